@@ -1,0 +1,85 @@
+// Building a query without text. The result is the query that the text would give.
+//
+// Wherever a component is wanted, give either its id or its name.
+#ifndef QUOIN_BUILDER_H
+#define QUOIN_BUILDER_H
+
+#include "declare.h"
+#include "value.h"
+
+QN_BEGIN_DECLARATIONS
+
+typedef enum qn_fetch_kind {
+    QN_FETCH_VALUE,  // Name, res Name, Relation:Name, or a relation's links
+    QN_FETCH_ENTITY, // Entity
+    QN_FETCH_HAS,    // has(Name)
+    QN_FETCH_ANY,    // any(items)
+    QN_FETCH_ALL,    // * except(items)
+} qn_fetch_kind;
+
+typedef struct qn_fetch {
+    qn_fetch_kind kind;
+    qn_component component;
+    const char *name;
+    bool mut;
+    bool optional;
+    bool resource;
+    qn_component relation; // read from this relation's target
+    const char *relation_name;
+    bool ancestor; // or rather from the nearest ancestor that has it
+    const struct qn_fetch *items;
+    size_t count;
+} qn_fetch;
+
+typedef enum qn_term_kind {
+    QN_TERM_WITH,     // Name
+    QN_TERM_ADDED,    // +Name
+    QN_TERM_CHANGED,  // >Name
+    QN_TERM_SOURCES,  // >sources(Relation)
+    QN_TERM_COMPARE,  // Name.path compare value, or $parameter
+    QN_TERM_LINKS_TO, // Relation[value] for a path, or Relation[$parameter]
+    QN_TERM_LINKS_IF, // Relation{terms}
+    QN_TERM_ALLOW,    // allow(Name)
+    QN_TERM_ALL,      // every one of `terms`
+    QN_TERM_ANY,      // at least one
+    QN_TERM_NONE,     // not one
+} qn_term_kind;
+
+typedef enum qn_compare {
+    QN_EQUAL,
+    QN_NOT_EQUAL,
+    QN_LESS,
+    QN_LESS_EQUAL,
+    QN_GREATER,
+    QN_GREATER_EQUAL,
+} qn_compare;
+
+typedef struct qn_term {
+    qn_term_kind kind;
+    qn_component component;
+    const char *name;
+    const char *path; // "hp", "points[2].x"
+    qn_compare compare;
+    qn_scalar value;
+    const char *parameter; // in place of `value`, without the $
+    bool transitive;       // through any number of links
+    const struct qn_term *terms;
+    size_t count;
+} qn_term;
+
+// Shorthands for C: .filter = &QN_ANY(QN_ALL(QN_WITH(Player), QN_WITHOUT(Boss)), QN_ADDED(Enemy)).
+#define QN_WITH(T) ((qn_term){.kind = QN_TERM_WITH, .component = QN_ID(T)})
+#define QN_WITHOUT(T) QN_NONE(QN_WITH(T))
+#define QN_ADDED(T) ((qn_term){.kind = QN_TERM_ADDED, .component = QN_ID(T)})
+#define QN_CHANGED(T) ((qn_term){.kind = QN_TERM_CHANGED, .component = QN_ID(T)})
+#define QN_ALL(...) QN_GROUP_(QN_TERM_ALL, __VA_ARGS__)
+#define QN_ANY(...) QN_GROUP_(QN_TERM_ANY, __VA_ARGS__)
+#define QN_NONE(...) QN_GROUP_(QN_TERM_NONE, __VA_ARGS__)
+#define QN_GROUP_(group, ...)                            \
+    ((qn_term){.kind = (group),                          \
+               .terms = QN_ITEMS_(qn_term, __VA_ARGS__), \
+               .count = QN_COUNT_(__VA_ARGS__)})
+
+QN_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,114 @@
+// Entities and their components.
+//
+// Each typed macro takes a type's name, and wraps the function that follows it, which takes the
+// component's id and size. A dead entity, an unregistered component and a wrong size all fail.
+#ifndef QUOIN_ENTITY_H
+#define QUOIN_ENTITY_H
+
+#include "declare.h"
+#include "detail/inline.h"
+
+QN_BEGIN_DECLARATIONS
+
+// qn_spawn(world, QN(Position, {0, 1}), QN(Player)) makes an entity. A component given twice is
+// refused. A queued spawn returns the handle that the entity will have once it is applied, except
+// in a system that declares neither `spawns` nor `exclusive`, where it returns null.
+#define qn_spawn(...) QN_IF_ALONE_(QN_SPAWN_EMPTY_, QN_SPAWN_WITH_, __VA_ARGS__)(__VA_ARGS__)
+#define QN_SPAWN_EMPTY_(world) qn_spawn_values(world, NULL, 0)
+#define QN_SPAWN_WITH_(world, ...) \
+    qn_spawn_values(world, QN_ITEMS_(qn_value, __VA_ARGS__), QN_ITEM_COUNT_(qn_value, __VA_ARGS__))
+QN_API qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count);
+
+// qn_spawn_many(world, 1000, handles, QN_ARRAY(Position, positions), QN(Player)) makes `count`
+// entities, all or none, from arrays of `count` values or from defaults. `handles` may be null.
+#define qn_spawn_many(world, count, handles, ...)                            \
+    qn_spawn_arrays(world, count, handles, QN_ITEMS_(qn_value, __VA_ARGS__), \
+                    QN_ITEM_COUNT_(qn_value, __VA_ARGS__))
+#define QN_ARRAY(T, values) \
+    QN_LITERAL_(qn_value, QN_SIZED_(T), 1 ? (values) : (const qn_c_type_##T *)NULL)
+QN_API qn_status qn_spawn_arrays(qn_world *world, size_t count, qn_entity *handles,
+                                 const qn_value *arrays, size_t array_count);
+
+// Despawns entities with all that they own, children before parents. Other links to them go.
+QN_API qn_status qn_despawn(qn_world *world, qn_entity entity);
+QN_API qn_status qn_despawn_many(qn_world *world, const qn_entity *entities, size_t count);
+
+// Removes all of an entity's components. It keeps its handle and its links.
+QN_API qn_status qn_clear(qn_world *world, qn_entity entity);
+
+// Never fails.
+QN_API bool qn_alive(const qn_world *world, qn_entity entity);
+
+// qn_set(world, entity, Position, {1, 2}) adds the component or replaces its value.
+#define qn_set(world, entity, ...) qn_set_id(world, entity, QN_GIVEN_(__VA_ARGS__))
+QN_API qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
+                           const void *data);
+
+// Adds the component with its defaults, unless the entity has it.
+#define qn_add(world, entity, T) qn_add_id(world, entity, QN_ID(T))
+QN_API qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component);
+
+// Removes the component, if the entity has it.
+#define qn_remove(world, entity, T) qn_remove_id(world, entity, QN_ID(T))
+QN_API qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component);
+
+// Whether the entity has the component, or a link of the relation. A dead entity has nothing.
+#define qn_has(world, entity, T) qn_has_id(world, entity, QN_ID(T))
+QN_API bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component);
+
+// The entity's value, or null if it lacks the component, which is no failure.
+#define qn_get(world, entity, T) QN_READS_(T, qn_get_inline_(world, entity, QN_SIZED_(T)))
+QN_API const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component component,
+                             size_t size);
+
+// The same for writing in place, never queued. It marks the value as changed and calls no observer.
+// Change a string or a list in it with qn_string_set and qn_list_resize.
+#define qn_get_mut(world, entity, T) QN_WRITES_(T, qn_get_mut_id(world, entity, QN_SIZED_(T)))
+QN_API void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size);
+
+// Remembers where a component is, for many reads in a row. It lasts as long as `world` does.
+typedef struct qn_accessor {
+    const qn_world *world_;
+    const qn_index_ *index_;
+    const qn_component_head_ *head_;
+} qn_accessor;
+
+#define qn_accessor_of(world, T) qn_accessor_of_id(world, QN_ID(T))
+QN_API qn_accessor qn_accessor_of_id(const qn_world *world, qn_component component);
+
+// qn_get through an accessor that was made for T.
+#define qn_access(accessor, entity, T) QN_READS_(T, qn_access_(accessor, entity, QN_SIZED_(T)))
+
+// Lists an entity's components, and the relations in which it has a target, in the order of their
+// ids. Returns how many there are; the list is whole only if that is at most `capacity`.
+QN_API size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *components,
+                               size_t capacity);
+
+// Finds an entity by the names from a root down through ChildOf: "ship/turret". `\/` is a slash in
+// a name and `\\` a backslash. With a `parent`, the path starts at its children. Of siblings that
+// share a name the first is found; of roots, the one in the lowest slot. Null if there is none,
+// which is no failure.
+QN_API qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *path);
+
+// Writes the entity's path, with `#slot.generation` for a nameless entity and in place of all above
+// it. qn_lookup reads that form too. Returns the length, as snprintf.
+QN_API size_t qn_path(const qn_world *world, qn_entity entity, char *buffer, size_t capacity);
+
+QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,
+                                     qn_component component, size_t size) {
+    const qn_index_ *index = world->index_;
+    const void *value = qn_index_read_(index, qn_index_find_(index, component), entity, size);
+    return QN_LIKELY(value != NULL) ? value : qn_get_id(world, entity, component, size);
+}
+
+QN_INLINE const void *qn_access_(qn_accessor accessor, qn_entity entity, qn_component component,
+                                 size_t size) {
+    const void *value = QN_LIKELY(accessor.head_->id == component.id)
+                            ? qn_index_read_(accessor.index_, accessor.head_, entity, size)
+                            : NULL;
+    return QN_LIKELY(value != NULL) ? value : qn_get_id(accessor.world_, entity, component, size);
+}
+
+QN_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,115 @@
+// Iterating a query in batches: runs of matching entities, whose values are plain arrays.
+//
+//     for (qn_iter it = qn_query_iter(query); qn_next(&it);) {
+//         Position *position = qn_write(&it, Position);
+//         for (size_t i = 0; i < it.count; i++) { ... }
+//     }
+//
+// Asking for what the query does not fetch, or to write what it only reads, fails.
+#ifndef QUOIN_ITER_H
+#define QUOIN_ITER_H
+
+#include "detail/inline.h"
+#include "query.h"
+
+QN_BEGIN_DECLARATIONS
+
+// Where a run stands. Not for direct use.
+typedef struct qn_cursor_ {
+    qn_query *query;
+    const struct qn_table *table; // of the batch and of the span of candidate rows around it
+    uint64_t version;             // of the world's structure
+    uint32_t serial;              // of the query's plan and parameters
+    uint32_t state;
+    uint32_t since; // the tick up to which changes were consumed
+    uint32_t row;   // the batch's first
+    uint32_t next;  // the next span or candidate
+    uint32_t last;
+    uint32_t span_row; // what is left of the span
+    uint32_t span_end;
+    uint32_t last_row; // where the last span ends, in a part of a parallel system
+    uint32_t target_base;
+    uint32_t block;  // the first row of `rows` and `cuts`
+    uint32_t group;  // the first row of `blocks`
+    uint64_t blocks; // blocks of 64 rows that may hold matches, yet to be looked at
+    uint64_t rows;   // matching rows yet to be handed out
+    uint64_t cuts;   // rows at which a batch must begin
+    const void *targets[QN_MAX_TARGET_FETCHES];
+    struct qn_world world;
+} qn_cursor_;
+
+typedef struct qn_iter {
+    // Changes through this world are queued: in a system until its next sync point, and otherwise
+    // until qn_next returns false or qn_iter_end is called. Those of a loop that was left wait for
+    // the next step. In nested loops, use the outermost one's. It lives in the iterator.
+    qn_world *world;
+    const qn_entity *entities; // one null entity for a query of resources alone
+    size_t count;
+    float dt;            // in a system
+    uint32_t part;       // in a parallel system: the number of this share of the rows,
+    uint32_t part_count; // out of so many; both are the same on any number of threads
+    qn_status status;    // why qn_next returned false, or the first failure among queued changes
+    qn_cursor_ cursor_;
+} qn_iter;
+
+// Starts a run. It locks nothing and may be left at any time, but only a run that reaches its end
+// consumes changes. It allocates nothing, except that a query that is sorted or follows links grows
+// its buffers along with the world.
+QN_API qn_iter qn_query_iter(qn_query *query);
+
+// Moves to the next batch. It fails if the world's structure was changed directly since the start.
+QN_API bool qn_next(qn_iter *it);
+
+// Leaves a run early and applies what it queued. Harmless after its end. Returns `it->status`.
+QN_API qn_status qn_iter_end(qn_iter *it);
+
+typedef enum qn_match {
+    QN_MATCHED,
+    QN_UNMATCHED,
+    QN_DEAD,
+    QN_MATCH_FAILED,
+} qn_match;
+
+// Tests one entity, and consumes no changes. On a match `it`, unless null, becomes a batch of that
+// entity, to be read without qn_next; call qn_iter_end if you queue changes on it.
+QN_API qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it);
+
+// The batch's values, or null if an optional component is absent from it.
+#define qn_read(it, T) QN_READS_(T, qn_read_id(it, QN_SIZED_(T)))
+QN_API const void *qn_read_id(const qn_iter *it, qn_component component, size_t size);
+
+// The same for writing. It marks the whole batch as changed.
+#define qn_write(it, T) QN_WRITES_(T, qn_write_id(it, QN_SIZED_(T)))
+QN_API void *qn_write_id(qn_iter *it, qn_component component, size_t size);
+
+// The same, but leaves it to qn_mark to say which rows of the batch were changed.
+#define qn_write_unmarked(it, T) QN_WRITES_(T, qn_write_unmarked_id(it, QN_SIZED_(T)))
+#define qn_mark(it, T, row) qn_mark_id(it, QN_ID(T), row)
+QN_API void *qn_write_unmarked_id(qn_iter *it, qn_component component, size_t size);
+QN_API qn_status qn_mark_id(qn_iter *it, qn_component component, size_t row);
+
+// Whether the batch's entities have a component that the query fetches, with has(T) or otherwise.
+#define qn_batch_has(it, T) qn_batch_has_id(it, QN_ID(T))
+QN_API bool qn_batch_has_id(const qn_iter *it, qn_component component);
+
+// The one value of `res T`, or null if it is optional and absent. Writing marks it as changed.
+#define qn_read_resource(it, T) QN_READS_(T, qn_read_resource_id(it, QN_SIZED_(T)))
+#define qn_write_resource(it, T) QN_WRITES_(T, qn_write_resource_id(it, QN_SIZED_(T)))
+QN_API const void *qn_read_resource_id(const qn_iter *it, qn_component component, size_t size);
+QN_API void *qn_write_resource_id(qn_iter *it, qn_component component, size_t size);
+
+// For `R:T` or `R+:T`: one pointer a row, null in a row where an optional one is absent. The links
+// of a fetched relation itself are read with qn_target, qn_targets and qn_get_link on `it->world`.
+#define qn_read_target(it, R, T) \
+    ((const qn_c_type_##T *const *)qn_read_target_id(it, QN_ID(R), QN_SIZED_(T)))
+QN_API const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
+                                            qn_component component, size_t size);
+
+// For tools: one row's value of a fetch, by its position in qn_query_fetches, whatever its source.
+// Null if it is absent, and for `Entity` and `*`. Of a relation it is the first link's data; of
+// has(T) and of a tag, a pointer that says no more than "present".
+QN_API const void *qn_iter_item(const qn_iter *it, size_t fetch, size_t row);
+
+QN_END_DECLARATIONS
+
+#endif

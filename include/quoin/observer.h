@@ -1,0 +1,52 @@
+// Observers: callbacks for changes to the world, and for the program's own events.
+#ifndef QUOIN_OBSERVER_H
+#define QUOIN_OBSERVER_H
+
+#include "declare.h"
+
+QN_BEGIN_DECLARATIONS
+
+typedef enum qn_event_kind {
+    QN_ON_ADD = 1, // after a component was added
+    QN_ON_SET,     // after an add, a set, or new data for an existing link
+    QN_ON_REMOVE,  // before a component goes; the entity and its ancestors are still whole
+    QN_ON_LINK,    // after a link was made
+    QN_ON_UNLINK,  // before a link goes
+    QN_ON_EMIT,    // on qn_emit
+} qn_event_kind;
+
+typedef struct qn_event {
+    qn_world *world; // queues changes until the call that raised the event ends
+    qn_event_kind kind;
+    qn_component component;
+    qn_entity entity;  // of a link, its source
+    qn_entity target;  // of a link
+    const void *value; // the component's value, the link's data or the event's payload
+} qn_event;
+
+typedef struct qn_observer_desc {
+    const char *name; // optional; an observer of the same name is replaced, in its place
+    qn_event_kind on;
+    qn_component component;
+    qn_entity entity; // only events on this entity; default: all
+    void (*callback)(const qn_event *event, void *context);
+    void *context;
+    void (*release)(void *context); // once the observer is gone; not if adding it fails
+} qn_observer_desc;
+
+// Observers run on the stepping thread, in the order added, once the call that raises them cannot
+// fail. If what they queue fails, that call returns the failure although its own change stands.
+// These three act at once, and are not for systems other than exclusive ones.
+QN_API qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc);
+QN_API qn_status qn_observer_remove(qn_world *world, const char *name);
+QN_API qn_status qn_observer_enable(qn_world *world, const char *name, bool enabled);
+
+// qn_emit(world, entity, Hit, {.damage = 3}) raises an event whose payload is any registered type.
+// `entity` may be null.
+#define qn_emit(world, entity, ...) qn_emit_id(world, entity, QN_GIVEN_(__VA_ARGS__))
+QN_API qn_status qn_emit_id(qn_world *world, qn_entity entity, qn_component event, size_t size,
+                            const void *payload);
+
+QN_END_DECLARATIONS
+
+#endif

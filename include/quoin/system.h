@@ -1,0 +1,85 @@
+// Systems and their schedules. Whatever the number of threads, a step gives the same result.
+#ifndef QUOIN_SYSTEM_H
+#define QUOIN_SYSTEM_H
+
+#include "iter.h"
+
+QN_BEGIN_DECLARATIONS
+
+#define QN_MAX_SYSTEM_QUERIES 16
+
+typedef struct qn_system_desc {
+    const char *name; // without spaces or commas; one of the same name is replaced, in its place
+    const char *schedule; // default: the one that qn_step runs
+
+    // Its access is what these fetch and compare. `query` is number 0 and `more_queries` follow.
+    const char *query;
+    const char *more_queries[QN_MAX_SYSTEM_QUERIES - 1];
+    const char *when; // it is skipped while this query has no match
+    bool late;        // as in qn_query_desc, for all of them
+    // As in qn_query_desc, for `query`.
+    const char *sort_by;
+    bool descending;
+    qn_component parents_first;
+
+    // Give one: `batch` is called for each batch of `query`. `run` is called once, and may pass its
+    // iterator, which stands before the first batch of `query`, to qn_next.
+    void (*batch)(qn_iter *it, void *context);
+    void (*run)(qn_iter *it, void *context);
+    void *context;
+    void (*release)(void *context); // once the system is gone; not if adding it fails
+
+    // Names of systems in its schedule, parted by spaces. What the earlier one queued is applied
+    // before the later one runs.
+    const char *before;
+    const char *after;
+
+    bool parallel;    // `batch` runs on several threads at once, each with its part of the rows
+    uint32_t grain;   // rows in a part, rounded up to a multiple of 64; default: 4096
+    bool main_thread; // stays on the stepping thread
+    bool exclusive;   // runs alone on the stepping thread, with any access
+    bool spawns;      // gets the handles of what it spawns, and so is not split
+} qn_system_desc;
+
+// Refused for a conflict among the system's own queries, and for a cycle of `before` and `after`.
+// These three are not for systems other than exclusive ones; in those, a new system first runs at
+// the next step.
+QN_API qn_status qn_system_add(qn_world *world, const qn_system_desc *desc);
+QN_API qn_status qn_system_remove(qn_world *world, const char *name);
+QN_API qn_status qn_system_enable(qn_world *world, const char *name, bool enabled);
+
+// In a system, its query of that number, for qn_query_iter, qn_query_match and the like.
+QN_API qn_query *qn_system_query(const qn_iter *it, size_t number);
+
+// Binds a parameter in every query of the system that has it, as qn_query_bind does.
+QN_API qn_status qn_system_bind(qn_world *world, const char *system, const char *name,
+                                qn_scalar value);
+
+// Runs the default schedule, or a named one, once. A failure does not stop it; the first is
+// returned. An exclusive system may run another schedule, on the world itself.
+QN_API qn_status qn_step(qn_world *world, float dt);
+QN_API qn_status qn_schedule_run(qn_world *world, const char *schedule, float dt);
+
+// Describes a schedule (null for the default one): its order, its sync points, and why each system
+// waits for another. Returns the length, as snprintf, or zero on failure.
+QN_API size_t qn_schedule_explain(qn_world *world, const char *schedule, char *buffer,
+                                  size_t capacity);
+
+typedef struct qn_system_info {
+    const char *name;     // lasts as the system does
+    const char *schedule; // null for the default one
+    bool enabled;
+    uint64_t runs;
+    double last_seconds; // summed over its parts; measured only while timing is on
+    double total_seconds;
+} qn_system_info;
+
+// The systems of all schedules in the order added; false past the last.
+QN_API bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info);
+
+// Timing costs two readings of the clock a system, so it is off until asked for.
+QN_API qn_status qn_system_timing(qn_world *world, bool on);
+
+QN_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,26 @@
+// Names, for modules that read what people type.
+#ifndef QUOIN_TEXT_H
+#define QUOIN_TEXT_H
+
+#include "base.h"
+
+QN_BEGIN_DECLARATIONS
+
+// Whether the text can name a type, field or enumerator: 1 to 64 bytes of letters, digits, `_` and
+// characters outside ASCII, not beginning with a digit.
+QN_API bool qn_is_identifier(const char *text, size_t length);
+
+// Finds the known name nearest to a misspelt one. Fill in `wanted` and `length`, offer each known
+// name, and read `nearest`, which is null if none was close.
+typedef struct qn_suggestion {
+    const char *wanted;
+    size_t length;
+    const char *nearest;
+    size_t distance;
+} qn_suggestion;
+
+QN_API void qn_suggestion_offer(qn_suggestion *suggestion, const char *name);
+
+QN_END_DECLARATIONS
+
+#endif

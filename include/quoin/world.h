@@ -1,0 +1,96 @@
+// Creating a world, and what concerns it as a whole.
+#ifndef QUOIN_WORLD_H
+#define QUOIN_WORLD_H
+
+#include "base.h"
+
+QN_BEGIN_DECLARATIONS
+
+// `resize` behaves as realloc does, alignment included, and frees the block when `size` is zero.
+// The world never calls it from two threads at once.
+typedef struct qn_allocator {
+    void *(*resize)(void *block, size_t size, void *context);
+    void *context;
+} qn_allocator;
+
+// Hears of every failure. It may be called on a worker thread, though never on two at once, and
+// must not call into the world.
+typedef struct qn_error_handler {
+    void (*report)(const qn_error *error, void *context);
+    void *context;
+} qn_error_handler;
+
+// A host's job system, in place of the built-in pool. `start` arranges for `work(job)` to be called
+// up to `count` times on other threads; `finish` returns once every call that began has ended and
+// no more will begin. The stepping thread works too, so any number of calls will do, even none.
+typedef struct qn_jobs {
+    void *(*start)(void (*work)(void *job), void *job, uint32_t count, void *context);
+    void (*finish)(void *started, void *context);
+    void *context;
+} qn_jobs;
+
+// The debug checks report access that a system did not declare, and writes that it never marked.
+typedef enum qn_checks {
+    QN_CHECKS_DEFAULT, // on in a debug build of the library
+    QN_CHECKS_ON,
+    QN_CHECKS_OFF,
+} qn_checks;
+
+#define QN_MAX_THREADS 256
+
+typedef struct qn_world_desc {
+    qn_allocator allocator;    // default: the C library's
+    qn_error_handler on_error; // default: print to standard error
+    uint32_t threads;          // for systems, the stepping thread included; default: 1
+    qn_jobs jobs;              // default: a pool of threads - 1 workers
+    qn_checks checks;
+    uint32_t max_reactions; // the longest chain of observers setting each other off; default: 10000
+} qn_world_desc;
+
+// Returns null, after telling `on_error` why, on failure. `desc` may be null.
+#define qn_world_create(...) qn_world_create_abi(QN_ABI_VERSION, __VA_ARGS__)
+QN_API qn_world *qn_world_create_abi(uint32_t abi_version, const qn_world_desc *desc);
+
+// Despawns everything, resources last, then frees the world with its queries, systems, observers
+// and logs. Changes that observers queue meanwhile are dropped. Refused during a step or an
+// observer. Null is ignored.
+QN_API void qn_world_destroy(qn_world *world);
+
+// Despawns every entity, resources last. Components, queries, systems and observers stay.
+QN_API qn_status qn_world_clear(qn_world *world);
+
+// Replaces the error handler and returns the one before. A null `report` silences the world.
+QN_API qn_error_handler qn_world_on_error(qn_world *world, qn_error_handler handler);
+
+typedef struct qn_world_stats {
+    size_t entities; // alive, those of resources included
+    size_t components;
+    size_t tables;
+    size_t links;
+    uint64_t row_moves; // how often an entity has gone from one table to another
+} qn_world_stats;
+
+QN_API qn_world_stats qn_world_get_stats(const qn_world *world);
+
+// The world's allocator, for modules built on the core: realloc, and free when `size` is zero.
+// Returns null on failure, which it reports.
+QN_API void *qn_memory_resize(const qn_world *world, void *block, size_t size);
+
+// Between these two, changes through `world` are queued; the outermost end applies them, in order,
+// and returns the first failure. They nest, and do nothing on a world that queues anyway. A queued
+// change to an entity that has died is dropped, which is no failure.
+QN_API void qn_defer_begin(qn_world *world);
+QN_API qn_status qn_defer_end(qn_world *world);
+
+// Calls `call` with a world that makes changes at once: now if `world` is one, or else in its turn
+// in the queue. If its turn never comes, `call` gets a null world, so that it can free `context`;
+// if qn_defer itself fails to queue it, it is not called.
+QN_API qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *context),
+                          void *context);
+
+// Whether changes through `world` are queued rather than made.
+QN_API bool qn_is_deferred(const qn_world *world);
+
+QN_END_DECLARATIONS
+
+#endif
