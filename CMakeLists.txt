@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.21)
+
+include(cmake/Version.cmake)
+project(quoin VERSION ${QUOIN_VERSION} DESCRIPTION "An entity component system" LANGUAGES C)
+
+option(QUOIN_TESTS "Build the tests (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
+option(QUOIN_BENCH "Build the benchmark" OFF)
+option(QUOIN_NATIVE "Tune for this processor; such a build cannot be installed" OFF)
+option(QUOIN_WERROR "Treat warnings as errors" OFF)
+set(QUOIN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
+
+if(QUOIN_TESTS)
+    enable_testing()
+endif()
+
+quoin_add_library(quoin
+    DESCRIPTION "${PROJECT_DESCRIPTION}"
+    FOLDERS src/base src/type src/storage src/world src/query src/schedule)
+
+quoin_add_module(scene "Build the scene library (needs libyaml)")
+quoin_add_module(cli "Build the quoin command" NEEDS scene)
+
+if(QUOIN_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
+    add_subdirectory(bench)
+endif()
+if(QUOIN_TESTS)
+    add_subdirectory(tests)
+endif()

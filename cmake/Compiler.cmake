@@ -1,0 +1,37 @@
+# Flags for every target in this project. None of them reaches a project that links Quoin.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+    endif()
+endif()
+
+if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+    return()
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion $<$<COMPILE_LANGUAGE:C>:-Wvla>)
+# A fused multiply-add rounds differently, and results must be equal on every processor.
+add_compile_options(-ffp-contract=off)
+if(NOT APPLE AND NOT WIN32)
+    # Lets position-independent code inline the exported functions that it calls.
+    add_compile_options(-fno-semantic-interposition)
+endif()
+if(QUOIN_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(QUOIN_NATIVE)
+    add_compile_options(-march=native)
+endif()
+if(QUOIN_SANITIZE)
+    add_compile_options(-fsanitize=${QUOIN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${QUOIN_SANITIZE})
+endif()

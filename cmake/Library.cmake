@@ -1,0 +1,90 @@
+# How a library or a module joins the build.
+include(CMakeDependentOption)
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+# quoin_add_module(<folder> <help> [NEEDS <folder>...])
+#
+# Builds src/<folder> under the option QUOIN_<FOLDER>, which is on unless a needed module is off.
+function(quoin_add_module folder help)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "NEEDS")
+    list(TRANSFORM arg_NEEDS PREPEND QUOIN_)
+    string(TOUPPER "PROJECT_NAME;${arg_NEEDS}" conditions)
+    string(TOUPPER QUOIN_${folder} option)
+    cmake_dependent_option(${option} "${help}" ON "${conditions}" OFF)
+    if(${option} AND EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+        add_subdirectory(src/${folder})
+    endif()
+endfunction()
+
+# quoin_add_library(<name> DESCRIPTION <text> [FOLDERS <folder>...] [NEEDS <name>...]
+#                   [PACKAGES <pkg-config name>...])
+#
+# Compiles the C files of FOLDERS (by default the calling folder) once, into a static and a shared
+# library. A module always links the core; NEEDS names further modules, and PACKAGES system
+# libraries. In this tree, quoin::<name> is the static library. For example:
+#
+#     quoin_add_library(scene DESCRIPTION "Scene files for Quoin" PACKAGES yaml-0.1)
+function(quoin_add_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESCRIPTION" "FOLDERS;NEEDS;PACKAGES")
+    if(arg_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "quoin_add_library: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+    endif()
+    if(name STREQUAL "quoin")
+        set(library quoin)
+    else()
+        set(library quoin-${name})
+        list(TRANSFORM arg_NEEDS PREPEND quoin-)
+        list(PREPEND arg_NEEDS quoin)
+    endif()
+    if(NOT arg_FOLDERS)
+        set(arg_FOLDERS ${CMAKE_CURRENT_SOURCE_DIR})
+    endif()
+    list(TRANSFORM arg_FOLDERS APPEND /*.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+    if(NOT sources)
+        set(sources ${PROJECT_BINARY_DIR}/empty.c)
+        file(CONFIGURE OUTPUT ${sources} CONTENT "typedef int empty;\n")
+    endif()
+
+    set(system_libraries Threads::Threads $<$<BOOL:${UNIX}>:m>)
+    foreach(package IN LISTS arg_PACKAGES)
+        find_package(PkgConfig REQUIRED)
+        pkg_check_modules(quoin_${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+        list(APPEND system_libraries PkgConfig::quoin_${package})
+    endforeach()
+
+    add_library(${library}-objects OBJECT ${sources})
+    set_target_properties(${library}-objects PROPERTIES
+        POSITION_INDEPENDENT_CODE ON
+        C_VISIBILITY_PRESET hidden)
+    target_compile_definitions(${library}-objects PRIVATE QN_BUILD_SHARED)
+    target_include_directories(${library}-objects PRIVATE
+        ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${library}-objects PRIVATE ${system_libraries})
+
+    add_library(${library}-static STATIC $<TARGET_OBJECTS:${library}-objects>)
+    add_library(${library}-shared SHARED $<TARGET_OBJECTS:${library}-objects>)
+    foreach(kind static shared)
+        list(TRANSFORM arg_NEEDS APPEND -${kind} OUTPUT_VARIABLE needed)
+        target_link_libraries(${library}-${kind} PUBLIC ${needed} PRIVATE ${system_libraries})
+        target_compile_features(${library}-${kind} INTERFACE c_std_11)
+        target_include_directories(${library}-${kind} INTERFACE
+            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+        set_target_properties(${library}-${kind} PROPERTIES OUTPUT_NAME ${library})
+    endforeach()
+    set_target_properties(${library}-shared PROPERTIES SOVERSION ${QUOIN_ABI_VERSION})
+    add_library(quoin::${name} ALIAS ${library}-static)
+endfunction()
+
+# quoin_add_command(<library>...)
+#
+# Compiles the C files of the calling folder into the target quoin-cli, the `quoin` command.
+function(quoin_add_command)
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    add_executable(quoin-cli ${sources})
+    set_target_properties(quoin-cli PROPERTIES OUTPUT_NAME quoin)
+    target_include_directories(quoin-cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(quoin-cli PRIVATE ${ARGN})
+endfunction()

@@ -1,0 +1,59 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# Tests include "support/..." from this folder and private headers such as "base/heap.h" from src.
+add_library(quoin-test-base INTERFACE)
+target_include_directories(quoin-test-base INTERFACE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(quoin-test-base INTERFACE quoin::quoin PkgConfig::cmocka Threads::Threads m)
+target_compile_definitions(quoin-test-base INTERFACE QUOIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Builds the files that are not tests into a library for the tests beside them.
+function(add_helpers target folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/test_[^/]*$")
+    if(sources)
+        add_library(${target} STATIC ${sources})
+        target_link_libraries(${target} PUBLIC ${ARGN})
+    else()
+        add_library(${target} INTERFACE)
+        target_link_libraries(${target} INTERFACE ${ARGN})
+    endif()
+endfunction()
+
+add_helpers(quoin-test-support support quoin-test-base)
+
+# <folder>/test_<name>.c becomes the target <folder>_test_<name> and the test <folder>/<name>.
+# A folder that is named after a module links that module, and is left out when the module is off.
+function(add_test_folder folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+    string(TOUPPER QUOIN_${folder} option)
+    if(NOT sources OR (DEFINED ${option} AND NOT ${option}))
+        return()
+    endif()
+    add_helpers(${folder}_helpers ${folder} quoin-test-support $<TARGET_NAME_IF_EXISTS:quoin::${folder}>)
+    foreach(source IN LISTS sources)
+        get_filename_component(stem ${source} NAME_WE)
+        string(REGEX REPLACE "^test_" "${folder}/" name ${stem})
+        add_executable(${folder}_${stem} ${source})
+        target_link_libraries(${folder}_${stem} PRIVATE ${folder}_helpers)
+        add_test(NAME ${name} COMMAND ${folder}_${stem})
+        if(folder STREQUAL "cli")
+            add_dependencies(${folder}_${stem} quoin-cli)
+            set_tests_properties(${name} PROPERTIES ENVIRONMENT QUOIN_COMMAND=$<TARGET_FILE:quoin-cli>)
+        endif()
+    endforeach()
+endfunction()
+
+# The command's target is quoin-cli.
+if(TARGET quoin-cli)
+    target_compile_definitions(quoin-test-base INTERFACE QUOIN_COMMAND="$<TARGET_FILE:quoin-cli>")
+endif()
+
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+    add_test_folder(${folder})
+endforeach()
