@@ -4,12 +4,14 @@ include(cmake/Version.cmake)
 project(quoin VERSION ${QUOIN_VERSION} DESCRIPTION "An entity component system" LANGUAGES C)
 
 option(QUOIN_TESTS "Build the tests (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
+option(QUOIN_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(QUOIN_BENCH "Build the benchmark" OFF)
 option(QUOIN_NATIVE "Tune for this processor; such a build cannot be installed" OFF)
 option(QUOIN_WERROR "Treat warnings as errors" OFF)
 set(QUOIN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Compiler.cmake)
+include(cmake/Install.cmake)
 include(cmake/Library.cmake)
 
 if(QUOIN_TESTS)
@@ -23,6 +25,11 @@ quoin_add_library(quoin
 quoin_add_module(scene "Build the scene library (needs libyaml)")
 quoin_add_module(cli "Build the quoin command" NEEDS scene)
 
+quoin_install_package()
+
+if(QUOIN_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+    add_subdirectory(examples)
+endif()
 if(QUOIN_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
     add_subdirectory(bench)
 endif()

@@ -4,17 +4,22 @@ include(CMakeDependentOption)
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
+# All that is installed, without the tests and examples.
+add_custom_target(quoin-products)
+
 # quoin_add_module(<folder> <help> [NEEDS <folder>...])
 #
 # Builds src/<folder> under the option QUOIN_<FOLDER>, which is on unless a needed module is off.
 function(quoin_add_module folder help)
     cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "NEEDS")
     list(TRANSFORM arg_NEEDS PREPEND QUOIN_)
-    string(TOUPPER "PROJECT_NAME;${arg_NEEDS}" conditions)
+    string(TOUPPER "${arg_NEEDS}" conditions)
     string(TOUPPER QUOIN_${folder} option)
     cmake_dependent_option(${option} "${help}" ON "${conditions}" OFF)
     if(${option} AND EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
         add_subdirectory(src/${folder})
+    else()
+        set_property(GLOBAL APPEND PROPERTY QUOIN_ABSENT_MODULES ${folder})
     endif()
 endfunction()
 
@@ -71,11 +76,21 @@ function(quoin_add_library name)
         target_link_libraries(${library}-${kind} PUBLIC ${needed} PRIVATE ${system_libraries})
         target_compile_features(${library}-${kind} INTERFACE c_std_11)
         target_include_directories(${library}-${kind} INTERFACE
-            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
         set_target_properties(${library}-${kind} PROPERTIES OUTPUT_NAME ${library})
     endforeach()
     set_target_properties(${library}-shared PROPERTIES SOVERSION ${QUOIN_ABI_VERSION})
+    if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT QUOIN_SANITIZE)
+        # Tests link the static libraries, so only this finds a function that is not exported.
+        target_link_options(${library}-shared PRIVATE LINKER:--no-undefined)
+    endif()
+
     add_library(quoin::${name} ALIAS ${library}-static)
+    add_library(quoin::${name}-static ALIAS ${library}-static)
+    add_dependencies(quoin-products ${library}-static ${library}-shared)
+    set_property(GLOBAL APPEND PROPERTY QUOIN_LIBRARIES quoin::${name})
+    quoin_install_library(${name} ${library} "${arg_DESCRIPTION}" "${arg_NEEDS}" "${arg_PACKAGES}")
 endfunction()
 
 # quoin_add_command(<library>...)
@@ -87,4 +102,6 @@ function(quoin_add_command)
     set_target_properties(quoin-cli PROPERTIES OUTPUT_NAME quoin)
     target_include_directories(quoin-cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(quoin-cli PRIVATE ${ARGN})
+    add_dependencies(quoin-products quoin-cli)
+    install(TARGETS quoin-cli)
 endfunction()

@@ -1,0 +1,45 @@
+# The front door. CMake does the building; see docs/building.md.
+PREFIX ?= /usr/local
+PRESET ?= release
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+# $(call build,preset,options)
+build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
+
+.PHONY: all run test bench install format lint clean setup
+.NOTPARALLEL:
+
+all: setup
+	@$(call build,release,--target quoin-products)
+
+run: setup
+	@$(call build,release,--target quoin-products example-swarm)
+	@build/release/examples/swarm examples/swarm/swarm.yaml
+
+test: setup
+	@$(call build,$(PRESET))
+	@ctest --preset $(PRESET) -j $(JOBS)
+
+# Code tuned for this processor stays in build/bench, from which nothing is installed.
+bench: setup
+	@$(call build,bench)
+	@cmake -E make_directory build/release
+	@cmake -E create_symlink ../bench/quoin-bench build/release/quoin-bench
+	@build/release/quoin-bench $(WORKLOADS)
+
+install: all
+	@cmake --install build/release --prefix "$(PREFIX)"
+
+format:
+	@tools/setup format
+	@tools/lint reformat
+
+lint:
+	@tools/setup build format lint
+	@JOBS=$(JOBS) tools/lint
+
+clean:
+	rm -rf build
+
+setup:
+	@tools/setup build

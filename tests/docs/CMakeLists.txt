@@ -1,0 +1,56 @@
+# Every program in the manual becomes the test docs/<page>/<n>. To test another language, name it
+# in extract.awk and give it a branch in add_sample.
+find_program(QUOIN_AWK awk REQUIRED)
+set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract.awk)
+get_property(libraries GLOBAL PROPERTY QUOIN_LIBRARIES)
+get_property(absent_modules GLOBAL PROPERTY QUOIN_ABSENT_MODULES)
+
+function(add_sample page source)
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(number ${folder} NAME)
+    if(source MATCHES "\\.c$")
+        # A sample that uses a module that is off is left out.
+        file(STRINGS ${source} modules REGEX "^#include <quoin/")
+        list(TRANSFORM modules REPLACE ".*<quoin/(.*)\\.h>.*" "\\1")
+        foreach(module IN LISTS modules)
+            if(module IN_LIST absent_modules)
+                return()
+            endif()
+        endforeach()
+        # The copy changes only when the sample does, which spares a rebuild at each configuration.
+        set(target docs_${page}_${number})
+        file(COPY_FILE ${source} ${CMAKE_CURRENT_BINARY_DIR}/${target}.c ONLY_IF_DIFFERENT)
+        add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target}.c)
+        target_link_libraries(${target} PRIVATE ${libraries} m)
+        set(command $<TARGET_FILE:${target}>)
+    else()
+        message(FATAL_ERROR "Nothing runs ${source}")
+    endif()
+    add_test(NAME docs/${page}/${number}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-sample ${folder} ${command})
+endfunction()
+
+function(add_page path)
+    get_filename_component(page ${path} NAME_WE)
+    set(out ${CMAKE_CURRENT_BINARY_DIR}/samples/${page})
+    set(command ${QUOIN_AWK} -v out=${out} -f ${extract} ${path})
+    file(REMOVE_RECURSE ${out})
+    execute_process(COMMAND ${command} RESULT_VARIABLE status OUTPUT_VARIABLE samples ERROR_QUIET)
+    if(NOT status EQUAL 0)
+        # A faulty page fails a test that says why, and leaves the libraries buildable.
+        add_test(NAME docs/${page} COMMAND ${command})
+        return()
+    endif()
+    string(REGEX MATCHALL "[^\n]+" samples "${samples}")
+    foreach(sample IN LISTS samples)
+        add_sample(${page} ${out}/${sample})
+    endforeach()
+endfunction()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${extract})
+foreach(path IN LISTS pages)
+    add_page(${path})
+endforeach()
+
+add_test(NAME docs/harness COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-harness)
