@@ -58,6 +58,7 @@ QN_INLINE uint32_t qn_entity_generation(qn_entity entity) {
 // its name. QN_ID(T) gives it at compile time and qn_component_id at run time. Zero is null.
 typedef struct qn_component {
     uint64_t id;
+    const char *name; // may be null; read only to name a component that is not registered
 } qn_component;
 
 // One component's value, as QN(T, ...) makes it. `size` must be the component's size. Null `data`

@@ -64,7 +64,9 @@ QN_API qn_status qn_component_register_types(qn_world *world, const qn_type *con
 // every live value as qn_value_convert does: all of them or none. Converted values count as
 // changed. An `is` cannot change. Refused while anything is queued, and in systems and observers.
 //
-// The old values are freed with the old hooks, so keep the old library loaded until this returns.
+// The values live on under the new hooks, and no hook runs. So it refuses what would need one: a
+// `move` hook, a type with hooks that does not list all its fields, a part with hooks that comes or
+// goes.
 QN_API qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc);
 
 // The id of a name, whether or not it is registered anywhere.

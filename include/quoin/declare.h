@@ -46,7 +46,7 @@
         QN_KIND_ENUM, #T, sizeof(T), 0, QN_COUNT_(__VA_ARGS__), NULL, qn_enumerators_of_##T, NULL)
 
 // A declared type's qn_component, and its description.
-#define QN_ID(T) qn_id_of_##T()
+#define QN_ID(T) (qn_id_of_##T)()
 #define QN_TYPE(T) (&qn_type_of_##T)
 
 // A qn_value: QN(Position, {1, 2}), QN(Position, expression), or QN(Position) for the defaults.

@@ -16,26 +16,29 @@ QN_BEGIN_DECLARATIONS
 
 // Where a run stands. Not for direct use.
 typedef struct qn_cursor_ {
-    qn_query *query;
-    const struct qn_table *table; // of the batch and of the span of candidate rows around it
+    struct qn_matcher *matcher;
+    const struct qn_table *table; // of the batch, and of the span of candidate rows around it
     uint64_t version;             // of the world's structure
     uint32_t serial;              // of the query's plan and parameters
     uint32_t state;
+    uint32_t row;       // the batch's first
+    uint32_t next;      // the next span or candidate,
+    uint32_t end;       // and the one after the last
+    uint32_t first_row; // where the first span begins and the last one ends, in a part of the rows
+    uint32_t end_row;
     uint32_t since; // the tick up to which changes were consumed
-    uint32_t row;   // the batch's first
-    uint32_t next;  // the next span or candidate
-    uint32_t last;
-    uint32_t span_row; // what is left of the span
+    uint32_t span_row;
     uint32_t span_end;
-    uint32_t last_row; // where the last span ends, in a part of a parallel system
     uint32_t target_base;
-    uint32_t block;  // the first row of `rows` and `cuts`
     uint32_t group;  // the first row of `blocks`
+    uint32_t block;  // the first row of `rows` and `cuts`
+    bool sure;       // every row of the span matches
     uint64_t blocks; // blocks of 64 rows that may hold matches, yet to be looked at
     uint64_t rows;   // matching rows yet to be handed out
     uint64_t cuts;   // rows at which a batch must begin
-    const void *targets[QN_MAX_TARGET_FETCHES];
     struct qn_world world;
+    qn_query *queries;                          // of the system that was handed it
+    const void *targets[QN_MAX_TARGET_FETCHES]; // after qn_query_match
 } qn_cursor_;
 
 typedef struct qn_iter {

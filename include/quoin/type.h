@@ -82,6 +82,7 @@ typedef enum qn_trait {
     QN_TRAIT_ENTITIES = 1 << 3, // refers to entities
     QN_TRAIT_OPAQUE = 1 << 4,   // has a struct whose fields are not listed
     QN_TRAIT_UNIQUE = 1 << 5,   // has a `free` hook without a `copy` hook
+    QN_TRAIT_HOOKS = 1 << 6,    // has any hook
 } qn_trait;
 
 // QN_COMPONENT writes one of these for you. At run time, leave `size`, `align` and the fields'

@@ -129,7 +129,7 @@
         qn_size_of_##T = (size)                                                           \
     };                                                                                    \
     QN_INLINE qn_component qn_id_of_##T(void) {                                           \
-        qn_component component = {QN_HASH_(#T)};                                          \
+        qn_component component = {QN_HASH_(#T), #T};                                      \
         return component;                                                                 \
     }                                                                                     \
     QN_STATIC_ASSERT_(sizeof(#T) <= QN_MAX_NAME + 1, "the name " #T " is too long")

@@ -1,0 +1,46 @@
+// A hash map from 64-bit keys to indexes. It cannot be iterated, so its order is never observed.
+#ifndef QUOIN_BASE_MAP_H
+#define QUOIN_BASE_MAP_H
+
+#include "base/heap.h"
+
+typedef struct qn_map_entry {
+    uint64_t key;
+    uint32_t value; // QN_NO_INDEX in a free place
+} qn_map_entry;
+
+typedef struct qn_map {
+    qn_map_entry *entries;
+    uint32_t count;
+    uint32_t mask;
+} qn_map;
+
+QN_INLINE uint64_t qn_pair(uint32_t high, uint32_t low) {
+    return (uint64_t)high << 32 | low;
+}
+
+QN_INLINE uint32_t qn_map_hash(uint64_t key) {
+    return (uint32_t)(((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+// The key's entry, or the free one where it would go. The map must have entries.
+QN_INLINE qn_map_entry *qn_map_place(const qn_map *map, uint64_t key) {
+    uint32_t place = qn_map_hash(key) & map->mask;
+    while (map->entries[place].key != key && map->entries[place].value != QN_NO_INDEX) {
+        place = (place + 1) & map->mask;
+    }
+    return &map->entries[place];
+}
+
+// QN_NO_INDEX if the key is absent.
+QN_INLINE uint32_t qn_map_get(const qn_map *map, uint64_t key) {
+    return map->entries == NULL ? QN_NO_INDEX : qn_map_place(map, key)->value;
+}
+
+// Makes room for `needed` keys in all, which qn_map_put relies on.
+bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed);
+void qn_map_put(qn_map *map, uint64_t key, uint32_t value);
+void qn_map_remove(qn_map *map, uint64_t key);
+void qn_map_free(const qn_heap *heap, qn_map *map);
+
+#endif

@@ -1,0 +1,207 @@
+// Handing out a batch's values.
+#include "query/spans.h"
+
+static const qn_world *world_of(const qn_iter *it) {
+    return &it->cursor_.world;
+}
+
+QN_COLD static void refuse(const qn_iter *it, qn_component component, const char *verb,
+                           const char *how) {
+    const qn_world *world = world_of(it);
+    const qn_matcher *m = it->cursor_.matcher;
+    if (world->core_ == NULL) {
+        return;
+    }
+    const qn_info *info = qn_store_info(qn_store_of(world), component);
+    const char *name = info != NULL ? info->name : component.name != NULL ? component.name : "it";
+    if (it->cursor_.table == NULL) {
+        qn_fail(world, QN_ERROR_STATE, "cannot %s %s: the iterator is at no batch", verb, name);
+    } else {
+        qn_fail(world, QN_ERROR_INVALID, "cannot %s %s: the query \"%s\" does not fetch %s%s", verb,
+                name, m->text, how, name);
+    }
+}
+
+// Whether the size is right, which is reported if not. A late component has none yet.
+QN_INLINE bool check_size(const qn_iter *it, const qn_info *info, size_t size) {
+    if (QN_LIKELY(info != NULL && info->links == NULL &&
+                  (size == info->head.size || size == QN_ANY_SIZE))) {
+        return true;
+    }
+    if (info != NULL) {
+        qn_report_component(world_of(it), info->about.component, size, false);
+    }
+    return false;
+}
+
+// The query's own fetch of a component. It reports the lack of one, but not a late one's absence.
+QN_INLINE const qn_info *find_own(const qn_iter *it, qn_component component, bool writes) {
+    const qn_cursor_ *c = &it->cursor_;
+    if (QN_LIKELY(c->table != NULL)) {
+        const qn_program *program = &c->matcher->program;
+        const qn_binding *end = program->bindings + program->binding_count;
+        for (const qn_binding *binding = program->bindings; binding < end; binding++) {
+            if (binding->id == component.id && binding->own && binding->mut >= writes) {
+                return binding->info;
+            }
+        }
+        const qn_info *info = qn_store_info(&c->matcher->core->store, component);
+        if (info != NULL && qn_program_all_covers(program, info) && program->all->mut >= writes) {
+            return info;
+        }
+    }
+    refuse(it, component, writes ? "write" : "read", writes ? "mut " : "");
+    return NULL;
+}
+
+// Where the batch's first value lies.
+QN_INLINE qn_cell first_cell(const qn_iter *it, const qn_info *info) {
+    const qn_cursor_ *c = &it->cursor_;
+    return qn_cell_of(info, info->sparse != NULL ? it->entities[0] : 0,
+                      &(qn_record_){.table = c->table->number, .row = c->row});
+}
+
+QN_INLINE qn_cell find_cell(const qn_iter *it, qn_component component, size_t size, bool writes) {
+    const qn_info *info = find_own(it, component, writes);
+    return check_size(it, info, size) ? first_cell(it, info) : (qn_cell){0};
+}
+
+const void *qn_read_id(const qn_iter *it, qn_component component, size_t size) {
+    return qn_cell_value(find_cell(it, component, size, false));
+}
+
+QN_NOINLINE static void mark_batch(const qn_iter *it, qn_cell cell) {
+    const qn_sparse *sparse = cell.column->info->sparse;
+    qn_track_mark_range(
+        cell.column->tracks[QN_TRACK_CHANGED], cell.row, cell.row + (uint32_t)it->count,
+        sparse != NULL ? sparse->count : it->cursor_.table->count, qn_write_tick(world_of(it)));
+}
+
+void *qn_write_id(qn_iter *it, qn_component component, size_t size) {
+    qn_cell cell = find_cell(it, component, size, true);
+    if (cell.column != NULL && QN_UNLIKELY(cell.column->tracks[QN_TRACK_CHANGED] != NULL)) {
+        mark_batch(it, cell);
+    }
+    return qn_cell_value(cell);
+}
+
+void *qn_write_unmarked_id(qn_iter *it, qn_component component, size_t size) {
+    qn_cell cell = find_cell(it, component, size, true);
+    if (cell.column != NULL && QN_UNLIKELY(world_of(it)->scope_->lend != NULL)) {
+        world_of(it)->scope_->lend(world_of(it), cell, (uint32_t)it->count);
+    }
+    return qn_cell_value(cell);
+}
+
+qn_status qn_mark_id(qn_iter *it, qn_component component, size_t row) {
+    const qn_info *info = find_own(it, component, true);
+    if (!check_size(it, info, QN_ANY_SIZE)) {
+        return QN_ERROR_INVALID;
+    }
+    qn_cell cell = first_cell(it, info);
+    if (QN_UNLIKELY(cell.column == NULL || row >= it->count)) {
+        return qn_fail(world_of(it), QN_ERROR_INVALID,
+                       "cannot mark row %zu: the batch has %zu with %s", row,
+                       cell.column == NULL ? 0 : it->count, info->name);
+    }
+    qn_column_mark(cell.column, cell.row + (uint32_t)row, qn_write_tick(world_of(it)));
+    return QN_OK;
+}
+
+static bool row_has(const qn_iter *it, const qn_info *info, size_t row) {
+    qn_entity entity = it->entities[row];
+    return info != NULL && entity != 0 &&
+           qn_entity_has(info, entity, qn_record_of(qn_store_of(world_of(it)), entity));
+}
+
+bool qn_batch_has_id(const qn_iter *it, qn_component component) {
+    const qn_matcher *m = it->cursor_.matcher;
+    for (uint32_t i = 0; it->cursor_.table != NULL && i < m->program.binding_count; i++) {
+        if (m->program.bindings[i].id == component.id &&
+            m->syntax.fetches[i].kind == QN_FETCH_HAS) {
+            return row_has(it, m->program.bindings[i].info, 0);
+        }
+    }
+    const qn_info *info = find_own(it, component, false);
+    return info != NULL && row_has(it, info, 0);
+}
+
+// Resources do not depend on the batch, so a `run` system may ask for them before its first.
+static qn_cell find_resource(const qn_iter *it, qn_component component, size_t size, bool writes) {
+    const qn_matcher *m = it->cursor_.matcher;
+    for (uint32_t i = 0; m != NULL && i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (binding->id == component.id && m->syntax.fetches[i].resource &&
+            binding->mut >= writes) {
+            return check_size(it, binding->info, size)
+                       ? qn_resource_cell(&m->core->store, binding->info)
+                       : (qn_cell){0};
+        }
+    }
+    refuse(it, component, writes ? "write the resource" : "read the resource",
+           writes ? "mut res " : "res ");
+    return (qn_cell){0};
+}
+
+const void *qn_read_resource_id(const qn_iter *it, qn_component component, size_t size) {
+    return qn_cell_value(find_resource(it, component, size, false));
+}
+
+void *qn_write_resource_id(qn_iter *it, qn_component component, size_t size) {
+    qn_cell cell = find_resource(it, component, size, true);
+    if (cell.column != NULL) {
+        qn_column_mark(cell.column, cell.row, qn_write_tick(world_of(it)));
+    }
+    return qn_cell_value(cell);
+}
+
+static const void *const *targets_of(const qn_cursor_ *c, const qn_binding *binding) {
+    if (c->state == QN_CURSOR_ONE) {
+        return &c->targets[binding->target];
+    }
+    return c->matcher->plan.targets[binding->target].items + (uint32_t)(c->target_base + c->row);
+}
+
+const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
+                                     qn_component component, size_t size) {
+    const qn_cursor_ *c = &it->cursor_;
+    for (uint32_t i = 0; c->table != NULL && i < c->matcher->program.binding_count; i++) {
+        const qn_binding *binding = &c->matcher->program.bindings[i];
+        if (binding->id == component.id && relation.id != 0 &&
+            c->matcher->syntax.fetches[i].relation.id == relation.id) {
+            return binding->info == NULL || check_size(it, binding->info, size)
+                       ? targets_of(c, binding)
+                       : NULL;
+        }
+    }
+    refuse(it, component, "read the target's", "that relation's ");
+    return NULL;
+}
+
+const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
+    const qn_cursor_ *c = &it->cursor_;
+    if (c->table == NULL || index >= c->matcher->program.binding_count || row >= it->count) {
+        if (c->world.core_ != NULL) {
+            qn_fail(world_of(it), QN_ERROR_INVALID, "the batch has no fetch %zu in a row %zu",
+                    index, row);
+        }
+        return NULL;
+    }
+    const qn_store *store = &c->matcher->core->store;
+    const qn_fetch *fetch = &c->matcher->syntax.fetches[index];
+    const qn_binding *binding = &c->matcher->program.bindings[index];
+    const qn_info *info = binding->info;
+    if (fetch->relation_name != NULL) {
+        return targets_of(c, binding)[row];
+    }
+    if (fetch->resource) {
+        return qn_cell_value(qn_resource_cell(store, info));
+    }
+    if (!row_has(it, info, row)) {
+        return NULL;
+    }
+    return info->links == NULL
+               ? qn_value_of(store, info, it->entities[row])
+               : qn_column_at(&info->links->data,
+                              qn_links_first(info->links, it->entities[row], QN_TARGETS));
+}

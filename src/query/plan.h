@@ -1,0 +1,15 @@
+// Laying out the rows of a query that is sorted, runs parents first or reads from targets.
+#ifndef QUOIN_QUERY_PLAN_H
+#define QUOIN_QUERY_PLAN_H
+
+#include "query/matcher.h"
+
+// Keeps the old plan if that still holds. Fails only for lack of memory.
+bool qn_plan_make(qn_matcher *matcher);
+void qn_plan_free(const qn_heap *heap, qn_plan *plan);
+
+// What a fetch from a target gives for one live entity, or null.
+const void *qn_target_value(const qn_store *store, const qn_binding *binding, bool ancestor,
+                            qn_entity entity);
+
+#endif

@@ -1,0 +1,139 @@
+// The public calls on a query as a whole.
+#include "query/access.h"
+#include "query/run.h"
+#include "type/scalar.h"
+
+qn_query *qn_query_create(qn_world *world, const qn_query_desc *desc) {
+    if (qn_need_stepping_thread(world, "create a query") != QN_OK) {
+        return NULL;
+    }
+    qn_matcher *m = qn_matcher_create(world, desc == NULL ? &(qn_query_desc){0} : desc, NULL);
+    return m == NULL ? NULL : &m->handle;
+}
+
+void qn_query_destroy(qn_query *query) {
+    if (query == NULL || qn_need_stepping_thread(query->world, "destroy a query") != QN_OK) {
+        return;
+    }
+    if (query->matcher->of_system) {
+        qn_fail(query->world, QN_ERROR_INVALID,
+                "a system's query lasts as long as the system does");
+        return;
+    }
+    qn_matcher_destroy(query->matcher);
+}
+
+const char *qn_query_text(const qn_query *query) {
+    return query == NULL ? "" : query->matcher->text;
+}
+
+const qn_fetch *qn_query_fetches(const qn_query *query, size_t *count) {
+    *count = query == NULL ? 0 : query->matcher->syntax.fetch_count;
+    return query == NULL ? NULL : query->matcher->syntax.fetches;
+}
+
+const char *qn_query_parameter(const qn_query *query, size_t index) {
+    bool found = query != NULL && index < query->matcher->syntax.parameters.count;
+    return found ? query->matcher->syntax.parameters.items[index] : NULL;
+}
+
+static qn_status set_parameter(const qn_query *query, qn_parameter *parameter, qn_scalar value) {
+    const qn_heap *heap = qn_heap_of(query->world);
+    if (value.kind == QN_SCALAR_STRING && value.as.string == NULL) {
+        value.as.string = "";
+    }
+    if (parameter->bound && parameter->value.kind == value.kind &&
+        qn_scalar_order(parameter->value, value) == 0) {
+        return QN_OK;
+    }
+    if (value.kind == QN_SCALAR_STRING) {
+        value.as.string = qn_heap_string(heap, value.as.string);
+        if (value.as.string == NULL) {
+            return qn_fail_memory(query->world);
+        }
+    }
+    if (parameter->value.kind == QN_SCALAR_STRING) {
+        qn_heap_free(heap, parameter->value.as.string);
+    }
+    *parameter = (qn_parameter){value, true};
+    query->matcher->serial++;
+    return QN_OK;
+}
+
+qn_status qn_query_bind(qn_query *query, const char *name, qn_scalar value) {
+    if (query == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    qn_matcher *m = query->matcher;
+    if (m->shared || query->world->mode_ == QN_MODE_LOCKED) {
+        return qn_fail(
+            query->world, QN_ERROR_STATE,
+            "a parameter can be bound only by the query's own system, unless that is parallel");
+    }
+    name = name == NULL ? "" : name + (name[0] == '$');
+    qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
+    for (uint32_t i = 0; i < m->syntax.parameters.count; i++) {
+        if (strcmp(m->syntax.parameters.items[i], name) == 0) {
+            return set_parameter(query, &m->parameters[i], value);
+        }
+        qn_suggestion_offer(&suggestion, m->syntax.parameters.items[i]);
+    }
+    qn_error_unknown(qn_error_of(query->world), "parameter", &suggestion);
+    return qn_report(query->world);
+}
+
+size_t qn_query_count(qn_query *query) {
+    if (query == NULL || !qn_query_ready(query, true)) {
+        return 0;
+    }
+    qn_cursor_ cursor;
+    qn_spans_begin(&cursor, query->matcher, query->matcher->planned);
+    size_t count = 0;
+    for (uint32_t rows; (rows = qn_spans_next(&cursor, false)) != 0;) {
+        count += rows;
+    }
+    return count;
+}
+
+// The matches go into one command, so that they are despawned all or not at all.
+qn_status qn_query_despawn(qn_query *query) {
+    qn_iter it = qn_query_iter(query);
+    if (it.status != QN_OK) {
+        return it.status;
+    }
+    qn_world *world = &it.cursor_.world;
+    qn_cursor_ *cursor = &it.cursor_;
+    qn_matcher *m = query->matcher;
+    if (m->shared) {
+        return qn_fail(world, QN_ERROR_STATE, "a parallel system cannot despawn a whole query");
+    }
+    m->doomed.count = 0;
+    for (uint32_t rows; !m->program.resources_only && (rows = qn_spans_next(cursor, false)) != 0;) {
+        if (!qn_reserve(qn_heap_of(world), &m->doomed, (size_t)m->doomed.count + rows)) {
+            return qn_fail_memory(world);
+        }
+        memcpy(m->doomed.items + m->doomed.count, cursor->table->entities + cursor->row,
+               rows * sizeof(qn_entity));
+        m->doomed.count += rows;
+    }
+    it.status = qn_despawn_many(world, m->doomed.items, m->doomed.count);
+    if (it.status == QN_OK) {
+        qn_run_finish(&it);
+    }
+    return qn_iter_end(&it);
+}
+
+bool qn_query_conflicts(qn_query *a, qn_query *b, const char **name) {
+    const char *found = "*";
+    if (a != NULL && b != NULL && a->matcher->core != b->matcher->core) {
+        found = NULL;
+    } else if (a != NULL && b != NULL &&
+               qn_need_stepping_thread(a->world, "compare queries") == QN_OK &&
+               qn_matcher_rebind(a->matcher, a->world) && qn_matcher_rebind(b->matcher, b->world)) {
+        found = qn_programs_conflict(a->matcher->core, &a->matcher->program, &b->matcher->program);
+    }
+    if (name != NULL && found != NULL) {
+        *name = found;
+    }
+    return found != NULL;
+}

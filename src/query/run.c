@@ -1,0 +1,218 @@
+// A run of a query, from its start to the consuming of its changes.
+#include "query/run.h"
+
+#include "query/plan.h"
+#include "storage/watch.h"
+#include "world/queue.h"
+
+static const qn_entity no_entity = 0;
+
+static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
+    it->world = NULL;
+    it->entities = NULL;
+    it->count = 0;
+    it->dt = world->scope_->dt;
+    it->part = 0;
+    it->part_count = 1;
+    it->status = QN_OK;
+    it->cursor_.matcher = m;
+    it->cursor_.table = NULL;
+    it->cursor_.queries = NULL;
+    it->cursor_.state = QN_CURSOR_OVER;
+    it->cursor_.world = world->mode_ == QN_MODE_SYSTEM ? *world : qn_loop_world(world->core_);
+}
+
+void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_matcher *m = query == NULL ? NULL : query->matcher;
+    qn_store *store = qn_store_of(world);
+    begin_empty(it, m, world);
+    if (m == NULL || !qn_query_ready(query, true)) {
+        it->status = m == NULL                        ? QN_OK
+                     : world->mode_ == QN_MODE_LOCKED ? QN_ERROR_STATE
+                                                      : qn_failure(world);
+        return;
+    }
+    if (world->mode_ != QN_MODE_SYSTEM && m->program.watchers.count > 0) {
+        c->world.tick_ = qn_ticks_take(store, 1);
+        m->begun = c->world.tick_;
+    }
+    c->world.era_ = store->era;
+    c->version = store->version;
+    c->serial = m->serial;
+    qn_spans_begin(c, m, m->planned);
+}
+
+qn_iter qn_query_iter(qn_query *query) {
+    qn_iter it;
+    if (query == NULL) {
+        return (qn_iter){.status = QN_ERROR_INVALID};
+    }
+    qn_run_begin(&it, query, query->world);
+    return it;
+}
+
+qn_status qn_iter_end(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    c->state = QN_CURSOR_OVER;
+    c->table = NULL;
+    it->count = 0;
+    if (c->world.lease_ != 0) {
+        it->status = qn_first_failure(it->status, qn_loop_end(&c->world));
+    }
+    return it->status;
+}
+
+// Renumbering ticks has left the run with stale ones, so it takes over the query's.
+static void follow_era(qn_cursor_ *c) {
+    const qn_matcher *m = c->matcher;
+    if (QN_UNLIKELY(c->world.era_ != m->core->store.era)) {
+        c->world.era_ = m->core->store.era;
+        c->world.tick_ = c->world.tick_ == 0 ? 0 : m->begun;
+        c->since = c->since == 0 ? 0 : m->seen;
+    }
+}
+
+bool qn_run_finish(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_matcher *m = c->matcher;
+    if (m->shared) {
+        qn_atomic_store(&m->ended, 1);
+    } else if (m->program.watchers.count > 0 && !m->idle) {
+        follow_era(c);
+        m->seen = QN_MAX(m->seen, c->world.tick_);
+    }
+    qn_iter_end(it);
+    return false;
+}
+
+QN_COLD static bool fail_as_stale(qn_iter *it) {
+    const qn_cursor_ *c = &it->cursor_;
+    const char *why = c->version != c->matcher->core->store.version
+                          ? "the world's structure was changed; queue such changes through the "
+                            "outermost iterator's `world`"
+                          : "its parameters or its order were changed";
+    it->status =
+        qn_fail(&c->world, QN_ERROR_STATE, "during a run of \"%s\", %s", c->matcher->text, why);
+    qn_iter_end(it);
+    return false;
+}
+
+QN_NOINLINE static bool next_slowly(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    follow_era(c);
+    it->count = qn_spans_next(c, true);
+    if (it->count == 0) {
+        return qn_run_finish(it);
+    }
+    it->entities = c->state == QN_CURSOR_RESOURCES ? &no_entity : c->table->entities + c->row;
+    return true;
+}
+
+bool qn_next(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    const qn_matcher *m = c->matcher;
+    if (QN_UNLIKELY(c->state <= QN_CURSOR_ONE)) {
+        qn_iter_end(it);
+        return false;
+    }
+    it->world = &c->world;
+    if (QN_UNLIKELY(c->version != m->core->store.version || c->serial != m->serial)) {
+        return fail_as_stale(it);
+    }
+    // Most often the next span is a whole batch, and neither the first nor the last of a share.
+    if (QN_LIKELY(c->state <= QN_CURSOR_PLAN && c->next + 1 < c->end &&
+                  (c->span_end | c->first_row | m->program.splitters.count) == 0)) {
+        const qn_span *span = &qn_spans_of(c)[c->next];
+        uint32_t count = qn_span_end(span) - span->row;
+        if (QN_LIKELY(span->sure && count > 0)) {
+            QN_PREFETCH(span[1].table);
+            c->next++;
+            c->table = span->table;
+            c->row = span->row;
+            c->target_base = span->target_base;
+            it->entities = span->table->entities + span->row;
+            it->count = count;
+            return true;
+        }
+    }
+    return next_slowly(it);
+}
+
+qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
+    if (query == NULL) {
+        return QN_MATCH_FAILED;
+    }
+    qn_matcher *m = query->matcher;
+    const qn_store *store = &m->core->store;
+    if (it != NULL) {
+        begin_empty(it, m, query->world);
+        it->world = &it->cursor_.world;
+    }
+    if (!qn_query_ready(query, false)) {
+        return QN_MATCH_FAILED;
+    }
+    const qn_record_ *record = qn_store_record(store, entity);
+    if (record == NULL) {
+        return QN_DEAD;
+    }
+    if (m->idle || m->program.resources_only ||
+        !qn_filter_entity(m->program.filter, store, entity, m->seen)) {
+        return QN_UNMATCHED;
+    }
+    if (it == NULL) {
+        return QN_MATCHED;
+    }
+    qn_cursor_ *c = &it->cursor_;
+    c->state = QN_CURSOR_ONE;
+    c->version = store->version;
+    c->table = store->tables.items[record->table];
+    c->row = record->row;
+    it->entities = c->table->entities + c->row;
+    it->count = 1;
+    for (uint32_t i = 0; m->program.target_count > 0 && i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (m->syntax.fetches[i].relation_name != NULL) {
+            c->targets[binding->target] =
+                qn_target_value(store, binding, m->syntax.fetches[i].ancestor, entity);
+        }
+    }
+    return QN_MATCHED;
+}
+
+bool qn_share_next(qn_matcher *m, uint32_t grain, qn_share *share) {
+    qn_cursor_ c;
+    qn_spans_begin(&c, m, m->planned);
+    if (c.state == QN_CURSOR_RESOURCES) {
+        return share->end_span++ == 0;
+    }
+    const qn_span *spans = qn_spans_of(&c);
+    bool within = share->end_span > 0 && share->end_row != QN_NO_INDEX;
+    *share = (qn_share){.first_span = share->end_span - within,
+                        .first_row = within ? share->end_row : 0,
+                        .end_row = QN_NO_INDEX};
+    uint64_t rows = 0;
+    for (share->end_span = share->first_span; share->end_span < c.end && rows < grain;) {
+        const qn_span *span = &spans[share->end_span++];
+        uint32_t first = rows == 0 && share->end_span == share->first_span + 1
+                             ? QN_MAX(span->row, share->first_row)
+                             : span->row;
+        uint64_t stop = (first + (grain - rows) + QN_BLOCK - 1) / QN_BLOCK * QN_BLOCK;
+        if (stop < qn_span_end(span)) {
+            share->end_row = (uint32_t)stop;
+            return true;
+        }
+        rows += qn_span_end(span) - first;
+    }
+    return rows > 0;
+}
+
+void qn_run_narrow(qn_iter *it, qn_share share) {
+    qn_cursor_ *c = &it->cursor_;
+    if (c->state == QN_CURSOR_TABLES || c->state == QN_CURSOR_PLAN) {
+        c->next = share.first_span;
+        c->end = share.end_span;
+        c->first_row = share.first_row;
+        c->end_row = share.end_row;
+    }
+}

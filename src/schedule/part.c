@@ -1,0 +1,181 @@
+#include "schedule/part.h"
+
+#include "schedule/checks.h"
+
+static qn_system_part *add_part(qn_core *core, qn_system *system) {
+    const qn_heap *heap = &core->store.heap;
+    qn_system_part *part = qn_reserve(heap, &system->parts, system->parts.count + 1)
+                               ? qn_heap_zeroed(heap, 1, sizeof *part)
+                               : NULL;
+    if (part == NULL) {
+        return NULL;
+    }
+    part->system = system;
+    part->number = system->parts.count;
+    part->scope.system = system->desc.name;
+    part->scope.gives_handles = system->desc.spawns;
+    part->world = (qn_world){.index_ = &core->store.index,
+                             .core_ = core,
+                             .queue_ = &part->queue,
+                             .scope_ = &part->scope,
+                             .mode_ = QN_MODE_SYSTEM};
+    if (core->checks) {
+        qn_checks_install(part);
+    }
+    // An exclusive system's loops are like any others on the stepping thread.
+    for (size_t i = 0; i < QN_MAX_SYSTEM_QUERIES; i++) {
+        part->queries[i] =
+            (qn_query){system->matchers[i], system->desc.exclusive ? &core->root : &part->world};
+    }
+    system->parts.items[system->parts.count++] = part;
+    return part;
+}
+
+static qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t number, float dt) {
+    qn_system_part *part =
+        number < system->parts.count ? system->parts.items[number] : add_part(core, system);
+    if (part != NULL) {
+        part->scope.dt = dt;
+        part->world.tick_ = system->tick;
+        part->status = QN_OK;
+    }
+    return part;
+}
+
+// Whether `when` has a match. Looking consumes its changes.
+static bool is_due(qn_core *core, qn_system_part *part, qn_status *status) {
+    qn_matcher *m = part->system->matchers[QN_WHEN];
+    qn_query query = {m, part->system->desc.exclusive ? &core->root : &part->world};
+    qn_iter it;
+    qn_run_begin(&it, &query, query.world);
+    bool due = qn_next(&it);
+    if (due) {
+        qn_run_finish(&it);
+    }
+    *status = it.status;
+    return due;
+}
+
+static qn_status divide(qn_core *core, qn_system *system, float dt) {
+    const qn_world *world = &system->parts.items[0]->world;
+    system->matchers[0]->divided = true;
+    for (size_t i = 0; i < system->query_count; i++) {
+        qn_matcher *m = system->matchers[i];
+        if (m != NULL) {
+            m->shared = true;
+            if (!qn_matcher_prepare(m, world)) {
+                return qn_failure(world);
+            }
+        }
+    }
+    uint32_t count = 0;
+    for (qn_share share = {0}; qn_share_next(system->matchers[0], system->desc.grain, &share);) {
+        qn_system_part *part = use_part(core, system, count++, dt);
+        if (part == NULL) {
+            qn_report_memory(world);
+            return QN_ERROR_MEMORY;
+        }
+        part->share = share;
+    }
+    system->part_count = count;
+    system->matchers[0]->ended = 1;
+    return QN_OK;
+}
+
+static qn_status keep_error(qn_core *core, const qn_system_part *part, qn_status status) {
+    if (status != QN_OK && !part->system->desc.exclusive) {
+        core->scope.error = part->scope.error;
+    }
+    return status;
+}
+
+qn_status qn_system_begin(qn_core *core, qn_system *system, float dt) {
+    system->part_count = 0;
+    if (!system->enabled || system->retired || system->barred) {
+        return QN_OK;
+    }
+    qn_system_part *part = use_part(core, system, 0, dt);
+    if (part == NULL) {
+        return qn_fail_memory(&core->root);
+    }
+    for (size_t i = 0; i < system->query_count; i++) {
+        if (system->matchers[i] != NULL && !qn_matcher_refresh(system->matchers[i], &core->root)) {
+            return qn_failure(&core->root);
+        }
+    }
+    qn_status status = QN_OK;
+    if (system->matchers[QN_WHEN] != NULL) {
+        if (!qn_matcher_refresh(system->matchers[QN_WHEN], &core->root)) {
+            return qn_failure(&core->root);
+        }
+        if (!is_due(core, part, &status)) {
+            return keep_error(core, part, status);
+        }
+    }
+    system->runs++;
+    system->part_count = !system->divided;
+    return system->divided ? keep_error(core, part, divide(core, system, dt)) : QN_OK;
+}
+
+void qn_part_run(qn_system_part *part) {
+    const qn_system *system = part->system;
+    const qn_system_desc *desc = &system->desc;
+    bool timing = part->world.core_->scheduler->timing;
+    double start = timing ? qn_seconds() : 0;
+    const qn_query *query = &part->queries[0];
+    qn_iter it;
+    qn_run_begin(&it, query->matcher == NULL ? NULL : query, query->world);
+    it.world = &it.cursor_.world;
+    it.cursor_.queries = part->queries;
+    if (system->divided) {
+        qn_run_narrow(&it, part->share);
+        it.part = part->number;
+        it.part_count = system->part_count;
+    }
+    if (desc->run == NULL) {
+        while (qn_next(&it)) {
+            desc->batch(&it, desc->context);
+        }
+    } else if (it.status == QN_OK && (query->matcher == NULL || !query->matcher->idle)) {
+        desc->run(&it, desc->context);
+    }
+    part->status = qn_first_failure(part->status, it.status);
+    if (part->loans != NULL) {
+        qn_checks_finish(part);
+    }
+    part->seconds = timing ? qn_seconds() - start : 0;
+}
+
+qn_status qn_system_end(qn_core *core, qn_system *system) {
+    qn_status status = QN_OK;
+    double seconds = 0;
+    for (uint32_t i = 0; i < system->part_count; i++) {
+        const qn_system_part *part = system->parts.items[i];
+        status = status != QN_OK ? status : keep_error(core, part, part->status);
+        seconds += part->seconds;
+    }
+    system->last_seconds = seconds;
+    system->total_seconds += seconds;
+    for (size_t i = 0; system->divided && i < system->query_count; i++) {
+        qn_matcher *m = system->matchers[i];
+        if (m != NULL) {
+            m->seen =
+                m->ended != 0 && !m->idle && m->program.watchers.count > 0 ? system->tick : m->seen;
+            m->shared = false;
+            m->ended = 0;
+        }
+    }
+    return status;
+}
+
+qn_query *qn_system_query(const qn_iter *it, size_t number) {
+    qn_query *queries = it->cursor_.queries;
+    if (queries != NULL && number < QN_MAX_SYSTEM_QUERIES && queries[number].matcher != NULL) {
+        return &queries[number];
+    }
+    if (it->cursor_.world.core_ != NULL) {
+        qn_fail(&it->cursor_.world, QN_ERROR_NOT_FOUND,
+                "the iterator is not that of a system which has a query number %zu", number);
+    }
+    return NULL;
+}

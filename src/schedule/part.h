@@ -1,0 +1,17 @@
+// One run of one system: getting its parts ready, running each, and gathering what they did.
+#ifndef QUOIN_SCHEDULE_PART_H
+#define QUOIN_SCHEDULE_PART_H
+
+#include "schedule/scheduler.h"
+
+// On the stepping thread, once all that the system waits for has run. It leaves `part_count` zero
+// for a system that is skipped, also after a failure.
+qn_status qn_system_begin(qn_core *core, qn_system *system, float dt);
+
+// On any thread.
+void qn_part_run(qn_system_part *part);
+
+// On the stepping thread, after all of its parts. Returns their first failure.
+qn_status qn_system_end(qn_core *core, qn_system *system);
+
+#endif

@@ -1,0 +1,14 @@
+// The built-in worker threads, behind the same two calls that a host's job system has.
+#ifndef QUOIN_SCHEDULE_POOL_H
+#define QUOIN_SCHEDULE_POOL_H
+
+#include "base/heap.h"
+
+typedef struct qn_pool qn_pool;
+
+// Null if memory runs out. It makes do with fewer workers if the system will not start them all.
+qn_pool *qn_pool_create(const qn_heap *heap, uint32_t workers);
+void qn_pool_destroy(const qn_heap *heap, qn_pool *pool);
+qn_jobs qn_pool_jobs(qn_pool *pool);
+
+#endif

@@ -1,0 +1,117 @@
+// Systems, and the schedules that they are run in.
+//
+// A schedule's systems stand in one order. Sync points cut it into segments, at whose ends the
+// queues are applied. Within a segment, each system is in the first wave after all the earlier ones
+// that it conflicts with, and the systems of a wave may run side by side.
+#ifndef QUOIN_SCHEDULE_SCHEDULER_H
+#define QUOIN_SCHEDULE_SCHEDULER_H
+
+#include "query/run.h"
+#include "schedule/pool.h"
+#include "world/queue.h"
+
+typedef struct qn_system qn_system;
+typedef struct qn_schedule qn_schedule;
+
+// Rows that were handed out unmarked, and a copy of them; see checks.c.
+typedef struct qn_loan {
+    struct qn_loan *next;
+    qn_cell first;
+    uint32_t count;
+    char *before;
+} qn_loan;
+
+// What one thread runs of a system: all of it, or one share of a parallel one. Each has a queue of
+// its own, so the order of what is queued does not depend on the threads.
+typedef struct qn_system_part {
+    qn_scope scope;
+    qn_system *system;
+    uint32_t number;
+    qn_share share;
+    qn_world world;
+    qn_queue queue;
+    qn_query queries[QN_MAX_SYSTEM_QUERIES];
+    qn_status status;
+    double seconds;
+    qn_arena loans_arena;
+    qn_loan *loans;
+} qn_system_part;
+
+// A name in `before` or `after`.
+typedef struct qn_edge {
+    const char *name;
+    bool before;
+    bool settled; // the system was found once, or its lack has been reported
+} qn_edge;
+
+struct qn_system {
+    qn_system_desc desc; // of its texts, only the name is kept
+    qn_schedule *schedule;
+    qn_matcher *matchers[QN_MAX_SYSTEM_QUERIES + 1]; // the last is `when`; any may be null
+    size_t query_count;                              // up to the last that it has, `when` aside
+    QN_VECTOR(qn_edge) edges;
+    bool enabled;
+    bool retired; // removed, but perhaps still in a schedule that is running
+    bool divided;
+    bool barred; // since components changed, its queries no longer bind, or conflict
+    uint64_t checked_revision;
+
+    uint32_t index; // scratch for ordering
+    uint32_t tick;  // of the run that is under way
+    bool at_home;   // in this wave, its parts are not offered to other threads
+    uint32_t part_count;
+    QN_VECTOR(qn_system_part *) parts;
+
+    uint64_t runs;
+    double last_seconds;
+    double total_seconds;
+    qn_arena arena;
+};
+
+enum {
+    QN_WHEN = QN_MAX_SYSTEM_QUERIES
+};
+
+typedef struct qn_turn {
+    qn_system *system;
+    uint32_t segment;
+    uint32_t wave; // counted within the segment
+} qn_turn;
+
+struct qn_schedule {
+    qn_schedule *next;
+    const char *name; // null for the default one
+    QN_VECTOR(qn_turn) turns;
+    bool ordered;
+    bool has_barred; // a system that cannot run, which each step tries again and reports
+    bool running;
+    uint64_t revision; // of the components, and
+    uint64_t watching; // of who keeps stamps, when it was ordered
+};
+
+typedef struct qn_scheduler {
+    qn_core *core;
+    QN_VECTOR(qn_system *) systems; // in the order added
+    qn_schedule schedules;          // the default one, and the others after it
+    bool any_retired;
+    bool timing;
+    qn_pool *pool;
+    qn_jobs jobs;
+    qn_mutex lock;                     // for the allocator and the error handler
+    QN_VECTOR(qn_system_part *) tasks; // of the wave that is running
+    uint32_t next_task;
+} qn_scheduler;
+
+// Null if it does not exist. Null and "" are the default one.
+qn_schedule *qn_scheduler_find(qn_scheduler *scheduler, const char *name);
+
+// The same, with a report.
+qn_schedule *qn_scheduler_need(const qn_world *world, const char *name);
+
+// Frees the systems that were removed, unless a step is running.
+void qn_scheduler_tidy(qn_scheduler *scheduler);
+
+// Refuses, and reports, a system whose queries conflict or do not suit being parallel.
+qn_status qn_system_check(const qn_world *world, const qn_system *system);
+
+#endif

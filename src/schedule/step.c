@@ -1,0 +1,200 @@
+// Running a schedule.
+#include "schedule/order.h"
+#include "schedule/part.h"
+#include "storage/watch.h"
+
+// The turns between two sync points.
+typedef struct segment {
+    qn_core *core;
+    const qn_turn *turns;
+    uint32_t count;
+    float dt;
+    qn_status status;
+} segment;
+
+static void note(segment *s, qn_status status) {
+    s->status = qn_first_failure(s->status, status);
+}
+
+static void run_parts(const qn_system *system) {
+    for (uint32_t i = 0; i < system->part_count; i++) {
+        qn_part_run(system->parts.items[i]);
+    }
+}
+
+static void run_exclusive(segment *s) {
+    qn_core *core = s->core;
+    qn_system *system = s->turns[0].system;
+    note(s, qn_system_begin(core, system, s->dt));
+    if (system->part_count > 0) {
+        core->ambient = &system->parts.items[0]->queue;
+        run_parts(system);
+        core->ambient = NULL;
+        // What the system began to defer and never ended is due now too.
+        while (core->deferrals > 0) {
+            note(s, qn_defer_end(&core->root));
+        }
+    }
+    note(s, qn_system_end(core, system));
+}
+
+static void run_in_order(segment *s) {
+    qn_core *core = s->core;
+    for (uint32_t i = 0; i < s->count; i++) {
+        qn_system *system = s->turns[i].system;
+        note(s, qn_system_begin(core, system, s->dt));
+        core->root.mode_ = QN_MODE_LOCKED;
+        run_parts(system);
+        core->root.mode_ = QN_MODE_DIRECT;
+        note(s, qn_system_end(core, system));
+    }
+}
+
+static void work(void *job) {
+    qn_scheduler *scheduler = job;
+    for (uint32_t task;
+         (task = qn_atomic_increment(&scheduler->next_task)) < scheduler->tasks.count;) {
+        qn_part_run(scheduler->tasks.items[task]);
+    }
+}
+
+// Lists a system's parts for any thread to take. Without the memory for that, it stays at home.
+static void offer_parts(qn_scheduler *scheduler, qn_system *system) {
+    system->at_home = system->desc.main_thread ||
+                      !qn_reserve(&scheduler->core->store.heap, &scheduler->tasks,
+                                  (size_t)scheduler->tasks.count + system->part_count);
+    for (uint32_t i = 0; !system->at_home && i < system->part_count; i++) {
+        scheduler->tasks.items[scheduler->tasks.count++] = system->parts.items[i];
+    }
+}
+
+static void run_wave(segment *s, uint32_t wave) {
+    qn_core *core = s->core;
+    qn_scheduler *scheduler = core->scheduler;
+    scheduler->tasks.count = 0;
+    scheduler->next_task = 0;
+    bool busy_at_home = false;
+    for (uint32_t i = 0; i < s->count; i++) {
+        qn_system *system = s->turns[i].system;
+        if (s->turns[i].wave == wave) {
+            note(s, qn_system_begin(core, system, s->dt));
+            offer_parts(scheduler, system);
+            busy_at_home |= system->at_home && system->part_count > 0;
+        }
+    }
+    uint32_t for_others = scheduler->tasks.count - (!busy_at_home && scheduler->tasks.count > 0);
+    uint32_t helpers = QN_MIN(core->threads - 1, for_others);
+    core->root.mode_ = QN_MODE_LOCKED;
+    core->store.heap.lock = helpers > 0 ? &scheduler->lock : NULL;
+    const qn_jobs *jobs = &scheduler->jobs;
+    void *started = helpers > 0 ? jobs->start(work, scheduler, helpers, jobs->context) : NULL;
+    for (uint32_t i = 0; i < s->count; i++) {
+        if (s->turns[i].wave == wave && s->turns[i].system->at_home) {
+            run_parts(s->turns[i].system);
+        }
+    }
+    work(scheduler);
+    if (helpers > 0) {
+        jobs->finish(started, jobs->context);
+    }
+    core->store.heap.lock = NULL;
+    core->root.mode_ = QN_MODE_DIRECT;
+    for (uint32_t i = 0; i < s->count; i++) {
+        if (s->turns[i].wave == wave) {
+            note(s, qn_system_end(core, s->turns[i].system));
+        }
+    }
+}
+
+static void run_segment(segment *s) {
+    qn_core *core = s->core;
+    // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
+    uint32_t first_tick = qn_ticks_take(&core->store, s->count);
+    uint32_t waves = 0;
+    for (uint32_t i = 0; i < s->count; i++) {
+        s->turns[i].system->tick = first_tick + i;
+        waves = QN_MAX(waves, s->turns[i].wave + 1);
+    }
+    if (s->turns[0].system->desc.exclusive) {
+        run_exclusive(s);
+    } else {
+        core->in_segment = true;
+        if (core->threads == 1) {
+            run_in_order(s);
+        }
+        for (uint32_t wave = 0; core->threads > 1 && wave < waves; wave++) {
+            run_wave(s, wave);
+        }
+        core->in_segment = false;
+    }
+    for (uint32_t i = 0; i < s->count; i++) {
+        const qn_system *system = s->turns[i].system;
+        for (uint32_t j = 0; j < system->part_count; j++) {
+            qn_queue *queue = &system->parts.items[j]->queue;
+            if (queue->arena.current != NULL) {
+                note(s, qn_queue_apply(core, queue));
+            }
+        }
+    }
+}
+
+static bool is_outdated(const qn_core *core, const qn_schedule *schedule) {
+    return schedule->revision != core->store.revision || schedule->watching != core->store.watching;
+}
+
+static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {
+    segment s = {.core = core, .dt = dt};
+    for (uint32_t first = 0; first < schedule->turns.count; first += s.count) {
+        s.turns = &schedule->turns.items[first];
+        for (s.count = 1; first + s.count < schedule->turns.count &&
+                          s.turns[s.count].segment == s.turns[0].segment;) {
+            s.count++;
+        }
+        if (QN_UNLIKELY(is_outdated(core, schedule))) {
+            // What ran before may have registered a component or made a reader of changes.
+            note(&s, qn_schedule_place(&core->root, schedule));
+        }
+        run_segment(&s);
+    }
+    return s.status;
+}
+
+qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
+    qn_core *core = world->core_;
+    if (QN_UNLIKELY(world->mode_ != QN_MODE_DIRECT)) {
+        return qn_need_direct(world, "run a schedule");
+    }
+    qn_schedule *schedule = name == NULL && core->scheduler != NULL
+                                ? &core->scheduler->schedules
+                                : qn_scheduler_need(world, name);
+    if (QN_UNLIKELY(schedule == NULL || schedule->running)) {
+        return schedule == NULL
+                   ? qn_failure(world)
+                   : qn_fail(world, QN_ERROR_STATE, "a schedule cannot run within itself");
+    }
+    qn_queue *outer_queue = core->ambient;
+    float outer_dt = core->scope.dt;
+    core->ambient = NULL;
+    core->scope.dt = dt;
+    core->steps++;
+    schedule->running = true;
+    qn_status status = core->loop_queues != NULL ? qn_loops_end_all(core) : QN_OK;
+    if (QN_UNLIKELY(!schedule->ordered || schedule->has_barred)) {
+        status = qn_first_failure(status, qn_schedule_order(world, schedule));
+    }
+    if (schedule->ordered) {
+        status = qn_first_failure(status, run_turns(core, schedule, dt));
+    }
+    schedule->running = false;
+    core->steps--;
+    core->scope.dt = outer_dt;
+    core->ambient = outer_queue;
+    if (QN_UNLIKELY(core->scheduler->any_retired)) {
+        qn_scheduler_tidy(core->scheduler);
+    }
+    return status;
+}
+
+qn_status qn_step(qn_world *world, float dt) {
+    return qn_schedule_run(world, NULL, dt);
+}

@@ -1,0 +1,100 @@
+#include "storage/column.h"
+
+#include "type/life.h"
+
+enum {
+    LINE = 64,
+    PAGE = 4096,
+    LARGE = 8 * PAGE
+};
+
+// Where a column without bytes points.
+static _Alignas(LINE) const char nowhere[1];
+
+qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
+    // Large arrays that begin at the same place in a page compete for the same cache sets, and
+    // their loads wait for each other's stores.
+    return (qn_column){.head = {(char *)nowhere},
+                       .size = info->head.size,
+                       .id = info->head.id,
+                       .info = info,
+                       .stagger = ordinal * 11 * LINE % PAGE};
+}
+
+static char *start_in(const qn_column *column, char *block, size_t slack) {
+    return block + ((column->stagger - (uintptr_t)block) & (slack - 1));
+}
+
+static bool grow_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
+                        uint32_t capacity) {
+    if (capacity > (PTRDIFF_MAX - PAGE) / column->size) {
+        return false;
+    }
+    const qn_type *type = column->info->about.type;
+    size_t bytes = (size_t)capacity * column->size;
+    size_t slack = bytes < LARGE ? LINE : PAGE;
+    bool by_hook = (type->traits & QN_TRAIT_MOVES) != 0;
+    size_t offset = column->block == NULL ? 0 : (size_t)(column->head.data - column->block);
+    char *block = qn_heap_resize(heap, by_hook ? NULL : column->block, bytes + slack, 1);
+    if (block == NULL) {
+        return false;
+    }
+    char *data = start_in(column, block, slack);
+    if (by_hook) {
+        for (uint32_t row = 0; row < used.count; row++) {
+            if (qn_row_is_used(used, row)) {
+                qn_life_move(type, data + (size_t)row * column->size, qn_column_at(column, row));
+            }
+        }
+        qn_heap_free(heap, column->block);
+    } else if (data != block + offset) {
+        memmove(data, block + offset, (size_t)used.count * column->size);
+    }
+    column->block = block;
+    column->head.data = data;
+    return true;
+}
+
+bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
+                       uint32_t capacity) {
+    if (capacity <= column->capacity) {
+        return true;
+    }
+    // A relation's stamps go by entity, not by link.
+    for (int kind = 0; kind < QN_COLUMN_TRACKS && column->info->links == NULL; kind++) {
+        if (column->info->watchers[kind] > 0 &&
+            !qn_track_reserve(heap, &column->tracks[kind], capacity)) {
+            return false;
+        }
+    }
+    if (column->size > 0 && !grow_values(heap, column, used, capacity)) {
+        return false;
+    }
+    column->capacity = capacity;
+    return true;
+}
+
+void qn_column_free(const qn_heap *heap, qn_column *column) {
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        qn_heap_free(heap, column->tracks[kind]);
+    }
+    qn_heap_free(heap, column->block);
+}
+
+void qn_column_mark_added(const qn_column *column, uint32_t row, uint32_t tick) {
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        if (column->tracks[kind] != NULL) {
+            qn_track_put(column->tracks[kind], row, tick);
+        }
+    }
+}
+
+void qn_column_move(const qn_column *to, uint32_t to_row, const qn_column *from,
+                    uint32_t from_row) {
+    qn_life_move(to->info->about.type, qn_column_at(to, to_row), qn_column_at(from, from_row));
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        if (to->info->watchers[kind] > 0) {
+            qn_track_put(to->tracks[kind], to_row, qn_track_get(from->tracks[kind], from_row));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+// What a world knows of one component or relation.
+#ifndef QUOIN_STORAGE_INFO_H
+#define QUOIN_STORAGE_INFO_H
+
+#include "storage/track.h"
+
+#include <quoin/component.h>
+#include <quoin/detail/inline.h>
+#include <quoin/observer.h>
+
+// What takes a component off the shortest paths. A table has the flags of all its columns.
+enum {
+    QN_FLAG_OWNS = 1 << 0,
+    QN_FLAG_MOVES = 1 << 1,
+    QN_FLAG_WATCHED = 1 << 2,
+    QN_FLAG_LOGGED = 1 << 3,
+    QN_FLAG_REQUIRES = 1 << 4,
+    QN_FLAG_SPARSE = 1 << 5,
+    QN_FLAG_RELATION = 1 << 6,
+    QN_FLAG_RESOURCE_TAG = 1 << 7,
+};
+
+// The flag for having observers of a qn_event_kind.
+#define QN_FLAG_OBSERVED(kind) (1U << (7 + (kind)))
+
+// How many rows have been promised to the call that is reserving now; see qn_claim_add.
+typedef struct qn_claim {
+    uint64_t call;
+    size_t count;
+} qn_claim;
+
+typedef struct qn_info {
+    qn_component_head_ head;
+    uint32_t flags;
+    uint32_t serial;     // never given twice in a world
+    uint64_t salt;       // its share of a table's hash
+    uint32_t member_bit; // if it is kept outside the tables; see qn_store.members
+    struct qn_sparse *sparse;
+    struct qn_links *links;
+    qn_component_info about;
+    qn_component direct[QN_MAX_REQUIRED]; // what `about.required` follows from
+    uint32_t watchers[QN_TRACK_KINDS];
+    uint32_t loggers;
+    uint32_t observed; // QN_FLAG_OBSERVED bits
+    QN_VECTOR(struct qn_observer *) observers;
+    uint64_t mark;     // for finding a component twice in one list; see qn_store.marks
+    uint64_t revision; // the store's, when it last got a type
+    uint8_t assumed;   // scratch for reasoning about filters, on the stepping thread
+    struct qn_info *next_forgotten;
+    char name[QN_MAX_NAME + 1];
+    char was[QN_MAX_NAME + 1];
+} qn_info;
+
+#endif

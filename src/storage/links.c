@@ -1,0 +1,200 @@
+#include "storage/links.h"
+
+bool qn_links_create(const qn_heap *heap, qn_info *info) {
+    info->links = qn_heap_zeroed(heap, 1, sizeof(qn_links));
+    if (info->links != NULL) {
+        info->links->data = qn_column_make(info, (uint32_t)info->head.id);
+    }
+    return info->links != NULL;
+}
+
+void qn_links_free(const qn_heap *heap, qn_links *links) {
+    if (links == NULL) {
+        return;
+    }
+    for (int kind = 0; kind < QN_TRACK_KINDS; kind++) {
+        qn_heap_free(heap, links->tracks[kind]);
+    }
+    qn_column_free(heap, &links->data);
+    qn_map_free(heap, &links->pairs);
+    qn_heap_free(heap, links->pool.items);
+    qn_heap_free(heap, links->ends.items);
+    qn_heap_free(heap, links->visits.items);
+    qn_heap_free(heap, links);
+}
+
+static bool is_free_link(const void *links, uint32_t link) {
+    return link == 0 || qn_link_at(links, link)->source == 0;
+}
+
+qn_rows_in_use qn_links_in_use(const qn_links *links) {
+    return (qn_rows_in_use){links->pool.count, is_free_link, links};
+}
+
+// In both of these the array whose capacity is tested grows last.
+bool qn_links_grow_ends(qn_store *store, const qn_info *info, uint32_t slot) {
+    const qn_heap *heap = &store->heap;
+    qn_links *links = info->links;
+    uint32_t capacity = qn_grown_capacity(links->ends.capacity, (size_t)slot + 1);
+    for (int kind = 0; kind < QN_TRACK_KINDS; kind++) {
+        if (info->watchers[kind] > 0 && !qn_track_reserve(heap, &links->tracks[kind], capacity)) {
+            return false;
+        }
+    }
+    bool searched = info->about.is.many && info->about.is.acyclic;
+    return qn_reserve_zeroed(heap, &store->members, capacity) &&
+           (!searched || qn_reserve_zeroed(heap, &links->visits, capacity)) &&
+           qn_reserve_zeroed(heap, &links->ends, (size_t)slot + 1);
+}
+
+bool qn_links_grow_pool(qn_store *store, const qn_info *info, size_t needed) {
+    const qn_heap *heap = &store->heap;
+    qn_links *links = info->links;
+    uint32_t capacity = qn_grown_capacity(links->pool.capacity, needed);
+    store->version++;
+    return qn_column_reserve(heap, &links->data, qn_links_in_use(links), capacity) &&
+           (!info->about.is.many || qn_map_reserve(heap, &links->pairs, capacity)) &&
+           qn_reserve(heap, &links->pool, needed);
+}
+
+uint32_t qn_links_take_marks(qn_links *links, uint32_t count) {
+    if (links->marks > UINT32_MAX - count) {
+        for (uint32_t slot = 0; slot < links->ends.capacity; slot++) {
+            links->ends.items[slot].mark = 0;
+        }
+        for (uint32_t slot = 0; slot < links->visits.capacity; slot++) {
+            links->visits.items[slot].mark = 0;
+        }
+        links->marks = 0;
+    }
+    links->marks += count;
+    return links->marks - count + 1;
+}
+
+QN_INLINE void attach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link,
+                      uint32_t before) {
+    pool[link].next[side] = before;
+    if (*first == 0) {
+        pool[link].previous[side] = link;
+        *first = link;
+        return;
+    }
+    uint32_t *back = &pool[before != 0 ? before : *first].previous[side];
+    pool[link].previous[side] = *back;
+    *(before == *first ? first : &pool[*back].next[side]) = link;
+    *back = link;
+}
+
+QN_INLINE void detach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link) {
+    uint32_t previous = pool[link].previous[side];
+    uint32_t next = pool[link].next[side];
+    pool[next != 0 ? next : *first].previous[side] = previous;
+    *(link == *first ? first : &pool[previous].next[side]) = next;
+}
+
+static uint64_t pair_of(const qn_link *link) {
+    return qn_pair(qn_entity_slot(link->source), qn_entity_slot(link->target));
+}
+
+uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target) {
+    qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    uint32_t link = links->free_link;
+    if (link != 0) {
+        links->free_link = pool[link].next[0];
+    } else {
+        link = QN_MAX(links->pool.count, 1);
+        links->pool.count = link + 1;
+    }
+    pool[link].source = source;
+    pool[link].target = target;
+    qn_ends *ends = qn_ends_of(links, target);
+    attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, 0);
+    attach(pool, &qn_ends_of(links, source)->first[QN_TARGETS], QN_TARGETS, link, 0);
+    ends->source_count++;
+    if (info->about.is.many) {
+        qn_map_put(&links->pairs, pair_of(&pool[link]), link);
+    }
+    store->members.items[qn_entity_slot(source)] |= info->member_bit;
+    store->members.items[qn_entity_slot(target)] |= info->member_bit;
+    links->count++;
+    links->version++;
+    store->version++;
+    return link;
+}
+
+void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
+    qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    qn_ends *ends = qn_ends_of(links, pool[link].target);
+    detach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link);
+    detach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link);
+    ends->source_count--;
+    if (info->about.is.many) {
+        qn_map_remove(&links->pairs, pair_of(&pool[link]));
+    }
+    pool[link].source = 0;
+    pool[link].next[0] = links->free_link;
+    links->free_link = link;
+    links->count--;
+    links->version++;
+    store->version++;
+}
+
+bool qn_links_order(qn_store *store, const qn_info *info, qn_entity target,
+                    const qn_entity *sources, size_t count, uint32_t before) {
+    qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    bool changed = false;
+    // From the back, so that nothing moves if the order is right already.
+    for (size_t i = count; i-- > 0;) {
+        uint32_t link = qn_links_find(info, sources[i], target);
+        if (pool[link].next[QN_SOURCES] != before) {
+            uint32_t *first = &qn_ends_of(links, target)->first[QN_SOURCES];
+            detach(pool, first, QN_SOURCES, link);
+            attach(pool, first, QN_SOURCES, link, before);
+            changed = true;
+        }
+        before = link;
+    }
+    links->version += changed;
+    store->version += changed;
+    return changed;
+}
+
+static bool is_marked(const qn_links *links, qn_entity entity, uint32_t first, uint32_t last) {
+    return qn_ends_of(links, entity)->mark - first <= last - first;
+}
+
+qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
+                                     uint32_t last_mark, uint32_t visit_mark) {
+    const qn_links *links = info->links;
+    if (!info->about.is.many) {
+        while (start != 0 && !is_marked(links, start, first_mark, last_mark)) {
+            start = qn_links_target(links, start);
+        }
+        return start;
+    }
+    if (is_marked(links, start, first_mark, last_mark)) {
+        return start;
+    }
+    // The entities yet to be looked above form a stack that runs through their visits.
+    qn_visit *visits = links->visits.items;
+    uint32_t top = qn_entity_slot(start);
+    visits[top] = (qn_visit){visit_mark, QN_NO_INDEX};
+    while (top != QN_NO_INDEX) {
+        qn_entity in_slot = top;
+        top = visits[top].next;
+        QN_FOR_LINKS(link, links, in_slot, QN_TARGETS) {
+            qn_entity target = qn_link_at(links, link)->target;
+            if (is_marked(links, target, first_mark, last_mark)) {
+                return target;
+            }
+            if (visits[qn_entity_slot(target)].mark != visit_mark) {
+                visits[qn_entity_slot(target)] = (qn_visit){visit_mark, top};
+                top = qn_entity_slot(target);
+            }
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,138 @@
+// The link index of one relation. Each link stands in two ordered lists, one at each of its ends.
+//
+// A list's `next` ends in zero, and its first link's `previous` is its last link. Links are
+// numbered from one, and their numbers are never observable.
+#ifndef QUOIN_STORAGE_LINKS_H
+#define QUOIN_STORAGE_LINKS_H
+
+#include "storage/sparse.h"
+
+typedef enum qn_side {
+    QN_SOURCES, // a target's list
+    QN_TARGETS, // a source's list
+} qn_side;
+
+typedef struct qn_link {
+    qn_entity source; // null in a free link
+    qn_entity target;
+    uint32_t previous[2]; // by qn_side
+    uint32_t next[2];
+} qn_link;
+
+typedef struct qn_ends {
+    uint32_t first[2]; // by qn_side
+    uint32_t source_count;
+    uint32_t mark; // see qn_links_take_marks
+} qn_ends;
+
+// For the search for a cycle through many targets, which must not allocate.
+typedef struct qn_visit {
+    uint32_t mark;
+    uint32_t next;
+} qn_visit;
+
+typedef struct qn_links {
+    QN_VECTOR(qn_link) pool;
+    QN_VECTOR(qn_ends) ends; // by slot
+    uint32_t free_link;
+    uint32_t count;
+    uint32_t marks;
+    uint64_t version;
+    qn_column data;                   // by link
+    qn_map pairs;                     // with many targets: (source slot, target slot) to the link
+    QN_VECTOR(qn_visit) visits;       // by slot, with many targets and no cycles
+    qn_track *tracks[QN_TRACK_KINDS]; // by slot
+    qn_claim claim;
+} qn_links;
+
+bool qn_links_create(const qn_heap *heap, qn_info *info);
+void qn_links_free(const qn_heap *heap, qn_links *links);
+qn_rows_in_use qn_links_in_use(const qn_links *links);
+
+// The first link of a live entity's list, or zero.
+QN_INLINE uint32_t qn_links_first(const qn_links *links, qn_entity entity, qn_side side) {
+    uint32_t slot = qn_entity_slot(entity);
+    return slot < links->ends.capacity ? links->ends.items[slot].first[side] : 0;
+}
+
+QN_INLINE qn_link *qn_link_at(const qn_links *links, uint32_t link) {
+    return &links->pool.items[link];
+}
+
+// Its slot must have been covered.
+QN_INLINE qn_ends *qn_ends_of(const qn_links *links, qn_entity entity) {
+    return &links->ends.items[qn_entity_slot(entity)];
+}
+
+// Loops over one of a live entity's lists, which the body must not change.
+#define QN_FOR_LINKS(link, links, entity, side)                            \
+    for (uint32_t link = qn_links_first(links, entity, side); (link) != 0; \
+         (link) = qn_link_at(links, link)->next[side])
+
+// A live entity's first target, or null.
+QN_INLINE qn_entity qn_links_target(const qn_links *links, qn_entity source) {
+    uint32_t link = qn_links_first(links, source, QN_TARGETS);
+    return link == 0 ? 0 : qn_link_at(links, link)->target;
+}
+
+QN_INLINE uint32_t qn_links_source_count(const qn_links *links, qn_entity target) {
+    return qn_entity_slot(target) < links->ends.capacity ? qn_ends_of(links, target)->source_count
+                                                         : 0;
+}
+
+// The link between two live entities, or zero.
+QN_INLINE uint32_t qn_links_find(const qn_info *info, qn_entity source, qn_entity target) {
+    const qn_links *links = info->links;
+    if (info->about.is.many) {
+        uint32_t link =
+            qn_map_get(&links->pairs, qn_pair(qn_entity_slot(source), qn_entity_slot(target)));
+        return link == QN_NO_INDEX ? 0 : link;
+    }
+    uint32_t link = qn_links_first(links, source, QN_TARGETS);
+    return link != 0 && qn_link_at(links, link)->target == target ? link : 0;
+}
+
+// Whether a live entity has the component, or a link of the relation.
+QN_INLINE bool qn_entity_has(const qn_info *info, qn_entity entity, const qn_record_ *record) {
+    return info->links != NULL ? qn_links_first(info->links, entity, QN_TARGETS) != 0
+                               : qn_cell_of(info, entity, record).column != NULL;
+}
+
+bool qn_links_grow_ends(qn_store *store, const qn_info *info, uint32_t slot);
+
+// Gives the entity its ends.
+QN_INLINE bool qn_links_cover(qn_store *store, const qn_info *info, qn_entity entity) {
+    return qn_entity_slot(entity) < info->links->ends.capacity ||
+           qn_links_grow_ends(store, info, qn_entity_slot(entity));
+}
+
+bool qn_links_grow_pool(qn_store *store, const qn_info *info, size_t needed);
+
+// Claims room for `more` links.
+QN_INLINE bool qn_links_claim(qn_store *store, const qn_info *info, size_t more) {
+    qn_links *links = info->links;
+    size_t needed = 1 + links->count + qn_claim_add(store, &links->claim, more);
+    return needed <= links->pool.capacity || qn_links_grow_pool(store, info, needed);
+}
+
+// Returns the first of `count` marks that no qn_ends or qn_visit holds. It voids those taken before
+// only when the counter wraps, so take all that one job needs at once.
+uint32_t qn_links_take_marks(qn_links *links, uint32_t count);
+
+// Makes a link, last at both ends, and leaves its data to the caller.
+uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target);
+
+// Removes a link whose data has been ended.
+void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link);
+
+// Puts these sources of a target, in this order, before the link `before`, which is not one of
+// theirs, or last if that is zero. Returns whether the order changed.
+bool qn_links_order(qn_store *store, const qn_info *info, qn_entity target,
+                    const qn_entity *sources, size_t count, uint32_t before);
+
+// Looks at `start` and at everything above it in an acyclic relation, and returns one whose ends
+// hold a mark from `first_mark` to `last_mark`, or null. `visit_mark` must be fresh.
+qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
+                                     uint32_t last_mark, uint32_t visit_mark);
+
+#endif

@@ -1,0 +1,68 @@
+// The entity index: handing out slots, and finding a handle's record.
+#ifndef QUOIN_STORAGE_SLOTS_H
+#define QUOIN_STORAGE_SLOTS_H
+
+#include "storage/store.h"
+
+QN_INLINE qn_entity qn_entity_make(uint32_t slot, uint32_t generation) {
+    return qn_pair(generation, slot);
+}
+
+// Null unless the entity is alive.
+QN_INLINE qn_record_ *qn_store_record(const qn_store *store, qn_entity entity) {
+    if (QN_UNLIKELY(qn_entity_slot(entity) >= store->index.record_count)) {
+        return NULL;
+    }
+    qn_record_ *record = &store->index.records[qn_entity_slot(entity)];
+    return record->generation == qn_entity_generation(entity) && record->table != 0 ? record : NULL;
+}
+
+// The record of an entity that is known to have one.
+QN_INLINE qn_record_ *qn_record_of(const qn_store *store, qn_entity entity) {
+    return &store->index.records[qn_entity_slot(entity)];
+}
+
+// The handle of the next entity, or null once there are no slots left. It is not alive until it is
+// put into a table. This writes no record, so other threads may be reading them.
+QN_INLINE qn_entity qn_slots_take(qn_store *store) {
+    uint32_t slot = store->free_slot;
+    if (slot == QN_NO_INDEX) {
+        return store->next_slot == QN_NO_INDEX ? 0 : qn_entity_make(store->next_slot++, 1);
+    }
+    store->free_slot = store->index.records[slot].row;
+    return qn_entity_make(slot, store->index.records[slot].generation);
+}
+
+// Gives every slot that has been taken its record, and makes room for `more`.
+bool qn_slots_reserve(qn_store *store, size_t more);
+
+// Whether qn_slots_take_now can be called.
+QN_INLINE bool qn_slots_ready(const qn_store *store) {
+    return store->free_slot != QN_NO_INDEX || (store->next_slot == store->index.record_count &&
+                                               store->next_slot < store->record_capacity);
+}
+
+// Takes a slot that has its record, for an entity that is put into a table at once.
+QN_INLINE qn_entity qn_slots_take_now(qn_store *store) {
+    if (store->free_slot == QN_NO_INDEX) {
+        store->index.records[store->index.record_count++].generation = 1;
+    }
+    return qn_slots_take(store);
+}
+
+// Ends a handle for good. Its slot must have a record.
+QN_INLINE void qn_slots_release(qn_store *store, qn_entity entity) {
+    qn_record_ *record = qn_record_of(store, entity);
+    *record = (qn_record_){.generation = record->generation + 1, .row = store->free_slot};
+    if (QN_LIKELY(record->generation != 0)) {
+        store->free_slot = qn_entity_slot(entity);
+    }
+}
+
+// Takes back a handle that nobody has kept. Undoing in reverse order restores the free list.
+void qn_slots_untake(qn_store *store, qn_entity entity);
+
+// Ends a handle that was handed out but never came to life.
+void qn_slots_abandon(qn_store *store, qn_entity entity);
+
+#endif

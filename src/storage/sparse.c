@@ -1,0 +1,56 @@
+#include "storage/sparse.h"
+
+bool qn_sparse_create(const qn_heap *heap, qn_info *info) {
+    info->sparse = qn_heap_zeroed(heap, 1, sizeof(qn_sparse));
+    if (info->sparse != NULL) {
+        info->sparse->column = qn_column_make(info, (uint32_t)info->head.id);
+    }
+    return info->sparse != NULL;
+}
+
+void qn_sparse_free(const qn_heap *heap, qn_sparse *sparse) {
+    if (sparse != NULL) {
+        qn_column_free(heap, &sparse->column);
+        qn_heap_free(heap, sparse->rows.items);
+        qn_heap_free(heap, sparse->entities);
+        qn_heap_free(heap, sparse);
+    }
+}
+
+bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity) {
+    const qn_heap *heap = &store->heap;
+    size_t slots = (size_t)qn_entity_slot(entity) + 1;
+    // The member words cover every slot that `rows` does, so qn_sparse_has_room need not look.
+    if (slots > sparse->rows.capacity &&
+        !(qn_reserve_zeroed(heap, &store->members,
+                            qn_grown_capacity(sparse->rows.capacity, slots)) &&
+          qn_reserve_zeroed(heap, &sparse->rows, slots))) {
+        return false;
+    }
+    size_t needed = sparse->count + qn_claim_add(store, &sparse->claim, 1);
+    if (needed <= sparse->capacity) {
+        return true;
+    }
+    store->version++;
+    uint32_t capacity = qn_grown_capacity(sparse->capacity, needed);
+    return qn_column_reserve(heap, &sparse->column, (qn_rows_in_use){.count = sparse->count},
+                             capacity) &&
+           qn_heap_grow(heap, &sparse->entities, &sparse->capacity, needed, sizeof(qn_entity),
+                        false);
+}
+
+qn_info *qn_next_component(const qn_store *store, qn_entity entity, uint32_t *position) {
+    const qn_table *table = store->tables.items[qn_record_of(store, entity)->table];
+    if (*position < table->column_count) {
+        return table->columns[(*position)++].info;
+    }
+    uint32_t members = qn_store_members(store, qn_entity_slot(entity));
+    while (members != 0 && *position - table->column_count < store->outsiders.count) {
+        qn_info *info = store->outsiders.items[(*position)++ - table->column_count];
+        if ((members & info->member_bit) != 0 && info->sparse != NULL &&
+            qn_sparse_row(info->sparse, entity) != QN_NO_INDEX) {
+            return info;
+        }
+    }
+    return NULL;
+}

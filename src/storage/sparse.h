@@ -1,0 +1,96 @@
+// Sparse sets: one component's values outside the tables, packed, and found by slot.
+#ifndef QUOIN_STORAGE_SPARSE_H
+#define QUOIN_STORAGE_SPARSE_H
+
+#include "storage/table.h"
+
+typedef struct qn_sparse {
+    QN_VECTOR(uint32_t) rows; // by slot: the entity's row plus one, or zero
+    qn_entity *entities;
+    uint32_t count;
+    uint32_t capacity;
+    qn_column column;
+    qn_claim claim;
+} qn_sparse;
+
+bool qn_sparse_create(const qn_heap *heap, qn_info *info);
+void qn_sparse_free(const qn_heap *heap, qn_sparse *sparse);
+
+// The row of a live entity, or QN_NO_INDEX.
+QN_INLINE uint32_t qn_sparse_row(const qn_sparse *sparse, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    return slot < sparse->rows.capacity ? sparse->rows.items[slot] - 1 : QN_NO_INDEX;
+}
+
+QN_INLINE bool qn_sparse_has_room(const qn_sparse *sparse, qn_entity entity) {
+    return sparse->count < sparse->capacity && qn_entity_slot(entity) < sparse->rows.capacity;
+}
+
+// Claims a row for the entity.
+bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity);
+
+// Appends a row, whose value is left to the caller.
+QN_INLINE uint32_t qn_sparse_append(qn_store *store, const qn_info *info, qn_entity entity) {
+    qn_sparse *sparse = info->sparse;
+    uint32_t row = sparse->count++;
+    sparse->entities[row] = entity;
+    sparse->rows.items[qn_entity_slot(entity)] = row + 1;
+    store->members.items[qn_entity_slot(entity)] |= info->member_bit;
+    store->version++;
+    return row;
+}
+
+// Closes the gap of a row whose value has been ended, with the last row.
+QN_INLINE void qn_sparse_close(qn_store *store, const qn_info *info, qn_entity entity,
+                               uint32_t row) {
+    qn_sparse *sparse = info->sparse;
+    const qn_column *column = &sparse->column;
+    uint32_t last = --sparse->count;
+    sparse->rows.items[qn_entity_slot(entity)] = 0;
+    store->version++;
+    if (row == last) {
+        return;
+    }
+    sparse->entities[row] = sparse->entities[last];
+    sparse->rows.items[qn_entity_slot(sparse->entities[row])] = row + 1;
+    if (QN_UNLIKELY((info->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
+        qn_column_move(column, row, column, last);
+    } else {
+        qn_copy_bytes(qn_column_at(column, row), qn_column_at(column, last), column->size);
+    }
+}
+
+// Where a value lies, whatever its storage.
+typedef struct qn_cell {
+    qn_column *column; // null if the entity lacks the component
+    uint32_t row;
+} qn_cell;
+
+QN_INLINE qn_cell qn_cell_of(const qn_info *info, qn_entity entity, const qn_record_ *record) {
+    if (info->sparse == NULL) {
+        return (qn_cell){qn_column_in(info, record->table), record->row};
+    }
+    uint32_t row = qn_sparse_row(info->sparse, entity);
+    return (qn_cell){row == QN_NO_INDEX ? NULL : &info->sparse->column, row};
+}
+
+QN_INLINE void *qn_cell_value(qn_cell cell) {
+    return cell.column == NULL ? NULL : qn_column_at(cell.column, cell.row);
+}
+
+// A live entity's value, or null.
+QN_INLINE void *qn_value_of(const qn_store *store, const qn_info *info, qn_entity entity) {
+    return qn_cell_value(qn_cell_of(info, entity, qn_record_of(store, entity)));
+}
+
+// Where a resource lies. `info` may be null.
+QN_INLINE qn_cell qn_resource_cell(const qn_store *store, const qn_info *info) {
+    qn_entity entity = info == NULL ? 0 : info->head.resource;
+    return entity == 0 ? (qn_cell){0} : qn_cell_of(info, entity, qn_record_of(store, entity));
+}
+
+// The next component of a live entity, first from its table and then from the sparse sets; null
+// after the last. `*position` starts at zero.
+qn_info *qn_next_component(const qn_store *store, qn_entity entity, uint32_t *position);
+
+#endif

@@ -1,0 +1,194 @@
+#include "storage/store.h"
+
+#include "base/text.h"
+#include "storage/links.h"
+#include "storage/sparse.h"
+#include "storage/table.h"
+#include "type/build.h"
+
+// Nothing writes to a head whose id is zero.
+static const qn_component_head_ no_component;
+static qn_component_head_ *const no_components[1] = {(qn_component_head_ *)&no_component};
+
+const qn_index_ qn_empty_index = {.components = (qn_component_head_ **)no_components};
+
+bool qn_store_init(qn_store *store, qn_heap heap) {
+    *store = (qn_store){.index = qn_empty_index, .free_slot = QN_NO_INDEX, .tick = 1, .heap = heap};
+    return qn_tables_init(store);
+}
+
+static void free_info(qn_store *store, qn_info *info) {
+    const qn_heap *heap = &store->heap;
+    qn_sparse_free(heap, info->sparse);
+    qn_links_free(heap, info->links);
+    qn_type_free(heap, info->about.type);
+    qn_heap_free(heap, info->about.required);
+    qn_heap_free(heap, info->observers.items);
+    qn_heap_free(heap, info->head.columns);
+    qn_heap_free(heap, info);
+}
+
+static void free_component_index(qn_store *store) {
+    if (store->index.component_mask != 0) {
+        qn_heap_free(&store->heap, store->index.components);
+    }
+}
+
+void qn_store_free(qn_store *store) {
+    const qn_heap *heap = &store->heap;
+    qn_tables_free(store);
+    for (uint32_t i = 0; i < store->infos.count; i++) {
+        free_info(store, store->infos.items[i]);
+    }
+    while (store->forgotten != NULL) {
+        qn_info *info = store->forgotten;
+        store->forgotten = info->next_forgotten;
+        free_info(store, info);
+    }
+    free_component_index(store);
+    qn_heap_free(heap, store->index.records);
+    qn_heap_free(heap, store->infos.items);
+    qn_heap_free(heap, store->outsiders.items);
+    qn_heap_free(heap, store->members.items);
+    qn_heap_free(heap, store->ticks.items);
+    qn_heap_free(heap, store->journal.entries.items);
+    qn_heap_free(heap, store->journal.readers.items);
+}
+
+// The place that qn_index_find_ would stop at.
+static qn_component_head_ **place_of(const qn_index_ *index, uint64_t id) {
+    uint32_t place = (uint32_t)(id ^ id >> 32) & index->component_mask;
+    while (index->components[place]->id != id && index->components[place]->id != 0) {
+        place = (place + 1) & index->component_mask;
+    }
+    return &index->components[place];
+}
+
+// The index is kept a quarter full at most, so that nearly every lookup ends at its first place.
+static bool reserve_component_index(qn_store *store) {
+    uint32_t size = store->index.component_mask + 1;
+    if (store->infos.count + 1 <= size / 4) {
+        return true;
+    }
+    size = QN_MAX(size * 2, 128);
+    qn_component_head_ **places = qn_heap_resize(&store->heap, NULL, size, sizeof(void *));
+    if (places == NULL) {
+        return false;
+    }
+    for (uint32_t i = 0; i < size; i++) {
+        places[i] = no_components[0];
+    }
+    free_component_index(store);
+    store->index.components = places;
+    store->index.component_mask = size - 1;
+    for (uint32_t i = 0; i < store->infos.count; i++) {
+        qn_component_head_ *head = &store->infos.items[i]->head;
+        *place_of(&store->index, head->id) = head;
+    }
+    return true;
+}
+
+static uint64_t scramble(uint64_t bits) {
+    for (int round = 0; round < 3; round++) {
+        bits = (bits ^ bits >> 31) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return bits;
+}
+
+qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_options is) {
+    const qn_heap *heap = &store->heap;
+    if (!qn_reserve(heap, &store->infos, store->infos.count + 1) ||
+        !qn_reserve(heap, &store->outsiders, store->outsiders.count + 1) ||
+        !reserve_component_index(store)) {
+        return NULL;
+    }
+    qn_info *info = qn_heap_zeroed(heap, 1, sizeof *info);
+    if (info == NULL) {
+        return NULL;
+    }
+    size_t length = strlen(type->name);
+    memcpy(info->name, type->name, length + 1);
+    info->head.id = qn_hash_text(type->name, length);
+    info->head.size = (uint32_t)type->size;
+    if (is.relation || is.sparse) {
+        if (!(is.relation ? qn_links_create(heap, info) : qn_sparse_create(heap, info))) {
+            free_info(store, info);
+            return NULL;
+        }
+        info->member_bit = 1U << store->outsiders.count % QN_MEMBER_BITS;
+        store->outsiders.items[store->outsiders.count++] = info;
+    }
+    info->about = (qn_component_info){
+        .component = {info->head.id, info->name}, .name = info->name, .type = type, .is = is};
+    info->serial = store->serials++;
+    info->salt = scramble(info->head.id);
+    store->infos.items[store->infos.count++] = info;
+    *place_of(&store->index, info->head.id) = &info->head;
+    info->revision = ++store->revision;
+    qn_store_refresh_info(store, info);
+    return info;
+}
+
+void qn_store_forget_info(qn_store *store) {
+    qn_info *info = store->infos.items[--store->infos.count];
+    // Being the newest, it lies on no other component's way through the index.
+    *place_of(&store->index, info->head.id) = no_components[0];
+    store->outsiders.count -= info->member_bit != 0;
+    store->revision++;
+    if (info->head.table_count == 0) {
+        free_info(store, info);
+    } else {
+        // Its tables stay, empty and out of reach, and still point to it.
+        info->next_forgotten = store->forgotten;
+        store->forgotten = info;
+    }
+}
+
+void qn_store_refresh_info(qn_store *store, qn_info *info) {
+    uint32_t traits = info->about.type->traits;
+    bool watched = false;
+    for (int kind = 0; kind < QN_TRACK_KINDS; kind++) {
+        watched |= info->watchers[kind] > 0;
+    }
+    uint32_t flags = info->observed;
+    flags |= (traits & QN_TRAIT_OWNS) != 0 ? QN_FLAG_OWNS : 0;
+    flags |= (traits & QN_TRAIT_MOVES) != 0 ? QN_FLAG_MOVES : 0;
+    flags |= watched ? QN_FLAG_WATCHED : 0;
+    flags |= info->loggers > 0 ? QN_FLAG_LOGGED : 0;
+    flags |= info->about.required_count > 0 ? QN_FLAG_REQUIRES : 0;
+    flags |= info->sparse != NULL ? QN_FLAG_SPARSE : 0;
+    flags |= info->links != NULL ? QN_FLAG_RELATION : 0;
+    flags |= info->head.id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
+    if (flags == info->flags) {
+        return;
+    }
+    info->flags = flags;
+    for (uint32_t number = 0; number < info->head.table_count; number++) {
+        if (info->head.columns[number] != NULL) {
+            qn_table_refresh_flags(store->tables.items[number]);
+        }
+    }
+}
+
+bool qn_store_each_column(const qn_info *info, const qn_store *store,
+                          bool (*visit)(qn_column *column, const qn_rows_in_use *used,
+                                        void *context),
+                          void *context) {
+    if (info->sparse != NULL) {
+        return visit(&info->sparse->column, &(qn_rows_in_use){.count = info->sparse->count},
+                     context);
+    }
+    if (info->links != NULL) {
+        qn_rows_in_use used = qn_links_in_use(info->links);
+        return visit(&info->links->data, &used, context);
+    }
+    for (uint32_t number = 0; number < info->head.table_count; number++) {
+        qn_column *column = qn_column_in(info, number);
+        if (column != NULL &&
+            !visit(column, &(qn_rows_in_use){.count = store->tables.items[number]->count},
+                   context)) {
+            return false;
+        }
+    }
+    return true;
+}

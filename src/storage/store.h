@@ -1,0 +1,117 @@
+// Everything that a world stores, without the rules for changing it.
+//
+// Throughout this folder a function that returns bool reserves memory, and one that returns nothing
+// relies on that and cannot fail. A caller reserves all that it needs and only then changes things.
+#ifndef QUOIN_STORAGE_STORE_H
+#define QUOIN_STORAGE_STORE_H
+
+#include "base/map.h"
+#include "storage/info.h"
+
+#include <quoin/log.h>
+
+typedef struct qn_table qn_table;
+typedef struct qn_store qn_store;
+
+// The top bit of a member word is left to whoever walks over entities.
+#define QN_MEMBER_BITS 31
+#define QN_MEMBER_MARK (1U << QN_MEMBER_BITS)
+
+typedef struct qn_journal {
+    QN_VECTOR(qn_log_entry) entries;
+    uint64_t first; // how many entries have been dropped from the front
+    QN_VECTOR(uint64_t *) readers;
+    qn_claim claim;
+    uint32_t spawn_loggers;
+    uint32_t despawn_loggers;
+} qn_journal;
+
+struct qn_store {
+    qn_index_ index;
+    uint32_t record_capacity;
+    uint32_t next_slot; // the first never handed out; the records may end before it
+    uint32_t free_slot; // the free list runs through the records' rows
+    uint32_t tick;      // what a change made now is stamped with; newer than every reader's
+    uint64_t version;   // rises whenever rows or links come, go or move in memory
+    uint64_t call;      // numbers the call that is reserving
+    size_t alive;
+    uint64_t row_moves;
+
+    QN_VECTOR(qn_table *) tables;
+    qn_map edges;   // (table, component) to the table with that component added or removed
+    qn_map by_hash; // to the first of a chain of tables
+
+    // The tables that have rows, and some that had. The first `listed_sorted` are in order.
+    QN_VECTOR(qn_table *) listed;
+    QN_VECTOR(qn_table *) sort_scratch;
+    uint32_t listed_sorted;
+    uint32_t emptied; // times since the list was last swept
+    uint64_t listing; // rises when the sorted list changes
+
+    QN_VECTOR(qn_info *) infos;     // in the order registered
+    QN_VECTOR(qn_info *) outsiders; // the sparse components and the relations
+    qn_info *forgotten;
+    uint32_t serials;
+    uint64_t revision; // of the components and their types
+    uint64_t marks;
+
+    // By slot, the member bits of the outsiders that the entity may be in. It spares a despawn a
+    // look into each of them. Bits are shared, and are cleared only by the despawn.
+    QN_VECTOR(uint32_t) members;
+
+    QN_VECTOR(uint32_t *) ticks; // every tick that is kept outside the stamps
+    uint32_t era;                // how often ticks have been renumbered
+    uint64_t watching;           // rises when a component begins or ceases to be watched
+
+    qn_journal journal;
+    qn_heap heap;
+    bool (*table_added)(qn_store *store, const qn_table *table); // false fails its creation
+};
+
+// An index in which nothing is ever found.
+extern const qn_index_ qn_empty_index;
+
+// After a failure, qn_store_free is still to be called. By then every value must have been ended.
+bool qn_store_init(qn_store *store, qn_heap heap);
+void qn_store_free(qn_store *store);
+
+// Starts a round of reservations, voiding the claims of the one before.
+QN_INLINE void qn_store_begin_claims(qn_store *store) {
+    store->call++;
+}
+
+// Adds to what the current round has claimed, and returns the sum.
+QN_INLINE size_t qn_claim_add(const qn_store *store, qn_claim *claim, size_t count) {
+    claim->count = (claim->call == store->call ? claim->count : 0) + count;
+    claim->call = store->call;
+    return claim->count;
+}
+
+// Null if the component is not registered.
+QN_INLINE qn_info *qn_store_info(const qn_store *store, qn_component component) {
+    qn_component_head_ *head = qn_index_find_(&store->index, component);
+    return head->id == 0 ? NULL : (qn_info *)head;
+}
+
+// Adds a component, which takes over its built type on success.
+qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_options is);
+
+// Takes back the newest component, which no entity may ever have had.
+void qn_store_forget_info(qn_store *store);
+
+// Brings the flags of a component, and of its tables, in line with its type and its counts.
+void qn_store_refresh_info(qn_store *store, qn_info *info);
+
+// Calls `visit` for each column of a component, until it returns false.
+struct qn_column;
+struct qn_rows_in_use;
+bool qn_store_each_column(const qn_info *info, const qn_store *store,
+                          bool (*visit)(struct qn_column *column, const struct qn_rows_in_use *used,
+                                        void *context),
+                          void *context);
+
+QN_INLINE uint32_t qn_store_members(const qn_store *store, uint32_t slot) {
+    return slot < store->members.capacity ? store->members.items[slot] : 0;
+}
+
+#endif

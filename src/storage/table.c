@@ -1,0 +1,282 @@
+#include "storage/table.h"
+
+#include "base/sort.h"
+
+static void free_table(const qn_heap *heap, qn_table *table) {
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        qn_column_free(heap, &table->columns[i]);
+    }
+    qn_heap_free(heap, table->entities);
+    qn_heap_free(heap, table);
+}
+
+void qn_tables_free(qn_store *store) {
+    const qn_heap *heap = &store->heap;
+    for (uint32_t i = 0; i < store->tables.count; i++) {
+        free_table(heap, store->tables.items[i]);
+    }
+    qn_heap_free(heap, store->tables.items);
+    qn_heap_free(heap, store->listed.items);
+    qn_heap_free(heap, store->sort_scratch.items);
+    qn_map_free(heap, &store->edges);
+    qn_map_free(heap, &store->by_hash);
+}
+
+void qn_table_refresh_flags(qn_table *table) {
+    table->flags = 0;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        table->flags |= table->columns[i].info->flags;
+    }
+}
+
+static bool reserve_for_table(qn_store *store, qn_info *const *infos, uint32_t count) {
+    const qn_heap *heap = &store->heap;
+    size_t tables = (size_t)store->tables.count + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        qn_component_head_ *head = &infos[i]->head;
+        if (tables > head->table_count &&
+            !qn_heap_grow(heap, &head->columns, &head->table_count, tables, sizeof(void *), true)) {
+            return false;
+        }
+    }
+    return qn_reserve(heap, &store->tables, tables) && qn_reserve(heap, &store->listed, tables) &&
+           qn_reserve(heap, &store->sort_scratch, tables) &&
+           qn_map_reserve(heap, &store->by_hash, tables);
+}
+
+static void publish_columns(qn_table *table, bool present) {
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        qn_column *column = &table->columns[i];
+        column->info->head.columns[table->number] = present ? &column->head : NULL;
+    }
+}
+
+static qn_table *create_table(qn_store *store, qn_info *const *infos, uint32_t count) {
+    if (!reserve_for_table(store, infos, count)) {
+        return NULL;
+    }
+    qn_table *table =
+        qn_heap_zeroed(&store->heap, 1, sizeof(qn_table) + ((size_t)count + 1) * sizeof(qn_column));
+    if (table == NULL) {
+        return NULL;
+    }
+    table->number = store->tables.count;
+    table->column_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = 0;
+        for (uint32_t j = 0; j < count; j++) {
+            place += infos[j]->head.id < infos[i]->head.id;
+        }
+        table->columns[place] = qn_column_make(infos[i], table->number * 7 + place + 1);
+    }
+    table->columns[count].id = UINT64_MAX;
+    qn_table_refresh_flags(table);
+    publish_columns(table, true);
+    if (store->table_added != NULL && !store->table_added(store, table)) {
+        publish_columns(table, false);
+        free_table(&store->heap, table);
+        return NULL;
+    }
+    store->tables.items[store->tables.count++] = table;
+    return table;
+}
+
+bool qn_tables_init(qn_store *store) {
+    return qn_map_reserve(&store->heap, &store->edges, 1) && create_table(store, NULL, 0) != NULL &&
+           qn_table_find(store, NULL, 0) != NULL;
+}
+
+qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        hash += infos[i]->salt;
+    }
+    uint32_t first = qn_map_get(&store->by_hash, hash);
+    for (uint32_t number = first; number != QN_NO_INDEX;) {
+        qn_table *table = store->tables.items[number];
+        bool same = table->column_count == count;
+        for (uint32_t i = 0; same && i < count; i++) {
+            same = qn_column_in(infos[i], number) != NULL;
+        }
+        if (same) {
+            return table;
+        }
+        number = table->next_alike;
+    }
+    qn_table *table = create_table(store, infos, count);
+    if (table != NULL) {
+        table->next_alike = first;
+        qn_map_put(&store->by_hash, hash, table->number);
+    }
+    return table;
+}
+
+qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *info) {
+    const qn_heap *heap = &store->heap;
+    if (!qn_map_reserve(heap, &store->edges, (size_t)store->edges.count + 2)) {
+        return NULL;
+    }
+    qn_info **infos = qn_heap_resize(heap, NULL, (size_t)from->column_count + 1, sizeof(void *));
+    if (infos == NULL) {
+        return NULL;
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < from->column_count; i++) {
+        if (from->columns[i].info != info) {
+            infos[count++] = from->columns[i].info;
+        }
+    }
+    if (count == from->column_count) {
+        infos[count++] = info;
+    }
+    qn_table *to = qn_table_find(store, infos, count);
+    qn_heap_free(heap, infos);
+    if (to != NULL) {
+        qn_map_put(&store->edges, qn_pair(from->number, info->serial), to->number);
+        qn_map_put(&store->edges, qn_pair(to->number, info->serial), from->number);
+    }
+    return to;
+}
+
+bool qn_table_reserve(qn_store *store, qn_table *table, size_t more) {
+    if (more <= table->capacity - table->count) {
+        return true;
+    }
+    uint32_t capacity =
+        more > UINT32_MAX ? 0 : qn_grown_capacity(table->capacity, table->count + more);
+    if (capacity == 0) {
+        return false;
+    }
+    store->version++;
+    qn_rows_in_use used = {.count = table->count};
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (!qn_column_reserve(&store->heap, &table->columns[i], used, capacity)) {
+            return false;
+        }
+    }
+    qn_entity *entities = qn_heap_resize(&store->heap, table->entities, capacity, sizeof *entities);
+    if (entities == NULL) {
+        return false;
+    }
+    table->entities = entities;
+    table->capacity = capacity;
+    return true;
+}
+
+static int compare_tables(const void *a, const void *b, void *context) {
+    (void)context;
+    const qn_column *x = (*(qn_table *const *)a)->columns;
+    const qn_column *y = (*(qn_table *const *)b)->columns;
+    while (x->id == y->id && x->info != NULL) {
+        x++;
+        y++;
+    }
+    return (x->id > y->id) - (x->id < y->id);
+}
+
+// Empty tables are dropped only once they are many, so one that keeps emptying and filling does
+// not have every query list its tables again.
+static void sweep_listed(qn_store *store) {
+    uint32_t empty = 0;
+    for (uint32_t i = 0; i < store->listed.count; i++) {
+        empty += store->listed.items[i]->count == 0;
+    }
+    store->emptied = 0;
+    if (empty <= 4 + store->listed.count / 8) {
+        return;
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < store->listed.count; i++) {
+        qn_table *table = store->listed.items[i];
+        table->listed = table->count > 0;
+        if (table->listed) {
+            store->listed.items[kept++] = table;
+        }
+    }
+    store->listed.count = kept;
+    store->listing++;
+}
+
+void qn_tables_sort_listed(qn_store *store) {
+    uint32_t sorted = store->listed_sorted;
+    if (sorted != store->listed.count) {
+        qn_sorter sorter = {sizeof(qn_table *), compare_tables, NULL, store->sort_scratch.items};
+        qn_sort(&sorter, store->listed.items + sorted, store->listed.count - sorted);
+        qn_merge(&sorter, store->listed.items, sorted, store->listed.count);
+        store->listing++;
+    }
+    sweep_listed(store);
+    store->listed_sorted = store->listed.count;
+}
+
+void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
+    uint32_t end = table->count + count;
+    qn_table_append(store, table, qn_slots_take_now(store));
+    // Working on copies spares reloading them after every store to a record.
+    qn_record_ *records = store->index.records;
+    qn_entity *entities = table->entities;
+    uint32_t number = table->number;
+    uint32_t row = table->count;
+    uint32_t slot = store->free_slot;
+    for (; row < end && slot != QN_NO_INDEX; row++) {
+        qn_record_ *record = &records[slot];
+        entities[row] = qn_entity_make(slot, record->generation);
+        slot = record->row;
+        record->table = number;
+        record->row = row;
+    }
+    store->free_slot = slot;
+    for (slot = store->next_slot; row < end; row++, slot++) {
+        entities[row] = qn_entity_make(slot, 1);
+        records[slot] = (qn_record_){1, number, row};
+    }
+    store->next_slot = slot;
+    store->index.record_count = slot;
+    store->alive += count;
+    table->count = end;
+}
+
+void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
+                                 uint32_t from_row) {
+    for (uint32_t i = 0; i < from->column_count; i++) {
+        const qn_column *target = qn_column_in(from->columns[i].info, to->number);
+        if (target != NULL) {
+            qn_column_move(target, to_row, &from->columns[i], from_row);
+        }
+    }
+}
+
+void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
+    const qn_record_ *record = qn_record_of(store, entity);
+    qn_table *from = store->tables.items[record->table];
+    uint32_t row = record->row;
+    uint32_t to_row = qn_table_append(store, to, entity);
+    store->row_moves++;
+    if (QN_UNLIKELY((from->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
+        qn_table_move_values_slowly(to, to_row, from, row);
+        qn_table_close(store, from, row);
+        return;
+    }
+    // This is qn_table_close too, in the same pass over the columns.
+    uint32_t last = --from->count;
+    store->emptied += last == 0;
+    if (row != last) {
+        from->entities[row] = from->entities[last];
+        qn_record_of(store, from->entities[row])->row = row;
+    }
+    const qn_column *target = to->columns;
+    for (const qn_column *column = from->columns; column->id != UINT64_MAX; column++) {
+        size_t size = column->size;
+        char *data = column->head.data;
+        while (target->id < column->id) {
+            target++;
+        }
+        if (target->id == column->id) {
+            qn_copy_bytes(target->head.data + to_row * size, data + row * size, size);
+            target++;
+        }
+        if (row != last) {
+            qn_copy_bytes(data + row * size, data + last * size, size);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+// Tables: the entities that have one set of components, with one column a component.
+#ifndef QUOIN_STORAGE_TABLE_H
+#define QUOIN_STORAGE_TABLE_H
+
+#include "storage/column.h"
+#include "storage/slots.h"
+
+// The table that stands for "not alive", and the one of entities without a component in a table.
+enum {
+    QN_TABLE_DEAD,
+    QN_TABLE_EMPTY
+};
+
+struct qn_table {
+    qn_entity *entities;
+    uint32_t count;
+    uint32_t number;
+    uint32_t capacity;
+    uint32_t flags;
+    uint32_t column_count;
+    bool listed;
+    uint32_t next_alike; // in the chain of tables with this hash
+    qn_claim claim;
+    qn_column columns[]; // by id, and then one whose id is UINT64_MAX
+};
+
+bool qn_tables_init(qn_store *store);
+void qn_tables_free(qn_store *store);
+void qn_table_refresh_flags(qn_table *table);
+
+QN_INLINE qn_column *qn_column_in(const qn_info *info, uint32_t table) {
+    return table < info->head.table_count ? (qn_column *)info->head.columns[table] : NULL;
+}
+
+// The table of these distinct components, made if need be. Null if memory runs out.
+qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count);
+
+qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *info);
+
+// The table that has `info` if `from` lacks it, and the other way round; otherwise the same.
+QN_INLINE qn_table *qn_table_toggle(qn_store *store, const qn_table *from, qn_info *info) {
+    uint32_t number = qn_map_place(&store->edges, qn_pair(from->number, info->serial))->value;
+    return QN_LIKELY(number != QN_NO_INDEX) ? store->tables.items[number]
+                                            : qn_table_find_edge(store, from, info);
+}
+
+// Makes room for `more` rows.
+bool qn_table_reserve(qn_store *store, qn_table *table, size_t more);
+
+// The same on top of what this round has claimed.
+QN_INLINE bool qn_table_claim(qn_store *store, qn_table *table, size_t more) {
+    more = qn_claim_add(store, &table->claim, more);
+    return more <= table->capacity - table->count || qn_table_reserve(store, table, more);
+}
+
+// Puts the listed tables in order. There is work only after a change of structure, which has ended
+// every iteration anyway.
+void qn_tables_sort_listed(qn_store *store);
+
+QN_INLINE void qn_tables_settle(qn_store *store) {
+    if (QN_UNLIKELY(store->listed_sorted != store->listed.count ||
+                    store->emptied > 8 + store->listed.count / 4)) {
+        qn_tables_sort_listed(store);
+    }
+}
+
+// Appends a row, whose values are left to the caller, and points the entity's record at it.
+QN_INLINE uint32_t qn_table_append(qn_store *store, qn_table *table, qn_entity entity) {
+    if (QN_UNLIKELY(!table->listed)) {
+        table->listed = true;
+        store->listed.items[store->listed.count++] = table;
+    }
+    uint32_t row = table->count++;
+    table->entities[row] = entity;
+    qn_record_ *record = qn_record_of(store, entity);
+    record->table = table->number;
+    record->row = row;
+    store->version++;
+    return row;
+}
+
+// Appends rows for `count` new entities, whose slots must have been reserved.
+void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count);
+
+void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
+                                 uint32_t from_row);
+
+// Closes the gap of a row whose values have been moved or ended, with the last row.
+QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
+    uint32_t last = --table->count;
+    store->version++;
+    if (row == last) {
+        store->emptied += last == 0;
+        return;
+    }
+    qn_entity moved = table->entities[last];
+    table->entities[row] = moved;
+    qn_record_of(store, moved)->row = row;
+    if (QN_UNLIKELY((table->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
+        qn_table_move_values_slowly(table, row, table, last);
+        return;
+    }
+    const qn_column *end = table->columns + table->column_count;
+    for (const qn_column *column = table->columns; column < end; column++) {
+        qn_copy_bytes(qn_column_at(column, row), qn_column_at(column, last), column->size);
+    }
+}
+
+// Moves an entity to the end of another table. The values that `to` has no column for must have
+// been ended, and those that only `to` has are left to the caller.
+void qn_table_move(qn_store *store, qn_entity entity, qn_table *to);
+
+#endif

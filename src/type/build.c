@@ -1,0 +1,392 @@
+#include "type/build.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "type/life.h"
+#include "type/shape.h"
+
+#include <math.h>
+
+// A built type and everything that it points to, the strings and lists of its defaults included.
+typedef struct built_type {
+    qn_type root;
+    qn_arena arena;
+} built_type;
+
+typedef struct builder {
+    const qn_heap *heap;
+    qn_heap arena_heap;
+    qn_arena arena;
+    const qn_type_source *source;
+    qn_error *error;
+    size_t parts;
+    size_t default_bytes;
+} builder;
+
+// Defaults are only ever allocated, and freed along with the arena.
+static void *resize_in_arena(void *block, size_t size, void *context) {
+    builder *b = context;
+    return block != NULL ? NULL : qn_arena_take(b->heap, &b->arena, size, _Alignof(max_align_t));
+}
+
+static bool refuse(builder *b, qn_status status, const char *message) {
+    qn_error_set(b->error, status, "%s", message);
+    return false;
+}
+
+static bool out_of_memory(builder *b) {
+    qn_error_memory(b->error);
+    return false;
+}
+
+static bool copy_name(builder *b, const char **name) {
+    const char *given = *name == NULL ? "" : *name;
+    size_t length = strlen(given);
+    if (!qn_is_identifier(given, length)) {
+        qn_error_set(b->error, QN_ERROR_INVALID, "'%.*s' is not an identifier of at most %d bytes",
+                     qn_quoted_length(given, length), given, QN_MAX_NAME);
+        return false;
+    }
+    *name = qn_arena_string(b->heap, &b->arena, given, length);
+    return *name != NULL || out_of_memory(b);
+}
+
+static void *copy_parts(builder *b, const void *parts, size_t count, size_t size) {
+    if (count > QN_MAX_TYPE_PARTS - b->parts) {
+        qn_error_set(b->error, QN_ERROR_LIMIT, "a type may have at most %d fields and enumerators",
+                     QN_MAX_TYPE_PARTS);
+        return NULL;
+    }
+    if (parts == NULL && count > 0) {
+        refuse(b, QN_ERROR_INVALID, "it has a count, but no fields or enumerators");
+        return NULL;
+    }
+    b->parts += count;
+    void *copy = qn_arena_zeroed(b->heap, &b->arena, count, size);
+    if (copy == NULL) {
+        out_of_memory(b);
+    } else if (count > 0) {
+        memcpy(copy, parts, count * size);
+    }
+    return copy;
+}
+
+static bool too_large(builder *b) {
+    qn_error_set(b->error, QN_ERROR_LIMIT, "a value may have at most %d bytes", QN_MAX_TYPE_SIZE);
+    return false;
+}
+
+// Zeroed room for the type's default value.
+static char *make_defaults(builder *b, qn_type *type) {
+    b->default_bytes += type->size;
+    if (type->size > QN_MAX_TYPE_SIZE || b->default_bytes > (size_t)8 * QN_MAX_TYPE_SIZE) {
+        too_large(b);
+        return NULL;
+    }
+    char *defaults = qn_arena_take(b->heap, &b->arena, type->size, type->align);
+    if (defaults == NULL) {
+        out_of_memory(b);
+        return NULL;
+    }
+    type->defaults = defaults;
+    return memset(defaults, 0, type->size);
+}
+
+static bool copy_default(builder *b, const qn_type *type, void *to, const void *from) {
+    return qn_life_copy(&b->arena_heap, type, to, from, QN_BIRTH_RAW) == QN_OK || out_of_memory(b);
+}
+
+static bool build_into(builder *b, qn_type *type, int depth);
+
+static const qn_type *build_part(builder *b, const qn_type *description, int depth) {
+    if (description == NULL) {
+        refuse(b, QN_ERROR_INVALID, "it has no type");
+        return NULL;
+    }
+    const qn_type *primitive = qn_type_primitive(description->kind);
+    if (primitive != NULL && !qn_hooks_any(&description->hooks)) {
+        return primitive;
+    }
+    qn_type *type = qn_arena_zeroed(b->heap, &b->arena, 1, sizeof *type);
+    if (type == NULL) {
+        out_of_memory(b);
+        return NULL;
+    }
+    *type = *description;
+    size_t parts = b->parts;
+    if (!build_into(b, type, depth)) {
+        return NULL;
+    }
+    const qn_type *known = NULL;
+    if (type->kind == QN_KIND_STRUCT && type->name != NULL && b->source->known != NULL) {
+        known = b->source->known(type->name, b->source->context);
+    }
+    if (known == NULL || !qn_type_same_layout(known, type) || qn_type_same_options(known, type)) {
+        return type;
+    }
+    b->parts = parts;
+    *type = *known;
+    return build_into(b, type, depth) ? type : NULL;
+}
+
+static bool build_enum(builder *b, qn_type *type) {
+    if (type->count == 0 || (type->size != 0 && type->size != sizeof(int32_t))) {
+        return refuse(b, QN_ERROR_INVALID, "an enum has 32 bits and at least one enumerator");
+    }
+    qn_enumerator *enumerators = copy_parts(b, type->enumerators, type->count, sizeof *enumerators);
+    if (enumerators == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        if (!copy_name(b, &enumerators[i].name)) {
+            return false;
+        }
+        for (size_t j = 0; j < i; j++) {
+            if (strcmp(enumerators[i].name, enumerators[j].name) == 0) {
+                qn_error_set(b->error, QN_ERROR_CONFLICT, "the enumerator '%s' is given twice",
+                             enumerators[i].name);
+                return false;
+            }
+        }
+    }
+    type->enumerators = enumerators;
+    type->size = sizeof(int32_t);
+    type->align = _Alignof(int32_t);
+    type->defaults = &enumerators[0].value;
+    return true;
+}
+
+static bool build_sequence(builder *b, qn_type *type, int depth) {
+    const qn_type *element = build_part(b, type->element, depth + 1);
+    if (element == NULL) {
+        return false;
+    }
+    if (element->size == 0) {
+        return refuse(b, QN_ERROR_INVALID, "the elements of an array or a list must have data");
+    }
+    type->element = element;
+    type->traits = element->traits;
+    if (type->kind == QN_KIND_LIST) {
+        if (element->align > _Alignof(max_align_t)) {
+            return refuse(b, QN_ERROR_LIMIT, "a list's items can be aligned only as malloc aligns");
+        }
+        // A list's items stay where they are when the list itself moves.
+        type->traits = (type->traits | QN_TRAIT_OWNS) & ~(uint32_t)QN_TRAIT_MOVES;
+        type->count = 0;
+        type->size = sizeof(qn_list);
+        type->align = _Alignof(qn_list);
+        return make_defaults(b, type) != NULL;
+    }
+    if (type->count == 0) {
+        return refuse(b, QN_ERROR_INVALID, "an array has at least one element");
+    }
+    if (type->count > QN_MAX_TYPE_SIZE / element->size) {
+        return too_large(b);
+    }
+    type->size = type->count * element->size;
+    type->align = element->align;
+    char *defaults = make_defaults(b, type);
+    for (size_t i = 0; defaults != NULL && i < type->count; i++) {
+        // Defaults are never freed one by one, so the elements can share their strings.
+        memcpy(defaults + i * element->size, element->defaults, element->size);
+    }
+    return defaults != NULL;
+}
+
+static bool apply_options(builder *b, const qn_type *type, qn_field *fields) {
+    for (size_t i = 0; i < b->source->option_count; i++) {
+        qn_field options = b->source->options[i];
+        if (options.name == NULL) {
+            continue;
+        }
+        const qn_field *field =
+            qn_type_find_field(type, options.name, strlen(options.name), b->error);
+        if (field == NULL) {
+            return false;
+        }
+        options.type = field->type;
+        options.offset = field->offset;
+        fields[field - fields] = options;
+    }
+    return true;
+}
+
+static bool build_field(builder *b, qn_field *fields, size_t index, int depth) {
+    qn_field *field = &fields[index];
+    for (size_t i = 0; i < index; i++) {
+        if (strcmp(fields[i].name, field->name) == 0) {
+            return refuse(b, QN_ERROR_CONFLICT, "it is given twice");
+        }
+    }
+    field->type = build_part(b, field->type, depth + 1);
+    if (field->type == NULL || (field->was != NULL && !copy_name(b, &field->was))) {
+        return false;
+    }
+    if (field->default_size != 0 && field->default_size != field->type->size) {
+        return refuse(b, QN_ERROR_INVALID, "its default has the size of another type");
+    }
+    return (field->step >= 0 && isfinite(field->step)) ||
+           refuse(b, QN_ERROR_INVALID, "its step must be finite and not negative");
+}
+
+static bool lay_out(builder *b, qn_type *type, qn_field *fields) {
+    bool given = type->size != 0;
+    size_t end = 0;
+    size_t align = 1;
+    for (size_t i = 0; i < type->count; i++) {
+        const qn_type *part = fields[i].type;
+        if (!given) {
+            fields[i].offset = qn_round_up(end, part->align);
+        }
+        end = fields[i].offset + part->size;
+        align = QN_MAX(align, part->align);
+        if (!given && end > QN_MAX_TYPE_SIZE) {
+            return too_large(b);
+        }
+        bool fits =
+            !given || (part->size <= type->size && fields[i].offset <= type->size - part->size &&
+                       fields[i].offset % part->align == 0);
+        for (size_t j = 0; given && fits && j < i; j++) {
+            fits = end <= fields[j].offset ||
+                   fields[j].offset + fields[j].type->size <= fields[i].offset;
+        }
+        if (!fits) {
+            qn_error_set(
+                b->error, QN_ERROR_INVALID,
+                "the field '%s' is misaligned, overlaps another or lies outside the struct",
+                fields[i].name);
+            return false;
+        }
+    }
+    if (given && type->count == 0 && type->align == 0) {
+        // Nothing is known of an opaque type but that its alignment divides its size.
+        align = QN_MIN(type->size & (0 - type->size), _Alignof(max_align_t));
+    }
+    type->align = QN_MAX(type->align, align);
+    type->size = given ? type->size : qn_round_up(end, type->align);
+    if ((type->align & (type->align - 1)) != 0 || type->align > QN_MAX_TYPE_ALIGN ||
+        type->size % type->align != 0) {
+        return refuse(b, QN_ERROR_INVALID,
+                      "its alignment must be a power of two, up to 64, that divides its size");
+    }
+    return true;
+}
+
+static bool build_struct(builder *b, qn_type *type, int depth) {
+    qn_field *fields = copy_parts(b, type->fields, type->count, sizeof *fields);
+    type->fields = fields;
+    for (size_t i = 0; fields != NULL && i < type->count; i++) {
+        if (!copy_name(b, &fields[i].name)) {
+            return false;
+        }
+    }
+    if (fields == NULL || (depth == 0 && !apply_options(b, type, fields))) {
+        return false;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        if (!build_field(b, fields, i, depth)) {
+            if (b->error->status != QN_ERROR_MEMORY && depth < 4) {
+                qn_error_set(b->error, b->error->status, "field '%s': %s", fields[i].name,
+                             b->error->message);
+            }
+            return false;
+        }
+        type->traits |= fields[i].type->traits;
+    }
+    char *defaults = lay_out(b, type, fields) ? make_defaults(b, type) : NULL;
+    for (size_t i = 0; defaults != NULL && i < type->count; i++) {
+        qn_field *field = &fields[i];
+        char *place = defaults + field->offset;
+        if (field->default_value == NULL) {
+            memcpy(place, field->type->defaults, field->type->size);
+        } else if (copy_default(b, field->type, place, field->default_value)) {
+            field->default_value = place;
+        } else {
+            return false;
+        }
+    }
+    if (type->count == 0 && type->size != 0) {
+        type->traits |= QN_TRAIT_OPAQUE;
+    }
+    return defaults != NULL;
+}
+
+static bool build_kind(builder *b, qn_type *type, int depth) {
+    const qn_type *primitive = qn_type_primitive(type->kind);
+    if (primitive != NULL) {
+        qn_hooks hooks = type->hooks;
+        *type = *primitive;
+        type->hooks = hooks;
+        return true;
+    }
+    if (type->name != NULL && !copy_name(b, &type->name)) {
+        return false;
+    }
+    switch (type->kind) {
+    case QN_KIND_STRUCT:
+        return build_struct(b, type, depth);
+    case QN_KIND_ENUM:
+        return build_enum(b, type);
+    case QN_KIND_ARRAY:
+    case QN_KIND_LIST:
+        return build_sequence(b, type, depth);
+    default:
+        return refuse(b, QN_ERROR_INVALID, "its kind is no qn_kind");
+    }
+}
+
+// `type` holds a shallow copy of the description.
+static bool build_into(builder *b, qn_type *type, int depth) {
+    if (depth > QN_MAX_TYPE_DEPTH) {
+        qn_error_set(b->error, QN_ERROR_LIMIT,
+                     "types may nest at most %d deep, and cannot contain themselves",
+                     QN_MAX_TYPE_DEPTH);
+        return false;
+    }
+    type->traits = 0;
+    if (!build_kind(b, type, depth)) {
+        return false;
+    }
+    type->traits |= QN_TRAIT_BUILT;
+    if (qn_hooks_any(&type->hooks)) {
+        type->traits |= QN_TRAIT_OWNS | QN_TRAIT_HOOKS;
+    }
+    if (type->hooks.move != NULL) {
+        type->traits |= QN_TRAIT_MOVES;
+    }
+    if (type->hooks.free != NULL && type->hooks.copy == NULL) {
+        type->traits |= QN_TRAIT_UNIQUE;
+    }
+    return true;
+}
+
+const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, qn_error *error) {
+    if (source->description == NULL) {
+        qn_error_set(error, QN_ERROR_INVALID, "no type was given");
+        return NULL;
+    }
+    builder b = {.heap = heap, .source = source, .error = error};
+    b.arena_heap = qn_heap_make((qn_allocator){resize_in_arena, &b});
+    built_type *built = qn_arena_zeroed(heap, &b.arena, 1, sizeof *built);
+    if (built == NULL) {
+        qn_error_memory(error);
+        return NULL;
+    }
+    built->root = *source->description;
+    if (source->hooks != NULL) {
+        built->root.hooks = *source->hooks;
+    }
+    if (!build_into(&b, &built->root, 0)) {
+        qn_arena_free(heap, &b.arena);
+        return NULL;
+    }
+    built->arena = b.arena;
+    return &built->root;
+}
+
+void qn_type_free(const qn_heap *heap, const qn_type *type) {
+    if (type != NULL) {
+        qn_arena arena = ((const built_type *)type)->arena;
+        qn_arena_free(heap, &arena);
+    }
+}

@@ -1,0 +1,180 @@
+#include "type/life.h"
+
+#include "type/shape.h"
+
+static void free_string(const qn_heap *heap, const void *value) {
+    qn_string string = qn_string_load(value);
+    if (string[0] != '\0') {
+        qn_heap_free(heap, string);
+    }
+}
+
+// Does not free what `value` held.
+static bool store_string(const qn_heap *heap, void *value, const char *text, size_t length) {
+    qn_string string = "";
+    if (length > 0 && text[0] != '\0') {
+        char *copy = qn_heap_resize(heap, NULL, length + 1, 1);
+        if (copy == NULL) {
+            return false;
+        }
+        memcpy(copy, text, length);
+        copy[length] = '\0';
+        string = copy;
+    }
+    memcpy(value, &string, sizeof string);
+    return true;
+}
+
+bool qn_life_set_string(const qn_heap *heap, void *value, const char *text, size_t length) {
+    qn_string old = qn_string_load(value);
+    if (!store_string(heap, value, text, length)) {
+        return false;
+    }
+    free_string(heap, &old);
+    return true;
+}
+
+// Unmakes the first `count` parts, and frees what the library allocated for the value itself.
+static void unmake_parts(const qn_heap *heap, const qn_type *type, void *value, size_t count,
+                         qn_birth birth) {
+    bool plain =
+        type->kind != QN_KIND_STRUCT && count > 0 && (type->element->traits & QN_TRAIT_OWNS) == 0;
+    for (size_t i = 0; i < count && !plain; i++) {
+        qn_part part = qn_part_at(type, value, i);
+        qn_life_unmake(heap, part.type, part.value, birth);
+    }
+    if (type->kind == QN_KIND_LIST) {
+        qn_heap_free(heap, qn_list_load(value).items);
+    } else if (type->kind == QN_KIND_STRING) {
+        free_string(heap, value);
+    }
+}
+
+void qn_life_unmake(const qn_heap *heap, const qn_type *type, void *value, qn_birth birth) {
+    if ((type->traits & QN_TRAIT_OWNS) == 0) {
+        return;
+    }
+    const qn_hooks *hooks = &type->hooks;
+    if (hooks->free != NULL &&
+        (birth == QN_BIRTH_INIT || (birth == QN_BIRTH_COPY && hooks->copy != NULL))) {
+        hooks->free(value, hooks->context);
+    }
+    unmake_parts(heap, type, value, qn_part_count(type, value), birth);
+}
+
+static bool copy_items(const qn_heap *heap, const qn_type *type, void *value) {
+    qn_list list = qn_list_load(value);
+    qn_list copy = {NULL, list.count, list.count};
+    if (list.count > 0) {
+        copy.items = qn_heap_resize(heap, NULL, list.count, type->element->size);
+        if (copy.items == NULL) {
+            return false;
+        }
+        memcpy(copy.items, list.items, list.count * type->element->size);
+    }
+    memcpy(value, &copy, sizeof copy);
+    return true;
+}
+
+static bool run_birth_hook(const qn_hooks *hooks, void *to, const void *from, qn_birth birth) {
+    if (birth == QN_BIRTH_INIT && hooks->init != NULL) {
+        hooks->init(to, hooks->context);
+    } else if (birth == QN_BIRTH_COPY && hooks->copy != NULL) {
+        return hooks->copy(to, from, hooks->context);
+    } else if (birth == QN_BIRTH_COPY && hooks->move != NULL) {
+        hooks->move(to, (void *)from, hooks->context);
+    }
+    return true;
+}
+
+// `to` holds the bytes of `from`; this gives it what those point to.
+static bool detach(const qn_heap *heap, const qn_type *type, void *to, const void *from,
+                   qn_birth birth) {
+    if ((type->traits & QN_TRAIT_OWNS) == 0) {
+        return true;
+    }
+    if (type->kind == QN_KIND_STRING) {
+        qn_string text = qn_string_load(from);
+        if (!store_string(heap, to, text, strlen(text))) {
+            return false;
+        }
+    } else if (type->kind == QN_KIND_LIST && !copy_items(heap, type, to)) {
+        return false;
+    }
+    size_t count = qn_part_count(type, to);
+    size_t done = 0;
+    if (type->kind != QN_KIND_STRUCT && count > 0 && (type->element->traits & QN_TRAIT_OWNS) == 0) {
+        done = count;
+    }
+    for (; done < count; done++) {
+        qn_part part = qn_part_at(type, to, done);
+        if (!detach(heap, part.type, part.value, qn_part_at(type, from, done).value, birth)) {
+            break;
+        }
+    }
+    if (done == count && run_birth_hook(&type->hooks, to, from, birth)) {
+        return true;
+    }
+    unmake_parts(heap, type, to, done, birth);
+    return false;
+}
+
+qn_status qn_life_copy(const qn_heap *heap, const qn_type *type, void *to, const void *from,
+                       qn_birth birth) {
+    qn_copy_bytes(to, from, type->size);
+    return detach(heap, type, to, from, birth) ? QN_OK : QN_ERROR_MEMORY;
+}
+
+void qn_life_tell_moved(const qn_type *type, void *to, void *from) {
+    size_t count = type->kind == QN_KIND_LIST ? 0 : qn_part_count(type, to);
+    for (size_t i = 0; i < count; i++) {
+        qn_part part = qn_part_at(type, to, i);
+        if ((part.type->traits & QN_TRAIT_MOVES) != 0) {
+            qn_life_tell_moved(part.type, part.value, qn_part_at(type, from, i).value);
+        }
+    }
+    if (type->hooks.move != NULL) {
+        type->hooks.move(to, from, type->hooks.context);
+    }
+}
+
+static void unmake_items(const qn_heap *heap, const qn_type *element, char *items, size_t first,
+                         size_t end, qn_birth birth) {
+    for (size_t i = first; i < end; i++) {
+        qn_life_unmake(heap, element, items + i * element->size, birth);
+    }
+}
+
+bool qn_life_resize_list(const qn_heap *heap, const qn_type *type, void *value, size_t count,
+                         qn_birth birth) {
+    const qn_type *element = type->element;
+    qn_list old = qn_list_load(value);
+    qn_list list = old;
+    if (count > old.capacity) {
+        list.capacity = qn_grown_capacity(old.capacity, count);
+        list.items =
+            list.capacity == 0 ? NULL : qn_heap_resize(heap, NULL, list.capacity, element->size);
+        if (list.items == NULL) {
+            return false;
+        }
+    }
+    char *items = list.items;
+    for (size_t i = old.count; i < count; i++) {
+        if (qn_life_copy(heap, element, items + i * element->size, element->defaults, birth) !=
+            QN_OK) {
+            unmake_items(heap, element, items, old.count, i, birth);
+            qn_heap_free(heap, list.items != old.items ? list.items : NULL);
+            return false;
+        }
+    }
+    unmake_items(heap, element, items, count, old.count, birth);
+    if (list.items != old.items) {
+        for (size_t i = 0; i < old.count; i++) {
+            qn_life_move(element, items + i * element->size, (char *)old.items + i * element->size);
+        }
+        qn_heap_free(heap, old.items);
+    }
+    list.count = (uint32_t)count;
+    memcpy(value, &list, sizeof list);
+    return true;
+}

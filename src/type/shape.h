@@ -1,0 +1,67 @@
+// Looking at built types, and at the parts of their values.
+#ifndef QUOIN_TYPE_SHAPE_H
+#define QUOIN_TYPE_SHAPE_H
+
+#include "base/writer.h"
+
+#include <quoin/type.h>
+
+#include <string.h>
+
+QN_INLINE bool qn_kind_is_integer(qn_kind kind) {
+    return kind >= QN_KIND_I8 && kind <= QN_KIND_U64;
+}
+
+QN_INLINE bool qn_kind_is_number(qn_kind kind) {
+    return kind >= QN_KIND_I8 && kind <= QN_KIND_F64;
+}
+
+QN_INLINE bool qn_kind_has_parts(qn_kind kind) {
+    return kind == QN_KIND_STRUCT || kind == QN_KIND_ARRAY || kind == QN_KIND_LIST;
+}
+
+// Users' structs declare lists with their own item type, so a list is only ever copied in and out.
+QN_INLINE qn_list qn_list_load(const void *value) {
+    qn_list list;
+    memcpy(&list, value, sizeof list);
+    return list;
+}
+
+QN_INLINE qn_string qn_string_load(const void *value) {
+    qn_string string;
+    memcpy(&string, value, sizeof string);
+    return string == NULL ? "" : string;
+}
+
+typedef struct qn_part {
+    const qn_type *type;
+    char *value;
+} qn_part;
+
+// A struct's fields, an array's elements and a list's items are all its parts.
+QN_INLINE size_t qn_part_count(const qn_type *type, const void *value) {
+    if (type->kind == QN_KIND_LIST) {
+        return qn_list_load(value).count;
+    }
+    return qn_kind_has_parts(type->kind) ? type->count : 0;
+}
+
+QN_INLINE qn_part qn_part_at(const qn_type *type, const void *value, size_t index) {
+    if (type->kind == QN_KIND_STRUCT) {
+        return (qn_part){type->fields[index].type, (char *)value + type->fields[index].offset};
+    }
+    char *items = type->kind == QN_KIND_LIST ? qn_list_load(value).items : (char *)value;
+    return (qn_part){type->element, items + index * type->element->size};
+}
+
+// As qn_type_field, but leaves a message with the nearest name.
+const qn_field *qn_type_find_field(const qn_type *type, const char *name, size_t length,
+                                   qn_error *error);
+
+// Whether two types of the same layout also agree in hooks, defaults and field options.
+bool qn_type_same_options(const qn_type *a, const qn_type *b);
+
+// A word for a message: the type's name, or else its kind.
+const char *qn_type_label(const qn_type *type);
+
+#endif

@@ -1,0 +1,199 @@
+#include "world/command.h"
+
+bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
+    const qn_type *type = item->info->about.type;
+    void *value = qn_arena_take(heap, arena, type->size, type->align);
+    if (value == NULL || qn_life_make(heap, type, value, data) != QN_OK) {
+        return false;
+    }
+    item->value = value;
+    item->birth = data != NULL ? QN_BIRTH_COPY : QN_BIRTH_INIT;
+    return true;
+}
+
+void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted) {
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].value != NULL) {
+            qn_life_unmake(heap, items[i].info->about.type, items[i].value,
+                           accepted ? QN_BIRTH_INIT : (qn_birth)items[i].birth);
+            items[i].value = NULL;
+        }
+    }
+}
+
+static bool fill_or_report(const qn_world *world, qn_arena *arena, qn_item *item,
+                           const void *data) {
+    if (data == NULL || qn_item_fill(qn_heap_of(world), arena, item, data)) {
+        return true;
+    }
+    bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
+    qn_fail(world, QN_ERROR_MEMORY, "cannot copy a value of %s: out of memory%s", item->info->name,
+            hooked ? ", or its copy hook failed" : "");
+    return false;
+}
+
+qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *values,
+                       size_t count) {
+    qn_item *items = qn_arena_zeroed(qn_heap_of(world), arena, count, sizeof *items);
+    if (items == NULL) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[i].info = qn_need_settable(world, values[i].component, values[i].size);
+        if (items[i].info == NULL) {
+            return NULL;
+        }
+        for (size_t j = 0; j < i; j++) {
+            if (items[j].info == items[i].info) {
+                qn_fail(world, QN_ERROR_CONFLICT, "%s is given twice", items[i].info->name);
+                return NULL;
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!fill_or_report(world, arena, &items[i], values[i].data)) {
+            qn_items_drop(qn_heap_of(world), items, i, false);
+            return NULL;
+        }
+    }
+    return items;
+}
+
+bool qn_command_give_item(qn_world *world, qn_item_command *command, qn_info *info,
+                          const void *data) {
+    command->item.info = info;
+    command->command.items = &command->item;
+    command->command.item_count = 1;
+    return fill_or_report(world, qn_command_arena(world), &command->item, data);
+}
+
+bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count) {
+    if (count > 0 && *entities == NULL) {
+        qn_fail(world, QN_ERROR_INVALID, "a list of %zu entities is null", count);
+        return false;
+    }
+    if (world->mode_ == QN_MODE_DIRECT || count == 0) {
+        return true;
+    }
+    qn_entity *copy =
+        qn_arena_zeroed(qn_heap_of(world), qn_command_arena(world), count, sizeof *copy);
+    if (copy == NULL) {
+        qn_report_memory(world);
+        return false;
+    }
+    *entities = memcpy(copy, *entities, count * sizeof *copy);
+    return true;
+}
+
+bool qn_command_take_handle(qn_world *world, qn_command *command) {
+    if (world->mode_ == QN_MODE_DIRECT || !world->scope_->gives_handles) {
+        return true;
+    }
+    command->born = qn_slots_take(qn_store_of(world));
+    if (command->born == 0) {
+        qn_fail(world, QN_ERROR_LIMIT, "the world has no entity slots left");
+    }
+    return command->born != 0;
+}
+
+static void finish(qn_core *core, qn_command *command) {
+    if (command->item_count > 0) {
+        qn_items_drop(&core->store.heap, command->items, command->item_count, command->was_queued);
+    }
+    if (QN_UNLIKELY(command->born != 0) && qn_store_record(&core->store, command->born) == NULL) {
+        qn_slots_abandon(&core->store, command->born);
+    }
+}
+
+void qn_command_drop(qn_core *core, qn_command *command) {
+    if (command->always_run) {
+        command->run(NULL, command);
+    }
+    finish(core, command);
+}
+
+static qn_status run(qn_core *core, qn_command *command) {
+    qn_store_begin_claims(&core->store);
+    qn_status status = command->run(core, command);
+    finish(core, command);
+    return status;
+}
+
+qn_status qn_command_submit(qn_world *world, qn_command *command) {
+    qn_core *core = world->core_;
+    if (world->mode_ == QN_MODE_DIRECT) {
+        qn_call_begin(core);
+        return qn_call_end(core, run(core, command));
+    }
+    qn_queue *queue = world->queue_;
+    command->was_queued = true;
+    command->depth = queue->depth;
+    *(queue->last == NULL ? &queue->first : &queue->last->next) = command;
+    queue->last = command;
+    return QN_OK;
+}
+
+qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {
+    qn_core *core = world->core_;
+    if (!qn_command_take_handle(world, command)) {
+        finish(core, command);
+        return 0;
+    }
+    if (world->mode_ != QN_MODE_DIRECT) {
+        qn_command_submit(world, command);
+        return command->born;
+    }
+    // The reactions reuse the memory that the command lies in.
+    qn_call_begin(core);
+    qn_entity entity = run(core, command) == QN_OK ? command->born : 0;
+    qn_call_end(core, QN_OK);
+    return entity;
+}
+
+// Puts what the root has queued before the rest.
+static qn_command *take_reactions(qn_queue *queue, qn_command *rest) {
+    qn_command *first = queue->first;
+    if (QN_LIKELY(first == NULL)) {
+        return rest;
+    }
+    queue->last->next = rest;
+    queue->first = NULL;
+    queue->last = NULL;
+    return first;
+}
+
+qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
+    qn_status status = QN_OK;
+    uint32_t outer_depth = core->queue.depth;
+    core->drains++;
+    qn_call_begin(core);
+    commands = take_reactions(&core->queue, commands);
+    while (commands != NULL) {
+        qn_command *command = commands;
+        commands = command->next;
+        core->queue.depth = QN_MAX(command->depth, outer_depth) + 1;
+        if (QN_UNLIKELY(core->runaway)) {
+            status = qn_first_failure(status, QN_ERROR_CYCLE);
+            core->runaway = command->depth > 0;
+        }
+        if (QN_UNLIKELY(core->runaway || core->closing) ||
+            (command->entity != 0 && qn_store_record(&core->store, command->entity) == NULL)) {
+            qn_command_drop(core, command);
+        } else {
+            qn_arena_reset(&core->scratch);
+            status = qn_first_failure(status, run(core, command));
+        }
+        commands = take_reactions(&core->queue, commands);
+    }
+    core->queue.depth = outer_depth;
+    if (--core->drains == 0) {
+        core->runaway = false;
+        qn_arena_reset(&core->queue.arena);
+    }
+    return qn_call_end(core, status);
+}
+
+qn_status qn_reactions_apply(qn_core *core) {
+    return qn_commands_apply(core, NULL);
+}

@@ -1,0 +1,186 @@
+// A world's state beyond its storage, and the checks that begin every call.
+//
+// A qn_world is a way into a qn_core. The core's own `root` makes changes at once; the others,
+// which systems and loops are handed, queue them.
+#ifndef QUOIN_WORLD_CORE_H
+#define QUOIN_WORLD_CORE_H
+
+#include "base/arena.h"
+#include "base/writer.h"
+#include "storage/journal.h"
+#include "storage/links.h"
+
+#include <quoin/quoin.h>
+
+typedef enum qn_mode {
+    QN_MODE_DIRECT, // the root, at rest
+    QN_MODE_QUEUED, // the root during a call, and between qn_defer_begin and qn_defer_end
+    QN_MODE_LOCKED, // the root while systems other than exclusive ones run
+    QN_MODE_LOOP,   // of a loop on the stepping thread, or of an exclusive system
+    QN_MODE_SYSTEM, // of any other system
+} qn_mode;
+
+typedef struct qn_queue {
+    qn_arena arena;
+    struct qn_command *first;
+    struct qn_command *last;
+    uint32_t depth; // what the commands that are added now get; see qn_command
+    uint32_t lease; // of a loop's queue: changes when the queue passes to another loop
+    struct qn_queue *next;
+} qn_queue;
+
+// What belongs to one thread of work: the stepping thread, or a running part of a system.
+typedef struct qn_scope {
+    const char *system;
+    float dt; // of the step that is running
+    bool gives_handles;
+    // Set while the debug checks are on. Reports a read or write that was not declared.
+    void (*check)(const qn_world *world, qn_entity entity, const qn_info *info, bool writes);
+    // Likewise. Hears of rows that are handed out for writing without being marked.
+    void (*lend)(const qn_world *world, qn_cell first, uint32_t count);
+    qn_error error;
+} qn_scope;
+
+typedef struct qn_core {
+    qn_store store;
+    qn_world root;
+    qn_queue queue;     // the root's
+    qn_arena scratch;   // for the change that is being made
+    uint32_t depth;     // open calls and qn_defer_begins; the root queues unless this is zero
+    uint32_t deferrals; // how many of those are qn_defer_begins that the user has yet to end
+    uint32_t drains;    // queues that are being applied, one within another
+    uint32_t notices;   // events that are being delivered
+    uint32_t steps;     // schedules that are running
+    uint32_t max_reactions;
+    bool runaway;    // a chain of reactions is being cut off
+    bool in_segment; // systems have been given their ticks, so no reader may take a newer one
+    bool closing;
+    bool checks;
+
+    qn_queue *ambient;     // the running exclusive system's, which loops within it share
+    qn_queue *loop_queues; // that loops have written to, newest first
+    qn_queue *spare_queues;
+    uint32_t leases;
+
+    qn_info *name;
+    qn_info *child_of;
+    qn_info *is_resource;
+    qn_info *disabled;
+    struct qn_name_index *name_index;
+    QN_VECTOR(struct qn_observer *) observers;
+    bool observers_stale; // the components' lists of them are out of date
+    QN_VECTOR(qn_log *) logs;
+    QN_VECTOR(qn_entity) gathered; // see qn_gather_owned
+    QN_VECTOR(qn_entity) gather_stack;
+    QN_VECTOR(qn_entity) doomed; // the sources that a splice drops and despawns
+
+    // The folders below this one keep their state here, and leave a way to free it.
+    struct qn_matcher *queries;
+    void (*free_queries)(struct qn_core *core);
+    struct qn_scheduler *scheduler;
+    void (*free_scheduler)(struct qn_core *core);
+    uint32_t threads;
+    qn_jobs jobs;
+
+    qn_error_handler on_error;
+    qn_scope scope;
+} qn_core;
+
+QN_INLINE qn_store *qn_store_of(const qn_world *world) {
+    return &world->core_->store;
+}
+
+QN_INLINE const qn_heap *qn_heap_of(const qn_world *world) {
+    return &world->core_->store.heap;
+}
+
+QN_INLINE qn_error *qn_error_of(const qn_world *world) {
+    return &world->scope_->error;
+}
+
+// What a write through this world is stamped with. A loop over a query with change terms has a tick
+// of its own, so as not to see its own writes, until another reader starts who would miss them.
+QN_INLINE uint32_t qn_write_tick(const qn_world *world) {
+    const qn_store *store = qn_store_of(world);
+    bool own = world->mode_ == QN_MODE_SYSTEM ||
+               (world->tick_ + 1 == store->tick && world->tick_ != 0 && world->era_ == store->era);
+    return own ? world->tick_ : store->tick;
+}
+
+// Tells the error handler of the error that stands in qn_error_of, and returns its status.
+QN_COLD qn_status qn_report(const qn_world *world);
+
+QN_COLD qn_status qn_report_memory(const qn_world *world);
+QN_COLD qn_status qn_report_dead(const qn_world *world, qn_entity entity);
+QN_COLD void qn_report_component(const qn_world *world, qn_component component, size_t size,
+                                 bool relation);
+
+QN_INLINE qn_status qn_fail_memory(const qn_world *world) {
+    qn_report_memory(world);
+    return QN_ERROR_MEMORY;
+}
+
+// The status of the failure that was just reported.
+QN_INLINE qn_status qn_failure(const qn_world *world) {
+    qn_status status = qn_error_of(world)->status;
+    return status == QN_OK ? QN_ERROR_INVALID : status;
+}
+
+// For a call that is given no size.
+#define QN_ANY_SIZE SIZE_MAX
+
+// Each of these gives null, and reports why, unless all is in order.
+QN_INLINE qn_info *qn_need_info(const qn_world *world, qn_component component, size_t size,
+                                bool relation) {
+    qn_info *info = qn_store_info(qn_store_of(world), component);
+    if (QN_LIKELY(info != NULL && (size == QN_ANY_SIZE || size == info->head.size) &&
+                  relation == (info->links != NULL))) {
+        return info;
+    }
+    qn_report_component(world, component, size, relation);
+    return NULL;
+}
+
+QN_INLINE qn_info *qn_need_component(const qn_world *world, qn_component component, size_t size) {
+    return qn_need_info(world, component, size, false);
+}
+
+QN_INLINE qn_info *qn_need_relation(const qn_world *world, qn_component relation, size_t size) {
+    return qn_need_info(world, relation, size, true);
+}
+
+// A component or a relation.
+qn_info *qn_need_registered(const qn_world *world, qn_component component);
+
+// A component that users may add and remove.
+qn_info *qn_need_settable(const qn_world *world, qn_component component, size_t size);
+
+QN_INLINE qn_record_ *qn_need_alive(const qn_world *world, qn_entity entity) {
+    qn_record_ *record = qn_store_record(qn_store_of(world), entity);
+    if (QN_UNLIKELY(record == NULL)) {
+        qn_report_dead(world, entity);
+    }
+    return record;
+}
+
+// Refuses to do `what` while systems other than exclusive ones run.
+qn_status qn_need_stepping_thread(const qn_world *world, const char *what);
+
+// Refuses to do `what` unless `world` makes changes at once.
+qn_status qn_need_direct(const qn_world *world, const char *what);
+
+QN_INLINE void qn_check_access(const qn_world *world, qn_entity entity, const qn_info *info,
+                               bool writes) {
+    if (QN_UNLIKELY(world->scope_->check != NULL)) {
+        world->scope_->check(world, entity, info, writes);
+    }
+}
+
+typedef struct qn_mention {
+    char text[128];
+} qn_mention;
+
+// An entity for a message, with its name if it has one: qn_mention_of(world, entity).text.
+qn_mention qn_mention_of(const qn_world *world, qn_entity entity);
+
+#endif

@@ -1,0 +1,26 @@
+// Despawning, and finding all that an entity owns.
+#ifndef QUOIN_WORLD_DESPAWN_H
+#define QUOIN_WORLD_DESPAWN_H
+
+#include "world/observer.h"
+
+typedef enum qn_gather_order {
+    QN_OWNERS_LAST,
+    QN_OWNERS_FIRST,
+} qn_gather_order;
+
+// Adds a live entity and all that it owns to `core->gathered`, each once, and marks them with
+// QN_MEMBER_MARK. Whether it succeeds or not, qn_gather_end or qn_despawn_gathered must follow.
+bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order);
+void qn_gather_end(qn_core *core);
+
+// Claims what qn_despawn_gathered needs.
+bool qn_despawn_reserve(qn_core *core);
+
+// Raises the events of all that were gathered, and then despawns them.
+void qn_despawn_gathered(qn_core *core);
+
+// Raises the events of every entity and ends every value, for a world that is about to be freed.
+void qn_despawn_for_good(qn_core *core);
+
+#endif

@@ -1,0 +1,124 @@
+// Reporting failures.
+#include "world/core.h"
+
+#include <inttypes.h>
+
+const qn_error *qn_last_error(const qn_world *world) {
+    return qn_error_of(world);
+}
+
+qn_status qn_report(const qn_world *world) {
+    const qn_core *core = world->core_;
+    qn_error *error = qn_error_of(world);
+    if (world->scope_->system != NULL) {
+        qn_error_set(error, error->status, "in system '%s': %s", world->scope_->system,
+                     error->message);
+    }
+    if (core->on_error.report != NULL) {
+        qn_mutex *lock = core->store.heap.lock;
+        if (lock != NULL) {
+            qn_mutex_lock(lock);
+        }
+        core->on_error.report(error, core->on_error.context);
+        if (lock != NULL) {
+            qn_mutex_unlock(lock);
+        }
+    }
+    return error->status;
+}
+
+qn_status qn_fail(const qn_world *world, qn_status status, const char *format, ...) {
+    // Several threads may be misusing the root at once, so each gets a message of its own.
+    qn_scope scope;
+    qn_world stand_in = *world;
+    if (world->mode_ == QN_MODE_LOCKED && qn_heap_of(world)->lock != NULL) {
+        scope.system = NULL;
+        stand_in.scope_ = &scope;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    qn_error_set_list(qn_error_of(&stand_in), status, format, arguments);
+    va_end(arguments);
+    return qn_report(&stand_in);
+}
+
+qn_status qn_report_memory(const qn_world *world) {
+    qn_error_memory(qn_error_of(world));
+    return qn_report(world);
+}
+
+qn_status qn_report_dead(const qn_world *world, qn_entity entity) {
+    if (entity == 0) {
+        return qn_fail(world, QN_ERROR_DEAD, "the entity is null");
+    }
+    return qn_fail(world, QN_ERROR_DEAD, "entity %s is not alive", qn_entity_label(entity).text);
+}
+
+void qn_report_component(const qn_world *world, qn_component component, size_t size,
+                         bool relation) {
+    const qn_info *info = qn_store_info(qn_store_of(world), component);
+    const char *what = relation ? "relation" : "component";
+    if (component.id == 0) {
+        qn_fail(world, QN_ERROR_NOT_FOUND, "the %s is null, and so not registered", what);
+    } else if (info == NULL && component.name != NULL) {
+        qn_fail(world, QN_ERROR_NOT_FOUND, "the %s %s is not registered", what, component.name);
+    } else if (info == NULL) {
+        qn_fail(world, QN_ERROR_NOT_FOUND, "the %s with the id %016" PRIx64 " is not registered",
+                what, component.id);
+    } else if (relation && info->links == NULL) {
+        qn_fail(world, QN_ERROR_INVALID, "%s is not a relation", info->name);
+    } else if (!relation && info->links != NULL) {
+        qn_fail(world, QN_ERROR_INVALID, "%s is a relation; use the calls for links", info->name);
+    } else {
+        qn_fail(world, QN_ERROR_INVALID, "%s has the size %" PRIu32 " in this world, not %zu",
+                info->name, info->head.size, size);
+    }
+}
+
+qn_info *qn_need_registered(const qn_world *world, qn_component component) {
+    qn_info *info = qn_store_info(qn_store_of(world), component);
+    if (info == NULL) {
+        qn_report_component(world, component, 0, false);
+    }
+    return info;
+}
+
+qn_info *qn_need_settable(const qn_world *world, qn_component component, size_t size) {
+    qn_info *info = qn_need_component(world, component, size);
+    if (info == world->core_->is_resource) {
+        qn_fail(world, QN_ERROR_INVALID, "only the world adds and removes IsResource");
+        return NULL;
+    }
+    return info;
+}
+
+qn_status qn_need_stepping_thread(const qn_world *world, const char *what) {
+    if (world->core_->root.mode_ != QN_MODE_LOCKED) {
+        return QN_OK;
+    }
+    return qn_fail(world, QN_ERROR_STATE, "cannot %s in a system that is not exclusive", what);
+}
+
+qn_status qn_need_direct(const qn_world *world, const char *what) {
+    if (world->mode_ == QN_MODE_DIRECT) {
+        return QN_OK;
+    }
+    return qn_fail(world, QN_ERROR_STATE,
+                   "cannot %s while changes are queued, as in a system, an observer or a loop",
+                   what);
+}
+
+qn_mention qn_mention_of(const qn_world *world, qn_entity entity) {
+    qn_mention mention;
+    qn_writer writer = qn_writer_make(mention.text, sizeof mention.text);
+    qn_write_entity(&writer, entity);
+    const qn_store *store = qn_store_of(world);
+    // Another system may be writing the name.
+    bool readable = world->core_->root.mode_ != QN_MODE_LOCKED && qn_store_record(store, entity);
+    const qn_name *name = readable ? qn_value_of(store, world->core_->name, entity) : NULL;
+    if (name != NULL && name->value != NULL) {
+        qn_write_format(&writer, " (%.*s)", qn_quoted_length(name->value, strlen(name->value)),
+                        name->value);
+    }
+    return mention;
+}

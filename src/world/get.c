@@ -1,0 +1,75 @@
+// Reading an entity's components, and writing them in place.
+#include "world/get.h"
+
+bool qn_alive(const qn_world *world, qn_entity entity) {
+    return qn_store_record(qn_store_of(world), entity) != NULL;
+}
+
+bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component) {
+    const qn_info *info = qn_need_registered(world, component);
+    const qn_record_ *record = qn_store_record(qn_store_of(world), entity);
+    return info != NULL && record != NULL && qn_entity_has(info, entity, record);
+}
+
+QN_INLINE qn_cell find_cell(const qn_world *world, qn_entity entity, qn_component component,
+                            size_t size, bool writes) {
+    const qn_info *info = qn_need_component(world, component, size);
+    const qn_record_ *record = info == NULL ? NULL : qn_need_alive(world, entity);
+    if (record == NULL) {
+        return (qn_cell){0};
+    }
+    qn_cell cell = qn_cell_of(info, entity, record);
+    if (cell.column != NULL) {
+        qn_check_access(world, entity, info, writes);
+    }
+    return cell;
+}
+
+const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component component,
+                      size_t size) {
+    return qn_cell_value(find_cell(world, entity, component, size, false));
+}
+
+void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size) {
+    qn_cell cell = find_cell(world, entity, component, size, true);
+    if (cell.column != NULL) {
+        qn_column_mark(cell.column, cell.row, qn_write_tick(world));
+    }
+    return qn_cell_value(cell);
+}
+
+qn_accessor qn_accessor_of_id(const qn_world *world, qn_component component) {
+    // One for a component that is not there yet just takes the slow way, which says so.
+    return (qn_accessor){world, world->index_, qn_index_find_(world->index_, component)};
+}
+
+void qn_list_component(qn_component *list, size_t capacity, size_t *count, const qn_info *info) {
+    size_t place = (*count)++;
+    if (place >= capacity) {
+        return;
+    }
+    for (; place > 0 && list[place - 1].id > info->head.id; place--) {
+        list[place] = list[place - 1];
+    }
+    list[place] = info->about.component;
+}
+
+size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *components,
+                        size_t capacity) {
+    const qn_store *store = qn_store_of(world);
+    const qn_record_ *record = qn_need_alive(world, entity);
+    if (record == NULL) {
+        return 0;
+    }
+    size_t count = 0;
+    const qn_table *table = store->tables.items[record->table];
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        qn_list_component(components, capacity, &count, table->columns[i].info);
+    }
+    for (uint32_t i = 0; i < store->outsiders.count; i++) {
+        if (qn_entity_has(store->outsiders.items[i], entity, record)) {
+            qn_list_component(components, capacity, &count, store->outsiders.items[i]);
+        }
+    }
+    return count;
+}

@@ -1,0 +1,189 @@
+#include "world/link.h"
+
+QN_INLINE void stamp(const qn_info *info, qn_track_kind kind, qn_entity entity, uint32_t tick) {
+    if (QN_UNLIKELY(info->links->tracks[kind] != NULL)) {
+        qn_track_mark(info->links->tracks[kind], qn_entity_slot(entity), tick);
+    }
+}
+
+qn_status qn_link_report_cycle(qn_core *core, const qn_info *info, qn_entity source,
+                               qn_entity target) {
+    return qn_fail(&core->root, QN_ERROR_CYCLE, "a %s link from %s to %s would close a cycle",
+                   info->name, qn_mention_of(&core->root, source).text,
+                   qn_mention_of(&core->root, target).text);
+}
+
+qn_status qn_link_check_cycle(qn_core *core, const qn_info *info, qn_entity source,
+                              qn_entity target) {
+    qn_ends *ends = qn_ends_of(info->links, source);
+    if (!info->about.is.acyclic || (source != target && ends->source_count == 0)) {
+        return QN_OK;
+    }
+    uint32_t mark = qn_links_take_marks(info->links, 1);
+    ends->mark = mark;
+    return qn_links_find_marked_above(info, target, mark, mark, mark) == 0
+               ? QN_OK
+               : qn_link_report_cycle(core, info, source, target);
+}
+
+uint32_t qn_link_commit(qn_store *store, qn_item *item, qn_entity source, qn_entity target) {
+    const qn_info *info = item->info;
+    uint32_t link = qn_links_insert(store, info, source, target);
+    qn_item_store(item, qn_column_at(&info->links->data, link));
+    if (QN_UNLIKELY((info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) != 0)) {
+        stamp(info, QN_TRACK_ADDED, source, store->tick);
+        stamp(info, QN_TRACK_CHANGED, source, store->tick);
+        stamp(info, QN_TRACK_SOURCES, target, store->tick);
+        qn_journal_note(store, QN_LOG_LINK, info, source, target);
+    }
+    return link;
+}
+
+void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t link) {
+    if (QN_UNLIKELY((info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED | QN_FLAG_OWNS)) != 0)) {
+        const qn_link *ends = qn_link_at(info->links, link);
+        qn_life_end(&store->heap, info->about.type, qn_column_at(&info->links->data, link));
+        stamp(info, QN_TRACK_CHANGED, ends->source, store->tick);
+        stamp(info, QN_TRACK_SOURCES, ends->target, store->tick);
+        qn_journal_note(store, QN_LOG_UNLINK, info, ends->source, ends->target);
+    }
+    qn_links_erase(store, info, link);
+}
+
+void qn_order_commit(qn_store *store, const qn_info *info, qn_entity target,
+                     const qn_entity *sources, size_t count, uint32_t before) {
+    if (qn_links_order(store, info, target, sources, count, before)) {
+        stamp(info, QN_TRACK_SOURCES, target, store->tick);
+        qn_journal_note(store, QN_LOG_REORDER, info, target, 0);
+    }
+}
+
+typedef struct link_command {
+    qn_item_command with_item;
+    qn_entity target;
+} link_command;
+
+static void overwrite_data(qn_core *core, qn_item *item, uint32_t link, qn_entity source) {
+    const qn_info *info = item->info;
+    void *data = qn_column_at(&info->links->data, link);
+    qn_life_end(&core->store.heap, info->about.type, data);
+    qn_item_store(item, data);
+    stamp(info, QN_TRACK_CHANGED, source, core->store.tick);
+    qn_notify_link(core, QN_ON_SET, info, link);
+}
+
+static qn_status run_link(qn_core *core, qn_command *command) {
+    qn_store *store = &core->store;
+    qn_item *item = command->items;
+    const qn_info *info = item->info;
+    qn_entity source = command->entity;
+    qn_entity target = ((link_command *)command)->target;
+    if (qn_store_record(store, target) == NULL) {
+        return QN_OK;
+    }
+    uint32_t link = qn_links_find(info, source, target);
+    if (link != 0) {
+        if (item->value != NULL && info->head.size > 0) {
+            overwrite_data(core, item, link, source);
+        }
+        return QN_OK;
+    }
+    uint32_t old = info->about.is.many ? 0 : qn_links_first(info->links, source, QN_TARGETS);
+    if (!qn_links_cover(store, info, source) || !qn_links_cover(store, info, target)) {
+        return qn_fail_memory(&core->root);
+    }
+    if (qn_link_check_cycle(core, info, source, target) != QN_OK) {
+        return QN_ERROR_CYCLE;
+    }
+    if (!qn_links_claim(store, info, old == 0) || !qn_journal_claim_for(store, info, 2) ||
+        !qn_item_ready(&store->heap, &core->scratch, item)) {
+        return qn_fail_memory(&core->root);
+    }
+    if (old != 0) {
+        qn_notify_link(core, QN_ON_UNLINK, info, old);
+        qn_unlink_commit(store, info, old);
+    }
+    qn_notify_link(core, QN_ON_LINK, info, qn_link_commit(store, item, source, target));
+    return QN_OK;
+}
+
+static qn_status submit(qn_world *world, qn_status (*run)(qn_core *core, qn_command *command),
+                        qn_entity source, qn_value value, qn_entity target) {
+    qn_info *info = qn_need_relation(world, value.component, value.size);
+    link_command *c = info == NULL ? NULL : qn_command_begin_on(world, source, sizeof *c, run);
+    if (c == NULL) {
+        return qn_failure(world);
+    }
+    bool must_live = target != 0 ? world->mode_ == QN_MODE_DIRECT : run == run_link;
+    if ((must_live && qn_need_alive(world, target) == NULL) ||
+        !qn_command_give_item(world, &c->with_item, info, value.data)) {
+        return qn_failure(world);
+    }
+    c->target = target;
+    return qn_command_submit(world, &c->with_item.command);
+}
+
+qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target,
+                     size_t size, const void *data) {
+    return submit(world, run_link, source, (qn_value){relation, size, data}, target);
+}
+
+static qn_status run_unlink(qn_core *core, qn_command *command) {
+    qn_store *store = &core->store;
+    const qn_info *info = command->items->info;
+    qn_entity source = command->entity;
+    qn_entity target = ((link_command *)command)->target;
+    uint32_t first = qn_links_first(info->links, source, QN_TARGETS);
+    if (target != 0) {
+        first = qn_store_record(store, target) == NULL ? 0 : qn_links_find(info, source, target);
+    }
+    size_t count = 0;
+    for (uint32_t link = first; link != 0 && (target == 0 || count == 0); count++) {
+        link = qn_link_at(info->links, link)->next[QN_TARGETS];
+    }
+    if (!qn_journal_claim_for(store, info, count)) {
+        return qn_fail_memory(&core->root);
+    }
+    for (uint32_t link = first, i = 0; i < count; i++) {
+        qn_notify_link(core, QN_ON_UNLINK, info, link);
+        link = qn_link_at(info->links, link)->next[QN_TARGETS];
+    }
+    for (uint32_t link = first, i = 0; i < count; i++) {
+        uint32_t next = qn_link_at(info->links, link)->next[QN_TARGETS];
+        qn_unlink_commit(store, info, link);
+        link = next;
+    }
+    return QN_OK;
+}
+
+qn_status qn_unlink_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target) {
+    return submit(world, run_unlink, source, (qn_value){relation, QN_ANY_SIZE, NULL}, target);
+}
+
+// `stamp_with` is zero for a read.
+static void *find_data(const qn_world *world, qn_entity source, qn_component relation,
+                       qn_entity target, size_t size, uint32_t stamp_with) {
+    const qn_info *info = qn_need_relation(world, relation, size);
+    if (info == NULL || !qn_need_alive(world, source) || !qn_need_alive(world, target)) {
+        return NULL;
+    }
+    uint32_t link = qn_links_find(info, source, target);
+    if (link == 0) {
+        return NULL;
+    }
+    qn_check_access(world, source, info, stamp_with != 0);
+    if (stamp_with != 0) {
+        stamp(info, QN_TRACK_CHANGED, source, stamp_with);
+    }
+    return qn_column_at(&info->links->data, link);
+}
+
+const void *qn_get_link_id(const qn_world *world, qn_entity source, qn_component relation,
+                           qn_entity target, size_t size) {
+    return find_data(world, source, relation, target, size, 0);
+}
+
+void *qn_get_link_mut_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target,
+                         size_t size) {
+    return find_data(world, source, relation, target, size, qn_write_tick(world));
+}

@@ -1,0 +1,316 @@
+// Spawning one entity or many. As in set.c, plain values take shortcuts.
+#include "world/edit_state.h"
+
+#define NO_SHORTCUT                                                                               \
+    (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG | QN_FLAG_SPARSE | \
+     QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
+
+enum {
+    MOST_SHORTCUT_VALUES = 64
+};
+
+// Whether the values qualify for a shortcut, duplicates aside, and if so their table's hash.
+QN_INLINE bool find_plain(const qn_world *world, const qn_value *values, size_t count,
+                          qn_info **infos, uint64_t *hash) {
+    const qn_store *store = qn_store_of(world);
+    if (QN_UNLIKELY(world->mode_ != QN_MODE_DIRECT || count > MOST_SHORTCUT_VALUES ||
+                    store->journal.spawn_loggers > 0)) {
+        return false;
+    }
+    *hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        qn_info *info = qn_store_info(store, values[i].component);
+        if (QN_UNLIKELY(info == NULL || info->head.size != values[i].size ||
+                        (info->flags & NO_SHORTCUT) != 0)) {
+            return false;
+        }
+        infos[i] = info;
+        *hash += info->salt;
+    }
+    return true;
+}
+
+QN_INLINE qn_entity spawn_quickly(qn_world *world, const qn_value *values, size_t count) {
+    qn_store *store = qn_store_of(world);
+    qn_info *infos[MOST_SHORTCUT_VALUES];
+    uint64_t hash;
+    if (!find_plain(world, values, count, infos, &hash)) {
+        return 0;
+    }
+    uint32_t number = qn_map_place(&store->by_hash, hash)->value;
+    if (QN_UNLIKELY(number == QN_NO_INDEX || !qn_slots_ready(store))) {
+        return 0;
+    }
+    qn_table *table = store->tables.items[number];
+    uint32_t row = table->count;
+    if (QN_UNLIKELY(table->column_count != count || row == table->capacity)) {
+        return 0;
+    }
+    // The row is not in use yet, so it does no harm if this turns out to be the wrong table.
+    uint64_t written = 0;
+    for (size_t i = 0; i < count; i++) {
+        const qn_column *column = qn_column_in(infos[i], number);
+        if (QN_UNLIKELY(column == NULL || (written >> (column - table->columns) & 1) != 0)) {
+            return 0;
+        }
+        written |= UINT64_C(1) << (column - table->columns);
+        const void *data = values[i].data != NULL ? values[i].data : infos[i]->about.type->defaults;
+        qn_copy_bytes(qn_column_at(column, row), data, column->size);
+    }
+    qn_entity entity = qn_slots_take_now(store);
+    qn_table_append(store, table, entity);
+    store->alive++;
+    for (size_t i = 0; QN_UNLIKELY((table->flags & QN_FLAG_WATCHED) != 0) && i < count; i++) {
+        qn_column_mark_added(&table->columns[i], row, store->tick);
+    }
+    return entity;
+}
+
+static qn_status run_spawn(qn_core *core, qn_command *command) {
+    qn_change change = {.entity = command->born,
+                        .spawns = true,
+                        .items = command->items,
+                        .item_count = command->item_count};
+    qn_status status = qn_change_apply(core, &change);
+    command->born = change.entity;
+    return status;
+}
+
+static qn_command *begin_spawn(qn_world *world, const qn_value *values, size_t count) {
+    qn_command *command = qn_command_begin(world, sizeof *command, run_spawn);
+    if (command == NULL) {
+        return NULL;
+    }
+    command->items = qn_items_make(world, qn_command_arena(world), values, count);
+    command->item_count = (uint32_t)count;
+    return command->items == NULL ? NULL : command;
+}
+
+qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count) {
+    qn_entity entity = spawn_quickly(world, values, value_count);
+    if (QN_LIKELY(entity != 0)) {
+        return entity;
+    }
+    qn_command *command = begin_spawn(world, values, value_count);
+    return command == NULL ? 0 : qn_command_submit_spawn(world, command);
+}
+
+static void fill_column(const qn_column *column, uint32_t first, size_t count, const void *array,
+                        uint32_t tick) {
+    if (array != NULL && column->size > 0) {
+        memcpy(qn_column_at(column, first), array, count * column->size);
+    }
+    for (uint32_t i = 0; array == NULL && column->size > 0 && i < count; i++) {
+        qn_copy_bytes(qn_column_at(column, first + i), column->info->about.type->defaults,
+                      column->size);
+    }
+    for (uint32_t i = 0; (column->info->flags & QN_FLAG_WATCHED) != 0 && i < count; i++) {
+        qn_column_mark_added(column, first + i, tick);
+    }
+}
+
+// Whether an array lies in the table that it is about to make grow.
+static bool lies_in(const qn_table *table, const void *array) {
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const qn_column *column = &table->columns[i];
+        if ((uintptr_t)array - (uintptr_t)column->head.data < (size_t)table->count * column->size) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Returns false if it gave up.
+static bool spawn_columns(qn_world *world, size_t count, qn_entity *handles, const qn_value *arrays,
+                          size_t array_count, qn_status *status) {
+    qn_store *store = qn_store_of(world);
+    qn_info *infos[MOST_SHORTCUT_VALUES];
+    uint64_t hash;
+    if (!find_plain(world, arrays, array_count, infos, &hash)) {
+        return false;
+    }
+    store->marks += 2;
+    for (size_t i = 0; i < array_count; i++) {
+        if (infos[i]->mark == store->marks) {
+            return false;
+        }
+        infos[i]->mark = store->marks;
+    }
+    qn_table *table = qn_table_find(store, infos, (uint32_t)array_count);
+    for (size_t i = 0; table != NULL && i < array_count; i++) {
+        if (lies_in(table, arrays[i].data)) {
+            return false;
+        }
+    }
+    if (table == NULL || !qn_table_reserve(store, table, count) ||
+        !qn_slots_reserve(store, count)) {
+        *status = qn_fail_memory(world);
+        return true;
+    }
+    uint32_t first = table->count;
+    for (size_t i = 0; i < array_count; i++) {
+        fill_column(qn_column_in(infos[i], table->number), first, count, arrays[i].data,
+                    store->tick);
+    }
+    qn_table_append_new(store, table, (uint32_t)count);
+    if (handles != NULL) {
+        memcpy(handles, table->entities + first, count * sizeof *handles);
+    }
+    return true;
+}
+
+static void pick_row(qn_value *row, const qn_value *arrays, size_t array_count, size_t index) {
+    for (size_t i = 0; i < array_count; i++) {
+        row[i] = arrays[i];
+        if (arrays[i].data != NULL) {
+            row[i].data = (const char *)arrays[i].data + index * arrays[i].size;
+        }
+    }
+}
+
+static qn_status spawn_by_edit(qn_world *world, size_t count, qn_entity *handles, qn_value *row,
+                               const qn_value *arrays, size_t array_count) {
+    qn_edit *edit = qn_edit_begin(world);
+    if (edit == NULL) {
+        return qn_failure(world);
+    }
+    for (size_t i = 0; i < count; i++) {
+        pick_row(row, arrays, array_count, i);
+        qn_entity entity = qn_edit_spawn(edit);
+        if (entity == 0 || qn_edit_entity(edit, entity, row, array_count, NULL, 0) != QN_OK) {
+            qn_edit_cancel(edit);
+            return qn_failure(world);
+        }
+        if (handles != NULL) {
+            handles[i] = entity;
+        }
+    }
+    return qn_edit_commit(edit);
+}
+
+// A queued bulk spawn is one command, so that it too makes all of its entities or none.
+typedef struct bulk_command {
+    qn_command command; // its items are those of all the changes
+    qn_core *core;
+    qn_change *changes;
+    size_t count;
+    bool handles_given; // the caller knows them, so they cannot be used again
+} bulk_command;
+
+static bool take_handles(qn_store *store, const bulk_command *c) {
+    bool taken = true;
+    for (size_t i = 0; taken && i < c->count; i++) {
+        c->changes[i].entity = qn_slots_take(store);
+        taken = c->changes[i].entity != 0;
+    }
+    return taken;
+}
+
+static void give_up(const bulk_command *c) {
+    for (size_t i = c->count; i-- > 0;) {
+        qn_change_drop_required(c->core, &c->changes[i]);
+        if (c->changes[i].entity != 0) {
+            (c->handles_given ? qn_slots_abandon : qn_slots_untake)(&c->core->store,
+                                                                    c->changes[i].entity);
+        }
+    }
+}
+
+static qn_status run_bulk(qn_core *core, qn_command *command) {
+    const bulk_command *c = (bulk_command *)command;
+    bool reserved = core != NULL && (c->handles_given || take_handles(&core->store, c));
+    for (size_t i = 0; reserved && i < c->count; i++) {
+        reserved = qn_change_reserve(core, &core->scratch, &c->changes[i]);
+    }
+    if (!reserved) {
+        give_up(c);
+        return core == NULL ? QN_OK : qn_fail_memory(&core->root);
+    }
+    for (size_t i = 0; i < c->count; i++) {
+        qn_change_commit(core, &c->changes[i]);
+    }
+    for (size_t i = 0; i < c->count; i++) {
+        qn_change_announce(core, &c->changes[i]);
+    }
+    return QN_OK;
+}
+
+static qn_status write_rows(qn_world *world, bulk_command *c, qn_value *row, const qn_value *arrays,
+                            size_t array_count) {
+    qn_arena *arena = qn_command_arena(world);
+    if (array_count <= UINT32_MAX / c->count) {
+        c->command.items =
+            qn_arena_zeroed(qn_heap_of(world), arena, c->count * array_count, sizeof(qn_item));
+        c->changes = qn_arena_zeroed(qn_heap_of(world), arena, c->count, sizeof(qn_change));
+    }
+    if (c->command.items == NULL || c->changes == NULL) {
+        return qn_fail_memory(world);
+    }
+    for (size_t i = 0; i < c->count; i++) {
+        pick_row(row, arrays, array_count, i);
+        const qn_item *made = qn_items_make(world, arena, row, array_count);
+        if (made == NULL) {
+            return qn_failure(world);
+        }
+        qn_item *items =
+            memcpy(c->command.items + i * array_count, made, array_count * sizeof *made);
+        c->changes[i] =
+            (qn_change){.spawns = true, .items = items, .item_count = (uint32_t)array_count};
+        c->command.item_count += (uint32_t)array_count;
+    }
+    return QN_OK;
+}
+
+static qn_status spawn_by_queue(qn_world *world, size_t count, qn_entity *handles, qn_value *row,
+                                const qn_value *arrays, size_t array_count) {
+    bulk_command *c = qn_command_begin(world, sizeof *c, run_bulk);
+    if (c == NULL) {
+        return qn_failure(world);
+    }
+    c->core = world->core_;
+    c->count = count;
+    qn_status status = write_rows(world, c, row, arrays, array_count);
+    if (status == QN_OK && world->scope_->gives_handles && !take_handles(qn_store_of(world), c)) {
+        give_up(c);
+        status = qn_fail(world, QN_ERROR_LIMIT, "the world has no entity slots left");
+    }
+    if (status != QN_OK) {
+        qn_command_drop(world->core_, &c->command);
+        return status;
+    }
+    for (size_t i = 0; handles != NULL && i < count; i++) {
+        handles[i] = c->changes[i].entity;
+    }
+    c->handles_given = world->scope_->gives_handles;
+    c->command.always_run = true;
+    return qn_command_submit(world, &c->command);
+}
+
+qn_status qn_spawn_arrays(qn_world *world, size_t count, qn_entity *handles, const qn_value *arrays,
+                          size_t array_count) {
+    if (count > INT32_MAX) {
+        return qn_fail(world, QN_ERROR_LIMIT, "cannot spawn %zu entities at once; the limit is %d",
+                       count, INT32_MAX);
+    }
+    qn_status status = QN_OK;
+    for (size_t i = 0; i < array_count; i++) {
+        if (qn_need_settable(world, arrays[i].component, arrays[i].size) == NULL) {
+            return qn_failure(world);
+        }
+    }
+    if (count == 0 || spawn_columns(world, count, handles, arrays, array_count, &status)) {
+        return status;
+    }
+    // Beginning a command readies the arena that the row of values is kept in.
+    bool direct = world->mode_ == QN_MODE_DIRECT;
+    if (qn_command_begin(world, sizeof(qn_command), NULL) == NULL) {
+        return qn_failure(world);
+    }
+    qn_value *row =
+        qn_arena_zeroed(qn_heap_of(world), qn_command_arena(world), array_count, sizeof *row);
+    if (row == NULL) {
+        return qn_fail_memory(world);
+    }
+    return (direct ? spawn_by_edit : spawn_by_queue)(world, count, handles, row, arrays,
+                                                     array_count);
+}
