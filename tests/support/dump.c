@@ -153,6 +153,7 @@ static qn_entity *list_entities(qn_world *world, size_t count) {
     qn_entity *entities = resized(NULL, count * sizeof *entities);
     qn_query *query = query_everything(world);
     size_t found = 0;
+    memset(entities, 0, count * sizeof *entities);
     for (qn_iter it = qn_query_iter(query); qn_next(&it); found += it.count) {
         assert_true(found + it.count <= count);
         memcpy(entities + found, it.entities, it.count * sizeof *entities);

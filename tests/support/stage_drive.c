@@ -1,6 +1,8 @@
 // The drivers that use the C API.
 #include "stage.h"
 
+#include "world/edit.h"
+
 #include <string.h>
 
 enum {
@@ -18,7 +20,8 @@ static const qn_entity *handles_of(const stage *on, const actor_list *actors, qn
     return actors->count > 0 ? handles : NULL;
 }
 
-static qn_status spawn_one(stage *on, const operation *op, int index) {
+// Spawns through the edit, unless it is null.
+static qn_status spawn_one(stage *on, const operation *op, int index, qn_edit *edit) {
     stage_value made[COMPONENT_KINDS];
     qn_value values[COMPONENT_KINDS];
     size_t count = 0;
@@ -31,8 +34,12 @@ static qn_status spawn_one(stage *on, const operation *op, int index) {
                 (qn_value){info->component, info->type->size, op->has_value ? data : NULL};
         }
     }
-    qn_entity entity = qn_spawn_values(on->test.world, values, count);
+    qn_entity entity =
+        edit != NULL ? qn_edit_spawn(edit) : qn_spawn_values(on->test.world, values, count);
     on->handles[op->actors.items[index]] = entity;
+    if (edit != NULL && entity != 0) {
+        return qn_edit_entity(edit, entity, values, count, NULL, 0);
+    }
     return status_of(on, entity);
 }
 
@@ -158,7 +165,7 @@ static qn_status drive_each(stage *on, const operation *op) {
     qn_status status = QN_OK;
     for (int i = 0; i < op->actors.count && status == QN_OK; i++) {
         status = op->kind == OP_SPAWN
-                     ? spawn_one(on, op, i)
+                     ? spawn_one(on, op, i, NULL)
                      : qn_despawn(on->test.world, on->handles[op->actors.items[i]]);
     }
     return status;
@@ -234,6 +241,45 @@ qn_status drive_in_bulk(stage *on, const operation *op) {
     }
     const operation splice = as_splice(on, op);
     return drive_singly(on, &splice);
+}
+
+static qn_status fill_edit(stage *on, const operation *op, qn_edit *edit) {
+    const qn_component_info *info = on->components[op->component];
+    stage_value made;
+    const qn_value value = {info->component, info->type->size,
+                            op->has_value ? stage_make_value(on, op->component, op->value, &made)
+                                          : NULL};
+    if (op->kind == OP_SET) {
+        return qn_edit_entity(edit, on->handles[op->actor], &value, 1, NULL, 0);
+    }
+    if (op->kind == OP_REMOVE) {
+        return qn_edit_entity(edit, on->handles[op->actor], NULL, 0, &value.component, 1);
+    }
+    if (op->kind == OP_SET_RESOURCE) {
+        return qn_edit_resource(edit, value);
+    }
+    qn_status status = QN_OK;
+    for (int i = 0; i < op->actors.count && status == QN_OK; i++) {
+        status = spawn_one(on, op, i, edit);
+    }
+    return status;
+}
+
+qn_status drive_by_edit(stage *on, const operation *op) {
+    if (op->kind != OP_SPAWN && op->kind != OP_SET && op->kind != OP_REMOVE &&
+        op->kind != OP_SET_RESOURCE) {
+        return drive_in_bulk(on, op);
+    }
+    qn_edit *edit = qn_edit_begin(on->test.world);
+    if (edit == NULL) {
+        return qn_last_error(on->test.world)->status;
+    }
+    const qn_status status = fill_edit(on, op, edit);
+    if (status != QN_OK) {
+        qn_edit_cancel(edit);
+        return status;
+    }
+    return qn_edit_commit(edit);
 }
 
 static qn_status queue(stage *on, const operation *op, stage_driver *drive) {
