@@ -1,0 +1,1 @@
+quoin_add_command(quoin::scene)

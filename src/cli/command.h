@@ -1,0 +1,51 @@
+// What a subcommand is, and how its arguments are read.
+#ifndef QUOIN_CLI_COMMAND_H
+#define QUOIN_CLI_COMMAND_H
+
+#include <quoin/base.h>
+
+typedef enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+} exit_status;
+
+enum {
+    MAX_OPTIONS = 16
+};
+
+typedef struct command_option {
+    const char *name; // "--json"
+    const char *help;
+} command_option;
+
+typedef struct command_arguments {
+    char **operands;
+    size_t operand_count;
+    bool given[MAX_OPTIONS]; // by the option's position in its command
+} command_arguments;
+
+typedef struct command {
+    const char *name;
+    const char *usage; // what follows the name
+    const char *summary;
+    const char *example;
+    command_option options[MAX_OPTIONS];
+    size_t least_operands;
+    size_t most_operands;
+    exit_status (*run)(const command_arguments *arguments);
+} command;
+
+extern const command check_command;
+extern const command query_command;
+
+// Reads the words that follow the command's name, which it reorders, and runs the command.
+exit_status command_run(const command *chosen, char **words, size_t count);
+
+// Prints a complaint and how to get help. `chosen`, `word` and `nearest` may be null.
+exit_status command_misused(const command *chosen, const char *complaint, const char *word,
+                            const char *nearest);
+
+bool command_asks_help(const char *word);
+
+#endif

@@ -1,0 +1,47 @@
+#include "session.h"
+#include "text.h"
+
+#include <quoin/scene.h>
+
+// A message may quote the user's text.
+static void print_lines(const char *prefix, const char *message) {
+    text out = {0};
+    text_add(&out, prefix);
+    text_add_lines(&out, message);
+    (void)text_flush(&out, stderr);
+    text_free(&out);
+}
+
+static void print_error(const qn_error *error, void *context) {
+    session *work = context;
+    work->failed = true;
+    if (!work->problems_listed) {
+        print_lines("quoin: ", error->message);
+    }
+}
+
+static void print_problem(const qn_scene_problem *problem, void *context) {
+    session *work = context;
+    work->problems_listed = true;
+    print_lines("", problem->text);
+}
+
+bool session_open(session *work) {
+    *work = (session){0};
+    work->world = qn_world_create(&(qn_world_desc){.on_error = {print_error, work}});
+    return work->world != NULL;
+}
+
+bool session_load(session *work, const char *path) {
+    // Only the program that a scene was written for can bind its outside entities.
+    qn_scene_desc desc = {
+        .path = path, .allow_unbound = true, .on_problem = print_problem, .context = work};
+    qn_status status = qn_scene_load(work->world, &desc, NULL);
+    work->problems_listed = false;
+    return status == QN_OK;
+}
+
+void session_close(session *work) {
+    qn_world_destroy(work->world);
+    work->world = NULL;
+}

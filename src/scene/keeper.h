@@ -1,0 +1,29 @@
+// Owns the types and values made while reading, so that no stage has to release its own.
+#ifndef QUOIN_SCENE_KEEPER_H
+#define QUOIN_SCENE_KEEPER_H
+
+#include "load.h"
+
+typedef struct qn_keeper {
+    qn_region memory;
+    qn_list types;  // const qn_type *
+    qn_list values; // those that hold more than their bytes
+    bool delivered; // the world has taken the promised values
+} qn_keeper;
+
+// Each returns null after recording a problem at `place`.
+const qn_type *qn_keeper_type(qn_load *load, qn_keeper *keeper, qn_place place,
+                              const qn_type *description);
+void *qn_keeper_default(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type);
+
+// The value as another type. Null if it does not convert: the caller may blame the core for that.
+void *qn_keeper_convert(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *to_type,
+                        const qn_type *from_type, const void *from);
+
+// Notes that the newest value, of this type, is for the world to take. What the world cannot copy
+// of it is then the world's to free.
+void qn_keeper_promise(qn_keeper *keeper, const qn_type *type);
+
+void qn_keeper_free(const qn_world *world, qn_keeper *keeper);
+
+#endif

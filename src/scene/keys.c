@@ -1,0 +1,158 @@
+#include "keys.h"
+
+#include <string.h>
+
+// In place of a parent: look among all entities.
+#define ANY_PARENT (QN_NO_INDEX - 1)
+
+// A key as it is stored, or as one step of a path, where it ends at a slash and has escapes.
+typedef struct spelling {
+    const char *at;
+    bool in_path;
+} spelling;
+
+// Gives zero at the key's end, and stays there.
+static char next_byte(spelling *key) {
+    if (key->at[0] == '\0' || (key->in_path && key->at[0] == '/')) {
+        return '\0';
+    }
+    if (key->in_path && key->at[0] == '\\' && key->at[1] != '\0' && strchr("/\\@", key->at[1])) {
+        key->at++;
+    }
+    return *key->at++;
+}
+
+static bool spells(spelling key, const char *text) {
+    for (char byte = next_byte(&key); byte == *text; byte = next_byte(&key)) {
+        if (*text++ == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+// FNV-1a. The tables may be saved, so this must not change.
+static size_t hash_of(spelling key, uint32_t parent) {
+    const uint64_t prime = UINT64_C(0x100000001b3);
+    uint64_t hash = (UINT64_C(0xcbf29ce484222325) ^ parent) * prime;
+    for (char byte = next_byte(&key); byte != '\0'; byte = next_byte(&key)) {
+        hash = (hash ^ (unsigned char)byte) * prime;
+    }
+    return (uint32_t)(hash ^ (hash >> 32));
+}
+
+// The key's slot, or the empty one where it would go.
+static uint32_t *probe(const qn_keys *keys, spelling key, uint32_t parent) {
+    const qn_list *table = parent == ANY_PARENT ? &keys->by_key : &keys->by_parent;
+    for (size_t i = hash_of(key, parent);; i++) {
+        uint32_t *slot = (uint32_t *)table->items + (i & (table->count - 1));
+        if (*slot == QN_NO_INDEX) {
+            return slot;
+        }
+        const qn_key *entry = qn_keys_at(keys, *slot);
+        if ((parent == ANY_PARENT || entry->parent == parent) &&
+            spells(key, qn_keys_text(keys, entry->key))) {
+            return slot;
+        }
+    }
+}
+
+uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text) {
+    uint32_t offset = keys->text.count;
+    size_t size = strlen(text) + 1;
+    char *copy = qn_load_append(load, &keys->text, size, 1);
+    if (copy == NULL) {
+        return QN_NO_INDEX;
+    }
+    memcpy(copy, text, size);
+    return offset;
+}
+
+static spelling stored_key(const qn_keys *keys, uint32_t index) {
+    return (spelling){qn_keys_text(keys, qn_keys_at(keys, index)->key), false};
+}
+
+static bool make_table(qn_load *load, qn_list *table, size_t entry_count) {
+    uint32_t size = 1;
+    while (size < 2 * entry_count) {
+        size *= 2;
+    }
+    *table = (qn_list){qn_load_resize(load, NULL, size * sizeof(uint32_t)), size, size};
+    if (table->items != NULL) {
+        memset(table->items, 0xFF, size * sizeof(uint32_t));
+    }
+    return table->items != NULL;
+}
+
+bool qn_keys_index(qn_load *load, qn_keys *keys) {
+    if (!make_table(load, &keys->by_key, keys->entries.count)) {
+        return false;
+    }
+    size_t repeats = 0;
+    for (uint32_t i = 0; i < keys->entries.count; i++) {
+        uint32_t *first = probe(keys, stored_key(keys, i), ANY_PARENT);
+        if (*first == QN_NO_INDEX) {
+            *first = i;
+        } else {
+            qn_keys_at(keys, *first)->namesake = i;
+            qn_keys_at(keys, i)->namesake = *first;
+            repeats++;
+        }
+    }
+    if (!make_table(load, &keys->by_parent, repeats)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < keys->entries.count; i++) {
+        const qn_key *entry = qn_keys_at(keys, i);
+        if (entry->namesake < i) {
+            *probe(keys, stored_key(keys, i), entry->parent) = i;
+        }
+    }
+    return true;
+}
+
+void qn_keys_free(const qn_world *world, qn_keys *keys) {
+    qn_load_free(world, keys->entries.items);
+    qn_load_free(world, keys->text.items);
+    qn_load_free(world, keys->by_parent.items);
+    qn_load_free(world, keys->by_key.items);
+    *keys = (qn_keys){0};
+}
+
+static const char *end_of(spelling key) {
+    while (next_byte(&key) != '\0') {
+    }
+    return key.at;
+}
+
+static uint32_t find_child(const qn_keys *keys, spelling key, uint32_t parent) {
+    uint32_t first = *probe(keys, key, ANY_PARENT);
+    if (first == QN_NO_INDEX || qn_keys_at(keys, first)->parent == parent) {
+        return first;
+    }
+    return *probe(keys, key, parent);
+}
+
+qn_key_match qn_keys_find(const qn_keys *keys, const char *reference) {
+    qn_key_match match = {QN_NO_INDEX, QN_NO_INDEX, reference, QN_NO_INDEX};
+    const char *end = NULL;
+    for (;;) {
+        spelling key = {match.rest, true};
+        end = end_of(key);
+        match.index = find_child(keys, key, match.parent);
+        if (match.index == QN_NO_INDEX || *end == '\0') {
+            break;
+        }
+        match.parent = match.index;
+        match.rest = end + 1;
+    }
+    if (match.index == QN_NO_INDEX && match.rest == reference && *end == '\0') {
+        uint32_t first = *probe(keys, (spelling){reference, true}, ANY_PARENT);
+        if (first != QN_NO_INDEX && qn_keys_at(keys, first)->namesake != QN_NO_INDEX) {
+            match.ambiguous = first;
+        } else {
+            match.index = first;
+        }
+    }
+    return match;
+}

@@ -1,0 +1,49 @@
+// The map from a scene's keys to its entities. It is plain data, so that a component can hold it.
+#ifndef QUOIN_SCENE_KEYS_H
+#define QUOIN_SCENE_KEYS_H
+
+#include "load.h"
+
+// One entity of the file. Texts are offsets into the map's `text`, or QN_NO_INDEX.
+typedef struct qn_key {
+    qn_entity entity; // once applied
+    uint32_t parent;  // an index before this one's, or QN_NO_INDEX at the top
+    uint32_t key;
+    uint32_t id;
+    uint32_t was;
+    uint32_t namesake; // another with the same key, or QN_NO_INDEX
+} qn_key;
+
+typedef struct qn_keys {
+    qn_list entries; // qn_key, in the file's order
+    qn_list text;    // strings, each ending in a zero byte
+    // Open-addressed tables of indexes, at most half full.
+    qn_list by_key;    // the first with each key
+    qn_list by_parent; // the others
+} qn_keys;
+
+// Returns the offset of the copy, or QN_NO_INDEX on failure.
+uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text);
+
+// Fills the tables, once all entries are there.
+bool qn_keys_index(qn_load *load, qn_keys *keys);
+void qn_keys_free(const qn_world *world, qn_keys *keys);
+
+static inline qn_key *qn_keys_at(const qn_keys *keys, size_t index) {
+    return (qn_key *)keys->entries.items + index;
+}
+
+static inline const char *qn_keys_text(const qn_keys *keys, uint32_t offset) {
+    return (const char *)keys->text.items + offset;
+}
+
+typedef struct qn_key_match {
+    uint32_t index;     // QN_NO_INDEX unless the reference means exactly one entity
+    uint32_t ambiguous; // the first of several with this bare key, or QN_NO_INDEX
+    const char *rest;   // if not found: the path from the key that is missing,
+    uint32_t parent;    // and whose child that should be
+} qn_key_match;
+
+qn_key_match qn_keys_find(const qn_keys *keys, const char *reference);
+
+#endif

@@ -1,0 +1,199 @@
+// Gathering a load's problems, and reporting them together when it ends.
+#include "load.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_PROBLEM = 512, // bytes in a message
+    MAX_FILE_NAME = 400,
+    // An alias repeats its anchor's faults. They are listed once, but each costs a search.
+    MAX_ATTEMPTS = 10 * QN_MAX_SCENE_PROBLEMS,
+};
+
+void qn_load_begin(qn_load *load, qn_world *world, const char *name) {
+    *load = (qn_load){.world = world, .name = name, .silenced = true};
+    load->on_error = qn_world_on_error(world, (qn_error_handler){0});
+}
+
+bool qn_load_failed(const qn_load *load) {
+    return load->stopped || load->fault_count > 0;
+}
+
+// The length of the UTF-8 sequence here, or zero if it is broken, as by clipping.
+static size_t sequence_length(const unsigned char *text) {
+    static const unsigned char by_high_bits[16] = {1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 2, 2, 3, 4};
+    size_t length = by_high_bits[text[0] >> 4];
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+    }
+    return length;
+}
+
+// Messages quote the file, which must not be able to steer a terminal or forge a line.
+static void copy_printable(char *to, size_t capacity, const char *from) {
+    size_t used = 0;
+    for (const unsigned char *at = (const unsigned char *)from; *at && used + 5 <= capacity;) {
+        size_t length = sequence_length(at);
+        if (length == 0 || *at < 0x20 || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0)) {
+            used += (size_t)snprintf(to + used, capacity - used, "\\x%02X", *at++);
+        } else {
+            memcpy(to + used, at, length);
+            used += length;
+            at += length;
+        }
+    }
+    to[used] = '\0';
+}
+
+static uint64_t order_of(qn_place place) {
+    return (uint64_t)place.line << 32 | place.column;
+}
+
+static void add_fault(qn_load *load, qn_load_fault fault) {
+    size_t position = 0;
+    for (; position < load->fault_count; position++) {
+        const qn_load_fault *other = &load->faults[position];
+        if (order_of(other->place) > order_of(fault.place)) {
+            break;
+        }
+        if (order_of(other->place) == order_of(fault.place) &&
+            strcmp(other->message, fault.message) == 0) {
+            return;
+        }
+    }
+    fault.message = qn_region_text(load, &load->scratch, fault.message, strlen(fault.message));
+    if (fault.message != NULL) {
+        memmove(&load->faults[position + 1], &load->faults[position],
+                (load->fault_count - position) * sizeof fault);
+        load->faults[position] = fault;
+        load->fault_count++;
+    }
+}
+
+bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *format, ...) {
+    if (load->stopped) {
+        return false;
+    }
+    if (load->fault_count == QN_MAX_SCENE_PROBLEMS || ++load->fault_attempts > MAX_ATTEMPTS) {
+        load->too_many_faults = true;
+        load->stopped = true;
+        return false;
+    }
+    char raw[MAX_PROBLEM];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    char message[MAX_PROBLEM];
+    copy_printable(message, sizeof message, raw);
+    if (place.line == 1 && place.column > load->added_columns) {
+        place.column -= load->added_columns;
+    }
+    add_fault(load, (qn_load_fault){status, place, message});
+    load->stopped |= status == QN_ERROR_LIMIT;
+    return false;
+}
+
+bool qn_load_fail_memory(qn_load *load) {
+    load->out_of_memory = true;
+    load->stopped = true;
+    return false;
+}
+
+bool qn_load_blame(qn_load *load, qn_place place, const char *subject) {
+    const qn_error *error = qn_last_error(load->world);
+    if (error->status == QN_ERROR_MEMORY) {
+        return qn_load_fail_memory(load);
+    }
+    return qn_load_fail(load, place, error->status, "%s%s%s", subject ? subject : "",
+                        subject ? ": " : "", error->message);
+}
+
+bool qn_load_fail_unknown(qn_load *load, qn_place place, const char *what,
+                          const qn_suggestion *suggestion) {
+    const char *name = suggestion->wanted;
+    char hint[160] = "";
+    if (strchr(name, ':') != NULL) {
+        (void)snprintf(hint, sizeof hint, "; YAML needs a space after a colon");
+    } else if (suggestion->nearest != NULL) {
+        (void)snprintf(hint, sizeof hint, "; did you mean '%.100s'?", suggestion->nearest);
+    }
+    return qn_load_fail(load, place, QN_ERROR_NOT_FOUND, "unknown %s '%.100s'%s", what, name, hint);
+}
+
+bool qn_load_charge(qn_load *load, qn_place place, size_t count, size_t size) {
+    uint64_t bytes = (uint64_t)count * size;
+    if (bytes > QN_MAX_SCENE_VALUE_BYTES - load->value_bytes) {
+        return qn_load_fail(load, place, QN_ERROR_LIMIT, "the values take more than %d MiB",
+                            QN_MAX_SCENE_VALUE_BYTES >> 20);
+    }
+    load->value_bytes += (size_t)bytes;
+    return true;
+}
+
+// The world's one message: as many whole problems as fit.
+typedef struct summary {
+    qn_error error;
+    size_t used;
+    size_t left_out;
+} summary;
+
+static void summarise(summary *all, const qn_scene_problem *problem) {
+    size_t room = sizeof all->error.message - all->used - sizeof "\n(and 1000 more)";
+    if (all->left_out > 0 || strlen(problem->text) + 1 >= room) {
+        all->left_out++;
+        return;
+    }
+    if (all->used == 0) {
+        all->error.status = problem->status;
+    }
+    all->used += (size_t)snprintf(all->error.message + all->used, room, "%s%s",
+                                  all->used > 0 ? "\n" : "", problem->text);
+}
+
+static void report(const qn_load *load, const qn_scene_desc *desc, qn_load_fault fault,
+                   summary *all) {
+    char file[MAX_FILE_NAME];
+    copy_printable(file, sizeof file, load->name);
+    char text[MAX_FILE_NAME + MAX_PROBLEM + 32];
+    qn_place place = fault.place;
+    if (place.line > 0) {
+        (void)snprintf(text, sizeof text, "%s:%u:%u: %s", file, (unsigned)place.line,
+                       (unsigned)place.column, fault.message);
+    } else {
+        (void)snprintf(text, sizeof text, "%s: %s", file, fault.message);
+    }
+    qn_scene_problem problem = {fault.status, load->name,    place.line,
+                                place.column, fault.message, text};
+    summarise(all, &problem);
+    if (desc != NULL && desc->on_problem != NULL) {
+        desc->on_problem(&problem, desc->context);
+    }
+}
+
+qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc) {
+    summary all = {0};
+    if (load->out_of_memory) {
+        report(load, desc, (qn_load_fault){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory"}, &all);
+    }
+    for (size_t i = 0; i < load->fault_count; i++) {
+        report(load, desc, load->faults[i], &all);
+    }
+    if (load->too_many_faults) {
+        const char *message = "too many problems; stopped looking for more";
+        report(load, desc, (qn_load_fault){QN_ERROR_LIMIT, QN_NOWHERE, message}, &all);
+    }
+    qn_region_free(load->world, &load->scratch);
+    if (load->silenced) {
+        qn_world_on_error(load->world, load->on_error);
+    }
+    if (all.left_out > 0) {
+        return qn_fail(load->world, all.error.status, "%s\n(and %zu more)", all.error.message,
+                       all.left_out);
+    }
+    return all.used > 0 ? qn_fail(load->world, all.error.status, "%s", all.error.message) : QN_OK;
+}

@@ -1,0 +1,36 @@
+// A scene's bytes, from the file up to the UTF-8 that libyaml is given.
+#ifndef QUOIN_SCENE_SOURCE_H
+#define QUOIN_SCENE_SOURCE_H
+
+#include "load.h"
+
+typedef struct qn_source {
+    const char *text;
+    size_t length;
+    char *owned; // the block that `text` lies in, unless the text is borrowed
+    bool masked; // JSON's surrogate pairs were disguised, so scalars need qn_source_unmask
+} qn_source;
+
+// Reads the file, or borrows the text. Free the source even if that fails.
+bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_source *source);
+void qn_source_free(const qn_world *world, qn_source *source);
+
+// Makes the text UTF-8 without a byte order mark, and disguises what libyaml would wrongly refuse.
+// Every character keeps its line and column.
+bool qn_source_prepare(qn_load *load, qn_source *source);
+
+// Takes the disguise off a scalar in place, and returns its new length.
+size_t qn_source_unmask(char *text, size_t length, bool double_quoted);
+
+// A position in a source. It only moves forwards, so any number of moves costs one pass.
+typedef struct qn_source_cursor {
+    size_t offset;
+    qn_place place;
+} qn_source_cursor;
+
+#define QN_SOURCE_START ((qn_source_cursor){0, {1, 1}})
+
+void qn_source_seek(const qn_source *source, qn_source_cursor *cursor, qn_place place);
+qn_place qn_source_place(const qn_source *source, size_t offset);
+
+#endif
