@@ -1,0 +1,31 @@
+# quoin-bench. A peer's adapter is built only when that library is found installed.
+file(GLOB sources CONFIGURE_DEPENDS harness/*.c plain/*.c quoin/*.c)
+if(NOT TARGET quoin::scene)
+    list(FILTER sources EXCLUDE REGEX "/scene\\.c$")
+endif()
+
+add_executable(quoin-bench ${sources})
+target_compile_definitions(quoin-bench PRIVATE _POSIX_C_SOURCE=200809L)
+target_link_libraries(quoin-bench PRIVATE quoin::quoin m)
+
+if(TARGET quoin::scene)
+    target_compile_definitions(quoin-bench PRIVATE BENCH_SCENE)
+    target_link_libraries(quoin-bench PRIVATE quoin::scene PkgConfig::quoin_yaml-0.1)
+endif()
+
+find_package(EnTT 3.16 CONFIG QUIET)
+if(EnTT_FOUND)
+    enable_language(CXX)
+    file(GLOB sources CONFIGURE_DEPENDS entt/*.cpp)
+    target_sources(quoin-bench PRIVATE ${sources})
+    target_compile_definitions(quoin-bench PRIVATE BENCH_ENTT)
+    target_link_libraries(quoin-bench PRIVATE EnTT::EnTT)
+endif()
+
+find_package(flecs CONFIG QUIET)
+if(TARGET flecs::flecs_static)
+    file(GLOB sources CONFIGURE_DEPENDS flecs/*.c)
+    target_sources(quoin-bench PRIVATE ${sources})
+    target_compile_definitions(quoin-bench PRIVATE BENCH_FLECS)
+    target_link_libraries(quoin-bench PRIVATE flecs::flecs_static)
+endif()

@@ -1,0 +1,29 @@
+#include "adapter.hpp"
+
+#include "../harness/libraries.h"
+
+const bench_case *const entt_topics[] = {
+    entt_query_cases,  entt_lifetime_cases, entt_component_cases,
+    entt_access_cases, entt_tree_cases,     nullptr,
+};
+
+std::vector<entt::entity> spawn_movers(entt::registry &registry, size_t count) {
+    if (count >= entt::entt_traits<entt::entity>::entity_mask) {
+        die("EnTT's 32-bit handles cannot number %zu entities", count);
+    }
+    std::vector<entt::entity> entities(count);
+    auto &positions = registry.storage<Position>();
+    auto &velocities = registry.storage<Velocity>();
+    for (size_t i = 0; i < count; i++) {
+        entities[i] = registry.create();
+        positions.emplace(entities[i], position_of(i));
+        velocities.emplace(entities[i], velocity_of(i));
+    }
+    return entities;
+}
+
+std::vector<entt::entity> spawn_shuffled(entt::registry &registry, size_t count) {
+    std::vector<entt::entity> entities = spawn_movers(registry, count);
+    shuffle_handles(entities.data(), sizeof(entt::entity), count);
+    return entities;
+}

@@ -1,0 +1,114 @@
+// Adding Health to every entity and removing it again. Each of the two is an operation.
+#include "adapter.h"
+
+typedef struct health_variant {
+    bool wide;
+    bool sparse;
+    bool deferred;
+    bool observed; // only the adding is timed
+} health_variant;
+
+static void add_all(ecs_world_t *world, const ecs_entity_t *entities, size_t count, bool deferred) {
+    if (deferred) {
+        ecs_defer_begin(world);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ecs_set(world, entities[i], Health, {health_of(i).value});
+    }
+    if (deferred) {
+        ecs_defer_end(world);
+    }
+}
+
+static void remove_all(ecs_world_t *world, const ecs_entity_t *entities, size_t count,
+                       bool deferred) {
+    if (deferred) {
+        ecs_defer_begin(world);
+    }
+    for (size_t i = 0; i < count; i++) {
+        ecs_remove(world, entities[i], Health);
+    }
+    if (deferred) {
+        ecs_defer_end(world);
+    }
+}
+
+static void widen(ecs_world_t *world, const ecs_entity_t *entities, size_t count) {
+    for (int number = 0; number < WIDE_EXTRAS; number++) {
+        ecs_entity_t extra = ecs_component(
+            world, {.entity = ecs_new_low_id(world),
+                    .type = {.size = ECS_SIZEOF(Position), .alignment = ECS_ALIGNOF(Position)}});
+        for (size_t i = 0; i < count; i++) {
+            ecs_add_id(world, entities[i], extra);
+        }
+    }
+}
+
+static void count_event(ecs_iter_t *it) {
+    *(uint64_t *)it->ctx += (uint64_t)it->count;
+}
+
+static void time_health(bench_sample *sample, health_variant variant) {
+    size_t count = sample->size.count;
+    ecs_world_t *world = make_flecs_world();
+    if (variant.sparse) {
+        ecs_add_id(world, ecs_id(Health), EcsDontFragment);
+    }
+    ecs_entity_t *entities = new_movers(world, count);
+    if (variant.wide) {
+        widen(world, entities, count);
+    }
+    if (variant.observed) {
+        ecs_observer(world, {.query.terms = {{.id = ecs_id(Health)}},
+                             .events = {EcsOnAdd},
+                             .callback = count_event,
+                             .ctx = &sample->checksum});
+    }
+    while (sample_repeat(sample)) {
+        for (size_t pass = 0; pass < sample->size.passes; pass++) {
+            sample_start(sample);
+            add_all(world, entities, count, variant.deferred);
+            sample_stop(sample, count);
+            sample->checksum += hash_all(world, Health);
+            if (variant.observed) {
+                remove_all(world, entities, count, false);
+                continue;
+            }
+            sample_start(sample);
+            remove_all(world, entities, count, variant.deferred);
+            sample_stop(sample, count);
+        }
+    }
+    sample->checksum += hash_all(world, Health) + hash_all(world, Position);
+    free(entities);
+    ecs_fini(world);
+}
+
+static void add_remove(bench_sample *sample) {
+    time_health(sample, (health_variant){0});
+}
+
+static void add_remove_wide(bench_sample *sample) {
+    time_health(sample, (health_variant){.wide = true});
+}
+
+static void add_remove_sparse(bench_sample *sample) {
+    time_health(sample, (health_variant){.sparse = true});
+}
+
+static void deferred(bench_sample *sample) {
+    time_health(sample, (health_variant){.deferred = true});
+}
+
+static void observer(bench_sample *sample) {
+    time_health(sample, (health_variant){.observed = true});
+}
+
+const bench_case flecs_component_cases[] = {
+    {"add_remove", add_remove, NULL},
+    {"add_remove_wide", add_remove_wide, NULL},
+    {"add_remove_sparse", add_remove_sparse, NULL},
+    {"deferred", deferred, NULL},
+    {"observer", observer, NULL},
+    {0},
+};

@@ -1,0 +1,137 @@
+// The command line of quoin-bench.
+#include "process.h"
+#include "report.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] =
+    "usage: quoin-bench [OPTION...] [PREFIX...]\n"
+    "Measures the workloads whose names start with a PREFIX, or all of them.\n"
+    "\n"
+    "  --json         print one JSON object a workload instead of a table\n"
+    "  --samples N    take the median of N fresh processes (default: 7)\n"
+    "  --scale N      use N times as many entities\n"
+    "  --verbose      print the spread of every library's every form to standard error\n"
+    "  --list         list the workloads, each with the libraries and forms that do it\n"
+    "  --one LIBRARY[:FORM] WORKLOAD\n"
+    "                 take one sample in this process, for a profiler. Under\n"
+    "                 'valgrind --tool=callgrind --collect-atstart=no' only the timed work\n"
+    "                 is counted; divide by the operations that are printed. Valgrind may\n"
+    "                 need a build without QUOIN_NATIVE.\n";
+
+typedef struct bench_options {
+    bench_method method;
+    bool json;
+    bool list;
+    bool help;
+    const char *one;
+    char **prefixes;
+    size_t prefix_count;
+} bench_options;
+
+static size_t parse_count(const char *option, const char *text, long limit) {
+    char *end = NULL;
+    long count = text != NULL ? strtol(text, &end, 10) : 0;
+    if (count < 1 || count > limit || *end != '\0') {
+        die("%s takes a number from 1 to %ld", option, limit);
+    }
+    return (size_t)count;
+}
+
+// Gathers the prefixes at the front of `arguments`, which ends with null.
+static bench_options parse_options(char **arguments) {
+    bench_options options = {.method = {.samples = 7, .scale = 1}, .prefixes = arguments};
+    for (char **next = arguments; *next != NULL; next++) {
+        const char *word = *next;
+        if (strcmp(word, "--json") == 0) {
+            options.json = true;
+        } else if (strcmp(word, "--list") == 0) {
+            options.list = true;
+        } else if (strcmp(word, "--help") == 0) {
+            options.help = true;
+        } else if (strcmp(word, "--verbose") == 0) {
+            options.method.verbose = true;
+        } else if (strcmp(word, "--samples") == 0) {
+            options.method.samples = parse_count(word, *++next, MAX_SAMPLES);
+        } else if (strcmp(word, "--scale") == 0) {
+            options.method.scale = parse_count(word, *++next, 100);
+        } else if (strcmp(word, "--one") == 0) {
+            options.one = next[1] != NULL ? *++next : "";
+        } else if (word[0] == '-') {
+            die("unknown option '%s'; see --help", word);
+        } else {
+            options.prefixes[options.prefix_count++] = *next;
+        }
+    }
+    return options;
+}
+
+static bool has_prefix(const bench_workload *workload, const char *prefix) {
+    return strncmp(workload->name, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_selected(const bench_workload *workload, const bench_options *options) {
+    for (size_t i = 0; i < options->prefix_count; i++) {
+        if (has_prefix(workload, options->prefixes[i])) {
+            return true;
+        }
+    }
+    return options->prefix_count == 0;
+}
+
+static void check_prefix(const char *prefix) {
+    for (const bench_workload *workload = workloads; workload->name != NULL; workload++) {
+        if (workload->versus != VERSUS_NOTHING && has_prefix(workload, prefix)) {
+            return;
+        }
+    }
+    die("no workload with a target starts with '%s'; see --list", prefix);
+}
+
+static void list_cases(const bench_workload *workload) {
+    printf("%-21s", workload->name);
+    for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
+        const bench_case *way;
+        for (size_t form = 0; (way = find_case(library, workload->name, form)) != NULL; form++) {
+            printf(" %s", label_case(library, way).text);
+        }
+    }
+    putchar('\n');
+}
+
+static void run_selection(const bench_options *options) {
+    for (size_t i = 0; i < options->prefix_count; i++) {
+        check_prefix(options->prefixes[i]);
+    }
+    if (!options->json && !options->list) {
+        print_table_heading();
+    }
+    for (const bench_workload *workload = workloads; workload->name != NULL; workload++) {
+        if (!is_selected(workload, options)) {
+            continue;
+        }
+        if (options->list) {
+            list_cases(workload);
+        } else if (workload->versus != VERSUS_NOTHING) {
+            bench_result result = measure(workload, options->method);
+            (options->json ? print_json_row : print_table_row)(workload, &result);
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    bench_options options = parse_options(argc > 0 ? argv + 1 : argv);
+    if (options.help) {
+        fputs(usage, stdout);
+    } else if (options.one == NULL) {
+        run_selection(&options);
+    } else if (options.prefix_count == 1) {
+        print_sample(options.one, find_workload(options.prefixes[0]), options.method.scale);
+    } else {
+        die("--one takes a library and one workload");
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,19 @@
+// Taking one sample, in this process or in a fresh one.
+#ifndef BENCH_PROCESS_H
+#define BENCH_PROCESS_H
+
+#include "libraries.h"
+#include "workloads.h"
+
+typedef struct bench_reading {
+    double value;
+    uint64_t checksum;
+} bench_reading;
+
+// Takes the sample here, with `scale` times the entities, and prints it.
+void print_sample(const char *label, const bench_workload *workload, size_t scale);
+
+// Starts this program anew to do so, and reads what it prints. Exits if it fails.
+bench_reading spawn_sample(const char *label, const bench_workload *workload, size_t scale);
+
+#endif

@@ -1,0 +1,86 @@
+#include "scene_text.h"
+
+#include <stdio.h>
+
+static char *write_text(void (*write)(FILE *file, size_t count), size_t count) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *file = open_memstream(&text, &length);
+    if (file == NULL) {
+        die("out of memory");
+    }
+    write(file, count);
+    if (ferror(file) || fclose(file) != 0) {
+        die("out of memory");
+    }
+    return text;
+}
+
+static void write_yaml_node(FILE *file, size_t node, size_t count, int indent) {
+    Position p = position_of(node);
+    Velocity v = velocity_of(node);
+    fprintf(file, "%*sn%zu:\n", indent, "", node);
+    fprintf(file, "%*s  Position: {x: %d.5, y: %d.5, z: %d.5}\n", indent, "", (int)p.x, (int)p.y,
+            (int)p.z);
+    fprintf(file, "%*s  Velocity: {x: %d.5, y: %d.5, z: %d.5}\n", indent, "", (int)v.x, (int)v.y,
+            (int)v.z);
+
+    size_t first = node * TREE_WIDTH + 1;
+    if (first < count) {
+        fprintf(file, "%*s  children:\n", indent, "");
+    }
+    for (size_t child = first; child < first + TREE_WIDTH && child < count; child++) {
+        write_yaml_node(file, child, count, indent + 4);
+    }
+}
+
+static void write_yaml(FILE *file, size_t count) {
+    fputs("entities:\n", file);
+    write_yaml_node(file, 0, count, 2);
+}
+
+static void write_path(FILE *file, size_t node) {
+    if (node > 0) {
+        write_path(file, parent_of(node));
+        fputc('.', file);
+    }
+    fprintf(file, "n%zu", node);
+}
+
+static void write_json_node(FILE *file, size_t node) {
+    Position p = position_of(node);
+    Velocity v = velocity_of(node);
+    if (node == 0) {
+        fputc('{', file);
+    } else {
+        fputs(",{\"parent\":\"", file);
+        write_path(file, parent_of(node));
+        fputs("\",", file);
+    }
+    fprintf(file, "\"name\":\"n%zu\",\"components\":{", node);
+    fprintf(file, "\"Position\":{\"x\":%d.5,\"y\":%d.5,\"z\":%d.5},", (int)p.x, (int)p.y, (int)p.z);
+    fprintf(file, "\"Velocity\":{\"x\":%d.5,\"y\":%d.5,\"z\":%d.5}}}", (int)v.x, (int)v.y,
+            (int)v.z);
+}
+
+static void write_json(FILE *file, size_t count) {
+    fputs("{\"results\":[", file);
+    for (size_t node = 0; node < count; node++) {
+        write_json_node(file, node);
+    }
+    fputs("]}", file);
+}
+
+char *make_scene_yaml(size_t count) {
+    return write_text(write_yaml, count);
+}
+
+char *make_scene_json(size_t count) {
+    return write_text(write_json, count);
+}
+
+uint64_t scene_node_checksum(const char *name, const Position *position, const Velocity *velocity) {
+    float fields = position->x + position->y + position->z;
+    fields += velocity->x + velocity->y + velocity->z;
+    return strtoull(name + 1, NULL, 10) + (uint64_t)(fields - 6 * 0.5F);
+}

@@ -1,0 +1,64 @@
+#include "workloads.h"
+
+#include <string.h>
+
+// clang-format off
+#define ALL(entities, pass_count, repeat_count) SOME(entities, 0, pass_count, repeat_count)
+#define SOME(entities, touched, pass_count, repeat_count) \
+    .size = {.count = (entities), .batch = (touched), \
+             .passes = (pass_count), .repeats = (repeat_count)}
+#define ON_THREADS(thread_count) \
+    .size = {.count = 100000, .passes = 4, .repeats = 4, .threads = (thread_count)}
+#define TARGET(ratio, reference) .target = (ratio), .versus = VERSUS_##reference
+
+const bench_workload workloads[] = {
+    {"iter_1m",              ALL(1000000, 16, 5),         TARGET(1.05, PLAIN)},
+    {"iter_10k",             ALL(10000, 3000, 5),         TARGET(1.05, PLAIN)},
+    {"iter_watched",         ALL(1000000, 16, 5),         TARGET(1.10, BASELINE),
+     .baseline = "iter_1m"},
+    {"iter_fragmented",      ALL(100000, 200, 5),         TARGET(1.25, PLAIN)},
+    {"query_dynamic",        ALL(1000000, 40, 3),         TARGET(1.05, PLAIN)},
+    {"query_create",         ALL(100000, 200, 3),         TARGET(0.2, FLECS)},
+    {"changed_100",          SOME(1000000, 100, 500, 4),  TARGET(0.25, BEST)},
+    {"changed_10k",          SOME(1000000, 10000, 12, 4), TARGET(0.6, BEST)},
+    {"spawn",                ALL(1000000, 1, 3),          TARGET(0.6, BEST)},
+    {"spawn_bulk",           ALL(1000000, 1, 5),          TARGET(0.6, BEST)},
+    {"despawn",              ALL(1000000, 1, 2),          TARGET(0.5, BEST)},
+    {"despawn_random",       ALL(1000000, 1, 1),          TARGET(0.5, BEST)},
+    {"add_remove",           ALL(100000, 2, 4),           TARGET(0.45, BEST)},
+    {"add_remove_wide",      ALL(100000, 1, 4),           TARGET(0.3, FLECS)},
+    {"add_remove_sparse",    ALL(100000, 3, 4),           TARGET(0.6, BEST)},
+    {"get_10k",              ALL(10000, 300, 4),          TARGET(0.7, BEST)},
+    {"get_1m",               ALL(1000000, 1, 3),          TARGET(1.3, PLAIN)},
+    {"get_cached",           ALL(10000, 500, 4),          TARGET(1.0, BEST)},
+    {"resource",             ALL(1, 5000000, 4),          TARGET(0.7, BEST)},
+    {"observer",             ALL(100000, 2, 4),           TARGET(0.25, FLECS)},
+    {"deferred",             ALL(100000, 2, 4),           TARGET(0.4, FLECS)},
+    {"system_empty",         ALL(100, 5000, 4),           TARGET(0.5, FLECS)},
+    {"one_thread",           ON_THREADS(1)},
+    {"threads",              ON_THREADS(2),               TARGET(0.54, BASELINE),
+     .baseline = "one_thread", .unit = UNIT_RATIO},
+    {"tree_build",           ALL(100000, 1, 4),           TARGET(0.7, BEST)},
+    {"tree_reparent",        SOME(100000, 10000, 4, 3),   TARGET(1.0, BEST)},
+    {"tree_propagate",       ALL(100000, 40, 3),          TARGET(1.0, BEST)},
+    {"tree_propagate_moved", SOME(100000, 10000, 4, 3),   TARGET(1.0, FLECS)},
+    {"tree_despawn",         ALL(100000, 1, 3),           TARGET(0.5, BEST)},
+    {"children_replace",     SOME(2000, 1000, 500, 4),    TARGET(0.5, BEST)},
+    {"scene_load",           ALL(100000, 1, 1),           TARGET(1.5, PLAIN), .unit = UNIT_MS},
+    {"memory",               ALL(1000000, 1, 1),          TARGET(0.93, BEST), .unit = UNIT_BYTES},
+    {"world_empty",          ALL(0, 1, 1),                TARGET(1.0, BUDGET),
+     .budget = 32 * 1024, .unit = UNIT_BYTES},
+    {0},
+};
+// clang-format on
+
+const bench_workload *find_workload(const char *name) {
+    const bench_workload *workload = workloads;
+    while (workload->name != NULL && strcmp(workload->name, name) != 0) {
+        workload++;
+    }
+    if (workload->name == NULL) {
+        die("no workload is named '%s'; see --list", name);
+    }
+    return workload;
+}

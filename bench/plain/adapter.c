@@ -1,0 +1,12 @@
+#include "adapter.h"
+
+#include "../harness/libraries.h"
+
+const bench_case *const plain_topics[] = {
+    plain_iterate_cases,
+    plain_entity_cases,
+#ifdef BENCH_SCENE
+    plain_scene_cases,
+#endif
+    NULL,
+};

@@ -1,0 +1,11 @@
+// The same work on bare C arrays: the floor under every library.
+#ifndef BENCH_PLAIN_ADAPTER_H
+#define BENCH_PLAIN_ADAPTER_H
+
+#include "../harness/data.h"
+
+extern const bench_case plain_iterate_cases[];
+extern const bench_case plain_entity_cases[];
+extern const bench_case plain_scene_cases[];
+
+#endif
