@@ -27,7 +27,7 @@ quoin_add_module(cli "Build the quoin command" NEEDS scene)
 
 quoin_install_package()
 
-if(QUOIN_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+if(QUOIN_EXAMPLES)
     add_subdirectory(examples)
 endif()
 if(QUOIN_BENCH AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)

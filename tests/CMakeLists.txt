@@ -59,3 +59,4 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_subdirectory(docs)
+add_subdirectory(package)

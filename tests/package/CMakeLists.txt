@@ -1,0 +1,23 @@
+# Quoin as other projects meet it: from C++, through its macros, and installed.
+enable_language(CXX)
+
+add_executable(package_cxx from_cxx.cpp)
+target_link_libraries(package_cxx PRIVATE quoin-test-base)
+add_test(NAME package/cxx COMMAND package_cxx)
+
+# The rest drive the compiler themselves, so a sanitizer would add nothing.
+if(QUOIN_SANITIZE OR QUOIN_NATIVE)
+    return()
+endif()
+
+function(add_script_test name)
+    add_test(NAME package/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-${name} ${ARGN}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(package/${name} PROPERTIES ENVIRONMENT
+        "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endfunction()
+
+add_script_test(headers)
+add_script_test(misuse)
+add_script_test(install ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+add_script_test(subproject)
