@@ -83,10 +83,10 @@ QN_API void qn_defer_begin(qn_world *world);
 QN_API qn_status qn_defer_end(qn_world *world);
 
 // Calls `call` with a world that makes changes at once: now if `world` is one, or else in its turn
-// in the queue. If its turn never comes, `call` gets a null world, so that it can free `context`;
-// if qn_defer itself fails to queue it, it is not called.
+// in the queue. If that turn never comes, `drop` is called instead, unless it is null, so that it
+// can free `context`. If the call cannot even be queued, neither is.
 QN_API qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *context),
-                          void *context);
+                          void (*drop)(const qn_world *world, void *context), void *context);
 
 // Whether changes through `world` are queued rather than made.
 QN_API bool qn_is_deferred(const qn_world *world);

@@ -5,8 +5,6 @@
 
 // A load that waits in a queue, with copies of all that it was given.
 typedef struct queued_load {
-    // For freeing `memory` if the load is dropped, when the queue has no world to give.
-    struct qn_world world;
     qn_region memory; // holds this struct too
     qn_scene_desc desc;
     bool from_file;
@@ -47,13 +45,16 @@ static qn_status load_now(qn_world *world, const qn_scene_desc *desc, const char
     return status;
 }
 
+static void free_request(const qn_world *world, void *context) {
+    qn_region memory = ((queued_load *)context)->memory;
+    qn_region_free(world, &memory);
+}
+
 static qn_status load_in_turn(qn_world *world, void *context) {
-    queued_load queued = *(queued_load *)context;
-    qn_status status = QN_OK;
-    if (world != NULL) {
-        status = load_now(world, &queued.desc, queued.from_file ? queued.desc.path : NULL, NULL);
-    }
-    qn_region_free(world != NULL ? world : &queued.world, &queued.memory);
+    const queued_load *queued = context;
+    qn_status status =
+        load_now(world, &queued->desc, queued->from_file ? queued->desc.path : NULL, NULL);
+    free_request(world, context);
     return status;
 }
 
@@ -80,7 +81,7 @@ static queued_load *copy_request(qn_load *load, const qn_scene_desc *desc,
         qn_region_free(load->world, &memory);
         return NULL;
     }
-    *queued = (queued_load){*load->world, memory, copy, desc->text == NULL};
+    *queued = (queued_load){memory, copy, desc->text == NULL};
     return queued;
 }
 
@@ -95,9 +96,9 @@ static qn_status load_later(qn_world *world, const qn_scene_desc *desc) {
     if (queued == NULL) {
         return status;
     }
-    status = qn_defer(world, load_in_turn, queued);
+    status = qn_defer(world, load_in_turn, free_request, queued);
     if (status != QN_OK) {
-        load_in_turn(NULL, queued);
+        free_request(world, queued);
     }
     return status;
 }

@@ -16,10 +16,9 @@ static void check_access(const qn_world *world, qn_entity entity, const qn_info 
             return;
         }
     }
-    qn_status status = qn_fail(
-        world, QN_ERROR_CONFLICT, "undeclared access: none of its queries %s %s of the entity %s",
-        writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
-    part->status = qn_first_failure(part->status, status);
+    qn_fail(world, QN_ERROR_CONFLICT,
+            "undeclared access: none of its queries %s %s of the entity %s",
+            writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
 }
 
 // Only a change that someone could miss is worth a copy. Without the memory for one, the rows just
@@ -63,11 +62,10 @@ void qn_checks_finish(qn_system_part *part) {
         loan = loan->next;
     }
     if (loan != NULL) {
-        qn_status status = qn_fail(&part->world, QN_ERROR_INVALID,
-                                   "a write to %s was never marked; call qn_mark for each row that "
-                                   "changes, or use qn_write",
-                                   loan->first.column->info->name);
-        part->status = qn_first_failure(part->status, status);
+        qn_fail(&part->world, QN_ERROR_INVALID,
+                "a write to %s was never marked; call qn_mark for each row that "
+                "changes, or use qn_write",
+                loan->first.column->info->name);
     }
     part->loans = NULL;
     qn_arena_reset(&part->loans_arena);

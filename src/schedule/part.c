@@ -37,7 +37,7 @@ static qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t numbe
     if (part != NULL) {
         part->scope.dt = dt;
         part->world.tick_ = system->tick;
-        part->status = QN_OK;
+        part->scope.status = QN_OK;
     }
     return part;
 }
@@ -139,7 +139,7 @@ void qn_part_run(qn_system_part *part) {
     } else if (it.status == QN_OK && (query->matcher == NULL || !query->matcher->idle)) {
         desc->run(&it, desc->context);
     }
-    part->status = qn_first_failure(part->status, it.status);
+    part->scope.status = qn_first_failure(part->scope.status, it.status);
     if (part->loans != NULL) {
         qn_checks_finish(part);
     }
@@ -151,7 +151,7 @@ qn_status qn_system_end(qn_core *core, qn_system *system) {
     double seconds = 0;
     for (uint32_t i = 0; i < system->part_count; i++) {
         const qn_system_part *part = system->parts.items[i];
-        status = status != QN_OK ? status : keep_error(core, part, part->status);
+        status = status != QN_OK ? status : keep_error(core, part, part->scope.status);
         seconds += part->seconds;
     }
     system->last_seconds = seconds;

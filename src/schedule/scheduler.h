@@ -31,7 +31,6 @@ typedef struct qn_system_part {
     qn_world world;
     qn_queue queue;
     qn_query queries[QN_MAX_SYSTEM_QUERIES];
-    qn_status status;
     double seconds;
     qn_arena loans_arena;
     qn_loan *loans;

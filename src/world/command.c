@@ -108,7 +108,8 @@ static void finish(qn_core *core, qn_command *command) {
 
 void qn_command_drop(qn_core *core, qn_command *command) {
     if (command->always_run) {
-        command->run(NULL, command);
+        command->dropped = true;
+        command->run(core, command);
     }
     finish(core, command);
 }

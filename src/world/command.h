@@ -50,7 +50,8 @@ struct qn_command {
     uint32_t item_count;
     uint32_t depth; // how many reactions led to it
     bool was_queued;
-    bool always_run; // even when it is dropped, and then without a core
+    bool always_run; // even when it is dropped, so that it can clean up
+    bool dropped;
 };
 
 // The queue that a world's changes go to, or null after reporting why there is none.

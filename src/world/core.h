@@ -34,6 +34,7 @@ typedef struct qn_scope {
     const char *system;
     float dt; // of the step that is running
     bool gives_handles;
+    qn_status status; // of a system: its first failure, which the step returns
     // Set while the debug checks are on. Reports a read or write that was not declared.
     void (*check)(const qn_world *world, qn_entity entity, const qn_info *info, bool writes);
     // Likewise. Hears of rows that are handed out for writing without being marked.

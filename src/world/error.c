@@ -11,6 +11,9 @@ qn_status qn_report(const qn_world *world) {
     const qn_core *core = world->core_;
     qn_error *error = qn_error_of(world);
     if (world->scope_->system != NULL) {
+        if (world->scope_->status == QN_OK) {
+            world->scope_->status = error->status;
+        }
         qn_error_set(error, error->status, "in system '%s': %s", world->scope_->system,
                      error->message);
     }

@@ -132,16 +132,20 @@ qn_status qn_defer_end(qn_world *world) {
 typedef struct call_command {
     qn_command command;
     qn_status (*call)(qn_world *world, void *context);
+    void (*drop)(const qn_world *world, void *context);
     void *context;
 } call_command;
 
 static qn_status run_call(qn_core *core, qn_command *command) {
     const call_command *c = (call_command *)command;
-    if (core == NULL) {
-        return c->call(NULL, c->context);
+    bool too_deep = core->drains > MOST_NESTED_CALLS;
+    if ((command->dropped || too_deep) && c->drop != NULL) {
+        c->drop(&core->root, c->context);
     }
-    if (core->drains > MOST_NESTED_CALLS) {
-        c->call(NULL, c->context);
+    if (command->dropped) {
+        return QN_OK;
+    }
+    if (too_deep) {
         core->runaway = true;
         return qn_fail(&core->root, QN_ERROR_CYCLE, "deferred calls set each other off %d deep",
                        MOST_NESTED_CALLS);
@@ -154,7 +158,7 @@ static qn_status run_call(qn_core *core, qn_command *command) {
 }
 
 qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *context),
-                   void *context) {
+                   void (*drop)(const qn_world *world, void *context), void *context) {
     if (call == NULL) {
         return qn_fail(world, QN_ERROR_INVALID, "qn_defer needs a function to call");
     }
@@ -167,6 +171,7 @@ qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *con
     }
     c->command.always_run = true;
     c->call = call;
+    c->drop = drop;
     c->context = context;
     return qn_command_submit(world, &c->command);
 }

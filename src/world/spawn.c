@@ -191,7 +191,6 @@ static qn_status spawn_by_edit(qn_world *world, size_t count, qn_entity *handles
 // A queued bulk spawn is one command, so that it too makes all of its entities or none.
 typedef struct bulk_command {
     qn_command command; // its items are those of all the changes
-    qn_core *core;
     qn_change *changes;
     size_t count;
     bool handles_given; // the caller knows them, so they cannot be used again
@@ -206,11 +205,11 @@ static bool take_handles(qn_store *store, const bulk_command *c) {
     return taken;
 }
 
-static void give_up(const bulk_command *c) {
+static void give_up(qn_core *core, const bulk_command *c) {
     for (size_t i = c->count; i-- > 0;) {
-        qn_change_drop_required(c->core, &c->changes[i]);
+        qn_change_drop_required(core, &c->changes[i]);
         if (c->changes[i].entity != 0) {
-            (c->handles_given ? qn_slots_abandon : qn_slots_untake)(&c->core->store,
+            (c->handles_given ? qn_slots_abandon : qn_slots_untake)(&core->store,
                                                                     c->changes[i].entity);
         }
     }
@@ -218,13 +217,13 @@ static void give_up(const bulk_command *c) {
 
 static qn_status run_bulk(qn_core *core, qn_command *command) {
     const bulk_command *c = (bulk_command *)command;
-    bool reserved = core != NULL && (c->handles_given || take_handles(&core->store, c));
+    bool reserved = !command->dropped && (c->handles_given || take_handles(&core->store, c));
     for (size_t i = 0; reserved && i < c->count; i++) {
         reserved = qn_change_reserve(core, &core->scratch, &c->changes[i]);
     }
     if (!reserved) {
-        give_up(c);
-        return core == NULL ? QN_OK : qn_fail_memory(&core->root);
+        give_up(core, c);
+        return command->dropped ? QN_OK : qn_fail_memory(&core->root);
     }
     for (size_t i = 0; i < c->count; i++) {
         qn_change_commit(core, &c->changes[i]);
@@ -267,11 +266,11 @@ static qn_status spawn_by_queue(qn_world *world, size_t count, qn_entity *handle
     if (c == NULL) {
         return qn_failure(world);
     }
-    c->core = world->core_;
+
     c->count = count;
     qn_status status = write_rows(world, c, row, arrays, array_count);
     if (status == QN_OK && world->scope_->gives_handles && !take_handles(qn_store_of(world), c)) {
-        give_up(c);
+        give_up(world->core_, c);
         status = qn_fail(world, QN_ERROR_LIMIT, "the world has no entity slots left");
     }
     if (status != QN_OK) {

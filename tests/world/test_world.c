@@ -108,16 +108,20 @@ typedef struct visit {
     int32_t seen;
     int calls;
     qn_status result;
+    int drops;
 } visit;
 
 static qn_status look(qn_world *world, void *context) {
     visit *guest = context;
     guest->calls++;
-    if (world != NULL) {
-        assert_false(qn_is_deferred(world));
-        guest->seen = qn_get(world, guest->entity, Count)->n;
-    }
+    assert_false(qn_is_deferred(world));
+    guest->seen = qn_get(world, guest->entity, Count)->n;
     return guest->result == QN_OK ? QN_OK : qn_fail(world, guest->result, "the visit failed");
+}
+
+static void miss(const qn_world *world, void *context) {
+    assert_non_null(world);
+    ((visit *)context)->drops++;
 }
 
 static void a_deferred_call_takes_its_turn_and_the_first_failure_is_returned(void **state) {
@@ -125,15 +129,16 @@ static void a_deferred_call_takes_its_turn_and_the_first_failure_is_returned(voi
     qn_world *world = test->world;
     assert_ok(QN_REGISTER(world, Count));
     const qn_entity entity = qn_spawn(world, QN(Count, {1}));
-    visit visits[] = {
-        {entity, 0, 0, QN_OK}, {entity, 0, 0, QN_ERROR_IO}, {entity, 0, 0, QN_ERROR_LIMIT}};
-    assert_ok(qn_defer(world, look, &visits[0]));
+    visit visits[] = {{entity, 0, 0, QN_OK, 0},
+                      {entity, 0, 0, QN_ERROR_IO, 0},
+                      {entity, 0, 0, QN_ERROR_LIMIT, 0}};
+    assert_ok(qn_defer(world, look, miss, &visits[0]));
     assert_int_equal(visits[0].seen, 1);
 
     qn_defer_begin(world);
     for (int32_t i = 1; i < 3; i++) {
         assert_ok(qn_set(world, entity, Count, {i + 1}));
-        assert_ok(qn_defer(world, look, &visits[i]));
+        assert_ok(qn_defer(world, look, miss, &visits[i]));
     }
     assert_int_equal(visits[1].calls, 0);
     assert_status(qn_defer_end(world), QN_ERROR_IO);
@@ -142,15 +147,16 @@ static void a_deferred_call_takes_its_turn_and_the_first_failure_is_returned(voi
     assert_int_equal(visits[2].seen, 3);
 }
 
-static void a_deferred_call_whose_turn_never_comes_gets_a_null_world(void **state) {
+static void a_deferred_call_whose_turn_never_comes_is_dropped(void **state) {
     (void)state;
     fixture test;
     fixture_open(&test, NULL);
     visit guest = {.seen = -1};
     qn_defer_begin(test.world);
-    assert_ok(qn_defer(test.world, look, &guest));
+    assert_ok(qn_defer(test.world, look, miss, &guest));
     fixture_close(&test);
-    assert_int_equal(guest.calls, 1);
+    assert_int_equal(guest.calls, 0);
+    assert_int_equal(guest.drops, 1);
     assert_int_equal(guest.seen, -1);
 }
 
@@ -179,7 +185,7 @@ int main(void) {
         WORLD_TEST(clearing_keeps_components_and_queries),
         WORLD_TEST(only_the_outermost_end_applies_the_queue),
         WORLD_TEST(a_deferred_call_takes_its_turn_and_the_first_failure_is_returned),
-        cmocka_unit_test(a_deferred_call_whose_turn_never_comes_gets_a_null_world),
+        cmocka_unit_test(a_deferred_call_whose_turn_never_comes_is_dropped),
         WORLD_TEST(a_world_is_not_destroyed_during_a_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
