@@ -66,11 +66,16 @@ QN_API const void *qn_get_id(const qn_world *world, qn_entity entity, qn_compone
 #define qn_get_mut(world, entity, T) QN_WRITES_(T, qn_get_mut_id(world, entity, QN_SIZED_(T)))
 QN_API void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size);
 
-// Remembers where a component is, for many reads in a row. It lasts as long as `world` does.
+// Remembers where a component is, for many reads in a row. It is right for as long as `world`
+// lasts, but is quicker than qn_get only until the world grows.
 typedef struct qn_accessor {
     const qn_world *world_;
     const qn_index_ *index_;
-    const qn_component_head_ *head_;
+    const qn_record_ *records_;
+    qn_arrays_ arrays_;
+    uint64_t key_;
+    uint64_t moves_;
+    uint32_t count_;
 } qn_accessor;
 
 #define qn_accessor_of(world, T) qn_accessor_of_id(world, QN_ID(T))
@@ -97,15 +102,21 @@ QN_API size_t qn_path(const qn_world *world, qn_entity entity, char *buffer, siz
 QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,
                                      qn_component component, size_t size) {
     const qn_index_ *index = world->index_;
-    const void *value = qn_index_read_(index, qn_index_find_(index, component), entity, size);
+    size_t place = qn_index_place_(index, component, size);
+    const void *value = QN_LIKELY(place != QN_PLACES_)
+                            ? qn_arrays_read_(index->places[place].arrays, index->records,
+                                              index->record_count, entity, size)
+                            : NULL;
     return QN_LIKELY(value != NULL) ? value : qn_get_id(world, entity, component, size);
 }
 
 QN_INLINE const void *qn_access_(qn_accessor accessor, qn_entity entity, qn_component component,
                                  size_t size) {
-    const void *value = QN_LIKELY(accessor.head_->id == component.id)
-                            ? qn_index_read_(accessor.index_, accessor.head_, entity, size)
-                            : NULL;
+    uint32_t count = accessor.key_ == qn_key_(component, size) ? accessor.count_ : 0;
+    const void *value =
+        QN_LIKELY(accessor.index_->moves == accessor.moves_)
+            ? qn_arrays_read_(accessor.arrays_, accessor.records_, count, entity, size)
+            : NULL;
     return QN_LIKELY(value != NULL) ? value : qn_get_id(accessor.world_, entity, component, size);
 }
 

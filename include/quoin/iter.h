@@ -14,14 +14,23 @@
 
 QN_BEGIN_DECLARATIONS
 
+// A fetch from the tables, as inlined calls see it. A list of them ends with the key zero.
+typedef struct qn_fetched_ {
+    uint64_t key;
+    const qn_arrays_ *arrays;
+    const uint32_t *guard; // a write must go through the library unless this is zero
+} qn_fetched_;
+
 // Where a run stands. Not for direct use.
 typedef struct qn_cursor_ {
+    const qn_fetched_ *fetched;
+    uint32_t table_number; // of the batch; zero at none
+    uint32_t row;          // the batch's first
     struct qn_matcher *matcher;
     const struct qn_table *table; // of the batch, and of the span of candidate rows around it
     uint64_t version;             // of the world's structure
     uint32_t serial;              // of the query's plan and parameters
     uint32_t state;
-    uint32_t row;       // the batch's first
     uint32_t next;      // the next span or candidate,
     uint32_t end;       // and the one after the last
     uint32_t first_row; // where the first span begins and the last one ends, in a part of the rows
@@ -30,12 +39,13 @@ typedef struct qn_cursor_ {
     uint32_t span_row;
     uint32_t span_end;
     uint32_t target_base;
-    uint32_t group;  // the first row of `blocks`
-    uint32_t block;  // the first row of `rows` and `cuts`
-    bool sure;       // every row of the span matches
-    uint64_t blocks; // blocks of 64 rows that may hold matches, yet to be looked at
-    uint64_t rows;   // matching rows yet to be handed out
-    uint64_t cuts;   // rows at which a batch must begin
+    uint32_t group;              // the first row of `blocks`
+    uint32_t block;              // the first row of `rows` and `cuts`
+    bool sure;                   // every row of the span matches, if it is newer in `lead`
+    const struct qn_track *lead; // stamps in which every match is new, if there are such
+    uint64_t blocks;             // blocks of 64 rows that may hold matches, yet to be looked at
+    uint64_t rows;               // matching rows yet to be handed out
+    uint64_t cuts;               // rows at which a batch must begin
     struct qn_world world;
     qn_query *queries;                          // of the system that was handed it
     const void *targets[QN_MAX_TARGET_FETCHES]; // after qn_query_match
@@ -78,11 +88,11 @@ typedef enum qn_match {
 QN_API qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it);
 
 // The batch's values, or null if an optional component is absent from it.
-#define qn_read(it, T) QN_READS_(T, qn_read_id(it, QN_SIZED_(T)))
+#define qn_read(it, T) QN_READS_(T, qn_read_inline_(it, QN_SIZED_(T)))
 QN_API const void *qn_read_id(const qn_iter *it, qn_component component, size_t size);
 
 // The same for writing. It marks the whole batch as changed.
-#define qn_write(it, T) QN_WRITES_(T, qn_write_id(it, QN_SIZED_(T)))
+#define qn_write(it, T) QN_WRITES_(T, qn_write_inline_(it, QN_SIZED_(T)))
 QN_API void *qn_write_id(qn_iter *it, qn_component component, size_t size);
 
 // The same, but leaves it to qn_mark to say which rows of the batch were changed.
@@ -112,6 +122,29 @@ QN_API const void *const *qn_read_target_id(const qn_iter *it, qn_component rela
 // Null if it is absent, and for `Entity` and `*`. Of a relation it is the first link's data; of
 // has(T) and of a tag, a pointer that says no more than "present".
 QN_API const void *qn_iter_item(const qn_iter *it, size_t fetch, size_t row);
+
+QN_INLINE void *qn_batch_(const qn_cursor_ *cursor, qn_component component, size_t size,
+                          bool writes) {
+    const qn_fetched_ *fetched = cursor->fetched;
+    for (; fetched->key != qn_key_(component, size); fetched++) {
+        if (!QN_LIKELY(fetched->key != 0)) {
+            return NULL;
+        }
+    }
+    return QN_LIKELY(!writes || *fetched->guard == 0)
+               ? qn_arrays_at_(*fetched->arrays, cursor->table_number, cursor->row, size)
+               : NULL;
+}
+
+QN_INLINE const void *qn_read_inline_(const qn_iter *it, qn_component component, size_t size) {
+    const void *values = qn_batch_(&it->cursor_, component, size, false);
+    return QN_LIKELY(values != NULL) ? values : qn_read_id(it, component, size);
+}
+
+QN_INLINE void *qn_write_inline_(qn_iter *it, qn_component component, size_t size) {
+    void *values = qn_batch_(&it->cursor_, component, size, true);
+    return QN_LIKELY(values != NULL) ? values : qn_write_id(it, component, size);
+}
 
 QN_END_DECLARATIONS
 

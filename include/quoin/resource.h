@@ -33,8 +33,13 @@ QN_API size_t qn_resources(const qn_world *world, qn_component *components, size
 
 QN_INLINE const void *qn_get_resource_inline_(const qn_world *world, qn_component component,
                                               size_t size) {
-    const qn_component_head_ *head = qn_index_find_(world->index_, component);
-    const void *value = qn_index_read_(world->index_, head, head->resource, size);
+    const qn_index_ *index = world->index_;
+    size_t place = qn_index_place_(index, component, size);
+    const void *value = NULL;
+    if (QN_LIKELY(place != QN_PLACES_ && index->resources[place] != UINT32_MAX)) {
+        const qn_record_ *record = &index->records[index->resources[place]];
+        value = qn_arrays_at_(index->places[place].arrays, record->table, record->row, size);
+    }
     return QN_LIKELY(value != NULL) ? value : qn_get_resource_id(world, component, size);
 }
 

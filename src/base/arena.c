@@ -1,10 +1,5 @@
 #include "base/arena.h"
 
-typedef struct qn_chunk {
-    struct qn_chunk *next;
-    size_t size; // of what follows
-} qn_chunk;
-
 enum {
     FIRST_CHUNK = 512,
     LARGEST_CHUNK = 1 << 20,

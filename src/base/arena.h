@@ -4,9 +4,14 @@
 
 #include "base/heap.h"
 
+typedef struct qn_chunk {
+    struct qn_chunk *next;
+    size_t size; // of what follows
+} qn_chunk;
+
 typedef struct qn_arena {
-    struct qn_chunk *first;
-    struct qn_chunk *current;
+    qn_chunk *first;
+    qn_chunk *current;
     char *next;
     char *end;
 } qn_arena;
@@ -31,9 +36,11 @@ char *qn_arena_string(const qn_heap *heap, qn_arena *arena, const char *text, si
 
 // Takes everything back, and keeps the memory for the next use.
 QN_INLINE void qn_arena_reset(qn_arena *arena) {
-    arena->current = NULL;
-    arena->next = NULL;
-    arena->end = NULL;
+    arena->current = arena->first;
+    if (arena->first != NULL) {
+        arena->next = (char *)(arena->first + 1);
+        arena->end = arena->next + arena->first->size;
+    }
 }
 
 void qn_arena_free(const qn_heap *heap, qn_arena *arena);

@@ -48,23 +48,45 @@ QN_INLINE size_t qn_round_up(size_t size, size_t align) {
     return (size + align - 1) & ~(align - 1);
 }
 
-// memcpy for values, most of which are too small to be worth a call.
-QN_INLINE void qn_copy_bytes(void *to, const void *from, size_t size) {
-    char *target = to;
-    const char *source = from;
-    if (size - 4 <= 8) {
-        // Words of four bytes, which can be read straight after the stores that wrote the fields.
-        size_t middle = (size >> 3) << 2;
-        middle = QN_MIN(middle, size - 4);
-        memcpy(target, source, 4);
-        memcpy(target + middle, source + middle, 4);
-        memcpy(target + size - 4, source + size - 4, 4);
-    } else if (size - 16 <= 16) {
-        memcpy(target, source, 16);
-        memcpy(target + size - 16, source + size - 16, 16);
-    } else if (size != 0) {
-        memcpy(target, source, size);
+// Runs a statement with `name` as a size_t that holds `size`, and is a constant for the commonest
+// sizes of a value, so that copying one takes no call.
+#define QN_WITH_SIZE(name, size, statement) \
+    switch (size) {                         \
+    case 0:                                 \
+        break;                              \
+        QN_SIZE_CASE(name, 4, statement)    \
+        QN_SIZE_CASE(name, 8, statement)    \
+        QN_SIZE_CASE(name, 12, statement)   \
+        QN_SIZE_CASE(name, 16, statement)   \
+    default: {                              \
+        const size_t name = (size);         \
+        statement;                          \
+    }                                       \
     }
+#define QN_SIZE_CASE(name, size, statement) \
+    case size: {                            \
+        const size_t name = (size);         \
+        statement;                          \
+        break;                              \
+    }
+
+// Copies between two places that are either the same or apart.
+QN_INLINE void qn_move_bytes(void *to, const void *from, size_t size) {
+    if (size > 32 || size % 4 != 0) {
+        memmove(to, from, size);
+        return;
+    }
+    // Words of four bytes can be read straight after the stores that wrote the fields.
+    for (size_t done = 0; done < size; done += 4) {
+        uint32_t word;
+        memcpy(&word, (const char *)from + done, sizeof word);
+        memcpy((char *)to + done, &word, sizeof word);
+    }
+}
+
+// The same for a size that is not a constant.
+QN_INLINE void qn_copy_bytes(void *to, const void *from, size_t size) {
+    QN_WITH_SIZE(known, size, qn_move_bytes(to, from, known))
 }
 
 #endif

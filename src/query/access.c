@@ -209,7 +209,7 @@ bool qn_program_permits(const qn_core *core, const qn_program *program, qn_entit
         }
         if (access->where == QN_OF_ANYONE ||
             (access->where == QN_OF_RESOURCE
-                 ? info->head.resource == entity
+                 ? info->resource == entity
                  : could_match(program->filter, entity, qn_record_of(&core->store, entity)))) {
             return true;
         }

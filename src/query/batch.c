@@ -25,7 +25,7 @@ QN_COLD static void refuse(const qn_iter *it, qn_component component, const char
 // Whether the size is right, which is reported if not. A late component has none yet.
 QN_INLINE bool check_size(const qn_iter *it, const qn_info *info, size_t size) {
     if (QN_LIKELY(info != NULL && info->links == NULL &&
-                  (size == info->head.size || size == QN_ANY_SIZE))) {
+                  (size == info->size || size == QN_ANY_SIZE))) {
         return true;
     }
     if (info != NULL) {

@@ -27,7 +27,7 @@ static bool add_splitter(qn_binder *b, const qn_info *info, bool contiguous) {
 
 bool qn_program_all_covers(const qn_program *program, const qn_info *info) {
     for (size_t i = 0; program->all != NULL && i < program->all->count; i++) {
-        if (program->all->items[i].component.id == info->head.id) {
+        if (program->all->items[i].component.id == info->id) {
             return false;
         }
     }
@@ -90,7 +90,7 @@ static qn_node *bind_own(qn_binder *b, const qn_fetch *fetch, qn_binding *bindin
     binding->own = fetch->kind == QN_FETCH_VALUE;
     if (info != NULL) {
         info->mark = b->named;
-        bool has_rows = binding->own && (info->head.size > 0 || fetch->mut);
+        bool has_rows = binding->own && (info->size > 0 || fetch->mut);
         bool varies = fetch->optional || !binding->own;
         bool splits = qn_info_is_outsider(info) && (varies || (has_rows && info->sparse != NULL));
         if ((splits && !add_splitter(b, info, has_rows)) ||
@@ -244,6 +244,15 @@ static bool bind_order(qn_binder *b) {
     return true;
 }
 
+static const qn_node *find_lead(const qn_node *filter) {
+    const qn_node *node = qn_first_conjunct(filter);
+    while (node != NULL && (qn_node_track(node) == QN_TRACK_KINDS || node->negated ||
+                            qn_info_is_outsider(node->info))) {
+        node = node->next;
+    }
+    return node;
+}
+
 static bool bind_program(qn_binder *b) {
     const qn_clause *filter = b->source->syntax->filter;
     qn_node *root = qn_bind_node(b, QN_NODE_ALL, NULL);
@@ -254,6 +263,7 @@ static bool bind_program(qn_binder *b) {
         return false;
     }
     b->program->filter = qn_simplify(root);
+    b->program->lead = find_lead(b->program->filter);
     const char *aliased = qn_program_aliases_resource(b->core, b->program);
     if (aliased != NULL) {
         qn_error_set(

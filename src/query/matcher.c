@@ -31,6 +31,20 @@ static void free_queries(qn_core *core) {
     }
 }
 
+static void list_fetched(const qn_program *program, qn_fetched_ *next) {
+    static const uint32_t read_only = 1;
+    for (uint32_t i = 0; i < program->binding_count; i++) {
+        const qn_binding *binding = &program->bindings[i];
+        const qn_info *info = binding->info;
+        if (binding->own && info != NULL && !qn_info_is_outsider(info)) {
+            *next++ = (qn_fetched_){qn_key_(info->about.component, info->size),
+                                    (const qn_arrays_ *)&info->arrays.items,
+                                    binding->mut ? &info->watchers[QN_TRACK_CHANGED] : &read_only};
+        }
+    }
+    *next = (qn_fetched_){0};
+}
+
 static bool bind(qn_matcher *m, qn_error *error) {
     qn_store *store = &m->core->store;
     uint32_t count = store->tables.count;
@@ -53,6 +67,7 @@ static bool bind(qn_matcher *m, qn_error *error) {
     qn_program_free(store, &m->program);
     qn_heap_free(&store->heap, m->verdicts.items);
     m->program = program;
+    list_fetched(&program, m->fetched);
     m->verdicts.items = verdicts;
     m->verdicts.capacity = count;
     m->matching = (uint32_t)matching;
@@ -152,7 +167,8 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_error *error) {
     qn_writer writer = {0};
     qn_print_query(&writer, &m->syntax);
     m->parameters = qn_scan_allocate(&s, m->syntax.parameters.count, sizeof(qn_parameter));
-    if (m->parameters == NULL || !make_buffer(&s, &writer)) {
+    m->fetched = qn_scan_allocate(&s, (size_t)m->syntax.fetch_count + 1, sizeof(qn_fetched_));
+    if (m->parameters == NULL || m->fetched == NULL || !make_buffer(&s, &writer)) {
         return false;
     }
     qn_print_query(&writer, &m->syntax);

@@ -47,6 +47,7 @@ typedef struct qn_parameter {
 
 struct qn_matcher {
     qn_program program;
+    qn_fetched_ *fetched; // outlasts each program, since iterators point to it
     qn_core *core;
     uint32_t serial; // rises when running iterators can no longer go on
     uint32_t seen;   // the tick up to which changes were consumed

@@ -54,7 +54,7 @@ static qn_memo *memo_of(const qn_plan *plan, qn_entity entity) {
 }
 
 // How many links lie above a target. A cycle is broken where the search comes round.
-static uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
+QN_INLINE uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
     uint32_t unknown = 0;
     qn_entity top = target;
     for (; top != 0 && memo_of(plan, top)->round != plan->round;
@@ -96,32 +96,29 @@ static bool add_span(qn_matcher *m, const qn_span *like, uint32_t row, uint32_t 
     return qn_push(&m->core->store.heap, &m->plan.keyed, keyed);
 }
 
+// Nobody reads from a leaf, so all leaves can run last, together, wherever they hang.
+enum {
+    LEAF = -1
+};
+
 static bool add_by_depth(qn_matcher *m, const qn_span *span) {
     const qn_links *links = m->program.parents_first->links;
     const qn_entity *entities = span->table->entities;
-    qn_entity last_target = 0;
-    uint32_t depth = 0;
-    uint32_t first = span->row;
-    for (uint32_t row = span->row; row < span->end; row++) {
-        qn_entity target = qn_links_target(links, entities[row]);
-        if (target == last_target && m->program.parents_first->about.is.acyclic) {
-            continue;
+    for (uint32_t row = span->row, end = span->end; row < end;) {
+        uint32_t first = row;
+        while (row < end && qn_links_source_count(links, entities[row]) == 0) {
+            row++;
         }
-        // In a cycle, an entity's depth need not be one more than its target's.
-        uint32_t its = target == 0 ? 0
-                       : m->program.parents_first->about.is.acyclic
-                           ? depth_of(&m->plan, links, target) + 1
-                           : depth_of(&m->plan, links, entities[row]);
-        if (its != depth && row > first) {
-            if (!add_span(m, span, first, row, qn_scalar_int(depth))) {
-                return false;
-            }
-            first = row;
+        int64_t depth = row > first ? LEAF : (int64_t)depth_of(&m->plan, links, entities[row]);
+        while (depth != LEAF && row < end && qn_links_source_count(links, entities[row]) != 0 &&
+               depth_of(&m->plan, links, entities[row]) == depth) {
+            row++;
         }
-        last_target = target;
-        depth = its;
+        if (!add_span(m, span, first, row, qn_scalar_int(depth))) {
+            return false;
+        }
     }
-    return add_span(m, span, first, span->end, qn_scalar_int(depth));
+    return true;
 }
 
 static bool add_by_field(qn_matcher *m, const qn_span *span) {
@@ -203,10 +200,15 @@ static bool order_by_field(qn_matcher *m) {
 // A counting sort, which is stable.
 static bool order_by_depth(qn_matcher *m) {
     qn_plan *plan = &m->plan;
-    const qn_keyed_span *keyed = plan->keyed.items;
+    qn_keyed_span *keyed = plan->keyed.items;
     size_t depths = 1;
     for (uint32_t i = 0; i < plan->keyed.count; i++) {
-        depths = QN_MAX(depths, (size_t)keyed[i].key.as.integer + 1);
+        depths = QN_MAX(depths, (size_t)(keyed[i].key.as.integer + 2));
+    }
+    for (uint32_t i = 0; i < plan->keyed.count; i++) {
+        if (keyed[i].key.as.integer == LEAF) {
+            keyed[i].key.as.integer = (int64_t)depths - 1;
+        }
     }
     if (!qn_reserve(&m->core->store.heap, &plan->starts, depths + 1)) {
         return false;
@@ -225,6 +227,30 @@ static bool order_by_depth(qn_matcher *m) {
     return true;
 }
 
+// The commonest case, in a loop that does not branch on how the targets are spread.
+static void find_table_targets(const qn_store *store, const qn_binding *binding,
+                               const qn_entity *entities, uint32_t count, const void **out) {
+    const qn_links links = *binding->relation->links;
+    const qn_record_ *records = store->index.records;
+    qn_arrays_ arrays = binding->info->arrays.items;
+    size_t size = binding->info->size;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t link = qn_links_first(&links, entities[i], QN_TARGETS);
+        const qn_record_ *record =
+            link == 0 ? NULL : &records[qn_entity_slot(qn_link_at(&links, link)->target)];
+        out[i] = link == 0 ? NULL : qn_arrays_at_(arrays, record->table, record->row, size);
+    }
+}
+
+static const void *find_target(const qn_matcher *m, const qn_binding *binding, bool ancestor,
+                               qn_entity entity) {
+    qn_entity target = qn_links_target(binding->relation->links, entity);
+    uint32_t slot = target == 0 ? QN_NO_INDEX
+                    : ancestor  ? provider_of(m, binding, target)
+                                : qn_entity_slot(target);
+    return slot == QN_NO_INDEX ? NULL : qn_value_of(&m->core->store, binding->info, slot);
+}
+
 static bool find_targets(qn_matcher *m, const qn_binding *binding, bool ancestor, uint32_t rows) {
     const qn_store *store = &m->core->store;
     qn_plan *plan = &m->plan;
@@ -234,22 +260,18 @@ static bool find_targets(qn_matcher *m, const qn_binding *binding, bool ancestor
         return false;
     }
     const void **out = plan->targets[binding->target].items;
-    qn_entity last_target = 0;
-    const void *value = NULL;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
-        const qn_span span = plan->spans.items[i];
-        for (uint32_t row = span.row; row < span.end; row++) {
-            qn_entity target =
-                bound ? qn_links_target(binding->relation->links, span.table->entities[row]) : 0;
-            if (target != last_target) {
-                uint32_t slot = target == 0 ? QN_NO_INDEX
-                                : ancestor  ? provider_of(m, binding, target)
-                                            : qn_entity_slot(target);
-                value = slot == QN_NO_INDEX ? NULL : qn_value_of(store, binding->info, slot);
-                last_target = target;
+        const qn_span *span = &plan->spans.items[i];
+        const qn_entity *entities = span->table->entities + span->row;
+        uint32_t count = span->end - span->row;
+        if (bound && !ancestor && binding->info->sparse == NULL) {
+            find_table_targets(store, binding, entities, count, out);
+        } else {
+            for (uint32_t row = 0; row < count; row++) {
+                out[row] = bound ? find_target(m, binding, ancestor, entities[row]) : NULL;
             }
-            *out++ = value;
         }
+        out += count;
     }
     return true;
 }

@@ -158,10 +158,9 @@ static uint64_t merit(const qn_matcher *m, const qn_node *node) {
 }
 
 const qn_node *qn_matcher_choose_driver(const qn_matcher *m) {
-    const qn_node *filter = m->program.filter;
     const qn_node *driver = NULL;
     uint64_t best = 0;
-    for (const qn_node *node = filter->kind == QN_NODE_ALL ? filter->first : filter; node != NULL;
+    for (const qn_node *node = qn_first_conjunct(m->program.filter); node != NULL;
          node = node->next) {
         uint64_t its = merit(m, node);
         driver = its > best ? node : driver;

@@ -48,6 +48,11 @@ QN_INLINE bool qn_node_is_group(const qn_node *node) {
     return node->kind <= QN_NODE_ANY;
 }
 
+// The first of the terms that must all hold for a whole filter to.
+QN_INLINE const qn_node *qn_first_conjunct(const qn_node *filter) {
+    return filter->kind == QN_NODE_ALL ? filter->first : filter;
+}
+
 QN_INLINE bool qn_node_needs_presence(const qn_node *node) {
     return node->kind >= QN_NODE_WITH && node->kind <= QN_NODE_LINKS_IF;
 }
@@ -102,6 +107,7 @@ typedef struct qn_watcher {
 typedef struct qn_program {
     qn_binding *bindings;
     uint32_t binding_count;
+    const qn_node *lead; // a change term on a table's column that every match passes, if any
     const qn_fetch *all; // its `*`, if it has one
     qn_node *filter;     // with what the fetches and the default filters imply, simplified
     qn_node *dynamic;    // the nodes that need work before a run, inner ones first

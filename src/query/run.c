@@ -6,6 +6,7 @@
 #include "world/queue.h"
 
 static const qn_entity no_entity = 0;
+static const qn_fetched_ nothing_fetched = {0};
 
 static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->world = NULL;
@@ -16,6 +17,9 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->part_count = 1;
     it->status = QN_OK;
     it->cursor_.matcher = m;
+    it->cursor_.fetched = &nothing_fetched;
+    it->cursor_.table_number = 0;
+    it->cursor_.row = 0;
     it->cursor_.table = NULL;
     it->cursor_.queries = NULL;
     it->cursor_.state = QN_CURSOR_OVER;
@@ -40,13 +44,14 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     c->world.era_ = store->era;
     c->version = store->version;
     c->serial = m->serial;
+    c->fetched = m->fetched;
     qn_spans_begin(c, m, m->planned);
 }
 
 qn_iter qn_query_iter(qn_query *query) {
     qn_iter it;
     if (query == NULL) {
-        return (qn_iter){.status = QN_ERROR_INVALID};
+        return (qn_iter){.status = QN_ERROR_INVALID, .cursor_.fetched = &nothing_fetched};
     }
     qn_run_begin(&it, query, query->world);
     return it;
@@ -55,6 +60,7 @@ qn_iter qn_query_iter(qn_query *query) {
 qn_status qn_iter_end(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     c->state = QN_CURSOR_OVER;
+    c->fetched = &nothing_fetched;
     c->table = NULL;
     it->count = 0;
     if (c->world.lease_ != 0) {
@@ -105,6 +111,7 @@ QN_NOINLINE static bool next_slowly(qn_iter *it) {
     if (it->count == 0) {
         return qn_run_finish(it);
     }
+    c->table_number = c->table->number;
     it->entities = c->state == QN_CURSOR_RESOURCES ? &no_entity : c->table->entities + c->row;
     return true;
 }
@@ -129,6 +136,7 @@ bool qn_next(qn_iter *it) {
             QN_PREFETCH(span[1].table);
             c->next++;
             c->table = span->table;
+            c->table_number = span->table->number;
             c->row = span->row;
             c->target_base = span->target_base;
             it->entities = span->table->entities + span->row;
@@ -167,6 +175,8 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     c->state = QN_CURSOR_ONE;
     c->version = store->version;
     c->table = store->tables.items[record->table];
+    c->table_number = record->table;
+    c->fetched = m->fetched;
     c->row = record->row;
     it->entities = c->table->entities + c->row;
     it->count = 1;

@@ -6,6 +6,7 @@ void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
     c->next = 0;
     c->first_row = 0;
     c->end_row = QN_NO_INDEX;
+    c->span_row = 0;
     c->span_end = 0;
     c->group = 0;
     c->blocks = 0;
@@ -112,31 +113,62 @@ bool qn_spans_next_whole(qn_cursor_ *c) {
 }
 
 // Which of 64 units of `unit` rows each, from the row `first` on, have rows of the span.
-static uint64_t within_span(const qn_cursor_ *c, uint32_t first, uint32_t unit) {
+QN_INLINE uint64_t within_span(const qn_cursor_ *c, uint32_t first, uint32_t unit) {
+    if (QN_LIKELY(first >= c->span_row && first + 64 * unit <= c->span_end)) {
+        return UINT64_MAX;
+    }
     uint32_t from = (QN_MAX(c->span_row, first) - first) / unit;
     uint32_t end = (c->span_end - first + unit - 1) / unit;
     return qn_bit_range(from, QN_MIN(end, 64));
 }
 
-static void enter_group(qn_cursor_ *c, uint32_t first) {
-    c->group = first;
-    c->blocks = within_span(c, first, QN_BLOCK);
-    if (!c->sure && c->matcher->program.watchers.count > 0 && (c->blocks & (c->blocks - 1)) != 0) {
-        qn_rows group = {&c->matcher->core->store, c->table, first, c->since};
-        c->blocks = qn_filter_blocks(c->matcher->program.filter, &group, c->blocks);
+// With a lead, its stamps pick the rows, and often nothing else is left to test.
+static void choose_lead(qn_cursor_ *c) {
+    const qn_program *program = &c->matcher->program;
+    const qn_node *lead = c->sure ? NULL : program->lead;
+    c->lead = NULL;
+    if (lead == NULL) {
+        return;
+    }
+    c->lead = qn_column_in(lead->info, c->table->number)->tracks[qn_node_track(lead)];
+    c->sure = true;
+    for (const qn_node *node = qn_first_conjunct(program->filter); node != NULL;
+         node = node->next) {
+        c->sure &= node == lead || qn_filter_table(node, c->table) == QN_EVERY_ROW;
     }
 }
 
-static void enter_block(qn_cursor_ *c, bool cut) {
+// Moves on, from the group that begins at `first`, to one that may have matches.
+QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     const qn_program *program = &c->matcher->program;
+    uint64_t blocks = 0;
+    for (; blocks == 0 && first < c->span_end; first += QN_GROUP) {
+        blocks = within_span(c, first, QN_BLOCK);
+        if (c->lead != NULL) {
+            blocks = qn_track_newer_blocks(c->lead, first, blocks, c->since);
+        } else if (!c->sure && program->watchers.count > 0 && (blocks & (blocks - 1)) != 0) {
+            qn_rows group = {&c->matcher->core->store, c->table, first, c->since};
+            blocks = qn_filter_blocks(program->filter, &group, blocks);
+        }
+    }
+    c->group = first - QN_GROUP;
+    c->blocks = blocks;
+}
+
+QN_INLINE void enter_block(qn_cursor_ *c, bool cut) {
     c->block = c->group + qn_lowest_bit(c->blocks) * QN_BLOCK;
     c->blocks &= c->blocks - 1;
-    qn_rows block = {&c->matcher->core->store, c->table, c->block, c->since};
     c->rows = within_span(c, c->block, 1);
-    if (!c->sure) {
-        c->rows = qn_filter_rows(program->filter, &block, c->rows);
+    c->cuts = 0;
+    if (c->lead != NULL) {
+        c->rows = qn_track_newer_rows(c->lead, c->block, c->rows, c->since);
     }
-    c->cuts = cut ? qn_filter_cuts(program, &block, c->rows) : 0;
+    if (!c->sure || cut) {
+        const qn_program *program = &c->matcher->program;
+        qn_rows block = {&c->matcher->core->store, c->table, c->block, c->since};
+        c->rows = c->sure ? c->rows : qn_filter_rows(program->filter, &block, c->rows);
+        c->cuts = cut ? qn_filter_cuts(program, &block, c->rows) : 0;
+    }
 }
 
 uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
@@ -144,19 +176,21 @@ uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
     while (c->rows == 0) {
         if (c->blocks != 0) {
             enter_block(c, cut);
-        } else if (c->span_end > QN_GROUP && c->group < c->span_end - QN_GROUP) {
-            enter_group(c, c->group + QN_GROUP);
-        } else if (!qn_spans_next_whole(c)) {
-            c->span_end = 0;
-            return 0;
-        } else if (c->sure && !cut) {
-            uint32_t count = c->span_end - c->span_row;
-            c->row = c->span_row;
-            c->span_end = 0;
-            return count;
-        } else {
-            enter_group(c, c->span_row / QN_GROUP * QN_GROUP);
+            continue;
         }
+        uint32_t group = c->group + QN_GROUP;
+        if (group >= c->span_end) {
+            bool found = qn_spans_next_whole(c);
+            if (!found || (c->sure && !cut)) {
+                uint32_t count = found ? c->span_end - c->span_row : 0;
+                c->row = c->span_row;
+                c->span_end = 0;
+                return count;
+            }
+            choose_lead(c);
+            group = c->span_row / QN_GROUP * QN_GROUP;
+        }
+        enter_group(c, group);
     }
     uint32_t first = qn_lowest_bit(c->rows);
     uint64_t stops = (~c->rows | c->cuts) & (UINT64_MAX << first << 1);

@@ -131,7 +131,7 @@ static void run_segment(segment *s) {
         const qn_system *system = s->turns[i].system;
         for (uint32_t j = 0; j < system->part_count; j++) {
             qn_queue *queue = &system->parts.items[j]->queue;
-            if (queue->arena.current != NULL) {
+            if (queue->arena.first != NULL) {
                 note(s, qn_queue_apply(core, queue));
             }
         }

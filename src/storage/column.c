@@ -14,9 +14,9 @@ static _Alignas(LINE) const char nowhere[1];
 qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
     // Large arrays that begin at the same place in a page compete for the same cache sets, and
     // their loads wait for each other's stores.
-    return (qn_column){.head = {(char *)nowhere},
-                       .size = info->head.size,
-                       .id = info->head.id,
+    return (qn_column){.data = (char *)nowhere,
+                       .size = info->size,
+                       .id = info->id,
                        .info = info,
                        .stagger = ordinal * 11 * LINE % PAGE};
 }
@@ -34,7 +34,7 @@ static bool grow_values(const qn_heap *heap, qn_column *column, qn_rows_in_use u
     size_t bytes = (size_t)capacity * column->size;
     size_t slack = bytes < LARGE ? LINE : PAGE;
     bool by_hook = (type->traits & QN_TRAIT_MOVES) != 0;
-    size_t offset = column->block == NULL ? 0 : (size_t)(column->head.data - column->block);
+    size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
     char *block = qn_heap_resize(heap, by_hook ? NULL : column->block, bytes + slack, 1);
     if (block == NULL) {
         return false;
@@ -51,7 +51,8 @@ static bool grow_values(const qn_heap *heap, qn_column *column, qn_rows_in_use u
         memmove(data, block + offset, (size_t)used.count * column->size);
     }
     column->block = block;
-    column->head.data = data;
+    column->data = data;
+    qn_column_publish(column);
     return true;
 }
 

@@ -9,13 +9,14 @@ enum {
 };
 
 typedef struct qn_column {
-    qn_column_head_ head; // never null, not even for a tag
+    char *data; // never null, not even for a tag
     uint32_t size;
     uint32_t capacity;
     uint64_t id;
     qn_info *info;
     qn_track *tracks[QN_COLUMN_TRACKS]; // null unless watched
     char *block;                        // the allocation that the values lie in
+    uint32_t table;                     // its number; zero outside the tables
     uint32_t stagger;                   // where in a page a large column begins
 } qn_column;
 
@@ -35,11 +36,18 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal);
 bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
                        uint32_t capacity);
 
+// Shows inlined reads where the values now lie.
+QN_INLINE void qn_column_publish(const qn_column *column) {
+    if (column->table != 0) {
+        column->info->arrays.items[column->table] = column->data;
+    }
+}
+
 // Frees the arrays; the values must have been ended.
 void qn_column_free(const qn_heap *heap, qn_column *column);
 
 QN_INLINE void *qn_column_at(const qn_column *column, uint32_t row) {
-    return column->head.data + (size_t)row * column->size;
+    return column->data + (size_t)row * column->size;
 }
 
 QN_INLINE void qn_column_mark(const qn_column *column, uint32_t row, uint32_t tick) {

@@ -30,10 +30,15 @@ typedef struct qn_claim {
 } qn_claim;
 
 typedef struct qn_info {
-    qn_component_head_ head;
+    uint64_t id;
+    uint32_t size;
     uint32_t flags;
+    uint32_t table_count;       // the length of `columns`
+    struct qn_column **columns; // by table; null where the table lacks the component
+    QN_VECTOR(char *) arrays;   // those columns' values; see qn_arrays_
+    qn_entity resource;
+    uint32_t position;   // in the order registered
     uint32_t serial;     // never given twice in a world
-    uint64_t salt;       // its share of a table's hash
     uint32_t member_bit; // if it is kept outside the tables; see qn_store.members
     struct qn_sparse *sparse;
     struct qn_links *links;

@@ -3,7 +3,7 @@
 bool qn_links_create(const qn_heap *heap, qn_info *info) {
     info->links = qn_heap_zeroed(heap, 1, sizeof(qn_links));
     if (info->links != NULL) {
-        info->links->data = qn_column_make(info, (uint32_t)info->head.id);
+        info->links->data = qn_column_make(info, (uint32_t)info->id);
     }
     return info->links != NULL;
 }
@@ -121,6 +121,23 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
     links->version++;
     store->version++;
     return link;
+}
+
+void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target) {
+    qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    qn_ends *from = qn_ends_of(links, pool[link].target);
+    qn_ends *to = qn_ends_of(links, target);
+    detach(pool, &from->first[QN_SOURCES], QN_SOURCES, link);
+    attach(pool, &to->first[QN_SOURCES], QN_SOURCES, link, 0);
+    from->source_count--;
+    // Whoever has sources is a member already.
+    if (to->source_count++ == 0) {
+        store->members.items[qn_entity_slot(target)] |= info->member_bit;
+    }
+    pool[link].target = target;
+    links->version++;
+    store->version++;
 }
 
 void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {

@@ -122,6 +122,9 @@ uint32_t qn_links_take_marks(qn_links *links, uint32_t count);
 // Makes a link, last at both ends, and leaves its data to the caller.
 uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target);
 
+// Gives the link of a relation with one target another, as erasing it and inserting one would.
+void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target);
+
 // Removes a link whose data has been ended.
 void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link);
 

@@ -6,6 +6,7 @@ bool qn_slots_reserve(qn_store *store, size_t more) {
         return false;
     }
     size_t needed = store->next_slot + more;
+    index->moves += needed > store->record_capacity;
     if (needed > store->record_capacity &&
         !qn_heap_grow(&store->heap, &index->records, &store->record_capacity, needed,
                       sizeof(qn_record_), false)) {

@@ -3,7 +3,7 @@
 bool qn_sparse_create(const qn_heap *heap, qn_info *info) {
     info->sparse = qn_heap_zeroed(heap, 1, sizeof(qn_sparse));
     if (info->sparse != NULL) {
-        info->sparse->column = qn_column_make(info, (uint32_t)info->head.id);
+        info->sparse->column = qn_column_make(info, (uint32_t)info->id);
     }
     return info->sparse != NULL;
 }

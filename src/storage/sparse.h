@@ -40,19 +40,28 @@ QN_INLINE uint32_t qn_sparse_append(qn_store *store, const qn_info *info, qn_ent
     return row;
 }
 
+// Gives an entity's row to the last row's entity, and returns that row, whose value is left to the
+// caller.
+QN_INLINE uint32_t qn_sparse_drop_row(qn_store *store, qn_sparse *sparse, qn_entity entity,
+                                      uint32_t row) {
+    uint32_t last = --sparse->count;
+    uint32_t *rows = sparse->rows.items;
+    qn_entity moved = sparse->entities[last];
+    sparse->entities[row] = moved;
+    rows[qn_entity_slot(moved)] = row + 1;
+    rows[qn_entity_slot(entity)] = 0;
+    store->version++;
+    return last;
+}
+
 // Closes the gap of a row whose value has been ended, with the last row.
 QN_INLINE void qn_sparse_close(qn_store *store, const qn_info *info, qn_entity entity,
                                uint32_t row) {
-    qn_sparse *sparse = info->sparse;
-    const qn_column *column = &sparse->column;
-    uint32_t last = --sparse->count;
-    sparse->rows.items[qn_entity_slot(entity)] = 0;
-    store->version++;
+    const qn_column *column = &info->sparse->column;
+    uint32_t last = qn_sparse_drop_row(store, info->sparse, entity, row);
     if (row == last) {
         return;
     }
-    sparse->entities[row] = sparse->entities[last];
-    sparse->rows.items[qn_entity_slot(sparse->entities[row])] = row + 1;
     if (QN_UNLIKELY((info->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
         qn_column_move(column, row, column, last);
     } else {
@@ -85,7 +94,7 @@ QN_INLINE void *qn_value_of(const qn_store *store, const qn_info *info, qn_entit
 
 // Where a resource lies. `info` may be null.
 QN_INLINE qn_cell qn_resource_cell(const qn_store *store, const qn_info *info) {
-    qn_entity entity = info == NULL ? 0 : info->head.resource;
+    qn_entity entity = info == NULL ? 0 : info->resource;
     return entity == 0 ? (qn_cell){0} : qn_cell_of(info, entity, qn_record_of(store, entity));
 }
 

@@ -2,18 +2,20 @@
 
 #include "base/text.h"
 #include "storage/links.h"
+#include "storage/places.h"
 #include "storage/sparse.h"
 #include "storage/table.h"
 #include "type/build.h"
 
-// Nothing writes to a head whose id is zero.
-static const qn_component_head_ no_component;
-static qn_component_head_ *const no_components[1] = {(qn_component_head_ *)&no_component};
+// Nothing writes to a component whose id is zero.
+static const qn_info no_component = {.flags = UINT32_MAX};
+static qn_info *const no_components[1] = {(qn_info *)&no_component};
 
-const qn_index_ qn_empty_index = {.components = (qn_component_head_ **)no_components};
+const qn_index_ qn_empty_index = {0};
 
 bool qn_store_init(qn_store *store, qn_heap heap) {
-    *store = (qn_store){.index = qn_empty_index, .free_slot = QN_NO_INDEX, .tick = 1, .heap = heap};
+    *store = (qn_store){
+        .by_id = (qn_info **)no_components, .free_slot = QN_NO_INDEX, .tick = 1, .heap = heap};
     return qn_tables_init(store);
 }
 
@@ -24,13 +26,14 @@ static void free_info(qn_store *store, qn_info *info) {
     qn_type_free(heap, info->about.type);
     qn_heap_free(heap, info->about.required);
     qn_heap_free(heap, info->observers.items);
-    qn_heap_free(heap, info->head.columns);
+    qn_heap_free(heap, info->columns);
+    qn_heap_free(heap, info->arrays.items);
     qn_heap_free(heap, info);
 }
 
 static void free_component_index(qn_store *store) {
-    if (store->index.component_mask != 0) {
-        qn_heap_free(&store->heap, store->index.components);
+    if (store->by_id_mask != 0) {
+        qn_heap_free(&store->heap, store->by_id);
     }
 }
 
@@ -55,23 +58,14 @@ void qn_store_free(qn_store *store) {
     qn_heap_free(heap, store->journal.readers.items);
 }
 
-// The place that qn_index_find_ would stop at.
-static qn_component_head_ **place_of(const qn_index_ *index, uint64_t id) {
-    uint32_t place = (uint32_t)(id ^ id >> 32) & index->component_mask;
-    while (index->components[place]->id != id && index->components[place]->id != 0) {
-        place = (place + 1) & index->component_mask;
-    }
-    return &index->components[place];
-}
-
 // The index is kept a quarter full at most, so that nearly every lookup ends at its first place.
 static bool reserve_component_index(qn_store *store) {
-    uint32_t size = store->index.component_mask + 1;
+    uint32_t size = store->by_id_mask + 1;
     if (store->infos.count + 1 <= size / 4) {
         return true;
     }
     size = QN_MAX(size * 2, 128);
-    qn_component_head_ **places = qn_heap_resize(&store->heap, NULL, size, sizeof(void *));
+    qn_info **places = qn_heap_resize(&store->heap, NULL, size, sizeof(void *));
     if (places == NULL) {
         return false;
     }
@@ -79,20 +73,12 @@ static bool reserve_component_index(qn_store *store) {
         places[i] = no_components[0];
     }
     free_component_index(store);
-    store->index.components = places;
-    store->index.component_mask = size - 1;
+    store->by_id = places;
+    store->by_id_mask = size - 1;
     for (uint32_t i = 0; i < store->infos.count; i++) {
-        qn_component_head_ *head = &store->infos.items[i]->head;
-        *place_of(&store->index, head->id) = head;
+        *qn_store_place_of(store, store->infos.items[i]->id) = store->infos.items[i];
     }
     return true;
-}
-
-static uint64_t scramble(uint64_t bits) {
-    for (int round = 0; round < 3; round++) {
-        bits = (bits ^ bits >> 31) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    return bits;
 }
 
 qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_options is) {
@@ -108,8 +94,8 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     }
     size_t length = strlen(type->name);
     memcpy(info->name, type->name, length + 1);
-    info->head.id = qn_hash_text(type->name, length);
-    info->head.size = (uint32_t)type->size;
+    info->id = qn_hash_text(type->name, length);
+    info->size = (uint32_t)type->size;
     if (is.relation || is.sparse) {
         if (!(is.relation ? qn_links_create(heap, info) : qn_sparse_create(heap, info))) {
             free_info(store, info);
@@ -117,28 +103,36 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
         }
         info->member_bit = 1U << store->outsiders.count % QN_MEMBER_BITS;
         store->outsiders.items[store->outsiders.count++] = info;
+    } else if (!qn_places_reserve_one(store, info, store->placed_tables)) {
+        free_info(store, info);
+        return NULL;
     }
     info->about = (qn_component_info){
-        .component = {info->head.id, info->name}, .name = info->name, .type = type, .is = is};
+        .component = {info->id, info->name}, .name = info->name, .type = type, .is = is};
     info->serial = store->serials++;
-    info->salt = scramble(info->head.id);
+    info->position = store->infos.count;
     store->infos.items[store->infos.count++] = info;
-    *place_of(&store->index, info->head.id) = &info->head;
+    *qn_store_place_of(store, info->id) = info;
+    qn_places_update(store, info);
     info->revision = ++store->revision;
     qn_store_refresh_info(store, info);
     return info;
 }
 
 void qn_store_forget_info(qn_store *store) {
-    qn_info *info = store->infos.items[--store->infos.count];
+    qn_info *info = store->infos.items[store->infos.count - 1];
+    qn_places_remove(store, info);
+    store->infos.count--;
     // Being the newest, it lies on no other component's way through the index.
-    *place_of(&store->index, info->head.id) = no_components[0];
+    *qn_store_place_of(store, info->id) = no_components[0];
     store->outsiders.count -= info->member_bit != 0;
     store->revision++;
-    if (info->head.table_count == 0) {
+    if (info->table_count == 0) {
         free_info(store, info);
     } else {
         // Its tables stay, empty and out of reach, and still point to it.
+        info->observed = UINT32_MAX; // which bars them from every shortcut
+        qn_store_refresh_info(store, info);
         info->next_forgotten = store->forgotten;
         store->forgotten = info;
     }
@@ -158,13 +152,13 @@ void qn_store_refresh_info(qn_store *store, qn_info *info) {
     flags |= info->about.required_count > 0 ? QN_FLAG_REQUIRES : 0;
     flags |= info->sparse != NULL ? QN_FLAG_SPARSE : 0;
     flags |= info->links != NULL ? QN_FLAG_RELATION : 0;
-    flags |= info->head.id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
+    flags |= info->id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
     if (flags == info->flags) {
         return;
     }
     info->flags = flags;
-    for (uint32_t number = 0; number < info->head.table_count; number++) {
-        if (info->head.columns[number] != NULL) {
+    for (uint32_t number = 0; number < info->table_count; number++) {
+        if (info->columns[number] != NULL) {
             qn_table_refresh_flags(store->tables.items[number]);
         }
     }
@@ -182,7 +176,7 @@ bool qn_store_each_column(const qn_info *info, const qn_store *store,
         qn_rows_in_use used = qn_links_in_use(info->links);
         return visit(&info->links->data, &used, context);
     }
-    for (uint32_t number = 0; number < info->head.table_count; number++) {
+    for (uint32_t number = 0; number < info->table_count; number++) {
         qn_column *column = qn_column_in(info, number);
         if (column != NULL &&
             !visit(column, &(qn_rows_in_use){.count = store->tables.items[number]->count},

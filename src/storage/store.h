@@ -27,7 +27,8 @@ typedef struct qn_journal {
 } qn_journal;
 
 struct qn_store {
-    qn_index_ index;
+    qn_info **by_id; // open-addressed; a free place holds a component whose id is zero
+    uint32_t by_id_mask;
     uint32_t record_capacity;
     uint32_t next_slot; // the first never handed out; the records may end before it
     uint32_t free_slot; // the free list runs through the records' rows
@@ -66,6 +67,10 @@ struct qn_store {
     qn_journal journal;
     qn_heap heap;
     bool (*table_added)(qn_store *store, const qn_table *table); // false fails its creation
+
+    qn_index_ index;
+    uint16_t placed[QN_PLACES_]; // by place: its component's position in `infos`, plus one
+    uint32_t placed_tables;      // how many tables all components' `arrays` have room for
 };
 
 // An index in which nothing is ever found.
@@ -87,10 +92,25 @@ QN_INLINE size_t qn_claim_add(const qn_store *store, qn_claim *claim, size_t cou
     return claim->count;
 }
 
+// The place in `by_id` that holds the id, or the free one where it would go.
+QN_INLINE qn_info **qn_store_place_of(const qn_store *store, uint64_t id) {
+    uint32_t place = (uint32_t)(id ^ id >> 32) & store->by_id_mask;
+    while (QN_UNLIKELY(store->by_id[place]->id != id) && store->by_id[place]->id != 0) {
+        place = (place + 1) & store->by_id_mask;
+    }
+    return &store->by_id[place];
+}
+
+// For a component that is not registered, one whose id is zero and which has every flag.
+QN_INLINE qn_info *qn_store_info_or_none(const qn_store *store, qn_component component) {
+    qn_info *info = store->by_id[(uint32_t)(component.id ^ component.id >> 32) & store->by_id_mask];
+    return QN_LIKELY(info->id == component.id) ? info : *qn_store_place_of(store, component.id);
+}
+
 // Null if the component is not registered.
 QN_INLINE qn_info *qn_store_info(const qn_store *store, qn_component component) {
-    qn_component_head_ *head = qn_index_find_(&store->index, component);
-    return head->id == 0 ? NULL : (qn_info *)head;
+    qn_info *info = qn_store_info_or_none(store, component);
+    return info->id == 0 ? NULL : info;
 }
 
 // Adds a component, which takes over its built type on success.

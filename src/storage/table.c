@@ -1,6 +1,7 @@
 #include "storage/table.h"
 
 #include "base/sort.h"
+#include "storage/places.h"
 
 static void free_table(const qn_heap *heap, qn_table *table) {
     for (uint32_t i = 0; i < table->column_count; i++) {
@@ -33,13 +34,14 @@ static bool reserve_for_table(qn_store *store, qn_info *const *infos, uint32_t c
     const qn_heap *heap = &store->heap;
     size_t tables = (size_t)store->tables.count + 1;
     for (uint32_t i = 0; i < count; i++) {
-        qn_component_head_ *head = &infos[i]->head;
-        if (tables > head->table_count &&
-            !qn_heap_grow(heap, &head->columns, &head->table_count, tables, sizeof(void *), true)) {
+        qn_info *info = infos[i];
+        if (tables > info->table_count &&
+            !qn_heap_grow(heap, &info->columns, &info->table_count, tables, sizeof(void *), true)) {
             return false;
         }
     }
-    return qn_reserve(heap, &store->tables, tables) && qn_reserve(heap, &store->listed, tables) &&
+    return qn_places_reserve(store, tables) && qn_reserve(heap, &store->tables, tables) &&
+           qn_reserve(heap, &store->listed, tables) &&
            qn_reserve(heap, &store->sort_scratch, tables) &&
            qn_map_reserve(heap, &store->by_hash, tables);
 }
@@ -47,7 +49,8 @@ static bool reserve_for_table(qn_store *store, qn_info *const *infos, uint32_t c
 static void publish_columns(qn_table *table, bool present) {
     for (uint32_t i = 0; i < table->column_count; i++) {
         qn_column *column = &table->columns[i];
-        column->info->head.columns[table->number] = present ? &column->head : NULL;
+        column->info->columns[table->number] = present ? column : NULL;
+        column->info->arrays.items[table->number] = present ? column->data : NULL;
     }
 }
 
@@ -65,9 +68,10 @@ static qn_table *create_table(qn_store *store, qn_info *const *infos, uint32_t c
     for (uint32_t i = 0; i < count; i++) {
         uint32_t place = 0;
         for (uint32_t j = 0; j < count; j++) {
-            place += infos[j]->head.id < infos[i]->head.id;
+            place += infos[j]->id < infos[i]->id;
         }
         table->columns[place] = qn_column_make(infos[i], table->number * 7 + place + 1);
+        table->columns[place].table = table->number;
     }
     table->columns[count].id = UINT64_MAX;
     qn_table_refresh_flags(table);
@@ -89,7 +93,7 @@ bool qn_tables_init(qn_store *store) {
 qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < count; i++) {
-        hash += infos[i]->salt;
+        hash += infos[i]->id;
     }
     uint32_t first = qn_map_get(&store->by_hash, hash);
     for (uint32_t number = first; number != QN_NO_INDEX;) {
@@ -246,6 +250,18 @@ void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_t
     }
 }
 
+QN_INLINE void shift_bytes(size_t size, char *data, uint32_t row, uint32_t last, char *to) {
+    qn_move_bytes(to, data + row * size, size);
+    qn_move_bytes(data + row * size, data + last * size, size);
+}
+
+// Moves a row's value to another column, and the last row's into its place.
+QN_INLINE void shift_value(const qn_column *column, uint32_t row, uint32_t last,
+                           const qn_column *to, uint32_t to_row) {
+    QN_WITH_SIZE(size, column->size,
+                 shift_bytes(size, column->data, row, last, to->data + to_row * size))
+}
+
 void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
     const qn_record_ *record = qn_record_of(store, entity);
     qn_table *from = store->tables.items[record->table];
@@ -266,17 +282,12 @@ void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
     }
     const qn_column *target = to->columns;
     for (const qn_column *column = from->columns; column->id != UINT64_MAX; column++) {
-        size_t size = column->size;
-        char *data = column->head.data;
         while (target->id < column->id) {
             target++;
         }
-        if (target->id == column->id) {
-            qn_copy_bytes(target->head.data + to_row * size, data + row * size, size);
-            target++;
-        }
-        if (row != last) {
-            qn_copy_bytes(data + row * size, data + last * size, size);
-        }
+        // A value that has no column to go to is copied onto itself.
+        bool goes = target->id == column->id;
+        shift_value(column, row, last, goes ? target : column, goes ? to_row : row);
+        target += goes;
     }
 }

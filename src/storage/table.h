@@ -29,7 +29,7 @@ void qn_tables_free(qn_store *store);
 void qn_table_refresh_flags(qn_table *table);
 
 QN_INLINE qn_column *qn_column_in(const qn_info *info, uint32_t table) {
-    return table < info->head.table_count ? (qn_column *)info->head.columns[table] : NULL;
+    return table < info->table_count ? info->columns[table] : NULL;
 }
 
 // The table of these distinct components, made if need be. Null if memory runs out.

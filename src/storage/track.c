@@ -4,86 +4,138 @@ static size_t groups_for(uint32_t capacity) {
     return ((size_t)capacity + QN_GROUP - 1) / QN_GROUP;
 }
 
-static size_t stamps_for(uint32_t capacity) {
-    return (size_t)capacity + 2 * (size_t)(capacity / QN_BLOCK) + groups_for(capacity);
-}
-
 bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity) {
     qn_track *old = *track;
     if (old != NULL && old->capacity >= capacity) {
         return true;
     }
     capacity = (uint32_t)qn_round_up(capacity, QN_BLOCK);
-    size_t header = sizeof(qn_track) / sizeof(uint32_t);
-    qn_track *grown = qn_heap_zeroed(heap, header + stamps_for(capacity), sizeof(uint32_t));
-    if (grown == NULL) {
+    // Counted in summaries, each of which has the room of four rows.
+    size_t header = (sizeof(qn_track) + sizeof(qn_summary) - 1) / sizeof(qn_summary);
+    size_t summaries = capacity / QN_BLOCK + groups_for(capacity);
+    qn_summary *memory =
+        qn_heap_zeroed(heap, header + summaries + capacity / 4, sizeof(qn_summary));
+    if (memory == NULL) {
         return false;
     }
-    grown->rows = (uint32_t *)(grown + 1);
-    grown->whole = grown->rows + capacity;
-    grown->blocks = grown->whole + capacity / QN_BLOCK;
-    grown->groups = grown->blocks + capacity / QN_BLOCK;
-    grown->capacity = capacity;
+    qn_track *grown = (qn_track *)memory;
+    *grown = (qn_track){.rows = (uint32_t *)(memory + header + summaries),
+                        .blocks = memory + header,
+                        .groups = memory + header + capacity / QN_BLOCK,
+                        .heap = heap,
+                        .capacity = capacity};
     if (old != NULL) {
         memcpy(grown->rows, old->rows, old->capacity * sizeof(uint32_t));
-        memcpy(grown->whole, old->whole, old->capacity / QN_BLOCK * sizeof(uint32_t));
-        memcpy(grown->blocks, old->blocks, old->capacity / QN_BLOCK * sizeof(uint32_t));
-        memcpy(grown->groups, old->groups, groups_for(old->capacity) * sizeof(uint32_t));
+        memcpy(grown->blocks, old->blocks, old->capacity / QN_BLOCK * sizeof(qn_summary));
+        memcpy(grown->groups, old->groups, groups_for(old->capacity) * sizeof(qn_summary));
         qn_heap_free(heap, old);
     }
     *track = grown;
     return true;
 }
 
-uint32_t *qn_track_stamps(const qn_track *track, size_t *count) {
-    *count = stamps_for(track->capacity);
-    return track->rows;
-}
-
-static void raise_all(uint32_t *stamps, size_t first, size_t end, uint32_t tick) {
-    for (size_t i = first; i < end; i++) {
-        stamps[i] = QN_MAX(stamps[i], tick);
+QN_INLINE void raise_shared(uint32_t *stamp, uint32_t tick) {
+    if (qn_atomic_load(stamp) < tick) {
+        qn_atomic_store(stamp, tick);
     }
 }
 
-static void mark_within_block(qn_track *track, uint32_t first, uint32_t end, uint32_t tick) {
-    if (first < end) {
-        raise_all(track->rows, first, end, tick);
-        qn_stamp_raise(&track->blocks[first / QN_BLOCK], tick);
+QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
+    for (; mask != 0; mask &= mask - 1) {
+        uint32_t *stamp = &rows[qn_lowest_bit(mask)];
+        *stamp = QN_MAX(*stamp, tick);
     }
+}
+
+// Makes the summary's mask that of a tick which is not older than its own.
+QN_INLINE void add_to_mask(qn_summary *summary, uint64_t mask, uint32_t tick) {
+    bool later = tick > summary->tick;
+    uint32_t demoted = later ? summary->tick : 0;
+    summary->rest = QN_MAX(summary->rest, demoted);
+    summary->mask = (later ? 0 : summary->mask) | mask;
+    summary->tick = tick;
+}
+
+QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
+    qn_summary *group = &track->groups[group_number];
+    if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
+        raise_shared(&group->rest, tick);
+    } else {
+        add_to_mask(group, blocks, tick);
+    }
+}
+
+QN_INLINE void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uint32_t tick) {
+    qn_summary *block = &track->blocks[block_number];
+    uint32_t *rows = track->rows + (size_t)block_number * QN_BLOCK;
+    if (QN_UNLIKELY(track->heap->lock != NULL || tick < block->tick)) {
+        raise_rows(rows, mask, tick);
+        raise_shared(&block->rest, tick);
+        return;
+    }
+    uint64_t demoted = tick > block->tick ? block->mask & ~mask : 0;
+    if (QN_UNLIKELY(block->rest > block->tick)) {
+        raise_rows(rows, demoted, block->tick);
+        demoted = 0;
+    }
+    // No row is newer, so these need not be read first, and nothing waits for their cache line.
+    for (; demoted != 0; demoted &= demoted - 1) {
+        rows[qn_lowest_bit(demoted)] = block->tick;
+    }
+    add_to_mask(block, mask, tick);
+}
+
+void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
+    mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
+    mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
 }
 
 void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t count,
                          uint32_t tick) {
+    uint32_t first_block = first / QN_BLOCK;
+    uint32_t end_block = (end + QN_BLOCK - 1) / QN_BLOCK;
+    for (uint32_t group = first_block / 64; group * 64 < end_block; group++) {
+        uint32_t base = group * 64;
+        mark_blocks(track, group,
+                    qn_bit_range(QN_MAX(first_block, base) - base, QN_MIN(end_block - base, 64)),
+                    tick);
+    }
+    // A block that the range covers is shared with nobody.
     uint32_t first_whole = (first + QN_BLOCK - 1) / QN_BLOCK;
-    uint32_t end_whole = (end == count ? end + QN_BLOCK - 1 : end) / QN_BLOCK;
-    mark_within_block(track, first, QN_MIN(end, first_whole * QN_BLOCK), tick);
-    raise_all(track->whole, first_whole, end_whole, tick);
-    raise_all(track->blocks, first_whole, end_whole, tick);
-    mark_within_block(track, QN_MAX(first_whole, end_whole) * QN_BLOCK, end, tick);
-    for (uint32_t group = first / QN_GROUP; group <= (end - 1) / QN_GROUP; group++) {
-        qn_stamp_raise(&track->groups[group], tick);
+    uint32_t end_whole = end == count ? end_block : end / QN_BLOCK;
+    for (uint32_t number = first_whole; number < end_whole; number++) {
+        qn_summary *block = &track->blocks[number];
+        if (QN_LIKELY(tick >= block->tick)) {
+            block->mask = UINT64_MAX;
+            block->tick = tick;
+        } else {
+            mark_rows(track, number, UINT64_MAX, tick);
+        }
+    }
+    if (first_block < first_whole) {
+        mark_rows(track, first_block,
+                  qn_bit_range(first % QN_BLOCK, QN_MIN(end - first_block * QN_BLOCK, QN_BLOCK)),
+                  tick);
+    }
+    if (end_whole < end_block && end_whole >= first_whole) {
+        mark_rows(track, end_whole, qn_bit_range(0, end % QN_BLOCK), tick);
     }
 }
 
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp) {
-    uint32_t block = row / QN_BLOCK;
-    if (track->whole[block] > stamp) {
-        // The newcomer must not inherit the block's stamp, so that moves down into the rows.
-        raise_all(track->rows + (size_t)block * QN_BLOCK, 0, QN_BLOCK, track->whole[block]);
-        track->whole[block] = 0;
-    }
+    track->blocks[row / QN_BLOCK].mask &= ~(UINT64_C(1) << row % QN_BLOCK);
     track->rows[row] = 0;
     qn_track_mark(track, row, stamp);
 }
 
 // Other threads may be writing the stamps that `care` leaves out, so those are not read.
-static uint64_t newer(const uint32_t *stamps, uint64_t care, uint32_t since) {
+uint64_t qn_track_scan_rows(const qn_track *track, uint32_t first, uint64_t care, uint32_t since) {
+    const uint32_t *stamps = track->rows + first;
     uint64_t found = 0;
     if (care != UINT64_MAX) {
         for (; care != 0; care &= care - 1) {
             uint32_t bit = qn_lowest_bit(care);
-            found |= (uint64_t)(qn_atomic_load(&stamps[bit]) > since) << bit;
+            found |= (uint64_t)(stamps[bit] > since) << bit;
         }
         return found;
     }
@@ -102,33 +154,46 @@ static uint64_t newer(const uint32_t *stamps, uint64_t care, uint32_t since) {
     return (uint64_t)high << 32 | low;
 }
 
-uint64_t qn_track_newer_rows(const qn_track *track, uint32_t first, uint64_t care, uint32_t since) {
-    uint32_t block = first / QN_BLOCK;
-    if (qn_atomic_load(&track->blocks[block]) <= since) {
-        return 0;
+uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t care,
+                              uint32_t since) {
+    const qn_summary *blocks = track->blocks + first / QN_BLOCK;
+    uint64_t found = 0;
+    for (; care != 0; care &= care - 1) {
+        uint32_t bit = qn_lowest_bit(care);
+        found |=
+            (uint64_t)((blocks[bit].tick > since) | (qn_atomic_load(&blocks[bit].rest) > since))
+            << bit;
     }
-    return track->whole[block] > since ? care : newer(track->rows + first, care, since);
-}
-
-uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, uint64_t care,
-                               uint32_t since) {
-    if (qn_atomic_load(&track->groups[first / QN_GROUP]) <= since) {
-        return 0;
-    }
-    return newer(track->blocks + first / QN_BLOCK, care, since);
+    return found;
 }
 
 uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32_t since) {
     while (row < end) {
-        if (track->groups[row / QN_GROUP] <= since) {
+        const qn_summary *group = &track->groups[row / QN_GROUP];
+        uint32_t first = row / QN_BLOCK * QN_BLOCK;
+        if (group->tick <= since && qn_atomic_load(&group->rest) <= since) {
             row = (row / QN_GROUP + 1) * QN_GROUP;
-        } else if (track->blocks[row / QN_BLOCK] <= since) {
-            row = (row / QN_BLOCK + 1) * QN_BLOCK;
-        } else if (qn_track_get(track, row) <= since) {
-            row++;
-        } else {
-            return row;
+            continue;
         }
+        uint64_t care = qn_bit_range(row - first, QN_MIN(end - first, QN_BLOCK));
+        bool at_once = qn_track_get(track, row) > since;
+        uint64_t found = at_once ? care : qn_track_newer_rows(track, first, care, since);
+        if (found != 0) {
+            return first + qn_lowest_bit(found);
+        }
+        row = first + QN_BLOCK;
     }
     return end;
+}
+
+void qn_track_renumber(qn_track *track, uint32_t (*map)(const void *context, uint32_t stamp),
+                       const void *context) {
+    for (uint32_t row = 0; row < track->capacity; row++) {
+        track->rows[row] = map(context, track->rows[row]);
+    }
+    // The groups follow the blocks in memory.
+    for (size_t i = 0; i < track->capacity / QN_BLOCK + groups_for(track->capacity); i++) {
+        track->blocks[i].tick = map(context, track->blocks[i].tick);
+        track->blocks[i].rest = map(context, track->blocks[i].rest);
+    }
 }

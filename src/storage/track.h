@@ -1,10 +1,12 @@
 // Change stamps for one array of rows: the tick at which each row was last added or changed.
 //
-// Above the rows stand the newest stamp of each block of 64 rows and of each group of 64 blocks, so
-// a reader skips what is old. A block can also be stamped as a whole, so a writer of many rows need
-// not touch each. A row's stamp is the newer of its own and its block's `whole`.
+// Each block of 64 rows remembers, as a mask, which of them were stamped with its latest tick; only
+// when a later tick comes does that one move down into the rows' own stamps. So a writer of many
+// rows touches none of their stamps, and a reader that keeps up reads none. Each group of 64 blocks
+// does the same for its blocks, so a reader skips what is old.
 //
-// The parts of a parallel system share groups, and may share blocks, but all write the same tick.
+// The parts of a parallel system share groups, and may share blocks. They all write the same tick,
+// and leave alone the masks of what they share.
 #ifndef QUOIN_STORAGE_TRACK_H
 #define QUOIN_STORAGE_TRACK_H
 
@@ -22,33 +24,32 @@ typedef enum qn_track_kind {
     QN_TRACK_KINDS,
 } qn_track_kind;
 
+// Of a block about its rows, or of a group about its blocks.
+typedef struct qn_summary {
+    uint64_t mask; // these are at least as new as `tick`
+    uint32_t tick;
+    uint32_t rest; // nothing is newer than this, but for what the mask says
+} qn_summary;
+
 typedef struct qn_track {
     uint32_t *rows;
-    uint32_t *whole;
-    uint32_t *blocks;
-    uint32_t *groups;
-    uint32_t capacity; // a multiple of QN_BLOCK
+    qn_summary *blocks;
+    qn_summary *groups;
+    const qn_heap *heap; // whose lock is set while several threads run
+    uint32_t capacity;   // a multiple of QN_BLOCK
 } qn_track;
 
 // Makes the track if `*track` is null. New rows have the stamp zero, which no reader sees.
 bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity);
 
 QN_INLINE uint32_t qn_track_get(const qn_track *track, uint32_t row) {
-    return QN_MAX(track->rows[row], track->whole[row / QN_BLOCK]);
-}
-
-QN_INLINE void qn_stamp_raise(uint32_t *stamp, uint32_t tick) {
-    if (qn_atomic_load(stamp) < tick) {
-        qn_atomic_store(stamp, tick);
-    }
+    const qn_summary *block = &track->blocks[row / QN_BLOCK];
+    uint32_t masked = (block->mask >> row % QN_BLOCK & 1) != 0 ? block->tick : 0;
+    return qn_atomic_load(&block->rest) <= masked ? masked : QN_MAX(masked, track->rows[row]);
 }
 
 // Notes a change. A stamp is never lowered.
-QN_INLINE void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
-    track->rows[row] = QN_MAX(track->rows[row], tick);
-    qn_stamp_raise(&track->blocks[row / QN_BLOCK], tick);
-    qn_stamp_raise(&track->groups[row / QN_GROUP], tick);
-}
+void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick);
 
 // The same for the rows from `first` up to `end`, of `count` that are in use.
 void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t count,
@@ -57,17 +58,34 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
 // Gives a row exactly this stamp, when another entity comes to stand in it.
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp);
 
+uint64_t qn_track_scan_rows(const qn_track *track, uint32_t first, uint64_t care, uint32_t since);
+uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t care, uint32_t since);
+
 // Of the rows that `care` picks from the block that begins at `first`, those newer than `since`.
-uint64_t qn_track_newer_rows(const qn_track *track, uint32_t first, uint64_t care, uint32_t since);
+QN_INLINE uint64_t qn_track_newer_rows(const qn_track *track, uint32_t first, uint64_t care,
+                                       uint32_t since) {
+    const qn_summary *block = &track->blocks[first / QN_BLOCK];
+    uint64_t found = block->tick > since ? block->mask & care : 0;
+    return QN_LIKELY(qn_atomic_load(&block->rest) <= since) || found == care
+               ? found
+               : found | qn_track_scan_rows(track, first, care, since);
+}
 
 // The same for the blocks of the group that begins at row `first`; it may give too many.
-uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, uint64_t care,
-                               uint32_t since);
+QN_INLINE uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, uint64_t care,
+                                         uint32_t since) {
+    const qn_summary *group = &track->groups[first / QN_GROUP];
+    uint64_t found = group->mask & care & (0 - (uint64_t)(group->tick > since));
+    return QN_LIKELY(qn_atomic_load(&group->rest) <= since)
+               ? found
+               : found | qn_track_scan_blocks(track, first, care & ~found, since);
+}
 
 // The first row from `row` up to `end` that is newer than `since`, or else `end`.
 uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32_t since);
 
-// All of the track's stamps, as one array.
-uint32_t *qn_track_stamps(const qn_track *track, size_t *count);
+// Replaces every stamp by what `map` makes of it, which must keep their order.
+void qn_track_renumber(qn_track *track, uint32_t (*map)(const void *context, uint32_t stamp),
+                       const void *context);
 
 #endif

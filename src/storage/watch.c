@@ -99,7 +99,8 @@ static int compare_ticks(const void *a, const void *b, void *context) {
 }
 
 // One more than the number of kept ticks below it; zero stays zero.
-static uint32_t renumbered(const qn_store *store, uint32_t stamp) {
+static uint32_t renumbered(const void *context, uint32_t stamp) {
+    const qn_store *store = context;
     uint32_t low = 0;
     uint32_t high = store->ticks.count;
     while (low < high) {
@@ -115,10 +116,8 @@ static uint32_t renumbered(const qn_store *store, uint32_t stamp) {
 
 static void renumber_tracks(const qn_store *store, qn_track *const *tracks, int kinds) {
     for (int kind = 0; kind < kinds; kind++) {
-        size_t count = 0;
-        uint32_t *stamps = tracks[kind] == NULL ? NULL : qn_track_stamps(tracks[kind], &count);
-        for (size_t i = 0; i < count; i++) {
-            stamps[i] = renumbered(store, stamps[i]);
+        if (tracks[kind] != NULL) {
+            qn_track_renumber(tracks[kind], renumbered, store);
         }
     }
 }

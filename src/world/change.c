@@ -20,7 +20,7 @@ static size_t sort_out(qn_store *store, qn_change *change, uint64_t mark) {
         qn_item *item = &change->items[i];
         item->info->mark = mark;
         item->added = !had(store, change, item->info);
-        bool is_tag = item->info->head.size == 0;
+        bool is_tag = item->info->size == 0;
         item->skipped = !item->added && (item->if_absent || is_tag);
         most_required += item->added ? item->info->about.required_count : 0;
     }
@@ -156,7 +156,8 @@ void qn_change_commit(qn_core *core, qn_change *change) {
         }
     }
     if (change->resource_of != NULL) {
-        change->resource_of->head.resource = entity;
+        change->resource_of->resource = entity;
+        qn_places_update(store, change->resource_of);
     }
 }
 
@@ -199,7 +200,7 @@ qn_status qn_change_apply(qn_core *core, qn_change *change) {
 }
 
 qn_change qn_resource_change(qn_core *core, qn_item items[2]) {
-    qn_entity entity = items[0].info->head.resource;
+    qn_entity entity = items[0].info->resource;
     items[1] = (qn_item){.info = core->is_resource};
     return (qn_change){.entity = entity,
                        .spawns = entity == 0,

@@ -119,7 +119,7 @@ static void add_required(qn_registration *r, qn_component component, uint64_t ow
 
 static bool is_dependent(const qn_info *info, const qn_info *other) {
     for (size_t i = 0; other != NULL && i < info->about.required_count; i++) {
-        if (info->about.required[i].id == other->head.id) {
+        if (info->about.required[i].id == other->id) {
             return true;
         }
     }
@@ -149,7 +149,7 @@ static void follow_requirements(const qn_store *store, qn_info *info) {
         const qn_info *from = done == 0 ? info : qn_store_info(store, list.required[done - 1]);
         for (size_t i = 0; i < QN_MAX_REQUIRED; i++) {
             if (from->direct[i].id != 0) {
-                add_required(&list, from->direct[i], info->head.id);
+                add_required(&list, from->direct[i], info->id);
             }
         }
     }
@@ -243,8 +243,10 @@ void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r)
     if (r->type != info->about.type) {
         old.type = info->about.type;
         info->about.type = r->type;
-        info->head.size = (uint32_t)r->type->size;
+        info->size = (uint32_t)r->type->size;
         info->revision = ++store->revision;
+        store->index.moves++;
+        qn_places_update(store, info);
         store->version++;
     }
     if (r->required != NULL) {

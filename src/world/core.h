@@ -9,6 +9,7 @@
 #include "base/writer.h"
 #include "storage/journal.h"
 #include "storage/links.h"
+#include "storage/places.h"
 
 #include <quoin/quoin.h>
 
@@ -134,7 +135,7 @@ QN_INLINE qn_status qn_failure(const qn_world *world) {
 QN_INLINE qn_info *qn_need_info(const qn_world *world, qn_component component, size_t size,
                                 bool relation) {
     qn_info *info = qn_store_info(qn_store_of(world), component);
-    if (QN_LIKELY(info != NULL && (size == QN_ANY_SIZE || size == info->head.size) &&
+    if (QN_LIKELY(info != NULL && (size == QN_ANY_SIZE || size == info->size) &&
                   relation == (info->links != NULL))) {
         return info;
     }

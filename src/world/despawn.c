@@ -204,8 +204,9 @@ static void destroy(qn_store *store, qn_entity entity) {
     }
     for (uint32_t i = 0; (table->flags & QN_FLAG_RESOURCE_TAG) != 0 && i < store->infos.count;
          i++) {
-        if (store->infos.items[i]->head.resource == entity) {
-            store->infos.items[i]->head.resource = 0;
+        if (store->infos.items[i]->resource == entity) {
+            store->infos.items[i]->resource = 0;
+            qn_places_update(store, store->infos.items[i]);
         }
     }
     qn_journal_note_life(store, QN_LOG_DESPAWN, entity);

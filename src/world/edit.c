@@ -127,7 +127,7 @@ qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values
 qn_status qn_edit_resource(qn_edit *edit, qn_value value) {
     const qn_world *world = &edit->core->root;
     const qn_info *info = qn_need_settable(world, value.component, value.size);
-    qn_entity entity = info == NULL ? 0 : info->head.resource;
+    qn_entity entity = info == NULL ? 0 : info->resource;
     if (info != NULL && entity == 0) {
         entity = qn_edit_spawn(edit);
     }

@@ -74,7 +74,7 @@ void qn_report_component(const qn_world *world, qn_component component, size_t s
         qn_fail(world, QN_ERROR_INVALID, "%s is a relation; use the calls for links", info->name);
     } else {
         qn_fail(world, QN_ERROR_INVALID, "%s has the size %" PRIu32 " in this world, not %zu",
-                info->name, info->head.size, size);
+                info->name, info->size, size);
     }
 }
 

@@ -39,8 +39,17 @@ void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, s
 }
 
 qn_accessor qn_accessor_of_id(const qn_world *world, qn_component component) {
-    // One for a component that is not there yet just takes the slow way, which says so.
-    return (qn_accessor){world, world->index_, qn_index_find_(world->index_, component)};
+    // One for a component that has no place just takes the slow way, which reports any fault.
+    const qn_index_ *index = world->index_;
+    const qn_info *info = qn_store_info(qn_store_of(world), component);
+    qn_accessor accessor = {.world_ = world, .index_ = index, .moves_ = index->moves};
+    if (info != NULL && info->arrays.items != NULL) {
+        accessor.records_ = index->records;
+        accessor.count_ = index->record_count;
+        accessor.arrays_ = info->arrays.items;
+        accessor.key_ = qn_key_(component, info->size);
+    }
+    return accessor;
 }
 
 void qn_list_component(qn_component *list, size_t capacity, size_t *count, const qn_info *info) {
@@ -48,7 +57,7 @@ void qn_list_component(qn_component *list, size_t capacity, size_t *count, const
     if (place >= capacity) {
         return;
     }
-    for (; place > 0 && list[place - 1].id > info->head.id; place--) {
+    for (; place > 0 && list[place - 1].id > info->id; place--) {
         list[place] = list[place - 1];
     }
     list[place] = info->about.component;

@@ -83,7 +83,7 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     }
     uint32_t link = qn_links_find(info, source, target);
     if (link != 0) {
-        if (item->value != NULL && info->head.size > 0) {
+        if (item->value != NULL && info->size > 0) {
             overwrite_data(core, item, link, source);
         }
         return QN_OK;
@@ -107,8 +107,9 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     return QN_OK;
 }
 
-static qn_status submit(qn_world *world, qn_status (*run)(qn_core *core, qn_command *command),
-                        qn_entity source, qn_value value, qn_entity target) {
+QN_NOINLINE static qn_status submit(qn_world *world,
+                                    qn_status (*run)(qn_core *core, qn_command *command),
+                                    qn_entity source, qn_value value, qn_entity target) {
     qn_info *info = qn_need_relation(world, value.component, value.size);
     link_command *c = info == NULL ? NULL : qn_command_begin_on(world, source, sizeof *c, run);
     if (c == NULL) {
@@ -123,8 +124,36 @@ static qn_status submit(qn_world *world, qn_status (*run)(qn_core *core, qn_comm
     return qn_command_submit(world, &c->with_item.command);
 }
 
+// For a bare link that nobody follows and that cannot close a cycle. As in set.c, it leaves the
+// world just as the command would, or gives up having changed nothing.
+QN_INLINE bool link_quickly(qn_store *store, const qn_info *info, qn_entity source,
+                            qn_entity target) {
+    const qn_links *links = info->links;
+    if (info->flags != QN_FLAG_RELATION || info->size != 0 || info->about.is.many ||
+        source == target ||
+        QN_MAX(qn_entity_slot(source), qn_entity_slot(target)) >= links->ends.capacity ||
+        qn_store_record(store, source) == NULL || qn_store_record(store, target) == NULL ||
+        qn_ends_of(links, source)->source_count > 0) {
+        return false;
+    }
+    uint32_t link = qn_ends_of(links, source)->first[QN_TARGETS];
+    if (link == 0) {
+        return links->count + 2 <= links->pool.capacity &&
+               qn_links_insert(store, info, source, target) != 0;
+    }
+    if (qn_link_at(links, link)->target != target) {
+        qn_links_retarget(store, info, link, target);
+    }
+    return true;
+}
+
 qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target,
                      size_t size, const void *data) {
+    qn_store *store = qn_store_of(world);
+    if (world->mode_ == QN_MODE_DIRECT && size == 0 &&
+        link_quickly(store, qn_store_info_or_none(store, relation), source, target)) {
+        return QN_OK;
+    }
     return submit(world, run_link, source, (qn_value){relation, size, data}, target);
 }
 

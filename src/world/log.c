@@ -97,7 +97,7 @@ static bool wants(const qn_log *log, const qn_log_entry *entry) {
         return entry->kind == QN_LOG_SPAWN ? log->spawns : log->despawns;
     }
     for (size_t i = 0; i < log->count; i++) {
-        if (log->infos[i]->head.id == entry->component.id) {
+        if (log->infos[i]->id == entry->component.id) {
             return true;
         }
     }

@@ -58,7 +58,8 @@ static bool swap_column(qn_column *old, const qn_rows_in_use *used, void *contex
     migration *m = context;
     const qn_column *column = &m->columns.items[m->next++];
     unmake_values(qn_heap_of(m->world), old, *used);
-    old->head = column->head;
+    old->data = column->data;
+    qn_column_publish(old);
     old->block = column->block;
     old->size = column->size;
     if (old->tracks[QN_TRACK_CHANGED] != NULL && used->count > 0) {
@@ -81,7 +82,7 @@ static void mark_links(const qn_store *store, const qn_links *links) {
 static qn_status convert_all(qn_world *world, const qn_info *info, const qn_type *type) {
     const qn_store *store = qn_store_of(world);
     migration m = {.world = world, .old = info};
-    m.new_info.head.size = (uint32_t)type->size;
+    m.new_info.size = (uint32_t)type->size;
     m.new_info.about.type = type;
     bool converted = qn_store_each_column(info, store, convert_column, &m);
     qn_store_each_column(info, store, converted ? swap_column : undo_column, &m);

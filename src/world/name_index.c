@@ -141,7 +141,7 @@ void qn_name_index_notice(const qn_world *world, const void *string) {
         const qn_column *column = qn_column_in(core->name, table->number);
         size_t row = column == NULL
                          ? SIZE_MAX
-                         : ((uintptr_t)string - (uintptr_t)column->head.data) / sizeof(qn_name);
+                         : ((uintptr_t)string - (uintptr_t)column->data) / sizeof(qn_name);
         if (row < table->count) {
             qn_column_mark(column, (uint32_t)row, qn_write_tick(world));
             return;

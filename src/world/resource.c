@@ -21,7 +21,7 @@ qn_status qn_set_resource_id(qn_world *world, qn_component component, size_t siz
 
 static qn_status run_remove(qn_core *core, qn_command *command) {
     qn_info *info = command->items->info;
-    qn_change change = {.entity = info->head.resource, .removed = &info, .removed_count = 1};
+    qn_change change = {.entity = info->resource, .removed = &info, .removed_count = 1};
     return change.entity == 0 ? QN_OK : qn_change_apply(core, &change);
 }
 
@@ -36,7 +36,7 @@ qn_status qn_remove_resource_id(qn_world *world, qn_component component) {
 
 static qn_entity entity_for(const qn_world *world, qn_component component, size_t size) {
     const qn_info *info = qn_need_component(world, component, size);
-    return info == NULL ? 0 : info->head.resource;
+    return info == NULL ? 0 : info->resource;
 }
 
 qn_entity qn_resource_entity_id(const qn_world *world, qn_component component) {

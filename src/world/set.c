@@ -18,7 +18,7 @@ typedef enum outcome {
 
 QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity,
                               const qn_record_ *record, const void *data, bool if_absent) {
-    size_t size = info->head.size;
+    size_t size = info->size;
     data = data != NULL ? data : info->about.type->defaults;
     qn_cell cell = qn_cell_of(info, entity, record);
     if (cell.column != NULL) {
@@ -41,7 +41,7 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity,
             return GAVE_UP;
         }
         // `data` may lie in a row that the move overwrites.
-        cell = (qn_cell){(qn_column *)info->head.columns[to->number], to->count};
+        cell = (qn_cell){info->columns[to->number], to->count};
         qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
         qn_table_move(store, entity, to);
     }
@@ -101,30 +101,66 @@ QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component
     return qn_command_submit(world, &c->command);
 }
 
-QN_INLINE qn_status put_unobserved(qn_world *world, qn_entity entity, qn_component component,
-                                   size_t size, const void *data, bool if_absent) {
+// The record, if a change to a component with none of the `barred` flags can be made at once.
+QN_INLINE const qn_record_ *record_for_shortcut(const qn_world *world, qn_entity entity,
+                                                const qn_info *info, uint32_t barred) {
+    return QN_LIKELY((world->mode_ | (info->flags & barred)) == 0)
+               ? qn_store_record(qn_store_of(world), entity)
+               : NULL;
+}
+
+QN_NOINLINE static qn_status put_unobserved(qn_world *world, qn_entity entity,
+                                            qn_component component, size_t size, const void *data) {
     qn_store *store = qn_store_of(world);
-    qn_info *info = qn_store_info(store, component);
-    if (QN_LIKELY(world->mode_ == QN_MODE_DIRECT && info != NULL &&
-                  (if_absent || size == info->head.size) &&
-                  (info->flags & (NO_SHORTCUT | ANNOUNCED)) == 0)) {
-        const qn_record_ *record = qn_store_record(store, entity);
-        if (QN_LIKELY(record != NULL) &&
-            put_quickly(store, info, entity, record, data, if_absent) != GAVE_UP) {
-            return QN_OK;
-        }
+    qn_info *info = qn_store_info_or_none(store, component);
+    const qn_record_ *record = record_for_shortcut(world, entity, info, NO_SHORTCUT | ANNOUNCED);
+    if (QN_LIKELY(record != NULL && (size == info->size || size == QN_ANY_SIZE)) &&
+        put_quickly(store, info, entity, record, data, size == QN_ANY_SIZE) != GAVE_UP) {
+        return QN_OK;
     }
-    return put(world, entity, component, if_absent ? QN_ANY_SIZE : QN_MIN(size, QN_ANY_SIZE - 1),
-               data);
+    return put(world, entity, component, size, data);
+}
+
+// Sparse storage is chosen for quick adding and removing, so small values that nobody watches get a
+// way that makes no call at all.
+QN_INLINE bool is_small_and_sparse(const qn_world *world, qn_entity entity, const qn_info *info) {
+    return info->flags == QN_FLAG_SPARSE && (info->size & ~UINT32_C(28)) == 0 &&
+           record_for_shortcut(world, entity, info, 0) != NULL &&
+           qn_entity_slot(entity) < info->sparse->rows.capacity;
+}
+
+QN_INLINE void copy_small(char *to, const char *from, uint32_t size) {
+    for (; size != 0; size -= 4) {
+        memcpy(to + size - 4, from + size - 4, 4);
+    }
+}
+
+QN_INLINE bool add_small_sparse(qn_world *world, qn_entity entity, const qn_info *info,
+                                const void *data) {
+    const qn_sparse *sparse = info->sparse;
+    if (!is_small_and_sparse(world, entity, info) || sparse->count == sparse->capacity ||
+        sparse->rows.items[qn_entity_slot(entity)] != 0) {
+        return false;
+    }
+    char *place = qn_column_at(&sparse->column, qn_sparse_append(qn_store_of(world), info, entity));
+    copy_small(place, data != NULL ? data : info->about.type->defaults, info->size);
+    return true;
 }
 
 qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
                     const void *data) {
-    return put_unobserved(world, entity, component, size, data, false);
+    const qn_info *info = qn_store_info_or_none(qn_store_of(world), component);
+    if (size == info->size && add_small_sparse(world, entity, info, data)) {
+        return QN_OK;
+    }
+    return put_unobserved(world, entity, component, size - (size == QN_ANY_SIZE), data);
 }
 
 qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
-    return put_unobserved(world, entity, component, 0, NULL, true);
+    const qn_info *info = qn_store_info_or_none(qn_store_of(world), component);
+    return add_small_sparse(world, entity, info, NULL)
+               ? QN_OK
+               : put_unobserved(world, entity, component, QN_ANY_SIZE, NULL);
 }
 
 QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
@@ -173,17 +209,31 @@ QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
     return qn_command_submit(world, &c->command);
 }
 
-qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component) {
+QN_NOINLINE static qn_status remove_unobserved(qn_world *world, qn_entity entity,
+                                               qn_component component) {
     qn_store *store = qn_store_of(world);
-    qn_info *info = qn_store_info(store, component);
-    if (QN_LIKELY(world->mode_ == QN_MODE_DIRECT && info != NULL &&
-                  (info->flags & NO_REMOVE_SHORTCUT) == 0)) {
-        const qn_record_ *record = qn_store_record(store, entity);
-        if (QN_LIKELY(record != NULL && remove_quickly(store, info, entity, record))) {
-            return QN_OK;
+    qn_info *info = qn_store_info_or_none(store, component);
+    const qn_record_ *record = record_for_shortcut(world, entity, info, NO_REMOVE_SHORTCUT);
+    return QN_LIKELY(record != NULL && remove_quickly(store, info, entity, record))
+               ? QN_OK
+               : submit_remove(world, entity, component);
+}
+
+qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component) {
+    const qn_info *info = qn_store_info_or_none(qn_store_of(world), component);
+    if (!is_small_and_sparse(world, entity, info)) {
+        return remove_unobserved(world, entity, component);
+    }
+    qn_sparse *sparse = info->sparse;
+    uint32_t row = sparse->rows.items[qn_entity_slot(entity)] - 1;
+    if (row != QN_NO_INDEX) {
+        uint32_t last = qn_sparse_drop_row(qn_store_of(world), sparse, entity, row);
+        if (row != last) {
+            copy_small(qn_column_at(&sparse->column, row), qn_column_at(&sparse->column, last),
+                       info->size);
         }
     }
-    return submit_remove(world, entity, component);
+    return QN_OK;
 }
 
 static qn_status run_clear(qn_core *core, qn_command *command) {

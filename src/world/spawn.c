@@ -9,33 +9,16 @@ enum {
     MOST_SHORTCUT_VALUES = 64
 };
 
-// Whether the values qualify for a shortcut, duplicates aside, and if so their table's hash.
-QN_INLINE bool find_plain(const qn_world *world, const qn_value *values, size_t count,
-                          qn_info **infos, uint64_t *hash) {
-    const qn_store *store = qn_store_of(world);
-    if (QN_UNLIKELY(world->mode_ != QN_MODE_DIRECT || count > MOST_SHORTCUT_VALUES ||
-                    store->journal.spawn_loggers > 0)) {
-        return false;
-    }
-    *hash = 0;
-    for (size_t i = 0; i < count; i++) {
-        qn_info *info = qn_store_info(store, values[i].component);
-        if (QN_UNLIKELY(info == NULL || info->head.size != values[i].size ||
-                        (info->flags & NO_SHORTCUT) != 0)) {
-            return false;
-        }
-        infos[i] = info;
-        *hash += info->salt;
-    }
-    return true;
+QN_INLINE bool allows_shortcuts(const qn_world *world, size_t value_count) {
+    return world->mode_ == QN_MODE_DIRECT && value_count <= MOST_SHORTCUT_VALUES &&
+           qn_store_of(world)->journal.spawn_loggers == 0;
 }
 
-QN_INLINE qn_entity spawn_quickly(qn_world *world, const qn_value *values, size_t count) {
-    qn_store *store = qn_store_of(world);
-    qn_info *infos[MOST_SHORTCUT_VALUES];
-    uint64_t hash;
-    if (!find_plain(world, values, count, infos, &hash)) {
-        return 0;
+// The table's own columns say all that there is to check, so no component is looked up.
+QN_INLINE qn_entity spawn_quickly(qn_store *store, const qn_value *values, size_t count) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        hash += values[i].component.id;
     }
     uint32_t number = qn_map_place(&store->by_hash, hash)->value;
     if (QN_UNLIKELY(number == QN_NO_INDEX || !qn_slots_ready(store))) {
@@ -43,19 +26,25 @@ QN_INLINE qn_entity spawn_quickly(qn_world *world, const qn_value *values, size_
     }
     qn_table *table = store->tables.items[number];
     uint32_t row = table->count;
-    if (QN_UNLIKELY(table->column_count != count || row == table->capacity)) {
+    if (QN_UNLIKELY(table->column_count != count || row == table->capacity ||
+                    (table->flags & NO_SHORTCUT) != 0)) {
         return 0;
     }
-    // The row is not in use yet, so it does no harm if this turns out to be the wrong table.
-    uint64_t written = 0;
-    for (size_t i = 0; i < count; i++) {
-        const qn_column *column = qn_column_in(infos[i], number);
-        if (QN_UNLIKELY(column == NULL || (written >> (column - table->columns) & 1) != 0)) {
+    // With as many values as columns, and one for each, none is left over or given twice. The row
+    // is not in use yet, so it does no harm if this turns out to be the wrong table.
+    const qn_value *end = values + count;
+    for (const qn_column *column = table->columns; column->id != UINT64_MAX; column++) {
+        const qn_value *value = values;
+        while (value->component.id != column->id) {
+            if (QN_UNLIKELY(++value == end)) {
+                return 0;
+            }
+        }
+        if (QN_UNLIKELY(value->size != column->size)) {
             return 0;
         }
-        written |= UINT64_C(1) << (column - table->columns);
-        const void *data = values[i].data != NULL ? values[i].data : infos[i]->about.type->defaults;
-        qn_copy_bytes(qn_column_at(column, row), data, column->size);
+        const void *data = value->data != NULL ? value->data : column->info->about.type->defaults;
+        QN_WITH_SIZE(size, column->size, qn_move_bytes(column->data + row * size, data, size))
     }
     qn_entity entity = qn_slots_take_now(store);
     qn_table_append(store, table, entity);
@@ -76,23 +65,21 @@ static qn_status run_spawn(qn_core *core, qn_command *command) {
     return status;
 }
 
-static qn_command *begin_spawn(qn_world *world, const qn_value *values, size_t count) {
+QN_NOINLINE static qn_entity submit_spawn(qn_world *world, const qn_value *values, size_t count) {
     qn_command *command = qn_command_begin(world, sizeof *command, run_spawn);
     if (command == NULL) {
-        return NULL;
+        return 0;
     }
     command->items = qn_items_make(world, qn_command_arena(world), values, count);
     command->item_count = (uint32_t)count;
-    return command->items == NULL ? NULL : command;
+    return command->items == NULL ? 0 : qn_command_submit_spawn(world, command);
 }
 
 qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count) {
-    qn_entity entity = spawn_quickly(world, values, value_count);
-    if (QN_LIKELY(entity != 0)) {
-        return entity;
-    }
-    qn_command *command = begin_spawn(world, values, value_count);
-    return command == NULL ? 0 : qn_command_submit_spawn(world, command);
+    qn_entity entity = QN_LIKELY(allows_shortcuts(world, value_count))
+                           ? spawn_quickly(qn_store_of(world), values, value_count)
+                           : 0;
+    return QN_LIKELY(entity != 0) ? entity : submit_spawn(world, values, value_count);
 }
 
 static void fill_column(const qn_column *column, uint32_t first, size_t count, const void *array,
@@ -113,7 +100,7 @@ static void fill_column(const qn_column *column, uint32_t first, size_t count, c
 static bool lies_in(const qn_table *table, const void *array) {
     for (uint32_t i = 0; i < table->column_count; i++) {
         const qn_column *column = &table->columns[i];
-        if ((uintptr_t)array - (uintptr_t)column->head.data < (size_t)table->count * column->size) {
+        if ((uintptr_t)array - (uintptr_t)column->data < (size_t)table->count * column->size) {
             return true;
         }
     }
@@ -125,13 +112,13 @@ static bool spawn_columns(qn_world *world, size_t count, qn_entity *handles, con
                           size_t array_count, qn_status *status) {
     qn_store *store = qn_store_of(world);
     qn_info *infos[MOST_SHORTCUT_VALUES];
-    uint64_t hash;
-    if (!find_plain(world, arrays, array_count, infos, &hash)) {
+    if (!allows_shortcuts(world, array_count)) {
         return false;
     }
     store->marks += 2;
     for (size_t i = 0; i < array_count; i++) {
-        if (infos[i]->mark == store->marks) {
+        infos[i] = qn_store_info_or_none(store, arrays[i].component);
+        if ((infos[i]->flags & NO_SHORTCUT) != 0 || infos[i]->mark == store->marks) {
             return false;
         }
         infos[i]->mark = store->marks;

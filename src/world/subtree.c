@@ -41,8 +41,7 @@ static qn_status copy_components(cloner *c, qn_entity original) {
         if (check_copyable(c, info, original) != QN_OK) {
             return QN_ERROR_INVALID;
         }
-        qn_value value = {info->about.component, info->head.size,
-                          qn_value_of(store, info, original)};
+        qn_value value = {info->about.component, info->size, qn_value_of(store, info, original)};
         if (!qn_push(&store->heap, &c->values, value)) {
             return qn_fail_memory(&c->core->root);
         }
@@ -79,8 +78,7 @@ static qn_status copy_links(cloner *c, const qn_info *info, qn_entity original) 
         if (!qn_links_claim(&c->core->store, info, 1)) {
             return qn_fail_memory(&c->core->root);
         }
-        qn_value data = {info->about.component, info->head.size,
-                         qn_column_at(&info->links->data, link)};
+        qn_value data = {info->about.component, info->size, qn_column_at(&info->links->data, link)};
         qn_entity target = copy_of(c, qn_link_at(info->links, link)->target);
         if (check_copyable(c, info, original) != QN_OK ||
             qn_edit_link(&c->edit, copy_of(c, original), data, target) != QN_OK) {

@@ -1,5 +1,8 @@
 // The part of a world that inlined reads look at. Nothing here is for direct use, and any change
 // to it raises QN_ABI_VERSION.
+//
+// An inlined read handles the case in which all is well and the value is in a table. It leaves
+// every other case, and every message, to the library.
 #ifndef QUOIN_DETAIL_INLINE_H
 #define QUOIN_DETAIL_INLINE_H
 
@@ -14,23 +17,23 @@ typedef struct qn_record_ {
     uint32_t row;
 } qn_record_;
 
-typedef struct qn_column_head_ {
-    char *data;
-} qn_column_head_;
+// A component's values, by table; null where the table lacks it. Every table has an entry.
+typedef char *const *qn_arrays_;
 
-typedef struct qn_component_head_ {
-    uint64_t id;
-    uint32_t size;
-    uint32_t table_count;      // the length of `columns`
-    qn_column_head_ **columns; // by table; null where the table lacks the component
-    qn_entity resource;
-} qn_component_head_;
+typedef struct qn_place_ {
+    uint64_t key;
+    qn_arrays_ arrays;
+} qn_place_;
 
+#define QN_PLACES_ 512
+
+// A component is in one of two places, both known at compile time, or if those are taken in none.
 typedef struct qn_index_ {
     qn_record_ *records;
-    qn_component_head_ **components; // open-addressed; a free place holds a head whose id is zero
     uint32_t record_count;
-    uint32_t component_mask;
+    uint64_t moves; // rises when `records` or any `arrays` moves in memory
+    qn_place_ places[QN_PLACES_];
+    uint32_t resources[QN_PLACES_]; // by place: the slot of the resource's entity, or UINT32_MAX
 } qn_index_;
 
 // One way into a world: the world itself, or the one that a system or a loop is handed.
@@ -45,36 +48,48 @@ struct qn_world {
     uint32_t mode_;
 };
 
-// The component's head, or one whose id is zero and which has no columns.
-QN_INLINE qn_component_head_ *qn_index_find_(const qn_index_ *index, qn_component component) {
-    uint32_t place = (uint32_t)(component.id ^ (component.id >> 32));
-    qn_component_head_ *head = index->components[place & index->component_mask];
-    while (!QN_LIKELY(head->id == component.id) && head->id != 0) {
-        head = index->components[++place & index->component_mask];
-    }
-    return head;
+// One comparison checks both the component and its size.
+QN_INLINE uint64_t qn_key_(qn_component component, size_t size) {
+    return component.id ^ size;
 }
 
-// The value, if all is well and it is in a table. Every other case is left to the library.
-QN_INLINE void *qn_index_read_(const qn_index_ *index, const qn_component_head_ *head,
-                               qn_entity entity, size_t size) {
-    if (QN_LIKELY(head->size == size && (uint32_t)entity < index->record_count)) {
-        const qn_record_ *record = &index->records[(uint32_t)entity];
-        if (QN_LIKELY(record->generation == (uint32_t)(entity >> 32) &&
-                      record->table < head->table_count)) {
-            const qn_column_head_ *column = head->columns[record->table];
-            if (QN_LIKELY(column != NULL)) {
-                char *value = column->data + record->row * size;
-#if defined(__GNUC__)
-                if (value == NULL) {
-                    __builtin_unreachable();
-                }
-#endif
-                return value;
-            }
-        }
+QN_INLINE size_t qn_place_of_(uint64_t id, int choice) {
+    return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> (choice == 0 ? 52 : 40)) % QN_PLACES_;
+}
+
+// The place that holds the component, if either does.
+QN_INLINE size_t qn_index_place_(const qn_index_ *index, qn_component component, size_t size) {
+    size_t first = qn_place_of_(component.id, 0);
+    if (QN_LIKELY(index->places[first].key == qn_key_(component, size))) {
+        return first;
     }
-    return NULL;
+    size_t second = qn_place_of_(component.id, 1);
+    return index->places[second].key == qn_key_(component, size) ? second : QN_PLACES_;
+}
+
+QN_INLINE void *qn_arrays_at_(qn_arrays_ arrays, uint32_t table, uint32_t row, size_t size) {
+    char *array = arrays[table];
+    if (!QN_LIKELY(array != NULL)) {
+        return NULL;
+    }
+    char *value = array + row * size;
+#if defined(__GNUC__)
+    if (value == NULL) {
+        __builtin_unreachable();
+    }
+#endif
+    return value;
+}
+
+QN_INLINE void *qn_arrays_read_(qn_arrays_ arrays, const qn_record_ *records, uint32_t count,
+                                qn_entity entity, size_t size) {
+    if (!QN_LIKELY((uint32_t)entity < count)) {
+        return NULL;
+    }
+    const qn_record_ *record = &records[(uint32_t)entity];
+    return QN_LIKELY(record->generation == (uint32_t)(entity >> 32))
+               ? qn_arrays_at_(arrays, record->table, record->row, size)
+               : NULL;
 }
 
 QN_END_DECLARATIONS

@@ -1,0 +1,75 @@
+#include "storage/places.h"
+
+// How often components are pushed to their other place before the last one goes without.
+enum {
+    MOST_EVICTIONS = 32
+};
+
+static qn_info *holder(const qn_store *store, size_t place) {
+    return store->placed[place] == 0 ? NULL : store->infos.items[store->placed[place] - 1];
+}
+
+static size_t find(const qn_store *store, const qn_info *info) {
+    for (int choice = 0; choice < 2; choice++) {
+        size_t place = qn_place_of_(info->id, choice);
+        if (holder(store, place) == info) {
+            return place;
+        }
+    }
+    return QN_PLACES_;
+}
+
+static void put(qn_store *store, size_t place, qn_info *info) {
+    store->placed[place] = (uint16_t)(info->position + 1);
+    store->index.places[place] =
+        (qn_place_){qn_key_(info->about.component, info->size), info->arrays.items};
+    store->index.resources[place] =
+        info->resource == 0 ? QN_NO_INDEX : qn_entity_slot(info->resource);
+}
+
+void qn_places_update(qn_store *store, qn_info *info) {
+    if (info->arrays.items == NULL || info->position >= UINT16_MAX) {
+        return;
+    }
+    size_t place = find(store, info);
+    if (place != QN_PLACES_) {
+        put(store, place, info);
+        return;
+    }
+    place = qn_place_of_(info->id, store->placed[qn_place_of_(info->id, 0)] != 0);
+    for (int i = 0; info != NULL && i < MOST_EVICTIONS; i++) {
+        qn_info *evicted = holder(store, place);
+        put(store, place, info);
+        info = evicted;
+        place = info == NULL ? 0 : qn_place_of_(info->id, qn_place_of_(info->id, 0) == place);
+    }
+}
+
+void qn_places_remove(qn_store *store, const qn_info *info) {
+    size_t place = find(store, info);
+    if (place != QN_PLACES_) {
+        store->placed[place] = 0;
+        store->index.places[place] = (qn_place_){0};
+    }
+}
+
+bool qn_places_reserve_one(qn_store *store, qn_info *info, size_t tables) {
+    store->index.moves++;
+    return qn_reserve_zeroed(&store->heap, &info->arrays, tables);
+}
+
+bool qn_places_reserve(qn_store *store, size_t tables) {
+    if (tables <= store->placed_tables) {
+        return true;
+    }
+    uint32_t capacity = qn_grown_capacity(store->placed_tables, tables);
+    for (uint32_t i = 0; i < store->infos.count; i++) {
+        qn_info *info = store->infos.items[i];
+        if (info->member_bit == 0 && !qn_places_reserve_one(store, info, capacity)) {
+            return false;
+        }
+        qn_places_update(store, info);
+    }
+    store->placed_tables = capacity;
+    return true;
+}
