@@ -142,6 +142,7 @@ static void tree_propagate(bench_sample *sample) {
 
 const bench_case plain_iterate_cases[] = {
     {"iter_1m", iterate, NULL},
+    {"query_update", iterate, NULL},
     {"iter_10k", iterate, NULL},
     {"iter_fragmented", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},

@@ -120,6 +120,25 @@ static void query_dynamic(bench_sample *sample) {
     qn_world_destroy(world);
 }
 
+static void query_update(bench_sample *sample) {
+    const bench_size size = sample->size;
+    qn_world *world = make_movers(size.count);
+    qn_update *update = qn_update_create(make_query(world, "mut Position Velocity"),
+                                         "Position.x += Velocity.x * dt, "
+                                         "Position.y += Velocity.y * dt, "
+                                         "Position.z += Velocity.z * dt");
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t pass = 0; pass < size.passes; pass++) {
+            qn_update_bind(update, "dt", qn_scalar_real(STEP));
+            qn_update_run(update, NULL);
+        }
+        sample_stop(sample, size.passes * size.count);
+    }
+    sample->checksum = hash_all(world, Position);
+    qn_world_destroy(world);
+}
+
 // Counting the matches makes a library do whatever it put off at creation.
 static void query_create(bench_sample *sample) {
     qn_world *world = make_fragments(sample->size.count);
@@ -141,6 +160,7 @@ const bench_case quoin_query_cases[] = {
     {"iter_watched", iterate_watched, NULL},
     {"iter_fragmented", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},
+    {"query_update", query_update, NULL},
     {"query_create", query_create, NULL},
     {0},
 };

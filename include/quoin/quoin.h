@@ -28,6 +28,7 @@
 #include "system.h"
 #include "text.h"
 #include "type.h"
+#include "update.h"
 #include "value.h"
 #include "world.h"
 

@@ -155,13 +155,6 @@ void *qn_write_resource_id(qn_iter *it, qn_component component, size_t size) {
     return qn_cell_value(cell);
 }
 
-static const void *const *targets_of(const qn_cursor_ *c, const qn_binding *binding) {
-    if (c->state == QN_CURSOR_ONE) {
-        return &c->targets[binding->target];
-    }
-    return c->matcher->plan.targets[binding->target].items + (uint32_t)(c->target_base + c->row);
-}
-
 const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
                                      qn_component component, size_t size) {
     const qn_cursor_ *c = &it->cursor_;
@@ -170,7 +163,7 @@ const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
         if (binding->id == component.id && relation.id != 0 &&
             c->matcher->syntax.fetches[i].relation.id == relation.id) {
             return binding->info == NULL || check_size(it, binding->info, size)
-                       ? targets_of(c, binding)
+                       ? qn_targets_of(c, binding)
                        : NULL;
         }
     }
@@ -192,7 +185,7 @@ const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
     const qn_binding *binding = &c->matcher->program.bindings[index];
     const qn_info *info = binding->info;
     if (fetch->relation_name != NULL) {
-        return targets_of(c, binding)[row];
+        return qn_targets_of(c, binding)[row];
     }
     if (fetch->resource) {
         return qn_cell_value(qn_resource_cell(store, info));

@@ -1,6 +1,7 @@
 #include "query/matcher.h"
 
 #include "query/plan.h"
+#include "query/update.h"
 #include "storage/watch.h"
 
 static bool judge_table(qn_matcher *m, const qn_table *table) {
@@ -212,6 +213,9 @@ void qn_matcher_destroy(qn_matcher *m) {
     *(m->previous == NULL ? &m->core->queries : &m->previous->next) = m->next;
     if (m->next != NULL) {
         m->next->previous = m->previous;
+    }
+    while (m->updates != NULL) {
+        qn_update_free(m->updates);
     }
     for (uint32_t i = 0; m->parameters != NULL && i < m->syntax.parameters.count; i++) {
         if (m->parameters[i].value.kind == QN_SCALAR_STRING) {

@@ -74,7 +74,8 @@ struct qn_matcher {
     qn_program_source source;
     qn_syntax syntax;
     qn_parameter *parameters;
-    const char *text; // in its standard spelling
+    qn_update *updates; // a list, which it owns
+    const char *text;   // in its standard spelling
     qn_arena arena;
     qn_matcher *previous;
     qn_matcher *next;

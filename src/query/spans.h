@@ -34,4 +34,12 @@ QN_INLINE uint32_t qn_span_end(const qn_span *span) {
     return span->end == QN_NO_INDEX ? span->table->count : span->end;
 }
 
+// What a `Relation:Name` fetch gives for each row of the batch.
+QN_INLINE const void *const *qn_targets_of(const qn_cursor_ *c, const qn_binding *binding) {
+    if (c->state == QN_CURSOR_ONE) {
+        return &c->targets[binding->target];
+    }
+    return c->matcher->plan.targets[binding->target].items + (uint32_t)(c->target_base + c->row);
+}
+
 #endif

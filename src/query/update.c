@@ -1,0 +1,196 @@
+// The public calls on an update.
+#include "query/update.h"
+
+static bool may_use(const qn_query *query) {
+    if (query->matcher->shared || query->world->mode_ == QN_MODE_LOCKED) {
+        qn_fail(query->world, QN_ERROR_STATE,
+                "a system that is not exclusive may use only the updates of its own queries, and "
+                "a parallel one none");
+        return false;
+    }
+    return true;
+}
+
+static bool compile(qn_update *update, const char *text, qn_error *error) {
+    const qn_heap *heap = &update->matcher->core->store.heap;
+    size_t length = 0;
+    while (text[length] != '\0' && length <= QN_MAX_QUERY_TEXT) {
+        length++;
+    }
+    if (length > QN_MAX_QUERY_TEXT) {
+        return !qn_error_set(error, QN_ERROR_LIMIT, "an update may have at most %d bytes of text",
+                             QN_MAX_QUERY_TEXT);
+    }
+    update->text = qn_arena_string(heap, &update->arena, text, length);
+    if (update->text == NULL) {
+        return !qn_error_memory(error);
+    }
+    qn_scanner s = {update->text, update->text, heap, &update->arena, error, NULL};
+    if (!qn_update_parse(update, &s) || !qn_update_check(update, error)) {
+        return false;
+    }
+    size_t size = ((size_t)update->depth + 1) * QN_REGISTER_SIZE;
+    update->registers = qn_arena_take(heap, &update->arena, size, 64);
+    return update->registers != NULL || !qn_error_memory(error);
+}
+
+qn_update *qn_update_create(qn_query *query, const char *text) {
+    if (query == NULL || !may_use(query)) {
+        return NULL;
+    }
+    qn_update *update = qn_heap_zeroed(qn_heap_of(query->world), 1, sizeof *update);
+    if (update == NULL) {
+        qn_report_memory(query->world);
+        return NULL;
+    }
+    update->query = query;
+    update->matcher = query->matcher;
+    update->reals = qn_best_kernels();
+    update->link = &query->matcher->updates;
+    update->next = *update->link;
+    if (update->next != NULL) {
+        update->next->link = &update->next;
+    }
+    *update->link = update;
+    if (!compile(update, text == NULL ? "" : text, qn_error_of(query->world))) {
+        qn_update_free(update);
+        qn_report(query->world);
+        return NULL;
+    }
+    return update;
+}
+
+static void free_value(const qn_heap *heap, qn_scalar value) {
+    if (value.kind == QN_SCALAR_STRING) {
+        qn_heap_free(heap, value.as.string);
+    }
+}
+
+void qn_update_free(qn_update *update) {
+    const qn_heap *heap = &update->matcher->core->store.heap;
+    *update->link = update->next;
+    if (update->next != NULL) {
+        update->next->link = update->link;
+    }
+    for (uint32_t i = 0; i < update->names.count; i++) {
+        free_value(heap, update->names.items[i].value);
+    }
+    qn_heap_free(heap, update->names.items);
+    qn_heap_free(heap, update->steps.items);
+    qn_heap_free(heap, update->assignments.items);
+    qn_arena_free(heap, &update->paths);
+    qn_arena_free(heap, &update->arena);
+    qn_heap_free(heap, update);
+}
+
+void qn_update_destroy(qn_update *update) {
+    if (update != NULL && may_use(update->query)) {
+        qn_update_free(update);
+    }
+}
+
+const char *qn_update_parameter(const qn_update *update, size_t index) {
+    for (uint32_t i = 0; update != NULL && i < update->names.count; i++) {
+        if (update->names.items[i].used && index-- == 0) {
+            return update->names.items[i].name;
+        }
+    }
+    return NULL;
+}
+
+static bool follow_components(qn_update *update, qn_error *error) {
+    return update->revision == update->matcher->core->store.revision ||
+           qn_update_check(update, error);
+}
+
+static bool suits_every_use(const qn_update *update, uint32_t parameter, qn_scalar value,
+                            qn_error *error) {
+    for (uint32_t i = 0; i < update->assignments.count; i++) {
+        const qn_assignment *assignment = &update->assignments.items[i];
+        for (uint32_t j = assignment->target; !assignment->idle && j < assignment->end; j++) {
+            const qn_update_step *step = &update->steps.items[j];
+            if (step->parameter == parameter && !step->is_enumerator &&
+                !qn_update_accepts(update, assignment, step, value, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool set_parameter(qn_update *update, uint32_t index, qn_scalar value, qn_error *error) {
+    const qn_heap *heap = qn_heap_of(update->query->world);
+    qn_update_name *parameter = &update->names.items[index];
+    if (value.kind == QN_SCALAR_STRING && value.as.string == NULL) {
+        value.as.string = "";
+    }
+    if (!suits_every_use(update, index, value, error)) {
+        return false;
+    }
+    if (value.kind == QN_SCALAR_STRING) {
+        value.as.string = qn_heap_string(heap, value.as.string);
+        if (value.as.string == NULL) {
+            return !qn_error_memory(error);
+        }
+    }
+    free_value(heap, parameter->value);
+    parameter->value = value;
+    parameter->bound = true;
+    update->planned = false;
+    return true;
+}
+
+static bool bind(qn_update *update, const char *name, qn_scalar value, qn_error *error) {
+    for (uint32_t i = 0; i < update->names.count; i++) {
+        if (update->names.items[i].used && strcmp(update->names.items[i].name, name) == 0) {
+            return set_parameter(update, i, value, error);
+        }
+    }
+    qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
+    for (size_t i = 0; qn_update_parameter(update, i) != NULL; i++) {
+        qn_suggestion_offer(&suggestion, qn_update_parameter(update, i));
+    }
+    return !qn_error_unknown(error, "parameter", &suggestion);
+}
+
+qn_status qn_update_bind(qn_update *update, const char *name, qn_scalar value) {
+    if (update == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (!may_use(update->query)) {
+        return QN_ERROR_STATE;
+    }
+    const qn_world *world = update->query->world;
+    qn_error *error = qn_error_of(world);
+    name = name == NULL ? "" : name + (name[0] == '$');
+    bool bound = follow_components(update, error) && bind(update, name, value, error);
+    return bound ? QN_OK : qn_report(world);
+}
+
+qn_status qn_update_run(qn_update *update, size_t *matches) {
+    size_t unused;
+    matches = matches == NULL ? &unused : matches;
+    *matches = 0;
+    if (update == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (!may_use(update->query)) {
+        return QN_ERROR_STATE;
+    }
+    const qn_world *world = update->query->world;
+    if (!follow_components(update, qn_error_of(world)) ||
+        !(update->planned || qn_update_plan(update, world))) {
+        return qn_report(world);
+    }
+    size_t count = 0;
+    qn_iter it = qn_query_iter(update->query);
+    while (qn_next(&it)) {
+        if (!qn_update_batch(update, &it)) {
+            qn_iter_end(&it);
+            return QN_ERROR_MEMORY;
+        }
+        count += it.count;
+    }
+    *matches = it.status == QN_OK ? count : 0;
+    return it.status;
+}

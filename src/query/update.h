@@ -1,0 +1,126 @@
+// An update on its way from text to a run.
+//
+// It is parsed once into steps for a stack of registers. It is checked against the components'
+// types whenever those change, and planned, without allocating, whenever a parameter does.
+#ifndef QUOIN_QUERY_UPDATE_H
+#define QUOIN_QUERY_UPDATE_H
+
+#include "query/matcher.h"
+#include "query/update_kernels.h"
+
+// Whose field a reference names.
+typedef enum qn_holder {
+    QN_HOLDER_MATCH,
+    QN_HOLDER_RESOURCE,
+    QN_HOLDER_TARGET,
+    QN_HOLDER_ENTITY, // nobody's: it is `Entity`, the match itself
+} qn_holder;
+
+// `[res] [Relation[+]:] Name path`.
+typedef struct qn_reference {
+    qn_word name; // without text if it was left out
+    qn_word path;
+    const char *relation;
+    bool ancestor;
+    bool resource;
+
+    // What checking finds.
+    qn_holder holder;
+    const qn_fetch *fetch;
+    const qn_info *info; // null for `Entity`, and until a late component is registered
+    qn_field_path field; // without a type until then
+} qn_reference;
+
+typedef struct qn_update_step {
+    qn_operation operation;
+    uint32_t at;
+    qn_reference reference;
+    qn_literal literal; // of a parameter, its name; `bare` if that has no $
+    uint32_t parameter; // or QN_NO_INDEX
+    bool is_enumerator; // the bare name is no parameter after all
+
+    union {
+        uint64_t bits;
+        float single;
+        double real;
+        const char *string;
+    } constant;                 // as the plan has it, of the lane's kind
+    qn_lane lane;               // of the batch's first row; of whole values if it is scattered
+    const void *const *targets; // in place of the lane's place, for QN_HOLDER_TARGET
+} qn_update_step;
+
+// `a += b` has the steps of `a = a + b`.
+typedef struct qn_assignment {
+    uint32_t target; // its step, which the expression's follow
+    uint32_t end;
+    bool idle;      // it names a component that is not registered yet
+    bool scattered; // some field lies behind a pointer, and a row may lack it
+
+    const qn_kernels *kernels; // null if the field is no number
+    bool integral;
+    bool adds_scaled; // it is `a = a + b`, or that with `-` or with `b * k`
+    uint32_t width;   // how many assignments run as this one, over flat arrays
+    bool present;     // the batch has all that it names
+} qn_assignment;
+
+typedef struct qn_update_name {
+    const char *name;
+    qn_scalar value; // owns its string
+    bool bound;
+    bool used; // as a parameter, rather than as an enumerator alone
+} qn_update_name;
+
+struct qn_update {
+    qn_query *query;
+    qn_matcher *matcher; // outlives `query`, if that is a system's
+    const char *text;
+    QN_VECTOR(qn_update_step) steps;
+    QN_VECTOR(qn_assignment) assignments;
+    QN_VECTOR(qn_update_name) names;
+    const qn_real_kernels *reals;
+    char *registers; // as many as the steps stack up, and one for scattered fields
+    uint32_t depth;
+    uint64_t revision; // of the components, when it was last checked
+    bool planned;
+    size_t rows_at_once; // that one assignment may be ahead of the next by
+    qn_arena arena;
+    qn_arena paths; // what checking allocates
+    qn_update *next;
+    qn_update **link; // what points at it
+};
+
+// An expression of the deepest nesting stacks an argument, a term and a factor at each level.
+enum {
+    QN_MAX_UPDATE_STACK = 3 * QN_MAX_QUERY_DEPTH + 4
+};
+
+QN_INLINE bool qn_reference_is_scattered(const qn_reference *reference) {
+    return reference->holder == QN_HOLDER_TARGET || reference->field.hops != NULL;
+}
+
+QN_INLINE bool qn_step_is_parameter(const qn_update_step *step) {
+    return step->parameter != QN_NO_INDEX && !step->is_enumerator;
+}
+
+// Whether the step gives the same for every row.
+QN_INLINE bool qn_step_is_uniform(const qn_update_step *step) {
+    return step->operation == QN_OPERATION_VALUE ||
+           (step->operation == QN_OPERATION_FIELD && step->reference.holder == QN_HOLDER_RESOURCE);
+}
+
+// Each of these leaves a message if it fails, without reporting it.
+bool qn_update_parse(qn_update *update, qn_scanner *s);
+bool qn_update_check(qn_update *update, qn_error *error);
+bool qn_update_plan(qn_update *update, const qn_world *world);
+
+// Whether a value may stand for a step of the assignment.
+bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
+                       const qn_update_step *step, qn_scalar value, qn_error *error);
+
+// False if there was no memory for a string, which it reports.
+bool qn_update_batch(qn_update *update, qn_iter *it);
+
+// Also takes it off its query's list.
+void qn_update_free(qn_update *update);
+
+#endif

@@ -1,0 +1,237 @@
+// Finding an update's fields among its query's fetches, and checking their types.
+#include "query/update.h"
+
+#include "type/scalar.h"
+#include "world/component.h"
+
+typedef struct checker {
+    qn_update *update;
+    const qn_matcher *matcher;
+    qn_scanner s;
+} checker;
+
+QN_PRINTF(3, 4) static bool refuse(checker *c, uint32_t at, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    qn_error_set_list(c->s.error, QN_ERROR_INVALID, format, arguments);
+    va_end(arguments);
+    return qn_error_point(c->s.error, c->s.text, at);
+}
+
+static bool is_same_name(const char *a, const char *b) {
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+// How well a fetch answers a reference; zero if it does not. A plain name is the match's own
+// component first, then a resource, then one that `*` takes in.
+static int suitability(const qn_fetch *fetch, const qn_reference *reference) {
+    if (fetch->kind == QN_FETCH_ALL) {
+        bool covers = reference->relation == NULL && !reference->resource;
+        for (size_t i = 0; covers && i < fetch->count; i++) {
+            covers = !is_same_name(fetch->items[i].name, reference->name.text);
+        }
+        return covers;
+    }
+    if (fetch->kind != QN_FETCH_VALUE || !is_same_name(fetch->name, reference->name.text) ||
+        !is_same_name(fetch->relation_name, reference->relation) ||
+        fetch->ancestor != reference->ancestor || fetch->resource < reference->resource) {
+        return 0;
+    }
+    return fetch->resource ? 2 : 3;
+}
+
+static const qn_fetch *find_fetch(const qn_syntax *syntax, const qn_reference *reference) {
+    const qn_fetch *found = NULL;
+    int best = 0;
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        int score = suitability(&syntax->fetches[i], reference);
+        found = score > best ? &syntax->fetches[i] : found;
+        best = QN_MAX(best, score);
+    }
+    return found;
+}
+
+static const qn_fetch *only_writable(const qn_syntax *syntax) {
+    const qn_fetch *found = NULL;
+    size_t count = 0;
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        found = syntax->fetches[i].mut ? &syntax->fetches[i] : found;
+        count += syntax->fetches[i].mut;
+    }
+    return count == 1 && found->kind == QN_FETCH_VALUE ? found : NULL;
+}
+
+static bool refuse_unknown(checker *c, qn_word name) {
+    qn_error_unknown_component(&c->matcher->core->store, c->s.error, name.text, strlen(name.text));
+    return qn_error_point(c->s.error, c->s.text, name.at);
+}
+
+static bool refuse_unfetched(checker *c, const qn_update_step *step) {
+    const qn_reference *reference = &step->reference;
+    if (reference->name.text == NULL) {
+        return refuse(c, step->at,
+                      "name the component; only a query with one `mut` fetch lets it be left out");
+    }
+    if (reference->info == NULL && !c->matcher->source.late) {
+        return refuse_unknown(c, reference->name);
+    }
+    const char *relation = reference->relation;
+    return refuse(c, step->at, "the query \"%s\" does not fetch %s%s%s%s", c->matcher->text,
+                  reference->resource ? "res " : "", relation != NULL ? relation : "",
+                  reference->ancestor ? "+:"
+                  : relation != NULL  ? ":"
+                                      : "",
+                  reference->name.text);
+}
+
+static bool check_entity(checker *c, qn_update_step *step, bool writes) {
+    qn_reference *reference = &step->reference;
+    reference->holder = QN_HOLDER_ENTITY;
+    reference->field.type = qn_type_primitive(QN_KIND_ENTITY);
+    return (!writes && reference->path.text[0] == '\0') ||
+           refuse(c, step->at, "Entity is the match itself: it has no fields, and cannot be set");
+}
+
+static bool check_reference(checker *c, qn_update_step *step, bool writes) {
+    const qn_syntax *syntax = &c->matcher->syntax;
+    qn_reference *reference = &step->reference;
+    const char *name = reference->name.text;
+    reference->field = (qn_field_path){0};
+    if (is_same_name(name, "Entity") && reference->relation == NULL && !reference->resource) {
+        return check_entity(c, step, writes);
+    }
+    const qn_fetch *fetch = name == NULL ? only_writable(syntax) : find_fetch(syntax, reference);
+    name = name == NULL && fetch != NULL ? fetch->name : name;
+    reference->fetch = fetch;
+    reference->info =
+        name == NULL ? NULL
+                     : qn_store_info(&c->matcher->core->store, qn_component_id(name, strlen(name)));
+    if (fetch == NULL) {
+        return refuse_unfetched(c, step);
+    }
+    if (writes && !fetch->mut) {
+        return refuse(c, step->at, "cannot write %s: %s", name,
+                      fetch->relation_name != NULL ? "what a link leads to can only be read"
+                                                   : "the query does not fetch it as `mut`");
+    }
+    reference->holder = fetch->resource                ? QN_HOLDER_RESOURCE
+                        : fetch->relation_name != NULL ? QN_HOLDER_TARGET
+                                                       : QN_HOLDER_MATCH;
+    if (reference->info == NULL) {
+        return c->matcher->source.late || refuse_unknown(c, (qn_word){name, reference->name.at});
+    }
+    if (reference->info->links != NULL) {
+        return refuse(c, step->at, "%s is a relation, whose links an update cannot reach", name);
+    }
+    return qn_field_resolve(&c->s, reference->info->about.type, reference->path, &reference->field);
+}
+
+// An entity may also be given as its path, or by a parameter as an integer, as scripts hold it.
+static bool stands_for_entity(const qn_update_step *step, qn_scalar value) {
+    bool whole = value.kind == QN_SCALAR_INT || value.kind == QN_SCALAR_UINT;
+    return value.kind == QN_SCALAR_STRING || (whole && qn_step_is_parameter(step));
+}
+
+bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
+                       const qn_update_step *step, qn_scalar value, qn_error *error) {
+    const qn_type *type = update->steps.items[assignment->target].reference.field.type;
+    if (type->kind == QN_KIND_ENTITY && stands_for_entity(step, value)) {
+        return true;
+    }
+    uint64_t unused;
+    qn_status status = type->kind == QN_KIND_ENUM
+                           ? qn_scalar_store(NULL, type, &unused, value, error)
+                           : qn_scalar_suit(type, &value, error);
+    return status == QN_OK || qn_error_point(error, update->text, step->at);
+}
+
+static bool check_field_operand(checker *c, const qn_type *wanted, const qn_update_step *step) {
+    const qn_type *type = step->reference.field.type;
+    bool is_number = qn_kind_is_number(wanted->kind);
+    if (is_number ? qn_kind_is_number(type->kind) : qn_type_same_layout(wanted, type)) {
+        return true;
+    }
+    if (wanted->kind == type->kind) {
+        return refuse(c, step->at, "this enum has other enumerators than the one that is set");
+    }
+    return refuse(c, step->at, "expected %s, but this is of the type %s",
+                  is_number ? "a number" : qn_type_label(wanted), qn_type_label(type));
+}
+
+// A parameter that is spelt as a fetched component is far more often a field that was forgotten.
+static bool check_bare_name(checker *c, const qn_update_step *step) {
+    const char *name = step->literal.value.as.string;
+    const qn_fetch *fetch = find_fetch(&c->matcher->syntax, &(qn_reference){.name = {name, 0}});
+    return fetch == NULL || fetch->kind == QN_FETCH_ALL ||
+           refuse(c, step->at,
+                  "this is a whole %s; name one field of it, or write $%s for a "
+                  "parameter",
+                  name, name);
+}
+
+static bool check_value(checker *c, const qn_assignment *assignment, const qn_update_step *step) {
+    qn_scalar value = step->literal.value;
+    if (qn_step_is_parameter(step)) {
+        return !step->literal.bare || check_bare_name(c, step);
+    }
+    return qn_update_accepts(c->update, assignment, step, value, c->s.error);
+}
+
+static bool check_types(checker *c, const qn_assignment *assignment) {
+    const qn_update_step *steps = c->update->steps.items;
+    const qn_type *wanted = steps[assignment->target].reference.field.type;
+    const qn_update_step *last = &steps[assignment->end - 1];
+    if (!qn_kind_is_number(wanted->kind) && last->operation > QN_OPERATION_VALUE) {
+        return refuse(c, last->at, "a field of the type %s can be set with '=', but not computed",
+                      qn_type_label(wanted));
+    }
+    for (const qn_update_step *step = &steps[assignment->target + 1]; step <= last; step++) {
+        if ((step->operation == QN_OPERATION_FIELD && !check_field_operand(c, wanted, step)) ||
+            (step->operation == QN_OPERATION_VALUE && !check_value(c, assignment, step))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_assignment(checker *c, qn_assignment *assignment) {
+    qn_update_step *steps = c->update->steps.items;
+    assignment->idle = false;
+    assignment->scattered = false;
+    for (uint32_t i = assignment->target; i < assignment->end; i++) {
+        qn_update_step *step = &steps[i];
+        if (step->operation == QN_OPERATION_FIELD) {
+            if (!check_reference(c, step, i == assignment->target)) {
+                return false;
+            }
+            assignment->idle |= step->reference.field.type == NULL;
+            assignment->scattered |= qn_reference_is_scattered(&step->reference);
+        } else if (step->parameter != QN_NO_INDEX) {
+            const qn_type *wanted = steps[assignment->target].reference.field.type;
+            step->is_enumerator =
+                step->literal.bare && wanted != NULL && wanted->kind == QN_KIND_ENUM;
+            c->update->names.items[step->parameter].used |= !step->is_enumerator;
+        }
+    }
+    return assignment->idle || check_types(c, assignment);
+}
+
+bool qn_update_check(qn_update *update, qn_error *error) {
+    const qn_store *store = &update->matcher->core->store;
+    checker c = {
+        .update = update,
+        .matcher = update->matcher,
+        .s = {.text = update->text, .heap = &store->heap, .arena = &update->paths, .error = error}};
+    qn_arena_reset(&update->paths);
+    update->planned = false;
+    for (uint32_t i = 0; i < update->names.count; i++) {
+        update->names.items[i].used = false;
+    }
+    for (uint32_t i = 0; i < update->assignments.count; i++) {
+        if (!check_assignment(&c, &update->assignments.items[i])) {
+            return false;
+        }
+    }
+    update->revision = store->revision;
+    return true;
+}

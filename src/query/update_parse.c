@@ -1,0 +1,246 @@
+// Reading an update's text into steps, operands first.
+#include "query/update.h"
+
+#include "base/text.h"
+#include "type/scalar.h"
+
+typedef struct parser {
+    qn_scanner *s;
+    qn_update *update;
+    uint32_t brackets; // that are open
+    uint32_t stacked;  // values, after the steps so far
+} parser;
+
+typedef struct spelling {
+    const char *text;
+    qn_operation operation;
+} spelling;
+
+static bool parse_sum(parser *p);
+
+static uint32_t position(parser *p) {
+    qn_scan_peek(p->s);
+    return (uint32_t)(p->s->at - p->s->text);
+}
+
+static qn_update_step make_step(qn_operation operation, uint32_t at) {
+    return (qn_update_step){.operation = operation, .at = at, .parameter = QN_NO_INDEX};
+}
+
+static bool emit(parser *p, qn_update_step step) {
+    p->stacked += step.operation <= QN_OPERATION_VALUE;
+    p->stacked -= step.operation >= QN_OPERATION_ADD;
+    p->update->depth = QN_MAX(p->update->depth, p->stacked);
+    return qn_push(p->s->heap, &p->update->steps, step) || !qn_error_memory(p->s->error);
+}
+
+static const spelling *accept_one_of(parser *p, const spelling *choices, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (qn_scan_accept(p->s, choices[i].text)) {
+            return &choices[i];
+        }
+    }
+    return NULL;
+}
+
+static bool begins_path(const char *at) {
+    return (at[0] == '.' && !qn_is_digit(at[1])) || (at[0] == '[' && qn_is_digit(at[1]));
+}
+
+static bool parse_reference(parser *p, qn_reference *reference) {
+    qn_scanner *s = p->s;
+    reference->name.at = position(p);
+    if (begins_path(s->at)) {
+        return qn_scan_path(s, &reference->path);
+    }
+    reference->resource = qn_scan_keyword(s, "res");
+    if (!qn_scan_name(s, "a field, such as Health.hp", &reference->name)) {
+        return false;
+    }
+    reference->ancestor = s->at[0] == '+' && s->at[1] == ':';
+    if (reference->ancestor || s->at[0] == ':') {
+        s->at += 1 + reference->ancestor;
+        reference->relation = reference->name.text;
+        if (!qn_scan_name(s, "a component's name", &reference->name)) {
+            return false;
+        }
+    }
+    return qn_scan_path(s, &reference->path);
+}
+
+static bool emit_parameter(parser *p, uint32_t at, const char *name, bool bare) {
+    qn_update *update = p->update;
+    qn_update_step step = make_step(QN_OPERATION_VALUE, at);
+    step.literal = (qn_literal){qn_scalar_string(name), bare, at};
+    for (step.parameter = 0; step.parameter < update->names.count; step.parameter++) {
+        if (strcmp(update->names.items[step.parameter].name, name) == 0) {
+            return emit(p, step);
+        }
+    }
+    if (update->names.count == QN_MAX_UPDATE_PARAMETERS) {
+        p->s->at = p->s->text + at;
+        return qn_scan_fail(p->s, QN_ERROR_LIMIT, "an update may have at most %d parameters",
+                            QN_MAX_UPDATE_PARAMETERS);
+    }
+    if (!qn_push(p->s->heap, &update->names, (qn_update_name){.name = name})) {
+        return !qn_error_memory(p->s->error);
+    }
+    return emit(p, step);
+}
+
+static bool open_bracket(parser *p) {
+    if (++p->brackets > QN_MAX_QUERY_DEPTH) {
+        return qn_scan_fail(p->s, QN_ERROR_LIMIT, "brackets may nest at most %d deep",
+                            QN_MAX_QUERY_DEPTH);
+    }
+    return qn_scan_expect(p->s, "(");
+}
+
+static bool close_bracket(parser *p) {
+    p->brackets--;
+    return qn_scan_expect(p->s, ")");
+}
+
+static bool parse_arguments(parser *p, qn_operation operation, uint32_t at) {
+    if (!open_bracket(p) || !parse_sum(p)) {
+        return false;
+    }
+    if (operation == QN_OPERATION_ABSOLUTE) {
+        return close_bracket(p) && emit(p, make_step(operation, at));
+    }
+    if (!qn_scan_accept(p->s, ",")) {
+        return qn_scan_expected(p->s, "',' and a second argument");
+    }
+    do {
+        if (!parse_sum(p) || !emit(p, make_step(operation, at))) {
+            return false;
+        }
+    } while (qn_scan_accept(p->s, ","));
+    return close_bracket(p);
+}
+
+static bool parse_call(parser *p, qn_word name) {
+    static const spelling functions[] = {{"min", QN_OPERATION_MINIMUM},
+                                         {"max", QN_OPERATION_MAXIMUM},
+                                         {"abs", QN_OPERATION_ABSOLUTE}};
+    qn_suggestion suggestion = {.wanted = name.text, .length = strlen(name.text)};
+    for (size_t i = 0; i < QN_COUNT_OF(functions); i++) {
+        if (strcmp(name.text, functions[i].text) == 0) {
+            return parse_arguments(p, functions[i].operation, name.at);
+        }
+        qn_suggestion_offer(&suggestion, functions[i].text);
+    }
+    qn_error_unknown(p->s->error, "function", &suggestion);
+    return qn_error_point(p->s->error, p->s->text, name.at);
+}
+
+static bool parse_named(parser *p) {
+    qn_update_step step = make_step(QN_OPERATION_FIELD, position(p));
+    const qn_reference *reference = &step.reference;
+    if (!parse_reference(p, &step.reference)) {
+        return false;
+    }
+    if (reference->name.text == NULL || reference->path.text[0] != '\0' || reference->resource ||
+        reference->relation != NULL || strcmp(reference->name.text, "Entity") == 0) {
+        return emit(p, step);
+    }
+    return qn_scan_peek(p->s) == '(' ? parse_call(p, reference->name)
+                                     : emit_parameter(p, step.at, reference->name.text, true);
+}
+
+static bool parse_operand(parser *p) {
+    qn_scanner *s = p->s;
+    qn_update_step step = make_step(QN_OPERATION_VALUE, position(p));
+    const char *start = s->at;
+    if (*start == '(') {
+        return open_bracket(p) && parse_sum(p) && close_bracket(p);
+    }
+    if (qn_scan_accept(s, "$")) {
+        qn_word name;
+        return qn_scan_name(s, "a parameter's name", &name) &&
+               emit_parameter(p, step.at, name.text, false);
+    }
+    if (!begins_path(start) && !qn_scan_literal(s, &step.literal)) {
+        return false;
+    }
+    if (begins_path(start) || step.literal.bare) {
+        s->at = start;
+        return parse_named(p);
+    }
+    // The scanner reads 2.0 as an integer, but here it must make a division exact.
+    qn_scalar *value = &step.literal.value;
+    if (qn_scalar_is_number(*value) && memchr(start, '.', (size_t)(s->at - start)) != NULL) {
+        *value = qn_scalar_real(qn_scalar_as_real(*value));
+    }
+    return emit(p, step);
+}
+
+static bool parse_factor(parser *p) {
+    uint32_t at = position(p);
+    bool negated = false;
+    while (qn_scan_peek(p->s) == '-' || *p->s->at == '+') {
+        negated ^= *p->s->at++ == '-';
+    }
+    return parse_operand(p) && (!negated || emit(p, make_step(QN_OPERATION_NEGATE, at)));
+}
+
+// Operands joined, from the left, by either of two operators.
+static bool parse_chain(parser *p, const spelling operators[2], bool (*parse_link)(parser *p)) {
+    bool parsed = parse_link(p);
+    while (parsed) {
+        uint32_t at = position(p);
+        const spelling *found = accept_one_of(p, operators, 2);
+        if (found == NULL) {
+            return true;
+        }
+        parsed = parse_link(p) && emit(p, make_step(found->operation, at));
+    }
+    return false;
+}
+
+static bool parse_product(parser *p) {
+    static const spelling operators[] = {{"*", QN_OPERATION_MULTIPLY}, {"/", QN_OPERATION_DIVIDE}};
+    return parse_chain(p, operators, parse_factor);
+}
+
+static bool parse_sum(parser *p) {
+    static const spelling operators[] = {{"+", QN_OPERATION_ADD}, {"-", QN_OPERATION_SUBTRACT}};
+    return parse_chain(p, operators, parse_product);
+}
+
+static bool parse_assignment(parser *p) {
+    static const spelling compounds[] = {{"+=", QN_OPERATION_ADD},
+                                         {"-=", QN_OPERATION_SUBTRACT},
+                                         {"*=", QN_OPERATION_MULTIPLY},
+                                         {"/=", QN_OPERATION_DIVIDE}};
+    qn_assignment assignment = {.target = p->update->steps.count};
+    qn_update_step target = make_step(QN_OPERATION_FIELD, position(p));
+    if (!parse_reference(p, &target.reference) || !emit(p, target)) {
+        return false;
+    }
+    p->stacked = 0;
+    uint32_t at = position(p);
+    const spelling *compound = accept_one_of(p, compounds, QN_COUNT_OF(compounds));
+    if (compound == NULL && (strncmp(p->s->at, "==", 2) == 0 || !qn_scan_accept(p->s, "="))) {
+        return qn_scan_expected(p->s, "=, +=, -=, *= or /=");
+    }
+    if (compound == NULL
+            ? !parse_sum(p)
+            : !(emit(p, target) && parse_sum(p) && emit(p, make_step(compound->operation, at)))) {
+        return false;
+    }
+    assignment.end = p->update->steps.count;
+    p->stacked = 0;
+    return qn_push(p->s->heap, &p->update->assignments, assignment) ||
+           !qn_error_memory(p->s->error);
+}
+
+bool qn_update_parse(qn_update *update, qn_scanner *s) {
+    parser p = {.s = s, .update = update};
+    do {
+        if (!parse_assignment(&p)) {
+            return false;
+        }
+    } while (qn_scan_accept(s, ",") && qn_scan_peek(s) != '\0');
+    return qn_scan_peek(s) == '\0' || qn_scan_expected(s, "an operator, or ',' and another update");
+}

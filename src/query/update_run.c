@@ -1,0 +1,223 @@
+// Applying a planned update to one batch.
+#include "query/update.h"
+
+#include "query/spans.h"
+
+// Values of an assignment that are worked on together. A fused one has several for each row.
+typedef struct chunk {
+    size_t first;
+    size_t count;
+    bool *skipped; // of a scattered assignment: the rows that lack one of its fields
+} chunk;
+
+static char *register_at(const qn_update *update, size_t index) {
+    return update->registers + index * QN_REGISTER_SIZE;
+}
+
+// Where the values that hold the field begin; null if the batch has none.
+static const void *find_values(qn_iter *it, qn_update_step *step, bool writes) {
+    const qn_reference *reference = &step->reference;
+    if (reference->holder == QN_HOLDER_ENTITY) {
+        return it->entities;
+    }
+    qn_component component = reference->info->about.component;
+    if (reference->holder == QN_HOLDER_TARGET) {
+        size_t fetch = (size_t)(reference->fetch - it->cursor_.matcher->syntax.fetches);
+        step->targets = qn_targets_of(&it->cursor_, &it->cursor_.matcher->program.bindings[fetch]);
+        return (const void *)step->targets;
+    }
+    if (reference->holder == QN_HOLDER_RESOURCE) {
+        return writes ? qn_write_resource_id(it, component, QN_ANY_SIZE)
+                      : qn_read_resource_id(it, component, QN_ANY_SIZE);
+    }
+    return writes ? qn_write_id(it, component, QN_ANY_SIZE)
+                  : qn_read_id(it, component, QN_ANY_SIZE);
+}
+
+static bool locate(qn_iter *it, qn_update_step *step, bool writes, bool fused) {
+    const qn_reference *reference = &step->reference;
+    const qn_type *type = reference->field.type;
+    char *values = (char *)find_values(it, step, writes);
+    if (values == NULL) {
+        return false;
+    }
+    size_t stride = reference->holder == QN_HOLDER_RESOURCE          ? 0
+                    : fused || reference->holder == QN_HOLDER_ENTITY ? type->size
+                                                                     : reference->info->size;
+    size_t offset = qn_reference_is_scattered(reference) ? 0 : reference->field.offset;
+    step->lane = (qn_lane){values + offset, stride, type->kind};
+    return true;
+}
+
+// The target comes last, so that it is not marked if an operand is absent.
+static bool locate_all(qn_update *update, const qn_assignment *assignment, qn_iter *it) {
+    for (uint32_t i = assignment->end; i-- > assignment->target;) {
+        qn_update_step *step = &update->steps.items[i];
+        if (step->operation == QN_OPERATION_FIELD &&
+            !locate(it, step, i == assignment->target, assignment->width > 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_scattered(const qn_update_step *step) {
+    return step->operation == QN_OPERATION_FIELD && qn_reference_is_scattered(&step->reference);
+}
+
+static qn_lane lane_from(const qn_update_step *step, size_t first) {
+    qn_lane lane = step->lane;
+    lane.first += first * lane.stride;
+    return lane;
+}
+
+// Null if the row has no such target, or a list of its is too short.
+static char *field_of_row(const qn_update_step *step, size_t row) {
+    if (!is_scattered(step)) {
+        return lane_from(step, row).first;
+    }
+    const void *value = step->reference.holder == QN_HOLDER_TARGET ? step->targets[row]
+                                                                   : lane_from(step, row).first;
+    return value == NULL ? NULL : qn_field_in(&step->reference.field, value);
+}
+
+// The step's values as a lane. Scattered ones are copied to `room`, with zero for those absent.
+static qn_lane gather(const qn_update_step *step, chunk part, char *room) {
+    if (part.skipped == NULL || !is_scattered(step)) {
+        return lane_from(step, part.first);
+    }
+    static const uint64_t zero = 0;
+    size_t size = step->reference.field.type->size;
+    for (size_t i = 0; i < part.count; i++) {
+        const void *field = field_of_row(step, part.first + i);
+        part.skipped[i] |= field == NULL;
+        qn_copy_bytes(room + i * size, field == NULL ? &zero : field, size);
+    }
+    return (qn_lane){room, size, step->lane.kind};
+}
+
+// Leaves the expression's values in the first register.
+static void evaluate(const qn_update *update, const qn_assignment *assignment, chunk part) {
+    const qn_kernels *kernels = assignment->kernels;
+    const qn_update_step *end = update->steps.items + assignment->end;
+    const qn_update_step *step = update->steps.items + assignment->target + 1;
+    const void *right = NULL;
+    for (size_t stacked = 0; step < end; step++) {
+        qn_operation operation = step->operation;
+        if (operation <= QN_OPERATION_VALUE) {
+            qn_lane lane = gather(step, part, register_at(update, update->depth));
+            bool in_place = lane.kind == kernels->kind && lane.stride == kernels->size &&
+                            step + 1 < end && step[1].operation >= QN_OPERATION_ADD;
+            if (!in_place) {
+                kernels->load(register_at(update, stacked), lane, part.count);
+            }
+            right = in_place ? lane.first : register_at(update, stacked);
+            stacked++;
+            continue;
+        }
+        bool binary = operation >= QN_OPERATION_ADD;
+        bool whole = operation == QN_OPERATION_DIVIDE && assignment->integral;
+        stacked -= binary;
+        char *left = register_at(update, stacked - 1);
+        kernels->apply(whole ? QN_OPERATION_QUOTIENT : operation, left, binary ? right : NULL,
+                       part.count);
+        right = left;
+    }
+}
+
+static void compute_scattered(const qn_update *update, const qn_assignment *assignment,
+                              chunk part) {
+    const qn_update_step *target = &update->steps.items[assignment->target];
+    size_t size = target->reference.field.type->size;
+    bool skipped[QN_CHUNK] = {false};
+    part.skipped = skipped;
+    evaluate(update, assignment, part);
+    for (size_t i = 0; i < part.count; i++) {
+        char *field = skipped[i] ? NULL : field_of_row(target, part.first + i);
+        if (field != NULL) {
+            assignment->kernels->store((qn_lane){field, size, target->lane.kind},
+                                       update->registers + i * assignment->kernels->size, 1);
+        }
+    }
+}
+
+static void add_scaled(const qn_update *update, const qn_assignment *assignment, chunk all) {
+    const qn_update_step *steps = &update->steps.items[assignment->target];
+    double factor = 1;
+    if (steps[3].operation <= QN_OPERATION_VALUE) {
+        const void *value = steps[3].lane.first;
+        factor = steps[3].lane.kind == QN_KIND_F32 ? *(const float *)value : *(const double *)value;
+    }
+    bool subtracts = update->steps.items[assignment->end - 1].operation == QN_OPERATION_SUBTRACT;
+    assignment->kernels->add_scaled(lane_from(&steps[0], all.first),
+                                    lane_from(&steps[2], all.first), subtracts ? -factor : factor,
+                                    all.count);
+}
+
+static void compute(const qn_update *update, const qn_assignment *assignment, chunk all) {
+    const qn_update_step *target = &update->steps.items[assignment->target];
+    for (size_t done = 0; done < all.count; done += QN_CHUNK) {
+        chunk part = {all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
+        if (assignment->scattered) {
+            compute_scattered(update, assignment, part);
+        } else {
+            evaluate(update, assignment, part);
+            assignment->kernels->store(lane_from(target, part.first), update->registers,
+                                       part.count);
+        }
+    }
+}
+
+// Sets a field that is no number.
+static bool copy(const qn_update *update, const qn_assignment *assignment, chunk all,
+                 const qn_world *world) {
+    const qn_update_step *target = &update->steps.items[assignment->target];
+    const qn_type *type = target->reference.field.type;
+    for (size_t row = all.first; row < all.first + all.count; row++) {
+        char *to = field_of_row(target, row);
+        const char *from = field_of_row(target + 1, row);
+        if (to == NULL || from == NULL || to == from) {
+            continue;
+        }
+        if (type->kind != QN_KIND_STRING) {
+            qn_copy_bytes(to, from, type->size);
+        } else if (strcmp(qn_string_load(to), qn_string_load(from)) != 0 &&
+                   qn_string_set(world, (qn_string *)to, qn_string_load(from)) != QN_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_to_rows(const qn_update *update, size_t first, size_t count,
+                          const qn_world *world) {
+    const qn_assignment *end = update->assignments.items + update->assignments.count;
+    for (const qn_assignment *next = update->assignments.items; next < end; next += next->width) {
+        chunk all = {first * next->width, count * next->width, NULL};
+        if (!next->present) {
+            continue;
+        }
+        if (next->adds_scaled) {
+            add_scaled(update, next, all);
+        } else if (next->kernels != NULL) {
+            compute(update, next, all);
+        } else if (!copy(update, next, all, world)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool qn_update_batch(qn_update *update, qn_iter *it) {
+    const qn_assignment *end = update->assignments.items + update->assignments.count;
+    for (qn_assignment *next = update->assignments.items; next < end; next += next->width) {
+        next->present = !next->idle && locate_all(update, next, it);
+    }
+    for (size_t first = 0, count = 0; first < it->count; first += count) {
+        count = QN_MIN(it->count - first, update->rows_at_once);
+        if (!apply_to_rows(update, first, count, it->world)) {
+            return false;
+        }
+    }
+    return true;
+}
