@@ -1,19 +1,10 @@
 #include "schedule/order.h"
 
 #include "query/access.h"
+#include "schedule/system.h"
 
 static bool belongs(const qn_system *system, const qn_schedule *schedule) {
     return !system->retired && system->schedule == schedule;
-}
-
-bool qn_schedule_has_edges(const qn_scheduler *scheduler, const qn_schedule *schedule) {
-    for (uint32_t i = 0; i < scheduler->systems.count; i++) {
-        if (belongs(scheduler->systems.items[i], schedule) &&
-            scheduler->systems.items[i]->edges.count > 0) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool names(const qn_system *system, bool before, const qn_system *other) {
@@ -82,13 +73,27 @@ static qn_status sort_systems(const qn_world *world, const qn_schedule *schedule
     return QN_OK;
 }
 
-qn_status qn_schedule_check_order(const qn_world *world, const qn_schedule *schedule) {
+static bool stands_between(const qn_scheduler *scheduler, const qn_system *system) {
+    bool follows = false;
+    bool leads = false;
+    for (uint32_t i = 0; i < scheduler->systems.count; i++) {
+        const qn_system *other = scheduler->systems.items[i];
+        follows |= belongs(other, system->schedule) && qn_system_precedes(other, system);
+        leads |= belongs(other, system->schedule) && qn_system_precedes(system, other);
+    }
+    return follows && leads;
+}
+
+qn_status qn_system_check_order(const qn_world *world, const qn_system *system) {
+    if (!stands_between(world->core_->scheduler, system)) {
+        return QN_OK;
+    }
     uint32_t count = world->core_->scheduler->systems.count;
     qn_turn *turns = qn_heap_zeroed(qn_heap_of(world), 2 * (size_t)count, sizeof *turns);
     if (turns == NULL) {
         return qn_fail_memory(world);
     }
-    qn_status status = sort_systems(world, schedule, turns, &count);
+    qn_status status = sort_systems(world, system->schedule, turns, &count);
     qn_heap_free(qn_heap_of(world), turns);
     return status;
 }

@@ -4,10 +4,9 @@
 
 #include "schedule/scheduler.h"
 
-bool qn_schedule_has_edges(const qn_scheduler *scheduler, const qn_schedule *schedule);
-
-// Refuses, and reports, a cycle of `before` and `after`. It changes nothing.
-qn_status qn_schedule_check_order(const qn_world *world, const qn_schedule *schedule);
+// Refuses, and reports, a cycle of `before` and `after` through a system that has just been listed.
+// It changes nothing.
+qn_status qn_system_check_order(const qn_world *world, const qn_system *system);
 
 // Brings the schedule's turns up to date. They can be used unless it leaves `ordered` false; any
 // other failure is that of one system, and has been reported.

@@ -101,6 +101,12 @@ typedef struct qn_scheduler {
     uint32_t next_task;
 } qn_scheduler;
 
+// The world's scheduler, which is made when it is first needed. Null if memory runs out.
+qn_scheduler *qn_scheduler_make(qn_core *core);
+
+// A named schedule that is not in the scheduler's list yet. It is one block of the heap.
+qn_schedule *qn_schedule_create(const qn_heap *heap, const char *name);
+
 // Null if it does not exist. Null and "" are the default one.
 qn_schedule *qn_scheduler_find(qn_scheduler *scheduler, const char *name);
 
@@ -109,8 +115,5 @@ qn_schedule *qn_scheduler_need(const qn_world *world, const char *name);
 
 // Frees the systems that were removed, unless a step is running.
 void qn_scheduler_tidy(qn_scheduler *scheduler);
-
-// Refuses, and reports, a system whose queries conflict or do not suit being parallel.
-qn_status qn_system_check(const qn_world *world, const qn_system *system);
 
 #endif

@@ -1,0 +1,162 @@
+// The world's systems by name: adding, replacing, removing and listing them.
+#include "schedule/order.h"
+#include "schedule/system.h"
+
+static uint32_t find_system(const qn_scheduler *scheduler, const char *name) {
+    for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
+        const qn_system *system = scheduler->systems.items[i];
+        if (!system->retired && strcmp(system->desc.name, name) == 0) {
+            return i;
+        }
+    }
+    return QN_NO_INDEX;
+}
+
+static qn_system *need_system(const qn_world *world, const char *name) {
+    const qn_scheduler *scheduler = world->core_->scheduler;
+    if (qn_need_stepping_thread(world, "change a system") != QN_OK) {
+        return NULL;
+    }
+    name = name == NULL ? "" : name;
+    uint32_t place = find_system(scheduler, name);
+    if (place != QN_NO_INDEX) {
+        return scheduler->systems.items[place];
+    }
+    qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
+    for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
+        if (!scheduler->systems.items[i]->retired) {
+            qn_suggestion_offer(&suggestion, scheduler->systems.items[i]->desc.name);
+        }
+    }
+    qn_error_unknown(qn_error_of(world), "system", &suggestion);
+    qn_report(world);
+    return NULL;
+}
+
+static void retire(qn_scheduler *scheduler, qn_system *system) {
+    system->retired = true;
+    system->schedule->ordered = false;
+    scheduler->any_retired = true;
+}
+
+// Puts the system into the list, in its namesake's place, unless that makes a cycle.
+static qn_status install(qn_world *world, qn_scheduler *scheduler, qn_system *system) {
+    if (!qn_reserve(qn_heap_of(world), &scheduler->systems, scheduler->systems.count + 1)) {
+        return qn_fail_memory(world);
+    }
+    qn_system **systems = scheduler->systems.items;
+    uint32_t place = find_system(scheduler, system->desc.name);
+    qn_system *old = place == QN_NO_INDEX ? NULL : systems[place];
+    systems[old != NULL ? place : scheduler->systems.count++] = system;
+    qn_status status = qn_system_check_order(world, system);
+    if (status != QN_OK) {
+        systems[old != NULL ? place : --scheduler->systems.count] = old;
+        return status;
+    }
+    if (old != NULL) {
+        systems[scheduler->systems.count++] = old;
+        retire(scheduler, old);
+    }
+    system->schedule->ordered = false;
+    return QN_OK;
+}
+
+qn_status qn_system_add(qn_world *world, const qn_system_desc *desc) {
+    const qn_heap *heap = qn_heap_of(world);
+    if (qn_need_stepping_thread(world, "add a system") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    qn_scheduler *scheduler = qn_scheduler_make(world->core_);
+    if (scheduler == NULL) {
+        return qn_fail_memory(world);
+    }
+    qn_system *system = qn_system_create(world, desc);
+    if (system == NULL) {
+        return qn_failure(world);
+    }
+    qn_schedule *known = qn_scheduler_find(scheduler, desc->schedule);
+    system->schedule = known != NULL ? known : qn_schedule_create(heap, desc->schedule);
+    qn_status status =
+        system->schedule == NULL ? qn_fail_memory(world) : install(world, scheduler, system);
+    if (status != QN_OK) {
+        qn_heap_free(heap, known == NULL ? system->schedule : NULL);
+        qn_system_destroy(world->core_, system);
+        return status;
+    }
+    if (known == NULL) {
+        system->schedule->next = scheduler->schedules.next;
+        scheduler->schedules.next = system->schedule;
+    }
+    system->desc.release = desc->release;
+    qn_scheduler_tidy(scheduler);
+    return QN_OK;
+}
+
+qn_status qn_system_remove(qn_world *world, const char *name) {
+    qn_system *system = need_system(world, name);
+    if (system == NULL) {
+        return qn_failure(world);
+    }
+    retire(world->core_->scheduler, system);
+    qn_scheduler_tidy(world->core_->scheduler);
+    return QN_OK;
+}
+
+qn_status qn_system_enable(qn_world *world, const char *name, bool enabled) {
+    qn_system *system = need_system(world, name);
+    if (system == NULL) {
+        return qn_failure(world);
+    }
+    system->enabled = enabled;
+    system->schedule->has_barred |= system->barred;
+    return QN_OK;
+}
+
+qn_status qn_system_bind(qn_world *world, const char *system_name, const char *name,
+                         qn_scalar value) {
+    const qn_system *system = need_system(world, system_name);
+    if (system == NULL) {
+        return qn_failure(world);
+    }
+    name = name == NULL ? "" : name + (name[0] == '$');
+    bool found = false;
+    for (size_t i = 0; i <= QN_WHEN; i++) {
+        qn_query *query = system->matchers[i] == NULL ? NULL : &system->matchers[i]->handle;
+        for (size_t j = 0; qn_query_parameter(query, j) != NULL; j++) {
+            bool its = strcmp(qn_query_parameter(query, j), name) == 0;
+            if (its && qn_query_bind(query, name, value) != QN_OK) {
+                return qn_failure(world);
+            }
+            found |= its;
+        }
+    }
+    return found ? QN_OK
+                 : qn_fail(world, QN_ERROR_NOT_FOUND, "the system '%s' has no parameter $%s",
+                           system->desc.name, name);
+}
+
+bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
+    const qn_scheduler *scheduler = world->core_->scheduler;
+    for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
+        const qn_system *system = scheduler->systems.items[i];
+        if (!system->retired && index-- == 0) {
+            *info =
+                (qn_system_info){system->desc.name, system->schedule->name, system->enabled,
+                                 system->runs,      system->last_seconds,   system->total_seconds};
+            return true;
+        }
+    }
+    return false;
+}
+
+qn_status qn_system_timing(qn_world *world, bool on) {
+    if (qn_need_stepping_thread(world, "switch timing") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    qn_scheduler *scheduler = qn_scheduler_make(world->core_);
+    if (scheduler == NULL) {
+        return qn_fail_memory(world);
+    }
+    scheduler->timing = on;
+    return QN_OK;
+}

@@ -1,0 +1,97 @@
+#include "schedule/scheduler.h"
+
+#include "schedule/system.h"
+
+static void free_scheduler(qn_core *core) {
+    qn_scheduler *scheduler = core->scheduler;
+    const qn_heap *heap = &core->store.heap;
+    qn_pool_destroy(heap, scheduler->pool);
+    while (scheduler->systems.count > 0) {
+        qn_system_destroy(core, scheduler->systems.items[--scheduler->systems.count]);
+    }
+    for (qn_schedule *schedule = &scheduler->schedules, *next; schedule != NULL; schedule = next) {
+        next = schedule->next;
+        qn_heap_free(heap, schedule->turns.items);
+        qn_heap_free(heap, schedule == &scheduler->schedules ? NULL : schedule);
+    }
+    qn_mutex_destroy(&scheduler->lock);
+    qn_heap_free(heap, scheduler->systems.items);
+    qn_heap_free(heap, scheduler->tasks.items);
+    qn_heap_free(heap, scheduler);
+    core->scheduler = NULL;
+}
+
+qn_scheduler *qn_scheduler_make(qn_core *core) {
+    const qn_heap *heap = &core->store.heap;
+    if (core->scheduler != NULL) {
+        return core->scheduler;
+    }
+    qn_scheduler *scheduler = qn_heap_zeroed(heap, 1, sizeof *scheduler);
+    if (scheduler == NULL || !qn_mutex_init(&scheduler->lock)) {
+        qn_heap_free(heap, scheduler);
+        return NULL;
+    }
+    scheduler->core = core;
+    scheduler->jobs = core->jobs;
+    core->scheduler = scheduler;
+    if (core->threads > 1 && core->jobs.start == NULL) {
+        scheduler->pool = qn_pool_create(heap, core->threads - 1);
+        scheduler->jobs = qn_pool_jobs(scheduler->pool);
+        if (scheduler->pool == NULL) {
+            free_scheduler(core);
+        }
+    }
+    core->free_scheduler = core->scheduler == NULL ? NULL : free_scheduler;
+    return core->scheduler;
+}
+
+qn_schedule *qn_schedule_create(const qn_heap *heap, const char *name) {
+    size_t size = strlen(name) + 1;
+    qn_schedule *schedule = qn_heap_zeroed(heap, 1, sizeof *schedule + size);
+    if (schedule != NULL) {
+        schedule->name = memcpy(schedule + 1, name, size);
+    }
+    return schedule;
+}
+
+qn_schedule *qn_scheduler_find(qn_scheduler *scheduler, const char *name) {
+    qn_schedule *schedule = scheduler == NULL ? NULL : &scheduler->schedules;
+    while (name != NULL && name[0] != '\0' && schedule != NULL &&
+           (schedule->name == NULL || strcmp(schedule->name, name) != 0)) {
+        schedule = schedule->next;
+    }
+    return schedule;
+}
+
+qn_schedule *qn_scheduler_need(const qn_world *world, const char *name) {
+    qn_scheduler *scheduler = qn_scheduler_make(world->core_);
+    qn_schedule *found = qn_scheduler_find(scheduler, name);
+    if (scheduler == NULL) {
+        qn_report_memory(world);
+    } else if (found == NULL) {
+        qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
+        for (const qn_schedule *other = scheduler->schedules.next; other != NULL;
+             other = other->next) {
+            qn_suggestion_offer(&suggestion, other->name);
+        }
+        qn_error_unknown(qn_error_of(world), "schedule", &suggestion);
+        qn_report(world);
+    }
+    return found;
+}
+
+void qn_scheduler_tidy(qn_scheduler *scheduler) {
+    if (!scheduler->any_retired || scheduler->core->steps > 0) {
+        return;
+    }
+    scheduler->any_retired = false;
+    for (uint32_t i = 0; i < scheduler->systems.count;) {
+        qn_system *system = scheduler->systems.items[i];
+        if (system->retired) {
+            qn_erase(&scheduler->systems, i);
+            qn_system_destroy(scheduler->core, system);
+        } else {
+            i++;
+        }
+    }
+}
