@@ -174,9 +174,10 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
         qn_command *command = commands;
         commands = command->next;
         core->queue.depth = QN_MAX(command->depth, outer_depth) + 1;
-        if (QN_UNLIKELY(core->runaway)) {
-            status = qn_first_failure(status, QN_ERROR_CYCLE);
-            core->runaway = command->depth > 0;
+        if (core->queue.depth == 1) {
+            // It is no reaction to anything, so a new chain begins.
+            core->runaway = false;
+            core->deep_reactions = 0;
         }
         if (QN_UNLIKELY(core->runaway || core->closing) ||
             (command->entity != 0 && qn_store_record(&core->store, command->entity) == NULL)) {
@@ -185,11 +186,14 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
             qn_arena_reset(&core->scratch);
             status = qn_first_failure(status, run(core, command));
         }
+        status = QN_UNLIKELY(core->runaway) ? qn_first_failure(status, QN_ERROR_CYCLE) : status;
         commands = take_reactions(&core->queue, commands);
     }
     core->queue.depth = outer_depth;
     if (--core->drains == 0) {
         core->runaway = false;
+        core->ran_away = false;
+        core->deep_reactions = 0;
         qn_arena_reset(&core->queue.arena);
     }
     return qn_call_end(core, status);

@@ -6,6 +6,11 @@
 #include "type/life.h"
 #include "world/core.h"
 
+// Deferred calls run on the C stack, each within the queue that the one before set off.
+enum {
+    QN_MOST_NESTED_CALLS = 64
+};
+
 // A value on its way into the world.
 typedef struct qn_item {
     qn_info *info;

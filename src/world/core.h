@@ -54,6 +54,8 @@ typedef struct qn_core {
     uint32_t notices;   // events that are being delivered
     uint32_t steps;     // schedules that are running
     uint32_t max_reactions;
+    uint64_t deep_reactions; // queued far down the chain that is being applied; see observer.c
+    bool ran_away;   // a chain has been cut off since the outermost queue began to be applied
     bool runaway;    // a chain of reactions is being cut off
     bool in_segment; // systems have been given their ticks, so no reader may take a newer one
     bool closing;
@@ -122,9 +124,9 @@ QN_INLINE qn_status qn_fail_memory(const qn_world *world) {
     return QN_ERROR_MEMORY;
 }
 
-// The status of the failure that was just reported.
+// The status of the failure that was just reported. The root keeps none while systems run.
 QN_INLINE qn_status qn_failure(const qn_world *world) {
-    qn_status status = qn_error_of(world)->status;
+    qn_status status = world->mode_ == QN_MODE_LOCKED ? QN_ERROR_STATE : qn_error_of(world)->status;
     return status == QN_OK ? QN_ERROR_INVALID : status;
 }
 

@@ -34,7 +34,7 @@ qn_status qn_fail(const qn_world *world, qn_status status, const char *format, .
     // Several threads may be misusing the root at once, so each gets a message of its own.
     qn_scope scope;
     qn_world stand_in = *world;
-    if (world->mode_ == QN_MODE_LOCKED && qn_heap_of(world)->lock != NULL) {
+    if (world->mode_ == QN_MODE_LOCKED) {
         scope.system = NULL;
         stand_in.scope_ = &scope;
     }

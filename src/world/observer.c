@@ -1,5 +1,12 @@
 #include "world/observer.h"
 
+// A chain that branches would fill the memory long before it reached `max_reactions`. So from this
+// depth on its reactions are counted too, and it may have so many for each step that it is allowed.
+enum {
+    DEEP = 32,
+    REACTIONS_PER_STEP = 100
+};
+
 typedef struct qn_observer {
     qn_observer_desc desc; // owns its name
     qn_info *info;
@@ -56,12 +63,25 @@ static void tidy(qn_core *core, qn_info *changed) {
     }
 }
 
-static void cut_off(qn_core *core, const qn_observer *observer) {
+// Judges the chain that an observer has just made longer by the commands after `last`. A queue may
+// start one from each of its commands, so once one has run away the others get less rope.
+static void judge_chain(qn_core *core, const qn_observer *observer, const qn_command *last) {
+    uint32_t depth = core->queue.depth;
+    const qn_command *command = last == NULL ? core->queue.first : last->next;
+    for (; depth >= DEEP && command != NULL; command = command->next) {
+        core->deep_reactions++;
+    }
+    if (depth <= core->max_reactions && core->drains < QN_MOST_NESTED_CALLS &&
+        core->deep_reactions <= (uint64_t)REACTIONS_PER_STEP * core->max_reactions &&
+        (depth < DEEP || !core->ran_away)) {
+        return;
+    }
     core->runaway = true;
+    core->ran_away = true;
     qn_fail(&core->root, QN_ERROR_CYCLE,
-            "the observer '%s' of %s is in a runaway chain: %u reactions set each other off",
+            "the observer '%s' of %s is in a runaway chain of reactions, cut off %u deep",
             observer->desc.name != NULL ? observer->desc.name : "(unnamed)", observer->info->name,
-            (unsigned)core->max_reactions);
+            (unsigned)depth);
 }
 
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
@@ -69,6 +89,9 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
     const qn_event event = {&core->root, kind, info->about.component, entity, target, value};
     uint32_t deferrals = core->deferrals;
     core->deferrals = 0;
+    // What a direct call sets off is one chain, just as what a queued one does.
+    uint32_t depth = core->queue.depth;
+    core->queue.depth = QN_MAX(depth, 1);
     core->notices++;
     for (uint32_t i = 0; i < info->observers.count; i++) {
         const qn_observer *observer = info->observers.items[i];
@@ -79,11 +102,11 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
         }
         const qn_command *last = core->queue.last;
         desc->callback(&event, desc->context);
-        if (QN_UNLIKELY(core->queue.depth >= core->max_reactions) && core->queue.last != last &&
-            !core->runaway) {
-            cut_off(core, observer);
+        if (core->queue.last != last && !core->runaway) {
+            judge_chain(core, observer, last);
         }
     }
+    core->queue.depth = depth;
     // An observer's qn_defer_begin does not outlast it.
     core->depth -= core->deferrals;
     core->deferrals = deferrals;
@@ -188,8 +211,9 @@ qn_status qn_observer_enable(qn_world *world, const char *name, bool enabled) {
 }
 
 void qn_observers_free(qn_core *core) {
-    for (uint32_t i = 0; i < core->observers.count; i++) {
-        free_observer(core, core->observers.items[i]);
+    // A `release` may remove other observers, so each leaves the list before it is freed.
+    while (core->observers.count > 0) {
+        free_observer(core, core->observers.items[--core->observers.count]);
     }
     qn_heap_free(&core->store.heap, core->observers.items);
 }

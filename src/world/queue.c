@@ -1,10 +1,5 @@
 #include "world/queue.h"
 
-// Deferred calls run on the C stack, each within the queue that the one before set off.
-enum {
-    MOST_NESTED_CALLS = 64
-};
-
 static bool holds_lease(const qn_world *world) {
     return world->lease_ != 0 && world->queue_->lease == world->lease_;
 }
@@ -36,7 +31,10 @@ qn_queue *qn_queue_of(qn_world *world) {
                 "a system that is not exclusive must change the world through its iterator's");
         return NULL;
     }
-    bool has_queue = world->queue_ != NULL && (world->lease_ == 0 || holds_lease(world));
+    // A loop may outlast the qn_defer_begin whose queue it shared.
+    const qn_core *core = world->core_;
+    bool has_queue = world->queue_ != NULL && (world->lease_ == 0 || holds_lease(world)) &&
+                     (world->queue_ != &core->queue || core->depth > 0);
     return has_queue ? world->queue_ : lease_queue(world);
 }
 
@@ -129,6 +127,14 @@ qn_status qn_defer_end(qn_world *world) {
     return qn_call_end(world->core_, QN_OK);
 }
 
+qn_status qn_deferrals_end(qn_core *core) {
+    qn_status status = QN_OK;
+    while (core->deferrals > 0) {
+        status = qn_first_failure(status, qn_defer_end(&core->root));
+    }
+    return status;
+}
+
 typedef struct call_command {
     qn_command command;
     qn_status (*call)(qn_world *world, void *context);
@@ -138,7 +144,7 @@ typedef struct call_command {
 
 static qn_status run_call(qn_core *core, qn_command *command) {
     const call_command *c = (call_command *)command;
-    bool too_deep = core->drains > MOST_NESTED_CALLS;
+    bool too_deep = core->drains > QN_MOST_NESTED_CALLS;
     if ((command->dropped || too_deep) && c->drop != NULL) {
         c->drop(&core->root, c->context);
     }
@@ -148,11 +154,12 @@ static qn_status run_call(qn_core *core, qn_command *command) {
     if (too_deep) {
         core->runaway = true;
         return qn_fail(&core->root, QN_ERROR_CYCLE, "deferred calls set each other off %d deep",
-                       MOST_NESTED_CALLS);
+                       QN_MOST_NESTED_CALLS);
     }
     // Nothing is queued just now, so this only lets the root make changes at once.
     qn_call_end(core, QN_OK);
     qn_status status = c->call(&core->root, c->context);
+    status = qn_first_failure(status, qn_deferrals_end(core));
     qn_call_begin(core);
     return status;
 }

@@ -10,6 +10,9 @@ qn_status qn_queue_apply(qn_core *core, qn_queue *queue);
 // Drops what a queue holds, and frees its memory.
 void qn_queue_free(qn_core *core, qn_queue *queue);
 
+// Ends every qn_defer_begin that a callback has left open, and applies what that queued.
+qn_status qn_deferrals_end(qn_core *core);
+
 // The world for a loop that starts now, outside any system but an exclusive one. It shares the
 // queue of an observer or an exclusive system around it, and otherwise leases one when it first
 // needs it.
