@@ -154,17 +154,29 @@ const char *qn_programs_conflict(qn_core *core, const qn_program *a, const qn_pr
     return find_clash(core, a, b, share_entity);
 }
 
-static bool share_stamps(qn_core *core, side a, side b) {
+static bool compares(const qn_node *node, const qn_info *info) {
+    for (const qn_node *child = node->first; child != NULL; child = child->next) {
+        if (compares(child, info)) {
+            return true;
+        }
+    }
+    return node->kind == QN_NODE_COMPARE && node->info == info;
+}
+
+// A filter reads the values and stamps of rows that a term outside the tables then rules out.
+static bool share_storage(qn_core *core, side a, side b) {
     const qn_info *info = a.access->info != NULL ? a.access->info : b.access->info;
     if (info == NULL) {
         return true;
     }
-    return info->watchers[QN_TRACK_CHANGED] > 0 &&
-           (qn_info_is_outsider(info) || could_meet(core, a, b, true));
+    bool stamped = info->watchers[QN_TRACK_CHANGED] > 0;
+    bool compared = compares(a.program->filter, info) || compares(b.program->filter, info);
+    return (stamped && qn_info_is_outsider(info)) ||
+           ((stamped || compared) && could_meet(core, a, b, true));
 }
 
-const char *qn_programs_share_stamps(qn_core *core, const qn_program *a, const qn_program *b) {
-    return find_clash(core, a, b, share_stamps);
+const char *qn_programs_interfere(qn_core *core, const qn_program *a, const qn_program *b) {
+    return find_clash(core, a, b, share_storage);
 }
 
 static bool share_resource(qn_core *core, side a, side b) {

@@ -8,9 +8,9 @@
 // The name of a component over which two programs conflict, or "*"; null if there is none.
 const char *qn_programs_conflict(qn_core *core, const qn_program *a, const qn_program *b);
 
-// The same for two that reach different entities, but whose change stamps may lie in one block, so
-// that they cannot run side by side either.
-const char *qn_programs_share_stamps(qn_core *core, const qn_program *a, const qn_program *b);
+// The same for two that match different entities, but cannot run side by side either: their change
+// stamps may lie in one block, or a filter may compare values of the rows that the other writes.
+const char *qn_programs_interfere(qn_core *core, const qn_program *a, const qn_program *b);
 
 // The same for one program that could get a value both as a resource and in another way.
 const char *qn_program_aliases_resource(qn_core *core, const qn_program *program);

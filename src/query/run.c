@@ -32,9 +32,7 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     qn_store *store = qn_store_of(world);
     begin_empty(it, m, world);
     if (m == NULL || !qn_query_ready(query, true)) {
-        it->status = m == NULL                        ? QN_OK
-                     : world->mode_ == QN_MODE_LOCKED ? QN_ERROR_STATE
-                                                      : qn_failure(world);
+        it->status = m == NULL ? QN_OK : qn_failure(world);
         return;
     }
     if (world->mode_ != QN_MODE_SYSTEM && m->program.watchers.count > 0) {
@@ -164,7 +162,8 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     if (record == NULL) {
         return QN_DEAD;
     }
-    if (m->idle || m->program.resources_only ||
+    // Another system may be writing the tables that the query cannot match, so none is looked into.
+    if (m->idle || m->program.resources_only || m->verdicts.items[record->table] == QN_NO_ROW ||
         !qn_filter_entity(m->program.filter, store, entity, m->seen)) {
         return QN_UNMATCHED;
     }

@@ -5,12 +5,11 @@ static void write_traits(qn_writer *writer, const qn_system *system) {
     const struct {
         bool has;
         const char *word;
-    } traits[] = {{system->desc.exclusive, "exclusive"},
-                  {system->divided, "parallel"},
-                  {system->desc.main_thread, "main thread"},
-                  {system->desc.spawns, "spawns"},
-                  {!system->enabled, "disabled"},
-                  {system->barred, "cannot run"}};
+    } traits[] = {
+        {system->desc.exclusive, "exclusive"}, {system->divided && !system->tangled, "parallel"},
+        {system->tangled, "parts take turns"}, {system->desc.main_thread, "main thread"},
+        {system->desc.spawns, "spawns"},       {!system->enabled, "disabled"},
+        {system->barred, "cannot run"}};
     for (size_t i = 0; i < QN_COUNT_OF(traits); i++) {
         qn_write_format(writer, "%s%s", traits[i].has ? ", " : "",
                         traits[i].has ? traits[i].word : "");

@@ -99,7 +99,11 @@ qn_status qn_system_check_order(const qn_world *world, const qn_system *system) 
 }
 
 qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system *b) {
-    qn_reason reason = {a->desc.spawns && b->desc.spawns ? "both spawn" : NULL, ""};
+    // What is tied to the main thread has effects outside the world, whose order must hold too.
+    qn_reason reason = {a->desc.spawns && b->desc.spawns             ? "both spawn"
+                        : a->desc.main_thread && b->desc.main_thread ? "both need the main thread"
+                                                                     : NULL,
+                        ""};
     for (size_t i = 0; i <= QN_WHEN; i++) {
         for (size_t j = 0; a->matchers[i] != NULL && j <= QN_WHEN; j++) {
             if (b->matchers[j] == NULL) {
@@ -111,9 +115,9 @@ qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system
             if (name != NULL) {
                 return (qn_reason){"they conflict over ", name};
             }
-            name = reason.text == NULL ? qn_programs_share_stamps(core, x, y) : NULL;
+            name = reason.text == NULL ? qn_programs_interfere(core, x, y) : NULL;
             if (name != NULL) {
-                reason = (qn_reason){"they share the change stamps of ", name};
+                reason = (qn_reason){"they share the storage of ", name};
             }
         }
     }
@@ -177,6 +181,17 @@ static qn_status rebind_system(const qn_world *world, qn_system *system) {
     return system->barred ? QN_ERROR_CONFLICT : QN_OK;
 }
 
+static bool is_tangled(qn_core *core, const qn_system *system) {
+    for (size_t i = 1; system->divided && i < system->query_count; i++) {
+        const qn_matcher *other = system->matchers[i];
+        if (other != NULL &&
+            qn_programs_interfere(core, &system->matchers[0]->program, &other->program) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
     qn_turn *turns = schedule->turns.items;
     qn_status status = QN_OK;
@@ -186,6 +201,7 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
         schedule->has_barred |= turns[i].system->barred && turns[i].system->enabled;
     }
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
+        turns[i].system->tangled = is_tangled(world->core_, turns[i].system);
         place_turn(world->core_, turns, i);
     }
     schedule->revision = qn_store_of(world)->revision;

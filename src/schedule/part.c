@@ -13,13 +13,13 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     part->system = system;
     part->number = system->parts.count;
     part->scope.system = system->desc.name;
-    part->scope.gives_handles = system->desc.spawns;
+    part->scope.gives_handles = system->desc.spawns || system->desc.exclusive;
     part->world = (qn_world){.index_ = &core->store.index,
                              .core_ = core,
                              .queue_ = &part->queue,
                              .scope_ = &part->scope,
                              .mode_ = QN_MODE_SYSTEM};
-    if (core->checks) {
+    if (core->checks && !system->desc.exclusive) {
         qn_checks_install(part);
     }
     // An exclusive system's loops are like any others on the stepping thread.
@@ -82,39 +82,34 @@ static qn_status divide(qn_core *core, qn_system *system, float dt) {
     return QN_OK;
 }
 
-static qn_status keep_error(qn_core *core, const qn_system_part *part, qn_status status) {
-    if (status != QN_OK && !part->system->desc.exclusive) {
-        core->scope.error = part->scope.error;
-    }
-    return status;
-}
-
-qn_status qn_system_begin(qn_core *core, qn_system *system, float dt) {
-    system->part_count = 0;
-    if (!system->enabled || system->retired || system->barred) {
-        return QN_OK;
-    }
+static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
     qn_system_part *part = use_part(core, system, 0, dt);
     if (part == NULL) {
         return qn_fail_memory(&core->root);
     }
     for (size_t i = 0; i < system->query_count; i++) {
-        if (system->matchers[i] != NULL && !qn_matcher_refresh(system->matchers[i], &core->root)) {
-            return qn_failure(&core->root);
+        if (system->matchers[i] != NULL && !qn_matcher_refresh(system->matchers[i], &part->world)) {
+            return qn_failure(&part->world);
         }
     }
     qn_status status = QN_OK;
     if (system->matchers[QN_WHEN] != NULL) {
-        if (!qn_matcher_refresh(system->matchers[QN_WHEN], &core->root)) {
-            return qn_failure(&core->root);
+        if (!qn_matcher_refresh(system->matchers[QN_WHEN], &part->world)) {
+            return qn_failure(&part->world);
         }
         if (!is_due(core, part, &status)) {
-            return keep_error(core, part, status);
+            return status;
         }
     }
     system->runs++;
     system->part_count = !system->divided;
-    return system->divided ? keep_error(core, part, divide(core, system, dt)) : QN_OK;
+    return system->divided ? divide(core, system, dt) : QN_OK;
+}
+
+void qn_system_begin(qn_core *core, qn_system *system, float dt) {
+    system->part_count = 0;
+    bool skipped = !system->enabled || system->retired || system->barred;
+    system->status = skipped ? QN_OK : get_ready(core, system, dt);
 }
 
 void qn_part_run(qn_system_part *part) {
@@ -126,6 +121,8 @@ void qn_part_run(qn_system_part *part) {
     qn_iter it;
     qn_run_begin(&it, query->matcher == NULL ? NULL : query, query->world);
     it.world = &it.cursor_.world;
+    // An exclusive system's world is a loop's, but its failures are the system's like any other's.
+    it.cursor_.world.scope_ = &part->scope;
     it.cursor_.queries = part->queries;
     if (system->divided) {
         qn_run_narrow(&it, part->share);
@@ -139,19 +136,31 @@ void qn_part_run(qn_system_part *part) {
     } else if (it.status == QN_OK && (query->matcher == NULL || !query->matcher->idle)) {
         desc->run(&it, desc->context);
     }
-    part->scope.status = qn_first_failure(part->scope.status, it.status);
+    part->status = it.status;
     if (part->loans != NULL) {
         qn_checks_finish(part);
     }
     part->seconds = timing ? qn_seconds() - start : 0;
 }
 
-qn_status qn_system_end(qn_core *core, qn_system *system) {
-    qn_status status = QN_OK;
+// The message of a step's first failure becomes the world's.
+static qn_status add_failure(qn_core *core, qn_status so_far, const qn_system_part *part) {
+    if (so_far == QN_OK && part->scope.status != QN_OK) {
+        core->scope.error = part->scope.error;
+    }
+    return qn_first_failure(so_far, part->scope.status);
+}
+
+qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status) {
+    if (QN_UNLIKELY(system->status != QN_OK)) {
+        status =
+            system->parts.count > 0 ? add_failure(core, status, system->parts.items[0]) : status;
+        status = qn_first_failure(status, system->status);
+    }
     double seconds = 0;
     for (uint32_t i = 0; i < system->part_count; i++) {
         const qn_system_part *part = system->parts.items[i];
-        status = status != QN_OK ? status : keep_error(core, part, part->scope.status);
+        status = qn_first_failure(add_failure(core, status, part), part->status);
         seconds += part->seconds;
     }
     system->last_seconds = seconds;

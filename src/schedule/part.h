@@ -6,12 +6,13 @@
 
 // On the stepping thread, once all that the system waits for has run. It leaves `part_count` zero
 // for a system that is skipped, also after a failure.
-qn_status qn_system_begin(qn_core *core, qn_system *system, float dt);
+void qn_system_begin(qn_core *core, qn_system *system, float dt);
 
 // On any thread.
 void qn_part_run(qn_system_part *part);
 
-// On the stepping thread, after all of its parts. Returns their first failure.
-qn_status qn_system_end(qn_core *core, qn_system *system);
+// On the stepping thread, after all of its parts. Returns the step's `status` so far, or else the
+// run's first failure.
+qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status);
 
 #endif

@@ -31,6 +31,7 @@ typedef struct qn_system_part {
     qn_world world;
     qn_queue queue;
     qn_query queries[QN_MAX_SYSTEM_QUERIES];
+    qn_status status; // of its iterator
     double seconds;
     qn_arena loans_arena;
     qn_loan *loans;
@@ -52,12 +53,14 @@ struct qn_system {
     bool enabled;
     bool retired; // removed, but perhaps still in a schedule that is running
     bool divided;
-    bool barred; // since components changed, its queries no longer bind, or conflict
+    bool tangled; // its parts read what they write of each other's tables, and so take turns
+    bool barred;  // since components changed, its queries no longer bind, or conflict
     uint64_t checked_revision;
 
-    uint32_t index; // scratch for ordering
-    uint32_t tick;  // of the run that is under way
-    bool at_home;   // in this wave, its parts are not offered to other threads
+    uint32_t index;   // scratch for ordering
+    uint32_t tick;    // of the run that is under way
+    qn_status status; // of getting that run ready
+    bool at_home;     // in this wave, its parts are not offered to other threads
     uint32_t part_count;
     QN_VECTOR(qn_system_part *) parts;
 

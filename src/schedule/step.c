@@ -25,28 +25,23 @@ static void run_parts(const qn_system *system) {
 static void run_exclusive(segment *s) {
     qn_core *core = s->core;
     qn_system *system = s->turns[0].system;
-    note(s, qn_system_begin(core, system, s->dt));
+    qn_system_begin(core, system, s->dt);
     if (system->part_count > 0) {
         core->ambient = &system->parts.items[0]->queue;
         run_parts(system);
         core->ambient = NULL;
-        // What the system began to defer and never ended is due now too.
-        while (core->deferrals > 0) {
-            note(s, qn_defer_end(&core->root));
-        }
+        note(s, qn_deferrals_end(core));
     }
-    note(s, qn_system_end(core, system));
 }
 
 static void run_in_order(segment *s) {
     qn_core *core = s->core;
     for (uint32_t i = 0; i < s->count; i++) {
         qn_system *system = s->turns[i].system;
-        note(s, qn_system_begin(core, system, s->dt));
+        qn_system_begin(core, system, s->dt);
         core->root.mode_ = QN_MODE_LOCKED;
         run_parts(system);
         core->root.mode_ = QN_MODE_DIRECT;
-        note(s, qn_system_end(core, system));
     }
 }
 
@@ -60,7 +55,7 @@ static void work(void *job) {
 
 // Lists a system's parts for any thread to take. Without the memory for that, it stays at home.
 static void offer_parts(qn_scheduler *scheduler, qn_system *system) {
-    system->at_home = system->desc.main_thread ||
+    system->at_home = system->desc.main_thread || system->tangled ||
                       !qn_reserve(&scheduler->core->store.heap, &scheduler->tasks,
                                   (size_t)scheduler->tasks.count + system->part_count);
     for (uint32_t i = 0; !system->at_home && i < system->part_count; i++) {
@@ -77,7 +72,7 @@ static void run_wave(segment *s, uint32_t wave) {
     for (uint32_t i = 0; i < s->count; i++) {
         qn_system *system = s->turns[i].system;
         if (s->turns[i].wave == wave) {
-            note(s, qn_system_begin(core, system, s->dt));
+            qn_system_begin(core, system, s->dt);
             offer_parts(scheduler, system);
             busy_at_home |= system->at_home && system->part_count > 0;
         }
@@ -99,11 +94,6 @@ static void run_wave(segment *s, uint32_t wave) {
     }
     core->store.heap.lock = NULL;
     core->root.mode_ = QN_MODE_DIRECT;
-    for (uint32_t i = 0; i < s->count; i++) {
-        if (s->turns[i].wave == wave) {
-            note(s, qn_system_end(core, s->turns[i].system));
-        }
-    }
 }
 
 static void run_segment(segment *s) {
@@ -126,6 +116,10 @@ static void run_segment(segment *s) {
             run_wave(s, wave);
         }
         core->in_segment = false;
+    }
+    // In the schedule's order and not by wave, so the first failure is that of one thread.
+    for (uint32_t i = 0; i < s->count; i++) {
+        s->status = qn_system_end(core, s->turns[i].system, s->status);
     }
     for (uint32_t i = 0; i < s->count; i++) {
         const qn_system *system = s->turns[i].system;
