@@ -17,12 +17,14 @@ enum {
 typedef struct command_option {
     const char *name; // "--json"
     const char *help;
+    const char *value; // what the help calls its value; null if it takes none
 } command_option;
 
 typedef struct command_arguments {
     char **operands;
     size_t operand_count;
     bool given[MAX_OPTIONS]; // by the option's position in its command
+    const char *values[MAX_OPTIONS];
 } command_arguments;
 
 typedef struct command {
@@ -47,5 +49,6 @@ exit_status command_misused(const command *chosen, const char *complaint, const 
                             const char *nearest);
 
 bool command_asks_help(const char *word);
+void command_print_help(const command *chosen);
 
 #endif

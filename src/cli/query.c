@@ -61,9 +61,9 @@ const command query_command = {
     .example = "quoin query level.yaml 'Health ?Armor, Player | Enemy !Boss'",
     .options =
         {
-            [OPTION_JSON] = {"--json", "Print one JSON object a line"},
-            [OPTION_COUNT] = {"--count", "Print only how many match"},
-            [OPTION_EXPLAIN] = {"--explain", "Print how the query would run"},
+            [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
+            [OPTION_COUNT] = {"--count", "Print only how many match", NULL},
+            [OPTION_EXPLAIN] = {"--explain", "Print how the query would run", NULL},
         },
     .least_operands = 2,
     .most_operands = 2,
