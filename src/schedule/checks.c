@@ -7,12 +7,29 @@ static qn_system_part *part_of(const qn_world *world) {
     return (qn_system_part *)world->scope_;
 }
 
+static bool is_declared(const qn_system_part *part, size_t query, qn_entity entity,
+                        const qn_info *info, bool writes) {
+    const qn_matcher *m = part->system->matchers[query];
+    return m != NULL && qn_program_permits(m->core, &m->program, entity, info, writes);
+}
+
+static bool is_in_batch(const qn_iter *it, const qn_record_ *record) {
+    return record->table == it->cursor_.table_number && record->row - it->cursor_.row < it->count;
+}
+
 static void check_access(const qn_world *world, qn_entity entity, const qn_info *info,
                          bool writes) {
-    qn_system_part *part = part_of(world);
+    const qn_system_part *part = part_of(world);
+    if (part->it != NULL && is_declared(part, 0, entity, info, true) &&
+        !is_in_batch(part->it, qn_record_of(qn_store_of(world), entity))) {
+        qn_fail(world, QN_ERROR_CONFLICT,
+                "undeclared access: the entity %s is outside the batch, and another part of the "
+                "system may be writing its %s",
+                qn_entity_label(entity).text, info->name);
+        return;
+    }
     for (size_t i = 0; i <= QN_WHEN; i++) {
-        const qn_matcher *m = part->system->matchers[i];
-        if (m != NULL && qn_program_permits(world->core_, &m->program, entity, info, writes)) {
+        if (is_declared(part, i, entity, info, writes)) {
             return;
         }
     }
@@ -21,15 +38,42 @@ static void check_access(const qn_world *world, qn_entity entity, const qn_info 
             writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
 }
 
+static void check_root_access(const qn_world *world, qn_entity entity, const qn_info *info,
+                              bool writes) {
+    if (world->mode_ == QN_MODE_LOCKED) {
+        qn_fail(world, QN_ERROR_STATE,
+                "undeclared access: a system that is not exclusive %s %s of the entity %s through "
+                "the world itself, rather than its iterator's",
+                writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
+    }
+}
+
+void qn_checks_guard_root(qn_core *core, bool on) {
+    core->scope.check = on ? check_root_access : NULL;
+    core->root.index_ = on ? &qn_empty_index : &core->store.index;
+}
+
+// A system may ask for the same batch again for each of its rows.
+static bool is_on_loan(const qn_loan *loan, qn_cell first, uint32_t count) {
+    for (int i = 0; loan != NULL && i < QN_MAX_FETCHES; loan = loan->next, i++) {
+        if (loan->first.column == first.column && loan->first.row == first.row &&
+            loan->count == count) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Only a change that someone could miss is worth a copy. Without the memory for one, the rows just
 // go unchecked.
 static void lend(const qn_world *world, qn_cell first, uint32_t count) {
     qn_system_part *part = part_of(world);
+    if (first.column->tracks[QN_TRACK_CHANGED] == NULL || is_on_loan(part->loans, first, count)) {
+        return;
+    }
     size_t bytes = (size_t)count * first.column->size;
-    qn_loan *loan = first.column->tracks[QN_TRACK_CHANGED] == NULL
-                        ? NULL
-                        : qn_arena_take(qn_heap_of(world), &part->loans_arena, sizeof *loan + bytes,
-                                        _Alignof(qn_loan));
+    qn_loan *loan = qn_arena_take(qn_heap_of(world), &part->loans_arena, sizeof *loan + bytes,
+                                  _Alignof(qn_loan));
     if (loan != NULL) {
         *loan = (qn_loan){part->loans, first, count, memcpy(loan + 1, qn_cell_value(first), bytes)};
         part->loans = loan;
@@ -43,13 +87,18 @@ void qn_checks_install(qn_system_part *part) {
     part->world.index_ = &qn_empty_index;
 }
 
-static bool has_unmarked_write(const qn_loan *loan, uint32_t tick) {
+static bool report_unmarked_write(const qn_world *world, const qn_loan *loan) {
     const qn_column *column = loan->first.column;
     for (uint32_t i = 0; i < loan->count; i++) {
         uint32_t row = loan->first.row + i;
-        if (qn_track_get(column->tracks[QN_TRACK_CHANGED], row) < tick &&
+        if (qn_track_get(column->tracks[QN_TRACK_CHANGED], row) < world->tick_ &&
             memcmp(qn_column_at(column, row), loan->before + (size_t)i * column->size,
                    column->size) != 0) {
+            qn_fail(world, QN_ERROR_INVALID,
+                    "a write to %s of the entity %s was never marked; call qn_mark for each row "
+                    "that changes, or use qn_write",
+                    column->info->name,
+                    qn_mention_owner(world, (qn_cell){loan->first.column, row}).text);
             return true;
         }
     }
@@ -58,14 +107,8 @@ static bool has_unmarked_write(const qn_loan *loan, uint32_t tick) {
 
 void qn_checks_finish(qn_system_part *part) {
     const qn_loan *loan = part->loans;
-    while (loan != NULL && !has_unmarked_write(loan, part->world.tick_)) {
+    while (loan != NULL && !report_unmarked_write(&part->world, loan)) {
         loan = loan->next;
-    }
-    if (loan != NULL) {
-        qn_fail(&part->world, QN_ERROR_INVALID,
-                "a write to %s was never marked; call qn_mark for each row that "
-                "changes, or use qn_write",
-                loan->first.column->info->name);
     }
     part->loans = NULL;
     qn_arena_reset(&part->loans_arena);

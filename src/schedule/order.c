@@ -166,15 +166,25 @@ static qn_status check_edges(const qn_world *world, const qn_schedule *schedule,
     return status;
 }
 
+// A failure is reported under the system's name.
+static bool rebind_queries(const qn_world *world, const qn_system *system) {
+    const char *outer = world->scope_->system;
+    world->scope_->system = system->desc.name;
+    bool bound = true;
+    for (size_t i = 0; bound && i <= QN_WHEN; i++) {
+        bound = system->matchers[i] == NULL || qn_matcher_rebind(system->matchers[i], world);
+    }
+    world->scope_->system = outer;
+    return bound;
+}
+
 static qn_status rebind_system(const qn_world *world, qn_system *system) {
     if (system->checked_revision == qn_store_of(world)->revision && !system->barred) {
         return QN_OK;
     }
     system->barred = true;
-    for (size_t i = 0; i <= QN_WHEN; i++) {
-        if (system->matchers[i] != NULL && !qn_matcher_rebind(system->matchers[i], world)) {
-            return qn_failure(world);
-        }
+    if (!rebind_queries(world, system)) {
+        return qn_failure(world);
     }
     system->checked_revision = qn_store_of(world)->revision;
     system->barred = qn_system_check(world, system) != QN_OK;

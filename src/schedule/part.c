@@ -126,6 +126,7 @@ void qn_part_run(qn_system_part *part) {
     it.cursor_.queries = part->queries;
     if (system->divided) {
         qn_run_narrow(&it, part->share);
+        part->it = &it;
         it.part = part->number;
         it.part_count = system->part_count;
     }
@@ -137,6 +138,7 @@ void qn_part_run(qn_system_part *part) {
         desc->run(&it, desc->context);
     }
     part->status = it.status;
+    part->it = NULL;
     if (part->loans != NULL) {
         qn_checks_finish(part);
     }

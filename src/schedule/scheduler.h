@@ -31,7 +31,8 @@ typedef struct qn_system_part {
     qn_world world;
     qn_queue queue;
     qn_query queries[QN_MAX_SYSTEM_QUERIES];
-    qn_status status; // of its iterator
+    const qn_iter *it; // of a divided system, while it runs
+    qn_status status;  // of its iterator
     double seconds;
     qn_arena loans_arena;
     qn_loan *loans;

@@ -1,4 +1,5 @@
 // Running a schedule.
+#include "schedule/checks.h"
 #include "schedule/order.h"
 #include "schedule/part.h"
 #include "storage/watch.h"
@@ -96,39 +97,78 @@ static void run_wave(segment *s, uint32_t wave) {
     core->root.mode_ = QN_MODE_DIRECT;
 }
 
+static void run_waves(segment *s) {
+    uint32_t waves = 0;
+    for (uint32_t i = 0; i < s->count; i++) {
+        waves = QN_MAX(waves, s->turns[i].wave + 1);
+    }
+    for (uint32_t wave = 0; wave < waves; wave++) {
+        run_wave(s, wave);
+    }
+}
+
+static void run_shared(segment *s) {
+    qn_core *core = s->core;
+    core->in_segment = true;
+    if (QN_UNLIKELY(core->checks)) {
+        qn_checks_guard_root(core, true);
+    }
+    if (core->threads == 1) {
+        run_in_order(s);
+    } else {
+        run_waves(s);
+    }
+    if (QN_UNLIKELY(core->checks)) {
+        qn_checks_guard_root(core, false);
+    }
+    core->in_segment = false;
+}
+
+// What fails now is reported under the name of the system that queued it.
+static void apply_queues(segment *s, const qn_system *system) {
+    qn_scope *scope = &s->core->scope;
+    for (uint32_t i = 0; i < system->part_count; i++) {
+        qn_queue *queue = &system->parts.items[i]->queue;
+        if (queue->arena.first != NULL) {
+            const char *outer = scope->system;
+            scope->system = system->desc.name;
+            note(s, qn_queue_apply(s->core, queue));
+            scope->system = outer;
+        }
+    }
+}
+
+// The handler has heard the cause, but nothing tells which system made the call.
+QN_COLD static void note_misuse(segment *s) {
+    s->core->misused = 0;
+    if (s->status == QN_OK) {
+        s->status = qn_error_set(&s->core->scope.error, QN_ERROR_STATE,
+                                 "a system that is not exclusive made a call that failed on the "
+                                 "world itself, rather than on its iterator's");
+    }
+}
+
 static void run_segment(segment *s) {
     qn_core *core = s->core;
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
     uint32_t first_tick = qn_ticks_take(&core->store, s->count);
-    uint32_t waves = 0;
     for (uint32_t i = 0; i < s->count; i++) {
         s->turns[i].system->tick = first_tick + i;
-        waves = QN_MAX(waves, s->turns[i].wave + 1);
     }
     if (s->turns[0].system->desc.exclusive) {
         run_exclusive(s);
     } else {
-        core->in_segment = true;
-        if (core->threads == 1) {
-            run_in_order(s);
-        }
-        for (uint32_t wave = 0; core->threads > 1 && wave < waves; wave++) {
-            run_wave(s, wave);
-        }
-        core->in_segment = false;
+        run_shared(s);
     }
     // In the schedule's order and not by wave, so the first failure is that of one thread.
     for (uint32_t i = 0; i < s->count; i++) {
         s->status = qn_system_end(core, s->turns[i].system, s->status);
     }
+    if (QN_UNLIKELY(core->misused != 0)) {
+        note_misuse(s);
+    }
     for (uint32_t i = 0; i < s->count; i++) {
-        const qn_system *system = s->turns[i].system;
-        for (uint32_t j = 0; j < system->part_count; j++) {
-            qn_queue *queue = &system->parts.items[j]->queue;
-            if (queue->arena.first != NULL) {
-                note(s, qn_queue_apply(core, queue));
-            }
-        }
+        apply_queues(s, s->turns[i].system);
     }
 }
 

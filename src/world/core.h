@@ -53,6 +53,7 @@ typedef struct qn_core {
     uint32_t drains;    // queues that are being applied, one within another
     uint32_t notices;   // events that are being delivered
     uint32_t steps;     // schedules that are running
+    uint32_t misused;   // atomic: whether a call on the root has failed while it was locked
     uint32_t max_reactions;
     uint64_t deep_reactions; // queued far down the chain that is being applied; see observer.c
     bool ran_away;   // a chain has been cut off since the outermost queue began to be applied
@@ -186,5 +187,8 @@ typedef struct qn_mention {
 
 // An entity for a message, with its name if it has one: qn_mention_of(world, entity).text.
 qn_mention qn_mention_of(const qn_world *world, qn_entity entity);
+
+// The same for the entity that a value belongs to; of a link's data, the source.
+qn_mention qn_mention_owner(const qn_world *world, qn_cell cell);
 
 #endif

@@ -8,14 +8,18 @@ const qn_error *qn_last_error(const qn_world *world) {
 }
 
 qn_status qn_report(const qn_world *world) {
-    const qn_core *core = world->core_;
-    qn_error *error = qn_error_of(world);
-    if (world->scope_->system != NULL) {
-        if (world->scope_->status == QN_OK) {
-            world->scope_->status = error->status;
+    static const char label[] = "in system";
+    qn_core *core = world->core_;
+    qn_scope *scope = world->scope_;
+    qn_error *error = &scope->error;
+    if (world->mode_ == QN_MODE_LOCKED) {
+        qn_atomic_store(&core->misused, 1);
+    } else if (scope->system != NULL) {
+        scope->status = scope->status != QN_OK ? scope->status : error->status;
+        // A caller may be passing on the message of a failure that it met.
+        if (strncmp(error->message, label, sizeof label - 1) != 0) {
+            qn_error_set(error, error->status, "%s '%s': %s", label, scope->system, error->message);
         }
-        qn_error_set(error, error->status, "in system '%s': %s", world->scope_->system,
-                     error->message);
     }
     if (core->on_error.report != NULL) {
         qn_mutex *lock = core->store.heap.lock;
@@ -34,10 +38,7 @@ qn_status qn_fail(const qn_world *world, qn_status status, const char *format, .
     // Several threads may be misusing the root at once, so each gets a message of its own.
     qn_scope scope;
     qn_world stand_in = *world;
-    if (world->mode_ == QN_MODE_LOCKED) {
-        scope.system = NULL;
-        stand_in.scope_ = &scope;
-    }
+    stand_in.scope_ = world->mode_ == QN_MODE_LOCKED ? &scope : world->scope_;
     va_list arguments;
     va_start(arguments, format);
     qn_error_set_list(qn_error_of(&stand_in), status, format, arguments);
@@ -46,8 +47,7 @@ qn_status qn_fail(const qn_world *world, qn_status status, const char *format, .
 }
 
 qn_status qn_report_memory(const qn_world *world) {
-    qn_error_memory(qn_error_of(world));
-    return qn_report(world);
+    return qn_fail(world, QN_ERROR_MEMORY, "out of memory");
 }
 
 qn_status qn_report_dead(const qn_world *world, qn_entity entity) {
@@ -124,4 +124,15 @@ qn_mention qn_mention_of(const qn_world *world, qn_entity entity) {
                         name->value);
     }
     return mention;
+}
+
+qn_mention qn_mention_owner(const qn_world *world, qn_cell cell) {
+    const qn_info *info = cell.column->info;
+    if (info->links != NULL) {
+        return qn_mention_of(world, qn_link_at(info->links, cell.row)->source);
+    }
+    const qn_entity *entities =
+        info->sparse != NULL ? info->sparse->entities
+                             : qn_store_of(world)->tables.items[cell.column->table]->entities;
+    return qn_mention_of(world, entities[cell.row]);
 }

@@ -199,7 +199,7 @@ static void a_change_past_the_iterator_is_refused_alike_on_any_threads(void **st
             (qn_system_desc){.name = "a", .run = use_the_world_itself, .context = &attempts[0]});
         add(&test,
             (qn_system_desc){.name = "b", .run = use_the_world_itself, .context = &attempts[1]});
-        qn_step(test.world, 0);
+        assert_status(qn_step(test.world, 0), QN_ERROR_STATE);
         assert_status(attempts[0].status, QN_ERROR_STATE);
         assert_status(attempts[1].status, QN_ERROR_STATE);
         assert_reported(&test, QN_ERROR_STATE, "through its iterator's");
