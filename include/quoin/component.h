@@ -62,7 +62,8 @@ QN_API qn_status qn_component_register_types(qn_world *world, const qn_type *con
 
 // Gives a registered component another layout, as after reloading a game's library, and converts
 // every live value as qn_value_convert does: all of them or none. Converted values count as
-// changed. An `is` cannot change. Refused while anything is queued, and in systems and observers.
+// changed. Its hooks and field options become those given. Its name and its `is` cannot change; a
+// name that is new is simply registered. Refused while anything is queued, and during a step.
 //
 // The values live on under the new hooks, and no hook runs. So it refuses what would need one: a
 // `move` hook, a type with hooks that does not list all its fields, a part with hooks that comes or

@@ -36,6 +36,10 @@ static bool convert_column(qn_column *old, const qn_rows_in_use *used, void *con
             qn_convert(heap, m->new_info.about.type, qn_column_at(&column, done.count),
                        m->old->about.type, qn_column_at(old, done.count), QN_BIRTH_RAW,
                        qn_error_of(m->world)) != QN_OK) {
+            qn_error *error = qn_error_of(m->world);
+            qn_error_set(error, error->status, "on the entity %s: %s",
+                         qn_mention_owner(m->world, (qn_cell){old, done.count}).text,
+                         error->message);
             unmake_values(heap, &column, done);
             return false;
         }
@@ -97,6 +101,17 @@ static qn_status convert_all(qn_world *world, const qn_info *info, const qn_type
     return QN_OK;
 }
 
+// A component's id is the hash of its name, so a new name would leave the values under the old one.
+static qn_status register_new(qn_world *world, const qn_component_desc *desc) {
+    if (desc->was != NULL &&
+        qn_component_get_info(world, qn_component_id(desc->was, strlen(desc->was))) != NULL) {
+        return qn_fail(world, QN_ERROR_CONFLICT,
+                       "cannot migrate %s to the name %s: a live component keeps its name",
+                       desc->was, desc->type->name);
+    }
+    return qn_component_register(world, desc).id != 0 ? QN_OK : qn_failure(world);
+}
+
 qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
     const qn_core *core = world->core_;
     if (world->mode_ != QN_MODE_DIRECT || core->steps > 0 || core->drains > 0 ||
@@ -111,7 +126,7 @@ qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
     qn_info *info = r.existing;
     if (info == NULL) {
         qn_registration_drop(world, &r);
-        return qn_component_register(world, desc).id != 0 ? QN_OK : qn_failure(world);
+        return register_new(world, desc);
     }
     qn_status status = QN_OK;
     if (!qn_type_same_layout(info->about.type, r.type)) {
