@@ -29,6 +29,10 @@ QN_API const char *qn_update_parameter(const qn_update *update, size_t index);
 // that does not suit a field that it goes into.
 QN_API qn_status qn_update_bind(qn_update *update, const char *name, qn_scalar value);
 
+// Describes each pass of a run: which assignments it fuses, and in what arithmetic. It needs the
+// parameters, as a run does. Returns the length, as snprintf, or zero on failure.
+QN_API size_t qn_update_explain(qn_update *update, char *buffer, size_t capacity);
+
 // Applies it to every match, in place, as one run of the query. That marks what it writes as
 // changed and calls no observer. `matches`, unless null, is given their number, or zero on failure.
 //

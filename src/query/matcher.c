@@ -110,22 +110,6 @@ bool qn_matcher_rebind(qn_matcher *m, const qn_world *world) {
     return true;
 }
 
-static bool copy_text(qn_matcher *m, const char **text, qn_error *error) {
-    if (*text == NULL) {
-        return true;
-    }
-    const char *end = *text;
-    while (*end != '\0' && end - *text <= QN_MAX_QUERY_TEXT) {
-        end++;
-    }
-    if (end - *text > QN_MAX_QUERY_TEXT) {
-        return !qn_error_set(error, QN_ERROR_LIMIT, "a query may have at most %d bytes of text",
-                             QN_MAX_QUERY_TEXT);
-    }
-    *text = qn_arena_string(&m->core->store.heap, &m->arena, *text, (size_t)(end - *text));
-    return *text != NULL || !qn_error_memory(error);
-}
-
 // Room for what a writer without a buffer has measured.
 static bool make_buffer(qn_scanner *s, qn_writer *writer) {
     char *buffer = qn_scan_allocate(s, writer->length + 1, 1);
@@ -148,7 +132,7 @@ static bool spell(qn_matcher *m, const qn_query_desc *desc, qn_scanner *s) {
         qn_print_built(&writer, &m->core->store, desc, s->error);
         m->source.text = writer.buffer;
     }
-    return copy_text(m, &m->source.text, s->error);
+    return qn_scan_keep(s, "a query", &m->source.text);
 }
 
 static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_error *error) {
@@ -158,7 +142,8 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_error *error) {
                                     .sort_by = desc->sort_by,
                                     .parents_first = {desc->parents_first.id, NULL}};
     m->descending = desc->descending;
-    if (!spell(m, desc, &s) || !copy_text(m, &m->source.sort_by, error)) {
+    if (!spell(m, desc, &s) ||
+        (desc->sort_by != NULL && !qn_scan_keep(&s, "sort_by", &m->source.sort_by))) {
         return false;
     }
     s.text = s.at = m->source.text;

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <quoin/query.h>
+
 enum {
     SHOWN_AROUND_FAULT = 70
 };
@@ -55,9 +57,9 @@ bool qn_error_point(qn_error *error, const char *text, size_t at) {
     return false;
 }
 
-static bool point(qn_scanner *s) {
-    s->fault = s->at;
-    return qn_error_point(s->error, s->text, (size_t)(s->at - s->text));
+static bool point(qn_scanner *s, size_t at) {
+    s->fault = s->text + at;
+    return qn_error_point(s->error, s->text, at);
 }
 
 bool qn_scan_fail(qn_scanner *s, qn_status status, const char *format, ...) {
@@ -66,7 +68,28 @@ bool qn_scan_fail(qn_scanner *s, qn_status status, const char *format, ...) {
     va_start(arguments, format);
     qn_error_set_list(s->error, status, format, arguments);
     va_end(arguments);
-    return point(s);
+    return point(s, (size_t)(s->at - s->text));
+}
+
+bool qn_scan_fail_at(qn_scanner *s, size_t at, qn_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    qn_error_set_list(s->error, status, format, arguments);
+    va_end(arguments);
+    return point(s, at);
+}
+
+bool qn_scan_keep(qn_scanner *s, const char *what, const char **text) {
+    size_t length = 0;
+    while ((*text)[length] != '\0' && length <= QN_MAX_QUERY_TEXT) {
+        length++;
+    }
+    if (length > QN_MAX_QUERY_TEXT) {
+        return !qn_error_set(s->error, QN_ERROR_LIMIT, "%s may have at most %d bytes of text", what,
+                             QN_MAX_QUERY_TEXT);
+    }
+    *text = qn_arena_string(s->heap, s->arena, *text, length);
+    return *text != NULL || !qn_error_memory(s->error);
 }
 
 bool qn_scan_expected(qn_scanner *s, const char *what) {

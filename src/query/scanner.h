@@ -38,6 +38,13 @@ bool qn_error_point(qn_error *error, const char *text, size_t at);
 bool qn_scan_fail(qn_scanner *s, qn_status status, const char *format, ...) QN_PRINTF(3, 4);
 bool qn_scan_expected(qn_scanner *s, const char *what);
 
+// Fails at an offset in the text.
+bool qn_scan_fail_at(qn_scanner *s, size_t at, qn_status status, const char *format, ...)
+    QN_PRINTF(4, 5);
+
+// Replaces `*text` by a copy, unless it is longer than a query may be. `what` is for the message.
+bool qn_scan_keep(qn_scanner *s, const char *what, const char **text);
+
 // Zeroed memory from the scanner's arena.
 void *qn_scan_allocate(qn_scanner *s, size_t count, size_t size);
 

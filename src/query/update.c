@@ -13,19 +13,11 @@ static bool may_use(const qn_query *query) {
 
 static bool compile(qn_update *update, const char *text, qn_error *error) {
     const qn_heap *heap = &update->matcher->core->store.heap;
-    size_t length = 0;
-    while (text[length] != '\0' && length <= QN_MAX_QUERY_TEXT) {
-        length++;
+    qn_scanner s = {.heap = heap, .arena = &update->arena, .error = error};
+    if (!qn_scan_keep(&s, "an update", &text)) {
+        return false;
     }
-    if (length > QN_MAX_QUERY_TEXT) {
-        return !qn_error_set(error, QN_ERROR_LIMIT, "an update may have at most %d bytes of text",
-                             QN_MAX_QUERY_TEXT);
-    }
-    update->text = qn_arena_string(heap, &update->arena, text, length);
-    if (update->text == NULL) {
-        return !qn_error_memory(error);
-    }
-    qn_scanner s = {update->text, update->text, heap, &update->arena, error, NULL};
+    update->text = s.text = s.at = text;
     if (!qn_update_parse(update, &s) || !qn_update_check(update, error)) {
         return false;
     }
@@ -167,10 +159,7 @@ qn_status qn_update_bind(qn_update *update, const char *name, qn_scalar value) {
     return bound ? QN_OK : qn_report(world);
 }
 
-qn_status qn_update_run(qn_update *update, size_t *matches) {
-    size_t unused;
-    matches = matches == NULL ? &unused : matches;
-    *matches = 0;
+static qn_status make_ready(qn_update *update) {
     if (update == NULL) {
         return QN_ERROR_INVALID;
     }
@@ -178,9 +167,26 @@ qn_status qn_update_run(qn_update *update, size_t *matches) {
         return QN_ERROR_STATE;
     }
     const qn_world *world = update->query->world;
-    if (!follow_components(update, qn_error_of(world)) ||
-        !(update->planned || qn_update_plan(update, world))) {
-        return qn_report(world);
+    bool ready = follow_components(update, qn_error_of(world)) &&
+                 (update->planned || qn_update_plan(update, world));
+    return ready ? QN_OK : qn_report(world);
+}
+
+size_t qn_update_explain(qn_update *update, char *buffer, size_t capacity) {
+    qn_writer writer = qn_writer_make(buffer, capacity);
+    if (make_ready(update) == QN_OK) {
+        qn_update_describe(update, &writer);
+    }
+    return writer.length;
+}
+
+qn_status qn_update_run(qn_update *update, size_t *matches) {
+    size_t unused;
+    matches = matches == NULL ? &unused : matches;
+    *matches = 0;
+    qn_status status = make_ready(update);
+    if (status != QN_OK) {
+        return status;
     }
     size_t count = 0;
     qn_iter it = qn_query_iter(update->query);

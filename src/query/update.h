@@ -53,6 +53,7 @@ typedef struct qn_update_step {
 typedef struct qn_assignment {
     uint32_t target; // its step, which the expression's follow
     uint32_t end;
+    uint32_t text_end;
     bool idle;      // it names a component that is not registered yet
     bool scattered; // some field lies behind a pointer, and a row may lack it
 
@@ -119,6 +120,9 @@ bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
 
 // False if there was no memory for a string, which it reports.
 bool qn_update_batch(qn_update *update, qn_iter *it);
+
+// How a planned update runs, a line for each pass.
+void qn_update_describe(const qn_update *update, qn_writer *writer);
 
 // Also takes it off its query's list.
 void qn_update_free(qn_update *update);

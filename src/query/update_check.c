@@ -10,13 +10,7 @@ typedef struct checker {
     qn_scanner s;
 } checker;
 
-QN_PRINTF(3, 4) static bool refuse(checker *c, uint32_t at, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    qn_error_set_list(c->s.error, QN_ERROR_INVALID, format, arguments);
-    va_end(arguments);
-    return qn_error_point(c->s.error, c->s.text, at);
-}
+#define refuse(c, at, ...) qn_scan_fail_at(&(c)->s, at, QN_ERROR_INVALID, __VA_ARGS__)
 
 static bool is_same_name(const char *a, const char *b) {
     return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
@@ -70,7 +64,8 @@ static bool refuse_unfetched(checker *c, const qn_update_step *step) {
     const qn_reference *reference = &step->reference;
     if (reference->name.text == NULL) {
         return refuse(c, step->at,
-                      "name the component; only a query with one `mut` fetch lets it be left out");
+                      "name the component; it may be left out only if the query has exactly one "
+                      "`mut` fetch");
     }
     if (reference->info == NULL && !c->matcher->source.late) {
         return refuse_unknown(c, reference->name);
@@ -110,9 +105,11 @@ static bool check_reference(checker *c, qn_update_step *step, bool writes) {
         return refuse_unfetched(c, step);
     }
     if (writes && !fetch->mut) {
-        return refuse(c, step->at, "cannot write %s: %s", name,
-                      fetch->relation_name != NULL ? "what a link leads to can only be read"
-                                                   : "the query does not fetch it as `mut`");
+        return fetch->relation_name != NULL
+                   ? refuse(c, step->at, "cannot write %s: what a link leads to can only be read",
+                            name)
+                   : refuse(c, step->at, "cannot write %s unless the query fetches `mut %s%s`",
+                            name, fetch->resource ? "res " : "", name);
     }
     reference->holder = fetch->resource                ? QN_HOLDER_RESOURCE
                         : fetch->relation_name != NULL ? QN_HOLDER_TARGET

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "type/scalar.h"
 
+#include <math.h>
+
 typedef struct parser {
     qn_scanner *s;
     qn_update *update;
@@ -78,9 +80,8 @@ static bool emit_parameter(parser *p, uint32_t at, const char *name, bool bare) 
         }
     }
     if (update->names.count == QN_MAX_UPDATE_PARAMETERS) {
-        p->s->at = p->s->text + at;
-        return qn_scan_fail(p->s, QN_ERROR_LIMIT, "an update may have at most %d parameters",
-                            QN_MAX_UPDATE_PARAMETERS);
+        return qn_scan_fail_at(p->s, at, QN_ERROR_LIMIT, "an update may have at most %d parameters",
+                               QN_MAX_UPDATE_PARAMETERS);
     }
     if (!qn_push(p->s->heap, &update->names, (qn_update_name){.name = name})) {
         return !qn_error_memory(p->s->error);
@@ -148,6 +149,15 @@ static bool parse_named(parser *p) {
                                      : emit_parameter(p, step.at, reference->name.text, true);
 }
 
+static bool take_as_number(const qn_scanner *s, qn_literal *name) {
+    bool infinite = strcmp(name->value.as.string, "inf") == 0;
+    if ((!infinite && strcmp(name->value.as.string, "nan") != 0) || begins_path(s->at)) {
+        return false;
+    }
+    *name = (qn_literal){qn_scalar_real(infinite ? HUGE_VAL : (double)NAN), false, name->at};
+    return true;
+}
+
 static bool parse_operand(parser *p) {
     qn_scanner *s = p->s;
     qn_update_step step = make_step(QN_OPERATION_VALUE, position(p));
@@ -163,7 +173,7 @@ static bool parse_operand(parser *p) {
     if (!begins_path(start) && !qn_scan_literal(s, &step.literal)) {
         return false;
     }
-    if (begins_path(start) || step.literal.bare) {
+    if (begins_path(start) || (step.literal.bare && !take_as_number(s, &step.literal))) {
         s->at = start;
         return parse_named(p);
     }
@@ -230,6 +240,7 @@ static bool parse_assignment(parser *p) {
         return false;
     }
     assignment.end = p->update->steps.count;
+    assignment.text_end = position(p);
     p->stacked = 0;
     return qn_push(p->s->heap, &p->update->assignments, assignment) ||
            !qn_error_memory(p->s->error);

@@ -16,6 +16,8 @@ static qn_scalar value_of(const qn_update *update, const qn_update_step *step) {
 // Values are checked when they are bound, but a type may have changed since.
 static bool check_parameters(const qn_update *update, const qn_assignment *assignment,
                              qn_error *error) {
+    qn_kind kind = update->steps.items[assignment->target].reference.field.type->kind;
+    bool takes_text = kind == QN_KIND_STRING || kind == QN_KIND_ENTITY;
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         const qn_update_step *step = &update->steps.items[i];
         if (!qn_step_is_parameter(step)) {
@@ -24,7 +26,8 @@ static bool check_parameters(const qn_update *update, const qn_assignment *assig
         const qn_update_name *parameter = &update->names.items[step->parameter];
         if (!parameter->bound) {
             qn_error_set(error, QN_ERROR_STATE, "the parameter $%s has not been given a value%s",
-                         parameter->name, step->literal.bare ? "; text needs quotes" : "");
+                         parameter->name,
+                         step->literal.bare && takes_text ? "; text needs quotes" : "");
             return qn_error_point(error, update->text, step->at);
         }
         if (!qn_update_accepts(update, assignment, step, parameter->value, error)) {

@@ -5,6 +5,7 @@
 
 // Values of an assignment that are worked on together. A fused one has several for each row.
 typedef struct chunk {
+    qn_iter *it;
     size_t first;
     size_t count;
     bool *skipped; // of a scattered assignment: the rows that lack one of its fields
@@ -15,7 +16,7 @@ static char *register_at(const qn_update *update, size_t index) {
 }
 
 // Where the values that hold the field begin; null if the batch has none.
-static const void *find_values(qn_iter *it, qn_update_step *step, bool writes) {
+static const void *find_values(qn_iter *it, qn_update_step *step, bool writes, bool scattered) {
     const qn_reference *reference = &step->reference;
     if (reference->holder == QN_HOLDER_ENTITY) {
         return it->entities;
@@ -30,17 +31,29 @@ static const void *find_values(qn_iter *it, qn_update_step *step, bool writes) {
         return writes ? qn_write_resource_id(it, component, QN_ANY_SIZE)
                       : qn_read_resource_id(it, component, QN_ANY_SIZE);
     }
-    return writes ? qn_write_id(it, component, QN_ANY_SIZE)
-                  : qn_read_id(it, component, QN_ANY_SIZE);
+    if (!writes) {
+        return qn_read_id(it, component, QN_ANY_SIZE);
+    }
+    return scattered ? qn_write_unmarked_id(it, component, QN_ANY_SIZE)
+                     : qn_write_id(it, component, QN_ANY_SIZE);
 }
 
-static bool locate(qn_iter *it, qn_update_step *step, bool writes, bool fused) {
+// A scattered assignment may skip some rows of a batch, so it marks the others one by one.
+static void mark_row(qn_iter *it, const qn_update_step *target, size_t row) {
+    if (target->reference.holder == QN_HOLDER_MATCH) {
+        qn_mark_id(it, target->reference.info->about.component, row);
+    }
+}
+
+static bool locate(qn_iter *it, const qn_assignment *assignment, qn_update_step *step,
+                   bool writes) {
     const qn_reference *reference = &step->reference;
     const qn_type *type = reference->field.type;
-    char *values = (char *)find_values(it, step, writes);
+    char *values = (char *)find_values(it, step, writes, assignment->scattered);
     if (values == NULL) {
         return false;
     }
+    bool fused = assignment->width > 1;
     size_t stride = reference->holder == QN_HOLDER_RESOURCE          ? 0
                     : fused || reference->holder == QN_HOLDER_ENTITY ? type->size
                                                                      : reference->info->size;
@@ -54,7 +67,7 @@ static bool locate_all(qn_update *update, const qn_assignment *assignment, qn_it
     for (uint32_t i = assignment->end; i-- > assignment->target;) {
         qn_update_step *step = &update->steps.items[i];
         if (step->operation == QN_OPERATION_FIELD &&
-            !locate(it, step, i == assignment->target, assignment->width > 1)) {
+            !locate(it, assignment, step, i == assignment->target)) {
             return false;
         }
     }
@@ -137,6 +150,7 @@ static void compute_scattered(const qn_update *update, const qn_assignment *assi
         if (field != NULL) {
             assignment->kernels->store((qn_lane){field, size, target->lane.kind},
                                        update->registers + i * assignment->kernels->size, 1);
+            mark_row(part.it, target, part.first + i);
         }
     }
 }
@@ -157,7 +171,7 @@ static void add_scaled(const qn_update *update, const qn_assignment *assignment,
 static void compute(const qn_update *update, const qn_assignment *assignment, chunk all) {
     const qn_update_step *target = &update->steps.items[assignment->target];
     for (size_t done = 0; done < all.count; done += QN_CHUNK) {
-        chunk part = {all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
+        chunk part = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
         if (assignment->scattered) {
             compute_scattered(update, assignment, part);
         } else {
@@ -169,31 +183,35 @@ static void compute(const qn_update *update, const qn_assignment *assignment, ch
 }
 
 // Sets a field that is no number.
-static bool copy(const qn_update *update, const qn_assignment *assignment, chunk all,
-                 const qn_world *world) {
+static bool copy(const qn_update *update, const qn_assignment *assignment, chunk all) {
     const qn_update_step *target = &update->steps.items[assignment->target];
     const qn_type *type = target->reference.field.type;
     for (size_t row = all.first; row < all.first + all.count; row++) {
         char *to = field_of_row(target, row);
         const char *from = field_of_row(target + 1, row);
-        if (to == NULL || from == NULL || to == from) {
+        if (to == NULL || from == NULL) {
+            continue;
+        }
+        if (assignment->scattered) {
+            mark_row(all.it, target, row);
+        }
+        if (to == from) {
             continue;
         }
         if (type->kind != QN_KIND_STRING) {
             qn_copy_bytes(to, from, type->size);
         } else if (strcmp(qn_string_load(to), qn_string_load(from)) != 0 &&
-                   qn_string_set(world, (qn_string *)to, qn_string_load(from)) != QN_OK) {
+                   qn_string_set(all.it->world, (qn_string *)to, qn_string_load(from)) != QN_OK) {
             return false;
         }
     }
     return true;
 }
 
-static bool apply_to_rows(const qn_update *update, size_t first, size_t count,
-                          const qn_world *world) {
+static bool apply_to_rows(const qn_update *update, qn_iter *it, size_t first, size_t count) {
     const qn_assignment *end = update->assignments.items + update->assignments.count;
     for (const qn_assignment *next = update->assignments.items; next < end; next += next->width) {
-        chunk all = {first * next->width, count * next->width, NULL};
+        chunk all = {it, first * next->width, count * next->width, NULL};
         if (!next->present) {
             continue;
         }
@@ -201,7 +219,7 @@ static bool apply_to_rows(const qn_update *update, size_t first, size_t count,
             add_scaled(update, next, all);
         } else if (next->kernels != NULL) {
             compute(update, next, all);
-        } else if (!copy(update, next, all, world)) {
+        } else if (!copy(update, next, all)) {
             return false;
         }
     }
@@ -215,7 +233,7 @@ bool qn_update_batch(qn_update *update, qn_iter *it) {
     }
     for (size_t first = 0, count = 0; first < it->count; first += count) {
         count = QN_MIN(it->count - first, update->rows_at_once);
-        if (!apply_to_rows(update, first, count, it->world)) {
+        if (!apply_to_rows(update, it, first, count)) {
             return false;
         }
     }

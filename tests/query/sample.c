@@ -1,5 +1,8 @@
 #include "sample.h"
 
+#include <stdio.h>
+#include <string.h>
+
 qn_world *sample_world(const fixture *test) {
     qn_world *world = test->world;
     qn_register(world, Health, .is.sparse = test->sparse);
@@ -47,4 +50,20 @@ size_t sample_run(qn_query *query) {
     }
     assert_ok(it.status);
     return visited;
+}
+
+const char *mistake_text(const mistake *made) {
+    static char text[128];
+    snprintf(text, sizeof text, "%s%s", made->before, made->after);
+    return text;
+}
+
+void assert_pointed_out(fixture *test, const mistake *made) {
+    char expected[256];
+    int at = (int)strlen(made->before);
+    assert_reported(test, made->status, made->says);
+    snprintf(expected, sizeof expected, "column %d: ", at + 1);
+    assert_contains(test->error.message, expected);
+    snprintf(expected, sizeof expected, "\n  %s\n  %*s^", mistake_text(made), at, "");
+    assert_contains(test->error.message, expected);
 }

@@ -30,4 +30,17 @@ void check_visits(qn_query *query, const qn_entity *expected, size_t count, cons
 // Runs the query to its end, and returns how many entities it visited.
 size_t sample_run(qn_query *query);
 
+typedef struct mistake {
+    const char *before; // the text up to the caret
+    const char *after;
+    qn_status status;
+    const char *says;
+} mistake;
+
+// It lasts until the next call.
+const char *mistake_text(const mistake *made);
+
+// Claims the error, which must also give the column, the text and the caret.
+void assert_pointed_out(fixture *test, const mistake *made);
+
 #endif
