@@ -16,8 +16,7 @@ static bool append(qn_node *group, qn_node *node) {
 }
 
 static bool refuse(qn_binder *b, uint32_t at, const char *name, const char *why) {
-    qn_error_set(b->s.error, QN_ERROR_INVALID, "%s %s", name, why);
-    return qn_error_point(b->s.error, b->s.text, at);
+    return qn_scan_fail_at(&b->s, at, QN_ERROR_INVALID, "%s %s", name, why);
 }
 
 static bool add_splitter(qn_binder *b, const qn_info *info, bool contiguous) {
@@ -71,7 +70,7 @@ static qn_node *bind_target(qn_binder *b, const qn_fetch *fetch, const qn_fetch_
         return NULL;
     }
     bool unused = fetch->optional && note->any == 0;
-    return qn_bind_links_if(b, binding->relation, fetch->ancestor && !unused,
+    return qn_bind_links_if(b, binding->relation, fetch->ancestor && !unused, false,
                             qn_bind_node(b, QN_NODE_WITH, binding->info));
 }
 

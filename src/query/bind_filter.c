@@ -9,6 +9,7 @@
 typedef struct subject {
     qn_where where;
     qn_info *through;
+    bool fanned; // it is one of many targets that are tried in turn
 } subject;
 
 static bool point(qn_binder *b, uint32_t at) {
@@ -54,13 +55,22 @@ qn_node *qn_bind_node(qn_binder *b, qn_node_kind kind, qn_info *info) {
     return node;
 }
 
-static bool add_dynamic(qn_binder *b, qn_node *node, bool transitive) {
+static bool add_dynamic(qn_binder *b, qn_node *node) {
     *b->next_dynamic = node;
     b->next_dynamic = &node->next_dynamic;
-    return !transitive || (node->reach = qn_scan_allocate(&b->s, 1, sizeof(qn_reach))) != NULL;
+    return true;
 }
 
-qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive,
+static bool add_reach(qn_binder *b, qn_node *node, bool transitive) {
+    node->reach = qn_scan_allocate(&b->s, 1, sizeof(qn_reach));
+    if (node->reach == NULL) {
+        return false;
+    }
+    node->reach->transitive = transitive;
+    return add_dynamic(b, node);
+}
+
+qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool ahead,
                           qn_node *target_filter) {
     if (target_filter == NULL) {
         return NULL;
@@ -72,7 +82,7 @@ qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive,
         return node;
     }
     node->first = target_filter;
-    return !transitive || add_dynamic(b, node, true) ? node : NULL;
+    return !(transitive || ahead) || add_reach(b, node, transitive) ? node : NULL;
 }
 
 static bool watch(qn_binder *b, qn_info *info, qn_track_kind kind) {
@@ -96,7 +106,7 @@ static bool bind_comparison(qn_binder *b, qn_node *node) {
         return false;
     }
     if (clause->parameter != QN_NO_INDEX) {
-        return add_dynamic(b, node, false);
+        return add_dynamic(b, node);
     }
     node->value = clause->literal.value;
     double special;
@@ -120,7 +130,7 @@ static bool complete_leaf(qn_binder *b, qn_node *node, subject of) {
     b->program->structural = false;
     if (node->kind == QN_NODE_LINKS_TO) {
         bool by_path = node->clause->parameter == QN_NO_INDEX;
-        return add_dynamic(b, node, node->clause->transitive) &&
+        return (node->clause->transitive ? add_reach(b, node, true) : add_dynamic(b, node)) &&
                (!by_path ||
                 qn_bind_access(b, (qn_access){b->core->name, QN_OF_ANYONE, false, NULL}));
     }
@@ -148,9 +158,11 @@ static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, subject of) {
         info->mark = b->named;
     }
     if (kind == QN_NODE_LINKS_IF) {
-        subject target = {QN_OF_ANYONE,
-                          of.where == QN_OF_MATCH || of.through == info ? info : NULL};
-        return qn_bind_links_if(b, info, clause->transitive,
+        bool many = info != NULL && info->about.is.many;
+        bool ahead = clause->transitive || (many && of.fanned);
+        subject target = {QN_OF_ANYONE, of.where == QN_OF_MATCH || of.through == info ? info : NULL,
+                          !ahead && (many || of.fanned)};
+        return qn_bind_links_if(b, info, clause->transitive, ahead,
                                 bind_clause(b, clause->first, false, target));
     }
     qn_node *node = qn_bind_node(b, kind, info);
@@ -191,5 +203,5 @@ static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated,
 }
 
 qn_node *qn_bind_filter(qn_binder *b, const qn_clause *clause) {
-    return bind_clause(b, clause, false, (subject){QN_OF_MATCH, NULL});
+    return bind_clause(b, clause, false, (subject){QN_OF_MATCH, NULL, false});
 }

@@ -22,7 +22,8 @@ bool qn_bind_access(qn_binder *b, qn_access access);
 qn_node *qn_bind_node(qn_binder *b, qn_node_kind kind, qn_info *info);
 qn_node *qn_bind_filter(qn_binder *b, const qn_clause *clause);
 
-// `relation{target_filter}`.
-qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, qn_node *target_filter);
+// `relation{target_filter}`, worked out before a run if it is `transitive` or `ahead`.
+qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool ahead,
+                          qn_node *target_filter);
 
 #endif

@@ -41,7 +41,7 @@ static const char *name_of(const speller *s, qn_component component, const char 
 
 // Refuses a tree that is too deep or too large before all of it has been walked.
 static bool check_size(const speller *s, int depth, const void *items, size_t count) {
-    if (depth > 2 * QN_MAX_QUERY_DEPTH + 2 || s->writer->length > QN_MAX_QUERY_TEXT) {
+    if (depth > 4 * QN_MAX_QUERY_DEPTH || s->writer->length > QN_MAX_QUERY_TEXT) {
         qn_error_set(s->error, QN_ERROR_LIMIT,
                      "a query may nest at most %d deep, and print as at most %d bytes",
                      QN_MAX_QUERY_DEPTH, QN_MAX_QUERY_TEXT);
@@ -141,7 +141,8 @@ static bool spell_list(const speller *s, const qn_term *term, qn_term_kind as, i
 
 static bool spell_group(const speller *s, const qn_term *term, qn_term_kind parent, int depth) {
     bool none = term->kind == QN_TERM_NONE;
-    bool brackets = none || (term->kind == QN_TERM_ANY && parent == QN_TERM_ALL);
+    bool one_leaf = term->count == 1 && term->terms != NULL && term->terms->kind < QN_TERM_ALL;
+    bool brackets = !one_leaf && (none || (term->kind == QN_TERM_ANY && parent == QN_TERM_ALL));
     qn_write_format(s->writer, "%s%s", none ? "!" : "", brackets ? "(" : "");
     bool spelt = spell_list(s, term, none ? QN_TERM_ANY : term->kind, depth);
     qn_write_text(s->writer, brackets ? ")" : "");
@@ -169,7 +170,8 @@ static bool spell_term(const speller *s, const qn_term *term, qn_term_kind paren
     }
     bool to_one = term->kind == QN_TERM_LINKS_TO;
     qn_write_format(s->writer, "%s%c", term->transitive ? "+" : "", to_one ? '[' : '{');
-    bool spelt = to_one ? spell_value(s, term) : spell_list(s, term, QN_TERM_ALL, depth);
+    qn_term_kind joined = term->count == 1 ? QN_TERM_ANY : QN_TERM_ALL; // one needs no brackets
+    bool spelt = to_one ? spell_value(s, term) : spell_list(s, term, joined, depth);
     qn_write_text(s->writer, to_one ? "]" : "}");
     return spelt;
 }

@@ -22,7 +22,7 @@ static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *no
     }
     qn_write_format(writer, "%s%s", node->kind == QN_NODE_RESOURCE ? "res " : "", node->info->name);
     if (node->kind == QN_NODE_LINKS_IF) {
-        qn_write_text(writer, node->reach != NULL ? "+{" : "{");
+        qn_write_text(writer, node->reach != NULL && node->reach->transitive ? "+{" : "{");
         write_node(writer, m, node->first, false);
         qn_write_text(writer, "}");
     }

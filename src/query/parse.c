@@ -257,25 +257,39 @@ static qn_clause *parse_term(qn_parser *p) {
     return negations % 2 == 1 ? qn_clause_negate(p, clause) : clause;
 }
 
-static qn_clause *parse_branch(qn_parser *p) {
+// `*idle` is set to where it begins if it has nothing but allow(...).
+static qn_clause *parse_branch(qn_parser *p, const char **idle) {
     qn_clause *all = qn_clause_make(p, QN_TERM_ALL, (qn_word){0});
+    qn_scan_peek(p->s);
+    const char *start = p->s->at;
     char next;
     do {
+        qn_scanner ahead = *p->s;
+        start = accept_call(&ahead, "allow") ? start : NULL;
         if (all == NULL || !qn_clause_append(all, parse_term(p))) {
             return NULL;
         }
         next = qn_scan_peek(p->s);
     } while (qn_is_name_start(next) || (next != '\0' && strchr("!(+>", next) != NULL));
+    *idle = start != NULL ? start : *idle;
     return qn_clause_finish(all);
 }
 
 static qn_clause *parse_filter(qn_parser *p) {
     qn_clause *any = qn_clause_make(p, QN_TERM_ANY, (qn_word){0});
+    const char *idle = NULL;
+    size_t branches = 0;
     do {
-        if (any == NULL || !qn_clause_append(any, parse_branch(p))) {
+        if (any == NULL || !qn_clause_append(any, parse_branch(p, &idle))) {
             return NULL;
         }
+        branches++;
     } while (qn_scan_accept(p->s, "|"));
+    if (idle != NULL && branches > 1) {
+        qn_scan_fail_at(p->s, (size_t)(idle - p->s->text), QN_ERROR_INVALID,
+                        "allow(...) tests nothing, so it cannot be an alternative of its own");
+        return NULL;
+    }
     return qn_clause_finish(any);
 }
 
@@ -304,7 +318,9 @@ static bool parse_own_spelling(qn_parser *p) {
         }
         qn_scan_expected(s, "a fetch, or a comma before the filter");
     }
-    if (s->error->status != QN_ERROR_INVALID) {
+    // A filter may begin with more names than there may be fetches.
+    bool too_many = s->error->status == QN_ERROR_LIMIT && strpbrk(s->text, "|!(+>.[{") != NULL;
+    if (s->error->status != QN_ERROR_INVALID && !too_many) {
         return false;
     }
     qn_error as_fetches = *s->error;
@@ -315,7 +331,7 @@ static bool parse_own_spelling(qn_parser *p) {
     if (parse_filter_to_end(p)) {
         return true;
     }
-    if (s->error->status == QN_ERROR_INVALID && s->fault < fetches_fault) {
+    if (s->error->status == QN_ERROR_INVALID && (too_many || s->fault < fetches_fault)) {
         *s->error = as_fetches;
     }
     return false;

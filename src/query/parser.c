@@ -35,18 +35,6 @@ static bool covers(const qn_fetch *all, const qn_fetch_note *note, const qn_fetc
     return true;
 }
 
-static bool fail_at(qn_parser *p, uint32_t at, qn_status status, const char *format, ...)
-    QN_PRINTF(4, 5);
-
-static bool fail_at(qn_parser *p, uint32_t at, qn_status status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    qn_error_set_list(p->s->error, status, format, arguments);
-    va_end(arguments);
-    p->s->fault = p->s->text + at;
-    return qn_error_point(p->s->error, p->s->text, at);
-}
-
 bool qn_parser_add_fetch(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
     size_t of_targets = fetch.relation_name != NULL;
     fetch.optional |= note.any != 0 && fetch.kind == QN_FETCH_VALUE;
@@ -56,13 +44,14 @@ bool qn_parser_add_fetch(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
                     old->resource == fetch.resource && old->ancestor == fetch.ancestor &&
                     same_text(old->relation_name, fetch.relation_name);
         if (same && fetch.kind == QN_FETCH_ALL) {
-            return fail_at(p, note.at, QN_ERROR_CONFLICT, "a query may have only one '*'");
+            return qn_scan_fail_at(p->s, note.at, QN_ERROR_CONFLICT,
+                                   "a query may have only one '*'");
         }
         if ((old->mut || fetch.mut) &&
             (same || covers(old, &p->notes[i], &fetch) || covers(&fetch, &note, old))) {
-            return fail_at(p, note.at, QN_ERROR_CONFLICT,
-                           "%s is written, and fetched again from the same entity",
-                           fetch.name != NULL ? fetch.name : old->name);
+            return qn_scan_fail_at(p->s, note.at, QN_ERROR_CONFLICT,
+                                   "%s is written, and fetched again from the same entity",
+                                   fetch.name != NULL ? fetch.name : old->name);
         }
         if (same && note.any == 0 && p->notes[i].any == 0) {
             old->optional &= fetch.optional;
@@ -71,9 +60,10 @@ bool qn_parser_add_fetch(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
         of_targets += old->relation_name != NULL;
     }
     if (p->syntax->fetch_count == QN_MAX_FETCHES || of_targets > QN_MAX_TARGET_FETCHES) {
-        return fail_at(p, note.at, QN_ERROR_LIMIT,
-                       "a query may have at most %d fetches, and %d from the targets of links",
-                       QN_MAX_FETCHES, QN_MAX_TARGET_FETCHES);
+        return qn_scan_fail_at(
+            p->s, note.at, QN_ERROR_LIMIT,
+            "a query may have at most %d fetches, and %d from the targets of links", QN_MAX_FETCHES,
+            QN_MAX_TARGET_FETCHES);
     }
     p->fetches[p->syntax->fetch_count] = fetch;
     p->notes[p->syntax->fetch_count++] = note;
@@ -115,8 +105,9 @@ static bool same_clause(const qn_clause *a, const qn_clause *b) {
     const qn_scalar *y = &b->literal.value;
     if (a->hash != b->hash || a->kind != b->kind || a->transitive != b->transitive ||
         a->compare != b->compare || a->parameter != b->parameter ||
-        !same_text(a->name.text, b->name.text) || !same_text(a->path.text, b->path.text) ||
-        x->kind != y->kind || qn_scalar_order(*x, *y) != 0) {
+        a->literal.bare != b->literal.bare || !same_text(a->name.text, b->name.text) ||
+        !same_text(a->path.text, b->path.text) || x->kind != y->kind ||
+        qn_scalar_order(*x, *y) != 0) {
         return false;
     }
     for (a = a->first, b = b->first; a != NULL && b != NULL; a = a->next, b = b->next) {
@@ -127,32 +118,44 @@ static bool same_clause(const qn_clause *a, const qn_clause *b) {
     return a == b;
 }
 
-static void append_one(qn_clause *group, qn_clause *clause) {
-    qn_clause **place = &group->first;
-    while (*place != NULL && ((*place)->hash != clause->hash || !same_clause(*place, clause))) {
-        place = &(*place)->next;
-    }
-    if (*place == NULL) {
-        clause->next = NULL;
-        *place = clause;
-    }
-}
-
 bool qn_clause_append(qn_clause *group, qn_clause *clause) {
     if (clause == NULL) {
         return false;
     }
-    if (clause->kind != group->kind) {
-        append_one(group, clause);
-    } else if (group->first == NULL) {
-        group->first = clause->first;
-    } else {
-        for (qn_clause *child = clause->first, *next; child != NULL; child = next) {
-            next = child->next;
-            append_one(group, child);
-        }
+    bool flattened = clause->kind == group->kind;
+    qn_clause *next = flattened ? clause->first : clause;
+    while (next != NULL) {
+        qn_clause *child = next;
+        next = flattened ? child->next : NULL;
+        child->next = NULL;
+        *(group->last == NULL ? &group->first : &group->last->next) = child;
+        group->last = child;
     }
     return true;
+}
+
+static void drop_repeats(qn_clause *group) {
+    qn_clause *buckets[1024];
+    size_t size = 0;
+    for (const qn_clause *child = group->first; child != NULL; child = child->next) {
+        if (size < QN_COUNT_OF(buckets)) {
+            buckets[size++] = NULL;
+        }
+    }
+    for (qn_clause **place = &group->first; size > 1 && *place != NULL;) {
+        qn_clause *child = *place;
+        qn_clause **rival = &buckets[(child->hash ^ child->hash >> 32) % size];
+        while (*rival != NULL && !same_clause(*rival, child)) {
+            rival = &(*rival)->rival;
+        }
+        if (*rival != NULL) {
+            *place = child->next;
+        } else {
+            *rival = child;
+            child->rival = NULL;
+            place = &child->next;
+        }
+    }
 }
 
 static uint64_t hash_word(uint64_t hash, const char *text) {
@@ -164,12 +167,14 @@ qn_clause *qn_clause_finish(qn_clause *clause) {
         return NULL;
     }
     bool is_group = clause->kind == QN_TERM_ALL || clause->kind == QN_TERM_ANY;
+    drop_repeats(clause);
     if (is_group && clause->first != NULL && clause->first->next == NULL) {
         return clause->first;
     }
     const qn_scalar *value = &clause->literal.value;
     uint64_t hash = qn_hash_step(QN_HASH_START, clause->kind);
     hash = hash_word(hash_word(hash, clause->name.text), clause->path.text);
+    hash = qn_hash_step(hash, clause->parameter);
     if (value->kind == QN_SCALAR_STRING) {
         hash = hash_word(hash, value->as.string);
     } else if (qn_scalar_is_number(*value)) {

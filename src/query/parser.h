@@ -24,10 +24,10 @@ bool qn_parser_allow(qn_parser *p, qn_word name);
 qn_clause *qn_clause_make(qn_parser *p, qn_term_kind kind, qn_word name);
 qn_clause *qn_clause_negate(qn_parser *p, qn_clause *clause);
 
-// Adds a finished clause to a group, flattening it and dropping repeats.
+// Adds a finished clause to a group, flattening it.
 bool qn_clause_append(qn_clause *group, qn_clause *clause);
 
-// Finishes a clause. A group of one becomes that one.
+// Finishes a clause. A group loses its repeats, and a group of one becomes that one.
 qn_clause *qn_clause_finish(qn_clause *clause);
 
 // After `Query<`.

@@ -105,7 +105,7 @@ static bool find_reach(const qn_matcher *m, const qn_node *node) {
     }
     reach->entities.count = 0;
     bool found = seed_reach(m, node);
-    for (uint32_t i = 0; found && i < reach->entities.count; i++) {
+    for (uint32_t i = 0; found && reach->transitive && i < reach->entities.count; i++) {
         found = reach_sources(&store->heap, reach, links, reach->entities.items[i]);
     }
     reach->version = found ? version : 0;

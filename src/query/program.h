@@ -20,13 +20,15 @@ typedef enum qn_node_kind {
     QN_NODE_RESOURCE, // the resource is present
 } qn_node_kind;
 
-// The entities that pass a transitive term, worked out before a run.
+// The entities that pass a term on links, worked out before a run: a transitive one, or one that
+// would otherwise be tested once for every way to an entity.
 typedef struct qn_reach {
     QN_VECTOR(qn_entity) entities; // nearest first
     QN_VECTOR(uint32_t) rounds;    // by slot: equal to `round` for those entities
     uint32_t round;
     uint64_t version; // of the links or the store, when it was worked out
     qn_entity target;
+    bool transitive;
 } qn_reach;
 
 // A filter, with negation only on its leaves.
@@ -40,7 +42,7 @@ typedef struct qn_node {
     const qn_clause *clause; // null for what a fetch implies
     qn_field_path field;
     qn_scalar value; // that is compared with, or the target
-    qn_reach *reach; // if it is transitive
+    qn_reach *reach;
     struct qn_node *next_dynamic;
 } qn_node;
 

@@ -19,6 +19,8 @@ typedef struct qn_clause {
     uint64_t hash;
     struct qn_clause *first;
     struct qn_clause *next;
+    struct qn_clause *last;  // child, while it is put together
+    struct qn_clause *rival; // a sibling with a like hash, while repeats are dropped
 } qn_clause;
 
 // What goes with a qn_fetch.
