@@ -40,16 +40,16 @@ QN_API qn_status qn_clear(qn_world *world, qn_entity entity);
 QN_API bool qn_alive(const qn_world *world, qn_entity entity);
 
 // qn_set(world, entity, Position, {1, 2}) adds the component or replaces its value.
-#define qn_set(world, entity, ...) qn_set_id(world, entity, QN_GIVEN_(__VA_ARGS__))
+#define qn_set(world, entity, ...) qn_set_inline_(world, entity, QN_GIVEN_(__VA_ARGS__))
 QN_API qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
                            const void *data);
 
 // Adds the component with its defaults, unless the entity has it.
-#define qn_add(world, entity, T) qn_add_id(world, entity, QN_ID(T))
+#define qn_add(world, entity, T) qn_add_inline_(world, entity, QN_SIZED_(T))
 QN_API qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component);
 
 // Removes the component, if the entity has it.
-#define qn_remove(world, entity, T) qn_remove_id(world, entity, QN_ID(T))
+#define qn_remove(world, entity, T) qn_remove_inline_(world, entity, QN_SIZED_(T))
 QN_API qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component);
 
 // Whether the entity has the component, or a link of the relation. A dead entity has nothing.
@@ -63,7 +63,7 @@ QN_API const void *qn_get_id(const qn_world *world, qn_entity entity, qn_compone
 
 // The same for writing in place, never queued. It marks the value as changed and calls no observer.
 // Change a string or a list in it with qn_string_set and qn_list_resize.
-#define qn_get_mut(world, entity, T) QN_WRITES_(T, qn_get_mut_id(world, entity, QN_SIZED_(T)))
+#define qn_get_mut(world, entity, T) QN_WRITES_(T, qn_get_mut_inline_(world, entity, QN_SIZED_(T)))
 QN_API void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size);
 
 // Remembers where a component is, for many reads in a row. It is right for as long as `world`
@@ -108,6 +108,60 @@ QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,
                                               index->record_count, entity, size)
                             : NULL;
     return QN_LIKELY(value != NULL) ? value : qn_get_id(world, entity, component, size);
+}
+
+QN_INLINE void *qn_get_mut_inline_(qn_world *world, qn_entity entity, qn_component component,
+                                   size_t size) {
+    size_t place = qn_index_place_(world->index_, component, size);
+    void *value = QN_LIKELY(place != QN_PLACES_) && qn_may_change_(world, entity)
+                      ? qn_overwrite_at_(world->index_, entity, component, size, place)
+                      : NULL;
+    return QN_LIKELY(value != NULL) ? value : qn_get_mut_id(world, entity, component, size);
+}
+
+QN_INLINE qn_status qn_set_inline_(qn_world *world, qn_entity entity, qn_component component,
+                                   size_t size, const void *data) {
+    if (!qn_may_change_(world, entity) || data == NULL || size == 0) {
+        return qn_set_id(world, entity, component, size, data);
+    }
+    const qn_index_ *index = world->index_;
+    size_t place = qn_index_place_(index, component, size);
+    void *value = place != QN_PLACES_
+                      ? qn_overwrite_at_(index, entity, component, size, place)
+                      : qn_sparse_put_(qn_index_sparse_(index, component, size), entity, size);
+    if (value == NULL) {
+        return place != QN_PLACES_ ? qn_put_at_(world, entity, place, data)
+                                   : qn_set_id(world, entity, component, size, data);
+    }
+    memmove(value, data, size);
+    return QN_OK;
+}
+
+QN_INLINE qn_status qn_add_inline_(qn_world *world, qn_entity entity, qn_component component,
+                                   size_t size) {
+    if (qn_may_change_(world, entity)) {
+        size_t place = qn_index_place_(world->index_, component, size);
+        if (place != QN_PLACES_) {
+            return qn_put_at_(world, entity, place, NULL);
+        }
+        if (size == 0 &&
+            qn_sparse_put_(qn_index_sparse_(world->index_, component, 0), entity, 0) != NULL) {
+            return QN_OK;
+        }
+    }
+    return qn_add_id(world, entity, component);
+}
+
+QN_INLINE qn_status qn_remove_inline_(qn_world *world, qn_entity entity, qn_component component,
+                                      size_t size) {
+    if (world->mode_ == 0 &&
+        qn_sparse_remove_(qn_index_sparse_(world->index_, component, size), entity, size)) {
+        return QN_OK;
+    }
+    size_t place = qn_index_place_(world->index_, component, size);
+    return place != QN_PLACES_ && qn_may_change_(world, entity)
+               ? qn_remove_at_(world, entity, place)
+               : qn_remove_id(world, entity, component);
 }
 
 QN_INLINE const void *qn_access_(qn_accessor accessor, qn_entity entity, qn_component component,

@@ -74,7 +74,7 @@ QN_NOINLINE static void mark_batch(const qn_iter *it, qn_cell cell) {
     const qn_sparse *sparse = cell.column->info->sparse;
     qn_track_mark_range(
         cell.column->tracks[QN_TRACK_CHANGED], cell.row, cell.row + (uint32_t)it->count,
-        sparse != NULL ? sparse->count : it->cursor_.table->count, qn_write_tick(world_of(it)));
+        sparse != NULL ? sparse->set.count : it->cursor_.table->count, qn_write_tick(world_of(it)));
 }
 
 void *qn_write_id(qn_iter *it, qn_component component, size_t size) {

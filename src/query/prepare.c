@@ -1,5 +1,6 @@
 // What a query works out before a run.
 #include "query/plan.h"
+#include "storage/watch.h"
 #include "type/scalar.h"
 
 static void list_tables(qn_matcher *m) {
@@ -153,7 +154,7 @@ static uint64_t merit(const qn_matcher *m, const qn_node *node) {
     for (uint32_t i = 0; i < m->tables.count; i++) {
         rows += m->tables.items[i].table->count;
     }
-    uint64_t cost = 4 * (uint64_t)node->info->sparse->count;
+    uint64_t cost = 4 * (uint64_t)node->info->sparse->set.count;
     return cost < rows ? rows - cost : 0;
 }
 
@@ -193,6 +194,7 @@ bool qn_query_ready(const qn_query *query, bool for_run) {
             m->text);
         return false;
     }
+    qn_notes_settle(&m->core->store);
     if (world->mode_ != QN_MODE_SYSTEM && !qn_matcher_refresh(m, world)) {
         return false;
     }

@@ -49,9 +49,9 @@ static qn_entity next_candidate(const qn_cursor_ *c, uint32_t *position) {
         const qn_sparse *sparse = info->sparse;
         if (kind != QN_TRACK_KINDS) {
             *position =
-                qn_track_next(sparse->column.tracks[kind], *position, sparse->count, c->since);
+                qn_track_next(sparse->column.tracks[kind], *position, sparse->set.count, c->since);
         }
-        return *position < sparse->count ? sparse->entities[(*position)++] : 0;
+        return *position < sparse->set.count ? sparse->set.entities[(*position)++] : 0;
     }
     const qn_index_ *index = &c->matcher->core->store.index;
     uint32_t end = QN_MIN(info->links->ends.capacity, index->record_count);
@@ -138,10 +138,27 @@ static void choose_lead(qn_cursor_ *c) {
     }
 }
 
+// Scattered changes are handed out one by one, too far apart for their cache misses to overlap.
+static void prefetch_changes(const qn_cursor_ *c, uint32_t group, uint64_t blocks) {
+    const qn_column *column = qn_column_in(c->matcher->program.lead->info, c->table->number);
+    for (; blocks != 0; blocks &= blocks - 1) {
+        uint32_t first = group + qn_lowest_bit(blocks) * QN_BLOCK;
+        uint64_t rows = c->lead->blocks[first / QN_BLOCK].mask;
+        for (int i = 0; i < 3; i++) {
+            uint32_t row = first + qn_lowest_bit(rows | UINT64_C(1) << 63);
+            QN_PREFETCH(qn_column_at(column, rows == 0 || row >= c->span_end ? first : row));
+            rows &= rows - 1;
+        }
+    }
+}
+
 // Moves on, from the group that begins at `first`, to one that may have matches.
 QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     const qn_program *program = &c->matcher->program;
     uint64_t blocks = 0;
+    if (c->lead != NULL) {
+        first = qn_track_skip_groups(c->lead, first, c->span_end, c->since);
+    }
     for (; blocks == 0 && first < c->span_end; first += QN_GROUP) {
         blocks = within_span(c, first, QN_BLOCK);
         if (c->lead != NULL) {
@@ -153,6 +170,9 @@ QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     }
     c->group = first - QN_GROUP;
     c->blocks = blocks;
+    if (c->lead != NULL && !c->matcher->shared) {
+        prefetch_changes(c, c->group, blocks);
+    }
 }
 
 QN_INLINE void enter_block(qn_cursor_ *c, bool cut) {

@@ -1,5 +1,6 @@
 #include "storage/column.h"
 
+#include "storage/sparse.h"
 #include "type/life.h"
 
 enum {
@@ -19,6 +20,14 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
                        .id = info->id,
                        .info = info,
                        .stagger = ordinal * 11 * LINE % PAGE};
+}
+
+void qn_column_publish(const qn_column *column) {
+    if (column->table != 0) {
+        column->info->arrays.items[column->table] = column->data;
+    } else if (column->info->sparse != NULL && column == &column->info->sparse->column) {
+        column->info->sparse->set.values = column->data;
+    }
 }
 
 static char *start_in(const qn_column *column, char *block, size_t slack) {

@@ -36,12 +36,8 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal);
 bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
                        uint32_t capacity);
 
-// Shows inlined reads where the values now lie.
-QN_INLINE void qn_column_publish(const qn_column *column) {
-    if (column->table != 0) {
-        column->info->arrays.items[column->table] = column->data;
-    }
-}
+// Shows inlined calls where the values now lie.
+void qn_column_publish(const qn_column *column);
 
 // Frees the arrays; the values must have been ended.
 void qn_column_free(const qn_heap *heap, qn_column *column);

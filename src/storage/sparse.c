@@ -1,9 +1,13 @@
 #include "storage/sparse.h"
 
-bool qn_sparse_create(const qn_heap *heap, qn_info *info) {
-    info->sparse = qn_heap_zeroed(heap, 1, sizeof(qn_sparse));
+bool qn_sparse_create(qn_store *store, qn_info *info) {
+    info->sparse = qn_heap_zeroed(&store->heap, 1, sizeof(qn_sparse));
     if (info->sparse != NULL) {
         info->sparse->column = qn_column_make(info, (uint32_t)info->id);
+        info->sparse->set = (qn_sparse_){.values = info->sparse->column.data,
+                                         .member_bit = info->member_bit,
+                                         .members = &store->members.items,
+                                         .version = &store->version};
     }
     return info->sparse != NULL;
 }
@@ -11,8 +15,8 @@ bool qn_sparse_create(const qn_heap *heap, qn_info *info) {
 void qn_sparse_free(const qn_heap *heap, qn_sparse *sparse) {
     if (sparse != NULL) {
         qn_column_free(heap, &sparse->column);
-        qn_heap_free(heap, sparse->rows.items);
-        qn_heap_free(heap, sparse->entities);
+        qn_heap_free(heap, sparse->set.rows.items);
+        qn_heap_free(heap, sparse->set.entities);
         qn_heap_free(heap, sparse);
     }
 }
@@ -21,22 +25,22 @@ bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity) {
     const qn_heap *heap = &store->heap;
     size_t slots = (size_t)qn_entity_slot(entity) + 1;
     // The member words cover every slot that `rows` does, so qn_sparse_has_room need not look.
-    if (slots > sparse->rows.capacity &&
+    if (slots > sparse->set.rows.capacity &&
         !(qn_reserve_zeroed(heap, &store->members,
-                            qn_grown_capacity(sparse->rows.capacity, slots)) &&
-          qn_reserve_zeroed(heap, &sparse->rows, slots))) {
+                            qn_grown_capacity(sparse->set.rows.capacity, slots)) &&
+          qn_reserve_zeroed(heap, &sparse->set.rows, slots))) {
         return false;
     }
-    size_t needed = sparse->count + qn_claim_add(store, &sparse->claim, 1);
-    if (needed <= sparse->capacity) {
+    size_t needed = sparse->set.count + qn_claim_add(store, &sparse->claim, 1);
+    if (needed <= sparse->set.capacity) {
         return true;
     }
     store->version++;
-    uint32_t capacity = qn_grown_capacity(sparse->capacity, needed);
-    return qn_column_reserve(heap, &sparse->column, (qn_rows_in_use){.count = sparse->count},
+    uint32_t capacity = qn_grown_capacity(sparse->set.capacity, needed);
+    return qn_column_reserve(heap, &sparse->column, (qn_rows_in_use){.count = sparse->set.count},
                              capacity) &&
-           qn_heap_grow(heap, &sparse->entities, &sparse->capacity, needed, sizeof(qn_entity),
-                        false);
+           qn_heap_grow(heap, &sparse->set.entities, &sparse->set.capacity, needed,
+                        sizeof(qn_entity), false);
 }
 
 qn_info *qn_next_component(const qn_store *store, qn_entity entity, uint32_t *position) {

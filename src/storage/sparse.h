@@ -5,60 +5,32 @@
 #include "storage/table.h"
 
 typedef struct qn_sparse {
-    QN_VECTOR(uint32_t) rows; // by slot: the entity's row plus one, or zero
-    qn_entity *entities;
-    uint32_t count;
-    uint32_t capacity;
+    qn_sparse_ set;
     qn_column column;
     qn_claim claim;
 } qn_sparse;
 
-bool qn_sparse_create(const qn_heap *heap, qn_info *info);
+bool qn_sparse_create(qn_store *store, qn_info *info);
 void qn_sparse_free(const qn_heap *heap, qn_sparse *sparse);
 
 // The row of a live entity, or QN_NO_INDEX.
 QN_INLINE uint32_t qn_sparse_row(const qn_sparse *sparse, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
-    return slot < sparse->rows.capacity ? sparse->rows.items[slot] - 1 : QN_NO_INDEX;
+    return slot < sparse->set.rows.capacity ? sparse->set.rows.items[slot] - 1 : QN_NO_INDEX;
 }
 
 QN_INLINE bool qn_sparse_has_room(const qn_sparse *sparse, qn_entity entity) {
-    return sparse->count < sparse->capacity && qn_entity_slot(entity) < sparse->rows.capacity;
+    return sparse->set.count < sparse->set.capacity &&
+           qn_entity_slot(entity) < sparse->set.rows.capacity;
 }
 
 // Claims a row for the entity.
 bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity);
 
-// Appends a row, whose value is left to the caller.
-QN_INLINE uint32_t qn_sparse_append(qn_store *store, const qn_info *info, qn_entity entity) {
-    qn_sparse *sparse = info->sparse;
-    uint32_t row = sparse->count++;
-    sparse->entities[row] = entity;
-    sparse->rows.items[qn_entity_slot(entity)] = row + 1;
-    store->members.items[qn_entity_slot(entity)] |= info->member_bit;
-    store->version++;
-    return row;
-}
-
-// Gives an entity's row to the last row's entity, and returns that row, whose value is left to the
-// caller.
-QN_INLINE uint32_t qn_sparse_drop_row(qn_store *store, qn_sparse *sparse, qn_entity entity,
-                                      uint32_t row) {
-    uint32_t last = --sparse->count;
-    uint32_t *rows = sparse->rows.items;
-    qn_entity moved = sparse->entities[last];
-    sparse->entities[row] = moved;
-    rows[qn_entity_slot(moved)] = row + 1;
-    rows[qn_entity_slot(entity)] = 0;
-    store->version++;
-    return last;
-}
-
 // Closes the gap of a row whose value has been ended, with the last row.
-QN_INLINE void qn_sparse_close(qn_store *store, const qn_info *info, qn_entity entity,
-                               uint32_t row) {
+QN_INLINE void qn_sparse_close(const qn_info *info, qn_entity entity, uint32_t row) {
     const qn_column *column = &info->sparse->column;
-    uint32_t last = qn_sparse_drop_row(store, info->sparse, entity, row);
+    uint32_t last = qn_sparse_drop_row_(&info->sparse->set, entity, row);
     if (row == last) {
         return;
     }

@@ -16,6 +16,7 @@ const qn_index_ qn_empty_index = {0};
 bool qn_store_init(qn_store *store, qn_heap heap) {
     *store = (qn_store){
         .by_id = (qn_info **)no_components, .free_slot = QN_NO_INDEX, .tick = 1, .heap = heap};
+    store->index.notes = &store->notes;
     return qn_tables_init(store);
 }
 
@@ -97,11 +98,11 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     info->id = qn_hash_text(type->name, length);
     info->size = (uint32_t)type->size;
     if (is.relation || is.sparse) {
-        if (!(is.relation ? qn_links_create(heap, info) : qn_sparse_create(heap, info))) {
+        info->member_bit = 1U << store->outsiders.count % QN_MEMBER_BITS;
+        if (!(is.relation ? qn_links_create(heap, info) : qn_sparse_create(store, info))) {
             free_info(store, info);
             return NULL;
         }
-        info->member_bit = 1U << store->outsiders.count % QN_MEMBER_BITS;
         store->outsiders.items[store->outsiders.count++] = info;
     } else if (!qn_places_reserve_one(store, info, store->placed_tables)) {
         free_info(store, info);
@@ -113,7 +114,6 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     info->position = store->infos.count;
     store->infos.items[store->infos.count++] = info;
     *qn_store_place_of(store, info->id) = info;
-    qn_places_update(store, info);
     info->revision = ++store->revision;
     qn_store_refresh_info(store, info);
     return info;
@@ -153,10 +153,12 @@ void qn_store_refresh_info(qn_store *store, qn_info *info) {
     flags |= info->sparse != NULL ? QN_FLAG_SPARSE : 0;
     flags |= info->links != NULL ? QN_FLAG_RELATION : 0;
     flags |= info->id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
-    if (flags == info->flags) {
+    bool same = flags == info->flags;
+    info->flags = flags;
+    qn_places_update(store, info);
+    if (same) {
         return;
     }
-    info->flags = flags;
     for (uint32_t number = 0; number < info->table_count; number++) {
         if (info->columns[number] != NULL) {
             qn_table_refresh_flags(store->tables.items[number]);
@@ -169,7 +171,7 @@ bool qn_store_each_column(const qn_info *info, const qn_store *store,
                                         void *context),
                           void *context) {
     if (info->sparse != NULL) {
-        return visit(&info->sparse->column, &(qn_rows_in_use){.count = info->sparse->count},
+        return visit(&info->sparse->column, &(qn_rows_in_use){.count = info->sparse->set.count},
                      context);
     }
     if (info->links != NULL) {

@@ -68,8 +68,9 @@ struct qn_store {
     qn_heap heap;
     bool (*table_added)(qn_store *store, const qn_table *table); // false fails its creation
 
+    qn_notes_ notes;
     qn_index_ index;
-    uint16_t placed[QN_PLACES_]; // by place: its component's position in `infos`, plus one
+    qn_info *placed[QN_PLACES_]; // by place: its component, or null
     uint32_t placed_tables;      // how many tables all components' `arrays` have room for
 };
 

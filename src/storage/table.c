@@ -250,16 +250,28 @@ void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_t
     }
 }
 
-QN_INLINE void shift_bytes(size_t size, char *data, uint32_t row, uint32_t last, char *to) {
-    qn_move_bytes(to, data + row * size, size);
-    qn_move_bytes(data + row * size, data + last * size, size);
+QN_INLINE void shift_bytes(char *to, char *from, const char *last, size_t size) {
+    qn_move_bytes(to, from, size);
+    qn_move_bytes(from, last, size);
 }
 
-// Moves a row's value to another column, and the last row's into its place.
-QN_INLINE void shift_value(const qn_column *column, uint32_t row, uint32_t last,
-                           const qn_column *to, uint32_t to_row) {
-    QN_WITH_SIZE(size, column->size,
-                 shift_bytes(size, column->data, row, last, to->data + to_row * size))
+// Moves a row's values to another table, and the last row's into their place.
+QN_NOINLINE static void shift_values(const qn_column *column, size_t row, size_t last,
+                                     uint32_t to_table, size_t to_row) {
+    for (; column->id != UINT64_MAX; column++) {
+        char *array = column->info->arrays.items[to_table];
+        char *value = column->data + row * column->size;
+        const char *filler = column->data + last * column->size;
+        // A value that has no column to go to is copied onto itself.
+        char *target = array != NULL ? array + to_row * column->size : value;
+        QN_WITH_SIZE(size, column->size, shift_bytes(target, value, filler, size))
+    }
+}
+
+QN_NOINLINE static void move_slowly(qn_store *store, const qn_table *to, uint32_t to_row,
+                                    qn_table *from, uint32_t row) {
+    qn_table_move_values_slowly(to, to_row, from, row);
+    qn_table_close(store, from, row);
 }
 
 void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
@@ -269,8 +281,7 @@ void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
     uint32_t to_row = qn_table_append(store, to, entity);
     store->row_moves++;
     if (QN_UNLIKELY((from->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
-        qn_table_move_values_slowly(to, to_row, from, row);
-        qn_table_close(store, from, row);
+        move_slowly(store, to, to_row, from, row);
         return;
     }
     // This is qn_table_close too, in the same pass over the columns.
@@ -280,14 +291,5 @@ void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
         from->entities[row] = from->entities[last];
         qn_record_of(store, from->entities[row])->row = row;
     }
-    const qn_column *target = to->columns;
-    for (const qn_column *column = from->columns; column->id != UINT64_MAX; column++) {
-        while (target->id < column->id) {
-            target++;
-        }
-        // A value that has no column to go to is copied onto itself.
-        bool goes = target->id == column->id;
-        shift_value(column, row, last, goes ? target : column, goes ? to_row : row);
-        target += goes;
-    }
+    shift_values(from->columns, row, last, to->number, to_row);
 }

@@ -47,47 +47,42 @@ QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
     }
 }
 
-// Makes the summary's mask that of a tick which is not older than its own.
-QN_INLINE void add_to_mask(qn_summary *summary, uint64_t mask, uint32_t tick) {
-    bool later = tick > summary->tick;
-    uint32_t demoted = later ? summary->tick : 0;
-    summary->rest = QN_MAX(summary->rest, demoted);
-    summary->mask = (later ? 0 : summary->mask) | mask;
-    summary->tick = tick;
-}
-
 QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
     qn_summary *group = &track->groups[group_number];
     if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
         raise_shared(&group->rest, tick);
     } else {
-        add_to_mask(group, blocks, tick);
+        qn_summary_add(group, blocks, tick);
     }
 }
 
-QN_INLINE void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uint32_t tick) {
-    qn_summary *block = &track->blocks[block_number];
+// Before a full mask loses a row, the rows get the stamp that it stood for.
+static void spill(qn_track *track, uint32_t block_number) {
+    const qn_summary block = track->blocks[block_number];
     uint32_t *rows = track->rows + (size_t)block_number * QN_BLOCK;
-    if (QN_UNLIKELY(track->heap->lock != NULL || tick < block->tick)) {
-        raise_rows(rows, mask, tick);
+    for (int i = 0; block.mask == UINT64_MAX && i < QN_BLOCK; i++) {
+        rows[i] = QN_MAX(rows[i], block.tick);
+    }
+}
+
+static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uint32_t tick) {
+    qn_summary *block = &track->blocks[block_number];
+    raise_rows(track->rows + (size_t)block_number * QN_BLOCK, mask, tick);
+    if (track->heap->lock != NULL || tick < block->tick) {
         raise_shared(&block->rest, tick);
         return;
     }
-    uint64_t demoted = tick > block->tick ? block->mask & ~mask : 0;
-    if (QN_UNLIKELY(block->rest > block->tick)) {
-        raise_rows(rows, demoted, block->tick);
-        demoted = 0;
+    if (tick > block->tick) {
+        spill(track, block_number);
     }
-    // No row is newer, so these need not be read first, and nothing waits for their cache line.
-    for (; demoted != 0; demoted &= demoted - 1) {
-        rows[qn_lowest_bit(demoted)] = block->tick;
-    }
-    add_to_mask(block, mask, tick);
+    qn_summary_add(block, mask, tick);
 }
 
 void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
-    mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
-    mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
+    if (!qn_track_mark_quickly(track, row, tick)) {
+        mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
+        mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
+    }
 }
 
 void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t count,
@@ -123,6 +118,7 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
 }
 
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp) {
+    spill(track, row / QN_BLOCK);
     track->blocks[row / QN_BLOCK].mask &= ~(UINT64_C(1) << row % QN_BLOCK);
     track->rows[row] = 0;
     qn_track_mark(track, row, stamp);

@@ -1,9 +1,9 @@
 // Change stamps for one array of rows: the tick at which each row was last added or changed.
 //
-// Each block of 64 rows remembers, as a mask, which of them were stamped with its latest tick; only
-// when a later tick comes does that one move down into the rows' own stamps. So a writer of many
-// rows touches none of their stamps, and a reader that keeps up reads none. Each group of 64 blocks
-// does the same for its blocks, so a reader skips what is old.
+// Each block of 64 rows remembers, as a mask, which of them were stamped with its latest tick, so a
+// reader that keeps up reads no row's stamp. A full mask stands in for the rows' own stamps, so a
+// writer of whole blocks writes none. Each group of 64 blocks has a mask of its blocks, so a reader
+// skips what is old.
 //
 // The parts of a parallel system share groups, and may share blocks. They all write the same tick,
 // and leave alone the masks of what they share.
@@ -48,6 +48,30 @@ QN_INLINE uint32_t qn_track_get(const qn_track *track, uint32_t row) {
     return qn_atomic_load(&block->rest) <= masked ? masked : QN_MAX(masked, track->rows[row]);
 }
 
+// Makes the summary's mask that of a tick which is not older than its own.
+QN_INLINE void qn_summary_add(qn_summary *summary, uint64_t mask, uint32_t tick) {
+    // Which way this goes cannot be predicted, so it is not a branch.
+    uint64_t kept = 0 - (uint64_t)(tick == summary->tick);
+    uint32_t demoted = summary->tick & ~(uint32_t)kept;
+    summary->rest = QN_MAX(summary->rest, demoted);
+    summary->mask = (summary->mask & kept) | mask;
+    summary->tick = tick;
+}
+
+// The usual case of qn_track_mark. In any other it does nothing and returns false.
+QN_INLINE bool qn_track_mark_quickly(qn_track *track, uint32_t row, uint32_t tick) {
+    qn_summary *block = &track->blocks[row / QN_BLOCK];
+    qn_summary *group = &track->groups[row / QN_GROUP];
+    if (QN_UNLIKELY(track->heap->lock != NULL || block->mask == UINT64_MAX || tick < group->tick ||
+                    tick < group->rest)) {
+        return false;
+    }
+    track->rows[row] = tick;
+    qn_summary_add(block, UINT64_C(1) << row % QN_BLOCK, tick);
+    qn_summary_add(group, UINT64_C(1) << row / QN_BLOCK % 64, tick);
+    return true;
+}
+
 // Notes a change. A stamp is never lowered.
 void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick);
 
@@ -79,6 +103,17 @@ QN_INLINE uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, 
     return QN_LIKELY(qn_atomic_load(&group->rest) <= since)
                ? found
                : found | qn_track_scan_blocks(track, first, care & ~found, since);
+}
+
+// From the group that begins at row `first`, moves on to one that may be newer, or to `end` or
+// past.
+QN_INLINE uint32_t qn_track_skip_groups(const qn_track *track, uint32_t first, uint32_t end,
+                                        uint32_t since) {
+    const qn_summary *group = &track->groups[first / QN_GROUP];
+    for (; first < end && QN_MAX(group->tick, qn_atomic_load(&group->rest)) <= since; group++) {
+        first += QN_GROUP;
+    }
+    return first;
 }
 
 // The first row from `row` up to `end` that is newer than `since`, or else `end`.

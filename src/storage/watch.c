@@ -51,6 +51,7 @@ static void stop(qn_store *store, qn_info *info, qn_track_kind kind) {
 }
 
 bool qn_watch(qn_store *store, qn_info *info, qn_track_kind kind) {
+    qn_notes_settle(store);
     if (info->watchers[kind] == 0) {
         if (!(info->links != NULL
                   ? start_links(store, info->links, kind)
@@ -70,6 +71,34 @@ void qn_unwatch(qn_store *store, qn_info *info, qn_track_kind kind) {
         stop(store, info, kind);
         store->watching++;
         qn_store_refresh_info(store, info);
+    }
+}
+
+// Since its note, an entity may have moved, lost the component or died.
+void qn_notes_stamp(qn_store *store) {
+    struct {
+        qn_track *track;
+        uint32_t row;
+    } found[QN_NOTES_];
+    size_t count = 0;
+    for (size_t i = 0; i < store->notes.count; i++) {
+        const qn_info *info =
+            qn_store_info_or_none(store, (qn_component){.id = store->notes.items[i].id});
+        const qn_record_ *record = qn_store_record(store, store->notes.items[i].entity);
+        const qn_column *column = record == NULL ? NULL : qn_column_in(info, record->table);
+        qn_track *track = column == NULL ? NULL : column->tracks[QN_TRACK_CHANGED];
+        if (track != NULL) {
+            QN_PREFETCH(&track->blocks[record->row / QN_BLOCK]);
+            QN_PREFETCH(&track->rows[record->row]);
+            found[count].track = track;
+            found[count++].row = record->row;
+        }
+    }
+    store->notes.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!qn_track_mark_quickly(found[i].track, found[i].row, store->tick)) {
+            qn_track_mark(found[i].track, found[i].row, store->tick);
+        }
     }
 }
 

@@ -17,9 +17,26 @@ void qn_tick_drop(qn_store *store, const uint32_t *tick);
 
 void qn_ticks_renumber(qn_store *store);
 
+void qn_notes_stamp(qn_store *store);
+
+// Makes the stamps of inlined writes. Due before the tick moves on, and before stamps are read.
+QN_INLINE void qn_notes_settle(qn_store *store) {
+    if (QN_UNLIKELY(store->notes.count > 0)) {
+        qn_notes_stamp(store);
+    }
+}
+
+// For the call that an inlined write falls back on. There are no notes while systems run.
+QN_INLINE void qn_notes_make_room(qn_store *store) {
+    if (QN_UNLIKELY(store->notes.count == QN_NOTES_)) {
+        qn_notes_stamp(store);
+    }
+}
+
 // Returns the first of `count` ticks, each of which is the caller's alone, and not older than any
 // stamp so far.
 QN_INLINE uint32_t qn_ticks_take(qn_store *store, uint32_t count) {
+    qn_notes_settle(store);
     if (QN_UNLIKELY(store->tick > UINT32_MAX - count)) {
         qn_ticks_renumber(store);
     }

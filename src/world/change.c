@@ -119,7 +119,7 @@ void qn_change_farewell(qn_core *core, const qn_change *change) {
 static void store_item(qn_store *store, qn_entity entity, qn_item *item) {
     const qn_info *info = item->info;
     if (item->added && info->sparse != NULL) {
-        qn_sparse_append(store, info, entity);
+        qn_sparse_append_(&info->sparse->set, entity);
     }
     qn_cell cell = qn_cell_of(info, entity, qn_record_of(store, entity));
     if (item->added) {
@@ -140,7 +140,7 @@ void qn_change_commit(qn_core *core, qn_change *change) {
         qn_life_end(&store->heap, info->about.type, qn_cell_value(cell));
         qn_journal_note(store, QN_LOG_REMOVE, info, entity, 0);
         if (info->sparse != NULL) {
-            qn_sparse_close(store, info, entity, cell.row);
+            qn_sparse_close(info, entity, cell.row);
         }
     }
     if (change->spawns) {

@@ -176,7 +176,7 @@ static void leave_outsiders(qn_store *store, qn_entity entity) {
         if (row != QN_NO_INDEX) {
             qn_life_end(&store->heap, info->about.type, qn_column_at(&info->sparse->column, row));
             qn_journal_note(store, QN_LOG_REMOVE, info, entity, 0);
-            qn_sparse_close(store, info, entity, row);
+            qn_sparse_close(info, entity, row);
         }
     }
     store->members.items[qn_entity_slot(entity)] = 0;

@@ -132,7 +132,7 @@ qn_mention qn_mention_owner(const qn_world *world, qn_cell cell) {
         return qn_mention_of(world, qn_link_at(info->links, cell.row)->source);
     }
     const qn_entity *entities =
-        info->sparse != NULL ? info->sparse->entities
+        info->sparse != NULL ? info->sparse->set.entities
                              : qn_store_of(world)->tables.items[cell.column->table]->entities;
     return qn_mention_of(world, entities[cell.row]);
 }

@@ -1,6 +1,8 @@
 // Reading an entity's components, and writing them in place.
 #include "world/get.h"
 
+#include "storage/watch.h"
+
 bool qn_alive(const qn_world *world, qn_entity entity) {
     return qn_store_record(qn_store_of(world), entity) != NULL;
 }
@@ -34,6 +36,7 @@ void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, s
     qn_cell cell = find_cell(world, entity, component, size, true);
     if (cell.column != NULL) {
         qn_column_mark(cell.column, cell.row, qn_write_tick(world));
+        qn_notes_make_room(qn_store_of(world));
     }
     return qn_cell_value(cell);
 }

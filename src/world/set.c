@@ -2,6 +2,7 @@
 //
 // Each has a shortcut for plain values when there is room. It must leave the world just as
 // qn_change_apply would, and gives up, having changed nothing, on anything unusual.
+#include "storage/watch.h"
 #include "world/change.h"
 
 #define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
@@ -27,13 +28,14 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity,
         }
         qn_copy_bytes(qn_cell_value(cell), data, size);
         qn_column_mark(cell.column, cell.row, store->tick);
+        qn_notes_make_room(store);
         return OVERWROTE;
     }
     if (info->sparse != NULL) {
         if (QN_UNLIKELY(!qn_sparse_has_room(info->sparse, entity))) {
             return GAVE_UP;
         }
-        cell = (qn_cell){&info->sparse->column, qn_sparse_append(store, info, entity)};
+        cell = (qn_cell){&info->sparse->column, qn_sparse_append_(&info->sparse->set, entity)};
         qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
     } else {
         qn_table *to = qn_table_toggle(store, store->tables.items[record->table], info);
@@ -101,66 +103,40 @@ QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component
     return qn_command_submit(world, &c->command);
 }
 
-// The record, if a change to a component with none of the `barred` flags can be made at once.
-QN_INLINE const qn_record_ *record_for_shortcut(const qn_world *world, qn_entity entity,
-                                                const qn_info *info, uint32_t barred) {
-    return QN_LIKELY((world->mode_ | (info->flags & barred)) == 0)
-               ? qn_store_record(qn_store_of(world), entity)
-               : NULL;
-}
-
-QN_NOINLINE static qn_status put_unobserved(qn_world *world, qn_entity entity,
-                                            qn_component component, size_t size, const void *data) {
+QN_NOINLINE static qn_status put_known(qn_world *world, qn_entity entity, qn_info *info,
+                                       const void *data, bool if_absent) {
     qn_store *store = qn_store_of(world);
-    qn_info *info = qn_store_info_or_none(store, component);
-    const qn_record_ *record = record_for_shortcut(world, entity, info, NO_SHORTCUT | ANNOUNCED);
-    if (QN_LIKELY(record != NULL && (size == info->size || size == QN_ANY_SIZE)) &&
-        put_quickly(store, info, entity, record, data, size == QN_ANY_SIZE) != GAVE_UP) {
+    if (QN_LIKELY((info->flags & (NO_SHORTCUT | ANNOUNCED)) == 0) &&
+        put_quickly(store, info, entity, qn_record_of(store, entity), data, if_absent) != GAVE_UP) {
         return QN_OK;
     }
-    return put(world, entity, component, size, data);
+    return put(world, entity, info->about.component, if_absent ? QN_ANY_SIZE : info->size, data);
 }
 
-// Sparse storage is chosen for quick adding and removing, so small values that nobody watches get a
-// way that makes no call at all.
-QN_INLINE bool is_small_and_sparse(const qn_world *world, qn_entity entity, const qn_info *info) {
-    return info->flags == QN_FLAG_SPARSE && (info->size & ~UINT32_C(28)) == 0 &&
-           record_for_shortcut(world, entity, info, 0) != NULL &&
-           qn_entity_slot(entity) < info->sparse->rows.capacity;
-}
-
-QN_INLINE void copy_small(char *to, const char *from, uint32_t size) {
-    for (; size != 0; size -= 4) {
-        memcpy(to + size - 4, from + size - 4, 4);
-    }
-}
-
-QN_INLINE bool add_small_sparse(qn_world *world, qn_entity entity, const qn_info *info,
-                                const void *data) {
-    const qn_sparse *sparse = info->sparse;
-    if (!is_small_and_sparse(world, entity, info) || sparse->count == sparse->capacity ||
-        sparse->rows.items[qn_entity_slot(entity)] != 0) {
-        return false;
-    }
-    char *place = qn_column_at(&sparse->column, qn_sparse_append(qn_store_of(world), info, entity));
-    copy_small(place, data != NULL ? data : info->about.type->defaults, info->size);
-    return true;
+// The component, if the entity is alive and the world makes changes at once.
+QN_INLINE qn_info *known_info(const qn_world *world, qn_entity entity, qn_component component) {
+    const qn_store *store = qn_store_of(world);
+    return QN_LIKELY(world->mode_ == QN_MODE_DIRECT && qn_store_record(store, entity) != NULL)
+               ? qn_store_info(store, component)
+               : NULL;
 }
 
 qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
                     const void *data) {
-    const qn_info *info = qn_store_info_or_none(qn_store_of(world), component);
-    if (size == info->size && add_small_sparse(world, entity, info, data)) {
-        return QN_OK;
-    }
-    return put_unobserved(world, entity, component, size - (size == QN_ANY_SIZE), data);
+    qn_info *info = known_info(world, entity, component);
+    return info != NULL && size == info->size
+               ? put_known(world, entity, info, data, false)
+               : put(world, entity, component, size - (size == QN_ANY_SIZE), data);
 }
 
 qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
-    const qn_info *info = qn_store_info_or_none(qn_store_of(world), component);
-    return add_small_sparse(world, entity, info, NULL)
-               ? QN_OK
-               : put_unobserved(world, entity, component, QN_ANY_SIZE, NULL);
+    qn_info *info = known_info(world, entity, component);
+    return info != NULL ? put_known(world, entity, info, NULL, true)
+                        : put(world, entity, component, QN_ANY_SIZE, NULL);
+}
+
+qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data) {
+    return put_known(world, entity, qn_store_of(world)->placed[place], data, data == NULL);
 }
 
 QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
@@ -170,7 +146,7 @@ QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
         return true;
     }
     if (info->sparse != NULL) {
-        qn_sparse_close(store, info, entity, cell.row);
+        qn_sparse_close(info, entity, cell.row);
         return true;
     }
     qn_table *to = qn_table_toggle(store, store->tables.items[record->table], info);
@@ -209,31 +185,22 @@ QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
     return qn_command_submit(world, &c->command);
 }
 
-QN_NOINLINE static qn_status remove_unobserved(qn_world *world, qn_entity entity,
-                                               qn_component component) {
+QN_NOINLINE static qn_status remove_known(qn_world *world, qn_entity entity, qn_info *info) {
     qn_store *store = qn_store_of(world);
-    qn_info *info = qn_store_info_or_none(store, component);
-    const qn_record_ *record = record_for_shortcut(world, entity, info, NO_REMOVE_SHORTCUT);
-    return QN_LIKELY(record != NULL && remove_quickly(store, info, entity, record))
+    return QN_LIKELY((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
+                     remove_quickly(store, info, entity, qn_record_of(store, entity)))
                ? QN_OK
-               : submit_remove(world, entity, component);
+               : submit_remove(world, entity, info->about.component);
 }
 
 qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component) {
-    const qn_info *info = qn_store_info_or_none(qn_store_of(world), component);
-    if (!is_small_and_sparse(world, entity, info)) {
-        return remove_unobserved(world, entity, component);
-    }
-    qn_sparse *sparse = info->sparse;
-    uint32_t row = sparse->rows.items[qn_entity_slot(entity)] - 1;
-    if (row != QN_NO_INDEX) {
-        uint32_t last = qn_sparse_drop_row(qn_store_of(world), sparse, entity, row);
-        if (row != last) {
-            copy_small(qn_column_at(&sparse->column, row), qn_column_at(&sparse->column, last),
-                       info->size);
-        }
-    }
-    return QN_OK;
+    qn_info *info = known_info(world, entity, component);
+    return info != NULL ? remove_known(world, entity, info)
+                        : submit_remove(world, entity, component);
+}
+
+qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
+    return remove_known(world, entity, qn_store_of(world)->placed[place]);
 }
 
 static qn_status run_clear(qn_core *core, qn_command *command) {

@@ -1,12 +1,14 @@
-// The part of a world that inlined reads look at. Nothing here is for direct use, and any change
-// to it raises QN_ABI_VERSION.
+// The part of a world that inlined reads and writes look at. Nothing here is for direct use, and
+// any change to it raises QN_ABI_VERSION.
 //
-// An inlined read handles the case in which all is well and the value is in a table. It leaves
+// An inlined call handles the case in which all is well and the value is plain. It leaves
 // every other case, and every message, to the library.
 #ifndef QUOIN_DETAIL_INLINE_H
 #define QUOIN_DETAIL_INLINE_H
 
 #include "../base.h"
+
+#include <string.h>
 
 QN_BEGIN_DECLARATIONS
 
@@ -20,19 +22,58 @@ typedef struct qn_record_ {
 // A component's values, by table; null where the table lacks it. Every table has an entry.
 typedef char *const *qn_arrays_;
 
+// The values of a sparse component, packed, and found by slot.
+typedef struct qn_sparse_ {
+    struct {
+        uint32_t *items; // by slot: the entity's row plus one, or zero
+        uint32_t count;
+        uint32_t capacity;
+    } rows;
+    qn_entity *entities;
+    char *values;
+    uint32_t count;
+    uint32_t capacity;
+    uint32_t member_bit;
+    uint32_t *const *members; // the world's; they cover every slot that `rows` does
+    uint64_t *version;        // of the world's structure
+} qn_sparse_;
+
 typedef struct qn_place_ {
     uint64_t key;
-    qn_arrays_ arrays;
+    union {
+        qn_arrays_ arrays;
+        qn_sparse_ *sparse; // under its key only while its values are plain and nobody watches
+    };
 } qn_place_;
 
 #define QN_PLACES_ 512
+#define QN_NOTES_ 64
+
+// What overwriting a component's value takes.
+enum {
+    QN_WRITE_BY_CALL_,
+    QN_WRITE_PLAIN_,
+    QN_WRITE_NOTED_
+};
+
+// Writes whose change stamps are still to be made. Scattered writes overlap their cache misses only
+// while each takes few instructions, so the stamps are made together, before anything reads them.
+typedef struct qn_notes_ {
+    size_t count;
+    struct {
+        qn_entity entity;
+        uint64_t id;
+    } items[QN_NOTES_];
+} qn_notes_;
 
 // A component is in one of two places, both known at compile time, or if those are taken in none.
 typedef struct qn_index_ {
     qn_record_ *records;
     uint32_t record_count;
     uint64_t moves; // rises when `records` or any `arrays` moves in memory
+    qn_notes_ *notes;
     qn_place_ places[QN_PLACES_];
+    uint8_t writes[QN_PLACES_];     // by place
     uint32_t resources[QN_PLACES_]; // by place: the slot of the resource's entity, or UINT32_MAX
 } qn_index_;
 
@@ -57,14 +98,24 @@ QN_INLINE size_t qn_place_of_(uint64_t id, int choice) {
     return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> (choice == 0 ? 52 : 40)) % QN_PLACES_;
 }
 
-// The place that holds the component, if either does.
-QN_INLINE size_t qn_index_place_(const qn_index_ *index, qn_component component, size_t size) {
-    size_t first = qn_place_of_(component.id, 0);
-    if (QN_LIKELY(index->places[first].key == qn_key_(component, size))) {
+QN_INLINE size_t qn_index_find_(const qn_index_ *index, uint64_t id, uint64_t key) {
+    size_t first = qn_place_of_(id, 0);
+    if (QN_LIKELY(index->places[first].key == key)) {
         return first;
     }
-    size_t second = qn_place_of_(component.id, 1);
-    return index->places[second].key == qn_key_(component, size) ? second : QN_PLACES_;
+    size_t second = qn_place_of_(id, 1);
+    return index->places[second].key == key ? second : QN_PLACES_;
+}
+
+// The place that holds a component of the tables, if either does.
+QN_INLINE size_t qn_index_place_(const qn_index_ *index, qn_component component, size_t size) {
+    return qn_index_find_(index, component.id, qn_key_(component, size));
+}
+
+QN_INLINE qn_sparse_ *qn_index_sparse_(const qn_index_ *index, qn_component component,
+                                       size_t size) {
+    size_t place = qn_index_find_(index, component.id, ~qn_key_(component, size));
+    return place == QN_PLACES_ ? NULL : index->places[place].sparse;
 }
 
 QN_INLINE void *qn_arrays_at_(qn_arrays_ arrays, uint32_t table, uint32_t row, size_t size) {
@@ -91,6 +142,94 @@ QN_INLINE void *qn_arrays_read_(qn_arrays_ arrays, const qn_record_ *records, ui
                ? qn_arrays_at_(arrays, record->table, record->row, size)
                : NULL;
 }
+
+// Whether the entity is alive and the world makes changes at once.
+QN_INLINE bool qn_may_change_(const qn_world *world, qn_entity entity) {
+    const qn_index_ *index = world->index_;
+    uint32_t slot = (uint32_t)entity;
+    return QN_LIKELY(world->mode_ == 0 && slot < index->record_count &&
+                     index->records[slot].generation == (uint32_t)(entity >> 32) &&
+                     index->records[slot].table != 0);
+}
+
+// Where to overwrite a value, having noted the change; or null, to leave it to the library.
+QN_INLINE void *qn_overwrite_at_(const qn_index_ *index, qn_entity entity, qn_component component,
+                                 size_t size, size_t place) {
+    const qn_record_ *record = &index->records[(uint32_t)entity];
+    void *value = qn_arrays_at_(index->places[place].arrays, record->table, record->row, size);
+    if (value == NULL || QN_LIKELY(index->writes[place] == QN_WRITE_PLAIN_)) {
+        return value;
+    }
+    qn_notes_ *notes = index->notes;
+    size_t count = notes->count;
+    if (!QN_LIKELY(index->writes[place] == QN_WRITE_NOTED_ && count < QN_NOTES_)) {
+        return NULL;
+    }
+#if defined(__GNUC__)
+    __builtin_prefetch(value, 1);
+#endif
+    notes->count = count + 1;
+    notes->items[count].entity = entity;
+    notes->items[count].id = component.id;
+    return value;
+}
+
+// Appends a row for a live entity, and leaves its value to the caller.
+QN_INLINE uint32_t qn_sparse_append_(qn_sparse_ *sparse, qn_entity entity) {
+    uint32_t row = sparse->count++;
+    sparse->entities[row] = entity;
+    sparse->rows.items[(uint32_t)entity] = row + 1;
+    (*sparse->members)[(uint32_t)entity] |= sparse->member_bit;
+    ++*sparse->version;
+    return row;
+}
+
+// Gives an entity's row to the last row's entity, and returns that row, whose value is left to the
+// caller.
+QN_INLINE uint32_t qn_sparse_drop_row_(qn_sparse_ *sparse, qn_entity entity, uint32_t row) {
+    uint32_t last = --sparse->count;
+    uint32_t *rows = sparse->rows.items;
+    qn_entity moved = sparse->entities[last];
+    sparse->entities[row] = moved;
+    rows[(uint32_t)moved] = row + 1;
+    rows[(uint32_t)entity] = 0;
+    ++*sparse->version;
+    return last;
+}
+
+// Where to write a live entity's value, which is added if need be; or null if there is no room.
+QN_INLINE void *qn_sparse_put_(qn_sparse_ *sparse, qn_entity entity, size_t size) {
+    if (sparse == NULL || (uint32_t)entity >= sparse->rows.capacity) {
+        return NULL;
+    }
+    char *values = sparse->values;
+    uint32_t after = sparse->rows.items[(uint32_t)entity];
+    if (after != 0) {
+        return values + (after - 1) * size;
+    }
+    return QN_LIKELY(sparse->count < sparse->capacity)
+               ? values + qn_sparse_append_(sparse, entity) * size
+               : NULL;
+}
+
+// False unless the entity is alive and had the component.
+QN_INLINE bool qn_sparse_remove_(qn_sparse_ *sparse, qn_entity entity, size_t size) {
+    uint32_t after = sparse != NULL && (uint32_t)entity < sparse->rows.capacity
+                         ? sparse->rows.items[(uint32_t)entity]
+                         : 0;
+    if (after == 0 || sparse->entities[after - 1] != entity) {
+        return false;
+    }
+    char *values = sparse->values;
+    memmove(values + (after - 1) * size,
+            values + qn_sparse_drop_row_(sparse, entity, after - 1) * size, size);
+    return true;
+}
+
+// The rest of a change to a live entity, for a component of the tables whose place is known. Null
+// `data` adds the defaults if the entity lacks the component.
+QN_API qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data);
+QN_API qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place);
 
 QN_END_DECLARATIONS
 

@@ -1,0 +1,130 @@
+// The typed macros change a world through inlined shortcuts. They must leave it just as the
+// exported functions would, whatever is watching.
+#include "support/dump.h"
+#include "support/fixture.h"
+#include "support/random.h"
+
+#include <stdlib.h>
+
+QN_COMPONENT(Spot, (float, x), (float, y), (float, z));
+QN_COMPONENT(Heat, (int32_t, degrees));
+QN_TAG(Marked);
+
+enum {
+    ENTITIES = 300
+};
+
+typedef struct twin {
+    fixture test;
+    qn_entity entities[ENTITIES];
+    qn_query *reader;
+} twin;
+
+#define CHANGE(inlined, world, entity, kind, T, value)                                       \
+    ((kind) == 0 ? (inlined ? qn_add(world, entity, T) : qn_add_id(world, entity, QN_ID(T))) \
+     : (kind) == 1                                                                           \
+         ? (inlined ? qn_remove(world, entity, T) : qn_remove_id(world, entity, QN_ID(T)))   \
+     : inlined ? qn_set(world, entity, T, value)                                             \
+               : qn_set_id(world, entity, QN_ID(T), sizeof(T), &(value)))
+
+static qn_status change(qn_world *world, bool inlined, qn_entity entity, uint32_t what) {
+    const Spot spot = {(float)what, 1, 2};
+    const Heat heat = {(int32_t)what};
+    const uint32_t kind = what / 8 % 6;
+    Spot *written = NULL;
+    switch (what % 8) {
+    case 0:
+        return kind < 3 ? (inlined ? qn_add(world, entity, Marked)
+                                   : qn_add_id(world, entity, QN_ID(Marked)))
+                        : (inlined ? qn_remove(world, entity, Marked)
+                                   : qn_remove_id(world, entity, QN_ID(Marked)));
+    case 1:
+        return CHANGE(inlined, world, entity, kind, Heat, heat);
+    case 2:
+        written = inlined ? qn_get_mut(world, entity, Spot)
+                          : qn_get_mut_id(world, entity, QN_ID(Spot), sizeof(Spot));
+        if (written != NULL) {
+            written->y += 1;
+        }
+        return written != NULL ? QN_OK : QN_ERROR_NOT_FOUND;
+    default:
+        return CHANGE(inlined, world, entity, kind, Spot, spot);
+    }
+}
+
+static uint64_t read_changes(qn_query *reader) {
+    uint64_t hash = qn_query_count(reader);
+    for (qn_iter it = qn_query_iter(reader); qn_next(&it);) {
+        for (size_t i = 0; i < it.count; i++) {
+            hash = hash * 31 + it.entities[i];
+        }
+    }
+    return hash;
+}
+
+// Returns something that sums up the result.
+static uint64_t act(twin *side, bool inlined, uint32_t action, uint32_t index, uint32_t what) {
+    qn_world *world = side->test.world;
+    if (action < 960) {
+        return change(world, inlined, side->entities[index], what);
+    }
+    if (action < 970) {
+        return qn_despawn(world, side->entities[index]);
+    }
+    if (action < 994) {
+        side->entities[index] = qn_spawn(world, QN(Spot));
+        return side->entities[index];
+    }
+    if (side->reader == NULL) {
+        side->reader = fixture_query(&side->test, what % 2 ? ">Spot" : ">Spot | +Heat");
+    }
+    uint64_t seen = read_changes(side->reader);
+    if (action == 999) {
+        qn_query_destroy(side->reader);
+        side->reader = NULL;
+    }
+    return seen;
+}
+
+static void run_twins(uint64_t seed, bool sparse) {
+    static twin sides[2];
+    for (int i = 0; i < 2; i++) {
+        sides[i] = (twin){0};
+        fixture_open(&sides[i].test, NULL);
+        qn_register(sides[i].test.world, Spot, .is.sparse = sparse);
+        qn_register(sides[i].test.world, Heat, .is.sparse = seed % 2);
+        qn_register(sides[i].test.world, Marked, .is.sparse = sparse);
+        assert_ok(qn_spawn_many(sides[i].test.world, ENTITIES, sides[i].entities, QN(Spot)));
+    }
+    random_source random = {seed};
+    for (int step = 0; step < 20000; step++) {
+        uint32_t action = (uint32_t)random_below(&random, 1000);
+        uint32_t index = (uint32_t)random_below(&random, ENTITIES);
+        uint32_t what = (uint32_t)random_below(&random, 1 << 20);
+        assert_int_equal(act(&sides[0], true, action, index, what),
+                         act(&sides[1], false, action, index, what));
+    }
+    char *expected = dump_world(sides[1].test.world);
+    assert_dump(sides[0].test.world, expected);
+    free(expected);
+    assert_int_equal(sides[0].test.unclaimed_errors, sides[1].test.unclaimed_errors);
+    for (int i = 0; i < 2; i++) {
+        assert_reported(&sides[i].test, QN_ERROR_DEAD, "");
+        fixture_close(&sides[i].test);
+    }
+}
+
+static void inlined_changes_equal_those_of_the_exported_functions(void **state) {
+    (void)state;
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        run_twins(seed, false);
+        run_twins(seed, true);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(inlined_changes_equal_those_of_the_exported_functions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
