@@ -2,7 +2,8 @@
 //
 // Register one as a component with `.is.relation`; ChildOf is built in, with the child as the
 // source. Links live outside the tables, so no call here moves a row. A dead entity, a duplicate
-// and, in an acyclic relation, a cycle are refused.
+// and, in an acyclic relation, a cycle are refused. A queued call is dropped if the source or the
+// target that it is aimed at has died, but is refused if its list holds a dead entity.
 #ifndef QUOIN_RELATION_H
 #define QUOIN_RELATION_H
 
@@ -94,11 +95,12 @@ typedef struct qn_source_list {
     size_t added_count;
     const qn_entity *removed;
     size_t removed_count;
-    bool despawn_dropped; // rather than only unlinking them
+    bool despawn_dropped; // once the list is changed and its events are raised
 } qn_source_list;
 
 // qn_replace(world, parent, ChildOf, .entities = rows, .count = 3) sets the target's whole list.
-// Kept links keep their data and raise no event, and unlink events come before link events.
+// Kept links keep their data and raise no event, and unlink events come before link events. In
+// C++17, which has no designated initialisers, give the members in order.
 #define qn_replace(world, target, R, ...) \
     qn_replace_id(world, target, QN_ID(R), QN_TEMPORARY_(qn_source_list, {__VA_ARGS__}))
 QN_API qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component relation,
@@ -106,6 +108,7 @@ QN_API qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component r
 
 // The same for the `length` sources from position `first` on, counted before the call. An empty
 // range inserts, an empty list detaches, and a source listed from outside the range moves there.
+// Finding the range costs its distance from the nearer end of the list.
 #define qn_splice(world, target, R, first, length, ...)  \
     qn_splice_id(world, target, QN_ID(R), first, length, \
                  QN_TEMPORARY_(qn_source_list, {__VA_ARGS__}))
@@ -121,8 +124,9 @@ QN_API qn_status qn_sort_sources_id(qn_world *world, qn_entity target, qn_compon
                                     qn_entity_order *compare, void *context);
 
 // Copies an entity with all that it owns and their links, and returns the copy, which goes last
-// among its siblings. References and links to what was copied lead to the copies. Transient
-// components and IsResource are left out. When queued it returns what qn_spawn would.
+// among its siblings. References and links to what was copied lead to the copies. IsResource and
+// all that is transient are left out, and so is what only a transient link holds. Returns null on
+// failure; when queued, what qn_spawn would.
 QN_API qn_entity qn_clone(qn_world *world, qn_entity entity);
 
 // Adds or removes Disabled on an entity and all its descendants through ChildOf.

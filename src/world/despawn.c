@@ -20,12 +20,12 @@ QN_INLINE const qn_info *next_relation(const qn_store *store, qn_entity entity,
 }
 
 // Pushes what an entity owns, so that it comes off the stack in order.
-static bool push_owned(qn_core *core, qn_entity owner) {
+static bool push_owned(qn_core *core, qn_entity owner, qn_gather_order order) {
     qn_store *store = &core->store;
     uint32_t first = core->gather_stack.count;
     uint32_t position = 0;
     for (const qn_info *info; (info = next_relation(store, owner, &position)) != NULL;) {
-        if (!info->about.is.owned) {
+        if (!info->about.is.owned || (order == QN_OWNERS_FIRST && info->about.is.transient)) {
             continue;
         }
         QN_FOR_LINKS(link, info->links, owner, QN_SOURCES) {
@@ -73,7 +73,7 @@ bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order) {
             stack[core->gather_stack.count + 1] = 0;
             core->gather_stack.count += 2;
         }
-        if (!push_owned(core, entity)) {
+        if (!push_owned(core, entity, order)) {
             return false;
         }
     }

@@ -5,8 +5,8 @@
 #include "world/observer.h"
 
 typedef enum qn_gather_order {
-    QN_OWNERS_LAST,
-    QN_OWNERS_FIRST,
+    QN_OWNERS_LAST,  // for a despawn
+    QN_OWNERS_FIRST, // for a clone, and so without what is owned through a transient relation
 } qn_gather_order;
 
 // Adds a live entity and all that it owns to `core->gathered`, each once, and marks them with

@@ -1,4 +1,4 @@
-#include "stage.h"
+#include "stage_history.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -77,6 +77,7 @@ void stage_open(stage *on, unsigned sparse) {
 
 void stage_close(stage *on) {
     fixture_close(&on->test);
+    history_close(on);
     assert_int_equal(on->lives.living, 0);
     assert_int_equal(on->lives.faults, 0);
 }
@@ -111,6 +112,7 @@ void stage_watch(stage *on) {
     for (relation_kind relation = 0; relation < RELATION_KINDS; relation++) {
         watch(on, on->relations[relation], QN_ON_LINK, QN_ON_UNLINK);
     }
+    history_open(on);
 }
 
 static void make_story(int number, stage_value *value) {
@@ -194,6 +196,7 @@ bool stage_play(stage *on, model *expected, stage_driver *drive, bool queues, co
     on->where[used++] = '\n';
     operation_describe(op, on->where + used, sizeof on->where - used);
 
+    history_begin(on, expected);
     const status_set outcomes = model_apply(expected, op);
     const qn_status status = drive(on, op);
     const bool dropped = queues && status == QN_OK && (outcomes & STATUS_BIT(QN_ERROR_DEAD)) != 0;
@@ -204,9 +207,10 @@ bool stage_play(stage *on, model *expected, stage_driver *drive, bool queues, co
     if (status != QN_OK) {
         assert_reported(&on->test, status, "");
     }
-    if (outcomes != STATUS_BIT(QN_OK)) {
-        return false;
+    const bool changed = outcomes == STATUS_BIT(QN_OK);
+    if (changed) {
+        stage_settle(on, op);
     }
-    stage_settle(on, op);
-    return true;
+    history_check(on, expected);
+    return changed;
 }

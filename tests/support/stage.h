@@ -31,6 +31,7 @@ typedef struct stage {
     qn_entity handles[MAX_ACTORS];        // by actor; a driver notes those of what it makes
     qn_query *queries[MAX_STAGE_QUERIES]; // kept by stage_check from one call to the next
     size_t events;                        // calls of stage_watch's observers
+    struct link_history *history;         // from stage_watch on
     char where[512];                      // leads the message of a failed check
 } stage;
 
@@ -43,7 +44,7 @@ qn_status stage_register_component(stage *on, component_kind component, unsigned
 qn_status stage_register_relation(stage *on, relation_kind relation);
 
 // Adds observers, a log and change queries for everything, which the world's changes must then
-// feed.
+// feed. From then on stage_play also checks the events and log entries of links.
 void stage_watch(stage *on);
 
 // A sample as a real value. It points into itself, so it must not move.
