@@ -67,7 +67,8 @@ typedef struct qn_term {
     size_t count;
 } qn_term;
 
-// Shorthands for C: .filter = &QN_ANY(QN_ALL(QN_WITH(Player), QN_WITHOUT(Boss)), QN_ADDED(Enemy)).
+// Shorthands, in C only:
+// .filter = &QN_ANY(QN_ALL(QN_WITH(Player), QN_WITHOUT(Boss)), QN_ADDED(Enemy)).
 #define QN_WITH(T) ((qn_term){.kind = QN_TERM_WITH, .component = QN_ID(T)})
 #define QN_WITHOUT(T) QN_NONE(QN_WITH(T))
 #define QN_ADDED(T) ((qn_term){.kind = QN_TERM_ADDED, .component = QN_ID(T)})

@@ -30,7 +30,7 @@ typedef struct qn_component_desc {
     qn_field fields[QN_MAX_FIELD_OPTIONS];
 } qn_component_desc;
 
-// In a qn_field: {.name = "max", QN_DEFAULT(float, 100)}.
+// In a qn_field, in C only: {.name = "max", QN_DEFAULT(float, 100)}.
 #define QN_DEFAULT(type, ...) \
     .default_value = QN_TEMPORARY_(type, __VA_ARGS__), .default_size = sizeof(type)
 
@@ -45,7 +45,8 @@ typedef struct qn_component_desc {
 // that the first registration lacked. Not for systems other than exclusive ones.
 QN_API qn_component qn_component_register(qn_world *world, const qn_component_desc *desc);
 
-// qn_register(world, Burning, .is.sparse = true) registers a declared type with options.
+// qn_register(world, Burning, .is.sparse = true) registers a declared type with options. It is
+// C only; in C++, fill in a descriptor.
 #define qn_register(world, T, ...) \
     qn_component_register(world, &(qn_component_desc){.type = QN_TYPE(T), __VA_ARGS__})
 

@@ -10,9 +10,10 @@
 
 QN_BEGIN_DECLARATIONS
 
-// qn_spawn(world, QN(Position, {0, 1}), QN(Player)) makes an entity. A component given twice is
-// refused. A queued spawn returns the handle that the entity will have once it is applied, except
-// in a system that declares neither `spawns` nor `exclusive`, where it returns null.
+// qn_spawn(world, QN(Position, {0, 1}), QN(Player)) makes an entity, or returns null. A component
+// given twice is refused. A queued spawn returns the handle that the entity will have once it is
+// applied, except in a system that declares neither `spawns` nor `exclusive`, where it returns
+// null. If it then fails or is dropped, that handle is used up, and is never alive.
 #define qn_spawn(...) QN_IF_ALONE_(QN_SPAWN_EMPTY_, QN_SPAWN_WITH_, __VA_ARGS__)(__VA_ARGS__)
 #define QN_SPAWN_EMPTY_(world) qn_spawn_values(world, NULL, 0)
 #define QN_SPAWN_WITH_(world, ...) \
@@ -89,14 +90,15 @@ QN_API qn_accessor qn_accessor_of_id(const qn_world *world, qn_component compone
 QN_API size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *components,
                                size_t capacity);
 
-// Finds an entity by the names from a root down through ChildOf: "ship/turret". `\/` is a slash in
-// a name and `\\` a backslash. With a `parent`, the path starts at its children. Of siblings that
-// share a name the first is found; of roots, the one in the lowest slot. Null if there is none,
-// which is no failure.
+// Finds an entity by the names from a root down through ChildOf: "ship/turret". In a name, `\/`,
+// `\\` and `\#` stand for their second character. With a `parent`, the path starts at its children.
+// Of siblings that share a name the first is found; of roots, the one in the lowest slot. Null if
+// there is none, which is no failure. In a system, this and qn_path need a query that reads Name.
 QN_API qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *path);
 
 // Writes the entity's path, with `#slot.generation` for a nameless entity and in place of all above
-// it. qn_lookup reads that form too. Returns the length, as snprintf.
+// it. A name that has that form itself gets `\#` for its `#`. qn_lookup reads both. A dead entity
+// is written as a nameless one. Returns the length, as snprintf.
 QN_API size_t qn_path(const qn_world *world, qn_entity entity, char *buffer, size_t capacity);
 
 QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,

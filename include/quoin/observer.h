@@ -8,7 +8,7 @@ QN_BEGIN_DECLARATIONS
 
 typedef enum qn_event_kind {
     QN_ON_ADD = 1, // after a component was added
-    QN_ON_SET,     // after an add, a set, or new data for an existing link
+    QN_ON_SET,     // after an add, a set that is not of a tag, or new data for an existing link
     QN_ON_REMOVE,  // before a component goes; the entity and its ancestors are still whole
     QN_ON_LINK,    // after a link was made
     QN_ON_UNLINK,  // before a link goes
@@ -28,15 +28,18 @@ typedef struct qn_observer_desc {
     const char *name; // optional; an observer of the same name is replaced, in its place
     qn_event_kind on;
     qn_component component;
-    qn_entity entity; // only events on this entity; default: all
+    qn_entity entity; // only events on this entity, whose death does not remove it; default: all
     void (*callback)(const qn_event *event, void *context);
     void *context;
     void (*release)(void *context); // once the observer is gone; not if adding it fails
 } qn_observer_desc;
 
 // Observers run on the stepping thread, in the order added, once the call that raises them cannot
-// fail. If what they queue fails, that call returns the failure although its own change stands.
-// These three act at once, and are not for systems other than exclusive ones.
+// fail. If what they queue fails, that call returns the failure although its own change stands; a
+// spawn or a clone still returns its handle.
+//
+// These three act at once, though an observer that another one adds first hears the next event.
+// They are not for systems other than exclusive ones.
 QN_API qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc);
 QN_API qn_status qn_observer_remove(qn_world *world, const char *name);
 QN_API qn_status qn_observer_enable(qn_world *world, const char *name, bool enabled);

@@ -23,14 +23,15 @@ typedef struct qn_system_desc {
     qn_component parents_first;
 
     // Give one: `batch` is called for each batch of `query`. `run` is called once, and may pass its
-    // iterator, which stands before the first batch of `query`, to qn_next.
+    // iterator, which stands before the first batch of `query`, to qn_next. Neither is called while
+    // a resource that `query` needs is absent.
     void (*batch)(qn_iter *it, void *context);
     void (*run)(qn_iter *it, void *context);
     void *context;
     void (*release)(void *context); // once the system is gone; not if adding it fails
 
     // Names of systems in its schedule, parted by spaces. What the earlier one queued is applied
-    // before the later one runs.
+    // before the later one runs. The next step reports a name that is still unknown, once.
     const char *before;
     const char *after;
 

@@ -50,7 +50,7 @@ typedef struct qn_list {
 // may run on the thread of a system that queues a value.
 typedef struct qn_hooks {
     void (*init)(void *value, void *context);                // completes a default value
-    bool (*copy)(void *to, const void *from, void *context); // false fails the call
+    bool (*copy)(void *to, const void *from, void *context); // false: QN_ERROR_MEMORY
     void (*move)(void *to, void *from, void *context);       // `from` is not freed afterwards
     void (*free)(void *value, void *context);
     void *context;

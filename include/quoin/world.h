@@ -30,6 +30,7 @@ typedef struct qn_jobs {
 } qn_jobs;
 
 // The debug checks report access that a system did not declare, and writes that it never marked.
+// They leave exclusive systems alone.
 typedef enum qn_checks {
     QN_CHECKS_DEFAULT, // on in a debug build of the library
     QN_CHECKS_ON,
@@ -47,7 +48,9 @@ typedef struct qn_world_desc {
     uint32_t max_reactions; // the longest chain of observers setting each other off; default: 10000
 } qn_world_desc;
 
-// Returns null, after telling `on_error` why, on failure. `desc` may be null.
+// Returns null, after telling `on_error` why, on failure. `desc` may be null. If the headers and
+// the library differ in QN_ABI_VERSION, `desc` cannot be read, and the message goes to standard
+// error.
 #define qn_world_create(...) qn_world_create_abi(QN_ABI_VERSION, __VA_ARGS__)
 QN_API qn_world *qn_world_create_abi(uint32_t abi_version, const qn_world_desc *desc);
 
