@@ -196,7 +196,7 @@ bool stage_play(stage *on, model *expected, stage_driver *drive, bool queues, co
     on->where[used++] = '\n';
     operation_describe(op, on->where + used, sizeof on->where - used);
 
-    history_begin(on, expected);
+    history_begin(on, expected, op);
     const status_set outcomes = model_apply(expected, op);
     const qn_status status = drive(on, op);
     const bool dropped = queues && status == QN_OK && (outcomes & STATUS_BIT(QN_ERROR_DEAD)) != 0;

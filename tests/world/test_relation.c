@@ -73,18 +73,75 @@ static void a_refused_list_names_the_entity_at_fault(void **state) {
     free(before);
 }
 
-static void a_steady_replace_moves_no_row_and_allocates_nothing(void **state) {
+static void count_event(const qn_event *event, void *count) {
+    (void)event;
+    ++*(size_t *)count;
+}
+
+// Of a hundred rows, ten come and ten go in each round. The rounds take turns at the ways to say
+// so.
+static qn_status shift_rows(qn_world *world, qn_entity parent, const qn_entity *rows,
+                            size_t round) {
+    const bool forward = round % 2 == 1;
+    const size_t told = round % 4 < 2 ? 10 : 0;
+    const qn_source_list list = {.entities = forward ? rows + 10 : rows,
+                                 .count = 100,
+                                 .added = forward ? rows + 100 : rows,
+                                 .added_count = told,
+                                 .removed = forward ? rows : rows + 100,
+                                 .removed_count = told};
+    if (round % 8 < 4) {
+        return qn_replace_id(world, parent, QN_ID(ChildOf), &list);
+    }
+    qn_defer_begin(world);
+    assert_ok(qn_splice_id(world, parent, QN_ID(ChildOf), 0, 100, &list));
+    return qn_defer_end(world);
+}
+
+static void a_steady_replace_touches_no_kept_child_and_allocates_nothing(void **state) {
     fixture *test = *state;
+    qn_world *world = test->world;
     qn_entity rows[110];
+    const qn_entity parent = qn_spawn(world);
+    assert_ok(qn_spawn_many(world, COUNT_OF(rows), rows, QN(Name)));
+    assert_ok(qn_replace(world, parent, ChildOf, .entities = rows, .count = 100));
+    const qn_name *kept = qn_get(world, rows[50], Name);
+    qn_query *relinked = fixture_query(test, ">ChildOf");
+    size_t events = 0;
+    qn_observer_desc desc = {
+        .component = QN_ID(ChildOf), .callback = count_event, .context = &events};
+    for (desc.on = QN_ON_LINK; desc.on <= QN_ON_UNLINK; desc.on++) {
+        assert_ok(qn_observer_add(world, &desc));
+    }
+    size_t allocations = 0;
+    for (size_t round = 1; round <= 24; round++) {
+        for (qn_iter it = qn_query_iter(relinked); qn_next(&it);) {
+        }
+        assert_ok(shift_rows(world, parent, rows, round));
+        assert_int_equal(events, 20 * round);
+        assert_int_equal(qn_query_count(relinked), 10);
+        allocations = round <= 8 ? test->allocator.allocations : allocations;
+    }
+    assert_int_equal(test->allocator.allocations, allocations);
+    assert_int_equal(qn_world_get_stats(world).row_moves, 0);
+    assert_ptr_equal(qn_get(world, rows[50], Name), kept);
+}
+
+static void a_steady_replace_that_despawns_allocates_nothing(void **state) {
+    fixture *test = *state;
+    assert_ok(QN_REGISTER(test->world, Point));
     const qn_entity parent = qn_spawn(test->world);
-    assert_ok(qn_spawn_many(test->world, COUNT_OF(rows), rows, QN(Name)));
+    qn_entity rows[100];
     size_t allocations = 0;
     for (size_t round = 0; round < 20; round++) {
-        assert_ok(qn_replace(test->world, parent, ChildOf, .entities = rows + round % 2 * 10,
-                             .count = 100));
+        const size_t fresh = round == 0 ? COUNT_OF(rows) : 10;
+        assert_ok(qn_spawn_many(test->world, fresh, rows + round % 10 * 10, QN(Point)));
+        assert_ok(qn_replace(test->world, parent, ChildOf, .entities = rows,
+                             .count = COUNT_OF(rows), .despawn_dropped = true));
         allocations = round < 2 ? test->allocator.allocations : allocations;
     }
     assert_int_equal(test->allocator.allocations, allocations);
+    assert_int_equal(qn_world_get_stats(test->world).entities, 101);
     assert_int_equal(qn_world_get_stats(test->world).row_moves, 0);
 }
 
@@ -144,7 +201,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_range_of_a_short_list_takes_every_list_of_three),
         WORLD_TEST(a_refused_list_names_the_entity_at_fault),
-        WORLD_TEST(a_steady_replace_moves_no_row_and_allocates_nothing),
+        WORLD_TEST(a_steady_replace_touches_no_kept_child_and_allocates_nothing),
+        WORLD_TEST(a_steady_replace_that_despawns_allocates_nothing),
         WORLD_TEST(a_hundred_thousand_children_go_one_by_one),
         WORLD_TEST(a_chain_a_million_deep_is_walked_cloned_and_despawned),
         WORLD_TEST(changing_links_directly_ends_a_walk_with_a_failure),
