@@ -47,7 +47,8 @@ QN_API const qn_fetch *qn_query_fetches(const qn_query *query, size_t *count);
 QN_API const char *qn_query_parameter(const qn_query *query, size_t index);
 
 // Gives `$name` a value, which stays until the next. A run needs them all. A run in progress fails
-// at its next batch if a value changes. Not for parallel systems.
+// at its next batch if a value changes. Where an entity is wanted, an integer is read as a handle,
+// for languages that have no other type for one. Not for parallel systems.
 QN_API qn_status qn_query_bind(qn_query *query, const char *name, qn_scalar value);
 
 // How many entities match; zero on failure. It consumes no changes.

@@ -41,6 +41,9 @@ static bool apply_parameter(const qn_matcher *m, qn_node *node, qn_error *error)
     const qn_type *type =
         node->kind == QN_NODE_COMPARE ? node->field.type : qn_type_primitive(QN_KIND_ENTITY);
     qn_scalar value = parameter->value;
+    if (type->kind == QN_KIND_ENTITY && value.kind == QN_SCALAR_INT) {
+        value = qn_scalar_entity(value.as.natural);
+    }
     if (!parameter->bound) {
         qn_error_set(error, QN_ERROR_STATE, "the parameter $%s has not been given a value", name);
     } else if (qn_scalar_suit(type, &value, error) != QN_OK) {
