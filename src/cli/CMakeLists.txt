@@ -1,1 +1,1 @@
-quoin_add_command(quoin::scene)
+quoin_add_command(quoin::lua quoin::scene)

@@ -1,4 +1,5 @@
 #include "session.h"
+#include "script.h"
 #include "text.h"
 
 #include <quoin/scene.h>
@@ -27,12 +28,20 @@ static void print_problem(const qn_scene_problem *problem, void *context) {
 }
 
 bool session_open(session *work) {
+    return session_open_threaded(work, 1);
+}
+
+bool session_open_threaded(session *work, uint32_t threads) {
     *work = (session){0};
-    work->world = qn_world_create(&(qn_world_desc){.on_error = {print_error, work}});
+    work->world =
+        qn_world_create(&(qn_world_desc){.on_error = {print_error, work}, .threads = threads});
     return work->world != NULL;
 }
 
 bool session_load(session *work, const char *path) {
+    if (script_is_named(path)) {
+        return script_run(work, path);
+    }
     // Only the program that a scene was written for can bind its outside entities.
     qn_scene_desc desc = {
         .path = path, .allow_unbound = true, .on_problem = print_problem, .context = work};
@@ -42,6 +51,7 @@ bool session_load(session *work, const char *path) {
 }
 
 void session_close(session *work) {
+    script_close(work);
     qn_world_destroy(work->world);
     work->world = NULL;
 }

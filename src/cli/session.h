@@ -2,6 +2,7 @@
 #ifndef QUOIN_CLI_SESSION_H
 #define QUOIN_CLI_SESSION_H
 
+#include <quoin/lua.h>
 #include <quoin/quoin.h>
 
 // The world points at it, so it must not move while open.
@@ -9,10 +10,13 @@ typedef struct session {
     qn_world *world;
     bool failed;          // an error has been printed
     bool problems_listed; // so the error that sums them up is not printed too
+    struct lua_State *scripts;
+    qn_lua_limits limits; // on those; set them before the first is loaded
 } session;
 
-// Both print why they fail.
+// These print why they fail. A file is a scene, or a script if its name ends in .lua.
 bool session_open(session *work);
+bool session_open_threaded(session *work, uint32_t threads);
 bool session_load(session *work, const char *path);
 
 void session_close(session *work);

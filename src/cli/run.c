@@ -1,0 +1,151 @@
+#define _POSIX_C_SOURCE 200809L
+
+#include "command.h"
+#include "session.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    OPTION_STEPS,
+    OPTION_HZ,
+    OPTION_THREADS,
+    OPTION_MEMORY,
+    OPTION_INSTRUCTIONS,
+    NUMBER_OPTIONS
+};
+
+typedef struct number_rule {
+    double least;
+    double most;
+    double fallback;
+    bool whole;
+    const char *complaint;
+} number_rule;
+
+static const number_rule rules[NUMBER_OPTIONS] = {
+    [OPTION_STEPS] = {0, 1e15, 0, true, "--steps takes a whole number, not"},
+    [OPTION_HZ] = {0.001, 1e6, 60, false, "--hz takes a number from 0.001 to 1000000, not"},
+    [OPTION_THREADS] = {1, QN_MAX_THREADS, 1, true,
+                        "--threads takes a whole number from 1 to 256, not"},
+    [OPTION_MEMORY] = {1, (double)(SIZE_MAX >> 21), 0, true,
+                       "--memory takes a whole number of MiB above 0, not"},
+    [OPTION_INSTRUCTIONS] = {1, 1e15, 0, true, "--instructions takes a whole number above 0, not"},
+};
+
+static volatile sig_atomic_t interrupted;
+
+static bool read_number(const command_arguments *arguments, int option, double *number) {
+    const number_rule *rule = &rules[option];
+    const char *word = arguments->values[option];
+    *number = rule->fallback;
+    if (word == NULL) {
+        return true;
+    }
+    char *end = NULL;
+    *number = strtod(word, &end);
+    if (end != word && *end == '\0' && *number >= rule->least && *number <= rule->most &&
+        (!rule->whole || *number == (double)(uint64_t)*number)) {
+        return true;
+    }
+    command_misused(&run_command, rule->complaint, word, NULL);
+    return false;
+}
+
+static void interrupt(int number) {
+    (void)number;
+    interrupted = 1;
+}
+
+// The first signal lets the step end. The second kills, in case it never does.
+static void catch_signals(void) {
+    struct sigaction action = {.sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND | SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+// Returns when the step began for the purpose of pacing. Time that was lost is not made up.
+static double wait_until(double due, double period) {
+    (void)fflush(stdout);
+    double left = due - seconds_now();
+    if (left > 0) {
+        time_t whole = (time_t)left;
+        nanosleep(&(struct timespec){whole, (long)((left - (double)whole) * 1e9)}, NULL);
+    }
+    return left < -period ? due - left : due;
+}
+
+static bool has_work(const qn_world *world) {
+    qn_system_info system;
+    for (size_t i = 0; qn_system_at(world, i, &system); i++) {
+        if (system.enabled && system.schedule == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void step_on(session *work, const command_arguments *arguments, const double *numbers) {
+    bool counted = arguments->given[OPTION_STEPS];
+    bool paced = !counted || arguments->given[OPTION_HZ];
+    uint64_t steps = (uint64_t)numbers[OPTION_STEPS];
+    double period = 1 / numbers[OPTION_HZ];
+    double due = seconds_now();
+    catch_signals();
+    for (uint64_t step = 0; counted ? step < steps : has_work(work->world); step++) {
+        if (paced) {
+            due = wait_until(due, period) + period;
+        }
+        if (interrupted || qn_step(work->world, (float)period) != QN_OK || work->failed) {
+            return;
+        }
+    }
+}
+
+static exit_status run(const command_arguments *arguments) {
+    double numbers[NUMBER_OPTIONS];
+    for (int option = 0; option < NUMBER_OPTIONS; option++) {
+        if (!read_number(arguments, option, &numbers[option])) {
+            return STATUS_USAGE;
+        }
+    }
+    session work;
+    bool loaded = session_open_threaded(&work, (uint32_t)numbers[OPTION_THREADS]);
+    work.limits = (qn_lua_limits){.memory = (size_t)numbers[OPTION_MEMORY] << 20,
+                                  .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
+    for (size_t i = 0; loaded && i < arguments->operand_count; i++) {
+        loaded = session_load(&work, arguments->operands[i]) && !work.failed;
+    }
+    if (loaded) {
+        step_on(&work, arguments, numbers);
+    }
+    session_close(&work);
+    return loaded && !work.failed ? STATUS_DONE : STATUS_FAILED;
+}
+
+const command run_command = {
+    .name = "run",
+    .usage = "FILE... [--steps N] [--hz N] [--threads N] [--memory MIB] [--instructions N]",
+    .summary = "Load scenes and run Lua scripts, in order, and then step the world",
+    .example = "quoin run level.yaml game.lua --steps 600",
+    .options =
+        {
+            [OPTION_STEPS] = {"--steps", "Step so often; without --hz, as fast as possible", "N"},
+            [OPTION_HZ] = {"--hz", "Steps a second; default: 60", "N"},
+            [OPTION_THREADS] = {"--threads", "The world's threads; default: 1", "N"},
+            [OPTION_MEMORY] = {"--memory", "Limit the scripts' memory", "MIB"},
+            [OPTION_INSTRUCTIONS] = {"--instructions", "Limit one run of a script or system", "N"},
+        },
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

@@ -1,0 +1,16 @@
+quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS scene PACKAGES lua5.4)
+# A host calls Lua too.
+target_link_libraries(quoin-lua-static INTERFACE $<BUILD_INTERFACE:PkgConfig::quoin_lua5.4>)
+
+# The module for `require "quoin"`. It holds the core and the scenes, and leaves out Lua itself:
+# an interpreter that met a second copy of that would break.
+set(QUOIN_LUA_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/lua/5.4 CACHE STRING "Where quoin.so is installed")
+add_library(quoin-lua-module MODULE $<TARGET_OBJECTS:quoin-lua-objects>)
+target_link_libraries(quoin-lua-module PRIVATE quoin::scene)
+target_link_options(quoin-lua-module PRIVATE
+    $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>
+    $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)
+set_target_properties(quoin-lua-module PROPERTIES
+    PREFIX "" OUTPUT_NAME quoin LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4)
+add_dependencies(quoin-products quoin-lua-module)
+install(TARGETS quoin-lua-module DESTINATION ${QUOIN_LUA_MODULE_DIR})

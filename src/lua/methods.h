@@ -1,0 +1,19 @@
+// The methods of a world, by the file that has them.
+#ifndef QUOIN_LUA_METHODS_H
+#define QUOIN_LUA_METHODS_H
+
+#include "arguments.h"
+#include "owner.h"
+
+extern const qn_lua_method qn_lua_component_methods[];
+extern const qn_lua_method qn_lua_entity_methods[];
+extern const qn_lua_method qn_lua_log_methods[];
+extern const qn_lua_method qn_lua_observer_methods[];
+extern const qn_lua_method qn_lua_query_methods[];
+extern const qn_lua_method qn_lua_relation_methods[];
+extern const qn_lua_method qn_lua_scene_methods[];
+extern const qn_lua_method qn_lua_system_methods[];
+
+extern const qn_lua_class qn_lua_query_class;
+
+#endif
