@@ -167,7 +167,9 @@ const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name
     if (entry == NULL) {
         const qn_component_info *registered = find_registered(catalog->load->world, name);
         if (registered == NULL) {
-            fail_unknown(catalog, name, what, others);
+            if (!name->optional) {
+                fail_unknown(catalog, name, what, others);
+            }
             return NULL;
         }
         entry = add_entry(catalog, name, registered);

@@ -1,6 +1,7 @@
 // Building the tree from libyaml's events. Limits are checked as the events arrive, so a text that
 // passes one is not read to its end.
 #include "document.h"
+#include "gltf.h"
 #include "syntax.h"
 
 #include <string.h>
@@ -250,6 +251,9 @@ static bool read_events(builder *tree, yaml_parser_t *parser) {
 
 bool qn_document_parse(qn_load *load, qn_source *source, qn_node *root) {
     *root = (qn_node){.as.text = "", .place = {1, 1}, .kind = QN_NODE_NULL};
+    if (qn_gltf_detect(load->name, source)) {
+        return qn_gltf_parse(load, source, root);
+    }
     if (!qn_source_prepare(load, source)) {
         return false;
     }

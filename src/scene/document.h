@@ -21,6 +21,7 @@ typedef struct qn_node {
     uint8_t kind;
     bool quoted;
     bool hides_colour; // empty, and followed by a comment such as #ff0000
+    bool optional;     // a key that is passed over if it names no component
 } qn_node;
 
 // Reads the source's one document into the load's scratch memory. An empty source is a null node.

@@ -9,7 +9,7 @@
 
 #define QN_NO_INDEX UINT32_MAX
 
-// Both count from 1. Line zero is nowhere.
+// Both count from 1. Line zero is nowhere or, with a column, one of the load's landmarks.
 typedef struct qn_place {
     uint32_t line;
     uint32_t column;
@@ -38,6 +38,7 @@ typedef struct qn_load {
     bool silenced;
     qn_region scratch;      // lasts until the load ends
     uint32_t added_columns; // put before the first line by us, and so left out of places
+    qn_list landmarks;      // const char *: what messages call the places that have no line
     size_t value_bytes;
     bool stopped; // nothing more is worth looking at
     bool out_of_memory;
@@ -53,6 +54,9 @@ void qn_load_begin(qn_load *load, qn_world *world, const char *name);
 qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc);
 
 bool qn_load_failed(const qn_load *load);
+
+// Makes a place for what has no line. Messages about it begin with a copy of `label`.
+qn_place qn_load_landmark(qn_load *load, const char *label);
 
 // These record a problem and return false. A passed limit also stops the load.
 bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *format, ...)

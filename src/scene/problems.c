@@ -21,6 +21,16 @@ bool qn_load_failed(const qn_load *load) {
     return load->stopped || load->fault_count > 0;
 }
 
+qn_place qn_load_landmark(qn_load *load, const char *label) {
+    const char *copy = qn_region_text(load, &load->scratch, label, strlen(label));
+    const char **slot = copy != NULL ? QN_APPEND(load, &load->landmarks, const char *) : NULL;
+    if (slot == NULL) {
+        return QN_NOWHERE;
+    }
+    *slot = copy;
+    return (qn_place){.column = load->landmarks.count};
+}
+
 // The length of the UTF-8 sequence here, or zero if it is broken, as by clipping.
 static size_t sequence_length(const unsigned char *text) {
     static const unsigned char by_high_bits[16] = {1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 2, 2, 3, 4};
@@ -84,9 +94,14 @@ bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *f
         return false;
     }
     char raw[MAX_PROBLEM];
+    size_t used = 0;
+    if (place.line == 0 && place.column > 0 && place.column <= load->landmarks.count) {
+        const char *const *labels = load->landmarks.items;
+        used = (size_t)snprintf(raw, sizeof raw, "%.200s: ", labels[place.column - 1]);
+    }
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(raw, sizeof raw, format, arguments);
+    (void)vsnprintf(raw + used, sizeof raw - used, format, arguments);
     va_end(arguments);
     char message[MAX_PROBLEM];
     copy_printable(message, sizeof message, raw);
@@ -160,7 +175,7 @@ static void report(const qn_load *load, const qn_scene_desc *desc, qn_load_fault
     char file[MAX_FILE_NAME];
     copy_printable(file, sizeof file, load->name);
     char text[MAX_FILE_NAME + MAX_PROBLEM + 32];
-    qn_place place = fault.place;
+    qn_place place = fault.place.line > 0 ? fault.place : QN_NOWHERE;
     if (place.line > 0) {
         (void)snprintf(text, sizeof text, "%s:%u:%u: %s", file, (unsigned)place.line,
                        (unsigned)place.column, fault.message);
@@ -187,6 +202,7 @@ qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc) {
         const char *message = "too many problems; stopped looking for more";
         report(load, desc, (qn_load_fault){QN_ERROR_LIMIT, QN_NOWHERE, message}, &all);
     }
+    qn_load_free(load->world, load->landmarks.items);
     qn_region_free(load->world, &load->scratch);
     if (load->silenced) {
         qn_world_on_error(load->world, load->on_error);

@@ -68,6 +68,16 @@ bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_source *source)
     return read;
 }
 
+bool qn_path_has_extension(const char *path, const char *extension) {
+    const char *at = strrchr(path, '.');
+    for (; at != NULL && *at != '\0'; at++, extension++) {
+        if ((*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at) != *extension) {
+            return false;
+        }
+    }
+    return at != NULL && *extension == '\0';
+}
+
 void qn_source_free(const qn_world *world, qn_source *source) {
     qn_load_free(world, source->owned);
     *source = (qn_source){0};
@@ -141,7 +151,7 @@ static bool convert_utf16(qn_load *load, qn_source *source, bool big_endian) {
     return true;
 }
 
-static bool convert_to_utf8(qn_load *load, qn_source *source) {
+bool qn_source_decode(qn_load *load, qn_source *source) {
     if (source->length < 2) {
         return true;
     }
@@ -278,7 +288,7 @@ static bool blank_idle_tabs(qn_load *load, qn_source *source) {
 }
 
 bool qn_source_prepare(qn_load *load, qn_source *source) {
-    return convert_to_utf8(load, source) && mask_surrogates(load, source) &&
+    return qn_source_decode(load, source) && mask_surrogates(load, source) &&
            blank_idle_tabs(load, source);
 }
 

@@ -15,8 +15,13 @@ typedef struct qn_source {
 bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_source *source);
 void qn_source_free(const qn_world *world, qn_source *source);
 
-// Makes the text UTF-8 without a byte order mark, and disguises what libyaml would wrongly refuse.
-// Every character keeps its line and column.
+// Whether the path ends, in any case, in an extension that is given in lower case with its dot.
+bool qn_path_has_extension(const char *path, const char *extension);
+
+// Makes the text UTF-8 without a byte order mark.
+bool qn_source_decode(qn_load *load, qn_source *source);
+
+// The same, and disguises what libyaml would wrongly refuse. Each character keeps its place.
 bool qn_source_prepare(qn_load *load, qn_source *source);
 
 // Takes the disguise off a scalar in place, and returns its new length.

@@ -1,0 +1,232 @@
+// Writing out a glTF scene's nodes as entities. A failed allocation stops the load and leaves null
+// nodes behind, so it is looked for only at the end.
+#include "gltf.h"
+#include "gltf_file.h"
+#include "gltf_graph.h"
+#include "gltf_transform.h"
+
+#include <math.h>
+
+enum {
+    // No type reaches deeper into a value, through a sequence of links and a link.
+    MAX_DEPTH = QN_MAX_TYPE_DEPTH + 4,
+    OWN_KEYS = 5, // Name, Transform, GltfNode, ChildOf, children
+    MAX_NUMBER = 40,
+};
+
+static const char types_text[] =
+    "{\"Transform\": {\"translation\": [\"f32\", 3],"
+    "  \"rotation\": {\"type\": [\"f32\", 4], \"default\": [0, 0, 0, 1]},"
+    "  \"scale\": {\"type\": [\"f32\", 3], \"default\": [1, 1, 1]}},"
+    " \"GltfNode\": {\"index\": \"u32\", \"mesh\": {\"type\": \"i32\", \"default\": -1}}}";
+
+typedef struct converter {
+    qn_load *load;
+    qn_gltf_graph graph;
+    bool rounded;
+    qn_place place; // given to every node that is made
+    qn_list path;
+} converter;
+
+static qn_node null_node(const converter *work) {
+    return (qn_node){.as.text = "null", .place = work->place, .count = 4, .kind = QN_NODE_NULL};
+}
+
+// The text must last as the load does.
+static qn_node word(const converter *work, const char *text) {
+    return (qn_node){.as.text = text,
+                     .place = work->place,
+                     .count = (uint32_t)strlen(text),
+                     .kind = QN_NODE_SCALAR,
+                     .quoted = true};
+}
+
+static qn_node copy_word(const converter *work, const char *text) {
+    const char *copy = qn_region_text(work->load, &work->load->scratch, text, strlen(text));
+    return copy != NULL ? word(work, copy) : null_node(work);
+}
+
+static qn_node number(const converter *work, qn_kind kind, const void *value) {
+    char text[MAX_NUMBER];
+    qn_value_format(qn_type_primitive(kind), value, text, sizeof text);
+    return copy_word(work, text);
+}
+
+// An empty map or sequence, with room for `room` pairs or items.
+static qn_node collection(const converter *work, qn_node_kind kind, size_t room) {
+    qn_node *items = QN_SCRATCH(work->load, qn_node, kind == QN_NODE_MAP ? 2 * room : room);
+    return items != NULL ? (qn_node){.as.items = items, .place = work->place, .kind = (uint8_t)kind}
+                         : null_node(work);
+}
+
+static void add_item(qn_node *sequence, qn_node item) {
+    if (sequence->kind == QN_NODE_SEQUENCE) {
+        sequence->as.items[sequence->count++] = item;
+    }
+}
+
+static void add_pair(qn_node *map, qn_node key, qn_node value) {
+    if (map->kind == QN_NODE_MAP) {
+        map->as.items[2 * (size_t)map->count] = key;
+        map->as.items[2 * (size_t)map->count++ + 1] = value;
+    }
+}
+
+// What may have been a long integer is spelt so that no field takes it, since its digits are lost.
+static qn_node convert_real(const converter *work, double real) {
+    if (!work->rounded || fabs(real) < 0x1p53) {
+        return number(work, QN_KIND_F64, &real);
+    }
+    char text[sizeof "about " + MAX_NUMBER] = "about ";
+    qn_value_format(qn_type_primitive(QN_KIND_F64), &real, text + strlen(text), MAX_NUMBER);
+    return copy_word(work, text);
+}
+
+static qn_node convert(const converter *work, json_t *json, size_t depth) {
+    if (json_is_array(json) && depth < MAX_DEPTH) {
+        qn_node sequence = collection(work, QN_NODE_SEQUENCE, json_array_size(json));
+        for (size_t i = 0; i < json_array_size(json); i++) {
+            add_item(&sequence, convert(work, json_array_get(json, i), depth + 1));
+        }
+        return sequence;
+    }
+    if (json_is_object(json) && depth < MAX_DEPTH) {
+        qn_node map = collection(work, QN_NODE_MAP, json_object_size(json));
+        for (void *at = json_object_iter(json); at != NULL; at = json_object_iter_next(json, at)) {
+            qn_node key = copy_word(work, json_object_iter_key(at));
+            add_pair(&map, key, convert(work, json_object_iter_value(at), depth + 1));
+        }
+        return map;
+    }
+    if (json_is_integer(json)) {
+        return number(work, QN_KIND_I64, &(int64_t){json_integer_value(json)});
+    }
+    if (json_is_real(json)) {
+        return convert_real(work, json_real_value(json));
+    }
+    if (json_is_boolean(json)) {
+        return word(work, json_is_true(json) ? "true" : "false");
+    }
+    return json_is_string(json) ? copy_word(work, json_string_value(json)) : null_node(work);
+}
+
+static qn_node vector(const converter *work, const double *numbers, size_t count) {
+    qn_node sequence = collection(work, QN_NODE_SEQUENCE, count);
+    for (size_t i = 0; i < count; i++) {
+        add_item(&sequence, number(work, QN_KIND_F64, &numbers[i]));
+    }
+    return sequence;
+}
+
+static qn_node make_transform(const converter *work, const qn_gltf_node *node) {
+    qn_gltf_transform parts;
+    qn_gltf_read_transform(work->load, node->json, node->place, &parts);
+    qn_node map = collection(work, QN_NODE_MAP, 3);
+    add_pair(&map, word(work, "translation"), vector(work, parts.translation, 3));
+    add_pair(&map, word(work, "rotation"), vector(work, parts.rotation, 4));
+    add_pair(&map, word(work, "scale"), vector(work, parts.scale, 3));
+    return map;
+}
+
+static qn_node make_indexes(const converter *work, uint32_t index, uint32_t mesh) {
+    qn_node map = collection(work, QN_NODE_MAP, 2);
+    add_pair(&map, word(work, "index"), number(work, QN_KIND_U32, &index));
+    add_pair(&map, word(work, "mesh"),
+             mesh != QN_NO_INDEX ? number(work, QN_KIND_U32, &mesh) : word(work, "-1"));
+    return map;
+}
+
+static qn_node make_reference(converter *work, const char *key) {
+    work->path.count = 0;
+    return qn_outline_add_step(work->load, &work->path, key) ? copy_word(work, work->path.items)
+                                                             : null_node(work);
+}
+
+// Other tools keep their own notes in `extras`, so a key that names no component is passed over.
+static void add_extras(const converter *work, json_t *extras, qn_node *body) {
+    for (void *at = json_object_iter(extras); at != NULL; at = json_object_iter_next(extras, at)) {
+        if (strcmp(json_object_iter_key(at), "children") != 0) {
+            qn_node key = copy_word(work, json_object_iter_key(at));
+            key.optional = true;
+            add_pair(body, key, convert(work, json_object_iter_value(at), 0));
+        }
+    }
+}
+
+static void add_unless_extra(const converter *work, const json_t *extras, const char *key,
+                             qn_node value, qn_node *body) {
+    if (json_object_get(extras, key) == NULL) {
+        add_pair(body, word(work, key), value);
+    }
+}
+
+static qn_node make_entities(converter *work, uint32_t first);
+
+static qn_node make_entity(converter *work, uint32_t position) {
+    const qn_outline_item *item = &work->graph.items[position];
+    uint32_t index = work->graph.indexes[position];
+    const qn_gltf_node *node = &work->graph.nodes[index];
+    json_t *extras = json_object_get(node->json, "extras");
+    qn_node body = collection(work, QN_NODE_MAP, OWN_KEYS + json_object_size(extras));
+    if (node->name != NULL && node->name != item->key) {
+        add_unless_extra(work, extras, "Name", word(work, node->name), &body);
+    }
+    add_unless_extra(work, extras, "Transform", make_transform(work, node), &body);
+    add_unless_extra(work, extras, "GltfNode", make_indexes(work, index, node->mesh), &body);
+    if (item->parent != QN_NO_INDEX && json_object_get(extras, "ChildOf") != NULL) {
+        qn_load_fail(work->load, node->place, QN_ERROR_CONFLICT,
+                     "it has a parent, so its extras cannot give ChildOf too");
+    } else {
+        add_extras(work, extras, &body);
+    }
+    if (item->holder != item->parent) {
+        add_pair(&body, word(work, "ChildOf"),
+                 make_reference(work, work->graph.items[item->parent].key));
+    }
+    if (item->first != QN_NO_INDEX) {
+        qn_node key = word(work, "children");
+        add_pair(&body, key, make_entities(work, item->first));
+    }
+    return body;
+}
+
+// The outline's levels bound the recursion.
+static qn_node make_entities(converter *work, uint32_t first) {
+    const qn_gltf_graph *graph = &work->graph;
+    size_t count = 0;
+    for (uint32_t i = first; i != QN_NO_INDEX; i = graph->items[i].next) {
+        count++;
+    }
+    qn_node map = collection(work, QN_NODE_MAP, count);
+    for (uint32_t i = first; i != QN_NO_INDEX && !work->load->stopped; i = graph->items[i].next) {
+        work->place = graph->nodes[graph->indexes[i]].place;
+        qn_node key = word(work, graph->items[i].key);
+        add_pair(&map, key, make_entity(work, i));
+    }
+    return map;
+}
+
+static qn_node make_scene(converter *work) {
+    json_t *types = json_loads(types_text, 0, NULL);
+    if (types == NULL) {
+        qn_load_fail_memory(work->load);
+    }
+    qn_node scene = collection(work, QN_NODE_MAP, 2);
+    add_pair(&scene, word(work, "types"), convert(work, types, 0));
+    json_decref(types);
+    qn_node key = word(work, "entities");
+    add_pair(&scene, key, make_entities(work, work->graph.count > 0 ? 0 : QN_NO_INDEX));
+    return scene;
+}
+
+bool qn_gltf_parse(qn_load *load, qn_source *source, qn_node *root) {
+    converter work = {.load = load};
+    json_t *file = qn_gltf_open(load, source, &work.rounded);
+    bool parsed = file != NULL && qn_gltf_read_graph(load, file, &work.graph);
+    if (parsed) {
+        *root = make_scene(&work);
+    }
+    json_decref(file);
+    qn_load_free(load->world, work.path.items);
+    return parsed && !load->stopped;
+}
