@@ -1,9 +1,9 @@
 add_custom_target(quoin-examples)
 
-# add_example(<folder> NEEDS <module>... PRINTS <regex> [ARGUMENTS <argument>...])
+# add_example(<folder> NEEDS <module>... [PRINTS <regex>] [ARGUMENTS <argument>...])
 #
 # Builds the folder into examples/<folder>. Its test runs it from the folder, and passes if it exits
-# with status 0 having printed a line that matches.
+# with status 0 having printed a line that matches, or without PRINTS just what output.txt holds.
 function(add_example name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "PRINTS" "NEEDS;ARGUMENTS")
     list(TRANSFORM arg_NEEDS PREPEND quoin::)
@@ -22,10 +22,33 @@ function(add_example name)
     add_dependencies(quoin-examples example-${name})
 
     # PASS_REGULAR_EXPRESSION would ignore the exit status, and with it a sanitizer's finding.
+    if(DEFINED arg_PRINTS)
+        set(check [[output=$("$@") && echo "$output" && echo "$output" | grep -qE "$0"]] ${arg_PRINTS})
+    else()
+        set(check [[output=$("$@") && echo "$output" | diff "$0" -]] output.txt)
+    endif()
     add_test(NAME examples/${name}
-        COMMAND sh -c [[output=$("$@") && echo "$output" && echo "$output" | grep -qE "$0"]]
-            ${arg_PRINTS} $<TARGET_FILE:example-${name}> ${arg_ARGUMENTS}
+        COMMAND sh -c ${check} $<TARGET_FILE:example-${name}> ${arg_ARGUMENTS}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${name})
 endfunction()
 
 add_example(swarm NEEDS scene ARGUMENTS swarm.yaml PRINTS "^ *100000 .* Position Velocity$")
+add_example(keyed_list NEEDS quoin)
+add_example(transforms NEEDS quoin)
+
+# The host and its game share one copy of Quoin, which must stay loaded when a game is closed.
+if(UNIX)
+    add_library(quoin::quoin-shared ALIAS quoin-shared)
+    add_example(reload NEEDS quoin-shared
+        ARGUMENTS $<TARGET_FILE:example-game-1> $<TARGET_FILE:example-game-2>)
+    target_link_libraries(example-reload PRIVATE ${CMAKE_DL_LIBS})
+    foreach(build 1 2)
+        add_library(example-game-${build} MODULE reload/game/game.c)
+        target_link_libraries(example-game-${build} PRIVATE quoin-shared)
+        set_target_properties(example-game-${build} PROPERTIES
+            OUTPUT_NAME game-${build}
+            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+        add_dependencies(example-reload example-game-${build})
+    endforeach()
+    target_compile_definitions(example-game-2 PRIVATE WITH_FUEL)
+endif()
