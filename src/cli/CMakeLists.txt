@@ -1,1 +1,5 @@
 quoin_add_command(quoin::lua quoin::scene)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(quoin_libedit REQUIRED IMPORTED_TARGET libedit)
+target_link_libraries(quoin-cli PRIVATE PkgConfig::quoin_libedit)

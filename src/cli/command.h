@@ -41,6 +41,7 @@ typedef struct command {
 extern const command check_command;
 extern const command query_command;
 extern const command run_command;
+extern const command shell_command;
 
 // Reads the words that follow the command's name, which it reorders, and runs the command.
 exit_status command_run(const command *chosen, char **words, size_t count);

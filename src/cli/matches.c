@@ -100,11 +100,25 @@ static void print_member(printer *to, const column *shown, const qn_iter *it, si
     }
 }
 
-void matches_print_json(const qn_world *world, qn_query *query, FILE *stream) {
+static qn_iter begin_rows(const matches *rows) {
+    return rows->only == NULL ? qn_query_iter(rows->query) : (qn_iter){.status = QN_OK};
+}
+
+static bool next_rows(matches *rows, qn_iter *it) {
+    while (rows->only != NULL && rows->count > 0) {
+        rows->count--;
+        if (qn_query_match(rows->query, *rows->only++, it) == QN_MATCHED) {
+            return true;
+        }
+    }
+    return rows->only == NULL && qn_next(it);
+}
+
+void matches_print_json(const qn_world *world, matches rows, FILE *stream) {
     layout all;
-    lay_out(world, query, &all);
+    lay_out(world, rows.query, &all);
     printer to = {.world = world, .json = true};
-    for (qn_iter it = qn_query_iter(query); !ferror(stream) && qn_next(&it);) {
+    for (qn_iter it = begin_rows(&rows); !ferror(stream) && next_rows(&rows, &it);) {
         for (size_t row = 0; row < it.count; row++) {
             text_add(&to.out, "{");
             print_key(&to, "entity", true);
@@ -165,13 +179,13 @@ static void add_cells(printer *to, const column *shown, const qn_iter *it, size_
     }
 }
 
-void matches_print_table(const qn_world *world, qn_query *query, FILE *stream) {
+void matches_print_table(const qn_world *world, matches rows, FILE *stream) {
     layout all;
-    lay_out(world, query, &all);
+    lay_out(world, rows.query, &all);
     printer to = {.world = world};
     size_t column_count = add_headings(&to.out, &all);
-    qn_iter it = qn_query_iter(query);
-    while (qn_next(&it)) {
+    qn_iter it = begin_rows(&rows);
+    while (next_rows(&rows, &it)) {
         for (size_t row = 0; row < it.count; row++) {
             print_entity(&to, it.entities[row]);
             table_end_cell(&to.out);

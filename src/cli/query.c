@@ -1,39 +1,19 @@
+#include "answer.h"
 #include "command.h"
-#include "matches.h"
 #include "session.h"
-#include "text.h"
 
 enum {
+    OPTION_SET,
     OPTION_JSON,
     OPTION_COUNT,
     OPTION_EXPLAIN
 };
 
-static void explain(qn_query *query) {
-    text raw = {0};
-    text out = {0};
-    size_t length = qn_query_explain(query, NULL, 0);
-    if (length > 0 && qn_query_explain(query, text_reserve(&raw, length), length + 1) > 0) {
-        text_add_lines(&out, raw.bytes);
-        (void)text_flush(&out, stdout);
-    }
-    text_free(&raw);
-    text_free(&out);
-}
-
-static void answer(session *work, qn_query *query, const command_arguments *arguments) {
-    if (arguments->given[OPTION_EXPLAIN]) {
-        explain(query);
-    } else if (arguments->given[OPTION_COUNT]) {
-        size_t count = qn_query_count(query);
-        if (!work->failed) {
-            printf("%zu\n", count);
-        }
-    } else if (arguments->given[OPTION_JSON]) {
-        matches_print_json(work->world, query, stdout);
-    } else {
-        matches_print_table(work->world, query, stdout);
-    }
+static answer_form form_of(const bool *given) {
+    return given[OPTION_JSON]      ? ANSWER_JSON
+           : given[OPTION_COUNT]   ? ANSWER_COUNT
+           : given[OPTION_EXPLAIN] ? ANSWER_EXPLAIN
+                                   : ANSWER_TABLE;
 }
 
 static exit_status run(const command_arguments *arguments) {
@@ -48,7 +28,7 @@ static exit_status run(const command_arguments *arguments) {
         query = qn_query_create(work.world, &(qn_query_desc){.text = arguments->operands[1]});
     }
     if (query != NULL) {
-        answer(&work, query, arguments);
+        answer_print(work.world, query, arguments->values[OPTION_SET], form_of(given));
     }
     session_close(&work);
     return query != NULL && !work.failed ? STATUS_DONE : STATUS_FAILED;
@@ -56,14 +36,16 @@ static exit_status run(const command_arguments *arguments) {
 
 const command query_command = {
     .name = "query",
-    .usage = "FILE QUERY [--json | --count | --explain]",
+    .usage = "FILE QUERY [--set UPDATES] [--json | --count | --explain]",
     .summary = "Print the entities of a scene that match a query, as a table",
     .example = "quoin query level.yaml 'Health ?Armor, Player | Enemy !Boss'",
     .options =
         {
+            [OPTION_SET] = {"--set", "Update the matches first; the file stays as it is",
+                            "UPDATES"},
             [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
             [OPTION_COUNT] = {"--count", "Print only how many match", NULL},
-            [OPTION_EXPLAIN] = {"--explain", "Print how the query would run", NULL},
+            [OPTION_EXPLAIN] = {"--explain", "Print how the query and the updates would run", NULL},
         },
     .least_operands = 2,
     .most_operands = 2,

@@ -107,13 +107,16 @@ void text_add_quoted(text *out, const char *string) {
     text_add(out, "\"");
 }
 
-// The output is UTF-8 whatever the user's locale, so widths come from one that knows Unicode.
-static size_t character_width(uint32_t code) {
+void text_use_unicode(void) {
     static bool locale_chosen = false;
     if (!locale_chosen && setlocale(LC_CTYPE, "C.UTF-8") == NULL) {
         (void)setlocale(LC_CTYPE, "");
     }
     locale_chosen = true;
+}
+
+static size_t character_width(uint32_t code) {
+    text_use_unicode();
     int width = wcwidth((wchar_t)code);
     return width < 0 ? 1 : (size_t)width;
 }

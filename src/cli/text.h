@@ -27,6 +27,9 @@ void text_add_lines(text *out, const char *string);
 // The same, as a JSON string.
 void text_add_quoted(text *out, const char *string);
 
+// Makes the C library's characters those of UTF-8, whatever the user's locale, if it can.
+void text_use_unicode(void);
+
 // The columns that printable text takes in a terminal.
 size_t text_width(const char *string);
 

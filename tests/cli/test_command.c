@@ -1,71 +1,14 @@
 // Runs the built command in a folder of its own.
-#define _XOPEN_SOURCE 700
+#include "running.h"
+#include "support/random.h"
 
-#include "support/check.h"
-
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-typedef struct outcome {
-    int status;
-    char out[4096];
-    char err[4096];
-} outcome;
-
-static char folder[] = "quoin-cli-XXXXXX";
-
-static void write_file(const char *path, const char *text) {
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    assert_true(fputs(text, file) >= 0);
-    assert_int_equal(fclose(file), 0);
-}
-
-static void read_back(FILE *file, char *text, size_t capacity) {
-    rewind(file);
-    text[fread(text, 1, capacity - 1, file)] = '\0';
-    assert_int_equal(fclose(file), 0);
-}
-
-#define QUOIN(...) run_into(tmpfile(), (char *[]){"quoin", __VA_ARGS__, NULL})
-
-static outcome run_into(FILE *out, char **words) {
-    FILE *err = tmpfile();
-    assert_true(out != NULL && err != NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        dup2(fileno(out), STDOUT_FILENO);
-        dup2(fileno(err), STDERR_FILENO);
-        execv(QUOIN_COMMAND, words);
-        _exit(127);
-    }
-    int status = 0;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_true(WIFEXITED(status));
-    outcome result = {.status = WEXITSTATUS(status)};
-    read_back(out, result.out, sizeof result.out);
-    read_back(err, result.err, sizeof result.err);
-    return result;
-}
-
-static void assert_prints(outcome result, const char *expected) {
-    assert_string_equal(result.err, "");
-    assert_same_text(result.out, expected);
-    assert_int_equal(result.status, 0);
-}
-
-static void assert_fails(outcome result, int status, const char *part) {
-    assert_contains(result.err, part);
-    assert_string_equal(result.out, "");
-    assert_int_equal(result.status, status);
-}
-
-static int enter_folder(void **state) {
-    (void)state;
-    if (mkdtemp(folder) == NULL || chdir(folder) != 0) {
+static int write_level(void **state) {
+    if (folder_enter(state) != 0) {
         return -1;
     }
     write_file("my level.yaml",
@@ -80,13 +23,6 @@ static int enter_folder(void **state) {
                "    Likes: [sword, {to: bob, weight: 2}]\n"
                "    children: {sword: {Health: [5, 7]}}\n");
     return 0;
-}
-
-static int leave_folder(void **state) {
-    (void)state;
-    (void)remove("my level.yaml");
-    (void)remove("other.yaml");
-    return chdir("..") != 0 || rmdir(folder) != 0;
 }
 
 static outcome query(char *text, char *option) {
@@ -147,6 +83,80 @@ static void count_and_explain_answer_without_listing(void **state) {
     assert_contains(result.out, "never");
 }
 
+static outcome update(char *text, char *updates, char *option) {
+    return QUOIN("query", "my level.yaml", text, "--set", updates, option);
+}
+
+static void set_prints_what_it_updated_even_if_that_no_longer_matches(void **state) {
+    (void)state;
+    assert_prints(update("mut Health, Health.max > 50 >Health", ".max = .hp * 30, .hp -= 1", NULL),
+                  "entity  Health.hp  Health.max\n"
+                  "bob     -0.9       3\n");
+    assert_prints(update("mut Name ChildOf:Name", ".value = ChildOf:Name.value", "--json"),
+                  "{\"entity\":\"bob/bob\",\"Name\":{\"value\":\"bob\"},"
+                  "\"ChildOf:Name\":{\"value\":\"bob\"}}\n");
+    assert_prints(update("mut res Target", ".who = 'bob'", "--json"),
+                  "{\"entity\":null,\"res Target\":{\"who\":\"bob\"}}\n");
+    assert_contains(update("mut Target, IsResource", ".who = null", NULL).out, "  null\n");
+    assert_prints(update("mut Health, Health.hp > 9", ".hp = 0", "--json"), "");
+    assert_prints(update("mut Health, Health.hp > 0", ".hp = 0", "--count"), "2\n");
+    assert_contains(update("mut Health", ".hp *= 2", "--explain").out,
+                    "tested\nupdate: .hp *= 2; in f32, vectorised\n");
+}
+
+static void a_bad_update_prints_nothing_but_its_error(void **state) {
+    (void)state;
+    char *options[] = {NULL, "--json", "--count", "--explain"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        assert_fails(update("mut Health", ".hpp = 1", options[i]), 1, "  .hpp = 1\n   ^");
+        assert_fails(update("mut Health", ".hp += dt", options[i]), 1, "$dt has not been given");
+    }
+    assert_fails(update("Health", "Health.hp = 1", NULL), 1, "fetches `mut Health`");
+    assert_fails(update("mut Health, Likes[$who]", ".hp = 1", NULL), 1, "$who");
+    assert_fails(query("mut Health", "--set"), 2, "a value must follow");
+}
+
+// Nine digits tell every f32 apart, and seventeen every f64; the C library is the judge.
+static void json_gives_back_each_value_of_a_tree_of_transforms(void **state) {
+    (void)state;
+    static double values[120][4];
+    random_source random = {7};
+    FILE *file = fopen("other.yaml", "wb");
+    fputs("types: {Transform: {translation: [f32, 3], weight: f64}}\nentities:\n", file);
+    for (int i = 0; i < (int)COUNT_OF(values); i++) {
+        double *v = values[i];
+        for (int j = 0; j < 4; j++) {
+            v[j] = ldexp((double)(int64_t)random_bits(&random), random_below(&random, 270) - 210);
+            v[j] = j < 3 ? (double)(float)v[j] : v[j];
+        }
+        int indent = 2 + i % 6 * 4;
+        fprintf(file, "%*sbone.%d:\n%*s  Transform: [[%.9g, %.17g, %.9e], %.17g]\n%*s  children:\n",
+                indent, "", i, indent, "", v[0], v[1], v[2], v[3], indent, "");
+    }
+    assert_int_equal(fclose(file), 0);
+    outcome result = QUOIN("query", "other.yaml", "Transform", "--json");
+    for (int i = 0; i < (int)COUNT_OF(values); i++) {
+        char key[64];
+        snprintf(key, sizeof key, "bone.%d\",\"Transform\":{\"translation\":[", i);
+        assert_contains(result.out, key);
+        char *at = strstr(result.out, key) + strlen(key);
+        for (int j = 0; j < 3; j++, at++) {
+            assert_exactly((double)strtof(at, &at), values[i][j]);
+        }
+        assert_exactly(strtod(at + strlen(",\"weight\":"), NULL), values[i][3]);
+    }
+    assert_prints(QUOIN("query", "other.yaml", "Name, ChildOf+[\"bone.6\"]", "--count"), "5\n");
+}
+
+static void the_examples_scene_prints_as_it_is_written(void **state) {
+    (void)state;
+    char path[] = QUOIN_SOURCE_DIR "/examples/swarm/swarm.yaml";
+    assert_prints(QUOIN("query", path, "Position Hive res Wind, Position.y < 0", "--json"),
+                  "{\"entity\":\"apiary/south\",\"Position\":{\"x\":0,\"y\":-4},"
+                  "\"Hive\":{\"bees\":20000,\"forages\":\"meadow/heather\"},"
+                  "\"res Wind\":{\"x\":0.6,\"y\":-0.2}}\n");
+}
+
 static void check_lists_every_problem_of_every_file(void **state) {
     (void)state;
     assert_prints(QUOIN("check", "my level.yaml"), "");
@@ -169,7 +179,8 @@ static void bad_input_exits_with_1(void **state) {
 static void output_that_cannot_be_written_exits_with_1(void **state) {
     (void)state;
     write_file("other.yaml", "");
-    outcome result = run_into(fopen("other.yaml", "rb"), (char *[]){"quoin", "--version", NULL});
+    outcome result =
+        run_command("", fopen("other.yaml", "rb"), (char *[]){"quoin", "--version", NULL});
     assert_fails(result, 1, "cannot write the output");
 }
 
@@ -200,11 +211,15 @@ int main(void) {
         cmocka_unit_test(json_is_exact_and_valid_for_any_value),
         cmocka_unit_test(a_table_aligns_wide_text_and_escapes_controls),
         cmocka_unit_test(count_and_explain_answer_without_listing),
+        cmocka_unit_test(set_prints_what_it_updated_even_if_that_no_longer_matches),
+        cmocka_unit_test(a_bad_update_prints_nothing_but_its_error),
+        cmocka_unit_test(json_gives_back_each_value_of_a_tree_of_transforms),
+        cmocka_unit_test(the_examples_scene_prints_as_it_is_written),
         cmocka_unit_test(check_lists_every_problem_of_every_file),
         cmocka_unit_test(bad_input_exits_with_1),
         cmocka_unit_test(output_that_cannot_be_written_exits_with_1),
         cmocka_unit_test(bad_usage_exits_with_2),
         cmocka_unit_test(help_and_version_go_to_standard_output),
     };
-    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
+    return cmocka_run_group_tests(tests, write_level, folder_leave);
 }

@@ -1,0 +1,210 @@
+// The shell on a pseudo-terminal.
+#define _XOPEN_SOURCE 700
+
+#include "running.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum {
+    PAUSE = 10,      // milliseconds
+    PATIENCE = 3000, // pauses
+};
+
+static pid_t child;
+static int terminal;
+static char screen[16384]; // what was shown and has not been passed over
+static size_t shown;
+
+static void read_screen(void) {
+    if (poll(&(struct pollfd){.fd = terminal, .events = POLLIN}, 1, PAUSE) > 0) {
+        ssize_t length = read(terminal, screen + shown, sizeof screen - 1 - shown);
+        shown += length > 0 ? (size_t)length : 0;
+        screen[shown] = '\0';
+    }
+}
+
+static void expect(const char *words) {
+    for (int i = 0; i < PATIENCE && strstr(screen, words) == NULL; i++) {
+        read_screen();
+    }
+    assert_contains(screen, words);
+    const char *rest = strstr(screen, words) + strlen(words);
+    shown = strlen(rest);
+    memmove(screen, rest, shown + 1);
+}
+
+// The editor shows its prompt before it takes the keys over from the terminal.
+static void expect_prompt(void) {
+    expect("quoin> ");
+    struct termios mode;
+    for (int i = 0; i < PATIENCE && tcgetattr(terminal, &mode) == 0 && (mode.c_lflag & ICANON);
+         i++) {
+        read_screen();
+    }
+}
+
+static void type(const char *keys) {
+    assert_int_equal(write(terminal, keys, strlen(keys)), strlen(keys));
+}
+
+static void ask(const char *keys, const char *answer) {
+    type(keys);
+    expect(answer);
+    expect_prompt();
+}
+
+static void start(const char *history) {
+    terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    const char *name = ptsname(terminal);
+    // Held until the child has it, since a terminal that nobody holds reads as hung up.
+    int held = open(name, O_RDWR | O_NOCTTY);
+    child = fork();
+    if (child == 0) {
+        setsid();
+        int own = open(name, O_RDWR);
+        for (int stream = 0; stream < 3; stream++) {
+            dup2(own, stream);
+        }
+        close(terminal);
+        setenv("TERM", "dumb", 1);
+        setenv("LC_ALL", "C", 1);
+        setenv("HOME", ".", 1);
+        unsetenv("EDITRC");
+        history == NULL ? unsetenv("QUOIN_HISTORY") : setenv("QUOIN_HISTORY", history, 1);
+        execl(QUOIN_COMMAND, "quoin", "shell", "camp.yaml", (char *)NULL);
+        _exit(127);
+    }
+    close(held);
+    screen[shown = 0] = '\0';
+}
+
+static void finish(const char *keys) {
+    type(keys);
+    int status = -1;
+    for (int i = 0; i < PATIENCE && child != 0; i++) {
+        read_screen();
+        poll(NULL, 0, PAUSE);
+        child = waitpid(child, &status, WNOHANG) == child ? 0 : child;
+    }
+    if (status != 0) {
+        fail_test("the shell ended with %#x after:\n%s", (unsigned)status, screen);
+    }
+    struct termios mode;
+    assert_true(tcgetattr(terminal, &mode) == 0 && (mode.c_lflag & ICANON) &&
+                (mode.c_lflag & ECHO));
+    close(terminal);
+}
+
+static int end_child(void **state) {
+    (void)state;
+    if (child > 0) {
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+    }
+    child = 0;
+    return 0;
+}
+
+static int write_camp(void **state) {
+    if (folder_enter(state) != 0) {
+        return -1;
+    }
+    write_file("camp.yaml", "types:\n"
+                            "  Health: {points: i32, poison: i32}\n"
+                            "  Heading: {}\n"
+                            "  Größe: {}\n"
+                            "  Grüße: {}\n"
+                            "  Spot: {east: f32}\n"
+                            "  Route: {stops: [Spot]}\n"
+                            "entities:\n"
+                            "  chief: {Health: [80], Route: [[7]], Größe: }\n"
+                            "  scout: {Health: [20]}\n");
+    return 0;
+}
+
+static void tab_completes_verbs_components_and_fields(void **state) {
+    (void)state;
+    start("");
+    expect_prompt();
+    ask("cou\t Heal\t.poin\t > 50\n", "count Health.points > 50\r\n1\r\n");
+    ask("count Ro\t.\t[0].\t == 7\n", "count Route.stops[0].east == 7\r\n1\r\n");
+    ask("count Route[0].e\t > 7\n", "\r\n0\r\n");
+    ask("json mut Health; .pois\t = 3\n", "\"points\":20,\"poison\":3}");
+    ask("count G\tö\t\n", "count Größe\r\n1\r\n");
+    ask("count Health.\t\t", "\r\npoints  poison\r\n");
+    ask("son == 3\n", "\r\n2\r\n");
+    ask("count Hea\t", "\r\nHeading  Health\r\n");
+    ask("\025count Nothing.\t[1].\t\n", "column ");
+    finish("\004");
+}
+
+static void lines_can_be_recalled_and_edited_and_in_the_next_shell_too(void **state) {
+    (void)state;
+    start(NULL);
+    expect_prompt();
+    ask("count Health.points > 50\n", "\r\n1\r\n");
+    ask("count Heading\n", "\r\n0\r\n");
+    ask("\033[A\033[A\177\1771\n", "\r\n2\r\n");
+    finish("quit\n");
+    assert_int_equal(access(".quoin_history", R_OK), 0);
+
+    start(NULL);
+    expect_prompt();
+    ask("\033[A\033[A\n", "\r\n2\r\n");
+    ask("\022Headi\n", "\r\n0\r\n");
+    finish("\004");
+}
+
+static void a_file_that_is_no_history_is_left_alone(void **state) {
+    (void)state;
+    start("camp.yaml");
+    expect("the history will not be kept");
+    expect_prompt();
+    ask("count Health\n", "\r\n2\r\n");
+    ask("\033[A\n", "\r\n2\r\n");
+    finish("\004");
+    assert_prints(QUOIN("query", "camp.yaml", "Health", "--count"), "2\n");
+}
+
+// One that comes just before the shell begins to wait or to step is missed, so it is repeated.
+static void interrupt(void) {
+    for (int i = 0; i < PATIENCE && strstr(screen, "quoin> ") == NULL; i++) {
+        type(i % 100 == 0 ? "\003" : "");
+        read_screen();
+    }
+    expect_prompt();
+}
+
+static void neither_an_error_nor_ctrl_c_ends_the_shell(void **state) {
+    (void)state;
+    start("");
+    expect_prompt();
+    ask("Helth\n", "did you mean 'Health'?");
+    type("despawn Health");
+    expect("despawn Health");
+    interrupt();
+    type("step 4000000000\n");
+    expect("step 4000000000\r\n");
+    interrupt();
+    ask("count Health\n", "\r\n2\r\n");
+    finish("\004");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(tab_completes_verbs_components_and_fields, end_child),
+        cmocka_unit_test_teardown(lines_can_be_recalled_and_edited_and_in_the_next_shell_too,
+                                  end_child),
+        cmocka_unit_test_teardown(a_file_that_is_no_history_is_left_alone, end_child),
+        cmocka_unit_test_teardown(neither_an_error_nor_ctrl_c_ends_the_shell, end_child),
+    };
+    return cmocka_run_group_tests(tests, write_camp, folder_leave);
+}
