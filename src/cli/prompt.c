@@ -25,9 +25,14 @@ struct prompt {
 };
 
 static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t reading;
 
+// A second one during a line kills, since a script may never return.
 static void on_interrupt(int number) {
-    (void)number;
+    if (interrupted && !reading) {
+        (void)signal(number, SIG_DFL);
+        (void)raise(number);
+    }
     interrupted = 1;
 }
 
@@ -166,7 +171,9 @@ void prompt_close(prompt *at) {
 const char *prompt_read(prompt *at) {
     int length = 0;
     interrupted = 0;
+    reading = 1;
     const char *line = el_gets(at->editor, &length);
+    reading = 0;
     if (line == NULL) {
         (void)fputs("\n", stderr);
         return interrupted ? "" : NULL;

@@ -86,14 +86,21 @@ static void start(const char *history) {
     screen[shown = 0] = '\0';
 }
 
-static void finish(const char *keys) {
-    type(keys);
+// Presses the key again and again.
+static int wait_for_end(const char *key) {
     int status = -1;
     for (int i = 0; i < PATIENCE && child != 0; i++) {
+        (void)!write(terminal, key, strlen(key));
         read_screen();
         poll(NULL, 0, PAUSE);
         child = waitpid(child, &status, WNOHANG) == child ? 0 : child;
     }
+    return status;
+}
+
+static void finish(const char *keys) {
+    type(keys);
+    int status = wait_for_end("");
     if (status != 0) {
         fail_test("the shell ended with %#x after:\n%s", (unsigned)status, screen);
     }
@@ -174,7 +181,7 @@ static void a_file_that_is_no_history_is_left_alone(void **state) {
     assert_prints(QUOIN("query", "camp.yaml", "Health", "--count"), "2\n");
 }
 
-// One that comes just before the shell begins to wait or to step is missed, so it is repeated.
+// One that comes just before the shell begins to wait is missed, so it is repeated.
 static void interrupt(void) {
     for (int i = 0; i < PATIENCE && strstr(screen, "quoin> ") == NULL; i++) {
         type(i % 100 == 0 ? "\003" : "");
@@ -193,9 +200,21 @@ static void neither_an_error_nor_ctrl_c_ends_the_shell(void **state) {
     interrupt();
     type("step 4000000000\n");
     expect("step 4000000000\r\n");
-    interrupt();
+    ask("\003", "");
     ask("count Health\n", "\r\n2\r\n");
     finish("\004");
+}
+
+static void a_second_ctrl_c_ends_a_script_that_never_returns(void **state) {
+    (void)state;
+    write_file("endless.lua", "io.stderr:write('begun\\n') while true do end");
+    start("");
+    expect_prompt();
+    type("load endless.lua\n");
+    expect("begun");
+    int status = wait_for_end("\003");
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+    close(terminal);
 }
 
 int main(void) {
@@ -205,6 +224,7 @@ int main(void) {
                                   end_child),
         cmocka_unit_test_teardown(a_file_that_is_no_history_is_left_alone, end_child),
         cmocka_unit_test_teardown(neither_an_error_nor_ctrl_c_ends_the_shell, end_child),
+        cmocka_unit_test_teardown(a_second_ctrl_c_ends_a_script_that_never_returns, end_child),
     };
     return cmocka_run_group_tests(tests, write_camp, folder_leave);
 }

@@ -1,6 +1,8 @@
 // The shell, fed with lines.
 #include "running.h"
 
+#include <string.h>
+
 #define SHELL(input) QUOIN_FED(input, "shell", "camp.yaml")
 
 static int write_camp(void **state) {
@@ -75,6 +77,18 @@ static void it_may_begin_empty_and_load_files_later(void **state) {
     assert_fails(QUOIN_FED("count Name\n", "shell", "absent.yaml"), 1, "absent.yaml: cannot read");
 }
 
+static void step_runs_a_scripts_systems_until_one_fails(void **state) {
+    (void)state;
+    write_file("decay.lua", "world:system('decay', 'mut Health, count', function(q, dt)\n"
+                            "  assert(dt < 10, 'too long a step')\n"
+                            "  q:update('.hp -= dt * 60', {dt = dt})\n"
+                            "end)\n");
+    outcome result = SHELL("load decay.lua\nstep\nstep 3 0.25\nstep 5 10\nstep 0\nHealth, count\n");
+    assert_string_equal(result.out, "entity  Health.hp\nscout   -26\n");
+    assert_contains(result.err, "decay.lua:2: too long a step");
+    assert_null(strstr(strstr(result.err, "too long") + 1, "too long"));
+}
+
 static void a_bad_line_is_named_and_changes_nothing_and_the_rest_go_on(void **state) {
     static const char *const lines[][2] = {
         {"Helth", "did you mean 'Health'?\n  Helth\n  ^"},
@@ -116,6 +130,7 @@ int main(void) {
         cmocka_unit_test(spawn_reads_a_scenes_spelling_and_despawn_takes_a_query),
         cmocka_unit_test(types_lists_each_component_with_its_fields),
         cmocka_unit_test(it_may_begin_empty_and_load_files_later),
+        cmocka_unit_test(step_runs_a_scripts_systems_until_one_fails),
         cmocka_unit_test(a_bad_line_is_named_and_changes_nothing_and_the_rest_go_on),
     };
     return cmocka_run_group_tests(tests, write_camp, folder_leave);
