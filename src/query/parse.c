@@ -19,6 +19,7 @@ static bool accept_call(qn_scanner *s, const char *word) {
 
 static bool scan_component(qn_scanner *s, qn_word *name) {
     static const char *const of_fetches[] = {"Entity", "mut", "res", "has", "any", "except"};
+    *name = (qn_word){0};
     qn_scan_peek(s);
     const char *start = s->at;
     for (size_t i = 0; i < QN_COUNT_OF(of_fetches); i++) {

@@ -71,7 +71,7 @@ static bool refuse_unfetched(checker *c, const qn_update_step *step) {
         return refuse_unknown(c, reference->name);
     }
     const char *relation = reference->relation;
-    return refuse(c, step->at, "the query \"%s\" does not fetch %s%s%s%s", c->matcher->text,
+    return refuse(c, step->at, "the query does not fetch %s%s%s%s",
                   reference->resource ? "res " : "", relation != NULL ? relation : "",
                   reference->ancestor ? "+:"
                   : relation != NULL  ? ":"

@@ -76,9 +76,9 @@
         case QN_OPERATION_DIVIDE:                                                                 \
             EACH(a[i] /= b[i]) break;                                                             \
         case QN_OPERATION_MINIMUM:                                                                \
-            EACH(a[i] = (a[i] < b[i]) | (a[i] != a[i]) ? a[i] : b[i]) break;                      \
+            EACH(a[i] = ((a[i] < b[i]) | (a[i] != a[i])) ? a[i] : b[i]) break;                    \
         case QN_OPERATION_MAXIMUM:                                                                \
-            EACH(a[i] = (a[i] > b[i]) | (a[i] != a[i]) ? a[i] : b[i]) break;                      \
+            EACH(a[i] = ((a[i] > b[i]) | (a[i] != a[i])) ? a[i] : b[i]) break;                    \
         default:                                                                                  \
             EACH(a[i] = truncate(a[i] / (b[i] == 0 ? (Real)NAN : b[i])))                          \
         }                                                                                         \
