@@ -99,8 +99,8 @@ typedef struct qn_source_list {
 } qn_source_list;
 
 // qn_replace(world, parent, ChildOf, .entities = rows, .count = 3) sets the target's whole list.
-// Kept links keep their data and raise no event, and unlink events come before link events. In
-// C++17, which has no designated initialisers, give the members in order.
+// Kept links keep their data and raise no event, and unlink events come before link events. This
+// macro and qn_splice are for C; in C++17, fill in a qn_source_list and call the function.
 #define qn_replace(world, target, R, ...) \
     qn_replace_id(world, target, QN_ID(R), QN_TEMPORARY_(qn_source_list, {__VA_ARGS__}))
 QN_API qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component relation,

@@ -222,6 +222,49 @@ static void failures_on_many_threads_all_reach_the_handler(void **state) {
     fixture_close(&test);
 }
 
+static void drag_along(qn_iter *it, void *context) {
+    (void)context;
+    for (size_t i = 0; i < it->count; i++) {
+        const qn_entity entity = it->entities[i];
+        if (qn_entity_slot(entity) % 3 == 0) {
+            qn_get_link_mut(it->world, entity, Drag, qn_target(it->world, entity, Drag))->factor++;
+            qn_get_mut(it->world, entity, Spark)->from++;
+        }
+    }
+}
+
+// Those stamps do not lie by table row, so every block of them is shared among the parts.
+static void parts_mark_links_and_sparse_values_exactly(void **state) {
+    (void)state;
+    fixture test;
+    fixture_open(&test, &(qn_world_desc){.threads = 4});
+    qn_world *world = test.world;
+    assert_ok(QN_REGISTER(world, Odd));
+    qn_register(world, Drag, .is.relation = true);
+    qn_register(world, Spark, .is.sparse = true);
+    for (int i = 0; i < POPULATION; i++) {
+        const qn_entity entity = qn_spawn(world, QN(Spark));
+        assert_ok(qn_link(world, entity, Drag, entity));
+        assert_ok(i % 2 == 1 ? qn_add(world, entity, Odd) : QN_OK);
+    }
+    qn_query *readers[] = {fixture_query(&test, ">Drag"), fixture_query(&test, ">Spark")};
+    const qn_system_desc system = {.name = "drag",
+                                   .query = "mut Drag mut Spark",
+                                   .batch = drag_along,
+                                   .parallel = true,
+                                   .grain = 1};
+    assert_ok(qn_system_add(world, &system));
+    for (int step = 0; step <= STEPS; step++) {
+        for (size_t i = 0; i < COUNT_OF(readers); i++) {
+            assert_int_equal(qn_query_count(readers[i]), step == 0 ? POPULATION : POPULATION / 3);
+            for (qn_iter it = qn_query_iter(readers[i]); qn_next(&it);) {
+            }
+        }
+        assert_ok(qn_step(world, 0));
+    }
+    fixture_close(&test);
+}
+
 static void a_parallel_system_may_not_write_a_resource(void **state) {
     fixture *test = *state;
     assert_ok(QN_REGISTER(test->world, Mass, Drag));
@@ -237,6 +280,7 @@ int main(void) {
         cmocka_unit_test(a_job_system_that_never_helps_changes_nothing),
         cmocka_unit_test(parts_do_run_at_once),
         cmocka_unit_test(failures_on_many_threads_all_reach_the_handler),
+        cmocka_unit_test(parts_mark_links_and_sparse_values_exactly),
         WORLD_TEST(a_parallel_system_may_not_write_a_resource),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 // What the model test leaves out: messages, every small splice, counters and large numbers.
 #include "support/dump.h"
 #include "support/stage.h"
+#include "world/core.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,26 @@ static void every_range_of_a_short_list_takes_every_list_of_three(void **state) 
                 play(&on, expected, splice);
             }
         }
+    }
+    free(expected);
+    stage_close(&on);
+}
+
+// The counter is pushed on before every few calls, so that it hands out the same marks again and
+// again.
+static void old_marks_mean_nothing_after_their_counter_wraps(void **state) {
+    (void)state;
+    stage on;
+    stage_open(&on, 0);
+    model *expected = model_create();
+    random_source random = {1};
+    for (uint32_t step = 0; step < 600; step++) {
+        const operation op = model_invent(expected, &random);
+        qn_links *links =
+            qn_store_info(qn_store_of(on.test.world), on.relations[op.relation]->component)->links;
+        links->marks = QN_MAX(links->marks, step % 3 == 0 ? UINT32_MAX - step % 7 : 0);
+        stage_play(&on, expected, drive_singly, false, &op);
+        stage_check(&on, expected);
     }
     free(expected);
     stage_close(&on);
@@ -200,6 +221,7 @@ static void changing_links_directly_ends_a_walk_with_a_failure(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_range_of_a_short_list_takes_every_list_of_three),
+        cmocka_unit_test(old_marks_mean_nothing_after_their_counter_wraps),
         WORLD_TEST(a_refused_list_names_the_entity_at_fault),
         WORLD_TEST(a_steady_replace_touches_no_kept_child_and_allocates_nothing),
         WORLD_TEST(a_steady_replace_that_despawns_allocates_nothing),
