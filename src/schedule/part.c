@@ -56,9 +56,9 @@ static bool is_due(qn_core *core, qn_system_part *part, qn_status *status) {
     return due;
 }
 
-static qn_status divide(qn_core *core, qn_system *system, float dt) {
+static qn_status divide(qn_core *core, qn_system *system, qn_matcher *first, float dt) {
     const qn_world *world = &system->parts.items[0]->world;
-    system->matchers[0]->divided = true;
+    first->divided = true;
     for (size_t i = 0; i < system->query_count; i++) {
         qn_matcher *m = system->matchers[i];
         if (m != NULL) {
@@ -69,7 +69,7 @@ static qn_status divide(qn_core *core, qn_system *system, float dt) {
         }
     }
     uint32_t count = 0;
-    for (qn_share share = {0}; qn_share_next(system->matchers[0], system->desc.grain, &share);) {
+    for (qn_share share = {0}; qn_share_next(first, system->desc.grain, &share);) {
         qn_system_part *part = use_part(core, system, count++, dt);
         if (part == NULL) {
             qn_report_memory(world);
@@ -78,7 +78,7 @@ static qn_status divide(qn_core *core, qn_system *system, float dt) {
         part->share = share;
     }
     system->part_count = count;
-    system->matchers[0]->ended = 1;
+    first->ended = 1;
     return QN_OK;
 }
 
@@ -102,8 +102,9 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
         }
     }
     system->runs++;
-    system->part_count = !system->divided;
-    return system->divided ? divide(core, system, dt) : QN_OK;
+    qn_matcher *to_divide = system->divided ? system->matchers[0] : NULL;
+    system->part_count = to_divide == NULL;
+    return to_divide != NULL ? divide(core, system, to_divide, dt) : QN_OK;
 }
 
 void qn_system_begin(qn_core *core, qn_system *system, float dt) {
