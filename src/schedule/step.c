@@ -198,9 +198,11 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     if (QN_UNLIKELY(world->mode_ != QN_MODE_DIRECT)) {
         return qn_need_direct(world, "run a schedule");
     }
-    qn_schedule *schedule = name == NULL && core->scheduler != NULL
-                                ? &core->scheduler->schedules
-                                : qn_scheduler_need(world, name);
+    qn_scheduler *scheduler = core->scheduler != NULL ? core->scheduler : qn_scheduler_make(core);
+    if (QN_UNLIKELY(scheduler == NULL)) {
+        return qn_fail_memory(world);
+    }
+    qn_schedule *schedule = name == NULL ? &scheduler->schedules : qn_scheduler_need(world, name);
     if (QN_UNLIKELY(schedule == NULL || schedule->running)) {
         return schedule == NULL
                    ? qn_failure(world)
@@ -223,8 +225,8 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     core->steps--;
     core->scope.dt = outer_dt;
     core->ambient = outer_queue;
-    if (QN_UNLIKELY(core->scheduler->any_retired)) {
-        qn_scheduler_tidy(core->scheduler);
+    if (QN_UNLIKELY(scheduler->any_retired)) {
+        qn_scheduler_tidy(scheduler);
     }
     return status;
 }
