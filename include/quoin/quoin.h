@@ -18,6 +18,7 @@
 #include "builder.h"
 #include "component.h"
 #include "declare.h"
+#include "encode.h"
 #include "entity.h"
 #include "iter.h"
 #include "log.h"

@@ -34,13 +34,17 @@ static char *start_in(const qn_column *column, char *block, size_t slack) {
     return block + ((column->stagger - (uintptr_t)block) & (slack - 1));
 }
 
+static size_t room_per_row(const qn_column *column) {
+    return QN_MAX(column->size, column->info->former_size);
+}
+
 static bool grow_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
                         uint32_t capacity) {
-    if (capacity > (PTRDIFF_MAX - PAGE) / column->size) {
+    if (capacity > (PTRDIFF_MAX - PAGE) / room_per_row(column)) {
         return false;
     }
     const qn_type *type = column->info->about.type;
-    size_t bytes = (size_t)capacity * column->size;
+    size_t bytes = capacity * room_per_row(column);
     size_t slack = bytes < LARGE ? LINE : PAGE;
     bool by_hook = (type->traits & QN_TRAIT_MOVES) != 0;
     size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
@@ -77,7 +81,7 @@ bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use us
             return false;
         }
     }
-    if (column->size > 0 && !grow_values(heap, column, used, capacity)) {
+    if (room_per_row(column) > 0 && !grow_values(heap, column, used, capacity)) {
         return false;
     }
     column->capacity = capacity;

@@ -51,6 +51,8 @@ typedef struct qn_info {
     uint64_t mark;     // for finding a component twice in one list; see qn_store.marks
     uint64_t revision; // the store's, when it last got a type
     uint8_t assumed;   // scratch for reasoning about filters, on the stepping thread
+    bool provisional;  // it was registered from a file, and the program has not registered it since
+    uint32_t former_size; // while a migration can be undone, its columns keep room for this
     struct qn_info *next_forgotten;
     char name[QN_MAX_NAME + 1];
     char was[QN_MAX_NAME + 1];

@@ -96,6 +96,22 @@ static uint64_t pair_of(const qn_link *link) {
     return qn_pair(qn_entity_slot(link->source), qn_entity_slot(link->target));
 }
 
+QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint32_t next_source,
+                      uint32_t next_target) {
+    qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    qn_ends *ends = qn_ends_of(links, pool[link].target);
+    attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, next_source);
+    attach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link,
+           next_target);
+    ends->source_count++;
+    if (info->about.is.many) {
+        qn_map_put(&links->pairs, pair_of(&pool[link]), link);
+    }
+    links->version++;
+    store->version++;
+}
+
 uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
@@ -108,18 +124,10 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
     }
     pool[link].source = source;
     pool[link].target = target;
-    qn_ends *ends = qn_ends_of(links, target);
-    attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, 0);
-    attach(pool, &qn_ends_of(links, source)->first[QN_TARGETS], QN_TARGETS, link, 0);
-    ends->source_count++;
-    if (info->about.is.many) {
-        qn_map_put(&links->pairs, pair_of(&pool[link]), link);
-    }
+    put_in(store, info, link, 0, 0);
     store->members.items[qn_entity_slot(source)] |= info->member_bit;
     store->members.items[qn_entity_slot(target)] |= info->member_bit;
     links->count++;
-    links->version++;
-    store->version++;
     return link;
 }
 
@@ -140,7 +148,7 @@ void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_e
     store->version++;
 }
 
-void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
+QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     qn_ends *ends = qn_ends_of(links, pool[link].target);
@@ -150,26 +158,40 @@ void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
     if (info->about.is.many) {
         qn_map_remove(&links->pairs, pair_of(&pool[link]));
     }
-    pool[link].source = 0;
-    pool[link].next[0] = links->free_link;
-    links->free_link = link;
-    links->count--;
     links->version++;
     store->version++;
 }
 
-bool qn_links_order(qn_store *store, const qn_info *info, qn_entity target,
-                    const qn_entity *sources, size_t count, uint32_t before) {
+void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
+    qn_links *links = info->links;
+    take_out(store, info, link);
+    links->pool.items[link].source = 0;
+    links->pool.items[link].next[0] = links->free_link;
+    links->free_link = link;
+    links->count--;
+}
+
+void qn_links_lift(qn_store *store, const qn_info *info, uint32_t link) {
+    take_out(store, info, link);
+}
+
+void qn_links_lower(qn_store *store, const qn_info *info, uint32_t link) {
+    const qn_link *lifted = qn_link_at(info->links, link);
+    put_in(store, info, link, lifted->next[QN_SOURCES], lifted->next[QN_TARGETS]);
+}
+
+bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
+                    const qn_entity *others, size_t count, uint32_t before) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     bool changed = false;
     // From the back, so that nothing moves if the order is right already.
     for (size_t i = count; i-- > 0;) {
-        uint32_t link = qn_links_find(info, sources[i], target);
-        if (pool[link].next[QN_SOURCES] != before) {
-            uint32_t *first = &qn_ends_of(links, target)->first[QN_SOURCES];
-            detach(pool, first, QN_SOURCES, link);
-            attach(pool, first, QN_SOURCES, link, before);
+        uint32_t link = qn_links_find_in(info, entity, side, others[i]);
+        if (pool[link].next[side] != before) {
+            uint32_t *first = &qn_ends_of(links, entity)->first[side];
+            detach(pool, first, side, link);
+            attach(pool, first, side, link, before);
             changed = true;
         }
         before = link;

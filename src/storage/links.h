@@ -92,6 +92,13 @@ QN_INLINE uint32_t qn_links_find(const qn_info *info, qn_entity source, qn_entit
     return link != 0 && qn_link_at(links, link)->target == target ? link : 0;
 }
 
+// The link that puts `other` in one of an entity's lists, or zero.
+QN_INLINE uint32_t qn_links_find_in(const qn_info *info, qn_entity entity, qn_side side,
+                                    qn_entity other) {
+    return side == QN_SOURCES ? qn_links_find(info, other, entity)
+                              : qn_links_find(info, entity, other);
+}
+
 // Whether a live entity has the component, or a link of the relation.
 QN_INLINE bool qn_entity_has(const qn_info *info, qn_entity entity, const qn_record_ *record) {
     return info->links != NULL ? qn_links_first(info->links, entity, QN_TARGETS) != 0
@@ -128,10 +135,15 @@ void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_e
 // Removes a link whose data has been ended.
 void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link);
 
-// Puts these sources of a target, in this order, before the link `before`, which is not one of
-// theirs, or last if that is zero. Returns whether the order changed.
-bool qn_links_order(qn_store *store, const qn_info *info, qn_entity target,
-                    const qn_entity *sources, size_t count, uint32_t before);
+// Takes a link out of both its lists, but keeps its number and data. Lowering puts it back where it
+// stood, once all that was done to the links since has been undone.
+void qn_links_lift(qn_store *store, const qn_info *info, uint32_t link);
+void qn_links_lower(qn_store *store, const qn_info *info, uint32_t link);
+
+// In one of an entity's lists, puts the links of these others, in this order, before the link
+// `before`, which is not one of theirs, or last if that is zero. Returns whether the order changed.
+bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
+                    const qn_entity *others, size_t count, uint32_t before);
 
 // Looks at `start` and at everything above it in an acyclic relation, and returns one whose ends
 // hold a mark from `first_mark` to `last_mark`, or null. `visit_mark` must be fresh.

@@ -121,18 +121,18 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
 
 void qn_store_forget_info(qn_store *store) {
     qn_info *info = store->infos.items[store->infos.count - 1];
-    qn_places_remove(store, info);
     store->infos.count--;
     // Being the newest, it lies on no other component's way through the index.
     *qn_store_place_of(store, info->id) = no_components[0];
     store->outsiders.count -= info->member_bit != 0;
     store->revision++;
+    // Any tables of it stay, empty and out of reach, and still point to it.
+    info->observed = UINT32_MAX; // which bars them from every shortcut
+    qn_store_refresh_info(store, info);
+    qn_places_remove(store, info);
     if (info->table_count == 0) {
         free_info(store, info);
     } else {
-        // Its tables stay, empty and out of reach, and still point to it.
-        info->observed = UINT32_MAX; // which bars them from every shortcut
-        qn_store_refresh_info(store, info);
         info->next_forgotten = store->forgotten;
         store->forgotten = info;
     }

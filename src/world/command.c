@@ -138,7 +138,7 @@ qn_status qn_command_submit(qn_world *world, qn_command *command) {
 qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {
     qn_core *core = world->core_;
     if (!qn_command_take_handle(world, command)) {
-        finish(core, command);
+        qn_command_drop(core, command);
         return 0;
     }
     if (world->mode_ != QN_MODE_DIRECT) {

@@ -237,18 +237,23 @@ void qn_registration_drop(qn_world *world, qn_registration *r) {
     qn_heap_free(qn_heap_of(world), r->required);
 }
 
+void qn_retype(qn_store *store, qn_info *info, const qn_type *type) {
+    info->about.type = type;
+    info->size = (uint32_t)type->size;
+    info->revision = ++store->revision;
+    store->index.moves++;
+    store->version++;
+    qn_store_refresh_info(store, info);
+}
+
 void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r) {
     qn_store *store = qn_store_of(world);
     qn_registration old = {0};
     if (r->type != info->about.type) {
         old.type = info->about.type;
-        info->about.type = r->type;
-        info->size = (uint32_t)r->type->size;
-        info->revision = ++store->revision;
-        store->index.moves++;
-        qn_places_update(store, info);
-        store->version++;
+        qn_retype(store, info, r->type);
     }
+    info->provisional = false;
     if (r->required != NULL) {
         old.required = (qn_component *)info->about.required;
         install_required(store, info, r);

@@ -19,6 +19,9 @@ typedef struct qn_registration {
 qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, qn_registration *r);
 void qn_registration_drop(qn_world *world, qn_registration *r);
 
+// Gives a component another type, and leaves the old one to the caller.
+void qn_retype(qn_store *store, qn_info *info, const qn_type *type);
+
 // Gives a component the registration's type, required components and former name.
 void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r);
 

@@ -80,6 +80,16 @@ bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order) {
     return true;
 }
 
+bool qn_gather_alone(qn_core *core, qn_entity entity) {
+    qn_store *store = &core->store;
+    if (!qn_reserve_zeroed(&store->heap, &store->members, (size_t)qn_entity_slot(entity) + 1) ||
+        !qn_push(&store->heap, &core->gathered, entity)) {
+        return false;
+    }
+    store->members.items[qn_entity_slot(entity)] |= QN_MEMBER_MARK;
+    return true;
+}
+
 static void unmark(qn_store *store, const qn_entity *entities, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (entities[i] != 0) {
@@ -213,14 +223,22 @@ static void destroy(qn_store *store, qn_entity entity) {
     release(store, table, entity, record->row);
 }
 
-void qn_despawn_gathered(qn_core *core) {
+void qn_despawn_farewell(qn_core *core) {
     for (uint32_t i = 0; core->observers.count > 0 && i < core->gathered.count; i++) {
         farewell(core, core->gathered.items[i], false);
     }
+}
+
+void qn_despawn_commit(qn_core *core) {
     for (uint32_t i = 0; i < core->gathered.count; i++) {
         destroy(&core->store, core->gathered.items[i]);
     }
     core->gathered.count = 0;
+}
+
+void qn_despawn_gathered(qn_core *core) {
+    qn_despawn_farewell(core);
+    qn_despawn_commit(core);
 }
 
 static qn_status finish_despawn(qn_core *core, bool gathered) {

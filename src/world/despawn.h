@@ -14,11 +14,18 @@ typedef enum qn_gather_order {
 bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order);
 void qn_gather_end(qn_core *core);
 
+// The same without what it owns, whose links to it are then only cut.
+bool qn_gather_alone(qn_core *core, qn_entity entity);
+
 // Claims what qn_despawn_gathered needs.
 bool qn_despawn_reserve(qn_core *core);
 
 // Raises the events of all that were gathered, and then despawns them.
 void qn_despawn_gathered(qn_core *core);
+
+// Its two halves.
+void qn_despawn_farewell(qn_core *core);
+void qn_despawn_commit(qn_core *core);
 
 // Raises the events of every entity and ends every value, for a world that is about to be freed.
 void qn_despawn_for_good(qn_core *core);

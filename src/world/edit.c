@@ -1,5 +1,6 @@
+#include "type/shape.h"
+#include "world/despawn.h"
 #include "world/edit_state.h"
-#include "world/link.h"
 
 qn_edit qn_edit_open(qn_core *core) {
     return (qn_edit){.core = core};
@@ -21,8 +22,40 @@ const qn_component_info *qn_edit_register(qn_edit *edit, const qn_component_desc
     qn_core *core = edit->core;
     uint32_t before = core->store.infos.count;
     qn_component component = qn_component_register(&core->root, desc);
-    edit->registered += core->store.infos.count - before;
+    if (core->store.infos.count > before) {
+        edit->registered++;
+        core->store.infos.items[before]->provisional = true;
+    }
     return qn_component_get_info(&core->root, component);
+}
+
+bool qn_is_provisional(const qn_world *world, qn_component component) {
+    const qn_info *info = qn_store_info(qn_store_of(world), component);
+    return info != NULL && info->provisional;
+}
+
+qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, bool *changed) {
+    qn_world *world = &edit->core->root;
+    qn_info *info = qn_need_registered(world, qn_component_id(type->name, strlen(type->name)));
+    const qn_type *built = info == NULL ? NULL : qn_type_create(world, type);
+    if (built == NULL) {
+        return qn_failure(world);
+    }
+    *changed = !qn_type_same_layout(info->about.type, built) ||
+               !qn_type_same_options(info->about.type, built);
+    qn_status status = *changed ? qn_migration_check(world) : QN_OK;
+    if (*changed && status == QN_OK) {
+        status = qn_reserve(qn_heap_of(world), &edit->migrations, edit->migrations.count + 1)
+                     ? qn_migration_begin(world, info, built,
+                                          &edit->migrations.items[edit->migrations.count])
+                     : qn_fail_memory(world);
+    }
+    if (*changed && status == QN_OK) {
+        edit->migrations.count++;
+    } else {
+        qn_type_destroy(world, built);
+    }
+    return status;
 }
 
 // New entities mostly take slots in a row. Those that do are found by position, and stay out of the
@@ -31,7 +64,7 @@ static uint32_t position_in_row(const qn_edit *edit, qn_entity entity) {
     return qn_entity_slot(entity) - qn_entity_slot(edit->changes.items[0].change.entity);
 }
 
-static qn_edit_change *find_change(const qn_edit *edit, qn_entity entity) {
+qn_edit_change *qn_edit_find(const qn_edit *edit, qn_entity entity) {
     uint32_t index = edit->changes.count > 0 ? position_in_row(edit, entity) : QN_NO_INDEX;
     if (index >= edit->changes.count || edit->changes.items[index].change.entity != entity) {
         index = qn_map_get(&edit->by_slot, qn_entity_slot(entity));
@@ -73,7 +106,7 @@ qn_entity qn_edit_spawn(qn_edit *edit) {
 
 static qn_change *claim_change(qn_edit *edit, qn_entity entity) {
     const qn_world *world = &edit->core->root;
-    qn_edit_change *entry = find_change(edit, entity);
+    qn_edit_change *entry = qn_edit_find(edit, entity);
     if (entry == NULL && qn_need_alive(world, entity) != NULL) {
         entry = add_change(edit, (qn_change){.entity = entity});
     }
@@ -88,7 +121,7 @@ static qn_change *claim_change(qn_edit *edit, qn_entity entity) {
     return &entry->change;
 }
 
-static void translate(const qn_edit *edit, const qn_item *item) {
+void qn_edit_translate(const qn_edit *edit, const qn_item *item) {
     if (edit->translate != NULL && item->value != NULL) {
         qn_value_visit_entities(item->info->about.type, item->value, edit->translate,
                                 edit->context);
@@ -107,7 +140,7 @@ qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values
     change->items = items;
     change->item_count = (uint32_t)value_count;
     for (size_t i = 0; i < value_count; i++) {
-        translate(edit, &items[i]);
+        qn_edit_translate(edit, &items[i]);
     }
     change->removed =
         qn_arena_zeroed(qn_heap_of(world), &edit->arena, removed_count, sizeof(void *));
@@ -134,7 +167,7 @@ qn_status qn_edit_resource(qn_edit *edit, qn_value value) {
     if (entity == 0 || qn_edit_entity(edit, entity, &value, 1, NULL, 0) != QN_OK) {
         return qn_failure(world);
     }
-    qn_change *change = &find_change(edit, entity)->change;
+    qn_change *change = &qn_edit_find(edit, entity)->change;
     qn_item *items = qn_arena_zeroed(qn_heap_of(world), &edit->arena, 2, sizeof *items);
     if (items == NULL) {
         return qn_fail_memory(world);
@@ -145,103 +178,55 @@ qn_status qn_edit_resource(qn_edit *edit, qn_value value) {
     return QN_OK;
 }
 
-static qn_status check_link(qn_edit *edit, const qn_info *info, qn_entity source,
-                            qn_entity target) {
+qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity) {
     const qn_world *world = &edit->core->root;
-    qn_store *store = &edit->core->store;
-    const qn_edit_change *entry = find_change(edit, source);
-    if (entry == NULL || !entry->change.spawns) {
-        return qn_fail(world, QN_ERROR_INVALID, "%s was not spawned by this edit",
-                       qn_mention_of(world, source).text);
-    }
-    if (find_change(edit, target) == NULL && qn_need_alive(world, target) == NULL) {
-        return QN_ERROR_DEAD;
-    }
-    qn_store_begin_claims(store);
-    if (!qn_links_cover(store, info, source) || !qn_links_cover(store, info, target) ||
-        !qn_links_claim(store, info, 1)) {
-        return qn_fail_memory(world);
-    }
-    if (qn_links_find(info, source, target) != 0) {
-        return qn_fail(world, QN_ERROR_CONFLICT, "this %s link is given twice", info->name);
-    }
-    if (!info->about.is.many && qn_links_target(info->links, source) != 0) {
-        return qn_fail(world, QN_ERROR_CONFLICT, "%s allows an entity only one target", info->name);
-    }
-    return qn_link_check_cycle(edit->core, info, source, target);
-}
-
-qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target) {
-    const qn_world *world = &edit->core->root;
-    qn_store *store = &edit->core->store;
-    qn_info *info = qn_need_relation(world, data.component, data.size);
-    if (info == NULL || check_link(edit, info, source, target) != QN_OK) {
+    if (qn_need_alive(world, entity) == NULL || claim_change(edit, entity) == NULL) {
         return qn_failure(world);
     }
-    qn_edit_link_state state = {.item.info = info, .source = source, .target = target};
-    if (!qn_reserve(&store->heap, &edit->links, (size_t)edit->links.count + 1) ||
-        !qn_item_fill(&store->heap, &edit->arena, &state.item, data.data)) {
-        return qn_fail_memory(world);
-    }
-    translate(edit, &state.item);
-    state.parked = state.item.value;
-    state.link = qn_links_insert(store, info, source, target);
-    qn_item_store(&state.item, qn_column_at(&info->links->data, state.link));
-    edit->links.items[edit->links.count++] = state;
-    return QN_OK;
-}
-
-// The room that the links took stays, so putting them back cannot fail.
-static void withdraw_links(qn_edit *edit) {
-    qn_store *store = &edit->core->store;
-    for (uint32_t i = edit->links.count; i-- > 0;) {
-        qn_edit_link_state *state = &edit->links.items[i];
-        const qn_info *info = state->item.info;
-        qn_life_move(info->about.type, state->parked,
-                     qn_column_at(&info->links->data, state->link));
-        state->item.value = state->parked;
-        qn_links_erase(store, info, state->link);
-    }
+    qn_edit_find(edit, entity)->doomed = true;
+    return qn_edit_cut_links(edit, entity);
 }
 
 static bool reserve(qn_edit *edit) {
-    qn_store *store = &edit->core->store;
-    qn_store_begin_claims(store);
+    qn_core *core = edit->core;
+    qn_store_begin_claims(&core->store);
     bool reserved = true;
     for (uint32_t i = 0; reserved && i < edit->changes.count; i++) {
-        reserved = qn_change_reserve(edit->core, &edit->arena, &edit->changes.items[i].change);
+        qn_edit_change *entry = &edit->changes.items[i];
+        reserved = entry->doomed ? qn_gather_alone(core, entry->change.entity)
+                                 : qn_change_reserve(core, &edit->arena, &entry->change);
     }
-    for (uint32_t i = 0; reserved && i < edit->links.count; i++) {
-        reserved = qn_journal_claim_for(store, edit->links.items[i].item.info, 1);
+    if (reserved && qn_despawn_reserve(core) && qn_edit_reserve_links(edit)) {
+        return true;
     }
-    for (uint32_t i = 0; reserved && i < edit->orders.count; i++) {
-        reserved = qn_journal_claim_for(store, edit->orders.items[i].info, 1);
-    }
-    return reserved;
+    qn_gather_end(core);
+    return false;
 }
 
 static void apply(qn_edit *edit) {
     qn_core *core = edit->core;
+    for (uint32_t i = 0; i < edit->migrations.count; i++) {
+        qn_migration_end(&core->store, &edit->migrations.items[i], true);
+    }
+    qn_despawn_farewell(core);
     for (uint32_t i = 0; i < edit->changes.count; i++) {
         qn_change_farewell(core, &edit->changes.items[i].change);
     }
+    qn_edit_farewell_links(edit);
+
+    qn_edit_commit_unlinks(edit);
+    qn_despawn_commit(core);
     for (uint32_t i = 0; i < edit->changes.count; i++) {
-        qn_change_commit(core, &edit->changes.items[i].change);
+        if (!edit->changes.items[i].doomed) {
+            qn_change_commit(core, &edit->changes.items[i].change);
+        }
     }
-    for (uint32_t i = 0; i < edit->links.count; i++) {
-        qn_edit_link_state *state = &edit->links.items[i];
-        state->link = qn_link_commit(&core->store, &state->item, state->source, state->target);
-    }
-    for (uint32_t i = 0; i < edit->orders.count; i++) {
-        const qn_edit_order *order = &edit->orders.items[i];
-        qn_order_commit(&core->store, order->info, order->target, order->sources, order->count, 0);
-    }
+    qn_edit_commit_links(edit);
+
     for (uint32_t i = 0; i < edit->changes.count; i++) {
         qn_change_announce(core, &edit->changes.items[i].change);
     }
-    for (uint32_t i = 0; i < edit->links.count; i++) {
-        qn_notify_link(core, QN_ON_LINK, edit->links.items[i].item.info, edit->links.items[i].link);
-    }
+    qn_edit_announce_links(edit);
 }
 
 static void drop_values(qn_edit *edit, bool accepted) {
@@ -263,6 +248,9 @@ static void undo(qn_edit *edit) {
             qn_slots_untake(store, edit->changes.items[i].change.entity);
         }
     }
+    for (uint32_t i = edit->migrations.count; i-- > 0;) {
+        qn_migration_end(store, &edit->migrations.items[i], false);
+    }
     for (uint32_t i = 0; i < edit->registered; i++) {
         qn_store_forget_info(store);
     }
@@ -270,7 +258,7 @@ static void undo(qn_edit *edit) {
 
 qn_status qn_edit_close(qn_edit *edit, bool commit) {
     const qn_heap *heap = &edit->core->store.heap;
-    withdraw_links(edit);
+    qn_edit_withdraw_links(edit);
     bool applied = commit && reserve(edit);
     if (applied) {
         apply(edit);
@@ -282,7 +270,9 @@ qn_status qn_edit_close(qn_edit *edit, bool commit) {
     qn_heap_free(heap, edit->changes.items);
     qn_heap_free(heap, edit->links.items);
     qn_heap_free(heap, edit->orders.items);
+    qn_heap_free(heap, edit->migrations.items);
     qn_map_free(heap, &edit->by_slot);
+    qn_map_free(heap, &edit->touched);
     qn_arena_free(heap, &edit->arena);
     return applied == commit ? QN_OK : qn_fail_memory(&edit->core->root);
 }

@@ -2,11 +2,12 @@
 // modules inside the project may use. It is not installed, and promises nothing to anyone else.
 //
 // An edit gathers changes, checking each and copying its values; nothing shows in the world until
-// the commit, and nothing at all if that fails or the edit is cancelled. The commit calls remove
-// and unlink observers first, then makes every change, then calls add, set and link observers.
+// the commit, but for its types and links, and nothing at all if that fails or the edit is
+// cancelled. The commit calls remove and unlink observers first, then makes every change, then
+// calls add, set and link observers.
 //
 // While an edit is open, other changes through the world are queued until it ends. After any call
-// here has failed, the edit can only be cancelled.
+// here has failed, other than for a cycle, the edit can only be cancelled.
 #ifndef QUOIN_WORLD_EDIT_H
 #define QUOIN_WORLD_EDIT_H
 
@@ -24,6 +25,13 @@ QN_API void qn_edit_cancel(qn_edit *edit);
 // Registers a new component at once; a cancelled edit forgets it again, type and all.
 QN_API const qn_component_info *qn_edit_register(qn_edit *edit, const qn_component_desc *desc);
 
+// Whether only edits have ever registered the component, so that no program relies on its layout.
+QN_API bool qn_is_provisional(const qn_world *world, qn_component component);
+
+// Migrates such a component at once, unless it has that very type; a cancelled edit takes that
+// back. It must come before every call below.
+QN_API qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, bool *changed);
+
 // The handle of a new entity, which the commit spawns. A cancelled edit gives the slot back
 // unused, so that the next spawn gets the handle that it would have got.
 QN_API qn_entity qn_edit_spawn(qn_edit *edit);
@@ -36,9 +44,60 @@ QN_API qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value 
 // Sets a resource. Once a resource, and not also through its entity.
 QN_API qn_status qn_edit_resource(qn_edit *edit, qn_value value);
 
-// Links a source from qn_edit_spawn to any target, last at both ends, with `data` or the defaults.
-// A repeated link, a second target where only one is allowed and, in an acyclic relation, a link
-// that closes a cycle are refused here, not at the commit.
+// Despawns exactly this live entity, in the order of these calls, and cuts its links.
+QN_API qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity);
+
+// These two do as qn_link and qn_unlink, also for entities from qn_edit_spawn, but refuse to touch
+// a link twice. Whatever is wrong with a link is found here, not at the commit.
 QN_API qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target);
+QN_API qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation,
+                                qn_entity target);
+
+// One of an entity's two lists in a relation.
+typedef struct qn_link_list {
+    qn_component relation;
+    qn_entity entity;
+    bool of_sources; // or of its targets
+} qn_link_list;
+
+// Reads a list as the edit has made it so far, and returns its whole length.
+QN_API size_t qn_edit_list(const qn_edit *edit, qn_link_list list, qn_entity *entities,
+                           size_t capacity);
+
+// Puts these members of a list last, in this order. No link may be cut afterwards.
+QN_API qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities,
+                               size_t count);
+
+// A reference to the entity of that number in a group that has no handles yet. No entity has its
+// slot.
+QN_INLINE qn_entity qn_placeholder(uint32_t number) {
+    return (qn_entity)number << 32 | UINT32_MAX;
+}
+
+QN_INLINE bool qn_is_placeholder(qn_entity entity) {
+    return qn_entity_slot(entity) == UINT32_MAX;
+}
+
+// A group of entities to spawn again and again, each time all or none. The first is its root.
+// References in values and the targets of links are handles or placeholders.
+typedef struct qn_template qn_template;
+
+typedef struct qn_template_part {
+    uint32_t owner;   // the number of an entity; parts come in that order, and links come last
+    qn_entity target; // of a link; null for a component
+    qn_value value;
+} qn_template_part;
+
+// The links must be valid among themselves. Destroy it before the world; queued spawns still run.
+QN_API qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
+                                       const qn_template_part *parts, size_t part_count);
+QN_API void qn_template_destroy(qn_template *mould);
+
+// As qn_spawn_values, whose values here replace or join the root's.
+QN_API qn_entity qn_template_spawn(qn_world *world, qn_template *mould, const qn_value *values,
+                                   size_t value_count);
+
+// The root's value of a component, or null. For the stepping thread.
+QN_API const void *qn_template_get(qn_template *mould, qn_component component, size_t size);
 
 #endif

@@ -4,36 +4,48 @@
 
 #include "world/change.h"
 #include "world/edit.h"
+#include "world/migrate.h"
 
 typedef struct qn_edit_change {
     qn_change change;
     bool took_slot;
     bool filled;
+    bool doomed; // it is despawned, and `change` has only its entity
 } qn_edit_change;
 
-// Until the commit a link stands in the index, with its data, so that the next can be checked.
-typedef struct qn_edit_link_state {
+typedef enum qn_link_step_kind {
+    QN_STEP_LINK,
+    QN_STEP_UNLINK,
+    QN_STEP_DATA,
+} qn_link_step_kind;
+
+// Until the commit, links and unlinks are tried out on the index, so that the next can be checked.
+typedef struct qn_link_step {
     qn_item item;
-    void *parked; // room for its data while it is out of the index
+    void *parked; // room for a new link's data while it is out of the index
     qn_entity source;
     qn_entity target;
     uint32_t link;
-} qn_edit_link_state;
+    qn_link_step_kind kind;
+} qn_link_step;
 
-typedef struct qn_edit_order {
+typedef struct qn_order_step {
     const qn_info *info;
-    qn_entity target;
-    const qn_entity *sources;
+    qn_entity entity;
+    const qn_entity *others;
     size_t count;
-} qn_edit_order;
+    qn_side side;
+} qn_order_step;
 
 struct qn_edit {
     qn_core *core;
     qn_arena arena;
     QN_VECTOR(qn_edit_change) changes;
-    QN_VECTOR(qn_edit_link_state) links;
-    QN_VECTOR(qn_edit_order) orders; // applied after the links; see qn_order_commit
-    qn_map by_slot;                  // to the entity's change
+    QN_VECTOR(qn_link_step) links;
+    QN_VECTOR(qn_order_step) orders; // applied after the links
+    QN_VECTOR(qn_migration) migrations;
+    qn_map by_slot; // to the entity's change
+    qn_map touched; // the links of older entities that were made or given data
     uint32_t registered;
     // If set, it is shown every entity reference in the values that are given.
     void (*translate)(qn_entity *reference, void *context);
@@ -46,5 +58,18 @@ qn_status qn_edit_close(qn_edit *edit, bool commit);
 
 // As qn_edit_spawn, with a handle that the caller has taken.
 bool qn_edit_spawn_as(qn_edit *edit, qn_entity entity);
+
+// Null if the edit has not met the entity.
+qn_edit_change *qn_edit_find(const qn_edit *edit, qn_entity entity);
+void qn_edit_translate(const qn_edit *edit, const qn_item *item);
+
+// The links' share of a despawn, and of each stage of closing an edit.
+qn_status qn_edit_cut_links(qn_edit *edit, qn_entity entity);
+void qn_edit_withdraw_links(qn_edit *edit);
+bool qn_edit_reserve_links(qn_edit *edit);
+void qn_edit_farewell_links(qn_edit *edit);
+void qn_edit_commit_unlinks(qn_edit *edit);
+void qn_edit_commit_links(qn_edit *edit);
+void qn_edit_announce_links(qn_edit *edit);
 
 #endif

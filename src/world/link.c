@@ -52,25 +52,31 @@ void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t link) {
 
 void qn_order_commit(qn_store *store, const qn_info *info, qn_entity target,
                      const qn_entity *sources, size_t count, uint32_t before) {
-    if (qn_links_order(store, info, target, sources, count, before)) {
+    if (qn_links_order(store, info, target, QN_SOURCES, sources, count, before)) {
         stamp(info, QN_TRACK_SOURCES, target, store->tick);
         qn_journal_note(store, QN_LOG_REORDER, info, target, 0);
     }
+}
+
+void qn_target_order_commit(qn_store *store, const qn_info *info, qn_entity source,
+                            const qn_entity *targets, size_t count) {
+    if (qn_links_order(store, info, source, QN_TARGETS, targets, count, 0)) {
+        stamp(info, QN_TRACK_CHANGED, source, store->tick);
+    }
+}
+
+void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link) {
+    const qn_info *info = item->info;
+    void *data = qn_column_at(&info->links->data, link);
+    qn_life_end(&store->heap, info->about.type, data);
+    qn_item_store(item, data);
+    stamp(info, QN_TRACK_CHANGED, qn_link_at(info->links, link)->source, store->tick);
 }
 
 typedef struct link_command {
     qn_item_command with_item;
     qn_entity target;
 } link_command;
-
-static void overwrite_data(qn_core *core, qn_item *item, uint32_t link, qn_entity source) {
-    const qn_info *info = item->info;
-    void *data = qn_column_at(&info->links->data, link);
-    qn_life_end(&core->store.heap, info->about.type, data);
-    qn_item_store(item, data);
-    stamp(info, QN_TRACK_CHANGED, source, core->store.tick);
-    qn_notify_link(core, QN_ON_SET, info, link);
-}
 
 static qn_status run_link(qn_core *core, qn_command *command) {
     qn_store *store = &core->store;
@@ -84,7 +90,8 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     uint32_t link = qn_links_find(info, source, target);
     if (link != 0) {
         if (item->value != NULL && info->size > 0) {
-            overwrite_data(core, item, link, source);
+            qn_link_data_commit(store, item, link);
+            qn_notify_link(core, QN_ON_SET, info, link);
         }
         return QN_OK;
     }

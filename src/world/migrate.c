@@ -1,76 +1,137 @@
-// Giving a component another layout. Every column is converted beside the old one, and only when
-// all have been are they swapped in.
+// Every column is converted beside the old one, and only when all have been are they swapped in.
+#include "world/migrate.h"
+
+#include "type/build.h"
 #include "type/convert.h"
-#include "world/component.h"
 
-typedef struct migration {
+typedef struct conversion {
     qn_world *world;
-    const qn_info *old;
+    qn_migration *migration;
     qn_info new_info; // as much of one as a column needs
-    QN_VECTOR(qn_column) columns;
-    uint32_t next; // when swapping or undoing
-} migration;
+} conversion;
 
-static void unmake_values(const qn_heap *heap, const qn_column *column, qn_rows_in_use used) {
+static void unmake_values(const qn_heap *heap, const qn_type *type, const qn_column *column,
+                          qn_rows_in_use used) {
     for (uint32_t row = 0; row < used.count; row++) {
         if (qn_row_is_used(used, row)) {
-            qn_life_unmake(heap, column->info->about.type, qn_column_at(column, row), QN_BIRTH_RAW);
+            qn_life_unmake(heap, type, qn_column_at(column, row), QN_BIRTH_RAW);
         }
     }
-    qn_heap_free(heap, column->block);
+}
+
+static void free_parked(const qn_heap *heap, qn_migration *m, const qn_type *type) {
+    qn_rows_in_use used =
+        m->info->links != NULL ? qn_links_in_use(m->info->links) : (qn_rows_in_use){0};
+    for (uint32_t i = 0; i < m->columns.count; i++) {
+        const qn_parked_column *parked = &m->columns.items[i];
+        used.count = parked->count;
+        unmake_values(heap, type, &parked->values, used);
+        qn_heap_free(heap, parked->values.block);
+    }
+    qn_heap_free(heap, m->columns.items);
 }
 
 static bool convert_column(qn_column *old, const qn_rows_in_use *used, void *context) {
-    migration *m = context;
-    const qn_heap *heap = qn_heap_of(m->world);
-    qn_column column = qn_column_make(&m->new_info, 0);
-    column.stagger = old->stagger;
-    if (!qn_reserve(heap, &m->columns, m->columns.count + 1) ||
-        !qn_column_reserve(heap, &column, (qn_rows_in_use){0}, old->capacity)) {
-        qn_error_memory(qn_error_of(m->world));
+    conversion *c = context;
+    const qn_heap *heap = qn_heap_of(c->world);
+    qn_error *error = qn_error_of(c->world);
+    if (!qn_push(heap, &c->migration->columns,
+                 ((qn_parked_column){old, qn_column_make(&c->new_info, 0), 0}))) {
+        qn_error_memory(error);
         return false;
     }
-    qn_rows_in_use done = *used;
-    for (done.count = 0; done.count < used->count; done.count++) {
-        if (qn_row_is_used(*used, done.count) &&
-            qn_convert(heap, m->new_info.about.type, qn_column_at(&column, done.count),
-                       m->old->about.type, qn_column_at(old, done.count), QN_BIRTH_RAW,
-                       qn_error_of(m->world)) != QN_OK) {
-            qn_error *error = qn_error_of(m->world);
+    qn_parked_column *parked = &c->migration->columns.items[c->migration->columns.count - 1];
+    parked->values.stagger = old->stagger;
+    if (!qn_column_reserve(heap, &parked->values, (qn_rows_in_use){0}, old->capacity)) {
+        qn_error_memory(error);
+        return false;
+    }
+    for (; parked->count < used->count; parked->count++) {
+        uint32_t row = parked->count;
+        if (qn_row_is_used(*used, row) &&
+            qn_convert(heap, c->new_info.about.type, qn_column_at(&parked->values, row),
+                       c->migration->old_type, qn_column_at(old, row), QN_BIRTH_RAW,
+                       error) != QN_OK) {
             qn_error_set(error, error->status, "on the entity %s: %s",
-                         qn_mention_owner(m->world, (qn_cell){old, done.count}).text,
-                         error->message);
-            unmake_values(heap, &column, done);
+                         qn_mention_owner(c->world, (qn_cell){old, row}).text, error->message);
             return false;
         }
     }
-    m->columns.items[m->columns.count++] = column;
     return true;
 }
 
-static bool undo_column(qn_column *old, const qn_rows_in_use *used, void *context) {
-    (void)old;
-    migration *m = context;
-    if (m->next == m->columns.count) {
-        return false;
+static void swap_values(qn_parked_column *parked) {
+    qn_column *home = parked->home;
+    qn_column old = *home;
+    home->data = parked->values.data;
+    home->block = parked->values.block;
+    home->size = parked->values.size;
+    qn_column_publish(home);
+    parked->values = old;
+}
+
+static qn_status fail_as_busy(const qn_world *world) {
+    return qn_fail(world, QN_ERROR_STATE,
+                   "cannot migrate a component during a step, or while changes are queued");
+}
+
+qn_status qn_migration_check(const qn_world *world) {
+    const qn_core *core = world->core_;
+    return core->steps == 0 && core->drains == 0 && core->loop_queues == NULL &&
+                   core->queue.first == NULL
+               ? QN_OK
+               : fail_as_busy(world);
+}
+
+qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type, qn_migration *m) {
+    qn_store *store = qn_store_of(world);
+    *m = (qn_migration){.info = info,
+                        .old_type = info->about.type,
+                        .old_revision = info->revision,
+                        .converts = !qn_type_same_layout(info->about.type, type)};
+    if (m->converts && info->serial <= world->core_->disabled->serial) {
+        return qn_fail(world, QN_ERROR_INVALID, "cannot migrate %s: it is built in", info->name);
     }
-    unmake_values(qn_heap_of(m->world), &m->columns.items[m->next++], *used);
+    conversion c = {
+        world, m, {.size = (uint32_t)type->size, .former_size = info->size, .about.type = type}};
+    if (m->converts && !qn_store_each_column(info, store, convert_column, &c)) {
+        free_parked(&store->heap, m, type);
+        const qn_error *error = qn_error_of(world);
+        return qn_fail(world, error->status, "cannot migrate %s: %s", info->name, error->message);
+    }
+    for (uint32_t i = 0; i < m->columns.count; i++) {
+        swap_values(&m->columns.items[i]);
+    }
+    info->former_size = info->size;
+    qn_retype(store, info, type);
+    return QN_OK;
+}
+
+static bool empty_column(qn_column *column, const qn_rows_in_use *used, void *context) {
+    const qn_info *info = column->info;
+    unmake_values(context, info->about.type, column, *used);
+    column->size = info->former_size;
     return true;
 }
 
-static bool swap_column(qn_column *old, const qn_rows_in_use *used, void *context) {
-    migration *m = context;
-    const qn_column *column = &m->columns.items[m->next++];
-    unmake_values(qn_heap_of(m->world), old, *used);
-    old->data = column->data;
-    qn_column_publish(old);
-    old->block = column->block;
-    old->size = column->size;
-    if (old->tracks[QN_TRACK_CHANGED] != NULL && used->count > 0) {
-        qn_track_mark_range(old->tracks[QN_TRACK_CHANGED], 0, used->count, used->count,
-                            qn_store_of(m->world)->tick);
+// Columns may have been made or have grown meanwhile, so the old values are copied back into them.
+static void take_back(qn_store *store, qn_migration *m) {
+    qn_info *info = m->info;
+    if (m->converts) {
+        qn_store_each_column(info, store, empty_column, &store->heap);
     }
-    return true;
+    for (uint32_t i = 0; i < m->columns.count; i++) {
+        qn_parked_column *parked = &m->columns.items[i];
+        if (parked->count > 0 && parked->values.size > 0) {
+            memcpy(parked->home->data, parked->values.data,
+                   (size_t)parked->count * parked->values.size);
+        }
+        parked->count = 0;
+    }
+    const qn_type *given_up = info->about.type;
+    qn_retype(store, info, m->old_type);
+    info->revision = m->old_revision;
+    m->old_type = given_up;
 }
 
 static void mark_links(const qn_store *store, const qn_links *links) {
@@ -83,22 +144,22 @@ static void mark_links(const qn_store *store, const qn_links *links) {
     }
 }
 
-static qn_status convert_all(qn_world *world, const qn_info *info, const qn_type *type) {
-    const qn_store *store = qn_store_of(world);
-    migration m = {.world = world, .old = info};
-    m.new_info.size = (uint32_t)type->size;
-    m.new_info.about.type = type;
-    bool converted = qn_store_each_column(info, store, convert_column, &m);
-    qn_store_each_column(info, store, converted ? swap_column : undo_column, &m);
-    qn_heap_free(&store->heap, m.columns.items);
-    if (!converted) {
-        const qn_error *error = qn_error_of(world);
-        return qn_fail(world, error->status, "cannot migrate %s: %s", info->name, error->message);
+void qn_migration_end(qn_store *store, qn_migration *m, bool keep) {
+    if (!keep) {
+        take_back(store, m);
+    } else if (m->converts && m->info->links != NULL) {
+        mark_links(store, m->info->links);
     }
-    if (info->links != NULL) {
-        mark_links(store, info->links);
+    for (uint32_t i = 0; i < m->columns.count; i++) {
+        const qn_parked_column *parked = &m->columns.items[i];
+        qn_track *track = parked->home->tracks[QN_TRACK_CHANGED];
+        if (track != NULL && parked->count > 0) {
+            qn_track_mark_range(track, 0, parked->count, parked->count, store->tick);
+        }
     }
-    return QN_OK;
+    m->info->former_size = 0;
+    free_parked(&store->heap, m, m->old_type);
+    qn_type_free(&store->heap, m->old_type);
 }
 
 // A component's id is the hash of its name, so a new name would leave the values under the old one.
@@ -113,11 +174,11 @@ static qn_status register_new(qn_world *world, const qn_component_desc *desc) {
 }
 
 qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
-    const qn_core *core = world->core_;
-    if (world->mode_ != QN_MODE_DIRECT || core->steps > 0 || core->drains > 0 ||
-        core->loop_queues != NULL) {
-        return qn_fail(world, QN_ERROR_STATE,
-                       "cannot migrate a component during a step, or while changes are queued");
+    if (world->mode_ != QN_MODE_DIRECT) {
+        return fail_as_busy(world);
+    }
+    if (qn_migration_check(world) != QN_OK) {
+        return QN_ERROR_STATE;
     }
     qn_registration r;
     if (qn_registration_make(world, desc, &r) != QN_OK) {
@@ -128,17 +189,12 @@ qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
         qn_registration_drop(world, &r);
         return register_new(world, desc);
     }
-    qn_status status = QN_OK;
-    if (!qn_type_same_layout(info->about.type, r.type)) {
-        bool built_in = info->serial <= core->disabled->serial;
-        status = built_in ? qn_fail(world, QN_ERROR_INVALID, "cannot migrate %s: it is built in",
-                                    info->name)
-                          : convert_all(world, info, r.type);
-    }
-    if (status == QN_OK) {
-        qn_registration_install(world, info, &r);
-    } else {
+    qn_migration migration;
+    if (qn_migration_begin(world, info, r.type, &migration) != QN_OK) {
         qn_registration_drop(world, &r);
+        return qn_failure(world);
     }
-    return status;
+    qn_migration_end(qn_store_of(world), &migration, true);
+    qn_registration_install(world, info, &r);
+    return QN_OK;
 }

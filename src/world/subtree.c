@@ -58,7 +58,7 @@ static bool copy_order(cloner *c, const qn_info *info, qn_entity original) {
         return true;
     }
     qn_entity *sources = qn_arena_zeroed(heap, &c->edit.arena, most, sizeof *sources);
-    qn_edit_order order = {info, copy_of(c, original), sources, 0};
+    qn_order_step order = {info, copy_of(c, original), sources, 0, QN_SOURCES};
     if (sources == NULL) {
         return false;
     }

@@ -1,5 +1,6 @@
 // The public face of src/type: the same calls with a world's memory and error handler.
 #include "type/build.h"
+#include "type/codec.h"
 #include "type/convert.h"
 #include "type/scalar.h"
 #include "type/shape.h"
@@ -106,4 +107,21 @@ qn_status qn_value_parse(const qn_world *world, const qn_type *type, void *value
     }
     return reported(
         world, qn_scalar_parse(qn_heap_of(world), type, value, text, length, qn_error_of(world)));
+}
+
+qn_status qn_value_decode(const qn_world *world, const qn_type *type, void *value,
+                          qn_bytes *bytes) {
+    if (!is_built(world, type)) {
+        return QN_ERROR_INVALID;
+    }
+    return reported(world,
+                    qn_decode_value(qn_heap_of(world), type, value, bytes, qn_error_of(world)));
+}
+
+const qn_type *qn_type_decode(const qn_world *world, qn_bytes *bytes) {
+    const qn_type *type = qn_decode_type(qn_heap_of(world), bytes, qn_error_of(world));
+    if (type == NULL) {
+        qn_report(world);
+    }
+    return type;
 }

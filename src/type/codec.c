@@ -1,0 +1,311 @@
+#include "type/codec.h"
+
+#include "base/arena.h"
+#include "type/build.h"
+#include "type/life.h"
+#include "type/shape.h"
+
+typedef struct encoder {
+    uint8_t *buffer;
+    size_t capacity;
+    size_t length;
+} encoder;
+
+typedef struct decoder {
+    const qn_heap *heap;
+    qn_bytes left;
+    qn_error *error;
+    qn_arena arena; // for a type's description
+    size_t parts;
+} decoder;
+
+// Copies a number between the machine's byte order and the format's.
+QN_INLINE void copy_number(void *to, const void *from, size_t size) {
+    const uint16_t probe = 1;
+    if (*(const uint8_t *)&probe == 1) {
+        qn_copy_bytes(to, from, size);
+        return;
+    }
+    for (size_t i = 0; i < size; i++) {
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[size - 1 - i];
+    }
+}
+
+// Where to write, or null if the bytes do not fit.
+QN_INLINE uint8_t *claim(encoder *out, size_t size) {
+    out->length += size;
+    return size > 0 && out->length <= out->capacity ? out->buffer + out->length - size : NULL;
+}
+
+QN_INLINE void put_number(encoder *out, const void *value, size_t size) {
+    uint8_t *place = claim(out, size);
+    if (place != NULL) {
+        copy_number(place, value, size);
+    }
+}
+
+static void put_count(encoder *out, size_t count) {
+    do {
+        uint8_t byte = (uint8_t)((count & 0x7F) | (count > 0x7F ? 0x80 : 0));
+        put_number(out, &byte, 1);
+        count >>= 7;
+    } while (count > 0);
+}
+
+static void put_text(encoder *out, const char *text) {
+    size_t length = text == NULL ? 0 : strlen(text);
+    put_count(out, length);
+    uint8_t *place = claim(out, length);
+    if (place != NULL) {
+        memcpy(place, text, length); // NOLINT(bugprone-not-null-terminated-result)
+    }
+}
+
+static void put_value(encoder *out, const qn_type *type, const void *value) {
+    size_t count = qn_part_count(type, value);
+    if (type->kind == QN_KIND_STRING) {
+        put_text(out, qn_string_load(value));
+    } else if (type->kind == QN_KIND_LIST) {
+        put_count(out, count);
+    } else if (!qn_kind_has_parts(type->kind)) {
+        put_number(out, value, type->size);
+    }
+    for (size_t i = 0; i < count; i++) {
+        qn_part part = qn_part_at(type, value, i);
+        if (qn_kind_is_number(part.type->kind)) {
+            put_number(out, part.value, part.type->size);
+        } else {
+            put_value(out, part.type, part.value);
+        }
+    }
+}
+
+size_t qn_value_encode(const qn_type *type, const void *value, void *buffer, size_t capacity) {
+    encoder out = {buffer, capacity, 0};
+    put_value(&out, type, value);
+    return out.length;
+}
+
+static void put_type(encoder *out, const qn_type *type) {
+    put_count(out, type->kind);
+    if (type->kind == QN_KIND_STRUCT || type->kind == QN_KIND_ENUM) {
+        put_text(out, type->name);
+        put_count(out, type->count);
+    }
+    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+        put_text(out, type->fields[i].name);
+        put_type(out, type->fields[i].type);
+    }
+    for (size_t i = 0; type->kind == QN_KIND_ENUM && i < type->count; i++) {
+        put_text(out, type->enumerators[i].name);
+        put_number(out, &type->enumerators[i].value, sizeof(int32_t));
+    }
+    if (type->kind == QN_KIND_ARRAY) {
+        put_count(out, type->count);
+    }
+    if (type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST) {
+        put_type(out, type->element);
+    }
+}
+
+size_t qn_type_encode(const qn_type *type, void *buffer, size_t capacity) {
+    encoder out = {buffer, capacity, 0};
+    put_type(&out, type);
+    return out.length;
+}
+
+static bool refuse(const decoder *in, const char *why) {
+    qn_error_set(in->error, QN_ERROR_INVALID, "the encoded data is damaged: %s", why);
+    return false;
+}
+
+static bool lack_memory(const decoder *in) {
+    qn_error_memory(in->error);
+    return false;
+}
+
+QN_INLINE const uint8_t *take(decoder *in, size_t size) {
+    if (size > in->left.length) {
+        refuse(in, "it ends too soon");
+        return NULL;
+    }
+    in->left.length -= size;
+    in->left.data += size;
+    return in->left.data - size;
+}
+
+QN_INLINE bool get_number(decoder *in, void *value, size_t size) {
+    const uint8_t *bytes = take(in, size);
+    if (bytes != NULL) {
+        copy_number(value, bytes, size);
+    }
+    return bytes != NULL;
+}
+
+static bool get_count(decoder *in, size_t *count) {
+    uint64_t sum = 0;
+    uint8_t byte = 0x80;
+    for (int shift = 0; (byte & 0x80) != 0 && shift < 35; shift += 7) {
+        if (!get_number(in, &byte, 1)) {
+            return false;
+        }
+        sum |= (uint64_t)(byte & 0x7F) << shift;
+    }
+    *count = (size_t)sum;
+    return ((byte & 0x80) == 0 && sum <= UINT32_MAX) || refuse(in, "a count is too large");
+}
+
+static const char *get_text(decoder *in, size_t *length) {
+    const char *text = get_count(in, length) ? (const char *)take(in, *length) : NULL;
+    return text == NULL || memchr(text, 0, *length) == NULL ||
+                   refuse(in, "a text holds a zero byte")
+               ? text
+               : NULL;
+}
+
+// The fewest bytes that a value of the type is written as.
+static size_t least_length(const qn_type *type) {
+    size_t length = 0;
+    switch (type->kind) {
+    case QN_KIND_STRUCT:
+        for (size_t i = 0; i < type->count; i++) {
+            length += least_length(type->fields[i].type);
+        }
+        return length;
+    case QN_KIND_ARRAY:
+        return type->count * least_length(type->element);
+    case QN_KIND_STRING:
+    case QN_KIND_LIST:
+        return 1;
+    default:
+        return type->size;
+    }
+}
+
+// The count is checked against what is left before anything is allocated for it.
+static bool get_length(decoder *in, const qn_type *type, void *list) {
+    size_t count = 0;
+    if (!get_count(in, &count)) {
+        return false;
+    }
+    size_t least = least_length(type->element);
+    if (count >
+        (least > 0 ? in->left.length / least : QN_MAX_TYPE_SIZE / QN_MAX(type->element->size, 1))) {
+        return refuse(in, "a list is longer than the data");
+    }
+    return qn_life_resize_list(in->heap, type, list, count, QN_BIRTH_INIT) || lack_memory(in);
+}
+
+static bool get_value(decoder *in, const qn_type *type, void *value) {
+    if (type->kind == QN_KIND_STRING) {
+        size_t length = 0;
+        const char *text = get_text(in, &length);
+        return text != NULL &&
+               (qn_life_set_string(in->heap, value, text, length) || lack_memory(in));
+    }
+    if (type->kind == QN_KIND_BOOL && in->left.length > 0 && in->left.data[0] > 1) {
+        return refuse(in, "a bool is neither 0 nor 1");
+    }
+    if (!qn_kind_has_parts(type->kind)) {
+        return get_number(in, value, type->size);
+    }
+    bool read = type->kind != QN_KIND_LIST || get_length(in, type, value);
+    for (size_t i = 0, count = qn_part_count(type, value); read && i < count; i++) {
+        qn_part part = qn_part_at(type, value, i);
+        read = get_value(in, part.type, part.value);
+    }
+    return read;
+}
+
+qn_status qn_decode_value(const qn_heap *heap, const qn_type *type, void *value, qn_bytes *bytes,
+                          qn_error *error) {
+    decoder in = {.heap = heap, .left = *bytes, .error = error};
+    if (!get_value(&in, type, value)) {
+        return error->status;
+    }
+    *bytes = in.left;
+    return QN_OK;
+}
+
+// An empty name becomes null.
+static bool get_name(decoder *in, const char **name) {
+    size_t length = 0;
+    const char *text = get_text(in, &length);
+    *name =
+        text == NULL || length == 0 ? NULL : qn_arena_string(in->heap, &in->arena, text, length);
+    return text != NULL && (length == 0 || *name != NULL || lack_memory(in));
+}
+
+static void *get_parts(decoder *in, qn_type *type, size_t size) {
+    if (!get_name(in, &type->name) || !get_count(in, &type->count)) {
+        return NULL;
+    }
+    if (type->count > QN_MAX_TYPE_PARTS - in->parts) {
+        refuse(in, "a type has too many parts");
+        return NULL;
+    }
+    in->parts += type->count;
+    void *parts = qn_arena_zeroed(in->heap, &in->arena, type->count, size);
+    return parts != NULL || lack_memory(in) ? parts : NULL;
+}
+
+static bool get_type(decoder *in, const qn_type **result, int depth);
+
+static bool get_fields(decoder *in, qn_type *type, int depth) {
+    qn_field *fields = get_parts(in, type, sizeof *fields);
+    bool read = fields != NULL;
+    for (size_t i = 0; read && i < type->count; i++) {
+        read = get_name(in, &fields[i].name) && get_type(in, &fields[i].type, depth + 1);
+    }
+    type->fields = type->count > 0 ? fields : NULL;
+    return read;
+}
+
+static bool get_enumerators(decoder *in, qn_type *type) {
+    qn_enumerator *enumerators = get_parts(in, type, sizeof *enumerators);
+    bool read = enumerators != NULL;
+    for (size_t i = 0; read && i < type->count; i++) {
+        read = get_name(in, &enumerators[i].name) &&
+               get_number(in, &enumerators[i].value, sizeof(int32_t));
+    }
+    type->enumerators = enumerators;
+    return read;
+}
+
+static bool get_type(decoder *in, const qn_type **result, int depth) {
+    size_t kind = 0;
+    if (!get_count(in, &kind)) {
+        return false;
+    }
+    if (kind > QN_KIND_LIST || depth > QN_MAX_TYPE_DEPTH) {
+        return refuse(in, kind > QN_KIND_LIST ? "a type is of no known kind"
+                                              : "types are nested too deep");
+    }
+    *result = qn_type_primitive((qn_kind)kind);
+    if (*result != NULL) {
+        return true;
+    }
+    qn_type *type = qn_arena_zeroed(in->heap, &in->arena, 1, sizeof *type);
+    if (type == NULL) {
+        return lack_memory(in);
+    }
+    *result = type;
+    type->kind = (qn_kind)kind;
+    if (kind == QN_KIND_STRUCT || kind == QN_KIND_ENUM) {
+        return kind == QN_KIND_STRUCT ? get_fields(in, type, depth) : get_enumerators(in, type);
+    }
+    return (kind == QN_KIND_LIST || get_count(in, &type->count)) &&
+           get_type(in, &type->element, depth + 1);
+}
+
+const qn_type *qn_decode_type(const qn_heap *heap, qn_bytes *bytes, qn_error *error) {
+    decoder in = {.heap = heap, .left = *bytes, .error = error};
+    qn_type_source source = {0};
+    const qn_type *type =
+        get_type(&in, &source.description, 0) ? qn_type_build(heap, &source, error) : NULL;
+    qn_arena_free(heap, &in.arena);
+    if (type != NULL) {
+        *bytes = in.left;
+    }
+    return type;
+}
