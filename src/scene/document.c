@@ -95,8 +95,8 @@ static bool end_node(builder *tree, const qn_node *node, extent size, anchor *na
     return true;
 }
 
-// The field's type decides how a value reads, so YAML's own tags add nothing. Any other tag was
-// meant to do something.
+// The field's type decides how a value reads, so YAML's own tags add nothing, !!binary aside. Any
+// other tag was meant to do something.
 static void check_tag(builder *tree, const yaml_char_t *given, qn_place place) {
     static const char standard[] = "tag:yaml.org,2002:";
     const char *tag = (const char *)given;
@@ -112,6 +112,27 @@ static bool spells_null(const char *text, size_t length) {
             (strcmp(text, "null") == 0 || strcmp(text, "Null") == 0 || strcmp(text, "NULL") == 0));
 }
 
+// Decodes base64 in place, and returns the new length.
+static size_t decode_binary(qn_load *load, qn_place place, char *text) {
+    static const char digits[] = QN_BASE64_DIGITS;
+    size_t length = 0;
+    uint32_t bits = 0;
+    int held = 0;
+    const char *at = text + strspn(text, " \t\n");
+    for (; *at != '\0' && strchr(digits, *at) != NULL; at += 1 + strspn(at + 1, " \t\n")) {
+        bits = bits << 6 | (uint32_t)(strchr(digits, *at) - digits);
+        held += 6;
+        if (held >= 8) {
+            held -= 8;
+            text[length++] = (char)(bits >> held);
+        }
+    }
+    if (held == 6 || at[strspn(at, "= \t\n")] != '\0') {
+        qn_load_fail(load, place, QN_ERROR_INVALID, "!!binary needs base64");
+    }
+    return length;
+}
+
 static bool on_scalar(builder *tree, const yaml_event_t *event) {
     qn_load *load = tree->load;
     qn_node *node = begin_node(tree);
@@ -125,7 +146,12 @@ static bool on_scalar(builder *tree, const yaml_event_t *event) {
     if (tree->source->masked) {
         length = qn_source_unmask(given, length, style == YAML_DOUBLE_QUOTED_SCALAR_STYLE);
     }
-    if (style == YAML_DOUBLE_QUOTED_SCALAR_STYLE && memchr(given, 0, length) != NULL) {
+    const yaml_char_t *tag = event->data.scalar.tag;
+    bool binary = tag != NULL && strcmp((const char *)tag, "tag:yaml.org,2002:binary") == 0;
+    if (binary) {
+        length = decode_binary(load, node->place, given);
+    }
+    if ((binary || style == YAML_DOUBLE_QUOTED_SCALAR_STYLE) && memchr(given, 0, length) != NULL) {
         qn_load_fail(load, node->place, QN_ERROR_INVALID, "text cannot hold a zero character");
         length = strlen(given);
     }
@@ -133,10 +159,9 @@ static bool on_scalar(builder *tree, const yaml_event_t *event) {
     if (node->as.text == NULL) {
         return false;
     }
-    const yaml_char_t *tag = event->data.scalar.tag;
     check_tag(tree, tag, node->place);
     node->count = (uint32_t)length;
-    node->quoted = style != YAML_PLAIN_SCALAR_STYLE ||
+    node->quoted = binary || style != YAML_PLAIN_SCALAR_STYLE ||
                    (tag != NULL && strcmp((const char *)tag, YAML_STR_TAG) == 0);
     node->kind =
         !node->quoted && spells_null(node->as.text, length) ? QN_NODE_NULL : QN_NODE_SCALAR;

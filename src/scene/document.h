@@ -4,6 +4,9 @@
 
 #include "source.h"
 
+// For YAML's !!binary, which gives a string any bytes.
+#define QN_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
 typedef enum qn_node_kind {
     QN_NODE_NULL, // nothing, ~ or null, without quotes; it has its text as a scalar does
     QN_NODE_SCALAR,

@@ -55,6 +55,9 @@ qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc);
 
 bool qn_load_failed(const qn_load *load);
 
+// Escapes control characters, so that a quoted text cannot steer a terminal or forge a line.
+void qn_copy_printable(char *to, size_t capacity, const char *from);
+
 // Makes a place for what has no line. Messages about it begin with a copy of `label`.
 qn_place qn_load_landmark(qn_load *load, const char *label);
 

@@ -109,9 +109,12 @@ bool qn_outline_arrange(qn_load *load, qn_outline_item *items, uint32_t count) {
 }
 
 bool qn_outline_add_step(qn_load *load, qn_list *path, const char *key) {
-    char *to = qn_load_append(load, path, 2 * strlen(key) + 1, 1);
+    char *to = qn_load_append(load, path, 2 * strlen(key) + 2, 1);
     if (to == NULL) {
         return false;
+    }
+    if (to != path->items) {
+        *to++ = '/';
     }
     for (const char *at = key; *at != '\0'; at++) {
         if (*at == '/' || *at == '\\' || (*at == '@' && at == key)) {

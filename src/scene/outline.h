@@ -21,7 +21,8 @@ typedef struct qn_outline_item {
 // The top begins with the first item. One whose holder is not its parent needs a ChildOf link.
 bool qn_outline_arrange(qn_load *load, qn_outline_item *items, uint32_t count);
 
-// Adds the key, as one step of a reference, to a list of bytes. A zero byte follows, uncounted.
+// Adds a key to the reference in a list of bytes, which may be empty. A zero byte follows,
+// uncounted.
 bool qn_outline_add_step(qn_load *load, qn_list *path, const char *key);
 
 #endif

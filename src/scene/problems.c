@@ -43,8 +43,7 @@ static size_t sequence_length(const unsigned char *text) {
     return length;
 }
 
-// Messages quote the file, which must not be able to steer a terminal or forge a line.
-static void copy_printable(char *to, size_t capacity, const char *from) {
+void qn_copy_printable(char *to, size_t capacity, const char *from) {
     size_t used = 0;
     for (const unsigned char *at = (const unsigned char *)from; *at && used + 5 <= capacity;) {
         size_t length = sequence_length(at);
@@ -104,7 +103,7 @@ bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *f
     (void)vsnprintf(raw + used, sizeof raw - used, format, arguments);
     va_end(arguments);
     char message[MAX_PROBLEM];
-    copy_printable(message, sizeof message, raw);
+    qn_copy_printable(message, sizeof message, raw);
     if (place.line == 1 && place.column > load->added_columns) {
         place.column -= load->added_columns;
     }
@@ -173,7 +172,7 @@ static void summarise(summary *all, const qn_scene_problem *problem) {
 static void report(const qn_load *load, const qn_scene_desc *desc, qn_load_fault fault,
                    summary *all) {
     char file[MAX_FILE_NAME];
-    copy_printable(file, sizeof file, load->name);
+    qn_copy_printable(file, sizeof file, load->name);
     char text[MAX_FILE_NAME + MAX_PROBLEM + 32];
     qn_place place = fault.place.line > 0 ? fault.place : QN_NOWHERE;
     if (place.line > 0) {

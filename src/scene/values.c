@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -181,6 +182,19 @@ static bool read_reference(const qn_value_reader *reader, const qn_node *node, l
     return reader->refer(reader->context, node, entity);
 }
 
+// A NaN with all its bits, as a save writes any but the usual one: nan(0xffc00000). They are copied
+// as they are, since a conversion may change them.
+static bool read_nan_bits(const qn_world *world, const qn_node *node, const qn_type *type,
+                          void *value) {
+    const char *text = node->as.text;
+    if ((type->kind != QN_KIND_F32 && type->kind != QN_KIND_F64) || text[node->count - 1] != ')') {
+        return false;
+    }
+    const qn_type *bits = qn_type_primitive(type->kind == QN_KIND_F32 ? QN_KIND_U32 : QN_KIND_U64);
+    return qn_value_parse(world, bits, value, text + 4, node->count - 5) == QN_OK &&
+           isnan(qn_value_read(type, value).as.real);
+}
+
 static bool read_scalar(const qn_value_reader *reader, const qn_node *node, label name,
                         const qn_type *type, void *value) {
     bool is_null = node->kind == QN_NODE_NULL;
@@ -190,8 +204,12 @@ static bool read_scalar(const qn_value_reader *reader, const qn_node *node, labe
         return fail_shape(reader, node, name, type);
     }
     size_t length = is_null && type->kind == QN_KIND_STRING ? 0 : node->count;
-    if (qn_value_parse(reader->load->world, type, value, node->as.text, length) == QN_OK) {
+    const qn_world *world = reader->load->world;
+    if (qn_value_parse(world, type, value, node->as.text, length) == QN_OK) {
         return true;
+    }
+    if (strncmp(node->as.text, "nan(", 4) == 0) {
+        return read_nan_bits(world, node, type, value) || fail_shape(reader, node, name, type);
     }
     if (!node->quoted && strchr(node->as.text, ':') != NULL) {
         return fail_shape(reader, node, name, type);
