@@ -102,6 +102,7 @@ static void give_back(qn_lua_call *call, qn_world *world) {
 static int run_body(lua_State *L) {
     const entry *to = lua_touserdata(L, -1);
     lua_pop(L, 1);
+    qn_lua_keep_room(L, to->call->runtime);
     if (to->call->owner != NULL && to->call->owner->world == NULL) {
         qn_lua_raise(L, "the world is closed");
     }

@@ -111,7 +111,15 @@ static void run(lua_State *L, qn_lua_runtime *runtime, lua_State *thread, int re
 
 int qn_lua_invoke(lua_State *L, qn_lua_runtime *runtime, int argument_count, int result_count) {
     int base = lua_gettop(L) - argument_count;
-    int status = lua_checkstack(L, 5) ? push_thread(L, runtime) : LUA_ERRERR;
+    if (runtime != NULL) {
+        qn_lua_keep_room(L, runtime);
+    }
+    int status = lua_checkstack(L, 5) ? push_thread(L, runtime) : LUA_ERRMEM;
+    if (status != LUA_OK && status != LUA_ERRMEM) {
+        lua_copy(L, -1, base);
+        lua_settop(L, base);
+        return status;
+    }
     lua_State *thread = status == LUA_OK ? lua_tothread(L, -1) : NULL;
     if (thread == NULL || !lua_checkstack(thread, argument_count + 2)) {
         // Lua keeps this string, so pushing it cannot fail.
@@ -140,6 +148,9 @@ int qn_lua_invoke(lua_State *L, qn_lua_runtime *runtime, int argument_count, int
 
     lua_remove(L, base);
     if (found.status != LUA_OK) {
+        // What it had made is garbage now, and may well fill the limit.
+        runtime->collect_at = runtime->refused ? 0 : runtime->collect_at;
+        runtime->refused = false;
         lua_pushcfunction(L, describe);
         lua_pushlightuserdata(L, &found);
         lua_rotate(L, base, 2);

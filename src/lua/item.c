@@ -1,7 +1,6 @@
 #include "item.h"
 #include "arguments.h"
-#include "value.h"
-#include "view.h"
+#include "part.h"
 
 static qn_lua_source source_of(const qn_fetch *fetch, const qn_component_info *info) {
     if (fetch->kind != QN_FETCH_VALUE) {

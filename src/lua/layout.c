@@ -1,5 +1,5 @@
-// The cache of layouts that view.h declares.
-#include "view.h"
+#include "layout.h"
+#include "owner.h"
 
 static void push_layouts(qn_lua_call *call) {
     if (!qn_lua_push_anchor(call->L, call->owner, QN_LUA_LAYOUTS)) {

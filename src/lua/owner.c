@@ -2,6 +2,8 @@
 #include "callback.h"
 #include "loop.h"
 
+#include <string.h>
+
 // A handle to destroy. It lies outside its object, which it may outlive.
 typedef struct qn_lua_asset {
     struct qn_lua_asset *older;
@@ -37,7 +39,10 @@ static void destroy_orphans(qn_lua_world *owner) {
 }
 
 void qn_lua_bury(qn_lua_world *owner) {
-    if (owner->any_orphans && !qn_is_deferred(owner->world)) {
+    // A finaliser may have closed the very object whose method it interrupts.
+    const qn_lua_call *call = owner->runtime->call;
+    if (owner->any_orphans && !qn_is_deferred(owner->world) &&
+        (call == NULL || call->is_callback)) {
         destroy_orphans(owner);
     }
 }
@@ -102,9 +107,8 @@ static void *check_self(lua_State *L, const qn_lua_class *kind, const char *meth
 
 static int close_object(lua_State *L) {
     qn_lua_object *object = check_self(L, lua_touserdata(L, lua_upvalueindex(1)), "close");
-    const qn_lua_call *call = object->owner->runtime->call;
     disown(object);
-    if (object->owner->world != NULL && (call == NULL || call->is_callback)) {
+    if (object->owner->world != NULL) {
         qn_lua_bury(object->owner);
     }
     return 0;
@@ -115,6 +119,9 @@ static int call_method(lua_State *L) {
     const qn_lua_method *method = lua_touserdata(L, lua_upvalueindex(2));
     void *self = check_self(L, kind, method->name);
     if (kind == &qn_lua_world_class) {
+        if (((qn_lua_world *)self)->world == NULL && strcmp(method->name, "close") == 0) {
+            return 0;
+        }
         return qn_lua_enter(L, self, NULL, method->name, method->body);
     }
     const qn_lua_object *object = self;

@@ -72,7 +72,7 @@ static int world_conflicts(lua_State *L, qn_lua_call *call) {
     bool conflicts = qn_query_conflicts(first, query_at(call, 3), &name);
     lua_pushboolean(L, conflicts);
     lua_pushstring(L, name);
-    return 1 + conflicts;
+    return 2;
 }
 
 static int query_entities(lua_State *L, qn_lua_call *call) {

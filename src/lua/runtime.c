@@ -33,6 +33,7 @@ static void *allocate_within_limit(void *context, void *block, size_t old_size, 
     size_t limit = runtime->limits.memory;
     if (size > had && limit != 0 && runtime->depth > 0 &&
         (runtime->bytes > limit || size - had > limit - runtime->bytes)) {
+        runtime->refused = true;
         return NULL;
     }
     void *resized = runtime->allocate(runtime->allocator, block, old_size, size);
@@ -107,9 +108,10 @@ static size_t halfway_to_limit(const qn_lua_runtime *runtime) {
     return runtime->bytes < limit ? runtime->bytes + (limit - runtime->bytes) / 2 : SIZE_MAX;
 }
 
-// Lua collects when it is refused memory, but without finalisers, and not when a world is refused.
-// So garbage is collected whenever it may have taken half of the room that was left.
-static void keep_room(lua_State *L, qn_lua_runtime *runtime) {
+void qn_lua_keep_room(lua_State *L, qn_lua_runtime *runtime) {
+    if (runtime->limits.memory == 0) {
+        return;
+    }
     bool due = runtime->bytes > runtime->collect_at;
     if (due) {
         lua_gc(L, LUA_GCCOLLECT);
@@ -138,9 +140,7 @@ static void count_instructions(lua_State *L, lua_Debug *event) {
                         qn_lua_place_of(L).text, (lua_Integer)limit);
         lua_error(L);
     }
-    if (runtime->limits.memory != 0) {
-        keep_room(L, runtime);
-    }
+    qn_lua_keep_room(L, runtime);
 }
 
 void qn_lua_watch(const qn_lua_runtime *runtime, lua_State *thread, lua_State *from) {
@@ -168,7 +168,7 @@ qn_status qn_lua_limit(lua_State *L, const qn_lua_limits *limits) {
     }
     qn_lua_runtime *runtime = qn_lua_runtime_find(L);
     runtime->limits = limits != NULL ? *limits : (qn_lua_limits){0};
-    runtime->collect_at = SIZE_MAX;
+    runtime->collect_at = runtime->limits.memory / 2;
     if (runtime->limits.memory != 0 && runtime->allocate == NULL) {
         runtime->bytes += (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB);
         runtime->allocate = lua_getallocf(L, &runtime->allocator);

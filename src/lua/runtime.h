@@ -30,6 +30,7 @@ typedef struct qn_lua_runtime {
     void *allocator;
     size_t bytes; // those of the Lua state count only from then on
     size_t collect_at;
+    bool refused; // memory, since a script last failed
 } qn_lua_runtime;
 
 // The first gives null until the second, which may raise an error, has been called. Each of the
@@ -40,6 +41,10 @@ void qn_lua_push_store(lua_State *L, qn_lua_store store);
 
 // A qn_allocator's `resize`, with a runtime as its context, whose memory counts against the limit.
 void *qn_lua_resize(void *block, size_t size, void *runtime);
+
+// Lua collects when it is refused memory, but without finalisers, and not when a world is refused.
+// So this collects whenever garbage may have taken half of the room that was left under the limit.
+void qn_lua_keep_room(lua_State *L, qn_lua_runtime *runtime);
 
 // Makes a thread count its instructions if there is a limit, and else take the hook of `from`.
 void qn_lua_watch(const qn_lua_runtime *runtime, lua_State *thread, lua_State *from);

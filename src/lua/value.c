@@ -100,7 +100,7 @@ void qn_lua_push_fixed(lua_State *L, const qn_type *type, const void *value, boo
     size_t count = list != NULL ? list->count : type->count;
     lua_createtable(L, count <= INT32_MAX ? (int)count : 0, 0);
     for (size_t i = 0; i < (list != NULL ? list->count : count); i++) {
-        const char *items = list != NULL && list->items != NULL ? list->items : value;
+        const char *items = list != NULL ? list->items : value;
         qn_lua_push_fixed(L, type->element, items + i * type->element->size, true);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
@@ -211,7 +211,7 @@ static void read_items(qn_lua_call *call, int index, const qn_type *type, void *
             qn_list_resize(call->world, type, value, count) != QN_OK) {
             qn_lua_raise_at(L, path, "%s", call->message);
         }
-        items = type->element->size > 0 ? ((qn_list *)value)->items : value;
+        items = ((qn_list *)value)->items;
     } else if (count != type->count && !lua_isnil(L, index)) {
         qn_lua_raise_at(L, path, "expected %zu items, not %zu", type->count, count);
     }

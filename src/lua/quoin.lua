@@ -1,0 +1,532 @@
+---@meta quoin
+-- Annotations of the module `quoin`, for editors. They are never run.
+
+---A handle. Null is nil.
+---@alias quoin.Entity integer
+
+---A component's value: a table by field name, its fields in order, its only field bare, a view, or
+---true for its defaults.
+---@alias quoin.Value table|string|number|boolean|userdata
+
+---@alias quoin.Scalar string|number|boolean|nil
+
+---@alias quoin.Event "add"|"set"|"remove"|"link"|"unlink"|"emit"
+
+---@class quoin.FieldOptions
+---@field was? string The component's former name
+---@field not_saved? string[] Fields
+---@field not_replicated? string[] Fields
+---@field steps? table<string, number> By field, how finely the network sends it
+
+---@class quoin.MigrateOptions: quoin.FieldOptions
+---@field required? string[] Added with it, to an entity that lacks them
+
+---@class quoin.ComponentOptions: quoin.MigrateOptions
+---@field sparse? boolean Quick to add and remove, slower to iterate
+---@field transient? boolean Sparse, and never saved, cloned or sent
+---@field hides? boolean Hides its entities from queries that do not name it
+
+---@class quoin.RelationOptions: quoin.FieldOptions
+---@field fields? string Of the data on each link
+---@field many? boolean A source may have several targets
+---@field owned? boolean Sources die with their target
+---@field acyclic? boolean
+---@field transient? boolean
+
+---@class quoin.FieldInfo
+---@field name string
+---@field type string As a scene spells it
+---@field default any
+---@field was? string
+---@field step number
+---@field not_saved boolean
+---@field not_replicated boolean
+
+---@class quoin.ComponentInfo
+---@field name string
+---@field was? string
+---@field size integer
+---@field fields quoin.FieldInfo[]
+---@field required string[]
+---@field sparse boolean
+---@field transient boolean
+---@field hides boolean
+---@field relation boolean
+---@field many boolean
+---@field owned boolean
+---@field acyclic boolean
+
+---@class quoin.SourceOptions
+---@field added? quoin.Entity[] Known to be new; it may be incomplete
+---@field removed? quoin.Entity[] Known to be dropped; it may be incomplete
+---@field despawn_dropped? boolean
+
+---@class quoin.QueryOptions
+---@field late? boolean Treat unknown components as absent until they are registered
+---@field sort_by? string A field, such as "Health.hp"
+---@field descending? boolean
+---@field parents_first? string A relation
+
+---@class quoin.QueryParts
+---@field fetch? string|string[]
+---@field filter? string|string[] All of a list must hold
+
+---@class quoin.QueryTable: quoin.QueryParts, quoin.QueryOptions
+
+---@class quoin.FetchInfo
+---@field kind "value"|"entity"|"has"|"all"
+---@field name? string
+---@field relation? string
+---@field mut boolean
+---@field optional boolean
+---@field resource boolean
+---@field ancestor boolean
+
+---@class quoin.SystemOptions: quoin.QueryOptions
+---@field schedule? string
+---@field before? string|string[]
+---@field after? string|string[]
+---@field when? string|quoin.QueryParts It is skipped while this query has no match
+
+---@class quoin.SystemInfo
+---@field name string
+---@field schedule? string
+---@field enabled boolean
+---@field runs integer
+---@field last_seconds number
+---@field total_seconds number
+
+---@class quoin.ObserverOptions
+---@field name? string An observer of the same name is replaced
+---@field entity? quoin.Entity Only events on this entity
+
+---@class quoin.LogOptions
+---@field components? string[] Report their removals, or their links and reorders
+---@field spawns? boolean
+---@field despawns? boolean
+
+---@class quoin.Stats
+---@field entities integer
+---@field components integer
+---@field tables integer
+---@field links integer
+---@field row_moves integer
+
+---@class quoin.LoadOptions
+---@field under? quoin.Entity The parent of the scene's top-level entities
+---@field bind? table<string, quoin.Entity|false> What each "@name" stands for
+---@field allow_unbound? boolean
+
+---@class quoin.LoadTextOptions: quoin.LoadOptions
+---@field name? string What messages call the text
+
+---@class quoin
+---@field version string
+local quoin = {}
+
+---Makes an empty world, which lasts until it is closed or collected.
+---@param options? {max_reactions: integer?}
+---@return quoin.World
+function quoin.world(options) end
+
+---The filter that holds where all of these do.
+---@param ... string|string[]
+---@return string
+function quoin.all(...) end
+
+---The filter that holds where any of these does.
+---@param ... string|string[]
+---@return string
+function quoin.any(...) end
+
+---The filter that holds where none of these does.
+---@param ... string|string[]
+---@return string
+function quoin.none(...) end
+
+---@class quoin.World
+local World = {}
+
+---Despawns everything, which observers hear of, and frees the world. Not for the host's.
+function World:close() end
+
+---Despawns every entity, resources last.
+function World:despawn_all() end
+
+---@return quoin.Stats
+function World:stats() end
+
+---Calls a function with changes queued, applies them, and gives what it returned.
+---@param body fun(): ...
+---@return any ...
+function World:batch(body) end
+
+---Calls a function where changes are made at once: now, or else in its turn in the queue.
+---@param body fun()
+function World:defer(body) end
+
+---Whether changes are being queued.
+---@return boolean
+function World:is_deferred() end
+
+---Registers a component. Doing so again with the same fields is harmless.
+---@param name string
+---@param fields? string As in a scene's types: "hp: f32, max: {type: f32, default: 100}"
+---@param options? quoin.ComponentOptions
+function World:component(name, fields, options) end
+
+---@param name string
+---@param options? quoin.RelationOptions
+function World:relation(name, options) end
+
+---Gives a component or a relation other fields, and converts every value by field name.
+---@param name string
+---@param fields? string
+---@param options? quoin.MigrateOptions
+function World:migrate(name, fields, options) end
+
+---The names of the components and relations, in the order registered.
+---@return string[]
+function World:components() end
+
+---@param name string
+---@return quoin.ComponentInfo? info Nil if it is not registered
+function World:describe(name) end
+
+---Reads a component's value from text in a scene's spelling.
+---@param name string
+---@param text string
+---@return table
+function World:parse(name, text) end
+
+---@param components? table<string, quoin.Value>
+---@return quoin.Entity
+function World:spawn(components) end
+
+---Spawns all of them or none.
+---@param count integer
+---@param components? table<string, quoin.Value[]|boolean> A list of values for each, or true
+---@return quoin.Entity[]
+function World:spawn_many(count, components) end
+
+---Despawns with all that is owned.
+---@param entities quoin.Entity|quoin.Entity[]
+function World:despawn(entities) end
+
+---Removes all of an entity's components, and keeps its links.
+---@param entity quoin.Entity
+function World:clear(entity) end
+
+---@param entity quoin.Entity|false|nil
+---@return boolean
+function World:alive(entity) end
+
+---@param entity quoin.Entity|false|nil
+---@param name string A component or a relation
+---@return boolean
+function World:has(entity, name) end
+
+---@param entity quoin.Entity
+---@param name string
+---@return table? copy
+function World:get(entity, name) end
+
+---Adds the component or replaces its value. Fields left out take their defaults.
+---@param entity quoin.Entity
+---@param name string
+---@param value? quoin.Value
+function World:set(entity, name, value) end
+
+---Adds the component with its defaults, unless the entity has it.
+---@param entity quoin.Entity
+---@param name string
+function World:add(entity, name) end
+
+---@param entity quoin.Entity
+---@param name string
+function World:remove(entity, name) end
+
+---Its components, and the relations in which it has a target.
+---@param entity quoin.Entity
+---@return string[]
+function World:components_of(entity) end
+
+---@param path string Names from a root down: "ship/turret"
+---@param parent? quoin.Entity Start at its children
+---@return quoin.Entity?
+function World:lookup(path, parent) end
+
+---@param entity quoin.Entity
+---@return string
+function World:path(entity) end
+
+---@param name string
+---@param value? quoin.Value
+function World:set_resource(name, value) end
+
+---@param name string
+---@return table? copy
+function World:resource(name) end
+
+---@param name string
+function World:remove_resource(name) end
+
+---@param name string
+---@return quoin.Entity?
+function World:resource_entity(name) end
+
+---The names of the resources that are present.
+---@return string[]
+function World:resources() end
+
+---@param source quoin.Entity
+---@param relation string
+---@param target quoin.Entity
+---@param data? quoin.Value Without it, a link that is there keeps its own
+function World:link(source, relation, target, data) end
+
+---@param source quoin.Entity
+---@param relation string
+---@param target? quoin.Entity Without it, all of the source's links go
+function World:unlink(source, relation, target) end
+
+---The source's first target.
+---@param source quoin.Entity
+---@param relation string
+---@return quoin.Entity?
+function World:target(source, relation) end
+
+---@param source quoin.Entity
+---@param relation string
+---@param target quoin.Entity
+---@return table? copy Nil if there is no such link
+function World:link_data(source, relation, target) end
+
+---@param target quoin.Entity
+---@param relation string
+---@return integer
+function World:source_count(target, relation) end
+
+---@param target quoin.Entity
+---@param relation string
+---@return quoin.Entity[]
+function World:sources(target, relation) end
+
+---@param source quoin.Entity
+---@param relation string
+---@return quoin.Entity[]
+function World:targets(source, relation) end
+
+---Nearest first.
+---@param entity quoin.Entity
+---@param relation string
+---@return quoin.Entity[]
+function World:ancestors(entity, relation) end
+
+---Depth first, parents before their children.
+---@param entity quoin.Entity
+---@param relation string
+---@return quoin.Entity[] entities
+---@return integer[] depths
+function World:descendants(entity, relation) end
+
+---Sets a target's whole list of sources. Kept links keep their data and raise no event.
+---@param target quoin.Entity
+---@param relation string
+---@param list quoin.Entity[]
+---@param options? quoin.SourceOptions
+function World:replace(target, relation, list, options) end
+
+---The same for `count` sources from the position `first` on.
+---@param target quoin.Entity
+---@param relation string
+---@param first integer From 1
+---@param count integer
+---@param list quoin.Entity[]
+---@param options? quoin.SourceOptions
+function World:splice(target, relation, first, count, list, options) end
+
+---Sorts a target's sources, stably.
+---@param target quoin.Entity
+---@param relation string
+---@param less fun(a: quoin.Entity, b: quoin.Entity): boolean
+function World:sort_sources(target, relation, less) end
+
+---Copies an entity with all that it owns.
+---@param entity quoin.Entity
+---@return quoin.Entity
+function World:clone(entity) end
+
+---Adds Disabled to an entity and its descendants.
+---@param root quoin.Entity
+function World:disable(root) end
+
+---@param root quoin.Entity
+function World:enable(root) end
+
+---@param query string|quoin.QueryTable
+---@param options? quoin.QueryOptions
+---@return quoin.Query
+function World:query(query, options) end
+
+---Whether one query writes what the other reads or writes, on an entity that could match both.
+---@param first string|quoin.QueryTable|quoin.Query
+---@param second string|quoin.QueryTable|quoin.Query
+---@return boolean
+---@return string? component
+function World:conflicts(first, second) end
+
+---Adds a system, in the place of any of that name. It is given its queries, and then dt.
+---@param name string
+---@param queries string|quoin.QueryParts|(string|quoin.QueryParts)[]|nil
+---@param run function
+---@param options? quoin.SystemOptions
+function World:system(name, queries, run, options) end
+
+---@param name string
+function World:remove_system(name) end
+
+---@param name string
+---@param enabled boolean
+function World:enable_system(name, enabled) end
+
+---Binds a parameter in every query of the system that has it.
+---@param system string
+---@param name string
+---@param value quoin.Scalar
+function World:bind_system(system, name, value) end
+
+---Runs the default schedule. A failure does not stop it; the first is raised at its end.
+---@param dt number
+function World:step(dt) end
+
+---@param schedule string
+---@param dt number
+function World:run_schedule(schedule, dt) end
+
+---Describes a schedule's order, and why each system waits for another.
+---@param schedule? string
+---@return string
+function World:explain_schedule(schedule) end
+
+---@return quoin.SystemInfo[]
+function World:systems() end
+
+---@param on boolean
+function World:time_systems(on) end
+
+---The function is given the entity, and then a link's target or an emitted event's payload.
+---@param event quoin.Event
+---@param name string A component or a relation
+---@param notify fun(entity: quoin.Entity, more: any)
+---@param options? quoin.ObserverOptions
+---@return string name The observer's
+function World:observe(event, name, notify, options) end
+
+---@param name string
+function World:remove_observer(name) end
+
+---@param name string
+---@param enabled boolean
+function World:enable_observer(name, enabled) end
+
+---@param entity quoin.Entity?
+---@param name string Any component
+---@param payload? quoin.Value
+function World:emit(entity, name, payload) end
+
+---Starts reading removals, despawns and links. Close a log that you stop reading.
+---@param options quoin.LogOptions
+---@return quoin.Log
+function World:log(options) end
+
+---@param path string
+---@param options? quoin.LoadOptions
+---@return quoin.Scene scene Nil if the load was queued
+function World:load(path, options) end
+
+---@param text string
+---@param options? quoin.LoadTextOptions
+---@return quoin.Scene scene Nil if the load was queued
+function World:load_text(text, options) end
+
+---@class quoin.Query
+local Query = {}
+
+---For a `for` loop: the entity, then each other fetch. Changes queue until the loop ends.
+---@return fun(): quoin.Entity, any, any, any, any, any, any, any, any
+---@return nil
+---@return nil
+---@return userdata closer
+function Query:each() end
+
+---Tests one entity. Gives true and copies of its items, or false and "unmatched" or "dead".
+---@param entity quoin.Entity
+---@return boolean
+---@return any ...
+function Query:match(entity) end
+
+---The matches, as one run.
+---@return quoin.Entity[]
+function Query:entities() end
+
+---It consumes no changes.
+---@return integer
+function Query:count() end
+
+---Applies update expressions to every match, at native speed.
+---@param text string Such as "Position.x += Velocity.x * dt"
+---@param parameters? table<string, quoin.Scalar>
+---@return integer matches
+function Query:update(text, parameters) end
+
+---Despawns every match.
+function Query:despawn() end
+
+---Gives `$name` a value, which stays until the next.
+---@param name string
+---@param value quoin.Scalar
+---@return quoin.Query self
+function Query:bind(name, value) end
+
+---The query in its standard spelling.
+---@return string
+function Query:text() end
+
+---@return string
+function Query:explain() end
+
+---@return string[]
+function Query:parameters() end
+
+---@return quoin.FetchInfo[]
+function Query:fetches() end
+
+---Frees the query without waiting for the collector.
+function Query:close() end
+
+---@class quoin.Log
+local Log = {}
+
+---The oldest entry that has not been read, or nil.
+---@return "spawn"|"despawn"|"remove"|"link"|"unlink"|"reorder"|nil kind
+---@return quoin.Entity entity
+---@return string? component
+---@return quoin.Entity? target
+function Log:next() end
+
+---For a `for` loop over what `next` gives.
+---@return fun(): string, quoin.Entity, string?, quoin.Entity?
+---@return quoin.Log
+function Log:each() end
+
+function Log:close() end
+
+---@class quoin.Scene
+local Scene = {}
+
+---@param path string Keys from the top, or a key that only one entity has
+---@return quoin.Entity?
+function Scene:find(path) end
+
+return quoin
