@@ -21,3 +21,13 @@ add_script_test(headers)
 add_script_test(misuse)
 add_script_test(install ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
 add_script_test(subproject)
+
+# The Lua tests once more, as a stock interpreter runs them through the module.
+find_program(QUOIN_LUA_PROGRAM lua5.4)
+if(TARGET quoin-lua-module AND QUOIN_LUA_PROGRAM)
+    file(GLOB cases CONFIGURE_DEPENDS ../lua/cases_*.lua)
+    add_test(NAME package/lua
+        COMMAND ${QUOIN_LUA_PROGRAM} ${PROJECT_SOURCE_DIR}/tests/lua/stock.lua ${cases})
+    set_tests_properties(package/lua PROPERTIES
+        ENVIRONMENT LUA_CPATH_5_4=$<TARGET_FILE_DIR:quoin-lua-module>/?.so)
+endif()

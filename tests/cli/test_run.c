@@ -1,0 +1,131 @@
+// `quoin run`, and scripts as the files of other commands.
+#define _XOPEN_SOURCE 700
+
+#include "running.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void files_load_in_order_and_then_the_world_steps(void **state) {
+    (void)state;
+    write_file("one.yaml", "{types: {Age: {steps: i32}}, entities: {bob: {Age: 5}}}");
+    write_file("first.lua", "bob = world:lookup('bob')");
+    write_file("second.lua", "world:system('age', 'mut Age', function(q, dt)\n"
+                             "  q:update('.steps += 1') print(world:get(bob, 'Age').steps, dt)\n"
+                             "end)");
+    assert_prints(QUOIN("run", "one.yaml", "first.lua", "second.lua", "--steps=2", "--hz", "512",
+                        "--threads", "2"),
+                  "6\t0.001953125\n7\t0.001953125\n");
+    assert_prints(QUOIN("run", "one.yaml", "first.lua", "second.lua", "--steps=0"), "");
+    assert_fails(QUOIN("run", "second.lua", "one.yaml"), 1, "second.lua:1: ");
+}
+
+static void it_ends_when_there_is_nothing_to_step(void **state) {
+    (void)state;
+    write_file("idle.lua", "print('once') world:system('draw', nil, error, {schedule = 'other'})");
+    assert_prints(QUOIN("run", "idle.lua"), "once\n");
+    write_file("brief.lua", "local n = 0\n"
+                            "world:system('s', nil, function()\n"
+                            "  n = n + 1 print(n) world:enable_system('s', n < 3)\n"
+                            "end)");
+    assert_prints(QUOIN("run", "brief.lua", "--hz", "1000"), "1\n2\n3\n");
+}
+
+static void a_signal_ends_it_after_the_step(void **state) {
+    (void)state;
+    write_file("long.lua", "world:system('s', nil, function() print('step') end)\n"
+                           "last = setmetatable({}, {__gc = function() print('end') end})");
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        alarm(30);
+        execl(QUOIN_COMMAND, "quoin", "run", "long.lua", (char *)NULL);
+        _exit(127);
+    }
+    assert_true(child > 0);
+    close(ends[1]);
+    FILE *output = fdopen(ends[0], "r");
+    char line[16] = "";
+    assert_non_null(fgets(line, sizeof line, output));
+    assert_int_equal(kill(child, SIGINT), 0);
+    while (fgets(line, sizeof line, output) != NULL) {
+    }
+    assert_int_equal(fclose(output), 0);
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 0);
+    assert_string_equal(line, "end\n");
+}
+
+static void a_failure_names_its_line_and_ends_the_run(void **state) {
+    (void)state;
+    write_file("syntax.lua", "\nlocal = 1");
+    assert_fails(QUOIN("run", "syntax.lua"), 1, "syntax.lua:2: ");
+    assert_fails(QUOIN("check", "syntax.lua"), 1, "syntax.lua:2: ");
+    assert_fails(QUOIN("run", "absent.lua"), 1, "absent.lua");
+    write_file("late.lua", "world:system('s', nil, function()\nerror('\\27[2J') end)");
+    outcome result = QUOIN("run", "late.lua");
+    assert_fails(result, 1, "in system 's': late.lua:2: ");
+    assert_null(strchr(result.err, '\033'));
+    write_file("caught.lua", "print((pcall(world.query, world, 'Helth')))");
+    assert_prints(QUOIN("run", "caught.lua"), "false\n");
+}
+
+static void limits_turn_runaway_scripts_into_errors(void **state) {
+    (void)state;
+    write_file("spin.lua", "world:system('s', nil, function()\nwhile true do end end)");
+    assert_fails(QUOIN("run", "spin.lua", "--instructions", "1e5"), 1,
+                 "spin.lua:2: the script ran");
+    write_file("hoard.lua", "local s = 'x'\nwhile true do s = s .. s end");
+    assert_fails(QUOIN("run", "hoard.lua", "--memory", "2"), 1, "hoard.lua:2: not enough memory");
+}
+
+static void bad_numbers_are_bad_usage(void **state) {
+    (void)state;
+    static char *const words[] = {"--steps=-1", "--steps=1.5", "--steps=",      "--hz=0",
+                                  "--hz=nan",   "--hz=60x",    "--threads=257", "--memory=0"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        assert_fails(QUOIN("run", "any.lua", words[i]), 2, "takes a");
+    }
+}
+
+static void a_script_requires_the_files_beside_it(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("game", 0700), 0);
+    write_file("game/rules.lua", "return 'fair'");
+    write_file("game/main.lua", "\xEF\xBB\xBF#!/usr/bin/env quoin\r\nprint((require 'rules'))\r\n");
+    assert_prints(QUOIN("run", "game/main.lua"), "fair\n");
+    assert_true(remove("game/rules.lua") == 0 && remove("game/main.lua") == 0);
+    assert_int_equal(rmdir("game"), 0);
+}
+
+static void other_commands_take_a_script_for_a_file(void **state) {
+    (void)state;
+    write_file("made.lua",
+               "world:component('Age', 'steps: i32')\n"
+               "world:spawn{Name = 'bob', Age = 1}\n"
+               "world:system('age', 'mut Age', function(q) q:update('.steps += 1') end)");
+    assert_prints(QUOIN("query", "made.lua", "Age", "--json"),
+                  "{\"entity\":\"bob\",\"Age\":{\"steps\":1}}\n");
+    assert_prints(QUOIN("check", "made.lua"), "");
+    assert_contains(QUOIN_FED("step 41\nAge\n", "shell", "made.lua").out, "42");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(files_load_in_order_and_then_the_world_steps),
+        cmocka_unit_test(it_ends_when_there_is_nothing_to_step),
+        cmocka_unit_test(a_signal_ends_it_after_the_step),
+        cmocka_unit_test(a_failure_names_its_line_and_ends_the_run),
+        cmocka_unit_test(limits_turn_runaway_scripts_into_errors),
+        cmocka_unit_test(bad_numbers_are_bad_usage),
+        cmocka_unit_test(a_script_requires_the_files_beside_it),
+        cmocka_unit_test(other_commands_take_a_script_for_a_file),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}

@@ -1,0 +1,31 @@
+-- Uses a little of everything, for the test that fails each allocation in turn.
+local quoin = require "quoin"
+
+return function(w)
+  w:component("Story", "title: string, lines: [string], count: {type: i32, default: 1}")
+  w:relation("Likes", {many = true, fields = "why: string"})
+  local log <close> = w:log{components = {"Story"}}
+  local heard = 0
+  w:observe("emit", "Story", function(_, story) heard = heard + #story.lines end, {name = "hear"})
+  local scene = w:load_text("entities: {root: {children: {leaf: {Story: [old]}}}}")
+  local root = scene:find("root")
+  local rows = w:spawn_many(2, {Story = {{"b", {"x"}}, {"a"}}})
+  w:splice(root, "ChildOf", 1, 0, rows)
+  w:link(rows[1], "Likes", root, "home")
+  w:system("tell", {{fetch = {"mut Story", "?Likes"}, filter = quoin.none("Name")}}, function(q)
+    for e, story, likes in q:each() do
+      story.title = story.title .. (likes and likes[1].why or "")
+      table.insert(story.lines, "more")
+      w:emit(e, "Story", story)
+      w:sort_sources(root, "ChildOf", function(a, b) return a > b end)
+    end
+    q:update(".count += by", {by = 2})
+  end)
+  w:step(1)
+  w:migrate("Story", "title: string, count: i64")
+  w:despawn(w:clone(rows[1]))
+  assert(heard == 3 and log:next() == "remove" and w:get(rows[1], "Story").title == "bhome")
+  assert(w:query("*"):match(root) and not w:conflicts("Story", "Name"))
+  assert(w:describe("Likes").many and #w:descendants(root, "ChildOf") == 3)
+  assert(w:explain_schedule() and w:parse("Story", "[a]").title == "a")
+end
