@@ -19,6 +19,7 @@ const bench_workload workloads[] = {
     {"iter_fragmented",      ALL(100000, 200, 5),         TARGET(1.25, PLAIN)},
     {"query_dynamic",        ALL(1000000, 40, 3),         TARGET(1.05, PLAIN)},
     {"query_update",         ALL(1000000, 16, 5),         TARGET(2, PLAIN)},
+    {"lua_each",             ALL(1000000, 1, 3),          TARGET(5, PLAIN)},
     {"query_create",         ALL(100000, 200, 3),         TARGET(0.2, FLECS)},
     {"changed_100",          SOME(1000000, 100, 500, 4),  TARGET(0.25, BEST)},
     {"changed_10k",          SOME(1000000, 10000, 12, 4), TARGET(0.6, BEST)},

@@ -8,5 +8,8 @@ const bench_case *const plain_topics[] = {
 #ifdef BENCH_SCENE
     plain_scene_cases,
 #endif
+#ifdef BENCH_LUA
+    plain_lua_cases,
+#endif
     NULL,
 };

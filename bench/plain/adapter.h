@@ -7,5 +7,6 @@
 extern const bench_case plain_iterate_cases[];
 extern const bench_case plain_entity_cases[];
 extern const bench_case plain_scene_cases[];
+extern const bench_case plain_lua_cases[];
 
 #endif

@@ -14,6 +14,9 @@ const bench_case *const quoin_topics[] = {
 #ifdef BENCH_SCENE
     quoin_scene_cases,
 #endif
+#ifdef BENCH_LUA
+    quoin_lua_cases,
+#endif
     NULL,
 };
 
