@@ -52,3 +52,10 @@ if(UNIX)
     endforeach()
     target_compile_definitions(example-game-2 PRIVATE WITH_FUEL)
 endif()
+
+if(TARGET quoin-cli)
+    add_test(NAME examples/fireworks
+        COMMAND sh -c [[output=$("$@") && echo "$output" | grep -q "the sky is dark"]] sh
+            $<TARGET_FILE:quoin-cli> run show.yaml show.lua --steps 240
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/fireworks)
+endif()

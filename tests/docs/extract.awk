@@ -4,6 +4,7 @@
 
 BEGIN {
     is_program["c"] = 1
+    is_program["lua"] = 1
     is_data[""] = 1
     split("text yaml json sh console cmake", names)
     for (i in names) {

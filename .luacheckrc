@@ -1,0 +1,7 @@
+std = "lua54"
+max_line_length = 100
+exclude_files = {"build"}
+
+-- Annotations declare functions without bodies.
+files["src/lua/quoin.lua"] = {ignore = {"212", "241"}}
+files["examples"] = {read_globals = {"world"}}
