@@ -39,6 +39,8 @@ typedef struct command {
 } command;
 
 extern const command check_command;
+extern const command convert_command;
+extern const command diff_command;
 extern const command query_command;
 extern const command run_command;
 extern const command shell_command;

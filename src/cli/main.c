@@ -6,8 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static const command *const commands[] = {&query_command, &shell_command, &check_command,
-                                          &run_command, NULL};
+static const command *const commands[] = {&query_command,
+                                          &shell_command,
+                                          &check_command,
+                                          &run_command,
+                                          &diff_command,
+                                          &convert_command,
+                                          NULL};
 
 static void print_help(void) {
     printf("Usage: quoin COMMAND [ARGUMENT...]\n\nCommands:\n");

@@ -4,6 +4,7 @@
 
 enum {
     OPTION_SET,
+    OPTION_SAVE,
     OPTION_JSON,
     OPTION_COUNT,
     OPTION_EXPLAIN
@@ -22,13 +23,20 @@ static exit_status run(const command_arguments *arguments) {
         return command_misused(&query_command, "choose one of --json, --count and --explain", NULL,
                                NULL);
     }
+    if (given[OPTION_SAVE] && given[OPTION_EXPLAIN]) {
+        return command_misused(&query_command, "--explain runs nothing for --save to save", NULL,
+                               NULL);
+    }
     session work;
+    bool opened = session_open(&work);
+    work.save_path = arguments->values[OPTION_SAVE];
     qn_query *query = NULL;
-    if (session_open(&work) && session_load(&work, arguments->operands[0])) {
+    if (opened && session_load(&work, arguments->operands[0])) {
         query = qn_query_create(work.world, &(qn_query_desc){.text = arguments->operands[1]});
     }
     if (query != NULL) {
         answer_print(work.world, query, arguments->values[OPTION_SET], form_of(given));
+        session_save(&work);
     }
     session_close(&work);
     return query != NULL && !work.failed ? STATUS_DONE : STATUS_FAILED;
@@ -36,13 +44,14 @@ static exit_status run(const command_arguments *arguments) {
 
 const command query_command = {
     .name = "query",
-    .usage = "FILE QUERY [--set UPDATES] [--json | --count | --explain]",
+    .usage = "FILE QUERY [--set UPDATES] [--save OUT] [--json | --count | --explain]",
     .summary = "Print the entities of a scene that match a query, as a table",
     .example = "quoin query level.yaml 'Health ?Armor, Player | Enemy !Boss'",
     .options =
         {
             [OPTION_SET] = {"--set", "Update the matches first; the file stays as it is",
                             "UPDATES"},
+            [OPTION_SAVE] = {"--save", "Then save the whole world as a scene", "OUT"},
             [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
             [OPTION_COUNT] = {"--count", "Print only how many match", NULL},
             [OPTION_EXPLAIN] = {"--explain", "Print how the query and the updates would run", NULL},

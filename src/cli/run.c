@@ -14,7 +14,8 @@ enum {
     OPTION_THREADS,
     OPTION_MEMORY,
     OPTION_INSTRUCTIONS,
-    NUMBER_OPTIONS
+    NUMBER_OPTIONS,
+    OPTION_SAVE = NUMBER_OPTIONS
 };
 
 typedef struct number_rule {
@@ -122,11 +123,13 @@ static exit_status run(const command_arguments *arguments) {
     bool loaded = session_open_threaded(&work, (uint32_t)numbers[OPTION_THREADS]);
     work.limits = (qn_lua_limits){.memory = (size_t)numbers[OPTION_MEMORY] << 20,
                                   .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
+    work.save_path = arguments->values[OPTION_SAVE];
     for (size_t i = 0; loaded && i < arguments->operand_count; i++) {
         loaded = session_load(&work, arguments->operands[i]) && !work.failed;
     }
     if (loaded) {
         step_on(&work, arguments, numbers);
+        session_save(&work);
     }
     session_close(&work);
     return loaded && !work.failed ? STATUS_DONE : STATUS_FAILED;
@@ -134,7 +137,8 @@ static exit_status run(const command_arguments *arguments) {
 
 const command run_command = {
     .name = "run",
-    .usage = "FILE... [--steps N] [--hz N] [--threads N] [--memory MIB] [--instructions N]",
+    .usage =
+        "FILE... [--steps N] [--hz N] [--threads N] [--save OUT] [--memory MIB] [--instructions N]",
     .summary = "Load scenes and run Lua scripts, in order, and then step the world",
     .example = "quoin run level.yaml game.lua --steps 600",
     .options =
@@ -144,6 +148,7 @@ const command run_command = {
             [OPTION_THREADS] = {"--threads", "The world's threads; default: 1", "N"},
             [OPTION_MEMORY] = {"--memory", "Limit the scripts' memory", "MIB"},
             [OPTION_INSTRUCTIONS] = {"--instructions", "Limit one run of a script or system", "N"},
+            [OPTION_SAVE] = {"--save", "Save the world as a scene when the run ends", "OUT"},
         },
     .least_operands = 1,
     .most_operands = SIZE_MAX,

@@ -2,6 +2,7 @@
 #include "script.h"
 #include "text.h"
 
+#include <quoin/save.h>
 #include <quoin/scene.h>
 
 // A message may quote the user's text.
@@ -38,6 +39,28 @@ bool session_open_threaded(session *work, uint32_t threads) {
     return work->world != NULL;
 }
 
+static void keep_problem(const qn_scene_problem *problem, void *context) {
+    text_add(context, "quoin: warning: ");
+    text_add_printable(context, problem->text);
+    text_add(context, "; it is saved as null\n");
+}
+
+// A save loses each "@name". They are the problems of a load that succeeds once it allows them.
+static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
+    text unbound = {0};
+    qn_scene_desc strict = {.path = desc->path, .on_problem = keep_problem, .context = &unbound};
+    qn_error_handler handler = qn_world_on_error(work->world, (qn_error_handler){0});
+    qn_status status = qn_scene_load(work->world, &strict, NULL);
+    qn_world_on_error(work->world, handler);
+    if (status != QN_OK && unbound.length == 0) {
+        print_error(qn_last_error(work->world), work);
+    } else if (status != QN_OK && (status = qn_scene_load(work->world, desc, NULL)) == QN_OK) {
+        (void)text_flush(&unbound, stderr);
+    }
+    text_free(&unbound);
+    return status;
+}
+
 bool session_load(session *work, const char *path) {
     if (script_is_named(path)) {
         return script_run(work, path);
@@ -45,9 +68,15 @@ bool session_load(session *work, const char *path) {
     // Only the program that a scene was written for can bind its outside entities.
     qn_scene_desc desc = {
         .path = path, .allow_unbound = true, .on_problem = print_problem, .context = work};
-    qn_status status = qn_scene_load(work->world, &desc, NULL);
+    qn_status status = work->save_path != NULL ? load_for_saving(work, &desc)
+                                               : qn_scene_load(work->world, &desc, NULL);
     work->problems_listed = false;
     return status == QN_OK;
+}
+
+bool session_save(session *work) {
+    return !work->failed &&
+           (work->save_path == NULL || qn_scene_save(work->world, work->save_path, NULL) == QN_OK);
 }
 
 void session_close(session *work) {

@@ -8,8 +8,9 @@
 // The world points at it, so it must not move while open.
 typedef struct session {
     qn_world *world;
-    bool failed;          // an error has been printed
-    bool problems_listed; // so the error that sums them up is not printed too
+    bool failed;           // an error has been printed
+    bool problems_listed;  // so the error that sums them up is not printed too
+    const char *save_path; // if the world is to be saved; set it before the first load
     struct lua_State *scripts;
     qn_lua_limits limits; // on those; set them before the first is loaded
 } session;
@@ -18,6 +19,9 @@ typedef struct session {
 bool session_open(session *work);
 bool session_open_threaded(session *work, uint32_t threads);
 bool session_load(session *work, const char *path);
+
+// Saves the world if it has a `save_path` and nothing has failed. Returns whether nothing has.
+bool session_save(session *work);
 
 void session_close(session *work);
 

@@ -1,0 +1,367 @@
+#include "compare.h"
+#include "census.h"
+#include "print.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST,
+    SECOND,
+    SIDES
+};
+
+// One thing in the two worlds. Either side's is null where that lacks it.
+typedef struct member_pair {
+    member *side[SIDES];
+} member_pair;
+
+typedef struct part {
+    const qn_type *type;
+    const char *value;
+} part;
+
+typedef struct comparison {
+    census all[SIDES];
+    member_pair *pairs; // parents before their children
+    size_t pair_count;
+    const member *subject;
+    text field; // "Route.stops[2].at"
+    printer to;
+    FILE *stream;
+    bool differs;
+} comparison;
+
+// Takes both parents' children from the last on, so that they come off the stack in order.
+static size_t push_children(member_pair parents, member_pair *stack, size_t height) {
+    const member *a = parents.side[FIRST];
+    const member *b = parents.side[SECOND];
+    for (size_t i = a->child_count, j = b->child_count; i > 0 || j > 0;) {
+        int order = i == 0 ? -1 : j == 0 ? 1 : census_order(a->children[i - 1], b->children[j - 1]);
+        stack[height].side[FIRST] = order >= 0 ? a->children[--i] : NULL;
+        stack[height++].side[SECOND] = order <= 0 ? b->children[--j] : NULL;
+    }
+    return height;
+}
+
+static void match_members(comparison *work) {
+    size_t most = work->all[FIRST].slot_count + work->all[SECOND].slot_count + 1;
+    member_pair *stack = resize_or_exit(NULL, most, sizeof *stack);
+    work->pairs = resize_or_exit(NULL, most, sizeof *work->pairs);
+    member_pair tops = {{&work->all[FIRST].top, &work->all[SECOND].top}};
+    for (size_t height = push_children(tops, stack, 0); height > 0;) {
+        member_pair pair = stack[--height];
+        work->pairs[work->pair_count++] = pair;
+        if (pair.side[FIRST] != NULL && pair.side[SECOND] != NULL) {
+            pair.side[FIRST]->partner = pair.side[SECOND];
+            pair.side[SECOND]->partner = pair.side[FIRST];
+            height = push_children(pair, stack, height);
+        }
+    }
+    free(stack);
+}
+
+static text *begin_line(comparison *work, const char *sign) {
+    text *out = &work->to.out;
+    text_add(out, sign);
+    if (work->subject != NULL) {
+        census_add_path(out, work->subject);
+        text_add(out, work->field.length > 0 ? ": " : "");
+    }
+    text_add_bytes(out, work->field.length > 0 ? work->field.bytes : "", work->field.length);
+    return out;
+}
+
+static void end_line(comparison *work, const char *words) {
+    text_add(&work->to.out, words);
+    text_add(&work->to.out, "\n");
+    (void)text_flush(&work->to.out, work->stream);
+    work->differs = true;
+}
+
+static member *referred(const comparison *work, int side, part reference) {
+    return census_find(&work->all[side], qn_value_read(reference.type, reference.value).as.entity);
+}
+
+static void add_value(comparison *work, int side, part shown) {
+    if (shown.type->kind != QN_KIND_ENTITY) {
+        work->to.world = work->all[side].world;
+        print_value(&work->to, shown.type, shown.value);
+    } else if (referred(work, side, shown) != NULL) {
+        census_add_path(&work->to.out, referred(work, side, shown));
+    } else {
+        text_add(&work->to.out, "null");
+    }
+}
+
+static bool is_sequence(const qn_type *type) {
+    return type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST;
+}
+
+// For what has no parts. Values of two types are equal if they read the same.
+static bool same_scalar(const comparison *work, part a, part b) {
+    if (a.type->kind == QN_KIND_ENTITY && b.type->kind == QN_KIND_ENTITY) {
+        const member *first = referred(work, FIRST, a);
+        const member *second = referred(work, SECOND, b);
+        return first == NULL ? second == NULL : second != NULL && first->partner == second;
+    }
+    if (qn_type_same_layout(a.type, b.type)) {
+        return qn_value_equal(a.type, a.value, b.value);
+    }
+    char texts[SIDES][QN_MAX_NAME + 2];
+    qn_value_format(a.type, a.value, texts[FIRST], sizeof texts[FIRST]);
+    qn_value_format(b.type, b.value, texts[SECOND], sizeof texts[SECOND]);
+    return strcmp(texts[FIRST], texts[SECOND]) == 0;
+}
+
+static void compare_parts(comparison *work, part a, part b);
+
+static void compare_within(comparison *work, const char *joint, const char *name, part a, part b) {
+    size_t length = work->field.length;
+    text_add(&work->field, joint);
+    text_add_printable(&work->field, name);
+    compare_parts(work, a, b);
+    work->field.length = length;
+}
+
+static part field_of(part whole, const char *name) {
+    const qn_field *field = qn_type_field(whole.type, name, strlen(name));
+    return field != NULL ? (part){field->type, whole.value + field->offset} : (part){0};
+}
+
+static void compare_fields(comparison *work, part a, part b) {
+    for (size_t i = 0; i < a.type->count; i++) {
+        const char *name = a.type->fields[i].name;
+        compare_within(work, ".", name, field_of(a, name), field_of(b, name));
+    }
+    for (size_t i = 0; i < b.type->count; i++) {
+        const char *name = b.type->fields[i].name;
+        if (field_of(a, name).type == NULL) {
+            compare_within(work, ".", name, (part){0}, field_of(b, name));
+        }
+    }
+}
+
+static part item_of(part whole, size_t index) {
+    qn_list list = {(void *)whole.value, (uint32_t)whole.type->count, 0};
+    if (whole.type->kind == QN_KIND_LIST) {
+        memcpy(&list, whole.value, sizeof list);
+    }
+    const qn_type *element = whole.type->element;
+    return index < list.count ? (part){element, (char *)list.items + index * element->size}
+                              : (part){0};
+}
+
+static void compare_items(comparison *work, part a, part b) {
+    for (size_t i = 0; item_of(a, i).type != NULL || item_of(b, i).type != NULL; i++) {
+        char index[sizeof "18446744073709551615]"];
+        (void)snprintf(index, sizeof index, "%zu]", i);
+        compare_within(work, "[", index, item_of(a, i), item_of(b, i));
+    }
+}
+
+// A part without a type is absent, as one of the two may be.
+static void compare_parts(comparison *work, part a, part b) {
+    if (a.type == NULL || b.type == NULL) {
+        text_add(begin_line(work, a.type != NULL ? "- " : "+ "), ": ");
+        add_value(work, a.type != NULL ? FIRST : SECOND, a.type != NULL ? a : b);
+        end_line(work, "");
+    } else if (a.type->kind == QN_KIND_STRUCT && b.type->kind == QN_KIND_STRUCT) {
+        compare_fields(work, a, b);
+    } else if (is_sequence(a.type) && is_sequence(b.type)) {
+        compare_items(work, a, b);
+    } else if (a.type->kind == QN_KIND_STRUCT || b.type->kind == QN_KIND_STRUCT ||
+               is_sequence(a.type) || is_sequence(b.type) || !same_scalar(work, a, b)) {
+        text_add(begin_line(work, "~ "), ": ");
+        add_value(work, FIRST, a);
+        text_add(&work->to.out, " -> ");
+        add_value(work, SECOND, b);
+        end_line(work, "");
+    }
+}
+
+static void compare_link(comparison *work, const member *target, part a, part b) {
+    size_t length = work->field.length;
+    text_add(&work->field, "[");
+    census_add_path(&work->field, target);
+    text_add(&work->field, "]");
+    compare_parts(work, a, b);
+    work->field.length = length;
+}
+
+typedef qn_walk walker(const qn_world *world, qn_entity entity, qn_component relation);
+
+// Null at the end. A walk of a relation that the world lacks is never begun.
+static member *next_member(const census *all, const qn_component_info *relation, qn_walk *walk) {
+    member *found = NULL;
+    while (found == NULL && relation != NULL && qn_walk_next(walk)) {
+        found = census_find(all, walk->entity);
+    }
+    return found;
+}
+
+// Each link is reported at its source; at its target only the order counts.
+static void compare_links(comparison *work, member_pair pair, const qn_component_info **relation,
+                          bool at_source) {
+    walker *begin = at_source ? qn_targets_id : qn_sources_id;
+    qn_walk walks[SIDES] = {{0}, {0}};
+    for (int side = FIRST; side < SIDES; side++) {
+        if (relation[side] != NULL) {
+            walks[side] =
+                begin(work->all[side].world, pair.side[side]->entity, relation[side]->component);
+        }
+    }
+    qn_walk ahead = walks[SECOND];
+    size_t place = 0;
+    for (member *end; (end = next_member(&work->all[SECOND], relation[SECOND], &ahead)) != NULL;) {
+        end->mark = ++place;
+        end->data = ahead.data;
+    }
+    bool in_order = true;
+    place = 0;
+    for (member *end; (end = next_member(&work->all[FIRST], relation[FIRST], &walks[FIRST]));) {
+        part same = {0};
+        if (relation[SECOND] != NULL && end->partner != NULL && end->partner->mark != 0) {
+            same = (part){relation[SECOND]->type, end->partner->data};
+            in_order &= end->partner->mark > place;
+            place = end->partner->mark;
+            end->partner->mark = 0;
+        }
+        if (at_source) {
+            compare_link(work, end, (part){relation[FIRST]->type, walks[FIRST].data}, same);
+        }
+    }
+    for (member *end; (end = next_member(&work->all[SECOND], relation[SECOND], &walks[SECOND]));) {
+        if (at_source && end->mark != 0) {
+            compare_link(work, end, (part){0}, (part){relation[SECOND]->type, end->data});
+        }
+        end->mark = 0;
+    }
+    if (!in_order) {
+        text_add(begin_line(work, "~ "), at_source ? ": its targets" : ": its sources");
+        end_line(work, " are in another order");
+    }
+}
+
+static void compare_component(comparison *work, member_pair pair, const char *name) {
+    qn_component id = qn_component_id(name, strlen(name));
+    const qn_component_info *relation[SIDES] = {NULL, NULL};
+    part parts[SIDES] = {{0}, {0}};
+    for (int side = FIRST; side < SIDES; side++) {
+        const qn_world *world = work->all[side].world;
+        const qn_component_info *info = qn_component_get_info(world, id);
+        qn_entity entity = pair.side[side]->entity;
+        if (info != NULL && info->is.relation) {
+            relation[side] = info;
+        } else if (info != NULL && qn_has_id(world, entity, id)) {
+            parts[side] = (part){info->type, qn_get_id(world, entity, id, info->type->size)};
+        }
+    }
+    text_add_printable(&work->field, name);
+    if (parts[FIRST].type != NULL || parts[SECOND].type != NULL) {
+        compare_parts(work, parts[FIRST], parts[SECOND]);
+    }
+    if (relation[FIRST] != NULL || relation[SECOND] != NULL) {
+        compare_links(work, pair, relation, true);
+        compare_links(work, pair, relation, false);
+    }
+    work->field.length = 0;
+}
+
+static void report_alone(comparison *work, int side) {
+    const census *all = &work->all[side];
+    size_t below = 0;
+    qn_walk walk = qn_descendants(all->world, work->subject->entity, ChildOf);
+    while (qn_walk_next(&walk)) {
+        below++;
+    }
+    char words[sizeof ", with 18446744073709551615 below it"];
+    (void)snprintf(words, sizeof words, ", with %zu below it", below);
+    begin_line(work, side == FIRST ? "- " : "+ ");
+    end_line(work, below > 0 ? words : "");
+}
+
+static void add_type(text *out, const qn_type *type) {
+    size_t length = qn_type_format(type, NULL, 0);
+    out->length += qn_type_format(type, text_reserve(out, length), length + 1);
+}
+
+static void compare_types(comparison *work, const char *name) {
+    qn_component id = qn_component_id(name, strlen(name));
+    const qn_component_info *a = qn_component_get_info(work->all[FIRST].world, id);
+    const qn_component_info *b = qn_component_get_info(work->all[SECOND].world, id);
+    if (a == NULL || b == NULL) {
+        return;
+    }
+    text both = {0};
+    add_type(&both, a->type);
+    size_t half = both.length;
+    text_add(&both, " -> ");
+    add_type(&both, b->type);
+    if (both.length != 2 * half + 4 || memcmp(both.bytes, both.bytes + half + 4, half) != 0) {
+        text *out = begin_line(work, "~ type ");
+        text_add_printable(out, name);
+        text_add(out, ": ");
+        text_add_printable(out, both.bytes);
+        end_line(work, "");
+    }
+    text_free(&both);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// The names of both worlds' components, sorted, each once, and ending in null.
+static const char **list_names(const qn_world *first, const qn_world *second) {
+    size_t most = qn_world_get_stats(first).components + qn_world_get_stats(second).components;
+    const char **names = resize_or_exit(NULL, most + 1, sizeof *names);
+    size_t count = 0;
+    const qn_component_info *info = NULL;
+    for (size_t i = 0; (info = qn_component_at(first, i)) != NULL; i++) {
+        names[count] = info->name;
+        count += !info->is.transient;
+    }
+    for (size_t i = 0; (info = qn_component_at(second, i)) != NULL; i++) {
+        names[count] = info->name;
+        count += !info->is.transient && qn_component_get_info(first, info->component) == NULL;
+    }
+    names[count] = NULL;
+    qsort((void *)names, count, sizeof *names, by_text);
+    return names;
+}
+
+static void compare_all(comparison *work) {
+    const char **names = list_names(work->all[FIRST].world, work->all[SECOND].world);
+    for (size_t i = 0; names[i] != NULL; i++) {
+        compare_types(work, names[i]);
+    }
+    match_members(work);
+    for (size_t i = 0; i < work->pair_count; i++) {
+        member_pair pair = work->pairs[i];
+        int side = pair.side[FIRST] != NULL ? FIRST : SECOND;
+        work->subject = pair.side[side];
+        if (pair.side[FIRST] == NULL || pair.side[SECOND] == NULL) {
+            report_alone(work, side);
+            continue;
+        }
+        for (size_t j = 0; names[j] != NULL; j++) {
+            compare_component(work, pair, names[j]);
+        }
+    }
+    free((void *)names);
+}
+
+bool compare_worlds(qn_world *first, qn_world *second, FILE *stream) {
+    comparison work = {.stream = stream};
+    bool taken = census_take(&work.all[FIRST], first) && census_take(&work.all[SECOND], second);
+    if (taken) {
+        compare_all(&work);
+    }
+    census_free(&work.all[FIRST]);
+    census_free(&work.all[SECOND]);
+    free(work.pairs);
+    text_free(&work.field);
+    printer_free(&work.to);
+    return taken && !work.differs;
+}
