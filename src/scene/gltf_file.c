@@ -22,6 +22,19 @@ static uint32_t word_at(const qn_source *source, size_t offset) {
     return (uint32_t)at[3] << 24 | (uint32_t)at[2] << 16 | (uint32_t)at[1] << 8 | at[0];
 }
 
+size_t qn_gltf_drop_binary(char *start, size_t size) {
+    qn_source head = {.text = start, .length = GLB_HEADER + CHUNK_HEADER};
+    if (!qn_gltf_detect("", &head) || word_at(&head, 8) != size ||
+        word_at(&head, GLB_HEADER) > size - head.length) {
+        return size;
+    }
+    size_t kept = head.length + word_at(&head, GLB_HEADER);
+    for (size_t i = 0; i < 4; i++) {
+        start[8 + i] = (char)(kept >> 8 * i);
+    }
+    return kept;
+}
+
 static bool check_chunks(qn_load *load, const qn_source *source, size_t length) {
     size_t offset = GLB_HEADER;
     do {
@@ -97,6 +110,10 @@ json_t *qn_gltf_open(qn_load *load, qn_source *source, bool *rounded) {
     if (starts_with(source, "version https://git-lfs")) {
         qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
                      "this is a Git LFS pointer, not the model; run git lfs pull");
+        return NULL;
+    }
+    if (source->length == 0) {
+        qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID, "the file is empty");
         return NULL;
     }
     bool in_chunk = starts_with(source, "glTF");

@@ -1,4 +1,5 @@
 #include "source.h"
+#include "gltf.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -33,6 +34,7 @@ static size_t expected_size(FILE *file) {
 }
 
 static bool read_stream(qn_load *load, FILE *file, qn_source *source) {
+    size_t needed = SIZE_MAX; // less for a model that only its meshes and images make too large
     for (size_t capacity = FIRST_READ;;) {
         char *grown = qn_load_resize(load, source->owned, capacity);
         if (grown == NULL) {
@@ -41,10 +43,14 @@ static bool read_stream(qn_load *load, FILE *file, qn_source *source) {
         source->owned = grown;
         source->text = grown;
         source->length += fread(grown + source->length, 1, capacity - source->length, file);
-        if (source->length < capacity) {
+        if (source->length < capacity || source->length >= needed) {
             return !ferror(file) || fail_file(load);
         }
         size_t expected = expected_size(file);
+        if (expected > QN_MAX_SCENE_BYTES && capacity == FIRST_READ) {
+            needed = qn_gltf_drop_binary(grown, expected);
+        }
+        expected = expected < needed ? expected : needed;
         if (expected > QN_MAX_SCENE_BYTES || source->length > QN_MAX_SCENE_BYTES) {
             return fail_size(load);
         }

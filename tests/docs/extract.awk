@@ -52,7 +52,7 @@ function end_block() {
         fail("a block fenced \"" language "\" would go untested")
     } else if (follows_program && lead ~ /It prints:$/) {
         write(out "/" count "/expected", body)
-    } else if (match(lead, /`[A-Za-z0-9_][A-Za-z0-9_\/-]*\.(yaml|json)`:$/) && language != "text") {
+    } else if (match(lead, /`[A-Za-z0-9_][A-Za-z0-9_\/-]*\.(yaml|json|gltf)`:$/) && language != "text") {
         files[substr(lead, RSTART + 1, RLENGTH - 3)] = body
     }
     follows_program = language in is_program
