@@ -58,5 +58,11 @@ foreach(folder IN LISTS folders)
     add_test_folder(${folder})
 endforeach()
 
+if(TARGET quoin-cli)
+    add_test(NAME schema/scene COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/schema/test-schema
+        ${PROJECT_SOURCE_DIR} $<TARGET_FILE:quoin-cli>)
+    set_tests_properties(schema/scene PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 add_subdirectory(docs)
 add_subdirectory(package)
