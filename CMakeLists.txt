@@ -22,8 +22,9 @@ quoin_add_library(quoin
     DESCRIPTION "${PROJECT_DESCRIPTION}"
     FOLDERS src/base src/type src/storage src/world src/query src/schedule)
 
+quoin_add_module(state "Build diffs, snapshots and checkpoints (needs xxHash and zstd)")
 quoin_add_module(scene "Build the scene library (needs libyaml and Jansson)")
-quoin_add_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS scene)
+quoin_add_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS state scene)
 quoin_add_module(cli "Build the quoin command" NEEDS scene lua)
 
 quoin_install_package()

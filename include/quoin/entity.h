@@ -40,6 +40,24 @@ QN_API qn_status qn_clear(qn_world *world, qn_entity entity);
 // Never fails.
 QN_API bool qn_alive(const qn_world *world, qn_entity entity);
 
+// Tells apart the lives of one handle. Restoring a checkpoint, or loading a snapshot exactly, can
+// revive a dead handle and lets later spawns reissue handles, so whoever remembers entities across
+// that keeps this number beside each. It stays the same for as long as an entity lives, restores
+// that it survives included, is higher for each new life of its handle, and is never rewound. It
+// is zero in a world that was never restored, and means nothing for a dead handle. Never fails.
+//
+// To logs, and to change queries outside systems, a restore is an ordinary set of changes:
+// - An entity that it ends has its QN_LOG_UNLINK and QN_LOG_REMOVE entries, then QN_LOG_DESPAWN.
+// - One that it revives has QN_LOG_SPAWN, after all despawns, and a QN_LOG_LINK for each link at
+//   either end. All that it has counts as added and changed.
+// - A survivor has entries for the components and links that it loses and the links that it gains.
+//   What it gains counts as added, and each value that differs as changed.
+// - A target whose sources differ, or stand in another order, has QN_LOG_REORDER after the links,
+//   unless none are left. A source whose targets or link data differ has that relation changed.
+// - Whatever was pending for a system at the checkpoint may count as added or changed once more.
+// So a log that is read late may give one handle's despawn and then its spawn, or two spawns.
+QN_API uint32_t qn_incarnation(const qn_world *world, qn_entity entity);
+
 // qn_set(world, entity, Position, {1, 2}) adds the component or replaces its value.
 #define qn_set(world, entity, ...) qn_set_inline_(world, entity, QN_GIVEN_(__VA_ARGS__))
 QN_API qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,

@@ -1,12 +1,12 @@
-quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS scene PACKAGES lua5.4)
+quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS state scene PACKAGES lua5.4)
 # A host calls Lua too.
 target_link_libraries(quoin-lua-static INTERFACE $<BUILD_INTERFACE:PkgConfig::quoin_lua5.4>)
 
-# The module for `require "quoin"`. It holds the core and the scenes, and leaves out Lua itself:
+# The module for `require "quoin"`. It holds the other libraries, and leaves out Lua itself:
 # an interpreter that met a second copy of that would break.
 set(QUOIN_LUA_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/lua/5.4 CACHE STRING "Where quoin.so is installed")
 add_library(quoin-lua-module MODULE $<TARGET_OBJECTS:quoin-lua-objects>)
-target_link_libraries(quoin-lua-module PRIVATE quoin::scene)
+target_link_libraries(quoin-lua-module PRIVATE quoin::state quoin::scene)
 target_link_options(quoin-lua-module PRIVATE
     $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>
     $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)

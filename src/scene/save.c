@@ -1,4 +1,5 @@
 // A save from end to end: choose, order, write the text, replace the file.
+#include "file/replace.h"
 #include "saver.h"
 #include "source.h"
 
@@ -143,7 +144,10 @@ static qn_status save(qn_world *world, const char *path, const qn_save_desc *des
         write_scene(&saver);
     }
     if (!qn_load_failed(load) && path != NULL) {
-        qn_save_file(load, bytes->items, bytes->count);
+        const char *cause = qn_file_replace(path, bytes->items, bytes->count);
+        if (cause != NULL) {
+            qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot write the file: %s", cause);
+        }
     } else if (!qn_load_failed(load)) {
         *text = qn_load_resize(load, bytes->items, (size_t)bytes->count + 1);
         if (*text != NULL) {

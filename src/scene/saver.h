@@ -82,7 +82,4 @@ void qn_saver_write_reference(qn_saver *saver, qn_entity entity);
 void qn_saver_warn(qn_saver *saver, qn_entity entity, const char *component, const char *before,
                    qn_entity other, const char *after);
 
-// save_file.c: puts the bytes in place of the file that the load is named after.
-bool qn_save_file(qn_load *load, const char *bytes, size_t length);
-
 #endif

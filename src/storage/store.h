@@ -60,6 +60,8 @@ struct qn_store {
     // look into each of them. Bits are shared, and are cleared only by the despawn.
     QN_VECTOR(uint32_t) members;
 
+    QN_VECTOR(uint32_t) incarnations; // by slot; empty until the first restore
+
     QN_VECTOR(uint32_t *) ticks; // every tick that is kept outside the stamps
     uint32_t era;                // how often ticks have been renumbered
     uint64_t watching;           // rises when a component begins or ceases to be watched

@@ -7,6 +7,12 @@ bool qn_alive(const qn_world *world, qn_entity entity) {
     return qn_store_record(qn_store_of(world), entity) != NULL;
 }
 
+uint32_t qn_incarnation(const qn_world *world, qn_entity entity) {
+    const qn_store *store = qn_store_of(world);
+    uint32_t slot = qn_entity_slot(entity);
+    return slot < store->incarnations.capacity ? store->incarnations.items[slot] : 0;
+}
+
 bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component) {
     const qn_info *info = qn_need_registered(world, component);
     const qn_record_ *record = qn_store_record(qn_store_of(world), entity);

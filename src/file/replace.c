@@ -1,12 +1,13 @@
-// Replacing a file so that, whenever the machine stops, it is the old one or the new one, whole.
 #define _XOPEN_SOURCE 700
 
-#include "saver.h"
+#include "file/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,11 +15,6 @@ enum {
     MAX_LINKS = 40,
     MAX_ATTEMPTS = 1000,
 };
-
-static bool fail_file(qn_load *load) {
-    return qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot write the file: %s",
-                        strerror(errno));
-}
 
 // Puts `name` in place of the last part of a path, in a buffer of PATH_MAX bytes.
 static bool rename_end(char *path, const char *name) {
@@ -86,13 +82,13 @@ static void sync_folder(char *path) {
 }
 
 // `old` describes the file that is there, if any.
-static bool replace(qn_load *load, const char *target, const struct stat *old, const char *bytes,
-                    size_t length) {
+static const char *replace(const char *target, const struct stat *old, const char *bytes,
+                           size_t length) {
     char temporary[PATH_MAX];
     memcpy(temporary, target, strlen(target) + 1);
     int file = create_beside(temporary, old != NULL ? 0600 : 0666);
     if (file < 0) {
-        return fail_file(load);
+        return strerror(errno);
     }
     // Where owners or permissions cannot be set, the file is still worth having.
     if (old != NULL) {
@@ -100,30 +96,31 @@ static bool replace(qn_load *load, const char *target, const struct stat *old, c
         (void)owned;
         (void)fchmod(file, old->st_mode & 0777);
     }
-    bool saved = (write_all(file, bytes, length) && fsync(file) == 0) || fail_file(load);
-    if (close(file) != 0 && saved) {
-        saved = fail_file(load);
+    int error = write_all(file, bytes, length) && fsync(file) == 0 ? 0 : errno;
+    if (close(file) != 0 && error == 0) {
+        error = errno;
     }
-    if (saved && (rename(temporary, target) == 0 || fail_file(load))) {
-        sync_folder(temporary);
-        return true;
+    if (error == 0 && rename(temporary, target) != 0) {
+        error = errno;
     }
-    (void)unlink(temporary);
-    return false;
+    if (error != 0) {
+        (void)unlink(temporary);
+        return strerror(error);
+    }
+    sync_folder(temporary);
+    return NULL;
 }
 
-bool qn_save_file(qn_load *load, const char *bytes, size_t length) {
+const char *qn_file_replace(const char *path, const void *bytes, size_t length) {
     struct stat old;
-    bool exists = stat(load->name, &old) == 0;
+    bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
-        return qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO,
-                            "cannot write the file: a folder, pipe or device has that name");
+        return "a folder, pipe or device has that name";
     }
     // A rename would not mind that the file is read-only.
     char target[PATH_MAX] = "";
-    if ((exists && access(load->name, W_OK) != 0) || !rename_end(target, load->name) ||
-        !follow_links(target)) {
-        return fail_file(load);
+    if ((exists && access(path, W_OK) != 0) || !rename_end(target, path) || !follow_links(target)) {
+        return strerror(errno);
     }
-    return replace(load, target, exists ? &old : NULL, bytes, length);
+    return replace(target, exists ? &old : NULL, bytes, length);
 }
