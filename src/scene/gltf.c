@@ -20,11 +20,14 @@ static const char types_text[] =
     "  \"scale\": {\"type\": [\"f32\", 3], \"default\": [1, 1, 1]}},"
     " \"GltfNode\": {\"index\": \"u32\", \"mesh\": {\"type\": \"i32\", \"default\": -1}}}";
 
+static const char *const part_names[] = {"translation", "rotation", "scale"};
+
 typedef struct converter {
     qn_load *load;
     qn_gltf_graph graph;
     bool rounded;
-    qn_place place; // given to every node that is made
+    const qn_type *own_transform; // or null
+    qn_place place;               // given to every node that is made
     qn_list path;
 } converter;
 
@@ -110,21 +113,49 @@ static qn_node convert(const converter *work, json_t *json, size_t depth) {
     return json_is_string(json) ? copy_word(work, json_string_value(json)) : null_node(work);
 }
 
-static qn_node vector(const converter *work, const double *numbers, size_t count) {
-    qn_node sequence = collection(work, QN_NODE_SEQUENCE, count);
-    for (size_t i = 0; i < count; i++) {
-        add_item(&sequence, number(work, QN_KIND_F64, &numbers[i]));
+// An array converts to no struct, so a Transform with one in it is written by its own description.
+static const qn_type *find_own_transform(const qn_world *world) {
+    const qn_component_info *info =
+        qn_component_get_info(world, qn_component_id("Transform", strlen("Transform")));
+    for (size_t i = 0; info != NULL && i < 3; i++) {
+        const qn_field *field = qn_type_field(info->type, part_names[i], strlen(part_names[i]));
+        if (field != NULL && field->type->kind == QN_KIND_STRUCT) {
+            return info->type;
+        }
     }
-    return sequence;
+    return NULL;
+}
+
+// A struct gets them by name, as some quaternions begin with w.
+static qn_node make_vector(const converter *work, const double *numbers, size_t count, bool named) {
+    static const char *const axes[] = {"x", "y", "z", "w"};
+    qn_node vector = collection(work, named ? QN_NODE_MAP : QN_NODE_SEQUENCE, count);
+    for (size_t i = 0; i < count; i++) {
+        qn_node item = number(work, QN_KIND_F64, &numbers[i]);
+        if (named) {
+            add_pair(&vector, word(work, axes[i]), item);
+        } else {
+            add_item(&vector, item);
+        }
+    }
+    return vector;
 }
 
 static qn_node make_transform(const converter *work, const qn_gltf_node *node) {
-    qn_gltf_transform parts;
-    qn_gltf_read_transform(work->load, node->json, node->place, &parts);
+    qn_gltf_transform transform;
+    qn_gltf_read_transform(work->load, node->json, node->place, &transform);
+    const double *parts[] = {transform.translation, transform.rotation, transform.scale};
+    const qn_type *own = work->own_transform;
     qn_node map = collection(work, QN_NODE_MAP, 3);
-    add_pair(&map, word(work, "translation"), vector(work, parts.translation, 3));
-    add_pair(&map, word(work, "rotation"), vector(work, parts.rotation, 4));
-    add_pair(&map, word(work, "scale"), vector(work, parts.scale, 3));
+    for (size_t i = 0; i < 3; i++) {
+        const char *name = part_names[i];
+        const qn_field *field = own != NULL ? qn_type_field(own, name, strlen(name)) : NULL;
+        if (own == NULL || field != NULL) {
+            bool named = field != NULL && field->type->kind == QN_KIND_STRUCT;
+            size_t count = parts[i] == transform.rotation ? 4 : 3;
+            add_pair(&map, word(work, name), make_vector(work, parts[i], count, named));
+        }
+    }
     return map;
 }
 
@@ -210,6 +241,8 @@ static qn_node make_scene(converter *work) {
     json_t *types = json_loads(types_text, 0, NULL);
     if (types == NULL) {
         qn_load_fail_memory(work->load);
+    } else if (work->own_transform != NULL) {
+        json_object_del(types, "Transform");
     }
     qn_node scene = collection(work, QN_NODE_MAP, 2);
     add_pair(&scene, word(work, "types"), convert(work, types, 0));
@@ -220,7 +253,7 @@ static qn_node make_scene(converter *work) {
 }
 
 bool qn_gltf_parse(qn_load *load, qn_source *source, qn_node *root) {
-    converter work = {.load = load};
+    converter work = {.load = load, .own_transform = find_own_transform(load->world)};
     json_t *file = qn_gltf_open(load, source, &work.rounded);
     bool parsed = file != NULL && qn_gltf_read_graph(load, file, &work.graph);
     if (parsed) {

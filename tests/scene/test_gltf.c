@@ -200,6 +200,18 @@ static void a_matrix_comes_apart_into_what_makes_it_again(void **state) {
     }
 }
 
+static void a_transform_of_structs_takes_its_numbers_by_name(void **state) {
+    fixture *test = *state;
+    load(test, "types: {Quat: {w: f32, x: f32, y: f32, z: f32},\n"
+               "  Transform: {rotation: Quat, dirty: bool, translation: [f32, 3]}}");
+    model file;
+    qn_scene scene = load_with(
+        test, gltf(&file, "'nodes': [{'translation': [1, 2, 3], 'rotation': [0, 0.6, 0, 0.8]}]"));
+    assert_component(
+        test, find(test, scene, "node0"), "Transform",
+        "{rotation: {w: 0.8, x: 0, y: 0.6, z: 0}, dirty: false, translation: [1, 2, 3]}");
+}
+
 static void a_hierarchy_of_any_depth_keeps_its_order(void **state) {
     fixture *test = *state;
     enum {
@@ -382,6 +394,7 @@ int main(void) {
         WORLD_TEST(extras_set_the_components_that_they_name),
         WORLD_TEST(an_integer_past_64_bits_is_refused_only_where_digits_would_be_lost),
         WORLD_TEST(a_matrix_comes_apart_into_what_makes_it_again),
+        WORLD_TEST(a_transform_of_structs_takes_its_numbers_by_name),
         WORLD_TEST(a_hierarchy_of_any_depth_keeps_its_order),
         WORLD_TEST(each_fault_names_its_node),
         WORLD_TEST(a_broken_container_is_refused),
