@@ -160,8 +160,11 @@ static void compare_items(comparison *work, part a, part b) {
     }
 }
 
-// A part without a type is absent, as one of the two may be.
+// A part without a type is absent.
 static void compare_parts(comparison *work, part a, part b) {
+    if (a.type == NULL && b.type == NULL) {
+        return;
+    }
     if (a.type == NULL || b.type == NULL) {
         text_add(begin_line(work, a.type != NULL ? "- " : "+ "), ": ");
         add_value(work, a.type != NULL ? FIRST : SECOND, a.type != NULL ? a : b);
@@ -191,11 +194,18 @@ static void compare_link(comparison *work, const member *target, part a, part b)
 
 typedef qn_walk walker(const qn_world *world, qn_entity entity, qn_component relation);
 
-// Null at the end. A walk of a relation that the world lacks is never begun.
-static member *next_member(const census *all, const qn_component_info *relation, qn_walk *walk) {
+// The links at one end, in one world. Without a type, that world lacks the relation.
+typedef struct link_list {
+    const census *all;
+    const qn_type *type;
+    qn_walk walk;
+} link_list;
+
+// Null at the end.
+static member *next_member(link_list *links) {
     member *found = NULL;
-    while (found == NULL && relation != NULL && qn_walk_next(walk)) {
-        found = census_find(all, walk->entity);
+    while (found == NULL && links->type != NULL && qn_walk_next(&links->walk)) {
+        found = census_find(links->all, links->walk.entity);
     }
     return found;
 }
@@ -204,36 +214,37 @@ static member *next_member(const census *all, const qn_component_info *relation,
 static void compare_links(comparison *work, member_pair pair, const qn_component_info **relation,
                           bool at_source) {
     walker *begin = at_source ? qn_targets_id : qn_sources_id;
-    qn_walk walks[SIDES] = {{0}, {0}};
+    link_list links[SIDES] = {{0}, {0}};
     for (int side = FIRST; side < SIDES; side++) {
+        const census *all = &work->all[side];
         if (relation[side] != NULL) {
-            walks[side] =
-                begin(work->all[side].world, pair.side[side]->entity, relation[side]->component);
+            qn_walk walk = begin(all->world, pair.side[side]->entity, relation[side]->component);
+            links[side] = (link_list){all, relation[side]->type, walk};
         }
     }
-    qn_walk ahead = walks[SECOND];
+    link_list ahead = links[SECOND];
     size_t place = 0;
-    for (member *end; (end = next_member(&work->all[SECOND], relation[SECOND], &ahead)) != NULL;) {
+    for (member *end; (end = next_member(&ahead)) != NULL;) {
         end->mark = ++place;
-        end->data = ahead.data;
+        end->data = ahead.walk.data;
     }
     bool in_order = true;
     place = 0;
-    for (member *end; (end = next_member(&work->all[FIRST], relation[FIRST], &walks[FIRST]));) {
+    for (member *end; (end = next_member(&links[FIRST])) != NULL;) {
         part same = {0};
-        if (relation[SECOND] != NULL && end->partner != NULL && end->partner->mark != 0) {
-            same = (part){relation[SECOND]->type, end->partner->data};
+        if (end->partner != NULL && end->partner->mark != 0) {
+            same = (part){links[SECOND].type, end->partner->data};
             in_order &= end->partner->mark > place;
             place = end->partner->mark;
             end->partner->mark = 0;
         }
         if (at_source) {
-            compare_link(work, end, (part){relation[FIRST]->type, walks[FIRST].data}, same);
+            compare_link(work, end, (part){links[FIRST].type, links[FIRST].walk.data}, same);
         }
     }
-    for (member *end; (end = next_member(&work->all[SECOND], relation[SECOND], &walks[SECOND]));) {
+    for (member *end; (end = next_member(&links[SECOND])) != NULL;) {
         if (at_source && end->mark != 0) {
-            compare_link(work, end, (part){0}, (part){relation[SECOND]->type, end->data});
+            compare_link(work, end, (part){0}, (part){links[SECOND].type, end->data});
         }
         end->mark = 0;
     }
@@ -258,9 +269,7 @@ static void compare_component(comparison *work, member_pair pair, const char *na
         }
     }
     text_add_printable(&work->field, name);
-    if (parts[FIRST].type != NULL || parts[SECOND].type != NULL) {
-        compare_parts(work, parts[FIRST], parts[SECOND]);
-    }
+    compare_parts(work, parts[FIRST], parts[SECOND]);
     if (relation[FIRST] != NULL || relation[SECOND] != NULL) {
         compare_links(work, pair, relation, true);
         compare_links(work, pair, relation, false);

@@ -148,7 +148,7 @@ static qn_status save(qn_world *world, const char *path, const qn_save_desc *des
         if (cause != NULL) {
             qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot write the file: %s", cause);
         }
-    } else if (!qn_load_failed(load)) {
+    } else if (!qn_load_failed(load) && text != NULL) {
         *text = qn_load_resize(load, bytes->items, (size_t)bytes->count + 1);
         if (*text != NULL) {
             (*text)[bytes->count] = '\0';

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static bool lists(const qn_component *components, size_t count, qn_component component) {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; components != NULL && i < count; i++) {
         if (components[i].id == component.id) {
             return true;
         }
