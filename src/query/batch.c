@@ -1,4 +1,5 @@
 // Handing out a batch's values.
+#include "query/plan.h"
 #include "query/spans.h"
 
 static const qn_world *world_of(const qn_iter *it) {
@@ -185,7 +186,10 @@ const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
     const qn_binding *binding = &c->matcher->program.bindings[index];
     const qn_info *info = binding->info;
     if (fetch->relation_name != NULL) {
-        return qn_targets_of(c, binding)[row];
+        // Another run may have laid the query out anew since this batch began.
+        bool laid_out = c->state == QN_CURSOR_ONE || c->serial == c->matcher->serial;
+        return laid_out ? qn_targets_of(c, binding)[row]
+                        : qn_target_value(store, binding, fetch->ancestor, it->entities[row]);
     }
     if (fetch->resource) {
         return qn_cell_value(qn_resource_cell(store, info));

@@ -296,6 +296,22 @@ case("queries take their options, and describe themselves", function(w)
   fails("another world", function() w:conflicts("Health", quoin.world():query("Name")) end)
 end)
 
+case("a row's items stay its own when the query is sorted anew within the loop", function(w)
+  local all = populate(w, 40)
+  for i = 21, 40 do
+    w:link(all[i], "ChildOf", all[i - 20])
+    w:set(all[i], "Armor", i)
+  end
+  local q = w:query("Health mut Armor ChildOf:Health", {sort_by = "Armor.points"})
+  fails("during a run", function()
+    for _, health, armor, above in q:each() do
+      same(above.hp, health.hp - 20)
+      armor.points = 100
+      q:count()
+    end
+  end)
+end)
+
 case("a query may be closed in its own loop", function(w)
   populate(w, 3)
   local q, sum = w:query("Health"), 0
