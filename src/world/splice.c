@@ -112,10 +112,10 @@ static qn_status find_range(splice *s, size_t first, size_t length) {
     size_t count = qn_links_source_count(s->info->links, s->target);
     s->length = length == WHOLE_LIST ? count : length;
     if (first > count || s->length > count - first) {
-        return qn_fail(&s->core->root, QN_ERROR_INVALID,
-                       "the range of %zu from position %zu is out of bounds: %s has %zu %s sources",
-                       s->length, first, qn_mention_of(&s->core->root, s->target).text, count,
-                       s->info->name);
+        return qn_fail(
+            &s->core->root, QN_ERROR_INVALID,
+            "the range of %zu after the first %zu is out of bounds: %s has %zu %s sources",
+            s->length, first, qn_mention_of(&s->core->root, s->target).text, count, s->info->name);
     }
     s->start = link_at(s->info->links, s->target, first);
     s->end = link_at(s->info->links, s->target, first + s->length);
