@@ -18,7 +18,7 @@ typedef struct qn_lua_callback {
 // has. Hand it to the library at once, and release it if that fails.
 qn_lua_callback *qn_lua_callback_new(qn_lua_call *call, const char *name,
                                      qn_status (*remove)(qn_world *world, const char *name));
-void qn_lua_callback_release(void *callback);
+void qn_lua_callback_release(void *context);
 
 // Invokes `run` with the callback's value and `data`. Its error is reported through `world`.
 qn_status qn_lua_callback_run(const qn_lua_callback *callback, const qn_world *world,

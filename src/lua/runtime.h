@@ -40,7 +40,7 @@ qn_lua_runtime *qn_lua_runtime_make(lua_State *L);
 void qn_lua_push_store(lua_State *L, qn_lua_store store);
 
 // A qn_allocator's `resize`, with a runtime as its context, whose memory counts against the limit.
-void *qn_lua_resize(void *block, size_t size, void *runtime);
+void *qn_lua_resize(void *block, size_t size, void *context);
 
 // Lua collects when it is refused memory, but without finalisers, and not when a world is refused.
 // So this collects whenever garbage may have taken half of the room that was left under the limit.

@@ -272,7 +272,8 @@ void qn_lua_add_value(qn_lua_call *call, int index, const qn_component_info *inf
 
 qn_value qn_lua_value(qn_lua_call *call, int index, const qn_component_info *info) {
     qn_value value = {info->component, info->type->size, NULL};
-    if (!qn_lua_means_defaults(call->L, index, info->type)) {
+    // The library refuses a relation, and says why better than a mismatch of its data would.
+    if (!info->is.relation && !qn_lua_means_defaults(call->L, index, info->type)) {
         qn_lua_values *one = qn_lua_borrow_values(call, &info->type, 1);
         qn_lua_add_value(call, index, info, one);
         value.data = one->items;

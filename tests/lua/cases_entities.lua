@@ -169,7 +169,7 @@ case("links keep their order and their data", function(w)
   same(w:targets(a, "Likes"), {b})
   w:unlink(a, "Likes")
   same({w:target(a, "Likes"), w:sources(b, "Likes")}, {nil, {}})
-  fails("is a relation", function() w:set(a, "Likes", 1) end)
+  fails("is a relation", function() w:spawn{ChildOf = a} end)
   fails("not a relation", function() w:sources(a, "Name") end)
 end)
 

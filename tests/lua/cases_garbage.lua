@@ -112,7 +112,9 @@ case("finalisers may change the world in the midst of a read", function(w)
   local function meddle()
     if not done then
       finalised = finalised + 1
+      w:clear(e)
       w:set(e, "Story", lines)
+      if finalised % 2 == 0 then w:add(e, "Name") end
       w:replace(root, "ChildOf", w:spawn_many(20, {Story = true}), {despawn_dropped = true})
       on_collection(meddle)
     end
