@@ -120,6 +120,16 @@
 ---@class quoin.LoadTextOptions: quoin.LoadOptions
 ---@field name? string What messages call the text
 
+---@class quoin.SaveOptions
+---@field root? quoin.Entity Only this entity and those below it
+---@field query? quoin.Query Only its matches
+---@field components? string[] Only these components and relations
+---@field deny_components? string[]
+---@field resources? string[] Only these resources
+---@field deny_resources? string[]
+---@field json? boolean
+---@field on_warning? fun(message: string) Hears of each thing that the scene cannot keep
+
 ---@class quoin
 ---@field version string
 local quoin = {}
@@ -449,6 +459,15 @@ function World:load(path, options) end
 ---@param options? quoin.LoadTextOptions
 ---@return quoin.Scene scene Nil if the load was queued
 function World:load_text(text, options) end
+
+---Saves the world, or a part of it, as a scene.
+---@param path string
+---@param options? quoin.SaveOptions
+function World:save(path, options) end
+
+---@param options? quoin.SaveOptions
+---@return string
+function World:save_text(options) end
 
 ---@class quoin.Query
 local Query = {}

@@ -52,17 +52,25 @@ local function objects(w)
 end
 
 case("the annotations list every class and function", function(w)
-  local real, annotated = {quoin = keys(quoin)}, {}
-  for class, object in pairs(objects(w)) do real[class] = keys(getmetatable(object)) end
-  functions.quoin.version = {}
-  for class, list in pairs(functions) do annotated[class] = keys(list) end
-  functions.quoin.version = nil
-  same(annotated, real)
+  local real = {quoin = quoin}
+  for class, object in pairs(objects(w)) do real[class] = getmetatable(object) end
+  same(keys(functions), keys(real))
+  for class, members in pairs(real) do
+    for name in pairs(members) do
+      local is_field = class == "quoin" and fields.quoin[name]
+      assert(functions[class][name] or is_field, ("%s.%s is not annotated"):format(class, name))
+    end
+    for name in pairs(functions[class]) do
+      assert(members[name], ("%s.%s does not exist"):format(class, name))
+    end
+  end
 end)
 
 -- Arguments that get past the checks of their types, whatever else is wrong with them.
 local function example(w, parameter)
-  local by_name = {event = "add", relation = "ChildOf", text = "{}", fields = "x: f32"}
+  local by_name = {
+    event = "add", relation = "ChildOf", text = "{}", fields = "x: f32", path = "no/such/folder",
+  }
   local by_type = {
     ["quoin.Entity"] = w:spawn(), ["quoin.Entity[]"] = {}, ["quoin.Value"] = true, boolean = true,
     integer = 1, number = 0.5, string = "Name", ["quoin.Scalar"] = 1, ["quoin.LogOptions"] = {},
