@@ -42,8 +42,8 @@ QN_BEGIN_DECLARATIONS
 
 typedef struct qn_world qn_world;
 
-// A slot in the low 32 bits and its generation in the high 32. Zero is null. Only a restore brings a
-// handle back to life: a slot whose generation would wrap is retired.
+// A slot in the low 32 bits and its generation in the high 32. Zero is null. Only a restore brings
+// a handle back to life: a slot whose generation would wrap is retired.
 typedef uint64_t qn_entity;
 
 QN_INLINE uint32_t qn_entity_slot(qn_entity entity) {

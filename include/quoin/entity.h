@@ -71,6 +71,11 @@ QN_API qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component compo
 #define qn_remove(world, entity, T) qn_remove_inline_(world, entity, QN_SIZED_(T))
 QN_API qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component);
 
+// Sets some components and removes others as one change: all or none, with one move between tables,
+// and no observer sees it half made. What is both set and removed is set.
+QN_API qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *values,
+                           size_t value_count, const qn_component *removed, size_t removed_count);
+
 // Whether the entity has the component, or a link of the relation. A dead entity has nothing.
 #define qn_has(world, entity, T) qn_has_id(world, entity, QN_ID(T))
 QN_API bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component);

@@ -203,6 +203,47 @@ qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
     return remove_known(world, entity, qn_store_of(world)->placed[place]);
 }
 
+typedef struct modify_command {
+    qn_command command;
+    qn_info **removed;
+    uint32_t removed_count;
+} modify_command;
+
+static qn_status run_modify(qn_core *core, qn_command *command) {
+    const modify_command *c = (modify_command *)command;
+    return qn_change_apply(core, &(qn_change){.entity = command->entity,
+                                              .items = command->items,
+                                              .item_count = command->item_count,
+                                              .removed = c->removed,
+                                              .removed_count = c->removed_count});
+}
+
+qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *values, size_t value_count,
+                    const qn_component *removed, size_t removed_count) {
+    if (removed == NULL && removed_count > 0) {
+        return qn_fail(world, QN_ERROR_INVALID, "the list of components to remove is null");
+    }
+    modify_command *c = qn_command_begin_on(world, entity, sizeof *c, run_modify);
+    if (c == NULL) {
+        return qn_failure(world);
+    }
+    qn_arena *arena = qn_command_arena(world);
+    c->removed = qn_arena_zeroed(qn_heap_of(world), arena, removed_count, sizeof(void *));
+    if (c->removed == NULL) {
+        return qn_fail_memory(world);
+    }
+    for (; c->removed_count < removed_count; c->removed_count++) {
+        c->removed[c->removed_count] =
+            qn_need_settable(world, removed[c->removed_count], QN_ANY_SIZE);
+        if (c->removed[c->removed_count] == NULL) {
+            return qn_failure(world);
+        }
+    }
+    c->command.items = qn_items_make(world, arena, values, value_count);
+    c->command.item_count = (uint32_t)value_count;
+    return c->command.items == NULL ? qn_failure(world) : qn_command_submit(world, &c->command);
+}
+
 static qn_status run_clear(qn_core *core, qn_command *command) {
     qn_store *store = &core->store;
     qn_change change = {.entity = command->entity};

@@ -165,6 +165,49 @@ static void steady_churn_allocates_nothing(void **state) {
     assert_int_equal(test->allocator.allocations, allocations);
 }
 
+static void expect_modified(const qn_event *event, void *context) {
+    *(int *)context +=
+        qn_has(event->world, event->entity, Label) && !qn_has(event->world, event->entity, Marker);
+}
+
+static void a_modification_is_made_whole_or_not_at_all(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepared(test);
+    const qn_entity entity = qn_spawn(world, QN(Marker));
+    int seen_whole = 0;
+    assert_ok(qn_observer_add(world, &(qn_observer_desc){.on = QN_ON_ADD,
+                                                         .component = QN_ID(Count),
+                                                         .callback = expect_modified,
+                                                         .context = &seen_whole}));
+    const Count count = {3};
+    const Label label = {"three"};
+    const qn_value values[] = {{QN_ID(Count), sizeof count, &count},
+                               {QN_ID(Label), sizeof label, &label}};
+    const qn_component removed[] = {QN_ID(Marker), QN_ID(Count), QN_ID(Unregistered)};
+    assert_refused(test, qn_modify(world, entity, values, 2, removed, 3), QN_ERROR_NOT_FOUND,
+                   "Unregistered");
+    qn_status status = QN_ERROR_MEMORY;
+    for (size_t nth = 1; status != QN_OK; nth++) {
+        assert_int_equal(qn_components_of(world, entity, NULL, 0), 1);
+        assert_true(qn_has(world, entity, Marker));
+        allocator_fail(&test->allocator, nth, FAIL_ONCE);
+        status = qn_modify(world, entity, values, 2, removed, 2);
+        allocator_recover(&test->allocator);
+        if (status != QN_OK) {
+            assert_reported(test, QN_ERROR_MEMORY, "memory");
+        }
+    }
+    assert_int_equal(seen_whole, 1);
+    assert_int_equal(qn_get(world, entity, Count)->n, 3);
+
+    qn_defer_begin(world);
+    assert_ok(qn_modify(world, entity, NULL, 0, removed, 2));
+    assert_true(qn_has(world, entity, Count));
+    assert_ok(qn_defer_end(world));
+    assert_false(qn_has(world, entity, Count));
+    assert_string_equal(qn_get(world, entity, Label)->text, "three");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(a_stale_handle_is_named_in_the_message),
@@ -177,6 +220,7 @@ int main(void) {
         STORAGE_TESTS(a_value_may_come_from_the_storage_that_the_call_grows),
         STORAGE_TESTS(an_accessor_used_for_another_type_still_reads_rightly),
         STORAGE_TESTS(listing_components_respects_the_capacity),
+        STORAGE_TESTS(a_modification_is_made_whole_or_not_at_all),
         STORAGE_TESTS(steady_churn_allocates_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
