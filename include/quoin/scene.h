@@ -1,4 +1,4 @@
-// Scenes: YAML and JSON files of types, resources and entities. Link with quoin-scene.
+// Scenes: YAML, JSON and glTF files of types, resources and entities. Link with quoin-scene.
 //
 // Memory comes from the world's allocator, except for what libyaml takes while it parses.
 #ifndef QUOIN_SCENE_H
@@ -8,15 +8,17 @@
 
 QN_BEGIN_DECLARATIONS
 
-#define QN_MAX_SCENE_BYTES (1 << 28)   // in a file or a text
+#define QN_MAX_SCENE_BYTES (1 << 28)   // in a file or a text, with the files that it nests
+#define QN_MAX_SCENE_NESTING 32 // files within files
+#define QN_MAX_SCENE_ENTITIES (1 << 22) // with those of nested files
 #define QN_MAX_SCENE_DEPTH 256         // maps and sequences within each other
 #define QN_MAX_SCENE_ALIASED (1 << 23) // values that aliases stand for; 16 bytes of text are one
 #define QN_MAX_SCENE_VALUE_BYTES (1 << 30) // in all of a scene's component values
-#define QN_MAX_SCENE_TYPES 4096            // types and relations that one scene describes
+#define QN_MAX_SCENE_TYPES 4096            // types and relations that one file describes
 #define QN_MAX_SCENE_PROBLEMS 100          // after so many, a load stops looking for more
 
-// A loaded scene. Its record lives on an entity that queries do not see, and lasts until that
-// entity, or the scene's host, is despawned. Zero is null.
+// A loaded scene. Its record lives on an entity that queries do not see, and lasts until the scene
+// is unloaded or its host is despawned. Zero is null.
 typedef struct qn_scene {
     qn_entity record;
 } qn_scene;
@@ -37,16 +39,40 @@ typedef struct qn_scene_problem {
     const char *text;    // all of the above, as `file:line:column: message`
 } qn_scene_problem;
 
+typedef enum qn_scene_change_kind {
+    QN_SCENE_MIGRATE, // a type that the scene defines
+    QN_SCENE_SPAWN,   // with all its components and links, which are not reported
+    QN_SCENE_DESPAWN,
+    QN_SCENE_ADD,
+    QN_SCENE_SET, // a component, or a link's data
+    QN_SCENE_REMOVE,
+    QN_SCENE_LINK,
+    QN_SCENE_UNLINK,
+    QN_SCENE_REORDER, // a list of the entity's sources or targets
+} qn_scene_change_kind;
+
+// One thing that was applied to the world. Its strings last until the callback returns.
+typedef struct qn_scene_change {
+    qn_scene_change_kind kind;
+    qn_entity entity;       // null for a type and for a resource
+    const char *key;        // the entity's key in the scene; null if it is not the scene's
+    qn_component component; // with its name; null for a spawn and a despawn
+    qn_entity target;       // of a link
+} qn_scene_change;
+
+// Callbacks must not call into the world, except that `on_change` may read it.
 typedef struct qn_scene_desc {
-    const char *path; // the file to read; beside `text`, only what messages call it
+    const char *path; // the file to read; beside `text`, only where that is said to come from
     const char *text; // UTF-8 or UTF-16, in place of a file
     size_t length;    // of `text` in bytes; default: up to its first zero byte
+    const char *root; // the folder that nested files must stay under; default: that of `path`
     qn_entity under;  // the host, whose children the top-level entities become
     const qn_scene_binding *bindings;
     size_t binding_count;
     bool allow_unbound; // treat an "@name" without a binding as bound to null
-    // Hears of each fault of a failed load, in the file's order. It must not call into the world.
-    void (*on_problem)(const qn_scene_problem *problem, void *context);
+    bool reset;         // a reload also takes back what the game did to the scene
+    void (*on_problem)(const qn_scene_problem *problem, void *context); // each fault, on failure
+    void (*on_change)(const qn_scene_change *change, void *context);    // each change, on success
     void *context;
 } qn_scene_desc;
 
@@ -54,9 +80,33 @@ typedef struct qn_scene_desc {
 // of that or nothing. On failure qn_last_error lists as many of the faults as fit. `scene` may be
 // null.
 //
-// Where changes are queued, the file is read at once and loaded in its turn, so `context` must last
-// until then and `*scene` is null. To get the handle there, load from a call given to qn_defer.
+// Where changes are queued, so are these three calls: files are read in their turn, `context` must
+// last until then, and `*scene` is null. To get the handle there, load from within qn_defer.
 QN_API qn_status qn_scene_load(qn_world *world, const qn_scene_desc *desc, qn_scene *scene);
+
+// Applies what the files have changed since they were last applied, and leaves what the game did:
+// all of that or nothing. Entities keep their handles. docs/reloading.md has the rules.
+//
+// `desc` may be null. What it leaves out stays as it was: the path, the root and each binding. The
+// host cannot change. A type cannot be migrated during a step, or by a queued reload.
+QN_API qn_status qn_scene_reload(qn_world *world, qn_scene scene, const qn_scene_desc *desc);
+
+// Despawns exactly the scene's entities, as a reload of an empty file would, and ends the scene.
+// Its resources and types stay.
+QN_API qn_status qn_scene_unload(qn_world *world, qn_scene scene);
+
+// Lists the loaded scenes, as qn_components_of lists components. Not for systems other than
+// exclusive ones.
+QN_API size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity);
+
+typedef struct qn_scene_info {
+    const char *path; // null for a text; lasts until the next reload
+    qn_entity host;
+    size_t entity_count; // that the files list
+} qn_scene_info;
+
+// Fails if the scene's record is gone.
+QN_API bool qn_scene_get_info(const qn_world *world, qn_scene scene, qn_scene_info *info);
 
 // Finds an entity as a reference in the file would: by the path of keys from the top, or else by a
 // key that only one entity has. Null if there is none or it has been despawned, which is no

@@ -1,48 +1,90 @@
 #include "catalog.h"
-#include "instance.h"
 #include "values.h"
 
 #include <string.h>
 
 static const qn_node no_fields = {.as.text = "", .kind = QN_NODE_NULL};
 
-static const qn_component_info *find_registered(const qn_world *world, const qn_node *name) {
-    const qn_component_info *info =
-        qn_component_get_info(world, qn_component_id(name->as.text, name->count));
-    if (info != NULL && strcmp(info->name, name->as.text) == 0) {
+const qn_component_info *qn_find_registered(const qn_world *world, const char *name) {
+    const qn_component_info *info = qn_component_get_info(world, qn_component_id(name, strlen(name)));
+    if (info != NULL && strcmp(info->name, name) == 0) {
         return info;
     }
     for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
-        if (info->was != NULL && strcmp(info->was, name->as.text) == 0) {
+        if (info->was != NULL && strcmp(info->was, name) == 0) {
             break;
         }
     }
     return info;
 }
 
-static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name,
-                                   const qn_component_info *registered) {
-    qn_catalog_entry *entry = QN_SCRATCH(catalog->load, qn_catalog_entry, 1);
-    void **slot = entry ? qn_dictionary_put(catalog->load, &catalog->by_name, name->as.text) : NULL;
+bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema, const qn_type *type) {
+    size_t length = qn_type_encode(type, NULL, 0);
+    char *bytes = length <= record->data.count - schema ? QN_SCRATCH(load, char, length) : NULL;
+    return bytes != NULL && qn_type_encode(type, bytes, length) == length &&
+           memcmp(bytes, (const char *)record->data.items + schema, length) == 0;
+}
+
+// A scene may change a type while it is the one that the scene described, and no program's.
+static bool may_define_anew(const qn_catalog *catalog, const qn_component_info *registered) {
+    const qn_record *previous = catalog->shared->previous;
+    if (previous == NULL || !qn_is_provisional(catalog->load->world, registered->component)) {
+        return false;
+    }
+    const qn_kept_type *types = previous->types.items;
+    for (size_t i = 0; i < previous->types.count; i++) {
+        if (types[i].defined && strcmp(types[i].name, registered->name) == 0) {
+            return qn_record_has_schema(catalog->load, previous, types[i].schema, registered->type);
+        }
+    }
+    return false;
+}
+
+// Makes the entry the first of its name.
+static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
+    qn_load *load = catalog->load;
+    const qn_component_info *registered = entry->registered;
+    void **slot = qn_dictionary_put(load, &catalog->shared->by_name, registered != NULL ? registered->name : entry->name);
+    qn_catalog_entry **listed = slot != NULL ? QN_APPEND(load, &catalog->shared->entries, qn_catalog_entry *) : NULL;
+    if (listed == NULL) {
+        return false;
+    }
+    *slot = entry;
+    *listed = entry;
+    entry->index = catalog->shared->entries.count - 1;
+    entry->defines = registered == NULL || (declared && may_define_anew(catalog, registered));
+    if (registered != NULL) {
+        entry->component = registered->component;
+        entry->is = registered->is;
+    }
+    if (!entry->defines) {
+        // A copy, since an observer may register the type anew while values of it are held.
+        entry->actual = qn_keeper_type(load, catalog->keeper, entry->spot.place, registered->type);
+    }
+    return true;
+}
+
+// Null, without a problem, for a name that is neither declared nor known.
+static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name, bool declared) {
+    qn_load *load = catalog->load;
+    const qn_component_info *registered = qn_find_registered(load->world, name->as.text);
+    const qn_catalog_entry *first = qn_dictionary_get(&catalog->shared->by_name, registered != NULL ? registered->name : name->as.text);
+    qn_catalog_entry *entry = declared || registered != NULL || first != NULL ? QN_SCRATCH(load, qn_catalog_entry, 1) : NULL;
+    void **slot = entry != NULL ? qn_dictionary_put(load, &catalog->by_name, name->as.text) : NULL;
     if (slot == NULL) {
         return NULL;
     }
-    *entry = (qn_catalog_entry){.name = name->as.text,
-                                .place = name->place,
-                                .component = qn_component_id(name->as.text, name->count)};
-    if (registered != NULL) {
-        entry->registered = registered;
-        entry->component = registered->component;
-        entry->is = registered->is;
-        // A copy, since an observer may register the type anew while values of it are held.
-        entry->actual =
-            qn_keeper_type(catalog->load, catalog->keeper, name->place, registered->type);
-        entry->written = entry->actual;
-        entry->state = entry->actual != NULL ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
+    *entry = first != NULL ? *first : (qn_catalog_entry){.registered = registered, .component = qn_component_id(name->as.text, name->count)};
+    entry->name = name->as.text;
+    entry->spot = (qn_spot){load->name, name->place};
+    entry->defines = false;
+    if (first == NULL && !enrol(catalog, entry, declared)) {
+        return NULL;
     }
+    entry->written = entry->actual;
+    entry->state = entry->actual != NULL || entry->defines ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
     if (qn_instance_reserves(entry->component)) {
-        qn_load_fail(catalog->load, name->place, QN_ERROR_INVALID,
-                     "%s is for the library's own use", entry->name);
+        qn_load_fail(load, name->place, QN_ERROR_INVALID, "%s is for the library's own use", entry->name);
         entry->state = QN_CATALOG_BROKEN;
     }
     *slot = entry;
@@ -61,18 +103,20 @@ static qn_catalog_entry *declare(qn_catalog *catalog, const qn_node *name, bool 
                      "'%.100s' is described both as a type and as a relation", name->as.text);
         return NULL;
     }
-    qn_catalog_entry *entry = add_entry(catalog, name, find_registered(load->world, name));
+    qn_catalog_entry *entry = add_entry(catalog, name, true);
     if (entry == NULL || entry->state == QN_CATALOG_BROKEN) {
         return NULL;
     }
-    if (entry->registered != NULL && entry->is.relation != is_relation) {
+    if ((entry->registered != NULL || !entry->defines) && entry->is.relation != is_relation) {
         qn_load_fail(load, name->place, QN_ERROR_CONFLICT,
                      "%s is registered as a %s, so describe it under '%s'", entry->name,
                      is_relation ? "component" : "relation", is_relation ? "types" : "relations");
+        entry->state = entry->defines ? QN_CATALOG_BROKEN : entry->state;
         return NULL;
     }
     qn_catalog_entry **slot = QN_APPEND(load, &catalog->declared, qn_catalog_entry *);
     if (slot == NULL) {
+        entry->state = QN_CATALOG_BROKEN;
         return NULL;
     }
     entry->is.relation = is_relation;
@@ -97,7 +141,12 @@ static void read_relation(qn_load *load, const qn_node *node, qn_catalog_entry *
         read = qn_load_fail(load, clash->place, QN_ERROR_INVALID,
                             "a relation cannot have a field 'to', which names a link's target");
     }
-    entry->is = entry->registered != NULL ? entry->is : is;
+    if (entry->defines && entry->registered != NULL &&
+        (is.many != entry->is.many || is.owned != entry->is.owned || is.acyclic != entry->is.acyclic)) {
+        read = read && qn_load_fail(load, entry->spot.place, QN_ERROR_CONFLICT,
+                            "'many', 'owned' and 'acyclic' of %s cannot change in a running world", entry->name);
+    }
+    entry->is = entry->defines && entry->registered == NULL ? is : entry->is;
     entry->state = read ? entry->state : QN_CATALOG_BROKEN;
 }
 
@@ -115,6 +164,10 @@ static bool make_ready(qn_catalog *catalog, qn_catalog_entry *entry, qn_place us
         catalog->depth++;
         entry->state = qn_catalog_build(catalog, entry) ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
         catalog->depth--;
+        qn_catalog_entry **built = entry->defines ? QN_APPEND(catalog->load, &catalog->shared->built, qn_catalog_entry *) : NULL;
+        if (built != NULL) {
+            *built = entry;
+        }
     }
     return entry->state == QN_CATALOG_READY;
 }
@@ -135,7 +188,7 @@ void qn_catalog_read(qn_catalog *catalog, const qn_node *types, const qn_node *r
     }
     qn_catalog_entry **declared = catalog->declared.items;
     for (size_t i = 0; i < catalog->declared.count && !load->stopped; i++) {
-        make_ready(catalog, declared[i], declared[i]->place);
+        make_ready(catalog, declared[i], declared[i]->spot.place);
     }
 }
 
@@ -144,12 +197,18 @@ void qn_catalog_free(qn_catalog *catalog) {
     qn_load_free(catalog->load->world, catalog->declared.items);
 }
 
+void qn_type_register_free(const qn_world *world, qn_type_register *shared) {
+    qn_dictionary_free(world, &shared->by_name);
+    qn_load_free(world, shared->entries.items);
+    qn_load_free(world, shared->built.items);
+}
+
 static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *what,
                          const char *const *others) {
     qn_suggestion suggestion = {.wanted = name->as.text, .length = name->count};
-    qn_catalog_entry **declared = catalog->declared.items;
-    for (size_t i = 0; i < catalog->declared.count; i++) {
-        qn_suggestion_offer(&suggestion, declared[i]->name);
+    qn_catalog_entry **known = catalog->shared->entries.items;
+    for (size_t i = 0; i < catalog->shared->entries.count; i++) {
+        qn_suggestion_offer(&suggestion, known[i]->name);
     }
     const qn_component_info *info = NULL;
     for (size_t i = 0; (info = qn_component_at(catalog->load->world, i)) != NULL; i++) {
@@ -164,15 +223,14 @@ static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *w
 const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name, const char *what,
                                         const char *const *others) {
     qn_catalog_entry *entry = qn_dictionary_get(&catalog->by_name, name->as.text);
-    if (entry == NULL) {
-        const qn_component_info *registered = find_registered(catalog->load->world, name);
-        if (registered == NULL) {
-            if (!name->optional) {
-                fail_unknown(catalog, name, what, others);
-            }
-            return NULL;
-        }
-        entry = add_entry(catalog, name, registered);
+    entry = entry != NULL ? entry : add_entry(catalog, name, false);
+    if (entry == NULL && !name->optional) {
+        fail_unknown(catalog, name, what, others);
     }
     return entry != NULL && make_ready(catalog, entry, name->place) ? entry : NULL;
+}
+
+const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const char *name) {
+    qn_node node = {.as.text = name, .count = (uint32_t)strlen(name), .kind = QN_NODE_SCALAR, .optional = true};
+    return qn_catalog_find(catalog, &node, NULL, NULL);
 }

@@ -8,14 +8,17 @@ typedef struct kept_value {
 
 const qn_type *qn_keeper_type(qn_load *load, qn_keeper *keeper, qn_place place,
                               const qn_type *description) {
-    const qn_type **slot = QN_APPEND(load, &keeper->types, const qn_type *);
-    if (slot == NULL) {
+    return qn_keeper_adopt_type(load, keeper, place, qn_type_create(load->world, description));
+}
+
+const qn_type *qn_keeper_adopt_type(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type) {
+    if (type == NULL) {
+        qn_load_blame(load, place, NULL);
         return NULL;
     }
-    const qn_type *type = qn_type_create(load->world, description);
-    if (type == NULL) {
-        keeper->types.count--;
-        qn_load_blame(load, place, NULL);
+    const qn_type **slot = QN_APPEND(load, &keeper->types, const qn_type *);
+    if (slot == NULL) {
+        qn_type_destroy(load->world, type);
         return NULL;
     }
     *slot = type;
@@ -67,9 +70,13 @@ void *qn_keeper_convert(qn_load *load, qn_keeper *keeper, qn_place place, const 
     return status == QN_OK ? adopt(load, keeper, to_type, value) : NULL;
 }
 
-void qn_keeper_promise(qn_keeper *keeper, const qn_type *type) {
-    if (type->traits & QN_TRAIT_OWNS) {
-        ((kept_value *)keeper->values.items)[keeper->values.count - 1].for_world = true;
+uint32_t qn_keeper_newest(const qn_keeper *keeper, const qn_type *type) {
+    return (type->traits & QN_TRAIT_OWNS) != 0 ? keeper->values.count - 1 : QN_NO_INDEX;
+}
+
+void qn_keeper_promise(qn_keeper *keeper, uint32_t number) {
+    if (number != QN_NO_INDEX) {
+        ((kept_value *)keeper->values.items)[number].for_world = true;
     }
 }
 

@@ -133,8 +133,16 @@ static uint32_t find_child(const qn_keys *keys, spelling key, uint32_t parent) {
     return *probe(keys, key, parent);
 }
 
-qn_key_match qn_keys_find(const qn_keys *keys, const char *reference) {
-    qn_key_match match = {QN_NO_INDEX, QN_NO_INDEX, reference, QN_NO_INDEX};
+uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key) {
+    return find_child(keys, (spelling){key, false}, parent);
+}
+
+uint32_t qn_keys_first(const qn_keys *keys, const char *key) {
+    return *probe(keys, (spelling){key, false}, ANY_PARENT);
+}
+
+qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *reference) {
+    qn_key_match match = {QN_NO_INDEX, QN_NO_INDEX, reference, top};
     const char *end = NULL;
     for (;;) {
         spelling key = {match.rest, true};
@@ -147,12 +155,13 @@ qn_key_match qn_keys_find(const qn_keys *keys, const char *reference) {
         match.rest = end + 1;
     }
     if (match.index == QN_NO_INDEX && match.rest == reference && *end == '\0') {
-        uint32_t first = *probe(keys, (spelling){reference, true}, ANY_PARENT);
-        if (first != QN_NO_INDEX && qn_keys_at(keys, first)->namesake != QN_NO_INDEX) {
-            match.ambiguous = first;
-        } else {
-            match.index = first;
-        }
+        match.bare = *probe(keys, (spelling){reference, true}, ANY_PARENT);
     }
     return match;
+}
+
+uint32_t qn_keys_find(const qn_keys *keys, const char *reference) {
+    qn_key_match match = qn_keys_follow(keys, QN_NO_INDEX, reference);
+    bool unique = match.bare != QN_NO_INDEX && qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX;
+    return unique ? match.bare : match.index;
 }

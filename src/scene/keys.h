@@ -12,6 +12,8 @@ typedef struct qn_key {
     uint32_t id;
     uint32_t was;
     uint32_t namesake; // another with the same key, or QN_NO_INDEX
+    uint32_t first_value; // its values end where the next entity's begin
+    bool unborn;          // it was never spawned, as its parent was dead
 } qn_key;
 
 typedef struct qn_keys {
@@ -37,13 +39,23 @@ static inline const char *qn_keys_text(const qn_keys *keys, uint32_t offset) {
     return (const char *)keys->text.items + offset;
 }
 
+// The child of `parent`, or the top-level entity, that has the key; or QN_NO_INDEX.
+uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key);
+
+// The first entity that has the key, or QN_NO_INDEX.
+uint32_t qn_keys_first(const qn_keys *keys, const char *key);
+
 typedef struct qn_key_match {
-    uint32_t index;     // QN_NO_INDEX unless the reference means exactly one entity
-    uint32_t ambiguous; // the first of several with this bare key, or QN_NO_INDEX
-    const char *rest;   // if not found: the path from the key that is missing,
-    uint32_t parent;    // and whose child that should be
+    uint32_t index;   // what the reference means as a path, or QN_NO_INDEX
+    uint32_t bare;    // failing that, the first entity that has it as its key, or QN_NO_INDEX
+    const char *rest; // if not found: the path from the key that is missing,
+    uint32_t parent;  // and whose child that should be
 } qn_key_match;
 
-qn_key_match qn_keys_find(const qn_keys *keys, const char *reference);
+// Follows a path from the children of `top`, which is QN_NO_INDEX for the top level.
+qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *reference);
+
+// By its path, or else by a key that only one entity has. QN_NO_INDEX if there is none.
+uint32_t qn_keys_find(const qn_keys *keys, const char *reference);
 
 #endif

@@ -17,6 +17,12 @@ typedef struct qn_place {
 
 #define QN_NOWHERE ((qn_place){0, 0})
 
+// A place in one of several files.
+typedef struct qn_spot {
+    const char *file;
+    qn_place place;
+} qn_spot;
+
 // Memory that is handed out piece by piece and released all at once.
 typedef struct qn_region {
     struct qn_region_block *blocks;
@@ -29,11 +35,13 @@ typedef struct qn_load_fault {
     qn_status status;
     qn_place place;
     const char *message;
+    const char *file;
 } qn_load_fault;
 
 typedef struct qn_load {
     qn_world *world;
-    const char *name;
+    const char *name;     // of the file that places are in at the moment
+    const char *top_name;
     qn_error_handler on_error; // the world's, which is silenced until the load ends
     bool silenced;
     qn_region scratch;      // lasts until the load ends
@@ -45,7 +53,7 @@ typedef struct qn_load {
     bool too_many_faults;
     size_t fault_attempts;
     size_t fault_count;
-    qn_load_fault faults[QN_MAX_SCENE_PROBLEMS]; // in the order of their places
+    qn_load_fault faults[QN_MAX_SCENE_PROBLEMS]; // by file, and in the order of their places
 } qn_load;
 
 void qn_load_begin(qn_load *load, qn_world *world, const char *name);
@@ -60,6 +68,12 @@ void qn_copy_printable(char *to, size_t capacity, const char *from);
 
 // Makes a place for what has no line. Messages about it begin with a copy of `label`.
 qn_place qn_load_landmark(qn_load *load, const char *label);
+
+// Turns to the spot's file, for a problem that is about to be recorded at the place returned.
+static inline qn_place qn_load_turn_to(qn_load *load, qn_spot spot) {
+    load->name = spot.file;
+    return spot.place;
+}
 
 // These record a problem and return false. A passed limit also stops the load.
 bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *format, ...)

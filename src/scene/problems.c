@@ -13,7 +13,7 @@ enum {
 };
 
 void qn_load_begin(qn_load *load, qn_world *world, const char *name) {
-    *load = (qn_load){.world = world, .name = name, .silenced = true};
+    *load = (qn_load){.world = world, .name = name, .top_name = name, .silenced = true};
     load->on_error = qn_world_on_error(world, (qn_error_handler){0});
 }
 
@@ -64,9 +64,12 @@ static uint64_t order_of(qn_place place) {
 
 static void add_fault(qn_load *load, qn_load_fault fault) {
     size_t position = 0;
+    while (position < load->fault_count && load->faults[position].file != fault.file) {
+        position++;
+    }
     for (; position < load->fault_count; position++) {
         const qn_load_fault *other = &load->faults[position];
-        if (order_of(other->place) > order_of(fault.place)) {
+        if (other->file != fault.file || order_of(other->place) > order_of(fault.place)) {
             break;
         }
         if (order_of(other->place) == order_of(fault.place) &&
@@ -107,7 +110,7 @@ bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *f
     if (place.line == 1 && place.column > load->added_columns) {
         place.column -= load->added_columns;
     }
-    add_fault(load, (qn_load_fault){status, place, message});
+    add_fault(load, (qn_load_fault){status, place, message, load->name});
     load->stopped |= status == QN_ERROR_LIMIT;
     return false;
 }
@@ -169,10 +172,10 @@ static void summarise(summary *all, const qn_scene_problem *problem) {
                                   all->used > 0 ? "\n" : "", problem->text);
 }
 
-static void report(const qn_load *load, const qn_scene_desc *desc, qn_load_fault fault,
+static void report(const qn_scene_desc *desc, qn_load_fault fault,
                    summary *all) {
     char file[MAX_FILE_NAME];
-    qn_copy_printable(file, sizeof file, load->name);
+    qn_copy_printable(file, sizeof file, fault.file);
     char text[MAX_FILE_NAME + MAX_PROBLEM + 32];
     qn_place place = fault.place.line > 0 ? fault.place : QN_NOWHERE;
     if (place.line > 0) {
@@ -181,7 +184,7 @@ static void report(const qn_load *load, const qn_scene_desc *desc, qn_load_fault
     } else {
         (void)snprintf(text, sizeof text, "%s: %s", file, fault.message);
     }
-    qn_scene_problem problem = {fault.status, load->name,    place.line,
+    qn_scene_problem problem = {fault.status, fault.file,    place.line,
                                 place.column, fault.message, text};
     summarise(all, &problem);
     if (desc != NULL && desc->on_problem != NULL) {
@@ -192,14 +195,14 @@ static void report(const qn_load *load, const qn_scene_desc *desc, qn_load_fault
 qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc) {
     summary all = {0};
     if (load->out_of_memory) {
-        report(load, desc, (qn_load_fault){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory"}, &all);
+        report(desc, (qn_load_fault){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory", load->top_name}, &all);
     }
     for (size_t i = 0; i < load->fault_count; i++) {
-        report(load, desc, load->faults[i], &all);
+        report(desc, load->faults[i], &all);
     }
     if (load->too_many_faults) {
         const char *message = "too many problems; stopped looking for more";
-        report(load, desc, (qn_load_fault){QN_ERROR_LIMIT, QN_NOWHERE, message}, &all);
+        report(desc, (qn_load_fault){QN_ERROR_LIMIT, QN_NOWHERE, message, load->top_name}, &all);
     }
     qn_load_free(load->world, load->landmarks.items);
     qn_region_free(load->world, &load->scratch);

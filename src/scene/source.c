@@ -14,13 +14,14 @@ enum {
     LOW_SURROGATE = 0xDC00,
 };
 
-static bool fail_size(qn_load *load) {
-    return qn_load_fail(load, QN_NOWHERE, QN_ERROR_LIMIT, "a scene may be at most %d MiB",
+static bool fail_size(qn_load *load, qn_place asker) {
+    return qn_load_fail(load, asker, QN_ERROR_LIMIT, "a scene may be at most %d MiB",
                         QN_MAX_SCENE_BYTES >> 20);
 }
 
-static bool fail_file(qn_load *load) {
-    return qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot read the file: %s", strerror(errno));
+static bool fail_file(qn_load *load, qn_place asker, const char *path) {
+    return qn_load_fail(load, asker, QN_ERROR_IO, "cannot read %.300s: %s",
+                        asker.column > 0 ? path : "the file", strerror(errno));
 }
 
 // Only a hint, and zero for a pipe. The file may also grow while it is read.
@@ -33,7 +34,7 @@ static size_t expected_size(FILE *file) {
     return fseek(file, position, SEEK_SET) == 0 && size > 0 ? (size_t)size : 0;
 }
 
-static bool read_stream(qn_load *load, FILE *file, qn_source *source) {
+static bool read_stream(qn_load *load, qn_place asker, FILE *file, qn_source *source) {
     size_t needed = SIZE_MAX; // less for a model that only its meshes and images make too large
     for (size_t capacity = FIRST_READ;;) {
         char *grown = qn_load_resize(load, source->owned, capacity);
@@ -44,7 +45,7 @@ static bool read_stream(qn_load *load, FILE *file, qn_source *source) {
         source->text = grown;
         source->length += fread(grown + source->length, 1, capacity - source->length, file);
         if (source->length < capacity || source->length >= needed) {
-            return !ferror(file) || fail_file(load);
+            return !ferror(file);
         }
         size_t expected = expected_size(file);
         if (expected > QN_MAX_SCENE_BYTES && capacity == FIRST_READ) {
@@ -52,26 +53,38 @@ static bool read_stream(qn_load *load, FILE *file, qn_source *source) {
         }
         expected = expected < needed ? expected : needed;
         if (expected > QN_MAX_SCENE_BYTES || source->length > QN_MAX_SCENE_BYTES) {
-            return fail_size(load);
+            return fail_size(load, asker);
         }
         capacity = expected >= capacity ? expected + 1 : capacity * 2;
         capacity = capacity > QN_MAX_SCENE_BYTES ? QN_MAX_SCENE_BYTES + 1 : capacity;
     }
 }
 
-bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_source *source) {
+bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn_source *source) {
     *source = (qn_source){.text = desc->text};
     if (desc->text != NULL) {
         source->length = desc->length > 0 ? desc->length : strlen(desc->text);
-        return source->length <= QN_MAX_SCENE_BYTES || fail_size(load);
+        return source->length <= QN_MAX_SCENE_BYTES || fail_size(load, asker);
     }
     FILE *file = fopen(desc->path, "rb");
     if (file == NULL) {
-        return fail_file(load);
+        return fail_file(load, asker, desc->path);
     }
-    bool read = read_stream(load, file, source);
+    bool read = read_stream(load, asker, file, source) || fail_file(load, asker, desc->path);
     (void)fclose(file);
     return read;
+}
+
+uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc) {
+    qn_load load;
+    qn_load_begin(&load, world, "");
+    qn_source source;
+    uint64_t hash = qn_source_open(&load, desc, QN_NOWHERE, &source) ? qn_content_hash(source.text, source.length) : 0;
+    qn_source_free(world, &source);
+    load.fault_count = 0;
+    load.out_of_memory = false;
+    qn_load_end(&load, NULL);
+    return hash;
 }
 
 bool qn_path_has_extension(const char *path, const char *extension) {

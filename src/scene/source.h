@@ -11,9 +11,18 @@ typedef struct qn_source {
     bool masked; // JSON's surrogate pairs were disguised, so scalars need qn_source_unmask
 } qn_source;
 
-// Reads the file, or borrows the text. Free the source even if that fails.
-bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_source *source);
+// Reads the file, or borrows the text. Free the source even if that fails. `asker` is the place
+// that names the file, if there is one.
+bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn_source *source);
 void qn_source_free(const qn_world *world, qn_source *source);
+
+// Bytes as a scene's record remembers them. It is never zero.
+static inline uint64_t qn_content_hash(const char *bytes, size_t length) {
+    return qn_component_id(bytes, length).id | 1;
+}
+
+// The same for a file or a text; zero, and no failure, if it cannot be read.
+uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc);
 
 // Whether the path ends, in any case, in an extension that is given in lower case with its dot.
 bool qn_path_has_extension(const char *path, const char *extension);

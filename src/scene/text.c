@@ -7,7 +7,7 @@
 
 static bool parse_text(qn_load *load, const char *text, qn_node *root) {
     qn_source source;
-    bool parsed = qn_source_open(load, &(qn_scene_desc){.text = text}, &source) &&
+    bool parsed = qn_source_open(load, &(qn_scene_desc){.text = text}, QN_NOWHERE, &source) &&
                   qn_document_parse(load, &source, root);
     qn_source_free(load->world, &source);
     return parsed;
@@ -52,9 +52,10 @@ const qn_type *qn_type_from_text(qn_world *world, const char *name, const char *
     qn_load load;
     qn_load_begin(&load, world, name);
     qn_keeper keeper = {0};
-    qn_catalog catalog = {.load = &load, .keeper = &keeper};
+    qn_type_register shared = {0};
+    qn_catalog catalog = {.load = &load, .keeper = &keeper, .shared = &shared};
     qn_node fields;
-    qn_catalog_entry entry = {.name = name, .fields = &fields};
+    qn_catalog_entry entry = {.name = name, .fields = &fields, .defines = true};
     const qn_type *type = NULL;
     if (parse_fields(&load, text, &fields) && qn_catalog_build(&catalog, &entry) &&
         !qn_load_failed(&load)) {
@@ -64,6 +65,7 @@ const qn_type *qn_type_from_text(qn_world *world, const char *name, const char *
         }
     }
     qn_catalog_free(&catalog);
+    qn_type_register_free(world, &shared);
     qn_keeper_free(world, &keeper);
     qn_load_end(&load, NULL);
     return type;

@@ -176,8 +176,8 @@ static bool build_field(type_builder *builder, const qn_catalog_entry *entry, si
     } else if (options[OPTION_DEFAULT] != NULL) {
         // A file leaves out values that equal its defaults, so those it states are its values.
         return read_default(catalog, options[OPTION_DEFAULT], field);
-    } else if (entry->registered != NULL) {
-        borrow_default(catalog, node->place, entry->registered->type, field);
+    } else if (!entry->defines) {
+        borrow_default(catalog, node->place, entry->actual, field);
     }
     return true;
 }
@@ -194,13 +194,13 @@ static const qn_type *build_struct(type_builder *builder, const qn_catalog_entry
         return NULL;
     }
     qn_type description = {.name = entry->name, .count = count, .fields = count ? fields : NULL};
-    return qn_keeper_type(load, builder->catalog->keeper, entry->place, &description);
+    return qn_keeper_type(load, builder->catalog->keeper, entry->spot.place, &description);
 }
 
 bool qn_catalog_build(qn_catalog *catalog, qn_catalog_entry *entry) {
     type_builder builder = {.catalog = catalog};
     entry->written = build_struct(&builder, entry);
-    if (entry->written != NULL && entry->registered == NULL) {
+    if (entry->written != NULL && entry->defines) {
         builder.actual = true;
         entry->actual = builder.differs ? build_struct(&builder, entry) : entry->written;
     }

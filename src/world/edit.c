@@ -277,17 +277,23 @@ qn_status qn_edit_close(qn_edit *edit, bool commit) {
     return applied == commit ? QN_OK : qn_fail_memory(&edit->core->root);
 }
 
-static qn_status end(qn_edit *edit, bool commit) {
+static qn_status end(qn_edit *edit, bool *commit) {
     qn_core *core = edit->core;
-    qn_status status = qn_edit_close(edit, commit);
+    qn_status status = qn_edit_close(edit, *commit);
+    *commit = *commit && status == QN_OK;
     qn_heap_free(&core->store.heap, edit);
     return qn_call_end(core, status);
 }
 
+qn_status qn_edit_commit_telling(qn_edit *edit, bool *applied) {
+    *applied = true;
+    return end(edit, applied);
+}
+
 qn_status qn_edit_commit(qn_edit *edit) {
-    return end(edit, true);
+    return end(edit, &(bool){true});
 }
 
 void qn_edit_cancel(qn_edit *edit) {
-    end(edit, false);
+    end(edit, &(bool){false});
 }

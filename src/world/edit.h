@@ -18,8 +18,10 @@ typedef struct qn_edit qn_edit;
 // Fails unless `world` makes changes at once; see qn_defer for the other case.
 QN_API qn_edit *qn_edit_begin(qn_world *world);
 
-// Both end the edit.
+// Each ends the edit. A commit that succeeded still returns the failure of what its observers
+// queued, so the second form also says whether it was applied.
 QN_API qn_status qn_edit_commit(qn_edit *edit);
+QN_API qn_status qn_edit_commit_telling(qn_edit *edit, bool *applied);
 QN_API void qn_edit_cancel(qn_edit *edit);
 
 // Registers a new component at once; a cancelled edit forgets it again, type and all.

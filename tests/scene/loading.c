@@ -82,3 +82,37 @@ void check_rejected(fixture *test, qn_scene_desc desc, qn_status status, const c
     free(before);
     free(after);
 }
+
+static void reload_with(fixture *test, qn_scene scene, qn_scene_desc desc) {
+    if (qn_scene_reload(test->world, scene, &desc) != QN_OK) {
+        fail_test("the reload was refused: %s\n%s", test->error.message, desc.text);
+    }
+}
+
+void reload(fixture *test, qn_scene scene, const char *text) {
+    reload_with(test, scene, (qn_scene_desc){.text = text});
+}
+
+void reset(fixture *test, qn_scene scene, const char *text) {
+    reload_with(test, scene, (qn_scene_desc){.text = text, .reset = true});
+}
+
+void assert_reload_rejected(fixture *test, qn_scene scene, const char *text, qn_status status, const char *part) {
+    char *before = dump_everything(test->world);
+    assert_refused(test, qn_scene_reload(test->world, scene, &(qn_scene_desc){.text = text}), status, part);
+    char *after = dump_everything(test->world);
+    assert_same_text(after, before);
+    free(before);
+    free(after);
+}
+
+const char *names_of(qn_walk walk, const qn_world *world) {
+    static char names[1024];
+    size_t used = 0;
+    names[0] = '\0';
+    while (qn_walk_next(&walk) && used < sizeof names) {
+        const qn_name *name = qn_get(world, walk.entity, Name);
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used > 0 ? " " : "", name != NULL ? name->value : "-");
+    }
+    return names;
+}

@@ -1,0 +1,98 @@
+#include "drop.h"
+
+#include "sorted.h"
+
+// By the record's entity, for those that are dropped.
+typedef struct doom {
+    qn_entity ancestor; // the nearest that survives
+    bool traced;
+} doom;
+
+static uint32_t old_index_of(qn_dropping *dropping, qn_entity entity) {
+    const qn_stage *stage = dropping->stage;
+    if (dropping->by_handle.count == 0) {
+        for (uint32_t i = 0; i < stage->old.keys.entries.count; i++) {
+            qn_sorted_add(stage->load, &dropping->by_handle, qn_keys_at(&stage->old.keys, i)->entity, 0, 0, i);
+        }
+        qn_sorted_sort(&dropping->by_handle);
+    }
+    return entity != 0 ? qn_sorted_find(&dropping->by_handle, entity, 0, 0) : QN_NO_INDEX;
+}
+
+uint32_t qn_index_of_survivor(qn_dropping *dropping, qn_entity entity) {
+    uint32_t old = old_index_of(dropping, entity);
+    return old != QN_NO_INDEX ? dropping->stage->matching.heir[old] : QN_NO_INDEX;
+}
+
+static uint32_t index_if_dropped(qn_dropping *dropping, qn_entity entity) {
+    uint32_t old = old_index_of(dropping, entity);
+    return old != QN_NO_INDEX && dropping->stage->matching.heir[old] == QN_NO_INDEX ? old : QN_NO_INDEX;
+}
+
+static void list_orphans(qn_dropping *dropping, qn_entity parent, qn_entity ancestor) {
+    qn_load *load = dropping->stage->load;
+    for (qn_walk child = qn_sources(load->world, parent, ChildOf); qn_walk_next(&child);) {
+        qn_orphan *orphan = index_if_dropped(dropping, child.entity) == QN_NO_INDEX ? QN_APPEND(load, &dropping->orphans, qn_orphan) : NULL;
+        if (orphan != NULL) {
+            *orphan = (qn_orphan){child.entity, ancestor};
+        }
+    }
+}
+
+// Adds a dropped entity to `order`, after the dropped ones that it hangs on.
+static void trace(qn_dropping *dropping, doom *dooms, uint32_t index, qn_list *order) {
+    const qn_stage *stage = dropping->stage;
+    size_t first = order->count;
+    qn_entity above = qn_keys_at(&stage->old.keys, index)->entity;
+    for (; index != QN_NO_INDEX && !dooms[index].traced; index = index_if_dropped(dropping, above)) {
+        uint32_t *listed = QN_APPEND(stage->load, order, uint32_t);
+        if (listed == NULL) {
+            return;
+        }
+        *listed = index;
+        dooms[index].traced = true;
+        above = qn_target(stage->load->world, above, ChildOf);
+    }
+    qn_entity ancestor = index != QN_NO_INDEX ? dooms[index].ancestor : above;
+    uint32_t *chain = order->items;
+    for (size_t low = first, high = order->count; low + 1 < high; low++) {
+        uint32_t swapped = chain[--high];
+        chain[high] = chain[low];
+        chain[low] = swapped;
+    }
+    for (size_t i = first; i < order->count; i++) {
+        dooms[chain[i]].ancestor = ancestor;
+        list_orphans(dropping, qn_keys_at(&stage->old.keys, chain[i])->entity, ancestor);
+    }
+}
+
+bool qn_drop_entities(qn_dropping *dropping) {
+    qn_stage *stage = dropping->stage;
+    qn_load *load = stage->load;
+    const qn_keys *old = &stage->old.keys;
+    doom *dooms = QN_SCRATCH(load, doom, old->entries.count);
+    if (dooms == NULL) {
+        return false;
+    }
+    memset(dooms, 0, old->entries.count * sizeof *dooms);
+    qn_list order = {0};
+    for (uint32_t i = 0; i < old->entries.count && !load->stopped; i++) {
+        if (stage->matching.heir[i] == QN_NO_INDEX && qn_alive(load->world, qn_keys_at(old, i)->entity)) {
+            trace(dropping, dooms, i, &order);
+        }
+    }
+    for (size_t i = order.count; i-- > 0 && !qn_load_failed(load);) {
+        const qn_key *key = qn_keys_at(old, ((const uint32_t *)order.items)[i]);
+        if (!qn_instance_end_hosted(load->world, stage->edit, key->entity) || qn_edit_despawn(stage->edit, key->entity) != QN_OK) {
+            qn_load_blame(load, QN_NOWHERE, NULL);
+        }
+        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_DESPAWN, .entity = key->entity, .key = qn_keys_text(old, key->key)}, QN_NO_INDEX);
+    }
+    qn_load_free(load->world, order.items);
+    return !qn_load_failed(load);
+}
+
+void qn_dropping_free(const qn_dropping *dropping) {
+    qn_load_free(dropping->stage->load->world, dropping->by_handle.items);
+    qn_load_free(dropping->stage->load->world, dropping->orphans.items);
+}

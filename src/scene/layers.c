@@ -1,0 +1,168 @@
+// Listing a scene's entities before any value is read, since a reference may lead forwards.
+#include "resolver.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount, uint64_t label);
+
+static qn_key *key_at(const qn_resolver *resolver, uint32_t index) {
+    return qn_keys_at(&resolver->description->keys, index);
+}
+
+static bool has_text(qn_resolver *resolver, const qn_node *node, const char *subject) {
+    return node != NULL && node->kind != QN_NODE_NULL &&
+           (node->kind == QN_NODE_SCALAR || qn_node_fail(resolver->load, node, subject, "text"));
+}
+
+static const char *scoped_id(qn_load *load, const qn_scope *scope, const qn_node *id) {
+    if (scope->mount == QN_NO_INDEX) {
+        return id->as.text;
+    }
+    size_t size = sizeof "0123456789abcdef:" + id->count;
+    char *text = QN_SCRATCH(load, char, size);
+    if (text != NULL) {
+        (void)snprintf(text, size, "%016" PRIx64 ":%s", scope->label, id->as.text);
+    }
+    return text;
+}
+
+static void keep_id(qn_resolver *resolver, const qn_layer *layer, const qn_node *id) {
+    qn_load *load = resolver->load;
+    const char *text = scoped_id(load, layer->scope, id);
+    void **owner = text != NULL ? qn_dictionary_put(load, &resolver->ids, text) : NULL;
+    if (owner == NULL) {
+        return;
+    }
+    if (*owner != NULL) {
+        const qn_node *first = *owner;
+        if (first->place.line > 0) {
+        qn_load_fail(load, id->place, QN_ERROR_CONFLICT, "repeated id '%.100s'; the entity on line %u has it too",
+                     id->as.text, (unsigned)first->place.line);
+        } else {
+        qn_load_fail(load, id->place, QN_ERROR_CONFLICT, "repeated id '%.100s'; '%.100s' has it too", id->as.text, first->as.text);
+        }
+    }
+    *owner = *owner != NULL ? *owner : (void *)layer->key;
+    key_at(resolver, layer->entity)->id = qn_keys_add_text(load, &resolver->description->keys, text);
+}
+
+static uint32_t add_entity(qn_resolver *resolver, const qn_node *key, uint32_t parent) {
+    qn_load *load = resolver->load;
+    qn_description *description = resolver->description;
+    uint32_t index = description->keys.entries.count;
+    uint32_t text = qn_keys_add_text(load, &description->keys, key->as.text);
+    qn_spot *spot = QN_APPEND(load, &description->spots, qn_spot);
+    qn_key *entry = QN_APPEND(load, &description->keys.entries, qn_key);
+    qn_family *family = QN_APPEND(load, &resolver->families, qn_family);
+    if (spot == NULL || entry == NULL || family == NULL) {
+        return QN_NO_INDEX;
+    }
+    *spot = (qn_spot){load->name, key->place};
+    *entry = (qn_key){.parent = parent, .key = text, .id = QN_NO_INDEX, .was = QN_NO_INDEX, .namesake = QN_NO_INDEX};
+    *family = (qn_family){QN_NO_INDEX, QN_NO_INDEX, QN_NO_INDEX, QN_NO_INDEX, false};
+    if (parent != QN_NO_INDEX) {
+        family->elder_sibling = qn_family_at(resolver, parent)->last_child;
+        qn_family_at(resolver, parent)->last_child = index;
+    }
+    return index;
+}
+
+static bool add_layer(qn_resolver *resolver, qn_layer layer) {
+    qn_layer *added = layer.entity != QN_NO_INDEX ? QN_APPEND(resolver->load, &resolver->layers, qn_layer) : NULL;
+    if (added == NULL) {
+        return false;
+    }
+    *added = layer;
+    qn_family *family = qn_family_at(resolver, layer.entity);
+    *(family->last_layer == QN_NO_INDEX ? &family->first_layer : &qn_layer_at(resolver, family->last_layer)->next) = resolver->layers.count - 1;
+    family->last_layer = resolver->layers.count - 1;
+
+    qn_node_expect_map(resolver->load, layer.body, layer.key->as.text);
+    const qn_node *id = qn_node_find(layer.body, "id");
+    const qn_node *was = qn_node_find(layer.body, "was");
+    if (has_text(resolver, id, "id")) {
+        keep_id(resolver, &layer, id);
+    }
+    if (has_text(resolver, was, "was")) {
+        key_at(resolver, layer.entity)->was = qn_keys_add_text(resolver->load, &resolver->description->keys, was->as.text);
+    }
+    return !resolver->load->stopped;
+}
+
+static uint64_t mix(uint64_t label, const char *text) {
+    return (label ^ qn_component_id(text, strlen(text)).id) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+}
+
+// What tells this use of a file from the others: its entity's id, or else the path to that.
+static uint64_t label_of(const qn_resolver *resolver, uint32_t mount, const qn_node *from) {
+    const qn_keys *keys = &resolver->description->keys;
+    uint64_t label = mix(0, from->as.text);
+    for (; mount != QN_NO_INDEX; mount = key_at(resolver, mount)->parent) {
+        const qn_key *key = key_at(resolver, mount);
+        if (key->id != QN_NO_INDEX) {
+            return mix(~label, qn_keys_text(keys, key->id));
+        }
+        label = mix(label, qn_keys_text(keys, key->key));
+    }
+    return label;
+}
+
+// By key, the children that nested files have given an entity so far.
+static void list_children(qn_resolver *resolver, uint32_t parent, qn_dictionary *children) {
+    uint32_t child = parent != QN_NO_INDEX ? qn_family_at(resolver, parent)->last_child : QN_NO_INDEX;
+    for (; child != QN_NO_INDEX; child = qn_family_at(resolver, child)->elder_sibling) {
+        const qn_layer *layer = qn_layer_at(resolver, qn_family_at(resolver, child)->first_layer);
+        uint32_t *index = QN_SCRATCH(resolver->load, uint32_t, 1);
+        void **slot = index != NULL ? qn_dictionary_put(resolver->load, children, layer->key->as.text) : NULL;
+        if (slot != NULL) {
+            *index = child;
+            *slot = index;
+        }
+    }
+}
+
+// The limits on depth and nesting bound the recursion.
+static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *map, uint32_t parent) {
+    qn_load *load = resolver->load;
+    qn_dictionary known = {0};
+    list_children(resolver, parent, &known);
+    for (size_t i = 0; i < qn_node_pairs(map) && !load->stopped; i++) {
+        qn_layer layer = {qn_node_key(map, i), qn_node_value(map, i), scope, 0, QN_NO_INDEX};
+        const uint32_t *overridden = qn_dictionary_get(&known, layer.key->as.text);
+        layer.entity = overridden != NULL ? *overridden : add_entity(resolver, layer.key, parent);
+        if (!add_layer(resolver, layer)) {
+            break;
+        }
+        const qn_node *from = scope->file->nested.count > 0 ? qn_node_find(layer.body, "from") : NULL;
+        qn_scene_file *file = from != NULL && from->kind == QN_NODE_SCALAR ? qn_dictionary_get(&scope->file->nested, from->as.text) : NULL;
+        if (file != NULL) {
+            gather_scope(resolver, file, layer.entity, label_of(resolver, layer.entity, from));
+            load->name = scope->file->name;
+        }
+        const qn_node *children = qn_node_find(layer.body, "children");
+        if (children != NULL && !load->stopped && qn_node_expect_map(load, children, "children")) {
+            gather_map(resolver, scope, children, layer.entity);
+        }
+    }
+    qn_dictionary_free(load->world, &known);
+}
+
+static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount, uint64_t label) {
+    qn_scope *scope = QN_SCRATCH(resolver->load, qn_scope, 1);
+    if (scope == NULL) {
+        return;
+    }
+    *scope = (qn_scope){.file = file, .mount = mount, .layers.first = resolver->layers.count, .label = label};
+    resolver->load->name = file->name;
+    gather_map(resolver, scope, file->entities, mount);
+    scope->layers.end = resolver->layers.count;
+    qn_scope **listed = QN_APPEND(resolver->load, &resolver->scopes, qn_scope *);
+    if (listed != NULL) {
+        *listed = scope;
+    }
+}
+
+void qn_layers_gather(qn_resolver *resolver, qn_scene_file *top) {
+    gather_scope(resolver, top, QN_NO_INDEX, 0);
+}
