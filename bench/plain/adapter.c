@@ -7,6 +7,7 @@ const bench_case *const plain_topics[] = {
     plain_entity_cases,
 #ifdef BENCH_SCENE
     plain_scene_cases,
+    plain_prefab_cases,
 #endif
 #ifdef BENCH_LUA
     plain_lua_cases,

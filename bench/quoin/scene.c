@@ -1,9 +1,9 @@
-// Loading a scene from YAML.
+// Loading and reloading a scene, and spawning a prefab.
 #include "adapter.h"
 
 #include "../harness/scene_text.h"
 
-#include <quoin/scene.h>
+#include <quoin/prefab.h>
 
 static uint64_t sum_nodes(qn_world *world) {
     uint64_t sum = 0;
@@ -33,7 +33,76 @@ static void scene_load(bench_sample *sample) {
     free(text);
 }
 
+// The edit is of the last node's last field, and the reload takes it back.
+static void scene_reload(bench_sample *sample) {
+    char *text = make_scene_yaml(sample->size.count);
+    char *digit = strrchr(text, '.') - 1;
+    while (sample_repeat(sample)) {
+        qn_world *world = make_world(1);
+        qn_scene scene;
+        *digit ^= 1;
+        qn_scene_load(world, &(qn_scene_desc){.text = text}, &scene);
+        *digit ^= 1;
+        sample_start(sample);
+        qn_scene_reload(world, scene, &(qn_scene_desc){.text = text});
+        sample_stop(sample, 1);
+        sample->checksum += sum_nodes(world);
+        qn_world_destroy(world);
+    }
+    free(text);
+}
+
+static void spawn_by_hand(qn_world *world, const qn_prefab *prefab) {
+    (void)prefab;
+    static const char *const names[] = {"n1", "n2", "n3", "n4"};
+    qn_entity root =
+        qn_spawn(world, QN(Name, {"n0"}), QN(Position, {1, 2, 3}), QN(Velocity, {4, 5, 6}));
+    for (size_t i = 0; i < 4; i++) {
+        qn_entity child =
+            qn_spawn(world, QN(Name, {names[i]}), QN(Position, {1, 2, 3}), QN(Velocity, {4, 5, 6}));
+        qn_link(world, child, ChildOf, root);
+    }
+}
+
+static void spawn_prefab(qn_world *world, const qn_prefab *prefab) {
+    qn_prefab_spawn(world, prefab);
+}
+
+static void time_spawning(bench_sample *sample, void (*spawn)(qn_world *, const qn_prefab *)) {
+    qn_world *world = make_world(1);
+    qn_prefab *prefab = qn_prefab_load(
+        world, &(qn_scene_desc){
+                   .text = "entities: {n0: {<<: &m {Position: [1, 2, 3], Velocity: [4, 5, 6]}, "
+                           "children: {n1: *m, n2: *m, n3: *m, n4: *m}}}"});
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t i = 0; i < sample->size.count; i++) {
+            spawn(world, prefab);
+        }
+        sample_stop(sample, sample->size.count);
+        sample->checksum += sum_nodes(world) + qn_world_get_stats(world).links;
+        qn_world_clear(world);
+    }
+    qn_prefab_destroy(prefab);
+    qn_world_destroy(world);
+}
+
+static void prefab(bench_sample *sample) {
+    time_spawning(sample, spawn_prefab);
+}
+
+static void prefab_by_hand(bench_sample *sample) {
+    time_spawning(sample, spawn_by_hand);
+}
+
 const bench_case quoin_scene_cases[] = {
     {"scene_load", scene_load, NULL},
+    {"scene_reload", scene_reload, NULL},
+    {"prefab", prefab, NULL},
+    {0},
+};
+
+const bench_case plain_prefab_cases[] = {
+    {"prefab", prefab_by_hand, NULL},
     {0},
 };

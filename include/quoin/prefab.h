@@ -25,14 +25,15 @@ QN_API void qn_prefab_destroy(qn_prefab *prefab);
 #define qn_prefab_spawn(world, ...) \
     QN_IF_ALONE_(QN_PREFAB_BARE_, QN_PREFAB_WITH_, __VA_ARGS__)(world, __VA_ARGS__)
 #define QN_PREFAB_BARE_(world, prefab) qn_prefab_spawn_values(world, prefab, NULL, 0)
-#define QN_PREFAB_WITH_(world, prefab, ...) \
-    qn_prefab_spawn_values(world, prefab, QN_ITEMS_(qn_value, __VA_ARGS__), QN_ITEM_COUNT_(qn_value, __VA_ARGS__))
+#define QN_PREFAB_WITH_(world, prefab, ...)                                 \
+    qn_prefab_spawn_values(world, prefab, QN_ITEMS_(qn_value, __VA_ARGS__), \
+                           QN_ITEM_COUNT_(qn_value, __VA_ARGS__))
 QN_API qn_entity qn_prefab_spawn_values(qn_world *world, const qn_prefab *prefab,
                                         const qn_value *values, size_t value_count);
 
 // The root's value, or null if it lacks the component, to start an overriding value from. Its
-// references to the prefab's entities mean something only to qn_prefab_spawn. It is for the stepping
-// thread, and lasts until the prefab is reloaded or the component registered again.
+// references to the prefab's entities mean something only to qn_prefab_spawn. It is for the
+// stepping thread, and lasts until the prefab is reloaded or the component registered again.
 #define qn_prefab_get(prefab, T) QN_READS_(T, qn_prefab_get_id(prefab, QN_SIZED_(T)))
 QN_API const void *qn_prefab_get_id(const qn_prefab *prefab, qn_component component, size_t size);
 

@@ -8,11 +8,11 @@
 
 QN_BEGIN_DECLARATIONS
 
-#define QN_MAX_SCENE_BYTES (1 << 28)   // in a file or a text, with the files that it nests
-#define QN_MAX_SCENE_NESTING 32 // files within files
+#define QN_MAX_SCENE_BYTES (1 << 28)    // in a file or a text, with the files that it nests
+#define QN_MAX_SCENE_NESTING 32         // files within files
 #define QN_MAX_SCENE_ENTITIES (1 << 22) // with those of nested files
-#define QN_MAX_SCENE_DEPTH 256         // maps and sequences within each other
-#define QN_MAX_SCENE_ALIASED (1 << 23) // values that aliases stand for; 16 bytes of text are one
+#define QN_MAX_SCENE_DEPTH 256          // maps and sequences within each other
+#define QN_MAX_SCENE_ALIASED (1 << 23)  // values that aliases stand for; 16 bytes of text are one
 #define QN_MAX_SCENE_VALUE_BYTES (1 << 30) // in all of a scene's component values
 #define QN_MAX_SCENE_TYPES 4096            // types and relations that one file describes
 #define QN_MAX_SCENE_PROBLEMS 100          // after so many, a load stops looking for more

@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "session.h"
+#include "watch.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -15,7 +16,8 @@ enum {
     OPTION_MEMORY,
     OPTION_INSTRUCTIONS,
     NUMBER_OPTIONS,
-    OPTION_SAVE = NUMBER_OPTIONS
+    OPTION_SAVE = NUMBER_OPTIONS,
+    OPTION_WATCH,
 };
 
 typedef struct number_rule {
@@ -95,19 +97,40 @@ static bool has_work(const qn_world *world) {
     return false;
 }
 
-static void step_on(session *work, const command_arguments *arguments, const double *numbers) {
+// A script's mistake would fail every step, so they wait for the edit that mends it.
+static void wait_for_edit(watching *watch) {
+    (void)fputs("quoin: paused until a file changes\n", stderr);
+    while (!interrupted && !watching_poll(watch, seconds_now())) {
+        wait_until(seconds_now() + 0.05, 1);
+    }
+    watch->work->failed = interrupted;
+}
+
+// `watch` may be null.
+static void step_on(session *work, watching *watch, const command_arguments *arguments,
+                    const double *numbers) {
     bool counted = arguments->given[OPTION_STEPS];
     bool paced = !counted || arguments->given[OPTION_HZ];
     uint64_t steps = (uint64_t)numbers[OPTION_STEPS];
     double period = 1 / numbers[OPTION_HZ];
     double due = seconds_now();
     catch_signals();
-    for (uint64_t step = 0; counted ? step < steps : has_work(work->world); step++) {
+    for (uint64_t step = 0; counted ? step < steps : watch != NULL || has_work(work->world);
+         step++) {
         if (paced) {
             due = wait_until(due, period) + period;
         }
-        if (interrupted || qn_step(work->world, (float)period) != QN_OK || work->failed) {
+        if (interrupted) {
             return;
+        }
+        if (watch != NULL) {
+            watching_poll(watch, seconds_now());
+        }
+        if (qn_step(work->world, (float)period) != QN_OK || work->failed) {
+            if (watch == NULL) {
+                return;
+            }
+            wait_for_edit(watch);
         }
     }
 }
@@ -127,18 +150,23 @@ static exit_status run(const command_arguments *arguments) {
     for (size_t i = 0; loaded && i < arguments->operand_count; i++) {
         loaded = session_load(&work, arguments->operands[i]) && !work.failed;
     }
+    watching watch = {0};
+    bool watches = arguments->given[OPTION_WATCH];
+    loaded = loaded && (!watches || watching_open(&watch, &work, arguments->operands,
+                                                  arguments->operand_count));
     if (loaded) {
-        step_on(&work, arguments, numbers);
+        step_on(&work, watches ? &watch : NULL, arguments, numbers);
         session_save(&work);
     }
+    watching_close(&watch);
     session_close(&work);
     return loaded && !work.failed ? STATUS_DONE : STATUS_FAILED;
 }
 
 const command run_command = {
     .name = "run",
-    .usage =
-        "FILE... [--steps N] [--hz N] [--threads N] [--save OUT] [--memory MIB] [--instructions N]",
+    .usage = "FILE... [--steps N] [--hz N] [--threads N] [--watch] [--save OUT] [--memory MIB] "
+             "[--instructions N]",
     .summary = "Load scenes and run Lua scripts, in order, and then step the world",
     .example = "quoin run level.yaml game.lua --steps 600",
     .options =
@@ -148,6 +176,7 @@ const command run_command = {
             [OPTION_THREADS] = {"--threads", "The world's threads; default: 1", "N"},
             [OPTION_MEMORY] = {"--memory", "Limit the scripts' memory", "MIB"},
             [OPTION_INSTRUCTIONS] = {"--instructions", "Limit one run of a script or system", "N"},
+            [OPTION_WATCH] = {"--watch", "Reload scenes and scripts when their files change", NULL},
             [OPTION_SAVE] = {"--save", "Save the world as a scene when the run ends", "OUT"},
         },
     .least_operands = 1,

@@ -22,7 +22,7 @@ static void print_error(const qn_error *error, void *context) {
     }
 }
 
-static void print_problem(const qn_scene_problem *problem, void *context) {
+void session_print_problem(const qn_scene_problem *problem, void *context) {
     session *work = context;
     work->problems_listed = true;
     print_lines("", problem->text);
@@ -67,7 +67,7 @@ bool session_load(session *work, const char *path) {
     }
     // Only the program that a scene was written for can bind its outside entities.
     qn_scene_desc desc = {
-        .path = path, .allow_unbound = true, .on_problem = print_problem, .context = work};
+        .path = path, .allow_unbound = true, .on_problem = session_print_problem, .context = work};
     qn_status status = work->save_path != NULL ? load_for_saving(work, &desc)
                                                : qn_scene_load(work->world, &desc, NULL);
     work->problems_listed = false;

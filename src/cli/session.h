@@ -4,6 +4,7 @@
 
 #include <quoin/lua.h>
 #include <quoin/quoin.h>
+#include <quoin/scene.h>
 
 // The world points at it, so it must not move while open.
 typedef struct session {
@@ -22,6 +23,9 @@ bool session_load(session *work, const char *path);
 
 // Saves the world if it has a `save_path` and nothing has failed. Returns whether nothing has.
 bool session_save(session *work);
+
+// For qn_scene_desc.on_problem, with the session as its context.
+void session_print_problem(const qn_scene_problem *problem, void *context);
 
 void session_close(session *work);
 

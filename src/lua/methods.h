@@ -9,11 +9,13 @@ extern const qn_lua_method qn_lua_component_methods[];
 extern const qn_lua_method qn_lua_entity_methods[];
 extern const qn_lua_method qn_lua_log_methods[];
 extern const qn_lua_method qn_lua_observer_methods[];
+extern const qn_lua_method qn_lua_prefab_methods[];
 extern const qn_lua_method qn_lua_query_methods[];
 extern const qn_lua_method qn_lua_relation_methods[];
 extern const qn_lua_method qn_lua_save_methods[];
 extern const qn_lua_method qn_lua_scene_methods[];
 extern const qn_lua_method qn_lua_system_methods[];
+extern const qn_lua_method qn_lua_watcher_methods[];
 
 extern const qn_lua_class qn_lua_query_class;
 

@@ -113,7 +113,8 @@ const qn_lua_class qn_lua_world_class = {
                                               qn_lua_entity_methods, qn_lua_log_methods,
                                               qn_lua_observer_methods, qn_lua_query_methods,
                                               qn_lua_relation_methods, qn_lua_save_methods,
-                                              qn_lua_scene_methods, qn_lua_system_methods, NULL},
+                                              qn_lua_scene_methods, qn_lua_prefab_methods,
+                                              qn_lua_watcher_methods, qn_lua_system_methods, NULL},
 };
 
 static int all(lua_State *L) {

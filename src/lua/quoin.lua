@@ -116,6 +116,7 @@
 ---@field under? quoin.Entity The parent of the scene's top-level entities
 ---@field bind? table<string, quoin.Entity|false> What each "@name" stands for
 ---@field allow_unbound? boolean
+---@field root? string The folder that nested files must stay under
 
 ---@class quoin.LoadTextOptions: quoin.LoadOptions
 ---@field name? string What messages call the text
@@ -129,6 +130,30 @@
 ---@field deny_resources? string[]
 ---@field json? boolean
 ---@field on_warning? fun(message: string) Hears of each thing that the scene cannot keep
+
+---@class quoin.ReloadOptions
+---@field reset? boolean Also take back what the game did to the scene
+---@field bind? table<string, quoin.Entity|false> Bindings to add or replace
+---@field allow_unbound? boolean
+---@field root? string
+
+---@class quoin.ReloadFileOptions: quoin.ReloadOptions
+---@field path? string Another file, from now on
+
+---@class quoin.ReloadTextOptions: quoin.ReloadOptions
+---@field name? string
+
+---@class quoin.SceneChange
+---@field kind "migrate"|"spawn"|"despawn"|"add"|"set"|"remove"|"link"|"unlink"|"reorder"
+---@field entity? quoin.Entity Nil for a type and for a resource
+---@field key? string
+---@field component? string
+---@field target? quoin.Entity
+
+---@class quoin.SceneInfo
+---@field path? string
+---@field host? quoin.Entity
+---@field entity_count integer
 
 ---@class quoin
 ---@field version string
@@ -469,6 +494,25 @@ function World:save(path, options) end
 ---@return string
 function World:save_text(options) end
 
+---@return quoin.Scene[]
+function World:scenes() end
+
+---Reads a scene with one top-level entity, to be spawned often.
+---@param path string
+---@param options? quoin.LoadOptions
+---@return quoin.Prefab
+function World:prefab(path, options) end
+
+---@param text string
+---@param options? quoin.LoadTextOptions
+---@return quoin.Prefab
+function World:prefab_text(text, options) end
+
+---Watches the files of all the world's scenes.
+---@param options? {interval: number?, reset: boolean?}
+---@return quoin.Watcher
+function World:watcher(options) end
+
 ---@class quoin.Query
 local Query = {}
 
@@ -547,5 +591,50 @@ local Scene = {}
 ---@param path string Keys from the top, or a key that only one entity has
 ---@return quoin.Entity?
 function Scene:find(path) end
+
+---Applies what the files have changed, and leaves what the game did.
+---@param options? quoin.ReloadFileOptions
+---@return quoin.SceneChange[] changes Nil if the reload was queued
+function Scene:reload(options) end
+
+---@param text string
+---@param options? quoin.ReloadTextOptions
+---@return quoin.SceneChange[] changes Nil if the reload was queued
+function Scene:reload_text(text, options) end
+
+---Despawns exactly the scene's entities.
+function Scene:unload() end
+
+---@return quoin.SceneInfo
+function Scene:info() end
+
+---@class quoin.Prefab
+local Prefab = {}
+
+---@param components? table<string, quoin.Value> Fields that override the root's
+---@return quoin.Entity root
+function Prefab:spawn(components) end
+
+---@param options? quoin.ReloadFileOptions
+function Prefab:reload(options) end
+
+---@param text string
+---@param options? quoin.ReloadTextOptions
+function Prefab:reload_text(text, options) end
+
+function Prefab:close() end
+
+---@class quoin.Watcher
+local Watcher = {}
+
+---Also watches a file that is no scene of the world.
+---@param path string
+function Watcher:add(path) end
+
+---@param now number Seconds on any steady clock
+---@return string[] paths Of the scenes that were reloaded, and of the added files that changed
+function Watcher:poll(now) end
+
+function Watcher:close() end
 
 return quoin

@@ -1,7 +1,7 @@
 // Scenes. A scene's object holds only the handle, so the scene outlives it.
-#include "methods.h"
+#include "scene.h"
 
-#include <quoin/scene.h>
+#include <string.h>
 
 enum {
     SCENE_HANDLE = 2 // the user value that holds a scene object's qn_scene
@@ -27,48 +27,176 @@ static void read_bindings(qn_lua_call *call, qn_scene_desc *desc) {
     desc->bindings = bindings;
 }
 
-static void read_options(qn_lua_call *call, int options, qn_scene_desc *desc) {
-    desc->allow_unbound = qn_lua_flag_option(call, options, "allow_unbound");
-    desc->under = qn_lua_option(call->L, options, "under") ? qn_lua_entity(call, -1) : 0;
-    if (qn_lua_option(call->L, options, "bind")) {
-        read_bindings(call, desc);
+qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_origin origin, bool reloads) {
+    const char *keys[] = {"bind",
+                          "allow_unbound",
+                          "root",
+                          reloads ? "reset" : "under",
+                          origin == QN_LUA_FROM_TEXT   ? "name"
+                          : origin == QN_LUA_AS_BEFORE ? "path"
+                                                       : NULL,
+                          NULL};
+    const int options = origin == QN_LUA_AS_BEFORE ? 2 : 3;
+    qn_scene_desc desc = {0};
+    if (origin == QN_LUA_FROM_FILE) {
+        desc.path = qn_lua_text(call, 2, "a path");
+    } else if (origin == QN_LUA_FROM_TEXT) {
+        if (lua_type(call->L, 2) != LUA_TSTRING) {
+            qn_lua_refuse(call, 2, "a scene as text");
+        }
+        desc.text = lua_tolstring(call->L, 2, &desc.length);
     }
+    qn_lua_options(call, options, keys);
+    desc.path = keys[4] != NULL ? qn_lua_text_option(call, options, keys[4]) : desc.path;
+    desc.root = qn_lua_text_option(call, options, "root");
+    desc.allow_unbound = qn_lua_flag_option(call, options, "allow_unbound");
+    desc.reset = qn_lua_flag_option(call, options, "reset");
+    desc.under = qn_lua_option(call->L, options, "under") ? qn_lua_entity(call, -1) : 0;
+    if (qn_lua_option(call->L, options, "bind")) {
+        read_bindings(call, &desc);
+    }
+    return desc;
+}
+
+static void free_news(qn_world *world, void *memory) {
+    const qn_lua_news *news = memory;
+    for (size_t i = 0; i < news->count; i++) {
+        qn_memory_resize(world, (char *)news->items[i].key, 0);
+    }
+    qn_memory_resize(world, news->items, 0);
+}
+
+qn_lua_news *qn_lua_borrow_news(qn_lua_call *call) {
+    qn_lua_news *news = qn_lua_borrow(call, 1, sizeof *news, free_news);
+    news->world = call->world;
+    return news;
+}
+
+// A failure here is reported, and so becomes the call's error.
+void qn_lua_note_news(const qn_scene_change *change, void *context) {
+    qn_lua_news *news = context;
+    if (news->count == news->capacity) {
+        qn_scene_change *items =
+            qn_memory_resize(news->world, news->items, (2 * news->count + 8) * sizeof *items);
+        if (items == NULL) {
+            return;
+        }
+        news->items = items;
+        news->capacity = 2 * news->count + 8;
+    }
+    char *key =
+        change->key != NULL ? qn_memory_resize(news->world, NULL, strlen(change->key) + 1) : NULL;
+    news->items[news->count] = *change;
+    news->items[news->count++].key =
+        key != NULL ? memcpy(key, change->key, strlen(change->key) + 1) : NULL;
+}
+
+static void put_entity(lua_State *L, const char *key, qn_entity entity) {
+    qn_lua_push_entity(L, entity);
+    lua_setfield(L, -2, key);
+}
+
+static qn_scene *push_scene(qn_lua_call *call) {
+    qn_lua_object *object = qn_lua_new_object(call, &scene_class, true);
+    qn_scene *scene = lua_newuserdatauv(call->L, sizeof *scene, 0);
+    lua_setiuservalue(call->L, -2, SCENE_HANDLE);
+    *scene = (qn_scene){0};
+    object->handle = scene;
+    return scene;
 }
 
 // Gives the scene, or nil if the load was queued.
-static int load(qn_lua_call *call, const qn_scene_desc *desc) {
-    lua_State *L = call->L;
-    qn_lua_object *object = qn_lua_new_object(call, &scene_class, true);
-    qn_scene *scene = lua_newuserdatauv(L, sizeof *scene, 0);
-    lua_setiuservalue(L, -2, SCENE_HANDLE);
-    object->handle = scene;
-    qn_scene_load(call->world, desc, scene);
+static int load(qn_lua_call *call, qn_lua_origin origin) {
+    qn_scene_desc desc = qn_lua_scene_desc(call, origin, false);
+    qn_scene *scene = push_scene(call);
+    qn_scene_load(call->world, &desc, scene);
     if (scene->record == 0) {
-        lua_pushnil(L);
+        lua_pushnil(call->L);
     }
     return 1;
 }
 
 static int load_file(lua_State *L, qn_lua_call *call) {
     (void)L;
-    static const char *const keys[] = {"under", "bind", "allow_unbound", NULL};
-    qn_scene_desc desc = {.path = qn_lua_text(call, 2, "a path")};
-    qn_lua_options(call, 3, keys);
-    read_options(call, 3, &desc);
-    return load(call, &desc);
+    return load(call, QN_LUA_FROM_FILE);
 }
 
 static int load_text(lua_State *L, qn_lua_call *call) {
-    static const char *const keys[] = {"under", "bind", "allow_unbound", "name", NULL};
-    if (lua_type(L, 2) != LUA_TSTRING) {
-        qn_lua_refuse(call, 2, "a scene as text");
+    (void)L;
+    return load(call, QN_LUA_FROM_TEXT);
+}
+
+static int list_scenes(lua_State *L, qn_lua_call *call) {
+    size_t count = qn_scenes(call->world, NULL, 0);
+    qn_scene *scenes = qn_lua_borrow(call, count, sizeof *scenes, NULL);
+    qn_scenes(call->world, scenes, count);
+    lua_newtable(L);
+    for (size_t i = 0; i < count; i++) {
+        *push_scene(call) = scenes[i];
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
-    qn_scene_desc desc = {0};
-    desc.text = lua_tolstring(L, 2, &desc.length);
-    qn_lua_options(call, 3, keys);
-    desc.path = qn_lua_text_option(call, 3, "name");
-    read_options(call, 3, &desc);
-    return load(call, &desc);
+    return 1;
+}
+
+// Gives what was applied, or nil if the reload was queued.
+static int reload(qn_lua_call *call, qn_lua_origin origin) {
+    static const char *const kinds[] = {
+        [QN_SCENE_MIGRATE] = "migrate", [QN_SCENE_SPAWN] = "spawn",
+        [QN_SCENE_DESPAWN] = "despawn", [QN_SCENE_ADD] = "add",
+        [QN_SCENE_SET] = "set",         [QN_SCENE_REMOVE] = "remove",
+        [QN_SCENE_LINK] = "link",       [QN_SCENE_UNLINK] = "unlink",
+        [QN_SCENE_REORDER] = "reorder",
+    };
+    lua_State *L = call->L;
+    qn_lua_need_turn(call);
+    qn_scene_desc desc = qn_lua_scene_desc(call, origin, true);
+    qn_lua_news *news = qn_lua_borrow_news(call);
+    bool queued = qn_is_deferred(call->world);
+    desc.on_change = queued ? NULL : qn_lua_note_news;
+    desc.context = news;
+    qn_scene_reload(call->world, *(const qn_scene *)call->handle, &desc);
+    if (queued) {
+        return 0;
+    }
+    lua_newtable(L);
+    for (size_t i = 0; i < news->count; i++) {
+        const qn_scene_change *change = &news->items[i];
+        lua_newtable(L);
+        qn_lua_put_text(L, "kind", kinds[change->kind]);
+        qn_lua_put_text(L, "key", change->key);
+        qn_lua_put_text(L, "component", change->component.name);
+        put_entity(L, "entity", change->entity);
+        put_entity(L, "target", change->target);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int reload_file(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    return reload(call, QN_LUA_AS_BEFORE);
+}
+
+static int reload_text(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    return reload(call, QN_LUA_FROM_TEXT);
+}
+
+static int unload(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_scene_unload(call->world, *(const qn_scene *)call->handle);
+    return 0;
+}
+
+static int describe(lua_State *L, qn_lua_call *call) {
+    qn_scene_info info = {0};
+    qn_lua_hold(call);
+    qn_scene_get_info(call->world, *(const qn_scene *)call->handle, &info);
+    lua_newtable(L);
+    qn_lua_put_text(L, "path", info.path);
+    qn_lua_put_count(L, "entity_count", info.entity_count);
+    put_entity(L, "host", info.host);
+    return 1;
 }
 
 static int find(lua_State *L, qn_lua_call *call) {
@@ -77,7 +205,10 @@ static int find(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
-static const qn_lua_method methods[] = {{"find", find}, {NULL, NULL}};
+static const qn_lua_method methods[] = {
+    {"find", find},     {"reload", reload_file}, {"reload_text", reload_text},
+    {"unload", unload}, {"info", describe},      {NULL, NULL},
+};
 
 static const qn_lua_class scene_class = {
     .name = "quoin.Scene",
@@ -88,5 +219,6 @@ static const qn_lua_class scene_class = {
 const qn_lua_method qn_lua_scene_methods[] = {
     {"load", load_file},
     {"load_text", load_text},
+    {"scenes", list_scenes},
     {NULL, NULL},
 };

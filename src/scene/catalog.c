@@ -6,7 +6,8 @@
 static const qn_node no_fields = {.as.text = "", .kind = QN_NODE_NULL};
 
 const qn_component_info *qn_find_registered(const qn_world *world, const char *name) {
-    const qn_component_info *info = qn_component_get_info(world, qn_component_id(name, strlen(name)));
+    const qn_component_info *info =
+        qn_component_get_info(world, qn_component_id(name, strlen(name)));
     if (info != NULL && strcmp(info->name, name) == 0) {
         return info;
     }
@@ -18,7 +19,8 @@ const qn_component_info *qn_find_registered(const qn_world *world, const char *n
     return info;
 }
 
-bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema, const qn_type *type) {
+bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
+                          const qn_type *type) {
     size_t length = qn_type_encode(type, NULL, 0);
     char *bytes = length <= record->data.count - schema ? QN_SCRATCH(load, char, length) : NULL;
     return bytes != NULL && qn_type_encode(type, bytes, length) == length &&
@@ -44,8 +46,10 @@ static bool may_define_anew(const qn_catalog *catalog, const qn_component_info *
 static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
     qn_load *load = catalog->load;
     const qn_component_info *registered = entry->registered;
-    void **slot = qn_dictionary_put(load, &catalog->shared->by_name, registered != NULL ? registered->name : entry->name);
-    qn_catalog_entry **listed = slot != NULL ? QN_APPEND(load, &catalog->shared->entries, qn_catalog_entry *) : NULL;
+    void **slot = qn_dictionary_put(load, &catalog->shared->by_name,
+                                    registered != NULL ? registered->name : entry->name);
+    qn_catalog_entry **listed =
+        slot != NULL ? QN_APPEND(load, &catalog->shared->entries, qn_catalog_entry *) : NULL;
     if (listed == NULL) {
         return false;
     }
@@ -68,13 +72,19 @@ static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
 static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name, bool declared) {
     qn_load *load = catalog->load;
     const qn_component_info *registered = qn_find_registered(load->world, name->as.text);
-    const qn_catalog_entry *first = qn_dictionary_get(&catalog->shared->by_name, registered != NULL ? registered->name : name->as.text);
-    qn_catalog_entry *entry = declared || registered != NULL || first != NULL ? QN_SCRATCH(load, qn_catalog_entry, 1) : NULL;
+    const qn_catalog_entry *first = qn_dictionary_get(
+        &catalog->shared->by_name, registered != NULL ? registered->name : name->as.text);
+    qn_catalog_entry *entry = declared || registered != NULL || first != NULL
+                                  ? QN_SCRATCH(load, qn_catalog_entry, 1)
+                                  : NULL;
     void **slot = entry != NULL ? qn_dictionary_put(load, &catalog->by_name, name->as.text) : NULL;
     if (slot == NULL) {
         return NULL;
     }
-    *entry = first != NULL ? *first : (qn_catalog_entry){.registered = registered, .component = qn_component_id(name->as.text, name->count)};
+    *entry = first != NULL
+                 ? *first
+                 : (qn_catalog_entry){.registered = registered,
+                                      .component = qn_component_id(name->as.text, name->count)};
     entry->name = name->as.text;
     entry->spot = (qn_spot){load->name, name->place};
     entry->defines = false;
@@ -84,7 +94,8 @@ static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name, boo
     entry->written = entry->actual;
     entry->state = entry->actual != NULL || entry->defines ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
     if (qn_instance_reserves(entry->component)) {
-        qn_load_fail(load, name->place, QN_ERROR_INVALID, "%s is for the library's own use", entry->name);
+        qn_load_fail(load, name->place, QN_ERROR_INVALID, "%s is for the library's own use",
+                     entry->name);
         entry->state = QN_CATALOG_BROKEN;
     }
     *slot = entry;
@@ -142,9 +153,12 @@ static void read_relation(qn_load *load, const qn_node *node, qn_catalog_entry *
                             "a relation cannot have a field 'to', which names a link's target");
     }
     if (entry->defines && entry->registered != NULL &&
-        (is.many != entry->is.many || is.owned != entry->is.owned || is.acyclic != entry->is.acyclic)) {
-        read = read && qn_load_fail(load, entry->spot.place, QN_ERROR_CONFLICT,
-                            "'many', 'owned' and 'acyclic' of %s cannot change in a running world", entry->name);
+        (is.many != entry->is.many || is.owned != entry->is.owned ||
+         is.acyclic != entry->is.acyclic)) {
+        read = read &&
+               qn_load_fail(load, entry->spot.place, QN_ERROR_CONFLICT,
+                            "'many', 'owned' and 'acyclic' of %s cannot change in a running world",
+                            entry->name);
     }
     entry->is = entry->defines && entry->registered == NULL ? is : entry->is;
     entry->state = read ? entry->state : QN_CATALOG_BROKEN;
@@ -164,7 +178,9 @@ static bool make_ready(qn_catalog *catalog, qn_catalog_entry *entry, qn_place us
         catalog->depth++;
         entry->state = qn_catalog_build(catalog, entry) ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
         catalog->depth--;
-        qn_catalog_entry **built = entry->defines ? QN_APPEND(catalog->load, &catalog->shared->built, qn_catalog_entry *) : NULL;
+        qn_catalog_entry **built =
+            entry->defines ? QN_APPEND(catalog->load, &catalog->shared->built, qn_catalog_entry *)
+                           : NULL;
         if (built != NULL) {
             *built = entry;
         }
@@ -231,6 +247,7 @@ const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name
 }
 
 const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const char *name) {
-    qn_node node = {.as.text = name, .count = (uint32_t)strlen(name), .kind = QN_NODE_SCALAR, .optional = true};
+    qn_node node = {
+        .as.text = name, .count = (uint32_t)strlen(name), .kind = QN_NODE_SCALAR, .optional = true};
     return qn_catalog_find(catalog, &node, NULL, NULL);
 }

@@ -63,7 +63,8 @@ const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const ch
 const qn_component_info *qn_find_registered(const qn_world *world, const char *name);
 
 // Whether a type is encoded as the record has it at `schema`.
-bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema, const qn_type *type);
+bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
+                          const qn_type *type);
 
 // Builds `written` from the entry's fields, and `actual` too if the entry defines it.
 bool qn_catalog_build(qn_catalog *catalog, qn_catalog_entry *entry);

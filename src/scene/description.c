@@ -42,7 +42,8 @@ static void read_link(qn_resolver *resolver, uint32_t source, const qn_catalog_e
     }
     qn_described_link link = {.source = source, .spot = {load->name, to->place}};
     link.target = to->kind == QN_NODE_NULL ? QN_NO_INDEX : qn_resolve_target(resolver, to);
-    if (!qn_resolve_value(resolver, relation, node, true, &link.value) || link.target == QN_NO_INDEX) {
+    if (!qn_resolve_value(resolver, relation, node, true, &link.value) ||
+        link.target == QN_NO_INDEX) {
         return;
     }
     if (relation->component.id == QN_ID(ChildOf).id) {
@@ -82,7 +83,8 @@ static qn_described_value *find_value(const qn_resolver *resolver, uint32_t firs
 }
 
 static void add_value(qn_resolver *resolver, qn_described_value value) {
-    qn_described_value *added = QN_APPEND(resolver->load, &resolver->description->values, qn_described_value);
+    qn_described_value *added =
+        QN_APPEND(resolver->load, &resolver->description->values, qn_described_value);
     if (added != NULL) {
         *added = value;
     }
@@ -92,7 +94,9 @@ static void read_component(qn_resolver *resolver, uint32_t first, const qn_catal
                            const qn_node *node) {
     qn_described_value *earlier = find_value(resolver, first, entry->index);
     qn_described_value value;
-    if (qn_resolve_value(resolver, entry, node, earlier == NULL, earlier != NULL ? earlier : &value) && earlier == NULL) {
+    if (qn_resolve_value(resolver, entry, node, earlier == NULL,
+                         earlier != NULL ? earlier : &value) &&
+        earlier == NULL) {
         add_value(resolver, value);
     }
 }
@@ -111,9 +115,12 @@ static void read_layer(qn_resolver *resolver, const qn_layer *layer, uint32_t fi
     for (size_t i = 0; i < qn_node_pairs(layer->body) && !resolver->load->stopped; i++) {
         const qn_node *key = qn_node_key(layer->body, i);
         const qn_node *node = qn_node_value(layer->body, i);
-        const qn_catalog_entry *entry = is_entity_word(key->as.text) ? NULL : qn_catalog_find(catalog, key, "component", entity_words);
+        const qn_catalog_entry *entry =
+            is_entity_word(key->as.text) ? NULL
+                                         : qn_catalog_find(catalog, key, "component", entity_words);
         bool is_name = entry != NULL && entry->component.id == QN_ID(Name).id;
-        if (entry == NULL || ((is_name || entry->is.relation) && is_given_from(resolver, layer->next, key->as.text))) {
+        if (entry == NULL || ((is_name || entry->is.relation) &&
+                              is_given_from(resolver, layer->next, key->as.text))) {
             continue;
         }
         if (entry->is.relation) {
@@ -129,9 +136,11 @@ static void add_required(qn_resolver *resolver, qn_catalog *catalog, uint32_t fi
     const qn_list *values = &resolver->description->values;
     for (uint32_t i = first, end = values->count; i < end; i++) {
         uint32_t type = ((const qn_described_value *)values->items)[i].type;
-        const qn_component_info *info = ((qn_catalog_entry **)resolver->types.entries.items)[type]->registered;
+        const qn_component_info *info =
+            ((qn_catalog_entry **)resolver->types.entries.items)[type]->registered;
         for (size_t j = 0; info != NULL && j < info->required_count; j++) {
-            const char *name = qn_component_get_info(resolver->load->world, info->required[j])->name;
+            const char *name =
+                qn_component_get_info(resolver->load->world, info->required[j])->name;
             const qn_catalog_entry *entry = qn_catalog_find_registered(catalog, name);
             if (entry != NULL && find_value(resolver, first, entry->index) == NULL) {
                 add_value(resolver, (qn_described_value){NULL, entry->index, QN_NO_INDEX, true});
@@ -140,13 +149,16 @@ static void add_required(qn_resolver *resolver, qn_catalog *catalog, uint32_t fi
     }
 }
 
-static void read_entity(qn_resolver *resolver, qn_catalog *top, uint32_t index, uint32_t name_type) {
+static void read_entity(qn_resolver *resolver, qn_catalog *top, uint32_t index,
+                        uint32_t name_type) {
     qn_description *description = resolver->description;
     qn_key *key = qn_keys_at(&description->keys, index);
     key->first_value = description->values.count;
     uint32_t layer = qn_family_at(resolver, index)->first_layer;
-    qn_name *name = is_given_from(resolver, layer, "Name") ? NULL
-            : qn_region_take(resolver->load, &description->keeper.memory, sizeof *name, _Alignof(qn_name));
+    qn_name *name = is_given_from(resolver, layer, "Name")
+                        ? NULL
+                        : qn_region_take(resolver->load, &description->keeper.memory, sizeof *name,
+                                         _Alignof(qn_name));
     if (name != NULL) {
         name->value = qn_keys_text(&description->keys, key->key);
         add_value(resolver, (qn_described_value){name, name_type, QN_NO_INDEX, false});
@@ -167,7 +179,8 @@ static void read_resources(qn_resolver *resolver, qn_scope *scope) {
             qn_load_fail(resolver->load, key->place, QN_ERROR_INVALID,
                          "%s is a relation, and cannot be a resource", entry->name);
         } else if (entry != NULL) {
-            read_component(resolver, resolver->description->first_resource, entry, qn_node_value(map, i));
+            read_component(resolver, resolver->description->first_resource, entry,
+                           qn_node_value(map, i));
         }
     }
 }
@@ -176,12 +189,15 @@ static void add_parents(qn_resolver *resolver, uint32_t child_of) {
     qn_description *description = resolver->description;
     qn_list written = description->links;
     description->links = (qn_list){0};
-    qn_load_grow(resolver->load, &description->links, (written.count + description->spots.count) / 2 + 1, sizeof(qn_described_link));
+    qn_load_grow(resolver->load, &description->links,
+                 (written.count + description->spots.count) / 2 + 1, sizeof(qn_described_link));
     for (uint32_t i = 0; i < description->spots.count; i++) {
         uint32_t parent = qn_keys_at(&description->keys, i)->parent;
         if (!qn_family_at(resolver, i)->has_own_parent) {
             add_link(resolver, &description->links,
-                     (qn_described_link){i, parent != QN_NO_INDEX ? parent : QN_TARGET_HOST, {NULL, child_of, QN_NO_INDEX, false},
+                     (qn_described_link){i,
+                                         parent != QN_NO_INDEX ? parent : QN_TARGET_HOST,
+                                         {NULL, child_of, QN_NO_INDEX, false},
                                          ((const qn_spot *)description->spots.items)[i]});
         }
     }
@@ -197,17 +213,26 @@ static void list_types(qn_resolver *resolver) {
     qn_catalog_entry *const *entries = resolver->types.entries.items;
     for (size_t i = 0; i < resolver->types.entries.count; i++) {
         const qn_catalog_entry *entry = entries[i];
-        qn_described_type *added = QN_APPEND(resolver->load, &description->types, qn_described_type);
+        qn_described_type *added =
+            QN_APPEND(resolver->load, &description->types, qn_described_type);
         bool ready = entry->state == QN_CATALOG_READY;
-        bool defined = ready && entry->fields != NULL && (entry->defines || qn_type_same_layout(entry->written, entry->actual));
+        bool defined = ready && entry->fields != NULL &&
+                       (entry->defines || qn_type_same_layout(entry->written, entry->actual));
         if (added != NULL) {
-            *added = (qn_described_type){entry->actual, entry->component, entry->is, entry->spot, ready && entry->registered == NULL, defined};
+            *added = (qn_described_type){entry->actual,
+                                         entry->component,
+                                         entry->is,
+                                         entry->spot,
+                                         ready && entry->registered == NULL,
+                                         defined};
             added->component.name = NULL;
         }
     }
     qn_catalog_entry *const *built = resolver->types.built.items;
     for (size_t i = 0; i < resolver->types.built.count; i++) {
-        uint32_t *added = built[i]->registered != NULL && built[i]->state == QN_CATALOG_READY ? QN_APPEND(resolver->load, &description->redefined, uint32_t) : NULL;
+        uint32_t *added = built[i]->registered != NULL && built[i]->state == QN_CATALOG_READY
+                              ? QN_APPEND(resolver->load, &description->redefined, uint32_t)
+                              : NULL;
         if (added != NULL) {
             *added = built[i]->index;
         }
@@ -220,7 +245,8 @@ static void read_all(qn_resolver *resolver, qn_scene_file *top) {
     qn_layers_gather(resolver, top);
     const qn_catalog_entry *name = qn_catalog_find_registered(&top->catalog, "Name");
     const qn_catalog_entry *child_of = qn_catalog_find_registered(&top->catalog, "ChildOf");
-    if (name == NULL || child_of == NULL || load->stopped || !qn_keys_index(load, &description->keys)) {
+    if (name == NULL || child_of == NULL || load->stopped ||
+        !qn_keys_index(load, &description->keys)) {
         return;
     }
     for (uint32_t i = 0; i < description->spots.count && !load->stopped; i++) {
@@ -255,7 +281,8 @@ static void free_resolver(const qn_world *world, qn_resolver *resolver) {
 
 bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
                          qn_description *description) {
-    qn_resolver resolver = {.load = load, .description = description, .desc = desc, .types.previous = previous};
+    qn_resolver resolver = {
+        .load = load, .description = description, .desc = desc, .types.previous = previous};
     qn_scene_file *top = qn_files_read(&resolver);
     if (top != NULL && !load->stopped) {
         read_all(&resolver, top);

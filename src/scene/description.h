@@ -36,12 +36,12 @@ typedef struct qn_described_binding {
 
 typedef struct qn_description {
     qn_keeper keeper;
-    qn_keys keys;   // the entities, parents before their children
-    qn_list spots;  // qn_spot, one an entity
-    qn_list files;  // qn_kept_file, also those that could not be read, whose hash is zero
-    qn_list types;  // qn_described_type
+    qn_keys keys;      // the entities, parents before their children
+    qn_list spots;     // qn_spot, one an entity
+    qn_list files;     // qn_kept_file, also those that could not be read, whose hash is zero
+    qn_list types;     // qn_described_type
     qn_list redefined; // uint32_t: the types to migrate to, each after those within it
-    qn_list values; // qn_described_value, entity by entity, and then the resources
+    qn_list values;    // qn_described_value, entity by entity, and then the resources
     uint32_t first_resource;
     qn_list links;    // qn_described_link: the ChildOf links that nesting implies, then the written
     qn_list bindings; // qn_described_binding
@@ -54,11 +54,13 @@ bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_reco
                          qn_description *description);
 void qn_description_free(const qn_world *world, qn_description *description);
 
-static inline const qn_described_type *qn_type_at(const qn_description *description, uint32_t index) {
+static inline const qn_described_type *qn_type_at(const qn_description *description,
+                                                  uint32_t index) {
     return (const qn_described_type *)description->types.items + index;
 }
 
-static inline qn_described_link *qn_described_link_at(const qn_description *description, size_t index) {
+static inline qn_described_link *qn_described_link_at(const qn_description *description,
+                                                      size_t index) {
     return (qn_described_link *)description->links.items + index;
 }
 
@@ -70,7 +72,8 @@ typedef struct qn_range {
 // Which values are an entity's, in a description or a record.
 static inline qn_range qn_values_of(const qn_keys *keys, uint32_t first_resource, uint32_t index) {
     return (qn_range){qn_keys_at(keys, index)->first_value,
-                      index + 1 < keys->entries.count ? qn_keys_at(keys, index + 1)->first_value : first_resource};
+                      index + 1 < keys->entries.count ? qn_keys_at(keys, index + 1)->first_value
+                                                      : first_resource};
 }
 
 #endif

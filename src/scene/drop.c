@@ -12,7 +12,8 @@ static uint32_t old_index_of(qn_dropping *dropping, qn_entity entity) {
     const qn_stage *stage = dropping->stage;
     if (dropping->by_handle.count == 0) {
         for (uint32_t i = 0; i < stage->old.keys.entries.count; i++) {
-            qn_sorted_add(stage->load, &dropping->by_handle, qn_keys_at(&stage->old.keys, i)->entity, 0, 0, i);
+            qn_sorted_add(stage->load, &dropping->by_handle,
+                          qn_keys_at(&stage->old.keys, i)->entity, 0, 0, i);
         }
         qn_sorted_sort(&dropping->by_handle);
     }
@@ -26,13 +27,16 @@ uint32_t qn_index_of_survivor(qn_dropping *dropping, qn_entity entity) {
 
 static uint32_t index_if_dropped(qn_dropping *dropping, qn_entity entity) {
     uint32_t old = old_index_of(dropping, entity);
-    return old != QN_NO_INDEX && dropping->stage->matching.heir[old] == QN_NO_INDEX ? old : QN_NO_INDEX;
+    return old != QN_NO_INDEX && dropping->stage->matching.heir[old] == QN_NO_INDEX ? old
+                                                                                    : QN_NO_INDEX;
 }
 
 static void list_orphans(qn_dropping *dropping, qn_entity parent, qn_entity ancestor) {
     qn_load *load = dropping->stage->load;
     for (qn_walk child = qn_sources(load->world, parent, ChildOf); qn_walk_next(&child);) {
-        qn_orphan *orphan = index_if_dropped(dropping, child.entity) == QN_NO_INDEX ? QN_APPEND(load, &dropping->orphans, qn_orphan) : NULL;
+        qn_orphan *orphan = index_if_dropped(dropping, child.entity) == QN_NO_INDEX
+                                ? QN_APPEND(load, &dropping->orphans, qn_orphan)
+                                : NULL;
         if (orphan != NULL) {
             *orphan = (qn_orphan){child.entity, ancestor};
         }
@@ -44,7 +48,8 @@ static void trace(qn_dropping *dropping, doom *dooms, uint32_t index, qn_list *o
     const qn_stage *stage = dropping->stage;
     size_t first = order->count;
     qn_entity above = qn_keys_at(&stage->old.keys, index)->entity;
-    for (; index != QN_NO_INDEX && !dooms[index].traced; index = index_if_dropped(dropping, above)) {
+    for (; index != QN_NO_INDEX && !dooms[index].traced;
+         index = index_if_dropped(dropping, above)) {
         uint32_t *listed = QN_APPEND(stage->load, order, uint32_t);
         if (listed == NULL) {
             return;
@@ -77,16 +82,22 @@ bool qn_drop_entities(qn_dropping *dropping) {
     memset(dooms, 0, old->entries.count * sizeof *dooms);
     qn_list order = {0};
     for (uint32_t i = 0; i < old->entries.count && !load->stopped; i++) {
-        if (stage->matching.heir[i] == QN_NO_INDEX && qn_alive(load->world, qn_keys_at(old, i)->entity)) {
+        if (stage->matching.heir[i] == QN_NO_INDEX &&
+            qn_alive(load->world, qn_keys_at(old, i)->entity)) {
             trace(dropping, dooms, i, &order);
         }
     }
     for (size_t i = order.count; i-- > 0 && !qn_load_failed(load);) {
         const qn_key *key = qn_keys_at(old, ((const uint32_t *)order.items)[i]);
-        if (!qn_instance_end_hosted(load->world, stage->edit, key->entity) || qn_edit_despawn(stage->edit, key->entity) != QN_OK) {
+        if (!qn_instance_end_hosted(load->world, stage->edit, key->entity) ||
+            qn_edit_despawn(stage->edit, key->entity) != QN_OK) {
             qn_load_blame(load, QN_NOWHERE, NULL);
         }
-        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_DESPAWN, .entity = key->entity, .key = qn_keys_text(old, key->key)}, QN_NO_INDEX);
+        qn_stage_note(stage,
+                      (qn_scene_change){.kind = QN_SCENE_DESPAWN,
+                                        .entity = key->entity,
+                                        .key = qn_keys_text(old, key->key)},
+                      QN_NO_INDEX);
     }
     qn_load_free(load->world, order.items);
     return !qn_load_failed(load);

@@ -41,7 +41,8 @@ static bool find_root(qn_resolver *resolver) {
         return true;
     }
     const char *path = desc->path != NULL ? desc->path : "";
-    const char *root = desc->root != NULL ? desc->root : qn_path_beside(load, &load->scratch, path, ".");
+    const char *root =
+        desc->root != NULL ? desc->root : qn_path_beside(load, &load->scratch, path, ".");
     const char *top = root != NULL ? qn_path_absolute(load, path) : NULL;
     void **slot = top != NULL ? qn_dictionary_put(load, &resolver->by_path, top) : NULL;
     if (slot != NULL) {
@@ -51,28 +52,35 @@ static bool find_root(qn_resolver *resolver) {
     return resolver->root != NULL;
 }
 
-static qn_scene_file *find_nested(qn_resolver *resolver, const qn_scene_file *outer, const qn_node *from, size_t level) {
+static qn_scene_file *find_nested(qn_resolver *resolver, const qn_scene_file *outer,
+                                  const qn_node *from, size_t level) {
     qn_load *load = resolver->load;
-    const char *name = qn_path_beside(load, &resolver->description->keeper.memory, outer->name, from->as.text);
-    const char *absolute = name != NULL && find_root(resolver) ? qn_path_absolute(load, name) : NULL;
+    const char *name =
+        qn_path_beside(load, &resolver->description->keeper.memory, outer->name, from->as.text);
+    const char *absolute =
+        name != NULL && find_root(resolver) ? qn_path_absolute(load, name) : NULL;
     if (absolute == NULL) {
         return NULL;
     }
     if (!qn_path_is_under(absolute, resolver->root)) {
-        qn_load_fail(load, from->place, QN_ERROR_INVALID, "'%.100s' lies outside the scene root, %.200s", from->as.text, resolver->root);
+        qn_load_fail(load, from->place, QN_ERROR_INVALID,
+                     "'%.100s' lies outside the scene root, %.200s", from->as.text, resolver->root);
         return NULL;
     }
     qn_scene_file *file = qn_dictionary_get(&resolver->by_path, absolute);
     if (file != NULL && file->open) {
-        qn_load_fail(load, from->place, QN_ERROR_CYCLE, "'%.100s' would be nested in itself", from->as.text);
+        qn_load_fail(load, from->place, QN_ERROR_CYCLE, "'%.100s' would be nested in itself",
+                     from->as.text);
         return NULL;
     }
     if (level + 1 + (file != NULL ? file->depth : 0) > QN_MAX_SCENE_NESTING) {
-        qn_load_fail(load, from->place, QN_ERROR_LIMIT, "files may be nested at most %d deep", QN_MAX_SCENE_NESTING);
+        qn_load_fail(load, from->place, QN_ERROR_LIMIT, "files may be nested at most %d deep",
+                     QN_MAX_SCENE_NESTING);
         return NULL;
     }
     if (file == NULL) {
-        file = read_file(resolver, name, absolute, &(qn_scene_desc){.path = name}, (qn_spot){outer->name, from->place}, level + 1);
+        file = read_file(resolver, name, absolute, &(qn_scene_desc){.path = name},
+                         (qn_spot){outer->name, from->place}, level + 1);
         load->name = outer->name;
     }
     return file != NULL && file->usable ? file : NULL;
@@ -85,7 +93,8 @@ static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *fro
     }
     qn_scene_file *file = qn_dictionary_get(&outer->nested, from->as.text);
     file = file != NULL ? file : find_nested(resolver, outer, from, level);
-    void **slot = file != NULL ? qn_dictionary_put(resolver->load, &outer->nested, from->as.text) : NULL;
+    void **slot =
+        file != NULL ? qn_dictionary_put(resolver->load, &outer->nested, from->as.text) : NULL;
     if (slot != NULL) {
         *slot = file;
         outer->weight += file->weight;
@@ -103,7 +112,8 @@ static void weigh(qn_resolver *resolver, qn_scene_file *file, const qn_node *map
         }
         if (++file->weight > QN_MAX_SCENE_ENTITIES) {
             qn_load_fail(resolver->load, qn_node_key(map, i)->place, QN_ERROR_LIMIT,
-                         "a scene may have at most %d entities, with those of nested files", QN_MAX_SCENE_ENTITIES);
+                         "a scene may have at most %d entities, with those of nested files",
+                         QN_MAX_SCENE_ENTITIES);
         }
         weigh(resolver, file, qn_node_find(body, "children"), level);
     }
@@ -129,7 +139,8 @@ static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_n
     return true;
 }
 
-static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_scene_desc *origin, qn_spot asker, qn_node *root) {
+static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_scene_desc *origin,
+                  qn_spot asker, qn_node *root) {
     qn_load *load = resolver->load;
     qn_kept_file *kept = QN_APPEND(load, &resolver->description->files, qn_kept_file);
     if (kept == NULL) {
@@ -140,7 +151,9 @@ static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_sce
     bool parsed = qn_source_open(load, origin, qn_load_turn_to(load, asker), &source);
     resolver->bytes += source.length;
     if (parsed && resolver->bytes > QN_MAX_SCENE_BYTES) {
-        parsed = qn_load_fail(load, asker.place, QN_ERROR_LIMIT, "a scene's files may be at most %d MiB together", QN_MAX_SCENE_BYTES >> 20);
+        parsed = qn_load_fail(load, asker.place, QN_ERROR_LIMIT,
+                              "a scene's files may be at most %d MiB together",
+                              QN_MAX_SCENE_BYTES >> 20);
     }
     load->name = file->name;
     if (parsed) {
@@ -156,8 +169,11 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
                                 const qn_scene_desc *origin, qn_spot asker, size_t level) {
     qn_load *load = resolver->load;
     qn_scene_file *file = QN_SCRATCH(load, qn_scene_file, 1);
-    void **slot = file != NULL && absolute != NULL ? qn_dictionary_put(load, &resolver->by_path, absolute) : NULL;
-    qn_scene_file **listed = load->stopped ? NULL : QN_APPEND(load, &resolver->files, qn_scene_file *);
+    void **slot = file != NULL && absolute != NULL
+                      ? qn_dictionary_put(load, &resolver->by_path, absolute)
+                      : NULL;
+    qn_scene_file **listed =
+        load->stopped ? NULL : QN_APPEND(load, &resolver->files, qn_scene_file *);
     if (file == NULL || listed == NULL) {
         return NULL;
     }
@@ -165,10 +181,14 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
     if (slot != NULL) {
         *slot = file;
     }
-    *file = (qn_scene_file){.name = name, .open = true,
-                            .catalog = {.load = load, .keeper = &resolver->description->keeper, .shared = &resolver->types}};
+    *file = (qn_scene_file){.name = name,
+                            .open = true,
+                            .catalog = {.load = load,
+                                        .keeper = &resolver->description->keeper,
+                                        .shared = &resolver->types}};
     qn_node root;
-    file->usable = parse(resolver, file, origin, asker, &root) && read_sections(resolver, file, &root);
+    file->usable =
+        parse(resolver, file, origin, asker, &root) && read_sections(resolver, file, &root);
     weigh(resolver, file, file->entities, level);
     file->open = false;
     return file;
@@ -176,6 +196,7 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
 
 qn_scene_file *qn_files_read(qn_resolver *resolver) {
     const char *name = resolver->load->top_name;
-    qn_scene_file *top = read_file(resolver, name, NULL, resolver->desc, (qn_spot){name, QN_NOWHERE}, 0);
+    qn_scene_file *top =
+        read_file(resolver, name, NULL, resolver->desc, (qn_spot){name, QN_NOWHERE}, 0);
     return top != NULL && top->usable ? top : NULL;
 }

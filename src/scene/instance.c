@@ -11,10 +11,11 @@ QN_REFLECT(qn_kept_binding, (qn_string, name), (qn_entity, entity));
 QN_REFLECT(qn_kept_type, (qn_string, name), (uint32_t, schema), (bool, defined));
 QN_REFLECT(qn_kept_value, (uint32_t, type), (uint32_t, data));
 QN_REFLECT(qn_kept_link, (uint32_t, source), (uint32_t, target), (qn_kept_value, value));
-QN_REFLECT(QuoinScene, (qn_string, path), (qn_string, root), (bool, from_file), (bool, allow_unbound), (qn_keys, keys),
-           (qn_kept_file, files, QN_LIST), (qn_kept_binding, bindings, QN_LIST),
-           (qn_kept_type, types, QN_LIST), (qn_kept_value, values, QN_LIST),
-           (uint32_t, first_resource), (qn_kept_link, links, QN_LIST), (uint8_t, data, QN_LIST));
+QN_REFLECT(QuoinScene, (qn_string, path), (qn_string, root), (bool, from_file),
+           (bool, allow_unbound), (qn_keys, keys), (qn_kept_file, files, QN_LIST),
+           (qn_kept_binding, bindings, QN_LIST), (qn_kept_type, types, QN_LIST),
+           (qn_kept_value, values, QN_LIST), (uint32_t, first_resource),
+           (qn_kept_link, links, QN_LIST), (uint8_t, data, QN_LIST));
 QN_TAG(QuoinSceneOf);
 
 bool qn_instance_reserves(qn_component component) {
@@ -39,7 +40,8 @@ const qn_record *qn_instance_record(const qn_world *world, qn_scene scene) {
 }
 
 qn_entity qn_instance_host(const qn_world *world, qn_scene scene) {
-    return is_registered(world, QN_ID(QuoinSceneOf)) ? qn_target(world, scene.record, QuoinSceneOf) : 0;
+    return is_registered(world, QN_ID(QuoinSceneOf)) ? qn_target(world, scene.record, QuoinSceneOf)
+                                                     : 0;
 }
 
 static bool is_index(uint32_t index, size_t count) {
@@ -100,7 +102,8 @@ static bool set_record(qn_edit *edit, qn_entity entity, const qn_record *record)
     return qn_edit_entity(edit, entity, &value, 1, NULL, 0) == QN_OK;
 }
 
-qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record, qn_entity host) {
+qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record,
+                            qn_entity host) {
     qn_component_desc component = {.type = QN_TYPE(QuoinScene), .is.hides = true};
     if (!is_registered(world, QN_ID(QuoinScene)) && qn_edit_register(edit, &component) == NULL) {
         return 0;
@@ -109,10 +112,12 @@ qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *rec
     if (entity == 0 || !set_record(edit, entity, record)) {
         return 0;
     }
-    qn_component_desc relation = {.type = QN_TYPE(QuoinSceneOf), .is = {.relation = true, .owned = true}};
-    bool linked = host == 0 ||
-                  ((is_registered(world, QN_ID(QuoinSceneOf)) || qn_edit_register(edit, &relation) != NULL) &&
-                   qn_edit_link(edit, entity, QN(QuoinSceneOf), host) == QN_OK);
+    qn_component_desc relation = {.type = QN_TYPE(QuoinSceneOf),
+                                  .is = {.relation = true, .owned = true}};
+    bool linked =
+        host == 0 ||
+        ((is_registered(world, QN_ID(QuoinSceneOf)) || qn_edit_register(edit, &relation) != NULL) &&
+         qn_edit_link(edit, entity, QN(QuoinSceneOf), host) == QN_OK);
     return linked ? entity : 0;
 }
 
@@ -142,7 +147,8 @@ qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char *path)
         qn_fail(world, QN_ERROR_INVALID, "qn_scene_find needs a path");
         return 0;
     }
-    uint32_t index = record->keys.entries.count > 0 ? qn_keys_find(&record->keys, path) : QN_NO_INDEX;
+    uint32_t index =
+        record->keys.entries.count > 0 ? qn_keys_find(&record->keys, path) : QN_NO_INDEX;
     qn_entity entity = index != QN_NO_INDEX ? qn_keys_at(&record->keys, index)->entity : 0;
     return qn_alive(world, entity) ? entity : 0;
 }
@@ -150,19 +156,24 @@ qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char *path)
 bool qn_scene_get_info(const qn_world *world, qn_scene scene, qn_scene_info *info) {
     const qn_record *record = qn_instance_record(world, scene);
     if (record != NULL) {
-        *info = (qn_scene_info){record->from_file ? record->path : NULL, qn_instance_host(world, scene), record->keys.entries.count};
+        *info = (qn_scene_info){record->from_file ? record->path : NULL,
+                                qn_instance_host(world, scene), record->keys.entries.count};
     }
     return record != NULL;
 }
 
 size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
-    qn_query *records = is_registered(world, QN_ID(QuoinScene))
-            ? qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"}) : NULL;
+    qn_query *records =
+        is_registered(world, QN_ID(QuoinScene))
+            ? qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"})
+            : NULL;
     size_t count = 0;
     for (qn_iter it = qn_query_iter(records); records != NULL && qn_next(&it);) {
         for (size_t i = 0; i < it.count; i++, count++) {
             size_t place = count;
-            for (; count < capacity && place > 0 && qn_entity_slot(scenes[place - 1].record) > qn_entity_slot(it.entities[i]); place--) {
+            for (; count < capacity && place > 0 &&
+                   qn_entity_slot(scenes[place - 1].record) > qn_entity_slot(it.entities[i]);
+                 place--) {
                 scenes[place] = scenes[place - 1];
             }
             if (count < capacity) {

@@ -64,7 +64,8 @@ bool qn_record_is_sound(const qn_record *record);
 const qn_type *qn_record_type(void);
 
 // These three add to an edit, and give null or false if a call into the core failed.
-qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record, qn_entity host);
+qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record,
+                            qn_entity host);
 bool qn_instance_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record);
 // For the scenes under a host that the edit despawns.
 bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host);

@@ -11,7 +11,8 @@ const qn_type *qn_keeper_type(qn_load *load, qn_keeper *keeper, qn_place place,
     return qn_keeper_adopt_type(load, keeper, place, qn_type_create(load->world, description));
 }
 
-const qn_type *qn_keeper_adopt_type(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type) {
+const qn_type *qn_keeper_adopt_type(qn_load *load, qn_keeper *keeper, qn_place place,
+                                    const qn_type *type) {
     if (type == NULL) {
         qn_load_blame(load, place, NULL);
         return NULL;

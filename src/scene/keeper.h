@@ -15,7 +15,8 @@ typedef struct qn_keeper {
 const qn_type *qn_keeper_type(qn_load *load, qn_keeper *keeper, qn_place place,
                               const qn_type *description);
 // Takes over what qn_type_create or qn_type_decode has just returned.
-const qn_type *qn_keeper_adopt_type(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type);
+const qn_type *qn_keeper_adopt_type(qn_load *load, qn_keeper *keeper, qn_place place,
+                                    const qn_type *type);
 void *qn_keeper_default(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type);
 
 // The value as another type. Null if it does not convert: the caller may blame the core for that.

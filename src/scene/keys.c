@@ -162,6 +162,7 @@ qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *refer
 
 uint32_t qn_keys_find(const qn_keys *keys, const char *reference) {
     qn_key_match match = qn_keys_follow(keys, QN_NO_INDEX, reference);
-    bool unique = match.bare != QN_NO_INDEX && qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX;
+    bool unique =
+        match.bare != QN_NO_INDEX && qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX;
     return unique ? match.bare : match.index;
 }

@@ -11,7 +11,7 @@ typedef struct qn_key {
     uint32_t key;
     uint32_t id;
     uint32_t was;
-    uint32_t namesake; // another with the same key, or QN_NO_INDEX
+    uint32_t namesake;    // another with the same key, or QN_NO_INDEX
     uint32_t first_value; // its values end where the next entity's begin
     bool unborn;          // it was never spawned, as its parent was dead
 } qn_key;

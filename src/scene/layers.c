@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount, uint64_t label);
+static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount,
+                         uint64_t label);
 
 static qn_key *key_at(const qn_resolver *resolver, uint32_t index) {
     return qn_keys_at(&resolver->description->keys, index);
@@ -37,14 +38,17 @@ static void keep_id(qn_resolver *resolver, const qn_layer *layer, const qn_node 
     if (*owner != NULL) {
         const qn_node *first = *owner;
         if (first->place.line > 0) {
-        qn_load_fail(load, id->place, QN_ERROR_CONFLICT, "repeated id '%.100s'; the entity on line %u has it too",
-                     id->as.text, (unsigned)first->place.line);
+            qn_load_fail(load, id->place, QN_ERROR_CONFLICT,
+                         "repeated id '%.100s'; the entity on line %u has it too", id->as.text,
+                         (unsigned)first->place.line);
         } else {
-        qn_load_fail(load, id->place, QN_ERROR_CONFLICT, "repeated id '%.100s'; '%.100s' has it too", id->as.text, first->as.text);
+            qn_load_fail(load, id->place, QN_ERROR_CONFLICT,
+                         "repeated id '%.100s'; '%.100s' has it too", id->as.text, first->as.text);
         }
     }
     *owner = *owner != NULL ? *owner : (void *)layer->key;
-    key_at(resolver, layer->entity)->id = qn_keys_add_text(load, &resolver->description->keys, text);
+    key_at(resolver, layer->entity)->id =
+        qn_keys_add_text(load, &resolver->description->keys, text);
 }
 
 static uint32_t add_entity(qn_resolver *resolver, const qn_node *key, uint32_t parent) {
@@ -59,7 +63,11 @@ static uint32_t add_entity(qn_resolver *resolver, const qn_node *key, uint32_t p
         return QN_NO_INDEX;
     }
     *spot = (qn_spot){load->name, key->place};
-    *entry = (qn_key){.parent = parent, .key = text, .id = QN_NO_INDEX, .was = QN_NO_INDEX, .namesake = QN_NO_INDEX};
+    *entry = (qn_key){.parent = parent,
+                      .key = text,
+                      .id = QN_NO_INDEX,
+                      .was = QN_NO_INDEX,
+                      .namesake = QN_NO_INDEX};
     *family = (qn_family){QN_NO_INDEX, QN_NO_INDEX, QN_NO_INDEX, QN_NO_INDEX, false};
     if (parent != QN_NO_INDEX) {
         family->elder_sibling = qn_family_at(resolver, parent)->last_child;
@@ -69,13 +77,16 @@ static uint32_t add_entity(qn_resolver *resolver, const qn_node *key, uint32_t p
 }
 
 static bool add_layer(qn_resolver *resolver, qn_layer layer) {
-    qn_layer *added = layer.entity != QN_NO_INDEX ? QN_APPEND(resolver->load, &resolver->layers, qn_layer) : NULL;
+    qn_layer *added =
+        layer.entity != QN_NO_INDEX ? QN_APPEND(resolver->load, &resolver->layers, qn_layer) : NULL;
     if (added == NULL) {
         return false;
     }
     *added = layer;
     qn_family *family = qn_family_at(resolver, layer.entity);
-    *(family->last_layer == QN_NO_INDEX ? &family->first_layer : &qn_layer_at(resolver, family->last_layer)->next) = resolver->layers.count - 1;
+    *(family->last_layer == QN_NO_INDEX ? &family->first_layer
+                                        : &qn_layer_at(resolver, family->last_layer)->next) =
+        resolver->layers.count - 1;
     family->last_layer = resolver->layers.count - 1;
 
     qn_node_expect_map(resolver->load, layer.body, layer.key->as.text);
@@ -85,7 +96,8 @@ static bool add_layer(qn_resolver *resolver, qn_layer layer) {
         keep_id(resolver, &layer, id);
     }
     if (has_text(resolver, was, "was")) {
-        key_at(resolver, layer.entity)->was = qn_keys_add_text(resolver->load, &resolver->description->keys, was->as.text);
+        key_at(resolver, layer.entity)->was =
+            qn_keys_add_text(resolver->load, &resolver->description->keys, was->as.text);
     }
     return !resolver->load->stopped;
 }
@@ -110,11 +122,13 @@ static uint64_t label_of(const qn_resolver *resolver, uint32_t mount, const qn_n
 
 // By key, the children that nested files have given an entity so far.
 static void list_children(qn_resolver *resolver, uint32_t parent, qn_dictionary *children) {
-    uint32_t child = parent != QN_NO_INDEX ? qn_family_at(resolver, parent)->last_child : QN_NO_INDEX;
+    uint32_t child =
+        parent != QN_NO_INDEX ? qn_family_at(resolver, parent)->last_child : QN_NO_INDEX;
     for (; child != QN_NO_INDEX; child = qn_family_at(resolver, child)->elder_sibling) {
         const qn_layer *layer = qn_layer_at(resolver, qn_family_at(resolver, child)->first_layer);
         uint32_t *index = QN_SCRATCH(resolver->load, uint32_t, 1);
-        void **slot = index != NULL ? qn_dictionary_put(resolver->load, children, layer->key->as.text) : NULL;
+        void **slot =
+            index != NULL ? qn_dictionary_put(resolver->load, children, layer->key->as.text) : NULL;
         if (slot != NULL) {
             *index = child;
             *slot = index;
@@ -123,7 +137,8 @@ static void list_children(qn_resolver *resolver, uint32_t parent, qn_dictionary 
 }
 
 // The limits on depth and nesting bound the recursion.
-static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *map, uint32_t parent) {
+static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *map,
+                       uint32_t parent) {
     qn_load *load = resolver->load;
     qn_dictionary known = {0};
     list_children(resolver, parent, &known);
@@ -134,8 +149,11 @@ static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *ma
         if (!add_layer(resolver, layer)) {
             break;
         }
-        const qn_node *from = scope->file->nested.count > 0 ? qn_node_find(layer.body, "from") : NULL;
-        qn_scene_file *file = from != NULL && from->kind == QN_NODE_SCALAR ? qn_dictionary_get(&scope->file->nested, from->as.text) : NULL;
+        const qn_node *from =
+            scope->file->nested.count > 0 ? qn_node_find(layer.body, "from") : NULL;
+        qn_scene_file *file = from != NULL && from->kind == QN_NODE_SCALAR
+                                  ? qn_dictionary_get(&scope->file->nested, from->as.text)
+                                  : NULL;
         if (file != NULL) {
             gather_scope(resolver, file, layer.entity, label_of(resolver, layer.entity, from));
             load->name = scope->file->name;
@@ -148,12 +166,14 @@ static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *ma
     qn_dictionary_free(load->world, &known);
 }
 
-static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount, uint64_t label) {
+static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount,
+                         uint64_t label) {
     qn_scope *scope = QN_SCRATCH(resolver->load, qn_scope, 1);
     if (scope == NULL) {
         return;
     }
-    *scope = (qn_scope){.file = file, .mount = mount, .layers.first = resolver->layers.count, .label = label};
+    *scope = (qn_scope){
+        .file = file, .mount = mount, .layers.first = resolver->layers.count, .label = label};
     resolver->load->name = file->name;
     gather_map(resolver, scope, file->entities, mount);
     scope->layers.end = resolver->layers.count;

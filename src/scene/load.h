@@ -40,7 +40,7 @@ typedef struct qn_load_fault {
 
 typedef struct qn_load {
     qn_world *world;
-    const char *name;     // of the file that places are in at the moment
+    const char *name; // of the file that places are in at the moment
     const char *top_name;
     qn_error_handler on_error; // the world's, which is silenced until the load ends
     bool silenced;

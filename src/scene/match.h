@@ -11,6 +11,7 @@ typedef struct qn_matching {
 } qn_matching;
 
 // By id; then by a newly written `was`; then by path; then by a key that is unique among the rest.
-bool qn_keys_match(qn_load *load, const qn_keys *old, const qn_keys *new_keys, qn_matching *matching);
+bool qn_keys_match(qn_load *load, const qn_keys *old, const qn_keys *new_keys,
+                   qn_matching *matching);
 
 #endif

@@ -44,7 +44,8 @@ static void tidy(char *path) {
     *to = '\0';
 }
 
-static char *join(qn_load *load, qn_region *region, const char *folder, size_t length, const char *path) {
+static char *join(qn_load *load, qn_region *region, const char *folder, size_t length,
+                  const char *path) {
     length = anchor_length(path) > 0 ? 0 : length;
     size_t size = strlen(path) + 1;
     char *joined = qn_region_take(load, region, length + 1 + size, 1);
@@ -71,7 +72,8 @@ char *qn_path_beside(qn_load *load, qn_region *region, const char *file, const c
 char *qn_path_absolute(qn_load *load, const char *path) {
     char folder[4096] = "";
     if (anchor_length(path) == 0 && getcwd(folder, sizeof folder) == NULL) {
-        qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot find the working folder: %s", strerror(errno));
+        qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot find the working folder: %s",
+                     strerror(errno));
         return NULL;
     }
     return join(load, &load->scratch, folder, strlen(folder), path);
@@ -79,5 +81,6 @@ char *qn_path_absolute(qn_load *load, const char *path) {
 
 bool qn_path_is_under(const char *path, const char *folder) {
     size_t length = strlen(folder);
-    return strncmp(path, folder, length) == 0 && (path[length] == '/' || length == anchor_length(folder));
+    return strncmp(path, folder, length) == 0 &&
+           (path[length] == '/' || length == anchor_length(folder));
 }

@@ -22,31 +22,39 @@ static uint32_t find_root(const qn_stage *stage) {
     const uint32_t count = description->keys.entries.count;
     uint32_t root = QN_NO_INDEX;
     for (uint32_t i = 0; i < count; i++) {
-        if (qn_link_target(stage, qn_described_link_at(description, stage->parent_links[i])) < count) {
+        if (qn_link_target(stage, qn_described_link_at(description, stage->parent_links[i])) <
+            count) {
             continue;
         }
         if (root != QN_NO_INDEX) {
-            qn_load_fail(load, qn_load_turn_to(load, ((const qn_spot *)description->spots.items)[i]), QN_ERROR_INVALID,
-                         "a prefab has one top-level entity, and '%.100s' is a second", qn_keys_text(&description->keys, qn_keys_at(&description->keys, i)->key));
+            qn_load_fail(
+                load, qn_load_turn_to(load, ((const qn_spot *)description->spots.items)[i]),
+                QN_ERROR_INVALID, "a prefab has one top-level entity, and '%.100s' is a second",
+                qn_keys_text(&description->keys, qn_keys_at(&description->keys, i)->key));
             return QN_NO_INDEX;
         }
         root = i;
     }
     if (root == QN_NO_INDEX) {
-        qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID, "a prefab has one top-level entity, and this has none");
+        qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
+                     "a prefab has one top-level entity, and this has none");
     }
     return root;
 }
 
 // Links can be checked only by making them, in an edit that is then cancelled.
 static bool check_links(const qn_stage *stage) {
-    qn_stage trial = {.load = stage->load, .description = stage->description, .desc = stage->desc, .old.bindings = stage->old.bindings};
+    qn_stage trial = {.load = stage->load,
+                      .description = stage->description,
+                      .desc = stage->desc,
+                      .old.bindings = stage->old.bindings};
     bool sound = qn_stage_begin(&trial) && qn_stage_entities(&trial) && qn_stage_links(&trial);
     qn_stage_free(&trial);
     return sound;
 }
 
-static void add_part(const qn_stage *stage, qn_list *parts, uint32_t owner, qn_entity target, const qn_described_value *value) {
+static void add_part(const qn_stage *stage, qn_list *parts, uint32_t owner, qn_entity target,
+                     const qn_described_value *value) {
     const qn_described_type *type = qn_type_at(stage->description, value->type);
     qn_template_part *part = QN_APPEND(stage->load, parts, qn_template_part);
     if (part != NULL) {
@@ -64,9 +72,11 @@ static qn_template *make_template(qn_stage *stage, uint32_t root) {
     qn_stage_translate_links(stage);
     qn_list parts = {0};
     for (uint32_t owner = 0; owner < count; owner++) {
-        qn_range range = qn_values_of(&description->keys, description->first_resource, renumbered(owner, root));
+        qn_range range =
+            qn_values_of(&description->keys, description->first_resource, renumbered(owner, root));
         for (uint32_t i = range.first; i < range.end; i++) {
-            add_part(stage, &parts, owner, 0, (const qn_described_value *)description->values.items + i);
+            add_part(stage, &parts, owner, 0,
+                     (const qn_described_value *)description->values.items + i);
         }
     }
     for (uint32_t i = 0; i < description->links.count; i++) {
@@ -76,7 +86,9 @@ static qn_template *make_template(qn_stage *stage, uint32_t root) {
             add_part(stage, &parts, renumbered(link->source, root), target, &link->value);
         }
     }
-    qn_template *mould = qn_load_failed(stage->load) ? NULL : qn_template_create(stage->load->world, count, parts.items, parts.count);
+    qn_template *mould = qn_load_failed(stage->load) ? NULL
+                                                     : qn_template_create(stage->load->world, count,
+                                                                          parts.items, parts.count);
     if (mould == NULL) {
         qn_load_blame(stage->load, QN_NOWHERE, NULL);
     }
@@ -100,7 +112,8 @@ static bool stage_prefab(qn_stage *stage, qn_prefab *next) {
         return false;
     }
     qn_template *mould = make_template(stage, root);
-    if (mould != NULL && qn_value_copy(next->world, next->record_type, &next->record, &stage->made) != QN_OK) {
+    if (mould != NULL &&
+        qn_value_copy(next->world, next->record_type, &next->record, &stage->made) != QN_OK) {
         qn_template_destroy(mould);
         return qn_load_fail_memory(stage->load);
     }
@@ -124,13 +137,19 @@ static qn_status read_prefab(qn_prefab *prefab, const char *call, const qn_scene
     if (qn_request_check(prefab->world, call, &desc, previous) != QN_OK) {
         return QN_ERROR_INVALID;
     }
-    desc = previous != NULL ? qn_request_complete(desc, previous, desc.under != 0 ? desc.under : prefab->host) : desc;
+    desc = previous != NULL
+               ? qn_request_complete(desc, previous, desc.under != 0 ? desc.under : prefab->host)
+               : desc;
     qn_load load;
     qn_load_begin(&load, prefab->world, qn_request_name(&desc));
     qn_description description = {0};
-    qn_stage stage = {.load = &load, .description = &description, .desc = &desc, .old = prefab->record};
-    qn_prefab next = {.world = prefab->world, .record_type = prefab->record_type, .host = desc.under};
-    qn_status status = qn_request_finish(&stage, qn_description_read(&load, &desc, previous, &description) && stage_prefab(&stage, &next));
+    qn_stage stage = {
+        .load = &load, .description = &description, .desc = &desc, .old = prefab->record};
+    qn_prefab next = {
+        .world = prefab->world, .record_type = prefab->record_type, .host = desc.under};
+    qn_status status =
+        qn_request_finish(&stage, qn_description_read(&load, &desc, previous, &description) &&
+                                      stage_prefab(&stage, &next));
     empty(description.keeper.delivered ? prefab : &next);
     if (description.keeper.delivered) {
         *prefab = next;
@@ -168,7 +187,8 @@ void qn_prefab_destroy(qn_prefab *prefab) {
     }
 }
 
-qn_entity qn_prefab_spawn_values(qn_world *world, const qn_prefab *prefab, const qn_value *values, size_t value_count) {
+qn_entity qn_prefab_spawn_values(qn_world *world, const qn_prefab *prefab, const qn_value *values,
+                                 size_t value_count) {
     if (prefab == NULL) {
         qn_fail(world, QN_ERROR_INVALID, "the prefab is null");
         return 0;

@@ -172,8 +172,7 @@ static void summarise(summary *all, const qn_scene_problem *problem) {
                                   all->used > 0 ? "\n" : "", problem->text);
 }
 
-static void report(const qn_scene_desc *desc, qn_load_fault fault,
-                   summary *all) {
+static void report(const qn_scene_desc *desc, qn_load_fault fault, summary *all) {
     char file[MAX_FILE_NAME];
     qn_copy_printable(file, sizeof file, fault.file);
     char text[MAX_FILE_NAME + MAX_PROBLEM + 32];
@@ -195,7 +194,8 @@ static void report(const qn_scene_desc *desc, qn_load_fault fault,
 qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc) {
     summary all = {0};
     if (load->out_of_memory) {
-        report(desc, (qn_load_fault){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory", load->top_name}, &all);
+        report(desc, (qn_load_fault){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory", load->top_name},
+               &all);
     }
     for (size_t i = 0; i < load->fault_count; i++) {
         report(desc, load->faults[i], &all);

@@ -36,7 +36,8 @@ static void list_keys(qn_resolver *resolver, qn_scope *scope) {
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
         void **slot = qn_dictionary_put(resolver->load, &scope->bare, layer->key->as.text);
-        namesakes *found = slot == NULL || *slot != NULL ? NULL : QN_SCRATCH(resolver->load, namesakes, 1);
+        namesakes *found =
+            slot == NULL || *slot != NULL ? NULL : QN_SCRATCH(resolver->load, namesakes, 1);
         if (resolver->load->stopped) {
             return;
         }
@@ -46,7 +47,8 @@ static void list_keys(qn_resolver *resolver, qn_scope *scope) {
             *slot = found;
         } else if (layer->scope == scope && known->first->scope != scope) {
             *known = (namesakes){layer, NULL};
-        } else if ((layer->scope == scope || known->first->scope != scope) && layer->entity != known->first->entity) {
+        } else if ((layer->scope == scope || known->first->scope != scope) &&
+                   layer->entity != known->first->entity) {
             known->second = layer;
         }
     }
@@ -59,7 +61,8 @@ static void fail_missing(qn_resolver *resolver, const qn_node *node, qn_key_matc
     bool bare = key.length == node->count;
     for (uint32_t i = resolver->scope->layers.first; i < resolver->scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
-        if (bare || qn_keys_at(&resolver->description->keys, layer->entity)->parent == match.parent) {
+        if (bare ||
+            qn_keys_at(&resolver->description->keys, layer->entity)->parent == match.parent) {
             qn_suggestion_offer(&key, layer->key->as.text);
         }
     }
@@ -81,24 +84,30 @@ uint32_t qn_resolve_target(qn_resolver *resolver, const qn_node *node) {
     qn_scope *scope = resolver->scope;
     qn_key_match match = qn_keys_follow(keys, scope->mount, node->as.text);
     const qn_key *bare = match.bare != QN_NO_INDEX ? qn_keys_at(keys, match.bare) : NULL;
-    if (match.index != QN_NO_INDEX || (bare != NULL && bare->namesake == QN_NO_INDEX && scope->mount == QN_NO_INDEX)) {
+    if (match.index != QN_NO_INDEX ||
+        (bare != NULL && bare->namesake == QN_NO_INDEX && scope->mount == QN_NO_INDEX)) {
         return bare != NULL ? match.bare : match.index;
     }
     if (bare != NULL && scope->bare.count == 0) {
         list_keys(resolver, scope);
     }
-    const namesakes *found = bare != NULL ? qn_dictionary_get(&scope->bare, qn_keys_text(keys, bare->key)) : NULL;
+    const namesakes *found =
+        bare != NULL ? qn_dictionary_get(&scope->bare, qn_keys_text(keys, bare->key)) : NULL;
     if (found == NULL) {
         fail_missing(resolver, node, match);
     } else if (found->second == NULL) {
         return found->first->entity;
     } else if (found->first->scope == scope && found->first->key->place.line > 0) {
         qn_load_fail(resolver->load, node->place, QN_ERROR_CONFLICT,
-                     "'%.100s' is ambiguous: the entities on lines %u and %u have that key; write its path from the top",
-                     node->as.text, (unsigned)found->first->key->place.line, (unsigned)found->second->key->place.line);
+                     "'%.100s' is ambiguous: the entities on lines %u and %u have that key; write "
+                     "its path from the top",
+                     node->as.text, (unsigned)found->first->key->place.line,
+                     (unsigned)found->second->key->place.line);
     } else {
-        qn_load_fail(resolver->load, node->place, QN_ERROR_CONFLICT,
-                     "'%.100s' is ambiguous: several entities have that key; write its path from the top", node->as.text);
+        qn_load_fail(
+            resolver->load, node->place, QN_ERROR_CONFLICT,
+            "'%.100s' is ambiguous: several entities have that key; write its path from the top",
+            node->as.text);
     }
     return QN_NO_INDEX;
 }

@@ -2,9 +2,11 @@
 
 #include "source.h"
 
-qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc, const qn_record *previous) {
+qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc,
+                           const qn_record *previous) {
     if (desc->path == NULL && desc->text == NULL && (previous == NULL || !previous->from_file)) {
-        return qn_fail(world, QN_ERROR_INVALID, "%s needs a path or a text%s", call, previous != NULL ? ", as the scene came from a text" : "");
+        return qn_fail(world, QN_ERROR_INVALID, "%s needs a path or a text%s", call,
+                       previous != NULL ? ", as the scene came from a text" : "");
     }
     for (size_t i = 0; i < desc->binding_count; i++) {
         if (desc->bindings == NULL || desc->bindings[i].name == NULL) {
@@ -48,7 +50,8 @@ static bool is_unchanged(qn_world *world, const qn_scene_desc *given, const qn_r
                      (given->path == NULL || strcmp(given->path, record->path) == 0);
     for (uint32_t i = 0; unchanged && i < record->files.count; i++) {
         qn_scene_desc file = {.path = files[i].path};
-        unchanged = qn_source_hash(world, i == 0 && given->text != NULL ? given : &file) == files[i].hash;
+        unchanged =
+            qn_source_hash(world, i == 0 && given->text != NULL ? given : &file) == files[i].hash;
     }
     return unchanged;
 }
@@ -60,7 +63,8 @@ static bool stage_all(qn_stage *stage, qn_request *request) {
     }
     if (request->kind == QN_REQUEST_UNLOAD) {
         return qn_stage_links(stage) &&
-               (qn_edit_despawn(stage->edit, request->scene.record) == QN_OK || qn_load_blame(stage->load, QN_NOWHERE, NULL));
+               (qn_edit_despawn(stage->edit, request->scene.record) == QN_OK ||
+                qn_load_blame(stage->load, QN_NOWHERE, NULL));
     }
     if (!qn_stage_record(stage)) {
         return false;
@@ -71,10 +75,12 @@ static bool stage_all(qn_stage *stage, qn_request *request) {
         return false;
     }
     if (request->kind == QN_REQUEST_LOAD) {
-        request->scene.record = qn_instance_spawn(world, stage->edit, &stage->made, stage->desc->under);
+        request->scene.record =
+            qn_instance_spawn(world, stage->edit, &stage->made, stage->desc->under);
     }
-    bool recorded = request->kind == QN_REQUEST_LOAD ? request->scene.record != 0
-                                                     : qn_instance_update(world, stage->edit, request->scene, &stage->made);
+    bool recorded = request->kind == QN_REQUEST_LOAD
+                        ? request->scene.record != 0
+                        : qn_instance_update(world, stage->edit, request->scene, &stage->made);
     return recorded || qn_load_blame(stage->load, QN_NOWHERE, NULL);
 }
 
@@ -86,7 +92,8 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
     if (previous != NULL) {
         stage.old = *previous;
     }
-    bool described = request->kind == QN_REQUEST_UNLOAD || qn_description_read(&load, &request->desc, previous, &description);
+    bool described = request->kind == QN_REQUEST_UNLOAD ||
+                     qn_description_read(&load, &request->desc, previous, &description);
     for (uint32_t i = 0; request->on_file != NULL && i < description.files.count; i++) {
         request->on_file(((const qn_kept_file *)description.files.items)[i], request->context);
     }

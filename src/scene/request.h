@@ -23,7 +23,8 @@ typedef struct qn_request {
 qn_status qn_request_run(qn_world *world, qn_request *request);
 
 // Refuses, and reports, a descriptor that lacks what `call` needs.
-qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc, const qn_record *previous);
+qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc,
+                           const qn_record *previous);
 
 // Fills in what a reload's descriptor leaves out.
 qn_scene_desc qn_request_complete(qn_scene_desc desc, const qn_record *previous, qn_entity host);

@@ -20,13 +20,15 @@ static const qn_type *type_to_read(const qn_catalog_entry *entry, const qn_node 
     return entry->written;
 }
 
-static bool read_into(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_node *node, const qn_type *type, void *data) {
+static bool read_into(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_node *node,
+                      const qn_type *type, void *data) {
     qn_value_reader reader = {resolver->load, refer, resolver};
     return entry->is.relation ? qn_node_read_fields(&reader, node, "to", type, data)
                               : qn_node_read(&reader, node, entry->name, type, data);
 }
 
-static void *read_data(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_node *node, const qn_type *type) {
+static void *read_data(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_node *node,
+                       const qn_type *type) {
     qn_load *load = resolver->load;
     qn_keeper *keeper = &resolver->description->keeper;
     void *data = qn_keeper_default(load, keeper, node->place, type);
@@ -56,7 +58,8 @@ bool qn_resolve_value(qn_resolver *resolver, const qn_catalog_entry *entry, cons
     }
     bool is_empty = node->kind == QN_NODE_NULL || (node->kind == QN_NODE_MAP && node->count == 0) ||
                     (entry->is.relation && node->kind == QN_NODE_SCALAR);
-    if (is_empty && !node->hides_colour && (!fresh || entry->written == type || entry->written->count == 0)) {
+    if (is_empty && !node->hides_colour &&
+        (!fresh || entry->written == type || entry->written->count == 0)) {
         return qn_load_charge(resolver->load, node->place, 1, type->size);
     }
     void *data = read_data(resolver, entry, node, fresh ? type_to_read(entry, node) : type);

@@ -20,9 +20,9 @@ typedef struct qn_scene_file {
 // One use of a file. References in it begin at the entity that it is nested in.
 typedef struct qn_scope {
     qn_scene_file *file;
-    uint32_t mount;  // that entity, or QN_NO_INDEX
-    qn_range layers; // its own and those of nested files
-    uint64_t label;  // sets its ids apart from those of other uses
+    uint32_t mount;     // that entity, or QN_NO_INDEX
+    qn_range layers;    // its own and those of nested files
+    uint64_t label;     // sets its ids apart from those of other uses
     qn_dictionary bare; // made when first needed; see references.c
 } qn_scope;
 
@@ -48,14 +48,14 @@ typedef struct qn_resolver {
     qn_description *description;
     const qn_scene_desc *desc;
     qn_type_register types;
-    const char *root;       // absolute; made when first needed
-    qn_dictionary by_path;  // to the files, by absolute path
-    qn_list files;          // qn_scene_file *
-    size_t bytes;           // in all of them
-    qn_list scopes;         // qn_scope *, each after those nested in it
-    qn_list layers;         // qn_layer
-    qn_list families;       // qn_family, one an entity
-    qn_scope *scope;        // of what is being read
+    const char *root;      // absolute; made when first needed
+    qn_dictionary by_path; // to the files, by absolute path
+    qn_list files;         // qn_scene_file *
+    size_t bytes;          // in all of them
+    qn_list scopes;        // qn_scope *, each after those nested in it
+    qn_list layers;        // qn_layer
+    qn_list families;      // qn_family, one an entity
+    qn_scope *scope;       // of what is being read
     qn_dictionary ids;
     qn_dictionary bindings; // to a uint32_t target
 } qn_resolver;

@@ -28,7 +28,8 @@ static const char *copy_string(qn_load *load, qn_region *memory, const char *tex
 static queued_request *copy_request(qn_load *load, qn_request request) {
     qn_region memory = {0};
     qn_scene_desc *desc = &request.desc;
-    qn_scene_binding *bindings = qn_region_take(load, &memory, desc->binding_count * sizeof *bindings, _Alignof(qn_scene_binding));
+    qn_scene_binding *bindings = qn_region_take(
+        load, &memory, desc->binding_count * sizeof *bindings, _Alignof(qn_scene_binding));
     for (size_t i = 0; i < desc->binding_count && bindings != NULL && desc->bindings != NULL; i++) {
         bindings[i].name = copy_string(load, &memory, desc->bindings[i].name);
         bindings[i].entity = desc->bindings[i].entity;
@@ -36,8 +37,11 @@ static queued_request *copy_request(qn_load *load, qn_request request) {
     desc->bindings = desc->bindings != NULL ? bindings : NULL;
     desc->path = copy_string(load, &memory, desc->path);
     desc->root = copy_string(load, &memory, desc->root);
-    desc->text = desc->text != NULL && desc->length > 0 ? qn_region_text(load, &memory, desc->text, desc->length) : copy_string(load, &memory, desc->text);
-    queued_request *queued = qn_region_take(load, &memory, sizeof *queued, _Alignof(queued_request));
+    desc->text = desc->text != NULL && desc->length > 0
+                     ? qn_region_text(load, &memory, desc->text, desc->length)
+                     : copy_string(load, &memory, desc->text);
+    queued_request *queued =
+        qn_region_take(load, &memory, sizeof *queued, _Alignof(queued_request));
     if (queued == NULL || qn_load_failed(load)) {
         qn_region_free(load->world, &memory);
         return NULL;
@@ -78,7 +82,8 @@ qn_status qn_scene_load(qn_world *world, const qn_scene_desc *desc, qn_scene *sc
 }
 
 qn_status qn_scene_reload(qn_world *world, qn_scene scene, const qn_scene_desc *desc) {
-    return submit(world, &(qn_request){.kind = QN_REQUEST_RELOAD, .scene = scene, .desc = or_empty(desc)});
+    return submit(world,
+                  &(qn_request){.kind = QN_REQUEST_RELOAD, .scene = scene, .desc = or_empty(desc)});
 }
 
 qn_status qn_scene_unload(qn_world *world, qn_scene scene) {

@@ -16,7 +16,8 @@ static int compare_entries(const void *a, const void *b) {
     return order != 0 ? order : (x > y) - (x < y);
 }
 
-bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_t c, uint32_t index) {
+bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_t c,
+                   uint32_t index) {
     qn_sorted_entry *entry = QN_APPEND(load, list, qn_sorted_entry);
     if (entry != NULL) {
         *entry = (qn_sorted_entry){{a, b, c}, index};
@@ -26,7 +27,8 @@ bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_
 
 void qn_sorted_sort(const qn_list *list) {
     size_t sorted = 1;
-    while (sorted < list->count && compare_entries(qn_sorted_at(list, sorted - 1), qn_sorted_at(list, sorted)) < 0) {
+    while (sorted < list->count &&
+           compare_entries(qn_sorted_at(list, sorted - 1), qn_sorted_at(list, sorted)) < 0) {
         sorted++;
     }
     if (sorted < list->count) {
@@ -36,6 +38,8 @@ void qn_sorted_sort(const qn_list *list) {
 
 uint32_t qn_sorted_find(const qn_list *list, uint64_t a, uint64_t b, uint64_t c) {
     const qn_sorted_entry wanted = {{a, b, c}, 0};
-    const qn_sorted_entry *found = list->count > 0 ? bsearch(&wanted, list->items, list->count, sizeof wanted, compare_keys) : NULL;
+    const qn_sorted_entry *found =
+        list->count > 0 ? bsearch(&wanted, list->items, list->count, sizeof wanted, compare_keys)
+                        : NULL;
     return found != NULL ? found->index : QN_NO_INDEX;
 }

@@ -10,7 +10,8 @@ typedef struct qn_sorted_entry {
 } qn_sorted_entry;
 
 // Add entries to a list, sort it, and then look them up. Free the list's `items`.
-bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_t c, uint32_t index);
+bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_t c,
+                   uint32_t index);
 
 // By key, and then by index.
 void qn_sorted_sort(const qn_list *list);

@@ -79,7 +79,9 @@ uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc) {
     qn_load load;
     qn_load_begin(&load, world, "");
     qn_source source;
-    uint64_t hash = qn_source_open(&load, desc, QN_NOWHERE, &source) ? qn_content_hash(source.text, source.length) : 0;
+    uint64_t hash = qn_source_open(&load, desc, QN_NOWHERE, &source)
+                        ? qn_content_hash(source.text, source.length)
+                        : 0;
     qn_source_free(world, &source);
     load.fault_count = 0;
     load.out_of_memory = false;

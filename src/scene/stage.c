@@ -25,7 +25,8 @@ static bool binding_at(const qn_stage *stage, size_t index, qn_kept_binding *bin
     if (index < desc->binding_count) {
         *binding = (qn_kept_binding){desc->bindings[index].name, desc->bindings[index].entity};
     } else if (index - desc->binding_count < stage->old.bindings.count) {
-        *binding = ((const qn_kept_binding *)stage->old.bindings.items)[index - desc->binding_count];
+        *binding =
+            ((const qn_kept_binding *)stage->old.bindings.items)[index - desc->binding_count];
     }
     return index < desc->binding_count + stage->old.bindings.count;
 }
@@ -36,8 +37,10 @@ static qn_entity bound_entity(const qn_stage *stage, const qn_described_binding 
     qn_kept_binding known;
     for (size_t i = 0; binding_at(stage, i, &known); i++) {
         if (strcmp(known.name, used->name) == 0) {
-            if (i < stage->desc->binding_count && known.entity != 0 && !qn_alive(load->world, known.entity)) {
-                qn_load_fail(load, qn_load_turn_to(load, used->spot), QN_ERROR_DEAD, "'@%.100s' is bound to a dead entity", used->name);
+            if (i < stage->desc->binding_count && known.entity != 0 &&
+                !qn_alive(load->world, known.entity)) {
+                qn_load_fail(load, qn_load_turn_to(load, used->spot), QN_ERROR_DEAD,
+                             "'@%.100s' is bound to a dead entity", used->name);
             }
             return known.entity;
         }
@@ -55,7 +58,8 @@ static void look_up_bindings(qn_stage *stage) {
     const qn_list *used = &stage->description->bindings;
     qn_dictionary names = {0};
     qn_kept_binding binding;
-    for (size_t i = 0; !load->stopped && (i < used->count || binding_at(stage, i - used->count, &binding)); i++) {
+    for (size_t i = 0;
+         !load->stopped && (i < used->count || binding_at(stage, i - used->count, &binding)); i++) {
         if (i < used->count) {
             const qn_described_binding *use = (const qn_described_binding *)used->items + i;
             binding = (qn_kept_binding){use->name, bound_entity(stage, use)};
@@ -77,18 +81,23 @@ static bool stage_types(qn_stage *stage) {
     qn_load *load = stage->load;
     const qn_description *description = stage->description;
     for (uint32_t i = 0; i < description->redefined.count && !qn_load_failed(load); i++) {
-        const qn_described_type *type = qn_type_at(description, ((const uint32_t *)description->redefined.items)[i]);
+        const qn_described_type *type =
+            qn_type_at(description, ((const uint32_t *)description->redefined.items)[i]);
         bool changed = false;
         if (qn_edit_migrate(stage->edit, type->type, &changed) != QN_OK) {
             return qn_load_blame(load, qn_load_turn_to(load, type->spot), NULL);
         }
         if (changed) {
-            qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_MIGRATE, .component = type->component}, QN_NO_INDEX);
+            qn_stage_note(stage,
+                          (qn_scene_change){.kind = QN_SCENE_MIGRATE, .component = type->component},
+                          QN_NO_INDEX);
         }
     }
     for (uint32_t i = 0; i < description->types.count; i++) {
         const qn_described_type *type = qn_type_at(description, i);
-        if (type->is_new && qn_edit_register(stage->edit, &(qn_component_desc){.type = type->type, .is = type->is}) == NULL) {
+        if (type->is_new &&
+            qn_edit_register(stage->edit,
+                             &(qn_component_desc){.type = type->type, .is = type->is}) == NULL) {
             return qn_load_blame(load, qn_load_turn_to(load, type->spot), NULL);
         }
     }
@@ -101,11 +110,14 @@ static bool trace_old_types(qn_stage *stage) {
     for (uint32_t i = 0; stage->old_types != NULL && i < stage->old.types.count; i++) {
         const qn_kept_type *kept = (const qn_kept_type *)stage->old.types.items + i;
         qn_old_type *old = &stage->old_types[i];
-        *old = (qn_old_type){.info = qn_find_registered(stage->load->world, kept->name), .now = QN_NO_INDEX};
-        for (uint32_t j = 0; old->info != NULL && old->now == QN_NO_INDEX && j < description->types.count; j++) {
+        *old = (qn_old_type){.info = qn_find_registered(stage->load->world, kept->name),
+                             .now = QN_NO_INDEX};
+        for (uint32_t j = 0;
+             old->info != NULL && old->now == QN_NO_INDEX && j < description->types.count; j++) {
             if (qn_type_at(description, j)->component.id == old->info->component.id) {
                 old->now = j;
-                old->same = qn_record_has_schema(stage->load, &stage->old, kept->schema, qn_type_at(description, j)->type);
+                old->same = qn_record_has_schema(stage->load, &stage->old, kept->schema,
+                                                 qn_type_at(description, j)->type);
             }
         }
     }
@@ -115,7 +127,8 @@ static bool trace_old_types(qn_stage *stage) {
 bool qn_stage_begin(qn_stage *stage) {
     qn_load *load = stage->load;
     uint32_t count = count_entities(stage);
-    stage->targets = QN_SCRATCH(load, qn_entity, (size_t)count + stage->description->bindings.count);
+    stage->targets =
+        QN_SCRATCH(load, qn_entity, (size_t)count + stage->description->bindings.count);
     stage->fates = QN_SCRATCH(load, uint8_t, count);
     stage->parent_links = QN_SCRATCH(load, uint32_t, count);
     if (load->stopped) {
@@ -141,7 +154,9 @@ qn_entity qn_stage_old_target(const qn_stage *stage, uint32_t target) {
         return qn_keys_at(&old->keys, target)->entity;
     }
     target -= old->keys.entries.count;
-    return target < old->bindings.count ? ((const qn_kept_binding *)old->bindings.items)[target].entity : stage->desc->under;
+    return target < old->bindings.count
+               ? ((const qn_kept_binding *)old->bindings.items)[target].entity
+               : stage->desc->under;
 }
 
 qn_entity qn_stage_target(const qn_stage *stage, uint32_t target) {
@@ -158,8 +173,10 @@ bool qn_stage_is_gone(const qn_stage *stage, uint32_t target) {
 
 uint32_t qn_link_target(const qn_stage *stage, const qn_described_link *link) {
     bool is_binding = link->target >= count_entities(stage) && link->target != QN_TARGET_HOST;
-    if (!is_binding || link != qn_described_link_at(stage->description, stage->parent_links[link->source]) ||
-        (stage->targets[link->target] != 0 && !(stage->desc->reset && qn_stage_is_gone(stage, link->target)))) {
+    if (!is_binding ||
+        link != qn_described_link_at(stage->description, stage->parent_links[link->source]) ||
+        (stage->targets[link->target] != 0 &&
+         !(stage->desc->reset && qn_stage_is_gone(stage, link->target)))) {
         return link->target;
     }
     uint32_t parent = qn_keys_at(&stage->description->keys, link->source)->parent;
@@ -167,7 +184,8 @@ uint32_t qn_link_target(const qn_stage *stage, const qn_described_link *link) {
 }
 
 static uint32_t parent_of(const qn_stage *stage, uint32_t index) {
-    return qn_link_target(stage, qn_described_link_at(stage->description, stage->parent_links[index]));
+    return qn_link_target(stage,
+                          qn_described_link_at(stage->description, stage->parent_links[index]));
 }
 
 // Parents may come later in the file. A cycle among them is left for the links to find.
@@ -175,11 +193,13 @@ static void settle_births(qn_stage *stage) {
     const uint32_t count = count_entities(stage);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t above = i;
-        for (; above < count && stage->fates[above] == FATE_WANTED; above = parent_of(stage, above)) {
+        for (; above < count && stage->fates[above] == FATE_WANTED;
+             above = parent_of(stage, above)) {
             stage->fates[above] = FATE_OPEN;
         }
         qn_fate fate = qn_stage_is_gone(stage, above) ? QN_FATE_UNBORN : QN_FATE_SPAWNED;
-        for (above = i; above < count && stage->fates[above] == FATE_OPEN; above = parent_of(stage, above)) {
+        for (above = i; above < count && stage->fates[above] == FATE_OPEN;
+             above = parent_of(stage, above)) {
             stage->fates[above] = (uint8_t)fate;
         }
     }
@@ -195,7 +215,7 @@ bool qn_stage_entities(qn_stage *stage) {
         uint32_t former = stage->matching.former[i];
         const qn_key *old = former != QN_NO_INDEX ? qn_keys_at(&stage->old.keys, former) : NULL;
         stage->targets[i] = old != NULL ? old->entity : 0;
-        stage->fates[i] = qn_alive(load->world, stage->targets[i])                ? QN_FATE_KEPT
+        stage->fates[i] = qn_alive(load->world, stage->targets[i])             ? QN_FATE_KEPT
                           : old != NULL && !old->unborn && !stage->desc->reset ? QN_FATE_DEAD
                                                                                : FATE_WANTED;
     }
@@ -218,7 +238,8 @@ bool qn_stage_entities(qn_stage *stage) {
 void qn_stage_note(qn_stage *stage, qn_scene_change change, uint32_t index) {
     qn_load *load = stage->load;
     const qn_keys *keys = &stage->description->keys;
-    qn_scene_change *noted = stage->desc->on_change != NULL ? QN_APPEND(load, &stage->changes, qn_scene_change) : NULL;
+    qn_scene_change *noted =
+        stage->desc->on_change != NULL ? QN_APPEND(load, &stage->changes, qn_scene_change) : NULL;
     if (noted == NULL) {
         return;
     }
@@ -226,7 +247,8 @@ void qn_stage_note(qn_stage *stage, qn_scene_change change, uint32_t index) {
         change.entity = stage->targets[index];
         change.key = qn_keys_text(keys, qn_keys_at(keys, index)->key);
     } else if (change.key != NULL) {
-        change.key = qn_region_text(load, &stage->description->keeper.memory, change.key, strlen(change.key));
+        change.key = qn_region_text(load, &stage->description->keeper.memory, change.key,
+                                    strlen(change.key));
     }
     if (change.component.id != 0) {
         change.component = qn_component_get_info(load->world, change.component)->component;
@@ -236,7 +258,8 @@ void qn_stage_note(qn_stage *stage, qn_scene_change change, uint32_t index) {
 
 void qn_stage_report(const qn_stage *stage) {
     for (size_t i = 0; i < stage->changes.count; i++) {
-        stage->desc->on_change((const qn_scene_change *)stage->changes.items + i, stage->desc->context);
+        stage->desc->on_change((const qn_scene_change *)stage->changes.items + i,
+                               stage->desc->context);
     }
 }
 

@@ -90,8 +90,8 @@ bool qn_stage_compare(qn_stage *stage, qn_kept_value old, const qn_described_val
 qn_value qn_stage_give(const qn_stage *stage, const qn_described_value *value);
 
 // The live value with the file's news in it. False if there is nothing to write.
-bool qn_stage_merge(const qn_stage *stage, const qn_described_value *value, qn_comparison comparison,
-                    const void *live, qn_value *merged);
+bool qn_stage_merge(const qn_stage *stage, const qn_described_value *value,
+                    qn_comparison comparison, const void *live, qn_value *merged);
 
 // What staging the links has found out about each, for putting them in order.
 typedef struct qn_link_plan {

@@ -18,11 +18,13 @@ static qn_kept_value kept_at(const qn_record *record, uint32_t index) {
     return ((const qn_kept_value *)record->values.items)[index];
 }
 
-static const void *live_value(const qn_stage *stage, const holder *h, qn_component component, size_t size) {
+static const void *live_value(const qn_stage *stage, const holder *h, qn_component component,
+                              size_t size) {
     const qn_world *world = stage->load->world;
-    return h->index == QN_NO_INDEX                     ? qn_get_resource_id(world, component, size)
-           : stage->fates[h->index] == QN_FATE_KEPT ? qn_get_id(world, stage->targets[h->index], component, size)
-                                                    : NULL;
+    return h->index == QN_NO_INDEX ? qn_get_resource_id(world, component, size)
+           : stage->fates[h->index] == QN_FATE_KEPT
+               ? qn_get_id(world, stage->targets[h->index], component, size)
+               : NULL;
 }
 
 static void set(qn_stage *stage, holder *h, qn_value value, qn_scene_change_kind kind) {
@@ -31,7 +33,8 @@ static void set(qn_stage *stage, holder *h, qn_value value, qn_scene_change_kind
         *added = value;
     }
     if (h->index == QN_NO_INDEX || stage->fates[h->index] == QN_FATE_KEPT) {
-        qn_stage_note(stage, (qn_scene_change){.kind = kind, .component = value.component}, h->index);
+        qn_stage_note(stage, (qn_scene_change){.kind = kind, .component = value.component},
+                      h->index);
     }
 }
 
@@ -39,18 +42,21 @@ static void weigh_value(qn_stage *stage, holder *h, uint32_t index) {
     const qn_described_value *value = value_at(stage, index);
     const qn_described_type *type = qn_type_at(stage->description, value->type);
     uint32_t old = h->before.first;
-    while (old < h->before.end && stage->old_types[kept_at(&stage->old, old).type].now != value->type) {
+    while (old < h->before.end &&
+           stage->old_types[kept_at(&stage->old, old).type].now != value->type) {
         old++;
     }
     qn_comparison comparison = {0};
-    bool changed = old == h->before.end ||
-                   qn_stage_compare(stage, kept_at(&stage->old, old), value, kept_at(&stage->made, index).data, &comparison);
+    bool changed =
+        old == h->before.end || qn_stage_compare(stage, kept_at(&stage->old, old), value,
+                                                 kept_at(&stage->made, index).data, &comparison);
     if (!changed && !stage->desc->reset) {
         return;
     }
     const void *live = live_value(stage, h, type->component, type->type->size);
     // The file has nothing to say of a value that it has never listed.
-    bool never_listed = value->implied && (old == h->before.end || kept_at(&stage->old, old).data == QN_NO_INDEX);
+    bool never_listed =
+        value->implied && (old == h->before.end || kept_at(&stage->old, old).data == QN_NO_INDEX);
     qn_value merged;
     if (live == NULL) {
         set(stage, h, qn_stage_give(stage, value), QN_SCENE_ADD);
@@ -66,11 +72,13 @@ static void weigh_old_value(qn_stage *stage, holder *h, uint32_t index) {
             return;
         }
     }
-    bool present = old->info != NULL && !old->info->is.relation && live_value(stage, h, old->info->component, old->info->type->size) != NULL;
+    bool present = old->info != NULL && !old->info->is.relation &&
+                   live_value(stage, h, old->info->component, old->info->type->size) != NULL;
     qn_component *removed = present ? QN_APPEND(stage->load, &h->removed, qn_component) : NULL;
     if (removed != NULL) {
         *removed = old->info->component;
-        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_REMOVE, .component = *removed}, h->index);
+        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_REMOVE, .component = *removed},
+                      h->index);
     }
 }
 
@@ -99,10 +107,15 @@ bool qn_stage_components(qn_stage *stage) {
     for (; h.index < description->keys.entries.count && !qn_load_failed(load); h.index++) {
         qn_fate fate = stage->fates[h.index];
         h.now = qn_values_of(&description->keys, description->first_resource, h.index);
-        h.before = fate == QN_FATE_KEPT ? qn_values_of(&stage->old.keys, stage->old.first_resource, stage->matching.former[h.index]) : (qn_range){0, 0};
+        h.before = fate == QN_FATE_KEPT ? qn_values_of(&stage->old.keys, stage->old.first_resource,
+                                                       stage->matching.former[h.index])
+                                        : (qn_range){0, 0};
         if (qn_is_there(fate) && weigh(stage, &h) && h.values.count + h.removed.count > 0 &&
-            qn_edit_entity(stage->edit, stage->targets[h.index], h.values.items, h.values.count, h.removed.items, h.removed.count) != QN_OK) {
-            qn_load_blame(load, qn_load_turn_to(load, ((const qn_spot *)description->spots.items)[h.index]), NULL);
+            qn_edit_entity(stage->edit, stage->targets[h.index], h.values.items, h.values.count,
+                           h.removed.items, h.removed.count) != QN_OK) {
+            qn_load_blame(
+                load, qn_load_turn_to(load, ((const qn_spot *)description->spots.items)[h.index]),
+                NULL);
         }
     }
     return finish(stage, &h);
@@ -120,7 +133,8 @@ bool qn_stage_resources(qn_stage *stage) {
     }
     for (uint32_t i = 0; weighed && status == QN_OK && i < h.removed.count; i++) {
         const qn_component *removed = (const qn_component *)h.removed.items + i;
-        status = qn_edit_entity(stage->edit, qn_resource_entity_id(load->world, *removed), NULL, 0, removed, 1);
+        status = qn_edit_entity(stage->edit, qn_resource_entity_id(load->world, *removed), NULL, 0,
+                                removed, 1);
     }
     if (status != QN_OK) {
         qn_load_blame(load, QN_NOWHERE, NULL);

@@ -22,9 +22,13 @@ static qn_entity first_target(const qn_stage *stage, qn_entity source, qn_compon
 }
 
 // Null unless the two are alive and linked.
-static const void *live_data(const qn_stage *stage, qn_entity source, qn_component relation, qn_entity target) {
+static const void *live_data(const qn_stage *stage, qn_entity source, qn_component relation,
+                             qn_entity target) {
     const qn_world *world = stage->load->world;
-    return qn_alive(world, target) ? qn_get_link_id(world, source, relation, target, qn_component_get_info(world, relation)->type->size) : NULL;
+    return qn_alive(world, target)
+               ? qn_get_link_id(world, source, relation, target,
+                                qn_component_get_info(world, relation)->type->size)
+               : NULL;
 }
 
 static void cut(qn_stage *stage, uint32_t source, qn_component relation, qn_entity target) {
@@ -34,7 +38,9 @@ static void cut(qn_stage *stage, uint32_t source, qn_component relation, qn_enti
     if (qn_edit_unlink(stage->edit, stage->targets[source], relation, target) != QN_OK) {
         qn_load_blame(stage->load, QN_NOWHERE, NULL);
     }
-    qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_UNLINK, .component = relation, .target = target}, source);
+    qn_stage_note(
+        stage, (qn_scene_change){.kind = QN_SCENE_UNLINK, .component = relation, .target = target},
+        source);
 }
 
 static bool list_old_links(linker *l) {
@@ -44,7 +50,8 @@ static bool list_old_links(linker *l) {
         const qn_old_type *type = &stage->old_types[link->value.type];
         l->still_said[i] = false;
         if (type->now != QN_NO_INDEX) {
-            qn_sorted_add(stage->load, &l->old_links, link->source, type->now, type->info->is.many ? qn_stage_old_target(stage, link->target) : 0, i);
+            qn_sorted_add(stage->load, &l->old_links, link->source, type->now,
+                          type->info->is.many ? qn_stage_old_target(stage, link->target) : 0, i);
         }
     }
     qn_sorted_sort(&l->old_links);
@@ -52,7 +59,8 @@ static bool list_old_links(linker *l) {
 }
 
 // For a link that is there: gives it the file's news of its data.
-static void update_data(qn_stage *stage, const qn_described_link *link, qn_entity target, qn_comparison news, const void *live) {
+static void update_data(qn_stage *stage, const qn_described_link *link, qn_entity target,
+                        qn_comparison news, const void *live) {
     qn_value merged;
     if (!qn_stage_merge(stage, &link->value, news, live, &merged)) {
         return;
@@ -60,7 +68,10 @@ static void update_data(qn_stage *stage, const qn_described_link *link, qn_entit
     if (qn_edit_link(stage->edit, stage->targets[link->source], merged, target) != QN_OK) {
         qn_load_blame(stage->load, qn_load_turn_to(stage->load, link->spot), NULL);
     }
-    qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_SET, .component = merged.component, .target = target}, link->source);
+    qn_stage_note(
+        stage,
+        (qn_scene_change){.kind = QN_SCENE_SET, .component = merged.component, .target = target},
+        link->source);
 }
 
 static void weigh_kept_source(linker *l, uint32_t index, uint32_t to) {
@@ -71,14 +82,19 @@ static void weigh_kept_source(linker *l, uint32_t index, uint32_t to) {
     const bool is_parent = index == stage->parent_links[link->source];
     qn_link_plan *plan = &l->plans[index];
 
-    uint32_t old = qn_sorted_find(&l->old_links, stage->matching.former[link->source], link->value.type, type->is.many ? target : 0);
+    uint32_t old = qn_sorted_find(&l->old_links, stage->matching.former[link->source],
+                                  link->value.type, type->is.many ? target : 0);
     if (old != QN_NO_INDEX) {
         l->still_said[old] = true;
-        plan->former = qn_stage_old_target(stage, old_link_at(stage, old)->target) == target ? old : QN_NO_INDEX;
+        plan->former = qn_stage_old_target(stage, old_link_at(stage, old)->target) == target
+                           ? old
+                           : QN_NO_INDEX;
     }
     qn_comparison news = {0};
-    bool changed = plan->former == QN_NO_INDEX ||
-                   qn_stage_compare(stage, old_link_at(stage, old)->value, &link->value, ((const qn_kept_link *)stage->made.links.items)[index].value.data, &news);
+    bool changed =
+        plan->former == QN_NO_INDEX ||
+        qn_stage_compare(stage, old_link_at(stage, old)->value, &link->value,
+                         ((const qn_kept_link *)stage->made.links.items)[index].value.data, &news);
     bool gone = qn_stage_is_gone(stage, to);
     if ((!changed && !stage->desc->reset) || (gone && is_parent)) {
         return;
@@ -90,8 +106,10 @@ static void weigh_kept_source(linker *l, uint32_t index, uint32_t to) {
     }
     plan->wanted = target != 0 && !gone;
     plan->loosed = !plan->wanted;
-    if (!type->is.many && (plan->wanted || is_parent || (old != QN_NO_INDEX && plan->former == QN_NO_INDEX))) {
-        cut(stage, link->source, type->component, first_target(stage, stage->targets[link->source], type->component));
+    if (!type->is.many &&
+        (plan->wanted || is_parent || (old != QN_NO_INDEX && plan->former == QN_NO_INDEX))) {
+        cut(stage, link->source, type->component,
+            first_target(stage, stage->targets[link->source], type->component));
     }
 }
 
@@ -101,21 +119,26 @@ static void cut_dropped_links(const linker *l) {
         const qn_kept_link *link = old_link_at(stage, i);
         const qn_component_info *info = stage->old_types[link->value.type].info;
         uint32_t source = stage->matching.heir[link->source];
-        if (!l->still_said[i] && info != NULL && info->is.relation && source != QN_NO_INDEX && stage->fates[source] == QN_FATE_KEPT) {
+        if (!l->still_said[i] && info != NULL && info->is.relation && source != QN_NO_INDEX &&
+            stage->fates[source] == QN_FATE_KEPT) {
             cut(stage, source, info->component,
-                info->is.many ? qn_stage_old_target(stage, link->target) : first_target(stage, stage->targets[source], info->component));
+                info->is.many ? qn_stage_old_target(stage, link->target)
+                              : first_target(stage, stage->targets[source], info->component));
         }
     }
 }
 
-// Takes back one of the game's moves on the way up from `target` to `source`. False if there is none.
+// Takes back one of the game's moves on the way up from `target` to `source`. False if there is
+// none.
 static bool break_cycle(linker *l, qn_entity source, qn_entity target) {
     qn_stage *stage = l->stage;
     for (qn_entity parent = 0; target != source && target != 0; target = parent) {
         parent = first_target(stage, target, QN_ID(ChildOf));
         uint32_t index = qn_index_of_survivor(&l->dropping, target);
         uint32_t link = index != QN_NO_INDEX ? stage->parent_links[index] : QN_NO_INDEX;
-        uint32_t to = link != QN_NO_INDEX ? qn_link_target(stage, qn_described_link_at(stage->description, link)) : 0;
+        uint32_t to = link != QN_NO_INDEX
+                          ? qn_link_target(stage, qn_described_link_at(stage->description, link))
+                          : 0;
         if (link == QN_NO_INDEX || qn_stage_target(stage, to) == parent || l->plans[link].made) {
             continue;
         }
@@ -133,7 +156,8 @@ static qn_status link_up(linker *l, qn_entity source, qn_value data, qn_entity t
     qn_status status = QN_OK;
     do {
         status = qn_edit_link(l->stage->edit, source, data, target);
-    } while (status == QN_ERROR_CYCLE && data.component.id == QN_ID(ChildOf).id && break_cycle(l, source, target));
+    } while (status == QN_ERROR_CYCLE && data.component.id == QN_ID(ChildOf).id &&
+             break_cycle(l, source, target));
     return status;
 }
 
@@ -146,7 +170,8 @@ static void fail_link(const qn_stage *stage, const qn_described_link *link, qn_s
         qn_load_blame(load, place, NULL);
         return;
     }
-    qn_load_fail(load, place, status, "%s: this link from '%.100s' %s", qn_type_at(stage->description, link->value.type)->type->name,
+    qn_load_fail(load, place, status, "%s: this link from '%.100s' %s",
+                 qn_type_at(stage->description, link->value.type)->type->name,
                  qn_keys_text(keys, qn_keys_at(keys, link->source)->key),
                  status == QN_ERROR_CYCLE ? "closes a cycle" : "repeats an earlier one");
 }
@@ -166,7 +191,10 @@ static void make(linker *l, uint32_t index) {
     if (status != QN_OK) {
         fail_link(stage, link, status);
     } else if (stage->fates[link->source] == QN_FATE_KEPT) {
-        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_LINK, .component = data.component, .target = target}, link->source);
+        qn_stage_note(
+            stage,
+            (qn_scene_change){.kind = QN_SCENE_LINK, .component = data.component, .target = target},
+            link->source);
     }
 }
 
@@ -186,8 +214,13 @@ static void adopt(linker *l, qn_orphan orphan) {
     qn_status status = qn_edit_link(stage->edit, orphan.entity, QN(ChildOf), orphan.ancestor);
     if (status == QN_ERROR_CYCLE && plan != NULL) {
         make(l, stage->parent_links[index]);
-    } else if (status == QN_OK || (status == QN_ERROR_CYCLE && link_up(l, orphan.entity, QN(ChildOf), orphan.ancestor) == QN_OK)) {
-        qn_stage_note(stage, (qn_scene_change){QN_SCENE_LINK, orphan.entity, NULL, QN_ID(ChildOf), orphan.ancestor}, index);
+    } else if (status == QN_OK ||
+               (status == QN_ERROR_CYCLE &&
+                link_up(l, orphan.entity, QN(ChildOf), orphan.ancestor) == QN_OK)) {
+        qn_stage_note(
+            stage,
+            (qn_scene_change){QN_SCENE_LINK, orphan.entity, NULL, QN_ID(ChildOf), orphan.ancestor},
+            index);
     } else {
         qn_load_blame(stage->load, QN_NOWHERE, NULL);
     }
@@ -222,10 +255,12 @@ static void relink(linker *l) {
 
 bool qn_stage_links(qn_stage *stage) {
     qn_load *load = stage->load;
-    linker l = {.stage = stage, .dropping.stage = stage,
+    linker l = {.stage = stage,
+                .dropping.stage = stage,
                 .plans = QN_SCRATCH(load, qn_link_plan, stage->description->links.count),
                 .still_said = QN_SCRATCH(load, bool, stage->old.links.count)};
-    if (l.plans != NULL && l.still_said != NULL && list_old_links(&l) && qn_drop_entities(&l.dropping)) {
+    if (l.plans != NULL && l.still_said != NULL && list_old_links(&l) &&
+        qn_drop_entities(&l.dropping)) {
         relink(&l);
     }
     qn_dropping_free(&l.dropping);

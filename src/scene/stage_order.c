@@ -21,7 +21,8 @@ static bool is_reordered(const orderer *o, qn_range range, bool *any_made) {
     bool reordered = o->stage->desc->reset;
     uint32_t last = 0;
     for (uint32_t i = range.first; i < range.end; i++) {
-        const qn_link_plan *plan = &o->plans[o->lists.count > 0 ? qn_sorted_at(&o->lists, i)->index : i];
+        const qn_link_plan *plan =
+            &o->plans[o->lists.count > 0 ? qn_sorted_at(&o->lists, i)->index : i];
         *any_made |= plan->made;
         reordered |= plan->former < last;
         last = plan->former != QN_NO_INDEX ? plan->former : last;
@@ -31,7 +32,8 @@ static bool is_reordered(const orderer *o, qn_range range, bool *any_made) {
 
 static qn_entity end_of(const orderer *o, uint32_t index, bool source) {
     const qn_described_link *link = qn_described_link_at(o->stage->description, index);
-    return source ? o->stage->targets[link->source] : qn_stage_target(o->stage, qn_link_target(o->stage, link));
+    return source ? o->stage->targets[link->source]
+                  : qn_stage_target(o->stage, qn_link_target(o->stage, link));
 }
 
 static bool read_list(orderer *o, qn_link_list list, qn_range range) {
@@ -40,7 +42,8 @@ static bool read_list(orderer *o, qn_link_list list, qn_range range) {
     o->members.count = 0;
     o->in_file.count = 0;
     o->places.count = 0;
-    qn_entity *members = count > 1 ? qn_load_append(load, &o->members, 2 * count, sizeof *members) : NULL;
+    qn_entity *members =
+        count > 1 ? qn_load_append(load, &o->members, 2 * count, sizeof *members) : NULL;
     if (members == NULL) {
         return false;
     }
@@ -76,7 +79,8 @@ static void rank(const orderer *o, qn_range range, bool reordered) {
 static void order_list(orderer *o, qn_range range) {
     qn_stage *stage = o->stage;
     const qn_sorted_entry *first = qn_sorted_at(&o->lists, range.first);
-    qn_link_list list = {qn_type_at(stage->description, (uint32_t)first->key[0])->component, first->key[1], o->of_sources};
+    qn_link_list list = {qn_type_at(stage->description, (uint32_t)first->key[0])->component,
+                         first->key[1], o->of_sources};
     bool any_made = false;
     bool reordered = is_reordered(o, range, &any_made);
     if ((!reordered && !any_made) || !read_list(o, list, range)) {
@@ -88,7 +92,8 @@ static void order_list(orderer *o, qn_range range) {
         uint32_t link = link_of(o, position);
         bool made = link != QN_NO_INDEX && o->plans[link].made;
         followed = link != QN_NO_INDEX && !made ? o->ranks[link] : followed;
-        qn_sorted_add(stage->load, &o->places, made ? o->ranks[link] : followed, made ? 1 + (uint64_t)link : 0, 0, position);
+        qn_sorted_add(stage->load, &o->places, made ? o->ranks[link] : followed,
+                      made ? 1 + (uint64_t)link : 0, 0, position);
     }
     qn_sorted_sort(&o->places);
     const qn_entity *members = o->members.items;
@@ -104,7 +109,10 @@ static void order_list(orderer *o, qn_range range) {
     if (moves && reordered) {
         const qn_described_link *link = qn_described_link_at(stage->description, first->index);
         uint32_t owner = o->of_sources ? qn_link_target(stage, link) : link->source;
-        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_REORDER, .entity = list.entity, .component = list.relation},
+        qn_stage_note(stage,
+                      (qn_scene_change){.kind = QN_SCENE_REORDER,
+                                        .entity = list.entity,
+                                        .component = list.relation},
                       owner < stage->description->keys.entries.count ? owner : QN_NO_INDEX);
     }
 }
@@ -114,15 +122,19 @@ static void order_side(orderer *o) {
     o->lists.count = 0;
     for (uint32_t i = 0; i < stage->description->links.count; i++) {
         const qn_described_link *link = qn_described_link_at(stage->description, i);
-        if (qn_is_there(stage->fates[link->source]) && end_of(o, i, false) != 0 && !qn_stage_is_gone(stage, qn_link_target(stage, link)) &&
+        if (qn_is_there(stage->fates[link->source]) && end_of(o, i, false) != 0 &&
+            !qn_stage_is_gone(stage, qn_link_target(stage, link)) &&
             (o->of_sources || qn_type_at(stage->description, link->value.type)->is.many)) {
-            qn_sorted_add(stage->load, &o->lists, link->value.type, end_of(o, i, !o->of_sources), 0, i);
+            qn_sorted_add(stage->load, &o->lists, link->value.type, end_of(o, i, !o->of_sources), 0,
+                          i);
         }
     }
     qn_sorted_sort(&o->lists);
-    for (qn_range range = {0, 0}; range.first < o->lists.count && !qn_load_failed(stage->load); range.first = range.end) {
+    for (qn_range range = {0, 0}; range.first < o->lists.count && !qn_load_failed(stage->load);
+         range.first = range.end) {
         const qn_sorted_entry *first = qn_sorted_at(&o->lists, range.first);
-        while (range.end < o->lists.count && memcmp(qn_sorted_at(&o->lists, range.end)->key, first->key, sizeof first->key) == 0) {
+        while (range.end < o->lists.count && memcmp(qn_sorted_at(&o->lists, range.end)->key,
+                                                    first->key, sizeof first->key) == 0) {
             range.end++;
         }
         order_list(o, range);
@@ -135,7 +147,8 @@ bool qn_stage_order(qn_stage *stage, const qn_link_plan *plans) {
     orderer o = {.stage = stage, .plans = plans};
     bool any_made = false;
     // Links that are all new have been made in order.
-    if (stage->old.links.count == 0 || (!is_reordered(&o, (qn_range){0, count}, &any_made) && !any_made)) {
+    if (stage->old.links.count == 0 ||
+        (!is_reordered(&o, (qn_range){0, count}, &any_made) && !any_made)) {
         return true;
     }
     o.ranks = QN_SCRATCH(load, uint32_t, count);

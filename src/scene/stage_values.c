@@ -8,7 +8,8 @@ static uint32_t encode(qn_stage *stage, const qn_type *type, const void *value) 
     for (;;) {
         size_t room = data->capacity - offset;
         char *place = room > 0 ? (char *)data->items + offset : NULL;
-        size_t length = value != NULL ? qn_value_encode(type, value, place, room) : qn_type_encode(type, place, room);
+        size_t length = value != NULL ? qn_value_encode(type, value, place, room)
+                                      : qn_type_encode(type, place, room);
         if (length <= room) {
             data->count += (uint32_t)length;
             return offset;
@@ -29,7 +30,10 @@ static const void *data_of(const qn_stage *stage, const qn_described_value *valu
 
 static qn_kept_value keep_value(qn_stage *stage, const qn_described_value *value) {
     const qn_type *type = type_of(stage, value);
-    return (qn_kept_value){value->type, value->implied ? QN_NO_INDEX : type->size == 0 ? 0 : encode(stage, type, data_of(stage, value))};
+    return (qn_kept_value){value->type, value->implied ? QN_NO_INDEX
+                                        : type->size == 0
+                                            ? 0
+                                            : encode(stage, type, data_of(stage, value))};
 }
 
 static void *make_list(qn_load *load, qn_list *list, uint32_t count, size_t size) {
@@ -44,13 +48,15 @@ bool qn_stage_record(qn_stage *stage) {
     qn_record *made = &stage->made;
     made->path = desc->path != NULL ? desc->path : "";
     made->root = desc->root != NULL ? desc->root : "";
-    made->from_file = desc->text == NULL || (stage->old.from_file && strcmp(made->path, stage->old.path) == 0);
+    made->from_file =
+        desc->text == NULL || (stage->old.from_file && strcmp(made->path, stage->old.path) == 0);
     made->allow_unbound = desc->allow_unbound;
     made->keys = description->keys;
     made->files = description->files;
     made->first_resource = description->first_resource;
     qn_kept_type *types = make_list(load, &made->types, description->types.count, sizeof *types);
-    qn_kept_value *values = make_list(load, &made->values, description->values.count, sizeof *values);
+    qn_kept_value *values =
+        make_list(load, &made->values, description->values.count, sizeof *values);
     qn_kept_link *links = make_list(load, &made->links, description->links.count, sizeof *links);
     for (uint32_t i = 0; types != NULL && !load->stopped && i < made->types.count; i++) {
         const qn_described_type *type = qn_type_at(description, i);
@@ -61,7 +67,8 @@ bool qn_stage_record(qn_stage *stage) {
     }
     for (uint32_t i = 0; links != NULL && !load->stopped && i < made->links.count; i++) {
         const qn_described_link *link = qn_described_link_at(description, i);
-        links[i] = (qn_kept_link){link->source, qn_link_target(stage, link), keep_value(stage, &link->value)};
+        links[i] = (qn_kept_link){link->source, qn_link_target(stage, link),
+                                  keep_value(stage, &link->value)};
     }
     return !load->stopped;
 }
@@ -101,7 +108,8 @@ static qn_bytes bytes_at(const qn_record *record, uint32_t offset) {
     return (qn_bytes){(const uint8_t *)record->data.items + offset, record->data.count - offset};
 }
 
-static char *decode(qn_stage *stage, const qn_type *type, qn_bytes bytes, void (*translator)(qn_entity *reference, void *stage)) {
+static char *decode(qn_stage *stage, const qn_type *type, qn_bytes bytes,
+                    void (*translator)(qn_entity *reference, void *stage)) {
     qn_load *load = stage->load;
     char *value = qn_keeper_default(load, &stage->description->keeper, QN_NOWHERE, type);
     if (value != NULL && qn_value_decode(load->world, type, value, &bytes) != QN_OK) {
@@ -117,17 +125,21 @@ static char *decode(qn_stage *stage, const qn_type *type, qn_bytes bytes, void (
 static const qn_type *decoded_type(qn_stage *stage, uint32_t index) {
     qn_old_type *old = &stage->old_types[index];
     if (old->decoded == NULL) {
-        qn_bytes bytes = bytes_at(&stage->old, ((const qn_kept_type *)stage->old.types.items)[index].schema);
-        old->decoded = qn_keeper_adopt_type(stage->load, &stage->description->keeper, QN_NOWHERE, qn_type_decode(stage->load->world, &bytes));
+        qn_bytes bytes =
+            bytes_at(&stage->old, ((const qn_kept_type *)stage->old.types.items)[index].schema);
+        old->decoded = qn_keeper_adopt_type(stage->load, &stage->description->keeper, QN_NOWHERE,
+                                            qn_type_decode(stage->load->world, &bytes));
     }
     return old->decoded;
 }
 
 // Of two values of one type, neither's encoding can be the beginning of the other's.
-static bool is_encoded_alike(const qn_stage *stage, uint32_t old, const qn_described_value *value, uint32_t encoded) {
+static bool is_encoded_alike(const qn_stage *stage, uint32_t old, const qn_described_value *value,
+                             uint32_t encoded) {
     size_t length = qn_value_encode(type_of(stage, value), data_of(stage, value), NULL, 0);
     qn_bytes before = bytes_at(&stage->old, old);
-    return length <= before.length && memcmp(before.data, bytes_at(&stage->made, encoded).data, length) == 0;
+    return length <= before.length &&
+           memcmp(before.data, bytes_at(&stage->made, encoded).data, length) == 0;
 }
 
 // Old values are never given to hooks, which would take them for the world's and free them again.
@@ -143,15 +155,22 @@ bool qn_stage_compare(qn_stage *stage, qn_kept_value old, const qn_described_val
     if (old.data == QN_NO_INDEX || (hooked && (value->implied || !same))) {
         return true;
     }
-    if (same && !value->implied && (type->traits & QN_TRAIT_ENTITIES) == 0 && is_encoded_alike(stage, old.data, value, encoded)) {
+    if (same && !value->implied && (type->traits & QN_TRAIT_ENTITIES) == 0 &&
+        is_encoded_alike(stage, old.data, value, encoded)) {
         return false;
     }
     const qn_type *old_type = same && !hooked ? type : decoded_type(stage, old.type);
-    const char *before = old_type != NULL ? decode(stage, old_type, bytes_at(&stage->old, old.data), translate_old) : NULL;
+    const char *before =
+        old_type != NULL ? decode(stage, old_type, bytes_at(&stage->old, old.data), translate_old)
+                         : NULL;
     if (before != NULL && !same) {
-        before = qn_keeper_convert(stage->load, &stage->description->keeper, QN_NOWHERE, type, old_type, before);
+        before = qn_keeper_convert(stage->load, &stage->description->keeper, QN_NOWHERE, type,
+                                   old_type, before);
     }
-    const char *after = before == NULL ? NULL : hooked ? decode(stage, old_type, bytes_at(&stage->made, encoded), translate_new) : data_of(stage, value);
+    const char *after =
+        before == NULL ? NULL
+        : hooked       ? decode(stage, old_type, bytes_at(&stage->made, encoded), translate_new)
+                       : data_of(stage, value);
     if (after == NULL) {
         return true;
     }
@@ -177,24 +196,31 @@ static void overlay(const qn_type *type, char *to, const char *from, qn_comparis
         const qn_field *field = &type->fields[i];
         const qn_field *compared = news.before != NULL ? &news.type->fields[i] : NULL;
         overlay(field->type, to + field->offset, from + field->offset,
-                compared != NULL ? (qn_comparison){compared->type, news.before + compared->offset, news.after + compared->offset} : news);
+                compared != NULL ? (qn_comparison){compared->type, news.before + compared->offset,
+                                                   news.after + compared->offset}
+                                 : news);
     }
 }
 
-bool qn_stage_merge(const qn_stage *stage, const qn_described_value *value, qn_comparison comparison,
-                    const void *live, qn_value *merged) {
+bool qn_stage_merge(const qn_stage *stage, const qn_described_value *value,
+                    qn_comparison comparison, const void *live, qn_value *merged) {
     const qn_type *type = type_of(stage, value);
-    char *data = type->size > 0 ? qn_region_take(stage->load, &stage->load->scratch, type->size, type->align) : NULL;
+    char *data = type->size > 0
+                     ? qn_region_take(stage->load, &stage->load->scratch, type->size, type->align)
+                     : NULL;
     if (data == NULL) {
         return false;
     }
     memcpy(data, live, type->size);
-    overlay(type, data, data_of(stage, value), stage->desc->reset ? (qn_comparison){0} : comparison);
+    overlay(type, data, data_of(stage, value),
+            stage->desc->reset ? (qn_comparison){0} : comparison);
     if (qn_value_equal(type, data, live)) {
         return false;
     }
     // Such a value cannot be put together from two.
     bool whole = (type->traits & (QN_TRAIT_UNIQUE | QN_TRAIT_MOVES)) != 0;
-    *merged = whole ? qn_stage_give(stage, value) : (qn_value){qn_type_at(stage->description, value->type)->component, type->size, data};
+    *merged = whole ? qn_stage_give(stage, value)
+                    : (qn_value){qn_type_at(stage->description, value->type)->component, type->size,
+                                 data};
     return true;
 }

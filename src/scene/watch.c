@@ -42,7 +42,8 @@ static watched_file *file_at(const qn_watcher *watcher, size_t index) {
 // Finds the file, or begins to watch it as if that content had been seen. Null without memory.
 static watched_file *enrol(qn_watcher *watcher, qn_scene scene, qn_kept_file kept) {
     for (size_t i = 0; i < watcher->files.count; i++) {
-        if (file_at(watcher, i)->scene.record == scene.record && strcmp(file_at(watcher, i)->path, kept.path) == 0) {
+        if (file_at(watcher, i)->scene.record == scene.record &&
+            strcmp(file_at(watcher, i)->path, kept.path) == 0) {
             return file_at(watcher, i);
         }
     }
@@ -54,7 +55,10 @@ static watched_file *enrol(qn_watcher *watcher, qn_scene scene, qn_kept_file kep
         qn_load_free(watcher->world, path);
         return NULL;
     }
-    *file = (watched_file){.scene = scene, .path = memcpy(path, kept.path, size), .seen = kept.hash, .handled = kept.hash};
+    *file = (watched_file){.scene = scene,
+                           .path = memcpy(path, kept.path, size),
+                           .seen = kept.hash,
+                           .handled = kept.hash};
     return file;
 }
 
@@ -65,8 +69,10 @@ static qn_status enrol_scenes(qn_watcher *watcher) {
     bool enrolled = scenes != NULL && qn_scenes(world, scenes, count) == count;
     for (size_t i = 0; enrolled && i < count; i++) {
         const qn_record *record = qn_instance_record(world, scenes[i]);
-        for (size_t j = 0; enrolled && record != NULL && record->from_file && j < record->files.count; j++) {
-            watched_file *file = enrol(watcher, scenes[i], ((const qn_kept_file *)record->files.items)[j]);
+        for (size_t j = 0;
+             enrolled && record != NULL && record->from_file && j < record->files.count; j++) {
+            watched_file *file =
+                enrol(watcher, scenes[i], ((const qn_kept_file *)record->files.items)[j]);
             enrolled = file != NULL;
             if (enrolled) {
                 file->wanted = true;
@@ -81,7 +87,8 @@ static void forget_unwanted(qn_watcher *watcher) {
     uint32_t kept = 0;
     for (size_t i = 0; i < watcher->files.count; i++) {
         watched_file file = *file_at(watcher, i);
-        if (file.scene.record == 0 || file.wanted || (file.attempted && qn_alive(watcher->world, file.scene.record))) {
+        if (file.scene.record == 0 || file.wanted ||
+            (file.attempted && qn_alive(watcher->world, file.scene.record))) {
             file.wanted = false;
             *file_at(watcher, kept++) = file;
         } else {
@@ -94,10 +101,14 @@ static void forget_unwanted(qn_watcher *watcher) {
 static void look(qn_world *world, watched_file *file) {
     struct stat status = {0};
     bool present = stat(file->path, &status) == 0 && status.st_size > 0;
-    const uint64_t marks[] = {(uint64_t)status.st_size, (uint64_t)status.st_mtime, (uint64_t)status.st_ctime, (uint64_t)status.st_ino};
+    const uint64_t marks[] = {(uint64_t)status.st_size, (uint64_t)status.st_mtime,
+                              (uint64_t)status.st_ctime, (uint64_t)status.st_ino};
     bool same = memcmp(marks, file->marks, sizeof marks) == 0;
-    double age = difftime(time(NULL), status.st_mtime > status.st_ctime ? status.st_mtime : status.st_ctime);
-    uint64_t seen = !present ? 0 : same ? file->seen : qn_source_hash(world, &(qn_scene_desc){.path = file->path});
+    double age =
+        difftime(time(NULL), status.st_mtime > status.st_ctime ? status.st_mtime : status.st_ctime);
+    uint64_t seen = !present ? 0
+                    : same   ? file->seen
+                             : qn_source_hash(world, &(qn_scene_desc){.path = file->path});
     file->settled = seen == file->seen;
     file->seen = seen;
     memcpy(file->marks, marks, sizeof marks);
@@ -109,7 +120,8 @@ static void look(qn_world *world, watched_file *file) {
 static bool is_due(const qn_watcher *watcher, const watched_file *file) {
     bool due = file->settled && file->seen != 0 && file->seen != file->handled;
     for (size_t i = 0; due && file->scene.record != 0 && i < watcher->files.count; i++) {
-        due = file_at(watcher, i)->scene.record != file->scene.record || file_at(watcher, i)->settled;
+        due =
+            file_at(watcher, i)->scene.record != file->scene.record || file_at(watcher, i)->settled;
     }
     return due;
 }
@@ -134,9 +146,14 @@ static qn_status reload(qn_watcher *watcher, qn_scene scene) {
         }
     }
     watcher->reloading = scene;
-    qn_request request = {.kind = QN_REQUEST_RELOAD, .scene = scene,
-                          .desc = {.reset = desc->reset, .on_problem = desc->on_problem, .on_change = desc->on_change, .context = desc->context},
-                          .on_file = note_attempt, .context = watcher};
+    qn_request request = {.kind = QN_REQUEST_RELOAD,
+                          .scene = scene,
+                          .desc = {.reset = desc->reset,
+                                   .on_problem = desc->on_problem,
+                                   .on_change = desc->on_change,
+                                   .context = desc->context},
+                          .on_file = note_attempt,
+                          .context = watcher};
     qn_status status = qn_request_run(watcher->world, &request);
     if (desc->on_reload != NULL) {
         desc->on_reload(scene, status, desc->context);
@@ -168,7 +185,8 @@ qn_status qn_watcher_poll(qn_watcher *watcher, double now) {
         return QN_ERROR_INVALID;
     }
     if (watcher->polling || qn_is_deferred(watcher->world)) {
-        return qn_fail(watcher->world, QN_ERROR_STATE, "poll a watcher between steps, and not from its own callbacks");
+        return qn_fail(watcher->world, QN_ERROR_STATE,
+                       "poll a watcher between steps, and not from its own callbacks");
     }
     if (watcher->looked && now < watcher->next_look) {
         return QN_OK;
@@ -202,7 +220,8 @@ qn_status qn_watcher_add(qn_watcher *watcher, const char *path) {
 qn_watcher *qn_watcher_create(qn_world *world, const qn_watcher_desc *desc) {
     qn_watcher *watcher = qn_memory_resize(world, NULL, sizeof *watcher);
     if (watcher != NULL) {
-        *watcher = (qn_watcher){.world = world, .desc = desc != NULL ? *desc : (qn_watcher_desc){0}};
+        *watcher =
+            (qn_watcher){.world = world, .desc = desc != NULL ? *desc : (qn_watcher_desc){0}};
         watcher->desc.interval = watcher->desc.interval > 0 ? watcher->desc.interval : 0.2;
     }
     return watcher;

@@ -2,36 +2,9 @@
 
 #include "running.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static char folder[] = "quoin-cli-XXXXXX";
-
-int folder_enter(void **state) {
-    (void)state;
-    return mkdtemp(folder) == NULL || chdir(folder) != 0;
-}
-
-int folder_leave(void **state) {
-    (void)state;
-    DIR *files = chdir("..") == 0 ? opendir(folder) : NULL;
-    if (files == NULL) {
-        return -1;
-    }
-    for (const struct dirent *file; (file = readdir(files)) != NULL;) {
-        (void)unlinkat(dirfd(files), file->d_name, 0);
-    }
-    return closedir(files) != 0 || rmdir(folder) != 0;
-}
-
-void write_file(const char *path, const char *text) {
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    assert_true(fputs(text, file) >= 0);
-    assert_int_equal(fclose(file), 0);
-}
 
 static void read_back(FILE *file, char *text, size_t capacity) {
     rewind(file);

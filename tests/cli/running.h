@@ -3,6 +3,7 @@
 #define QUOIN_TESTS_CLI_RUNNING_H
 
 #include "support/check.h"
+#include "support/folder.h"
 
 #include <stdio.h>
 
@@ -11,12 +12,6 @@ typedef struct outcome {
     char out[32768];
     char err[4096];
 } outcome;
-
-// For cmocka's groups. Leaving removes the folder with its files.
-int folder_enter(void **state);
-int folder_leave(void **state);
-
-void write_file(const char *path, const char *text);
 
 // It closes `out`, which takes the command's standard output.
 outcome run_command(const char *input, FILE *out, char **words);

@@ -34,22 +34,65 @@ static void it_ends_when_there_is_nothing_to_step(void **state) {
     assert_prints(QUOIN("run", "brief.lua", "--hz", "1000"), "1\n2\n3\n");
 }
 
+// Gives its standard output and error. It ends by itself if the test does not end it.
+static FILE *start(char **words, pid_t *child) {
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    *child = fork();
+    if (*child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[1], STDERR_FILENO);
+        alarm(30);
+        execv(QUOIN_COMMAND, words);
+        _exit(127);
+    }
+    assert_true(*child > 0);
+    close(ends[1]);
+    return fdopen(ends[0], "r");
+}
+
+static void await(FILE *output, const char *part) {
+    char line[200];
+    do {
+        if (fgets(line, sizeof line, output) == NULL) {
+            fail_test("it ended without printing \"%s\"", part);
+        }
+    } while (strstr(line, part) == NULL);
+}
+
+static void watching_follows_scenes_and_scripts_through_their_mistakes(void **state) {
+    (void)state;
+    const char *script = "world:system('s', 'Name, >Name', function(q)\n"
+                         "  for _, name in q:each() do print('hello ' .. name.value) end\n"
+                         "end)";
+    write_file("level.yaml", "entities: {ann: }");
+    write_file("game.lua", script);
+    pid_t child = 0;
+    FILE *output =
+        start((char *[]){"quoin", "run", "level.yaml", "game.lua", "--watch", NULL}, &child);
+    await(output, "hello ann");
+    write_file("level.yaml", "entities: {ann: , bob: {Nme: }}");
+    await(output, "level.yaml:1:25: unknown component");
+    write_file("level.yaml", "entities: {ann: , bob: }");
+    await(output, "quoin: reloaded level.yaml: 1 spawned\n");
+    await(output, "hello bob");
+    write_file("game.lua", "world:system('s', nil, function() error('oops') end)");
+    await(output, "oops");
+    await(output, "paused");
+    write_file("game.lua", script);
+    await(output, "hello ann");
+    int status = 0;
+    assert_true(kill(child, SIGINT) == 0 && waitpid(child, &status, 0) == child);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 0);
+    assert_int_equal(fclose(output), 0);
+}
+
 static void a_signal_ends_it_after_the_step(void **state) {
     (void)state;
     write_file("long.lua", "world:system('s', nil, function() print('step') end)\n"
                            "last = setmetatable({}, {__gc = function() print('end') end})");
-    int ends[2];
-    assert_int_equal(pipe(ends), 0);
-    pid_t child = fork();
-    if (child == 0) {
-        dup2(ends[1], STDOUT_FILENO);
-        alarm(30);
-        execl(QUOIN_COMMAND, "quoin", "run", "long.lua", (char *)NULL);
-        _exit(127);
-    }
-    assert_true(child > 0);
-    close(ends[1]);
-    FILE *output = fdopen(ends[0], "r");
+    pid_t child = 0;
+    FILE *output = start((char *[]){"quoin", "run", "long.lua", NULL}, &child);
     char line[16] = "";
     assert_non_null(fgets(line, sizeof line, output));
     assert_int_equal(kill(child, SIGINT), 0);
@@ -121,6 +164,7 @@ int main(void) {
         cmocka_unit_test(files_load_in_order_and_then_the_world_steps),
         cmocka_unit_test(it_ends_when_there_is_nothing_to_step),
         cmocka_unit_test(a_signal_ends_it_after_the_step),
+        cmocka_unit_test(watching_follows_scenes_and_scripts_through_their_mistakes),
         cmocka_unit_test(a_failure_names_its_line_and_ends_the_run),
         cmocka_unit_test(limits_turn_runaway_scripts_into_errors),
         cmocka_unit_test(bad_numbers_are_bad_usage),

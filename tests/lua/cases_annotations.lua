@@ -48,6 +48,7 @@ end
 local function objects(w)
   return {
     World = w, Query = w:query("Name"), Log = w:log{}, Scene = w:load_text("entities: {}"),
+    Prefab = w:prefab_text("entities: {a: }"), Watcher = w:watcher(),
   }
 end
 

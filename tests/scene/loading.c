@@ -97,9 +97,11 @@ void reset(fixture *test, qn_scene scene, const char *text) {
     reload_with(test, scene, (qn_scene_desc){.text = text, .reset = true});
 }
 
-void assert_reload_rejected(fixture *test, qn_scene scene, const char *text, qn_status status, const char *part) {
+void assert_reload_rejected(fixture *test, qn_scene scene, const char *text, qn_status status,
+                            const char *part) {
     char *before = dump_everything(test->world);
-    assert_refused(test, qn_scene_reload(test->world, scene, &(qn_scene_desc){.text = text}), status, part);
+    assert_refused(test, qn_scene_reload(test->world, scene, &(qn_scene_desc){.text = text}),
+                   status, part);
     char *after = dump_everything(test->world);
     assert_same_text(after, before);
     free(before);
@@ -112,7 +114,8 @@ const char *names_of(qn_walk walk, const qn_world *world) {
     names[0] = '\0';
     while (qn_walk_next(&walk) && used < sizeof names) {
         const qn_name *name = qn_get(world, walk.entity, Name);
-        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used > 0 ? " " : "", name != NULL ? name->value : "-");
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used > 0 ? " " : "",
+                                 name != NULL ? name->value : "-");
     }
     return names;
 }

@@ -37,12 +37,14 @@ void reload(fixture *test, qn_scene scene, const char *text);
 void reset(fixture *test, qn_scene scene, const char *text);
 
 // The reload must fail with this status and `part` in its message, and change nothing.
-void assert_reload_rejected(fixture *test, qn_scene scene, const char *text, qn_status status, const char *part);
+void assert_reload_rejected(fixture *test, qn_scene scene, const char *text, qn_status status,
+                            const char *part);
 
 // The names of an entity's sources or targets, parted by spaces. It lasts until the next call.
 const char *names_of(qn_walk walk, const qn_world *world);
-#define assert_child_names(test, parent, expected) \
-    assert_string_equal(names_of(qn_sources((test)->world, parent, ChildOf), (test)->world), expected)
+#define assert_children(test, parent, expected)                                              \
+    assert_string_equal(names_of(qn_sources((test)->world, parent, ChildOf), (test)->world), \
+                        expected)
 
 // A growing text, for scenes too long to write out. The caller frees `text`.
 typedef struct draft {

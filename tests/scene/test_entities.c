@@ -11,16 +11,6 @@ static qn_entity target_of(fixture *test, qn_scene scene, const char *path) {
     return qn_get(test->world, find(test, scene, path), Target)->who;
 }
 
-static void assert_children(fixture *test, qn_entity parent, const char *expected) {
-    draft names = {0};
-    draft_add(&names, "[");
-    for (qn_walk child = qn_sources(test->world, parent, ChildOf); qn_walk_next(&child);) {
-        draft_add(&names, " %s", qn_get(test->world, child.entity, Name)->value);
-    }
-    assert_string_equal(names.text + 1, expected);
-    free(names.text);
-}
-
 static void an_entity_is_named_by_its_key_unless_it_says_otherwise(void **state) {
     fixture *test = *state;
     qn_scene scene = load(test, "entities:\n"
@@ -40,7 +30,7 @@ static void children_keep_the_order_of_the_file(void **state) {
     qn_scene scene = load(test, "entities:\n"
                                 "  late: {ChildOf: top}\n"
                                 "  top: {children: {z: , a: {children: {deep: }}, m: }}\n");
-    assert_children(test, find(test, scene, "top"), " z a m late");
+    assert_children(test, find(test, scene, "top"), "z a m late");
     assert_int_equal(qn_lookup(test->world, 0, "top/a/deep"), find(test, scene, "deep"));
 }
 
@@ -127,7 +117,7 @@ static void instances_under_hosts_share_nothing_and_go_with_them(void **state) {
     size_t before = qn_world_get_stats(test->world).entities;
     desc.under = qn_spawn(test->world);
     qn_scene gone = load_with(test, desc);
-    assert_children(test, desc.under, " b a");
+    assert_children(test, desc.under, "b a");
     assert_int_equal(target_of(test, gone, "b"), qn_lookup(test->world, desc.under, "a"));
     assert_ok(qn_despawn(test->world, desc.under));
     assert_int_equal(qn_world_get_stats(test->world).entities, before);

@@ -71,7 +71,7 @@ static void a_malformed_structure_is_refused(void **state) {
         {"entities:\n  a:\n  a:", QN_ERROR_CONFLICT,
          ":3:3: repeated key 'a'; it is first on line 2"},
         {"entities: {a: {id: x}, b: {id: x}}", QN_ERROR_CONFLICT, "repeated id 'x'"},
-        {ENTITY "from: other.yaml", QN_ERROR_INVALID, "'from' is not supported"},
+        {ENTITY "from: other.yaml", QN_ERROR_IO, ":3:11: cannot read other.yaml"},
         {ENTITY "QuoinScene:", QN_ERROR_INVALID, "library's own use"},
         {"resources: {Likes: }", QN_ERROR_INVALID, "cannot be a resource"},
         {"types: {A: {b: B}, B: {a: [A]}}", QN_ERROR_CYCLE, "the type A contains itself"},

@@ -11,8 +11,8 @@ QN_COMPONENT(Likes, (int32_t, weight));
 QN_TAG(Aims);
 
 enum {
-    LISTED = 9,          // entities that the file may list
-    ALL = LISTED + 3,    // with those that the game adds
+    LISTED = 9,       // entities that the file may list
+    ALL = LISTED + 3, // with those that the game adds
     HOST = ALL,
     NONE = -1,
     LOST = -2, // a reference to something that has no number any more
@@ -82,7 +82,11 @@ static void edit_file(game *g, version *file, const version *old) {
     thing *t = &file->things[i];
     if (!t->there) {
         if (!old->things[i].there) {
-            *t = (thing){.there = true, .has_pair = true, .who = NONE, .parent = other == NONE ? HOST : other, .aims = NONE};
+            *t = (thing){.there = true,
+                         .has_pair = true,
+                         .who = NONE,
+                         .parent = other == NONE ? HOST : other,
+                         .aims = NONE};
             file->keys[i] = ++g->next_key;
         }
         return;
@@ -149,12 +153,22 @@ static void write_children(draft *text, const version *file, int parent) {
             draft_add(text, i % 2 == 0 ? "was: k%d, " : "", file->renamed_from[i]);
         }
         draft_add(text, i % 2 == 1 ? "id: e%d, " : "", i);
-        draft_add(text, !t->has_pair ? "" : t->b == 0 ? "Pair: {a: %d}, " : "Pair: [%d, %d], ", t->a, t->b);
-        draft_add(text, !t->has_ref ? "" : t->who == NONE ? "Ref: {}, " : "Ref: k%d, ", t->who == NONE ? 0 : file->keys[t->who]);
-        draft_add(text, t->aims == NONE ? "" : "Aims: k%d, ", t->aims == NONE ? 0 : file->keys[t->aims]);
+        draft_add(text,
+                  !t->has_pair ? ""
+                  : t->b == 0  ? "Pair: {a: %d}, "
+                               : "Pair: [%d, %d], ",
+                  t->a, t->b);
+        draft_add(text,
+                  !t->has_ref      ? ""
+                  : t->who == NONE ? "Ref: {}, "
+                                   : "Ref: k%d, ",
+                  t->who == NONE ? 0 : file->keys[t->who]);
+        draft_add(text, t->aims == NONE ? "" : "Aims: k%d, ",
+                  t->aims == NONE ? 0 : file->keys[t->aims]);
         draft_add(text, "Likes: [");
         for (int j = NONE; (j = next_by_rank(file, j)) != NONE;) {
-            draft_add(text, t->likes[j] == 0 ? "" : "{to: k%d, weight: %d}, ", file->keys[j], t->likes[j]);
+            draft_add(text, t->likes[j] == 0 ? "" : "{to: k%d, weight: %d}, ", file->keys[j],
+                      t->likes[j]);
         }
         draft_add(text, "], children: {");
         write_children(text, file, i);
@@ -163,7 +177,8 @@ static void write_children(draft *text, const version *file, int parent) {
 }
 
 static char *write_file(const version *file) {
-    static const char *const fields[] = {"", "s: {type: string, default: x}, ", "l: [f32], z: {type: u8, default: 2}, "};
+    static const char *const fields[] = {"", "s: {type: string, default: x}, ",
+                                         "l: [f32], z: {type: u8, default: 2}, "};
     draft text = {0};
     draft_add(&text, "types: {Own: {%sn: i32}}\nentities: {", fields[file->extra_fields]);
     write_children(&text, file, HOST);
@@ -190,7 +205,8 @@ static void find_handles(game *g) {
     for (int i = 0; i < LISTED; i++) {
         draft key = {0};
         draft_add(&key, "k%d", g->file.keys[i]);
-        qn_entity found = g->file.things[i].there ? qn_scene_find(g->test.world, g->scene, key.text) : 0;
+        qn_entity found =
+            g->file.things[i].there ? qn_scene_find(g->test.world, g->scene, key.text) : 0;
         g->handles[i] = found != 0 ? found : g->handles[i];
         free(key.text);
     }
@@ -204,11 +220,14 @@ static void open_game(game *g, uint64_t seed, const version *file) {
     qn_register(world, Ref, .is.sparse = seed % 3 == 0);
     qn_register(world, Likes, .is = {.relation = true, .many = true});
     qn_register(world, Aims, .is.relation = true);
-    const qn_observer_desc observers[] = {
-        {.on = QN_ON_SET, .component = QN_ID(Pair)},     {.on = QN_ON_REMOVE, .component = QN_ID(Pair)},
-        {.on = QN_ON_SET, .component = QN_ID(Ref)},      {.on = QN_ON_LINK, .component = QN_ID(ChildOf)},
-        {.on = QN_ON_LINK, .component = QN_ID(Aims)},    {.on = QN_ON_UNLINK, .component = QN_ID(Aims)},
-        {.on = QN_ON_SET, .component = QN_ID(Likes)},    {.on = QN_ON_UNLINK, .component = QN_ID(Likes)}};
+    const qn_observer_desc observers[] = {{.on = QN_ON_SET, .component = QN_ID(Pair)},
+                                          {.on = QN_ON_REMOVE, .component = QN_ID(Pair)},
+                                          {.on = QN_ON_SET, .component = QN_ID(Ref)},
+                                          {.on = QN_ON_LINK, .component = QN_ID(ChildOf)},
+                                          {.on = QN_ON_LINK, .component = QN_ID(Aims)},
+                                          {.on = QN_ON_UNLINK, .component = QN_ID(Aims)},
+                                          {.on = QN_ON_SET, .component = QN_ID(Likes)},
+                                          {.on = QN_ON_UNLINK, .component = QN_ID(Likes)}};
     for (size_t i = 0; i < COUNT_OF(observers); i++) {
         qn_observer_desc observer = observers[i];
         observer.callback = count_event;
@@ -272,17 +291,19 @@ static void play(game *g) {
         return;
     }
     int action = random_below(&g->random, 20);
-    assert_ok(action == 0   ? qn_despawn(world, entity)
-              : action < 3  ? qn_remove(world, entity, Pair)
-              : action < 6  ? qn_set(world, entity, Pair, {action % 2 ? 7 : live[i].a, action > 3 ? 8 : live[i].b})
-              : action < 8  ? qn_set(world, entity, Ref, {other})
-              : action < 9  ? qn_remove(world, entity, Ref)
-              : action < 13 ? (is_within(live, j, i) ? QN_OK : qn_link(world, entity, ChildOf, other))
-              : action < 14 ? qn_unlink(world, entity, ChildOf, 0)
-              : action < 16 ? qn_link(world, entity, Aims, other)
-              : action < 17 ? qn_unlink(world, entity, Aims, 0)
-              : action < 19 ? (j == HOST ? QN_OK : qn_link(world, entity, Likes, other, {9}))
-                            : qn_unlink(world, entity, Likes, other));
+    assert_ok(
+        action == 0  ? qn_despawn(world, entity)
+        : action < 3 ? qn_remove(world, entity, Pair)
+        : action < 6
+            ? qn_set(world, entity, Pair, {action % 2 ? 7 : live[i].a, action > 3 ? 8 : live[i].b})
+        : action < 8  ? qn_set(world, entity, Ref, {other})
+        : action < 9  ? qn_remove(world, entity, Ref)
+        : action < 13 ? (is_within(live, j, i) ? QN_OK : qn_link(world, entity, ChildOf, other))
+        : action < 14 ? qn_unlink(world, entity, ChildOf, 0)
+        : action < 16 ? qn_link(world, entity, Aims, other)
+        : action < 17 ? qn_unlink(world, entity, Aims, 0)
+        : action < 19 ? (j == HOST ? QN_OK : qn_link(world, entity, Likes, other, {9}))
+                      : qn_unlink(world, entity, Likes, other));
 }
 
 typedef struct rules {
@@ -323,7 +344,9 @@ static void expect_values(const rules *r, const thing *old, const thing *file, t
 }
 
 static void expect_links(const rules *r, const thing *old, const thing *file, thing *t) {
-    if (file->aims == NONE ? old->aims != NONE : differs(r, old->aims, file->aims) && (old->aims != NONE || lasts(r, file->aims))) {
+    if (file->aims == NONE
+            ? old->aims != NONE
+            : differs(r, old->aims, file->aims) && (old->aims != NONE || lasts(r, file->aims))) {
         t->aims = file->aims;
     }
     for (int j = 0; j < LISTED; j++) {
@@ -343,7 +366,8 @@ static void expect_lives(rules *r, const bool *unborn) {
     }
     for (int round = 0; round < LISTED; round++) {
         for (int i = 0; i < LISTED; i++) {
-            if (r->file[i].there && !r->expected[i].there && (r->reset || !r->old[i].there || unborn[i]) && lasts(r, r->file[i].parent)) {
+            if (r->file[i].there && !r->expected[i].there &&
+                (r->reset || !r->old[i].there || unborn[i]) && lasts(r, r->file[i].parent)) {
                 r->expected[i] = (thing){.there = true, .who = NONE, .parent = NONE, .aims = NONE};
                 r->fresh[i] = true;
             }
@@ -376,8 +400,9 @@ static void expect(rules *r, const bool *unborn) {
 }
 
 static bool same(const thing *a, const thing *b) {
-    return a->there == b->there && a->has_pair == b->has_pair && a->has_ref == b->has_ref && a->a == b->a && a->b == b->b &&
-           a->who == b->who && a->parent == b->parent && a->aims == b->aims && memcmp(a->likes, b->likes, sizeof a->likes) == 0;
+    return a->there == b->there && a->has_pair == b->has_pair && a->has_ref == b->has_ref &&
+           a->a == b->a && a->b == b->b && a->who == b->who && a->parent == b->parent &&
+           a->aims == b->aims && memcmp(a->likes, b->likes, sizeof a->likes) == 0;
 }
 
 static bool has_cycle(const thing *things) {
@@ -395,7 +420,8 @@ static bool refers_to_unborn(const game *g, const thing *old, const thing *file)
 }
 
 // Returns whether the game's moves and the file's made a cycle.
-static bool check(game *g, const version *old, const thing *live, const qn_entity *handles, bool reset) {
+static bool check(game *g, const version *old, const thing *live, const qn_entity *handles,
+                  bool reset) {
     thing expected[ALL];
     thing actual[ALL];
     rules r = {old->things, g->file.things, live, expected, reset, {0}};
@@ -407,21 +433,25 @@ static bool check(game *g, const version *old, const thing *live, const qn_entit
         was_unborn[i] = refers_to_unborn(g, &old->things[i], &g->file.things[i]);
     }
     for (int i = 0; i < LISTED; i++) {
-        g->unborn[i] = g->file.things[i].there && !expected[i].there && (reset || !old->things[i].there || g->unborn[i]);
+        g->unborn[i] = g->file.things[i].there && !expected[i].there &&
+                       (reset || !old->things[i].there || g->unborn[i]);
     }
     for (int i = 0; i < ALL; i++) {
-        int file_parent = i < LISTED && lasts(&r, g->file.things[i].parent) ? g->file.things[i].parent : HOST;
+        int file_parent =
+            i < LISTED && lasts(&r, g->file.things[i].parent) ? g->file.things[i].parent : HOST;
         if (cycle && i < LISTED && actual[i].parent == file_parent) {
             expected[i].parent = file_parent;
         }
-        if (i < LISTED && (was_unborn[i] || refers_to_unborn(g, &old->things[i], &g->file.things[i]))) {
+        if (i < LISTED &&
+            (was_unborn[i] || refers_to_unborn(g, &old->things[i], &g->file.things[i]))) {
             expected[i].has_ref = actual[i].has_ref;
             expected[i].who = actual[i].who;
             expected[i].aims = actual[i].aims;
             continue;
         }
         if (!same(&actual[i], &expected[i])) {
-            fail_test("entity %d breaks the rules%s:\n%s\n%s", i, reset ? " of a reset" : "", write_file(old), write_file(&g->file));
+            fail_test("entity %d breaks the rules%s:\n%s\n%s", i, reset ? " of a reset" : "",
+                      write_file(old), write_file(&g->file));
         }
         assert_true(!live[i].there || !actual[i].there || handles[i] == g->handles[i]);
         if (live[i].there && same(&live[i], &actual[i]) && !live[i].has_ref) {
@@ -471,21 +501,27 @@ static void every_rule_holds_through_random_edits_and_play(void **state) {
 static char *describe(game *g) {
     const qn_world *world = g->test.world;
     draft text = {0};
-    draft_add(&text, "%zu: %s\n", qn_world_get_stats(world).entities, names_of(qn_sources(world, g->handles[HOST], ChildOf), world));
+    draft_add(&text, "%zu: %s\n", qn_world_get_stats(world).entities,
+              names_of(qn_sources(world, g->handles[HOST], ChildOf), world));
     thing things[ALL];
     observe(g, things);
     for (int i = 0; i < LISTED; i++) {
         const thing *t = &things[i];
         const qn_component relations[] = {QN_ID(ChildOf), QN_ID(Aims), QN_ID(Likes)};
         for (size_t j = 0; t->there && j < COUNT_OF(relations); j++) {
-            draft_add(&text, "[%s] ", names_of(qn_sources_id(world, g->handles[i], relations[j]), world));
-            draft_add(&text, "[%s] ", names_of(qn_targets_id(world, g->handles[i], relations[j]), world));
+            draft_add(&text, "[%s] ",
+                      names_of(qn_sources_id(world, g->handles[i], relations[j]), world));
+            draft_add(&text, "[%s] ",
+                      names_of(qn_targets_id(world, g->handles[i], relations[j]), world));
         }
         for (int j = 0; j < LISTED; j++) {
             draft_add(&text, "%d", t->likes[j]);
         }
-        char *own = t->there ? dump_value(info_of(&g->test, "Own")->type, value_of(&g->test, g->handles[i], "Own")) : NULL;
-        draft_add(&text, " %d %d %d %d %d %s\n", t->has_pair, t->a, t->b, t->has_ref, t->who, own != NULL ? own : "");
+        char *own = t->there ? dump_value(info_of(&g->test, "Own")->type,
+                                          value_of(&g->test, g->handles[i], "Own"))
+                             : NULL;
+        draft_add(&text, " %d %d %d %d %d %s\n", t->has_pair, t->a, t->b, t->has_ref, t->who,
+                  own != NULL ? own : "");
         free(own);
     }
     return text.text;
@@ -540,7 +576,8 @@ static void a_failure_at_any_allocation_changes_nothing(void **state) {
         memcpy(handles, g.handles, sizeof handles);
         memset(g.events, 0, sizeof g.events);
         char *before = dump_everything(g.test.world);
-        qn_scene_desc desc = {.text = write_file(&g.file), .reset = seed % 4 == 0, .on_change = ignore_change};
+        qn_scene_desc desc = {
+            .text = write_file(&g.file), .reset = seed % 4 == 0, .on_change = ignore_change};
         for (size_t nth = 1;; nth++) {
             allocator_fail(&g.test.allocator, nth, seed % 2 ? FAIL_ONCE : FAIL_FROM_THEN_ON);
             qn_status status = qn_scene_reload(g.test.world, g.scene, &desc);

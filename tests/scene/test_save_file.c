@@ -2,6 +2,7 @@
 #define _XOPEN_SOURCE 700
 
 #include "saving.h"
+#include "support/folder.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -11,8 +12,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static char folder[] = "quoin-save-XXXXXX";
 
 static const char scene_text[] =
     "types: {Stop: {at: entity}, Route: {stops: [Stop], label: {type: string, default: home}}}\n"
@@ -144,16 +143,6 @@ static void a_save_fails_cleanly_at_every_allocation(void **state) {
     free(scene.text);
 }
 
-static int enter_folder(void **state) {
-    (void)state;
-    return mkdtemp(folder) == NULL || chdir(folder) != 0;
-}
-
-static int leave_folder(void **state) {
-    (void)state;
-    return chdir("..") != 0 || rmdir(folder) != 0;
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_file_keeps_its_permissions_and_its_links),
@@ -161,5 +150,5 @@ int main(void) {
         WORLD_TEST(a_write_that_fails_half_way_leaves_the_old_file),
         cmocka_unit_test(a_save_fails_cleanly_at_every_allocation),
     };
-    return cmocka_run_group_tests(tests, enter_folder, leave_folder);
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

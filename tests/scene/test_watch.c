@@ -1,0 +1,132 @@
+#include "loading.h"
+#include "support/folder.h"
+
+#include <quoin/watch.h>
+
+#include <stdio.h>
+
+typedef struct lookout {
+    qn_watcher *watcher;
+    qn_scene scene;
+    double now;
+    int reloads;
+    int failures;
+    int files;
+} lookout;
+
+static void count_reload(qn_scene scene, qn_status status, void *context) {
+    lookout *out = context;
+    assert_int_equal(scene.record, out->scene.record);
+    ++*(status == QN_OK ? &out->reloads : &out->failures);
+}
+
+static void count_file(const char *path, void *context) {
+    assert_string_equal(path, "rules.txt");
+    ((lookout *)context)->files++;
+}
+
+static void look(lookout *out, int times) {
+    for (int i = 0; i < times; i++) {
+        qn_watcher_poll(out->watcher, out->now++);
+    }
+}
+
+static void begin(fixture *test, lookout *out) {
+    write_file("part.yaml", "entities: {a: }");
+    write_file("level.yaml", "entities: {top: {from: part.yaml}}");
+    *out = (lookout){
+        .watcher = qn_watcher_create(test->world, &(qn_watcher_desc){.on_reload = count_reload,
+                                                                     .on_file = count_file,
+                                                                     .context = out,
+                                                                     .interval = 1})};
+    load(test, "entities: {unwatched: }");
+    out->scene = load_with(test, (qn_scene_desc){.path = "level.yaml"});
+    look(out, 3);
+    assert_int_equal(out->reloads, 0);
+}
+
+static void an_edit_of_the_same_size_within_a_second_is_seen_once(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    write_file("part.yaml", "entities: {b: }");
+    look(&out, 1);
+    assert_ok(qn_watcher_poll(out.watcher, out.now - 0.5));
+    assert_int_equal(out.reloads, 0);
+    look(&out, 1);
+    find(test, out.scene, "top/b");
+    write_file("part.yaml", "entities: {b: }");
+    look(&out, 4);
+    assert_int_equal(out.reloads, 1);
+    qn_watcher_destroy(out.watcher);
+}
+
+static void a_save_by_rename_or_in_pieces_loses_nothing(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    qn_entity a = find(test, out.scene, "a");
+    assert_int_equal(rename("part.yaml", "part.old"), 0);
+    look(&out, 3);
+    write_file("part.yaml", "");
+    look(&out, 3);
+    write_file("part.yaml", "entities:\n  first:\n");
+    look(&out, 1);
+    write_file("part.new", "entities:\n  first:\n  a:\n");
+    assert_int_equal(rename("part.new", "part.yaml"), 0);
+    look(&out, 3);
+    assert_int_equal(out.reloads * 10 + out.failures, 10);
+    assert_int_equal(find(test, out.scene, "a"), a);
+    qn_watcher_destroy(out.watcher);
+}
+
+static void a_failed_reload_waits_for_any_file_that_it_tried(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    write_file("level.yaml", "entities: {top: {from: later.yaml}}");
+    look(&out, 5);
+    assert_reported(test, QN_ERROR_IO, "cannot read later.yaml");
+    write_file("later.yaml", "entities: {c: {");
+    look(&out, 5);
+    assert_reported(test, QN_ERROR_INVALID, "later.yaml:");
+    find(test, out.scene, "a");
+    write_file("later.yaml", "entities: {c: }");
+    look(&out, 5);
+    write_file("part.yaml", "no longer nested");
+    look(&out, 5);
+    assert_int_equal(out.reloads * 10 + out.failures, 12);
+    find(test, out.scene, "top/c");
+
+    assert_ok(qn_scene_unload(test->world, out.scene));
+    write_file("later.yaml", "entities: {d: }");
+    look(&out, 3);
+    assert_int_equal(out.reloads, 1);
+    qn_watcher_destroy(out.watcher);
+}
+
+static void other_files_are_only_reported(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    assert_ok(qn_watcher_add(out.watcher, "rules.txt"));
+    assert_ok(qn_watcher_add(out.watcher, "rules.txt"));
+    look(&out, 3);
+    write_file("rules.txt", "new");
+    look(&out, 5);
+    assert_int_equal(out.files, 1);
+    qn_defer_begin(test->world);
+    assert_refused(test, qn_watcher_poll(out.watcher, 99), QN_ERROR_STATE, "between steps");
+    assert_ok(qn_defer_end(test->world));
+    qn_watcher_destroy(out.watcher);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(an_edit_of_the_same_size_within_a_second_is_seen_once),
+        WORLD_TEST(a_save_by_rename_or_in_pieces_loses_nothing),
+        WORLD_TEST(a_failed_reload_waits_for_any_file_that_it_tried),
+        WORLD_TEST(other_files_are_only_reported),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
