@@ -12,7 +12,7 @@ QN_REFLECT(qn_kept_type, (qn_string, name), (uint32_t, schema), (bool, defined))
 QN_REFLECT(qn_kept_value, (uint32_t, type), (uint32_t, data));
 QN_REFLECT(qn_kept_link, (uint32_t, source), (uint32_t, target), (qn_kept_value, value));
 QN_REFLECT(QuoinScene, (qn_string, path), (qn_string, root), (bool, from_file),
-           (bool, allow_unbound), (qn_keys, keys), (qn_kept_file, files, QN_LIST),
+           (bool, allow_unbound), (qn_kept_file, files, QN_LIST), (qn_keys, keys),
            (qn_kept_binding, bindings, QN_LIST), (qn_kept_type, types, QN_LIST),
            (qn_kept_value, values, QN_LIST), (uint32_t, first_resource),
            (qn_kept_link, links, QN_LIST), (uint8_t, data, QN_LIST));

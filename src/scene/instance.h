@@ -43,8 +43,8 @@ typedef struct qn_record {
     qn_string root;
     bool from_file;
     bool allow_unbound;
+    qn_list files; // qn_kept_file: the top one, which may be a text, and then the nested ones
     qn_keys keys;
-    qn_list files;    // qn_kept_file: the top one, which may be a text, and then the nested ones
     qn_list bindings; // qn_kept_binding: those that the files use, and then the others
     qn_list types;    // qn_kept_type
     qn_list values;   // qn_kept_value, entity by entity, and then the resources

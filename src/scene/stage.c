@@ -24,11 +24,14 @@ static bool binding_at(const qn_stage *stage, size_t index, qn_kept_binding *bin
     const qn_scene_desc *desc = stage->desc;
     if (index < desc->binding_count) {
         *binding = (qn_kept_binding){desc->bindings[index].name, desc->bindings[index].entity};
-    } else if (index - desc->binding_count < stage->old.bindings.count) {
-        *binding =
-            ((const qn_kept_binding *)stage->old.bindings.items)[index - desc->binding_count];
+        return true;
     }
-    return index < desc->binding_count + stage->old.bindings.count;
+    index -= desc->binding_count;
+    if (index >= stage->old.bindings.count) {
+        return false;
+    }
+    *binding = ((const qn_kept_binding *)stage->old.bindings.items)[index];
+    return true;
 }
 
 static qn_entity bound_entity(const qn_stage *stage, const qn_described_binding *used) {
