@@ -12,8 +12,10 @@ case("a reload lists what it applied", function(w)
   local scene = w:load_text("entities: {a: {Health: [1, 2]}, b: }", {under = host})
   local a, b = scene:find("a"), scene:find("b")
   same(scene:info(), {host = host, entity_count = 2})
-  same(scene:reload_text("entities: {a: {Health: [1, 3]}}"),
-    {{kind = "set", entity = a, key = "a", component = "Health"}, {kind = "despawn", entity = b, key = "b"}})
+  same(scene:reload_text("entities: {a: {Health: [1, 3]}}"), {
+    {kind = "set", entity = a, key = "a", component = "Health"},
+    {kind = "despawn", entity = b, key = "b"},
+  })
   w:set(a, "Health", {hp = 0, max = 3})
   same(#scene:reload_text("entities: {a: {Health: [1, 3]}}", {reset = true}), 1)
   same(w:get(a, "Health").hp, 1.0)
