@@ -25,6 +25,7 @@ bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity) 
                         .heap = heap,
                         .capacity = capacity};
     if (old != NULL) {
+        grown->newest = old->newest;
         memcpy(grown->rows, old->rows, old->capacity * sizeof(uint32_t));
         memcpy(grown->blocks, old->blocks, old->capacity / QN_BLOCK * sizeof(qn_summary));
         memcpy(grown->groups, old->groups, groups_for(old->capacity) * sizeof(qn_summary));
@@ -49,6 +50,7 @@ QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
 
 QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
     qn_summary *group = &track->groups[group_number];
+    raise_shared(&track->newest, tick);
     if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
         raise_shared(&group->rest, tick);
     } else {
@@ -164,7 +166,7 @@ uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t ca
 }
 
 uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32_t since) {
-    while (row < end) {
+    while (row < end && qn_atomic_load(&track->newest) > since) {
         const qn_summary *group = &track->groups[row / QN_GROUP];
         uint32_t first = row / QN_BLOCK * QN_BLOCK;
         if (group->tick <= since && qn_atomic_load(&group->rest) <= since) {
@@ -184,6 +186,7 @@ uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32
 
 void qn_track_renumber(qn_track *track, uint32_t (*map)(const void *context, uint32_t stamp),
                        const void *context) {
+    track->newest = map(context, track->newest);
     for (uint32_t row = 0; row < track->capacity; row++) {
         track->rows[row] = map(context, track->rows[row]);
     }

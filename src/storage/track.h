@@ -37,6 +37,7 @@ typedef struct qn_track {
     qn_summary *groups;
     const qn_heap *heap; // whose lock is set while several threads run
     uint32_t capacity;   // a multiple of QN_BLOCK
+    uint32_t newest;     // no stamp is above it, so a reader with nothing to see looks at no group
 } qn_track;
 
 // Makes the track if `*track` is null. New rows have the stamp zero, which no reader sees.
@@ -67,6 +68,7 @@ QN_INLINE bool qn_track_mark_quickly(qn_track *track, uint32_t row, uint32_t tic
         return false;
     }
     track->rows[row] = tick;
+    track->newest = QN_MAX(track->newest, tick);
     qn_summary_add(block, UINT64_C(1) << row % QN_BLOCK, tick);
     qn_summary_add(group, UINT64_C(1) << row / QN_BLOCK % 64, tick);
     return true;
@@ -109,6 +111,9 @@ QN_INLINE uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, 
 // past.
 QN_INLINE uint32_t qn_track_skip_groups(const qn_track *track, uint32_t first, uint32_t end,
                                         uint32_t since) {
+    if (qn_atomic_load(&track->newest) <= since) {
+        return QN_MAX(first, end);
+    }
     const qn_summary *group = &track->groups[first / QN_GROUP];
     for (; first < end && QN_MAX(group->tick, qn_atomic_load(&group->rest)) <= since; group++) {
         first += QN_GROUP;
