@@ -27,9 +27,10 @@ static size_t sort_out(qn_store *store, qn_change *change, uint64_t mark) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < change->removed_count; i++) {
         qn_info *info = change->removed[i];
-        if (info->mark < mark && had(store, change, info)) {
+        if (info->mark < mark) {
             info->mark = mark + 1;
-            change->removed[kept++] = info;
+            change->removed[kept] = info;
+            kept += had(store, change, info);
         }
     }
     change->removed_count = kept;

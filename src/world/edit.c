@@ -18,6 +18,11 @@ qn_edit *qn_edit_begin(qn_world *world) {
     return edit;
 }
 
+void qn_edit_when_sure(qn_edit *edit, void (*sure)(void *context), void *context) {
+    edit->sure = sure;
+    edit->sure_context = context;
+}
+
 const qn_component_info *qn_edit_register(qn_edit *edit, const qn_component_desc *desc) {
     qn_core *core = edit->core;
     uint32_t before = core->store.infos.count;
@@ -205,6 +210,9 @@ static bool reserve(qn_edit *edit) {
 
 static void apply(qn_edit *edit) {
     qn_core *core = edit->core;
+    if (edit->sure != NULL) {
+        edit->sure(edit->sure_context);
+    }
     for (uint32_t i = 0; i < edit->migrations.count; i++) {
         qn_migration_end(&core->store, &edit->migrations.items[i], true);
     }

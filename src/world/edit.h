@@ -24,6 +24,9 @@ QN_API qn_status qn_edit_commit(qn_edit *edit);
 QN_API qn_status qn_edit_commit_telling(qn_edit *edit, bool *applied);
 QN_API void qn_edit_cancel(qn_edit *edit);
 
+// Has the commit call `sure` once it can no longer fail, before any observer.
+QN_API void qn_edit_when_sure(qn_edit *edit, void (*sure)(void *context), void *context);
+
 // Registers a new component at once; a cancelled edit forgets it again, type and all.
 QN_API const qn_component_info *qn_edit_register(qn_edit *edit, const qn_component_desc *desc);
 
@@ -39,6 +42,7 @@ QN_API qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, bool *chang
 QN_API qn_entity qn_edit_spawn(qn_edit *edit);
 
 // Sets and removes components of a live entity, or of one from qn_edit_spawn. Once an entity.
+// What is both set and removed is set; what is removed is not added for being required.
 QN_API qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values,
                                 size_t value_count, const qn_component *removed,
                                 size_t removed_count);
@@ -65,6 +69,9 @@ typedef struct qn_link_list {
 // Reads a list as the edit has made it so far, and returns its whole length.
 QN_API size_t qn_edit_list(const qn_edit *edit, qn_link_list list, qn_entity *entities,
                            size_t capacity);
+
+// Whether `other` is in it.
+QN_API bool qn_edit_lists(const qn_edit *edit, qn_link_list list, qn_entity other);
 
 // Puts these members of a list last, in this order. No link may be cut afterwards.
 QN_API qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities,

@@ -144,6 +144,12 @@ size_t qn_edit_list(const qn_edit *edit, qn_link_list list, qn_entity *entities,
     return count;
 }
 
+bool qn_edit_lists(const qn_edit *edit, qn_link_list list, qn_entity other) {
+    const qn_info *info = qn_need_relation(&edit->core->root, list.relation, QN_ANY_SIZE);
+    qn_side side = list.of_sources ? QN_SOURCES : QN_TARGETS;
+    return info != NULL && qn_links_find_in(info, list.entity, side, other) != 0;
+}
+
 qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities, size_t count) {
     const qn_world *world = &edit->core->root;
     const qn_info *info = qn_need_relation(world, list.relation, QN_ANY_SIZE);

@@ -50,6 +50,8 @@ struct qn_edit {
     // If set, it is shown every entity reference in the values that are given.
     void (*translate)(qn_entity *reference, void *context);
     void *context;
+    void (*sure)(void *context);
+    void *sure_context;
 };
 
 // For an edit within a call. It ends with qn_edit_close, which commits it or not.
