@@ -22,6 +22,7 @@
 #include "entity.h"
 #include "iter.h"
 #include "log.h"
+#include "monitor.h"
 #include "observer.h"
 #include "query.h"
 #include "relation.h"
