@@ -6,6 +6,7 @@
 #include "owner.h"
 
 extern const qn_lua_method qn_lua_component_methods[];
+extern const qn_lua_method qn_lua_diff_methods[];
 extern const qn_lua_method qn_lua_entity_methods[];
 extern const qn_lua_method qn_lua_log_methods[];
 extern const qn_lua_method qn_lua_observer_methods[];
@@ -18,5 +19,7 @@ extern const qn_lua_method qn_lua_system_methods[];
 extern const qn_lua_method qn_lua_watcher_methods[];
 
 extern const qn_lua_class qn_lua_query_class;
+
+qn_lua_body qn_lua_diff_length;
 
 #endif

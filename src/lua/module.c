@@ -109,12 +109,12 @@ static const qn_lua_method methods[] = {
 
 const qn_lua_class qn_lua_world_class = {
     .name = "quoin.World",
-    .methods = (const qn_lua_method *const[]){methods, qn_lua_component_methods,
-                                              qn_lua_entity_methods, qn_lua_log_methods,
-                                              qn_lua_observer_methods, qn_lua_query_methods,
-                                              qn_lua_relation_methods, qn_lua_save_methods,
-                                              qn_lua_scene_methods, qn_lua_prefab_methods,
-                                              qn_lua_watcher_methods, qn_lua_system_methods, NULL},
+    .methods =
+        (const qn_lua_method *const[]){
+            methods, qn_lua_component_methods, qn_lua_diff_methods, qn_lua_entity_methods,
+            qn_lua_log_methods, qn_lua_observer_methods, qn_lua_query_methods,
+            qn_lua_relation_methods, qn_lua_save_methods, qn_lua_scene_methods,
+            qn_lua_prefab_methods, qn_lua_watcher_methods, qn_lua_system_methods, NULL},
 };
 
 static int all(lua_State *L) {
@@ -129,9 +129,14 @@ static int none(lua_State *L) {
     return qn_lua_enter(L, NULL, NULL, "none", qn_lua_none);
 }
 
+static int diff_length(lua_State *L) {
+    return qn_lua_enter(L, NULL, NULL, "diff_length", qn_lua_diff_length);
+}
+
 int luaopen_quoin(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"world", world}, {"all", all}, {"any", any}, {"none", none}, {NULL, NULL}};
+        {"world", world}, {"all", all}, {"any", any}, {"none", none}, {"diff_length", diff_length},
+        {NULL, NULL}};
     qn_lua_runtime_make(L);
     luaL_newlib(L, functions);
     qn_lua_put_text(L, "version", QN_VERSION);

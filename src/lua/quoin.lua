@@ -100,6 +100,14 @@
 ---@field name? string An observer of the same name is replaced
 ---@field entity? quoin.Entity Only events on this entity
 
+---@class quoin.DiffWriterOptions
+---@field filter? string Which entities; without change terms
+---@field components? string[] Components, relations, and resources as "res Name"
+
+---@class quoin.DiffReaderOptions
+---@field max_bytes? integer Of one diff
+---@field max_entities? integer That the stream has at one time
+
 ---@class quoin.LogOptions
 ---@field components? string[] Report their removals, or their links and reorders
 ---@field spawns? boolean
@@ -178,6 +186,12 @@ function quoin.any(...) end
 ---@param ... string|string[]
 ---@return string
 function quoin.none(...) end
+
+---The length of the diff that begins at a position in a file of them.
+---@param bytes string
+---@param first? integer Default: 1
+---@return integer? length Nil if not even its header is there
+function quoin.diff_length(bytes, first) end
 
 ---@class quoin.World
 local World = {}
@@ -475,6 +489,15 @@ function World:emit(entity, name, payload) end
 ---@return quoin.Log
 function World:log(options) end
 
+---Starts a stream of this world's changes. Close a writer that you stop using.
+---@param options quoin.DiffWriterOptions
+---@return quoin.DiffWriter
+function World:diff_writer(options) end
+
+---@param options? quoin.DiffReaderOptions
+---@return quoin.DiffReader
+function World:diff_reader(options) end
+
 ---@param path string
 ---@param options? quoin.LoadOptions
 ---@return quoin.Scene scene Nil if the load was queued
@@ -584,6 +607,33 @@ function Log:next() end
 function Log:each() end
 
 function Log:close() end
+
+---@class quoin.DiffWriter
+local DiffWriter = {}
+
+---Everything since the last write; empty if nothing has changed.
+---@return string diff
+function DiffWriter:write() end
+
+---Has the next diff hold the whole state, so that a new reader can begin with it.
+function DiffWriter:restart() end
+
+function DiffWriter:close() end
+
+---@class quoin.DiffReader
+local DiffReader = {}
+
+---Applies one diff, whole or not at all.
+---@param diff string
+function DiffReader:apply(diff) end
+
+---This world's copy of the sender's entity.
+---@param remote quoin.Entity?
+---@return quoin.Entity?
+function DiffReader:entity(remote) end
+
+---Leaves its entities in the world.
+function DiffReader:close() end
 
 ---@class quoin.Scene
 local Scene = {}

@@ -1,0 +1,76 @@
+// What a sender has chosen to send, and what of that has changed. Diffs are built on this.
+#ifndef QUOIN_SELECTION_H
+#define QUOIN_SELECTION_H
+
+#include "monitor.h"
+#include "wire.h"
+
+QN_BEGIN_DECLARATIONS
+
+typedef struct qn_selection qn_selection;
+
+typedef struct qn_selection_desc {
+    const char *filter;            // as a monitor's; Disabled entities count like any other
+    const char *const *components; // "Health", "ChildOf", "res Time"
+    size_t count;
+} qn_selection_desc;
+
+// As for a monitor: destroy it before its world, and use it on the stepping thread, outside
+// observers. Destroying null is ignored.
+QN_API qn_selection *qn_selection_create(qn_world *world, const qn_selection_desc *desc);
+QN_API void qn_selection_destroy(qn_selection *selection);
+
+// A poll calls `begin`, then the others for one part of the schema after another. They must not
+// change the world. Each returns false after a failure that it has reported.
+typedef struct qn_selection_visitor {
+    // With `afresh`, forget all that was reported before: everything is about to be reported anew,
+    // perhaps under another schema. The schema lasts until the next poll.
+    bool (*begin)(void *context, const qn_schema *schema, const qn_turnover *turnover, bool afresh);
+
+    // An array of values that may have changed, or whose references have. Null `values`: these
+    // entities lack the component. A resource has the null entity. An entity may come twice.
+    bool (*values)(void *context, size_t part, const qn_entity *entities, const void *values,
+                   size_t count);
+
+    // First the links that are gone, with null `data`, among them some that were never selected.
+    // Then the new ones, each once, each last at both its ends unless `list` follows.
+    bool (*link)(void *context, size_t part, qn_entity source, qn_entity target, const void *data);
+
+    // After those: the order of an entity's sources may differ, or the order or data of its
+    // targets.
+    bool (*list)(void *context, size_t part, qn_entity entity, bool of_sources);
+    void *context;
+} qn_selection_visitor;
+
+// Reports what has changed since the last poll. It begins afresh the first time, when asked to,
+// after a migration of anything listed, and after a poll that failed.
+QN_API qn_status qn_selection_poll(qn_selection *selection, bool afresh,
+                                   const qn_selection_visitor *visitor);
+
+// An entity's id as of the last poll, which is its qn_monitor_stay: zero unless it is selected.
+QN_API uint64_t qn_selection_id(const qn_selection *selection, qn_entity entity);
+
+// The same, for qn_image_capture.
+QN_API qn_translator qn_selection_translator(qn_selection *selection);
+
+// Which values refer to which targets, so that they can be revisited when a target comes or goes.
+// A selection keeps its own; this is for a receiver that gets references before their targets.
+typedef struct qn_referrers qn_referrers;
+
+// Two are the same if their parts and their entities' slots are.
+typedef struct qn_referrer {
+    uint64_t entity;
+    uint32_t part;
+} qn_referrer;
+
+QN_API qn_referrers *qn_referrers_create(const qn_world *world);
+QN_API void qn_referrers_destroy(qn_referrers *referrers);
+QN_API qn_status qn_referrers_note(qn_referrers *referrers, qn_referrer referrer, uint64_t target);
+QN_API void qn_referrers_forget(qn_referrers *referrers, qn_referrer referrer);
+
+// Gives one value that refers to the target, if any does, and forgets all its references.
+QN_API bool qn_referrers_take(qn_referrers *referrers, uint64_t target, qn_referrer *referrer);
+
+QN_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,307 @@
+#include "selection.h"
+
+static void put_text(qn_buffer *out, const char *text) {
+    qn_put(out, text, strlen(text));
+}
+
+static size_t count_hiding(const qn_world *world) {
+    size_t count = 0;
+    const qn_component_info *info;
+    for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
+        count += info->is.hides;
+    }
+    return count;
+}
+
+// The monitor alone decides who is selected, so these queries hide nobody.
+static qn_query *create_changes(qn_world *world, const qn_schema_part *part) {
+    qn_buffer text = {.world = world};
+    put_text(&text, part->info->is.relation ? "Entity" : part->info->name);
+    put_text(&text, part->resource ? ", IsResource >" : ", >");
+    put_text(&text, part->info->name);
+    const qn_component_info *info;
+    for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
+        if (info->is.hides) {
+            put_text(&text, " allow(");
+            put_text(&text, info->name);
+            put_text(&text, ")");
+        }
+    }
+    qn_query *query = qn_put(&text, "", 1)
+                          ? qn_query_create(world, &(qn_query_desc){.text = (char *)text.data})
+                          : NULL;
+    qn_buffer_free(&text);
+    return query;
+}
+
+// A new query sees every value as changed, so nothing is lost between the two.
+static bool renew_readers(qn_selection *selection) {
+    for (size_t i = 0; i < selection->schema->count; i++) {
+        const qn_schema_part *part = &selection->schema->parts[i];
+        qn_part_readers *readers = &QN_ITEMS_OF(&selection->readers, qn_part_readers)[i];
+        qn_query_destroy(readers->changes);
+        readers->changes = create_changes(selection->world, part);
+        if (readers->changes != NULL && readers->log == NULL) {
+            qn_log_desc desc = {.components = &part->info->component, .count = 1};
+            readers->log = qn_log_create(selection->world, &desc);
+        }
+        if (readers->changes == NULL || readers->log == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const qn_schema *create_schema(const qn_selection *selection) {
+    qn_buffer names = {.world = selection->world};
+    for (size_t at = 0; at < selection->names.length;) {
+        const char *name = (const char *)selection->names.data + at;
+        qn_put(&names, (const void *)&name, sizeof name);
+        at += strlen(name) + 1;
+    }
+    const qn_schema *schema =
+        names.failed ? NULL
+                     : qn_schema_create(selection->world, QN_ITEMS_OF(&names, const char *),
+                                        QN_COUNT_IN(&names, const char *));
+    qn_buffer_free(&names);
+    return schema;
+}
+
+static bool follow_components(qn_selection *selection) {
+    const qn_schema *old = selection->schema;
+    if (old->revision != qn_component_revision(selection->world)) {
+        const qn_schema *schema = create_schema(selection);
+        if (schema == NULL) {
+            return false;
+        }
+        selection->afresh |=
+            schema->encoded.length != old->encoded.length ||
+            memcmp(schema->encoded.data, old->encoded.data, old->encoded.length) != 0;
+        qn_schema_destroy(selection->world, old);
+        selection->schema = schema;
+    } else if (selection->hiding != 0) {
+        return true;
+    }
+    size_t hiding = count_hiding(selection->world);
+    if (hiding != selection->hiding) {
+        selection->hiding = renew_readers(selection) ? hiding : 0;
+    }
+    return selection->hiding != 0;
+}
+
+static bool open_selection(qn_selection *selection, const qn_selection_desc *desc) {
+    selection->schema = qn_schema_create(selection->world, desc->components, desc->count);
+    if (selection->schema == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < desc->count; i++) {
+        qn_put(&selection->names, desc->components[i], strlen(desc->components[i]) + 1);
+    }
+    if (selection->names.failed ||
+        !qn_buffer_cover(&selection->readers, desc->count * sizeof(qn_part_readers))) {
+        return false;
+    }
+    qn_monitor_desc watched = {.filter = desc->filter, .disabled_too = true};
+    selection->monitor = qn_monitor_create(selection->world, &watched);
+    return selection->monitor != NULL && follow_components(selection);
+}
+
+qn_selection *qn_selection_create(qn_world *world, const qn_selection_desc *desc) {
+    qn_selection *selection = qn_memory_resize(world, NULL, sizeof *selection);
+    if (selection == NULL) {
+        return NULL;
+    }
+    *selection = (qn_selection){.world = world,
+                                .names.world = world,
+                                .readers.world = world,
+                                .revisits.world = world,
+                                .afresh = true};
+    if (!open_selection(selection, desc != NULL ? desc : &(qn_selection_desc){0})) {
+        qn_selection_destroy(selection);
+        return NULL;
+    }
+    return selection;
+}
+
+void qn_selection_destroy(qn_selection *selection) {
+    if (selection == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < QN_COUNT_IN(&selection->readers, qn_part_readers); i++) {
+        qn_query_destroy(qn_readers_of(selection, i)->changes);
+        qn_log_destroy(qn_readers_of(selection, i)->log);
+    }
+    qn_monitor_destroy(selection->monitor);
+    qn_schema_destroy(selection->world, selection->schema);
+    qn_referrers_destroy(selection->referrers);
+    qn_buffer_free(&selection->names);
+    qn_buffer_free(&selection->readers);
+    qn_buffer_free(&selection->revisits);
+    qn_wire_release(selection->world, selection);
+}
+
+uint64_t qn_selection_id(const qn_selection *selection, qn_entity entity) {
+    return selection == NULL ? 0 : qn_monitor_stay(selection->monitor, entity);
+}
+
+static uint64_t translate(uint64_t entity, void *selection) {
+    return qn_selection_id(selection, entity);
+}
+
+qn_translator qn_selection_translator(qn_selection *selection) {
+    return (qn_translator){translate, selection};
+}
+
+typedef struct noting {
+    qn_referrers *referrers;
+    qn_referrer referrer;
+    bool noted;
+} noting;
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static void note_reference(qn_entity *reference, void *context) {
+    noting *n = context;
+    n->noted = n->noted && (*reference == 0 ||
+                            qn_referrers_note(n->referrers, n->referrer, *reference) == QN_OK);
+}
+
+bool qn_selection_note_references(qn_selection *selection, qn_referrer referrer,
+                                  const void *value) {
+    noting n = {selection->referrers, referrer, true};
+    qn_value_visit_entities(selection->schema->parts[referrer.part].wire.type, (void *)value,
+                            note_reference, &n);
+    return n.noted;
+}
+
+static bool visit_values(qn_selection *selection, size_t part, const qn_entity *entities,
+                         const char *values, size_t count) {
+    const qn_wire *wire = &selection->schema->parts[part].wire;
+    for (size_t i = 0; wire->refers && i < count; i++) {
+        qn_referrer referrer = {entities[i], (uint32_t)part};
+        qn_referrers_forget(selection->referrers, referrer);
+        if (values != NULL &&
+            !qn_selection_note_references(selection, referrer, values + i * wire->type->size)) {
+            return false;
+        }
+    }
+    return selection->visitor->values(selection->visitor->context, part, entities, values, count);
+}
+
+static bool visit_entity(qn_selection *selection, size_t part, qn_entity entity, bool if_absent) {
+    if (qn_selection_id(selection, entity) == 0) {
+        return true;
+    }
+    const qn_component_info *info = selection->schema->parts[part].info;
+    const void *value = qn_get_id(selection->world, entity, info->component, info->type->size);
+    return (value == NULL && !if_absent) || visit_values(selection, part, &entity, value, 1);
+}
+
+static bool visit_changes(qn_selection *selection, size_t part) {
+    const qn_component_info *info = selection->schema->parts[part].info;
+    size_t size = info->type->size;
+    qn_iter it = qn_query_iter(qn_readers_of(selection, part)->changes);
+    while (qn_next(&it)) {
+        const char *values = size == 0 ? "" : qn_read_inline_(&it, info->component, size);
+        for (size_t row = 0; row < it.count; row++) {
+            size_t count =
+                qn_monitor_leading(selection->monitor, it.entities + row, it.count - row);
+            if (count > 0 &&
+                !visit_values(selection, part, it.entities + row, values + row * size, count)) {
+                return false;
+            }
+            row += count;
+        }
+    }
+    return it.status == QN_OK;
+}
+
+static bool visit_component(qn_selection *selection, size_t part) {
+    bool visited = visit_changes(selection, part);
+    for (size_t i = 0; visited && i < selection->turnover.entered_count; i++) {
+        visited = visit_entity(selection, part, selection->turnover.entered[i], false);
+    }
+    qn_log *log = qn_readers_of(selection, part)->log;
+    for (qn_log_entry entry; visited && qn_log_next(log, &entry);) {
+        visited = visit_entity(selection, part, entry.entity, true);
+    }
+    for (size_t i = 0; visited && i < QN_COUNT_IN(&selection->revisits, qn_referrer); i++) {
+        qn_referrer referrer = QN_ITEMS_OF(&selection->revisits, qn_referrer)[i];
+        visited = referrer.part != part || visit_entity(selection, part, referrer.entity, false);
+    }
+    return visited;
+}
+
+static bool visit_resource(qn_selection *selection, size_t part) {
+    const qn_part_readers *readers = qn_readers_of(selection, part);
+    bool due = selection->afresh;
+    qn_iter it = qn_query_iter(readers->changes);
+    while (qn_next(&it)) {
+        due = true;
+    }
+    for (qn_log_entry entry; qn_log_next(readers->log, &entry);) {
+        due = true;
+    }
+    for (size_t i = 0; i < QN_COUNT_IN(&selection->revisits, qn_referrer); i++) {
+        due |= QN_ITEMS_OF(&selection->revisits, qn_referrer)[i].part == part;
+    }
+    if (it.status != QN_OK || !due) {
+        return it.status == QN_OK;
+    }
+    const qn_component_info *info = selection->schema->parts[part].info;
+    return visit_values(selection, part, &(qn_entity){0},
+                        qn_get_resource_id(selection->world, info->component, info->type->size), 1);
+}
+
+static void revisit_referrers(qn_selection *selection, const qn_entity *targets, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        for (qn_referrer found; qn_referrers_take(selection->referrers, targets[i], &found);) {
+            qn_put(&selection->revisits, &found, sizeof found);
+        }
+    }
+}
+
+static bool follow_turnover(qn_selection *selection) {
+    const qn_turnover *turnover = &selection->turnover;
+    selection->revisits.length = 0;
+    if (selection->afresh) {
+        selection->turnover.left_count = 0;
+        qn_buffer_free(&selection->revisits);
+        qn_referrers_destroy(selection->referrers);
+        selection->referrers = qn_referrers_create(selection->world);
+        return selection->referrers != NULL;
+    }
+    for (uint32_t part = 0; turnover->left_count > 0 && part < selection->schema->count; part++) {
+        const qn_schema_part *about = &selection->schema->parts[part];
+        for (size_t i = 0; about->wire.refers && !about->resource && i < turnover->left_count;
+             i++) {
+            qn_referrers_forget(selection->referrers, (qn_referrer){turnover->left[i], part});
+        }
+    }
+    revisit_referrers(selection, turnover->left, turnover->left_count);
+    revisit_referrers(selection, turnover->entered, turnover->entered_count);
+    return !selection->revisits.failed;
+}
+
+qn_status qn_selection_poll(qn_selection *selection, bool afresh,
+                            const qn_selection_visitor *visitor) {
+    if (selection == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    selection->afresh |= afresh;
+    selection->visitor = visitor;
+    if (!follow_components(selection) ||
+        qn_monitor_poll(selection->monitor, selection->afresh, &selection->turnover) != QN_OK) {
+        return qn_wire_failure(selection->world);
+    }
+    const qn_schema *schema = selection->schema;
+    bool visited =
+        follow_turnover(selection) &&
+        visitor->begin(visitor->context, schema, &selection->turnover, selection->afresh);
+    for (size_t i = 0; visited && i < schema->count; i++) {
+        visited = schema->parts[i].resource            ? visit_resource(selection, i)
+                  : schema->parts[i].info->is.relation ? qn_selection_visit_links(selection, i)
+                                                       : visit_component(selection, i);
+    }
+    selection->afresh = !visited;
+    return visited ? QN_OK : qn_wire_failure(selection->world);
+}
