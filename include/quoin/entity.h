@@ -158,7 +158,7 @@ QN_INLINE qn_status qn_set_inline_(qn_world *world, qn_entity entity, qn_compone
         return place != QN_PLACES_ ? qn_put_at_(world, entity, place, data)
                                    : qn_set_id(world, entity, component, size, data);
     }
-    memmove(value, data, size);
+    qn_copy_(value, data, size);
     return QN_OK;
 }
 

@@ -47,8 +47,13 @@ typedef struct qn_cursor_ {
     uint64_t rows;               // matching rows yet to be handed out
     uint64_t cuts;               // rows at which a batch must begin
     struct qn_world world;
-    qn_query *queries;                          // of the system that was handed it
-    const void *targets[QN_MAX_TARGET_FETCHES]; // after qn_query_match
+    qn_query *queries; // of the system that was handed it
+    uint32_t ahead_next;
+    uint32_t ahead_end;
+    union {
+        uint32_t ahead[32]; // lone matching rows, to be handed out before `rows`
+        const void *targets[QN_MAX_TARGET_FETCHES]; // after qn_query_match
+    };
 } qn_cursor_;
 
 typedef struct qn_iter {

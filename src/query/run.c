@@ -125,6 +125,12 @@ bool qn_next(qn_iter *it) {
     if (QN_UNLIKELY(c->version != m->core->store.version || c->serial != m->serial)) {
         return fail_as_stale(it);
     }
+    if (c->ahead_next < c->ahead_end) {
+        c->row = c->ahead[c->ahead_next++];
+        it->entities = c->table->entities + c->row;
+        it->count = 1;
+        return true;
+    }
     // Most often the next span is a whole batch, and neither the first nor the last of a share.
     if (QN_LIKELY(c->state <= QN_CURSOR_PLAN && c->next + 1 < c->end &&
                   (c->span_end | c->first_row | m->program.splitters.count) == 0)) {

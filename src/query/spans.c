@@ -11,6 +11,8 @@ void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
     c->group = 0;
     c->blocks = 0;
     c->rows = 0;
+    c->ahead_next = 0;
+    c->ahead_end = 0;
     if (m->idle || m->program.resources_only) {
         c->state = m->idle ? QN_CURSOR_TABLES : QN_CURSOR_RESOURCES;
         c->end = !m->idle;
@@ -138,27 +140,10 @@ static void choose_lead(qn_cursor_ *c) {
     }
 }
 
-// Scattered changes are handed out one by one, too far apart for their cache misses to overlap.
-static void prefetch_changes(const qn_cursor_ *c, uint32_t group, uint64_t blocks) {
-    const qn_column *column = qn_column_in(c->matcher->program.lead->info, c->table->number);
-    for (; blocks != 0; blocks &= blocks - 1) {
-        uint32_t first = group + qn_lowest_bit(blocks) * QN_BLOCK;
-        uint64_t rows = c->lead->blocks[first / QN_BLOCK].mask;
-        for (int i = 0; i < 3; i++) {
-            uint32_t row = first + qn_lowest_bit(rows | UINT64_C(1) << 63);
-            QN_PREFETCH(qn_column_at(column, rows == 0 || row >= c->span_end ? first : row));
-            rows &= rows - 1;
-        }
-    }
-}
-
 // Moves on, from the group that begins at `first`, to one that may have matches.
 QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     const qn_program *program = &c->matcher->program;
     uint64_t blocks = 0;
-    if (c->lead != NULL) {
-        first = qn_track_skip_groups(c->lead, first, c->span_end, c->since);
-    }
     for (; blocks == 0 && first < c->span_end; first += QN_GROUP) {
         blocks = within_span(c, first, QN_BLOCK);
         if (c->lead != NULL) {
@@ -170,9 +155,6 @@ QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     }
     c->group = first - QN_GROUP;
     c->blocks = blocks;
-    if (c->lead != NULL && !c->matcher->shared) {
-        prefetch_changes(c, c->group, blocks);
-    }
 }
 
 QN_INLINE void enter_block(qn_cursor_ *c, bool cut) {
@@ -191,9 +173,55 @@ QN_INLINE void enter_block(qn_cursor_ *c, bool cut) {
     }
 }
 
+// Scattered changes would each cost a batch's search and a cache miss of their own. So where the
+// lead decides alone, lone rows are found and fetched many at a time, up to a block with a longer
+// run.
+static void look_ahead(qn_cursor_ *c) {
+    const qn_track *lead = c->lead;
+    const qn_column column = *qn_column_in(c->matcher->program.lead->info, c->table->number);
+    const uint32_t since = c->since;
+    uint32_t group = c->group;
+    uint64_t blocks = c->blocks;
+    uint64_t rows = 0;
+    uint32_t block = 0;
+    uint32_t count = 0;
+    while (rows == 0) {
+        if (blocks == 0) {
+            uint32_t next = qn_track_skip_groups(lead, group + QN_GROUP, c->span_end, since);
+            if (next >= c->span_end) {
+                group = next - QN_GROUP;
+                break;
+            }
+            group = next;
+            blocks = qn_track_newer_blocks(lead, group, within_span(c, group, QN_BLOCK), since);
+            continue;
+        }
+        block = group + qn_lowest_bit(blocks) * QN_BLOCK;
+        blocks &= blocks - 1;
+        rows = qn_track_newer_rows(lead, block, within_span(c, block, 1), since);
+        for (bool lone = (rows & rows << 1) == 0;
+             lone && rows != 0 && count < QN_COUNT_OF(c->ahead); rows &= rows - 1) {
+            uint32_t row = block + qn_lowest_bit(rows);
+            QN_PREFETCH(qn_column_at(&column, row));
+            c->ahead[count++] = row;
+        }
+    }
+    c->ahead_next = 0;
+    c->ahead_end = count;
+    c->group = group;
+    c->blocks = blocks;
+    c->block = block;
+    c->rows = rows;
+    c->cuts = 0;
+}
+
 uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
     cut &= c->matcher->program.splitters.count > 0;
-    while (c->rows == 0) {
+    while (c->rows == 0 && c->ahead_next == c->ahead_end) {
+        if (c->blocks != 0 && c->lead != NULL && c->sure && !cut) {
+            look_ahead(c);
+            continue;
+        }
         if (c->blocks != 0) {
             enter_block(c, cut);
             continue;
@@ -211,6 +239,10 @@ uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
             group = c->span_row / QN_GROUP * QN_GROUP;
         }
         enter_group(c, group);
+    }
+    if (c->ahead_next < c->ahead_end) {
+        c->row = c->ahead[c->ahead_next++];
+        return 1;
     }
     uint32_t first = qn_lowest_bit(c->rows);
     uint64_t stops = (~c->rows | c->cuts) & (UINT64_MAX << first << 1);

@@ -81,7 +81,9 @@ static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uin
 }
 
 void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
-    if (!qn_track_mark_quickly(track, row, tick)) {
+    const qn_summary *group = &track->groups[row / QN_GROUP];
+    if (track->heap->lock != NULL || tick < group->tick || tick < group->rest ||
+        !qn_track_mark_alone(track, row, tick)) {
         mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
         mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
     }

@@ -74,32 +74,33 @@ void qn_unwatch(qn_store *store, qn_info *info, qn_track_kind kind) {
     }
 }
 
-// Since its note, an entity may have moved, lost the component or died.
+// Since its note, an entity may have moved, lost the component or died. Another in its slot was
+// spawned at this same tick, so stamping that one changes nothing.
 void qn_notes_stamp(qn_store *store) {
-    struct {
-        qn_track *track;
-        uint32_t row;
-    } found[QN_NOTES_];
-    size_t count = 0;
-    for (size_t i = 0; i < store->notes.count; i++) {
-        const qn_info *info =
-            qn_store_info_or_none(store, (qn_component){.id = store->notes.items[i].id});
-        const qn_record_ *record = qn_store_record(store, store->notes.items[i].entity);
-        const qn_column *column = record == NULL ? NULL : qn_column_in(info, record->table);
+    const qn_notes_ *notes = &store->notes;
+    const qn_record_ *records = store->index.records;
+    const uint32_t tick = store->tick;
+    for (size_t i = 0, count = notes->count; i < count;) {
+        const uint64_t id = notes->items[i].id;
+        const qn_record_ *record = &records[qn_entity_slot(notes->items[i].entity)];
+        const uint32_t table = record->table;
+        const qn_column *column =
+            qn_column_in(qn_store_info_or_none(store, (qn_component){.id = id}), table);
         qn_track *track = column == NULL ? NULL : column->tracks[QN_TRACK_CHANGED];
-        if (track != NULL) {
-            QN_PREFETCH(&track->blocks[record->row / QN_BLOCK]);
-            QN_PREFETCH(&track->rows[record->row]);
-            found[count].track = track;
-            found[count++].row = record->row;
+        if (track == NULL) {
+            i++;
+            continue;
         }
+        // Most often the notes that follow are of the same column.
+        const qn_track copy = *track;
+        do {
+            if (!qn_track_mark_alone(&copy, record->row, tick)) {
+                qn_track_mark(track, record->row, tick);
+            }
+        } while (++i < count && notes->items[i].id == id &&
+                 (record = &records[qn_entity_slot(notes->items[i].entity)])->table == table);
     }
     store->notes.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!qn_track_mark_quickly(found[i].track, found[i].row, store->tick)) {
-            qn_track_mark(found[i].track, found[i].row, store->tick);
-        }
-    }
 }
 
 bool qn_tick_keep(qn_store *store, uint32_t *tick) {

@@ -143,6 +143,13 @@ QN_INLINE void *qn_arrays_read_(qn_arrays_ arrays, const qn_record_ *records, ui
                : NULL;
 }
 
+// Two values of one type are the same or apart. Unlike memmove, this is inlined for any small size.
+QN_INLINE void qn_copy_(void *to, const void *from, size_t size) {
+    if (QN_LIKELY(to != from)) {
+        memcpy(to, from, size);
+    }
+}
+
 // Whether the entity is alive and the world makes changes at once.
 QN_INLINE bool qn_may_change_(const qn_world *world, qn_entity entity) {
     const qn_index_ *index = world->index_;
@@ -221,8 +228,8 @@ QN_INLINE bool qn_sparse_remove_(qn_sparse_ *sparse, qn_entity entity, size_t si
         return false;
     }
     char *values = sparse->values;
-    memmove(values + (after - 1) * size,
-            values + qn_sparse_drop_row_(sparse, entity, after - 1) * size, size);
+    qn_copy_(values + (after - 1) * size,
+             values + qn_sparse_drop_row_(sparse, entity, after - 1) * size, size);
     return true;
 }
 
