@@ -61,7 +61,7 @@ QN_INLINE void qn_summary_add(qn_summary *summary, uint64_t mask, uint32_t tick)
 
 // The usual case of qn_track_mark, for a thread that is alone and a tick that no stamp is newer
 // than. In a block with a full mask it does nothing and returns false.
-QN_INLINE bool qn_track_mark_alone(const qn_track *track, uint32_t row, uint32_t tick) {
+QN_INLINE bool qn_track_mark_alone(qn_track *track, uint32_t row, uint32_t tick) {
     qn_summary *block = &track->blocks[row / QN_BLOCK];
     qn_summary *group = &track->groups[row / QN_GROUP];
     if (QN_UNLIKELY(block->mask == UINT64_MAX)) {

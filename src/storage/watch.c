@@ -92,7 +92,8 @@ void qn_notes_stamp(qn_store *store) {
             continue;
         }
         // Most often the notes that follow are of the same column.
-        const qn_track copy = *track;
+        track->newest = QN_MAX(track->newest, tick);
+        qn_track copy = *track; // whose pointers stay in registers
         do {
             if (!qn_track_mark_alone(&copy, record->row, tick)) {
                 qn_track_mark(track, record->row, tick);
