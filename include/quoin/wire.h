@@ -62,10 +62,14 @@ typedef struct qn_schema {
 // type whose fields are not listed, and a name given twice.
 QN_API const qn_schema *qn_schema_create(qn_world *world, const char *const *names, size_t count);
 
-// Reads a sender's `encoded`, and checks it against this world by names and field types. With
-// `learn` it first registers the components that the world lacks, which stay even after a failure.
-QN_API const qn_schema *qn_schema_decode(qn_world *world, qn_bytes *bytes, bool learn);
+// Reads a sender's `encoded`, and checks it against this world by names and field types.
+QN_API const qn_schema *qn_schema_decode(qn_world *world, qn_bytes *bytes);
 QN_API void qn_schema_destroy(const qn_world *world, const qn_schema *schema);
+
+// Makes the world suit one or more encoded schemas, wholly or not at all. It registers the types
+// that the world lacks, and migrates those that only schemas and scenes have described; their
+// outermost unsent fields are left out. The types may take 16 MiB between them.
+QN_API qn_status qn_schema_learn(qn_world *world, qn_bytes schemas);
 
 // Turns a handle into an id, or an id into a handle. It is not asked about null.
 typedef struct qn_translator {

@@ -134,7 +134,7 @@ static qn_status check_sequence(const qn_diff_reader *reader, qn_bytes diff) {
 
 static bool start(qn_diff_plan *plan) {
     qn_world *world = plan->reader->world;
-    const qn_schema *schema = qn_schema_decode(world, &plan->in.left, false);
+    const qn_schema *schema = qn_schema_decode(world, &plan->in.left);
     plan->started.schema = schema;
     plan->received = &plan->started;
     for (size_t i = 0; schema != NULL && i < schema->count; i++) {
@@ -150,7 +150,7 @@ static bool follow_components(qn_diff_reader *reader) {
         return true;
     }
     qn_bytes encoded = old->encoded;
-    const qn_schema *schema = qn_schema_decode(reader->world, &encoded, false);
+    const qn_schema *schema = qn_schema_decode(reader->world, &encoded);
     if (schema != NULL) {
         qn_schema_destroy(reader->world, old);
         reader->received.schema = schema;

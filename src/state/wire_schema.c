@@ -1,25 +1,8 @@
 // A schema is always built from its bytes, so the sender's goes through the receiver's checks too.
-#include "wire_bytes.h"
+#include "wire_schema.h"
 
 #include <math.h>
 #include <stdio.h>
-
-enum {
-    PART_RESOURCE = 1 << 0,
-    PART_RELATION = 1 << 1,
-    PART_MANY = 1 << 2,
-    PART_OWNED = 1 << 3,
-    PART_ACYCLIC = 1 << 4,
-    PART_HIDES = 1 << 5,
-    PART_ALL = (1 << 6) - 1,
-    PART_MUST_AGREE = PART_RELATION | PART_MANY,
-};
-
-enum {
-    FIELD_EXACT,
-    FIELD_STEPPED,
-    FIELD_UNSENT
-};
 
 typedef struct owned_schema {
     qn_schema schema;
@@ -84,7 +67,7 @@ const qn_schema *qn_schema_create(qn_world *world, const char *const *names, siz
         written = put_part(&out, names[i]);
     }
     const qn_schema *schema =
-        written ? qn_schema_decode(world, &(qn_bytes){out.data, out.length}, false) : NULL;
+        written ? qn_schema_decode(world, &(qn_bytes){out.data, out.length}) : NULL;
     qn_buffer_free(&out);
     return schema;
 }
@@ -246,22 +229,12 @@ static bool check_part(builder *b, const qn_schema_part *part, unsigned flags) {
 }
 
 static bool build_part(builder *b, qn_world *world, qn_schema_part *part, const qn_type *theirs,
-                       unsigned flags, bool learn) {
+                       unsigned flags) {
     if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL || flags > PART_ALL) {
         return qn_input_refuse(&b->in, "the schema lists what is no component");
     }
     (void)snprintf(b->path, sizeof b->path, "%s", theirs->name);
     qn_component component = qn_component_id(theirs->name, strlen(theirs->name));
-    qn_component_desc desc = {.type = theirs,
-                              .is = {.hides = (flags & PART_HIDES) != 0,
-                                     .relation = (flags & PART_RELATION) != 0,
-                                     .many = (flags & PART_MANY) != 0,
-                                     .owned = (flags & PART_OWNED) != 0,
-                                     .acyclic = (flags & PART_ACYCLIC) != 0}};
-    if (learn && qn_component_get_info(world, component) == NULL &&
-        qn_component_register(world, &desc).id == 0) {
-        return qn_input_fail(&b->in);
-    }
     part->info = qn_component_get_info(world, component);
     part->resource = (flags & PART_RESOURCE) != 0;
     if (part->info == NULL || strcmp(part->info->name, theirs->name) != 0) {
@@ -271,7 +244,7 @@ static bool build_part(builder *b, qn_world *world, qn_schema_part *part, const 
     return check_part(b, part, flags) && build(b, &part->wire, theirs);
 }
 
-static void build_parts(builder *b, qn_world *world, bool learn) {
+static void build_parts(builder *b, qn_world *world) {
     qn_schema *schema = &b->result->schema;
     uint64_t count = qn_take_varint(&b->in, UINT64_MAX);
     if (count > QN_MAX_SCHEMA_PARTS) {
@@ -288,12 +261,12 @@ static void build_parts(builder *b, qn_world *world, bool learn) {
             qn_input_fail(&b->in);
             return;
         }
-        build_part(b, world, &parts[schema->count], theirs, flags, learn);
+        build_part(b, world, &parts[schema->count], theirs, flags);
         qn_type_destroy(world, theirs);
     }
 }
 
-const qn_schema *qn_schema_decode(qn_world *world, qn_bytes *bytes, bool learn) {
+const qn_schema *qn_schema_decode(qn_world *world, qn_bytes *bytes) {
     builder b = {.in = {world, *bytes, QN_OK},
                  .result = qn_memory_resize(world, NULL, sizeof(owned_schema))};
     if (b.result == NULL) {
@@ -301,7 +274,7 @@ const qn_schema *qn_schema_decode(qn_world *world, qn_bytes *bytes, bool learn) 
     }
     *b.result = (owned_schema){.blocks.world = world};
     qn_schema *schema = &b.result->schema;
-    build_parts(&b, world, learn);
+    build_parts(&b, world);
     size_t length = bytes->length - b.in.left.length;
     uint8_t *encoded = b.in.status == QN_OK ? allocate(&b, length) : NULL;
     if (encoded == NULL) {
