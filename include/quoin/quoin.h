@@ -16,6 +16,7 @@
 
 #include "base.h"
 #include "builder.h"
+#include "checkpoint.h"
 #include "component.h"
 #include "declare.h"
 #include "encode.h"

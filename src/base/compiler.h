@@ -38,6 +38,16 @@ QN_INLINE uint32_t qn_lowest_bit(uint64_t bits) {
 #endif
 }
 
+// Loops over the positions of the bits that are set, lowest first.
+#define QN_FOR_BITS(bit, bits)                                         \
+    for (uint64_t bit##_left = (bits), bit;                            \
+         bit##_left != 0 && ((bit) = qn_lowest_bit(bit##_left), true); \
+         bit##_left &= bit##_left - 1)
+
+QN_INLINE bool qn_has_bit(uint64_t bits, uint64_t bit) {
+    return (bits >> bit & 1) != 0;
+}
+
 // The bits from `first` up to, but without, `end`, where first < end <= 64.
 QN_INLINE uint64_t qn_bit_range(uint32_t first, uint32_t end) {
     return (UINT64_MAX << first) & (UINT64_MAX >> (64 - end));

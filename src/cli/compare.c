@@ -2,6 +2,8 @@
 #include "census.h"
 #include "print.h"
 
+#include <quoin/state.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,17 +18,12 @@ typedef struct member_pair {
     member *side[SIDES];
 } member_pair;
 
-typedef struct part {
-    const qn_type *type;
-    const char *value;
-} part;
-
 typedef struct comparison {
     census all[SIDES];
     member_pair *pairs; // parents before their children
     size_t pair_count;
     const member *subject;
-    text field; // "Route.stops[2].at"
+    text field; // "Route", or "Likes[ann]"
     printer to;
     FILE *stream;
     bool differs;
@@ -79,11 +76,11 @@ static void end_line(comparison *work, const char *words) {
     work->differs = true;
 }
 
-static member *referred(const comparison *work, int side, part reference) {
+static member *referred(const comparison *work, int side, qn_piece reference) {
     return census_find(&work->all[side], qn_value_read(reference.type, reference.value).as.entity);
 }
 
-static void add_value(comparison *work, int side, part shown) {
+static void add_value(comparison *work, int side, qn_piece shown) {
     if (shown.type->kind != QN_KIND_ENTITY) {
         work->to.world = work->all[side].world;
         print_value(&work->to, shown.type, shown.value);
@@ -94,12 +91,12 @@ static void add_value(comparison *work, int side, part shown) {
     }
 }
 
-static bool is_sequence(const qn_type *type) {
-    return type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST;
+static bool has_parts(const qn_type *type) {
+    return type->kind == QN_KIND_STRUCT || type->element != NULL;
 }
 
 // For what has no parts. Values of two types are equal if they read the same.
-static bool same_scalar(const comparison *work, part a, part b) {
+static bool same_scalar(const comparison *work, qn_piece a, qn_piece b) {
     if (a.type->kind == QN_KIND_ENTITY && b.type->kind == QN_KIND_ENTITY) {
         const member *first = referred(work, FIRST, a);
         const member *second = referred(work, SECOND, b);
@@ -114,76 +111,31 @@ static bool same_scalar(const comparison *work, part a, part b) {
     return strcmp(texts[FIRST], texts[SECOND]) == 0;
 }
 
-static void compare_parts(comparison *work, part a, part b);
-
-static void compare_within(comparison *work, const char *joint, const char *name, part a, part b) {
-    size_t length = work->field.length;
-    text_add(&work->field, joint);
-    text_add_printable(&work->field, name);
-    compare_parts(work, a, b);
-    work->field.length = length;
-}
-
-static part field_of(part whole, const char *name) {
-    const qn_field *field = qn_type_field(whole.type, name, strlen(name));
-    return field != NULL ? (part){field->type, whole.value + field->offset} : (part){0};
-}
-
-static void compare_fields(comparison *work, part a, part b) {
-    for (size_t i = 0; i < a.type->count; i++) {
-        const char *name = a.type->fields[i].name;
-        compare_within(work, ".", name, field_of(a, name), field_of(b, name));
+static bool compare_pair(const qn_piece_pair *pair, void *context) {
+    comparison *work = context;
+    qn_piece a = pair->first;
+    qn_piece b = pair->second;
+    bool both = a.type != NULL && b.type != NULL;
+    if (both && !has_parts(a.type) && !has_parts(b.type) && same_scalar(work, a, b)) {
+        return true;
     }
-    for (size_t i = 0; i < b.type->count; i++) {
-        const char *name = b.type->fields[i].name;
-        if (field_of(a, name).type == NULL) {
-            compare_within(work, ".", name, (part){0}, field_of(b, name));
-        }
-    }
-}
-
-static part item_of(part whole, size_t index) {
-    qn_list list = {(void *)whole.value, (uint32_t)whole.type->count, 0};
-    if (whole.type->kind == QN_KIND_LIST) {
-        memcpy(&list, whole.value, sizeof list);
-    }
-    const qn_type *element = whole.type->element;
-    return index < list.count ? (part){element, (char *)list.items + index * element->size}
-                              : (part){0};
-}
-
-static void compare_items(comparison *work, part a, part b) {
-    for (size_t i = 0; item_of(a, i).type != NULL || item_of(b, i).type != NULL; i++) {
-        char index[sizeof "18446744073709551615]"];
-        (void)snprintf(index, sizeof index, "%zu]", i);
-        compare_within(work, "[", index, item_of(a, i), item_of(b, i));
-    }
-}
-
-// A part without a type is absent.
-static void compare_parts(comparison *work, part a, part b) {
-    if (a.type == NULL && b.type == NULL) {
-        return;
-    }
-    if (a.type == NULL || b.type == NULL) {
-        text_add(begin_line(work, a.type != NULL ? "- " : "+ "), ": ");
-        add_value(work, a.type != NULL ? FIRST : SECOND, a.type != NULL ? a : b);
-        end_line(work, "");
-    } else if (a.type->kind == QN_KIND_STRUCT && b.type->kind == QN_KIND_STRUCT) {
-        compare_fields(work, a, b);
-    } else if (is_sequence(a.type) && is_sequence(b.type)) {
-        compare_items(work, a, b);
-    } else if (a.type->kind == QN_KIND_STRUCT || b.type->kind == QN_KIND_STRUCT ||
-               is_sequence(a.type) || is_sequence(b.type) || !same_scalar(work, a, b)) {
-        text_add(begin_line(work, "~ "), ": ");
-        add_value(work, FIRST, a);
-        text_add(&work->to.out, " -> ");
+    text *out = begin_line(work, both ? "~ " : a.type != NULL ? "- " : "+ ");
+    text_add_printable(out, pair->path);
+    text_add(out, ": ");
+    add_value(work, a.type != NULL ? FIRST : SECOND, a.type != NULL ? a : b);
+    if (both) {
+        text_add(out, " -> ");
         add_value(work, SECOND, b);
-        end_line(work, "");
     }
+    end_line(work, "");
+    return true;
 }
 
-static void compare_link(comparison *work, const member *target, part a, part b) {
+static void compare_parts(comparison *work, qn_piece a, qn_piece b) {
+    qn_pieces_pair_up(a, b, compare_pair, work);
+}
+
+static void compare_link(comparison *work, const member *target, qn_piece a, qn_piece b) {
     size_t length = work->field.length;
     text_add(&work->field, "[");
     census_add_path(&work->field, target);
@@ -231,20 +183,20 @@ static void compare_links(comparison *work, member_pair pair, const qn_component
     bool in_order = true;
     place = 0;
     for (member *end; (end = next_member(&links[FIRST])) != NULL;) {
-        part same = {0};
+        qn_piece same = {0};
         if (end->partner != NULL && end->partner->mark != 0) {
-            same = (part){links[SECOND].type, end->partner->data};
+            same = (qn_piece){links[SECOND].type, end->partner->data};
             in_order &= end->partner->mark > place;
             place = end->partner->mark;
             end->partner->mark = 0;
         }
         if (at_source) {
-            compare_link(work, end, (part){links[FIRST].type, links[FIRST].walk.data}, same);
+            compare_link(work, end, (qn_piece){links[FIRST].type, links[FIRST].walk.data}, same);
         }
     }
     for (member *end; (end = next_member(&links[SECOND])) != NULL;) {
         if (at_source && end->mark != 0) {
-            compare_link(work, end, (part){0}, (part){links[SECOND].type, end->data});
+            compare_link(work, end, (qn_piece){0}, (qn_piece){links[SECOND].type, end->data});
         }
         end->mark = 0;
     }
@@ -257,7 +209,7 @@ static void compare_links(comparison *work, member_pair pair, const qn_component
 static void compare_component(comparison *work, member_pair pair, const char *name) {
     qn_component id = qn_component_id(name, strlen(name));
     const qn_component_info *relation[SIDES] = {NULL, NULL};
-    part parts[SIDES] = {{0}, {0}};
+    qn_piece parts[SIDES] = {{0}, {0}};
     for (int side = FIRST; side < SIDES; side++) {
         const qn_world *world = work->all[side].world;
         const qn_component_info *info = qn_component_get_info(world, id);
@@ -265,7 +217,7 @@ static void compare_component(comparison *work, member_pair pair, const char *na
         if (info != NULL && info->is.relation) {
             relation[side] = info;
         } else if (info != NULL && qn_has_id(world, entity, id)) {
-            parts[side] = (part){info->type, qn_get_id(world, entity, id, info->type->size)};
+            parts[side] = (qn_piece){info->type, qn_get_id(world, entity, id, info->type->size)};
         }
     }
     text_add_printable(&work->field, name);

@@ -1,10 +1,19 @@
 #include "command.h"
-#include "session.h"
+#include "snapshot.h"
+
+enum {
+    OPTION_COMPRESS
+};
 
 static exit_status run(const command_arguments *arguments) {
+    if (arguments->given[OPTION_COMPRESS] && !snapshot_is_named(arguments->operands[1])) {
+        return command_misused(&convert_command, "only a snapshot can be compressed, not",
+                               arguments->operands[1], NULL);
+    }
     session work;
     bool done = session_open(&work);
     work.save_path = arguments->operands[1];
+    work.compress = arguments->given[OPTION_COMPRESS];
     done = done && session_load(&work, arguments->operands[0]) && session_save(&work);
     session_close(&work);
     return done ? STATUS_DONE : STATUS_FAILED;
@@ -12,9 +21,10 @@ static exit_status run(const command_arguments *arguments) {
 
 const command convert_command = {
     .name = "convert",
-    .usage = "IN OUT",
-    .summary = "Load a file and save its world, as JSON if OUT ends in .json and else as YAML",
+    .usage = "IN OUT [--compress]",
+    .summary = "Load a file and save its world, as a snapshot (.qns), JSON (.json) or else YAML",
     .example = "quoin convert level.glb level.yaml",
+    .options = {[OPTION_COMPRESS] = {"--compress", "Compress the snapshot", NULL}},
     .least_operands = 2,
     .most_operands = 2,
     .run = run,

@@ -1,6 +1,26 @@
 #include "command.h"
 #include "compare.h"
 #include "session.h"
+#include "text.h"
+
+#include <quoin/state.h>
+
+enum {
+    OPTION_EXACT
+};
+
+static bool compare_exactly(qn_world *first, qn_world *second, FILE *stream) {
+    qn_difference difference;
+    bool compared = qn_world_compare(first, second, &difference) == QN_OK;
+    if (difference.found) {
+        text out = {0};
+        text_add_printable(&out, difference.message);
+        text_add(&out, "\n");
+        (void)text_flush(&out, stream);
+        text_free(&out);
+    }
+    return compared && !difference.found;
+}
 
 static exit_status run(const command_arguments *arguments) {
     session sides[2];
@@ -9,7 +29,8 @@ static exit_status run(const command_arguments *arguments) {
         loaded &= session_open(&sides[i]) && session_load(&sides[i], arguments->operands[i]) &&
                   !sides[i].failed;
     }
-    bool same = loaded && compare_worlds(sides[0].world, sides[1].world, stdout);
+    bool same = loaded && (arguments->given[OPTION_EXACT] ? compare_exactly : compare_worlds)(
+                              sides[0].world, sides[1].world, stdout);
     session_close(&sides[0]);
     session_close(&sides[1]);
     return same ? STATUS_DONE : STATUS_FAILED;
@@ -17,9 +38,13 @@ static exit_status run(const command_arguments *arguments) {
 
 const command diff_command = {
     .name = "diff",
-    .usage = "A B",
+    .usage = "A B [--exact]",
     .summary = "Print what differs, by entity and field; the status is 1 if anything does",
     .example = "quoin diff level.yaml saved.yaml",
+    .options =
+        {[OPTION_EXACT] = {"--exact",
+                           "Compare by handle, order included, and print only the first difference",
+                           NULL}},
     .least_operands = 2,
     .most_operands = 2,
     .run = run,

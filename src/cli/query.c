@@ -51,7 +51,7 @@ const command query_command = {
         {
             [OPTION_SET] = {"--set", "Update the matches first; the file stays as it is",
                             "UPDATES"},
-            [OPTION_SAVE] = {"--save", "Then save the whole world as a scene", "OUT"},
+            [OPTION_SAVE] = {"--save", "Then save the whole world as a scene or a snapshot", "OUT"},
             [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
             [OPTION_COUNT] = {"--count", "Print only how many match", NULL},
             [OPTION_EXPLAIN] = {"--explain", "Print how the query and the updates would run", NULL},

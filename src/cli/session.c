@@ -1,5 +1,6 @@
 #include "session.h"
 #include "script.h"
+#include "snapshot.h"
 #include "text.h"
 
 #include <quoin/save.h>
@@ -65,6 +66,9 @@ bool session_load(session *work, const char *path) {
     if (script_is_named(path)) {
         return script_run(work, path);
     }
+    if (snapshot_is_named(path)) {
+        return snapshot_load(work, path);
+    }
     // Only the program that a scene was written for can bind its outside entities.
     qn_scene_desc desc = {
         .path = path, .allow_unbound = true, .on_problem = session_print_problem, .context = work};
@@ -75,8 +79,12 @@ bool session_load(session *work, const char *path) {
 }
 
 bool session_save(session *work) {
-    return !work->failed &&
-           (work->save_path == NULL || qn_scene_save(work->world, work->save_path, NULL) == QN_OK);
+    if (work->failed || work->save_path == NULL) {
+        return !work->failed;
+    }
+    return snapshot_is_named(work->save_path)
+               ? snapshot_save(work, work->save_path)
+               : qn_scene_save(work->world, work->save_path, NULL) == QN_OK;
 }
 
 void session_close(session *work) {

@@ -12,11 +12,12 @@ typedef struct session {
     bool failed;           // an error has been printed
     bool problems_listed;  // so the error that sums them up is not printed too
     const char *save_path; // if the world is to be saved; set it before the first load
+    bool compress;         // if that is as a snapshot
     struct lua_State *scripts;
     qn_lua_limits limits; // on those; set them before the first is loaded
 } session;
 
-// These print why they fail. A file is a scene, or a script if its name ends in .lua.
+// These print why they fail. A file is a scene, unless its name ends in .lua or .qns.
 bool session_open(session *work);
 bool session_open_threaded(session *work, uint32_t threads);
 bool session_load(session *work, const char *path);

@@ -15,6 +15,7 @@ extern const qn_lua_method qn_lua_query_methods[];
 extern const qn_lua_method qn_lua_relation_methods[];
 extern const qn_lua_method qn_lua_save_methods[];
 extern const qn_lua_method qn_lua_scene_methods[];
+extern const qn_lua_method qn_lua_state_methods[];
 extern const qn_lua_method qn_lua_system_methods[];
 extern const qn_lua_method qn_lua_watcher_methods[];
 

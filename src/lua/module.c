@@ -45,6 +45,18 @@ static int world(lua_State *L) {
     return qn_lua_enter(L, NULL, NULL, "world", create_world);
 }
 
+// As `w = quoin.world(); w:load_snapshot(...)`.
+static int open_snapshot(lua_State *L) {
+    lua_settop(L, 1);
+    lua_pushcfunction(L, world);
+    lua_call(L, 0, 1);
+    lua_getfield(L, 2, "load_snapshot");
+    lua_pushvalue(L, 2);
+    lua_pushvalue(L, 1);
+    lua_call(L, 2, 0);
+    return 1;
+}
+
 static int close_world(lua_State *L, qn_lua_call *call) {
     qn_lua_world *owner = call->owner;
     if (owner->attached) {
@@ -109,12 +121,13 @@ static const qn_lua_method methods[] = {
 
 const qn_lua_class qn_lua_world_class = {
     .name = "quoin.World",
-    .methods =
-        (const qn_lua_method *const[]){
-            methods, qn_lua_component_methods, qn_lua_diff_methods, qn_lua_entity_methods,
-            qn_lua_log_methods, qn_lua_observer_methods, qn_lua_query_methods,
-            qn_lua_relation_methods, qn_lua_save_methods, qn_lua_scene_methods,
-            qn_lua_prefab_methods, qn_lua_watcher_methods, qn_lua_system_methods, NULL},
+    .methods = (const qn_lua_method *const[]){methods, qn_lua_component_methods,
+                                              qn_lua_diff_methods, qn_lua_entity_methods,
+                                              qn_lua_log_methods, qn_lua_observer_methods,
+                                              qn_lua_query_methods, qn_lua_relation_methods,
+                                              qn_lua_save_methods, qn_lua_scene_methods,
+                                              qn_lua_state_methods, qn_lua_prefab_methods,
+                                              qn_lua_watcher_methods, qn_lua_system_methods, NULL},
 };
 
 static int all(lua_State *L) {
@@ -135,8 +148,8 @@ static int diff_length(lua_State *L) {
 
 int luaopen_quoin(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"world", world}, {"all", all}, {"any", any}, {"none", none}, {"diff_length", diff_length},
-        {NULL, NULL}};
+        {"world", world}, {"open", open_snapshot},      {"all", all}, {"any", any},
+        {"none", none},   {"diff_length", diff_length}, {NULL, NULL}};
     qn_lua_runtime_make(L);
     luaL_newlib(L, functions);
     qn_lua_put_text(L, "version", QN_VERSION);

@@ -139,6 +139,20 @@
 ---@field json? boolean
 ---@field on_warning? fun(message: string) Hears of each thing that the scene cannot keep
 
+---@class quoin.SnapshotOptions
+---@field compress? boolean
+
+---@class quoin.LoadSnapshotOptions
+---@field merge? boolean Add the entities to those that are there, under new handles
+---@field max_bytes? integer Refuse a snapshot that holds more
+---@field on_warning? fun(message: string) Hears of each field or component that was dropped
+
+---@class quoin.Difference
+---@field message string
+---@field entity? quoin.Entity
+---@field component? string
+---@field field? string
+
 ---@class quoin.ReloadOptions
 ---@field reset? boolean Also take back what the game did to the scene
 ---@field bind? table<string, quoin.Entity|false> Bindings to add or replace
@@ -171,6 +185,11 @@ local quoin = {}
 ---@param options? {max_reactions: integer?}
 ---@return quoin.World
 function quoin.world(options) end
+
+---Makes a world from a snapshot, with the types that it describes.
+---@param path string
+---@return quoin.World
+function quoin.open(path) end
 
 ---The filter that holds where all of these do.
 ---@param ... string|string[]
@@ -508,14 +527,51 @@ function World:load(path, options) end
 ---@return quoin.Scene scene Nil if the load was queued
 function World:load_text(text, options) end
 
----Saves the world, or a part of it, as a scene.
+---Saves the world, or a part of it, as a scene; or as a snapshot if the path ends in .qns.
 ---@param path string
----@param options? quoin.SaveOptions
+---@param options? quoin.SaveOptions|quoin.SnapshotOptions
 function World:save(path, options) end
 
 ---@param options? quoin.SaveOptions
 ---@return string
 function World:save_text(options) end
+
+---The world's snapshot.
+---@param options? quoin.SnapshotOptions
+---@return string
+function World:save_bytes(options) end
+
+---Loads a snapshot into this world, which must be empty unless it merges.
+---@param path string
+---@param options? quoin.LoadSnapshotOptions
+---@return table<quoin.Entity, quoin.Entity>? handles After a merge, the new one for each saved one
+function World:load_snapshot(path, options) end
+
+---@param bytes string
+---@param options? quoin.LoadSnapshotOptions
+---@return table<quoin.Entity, quoin.Entity>? handles After a merge, the new one for each saved one
+function World:load_bytes(bytes, options) end
+
+---Keeps the world's state in memory. Not during a step or a loop.
+---@return quoin.Checkpoint
+function World:checkpoint() end
+
+---Puts the world back exactly. Later checkpoints can no longer be restored.
+---@param checkpoint quoin.Checkpoint
+function World:restore(checkpoint) end
+
+---Tells apart the lives of a handle that a restore has revived or let be reissued.
+---@param entity quoin.Entity
+---@return integer
+function World:incarnation(entity) end
+
+---@return integer
+function World:hash() end
+
+---The first difference between two worlds, or nil.
+---@param other quoin.World
+---@return quoin.Difference?
+function World:compare(other) end
 
 ---@return quoin.Scene[]
 function World:scenes() end
@@ -634,6 +690,12 @@ function DiffReader:entity(remote) end
 
 ---Leaves its entities in the world.
 function DiffReader:close() end
+
+---@class quoin.Checkpoint
+local Checkpoint = {}
+
+---Frees the checkpoint without waiting for the collector.
+function Checkpoint:close() end
 
 ---@class quoin.Scene
 local Scene = {}

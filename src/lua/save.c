@@ -1,6 +1,6 @@
 // Saving a world as a scene.
 #include "invoke.h"
-#include "methods.h"
+#include "state.h"
 
 #include <quoin/save.h>
 
@@ -81,6 +81,10 @@ static qn_save_desc read_options(qn_lua_call *call, int options) {
 static int save_file(lua_State *L, qn_lua_call *call) {
     (void)L;
     const char *path = qn_lua_text(call, 2, "a path");
+    if (qn_lua_names_snapshot(path)) {
+        qn_lua_save_snapshot(call, path, 3);
+        return 0;
+    }
     qn_save_desc desc = read_options(call, 3);
     qn_scene_save(call->world, path, &desc);
     pass_warnings(call, 3, desc.context);

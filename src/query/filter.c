@@ -4,10 +4,6 @@
 
 #include <math.h>
 
-#define FOR_BITS(bit, bits)                                                             \
-    for (uint64_t left = (bits), bit; left != 0 && ((bit) = qn_lowest_bit(left), true); \
-         left &= left - 1)
-
 qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
     if (qn_node_is_group(node)) {
         qn_verdict deciding = node->kind == QN_NODE_ALL ? QN_NO_ROW : QN_EVERY_ROW;
@@ -54,7 +50,7 @@ static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t 
     double but = compare == QN_LESS || compare == QN_GREATER ? value : (double)NAN;
     bool single = node->field.type->kind == QN_KIND_F32;
     uint64_t within = 0;
-    FOR_BITS(bit, care) {
+    QN_FOR_BITS(bit, care) {
         const void *field = fields + bit * stride;
         double number = single ? (double)*(const float *)field : (double)*(const int32_t *)field;
         within |= (uint64_t)((number >= low) & (number <= high) & (number != but)) << bit;
@@ -78,7 +74,7 @@ static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t 
         return compare_numbers(node, values + node->field.offset, column->size, care);
     }
     uint64_t passed = 0;
-    FOR_BITS(bit, care) {
+    QN_FOR_BITS(bit, care) {
         passed |= (uint64_t)compare_value(node, values + bit * column->size) << bit;
     }
     return passed;
@@ -139,7 +135,7 @@ static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t ca
     }
     const qn_entity *entities = block->table->entities + block->first;
     uint64_t passed = 0;
-    FOR_BITS(bit, care) {
+    QN_FOR_BITS(bit, care) {
         bool passes = info->sparse != NULL ? test_sparse(node, entities[bit], block->since)
                                            : test_links(node, block, entities[bit]);
         passed |= (uint64_t)passes << bit;
@@ -197,7 +193,7 @@ uint64_t qn_filter_cuts(const qn_program *program, const qn_rows *block, uint64_
         qn_splitter splitter = program->splitters.items[i];
         const qn_info *info = splitter.info;
         uint32_t expected = QN_NO_INDEX;
-        FOR_BITS(bit, rows) {
+        QN_FOR_BITS(bit, rows) {
             uint32_t row = info->sparse != NULL ? qn_sparse_row(info->sparse, entities[bit])
                            : qn_links_first(info->links, entities[bit], QN_TARGETS) != 0
                                ? 0

@@ -32,6 +32,17 @@ static void free_queries(qn_core *core) {
     }
 }
 
+static void each_system_reader(qn_core *core, void (*visit)(const qn_reader *reader, void *context),
+                               void *context) {
+    for (qn_matcher *m = core->queries; m != NULL; m = m->next) {
+        if (m->of_system && m->program.watchers.count > 0) {
+            visit(
+                &(qn_reader){m->id, &m->seen, m->program.watchers.items, m->program.watchers.count},
+                context);
+        }
+    }
+}
+
 static void list_fetched(const qn_program *program, qn_fetched_ *next) {
     static const uint32_t read_only = 1;
     for (uint32_t i = 0; i < program->binding_count; i++) {
@@ -181,7 +192,9 @@ qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const 
         m->next->previous = m;
     }
     core->queries = m;
+    m->id = ++core->queries_made;
     core->free_queries = free_queries;
+    core->each_system_reader = each_system_reader;
     core->store.table_added = on_table_added;
     qn_error *error = qn_error_of(world);
     if (!compile(m, desc, error)) {

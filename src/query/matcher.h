@@ -49,6 +49,7 @@ struct qn_matcher {
     qn_program program;
     qn_fetched_ *fetched; // outlasts each program, since iterators point to it
     qn_core *core;
+    uint64_t id;
     uint32_t serial; // rises when running iterators can no longer go on
     uint32_t seen;   // the tick up to which changes were consumed
     uint32_t begun;  // the tick of the newest run

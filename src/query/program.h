@@ -101,11 +101,6 @@ typedef struct qn_splitter {
     bool contiguous; // and also where its values do not follow each other
 } qn_splitter;
 
-typedef struct qn_watcher {
-    qn_info *info;
-    qn_track_kind kind;
-} qn_watcher;
-
 typedef struct qn_program {
     qn_binding *bindings;
     uint32_t binding_count;

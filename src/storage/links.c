@@ -92,8 +92,23 @@ QN_INLINE void detach(qn_link *pool, uint32_t *first, qn_side side, uint32_t lin
     *(link == *first ? first : &pool[previous].next[side]) = next;
 }
 
-static uint64_t pair_of(const qn_link *link) {
-    return qn_pair(qn_entity_slot(link->source), qn_entity_slot(link->target));
+QN_NOINLINE static void touch_neighbours(const qn_links *links, uint32_t link) {
+    const qn_link *middle = qn_link_at(links, link);
+    qn_touch(&links->touched, link);
+    for (int side = QN_SOURCES; side <= QN_TARGETS; side++) {
+        qn_entity end = side == QN_SOURCES ? middle->target : middle->source;
+        uint32_t next = middle->next[side];
+        qn_touch(&links->touched, middle->previous[side]);
+        qn_touch(&links->touched, next != 0 ? next : qn_ends_of(links, end)->first[side]);
+        qn_touch(&links->touched_ends, qn_entity_slot(end));
+    }
+}
+
+// Due after a link has been put into a list, and before it is taken out.
+QN_INLINE void touch(const qn_links *links, uint32_t link) {
+    if (QN_UNLIKELY(links->touched.blocks != NULL)) {
+        touch_neighbours(links, link);
+    }
 }
 
 QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint32_t next_source,
@@ -104,9 +119,10 @@ QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint3
     attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, next_source);
     attach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link,
            next_target);
+    touch(links, link);
     ends->source_count++;
     if (info->about.is.many) {
-        qn_map_put(&links->pairs, pair_of(&pool[link]), link);
+        qn_map_put(&links->pairs, qn_link_pair(&pool[link]), link);
     }
     links->version++;
     store->version++;
@@ -152,11 +168,12 @@ QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     qn_ends *ends = qn_ends_of(links, pool[link].target);
+    touch(links, link);
     detach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link);
     detach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link);
     ends->source_count--;
     if (info->about.is.many) {
-        qn_map_remove(&links->pairs, pair_of(&pool[link]));
+        qn_map_remove(&links->pairs, qn_link_pair(&pool[link]));
     }
     links->version++;
     store->version++;
@@ -190,8 +207,10 @@ bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_s
         uint32_t link = qn_links_find_in(info, entity, side, others[i]);
         if (pool[link].next[side] != before) {
             uint32_t *first = &qn_ends_of(links, entity)->first[side];
+            touch(links, link);
             detach(pool, first, side, link);
             attach(pool, first, side, link, before);
+            touch(links, link);
             changed = true;
         }
         before = link;

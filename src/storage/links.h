@@ -43,6 +43,8 @@ typedef struct qn_links {
     QN_VECTOR(qn_visit) visits;       // by slot, with many targets and no cycles
     qn_track *tracks[QN_TRACK_KINDS]; // by slot
     qn_claim claim;
+    qn_touched touched; // of the pool
+    qn_touched touched_ends;
 } qn_links;
 
 bool qn_links_create(const qn_heap *heap, qn_info *info);
@@ -57,6 +59,11 @@ QN_INLINE uint32_t qn_links_first(const qn_links *links, qn_entity entity, qn_si
 
 QN_INLINE qn_link *qn_link_at(const qn_links *links, uint32_t link) {
     return &links->pool.items[link];
+}
+
+// Its key in `pairs`.
+QN_INLINE uint64_t qn_link_pair(const qn_link *link) {
+    return qn_pair(qn_entity_slot(link->source), qn_entity_slot(link->target));
 }
 
 // Its slot must have been covered.
@@ -130,6 +137,7 @@ uint32_t qn_links_take_marks(qn_links *links, uint32_t count);
 uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target);
 
 // Gives the link of a relation with one target another, as erasing it and inserting one would.
+// Only while nobody watches the relation.
 void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target);
 
 // Removes a link whose data has been ended.

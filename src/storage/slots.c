@@ -20,6 +20,7 @@ bool qn_slots_reserve(qn_store *store, size_t more) {
 
 void qn_slots_untake(qn_store *store, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
+    qn_touch(&store->touched, slot);
     if (qn_entity_generation(entity) == 1 && slot + 1 == store->next_slot) {
         store->next_slot = slot;
         if (store->index.record_count > slot) {

@@ -53,6 +53,7 @@ QN_INLINE qn_entity qn_slots_take_now(qn_store *store) {
 // Ends a handle for good. Its slot must have a record.
 QN_INLINE void qn_slots_release(qn_store *store, qn_entity entity) {
     qn_record_ *record = qn_record_of(store, entity);
+    qn_touch(&store->touched, qn_entity_slot(entity));
     *record = (qn_record_){.generation = record->generation + 1, .row = store->free_slot};
     if (QN_LIKELY(record->generation != 0)) {
         store->free_slot = qn_entity_slot(entity);

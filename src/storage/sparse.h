@@ -8,6 +8,7 @@ typedef struct qn_sparse {
     qn_sparse_ set;
     qn_column column;
     qn_claim claim;
+    qn_touched touched;
 } qn_sparse;
 
 bool qn_sparse_create(qn_store *store, qn_info *info);
@@ -31,6 +32,7 @@ bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity);
 QN_INLINE void qn_sparse_close(const qn_info *info, qn_entity entity, uint32_t row) {
     const qn_column *column = &info->sparse->column;
     uint32_t last = qn_sparse_drop_row_(&info->sparse->set, entity, row);
+    qn_touch_gap(&info->sparse->touched, row, last);
     if (row == last) {
         return;
     }

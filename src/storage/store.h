@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "storage/info.h"
+#include "storage/touched.h"
 
 #include <quoin/log.h>
 
@@ -37,6 +38,7 @@ struct qn_store {
     uint64_t call;      // numbers the call that is reserving
     size_t alive;
     uint64_t row_moves;
+    qn_touched touched; // of the records, but for what follows from the tables' rows
 
     QN_VECTOR(qn_table *) tables;
     qn_map edges;   // (table, component) to the table with that component added or removed

@@ -286,6 +286,7 @@ void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
     }
     // This is qn_table_close too, in the same pass over the columns.
     uint32_t last = --from->count;
+    qn_touch_gap(&from->touched, row, last);
     store->emptied += last == 0;
     if (row != last) {
         from->entities[row] = from->entities[last];

@@ -21,6 +21,7 @@ struct qn_table {
     bool listed;
     uint32_t next_alike; // in the chain of tables with this hash
     qn_claim claim;
+    qn_touched touched;
     qn_column columns[]; // by id, and then one whose id is UINT64_MAX
 };
 
@@ -64,12 +65,17 @@ QN_INLINE void qn_tables_settle(qn_store *store) {
     }
 }
 
-// Appends a row, whose values are left to the caller, and points the entity's record at it.
-QN_INLINE uint32_t qn_table_append(qn_store *store, qn_table *table, qn_entity entity) {
+// Due before a table gets rows.
+QN_INLINE void qn_table_list(qn_store *store, qn_table *table) {
     if (QN_UNLIKELY(!table->listed)) {
         table->listed = true;
         store->listed.items[store->listed.count++] = table;
     }
+}
+
+// Appends a row, whose values are left to the caller, and points the entity's record at it.
+QN_INLINE uint32_t qn_table_append(qn_store *store, qn_table *table, qn_entity entity) {
+    qn_table_list(store, table);
     uint32_t row = table->count++;
     table->entities[row] = entity;
     qn_record_ *record = qn_record_of(store, entity);
@@ -88,6 +94,7 @@ void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_t
 // Closes the gap of a row whose values have been moved or ended, with the last row.
 QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
     uint32_t last = --table->count;
+    qn_touch_gap(&table->touched, row, last);
     store->version++;
     if (row == last) {
         store->emptied += last == 0;

@@ -121,6 +121,15 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
     }
 }
 
+void qn_track_mark_rows(qn_track *track, uint32_t first, uint64_t mask, uint32_t tick) {
+    if (mask == UINT64_MAX) {
+        qn_track_mark_range(track, first, first + QN_BLOCK, first + QN_BLOCK, tick);
+    } else {
+        mark_rows(track, first / QN_BLOCK, mask, tick);
+        mark_blocks(track, first / QN_GROUP, UINT64_C(1) << first / QN_BLOCK % 64, tick);
+    }
+}
+
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp) {
     spill(track, row / QN_BLOCK);
     track->blocks[row / QN_BLOCK].mask &= ~(UINT64_C(1) << row % QN_BLOCK);

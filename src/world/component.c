@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "type/build.h"
 #include "type/shape.h"
+#include "world/checkpoint.h"
 
 qn_component qn_component_id(const char *name, size_t length) {
     return (qn_component){qn_hash_text(name, length), NULL};
@@ -252,6 +253,7 @@ void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r)
     if (r->type != info->about.type) {
         old.type = info->about.type;
         qn_retype(store, info, r->type);
+        qn_checkpoints_retype(world->core_, info, old.type);
     }
     info->provisional = false;
     if (r->required != NULL) {

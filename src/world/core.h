@@ -43,6 +43,19 @@ typedef struct qn_scope {
     qn_error error;
 } qn_scope;
 
+typedef struct qn_watcher {
+    qn_info *info;
+    qn_track_kind kind;
+} qn_watcher;
+
+// A query as a reader of changes.
+typedef struct qn_reader {
+    uint64_t id; // never given twice in a world
+    uint32_t *seen;
+    const qn_watcher *watchers;
+    uint32_t watcher_count;
+} qn_reader;
+
 typedef struct qn_core {
     qn_store store;
     qn_world root;
@@ -75,6 +88,7 @@ typedef struct qn_core {
     QN_VECTOR(struct qn_observer *) observers;
     bool observers_stale; // the components' lists of them are out of date
     QN_VECTOR(qn_log *) logs;
+    struct qn_keeper *keeper;      // of the checkpoints
     QN_VECTOR(qn_entity) gathered; // see qn_gather_owned
     QN_VECTOR(qn_entity) gather_stack;
     QN_VECTOR(qn_entity) doomed; // the sources that a splice drops and despawns
@@ -82,6 +96,10 @@ typedef struct qn_core {
     // The folders below this one keep their state here, and leave a way to free it.
     struct qn_matcher *queries;
     void (*free_queries)(struct qn_core *core);
+    uint64_t queries_made;
+    void (*each_system_reader)(struct qn_core *core,
+                               void (*visit)(const qn_reader *reader, void *context),
+                               void *context);
     struct qn_scheduler *scheduler;
     void (*free_scheduler)(struct qn_core *core);
     uint32_t threads;
@@ -173,6 +191,9 @@ qn_status qn_need_stepping_thread(const qn_world *world, const char *what);
 
 // Refuses to do `what` unless `world` makes changes at once.
 qn_status qn_need_direct(const qn_world *world, const char *what);
+
+// The same, and also during a step and while any queue holds changes.
+qn_status qn_need_rest(const qn_world *world, const char *what);
 
 QN_INLINE void qn_check_access(const qn_world *world, qn_entity entity, const qn_info *info,
                                bool writes) {

@@ -105,7 +105,7 @@ void qn_gather_end(qn_core *core) {
     core->gather_stack.count = 0;
 }
 
-static size_t count_journal_entries(const qn_store *store, qn_entity entity) {
+size_t qn_despawn_entries(const qn_store *store, qn_entity entity) {
     size_t count = store->journal.despawn_loggers > 0;
     uint32_t position = 0;
     for (const qn_info *info; (info = qn_next_component(store, entity, &position)) != NULL;) {
@@ -126,7 +126,7 @@ static size_t count_journal_entries(const qn_store *store, qn_entity entity) {
 bool qn_despawn_reserve(qn_core *core) {
     size_t entries = 0;
     for (uint32_t i = 0; core->logs.count > 0 && i < core->gathered.count; i++) {
-        entries += count_journal_entries(&core->store, core->gathered.items[i]);
+        entries += qn_despawn_entries(&core->store, core->gathered.items[i]);
     }
     return qn_journal_claim(&core->store, entries);
 }
@@ -154,42 +154,57 @@ static void farewell(qn_core *core, qn_entity entity, bool all_die) {
     }
 }
 
-static void cut_links(qn_store *store, const qn_info *info, qn_entity entity) {
-    const qn_links *links = info->links;
-    if (qn_entity_slot(entity) >= links->ends.capacity) {
-        return;
-    }
-    for (int side = QN_SOURCES; side <= QN_TARGETS; side++) {
-        while (qn_ends_of(links, entity)->first[side] != 0) {
-            qn_unlink_commit(store, info, qn_ends_of(links, entity)->first[side]);
-        }
-    }
+// The entity's slot must have been covered.
+static void clear_stamps(const qn_info *info, qn_entity entity) {
     for (int kind = 0; (info->flags & QN_FLAG_WATCHED) != 0 && kind < QN_TRACK_KINDS; kind++) {
-        if (links->tracks[kind] != NULL) {
-            qn_track_put(links->tracks[kind], qn_entity_slot(entity), 0);
+        if (info->links->tracks[kind] != NULL) {
+            qn_track_put(info->links->tracks[kind], qn_entity_slot(entity), 0);
         }
     }
 }
 
-static void leave_outsiders(qn_store *store, qn_entity entity) {
-    uint32_t members = store->members.items[qn_entity_slot(entity)];
-    for (uint32_t i = 0; members != QN_MEMBER_MARK && i < store->outsiders.count; i++) {
-        const qn_info *info = store->outsiders.items[i];
-        if ((members & info->member_bit) == 0) {
-            continue;
-        }
-        if (info->links != NULL) {
-            cut_links(store, info, entity);
-            continue;
-        }
+QN_INLINE void leave(qn_store *store, const qn_info *info, qn_entity entity) {
+    const qn_links *links = info->links;
+    if (links == NULL) {
         uint32_t row = qn_sparse_row(info->sparse, entity);
         if (row != QN_NO_INDEX) {
             qn_life_end(&store->heap, info->about.type, qn_column_at(&info->sparse->column, row));
             qn_journal_note(store, QN_LOG_REMOVE, info, entity, 0);
             qn_sparse_close(info, entity, row);
         }
+    } else if (qn_entity_slot(entity) < links->ends.capacity) {
+        for (int side = QN_SOURCES; side <= QN_TARGETS; side++) {
+            while (qn_ends_of(links, entity)->first[side] != 0) {
+                qn_unlink_commit(store, info, qn_ends_of(links, entity)->first[side]);
+            }
+        }
+        clear_stamps(info, entity);
+    }
+}
+
+static void leave_outsiders(qn_store *store, qn_entity entity) {
+    uint32_t members = store->members.items[qn_entity_slot(entity)];
+    for (uint32_t i = 0; members != QN_MEMBER_MARK && i < store->outsiders.count; i++) {
+        if ((members & store->outsiders.items[i]->member_bit) != 0) {
+            leave(store, store->outsiders.items[i], entity);
+        }
     }
     store->members.items[qn_entity_slot(entity)] = 0;
+}
+
+void qn_despawn_transients(qn_store *store, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    for (uint32_t i = 0; i < store->outsiders.count; i++) {
+        const qn_info *info = store->outsiders.items[i];
+        if (info->about.is.transient) {
+            leave(store, info, entity);
+        } else if (info->links != NULL && slot < info->links->ends.capacity) {
+            clear_stamps(info, entity);
+        }
+    }
+    if (slot < store->members.capacity) {
+        store->members.items[slot] = 0;
+    }
 }
 
 // The tables whose rows cannot just be dropped.

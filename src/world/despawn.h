@@ -27,6 +27,13 @@ void qn_despawn_gathered(qn_core *core);
 void qn_despawn_farewell(qn_core *core);
 void qn_despawn_commit(qn_core *core);
 
+// How many journal entries despawning one entity takes, at most.
+size_t qn_despawn_entries(const qn_store *store, qn_entity entity);
+
+// For an entity that a restore ends: frees what is transient of it, and clears its slot's stamps
+// and member bits.
+void qn_despawn_transients(qn_store *store, qn_entity entity);
+
 // Raises the events of every entity and ends every value, for a world that is about to be freed.
 void qn_despawn_for_good(qn_core *core);
 

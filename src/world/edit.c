@@ -1,6 +1,7 @@
 #include "type/shape.h"
 #include "world/despawn.h"
 #include "world/edit_state.h"
+#include "world/restore.h"
 
 qn_edit qn_edit_open(qn_core *core) {
     return (qn_edit){.core = core};
@@ -183,6 +184,25 @@ qn_status qn_edit_resource(qn_edit *edit, qn_value value) {
     return QN_OK;
 }
 
+qn_status qn_edit_exactly(qn_edit *edit, qn_entity entity, qn_component resource) {
+    qn_core *core = edit->core;
+    qn_change *change = &qn_edit_find(edit, entity)->change;
+    change->exact = true;
+    if (resource.id == 0) {
+        return QN_OK;
+    }
+    qn_item *items = qn_arena_zeroed(&core->store.heap, &edit->arena,
+                                     (size_t)change->item_count + 1, sizeof *items);
+    if (items == NULL) {
+        return qn_fail_memory(&core->root);
+    }
+    memcpy(items, change->items, change->item_count * sizeof *items);
+    items[change->item_count++].info = core->is_resource;
+    change->items = items;
+    change->resource_of = qn_store_info(&core->store, resource);
+    return QN_OK;
+}
+
 qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity) {
     const qn_world *world = &edit->core->root;
     if (qn_need_alive(world, entity) == NULL || claim_change(edit, entity) == NULL) {
@@ -214,7 +234,7 @@ static void apply(qn_edit *edit) {
         edit->sure(edit->sure_context);
     }
     for (uint32_t i = 0; i < edit->migrations.count; i++) {
-        qn_migration_end(&core->store, &edit->migrations.items[i], true);
+        qn_migration_end(core, &edit->migrations.items[i], true);
     }
     qn_despawn_farewell(core);
     for (uint32_t i = 0; i < edit->changes.count; i++) {
@@ -257,17 +277,29 @@ static void undo(qn_edit *edit) {
         }
     }
     for (uint32_t i = edit->migrations.count; i-- > 0;) {
-        qn_migration_end(store, &edit->migrations.items[i], false);
+        qn_migration_end(edit->core, &edit->migrations.items[i], false);
     }
     for (uint32_t i = 0; i < edit->registered; i++) {
         qn_store_forget_info(store);
     }
 }
 
+static bool prepare(qn_edit *edit, bool commit) {
+    if (!edit->prepared) {
+        qn_edit_withdraw_links(edit);
+        edit->reserved = commit && reserve(edit);
+        edit->prepared = true;
+    }
+    return edit->reserved;
+}
+
+qn_status qn_edit_reserve(qn_edit *edit) {
+    return prepare(edit, true) ? QN_OK : qn_fail_memory(&edit->core->root);
+}
+
 qn_status qn_edit_close(qn_edit *edit, bool commit) {
     const qn_heap *heap = &edit->core->store.heap;
-    qn_edit_withdraw_links(edit);
-    bool applied = commit && reserve(edit);
+    bool applied = prepare(edit, commit);
     if (applied) {
         apply(edit);
     }

@@ -1,5 +1,5 @@
-// All-or-nothing edits of many entities. This is the one header beyond the public ones that
-// modules inside the project may use. It is not installed, and promises nothing to anyone else.
+// All-or-nothing edits of many entities. Beyond the public headers, the project's modules may use
+// only this and restore.h. It is not installed, and promises nothing to anyone else.
 //
 // An edit gathers changes, checking each and copying its values; nothing shows in the world until
 // the commit, but for its types and links, and nothing at all if that fails or the edit is

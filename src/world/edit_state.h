@@ -47,6 +47,8 @@ struct qn_edit {
     qn_map by_slot; // to the entity's change
     qn_map touched; // the links of older entities that were made or given data
     uint32_t registered;
+    bool prepared; // its links have been withdrawn,
+    bool reserved; // and the commit cannot fail
     // If set, it is shown every entity reference in the values that are given.
     void (*translate)(qn_entity *reference, void *context);
     void *context;

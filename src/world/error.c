@@ -111,6 +111,16 @@ qn_status qn_need_direct(const qn_world *world, const char *what) {
                    what);
 }
 
+qn_status qn_need_rest(const qn_world *world, const char *what) {
+    const qn_core *core = world->core_;
+    if (world->mode_ == QN_MODE_DIRECT && core->steps == 0 && core->drains == 0 &&
+        core->loop_queues == NULL) {
+        return QN_OK;
+    }
+    return qn_fail(world, QN_ERROR_STATE, "cannot %s during a step, or while changes are queued",
+                   what);
+}
+
 qn_mention qn_mention_of(const qn_world *world, qn_entity entity) {
     qn_mention mention;
     qn_writer writer = qn_writer_make(mention.text, sizeof mention.text);

@@ -3,6 +3,7 @@
 
 #include "type/build.h"
 #include "type/convert.h"
+#include "world/checkpoint.h"
 
 typedef struct conversion {
     qn_world *world;
@@ -144,7 +145,11 @@ static void mark_links(const qn_store *store, const qn_links *links) {
     }
 }
 
-void qn_migration_end(qn_store *store, qn_migration *m, bool keep) {
+void qn_migration_end(qn_core *core, qn_migration *m, bool keep) {
+    qn_store *store = &core->store;
+    if (keep) {
+        qn_checkpoints_retype(core, m->info, m->old_type);
+    }
     if (!keep) {
         take_back(store, m);
     } else if (m->converts && m->info->links != NULL) {
@@ -194,7 +199,7 @@ qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
         qn_registration_drop(world, &r);
         return qn_failure(world);
     }
-    qn_migration_end(qn_store_of(world), &migration, true);
+    qn_migration_end(world->core_, &migration, true);
     qn_registration_install(world, info, &r);
     return QN_OK;
 }

@@ -29,6 +29,6 @@ qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type
                              qn_migration *migration);
 
 // Makes it final, or takes it back. Neither can fail.
-void qn_migration_end(qn_store *store, qn_migration *migration, bool keep);
+void qn_migration_end(qn_core *core, qn_migration *migration, bool keep);
 
 #endif

@@ -1,4 +1,5 @@
 // Creating and destroying a world.
+#include "world/checkpoint.h"
 #include "world/despawn.h"
 #include "world/log.h"
 #include "world/name_index.h"
@@ -119,6 +120,7 @@ void qn_world_destroy(qn_world *world) {
     qn_call_begin(core);
     // Nobody is left to read them, but their owners may yet destroy them as they are released.
     qn_logs_stop(core);
+    qn_checkpoints_refuse(core, "the world is being destroyed");
     qn_despawn_for_good(core);
     qn_loops_free(core);
     if (core->free_scheduler != NULL) {
@@ -130,6 +132,7 @@ void qn_world_destroy(qn_world *world) {
         core->free_queries(core);
     }
     qn_logs_free(core);
+    qn_checkpoints_free(core);
     free_core(core);
 }
 

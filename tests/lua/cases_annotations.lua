@@ -50,6 +50,7 @@ local function objects(w)
     World = w, Query = w:query("Name"), Log = w:log{}, Scene = w:load_text("entities: {}"),
     Prefab = w:prefab_text("entities: {a: }"), Watcher = w:watcher(),
     DiffWriter = w:diff_writer{}, DiffReader = w:diff_reader(),
+    Checkpoint = w:checkpoint(),
   }
 end
 
@@ -76,6 +77,7 @@ local function example(w, parameter)
   local by_type = {
     ["quoin.Entity"] = w:spawn(), ["quoin.Entity[]"] = {}, ["quoin.Value"] = true, boolean = true,
     integer = 1, number = 0.5, string = "Name", ["quoin.Scalar"] = 1, ["quoin.LogOptions"] = {},
+    ["quoin.World"] = w, ["quoin.Checkpoint"] = w:checkpoint(),
   }
   local first = parameter.type:match("^[^|?]+")
   return by_name[parameter.name] or first:find("^fun") and function() end or by_type[first] or {}
@@ -116,7 +118,7 @@ case("every table of options takes the annotated keys, and no others", function(
   local every_key, tables = {}, 0
   for class in pairs(fields) do all_fields(class, every_key) end
   each_parameter(function(class, name, i, parameter)
-    if fields[parameter.type] then
+    if fields[parameter.type] and next(all_fields(parameter.type)) then
       local accepted = {}
       for key in pairs(every_key) do
         local message = call_with(class, name, function(list) list[i] = {[key] = false} end)

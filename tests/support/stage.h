@@ -32,6 +32,7 @@ typedef struct stage {
     qn_query *queries[MAX_STAGE_QUERIES]; // kept by stage_check from one call to the next
     size_t events;                        // calls of stage_watch's observers
     struct link_history *history;         // from stage_watch on
+    bool keeps_copies;                    // a checkpoint may hold tracked values beyond the world's
     char where[512];                      // leads the message of a failed check
 } stage;
 
@@ -95,5 +96,18 @@ bool stage_play(stage *on, model *expected, stage_driver *drive, bool queues, co
 // Fails the test unless entities, values, lives, both ends of every relation, resources, paths and
 // a set of queries all agree with the model.
 void stage_check(stage *on, const model *expected);
+
+// A checkpoint of a stage, with the model and the handles as they were.
+typedef struct stage_mark {
+    qn_checkpoint *checkpoint;
+    model *expected;
+    qn_entity handles[MAX_ACTORS];
+} stage_mark;
+
+void stage_mark_take(stage *on, const model *expected, stage_mark *mark);
+void stage_mark_free(stage_mark *mark);
+
+// Restores the world, and makes the model and the handles what they should then be.
+void stage_mark_restore(stage *on, model *expected, const stage_mark *mark);
 
 #endif

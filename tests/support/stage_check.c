@@ -304,6 +304,7 @@ void stage_check(stage *on, const model *expected) {
     require(check, on->test.unclaimed_errors == 0);
     require(check, stats.entities == (size_t)expected->living.count);
     require(check, stats.links == links);
-    require(check, on->lives.living == check->lives);
+    require(check,
+            on->keeps_copies ? on->lives.living >= check->lives : on->lives.living == check->lives);
     require(check, on->lives.faults == 0);
 }

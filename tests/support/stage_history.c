@@ -56,6 +56,13 @@ void history_close(stage *on) {
     on->history = NULL;
 }
 
+void history_forget(stage *on) {
+    if (on->history != NULL) {
+        memset(&on->history->before, 0, sizeof on->history->before);
+        memset(&on->history->midway, 0, sizeof on->history->midway);
+    }
+}
+
 static void take_lists(source_lists *lists, const model *world) {
     for (int actor = 1; actor <= world->last_actor; actor++) {
         for (relation_kind relation = 0; relation < RELATION_KINDS; relation++) {

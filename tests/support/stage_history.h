@@ -8,6 +8,9 @@
 void history_open(stage *on);
 void history_close(stage *on);
 
+// Due after a restore, since actors will be born again.
+void history_forget(stage *on);
+
 // These stand on either side of one operation, and do nothing unless the history is open. Each link
 // that came or went must have raised one event and no other link any, the unlink events first, and
 // replaying the logs on the old lists must give the new ones.

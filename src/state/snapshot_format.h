@@ -1,0 +1,76 @@
+// What writing and reading a snapshot agree on. docs/snapshot-format.md gives the format.
+#ifndef QUOIN_STATE_SNAPSHOT_FORMAT_H
+#define QUOIN_STATE_SNAPSHOT_FORMAT_H
+
+#include "state/pool.h"
+
+#include <quoin/snapshot.h>
+
+enum {
+    QN_SNAPSHOT_HEADER = 32,
+    QN_SNAPSHOT_TRAILER = 8,
+    QN_PROGRESS_VALUES = 1 << 16, // between two reports
+};
+
+enum {
+    QN_SAVED_SPARSE = 1 << 0,
+    QN_SAVED_HIDES = 1 << 1,
+    QN_SAVED_RELATION = 1 << 2,
+    QN_SAVED_MANY = 1 << 3,
+    QN_SAVED_OWNED = 1 << 4,
+    QN_SAVED_ACYCLIC = 1 << 5,
+};
+
+enum {
+    QN_FIELD_NOT_SAVED = 1 << 0,
+    QN_FIELD_NOT_REPLICATED = 1 << 1,
+    QN_FIELD_HAS_STEP = 1 << 2,
+};
+
+QN_INLINE void qn_store_little(uint8_t *bytes, uint64_t number, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        bytes[i] = (uint8_t)(number >> 8 * i);
+    }
+}
+
+QN_INLINE uint64_t qn_load_little(const uint8_t *bytes, size_t size) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++) {
+        number |= (uint64_t)bytes[i] << 8 * i;
+    }
+    return number;
+}
+
+// The status of the failure that was just reported. A world keeps none while its systems run.
+QN_INLINE qn_status qn_state_failure(const qn_world *world) {
+    qn_status status = qn_last_error(world)->status;
+    return status == QN_OK ? QN_ERROR_STATE : status;
+}
+
+// Whether an array of such values is its own encoding, and any bytes are such an array.
+bool qn_type_is_flat(const qn_type *type);
+
+// A component that is not transient.
+typedef struct qn_saved_component {
+    const qn_component_info *info;
+    const qn_type *type; // without the fields that are not saved; only for reading values
+} qn_saved_component;
+
+typedef struct qn_saved_list {
+    qn_saved_component *items; // by id
+    size_t count;
+} qn_saved_list;
+
+bool qn_saved_list_make(qn_pool *pool, qn_saved_list *list);
+
+// Fails, naming the component, if its values cannot be saved.
+bool qn_saved_check(const qn_world *world, const qn_saved_component *saved);
+
+// The body, after room for the header and before room for the trailer. Null on failure.
+uint8_t *qn_snapshot_write(const qn_world *world, qn_progress progress, size_t *body_length);
+
+// Loads a body. `name` leads the message of a failure.
+qn_status qn_snapshot_read(qn_world *world, const qn_snapshot_load_desc *desc, const char *name,
+                           qn_bytes body);
+
+#endif

@@ -1,0 +1,126 @@
+// Reading numbers, entities and columns of values from a snapshot's body.
+#include "state/snapshot_reader.h"
+
+bool qn_read_damaged(const qn_snapshot_reader *r, const char *why) {
+    qn_fail(r->world, QN_ERROR_INVALID, "it is damaged: %s", why);
+    return false;
+}
+
+const uint8_t *qn_read_bytes(qn_snapshot_reader *r, size_t count, size_t size) {
+    if ((uint64_t)count * size > r->left.length) {
+        qn_read_damaged(r, "its body ends too soon");
+        return NULL;
+    }
+    r->left.data += count * size;
+    r->left.length -= count * size;
+    return r->left.data - count * size;
+}
+
+bool qn_read_number(qn_snapshot_reader *r, size_t size, uint64_t *number) {
+    const uint8_t *bytes = qn_read_bytes(r, 1, size);
+    *number = bytes == NULL ? 0 : qn_load_little(bytes, size);
+    return bytes != NULL;
+}
+
+bool qn_read_count(qn_snapshot_reader *r, size_t least, uint32_t *count) {
+    uint64_t number = 0;
+    bool read = qn_read_number(r, 4, &number) &&
+                (number * least <= r->left.length || qn_read_damaged(r, "a count is too large"));
+    *count = read ? (uint32_t)number : 0;
+    return read;
+}
+
+qn_entity qn_read_entity(qn_snapshot_reader *r) {
+    const uint8_t *bytes = qn_read_bytes(r, 1, 4);
+    uint32_t slot = bytes == NULL ? 0 : (uint32_t)qn_load_little(bytes, 4);
+    if (bytes != NULL && slot < r->image.slot_count && (r->slots[slot] & QN_SLOT_ALIVE) != 0) {
+        return qn_saved_handle(r, slot);
+    }
+    return bytes != NULL && qn_read_damaged(r, "it names an entity that it does not hold");
+}
+
+QN_INLINE void advance(qn_snapshot_reader *r, size_t values) {
+    const qn_progress *progress = &r->desc->progress;
+    r->unreported += values;
+    if (r->unreported >= QN_PROGRESS_VALUES && progress->report != NULL) {
+        r->unreported = 0;
+        progress->report(1 - (double)r->left.length / (double)r->length, progress->context);
+    }
+}
+
+qn_staged *qn_stage_values(qn_snapshot_reader *r, qn_entry *entry, uint32_t count) {
+    const qn_type *type = entry->info->type;
+    count = entry->info->is.transient ? 0 : count;
+    if ((uint64_t)count * type->size > r->desc->max_bytes - r->staged_bytes) {
+        qn_fail(r->world, QN_ERROR_LIMIT, "its values take more than the limit of %zu bytes",
+                r->desc->max_bytes);
+        return NULL;
+    }
+    r->staged_bytes += count * type->size;
+    if (!entry->direct && entry->spare == NULL &&
+        (entry->spare = qn_pool_take(&r->pool, 1, entry->saved->size)) == NULL) {
+        return NULL;
+    }
+    qn_staged *staged = qn_pool_take(&r->pool, 1, sizeof *staged);
+    char *values = staged == NULL ? NULL : qn_pool_take(&r->pool, count, type->size);
+    if (values == NULL) {
+        return NULL;
+    }
+    *staged = (qn_staged){r->staged, type, values, 0};
+    r->staged = staged;
+    return staged;
+}
+
+static bool decode(qn_snapshot_reader *r, const qn_type *type, void *value) {
+    if (qn_value_init(r->world, type, value) != QN_OK) {
+        return false;
+    }
+    if (qn_value_decode(r->world, type, value, &r->left) != QN_OK) {
+        qn_value_free(r->world, type, value);
+        return false;
+    }
+    return true;
+}
+
+bool qn_read_value(qn_snapshot_reader *r, const qn_entry *entry, qn_staged *staged,
+                   qn_entity owner) {
+    bool kept = !entry->info->is.transient;
+    char *value = staged->values + staged->count * staged->type->size;
+    bool read =
+        entry->direct ? decode(r, staged->type, value) : decode(r, entry->saved, entry->spare);
+    if (read && !entry->direct) {
+        read = !kept ||
+               qn_value_convert(r->world, staged->type, value, entry->saved, entry->spare) == QN_OK;
+        qn_value_free(r->world, entry->saved, entry->spare);
+    }
+    if (!read) {
+        const qn_error *error = qn_last_error(r->world);
+        qn_fail(r->world, error->status, "%s of #%u.%u: %s", entry->info->name,
+                (unsigned)qn_entity_slot(owner), (unsigned)qn_entity_generation(owner),
+                error->message);
+    }
+    staged->count += read && kept;
+    advance(r, 1);
+    return read;
+}
+
+bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet) {
+    const qn_type *type = entry->info->type;
+    char *values = NULL;
+    // A merge writes to the references, and so needs values of its own.
+    if (entry->direct && qn_type_is_flat(type) &&
+        !(r->desc->merge && (type->traits & QN_TRAIT_ENTITIES) != 0)) {
+        values = (char *)qn_read_bytes(r, sheet->count, type->size);
+        advance(r, sheet->count);
+    } else {
+        qn_staged *staged = qn_stage_values(r, entry, sheet->count);
+        values = staged == NULL ? NULL : staged->values;
+        for (uint32_t row = 0; values != NULL && row < sheet->count; row++) {
+            values = qn_read_value(r, entry, staged, sheet->entities[row]) ? values : NULL;
+        }
+    }
+    if (values != NULL && !entry->info->is.transient) {
+        sheet->columns[sheet->column_count++] = (qn_image_column){entry->info, values};
+    }
+    return values != NULL;
+}

@@ -1,0 +1,262 @@
+// The life of checkpoints; rewind.c puts the store back.
+#include "world/checkpoint.h"
+
+#include "storage/watch.h"
+#include "world/keeper.h"
+
+// Gives a block to a checkpoint, unless it was made after that or there is none.
+static void bequeath(const qn_heap *heap, qn_checkpoint *heir, qn_block *block) {
+    if (block != NULL && heir != NULL && block->born <= heir->update) {
+        block->next = heir->blocks;
+        heir->blocks = block;
+    } else {
+        qn_block_free(heap, block);
+    }
+}
+
+static void free_state(qn_checkpoint *checkpoint) {
+    qn_store *store = &checkpoint->core->store;
+    qn_tick_drop(store, &checkpoint->tick);
+    qn_heap_free(&store->heap, checkpoint->sheets);
+    qn_heap_free(&store->heap, checkpoint->resources);
+    qn_heap_free(&store->heap, checkpoint->pending.readers.items);
+    qn_heap_free(&store->heap, checkpoint->pending.rows.items);
+}
+
+static void join(qn_checkpoint **list, qn_checkpoint *checkpoint) {
+    checkpoint->older = *list;
+    checkpoint->newer = NULL;
+    if (*list != NULL) {
+        (*list)->newer = checkpoint;
+    }
+    *list = checkpoint;
+}
+
+static void leave(qn_checkpoint **list, const qn_checkpoint *checkpoint) {
+    *(checkpoint->newer != NULL ? &checkpoint->newer->older : list) = checkpoint->older;
+    if (checkpoint->older != NULL) {
+        checkpoint->older->newer = checkpoint->newer;
+    }
+}
+
+static void refuse(qn_keeper *keeper, qn_checkpoint *checkpoint, const char *why) {
+    while (checkpoint->blocks != NULL) {
+        qn_block *block = checkpoint->blocks;
+        checkpoint->blocks = block->next;
+        bequeath(&checkpoint->core->store.heap, checkpoint->older, block);
+    }
+    free_state(checkpoint);
+    leave(&keeper->newest, checkpoint);
+    checkpoint->refusal = why;
+    join(&keeper->refused, checkpoint);
+    if (keeper->newest == NULL) {
+        qn_mirror_free(&keeper->mirror);
+    }
+}
+
+void qn_checkpoint_destroy(qn_checkpoint *checkpoint) {
+    if (checkpoint == NULL ||
+        qn_need_stepping_thread(&checkpoint->core->root, "destroy a checkpoint") != QN_OK) {
+        return;
+    }
+    qn_core *core = checkpoint->core;
+    if (checkpoint->refusal == NULL) {
+        refuse(core->keeper, checkpoint, "it was destroyed");
+    }
+    leave(&core->keeper->refused, checkpoint);
+    qn_heap_free(&core->store.heap, checkpoint);
+}
+
+void qn_checkpoints_refuse(qn_core *core, const char *why) {
+    while (core->keeper != NULL && core->keeper->newest != NULL) {
+        refuse(core->keeper, core->keeper->newest, why);
+    }
+}
+
+void qn_checkpoints_retype(qn_core *core, const qn_info *info, const qn_type *old) {
+    const qn_type *type = info->about.type;
+    if (core->keeper == NULL || core->keeper->newest == NULL || info->about.is.transient) {
+        return;
+    }
+    if (!qn_type_same_layout(old, type) || old->traits != type->traits) {
+        qn_checkpoints_refuse(core, "a component has been migrated since it was taken");
+        return;
+    }
+    const qn_mirror *mirror = &core->keeper->mirror;
+    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
+        qn_sheet *sheet = mirror->sheets.items[i];
+        for (uint32_t j = 1; j < sheet->strip_count; j++) {
+            sheet->strips[j].type = sheet->strips[j].type == old ? type : sheet->strips[j].type;
+        }
+    }
+}
+
+void qn_checkpoints_free(qn_core *core) {
+    while (core->keeper != NULL && core->keeper->refused != NULL) {
+        qn_checkpoint *checkpoint = core->keeper->refused;
+        core->keeper->refused = checkpoint->older;
+        qn_heap_free(&core->store.heap, checkpoint);
+    }
+    qn_heap_free(&core->store.heap, core->keeper);
+}
+
+static bool note_state(qn_core *core, qn_checkpoint *checkpoint) {
+    qn_store *store = &core->store;
+    const qn_mirror *mirror = &core->keeper->mirror;
+    checkpoint->sheet_count = mirror->sheets.count;
+    checkpoint->component_count = store->infos.count;
+    checkpoint->free_slot = store->free_slot;
+    checkpoint->alive = store->alive;
+    checkpoint->sheets =
+        qn_heap_resize(&store->heap, NULL, mirror->sheets.count, sizeof(qn_sheet_state));
+    checkpoint->resources =
+        qn_heap_resize(&store->heap, NULL, store->infos.count, sizeof(qn_entity));
+    if (checkpoint->sheets == NULL || checkpoint->resources == NULL) {
+        return false;
+    }
+    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
+        const qn_sheet *sheet = mirror->sheets.items[i];
+        checkpoint->sheets[i] = (qn_sheet_state){.count = *sheet->live_count};
+        if (sheet->kind == QN_SHEET_LINKS) {
+            checkpoint->sheets[i].free_link = sheet->info->links->free_link;
+            checkpoint->sheets[i].link_count = sheet->info->links->count;
+        }
+    }
+    for (uint32_t i = 0; i < store->infos.count; i++) {
+        checkpoint->resources[i] = store->infos.items[i]->resource;
+    }
+    return qn_tick_keep(store, &checkpoint->tick) && qn_pending_note(core, &checkpoint->pending);
+}
+
+static qn_shelf *shelf_of(qn_spot spot) {
+    return &spot.strip->shelves.items[spot.index];
+}
+
+static bool has_bytes(qn_spot spot) {
+    return spot.strip->size > 0 && spot.index * QN_BLOCK < *spot.strip->sheet->live_count;
+}
+
+static qn_status copy_spot(const qn_world *world, const qn_mirror *mirror, qn_spot spot) {
+    const qn_type *type = spot.strip->type;
+    uint32_t traits = type == NULL ? 0 : type->traits;
+    if ((traits & QN_TRAIT_UNIQUE) != 0 && qn_sheet_used(spot.strip->sheet, spot.index) != 0) {
+        return qn_fail(world, QN_ERROR_INVALID,
+                       "cannot take a checkpoint: %s has a `free` hook but no `copy` hook; give it "
+                       "one, or make it transient",
+                       type->name);
+    }
+    shelf_of(spot)->wanted = qn_block_make(mirror, spot);
+    if (shelf_of(spot)->wanted != NULL) {
+        return QN_OK;
+    }
+    return (traits & QN_TRAIT_HOOKS) == 0
+               ? qn_fail_memory(world)
+               : qn_fail(world, QN_ERROR_MEMORY,
+                         "cannot copy a value of %s: out of memory, or its copy hook failed",
+                         type->name);
+}
+
+static qn_status copy_spots(const qn_world *world, const qn_mirror *mirror) {
+    qn_status status = QN_OK;
+    const qn_spot *spots = mirror->spots.items;
+    for (uint32_t i = 0; status == QN_OK && i < mirror->spots.count; i++) {
+        status = has_bytes(spots[i]) ? copy_spot(world, mirror, spots[i]) : QN_OK;
+    }
+    for (uint32_t i = 0; status != QN_OK && i < mirror->spots.count; i++) {
+        qn_block_free(qn_heap_of(world), shelf_of(spots[i])->wanted);
+        shelf_of(spots[i])->wanted = NULL;
+    }
+    return status;
+}
+
+// Makes the `wanted` blocks the mirror's, which then equals the store and the checkpoint.
+static void shelve(qn_mirror *mirror, qn_checkpoint *checkpoint, qn_checkpoint *heir) {
+    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
+        mirror->sheets.items[i]->touched->rows =
+            i < checkpoint->sheet_count ? checkpoint->sheets[i].count : 0;
+    }
+    for (uint32_t i = 0; i < mirror->spots.count; i++) {
+        qn_spot spot = mirror->spots.items[i];
+        qn_shelf *shelf = shelf_of(spot);
+        if (shelf->wanted != NULL || spot.index * QN_BLOCK >= spot.strip->sheet->touched->rows) {
+            bequeath(&mirror->store->heap, heir, shelf->kept);
+            *shelf = (qn_shelf){.kept = shelf->wanted};
+        }
+    }
+    checkpoint->tick = qn_ticks_take(mirror->store, 1);
+    qn_mirror_settle(mirror, checkpoint->tick);
+}
+
+qn_checkpoint *qn_checkpoint_take(qn_world *world) {
+    qn_core *core = world->core_;
+    const qn_heap *heap = qn_heap_of(world);
+    if (qn_need_rest(world, "take a checkpoint") != QN_OK) {
+        return NULL;
+    }
+    core->keeper = core->keeper != NULL ? core->keeper : qn_heap_zeroed(heap, 1, sizeof(qn_keeper));
+    qn_keeper *keeper = core->keeper;
+    qn_checkpoint *checkpoint = keeper == NULL ? NULL : qn_heap_zeroed(heap, 1, sizeof *checkpoint);
+    if (checkpoint == NULL) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    checkpoint->core = core;
+    qn_mirror *mirror = &keeper->mirror;
+    bool ready = (keeper->newest != NULL || qn_mirror_init(mirror, &core->store)) &&
+                 qn_mirror_survey(mirror) && qn_mirror_list(mirror) && note_state(core, checkpoint);
+    if ((ready ? copy_spots(world, mirror) : qn_fail_memory(world)) != QN_OK) {
+        free_state(checkpoint);
+        qn_heap_free(heap, checkpoint);
+        if (keeper->newest == NULL) {
+            qn_mirror_free(mirror);
+        }
+        return NULL;
+    }
+    checkpoint->update = ++mirror->updates;
+    shelve(mirror, checkpoint, keeper->newest);
+    join(&keeper->newest, checkpoint);
+    return checkpoint;
+}
+
+// Puts the blocks that the checkpoint has in place of the mirror's beside those, or takes them
+// away.
+static void want_blocks(const qn_checkpoint *checkpoint, bool wanted) {
+    for (const qn_checkpoint *holder = checkpoint; holder != NULL; holder = holder->newer) {
+        for (qn_block *block = holder->blocks; block != NULL; block = block->next) {
+            if (block->born <= checkpoint->update) {
+                block->strip->shelves.items[block->index].wanted = wanted ? block : NULL;
+                block->strip->dirty.items[block->index / 64] |= UINT64_C(1) << block->index % 64;
+            }
+        }
+    }
+}
+
+qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
+    qn_core *core = world->core_;
+    if (checkpoint == NULL || checkpoint->core != core) {
+        return qn_fail(world, QN_ERROR_INVALID, "the checkpoint is null, or another world's");
+    }
+    if (qn_need_rest(world, "restore a checkpoint") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    if (checkpoint->refusal != NULL) {
+        return qn_fail(world, QN_ERROR_STATE, "cannot restore the checkpoint: %s",
+                       checkpoint->refusal);
+    }
+    qn_keeper *keeper = core->keeper;
+    if (!qn_mirror_survey(&keeper->mirror)) {
+        return qn_fail_memory(world);
+    }
+    want_blocks(checkpoint, true);
+    if (!qn_rewind(core, checkpoint)) {
+        want_blocks(checkpoint, false);
+        return qn_fail_memory(world);
+    }
+    while (keeper->newest != checkpoint) {
+        refuse(keeper, keeper->newest, "an earlier one has been restored since it was taken");
+    }
+    // What it holds now is exactly what was wanted.
+    checkpoint->blocks = NULL;
+    shelve(&keeper->mirror, checkpoint, NULL);
+    return QN_OK;
+}

@@ -1,0 +1,15 @@
+// What the rest of the world must tell its checkpoints.
+#ifndef QUOIN_WORLD_CHECKPOINT_H
+#define QUOIN_WORLD_CHECKPOINT_H
+
+#include "world/core.h"
+
+// Ends them all. `why` completes "cannot restore the checkpoint: ", and must last.
+void qn_checkpoints_refuse(qn_core *core, const char *why);
+
+// Due when a component has another type for good, before the old one is freed.
+void qn_checkpoints_retype(qn_core *core, const qn_info *info, const qn_type *old);
+
+void qn_checkpoints_free(qn_core *core);
+
+#endif

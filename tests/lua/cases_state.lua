@@ -1,0 +1,100 @@
+-- Snapshots, checkpoints and the hash.
+local check = require "check"
+local quoin = require "quoin"
+local case, same, fails = check.case, check.same, check.fails
+
+local function temporary(extension)
+  local stem = os.tmpname()
+  local path = stem .. extension
+  return path, setmetatable({}, {__close = function() os.remove(stem) os.remove(path) end})
+end
+
+local function populate(w)
+  w:component("Health", "hp: f32, max: {type: f32, default: 100}")
+  w:relation("Likes", {many = true, fields = "weight: f32"})
+  local ann, bob = w:spawn{Name = "ann"}, w:spawn{Name = "bob", Health = {hp = 30}}
+  w:link(bob, "Likes", ann, {weight = 2})
+  return ann, bob
+end
+
+case("a saved world opens with its handles, types and defaults", function(w)
+  local ann, bob = populate(w)
+  local path, _ <close> = temporary(".qns")
+  for _, compress in ipairs{false, true} do
+    w:save(path, {compress = compress})
+    local opened <close> = quoin.open(path)
+    same(opened:compare(w), nil)
+    same(opened:hash(), w:hash())
+    same(opened:link_data(bob, "Likes", ann), {weight = 2.0})
+    opened:set(ann, "Health", {hp = 1})
+    same(opened:get(ann, "Health").max, 100.0)
+  end
+  fails("unknown option 'json'", function() w:save(path, {json = true}) end)
+  fails("cannot read the file", function() quoin.open(path .. ".absent") end)
+  fails("clear it, or merge", function() w:load_snapshot(path) end)
+end)
+
+case("a merge gives the new handles", function(w)
+  local ann, bob = populate(w)
+  local handles = w:load_bytes(w:save_bytes(), {merge = true})
+  same(w:stats().entities, 4)
+  same(w:targets(handles[bob], "Likes"), {handles[ann]})
+  same(w:targets(bob, "Likes"), {ann})
+end)
+
+case("a load tells what it dropped", function(w)
+  local _, bob = populate(w)
+  local newer <close> = quoin.world()
+  newer:component("Health", "life: {type: f64, was: hp}")
+  local warnings = {}
+  newer:load_bytes(w:save_bytes(), {on_warning = function(text) table.insert(warnings, text) end})
+  same(newer:get(bob, "Health"), {life = 30.0})
+  same(warnings, {"the snapshot: Health.max was dropped: no field has that name, or had it"})
+  fails("the limit is 10", function() newer:load_bytes(w:save_bytes(), {max_bytes = 10}) end)
+end)
+
+case("a restore revives and ends entities, and later checkpoints", function(w)
+  local ann, bob = populate(w)
+  local first <close>, hash = w:checkpoint(), w:hash()
+  w:despawn(bob)
+  local cat = w:spawn{Name = "cat"}
+  local second = w:checkpoint()
+  w:restore(first)
+  same({w:alive(bob), w:alive(cat), w:hash()}, {true, false, hash})
+  same({w:incarnation(ann), w:incarnation(bob)}, {0, 1})
+  fails("an earlier one has been restored", function() w:restore(second) end)
+  second:close()
+  fails("an open checkpoint of this world", function() w:restore(second) end)
+  fails("an open checkpoint of this world", function() quoin.world():restore(first) end)
+  for _ in w:query("Name"):each() do
+    fails("while changes are queued", function() w:restore(first) end)
+  end
+end)
+
+case("a comparison names the entity, component and field", function(w)
+  local other <close> = quoin.world()
+  local _, bob = populate(w)
+  populate(other)
+  other:set(bob, "Health", {hp = 29})
+  same(w:compare(other), {
+    entity = bob, component = "Health", field = "hp",
+    message = "#1.1 (bob): Health.hp is 30 in the first world, 29 in the second",
+  })
+end)
+
+case("a scene in a snapshot still reloads", function(w)
+  local text = "types: {Health: {hp: f32, max: f32}}\nentities: {boss: {Health: [10, %d]}}"
+  local boss = w:load_text(text:format(10)):find("boss")
+  w:set(boss, "Health", {hp = 4, max = 10})
+  for _, merge in ipairs{false, true} do
+    local later <close> = quoin.world()
+    if merge then later:spawn() end
+    later:load_bytes(w:save_bytes(), {merge = merge})
+    local scene = later:scenes()[1]
+    scene:reload_text(text:format(25))
+    same(scene:find("boss") == boss, not merge)
+    same(later:get(scene:find("boss"), "Health"), {hp = 4.0, max = 25.0})
+  end
+end)
+
+return check.cases
