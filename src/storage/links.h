@@ -153,6 +153,10 @@ void qn_links_lower(qn_store *store, const qn_info *info, uint32_t link);
 bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
                     const qn_entity *others, size_t count, uint32_t before);
 
+// Whether links lead up from `lower` to `upper`, another entity, in an acyclic relation. It costs
+// the lesser of what is above the one and what is below the other. Both must have been covered.
+bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower);
+
 // Looks at `start` and at everything above it in an acyclic relation, and returns one whose ends
 // hold a mark from `first_mark` to `last_mark`, or null. `visit_mark` must be fresh.
 qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,

@@ -15,15 +15,10 @@ qn_status qn_link_report_cycle(qn_core *core, const qn_info *info, qn_entity sou
 
 qn_status qn_link_check_cycle(qn_core *core, const qn_info *info, qn_entity source,
                               qn_entity target) {
-    qn_ends *ends = qn_ends_of(info->links, source);
-    if (!info->about.is.acyclic || (source != target && ends->source_count == 0)) {
-        return QN_OK;
-    }
-    uint32_t mark = qn_links_take_marks(info->links, 1);
-    ends->mark = mark;
-    return qn_links_find_marked_above(info, target, mark, mark, mark) == 0
-               ? QN_OK
-               : qn_link_report_cycle(core, info, source, target);
+    bool closes = info->about.is.acyclic &&
+                  (source == target || (qn_ends_of(info->links, source)->source_count > 0 &&
+                                        qn_links_is_above(info, source, target)));
+    return closes ? qn_link_report_cycle(core, info, source, target) : QN_OK;
 }
 
 uint32_t qn_link_commit(qn_store *store, qn_item *item, qn_entity source, qn_entity target) {
