@@ -142,6 +142,7 @@ typedef struct qn_dictionary {
 void *qn_dictionary_get(const qn_dictionary *dictionary, const char *key);
 // Where the key's value is kept until the next put. It holds null if the key is new.
 void **qn_dictionary_put(qn_load *load, qn_dictionary *dictionary, const char *key);
+bool qn_dictionary_set(qn_load *load, qn_dictionary *dictionary, const char *key, void *value);
 void qn_dictionary_free(const qn_world *world, qn_dictionary *dictionary);
 
 #endif

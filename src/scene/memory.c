@@ -119,6 +119,14 @@ void **qn_dictionary_put(qn_load *load, qn_dictionary *dictionary, const char *k
     return &slot->value;
 }
 
+bool qn_dictionary_set(qn_load *load, qn_dictionary *dictionary, const char *key, void *value) {
+    void **slot = qn_dictionary_put(load, dictionary, key);
+    if (slot != NULL) {
+        *slot = value;
+    }
+    return slot != NULL;
+}
+
 void qn_dictionary_free(const qn_world *world, qn_dictionary *dictionary) {
     qn_load_free(world, dictionary->slots);
     *dictionary = (qn_dictionary){0};

@@ -47,6 +47,7 @@ qn_status qn_request_finish(qn_stage *stage, bool staged) {
 static bool is_unchanged(qn_world *world, const qn_scene_desc *given, const qn_record *record) {
     const qn_kept_file *files = record->files.items;
     bool unchanged = !given->reset && given->binding_count == 0 && given->root == NULL &&
+                     (given->text != NULL || record->from_file) &&
                      (given->path == NULL || strcmp(given->path, record->path) == 0);
     for (uint32_t i = 0; unchanged && i < record->files.count; i++) {
         qn_scene_desc file = {.path = files[i].path};
@@ -94,8 +95,10 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
     }
     bool described = request->kind == QN_REQUEST_UNLOAD ||
                      qn_description_read(&load, &request->desc, previous, &description);
-    for (uint32_t i = 0; request->on_file != NULL && i < description.files.count; i++) {
-        request->on_file(((const qn_kept_file *)description.files.items)[i], request->context);
+    if (request->approve != NULL && !load.out_of_memory &&
+        !request->approve(&description.files, request->context)) {
+        load.fault_count = 0;
+        described = false;
     }
     qn_status status = qn_request_finish(&stage, described && stage_all(&stage, request));
     if (request->kind == QN_REQUEST_LOAD && !description.keeper.delivered) {

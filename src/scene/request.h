@@ -14,8 +14,9 @@ typedef struct qn_request {
     qn_request_kind kind;
     qn_scene scene; // a load fills it in
     qn_scene_desc desc;
-    // If set, it hears of each file that was read or looked for, whatever came of it.
-    void (*on_file)(qn_kept_file file, void *context);
+    // If set, it sees the qn_kept_file of each file that was read or looked for, whatever came of
+    // it. If it returns false the request ends there, with no change and no problem.
+    bool (*approve)(const qn_list *files, void *context);
     void *context;
 } qn_request;
 

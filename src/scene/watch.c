@@ -15,87 +15,146 @@ enum {
 };
 
 typedef struct watched_file {
-    qn_scene scene; // null for a file of the user's
     char *path;
     uint64_t marks[4]; // zero if they cannot be relied on
     uint64_t seen;     // its content at the last look; zero if it was missing or empty
     uint64_t handled;  // the content that was last acted on
     bool settled;      // the last two looks agree
-    bool wanted;       // the scene nests it, or did in the last attempt
-    bool attempted;
 } watched_file;
+
+typedef struct watched_scene {
+    qn_scene scene;
+    qn_list files;  // watched_file: the record's, or those that a failed reload read or looked for
+    uint64_t stamp; // of the record's files, when they were last taken from it
+} watched_scene;
 
 struct qn_watcher {
     qn_world *world;
     qn_watcher_desc desc;
-    qn_list files; // watched_file
-    qn_scene reloading;
+    qn_list scenes; // watched_scene, in the order of qn_scenes
+    qn_list others; // watched_file, from qn_watcher_add
     double next_look;
     bool looked;
     bool polling;
 };
 
-static watched_file *file_at(const qn_watcher *watcher, size_t index) {
-    return (watched_file *)watcher->files.items + index;
+typedef struct attempt {
+    qn_world *world;
+    watched_scene *watched;
+    bool put_off;
+} attempt;
+
+static watched_file *file_at(const qn_list *files, size_t index) {
+    return (watched_file *)files->items + index;
 }
 
-// Finds the file, or begins to watch it as if that content had been seen. Null without memory.
-static watched_file *enrol(qn_watcher *watcher, qn_scene scene, qn_kept_file kept) {
-    for (size_t i = 0; i < watcher->files.count; i++) {
-        if (file_at(watcher, i)->scene.record == scene.record &&
-            strcmp(file_at(watcher, i)->path, kept.path) == 0) {
-            return file_at(watcher, i);
-        }
-    }
-    qn_load load = {.world = watcher->world};
-    size_t size = strlen(kept.path) + 1;
-    char *path = qn_load_resize(&load, NULL, size);
-    watched_file *file = path != NULL ? QN_APPEND(&load, &watcher->files, watched_file) : NULL;
-    if (file == NULL) {
-        qn_load_free(watcher->world, path);
-        return NULL;
-    }
-    *file = (watched_file){.scene = scene,
-                           .path = memcpy(path, kept.path, size),
-                           .seen = kept.hash,
-                           .handled = kept.hash};
-    return file;
+static watched_scene *scene_at(const qn_list *scenes, size_t index) {
+    return (watched_scene *)scenes->items + index;
 }
 
-static qn_status enrol_scenes(qn_watcher *watcher) {
+static const qn_kept_file *kept_at(const qn_list *files, size_t index) {
+    return (const qn_kept_file *)files->items + index;
+}
+
+static bool is_empty(const qn_kept_file *file) {
+    return file->hash == qn_content_hash("", 0);
+}
+
+static void free_files(const qn_world *world, const qn_list *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        qn_load_free(world, file_at(files, i)->path);
+    }
+    qn_load_free(world, files->items);
+}
+
+// Begins to watch a file as if that content had been seen.
+static watched_file fresh_file(const qn_kept_file *kept) {
+    uint64_t content = is_empty(kept) ? 0 : kept->hash;
+    return (watched_file){.seen = content, .handled = content};
+}
+
+static bool add_file(qn_load *load, qn_list *files, const char *path, watched_file file) {
+    size_t size = strlen(path) + 1;
+    file.path = qn_load_resize(load, NULL, size);
+    watched_file *added = file.path != NULL ? QN_APPEND(load, files, watched_file) : NULL;
+    if (added == NULL) {
+        qn_load_free(load->world, file.path);
+        return false;
+    }
+    memcpy(file.path, path, size);
+    *added = file;
+    return true;
+}
+
+// Watches exactly these files, in their order, and keeps what is known of any of them.
+static bool take_files(qn_world *world, watched_scene *watched, const qn_list *kept) {
+    qn_load load = {.world = world};
+    qn_dictionary known = {0};
+    qn_list files = {0};
+    bool taken = true;
+    for (size_t i = 0; taken && i < watched->files.count; i++) {
+        watched_file *file = file_at(&watched->files, i);
+        taken = qn_dictionary_set(&load, &known, file->path, file);
+    }
+    for (size_t i = 0; taken && i < kept->count; i++) {
+        const watched_file *file = qn_dictionary_get(&known, kept_at(kept, i)->path);
+        taken = add_file(&load, &files, kept_at(kept, i)->path,
+                         file != NULL ? *file : fresh_file(kept_at(kept, i)));
+    }
+    qn_dictionary_free(world, &known);
+    free_files(world, taken ? &watched->files : &files);
+    watched->files = taken ? files : watched->files;
+    return taken;
+}
+
+// The program too may reload a scene, from other files.
+static bool follow_record(qn_world *world, watched_scene *watched) {
+    const qn_record *record = qn_instance_record(world, watched->scene);
+    const qn_list files = record != NULL && record->from_file ? record->files : (qn_list){0};
+    uint64_t stamp = 1;
+    for (size_t i = 0; i < files.count; i++) {
+        const qn_kept_file *file = kept_at(&files, i);
+        stamp = stamp * 31 + file->hash + qn_content_hash(file->path, strlen(file->path));
+    }
+    bool followed = stamp == watched->stamp || take_files(world, watched, &files);
+    watched->stamp = followed ? stamp : 0;
+    return followed;
+}
+
+static void free_scenes(const qn_world *world, const qn_list *scenes) {
+    for (size_t i = 0; i < scenes->count; i++) {
+        free_files(world, &scene_at(scenes, i)->files);
+    }
+    qn_load_free(world, scenes->items);
+}
+
+static bool follow_scenes(qn_watcher *watcher) {
     qn_world *world = watcher->world;
+    const qn_list old = watcher->scenes;
     size_t count = qn_scenes(world, NULL, 0);
     qn_scene *scenes = qn_memory_resize(world, NULL, (count + 1) * sizeof *scenes);
-    bool enrolled = scenes != NULL && qn_scenes(world, scenes, count) == count;
-    for (size_t i = 0; enrolled && i < count; i++) {
-        const qn_record *record = qn_instance_record(world, scenes[i]);
-        for (size_t j = 0;
-             enrolled && record != NULL && record->from_file && j < record->files.count; j++) {
-            watched_file *file =
-                enrol(watcher, scenes[i], ((const qn_kept_file *)record->files.items)[j]);
-            enrolled = file != NULL;
-            if (enrolled) {
-                file->wanted = true;
-            }
+    watched_scene *watched = scenes != NULL && qn_scenes(world, scenes, count) == count
+                                 ? qn_memory_resize(world, NULL, (count + 1) * sizeof *watched)
+                                 : NULL;
+    bool followed = watched != NULL;
+    for (size_t i = 0, j = 0; watched != NULL && i < count; i++) {
+        while (j < old.count &&
+               qn_entity_slot(scene_at(&old, j)->scene.record) < qn_entity_slot(scenes[i].record)) {
+            j++;
         }
+        watched[i] = (watched_scene){.scene = scenes[i]};
+        if (j < old.count && scene_at(&old, j)->scene.record == scenes[i].record) {
+            watched[i] = *scene_at(&old, j);
+            scene_at(&old, j)->files = (qn_list){0};
+        }
+        followed = followed && follow_record(world, &watched[i]);
+    }
+    if (watched != NULL) {
+        free_scenes(world, &old);
+        watcher->scenes = (qn_list){watched, (uint32_t)count, (uint32_t)count};
     }
     qn_load_free(world, scenes);
-    return enrolled ? QN_OK : QN_ERROR_MEMORY;
-}
-
-static void forget_unwanted(qn_watcher *watcher) {
-    uint32_t kept = 0;
-    for (size_t i = 0; i < watcher->files.count; i++) {
-        watched_file file = *file_at(watcher, i);
-        if (file.scene.record == 0 || file.wanted ||
-            (file.attempted && qn_alive(watcher->world, file.scene.record))) {
-            file.wanted = false;
-            *file_at(watcher, kept++) = file;
-        } else {
-            qn_load_free(watcher->world, file.path);
-        }
-    }
-    watcher->files.count = kept;
+    return followed;
 }
 
 static void look(qn_world *world, watched_file *file) {
@@ -117,63 +176,87 @@ static void look(qn_world *world, watched_file *file) {
     }
 }
 
-static bool is_due(const qn_watcher *watcher, const watched_file *file) {
-    bool due = file->settled && file->seen != 0 && file->seen != file->handled;
-    for (size_t i = 0; due && file->scene.record != 0 && i < watcher->files.count; i++) {
-        due =
-            file_at(watcher, i)->scene.record != file->scene.record || file_at(watcher, i)->settled;
-    }
-    return due;
+static bool has_news(const watched_file *file) {
+    return file->settled && file->seen != 0 && file->seen != file->handled;
 }
 
-static void note_attempt(qn_kept_file kept, void *context) {
-    qn_watcher *watcher = context;
-    watched_file *file = enrol(watcher, watcher->reloading, kept);
-    if (file != NULL) {
-        file->handled = kept.hash;
-        file->settled = false;
-        file->attempted = true;
+static bool is_due(qn_world *world, const qn_list *files) {
+    bool settled = true;
+    bool news = false;
+    for (size_t i = 0; i < files->count; i++) {
+        look(world, file_at(files, i));
+        settled &= file_at(files, i)->settled;
+        news |= has_news(file_at(files, i));
     }
+    return settled && news;
 }
 
-static qn_status reload(qn_watcher *watcher, qn_scene scene) {
-    const qn_watcher_desc *desc = &watcher->desc;
-    for (size_t i = 0; i < watcher->files.count; i++) {
-        watched_file *file = file_at(watcher, i);
-        if (file->scene.record == scene.record) {
-            file->handled = file->seen;
-            file->attempted = false;
+static bool has_been_emptied(const qn_record *record, const qn_kept_file *file) {
+    for (size_t i = 0; is_empty(file) && i < record->files.count; i++) {
+        if (strcmp(kept_at(&record->files, i)->path, file->path) == 0) {
+            return !is_empty(kept_at(&record->files, i));
         }
     }
-    watcher->reloading = scene;
+    return false;
+}
+
+// One file's news must not bring in another that is being written, which would drop its entities.
+static bool approve(const qn_list *read, void *context) {
+    attempt *a = context;
+    const qn_record *record = qn_instance_record(a->world, a->watched->scene);
+    bool taken = take_files(a->world, a->watched, read);
+    a->put_off = !taken;
+    for (size_t i = 0; taken && i < read->count; i++) {
+        watched_file *file = file_at(&a->watched->files, i);
+        bool steady = fresh_file(kept_at(read, i)).seen == file->seen &&
+                      !has_been_emptied(record, kept_at(read, i));
+        file->handled = steady ? file->seen : 0;
+        a->put_off |= !steady;
+    }
+    return !a->put_off;
+}
+
+static qn_status reload(qn_watcher *watcher, watched_scene *watched) {
+    const qn_watcher_desc *desc = &watcher->desc;
+    attempt a = {watcher->world, watched, false};
     qn_request request = {.kind = QN_REQUEST_RELOAD,
-                          .scene = scene,
+                          .scene = watched->scene,
                           .desc = {.reset = desc->reset,
                                    .on_problem = desc->on_problem,
                                    .on_change = desc->on_change,
                                    .context = desc->context},
-                          .on_file = note_attempt,
-                          .context = watcher};
+                          .approve = approve,
+                          .context = &a};
     qn_status status = qn_request_run(watcher->world, &request);
+    if (a.put_off) {
+        return status;
+    }
+    for (size_t i = 0; i < watched->files.count; i++) {
+        file_at(&watched->files, i)->handled = file_at(&watched->files, i)->seen;
+    }
+    watched->stamp = status == QN_OK ? 0 : watched->stamp;
     if (desc->on_reload != NULL) {
-        desc->on_reload(scene, status, desc->context);
+        desc->on_reload(watched->scene, status, desc->context);
     }
     return status;
 }
 
-// A callback may add files, and so move them.
+// A callback may end scenes, and may add other files and so move them.
 static qn_status act(qn_watcher *watcher) {
     qn_status first = QN_OK;
-    for (size_t i = 0; i < watcher->files.count; i++) {
-        watched_file *file = file_at(watcher, i);
-        if (!is_due(watcher, file)) {
-            continue;
-        }
-        file->handled = file->seen;
-        if (qn_alive(watcher->world, file->scene.record)) {
-            qn_status status = reload(watcher, file->scene);
+    for (size_t i = 0; i < watcher->scenes.count; i++) {
+        watched_scene *watched = scene_at(&watcher->scenes, i);
+        if (qn_alive(watcher->world, watched->scene.record) &&
+            is_due(watcher->world, &watched->files)) {
+            qn_status status = reload(watcher, watched);
             first = first != QN_OK ? first : status;
-        } else if (file->scene.record == 0 && watcher->desc.on_file != NULL) {
+        }
+    }
+    for (size_t i = 0; i < watcher->others.count; i++) {
+        watched_file *file = file_at(&watcher->others, i);
+        look(watcher->world, file);
+        if (has_news(file) && watcher->desc.on_file != NULL) {
+            file->handled = file->seen;
             watcher->desc.on_file(file->path, watcher->desc.context);
         }
     }
@@ -193,12 +276,8 @@ qn_status qn_watcher_poll(qn_watcher *watcher, double now) {
     }
     watcher->looked = true;
     watcher->next_look = now + watcher->desc.interval;
-    if (enrol_scenes(watcher) != QN_OK) {
+    if (!follow_scenes(watcher)) {
         return QN_ERROR_MEMORY;
-    }
-    forget_unwanted(watcher);
-    for (size_t i = 0; i < watcher->files.count; i++) {
-        look(watcher->world, file_at(watcher, i));
     }
     watcher->polling = true;
     qn_status status = act(watcher);
@@ -213,8 +292,14 @@ qn_status qn_watcher_add(qn_watcher *watcher, const char *path) {
     if (path == NULL) {
         return qn_fail(watcher->world, QN_ERROR_INVALID, "qn_watcher_add needs a path");
     }
+    for (size_t i = 0; i < watcher->others.count; i++) {
+        if (strcmp(file_at(&watcher->others, i)->path, path) == 0) {
+            return QN_OK;
+        }
+    }
+    qn_load load = {.world = watcher->world};
     qn_kept_file file = {path, qn_source_hash(watcher->world, &(qn_scene_desc){.path = path})};
-    return enrol(watcher, (qn_scene){0}, file) != NULL ? QN_OK : QN_ERROR_MEMORY;
+    return add_file(&load, &watcher->others, path, fresh_file(&file)) ? QN_OK : QN_ERROR_MEMORY;
 }
 
 qn_watcher *qn_watcher_create(qn_world *world, const qn_watcher_desc *desc) {
@@ -231,9 +316,7 @@ void qn_watcher_destroy(qn_watcher *watcher) {
     if (watcher == NULL) {
         return;
     }
-    for (size_t i = 0; i < watcher->files.count; i++) {
-        qn_load_free(watcher->world, file_at(watcher, i)->path);
-    }
-    qn_load_free(watcher->world, watcher->files.items);
+    free_scenes(watcher->world, &watcher->scenes);
+    free_files(watcher->world, &watcher->others);
     qn_load_free(watcher->world, watcher);
 }

@@ -105,6 +105,65 @@ static void a_failed_reload_waits_for_any_file_that_it_tried(void **state) {
     qn_watcher_destroy(out.watcher);
 }
 
+static void news_of_one_file_waits_for_another_that_is_being_written(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    qn_entity a = find(test, out.scene, "a");
+    write_file("part.yaml", "");
+    write_file("level.yaml", "entities: {top: {from: part.yaml}, b: }");
+    look(&out, 5);
+    assert_true(qn_alive(test->world, a));
+    write_file("part.yaml", "entities: {a: }");
+    look(&out, 5);
+    assert_int_equal(out.reloads * 10 + out.failures, 10);
+    assert_int_equal(find(test, out.scene, "a"), a);
+    find(test, out.scene, "b");
+    qn_watcher_destroy(out.watcher);
+}
+
+static void a_scene_is_followed_to_the_file_that_the_program_gives_it(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    write_file("other.yaml", "entities: {o: }");
+    assert_ok(qn_scene_reload(test->world, out.scene, &(qn_scene_desc){.path = "other.yaml"}));
+    write_file("level.yaml", "entities: {no: }");
+    look(&out, 4);
+    assert_int_equal(out.reloads, 0);
+    write_file("other.yaml", "entities: {p: }");
+    look(&out, 4);
+    find(test, out.scene, "p");
+    qn_watcher_destroy(out.watcher);
+}
+
+static void short_of_memory_an_edit_is_applied_or_its_failure_told(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    bool refused = true;
+    for (size_t nth = 1; refused; nth++) {
+        char text[64];
+        char key[32];
+        (void)snprintf(key, sizeof key, "k%zu", nth);
+        (void)snprintf(text, sizeof text, "entities: {%s: }", key);
+        write_file("part.yaml", text);
+        int failures = out.failures;
+        size_t refusals = test->allocator.refusals;
+        allocator_fail(&test->allocator, nth, FAIL_ONCE);
+        look(&out, 2);
+        allocator_recover(&test->allocator);
+        refused = test->allocator.refusals > refusals;
+        if (test->unclaimed_errors > 0) {
+            assert_reported(test, QN_ERROR_MEMORY, "memory");
+        }
+        look(&out, 3);
+        assert_true((qn_scene_find(test->world, out.scene, key) != 0) != (out.failures > failures));
+    }
+    assert_true(test->allocator.refusals > 50);
+    qn_watcher_destroy(out.watcher);
+}
+
 static void other_files_are_only_reported(void **state) {
     fixture *test = *state;
     lookout out;
@@ -126,6 +185,9 @@ int main(void) {
         WORLD_TEST(an_edit_of_the_same_size_within_a_second_is_seen_once),
         WORLD_TEST(a_save_by_rename_or_in_pieces_loses_nothing),
         WORLD_TEST(a_failed_reload_waits_for_any_file_that_it_tried),
+        WORLD_TEST(news_of_one_file_waits_for_another_that_is_being_written),
+        WORLD_TEST(a_scene_is_followed_to_the_file_that_the_program_gives_it),
+        WORLD_TEST(short_of_memory_an_edit_is_applied_or_its_failure_told),
         WORLD_TEST(other_files_are_only_reported),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
