@@ -27,8 +27,7 @@ bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schem
            memcmp(bytes, (const char *)record->data.items + schema, length) == 0;
 }
 
-// A scene may change a type while it is the one that the scene described, and no program's.
-static bool may_define_anew(const qn_catalog *catalog, const qn_component_info *registered) {
+bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered) {
     const qn_record *previous = catalog->shared->previous;
     if (previous == NULL || !qn_is_provisional(catalog->load->world, registered->component)) {
         return false;
@@ -56,7 +55,7 @@ static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
     *slot = entry;
     *listed = entry;
     entry->index = catalog->shared->entries.count - 1;
-    entry->defines = registered == NULL || (declared && may_define_anew(catalog, registered));
+    entry->defines = registered == NULL || (declared && qn_catalog_may_define(catalog, registered));
     if (registered != NULL) {
         entry->component = registered->component;
         entry->is = registered->is;

@@ -62,6 +62,9 @@ const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const ch
 // The world's component of that name or former name, or null.
 const qn_component_info *qn_find_registered(const qn_world *world, const char *name);
 
+// A scene may change a type while it is the one that the scene described, and no program's.
+bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered);
+
 // Whether a type is encoded as the record has it at `schema`.
 bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
                           const qn_type *type);

@@ -207,8 +207,25 @@ static void add_parents(qn_resolver *resolver, uint32_t child_of) {
     qn_load_free(resolver->load->world, written.items);
 }
 
+// A type stays the scene's while the files leave it out, as it may come back with other fields.
+static void keep_former_types(qn_resolver *resolver, qn_catalog *top) {
+    const qn_record *previous = resolver->types.previous;
+    for (uint32_t i = 0; previous != NULL && i < previous->types.count; i++) {
+        const qn_kept_type *kept = (const qn_kept_type *)previous->types.items + i;
+        if (kept->defined) {
+            qn_catalog_find_registered(top, kept->name);
+        }
+    }
+}
+
+static bool is_defined(const qn_catalog *top, const qn_catalog_entry *entry) {
+    return entry->fields != NULL
+               ? entry->defines || qn_type_same_layout(entry->written, entry->actual)
+               : qn_catalog_may_define(top, entry->registered);
+}
+
 // A broken type is listed too, without its type, since indexes have been handed out.
-static void list_types(qn_resolver *resolver) {
+static void list_types(qn_resolver *resolver, const qn_catalog *top) {
     qn_description *description = resolver->description;
     qn_catalog_entry *const *entries = resolver->types.entries.items;
     for (size_t i = 0; i < resolver->types.entries.count; i++) {
@@ -216,8 +233,7 @@ static void list_types(qn_resolver *resolver) {
         qn_described_type *added =
             QN_APPEND(resolver->load, &description->types, qn_described_type);
         bool ready = entry->state == QN_CATALOG_READY;
-        bool defined = ready && entry->fields != NULL &&
-                       (entry->defines || qn_type_same_layout(entry->written, entry->actual));
+        bool defined = ready && is_defined(top, entry);
         if (added != NULL) {
             *added = (qn_described_type){entry->actual,
                                          entry->component,
@@ -257,7 +273,8 @@ static void read_all(qn_resolver *resolver, qn_scene_file *top) {
         read_resources(resolver, ((qn_scope **)resolver->scopes.items)[i]);
     }
     add_parents(resolver, child_of->index);
-    list_types(resolver);
+    keep_former_types(resolver, &top->catalog);
+    list_types(resolver, &top->catalog);
 }
 
 static void free_resolver(const qn_world *world, qn_resolver *resolver) {

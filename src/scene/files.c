@@ -44,9 +44,8 @@ static bool find_root(qn_resolver *resolver) {
     const char *root =
         desc->root != NULL ? desc->root : qn_path_beside(load, &load->scratch, path, ".");
     const char *top = root != NULL ? qn_path_absolute(load, path) : NULL;
-    void **slot = top != NULL ? qn_dictionary_put(load, &resolver->by_path, top) : NULL;
-    if (slot != NULL) {
-        *slot = *(qn_scene_file **)resolver->files.items;
+    if (top != NULL && qn_dictionary_set(load, &resolver->by_path, top,
+                                         *(qn_scene_file **)resolver->files.items)) {
         resolver->root = qn_path_absolute(load, root);
     }
     return resolver->root != NULL;
@@ -93,10 +92,7 @@ static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *fro
     }
     qn_scene_file *file = qn_dictionary_get(&outer->nested, from->as.text);
     file = file != NULL ? file : find_nested(resolver, outer, from, level);
-    void **slot =
-        file != NULL ? qn_dictionary_put(resolver->load, &outer->nested, from->as.text) : NULL;
-    if (slot != NULL) {
-        *slot = file;
+    if (file != NULL && qn_dictionary_set(resolver->load, &outer->nested, from->as.text, file)) {
         outer->weight += file->weight;
         outer->depth = file->depth >= outer->depth ? file->depth + 1 : outer->depth;
     }
@@ -169,18 +165,13 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
                                 const qn_scene_desc *origin, qn_spot asker, size_t level) {
     qn_load *load = resolver->load;
     qn_scene_file *file = QN_SCRATCH(load, qn_scene_file, 1);
-    void **slot = file != NULL && absolute != NULL
-                      ? qn_dictionary_put(load, &resolver->by_path, absolute)
-                      : NULL;
-    qn_scene_file **listed =
-        load->stopped ? NULL : QN_APPEND(load, &resolver->files, qn_scene_file *);
-    if (file == NULL || listed == NULL) {
+    bool known = file != NULL &&
+                 (absolute == NULL || qn_dictionary_set(load, &resolver->by_path, absolute, file));
+    qn_scene_file **listed = known ? QN_APPEND(load, &resolver->files, qn_scene_file *) : NULL;
+    if (listed == NULL) {
         return NULL;
     }
     *listed = file;
-    if (slot != NULL) {
-        *slot = file;
-    }
     *file = (qn_scene_file){.name = name,
                             .open = true,
                             .catalog = {.load = load,

@@ -1,5 +1,7 @@
 #include "instance.h"
 
+#include <stdlib.h>
+
 typedef qn_record QuoinScene;
 
 QN_REFLECT(qn_key, (qn_entity, entity), (uint32_t, parent), (uint32_t, key), (uint32_t, id),
@@ -128,10 +130,13 @@ bool qn_instance_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn
 }
 
 bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host) {
-    qn_link_list hosted = {QN_ID(QuoinSceneOf), host, true};
-    qn_entity record = 0;
-    while (is_registered(world, hosted.relation) && qn_edit_list(edit, hosted, &record, 1) > 0) {
-        if (qn_edit_despawn(edit, record) != QN_OK) {
+    while (is_registered(world, QN_ID(QuoinSceneOf))) {
+        // The edit cuts each link at once, so the next is the first again.
+        qn_walk hosted = qn_sources(world, host, QuoinSceneOf);
+        if (!qn_walk_next(&hosted)) {
+            break;
+        }
+        if (qn_edit_despawn(edit, hosted.entity) != QN_OK) {
             return false;
         }
     }
@@ -162,6 +167,12 @@ bool qn_scene_get_info(const qn_world *world, qn_scene scene, qn_scene_info *inf
     return record != NULL;
 }
 
+static int compare_slots(const void *a, const void *b) {
+    uint32_t x = qn_entity_slot(((const qn_scene *)a)->record);
+    uint32_t y = qn_entity_slot(((const qn_scene *)b)->record);
+    return (x > y) - (x < y);
+}
+
 size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
     qn_query *records =
         is_registered(world, QN_ID(QuoinScene))
@@ -170,17 +181,14 @@ size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
     size_t count = 0;
     for (qn_iter it = qn_query_iter(records); records != NULL && qn_next(&it);) {
         for (size_t i = 0; i < it.count; i++, count++) {
-            size_t place = count;
-            for (; count < capacity && place > 0 &&
-                   qn_entity_slot(scenes[place - 1].record) > qn_entity_slot(it.entities[i]);
-                 place--) {
-                scenes[place] = scenes[place - 1];
-            }
             if (count < capacity) {
-                scenes[place].record = it.entities[i];
+                scenes[count].record = it.entities[i];
             }
         }
     }
     qn_query_destroy(records);
+    if (count > 1 && capacity > 1) {
+        qsort(scenes, count < capacity ? count : capacity, sizeof *scenes, compare_slots);
+    }
     return count;
 }

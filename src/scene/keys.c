@@ -1,5 +1,7 @@
 #include "keys.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // In place of a parent: look among all entities.
@@ -66,6 +68,31 @@ uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text) {
     }
     memcpy(copy, text, size);
     return offset;
+}
+
+// Begins a label that has a mount. It is not UTF-8, so a text hardly ever does.
+#define MOUNT_MARK '\xFF'
+
+const char *qn_scoped_label(qn_load *load, uint32_t mount, const char *text) {
+    if (mount == QN_NO_INDEX && text[0] != MOUNT_MARK) {
+        return text;
+    }
+    size_t size = sizeof "#4294967295:" + strlen(text);
+    char *label = QN_SCRATCH(load, char, size);
+    if (label != NULL) {
+        (void)snprintf(label, size, "%c%lu:%s", MOUNT_MARK, (unsigned long)mount, text);
+    }
+    return label;
+}
+
+qn_label qn_keys_label(const qn_keys *keys, uint32_t offset) {
+    const char *label = offset != QN_NO_INDEX ? qn_keys_text(keys, offset) : NULL;
+    if (label == NULL || label[0] != MOUNT_MARK) {
+        return (qn_label){QN_NO_INDEX, label};
+    }
+    char *end = NULL;
+    uint32_t mount = (uint32_t)strtoul(label + 1, &end, 10);
+    return (qn_label){mount, end + (*end == ':')};
 }
 
 static spelling stored_key(const qn_keys *keys, uint32_t index) {

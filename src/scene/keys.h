@@ -9,7 +9,7 @@ typedef struct qn_key {
     qn_entity entity; // once applied
     uint32_t parent;  // an index before this one's, or QN_NO_INDEX at the top
     uint32_t key;
-    uint32_t id;
+    uint32_t id; // these two are labels; see qn_scoped_label
     uint32_t was;
     uint32_t namesake;    // another with the same key, or QN_NO_INDEX
     uint32_t first_value; // its values end where the next entity's begin
@@ -26,6 +26,18 @@ typedef struct qn_keys {
 
 // Returns the offset of the copy, or QN_NO_INDEX on failure.
 uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text);
+
+// An `id` or a `was` counts within one use of its file. Its label is its text, after the index of
+// the entity that the file is nested in, if there is one. Null on failure.
+const char *qn_scoped_label(qn_load *load, uint32_t mount, const char *text);
+
+typedef struct qn_label {
+    uint32_t mount;
+    const char *text;
+} qn_label;
+
+// Takes the label at an offset apart. For no offset, its text is null.
+qn_label qn_keys_label(const qn_keys *keys, uint32_t offset);
 
 // Fills the tables, once all entries are there.
 bool qn_keys_index(qn_load *load, qn_keys *keys);

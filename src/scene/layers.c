@@ -1,11 +1,7 @@
 // Listing a scene's entities before any value is read, since a reference may lead forwards.
 #include "resolver.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount,
-                         uint64_t label);
+static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount);
 
 static qn_key *key_at(const qn_resolver *resolver, uint32_t index) {
     return qn_keys_at(&resolver->description->keys, index);
@@ -16,37 +12,24 @@ static bool has_text(qn_resolver *resolver, const qn_node *node, const char *sub
            (node->kind == QN_NODE_SCALAR || qn_node_fail(resolver->load, node, subject, "text"));
 }
 
-static const char *scoped_id(qn_load *load, const qn_scope *scope, const qn_node *id) {
-    if (scope->mount == QN_NO_INDEX) {
-        return id->as.text;
-    }
-    size_t size = sizeof "0123456789abcdef:" + id->count;
-    char *text = QN_SCRATCH(load, char, size);
-    if (text != NULL) {
-        (void)snprintf(text, size, "%016" PRIx64 ":%s", scope->label, id->as.text);
-    }
-    return text;
-}
-
 static void keep_id(qn_resolver *resolver, const qn_layer *layer, const qn_node *id) {
     qn_load *load = resolver->load;
-    const char *text = scoped_id(load, layer->scope, id);
+    const char *text = qn_scoped_label(load, layer->scope->mount, id->as.text);
     void **owner = text != NULL ? qn_dictionary_put(load, &resolver->ids, text) : NULL;
     if (owner == NULL) {
         return;
     }
-    if (*owner != NULL) {
-        const qn_node *first = *owner;
-        if (first->place.line > 0) {
-            qn_load_fail(load, id->place, QN_ERROR_CONFLICT,
-                         "repeated id '%.100s'; the entity on line %u has it too", id->as.text,
-                         (unsigned)first->place.line);
-        } else {
-            qn_load_fail(load, id->place, QN_ERROR_CONFLICT,
-                         "repeated id '%.100s'; '%.100s' has it too", id->as.text, first->as.text);
-        }
+    const qn_node *first = *owner;
+    if (first == NULL) {
+        *owner = (void *)layer->key;
+    } else if (first->place.line > 0) {
+        qn_load_fail(load, id->place, QN_ERROR_CONFLICT,
+                     "repeated id '%.100s'; the entity on line %u has it too", id->as.text,
+                     (unsigned)first->place.line);
+    } else {
+        qn_load_fail(load, id->place, QN_ERROR_CONFLICT,
+                     "repeated id '%.100s'; '%.100s' has it too", id->as.text, first->as.text);
     }
-    *owner = *owner != NULL ? *owner : (void *)layer->key;
     key_at(resolver, layer->entity)->id =
         qn_keys_add_text(load, &resolver->description->keys, text);
 }
@@ -95,29 +78,14 @@ static bool add_layer(qn_resolver *resolver, qn_layer layer) {
     if (has_text(resolver, id, "id")) {
         keep_id(resolver, &layer, id);
     }
-    if (has_text(resolver, was, "was")) {
+    const char *label = has_text(resolver, was, "was")
+                            ? qn_scoped_label(resolver->load, layer.scope->mount, was->as.text)
+                            : NULL;
+    if (label != NULL) {
         key_at(resolver, layer.entity)->was =
-            qn_keys_add_text(resolver->load, &resolver->description->keys, was->as.text);
+            qn_keys_add_text(resolver->load, &resolver->description->keys, label);
     }
     return !resolver->load->stopped;
-}
-
-static uint64_t mix(uint64_t label, const char *text) {
-    return (label ^ qn_component_id(text, strlen(text)).id) * UINT64_C(0x9e3779b97f4a7c15) + 1;
-}
-
-// What tells this use of a file from the others: its entity's id, or else the path to that.
-static uint64_t label_of(const qn_resolver *resolver, uint32_t mount, const qn_node *from) {
-    const qn_keys *keys = &resolver->description->keys;
-    uint64_t label = mix(0, from->as.text);
-    for (; mount != QN_NO_INDEX; mount = key_at(resolver, mount)->parent) {
-        const qn_key *key = key_at(resolver, mount);
-        if (key->id != QN_NO_INDEX) {
-            return mix(~label, qn_keys_text(keys, key->id));
-        }
-        label = mix(label, qn_keys_text(keys, key->key));
-    }
-    return label;
 }
 
 // By key, the children that nested files have given an entity so far.
@@ -127,11 +95,9 @@ static void list_children(qn_resolver *resolver, uint32_t parent, qn_dictionary 
     for (; child != QN_NO_INDEX; child = qn_family_at(resolver, child)->elder_sibling) {
         const qn_layer *layer = qn_layer_at(resolver, qn_family_at(resolver, child)->first_layer);
         uint32_t *index = QN_SCRATCH(resolver->load, uint32_t, 1);
-        void **slot =
-            index != NULL ? qn_dictionary_put(resolver->load, children, layer->key->as.text) : NULL;
-        if (slot != NULL) {
+        if (index != NULL) {
             *index = child;
-            *slot = index;
+            qn_dictionary_set(resolver->load, children, layer->key->as.text, index);
         }
     }
 }
@@ -155,7 +121,7 @@ static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *ma
                                   ? qn_dictionary_get(&scope->file->nested, from->as.text)
                                   : NULL;
         if (file != NULL) {
-            gather_scope(resolver, file, layer.entity, label_of(resolver, layer.entity, from));
+            gather_scope(resolver, file, layer.entity);
             load->name = scope->file->name;
         }
         const qn_node *children = qn_node_find(layer.body, "children");
@@ -166,14 +132,12 @@ static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *ma
     qn_dictionary_free(load->world, &known);
 }
 
-static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount,
-                         uint64_t label) {
+static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount) {
     qn_scope *scope = QN_SCRATCH(resolver->load, qn_scope, 1);
     if (scope == NULL) {
         return;
     }
-    *scope = (qn_scope){
-        .file = file, .mount = mount, .layers.first = resolver->layers.count, .label = label};
+    *scope = (qn_scope){.file = file, .mount = mount, .layers.first = resolver->layers.count};
     resolver->load->name = file->name;
     gather_map(resolver, scope, file->entities, mount);
     scope->layers.end = resolver->layers.count;
@@ -184,5 +148,5 @@ static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mo
 }
 
 void qn_layers_gather(qn_resolver *resolver, qn_scene_file *top) {
-    gather_scope(resolver, top, QN_NO_INDEX, 0);
+    gather_scope(resolver, top, QN_NO_INDEX);
 }

@@ -9,6 +9,11 @@ typedef struct matcher {
     const qn_keys *now;
     qn_matching matching;
     uint32_t unmatched; // of the new
+    uint32_t *places;   // by new entity: the old one that stands for it as a parent
+    uint32_t *rounds;   // by new entity
+    uint32_t round;
+    qn_dictionary ids;  // the old entities, by their labels
+    qn_dictionary bare; // those below some old mounts, by labels of their keys; see list_below
 } matcher;
 
 // The unmatched entities that have one key.
@@ -33,26 +38,36 @@ static bool pair(matcher *m, uint32_t index, uint32_t old) {
     return true;
 }
 
-static void match_ids(matcher *m) {
-    qn_dictionary ids = {0};
-    for (uint32_t i = 0; i < m->old->entries.count; i++) {
+// The use of a file that a new one was, by its mount.
+static uint32_t old_mount(const matcher *m, uint32_t mount) {
+    return mount == QN_NO_INDEX                       ? QN_NO_INDEX
+           : m->matching.former[mount] == QN_NO_INDEX ? ASTRAY
+                                                      : m->matching.former[mount];
+}
+
+static uint32_t look_up(const matcher *m, const qn_dictionary *entries, uint32_t mount,
+                        const char *text) {
+    const char *label = qn_scoped_label(m->load, mount, text);
+    const qn_key *entry = label != NULL ? qn_dictionary_get(entries, label) : NULL;
+    return entry != NULL ? (uint32_t)(entry - qn_keys_at(m->old, 0)) : QN_NO_INDEX;
+}
+
+static void list_ids(matcher *m) {
+    for (uint32_t i = 0; i < m->old->entries.count && !m->load->stopped; i++) {
         qn_key *entry = qn_keys_at(m->old, i);
-        void **slot = entry->id != QN_NO_INDEX
-                          ? qn_dictionary_put(m->load, &ids, qn_keys_text(m->old, entry->id))
-                          : NULL;
-        if (slot != NULL) {
-            *slot = entry;
+        if (entry->id != QN_NO_INDEX) {
+            qn_dictionary_set(m->load, &m->ids, qn_keys_text(m->old, entry->id), entry);
         }
     }
-    for (uint32_t i = 0; ids.count > 0 && i < m->now->entries.count; i++) {
-        uint32_t id = qn_keys_at(m->now, i)->id;
-        const qn_key *entry =
-            id != QN_NO_INDEX ? qn_dictionary_get(&ids, qn_keys_text(m->now, id)) : NULL;
-        if (entry != NULL) {
-            pair(m, i, (uint32_t)(entry - qn_keys_at(m->old, 0)));
+}
+
+static void match_ids(matcher *m) {
+    for (uint32_t i = 0; m->ids.count > 0 && i < m->now->entries.count; i++) {
+        qn_label id = qn_keys_label(m->now, qn_keys_at(m->now, i)->id);
+        if (id.text != NULL && m->matching.former[i] == QN_NO_INDEX) {
+            pair(m, i, look_up(m, &m->ids, old_mount(m, id.mount), id.text));
         }
     }
-    qn_dictionary_free(m->load->world, &ids);
 }
 
 // What stands for a new entity's parent among the old, by `places`, which has an entry for each.
@@ -74,37 +89,105 @@ static uint32_t same_place(const matcher *m, const uint32_t *places, uint32_t in
     return parent == ASTRAY ? QN_NO_INDEX : qn_keys_child(m->old, parent, key);
 }
 
+// What a nested file gave follows its mount directly. A key that is there twice leads to the mount,
+// and so does the empty one, to show that the work is done.
+static void list_below(matcher *m, uint32_t mount) {
+    if (look_up(m, &m->bare, mount, "") != QN_NO_INDEX) {
+        return;
+    }
+    for (uint32_t i = mount; i < m->old->entries.count; i++) {
+        uint32_t parent = qn_keys_at(m->old, i)->parent;
+        const char *label =
+            i == mount || (parent >= mount && parent != QN_NO_INDEX)
+                ? qn_scoped_label(m->load, mount, i == mount ? "" : key_of(m->old, i))
+                : NULL;
+        void **slot = label != NULL ? qn_dictionary_put(m->load, &m->bare, label) : NULL;
+        if (slot == NULL) {
+            return;
+        }
+        *slot = qn_keys_at(m->old, *slot == NULL ? i : mount);
+    }
+}
+
+// A sibling's key, or else what a reference in the same file would have meant.
+static uint32_t find_former(matcher *m, uint32_t index, qn_label was) {
+    uint32_t parent = old_parent(m, m->places, index);
+    uint32_t mount = old_mount(m, was.mount);
+    uint32_t found = parent != ASTRAY ? qn_keys_child(m->old, parent, was.text) : QN_NO_INDEX;
+    if (found != QN_NO_INDEX || mount == ASTRAY) {
+        return found;
+    }
+    if (mount == QN_NO_INDEX) {
+        return qn_keys_find(m->old, was.text);
+    }
+    qn_key_match match = qn_keys_follow(m->old, mount, was.text);
+    if (match.bare == QN_NO_INDEX) {
+        return match.index;
+    }
+    list_below(m, mount);
+    return look_up(m, &m->bare, mount, key_of(m->old, match.bare));
+}
+
 static bool had_was(const matcher *m, uint32_t old, const char *was) {
-    uint32_t had = old != QN_NO_INDEX ? qn_keys_at(m->old, old)->was : QN_NO_INDEX;
-    return had != QN_NO_INDEX && strcmp(qn_keys_text(m->old, had), was) == 0;
+    const char *had =
+        old != QN_NO_INDEX ? qn_keys_label(m->old, qn_keys_at(m->old, old)->was).text : NULL;
+    return had != NULL && strcmp(had, was) == 0;
 }
 
 // A `was` that the previous file had too has done its work, and its key may be another's by now.
-static void match_former_keys(matcher *m, uint32_t *places) {
+static void match_former_keys(matcher *m) {
     for (uint32_t i = 0; i < m->now->entries.count; i++) {
-        uint32_t here = same_place(m, places, i);
-        uint32_t offset = qn_keys_at(m->now, i)->was;
-        const char *was = offset != QN_NO_INDEX ? qn_keys_text(m->now, offset) : NULL;
-        if (was != NULL &&
-            !had_was(m, here != QN_NO_INDEX ? here : qn_keys_first(m->old, key_of(m->now, i)),
-                     was)) {
-            uint32_t parent = old_parent(m, places, i);
-            uint32_t sibling = parent != ASTRAY ? qn_keys_child(m->old, parent, was) : QN_NO_INDEX;
-            pair(m, i, sibling != QN_NO_INDEX ? sibling : qn_keys_find(m->old, was));
+        if (m->rounds[i] != m->round) {
+            m->places[i] = m->matching.former[i];
+            continue;
         }
-        places[i] = m->matching.former[i] != QN_NO_INDEX ? m->matching.former[i] : here;
+        uint32_t here = same_place(m, m->places, i);
+        qn_label was = qn_keys_label(m->now, qn_keys_at(m->now, i)->was);
+        if (was.text != NULL &&
+            !had_was(m, here != QN_NO_INDEX ? here : qn_keys_first(m->old, key_of(m->now, i)),
+                     was.text)) {
+            pair(m, i, find_former(m, i, was));
+        }
+        m->places[i] = m->matching.former[i] != QN_NO_INDEX ? m->matching.former[i] : here;
     }
 }
 
-// First below matched parents, so that children follow a renamed one, and then as written.
-static void match_paths(matcher *m, uint32_t *places) {
+// So that children follow a renamed parent.
+static void match_below_matched(matcher *m) {
     for (uint32_t i = 0; i < m->now->entries.count; i++) {
-        pair(m, i, same_place(m, m->matching.former, i));
+        if (m->rounds[i] == m->round) {
+            pair(m, i, same_place(m, m->matching.former, i));
+        }
     }
+}
+
+static void match_written_paths(matcher *m) {
     for (uint32_t i = 0; m->unmatched > 0 && i < m->now->entries.count; i++) {
-        places[i] = same_place(m, places, i);
-        pair(m, i, places[i]);
+        m->places[i] = same_place(m, m->places, i);
+        pair(m, i, m->places[i]);
     }
+}
+
+// What is below the mount of a label is matched a round later than the mount. Returns the last.
+static uint32_t plan_rounds(const matcher *m) {
+    uint32_t *is_mount = m->places;
+    memset(is_mount, 0, m->now->entries.count * sizeof *is_mount);
+    for (uint32_t i = 0; i < m->now->entries.count; i++) {
+        const uint32_t labels[] = {qn_keys_at(m->now, i)->id, qn_keys_at(m->now, i)->was};
+        for (size_t j = 0; j < 2; j++) {
+            uint32_t mount = qn_keys_label(m->now, labels[j]).mount;
+            if (mount != QN_NO_INDEX) {
+                is_mount[mount] = 1;
+            }
+        }
+    }
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < m->now->entries.count; i++) {
+        uint32_t parent = qn_keys_at(m->now, i)->parent;
+        m->rounds[i] = parent != QN_NO_INDEX ? m->rounds[parent] + is_mount[parent] : 0;
+        last = m->rounds[i] > last ? m->rounds[i] : last;
+    }
+    return last;
 }
 
 static void count_keys(matcher *m, qn_dictionary *tallies) {
@@ -153,15 +236,26 @@ bool qn_keys_match(qn_load *load, const qn_keys *old, const qn_keys *new_keys,
                    qn_matching *matching) {
     uint32_t count = new_keys->entries.count;
     *matching = (qn_matching){no_indexes(load, count), no_indexes(load, old->entries.count)};
-    matcher m = {load, old, new_keys, *matching, count};
-    uint32_t *places = old->entries.count > 0 ? no_indexes(load, count) : NULL;
-    if (places != NULL && matching->former != NULL && matching->heir != NULL) {
-        match_ids(&m);
-        match_former_keys(&m, places);
-        match_paths(&m, places);
+    matcher m = {
+        .load = load, .old = old, .now = new_keys, .matching = *matching, .unmatched = count};
+    if (old->entries.count > 0) {
+        m.places = no_indexes(load, count);
+        m.rounds = no_indexes(load, count);
+    }
+    if (m.places != NULL && m.rounds != NULL && matching->former != NULL &&
+        matching->heir != NULL) {
+        list_ids(&m);
+        for (uint32_t last = plan_rounds(&m); m.round <= last; m.round++) {
+            match_ids(&m);
+            match_former_keys(&m);
+            match_below_matched(&m);
+        }
+        match_written_paths(&m);
         if (m.unmatched > 0) {
             match_unique_keys(&m);
         }
     }
+    qn_dictionary_free(load->world, &m.ids);
+    qn_dictionary_free(load->world, &m.bare);
     return !load->stopped;
 }

@@ -106,6 +106,7 @@ static bool stage_prefab(qn_stage *stage, qn_prefab *next) {
     for (uint32_t i = 0; i < description->keys.entries.count; i++) {
         stage->targets[i] = 0;
         qn_keys_at(&description->keys, i)->entity = 0;
+        qn_keys_at(&description->keys, i)->unborn = false;
     }
     qn_stage_translate(stage, (qn_range){description->first_resource, description->values.count});
     if (root == QN_NO_INDEX || !qn_stage_resources(stage)) {

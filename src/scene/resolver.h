@@ -22,7 +22,6 @@ typedef struct qn_scope {
     qn_scene_file *file;
     uint32_t mount;     // that entity, or QN_NO_INDEX
     qn_range layers;    // its own and those of nested files
-    uint64_t label;     // sets its ids apart from those of other uses
     qn_dictionary bare; // made when first needed; see references.c
 } qn_scope;
 

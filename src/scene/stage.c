@@ -11,14 +11,6 @@ static uint32_t count_entities(const qn_stage *stage) {
     return stage->description->keys.entries.count;
 }
 
-static bool keep_binding(qn_stage *stage, qn_kept_binding binding) {
-    qn_kept_binding *kept = QN_APPEND(stage->load, &stage->made.bindings, qn_kept_binding);
-    if (kept != NULL) {
-        *kept = binding;
-    }
-    return kept != NULL;
-}
-
 // Those that are given now come before those that were given earlier.
 static bool binding_at(const qn_stage *stage, size_t index, qn_kept_binding *binding) {
     const qn_scene_desc *desc = stage->desc;
@@ -34,44 +26,52 @@ static bool binding_at(const qn_stage *stage, size_t index, qn_kept_binding *bin
     return true;
 }
 
-static qn_entity bound_entity(const qn_stage *stage, const qn_described_binding *used) {
-    qn_load *load = stage->load;
-    qn_suggestion suggestion = {.wanted = used->name, .length = strlen(used->name)};
+static void fail_unbound(const qn_stage *stage, const qn_described_binding *use) {
+    qn_suggestion suggestion = {.wanted = use->name, .length = strlen(use->name)};
     qn_kept_binding known;
     for (size_t i = 0; binding_at(stage, i, &known); i++) {
-        if (strcmp(known.name, used->name) == 0) {
-            if (i < stage->desc->binding_count && known.entity != 0 &&
-                !qn_alive(load->world, known.entity)) {
-                qn_load_fail(load, qn_load_turn_to(load, used->spot), QN_ERROR_DEAD,
-                             "'@%.100s' is bound to a dead entity", used->name);
-            }
-            return known.entity;
-        }
         qn_suggestion_offer(&suggestion, known.name);
     }
-    if (!stage->desc->allow_unbound) {
-        qn_load_fail_unknown(load, qn_load_turn_to(load, used->spot), "binding", &suggestion);
-    }
-    return 0;
+    qn_load_fail_unknown(stage->load, qn_load_turn_to(stage->load, use->spot), "binding",
+                         &suggestion);
 }
 
 // Bindings that the files do not use are kept too, since an edit may come to use them.
 static void look_up_bindings(qn_stage *stage) {
     qn_load *load = stage->load;
-    const qn_list *used = &stage->description->bindings;
-    qn_dictionary names = {0};
-    qn_kept_binding binding;
-    for (size_t i = 0;
-         !load->stopped && (i < used->count || binding_at(stage, i - used->count, &binding)); i++) {
-        if (i < used->count) {
-            const qn_described_binding *use = (const qn_described_binding *)used->items + i;
-            binding = (qn_kept_binding){use->name, bound_entity(stage, use)};
-            stage->targets[count_entities(stage) + i] = binding.entity;
+    const qn_described_binding *uses = stage->description->bindings.items;
+    const uint32_t use_count = stage->description->bindings.count;
+    size_t most = use_count + stage->desc->binding_count + stage->old.bindings.count;
+    if (!qn_load_grow(load, &stage->made.bindings, most, sizeof(qn_kept_binding))) {
+        return;
+    }
+    qn_kept_binding *kept = stage->made.bindings.items;
+    qn_dictionary names = {0}; // to the kept binding, which has its name once it is bound
+    for (uint32_t i = 0; i < use_count && !load->stopped; i++) {
+        kept[stage->made.bindings.count++] = (qn_kept_binding){0};
+        qn_dictionary_set(load, &names, uses[i].name, &kept[i]);
+    }
+    qn_kept_binding given;
+    for (size_t i = 0; !load->stopped && binding_at(stage, i, &given); i++) {
+        qn_kept_binding *known = qn_dictionary_get(&names, given.name);
+        if (known == NULL) {
+            kept[stage->made.bindings.count] = given;
+            qn_dictionary_set(load, &names, given.name, &kept[stage->made.bindings.count++]);
+        } else if (known->name == NULL) {
+            *known = given;
+            if (i < stage->desc->binding_count && given.entity != 0 &&
+                !qn_alive(load->world, given.entity)) {
+                qn_load_fail(load, qn_load_turn_to(load, uses[known - kept].spot), QN_ERROR_DEAD,
+                             "'@%.100s' is bound to a dead entity", given.name);
+            }
         }
-        void **slot = qn_dictionary_put(load, &names, binding.name);
-        if (slot != NULL && *slot == NULL && keep_binding(stage, binding)) {
-            *slot = stage;
+    }
+    for (uint32_t i = 0; i < use_count && !load->stopped; i++) {
+        if (kept[i].name == NULL && !stage->desc->allow_unbound) {
+            fail_unbound(stage, &uses[i]);
         }
+        kept[i].name = uses[i].name;
+        stage->targets[count_entities(stage) + i] = kept[i].entity;
     }
     qn_dictionary_free(load->world, &names);
     load->name = load->top_name;
@@ -233,6 +233,7 @@ bool qn_stage_entities(qn_stage *stage) {
         }
         qn_keys_at(keys, i)->entity = stage->targets[i];
         qn_keys_at(keys, i)->unborn = stage->fates[i] == QN_FATE_UNBORN;
+        stage->any_unborn |= qn_keys_at(keys, i)->unborn;
     }
     return !qn_load_failed(load);
 }

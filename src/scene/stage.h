@@ -33,6 +33,7 @@ typedef struct qn_stage {
     qn_edit *edit;
     qn_matching matching;
     uint8_t *fates;
+    bool any_unborn;
     qn_entity *targets;
     uint32_t *parent_links; // by entity: its ChildOf link
     qn_old_type *old_types;

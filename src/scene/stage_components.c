@@ -65,6 +65,29 @@ static void weigh_value(qn_stage *stage, holder *h, uint32_t index) {
     }
 }
 
+static bool was_listed(const qn_stage *stage, const holder *h, const qn_component_info *info) {
+    for (uint32_t i = h->before.first; i < h->before.end; i++) {
+        if (stage->old_types[kept_at(&stage->old, i).type].info == info) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether a component that the game added requires this one.
+static bool game_requires(const qn_stage *stage, const holder *h, qn_component component) {
+    const qn_component_info *info = NULL;
+    for (size_t i = 0; (info = qn_component_at(stage->load->world, i)) != NULL; i++) {
+        for (size_t j = 0; j < info->required_count; j++) {
+            if (info->required[j].id == component.id && !was_listed(stage, h, info) &&
+                live_value(stage, h, info->component, info->type->size) != NULL) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void weigh_old_value(qn_stage *stage, holder *h, uint32_t index) {
     const qn_old_type *old = &stage->old_types[kept_at(&stage->old, index).type];
     for (uint32_t i = h->now.first; i < h->now.end; i++) {
@@ -74,7 +97,10 @@ static void weigh_old_value(qn_stage *stage, holder *h, uint32_t index) {
     }
     bool present = old->info != NULL && !old->info->is.relation &&
                    live_value(stage, h, old->info->component, old->info->type->size) != NULL;
-    qn_component *removed = present ? QN_APPEND(stage->load, &h->removed, qn_component) : NULL;
+    bool implied = kept_at(&stage->old, index).data == QN_NO_INDEX;
+    qn_component *removed = present && !(implied && game_requires(stage, h, old->info->component))
+                                ? QN_APPEND(stage->load, &h->removed, qn_component)
+                                : NULL;
     if (removed != NULL) {
         *removed = old->info->component;
         qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_REMOVE, .component = *removed},

@@ -74,6 +74,17 @@ static void update_data(qn_stage *stage, const qn_described_link *link, qn_entit
         link->source);
 }
 
+// What was never spawned has no handle to tell it from another, or from no target at all.
+static bool is_same_target(const qn_stage *stage, uint32_t old, uint32_t now) {
+    qn_entity handle = qn_stage_target(stage, now);
+    if (handle != qn_stage_old_target(stage, old)) {
+        return false;
+    }
+    bool was_listed = old < stage->old.keys.entries.count;
+    return handle != 0 || (was_listed ? stage->matching.heir[old] == now
+                                      : now >= stage->description->keys.entries.count);
+}
+
 static void weigh_kept_source(linker *l, uint32_t index, uint32_t to) {
     qn_stage *stage = l->stage;
     const qn_described_link *link = qn_described_link_at(stage->description, index);
@@ -86,9 +97,8 @@ static void weigh_kept_source(linker *l, uint32_t index, uint32_t to) {
                                   link->value.type, type->is.many ? target : 0);
     if (old != QN_NO_INDEX) {
         l->still_said[old] = true;
-        plan->former = qn_stage_old_target(stage, old_link_at(stage, old)->target) == target
-                           ? old
-                           : QN_NO_INDEX;
+        plan->former =
+            is_same_target(stage, old_link_at(stage, old)->target, to) ? old : QN_NO_INDEX;
     }
     qn_comparison news = {0};
     bool changed =

@@ -80,8 +80,25 @@ static void translate_new(qn_entity *reference, void *stage) {
     }
 }
 
-static void translate_old(qn_entity *reference, void *stage) {
-    if (qn_is_placeholder(*reference)) {
+static bool is_unborn(const qn_keys *keys, qn_entity reference) {
+    uint32_t index = qn_entity_generation(reference);
+    return qn_is_placeholder(reference) && index < keys->entries.count &&
+           qn_keys_at(keys, index)->unborn;
+}
+
+// These two are for comparing. What was never spawned has no handle to tell it from another, or
+// from null, so it has its placeholder in the description.
+static void identify_new(qn_entity *reference, void *stage) {
+    if (!is_unborn(&((const qn_stage *)stage)->description->keys, *reference)) {
+        translate_new(reference, stage);
+    }
+}
+
+static void identify_old(qn_entity *reference, void *context) {
+    const qn_stage *stage = context;
+    if (is_unborn(&stage->old.keys, *reference)) {
+        *reference = qn_placeholder(stage->matching.heir[qn_entity_generation(*reference)]);
+    } else if (qn_is_placeholder(*reference)) {
         *reference = qn_stage_old_target(stage, qn_entity_generation(*reference));
     }
 }
@@ -161,21 +178,22 @@ bool qn_stage_compare(qn_stage *stage, qn_kept_value old, const qn_described_val
     }
     const qn_type *old_type = same && !hooked ? type : decoded_type(stage, old.type);
     const char *before =
-        old_type != NULL ? decode(stage, old_type, bytes_at(&stage->old, old.data), translate_old)
+        old_type != NULL ? decode(stage, old_type, bytes_at(&stage->old, old.data), identify_old)
                          : NULL;
     if (before != NULL && !same) {
         before = qn_keeper_convert(stage->load, &stage->description->keeper, QN_NOWHERE, type,
                                    old_type, before);
     }
-    const char *after =
-        before == NULL ? NULL
-        : hooked       ? decode(stage, old_type, bytes_at(&stage->made, encoded), translate_new)
-                       : data_of(stage, value);
+    const qn_type *compared = hooked ? old_type : type;
+    const char *after = before == NULL ? NULL
+                        : hooked || (stage->any_unborn && !value->implied)
+                            ? decode(stage, compared, bytes_at(&stage->made, encoded), identify_new)
+                            : data_of(stage, value);
     if (after == NULL) {
         return true;
     }
-    *comparison = (qn_comparison){hooked ? old_type : type, before, after};
-    return !qn_value_equal(comparison->type, before, after);
+    *comparison = (qn_comparison){compared, before, after};
+    return !qn_value_equal(compared, before, after);
 }
 
 qn_value qn_stage_give(const qn_stage *stage, const qn_described_value *value) {

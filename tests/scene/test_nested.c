@@ -77,6 +77,38 @@ static void an_edit_of_a_nested_file_reaches_every_use_but_no_override(void **st
     assert_children(test, find(test, scene, "a"), "chest body");
 }
 
+static void an_id_or_a_former_key_counts_within_one_use_of_its_file(void **state) {
+    fixture *test = *state;
+    write_file("arm.yaml", "entities: {x: {id: 1}, y: {children: {deep: }}}");
+    qn_scene scene = load_level(
+        test, "entities: {a: {from: arm.yaml}, b: {from: arm.yaml}, x: {id: 1}, deep: }");
+    const char *const paths[][2] = {{"a/x", "c/hand"},     {"b/x", "b/hand"}, {"a/y/deep", "c/out"},
+                                    {"b/y/deep", "b/out"}, {"x", "z"},        {"deep", "deep"}};
+    qn_entity before[COUNT_OF(paths)];
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        before[i] = find(test, scene, paths[i][0]);
+    }
+    write_file("arm.yaml", "entities: {out: {was: deep}, hand: {id: 1}, y: }");
+    write_file(
+        "level.yaml",
+        "entities: {deep: , z: {id: 1}, b: {from: arm.yaml}, c: {was: a, from: ./arm.yaml}}");
+    assert_ok(qn_scene_reload(test->world, scene, NULL));
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        assert_int_equal(find(test, scene, paths[i][1]), before[i]);
+    }
+}
+
+static void a_text_can_give_way_to_the_file_of_its_name(void **state) {
+    fixture *test = *state;
+    write_file("level.yaml", "entities: {a: }");
+    qn_scene_desc desc = {.path = "level.yaml", .text = "entities: {a: }"};
+    qn_scene scene = load_with(test, desc);
+    assert_ok(qn_scene_reload(test->world, scene, &(qn_scene_desc){.path = desc.path}));
+    write_file("level.yaml", "entities: {b: }");
+    assert_ok(qn_scene_reload(test->world, scene, NULL));
+    find(test, scene, "b");
+}
+
 static void paths_are_relative_to_their_file_and_stay_under_the_root(void **state) {
     fixture *test = *state;
     assert_int_equal(mkdir("my levels", 0700) | mkdir("parts", 0700), 0);
@@ -187,6 +219,8 @@ int main(void) {
         WORLD_TEST(each_use_of_a_file_refers_within_itself_and_can_be_overridden),
         WORLD_TEST(a_bare_key_means_the_files_own_entity_before_a_nested_one),
         WORLD_TEST(an_edit_of_a_nested_file_reaches_every_use_but_no_override),
+        WORLD_TEST(an_id_or_a_former_key_counts_within_one_use_of_its_file),
+        WORLD_TEST(a_text_can_give_way_to_the_file_of_its_name),
         WORLD_TEST(paths_are_relative_to_their_file_and_stay_under_the_root),
         WORLD_TEST(problems_name_their_own_file_and_are_listed_once),
         WORLD_TEST(nesting_past_a_limit_is_refused_before_it_costs_memory),

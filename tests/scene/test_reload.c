@@ -144,9 +144,10 @@ static void a_child_that_the_game_added_keeps_its_place_and_outlives_its_parent(
     assert_children(test, q, "0 f c a 1 n b");
 
     qn_scene inner = load_with(test, (qn_scene_desc){.text = "entities: {i: }", .under = q});
+    qn_scene empty = load_with(test, (qn_scene_desc){.text = "", .under = q});
     reload(test, scene, "entities: {z: }");
     assert_children(test, host, "0 1 i z");
-    assert_false(qn_alive(test->world, inner.record));
+    assert_false(qn_alive(test->world, inner.record) || qn_alive(test->world, empty.record));
 }
 
 static void what_the_game_despawned_stays_dead_until_a_reset(void **state) {
@@ -322,6 +323,54 @@ static void a_cloned_host_has_an_instance_of_its_own(void **state) {
     assert_children(test, copy, "a b");
 }
 
+static void a_type_that_comes_back_is_still_the_files(void **state) {
+    fixture *test = *state;
+    qn_scene scene = load(test, "types: {T: {a: i8}}\nentities: {e: {T: 1}}");
+    reload(test, scene, "entities: {e: }");
+    reload(test, scene, "entities: {f: }");
+    reload(test, scene, "types: {T: {a: i8, b: i8}}\nentities: {f: {T: [1, 2]}}");
+    assert_component(test, find(test, scene, "f"), "T", "{a: 1, b: 2}");
+}
+
+static void what_the_games_component_requires_stays(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Health);
+    qn_register(test->world, Solid, .required = {QN_ID(Health)});
+    qn_register(test->world, Target, .required = {QN_ID(Health)});
+    qn_scene scene = load(test, "entities: {a: {Solid: }, b: {Solid: }}");
+    qn_set(test->world, find(test, scene, "a"), Target, {0});
+    reload(test, scene, "entities: {a: , b: }");
+    assert_true(qn_has(test->world, find(test, scene, "a"), Health));
+    assert_false(qn_has(test->world, find(test, scene, "b"), Health));
+}
+
+static void an_entity_that_cannot_be_spawned_is_not_the_same_as_none(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Target);
+    qn_scene scene = load(test, "entities: {p: , q: {children: {a: {Target: null}}}}");
+    qn_entity a = find(test, scene, "a");
+    qn_despawn(test->world, find(test, scene, "p"));
+    qn_set(test->world, a, Target, {a});
+    reload(test, scene, "entities: {p: {children: {n: {children: {a: {Target: n}}}}}, q: }");
+    assert_int_equal(qn_get(test->world, a, Target)->who, 0);
+    assert_children(test, find(test, scene, "q"), "a");
+    reload(test, scene, "entities: {p: {children: {n: }}, q: , a: {Target: n}}");
+    assert_children(test, find(test, scene, "q"), "");
+    reload(test, scene, "entities: {p: , n: , q: , a: {Target: n}}");
+    assert_int_equal(qn_get(test->world, a, Target)->who, find(test, scene, "n"));
+}
+
+static void a_new_file_that_drops_and_changes_gives_what_a_fresh_load_does(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Health, Solid);
+    qn_scene scene = load(test, "entities: {a: {Health: [1, 2], Solid: }, b: {Health: [3, 4]}}");
+    qn_entity a = find(test, scene, "a");
+    qn_entity b = find(test, scene, "b");
+    reload(test, scene, "entities: {a: {Health: [5]}}");
+    assert_false(qn_alive(test->world, b) || qn_has(test->world, a, Solid));
+    assert_component(test, a, "Health", "{hp: 5, max: 0}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_reference_that_the_game_made_is_never_translated),
@@ -339,6 +388,10 @@ int main(void) {
         WORLD_TEST(unloading_leaves_resources_and_what_the_game_added),
         WORLD_TEST(a_queued_reload_happens_in_its_turn),
         WORLD_TEST(a_cloned_host_has_an_instance_of_its_own),
+        WORLD_TEST(a_type_that_comes_back_is_still_the_files),
+        WORLD_TEST(what_the_games_component_requires_stays),
+        WORLD_TEST(an_entity_that_cannot_be_spawned_is_not_the_same_as_none),
+        WORLD_TEST(a_new_file_that_drops_and_changes_gives_what_a_fresh_load_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
