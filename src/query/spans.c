@@ -144,6 +144,7 @@ static void choose_lead(qn_cursor_ *c) {
 QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     const qn_program *program = &c->matcher->program;
     uint64_t blocks = 0;
+    first = c->lead != NULL ? qn_track_skip_groups(c->lead, first, c->span_end, c->since) : first;
     for (; blocks == 0 && first < c->span_end; first += QN_GROUP) {
         blocks = within_span(c, first, QN_BLOCK);
         if (c->lead != NULL) {
