@@ -30,7 +30,7 @@ static const qn_record_plan *record_at(const editing *e, uint32_t number) {
 // The entity in this world, or null if the receiver has despawned it.
 static qn_entity local_of(const editing *e, uint32_t index) {
     const qn_touched *touched = qn_touched_at(e->plan, index);
-    return touched->arrives || qn_alive(e->world, touched->copy.local) ? touched->copy.local : 0;
+    return touched->arrives ? touched->copy.local : qn_copy_living(e->world, &touched->copy);
 }
 
 static uint64_t to_handle(uint64_t id, void *context) {
@@ -42,7 +42,7 @@ static uint64_t to_handle(uint64_t id, void *context) {
         return 0;
     }
     uint32_t index = qn_wire_map_get(&e->plan->by_slot, (uint32_t)id);
-    return index != 0 ? local_of(e, index) : qn_alive(e->world, copy->local) ? copy->local : 0;
+    return index != 0 ? local_of(e, index) : qn_copy_living(e->world, copy);
 }
 
 static size_t room_for(const editing *e, uint32_t part) {
@@ -186,6 +186,7 @@ static bool edit_entities(editing *e) {
         qn_touched *touched = qn_touched_at(e->plan, i);
         if (touched->arrives && !touched->kept) {
             touched->copy.local = qn_edit_spawn(e->edit);
+            touched->copy.incarnation = qn_incarnation(e->world, touched->copy.local);
             done = touched->copy.local != 0;
         } else if (touched->leaves && local_of(e, i) != 0) {
             done = qn_edit_despawn(e->edit, touched->copy.local) == QN_OK;

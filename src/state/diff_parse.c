@@ -94,7 +94,7 @@ static void arrive(qn_diff_plan *plan, qn_copy copy) {
     }
     qn_touched *old = qn_touched_at(plan, qn_wire_map_get(&plan->by_slot, slot));
     if (starts(plan) && old->copy.remote == copy.remote && old->copy.stay == copy.stay &&
-        qn_alive(reader->world, old->copy.local)) {
+        qn_copy_living(reader->world, &old->copy) != 0) {
         *old = (qn_touched){old->copy, old->number, .arrives = true, .kept = true};
         plan->departures--;
         return;

@@ -61,7 +61,7 @@ qn_entity qn_diff_entity(const qn_diff_reader *reader, qn_entity remote) {
     }
     const qn_copy *copy =
         qn_copy_at(reader, qn_wire_map_get(&reader->by_slot, qn_entity_slot(remote)));
-    return copy->remote == remote && qn_alive(reader->world, copy->local) ? copy->local : 0;
+    return copy->remote == remote ? qn_copy_living(reader->world, copy) : 0;
 }
 
 static bool has_magic(qn_bytes bytes) {
@@ -125,7 +125,8 @@ static qn_status check_sequence(const qn_diff_reader *reader, qn_bytes diff) {
                        "diff %" PRIu32 " is out of sequence: %" PRIu32 " is next", sequence,
                        reader->sequence);
     }
-    if (!starts && qn_load_u32(diff.data + QN_DIFF_AT_PREVIOUS) != reader->checksum) {
+    if (sequence == reader->sequence &&
+        qn_load_u32(diff.data + QN_DIFF_AT_PREVIOUS) != reader->checksum) {
         return qn_fail(reader->world, QN_ERROR_STATE, "diff %" PRIu32 " belongs to another stream",
                        sequence);
     }

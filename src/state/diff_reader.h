@@ -12,7 +12,15 @@ typedef struct qn_copy {
     qn_entity remote; // null if the number is free
     qn_entity local;
     uint32_t stay;
+    uint32_t incarnation; // of `local`
 } qn_copy;
+
+// Null if the receiver has despawned it. A restore there may have given its handle to a stranger.
+QN_INLINE qn_entity qn_copy_living(const qn_world *world, const qn_copy *copy) {
+    return qn_alive(world, copy->local) && qn_incarnation(world, copy->local) == copy->incarnation
+               ? copy->local
+               : 0;
+}
 
 // What a start replaces.
 typedef struct qn_received {
