@@ -1,5 +1,8 @@
 # quoin-bench. A peer's adapter is built only when that library is found installed.
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c plain/*.c quoin/*.c)
+if(NOT TARGET quoin::state)
+    list(FILTER sources EXCLUDE REGEX "/diff\\.c$")
+endif()
 if(NOT TARGET quoin::scene)
     list(FILTER sources EXCLUDE REGEX "/scene\\.c$")
 endif()
@@ -10,6 +13,11 @@ endif()
 add_executable(quoin-bench ${sources})
 target_compile_definitions(quoin-bench PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(quoin-bench PRIVATE quoin::quoin m)
+
+if(TARGET quoin::state)
+    target_compile_definitions(quoin-bench PRIVATE BENCH_STATE)
+    target_link_libraries(quoin-bench PRIVATE quoin::state)
+endif()
 
 if(TARGET quoin::scene)
     target_compile_definitions(quoin-bench PRIVATE BENCH_SCENE)

@@ -105,6 +105,12 @@ static inline void move_rows(Position *position, const Velocity *velocity, size_
     }
 }
 
+static inline void nudge(Position *position) {
+    position->x += STEP;
+    position->y += STEP;
+    position->z += STEP;
+}
+
 // `armor` may be null.
 static inline void hurt_rows(Health *health, const Damage *damage, const Armor *armor,
                              size_t count) {

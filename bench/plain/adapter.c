@@ -5,6 +5,9 @@
 const bench_case *const plain_topics[] = {
     plain_iterate_cases,
     plain_entity_cases,
+#ifdef BENCH_STATE
+    plain_diff_cases,
+#endif
 #ifdef BENCH_SCENE
     plain_scene_cases,
     plain_prefab_cases,

@@ -11,6 +11,9 @@ const bench_case *const quoin_topics[] = {
     quoin_access_cases,
     quoin_system_cases,
     quoin_tree_cases,
+#ifdef BENCH_STATE
+    quoin_diff_cases,
+#endif
 #ifdef BENCH_SCENE
     quoin_scene_cases,
 #endif

@@ -32,6 +32,7 @@ extern const bench_case quoin_component_cases[];
 extern const bench_case quoin_access_cases[];
 extern const bench_case quoin_system_cases[];
 extern const bench_case quoin_tree_cases[];
+extern const bench_case quoin_diff_cases[];
 extern const bench_case quoin_scene_cases[];
 extern const bench_case quoin_lua_cases[];
 
