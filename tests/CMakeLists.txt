@@ -58,6 +58,11 @@ foreach(folder IN LISTS folders)
     add_test_folder(${folder})
 endforeach()
 
+if(TARGET quoin::state AND TARGET quoin::scene)
+    target_link_libraries(state_test_diff_model PRIVATE quoin::scene)
+    target_compile_definitions(state_test_diff_model PRIVATE WITH_SCENES)
+endif()
+
 if(TARGET quoin-cli)
     add_test(NAME schema/scene COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/schema/test-schema
         ${PROJECT_SOURCE_DIR} $<TARGET_FILE:quoin-cli>)

@@ -12,6 +12,7 @@ function(add_sample page source)
         # A sample that uses a module that is off is left out.
         file(STRINGS ${source} modules REGEX "^#include <quoin/")
         list(TRANSFORM modules REPLACE ".*<quoin/(.*)\\.h>.*" "\\1")
+        list(TRANSFORM modules REPLACE "^(checkpoint|diff|snapshot)$" state)
         foreach(module IN LISTS modules)
             if(module IN_LIST absent_modules)
                 return()

@@ -21,6 +21,13 @@ return function(w)
     end
     q:update(".count += by", {by = 2})
   end)
+  local writer <close> = w:diff_writer{components = {"Story", "Likes"}}
+  local other <close> = quoin.world()
+  other:component("Story", "title: string, lines: [string], count: i32")
+  other:relation("Likes", {many = true, fields = "why: string"})
+  local reader <close> = other:diff_reader()
+  reader:apply(writer:write())
+  assert(other:get(reader:entity(rows[1]), "Story").title == "b")
   w:step(1)
   w:migrate("Story", "title: string, count: i64")
   w:despawn(w:clone(rows[1]))

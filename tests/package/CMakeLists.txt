@@ -5,6 +5,15 @@ add_executable(package_cxx from_cxx.cpp)
 target_link_libraries(package_cxx PRIVATE quoin-test-base)
 add_test(NAME package/cxx COMMAND package_cxx)
 
+# A program and a shared library, each with its own copy of the same declarations.
+if(TARGET quoin-state-shared)
+    add_library(package_sender SHARED plugin/sender.c)
+    target_link_libraries(package_sender PUBLIC quoin-state-shared)
+    add_executable(package_plugin plugin/receiver.c)
+    target_link_libraries(package_plugin PRIVATE package_sender PkgConfig::cmocka)
+    add_test(NAME package/plugin COMMAND package_plugin)
+endif()
+
 # The rest drive the compiler themselves, so a sanitizer would add nothing.
 if(QUOIN_SANITIZE OR QUOIN_NATIVE)
     return()

@@ -1,6 +1,11 @@
-// Worlds that are fed only by diffs, at different rates, follow one that is changed at random.
+// Worlds that are fed only by diffs, at different rates, follow one that is changed at random: by
+// the model's operations, by reloading a scene, and by restoring checkpoints.
+#define _POSIX_C_SOURCE 200809L
+
 #include "mirror.h"
 #include "support/stage.h"
+
+#include <quoin/scene.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +13,8 @@
 enum {
     STEPS = 250,
     SEEDS = 10,
+    MOST_MARKS = 3,
+    SCENE_KEYS = 6,
     ALL_SPARSE = (1 << COMPONENT_KINDS) - 1,
 };
 
@@ -34,15 +41,103 @@ typedef struct trial {
     stage receivers[FOLLOWERS];
     mirror streams[FOLLOWERS];
     char resources[COMPONENT_KINDS][24];
+    stage_mark marks[MOST_MARKS];
+    int mark_count;
     size_t copies; // seen by all the checks
+    int restores;
+    int reloads;
+    int migrations;
 } trial;
+
+static void keep_marks(trial *run, int count) {
+    while (run->mark_count > count) {
+        stage_mark_free(&run->marks[--run->mark_count]);
+    }
+}
+
+static void mark_or_restore(trial *run) {
+    int chosen = random_below(&run->random, MOST_MARKS);
+    if (chosen >= run->mark_count) {
+        stage_mark_take(&run->on, run->expected, &run->marks[run->mark_count++]);
+        return;
+    }
+    stage_mark_restore(&run->on, run->expected, &run->marks[chosen]);
+    keep_marks(run, chosen + random_below(&run->random, 2));
+    run->restores++;
+}
+
+#ifdef WITH_SCENES
+// Each entity's parent has a lower number. The order, the values and the links are drawn anew.
+static void write_children(FILE *text, random_source *random, const int *parents, int parent) {
+    int first = random_below(random, SCENE_KEYS);
+    for (int i = 0; i < SCENE_KEYS; i++) {
+        int key = (first + i) % SCENE_KEYS;
+        if (parents[key] != parent) {
+            continue;
+        }
+        int number = random_below(random, 4);
+        int other = random_below(random, 2);
+        (void)fprintf(text, "k%d: {Own: {n: %d}, Pointer: {target: k%d}, ", key, number, other);
+        if (number > 0) {
+            (void)fprintf(text, "Point: {x: %d}, Likes: [{to: k%d}, {to: k%d}], ", number * 200,
+                          other, 1 - other);
+        }
+        (void)fputs("children: {", text);
+        write_children(text, random, parents, key);
+        (void)fputs("}}, ", text);
+    }
+}
+
+// The model knows nothing of the scene's entities, but its operations may clear them away.
+static void reload_scene(trial *run) {
+    static const char *const fields[] = {"", "s: {type: string, default: x}, ", "l: [f32], "};
+    int parents[SCENE_KEYS] = {-1, -1};
+    for (int key = 2; key < SCENE_KEYS; key++) {
+        parents[key] = random_below(&run->random, key + 2) - 2;
+    }
+    int layout = random_below(&run->random, 12);
+    char *written = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&written, &length);
+    assert_non_null(text);
+    (void)fprintf(text, "types: {Own: {%sn: i32}}\nentities: {", fields[layout < 3 ? layout : 0]);
+    write_children(text, &run->random, parents, -1);
+    (void)fputs("}", text);
+    assert_int_equal(fclose(text), 0);
+
+    qn_world *world = run->on.test.world;
+    uint64_t revision = qn_component_revision(world);
+    qn_scene_desc desc = {.text = written};
+    qn_scene scene;
+    bool loaded = qn_scenes(world, &scene, 1) > 0;
+    assert_ok(loaded ? qn_scene_reload(world, scene, &desc) : qn_scene_load(world, &desc, NULL));
+    free(written);
+    run->reloads += loaded;
+    if (qn_component_revision(world) != revision) {
+        run->migrations += loaded;
+        keep_marks(run, 0);
+    }
+}
+#else
+static void reload_scene(trial *run) {
+    qn_type own = {.name = "Own"};
+    qn_component_register(run->on.test.world, &(qn_component_desc){.type = &own});
+}
+#endif
+
+// A receiver takes up the layout of the scene's type only when it is about to need it.
+static void agree_on_own(const mirror *stream) {
+    const qn_type *type = qn_component_find(stream->sender, "Own", 3)->type;
+    assert_ok(qn_component_migrate(stream->receiver, &(qn_component_desc){.type = type}));
+}
 
 static void trial_open(trial *run, int seed) {
     run->random = (random_source){(uint64_t)seed};
     run->expected = model_create();
     stage_open(&run->on, seed % 2 == 0 ? 0 : (unsigned)random_below(&run->random, ALL_SPARSE));
-    const char *names[24] = {0};
-    size_t count = 0;
+    reload_scene(run);
+    const char *names[25] = {"Own"};
+    size_t count = 1;
     for (component_kind kind = 0; kind < COMPONENT_KINDS; kind++) {
         if (kind != SCRATCH && kind != IS_RESOURCE) {
             names[count++] = component_names[kind];
@@ -69,6 +164,7 @@ static void trial_close(trial *run) {
         mirror_close(&run->streams[i]);
         stage_close(&run->receivers[i]);
     }
+    keep_marks(run, 0);
     free(run->expected);
     stage_close(&run->on);
 }
@@ -80,6 +176,7 @@ static void follow(trial *run) {
             qn_diff_restart(stream->writer);
         }
         if (random_one_in(&run->random, followers[i].rarity)) {
+            agree_on_own(stream);
             mirror_send(stream);
             run->copies += mirror_check(stream);
             assert_int_equal(mirror_write(stream).length, 0);
@@ -87,13 +184,18 @@ static void follow(trial *run) {
     }
 }
 
-static bool play(trial *run, int seed, int step, int *done) {
+static void play(trial *run, int seed, int step, int *done) {
     static stage_driver *const drivers[] = {drive_singly, drive_in_bulk, drive_by_edit};
-    const operation op = model_invent(run->expected, &run->random);
     (void)snprintf(run->on.where, sizeof run->on.where, "seed %d, step %d", seed, step);
-    bool changed = stage_play(&run->on, run->expected, drivers[seed % 3], false, &op);
-    done[op.kind] += changed;
-    return changed;
+    int choice = random_below(&run->random, 25);
+    if (choice == 0) {
+        reload_scene(run);
+    } else if (choice < 3) {
+        mark_or_restore(run);
+    } else {
+        const operation op = model_invent(run->expected, &run->random);
+        done[op.kind] += stage_play(&run->on, run->expected, drivers[seed % 3], false, &op);
+    }
 }
 
 // QUOIN_SEEDS=1000 searches further.
@@ -118,6 +220,10 @@ static void receivers_stay_equal_through_every_operation(void **state) {
         assert_true(done[kind] > 0);
     }
     assert_true(run->copies > 10 * STEPS * SEEDS);
+    assert_true(run->restores > 3 * SEEDS);
+#ifdef WITH_SCENES
+    assert_true(run->reloads > 3 * SEEDS && run->migrations > SEEDS);
+#endif
     free(run);
 }
 
