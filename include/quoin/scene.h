@@ -13,6 +13,7 @@ QN_BEGIN_DECLARATIONS
 #define QN_MAX_SCENE_ENTITIES (1 << 22) // with those of nested files
 #define QN_MAX_SCENE_DEPTH 256          // maps and sequences within each other
 #define QN_MAX_SCENE_ALIASED (1 << 23)  // values that aliases stand for; 16 bytes of text are one
+#define QN_MAX_SCENE_NESTED (1 << 26)   // likewise, values that all uses of nested files stand for
 #define QN_MAX_SCENE_VALUE_BYTES (1 << 30) // in all of a scene's component values
 #define QN_MAX_SCENE_TYPES 4096            // types and relations that one file describes
 #define QN_MAX_SCENE_PROBLEMS 100          // after so many, a load stops looking for more

@@ -94,6 +94,7 @@ static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *fro
     file = file != NULL ? file : find_nested(resolver, outer, from, level);
     if (file != NULL && qn_dictionary_set(resolver->load, &outer->nested, from->as.text, file)) {
         outer->weight += file->weight;
+        outer->nested_values += file->own_values + file->nested_values;
         outer->depth = file->depth >= outer->depth ? file->depth + 1 : outer->depth;
     }
 }
@@ -111,8 +112,24 @@ static void weigh(qn_resolver *resolver, qn_scene_file *file, const qn_node *map
                          "a scene may have at most %d entities, with those of nested files",
                          QN_MAX_SCENE_ENTITIES);
         }
+        if (from != NULL && file->nested_values > QN_MAX_SCENE_NESTED) {
+            qn_load_fail(resolver->load, from->place, QN_ERROR_LIMIT,
+                         "nested files may stand for at most %d values in all",
+                         QN_MAX_SCENE_NESTED);
+        }
         weigh(resolver, file, qn_node_find(body, "children"), level);
     }
+}
+
+static size_t count_values(const qn_node *node) {
+    if (node == NULL || qn_node_has_text(node)) {
+        return node != NULL ? 1 + node->count / 16 : 0;
+    }
+    size_t count = 1;
+    for (size_t i = 0; i < (node->kind == QN_NODE_MAP ? 2 : 1) * (size_t)node->count; i++) {
+        count += count_values(&node->as.items[i]);
+    }
+    return count;
 }
 
 static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_node *root) {
@@ -180,6 +197,7 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
     qn_node root;
     file->usable =
         parse(resolver, file, origin, asker, &root) && read_sections(resolver, file, &root);
+    file->own_values = level > 0 ? count_values(file->entities) + count_values(file->resources) : 0;
     weigh(resolver, file, file->entities, level);
     file->open = false;
     return file;

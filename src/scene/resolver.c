@@ -44,25 +44,50 @@ static void *read_data(qn_resolver *resolver, const qn_catalog_entry *entry, con
     return data;
 }
 
+// A file that describes the type in its own way has its fields read so, and then moved across.
+static bool read_over(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_node *node,
+                      qn_described_value *value) {
+    qn_keeper *keeper = &resolver->description->keeper;
+    const qn_type *written = type_to_read(entry, node);
+    const qn_type *type = entry->actual;
+    if (type->size == 0) {
+        return read_data(resolver, entry, node, written) != NULL;
+    }
+    if (value->data == NULL) {
+        value->data = qn_keeper_default(resolver->load, keeper, node->place, type);
+        if (value->data == NULL) {
+            return false;
+        }
+        value->number = qn_keeper_newest(keeper, type);
+    }
+    if (qn_type_same_layout(written, type) || (type->traits & QN_TRAIT_MOVES) != 0) {
+        return read_into(resolver, entry, node, type, value->data);
+    }
+    char *given = read_data(resolver, entry, node, written);
+    if (given != NULL) {
+        qn_node_swap_given(node, written, type, value->data, given);
+    }
+    return given != NULL;
+}
+
 bool qn_resolve_value(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_node *node,
                       bool fresh, qn_described_value *value) {
     const qn_type *type = entry->actual;
-    if (fresh) {
-        *value = (qn_described_value){.type = entry->index, .number = QN_NO_INDEX};
-    } else if (value->data != NULL) {
-        return read_into(resolver, entry, node, type, value->data);
+    bool is_empty = !node->hides_colour && (node->kind == QN_NODE_NULL ||
+                                            (node->kind == QN_NODE_MAP && node->count == 0) ||
+                                            (entry->is.relation && node->kind == QN_NODE_SCALAR));
+    if (!fresh) {
+        return is_empty || read_over(resolver, entry, node, value);
     }
+    *value = (qn_described_value){.type = entry->index, .number = QN_NO_INDEX};
     // Nesting can repeat a tag, which has no size, without end.
     if (!qn_load_charge(resolver->load, node->place, 1, sizeof *value)) {
         return false;
     }
-    bool is_empty = node->kind == QN_NODE_NULL || (node->kind == QN_NODE_MAP && node->count == 0) ||
-                    (entry->is.relation && node->kind == QN_NODE_SCALAR);
-    if (is_empty && !node->hides_colour &&
-        (!fresh || entry->written == type || entry->written->count == 0)) {
+    if (is_empty && (entry->written == type || entry->written->count == 0)) {
         return qn_load_charge(resolver->load, node->place, 1, type->size);
     }
-    void *data = read_data(resolver, entry, node, fresh ? type_to_read(entry, node) : type);
+    void *data = read_data(resolver, entry, node, type_to_read(entry, node));
     if (data != NULL && type->size > 0) {
         value->data = data;
         value->number = qn_keeper_newest(&resolver->description->keeper, type);

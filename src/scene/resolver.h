@@ -12,6 +12,8 @@ typedef struct qn_scene_file {
     qn_catalog catalog;
     qn_dictionary nested; // the usable files, by what `from` says
     size_t weight;        // how many entities it gives, with those of nested files
+    size_t own_values;    // in its entities and resources, if it is nested
+    size_t nested_values; // that its uses of other files stand for
     size_t depth;         // how many files deep it reaches
     bool usable;
     bool open; // it is being read, and so nests the one that is being read

@@ -100,6 +100,10 @@ static bool has_parts(const qn_type *type) {
            type->kind == QN_KIND_LIST;
 }
 
+static bool gives_only_field(const qn_node *node, const qn_type *type) {
+    return type->count == 1 && (node->kind == QN_NODE_SCALAR || has_parts(type->fields[0].type));
+}
+
 static bool says_true(const qn_value_reader *reader, const qn_node *node) {
     bool flag = false;
     return qn_value_parse(reader->load->world, qn_type_primitive(QN_KIND_BOOL), &flag,
@@ -119,7 +123,7 @@ static bool read_struct(const qn_value_reader *reader, const qn_node *node, labe
     if (node->kind == QN_NODE_MAP) {
         return qn_node_read_fields(reader, node, NULL, type, value);
     }
-    if (type->count == 1 && (node->kind == QN_NODE_SCALAR || has_parts(type->fields[0].type))) {
+    if (gives_only_field(node, type)) {
         return read_field(reader, node, type, &type->fields[0], value);
     }
     if (node->kind == QN_NODE_SEQUENCE) {
@@ -241,6 +245,48 @@ static bool read_value(const qn_value_reader *reader, const qn_node *node, label
 bool qn_node_read(const qn_value_reader *reader, const qn_node *node, const char *subject,
                   const qn_type *type, void *value) {
     return read_value(reader, node, (label){subject, NULL}, type, value) && !reader->load->stopped;
+}
+
+static const qn_field *field_called(const qn_type *type, const char *name) {
+    return name != NULL ? qn_type_field(type, name, strlen(name)) : NULL;
+}
+
+// What a struct's node says of one field, or null.
+static const qn_node *node_of_field(const qn_node *node, const qn_type *type,
+                                    const qn_field *field) {
+    if (node->kind == QN_NODE_MAP) {
+        const qn_node *found = qn_node_find(node, field->name);
+        bool by_former = found == NULL && field->was != NULL && !field_called(type, field->was);
+        return by_former ? qn_node_find(node, field->was) : found;
+    }
+    size_t index = (size_t)(field - type->fields);
+    return node->kind == QN_NODE_NULL                              ? NULL
+           : gives_only_field(node, type)                          ? node
+           : node->kind == QN_NODE_SEQUENCE && index < node->count ? &node->as.items[index]
+                                                                   : NULL;
+}
+
+void qn_node_swap_given(const qn_node *node, const qn_type *written, const qn_type *type, char *a,
+                        char *b) {
+    if (type->kind != QN_KIND_STRUCT) {
+        bool given = written->kind != QN_KIND_ARRAY || node->kind != QN_NODE_NULL;
+        for (size_t i = 0; given && i < type->size; i++) {
+            char byte = a[i];
+            a[i] = b[i];
+            b[i] = byte;
+        }
+        return;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        const qn_field *field = &type->fields[i];
+        const qn_field *source = field_called(written, field->name);
+        source = source != NULL ? source : field_called(written, field->was);
+        const qn_node *part = source != NULL ? node_of_field(node, written, source) : NULL;
+        if (part != NULL) {
+            qn_node_swap_given(part, source->type, field->type, a + field->offset,
+                               b + field->offset);
+        }
+    }
 }
 
 bool qn_node_read_as(qn_load *load, const qn_node *node, const char *subject, qn_kind kind,

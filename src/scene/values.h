@@ -20,6 +20,11 @@ bool qn_node_read(const qn_value_reader *reader, const qn_node *node, const char
 bool qn_node_read_fields(const qn_value_reader *reader, const qn_node *map, const char *skipped,
                          const qn_type *type, void *value);
 
+// Swaps the parts that a node gives between two values of one type. The node has been read without
+// a problem as `written`, which converts to that type.
+void qn_node_swap_given(const qn_node *node, const qn_type *written, const qn_type *type, char *a,
+                        char *b);
+
 // Reads a bool or number that belongs to the format itself.
 bool qn_node_read_as(qn_load *load, const qn_node *node, const char *subject, qn_kind kind,
                      void *value);

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+QN_COMPONENT(Span, (int32_t, low), (int32_t, high));
+QN_COMPONENT(Stats, (int32_t, speed), (qn_string, title), (Span, reach), (int32_t, luck));
+
 static const char guard[] =
     "types: {Health: {hp: f32, max: f32}, Target: {who: entity}}\n"
     "relations: {Holds: {many: true}}\n"
@@ -47,6 +50,31 @@ static void each_use_of_a_file_refers_within_itself_and_can_be_overridden(void *
                         "hat");
     assert_component(test, qn_resource_entity_id(test->world, info_of(test, "Health")->component),
                      "Health", "{hp: 1, max: 9}");
+}
+
+static void an_override_is_read_by_its_own_files_description(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Stats);
+    write_file("part.yaml",
+               "types: {Span: {high: i8, low: i8}, Stats: {luck: i8, gone: i8, speed: i8}}\n"
+               "resources: {Stats: [1, 2, 3]}\nentities: {e: {Stats: [4, 5, 6]}}");
+    write_file("plain.yaml", "entities: {e: {Stats: [1, a, [2, 3], 4]}, f: {Stats: }}");
+    qn_scene scene = load(
+        test,
+        "types: {S: {high: i8, low: i8}, Stats: {reach: S, old: i8, title: {type: string, was: "
+        "t}}}\n"
+        "entities:\n"
+        "  a: {from: part.yaml}\n"
+        "  b: {from: part.yaml, children: {e: {Stats: {old: 9, t: b}}}}\n"
+        "  c: {from: plain.yaml, children: {e: {Stats: [[7]]}, f: {Stats: [[8, 9], 1, z]}}}\n");
+    assert_component(test, qn_resource_entity(test->world, Stats), "Stats",
+                     "{speed: 3, title: \"\", reach: {low: 0, high: 0}, luck: 1}");
+    assert_component(test, find(test, scene, "b/e"), "Stats",
+                     "{speed: 6, title: \"b\", reach: {low: 0, high: 0}, luck: 4}");
+    assert_component(test, find(test, scene, "c/e"), "Stats",
+                     "{speed: 1, title: \"a\", reach: {low: 2, high: 7}, luck: 4}");
+    assert_component(test, find(test, scene, "c/f"), "Stats",
+                     "{speed: 0, title: \"z\", reach: {low: 9, high: 8}, luck: 0}");
 }
 
 static void a_bare_key_means_the_files_own_entity_before_a_nested_one(void **state) {
@@ -171,6 +199,16 @@ static void nesting_past_a_limit_is_refused_before_it_costs_memory(void **state)
     assert_refused(test, qn_scene_load(test->world, &(qn_scene_desc){.path = "0.yaml"}, NULL),
                    QN_ERROR_LIMIT, "at most 4194304 entities");
     assert_true(test->allocator.allocations - before < 200);
+
+    write_chain(5, 10);
+    draft long_key = {0};
+    draft_add(&long_key, "entities:\n  ? %020000d\n", 1);
+    write_file("5.yaml", long_key.text);
+    free(long_key.text);
+    before = test->allocator.allocations;
+    assert_refused(test, qn_scene_load(test->world, &(qn_scene_desc){.path = "0.yaml"}, NULL),
+                   QN_ERROR_LIMIT, "0.yaml:7:14: nested files may stand for at most");
+    assert_true(test->allocator.allocations - before < 200);
 }
 
 static void a_model_nests_and_reloads(void **state) {
@@ -217,6 +255,7 @@ static void a_nested_load_fails_cleanly_at_every_allocation(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(each_use_of_a_file_refers_within_itself_and_can_be_overridden),
+        WORLD_TEST(an_override_is_read_by_its_own_files_description),
         WORLD_TEST(a_bare_key_means_the_files_own_entity_before_a_nested_one),
         WORLD_TEST(an_edit_of_a_nested_file_reaches_every_use_but_no_override),
         WORLD_TEST(an_id_or_a_former_key_counts_within_one_use_of_its_file),
