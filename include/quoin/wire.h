@@ -68,7 +68,7 @@ QN_API void qn_schema_destroy(const qn_world *world, const qn_schema *schema);
 
 // Makes the world suit one or more encoded schemas, wholly or not at all. It registers the types
 // that the world lacks, and migrates those that only schemas and scenes have described; their
-// outermost unsent fields are left out. The types may take 16 MiB between them.
+// outermost unsent fields are left out. All such types may take 16 MiB between them.
 QN_API qn_status qn_schema_learn(qn_world *world, qn_bytes schemas);
 
 // Turns a handle into an id, or an id into a handle. It is not asked about null.

@@ -4,6 +4,7 @@
 #include "world/edit.h"
 
 #define MOST_WEIGHT ((size_t)16 << 20)
+#define COMPONENT_WEIGHT 1024
 
 typedef struct lesson {
     qn_world *world;
@@ -18,11 +19,30 @@ static bool has_element(const qn_type *type) {
 
 // About what a built type takes: each of its parts has a default value.
 static size_t weigh(const qn_type *type) {
-    size_t weight = type->size + (has_element(type) ? weigh(type->element) : 0);
+    size_t weight = sizeof *type + type->size + (has_element(type) ? weigh(type->element) : 0);
+    weight += type->kind == QN_KIND_ENUM ? type->count * QN_MAX_NAME : 0;
     for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
         weight += weigh(type->fields[i].type);
     }
     return weight;
+}
+
+static bool bear(lesson *l, size_t weight) {
+    l->weight += weight;
+    if (l->weight > MOST_WEIGHT && l->in.status == QN_OK) {
+        l->in.status = qn_fail(l->world, QN_ERROR_LIMIT, "the types to learn take over 16 MiB");
+    }
+    return l->in.status == QN_OK;
+}
+
+// What earlier lessons left counts too, or a sender could go on teaching for ever.
+static void bear_all_learnt(lesson *l) {
+    l->weight = 0;
+    const qn_component_info *info;
+    for (size_t i = 0; (info = qn_component_at(l->world, i)) != NULL; i++) {
+        bear(l, qn_is_provisional(l->world, info->component) ? COMPONENT_WEIGHT + weigh(info->type)
+                                                             : 0);
+    }
 }
 
 // Moves past a field's options, with those within it, and says whether it is sent.
@@ -67,9 +87,7 @@ static bool learn_part(lesson *l, const qn_type *theirs, unsigned flags) {
     if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL) {
         return qn_input_refuse(&l->in, "the schema lists what is no component");
     }
-    l->weight += weigh(theirs);
-    if (l->weight > MOST_WEIGHT) {
-        l->in.status = qn_fail(l->world, QN_ERROR_LIMIT, "the types to learn take over 16 MiB");
+    if (!bear(l, weigh(theirs))) {
         return false;
     }
     qn_field *fields = qn_memory_resize(l->world, NULL, (theirs->count + 1) * sizeof *fields);
@@ -116,6 +134,7 @@ qn_status qn_schema_learn(qn_world *world, qn_bytes schemas) {
     while (l.in.status == QN_OK && l.in.left.length > 0) {
         learn_schema(&l);
     }
+    bear_all_learnt(&l);
     if (l.in.status == QN_OK) {
         return qn_edit_commit(l.edit);
     }

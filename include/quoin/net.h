@@ -1,0 +1,233 @@
+// Replication over datagrams that get lost, repeated and reordered. Bytes go in and bytes come out:
+// there are no sockets, clocks or threads here; transport.h has those. Link with quoin-net.
+// docs/replication.md is the guide.
+//
+// Everything here uses its world's allocator, reports to its error handler, must be destroyed
+// before it, and is for the stepping thread and no system but an exclusive one. Capturing, and a
+// client's reading, writing and rewinding, need a world that makes its changes at once. `now` is in
+// seconds, on any clock. Destroying null is ignored.
+#ifndef QUOIN_NET_H
+#define QUOIN_NET_H
+
+#include "declare.h"
+#include "encode.h"
+
+QN_BEGIN_DECLARATIONS
+
+#define QN_MAX_DATAGRAM 1200
+
+typedef struct qn_server qn_server;
+typedef struct qn_peer qn_peer; // a server's end of its connection to one client
+typedef struct qn_client qn_client;
+
+typedef struct qn_datagrams {
+    const qn_bytes *items;
+    size_t count;
+} qn_datagrams;
+
+typedef enum qn_net_state {
+    QN_NET_CONNECTING, // the client has yet to accept the server's schema
+    QN_NET_REFUSED,    // it could not
+    QN_NET_JOINING,    // entities are arriving
+    QN_NET_JOINED,     // all that was visible at the start has arrived
+    QN_NET_TIMED_OUT,  // of a peer; a client goes back to connecting
+} qn_net_state;
+
+typedef struct qn_net_stats {
+    qn_net_state state;
+    uint64_t connections; // how many were begun; messages do not pass from one to the next
+    uint64_t tick;        // the newest capture that this end knows of
+    double round_trip;    // in seconds
+    uint64_t bytes_sent;
+    uint64_t bytes_received;
+    uint64_t datagrams_sent;
+    uint64_t datagrams_received;
+    uint64_t datagrams_lost; // not acknowledged in time
+    size_t entities;
+    size_t backlog; // of a peer: the entities that its last write had no room for
+} qn_net_stats;
+
+// The server
+
+// The lists of names end with null.
+typedef struct qn_server_desc {
+    const char *filter; // as a monitor's; default: every entity. Disabled ones pass like any other.
+    // Components, relations, and resources as "res Name". Default: all three, as they come to be
+    // registered, but for what is transient or opaque, or has only `not_replicated` fields.
+    const char *const *components;
+    const char *const *owner_only; // components and relations that go to an entity's owner alone
+    const char *const *messages;   // registered types that may be sent, either way
+    uint64_t id; // a client that reconnects keeps its entities only if this is the same
+} qn_server_desc;
+
+QN_API qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc);
+QN_API void qn_server_destroy(qn_server *server); // with its peers
+
+// Begins the next tick, counted from one, with what changed since the last. After a failure peers
+// are sent no entities until a capture succeeds, and nothing is lost.
+QN_API qn_status qn_server_capture(qn_server *server);
+
+// These three hold for a live entity until it dies, whether or not it passes the filter yet.
+//
+// An entity is visible to the peers that have joined its group, and to its owner. Entities and
+// peers start in group zero.
+QN_API qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32_t group);
+// An owner is sent its entities first, and until it acknowledges them. `owner` may be null.
+QN_API qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owner);
+// Gives the key, not zero, under which clients adopt an entity of theirs in place of spawning one.
+// Set it before the entity is first sent. If that has an owner, no other peer is told the key.
+QN_API qn_status qn_server_set_key(qn_server *server, qn_entity entity, uint64_t key);
+
+typedef struct qn_peer_desc {
+    // Over any stretch of time a peer writes at most this rate's worth, plus a quarter of a
+    // second's and one datagram. Default: 250,000.
+    double bytes_per_second;
+    double timeout; // seconds of silence after which all that is kept for sending goes; default: 10
+} qn_peer_desc;
+
+QN_API qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc);
+QN_API void qn_peer_destroy(qn_peer *peer);
+
+// Gives what to send now. It lasts until the next write of any peer of this server, and is to be
+// sent even after a failure.
+QN_API qn_status qn_peer_write(qn_peer *peer, double now, qn_datagrams *datagrams);
+
+// Takes a datagram from the client. One that is refused changes nothing; one that is repeated or
+// out of date is ignored, which is no failure.
+QN_API qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram);
+
+typedef enum qn_visibility {
+    QN_BY_GROUP,
+    QN_SHOWN,
+    QN_HIDDEN, // even from its owner
+} qn_visibility;
+
+// These take effect at the next write, and outlast a reconnection.
+QN_API qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility visibility);
+QN_API qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member);
+// When the budget is short, an entity's turn comes by its wait times this. Default: 1.
+QN_API qn_status qn_peer_set_priority(qn_peer *peer, qn_entity entity, float priority);
+
+// Says that the world now reflects the client's inputs up to this number, which the game chooses.
+// It goes out with the next capture, and qn_client_rewind returns it.
+QN_API void qn_peer_set_input(qn_peer *peer, uint64_t input);
+
+QN_API qn_net_stats qn_peer_get_stats(const qn_peer *peer);
+
+// What the peer has written for a component or relation since the schema last changed.
+QN_API uint64_t qn_peer_component_bytes(const qn_peer *peer, qn_component component);
+
+// The client
+
+typedef struct qn_client_desc {
+    bool learn;            // register the types that the world lacks, as the server describes them
+    const char *predicted; // a query; once spawned, what matches is written only by a rewind
+    uint32_t history;      // versions to keep of each entity, up to 64; default: 16
+    uint32_t max_entities; // default: 2^20
+    size_t max_bytes;      // for the entities' values and kept versions; default: 256 MiB
+    double bytes_per_second; // as a peer's
+    double timeout;          // seconds of silence after which it reconnects; default: 10
+} qn_client_desc;
+
+QN_API qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc);
+QN_API void qn_client_destroy(qn_client *client); // its entities stay
+
+// As a peer's two calls. Reading changes the world, so observers run; they may ask the client
+// questions, and send. What could not be written for lack of memory is tried again by either call.
+// A schema that does not suit the world is QN_ERROR_CONFLICT, and names the component and field.
+QN_API qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams);
+QN_API qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram);
+
+// Begins a new connection, to the same peer or a new one. Entities keep their handles; those that
+// the server no longer shows go once the client has joined.
+QN_API qn_status qn_client_reconnect(qn_client *client);
+
+// The client's entity for one of the server's, and the reverse. Null if there is none.
+QN_API qn_entity qn_client_entity(const qn_client *client, qn_entity remote);
+QN_API qn_entity qn_client_remote(const qn_client *client, qn_entity local);
+
+QN_API qn_net_stats qn_client_get_stats(const qn_client *client);
+
+// Prediction and interpolation
+
+typedef struct qn_rewind {
+    uint64_t tick;  // zero if the server has told of none yet
+    uint64_t input; // the last that the server had applied by then
+} qn_rewind;
+
+// Puts the predicted entities back to the server's values, and despawns predicted spawns that the
+// server has not confirmed. The game then replays its inputs after `input`. The entities that the
+// client owns are exactly as they were at `tick`; others are as last heard of by then.
+QN_API qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind);
+
+// Offers a live entity for adoption by the server's entity of that key, and returns the one to go
+// on with, or null on failure. If the key has a live entity already, that is returned, and `entity`
+// is despawned. A `predicted` offer is undone by a rewind, since the replay will make it again.
+QN_API qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, bool predicted);
+
+typedef struct qn_bracket {
+    const void *from; // both last until the next call of qn_client_bracket, read or write
+    const void *to;
+    uint64_t from_tick;
+    uint64_t to_tick;
+    double fraction; // of the way between them, from 0 to 1
+} qn_bracket;
+
+// Finds the server's values on either side of a tick. Outside what is kept, both are the nearest.
+// False if none is kept, which is no failure, and on failure.
+#define qn_client_bracket(client, entity, T, tick, bracket) \
+    qn_client_bracket_id(client, entity, QN_SIZED_(T), tick, bracket)
+QN_API bool qn_client_bracket_id(qn_client *client, qn_entity entity, qn_component component,
+                                 size_t size, double tick, qn_bracket *bracket);
+
+// Messages
+
+#define QN_MAX_MESSAGE_BYTES 65536  // encoded
+#define QN_MAX_UNRELIABLE_BYTES 512 // encoded
+
+typedef enum qn_delivery {
+    QN_RELIABLE,   // once, and in order
+    QN_UNRELIABLE, // at most once
+} qn_delivery;
+
+// qn_peer_send(peer, QN_RELIABLE, QN(Chat, {"hello"})) queues a message. A reference to an entity
+// that the other end does not have arrives as null. It fails with QN_ERROR_LIMIT if a megabyte is
+// waiting already, and with QN_ERROR_STATE on a peer that has timed out and on a client that has
+// yet to accept a schema.
+QN_API qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message);
+QN_API qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_value message);
+
+// Gives the next message, or false if none is waiting. Its value lasts until the next call on that
+// peer or client, or until its type is registered again. A malformed one is reported and dropped,
+// and the call goes on to the next.
+QN_API bool qn_peer_receive(qn_peer *peer, qn_value *message);
+QN_API bool qn_client_receive(qn_client *client, qn_value *message);
+
+// A simulated link, one way. The same seed and calls give the same results.
+
+typedef struct qn_lossy qn_lossy;
+
+typedef struct qn_lossy_desc {
+    double loss;             // the share of datagrams that is dropped, from 0 to 1
+    double repeats;          // the share that arrives twice
+    double delay;            // seconds
+    double jitter;           // up to so many seconds more, which reorders
+    double bytes_per_second; // what would have to wait over a second is dropped; default: no limit
+    uint64_t seed;
+} qn_lossy_desc;
+
+QN_API qn_lossy *qn_lossy_create(const qn_world *world, const qn_lossy_desc *desc);
+QN_API void qn_lossy_destroy(qn_lossy *lossy);
+
+// Changes the conditions for what is sent from now on. The seed is not read.
+QN_API qn_status qn_lossy_set(qn_lossy *lossy, const qn_lossy_desc *desc);
+
+// Copies the datagram. It holds 65,536, and drops what comes beyond that.
+QN_API qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram);
+
+// Gives the next datagram that has arrived by now. It lasts until the next call of this.
+QN_API bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram);
+
+QN_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,1 @@
+quoin_add_library(net DESCRIPTION "Replication for Quoin" NEEDS state)

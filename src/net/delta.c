@@ -1,0 +1,239 @@
+#include "delta.h"
+
+#define GROUP 8
+#define MOST_LIST_BYTES ((size_t)64 << 20)
+
+// A group's code, read from the lowest bit.
+enum {
+    ALIKE = 1,     // 1: one width for all its cells
+    EACH = 2,      // 01: a width for each cell that changed
+    UNCHANGED = 0, // 00: a run of groups
+};
+
+QN_INLINE uint64_t base_at(net_part base, size_t index) {
+    return index < base.length ? base.cells[index] : 0;
+}
+
+static void put_each(net_writer *out, const uint64_t *codes, size_t count) {
+    net_put(out, EACH, 2);
+    for (size_t i = 0; i < count; i++) {
+        net_put(out, codes[i] != 0, 1);
+        if (codes[i] != 0) {
+            unsigned below = net_width(codes[i] >> 1);
+            net_put_width(out, below);
+            net_put_long(out, codes[i] ^ UINT64_C(1) << below, below);
+        }
+    }
+}
+
+QN_INLINE bool is_cheaper_each(const uint64_t *codes, size_t count, unsigned width) {
+    size_t cost = 1 + count;
+    for (size_t i = 0; i < count; i++) {
+        unsigned below = net_width(codes[i] >> 1);
+        cost += codes[i] != 0 ? net_width_cost(below) + below : 0;
+    }
+    return cost < net_width_cost(width) + count * width;
+}
+
+QN_INLINE void put_cells(net_writer *out, net_part base, const uint64_t *cells, size_t length) {
+    size_t unchanged = 0;
+    for (size_t first = 0; first < length; first += GROUP) {
+        size_t count = NET_MIN(length - first, GROUP);
+        uint64_t codes[GROUP];
+        uint64_t all = 0;
+        for (size_t i = 0; i < count; i++) {
+            codes[i] = net_zigzag(cells[first + i], base_at(base, first + i));
+            all |= codes[i];
+        }
+        unchanged += all == 0;
+        if (unchanged > 0 && (all != 0 || first + count == length)) {
+            net_put(out, UNCHANGED, 2);
+            net_put_count(out, unchanged - 1);
+            unchanged = 0;
+        }
+        unsigned width = net_width(all);
+        if (all != 0 && is_cheaper_each(codes, count, width)) {
+            net_writer copy = *out; // so that `out` can stay in registers
+            put_each(&copy, codes, count);
+            *out = copy;
+        } else if (all != 0) {
+            net_put(out, ALIKE, 1);
+            net_put_width(out, width);
+            for (size_t i = 0; i < count; i++) {
+                net_put_long(out, codes[i], width);
+            }
+        }
+    }
+}
+
+// A part that grew or shrank takes its tail from the end of the old one, so an insertion is cheap.
+QN_INLINE void put_part(net_writer *out, uint32_t fixed, net_part base, net_part part) {
+    uint32_t tail = 0;
+    if (fixed == NET_VARIES) {
+        uint32_t most = base.length == part.length ? 0 : NET_MIN(base.length, part.length);
+        while (tail < most &&
+               base.cells[base.length - 1 - tail] == part.cells[part.length - 1 - tail]) {
+            tail++;
+        }
+        net_put_count(out, part.length - tail);
+        net_put_count(out, tail);
+    }
+    put_cells(out, base, part.cells, part.length - tail);
+}
+
+void qn_net_put_part(net_writer *out, uint32_t fixed, net_part base, net_part part) {
+    put_part(out, fixed, base, part);
+}
+
+uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_version *base,
+                          const net_version *version, net_tally *tallies) {
+    net_writer writer = *out;
+    uint32_t count = 0;
+    uint32_t next = 0;
+    for (net_pairing pair = {.from = base, .to = version}; net_next_pair(&pair);) {
+        if (net_same_part(pair.old, pair.new)) {
+            continue;
+        }
+        size_t start = writer.bits;
+        uint32_t item = pair.new.item;
+        net_put(&writer, pair.new.cells != NULL ? 3 : 1, 2);
+        net_put_count(&writer, item - next);
+        if (pair.new.cells != NULL) {
+            put_part(&writer, schema->items.items[item].cells, pair.old, pair.new);
+        }
+        tallies[count++] = (net_tally){item, (uint32_t)(writer.bits - start)};
+        next = item + 1;
+    }
+    net_put(&writer, 0, 1);
+    *out = writer;
+    return count;
+}
+
+static uint64_t get_each(net_reader *in) {
+    if (qn_net_get(in, 1) == 0) {
+        return 0;
+    }
+    unsigned below = qn_net_get_width(in);
+    return below < 64 ? UINT64_C(1) << below | qn_net_get(in, below)
+                      : qn_net_fault(in, "a number is too wide");
+}
+
+// `cells` hold the baseline's, or are null.
+static void get_cells(net_reader *in, uint64_t *cells, uint64_t length) {
+    for (uint64_t first = 0; first < length && in->fault == NULL; first += GROUP) {
+        bool alike = qn_net_get(in, 1) != 0;
+        if (!alike && qn_net_get(in, 1) == 0) {
+            first += qn_net_get_count(in) * GROUP;
+            if (first >= length) {
+                qn_net_fault(in, "a run is longer than its part");
+            }
+            continue;
+        }
+        unsigned width = alike ? qn_net_get_width(in) : 0;
+        for (uint64_t i = first; i < NET_MIN(first + GROUP, length); i++) {
+            uint64_t code = alike ? qn_net_get(in, width) : get_each(in);
+            if (cells != NULL) {
+                cells[i] = net_unzigzag(code, cells[i]);
+            }
+        }
+    }
+}
+
+bool qn_net_get_part(const qn_world *world, net_reader *in, uint32_t fixed, net_part base,
+                     size_t most, net_cells *cells) {
+    uint64_t head = fixed == NET_VARIES ? qn_net_get_count(in) : fixed;
+    uint64_t tail = fixed == NET_VARIES ? qn_net_get_count(in) : 0;
+    if (head + tail > most || (cells != NULL && tail > base.length)) {
+        return qn_net_fault(in, "a part is too long");
+    }
+    if (cells == NULL) {
+        get_cells(in, NULL, head);
+        return in->fault == NULL;
+    }
+    if (!net_room(world, cells, (size_t)(head + tail) + 1)) {
+        return false;
+    }
+    uint64_t *part = cells->items + cells->count;
+    for (size_t i = 0; i < head + tail; i++) {
+        part[i] = i < head ? base_at(base, i) : base.cells[base.length - tail + (i - head)];
+    }
+    cells->count += (uint32_t)(head + tail);
+    get_cells(in, part, head);
+    return in->fault == NULL;
+}
+
+static bool is_valid(const net_item *item, const uint64_t *cells, size_t length) {
+    net_unchecked in = {cells, cells + length, MOST_LIST_BYTES};
+    if (item->kind == NET_ORDER) {
+        return true;
+    }
+    if (item->kind != NET_LINKS) {
+        return qn_net_check(item->plan, &in) && in.cells == in.end;
+    }
+    size_t links = 0;
+    for (; in.cells < in.end; links++) {
+        in.cells++;
+        if (!qn_net_check(item->plan, &in)) {
+            return false;
+        }
+    }
+    return links == 1 || (links > 1 && item->info->is.many);
+}
+
+// Copies the baseline's parts that come before an item, and moves `old` past them.
+static bool keep_parts(const qn_world *world, const net_version *base, net_part *old, uint32_t item,
+                       net_cells *cells) {
+    for (; old->item < item; *old = net_part_after(base, *old)) {
+        if (!net_room(world, cells, (size_t)old->length + 1)) {
+            return false;
+        }
+        memcpy(cells->items + cells->count, old->cells - 1,
+               ((size_t)old->length + 1) * sizeof(uint64_t));
+        cells->count += old->length + 1;
+    }
+    return true;
+}
+
+static bool get_new_part(const qn_world *world, net_reader *in, const net_item *item, net_part old,
+                         net_cells *cells) {
+    if (cells == NULL) {
+        return qn_net_get_part(world, in, item->cells, old, NET_MAX_CELLS, NULL);
+    }
+    uint32_t start = cells->count + 1;
+    size_t most = NET_MAX_CELLS - NET_MIN(start, NET_MAX_CELLS);
+    if (!net_push(world, cells, 0) || !qn_net_get_part(world, in, item->cells, old, most, cells)) {
+        return false;
+    }
+    cells->items[start - 1] = net_part_head(old.item, cells->count - start);
+    return is_valid(item, cells->items + start, cells->count - start) ||
+           qn_net_fault(in, "a value does not suit its type");
+}
+
+bool qn_net_get_delta(const qn_world *world, net_reader *in, const net_schema *schema,
+                      const net_version *base, net_cells *cells) {
+    net_part old = net_part_at(cells != NULL ? base : NULL, 0);
+    if (cells != NULL) {
+        cells->count = 0;
+    }
+    for (uint64_t item = 0; qn_net_get(in, 1) != 0; item++) {
+        bool is_present = qn_net_get(in, 1) != 0;
+        item += qn_net_get_count(in);
+        if (item >= schema->items.count) {
+            return qn_net_fault(in, "it names a component that is not in the schema");
+        }
+        if (!keep_parts(world, base, &old, (uint32_t)item, cells)) {
+            return false;
+        }
+        net_part replaced = {NULL, 0, (uint32_t)item};
+        if (old.item == item) {
+            replaced = old;
+            old = net_part_after(base, old);
+        }
+        if (is_present && !get_new_part(world, in, &schema->items.items[item], replaced, cells)) {
+            return false;
+        }
+    }
+    return in->fault == NULL && keep_parts(world, base, &old, NET_NO_ITEM, cells) &&
+           (cells == NULL || cells->count <= NET_MAX_CELLS ||
+            qn_net_fault(in, "an entity is too large"));
+}

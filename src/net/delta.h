@@ -1,0 +1,34 @@
+// The difference between two versions, as bits. It can be read past without its baseline.
+#ifndef QUOIN_NET_DELTA_H
+#define QUOIN_NET_DELTA_H
+
+#include "bits.h"
+#include "version.h"
+
+// How many bits a part took.
+typedef struct net_tally {
+    uint32_t item;
+    uint32_t bits;
+} net_tally;
+
+// Bytes enough for a part of so many cells, or for versions that have so many between them.
+QN_INLINE size_t net_delta_room(size_t cells) {
+    return cells * 10 + 16 + NET_SLACK;
+}
+
+// `fixed` is the item's number of cells, or NET_VARIES.
+void qn_net_put_part(net_writer *out, uint32_t fixed, net_part base, net_part part);
+
+// Appends at most `most` cells, unless `cells` is null. False after a fault or a failure.
+bool qn_net_get_part(const qn_world *world, net_reader *in, uint32_t fixed, net_part base,
+                     size_t most, net_cells *cells);
+
+// `base` may be null. Returns the number of tallies, for which there must be room for every item.
+uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_version *base,
+                          const net_version *version, net_tally *tallies);
+
+// Leaves the checked cells of the new version in `cells`, unless that is null.
+bool qn_net_get_delta(const qn_world *world, net_reader *in, const net_schema *schema,
+                      const net_version *base, net_cells *cells);
+
+#endif

@@ -1,0 +1,143 @@
+// Rewinding, match keys, and the values between two ticks.
+#include "client.h"
+
+#include <math.h>
+
+static net_version *version_to_rewind_to(const qn_client *client, const net_replica *replica) {
+    uint32_t at = replica->history.count - 1;
+    while (at > 0 && replica->history.items[at].stamp > client->settled.stamp) {
+        at--;
+    }
+    return replica->history.items[at].version;
+}
+
+// Observers may add to the list meanwhile.
+static bool undo_guesses(qn_client *client) {
+    while (client->guesses.count > 0) {
+        net_pair guess = client->guesses.items[--client->guesses.count];
+        if (qn_net_map_get(&client->by_local, guess.value) != 0) {
+            continue;
+        }
+        if (qn_alive(client->world, guess.value) &&
+            !net_is_over(qn_despawn(client->world, guess.value))) {
+            client->guesses.count++;
+            return false;
+        }
+        if (qn_net_map_get(&client->by_key, guess.key) == guess.value) {
+            qn_net_map_put(&client->by_key, guess.key, 0);
+        }
+    }
+    return true;
+}
+
+static bool rewind_predicted(qn_client *client) {
+    net_cells *found = &client->cells;
+    found->count = 0;
+    qn_iter it = qn_query_iter(client->predicted);
+    while (qn_next(&it)) {
+        for (size_t i = 0; i < it.count; i++) {
+            uint64_t index = qn_net_map_get(&client->by_local, it.entities[i]);
+            if (index != 0 && !net_push(client->world, found, index - 1)) {
+                qn_iter_end(&it);
+                return false;
+            }
+        }
+    }
+    bool done = it.status == QN_OK;
+    for (uint32_t i = 0; done && i < found->count; i++) {
+        net_replica *replica = &client->replicas.items[found->items[i]];
+        if (replica->history.count > 0 && qn_alive(client->world, replica->local)) {
+            replica->is_unknown = true;
+            done = qn_net_show_version(client, replica, version_to_rewind_to(client, replica));
+            // The game is about to change it again.
+            replica->is_unknown = true;
+            net_enlist(client, NET_HELD, replica);
+        }
+    }
+    return done;
+}
+
+qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
+    *rewind = (qn_rewind){0};
+    qn_status status = qn_net_client_enter(client, "rewind");
+    if (status != QN_OK) {
+        return status;
+    }
+    bool done = client->settled.stamp == 0 ||
+                (undo_guesses(client) && (client->predicted == NULL || rewind_predicted(client)) &&
+                 qn_net_show(client));
+    *rewind = client->settled.rewind;
+    client->is_busy = false;
+    return qn_net_status(client->world, done);
+}
+
+qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, bool predicted) {
+    if (client == NULL) {
+        return 0;
+    }
+    qn_world *world = client->world;
+    qn_entity holder = qn_net_map_get(&client->by_key, key);
+    if (entity == 0 || (!qn_alive(world, entity) && !qn_is_deferred(world))) {
+        qn_fail(world, QN_ERROR_DEAD, "cannot offer an entity that is not alive");
+        return 0;
+    }
+    if (key == 0 || (holder != entity && qn_net_map_get(&client->by_local, entity) != 0)) {
+        qn_fail(world, QN_ERROR_INVALID, "%s",
+                key == 0 ? "a match key must not be zero"
+                         : "cannot offer an entity that is the server's already");
+        return 0;
+    }
+    if (holder == entity || qn_alive(world, holder)) {
+        return holder == entity || qn_despawn(world, entity) == QN_OK ? holder : 0;
+    }
+    if (!qn_net_map_room(world, &client->by_key, 2) ||
+        (predicted && !net_push(world, &client->guesses, (net_pair){key, entity}))) {
+        return 0;
+    }
+    qn_net_map_put(&client->by_key, key, entity);
+    return entity;
+}
+
+bool qn_client_bracket_id(qn_client *client, qn_entity entity, qn_component component, size_t size,
+                          double tick, qn_bracket *bracket) {
+    *bracket = (qn_bracket){0};
+    if (client == NULL || qn_net_client_follow(client) != QN_OK) {
+        return false;
+    }
+    const net_replica *replica = net_replica_in(client, &client->by_local, entity);
+    uint32_t index = net_item_of(&client->schema, component);
+    if (replica == NULL || replica->history.count == 0) {
+        return false;
+    }
+    if (replica->resource != NULL && replica->resource->component.id == component.id) {
+        index = net_part_at(net_newest(replica)->version, 0).item;
+    }
+    const net_item *item = index == NET_NO_ITEM ? NULL : &client->schema.items.items[index];
+    if (item == NULL || item->kind == NET_LINKS || size != item->plan->size || isnan(tick)) {
+        qn_fail(client->world, QN_ERROR_INVALID, "cannot interpolate: %s",
+                isnan(tick) ? "the tick is not a number"
+                            : "no component of that name and size is replicated");
+        return false;
+    }
+    const net_kept *from = NULL;
+    const net_kept *to = NULL;
+    for (uint32_t i = 0; i < replica->history.count && (to == NULL || (double)to->tick <= tick);
+         i++) {
+        const net_kept *kept = &replica->history.items[i];
+        if (net_find_part(kept->version, index).cells != NULL) {
+            from = from == NULL || (double)kept->tick <= tick ? kept : from;
+            to = kept;
+        }
+    }
+    if (from == NULL) {
+        return false;
+    }
+    qn_net_arena_clear(client->world, &client->bracket_arena, false);
+    net_inflater with = {client->world, &client->bracket_arena, qn_net_to_local, client};
+    *bracket = (qn_bracket){
+        qn_net_inflate(&with, item->plan, net_find_part(from->version, index).cells, NULL),
+        qn_net_inflate(&with, item->plan, net_find_part(to->version, index).cells, NULL),
+        from->tick, to->tick,
+        to->tick > from->tick ? (tick - (double)from->tick) / (double)(to->tick - from->tick) : 0};
+    return bracket->from != NULL && bracket->to != NULL;
+}

@@ -1,0 +1,59 @@
+#include "version.h"
+
+void qn_net_pool_clear(net_pool *pool) {
+    for (size_t count = 0; count < NET_POOLED; count++) {
+        while (pool->spare[count] != NULL) {
+            net_version *version = pool->spare[count];
+            pool->spare[count] = version->next_spare;
+            qn_net_free(pool->world, version);
+        }
+    }
+}
+
+uint64_t *qn_net_pass_link(const net_item *item, uint64_t *cells, net_translate *translate,
+                           void *context) {
+    return item->kind == NET_ORDER ? cells + 1
+                                   : qn_net_translate(item->plan, cells + 1, translate, context);
+}
+
+bool qn_net_references_differ(const net_schema *schema, const net_version *a,
+                              const net_version *b) {
+    for (net_pairing pair = {.from = a, .to = b}; net_next_pair(&pair);) {
+        if (schema->items.items[pair.new.item].refers && !net_same_part(pair.old, pair.new)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct noting {
+    const qn_world *world;
+    net_edges *edges;
+    uint32_t source;
+    bool done;
+} noting;
+
+static qn_entity note(qn_entity entity, void *context) {
+    noting *n = context;
+    n->done = n->done && qn_net_edge_add(n->world, n->edges, n->source, qn_entity_slot(entity));
+    return entity;
+}
+
+bool qn_net_note_references(const qn_world *world, const net_schema *schema,
+                            const net_version *version, bool orders_too, net_edges *edges,
+                            uint32_t source) {
+    noting n = {world, edges, source, true};
+    qn_net_edges_drop(edges, source);
+    NET_FOR_PARTS(part, version) {
+        const net_item *item = &schema->items.items[part.item];
+        if (item->kind == NET_VALUE || item->kind == NET_RESOURCE) {
+            qn_net_translate(item->plan, part.cells, note, &n);
+        } else if (item->kind == NET_LINKS || orders_too) {
+            for (uint64_t *at = part.cells; at < part.cells + part.length;) {
+                note(*at, &n);
+                at = qn_net_pass_link(item, at, note, &n);
+            }
+        }
+    }
+    return n.done;
+}

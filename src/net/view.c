@@ -1,0 +1,56 @@
+// A version as one peer may see it: without others' owner-only parts, and without any mention of an
+// entity that the peer is not sent.
+#include "server.h"
+
+static qn_entity mask(qn_entity entity, void *context) {
+    const qn_peer *peer = context;
+    uint32_t slot = qn_entity_slot(entity);
+    uint64_t found = qn_net_map_get(&peer->account.by_slot, slot);
+    return found != 0 && peer->account.entries.items[found - 1].is_present &&
+                   peer->server->subjects.items[slot].entity == entity
+               ? entity
+               : 0;
+}
+
+// Rewrites a copy of a part, and returns its new length.
+static uint32_t mask_part(const qn_peer *peer, const net_item *item, uint64_t *cells,
+                          uint32_t length) {
+    if (item->kind == NET_VALUE || item->kind == NET_RESOURCE) {
+        qn_net_translate(item->plan, cells, mask, (void *)peer);
+        return length;
+    }
+    uint32_t kept = 0;
+    for (uint64_t *link = cells; link < cells + length;) {
+        uint64_t *end = qn_net_pass_link(item, link, mask, (void *)peer);
+        if (mask(*link, (void *)peer) != 0) {
+            memmove(cells + kept, link, (size_t)(end - link) * sizeof *cells);
+            kept += (uint32_t)(end - link);
+        }
+        link = end;
+    }
+    return item->kind == NET_ORDER && kept < 2 ? 0 : kept;
+}
+
+bool qn_net_make_view(const qn_peer *peer, const net_entry *entry) {
+    qn_server *server = peer->server;
+    const net_version *version = server->subjects.items[entry->slot].version;
+    net_cells *cells = &server->cells;
+    cells->count = 0;
+    if (!net_reserve(server->world, cells, version->count)) {
+        return false;
+    }
+    NET_FOR_PARTS(part, version) {
+        const net_item *item = &server->schema.items.items[part.item];
+        if (item->is_owner_only && !entry->is_owned) {
+            continue;
+        }
+        uint64_t *copy = cells->items + cells->count + 1;
+        net_copy_cells(copy, part.cells, part.length);
+        uint32_t length = item->refers ? mask_part(peer, item, copy, part.length) : part.length;
+        if (length > 0 || part.length == 0) {
+            copy[-1] = net_part_head(part.item, length);
+            cells->count += length + 1;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,1 @@
+quoin_add_library(transport DESCRIPTION "Replication over UDP for Quoin" NEEDS net PACKAGES libenet)

@@ -1,0 +1,368 @@
+// Links between ENet's peers and replication's.
+#include "host.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MOST_READS 256 // of one link in one receive
+#define SPARE_ROUNDS 8 // of reading the socket, each of up to 256 packets, beyond one a link
+
+typedef struct seat {
+    ENetPeer *link; // while it is connected
+    qn_peer *peer;  // of a listener
+    qn_lossy *lossy;
+    uint32_t reads;
+    bool has_joined; // these two are yet to be told
+    bool has_left;
+    bool is_over; // it goes at the next receive
+    char reason[128];
+} seat;
+
+struct qn_transport {
+    qn_world *world;
+    qn_server *server;
+    qn_client *client;
+    ENetHost *host;
+    ENetAddress address;
+    qn_peer_desc peer;
+    qn_lossy_desc lossy;
+    bool is_lossy;
+    bool is_busy;     // a client's observers may be running
+    qn_status status; // the first failure of the call at hand
+    size_t unsent;
+    uint32_t told; // no seat before this one has an event
+    uint32_t seat_count;
+    seat seats[];
+};
+
+static void note(qn_transport *transport, qn_status status) {
+    transport->status = transport->status != QN_OK ? transport->status : status;
+}
+
+static void note_failure(qn_transport *transport) {
+    note(transport, qn_last_error(transport->world)->status);
+}
+
+static bool enter(qn_transport *transport) {
+    if (transport == NULL) {
+        return false;
+    }
+    if (transport->is_busy) {
+        qn_fail(transport->world, QN_ERROR_STATE,
+                "a transport cannot be used by an observer that it set off");
+        return false;
+    }
+    transport->is_busy = true;
+    transport->status = QN_OK;
+    return true;
+}
+
+static qn_status leave(qn_transport *transport) {
+    transport->is_busy = false;
+    return transport->status;
+}
+
+static void vacate(seat *place) {
+    qn_peer_destroy(place->peer);
+    qn_lossy_destroy(place->lossy);
+    *place = (seat){0};
+}
+
+static void cut(seat *place, const char *reason) {
+    if (place->link != NULL) {
+        place->link->data = NULL;
+        enet_peer_disconnect_now(place->link, 0);
+        place->link = NULL;
+        (void)snprintf(place->reason, sizeof place->reason, "%.127s", reason);
+    }
+}
+
+// ENet may reuse a link at once, while its last peer is still to be reported, so seats are its own.
+static void seat_link(qn_transport *transport, ENetPeer *link) {
+    seat *place = transport->seats;
+    while (place < transport->seats + transport->seat_count && place->peer != NULL) {
+        place++;
+    }
+    if (place == transport->seats + transport->seat_count ||
+        !qn_host_prepare_link(link, transport->peer.timeout)) {
+        enet_peer_disconnect_now(link, 0);
+        return;
+    }
+    vacate(place);
+    transport->lossy.seed++;
+    if ((transport->is_lossy &&
+         (place->lossy = qn_lossy_create(transport->world, &transport->lossy)) == NULL) ||
+        (transport->server != NULL &&
+         (place->peer = qn_peer_create(transport->server, &transport->peer)) == NULL)) {
+        note_failure(transport);
+        enet_peer_disconnect_now(link, 0);
+        return;
+    }
+    place->link = link;
+    place->has_joined = place->peer != NULL;
+    link->data = place;
+}
+
+// What is wrong with a stranger's bytes is the reason for its leaving, and no error of the game's.
+static void read_for_peer(qn_transport *transport, seat *place, double now, qn_bytes datagram) {
+    qn_world *world = transport->world;
+    qn_error_handler handler = qn_world_on_error(world, (qn_error_handler){0});
+    qn_status status = qn_peer_read(place->peer, now, datagram);
+    qn_world_on_error(world, handler);
+    if (status == QN_ERROR_MEMORY) {
+        note(transport, qn_fail(world, status, "%s", qn_last_error(world)->message));
+    } else if (status != QN_OK) {
+        cut(place, qn_last_error(world)->message);
+    }
+}
+
+static void take_event(qn_transport *transport, const ENetEvent *event, double now) {
+    seat *place = event->peer->data;
+    if (event->type == ENET_EVENT_TYPE_CONNECT) {
+        seat_link(transport, event->peer);
+    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT && place != NULL) {
+        cut(place, "it disconnected");
+    } else if (event->type == ENET_EVENT_TYPE_RECEIVE) {
+        qn_bytes datagram = {event->packet->data, event->packet->dataLength};
+        if (place == NULL || ++place->reads > MOST_READS) {
+            // Dropped.
+        } else if (place->peer != NULL) {
+            read_for_peer(transport, place, now, datagram);
+        } else {
+            note(transport, qn_client_read(transport->client, now, datagram));
+        }
+        enet_packet_destroy(event->packet);
+    }
+}
+
+// ENet also gives a failure for one packet that is too long, so that does not end the reading.
+static void read_socket(qn_transport *transport, double now) {
+    ENetHost *host = transport->host;
+    for (size_t round = 0; round < host->connectedPeers + SPARE_ROUNDS; round++) {
+        enet_uint32 before = host->totalReceivedPackets;
+        ENetEvent event;
+        int found = enet_host_service(host, &event, 0);
+        if (found == 0 && host->totalReceivedPackets == before) {
+            return;
+        }
+        for (; found > 0; found = enet_host_check_events(host, &event)) {
+            take_event(transport, &event, now);
+        }
+    }
+}
+
+// The client starts over with the link, as the server will give it a new peer.
+static void dial(qn_transport *transport) {
+    if (transport->host->peers->state != ENET_PEER_STATE_DISCONNECTED) {
+        return;
+    }
+    if (qn_client_get_stats(transport->client).datagrams_sent > 0) {
+        note(transport, qn_client_reconnect(transport->client));
+    }
+    if (enet_host_connect(transport->host, &transport->address, 1, 0) == NULL) {
+        note(transport, qn_fail(transport->world, QN_ERROR_MEMORY, "ENet is out of memory"));
+    }
+}
+
+static bool enter_at(qn_transport *transport, double now) {
+    if (transport != NULL && !isfinite(now)) {
+        qn_fail(transport->world, QN_ERROR_INVALID, "the time must be a finite number");
+        return false;
+    }
+    return enter(transport);
+}
+
+static qn_status refusal(const qn_transport *transport) {
+    return transport != NULL ? qn_last_error(transport->world)->status : QN_ERROR_INVALID;
+}
+
+qn_status qn_transport_receive(qn_transport *transport, double now) {
+    if (!enter_at(transport, now)) {
+        return refusal(transport);
+    }
+    for (seat *place = transport->seats; place < transport->seats + transport->seat_count;
+         place++) {
+        if (place->is_over) {
+            vacate(place);
+        }
+        place->reads = 0;
+        place->has_joined = false;
+    }
+    read_socket(transport, now);
+    for (seat *place = transport->seats; place < transport->seats + transport->seat_count;
+         place++) {
+        if (place->peer != NULL && qn_peer_get_stats(place->peer).state == QN_NET_TIMED_OUT) {
+            cut(place, "it timed out");
+        }
+        place->is_over = place->has_left = place->peer != NULL && place->link == NULL;
+    }
+    transport->told = 0;
+    if (transport->client != NULL) {
+        dial(transport);
+    }
+    return leave(transport);
+}
+
+bool qn_transport_next(qn_transport *transport, qn_transport_event *event) {
+    for (; transport != NULL && transport->told < transport->seat_count; transport->told++) {
+        seat *place = &transport->seats[transport->told];
+        if (place->has_joined || place->has_left) {
+            *event = (qn_transport_event){place->peer, transport->told, place->has_joined,
+                                          place->has_joined ? "" : place->reason};
+            *(place->has_joined ? &place->has_joined : &place->has_left) = false;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void put(qn_transport *transport, const seat *place, qn_bytes datagram) {
+    if (!qn_host_send(transport->world, place->link, datagram, &transport->unsent)) {
+        note_failure(transport);
+    }
+}
+
+static void write_seat(qn_transport *transport, const seat *place, double now) {
+    qn_datagrams datagrams;
+    note(transport, place->peer != NULL ? qn_peer_write(place->peer, now, &datagrams)
+                                        : qn_client_write(transport->client, now, &datagrams));
+    for (size_t i = 0; i < datagrams.count; i++) {
+        if (place->lossy != NULL) {
+            note(transport, qn_lossy_send(place->lossy, now, datagrams.items[i]));
+        } else {
+            put(transport, place, datagrams.items[i]);
+        }
+    }
+    for (qn_bytes datagram; qn_lossy_receive(place->lossy, now, &datagram);) {
+        put(transport, place, datagram);
+    }
+}
+
+qn_status qn_transport_send(qn_transport *transport, double now) {
+    if (!enter_at(transport, now)) {
+        return refusal(transport);
+    }
+    for (uint32_t i = 0; i < transport->seat_count; i++) {
+        if (transport->seats[i].link != NULL) {
+            write_seat(transport, &transport->seats[i], now);
+        }
+    }
+    qn_host_flush(transport->host, &transport->unsent);
+    return leave(transport);
+}
+
+qn_status qn_transport_drop(qn_transport *transport, qn_peer *peer) {
+    if (transport == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    for (uint32_t i = 0; peer != NULL && i < transport->seat_count; i++) {
+        if (transport->seats[i].peer == peer) {
+            cut(&transport->seats[i], "it was dropped");
+            return QN_OK;
+        }
+    }
+    return qn_fail(transport->world, QN_ERROR_NOT_FOUND, "the peer is not one of this transport's");
+}
+
+uint16_t qn_transport_port(const qn_transport *transport) {
+    return transport != NULL ? transport->host->address.port : 0;
+}
+
+void qn_transport_destroy(qn_transport *transport) {
+    if (!enter(transport)) {
+        return;
+    }
+    qn_host_close(transport->host);
+    for (uint32_t i = 0; i < transport->seat_count; i++) {
+        vacate(&transport->seats[i]);
+    }
+    qn_memory_resize(transport->world, transport, 0);
+}
+
+// Making one of each finds what is wrong with their descriptions now, and not at the first client.
+static bool check_descriptions(qn_world *world, qn_server *server, const qn_transport_desc *desc) {
+    qn_lossy *lossy = qn_lossy_create(world, desc->lossy);
+    qn_peer *peer = lossy != NULL ? qn_peer_create(server, &desc->peer) : NULL;
+    bool valid = lossy != NULL && (peer != NULL || server == NULL);
+    qn_peer_destroy(peer);
+    qn_lossy_destroy(lossy);
+    return valid;
+}
+
+static qn_transport *open_transport(qn_world *world, const qn_transport_desc *desc,
+                                    const ENetAddress *own, uint32_t seats) {
+    size_t size = sizeof(qn_transport) + seats * sizeof(seat);
+    qn_transport *transport = qn_memory_resize(world, NULL, size);
+    if (transport == NULL) {
+        return NULL;
+    }
+    memset(transport, 0, size);
+    transport->world = world;
+    transport->peer = desc->peer;
+    transport->peer.timeout = desc->peer.timeout > 0 ? desc->peer.timeout : 10;
+    transport->is_lossy = desc->lossy != NULL;
+    transport->lossy = desc->lossy != NULL ? *desc->lossy : (qn_lossy_desc){0};
+    transport->seat_count = seats;
+    transport->host = qn_host_open(world, own, seats);
+    if (transport->host == NULL) {
+        qn_transport_destroy(transport);
+        return NULL;
+    }
+    return transport;
+}
+
+qn_transport *qn_transport_listen(qn_world *world, qn_server *server,
+                                  const qn_transport_desc *desc) {
+    ENetAddress address;
+    if (server == NULL ||
+        !qn_host_parse_address(world, desc != NULL ? desc->address : NULL, &address) ||
+        desc == NULL || !check_descriptions(world, server, desc)) {
+        return NULL;
+    }
+    if (!desc->insecure && !qn_host_is_loopback(address)) {
+        qn_fail(world, QN_ERROR_INVALID,
+                "%s is not on loopback, and nothing here encrypts or authenticates; to listen "
+                "there anyway, say insecure",
+                desc->address);
+        return NULL;
+    }
+    if (desc->max_peers > ENET_PROTOCOL_MAXIMUM_PEER_ID) {
+        qn_fail(world, QN_ERROR_LIMIT, "a transport has at most %d peers",
+                ENET_PROTOCOL_MAXIMUM_PEER_ID);
+        return NULL;
+    }
+    qn_transport *transport =
+        open_transport(world, desc, &address, desc->max_peers != 0 ? desc->max_peers : 64);
+    if (transport != NULL) {
+        transport->server = server;
+    }
+    return transport;
+}
+
+qn_transport *qn_transport_connect(qn_world *world, qn_client *client,
+                                   const qn_transport_desc *desc) {
+    ENetAddress address;
+    if (client == NULL ||
+        !qn_host_parse_address(world, desc != NULL ? desc->address : NULL, &address) ||
+        desc == NULL || !check_descriptions(world, NULL, desc)) {
+        return NULL;
+    }
+    if (address.port == 0) {
+        qn_fail(world, QN_ERROR_INVALID, "cannot connect to port 0");
+        return NULL;
+    }
+    ENetAddress own = {qn_host_is_loopback(address) ? address.host : ENET_HOST_ANY, ENET_PORT_ANY};
+    qn_transport *transport = open_transport(world, desc, &own, 1);
+    if (transport == NULL) {
+        return NULL;
+    }
+    transport->client = client;
+    transport->address = address;
+    dial(transport);
+    if (transport->status != QN_OK) {
+        qn_transport_destroy(transport);
+        return NULL;
+    }
+    return transport;
+}

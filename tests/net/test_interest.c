@@ -1,0 +1,152 @@
+// Who is sent what, and in which order when the budget is short.
+#include "rig.h"
+
+#include <math.h>
+
+static void groups_rules_and_ownership_decide_what_is_visible(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world);
+    const player *who = rig_join(net);
+    const struct {
+        bool member;
+        bool owner;
+        qn_visibility rule;
+        bool visible;
+    } cases[] = {{false, false, QN_BY_GROUP, false}, {true, false, QN_BY_GROUP, true},
+                 {true, true, QN_HIDDEN, false},     {false, true, QN_BY_GROUP, true},
+                 {true, false, QN_HIDDEN, false},    {false, false, QN_SHOWN, true}};
+    assert_ok(qn_server_set_group(net->server, a, 5));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_ok(qn_peer_set_membership(who->peer, 5, cases[i].member));
+        assert_ok(qn_server_set_owner(net->server, a, cases[i].owner ? who->peer : NULL));
+        assert_ok(qn_peer_set_visibility(who->peer, a, cases[i].rule));
+        rig_run(net, 1);
+        assert_int_equal(qn_client_entity(who->client, a) != 0, cases[i].visible);
+    }
+}
+
+static void an_owner_only_component_follows_the_owner(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Purse, {9}));
+    const player *first = rig_join(net);
+    const player *second = rig_join(net);
+    qn_server_set_owner(net->server, a, first->peer);
+    rig_run(net, 1);
+    assert_int_equal(COPY(first, a, Purse)->coins, 9);
+    assert_null(COPY(second, a, Purse));
+    assert_int_equal(qn_peer_component_bytes(second->peer, QN_ID(Purse)), 0);
+    qn_server_set_owner(net->server, a, second->peer);
+    rig_run(net, 1);
+    assert_null(COPY(first, a, Purse));
+    assert_int_equal(COPY(second, a, Purse)->coins, 9);
+}
+
+static void a_reference_to_a_hidden_entity_is_null_until_it_is_shown(void **state) {
+    rig *net = *state;
+    const player *who = rig_join(net);
+    qn_entity hidden = qn_spawn(net->world);
+    qn_entity a = qn_spawn(net->world, QN(Target, {hidden, 0}));
+    qn_server_set_group(net->server, hidden, 1);
+    rig_run(net, 1);
+    assert_int_equal(COPY(who, a, Target)->who, 0);
+    qn_peer_set_membership(who->peer, 1, true);
+    rig_run(net, 1);
+    assert_int_equal(COPY(who, a, Target)->who, rig_copy(who, hidden));
+    qn_peer_set_membership(who->peer, 1, false);
+    rig_run(net, 1);
+    assert_int_equal(COPY(who, a, Target)->who, 0);
+}
+
+static void a_queued_spawn_can_be_hidden_and_a_dead_handle_cannot(void **state) {
+    rig *net = *state;
+    qn_entity dead = qn_spawn(net->world);
+    qn_despawn(net->world, dead);
+    qn_entity heir = qn_spawn(net->world);
+    const player *who = rig_join(net);
+    qn_defer_begin(net->world);
+    qn_entity queued = qn_spawn(net->world);
+    assert_ok(qn_server_set_group(net->server, queued, 1));
+    assert_refused(&net->home, qn_server_set_group(net->server, dead, 1), QN_ERROR_DEAD,
+                   "not alive");
+    assert_refused(&net->home, qn_peer_set_visibility(who->peer, dead, QN_HIDDEN), QN_ERROR_DEAD,
+                   "not alive");
+    qn_defer_end(net->world);
+    rig_run(net, 2);
+    assert_int_equal(qn_client_entity(who->client, queued), 0);
+    rig_copy(who, heir);
+}
+
+static void count_update(const qn_event *event, void *context) {
+    ((int *)context)[qn_entity_slot(event->entity)]++;
+}
+
+static void a_short_budget_goes_by_priority_and_starves_nothing(void **state) {
+    rig *net = *state;
+    qn_entity entities[1200];
+    qn_spawn_many(net->world, COUNT_OF(entities), entities, QN(Count));
+    rig_serve(net, NULL);
+    const player *who = rig_add(net, &(qn_peer_desc){.bytes_per_second = 12000}, NULL);
+    rig_await(net, who);
+    qn_peer_set_priority(who->peer, entities[300], 8);
+    qn_peer_set_priority(who->peer, entities[301], 0.25F);
+    qn_server_set_owner(net->server, entities[302], who->peer);
+    int updates[COUNT_OF(entities) + 8] = {0};
+    qn_observer_add(who->away.world, &(qn_observer_desc){.name = "count",
+                                                         .on = QN_ON_SET,
+                                                         .component = QN_ID(Count),
+                                                         .callback = count_update,
+                                                         .context = updates});
+    uint64_t before = qn_peer_get_stats(who->peer).bytes_sent;
+    for (int tick = 1; tick <= 360; tick++) {
+        for (size_t i = 0; i < COUNT_OF(entities); i++) {
+            qn_set(net->world, entities[i], Count, {tick * tick * 4999});
+        }
+        rig_run(net, 1);
+    }
+    qn_observer_remove(who->away.world, "count");
+    assert_in_range(qn_peer_get_stats(who->peer).bytes_sent - before, 12000 * 5,
+                    12000 * 6 + 3000 + 1200);
+    int usual = updates[qn_entity_slot(rig_copy(who, entities[0]))];
+    for (size_t i = 0; i < COUNT_OF(entities); i++) {
+        int count = updates[qn_entity_slot(rig_copy(who, entities[i]))];
+        if (i == 300 || i == 302) {
+            assert_in_range(count, usual * 2, 360);
+        } else if (i == 301) {
+            assert_in_range(count, 2, usual / 2);
+        } else {
+            assert_in_range(count, usual / 2, usual * 2);
+        }
+    }
+}
+
+static void statistics_say_where_the_bytes_went(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Count, {0}), QN(Position));
+    player *who = rig_join(net);
+    rig_weather(who, (qn_lossy_desc){.delay = 0.095});
+    uint64_t still = qn_peer_component_bytes(who->peer, QN_ID(Position));
+    for (int tick = 0; tick < 120; tick++) {
+        qn_set(net->world, a, Count, {tick * 1000});
+        rig_run(net, 1);
+    }
+    qn_net_stats sent = qn_peer_get_stats(who->peer);
+    qn_net_stats got = qn_client_get_stats(who->client);
+    assert_int_equal(qn_peer_component_bytes(who->peer, QN_ID(Position)), still);
+    assert_in_range(qn_peer_component_bytes(who->peer, QN_ID(Count)), 240, sent.bytes_sent);
+    assert_true(fabs(sent.round_trip - 0.2) < 0.02);
+    assert_int_equal(got.datagrams_received, who->delivered);
+    assert_int_equal(sent.tick - got.tick, 6);
+    assert_true(sent.state == QN_NET_JOINED && sent.entities == 1 && got.entities == 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(groups_rules_and_ownership_decide_what_is_visible),
+        RIG_TEST(an_owner_only_component_follows_the_owner),
+        RIG_TEST(a_reference_to_a_hidden_entity_is_null_until_it_is_shown),
+        RIG_TEST(a_queued_spawn_can_be_hidden_and_a_dead_handle_cannot),
+        RIG_TEST(a_short_budget_goes_by_priority_and_starves_nothing),
+        RIG_TEST(statistics_say_where_the_bytes_went),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
