@@ -28,7 +28,8 @@ typedef struct qn_selection_visitor {
     bool (*begin)(void *context, const qn_schema *schema, const qn_turnover *turnover, bool afresh);
 
     // An array of values that may have changed, or whose references have. Null `values`: these
-    // entities lack the component. A resource has the null entity. An entity may come twice.
+    // entities lack the component. A resource has the null entity. An entity may come twice. The
+    // arrays may be shallow copies, which last only for the call.
     bool (*values)(void *context, size_t part, const qn_entity *entities, const void *values,
                    size_t count);
 

@@ -1,5 +1,11 @@
 #include "diff_images.h"
 
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)(address))
+#endif
+
 qn_images qn_images_make(const qn_world *world, const qn_wire *wire) {
     // A free cell holds the number of the next.
     size_t size = wire->varies ? sizeof(void *) : wire->size;
@@ -22,6 +28,18 @@ const uint8_t *qn_images_get(const qn_images *images, uint32_t owner) {
         memcpy((void *)&image, image, sizeof image);
     }
     return image;
+}
+
+void qn_images_prefetch(const qn_images *images, const qn_entity *entities, size_t count) {
+    const uint32_t *rows = QN_ITEMS_OF(&images->rows, uint32_t);
+    bool scattered =
+        count > 1 && qn_entity_slot(entities[count - 1]) - qn_entity_slot(entities[0]) >= count;
+    for (size_t i = 0; scattered && i < count; i++) {
+        uint32_t slot = qn_entity_slot(entities[i]);
+        if (slot < QN_COUNT_IN(&images->rows, uint32_t) && rows[slot] != 0) {
+            PREFETCH(cell_at(images, rows[slot]));
+        }
+    }
 }
 
 void qn_images_drop(qn_images *images, uint32_t owner) {

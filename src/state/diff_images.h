@@ -18,6 +18,9 @@ void qn_images_free(qn_images *images);
 // Null if the owner has none.
 const uint8_t *qn_images_get(const qn_images *images, uint32_t owner);
 
+// Starts loading the images of entities, unless their slots are in a row.
+void qn_images_prefetch(const qn_images *images, const qn_entity *entities, size_t count);
+
 // Makes room for `more` new images, of owners below `owners`.
 bool qn_images_reserve(qn_images *images, size_t owners, size_t more);
 

@@ -110,7 +110,11 @@ QN_INLINE size_t write_words(qn_diff_writer *writer, const qn_entity *entities, 
             memcpy(cell + i * WORD, &now[i], WORD);
             mask |= (unsigned)(now[i] != before) << i;
         }
-        if (mask != 0) {
+        if (mask == (1U << words) - 1) {
+            at = put_head(&section, out, at, slot, mask);
+            memcpy(at, values, words * WORD);
+            at += words * WORD;
+        } else if (mask != 0) {
             at = put_head(&section, out, at, slot, mask);
             for (size_t i = 0; i < words; i++) {
                 memcpy(at, &now[i], WORD);
@@ -146,6 +150,7 @@ bool qn_diff_write_values(void *context, size_t part, const qn_entity *entities,
     if (words != 0 && !qn_buffer_room(&writer->out, count * (MOST_HEAD + words * WORD) + 32)) {
         return false;
     }
+    qn_images_prefetch(&qn_sent_part_of(writer, part)->images, entities, count);
     for (size_t i = 0; i < count; i++) {
         if (words != 0 && writer->section.part == part) {
             i += write_quickly(writer, entities + i, (const char *)values + i * stride, count - i,

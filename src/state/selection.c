@@ -1,5 +1,10 @@
 #include "selection.h"
 
+enum {
+    GATHERED_ROWS = 128,
+    GATHERED_SIZE = 64, // the most bytes of a value
+};
+
 static void put_text(qn_buffer *out, const char *text) {
     qn_put(out, text, strlen(text));
 }
@@ -196,23 +201,44 @@ static bool visit_entity(qn_selection *selection, size_t part, qn_entity entity,
     return (value == NULL && !if_absent) || visit_values(selection, part, &entity, value, 1);
 }
 
+static bool visit_selected(qn_selection *selection, size_t part, const qn_entity *entities,
+                           const char *values, size_t count) {
+    size_t size = selection->schema->parts[part].info->type->size;
+    for (size_t row = 0; row < count; row++) {
+        size_t run = qn_monitor_leading(selection->monitor, entities + row, count - row);
+        if (run > 0 && !visit_values(selection, part, entities + row, values + row * size, run)) {
+            return false;
+        }
+        row += run;
+    }
+    return true;
+}
+
+// A scattered change is a batch of one row, and a chain of cache misses. Copied together, the rows
+// share the calls and their misses overlap.
 static bool visit_changes(qn_selection *selection, size_t part) {
     const qn_component_info *info = selection->schema->parts[part].info;
-    size_t size = info->type->size;
+    const size_t size = info->type->size;
+    qn_entity entities[GATHERED_ROWS];
+    _Alignas(QN_MAX_TYPE_ALIGN) char copies[GATHERED_ROWS * GATHERED_SIZE];
+    size_t count = 0;
     qn_iter it = qn_query_iter(qn_readers_of(selection, part)->changes);
     while (qn_next(&it)) {
         const char *values = size == 0 ? "" : qn_read_inline_(&it, info->component, size);
-        for (size_t row = 0; row < it.count; row++) {
-            size_t count =
-                qn_monitor_leading(selection->monitor, it.entities + row, it.count - row);
-            if (count > 0 &&
-                !visit_values(selection, part, it.entities + row, values + row * size, count)) {
+        bool gathers = it.count <= 2 && size <= GATHERED_SIZE;
+        if (!gathers || count + it.count > GATHERED_ROWS) {
+            if (!visit_selected(selection, part, entities, copies, count) ||
+                (!gathers && !visit_selected(selection, part, it.entities, values, it.count))) {
                 return false;
             }
-            row += count;
+            count = 0;
+        }
+        for (size_t row = 0; gathers && row < it.count; row++, count++) {
+            entities[count] = it.entities[row];
+            memcpy(copies + count * size, values + row * size, size);
         }
     }
-    return it.status == QN_OK;
+    return it.status == QN_OK && visit_selected(selection, part, entities, copies, count);
 }
 
 static bool visit_component(qn_selection *selection, size_t part) {

@@ -266,6 +266,12 @@ static void a_position_takes_little_more_than_its_floats(void **state) {
         qn_set(both->from.world, crowd[i], Spot, {2, 2, 2});
     }
     assert_true(mirror_sync(&both->stream) < 1450);
+    // Lone rows, pairs and longer runs, some of them no longer selected.
+    for (size_t i = 0; i < COUNT_OF(crowd); i += i % 7 < 3 || i % 1000 < 9 ? 1 : 5 + i % 3) {
+        qn_set(both->from.world, crowd[i], Spot, {(float)i, 1, 3});
+        assert_ok(i % 11 == 0 ? qn_remove(both->from.world, crowd[i], Networked) : QN_OK);
+    }
+    mirror_sync(&both->stream);
 }
 
 static void a_restart_keeps_the_copies_and_lets_a_new_reader_join(void **state) {
