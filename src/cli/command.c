@@ -3,6 +3,7 @@
 
 #include <quoin/text.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -30,6 +31,22 @@ exit_status command_misused(const command *chosen, const char *complaint, const 
         (void)fprintf(stderr, "\nSee quoin --help.\n");
     }
     return STATUS_USAGE;
+}
+
+bool command_read_number(const command *chosen, const char *word, const number_rule *rule,
+                         double *number) {
+    *number = rule->fallback;
+    if (word == NULL) {
+        return true;
+    }
+    char *end = NULL;
+    *number = strtod(word, &end);
+    if (end != word && *end == '\0' && *number >= rule->least && *number <= rule->most &&
+        (!rule->whole || *number == (double)(uint64_t)*number)) {
+        return true;
+    }
+    command_misused(chosen, rule->complaint, word, NULL);
+    return false;
 }
 
 bool command_asks_help(const char *word) {

@@ -38,7 +38,16 @@ typedef struct command {
     exit_status (*run)(const command_arguments *arguments);
 } command;
 
+typedef struct number_rule {
+    double least;
+    double most;
+    double fallback;
+    bool whole;
+    const char *complaint;
+} number_rule;
+
 extern const command check_command;
+extern const command connect_command;
 extern const command convert_command;
 extern const command diff_command;
 extern const command query_command;
@@ -51,6 +60,10 @@ exit_status command_run(const command *chosen, char **words, size_t count);
 // Prints a complaint and how to get help. `chosen`, `word` and `nearest` may be null.
 exit_status command_misused(const command *chosen, const char *complaint, const char *word,
                             const char *nearest);
+
+// Reads an option's value, which may be null, or prints the rule's complaint.
+bool command_read_number(const command *chosen, const char *word, const number_rule *rule,
+                         double *number);
 
 bool command_asks_help(const char *word);
 void command_print_help(const command *chosen);

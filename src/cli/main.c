@@ -6,18 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
-static const command *const commands[] = {&query_command,
-                                          &shell_command,
-                                          &check_command,
-                                          &run_command,
-                                          &diff_command,
-                                          &convert_command,
-                                          NULL};
+static const command *const commands[] = {
+    &query_command,   &shell_command, &check_command,   &run_command,
+    &connect_command, &diff_command,  &convert_command, NULL};
 
 static void print_help(void) {
     printf("Usage: quoin COMMAND [ARGUMENT...]\n\nCommands:\n");
     for (size_t i = 0; commands[i] != NULL; i++) {
-        printf("  %-8s%s\n", commands[i]->name, commands[i]->summary);
+        printf("  %-9s%s\n", commands[i]->name, commands[i]->summary);
     }
     printf("\nquoin COMMAND --help describes one, and quoin --version prints the version.\n"
            "The exit status is 0 when done, 1 for bad input and 2 for bad usage.\n\n"

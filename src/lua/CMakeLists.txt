@@ -1,4 +1,4 @@
-quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS state scene PACKAGES lua5.4)
+quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS state scene net transport PACKAGES lua5.4)
 # Each access to a view makes three or four short calls into Lua.
 target_compile_options(quoin-lua-objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-plt>)
 # A host calls Lua too.
@@ -8,7 +8,7 @@ target_link_libraries(quoin-lua-static INTERFACE $<BUILD_INTERFACE:PkgConfig::qu
 # an interpreter that met a second copy of that would break.
 set(QUOIN_LUA_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/lua/5.4 CACHE STRING "Where quoin.so is installed")
 add_library(quoin-lua-module MODULE $<TARGET_OBJECTS:quoin-lua-objects>)
-target_link_libraries(quoin-lua-module PRIVATE quoin::state quoin::scene)
+target_link_libraries(quoin-lua-module PRIVATE quoin::state quoin::scene quoin::transport)
 target_link_options(quoin-lua-module PRIVATE
     $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>
     $<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>)

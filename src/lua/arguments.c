@@ -24,6 +24,26 @@ const char *qn_lua_text(qn_lua_call *call, int index, const char *what) {
     return text;
 }
 
+qn_bytes qn_lua_bytes(qn_lua_call *call, int index) {
+    if (lua_type(call->L, index) != LUA_TSTRING) {
+        qn_lua_refuse(call, index, "a string of bytes");
+    }
+    qn_bytes bytes;
+    bytes.data = (const uint8_t *)lua_tolstring(call->L, index, &bytes.length);
+    return bytes;
+}
+
+const char *const *qn_lua_names(qn_lua_call *call, int index, size_t *count) {
+    *count = qn_lua_list(call, index, "a list of components");
+    const char **names = (const char **)qn_lua_borrow(call, *count + 1, sizeof *names, NULL);
+    for (size_t i = 0; i < *count; i++) {
+        lua_rawgeti(call->L, index, (lua_Integer)i + 1);
+        names[i] = qn_lua_text(call, -1, "a component's name");
+        lua_pop(call->L, 1);
+    }
+    return names;
+}
+
 qn_entity qn_lua_entity(qn_lua_call *call, int index) {
     if (!lua_isinteger(call->L, index)) {
         qn_lua_refuse(call, index, "an entity");

@@ -13,6 +13,12 @@ _Noreturn void qn_lua_refuse(qn_lua_call *call, int index, const char *what);
 // A string without a zero byte, which lasts while its Lua value does.
 const char *qn_lua_text(qn_lua_call *call, int index, const char *what);
 
+// Any string.
+qn_bytes qn_lua_bytes(qn_lua_call *call, int index);
+
+// A list of components' names, in borrowed memory, with a null after the last.
+const char *const *qn_lua_names(qn_lua_call *call, int index, size_t *count);
+
 qn_entity qn_lua_entity(qn_lua_call *call, int index);
 qn_entity qn_lua_entity_or_null(qn_lua_call *call, int index);
 size_t qn_lua_count(qn_lua_call *call, int index, const char *what);

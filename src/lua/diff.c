@@ -10,15 +10,8 @@ static int create_writer(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"filter", "components", NULL};
     qn_lua_options(call, 2, keys);
     qn_selection_desc desc = {.filter = qn_lua_text_option(call, 2, "filter")};
-    bool given = qn_lua_option(L, 2, "components");
-    desc.count = given ? qn_lua_list(call, -1, "a list of components") : 0;
-    const char **names = (const char **)qn_lua_borrow(call, desc.count, sizeof *names, NULL);
-    for (size_t i = 0; i < desc.count; i++) {
-        lua_rawgeti(L, -1, (lua_Integer)i + 1);
-        names[i] = qn_lua_text(call, -1, "a component's name");
-        lua_pop(L, 1);
-    }
-    desc.components = names;
+    desc.components =
+        qn_lua_option(L, 2, "components") ? qn_lua_names(call, -1, &desc.count) : NULL;
     qn_lua_object *writer = qn_lua_new_object(call, &writer_class, false);
     writer->handle = qn_diff_writer_create(call->world, &desc);
     return 1;
@@ -61,18 +54,9 @@ static int create_reader(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
-static qn_bytes bytes_at(qn_lua_call *call, int index) {
-    if (lua_type(call->L, index) != LUA_TSTRING) {
-        qn_lua_refuse(call, index, "a string of bytes");
-    }
-    qn_bytes bytes;
-    bytes.data = (const uint8_t *)lua_tolstring(call->L, index, &bytes.length);
-    return bytes;
-}
-
 static int apply(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_diff_apply(call->handle, bytes_at(call, 2));
+    qn_diff_apply(call->handle, qn_lua_bytes(call, 2));
     return 0;
 }
 
@@ -82,7 +66,7 @@ static int entity(lua_State *L, qn_lua_call *call) {
 }
 
 int qn_lua_diff_length(lua_State *L, qn_lua_call *call) {
-    qn_bytes bytes = bytes_at(call, 1);
+    qn_bytes bytes = qn_lua_bytes(call, 1);
     size_t first = lua_isnoneornil(L, 2) ? 1 : qn_lua_count(call, 2, "a position");
     size_t length =
         first == 0 || first > bytes.length

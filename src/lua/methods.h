@@ -5,10 +5,12 @@
 #include "arguments.h"
 #include "owner.h"
 
+extern const qn_lua_method qn_lua_client_methods[];
 extern const qn_lua_method qn_lua_component_methods[];
 extern const qn_lua_method qn_lua_diff_methods[];
 extern const qn_lua_method qn_lua_entity_methods[];
 extern const qn_lua_method qn_lua_log_methods[];
+extern const qn_lua_method qn_lua_lossy_methods[];
 extern const qn_lua_method qn_lua_observer_methods[];
 extern const qn_lua_method qn_lua_prefab_methods[];
 extern const qn_lua_method qn_lua_query_methods[];
@@ -16,6 +18,7 @@ extern const qn_lua_method qn_lua_relation_methods[];
 extern const qn_lua_method qn_lua_save_methods[];
 extern const qn_lua_method qn_lua_scene_methods[];
 extern const qn_lua_method qn_lua_state_methods[];
+extern const qn_lua_method qn_lua_server_methods[];
 extern const qn_lua_method qn_lua_system_methods[];
 extern const qn_lua_method qn_lua_watcher_methods[];
 

@@ -121,13 +121,14 @@ static const qn_lua_method methods[] = {
 
 const qn_lua_class qn_lua_world_class = {
     .name = "quoin.World",
-    .methods = (const qn_lua_method *const[]){methods, qn_lua_component_methods,
-                                              qn_lua_diff_methods, qn_lua_entity_methods,
-                                              qn_lua_log_methods, qn_lua_observer_methods,
-                                              qn_lua_query_methods, qn_lua_relation_methods,
-                                              qn_lua_save_methods, qn_lua_scene_methods,
-                                              qn_lua_state_methods, qn_lua_prefab_methods,
-                                              qn_lua_watcher_methods, qn_lua_system_methods, NULL},
+    .methods =
+        (const qn_lua_method *const[]){
+            methods, qn_lua_component_methods, qn_lua_diff_methods, qn_lua_entity_methods,
+            qn_lua_log_methods, qn_lua_observer_methods, qn_lua_query_methods,
+            qn_lua_relation_methods, qn_lua_save_methods, qn_lua_scene_methods,
+            qn_lua_state_methods, qn_lua_prefab_methods, qn_lua_watcher_methods,
+            qn_lua_server_methods, qn_lua_client_methods, qn_lua_lossy_methods,
+            qn_lua_system_methods, NULL},
 };
 
 static int all(lua_State *L) {

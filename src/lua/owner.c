@@ -41,7 +41,7 @@ static void destroy_orphans(qn_lua_world *owner) {
 void qn_lua_bury(qn_lua_world *owner) {
     // A finaliser may have closed the very object whose method it interrupts.
     const qn_lua_call *call = owner->runtime->call;
-    if (owner->any_orphans && !qn_is_deferred(owner->world) &&
+    if (owner->any_orphans && owner->pins == 0 && !qn_is_deferred(owner->world) &&
         (call == NULL || call->is_callback)) {
         destroy_orphans(owner);
     }

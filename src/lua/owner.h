@@ -21,6 +21,7 @@ typedef struct qn_lua_world {
     bool any_orphans;                  // among them, whose objects are gone
     struct qn_lua_callback *callbacks; // systems, observers and deferred functions
     int callbacks_running;
+    int pins; // while there are any, no handle is destroyed
     uint64_t layouts_revision;
 } qn_lua_world;
 
@@ -62,6 +63,9 @@ qn_lua_object *qn_lua_new_object(qn_lua_call *call, const qn_lua_class *kind, bo
 
 // Null if the value is not of that class.
 void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind);
+
+// Makes a call of the library that may run observers, which may close the handle that it is using.
+#define QN_LUA_PINNED(call, ...) ((call)->owner->pins++, (void)(__VA_ARGS__), (call)->owner->pins--)
 
 // Destroys the handles of collected objects, if the world is at rest.
 void qn_lua_bury(qn_lua_world *owner);

@@ -108,6 +108,67 @@
 ---@field max_bytes? integer Of one diff
 ---@field max_entities? integer That the stream has at one time
 
+---@class quoin.ServerOptions
+---@field filter? string Which entities; default: all
+---@field components? string[] Components, relations, and resources as "res Name"; default: all
+---@field owner_only? string[] Those that go to an entity's owner alone
+---@field messages? string[] Types that may be sent, either way
+---@field id? integer A client that reconnects keeps its entities only if this is the same
+
+---@class quoin.PeerOptions
+---@field bytes_per_second? number Default: 250,000
+---@field timeout? number Seconds of silence; default: 10
+
+---@class quoin.ClientOptions: quoin.PeerOptions
+---@field learn? boolean Register the server's types
+---@field predicted? string A query; what matches is written only by a rewind
+---@field history? integer Versions to keep of each entity, up to 64; default: 16
+---@field max_entities? integer
+---@field max_bytes? integer
+
+---@class quoin.LossyOptions
+---@field loss? number From 0 to 1
+---@field repeats? number From 0 to 1
+---@field delay? number Seconds
+---@field jitter? number Up to so many seconds more
+---@field bytes_per_second? number
+---@field seed? integer
+
+---@class quoin.ConnectOptions
+---@field address string "HOST:PORT", or "PORT" for loopback
+---@field timeout? number Seconds of silence; default: 10
+---@field lossy? quoin.LossyOptions Simulated under all that this end sends
+
+---@class quoin.ListenOptions: quoin.ConnectOptions
+---@field insecure? boolean Allows an address that is not on loopback
+---@field max_peers? integer Default: 64
+---@field bytes_per_second? number For each peer
+
+---@class quoin.SendOptions
+---@field unreliable? boolean At most once, in place of once and in order
+
+---@class quoin.OfferOptions
+---@field predicted? boolean A rewind despawns it unless the server has confirmed it
+
+---@class quoin.NetStats
+---@field state "connecting"|"refused"|"joining"|"joined"|"timed out"
+---@field connections integer
+---@field tick integer
+---@field round_trip number Seconds
+---@field bytes_sent integer
+---@field bytes_received integer
+---@field datagrams_sent integer
+---@field datagrams_received integer
+---@field datagrams_lost integer
+---@field entities integer
+---@field backlog integer
+
+---@class quoin.TransportEvent
+---@field peer quoin.Peer
+---@field seat integer From 1 to `max_peers`
+---@field joined boolean Or else it has left, and lasts until the next receive
+---@field reason? string Why it left
+
 ---@class quoin.LogOptions
 ---@field components? string[] Report their removals, or their links and reorders
 ---@field spawns? boolean
@@ -517,6 +578,19 @@ function World:diff_writer(options) end
 ---@return quoin.DiffReader
 function World:diff_reader(options) end
 
+---@param options? quoin.ServerOptions
+---@return quoin.Server
+function World:server(options) end
+
+---@param options? quoin.ClientOptions
+---@return quoin.Client
+function World:client(options) end
+
+---A simulated link, one way.
+---@param options? quoin.LossyOptions
+---@return quoin.Lossy
+function World:lossy(options) end
+
 ---@param path string
 ---@param options? quoin.LoadOptions
 ---@return quoin.Scene scene Nil if the load was queued
@@ -696,6 +770,189 @@ local Checkpoint = {}
 
 ---Frees the checkpoint without waiting for the collector.
 function Checkpoint:close() end
+
+---@class quoin.Server
+local Server = {}
+
+---Begins the next tick, with what has changed.
+function Server:capture() end
+
+---@param options? quoin.PeerOptions
+---@return quoin.Peer
+function Server:add_peer(options) end
+
+---Makes a peer for each client that connects over UDP. Nothing is encrypted or authenticated.
+---@param options quoin.ListenOptions
+---@return quoin.Transport
+function Server:listen(options) end
+
+---@param entity quoin.Entity
+---@param group integer
+function Server:set_group(entity, group) end
+
+---@param entity quoin.Entity
+---@param owner? quoin.Peer
+function Server:set_owner(entity, owner) end
+
+---Gives the key under which clients adopt an entity of their own.
+---@param entity quoin.Entity
+---@param key integer
+function Server:set_key(entity, key) end
+
+---Ends its peers and transports too.
+function Server:close() end
+
+---@class quoin.Peer
+local Peer = {}
+
+---@param now number Seconds
+---@return string[] datagrams
+function Peer:write(now) end
+
+---Raises an error for a datagram that is refused.
+---@param now number Seconds
+---@param datagram string
+function Peer:read(now, datagram) end
+
+---@param name string
+---@param value? quoin.Value
+---@param options? quoin.SendOptions
+function Peer:send(name, value, options) end
+
+---@return string? name Nil if no message is waiting
+---@return table value
+function Peer:receive() end
+
+---@return quoin.NetStats
+function Peer:stats() end
+
+---@param entity quoin.Entity
+function Peer:hide(entity) end
+
+---Whatever its group.
+---@param entity quoin.Entity
+function Peer:show(entity) end
+
+---Undoes `hide` and `show`.
+---@param entity quoin.Entity
+function Peer:by_group(entity) end
+
+---@param group integer
+---@param member boolean
+function Peer:set_membership(group, member) end
+
+---@param entity quoin.Entity
+---@param priority number
+function Peer:set_priority(entity, priority) end
+
+---Says that the world reflects the client's inputs up to this one.
+---@param input integer
+function Peer:set_input(input) end
+
+---@param name string
+---@return integer
+function Peer:component_bytes(name) end
+
+---A transport's peer is disconnected.
+function Peer:close() end
+
+---@class quoin.Client
+local Client = {}
+
+---@param now number Seconds
+---@return string[] datagrams
+function Client:write(now) end
+
+---Raises an error for a datagram that is refused.
+---@param now number Seconds
+---@param datagram string
+function Client:read(now, datagram) end
+
+---@param name string
+---@param value? quoin.Value
+---@param options? quoin.SendOptions
+function Client:send(name, value, options) end
+
+---@return string? name Nil if no message is waiting
+---@return table value
+function Client:receive() end
+
+---@return quoin.NetStats
+function Client:stats() end
+
+---@param options quoin.ConnectOptions
+---@return quoin.Transport
+function Client:connect(options) end
+
+function Client:reconnect() end
+
+---This world's copy of the server's entity.
+---@param remote quoin.Entity?
+---@return quoin.Entity?
+function Client:entity(remote) end
+
+---@param entity quoin.Entity?
+---@return quoin.Entity?
+function Client:remote(entity) end
+
+---Puts the predicted entities back to the server's values.
+---@return integer tick
+---@return integer input The last that the server had applied; replay those after it
+function Client:rewind() end
+
+---Offers an entity for adoption by the server's entity of that key.
+---@param key integer
+---@param entity quoin.Entity
+---@param options? quoin.OfferOptions
+---@return quoin.Entity entity The one to go on with
+function Client:offer(key, entity, options) end
+
+---The server's values on either side of a tick.
+---@param entity quoin.Entity
+---@param name string
+---@param tick number
+---@return table? from Nil if no value is kept
+---@return table to
+---@return number fraction
+---@return integer from_tick
+---@return integer to_tick
+function Client:bracket(entity, name, tick) end
+
+---Leaves its entities in the world.
+function Client:close() end
+
+---@class quoin.Transport
+local Transport = {}
+
+---Reads what has arrived, and lists who joined and left.
+---@param now number Seconds
+---@return quoin.TransportEvent[]
+function Transport:receive(now) end
+
+---Writes every peer, or the client, and sends that.
+---@param now number Seconds
+function Transport:send(now) end
+
+---@return integer
+function Transport:port() end
+
+function Transport:close() end
+
+---@class quoin.Lossy
+local Lossy = {}
+
+---@param options? quoin.LossyOptions
+function Lossy:set(options) end
+
+---@param now number Seconds
+---@param datagram string
+function Lossy:send(now, datagram) end
+
+---@param now number Seconds
+---@return string[] datagrams
+function Lossy:receive(now) end
+
+function Lossy:close() end
 
 ---@class quoin.Scene
 local Scene = {}

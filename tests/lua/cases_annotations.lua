@@ -46,7 +46,10 @@ local function all_fields(class, found)
 end
 
 local function objects(w)
+  local server = w:server{components = {}}
   return {
+    Server = server, Peer = server:add_peer(), Client = w:client(), Lossy = w:lossy(),
+    Transport = server:listen{address = "0"},
     World = w, Query = w:query("Name"), Log = w:log{}, Scene = w:load_text("entities: {}"),
     Prefab = w:prefab_text("entities: {a: }"), Watcher = w:watcher(),
     DiffWriter = w:diff_writer{}, DiffReader = w:diff_reader(),
@@ -77,6 +80,7 @@ local function example(w, parameter)
   local by_type = {
     ["quoin.Entity"] = w:spawn(), ["quoin.Entity[]"] = {}, ["quoin.Value"] = true, boolean = true,
     integer = 1, number = 0.5, string = "Name", ["quoin.Scalar"] = 1, ["quoin.LogOptions"] = {},
+    ["quoin.Peer"] = w:server{components = {}}:add_peer(),
     ["quoin.World"] = w, ["quoin.Checkpoint"] = w:checkpoint(),
   }
   local first = parameter.type:match("^[^|?]+")
@@ -140,6 +144,7 @@ case("every table of results has the annotated keys", function(w)
     ["quoin.FetchInfo"] = w:query("ChildOf:Box"):fetches()[1],
     ["quoin.SystemInfo"] = w:systems()[1],
     ["quoin.Stats"] = w:stats(),
+    ["quoin.NetStats"] = w:client():stats(),
   } do
     same(keys(result), keys(all_fields(class)))
   end
