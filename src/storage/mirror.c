@@ -38,6 +38,7 @@ static bool cover(const qn_heap *heap, qn_sheet *sheet) {
                   qn_reserve_zeroed(heap, &sheet->strips[i].dirty, blocks / 64 + 1);
     }
     sheet->touched->blocks = sheet->strips[0].dirty.items;
+    sheet->touched->any = &sheet->dirty;
     return covered;
 }
 
@@ -139,7 +140,7 @@ void qn_mirror_free(qn_mirror *mirror) {
 void qn_strip_mark_between(qn_strip *strip, uint32_t count, uint32_t other) {
     uint32_t last = (QN_MAX(count, other) - 1) / QN_BLOCK;
     for (uint32_t i = QN_MIN(count, other) / QN_BLOCK; count != other && i <= last; i++) {
-        strip->dirty.items[i / 64] |= UINT64_C(1) << i % 64;
+        qn_strip_mark(strip, i);
     }
 }
 
@@ -152,6 +153,7 @@ static void mark_written_rows(qn_strip *strip, uint32_t since) {
         uint32_t blocks = QN_MIN((count - first + QN_BLOCK - 1) / QN_BLOCK, 64);
         strip->dirty.items[first / QN_GROUP] |=
             qn_track_newer_blocks(track, first, qn_bit_range(0, blocks), since);
+        strip->sheet->dirty = true;
     }
 }
 
@@ -192,7 +194,8 @@ static void survey_sheet(const qn_mirror *mirror, qn_sheet *sheet) {
             mark_written_rows(strip, mirror->seen);
         }
     }
-    for (uint32_t word = 0; sheet->table != NULL && word < first->dirty.capacity; word++) {
+    uint32_t words = sheet->table != NULL && sheet->dirty ? first->dirty.capacity : 0;
+    for (uint32_t word = 0; word < words; word++) {
         QN_FOR_BITS(bit, first->dirty.items[word]) {
             mark_records(mirror->store, first, word * 64 + (uint32_t)bit);
         }
@@ -230,7 +233,7 @@ bool qn_mirror_list(qn_mirror *mirror) {
     bool listed = true;
     for (uint32_t i = 0; listed && i < mirror->sheets.count; i++) {
         qn_sheet *sheet = mirror->sheets.items[i];
-        for (uint32_t j = 0; listed && j < sheet->strip_count; j++) {
+        for (uint32_t j = 0; listed && sheet->dirty && j < sheet->strip_count; j++) {
             listed = list_strip(mirror, &sheet->strips[j]);
         }
     }
@@ -241,6 +244,7 @@ void qn_mirror_settle(qn_mirror *mirror, uint32_t tick) {
     for (uint32_t i = 0; i < mirror->spots.count; i++) {
         qn_spot spot = mirror->spots.items[i];
         spot.strip->dirty.items[spot.index / 64] = 0;
+        spot.strip->sheet->dirty = false;
     }
     mirror->seen = tick;
 }

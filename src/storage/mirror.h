@@ -49,6 +49,7 @@ typedef struct qn_sheet {
     qn_touched *touched;
     uint32_t *live_count;
     const void *array; // the address of the pointer to the first array
+    bool dirty;        // unless it is set, no block of any strip is
     uint32_t strip_count;
     qn_strip strips[];
 } qn_sheet;
@@ -81,6 +82,11 @@ void qn_mirror_settle(qn_mirror *mirror, uint32_t tick);
 
 // Marks the blocks of the rows between two counts, given in either order.
 void qn_strip_mark_between(qn_strip *strip, uint32_t count, uint32_t other);
+
+QN_INLINE void qn_strip_mark(qn_strip *strip, uint32_t index) {
+    strip->dirty.items[index / 64] |= UINT64_C(1) << index % 64;
+    strip->sheet->dirty = true;
+}
 
 QN_INLINE bool qn_strip_is_dirty(const qn_strip *strip, uint32_t index) {
     return (strip->dirty.items[index / 64] >> index % 64 & 1) != 0;

@@ -7,12 +7,14 @@
 
 typedef struct qn_touched {
     uint64_t *blocks; // a bit for each; null unless the array is mirrored
+    bool *any;        // raised with each bit
     uint32_t rows;    // how many are mirrored; those beyond are known to be new
 } qn_touched;
 
 QN_INLINE void qn_touch(const qn_touched *touched, uint32_t row) {
     if (QN_UNLIKELY(row < touched->rows)) {
         touched->blocks[row / QN_GROUP] |= UINT64_C(1) << row / QN_BLOCK % 64;
+        *touched->any = true;
     }
 }
 

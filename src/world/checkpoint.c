@@ -225,7 +225,7 @@ static void want_blocks(const qn_checkpoint *checkpoint, bool wanted) {
         for (qn_block *block = holder->blocks; block != NULL; block = block->next) {
             if (block->born <= checkpoint->update) {
                 block->strip->shelves.items[block->index].wanted = wanted ? block : NULL;
-                block->strip->dirty.items[block->index / 64] |= UINT64_C(1) << block->index % 64;
+                qn_strip_mark(block->strip, block->index);
             }
         }
     }
