@@ -1,12 +1,12 @@
 #include "command.h"
-#include "snapshot.h"
+#include "session.h"
 
 enum {
     OPTION_COMPRESS
 };
 
 static exit_status run(const command_arguments *arguments) {
-    if (arguments->given[OPTION_COMPRESS] && !snapshot_is_named(arguments->operands[1])) {
+    if (arguments->given[OPTION_COMPRESS] && !session_names_snapshot(arguments->operands[1])) {
         return command_misused(&convert_command, "only a snapshot can be compressed, not",
                                arguments->operands[1], NULL);
     }

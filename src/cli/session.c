@@ -1,10 +1,23 @@
+#define _POSIX_C_SOURCE 200809L
+
 #include "session.h"
+#include "progress.h"
 #include "script.h"
-#include "snapshot.h"
 #include "text.h"
 
 #include <quoin/save.h>
 #include <quoin/scene.h>
+#include <quoin/snapshot.h>
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+// Less is done with at once.
+enum {
+    LARGE_FILE = 1 << 16,
+    LARGE_WORLD = 1 << 12,
+};
 
 // A message may quote the user's text.
 static void print_lines(const char *prefix, const char *message) {
@@ -62,29 +75,56 @@ static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
     return status;
 }
 
-bool session_load(session *work, const char *path) {
-    if (script_is_named(path)) {
-        return script_run(work, path);
-    }
-    if (snapshot_is_named(path)) {
-        return snapshot_load(work, path);
-    }
+static qn_status load_scene(session *work, const char *path) {
     // Only the program that a scene was written for can bind its outside entities.
     qn_scene_desc desc = {
         .path = path, .allow_unbound = true, .on_problem = session_print_problem, .context = work};
     qn_status status = work->save_path != NULL ? load_for_saving(work, &desc)
                                                : qn_scene_load(work->world, &desc, NULL);
     work->problems_listed = false;
+    return status;
+}
+
+bool session_names_snapshot(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && strcasecmp(dot, ".qns") == 0;
+}
+
+static void print_warning(const char *message, void *context) {
+    (void)context;
+    print_lines("quoin: warning: ", message);
+}
+
+bool session_load(session *work, const char *path) {
+    if (script_is_named(path)) {
+        return script_run(work, path);
+    }
+    struct stat file;
+    progress task;
+    progress_begin(&task, "loading", path,
+                   stat(path, &file) == 0 && (file.st_size > LARGE_FILE || S_ISFIFO(file.st_mode)));
+    qn_snapshot_load_desc desc = {.path = path,
+                                  .merge = qn_world_get_stats(work->world).entities > 0,
+                                  .progress = {progress_note, &task},
+                                  .on_warning = print_warning};
+    qn_status status = session_names_snapshot(path) ? qn_snapshot_load(work->world, &desc)
+                                                    : load_scene(work, path);
+    progress_end(&task);
     return status == QN_OK;
 }
 
 bool session_save(session *work) {
-    if (work->failed || work->save_path == NULL) {
+    const char *path = work->save_path;
+    if (work->failed || path == NULL) {
         return !work->failed;
     }
-    return snapshot_is_named(work->save_path)
-               ? snapshot_save(work, work->save_path)
-               : qn_scene_save(work->world, work->save_path, NULL) == QN_OK;
+    progress task;
+    progress_begin(&task, "saving", path, qn_world_get_stats(work->world).entities > LARGE_WORLD);
+    qn_snapshot_save_desc desc = {work->compress, {progress_note, &task}};
+    qn_status status = session_names_snapshot(path) ? qn_snapshot_save(work->world, path, &desc)
+                                                    : qn_scene_save(work->world, path, NULL);
+    progress_end(&task);
+    return status == QN_OK;
 }
 
 void session_close(session *work) {

@@ -22,6 +22,8 @@ bool session_open(session *work);
 bool session_open_threaded(session *work, uint32_t threads);
 bool session_load(session *work, const char *path);
 
+bool session_names_snapshot(const char *path);
+
 // Saves the world if it has a `save_path` and nothing has failed. Returns whether nothing has.
 bool session_save(session *work);
 
