@@ -1,5 +1,5 @@
 // Nothing that a step does depends on its threads. Under ThreadSanitizer these also look for races.
-#include "simulation.h"
+#include "support/simulation.h"
 
 #include <pthread.h>
 #include <stdlib.h>

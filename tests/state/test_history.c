@@ -9,7 +9,6 @@
 
 enum {
     STEPS = 260,
-    SEEDS = 6,
     MAX_MARKS = 5,
     ALL_SPARSE = (1 << COMPONENT_KINDS) - 1,
 };
@@ -137,11 +136,6 @@ static bool take_a_turn(trial *t) {
         }
     }
     return false;
-}
-
-static int seed_count(void) {
-    const char *text = getenv("QUOIN_SEEDS");
-    return text != NULL ? (int)strtol(text, NULL, 10) : SEEDS;
 }
 
 static unsigned choose_storage(int seed, random_source *random) {

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+int seed_count(void) {
+    const char *text = getenv("QUOIN_SEEDS");
+    return text != NULL ? (int)strtol(text, NULL, 10) : SEEDS;
+}
+
 uint64_t hash_of(const qn_world *world) {
     uint64_t hash = 0;
     assert_ok(qn_world_hash(world, &hash));

@@ -7,6 +7,13 @@
 #include <quoin/snapshot.h>
 #include <quoin/state.h>
 
+enum {
+    SEEDS = 6
+};
+
+// QUOIN_SEEDS from the environment, or else SEEDS.
+int seed_count(void);
+
 uint64_t hash_of(const qn_world *world);
 
 // By both the comparison and the hash.

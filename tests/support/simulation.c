@@ -1,7 +1,7 @@
 #include "simulation.h"
 
-#include "support/dump.h"
-#include "support/random.h"
+#include "dump.h"
+#include "random.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -27,8 +27,6 @@ enum {
     STEPS = 5,
     SECOND_QUERIES = 2
 };
-
-typedef struct simulation simulation;
 
 // Each part of a system writes its own digest and count alone.
 typedef struct actor {
@@ -347,7 +345,7 @@ static void run_and_trace(simulation *run, const char *schedule) {
         run->failures, status_name(status), qn_last_error(run->test.world)->message);
 }
 
-void simulation_run(int seed, qn_world_desc desc, simulation_result *result) {
+simulation *simulation_open(int seed, qn_world_desc desc, simulation_result *result) {
     simulation *run = calloc(1, sizeof *run);
     assert_non_null(run);
     random_source random = {(uint64_t)seed};
@@ -361,12 +359,41 @@ void simulation_run(int seed, qn_world_desc desc, simulation_result *result) {
     for (int number = 0; number < SYSTEMS; number++) {
         add_system(run, &random, number);
     }
-    for (int step = 0; step < STEPS; step++) {
-        run_and_trace(run, NULL);
-        run_and_trace(run, "late");
+    return run;
+}
+
+qn_world *simulation_world(const simulation *run) {
+    return run->test.world;
+}
+
+void simulation_step(simulation *run) {
+    run_and_trace(run, NULL);
+    run_and_trace(run, "late");
+}
+
+void simulation_forget(simulation *run, uint64_t input) {
+    qn_fail(run->test.world, QN_ERROR_STATE, "nothing has failed");
+    run->length = 0;
+    run->failures = 0;
+    run->events = input;
+    for (actor *self = run->actors; self < run->actors + SYSTEMS; self++) {
+        for (int part = 0; part < MAX_PARTS; part++) {
+            self->digests[part] = input;
+        }
     }
+}
+
+void simulation_close(simulation *run) {
     assert_string_equal(run->finding.message, "");
-    result->dump = dump_world(run->test.world);
+    run->result->dump = dump_world(run->test.world);
     fixture_close(&run->test);
     free(run);
+}
+
+void simulation_run(int seed, qn_world_desc desc, simulation_result *result) {
+    simulation *run = simulation_open(seed, desc, result);
+    for (int step = 0; step < STEPS; step++) {
+        simulation_step(run);
+    }
+    simulation_close(run);
 }
