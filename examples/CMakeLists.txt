@@ -35,6 +35,8 @@ endfunction()
 add_example(swarm NEEDS scene ARGUMENTS swarm.yaml PRINTS "^ *100000 .* Position Velocity$")
 add_example(keyed_list NEEDS quoin)
 add_example(transforms NEEDS quoin)
+add_example(undo NEEDS quoin)
+add_example(rollback NEEDS state)
 add_example(replay NEEDS state)
 
 # The host and its game share one copy of Quoin, which must stay loaded when a game is closed.
