@@ -1,35 +1,12 @@
 // The cost of a write, as the instructions that a child process is stepped through.
-#define _POSIX_C_SOURCE 200809L
-
 #include "ends.h"
+#include "support/instructions.h"
 
 #include <stdlib.h>
 
-#ifdef __linux__
-#include <signal.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-// Zero where a process may not trace its child.
-static long count_instructions(qn_diff_writer *writer) {
-    pid_t child = fork();
-    assert_true(child >= 0);
-    if (child == 0) {
-        qn_bytes diff;
-        bool traced = ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0;
-        _exit(traced && (qn_diff_write(writer, &diff) != QN_OK || diff.length != 0));
-    }
-    long count = 0;
-    int status = 0;
-    while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
-        bool stepped = ++count < 1000000 && ptrace(PTRACE_SINGLESTEP, child, NULL, NULL) == 0;
-        if (!stepped) {
-            kill(child, SIGKILL);
-        }
-    }
-    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 0);
-    return count;
+static bool write_nothing(void *writer) {
+    qn_bytes diff;
+    return qn_diff_write(writer, &diff) == QN_OK && diff.length == 0;
 }
 
 static long cost_of_nothing(size_t count, bool sparse) {
@@ -50,7 +27,7 @@ static long cost_of_nothing(size_t count, bool sparse) {
         assert_ok(qn_diff_write(writer, &diff));
         assert_int_equal(diff.length > count, i == 0);
     }
-    long cost = count_instructions(writer);
+    long cost = count_instructions(write_nothing, writer);
     qn_diff_writer_destroy(writer);
     free(crowd);
     fixture_close(&test);
@@ -61,20 +38,11 @@ static void with_nothing_changed_the_cost_does_not_grow_with_the_world(void **st
     (void)state;
     for (int sparse = 0; sparse < 2; sparse++) {
         long few = cost_of_nothing(100, sparse);
-        if (few == 0) {
-            skip();
-        }
         long many = cost_of_nothing(100000, sparse);
         print_message("%ld instructions for 100 entities, %ld for 100,000\n", few, many);
         assert_true(few > 500 && many <= few + 20);
     }
 }
-#else
-static void with_nothing_changed_the_cost_does_not_grow_with_the_world(void **state) {
-    (void)state;
-    skip();
-}
-#endif
 
 int main(void) {
     const struct CMUnitTest tests[] = {
