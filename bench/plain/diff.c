@@ -4,7 +4,7 @@
 static size_t encode(const Position *now, Position *sent, size_t count, uint8_t *out) {
     uint8_t *at = out;
     for (uint32_t i = 0; i < count; i++) {
-        if (memcmp(&now[i], &sent[i], sizeof *now) == 0) {
+        if (memcmp((const char *)&now[i], (const char *)&sent[i], sizeof *now) == 0) {
             continue;
         }
         uint32_t fresh[3];

@@ -25,7 +25,7 @@ const uint8_t *qn_images_get(const qn_images *images, uint32_t owner) {
                        : 0;
     const uint8_t *image = row == 0 ? NULL : cell_at(images, row);
     if (image != NULL && images->varies) {
-        memcpy((void *)&image, image, sizeof image);
+        memcpy((void *)&image, cell_at(images, row), sizeof image);
     }
     return image;
 }

@@ -219,7 +219,7 @@ static bool visit_selected(qn_selection *selection, size_t part, const qn_entity
 static bool visit_changes(qn_selection *selection, size_t part) {
     const qn_component_info *info = selection->schema->parts[part].info;
     const size_t size = info->type->size;
-    qn_entity entities[GATHERED_ROWS];
+    qn_entity entities[GATHERED_ROWS] = {0};
     _Alignas(QN_MAX_TYPE_ALIGN) char copies[GATHERED_ROWS * GATHERED_SIZE];
     size_t count = 0;
     qn_iter it = qn_query_iter(qn_readers_of(selection, part)->changes);

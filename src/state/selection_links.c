@@ -149,9 +149,11 @@ bool qn_selection_visit_links(qn_selection *selection, size_t part) {
               .made.world = world,
               .lists.world = world};
     bool done = report_gone(&p) && report_made(&p);
-    for (size_t i = 0; done && i < 2 * turnover->entered_count; i++) {
-        done = report_entered(&p, turnover->entered[i % turnover->entered_count],
-                              i < turnover->entered_count);
+    for (size_t i = 0; done && i < turnover->entered_count; i++) {
+        done = report_entered(&p, turnover->entered[i], true);
+    }
+    for (size_t i = 0; done && i < turnover->entered_count; i++) {
+        done = report_entered(&p, turnover->entered[i], false);
     }
     done = done && add_changed_lists(&p);
     for (size_t i = 0; done && i < QN_COUNT_IN(&p.lists, list); i++) {

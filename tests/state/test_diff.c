@@ -1,6 +1,7 @@
 // What arrives, and what does not.
 #include "ends.h"
 #include "support/tracker.h"
+#include "worlds.h"
 
 #include <quoin/checkpoint.h>
 
@@ -53,6 +54,21 @@ static void a_handle_that_a_restore_reissues_is_a_new_entity(void **state) {
     assert_int_equal(qn_spawn(world, QN(Networked), QN(Force, {1})), a);
     mirror_sync(&both->stream);
     assert_false(qn_alive(both->to.world, old));
+}
+
+static void a_loaded_snapshot_is_sent_as_new_entities(void **state) {
+    ends *both = *state;
+    qn_entity cast[ENDS_CAST];
+    ends_act(both, 0, cast);
+    qn_bytes saved = snapshot_of(both->from.world, false);
+    ends_act(both, 1, cast);
+    mirror_sync(&both->stream);
+    qn_entity old = ends_copy(both, cast[0]);
+    assert_ok(qn_world_clear(both->from.world));
+    assert_ok(load_bytes(both->from.world, saved, (qn_snapshot_load_desc){0}));
+    mirror_sync(&both->stream);
+    assert_int_not_equal(ends_copy(both, cast[0]), old);
+    free((void *)saved.data);
 }
 
 static void a_stranger_with_a_copys_handle_is_left_alone(void **state) {
@@ -384,6 +400,7 @@ int main(void) {
         ENDS_STORAGE_TESTS(a_reused_slot_is_a_new_entity_even_with_equal_values),
         ENDS_STORAGE_TESTS(nothing_is_sent_for_an_outsider_in_a_reused_slot),
         ENDS_STORAGE_TESTS(a_handle_that_a_restore_reissues_is_a_new_entity),
+        ENDS_STORAGE_TESTS(a_loaded_snapshot_is_sent_as_new_entities),
         ENDS_TEST(a_stranger_with_a_copys_handle_is_left_alone),
         ENDS_STORAGE_TESTS(no_change_gives_no_bytes_and_takes_no_sequence_number),
         ENDS_STORAGE_TESTS(zero_nan_array_edits_and_second_targets_arrive),
