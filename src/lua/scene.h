@@ -24,6 +24,6 @@ typedef struct qn_lua_news {
 } qn_lua_news;
 
 qn_lua_news *qn_lua_borrow_news(qn_lua_call *call);
-void qn_lua_note_news(const qn_scene_change *change, void *news);
+void qn_lua_note_news(const qn_scene_change *change, void *context);
 
 #endif

@@ -87,7 +87,8 @@ static bool stage_types(qn_stage *stage) {
         const qn_described_type *type =
             qn_type_at(description, ((const uint32_t *)description->redefined.items)[i]);
         bool changed = false;
-        if (qn_edit_migrate(stage->edit, type->type, &changed) != QN_OK) {
+        if (qn_edit_migrate(stage->edit, type->type, (qn_waiver){qn_stage_replaces, stage},
+                            &changed) != QN_OK) {
             return qn_load_blame(load, qn_load_turn_to(load, type->spot), NULL);
         }
         if (changed) {
@@ -109,12 +110,10 @@ static bool stage_types(qn_stage *stage) {
 
 static bool trace_old_types(qn_stage *stage) {
     const qn_description *description = stage->description;
-    stage->old_types = QN_SCRATCH(stage->load, qn_old_type, stage->old.types.count);
-    for (uint32_t i = 0; stage->old_types != NULL && i < stage->old.types.count; i++) {
+    for (uint32_t i = 0; i < stage->old.types.count; i++) {
         const qn_kept_type *kept = (const qn_kept_type *)stage->old.types.items + i;
         qn_old_type *old = &stage->old_types[i];
-        *old = (qn_old_type){.info = qn_find_registered(stage->load->world, kept->name),
-                             .now = QN_NO_INDEX};
+        old->info = qn_find_registered(stage->load->world, kept->name);
         for (uint32_t j = 0;
              old->info != NULL && old->now == QN_NO_INDEX && j < description->types.count; j++) {
             if (qn_type_at(description, j)->component.id == old->info->component.id) {
@@ -134,8 +133,12 @@ bool qn_stage_begin(qn_stage *stage) {
         QN_SCRATCH(load, qn_entity, (size_t)count + stage->description->bindings.count);
     stage->fates = QN_SCRATCH(load, uint8_t, count);
     stage->parent_links = QN_SCRATCH(load, uint32_t, count);
+    stage->old_types = QN_SCRATCH(load, qn_old_type, stage->old.types.count);
     if (load->stopped) {
         return false;
+    }
+    for (uint32_t i = 0; i < stage->old.types.count; i++) {
+        stage->old_types[i] = (qn_old_type){.now = QN_NO_INDEX};
     }
     look_up_bindings(stage);
     stage->edit = qn_edit_begin(load->world);
@@ -273,6 +276,7 @@ void qn_stage_free(qn_stage *stage) {
         qn_edit_cancel(stage->edit);
     }
     qn_load_free(world, stage->changes.items);
+    qn_load_free(world, stage->old_values.items);
     qn_load_free(world, stage->made.bindings.items);
     qn_load_free(world, stage->made.types.items);
     qn_load_free(world, stage->made.values.items);

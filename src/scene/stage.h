@@ -37,7 +37,8 @@ typedef struct qn_stage {
     qn_entity *targets;
     uint32_t *parent_links; // by entity: its ChildOf link
     qn_old_type *old_types;
-    qn_list changes; // qn_scene_change, if anyone listens
+    qn_list old_values; // made when first needed; see stage_misfits.c
+    qn_list changes;    // qn_scene_change, if anyone listens
 } qn_stage;
 
 // Begins the edit, with the types, and looks up the bindings. It goes on after earlier problems, to
@@ -86,6 +87,13 @@ typedef struct qn_comparison {
 // Whether the file has changed a value. `encoded` is where the new record has it.
 bool qn_stage_compare(qn_stage *stage, qn_kept_value old, const qn_described_value *value,
                       uint32_t encoded, qn_comparison *comparison);
+
+// Whether a live value is the one that the record has, in the same type.
+bool qn_stage_is_as_kept(qn_stage *stage, qn_kept_value old, const qn_type *type, const void *live);
+
+// A waiver for a stage's migrations. It covers values that are the record's, and with `reset`
+// whatever the game has made of those.
+bool qn_stage_replaces(const qn_misfit *misfit, void *stage);
 
 // The file's value, for the world to take.
 qn_value qn_stage_give(const qn_stage *stage, const qn_described_value *value);

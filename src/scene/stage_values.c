@@ -80,6 +80,12 @@ static void translate_new(qn_entity *reference, void *stage) {
     }
 }
 
+static void translate_old(qn_entity *reference, void *stage) {
+    if (qn_is_placeholder(*reference)) {
+        *reference = qn_stage_old_target(stage, qn_entity_generation(*reference));
+    }
+}
+
 static bool is_unborn(const qn_keys *keys, qn_entity reference) {
     uint32_t index = qn_entity_generation(reference);
     return qn_is_placeholder(reference) && index < keys->entries.count &&
@@ -98,8 +104,8 @@ static void identify_old(qn_entity *reference, void *context) {
     const qn_stage *stage = context;
     if (is_unborn(&stage->old.keys, *reference)) {
         *reference = qn_placeholder(stage->matching.heir[qn_entity_generation(*reference)]);
-    } else if (qn_is_placeholder(*reference)) {
-        *reference = qn_stage_old_target(stage, qn_entity_generation(*reference));
+    } else {
+        translate_old(reference, context);
     }
 }
 
@@ -148,6 +154,15 @@ static const qn_type *decoded_type(qn_stage *stage, uint32_t index) {
                                             qn_type_decode(stage->load->world, &bytes));
     }
     return old->decoded;
+}
+
+bool qn_stage_is_as_kept(qn_stage *stage, qn_kept_value old, const qn_type *type,
+                         const void *live) {
+    // A copy of the type, since a migration frees it while the keeper still has the value.
+    const qn_type *own = decoded_type(stage, old.type);
+    const char *kept =
+        own != NULL ? decode(stage, own, bytes_at(&stage->old, old.data), translate_old) : NULL;
+    return kept != NULL && qn_type_same_layout(own, type) && qn_value_equal(type, kept, live);
 }
 
 // Of two values of one type, neither's encoding can be the beginning of the other's.

@@ -77,8 +77,9 @@ static bool adopt(const lesson *l, const qn_type *type, unsigned flags) {
         return true;
     }
     const qn_type *built = qn_type_create(l->world, type);
-    bool done = built != NULL && (qn_type_same_layout(built, known->type) ||
-                                  qn_edit_migrate(l->edit, type, &(bool){false}) == QN_OK);
+    bool done =
+        built != NULL && (qn_type_same_layout(built, known->type) ||
+                          qn_edit_migrate(l->edit, type, (qn_waiver){0}, &(bool){false}) == QN_OK);
     qn_type_destroy(l->world, built);
     return done;
 }

@@ -210,6 +210,7 @@ typedef struct qn_mention {
 qn_mention qn_mention_of(const qn_world *world, qn_entity entity);
 
 // The same for the entity that a value belongs to; of a link's data, the source.
+qn_entity qn_cell_owner(const qn_world *world, qn_cell cell);
 qn_mention qn_mention_owner(const qn_world *world, qn_cell cell);
 
 #endif

@@ -40,7 +40,7 @@ bool qn_is_provisional(const qn_world *world, qn_component component) {
     return info != NULL && info->provisional;
 }
 
-qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, bool *changed) {
+qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver, bool *changed) {
     qn_world *world = &edit->core->root;
     qn_info *info = qn_need_registered(world, qn_component_id(type->name, strlen(type->name)));
     const qn_type *built = info == NULL ? NULL : qn_type_create(world, type);
@@ -52,7 +52,7 @@ qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, bool *changed) {
     qn_status status = *changed ? qn_migration_check(world) : QN_OK;
     if (*changed && status == QN_OK) {
         status = qn_reserve(qn_heap_of(world), &edit->migrations, edit->migrations.count + 1)
-                     ? qn_migration_begin(world, info, built,
+                     ? qn_migration_begin(world, info, built, waiver,
                                           &edit->migrations.items[edit->migrations.count])
                      : qn_fail_memory(world);
     }

@@ -33,9 +33,25 @@ QN_API const qn_component_info *qn_edit_register(qn_edit *edit, const qn_compone
 // Whether only edits have ever registered the component, so that no program relies on its layout.
 QN_API bool qn_is_provisional(const qn_world *world, qn_component component);
 
+// A value that does not fit the type that it is being migrated to.
+typedef struct qn_misfit {
+    qn_component component;
+    qn_entity entity;
+    qn_entity target; // of a link
+    const qn_type *type;
+    const void *value;
+} qn_misfit;
+
+// Says of a misfit whether the edit will replace or remove it, so that the defaults may stand in.
+typedef struct qn_waiver {
+    bool (*covers)(const qn_misfit *misfit, void *context); // or null
+    void *context;
+} qn_waiver;
+
 // Migrates such a component at once, unless it has that very type; a cancelled edit takes that
 // back. It must come before every call below.
-QN_API qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, bool *changed);
+QN_API qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver,
+                                 bool *changed);
 
 // The handle of a new entity, which the commit spawns. A cancelled edit gives the slot back
 // unused, so that the next spawn gets the handle that it would have got.

@@ -136,13 +136,17 @@ qn_mention qn_mention_of(const qn_world *world, qn_entity entity) {
     return mention;
 }
 
-qn_mention qn_mention_owner(const qn_world *world, qn_cell cell) {
+qn_entity qn_cell_owner(const qn_world *world, qn_cell cell) {
     const qn_info *info = cell.column->info;
     if (info->links != NULL) {
-        return qn_mention_of(world, qn_link_at(info->links, cell.row)->source);
+        return qn_link_at(info->links, cell.row)->source;
     }
     const qn_entity *entities =
         info->sparse != NULL ? info->sparse->set.entities
                              : qn_store_of(world)->tables.items[cell.column->table]->entities;
-    return qn_mention_of(world, entities[cell.row]);
+    return entities[cell.row];
+}
+
+qn_mention qn_mention_owner(const qn_world *world, qn_cell cell) {
+    return qn_mention_of(world, qn_cell_owner(world, cell));
 }

@@ -8,6 +8,7 @@
 typedef struct conversion {
     qn_world *world;
     qn_migration *migration;
+    qn_waiver waiver;
     qn_info new_info; // as much of one as a column needs
 } conversion;
 
@@ -32,6 +33,32 @@ static void free_parked(const qn_heap *heap, qn_migration *m, const qn_type *typ
     qn_heap_free(heap, m->columns.items);
 }
 
+static bool is_waived(const conversion *c, qn_cell cell) {
+    const qn_info *info = c->migration->info;
+    qn_misfit misfit = {info->about.component, qn_cell_owner(c->world, cell),
+                        info->links != NULL ? qn_link_at(info->links, cell.row)->target : 0,
+                        c->migration->old_type, qn_column_at(cell.column, cell.row)};
+    return c->waiver.covers != NULL &&
+           ((misfit.type->traits | c->new_info.about.type->traits) & QN_TRAIT_HOOKS) == 0 &&
+           c->waiver.covers(&misfit, c->waiver.context);
+}
+
+static bool convert_cell(const conversion *c, qn_cell cell, void *to) {
+    const qn_heap *heap = qn_heap_of(c->world);
+    const qn_type *type = c->new_info.about.type;
+    qn_error *error = qn_error_of(c->world);
+    qn_status status = qn_convert(heap, type, to, c->migration->old_type,
+                                  qn_column_at(cell.column, cell.row), QN_BIRTH_RAW, error);
+    if (status != QN_OK && status != QN_ERROR_MEMORY && is_waived(c, cell)) {
+        status = qn_convert(heap, type, to, type, type->defaults, QN_BIRTH_RAW, error);
+    }
+    if (status != QN_OK) {
+        qn_error_set(error, error->status, "on the entity %s: %s",
+                     qn_mention_owner(c->world, cell).text, error->message);
+    }
+    return status == QN_OK;
+}
+
 static bool convert_column(qn_column *old, const qn_rows_in_use *used, void *context) {
     conversion *c = context;
     const qn_heap *heap = qn_heap_of(c->world);
@@ -50,11 +77,7 @@ static bool convert_column(qn_column *old, const qn_rows_in_use *used, void *con
     for (; parked->count < used->count; parked->count++) {
         uint32_t row = parked->count;
         if (qn_row_is_used(*used, row) &&
-            qn_convert(heap, c->new_info.about.type, qn_column_at(&parked->values, row),
-                       c->migration->old_type, qn_column_at(old, row), QN_BIRTH_RAW,
-                       error) != QN_OK) {
-            qn_error_set(error, error->status, "on the entity %s: %s",
-                         qn_mention_owner(c->world, (qn_cell){old, row}).text, error->message);
+            !convert_cell(c, (qn_cell){old, row}, qn_column_at(&parked->values, row))) {
             return false;
         }
     }
@@ -84,7 +107,8 @@ qn_status qn_migration_check(const qn_world *world) {
                : fail_as_busy(world);
 }
 
-qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type, qn_migration *m) {
+qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type, qn_waiver waiver,
+                             qn_migration *m) {
     qn_store *store = qn_store_of(world);
     *m = (qn_migration){.info = info,
                         .old_type = info->about.type,
@@ -93,8 +117,10 @@ qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type
     if (m->converts && info->serial <= world->core_->disabled->serial) {
         return qn_fail(world, QN_ERROR_INVALID, "cannot migrate %s: it is built in", info->name);
     }
-    conversion c = {
-        world, m, {.size = (uint32_t)type->size, .former_size = info->size, .about.type = type}};
+    conversion c = {world,
+                    m,
+                    waiver,
+                    {.size = (uint32_t)type->size, .former_size = info->size, .about.type = type}};
     if (m->converts && !qn_store_each_column(info, store, convert_column, &c)) {
         free_parked(&store->heap, m, type);
         const qn_error *error = qn_error_of(world);
@@ -195,7 +221,7 @@ qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
         return register_new(world, desc);
     }
     qn_migration migration;
-    if (qn_migration_begin(world, info, r.type, &migration) != QN_OK) {
+    if (qn_migration_begin(world, info, r.type, (qn_waiver){0}, &migration) != QN_OK) {
         qn_registration_drop(world, &r);
         return qn_failure(world);
     }

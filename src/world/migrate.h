@@ -3,6 +3,7 @@
 #define QUOIN_WORLD_MIGRATE_H
 
 #include "world/component.h"
+#include "world/edit.h"
 
 // A column's values in the layout that it does not have at the moment.
 typedef struct qn_parked_column {
@@ -25,7 +26,7 @@ qn_status qn_migration_check(const qn_world *world);
 // On success the component has the type and the converted values, and qn_migration_end must follow
 // before any of its rows comes, goes or moves. On failure, which it reports, the type stays the
 // caller's.
-qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type,
+qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type, qn_waiver waiver,
                              qn_migration *migration);
 
 // Makes it final, or takes it back. Neither can fail.

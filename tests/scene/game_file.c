@@ -43,10 +43,29 @@ static void edit_value(game *g, thing *t, int number, int other) {
     }
 }
 
+// These two favour what would otherwise be rare: naming the dead or unborn, and closing a cycle.
+static int pick_to_name(game *g) {
+    int other = pick(g, g->file.things, LISTED, NONE);
+    int next = pick(g, g->file.things, LISTED, NONE);
+    return next != NONE && !qn_alive(g->test.world, g->handles[next]) ? next : other;
+}
+
+static int adopted_child(const game *g, int parent, int otherwise) {
+    const qn_world *world = g->test.world;
+    for (int i = 0; i < LISTED; i++) {
+        if (g->file.things[i].there && !is_within(g->file.things, i, parent) &&
+            qn_alive(world, g->handles[i]) &&
+            qn_target(world, g->handles[i], ChildOf) == g->handles[parent]) {
+            return i;
+        }
+    }
+    return otherwise;
+}
+
 void edit_file(game *g, const version *old) {
     version *file = &g->file;
     int i = random_below(&g->random, LISTED + 1);
-    int other = pick(g, file->things, LISTED, NONE);
+    int other = pick_to_name(g);
     int number = 1 + random_below(&g->random, 3);
     if (i == LISTED) {
         edit_value(g, &file->things[HOST], number, other);
@@ -76,6 +95,7 @@ void edit_file(game *g, const version *old) {
         break;
     case 5:
     case 6:
+        other = number > 1 ? adopted_child(g, i, other) : other;
         t->parent = other == NONE ? HOST : is_within(file->things, other, i) ? t->parent : other;
         break;
     case 7:
@@ -148,7 +168,7 @@ static void write_children(draft *text, const version *file, int parent) {
 
 char *write_version(const version *file) {
     static const char *const fields[] = {"", "s: {type: string, default: x}, ",
-                                         "l: [f32], z: {type: u8, default: 2}, "};
+                                         "l: [f32], s: {type: u8, default: 2}, "};
     draft text = {0};
     draft_add(&text, "types: {Own: {%sn: i32}}\nresources: {", fields[file->extra_fields]);
     write_values(&text, file, &file->things[HOST]);

@@ -1,6 +1,7 @@
 #include "loading.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 QN_COMPONENT(Target, (qn_entity, who));
 QN_COMPONENT(Squad, (qn_entity, members, QN_LIST), (int32_t, morale));
@@ -192,6 +193,41 @@ static void a_type_of_the_file_migrates_and_one_of_the_program_does_not(void **s
     assert_int_equal(info_of(test, "Solid")->type->size, 0);
 }
 
+static void assert_mood(fixture *test, qn_entity entity, const char *expected) {
+    assert_value(info_of(test, "M")->type->fields[0].type, value_of(test, entity, "M"), expected);
+}
+
+static void a_value_that_no_longer_fits_gives_way_unless_it_is_the_games(void **state) {
+    fixture *test = *state;
+    const char *const form = "types: {M: {s: {enum: [x, %s]}, who: entity, t: string}}\n"
+                             "relations: {R: {fields: {w: %s}}}\nresources: {M: [%s, a, r]}\n"
+                             "entities: {a: {M: [%s, a, e], R: {to: a, w: %s}}, %s}";
+    draft texts[2] = {{0}};
+    draft_add(&texts[0], form, "calm", "f32", "calm", "calm", "1.5", "b: {M: [calm]}");
+    draft_add(&texts[1], form, "idle", "i32", "idle", "idle", "2", "");
+    qn_scene scene = load(test, texts[0].text);
+    qn_entity a = find(test, scene, "a");
+    reload(test, scene, texts[1].text);
+    assert_mood(test, a, "idle");
+    assert_mood(test, qn_resource_entity_id(test->world, info_of(test, "M")->component), "idle");
+    assert_int_equal(
+        *(const int32_t *)qn_get_link_id(test->world, a, info_of(test, "R")->component, a, 4), 2);
+
+    qn_entity copy = qn_clone(test->world, a);
+    assert_reload_rejected(test, scene, texts[0].text, QN_ERROR_NOT_FOUND,
+                           "unknown enumerator 'idle'");
+    qn_despawn(test->world, copy);
+    const qn_component_info *info = info_of(test, "M");
+    char *value = qn_get_mut_id(test->world, a, info->component, info->type->size);
+    memset(value + info->type->fields[1].offset, 0, sizeof a);
+    assert_reload_rejected(test, scene, texts[0].text, QN_ERROR_NOT_FOUND,
+                           "unknown enumerator 'idle'");
+    reset(test, scene, texts[0].text);
+    assert_mood(test, a, "calm");
+    free(texts[0].text);
+    free(texts[1].text);
+}
+
 static void two_instances_of_a_file_follow_its_type(void **state) {
     fixture *test = *state;
     const char *const versions[] = {
@@ -354,7 +390,9 @@ static void an_entity_that_cannot_be_spawned_is_not_the_same_as_none(void **stat
     reload(test, scene, "entities: {p: {children: {n: {children: {a: {Target: n}}}}}, q: }");
     assert_int_equal(qn_get(test->world, a, Target)->who, 0);
     assert_children(test, find(test, scene, "q"), "a");
+    qn_set(test->world, a, Target, {a});
     reload(test, scene, "entities: {p: {children: {n: }}, q: , a: {Target: n}}");
+    assert_int_equal(qn_get(test->world, a, Target)->who, a);
     assert_children(test, find(test, scene, "q"), "");
     reload(test, scene, "entities: {p: , n: , q: , a: {Target: n}}");
     assert_int_equal(qn_get(test->world, a, Target)->who, find(test, scene, "n"));
@@ -380,6 +418,7 @@ int main(void) {
         WORLD_TEST(a_child_that_the_game_added_keeps_its_place_and_outlives_its_parent),
         WORLD_TEST(what_the_game_despawned_stays_dead_until_a_reset),
         WORLD_TEST(a_type_of_the_file_migrates_and_one_of_the_program_does_not),
+        WORLD_TEST(a_value_that_no_longer_fits_gives_way_unless_it_is_the_games),
         WORLD_TEST(two_instances_of_a_file_follow_its_type),
         WORLD_TEST(a_relation_keeps_its_options_but_its_data_migrates),
         WORLD_TEST(what_a_dropped_component_required_goes_with_it),

@@ -18,6 +18,11 @@ static void every_rule_holds_through_random_edits_and_play(void **state) {
     int cycles = 0;
     for (uint64_t seed = 1; seed <= 150; seed++) {
         open_game(&g, seed, NULL);
+        // Half the games begin with losses and have few resets, so that some entities stay unborn.
+        for (int i = 0; seed % 2 == 0 && i < 3; i++) {
+            assert_ok(qn_alive(g.test.world, g.handles[i]) ? qn_despawn(g.test.world, g.handles[i])
+                                                           : QN_OK);
+        }
         for (int round = 0; round < 20; round++) {
             for (int moves = random_below(&g.random, 8); moves > 0; moves--) {
                 play(&g);
@@ -26,7 +31,7 @@ static void every_rule_holds_through_random_edits_and_play(void **state) {
             sight live;
             observe(&g, &live);
             edit_a_little(&g, &old);
-            bool resets = random_one_in(&g.random, 5);
+            bool resets = random_one_in(&g.random, seed % 2 == 0 ? 20 : 4);
             char *text = write_version(&g.file);
             (resets ? reset : reload)(&g.test, g.scene, text);
             free(text);
