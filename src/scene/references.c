@@ -36,15 +36,17 @@ static void list_keys(qn_resolver *resolver, qn_scope *scope) {
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
         void **slot = qn_dictionary_put(resolver->load, &scope->bare, layer->key->as.text);
-        namesakes *found =
-            slot == NULL || *slot != NULL ? NULL : QN_SCRATCH(resolver->load, namesakes, 1);
-        if (resolver->load->stopped) {
+        if (slot == NULL) {
             return;
         }
         namesakes *known = *slot;
-        if (found != NULL) {
-            *found = (namesakes){layer, NULL};
-            *slot = found;
+        if (known == NULL) {
+            known = QN_SCRATCH(resolver->load, namesakes, 1);
+            if (known == NULL) {
+                return;
+            }
+            *known = (namesakes){layer, NULL};
+            *slot = known;
         } else if (layer->scope == scope && known->first->scope != scope) {
             *known = (namesakes){layer, NULL};
         } else if ((layer->scope == scope || known->first->scope != scope) &&

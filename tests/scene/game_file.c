@@ -129,16 +129,19 @@ static int next_by_rank(const version *file, int after) {
 }
 
 static void write_values(draft *text, const version *file, const thing *t) {
-    draft_add(text,
-              !t->has_pair ? ""
-              : t->b == 0  ? "Pair: {a: %d}, "
-                           : "Pair: [%d, %d], ",
-              t->a, t->b);
-    draft_add(text,
-              !t->has_ref      ? ""
-              : t->who == NONE ? "Ref: {}, "
-                               : "Ref: k%d, ",
-              t->who == NONE ? 0 : file->keys[t->who]);
+    if (t->has_pair && t->b == 0) {
+        draft_add(text, "Pair: {a: %d}, ", t->a);
+    } else if (t->has_pair) {
+        draft_add(text, "Pair: [%d, %d], ", t->a, t->b);
+    }
+    if (t->has_ref && t->who == NONE) {
+        draft_add(text, "Ref: {}, ");
+    } else if (t->has_ref) {
+        draft_add(text, "Ref: k%d, ", file->keys[t->who]);
+    }
+    if (t->aims != NONE) {
+        draft_add(text, "Aims: k%d, ", file->keys[t->aims]);
+    }
 }
 
 static void write_children(draft *text, const version *file, int parent) {
@@ -148,17 +151,17 @@ static void write_children(draft *text, const version *file, int parent) {
             continue;
         }
         draft_add(text, "k%d: {Own: {n: %d}, ", file->keys[i], i);
-        if (file->renamed_from[i] != 0) {
-            draft_add(text, i % 2 == 0 ? "was: k%d, " : "", file->renamed_from[i]);
+        if (i % 2 == 1) {
+            draft_add(text, "id: e%d, ", i);
+        } else if (file->renamed_from[i] != 0) {
+            draft_add(text, "was: k%d, ", file->renamed_from[i]);
         }
-        draft_add(text, i % 2 == 1 ? "id: e%d, " : "", i);
         write_values(text, file, t);
-        draft_add(text, t->aims == NONE ? "" : "Aims: k%d, ",
-                  t->aims == NONE ? 0 : file->keys[t->aims]);
         draft_add(text, "Likes: [");
         for (int j = NONE; (j = next_by_rank(file, j)) != NONE;) {
-            draft_add(text, t->likes[j] == 0 ? "" : "{to: k%d, weight: %d}, ", file->keys[j],
-                      t->likes[j]);
+            if (t->likes[j] != 0) {
+                draft_add(text, "{to: k%d, weight: %d}, ", file->keys[j], t->likes[j]);
+            }
         }
         draft_add(text, "], children: {");
         write_children(text, file, i);
