@@ -22,26 +22,26 @@ void time_reading(bench_sample *sample, entt::registry &registry, Read read) {
 }
 
 void get(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     time_reading(sample, registry,
                  [&](entt::entity entity) { return &registry.get<Position>(entity); });
 }
 
 void try_get(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     time_reading(sample, registry,
                  [&](entt::entity entity) { return registry.try_get<Position>(entity); });
 }
 
 void get_cached(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     auto &positions = registry.storage<Position>();
     time_reading(sample, registry, [&](entt::entity entity) { return &positions.get(entity); });
 }
 
 void resource(bench_sample *sample) {
     const bench_size size = sample->size;
-    entt::registry registry;
+    bench_registry registry;
     registry.ctx().emplace<Position>(position_of(1));
     while (sample_repeat(sample)) {
         uint64_t sum = 0;
@@ -57,7 +57,7 @@ void resource(bench_sample *sample) {
 
 void changed(bench_sample *sample) {
     const bench_size size = sample->size;
-    entt::registry registry;
+    bench_registry registry;
     const std::vector<entt::entity> entities = spawn_shuffled(registry, size.count);
     auto &positions = registry.storage<Position>();
     auto &changes = registry.storage<entt::reactive>();

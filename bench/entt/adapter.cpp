@@ -4,8 +4,15 @@
 
 const bench_case *const entt_topics[] = {
     entt_query_cases,  entt_lifetime_cases, entt_component_cases,
-    entt_access_cases, entt_tree_cases,     nullptr,
+    entt_access_cases, entt_tree_cases,     entt_frame_cases,
+    nullptr,
 };
+
+bench_registry::bench_registry() {
+    for (size_t i = 0; i < bystanders; i++) {
+        storage<Local>(static_cast<entt::id_type>(~i));
+    }
+}
 
 std::vector<entt::entity> spawn_movers(entt::registry &registry, size_t count) {
     if (count >= entt::entt_traits<entt::entity>::entity_mask) {

@@ -4,8 +4,26 @@
 
 #include "../harness/data.h"
 
+#include <algorithm>
 #include <entt/entity/registry.hpp>
 #include <vector>
+
+// A registry with a pool for each of the `bystanders`.
+struct bench_registry : entt::registry {
+    bench_registry();
+};
+
+// move_rows for every entity. An owning group lines its pools up, so their pages can be walked as
+// arrays.
+inline void move_group(entt::registry &registry) {
+    constexpr size_t page_size = entt::component_traits<Position>::page_size;
+    auto group = registry.group<Position, Velocity>();
+    Position **positions = group.storage<Position>()->raw();
+    Velocity **velocities = group.storage<Velocity>()->raw();
+    for (size_t row = 0, count = group.size(); row < count; row += page_size) {
+        move_rows(*positions++, *velocities++, std::min(page_size, count - row));
+    }
+}
 
 // Spawns entities with a Position and a Velocity.
 std::vector<entt::entity> spawn_movers(entt::registry &registry, size_t count);
@@ -26,5 +44,6 @@ extern const bench_case entt_lifetime_cases[];
 extern const bench_case entt_component_cases[];
 extern const bench_case entt_access_cases[];
 extern const bench_case entt_tree_cases[];
+extern const bench_case entt_frame_cases[];
 
 #endif

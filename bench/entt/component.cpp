@@ -35,13 +35,13 @@ void time_health(bench_sample *sample, entt::registry &registry, bool observed) 
 
 // An owning group is EnTT's table: it keeps the three components in step, for iterating as arrays.
 void add_remove(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     registry.group<Position, Velocity, Health>();
     time_health(sample, registry, false);
 }
 
 void add_remove_sparse(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     time_health(sample, registry, false);
 }
 
@@ -50,7 +50,7 @@ void count_event(uint64_t &events) {
 }
 
 void observer(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     registry.on_construct<Health>().connect<&count_event>(sample->checksum);
     time_health(sample, registry, true);
 }

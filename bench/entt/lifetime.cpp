@@ -19,7 +19,7 @@ uint64_t hash_movers(entt::registry &registry) {
 
 void spawn(bench_sample *sample) {
     while (sample_repeat(sample)) {
-        entt::registry registry;
+        bench_registry registry;
         sample_start(sample);
         spawn_each(registry, sample->size.count);
         sample_stop(sample, sample->size.count);
@@ -33,7 +33,7 @@ void spawn_bulk(bench_sample *sample) {
     Velocity *velocities = make_velocities(count);
     std::vector<entt::entity> entities(count);
     while (sample_repeat(sample)) {
-        entt::registry registry;
+        bench_registry registry;
         sample_start(sample);
         registry.create(entities.begin(), entities.end());
         registry.insert<Position>(entities.begin(), entities.end(), positions);
@@ -48,7 +48,7 @@ void spawn_bulk(bench_sample *sample) {
 template <auto populate> void despawn(bench_sample *sample) {
     size_t count = sample->size.count;
     while (sample_repeat(sample)) {
-        entt::registry registry;
+        bench_registry registry;
         std::vector<entt::entity> entities = populate(registry, count + SURVIVORS);
         sample_start(sample);
         for (size_t i = 0; i < count; i++) {
@@ -60,7 +60,7 @@ template <auto populate> void despawn(bench_sample *sample) {
 }
 
 void memory(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     double before = resident_bytes();
     spawn_each(registry, sample->size.count);
     sample->value = (resident_bytes() - before) / static_cast<double>(sample->size.count);

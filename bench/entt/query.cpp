@@ -1,8 +1,6 @@
 // Iterating.
 #include "adapter.hpp"
 
-#include <algorithm>
-
 namespace {
 
 // A pool a tag, told apart by the number of its bit.
@@ -20,19 +18,13 @@ void add_tags(entt::registry &registry, entt::entity entity, size_t bits) {
     }
 }
 
-// An owning group lines its pools up, so their pages can be walked as arrays.
 void time_moving(bench_sample *sample, entt::registry &registry) {
-    constexpr size_t page_size = entt::component_traits<Position>::page_size;
     const bench_size size = sample->size;
-    auto group = registry.group<Position, Velocity>();
+    registry.group<Position, Velocity>();
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < size.passes; pass++) {
-            Position **positions = group.storage<Position>()->raw();
-            Velocity **velocities = group.storage<Velocity>()->raw();
-            for (size_t row = 0, count = group.size(); row < count; row += page_size) {
-                move_rows(*positions++, *velocities++, std::min(page_size, count - row));
-            }
+            move_group(registry);
             barrier();
         }
         sample_stop(sample, size.passes * size.count);
@@ -41,13 +33,13 @@ void time_moving(bench_sample *sample, entt::registry &registry) {
 }
 
 void iterate(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     spawn_movers(registry, sample->size.count);
     time_moving(sample, registry);
 }
 
 void iterate_fragmented(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     std::vector<entt::entity> entities = spawn_movers(registry, sample->size.count);
     for (size_t i = 0; i < entities.size(); i++) {
         add_tags(registry, entities[i], i % FRAGMENTS);
@@ -99,7 +91,7 @@ size_t hurt_matches(entt::registry &registry) {
 }
 
 void query_dynamic(bench_sample *sample) {
-    entt::registry registry;
+    bench_registry registry;
     spawn_fighters(registry, sample->size.count);
     while (sample_repeat(sample)) {
         size_t matches = 0;

@@ -4,7 +4,7 @@
 namespace {
 
 struct node_tree {
-    entt::registry registry;
+    bench_registry registry;
     family_pool &families = registry.storage<Family>();
     entt::storage_for_t<Local> &locals = registry.storage<Local>();
     entt::storage_for_t<Global> &globals = registry.storage<Global>();
@@ -106,7 +106,7 @@ uint64_t hash_children(entt::registry &registry, entt::entity parent) {
 
 void children_replace(bench_sample *sample) {
     const bench_size size = sample->size;
-    entt::registry registry;
+    bench_registry registry;
     family_pool &families = registry.storage<Family>();
     entt::entity parent = registry.create();
     families.emplace(parent);

@@ -3,9 +3,11 @@
 #include "../harness/libraries.h"
 
 const bench_case *const flecs_topics[] = {
-    flecs_query_cases,    flecs_lifetime_cases, flecs_component_cases,
-    flecs_access_cases,   flecs_system_cases,   flecs_tree_cases,
-    flecs_children_cases, flecs_scene_cases,    NULL,
+    flecs_query_cases,     flecs_lifetime_cases,
+    flecs_component_cases, flecs_access_cases,
+    flecs_system_cases,    flecs_tree_cases,
+    flecs_frame_cases,     flecs_children_cases,
+    flecs_scene_cases,     NULL,
 };
 
 ECS_COMPONENT_DECLARE(Position);
@@ -16,8 +18,16 @@ ECS_COMPONENT_DECLARE(Armor);
 ECS_COMPONENT_DECLARE(Local);
 ECS_COMPONENT_DECLARE(Global);
 
+ecs_entity_t new_component(ecs_world_t *world, size_t size) {
+    return ecs_component(world, {.entity = ecs_new_low_id(world),
+                                 .type = {.size = (ecs_size_t)size, .alignment = sizeof(float)}});
+}
+
 ecs_world_t *make_flecs_world(void) {
     ecs_world_t *world = ecs_mini();
+    for (size_t i = 0; i < bystanders; i++) {
+        new_component(world, sizeof(Position));
+    }
     ECS_COMPONENT_DEFINE(world, Position);
     ECS_COMPONENT_DEFINE(world, Velocity);
     ECS_COMPONENT_DEFINE(world, Health);
@@ -26,6 +36,16 @@ ecs_world_t *make_flecs_world(void) {
     ECS_COMPONENT_DEFINE(world, Local);
     ECS_COMPONENT_DEFINE(world, Global);
     return world;
+}
+
+ecs_world_t *make_stepping_world(void) {
+    ecs_world_t *world = make_flecs_world();
+    ECS_IMPORT(world, FlecsPipeline);
+    return world;
+}
+
+ecs_entity_t new_in_update_phase(ecs_world_t *world) {
+    return ecs_new_w_pair(world, EcsDependsOn, EcsOnUpdate);
 }
 
 ecs_table_t *table_of(ecs_world_t *world, ecs_id_t first, ecs_id_t second) {

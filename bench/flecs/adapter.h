@@ -17,6 +17,16 @@ extern ECS_COMPONENT_DECLARE(Global);
 // A world without add-ons that knows the components above.
 ecs_world_t *make_flecs_world(void);
 
+// A nameless component of floats.
+ecs_entity_t new_component(ecs_world_t *world, size_t size);
+
+// A world with the pipeline too, and an entity for a system in it.
+ecs_world_t *make_stepping_world(void);
+ecs_entity_t new_in_update_phase(ecs_world_t *world);
+
+// place_node for a batch of Local, Global and Parent.
+void place_under_each(ecs_iter_t *it);
+
 // The table of two components.
 ecs_table_t *table_of(ecs_world_t *world, ecs_id_t first, ecs_id_t second);
 
@@ -41,6 +51,7 @@ extern const bench_case flecs_component_cases[];
 extern const bench_case flecs_access_cases[];
 extern const bench_case flecs_system_cases[];
 extern const bench_case flecs_tree_cases[];
+extern const bench_case flecs_frame_cases[];
 extern const bench_case flecs_children_cases[];
 extern const bench_case flecs_scene_cases[];
 

@@ -35,9 +35,7 @@ static void remove_all(ecs_world_t *world, const ecs_entity_t *entities, size_t 
 
 static void widen(ecs_world_t *world, const ecs_entity_t *entities, size_t count) {
     for (int number = 0; number < WIDE_EXTRAS; number++) {
-        ecs_entity_t extra = ecs_component(
-            world, {.entity = ecs_new_low_id(world),
-                    .type = {.size = ECS_SIZEOF(Position), .alignment = ECS_ALIGNOF(Position)}});
+        ecs_entity_t extra = new_component(world, sizeof(Position));
         for (size_t i = 0; i < count; i++) {
             ecs_add_id(world, entities[i], extra);
         }

@@ -1,16 +1,6 @@
 // Stepping systems.
 #include "adapter.h"
 
-static ecs_world_t *make_stepping_world(void) {
-    ecs_world_t *world = make_flecs_world();
-    ECS_IMPORT(world, FlecsPipeline);
-    return world;
-}
-
-static ecs_entity_t new_in_update_phase(ecs_world_t *world) {
-    return ecs_new_w_pair(world, EcsDependsOn, EcsOnUpdate);
-}
-
 // Running the pipeline leaves out the frame's bookkeeping that ecs_progress adds.
 static void time_steps(bench_sample *sample, ecs_world_t *world) {
     ecs_entity_t pipeline = ecs_get_pipeline(world);

@@ -73,7 +73,7 @@ static void place_under_one(ecs_iter_t *it, const Global *parent) {
 }
 
 // Siblings mostly lie side by side, and then share one lookup.
-static void place_under_each(ecs_iter_t *it) {
+void place_under_each(ecs_iter_t *it) {
     const Local *local = ecs_field(it, Local, 0);
     Global *global = ecs_field(it, Global, 1);
     const EcsParent *parents = ecs_field(it, EcsParent, 2);

@@ -14,6 +14,8 @@
 #define CALLGRIND_TOGGLE_COLLECT
 #endif
 
+size_t bystanders;
+
 static uint64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

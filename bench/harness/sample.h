@@ -53,6 +53,9 @@ typedef struct bench_case {
     const char *form;
 } bench_case;
 
+// How many components every world registers before its own, and never uses.
+extern size_t bystanders;
+
 // Closes the last repeat, and says whether another is due.
 bool sample_repeat(bench_sample *sample);
 

@@ -46,6 +46,7 @@ const bench_workload workloads[] = {
     {"tree_propagate_moved", SOME(100000, 10000, 4, 3),   TARGET(1.0, FLECS)},
     {"tree_despawn",         ALL(100000, 1, 3),           TARGET(0.5, BEST)},
     {"children_replace",     SOME(2000, 1000, 500, 4),    TARGET(0.5, BEST)},
+    {"frame",                ALL(12000, 50, 4),           TARGET(0.5, BEST)},
     {"scene_load",           ALL(100000, 1, 1),           TARGET(1.5, PLAIN), .unit = UNIT_MS},
     {"scene_reload",         ALL(100000, 1, 1),           TARGET(1.0, BASELINE), .unit = UNIT_MS,
      .baseline = "scene_load"},

@@ -14,6 +14,7 @@ const bench_case *const quoin_topics[] = {
 #ifdef BENCH_STATE
     quoin_diff_cases,
 #endif
+    quoin_frame_cases,
 #ifdef BENCH_SCENE
     quoin_scene_cases,
 #endif
@@ -31,6 +32,9 @@ static void report(const qn_error *error, void *context) {
 qn_world *make_world(uint32_t threads) {
     qn_world *world =
         qn_world_create(&(qn_world_desc){.on_error = {.report = report}, .threads = threads});
+    for (size_t i = 0; i < bystanders; i++) {
+        register_numbered(world, QN_TYPE(Local), (int)i);
+    }
     QN_REGISTER(world, Position, Velocity);
     return world;
 }

@@ -8,6 +8,8 @@
 
 QN_REFLECT(Position, (float, x), (float, y), (float, z));
 QN_REFLECT(Velocity, (float, x), (float, y), (float, z));
+QN_REFLECT(Local, (float, x), (float, y), (float, z));
+QN_REFLECT(Global, (float, x), (float, y), (float, z));
 QN_REFLECT(Health, (int32_t, value));
 
 // A world that knows Position and Velocity. Any failure in it ends the process, so the cases check
@@ -33,6 +35,7 @@ extern const bench_case quoin_access_cases[];
 extern const bench_case quoin_system_cases[];
 extern const bench_case quoin_tree_cases[];
 extern const bench_case quoin_diff_cases[];
+extern const bench_case quoin_frame_cases[];
 extern const bench_case quoin_scene_cases[];
 extern const bench_case quoin_lua_cases[];
 

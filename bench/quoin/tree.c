@@ -1,9 +1,6 @@
 // Hierarchies.
 #include "adapter.h"
 
-QN_REFLECT(Local, (float, x), (float, y), (float, z));
-QN_REFLECT(Global, (float, x), (float, y), (float, z));
-
 typedef struct node_tree {
     qn_world *world;
     qn_entity *nodes;
