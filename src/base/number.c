@@ -230,7 +230,7 @@ void qn_write_real(qn_writer *writer, double value, bool single) {
         return;
     }
     static const char zeros[] = "00000000000000000000";
-    decimal number;
+    decimal number = {0};
     find_shortest(fabs(value), single, &number);
     const char *digits = number.digits;
     int count = number.count;

@@ -56,7 +56,7 @@ static void put_text(encoder *out, const char *text) {
     size_t length = text == NULL ? 0 : strlen(text);
     put_count(out, length);
     uint8_t *place = claim(out, length);
-    if (place != NULL) {
+    if (place != NULL && length > 0) {
         memcpy(place, text, length); // NOLINT(bugprone-not-null-terminated-result)
     }
 }

@@ -32,6 +32,30 @@ static void one_write_among_a_thousand_others_matches_one_entity(void **state) {
     assert_visits_none(hurt);
 }
 
+// Lone rows are gathered many at a time, and runs between them must keep their place.
+static void lone_changes_and_runs_of_them_are_visited_once_in_order(void **state) {
+    qn_world *world = crowded(*state);
+    qn_query *hurt = caught_up(*state, ">Health");
+    for (int gap = 2; gap < 30; gap++) {
+        qn_entity expected[CROWD];
+        size_t count = 0;
+        for (int i = 0; i < CROWD; i++) {
+            if (i % gap == 0 || (i + gap) % 400 < 9) {
+                expected[count++] = crowd[i];
+            }
+        }
+        for (size_t i = count; i-- > 0;) {
+            assert_ok(qn_set(world, expected[i], Health, {.hp = gap}));
+        }
+        size_t seen = 0;
+        for (qn_iter it = qn_query_iter(hurt); qn_next(&it); seen += it.count) {
+            assert_true(seen + it.count <= count);
+            assert_memory_equal(it.entities, expected + seen, it.count * sizeof(qn_entity));
+        }
+        assert_int_equal(seen, count);
+    }
+}
+
 static void each_reader_sees_each_change_once_however_rarely_it_runs(void **state) {
     qn_world *world = crowded(*state);
     qn_query *eager = caught_up(*state, ">Health");
@@ -243,6 +267,7 @@ static void entries_are_kept_for_the_slowest_reader_and_no_longer(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(one_write_among_a_thousand_others_matches_one_entity),
+        STORAGE_TESTS(lone_changes_and_runs_of_them_are_visited_once_in_order),
         STORAGE_TESTS(each_reader_sees_each_change_once_however_rarely_it_runs),
         STORAGE_TESTS(only_a_run_to_the_end_consumes_changes),
         STORAGE_TESTS(adding_is_a_change_and_moving_between_tables_is_not),

@@ -3,6 +3,7 @@
 #include "support/dump.h"
 #include "support/fixture.h"
 #include "support/random.h"
+#include "world/edit.h"
 
 #include <stdlib.h>
 
@@ -122,9 +123,25 @@ static void inlined_changes_equal_those_of_the_exported_functions(void **state) 
     }
 }
 
+static void a_component_of_a_cancelled_edit_has_no_shortcut(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    qn_entity entity = qn_spawn(world);
+    qn_edit *edit = qn_edit_begin(world);
+    assert_non_null(qn_edit_register(
+        edit, &(qn_component_desc){.type = QN_TYPE(Heat), .sparse = test->sparse}));
+    qn_edit_cancel(edit);
+    assert_int_equal(qn_set(world, entity, Heat, {20}), QN_ERROR_NOT_FOUND);
+    assert_reported(test, QN_ERROR_NOT_FOUND, "Heat");
+    assert_ok(QN_REGISTER(world, Heat));
+    assert_ok(qn_set(world, entity, Heat, {21}));
+    assert_int_equal(qn_get(world, entity, Heat)->degrees, 21);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inlined_changes_equal_those_of_the_exported_functions),
+        STORAGE_TESTS(a_component_of_a_cancelled_edit_has_no_shortcut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
