@@ -150,6 +150,8 @@ static bool bind_fetches(qn_binder *b, qn_node *root) {
             }
         }
         if (note->any != 0 || (!fetch->optional && fetch->kind == QN_FETCH_VALUE)) {
+            present->by_plan = note->any == 0 && fetch->relation_name != NULL && !fetch->ancestor;
+            program->bindings[i].by_plan = present->by_plan;
             append(note->any != 0 ? any : root, present);
         }
     }

@@ -27,6 +27,15 @@ qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
     return present != node->negated ? QN_EVERY_ROW : QN_NO_ROW;
 }
 
+bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_node *given) {
+    for (const qn_node *node = qn_first_conjunct(filter); node != NULL; node = node->next) {
+        if (node != given && !node->by_plan && qn_filter_table(node, table) != QN_EVERY_ROW) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool compare_value(const qn_node *node, const void *value) {
     // By qn_compare, a bit each for less, equal, greater and unordered.
     static const uint8_t accepts[] = {
@@ -125,6 +134,30 @@ static bool test_links(const qn_node *node, const qn_rows *block, qn_entity enti
     return false;
 }
 
+// With one target an entity, the target's table often decides, and is mostly the one before's.
+static uint64_t test_targets(const qn_node *node, const qn_rows *block, uint64_t care) {
+    const qn_entity *entities = block->table->entities + block->first;
+    const qn_store *store = block->store;
+    uint32_t table = QN_TABLE_DEAD;
+    qn_verdict verdict = QN_NO_ROW;
+    uint64_t passed = 0;
+    QN_FOR_BITS(bit, care) {
+        qn_entity target = qn_links_target(node->info->links, entities[bit]);
+        if (target == 0) {
+            continue;
+        }
+        if (qn_record_of(store, target)->table != table) {
+            table = qn_record_of(store, target)->table;
+            verdict = qn_filter_table(node->first, store->tables.items[table]);
+        }
+        bool passes = verdict == QN_SOME_ROWS
+                          ? qn_filter_entity(node->first, store, target, block->since)
+                          : verdict == QN_EVERY_ROW;
+        passed |= (uint64_t)passes << bit;
+    }
+    return passed;
+}
+
 static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t care) {
     const qn_info *info = node->info;
     if (node->kind == QN_NODE_RESOURCE) {
@@ -132,6 +165,9 @@ static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t ca
     }
     if (!qn_info_is_outsider(info)) {
         return test_column(node, block, care);
+    }
+    if (node->kind == QN_NODE_LINKS_IF && node->reach == NULL && !info->about.is.many) {
+        return test_targets(node, block, care);
     }
     const qn_entity *entities = block->table->entities + block->first;
     uint64_t passed = 0;

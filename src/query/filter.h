@@ -12,6 +12,9 @@ typedef enum qn_verdict {
 
 qn_verdict qn_filter_table(const qn_node *node, const qn_table *table);
 
+// Whether a run need test none of a table's rows, if `given`, which may be null, holds for them.
+bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_node *given);
+
 // A block of a table's rows, or a group of its blocks, as one reader sees it.
 typedef struct qn_rows {
     const qn_store *store;

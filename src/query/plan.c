@@ -20,25 +20,7 @@ void qn_plan_free(const qn_heap *heap, qn_plan *plan) {
     qn_heap_free(heap, plan->starts.items);
 }
 
-const void *qn_target_value(const qn_store *store, const qn_binding *binding, bool ancestor,
-                            qn_entity entity) {
-    if (binding->info == NULL || binding->relation == NULL) {
-        return NULL;
-    }
-    // No way up that is longer than the number of links leads anywhere new.
-    const qn_links *links = binding->relation->links;
-    for (uint32_t steps = ancestor ? links->count : 1; steps > 0; steps--) {
-        entity = qn_links_target(links, entity);
-        const void *value = entity == 0 ? NULL : qn_value_of(store, binding->info, entity);
-        if (entity == 0 || value != NULL) {
-            return value;
-        }
-    }
-    return NULL;
-}
-
-// Memos spare each entity the whole way up. A new round forgets them all.
-static bool begin_round(const qn_heap *heap, qn_plan *plan, const qn_links *links) {
+bool qn_plan_begin_round(const qn_heap *heap, qn_plan *plan, const qn_links *links) {
     if (!qn_reserve_zeroed(heap, &plan->memos, QN_MAX(links->ends.capacity, 1))) {
         return false;
     }
@@ -49,44 +31,20 @@ static bool begin_round(const qn_heap *heap, qn_plan *plan, const qn_links *link
     return true;
 }
 
-static qn_memo *memo_of(const qn_plan *plan, qn_entity entity) {
-    return &plan->memos.items[qn_entity_slot(entity)];
-}
-
 // How many links lie above a target. A cycle is broken where the search comes round.
-QN_INLINE uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
+QN_NOINLINE static uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
     uint32_t unknown = 0;
     qn_entity top = target;
-    for (; top != 0 && memo_of(plan, top)->round != plan->round;
+    for (; top != 0 && qn_memo_of(plan, top)->round != plan->round;
          top = qn_links_target(links, top)) {
-        *memo_of(plan, top) = (qn_memo){plan->round, QN_NO_INDEX};
+        *qn_memo_of(plan, top) = (qn_memo){plan->round, QN_NO_INDEX};
         unknown++;
     }
-    uint32_t depth = (top == 0 ? QN_NO_INDEX : memo_of(plan, top)->value) + unknown;
+    uint32_t depth = (top == 0 ? QN_NO_INDEX : qn_memo_of(plan, top)->value) + unknown;
     for (uint32_t i = 0; i < unknown; i++, target = qn_links_target(links, target)) {
-        memo_of(plan, target)->value = depth - i;
+        qn_memo_of(plan, target)->value = depth - i;
     }
     return depth;
-}
-
-// The slot of the nearest entity from a target upwards that has a component, or QN_NO_INDEX.
-static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_entity target) {
-    const qn_plan *plan = &m->plan;
-    const qn_links *links = binding->relation->links;
-    uint32_t unknown = 0;
-    uint32_t provider = QN_NO_INDEX;
-    for (qn_entity at = target; at != 0; at = qn_links_target(links, at), unknown++) {
-        qn_memo *memo = memo_of(plan, at);
-        if (memo->round == plan->round || qn_value_of(&m->core->store, binding->info, at) != NULL) {
-            provider = memo->round == plan->round ? memo->value : qn_entity_slot(at);
-            break;
-        }
-        *memo = (qn_memo){plan->round, QN_NO_INDEX};
-    }
-    for (; unknown > 0; unknown--, target = qn_links_target(links, target)) {
-        memo_of(plan, target)->value = provider;
-    }
-    return provider;
 }
 
 // Until the targets have been found, a span's `target_base` holds nothing.
@@ -101,20 +59,41 @@ enum {
     LEAF = -1
 };
 
+// depth_of, at once for one whose target is known or is a root.
+QN_INLINE uint32_t depth_of_inner(const qn_plan *plan, const qn_links *links, qn_entity entity) {
+    qn_memo *memos = plan->memos.items;
+    const uint32_t round = plan->round;
+    uint32_t link = qn_ends_of(links, entity)->first[QN_TARGETS];
+    if (link != 0 && memos[qn_entity_slot(entity)].round != round) {
+        qn_entity target = qn_link_at(links, link)->target;
+        qn_memo above = qn_ends_of(links, target)->first[QN_TARGETS] == 0
+                            ? (qn_memo){round, 0}
+                            : memos[qn_entity_slot(target)];
+        if (QN_LIKELY(above.round == round)) {
+            memos[qn_entity_slot(entity)] = (qn_memo){round, above.value + 1};
+            return above.value + 1;
+        }
+    }
+    return link == 0 ? 0 : depth_of(plan, links, entity);
+}
+
 static bool add_by_depth(qn_matcher *m, const qn_span *span) {
     const qn_links *links = m->program.parents_first->links;
     const qn_entity *entities = span->table->entities;
-    for (uint32_t row = span->row, end = span->end; row < end;) {
-        uint32_t first = row;
+    for (size_t row = span->row, end = span->end; row < end;) {
+        size_t first = row;
         while (row < end && qn_links_source_count(links, entities[row]) == 0) {
             row++;
         }
-        int64_t depth = row > first ? LEAF : (int64_t)depth_of(&m->plan, links, entities[row]);
-        while (depth != LEAF && row < end && qn_links_source_count(links, entities[row]) != 0 &&
-               depth_of(&m->plan, links, entities[row]) == depth) {
-            row++;
+        int64_t depth = LEAF;
+        if (row == first) {
+            depth = depth_of_inner(&m->plan, links, entities[row++]);
+            while (row < end && qn_links_source_count(links, entities[row]) != 0 &&
+                   depth_of_inner(&m->plan, links, entities[row]) == depth) {
+                row++;
+            }
         }
-        if (!add_span(m, span, first, row, qn_scalar_int(depth))) {
+        if (!add_span(m, span, (uint32_t)first, (uint32_t)row, qn_scalar_int(depth))) {
             return false;
         }
     }
@@ -227,81 +206,35 @@ static bool order_by_depth(qn_matcher *m) {
     return true;
 }
 
-// The commonest case, in a loop that does not branch on how the targets are spread.
-static void find_table_targets(const qn_store *store, const qn_binding *binding,
-                               const qn_entity *entities, uint32_t count, const void **out) {
-    const qn_links links = *binding->relation->links;
-    const qn_record_ *records = store->index.records;
-    qn_arrays_ arrays = binding->info->arrays.items;
-    size_t size = binding->info->size;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t link = qn_links_first(&links, entities[i], QN_TARGETS);
-        const qn_record_ *record =
-            link == 0 ? NULL : &records[qn_entity_slot(qn_link_at(&links, link)->target)];
-        out[i] = link == 0 ? NULL : qn_arrays_at_(arrays, record->table, record->row, size);
-    }
-}
-
-static const void *find_target(const qn_matcher *m, const qn_binding *binding, bool ancestor,
-                               qn_entity entity) {
-    qn_entity target = qn_links_target(binding->relation->links, entity);
-    uint32_t slot = target == 0 ? QN_NO_INDEX
-                    : ancestor  ? provider_of(m, binding, target)
-                                : qn_entity_slot(target);
-    return slot == QN_NO_INDEX ? NULL : qn_value_of(&m->core->store, binding->info, slot);
-}
-
-static bool find_targets(qn_matcher *m, const qn_binding *binding, bool ancestor, uint32_t rows) {
-    const qn_store *store = &m->core->store;
-    qn_plan *plan = &m->plan;
-    bool bound = binding->info != NULL && binding->relation != NULL;
-    if (!qn_reserve(&store->heap, &plan->targets[binding->target], rows) ||
-        (bound && ancestor && !begin_round(&store->heap, plan, binding->relation->links))) {
-        return false;
-    }
-    const void **out = plan->targets[binding->target].items;
-    for (uint32_t i = 0; i < plan->spans.count; i++) {
-        const qn_span *span = &plan->spans.items[i];
-        const qn_entity *entities = span->table->entities + span->row;
-        uint32_t count = span->end - span->row;
-        if (bound && !ancestor && binding->info->sparse == NULL) {
-            find_table_targets(store, binding, entities, count, out);
-        } else {
-            for (uint32_t row = 0; row < count; row++) {
-                out[row] = bound ? find_target(m, binding, ancestor, entities[row]) : NULL;
-            }
-        }
-        out += count;
-    }
-    return true;
-}
-
 static bool lay_out(qn_matcher *m) {
     const qn_program *program = &m->program;
     const qn_heap *heap = &m->core->store.heap;
     qn_plan *plan = &m->plan;
     plan->spans.count = 0;
     if ((program->parents_first != NULL &&
-         !begin_round(heap, plan, program->parents_first->links)) ||
+         !qn_plan_begin_round(heap, plan, program->parents_first->links)) ||
         !gather(m) || !qn_reserve(heap, &plan->spans, plan->keyed.count) ||
         (plan->keyed.count > 0 && !(program->sorted ? order_by_field(m) : order_by_depth(m)))) {
         return false;
     }
     uint32_t rows = 0;
-    plan->digest = QN_HASH_START;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
         qn_span *span = &plan->spans.items[i];
         span->target_base = rows - span->row;
         rows += span->end - span->row;
-        plan->digest = qn_hash_step(qn_hash_step(plan->digest, span->table->number),
-                                    qn_pair(span->row, span->end));
     }
     for (uint32_t i = 0; i < program->binding_count; i++) {
         const qn_fetch *fetch = &m->syntax.fetches[i];
         if (fetch->relation_name != NULL &&
-            !find_targets(m, &program->bindings[i], fetch->ancestor, rows)) {
+            !qn_plan_find_targets(m, &program->bindings[i], fetch->ancestor, rows)) {
             return false;
         }
+    }
+    plan->digest = QN_HASH_START;
+    for (uint32_t i = 0; i < plan->spans.count; i++) {
+        const qn_span *span = &plan->spans.items[i];
+        plan->digest = qn_hash_step(plan->digest, qn_pair(span->table->number, span->target_base));
+        plan->digest = qn_hash_step(plan->digest, qn_pair(span->row, span->end));
     }
     return true;
 }

@@ -8,6 +8,17 @@
 bool qn_plan_make(qn_matcher *matcher);
 void qn_plan_free(const qn_heap *heap, qn_plan *plan);
 
+// Memos spare each entity the whole way up. A new round forgets them all.
+bool qn_plan_begin_round(const qn_heap *heap, qn_plan *plan, const qn_links *links);
+
+QN_INLINE qn_memo *qn_memo_of(const qn_plan *plan, qn_entity entity) {
+    return &plan->memos.items[qn_entity_slot(entity)];
+}
+
+// For spans that have their places among so many rows of targets.
+bool qn_plan_find_targets(qn_matcher *matcher, const qn_binding *binding, bool ancestor,
+                          uint32_t rows);
+
 // What a fetch from a target gives for one live entity, or null.
 const void *qn_target_value(const qn_store *store, const qn_binding *binding, bool ancestor,
                             qn_entity entity);

@@ -10,8 +10,10 @@ static void list_tables(qn_matcher *m) {
         const qn_table *table = store->listed.items[i];
         uint8_t verdict = m->verdicts.items[table->number];
         if (verdict != QN_NO_ROW) {
+            bool sure = verdict == QN_EVERY_ROW ||
+                        (m->planned && qn_filter_settled(m->program.filter, table, NULL));
             m->tables.items[m->tables.count++] =
-                (qn_span){.table = table, .end = QN_NO_INDEX, .sure = verdict == QN_EVERY_ROW};
+                (qn_span){.table = table, .end = QN_NO_INDEX, .sure = sure};
         }
     }
     m->listing = store->listing;

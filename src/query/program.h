@@ -36,6 +36,7 @@ typedef struct qn_node {
     qn_node_kind kind;
     bool negated;
     bool assumes; // scratch for qn_simplify
+    bool by_plan; // it says that a target has what is fetched from it, which a plan sees to
     qn_info *info;
     struct qn_node *first; // of a group, or the filter of QN_NODE_LINKS_IF
     struct qn_node *next;
@@ -93,6 +94,7 @@ typedef struct qn_binding {
     uint32_t target; // numbers the fetches from targets
     bool own;        // a value of the match itself
     bool mut;
+    bool by_plan; // a plan leaves out the rows whose target lacks it
 } qn_binding;
 
 // A fetch from outside the tables, which ends a batch where its presence changes.

@@ -133,11 +133,7 @@ static void choose_lead(qn_cursor_ *c) {
         return;
     }
     c->lead = qn_column_in(lead->info, c->table->number)->tracks[qn_node_track(lead)];
-    c->sure = true;
-    for (const qn_node *node = qn_first_conjunct(program->filter); node != NULL;
-         node = node->next) {
-        c->sure &= node == lead || qn_filter_table(node, c->table) == QN_EVERY_ROW;
-    }
+    c->sure = qn_filter_settled(program->filter, c->table, lead);
 }
 
 // Moves on, from the group that begins at `first`, to one that may have matches.
