@@ -106,9 +106,5 @@ void qn_column_mark_added(const qn_column *column, uint32_t row, uint32_t tick) 
 void qn_column_move(const qn_column *to, uint32_t to_row, const qn_column *from,
                     uint32_t from_row) {
     qn_life_move(to->info->about.type, qn_column_at(to, to_row), qn_column_at(from, from_row));
-    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
-        if (to->info->watchers[kind] > 0) {
-            qn_track_put(to->tracks[kind], to_row, qn_track_get(from->tracks[kind], from_row));
-        }
-    }
+    qn_column_move_stamps(to, to_row, from, from_row);
 }

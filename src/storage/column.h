@@ -55,6 +55,15 @@ QN_INLINE void qn_column_mark(const qn_column *column, uint32_t row, uint32_t ti
 // Stamps a row as just added, which is a change too.
 void qn_column_mark_added(const qn_column *column, uint32_t row, uint32_t tick);
 
+QN_INLINE void qn_column_move_stamps(const qn_column *to, uint32_t to_row, const qn_column *from,
+                                     uint32_t from_row) {
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        if (to->info->watchers[kind] > 0) {
+            qn_track_put(to->tracks[kind], to_row, qn_track_get(from->tracks[kind], from_row));
+        }
+    }
+}
+
 // Moves a value with its stamps, into a row that holds none.
 void qn_column_move(const qn_column *to, uint32_t to_row, const qn_column *from, uint32_t from_row);
 

@@ -268,6 +268,23 @@ QN_NOINLINE static void shift_values(const qn_column *column, size_t row, size_t
     }
 }
 
+// The same for their stamps, before the table has lost its last row.
+QN_NOINLINE static void shift_stamps(const qn_table *from, uint32_t row, uint32_t to_table,
+                                     uint32_t to_row) {
+    for (const qn_column *column = from->columns; column->id != UINT64_MAX; column++) {
+        if ((column->info->flags & QN_FLAG_WATCHED) == 0) {
+            continue;
+        }
+        const qn_column *target = qn_column_in(column->info, to_table);
+        if (target != NULL) {
+            qn_column_move_stamps(target, to_row, column, row);
+        }
+        if (row != from->count - 1) {
+            qn_column_move_stamps(column, row, column, from->count - 1);
+        }
+    }
+}
+
 QN_NOINLINE static void move_slowly(qn_store *store, const qn_table *to, uint32_t to_row,
                                     qn_table *from, uint32_t row) {
     qn_table_move_values_slowly(to, to_row, from, row);
@@ -281,8 +298,11 @@ void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
     uint32_t to_row = qn_table_append(store, to, entity);
     store->row_moves++;
     if (QN_UNLIKELY((from->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
-        move_slowly(store, to, to_row, from, row);
-        return;
+        if ((from->flags & QN_FLAG_MOVES) != 0) {
+            move_slowly(store, to, to_row, from, row);
+            return;
+        }
+        shift_stamps(from, row, to->number, to_row);
     }
     // This is qn_table_close too, in the same pass over the columns.
     uint32_t last = --from->count;

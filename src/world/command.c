@@ -1,6 +1,6 @@
 #include "world/command.h"
 
-bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
+QN_INLINE bool fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
     const qn_type *type = item->info->about.type;
     void *value = qn_arena_take(heap, arena, type->size, type->align);
     if (value == NULL || qn_life_make(heap, type, value, data) != QN_OK) {
@@ -9,6 +9,10 @@ bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const voi
     item->value = value;
     item->birth = data != NULL ? QN_BIRTH_COPY : QN_BIRTH_INIT;
     return true;
+}
+
+bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
+    return fill(heap, arena, item, data);
 }
 
 void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted) {
@@ -21,9 +25,9 @@ void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accep
     }
 }
 
-static bool fill_or_report(const qn_world *world, qn_arena *arena, qn_item *item,
-                           const void *data) {
-    if (data == NULL || qn_item_fill(qn_heap_of(world), arena, item, data)) {
+QN_INLINE bool fill_or_report(const qn_world *world, qn_arena *arena, qn_item *item,
+                              const void *data) {
+    if (QN_LIKELY(data == NULL || fill(qn_heap_of(world), arena, item, data))) {
         return true;
     }
     bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
@@ -34,13 +38,16 @@ static bool fill_or_report(const qn_world *world, qn_arena *arena, qn_item *item
 
 qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *values,
                        size_t count) {
-    qn_item *items = qn_arena_zeroed(qn_heap_of(world), arena, count, sizeof *items);
+    qn_item *items =
+        count > UINT32_MAX / sizeof *items
+            ? NULL
+            : qn_arena_take(qn_heap_of(world), arena, count * sizeof *items, sizeof(void *));
     if (items == NULL) {
         qn_report_memory(world);
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        items[i].info = qn_need_settable(world, values[i].component, values[i].size);
+        items[i] = (qn_item){.info = qn_need_settable(world, values[i].component, values[i].size)};
         if (items[i].info == NULL) {
             return NULL;
         }

@@ -176,7 +176,14 @@ QN_INLINE qn_info *qn_need_relation(const qn_world *world, qn_component relation
 qn_info *qn_need_registered(const qn_world *world, qn_component component);
 
 // A component that users may add and remove.
-qn_info *qn_need_settable(const qn_world *world, qn_component component, size_t size);
+QN_INLINE qn_info *qn_need_settable(const qn_world *world, qn_component component, size_t size) {
+    qn_info *info = qn_need_component(world, component, size);
+    if (QN_UNLIKELY(info == world->core_->is_resource)) {
+        qn_fail(world, QN_ERROR_INVALID, "only the world adds and removes IsResource");
+        return NULL;
+    }
+    return info;
+}
 
 QN_INLINE qn_record_ *qn_need_alive(const qn_world *world, qn_entity entity) {
     qn_record_ *record = qn_store_record(qn_store_of(world), entity);

@@ -86,15 +86,6 @@ qn_info *qn_need_registered(const qn_world *world, qn_component component) {
     return info;
 }
 
-qn_info *qn_need_settable(const qn_world *world, qn_component component, size_t size) {
-    qn_info *info = qn_need_component(world, component, size);
-    if (info == world->core_->is_resource) {
-        qn_fail(world, QN_ERROR_INVALID, "only the world adds and removes IsResource");
-        return NULL;
-    }
-    return info;
-}
-
 qn_status qn_need_stepping_thread(const qn_world *world, const char *what) {
     if (world->core_->root.mode_ != QN_MODE_LOCKED) {
         return QN_OK;

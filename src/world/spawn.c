@@ -14,22 +14,42 @@ QN_INLINE bool allows_shortcuts(const qn_world *world, size_t value_count) {
            qn_store_of(world)->journal.spawn_loggers == 0;
 }
 
+// The table with this sum of ids, if it may be the right one and a row can just be written to it.
+QN_INLINE qn_table *likely_table(const qn_store *store, uint64_t hash, size_t count) {
+    uint32_t number = qn_map_place(&store->by_hash, hash)->value;
+    if (QN_UNLIKELY(number == QN_NO_INDEX)) {
+        return NULL;
+    }
+    qn_table *table = store->tables.items[number];
+    return QN_LIKELY(table->column_count == count && table->count < table->capacity &&
+                     (table->flags & NO_SHORTCUT) == 0)
+               ? table
+               : NULL;
+}
+
+// For a row whose values have been written.
+QN_INLINE void enter(qn_store *store, qn_table *table, qn_entity entity) {
+    uint32_t row = qn_table_append(store, table, entity);
+    store->alive++;
+    for (size_t i = 0;
+         QN_UNLIKELY((table->flags & QN_FLAG_WATCHED) != 0) && i < table->column_count; i++) {
+        if ((table->columns[i].info->flags & QN_FLAG_WATCHED) != 0) {
+            qn_column_mark_added(&table->columns[i], row, store->tick);
+        }
+    }
+}
+
 // The table's own columns say all that there is to check, so no component is looked up.
 QN_INLINE qn_entity spawn_quickly(qn_store *store, const qn_value *values, size_t count) {
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
         hash += values[i].component.id;
     }
-    uint32_t number = qn_map_place(&store->by_hash, hash)->value;
-    if (QN_UNLIKELY(number == QN_NO_INDEX || !qn_slots_ready(store))) {
+    qn_table *table = likely_table(store, hash, count);
+    if (QN_UNLIKELY(table == NULL || !qn_slots_ready(store))) {
         return 0;
     }
-    qn_table *table = store->tables.items[number];
     uint32_t row = table->count;
-    if (QN_UNLIKELY(table->column_count != count || row == table->capacity ||
-                    (table->flags & NO_SHORTCUT) != 0)) {
-        return 0;
-    }
     // With as many values as columns, and one for each, none is left over or given twice. The row
     // is not in use yet, so it does no harm if this turns out to be the wrong table.
     const qn_value *end = values + count;
@@ -47,15 +67,42 @@ QN_INLINE qn_entity spawn_quickly(qn_store *store, const qn_value *values, size_
         QN_WITH_SIZE(size, column->size, qn_move_bytes(column->data + row * size, data, size))
     }
     qn_entity entity = qn_slots_take_now(store);
-    qn_table_append(store, table, entity);
-    store->alive++;
-    for (size_t i = 0; QN_UNLIKELY((table->flags & QN_FLAG_WATCHED) != 0) && i < count; i++) {
-        qn_column_mark_added(&table->columns[i], row, store->tick);
-    }
+    enter(store, table, entity);
     return entity;
 }
 
+// The same for a command, whose items are known to be distinct and of the right sizes.
+static bool run_quickly(qn_store *store, qn_command *command) {
+    const qn_item *end = command->items + command->item_count;
+    uint64_t hash = 0;
+    for (const qn_item *item = command->items; item < end; item++) {
+        hash += item->info->id;
+    }
+    qn_table *table = likely_table(store, hash, command->item_count);
+    bool has_slot = command->born == 0 ? qn_slots_ready(store)
+                                       : qn_entity_slot(command->born) < store->index.record_count;
+    if (table == NULL || !has_slot || store->journal.spawn_loggers > 0) {
+        return false;
+    }
+    for (const qn_item *item = command->items; item < end; item++) {
+        const qn_column *column = qn_column_in(item->info, table->number);
+        if (QN_UNLIKELY(column == NULL)) {
+            return false;
+        }
+        qn_copy_bytes(qn_column_at(column, table->count),
+                      item->value != NULL ? item->value : item->info->about.type->defaults,
+                      column->size);
+    }
+    command->born = command->born != 0 ? command->born : qn_slots_take_now(store);
+    command->item_count = 0;
+    enter(store, table, command->born);
+    return true;
+}
+
 static qn_status run_spawn(qn_core *core, qn_command *command) {
+    if (run_quickly(&core->store, command)) {
+        return QN_OK;
+    }
     qn_change change = {.entity = command->born,
                         .spawns = true,
                         .items = command->items,
