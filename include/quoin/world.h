@@ -2,7 +2,7 @@
 #ifndef QUOIN_WORLD_H
 #define QUOIN_WORLD_H
 
-#include "base.h"
+#include "declare.h"
 
 QN_BEGIN_DECLARATIONS
 
@@ -61,6 +61,19 @@ QN_API void qn_world_destroy(qn_world *world);
 
 // Despawns every entity, resources last. Components, queries, systems and observers stay.
 QN_API qn_status qn_world_clear(qn_world *world);
+
+// qn_world_reserve(world, 5000, QN_ID(Position), QN_ID(Bullet)) makes room for so many entities in
+// all that have just these components, and those that they require, so that spawning them moves no
+// array. A sparse component gets room for so many values in all, and a relation for so many links.
+#define qn_world_reserve(world, count, ...)                                  \
+    qn_world_reserve_ids(world, count, QN_ITEMS_(qn_component, __VA_ARGS__), \
+                         QN_ITEM_COUNT_(qn_component, __VA_ARGS__))
+QN_API qn_status qn_world_reserve_ids(qn_world *world, size_t count, const qn_component *components,
+                                      size_t component_count);
+
+// Gives back the room that tables and sparse components do not use. What is kept by slot stays, and
+// so do links. Neither call is allowed during a step, or while changes are queued.
+QN_API qn_status qn_world_shrink(qn_world *world);
 
 // Replaces the error handler and returns the one before. A null `report` silences the world.
 QN_API qn_error_handler qn_world_on_error(qn_world *world, qn_error_handler handler);

@@ -79,3 +79,18 @@ bool qn_heap_grow(const qn_heap *heap, void *items, uint32_t *capacity, size_t n
     *capacity = grown;
     return true;
 }
+
+bool qn_heap_shrink(const qn_heap *heap, void *items, uint32_t *capacity, uint32_t count,
+                    size_t size) {
+    char *block;
+    memcpy(&block, items, sizeof block);
+    if (count < *capacity) {
+        block = qn_heap_resize(heap, block, count, size);
+        if (block == NULL) {
+            return false;
+        }
+        memcpy(items, &block, sizeof block);
+        *capacity = count;
+    }
+    return true;
+}

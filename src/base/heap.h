@@ -55,5 +55,7 @@ uint32_t qn_grown_capacity(uint32_t capacity, size_t needed);
 // `items` is the address of the array's pointer.
 bool qn_heap_grow(const qn_heap *heap, void *items, uint32_t *capacity, size_t needed, size_t size,
                   bool zeroed);
+bool qn_heap_shrink(const qn_heap *heap, void *items, uint32_t *capacity, uint32_t count,
+                    size_t size);
 
 #endif

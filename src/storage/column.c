@@ -38,22 +38,24 @@ static size_t room_per_row(const qn_column *column) {
     return QN_MAX(column->size, column->info->former_size);
 }
 
-static bool grow_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
-                        uint32_t capacity) {
+static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
+                          uint32_t capacity) {
     if (capacity > (PTRDIFF_MAX - PAGE) / room_per_row(column)) {
         return false;
     }
     const qn_type *type = column->info->about.type;
     size_t bytes = capacity * room_per_row(column);
     size_t slack = bytes < LARGE ? LINE : PAGE;
-    bool by_hook = (type->traits & QN_TRAIT_MOVES) != 0;
+
+    // A block that shrank in place could lose the last values, which begin at an offset in it.
+    bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity;
     size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
-    char *block = qn_heap_resize(heap, by_hook ? NULL : column->block, bytes + slack, 1);
+    char *block = qn_heap_resize(heap, anew ? NULL : column->block, bytes + slack, 1);
     if (block == NULL) {
         return false;
     }
     char *data = start_in(column, block, slack);
-    if (by_hook) {
+    if (anew) {
         for (uint32_t row = 0; row < used.count; row++) {
             if (qn_row_is_used(used, row)) {
                 qn_life_move(type, data + (size_t)row * column->size, qn_column_at(column, row));
@@ -81,11 +83,28 @@ bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use us
             return false;
         }
     }
-    if (room_per_row(column) > 0 && !grow_values(heap, column, used, capacity)) {
+    if (room_per_row(column) > 0 && !resize_values(heap, column, used, capacity)) {
         return false;
     }
     column->capacity = capacity;
     return true;
+}
+
+bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count) {
+    if (count >= column->capacity) {
+        return true;
+    }
+    if (room_per_row(column) > 0 &&
+        !resize_values(heap, column, (qn_rows_in_use){.count = count}, count)) {
+        return false;
+    }
+    column->capacity = count;
+    bool shrunk = true;
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        shrunk &=
+            column->tracks[kind] == NULL || qn_track_resize(heap, &column->tracks[kind], count);
+    }
+    return shrunk;
 }
 
 void qn_column_free(const qn_heap *heap, qn_column *column) {

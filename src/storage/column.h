@@ -36,6 +36,9 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal);
 bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
                        uint32_t capacity);
 
+// Leaves room for just its first `count` rows, all of which hold values.
+bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count);
+
 // Shows inlined calls where the values now lie.
 void qn_column_publish(const qn_column *column);
 

@@ -22,8 +22,12 @@ void qn_sparse_free(const qn_heap *heap, qn_sparse *sparse) {
 }
 
 bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity) {
+    return qn_sparse_reserve(store, sparse, (size_t)qn_entity_slot(entity) + 1,
+                             sparse->set.count + qn_claim_add(store, &sparse->claim, 1));
+}
+
+bool qn_sparse_reserve(qn_store *store, qn_sparse *sparse, size_t slots, size_t needed) {
     const qn_heap *heap = &store->heap;
-    size_t slots = (size_t)qn_entity_slot(entity) + 1;
     // The member words cover every slot that `rows` does, so qn_sparse_has_room need not look.
     if (slots > sparse->set.rows.capacity &&
         !(qn_reserve_zeroed(heap, &store->members,
@@ -31,7 +35,6 @@ bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity) {
           qn_reserve_zeroed(heap, &sparse->set.rows, slots))) {
         return false;
     }
-    size_t needed = sparse->set.count + qn_claim_add(store, &sparse->claim, 1);
     if (needed <= sparse->set.capacity) {
         return true;
     }
@@ -41,6 +44,12 @@ bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity) {
                              capacity) &&
            qn_heap_grow(heap, &sparse->set.entities, &sparse->set.capacity, needed,
                         sizeof(qn_entity), false);
+}
+
+bool qn_sparse_shrink(qn_store *store, qn_sparse *sparse) {
+    return qn_heap_shrink(&store->heap, &sparse->set.entities, &sparse->set.capacity,
+                          sparse->set.count, sizeof(qn_entity)) &&
+           qn_column_shrink(&store->heap, &sparse->column, sparse->set.count);
 }
 
 qn_info *qn_next_component(const qn_store *store, qn_entity entity, uint32_t *position) {

@@ -25,6 +25,10 @@ QN_INLINE bool qn_sparse_has_room(const qn_sparse *sparse, qn_entity entity) {
            qn_entity_slot(entity) < sparse->set.rows.capacity;
 }
 
+// Makes room for `needed` rows in all, of entities in the first `slots` slots.
+bool qn_sparse_reserve(qn_store *store, qn_sparse *sparse, size_t slots, size_t needed);
+bool qn_sparse_shrink(qn_store *store, qn_sparse *sparse);
+
 // Claims a row for the entity.
 bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity);
 

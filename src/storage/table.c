@@ -167,6 +167,15 @@ bool qn_table_reserve(qn_store *store, qn_table *table, size_t more) {
     return true;
 }
 
+bool qn_table_shrink(qn_store *store, qn_table *table) {
+    bool shrunk = qn_heap_shrink(&store->heap, &table->entities, &table->capacity, table->count,
+                                 sizeof(qn_entity));
+    for (uint32_t i = 0; shrunk && i < table->column_count; i++) {
+        shrunk = qn_column_shrink(&store->heap, &table->columns[i], table->count);
+    }
+    return shrunk;
+}
+
 static int compare_tables(const void *a, const void *b, void *context) {
     (void)context;
     const qn_column *x = (*(qn_table *const *)a)->columns;

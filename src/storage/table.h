@@ -54,6 +54,9 @@ QN_INLINE bool qn_table_claim(qn_store *store, qn_table *table, size_t more) {
     return more <= table->capacity - table->count || qn_table_reserve(store, table, more);
 }
 
+// Leaves room for no more rows than it has. If it fails, some of the columns keep theirs.
+bool qn_table_shrink(qn_store *store, qn_table *table);
+
 // Puts the listed tables in order. There is work only after a change of structure, which has ended
 // every iteration anyway.
 void qn_tables_sort_listed(qn_store *store);

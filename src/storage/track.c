@@ -5,10 +5,12 @@ static size_t groups_for(uint32_t capacity) {
 }
 
 bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity) {
+    return (*track != NULL && (*track)->capacity >= capacity) ||
+           qn_track_resize(heap, track, capacity);
+}
+
+bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
     qn_track *old = *track;
-    if (old != NULL && old->capacity >= capacity) {
-        return true;
-    }
     capacity = (uint32_t)qn_round_up(capacity, QN_BLOCK);
     // Counted in summaries, each of which has the room of four rows.
     size_t header = (sizeof(qn_track) + sizeof(qn_summary) - 1) / sizeof(qn_summary);
@@ -25,10 +27,11 @@ bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity) 
                         .heap = heap,
                         .capacity = capacity};
     if (old != NULL) {
+        uint32_t kept = QN_MIN(old->capacity, capacity);
         grown->newest = old->newest;
-        memcpy(grown->rows, old->rows, old->capacity * sizeof(uint32_t));
-        memcpy(grown->blocks, old->blocks, old->capacity / QN_BLOCK * sizeof(qn_summary));
-        memcpy(grown->groups, old->groups, groups_for(old->capacity) * sizeof(qn_summary));
+        memcpy(grown->rows, old->rows, kept * sizeof(uint32_t));
+        memcpy(grown->blocks, old->blocks, kept / QN_BLOCK * sizeof(qn_summary));
+        memcpy(grown->groups, old->groups, groups_for(kept) * sizeof(qn_summary));
         qn_heap_free(heap, old);
     }
     *track = grown;

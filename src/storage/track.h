@@ -43,6 +43,9 @@ typedef struct qn_track {
 // Makes the track if `*track` is null. New rows have the stamp zero, which no reader sees.
 bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity);
 
+// The same, but it may also drop the last rows.
+bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity);
+
 QN_INLINE uint32_t qn_track_get(const qn_track *track, uint32_t row) {
     const qn_summary *block = &track->blocks[row / QN_BLOCK];
     uint32_t masked = (block->mask >> row % QN_BLOCK & 1) != 0 ? block->tick : 0;

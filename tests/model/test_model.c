@@ -70,6 +70,9 @@ static void agree_with_model(const form *way, int first_seed) {
             const operation op = trial_invent(&run);
             trial_mark(&run, step);
             bool changed = stage_play(&run.on, run.expected, way->drive, way->queues, &op);
+            if (step % 23 == seed % 23) {
+                assert_ok(qn_world_shrink(run.on.test.world));
+            }
             stage_check(&run.on, run.expected);
             done[op.kind] += changed;
             refused += !changed;

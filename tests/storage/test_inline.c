@@ -129,7 +129,7 @@ static void a_component_of_a_cancelled_edit_has_no_shortcut(void **state) {
     qn_entity entity = qn_spawn(world);
     qn_edit *edit = qn_edit_begin(world);
     assert_non_null(qn_edit_register(
-        edit, &(qn_component_desc){.type = QN_TYPE(Heat), .sparse = test->sparse}));
+        edit, &(qn_component_desc){.type = QN_TYPE(Heat), .is.sparse = test->sparse}));
     qn_edit_cancel(edit);
     assert_int_equal(qn_set(world, entity, Heat, {20}), QN_ERROR_NOT_FOUND);
     assert_reported(test, QN_ERROR_NOT_FOUND, "Heat");
