@@ -83,6 +83,23 @@ static int despawn_all(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int reserve(lua_State *L, qn_lua_call *call) {
+    size_t count = qn_lua_count(call, 2, "a count");
+    int names = lua_gettop(L) - 2;
+    qn_component *components = lua_newuserdatauv(L, (size_t)names * sizeof *components, 0);
+    for (int i = 0; i < names; i++) {
+        components[i] = qn_lua_component(call, 3 + i)->component;
+    }
+    qn_world_reserve_ids(call->world, count, components, (size_t)names);
+    return 0;
+}
+
+static int shrink(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_world_shrink(call->world);
+    return 0;
+}
+
 static int stats(lua_State *L, qn_lua_call *call) {
     qn_world_stats now = qn_world_get_stats(call->world);
     lua_createtable(L, 0, 5);
@@ -115,8 +132,9 @@ static int is_deferred(lua_State *L, qn_lua_call *call) {
 }
 
 static const qn_lua_method methods[] = {
-    {"close", close_world}, {"despawn_all", despawn_all}, {"stats", stats}, {"batch", batch},
-    {"defer", defer},       {"is_deferred", is_deferred}, {NULL, NULL},
+    {"close", close_world}, {"despawn_all", despawn_all}, {"stats", stats},     {"batch", batch},
+    {"defer", defer},       {"is_deferred", is_deferred}, {"reserve", reserve}, {"shrink", shrink},
+    {NULL, NULL},
 };
 
 const qn_lua_class qn_lua_world_class = {

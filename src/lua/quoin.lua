@@ -282,6 +282,14 @@ function World:close() end
 ---Despawns every entity, resources last.
 function World:despawn_all() end
 
+---Makes room for so many entities in all that have just these components.
+---@param count integer
+---@param ... string
+function World:reserve(count, ...) end
+
+---Gives back the room that is not in use.
+function World:shrink() end
+
 ---@return quoin.Stats
 function World:stats() end
 

@@ -52,6 +52,19 @@ case("a mistake is an error with its line, and changes nothing", function(w)
   same(w:describe("Hot"), nil)
 end)
 
+case("room is reserved and given back", function(w)
+  declare(w)
+  local tables = w:stats().tables
+  w:reserve(100, "Health", "Player")
+  same(w:stats().tables, tables + 1)
+  local e = w:spawn{Health = {7}, Player = true}
+  w:shrink()
+  same({w:stats().tables, w:get(e, "Health").hp}, {tables + 1, 7})
+  fails("did you mean 'Health'", function() w:reserve(1, "Helth") end)
+  fails("expected a count", function() w:reserve("Health") end)
+  fails("queued", function() w:batch(function() w:shrink() end) end)
+end)
+
 case("many entities are spawned and despawned in one call", function(w)
   declare(w)
   local made = w:spawn_many(3, {Health = {{1}, {hp = 2}, true}, Player = true, Name = false})

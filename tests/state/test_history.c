@@ -166,6 +166,9 @@ static void a_restored_world_goes_on_as_if_nothing_had_happened(void **state) {
             (void)snprintf(t->real.on.where, sizeof t->real.on.where, "seed %d, step %d", seed,
                            step);
             restores += take_a_turn(t);
+            if (step % 11 == seed % 11) {
+                assert_ok(qn_world_shrink(t->real.on.test.world));
+            }
             stage_check(&t->real.on, t->real.expected);
             assert_same_state(t->real.on.test.world, t->twin.on.test.world);
             for (int i = 0; readers[0] != NULL && i < 1 + (step % 17 == 0); i++) {
