@@ -1,6 +1,7 @@
 # The front door. CMake does the building; see docs/building.md.
 PREFIX ?= /usr/local
 PRESET ?= release
+BENCH ?= bench
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # $(call build,preset,options)
@@ -22,9 +23,9 @@ test: setup
 
 # Code tuned for this processor stays in build/bench, from which nothing is installed.
 bench: setup
-	@$(call build,bench)
+	@$(call build,$(BENCH))
 	@cmake -E make_directory build/release
-	@cmake -E create_symlink ../bench/quoin-bench build/release/quoin-bench
+	@cmake -E create_symlink ../$(BENCH)/quoin-bench build/release/quoin-bench
 	@build/release/quoin-bench $(WORKLOADS)
 
 install: all

@@ -14,6 +14,9 @@ add_executable(quoin-bench ${sources})
 target_compile_definitions(quoin-bench PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(quoin-bench PRIVATE quoin::quoin m)
 
+option(QUOIN_BENCH_DEBUG "Compile the callers without optimisation, as a game's debug build" OFF)
+target_compile_options(quoin-bench PRIVATE $<$<BOOL:${QUOIN_BENCH_DEBUG}>:-O0>)
+
 if(TARGET quoin::state)
     target_compile_definitions(quoin-bench PRIVATE BENCH_STATE)
     target_link_libraries(quoin-bench PRIVATE quoin::state)

@@ -45,5 +45,6 @@ extern const bench_case entt_component_cases[];
 extern const bench_case entt_access_cases[];
 extern const bench_case entt_tree_cases[];
 extern const bench_case entt_frame_cases[];
+extern const bench_case entt_sized_cases[];
 
 #endif

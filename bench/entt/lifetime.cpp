@@ -45,6 +45,27 @@ void spawn_bulk(bench_sample *sample) {
     free(velocities);
 }
 
+template <bool reserved> void spawn_worst(bench_sample *sample) {
+    while (sample_repeat(sample)) {
+        bench_registry registry;
+        auto &positions = registry.storage<Position>();
+        auto &velocities = registry.storage<Velocity>();
+        if (reserved) {
+            registry.storage<entt::entity>().reserve(sample->size.count);
+            positions.reserve(sample->size.count);
+            velocities.reserve(sample->size.count);
+        }
+        sample_start_laps(sample);
+        for (size_t i = 0; i < sample->size.count; i++) {
+            entt::entity entity = registry.create();
+            positions.emplace(entity, position_of(i));
+            velocities.emplace(entity, velocity_of(i));
+            sample_lap(sample);
+        }
+        sample->checksum += hash_movers(registry);
+    }
+}
+
 template <auto populate> void despawn(bench_sample *sample) {
     size_t count = sample->size.count;
     while (sample_repeat(sample)) {
@@ -72,6 +93,8 @@ void memory(bench_sample *sample) {
 const bench_case entt_lifetime_cases[] = {
     {"spawn", spawn, nullptr},
     {"spawn_bulk", spawn_bulk, nullptr},
+    {"spawn_worst", spawn_worst<false>, nullptr},
+    {"spawn_worst_reserved", spawn_worst<true>, nullptr},
     {"despawn", despawn<spawn_movers>, nullptr},
     {"despawn_random", despawn<spawn_shuffled>, nullptr},
     {"memory", memory, nullptr},

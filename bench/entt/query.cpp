@@ -42,7 +42,7 @@ void iterate_fragmented(bench_sample *sample) {
     bench_registry registry;
     std::vector<entt::entity> entities = spawn_movers(registry, sample->size.count);
     for (size_t i = 0; i < entities.size(); i++) {
-        add_tags(registry, entities[i], i % FRAGMENTS);
+        add_tags(registry, entities[i], i % sample->size.kinds);
     }
     time_moving(sample, registry);
 }
@@ -110,6 +110,7 @@ const bench_case entt_query_cases[] = {
     {"iter_1m", iterate, nullptr},
     {"iter_10k", iterate, nullptr},
     {"iter_fragmented", iterate_fragmented, nullptr},
+    {"iter_archetypes", iterate_fragmented, nullptr},
     {"query_dynamic", query_dynamic, nullptr},
     {},
 };

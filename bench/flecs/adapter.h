@@ -52,6 +52,7 @@ extern const bench_case flecs_access_cases[];
 extern const bench_case flecs_system_cases[];
 extern const bench_case flecs_tree_cases[];
 extern const bench_case flecs_frame_cases[];
+extern const bench_case flecs_sized_cases[];
 extern const bench_case flecs_children_cases[];
 extern const bench_case flecs_scene_cases[];
 

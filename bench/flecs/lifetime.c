@@ -39,6 +39,19 @@ static void spawn_bulk(bench_sample *sample) {
     free(arrays[1]);
 }
 
+static void spawn_worst(bench_sample *sample) {
+    while (sample_repeat(sample)) {
+        ecs_world_t *world = make_flecs_world();
+        ecs_table_t *table = table_of(world, ecs_id(Position), ecs_id(Velocity));
+        sample_start_laps(sample);
+        for (size_t i = 0; i < sample->size.count; i++) {
+            new_mover(world, table, i);
+            sample_lap(sample);
+        }
+        hash_and_destroy(sample, world);
+    }
+}
+
 static void time_deleting(bench_sample *sample, bool shuffled) {
     size_t count = sample->size.count;
     while (sample_repeat(sample)) {
@@ -83,6 +96,7 @@ static void world_empty(bench_sample *sample) {
 const bench_case flecs_lifetime_cases[] = {
     {"spawn", spawn, NULL},
     {"spawn_bulk", spawn_bulk, NULL},
+    {"spawn_worst", spawn_worst, NULL},
     {"despawn", despawn, NULL},
     {"despawn_random", despawn_random, NULL},
     {"memory", memory, NULL},

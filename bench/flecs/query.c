@@ -18,7 +18,7 @@ static ecs_table_t *tagged(ecs_world_t *world, ecs_table_t *table, size_t bits,
     return table;
 }
 
-static ecs_world_t *make_fragments(size_t count) {
+static ecs_world_t *make_fragments(size_t count, size_t kinds) {
     ecs_world_t *world = make_flecs_world();
     ecs_table_t *movers = table_of(world, ecs_id(Position), ecs_id(Velocity));
     ecs_id_t tags[FRAGMENT_TAGS];
@@ -26,7 +26,7 @@ static ecs_world_t *make_fragments(size_t count) {
         tags[bit] = ecs_new_low_id(world);
     }
     for (size_t i = 0; i < count; i++) {
-        new_mover(world, tagged(world, movers, i % FRAGMENTS, tags), i);
+        new_mover(world, tagged(world, movers, i % kinds, tags), i);
     }
     return world;
 }
@@ -55,7 +55,7 @@ static void iterate(bench_sample *sample) {
 }
 
 static void iterate_fragmented(bench_sample *sample) {
-    ecs_world_t *world = make_fragments(sample->size.count);
+    ecs_world_t *world = make_fragments(sample->size.count, sample->size.kinds);
     time_moving(sample, world);
     ecs_fini(world);
 }
@@ -117,7 +117,7 @@ static void query_dynamic(bench_sample *sample) {
 }
 
 static void query_create(bench_sample *sample) {
-    ecs_world_t *world = make_fragments(sample->size.count);
+    ecs_world_t *world = make_fragments(sample->size.count, sample->size.kinds);
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < sample->size.passes; pass++) {
@@ -134,7 +134,9 @@ const bench_case flecs_query_cases[] = {
     {"iter_1m", iterate, NULL},
     {"iter_10k", iterate, NULL},
     {"iter_fragmented", iterate_fragmented, NULL},
+    {"iter_archetypes", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},
     {"query_create", query_create, NULL},
+    {"query_archetypes", query_create, NULL},
     {0},
 };

@@ -44,10 +44,9 @@ typedef struct Armor {
 #define STEP (1.0F / 64)
 
 enum {
-    FRAGMENT_TAGS = 10, // entity i has those of the bits of i
-    FRAGMENTS = 1 << FRAGMENT_TAGS,
-    WIDE_EXTRAS = 6, // components of three floats, beside Position and Velocity
-    SURVIVORS = 16,  // entities that outlive a despawn workload, for the checksum
+    FRAGMENT_TAGS = 17, // entity i has those of the bits of i % kinds
+    WIDE_EXTRAS = 6,    // components of three floats, beside Position and Velocity
+    SURVIVORS = 16,     // entities that outlive a despawn workload, for the checksum
     TREE_WIDTH = 10,
 };
 

@@ -19,6 +19,10 @@ const char *library_name(bench_library library) {
     return names[library];
 }
 
+double library_capacity(bench_library library) {
+    return library == LIBRARY_ENTT ? (1 << 20) - 1 : UINT32_MAX;
+}
+
 const bench_case *find_case(bench_library library, const char *workload, size_t form) {
     for (const bench_case *const *topic = topics[library]; topic != NULL && *topic != NULL;
          topic++) {

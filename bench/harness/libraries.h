@@ -24,6 +24,9 @@ extern const bench_case *const flecs_topics[];
 
 const char *library_name(bench_library library);
 
+// How many entities its default handles can number.
+double library_capacity(bench_library library);
+
 // The library's forms of a workload by number. Null past the last, and for a peer that is missing.
 const bench_case *find_case(bench_library library, const char *workload, size_t form);
 

@@ -12,7 +12,8 @@ static const char usage[] =
     "\n"
     "  --json         print one JSON object a workload instead of a table\n"
     "  --samples N    take the median of N fresh processes (default: 7)\n"
-    "  --scale N      use N times as many entities\n"
+    "  --scale X      use X times as many entities, from 0.01 to 100\n"
+    "  --registered N register N more components in every world\n"
     "  --verbose      print the spread of every library's every form to standard error\n"
     "  --list         list the workloads, each with the libraries and forms that do it\n"
     "  --one LIBRARY[:FORM] WORKLOAD\n"
@@ -31,18 +32,18 @@ typedef struct bench_options {
     size_t prefix_count;
 } bench_options;
 
-static size_t parse_count(const char *option, const char *text, long limit) {
+static double parse_number(const char *option, const char *text, double least, double most) {
     char *end = NULL;
-    long count = text != NULL ? strtol(text, &end, 10) : 0;
-    if (count < 1 || count > limit || *end != '\0') {
-        die("%s takes a number from 1 to %ld", option, limit);
+    double number = text != NULL ? strtod(text, &end) : 0;
+    if (end == text || *end != '\0' || !(number >= least && number <= most)) {
+        die("%s takes a number from %g to %g", option, least, most);
     }
-    return (size_t)count;
+    return number;
 }
 
 // Gathers the prefixes at the front of `arguments`, which ends with null.
 static bench_options parse_options(char **arguments) {
-    bench_options options = {.method = {.samples = 7, .scale = 1}, .prefixes = arguments};
+    bench_options options = {.method = {.samples = 7, .variation.scale = 1}, .prefixes = arguments};
     for (char **next = arguments; *next != NULL; next++) {
         const char *word = *next;
         if (strcmp(word, "--json") == 0) {
@@ -54,9 +55,11 @@ static bench_options parse_options(char **arguments) {
         } else if (strcmp(word, "--verbose") == 0) {
             options.method.verbose = true;
         } else if (strcmp(word, "--samples") == 0) {
-            options.method.samples = parse_count(word, *++next, MAX_SAMPLES);
+            options.method.samples = (size_t)parse_number(word, *++next, 1, MAX_SAMPLES);
         } else if (strcmp(word, "--scale") == 0) {
-            options.method.scale = parse_count(word, *++next, 100);
+            options.method.variation.scale = parse_number(word, *++next, 0.01, 100);
+        } else if (strcmp(word, "--registered") == 0) {
+            options.method.variation.bystanders = (size_t)parse_number(word, *++next, 0, 10000);
         } else if (strcmp(word, "--one") == 0) {
             options.one = next[1] != NULL ? *++next : "";
         } else if (word[0] == '-') {
@@ -129,7 +132,7 @@ int main(int argc, char **argv) {
     } else if (options.one == NULL) {
         run_selection(&options);
     } else if (options.prefix_count == 1) {
-        print_sample(options.one, find_workload(options.prefixes[0]), options.method.scale);
+        print_sample(options.one, find_workload(options.prefixes[0]), options.method.variation);
     } else {
         die("--one takes a library and one workload");
     }

@@ -1,7 +1,5 @@
 #include "measure.h"
 
-#include "process.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -47,7 +45,7 @@ static void take_samples(bench_lineup *lineup, bench_method method) {
             // Each round starts one further on, so that no library always runs first.
             bench_series *series = &lineup->series[(round + turn) % lineup->count];
             bench_reading reading =
-                spawn_sample(series->label.text, series->workload, method.scale);
+                spawn_sample(series->label.text, series->workload, method.variation);
             if (round == 0 && turn == 0) {
                 expected = reading.checksum;
             }
@@ -114,6 +112,9 @@ bench_result measure(const bench_workload *workload, bench_method method) {
     const bench_workload *baseline = workload->baseline ? find_workload(workload->baseline) : NULL;
     bench_lineup lineup = {0};
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
+        if ((double)workload->size.count * method.variation.scale > library_capacity(library)) {
+            continue;
+        }
         enter(&lineup, library, workload);
         if (baseline != NULL && find_case(library, workload->name, 0) != NULL) {
             enter(&lineup, library, baseline);

@@ -2,8 +2,7 @@
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
-#include "libraries.h"
-#include "workloads.h"
+#include "process.h"
 
 enum {
     MAX_SAMPLES = 99,
@@ -11,7 +10,7 @@ enum {
 
 typedef struct bench_method {
     size_t samples;
-    size_t scale;
+    bench_variation variation;
     bool verbose; // print each form's spread to standard error
 } bench_method;
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +23,18 @@ static const bench_case *find_labelled_case(const char *label, const char *workl
     return NULL;
 }
 
-void print_sample(const char *label, const bench_workload *workload, size_t scale) {
+void print_sample(const char *label, const bench_workload *workload, bench_variation variation) {
     const bench_case *way = find_labelled_case(label, workload->name);
     if (way == NULL) {
         die("this build has no '%s' for %s; see --list", label, workload->name);
     }
-    if (workload->unit != UNIT_BYTES) {
+    if (workload->unit != UNIT_BYTES && !workload->cold) {
         keep_heap_warm();
     }
     bench_sample sample = {.size = workload->size};
-    sample.size.count *= scale;
-    sample.size.batch *= scale;
+    sample.size.count = (size_t)ceil((double)sample.size.count * variation.scale);
+    sample.size.batch = (size_t)ceil((double)sample.size.batch * variation.scale);
+    bystanders = variation.bystanders;
     way->run(&sample);
 
     double value = workload->unit == UNIT_MS ? sample.value / 1e6 : sample.value;
@@ -40,14 +42,17 @@ void print_sample(const char *label, const bench_workload *workload, size_t scal
            sample.total_operations);
 }
 
-static pid_t start_child(int output, const char *label, const char *workload, size_t scale) {
-    char scale_text[24];
-    snprintf(scale_text, sizeof scale_text, "%zu", scale);
+static pid_t start_child(int output, const char *label, const char *workload,
+                         bench_variation variation) {
+    char scale[32];
+    char registered[24];
+    snprintf(scale, sizeof scale, "%.17g", variation.scale);
+    snprintf(registered, sizeof registered, "%zu", variation.bystanders);
     pid_t child = fork();
     if (child == 0) {
         dup2(output, STDOUT_FILENO);
-        execl("/proc/self/exe", "quoin-bench", "--scale", scale_text, "--one", label, workload,
-              (char *)NULL);
+        execl("/proc/self/exe", "quoin-bench", "--scale", scale, "--registered", registered,
+              "--one", label, workload, (char *)NULL);
         perror("quoin-bench: cannot run itself");
         _exit(EXIT_FAILURE);
     }
@@ -79,12 +84,13 @@ static bool read_reading(int input, bench_reading *reading) {
     return found;
 }
 
-bench_reading spawn_sample(const char *label, const bench_workload *workload, size_t scale) {
+bench_reading spawn_sample(const char *label, const bench_workload *workload,
+                           bench_variation variation) {
     int ends[2];
     if (pipe(ends) != 0) {
         die("cannot make a pipe: %s", strerror(errno));
     }
-    pid_t child = start_child(ends[1], label, workload->name, scale);
+    pid_t child = start_child(ends[1], label, workload->name, variation);
     close(ends[1]);
 
     bench_reading reading = {0};

@@ -10,10 +10,16 @@ typedef struct bench_reading {
     uint64_t checksum;
 } bench_reading;
 
-// Takes the sample here, with `scale` times the entities, and prints it.
-void print_sample(const char *label, const bench_workload *workload, size_t scale);
+typedef struct bench_variation {
+    double scale; // of the number of entities
+    size_t bystanders;
+} bench_variation;
+
+// Takes the sample here, and prints it.
+void print_sample(const char *label, const bench_workload *workload, bench_variation variation);
 
 // Starts this program anew to do so, and reads what it prints. Exits if it fails.
-bench_reading spawn_sample(const char *label, const bench_workload *workload, size_t scale);
+bench_reading spawn_sample(const char *label, const bench_workload *workload,
+                           bench_variation variation);
 
 #endif

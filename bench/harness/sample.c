@@ -49,6 +49,18 @@ void sample_stop(bench_sample *sample, size_t operations) {
     sample->total_operations += operations;
 }
 
+void sample_start_laps(bench_sample *sample) {
+    sample->operations = 1;
+    sample->started = nanoseconds();
+}
+
+void sample_lap(bench_sample *sample) {
+    uint64_t now = nanoseconds();
+    uint64_t lap = now - sample->started;
+    sample->elapsed = lap > sample->elapsed ? lap : sample->elapsed;
+    sample->started = now;
+}
+
 void die(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -28,6 +28,7 @@ extern "C" {
 typedef struct bench_size {
     size_t count;   // entities, or systems
     size_t batch;   // how many of them a pass touches, where that is not all
+    size_t kinds;   // of entities, each with its own set of tags
     size_t passes;  // over the data, within a repeat
     size_t repeats; // the quickest one counts
     uint32_t threads;
@@ -62,6 +63,11 @@ bool sample_repeat(bench_sample *sample);
 // Bracket the timed work. Several brackets within one repeat add up.
 void sample_start(bench_sample *sample);
 void sample_stop(bench_sample *sample, size_t operations);
+
+// For the cost of the slowest operation: call the first before all and the second after each, in
+// place of the two above.
+void sample_start_laps(bench_sample *sample);
+void sample_lap(bench_sample *sample);
 
 // Keeps the compiler from merging passes, or from hoisting a read out of its loop.
 static inline void barrier(void) {

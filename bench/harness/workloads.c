@@ -7,6 +7,14 @@
 #define SOME(entities, touched, pass_count, repeat_count) \
     .size = {.count = (entities), .batch = (touched), \
              .passes = (pass_count), .repeats = (repeat_count)}
+#define KINDS(entities, kind_count, pass_count, repeat_count) \
+    .size = {.count = (entities), .kinds = (kind_count), \
+             .passes = (pass_count), .repeats = (repeat_count)}
+#define SIZED(bytes) \
+    {"size" #bytes "_spawn",      ALL(200000, 1, 5),  TARGET(0.6, BEST)}, \
+    {"size" #bytes "_despawn",    ALL(200000, 1, 3),  TARGET(0.5, BEST)}, \
+    {"size" #bytes "_add_remove", ALL(100000, 2, 4),  TARGET(0.45, BEST)}, \
+    {"size" #bytes "_get",        ALL(10000, 100, 4), TARGET(0.7, BEST)}
 #define ON_THREADS(thread_count) \
     .size = {.count = 100000, .passes = 4, .repeats = 4, .threads = (thread_count)}
 #define TARGET(ratio, reference) .target = (ratio), .versus = VERSUS_##reference
@@ -16,15 +24,21 @@ const bench_workload workloads[] = {
     {"iter_10k",             ALL(10000, 3000, 5),         TARGET(1.05, PLAIN)},
     {"iter_watched",         ALL(1000000, 16, 5),         TARGET(1.10, BASELINE),
      .baseline = "iter_1m"},
-    {"iter_fragmented",      ALL(100000, 200, 5),         TARGET(1.25, PLAIN)},
+    {"iter_fragmented",      KINDS(100000, 1024, 200, 5), TARGET(1.25, PLAIN)},
+    {"iter_archetypes",      KINDS(1000000, 100000, 4, 4), TARGET(1.25, PLAIN)},
+    {"iter_emptied",         KINDS(10000, 100000, 3000, 5), TARGET(1.05, BASELINE),
+     .baseline = "iter_10k"},
     {"query_dynamic",        ALL(1000000, 40, 3),         TARGET(1.05, PLAIN)},
     {"query_update",         ALL(1000000, 16, 5),         TARGET(2, PLAIN)},
     {"lua_each",             ALL(1000000, 1, 3),          TARGET(5, PLAIN)},
-    {"query_create",         ALL(100000, 200, 3),         TARGET(0.2, FLECS)},
+    {"query_create",         KINDS(100000, 1024, 200, 3), TARGET(0.2, FLECS)},
+    {"query_archetypes",     KINDS(100000, 100000, 3, 3), TARGET(0.2, FLECS)},
     {"changed_100",          SOME(1000000, 100, 500, 4),  TARGET(0.25, BEST)},
     {"changed_10k",          SOME(1000000, 10000, 12, 4), TARGET(0.6, BEST)},
     {"spawn",                ALL(1000000, 1, 3),          TARGET(0.6, BEST)},
     {"spawn_bulk",           ALL(1000000, 1, 5),          TARGET(0.6, BEST)},
+    {"spawn_worst",          ALL(1000000, 1, 3),          TARGET(1.0, BEST), .cold = true},
+    {"spawn_worst_reserved", ALL(1000000, 1, 3),          TARGET(1.0, BEST), .cold = true},
     {"despawn",              ALL(1000000, 1, 2),          TARGET(0.5, BEST)},
     {"despawn_random",       ALL(1000000, 1, 1),          TARGET(0.5, BEST)},
     {"add_remove",           ALL(100000, 2, 4),           TARGET(0.45, BEST)},
@@ -57,6 +71,9 @@ const bench_workload workloads[] = {
      .budget = 14.5, .unit = UNIT_BYTES},
     {"diff_bytes_100",       SOME(100000, 100000, 1, 1),  TARGET(1.0, BUDGET),
      .budget = 12.5, .unit = UNIT_BYTES},
+    SIZED(4),
+    SIZED(64),
+    SIZED(256),
     {"memory",               ALL(1000000, 1, 1),          TARGET(0.93, BEST), .unit = UNIT_BYTES},
     {"world_empty",          ALL(0, 1, 1),                TARGET(1.0, BUDGET),
      .budget = 32 * 1024, .unit = UNIT_BYTES},

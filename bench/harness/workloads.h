@@ -32,6 +32,7 @@ typedef struct bench_workload {
     bench_unit unit;
     const char *baseline;
     double budget;
+    bool cold; // malloc is left as a game has it, and pages are not faulted in
 } bench_workload;
 
 // Ends with a null name.

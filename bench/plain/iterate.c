@@ -60,7 +60,7 @@ static void iterate(bench_sample *sample) {
 }
 
 static void iterate_fragmented(bench_sample *sample) {
-    iterate_tables(sample, FRAGMENTS);
+    iterate_tables(sample, sample->size.kinds);
 }
 
 static fighter_table make_fighters(size_t kind, size_t count) {
@@ -145,6 +145,7 @@ const bench_case plain_iterate_cases[] = {
     {"query_update", iterate, NULL},
     {"iter_10k", iterate, NULL},
     {"iter_fragmented", iterate_fragmented, NULL},
+    {"iter_archetypes", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},
     {"tree_propagate", tree_propagate, NULL},
     {0},

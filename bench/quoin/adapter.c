@@ -15,6 +15,7 @@ const bench_case *const quoin_topics[] = {
     quoin_diff_cases,
 #endif
     quoin_frame_cases,
+    quoin_sized_cases,
 #ifdef BENCH_SCENE
     quoin_scene_cases,
 #endif

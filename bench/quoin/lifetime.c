@@ -38,6 +38,27 @@ static void spawn_bulk(bench_sample *sample) {
     free(velocities);
 }
 
+static void time_worst_spawn(bench_sample *sample, size_t reserved) {
+    while (sample_repeat(sample)) {
+        qn_world *world = make_world(1);
+        qn_world_reserve(world, reserved, QN_ID(Position), QN_ID(Velocity));
+        sample_start_laps(sample);
+        for (size_t i = 0; i < sample->size.count; i++) {
+            qn_spawn(world, QN(Position, position_of(i)), QN(Velocity, velocity_of(i)));
+            sample_lap(sample);
+        }
+        hash_and_destroy(sample, world);
+    }
+}
+
+static void spawn_worst(bench_sample *sample) {
+    time_worst_spawn(sample, 0);
+}
+
+static void spawn_worst_reserved(bench_sample *sample) {
+    time_worst_spawn(sample, sample->size.count);
+}
+
 static void time_despawning(bench_sample *sample, bool shuffled) {
     size_t count = sample->size.count;
     while (sample_repeat(sample)) {
@@ -82,6 +103,8 @@ static void world_empty(bench_sample *sample) {
 const bench_case quoin_lifetime_cases[] = {
     {"spawn", spawn, NULL},
     {"spawn_bulk", spawn_bulk, NULL},
+    {"spawn_worst", spawn_worst, NULL},
+    {"spawn_worst_reserved", spawn_worst_reserved, NULL},
     {"despawn", despawn, NULL},
     {"despawn_random", despawn_random, NULL},
     {"memory", memory, NULL},

@@ -25,7 +25,7 @@ static qn_world *make_movers(size_t count) {
     return world;
 }
 
-static qn_world *make_fragments(size_t count) {
+static qn_world *make_fragments(size_t count, size_t kinds) {
     qn_world *world = make_world(1);
     qn_component tags[FRAGMENT_TAGS];
     for (int bit = 0; bit < FRAGMENT_TAGS; bit++) {
@@ -34,7 +34,7 @@ static qn_world *make_fragments(size_t count) {
     for (size_t i = 0; i < count; i++) {
         qn_entity entity =
             qn_spawn(world, QN(Position, position_of(i)), QN(Velocity, velocity_of(i)));
-        add_tags(world, entity, i, tags, FRAGMENT_TAGS);
+        add_tags(world, entity, i % kinds, tags, FRAGMENT_TAGS);
     }
     return world;
 }
@@ -80,7 +80,15 @@ static void iterate_watched(bench_sample *sample) {
 }
 
 static void iterate_fragmented(bench_sample *sample) {
-    qn_world *world = make_fragments(sample->size.count);
+    qn_world *world = make_fragments(sample->size.count, sample->size.kinds);
+    time_moving(sample, world);
+    qn_world_destroy(world);
+}
+
+static void iterate_emptied(bench_sample *sample) {
+    qn_world *world = make_fragments(sample->size.kinds, sample->size.kinds);
+    qn_world_clear(world);
+    free(spawn_movers(world, sample->size.count));
     time_moving(sample, world);
     qn_world_destroy(world);
 }
@@ -141,7 +149,7 @@ static void query_update(bench_sample *sample) {
 
 // Counting the matches makes a library do whatever it put off at creation.
 static void query_create(bench_sample *sample) {
-    qn_world *world = make_fragments(sample->size.count);
+    qn_world *world = make_fragments(sample->size.count, sample->size.kinds);
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < sample->size.passes; pass++) {
@@ -159,8 +167,11 @@ const bench_case quoin_query_cases[] = {
     {"iter_10k", iterate, NULL},
     {"iter_watched", iterate_watched, NULL},
     {"iter_fragmented", iterate_fragmented, NULL},
+    {"iter_archetypes", iterate_fragmented, NULL},
+    {"iter_emptied", iterate_emptied, NULL},
     {"query_dynamic", query_dynamic, NULL},
     {"query_update", query_update, NULL},
     {"query_create", query_create, NULL},
+    {"query_archetypes", query_create, NULL},
     {0},
 };
