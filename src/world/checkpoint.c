@@ -231,6 +231,21 @@ static void want_blocks(const qn_checkpoint *checkpoint, bool wanted) {
     }
 }
 
+// The world may have been shrunk since.
+static bool make_room(const qn_mirror *mirror, const qn_checkpoint *checkpoint) {
+    bool room = true;
+    for (uint32_t i = 0; room && i < checkpoint->sheet_count; i++) {
+        const qn_sheet *sheet = mirror->sheets.items[i];
+        uint32_t count = checkpoint->sheets[i].count;
+        if (sheet->table != NULL && count > sheet->table->capacity) {
+            room = qn_table_reserve(mirror->store, sheet->table, count - sheet->table->count);
+        } else if (sheet->kind == QN_SHEET_SPARSE) {
+            room = qn_sparse_reserve(mirror->store, sheet->info->sparse, 0, count);
+        }
+    }
+    return room;
+}
+
 qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
     qn_core *core = world->core_;
     if (checkpoint == NULL || checkpoint->core != core) {
@@ -244,7 +259,7 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
                        checkpoint->refusal);
     }
     qn_keeper *keeper = core->keeper;
-    if (!qn_mirror_survey(&keeper->mirror)) {
+    if (!make_room(&keeper->mirror, checkpoint) || !qn_mirror_survey(&keeper->mirror)) {
         return qn_fail_memory(world);
     }
     want_blocks(checkpoint, true);
