@@ -1,7 +1,7 @@
 # quoin-bench. A peer's adapter is built only when that library is found installed.
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c plain/*.c quoin/*.c)
 if(NOT TARGET quoin::state)
-    list(FILTER sources EXCLUDE REGEX "/diff\\.c$")
+    list(FILTER sources EXCLUDE REGEX "/(diff|state)\\.c$")
 endif()
 if(NOT TARGET quoin::scene)
     list(FILTER sources EXCLUDE REGEX "/scene\\.c$")

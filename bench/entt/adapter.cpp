@@ -3,8 +3,8 @@
 #include "../harness/libraries.h"
 
 const bench_case *const entt_topics[] = {
-    entt_query_cases, entt_lifetime_cases, entt_component_cases, entt_access_cases,
-    entt_tree_cases,  entt_frame_cases,    entt_sized_cases,     nullptr,
+    entt_query_cases, entt_lifetime_cases, entt_component_cases, entt_access_cases, entt_tree_cases,
+    entt_frame_cases, entt_sized_cases,    entt_state_cases,     nullptr,
 };
 
 bench_registry::bench_registry() {

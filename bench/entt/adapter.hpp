@@ -46,5 +46,6 @@ extern const bench_case entt_access_cases[];
 extern const bench_case entt_tree_cases[];
 extern const bench_case entt_frame_cases[];
 extern const bench_case entt_sized_cases[];
+extern const bench_case entt_state_cases[];
 
 #endif

@@ -110,6 +110,11 @@ static inline void nudge(Position *position) {
     position->z += STEP;
 }
 
+// The first of the `batch` entities in a row that change in a turn.
+static inline size_t stretch_of(bench_size size, size_t turn) {
+    return turn * 7919 % (size.count - size.batch + 1);
+}
+
 // `armor` may be null.
 static inline void hurt_rows(Health *health, const Damage *damage, const Armor *armor,
                              size_t count) {

@@ -65,6 +65,8 @@ const bench_workload workloads[] = {
     {"scene_reload",         ALL(100000, 1, 1),           TARGET(1.0, BASELINE), .unit = UNIT_MS,
      .baseline = "scene_load"},
     {"prefab",               ALL(20000, 1, 5),            TARGET(1.0, PLAIN)},
+    {"snapshot",             ALL(100000, 1, 5),           TARGET(0.5, ENTT), .unit = UNIT_MS},
+    {"checkpoint",           SOME(100000, 1000, 100, 4),  TARGET(0.05, PLAIN)},
     {"diff_1",               SOME(100000, 1000, 40, 4),   TARGET(0.4, PLAIN), .unit = UNIT_MS},
     {"diff_100",             SOME(100000, 100000, 4, 4),  TARGET(3, PLAIN), .unit = UNIT_MS},
     {"diff_bytes",           SOME(100000, 1000, 10, 1),   TARGET(1.0, BUDGET),

@@ -7,6 +7,7 @@ const bench_case *const plain_topics[] = {
     plain_entity_cases,
 #ifdef BENCH_STATE
     plain_diff_cases,
+    plain_state_cases,
 #endif
 #ifdef BENCH_SCENE
     plain_scene_cases,

@@ -7,6 +7,7 @@
 extern const bench_case plain_iterate_cases[];
 extern const bench_case plain_entity_cases[];
 extern const bench_case plain_diff_cases[];
+extern const bench_case plain_state_cases[];
 extern const bench_case plain_scene_cases[];
 extern const bench_case plain_prefab_cases[]; // Quoin's ordinary calls, and so in quoin/scene.c
 extern const bench_case plain_lua_cases[];

@@ -13,6 +13,7 @@ const bench_case *const quoin_topics[] = {
     quoin_tree_cases,
 #ifdef BENCH_STATE
     quoin_diff_cases,
+    quoin_state_cases,
 #endif
     quoin_frame_cases,
     quoin_sized_cases,
