@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 #include <zstd.h>
 

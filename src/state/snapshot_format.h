@@ -9,6 +9,7 @@
 enum {
     QN_SNAPSHOT_HEADER = 32,
     QN_SNAPSHOT_TRAILER = 8,
+    QN_CHUNK_VALUES = 1 << 10,    // encoded or decoded in one call
     QN_PROGRESS_VALUES = 1 << 16, // between two reports
 };
 
@@ -27,7 +28,16 @@ enum {
     QN_FIELD_HAS_STEP = 1 << 2,
 };
 
+QN_INLINE bool qn_is_little_endian(void) {
+    const uint16_t probe = 1;
+    return *(const uint8_t *)&probe == 1;
+}
+
 QN_INLINE void qn_store_little(uint8_t *bytes, uint64_t number, size_t size) {
+    if (qn_is_little_endian()) {
+        memcpy(bytes, &number, size);
+        return;
+    }
     for (size_t i = 0; i < size; i++) {
         bytes[i] = (uint8_t)(number >> 8 * i);
     }
@@ -35,6 +45,10 @@ QN_INLINE void qn_store_little(uint8_t *bytes, uint64_t number, size_t size) {
 
 QN_INLINE uint64_t qn_load_little(const uint8_t *bytes, size_t size) {
     uint64_t number = 0;
+    if (qn_is_little_endian()) {
+        memcpy(&number, bytes, size);
+        return number;
+    }
     for (size_t i = 0; i < size; i++) {
         number |= (uint64_t)bytes[i] << 8 * i;
     }
@@ -49,6 +63,15 @@ QN_INLINE qn_status qn_state_failure(const qn_world *world) {
 
 // Whether an array of such values is its own encoding, and any bytes are such an array.
 bool qn_type_is_flat(const qn_type *type);
+
+// For encoding or decoding so many values that follow each other.
+QN_INLINE qn_type qn_array_of(const qn_type *element, size_t count) {
+    return (qn_type){.kind = QN_KIND_ARRAY,
+                     .size = count * element->size,
+                     .count = count,
+                     .element = element,
+                     .traits = element->traits};
+}
 
 // A component that is not transient.
 typedef struct qn_saved_component {

@@ -68,8 +68,6 @@ const uint8_t *qn_read_bytes(qn_snapshot_reader *r, size_t count, size_t size);
 bool qn_read_number(qn_snapshot_reader *r, size_t size, uint64_t *number);
 // A count of things that take at least `least` bytes each.
 bool qn_read_count(qn_snapshot_reader *r, size_t least, uint32_t *count);
-// The handle of a live slot, or null.
-qn_entity qn_read_entity(qn_snapshot_reader *r);
 
 // Room for `count` values in the world's layout, to which qn_read_value adds one each time.
 qn_staged *qn_stage_values(qn_snapshot_reader *r, qn_entry *entry, uint32_t count);
@@ -96,6 +94,19 @@ const qn_entity *qn_merge_image(qn_snapshot_reader *r);
 
 QN_INLINE qn_entity qn_saved_handle(const qn_snapshot_reader *r, uint32_t slot) {
     return (qn_entity)r->image.generations[slot] << 32 | slot;
+}
+
+// The handle of a live slot, or null.
+QN_INLINE qn_entity qn_read_entity(qn_snapshot_reader *r) {
+    uint32_t slot = r->left.length < 4 ? UINT32_MAX : (uint32_t)qn_load_little(r->left.data, 4);
+    if (slot >= r->image.slot_count || (r->slots[slot] & QN_SLOT_ALIVE) == 0) {
+        qn_read_damaged(r, r->left.length < 4 ? "its body ends too soon"
+                                              : "it names an entity that it does not hold");
+        return 0;
+    }
+    r->left.data += 4;
+    r->left.length -= 4;
+    return qn_saved_handle(r, slot);
 }
 
 #endif

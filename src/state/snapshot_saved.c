@@ -4,9 +4,8 @@
 #include <stdlib.h>
 
 bool qn_type_is_flat(const qn_type *type) {
-    const uint16_t probe = 1;
     if (type->kind == QN_KIND_BOOL || (type->traits & QN_TRAIT_OWNS) != 0 ||
-        *(const uint8_t *)&probe != 1) {
+        !qn_is_little_endian()) {
         return false;
     }
     if (type->kind != QN_KIND_STRUCT) {

@@ -30,15 +30,6 @@ bool qn_read_count(qn_snapshot_reader *r, size_t least, uint32_t *count) {
     return read;
 }
 
-qn_entity qn_read_entity(qn_snapshot_reader *r) {
-    const uint8_t *bytes = qn_read_bytes(r, 1, 4);
-    uint32_t slot = bytes == NULL ? 0 : (uint32_t)qn_load_little(bytes, 4);
-    if (bytes != NULL && slot < r->image.slot_count && (r->slots[slot] & QN_SLOT_ALIVE) != 0) {
-        return qn_saved_handle(r, slot);
-    }
-    return bytes != NULL && qn_read_damaged(r, "it names an entity that it does not hold");
-}
-
 QN_INLINE void advance(qn_snapshot_reader *r, size_t values) {
     const qn_progress *progress = &r->desc->progress;
     r->unreported += values;
@@ -104,6 +95,44 @@ bool qn_read_value(qn_snapshot_reader *r, const qn_entry *entry, qn_staged *stag
     return read;
 }
 
+// A default that its copy equals byte for byte owns nothing, so its bytes make the others.
+static bool make_defaults(const qn_snapshot_reader *r, qn_staged *staged, uint32_t count) {
+    const qn_type *type = staged->type;
+    char *values = staged->values;
+    for (; staged->count < count; staged->count++) {
+        if (staged->count == 1 && (type->traits & QN_TRAIT_HOOKS) == 0 &&
+            memcmp(values, type->defaults, type->size) == 0) {
+            break;
+        }
+        if (qn_value_init(r->world, type, values + staged->count * type->size) != QN_OK) {
+            return false;
+        }
+    }
+    while (staged->count < count) {
+        uint32_t more =
+            staged->count < count - staged->count ? staged->count : count - staged->count;
+        memcpy(values + staged->count * type->size, values, more * type->size);
+        staged->count += more;
+    }
+    return true;
+}
+
+static bool read_directly(qn_snapshot_reader *r, qn_staged *staged, uint32_t count) {
+    bool read = make_defaults(r, staged, count);
+    for (size_t row = 0; read && row < count; row += QN_CHUNK_VALUES) {
+        qn_type chunk = qn_array_of(staged->type,
+                                    count - row < QN_CHUNK_VALUES ? count - row : QN_CHUNK_VALUES);
+        read = qn_value_decode(r->world, &chunk, staged->values + row * staged->type->size,
+                               &r->left) == QN_OK;
+        advance(r, chunk.count);
+    }
+    if (!read) {
+        const qn_error *error = qn_last_error(r->world);
+        qn_fail(r->world, error->status, "%s: %s", staged->type->name, error->message);
+    }
+    return read;
+}
+
 bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet) {
     const qn_type *type = entry->info->type;
     char *values = NULL;
@@ -112,6 +141,9 @@ bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *shee
         !(r->desc->merge && (type->traits & QN_TRAIT_ENTITIES) != 0)) {
         values = (char *)qn_read_bytes(r, sheet->count, type->size);
         advance(r, sheet->count);
+    } else if (entry->direct) {
+        qn_staged *staged = qn_stage_values(r, entry, sheet->count);
+        values = staged != NULL && read_directly(r, staged, sheet->count) ? staged->values : NULL;
     } else {
         qn_staged *staged = qn_stage_values(r, entry, sheet->count);
         values = staged == NULL ? NULL : staged->values;

@@ -151,8 +151,11 @@ static void put_schema(scribe *s) {
 static void put_slots(scribe *s) {
     const qn_slot_view *slots = &s->slots;
     put(s, slots->count, 4);
-    for (uint32_t slot = 0; slot < slots->count; slot++) {
-        put(s, slot < slots->record_count ? slots->records[slot].generation : 1, 4);
+    uint8_t *place = claim(s, (size_t)slots->count * 4);
+    const qn_slot_view all = *slots;
+    for (size_t slot = 0; place != NULL && slot < all.count; slot++) {
+        qn_store_little(place + slot * 4,
+                        slot < all.record_count ? all.records[slot].generation : 1, 4);
     }
     size_t count = 0;
     for (uint32_t slot = slots->first_free; slot != UINT32_MAX; slot = slots->records[slot].row) {
@@ -166,8 +169,9 @@ static void put_slots(scribe *s) {
 
 static void put_entities(scribe *s, const qn_entity *entities, uint32_t count) {
     put(s, count, 4);
-    for (uint32_t row = 0; row < count; row++) {
-        put(s, qn_entity_slot(entities[row]), 4);
+    uint8_t *place = claim(s, (size_t)count * 4);
+    for (size_t row = 0; place != NULL && row < count; row++) {
+        qn_store_little(place + row * 4, qn_entity_slot(entities[row]), 4);
     }
 }
 
@@ -188,9 +192,11 @@ static void put_column(scribe *s, const qn_saved_component *saved, const qn_enti
         }
         advance(s, count, count * share);
     }
-    for (uint32_t row = 0; !flat && !s->failed && row < count; row++) {
-        put_value(s, saved->type, values + row * size);
-        advance(s, 1, share);
+    for (size_t row = 0; !flat && !s->failed && row < count; row += QN_CHUNK_VALUES) {
+        qn_type chunk =
+            qn_array_of(saved->type, count - row < QN_CHUNK_VALUES ? count - row : QN_CHUNK_VALUES);
+        put_value(s, &chunk, values + row * size);
+        advance(s, chunk.count, (double)chunk.count * share);
     }
 }
 
@@ -225,43 +231,42 @@ static void put_tables(scribe *s) {
     }
 }
 
-// The next live entity from `*slot` on, or null.
-QN_INLINE qn_entity next_entity(const scribe *s, uint32_t *slot) {
-    for (; *slot < s->slots.record_count; ++*slot) {
-        const qn_record_ *record = &s->slots.records[*slot];
-        if (record->table != 0) {
-            return (qn_entity)record->generation << 32 | (*slot)++;
+// The links to one target.
+static void put_group(scribe *s, const qn_type *type, const qn_link_view *links, uint32_t count) {
+    put(s, links->target, 4);
+    put(s, count, 4);
+    for (uint32_t i = 0; i < count; i++) {
+        put(s, links[i].source, 4);
+        if (type->count > 0) {
+            put_value(s, type, links[i].data);
         }
     }
-    return 0;
+    advance(s, count, count);
 }
 
 static void put_links(scribe *s, const qn_saved_component *saved, uint32_t count) {
-    s->failed = s->failed || !qn_saved_check(s->world, saved);
-    qn_component relation = saved->info->component;
+    qn_link_view *links = s->failed || !qn_saved_check(s->world, saved)
+                              ? NULL
+                              : qn_memory_resize(s->world, NULL, count * sizeof *links);
+    if (links == NULL) {
+        s->failed = true;
+        return;
+    }
     put(s, count, 4);
-    uint32_t slot = 0;
-    for (qn_entity target; !s->failed && (target = next_entity(s, &slot)) != 0;) {
-        size_t sources = qn_source_count_id(s->world, target, relation);
-        if (sources == 0) {
-            continue;
+    qn_view_links(s->world, saved->info->component, false, links);
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && links[end].target == links[first].target) {
+            end++;
         }
-        put(s, qn_entity_slot(target), 4);
-        put(s, sources, 4);
-        for (qn_walk walk = qn_sources_id(s->world, target, relation); qn_walk_next(&walk);) {
-            put(s, qn_entity_slot(walk.entity), 4);
-            if (saved->type->count > 0) {
-                put_value(s, saved->type, walk.data);
-            }
-        }
-        advance(s, sources, (double)sources);
+        put_group(s, saved->type, links + first, end - first);
     }
-    slot = 0;
-    for (qn_entity source; saved->info->is.many && (source = next_entity(s, &slot)) != 0;) {
-        for (qn_walk walk = qn_targets_id(s->world, source, relation); qn_walk_next(&walk);) {
-            put(s, qn_entity_slot(walk.entity), 4);
+    if (saved->info->is.many) {
+        qn_view_links(s->world, saved->info->component, true, links);
+        for (uint32_t i = 0; i < count; i++) {
+            put(s, links[i].target, 4);
         }
     }
+    qn_memory_resize(s->world, links, 0);
 }
 
 static uint32_t count_members(const scribe *s, size_t index, bool relations,

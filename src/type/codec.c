@@ -19,10 +19,19 @@ typedef struct decoder {
     size_t parts;
 } decoder;
 
+QN_INLINE bool is_little_endian(void) {
+    const uint16_t probe = 1;
+    return *(const uint8_t *)&probe == 1;
+}
+
+// Whether it is an array or a list whose items, as they lie, are their encoding.
+QN_INLINE bool holds_numbers(const qn_type *type) {
+    return type->element != NULL && qn_kind_is_number(type->element->kind) && is_little_endian();
+}
+
 // Copies a number between the machine's byte order and the format's.
 QN_INLINE void copy_number(void *to, const void *from, size_t size) {
-    const uint16_t probe = 1;
-    if (*(const uint8_t *)&probe == 1) {
+    if (is_little_endian()) {
         qn_copy_bytes(to, from, size);
         return;
     }
@@ -44,7 +53,7 @@ QN_INLINE void put_number(encoder *out, const void *value, size_t size) {
     }
 }
 
-static void put_count(encoder *out, size_t count) {
+QN_INLINE void put_count(encoder *out, size_t count) {
     do {
         uint8_t byte = (uint8_t)((count & 0x7F) | (count > 0x7F ? 0x80 : 0));
         put_number(out, &byte, 1);
@@ -52,7 +61,7 @@ static void put_count(encoder *out, size_t count) {
     } while (count > 0);
 }
 
-static void put_text(encoder *out, const char *text) {
+QN_INLINE void put_text(encoder *out, const char *text) {
     size_t length = text == NULL ? 0 : strlen(text);
     put_count(out, length);
     uint8_t *place = claim(out, length);
@@ -61,22 +70,35 @@ static void put_text(encoder *out, const char *text) {
     }
 }
 
-static void put_value(encoder *out, const qn_type *type, const void *value) {
-    size_t count = qn_part_count(type, value);
+static void put_parts(encoder *out, const qn_type *type, const void *value);
+
+QN_INLINE void put_value(encoder *out, const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_STRING) {
         put_text(out, qn_string_load(value));
-    } else if (type->kind == QN_KIND_LIST) {
-        put_count(out, count);
-    } else if (!qn_kind_has_parts(type->kind)) {
+    } else if (qn_kind_has_parts(type->kind)) {
+        put_parts(out, type, value);
+    } else {
         put_number(out, value, type->size);
     }
-    for (size_t i = 0; i < count; i++) {
-        qn_part part = qn_part_at(type, value, i);
-        if (qn_kind_is_number(part.type->kind)) {
-            put_number(out, part.value, part.type->size);
-        } else {
-            put_value(out, part.type, part.value);
+}
+
+static void put_parts(encoder *out, const qn_type *type, const void *value) {
+    if (type->kind == QN_KIND_STRUCT) {
+        for (size_t i = 0; i < type->count; i++) {
+            put_value(out, type->fields[i].type, (const char *)value + type->fields[i].offset);
         }
+        return;
+    }
+    size_t count = qn_part_count(type, value);
+    if (type->kind == QN_KIND_LIST) {
+        put_count(out, count);
+    }
+    if (count > 0 && holds_numbers(type)) {
+        put_number(out, qn_part_at(type, value, 0).value, count * type->element->size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        put_value(out, type->element, qn_part_at(type, value, i).value);
     }
 }
 
@@ -142,7 +164,7 @@ QN_INLINE bool get_number(decoder *in, void *value, size_t size) {
     return bytes != NULL;
 }
 
-static bool get_count(decoder *in, size_t *count) {
+static bool get_long_count(decoder *in, size_t *count) {
     uint64_t sum = 0;
     uint8_t byte = 0x80;
     for (int shift = 0; (byte & 0x80) != 0 && shift < 35; shift += 7) {
@@ -155,7 +177,16 @@ static bool get_count(decoder *in, size_t *count) {
     return ((byte & 0x80) == 0 && sum <= UINT32_MAX) || refuse(in, "a count is too large");
 }
 
-static const char *get_text(decoder *in, size_t *length) {
+QN_INLINE bool get_count(decoder *in, size_t *count) {
+    if (in->left.length == 0 || in->left.data[0] >= 0x80) {
+        return get_long_count(in, count);
+    }
+    *count = *in->left.data++;
+    in->left.length--;
+    return true;
+}
+
+QN_INLINE const char *get_text(decoder *in, size_t *length) {
     const char *text = get_count(in, length) ? (const char *)take(in, *length) : NULL;
     return text == NULL || memchr(text, 0, *length) == NULL ||
                    refuse(in, "a text holds a zero byte")
@@ -196,7 +227,9 @@ static bool get_length(decoder *in, const qn_type *type, void *list) {
     return qn_life_resize_list(in->heap, type, list, count, QN_BIRTH_INIT) || lack_memory(in);
 }
 
-static bool get_value(decoder *in, const qn_type *type, void *value) {
+static bool get_parts_of(decoder *in, const qn_type *type, void *value);
+
+QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_STRING) {
         size_t length = 0;
         const char *text = get_text(in, &length);
@@ -206,13 +239,24 @@ static bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_BOOL && in->left.length > 0 && in->left.data[0] > 1) {
         return refuse(in, "a bool is neither 0 nor 1");
     }
-    if (!qn_kind_has_parts(type->kind)) {
-        return get_number(in, value, type->size);
-    }
+    return qn_kind_has_parts(type->kind) ? get_parts_of(in, type, value)
+                                         : get_number(in, value, type->size);
+}
+
+static bool get_parts_of(decoder *in, const qn_type *type, void *value) {
     bool read = type->kind != QN_KIND_LIST || get_length(in, type, value);
-    for (size_t i = 0, count = qn_part_count(type, value); read && i < count; i++) {
-        qn_part part = qn_part_at(type, value, i);
-        read = get_value(in, part.type, part.value);
+    if (type->kind == QN_KIND_STRUCT) {
+        for (size_t i = 0; read && i < type->count; i++) {
+            read = get_value(in, type->fields[i].type, (char *)value + type->fields[i].offset);
+        }
+        return read;
+    }
+    size_t count = read ? qn_part_count(type, value) : 0;
+    if (count > 0 && holds_numbers(type)) {
+        return get_number(in, qn_part_at(type, value, 0).value, count * type->element->size);
+    }
+    for (size_t i = 0; read && i < count; i++) {
+        read = get_value(in, type->element, qn_part_at(type, value, i).value);
     }
     return read;
 }

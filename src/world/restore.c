@@ -34,6 +34,20 @@ uint32_t qn_view_members(const qn_world *world, qn_component component,
                                  : 0;
 }
 
+void qn_view_links(const qn_world *world, qn_component relation, bool by_source,
+                   qn_link_view *views) {
+    const qn_links *links = qn_store_info(qn_store_of(world), relation)->links;
+    const qn_side side = by_source ? QN_TARGETS : QN_SOURCES;
+    const qn_link_view *end = views + links->count;
+    for (uint32_t slot = 0; views < end; slot++) {
+        QN_FOR_LINKS(link, links, slot, side) {
+            *views++ = (qn_link_view){qn_entity_slot(qn_link_at(links, link)->source),
+                                      qn_entity_slot(qn_link_at(links, link)->target),
+                                      qn_column_at(&links->data, link)};
+        }
+    }
+}
+
 qn_status qn_image_check_world(const qn_world *world) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
@@ -50,6 +64,7 @@ typedef struct installation {
     qn_store *store;
     const qn_image *image;
     uint32_t *homes; // by slot: the number of its table
+    bool scattered;  // the rows of a sheet may go to several tables
     size_t entries;  // for the journal
 } installation;
 
@@ -96,6 +111,7 @@ static bool reserve_column(installation *in, const qn_image_sheet *sheet, qn_inf
             return false;
         }
         *home = table->number;
+        in->scattered = true;
     }
     return reserved;
 }
@@ -108,6 +124,7 @@ static bool claim_rows(const installation *in, const qn_image_sheet *sheet) {
     bool claimed = true;
     for (uint32_t first = 0, end = 0; claimed && first < sheet->count; first = end) {
         qn_table *table = home_of(in, sheet->entities[first]);
+        end = in->scattered ? end : sheet->count;
         while (end < sheet->count && home_of(in, sheet->entities[end]) == table) {
             end++;
         }
@@ -155,7 +172,11 @@ static void install_slots(qn_store *store, const qn_image *image) {
 
 static void install_links(const installation *in, const qn_image_sheet *sheet) {
     qn_info *info = info_of(in, sheet->columns);
-    for (uint32_t row = 0; row < sheet->count; row++) {
+    bool bare = info->size == 0 && (info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) == 0;
+    for (uint32_t row = 0; bare && row < sheet->count; row++) {
+        qn_links_insert(in->store, info, sheet->entities[row], sheet->targets[row]);
+    }
+    for (uint32_t row = 0; !bare && row < sheet->count; row++) {
         qn_item item = {.info = info, .value = sheet->columns->values + (size_t)row * info->size};
         qn_link_commit(in->store, &item, sheet->entities[row], sheet->targets[row]);
     }
@@ -165,8 +186,15 @@ static void install_links(const installation *in, const qn_image_sheet *sheet) {
     }
 }
 
-static void install_column(qn_store *store, const qn_image_sheet *sheet, const qn_info *info,
+static void install_column(const installation *in, const qn_image_sheet *sheet, const qn_info *info,
                            char *values) {
+    qn_store *store = in->store;
+    if (!in->scattered && sheet->count > 0 &&
+        (info->flags & (QN_FLAG_SPARSE | QN_FLAG_MOVES | QN_FLAG_WATCHED)) == 0) {
+        memcpy(qn_value_of(store, info, sheet->entities[0]), values,
+               (size_t)sheet->count * info->size);
+        return;
+    }
     for (uint32_t row = 0; row < sheet->count; row++) {
         qn_entity entity = sheet->entities[row];
         if (info->sparse != NULL) {
@@ -192,7 +220,7 @@ static void install_sheet(const installation *in, const qn_image_sheet *sheet) {
         store->alive++;
     }
     for (uint32_t i = 0; i < sheet->column_count; i++) {
-        install_column(store, sheet, info_of(in, &sheet->columns[i]), sheet->columns[i].values);
+        install_column(in, sheet, info_of(in, &sheet->columns[i]), sheet->columns[i].values);
     }
 }
 

@@ -26,6 +26,17 @@ QN_API bool qn_view_table(const qn_world *world, uint32_t index, const qn_entity
 QN_API uint32_t qn_view_members(const qn_world *world, qn_component component,
                                 const qn_entity **entities);
 
+typedef struct qn_link_view {
+    uint32_t source; // slots
+    uint32_t target;
+    const void *data;
+} qn_link_view;
+
+// Lists all of a relation's links, either target by target or source by source: by slot, and then
+// in their order at that end.
+QN_API void qn_view_links(const qn_world *world, qn_component relation, bool by_source,
+                          qn_link_view *views);
+
 typedef struct qn_image_column {
     const qn_component_info *info;
     char *values; // need not be aligned, unless they own anything
