@@ -308,5 +308,5 @@ qn_status qn_world_compare(const qn_world *first, const qn_world *second,
     if (c.failed != NULL) {
         *difference = (qn_difference){0};
     }
-    return c.failed != NULL ? qn_state_failure(c.failed) : QN_OK;
+    return c.failed != NULL ? qn_wire_failure(c.failed) : QN_OK;
 }

@@ -3,6 +3,7 @@
 #define QUOIN_STATE_SNAPSHOT_FORMAT_H
 
 #include "state/pool.h"
+#include "state/wire_bytes.h"
 
 #include <quoin/snapshot.h>
 
@@ -28,11 +29,6 @@ enum {
     QN_FIELD_HAS_STEP = 1 << 2,
 };
 
-QN_INLINE bool qn_is_little_endian(void) {
-    const uint16_t probe = 1;
-    return *(const uint8_t *)&probe == 1;
-}
-
 QN_INLINE void qn_store_little(uint8_t *bytes, uint64_t number, size_t size) {
     if (qn_is_little_endian()) {
         memcpy(bytes, &number, size);
@@ -53,12 +49,6 @@ QN_INLINE uint64_t qn_load_little(const uint8_t *bytes, size_t size) {
         number |= (uint64_t)bytes[i] << 8 * i;
     }
     return number;
-}
-
-// The status of the failure that was just reported. A world keeps none while its systems run.
-QN_INLINE qn_status qn_state_failure(const qn_world *world) {
-    qn_status status = qn_last_error(world)->status;
-    return status == QN_OK ? QN_ERROR_STATE : status;
 }
 
 // Whether an array of such values is its own encoding, and any bytes are such an array.

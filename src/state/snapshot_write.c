@@ -366,5 +366,5 @@ qn_status qn_world_hash(const qn_world *world, uint64_t *hash) {
     qn_pool_free(&s.pool);
     qn_memory_resize(world, s.bytes, 0);
     *hash = s.failed ? 0 : XXH3_64bits_digest(&state);
-    return s.failed ? qn_state_failure(world) : QN_OK;
+    return s.failed ? qn_wire_failure(world) : QN_OK;
 }

@@ -3,7 +3,6 @@
 
 #include "running.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -62,6 +61,18 @@ static void a_bad_snapshot_is_named_and_nothing_is_saved(void **state) {
     assert_fails(QUOIN("check", "save.dat"), 1, "save.dat");
 }
 
+// It is of the scene below with `max: 9`, after the boss was hurt and the rat despawned.
+static void the_golden_saved_game_still_picks_up_an_edit_of_its_level(void **state) {
+    (void)state;
+    write_file("edit.lua",
+               "world:scenes()[1]:reload_text[[\n"
+               "types: {Health: {hp: f32, max: f32}}\n"
+               "entities: {boss: {Health: [5, 25], children: {rat: {Health: [1, 1]}}}}]]\n"
+               "for e, health in world:query('Health'):each() do print(health.hp, health.max) end");
+    char golden[] = QUOIN_SOURCE_DIR "/tests/state/golden/savegame-1.qns";
+    assert_prints(QUOIN("run", golden, "edit.lua"), "2.0\t25.0\n");
+}
+
 // The pipe stays empty until the command has told of its waiting.
 static void a_long_load_tells_of_itself(void **state) {
     (void)state;
@@ -86,6 +97,7 @@ int main(void) {
         cmocka_unit_test(a_scene_becomes_a_snapshot_and_a_scene_again),
         cmocka_unit_test(every_command_reads_a_snapshot),
         cmocka_unit_test(a_bad_snapshot_is_named_and_nothing_is_saved),
+        cmocka_unit_test(the_golden_saved_game_still_picks_up_an_edit_of_its_level),
         cmocka_unit_test(a_long_load_tells_of_itself),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

@@ -97,4 +97,19 @@ case("a scene in a snapshot still reloads", function(w)
   end
 end)
 
+case("a restore takes back a reload, which can then be made again", function(w)
+  local text = "types: {Health: {hp: f32}}\nentities: {boss: {Health: %d}, %s: }"
+  local scene = w:load_text(text:format(10, "rat"))
+  local checkpoint <close>, rat = w:checkpoint(), scene:find("rat")
+  scene:reload_text(text:format(25, "bat"))
+  local reloaded = w:hash()
+  w:restore(checkpoint)
+  same({scene:find("rat"), w:get(scene:find("boss"), "Health").hp}, {rat, 10.0})
+  same(scene:find("bat"), nil)
+  scene:reload_text(text:format(25, "bat"))
+  same(w:hash(), reloaded)
+  scene:reload_text((text:gsub("f32", "f64")):format(25, "bat"))
+  fails("has been migrated", function() w:restore(checkpoint) end)
+end)
+
 return check.cases
