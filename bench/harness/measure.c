@@ -37,8 +37,10 @@ static void enter(bench_lineup *lineup, bench_library library, const bench_workl
     }
 }
 
-// A baseline does the same work as its workload, so one checksum holds for the whole lineup.
+// A baseline does the same work as its workload, unless that says otherwise, so one checksum holds
+// for the whole lineup.
 static void take_samples(bench_lineup *lineup, bench_method method) {
+    const bench_workload *lead = lineup->count > 0 ? lineup->series[0].workload : NULL;
     uint64_t expected = 0;
     for (size_t round = 0; round < method.samples; round++) {
         for (size_t turn = 0; turn < lineup->count; turn++) {
@@ -49,7 +51,7 @@ static void take_samples(bench_lineup *lineup, bench_method method) {
             if (round == 0 && turn == 0) {
                 expected = reading.checksum;
             }
-            if (reading.checksum != expected) {
+            if (reading.checksum != expected && (series->workload == lead || !lead->other_work)) {
                 die("checksums differ: %s %s gives %016" PRIx64 ", but %s %s gave %016" PRIx64,
                     series->label.text, series->workload->name, reading.checksum,
                     lineup->series[0].label.text, lineup->series[0].workload->name, expected);
@@ -99,6 +101,7 @@ static double reference_of(const bench_workload *workload, const double *medians
     case VERSUS_BEST:
         return fmin(medians[LIBRARY_ENTT], medians[LIBRARY_FLECS]);
     case VERSUS_BASELINE:
+    case VERSUS_PLAIN_BASELINE:
         return baseline;
     case VERSUS_BUDGET:
         return workload->budget;
@@ -110,6 +113,7 @@ static double reference_of(const bench_workload *workload, const double *medians
 
 bench_result measure(const bench_workload *workload, bench_method method) {
     const bench_workload *baseline = workload->baseline ? find_workload(workload->baseline) : NULL;
+    bench_library base = workload->versus == VERSUS_PLAIN_BASELINE ? LIBRARY_PLAIN : LIBRARY_QUOIN;
     bench_lineup lineup = {0};
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
         if ((double)workload->size.count * method.variation.scale > library_capacity(library)) {
@@ -117,7 +121,7 @@ bench_result measure(const bench_workload *workload, bench_method method) {
         }
         enter(&lineup, library, workload);
         if (baseline != NULL && find_case(library, workload->name, 0) != NULL) {
-            enter(&lineup, library, baseline);
+            enter(&lineup, library == LIBRARY_QUOIN ? base : library, baseline);
         }
     }
     take_samples(&lineup, method);
@@ -129,7 +133,7 @@ bench_result measure(const bench_workload *workload, bench_method method) {
     for (bench_library library = 0; library < LIBRARY_COUNT; library++) {
         result.medians[library] = best_median(&lineup, library, workload);
     }
-    double own_baseline = best_median(&lineup, LIBRARY_QUOIN, baseline);
+    double own_baseline = best_median(&lineup, base, baseline);
     result.ratio =
         result.medians[LIBRARY_QUOIN] / reference_of(workload, result.medians, own_baseline);
     if (workload->unit == UNIT_RATIO) {

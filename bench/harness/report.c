@@ -36,6 +36,8 @@ static void print_reference(const bench_workload *workload) {
     };
     if (workload->versus == VERSUS_BUDGET) {
         printf("of %g", workload->budget);
+    } else if (workload->versus == VERSUS_PLAIN_BASELINE) {
+        printf("plain's %s", workload->baseline);
     } else {
         fputs(workload->versus == VERSUS_BASELINE ? workload->baseline : names[workload->versus],
               stdout);

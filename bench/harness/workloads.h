@@ -19,8 +19,9 @@ typedef enum bench_reference {
     VERSUS_PLAIN,
     VERSUS_ENTT,
     VERSUS_FLECS,
-    VERSUS_BEST,     // the better of EnTT and flecs
-    VERSUS_BASELINE, // Quoin's figure for another workload, sampled in turn with this one
+    VERSUS_BEST,           // the better of EnTT and flecs
+    VERSUS_BASELINE,       // Quoin's figure for another workload, sampled in turn with this one
+    VERSUS_PLAIN_BASELINE, // the same, but plain's figure
     VERSUS_BUDGET,
 } bench_reference;
 
@@ -31,6 +32,7 @@ typedef struct bench_workload {
     bench_reference versus;
     bench_unit unit;
     const char *baseline;
+    bool other_work; // the baseline leaves another checksum
     double budget;
     bool cold; // malloc is left as a game has it, and pages are not faulted in
 } bench_workload;

@@ -17,6 +17,9 @@ const bench_case *const quoin_topics[] = {
 #endif
     quoin_frame_cases,
     quoin_sized_cases,
+#ifdef BENCH_NET
+    quoin_net_cases,
+#endif
 #ifdef BENCH_SCENE
     quoin_scene_cases,
 #endif

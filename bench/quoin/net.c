@@ -1,0 +1,232 @@
+// A server runs on a machine of its own, so each session is played twice: once with its clients,
+// whose datagrams are recorded, and once alone against that record. Only the second is measured.
+#include "adapter.h"
+
+#include <quoin/net.h>
+
+#include <math.h>
+
+#define TICK (1.0 / 60)
+#define GRID 0.002
+#define WARM_UP 90 // ticks, in which every client joins
+
+typedef struct remote {
+    qn_peer *peer;
+    qn_world *world;
+    qn_client *client;
+    qn_lossy *down;
+    qn_lossy *up; // in the second run, what the client wrote in the first
+} remote;
+
+typedef struct session {
+    bench_size size; // a batch is what one peer sees
+    size_t moving;
+    size_t peer_count;
+    remote *remotes;
+    qn_world *links; // only lends them its allocator
+    qn_world *world;
+    qn_server *server;
+    qn_query *movers;
+    qn_entity *entities;
+    uint64_t bytes;
+    double now;
+} session;
+
+static double fraction(uint64_t *state) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (double)(*state >> 11) / 9007199254740992.0;
+}
+
+// Any direction in space, at 0 to 5 units a second.
+static Velocity wander(uint64_t *state) {
+    double speed = 5 * fraction(state);
+    double z = 2 * fraction(state) - 1;
+    double angle = 2 * acos(-1) * fraction(state);
+    double flat = speed * sqrt(1 - z * z);
+    return (Velocity){(float)(flat * cos(angle)), (float)(flat * sin(angle)), (float)(speed * z)};
+}
+
+static void open_server(session *s) {
+    s->world = make_world(1);
+    qn_register(s->world, Position,
+                .fields = {{.name = "x", .step = GRID},
+                           {.name = "y", .step = GRID},
+                           {.name = "z", .step = GRID}});
+    s->server = qn_server_create(
+        s->world, &(qn_server_desc){.components = (const char *[]){"Position", NULL}});
+    s->movers = make_query(s->world, "mut Position Velocity");
+    s->now = 0;
+    s->bytes = 0;
+    uint32_t *order = shuffled_indices(s->size.count);
+    uint64_t random = 1;
+    for (size_t i = 0; i < s->size.count; i++) {
+        s->entities[i] = order[i] < s->moving ? qn_spawn(s->world, QN(Position, position_of(i)),
+                                                         QN(Velocity, wander(&random)))
+                                              : qn_spawn(s->world, QN(Position, position_of(i)));
+        qn_server_set_group(s->server, s->entities[i], (uint32_t)(i % s->peer_count) + 1);
+    }
+    for (uint32_t i = 0; i < s->peer_count; i++) {
+        s->remotes[i].peer = qn_peer_create(s->server, &(qn_peer_desc){.bytes_per_second = 1e7});
+        qn_peer_set_membership(s->remotes[i].peer, i + 1, true);
+    }
+    free(order);
+}
+
+static void close_server(const session *s) {
+    qn_server_destroy(s->server);
+    qn_world_destroy(s->world);
+}
+
+static void begin_tick(session *s) {
+    s->now += TICK;
+    for (qn_iter it = qn_query_iter(s->movers); qn_next(&it);) {
+        Position *position = qn_write(&it, Position);
+        const Velocity *velocity = qn_read(&it, Velocity);
+        for (size_t i = 0; i < it.count; i++) {
+            position[i].x += velocity[i].x * (float)TICK;
+            position[i].y += velocity[i].y * (float)TICK;
+            position[i].z += velocity[i].z * (float)TICK;
+        }
+    }
+    for (const remote *r = s->remotes; r < s->remotes + s->peer_count; r++) {
+        for (qn_bytes datagram; qn_lossy_receive(r->up, s->now, &datagram);) {
+            qn_peer_read(r->peer, s->now, datagram);
+        }
+    }
+}
+
+static qn_datagrams write_peer(session *s, const remote *r) {
+    qn_datagrams written;
+    qn_peer_write(r->peer, s->now, &written);
+    for (size_t i = 0; i < written.count; i++) {
+        s->bytes += written.items[i].length;
+    }
+    return written;
+}
+
+static void post(qn_lossy *link, double now, qn_datagrams datagrams) {
+    for (size_t i = 0; i < datagrams.count; i++) {
+        qn_lossy_send(link, now, datagrams.items[i]);
+    }
+}
+
+// The first peer's round trip is 100 ms, and the others' go from 33 to 233.
+static qn_lossy *open_link(const session *s, size_t peer) {
+    double ticks = (double)((peer + 2) % 7 + 1);
+    return qn_lossy_create(s->links, &(qn_lossy_desc){.delay = (ticks - 0.01) * TICK});
+}
+
+static void check_clients(const session *s) {
+    for (size_t i = 0; i < s->size.count; i++) {
+        const remote *r = &s->remotes[i % s->peer_count];
+        const Position *kept = qn_get(s->world, s->entities[i], Position);
+        const Position *copy =
+            qn_get(r->world, qn_client_entity(r->client, s->entities[i]), Position);
+        if (fabsf(kept->x - copy->x) + fabsf(kept->y - copy->y) + fabsf(kept->z - copy->z) > 1.1F) {
+            die("a client is more than its latency behind");
+        }
+    }
+}
+
+// Returns the bytes that the server wrote.
+static uint64_t record(session *s) {
+    qn_lossy **records = allocate(s->peer_count, sizeof *records);
+    open_server(s);
+    for (size_t i = 0; i < s->peer_count; i++) {
+        remote *r = &s->remotes[i];
+        r->world = make_world(1);
+        r->client = qn_client_create(r->world, &(qn_client_desc){.history = 1});
+        r->down = open_link(s, i);
+        r->up = open_link(s, i);
+        records[i] = open_link(s, i);
+    }
+    for (size_t tick = 0; tick < WARM_UP + s->size.passes * s->size.repeats; tick++) {
+        begin_tick(s);
+        qn_server_capture(s->server);
+        for (size_t i = 0; i < s->peer_count; i++) {
+            const remote *r = &s->remotes[i];
+            post(r->down, s->now, write_peer(s, r));
+            for (qn_bytes datagram; qn_lossy_receive(r->down, s->now, &datagram);) {
+                qn_client_read(r->client, s->now, datagram);
+            }
+            qn_datagrams answers;
+            qn_client_write(r->client, s->now, &answers);
+            post(r->up, s->now, answers);
+            post(records[i], s->now, answers);
+        }
+    }
+    check_clients(s);
+    for (size_t i = 0; i < s->peer_count; i++) {
+        remote *r = &s->remotes[i];
+        qn_client_destroy(r->client);
+        qn_world_destroy(r->world);
+        qn_lossy_destroy(r->down);
+        qn_lossy_destroy(r->up);
+        r->up = records[i];
+    }
+    free((void *)records);
+    close_server(s);
+    return s->bytes;
+}
+
+static void publish(session *s) {
+    qn_server_capture(s->server);
+    for (size_t i = 0; i < s->peer_count; i++) {
+        write_peer(s, &s->remotes[i]);
+    }
+}
+
+// Returns the bytes a tick, once all have joined.
+static double run(bench_sample *sample, size_t moving) {
+    session s = {.size = sample->size, .moving = moving, .links = make_world(1)};
+    s.peer_count = s.size.count / s.size.batch;
+    s.remotes = allocate(s.peer_count, sizeof *s.remotes);
+    s.entities = allocate(s.size.count, sizeof *s.entities);
+    uint64_t recorded = record(&s);
+    open_server(&s);
+    for (size_t tick = 0; tick < WARM_UP; tick++) {
+        begin_tick(&s);
+        publish(&s);
+    }
+    uint64_t joining = s.bytes;
+    while (sample_repeat(sample)) {
+        for (size_t pass = 0; pass < s.size.passes; pass++) {
+            begin_tick(&s);
+            sample_start(sample);
+            publish(&s);
+            sample_stop(sample, 1);
+        }
+    }
+    if (s.bytes != recorded) {
+        die("the server wrote other bytes the second time");
+    }
+    sample->checksum = s.bytes;
+    for (size_t i = 0; i < s.peer_count; i++) {
+        qn_lossy_destroy(s.remotes[i].up);
+    }
+    close_server(&s);
+    qn_world_destroy(s.links);
+    free(s.remotes);
+    free(s.entities);
+    return (double)(s.bytes - joining) / (double)(s.size.passes * s.size.repeats);
+}
+
+static void net_bytes(bench_sample *sample) {
+    sample->value = run(sample, sample->size.count) / (double)sample->size.count;
+}
+
+static void net_server(bench_sample *sample) {
+    run(sample, sample->size.count / 10);
+}
+
+static void net_idle(bench_sample *sample) {
+    run(sample, 0);
+}
+
+const bench_case quoin_net_cases[] = {
+    {"net_bytes", net_bytes, NULL},
+    {"net_server", net_server, NULL},
+    {"net_idle", net_idle, NULL},
+    {"net_idle_small", net_idle, NULL},
+    {0},
+};
