@@ -155,16 +155,49 @@ QN_INLINE bool update(qn_peer *peer, uint32_t number) {
     return true;
 }
 
+// Lists the stale entries from a word of the set on, and gives the word after them.
+static uint32_t gather_stale(const qn_peer *peer, uint32_t word, uint32_t *numbers,
+                             uint32_t *count) {
+    const net_cells *words = &peer->account.stale.words;
+    const net_entry *entries = peer->account.entries.items;
+    const net_subject *subjects = peer->server->subjects.items;
+    uint32_t found = 0;
+    for (; found < NET_BATCH && word < words->capacity; word++) {
+        for (uint64_t bits = words->items[word]; bits != 0; bits &= bits - 1) {
+            numbers[found] = word * 64 + net_top_bit(bits & (0 - bits));
+            NET_PREFETCH(&entries[numbers[found++]]);
+        }
+    }
+    for (uint32_t i = 0; i < found; i++) {
+        const net_entry *entry = &entries[numbers[i]];
+        NET_PREFETCH(&subjects[entry->slot].version);
+        net_prefetch_version(entry->latest);
+        net_prefetch_version(entry->base);
+    }
+    for (uint32_t i = 0; i < found; i++) {
+        net_prefetch_version(subjects[entries[numbers[i]].slot].version);
+    }
+    *count = found;
+    return word;
+}
+
 bool qn_net_account_refresh(qn_peer *peer) {
     net_set *stale = &peer->account.stale;
     if (!review_doubts(peer)) {
         return false;
     }
-    for (uint32_t number = 0; (number = net_set_next(stale, number)) != NET_NONE;) {
-        if (!update(peer, number)) {
-            return false;
+    for (uint32_t word = 0; stale->count > 0;) {
+        uint32_t numbers[NET_BATCH + 64];
+        uint32_t count = 0;
+        uint32_t end = gather_stale(peer, word, numbers, &count);
+        for (uint32_t i = 0; i < count; i++) {
+            if (!update(peer, numbers[i])) {
+                return false;
+            }
         }
-        net_set_remove(stale, number);
+        memset(stale->words.items + word, 0, (end - word) * sizeof(uint64_t));
+        stale->count -= count;
+        word = end;
     }
     return true;
 }

@@ -7,16 +7,21 @@
 // A writer stores whole words, so its buffer needs this many bytes beyond the last that counts.
 #define NET_SLACK 16
 
-QN_INLINE unsigned net_width(uint64_t value) {
+// The place of the highest bit that is set; zero if none is.
+QN_INLINE unsigned net_top_bit(uint64_t value) {
 #if defined(__GNUC__)
-    return value == 0 ? 0 : 64 - (unsigned)__builtin_clzll(value);
+    return 63 ^ (unsigned)__builtin_clzll(value | 1);
 #else
-    unsigned width = 0;
-    for (; value != 0; value >>= 1) {
-        width++;
+    unsigned place = 0;
+    while (value >>= 1) {
+        place++;
     }
-    return width;
+    return place;
 #endif
+}
+
+QN_INLINE unsigned net_width(uint64_t value) {
+    return net_top_bit(value) + (value != 0);
 }
 
 QN_INLINE uint64_t net_load(const uint8_t *b) {
@@ -91,10 +96,14 @@ QN_INLINE void net_put_bytes(net_writer *out, const uint8_t *bytes, size_t lengt
 
 // For what is usually tiny, and less than 2^33 - 1: zero takes one bit.
 QN_INLINE void net_put_count(net_writer *out, uint64_t count) {
-    unsigned zeros = net_width((count + 1) >> 1);
+    unsigned zeros = net_top_bit(count + 1);
     uint64_t top = UINT64_C(1) << zeros;
-    net_put(out, top, zeros + 1);
-    net_put(out, count + 1 - top, zeros);
+    if (QN_LIKELY(zeros < 28)) {
+        net_put(out, top | (count + 1 - top) << (zeros + 1), 2 * zeros + 1);
+    } else {
+        net_put(out, top, zeros + 1);
+        net_put(out, count + 1 - top, zeros);
+    }
 }
 
 QN_INLINE unsigned net_width_cost(unsigned width) {

@@ -171,42 +171,54 @@ static bool capture_resource(qn_server *server, uint32_t item, bool is_present) 
 }
 
 // The usual change: a part that was there gets new cells, as many as it had and none a reference.
-static bool capture_in_place(qn_server *server, uint32_t index, const qn_entity *entities,
-                             const char *values, size_t count) {
-    const net_item *item = &server->schema.items.items[index];
-    if (!net_reserve(server->world, &server->cells, item->cells)) {
+QN_INLINE bool capture_in_place(qn_server *server, net_subject *subject, uint32_t item,
+                                const uint64_t *cells) {
+    net_version *version = subject->version;
+    net_part part = net_find_part(version, item);
+    if (part.cells == NULL) {
+        return put_off(server, subject->entity);
+    }
+    if (net_same_cells(part.cells, cells, part.length)) {
+        return true;
+    }
+    if (version->holders > 1) {
+        net_version *copy = net_version_make(&server->pool, version->cells, version->count);
+        if (copy == NULL) {
+            return false;
+        }
+        version->holders--;
+        subject->version = copy;
+    } else {
+        version->id = ++server->pool.last_id;
+    }
+    net_copy_cells(subject->version->cells + (part.cells - version->cells), cells, part.length);
+    tell_viewers(server, subject);
+    return true;
+}
+
+static bool capture_rows(qn_server *server, uint32_t item, const qn_entity *entities,
+                         const char *values, size_t count) {
+    const net_node *plan = server->schema.items.items[item].plan;
+    size_t most = plan->cells < 1024 ? NET_BATCH : 1;
+    if (!net_reserve(server->world, &server->cells, most * plan->cells)) {
         return false;
     }
-    uint64_t *cells = server->cells.items;
-    for (size_t row = 0; row < count; row++, values += item->plan->size) {
-        net_subject *subject = subject_of(server, entities[row]);
-        if (subject == NULL || subject->is_pending || subject->is_resource) {
-            continue;
+    for (size_t first = 0; first < count; first += most) {
+        size_t rows = NET_MIN(most, count - first);
+        net_subject *subjects[NET_BATCH];
+        for (size_t i = 0; i < rows; i++) {
+            net_subject *subject = subject_of(server, entities[first + i]);
+            subjects[i] =
+                subject == NULL || subject->is_pending || subject->is_resource ? NULL : subject;
+            net_prefetch_version(subject != NULL ? subject->version : NULL);
         }
-        net_version *version = subject->version;
-        net_part part = net_find_part(version, index);
-        if (part.cells == NULL) {
-            if (!put_off(server, entities[row])) {
+        qn_net_flatten_rows(plan, values + first * plan->size, rows, server->cells.items);
+        for (size_t i = 0; i < rows; i++) {
+            if (subjects[i] != NULL && !capture_in_place(server, subjects[i], item,
+                                                         server->cells.items + i * plan->cells)) {
                 return false;
             }
-            continue;
         }
-        qn_net_flatten_fixed(item->plan, values, cells);
-        if (net_same_cells(part.cells, cells, part.length)) {
-            continue;
-        }
-        if (version->holders > 1) {
-            subject->version = net_version_make(&server->pool, version->cells, version->count);
-            if (subject->version == NULL) {
-                subject->version = version;
-                return false;
-            }
-            version->holders--;
-        } else {
-            version->id = ++server->pool.last_id;
-        }
-        net_copy_cells(subject->version->cells + (part.cells - version->cells), cells, part.length);
-        tell_viewers(server, subject);
     }
     return true;
 }
@@ -219,7 +231,7 @@ static bool on_values(void *context, size_t part, const qn_entity *entities, con
         return capture_resource(server, (uint32_t)part, values != NULL);
     }
     if (values != NULL && !item->refers && item->cells != NET_VARIES && item->cells > 0) {
-        return capture_in_place(server, (uint32_t)part, entities, values, count);
+        return capture_rows(server, (uint32_t)part, entities, values, count);
     }
     bool done = true;
     for (size_t i = 0; done && i < count; i++) {

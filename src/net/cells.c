@@ -21,12 +21,7 @@ QN_INLINE uint64_t quantise(double value, double step, double most) {
     return (uint64_t)(int64_t)(steps + copysign(0.5, steps));
 }
 
-QN_INLINE uint64_t *flatten_scalar(const net_node *node, const char *value, uint64_t *cell) {
-    if (node->kind == QN_KIND_F32 && node->step != 0) {
-        uint64_t steps = quantise(LOAD(float, value), node->step, FLT_MAX);
-        *cell = steps != RAW ? steps : RAW | LOAD(uint32_t, value);
-        return cell + 1;
-    }
+static void flatten_scalar(const net_node *node, const char *value, uint64_t *cell) {
     switch (node->kind) {
     case QN_KIND_BOOL:
         *cell = LOAD(uint8_t, value) != 0;
@@ -56,28 +51,41 @@ QN_INLINE uint64_t *flatten_scalar(const net_node *node, const char *value, uint
         if (node->cells == 2) {
             uint64_t steps = quantise(LOAD(double, value), node->step, DBL_MAX);
             cell[1] = steps == RAW ? *cell : 0;
-            *cell++ = steps;
+            *cell = steps;
         }
     }
-    return cell + 1;
 }
 
-uint64_t *qn_net_flatten_fixed(const net_node *plan, const void *value, uint64_t *cells) {
-    if (plan->kind == QN_KIND_STRUCT) {
-        FOR_FIELDS(field, plan) {
-            const char *part = (const char *)value + field->offset;
-            cells = field->span == 1 ? flatten_scalar(field, part, cells)
-                                     : qn_net_flatten_fixed(field, part, cells);
+// One part of each of `count` values of the plan `whole`.
+static void flatten_column(const net_node *whole, const net_node *node, const char *values,
+                           size_t count, uint64_t *cells) {
+    size_t stride = whole->size;
+    size_t width = whole->cells;
+    double step = node->step;
+    if (node->kind == QN_KIND_STRUCT) {
+        FOR_FIELDS(field, node) {
+            flatten_column(whole, field, values + field->offset, count, cells);
+            cells += field->cells;
         }
-        return cells;
+    } else if (node->kind == QN_KIND_ARRAY) {
+        for (size_t i = 0; i < node->count; i++) {
+            flatten_column(whole, node + 1, values + i * node[1].size, count,
+                           cells + i * node[1].cells);
+        }
+    } else if (node->kind == QN_KIND_F32 && step != 0) {
+        for (; count > 0; count--, values += stride, cells += width) {
+            uint64_t steps = quantise(LOAD(float, values), step, FLT_MAX);
+            *cells = steps != RAW ? steps : RAW | LOAD(uint32_t, values);
+        }
+    } else {
+        for (; count > 0; count--, values += stride, cells += width) {
+            flatten_scalar(node, values, cells);
+        }
     }
-    if (plan->kind != QN_KIND_ARRAY) {
-        return flatten_scalar(plan, value, cells);
-    }
-    for (size_t i = 0; i < plan->count; i++) {
-        cells = qn_net_flatten_fixed(plan + 1, (const char *)value + i * plan[1].size, cells);
-    }
-    return cells;
+}
+
+void qn_net_flatten_rows(const net_node *plan, const void *values, size_t count, uint64_t *cells) {
+    flatten_column(plan, plan, values, count, cells);
 }
 
 static size_t cells_of_text(uint64_t length) {
@@ -115,7 +123,7 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
             return false;
         }
         if (plan->cells > 0) {
-            qn_net_flatten_fixed(plan, value, cells->items + cells->count);
+            qn_net_flatten_rows(plan, value, 1, cells->items + cells->count);
         }
         cells->count += plan->cells;
         return true;

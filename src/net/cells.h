@@ -26,8 +26,8 @@ typedef struct net_node {
 bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *value,
                     net_cells *cells);
 
-// The same where their number does not vary. Returns the end of what it wrote.
-uint64_t *qn_net_flatten_fixed(const net_node *plan, const void *value, uint64_t *cells);
+// The same for an array of values, where the number of cells does not vary and there is room.
+void qn_net_flatten_rows(const net_node *plan, const void *values, size_t count, uint64_t *cells);
 
 // Cells from a peer, yet to be checked, and how many bytes their lists may still take as values.
 typedef struct net_unchecked {

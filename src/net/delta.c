@@ -14,36 +14,58 @@ QN_INLINE uint64_t base_at(net_part base, size_t index) {
     return index < base.length ? base.cells[index] : 0;
 }
 
-static void put_each(net_writer *out, const uint64_t *codes, size_t count) {
-    net_put(out, EACH, 2);
+// It takes and gives the writer by value, so that its caller's can stay in registers.
+static net_writer put_each(net_writer out, const uint64_t *codes, size_t count) {
+    net_put(&out, EACH, 2);
     for (size_t i = 0; i < count; i++) {
-        net_put(out, codes[i] != 0, 1);
+        net_put(&out, codes[i] != 0, 1);
         if (codes[i] != 0) {
-            unsigned below = net_width(codes[i] >> 1);
-            net_put_width(out, below);
-            net_put_long(out, codes[i] ^ UINT64_C(1) << below, below);
+            unsigned below = net_top_bit(codes[i]);
+            net_put_width(&out, below);
+            net_put_long(&out, codes[i] ^ UINT64_C(1) << below, below);
+        }
+    }
+    return out;
+}
+
+QN_INLINE unsigned cost_of_each(uint64_t code) {
+    unsigned below = net_top_bit(code);
+    return 1 + (code != 0 ? net_width_cost(below) + below : 0);
+}
+
+// `all` has every bit that any code has, and `each` is what they would take one by one.
+QN_INLINE void put_group(net_writer *out, const uint64_t *codes, size_t count, uint64_t all,
+                         unsigned each) {
+    unsigned width = net_top_bit(all) + 1;
+    unsigned alike = (unsigned)count * width;
+    if (1 + each < net_width_cost(width) + alike) {
+        *out = put_each(*out, codes, count);
+    } else if (width < 15 && alike <= 51) {
+        uint64_t word = 0;
+        while (count > 0) {
+            word = word << width | codes[--count];
+        }
+        net_put(out, ALIKE | width << 1 | word << 5, alike + 5);
+    } else {
+        net_put(out, ALIKE, 1);
+        net_put_width(out, width);
+        for (size_t i = 0; i < count; i++) {
+            net_put_long(out, codes[i], width);
         }
     }
 }
 
-QN_INLINE bool is_cheaper_each(const uint64_t *codes, size_t count, unsigned width) {
-    size_t cost = 1 + count;
-    for (size_t i = 0; i < count; i++) {
-        unsigned below = net_width(codes[i] >> 1);
-        cost += codes[i] != 0 ? net_width_cost(below) + below : 0;
-    }
-    return cost < net_width_cost(width) + count * width;
-}
-
-QN_INLINE void put_cells(net_writer *out, net_part base, const uint64_t *cells, size_t length) {
+static void put_cells(net_writer *out, net_part base, const uint64_t *cells, size_t length) {
     size_t unchanged = 0;
     for (size_t first = 0; first < length; first += GROUP) {
         size_t count = NET_MIN(length - first, GROUP);
         uint64_t codes[GROUP];
         uint64_t all = 0;
+        unsigned each = 0;
         for (size_t i = 0; i < count; i++) {
             codes[i] = net_zigzag(cells[first + i], base_at(base, first + i));
             all |= codes[i];
+            each += cost_of_each(codes[i]);
         }
         unchanged += all == 0;
         if (unchanged > 0 && (all != 0 || first + count == length)) {
@@ -51,23 +73,14 @@ QN_INLINE void put_cells(net_writer *out, net_part base, const uint64_t *cells, 
             net_put_count(out, unchanged - 1);
             unchanged = 0;
         }
-        unsigned width = net_width(all);
-        if (all != 0 && is_cheaper_each(codes, count, width)) {
-            net_writer copy = *out; // so that `out` can stay in registers
-            put_each(&copy, codes, count);
-            *out = copy;
-        } else if (all != 0) {
-            net_put(out, ALIKE, 1);
-            net_put_width(out, width);
-            for (size_t i = 0; i < count; i++) {
-                net_put_long(out, codes[i], width);
-            }
+        if (all != 0) {
+            put_group(out, codes, count, all, each);
         }
     }
 }
 
 // A part that grew or shrank takes its tail from the end of the old one, so an insertion is cheap.
-QN_INLINE void put_part(net_writer *out, uint32_t fixed, net_part base, net_part part) {
+void qn_net_put_part(net_writer *out, uint32_t fixed, net_part base, net_part part) {
     uint32_t tail = 0;
     if (fixed == NET_VARIES) {
         uint32_t most = base.length == part.length ? 0 : NET_MIN(base.length, part.length);
@@ -81,32 +94,69 @@ QN_INLINE void put_part(net_writer *out, uint32_t fixed, net_part base, net_part
     put_cells(out, base, part.cells, part.length - tail);
 }
 
-void qn_net_put_part(net_writer *out, uint32_t fixed, net_part base, net_part part) {
-    put_part(out, fixed, base, part);
+QN_INLINE void put_item(net_writer *out, uint32_t skipped, bool is_present) {
+    net_put(out, is_present ? 3 : 1, 2);
+    net_put_count(out, skipped);
 }
 
+// Goes on after the `count` parts that have been written.
+static uint32_t put_parts(net_writer *out, const net_schema *schema, net_pairing pair,
+                          net_tally *tallies, uint32_t count) {
+    while (net_next_pair(&pair)) {
+        if (net_same_part(pair.old, pair.new)) {
+            continue;
+        }
+        size_t start = out->bits;
+        uint32_t item = pair.new.item;
+        put_item(out, count == 0 ? item : item - tallies[count - 1].item - 1,
+                 pair.new.cells != NULL);
+        if (pair.new.cells != NULL) {
+            qn_net_put_part(out, schema->items.items[item].cells, pair.old, pair.new);
+        }
+        tallies[count++] = (net_tally){item, (uint32_t)(out->bits - start)};
+    }
+    net_put(out, 0, 1);
+    return count;
+}
+
+// Mostly the two versions have the same parts, of one group each, and this loop does it all.
 uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_version *base,
                           const net_version *version, net_tally *tallies) {
     net_writer writer = *out;
     uint32_t count = 0;
-    uint32_t next = 0;
-    for (net_pairing pair = {.from = base, .to = version}; net_next_pair(&pair);) {
-        if (net_same_part(pair.old, pair.new)) {
-            continue;
+    size_t at = 0;
+    size_t end = base != NULL && base->count == version->count ? version->count : 0;
+    for (uint32_t next = 0; at < end && base->cells[at] == version->cells[at];) {
+        net_part part = net_part_at(version, at);
+        if (schema->items.items[part.item].cells > GROUP) {
+            break;
         }
-        size_t start = writer.bits;
-        uint32_t item = pair.new.item;
-        net_put(&writer, pair.new.cells != NULL ? 3 : 1, 2);
-        net_put_count(&writer, item - next);
-        if (pair.new.cells != NULL) {
-            put_part(&writer, schema->items.items[item].cells, pair.old, pair.new);
+        uint64_t codes[GROUP];
+        uint64_t all = 0;
+        unsigned each = 0;
+        for (size_t i = 0; i < part.length; i++) {
+            codes[i] = net_zigzag(part.cells[i], base->cells[at + 1 + i]);
+            all |= codes[i];
+            each += cost_of_each(codes[i]);
         }
-        tallies[count++] = (net_tally){item, (uint32_t)(writer.bits - start)};
-        next = item + 1;
+        if (all != 0) {
+            size_t start = writer.bits;
+            put_item(&writer, part.item - next, true);
+            put_group(&writer, codes, part.length, all, each);
+            tallies[count++] = (net_tally){part.item, (uint32_t)(writer.bits - start)};
+            next = part.item + 1;
+        }
+        at += 1 + part.length;
     }
-    net_put(&writer, 0, 1);
+    if (end > 0 && at == end) {
+        net_put(&writer, 0, 1);
+        *out = writer;
+        return count;
+    }
     *out = writer;
-    return count;
+    return put_parts(out, schema,
+                     (net_pairing){.from = base, .to = version, .from_at = at, .to_at = at},
+                     tallies, count);
 }
 
 static uint64_t get_each(net_reader *in) {

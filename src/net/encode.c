@@ -44,13 +44,13 @@ bool qn_net_encode_body(qn_server *server, const net_version *base, const net_ve
 }
 
 void qn_net_put_full_head(const qn_peer *peer, net_writer *out, net_context context,
-                          const net_record *record) {
-    net_put(out, (uint64_t)record->kind << 2, 4);
-    net_put_count(out, net_zigzag(record->number, context.next));
-    if (record->kind == NET_DELTA) {
-        net_put_count(out, record->age - 1);
-    } else if (record->kind == NET_ABSOLUTE) {
-        uint32_t slot = peer->account.entries.items[record->number].slot;
+                          net_record record) {
+    net_put(out, (uint64_t)record.kind << 2, 4);
+    net_put_count(out, net_zigzag(record.number, context.next));
+    if (record.kind == NET_DELTA) {
+        net_put_count(out, record.age - 1);
+    } else if (record.kind == NET_ABSOLUTE) {
+        uint32_t slot = peer->account.entries.items[record.number].slot;
         const net_subject *subject = &peer->server->subjects.items[slot];
         const net_setting *setting = qn_net_setting_of(peer->server, slot);
         net_put_number(out, slot);

@@ -120,7 +120,8 @@ static bool has_room_for_large(const qn_peer *peer) {
     return peer->channel.lanes[NET_CONTROL].queued_bytes < MOST_LARGE_BYTES;
 }
 
-static void queue_large(round *r, const net_record *record) {
+static void queue_large(round *r, net_record large) {
+    net_record *record = &large;
     qn_peer *peer = r->peer;
     qn_server *server = peer->server;
     net_lane *lane = &peer->channel.lanes[NET_CONTROL];
@@ -169,15 +170,15 @@ static uint32_t put_records(round *r, net_writer *writer) {
         }
         if (record.body.bits > MOST_BODY_BITS) {
             r->may_settle &= !r->is_urgent;
-            queue_large(r, &record);
+            queue_large(r, record);
             continue;
         }
-        net_writer out = *writer;
-        context = net_put_record(peer, &out, context, &record);
-        if (out.bits > MOST_RECORD_BITS) {
+        net_writer start_of_record = *writer;
+        context = net_put_record(peer, writer, context, &record);
+        if (writer->bits > MOST_RECORD_BITS) {
+            *writer = start_of_record;
             break;
         }
-        *writer = out;
         net_sent sent = note_sent(r, &record);
         net_append(&account->sent, sent);
     }

@@ -20,13 +20,13 @@ typedef struct net_viewer {
 typedef struct net_subject {
     qn_entity entity; // or null
     net_version *version;
-    uint32_t life; // counts the entities that the slot has held
+    net_viewer first_viewer; // the peers that have an entry for the slot
     uint32_t viewer_count;
     bool is_pending;  // it is to be captured whole
     bool is_personal; // it has references or owner-only parts, so each peer has a view of its own
     bool is_resource;
+    uint32_t life; // counts the entities that the slot has held
     uint32_t incarnation;
-    net_viewer first_viewer; // the peers that have an entry for the slot
     NET_VECTOR(net_viewer) other_viewers;
 } net_subject;
 
@@ -212,7 +212,7 @@ QN_INLINE uint32_t net_set_next(const net_set *set, uint32_t number) {
     for (uint32_t i = number / 64; set->count > 0 && i < set->words.capacity; i++, number = 0) {
         uint64_t word = set->words.items[i] & ~UINT64_C(0) << number % 64;
         if (word != 0) {
-            return i * 64 + net_width(word & (0 - word)) - 1;
+            return i * 64 + net_top_bit(word & (0 - word));
         }
     }
     return NET_NONE;

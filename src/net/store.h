@@ -11,6 +11,15 @@
 #define NET_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define NET_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// The entities that change lie far apart, so loops over them go in batches, and ask for each one's
+// memory a pass before they need it.
+#define NET_BATCH 32
+#if defined(__GNUC__)
+#define NET_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define NET_PREFETCH(address) (void)(address)
+#endif
+
 void *qn_net_zeroed(const qn_world *world, size_t size);
 void qn_net_free(const qn_world *world, void *block);
 

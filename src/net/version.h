@@ -42,11 +42,20 @@ QN_INLINE void net_copy_cells(uint64_t *to, const uint64_t *from, size_t count) 
     }
 }
 
+// It takes null. A small version may well lie across two cache lines.
+QN_INLINE void net_prefetch_version(const net_version *version) {
+    if (version != NULL) {
+        NET_PREFETCH(version);
+        NET_PREFETCH(version->cells + 3);
+    }
+}
+
 // Its one holder is the caller.
 QN_INLINE net_version *net_version_make(net_pool *pool, const uint64_t *cells, uint32_t count) {
     net_version *version = count < NET_POOLED ? pool->spare[count] : NULL;
     if (QN_LIKELY(version != NULL)) {
         pool->spare[count] = version->next_spare;
+        net_prefetch_version(version->next_spare);
     } else if ((version = qn_memory_resize(pool->world, NULL, net_version_size(count))) == NULL) {
         return NULL;
     }
