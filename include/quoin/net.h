@@ -3,9 +3,9 @@
 // docs/replication.md is the guide.
 //
 // Everything here uses its world's allocator, reports to its error handler, must be destroyed
-// before it, and is for the stepping thread and no system but an exclusive one. Capturing, and a
-// client's reading, writing and rewinding, need a world that makes its changes at once. `now` is in
-// seconds, on any clock. Destroying null is ignored.
+// before it, and is for the stepping thread and no system but an exclusive one. Capturing is not
+// for observers, and a client's reading, writing and rewinding need a world that makes its changes
+// at once. `now` is in seconds, on any clock. Destroying null is ignored.
 #ifndef QUOIN_NET_H
 #define QUOIN_NET_H
 

@@ -110,13 +110,15 @@ int qn_lua_push_datagrams(lua_State *L, qn_datagrams datagrams) {
     return 1;
 }
 
-// A malformed message has been dropped, and must not cost the script the good one that follows it.
+// A malformed message has been dropped. It raises no error, or any client could end a script.
 int qn_lua_push_message(qn_lua_call *call, const qn_value *message) {
+    if (message != NULL || qn_last_error(call->world)->status == QN_ERROR_INVALID) {
+        call->failures = 0;
+    }
     if (message == NULL) {
         lua_pushnil(call->L);
         return 1;
     }
-    call->failures = 0;
     const qn_component_info *info = qn_component_get_info(call->world, message->component);
     lua_pushstring(call->L, info->name);
     qn_lua_push_fixed(call->L, info->type, message->data, false);

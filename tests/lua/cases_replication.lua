@@ -67,6 +67,14 @@ case("messages go both ways, with their references", function(w)
   fails("Count is not among", function() net.client:send("Count", 1) end)
 end)
 
+case("a message whose type has changed on the way is dropped without an error", function(w)
+  local net = join(w)
+  net.client:send("Aim", {text = "old"})
+  net.run()
+  w:migrate("Aim", "at: entity")
+  same(net.peer:receive(), nil)
+end)
+
 case("a client rewinds, offers and brackets", function(w)
   local net = join(w, {predicted = "Count"})
   local e = w:spawn{Count = 1}

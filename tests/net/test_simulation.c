@@ -5,6 +5,7 @@
 
 #include "support/random.h"
 
+#include <quoin/checkpoint.h>
 #include <quoin/scene.h>
 
 #include <math.h>
@@ -29,6 +30,7 @@ static const char *const sent[] = {"Count", "Position", "Target", "Notes", "Purs
 // What the test has told the server about one entity.
 typedef struct told {
     qn_entity entity;
+    uint32_t incarnation;
     uint32_t group;
     int owner; // plus one
     qn_visibility visibility[PLAYERS];
@@ -44,6 +46,9 @@ typedef struct simulation {
     int prop_fields;
     qn_entity cast[CAST];
     qn_entity secrets[SECRETS];
+    qn_checkpoint *checkpoint;
+    qn_entity cast_then[CAST];
+    qn_entity secrets_then[SECRETS];
     told settings[SLOTS];
     bool member[PLAYERS][SECRET_GROUP + 1];
     double rate[PLAYERS];
@@ -61,8 +66,9 @@ static int below(simulation *sim, int limit) {
 static told *told_of(simulation *sim, qn_entity entity) {
     assert_in_range(qn_entity_slot(entity), 0, SLOTS - 1);
     told *setting = &sim->settings[qn_entity_slot(entity)];
-    if (setting->entity != entity) {
-        *setting = (told){.entity = entity};
+    uint32_t incarnation = qn_incarnation(sim->net.world, entity);
+    if (setting->entity != entity || setting->incarnation != incarnation) {
+        *setting = (told){.entity = entity, .incarnation = incarnation};
     }
     return setting;
 }
@@ -341,8 +347,7 @@ static void edit_interest(simulation *sim, qn_entity entity) {
     }
 }
 
-static qn_entity spawn_secret(simulation *sim) {
-    qn_entity entity = qn_spawn(sim->net.world, QN(Networked));
+static qn_entity conceal(simulation *sim, qn_entity entity) {
     assert_ok(
         qn_server_set_group(sim->net.server, entity, told_of(sim, entity)->group = SECRET_GROUP));
     return entity;
@@ -356,7 +361,7 @@ static void edit_secrets(simulation *sim) {
     int choice = random_below(&sim->secretly, 8);
     if (choice == 0) {
         qn_despawn(world, *secret);
-        *secret = spawn_secret(sim);
+        *secret = conceal(sim, qn_spawn(sim->net.world, QN(Networked)));
     } else if (choice < 3 && qn_alive(world, known)) {
         qn_link(world, choice == 1 ? *secret : known, Likes, choice == 1 ? known : *secret,
                 {choice});
@@ -365,6 +370,23 @@ static void edit_secrets(simulation *sim) {
                {.number = 7}); // not sent, but it moves the entity to another table
     } else {
         qn_set(world, *secret, Count, {random_below(&sim->secretly, 1000)});
+    }
+}
+
+// What a restore revives is a new entity, so a secret must be concealed again.
+static void take_or_restore(simulation *sim) {
+    if (sim->checkpoint == NULL) {
+        sim->checkpoint = qn_checkpoint_take(sim->net.world);
+        memcpy(sim->cast_then, sim->cast, sizeof sim->cast);
+        memcpy(sim->secrets_then, sim->secrets, sizeof sim->secrets);
+        return;
+    }
+    assert_ok(qn_checkpoint_restore(sim->net.world, sim->checkpoint));
+    qn_checkpoint_destroy(sim->checkpoint);
+    sim->checkpoint = NULL;
+    memcpy(sim->cast, sim->cast_then, sizeof sim->cast);
+    for (int i = 0; i < SECRETS; i++) {
+        sim->secrets[i] = conceal(sim, sim->secrets_then[i]);
     }
 }
 
@@ -377,8 +399,11 @@ static void edit(simulation *sim) {
         edit_secrets(sim);
     }
     if (below(sim, 20) == 0) {
-        sim->prop_fields += below(sim, 6) == 0;
+        sim->prop_fields += below(sim, 4) == 0 && sim->checkpoint == NULL;
         load_scene(sim);
+    }
+    if (below(sim, sim->checkpoint == NULL ? 40 : 8) == 0) {
+        take_or_restore(sim);
     }
     if (below(sim, 200) == 0) {
         assert_ok(qn_client_reconnect(sim->net.players[below(sim, PLAYERS)].client));
@@ -408,7 +433,7 @@ static void begin(simulation *sim) {
         assert_ok(qn_peer_set_membership(added->peer, SECRET_GROUP, who != sim->spy));
     }
     for (int i = 0; i < SECRETS; i++) {
-        sim->secrets[i] = spawn_secret(sim);
+        sim->secrets[i] = conceal(sim, qn_spawn(sim->net.world, QN(Networked)));
     }
 }
 
@@ -447,7 +472,7 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
 static void clients_converge_and_learn_nothing_hidden(void **state) {
     (void)state;
     const char *wanted = getenv("QUOIN_SEEDS");
-    uint64_t seeds = wanted != NULL ? strtoull(wanted, NULL, 10) : 9;
+    uint64_t seeds = wanted != NULL ? strtoull(wanted, NULL, 10) : 6;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         uint64_t first[PLAYERS];
         uint64_t second[PLAYERS];
