@@ -14,8 +14,8 @@ enum {
 struct qn_table {
     qn_entity *entities;
     uint32_t count;
-    uint32_t number;
     uint32_t capacity;
+    uint32_t number; // apart from `count`: one load of both would wait for the last store to that
     uint32_t flags;
     uint32_t column_count;
     bool listed;
@@ -31,6 +31,12 @@ void qn_table_refresh_flags(qn_table *table);
 
 QN_INLINE qn_column *qn_column_in(const qn_info *info, uint32_t table) {
     return table < info->table_count ? info->columns[table] : NULL;
+}
+
+// A table is found by the sum of these. Names that differ in their last letter have ids that lie in
+// a row, so the sums of the ids themselves would often be equal.
+QN_INLINE uint64_t qn_table_summand(uint64_t id) {
+    return (id >> 32) * (uint32_t)id + id;
 }
 
 // The table of these distinct components, made if need be. Null if memory runs out.

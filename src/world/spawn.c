@@ -14,7 +14,7 @@ QN_INLINE bool allows_shortcuts(const qn_world *world, size_t value_count) {
            qn_store_of(world)->journal.spawn_loggers == 0;
 }
 
-// The table with this sum of ids, if it may be the right one and a row can just be written to it.
+// The table with this sum, if it may be the right one and a row can just be written to it.
 QN_INLINE qn_table *likely_table(const qn_store *store, uint64_t hash, size_t count) {
     uint32_t number = qn_map_place(&store->by_hash, hash)->value;
     if (QN_UNLIKELY(number == QN_NO_INDEX)) {
@@ -43,7 +43,7 @@ QN_INLINE void enter(qn_store *store, qn_table *table, qn_entity entity) {
 QN_INLINE qn_entity spawn_quickly(qn_store *store, const qn_value *values, size_t count) {
     uint64_t hash = 0;
     for (size_t i = 0; i < count; i++) {
-        hash += values[i].component.id;
+        hash += qn_table_summand(values[i].component.id);
     }
     qn_table *table = likely_table(store, hash, count);
     if (QN_UNLIKELY(table == NULL || !qn_slots_ready(store))) {
@@ -76,7 +76,7 @@ static bool run_quickly(qn_store *store, qn_command *command) {
     const qn_item *end = command->items + command->item_count;
     uint64_t hash = 0;
     for (const qn_item *item = command->items; item < end; item++) {
-        hash += item->info->id;
+        hash += qn_table_summand(item->info->id);
     }
     qn_table *table = likely_table(store, hash, command->item_count);
     bool has_slot = command->born == 0 ? qn_slots_ready(store)
