@@ -19,6 +19,7 @@ typedef struct qn_fetched_ {
     uint64_t key;
     const qn_arrays_ *arrays;
     const uint32_t *guard; // a write must go through the library unless this is zero
+    size_t size;
 } qn_fetched_;
 
 // Where a run stands. Not for direct use.

@@ -49,9 +49,9 @@ static void list_fetched(const qn_program *program, qn_fetched_ *next) {
         const qn_binding *binding = &program->bindings[i];
         const qn_info *info = binding->info;
         if (binding->own && info != NULL && !qn_info_is_outsider(info)) {
-            *next++ = (qn_fetched_){qn_key_(info->about.component, info->size),
-                                    (const qn_arrays_ *)&info->arrays.items,
-                                    binding->mut ? &info->watchers[QN_TRACK_CHANGED] : &read_only};
+            *next++ = (qn_fetched_){
+                qn_key_(info->about.component, info->size), (const qn_arrays_ *)&info->arrays.items,
+                binding->mut ? &info->watchers[QN_TRACK_CHANGED] : &read_only, info->size};
         }
     }
     *next = (qn_fetched_){0};

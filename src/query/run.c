@@ -5,6 +5,11 @@
 #include "storage/watch.h"
 #include "world/queue.h"
 
+enum {
+    TABLES_AHEAD = 8,
+    BYTES_AHEAD = 2048
+};
+
 static const qn_entity no_entity = 0;
 static const qn_fetched_ nothing_fetched = {0};
 
@@ -114,6 +119,23 @@ QN_NOINLINE static bool next_slowly(qn_iter *it) {
     return true;
 }
 
+// Small tables lie scattered, where the processor cannot guess them. Each stage asks for what the
+// next will read: a table, the addresses of its values, and the first of those.
+QN_INLINE void look_ahead(const qn_cursor_ *c, const qn_span *span) {
+    QN_PREFETCH(span[TABLES_AHEAD].table);
+    uint32_t far = span[TABLES_AHEAD / 2].table->number;
+    const qn_table *near = span[TABLES_AHEAD / 4].table;
+    for (const qn_fetched_ *fetched = c->fetched; fetched->key != 0; fetched++) {
+        qn_arrays_ arrays = *fetched->arrays;
+        QN_PREFETCH(&arrays[far]);
+        const char *values = arrays[near->number];
+        size_t bytes = values == NULL ? 0 : QN_MIN(near->count * fetched->size, BYTES_AHEAD);
+        for (size_t done = 0; done < bytes; done += 64) {
+            QN_PREFETCH(values + done);
+        }
+    }
+}
+
 bool qn_next(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     const qn_matcher *m = c->matcher;
@@ -137,7 +159,9 @@ bool qn_next(qn_iter *it) {
         const qn_span *span = &qn_spans_of(c)[c->next];
         uint32_t count = qn_span_end(span) - span->row;
         if (QN_LIKELY(span->sure && count > 0)) {
-            QN_PREFETCH(span[1].table);
+            if (c->state == QN_CURSOR_TABLES && c->next + TABLES_AHEAD < c->end) {
+                look_ahead(c, span);
+            }
             c->next++;
             c->table = span->table;
             c->table_number = span->table->number;
