@@ -25,6 +25,7 @@
 #include "log.h"
 #include "monitor.h"
 #include "observer.h"
+#include "print.h"
 #include "query.h"
 #include "relation.h"
 #include "resource.h"

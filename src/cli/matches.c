@@ -94,7 +94,7 @@ static void print_member(printer *to, const column *shown, const qn_iter *it, si
     } else if (item == NULL) {
         text_add(&to->out, "null");
     } else if (shown->kind == COLUMN_LINKS) {
-        print_links(to, shown->info, it->entities[row]);
+        print_component(to, it->entities[row], shown->info->component);
     } else {
         print_value(to, shown->info->type, item);
     }
@@ -168,7 +168,7 @@ static void add_cells(printer *to, const column *shown, const qn_iter *it, size_
         } else if (item == NULL) {
             text_add(&to->out, "-");
         } else if (shown->kind == COLUMN_LINKS) {
-            print_links(to, shown->info, it->entities[row]);
+            print_component(to, it->entities[row], shown->info->component);
         } else if (field_count(shown) == 0) {
             text_add(&to->out, "yes");
         } else {

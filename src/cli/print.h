@@ -10,7 +10,6 @@ typedef struct printer {
     const qn_world *world;
     bool json;
     text out;
-    text scratch;
     qn_component *components; // room for those of one entity
     size_t component_capacity;
 } printer;
@@ -21,8 +20,8 @@ void print_value(printer *to, const qn_type *type, const void *value);
 // `"name":`, after a separator unless it is the first of its object.
 void print_key(printer *to, const char *name, bool first);
 
-// The source's links as {to: target, fields...}: a sequence of them if the relation has many.
-void print_links(printer *to, const qn_component_info *relation, qn_entity source);
+// The entity's value of a component, or its links.
+void print_component(printer *to, qn_entity entity, qn_component component);
 
 // The entity's components and links as keys and values, except those that `skip` picks. Returns
 // whether its object is still without a key, as `first` says it was.

@@ -3,14 +3,12 @@
 #include "text.h"
 #include "command.h"
 
+#include <quoin/print.h>
+
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
-
-enum {
-    REPLACEMENT = 0xFFFD
-};
 
 void *resize_or_exit(void *block, size_t count, size_t size) {
     void *resized = count < SIZE_MAX / size ? realloc(block, (count + 1) * size) : NULL;
@@ -40,71 +38,27 @@ void text_add(text *out, const char *string) {
     text_add_bytes(out, string, strlen(string));
 }
 
-// Passes one character, or one byte that starts none, which gives REPLACEMENT.
-static uint32_t next_character(const char **string) {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)(*string)++;
-    if (at[0] < 0xC0 || at[0] >= 0xF8) {
-        return at[0] < 0x80 ? at[0] : REPLACEMENT;
-    }
-    size_t tail = (size_t)1 + (at[0] >= 0xE0) + (at[0] >= 0xF0);
-    uint32_t code = at[0] & (0x3FU >> tail);
-    for (size_t i = 1; i <= tail; i++) {
-        if ((at[i] & 0xC0) != 0x80) {
-            return REPLACEMENT;
-        }
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    if (code < least[tail] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-        return REPLACEMENT;
-    }
-    *string += tail;
-    return code;
-}
-
-static bool needs_escape(uint32_t code) {
-    bool controls = code < 0x20 || (code >= 0x7F && code <= 0x9F);
-    bool breaks_or_reorders =
-        (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-    return controls || breaks_or_reorders || code == REPLACEMENT;
-}
-
-typedef enum setting {
-    IN_LINE,
-    IN_LINES,
-    IN_QUOTES
-} setting;
-
-static void add_escaped(text *out, const char *string, setting where) {
-    while (*string != '\0') {
-        const char *start = string;
-        uint32_t code = next_character(&string);
-        if (code == '\n' && where == IN_LINES) {
-            text_add(out, *string != '\0' ? "\n" : "");
-        } else if (code == '\n' || code == '\t') {
-            text_add(out, code == '\n' ? "\\n" : "\\t");
-        } else if (needs_escape(code)) {
-            out->length += (size_t)snprintf(text_reserve(out, 6), 7, "\\u%04x", (unsigned)code);
-        } else {
-            text_add(out, where == IN_QUOTES && (code == '"' || code == '\\') ? "\\" : "");
-            text_add_bytes(out, start, (size_t)(string - start));
-        }
-    }
-}
-
 void text_add_printable(text *out, const char *string) {
-    add_escaped(out, string, IN_LINE);
+    TEXT_ADD_WRITTEN(out, qn_print_text, string, strlen(string), QN_PRINT_PLAIN);
 }
 
 void text_add_lines(text *out, const char *string) {
-    add_escaped(out, string, IN_LINES);
-    text_add(out, "\n");
+    do {
+        size_t length = strcspn(string, "\n");
+        TEXT_ADD_WRITTEN(out, qn_print_text, string, length, QN_PRINT_PLAIN);
+        text_add(out, "\n");
+        string += length + (string[length] != '\0');
+    } while (*string != '\0');
 }
 
-void text_add_quoted(text *out, const char *string) {
-    text_add(out, "\"");
-    add_escaped(out, string, IN_QUOTES);
-    text_add(out, "\"");
+// Passes one character of printable text, which is always UTF-8.
+static uint32_t next_character(const char **string) {
+    uint32_t code = (unsigned char)*(*string)++;
+    code &= code >= 0xF0 ? 0x07 : code >= 0xE0 ? 0x0F : code >= 0xC0 ? 0x1F : 0x7F;
+    for (; ((unsigned char)**string & 0xC0) == 0x80; (*string)++) {
+        code = code << 6 | ((unsigned char)**string & 0x3FU);
+    }
+    return code;
 }
 
 void text_use_unicode(void) {
