@@ -78,6 +78,27 @@ typedef struct qn_system_info {
 // The systems of all schedules in the order added; false past the last.
 QN_API bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info);
 
+// A system's place in its schedule. Both lists end with null.
+typedef struct qn_schedule_node {
+    qn_system_info system;
+    uint32_t segment;      // how many sync points come before it
+    uint32_t wave;         // within the segment, from zero; a wave's systems may run side by side
+    const char *traits[8]; // "parallel", "exclusive" and the like
+    const char *queries[QN_MAX_SYSTEM_QUERIES + 1];
+    const char *when; // or null
+} qn_schedule_node;
+
+// Both callbacks are needed. They must not change the world, nor keep what they are given.
+typedef struct qn_schedule_visitor {
+    void (*on_system)(const qn_schedule_node *node, void *context);
+    void (*on_wait)(const char *earlier, const char *reason, void *context); // of the last system
+    void *context;
+} qn_schedule_visitor;
+
+// What qn_schedule_explain says, for programs: the systems in order, each followed by its waits.
+QN_API qn_status qn_schedule_visit(qn_world *world, const char *schedule,
+                                   const qn_schedule_visitor *visitor);
+
 // Timing costs two readings of the clock a system, so it is off until asked for.
 QN_API qn_status qn_system_timing(qn_world *world, bool on);
 

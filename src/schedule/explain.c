@@ -1,7 +1,16 @@
-// Describing a schedule.
+// Describing a schedule, as a graph and as text.
 #include "schedule/order.h"
 
-static void write_traits(qn_writer *writer, const qn_system *system) {
+static const char *text_of(const qn_matcher *matcher) {
+    return matcher != NULL ? matcher->text : NULL;
+}
+
+static qn_schedule_node describe(const qn_turn *turn) {
+    const qn_system *system = turn->system;
+    qn_schedule_node node = {.system = qn_system_describe(system),
+                             .segment = turn->segment,
+                             .wave = turn->wave,
+                             .when = text_of(system->matchers[QN_WHEN])};
     const struct {
         bool has;
         const char *word;
@@ -10,58 +19,96 @@ static void write_traits(qn_writer *writer, const qn_system *system) {
         {system->tangled, "parts take turns"}, {system->desc.main_thread, "main thread"},
         {system->desc.spawns, "spawns"},       {!system->enabled, "disabled"},
         {system->barred, "cannot run"}};
-    for (size_t i = 0; i < QN_COUNT_OF(traits); i++) {
-        qn_write_format(writer, "%s%s", traits[i].has ? ", " : "",
-                        traits[i].has ? traits[i].word : "");
+    _Static_assert(QN_COUNT_OF(traits) < QN_COUNT_OF(node.traits), "the list ends with null");
+    for (size_t i = 0, count = 0; i < QN_COUNT_OF(traits); i++) {
+        if (traits[i].has) {
+            node.traits[count++] = traits[i].word;
+        }
     }
-}
-
-static void write_turn(qn_writer *writer, qn_core *core, const qn_turn *turns, uint32_t place) {
-    const qn_system *system = turns[place].system;
-    qn_write_format(writer, "%s (wave %u", system->desc.name, (unsigned)turns[place].wave + 1);
-    write_traits(writer, system);
-    qn_write_text(writer, ")\n");
-    for (size_t i = 0; i <= QN_WHEN; i++) {
+    for (size_t i = 0, count = 0; i < QN_MAX_SYSTEM_QUERIES; i++) {
         if (system->matchers[i] != NULL) {
-            qn_write_format(writer, "  %s: %s\n", i == QN_WHEN ? "when" : "query",
-                            system->matchers[i]->text);
+            node.queries[count++] = system->matchers[i]->text;
         }
     }
-    for (uint32_t i = 0; i < place; i++) {
-        const qn_system *other = turns[i].system;
-        qn_reason reason = {NULL, ""};
-        if (qn_system_precedes(other, system)) {
-            reason.text = "ordered by `before` or `after`";
-        } else if (turns[i].segment == turns[place].segment) {
-            reason = qn_systems_conflict(core, other, system);
-        } else if (i + 1 == place && (other->desc.exclusive || system->desc.exclusive)) {
-            reason.text = "an exclusive system runs alone";
-        }
-        if (reason.text != NULL) {
-            qn_write_format(writer, "  after %s: %s%s\n", other->desc.name, reason.text,
-                            reason.component);
-        }
-    }
+    return node;
 }
 
-size_t qn_schedule_explain(qn_world *world, const char *name, char *buffer, size_t capacity) {
-    qn_writer writer = qn_writer_make(buffer, capacity);
+static qn_reason why_after(qn_core *core, const qn_turn *earlier, const qn_turn *later) {
+    if (qn_system_precedes(earlier->system, later->system)) {
+        return (qn_reason){"ordered by `before` or `after`", ""};
+    }
+    if (earlier->segment == later->segment) {
+        return qn_systems_conflict(core, earlier->system, later->system);
+    }
+    bool alone = earlier->system->desc.exclusive || later->system->desc.exclusive;
+    return (qn_reason){earlier + 1 == later && alone ? "an exclusive system runs alone" : NULL, ""};
+}
+
+static bool is_stale(const qn_world *world, const qn_schedule *schedule) {
+    return !schedule->ordered || schedule->revision != qn_store_of(world)->revision ||
+           schedule->watching != qn_store_of(world)->watching;
+}
+
+qn_status qn_schedule_visit(qn_world *world, const char *name, const qn_schedule_visitor *visitor) {
     qn_schedule *schedule = qn_need_stepping_thread(world, "explain a schedule") == QN_OK
                                 ? qn_scheduler_need(world, name)
                                 : NULL;
-    if (schedule == NULL) {
-        return 0;
-    }
-    if (!schedule->running && qn_schedule_order(world, schedule) != QN_OK && !schedule->ordered) {
-        return 0;
+    if (schedule == NULL || (!schedule->running && is_stale(world, schedule) &&
+                             qn_schedule_order(world, schedule) != QN_OK && !schedule->ordered)) {
+        return qn_failure(world);
     }
     const qn_turn *turns = schedule->turns.items;
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
-        write_turn(&writer, world->core_, turns, i);
-        if (i + 1 == schedule->turns.count || turns[i + 1].segment != turns[i].segment) {
-            qn_write_text(&writer, "-- sync point: queued changes are applied\n");
+        qn_schedule_node node = describe(&turns[i]);
+        visitor->on_system(&node, visitor->context);
+        for (uint32_t j = 0; j < i; j++) {
+            qn_reason reason = why_after(world->core_, &turns[j], &turns[i]);
+            if (reason.text != NULL) {
+                char text[2 * QN_MAX_NAME];
+                qn_writer writer = qn_writer_make(text, sizeof text);
+                qn_write_format(&writer, "%s%s", reason.text, reason.component);
+                visitor->on_wait(turns[j].system->desc.name, text, visitor->context);
+            }
         }
     }
-    qn_write_text(&writer, schedule->turns.count == 0 ? "no systems\n" : "");
-    return writer.length;
+    return QN_OK;
+}
+
+typedef struct explanation {
+    qn_writer writer;
+    uint32_t segment;
+} explanation;
+
+#define SYNC_POINT "-- sync point: queued changes are applied\n"
+
+static void explain_system(const qn_schedule_node *node, void *context) {
+    explanation *so_far = context;
+    qn_writer *writer = &so_far->writer;
+    qn_write_format(writer, "%s%s (wave %u", node->segment != so_far->segment ? SYNC_POINT : "",
+                    node->system.name, (unsigned)node->wave + 1);
+    so_far->segment = node->segment;
+    for (size_t i = 0; node->traits[i] != NULL; i++) {
+        qn_write_format(writer, ", %s", node->traits[i]);
+    }
+    qn_write_text(writer, ")\n");
+    for (size_t i = 0; node->queries[i] != NULL; i++) {
+        qn_write_format(writer, "  query: %s\n", node->queries[i]);
+    }
+    if (node->when != NULL) {
+        qn_write_format(writer, "  when: %s\n", node->when);
+    }
+}
+
+static void explain_wait(const char *earlier, const char *reason, void *context) {
+    qn_write_format(&((explanation *)context)->writer, "  after %s: %s\n", earlier, reason);
+}
+
+size_t qn_schedule_explain(qn_world *world, const char *name, char *buffer, size_t capacity) {
+    explanation all = {.writer = qn_writer_make(buffer, capacity)};
+    if (qn_schedule_visit(world, name,
+                          &(qn_schedule_visitor){explain_system, explain_wait, &all}) != QN_OK) {
+        return 0;
+    }
+    qn_write_text(&all.writer, all.writer.length == 0 ? "no systems\n" : SYNC_POINT);
+    return all.writer.length;
 }

@@ -140,9 +140,7 @@ bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
     for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
         const qn_system *system = scheduler->systems.items[i];
         if (!system->retired && index-- == 0) {
-            *info =
-                (qn_system_info){system->desc.name, system->schedule->name, system->enabled,
-                                 system->runs,      system->last_seconds,   system->total_seconds};
+            *info = qn_system_describe(system);
             return true;
         }
     }

@@ -92,6 +92,11 @@ struct qn_schedule {
     uint64_t watching; // of who keeps stamps, when it was ordered
 };
 
+QN_INLINE qn_system_info qn_system_describe(const qn_system *system) {
+    return (qn_system_info){system->desc.name, system->schedule->name, system->enabled,
+                            system->runs,      system->last_seconds,   system->total_seconds};
+}
+
 typedef struct qn_scheduler {
     qn_core *core;
     QN_VECTOR(qn_system *) systems; // in the order added

@@ -1,6 +1,7 @@
 // The order of systems, their schedules and their roster.
 #include "support/fixture.h"
 
+#include <stdio.h>
 #include <string.h>
 
 QN_COMPONENT(Heat, (int32_t, level));
@@ -188,6 +189,39 @@ static void the_explanation_gives_a_reason_for_every_wait(void **state) {
     assert_int_equal(qn_schedule_explain(test->world, NULL, NULL, 0), length);
 }
 
+static void note_node(const qn_schedule_node *node, void *context) {
+    (void)context;
+    char word[32];
+    (void)snprintf(word, sizeof word, " %s@%u.%u", node->system.name, (unsigned)node->segment,
+                   (unsigned)node->wave);
+    trace_word(word);
+}
+
+static void note_wait(const char *earlier, const char *reason, void *context) {
+    (void)reason;
+    (void)context;
+    trace_word("<");
+    trace_word((void *)earlier);
+}
+
+static void the_graph_follows_the_roster(void **state) {
+    fixture *test = *state;
+    const qn_schedule_visitor visitor = {note_node, note_wait, NULL};
+    assert_ok(QN_REGISTER(test->world, Heat));
+    assert_ok(ADD(test, "a", .query = "mut Heat"));
+    assert_ok(ADD(test, "b", .query = "Heat"));
+    assert_ok(ADD(test, "c", .after = "b"));
+    trace[0] = '\0';
+    assert_ok(qn_schedule_visit(test->world, NULL, &visitor));
+    assert_string_equal(trace, " a@0.0 b@0.1<a c@1.0<b");
+    assert_ok(qn_system_remove(test->world, "a"));
+    trace[0] = '\0';
+    assert_ok(qn_schedule_visit(test->world, NULL, &visitor));
+    assert_string_equal(trace, " b@0.0 c@1.0<b");
+    assert_refused(test, qn_schedule_visit(test->world, "draw", &visitor), QN_ERROR_NOT_FOUND,
+                   "draw");
+}
+
 static void take_a_while(qn_iter *it, void *context) {
     (void)it;
     (void)context;
@@ -225,6 +259,7 @@ int main(void) {
         WORLD_TEST(a_named_schedule_runs_at_its_own_rate),
         WORLD_TEST(queues_are_applied_at_edges_around_exclusive_systems_and_at_the_end),
         WORLD_TEST(the_explanation_gives_a_reason_for_every_wait),
+        WORLD_TEST(the_graph_follows_the_roster),
         WORLD_TEST(runs_are_counted_always_and_timed_on_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
