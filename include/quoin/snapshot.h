@@ -41,6 +41,9 @@ typedef struct qn_snapshot_load_desc {
     const char *path;  // the file to read; beside `bytes`, only what messages call it
     const void *bytes; // in place of a file
     size_t length;
+    // Despawns the entities that are there, once the load can no longer fail. Their remove and
+    // unlink observers are called, and what those queue is dropped.
+    bool replace;
     // Adds the entities to those that are there, under new handles. References follow them, or
     // become null if they were dead. Resources replace the world's.
     bool merge;
@@ -54,9 +57,9 @@ typedef struct qn_snapshot_load_desc {
     void *context;
 } qn_snapshot_load_desc;
 
-// Loads all of a snapshot or nothing. Unless it merges, the world must have no entities, and gets
-// the same handles, free slots and iteration order; that is refused during a step, and ends the
-// world's checkpoints. Either way it is refused while changes are queued.
+// Loads all of a snapshot or nothing. A world with entities needs `replace` or `merge`. Unless it
+// merges, the world gets the same handles, free slots and iteration order; that is refused during a
+// step, and ends the world's checkpoints. Either way it is refused while changes are queued.
 //
 // Components are found by name, then by former name, and their values converted as by
 // qn_value_convert. Unknown ones are registered as the snapshot describes them, as a scene's are.

@@ -204,6 +204,7 @@
 ---@field compress? boolean
 
 ---@class quoin.LoadSnapshotOptions
+---@field replace? boolean Despawn the entities that are there, once the load can no longer fail
 ---@field merge? boolean Add the entities to those that are there, under new handles
 ---@field max_bytes? integer Refuse a snapshot that holds more
 ---@field on_warning? fun(message: string) Hears of each field or component that was dropped
@@ -623,7 +624,7 @@ function World:save_text(options) end
 ---@return string
 function World:save_bytes(options) end
 
----Loads a snapshot into this world, which must be empty unless it merges.
+---Loads a snapshot into this world, which must be empty unless it replaces or merges.
 ---@param path string
 ---@param options? quoin.LoadSnapshotOptions
 ---@return table<quoin.Entity, quoin.Entity>? handles After a merge, the new one for each saved one

@@ -80,12 +80,13 @@ static void keep_handles(qn_entity saved, qn_entity merged, void *context) {
 }
 
 static int load(qn_lua_call *call, qn_snapshot_load_desc desc) {
-    static const char *const keys[] = {"merge", "max_bytes", "on_warning", NULL};
+    static const char *const keys[] = {"replace", "merge", "max_bytes", "on_warning", NULL};
     lua_State *L = call->L;
     qn_lua_need_turn(call);
     qn_lua_options(call, 3, keys);
     tidings told = {call->world, qn_lua_borrow(call, 1, sizeof(heap_bytes), free_bytes),
                     qn_lua_borrow(call, 1, sizeof(heap_bytes), free_bytes)};
+    desc.replace = qn_lua_flag_option(call, 3, "replace");
     desc.merge = qn_lua_flag_option(call, 3, "merge");
     desc.max_bytes = qn_lua_option(L, 3, "max_bytes") ? qn_lua_count(call, -1, "a count") : 0;
     if (qn_lua_option(L, 3, "on_warning")) {

@@ -193,6 +193,9 @@ qn_status qn_snapshot_load(qn_world *world, const qn_snapshot_load_desc *desc) {
     if (desc == NULL || (desc->path == NULL && desc->bytes == NULL)) {
         return qn_fail(world, QN_ERROR_INVALID, "a snapshot needs a path or bytes");
     }
+    if (desc->merge && desc->replace) {
+        return qn_fail(world, QN_ERROR_INVALID, "a load cannot both `merge` and `replace`");
+    }
     wrapping w = {
         .world = world, .desc = *desc, .name = desc->path != NULL ? desc->path : "the snapshot"};
     if (desc->max_bytes == 0 || desc->max_bytes > QN_MAX_SNAPSHOT_BYTES) {

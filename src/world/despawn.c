@@ -351,9 +351,13 @@ static bool gather_one(qn_core *core, qn_entity entity) {
     return qn_gather_owned(core, entity, QN_OWNERS_LAST);
 }
 
+bool qn_gather_all(qn_core *core) {
+    return each_entity(core, gather_one);
+}
+
 static qn_status run_clear(qn_core *core, qn_command *command) {
     (void)command;
-    return finish_despawn(core, each_entity(core, gather_one));
+    return finish_despawn(core, qn_gather_all(core));
 }
 
 qn_status qn_world_clear(qn_world *world) {
@@ -373,7 +377,7 @@ static bool destroy_one(qn_core *core, qn_entity entity) {
 
 void qn_despawn_for_good(qn_core *core) {
     // Without the memory to put children before their parents, any order must do.
-    if (core->observers.count > 0 && each_entity(core, gather_one)) {
+    if (core->observers.count > 0 && qn_gather_all(core)) {
         for (uint32_t i = 0; i < core->gathered.count; i++) {
             farewell_one(core, core->gathered.items[i]);
         }

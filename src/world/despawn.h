@@ -17,6 +17,9 @@ void qn_gather_end(qn_core *core);
 // The same without what it owns, whose links to it are then only cut.
 bool qn_gather_alone(qn_core *core, qn_entity entity);
 
+// The same for every entity, resources last.
+bool qn_gather_all(qn_core *core);
+
 // Claims what qn_despawn_gathered needs.
 bool qn_despawn_reserve(qn_core *core);
 

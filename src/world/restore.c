@@ -1,6 +1,7 @@
 #include "world/restore.h"
 
 #include "world/checkpoint.h"
+#include "world/despawn.h"
 #include "world/edit_state.h"
 #include "world/link.h"
 
@@ -48,14 +49,14 @@ void qn_view_links(const qn_world *world, qn_component relation, bool by_source,
     }
 }
 
-qn_status qn_image_check_world(const qn_world *world) {
+qn_status qn_image_check_world(const qn_world *world, bool replace) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }
-    return qn_store_of(world)->alive == 0
+    return replace || qn_store_of(world)->alive == 0
                ? QN_OK
                : qn_fail(world, QN_ERROR_STATE,
-                         "the world has entities or resources; clear it, or merge the snapshot");
+                         "the world has entities or resources; load with `replace` or `merge`");
 }
 
 // A component may be stored otherwise than it was, so each entity's table is worked out by itself.
@@ -147,16 +148,26 @@ static bool reserve(installation *in) {
     for (const qn_image_sheet *sheet = in->image->sheets; reserved && sheet < end; sheet++) {
         reserved = sheet->kind != QN_IMAGE_TABLE || claim_rows(in, sheet);
     }
-    return reserved && qn_journal_claim(store, in->entries) &&
+    return reserved && qn_journal_claim(store, in->entries) && qn_gather_all(in->core) &&
+           qn_despawn_reserve(in->core) &&
            qn_reserve_zeroed(&store->heap, &store->incarnations, store->next_slot) &&
            qn_slots_reserve(store,
                             QN_MAX(in->image->slot_count, store->next_slot) - store->next_slot);
 }
 
-static void install_slots(qn_store *store, const qn_image *image) {
-    for (uint32_t slot = 0; slot < store->next_slot; slot++) {
-        store->incarnations.items[slot]++;
+// What the observers queue is dropped, since its handles are about to mean other entities.
+static void end_old_entities(qn_core *core) {
+    const uint32_t used_slots = core->store.next_slot;
+    qn_despawn_gathered(core);
+    core->closing = true;
+    qn_reactions_apply(core);
+    core->closing = false;
+    for (uint32_t slot = 0; slot < used_slots; slot++) {
+        core->store.incarnations.items[slot]++;
     }
+}
+
+static void install_slots(qn_store *store, const qn_image *image) {
     for (uint32_t slot = 0; slot < image->slot_count; slot++) {
         store->index.records[slot] = (qn_record_){.generation = image->generations[slot]};
     }
@@ -244,10 +255,12 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
     installation in = {.core = edit->core, .store = store, .image = image};
     in.homes = qn_heap_resize(&store->heap, NULL, image->slot_count, sizeof *in.homes);
     if (in.homes == NULL || !reserve(&in)) {
+        qn_gather_end(edit->core);
         qn_heap_free(&store->heap, in.homes);
         return qn_fail_memory(&edit->core->root);
     }
     qn_checkpoints_refuse(edit->core, "a snapshot has been loaded since it was taken");
+    end_old_entities(edit->core);
     install_slots(store, image);
     for (uint32_t i = 0; i < image->sheet_count; i++) {
         install_sheet(&in, &image->sheets[i]);

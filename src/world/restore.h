@@ -77,12 +77,13 @@ typedef struct qn_image {
     uint32_t resource_count;
 } qn_image;
 
-// Refuses unless the world has no entities and nothing is queued. Due before the edit begins.
-QN_API qn_status qn_image_check_world(const qn_world *world);
+// Refuses if anything is queued, or if the world has entities that are not to be replaced. Due
+// before the edit begins.
+QN_API qn_status qn_image_check_world(const qn_world *world, bool replace);
 
-// Fills the world at once, in an edit that has only registered types and is committed next. On
-// success the image's values have moved into the world, and its add, set and link observers have
-// been called.
+// Despawns everything and fills the world, in an edit that has only registered types and is
+// committed next. On success the image's values have moved into the world, and its add, set and
+// link observers have been called.
 QN_API qn_status qn_edit_install(qn_edit *edit, const qn_image *image);
 
 // After qn_edit_entity: spares the entity its required components, and unless `resource` is null

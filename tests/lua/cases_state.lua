@@ -17,6 +17,16 @@ local function populate(w)
   return ann, bob
 end
 
+case("a load replaces the world's entities when asked to", function(w)
+  local ann = populate(w)
+  local bytes, hash = w:save_bytes(), w:hash()
+  w:despawn(ann)
+  w:spawn{Health = {hp = 1}}
+  fails("`replace`", function() w:load_bytes(bytes) end)
+  w:load_bytes(bytes, {replace = true})
+  same(w:hash(), hash)
+end)
+
 case("a saved world opens with its handles, types and defaults", function(w)
   local ann, bob = populate(w)
   local path, _ <close> = temporary(".qns")
@@ -31,7 +41,7 @@ case("a saved world opens with its handles, types and defaults", function(w)
   end
   fails("unknown option 'json'", function() w:save(path, {json = true}) end)
   fails("cannot read the file", function() quoin.open(path .. ".absent") end)
-  fails("clear it, or merge", function() w:load_snapshot(path) end)
+  fails("`replace` or `merge`", function() w:load_snapshot(path) end)
 end)
 
 case("a merge gives the new handles", function(w)

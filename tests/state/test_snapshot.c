@@ -60,6 +60,46 @@ static void spawns_after_a_load_overwrite_nothing(void **state) {
     }
 }
 
+static void mourn(const qn_event *event, void *context) {
+    ++*(int *)context;
+    assert_non_null(qn_get(event->world, event->entity, Fever));
+    qn_despawn(event->world, event->entity);
+    for (int i = 0; i < 100; i++) {
+        qn_spawn(event->world, QN(Fever, {-1}));
+    }
+}
+
+static void a_load_replaces_a_running_world_or_leaves_it_whole(void **state) {
+    pair *p = *state;
+    qn_world *world = p->loaded.world;
+    village_build(p->saved.world);
+    village_build(world);
+    assert_ok(qn_spawn_many(world, 5, NULL, QN(Fever)));
+    const size_t feverish = qn_query_count(fixture_query(&p->loaded, "Fever allow(Disabled)"));
+    int mourned = 0;
+    assert_ok(qn_observer_add(world, &(qn_observer_desc){.on = QN_ON_REMOVE,
+                                                         .component = QN_ID(Fever),
+                                                         .callback = mourn,
+                                                         .context = &mourned,
+                                                         .name = "mourn"}));
+    const uint64_t before = hash_of(world);
+    const qn_entity ann = qn_lookup(world, 0, "ann");
+    qn_snapshot_load_desc desc = {.path = "no such file.qns", .replace = true};
+    assert_refused(&p->loaded, qn_snapshot_load(world, &desc), QN_ERROR_IO, "cannot read");
+    desc.merge = true;
+    assert_refused(&p->loaded, qn_snapshot_load(world, &desc), QN_ERROR_INVALID, "cannot both");
+    assert_refused(&p->loaded, pass(p, false), QN_ERROR_STATE, "`replace`");
+    assert_int_equal(hash_of(world), before);
+    assert_int_equal(mourned, 0);
+
+    assert_ok(carry(p->saved.world, world, (qn_snapshot_load_desc){.replace = true}));
+    assert_int_equal(mourned, feverish);
+    assert_int_equal(hash_of(world), hash_of(p->saved.world));
+    assert_int_equal(qn_incarnation(world, ann), 1);
+    assert_int_equal(qn_spawn(world), qn_spawn(p->saved.world));
+    assert_ok(qn_observer_remove(world, "mourn"));
+}
+
 // What it does to each entity depends on all that it met before.
 static void churn(qn_iter *it, void *context) {
     random_source *random = context;
@@ -313,6 +353,7 @@ static void long_work_tells_its_progress(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PAIR_TEST(spawns_after_a_load_overwrite_nothing),
+        PAIR_TEST(a_load_replaces_a_running_world_or_leaves_it_whole),
         PAIR_TEST(a_hundred_steps_after_a_load_give_the_same_handles_in_the_same_order),
         PAIR_TEST(a_merge_leads_every_reference_to_the_new_entities),
         PAIR_TEST(what_is_transient_or_not_saved_is_no_part_of_the_state),

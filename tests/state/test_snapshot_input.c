@@ -163,7 +163,7 @@ static void a_world_that_is_busy_or_not_empty_is_left_alone(void **state) {
     village_build(test->world);
     char *before = dump_world(test->world);
     assert_refused(test, carry(test->world, test->world, (qn_snapshot_load_desc){0}),
-                   QN_ERROR_STATE, "clear it, or merge");
+                   QN_ERROR_STATE, "`replace` or `merge`");
     qn_defer_begin(test->world);
     assert_refused(test, carry(test->world, test->world, (qn_snapshot_load_desc){.merge = true}),
                    QN_ERROR_STATE, "queued");

@@ -79,6 +79,11 @@ static qn_status load(trial *t) {
     return load_bytes(t->world, t->saved, (qn_snapshot_load_desc){.on_warning = ignore_warning});
 }
 
+static qn_status replace(trial *t) {
+    return load_bytes(t->world, t->saved,
+                      (qn_snapshot_load_desc){.replace = true, .on_warning = ignore_warning});
+}
+
 static qn_status merge(trial *t) {
     return load_bytes(t->world, t->saved,
                       (qn_snapshot_load_desc){.merge = true, .on_warning = ignore_warning});
@@ -180,6 +185,7 @@ static void a_load_is_all_or_nothing(void **state) {
     sweep(leave_bare, load);
     sweep(watch, load);
     sweep(evolve, load);
+    sweep(make_history, replace);
 }
 
 static void a_merge_is_all_or_nothing(void **state) {
