@@ -54,6 +54,10 @@ QN_API qn_status qn_query_bind(qn_query *query, const char *name, qn_scalar valu
 // How many entities match; zero on failure. It consumes no changes.
 QN_API size_t qn_query_count(qn_query *query);
 
+// The match that a run would begin with: the only one, or with `sort_by` the least. Null if there
+// is none, which is no failure, and on failure. It consumes no changes.
+QN_API qn_entity qn_query_first(qn_query *query);
+
 // Despawns every match, as a finished run. Queued where a loop's changes would be.
 QN_API qn_status qn_query_despawn(qn_query *query);
 

@@ -93,6 +93,11 @@ static int query_count(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
+static int query_first(lua_State *L, qn_lua_call *call) {
+    qn_lua_push_entity(L, qn_query_first(call->handle));
+    return 1;
+}
+
 static int query_despawn(lua_State *L, qn_lua_call *call) {
     (void)L;
     // In a system it would otherwise wait for the system's end, unlike a script's other changes.
@@ -241,12 +246,19 @@ static void destroy_query(void *query) {
 }
 
 static const qn_lua_method methods[] = {
-    {"each", qn_lua_each},        {"match", qn_lua_match},
-    {"entities", query_entities}, {"count", query_count},
-    {"update", query_update},     {"despawn", query_despawn},
-    {"bind", query_bind},         {"text", query_text},
-    {"explain", query_explain},   {"parameters", query_parameters},
-    {"fetches", query_fetches},   {NULL, NULL},
+    {"each", qn_lua_each},
+    {"match", qn_lua_match},
+    {"entities", query_entities},
+    {"count", query_count},
+    {"update", query_update},
+    {"despawn", query_despawn},
+    {"bind", query_bind},
+    {"text", query_text},
+    {"explain", query_explain},
+    {"parameters", query_parameters},
+    {"fetches", query_fetches},
+    {"first", query_first},
+    {NULL, NULL},
 };
 
 const qn_lua_class qn_lua_query_class = {

@@ -699,6 +699,10 @@ function Query:entities() end
 ---@return integer
 function Query:count() end
 
+---The match that a loop would begin with. It consumes no changes.
+---@return quoin.Entity?
+function Query:first() end
+
 ---Applies update expressions to every match, at native speed.
 ---@param text string Such as "Position.x += Velocity.x * dt"
 ---@param parameters? table<string, quoin.Scalar>

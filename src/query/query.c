@@ -95,6 +95,13 @@ size_t qn_query_count(qn_query *query) {
     return count;
 }
 
+qn_entity qn_query_first(qn_query *query) {
+    qn_iter it = qn_query_iter(query);
+    const qn_entity first = qn_next(&it) ? it.entities[0] : 0;
+    qn_iter_end(&it);
+    return first;
+}
+
 // The matches go into one command, so that they are despawned all or not at all.
 qn_status qn_query_despawn(qn_query *query) {
     qn_iter it = qn_query_iter(query);

@@ -24,6 +24,12 @@ for _, sparse in ipairs{false, true} do
     same({reader:entities(), writer:entities()}, {{all[700]}, {}})
   end)
 
+  case("the first match follows the order, or is nil" .. storage, function(w)
+    local all = populate(w, 3, {sparse = sparse})
+    same(w:query("Health", {sort_by = "Health.hp", descending = true}):first(), all[3])
+    same(w:query("Player"):first(), nil)
+  end)
+
   case("a view stays with its entity for the whole loop" .. storage, function(w)
     local all = populate(w, 3, {sparse = sparse})
     w:add(all[1], "Player")

@@ -345,12 +345,33 @@ static void nested_runs_of_one_query_are_independent_and_allocate_nothing(void *
     assert_int_equal(test->allocator.allocations, allocations);
 }
 
+static void the_first_match_follows_the_order_and_consumes_nothing(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepared(test);
+    qn_query *greatest = qn_query_create(
+        world, &(qn_query_desc){.text = "B, !A", .sort_by = "B.n", .descending = true});
+    assert_int_equal(qn_query_first(greatest), entities[POPULATION - 2]);
+    assert_int_equal(qn_query_first(fixture_query(test, "B.n < 0")), 0);
+
+    qn_query *changed = fixture_query(test, ">B");
+    for (qn_iter it = qn_query_iter(changed); qn_next(&it);) {
+    }
+    assert_int_equal(qn_query_first(changed), 0);
+    assert_ok(qn_set(world, entities[7], B, {1}));
+    for (int again = 0; again < 2; again++) {
+        assert_int_equal(qn_query_first(changed), entities[7]);
+    }
+    assert_int_equal(qn_query_first(fixture_query(test, "B.n < $unbound")), 0);
+    assert_reported(test, QN_ERROR_STATE, "$unbound");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(not_and_optional_give_the_same_in_either_storage),
         STORAGE_TESTS(and_binds_tighter_than_or_and_an_entity_matches_once),
         cmocka_unit_test(random_queries_agree_with_their_truth_tables_in_every_mix_of_storages),
         STORAGE_TESTS(writes_reach_the_matching_entities_and_no_others),
+        STORAGE_TESTS(the_first_match_follows_the_order_and_consumes_nothing),
         WORLD_TEST(a_table_comes_as_one_batch),
         STORAGE_TESTS(hiding_tags_hide_unless_named_or_allowed),
         STORAGE_TESTS(a_missing_resource_matches_nothing_and_resources_alone_run_once),
