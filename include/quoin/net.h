@@ -203,6 +203,14 @@ QN_API qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_valu
 QN_API bool qn_peer_receive(qn_peer *peer, qn_value *message);
 QN_API bool qn_client_receive(qn_client *client, qn_value *message);
 
+// The message's value if it is a T, even a tag, and otherwise null. The sender chooses the type, so
+// ask this rather than cast.
+#define qn_message_as(message, T) QN_READS_(T, qn_message_as_(message, QN_SIZED_(T)))
+QN_INLINE const void *qn_message_as_(qn_value message, qn_component type, size_t size) {
+    const void *value = size > 0 ? message.data : "";
+    return message.component.id == type.id && message.size == size ? value : NULL;
+}
+
 // A simulated link, one way. The same seed and calls give the same results.
 
 typedef struct qn_lossy qn_lossy;

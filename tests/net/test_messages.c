@@ -21,8 +21,8 @@ static void reliable_messages_arrive_once_and_in_order_both_ways(void **state) {
         rig_run(net, 1);
         qn_value message;
         while (qn_peer_receive(who->peer, &message)) {
-            assert_int_equal(message.component.id, QN_ID(Input).id);
-            assert_int_equal(((const Input *)message.data)->number, up++);
+            assert_null(qn_message_as(message, Notes));
+            assert_int_equal(qn_message_as(message, Input)->number, up++);
         }
         while (qn_client_receive(who->client, &message)) {
             assert_string_equal(((const Notes *)message.data)->text, text + 15 * down++);
@@ -126,12 +126,20 @@ static void a_reader_that_falls_behind_holds_up_the_sender_and_loses_nothing(voi
     }
 }
 
+static void a_message_is_only_of_its_own_type_and_size(void **state) {
+    (void)state;
+    assert_non_null(qn_message_as(QN(Disabled), Disabled));
+    assert_null(qn_message_as(QN(Disabled), IsResource));
+    assert_null(qn_message_as(((qn_value){QN_ID(Input), 1, "x"}), Input));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(reliable_messages_arrive_once_and_in_order_both_ways),
         RIG_TEST(unreliable_messages_arrive_at_most_once),
         RIG_TEST(references_are_translated_and_name_only_what_is_shown),
         RIG_TEST(a_message_of_many_zeros_is_padded_and_arrives),
+        cmocka_unit_test(a_message_is_only_of_its_own_type_and_size),
         RIG_TEST(what_cannot_be_sent_is_refused),
         RIG_TEST(a_reader_that_falls_behind_holds_up_the_sender_and_loses_nothing),
     };
