@@ -197,11 +197,36 @@ void qn_links_lower(qn_store *store, const qn_info *info, uint32_t link) {
     put_in(store, info, link, lifted->next[QN_SOURCES], lifted->next[QN_TARGETS]);
 }
 
+// Threads all of a target's sources anew, where each has no other target.
+static bool rethread(qn_links *links, qn_ends *target, const qn_entity *sources, size_t count) {
+    qn_link *pool = links->pool.items;
+    const qn_ends *ends = links->ends.items;
+    uint32_t last = ends[qn_entity_slot(sources[count - 1])].first[QN_TARGETS];
+    uint32_t previous = last;
+    uint32_t *pointer = &target->first[QN_SOURCES];
+    uint32_t differs = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t link = ends[qn_entity_slot(sources[i])].first[QN_TARGETS];
+        differs |= *pointer ^ link;
+        *pointer = link;
+        pool[link].previous[QN_SOURCES] = previous;
+        pointer = &pool[link].next[QN_SOURCES];
+        previous = link;
+    }
+    *pointer = 0;
+    return differs != 0;
+}
+
 bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
                     const qn_entity *others, size_t count, uint32_t before) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     bool changed = false;
+    if (side == QN_SOURCES && !info->about.is.many && links->touched.blocks == NULL && count > 0 &&
+        count == qn_ends_of(links, entity)->source_count) {
+        changed = rethread(links, qn_ends_of(links, entity), others, count);
+        count = 0;
+    }
     // From the back, so that nothing moves if the order is right already.
     for (size_t i = count; i-- > 0;) {
         uint32_t link = qn_links_find_in(info, entity, side, others[i]);

@@ -62,10 +62,32 @@ static uint32_t displaced(const splice *s, qn_entity source) {
     return s->info->about.is.many ? 0 : qn_links_first(s->info->links, source, QN_TARGETS);
 }
 
+// Marks the sources from `i` on for as long as they are plainly kept, and returns where it stopped.
+static size_t mark_kept(const splice *s, size_t i) {
+    const qn_links *links = s->info->links;
+    const qn_link *pool = links->pool.items;
+    const qn_entity *sources = s->list->entities;
+    const qn_entity target = s->target;
+    const uint32_t marks = s->marks;
+    const uint32_t capacity = links->ends.capacity;
+    qn_ends *all = links->ends.items;
+    for (size_t count = s->list->count; i < count && qn_entity_slot(sources[i]) < capacity; i++) {
+        qn_ends *ends = &all[qn_entity_slot(sources[i])];
+        uint32_t link = ends->first[QN_TARGETS];
+        // Only the living have links.
+        if (link == 0 || pool[link].source != sources[i] || pool[link].target != target ||
+            ends->mark - marks <= NEW_AS_TOLD) {
+            break;
+        }
+        ends->mark = marks + KEPT;
+    }
+    return i;
+}
+
 static qn_status mark_list(splice *s) {
     qn_store *store = &s->core->store;
     bool may_close_cycle = false;
-    for (size_t i = 0; i < s->list->count; i++) {
+    for (size_t i = 0; (i = mark_kept(s, i)) < s->list->count; i++) {
         qn_entity source = s->list->entities[i];
         if (qn_store_record(store, source) == NULL) {
             return refuse(s, QN_ERROR_DEAD, source, "is not alive");
@@ -262,6 +284,14 @@ static bool cut(const splice *s, uint32_t link) {
     return true;
 }
 
+// There must be one from `i` on.
+static size_t next_new(const splice *s, size_t i) {
+    while (!is_new(s, s->list->entities[i])) {
+        i++;
+    }
+    return i;
+}
+
 static void commit(const splice *s) {
     qn_store *store = &s->core->store;
     const qn_links *links = s->info->links;
@@ -277,13 +307,11 @@ static void commit(const splice *s) {
             done++;
         }
     }
-    for (size_t i = 0, done = 0; done < s->new_count; i++) {
-        if (is_new(s, sources[i])) {
-            qn_item defaults = {.info = s->info};
-            qn_link_commit(store, s->items != NULL ? &s->items[done] : &defaults, sources[i],
-                           s->target);
-            done++;
-        }
+    for (size_t i = 0, done = 0; done < s->new_count; i++, done++) {
+        i = next_new(s, i);
+        qn_item defaults = {.info = s->info};
+        qn_link_commit(store, s->items != NULL ? &s->items[done] : &defaults, sources[i],
+                       s->target);
     }
     qn_order_commit(store, s->info, s->target, sources, s->list->count, before);
 }
