@@ -136,43 +136,54 @@ QN_INLINE void look_ahead(const qn_cursor_ *c, const qn_span *span) {
     }
 }
 
+// Most often the next span is a whole batch, and neither the first nor the last of a share.
+QN_NOINLINE static bool next_span(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    if (QN_UNLIKELY(c->state > QN_CURSOR_PLAN || c->next + 1 >= c->end ||
+                    (c->span_end | c->first_row | c->matcher->program.splitters.count) != 0)) {
+        return next_slowly(it);
+    }
+    const qn_span *span = &qn_spans_of(c)[c->next];
+    uint32_t count = qn_span_end(span) - span->row;
+    if (QN_UNLIKELY(!span->sure || count == 0)) {
+        return next_slowly(it);
+    }
+    if (c->state == QN_CURSOR_TABLES && c->next + TABLES_AHEAD < c->end) {
+        look_ahead(c, span);
+    }
+    c->next++;
+    c->table = span->table;
+    c->table_number = span->table->number;
+    c->row = span->row;
+    c->target_base = span->target_base;
+    it->entities = span->table->entities + span->row;
+    it->count = count;
+    return true;
+}
+
+QN_NOINLINE static bool stay_ended(qn_iter *it) {
+    qn_iter_end(it);
+    return false;
+}
+
+// Every call in it is its last act, so that handing out a lone row saves no registers.
 bool qn_next(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     const qn_matcher *m = c->matcher;
     if (QN_UNLIKELY(c->state <= QN_CURSOR_ONE)) {
-        qn_iter_end(it);
-        return false;
+        return stay_ended(it);
     }
     it->world = &c->world;
     if (QN_UNLIKELY(c->version != m->core->store.version || c->serial != m->serial)) {
         return fail_as_stale(it);
     }
-    if (c->ahead_next < c->ahead_end) {
-        c->row = c->ahead[c->ahead_next++];
-        it->entities = c->table->entities + c->row;
-        it->count = 1;
-        return true;
+    if (c->ahead_next == c->ahead_end) {
+        return next_span(it);
     }
-    // Most often the next span is a whole batch, and neither the first nor the last of a share.
-    if (QN_LIKELY(c->state <= QN_CURSOR_PLAN && c->next + 1 < c->end &&
-                  (c->span_end | c->first_row | m->program.splitters.count) == 0)) {
-        const qn_span *span = &qn_spans_of(c)[c->next];
-        uint32_t count = qn_span_end(span) - span->row;
-        if (QN_LIKELY(span->sure && count > 0)) {
-            if (c->state == QN_CURSOR_TABLES && c->next + TABLES_AHEAD < c->end) {
-                look_ahead(c, span);
-            }
-            c->next++;
-            c->table = span->table;
-            c->table_number = span->table->number;
-            c->row = span->row;
-            c->target_base = span->target_base;
-            it->entities = span->table->entities + span->row;
-            it->count = count;
-            return true;
-        }
-    }
-    return next_slowly(it);
+    c->row = c->ahead[c->ahead_next++];
+    it->entities = c->table->entities + c->row;
+    it->count = 1;
+    return true;
 }
 
 qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
