@@ -33,9 +33,10 @@ typedef struct qn_info {
     uint64_t id;
     uint32_t size;
     uint32_t flags;
-    uint32_t table_count;       // the length of `columns`
-    struct qn_column **columns; // by table; null where the table lacks the component
-    QN_VECTOR(char *) arrays;   // those columns' values; see qn_arrays_
+    uint32_t table_count;               // the length of `columns`
+    struct qn_column **columns;         // by table; null where the table lacks the component
+    QN_VECTOR(char *) arrays;           // those columns' values; see qn_arrays_
+    QN_VECTOR(struct qn_table *) edges; // by table; see qn_table_toggled
     qn_entity resource;
     uint32_t position;   // in the order registered
     uint32_t serial;     // never given twice in a world

@@ -29,6 +29,7 @@ static void free_info(qn_store *store, qn_info *info) {
     qn_heap_free(heap, info->observers.items);
     qn_heap_free(heap, info->columns);
     qn_heap_free(heap, info->arrays.items);
+    qn_heap_free(heap, info->edges.items);
     qn_heap_free(heap, info);
 }
 

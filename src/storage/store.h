@@ -41,7 +41,6 @@ struct qn_store {
     qn_touched touched; // of the records, but for what follows from the tables' rows
 
     QN_VECTOR(qn_table *) tables;
-    qn_map edges;   // (table, component) to the table with that component added or removed
     qn_map by_hash; // to the first of a chain of tables
 
     // The tables that have rows, and some that had. The first `listed_sorted` are in order.

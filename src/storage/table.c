@@ -19,7 +19,6 @@ void qn_tables_free(qn_store *store) {
     qn_heap_free(heap, store->tables.items);
     qn_heap_free(heap, store->listed.items);
     qn_heap_free(heap, store->sort_scratch.items);
-    qn_map_free(heap, &store->edges);
     qn_map_free(heap, &store->by_hash);
 }
 
@@ -86,8 +85,7 @@ static qn_table *create_table(qn_store *store, qn_info *const *infos, uint32_t c
 }
 
 bool qn_tables_init(qn_store *store) {
-    return qn_map_reserve(&store->heap, &store->edges, 1) && create_table(store, NULL, 0) != NULL &&
-           qn_table_find(store, NULL, 0) != NULL;
+    return create_table(store, NULL, 0) != NULL && qn_table_find(store, NULL, 0) != NULL;
 }
 
 qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) {
@@ -117,7 +115,7 @@ qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) 
 
 qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *info) {
     const qn_heap *heap = &store->heap;
-    if (!qn_map_reserve(heap, &store->edges, (size_t)store->edges.count + 2)) {
+    if (!qn_reserve_zeroed(heap, &info->edges, (size_t)store->tables.count + 1)) {
         return NULL;
     }
     qn_info **infos = qn_heap_resize(heap, NULL, (size_t)from->column_count + 1, sizeof(void *));
@@ -136,8 +134,8 @@ qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *inf
     qn_table *to = qn_table_find(store, infos, count);
     qn_heap_free(heap, infos);
     if (to != NULL) {
-        qn_map_put(&store->edges, qn_pair(from->number, info->serial), to->number);
-        qn_map_put(&store->edges, qn_pair(to->number, info->serial), from->number);
+        info->edges.items[from->number] = to;
+        info->edges.items[to->number] = store->tables.items[from->number];
     }
     return to;
 }
@@ -247,79 +245,4 @@ void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
     store->index.record_count = slot;
     store->alive += count;
     table->count = end;
-}
-
-void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
-                                 uint32_t from_row) {
-    for (uint32_t i = 0; i < from->column_count; i++) {
-        const qn_column *target = qn_column_in(from->columns[i].info, to->number);
-        if (target != NULL) {
-            qn_column_move(target, to_row, &from->columns[i], from_row);
-        }
-    }
-}
-
-QN_INLINE void shift_bytes(char *to, char *from, const char *last, size_t size) {
-    qn_move_bytes(to, from, size);
-    qn_move_bytes(from, last, size);
-}
-
-// Moves a row's values to another table, and the last row's into their place.
-QN_NOINLINE static void shift_values(const qn_column *column, size_t row, size_t last,
-                                     uint32_t to_table, size_t to_row) {
-    for (; column->id != UINT64_MAX; column++) {
-        char *array = column->info->arrays.items[to_table];
-        char *value = column->data + row * column->size;
-        const char *filler = column->data + last * column->size;
-        // A value that has no column to go to is copied onto itself.
-        char *target = array != NULL ? array + to_row * column->size : value;
-        QN_WITH_SIZE(size, column->size, shift_bytes(target, value, filler, size))
-    }
-}
-
-// The same for their stamps, before the table has lost its last row.
-QN_NOINLINE static void shift_stamps(const qn_table *from, uint32_t row, uint32_t to_table,
-                                     uint32_t to_row) {
-    for (const qn_column *column = from->columns; column->id != UINT64_MAX; column++) {
-        if ((column->info->flags & QN_FLAG_WATCHED) == 0) {
-            continue;
-        }
-        const qn_column *target = qn_column_in(column->info, to_table);
-        if (target != NULL) {
-            qn_column_move_stamps(target, to_row, column, row);
-        }
-        if (row != from->count - 1) {
-            qn_column_move_stamps(column, row, column, from->count - 1);
-        }
-    }
-}
-
-QN_NOINLINE static void move_slowly(qn_store *store, const qn_table *to, uint32_t to_row,
-                                    qn_table *from, uint32_t row) {
-    qn_table_move_values_slowly(to, to_row, from, row);
-    qn_table_close(store, from, row);
-}
-
-void qn_table_move(qn_store *store, qn_entity entity, qn_table *to) {
-    const qn_record_ *record = qn_record_of(store, entity);
-    qn_table *from = store->tables.items[record->table];
-    uint32_t row = record->row;
-    uint32_t to_row = qn_table_append(store, to, entity);
-    store->row_moves++;
-    if (QN_UNLIKELY((from->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
-        if ((from->flags & QN_FLAG_MOVES) != 0) {
-            move_slowly(store, to, to_row, from, row);
-            return;
-        }
-        shift_stamps(from, row, to->number, to_row);
-    }
-    // This is qn_table_close too, in the same pass over the columns.
-    uint32_t last = --from->count;
-    qn_touch_gap(&from->touched, row, last);
-    store->emptied += last == 0;
-    if (row != last) {
-        from->entities[row] = from->entities[last];
-        qn_record_of(store, from->entities[row])->row = row;
-    }
-    shift_values(from->columns, row, last, to->number, to_row);
 }

@@ -44,11 +44,15 @@ qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count);
 
 qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *info);
 
+// Null until qn_table_toggle has gone that way or back.
+QN_INLINE qn_table *qn_table_toggled(const qn_info *info, uint32_t from) {
+    return from < info->edges.capacity ? info->edges.items[from] : NULL;
+}
+
 // The table that has `info` if `from` lacks it, and the other way round; otherwise the same.
 QN_INLINE qn_table *qn_table_toggle(qn_store *store, const qn_table *from, qn_info *info) {
-    uint32_t number = qn_map_place(&store->edges, qn_pair(from->number, info->serial))->value;
-    return QN_LIKELY(number != QN_NO_INDEX) ? store->tables.items[number]
-                                            : qn_table_find_edge(store, from, info);
+    qn_table *to = qn_table_toggled(info, from->number);
+    return QN_LIKELY(to != NULL) ? to : qn_table_find_edge(store, from, info);
 }
 
 // Makes room for `more` rows.
@@ -122,8 +126,18 @@ QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
     }
 }
 
+void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, qn_table *to);
+void qn_table_move_carefully(qn_store *store, qn_record_ *record, qn_table *from, qn_table *to);
+
 // Moves an entity to the end of another table. The values that `to` has no column for must have
 // been ended, and those that only `to` has are left to the caller.
-void qn_table_move(qn_store *store, qn_entity entity, qn_table *to);
+QN_INLINE void qn_table_move(qn_store *store, qn_record_ *record, qn_table *to) {
+    qn_table *from = store->tables.items[record->table];
+    if (QN_LIKELY((from->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) == 0)) {
+        qn_table_move_plainly(store, record, from, to);
+    } else {
+        qn_table_move_carefully(store, record, from, to);
+    }
+}
 
 #endif

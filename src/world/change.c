@@ -149,7 +149,7 @@ void qn_change_commit(qn_core *core, qn_change *change) {
         qn_journal_note_life(store, QN_LOG_SPAWN, entity);
         store->alive++;
     } else if (change->table->number != qn_record_of(store, entity)->table) {
-        qn_table_move(store, entity, change->table);
+        qn_table_move(store, qn_record_of(store, entity), change->table);
     }
     for (uint32_t i = 0; i < count_items(change); i++) {
         if (!item_at(change, i)->skipped) {

@@ -17,8 +17,8 @@ typedef enum outcome {
     ADDED
 } outcome;
 
-QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity,
-                              const qn_record_ *record, const void *data, bool if_absent) {
+QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, qn_record_ *record,
+                              const void *data, bool if_absent) {
     size_t size = info->size;
     data = data != NULL ? data : info->about.type->defaults;
     qn_cell cell = qn_cell_of(info, entity, record);
@@ -45,7 +45,7 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity,
         // `data` may lie in a row that the move overwrites.
         cell = (qn_cell){info->columns[to->number], to->count};
         qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
-        qn_table_move(store, entity, to);
+        qn_table_move(store, record, to);
     }
     if (QN_UNLIKELY((info->flags & QN_FLAG_WATCHED) != 0)) {
         qn_column_mark_added(cell.column, cell.row, store->tick);
@@ -56,7 +56,7 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity,
 // Within a call. Returns false if it gave up.
 static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, const void *data,
                              bool if_absent) {
-    const qn_record_ *record = qn_record_of(&core->store, entity);
+    qn_record_ *record = qn_record_of(&core->store, entity);
     outcome done = put_quickly(&core->store, info, entity, record, data, if_absent);
     if (done == ADDED) {
         qn_notify(core, QN_ON_ADD, info, entity);
@@ -136,11 +136,23 @@ qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
 }
 
 qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data) {
-    return put_known(world, entity, qn_store_of(world)->placed[place], data, data == NULL);
+    qn_store *store = qn_store_of(world);
+    qn_info *info = store->placed[place];
+    qn_record_ *record = qn_record_of(store, entity);
+    qn_table *to = qn_table_toggled(info, record->table);
+    char *values = to != NULL && to->count < to->capacity ? info->arrays.items[to->number] : NULL;
+    if (QN_UNLIKELY(values == NULL ||
+                    (info->flags & (NO_SHORTCUT | ANNOUNCED | QN_FLAG_WATCHED)) != 0)) {
+        return put_known(world, entity, info, data, data == NULL);
+    }
+    data = data != NULL ? data : info->about.type->defaults;
+    QN_WITH_SIZE(size, info->size, qn_move_bytes(values + to->count * size, data, size))
+    qn_table_move(store, record, to);
+    return QN_OK;
 }
 
 QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
-                              const qn_record_ *record) {
+                              qn_record_ *record) {
     qn_cell cell = qn_cell_of(info, entity, record);
     if (cell.column == NULL) {
         return true;
@@ -153,7 +165,7 @@ QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
     if (QN_UNLIKELY(to == NULL || to->count == to->capacity)) {
         return false;
     }
-    qn_table_move(store, entity, to);
+    qn_table_move(store, record, to);
     return true;
 }
 
@@ -200,7 +212,17 @@ qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component
 }
 
 qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
-    return remove_known(world, entity, qn_store_of(world)->placed[place]);
+    qn_store *store = qn_store_of(world);
+    qn_info *info = store->placed[place];
+    qn_record_ *record = qn_record_of(store, entity);
+    qn_table *to = qn_table_toggled(info, record->table);
+    if (QN_UNLIKELY(to == NULL || to->count == to->capacity ||
+                    info->arrays.items[record->table] == NULL ||
+                    (info->flags & NO_REMOVE_SHORTCUT) != 0)) {
+        return remove_known(world, entity, info);
+    }
+    qn_table_move(store, record, to);
+    return QN_OK;
 }
 
 typedef struct modify_command {
