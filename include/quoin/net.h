@@ -88,6 +88,9 @@ typedef struct qn_peer_desc {
 QN_API qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc);
 QN_API void qn_peer_destroy(qn_peer *peer);
 
+// Lists the server's peers as far as `capacity` allows, and returns how many it has.
+QN_API size_t qn_server_peers(const qn_server *server, qn_peer **peers, size_t capacity);
+
 // Gives what to send now. It lasts until the next write of any peer of this server, and is to be
 // sent even after a failure.
 QN_API qn_status qn_peer_write(qn_peer *peer, double now, qn_datagrams *datagrams);
@@ -147,6 +150,9 @@ QN_API qn_entity qn_client_entity(const qn_client *client, qn_entity remote);
 QN_API qn_entity qn_client_remote(const qn_client *client, qn_entity local);
 
 QN_API qn_net_stats qn_client_get_stats(const qn_client *client);
+
+// What the client has read for a component or relation since the schema last changed.
+QN_API uint64_t qn_client_component_bytes(const qn_client *client, qn_component component);
 
 // Prediction and interpolation
 

@@ -113,6 +113,12 @@ static int receive(lua_State *L, qn_lua_call *call) {
                                qn_client_receive(qn_lua_thing(call), &message) ? &message : NULL);
 }
 
+static int component_bytes(lua_State *L, qn_lua_call *call) {
+    qn_component component = qn_lua_component(call, 2)->component;
+    lua_pushinteger(L, (lua_Integer)qn_client_component_bytes(qn_lua_thing(call), component));
+    return 1;
+}
+
 static const qn_lua_method client_methods[] = {
     {"write", write_client},
     {"read", read_client},
@@ -121,6 +127,7 @@ static const qn_lua_method client_methods[] = {
     {"entity", entity},
     {"remote", remote},
     {"stats", stats},
+    {"component_bytes", component_bytes},
     {"rewind", rewind_client},
     {"offer", offer},
     {"bracket", bracket},

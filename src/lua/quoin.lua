@@ -893,6 +893,10 @@ function Client:receive() end
 ---@return quoin.NetStats
 function Client:stats() end
 
+---@param name string
+---@return integer
+function Client:component_bytes(name) end
+
 ---@param options quoin.ConnectOptions
 ---@return quoin.Transport
 function Client:connect(options) end

@@ -77,12 +77,12 @@ void qn_client_destroy(qn_client *client) {
     qn_net_outbox_clear(world, &client->outbox);
     qn_net_post_clear(&client->post);
     qn_net_channel_reset(&client->channel, 0, false);
-    NET_FREE(world, client->description.items, client->seats.items, client->replicas.items,
-             client->spare.items, client->by_slot.pairs, client->by_local.pairs,
-             client->by_key.pairs, client->guesses.items, client->owning.items,
-             client->arrivals.items, client->cells.items, client->entities.items,
-             client->ranked.items, client->values.items, client->removed.items,
-             (void *)client->fresh.items, client);
+    NET_FREE(world, client->bits.items, client->description.items, client->seats.items,
+             client->replicas.items, client->spare.items, client->by_slot.pairs,
+             client->by_local.pairs, client->by_key.pairs, client->guesses.items,
+             client->owning.items, client->arrivals.items, client->cells.items,
+             client->entities.items, client->ranked.items, client->values.items,
+             client->removed.items, (void *)client->fresh.items, client);
 }
 
 qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_value message) {
@@ -110,4 +110,8 @@ qn_net_stats qn_client_get_stats(const qn_client *client) {
                                        : QN_NET_JOINING;
     stats.entities = client->by_slot.count;
     return stats;
+}
+
+uint64_t qn_client_component_bytes(const qn_client *client, qn_component component) {
+    return client != NULL ? qn_net_bytes_of(&client->schema, &client->bits, component) : 0;
 }

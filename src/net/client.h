@@ -85,6 +85,7 @@ struct qn_client {
     net_settlement settling;
     uint32_t skipped; // the newest stamp of a record that came too late to be kept
     size_t weight;    // of all replicas
+    net_cells bits;   // received, by item
 
     net_pool pool;
     NET_VECTOR(net_seat) seats; // to their capacity

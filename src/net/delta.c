@@ -260,11 +260,12 @@ static bool get_new_part(const qn_world *world, net_reader *in, const net_item *
 }
 
 bool qn_net_get_delta(const qn_world *world, net_reader *in, const net_schema *schema,
-                      const net_version *base, net_cells *cells) {
+                      const net_version *base, net_cells *cells, uint64_t *bits) {
     net_part old = net_part_at(cells != NULL ? base : NULL, 0);
     if (cells != NULL) {
         cells->count = 0;
     }
+    size_t start = in->at;
     for (uint64_t item = 0; qn_net_get(in, 1) != 0; item++) {
         bool is_present = qn_net_get(in, 1) != 0;
         item += qn_net_get_count(in);
@@ -282,8 +283,18 @@ bool qn_net_get_delta(const qn_world *world, net_reader *in, const net_schema *s
         if (is_present && !get_new_part(world, in, &schema->items.items[item], replaced, cells)) {
             return false;
         }
+        bits[item] += in->at - start;
+        start = in->at;
     }
     return in->fault == NULL && keep_parts(world, base, &old, NET_NO_ITEM, cells) &&
            (cells == NULL || cells->count <= NET_MAX_CELLS ||
             qn_net_fault(in, "an entity is too large"));
+}
+
+uint64_t qn_net_bytes_of(const net_schema *schema, const net_cells *bits, qn_component component) {
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < NET_MIN(bits->capacity, schema->items.count); i++) {
+        sum += schema->items.items[i].info->component.id == component.id ? bits->items[i] : 0;
+    }
+    return (sum + 7) / 8;
 }

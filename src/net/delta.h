@@ -27,8 +27,12 @@ bool qn_net_get_part(const qn_world *world, net_reader *in, uint32_t fixed, net_
 uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_version *base,
                           const net_version *version, net_tally *tallies);
 
-// Leaves the checked cells of the new version in `cells`, unless that is null.
+// Leaves the checked cells of the new version in `cells`, unless that is null. Adds each part's
+// length to `bits`, by item.
 bool qn_net_get_delta(const qn_world *world, net_reader *in, const net_schema *schema,
-                      const net_version *base, net_cells *cells);
+                      const net_version *base, net_cells *cells, uint64_t *bits);
+
+// Sums a component's share of a count of bits by item.
+uint64_t qn_net_bytes_of(const net_schema *schema, const net_cells *bits, qn_component component);
 
 #endif

@@ -195,12 +195,17 @@ qn_net_stats qn_peer_get_stats(const qn_peer *peer) {
 }
 
 uint64_t qn_peer_component_bytes(const qn_peer *peer, qn_component component) {
-    uint64_t bits = 0;
-    for (uint32_t i = 0;
-         peer != NULL && i < NET_MIN(peer->bits.capacity, peer->server->schema.items.count); i++) {
-        if (peer->server->schema.items.items[i].info->component.id == component.id) {
-            bits += peer->bits.items[i];
+    return peer != NULL ? qn_net_bytes_of(&peer->server->schema, &peer->bits, component) : 0;
+}
+
+size_t qn_server_peers(const qn_server *server, qn_peer **peers, size_t capacity) {
+    size_t count = 0;
+    if (server != NULL) {
+        NET_FOR_PEERS(peer, server) {
+            if (count++ < capacity) {
+                peers[count - 1] = peer;
+            }
         }
     }
-    return (bits + 7) / 8;
+    return count;
 }

@@ -85,7 +85,7 @@ static bool get_body(qn_client *client, net_reader *in, net_arrival *arrival, si
     if (arrival->kind == NET_ABSOLUTE && arrival->remote == 0) {
         return qn_net_fault(in, "it is about the null entity");
     }
-    if (!qn_net_get_delta(world, in, &client->schema, base, &client->cells)) {
+    if (!qn_net_get_delta(world, in, &client->schema, base, &client->cells, client->bits.items)) {
         return false;
     }
     arrival->version = net_version_make(&client->pool, client->cells.items, client->cells.count);
@@ -142,6 +142,9 @@ static bool make_room(qn_client *client) {
 bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
     net_context context = {0};
     size_t growth = 0;
+    if (!net_reserve(client->world, &client->bits, client->schema.items.count)) {
+        return false;
+    }
     for (net_arrival head; get_head(in, &context, &head), head.kind != NET_END;) {
         if (in->fault != NULL || (head.kind == NET_DELTA && context.age - 1 >= stamp - 1)) {
             return qn_net_fault(in, "a record has no baseline");
@@ -156,10 +159,10 @@ bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
             return false;
         }
         net_arrival *arrival = &client->arrivals.items[client->arrivals.count - 1];
-        if (head.kind != NET_GONE &&
-            !(is_stale(client, head.number, stamp)
-                  ? qn_net_get_delta(client->world, in, &client->schema, NULL, NULL)
-                  : get_body(client, in, arrival, &growth))) {
+        if (head.kind != NET_GONE && !(is_stale(client, head.number, stamp)
+                                           ? qn_net_get_delta(client->world, in, &client->schema,
+                                                              NULL, NULL, client->bits.items)
+                                           : get_body(client, in, arrival, &growth))) {
             return false;
         }
     }

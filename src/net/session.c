@@ -11,6 +11,9 @@ static void start_over(qn_client *client) {
     for (uint32_t i = 0; i < client->seats.capacity; i++) {
         client->seats.items[i].stamp = 0;
     }
+    for (uint32_t i = 0; i < client->bits.capacity; i++) {
+        client->bits.items[i] = 0;
+    }
     qn_net_schema_clear(client->world, &client->schema);
     client->is_bound = client->has_joined = false;
     client->settled = client->settling = (net_settlement){0};

@@ -139,6 +139,36 @@ static void statistics_say_where_the_bytes_went(void **state) {
     assert_true(sent.state == QN_NET_JOINED && sent.entities == 1 && got.entities == 1);
 }
 
+static void a_client_counts_the_bytes_that_its_peer_counts(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Count, {0}), QN(Position));
+    const player *who = rig_join(net);
+    for (int tick = 0; tick < 50; tick++) {
+        qn_set(net->world, a, Count, {tick * 1000});
+        qn_link(net->world, qn_spawn(net->world), ChildOf, a);
+        rig_run(net, 1);
+    }
+    const qn_component sent[] = {QN_ID(Count), QN_ID(Position), QN_ID(ChildOf)};
+    for (size_t i = 0; i < COUNT_OF(sent); i++) {
+        assert_int_not_equal(qn_client_component_bytes(who->client, sent[i]), 0);
+        assert_int_equal(qn_client_component_bytes(who->client, sent[i]),
+                         qn_peer_component_bytes(who->peer, sent[i]));
+    }
+    assert_int_equal(qn_client_component_bytes(who->client, QN_ID(Purse)), 0);
+}
+
+static void a_server_lists_the_peers_that_it_still_has(void **state) {
+    rig *net = *state;
+    rig_serve(net, NULL);
+    qn_peer *gone = qn_peer_create(net->server, NULL);
+    qn_peer *kept = qn_peer_create(net->server, NULL);
+    qn_peer *listed[1];
+    assert_int_equal(qn_server_peers(net->server, listed, 1), 2);
+    qn_peer_destroy(gone);
+    assert_int_equal(qn_server_peers(net->server, listed, 1), 1);
+    assert_ptr_equal(listed[0], kept);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(groups_rules_and_ownership_decide_what_is_visible),
@@ -147,6 +177,8 @@ int main(void) {
         RIG_TEST(a_queued_spawn_can_be_hidden_and_a_dead_handle_cannot),
         RIG_TEST(a_short_budget_goes_by_priority_and_starves_nothing),
         RIG_TEST(statistics_say_where_the_bytes_went),
+        RIG_TEST(a_client_counts_the_bytes_that_its_peer_counts),
+        RIG_TEST(a_server_lists_the_peers_that_it_still_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
