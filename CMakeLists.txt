@@ -27,7 +27,8 @@ quoin_add_module(scene "Build the scene library (needs libyaml and Jansson)")
 quoin_add_module(net "Build replication" NEEDS state)
 quoin_add_module(transport "Build the UDP transport (needs ENet)" NEEDS net)
 quoin_add_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS state scene transport)
-quoin_add_module(cli "Build the quoin command" NEEDS scene lua)
+quoin_add_module(inspect "Build the inspector (needs libmicrohttpd and Jansson)" NEEDS scene net)
+quoin_add_module(cli "Build the quoin command" NEEDS lua inspect)
 
 quoin_install_package()
 

@@ -1,0 +1,20 @@
+# Writes page.c, which holds the FILES as page.h describes them.
+set(type.html "text/html; charset=utf-8")
+set(type.css "text/css; charset=utf-8")
+set(type.js "text/javascript; charset=utf-8")
+set(type.svg "image/svg+xml")
+
+foreach(path IN LISTS FILES)
+    get_filename_component(name ${path} NAME)
+    get_filename_component(extension ${path} LAST_EXT)
+    if(DEFINED type${extension})
+        string(MAKE_C_IDENTIFIER ${name} array)
+        file(READ ${path} bytes HEX)
+        string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+        string(REPLACE "0x0a," "0x0a,\n" bytes "${bytes}")
+        string(APPEND arrays "static const unsigned char ${array}[] = {\n${bytes}};\n")
+        string(APPEND rows "{\"/${name}\", \"${type${extension}}\", ${array}, sizeof ${array}},\n")
+    endif()
+endforeach()
+file(WRITE page.c
+    "#include \"inspect/page.h\"\n${arrays}const qn_page_file qn_page_files[] = {\n${rows}{0}};\n")

@@ -1,0 +1,108 @@
+// An inspector's life, and pausing.
+#include "inspector.h"
+#include "call.h"
+#include "http.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+enum {
+    QUERY_SECONDS = 10
+};
+
+static bool make_token(qn_inspector *inspector) {
+    unsigned char bytes[QN_TOKEN_DIGITS / 2];
+    if (getentropy(bytes, sizeof bytes) != 0) {
+        qn_fail(inspector->world, QN_ERROR_IO, "cannot make the inspector's token: %s",
+                strerror(errno));
+        return false;
+    }
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        (void)snprintf(&inspector->token[2 * i], 3, "%02x", bytes[i]);
+    }
+    return true;
+}
+
+qn_inspector *qn_inspector_create(qn_world *world, const qn_inspector_desc *desc) {
+    qn_inspector_desc given = desc != NULL ? *desc : (qn_inspector_desc){0};
+    qn_inspector *inspector = qn_memory_resize(world, NULL, sizeof *inspector);
+    if (inspector == NULL) {
+        return NULL;
+    }
+    memset(inspector, 0, sizeof *inspector);
+    inspector->world = world;
+    inspector->server = given.server;
+    inspector->client = given.client;
+    (void)snprintf(inspector->title, sizeof inspector->title, "%s",
+                   given.title != NULL ? given.title : "");
+    if (!make_token(inspector) || !qn_http_start(inspector, &given.port) ||
+        qn_system_timing(world, true) != QN_OK) {
+        qn_inspector_destroy(inspector);
+        return NULL;
+    }
+    // A browser sends a fragment to no server, and puts it in no Referer.
+    char address[sizeof inspector->address];
+    (void)snprintf(address, sizeof address, "http://127.0.0.1:%u/#%s", (unsigned)given.port,
+                   inspector->token);
+    memcpy(inspector->address, address, sizeof address);
+    return inspector;
+}
+
+void qn_kept_query_drop(const qn_world *world, qn_kept_query *kept) {
+    qn_query_destroy(kept->query);
+    qn_memory_resize(world, kept->text, 0);
+    *kept = (qn_kept_query){0};
+}
+
+void qn_inspector_destroy(qn_inspector *inspector) {
+    if (inspector != NULL) {
+        qn_http_stop(inspector);
+        qn_kept_query_drop(inspector->world, &inspector->table);
+        qn_kept_query_drop(inspector->world, &inspector->plot);
+        qn_memory_resize(inspector->world, inspector, 0);
+    }
+}
+
+const char *qn_inspector_address(const qn_inspector *inspector) {
+    return inspector != NULL ? inspector->address : "";
+}
+
+static void drop_if_idle(const qn_world *world, qn_kept_query *kept) {
+    if (kept->query != NULL && difftime(time(NULL), kept->used) > QUERY_SECONDS) {
+        qn_kept_query_drop(world, kept);
+    }
+}
+
+qn_status qn_inspector_poll(qn_inspector *inspector, double wait) {
+    if (inspector == NULL) {
+        return QN_OK;
+    }
+    qn_world *world = inspector->world;
+    if (inspector->is_polling || qn_is_deferred(world)) {
+        return qn_fail(world, QN_ERROR_STATE,
+                       "poll the inspector between steps, and not while changes are queued");
+    }
+    inspector->is_polling = true;
+    qn_error_handler own = qn_call_catch_errors(inspector);
+    qn_http_run(inspector, wait);
+    qn_world_on_error(world, own);
+    inspector->is_polling = false;
+    drop_if_idle(world, &inspector->table);
+    drop_if_idle(world, &inspector->plot);
+    return QN_OK;
+}
+
+bool qn_inspector_take_step(qn_inspector *inspector) {
+    if (inspector == NULL) {
+        return true;
+    }
+    inspector->can_pause = true;
+    if (inspector->is_paused && inspector->steps_granted == 0) {
+        return false;
+    }
+    inspector->steps_granted -= inspector->is_paused;
+    inspector->steps++;
+    return true;
+}

@@ -1,0 +1,116 @@
+// The report of the last reload.
+#include "call.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define KEEP(array, text) (void)snprintf(array, sizeof(array), "%s", (text) != NULL ? (text) : "")
+
+static qn_reload_report *open_report(qn_inspector *inspector) {
+    qn_reload_report *report = &inspector->reload;
+    if (!report->is_open) {
+        memset(report->counts, 0, sizeof report->counts);
+        report->change_count = 0;
+        report->problem_count = 0;
+        report->is_open = true;
+    }
+    return report;
+}
+
+void qn_inspector_on_change(const qn_scene_change *change, void *inspector) {
+    if (inspector == NULL) {
+        return;
+    }
+    qn_reload_report *report = open_report(inspector);
+    report->counts[change->kind]++;
+    if (report->change_count++ < QN_KEPT_CHANGES) {
+        qn_kept_change *kept = &report->changes[report->change_count - 1];
+        kept->kind = change->kind;
+        kept->entity = change->entity;
+        kept->target = change->target;
+        KEEP(kept->key, change->key);
+        KEEP(kept->component, change->component.name);
+    }
+}
+
+static void keep_problem(qn_reload_report *report, const char *text) {
+    if (report->problem_count < QN_KEPT_PROBLEMS) {
+        KEEP(report->problems[report->problem_count], text);
+    }
+    report->problem_count++;
+}
+
+void qn_inspector_on_problem(const qn_scene_problem *problem, void *inspector) {
+    if (inspector != NULL) {
+        keep_problem(open_report(inspector), problem->text);
+    }
+}
+
+void qn_inspector_note_file(qn_inspector *inspector, const char *path, const char *error) {
+    if (inspector == NULL) {
+        return;
+    }
+    qn_reload_report *report = open_report(inspector);
+    if (error != NULL && report->problem_count == 0) {
+        keep_problem(report, error);
+    }
+    KEEP(report->path, path);
+    report->failed = error != NULL;
+    report->time = time(NULL);
+    report->is_open = false;
+    report->number++;
+}
+
+void qn_inspector_on_reload(qn_scene scene, qn_status status, void *inspector) {
+    if (inspector == NULL) {
+        return;
+    }
+    const qn_world *world = ((qn_inspector *)inspector)->world;
+    qn_scene_info info = {0};
+    if (qn_alive(world, scene.record)) {
+        qn_scene_get_info(world, scene, &info);
+    }
+    qn_inspector_note_file(inspector, info.path,
+                           status != QN_OK ? qn_last_error(world)->message : NULL);
+}
+
+void qn_call_reload(qn_call *call) {
+    static const char *const kinds[] = {
+        [QN_SCENE_MIGRATE] = "migrate", [QN_SCENE_SPAWN] = "spawn",
+        [QN_SCENE_DESPAWN] = "despawn", [QN_SCENE_ADD] = "add",
+        [QN_SCENE_SET] = "set",         [QN_SCENE_REMOVE] = "remove",
+        [QN_SCENE_LINK] = "link",       [QN_SCENE_UNLINK] = "unlink",
+        [QN_SCENE_REORDER] = "reorder",
+    };
+    const qn_reload_report *report = &call->inspector->reload;
+    qn_reply *reply = call->reply;
+    qn_reply_count(reply, "number", report->number);
+    qn_reply_text(reply, "path", report->path);
+    qn_reply_count(reply, "time", (uint64_t)report->time);
+    qn_reply_flag(reply, "failed", report->failed);
+    qn_reply_count(reply, "problem_count", report->problem_count);
+    qn_reply_open(reply, "problems", "[");
+    for (size_t i = 0; i < report->problem_count && i < QN_KEPT_PROBLEMS; i++) {
+        qn_reply_text(reply, NULL, report->problems[i]);
+    }
+    qn_reply_close(reply, "]");
+    qn_reply_open(reply, "counts", "{");
+    for (size_t kind = 0; kind <= QN_SCENE_REORDER; kind++) {
+        if (report->counts[kind] > 0) {
+            qn_reply_count(reply, kinds[kind], report->counts[kind]);
+        }
+    }
+    qn_reply_close(reply, "}");
+    qn_reply_open(reply, "changes", "[");
+    for (size_t i = 0; i < report->change_count && i < QN_KEPT_CHANGES; i++) {
+        const qn_kept_change *change = &report->changes[i];
+        qn_reply_open(reply, NULL, "{");
+        qn_reply_text(reply, "kind", kinds[change->kind]);
+        qn_reply_reference(reply, "entity", change->entity);
+        qn_reply_text(reply, "key", change->key);
+        qn_reply_text(reply, "component", change->component);
+        qn_reply_reference(reply, "target", change->target);
+        qn_reply_close(reply, "}");
+    }
+    qn_reply_close(reply, "]");
+}
