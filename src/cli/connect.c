@@ -1,6 +1,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include "command.h"
+#include "inspect.h"
 #include "matches.h"
 #include "pace.h"
 #include "session.h"
@@ -15,6 +16,7 @@ enum {
     OPTION_STEPS,
     OPTION_JSON,
     OPTION_TIMEOUT,
+    OPTION_INSPECT,
 };
 
 enum {
@@ -27,6 +29,7 @@ typedef struct mirror {
     const command_arguments *arguments;
     qn_client *client;
     qn_transport *transport;
+    qn_inspector *inspector;
     qn_query *query;
     char *printed; // the last answer
 } mirror;
@@ -60,10 +63,13 @@ static void print_if_changed(mirror *m) {
 // Steps count from the first join.
 static void follow(mirror *m, uint64_t steps, double timeout) {
     bool counted = m->arguments->given[OPTION_STEPS];
+    bool prints = m->inspector == NULL || m->arguments->given[OPTION_QUERY] ||
+                  m->arguments->given[OPTION_JSON];
     double due = pace_now();
     double linked_at = due;
     bool was_joined = false;
     for (uint64_t step = 0; !m->work.failed && !pace_interrupted() && !ferror(stdout);) {
+        inspect_until(m->inspector, due);
         due = pace_wait_until(due, 1.0 / STEPS_A_SECOND) + 1.0 / STEPS_A_SECOND;
         double now = pace_now();
         qn_transport_receive(m->transport, now);
@@ -78,7 +84,7 @@ static void follow(mirror *m, uint64_t steps, double timeout) {
             qn_fail(m->work.world, QN_ERROR_IO, "no answer from %s for %g seconds",
                     m->arguments->operands[0], timeout);
         } else if (state == QN_NET_JOINED && !m->work.failed) {
-            if (counted ? step == steps : step % STEPS_A_LOOK == 0) {
+            if (prints && (counted ? step == steps : step % STEPS_A_LOOK == 0)) {
                 print_if_changed(m);
             }
             if (step++ == steps && counted) {
@@ -94,10 +100,13 @@ static exit_status run(const command_arguments *arguments) {
                                              "--timeout takes a number of seconds above 0, not"};
     double steps = 0;
     double timeout = 0;
+    double port = 0;
     if (!command_read_number(&connect_command, arguments->values[OPTION_STEPS], &steps_rule,
                              &steps) ||
         !command_read_number(&connect_command, arguments->values[OPTION_TIMEOUT], &timeout_rule,
-                             &timeout)) {
+                             &timeout) ||
+        !command_read_number(&connect_command, arguments->values[OPTION_INSPECT],
+                             &inspect_port_rule, &port)) {
         return STATUS_USAGE;
     }
     mirror m = {.arguments = arguments};
@@ -107,11 +116,18 @@ static exit_status run(const command_arguments *arguments) {
                                            &(qn_transport_desc){.address = arguments->operands[0]});
     }
     bool is_open = m.transport != NULL;
+    pace_catch_signals();
+    if (is_open && arguments->given[OPTION_INSPECT]) {
+        qn_inspector_desc desc = {
+            .port = (uint16_t)port, .title = arguments->operands[0], .client = m.client};
+        m.inspector = inspect_open(m.work.world, &desc);
+        is_open = m.inspector != NULL;
+    }
     if (is_open) {
-        pace_catch_signals();
         follow(&m, (uint64_t)steps, timeout);
     }
     free(m.printed);
+    qn_inspector_destroy(m.inspector);
     qn_transport_destroy(m.transport);
     qn_client_destroy(m.client);
     session_close(&m.work);
@@ -120,7 +136,8 @@ static exit_status run(const command_arguments *arguments) {
 
 const command connect_command = {
     .name = "connect",
-    .usage = "[HOST:]PORT [--query QUERY] [--steps N] [--json] [--timeout SECONDS]",
+    .usage =
+        "[HOST:]PORT [--query QUERY] [--steps N] [--json] [--timeout SECONDS] [--inspect PORT]",
     .summary = "Mirror a served world, and print a query's answer whenever it changes",
     .example = "quoin connect 127.0.0.1:7777 --query 'Health, Player'",
     .options =
@@ -131,6 +148,7 @@ const command connect_command = {
             [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
             [OPTION_TIMEOUT] = {"--timeout",
                                 "Give up after so many seconds without a server; default: 10", "N"},
+            [OPTION_INSPECT] = INSPECT_OPTION,
         },
     .least_operands = 1,
     .most_operands = 1,

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "inspect.h"
 #include "pace.h"
 #include "serve.h"
 #include "session.h"
@@ -17,7 +18,18 @@ enum {
     OPTION_WATCH,
     OPTION_SERVE,
     OPTION_INSECURE,
+    OPTION_INSPECT,
 };
+
+#define LONGEST_PAUSE 0.05 // seconds
+
+// The last three do nothing while they are zero.
+typedef struct runner {
+    session work;
+    watching watch;
+    serving serve;
+    qn_inspector *inspector;
+} runner;
 
 static const number_rule rules[NUMBER_OPTIONS] = {
     [OPTION_STEPS] = {0, 1e15, 0, true, "--steps takes a whole number, not"},
@@ -39,49 +51,86 @@ static bool has_work(const qn_world *world) {
     return false;
 }
 
-// A script's mistake would fail every step, so they wait for the edit that mends it.
-static void wait_for_edit(watching *watch, const serving *serve) {
-    (void)fputs("quoin: paused until a file changes\n", stderr);
-    while (!pace_interrupted() && !watching_poll(watch, pace_now())) {
-        pace_wait_until(pace_now() + 0.05, 1);
-        serving_publish(serve);
+// However slowly the world steps, clients and the inspector's page are answered.
+static double wait_until(const runner *all, double due, double period) {
+    while (!pace_interrupted() && due - pace_now() > LONGEST_PAUSE) {
+        double soon = pace_now() + LONGEST_PAUSE;
+        inspect_until(all->inspector, soon);
+        pace_wait_until(soon, 1);
+        serving_exchange(&all->serve);
     }
-    watch->work->failed = pace_interrupted();
+    inspect_until(all->inspector, due);
+    return pace_interrupted() ? due : pace_wait_until(due, period);
 }
 
-// `watch` may be null.
-static void step_on(session *work, watching *watch, const serving *serve,
-                    const command_arguments *arguments, const double *numbers) {
+// A moment without a step, in which edits still apply. Returns whether a file was reloaded.
+static bool idle(runner *all) {
+    wait_until(all, pace_now() + LONGEST_PAUSE, 1);
+    bool renewed = watching_poll(&all->watch, pace_now());
+    serving_publish(&all->serve);
+    return renewed;
+}
+
+// A script's mistake would fail every step, so they wait for the edit that mends it.
+static void wait_for_edit(runner *all) {
+    (void)fputs("quoin: paused until a file changes\n", stderr);
+    while (!pace_interrupted() && !idle(all)) {
+    }
+    all->work.failed = pace_interrupted();
+}
+
+static void step_on(runner *all, const command_arguments *arguments, const double *numbers) {
+    session *work = &all->work;
     bool counted = arguments->given[OPTION_STEPS];
-    bool serves = arguments->given[OPTION_SERVE];
-    bool paced = !counted || serves || arguments->given[OPTION_HZ];
+    bool watches = arguments->given[OPTION_WATCH];
+    bool is_seen = arguments->given[OPTION_SERVE] || arguments->given[OPTION_INSPECT];
+    bool paced = !counted || is_seen || arguments->given[OPTION_HZ];
     uint64_t steps = (uint64_t)numbers[OPTION_STEPS];
     double period = 1 / numbers[OPTION_HZ];
     double due = pace_now();
-    for (uint64_t step = 0;
-         counted ? step < steps : watch != NULL || serves || has_work(work->world); step++) {
+    for (uint64_t step = 0; counted ? step < steps : watches || is_seen || has_work(work->world);
+         step++) {
         if (paced) {
-            serving_wait(serve, due);
-            due = pace_interrupted() ? due : pace_wait_until(due, period) + period;
+            due = wait_until(all, due, period) + period;
+        }
+        while (!pace_interrupted() && !qn_inspector_take_step(all->inspector)) {
+            idle(all);
         }
         if (pace_interrupted()) {
             return;
         }
-        if (watch != NULL) {
-            watching_poll(watch, pace_now());
+        if (watches) {
+            watching_poll(&all->watch, pace_now());
         }
         if (qn_step(work->world, (float)period) == QN_OK) {
-            serving_publish(serve);
+            serving_publish(&all->serve);
         } else {
             work->failed = true;
         }
-        if (work->failed && watch == NULL) {
+        if (work->failed && !watches) {
             return;
         }
         if (work->failed) {
-            wait_for_edit(watch, serve);
+            wait_for_edit(all);
         }
     }
+}
+
+static bool open_services(runner *all, const command_arguments *arguments, uint16_t port) {
+    if ((arguments->given[OPTION_WATCH] &&
+         !watching_open(&all->watch, &all->work, arguments->operands, arguments->operand_count)) ||
+        (arguments->given[OPTION_SERVE] &&
+         !serving_open(&all->serve, all->work.world, arguments->values[OPTION_SERVE],
+                       arguments->given[OPTION_INSECURE]))) {
+        return false;
+    }
+    if (!arguments->given[OPTION_INSPECT]) {
+        return true;
+    }
+    qn_inspector_desc desc = {
+        .port = port, .title = arguments->operands[0], .server = all->serve.server};
+    all->inspector = all->watch.inspector = inspect_open(all->work.world, &desc);
+    return all->inspector != NULL;
 }
 
 static exit_status run(const command_arguments *arguments) {
@@ -95,37 +144,37 @@ static exit_status run(const command_arguments *arguments) {
     if (arguments->given[OPTION_INSECURE] && !arguments->given[OPTION_SERVE]) {
         return command_misused(&run_command, "--insecure goes with --serve", NULL, NULL);
     }
-    session work;
-    bool loaded = session_open_threaded(&work, (uint32_t)numbers[OPTION_THREADS]);
-    work.limits = (qn_lua_limits){.memory = (size_t)numbers[OPTION_MEMORY] << 20,
-                                  .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
-    work.save_path = arguments->values[OPTION_SAVE];
+    double port = 0;
+    if (!command_read_number(&run_command, arguments->values[OPTION_INSPECT], &inspect_port_rule,
+                             &port)) {
+        return STATUS_USAGE;
+    }
+    runner all = {0};
+    session *work = &all.work;
+    bool loaded = session_open_threaded(work, (uint32_t)numbers[OPTION_THREADS]);
+    work->limits = (qn_lua_limits){.memory = (size_t)numbers[OPTION_MEMORY] << 20,
+                                   .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
+    work->save_path = arguments->values[OPTION_SAVE];
     for (size_t i = 0; loaded && i < arguments->operand_count; i++) {
-        loaded = session_load(&work, arguments->operands[i]) && !work.failed;
+        loaded = session_load(work, arguments->operands[i]) && !work->failed;
     }
-    watching watch = {0};
-    bool watches = arguments->given[OPTION_WATCH];
-    loaded = loaded && (!watches || watching_open(&watch, &work, arguments->operands,
-                                                  arguments->operand_count));
-    serving serve = {0};
     pace_catch_signals();
-    loaded = loaded && (!arguments->given[OPTION_SERVE] ||
-                        serving_open(&serve, work.world, arguments->values[OPTION_SERVE],
-                                     arguments->given[OPTION_INSECURE]));
+    loaded = loaded && open_services(&all, arguments, (uint16_t)port);
     if (loaded) {
-        step_on(&work, watches ? &watch : NULL, &serve, arguments, numbers);
-        session_save(&work);
+        step_on(&all, arguments, numbers);
+        session_save(work);
     }
-    serving_close(&serve);
-    watching_close(&watch);
-    session_close(&work);
-    return loaded && !work.failed ? STATUS_DONE : STATUS_FAILED;
+    qn_inspector_destroy(all.inspector);
+    serving_close(&all.serve);
+    watching_close(&all.watch);
+    session_close(work);
+    return loaded && !work->failed ? STATUS_DONE : STATUS_FAILED;
 }
 
 const command run_command = {
     .name = "run",
     .usage = "FILE... [--steps N] [--hz N] [--threads N] [--watch] [--save OUT] [--memory MIB] "
-             "[--instructions N] [--serve [HOST:]PORT] [--insecure]",
+             "[--instructions N] [--serve [HOST:]PORT] [--insecure] [--inspect PORT]",
     .summary = "Load scenes and run Lua scripts, in order, and then step the world",
     .example = "quoin run level.yaml game.lua --steps 600",
     .options =
@@ -139,6 +188,7 @@ const command run_command = {
             [OPTION_SERVE] = {"--serve", "Replicate the world to clients, at [HOST:]PORT", "PORT"},
             [OPTION_INSECURE] = {"--insecure",
                                  "Allow serving beyond loopback, unencrypted and to anyone", NULL},
+            [OPTION_INSPECT] = INSPECT_OPTION,
             [OPTION_SAVE] = {"--save", "Save the world as a scene or a snapshot when the run ends",
                              "OUT"},
         },

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#define LONGEST_PAUSE 0.05 // seconds
-
 // Each run is another server to a client that reconnects, as its handles may mean other entities.
 static uint64_t id_of_this_run(void) {
     struct timespec now = {0};
@@ -28,7 +26,10 @@ void serving_close(serving *serve) {
     qn_server_destroy(serve->server);
 }
 
-static void exchange(const serving *serve) {
+void serving_exchange(const serving *serve) {
+    if (serve->transport == NULL) {
+        return;
+    }
     double now = pace_now();
     qn_transport_receive(serve->transport, now);
     for (qn_transport_event event; qn_transport_next(serve->transport, &event);) {
@@ -41,13 +42,6 @@ static void exchange(const serving *serve) {
 void serving_publish(const serving *serve) {
     if (serve->transport != NULL) {
         qn_server_capture(serve->server);
-        exchange(serve);
-    }
-}
-
-void serving_wait(const serving *serve, double due) {
-    while (serve->transport != NULL && !pace_interrupted() && due - pace_now() > LONGEST_PAUSE) {
-        pace_wait_until(pace_now() + LONGEST_PAUSE, 1);
-        exchange(serve);
+        serving_exchange(serve);
     }
 }

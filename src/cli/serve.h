@@ -13,10 +13,10 @@ typedef struct serving {
 bool serving_open(serving *serve, qn_world *world, const char *address, bool insecure);
 void serving_close(serving *serve);
 
-// Captures a tick and sends it, and prints who has joined and left.
-void serving_publish(const serving *serve);
+// Sends and receives, which keeps clients from timing out, and prints who has joined and left.
+void serving_exchange(const serving *serve);
 
-// Keeps the clients from timing out until shortly before `due`, however slowly the world steps.
-void serving_wait(const serving *serve, double due);
+// The same, after capturing a tick.
+void serving_publish(const serving *serve);
 
 #endif

@@ -5,11 +5,15 @@
 #include <string.h>
 
 static void count_change(const qn_scene_change *change, void *context) {
-    ((watching *)context)->counts[change->kind]++;
+    watching *watch = context;
+    watch->counts[change->kind]++;
+    qn_inspector_on_change(change, watch->inspector);
 }
 
 static void print_problem(const qn_scene_problem *problem, void *context) {
-    session_print_problem(problem, ((watching *)context)->work);
+    watching *watch = context;
+    session_print_problem(problem, watch->work);
+    qn_inspector_on_problem(problem, watch->inspector);
 }
 
 static void announce(watching *watch, const char *path, bool done) {
@@ -20,6 +24,8 @@ static void announce(watching *watch, const char *path, bool done) {
         [QN_SCENE_LINK] = "linked",       [QN_SCENE_UNLINK] = "unlinked",
         [QN_SCENE_REORDER] = "reordered",
     };
+    qn_inspector_note_file(watch->inspector, path,
+                           done ? NULL : qn_last_error(watch->work->world)->message);
     text line = {0};
     text_add(&line, done ? "quoin: reloaded " : "quoin: could not reload ");
     text_add_printable(&line, path);
@@ -68,6 +74,9 @@ bool watching_open(watching *watch, session *work, char *const *paths, size_t co
 }
 
 bool watching_poll(watching *watch, double now) {
+    if (watch->watcher == NULL) {
+        return false;
+    }
     bool failed = watch->work->failed;
     watch->renewed = false;
     qn_watcher_poll(watch->watcher, now);

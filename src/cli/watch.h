@@ -4,12 +4,14 @@
 
 #include "session.h"
 
+#include <quoin/inspect.h>
 #include <quoin/watch.h>
 
-// It must not move while open.
+// It must not move while open. Zeroed, it watches nothing.
 typedef struct watching {
     session *work;
     qn_watcher *watcher;
+    qn_inspector *inspector;             // is told of each reload, unless null
     size_t counts[QN_SCENE_REORDER + 1]; // of the reload that is under way
     bool renewed;                        // something was reloaded during the last poll
 } watching;

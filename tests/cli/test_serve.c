@@ -189,6 +189,21 @@ static void bad_addresses_are_refused(void **state) {
     assert_fails(QUOIN("connect", "99999"), 1, "is no address");
 }
 
+// The page's own tests, in tests/browser, go further.
+static void both_commands_print_an_inspector_s_address(void **state) {
+    (void)state;
+    serve("60");
+    outcome mirror = QUOIN("connect", address, "--steps", "1", "--inspect", "0");
+    assert_fails(mirror, 0, "quoin: inspect at http://127.0.0.1:");
+    assert_fails(QUOIN("connect", address, "--inspect", "65536"), 2, "--inspect takes a port");
+    assert_fails(QUOIN("run", "level.yaml", "--inspect", "x"), 2, "--inspect takes a port");
+    process *run = start(1, (char *[]){"quoin", "run", "level.yaml", "--inspect", "0", NULL});
+    const char *digits = await(run, "quoin: inspect at http://127.0.0.1:");
+    char port[8];
+    (void)snprintf(port, sizeof port, "%.*s", (int)(await(run, "/#") - 2 - digits), digits);
+    assert_fails(QUOIN("run", "level.yaml", "--inspect", port), 1, "cannot listen on 127.0.0.1:");
+}
+
 #define SERVING_TEST(test) cmocka_unit_test_teardown(test, stop_all)
 
 int main(void) {
@@ -198,6 +213,7 @@ int main(void) {
         SERVING_TEST(with_steps_connect_prints_once_however_slowly_the_server_steps),
         SERVING_TEST(connect_gives_up_on_a_silent_port),
         SERVING_TEST(bad_addresses_are_refused),
+        SERVING_TEST(both_commands_print_an_inspector_s_address),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }
