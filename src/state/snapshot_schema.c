@@ -60,8 +60,9 @@ static bool read_defaults(qn_snapshot_reader *r, qn_entry *entry) {
         return false;
     }
     // A nested struct would otherwise take the defaults of a component with its name.
-    for (size_t i = 0; i < type->count; i++) {
-        qn_field *field = (qn_field *)&entry->description->fields[i];
+    qn_field *fields = (qn_field *)entry->description->fields;
+    for (size_t i = 0; fields != NULL && i < type->count; i++) {
+        qn_field *field = &fields[i];
         const qn_type *part = type->fields[i].type;
         if (part->kind == QN_KIND_STRUCT || part->kind == QN_KIND_ARRAY ||
             !qn_value_equal(part, defaults + field->offset,

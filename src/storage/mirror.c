@@ -58,7 +58,8 @@ static bool enrol(qn_mirror *mirror, const qn_sheet *model, uint32_t first_size,
     memcpy(sheet, model, sizeof *sheet);
     sheet->strips[sheet->strip_count++] = (qn_strip){.sheet = sheet, .size = first_size};
     bool made = true;
-    for (qn_column *column = columns; made && sheet->strip_count <= column_count; column++) {
+    for (uint32_t i = 0; made && i < column_count; i++) {
+        qn_column *column = &columns[i];
         qn_strip *strip = &sheet->strips[sheet->strip_count];
         *strip = (qn_strip){.sheet = sheet,
                             .column = column,

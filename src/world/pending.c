@@ -17,7 +17,8 @@ static void note_track(noting *n, qn_track *const *track, uint32_t count) {
     for (uint32_t row = 0;
          !n->failed && (row = qn_track_next(*track, row, count, n->since)) < count;) {
         uint32_t first = row / QN_BLOCK * QN_BLOCK;
-        uint64_t care = qn_bit_range(0, qn_rows_in_block(count, first / QN_BLOCK));
+        uint64_t care =
+            count - first < QN_BLOCK ? (UINT64_C(1) << (count - first)) - 1 : UINT64_MAX;
         qn_pending_rows rows = {track, qn_track_newer_rows(*track, first, care, n->since), first};
         n->failed = !qn_push(&n->store->heap, &n->pending->rows, rows);
         row = first + QN_BLOCK;

@@ -221,7 +221,10 @@ static bool claim_entries(qn_rewind_plan *plan) {
 bool qn_rewind_plan_make(qn_rewind_plan *plan, const qn_mirror *mirror) {
     qn_store *store = plan->store;
     plan->jobs = qn_heap_resize(&store->heap, NULL, mirror->spots.count, sizeof(qn_job));
-    bool made = plan->jobs != NULL;
+    if (plan->jobs == NULL) {
+        return false;
+    }
+    bool made = true;
     for (; made && plan->job_count < mirror->spots.count; plan->job_count++) {
         made = plan_job(plan, &plan->jobs[plan->job_count], mirror->spots.items[plan->job_count]);
     }
