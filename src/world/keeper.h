@@ -20,6 +20,7 @@ typedef struct qn_pending_rows {
     qn_track *const *track;
     uint64_t rows;
     uint32_t first;
+    uint32_t member_bit; // of a relation, whose rows are slots
 } qn_pending_rows;
 
 // A system's query that had run.

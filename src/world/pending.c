@@ -10,6 +10,7 @@ typedef struct noting {
     qn_pending *pending;
     qn_track_kind kind;
     uint32_t since;
+    uint32_t member_bit;
     bool failed;
 } noting;
 
@@ -19,7 +20,8 @@ static void note_track(noting *n, qn_track *const *track, uint32_t count) {
         uint32_t first = row / QN_BLOCK * QN_BLOCK;
         uint64_t care =
             count - first < QN_BLOCK ? (UINT64_C(1) << (count - first)) - 1 : UINT64_MAX;
-        qn_pending_rows rows = {track, qn_track_newer_rows(*track, first, care, n->since), first};
+        qn_pending_rows rows = {track, qn_track_newer_rows(*track, first, care, n->since), first,
+                                n->member_bit};
         n->failed = !qn_push(&n->store->heap, &n->pending->rows, rows);
         row = first + QN_BLOCK;
     }
@@ -43,6 +45,7 @@ static void note_reader(const qn_reader *reader, void *context) {
     for (uint32_t i = 0; i < reader->watcher_count; i++) {
         const qn_info *info = reader->watchers[i].info;
         n->kind = reader->watchers[i].kind;
+        n->member_bit = info->links != NULL ? info->member_bit : 0;
         if (!info->about.is.transient && info->links != NULL) {
             note_track(n, &info->links->tracks[n->kind], info->links->ends.capacity);
         } else if (!info->about.is.transient) {
@@ -106,6 +109,10 @@ void qn_pending_replay(qn_core *core, const qn_pending *pending, uint32_t tick) 
             const qn_pending_rows *rows = &pending->rows.items[j];
             if (*rows->track != NULL) {
                 qn_track_mark_rows(*rows->track, rows->first, rows->rows, tick + i + 1);
+            }
+            // Only a member's despawn clears its stamps, and a revived one may have no link left.
+            QN_FOR_BITS(row, rows->member_bit != 0 ? rows->rows : 0) {
+                core->store.members.items[rows->first + row] |= rows->member_bit;
             }
         }
     }

@@ -85,6 +85,34 @@ static void a_cleared_world_comes_back_with_its_resources_and_no_observer_hears(
     assert_int_equal(events, 3);
 }
 
+static void count_rows(qn_iter *it, void *context) {
+    *(size_t *)context += it->count;
+}
+
+static void a_pending_unlink_comes_back_and_dies_with_its_entity(void **state) {
+    qn_world *world = prepare(*state);
+    size_t seen = 0;
+    assert_ok(qn_system_add(world, &(qn_system_desc){.name = "watch",
+                                                     .query = "Entity, >sources(Likes)",
+                                                     .batch = count_rows,
+                                                     .context = &seen}));
+    qn_entity fan = qn_spawn(world);
+    qn_entity star = qn_spawn(world);
+    assert_ok(qn_link(world, fan, Likes, star));
+    assert_ok(qn_step(world, 1));
+    assert_ok(qn_unlink(world, fan, Likes, star));
+    qn_checkpoint *checkpoint = take(world);
+    for (int stays = 1; stays >= 0; stays--) {
+        assert_ok(qn_despawn(world, star));
+        assert_ok(qn_checkpoint_restore(world, checkpoint));
+        assert_ok(stays ? QN_OK : qn_despawn(world, star));
+        qn_spawn(world);
+        seen = 0;
+        assert_ok(qn_step(world, 1));
+        assert_int_equal(seen, stays);
+    }
+}
+
 static void what_is_transient_stays_on_survivors_and_is_freed_with_the_rest(void **state) {
     qn_world *world = prepare(*state);
     tracker bodies = {0};
@@ -263,6 +291,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(what_was_spawned_goes_and_what_was_despawned_is_back_whole),
         STORAGE_TESTS(a_cleared_world_comes_back_with_its_resources_and_no_observer_hears),
+        WORLD_TEST(a_pending_unlink_comes_back_and_dies_with_its_entity),
         WORLD_TEST(what_is_transient_stays_on_survivors_and_is_freed_with_the_rest),
         STORAGE_TESTS(each_copy_of_a_value_is_freed_once),
         WORLD_TEST(a_value_that_cannot_be_copied_is_refused_by_name),
