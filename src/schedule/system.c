@@ -63,9 +63,11 @@ qn_status qn_system_check(const qn_world *world, const qn_system *system) {
             const char *name =
                 b == NULL ? NULL : qn_programs_conflict(a->core, &a->program, &b->program);
             if (name != NULL) {
-                return qn_fail(world, QN_ERROR_CONFLICT,
-                               "in the system '%s', the queries \"%s\" and \"%s\" conflict over %s",
-                               system->desc.name, a->text, b->text, name);
+                return qn_fail(
+                    world, QN_ERROR_CONFLICT,
+                    "in the system '%s', the queries \"%s\" and \"%s\" conflict over %s: one "
+                    "entity could match both. Exclude it from one with `!`, or split the system",
+                    system->desc.name, a->text, b->text, name);
             }
         }
     }

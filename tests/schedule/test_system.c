@@ -32,7 +32,8 @@ static void a_conflict_inside_a_system_names_both_queries_and_the_component(void
         ADD(test, "twice", .query = "mut Heat, IsResource",
             .more_queries = {"Wind", "mut res Heat"}, .run = count_calls),
         QN_ERROR_CONFLICT,
-        "'twice', the queries \"mut Heat, IsResource\" and \"mut res Heat\" conflict over Heat");
+        "'twice', the queries \"mut Heat, IsResource\" and \"mut res Heat\" conflict over Heat: "
+        "one entity could match both. Exclude it");
     assert_false(qn_system_at(test->world, 0, &(qn_system_info){0}));
     assert_ok(ADD(test, "apart", .query = "mut Heat, Lit",
                   .more_queries = {"mut Heat, !Lit", "mut res Heat"}, .run = count_calls));
