@@ -7,15 +7,25 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # $(call build,preset,options)
 build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
 
-.PHONY: all run test bench install format lint clean setup
+.PHONY: all run arena soak test bench install format lint clean setup
 .NOTPARALLEL:
 
 all: setup
 	@$(call build,release,--target quoin-products)
 
 run: setup
-	@$(call build,release,--target quoin-products example-swarm)
-	@build/release/examples/swarm examples/swarm/swarm.yaml
+	@$(call build,release,--target quoin-products arena-bots)
+	@build/release/arena-bots
+	@echo "To play it yourself, in a window: make arena"
+
+arena:
+	@tools/setup build arena
+	@$(call build,release,--target arena arena-server)
+	@build/release/arena $(OPTIONS)
+
+soak: setup
+	@$(call build,release,--target arena-bots)
+	@build/release/arena-bots --steps 200000
 
 test: setup
 	@$(call build,$(PRESET))
@@ -36,7 +46,7 @@ format:
 	@tools/lint reformat
 
 lint:
-	@tools/setup build format lint
+	@tools/setup build arena format lint
 	@JOBS=$(JOBS) tools/lint
 
 clean:

@@ -56,6 +56,10 @@ if(UNIX)
     target_compile_definitions(example-game-2 PRIVATE WITH_FUEL)
 endif()
 
+if(TARGET quoin::lua AND UNIX)
+    add_subdirectory(arena)
+endif()
+
 if(TARGET quoin-cli)
     add_test(NAME examples/fireworks
         COMMAND sh -c [[output=$("$@") && echo "$output" | grep -q "the sky is dark"]] sh

@@ -1,0 +1,3 @@
+# Enemies hatch around each Nest.
+entities:
+  nest: {Nest, Offset, Body: [34, 0xc23bd6]}

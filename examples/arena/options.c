@@ -1,0 +1,88 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    char letter;
+    const char *name;
+    const char *argument;
+    const char *help;
+} known[] = {
+    {'j', "join", "ADDRESS", "play on the server at HOST:PORT, or at PORT on this machine"},
+    {'l', "listen", "ADDRESS", "where to wait for players"},
+    {'u', "insecure", "", "allow that beyond this machine; nothing is encrypted"},
+    {'b', "bots", "COUNT", "players that play by themselves"},
+    {'w', "wave", "NUMBER", "the first wave"},
+    {'e', "enemies", "COUNT", "the most at once"},
+    {'t', "threads", "COUNT", "for the server's systems"},
+    {'d', "data", "FOLDER", "the level, the prefabs and the rules"},
+    {'f', "save", "FILE", "the saved game"},
+    {'x', "loss", "PERCENT", "of the datagrams are dropped, each way"},
+    {'y', "delay", "MS", "is added to each datagram, each way"},
+    {'s', "steps", "COUNT", "stop after so many, at 30 a second"},
+    {'h', "help", "", "print this"},
+};
+enum {
+    KNOWN = sizeof known / sizeof *known,
+};
+
+static int number(const char *name, int least, int most) {
+    char *end = NULL;
+    const long value = strtol(optarg, &end, 10);
+    if (end == optarg || *end != '\0' || value < least || value > most) {
+        (void)fprintf(stderr, "arena: --%s takes a whole number from %d to %d, not '%s'\n", name,
+                      least, most, optarg);
+        exit(2);
+    }
+    return (int)value;
+}
+
+_Noreturn static void usage(const char *program, const char *accepted, int status) {
+    FILE *out = status == 0 ? stdout : stderr;
+    (void)fprintf(out, "usage: %s [OPTION...]\n", program);
+    for (size_t i = 0; i < KNOWN; i++) {
+        if (strchr(accepted, known[i].letter) != NULL) {
+            (void)fprintf(out, "  --%-8s %-8s %s\n", known[i].name, known[i].argument,
+                          known[i].help);
+        }
+    }
+    exit(status);
+}
+
+void options_read(options *o, int argc, char **argv, const char *accepted) {
+    struct option list[KNOWN + 1] = {0};
+    for (size_t i = 0, count = 0; i < KNOWN; i++) {
+        if (strchr(accepted, known[i].letter) != NULL) {
+            list[count++] =
+                (struct option){known[i].name, known[i].argument[0] != '\0', NULL, known[i].letter};
+        }
+    }
+    o->server.folder = ARENA_DATA;
+    o->server.save_path = "arena.qns";
+    o->server.threads = 2;
+    for (int letter; (letter = getopt_long(argc, argv, "", list, NULL)) != -1;) {
+        switch (letter) {
+        // clang-format off
+        case 'j': o->join = optarg; break;
+        case 'l': o->listen = optarg; break;
+        case 'u': o->insecure = true; break;
+        case 'b': o->bots = number("bots", 0, SEATS - 1); break;
+        case 'w': o->server.wave = number("wave", 1, 1000); break;
+        case 'e': o->server.enemies = number("enemies", 1, 100000); break;
+        case 't': o->server.threads = (uint32_t)number("threads", 1, QN_MAX_THREADS); break;
+        case 'd': o->server.folder = optarg; break;
+        case 'f': o->server.save_path = optarg; break;
+        case 'x': o->link.loss = number("loss", 0, 100) / 100.0; break;
+        case 'y': o->link.delay = number("delay", 0, 400) / 1000.0; break;
+        case 's': o->steps = number("steps", 1, 1000000000); break;
+        default: usage(argv[0], accepted, letter == 'h' ? 0 : 2);
+            // clang-format on
+        }
+    }
+    if (optind < argc) {
+        usage(argv[0], accepted, 2);
+    }
+}

@@ -1,0 +1,224 @@
+#define _POSIX_C_SOURCE 200809L
+#include "server.h"
+#include "horde.h"
+
+#include <quoin/lua.h>
+#include <quoin/snapshot.h>
+
+#include <glob.h>
+#include <lauxlib.h>
+#include <lualib.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_WAITING = 3, // commands, which bridge a late datagram; beyond that a player catches up
+};
+
+// A mistake in a system of the rules comes again each step, but is printed once.
+static void on_error(const qn_error *error, void *context) {
+    server *s = context;
+    s->errors++;
+    if (strcmp(s->last_error, error->message) != 0) {
+        memcpy(s->last_error, error->message, sizeof s->last_error);
+        (void)fprintf(stderr, "arena: %s\n", error->message);
+        s->has_news = true;
+    }
+}
+
+static void announce(server *s, const char *text) {
+    qn_set_resource(s->game.world, Notice, {text, 2.5f});
+    s->last_error[0] = '\0';
+}
+
+static bool run_rules(server *s) {
+    char path[PATH_SIZE];
+    int status = luaL_loadfile(s->rules, path_in(path, s->game.folder, "rules.lua"));
+    if (status == LUA_OK) {
+        lua_pushstring(s->rules, s->game.folder);
+        status = qn_lua_pcall(s->rules, 1, 0);
+    }
+    if (status != LUA_OK) {
+        qn_fail(s->game.world, QN_ERROR_INVALID, "%s", lua_tostring(s->rules, -1));
+        lua_pop(s->rules, 1);
+    }
+    return status == LUA_OK;
+}
+
+static void on_level_edit(qn_scene scene, qn_status status, void *context) {
+    (void)scene;
+    if (status == QN_OK) {
+        announce(context, "The level has changed");
+    }
+}
+
+// The rules read the enemies' prefabs, so running them again is all that those need.
+static void on_rules_edit(const char *path, void *context) {
+    (void)path;
+    server *s = context;
+    if (qn_prefab_reload(s->game.bullet, NULL) == QN_OK && run_rules(s)) {
+        announce(s, "The rules have changed");
+    }
+}
+
+static bool watch_files(server *s) {
+    char path[PATH_SIZE];
+    s->watcher = qn_watcher_create(
+        s->game.world,
+        &(qn_watcher_desc){.on_reload = on_level_edit, .on_file = on_rules_edit, .context = s});
+    bool watching = qn_watcher_add(s->watcher, path_in(path, s->game.folder, "rules.lua")) == QN_OK;
+    glob_t prefabs = {0};
+    glob(path_in(path, s->game.folder, "prefabs/*.yaml"), 0, NULL, &prefabs);
+    for (size_t i = 0; watching && i < prefabs.gl_pathc; i++) {
+        watching = qn_watcher_add(s->watcher, prefabs.gl_pathv[i]) == QN_OK;
+    }
+    globfree(&prefabs);
+    return watching;
+}
+
+static bool open_rules(server *s, uint64_t seed) {
+    lua_State *L = s->rules = luaL_newstate();
+    if (L == NULL) {
+        return false;
+    }
+    luaL_openlibs(L);
+    lua_getglobal(L, "math");
+    lua_getfield(L, -1, "randomseed");
+    lua_pushinteger(L, (lua_Integer)seed);
+    lua_call(L, 1, 0);
+    lua_pop(L, 1);
+    return qn_lua_limit(L, &(qn_lua_limits){.memory = 64 << 20, .instructions = 10000000}) ==
+               QN_OK &&
+           qn_lua_attach(L, s->game.world, "world") == QN_OK && run_rules(s);
+}
+
+static void on_shot(qn_entity bullet, uint64_t key, void *context) {
+    const seat *shooter = context;
+    qn_server_set_owner(shooter->server->net, bullet, shooter->peer);
+    qn_server_set_key(shooter->server->net, bullet, key);
+}
+
+bool server_open(server *s, const server_desc *desc) {
+    *s = (server){.game.on_shot = on_shot, .save_path = desc->save_path};
+    if (!game_open(&s->game, desc->folder,
+                   &(qn_world_desc){.threads = desc->threads, .on_error = {on_error, s}})) {
+        return false;
+    }
+    qn_world *world = s->game.world;
+    if (desc->level != NULL) {
+        (void)snprintf(s->level, sizeof s->level, "%s", desc->level);
+    } else {
+        path_in(s->level, desc->folder, "level.yaml");
+    }
+    qn_set_resource(world, Match, {.wave = desc->wave - 1, .clock = 2, .limit = desc->enemies});
+    announce(s, "Guard the hearth");
+    s->net = qn_server_create(
+        world, &(qn_server_desc){.components = replicated,
+                                 .owner_only = (const char *[]){"Yours", "Gun", NULL},
+                                 .messages = (const char *[]){"Commands", "Save", "Load", NULL},
+                                 .id = desc->seed});
+    return s->net != NULL && horde_add_systems(world) &&
+           qn_scene_load(world, &(qn_scene_desc){.path = s->level}, NULL) == QN_OK &&
+           open_rules(s, desc->seed) && watch_files(s);
+}
+
+void server_close(server *s) {
+    if (s->rules != NULL) {
+        lua_close(s->rules);
+    }
+    qn_watcher_destroy(s->watcher);
+    qn_server_destroy(s->net);
+    game_close(&s->game);
+}
+
+// Brings a seat's player into line with whether anyone sits there. The rules equip a new one.
+static void take_up(server *s, uint32_t number) {
+    qn_world *world = s->game.world;
+    seat *place = &s->seats[number];
+    qn_query *players = query_of(world, "Player.seat == $seat allow(Disabled)");
+    qn_query_bind(players, "seat", qn_scalar_int(number));
+    place->player = qn_query_first(players);
+    qn_query_destroy(players);
+    if (place->peer != NULL) {
+        if (place->player == 0) {
+            place->player = qn_spawn(world, QN(Player, {.seat = (uint8_t)number}), QN(Yours));
+        }
+        qn_enable(world, place->player);
+        qn_server_set_owner(s->net, place->player, place->peer);
+    } else if (place->player != 0) {
+        qn_disable(world, place->player);
+    }
+}
+
+void server_seat(server *s, uint32_t number, qn_peer *peer) {
+    s->seats[number] = (seat){.server = s, .peer = peer};
+    take_up(s, number);
+}
+
+void server_save(server *s) {
+    if (qn_snapshot_save(s->game.world, s->save_path, &(qn_snapshot_save_desc){.compress = true}) ==
+        QN_OK) {
+        announce(s, "Saved");
+    }
+}
+
+// The saved level is still a scene, and so catches up with the edits that were made since.
+void server_load(server *s) {
+    qn_world *world = s->game.world;
+    if (qn_snapshot_load(world, &(qn_snapshot_load_desc){.path = s->save_path, .replace = true}) !=
+        QN_OK) {
+        return;
+    }
+    announce(s, "Loaded");
+    qn_scene level = {0};
+    qn_scenes(world, &level, 1);
+    qn_scene_reload(world, level, &(qn_scene_desc){.path = s->level});
+    for (uint32_t number = 0; number < SEATS; number++) {
+        take_up(s, number);
+    }
+}
+
+static void listen_to(seat *place) {
+    for (qn_value message; qn_peer_receive(place->peer, &message);) {
+        const Commands *commands = qn_message_as(message, Commands);
+        if (commands != NULL && commands->newest > place->commands.newest) {
+            place->commands = *commands;
+        } else if (qn_message_as(message, Save) != NULL) {
+            server_save(place->server);
+        } else if (qn_message_as(message, Load) != NULL) {
+            server_load(place->server);
+        }
+    }
+}
+
+// A player may catch up on the steps in which nothing came, but can never go faster than the clock.
+static void obey(seat *place) {
+    const Commands *commands = &place->commands;
+    place->allowance += place->allowance < RECENT_COMMANDS;
+    for (uint32_t spare = 0; commands->newest - place->obeyed > spare; spare = MOST_WAITING) {
+        place->obeyed = first_command_after(commands, place->obeyed);
+        if (place->allowance > 0 && !place->server->paused) {
+            place->allowance--;
+            game_obey(&place->server->game, place->player, commands, place->obeyed, place);
+        }
+    }
+    qn_peer_set_input(place->peer, place->obeyed);
+}
+
+void server_step(server *s, double now) {
+    qn_watcher_poll(s->watcher, now);
+    for (seat *place = s->seats; place < s->seats + SEATS; place++) {
+        if (place->peer != NULL) {
+            listen_to(place);
+            obey(place);
+        }
+    }
+    if (!s->paused) {
+        qn_step(s->game.world, STEP);
+    }
+    if (s->has_news) {
+        s->has_news = false;
+        qn_set_resource(s->game.world, Notice, {s->last_error, 8});
+    }
+    qn_server_capture(s->net);
+}
