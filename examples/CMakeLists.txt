@@ -56,7 +56,7 @@ if(UNIX)
     target_compile_definitions(example-game-2 PRIVATE WITH_FUEL)
 endif()
 
-if(TARGET quoin::lua AND UNIX)
+if(TARGET quoin::lua AND TARGET quoin::inspect AND UNIX)
     add_subdirectory(arena)
 endif()
 

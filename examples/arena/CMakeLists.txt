@@ -3,7 +3,7 @@ add_library(arena-game STATIC
     bot.c client.c game.c horde.c online.c options.c rehearsal.c server.c)
 target_include_directories(arena-game PUBLIC .)
 target_compile_definitions(arena-game PUBLIC ARENA_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(arena-game PUBLIC quoin::lua PkgConfig::quoin_lua5.4 m)
+target_link_libraries(arena-game PUBLIC quoin::lua quoin::inspect PkgConfig::quoin_lua5.4 m)
 
 function(add_program name)
     add_executable(${name} ${ARGN})
@@ -14,7 +14,7 @@ endfunction()
 add_program(arena-server serve.c)
 add_program(arena-bots bots.c)
 add_test(NAME examples/arena-bots COMMAND arena-bots --steps 240 --enemies 400)
-add_test(NAME examples/arena-server COMMAND arena-server --steps 5 --listen 0)
+add_test(NAME examples/arena-server COMMAND arena-server --steps 5 --listen 0 --inspect 0)
 
 # Only the window needs SDL.
 pkg_check_modules(arena_sdl QUIET IMPORTED_TARGET sdl2 SDL2_ttf)

@@ -20,12 +20,16 @@ bool host_open(host *h, const options *o) {
                                         .peer.bytes_per_second = PEER_BYTES_PER_SECOND,
                                         .lossy = simulated(o)};
     h->transport = qn_transport_listen(h->server.game.world, h->server.net, &listener);
-    if (h->transport != NULL) {
-        printf("Players can join on port %u. Edit the files in %s, and the game follows.\n",
-               qn_transport_port(h->transport), desc.folder);
-        (void)fflush(stdout);
+    if (h->transport == NULL) {
+        return false;
     }
-    return h->transport != NULL;
+    printf("Players can join on port %u. Edit the files in %s, and the game follows.\n",
+           qn_transport_port(h->transport), desc.folder);
+    if (h->server.inspector != NULL) {
+        printf("The inspector is at %s\n", qn_inspector_address(h->server.inspector));
+    }
+    (void)fflush(stdout);
+    return true;
 }
 
 void host_step(host *h, double now) {

@@ -14,14 +14,15 @@ static const struct {
     {'j', "join", "ADDRESS", "play on the server at HOST:PORT, or at PORT on this machine"},
     {'l', "listen", "ADDRESS", "where to wait for players"},
     {'u', "insecure", "", "allow that beyond this machine; nothing is encrypted"},
+    {'i', "inspect", "PORT", "show the server's world in a browser; 0 takes any port"},
     {'b', "bots", "COUNT", "players that play by themselves"},
     {'w', "wave", "NUMBER", "the first wave"},
     {'e', "enemies", "COUNT", "the most at once"},
     {'t', "threads", "COUNT", "for the server's systems"},
     {'d', "data", "FOLDER", "the level, the prefabs and the rules"},
     {'f', "save", "FILE", "the saved game"},
-    {'x', "loss", "PERCENT", "of the datagrams are dropped, each way"},
-    {'y', "delay", "MS", "is added to each datagram, each way"},
+    {'x', "loss", "PERCENT", "of the datagrams that this program sends are dropped"},
+    {'y', "delay", "MS", "is added to each of them"},
     {'s', "steps", "COUNT", "stop after so many, at 30 a second"},
     {'h', "help", "", "print this"},
 };
@@ -63,12 +64,15 @@ void options_read(options *o, int argc, char **argv, const char *accepted) {
     o->server.folder = ARENA_DATA;
     o->server.save_path = "arena.qns";
     o->server.threads = 2;
+    o->inspector.title = "Arena";
     for (int letter; (letter = getopt_long(argc, argv, "", list, NULL)) != -1;) {
         switch (letter) {
         // clang-format off
         case 'j': o->join = optarg; break;
         case 'l': o->listen = optarg; break;
         case 'u': o->insecure = true; break;
+        case 'i': o->inspector.port = (uint16_t)number("inspect", 0, UINT16_MAX);
+                  o->server.inspect = &o->inspector; break;
         case 'b': o->bots = number("bots", 0, SEATS - 1); break;
         case 'w': o->server.wave = number("wave", 1, 1000); break;
         case 'e': o->server.enemies = number("enemies", 1, 100000); break;
@@ -81,6 +85,10 @@ void options_read(options *o, int argc, char **argv, const char *accepted) {
         default: usage(argv[0], accepted, letter == 'h' ? 0 : 2);
             // clang-format on
         }
+    }
+    if (o->join != NULL && o->server.inspect != NULL) {
+        (void)fputs("arena: --inspect is for the program that runs the server\n", stderr);
+        exit(2);
     }
     if (optind < argc) {
         usage(argv[0], accepted, 2);

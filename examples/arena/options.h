@@ -12,6 +12,7 @@ typedef struct options {
     int bots;
     int steps; // zero: no end
     qn_lossy_desc link;
+    qn_inspector_desc inspector;
 } options;
 
 // Reads the options whose letters are in `accepted` over the defaults in `o`. It ends the program

@@ -5,7 +5,8 @@
 #include <quoin/lua.h>
 #include <quoin/snapshot.h>
 
-#include <glob.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdio.h>
@@ -45,34 +46,50 @@ static bool run_rules(server *s) {
     return status == LUA_OK;
 }
 
+static void on_level_change(const qn_scene_change *change, void *context) {
+    qn_inspector_on_change(change, ((server *)context)->inspector);
+}
+
+static void on_level_problem(const qn_scene_problem *problem, void *context) {
+    qn_inspector_on_problem(problem, ((server *)context)->inspector);
+}
+
 static void on_level_edit(qn_scene scene, qn_status status, void *context) {
-    (void)scene;
+    server *s = context;
+    qn_inspector_on_reload(scene, status, s->inspector);
     if (status == QN_OK) {
-        announce(context, "The level has changed");
+        announce(s, "The level has changed");
     }
 }
 
 // The rules read the enemies' prefabs, so running them again is all that those need.
 static void on_rules_edit(const char *path, void *context) {
-    (void)path;
     server *s = context;
-    if (qn_prefab_reload(s->game.bullet, NULL) == QN_OK && run_rules(s)) {
+    const bool reloaded = qn_prefab_reload(s->game.bullet, NULL) == QN_OK && run_rules(s);
+    qn_inspector_note_file(s->inspector, path, reloaded ? NULL : s->last_error);
+    if (reloaded) {
         announce(s, "The rules have changed");
     }
 }
 
 static bool watch_files(server *s) {
     char path[PATH_SIZE];
-    s->watcher = qn_watcher_create(
-        s->game.world,
-        &(qn_watcher_desc){.on_reload = on_level_edit, .on_file = on_rules_edit, .context = s});
+    char folder[PATH_SIZE];
+    s->watcher = qn_watcher_create(s->game.world, &(qn_watcher_desc){.on_change = on_level_change,
+                                                                     .on_problem = on_level_problem,
+                                                                     .on_reload = on_level_edit,
+                                                                     .on_file = on_rules_edit,
+                                                                     .context = s});
     bool watching = qn_watcher_add(s->watcher, path_in(path, s->game.folder, "rules.lua")) == QN_OK;
-    glob_t prefabs = {0};
-    glob(path_in(path, s->game.folder, "prefabs/*.yaml"), 0, NULL, &prefabs);
-    for (size_t i = 0; watching && i < prefabs.gl_pathc; i++) {
-        watching = qn_watcher_add(s->watcher, prefabs.gl_pathv[i]) == QN_OK;
+    DIR *prefabs = opendir(path_in(folder, s->game.folder, "prefabs"));
+    if (prefabs == NULL) {
+        return qn_fail(s->game.world, QN_ERROR_IO, "cannot list %s", folder) == QN_OK;
     }
-    globfree(&prefabs);
+    for (const struct dirent *file; watching && (file = readdir(prefabs)) != NULL;) {
+        watching = fnmatch("*.yaml", file->d_name, FNM_PERIOD) != 0 ||
+                   qn_watcher_add(s->watcher, path_in(path, folder, file->d_name)) == QN_OK;
+    }
+    closedir(prefabs);
     return watching;
 }
 
@@ -117,7 +134,13 @@ bool server_open(server *s, const server_desc *desc) {
                                  .owner_only = (const char *[]){"Yours", "Gun", NULL},
                                  .messages = (const char *[]){"Commands", "Save", "Load", NULL},
                                  .id = desc->seed});
-    return s->net != NULL && horde_add_systems(world) &&
+    if (desc->inspect != NULL) {
+        qn_inspector_desc inspect = *desc->inspect;
+        inspect.server = s->net;
+        s->inspector = qn_inspector_create(world, &inspect);
+    }
+    return s->net != NULL && (desc->inspect == NULL || s->inspector != NULL) &&
+           horde_add_systems(world) &&
            qn_scene_load(world, &(qn_scene_desc){.path = s->level}, NULL) == QN_OK &&
            open_rules(s, desc->seed) && watch_files(s);
 }
@@ -127,6 +150,7 @@ void server_close(server *s) {
         lua_close(s->rules);
     }
     qn_watcher_destroy(s->watcher);
+    qn_inspector_destroy(s->inspector);
     qn_server_destroy(s->net);
     game_close(&s->game);
 }
@@ -192,12 +216,12 @@ static void listen_to(seat *place) {
 }
 
 // A player may catch up on the steps in which nothing came, but can never go faster than the clock.
-static void obey(seat *place) {
+static void obey(seat *place, bool running) {
     const Commands *commands = &place->commands;
     place->allowance += place->allowance < RECENT_COMMANDS;
     for (uint32_t spare = 0; commands->newest - place->obeyed > spare; spare = MOST_WAITING) {
         place->obeyed = first_command_after(commands, place->obeyed);
-        if (place->allowance > 0 && !place->server->paused) {
+        if (place->allowance > 0 && running) {
             place->allowance--;
             game_obey(&place->server->game, place->player, commands, place->obeyed, place);
         }
@@ -207,13 +231,15 @@ static void obey(seat *place) {
 
 void server_step(server *s, double now) {
     qn_watcher_poll(s->watcher, now);
+    qn_inspector_poll(s->inspector, 0);
+    const bool running = !s->paused && qn_inspector_take_step(s->inspector);
     for (seat *place = s->seats; place < s->seats + SEATS; place++) {
         if (place->peer != NULL) {
             listen_to(place);
-            obey(place);
+            obey(place, running);
         }
     }
-    if (!s->paused) {
+    if (running) {
         qn_step(s->game.world, STEP);
     }
     if (s->has_news) {

@@ -4,6 +4,7 @@
 
 #include "game.h"
 
+#include <quoin/inspect.h>
 #include <quoin/net.h>
 #include <quoin/watch.h>
 
@@ -17,6 +18,7 @@ typedef struct server_desc {
     int wave;    // the first
     int enemies; // the most at once
     uint64_t seed;
+    const qn_inspector_desc *inspect; // or null
 } server_desc;
 
 typedef struct seat {
@@ -32,6 +34,7 @@ typedef struct server {
     game game;
     qn_server *net;
     qn_watcher *watcher;
+    qn_inspector *inspector; // or null
     struct lua_State *rules;
     char level[PATH_SIZE];
     const char *save_path;

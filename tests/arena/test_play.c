@@ -280,6 +280,23 @@ static void a_load_brings_back_the_game_in_todays_level_or_changes_nothing(void 
     assert_int_equal(count(away(1), "Rock Body.radius == 19"), 8);
 }
 
+static void a_save_loads_on_a_server_whose_files_are_elsewhere(void **state) {
+    (void)state;
+    begin((server_desc){.wave = 3}, 1, &stand);
+    ask(QN(Save));
+    rehearsal_close(&r);
+    assert_int_equal(rename("data", "moved [1]"), 0);
+    const server_desc desc = {.folder = "moved [1]", .save_path = "game.qns"};
+    assert_true(rehearsal_open(&r, &desc, bad_link) && rehearsal_join(&r, 0));
+    server_load(&r.server);
+    edit("moved [1]/parts/cairn.yaml", "[15,", "[17,");
+    edit("moved [1]/prefabs/bullet.yaml", "speed: 660", "speed: 90");
+    play(2 * SECOND);
+    assert_int_equal(count(away(0), "Rock Body.radius == 17"), 8);
+    assert_int_equal(qn_get_resource(away(0), Match)->wave, 3);
+    assert_exactly(qn_prefab_get(r.server.game.bullet, Bullet)->speed, 90);
+}
+
 static void a_game_is_the_same_on_any_number_of_threads(void **state) {
     (void)state;
     uint64_t hashes[2];
@@ -328,6 +345,7 @@ int main(void) {
         GAME_TEST(edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown),
         GAME_TEST(the_inventory_keeps_its_stacks_in_order_and_outlasts_a_rejoin),
         GAME_TEST(a_load_brings_back_the_game_in_todays_level_or_changes_nothing),
+        GAME_TEST(a_save_loads_on_a_server_whose_files_are_elsewhere),
         GAME_TEST(a_game_is_the_same_on_any_number_of_threads),
         GAME_TEST(a_guest_joins_a_host_over_udp_and_leaves),
     };

@@ -94,7 +94,7 @@ static void run(session *s) {
 int main(int argc, char **argv) {
     static session s = {
         .options = {.server = {.wave = 1, .enemies = 4000}, .listen = "0", .bots = -1}};
-    options_read(&s.options, argc, argv, "jlubwetdfxysh");
+    options_read(&s.options, argc, argv, "jluibwetdfxysh");
     if (s.options.bots < 0) {
         s.options.bots = s.options.join == NULL ? 2 : 0;
     }
