@@ -178,9 +178,14 @@ void qn_call_plot(qn_call *call) {
     }
     size_t total = 0;
     for (qn_iter it = qn_query_iter(query); qn_next(&it);) {
+        bool has_both = false;
         for (size_t i = 0; i < it.count; i++) {
-            if (qn_has_id(call->world, it.entities[i], x.info->component) &&
-                qn_has_id(call->world, it.entities[i], y.info->component)) {
+            // A batch is of one table.
+            if (i == 0 || x.info->is.sparse || y.info->is.sparse) {
+                has_both = qn_has_id(call->world, it.entities[i], x.info->component) &&
+                           qn_has_id(call->world, it.entities[i], y.info->component);
+            }
+            if (has_both) {
                 matches[total++] = it.entities[i];
             }
         }
@@ -196,8 +201,8 @@ void qn_call_plot(qn_call *call) {
         if (isfinite(across) && isfinite(up)) {
             qn_reply_open(call->reply, NULL, "[");
             qn_reply_handle(call->reply, NULL, matches[i]);
-            qn_reply_real(call->reply, NULL, across);
-            qn_reply_real(call->reply, NULL, up);
+            qn_reply_rough(call->reply, NULL, across);
+            qn_reply_rough(call->reply, NULL, up);
             qn_reply_close(call->reply, "]");
             count++;
         }

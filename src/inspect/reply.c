@@ -2,13 +2,13 @@
 
 #include <quoin/inspect.h>
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_PATH = 256
+    MAX_PATH = 256,
+    MAX_NUMBER = 32,
 };
 
 void qn_reply_free(qn_reply *reply) {
@@ -63,10 +63,17 @@ void qn_reply_close(qn_reply *reply, const char *bracket) {
     add(reply, bracket);
 }
 
+// Writes it so that it ends at `end`, and gives its start. A plot has too many for snprintf.
+static char *write_digits(char *end, uint64_t number) {
+    do {
+        *--end = (char)('0' + number % 10);
+    } while ((number /= 10) != 0);
+    return end;
+}
+
 void qn_reply_count(qn_reply *reply, const char *key, uint64_t count) {
-    char digits[24];
-    (void)snprintf(digits, sizeof digits, "%" PRIu64, count);
-    qn_reply_open(reply, key, digits);
+    char text[MAX_NUMBER] = "";
+    qn_reply_open(reply, key, write_digits(&text[MAX_NUMBER - 1], count));
 }
 
 void qn_reply_flag(qn_reply *reply, const char *key, bool flag) {
@@ -107,6 +114,29 @@ void qn_reply_text(qn_reply *reply, const char *key, const char *text) {
 
 void qn_reply_real(qn_reply *reply, const char *key, double real) {
     print(reply, key, qn_type_primitive(QN_KIND_F64), &real);
+}
+
+void qn_reply_rough(qn_reply *reply, const char *key, double real) {
+    double size = fabs(real);
+    if (size >= 1e15 || (size < 1e-200 && size > 0)) {
+        qn_reply_real(reply, key, real);
+        return;
+    }
+    int places = size > 0 ? 14 - (int)floor(log10(size)) : 0;
+    uint64_t digits = (uint64_t)llround(size * pow(10, places > 0 ? places : 0));
+    for (; places > 0 && digits % 10 == 0; places--) {
+        digits /= 10;
+    }
+    char text[MAX_NUMBER] = "";
+    char *start = &text[MAX_NUMBER - 1];
+    if (places > 0) {
+        start = write_digits(start, (uint64_t)places);
+        *--start = '-';
+        *--start = 'e';
+    }
+    start = write_digits(start, digits);
+    start[-1] = '-';
+    qn_reply_open(reply, key, real < 0 ? start - 1 : start);
 }
 
 void qn_reply_handle(qn_reply *reply, const char *key, qn_entity entity) {

@@ -30,6 +30,9 @@ void qn_reply_real(qn_reply *reply, const char *key, double real);
 void qn_reply_flag(qn_reply *reply, const char *key, bool flag);
 void qn_reply_handle(qn_reply *reply, const char *key, qn_entity entity);
 
+// To about 15 digits, and far more cheaply. The number must be finite.
+void qn_reply_rough(qn_reply *reply, const char *key, double real);
+
 // These also note the entities that they refer to.
 void qn_reply_reference(qn_reply *reply, const char *key, qn_entity entity);
 void qn_reply_value(qn_reply *reply, const char *key, const qn_type *type, const void *value);
