@@ -1,6 +1,6 @@
 std = "lua54"
 max_line_length = 100
-exclude_files = {"build"}
+exclude_files = {"build", "node_modules"}
 
 -- Annotations declare functions without bodies.
 files["src/lua/quoin.lua"] = {ignore = {"212", "241"}}
