@@ -65,4 +65,7 @@ if(TARGET quoin-cli)
         COMMAND sh -c [[output=$("$@") && echo "$output" | grep -q "the sky is dark"]] sh
             $<TARGET_FILE:quoin-cli> run show.yaml show.lua --steps 240
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/fireworks)
+    add_test(NAME examples/galaxy
+        COMMAND quoin-cli run galaxy.yaml galaxy.lua --steps 2 --inspect 0
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/galaxy)
 endif()
