@@ -172,8 +172,8 @@ int main(int argc, char **argv) {
         (void)fprintf(stderr, "arena: a round needs a bot and %d steps\n", LEAST_STEPS);
         return 2;
     }
-    printf("A server and %d bots play at %.0f%% loss and %.0f ms each way.\n", o.bots,
-           o.link.loss * 100, o.link.delay * 1000);
+    printf("A server and %d bot%s play at %.0f%% loss and %.0f ms each way.\n", o.bots,
+           o.bots == 1 ? "" : "s", o.link.loss * 100, o.link.delay * 1000);
     (void)fflush(stdout);
 
     static scratch files;

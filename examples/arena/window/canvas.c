@@ -60,11 +60,18 @@ static SDL_Texture *make_shape(SDL_Renderer *renderer, shape kind) {
     return texture;
 }
 
+// Without a display SDL would draw where nobody can see it.
+static bool has_display(void) {
+    return SDL_getenv("SDL_VIDEODRIVER") != NULL ||
+           SDL_strcmp(SDL_GetCurrentVideoDriver(), "offscreen") != 0 ||
+           SDL_SetError("there is no display; arena-bots needs none") == 0;
+}
+
 bool canvas_open(canvas *c) {
     *c = (canvas){0};
     SDL_SetHint(SDL_HINT_RENDER_SCALE_QUALITY, "linear");
     bool fine =
-        SDL_Init(SDL_INIT_VIDEO) == 0 && TTF_Init() == 0 &&
+        SDL_Init(SDL_INIT_VIDEO) == 0 && has_display() && TTF_Init() == 0 &&
         (c->fonts[0] = TTF_OpenFont(ARENA_FONT, 18)) != NULL &&
         (c->fonts[1] = TTF_OpenFont(ARENA_FONT, 34)) != NULL &&
         (c->window = SDL_CreateWindow("Arena", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, 1280,
