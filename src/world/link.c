@@ -134,11 +134,18 @@ QN_INLINE bool link_quickly(qn_store *store, const qn_info *info, qn_entity sour
     if (info->flags != QN_FLAG_RELATION || info->size != 0 || info->about.is.many ||
         source == target ||
         QN_MAX(qn_entity_slot(source), qn_entity_slot(target)) >= links->ends.capacity ||
-        qn_store_record(store, source) == NULL || qn_store_record(store, target) == NULL ||
         qn_ends_of(links, source)->source_count > 0) {
         return false;
     }
+    // Only the living have links, which are read anyway, so that spares a look at their records.
     uint32_t link = qn_ends_of(links, source)->first[QN_TARGETS];
+    uint32_t sibling = qn_ends_of(links, target)->first[QN_SOURCES];
+    if ((link != 0 ? qn_link_at(links, link)->source != source
+                   : qn_store_record(store, source) == NULL) ||
+        (sibling != 0 ? qn_link_at(links, sibling)->target != target
+                      : qn_store_record(store, target) == NULL)) {
+        return false;
+    }
     if (link == 0) {
         return links->count + 2 <= links->pool.capacity &&
                qn_links_insert(store, info, source, target) != 0;
@@ -149,6 +156,11 @@ QN_INLINE bool link_quickly(qn_store *store, const qn_info *info, qn_entity sour
     return true;
 }
 
+QN_NOINLINE static qn_status submit_link(qn_world *world, qn_entity source, qn_component relation,
+                                         qn_entity target, size_t size, const void *data) {
+    return submit(world, run_link, source, (qn_value){relation, size, data}, target);
+}
+
 qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target,
                      size_t size, const void *data) {
     qn_store *store = qn_store_of(world);
@@ -156,7 +168,7 @@ qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, q
         link_quickly(store, qn_store_info_or_none(store, relation), source, target)) {
         return QN_OK;
     }
-    return submit(world, run_link, source, (qn_value){relation, size, data}, target);
+    return submit_link(world, source, relation, target, size, data);
 }
 
 static qn_status run_unlink(qn_core *core, qn_command *command) {
