@@ -17,7 +17,7 @@ QN_BEGIN_DECLARATIONS
 #define qn_spawn(...) QN_IF_ALONE_(QN_SPAWN_EMPTY_, QN_SPAWN_WITH_, __VA_ARGS__)(__VA_ARGS__)
 #define QN_SPAWN_EMPTY_(world) qn_spawn_values(world, NULL, 0)
 #define QN_SPAWN_WITH_(world, ...) \
-    qn_spawn_values(world, QN_ITEMS_(qn_value, __VA_ARGS__), QN_ITEM_COUNT_(qn_value, __VA_ARGS__))
+    qn_spawn_inline_(world, QN_ITEMS_(qn_value, __VA_ARGS__), QN_ITEM_COUNT_(qn_value, __VA_ARGS__))
 QN_API qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count);
 
 // qn_spawn_many(world, 1000, handles, QN_ARRAY(Position, positions), QN(Player)) makes `count`
@@ -123,6 +123,18 @@ QN_API qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *
 // it. A name that has that form itself gets `\#` for its `#`. qn_lookup reads both. A dead entity
 // is written as a nameless one. Returns the length, as snprintf.
 QN_API size_t qn_path(const qn_world *world, qn_entity entity, char *buffer, size_t capacity);
+
+QN_API qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count,
+                                  uint64_t sum);
+
+// The compiler does the sum.
+QN_INLINE qn_entity qn_spawn_inline_(qn_world *world, const qn_value *values, size_t count) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += qn_summand_(values[i].component.id);
+    }
+    return qn_spawn_summed_(world, values, count, sum);
+}
 
 QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,
                                      qn_component component, size_t size) {

@@ -58,45 +58,59 @@ QN_INLINE size_t qn_round_up(size_t size, size_t align) {
     return (size + align - 1) & ~(align - 1);
 }
 
-// Runs a statement with `name` as a size_t that holds `size`, and is a constant for the commonest
-// sizes of a value, so that copying one takes no call.
-#define QN_WITH_SIZE(name, size, statement) \
-    switch (size) {                         \
-    case 0:                                 \
-        break;                              \
-        QN_SIZE_CASE(name, 4, statement)    \
-        QN_SIZE_CASE(name, 8, statement)    \
-        QN_SIZE_CASE(name, 12, statement)   \
-        QN_SIZE_CASE(name, 16, statement)   \
-    default: {                              \
-        const size_t name = (size);         \
-        statement;                          \
-    }                                       \
-    }
-#define QN_SIZE_CASE(name, size, statement) \
-    case size: {                            \
-        const size_t name = (size);         \
-        statement;                          \
-        break;                              \
+// Runs a statement for each piece of `size` bytes, with `at` as its offset and `piece` as its size,
+// a constant of at most 32.
+#define QN_FOR_PIECES(at, piece, size, statement) \
+    do {                                          \
+        size_t at = 0;                            \
+        for (; at + 32 <= (size); at += 32) {     \
+            const size_t piece = 32;              \
+            statement;                            \
+        }                                         \
+        QN_PIECE(at, piece, size, 16, statement)  \
+        QN_PIECE(at, piece, size, 8, statement)   \
+        QN_PIECE(at, piece, size, 4, statement)   \
+        QN_PIECE(at, piece, size, 2, statement)   \
+        QN_PIECE(at, piece, size, 1, statement)   \
+    } while (0)
+#define QN_PIECE(at, piece, size, bit, statement) \
+    if (((size) & (bit)) != 0) {                  \
+        const size_t piece = (bit);               \
+        at = (size) & ~(2 * piece - 1);           \
+        statement;                                \
     }
 
-// Copies between two places that are either the same or apart.
-QN_INLINE void qn_move_bytes(void *to, const void *from, size_t size) {
-    if (size > 32 || size % 4 != 0) {
-        memmove(to, from, size);
+QN_INLINE bool qn_is_few_words(size_t size) {
+    return QN_LIKELY(size - 4 <= 12 && size % 4 == 0);
+}
+
+// `size` is a constant of at most 32.
+QN_INLINE void qn_copy_piece(char *to, const char *from, size_t size) {
+    char piece[32];
+    memcpy(piece, from, size);
+    memcpy(to, piece, size);
+}
+
+// Copies between two places that are either the same or apart. A call to memmove here, even one
+// that is not taken, would make each caller save its registers.
+QN_INLINE void qn_copy_bytes(void *target, const void *source, size_t size) {
+    char *to = target;
+    const char *from = source;
+    if (!qn_is_few_words(size)) {
+        QN_FOR_PIECES(at, piece, size, qn_copy_piece(to + at, from + at, piece));
         return;
     }
     // Words of four bytes can be read straight after the stores that wrote the fields.
-    for (size_t done = 0; done < size; done += 4) {
-        uint32_t word;
-        memcpy(&word, (const char *)from + done, sizeof word);
-        memcpy((char *)to + done, &word, sizeof word);
+    qn_copy_piece(to, from, 4);
+    if (size > 4) {
+        qn_copy_piece(to + 4, from + 4, 4);
+        if (size > 8) {
+            qn_copy_piece(to + 8, from + 8, 4);
+            if (size > 12) {
+                qn_copy_piece(to + 12, from + 12, 4);
+            }
+        }
     }
-}
-
-// The same for a size that is not a constant.
-QN_INLINE void qn_copy_bytes(void *to, const void *from, size_t size) {
-    QN_WITH_SIZE(known, size, qn_move_bytes(to, from, known))
 }
 
 #endif

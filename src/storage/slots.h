@@ -44,10 +44,13 @@ QN_INLINE bool qn_slots_ready(const qn_store *store) {
 
 // Takes a slot that has its record, for an entity that is put into a table at once.
 QN_INLINE qn_entity qn_slots_take_now(qn_store *store) {
-    if (store->free_slot == QN_NO_INDEX) {
-        store->index.records[store->index.record_count++].generation = 1;
+    if (store->free_slot != QN_NO_INDEX) {
+        return qn_slots_take(store);
     }
-    return qn_slots_take(store);
+    uint32_t slot = store->next_slot++;
+    store->index.record_count = slot + 1;
+    store->index.records[slot].generation = 1;
+    return qn_entity_make(slot, 1);
 }
 
 // Ends a handle for good. Its slot must have a record.

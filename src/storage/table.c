@@ -91,7 +91,7 @@ bool qn_tables_init(qn_store *store) {
 qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < count; i++) {
-        hash += qn_table_summand(infos[i]->id);
+        hash += qn_summand_(infos[i]->id);
     }
     uint32_t first = qn_map_get(&store->by_hash, hash);
     for (uint32_t number = first; number != QN_NO_INDEX;) {

@@ -33,12 +33,6 @@ QN_INLINE qn_column *qn_column_in(const qn_info *info, uint32_t table) {
     return table < info->table_count ? info->columns[table] : NULL;
 }
 
-// A table is found by the sum of these. Names that differ in their last letter have ids that lie in
-// a row, so the sums of the ids themselves would often be equal.
-QN_INLINE uint64_t qn_table_summand(uint64_t id) {
-    return (id >> 32) * (uint32_t)id + id;
-}
-
 // The table of these distinct components, made if need be. Null if memory runs out.
 qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count);
 

@@ -11,54 +11,24 @@ void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_t
     }
 }
 
-// `size` is a constant, of at most 32.
 QN_INLINE void shift_piece(char *to, char *from, const char *last, size_t size) {
-    char piece[32];
-    memcpy(piece, from, size);
-    memcpy(to, piece, size);
-    memcpy(piece, last, size);
-    memcpy(from, piece, size);
+    qn_copy_piece(to, from, size);
+    qn_copy_piece(from, last, size);
 }
 
-// A value goes to `to`, and `last` into its place. Any two of them are the same or apart. A call to
-// memmove here, even one that is not taken, would make every move save its registers.
+// A value goes to `to`, and `last` into its place. Any two of them are the same or apart.
 QN_INLINE void shift_bytes(char *to, char *from, const char *last, size_t size) {
-    size_t done = 0;
-    for (; done + 32 <= size; done += 32) {
-        shift_piece(to + done, from + done, last + done, 32);
-    }
-    if ((size & 16) != 0) {
-        shift_piece(to + done, from + done, last + done, 16);
-        done += 16;
-    }
-    if ((size & 8) != 0) {
-        shift_piece(to + done, from + done, last + done, 8);
-        done += 8;
-    }
-    if ((size & 4) != 0) {
-        shift_piece(to + done, from + done, last + done, 4);
-        done += 4;
-    }
-    if ((size & 2) != 0) {
-        shift_piece(to + done, from + done, last + done, 2);
-        done += 2;
-    }
-    if ((size & 1) != 0) {
-        shift_piece(to + done, from + done, last + done, 1);
-    }
-}
-
-// The same for one to four words.
-QN_INLINE void shift_words(char *to, char *from, const char *last, size_t size) {
-    if (size == 4) {
+    if (!qn_is_few_words(size)) {
+        QN_FOR_PIECES(at, piece, size, shift_piece(to + at, from + at, last + at, piece));
+    } else if (size == 4) {
         shift_piece(to, from, last, 4);
-        return;
-    }
-    shift_piece(to, from, last, 8);
-    if (size == 12) {
-        shift_piece(to + 8, from + 8, last + 8, 4);
-    } else if (size == 16) {
-        shift_piece(to + 8, from + 8, last + 8, 8);
+    } else {
+        shift_piece(to, from, last, 8);
+        if (size == 12) {
+            shift_piece(to + 8, from + 8, last + 8, 4);
+        } else if (size == 16) {
+            shift_piece(to + 8, from + 8, last + 8, 8);
+        }
     }
 }
 
@@ -75,11 +45,7 @@ QN_INLINE void shift_values(const qn_column *column, size_t row, size_t last,
         // A value that has no column to go to is copied onto itself.
         char *place =
             QN_LIKELY(target->id == column->id) ? target++->data + to_row * stride : value;
-        if (QN_LIKELY(stride - 4 <= 12 && stride % 4 == 0)) {
-            shift_words(place, value, filler, stride);
-        } else {
-            shift_bytes(place, value, filler, stride);
-        }
+        shift_bytes(place, value, filler, stride);
     }
 }
 

@@ -146,7 +146,7 @@ qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void
         return put_known(world, entity, info, data, data == NULL);
     }
     data = data != NULL ? data : info->about.type->defaults;
-    QN_WITH_SIZE(size, info->size, qn_move_bytes(values + to->count * size, data, size))
+    qn_copy_bytes(values + (size_t)to->count * info->size, data, info->size);
     qn_table_move(store, record, to);
     return QN_OK;
 }

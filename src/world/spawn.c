@@ -27,56 +27,28 @@ QN_INLINE qn_table *likely_table(const qn_store *store, uint64_t hash, size_t co
                : NULL;
 }
 
-// For a row whose values have been written.
-QN_INLINE void enter(qn_store *store, qn_table *table, qn_entity entity) {
-    uint32_t row = qn_table_append(store, table, entity);
-    store->alive++;
-    for (size_t i = 0;
-         QN_UNLIKELY((table->flags & QN_FLAG_WATCHED) != 0) && i < table->column_count; i++) {
+QN_NOINLINE static qn_entity stamp_last_row(const qn_store *store, const qn_table *table) {
+    for (size_t i = 0; i < table->column_count; i++) {
         if ((table->columns[i].info->flags & QN_FLAG_WATCHED) != 0) {
-            qn_column_mark_added(&table->columns[i], row, store->tick);
+            qn_column_mark_added(&table->columns[i], table->count - 1, store->tick);
         }
     }
+    return table->entities[table->count - 1];
 }
 
-// The table's own columns say all that there is to check, so no component is looked up.
-QN_INLINE qn_entity spawn_quickly(qn_store *store, const qn_value *values, size_t count) {
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++) {
-        hash += qn_table_summand(values[i].component.id);
-    }
-    qn_table *table = likely_table(store, hash, count);
-    if (QN_UNLIKELY(table == NULL || !qn_slots_ready(store))) {
-        return 0;
-    }
-    uint32_t row = table->count;
-    // With as many values as columns, and one for each, none is left over or given twice. The row
-    // is not in use yet, so it does no harm if this turns out to be the wrong table.
-    const qn_value *end = values + count;
-    for (const qn_column *column = table->columns; column->id != UINT64_MAX; column++) {
-        const qn_value *value = values;
-        while (value->component.id != column->id) {
-            if (QN_UNLIKELY(++value == end)) {
-                return 0;
-            }
-        }
-        if (QN_UNLIKELY(value->size != column->size)) {
-            return 0;
-        }
-        const void *data = value->data != NULL ? value->data : column->info->about.type->defaults;
-        QN_WITH_SIZE(size, column->size, qn_move_bytes(column->data + row * size, data, size))
-    }
-    qn_entity entity = qn_slots_take_now(store);
-    enter(store, table, entity);
-    return entity;
+// For a row whose values have been written. Returns the entity.
+QN_INLINE qn_entity enter(qn_store *store, qn_table *table, qn_entity entity) {
+    qn_table_append(store, table, entity);
+    store->alive++;
+    return QN_LIKELY((table->flags & QN_FLAG_WATCHED) == 0) ? entity : stamp_last_row(store, table);
 }
 
-// The same for a command, whose items are known to be distinct and of the right sizes.
+// For a command, whose items are known to be distinct and of the right sizes.
 static bool run_quickly(qn_store *store, qn_command *command) {
     const qn_item *end = command->items + command->item_count;
     uint64_t hash = 0;
     for (const qn_item *item = command->items; item < end; item++) {
-        hash += qn_table_summand(item->info->id);
+        hash += qn_summand_(item->info->id);
     }
     qn_table *table = likely_table(store, hash, command->item_count);
     bool has_slot = command->born == 0 ? qn_slots_ready(store)
@@ -122,11 +94,36 @@ QN_NOINLINE static qn_entity submit_spawn(qn_world *world, const qn_value *value
     return command->items == NULL ? 0 : qn_command_submit_spawn(world, command);
 }
 
+// The table's own columns say all that there is to check, so no component is looked up.
+qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count, uint64_t sum) {
+    qn_store *store = qn_store_of(world);
+    qn_table *table = allows_shortcuts(world, count) ? likely_table(store, sum, count) : NULL;
+    if (QN_UNLIKELY(table == NULL || !qn_slots_ready(store))) {
+        return submit_spawn(world, values, count);
+    }
+    uint32_t row = table->count;
+    // With as many values as columns, and one for each, none is left over or given twice. The row
+    // is not in use yet, so it does no harm if this turns out to be the wrong table.
+    const qn_value *end = values + count;
+    for (const qn_column *column = table->columns; column->id != UINT64_MAX; column++) {
+        const qn_value *value = values;
+        while (value->component.id != column->id) {
+            if (QN_UNLIKELY(++value == end)) {
+                return submit_spawn(world, values, count);
+            }
+        }
+        if (QN_UNLIKELY(value->size != column->size)) {
+            return submit_spawn(world, values, count);
+        }
+        const void *data = value->data != NULL ? value->data : column->info->about.type->defaults;
+        qn_copy_bytes(qn_column_at(column, row), data, column->size);
+    }
+    return enter(store, table, qn_slots_take_now(store));
+}
+
 qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count) {
-    qn_entity entity = QN_LIKELY(allows_shortcuts(world, value_count))
-                           ? spawn_quickly(qn_store_of(world), values, value_count)
-                           : 0;
-    return QN_LIKELY(entity != 0) ? entity : submit_spawn(world, values, value_count);
+    static const qn_value none;
+    return qn_spawn_inline_(world, value_count > 0 ? values : &none, value_count);
 }
 
 static void fill_column(const qn_column *column, uint32_t first, size_t count, const void *array,

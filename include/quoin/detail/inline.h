@@ -94,6 +94,12 @@ QN_INLINE uint64_t qn_key_(qn_component component, size_t size) {
     return component.id ^ size;
 }
 
+// A table is found by the sum of these. Names that differ in their last letter have ids that lie in
+// a row, so the sums of the ids themselves would often be equal.
+QN_INLINE uint64_t qn_summand_(uint64_t id) {
+    return (id >> 32) * (uint32_t)id + id;
+}
+
 QN_INLINE size_t qn_place_of_(uint64_t id, int choice) {
     return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> (choice == 0 ? 52 : 40)) % QN_PLACES_;
 }
