@@ -32,7 +32,7 @@ static double run(bench_sample *sample) {
     shuffle_handles(entities, sizeof *entities, size.count);
     qn_query *all = make_query(world, "mut Position");
     qn_diff_writer *writer = qn_diff_writer_create(
-        world, &(qn_selection_desc){"Velocity", (const char *[]){"Position"}, 1});
+        world, &(qn_selection_desc){"Velocity", (const char *[]){"Position", NULL}});
     qn_bytes diff;
     qn_diff_write(writer, &diff);
     size_t first = diff.length;

@@ -18,8 +18,8 @@ typedef struct rehearsal {
     actor actors[SEATS];
     qn_lossy_desc link;
     int64_t steps;
-    bool idle;                       // nobody gives commands
-    char difference[QN_MAX_MESSAGE]; // the last that was found between a client and the server
+    bool idle;                          // nobody gives commands
+    char difference[QN_MAX_ERROR_TEXT]; // the last that was found between a client and the server
 } rehearsal;
 
 // It must stay where it is. Close it even if opening or joining fails.

@@ -41,7 +41,7 @@ typedef struct server {
     seat seats[SEATS];
     bool paused; // it still talks to its clients
     size_t errors;
-    char last_error[QN_MAX_MESSAGE];
+    char last_error[QN_MAX_ERROR_TEXT];
     bool has_news; // an error that the players have yet to be shown
 } server;
 

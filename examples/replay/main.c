@@ -46,7 +46,7 @@ static bool record(FILE *file) {
     qn_world *world = create_world();
     qn_system_add(world, &(qn_system_desc){.name = "fall", .query = "mut Ball", .batch = fall});
     qn_diff_writer *writer = qn_diff_writer_create(
-        world, &(qn_selection_desc){.components = (const char *[]){"Ball"}, .count = 1});
+        world, &(qn_selection_desc){.components = (const char *[]){"Ball", NULL}});
     bool written = true;
     for (int frame = 0; written && frame < 256; frame++) {
         if (frame % 32 == 0) {

@@ -82,11 +82,11 @@ typedef enum qn_status {
     QN_ERROR_IO,        // a file could not be read or written
 } qn_status;
 
-#define QN_MAX_MESSAGE 1024
+#define QN_MAX_ERROR_TEXT 1024
 
 typedef struct qn_error {
     qn_status status;
-    char message[QN_MAX_MESSAGE]; // UTF-8; may run over several lines, and ends in no newline
+    char message[QN_MAX_ERROR_TEXT]; // UTF-8; may run over several lines, and ends in no newline
 } qn_error;
 
 // The newest failure of a call on this world. Success does not clear it. Each running system has

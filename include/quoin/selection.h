@@ -11,8 +11,7 @@ typedef struct qn_selection qn_selection;
 
 typedef struct qn_selection_desc {
     const char *filter;            // as a monitor's; Disabled entities count like any other
-    const char *const *components; // "Health", "ChildOf", "res Time"
-    size_t count;
+    const char *const *components; // "Health", "ChildOf", "res Time"; ends with null
 } qn_selection_desc;
 
 // As for a monitor: destroy it before its world, and use it on the stepping thread, outside
@@ -25,21 +24,21 @@ QN_API void qn_selection_destroy(qn_selection *selection);
 typedef struct qn_selection_visitor {
     // With `afresh`, forget all that was reported before: everything is about to be reported anew,
     // perhaps under another schema. The schema lasts until the next poll.
-    bool (*begin)(void *context, const qn_schema *schema, const qn_turnover *turnover, bool afresh);
+    bool (*begin)(const qn_schema *schema, const qn_turnover *turnover, bool afresh, void *context);
 
     // An array of values that may have changed, or whose references have. Null `values`: these
     // entities lack the component. A resource has the null entity. An entity may come twice. The
     // arrays may be shallow copies, which last only for the call.
-    bool (*values)(void *context, size_t part, const qn_entity *entities, const void *values,
-                   size_t count);
+    bool (*values)(size_t part, const qn_entity *entities, const void *values, size_t count,
+                   void *context);
 
     // First the links that are gone, with null `data`, among them some that were never selected.
     // Then the new ones, each once, each last at both its ends unless `list` follows.
-    bool (*link)(void *context, size_t part, qn_entity source, qn_entity target, const void *data);
+    bool (*link)(size_t part, qn_entity source, qn_entity target, const void *data, void *context);
 
     // After those: the order of an entity's sources may differ, or the order or data of its
     // targets.
-    bool (*list)(void *context, size_t part, qn_entity entity, bool of_sources);
+    bool (*list)(size_t part, qn_entity entity, bool of_sources, void *context);
     void *context;
 } qn_selection_visitor;
 

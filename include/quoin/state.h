@@ -16,11 +16,11 @@ QN_API qn_status qn_world_hash(const qn_world *world, uint64_t *hash);
 
 typedef struct qn_difference {
     bool found;
-    qn_entity entity;             // null if it is no one entity's, as for the order of free slots
-    qn_component component;       // or null
-    char field[256];              // "stops[2].at", or empty
-    char message[QN_MAX_MESSAGE]; // "#4.1 (bob): Health.hp is 30 in the first world, 29 in the
-                                  // second"
+    qn_entity entity;       // null if it is no one entity's, as for the order of free slots
+    qn_component component; // or null
+    char field[256];        // "stops[2].at", or empty
+    char message[QN_MAX_ERROR_TEXT]; // "#4.1 (bob): Health.hp is 30 in the first world, 29 in the
+                                     // second"
 } qn_difference;
 
 // Finds the first difference: by slot, then by component id, then by field; and last in the order

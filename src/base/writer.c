@@ -82,9 +82,9 @@ int qn_quoted_length(const char *text, size_t length) {
 
 qn_status qn_error_set_list(qn_error *error, qn_status status, const char *format,
                             va_list arguments) {
-    char message[QN_MAX_MESSAGE + 1] = "";
+    char message[QN_MAX_ERROR_TEXT + 1] = "";
     (void)vsnprintf(message, sizeof message, format, arguments);
-    size_t length = whole_characters(message, strlen(message), QN_MAX_MESSAGE - 1);
+    size_t length = whole_characters(message, strlen(message), QN_MAX_ERROR_TEXT - 1);
     memcpy(error->message, message, length);
     error->message[length] = '\0';
     error->status = status;

@@ -57,7 +57,7 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
 
 // It takes nothing from the world's allocator, which may be what failed.
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned code, const char *why) {
-    char text[6 * QN_MAX_MESSAGE + 16] = "{\"error\":";
+    char text[6 * QN_MAX_ERROR_TEXT + 16] = "{\"error\":";
     size_t length = strlen(text);
     length += qn_print_text(why, strlen(why), QN_PRINT_JSON, text + length, sizeof text - length);
     text[length++] = '}';

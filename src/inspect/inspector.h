@@ -28,12 +28,12 @@ typedef struct qn_reload_report {
     bool is_open;
     bool failed;
     time_t time;
-    char path[QN_MAX_MESSAGE];
+    char path[QN_MAX_ERROR_TEXT];
     size_t counts[QN_SCENE_REORDER + 1];
     size_t change_count; // like `problem_count`, it includes those that were not kept
     size_t problem_count;
     qn_kept_change changes[QN_KEPT_CHANGES];
-    char problems[QN_KEPT_PROBLEMS][QN_MAX_MESSAGE];
+    char problems[QN_KEPT_PROBLEMS][QN_MAX_ERROR_TEXT];
 } qn_reload_report;
 
 // A query lasts from one request to the next, so that a change filter has a last run to go by. It

@@ -33,11 +33,14 @@ qn_bytes qn_lua_bytes(qn_lua_call *call, int index) {
     return bytes;
 }
 
-const char *const *qn_lua_names(qn_lua_call *call, int index, size_t *count) {
-    *count = qn_lua_list(call, index, "a list of components");
-    const char **names = (const char **)qn_lua_borrow(call, *count + 1, sizeof *names, NULL);
-    for (size_t i = 0; i < *count; i++) {
-        lua_rawgeti(call->L, index, (lua_Integer)i + 1);
+const char *const *qn_lua_names_option(qn_lua_call *call, int index, const char *key) {
+    if (!qn_lua_option(call->L, index, key)) {
+        return NULL;
+    }
+    size_t count = qn_lua_list(call, -1, "a list of components");
+    const char **names = (const char **)qn_lua_borrow(call, count + 1, sizeof *names, NULL);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(call->L, -1, (lua_Integer)i + 1);
         names[i] = qn_lua_text(call, -1, "a component's name");
         lua_pop(call->L, 1);
     }

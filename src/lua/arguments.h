@@ -16,8 +16,9 @@ const char *qn_lua_text(qn_lua_call *call, int index, const char *what);
 // Any string.
 qn_bytes qn_lua_bytes(qn_lua_call *call, int index);
 
-// A list of components' names, in borrowed memory, with a null after the last.
-const char *const *qn_lua_names(qn_lua_call *call, int index, size_t *count);
+// An option that lists components' names, in borrowed memory, with a null after the last. Null if
+// it is absent.
+const char *const *qn_lua_names_option(qn_lua_call *call, int index, const char *key);
 
 qn_entity qn_lua_entity(qn_lua_call *call, int index);
 qn_entity qn_lua_entity_or_null(qn_lua_call *call, int index);

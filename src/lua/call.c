@@ -24,7 +24,7 @@ static _Noreturn void raise_top(lua_State *L) {
 }
 
 void qn_lua_raise(lua_State *L, const char *format, ...) {
-    char message[2 * QN_MAX_MESSAGE];
+    char message[2 * QN_MAX_ERROR_TEXT];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);

@@ -22,7 +22,7 @@ typedef struct qn_lua_call {
     bool held;
     bool placed; // its error already says where it arose
     size_t failures;
-    char message[QN_MAX_MESSAGE]; // of the first
+    char message[QN_MAX_ERROR_TEXT]; // of the first
     struct qn_lua_loan *loans;
     size_t room_used;
     char room[512];

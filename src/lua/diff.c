@@ -10,8 +10,7 @@ static int create_writer(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"filter", "components", NULL};
     qn_lua_options(call, 2, keys);
     qn_selection_desc desc = {.filter = qn_lua_text_option(call, 2, "filter")};
-    desc.components =
-        qn_lua_option(L, 2, "components") ? qn_lua_names(call, -1, &desc.count) : NULL;
+    desc.components = qn_lua_names_option(call, 2, "components");
     qn_lua_object *writer = qn_lua_new_object(call, &writer_class, false);
     writer->handle = qn_diff_writer_create(call->world, &desc);
     return 1;

@@ -11,18 +11,14 @@ static void destroy_peer(qn_lua_end *end) {
     qn_peer_destroy(end->thing);
 }
 
-static const char *const *names_option(qn_lua_call *call, const char *name) {
-    return qn_lua_option(call->L, 2, name) ? qn_lua_names(call, -1, &(size_t){0}) : NULL;
-}
-
 static int create_server(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"filter",   "components", "owner_only",
                                        "messages", "id",         NULL};
     qn_lua_options(call, 2, keys);
     qn_server_desc desc = {.filter = qn_lua_text_option(call, 2, "filter")};
-    desc.components = names_option(call, "components");
-    desc.owner_only = names_option(call, "owner_only");
-    desc.messages = names_option(call, "messages");
+    desc.components = qn_lua_names_option(call, 2, "components");
+    desc.owner_only = qn_lua_names_option(call, 2, "owner_only");
+    desc.messages = qn_lua_names_option(call, 2, "messages");
     desc.id = qn_lua_option(L, 2, "id") ? qn_lua_bits(call, -1, "an integer") : 0;
     qn_lua_end *end = qn_lua_new_end(call, &server_class, destroy_server, false);
     end->thing = qn_server_create(call->world, &desc);

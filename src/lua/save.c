@@ -9,12 +9,12 @@
 // No script may run during a save, so its warnings wait here until it ends.
 typedef struct warnings {
     size_t count;
-    char messages[QN_MAX_SAVE_WARNINGS + 1][QN_MAX_MESSAGE];
+    char messages[QN_MAX_SAVE_WARNINGS + 1][QN_MAX_ERROR_TEXT];
 } warnings;
 
 static void keep_warning(const char *message, void *context) {
     warnings *kept = context;
-    (void)snprintf(kept->messages[kept->count++], QN_MAX_MESSAGE, "%s", message);
+    (void)snprintf(kept->messages[kept->count++], QN_MAX_ERROR_TEXT, "%s", message);
 }
 
 static void pass_warnings(qn_lua_call *call, int options, const warnings *kept) {

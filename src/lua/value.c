@@ -23,7 +23,7 @@ static size_t spell(const qn_lua_path *path, char *buffer, size_t capacity) {
 
 void qn_lua_raise_at(lua_State *L, const qn_lua_path *path, const char *format, ...) {
     char where[256];
-    char message[QN_MAX_MESSAGE];
+    char message[QN_MAX_ERROR_TEXT];
     spell(path, where, sizeof where);
     va_list arguments;
     va_start(arguments, format);

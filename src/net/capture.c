@@ -223,8 +223,8 @@ static bool capture_rows(qn_server *server, uint32_t item, const qn_entity *enti
     return true;
 }
 
-static bool on_values(void *context, size_t part, const qn_entity *entities, const void *values,
-                      size_t count) {
+static bool on_values(size_t part, const qn_entity *entities, const void *values, size_t count,
+                      void *context) {
     qn_server *server = context;
     const net_item *item = &server->schema.items.items[part];
     if (item->kind == NET_RESOURCE) {
@@ -240,21 +240,21 @@ static bool on_values(void *context, size_t part, const qn_entity *entities, con
     return done;
 }
 
-static bool on_link(void *server, size_t part, qn_entity source, qn_entity target,
-                    const void *data) {
+static bool on_link(size_t part, qn_entity source, qn_entity target, const void *data,
+                    void *server) {
     (void)part;
     (void)data;
     return put_off(server, source) && put_off(server, target);
 }
 
-static bool on_list(void *server, size_t part, qn_entity entity, bool of_sources) {
+static bool on_list(size_t part, qn_entity entity, bool of_sources, void *server) {
     (void)part;
     (void)of_sources;
     return put_off(server, entity);
 }
 
-static bool on_begin(void *context, const qn_schema *schema, const qn_turnover *turnover,
-                     bool afresh) {
+static bool on_begin(const qn_schema *schema, const qn_turnover *turnover, bool afresh,
+                     void *context) {
     (void)schema;
     qn_server *server = context;
     for (uint32_t slot = 0; afresh && slot < server->subjects.capacity; slot++) {

@@ -99,7 +99,8 @@ qn_status qn_net_describe(qn_world *world, net_choice *choice, net_names *names,
     FOR_NAMES(name, &choice->components) {
         done = done && net_push(world, names, name);
     }
-    done = done && add_schema(world, names->items, names->count, bytes);
+    done = done && add_schema(world, names->items, names->count, bytes) &&
+           net_push(world, names, NULL);
     FOR_NAMES(name, &choice->messages) {
         done = done && add_schema(world, &name, 1, bytes);
     }

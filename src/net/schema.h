@@ -60,7 +60,7 @@ bool qn_net_choose(const qn_world *world, const qn_server_desc *desc, net_choice
 void qn_net_choice_clear(const qn_world *world, net_choice *choice);
 
 // Describes what the choice now comes to, and binds that. `names` are those of the first schema,
-// and last until the next call.
+// end with null, and last until the next call.
 qn_status qn_net_describe(qn_world *world, net_choice *choice, net_names *names, net_bytes *bytes,
                           net_schema *schema);
 

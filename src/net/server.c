@@ -28,7 +28,7 @@ qn_status qn_net_server_follow(qn_server *server) {
     bool done = qn_net_describe(world, &server->choice, &names, &description, &schema) == QN_OK &&
                 net_reserve(world, &server->resources, schema.items.count);
     if (done && !is_same(&description, &server->description)) {
-        qn_selection_desc desc = {(const char *)server->filter.items, names.items, names.count};
+        qn_selection_desc desc = {(const char *)server->filter.items, names.items};
         qn_selection *selection = qn_selection_create(world, &desc);
         done = selection != NULL;
         if (done) {

@@ -41,7 +41,7 @@ bool qn_error_point(qn_error *error, const char *text, size_t at) {
     while (end > fault && continues_character(*end)) {
         end--;
     }
-    char message[QN_MAX_MESSAGE];
+    char message[QN_MAX_ERROR_TEXT];
     qn_writer writer = qn_writer_make(message, sizeof message);
     if (strchr(text, '\n') != NULL) {
         qn_write_format(&writer, "line %zu, ", line_number);

@@ -23,9 +23,9 @@ void qn_saver_warn(qn_saver *saver, qn_entity entity, const char *component, con
     if (other != 0) {
         qn_path(saver->world, other, object, sizeof object);
     }
-    char raw[QN_MAX_MESSAGE];
+    char raw[QN_MAX_ERROR_TEXT];
     (void)snprintf(raw, sizeof raw, "%s: %s: %s%s%s", subject, component, before, object, after);
-    char message[QN_MAX_MESSAGE];
+    char message[QN_MAX_ERROR_TEXT];
     qn_copy_printable(message, sizeof message, raw);
     saver->desc.on_warning(message, saver->desc.context);
 }

@@ -28,7 +28,7 @@ bool qn_system_precedes(const qn_system *first, const qn_system *second) {
 
 static qn_status report_cycle(const qn_world *world, const qn_turn *stack, uint32_t depth,
                               const qn_system *start) {
-    char text[QN_MAX_MESSAGE];
+    char text[QN_MAX_ERROR_TEXT];
     qn_writer writer = qn_writer_make(text, sizeof text);
     qn_write_format(&writer, "'%s'", start->desc.name);
     do {

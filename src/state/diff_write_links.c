@@ -62,8 +62,8 @@ static bool write_unlink(qn_diff_writer *writer, size_t part, qn_entity source, 
     return !writer->out.failed;
 }
 
-bool qn_diff_write_link(void *context, size_t part, qn_entity source, qn_entity target,
-                        const void *data) {
+bool qn_diff_write_link(size_t part, qn_entity source, qn_entity target, const void *data,
+                        void *context) {
     qn_diff_writer *writer = context;
     if (data == NULL) {
         return write_unlink(writer, part, source, target);
@@ -101,7 +101,7 @@ static bool put_order(qn_diff_writer *writer, size_t part, qn_entity entity, boo
 
 // The list is sent from the first link that is out of order. After a restart, a receiver may have
 // kept the links in any order, so that is the second.
-bool qn_diff_write_list(void *context, size_t part, qn_entity entity, bool of_sources) {
+bool qn_diff_write_list(size_t part, qn_entity entity, bool of_sources, void *context) {
     qn_diff_writer *writer = context;
     const qn_schema_part *about = &writer->schema->parts[part];
     const qn_sent_part *sent = qn_sent_part_of(writer, part);

@@ -142,8 +142,8 @@ static size_t write_quickly(qn_diff_writer *writer, const qn_entity *entities, c
     }
 }
 
-bool qn_diff_write_values(void *context, size_t part, const qn_entity *entities, const void *values,
-                          size_t count) {
+bool qn_diff_write_values(size_t part, const qn_entity *entities, const void *values, size_t count,
+                          void *context) {
     qn_diff_writer *writer = context;
     size_t words = values == NULL ? 0 : qn_sent_part_of(writer, part)->words;
     size_t stride = writer->schema->parts[part].wire.type->size;

@@ -95,8 +95,8 @@ static void write_turnover(qn_diff_writer *writer, const qn_turnover *turnover) 
     }
 }
 
-static bool begin(void *context, const qn_schema *schema, const qn_turnover *turnover,
-                  bool afresh) {
+static bool begin(const qn_schema *schema, const qn_turnover *turnover, bool afresh,
+                  void *context) {
     qn_diff_writer *writer = context;
     writer->schema = schema;
     if (afresh && !start(writer)) {

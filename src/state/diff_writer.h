@@ -56,10 +56,10 @@ bool qn_diff_capture(qn_diff_writer *writer, size_t part, const void *value);
 size_t qn_diff_count_words(const qn_wire *wire);
 
 // The selection's visitors.
-bool qn_diff_write_values(void *context, size_t part, const qn_entity *entities, const void *values,
-                          size_t count);
-bool qn_diff_write_link(void *context, size_t part, qn_entity source, qn_entity target,
-                        const void *data);
-bool qn_diff_write_list(void *context, size_t part, qn_entity entity, bool of_sources);
+bool qn_diff_write_values(size_t part, const qn_entity *entities, const void *values, size_t count,
+                          void *context);
+bool qn_diff_write_link(size_t part, qn_entity source, qn_entity target, const void *data,
+                        void *context);
+bool qn_diff_write_list(size_t part, qn_entity entity, bool of_sources, void *context);
 
 #endif

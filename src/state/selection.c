@@ -95,15 +95,19 @@ static bool follow_components(qn_selection *selection) {
 }
 
 static bool open_selection(qn_selection *selection, const qn_selection_desc *desc) {
-    selection->schema = qn_schema_create(selection->world, desc->components, desc->count);
+    size_t count = 0;
+    while (desc->components != NULL && desc->components[count] != NULL) {
+        count++;
+    }
+    selection->schema = qn_schema_create(selection->world, desc->components, count);
     if (selection->schema == NULL) {
         return false;
     }
-    for (size_t i = 0; i < desc->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         qn_put(&selection->names, desc->components[i], strlen(desc->components[i]) + 1);
     }
     if (selection->names.failed ||
-        !qn_buffer_cover(&selection->readers, desc->count * sizeof(qn_part_readers))) {
+        !qn_buffer_cover(&selection->readers, count * sizeof(qn_part_readers))) {
         return false;
     }
     qn_monitor_desc watched = {.filter = desc->filter, .disabled_too = true};
@@ -189,7 +193,7 @@ static bool visit_values(qn_selection *selection, size_t part, const qn_entity *
             return false;
         }
     }
-    return selection->visitor->values(selection->visitor->context, part, entities, values, count);
+    return selection->visitor->values(part, entities, values, count, selection->visitor->context);
 }
 
 static bool visit_entity(qn_selection *selection, size_t part, qn_entity entity, bool if_absent) {
@@ -322,7 +326,7 @@ qn_status qn_selection_poll(qn_selection *selection, bool afresh,
     const qn_schema *schema = selection->schema;
     bool visited =
         follow_turnover(selection) &&
-        visitor->begin(visitor->context, schema, &selection->turnover, selection->afresh);
+        visitor->begin(schema, &selection->turnover, selection->afresh, visitor->context);
     for (size_t i = 0; visited && i < schema->count; i++) {
         visited = schema->parts[i].resource            ? visit_resource(selection, i)
                   : schema->parts[i].info->is.relation ? qn_selection_visit_links(selection, i)

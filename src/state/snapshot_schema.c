@@ -201,7 +201,7 @@ qn_entry *qn_read_entry(qn_snapshot_reader *r, uint64_t *previous, qn_placement 
 }
 
 static void warn(const qn_snapshot_reader *r, const char *name, const char *what, const char *why) {
-    char message[QN_MAX_MESSAGE];
+    char message[QN_MAX_ERROR_TEXT];
     (void)snprintf(message, sizeof message, "%s: %s was dropped: %s", name, what, why);
     if (r->desc->on_warning != NULL) {
         r->desc->on_warning(message, r->desc->context);
@@ -231,7 +231,7 @@ static void report_fields(const qn_snapshot_reader *r, const char *name, const c
     }
     for (size_t i = 0;
          saved->kind == QN_KIND_STRUCT && type->kind == QN_KIND_STRUCT && i < saved->count; i++) {
-        char longer[QN_MAX_MESSAGE / 2];
+        char longer[QN_MAX_ERROR_TEXT / 2];
         (void)snprintf(longer, sizeof longer, "%s.%s", path, saved->fields[i].name);
         const qn_field *heir = heir_of(saved, type, saved->fields[i].name);
         if (heir == NULL) {

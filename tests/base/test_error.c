@@ -27,8 +27,8 @@ static void a_message_may_quote_the_last_one(void **state) {
 
 static void a_long_message_is_cut_between_characters(void **state) {
     fixture *test = *state;
-    char euros[3 * QN_MAX_MESSAGE + 1] = {0};
-    for (size_t i = 0; i < QN_MAX_MESSAGE; i++) {
+    char euros[3 * QN_MAX_ERROR_TEXT + 1] = {0};
+    for (size_t i = 0; i < QN_MAX_ERROR_TEXT; i++) {
         memcpy(euros + 3 * i, "\xe2\x82\xac", 4);
     }
     for (int lead = 0; lead < 3; lead++) {
@@ -36,7 +36,7 @@ static void a_long_message_is_cut_between_characters(void **state) {
         assert_reported(test, QN_ERROR_IO, "\xe2\x82\xac");
         const char *rest = test->error.message + lead;
         const size_t length = strspn(rest, "\xe2\x82\xac");
-        assert_in_range(length, QN_MAX_MESSAGE - 16, QN_MAX_MESSAGE - 1);
+        assert_in_range(length, QN_MAX_ERROR_TEXT - 16, QN_MAX_ERROR_TEXT - 1);
         assert_int_equal(length % 3, 0);
     }
 }

@@ -13,8 +13,7 @@ mirror mirror_open(qn_world *sender, qn_world *receiver, const char *filter,
     for (; components[stream.count] != NULL; stream.count++) {
         stream.components[stream.count] = components[stream.count];
     }
-    stream.writer =
-        qn_diff_writer_create(sender, &(qn_selection_desc){filter, components, stream.count});
+    stream.writer = qn_diff_writer_create(sender, &(qn_selection_desc){filter, components});
     stream.reader = qn_diff_reader_create(receiver, NULL);
     if (stream.writer == NULL || stream.reader == NULL) {
         fail_test("%s", qn_last_error(sender)->message);

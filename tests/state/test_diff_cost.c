@@ -19,9 +19,9 @@ static long cost_of_nothing(size_t count, bool sparse) {
         qn_link(test.world, crowd[i], ChildOf, crowd[i / 10]);
     }
     qn_set_resource(test.world, Force, {1});
-    const char *names[] = {"Spot", "Aim", "ChildOf", "res Force"};
+    const char *names[] = {"Spot", "Aim", "ChildOf", "res Force", NULL};
     qn_diff_writer *writer = qn_diff_writer_create(
-        test.world, &(qn_selection_desc){"Networked Spot.x < 9 !ChildOf+{Force}", names, 4});
+        test.world, &(qn_selection_desc){"Networked Spot.x < 9 !ChildOf+{Force}", names});
     for (int i = 0; i < 3; i++) {
         qn_bytes diff;
         assert_ok(qn_diff_write(writer, &diff));

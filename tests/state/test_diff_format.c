@@ -15,7 +15,7 @@ QN_COMPONENT(Hollows, (Hollow, items, QN_LIST));
 
 static qn_diff_writer *create(fixture *test, const char *filter, const char *a, const char *b) {
     return qn_diff_writer_create(test->world,
-                                 &(qn_selection_desc){filter, (const char *[]){a, b}, 2});
+                                 &(qn_selection_desc){filter, (const char *[]){a, b, NULL}});
 }
 
 static void what_cannot_be_sent_is_refused_by_name(void **state) {

@@ -288,7 +288,7 @@ static bool starve_creation(int act, size_t nth, failure_mode mode) {
     fixture_open(&test, NULL);
     ends_register(test.world, false);
     allocator_fail(&test.allocator, nth, mode);
-    qn_selection_desc desc = {"Spot.x > 1 ChildOf+{Force}", (const char *[]){"Aim", "Likes"}, 2};
+    qn_selection_desc desc = {"Spot.x > 1 ChildOf+{Force}", (const char *[]){"Aim", "Likes", NULL}};
     qn_diff_writer *writer = qn_diff_writer_create(test.world, &desc);
     qn_diff_reader *reader = writer != NULL ? qn_diff_reader_create(test.world, NULL) : NULL;
     if (reader == NULL) {

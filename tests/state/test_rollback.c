@@ -12,7 +12,7 @@ enum {
 
 typedef struct frame {
     uint64_t hash;
-    char trace[4 * QN_MAX_MESSAGE]; // digests of the handles that each system met, in order
+    char trace[4 * QN_MAX_ERROR_TEXT]; // digests of the handles that each system met, in order
 } frame;
 
 static simulation_result result;

@@ -119,7 +119,7 @@ void canvas_box(canvas *c, SDL_FRect box, uint32_t colour, float alpha) {
 }
 
 void canvas_text(canvas *c, Position at, style how, const char *format, ...) {
-    char text[QN_MAX_MESSAGE];
+    char text[QN_MAX_ERROR_TEXT];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);

@@ -8,8 +8,8 @@
 #include <cmocka.h>
 
 static qn_entity carry(qn_world *from, qn_world *to, qn_entity entity) {
-    const char *names[] = {"Armor", "Guards", "Health"};
-    qn_diff_writer *writer = qn_diff_writer_create(from, &(qn_selection_desc){NULL, names, 3});
+    const char *names[] = {"Armor", "Guards", "Health", NULL};
+    qn_diff_writer *writer = qn_diff_writer_create(from, &(qn_selection_desc){NULL, names});
     qn_diff_reader *reader = qn_diff_reader_create(to, NULL);
     qn_bytes diff;
     assert_int_equal(qn_diff_write(writer, &diff), QN_OK);
