@@ -7,6 +7,7 @@ static const qn_lua_class writer_class;
 static const qn_lua_class reader_class;
 
 static int create_writer(lua_State *L, qn_lua_call *call) {
+    (void)L;
     static const char *const keys[] = {"filter", "components", NULL};
     qn_lua_options(call, 2, keys);
     qn_selection_desc desc = {.filter = qn_lua_text_option(call, 2, "filter")};
