@@ -4,12 +4,31 @@
 
 #include <quoin/type.h>
 
+size_t qn_text_decode(const char *text, size_t length, uint32_t *code) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *at = (const unsigned char *)text;
+    *code = length > 0 ? at[0] : 0;
+    if (*code < 0xC0 || *code >= 0xF8) {
+        return length > 0 && *code < 0x80;
+    }
+    const size_t size = 2 + (size_t)(at[0] >= 0xE0) + (at[0] >= 0xF0);
+    *code &= 0x7FU >> size;
+    for (size_t i = 1; i < size; i++) {
+        if (i == length || (at[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+        *code = *code << 6 | (at[i] & 0x3FU);
+    }
+    return *code >= least[size] && *code <= 0x10FFFF && (*code & ~0x7FFU) != 0xD800 ? size : 0;
+}
+
 bool qn_is_identifier(const char *text, size_t length) {
     if (length == 0 || length > QN_MAX_NAME || !qn_is_name_start(text[0])) {
         return false;
     }
-    for (size_t i = 1; i < length; i++) {
-        if (!qn_is_name_start(text[i]) && !qn_is_digit(text[i])) {
+    for (size_t i = 0, size = 0; i < length; i += size) {
+        size = qn_text_decode(text + i, length - i, &(uint32_t){0});
+        if (size == 0 || (!qn_is_name_start(text[i]) && !qn_is_digit(text[i]))) {
             return false;
         }
     }

@@ -2,6 +2,8 @@
 
 #include "base/compiler.h"
 
+#include <quoin/text.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -85,6 +87,13 @@ qn_status qn_error_set_list(qn_error *error, qn_status status, const char *forma
     char message[QN_MAX_ERROR_TEXT + 1] = "";
     (void)vsnprintf(message, sizeof message, format, arguments);
     size_t length = whole_characters(message, strlen(message), QN_MAX_ERROR_TEXT - 1);
+    // It may quote any bytes, and must still be UTF-8.
+    for (size_t i = 0, size = 0; i < length; i += QN_MAX(size, 1)) {
+        size = qn_text_decode(message + i, length - i, &(uint32_t){0});
+        if (size == 0) {
+            message[i] = '?';
+        }
+    }
     memcpy(error->message, message, length);
     error->message[length] = '\0';
     error->status = status;

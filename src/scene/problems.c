@@ -31,23 +31,12 @@ qn_place qn_load_landmark(qn_load *load, const char *label) {
     return (qn_place){.column = load->landmarks.count};
 }
 
-// The length of the UTF-8 sequence here, or zero if it is broken, as by clipping.
-static size_t sequence_length(const unsigned char *text) {
-    static const unsigned char by_high_bits[16] = {1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 2, 2, 3, 4};
-    size_t length = by_high_bits[text[0] >> 4];
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-    }
-    return length;
-}
-
 void qn_copy_printable(char *to, size_t capacity, const char *from) {
     size_t used = 0;
     for (const unsigned char *at = (const unsigned char *)from; *at && used + 5 <= capacity;) {
-        size_t length = sequence_length(at);
-        if (length == 0 || *at < 0x20 || *at == 0x7F || (*at == 0xC2 && at[1] < 0xA0)) {
+        uint32_t code = 0;
+        size_t length = qn_text_decode((const char *)at, SIZE_MAX, &code);
+        if (length == 0 || code < 0x20 || (code >= 0x7F && code < 0xA0)) {
             used += (size_t)snprintf(to + used, capacity - used, "\\x%02X", *at++);
         } else {
             memcpy(to + used, at, length);

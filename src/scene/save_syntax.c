@@ -98,28 +98,6 @@ void qn_emit_end(qn_emitter *emitter) {
     put(emitter, level == 0 ? "\n" : "");
 }
 
-// Reads one character of strict UTF-8, and returns its length; zero if the bytes are not that.
-static size_t decode(const char *text, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)text;
-    *code = at[0];
-    if (at[0] < 0x80) {
-        return 1;
-    }
-    if (at[0] < 0xC0 || at[0] >= 0xF8) {
-        return 0;
-    }
-    size_t length = 2 + (size_t)(at[0] >= 0xE0) + (at[0] >= 0xF0);
-    *code &= 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-        *code = *code << 6 | (at[i] & 0x3FU);
-    }
-    return *code >= least[length] && *code <= 0x10FFFF && (*code & ~0x7FFU) != 0xD800 ? length : 0;
-}
-
 // Controls, what YAML takes for a line break or refuses, and what would reorder the line on screen.
 static bool needs_escape(uint32_t code) {
     return code < 0x20 || (code >= 0x7F && code <= 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
@@ -158,7 +136,7 @@ static spelling choose_spelling(const char *text) {
     bool plain = *text != '\0' && !is_keyword(text);
     for (const char *at = text; *at != '\0';) {
         uint32_t code = 0;
-        size_t length = decode(at, &code);
+        size_t length = qn_text_decode(at, SIZE_MAX, &code);
         if (length == 0) {
             return BINARY;
         }
@@ -174,7 +152,7 @@ static void put_quoted(qn_emitter *emitter, const char *text) {
     put(emitter, "\"");
     for (size_t length = 0; *text != '\0'; text += length) {
         uint32_t code = 0;
-        length = decode(text, &code);
+        length = qn_text_decode(text, SIZE_MAX, &code);
         const char *found = strchr(special, *text);
         if (found != NULL) {
             put_bytes(emitter, (char[]){'\\', "\"\\nrt"[found - special]}, 2);

@@ -3,6 +3,7 @@
 #include <quoin/entity.h>
 #include <quoin/print.h>
 #include <quoin/relation.h>
+#include <quoin/text.h>
 #include <quoin/value.h>
 
 #include <math.h>
@@ -21,24 +22,10 @@ typedef struct printer {
 
 // Passes one character, or one byte that starts none, which gives REPLACEMENT.
 static uint32_t next_character(const char **text, const char *end) {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)(*text)++;
-    if (at[0] < 0xC0 || at[0] >= 0xF8) {
-        return at[0] < 0x80 ? at[0] : REPLACEMENT;
-    }
-    size_t tail = (size_t)1 + (at[0] >= 0xE0) + (at[0] >= 0xF0);
-    uint32_t code = at[0] & (0x3FU >> tail);
-    for (size_t i = 1; i <= tail; i++) {
-        if (i > (size_t)(end - *text) || (at[i] & 0xC0) != 0x80) {
-            return REPLACEMENT;
-        }
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    if (code < least[tail] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-        return REPLACEMENT;
-    }
-    *text += tail;
-    return code;
+    uint32_t code = 0;
+    const size_t size = qn_text_decode(*text, (size_t)(end - *text), &code);
+    *text += size > 0 ? size : 1;
+    return size > 0 ? code : REPLACEMENT;
 }
 
 static bool needs_escape(uint32_t code) {

@@ -66,6 +66,12 @@ static void modules_share_the_allocator_and_hear_of_its_failures(void **state) {
     assert_int_equal(test->allocator.live_blocks, blocks);
 }
 
+static void a_message_is_utf8_whatever_it_quotes(void **state) {
+    fixture *test = *state;
+    qn_fail(test->world, QN_ERROR_IO, "'%s'", "caf\xc3\xa9 \xff\xc3 \xed\xa0\x80");
+    assert_reported(test, QN_ERROR_IO, "'caf\xc3\xa9 ?\? ?\?\?'");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_failure_reaches_the_caller_the_handler_and_the_last_error),
@@ -74,6 +80,7 @@ int main(void) {
         WORLD_TEST(a_long_message_is_cut_between_characters),
         WORLD_TEST(the_handler_can_be_silenced_and_put_back),
         WORLD_TEST(modules_share_the_allocator_and_hear_of_its_failures),
+        WORLD_TEST(a_message_is_utf8_whatever_it_quotes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

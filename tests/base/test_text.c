@@ -65,6 +65,21 @@ static void nothing_is_suggested_for_a_word_unlike_any_name(void **state) {
     assert_string_equal(nearest(endless, names, COUNT_OF(names)), "(none)");
 }
 
+static void only_strict_utf8_decodes_or_can_be_a_name(void **state) {
+    (void)state;
+    uint32_t code = 0;
+    assert_true(qn_text_decode("\xf4\x8f\xbf\xbf!", 5, &code) == 4 && code == 0x10FFFF);
+    assert_true(qn_text_decode("\xc2\x80", 2, &code) == 2 && code == 0x80);
+    assert_int_equal(qn_text_decode("\xc2\x80", 1, &code) + qn_text_decode("a", 0, &code), 0);
+    const char *bad[] = {
+        "\x80", "\xc3", "\xc3z", "\xc1\xbf", "\xe0\x9f\xbf", "\xed\xa0\x80", "\xf4\x90\x80\x80",
+        "\xff"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        assert_int_equal(qn_text_decode(bad[i], SIZE_MAX, &code), 0);
+        assert_false(is_identifier(bad[i]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(identifiers_are_letters_digits_underscores_and_other_scripts),
@@ -72,6 +87,7 @@ int main(void) {
         cmocka_unit_test(a_slip_of_the_fingers_finds_its_name),
         cmocka_unit_test(the_nearer_name_wins_in_either_order),
         cmocka_unit_test(nothing_is_suggested_for_a_word_unlike_any_name),
+        cmocka_unit_test(only_strict_utf8_decodes_or_can_be_a_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
