@@ -2,12 +2,13 @@
 PREFIX ?= /usr/local
 PRESET ?= release
 BENCH ?= bench
+FUZZ_SECONDS ?= 600
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # $(call build,preset,options)
 build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
 
-.PHONY: all run arena soak test bench install format lint clean setup
+.PHONY: all run arena soak test fuzz bench install format lint clean setup
 .NOTPARALLEL:
 
 all: setup
@@ -30,6 +31,10 @@ soak: setup
 test: setup
 	@$(call build,$(PRESET))
 	@ctest --preset $(PRESET) -j $(JOBS)
+
+fuzz:
+	@tools/setup build fuzz
+	@JOBS=$(JOBS) tools/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 # Code tuned for this processor stays in build/bench, from which nothing is installed.
 bench: setup

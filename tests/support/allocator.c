@@ -45,7 +45,9 @@ static void *resize(void *block, size_t size, void *context) {
         return NULL;
     }
     allocator->allocations++;
-    bool refused = must_fail(allocator) || size > PTRDIFF_MAX - sizeof(block_header);
+    bool refused = must_fail(allocator) || size > PTRDIFF_MAX - sizeof(block_header) ||
+                   (allocator->max_bytes != 0 &&
+                    allocator->live_bytes - size_of(block) + size > allocator->max_bytes);
     block_header *header = refused ? NULL : malloc(sizeof(block_header) + size);
     if (header == NULL) {
         allocator->refusals++;

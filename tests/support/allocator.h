@@ -16,7 +16,8 @@ typedef struct counting_allocator {
     size_t refusals;
     size_t live_blocks; // what has leaked, once the world is gone
     size_t live_bytes;
-    size_t fail_at; // the value of `allocations` that fails; zero: none
+    size_t max_bytes; // what would take `live_bytes` above it fails; zero: no cap
+    size_t fail_at;   // the value of `allocations` that fails; zero: none
     failure_mode mode;
 } counting_allocator;
 
