@@ -1,20 +1,5 @@
 #include "world/command.h"
 
-QN_INLINE bool fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
-    const qn_type *type = item->info->about.type;
-    void *value = qn_arena_take(heap, arena, type->size, type->align);
-    if (value == NULL || qn_life_make(heap, type, value, data) != QN_OK) {
-        return false;
-    }
-    item->value = value;
-    item->birth = data != NULL ? QN_BIRTH_COPY : QN_BIRTH_INIT;
-    return true;
-}
-
-bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
-    return fill(heap, arena, item, data);
-}
-
 void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted) {
     for (size_t i = 0; i < count; i++) {
         if (items[i].value != NULL) {
@@ -25,15 +10,10 @@ void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accep
     }
 }
 
-QN_INLINE bool fill_or_report(const qn_world *world, qn_arena *arena, qn_item *item,
-                              const void *data) {
-    if (QN_LIKELY(data == NULL || fill(qn_heap_of(world), arena, item, data))) {
-        return true;
-    }
+void qn_item_report(const qn_world *world, const qn_item *item) {
     bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
     qn_fail(world, QN_ERROR_MEMORY, "cannot copy a value of %s: out of memory%s", item->info->name,
             hooked ? ", or its copy hook failed" : "");
-    return false;
 }
 
 qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *values,
@@ -59,20 +39,12 @@ qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *v
         }
     }
     for (size_t i = 0; i < count; i++) {
-        if (!fill_or_report(world, arena, &items[i], values[i].data)) {
+        if (!qn_item_give(world, arena, &items[i], values[i].data)) {
             qn_items_drop(qn_heap_of(world), items, i, false);
             return NULL;
         }
     }
     return items;
-}
-
-bool qn_command_give_item(qn_world *world, qn_item_command *command, qn_info *info,
-                          const void *data) {
-    command->item.info = info;
-    command->command.items = &command->item;
-    command->command.item_count = 1;
-    return fill_or_report(world, qn_command_arena(world), &command->item, data);
 }
 
 bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count) {
@@ -128,18 +100,9 @@ static qn_status run(qn_core *core, qn_command *command) {
     return status;
 }
 
-qn_status qn_command_submit(qn_world *world, qn_command *command) {
-    qn_core *core = world->core_;
-    if (world->mode_ == QN_MODE_DIRECT) {
-        qn_call_begin(core);
-        return qn_call_end(core, run(core, command));
-    }
-    qn_queue *queue = world->queue_;
-    command->was_queued = true;
-    command->depth = queue->depth;
-    *(queue->last == NULL ? &queue->first : &queue->last->next) = command;
-    queue->last = command;
-    return QN_OK;
+qn_status qn_command_run_now(qn_core *core, qn_command *command) {
+    qn_call_begin(core);
+    return qn_call_end(core, run(core, command));
 }
 
 qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {

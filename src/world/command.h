@@ -22,7 +22,28 @@ typedef struct qn_item {
 } qn_item;
 
 // Gives an item a copy of `data`, or a default value if that is null.
-bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data);
+QN_INLINE bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
+    const qn_type *type = item->info->about.type;
+    void *value = qn_arena_take(heap, arena, type->size, type->align);
+    if (value == NULL || qn_life_make(heap, type, value, data) != QN_OK) {
+        return false;
+    }
+    item->value = value;
+    item->birth = data != NULL ? QN_BIRTH_COPY : QN_BIRTH_INIT;
+    return true;
+}
+
+QN_COLD void qn_item_report(const qn_world *world, const qn_item *item);
+
+// Copies `data`, unless it is null, or reports why not.
+QN_INLINE bool qn_item_give(const qn_world *world, qn_arena *arena, qn_item *item,
+                            const void *data) {
+    if (QN_LIKELY(data == NULL || qn_item_fill(qn_heap_of(world), arena, item, data))) {
+        return true;
+    }
+    qn_item_report(world, item);
+    return false;
+}
 
 // Gives an item that stands for the defaults a value, if making that can fail.
 QN_INLINE bool qn_item_ready(const qn_heap *heap, qn_arena *arena, qn_item *item) {
@@ -107,9 +128,14 @@ typedef struct qn_item_command {
     qn_item item;
 } qn_item_command;
 
-// Copies `data`, unless it is null, or reports why not.
-bool qn_command_give_item(qn_world *world, qn_item_command *command, qn_info *info,
-                          const void *data);
+// As qn_item_give.
+QN_INLINE bool qn_command_give_item(qn_world *world, qn_item_command *command, qn_info *info,
+                                    const void *data) {
+    command->item.info = info;
+    command->command.items = &command->item;
+    command->command.item_count = 1;
+    return qn_item_give(world, qn_command_arena(world), &command->item, data);
+}
 
 // Makes an array of entities last as long as the command does, or reports why not.
 bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count);
@@ -117,8 +143,20 @@ bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count);
 // Gives the command a handle for what it spawns, if the caller is to know it before it is run.
 bool qn_command_take_handle(qn_world *world, qn_command *command);
 
+qn_status qn_command_run_now(qn_core *core, qn_command *command);
+
 // Runs the command, or queues it.
-qn_status qn_command_submit(qn_world *world, qn_command *command);
+QN_INLINE qn_status qn_command_submit(qn_world *world, qn_command *command) {
+    if (world->mode_ == QN_MODE_DIRECT) {
+        return qn_command_run_now(world->core_, command);
+    }
+    qn_queue *queue = world->queue_;
+    command->was_queued = true;
+    command->depth = queue->depth;
+    *(queue->last == NULL ? &queue->first : &queue->last->next) = command;
+    queue->last = command;
+    return QN_OK;
+}
 
 // The same, for one that spawns: returns its handle, which is null after a failure.
 qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command);

@@ -53,6 +53,35 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, 
     return ADDED;
 }
 
+// The commonest cases of all: a component of the tables that nothing watches comes or goes, by a
+// way that is known. These two return false if they gave up.
+QN_INLINE bool add_unseen(qn_store *store, const qn_info *info, qn_entity entity,
+                          const void *data) {
+    qn_record_ *record = qn_record_of(store, entity);
+    qn_table *to = qn_table_toggled(info, record->table);
+    char *values = to != NULL && to->count < to->capacity ? info->arrays.items[to->number] : NULL;
+    if (QN_UNLIKELY(values == NULL ||
+                    (info->flags & (NO_SHORTCUT | ANNOUNCED | QN_FLAG_WATCHED)) != 0)) {
+        return false;
+    }
+    data = data != NULL ? data : info->about.type->defaults;
+    qn_copy_bytes(values + (size_t)to->count * info->size, data, info->size);
+    qn_table_move(store, record, to);
+    return true;
+}
+
+QN_INLINE bool remove_unseen(qn_store *store, const qn_info *info, qn_entity entity) {
+    qn_record_ *record = qn_record_of(store, entity);
+    qn_table *to = qn_table_toggled(info, record->table);
+    if (QN_UNLIKELY(to == NULL || to->count == to->capacity ||
+                    info->arrays.items[record->table] == NULL ||
+                    (info->flags & NO_REMOVE_SHORTCUT) != 0)) {
+        return false;
+    }
+    qn_table_move(store, record, to);
+    return true;
+}
+
 // Within a call. Returns false if it gave up.
 static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, const void *data,
                              bool if_absent) {
@@ -69,8 +98,9 @@ static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, con
 
 static qn_status run_put(qn_core *core, qn_command *command) {
     qn_item *item = command->items;
-    if ((item->info->flags & NO_SHORTCUT) == 0 &&
-        put_and_announce(core, item->info, command->entity, item->value, item->if_absent)) {
+    if (add_unseen(&core->store, item->info, command->entity, item->value) ||
+        ((item->info->flags & NO_SHORTCUT) == 0 &&
+         put_and_announce(core, item->info, command->entity, item->value, item->if_absent))) {
         command->item_count = 0;
         return QN_OK;
     }
@@ -138,17 +168,9 @@ qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
 qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data) {
     qn_store *store = qn_store_of(world);
     qn_info *info = store->placed[place];
-    qn_record_ *record = qn_record_of(store, entity);
-    qn_table *to = qn_table_toggled(info, record->table);
-    char *values = to != NULL && to->count < to->capacity ? info->arrays.items[to->number] : NULL;
-    if (QN_UNLIKELY(values == NULL ||
-                    (info->flags & (NO_SHORTCUT | ANNOUNCED | QN_FLAG_WATCHED)) != 0)) {
-        return put_known(world, entity, info, data, data == NULL);
-    }
-    data = data != NULL ? data : info->about.type->defaults;
-    qn_copy_bytes(values + (size_t)to->count * info->size, data, info->size);
-    qn_table_move(store, record, to);
-    return QN_OK;
+    return add_unseen(store, info, entity, data)
+               ? QN_OK
+               : put_known(world, entity, info, data, data == NULL);
 }
 
 QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
@@ -177,8 +199,9 @@ typedef struct remove_command {
 static qn_status run_remove(qn_core *core, qn_command *command) {
     qn_info *info = ((remove_command *)command)->info;
     qn_entity entity = command->entity;
-    if ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
-        remove_quickly(&core->store, info, entity, qn_record_of(&core->store, entity))) {
+    if (remove_unseen(&core->store, info, entity) ||
+        ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
+         remove_quickly(&core->store, info, entity, qn_record_of(&core->store, entity)))) {
         return QN_OK;
     }
     return qn_change_apply(core,
@@ -214,15 +237,7 @@ qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component
 qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
     qn_store *store = qn_store_of(world);
     qn_info *info = store->placed[place];
-    qn_record_ *record = qn_record_of(store, entity);
-    qn_table *to = qn_table_toggled(info, record->table);
-    if (QN_UNLIKELY(to == NULL || to->count == to->capacity ||
-                    info->arrays.items[record->table] == NULL ||
-                    (info->flags & NO_REMOVE_SHORTCUT) != 0)) {
-        return remove_known(world, entity, info);
-    }
-    qn_table_move(store, record, to);
-    return QN_OK;
+    return remove_unseen(store, info, entity) ? QN_OK : remove_known(world, entity, info);
 }
 
 typedef struct modify_command {
