@@ -59,7 +59,7 @@ export async function network() {
     return [
         table(["to", "state", ">round trip", ">entities", ">backlog", ">sending", ">receiving", ">lost"],
             rows.map((row, i) => [
-                row.to === "client" ? `client ${offset + i + 1}` : row.to,
+                row.to === "client" ? h("span.whole", {}, `client ${offset + i + 1}`) : row.to,
                 row.state,
                 duration(row.round_trip),
                 count(row.entities),

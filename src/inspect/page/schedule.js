@@ -5,14 +5,15 @@ import { count, counted, duration, meter, note, Rates, table } from "./show.js";
 
 /** @import { System } from "./api.js" */
 /** @import { Content } from "./dom.js" */
-/** @typedef {System & {seconds: number, x: number, y: number}} Box */
+/** @typedef {System & {seconds: number, label: string, x: number, y: number, width: number}} Box */
 
-const WIDTH = 132;
 const HEIGHT = 42;
-const ACROSS = WIDTH + 40;
+const GAP = 26; // between two waves
 const DOWN = HEIGHT + 14;
 const EDGE = 12;
-const LONGEST_NAME = 16;
+const LETTER = 7.5; // pixels, for most
+const SHORTEST_NAME = 7; // leaves room for a time
+const LONGEST_NAME = 24;
 
 const rates = new Rates();
 
@@ -27,19 +28,27 @@ function timeOf({ name, runs, total_seconds, last_seconds }) {
 }
 
 /**
- * A column for each wave.
+ * A column for each wave, as wide as its longest name.
  * @param {System[]} systems
  * @returns {Box[]}
  */
 function layOut(systems) {
-    let column = -1;
-    let row = 0;
-    return systems.toSorted((a, b) => a.segment - b.segment || a.wave - b.wave).map((system, i, all) => {
-        const isBeside = all[i - 1]?.segment === system.segment && all[i - 1].wave === system.wave;
-        row = isBeside ? row + 1 : 0;
-        column += isBeside ? 0 : 1;
-        const seconds = system.traits.includes("disabled") ? 0 : timeOf(system);
-        return { ...system, seconds, x: EDGE + column * ACROSS, y: EDGE + row * DOWN };
+    /** @type {Map<string, System[]>} */
+    const waves = new Map();
+    for (const system of systems.toSorted((a, b) => a.segment - b.segment || a.wave - b.wave)) {
+        const key = `${system.segment} ${system.wave}`;
+        waves.set(key, [...(waves.get(key) ?? []), system]);
+    }
+    let next = EDGE;
+    return [...waves.values()].flatMap((wave) => {
+        const labels = wave.map(({ name }) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name));
+        const width = 16 + Math.ceil(LETTER * Math.max(SHORTEST_NAME, ...labels.map((label) => label.length)));
+        const x = next;
+        next += width + GAP;
+        return wave.map((system, row) => {
+            const seconds = system.traits.includes("disabled") ? 0 : timeOf(system);
+            return { ...system, seconds, label: labels[row], x, y: EDGE + row * DOWN, width };
+        });
     });
 }
 
@@ -60,12 +69,11 @@ function edges(boxes) {
                 return null;
             }
             // One that passes other waves runs in the gap below a row.
-            const [x1, y1, x2, y2] = [from.x + WIDTH, from.y + HEIGHT / 2, to.x, to.y + HEIGHT / 2];
-            const gap = ACROSS - WIDTH;
+            const [x1, y1, x2, y2] = [from.x + from.width, from.y + HEIGHT / 2, to.x, to.y + HEIGHT / 2];
             const lane = Math.max(y1, y2) + DOWN / 2;
             /** @param {number} rise */
-            const bend = (rise) => `c${gap / 2} 0 ${gap / 2} ${rise} ${gap} ${rise}`;
-            const way = x2 - x1 > gap ? `${bend(lane - y1)}H${x2 - gap}${bend(y2 - lane)}` : bend(y2 - y1);
+            const bend = (rise) => `c${GAP / 2} 0 ${GAP / 2} ${rise} ${GAP} ${rise}`;
+            const way = x2 - x1 > GAP ? `${bend(lane - y1)}H${x2 - GAP}${bend(y2 - lane)}` : bend(y2 - y1);
             return h("path.edge", { d: `M${x1} ${y1}${way}m-5 -4l5 4l-5 4` },
                 h("title", {}, `${to.name} after ${from.name}: ${wait.reason}`));
         });
@@ -75,19 +83,19 @@ function edges(boxes) {
 /** @param {Box[]} boxes */
 function graph(boxes) {
     const slowest = Math.max(...boxes.map((box) => box.seconds)) || 1;
-    const width = Math.max(...boxes.map((box) => box.x)) + WIDTH + EDGE;
+    const width = Math.max(...boxes.map((box) => box.x + box.width)) + EDGE;
     const height = Math.max(...boxes.map((box) => box.y)) + HEIGHT + EDGE;
     const syncs = boxes.filter((box, i) => i > 0 && box.segment !== boxes[i - 1].segment);
     return h("div.graph", {}, h("svg", { width, height, role: "img", "aria-label": "The order of systems" },
-        syncs.map((box) => h("path.sync", { d: `M${box.x - (ACROSS - WIDTH) / 2} 0V${height}` },
+        syncs.map((box) => h("path.sync", { d: `M${box.x - GAP / 2} 0V${height}` },
             h("title", {}, "Sync point: queued changes are applied"))),
         edges(boxes),
-        boxes.map(({ name, x, y, seconds, traits, queries }) =>
+        boxes.map(({ name, label, x, y, width, seconds, traits, queries }) =>
             h("g", { transform: `translate(${x} ${y})`, class: traits.includes("disabled") && "disabled" },
                 h("title", {}, [name, ...queries].join("\n")),
-                h("rect.box", { width: WIDTH, height: HEIGHT, rx: 5 }),
-                h("rect.load", { x: 1, y: HEIGHT - 4, width: ((WIDTH - 2) * seconds) / slowest, height: 3, rx: 1.5 }),
-                h("text", { x: 8, y: 16 }, name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name),
+                h("rect.box", { width, height: HEIGHT, rx: 5 }),
+                h("rect.load", { x: 1, y: HEIGHT - 4, width: ((width - 2) * seconds) / slowest, height: 3, rx: 1.5 }),
+                h("text", { x: 8, y: 16 }, label),
                 h("text.dim", { x: 8, y: 31 }, duration(seconds))))));
 }
 
