@@ -85,7 +85,7 @@ static bool check_round(rehearsal *r, tally *so_far) {
 }
 
 static bool play_round(rehearsal *r, const scratch *files, int length, tally *so_far) {
-    qn_query *enemies = query_of(r->server.game.world, "Enemy");
+    qn_query *enemies = qn_query_of(r->server.game.world, "Enemy");
     bool fine = true;
     for (int step = 0; fine && step < length; step++) {
         if (step == length * 2 / 10) {

@@ -13,9 +13,9 @@ bool client_open(client *c, const char *folder) {
     if (!game_open(&c->game, folder, NULL)) {
         return false;
     }
-    c->own_player = query_of(c->game.world, "Player Position Body Health, Yours");
+    c->own_player = qn_query_of(c->game.world, "Player Position Body Health, Yours");
     c->bodies =
-        query_of(c->game.world, "Position ?Health has(Enemy) has(Item) has(Hearth), !Bullet");
+        qn_query_of(c->game.world, "Position ?Health has(Enemy) has(Item) has(Hearth), !Bullet");
     c->net = qn_client_create(c->game.world, &(qn_client_desc){.predicted = "Yours"});
     return c->net != NULL;
 }

@@ -17,10 +17,6 @@ const char *path_in(char path[PATH_SIZE], const char *folder, const char *name) 
     return path;
 }
 
-qn_query *query_of(qn_world *world, const char *text) {
-    return qn_query_create(world, &(qn_query_desc){.text = text});
-}
-
 float distance(Position a, Position b) {
     return sqrtf((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
 }
@@ -124,8 +120,8 @@ bool game_open(game *g, const char *folder, const qn_world_desc *desc) {
 
     char path[PATH_SIZE];
     g->folder = folder;
-    g->rocks = query_of(world, ROCKS);
-    g->able = query_of(world, "Player Position Body Gun, Health.points > 0");
+    g->rocks = qn_query_of(world, ROCKS);
+    g->able = qn_query_of(world, "Player Position Body Gun, Health.points > 0");
     g->bullet = qn_prefab_load(
         world, &(qn_scene_desc){.path = path_in(path, folder, "prefabs/bullet.yaml")});
     qn_system_add(world,

@@ -68,7 +68,6 @@ void game_obey(game *g, qn_entity player, const Commands *commands, uint32_t num
 void game_confine(qn_query *rocks, Position *at, const Body *body, size_t count);
 
 const char *path_in(char path[PATH_SIZE], const char *folder, const char *name);
-qn_query *query_of(qn_world *world, const char *text);
 float distance(Position a, Position b);
 
 // The number of the oldest command after that one which is still among the recent ones.

@@ -159,7 +159,7 @@ void server_close(server *s) {
 static void take_up(server *s, uint32_t number) {
     qn_world *world = s->game.world;
     seat *place = &s->seats[number];
-    qn_query *players = query_of(world, "Player.seat == $seat allow(Disabled)");
+    qn_query *players = qn_query_of(world, "Player.seat == $seat allow(Disabled)");
     qn_query_bind(players, "seat", qn_scalar_int(number));
     place->player = qn_query_first(players);
     qn_query_destroy(players);

@@ -34,7 +34,7 @@ static void print_value(const qn_type *type, const char *value) {
 }
 
 static qn_status print_ships(qn_world *world) {
-    qn_query *ships = qn_query_create(world, &(qn_query_desc){.text = "Ship Name"});
+    qn_query *ships = qn_query_of(world, "Ship Name");
     qn_iter it = qn_query_iter(ships);
     while (qn_next(&it)) {
         const qn_type *type = qn_component_find(world, "Ship", strlen("Ship"))->type;

@@ -117,7 +117,7 @@ static bool fill_hive(qn_world *world, Hive hive, Position home, uint32_t *rando
 }
 
 static bool fill_hives(qn_world *world) {
-    qn_query *hives = qn_query_create(world, &(qn_query_desc){.text = "Hive Position"});
+    qn_query *hives = qn_query_of(world, "Hive Position");
     if (hives == NULL) {
         return false;
     }
@@ -163,7 +163,7 @@ static bool print_counts(qn_world *world, char *const *texts) {
     printf("\n%8s  %8s  %s\n", "matches", "ms", "query");
     for (; *texts != NULL; texts++) {
         const double start = milliseconds();
-        qn_query *query = qn_query_create(world, &(qn_query_desc){.text = *texts});
+        qn_query *query = qn_query_of(world, *texts);
         if (query == NULL) {
             return false;
         }

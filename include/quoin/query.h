@@ -32,6 +32,9 @@ typedef struct qn_query_desc {
 QN_API qn_query *qn_query_create(qn_world *world, const qn_query_desc *desc);
 QN_API void qn_query_destroy(qn_query *query);
 
+// qn_query_create with a text and no options.
+QN_API qn_query *qn_query_of(qn_world *world, const char *text);
+
 // The query in its standard spelling, which parses to the same query. It lasts as the query does.
 QN_API const char *qn_query_text(const qn_query *query);
 

@@ -144,3 +144,7 @@ bool qn_query_conflicts(qn_query *a, qn_query *b, const char **name) {
     }
     return found != NULL;
 }
+
+qn_query *qn_query_of(qn_world *world, const char *text) {
+    return qn_query_create(world, &(qn_query_desc){.text = text});
+}

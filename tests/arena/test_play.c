@@ -63,7 +63,7 @@ static qn_world *away(int number) {
 }
 
 static size_t count(qn_world *world, const char *text) {
-    qn_query *query = query_of(world, text);
+    qn_query *query = qn_query_of(world, text);
     assert_non_null(query);
     const size_t matches = qn_query_count(query);
     qn_query_destroy(query);

@@ -274,7 +274,7 @@ static void a_malformed_query_is_shown_with_a_caret(void **state) {
     prepared(test);
     const char *texts[] = {"A, (B", "A, B |", "A, B)", "mut", "A, mut B", "A, !", "A,, B", "A & B"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        assert_null(qn_query_create(test->world, &(qn_query_desc){.text = texts[i]}));
+        assert_null(qn_query_of(test->world, texts[i]));
         assert_reported(test, QN_ERROR_INVALID, texts[i]);
         assert_contains(test->error.message, "^");
     }

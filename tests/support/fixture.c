@@ -74,7 +74,7 @@ void check_reported(fixture *test, qn_status status, const char *part, const cha
 }
 
 qn_query *fixture_query(fixture *test, const char *text) {
-    qn_query *query = qn_query_create(test->world, &(qn_query_desc){.text = text});
+    qn_query *query = qn_query_of(test->world, text);
     if (query == NULL) {
         fail_test("no query: %s", test->error.message);
     }
