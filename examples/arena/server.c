@@ -62,10 +62,28 @@ static void on_level_edit(qn_scene scene, qn_status status, void *context) {
     }
 }
 
-// The rules read the enemies' prefabs, so running them again is all that those need.
+static bool watch_prefabs(server *s) {
+    char path[PATH_SIZE];
+    char folder[PATH_SIZE];
+    DIR *prefabs = opendir(path_in(folder, s->game.folder, "prefabs"));
+    if (prefabs == NULL) {
+        return qn_fail(s->game.world, QN_ERROR_IO, "cannot list %s", folder) == QN_OK;
+    }
+    bool watching = true;
+    for (const struct dirent *file; watching && (file = readdir(prefabs)) != NULL;) {
+        watching = fnmatch("*.yaml", file->d_name, FNM_PERIOD) != 0 ||
+                   qn_watcher_add(s->watcher, path_in(path, folder, file->d_name)) == QN_OK;
+    }
+    closedir(prefabs);
+    return watching;
+}
+
+// The rules read the enemies' prefabs, so running them again is all that those need. They may have
+// come to read a new one.
 static void on_rules_edit(const char *path, void *context) {
     server *s = context;
-    const bool reloaded = qn_prefab_reload(s->game.bullet, NULL) == QN_OK && run_rules(s);
+    const bool reloaded =
+        watch_prefabs(s) && qn_prefab_reload(s->game.bullet, NULL) == QN_OK && run_rules(s);
     qn_inspector_note_file(s->inspector, path, reloaded ? NULL : s->last_error);
     if (reloaded) {
         announce(s, "The rules have changed");
@@ -74,23 +92,13 @@ static void on_rules_edit(const char *path, void *context) {
 
 static bool watch_files(server *s) {
     char path[PATH_SIZE];
-    char folder[PATH_SIZE];
     s->watcher = qn_watcher_create(s->game.world, &(qn_watcher_desc){.on_change = on_level_change,
                                                                      .on_problem = on_level_problem,
                                                                      .on_reload = on_level_edit,
                                                                      .on_file = on_rules_edit,
                                                                      .context = s});
-    bool watching = qn_watcher_add(s->watcher, path_in(path, s->game.folder, "rules.lua")) == QN_OK;
-    DIR *prefabs = opendir(path_in(folder, s->game.folder, "prefabs"));
-    if (prefabs == NULL) {
-        return qn_fail(s->game.world, QN_ERROR_IO, "cannot list %s", folder) == QN_OK;
-    }
-    for (const struct dirent *file; watching && (file = readdir(prefabs)) != NULL;) {
-        watching = fnmatch("*.yaml", file->d_name, FNM_PERIOD) != 0 ||
-                   qn_watcher_add(s->watcher, path_in(path, folder, file->d_name)) == QN_OK;
-    }
-    closedir(prefabs);
-    return watching;
+    return qn_watcher_add(s->watcher, path_in(path, s->game.folder, "rules.lua")) == QN_OK &&
+           watch_prefabs(s);
 }
 
 static bool open_rules(server *s, uint64_t seed) {

@@ -203,6 +203,19 @@ static void edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown(void **st
     assert_true(count(away(0), "Bullet.speed == 90") > 10);
 }
 
+static void a_prefab_that_is_added_during_the_game_is_live_too(void **state) {
+    (void)state;
+    begin((server_desc){.wave = 1, .enemies = 200}, 1, &stand);
+    write_file("data/prefabs/slug.yaml", "entities: {slug: {from: grub.yaml, Enemy: {sped: 7}}}");
+    edit("data/rules.lua", "/grub.yaml", "/slug.yaml");
+    play(SECOND);
+    expect_error("did you mean 'speed'?");
+    edit("data/prefabs/slug.yaml", "sped", "speed");
+    play(SECOND);
+    settle();
+    assert_true(count(away(0), "Enemy.speed == 7") > 10);
+}
+
 static qn_entity drop(const char *name) {
     const Position at = *qn_get(home, r.server.seats[0].player, Position);
     const qn_entity item =
@@ -343,6 +356,7 @@ int main(void) {
         GAME_TEST(a_player_moves_and_shoots_at_once_and_others_see_it_smoothly),
         GAME_TEST(a_client_that_sends_more_commands_walks_no_faster),
         GAME_TEST(edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown),
+        GAME_TEST(a_prefab_that_is_added_during_the_game_is_live_too),
         GAME_TEST(the_inventory_keeps_its_stacks_in_order_and_outlasts_a_rejoin),
         GAME_TEST(a_load_brings_back_the_game_in_todays_level_or_changes_nothing),
         GAME_TEST(a_save_loads_on_a_server_whose_files_are_elsewhere),
