@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MOST_WAITING (256 * QN_MAX_DATAGRAM) // bytes that ENet keeps for one link
+#define LONGEST_WAIT 1000                    // milliseconds between two tries to connect
 
 bool qn_host_is_loopback(ENetAddress address) {
     return ENET_NET_TO_HOST_32(address.host) >> 24 == 127;
@@ -114,6 +115,19 @@ void qn_host_close(ENetHost *host) {
     }
     enet_host_destroy(host);
     enet_deinitialize();
+}
+
+// ENet doubles the wait each time, up to 16 seconds, and has no setting for that. A new call in
+// place of the old would take one more seat at a listener that is merely slow.
+void qn_host_keep_calling(ENetPeer *link) {
+    if (link->state == ENET_PEER_STATE_CONNECTING &&
+        !enet_list_empty(&link->sentReliableCommands)) {
+        ENetOutgoingCommand *call = enet_list_front(&link->sentReliableCommands);
+        if (call->roundTripTimeout > LONGEST_WAIT) {
+            call->roundTripTimeout = LONGEST_WAIT;
+            link->nextTimeout = call->sentTime + LONGEST_WAIT;
+        }
+    }
 }
 
 // ENet drops unreliable packets at the sender when round trips grow, unless its deceleration is

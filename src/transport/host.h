@@ -20,6 +20,9 @@ void qn_host_close(ENetHost *host);
 
 bool qn_host_is_loopback(ENetAddress address);
 
+// Keeps a link that is still connecting from waiting over a second between tries.
+void qn_host_keep_calling(ENetPeer *link);
+
 // Sets up a link that has connected. False if it cannot carry a whole datagram.
 bool qn_host_prepare_link(ENetPeer *link, double timeout);
 

@@ -155,6 +155,7 @@ static void read_socket(qn_transport *transport, double now) {
 // The client starts over with the link, as the server will give it a new peer.
 static void dial(qn_transport *transport) {
     if (transport->host->peers->state != ENET_PEER_STATE_DISCONNECTED) {
+        qn_host_keep_calling(transport->host->peers);
         return;
     }
     if (qn_client_get_stats(transport->client).datagrams_sent > 0) {

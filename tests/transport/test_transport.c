@@ -183,6 +183,25 @@ static void a_client_keeps_its_handles_when_the_listener_comes_back(void **state
     assert_int_equal(qn_client_entity(only->client, stays), copy);
 }
 
+// ENet's clock is put forward, so that a minute takes no time.
+static void a_client_without_an_answer_calls_again_every_second_or_two(void **state) {
+    scene *s = *state;
+    listen_with(s, (qn_transport_desc){0});
+    connect_bare(s, ENET_HOST_DEFAULT_MTU);
+    (void)snprintf(s->address, sizeof s->address, "%u", s->bare->address.port);
+    const end *only = connect_with(s, (qn_transport_desc){0});
+    for (int tenths = 0, called_at = 0; tenths < 600; tenths++) {
+        enet_time_set(enet_time_get() + 100);
+        assert_ok(qn_transport_receive(only->transport, tenths / 10.0));
+        char call[ENET_PROTOCOL_MAXIMUM_MTU];
+        ENetBuffer buffer = {.data = call, .dataLength = sizeof call};
+        while (enet_socket_receive(s->bare->socket, &(ENetAddress){0}, &buffer, 1) > 0) {
+            called_at = tenths;
+        }
+        assert_in_range(tenths - called_at, 0, 20);
+    }
+}
+
 static void a_dropped_peer_leaves_and_a_full_listener_takes_no_more(void **state) {
     scene *s = *state;
     listen_with(s, (qn_transport_desc){.max_peers = 1});
@@ -313,6 +332,7 @@ int main(void) {
         SCENE_TEST(entities_and_messages_cross_a_socket),
         SCENE_TEST(a_large_world_crosses_a_simulated_bad_link),
         SCENE_TEST(a_client_keeps_its_handles_when_the_listener_comes_back),
+        SCENE_TEST(a_client_without_an_answer_calls_again_every_second_or_two),
         SCENE_TEST(a_dropped_peer_leaves_and_a_full_listener_takes_no_more),
         SCENE_TEST(a_silent_client_times_out),
         SCENE_TEST(bad_bytes_end_that_link_alone),
