@@ -55,6 +55,8 @@ typedef struct simulation {
     int tick;
     uint64_t truth[PLAYERS][SLOTS][TICKS + 1]; // by tick; zero where it is not visible
     int reached[PLAYERS][SLOTS];
+    int32_t resource[TICKS + 1]; // by tick; -1 where there is none
+    int resource_reached[PLAYERS];
     uint64_t bytes[PLAYERS][TICKS + 1]; // written up to each tick
     size_t checks;
 } simulation;
@@ -103,6 +105,8 @@ static viewpoint at_server(simulation *sim, int who, qn_entity entity) {
 }
 
 static void record_truth(simulation *sim) {
+    const Count *resource = qn_get_resource(sim->net.world, Count);
+    sim->resource[sim->tick] = resource != NULL ? resource->n : -1;
     qn_entity entities[SLOTS];
     for (size_t i = list_entities(sim->net.world, entities); i-- > 0;) {
         for (int who = 0; who < PLAYERS; who++) {
@@ -131,6 +135,10 @@ static void check_invariant(rig *net, player *reader) {
             fail_test("seed %d, tick %d: client %d has #%u.%u as it never was", (int)sim->seed,
                       sim->tick, who, qn_entity_slot(remote), qn_entity_generation(remote));
         }
+    }
+    const Count *resource = qn_get_resource(view.world, Count);
+    while (resource != NULL && sim->resource[sim->resource_reached[who]] != resource->n) {
+        assert_in_range(++sim->resource_reached[who], 1, sim->tick);
     }
 }
 
