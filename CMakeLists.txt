@@ -5,14 +5,18 @@ project(quoin VERSION ${QUOIN_VERSION} DESCRIPTION "An entity component system" 
 
 option(QUOIN_TESTS "Build the tests (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
 option(QUOIN_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(QUOIN_INSTALL "Build the shared libraries too, and install Quoin" ${PROJECT_IS_TOP_LEVEL})
+option(QUOIN_AMALGAMATED "Build the core from its amalgamation" OFF)
 option(QUOIN_BENCH "Build the benchmark" OFF)
 option(QUOIN_NATIVE "Tune for this processor; such a build cannot be installed" OFF)
 option(QUOIN_WERROR "Treat warnings as errors" OFF)
 set(QUOIN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
+include(cmake/Amalgamation.cmake)
 include(cmake/Compiler.cmake)
 include(cmake/Install.cmake)
 include(cmake/Library.cmake)
+include(cmake/Modules.cmake)
 
 if(QUOIN_TESTS)
     enable_testing()
@@ -21,16 +25,21 @@ endif()
 quoin_add_library(quoin
     DESCRIPTION "${PROJECT_DESCRIPTION}"
     FOLDERS src/base src/type src/storage src/world src/query src/schedule)
+quoin_add_amalgamation()
 
-quoin_add_module(state "Build diffs, snapshots and checkpoints (needs xxHash and zstd)")
-quoin_add_module(scene "Build the scene library (needs libyaml and Jansson)")
-quoin_add_module(net "Build replication" NEEDS state)
-quoin_add_module(transport "Build the UDP transport (needs ENet)" NEEDS net)
-quoin_add_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS state scene transport)
-quoin_add_module(inspect "Build the inspector (needs libmicrohttpd and Jansson)" NEEDS scene net)
-quoin_add_module(cli "Build the quoin command" NEEDS lua inspect)
+quoin_declare_module(state "Build diffs, snapshots and checkpoints (needs xxHash and zstd)")
+quoin_declare_module(scene "Build the scene library (needs libyaml and Jansson)")
+quoin_declare_module(net "Build replication" NEEDS state)
+quoin_declare_module(transport "Build the UDP transport (needs ENet)" NEEDS net)
+quoin_declare_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS state scene transport)
+quoin_declare_module(inspect "Build the inspector (needs libmicrohttpd and Jansson)" NEEDS scene net)
+quoin_declare_module(cli "Build the quoin command" NEEDS lua inspect)
+quoin_add_modules()
 
 quoin_install_package()
+if(PROJECT_IS_TOP_LEVEL AND QUOIN_INSTALL)
+    include(cmake/Package.cmake)
+endif()
 
 if(QUOIN_EXAMPLES)
     add_subdirectory(examples)

@@ -8,7 +8,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # $(call build,preset,options)
 build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
 
-.PHONY: all run arena soak test fuzz bench install format lint clean setup
+.PHONY: all run arena soak test stress sweep limits coverage fuzz portability bench
+.PHONY: install package amalgamation exports format lint clean setup
 .NOTPARALLEL:
 
 all: setup
@@ -45,6 +46,18 @@ bench: setup
 
 install: all
 	@cmake --install build/release --prefix "$(PREFIX)"
+
+package: all
+	@cpack --config build/release/CPackConfig.cmake
+
+amalgamation: setup
+	@$(call build,release,--target quoin-amalgamation)
+
+exports: all
+	@tools/exports build/release/lib >cmake/exports.txt
+
+portability:
+	@JOBS=$(JOBS) tools/portability $(PLATFORMS)
 
 format:
 	@tools/setup format

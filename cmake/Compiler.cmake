@@ -21,6 +21,14 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion $<$<COMPILE_LANGUAGE:C>:-Wvla>)
 # A fused multiply-add rounds differently, and results must be equal on every processor.
 add_compile_options(-ffp-contract=off)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(i.86|x86|x86_64|AMD64)$" AND NOT EMSCRIPTEN)
+    # So does the x87, which 32-bit x86 uses by default.
+    add_compile_options(-msse2 -mfpmath=sse)
+endif()
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    # Without this, stat fails on a file system with large inode numbers.
+    add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
 if(NOT APPLE AND NOT WIN32)
     # Lets position-independent code inline the exported functions that it calls.
     add_compile_options(-fno-semantic-interposition)

@@ -1,33 +1,21 @@
-# How a library or a module joins the build.
-include(CMakeDependentOption)
-
+# How a library or the command joins the build.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 # All that is installed, without the tests and examples.
 add_custom_target(quoin-products)
 
-# quoin_add_module(<folder> <help> [NEEDS <folder>...])
-#
-# Builds src/<folder> under the option QUOIN_<FOLDER>, which is on unless a needed module is off.
-function(quoin_add_module folder help)
-    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "NEEDS")
-    list(TRANSFORM arg_NEEDS PREPEND QUOIN_)
-    string(TOUPPER "${arg_NEEDS}" conditions)
-    string(TOUPPER QUOIN_${folder} option)
-    cmake_dependent_option(${option} "${help}" ON "${conditions}" OFF)
-    if(${option})
-        add_subdirectory(src/${folder})
-    else()
-        set_property(GLOBAL APPEND PROPERTY QUOIN_ABSENT_MODULES ${folder})
-    endif()
-endfunction()
+set(QUOIN_KINDS static)
+get_property(has_shared_libraries GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
+if(QUOIN_INSTALL AND has_shared_libraries)
+    list(APPEND QUOIN_KINDS shared)
+endif()
 
 # quoin_add_library(<name> DESCRIPTION <text> [FOLDERS <folder>...] [NEEDS <name>...]
 #                   [PACKAGES <pkg-config name>...])
 #
-# Compiles the C files of FOLDERS (by default the calling folder) once, into a static and a shared
-# library. A module always links the core; NEEDS names further modules, and PACKAGES system
+# Compiles the C files of FOLDERS (by default the calling folder) once, into a library of each of
+# QUOIN_KINDS. A module always links the core; NEEDS names further modules, and PACKAGES system
 # libraries. In this tree, quoin::<name> is the static library. For example:
 #
 #     quoin_add_library(scene DESCRIPTION "Scene files for Quoin" PACKAGES yaml-0.1)
@@ -65,26 +53,33 @@ function(quoin_add_library name)
         ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${library}-objects PRIVATE ${system_libraries})
 
-    add_library(${library}-static STATIC $<TARGET_OBJECTS:${library}-objects>)
-    add_library(${library}-shared SHARED $<TARGET_OBJECTS:${library}-objects>)
-    foreach(kind static shared)
+    foreach(kind IN LISTS QUOIN_KINDS)
+        string(TOUPPER ${kind} type)
+        add_library(${library}-${kind} ${type} $<TARGET_OBJECTS:${library}-objects>)
+        add_dependencies(quoin-products ${library}-${kind})
         list(TRANSFORM arg_NEEDS APPEND -${kind} OUTPUT_VARIABLE needed)
         target_link_libraries(${library}-${kind} PUBLIC ${needed} PRIVATE ${system_libraries})
         target_compile_features(${library}-${kind} INTERFACE c_std_11)
         target_include_directories(${library}-${kind} INTERFACE
             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-        set_target_properties(${library}-${kind} PROPERTIES OUTPUT_NAME ${library})
+        # The typed macros need a standard preprocessor, which MSVC's C++ lacks by default.
+        target_compile_options(${library}-${kind} INTERFACE $<$<C_COMPILER_ID:MSVC>:/Zc:preprocessor>)
+        set_target_properties(${library}-${kind} PROPERTIES
+            OUTPUT_NAME ${library}
+            SOVERSION ${QUOIN_ABI_VERSION})
     endforeach()
-    set_target_properties(${library}-shared PROPERTIES SOVERSION ${QUOIN_ABI_VERSION})
-    if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT QUOIN_SANITIZE)
+    if(MSVC)
+        # A DLL's import library takes the plain name.
+        set_target_properties(${library}-static PROPERTIES OUTPUT_NAME ${library}-static)
+    endif()
+    if(TARGET ${library}-shared AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT QUOIN_SANITIZE)
         # Tests link the static libraries, so only this finds a function that is not exported.
         target_link_options(${library}-shared PRIVATE LINKER:--no-undefined)
     endif()
 
     add_library(quoin::${name} ALIAS ${library}-static)
     add_library(quoin::${name}-static ALIAS ${library}-static)
-    add_dependencies(quoin-products ${library}-static ${library}-shared)
     set_property(GLOBAL APPEND PROPERTY QUOIN_LIBRARIES quoin::${name})
     quoin_install_library(${name} ${library} "${arg_DESCRIPTION}" "${arg_NEEDS}" "${arg_PACKAGES}")
 endfunction()
@@ -99,5 +94,5 @@ function(quoin_add_command)
     target_include_directories(quoin-cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(quoin-cli PRIVATE ${ARGN})
     add_dependencies(quoin-products quoin-cli)
-    install(TARGETS quoin-cli)
+    quoin_install(TARGETS quoin-cli)
 endfunction()

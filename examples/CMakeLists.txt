@@ -40,7 +40,7 @@ add_example(rollback NEEDS state)
 add_example(replay NEEDS state)
 
 # The host and its game share one copy of Quoin, which must stay loaded when a game is closed.
-if(UNIX)
+if(UNIX AND TARGET quoin-shared)
     add_library(quoin::quoin-shared ALIAS quoin-shared)
     add_example(reload NEEDS quoin-shared
         ARGUMENTS $<TARGET_FILE:example-game-1> $<TARGET_FILE:example-game-2>)

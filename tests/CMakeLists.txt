@@ -24,6 +24,14 @@ endfunction()
 
 add_helpers(quoin-test-support support quoin-test-base)
 
+# What tools/portability runs on every platform.
+set(portable_folders base type storage world query schedule model state net)
+add_custom_target(quoin-portable-tests)
+function(mark_portable test target)
+    add_dependencies(quoin-portable-tests ${target})
+    set_tests_properties(${test} PROPERTIES LABELS portable)
+endfunction()
+
 # <folder>/test_<name>.c becomes the target <folder>_test_<name> and the test <folder>/<name>.
 # A folder that is named after a module links that module, and is left out when the module is off.
 function(add_test_folder folder)
@@ -53,7 +61,9 @@ function(add_test_folder folder)
         add_executable(${folder}_${stem} ${source})
         target_link_libraries(${folder}_${stem} PRIVATE ${folder}_helpers)
         add_test(NAME ${name} COMMAND ${folder}_${stem})
-        if(folder STREQUAL "cli")
+        if(folder IN_LIST portable_folders)
+            mark_portable(${name} ${folder}_${stem})
+        elseif(folder STREQUAL "cli")
             add_dependencies(${folder}_${stem} quoin-cli)
             set_tests_properties(${name} PROPERTIES ENVIRONMENT QUOIN_COMMAND=$<TARGET_FILE:quoin-cli>)
         endif()

@@ -18,13 +18,19 @@
 #define QN_API
 #endif
 
-#if defined(__GNUC__)
+#if defined(__MINGW32__) && !defined(__clang__)
+#define QN_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__)
 #define QN_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define QN_PRINTF(text, first)
+#endif
+
+#if defined(__GNUC__)
 #define QN_UNUSED __attribute__((unused))
 #define QN_INLINE static inline __attribute__((always_inline, unused))
 #define QN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #else
-#define QN_PRINTF(text, first)
 #define QN_UNUSED
 #define QN_INLINE static inline
 #define QN_LIKELY(condition) (condition)

@@ -67,19 +67,36 @@ typedef struct qn_term {
     size_t count;
 } qn_term;
 
-// Shorthands, in C only:
-// .filter = &QN_ANY(QN_ALL(QN_WITH(Player), QN_WITHOUT(Boss)), QN_ADDED(Enemy)).
-#define QN_WITH(T) ((qn_term){.kind = QN_TERM_WITH, .component = QN_ID(T)})
+// Shorthands: .filter = &QN_ANY(QN_ALL(QN_WITH(Player), QN_WITHOUT(Boss)), QN_ADDED(Enemy)). In C
+// they last as long as their block. In C++ each is made once and kept, so it cannot hold a
+// variable.
+#define QN_WITH(T) QN_TERM_(QN_TERM_WITH, QN_ID(T))
 #define QN_WITHOUT(T) QN_NONE(QN_WITH(T))
-#define QN_ADDED(T) ((qn_term){.kind = QN_TERM_ADDED, .component = QN_ID(T)})
-#define QN_CHANGED(T) ((qn_term){.kind = QN_TERM_CHANGED, .component = QN_ID(T)})
+#define QN_ADDED(T) QN_TERM_(QN_TERM_ADDED, QN_ID(T))
+#define QN_CHANGED(T) QN_TERM_(QN_TERM_CHANGED, QN_ID(T))
 #define QN_ALL(...) QN_GROUP_(QN_TERM_ALL, __VA_ARGS__)
 #define QN_ANY(...) QN_GROUP_(QN_TERM_ANY, __VA_ARGS__)
 #define QN_NONE(...) QN_GROUP_(QN_TERM_NONE, __VA_ARGS__)
-#define QN_GROUP_(group, ...)                            \
-    ((qn_term){.kind = (group),                          \
-               .terms = QN_ITEMS_(qn_term, __VA_ARGS__), \
-               .count = QN_COUNT_(__VA_ARGS__)})
+
+#ifdef __cplusplus
+#define QN_TERM_(of, id)                                                                   \
+    (*[] {                                                                                 \
+        static const qn_term term = *QN_DESIGNATED_(qn_term, .kind = of, .component = id); \
+        return &term;                                                                      \
+    }())
+#define QN_GROUP_(of, ...)                                                                  \
+    (*[] {                                                                                  \
+        static const qn_term items[] = {__VA_ARGS__};                                       \
+        static const qn_term term = *QN_DESIGNATED_(qn_term, .kind = of, .terms = items,    \
+                                                    .count = sizeof items / sizeof *items); \
+        return &term;                                                                       \
+    }())
+#else
+#define QN_TERM_(of, id) ((qn_term){.kind = (of), .component = (id)})
+#define QN_GROUP_(of, ...) \
+    ((qn_term){            \
+        .kind = (of), .terms = QN_ITEMS_(qn_term, __VA_ARGS__), .count = QN_COUNT_(__VA_ARGS__)})
+#endif
 
 QN_END_DECLARATIONS
 

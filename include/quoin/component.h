@@ -45,10 +45,10 @@ typedef struct qn_component_desc {
 // that the first registration lacked. Not for systems other than exclusive ones.
 QN_API qn_component qn_component_register(qn_world *world, const qn_component_desc *desc);
 
-// qn_register(world, Burning, .is.sparse = true) registers a declared type with options. It is
-// C only; in C++, fill in a descriptor.
+// qn_register(world, Burning, .is.sparse = true) registers a declared type with options. In C++
+// an option has no braces: `.fields[0].name = "x", .fields[0].step = 0.01`.
 #define qn_register(world, T, ...) \
-    qn_component_register(world, &(qn_component_desc){.type = QN_TYPE(T), __VA_ARGS__})
+    qn_component_register(world, QN_DESIGNATED_(qn_component_desc, .type = QN_TYPE(T), __VA_ARGS__))
 
 // QN_REGISTER(world, Position, Velocity) registers up to 32 declared types without options, in
 // turn, and stops at the first failure.

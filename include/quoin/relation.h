@@ -99,10 +99,9 @@ typedef struct qn_source_list {
 } qn_source_list;
 
 // qn_replace(world, parent, ChildOf, .entities = rows, .count = 3) sets the target's whole list.
-// Kept links keep their data and raise no event, and unlink events come before link events. This
-// macro and qn_splice are for C; in C++17, fill in a qn_source_list and call the function.
+// Kept links keep their data and raise no event, and unlink events come before link events.
 #define qn_replace(world, target, R, ...) \
-    qn_replace_id(world, target, QN_ID(R), QN_TEMPORARY_(qn_source_list, {__VA_ARGS__}))
+    qn_replace_id(world, target, QN_ID(R), QN_DESIGNATED_(qn_source_list, __VA_ARGS__))
 QN_API qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component relation,
                                const qn_source_list *list);
 
@@ -111,7 +110,7 @@ QN_API qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component r
 // Finding the range costs its distance from the nearer end of the list.
 #define qn_splice(world, target, R, first, length, ...)  \
     qn_splice_id(world, target, QN_ID(R), first, length, \
-                 QN_TEMPORARY_(qn_source_list, {__VA_ARGS__}))
+                 QN_DESIGNATED_(qn_source_list, __VA_ARGS__))
 QN_API qn_status qn_splice_id(qn_world *world, qn_entity target, qn_component relation,
                               size_t first, size_t length, const qn_source_list *list);
 

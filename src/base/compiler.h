@@ -18,6 +18,13 @@
 #define QN_PREFETCH(address) ((void)(address))
 #endif
 
+// What malloc aligns to. MSVC's C has no max_align_t.
+#ifdef _MSC_VER
+#define QN_MALLOC_ALIGN (2 * sizeof(void *))
+#else
+#define QN_MALLOC_ALIGN _Alignof(max_align_t)
+#endif
+
 // No slot, row or link.
 #define QN_NO_INDEX UINT32_MAX
 

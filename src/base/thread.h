@@ -40,7 +40,7 @@ void qn_thread_join(qn_thread *thread);
 double qn_seconds(void);
 
 // Whole reads and writes of a word that threads share. They order nothing.
-#if defined(__GNUC__)
+#ifndef _MSC_VER
 QN_INLINE uint32_t qn_atomic_load(const uint32_t *word) {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
 }

@@ -3,3 +3,17 @@ quoin_add_command(quoin::inspect quoin::lua quoin::scene quoin::transport quoin:
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(quoin_libedit REQUIRED IMPORTED_TARGET libedit)
 target_link_libraries(quoin-cli PRIVATE PkgConfig::quoin_libedit)
+
+quoin_install(FILES completion.bash RENAME quoin
+    DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/bash-completion/completions)
+
+# The man page is made by running the command, which a sanitizer's runtime may not allow here.
+if(NOT CMAKE_CROSSCOMPILING AND NOT QUOIN_SANITIZE)
+    add_custom_command(OUTPUT quoin.1
+        COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:quoin-cli> -P ${CMAKE_CURRENT_SOURCE_DIR}/man.cmake
+        DEPENDS quoin-cli man.cmake quoin.1.in
+        VERBATIM)
+    add_custom_target(quoin-man ALL DEPENDS quoin.1)
+    add_dependencies(quoin-products quoin-man)
+    quoin_install(FILES ${CMAKE_CURRENT_BINARY_DIR}/quoin.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()

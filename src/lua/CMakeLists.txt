@@ -15,5 +15,5 @@ target_link_options(quoin-lua-module PRIVATE
 set_target_properties(quoin-lua-module PROPERTIES
     PREFIX "" OUTPUT_NAME quoin LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4)
 add_dependencies(quoin-products quoin-lua-module)
-install(TARGETS quoin-lua-module DESTINATION ${QUOIN_LUA_MODULE_DIR})
-install(FILES quoin.lua DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/quoin/annotations)
+quoin_install(TARGETS quoin-lua-module DESTINATION ${QUOIN_LUA_MODULE_DIR})
+quoin_install(FILES quoin.lua DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/quoin/annotations)

@@ -1,12 +1,9 @@
 // The wrapping of a snapshot's body: header, compression, checksum and file.
-#define _POSIX_C_SOURCE 200809L
-
 #include "file/replace.h"
 #include "state/snapshot_format.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -164,18 +161,27 @@ static qn_status fail_to_read(const wrapping *w) {
     return qn_fail(w->world, QN_ERROR_IO, "%s: cannot read the file: %s", w->name, strerror(errno));
 }
 
+// False if that cannot be told, as of a pipe. The position stays.
+static bool is_shorter(FILE *file, size_t length) {
+    long position = ftell(file);
+    if (position < 0 || fseek(file, 0, SEEK_END) != 0) {
+        return false;
+    }
+    long end = ftell(file);
+    return fseek(file, position, SEEK_SET) == 0 && end >= position && (size_t)end < length;
+}
+
 // A regular file that is shorter than its header says is refused before anything is allocated.
 static qn_status read_file(wrapping *w, FILE *file) {
     uint8_t header[QN_SNAPSHOT_HEADER];
     size_t length = fread(header, 1, sizeof header, file);
-    struct stat about;
-    if (ferror(file) || fstat(fileno(file), &about) != 0) {
+    if (ferror(file)) {
         return fail_to_read(w);
     }
     if (read_header(w, header, length) != QN_OK) {
         return qn_wire_failure(w->world);
     }
-    if (S_ISREG(about.st_mode) && (uint64_t)about.st_size < w->whole_length) {
+    if (is_shorter(file, w->whole_length)) {
         return refuse(w, "it is cut short");
     }
     uint8_t *bytes = qn_memory_resize(w->world, NULL, w->whole_length + 1);

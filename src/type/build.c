@@ -26,7 +26,7 @@ typedef struct builder {
 // Defaults are only ever allocated, and freed along with the arena.
 static void *resize_in_arena(void *block, size_t size, void *context) {
     builder *b = context;
-    return block != NULL ? NULL : qn_arena_take(b->heap, &b->arena, size, _Alignof(max_align_t));
+    return block != NULL ? NULL : qn_arena_take(b->heap, &b->arena, size, QN_MALLOC_ALIGN);
 }
 
 static bool refuse(builder *b, qn_status status, const char *message) {
@@ -167,7 +167,7 @@ static bool build_sequence(builder *b, qn_type *type, int depth) {
     type->element = element;
     type->traits = element->traits;
     if (type->kind == QN_KIND_LIST) {
-        if (element->align > _Alignof(max_align_t)) {
+        if (element->align > QN_MALLOC_ALIGN) {
             return refuse(b, QN_ERROR_LIMIT, "a list's items can be aligned only as malloc aligns");
         }
         // A list's items stay where they are when the list itself moves.
@@ -260,7 +260,7 @@ static bool lay_out(builder *b, qn_type *type, qn_field *fields) {
     }
     if (given && type->count == 0 && type->align == 0) {
         // Nothing is known of an opaque type but that its alignment divides its size.
-        align = QN_MIN(type->size & (0 - type->size), _Alignof(max_align_t));
+        align = QN_MIN(type->size & (0 - type->size), QN_MALLOC_ALIGN);
     }
     type->align = QN_MAX(type->align, align);
     type->size = given ? type->size : qn_round_up(end, type->align);

@@ -258,6 +258,11 @@ static void a_short_buffer_gets_what_fits_and_the_whole_length(void **state) {
 
 // Few machines have such a locale installed, so it is compiled where the C library allows.
 static bool enter_a_locale_with_a_decimal_comma(void) {
+#ifndef __GLIBC__
+    return (setlocale(LC_NUMERIC, "de_DE.UTF-8") != NULL ||
+            setlocale(LC_NUMERIC, "German") != NULL) &&
+           *localeconv()->decimal_point == ',';
+#else
     if (setlocale(LC_NUMERIC, "de_DE.UTF-8") != NULL) {
         return true;
     }
@@ -266,6 +271,7 @@ static bool enter_a_locale_with_a_decimal_comma(void) {
         return false;
     }
     return setenv("LOCPATH", ".", 1) == 0 && setlocale(LC_NUMERIC, "comma-locale") != NULL;
+#endif
 }
 
 static void a_locale_with_a_decimal_comma_changes_nothing(void **state) {

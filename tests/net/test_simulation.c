@@ -136,7 +136,8 @@ static void check_invariant(rig *net, player *reader) {
                       sim->tick, who, qn_entity_slot(remote), qn_entity_generation(remote));
         }
     }
-    const Count *resource = qn_get_resource(view.world, Count);
+    bool has_learnt = qn_component_get_info(view.world, QN_ID(Count)) != NULL;
+    const Count *resource = has_learnt ? qn_get_resource(view.world, Count) : NULL;
     while (resource != NULL && sim->resource[sim->resource_reached[who]] != resource->n) {
         assert_in_range(++sim->resource_reached[who], 1, sim->tick);
     }

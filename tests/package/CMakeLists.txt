@@ -1,9 +1,4 @@
 # Quoin as other projects meet it: from C++, through its macros, and installed.
-enable_language(CXX)
-
-add_executable(package_cxx from_cxx.cpp)
-target_link_libraries(package_cxx PRIVATE quoin-test-base)
-add_test(NAME package/cxx COMMAND package_cxx)
 
 # A program and a shared library, each with its own copy of the same declarations.
 if(TARGET quoin-state-shared)
@@ -12,7 +7,18 @@ if(TARGET quoin-state-shared)
     add_executable(package_plugin plugin/receiver.c)
     target_link_libraries(package_plugin PRIVATE package_sender PkgConfig::cmocka)
     add_test(NAME package/plugin COMMAND package_plugin)
+    mark_portable(package/plugin package_plugin)
 endif()
+
+if(CMAKE_CROSSCOMPILING)
+    return()
+endif()
+
+enable_language(CXX)
+add_executable(package_cxx from_cxx.cpp)
+target_link_libraries(package_cxx PRIVATE quoin-test-base)
+add_test(NAME package/cxx COMMAND package_cxx)
+mark_portable(package/cxx package_cxx)
 
 # The rest drive the compiler themselves, so a sanitizer would add nothing.
 if(QUOIN_SANITIZE OR QUOIN_NATIVE)
@@ -28,8 +34,21 @@ endfunction()
 
 add_script_test(headers)
 add_script_test(misuse)
-add_script_test(install ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
 add_script_test(subproject)
+add_script_test(amalgamation ${PROJECT_BINARY_DIR})
+add_dependencies(package_cxx quoin-amalgamation)
+if(QUOIN_INSTALL)
+    add_script_test(install ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+endif()
+# The command needs every module.
+if(TARGET quoin-cli)
+    add_script_test(completion $<TARGET_FILE:quoin-cli>)
+    add_script_test(man ${PROJECT_BINARY_DIR}/src/cli/quoin.1)
+    if(QUOIN_INSTALL AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+        add_script_test(exports $<TARGET_FILE_DIR:quoin-shared>)
+        add_script_test(archives ${PROJECT_BINARY_DIR})
+    endif()
+endif()
 
 # The Lua tests once more, as a stock interpreter runs them through the module.
 find_program(QUOIN_LUA_PROGRAM lua5.4)

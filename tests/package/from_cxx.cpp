@@ -79,11 +79,45 @@ static void links_take_a_type_name(void **) {
     qn_world_destroy(world);
 }
 
+static void options_are_designated(void **) {
+    qn_world *world = qn_world_create(nullptr);
+    const int pace = 7;
+    qn_register(world, Stride, .is.sparse = true, .fields[0].name = "cells",
+                .fields[0].default_value = &pace, .fields[0].default_size = sizeof pace);
+    assert_true(qn_component_get_info(world, QN_ID(Stride))->is.sparse);
+    qn_entity parent = qn_spawn(world, QN(Stride));
+    assert_int_equal(qn_get(world, parent, Stride)->cells, 7);
+
+    const qn_entity rows[] = {qn_spawn(world), qn_spawn(world), qn_spawn(world)};
+    assert_int_equal(qn_replace(world, parent, ChildOf, .entities = rows, .count = 2), QN_OK);
+    assert_int_equal(qn_splice(world, parent, ChildOf, 0, 1, .entities = &rows[2], .count = 1),
+                     QN_OK);
+    qn_walk children = qn_sources(world, parent, ChildOf);
+    assert_true(qn_walk_next(&children) && children.entity == rows[2]);
+    assert_true(qn_walk_next(&children) && children.entity == rows[1]);
+    assert_int_equal(qn_world_reserve(world, 100, QN_ID(Stride), QN_ID(Name)), QN_OK);
+    qn_world_destroy(world);
+}
+
+static void a_built_filter_outlasts_its_statement(void **) {
+    qn_world *world = create_world();
+    qn_query_desc desc = {};
+    desc.filter =
+        &QN_ANY(QN_ALL(QN_WITH(Player), QN_WITHOUT(Route)), QN_ADDED(Cell), QN_CHANGED(Stride));
+    qn_query *built = qn_query_create(world, &desc);
+    desc = {};
+    desc.text = "Entity, Player !Route | +Cell | >Stride";
+    assert_string_equal(qn_query_text(built), qn_query_text(qn_query_create(world, &desc)));
+    qn_world_destroy(world);
+}
+
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(values_may_be_braces_expressions_or_defaults),
         cmocka_unit_test(a_lambda_is_a_system),
         cmocka_unit_test(links_take_a_type_name),
+        cmocka_unit_test(options_are_designated),
+        cmocka_unit_test(a_built_filter_outlasts_its_statement),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

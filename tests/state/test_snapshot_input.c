@@ -9,9 +9,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#if !defined(_WIN32) && !defined(__EMSCRIPTEN__)
+#define HAS_FORK
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <xxhash.h>
 
@@ -153,7 +157,7 @@ static void a_newer_oversized_or_foreign_file_is_refused_before_any_allocation(v
     write_file("a.qns", "entities: {}\n");
     assert_refused(test, load_file(world, "a.qns", 0), QN_ERROR_INVALID, "it is not a snapshot");
     assert_refused(test, load_file(world, "b.qns", 0), QN_ERROR_IO, "b.qns: cannot read the file");
-    assert_refused(test, load_file(world, ".", 0), QN_ERROR_IO, "directory");
+    assert_refused(test, load_file(world, ".", 0), QN_ERROR_IO, ".: cannot read the file");
     assert_int_equal(test->allocator.allocations, allocations);
     free(bytes);
 }
@@ -172,6 +176,25 @@ static void a_world_that_is_busy_or_not_empty_is_left_alone(void **state) {
     free(before);
 }
 
+static void a_save_replaces_a_file_but_not_a_folder(void **state) {
+    fixture *test = *state;
+    write_file("a.qns", "an earlier file");
+    village_build(test->world);
+    assert_ok(qn_snapshot_save(test->world, "a.qns", NULL));
+    assert_refused(test, qn_snapshot_save(test->world, ".", NULL), QN_ERROR_IO, "cannot write");
+    assert_refused(test, qn_snapshot_save(test->world, "absent/a.qns", NULL), QN_ERROR_IO,
+                   "absent/a.qns: cannot write the file");
+    assert_int_equal(remove("a.qns"), 0);
+    assert_ok(qn_snapshot_save(test->world, "a.qns", NULL));
+    qn_spawn(test->world, QN(Elder));
+    const uint64_t hash = hash_of(test->world);
+    assert_ok(qn_snapshot_save(test->world, "a.qns", NULL));
+    assert_ok(qn_world_clear(test->world));
+    assert_ok(load_file(test->world, "a.qns", 0));
+    assert_int_equal(hash_of(test->world), hash);
+}
+
+#ifdef HAS_FORK
 // A limit on the size of files stops the write half way: by a signal that ends the process, or, if
 // that is ignored, by an error, as a full disk does.
 static int save_beyond_limit(qn_world *world, void (*on_limit)(int)) {
@@ -204,6 +227,7 @@ static void a_save_that_is_killed_or_has_no_room_leaves_the_earlier_file(void **
     assert_ok(load_file(test->world, "a.qns", 0));
     assert_int_equal(hash_of(test->world), hash);
 }
+#endif
 
 int main(void) {
     const struct CMUnitTest tests[] = {
@@ -211,7 +235,10 @@ int main(void) {
         cmocka_unit_test(a_wrong_body_under_a_right_checksum_is_refused_or_is_a_sound_world),
         WORLD_TEST(a_newer_oversized_or_foreign_file_is_refused_before_any_allocation),
         WORLD_TEST(a_world_that_is_busy_or_not_empty_is_left_alone),
+        WORLD_TEST(a_save_replaces_a_file_but_not_a_folder),
+#ifdef HAS_FORK
         WORLD_TEST(a_save_that_is_killed_or_has_no_room_leaves_the_earlier_file),
+#endif
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

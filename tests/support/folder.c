@@ -9,6 +9,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+static char *mkdtemp(char *name) {
+    return _mktemp(name) != NULL && mkdir(name) == 0 ? name : NULL;
+}
+#endif
+
 static char folder[] = "quoin-test-XXXXXX";
 
 int folder_enter(void **state) {
@@ -18,9 +24,8 @@ int folder_enter(void **state) {
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
     (void)status;
-    (void)kind;
     (void)walk;
-    return remove(path);
+    return kind == FTW_DP ? rmdir(path) : remove(path);
 }
 
 int folder_leave(void **state) {

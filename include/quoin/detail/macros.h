@@ -159,6 +159,14 @@ extern "C++" template <class T> inline const T *qn_temporary_(const T &value) {
 #define QN_ITEMS_(type, ...) std::initializer_list<type>{__VA_ARGS__}.begin()
 #define QN_ITEM_COUNT_(type, ...) (sizeof(qn_count_<type>({__VA_ARGS__})))
 extern "C++" template <class T, size_t N> char (&qn_count_(const T (&)[N]))[N];
+// C++17 has no designators, so each `.member = value` becomes an assignment.
+#define QN_DESIGNATED_(type, ...)                   \
+    qn_temporary_<type>([&] {                       \
+        type qn_made_{};                            \
+        QN_EACH_(QN_ASSIGN_, qn_made_, __VA_ARGS__) \
+        return qn_made_;                            \
+    }())
+#define QN_ASSIGN_(object, designator) object designator;
 #define QN_STATIC_ASSERT_ static_assert
 #define QN_ALIGNOF_ alignof
 #else
@@ -166,6 +174,7 @@ extern "C++" template <class T, size_t N> char (&qn_count_(const T (&)[N]))[N];
 #define QN_LITERAL_(type, ...) ((type){__VA_ARGS__})
 #define QN_ITEMS_(type, ...) ((const type[]){__VA_ARGS__})
 #define QN_ITEM_COUNT_(type, ...) (sizeof((const type[]){__VA_ARGS__}) / sizeof(type))
+#define QN_DESIGNATED_(type, ...) (&(type){__VA_ARGS__})
 #define QN_STATIC_ASSERT_ _Static_assert
 #define QN_ALIGNOF_ _Alignof
 #endif

@@ -1,4 +1,4 @@
-# Another project, which uses Quoin as installed or from the tree at QUOIN_SOURCE.
+# Another project, which uses Quoin as installed or from the git repository at QUOIN_URL.
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES C)
 enable_testing()
@@ -9,8 +9,10 @@ function(add_consumer name source library)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-if(QUOIN_SOURCE)
-    add_subdirectory(${QUOIN_SOURCE} quoin EXCLUDE_FROM_ALL)
+if(QUOIN_URL)
+    include(FetchContent)
+    FetchContent_Declare(quoin GIT_REPOSITORY ${QUOIN_URL} GIT_TAG main)
+    FetchContent_MakeAvailable(quoin)
 else()
     find_package(quoin 0.1 REQUIRED COMPONENTS quoin OPTIONAL_COMPONENTS scene)
 endif()

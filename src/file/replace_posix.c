@@ -2,6 +2,8 @@
 
 #include "file/replace.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -124,3 +126,5 @@ const char *qn_file_replace(const char *path, const void *bytes, size_t length) 
     }
     return replace(target, exists ? &old : NULL, bytes, length);
 }
+
+#endif

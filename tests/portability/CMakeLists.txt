@@ -1,0 +1,26 @@
+# cmocka, xxHash and zstd for a platform that Debian has no packages of them for, from the sources
+# in SOURCES. They stay in the build folder, beside their pkg-config files.
+cmake_minimum_required(VERSION 3.21)
+project(libraries LANGUAGES C)
+
+function(describe package headers libraries)
+    file(CONFIGURE OUTPUT ${package}.pc CONTENT "Name: ${package}\nDescription: ${package}
+Version: 0\nCflags: -I${SOURCES}/${headers}\nLibs: -L${PROJECT_BINARY_DIR} ${libraries}\n")
+endfunction()
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-O1 -w)
+
+add_library(cmocka STATIC ${SOURCES}/cmocka/src/cmocka.c)
+target_include_directories(cmocka PRIVATE ${SOURCES}/cmocka/include)
+target_compile_definitions(cmocka PRIVATE HAVE_INTTYPES_H HAVE_SIGNAL_H HAVE_STRINGS_H
+    HAVE_SNPRINTF HAVE_VSNPRINTF HAVE_GCC_THREAD_LOCAL_STORAGE)
+describe(cmocka cmocka/include -lcmocka)
+
+file(GLOB sources ${SOURCES}/libzstd/lib/common/*.c ${SOURCES}/libzstd/lib/*compress/*.c)
+add_library(zstd STATIC ${sources})
+target_compile_definitions(zstd PRIVATE ZSTD_DISABLE_ASM ZSTD_NO_INLINE)
+describe(libzstd libzstd/lib -lzstd)
+
+# Quoin uses only its header.
+describe(libxxhash xxhash "")
