@@ -9,6 +9,8 @@ option(QUOIN_INSTALL "Build the shared libraries too, and install Quoin" ${PROJE
 option(QUOIN_AMALGAMATED "Build the core from its amalgamation" OFF)
 option(QUOIN_BENCH "Build the benchmark" OFF)
 option(QUOIN_NATIVE "Tune for this processor; such a build cannot be installed" OFF)
+option(QUOIN_STRESS "Move storage whenever the pointer rules allow; for tests" OFF)
+option(QUOIN_COVERAGE "Count the lines that the libraries and the command run" OFF)
 option(QUOIN_WERROR "Treat warnings as errors" OFF)
 set(QUOIN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 

@@ -33,6 +33,23 @@ test: setup
 	@$(call build,$(PRESET))
 	@ctest --preset $(PRESET) -j $(JOBS)
 
+stress:
+	@$(MAKE) --no-print-directory test PRESET=stress
+
+sweep: setup
+	@$(call build,$(PRESET),--target fuzz_test_corpus)
+	@QUOIN_LARGE=1 build/$(PRESET)/tests/fuzz_test_corpus
+
+limits: setup
+	@$(call build,release,--target quoin-limits)
+	@QUOIN_LARGE=1 ctest --preset release -R '^limits/' --timeout 1200
+
+coverage:
+	@tools/setup build coverage
+	@rm -f $$(find build/coverage -name '*.gcda' 2>/dev/null)
+	@$(MAKE) --no-print-directory test PRESET=coverage
+	@JOBS=$(JOBS) tools/coverage
+
 fuzz:
 	@tools/setup build fuzz
 	@JOBS=$(JOBS) tools/fuzz $(FUZZ_SECONDS) $(TARGETS)

@@ -29,6 +29,11 @@
 #define QN_NO_INDEX UINT32_MAX
 
 #define QN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+// Whether this is the stress build; see storage/stress.h.
+#ifndef QN_STRESS
+#define QN_STRESS 0
+#endif
+
 #define QN_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define QN_MAX(a, b) ((a) > (b) ? (a) : (b))
 

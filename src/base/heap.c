@@ -59,6 +59,10 @@ uint32_t qn_grown_capacity(uint32_t capacity, size_t needed) {
     if (needed > most) {
         return 0;
     }
+    // Without spare room, each reservation moves its array, and one that is too small overflows.
+    if (QN_STRESS && needed <= 64) {
+        return QN_MAX((uint32_t)needed, QN_MAX(capacity, 1));
+    }
     uint64_t grown = QN_MAX((uint64_t)capacity * 2, 4);
     return (uint32_t)QN_MIN(QN_MAX(grown, needed), most);
 }

@@ -107,6 +107,13 @@ bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count) {
     return shrunk;
 }
 
+void qn_column_relocate(const qn_heap *heap, qn_column *column, qn_rows_in_use used) {
+    if (column->block != NULL && room_per_row(column) > 0 &&
+        (column->info->flags & QN_FLAG_MOVES) == 0) {
+        resize_values(heap, column, used, column->capacity);
+    }
+}
+
 void qn_column_free(const qn_heap *heap, qn_column *column) {
     for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
         qn_heap_free(heap, column->tracks[kind]);

@@ -39,6 +39,9 @@ bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use us
 // Leaves room for just its first `count` rows, all of which hold values.
 bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count);
 
+// For the stress build. Values with a `move` hook stay, since its calls can be observed.
+void qn_column_relocate(const qn_heap *heap, qn_column *column, qn_rows_in_use used);
+
 // Shows inlined calls where the values now lie.
 void qn_column_publish(const qn_column *column);
 

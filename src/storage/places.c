@@ -20,14 +20,15 @@ static size_t find(const qn_store *store, const qn_info *info) {
 static void put(qn_store *store, size_t place, qn_info *info) {
     store->placed[place] = info;
     uint64_t key = qn_key_(info->about.component, info->size);
-    store->index.places[place] = info->sparse == NULL
-                                     ? (qn_place_){.key = key, .arrays = info->arrays.items}
-                                     : (qn_place_){.key = info->flags == QN_FLAG_SPARSE ? ~key : 0,
-                                                   .sparse = &info->sparse->set};
+    // Inlined changes never reach the library, which the stress build needs them to.
+    bool inlined = info->flags == QN_FLAG_SPARSE && !QN_STRESS;
+    store->index.places[place] =
+        info->sparse == NULL ? (qn_place_){.key = key, .arrays = info->arrays.items}
+                             : (qn_place_){.key = inlined ? ~key : 0, .sparse = &info->sparse->set};
     uint32_t called = QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_OBSERVED(QN_ON_SET);
-    store->index.writes[place] = (info->flags & called) != 0            ? QN_WRITE_BY_CALL_
-                                 : info->watchers[QN_TRACK_CHANGED] > 0 ? QN_WRITE_NOTED_
-                                                                        : QN_WRITE_PLAIN_;
+    store->index.writes[place] = (info->flags & called) != 0 || QN_STRESS ? QN_WRITE_BY_CALL_
+                                 : info->watchers[QN_TRACK_CHANGED] > 0   ? QN_WRITE_NOTED_
+                                                                          : QN_WRITE_PLAIN_;
     store->index.resources[place] =
         info->resource == 0 ? QN_NO_INDEX : qn_entity_slot(info->resource);
 }

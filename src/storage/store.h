@@ -67,6 +67,8 @@ struct qn_store {
     uint32_t era;                // how often ticks have been renumbered
     uint64_t watching;           // rises when a component begins or ceases to be watched
 
+    uint64_t stress_debt; // see stress.c
+
     qn_journal journal;
     qn_heap heap;
     bool (*table_added)(qn_store *store, const qn_table *table); // false fails its creation

@@ -103,6 +103,12 @@ static const qn_type *build_part(builder *b, const qn_type *description, int dep
         refuse(b, QN_ERROR_INVALID, "it has no type");
         return NULL;
     }
+    if (depth > QN_MAX_TYPE_DEPTH) {
+        qn_error_set(b->error, QN_ERROR_LIMIT,
+                     "types may nest at most %d deep, and cannot contain themselves",
+                     QN_MAX_TYPE_DEPTH);
+        return NULL;
+    }
     const qn_type *primitive = qn_type_primitive(description->kind);
     if (primitive != NULL && !qn_hooks_any(&description->hooks)) {
         return primitive;
@@ -337,12 +343,6 @@ static bool build_kind(builder *b, qn_type *type, int depth) {
 
 // `type` holds a shallow copy of the description.
 static bool build_into(builder *b, qn_type *type, int depth) {
-    if (depth > QN_MAX_TYPE_DEPTH) {
-        qn_error_set(b->error, QN_ERROR_LIMIT,
-                     "types may nest at most %d deep, and cannot contain themselves",
-                     QN_MAX_TYPE_DEPTH);
-        return false;
-    }
     type->traits = 0;
     if (!build_kind(b, type, depth)) {
         return false;

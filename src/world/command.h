@@ -176,6 +176,12 @@ QN_INLINE void qn_call_begin(qn_core *core) {
     core->root.mode_ = QN_MODE_QUEUED;
 }
 
+// Ends an outermost call that has changed and queued nothing.
+QN_INLINE void qn_call_cancel(qn_core *core) {
+    core->depth--;
+    core->root.mode_ = QN_MODE_DIRECT;
+}
+
 // Returns `status`, or else the first failure of what was queued.
 QN_INLINE qn_status qn_call_end(qn_core *core, qn_status status) {
     if (--core->depth > 0) {
@@ -183,6 +189,7 @@ QN_INLINE qn_status qn_call_end(qn_core *core, qn_status status) {
     }
     core->root.mode_ = QN_MODE_DIRECT;
     qn_status reactions = QN_UNLIKELY(core->queue.first != NULL) ? qn_reactions_apply(core) : QN_OK;
+    qn_stress(&core->store);
     return status != QN_OK ? status : reactions;
 }
 

@@ -10,6 +10,7 @@
 #include "storage/journal.h"
 #include "storage/links.h"
 #include "storage/places.h"
+#include "storage/stress.h"
 
 #include <quoin/quoin.h>
 

@@ -293,6 +293,7 @@ qn_status qn_despawn(qn_world *world, qn_entity entity) {
     const qn_record_ *record = qn_store_record(store, entity);
     if (QN_LIKELY(world->mode_ == QN_MODE_DIRECT && record != NULL &&
                   despawn_quickly(store, entity, record))) {
+        qn_stress(store);
         return QN_OK;
     }
     return submit_despawn(world, entity);

@@ -166,6 +166,7 @@ qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, q
     qn_store *store = qn_store_of(world);
     if (world->mode_ == QN_MODE_DIRECT && size == 0 &&
         link_quickly(store, qn_store_info_or_none(store, relation), source, target)) {
+        qn_stress(store);
         return QN_OK;
     }
     return submit_link(world, source, relation, target, size, data);

@@ -120,10 +120,10 @@ QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component
         qn_store_record(&core->store, entity) != NULL) {
         qn_call_begin(core);
         bool done = put_and_announce(core, info, entity, data, if_absent);
-        qn_status status = qn_call_end(core, QN_OK);
         if (done) {
-            return status;
+            return qn_call_end(core, QN_OK);
         }
+        qn_call_cancel(core);
     }
     qn_item_command *c = qn_command_begin_on(world, entity, sizeof *c, run_put);
     if (c == NULL || !qn_command_give_item(world, c, info, data)) {
@@ -138,6 +138,7 @@ QN_NOINLINE static qn_status put_known(qn_world *world, qn_entity entity, qn_inf
     qn_store *store = qn_store_of(world);
     if (QN_LIKELY((info->flags & (NO_SHORTCUT | ANNOUNCED)) == 0) &&
         put_quickly(store, info, entity, qn_record_of(store, entity), data, if_absent) != GAVE_UP) {
+        qn_stress(store);
         return QN_OK;
     }
     return put(world, entity, info->about.component, if_absent ? QN_ANY_SIZE : info->size, data);
@@ -168,9 +169,11 @@ qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
 qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data) {
     qn_store *store = qn_store_of(world);
     qn_info *info = store->placed[place];
-    return add_unseen(store, info, entity, data)
-               ? QN_OK
-               : put_known(world, entity, info, data, data == NULL);
+    if (!add_unseen(store, info, entity, data)) {
+        return put_known(world, entity, info, data, data == NULL);
+    }
+    qn_stress(store);
+    return QN_OK;
 }
 
 QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
@@ -222,10 +225,12 @@ QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
 
 QN_NOINLINE static qn_status remove_known(qn_world *world, qn_entity entity, qn_info *info) {
     qn_store *store = qn_store_of(world);
-    return QN_LIKELY((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
-                     remove_quickly(store, info, entity, qn_record_of(store, entity)))
-               ? QN_OK
-               : submit_remove(world, entity, info->about.component);
+    if (QN_LIKELY((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
+                  remove_quickly(store, info, entity, qn_record_of(store, entity)))) {
+        qn_stress(store);
+        return QN_OK;
+    }
+    return submit_remove(world, entity, info->about.component);
 }
 
 qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component) {
@@ -237,7 +242,11 @@ qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component
 qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
     qn_store *store = qn_store_of(world);
     qn_info *info = store->placed[place];
-    return remove_unseen(store, info, entity) ? QN_OK : remove_known(world, entity, info);
+    if (!remove_unseen(store, info, entity)) {
+        return remove_known(world, entity, info);
+    }
+    qn_stress(store);
+    return QN_OK;
 }
 
 typedef struct modify_command {

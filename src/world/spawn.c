@@ -118,7 +118,9 @@ qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count
         const void *data = value->data != NULL ? value->data : column->info->about.type->defaults;
         qn_copy_bytes(qn_column_at(column, row), data, column->size);
     }
-    return enter(store, table, qn_slots_take_now(store));
+    qn_entity entity = enter(store, table, qn_slots_take_now(store));
+    qn_stress(store);
+    return entity;
 }
 
 qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count) {

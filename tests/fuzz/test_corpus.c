@@ -1,5 +1,5 @@
-// Replays each target's corpus, and then again with an allocation failing. QUOIN_FAILURES sets at
-// how many places in each input one does.
+// Replays each target's corpus, and then again with one allocation failing. With QUOIN_LARGE set,
+// each allocation fails in turn, once and from then on.
 #define _POSIX_C_SOURCE 200809L
 
 #include "fuzz.h"
@@ -29,8 +29,7 @@ static bool replay(const corpus *all, fuzz_plan plan) {
 
 static void every_input_keeps_the_rules(void **state) {
     corpus *all = *state;
-    const char *wanted = getenv("QUOIN_FAILURES");
-    const size_t failures = wanted != NULL ? strtoul(wanted, NULL, 10) : 1;
+    random_source random = {1};
     char pattern[1024];
     (void)snprintf(pattern, sizeof pattern, "%s/tests/fuzz/corpus/%s/*", QUOIN_SOURCE_DIR,
                    all->name);
@@ -39,13 +38,12 @@ static void every_input_keeps_the_rules(void **state) {
     for (; all->at < all->files.gl_pathc; all->at++) {
         accepted += replay(all, (fuzz_plan){0});
         const size_t allocations = fuzz_failure.allocations;
-        const size_t tries = failures < allocations ? failures : allocations;
-        random_source random = {all->at};
-        for (size_t i = 0; i < tries; i++) {
-            const size_t place = i * allocations + random_bits(&random) % allocations;
-            replay(all,
-                   (fuzz_plan){.fail_at = 1 + place / tries,
-                               .mode = random_bits(&random) % 2 ? FAIL_ONCE : FAIL_FROM_THEN_ON});
+        const bool sweeps = getenv("QUOIN_LARGE") != NULL;
+        const size_t ways = 2 * allocations;
+        const size_t first = sweeps || ways == 0 ? 0 : random_bits(&random) % ways;
+        for (size_t way = first; way < ways && (sweeps || way == first); way++) {
+            replay(all, (fuzz_plan){.fail_at = 1 + way / 2,
+                                    .mode = way % 2 ? FAIL_ONCE : FAIL_FROM_THEN_ON});
         }
     }
     // A corpus that a change of format has left behind would test nothing.

@@ -21,7 +21,7 @@ add_test(NAME package/cxx COMMAND package_cxx)
 mark_portable(package/cxx package_cxx)
 
 # The rest drive the compiler themselves, so a sanitizer would add nothing.
-if(QUOIN_SANITIZE OR QUOIN_NATIVE)
+if(QUOIN_SANITIZE OR QUOIN_NATIVE OR QUOIN_COVERAGE)
     return()
 endif()
 

@@ -142,15 +142,15 @@ static void short_of_memory_an_edit_is_applied_or_its_failure_told(void **state)
     lookout out;
     begin(test, &out);
     bool refused = true;
-    for (size_t nth = 1; refused; nth++) {
+    for (size_t turn = 2; refused; turn++) {
         char text[64];
         char key[32];
-        (void)snprintf(key, sizeof key, "k%zu", nth);
+        (void)snprintf(key, sizeof key, "k%zu", turn);
         (void)snprintf(text, sizeof text, "entities: {%s: }", key);
         write_file("part.yaml", text);
         int failures = out.failures;
         size_t refusals = test->allocator.refusals;
-        allocator_fail(&test->allocator, nth, FAIL_ONCE);
+        allocator_fail(&test->allocator, turn / 2, turn % 2 ? FAIL_FROM_THEN_ON : FAIL_ONCE);
         look(&out, 2);
         allocator_recover(&test->allocator);
         refused = test->allocator.refusals > refusals;

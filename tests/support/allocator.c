@@ -1,5 +1,7 @@
 #include "allocator.h"
 
+#include "base/compiler.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,8 +46,10 @@ static void *resize(void *block, size_t size, void *context) {
         release(allocator, block);
         return NULL;
     }
-    allocator->allocations++;
-    bool refused = must_fail(allocator) || size > PTRDIFF_MAX - sizeof(block_header) ||
+    // The stress build moves a block by asking for the size that it has.
+    bool counts = !QN_STRESS || size != size_of(block);
+    allocator->allocations += counts;
+    bool refused = (counts && must_fail(allocator)) || size > PTRDIFF_MAX - sizeof(block_header) ||
                    (allocator->max_bytes != 0 &&
                     allocator->live_bytes - size_of(block) + size > allocator->max_bytes);
     block_header *header = refused ? NULL : malloc(sizeof(block_header) + size);

@@ -302,22 +302,22 @@ static void bad_descriptions_are_refused_before_any_socket_is_opened(void **stat
     assert_refused(&s->home, qn_transport_receive(s->listener, NAN), QN_ERROR_INVALID, "finite");
 }
 
-static void each_failed_allocation_is_survived(void **state) {
-    scene *s = *state;
+static void starve(scene *s, failure_mode mode) {
     qn_entity counter = qn_spawn(s->home.world, QN(Count, {1}));
     qn_lossy_desc clear = {0};
     for (size_t nth = 1; s->listener == NULL; nth++) {
-        allocator_fail(&s->home.allocator, nth, FAIL_ONCE);
+        allocator_fail(&s->home.allocator, nth, mode);
+        const size_t refusals = s->home.allocator.refusals;
         s->listener = qn_transport_listen(s->home.world, s->server,
                                           &(qn_transport_desc){.address = "0", .lossy = &clear});
-        assert_int_equal(s->listener == NULL, s->home.allocator.refusals == nth);
+        assert_int_equal(s->listener == NULL, s->home.allocator.refusals > refusals);
     }
     (void)snprintf(s->address, sizeof s->address, "%u", qn_transport_port(s->listener));
     end *only = connect_with(s, (qn_transport_desc){0});
     // Each attempt to seat the client gets one allocation further.
     for (size_t nth = 1, tries = 0; !qn_transport_next(s->listener, &s->event); tries++) {
         assert_in_range(tries, 0, 20000);
-        allocator_fail(&s->home.allocator, nth, FAIL_ONCE);
+        allocator_fail(&s->home.allocator, nth, mode);
         nth += qn_transport_receive(s->listener, 0) == QN_ERROR_MEMORY;
         assert_ok(qn_transport_receive(only->transport, 0));
         nanosleep(&(struct timespec){0, 1000000}, NULL);
@@ -325,6 +325,14 @@ static void each_failed_allocation_is_survived(void **state) {
     allocator_recover(&s->home.allocator);
     assert_reported(&s->home, QN_ERROR_MEMORY, "");
     RUN_UNTIL(s, count_at(only, counter) == 1)
+}
+
+static void each_failed_allocation_is_survived(void **state) {
+    starve(*state, FAIL_ONCE);
+}
+
+static void a_lasting_lack_of_memory_is_survived(void **state) {
+    starve(*state, FAIL_FROM_THEN_ON);
 }
 
 int main(void) {
@@ -340,6 +348,7 @@ int main(void) {
         SCENE_TEST(a_link_too_narrow_for_a_datagram_is_turned_away),
         SCENE_TEST(bad_descriptions_are_refused_before_any_socket_is_opened),
         SCENE_TEST(each_failed_allocation_is_survived),
+        SCENE_TEST(a_lasting_lack_of_memory_is_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,18 @@
+# test_<module>.c tries the limits of that module.
+add_helpers(limits_helpers . quoin-test-support)
+add_custom_target(quoin-limits)
+foreach(module core scene state net transport lua inspect)
+    if(module STREQUAL "core" OR TARGET quoin::${module})
+        add_executable(limits_test_${module} test_${module}.c)
+        target_link_libraries(limits_test_${module} PRIVATE
+            limits_helpers $<TARGET_NAME_IF_EXISTS:quoin::${module}>)
+        add_test(NAME limits/${module} COMMAND limits_test_${module})
+        add_dependencies(quoin-limits limits_test_${module})
+    endif()
+endforeach()
+if(TARGET quoin::lua)
+    target_link_libraries(limits_test_lua PRIVATE PkgConfig::quoin_lua5.4)
+endif()
+if(TARGET quoin::inspect)
+    target_link_libraries(limits_test_inspect PRIVATE PkgConfig::quoin_jansson)
+endif()
