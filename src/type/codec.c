@@ -32,7 +32,7 @@ QN_INLINE bool holds_numbers(const qn_type *type) {
 // Copies a number between the machine's byte order and the format's.
 QN_INLINE void copy_number(void *to, const void *from, size_t size) {
     if (is_little_endian()) {
-        qn_copy_bytes(to, from, size);
+        memcpy(to, from, size);
         return;
     }
     for (size_t i = 0; i < size; i++) {

@@ -162,7 +162,7 @@ int main(void) {
     static const limit limits[] = {
         DEPTH_LIMIT(deep),
         {"Bytes in a reliable message", QN_MAX_MESSAGE_BYTES, reliable, "65536 bytes", 8, 1536},
-        {"Bytes in an unreliable message", QN_MAX_UNRELIABLE_BYTES, unreliable, "512 bytes", 2, 24},
+        {"Bytes in an unreliable message", QN_MAX_UNRELIABLE_BYTES, unreliable, "512 bytes", 2, 32},
         {"Numbers in a message", 65536, message_numbers, "65536 numbers", 8, 8},
         {"Reliable messages waiting to go to one peer", MIB, waiting, "is waiting", 8, 0},
         {"Numbers in a replicated entity", MIB, entity_numbers, "1048576 numbers", 128, 8},

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 static bool mirror(fixture *test, const char *const *names) {
-    qn_diff_writer *writer = qn_diff_writer_create(
-        test[0].world, &(qn_selection_desc){.components = names});
+    qn_diff_writer *writer =
+        qn_diff_writer_create(test[0].world, &(qn_selection_desc){.components = names});
     qn_diff_reader *reader = qn_diff_reader_create(test[1].world, NULL);
     qn_bytes diff;
     const bool worked = writer != NULL && qn_diff_write(writer, &diff) == QN_OK &&

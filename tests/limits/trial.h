@@ -36,8 +36,13 @@ bool spawn_deep(fixture *test, size_t size);
 bool spawn_broad(fixture *test, size_t size);
 
 // A type that the core accepts must pass through every module.
-#define DEPTH_LIMIT(attempt) {"Types within types", QN_MAX_TYPE_DEPTH, attempt, "at most 32 deep", 4, 0}
-#define BREADTH_LIMIT(attempt) {"Fields and enumerators in a type, nested ones included", QN_MAX_TYPE_PARTS, attempt, "at most 16384 fields", 64, 0}
+#define DEPTH_LIMIT(attempt) \
+    { "Types within types", QN_MAX_TYPE_DEPTH, attempt, "at most 32 deep", 4, 0 }
+#define BREADTH_LIMIT(attempt)                                                                \
+    {                                                                                         \
+        "Fields and enumerators in a type, nested ones included", QN_MAX_TYPE_PARTS, attempt, \
+            "at most 16384 fields", 64, 0                                                     \
+    }
 
 QN_COMPONENT(Note, (qn_string, text), (int64_t, number), (bool, flags, QN_LIST));
 
