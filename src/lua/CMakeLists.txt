@@ -17,3 +17,8 @@ set_target_properties(quoin-lua-module PROPERTIES
 add_dependencies(quoin-products quoin-lua-module)
 quoin_install(TARGETS quoin-lua-module DESTINATION ${QUOIN_LUA_MODULE_DIR})
 quoin_install(FILES quoin.lua DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/quoin/annotations)
+
+if(QUOIN_SANITIZE MATCHES thread)
+    target_sources(quoin-lua-static INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cmake/tsan_longjmp.c>)
+endif()

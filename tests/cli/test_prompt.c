@@ -190,8 +190,16 @@ static void interrupt(void) {
     expect_prompt();
 }
 
+// ThreadSanitizer holds a signal back until the next call into libc, which a busy loop never makes.
+static void skip_if_signals_are_held_back(void) {
+#ifdef QUOIN_THREAD_SANITIZER
+    skip();
+#endif
+}
+
 static void neither_an_error_nor_ctrl_c_ends_the_shell(void **state) {
     (void)state;
+    skip_if_signals_are_held_back();
     start("");
     expect_prompt();
     ask("Helth\n", "did you mean 'Health'?");
@@ -207,6 +215,7 @@ static void neither_an_error_nor_ctrl_c_ends_the_shell(void **state) {
 
 static void a_second_ctrl_c_ends_a_script_that_never_returns(void **state) {
     (void)state;
+    skip_if_signals_are_held_back();
     write_file("endless.lua", "io.stderr:write('begun\\n') while true do end");
     start("");
     expect_prompt();

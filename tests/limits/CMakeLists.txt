@@ -1,5 +1,8 @@
 # test_<module>.c tries the limits of that module.
 add_helpers(limits_helpers . quoin-test-support)
+if(QUOIN_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL Release)
+    target_compile_definitions(limits_helpers PRIVATE SLOW_BUILD)
+endif()
 add_custom_target(quoin-limits)
 foreach(module core scene state net transport lua inspect)
     if(module STREQUAL "core" OR TARGET quoin::${module})

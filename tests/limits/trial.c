@@ -111,6 +111,9 @@ static void assert_documented(const limit *row) {
 
 // Past it the program ends with SIGXCPU. Other load on the machine does not count.
 static void cap_time(rlim_t seconds) {
+#ifdef SLOW_BUILD
+    seconds *= 20;
+#endif
     struct rlimit cap;
     assert_int_equal(getrlimit(RLIMIT_CPU, &cap), 0);
     cap.rlim_cur = (rlim_t)(clock() / CLOCKS_PER_SEC) + 1 + seconds;

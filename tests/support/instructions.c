@@ -13,7 +13,7 @@
 
 long count_instructions(bool (*work)(void *context), void *context) {
     long count = 0;
-#ifdef __linux__
+#if defined(__linux__) && !defined(QUOIN_THREAD_SANITIZER)
     pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {
