@@ -34,6 +34,9 @@ typedef enum qn_net_state {
     QN_NET_TIMED_OUT,  // of a peer; a client goes back to connecting
 } qn_net_state;
 
+// The state in lower case, such as "timed out"; null if there is no such state.
+QN_API const char *qn_net_state_name(qn_net_state state);
+
 typedef struct qn_net_stats {
     qn_net_state state;
     uint64_t connections; // how many were begun; messages do not pass from one to the next

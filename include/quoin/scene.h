@@ -52,6 +52,9 @@ typedef enum qn_scene_change_kind {
     QN_SCENE_REORDER, // a list of the entity's sources or targets
 } qn_scene_change_kind;
 
+// The kind in lower case, such as "despawn"; null if there is no such kind.
+QN_API const char *qn_scene_change_name(qn_scene_change_kind kind);
+
 // One thing that was applied to the world. Its strings last until the callback returns.
 typedef struct qn_scene_change {
     qn_scene_change_kind kind;

@@ -75,13 +75,6 @@ void qn_inspector_on_reload(qn_scene scene, qn_status status, void *inspector) {
 }
 
 void qn_call_reload(qn_call *call) {
-    static const char *const kinds[] = {
-        [QN_SCENE_MIGRATE] = "migrate", [QN_SCENE_SPAWN] = "spawn",
-        [QN_SCENE_DESPAWN] = "despawn", [QN_SCENE_ADD] = "add",
-        [QN_SCENE_SET] = "set",         [QN_SCENE_REMOVE] = "remove",
-        [QN_SCENE_LINK] = "link",       [QN_SCENE_UNLINK] = "unlink",
-        [QN_SCENE_REORDER] = "reorder",
-    };
     const qn_reload_report *report = &call->inspector->reload;
     qn_reply *reply = call->reply;
     qn_reply_count(reply, "number", report->number);
@@ -95,9 +88,9 @@ void qn_call_reload(qn_call *call) {
     }
     qn_reply_close(reply, "]");
     qn_reply_open(reply, "counts", "{");
-    for (size_t kind = 0; kind <= QN_SCENE_REORDER; kind++) {
+    for (qn_scene_change_kind kind = 0; kind <= QN_SCENE_REORDER; kind++) {
         if (report->counts[kind] > 0) {
-            qn_reply_count(reply, kinds[kind], report->counts[kind]);
+            qn_reply_count(reply, qn_scene_change_name(kind), report->counts[kind]);
         }
     }
     qn_reply_close(reply, "}");
@@ -105,7 +98,7 @@ void qn_call_reload(qn_call *call) {
     for (size_t i = 0; i < report->change_count && i < QN_KEPT_CHANGES; i++) {
         const qn_kept_change *change = &report->changes[i];
         qn_reply_open(reply, NULL, "{");
-        qn_reply_text(reply, "kind", kinds[change->kind]);
+        qn_reply_text(reply, "kind", qn_scene_change_name(change->kind));
         qn_reply_reference(reply, "entity", change->entity);
         qn_reply_text(reply, "key", change->key);
         qn_reply_text(reply, "component", change->component);

@@ -156,17 +156,12 @@ void qn_call_memory(qn_call *call) {
 
 // `peer` is null for the client.
 static void write_connection(qn_call *call, const qn_peer *peer) {
-    static const char *const states[] = {
-        [QN_NET_CONNECTING] = "connecting", [QN_NET_REFUSED] = "refused",
-        [QN_NET_JOINING] = "joining",       [QN_NET_JOINED] = "joined",
-        [QN_NET_TIMED_OUT] = "timed out",
-    };
     qn_reply *reply = call->reply;
     qn_net_stats stats =
         peer != NULL ? qn_peer_get_stats(peer) : qn_client_get_stats(call->inspector->client);
     qn_reply_open(reply, NULL, "{");
     qn_reply_text(reply, "to", peer != NULL ? "client" : "server");
-    qn_reply_text(reply, "state", states[stats.state]);
+    qn_reply_text(reply, "state", qn_net_state_name(stats.state));
     qn_reply_real(reply, "round_trip", stats.round_trip);
     qn_reply_count(reply, "entities", stats.entities);
     qn_reply_count(reply, "backlog", stats.backlog);

@@ -126,9 +126,8 @@ int qn_lua_push_message(qn_lua_call *call, const qn_value *message) {
 }
 
 int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats) {
-    static const char *const states[] = {"connecting", "refused", "joining", "joined", "timed out"};
     lua_createtable(L, 0, 11);
-    qn_lua_put_text(L, "state", states[stats.state]);
+    qn_lua_put_text(L, "state", qn_net_state_name(stats.state));
     qn_lua_put_count(L, "connections", stats.connections);
     qn_lua_put_count(L, "tick", stats.tick);
     lua_pushnumber(L, stats.round_trip);

@@ -140,13 +140,6 @@ static int list_scenes(lua_State *L, qn_lua_call *call) {
 
 // Gives what was applied, or nil if the reload was queued.
 static int reload(qn_lua_call *call, qn_lua_origin origin) {
-    static const char *const kinds[] = {
-        [QN_SCENE_MIGRATE] = "migrate", [QN_SCENE_SPAWN] = "spawn",
-        [QN_SCENE_DESPAWN] = "despawn", [QN_SCENE_ADD] = "add",
-        [QN_SCENE_SET] = "set",         [QN_SCENE_REMOVE] = "remove",
-        [QN_SCENE_LINK] = "link",       [QN_SCENE_UNLINK] = "unlink",
-        [QN_SCENE_REORDER] = "reorder",
-    };
     lua_State *L = call->L;
     qn_lua_need_turn(call);
     qn_scene_desc desc = qn_lua_scene_desc(call, origin, true);
@@ -162,7 +155,7 @@ static int reload(qn_lua_call *call, qn_lua_origin origin) {
     for (size_t i = 0; i < news->count; i++) {
         const qn_scene_change *change = &news->items[i];
         lua_newtable(L);
-        qn_lua_put_text(L, "kind", kinds[change->kind]);
+        qn_lua_put_text(L, "kind", qn_scene_change_name(change->kind));
         qn_lua_put_text(L, "key", change->key);
         qn_lua_put_text(L, "component", change->component.name);
         put_entity(L, "entity", change->entity);

@@ -299,3 +299,12 @@ qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams
     *datagrams = qn_net_outbox_finish(&client->outbox);
     return status;
 }
+
+const char *qn_net_state_name(qn_net_state state) {
+    static const char *const names[] = {
+        [QN_NET_CONNECTING] = "connecting", [QN_NET_REFUSED] = "refused",
+        [QN_NET_JOINING] = "joining",       [QN_NET_JOINED] = "joined",
+        [QN_NET_TIMED_OUT] = "timed out",
+    };
+    return (size_t)state < sizeof names / sizeof *names ? names[state] : NULL;
+}

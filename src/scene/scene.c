@@ -89,3 +89,14 @@ qn_status qn_scene_reload(qn_world *world, qn_scene scene, const qn_scene_desc *
 qn_status qn_scene_unload(qn_world *world, qn_scene scene) {
     return submit(world, &(qn_request){.kind = QN_REQUEST_UNLOAD, .scene = scene});
 }
+
+const char *qn_scene_change_name(qn_scene_change_kind kind) {
+    static const char *const names[] = {
+        [QN_SCENE_MIGRATE] = "migrate", [QN_SCENE_SPAWN] = "spawn",
+        [QN_SCENE_DESPAWN] = "despawn", [QN_SCENE_ADD] = "add",
+        [QN_SCENE_SET] = "set",         [QN_SCENE_REMOVE] = "remove",
+        [QN_SCENE_LINK] = "link",       [QN_SCENE_UNLINK] = "unlink",
+        [QN_SCENE_REORDER] = "reorder",
+    };
+    return (size_t)kind < sizeof names / sizeof *names ? names[kind] : NULL;
+}

@@ -59,9 +59,8 @@ static void a_fault_on_the_last_line_changes_nothing(void **state) {
 }
 
 static void note_change(const qn_scene_change *change, void *context) {
-    static const char *const kinds[] = {"migrate", "spawn", "despawn", "add",    "set",
-                                        "remove",  "link",  "unlink",  "reorder"};
-    draft_add(context, "%s %s %s; ", kinds[change->kind], change->key != NULL ? change->key : "-",
+    draft_add(context, "%s %s %s; ", qn_scene_change_name(change->kind),
+              change->key != NULL ? change->key : "-",
               change->component.name != NULL ? change->component.name : "-");
 }
 
