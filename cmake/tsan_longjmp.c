@@ -4,7 +4,6 @@
 #undef _FORTIFY_SOURCE
 #include <setjmp.h>
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 __attribute__((visibility("default"))) void __longjmp_chk(jmp_buf place, int value) {
     longjmp(place, value);
 }

@@ -16,7 +16,10 @@ local function fill(arm, count, start)
     local angle = start + radius / 16 + 0.45 * scatter()
     local mass = 0.1 + 20 * math.random() ^ 8
     local star = w:spawn{
-      Position = {radius * math.cos(angle) + 4 * scatter(), radius * math.sin(angle) + 4 * scatter()},
+      Position = {
+        radius * math.cos(angle) + 4 * scatter(),
+        radius * math.sin(angle) + 4 * scatter(),
+      },
       Orbit = {rate = 0.05 + 0.02 / (1 + radius)},
       Star = {class = mass < 8 and "dwarf" or mass < 19 and "giant" or "pulsar", mass = mass},
     }

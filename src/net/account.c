@@ -139,13 +139,17 @@ QN_INLINE bool update(qn_peer *peer, uint32_t number) {
             return true;
         }
         version->holders++;
-    } else if (!qn_net_make_view(peer, entry)) {
-        return false;
-    } else if (net_version_is(entry->latest, server->cells.items, server->cells.count)) {
-        return true;
-    } else if ((version = net_version_make(&server->pool, server->cells.items,
-                                           server->cells.count)) == NULL) {
-        return false;
+    } else {
+        if (!qn_net_make_view(peer, entry)) {
+            return false;
+        }
+        if (net_version_is(entry->latest, server->cells.items, server->cells.count)) {
+            return true;
+        }
+        version = net_version_make(&server->pool, server->cells.items, server->cells.count);
+        if (version == NULL) {
+            return false;
+        }
     }
     net_replace(&server->pool, &entry->latest, version);
     net_owe(peer, number);

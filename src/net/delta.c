@@ -233,7 +233,7 @@ static bool is_valid(const net_item *item, const uint64_t *cells, size_t length)
 // Copies the baseline's parts that come before an item, and moves `old` past them.
 static bool keep_parts(const qn_world *world, const net_version *base, net_part *old, uint32_t item,
                        net_cells *cells) {
-    for (; old->item < item; *old = net_part_after(base, *old)) {
+    for (; old->cells != NULL && old->item < item; *old = net_part_after(base, *old)) {
         if (!net_room(world, cells, (size_t)old->length + 1)) {
             return false;
         }

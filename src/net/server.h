@@ -242,7 +242,7 @@ void qn_net_doubt_all_peers(qn_server *server, uint32_t slot);
 
 // account.c
 bool qn_net_account_refresh(qn_peer *peer);
-void qn_net_account_settle(void *peer, net_flight *flight, bool arrived);
+void qn_net_account_settle(void *context, net_flight *flight, bool arrived);
 void qn_net_account_confirm_large(qn_peer *peer);
 void qn_net_account_clear(qn_peer *peer);
 

@@ -15,7 +15,7 @@ QN_COLD static void refuse(const qn_iter *it, qn_component component, const char
     }
     const qn_info *info = qn_store_info(qn_store_of(world), component);
     const char *name = info != NULL ? info->name : component.name != NULL ? component.name : "it";
-    if (it->cursor_.table == NULL) {
+    if (m == NULL || it->cursor_.table == NULL) {
         qn_fail(world, QN_ERROR_STATE, "cannot %s %s: the iterator is at no batch", verb, name);
     } else {
         qn_fail(world, QN_ERROR_INVALID, "cannot %s %s: the query \"%s\" does not fetch %s%s", verb,

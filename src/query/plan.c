@@ -166,9 +166,10 @@ static bool order_by_field(qn_matcher *m) {
     qn_sort(&(qn_sorter){sizeof *keyed, compare_keys, m, keyed + count}, keyed, count);
     qn_span *spans = plan->spans.items;
     for (size_t i = 0; i < count; i++) {
-        qn_span *last = plan->spans.count == 0 ? NULL : &spans[plan->spans.count - 1];
-        if (last != NULL && last->table == keyed[i].span.table && last->end == keyed[i].span.row) {
-            last->end++;
+        size_t next = plan->spans.count;
+        if (next > 0 && spans[next - 1].table == keyed[i].span.table &&
+            spans[next - 1].end == keyed[i].span.row) {
+            spans[next - 1].end++;
         } else {
             spans[plan->spans.count++] = keyed[i].span;
         }

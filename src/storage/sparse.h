@@ -61,6 +61,13 @@ QN_INLINE qn_cell qn_cell_of(const qn_info *info, qn_entity entity, const qn_rec
     return (qn_cell){row == QN_NO_INDEX ? NULL : &info->sparse->column, row};
 }
 
+// The same, for an entity that is known to have the component.
+QN_INLINE qn_cell qn_cell_held(const qn_info *info, qn_entity entity, const qn_record_ *record) {
+    return info->sparse == NULL
+               ? (qn_cell){info->columns[record->table], record->row}
+               : (qn_cell){&info->sparse->column, qn_sparse_row(info->sparse, entity)};
+}
+
 QN_INLINE void *qn_cell_value(qn_cell cell) {
     return cell.column == NULL ? NULL : qn_column_at(cell.column, cell.row);
 }

@@ -122,7 +122,7 @@ static void store_item(qn_store *store, qn_entity entity, qn_item *item) {
     if (item->added && info->sparse != NULL) {
         qn_sparse_append_(&info->sparse->set, entity);
     }
-    qn_cell cell = qn_cell_of(info, entity, qn_record_of(store, entity));
+    qn_cell cell = qn_cell_held(info, entity, qn_record_of(store, entity));
     if (item->added) {
         qn_column_mark_added(cell.column, cell.row, store->tick);
     } else {

@@ -305,7 +305,8 @@ static qn_status carry_over(qn_world *world, const qn_component_desc *desc, qn_r
 
 qn_component qn_component_register(qn_world *world, const qn_component_desc *desc) {
     qn_registration r;
-    if (qn_registration_make(world, desc, &r) != QN_OK) {
+    qn_registration_make(world, desc, &r);
+    if (r.type == NULL) {
         return (qn_component){0};
     }
     qn_info *info = r.existing;

@@ -15,7 +15,7 @@ typedef struct qn_registration {
     const char *was;
 } qn_registration;
 
-// Reports a failure, after which there is nothing to drop.
+// Reports a failure, after which `r->type` is null and there is nothing to drop.
 qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, qn_registration *r);
 void qn_registration_drop(qn_world *world, qn_registration *r);
 

@@ -116,6 +116,9 @@ void qn_template_destroy(qn_template *mould) {
 
 const void *qn_template_get(qn_template *mould, qn_component component, size_t size) {
     const qn_info *info = qn_need_component(mould->world, component, size);
+    if (info == NULL) {
+        return NULL;
+    }
     for (part *held = mould->parts;
          held < mould->parts + mould->component_count && held->owner == 0; held++) {
         if (held->info == info && refresh(mould, held) == QN_OK) {

@@ -143,9 +143,10 @@ static void draw_sparks(qn_iter *it, void *context) {
 }
 
 static void draw_inventory(const view *v, const qn_world *world) {
-    Position at = {24, HEIGHT - 46};
+    int place = 0;
     for (qn_walk held = qn_sources(world, v->client->player, HeldBy); qn_walk_next(&held);
-         at.x += 150) {
+         place++) {
+        const Position at = {(float)(24 + 150 * place), HEIGHT - 46};
         const Item *item = qn_get(world, held.entity, Item);
         const Body *body = qn_get(world, held.entity, Body);
         if (item != NULL && body != NULL) {
