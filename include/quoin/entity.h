@@ -124,6 +124,46 @@ QN_API qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *
 // is written as a nameless one. Returns the length, as snprintf.
 QN_API size_t qn_path(const qn_world *world, qn_entity entity, char *buffer, size_t capacity);
 
+// The row that the next entity would get in the table that probably has so many components with
+// this sum, or table 0 if there is more to do than to fill that row and enter it.
+typedef struct qn_row_ {
+    uint32_t table;
+    uint32_t row;
+} qn_row_;
+QN_API qn_row_ qn_spawn_find_row_(const qn_world *world, size_t count, uint64_t sum);
+QN_API qn_entity qn_spawn_enter_(qn_world *world, uint32_t table);
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define QN_MOST_INLINE_VALUES_ 8
+
+// With as many distinct values as the table has columns, and a column for each, it is the right
+// table. The row is not in use yet, so a wrong one comes to no harm.
+QN_INLINE bool qn_fill_row_(const qn_index_ *index, qn_row_ at, const qn_value *values,
+                            size_t count) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        qn_value value = values[i];
+#pragma GCC unroll 8
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (values[earlier].component.id == value.component.id) {
+                return false;
+            }
+        }
+        size_t place = qn_index_place_(index, value.component, value.size);
+        void *to = QN_LIKELY(place != QN_PLACES_)
+                       ? qn_arrays_at_(index->places[place].arrays, at.table, at.row, value.size)
+                       : NULL;
+        if (to == NULL || (value.data == NULL && value.size > 0)) {
+            return false;
+        }
+        if (value.size > 0) {
+            memcpy(to, value.data, value.size);
+        }
+    }
+    return true;
+}
+#endif
+
 QN_API qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count,
                                   uint64_t sum);
 
@@ -133,6 +173,21 @@ QN_INLINE qn_entity qn_spawn_inline_(qn_world *world, const qn_value *values, si
     for (size_t i = 0; i < count; i++) {
         sum += qn_summand_(values[i].component.id);
     }
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+    if (__builtin_constant_p(count) && count <= QN_MOST_INLINE_VALUES_) {
+        qn_row_ at = qn_spawn_find_row_(world, count, sum);
+        if (QN_LIKELY(qn_fill_row_(world->index_, at, values, count))) {
+            return qn_spawn_enter_(world, at.table);
+        }
+        // If the library saw `values` itself, its ids and sizes would cease to be constants.
+        qn_value copies[QN_MOST_INLINE_VALUES_];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++) {
+            copies[i] = values[i];
+        }
+        return qn_spawn_summed_(world, copies, count, sum);
+    }
+#endif
     return qn_spawn_summed_(world, values, count, sum);
 }
 

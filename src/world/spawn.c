@@ -94,6 +94,21 @@ QN_NOINLINE static qn_entity submit_spawn(qn_world *world, const qn_value *value
     return command->items == NULL ? 0 : qn_command_submit_spawn(world, command);
 }
 
+qn_row_ qn_spawn_find_row_(const qn_world *world, size_t count, uint64_t sum) {
+    const qn_store *store = qn_store_of(world);
+    const qn_table *table = allows_shortcuts(world, 0) ? likely_table(store, sum, count) : NULL;
+    return QN_LIKELY(table != NULL && qn_slots_ready(store))
+               ? (qn_row_){table->number, table->count}
+               : (qn_row_){QN_TABLE_DEAD, 0};
+}
+
+qn_entity qn_spawn_enter_(qn_world *world, uint32_t table) {
+    qn_store *store = qn_store_of(world);
+    qn_entity entity = enter(store, store->tables.items[table], qn_slots_take_now(store));
+    qn_stress(store);
+    return entity;
+}
+
 // The table's own columns say all that there is to check, so no component is looked up.
 qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count, uint64_t sum) {
     qn_store *store = qn_store_of(world);
@@ -118,9 +133,7 @@ qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count
         const void *data = value->data != NULL ? value->data : column->info->about.type->defaults;
         qn_copy_bytes(qn_column_at(column, row), data, column->size);
     }
-    qn_entity entity = enter(store, table, qn_slots_take_now(store));
-    qn_stress(store);
-    return entity;
+    return qn_spawn_enter_(world, table->number);
 }
 
 qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count) {
@@ -157,7 +170,7 @@ static bool lies_in(const qn_table *table, const void *array) {
 static bool spawn_columns(qn_world *world, size_t count, qn_entity *handles, const qn_value *arrays,
                           size_t array_count, qn_status *status) {
     qn_store *store = qn_store_of(world);
-    qn_info *infos[MOST_SHORTCUT_VALUES];
+    qn_info *infos[MOST_SHORTCUT_VALUES] = {0};
     if (!allows_shortcuts(world, array_count)) {
         return false;
     }

@@ -138,10 +138,36 @@ static void a_component_of_a_cancelled_edit_has_no_shortcut(void **state) {
     assert_int_equal(qn_get(world, entity, Heat)->degrees, 21);
 }
 
+// The first spawn makes the table, so that those after it can take the shortcut.
+static void a_spawn_into_a_known_table_is_checked_and_whole(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    assert_ok(QN_REGISTER(world, Spot, Marked));
+    qn_register(world, Heat, .fields = {{.name = "degrees", QN_DEFAULT(int32_t, 20)}});
+    qn_spawn(world, QN(Spot), QN(Heat), QN(Marked));
+    qn_query *added = fixture_query(test, "Entity, +Heat");
+
+    qn_entity given = qn_spawn(world, QN(Marked), QN(Heat, {7}), QN(Spot, {1, 2, 3}));
+    qn_entity plain = qn_spawn(world, QN(Spot, {4, 5, 6}), QN(Heat), QN(Marked));
+    assert_memory_equal(qn_get(world, given, Spot), (&(Spot){1, 2, 3}), sizeof(Spot));
+    assert_memory_equal(qn_get(world, plain, Spot), (&(Spot){4, 5, 6}), sizeof(Spot));
+    assert_int_equal(qn_get(world, given, Heat)->degrees, 7);
+    assert_int_equal(qn_get(world, plain, Heat)->degrees, 20);
+    assert_true(qn_has(world, given, Marked));
+
+    assert_int_equal(qn_spawn(world, QN(Spot, {0}), QN(Heat, {1}), QN(Heat, {2})), 0);
+    assert_reported(test, QN_ERROR_CONFLICT, "Heat is given twice");
+    const qn_value wide = {QN_ID(Heat), sizeof(int64_t), &(int64_t){1}};
+    assert_int_equal(qn_spawn(world, QN(Spot, {0}), wide, QN(Marked)), 0);
+    assert_reported(test, test->error.status, "Heat");
+    assert_int_equal(qn_query_count(added), 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inlined_changes_equal_those_of_the_exported_functions),
         STORAGE_TESTS(a_component_of_a_cancelled_edit_has_no_shortcut),
+        WORLD_TEST(a_spawn_into_a_known_table_is_checked_and_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
