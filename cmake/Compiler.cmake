@@ -23,6 +23,10 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion $<$<COMPILE_LANGUAGE:C>:-Wvla>)
+if(MINGW)
+    # Its isnan and isfinite convert a double to a float, in a branch that is never taken.
+    add_compile_options(-Wno-float-conversion)
+endif()
 # A fused multiply-add rounds differently, and results must be equal on every processor.
 add_compile_options(-ffp-contract=off)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(i.86|x86|x86_64|AMD64)$" AND NOT EMSCRIPTEN)
@@ -33,7 +37,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
     # Without this, stat fails on a file system with large inode numbers.
     add_compile_definitions(_FILE_OFFSET_BITS=64)
 endif()
-if(NOT APPLE AND NOT WIN32)
+if(NOT APPLE AND NOT WIN32 AND NOT EMSCRIPTEN)
     # Lets position-independent code inline the exported functions that it calls.
     add_compile_options(-fno-semantic-interposition)
 endif()

@@ -50,7 +50,7 @@ qn_block *qn_block_make(const qn_mirror *mirror, qn_spot spot) {
         return block;
     }
     QN_FOR_BITS(row, used) {
-        size_t offset = row * strip->size;
+        size_t offset = (size_t)row * strip->size;
         if (qn_life_make(heap, strip->type, block->data + offset, live + offset) != QN_OK) {
             block->used &= (UINT64_C(1) << row) - 1;
             qn_block_free(heap, block);

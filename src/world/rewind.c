@@ -78,7 +78,7 @@ static void fill(const qn_rewind_plan *plan, const qn_job *job) {
         memcpy(qn_spot_live(job->spot), job->block->data, (size_t)job->block->rows * strip->size);
     }
     QN_FOR_BITS(row, job->values != NULL ? (job->moved | job->written) & qn_job_wanted(job) : 0) {
-        size_t offset = row * strip->size;
+        size_t offset = (size_t)row * strip->size;
         qn_life_move(strip->type, qn_spot_live(job->spot) + offset, job->values + offset);
     }
     if (strip->column != NULL && sheet->kind != QN_SHEET_LINKS) {

@@ -32,7 +32,7 @@ static uint64_t find_moved(const qn_job *job) {
     uint64_t moved = job->used ^ qn_job_wanted(job);
     QN_FOR_BITS(row, job->used & qn_job_wanted(job)) {
         const char *live = qn_spot_live((qn_spot){sheet->strips, job->spot.index});
-        moved |= (uint64_t)!is_same_owner(sheet->kind, live, job->whose->data, row) << row;
+        moved |= (uint64_t)!is_same_owner(sheet->kind, live, job->whose->data, (size_t)row) << row;
     }
     return moved;
 }
@@ -177,7 +177,7 @@ static bool copy_values(qn_rewind_plan *plan, qn_job *job) {
     }
     job->values = qn_arena_take(heap, &plan->arena, job->block->rows * type->size, type->align);
     QN_FOR_BITS(row, job->values != NULL ? rows : 0) {
-        size_t offset = row * type->size;
+        size_t offset = (size_t)row * type->size;
         if (qn_life_make(heap, type, job->values + offset, job->block->data + offset) != QN_OK) {
             drop_values(heap, job, rows & ((UINT64_C(1) << row) - 1));
             return false;

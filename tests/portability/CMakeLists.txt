@@ -15,12 +15,14 @@ add_library(cmocka STATIC ${SOURCES}/cmocka/src/cmocka.c)
 target_include_directories(cmocka PRIVATE ${SOURCES}/cmocka/include)
 target_compile_definitions(cmocka PRIVATE HAVE_INTTYPES_H HAVE_SIGNAL_H HAVE_STRINGS_H
     HAVE_SNPRINTF HAVE_VSNPRINTF HAVE_GCC_THREAD_LOCAL_STORAGE)
-describe(cmocka cmocka/include -lcmocka)
+# Without this it declares a uintptr_t of its own, which is not Emscripten's.
+target_compile_definitions(cmocka PRIVATE _UINTPTR_T)
+describe(cmocka "cmocka/include -D_UINTPTR_T" -lcmocka)
 
 file(GLOB sources ${SOURCES}/libzstd/lib/common/*.c ${SOURCES}/libzstd/lib/*compress/*.c)
 add_library(zstd STATIC ${sources})
 target_compile_definitions(zstd PRIVATE ZSTD_DISABLE_ASM ZSTD_NO_INLINE)
 describe(libzstd libzstd/lib -lzstd)
 
-# Quoin uses only its header.
-describe(libxxhash xxhash "")
+add_library(xxhash STATIC ${SOURCES}/xxhash/xxhash.c)
+describe(libxxhash xxhash -lxxhash)

@@ -331,10 +331,11 @@ static void note_progress(double share, void *context) {
     *seen = (gauge){share, seen->reports + 1};
 }
 
+// A Route has a list, so on no platform is its column copied in one piece.
 static void long_work_tells_its_progress(void **state) {
     pair *p = *state;
-    assert_ok(QN_REGISTER(p->saved.world, Stop));
-    assert_ok(qn_spawn_many(p->saved.world, 210000, NULL, QN(Stop)));
+    assert_ok(QN_REGISTER(p->saved.world, Route));
+    assert_ok(qn_spawn_many(p->saved.world, 210000, NULL, QN(Route)));
     gauge saving = {0};
     gauge loading = {0};
     qn_snapshot_load_desc desc = {.progress = {note_progress, &loading}};
