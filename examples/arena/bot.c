@@ -19,7 +19,7 @@ static void consider(sighting *best, Position from, Position at) {
 
 Command bot_command(client *c) {
     qn_iter self;
-    if (c->player == 0 || qn_query_match(c->own_player, c->player, &self) != QN_MATCHED) {
+    if (c->player == 0 || qn_query_match(c->own_player, c->player, &self) != QN_MATCH_YES) {
         return (Command){0};
     }
     const Position at = *qn_read(&self, Position);

@@ -65,7 +65,7 @@ void client_step(client *c, const Command *command) {
         predict(c, c->commands.newest);
     }
     if (rewind.input < c->commands.newest) {
-        qn_client_send(c->net, QN_UNRELIABLE, QN(Commands, c->commands));
+        qn_client_send(c->net, QN_SEND_UNRELIABLE, QN(Commands, c->commands));
     }
 }
 

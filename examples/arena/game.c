@@ -85,7 +85,7 @@ static void shoot(game *g, qn_entity player, uint32_t number, void *context) {
 void game_obey(game *g, qn_entity player, const Commands *commands, uint32_t number,
                void *context) {
     const Command command = commands->by_number[number % RECENT_COMMANDS];
-    if (qn_query_match(g->able, player, NULL) != QN_MATCHED) {
+    if (qn_query_match(g->able, player, NULL) != QN_MATCH_YES) {
         return;
     }
     Player *self = qn_get_mut(g->world, player, Player);

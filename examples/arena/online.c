@@ -26,7 +26,7 @@ bool host_open(host *h, const options *o) {
     printf("Players can join on port %u. Edit the files in %s, and the game follows.\n",
            qn_transport_port(h->transport), desc.folder);
     if (h->server.inspector != NULL) {
-        printf("The inspector is at %s\n", qn_inspector_address(h->server.inspector));
+        printf("The inspector is at %s\n", qn_inspector_url(h->server.inspector));
     }
     (void)fflush(stdout);
     return true;

@@ -112,7 +112,7 @@ static bool open_rules(server *s, uint64_t seed) {
     lua_pushinteger(L, (lua_Integer)seed);
     lua_call(L, 1, 0);
     lua_pop(L, 1);
-    return qn_lua_limit(L, &(qn_lua_limits){.memory = 64 << 20, .instructions = 10000000}) ==
+    return qn_lua_set_limits(L, &(qn_lua_limits){.memory = 64 << 20, .instructions = 10000000}) ==
                QN_OK &&
            qn_lua_attach(L, s->game.world, "world") == QN_OK && run_rules(s);
 }
@@ -175,10 +175,10 @@ static void take_up(server *s, uint32_t number) {
         if (place->player == 0) {
             place->player = qn_spawn(world, QN(Player, {.seat = (uint8_t)number}), QN(Yours));
         }
-        qn_enable(world, place->player);
+        qn_enable(world, place->player, true);
         qn_server_set_owner(s->net, place->player, place->peer);
     } else if (place->player != 0) {
-        qn_disable(world, place->player);
+        qn_enable(world, place->player, false);
     }
 }
 

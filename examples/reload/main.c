@@ -28,7 +28,7 @@ static void print_value(const qn_type *type, const char *value) {
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         char text[64];
-        qn_value_format(field->type, value + field->offset, text, sizeof text);
+        qn_scalar_format(field->type, value + field->offset, text, sizeof text);
         printf(" %s=%s", field->name, text);
     }
 }

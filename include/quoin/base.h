@@ -2,6 +2,8 @@
 #ifndef QUOIN_BASE_H
 #define QUOIN_BASE_H
 
+#include "detail/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -9,40 +11,6 @@
 #define QN_VERSION "0.1.0"
 // Counts changes to public and inlined layouts. It is also the shared libraries' SONAME version.
 #define QN_ABI_VERSION 1
-
-#if defined(_WIN32) && defined(QN_BUILD_SHARED)
-#define QN_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
-#define QN_API __attribute__((visibility("default")))
-#else
-#define QN_API
-#endif
-
-#if defined(__MINGW32__) && !defined(__clang__)
-#define QN_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
-#elif defined(__GNUC__)
-#define QN_PRINTF(text, first) __attribute__((format(printf, text, first)))
-#else
-#define QN_PRINTF(text, first)
-#endif
-
-#if defined(__GNUC__)
-#define QN_UNUSED __attribute__((unused))
-#define QN_INLINE static inline __attribute__((always_inline, unused))
-#define QN_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#else
-#define QN_UNUSED
-#define QN_INLINE static inline
-#define QN_LIKELY(condition) (condition)
-#endif
-
-#ifdef __cplusplus
-#define QN_BEGIN_DECLARATIONS extern "C" {
-#define QN_END_DECLARATIONS }
-#else
-#define QN_BEGIN_DECLARATIONS
-#define QN_END_DECLARATIONS
-#endif
 
 QN_BEGIN_DECLARATIONS
 

@@ -46,12 +46,12 @@ typedef enum qn_term_kind {
 } qn_term_kind;
 
 typedef enum qn_compare {
-    QN_EQUAL,
-    QN_NOT_EQUAL,
-    QN_LESS,
-    QN_LESS_EQUAL,
-    QN_GREATER,
-    QN_GREATER_EQUAL,
+    QN_COMPARE_EQUAL,
+    QN_COMPARE_NOT_EQUAL,
+    QN_COMPARE_LESS,
+    QN_COMPARE_LESS_EQUAL,
+    QN_COMPARE_GREATER,
+    QN_COMPARE_GREATER_EQUAL,
 } qn_compare;
 
 typedef struct qn_term {

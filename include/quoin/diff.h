@@ -1,4 +1,5 @@
-// Diffs: a reliable, ordered stream of all that changes in a world. See docs/diffs.md.
+// Diffs: a reliable, ordered stream of all that changes in a world. Link with quoin-state.
+// docs/diffs.md is the guide.
 //
 // Destroy a writer or a reader before its world; destroying null is ignored. Both are for the
 // stepping thread, and for no system but an exclusive one. A writer is not for observers either.
@@ -27,13 +28,13 @@ QN_API void qn_diff_restart(qn_diff_writer *writer);
 
 typedef struct qn_diff_reader qn_diff_reader;
 
-typedef struct qn_diff_limits {
+typedef struct qn_diff_reader_desc {
     size_t max_bytes;    // of one diff; default: 256 MiB
     size_t max_entities; // that the stream has at one time; default: 16,777,216
-} qn_diff_limits;
+} qn_diff_reader_desc;
 
-// `limits` may be null. Destroying a reader leaves its entities in the world.
-QN_API qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_limits *limits);
+// `desc` may be null. Destroying a reader leaves its entities in the world.
+QN_API qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc *desc);
 QN_API void qn_diff_reader_destroy(qn_diff_reader *reader);
 
 // Applies exactly one diff, whole or not at all; a refused one can be followed by the right one.

@@ -32,7 +32,7 @@ QN_API qn_inspector *qn_inspector_create(qn_world *world, const qn_inspector_des
 QN_API void qn_inspector_destroy(qn_inspector *inspector);
 
 // What to open in a browser. It holds the token, so whoever learns it can change the world.
-QN_API const char *qn_inspector_address(const qn_inspector *inspector);
+QN_API const char *qn_inspector_url(const qn_inspector *inspector);
 
 // Answers the requests that have arrived, after waiting up to `wait` seconds for one. A request
 // that fails is no failure of this call: its error goes to the browser and to qn_last_error, and

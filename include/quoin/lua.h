@@ -34,7 +34,7 @@ typedef struct qn_lua_limits {
 // Sets the limits, which hold within qn_lua_pcall and within scripts' systems and observers. Call
 // it before any script: a coroutine made while there was no limit is never counted. It takes the
 // place of any debug hook there. Fails only for lack of memory.
-QN_API qn_status qn_lua_limit(struct lua_State *L, const qn_lua_limits *limits);
+QN_API qn_status qn_lua_set_limits(struct lua_State *L, const qn_lua_limits *limits);
 
 // Calls a function as lua_pcall does without a message handler, but within the limits. An error is
 // always a string, which says where a limit was passed. A loop over a query that the function

@@ -104,9 +104,9 @@ QN_API qn_status qn_peer_write(qn_peer *peer, double now, qn_datagrams *datagram
 QN_API qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram);
 
 typedef enum qn_visibility {
-    QN_BY_GROUP,
-    QN_SHOWN,
-    QN_HIDDEN, // even from its owner
+    QN_VISIBLE_BY_GROUP,
+    QN_VISIBLE_ALWAYS,
+    QN_VISIBLE_NEVER, // even from its owner
 } qn_visibility;
 
 // These take effect at the next write, and outlast a reconnection.
@@ -196,14 +196,14 @@ QN_API bool qn_client_bracket_id(qn_client *client, qn_entity entity, qn_compone
 #define QN_MAX_UNRELIABLE_BYTES 512 // encoded
 
 typedef enum qn_delivery {
-    QN_RELIABLE,   // once, and in order
-    QN_UNRELIABLE, // at most once
+    QN_SEND_RELIABLE,   // once, and in order
+    QN_SEND_UNRELIABLE, // at most once
 } qn_delivery;
 
-// qn_peer_send(peer, QN_RELIABLE, QN(Chat, {"hello"})) queues a message. A reference to an entity
-// that the other end does not have arrives as null. It fails with QN_ERROR_LIMIT if a megabyte is
-// waiting already, and with QN_ERROR_STATE on a peer that has timed out and on a client that has
-// yet to accept a schema.
+// qn_peer_send(peer, QN_SEND_RELIABLE, QN(Chat, {"hello"})) queues a message. A reference to an
+// entity that the other end does not have arrives as null. It fails with QN_ERROR_LIMIT if a
+// megabyte is waiting already, and with QN_ERROR_STATE on a peer that has timed out and on a client
+// that has yet to accept a schema.
 QN_API qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message);
 QN_API qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_value message);
 

@@ -128,9 +128,8 @@ QN_API qn_status qn_sort_sources_id(qn_world *world, qn_entity target, qn_compon
 // failure; when queued, what qn_spawn would.
 QN_API qn_entity qn_clone(qn_world *world, qn_entity entity);
 
-// Adds or removes Disabled on an entity and all its descendants through ChildOf.
-QN_API qn_status qn_disable(qn_world *world, qn_entity root);
-QN_API qn_status qn_enable(qn_world *world, qn_entity root);
+// Removes or adds Disabled on an entity and all its descendants through ChildOf.
+QN_API qn_status qn_enable(qn_world *world, qn_entity root, bool enabled);
 
 QN_END_DECLARATIONS
 

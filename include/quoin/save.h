@@ -12,36 +12,36 @@ QN_BEGIN_DECLARATIONS
 #define QN_MAX_SAVE_WARNINGS 100 // one more says how many were left out
 
 // Zero admits everything. What is on both lists is denied.
-typedef struct qn_save_filter {
+typedef struct qn_scene_save_filter {
     const qn_component *allow; // unless null, only these, even if there are none
     size_t allow_count;
     const qn_component *deny;
     size_t deny_count;
-} qn_save_filter;
+} qn_scene_save_filter;
 
 // Zero saves the whole world as YAML.
-typedef struct qn_save_desc {
+typedef struct qn_scene_save_desc {
     qn_entity root;  // only this entity and those below it
     qn_query *query; // only its matches; no changes are consumed
     // For components and relations. Name and ChildOf need not be allowed, but may be denied.
-    qn_save_filter components;
+    qn_scene_save_filter components;
     // Beside a root or a query, only resources that are on the `allow` list are saved.
-    qn_save_filter resources;
+    qn_scene_save_filter resources;
     bool json; // a path that ends in .json says so too
     // Hears of each thing that the scene cannot keep, such as a reference to an entity that is left
     // out. It must not call into the world. Default: print to standard error.
     void (*on_warning)(const char *message, void *context);
     void *context;
-} qn_save_desc;
+} qn_scene_save_desc;
 
 // Writes a file beside `path`, syncs it and renames it, so a failure leaves the old file whole. It
 // fails on an opaque component that is neither denied nor transient, on a scene too large to load,
 // and on a path that ends in .gltf, .glb, .qns or .lua. `desc` may be null.
-QN_API qn_status qn_scene_save(qn_world *world, const char *path, const qn_save_desc *desc);
+QN_API qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_desc *desc);
 
 // The same as text that ends in a zero byte and holds no other, or null on failure. Release it with
 // qn_memory_resize(world, text, 0).
-QN_API char *qn_scene_save_text(qn_world *world, const qn_save_desc *desc);
+QN_API char *qn_scene_save_text(qn_world *world, const qn_scene_save_desc *desc);
 
 QN_END_DECLARATIONS
 

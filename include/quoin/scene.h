@@ -1,6 +1,6 @@
 // Scenes: YAML, JSON and glTF files of types, resources and entities. Link with quoin-scene.
 //
-// Memory comes from the world's allocator, except for what libyaml takes while it parses.
+// Memory comes from the world's allocator, except for what libyaml and Jansson take to parse.
 #ifndef QUOIN_SCENE_H
 #define QUOIN_SCENE_H
 
@@ -12,8 +12,10 @@ QN_BEGIN_DECLARATIONS
 #define QN_MAX_SCENE_NESTING 32         // files within files
 #define QN_MAX_SCENE_ENTITIES (1 << 22) // with those of nested files
 #define QN_MAX_SCENE_DEPTH 256          // maps and sequences within each other
-#define QN_MAX_SCENE_ALIASED (1 << 23)  // values that aliases stand for; 16 bytes of text are one
-#define QN_MAX_SCENE_NESTED (1 << 26)   // likewise, values that all uses of nested files stand for
+#define QN_MAX_SCENE_ALIASED_VALUES \
+    (1 << 23) // values that aliases stand for; 16 bytes of text are one
+#define QN_MAX_SCENE_NESTED_VALUES \
+    (1 << 26) // likewise, values that all uses of nested files stand for
 #define QN_MAX_SCENE_VALUE_BYTES (1 << 30) // in all of a scene's component values
 #define QN_MAX_SCENE_TYPES 4096            // types and relations that one file describes
 #define QN_MAX_SCENE_PROBLEMS 100          // after so many, a load stops looking for more
@@ -120,12 +122,12 @@ QN_API qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char
 // Builds the struct type `name` from fields spelt as under a scene's `types`, with or without the
 // braces: "hp: f32, max: {type: f32, default: 100}". Fields may name registered components. Nothing
 // is registered; release the type with qn_type_destroy. Not for systems other than exclusive ones.
-QN_API const qn_type *qn_type_from_text(qn_world *world, const char *name, const char *text);
+QN_API const qn_type *qn_type_from_yaml(qn_world *world, const char *name, const char *text);
 
 // Makes, in uninitialised memory, a value of a built type from YAML text with a scene's short
 // forms: "{hp: 30}", "[1, 2]". References are paths as qn_lookup reads them. Release the value with
 // qn_value_free, unless the call fails. Not for systems other than exclusive ones.
-QN_API qn_status qn_value_from_text(qn_world *world, const qn_type *type, void *value,
+QN_API qn_status qn_value_from_yaml(qn_world *world, const qn_type *type, void *value,
                                     const char *text);
 
 QN_END_DECLARATIONS

@@ -1,4 +1,5 @@
 // What a sender has chosen to send, and what of that has changed. Diffs are built on this.
+// Link with quoin-state.
 #ifndef QUOIN_SELECTION_H
 #define QUOIN_SELECTION_H
 
@@ -19,26 +20,28 @@ typedef struct qn_selection_desc {
 QN_API qn_selection *qn_selection_create(qn_world *world, const qn_selection_desc *desc);
 QN_API void qn_selection_destroy(qn_selection *selection);
 
-// A poll calls `begin`, then the others for one part of the schema after another. They must not
+// A poll calls `on_begin`, then the others for one part of the schema after another. They must not
 // change the world. Each returns false after a failure that it has reported.
 typedef struct qn_selection_visitor {
     // With `afresh`, forget all that was reported before: everything is about to be reported anew,
     // perhaps under another schema. The schema lasts until the next poll.
-    bool (*begin)(const qn_schema *schema, const qn_turnover *turnover, bool afresh, void *context);
+    bool (*on_begin)(const qn_schema *schema, const qn_turnover *turnover, bool afresh,
+                     void *context);
 
     // An array of values that may have changed, or whose references have. Null `values`: these
     // entities lack the component. A resource has the null entity. An entity may come twice. The
     // arrays may be shallow copies, which last only for the call.
-    bool (*values)(size_t part, const qn_entity *entities, const void *values, size_t count,
-                   void *context);
+    bool (*on_values)(size_t part, const qn_entity *entities, const void *values, size_t count,
+                      void *context);
 
     // First the links that are gone, with null `data`, among them some that were never selected.
-    // Then the new ones, each once, each last at both its ends unless `list` follows.
-    bool (*link)(size_t part, qn_entity source, qn_entity target, const void *data, void *context);
+    // Then the new ones, each once, each last at both its ends unless `on_list` follows.
+    bool (*on_link)(size_t part, qn_entity source, qn_entity target, const void *data,
+                    void *context);
 
     // After those: the order of an entity's sources may differ, or the order or data of its
     // targets.
-    bool (*list)(size_t part, qn_entity entity, bool of_sources, void *context);
+    bool (*on_list)(size_t part, qn_entity entity, bool of_sources, void *context);
     void *context;
 } qn_selection_visitor;
 

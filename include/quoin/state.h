@@ -43,9 +43,9 @@ typedef struct qn_piece_pair {
 // Walks two values of any built types side by side, fields by name and items by position. It calls
 // `visit` for each pair that cannot be taken further apart, equal or not, until that returns false.
 // Returns whether it reached the end.
-QN_API bool qn_pieces_pair_up(qn_piece first, qn_piece second,
-                              bool (*visit)(const qn_piece_pair *pair, void *context),
-                              void *context);
+QN_API bool qn_value_visit_pairs(qn_piece first, qn_piece second,
+                                 bool (*visit)(const qn_piece_pair *pair, void *context),
+                                 void *context);
 
 QN_END_DECLARATIONS
 

@@ -100,7 +100,7 @@ QN_API qn_status qn_schedule_visit(qn_world *world, const char *schedule,
                                    const qn_schedule_visitor *visitor);
 
 // Timing costs two readings of the clock a system, so it is off until asked for.
-QN_API qn_status qn_system_timing(qn_world *world, bool on);
+QN_API qn_status qn_world_set_timing(qn_world *world, bool on);
 
 QN_END_DECLARATIONS
 

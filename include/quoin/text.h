@@ -12,7 +12,7 @@ QN_API size_t qn_text_decode(const char *text, size_t length, uint32_t *code);
 
 // Whether the text can name a type, field or enumerator: 1 to 64 bytes of letters, digits, `_` and
 // UTF-8 characters outside ASCII, not beginning with a digit.
-QN_API bool qn_is_identifier(const char *text, size_t length);
+QN_API bool qn_text_is_identifier(const char *text, size_t length);
 
 // Finds the known name nearest to a misspelt one. Fill in `wanted` and `length`, offer each known
 // name, and read `nearest`, which is null if none was close.

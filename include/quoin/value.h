@@ -80,24 +80,24 @@ QN_SCALAR_MAKER_(qn_scalar_entity, qn_entity, QN_SCALAR_ENTITY, entity)
 // Reads a bool, number, enum, entity or string. Only a u64 above INT64_MAX gives QN_SCALAR_UINT.
 // An enum gives its name, or its number if it has none. A null entity, and any type with parts,
 // gives QN_SCALAR_NULL.
-QN_API qn_scalar qn_value_read(const qn_type *type, const void *value);
+QN_API qn_scalar qn_scalar_read(const qn_type *type, const void *value);
 
 // Overwrites such a value. It refuses a scalar of another kind, a number out of range, a fraction
 // for an integer and an unknown enumerator; the message does not say where the value stands.
-QN_API qn_status qn_value_write(const qn_world *world, const qn_type *type, void *value,
-                                qn_scalar scalar);
+QN_API qn_status qn_scalar_write(const qn_world *world, const qn_type *type, void *value,
+                                 qn_scalar scalar);
 
 // Overwrites a bool, number, enum or string from text, which need not end in a zero byte. The type
 // decides how the text reads, and no locale does. Numbers are rounded once, correctly; they may be
 // decimal, 0x, 0o or 0b, or inf and nan with or without YAML's dot; `1e3` and `1.0` are integers
-// too. Fails as qn_value_write does.
-QN_API qn_status qn_value_parse(const qn_world *world, const qn_type *type, void *value,
-                                const char *text, size_t length);
+// too. Fails as qn_scalar_write does.
+QN_API qn_status qn_scalar_parse(const qn_world *world, const qn_type *type, void *value,
+                                 const char *text, size_t length);
 
 // Writes a bool, number, enum or string as the shortest text that parses back to it, without
 // quotes, and an entity as `#slot.generation` or `null`. Returns the length, as snprintf.
-QN_API size_t qn_value_format(const qn_type *type, const void *value, char *buffer,
-                              size_t capacity);
+QN_API size_t qn_scalar_format(const qn_type *type, const void *value, char *buffer,
+                               size_t capacity);
 
 QN_END_DECLARATIONS
 

@@ -76,7 +76,7 @@ QN_API qn_status qn_world_reserve_ids(qn_world *world, size_t count, const qn_co
 QN_API qn_status qn_world_shrink(qn_world *world);
 
 // Replaces the error handler and returns the one before. A null `report` silences the world.
-QN_API qn_error_handler qn_world_on_error(qn_world *world, qn_error_handler handler);
+QN_API qn_error_handler qn_world_set_error_handler(qn_world *world, qn_error_handler handler);
 
 typedef struct qn_world_stats {
     size_t entities; // alive, those of resources included

@@ -22,7 +22,7 @@ size_t qn_text_decode(const char *text, size_t length, uint32_t *code) {
     return *code >= least[size] && *code <= 0x10FFFF && (*code & ~0x7FFU) != 0xD800 ? size : 0;
 }
 
-bool qn_is_identifier(const char *text, size_t length) {
+bool qn_text_is_identifier(const char *text, size_t length) {
     if (length == 0 || length > QN_MAX_NAME || !qn_is_name_start(text[0])) {
         return false;
     }

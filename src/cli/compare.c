@@ -77,7 +77,7 @@ static void end_line(comparison *work, const char *words) {
 }
 
 static member *referred(const comparison *work, int side, qn_piece reference) {
-    return census_find(&work->all[side], qn_value_read(reference.type, reference.value).as.entity);
+    return census_find(&work->all[side], qn_scalar_read(reference.type, reference.value).as.entity);
 }
 
 static void add_value(comparison *work, int side, qn_piece shown) {
@@ -106,8 +106,8 @@ static bool same_scalar(const comparison *work, qn_piece a, qn_piece b) {
         return qn_value_equal(a.type, a.value, b.value);
     }
     char texts[SIDES][QN_MAX_NAME + 2];
-    qn_value_format(a.type, a.value, texts[FIRST], sizeof texts[FIRST]);
-    qn_value_format(b.type, b.value, texts[SECOND], sizeof texts[SECOND]);
+    qn_scalar_format(a.type, a.value, texts[FIRST], sizeof texts[FIRST]);
+    qn_scalar_format(b.type, b.value, texts[SECOND], sizeof texts[SECOND]);
     return strcmp(texts[FIRST], texts[SECOND]) == 0;
 }
 
@@ -132,7 +132,7 @@ static bool compare_pair(const qn_piece_pair *pair, void *context) {
 }
 
 static void compare_parts(comparison *work, qn_piece a, qn_piece b) {
-    qn_pieces_pair_up(a, b, compare_pair, work);
+    qn_value_visit_pairs(a, b, compare_pair, work);
 }
 
 static void compare_link(comparison *work, const member *target, qn_piece a, qn_piece b) {

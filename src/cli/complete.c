@@ -6,7 +6,7 @@
 #include <string.h>
 
 static bool is_in_name(char c) {
-    return (unsigned char)c >= 0x80 || qn_is_identifier((char[]){'_', c}, 2);
+    return (unsigned char)c >= 0x80 || qn_text_is_identifier((char[]){'_', c}, 2);
 }
 
 static size_t name_length(const char *at) {

@@ -11,7 +11,7 @@ const number_rule inspect_port_rule = {0, UINT16_MAX, 0, true,
 qn_inspector *inspect_open(qn_world *world, const qn_inspector_desc *desc) {
     qn_inspector *inspector = qn_inspector_create(world, desc);
     if (inspector != NULL) {
-        (void)fprintf(stderr, "quoin: inspect at %s\n", qn_inspector_address(inspector));
+        (void)fprintf(stderr, "quoin: inspect at %s\n", qn_inspector_url(inspector));
     }
     return inspector;
 }

@@ -107,7 +107,7 @@ static qn_iter begin_rows(const matches *rows) {
 static bool next_rows(matches *rows, qn_iter *it) {
     while (rows->only != NULL && rows->count > 0) {
         rows->count--;
-        if (qn_query_match(rows->query, *rows->only++, it) == QN_MATCHED) {
+        if (qn_query_match(rows->query, *rows->only++, it) == QN_MATCH_YES) {
             return true;
         }
     }

@@ -20,7 +20,8 @@ static bool open_state(session *work) {
     if (L != NULL) {
         lua_pushcfunction(L, open_libraries);
     }
-    if (L == NULL || lua_pcall(L, 0, 0, 0) != LUA_OK || qn_lua_limit(L, &work->limits) != QN_OK) {
+    if (L == NULL || lua_pcall(L, 0, 0, 0) != LUA_OK ||
+        qn_lua_set_limits(L, &work->limits) != QN_OK) {
         qn_fail(work->world, QN_ERROR_MEMORY, "cannot start Lua: out of memory");
         return false;
     }

@@ -63,9 +63,9 @@ static void keep_problem(const qn_scene_problem *problem, void *context) {
 static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
     text unbound = {0};
     qn_scene_desc strict = {.path = desc->path, .on_problem = keep_problem, .context = &unbound};
-    qn_error_handler handler = qn_world_on_error(work->world, (qn_error_handler){0});
+    qn_error_handler handler = qn_world_set_error_handler(work->world, (qn_error_handler){0});
     qn_status status = qn_scene_load(work->world, &strict, NULL);
-    qn_world_on_error(work->world, handler);
+    qn_world_set_error_handler(work->world, handler);
     if (status != QN_OK && unbound.length == 0) {
         print_error(qn_last_error(work->world), work);
     } else if (status != QN_OK && (status = qn_scene_load(work->world, desc, NULL)) == QN_OK) {

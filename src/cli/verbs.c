@@ -117,7 +117,7 @@ static bool take_number(const qn_world *world, char **rest, qn_kind kind, void *
     size_t length = strcspn(word, SPACES);
     *rest = trimmed(*rest + length);
     return length == 0 ||
-           qn_value_parse(world, qn_type_primitive(kind), value, word, length) == QN_OK;
+           qn_scalar_parse(world, qn_type_primitive(kind), value, word, length) == QN_OK;
 }
 
 static void step(shell *sh, char *rest) {
@@ -232,7 +232,7 @@ static const char *verb_meant(const qn_world *world, const char *word, size_t le
         qn_suggestion_offer(&suggestion, verb_name(i));
     }
     bool is_known = qn_component_get_info(world, qn_component_id(word, length)) != NULL;
-    return !is_known && qn_is_identifier(word, length) && suggestion.nearest != other
+    return !is_known && qn_text_is_identifier(word, length) && suggestion.nearest != other
                ? suggestion.nearest
                : NULL;
 }

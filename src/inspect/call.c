@@ -145,7 +145,8 @@ static void keep_first_error(const qn_error *error, void *context) {
 
 qn_error_handler qn_call_catch_errors(qn_inspector *inspector) {
     inspector->error.status = QN_OK;
-    return qn_world_on_error(inspector->world, (qn_error_handler){keep_first_error, inspector});
+    return qn_world_set_error_handler(inspector->world,
+                                      (qn_error_handler){keep_first_error, inspector});
 }
 
 qn_status qn_call_answer(qn_inspector *inspector, const char *name, const char *body, size_t length,
@@ -169,6 +170,6 @@ qn_status qn_call_answer(qn_inspector *inspector, const char *name, const char *
         call.loans = *(void **)block;
         qn_memory_resize(call.world, block, 0);
     }
-    qn_world_on_error(call.world, own);
+    qn_world_set_error_handler(call.world, own);
     return inspector->error.status;
 }

@@ -38,7 +38,7 @@ qn_inspector *qn_inspector_create(qn_world *world, const qn_inspector_desc *desc
     (void)snprintf(inspector->title, sizeof inspector->title, "%s",
                    given.title != NULL ? given.title : "");
     if (!make_token(inspector) || !qn_http_start(inspector, &given.port) ||
-        qn_system_timing(world, true) != QN_OK) {
+        qn_world_set_timing(world, true) != QN_OK) {
         qn_inspector_destroy(inspector);
         return NULL;
     }
@@ -65,7 +65,7 @@ void qn_inspector_destroy(qn_inspector *inspector) {
     }
 }
 
-const char *qn_inspector_address(const qn_inspector *inspector) {
+const char *qn_inspector_url(const qn_inspector *inspector) {
     return inspector != NULL ? inspector->address : "";
 }
 
@@ -87,7 +87,7 @@ qn_status qn_inspector_poll(qn_inspector *inspector, double wait) {
     inspector->is_polling = true;
     qn_error_handler own = qn_call_catch_errors(inspector);
     qn_http_run(inspector, wait);
-    qn_world_on_error(world, own);
+    qn_world_set_error_handler(world, own);
     inspector->is_polling = false;
     drop_if_idle(world, &inspector->table);
     drop_if_idle(world, &inspector->plot);

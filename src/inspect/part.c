@@ -82,14 +82,14 @@ static void write_scalar(qn_call *call, qn_value_part part, const json_t *given)
         *(qn_entity *)part.value =
             json_is_null(given) ? 0 : qn_call_entity(call, given, "an entity");
     } else if (json_is_string(given)) {
-        qn_value_parse(world, part.type, part.value, json_string_value(given),
-                       json_string_length(given));
+        qn_scalar_parse(world, part.type, part.value, json_string_value(given),
+                        json_string_length(given));
     } else if (json_is_integer(given)) {
-        qn_value_write(world, part.type, part.value, qn_scalar_int(json_integer_value(given)));
+        qn_scalar_write(world, part.type, part.value, qn_scalar_int(json_integer_value(given)));
     } else if (json_is_real(given)) {
-        qn_value_write(world, part.type, part.value, qn_scalar_real(json_real_value(given)));
+        qn_scalar_write(world, part.type, part.value, qn_scalar_real(json_real_value(given)));
     } else if (json_is_boolean(given)) {
-        qn_value_write(world, part.type, part.value, qn_scalar_bool(json_is_true(given)));
+        qn_scalar_write(world, part.type, part.value, qn_scalar_bool(json_is_true(given)));
     } else {
         refuse(call, part.type);
     }

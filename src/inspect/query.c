@@ -149,7 +149,7 @@ static double read_number(qn_call *call, axis along, qn_entity entity) {
     if (part.value == NULL) {
         return (double)NAN;
     }
-    qn_scalar number = qn_value_read(part.type, part.value);
+    qn_scalar number = qn_scalar_read(part.type, part.value);
     return number.kind == QN_SCALAR_REAL  ? number.as.real
            : number.kind == QN_SCALAR_INT ? (double)number.as.integer
                                           : (double)number.as.natural;

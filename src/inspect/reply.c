@@ -211,7 +211,7 @@ void qn_reply_paths(qn_reply *reply) {
         if (i == 0 || entity[0] != entity[-1]) {
             char handle[24];
             char path[MAX_PATH + 1];
-            qn_value_format(qn_type_primitive(QN_KIND_ENTITY), entity, handle, sizeof handle);
+            qn_scalar_format(qn_type_primitive(QN_KIND_ENTITY), entity, handle, sizeof handle);
             bool fits = qn_path(reply->world, *entity, path, sizeof path) < sizeof path;
             qn_reply_text(reply, handle, fits ? path : handle);
         }

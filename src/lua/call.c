@@ -155,7 +155,7 @@ int qn_lua_enter(lua_State *L, qn_lua_world *owner, void *handle, const char *na
 
     qn_error_handler before = {0};
     if (call.world != NULL) {
-        before = qn_world_on_error(call.world, (qn_error_handler){note_failure, &call});
+        before = qn_world_set_error_handler(call.world, (qn_error_handler){note_failure, &call});
         qn_lua_bury(owner);
     }
     runtime->call = &call;
@@ -163,7 +163,7 @@ int qn_lua_enter(lua_State *L, qn_lua_world *owner, void *handle, const char *na
     give_back(&call, owner != NULL ? owner->world : NULL);
     runtime->call = call.outer;
     if (owner != NULL && owner->world != NULL) {
-        qn_world_on_error(owner->world, before);
+        qn_world_set_error_handler(owner->world, before);
     }
     if (status != LUA_OK || call.failures > 0) {
         raise_failure(L, &call, status);

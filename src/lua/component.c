@@ -82,7 +82,7 @@ static qn_component_desc *describe(qn_lua_call *call, const char *text, int opti
     draft *made = qn_lua_borrow(call, 1, sizeof *made, destroy_draft);
     made->type = (qn_type){.name = name};
     if (text != NULL) {
-        made->built = qn_type_from_text(call->world, name, text);
+        made->built = qn_type_from_yaml(call->world, name, text);
         qn_lua_check(call);
         made->type = *made->built;
     }
@@ -194,7 +194,7 @@ static int parse(lua_State *L, qn_lua_call *call) {
     const qn_component_info *info = qn_lua_component(call, 2);
     const char *text = qn_lua_text(call, 3, "a value as text");
     qn_lua_values *value = qn_lua_borrow_values(call, &info->type, 1);
-    qn_value_from_text(call->world, info->type, value->items, text);
+    qn_value_from_yaml(call->world, info->type, value->items, text);
     qn_lua_check(call);
     value->count = 1;
     qn_lua_push_fixed(L, info->type, value->items, false);

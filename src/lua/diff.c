@@ -46,7 +46,7 @@ static int restart(lua_State *L, qn_lua_call *call) {
 static int create_reader(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"max_bytes", "max_entities", NULL};
     qn_lua_options(call, 2, keys);
-    qn_diff_limits limits = {0};
+    qn_diff_reader_desc limits = {0};
     limits.max_bytes = qn_lua_option(L, 2, keys[0]) ? qn_lua_count(call, -1, "a count") : 0;
     limits.max_entities = qn_lua_option(L, 2, keys[1]) ? qn_lua_count(call, -1, "a count") : 0;
     qn_lua_object *reader = qn_lua_new_object(call, &reader_class, false);

@@ -250,9 +250,9 @@ int qn_lua_match(lua_State *L, qn_lua_call *call) {
     size_t count = qn_lua_list_items(call, call->handle, items);
     qn_iter it;
     qn_match found = qn_query_match(call->handle, entity, &it);
-    lua_pushboolean(L, found == QN_MATCHED);
-    if (found != QN_MATCHED) {
-        lua_pushstring(L, found == QN_DEAD ? "dead" : "unmatched");
+    lua_pushboolean(L, found == QN_MATCH_YES);
+    if (found != QN_MATCH_YES) {
+        lua_pushstring(L, found == QN_MATCH_DEAD ? "dead" : "unmatched");
         return 2;
     }
     qn_lua_push_items(call, NULL, &it, 0, items, count);

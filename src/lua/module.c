@@ -33,7 +33,7 @@ static int create_world(lua_State *L, qn_lua_call *call) {
     if (owner->world == NULL) {
         qn_lua_raise(L, "%s", error.message);
     }
-    qn_world_on_error(owner->world, (qn_error_handler){0});
+    qn_world_set_error_handler(owner->world, (qn_error_handler){0});
     return 1;
 }
 

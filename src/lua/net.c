@@ -97,7 +97,7 @@ qn_peer_desc qn_lua_peer_options(qn_lua_call *call, int options) {
 qn_value qn_lua_message(qn_lua_call *call, qn_delivery *delivery) {
     static const char *const keys[] = {"unreliable", NULL};
     qn_lua_options(call, 4, keys);
-    *delivery = qn_lua_flag_option(call, 4, keys[0]) ? QN_UNRELIABLE : QN_RELIABLE;
+    *delivery = qn_lua_flag_option(call, 4, keys[0]) ? QN_SEND_UNRELIABLE : QN_SEND_RELIABLE;
     return qn_lua_value(call, 3, qn_lua_component(call, 2));
 }
 

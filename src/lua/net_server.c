@@ -84,19 +84,19 @@ static int read_peer(lua_State *L, qn_lua_call *call) {
 
 static int hide(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_HIDDEN);
+    qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_VISIBLE_NEVER);
     return 0;
 }
 
 static int show(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_SHOWN);
+    qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_VISIBLE_ALWAYS);
     return 0;
 }
 
 static int by_group(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_BY_GROUP);
+    qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_VISIBLE_BY_GROUP);
     return 0;
 }
 

@@ -495,12 +495,10 @@ function World:sort_sources(target, relation, less) end
 ---@return quoin.Entity
 function World:clone(entity) end
 
----Adds Disabled to an entity and its descendants.
+---Removes or adds Disabled on an entity and its descendants.
 ---@param root quoin.Entity
-function World:disable(root) end
-
----@param root quoin.Entity
-function World:enable(root) end
+---@param enabled boolean
+function World:enable(root, enabled) end
 
 ---@param query string|quoin.QueryTable
 ---@param options? quoin.QueryOptions

@@ -220,15 +220,10 @@ static int clone(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
-static int disable(lua_State *L, qn_lua_call *call) {
-    (void)L;
-    qn_disable(call->world, qn_lua_entity(call, 2));
-    return 0;
-}
-
 static int enable(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_enable(call->world, qn_lua_entity(call, 2));
+    qn_entity root = qn_lua_entity(call, 2);
+    qn_enable(call->world, root, qn_lua_boolean(call, 3));
     return 0;
 }
 
@@ -246,7 +241,6 @@ const qn_lua_method qn_lua_relation_methods[] = {
     {"splice", splice},
     {"sort_sources", sort_sources},
     {"clone", clone},
-    {"disable", disable},
     {"enable", enable},
     {NULL, NULL},
 };

@@ -157,7 +157,7 @@ static int make_runtime(lua_State *L) {
     return 0;
 }
 
-qn_status qn_lua_limit(lua_State *L, const qn_lua_limits *limits) {
+qn_status qn_lua_set_limits(lua_State *L, const qn_lua_limits *limits) {
     if (!lua_checkstack(L, 2)) {
         return QN_ERROR_MEMORY;
     }

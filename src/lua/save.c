@@ -45,21 +45,21 @@ static const qn_component *read_names(qn_lua_call *call, int options, const char
     return components;
 }
 
-static qn_save_filter read_filter(qn_lua_call *call, int options, const char *allow,
-                                  const char *deny) {
-    qn_save_filter filter = {0};
+static qn_scene_save_filter read_filter(qn_lua_call *call, int options, const char *allow,
+                                        const char *deny) {
+    qn_scene_save_filter filter = {0};
     filter.allow = read_names(call, options, allow, &filter.allow_count);
     filter.deny = read_names(call, options, deny, &filter.deny_count);
     return filter;
 }
 
-static qn_save_desc read_options(qn_lua_call *call, int options) {
+static qn_scene_save_desc read_options(qn_lua_call *call, int options) {
     static const char *const keys[] = {
         "root", "query",      "components", "deny_components", "resources", "deny_resources",
         "json", "on_warning", NULL};
     lua_State *L = call->L;
     qn_lua_options(call, options, keys);
-    qn_save_desc desc = {.json = qn_lua_flag_option(call, options, "json")};
+    qn_scene_save_desc desc = {.json = qn_lua_flag_option(call, options, "json")};
     desc.root = qn_lua_option(L, options, "root") ? qn_lua_entity(call, -1) : 0;
     desc.components = read_filter(call, options, "components", "deny_components");
     desc.resources = read_filter(call, options, "resources", "deny_resources");
@@ -85,7 +85,7 @@ static int save_file(lua_State *L, qn_lua_call *call) {
         qn_lua_save_snapshot(call, path, 3);
         return 0;
     }
-    qn_save_desc desc = read_options(call, 3);
+    qn_scene_save_desc desc = read_options(call, 3);
     qn_scene_save(call->world, path, &desc);
     pass_warnings(call, 3, desc.context);
     return 0;
@@ -99,7 +99,7 @@ static void free_text(qn_world *world, void *memory) {
 
 static int save_text(lua_State *L, qn_lua_call *call) {
     char **text = qn_lua_borrow(call, 1, sizeof *text, free_text);
-    qn_save_desc desc = read_options(call, 2);
+    qn_scene_save_desc desc = read_options(call, 2);
     *text = qn_scene_save_text(call->world, &desc);
     pass_warnings(call, 2, desc.context);
     lua_pushstring(L, *text);

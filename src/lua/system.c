@@ -185,7 +185,7 @@ static int systems(lua_State *L, qn_lua_call *call) {
 
 static int time_systems(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_system_timing(call->world, qn_lua_boolean(call, 2));
+    qn_world_set_timing(call->world, qn_lua_boolean(call, 2));
     return 0;
 }
 

@@ -83,7 +83,7 @@ static void push_scalar(lua_State *L, qn_scalar scalar, bool is_item) {
 
 void qn_lua_push_fixed(lua_State *L, const qn_type *type, const void *value, bool is_item) {
     if (!qn_lua_has_parts(type)) {
-        push_scalar(L, qn_value_read(type, value), is_item);
+        push_scalar(L, qn_scalar_read(type, value), is_item);
         return;
     }
     luaL_checkstack(L, SLOTS_PER_LEVEL, NULL);
@@ -147,7 +147,7 @@ static void read_scalar(qn_lua_call *call, int index, const qn_type *type, void 
     } else if (type->kind == QN_KIND_STRING && given == LUA_TNIL) {
         scalar = qn_scalar_string("");
     }
-    if (qn_value_write(call->world, type, value, scalar) != QN_OK) {
+    if (qn_scalar_write(call->world, type, value, scalar) != QN_OK) {
         qn_lua_raise_at(L, path, "%s", call->message);
     }
 }

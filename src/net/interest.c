@@ -31,9 +31,10 @@ bool qn_net_is_visible(const qn_peer *peer, uint32_t slot) {
     }
     qn_visibility visibility = qn_net_rule_of(peer, slot)->visibility;
     const net_setting *setting = qn_net_setting_of(server, slot);
-    return visibility != QN_BY_GROUP ? visibility == QN_SHOWN
-                                     : setting->owner == peer->serial ||
-                                           qn_net_map_get(&peer->groups, setting->group) != 0;
+    return visibility != QN_VISIBLE_BY_GROUP
+               ? visibility == QN_VISIBLE_ALWAYS
+               : setting->owner == peer->serial ||
+                     qn_net_map_get(&peer->groups, setting->group) != 0;
 }
 
 // A peer that is not being written keeps no more doubts than there are slots.
@@ -181,7 +182,8 @@ qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility 
     if (peer == NULL) {
         return QN_ERROR_INVALID;
     }
-    if (visibility != QN_BY_GROUP && visibility != QN_SHOWN && visibility != QN_HIDDEN) {
+    if (visibility != QN_VISIBLE_BY_GROUP && visibility != QN_VISIBLE_ALWAYS &&
+        visibility != QN_VISIBLE_NEVER) {
         return qn_fail(peer->server->world, QN_ERROR_INVALID, "there is no such visibility");
     }
     net_rule *rule = claim_rule(peer, entity);

@@ -19,7 +19,7 @@ static size_t least_length(const net_cells *cells) {
 static qn_status queue(net_channel *channel, qn_delivery delivery, qn_bytes bytes) {
     const qn_world *world = channel->world;
     net_lane *lane = &channel->lanes[NET_GAME];
-    if (delivery == QN_RELIABLE) {
+    if (delivery == QN_SEND_RELIABLE) {
         return lane->queued_bytes + bytes.length > MOST_QUEUED
                    ? qn_fail(world, QN_ERROR_LIMIT,
                              "cannot send a message: a megabyte is waiting for the other end")
@@ -49,7 +49,8 @@ qn_status qn_net_post_send(net_post *post, qn_delivery delivery, qn_value messag
                        name != NULL ? name : "the type");
     }
     const qn_type *type = item->info->type;
-    if (message.size != type->size || (delivery != QN_RELIABLE && delivery != QN_UNRELIABLE)) {
+    if (message.size != type->size ||
+        (delivery != QN_SEND_RELIABLE && delivery != QN_SEND_UNRELIABLE)) {
         return qn_fail(world, QN_ERROR_INVALID, "cannot send %s: %s", type->name,
                        message.size != type->size ? "it is registered with another size"
                                                   : "there is no such kind of delivery");
@@ -69,7 +70,7 @@ qn_status qn_net_post_send(net_post *post, qn_delivery delivery, qn_value messag
     while (net_length(&out) < least_length(cells)) {
         net_put(&out, 0, 8);
     }
-    size_t most = delivery == QN_RELIABLE ? QN_MAX_MESSAGE_BYTES : QN_MAX_UNRELIABLE_BYTES;
+    size_t most = delivery == QN_SEND_RELIABLE ? QN_MAX_MESSAGE_BYTES : QN_MAX_UNRELIABLE_BYTES;
     if (net_length(&out) > most || cells->count > MOST_CELLS || !is_valid(item, cells)) {
         return qn_fail(world, QN_ERROR_LIMIT,
                        "cannot send %s: such a message holds at most %zu bytes and %d numbers",

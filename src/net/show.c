@@ -130,7 +130,7 @@ bool qn_net_show_version(qn_client *client, net_replica *replica, net_version *v
 
 static bool is_predicted(const qn_client *client, const net_replica *replica) {
     return client->predicted != NULL && !replica->is_new &&
-           qn_query_match(client->predicted, replica->local, NULL) == QN_MATCHED;
+           qn_query_match(client->predicted, replica->local, NULL) == QN_MATCH_YES;
 }
 
 static bool show_due(qn_client *client, net_replica *replica) {

@@ -16,10 +16,11 @@ static void pass_on_all_but_cycles(const qn_error *error, void *context) {
 static qn_status try_link(qn_world *world, qn_entity source, const net_item *item, qn_entity target,
                           const void *data) {
     qn_error_handler handler;
-    handler = qn_world_on_error(world, (qn_error_handler){pass_on_all_but_cycles, &handler});
+    handler =
+        qn_world_set_error_handler(world, (qn_error_handler){pass_on_all_but_cycles, &handler});
     qn_status status =
         qn_link_id(world, source, item->info->component, target, item->plan->size, data);
-    qn_world_on_error(world, handler);
+    qn_world_set_error_handler(world, handler);
     return status;
 }
 

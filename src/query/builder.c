@@ -18,7 +18,7 @@ static bool refuse(const speller *s, const char *message) {
 
 static bool check_name(const speller *s, const char *name) {
     size_t length = strlen(name);
-    if (!qn_is_identifier(name, length) || qn_is_reserved_word(name)) {
+    if (!qn_text_is_identifier(name, length) || qn_is_reserved_word(name)) {
         qn_error_set(s->error, QN_ERROR_INVALID, "in a built query: '%.*s' is not a valid name",
                      qn_quoted_length(name, length), name);
         return false;
@@ -94,7 +94,7 @@ static bool spell_fetches(const speller *s, const qn_fetch *fetches, size_t coun
 static bool spell_value(const speller *s, const qn_term *term) {
     if (term->parameter != NULL) {
         qn_write_format(s->writer, "$%s", term->parameter);
-        return qn_is_identifier(term->parameter, strlen(term->parameter)) ||
+        return qn_text_is_identifier(term->parameter, strlen(term->parameter)) ||
                refuse(s, "a parameter's name is not an identifier");
     }
     if (term->value.kind == QN_SCALAR_ENTITY && term->value.as.entity != 0) {
@@ -110,7 +110,7 @@ static bool spell_value(const speller *s, const qn_term *term) {
 
 static bool spell_comparison(const speller *s, const qn_term *term) {
     const char *path = term->path == NULL ? "" : term->path;
-    bool valid = path[0] != '\0' && (unsigned)term->compare <= QN_GREATER_EQUAL;
+    bool valid = path[0] != '\0' && (unsigned)term->compare <= QN_COMPARE_GREATER_EQUAL;
     for (const char *c = path; *c != '\0'; c++) {
         valid &= qn_is_name_start(*c) || qn_is_digit(*c) || strchr(".[]", *c) != NULL;
         valid &= *c != ']' || strchr(".[", c[1]) != NULL;

@@ -39,8 +39,8 @@ bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_no
 static bool compare_value(const qn_node *node, const void *value) {
     // By qn_compare, a bit each for less, equal, greater and unordered.
     static const uint8_t accepts[] = {
-        [QN_EQUAL] = 2,      [QN_NOT_EQUAL] = 13, [QN_LESS] = 1,
-        [QN_LESS_EQUAL] = 3, [QN_GREATER] = 4,    [QN_GREATER_EQUAL] = 6};
+        [QN_COMPARE_EQUAL] = 2,      [QN_COMPARE_NOT_EQUAL] = 13, [QN_COMPARE_LESS] = 1,
+        [QN_COMPARE_LESS_EQUAL] = 3, [QN_COMPARE_GREATER] = 4,    [QN_COMPARE_GREATER_EQUAL] = 6};
     const void *field = qn_field_in(&node->field, value);
     if (field == NULL) {
         return false;
@@ -54,9 +54,10 @@ static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t 
                                 uint64_t care) {
     qn_compare compare = node->clause->compare;
     double value = qn_scalar_as_real(node->value);
-    double low = compare == QN_LESS || compare == QN_LESS_EQUAL ? -HUGE_VAL : value;
-    double high = compare == QN_GREATER || compare == QN_GREATER_EQUAL ? HUGE_VAL : value;
-    double but = compare == QN_LESS || compare == QN_GREATER ? value : (double)NAN;
+    double low = compare == QN_COMPARE_LESS || compare == QN_COMPARE_LESS_EQUAL ? -HUGE_VAL : value;
+    double high =
+        compare == QN_COMPARE_GREATER || compare == QN_COMPARE_GREATER_EQUAL ? HUGE_VAL : value;
+    double but = compare == QN_COMPARE_LESS || compare == QN_COMPARE_GREATER ? value : (double)NAN;
     bool single = node->field.type->kind == QN_KIND_F32;
     uint64_t within = 0;
     QN_FOR_BITS(bit, care) {
@@ -64,7 +65,7 @@ static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t 
         double number = single ? (double)*(const float *)field : (double)*(const int32_t *)field;
         within |= (uint64_t)((number >= low) & (number <= high) & (number != but)) << bit;
     }
-    return compare == QN_NOT_EQUAL ? care & ~within : within;
+    return compare == QN_COMPARE_NOT_EQUAL ? care & ~within : within;
 }
 
 static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t care) {

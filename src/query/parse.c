@@ -3,8 +3,9 @@
 #include "query/parser.h"
 
 const char *const qn_compare_symbols[] = {
-    [QN_EQUAL] = "==",      [QN_NOT_EQUAL] = "!=", [QN_LESS] = "<",
-    [QN_LESS_EQUAL] = "<=", [QN_GREATER] = ">",    [QN_GREATER_EQUAL] = ">=",
+    [QN_COMPARE_EQUAL] = "==",  [QN_COMPARE_NOT_EQUAL] = "!=",
+    [QN_COMPARE_LESS] = "<",    [QN_COMPARE_LESS_EQUAL] = "<=",
+    [QN_COMPARE_GREATER] = ">", [QN_COMPARE_GREATER_EQUAL] = ">=",
 };
 
 static const char *const a_component = "a component's name";
@@ -138,8 +139,9 @@ static bool parse_parameter(qn_parser *p, qn_clause *clause) {
 }
 
 static bool parse_comparison(qn_parser *p, qn_clause *clause) {
-    static const qn_compare longest_first[] = {QN_EQUAL,         QN_NOT_EQUAL, QN_LESS_EQUAL,
-                                               QN_GREATER_EQUAL, QN_LESS,      QN_GREATER};
+    static const qn_compare longest_first[] = {QN_COMPARE_EQUAL,      QN_COMPARE_NOT_EQUAL,
+                                               QN_COMPARE_LESS_EQUAL, QN_COMPARE_GREATER_EQUAL,
+                                               QN_COMPARE_LESS,       QN_COMPARE_GREATER};
     qn_scanner *s = p->s;
     clause->kind = QN_TERM_COMPARE;
     for (size_t i = 0; i < QN_COUNT_OF(longest_first); i++) {

@@ -201,15 +201,15 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     }
     const qn_record_ *record = qn_store_record(store, entity);
     if (record == NULL) {
-        return QN_DEAD;
+        return QN_MATCH_DEAD;
     }
     // Another system may be writing the tables that the query cannot match, so none is looked into.
     if (m->idle || m->program.resources_only || m->verdicts.items[record->table] == QN_NO_ROW ||
         !qn_filter_entity(m->program.filter, store, entity, m->seen)) {
-        return QN_UNMATCHED;
+        return QN_MATCH_NO;
     }
     if (it == NULL) {
-        return QN_MATCHED;
+        return QN_MATCH_YES;
     }
     qn_cursor_ *c = &it->cursor_;
     c->state = QN_CURSOR_ONE;
@@ -227,7 +227,7 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
                 qn_target_value(store, binding, m->syntax.fetches[i].ancestor, entity);
         }
     }
-    return QN_MATCHED;
+    return QN_MATCH_YES;
 }
 
 bool qn_share_next(qn_matcher *m, uint32_t grain, qn_share *share) {

@@ -55,6 +55,6 @@ struct qn_store;
 bool qn_print_built(qn_writer *writer, const struct qn_store *store, const qn_query_desc *desc,
                     qn_error *error);
 
-extern const char *const qn_compare_symbols[QN_GREATER_EQUAL + 1];
+extern const char *const qn_compare_symbols[QN_COMPARE_GREATER_EQUAL + 1];
 
 #endif

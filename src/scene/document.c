@@ -186,9 +186,10 @@ static bool on_alias(builder *tree, const yaml_event_t *event) {
                             "the alias *%.100s stands inside its own anchor", name);
     }
     tree->aliased += named->extent.values;
-    if (tree->aliased > QN_MAX_SCENE_ALIASED) {
+    if (tree->aliased > QN_MAX_SCENE_ALIASED_VALUES) {
         return qn_load_fail(tree->load, place, QN_ERROR_LIMIT,
-                            "aliases may stand for at most %d values in all", QN_MAX_SCENE_ALIASED);
+                            "aliases may stand for at most %d values in all",
+                            QN_MAX_SCENE_ALIASED_VALUES);
     }
     if (tree->depth + named->extent.depth > QN_MAX_SCENE_DEPTH) {
         return fail_depth(tree, place);

@@ -112,10 +112,10 @@ static void weigh(qn_resolver *resolver, qn_scene_file *file, const qn_node *map
                          "a scene may have at most %d entities, with those of nested files",
                          QN_MAX_SCENE_ENTITIES);
         }
-        if (from != NULL && file->nested_values > QN_MAX_SCENE_NESTED) {
+        if (from != NULL && file->nested_values > QN_MAX_SCENE_NESTED_VALUES) {
             qn_load_fail(resolver->load, from->place, QN_ERROR_LIMIT,
                          "nested files may stand for at most %d values in all",
-                         QN_MAX_SCENE_NESTED);
+                         QN_MAX_SCENE_NESTED_VALUES);
         }
         weigh(resolver, file, qn_node_find(body, "children"), level);
     }

@@ -51,7 +51,7 @@ static qn_node copy_word(const converter *work, const char *text) {
 
 static qn_node number(const converter *work, qn_kind kind, const void *value) {
     char text[MAX_NUMBER];
-    qn_value_format(qn_type_primitive(kind), value, text, sizeof text);
+    qn_scalar_format(qn_type_primitive(kind), value, text, sizeof text);
     return copy_word(work, text);
 }
 
@@ -81,7 +81,7 @@ static qn_node convert_real(const converter *work, double real) {
         return number(work, QN_KIND_F64, &real);
     }
     char text[sizeof "about " + MAX_NUMBER] = "about ";
-    qn_value_format(qn_type_primitive(QN_KIND_F64), &real, text + strlen(text), MAX_NUMBER);
+    qn_scalar_format(qn_type_primitive(QN_KIND_F64), &real, text + strlen(text), MAX_NUMBER);
     return copy_word(work, text);
 }
 

@@ -14,7 +14,7 @@ enum {
 
 void qn_load_begin(qn_load *load, qn_world *world, const char *name) {
     *load = (qn_load){.world = world, .name = name, .top_name = name, .silenced = true};
-    load->on_error = qn_world_on_error(world, (qn_error_handler){0});
+    load->on_error = qn_world_set_error_handler(world, (qn_error_handler){0});
 }
 
 bool qn_load_failed(const qn_load *load) {
@@ -196,7 +196,7 @@ qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc) {
     qn_load_free(load->world, load->landmarks.items);
     qn_region_free(load->world, &load->scratch);
     if (load->silenced) {
-        qn_world_on_error(load->world, load->on_error);
+        qn_world_set_error_handler(load->world, load->on_error);
     }
     if (all.left_out > 0) {
         return qn_fail(load->world, all.error.status, "%s\n(and %zu more)", all.error.message,

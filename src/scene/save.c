@@ -108,7 +108,7 @@ static void print_warning(const char *message, void *context) {
     (void)fprintf(stderr, "quoin: warning: %s\n", message);
 }
 
-static bool is_filter(const qn_save_filter *filter) {
+static bool is_filter(const qn_scene_save_filter *filter) {
     return (filter->allow != NULL || filter->allow_count == 0) &&
            (filter->deny != NULL || filter->deny_count == 0);
 }
@@ -116,7 +116,7 @@ static bool is_filter(const qn_save_filter *filter) {
 static bool check_request(qn_saver *saver, const char *path) {
     // A load goes by these, so it would not read the scene back.
     static const char *const other_formats[] = {".gltf", ".glb", ".qns", ".lua", NULL};
-    const qn_save_desc *desc = &saver->desc;
+    const qn_scene_save_desc *desc = &saver->desc;
     for (size_t i = 0; path != NULL && other_formats[i] != NULL; i++) {
         if (qn_path_has_extension(path, other_formats[i])) {
             return qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_INVALID,
@@ -132,8 +132,9 @@ static bool check_request(qn_saver *saver, const char *path) {
 }
 
 // Writes the file or, without a path, hands the text over.
-static qn_status save(qn_world *world, const char *path, const qn_save_desc *desc, char **text) {
-    qn_saver saver = {.world = world, .desc = desc != NULL ? *desc : (qn_save_desc){0}};
+static qn_status save(qn_world *world, const char *path, const qn_scene_save_desc *desc,
+                      char **text) {
+    qn_saver saver = {.world = world, .desc = desc != NULL ? *desc : (qn_scene_save_desc){0}};
     qn_load *load = &saver.load;
     qn_list *bytes = &saver.out.out;
     qn_load_begin(load, world, path != NULL ? path : "<text>");
@@ -161,14 +162,14 @@ static qn_status save(qn_world *world, const char *path, const qn_save_desc *des
     return qn_load_end(load, NULL);
 }
 
-qn_status qn_scene_save(qn_world *world, const char *path, const qn_save_desc *desc) {
+qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_desc *desc) {
     if (path == NULL || *path == '\0') {
         return qn_fail(world, QN_ERROR_INVALID, "saving needs a file's name");
     }
     return save(world, path, desc, NULL);
 }
 
-char *qn_scene_save_text(qn_world *world, const qn_save_desc *desc) {
+char *qn_scene_save_text(qn_world *world, const qn_scene_save_desc *desc) {
     char *text = NULL;
     save(world, NULL, desc, &text);
     return text;

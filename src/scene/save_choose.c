@@ -13,7 +13,8 @@ static bool lists(const qn_component *components, size_t count, qn_component com
     return false;
 }
 
-static bool admits(const qn_save_filter *filter, qn_component component, bool needs_allowing) {
+static bool admits(const qn_scene_save_filter *filter, qn_component component,
+                   bool needs_allowing) {
     return (!needs_allowing || lists(filter->allow, filter->allow_count, component)) &&
            !lists(filter->deny, filter->deny_count, component);
 }
@@ -24,7 +25,7 @@ static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info)
     if (info->is.transient || qn_instance_reserves(component)) {
         return kind;
     }
-    const qn_save_desc *desc = &saver->desc;
+    const qn_scene_save_desc *desc = &saver->desc;
     bool is_structure = component.id == QN_ID(Name).id || component.id == QN_ID(ChildOf).id;
     kind.on_entities =
         admits(&desc->components, component, desc->components.allow != NULL && !is_structure);
@@ -104,12 +105,12 @@ static qn_query *query_ordinary(qn_saver *saver) {
 }
 
 static bool matches(qn_saver *saver, qn_query *query, qn_entity entity) {
-    qn_match match = query != NULL ? qn_query_match(query, entity, NULL) : QN_MATCHED;
+    qn_match match = query != NULL ? qn_query_match(query, entity, NULL) : QN_MATCH_YES;
     if (match == QN_MATCH_FAILED) {
         qn_load_blame(&saver->load, QN_NOWHERE, NULL);
         saver->load.stopped = true;
     }
-    return match == QN_MATCHED;
+    return match == QN_MATCH_YES;
 }
 
 static void offer(qn_saver *saver, qn_entity entity, qn_list *chosen) {

@@ -78,7 +78,7 @@ static void write_non_finite(qn_emitter *out, const qn_type *type, const void *v
 }
 
 static void write_scalar(qn_saver *saver, const qn_type *type, const void *value) {
-    qn_scalar scalar = qn_value_read(type, value);
+    qn_scalar scalar = qn_scalar_read(type, value);
     if (type->kind == QN_KIND_ENTITY) {
         qn_saver_write_reference(saver, scalar.kind == QN_SCALAR_ENTITY ? scalar.as.entity : 0);
     } else if (scalar.kind == QN_SCALAR_STRING) {
@@ -87,7 +87,7 @@ static void write_scalar(qn_saver *saver, const qn_type *type, const void *value
         write_non_finite(&saver->out, type, value, scalar.as.real);
     } else {
         char word[QN_MAX_NAME];
-        qn_value_format(type, value, word, sizeof word);
+        qn_scalar_format(type, value, word, sizeof word);
         qn_emit_word(&saver->out, word);
     }
 }

@@ -24,7 +24,7 @@ typedef struct qn_saved_slot {
 typedef struct qn_saver {
     qn_load load;
     qn_world *world;
-    qn_save_desc desc;
+    qn_scene_save_desc desc;
     qn_emitter out;
     size_t warnings;
 

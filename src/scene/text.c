@@ -44,9 +44,9 @@ static bool parse_fields(qn_load *load, const char *text, qn_node *fields) {
     return parse_text(load, braced, fields);
 }
 
-const qn_type *qn_type_from_text(qn_world *world, const char *name, const char *text) {
+const qn_type *qn_type_from_yaml(qn_world *world, const char *name, const char *text) {
     if (name == NULL || text == NULL) {
-        qn_fail(world, QN_ERROR_INVALID, "qn_type_from_text needs a name and a text");
+        qn_fail(world, QN_ERROR_INVALID, "qn_type_from_yaml needs a name and a text");
         return NULL;
     }
     qn_load load;
@@ -90,10 +90,10 @@ static void read_value(qn_load *load, const qn_node *node, const qn_type *type, 
     }
 }
 
-qn_status qn_value_from_text(qn_world *world, const qn_type *type, void *value, const char *text) {
+qn_status qn_value_from_yaml(qn_world *world, const qn_type *type, void *value, const char *text) {
     if (type == NULL || !(type->traits & QN_TRAIT_BUILT) || value == NULL || text == NULL) {
         return qn_fail(world, QN_ERROR_INVALID,
-                       "qn_value_from_text needs a built type, room for a value and a text");
+                       "qn_value_from_yaml needs a built type, room for a value and a text");
     }
     qn_load load;
     qn_load_begin(&load, world, "<text>");

@@ -148,7 +148,7 @@ static bool read_default(qn_catalog *catalog, const qn_node *node, qn_field *fie
 }
 
 static bool check_name(qn_load *load, const qn_node *name, const char *what) {
-    if (qn_node_has_text(name) && qn_is_identifier(name->as.text, name->count)) {
+    if (qn_node_has_text(name) && qn_text_is_identifier(name->as.text, name->count)) {
         return true;
     }
     return qn_node_fail(load, name, what, "up to 64 bytes of letters, digits and _");

@@ -106,8 +106,8 @@ static bool gives_only_field(const qn_node *node, const qn_type *type) {
 
 static bool says_true(const qn_value_reader *reader, const qn_node *node) {
     bool flag = false;
-    return qn_value_parse(reader->load->world, qn_type_primitive(QN_KIND_BOOL), &flag,
-                          node->as.text, node->count) == QN_OK &&
+    return qn_scalar_parse(reader->load->world, qn_type_primitive(QN_KIND_BOOL), &flag,
+                           node->as.text, node->count) == QN_OK &&
            flag;
 }
 
@@ -195,8 +195,8 @@ static bool read_nan_bits(const qn_world *world, const qn_node *node, const qn_t
         return false;
     }
     const qn_type *bits = qn_type_primitive(type->kind == QN_KIND_F32 ? QN_KIND_U32 : QN_KIND_U64);
-    return qn_value_parse(world, bits, value, text + 4, node->count - 5) == QN_OK &&
-           isnan(qn_value_read(type, value).as.real);
+    return qn_scalar_parse(world, bits, value, text + 4, node->count - 5) == QN_OK &&
+           isnan(qn_scalar_read(type, value).as.real);
 }
 
 static bool read_scalar(const qn_value_reader *reader, const qn_node *node, label name,
@@ -209,7 +209,7 @@ static bool read_scalar(const qn_value_reader *reader, const qn_node *node, labe
     }
     size_t length = is_null && type->kind == QN_KIND_STRING ? 0 : node->count;
     const qn_world *world = reader->load->world;
-    if (qn_value_parse(world, type, value, node->as.text, length) == QN_OK) {
+    if (qn_scalar_parse(world, type, value, node->as.text, length) == QN_OK) {
         return true;
     }
     if (strncmp(node->as.text, "nan(", 4) == 0) {

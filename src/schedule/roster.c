@@ -147,7 +147,7 @@ bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
     return false;
 }
 
-qn_status qn_system_timing(qn_world *world, bool on) {
+qn_status qn_world_set_timing(qn_world *world, bool on) {
     if (qn_need_stepping_thread(world, "switch timing") != QN_OK) {
         return QN_ERROR_STATE;
     }

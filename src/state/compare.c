@@ -49,7 +49,7 @@ static bool differ(comparison *c) {
 }
 
 static void write_handle(char *text, qn_entity entity) {
-    qn_value_format(qn_type_primitive(QN_KIND_ENTITY), &entity, text, TEXT);
+    qn_scalar_format(qn_type_primitive(QN_KIND_ENTITY), &entity, text, TEXT);
 }
 
 // `aspect` may hold one %zu.
@@ -70,7 +70,7 @@ static void write_piece(char *text, qn_piece piece) {
         return;
     }
     char value[TEXT - 2];
-    qn_value_format(piece.type, piece.value, value, sizeof value);
+    qn_scalar_format(piece.type, piece.value, value, sizeof value);
     const char *quote = piece.type->kind == QN_KIND_STRING ? "\"" : "";
     (void)snprintf(text, TEXT, "%s%s%s", quote, value, quote);
 }
@@ -105,7 +105,7 @@ static bool same_values(comparison *c, const void *const *values) {
         }
         pieces[i] = values[i] != NULL ? (qn_piece){s->component->type, values[i]} : pieces[i];
     }
-    return qn_pieces_pair_up(pieces[0], pieces[1], same_piece, c);
+    return qn_value_visit_pairs(pieces[0], pieces[1], same_piece, c);
 }
 
 static bool is_kind(const side *s, bool relation) {

@@ -9,7 +9,7 @@ enum {
     SHORTEST_DIFF = QN_DIFF_HEADER + QN_DIFF_TRAILER,
 };
 
-qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_limits *limits) {
+qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc *desc) {
     qn_diff_reader *reader = qn_memory_resize(world, NULL, sizeof *reader);
     if (reader == NULL) {
         return NULL;
@@ -19,11 +19,11 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_limits *lim
                                .received.images.world = world,
                                .copies.world = world,
                                .free_numbers.world = world};
-    if (limits != NULL && limits->max_bytes != 0) {
-        reader->limits.max_bytes = limits->max_bytes;
+    if (desc != NULL && desc->max_bytes != 0) {
+        reader->limits.max_bytes = desc->max_bytes;
     }
-    if (limits != NULL && limits->max_entities != 0) {
-        reader->limits.max_entities = limits->max_entities;
+    if (desc != NULL && desc->max_entities != 0) {
+        reader->limits.max_entities = desc->max_entities;
     }
     if (!qn_buffer_cover(&reader->copies, sizeof(qn_copy))) {
         qn_diff_reader_destroy(reader);

@@ -30,7 +30,7 @@ typedef struct qn_received {
 
 struct qn_diff_reader {
     qn_world *world;
-    qn_diff_limits limits;
+    qn_diff_reader_desc limits;
     qn_received received;
     qn_buffer copies;
     qn_buffer free_numbers; // uint32_t

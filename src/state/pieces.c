@@ -79,8 +79,8 @@ static bool pair_up(walk *w, qn_piece_pair pair, size_t length) {
                                                              : w->visit(&pair, w->context);
 }
 
-bool qn_pieces_pair_up(qn_piece first, qn_piece second,
-                       bool (*visit)(const qn_piece_pair *pair, void *context), void *context) {
+bool qn_value_visit_pairs(qn_piece first, qn_piece second,
+                          bool (*visit)(const qn_piece_pair *pair, void *context), void *context) {
     walk w;
     w.visit = visit;
     w.context = context;

@@ -193,7 +193,8 @@ static bool visit_values(qn_selection *selection, size_t part, const qn_entity *
             return false;
         }
     }
-    return selection->visitor->values(part, entities, values, count, selection->visitor->context);
+    return selection->visitor->on_values(part, entities, values, count,
+                                         selection->visitor->context);
 }
 
 static bool visit_entity(qn_selection *selection, size_t part, qn_entity entity, bool if_absent) {
@@ -326,7 +327,7 @@ qn_status qn_selection_poll(qn_selection *selection, bool afresh,
     const qn_schema *schema = selection->schema;
     bool visited =
         follow_turnover(selection) &&
-        visitor->begin(schema, &selection->turnover, selection->afresh, visitor->context);
+        visitor->on_begin(schema, &selection->turnover, selection->afresh, visitor->context);
     for (size_t i = 0; visited && i < schema->count; i++) {
         visited = schema->parts[i].resource            ? visit_resource(selection, i)
                   : schema->parts[i].info->is.relation ? qn_selection_visit_links(selection, i)

@@ -27,7 +27,7 @@ static uint64_t key_of(qn_entity source, qn_entity target) {
 
 static bool report(const pass *p, qn_entity source, qn_entity target, const void *data) {
     const qn_selection_visitor *visitor = p->selection->visitor;
-    return visitor->link(p->part, source, target, data, visitor->context);
+    return visitor->on_link(p->part, source, target, data, visitor->context);
 }
 
 static qn_walk walk(const pass *p, qn_entity entity, bool of_sources) {
@@ -136,8 +136,8 @@ static bool report_list(const pass *p, list due) {
             }
         }
     }
-    return selection->visitor->list(p->part, due.entity, due.of_sources,
-                                    selection->visitor->context);
+    return selection->visitor->on_list(p->part, due.entity, due.of_sources,
+                                       selection->visitor->context);
 }
 
 bool qn_selection_visit_links(qn_selection *selection, size_t part) {

@@ -162,12 +162,12 @@ qn_status qn_snapshot_read(qn_world *world, const qn_snapshot_load_desc *desc, c
         return qn_fail(world, QN_ERROR_STATE, "%s: cannot load it while changes are queued", name);
     }
     // A failure is reported once, with all that each level knows of it.
-    qn_error_handler handler = qn_world_on_error(world, (qn_error_handler){0});
+    qn_error_handler handler = qn_world_set_error_handler(world, (qn_error_handler){0});
     const qn_entity *handles = NULL;
-    bool ready = (desc->merge || qn_image_check_world(world, desc->replace) == QN_OK) &&
+    bool ready = (desc->merge || qn_edit_check_install(world, desc->replace) == QN_OK) &&
                  (r.edit = qn_edit_begin(world)) != NULL && read_body(&r) &&
                  (!desc->merge || (handles = qn_merge_image(&r)) != NULL);
-    qn_world_on_error(world, handler);
+    qn_world_set_error_handler(world, handler);
     const qn_error *error = qn_last_error(world);
     qn_status status =
         ready ? QN_OK : qn_fail(world, error->status, "%s: %s", name, error->message);

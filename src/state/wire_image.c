@@ -43,7 +43,7 @@ static uint64_t translated(qn_translator translator, uint64_t reference) {
 static void capture_scalar(const qn_wire *wire, const void *value, qn_translator to_id,
                            qn_buffer *image) {
     if (wire->type->kind == QN_KIND_STRING) {
-        const char *text = qn_value_read(wire->type, value).as.string;
+        const char *text = qn_scalar_read(wire->type, value).as.string;
         qn_put(image, text, strlen(text) + 1);
         return;
     }
@@ -96,7 +96,7 @@ size_t qn_image_length(const qn_wire *wire, const uint8_t *image) {
 static qn_status load_scalar(const qn_world *world, const qn_wire *wire, void *value,
                              const uint8_t *image, qn_translator to_handle) {
     if (wire->type->kind == QN_KIND_STRING) {
-        return qn_value_write(world, wire->type, value, qn_scalar_string((const char *)image));
+        return qn_scalar_write(world, wire->type, value, qn_scalar_string((const char *)image));
     }
     if (wire->refers) {
         memcpy(value, &(qn_entity){translated(to_handle, qn_load_u64(image))}, sizeof(qn_entity));

@@ -107,9 +107,9 @@ static void seat_link(qn_transport *transport, ENetPeer *link) {
 // What is wrong with a stranger's bytes is the reason for its leaving, and no error of the game's.
 static void read_for_peer(qn_transport *transport, seat *place, double now, qn_bytes datagram) {
     qn_world *world = transport->world;
-    qn_error_handler handler = qn_world_on_error(world, (qn_error_handler){0});
+    qn_error_handler handler = qn_world_set_error_handler(world, (qn_error_handler){0});
     qn_status status = qn_peer_read(place->peer, now, datagram);
-    qn_world_on_error(world, handler);
+    qn_world_set_error_handler(world, handler);
     if (status == QN_ERROR_MEMORY) {
         note(transport, qn_fail(world, status, "%s", qn_last_error(world)->message));
     } else if (status != QN_OK) {

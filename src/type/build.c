@@ -42,7 +42,7 @@ static bool out_of_memory(builder *b) {
 static bool copy_name(builder *b, const char **name) {
     const char *given = *name == NULL ? "" : *name;
     size_t length = strlen(given);
-    if (!qn_is_identifier(given, length)) {
+    if (!qn_text_is_identifier(given, length)) {
         qn_error_set(b->error, QN_ERROR_INVALID, "'%.*s' is not an identifier of at most %d bytes",
                      qn_quoted_length(given, length), given, QN_MAX_NAME);
         return false;

@@ -129,7 +129,7 @@ static qn_status overwrite(const converter *c, qn_part to, qn_part from) {
                                       : overwrite_sequence(c, to, from);
     }
     qn_scalar scalar = qn_kind_is_number(kind) ? qn_scalar_load(from.type, from.value)
-                                               : qn_value_read(from.type, from.value);
+                                               : qn_scalar_read(from.type, from.value);
     return qn_scalar_store(c->heap, to.type, to.value, scalar, c->error);
 }
 

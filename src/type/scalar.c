@@ -60,7 +60,7 @@ qn_scalar qn_scalar_load(const qn_type *type, const void *value) {
     }
 }
 
-qn_scalar qn_value_read(const qn_type *type, const void *value) {
+qn_scalar qn_scalar_read(const qn_type *type, const void *value) {
     qn_scalar scalar = qn_scalar_load(type, value);
     for (size_t i = 0; type->kind == QN_KIND_ENUM && i < type->count; i++) {
         if (type->enumerators[i].value == scalar.as.integer) {
@@ -105,9 +105,9 @@ void qn_write_scalar(qn_writer *writer, qn_scalar scalar) {
     }
 }
 
-size_t qn_value_format(const qn_type *type, const void *value, char *buffer, size_t capacity) {
+size_t qn_scalar_format(const qn_type *type, const void *value, char *buffer, size_t capacity) {
     qn_writer writer = qn_writer_make(buffer, capacity);
-    qn_scalar scalar = qn_value_read(type, value);
+    qn_scalar scalar = qn_scalar_read(type, value);
     if (scalar.kind == QN_SCALAR_STRING) {
         qn_write_text(&writer, scalar.as.string);
     } else if (scalar.kind == QN_SCALAR_REAL) {
@@ -248,8 +248,8 @@ static qn_reading read_bool(const char *text, size_t length, qn_scalar *result) 
     return QN_READING_MALFORMED;
 }
 
-qn_status qn_scalar_parse(const qn_heap *heap, const qn_type *type, void *value, const char *text,
-                          size_t length, qn_error *error) {
+qn_status qn_scalar_store_text(const qn_heap *heap, const qn_type *type, void *value,
+                               const char *text, size_t length, qn_error *error) {
     if (type->kind == QN_KIND_STRING) {
         if (length > 0 && memchr(text, '\0', length) != NULL) {
             return qn_error_set(error, QN_ERROR_INVALID, "a string cannot hold a zero byte");

@@ -7,13 +7,13 @@
 
 #include <quoin/value.h>
 
-// As qn_value_write and qn_value_parse.
+// As qn_scalar_write and qn_scalar_parse.
 qn_status qn_scalar_store(const qn_heap *heap, const qn_type *type, void *value, qn_scalar scalar,
                           qn_error *error);
-qn_status qn_scalar_parse(const qn_heap *heap, const qn_type *type, void *value, const char *text,
-                          size_t length, qn_error *error);
+qn_status qn_scalar_store_text(const qn_heap *heap, const qn_type *type, void *value,
+                               const char *text, size_t length, qn_error *error);
 
-// As qn_value_read, except that an enum gives its number and a null entity is an entity.
+// As qn_scalar_read, except that an enum gives its number and a null entity is an entity.
 qn_scalar qn_scalar_load(const qn_type *type, const void *value);
 
 // Turns a scalar into one that compares with what qn_scalar_load gives for the type: an

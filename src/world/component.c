@@ -70,7 +70,7 @@ const qn_type *qn_world_build_type(const qn_world *world, const qn_type *descrip
 
 static qn_status check_name(const qn_world *world, const char *name) {
     size_t length = strlen(name);
-    if (!qn_is_identifier(name, length)) {
+    if (!qn_text_is_identifier(name, length)) {
         return qn_fail(
             world, QN_ERROR_INVALID,
             "'%.*s' cannot name a component: it is not an identifier of at most %d bytes",

@@ -99,7 +99,7 @@ static void print_entity(printer *to, qn_entity entity) {
 }
 
 static void print_scalar(printer *to, const qn_type *type, const void *value) {
-    qn_scalar scalar = qn_value_read(type, value);
+    qn_scalar scalar = qn_scalar_read(type, value);
     if (scalar.kind == QN_SCALAR_STRING) {
         print_string(to, scalar.as.string);
     } else if (scalar.kind == QN_SCALAR_ENTITY) {
@@ -112,7 +112,7 @@ static void print_scalar(printer *to, const qn_type *type, const void *value) {
     } else {
         char number[MAX_NUMBER];
         bool wide = type->kind == QN_KIND_I64 || type->kind == QN_KIND_U64;
-        write_text(&to->out, number, qn_value_format(type, value, number, sizeof number),
+        write_text(&to->out, number, qn_scalar_format(type, value, number, sizeof number),
                    wide && to->style == QN_PRINT_EXACT);
     }
 }

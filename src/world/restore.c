@@ -49,7 +49,7 @@ void qn_view_links(const qn_world *world, qn_component relation, bool by_source,
     }
 }
 
-qn_status qn_image_check_world(const qn_world *world, bool replace) {
+qn_status qn_edit_check_install(const qn_world *world, bool replace) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }

@@ -79,7 +79,7 @@ typedef struct qn_image {
 
 // Refuses if anything is queued, or if the world has entities that are not to be replaced. Due
 // before the edit begins.
-QN_API qn_status qn_image_check_world(const qn_world *world, bool replace);
+QN_API qn_status qn_edit_check_install(const qn_world *world, bool replace);
 
 // Despawns everything and fills the world, in an edit that has only registered types and is
 // committed next. On success the image's values have moved into the world, and its add, set and

@@ -156,12 +156,8 @@ static qn_status run_enable(qn_core *core, qn_command *command) {
     return switch_subtree(core, command->entity, false);
 }
 
-qn_status qn_disable(qn_world *world, qn_entity root) {
-    qn_command *command = qn_command_begin_on(world, root, sizeof *command, run_disable);
-    return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
-}
-
-qn_status qn_enable(qn_world *world, qn_entity root) {
-    qn_command *command = qn_command_begin_on(world, root, sizeof *command, run_enable);
+qn_status qn_enable(qn_world *world, qn_entity root, bool enabled) {
+    qn_command *command =
+        qn_command_begin_on(world, root, sizeof *command, enabled ? run_enable : run_disable);
     return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
 }

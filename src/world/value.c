@@ -85,8 +85,8 @@ qn_status qn_list_resize(const qn_world *world, const qn_type *type, void *list,
                : qn_fail_memory(world);
 }
 
-qn_status qn_value_write(const qn_world *world, const qn_type *type, void *value,
-                         qn_scalar scalar) {
+qn_status qn_scalar_write(const qn_world *world, const qn_type *type, void *value,
+                          qn_scalar scalar) {
     if (!is_built(world, type)) {
         return QN_ERROR_INVALID;
     }
@@ -97,16 +97,16 @@ qn_status qn_value_write(const qn_world *world, const qn_type *type, void *value
                     qn_scalar_store(qn_heap_of(world), type, value, scalar, qn_error_of(world)));
 }
 
-qn_status qn_value_parse(const qn_world *world, const qn_type *type, void *value, const char *text,
-                         size_t length) {
+qn_status qn_scalar_parse(const qn_world *world, const qn_type *type, void *value, const char *text,
+                          size_t length) {
     if (!is_built(world, type)) {
         return QN_ERROR_INVALID;
     }
     if (type->kind == QN_KIND_STRING) {
         qn_name_index_notice(world, value);
     }
-    return reported(
-        world, qn_scalar_parse(qn_heap_of(world), type, value, text, length, qn_error_of(world)));
+    return reported(world, qn_scalar_store_text(qn_heap_of(world), type, value, text, length,
+                                                qn_error_of(world)));
 }
 
 qn_status qn_value_decode(const qn_world *world, const qn_type *type, void *value,

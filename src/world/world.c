@@ -136,7 +136,7 @@ void qn_world_destroy(qn_world *world) {
     free_core(core);
 }
 
-qn_error_handler qn_world_on_error(qn_world *world, qn_error_handler handler) {
+qn_error_handler qn_world_set_error_handler(qn_world *world, qn_error_handler handler) {
     qn_error_handler before = world->core_->on_error;
     world->core_->on_error = handler;
     return before;

@@ -172,7 +172,7 @@ static void a_client_that_sends_more_commands_walks_no_faster(void **state) {
     }
     for (int step = 0; step < 3 * SECOND; step++) {
         hasty.newest += 10;
-        assert_ok(qn_client_send(r.actors[0].client.net, QN_UNRELIABLE, QN(Commands, hasty)));
+        assert_ok(qn_client_send(r.actors[0].client.net, QN_SEND_UNRELIABLE, QN(Commands, hasty)));
         play(1);
     }
     assert_in_range(qn_get(home, player, Position)->x - start, 7 * 2 * SECOND,
@@ -259,7 +259,7 @@ static void the_inventory_keeps_its_stacks_in_order_and_outlasts_a_rejoin(void *
 }
 
 static void ask(qn_value message) {
-    assert_ok(qn_client_send(r.actors[0].client.net, QN_RELIABLE, message));
+    assert_ok(qn_client_send(r.actors[0].client.net, QN_SEND_RELIABLE, message));
     play(SECOND);
 }
 

@@ -43,11 +43,11 @@ static void a_long_message_is_cut_between_characters(void **state) {
 
 static void the_handler_can_be_silenced_and_put_back(void **state) {
     fixture *test = *state;
-    qn_error_handler before = qn_world_on_error(test->world, (qn_error_handler){0});
+    qn_error_handler before = qn_world_set_error_handler(test->world, (qn_error_handler){0});
     assert_status(qn_despawn(test->world, 0), QN_ERROR_DEAD);
     assert_int_equal(test->unclaimed_errors, 0);
     assert_status(qn_last_error(test->world)->status, QN_ERROR_DEAD);
-    assert_null(qn_world_on_error(test->world, before).report);
+    assert_null(qn_world_set_error_handler(test->world, before).report);
     assert_refused(test, qn_despawn(test->world, 0), QN_ERROR_DEAD, "null");
 }
 

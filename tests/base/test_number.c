@@ -1,4 +1,4 @@
-// Numbers as text: qn_value_parse and qn_value_format, against the C library in its own locale.
+// Numbers as text: qn_scalar_parse and qn_scalar_format, against the C library in its own locale.
 #define _POSIX_C_SOURCE 200809L
 
 #include "support/fixture.h"
@@ -22,7 +22,7 @@ typedef union number {
 } number;
 
 static qn_status parse(const fixture *test, qn_kind kind, const char *text, number *value) {
-    return qn_value_parse(test->world, qn_type_primitive(kind), value, text, strlen(text));
+    return qn_scalar_parse(test->world, qn_type_primitive(kind), value, text, strlen(text));
 }
 
 static number parsed(const fixture *test, qn_kind kind, const char *text) {
@@ -35,7 +35,7 @@ static number parsed(const fixture *test, qn_kind kind, const char *text) {
 
 static const char *formatted(qn_kind kind, number value) {
     static char text[64];
-    const size_t length = qn_value_format(qn_type_primitive(kind), &value, text, sizeof text);
+    const size_t length = qn_scalar_format(qn_type_primitive(kind), &value, text, sizeof text);
     assert_int_equal(length, strlen(text));
     return text;
 }
@@ -120,9 +120,9 @@ static void only_the_given_length_is_read(void **state) {
     fixture *test = *state;
     const char digits[] = {'1', '.', '5', '7'};
     double value = 0;
-    assert_ok(qn_value_parse(test->world, qn_type_primitive(QN_KIND_F64), &value, digits, 3));
+    assert_ok(qn_scalar_parse(test->world, qn_type_primitive(QN_KIND_F64), &value, digits, 3));
     assert_exactly(value, 1.5);
-    assert_ok(qn_value_parse(test->world, qn_type_primitive(QN_KIND_F64), &value, digits, 4));
+    assert_ok(qn_scalar_parse(test->world, qn_type_primitive(QN_KIND_F64), &value, digits, 4));
     assert_exactly(value, 1.57);
 }
 
@@ -251,8 +251,9 @@ static void a_short_buffer_gets_what_fits_and_the_whole_length(void **state) {
     (void)state;
     const double value = 1234.5;
     char text[4];
-    assert_int_equal(qn_value_format(qn_type_primitive(QN_KIND_F64), &value, NULL, 0), 6);
-    assert_int_equal(qn_value_format(qn_type_primitive(QN_KIND_F64), &value, text, sizeof text), 6);
+    assert_int_equal(qn_scalar_format(qn_type_primitive(QN_KIND_F64), &value, NULL, 0), 6);
+    assert_int_equal(qn_scalar_format(qn_type_primitive(QN_KIND_F64), &value, text, sizeof text),
+                     6);
     assert_string_equal(text, "123");
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static bool is_identifier(const char *text) {
-    return qn_is_identifier(text, strlen(text));
+    return qn_text_is_identifier(text, strlen(text));
 }
 
 static const char *nearest(const char *wanted, const char *const *names, size_t count) {
@@ -33,10 +33,10 @@ static void an_identifier_is_judged_by_its_given_length(void **state) {
     (void)state;
     char text[QN_MAX_NAME + 1];
     memset(text, 'a', sizeof text);
-    assert_true(qn_is_identifier(text, QN_MAX_NAME));
-    assert_false(qn_is_identifier(text, QN_MAX_NAME + 1));
-    assert_true(qn_is_identifier("a b", 1));
-    assert_false(qn_is_identifier("a\0b", 3));
+    assert_true(qn_text_is_identifier(text, QN_MAX_NAME));
+    assert_false(qn_text_is_identifier(text, QN_MAX_NAME + 1));
+    assert_true(qn_text_is_identifier("a b", 1));
+    assert_false(qn_text_is_identifier("a\0b", 3));
 }
 
 static void a_slip_of_the_fingers_finds_its_name(void **state) {

@@ -171,7 +171,7 @@ static void use_the_client(talk *t) {
     qn_client *client = t->who->client;
     qn_value message;
     while (qn_client_receive(client, &message)) {
-        qn_client_send(client, QN_RELIABLE, message);
+        qn_client_send(client, QN_SEND_RELIABLE, message);
     }
     qn_client_rewind(client, &(qn_rewind){0});
     const qn_entity copy = qn_client_entity(client, t->cast[1]);
@@ -194,7 +194,7 @@ static void tick(talk *t, turn how) {
     fuzz_end(&who->away, qn_client_write(who->client, t->net.now, &datagrams) == QN_OK);
     carry_over(t, false, datagrams, t->to_client ? DELIVER : how);
     for (qn_value message; qn_peer_receive(who->peer, &message);) {
-        qn_peer_send(who->peer, QN_UNRELIABLE, message);
+        qn_peer_send(who->peer, QN_SEND_UNRELIABLE, message);
     }
 }
 

@@ -85,7 +85,7 @@ bool fuzz_diff(qn_bytes input) {
                              "ChildOf", "res Force");
     }
     qn_diff_reader *reader =
-        qn_diff_reader_create(test->world, &(qn_diff_limits){.max_entities = 4096});
+        qn_diff_reader_create(test->world, &(qn_diff_reader_desc){.max_entities = 4096});
     bool accepted = false;
     for (position at = {0}; input.length > 0;) {
         const uint8_t options = fuzz_take_byte(&input);

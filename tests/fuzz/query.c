@@ -16,7 +16,7 @@ static uint64_t run(side *on) {
     const size_t count = qn_query_count(on->query);
     uint64_t matched = 0;
     for (int i = 0; i < CROWD; i++) {
-        matched |= (uint64_t)(qn_query_match(on->query, on->crowd[i], NULL) == QN_MATCHED) << i;
+        matched |= (uint64_t)(qn_query_match(on->query, on->crowd[i], NULL) == QN_MATCH_YES) << i;
     }
     size_t fetches = 0;
     qn_query_fetches(on->query, &fetches);

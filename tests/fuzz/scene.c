@@ -49,7 +49,8 @@ static bool apply(fixture *test, qn_scene *scene, qn_scene_desc desc) {
 // What is saved loads in a world that knows nothing, and then saves as the same text.
 static void check_saved(fixture *test, bool json) {
     size_t warnings = 0;
-    const qn_save_desc desc = {.json = json, .on_warning = fuzz_note_warning, .context = &warnings};
+    const qn_scene_save_desc desc = {
+        .json = json, .on_warning = fuzz_note_warning, .context = &warnings};
     fuzz_begin(test);
     char *text = qn_scene_save_text(test->world, &desc);
     if (!fuzz_end(test, text != NULL)) {

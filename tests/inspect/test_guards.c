@@ -20,11 +20,11 @@
 static char heard[1 << 16];
 
 static const char *token_of(const qn_inspector *inspector) {
-    return strchr(qn_inspector_address(inspector), '#') + 1;
+    return strchr(qn_inspector_url(inspector), '#') + 1;
 }
 
 static uint16_t port_of(const qn_inspector *inspector) {
-    return (uint16_t)strtoul(strrchr(qn_inspector_address(inspector), ':') + 1, NULL, 10);
+    return (uint16_t)strtoul(strrchr(qn_inspector_url(inspector), ':') + 1, NULL, 10);
 }
 
 static int dial(const desk *at) {

@@ -28,7 +28,7 @@ static void a_null_inspector_is_ignored(void **state) {
     (void)state;
     assert_true(qn_inspector_take_step(NULL));
     assert_ok(qn_inspector_poll(NULL, 1000));
-    assert_string_equal(qn_inspector_address(NULL), "");
+    assert_string_equal(qn_inspector_url(NULL), "");
     qn_inspector_on_reload((qn_scene){0}, QN_OK, NULL);
     qn_inspector_destroy(NULL);
 }

@@ -79,15 +79,15 @@ static Note note_of(size_t size) {
 }
 
 static bool reliable(fixture *test, size_t size) {
-    return deliver(test, QN_RELIABLE, note_of(size), 1);
+    return deliver(test, QN_SEND_RELIABLE, note_of(size), 1);
 }
 
 static bool unreliable(fixture *test, size_t size) {
-    return deliver(test, QN_UNRELIABLE, note_of(size), 1);
+    return deliver(test, QN_SEND_UNRELIABLE, note_of(size), 1);
 }
 
 static bool waiting(fixture *test, size_t size) {
-    return deliver(test, QN_RELIABLE, note_of(32000), (size + 32767) / 32768);
+    return deliver(test, QN_SEND_RELIABLE, note_of(32000), (size + 32767) / 32768);
 }
 
 static Note flags_of(size_t size) {
@@ -96,7 +96,7 @@ static Note flags_of(size_t size) {
 }
 
 static bool message_numbers(fixture *test, size_t size) {
-    return deliver(test, QN_RELIABLE, flags_of(size), 1);
+    return deliver(test, QN_SEND_RELIABLE, flags_of(size), 1);
 }
 
 static bool entity_numbers(fixture *test, size_t size) {

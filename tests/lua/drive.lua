@@ -113,8 +113,8 @@ local kinds = {
   end,
   sort,
   function(w, op) return {w:clone(op.actor)} end,
-  function(w, op) w:disable(op.actor) end,
-  function(w, op) w:enable(op.actor) end,
+  function(w, op) w:enable(op.actor, false) end,
+  function(w, op) w:enable(op.actor, true) end,
   function(w) w:despawn_all() end,
 }
 

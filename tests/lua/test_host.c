@@ -203,7 +203,7 @@ static void an_endless_loop_is_an_error_with_its_line(void **state) {
         "\nwhile true do pcall(world.batch, world, function() while true do end end) end",
         "\nwhile true do world:step(1) end",
     };
-    assert_ok(qn_lua_limit(in.L, &(qn_lua_limits){.instructions = 20000}));
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.instructions = 20000}));
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         assert_script_fails(&in, scripts[i], "script:2: the script ran past its limit of 20000");
         assert_usable(test);
@@ -212,7 +212,7 @@ static void an_endless_loop_is_an_error_with_its_line(void **state) {
 
 static void each_call_from_the_host_has_the_whole_limit(void **state) {
     fixture *test = *state;
-    assert_ok(qn_lua_limit(in.L, &(qn_lua_limits){.instructions = 20000}));
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.instructions = 20000}));
     assert_runs(&in, "turns = 15000\n"
                      "world:system('work', nil, function()\n"
                      "  for _ = 1, turns do end\n"
@@ -224,14 +224,14 @@ static void each_call_from_the_host_has_the_whole_limit(void **state) {
     assert_runs(&in, "turns = 25000");
     assert_refused(test, qn_step(test->world, 1), QN_ERROR_INVALID,
                    "script:3: the script ran past");
-    assert_ok(qn_lua_limit(in.L, NULL));
+    assert_ok(qn_lua_set_limits(in.L, NULL));
     assert_ok(qn_step(test->world, 1));
 }
 
 static void observers_still_hear_of_what_an_endless_loop_queued(void **state) {
     fixture *test = *state;
     qn_spawn(test->world, QN(Health));
-    assert_ok(qn_lua_limit(in.L, &(qn_lua_limits){.instructions = 20000}));
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.instructions = 20000}));
     assert_script_fails(&in,
                         "world:observe('add', 'Name', function()\n"
                         "  for _ = 1, 5000 do end heard = true\n"
@@ -255,7 +255,7 @@ static void passing_the_memory_limit_is_an_error_with_its_line(void **state) {
         "\nworld:spawn_many(1 << 24)",
         "for _ in world:query('Entity'):each() do\nlocal t while true do t = {t} end end",
     };
-    assert_ok(qn_lua_limit(in.L, &(qn_lua_limits){.memory = MIB}));
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.memory = MIB}));
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         assert_script_fails(&in, scripts[i], "script:2: ");
         assert_contains(in.error, "memory");
@@ -271,7 +271,7 @@ static void passing_the_memory_limit_is_an_error_with_its_line(void **state) {
 
 static void garbage_does_not_count_against_the_memory_limit(void **state) {
     (void)state;
-    assert_ok(qn_lua_limit(in.L, &(qn_lua_limits){.memory = 2 * MIB}));
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.memory = 2 * MIB}));
     assert_runs(&in, "local kept = ('x'):rep(600 << 10)\n"
                      "for i = 1, 300 do\n"
                      "  local own = require('quoin').world()\n"

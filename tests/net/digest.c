@@ -47,7 +47,7 @@ static uint64_t of_value(const viewpoint *view, const qn_type *type, const char 
         }
         return sum;
     }
-    qn_scalar scalar = qn_value_read(type, value);
+    qn_scalar scalar = qn_scalar_read(type, value);
     switch (scalar.kind) {
     case QN_SCALAR_NULL:
         return 0;

@@ -95,10 +95,10 @@ static void talk(trial *t) {
     qn_value message;
     t->sent[0] +=
         qn_client_get_stats(t->who->client).state == QN_NET_JOINED && t->sent[0] < 3 &&
-        qn_client_send(t->who->client, QN_RELIABLE, QN(Input, {t->sent[0], 0, 0})) == QN_OK;
-    t->sent[1] += t->sent[1] < 3 &&
-                  qn_peer_send(t->who->peer, QN_RELIABLE, QN(Input, {t->sent[1], 0, 0})) == QN_OK;
-    allow(qn_peer_send(t->who->peer, QN_UNRELIABLE, QN(Notes, {.text = "loose"})));
+        qn_client_send(t->who->client, QN_SEND_RELIABLE, QN(Input, {t->sent[0], 0, 0})) == QN_OK;
+    t->sent[1] += t->sent[1] < 3 && qn_peer_send(t->who->peer, QN_SEND_RELIABLE,
+                                                 QN(Input, {t->sent[1], 0, 0})) == QN_OK;
+    allow(qn_peer_send(t->who->peer, QN_SEND_UNRELIABLE, QN(Notes, {.text = "loose"})));
     while (qn_peer_receive(t->who->peer, &message)) {
         assert_int_equal(((const Input *)message.data)->number, t->received[0]++);
     }
@@ -144,7 +144,7 @@ static void begin(trial *t, qn_entity door) {
     INSIST(t, qn_server_set_owner(net->server, t->cast[0], who->peer) == QN_OK)
     INSIST(t, qn_server_set_group(net->server, t->cast[1], 7) == QN_OK)
     INSIST(t, qn_peer_set_membership(who->peer, 7, true) == QN_OK)
-    INSIST(t, qn_peer_set_visibility(who->peer, t->cast[4], QN_HIDDEN) == QN_OK)
+    INSIST(t, qn_peer_set_visibility(who->peer, t->cast[4], QN_VISIBLE_NEVER) == QN_OK)
     INSIST(t, qn_server_set_key(net->server, t->cast[2], 5) == QN_OK)
     INSIST(t, qn_client_offer(who->client, 5, door, false) == door)
 }

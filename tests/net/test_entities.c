@@ -118,11 +118,11 @@ static void an_old_acknowledgement_does_not_stand_for_an_entity_shown_again(void
     player *who = rig_join(net);
     qn_set(net->world, a, Count, {2});
     rig_read_down(net, who, rig_write_down(net, who));
-    qn_peer_set_visibility(who->peer, a, QN_HIDDEN);
+    qn_peer_set_visibility(who->peer, a, QN_VISIBLE_NEVER);
     rig_read_down(net, who, rig_write_down(net, who));
     assert_int_equal(qn_client_entity(who->client, a), 0);
     datagram old = rig_write_up(net, who);
-    qn_peer_set_visibility(who->peer, a, QN_SHOWN);
+    qn_peer_set_visibility(who->peer, a, QN_VISIBLE_ALWAYS);
     rig_write_down(net, who);
     rig_read_up(net, who, old);
     rig_run(net, 30);
@@ -283,7 +283,7 @@ static void what_the_client_did_itself_is_left_alone(void **state) {
     qn_despawn(away, rig_copy(who, dropped));
     qn_set(net->world, kept, Count, {2});
     qn_set(net->world, dropped, Count, {2});
-    qn_peer_set_visibility(who->peer, parent, QN_HIDDEN);
+    qn_peer_set_visibility(who->peer, parent, QN_VISIBLE_NEVER);
     rig_run(net, 2);
     assert_true(qn_alive(away, own));
     assert_int_equal(COPY(who, kept, Purse)->coins, 3);

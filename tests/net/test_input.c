@@ -37,7 +37,7 @@ static void every_cut_is_refused_and_the_whole_still_applies(void **state) {
     rig *net = *state;
     player *who = rig_join(net);
     qn_entity a = populate(net->world);
-    qn_peer_send(who->peer, QN_RELIABLE, QN(Input, {1, 2, 0}));
+    qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {1, 2, 0}));
     datagram down = rig_write_down(net, who);
     char *before = dump_world(who->away.world);
     for (size_t length = 0; length < down.length; length++) {
@@ -54,7 +54,7 @@ static void every_cut_is_refused_and_the_whole_still_applies(void **state) {
     assert_int_equal(COPY(who, a, Count)->n, 1);
     assert_true(qn_client_receive(who->client, &message));
 
-    qn_client_send(who->client, QN_RELIABLE, QN(Input, {1, 2, 0}));
+    qn_client_send(who->client, QN_SEND_RELIABLE, QN(Input, {1, 2, 0}));
     datagram up = rig_write_up(net, who);
     for (size_t length = 0; length < up.length; length++) {
         assert_refused(&net->home, feed(net, who, false, up.bytes, length), QN_ERROR_INVALID,
@@ -145,14 +145,14 @@ static void an_acknowledgement_of_what_was_never_sent_is_refused(void **state) {
 static void a_malformed_message_is_dropped_and_the_next_is_read(void **state) {
     rig *net = *state;
     player *who = rig_join(net);
-    qn_client_send(who->client, QN_UNRELIABLE, QN(Input));
+    qn_client_send(who->client, QN_SEND_UNRELIABLE, QN(Input));
     rig_write_up(net, who); // the forgery takes this one's place
     assert_ok(forge(net, who,
                     (forgery){.sequence = qn_client_get_stats(who->client).datagrams_sent,
                               .lane = NET_LOOSE + 1,
                               .message = {(const uint8_t *)"nonsense", 8},
                               .epoch = 1}));
-    qn_client_send(who->client, QN_UNRELIABLE, QN(Input, {5, 0, 0}));
+    qn_client_send(who->client, QN_SEND_UNRELIABLE, QN(Input, {5, 0, 0}));
     rig_run(net, 1);
     qn_value message;
     assert_true(qn_peer_receive(who->peer, &message));
@@ -189,7 +189,7 @@ static void exchange_spoilt(rig *net, player *who, bool spoils_down, bool spoils
         qn_client_read(who->client, net->now, datagrams.items[i]);
     }
     while (qn_client_receive(who->client, &message)) {
-        qn_client_send(who->client, QN_RELIABLE, message);
+        qn_client_send(who->client, QN_SEND_RELIABLE, message);
     }
     qn_client_rewind(who->client, &(qn_rewind){0});
     qn_client_write(who->client, net->now, &datagrams);
@@ -228,7 +228,7 @@ static void spoilt_datagrams_are_valid_or_change_nothing(void **state) {
             qn_set(net.world, a, Notes,
                    {.numbers = {numbers, tick == 5 && seed % 4 < 2 ? 150 : 1, 0}});
             qn_link(net.world, qn_spawn(net.world, QN(Target, {a, a})), Likes, a);
-            qn_peer_send(who->peer, QN_RELIABLE,
+            qn_peer_send(who->peer, QN_SEND_RELIABLE,
                          QN(Notes, {.text = "hello", .targets = {&(Target){a, 0}, 1, 0}}));
             exchange_spoilt(&net, who, tick >= first && seed % 5 != 0,
                             tick >= first && seed % 5 == 0, &random);
@@ -297,7 +297,7 @@ static void a_peer_that_times_out_gives_its_memory_back(void **state) {
     rig_weather(who, (qn_lossy_desc){.loss = 1});
     rig_run(net, 40);
     assert_in_range(bytes - net->home.allocator.live_bytes, 2000 * 50, bytes);
-    assert_refused(&net->home, qn_peer_send(who->peer, QN_RELIABLE, QN(Input)), QN_ERROR_STATE,
+    assert_refused(&net->home, qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input)), QN_ERROR_STATE,
                    "timed out");
 }
 

@@ -12,9 +12,10 @@ static void groups_rules_and_ownership_decide_what_is_visible(void **state) {
         bool owner;
         qn_visibility rule;
         bool visible;
-    } cases[] = {{false, false, QN_BY_GROUP, false}, {true, false, QN_BY_GROUP, true},
-                 {true, true, QN_HIDDEN, false},     {false, true, QN_BY_GROUP, true},
-                 {true, false, QN_HIDDEN, false},    {false, false, QN_SHOWN, true}};
+    } cases[] = {
+        {false, false, QN_VISIBLE_BY_GROUP, false}, {true, false, QN_VISIBLE_BY_GROUP, true},
+        {true, true, QN_VISIBLE_NEVER, false},      {false, true, QN_VISIBLE_BY_GROUP, true},
+        {true, false, QN_VISIBLE_NEVER, false},     {false, false, QN_VISIBLE_ALWAYS, true}};
     assert_ok(qn_server_set_group(net->server, a, 5));
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_ok(qn_peer_set_membership(who->peer, 5, cases[i].member));
@@ -68,8 +69,8 @@ static void a_queued_spawn_can_be_hidden_and_a_dead_handle_cannot(void **state) 
     assert_ok(qn_server_set_group(net->server, queued, 1));
     assert_refused(&net->home, qn_server_set_group(net->server, dead, 1), QN_ERROR_DEAD,
                    "not alive");
-    assert_refused(&net->home, qn_peer_set_visibility(who->peer, dead, QN_HIDDEN), QN_ERROR_DEAD,
-                   "not alive");
+    assert_refused(&net->home, qn_peer_set_visibility(who->peer, dead, QN_VISIBLE_NEVER),
+                   QN_ERROR_DEAD, "not alive");
     qn_defer_end(net->world);
     rig_run(net, 2);
     assert_int_equal(qn_client_entity(who->client, queued), 0);

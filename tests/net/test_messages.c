@@ -15,8 +15,9 @@ static void reliable_messages_arrive_once_and_in_order_both_ways(void **state) {
     for (uint32_t tick = 0; up < 200 || down < 200; tick++) {
         assert_in_range(tick, 0, 3000);
         if (tick < 200) {
-            assert_ok(qn_client_send(who->client, QN_RELIABLE, QN(Input, {tick, 0.5F, 0})));
-            assert_ok(qn_peer_send(who->peer, QN_RELIABLE, QN(Notes, {.text = text + 15 * tick})));
+            assert_ok(qn_client_send(who->client, QN_SEND_RELIABLE, QN(Input, {tick, 0.5F, 0})));
+            assert_ok(
+                qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Notes, {.text = text + 15 * tick})));
         }
         rig_run(net, 1);
         qn_value message;
@@ -39,7 +40,7 @@ static void unreliable_messages_arrive_at_most_once(void **state) {
     bool seen[300] = {false};
     size_t count = 0;
     for (uint32_t tick = 0; tick < COUNT_OF(seen); tick++) {
-        assert_ok(qn_client_send(who->client, QN_UNRELIABLE, QN(Input, {tick, 0, 0})));
+        assert_ok(qn_client_send(who->client, QN_SEND_UNRELIABLE, QN(Input, {tick, 0, 0})));
         rig_run(net, 1);
         for (qn_value message; qn_peer_receive(who->peer, &message); count++) {
             assert_false(seen[((const Input *)message.data)->number]);
@@ -57,11 +58,11 @@ static void references_are_translated_and_name_only_what_is_shown(void **state) 
     qn_entity own = qn_spawn(who->away.world);
     rig_await(net, who);
     qn_entity hidden = qn_spawn(net->world);
-    qn_peer_set_visibility(who->peer, hidden, QN_HIDDEN);
+    qn_peer_set_visibility(who->peer, hidden, QN_VISIBLE_NEVER);
     rig_run(net, 1);
-    qn_peer_send(who->peer, QN_RELIABLE, QN(Target, {a, hidden}));
+    qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Target, {a, hidden}));
     for (int i = 0; i < 2; i++) {
-        qn_client_send(who->client, QN_RELIABLE, QN(Target, {rig_copy(who, a), own}));
+        qn_client_send(who->client, QN_SEND_RELIABLE, QN(Target, {rig_copy(who, a), own}));
     }
     rig_run(net, 1);
     qn_value message;
@@ -69,7 +70,7 @@ static void references_are_translated_and_name_only_what_is_shown(void **state) 
     assert_memory_equal(message.data, (&(Target){rig_copy(who, a), 0}), sizeof(Target));
     assert_true(qn_peer_receive(who->peer, &message));
     assert_memory_equal(message.data, (&(Target){a, 0}), sizeof(Target));
-    qn_peer_set_visibility(who->peer, a, QN_HIDDEN);
+    qn_peer_set_visibility(who->peer, a, QN_VISIBLE_NEVER);
     assert_true(qn_peer_receive(who->peer, &message));
     assert_memory_equal(message.data, (&(Target){0, 0}), sizeof(Target));
 }
@@ -79,7 +80,8 @@ static void a_message_of_many_zeros_is_padded_and_arrives(void **state) {
     const player *who = rig_join(net);
     static int64_t zeros[4000];
     uint64_t before = qn_client_get_stats(who->client).bytes_sent;
-    assert_ok(qn_client_send(who->client, QN_UNRELIABLE, QN(Notes, {.numbers = {zeros, 4000, 0}})));
+    assert_ok(
+        qn_client_send(who->client, QN_SEND_UNRELIABLE, QN(Notes, {.numbers = {zeros, 4000, 0}})));
     rig_run(net, 1);
     assert_in_range(qn_client_get_stats(who->client).bytes_sent - before, 500, 550);
     qn_value message;
@@ -92,15 +94,15 @@ static void what_cannot_be_sent_is_refused(void **state) {
     player *who = rig_join(net);
     static char text[70001];
     memset(text, 'x', sizeof text - 1);
-    assert_refused(&net->home, qn_peer_send(who->peer, QN_RELIABLE, QN(Count)), QN_ERROR_NOT_FOUND,
-                   "Count is not among");
-    assert_refused(&net->home, qn_peer_send(who->peer, QN_RELIABLE, QN(Notes, {.text = text})),
+    assert_refused(&net->home, qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Count)),
+                   QN_ERROR_NOT_FOUND, "Count is not among");
+    assert_refused(&net->home, qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Notes, {.text = text})),
                    QN_ERROR_LIMIT, "65536 bytes");
     assert_refused(&net->home,
-                   qn_peer_send(who->peer, QN_UNRELIABLE, QN(Notes, {.text = text + 69000})),
+                   qn_peer_send(who->peer, QN_SEND_UNRELIABLE, QN(Notes, {.text = text + 69000})),
                    QN_ERROR_LIMIT, "512 bytes");
     player *fresh = rig_add(net, NULL, NULL);
-    assert_refused(&fresh->away, qn_client_send(fresh->client, QN_RELIABLE, QN(Input)),
+    assert_refused(&fresh->away, qn_client_send(fresh->client, QN_SEND_RELIABLE, QN(Input)),
                    QN_ERROR_STATE, "schema");
 }
 
@@ -111,7 +113,8 @@ static void a_reader_that_falls_behind_holds_up_the_sender_and_loses_nothing(voi
     memset(text, 'x', sizeof text - 1);
     size_t sent = 0;
     size_t before = net->home.allocator.live_bytes;
-    for (; qn_client_send(who->client, QN_RELIABLE, QN(Notes, {.text = text})) == QN_OK; sent++) {
+    for (; qn_client_send(who->client, QN_SEND_RELIABLE, QN(Notes, {.text = text})) == QN_OK;
+         sent++) {
         assert_in_range(sent, 0, 200);
         rig_run(net, 2);
     }

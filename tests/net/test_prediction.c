@@ -82,7 +82,7 @@ static void rewinding_and_replaying_ends_at_the_server_s_state(void **state) {
                 (qn_lossy_desc){.loss = 0.25, .repeats = 0.1, .delay = 0.05, .jitter = 0.08});
     for (uint32_t tick = 1; tick <= INPUTS + 120; tick++) {
         if (tick <= INPUTS) {
-            qn_client_send(g.who->client, QN_RELIABLE, QN(Input, {tick, 0, 0}));
+            qn_client_send(g.who->client, QN_SEND_RELIABLE, QN(Input, {tick, 0, 0}));
             predict(&g, tick);
         }
         int32_t guessed = COPY(g.who, g.walker, Count)->n;

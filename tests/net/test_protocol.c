@@ -59,7 +59,7 @@ static void both_ends_write_and_read_the_golden_session(void **state) {
     assert_int_equal(qn_target(who->away.world, rig_copy(who, child), ChildOf),
                      rig_copy(who, root));
 
-    qn_client_send(who->client, QN_RELIABLE, QN(Count, {-3}));
+    qn_client_send(who->client, QN_SEND_RELIABLE, QN(Count, {-3}));
     qn_set(net->world, root, Position, {1.25F, -2.25F, 0});
     qn_despawn(net->world, child);
     qn_peer_set_input(who->peer, 1);

@@ -80,8 +80,8 @@ static bool sees(simulation *sim, int who, qn_entity entity) {
         return false;
     }
     const told *setting = told_of(sim, entity);
-    return setting->visibility[who] != QN_BY_GROUP
-               ? setting->visibility[who] == QN_SHOWN
+    return setting->visibility[who] != QN_VISIBLE_BY_GROUP
+               ? setting->visibility[who] == QN_VISIBLE_ALWAYS
                : setting->owner == who + 1 || sim->member[who][setting->group];
 }
 

@@ -76,12 +76,12 @@ static void only_a_run_to_the_end_consumes_changes(void **state) {
     qn_query *waiting = caught_up(*state, "res Armor, >Health");
     qn_get_mut(world, crowd[5], Health);
     assert_int_equal(qn_query_count(hurt), 1);
-    assert_int_equal(qn_query_match(hurt, crowd[5], NULL), QN_MATCHED);
+    assert_int_equal(qn_query_match(hurt, crowd[5], NULL), QN_MATCH_YES);
     qn_iter it = qn_query_iter(hurt);
     assert_true(qn_next(&it));
     assert_ok(qn_iter_end(&it));
     assert_visits(hurt, crowd[5]);
-    assert_int_equal(qn_query_match(hurt, crowd[5], NULL), QN_UNMATCHED);
+    assert_int_equal(qn_query_match(hurt, crowd[5], NULL), QN_MATCH_NO);
     assert_ok(qn_set_resource(world, Armor, {1}));
     assert_int_equal(sample_run(waiting), CROWD);
 }

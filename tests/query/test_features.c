@@ -153,8 +153,8 @@ static void despawning_takes_every_match_with_what_it_owns(void **state) {
     assert_ok(qn_query_despawn(fixture_query(*state, "res Health")));
     assert_visits(fixture_query(*state, "Entity"), well);
     assert_non_null(qn_get_resource(world, Health));
-    assert_int_equal(qn_query_match(dying, child, NULL), QN_DEAD);
-    assert_int_equal(qn_query_match(dying, well, NULL), QN_UNMATCHED);
+    assert_int_equal(qn_query_match(dying, child, NULL), QN_MATCH_DEAD);
+    assert_int_equal(qn_query_match(dying, well, NULL), QN_MATCH_NO);
 }
 
 static void raise_family(qn_world *world, int size) {

@@ -105,7 +105,7 @@ static void assert_matches(fixture *test, const char *text, mix_set mixes) {
     for (int i = 0; i < POPULATION; i++) {
         const bool matches = (mixes >> i % MIXES & 1) != 0;
         if (seen[i] != matches ||
-            (qn_query_match(query, entities[i], NULL) == QN_MATCHED) != matches) {
+            (qn_query_match(query, entities[i], NULL) == QN_MATCH_YES) != matches) {
             fail_test("`%s` is wrong about mix %#x, which came %d times", text, i % MIXES, seen[i]);
         }
     }
@@ -294,7 +294,7 @@ static void a_loops_changes_wait_for_its_end(void **state) {
         }
     }
     assert_int_equal(visited, POPULATION / 2);
-    assert_int_equal(qn_query_match(query, entities[2], NULL), QN_DEAD);
+    assert_int_equal(qn_query_match(query, entities[2], NULL), QN_MATCH_DEAD);
     assert_int_equal(qn_query_count(fixture_query(*state, "B, Name")), visited);
     assert_int_equal(qn_query_count(query), visited);
 }

@@ -128,7 +128,7 @@ static void a_fetch_reads_the_target_or_the_nearest_ancestor_that_has_it(void **
     assert_int_equal(visited, 3);
     qn_iter it;
     assert_int_equal(qn_query_match(fixture_query(*state, "?ChildOf:Armor"), leaf, &it),
-                     QN_MATCHED);
+                     QN_MATCH_YES);
     assert_null(qn_read_target(&it, ChildOf, Armor)[0]);
 }
 

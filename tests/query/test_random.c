@@ -132,14 +132,14 @@ static bool *expected_matches(const trial *t, const reader *r, size_t *count) {
 static void check_lookups(trial *t, const reader *r, qn_query *query, const bool *matches) {
     for (int i = 0; i < 12; i++) {
         int actor = random_below(&t->in->random, t->in->actor_count);
-        qn_match expected = !t->in->actors[actor].alive ? QN_DEAD
-                            : matches[actor]            ? QN_MATCHED
-                                                        : QN_UNMATCHED;
+        qn_match expected = !t->in->actors[actor].alive ? QN_MATCH_DEAD
+                            : matches[actor]            ? QN_MATCH_YES
+                                                        : QN_MATCH_NO;
         qn_iter it;
         if (qn_query_match(query, t->in->actors[actor].handle, &it) != expected) {
             fail_trial(t, query, actor, "qn_query_match is wrong");
         }
-        if (expected == QN_MATCHED) {
+        if (expected == QN_MATCH_YES) {
             check_row(t, r, &it, 0);
         }
     }

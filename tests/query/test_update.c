@@ -101,8 +101,8 @@ static void arithmetic_follows_the_manual(void **state) {
         assert_ok(qn_set(world, entity, Counts, {5, 5, 5, 5, 5, false}));
         snprintf(text, sizeof text, ".%s = %s", field->name, cases[i][1]);
         apply(*state, "mut Counts", text);
-        qn_value_format(field->type, (const char *)qn_get(world, entity, Counts) + field->offset,
-                        result, sizeof result);
+        qn_scalar_format(field->type, (const char *)qn_get(world, entity, Counts) + field->offset,
+                         result, sizeof result);
         if (strcmp(result, cases[i][2]) != 0) {
             fail_test("%s gives %s, not %s", text, result, cases[i][2]);
         }

@@ -77,7 +77,7 @@ static void *place_of(trial *t, const node *leaf, int at) {
 static qn_scalar leaf_value(trial *t, const node *leaf, int at) {
     if (leaf->operation != 'n') {
         return leaf->operation == 'p' ? t->parameter
-                                      : qn_value_read(type_of(leaf), place_of(t, leaf, at));
+                                      : qn_scalar_read(type_of(leaf), place_of(t, leaf, at));
     }
     return strpbrk(leaf->number, ".n") != NULL ? qn_scalar_real(strtod(leaf->number, NULL))
                                                : qn_scalar_uint(strtoull(leaf->number, NULL, 10));
@@ -154,9 +154,9 @@ static void store(const qn_world *world, const qn_type *type, void *place, whole
     bool is_signed = type->kind <= QN_KIND_I64;
     whole most = ((whole)1 << (8 * type->size - is_signed)) - 1;
     value = clamp(value, is_signed ? -most - 1 : 0, most);
-    assert_ok(qn_value_write(world, type, place,
-                             is_signed ? qn_scalar_int((int64_t)value)
-                                       : qn_scalar_uint((uint64_t)value)));
+    assert_ok(qn_scalar_write(world, type, place,
+                              is_signed ? qn_scalar_int((int64_t)value)
+                                        : qn_scalar_uint((uint64_t)value)));
 }
 
 static void interpret(const qn_world *world, trial *t, const assignment *one, int at) {

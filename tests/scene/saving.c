@@ -6,7 +6,7 @@ static void keep_warning(const char *message, void *context) {
     draft_add(context, "%s\n", message);
 }
 
-saved save_with(fixture *test, qn_save_desc desc) {
+saved save_with(fixture *test, qn_scene_save_desc desc) {
     draft warnings = {0};
     draft text = {0};
     draft_add(&warnings, "%s", "");
@@ -26,7 +26,7 @@ void saved_free(saved *result) {
     free(result->warnings);
 }
 
-void check_saves(fixture *test, qn_save_desc desc, const char *text, const char *warnings,
+void check_saves(fixture *test, qn_scene_save_desc desc, const char *text, const char *warnings,
                  const char *file, int line) {
     saved first = save_with(test, desc);
     check_same_text(first.text, text, file, line);
@@ -34,7 +34,7 @@ void check_saves(fixture *test, qn_save_desc desc, const char *text, const char 
     fixture fresh;
     fixture_open(&fresh, NULL);
     load(&fresh, first.text);
-    saved second = save_with(&fresh, (qn_save_desc){.json = desc.json});
+    saved second = save_with(&fresh, (qn_scene_save_desc){.json = desc.json});
     check_same_text(second.text, text, file, line);
     check_same_text(second.warnings, "", file, line);
     fixture_close(&fresh);

@@ -12,13 +12,13 @@ typedef struct saved {
 } saved;
 
 // The save must succeed.
-saved save_with(fixture *test, qn_save_desc desc);
+saved save_with(fixture *test, qn_scene_save_desc desc);
 void saved_free(saved *result);
 
 // The text must be as expected, and so must that of a new world which loads it and saves it again.
 #define assert_saves(test, desc, text, warnings) \
     check_saves(test, desc, text, warnings, __FILE__, __LINE__)
-void check_saves(fixture *test, qn_save_desc desc, const char *text, const char *warnings,
+void check_saves(fixture *test, qn_scene_save_desc desc, const char *text, const char *warnings,
                  const char *file, int line);
 
 #endif

@@ -84,9 +84,9 @@ static void reading_from_text_fails_cleanly_at_every_allocation(void **state) {
     for (bool done = false; !done; nth++) {
         allocator_fail(&test->allocator, nth, FAIL_ONCE);
         const qn_type *type =
-            qn_type_from_text(test->world, "Notes", "all: {type: [string], default: [a]}, n: i8");
+            qn_type_from_yaml(test->world, "Notes", "all: {type: [string], default: [a]}, n: i8");
         qn_list value[2];
-        done = type != NULL && qn_value_from_text(test->world, type, value, "[[b, c], 1]") == QN_OK;
+        done = type != NULL && qn_value_from_yaml(test->world, type, value, "[[b, c], 1]") == QN_OK;
         allocator_recover(&test->allocator);
         if (done) {
             assert_value(type, value, "{all: [\"b\", \"c\"], n: 1}");

@@ -79,13 +79,13 @@ static void nodes_load_as_the_same_yaml_would(void **state) {
                  "      node2: {GltfNode: [2], Transform: }\n"
                  "      arm~2: {Name: arm, GltfNode: [0, 1], Transform: [[0.1, -2, 300]]}\n"
                  "  \xF0\x9F\xA4\x96/null: {GltfNode: [3], Transform: }\n");
-    saved expected = save_with(*state, (qn_save_desc){0});
+    saved expected = save_with(*state, (qn_scene_save_desc){0});
     for (int form = 0; form < 2; form++) {
         model file;
         fixture test;
         fixture_open(&test, NULL);
         qn_scene scene = load_with(&test, (form ? glb : gltf)(&file, robot));
-        assert_saves(&test, (qn_save_desc){0}, expected.text, "");
+        assert_saves(&test, (qn_scene_save_desc){0}, expected.text, "");
         assert_component(&test, find(&test, scene, "body/arm~2"), "GltfNode",
                          "{index: 0, mesh: 1}");
         fixture_close(&test);

@@ -14,7 +14,7 @@ typedef struct Body {
 QN_OPAQUE(Body);
 QN_COMPONENT(Sprite, (int32_t, frame), (Body, cache));
 
-static const qn_save_desc whole = {0};
+static const qn_scene_save_desc whole = {0};
 
 static qn_entity named(fixture *test, const char *name, qn_entity parent) {
     qn_entity entity = qn_spawn(test->world, QN(Name, {name}));
@@ -73,7 +73,7 @@ static void a_world_is_saved_with_its_types(void **state) {
 static void json_has_the_same_lines(void **state) {
     load(*state, "types: {Range: {ends: [f32]}}\n"
                  "entities: {a: {Range: [-.inf, .nan, -0], children: {b: }}}");
-    assert_saves(*state, (qn_save_desc){.json = true},
+    assert_saves(*state, (qn_scene_save_desc){.json = true},
                  "{\n"
                  "  \"quoin\": 1,\n"
                  "  \"types\": {\n"
@@ -123,7 +123,7 @@ static void siblings_of_one_name_are_numbered_around_real_names(void **state) {
                  "        Name: !!binary \"Y2Fm6Q==\"\n"
                  "  entity: {}\n",
                  "");
-    assert_null(qn_scene_save_text(test->world, &(qn_save_desc){.json = true}));
+    assert_null(qn_scene_save_text(test->world, &(qn_scene_save_desc){.json = true}));
     assert_reported(test, QN_ERROR_INVALID, "'caf\\xE9' is not UTF-8");
 }
 
@@ -132,7 +132,7 @@ static void a_reference_to_what_is_left_out_never_finds_a_stranger(void **state)
     QN_REGISTER(test->world, Target);
     qn_entity y = named(test, "y", 0);
     qn_entity x = qn_spawn(test->world, QN(Name, {"x"}), QN(Target, {y}));
-    saved result = save_with(test, (qn_save_desc){.root = x});
+    saved result = save_with(test, (qn_scene_save_desc){.root = x});
     assert_string_equal(result.warnings,
                         "x: Target: the reference to y is saved as null, since that is left out\n");
     fixture other;
@@ -187,7 +187,7 @@ static const char family[] =
 
 static void a_subtree_comes_away_from_its_parent_without_resources(void **state) {
     fixture *test = *state;
-    qn_save_desc desc = {.root = find(test, load(test, family), "b")};
+    qn_scene_save_desc desc = {.root = find(test, load(test, family), "b")};
     assert_saves(test, desc,
                  "quoin: 1\ntypes:\n  Health:\n    hp: f32\n"
                  "entities:\n  b:\n    children:\n      c:\n        Health: {hp: 3}\n",
@@ -201,8 +201,8 @@ static void a_query_gives_its_matches_and_keeps_its_changes(void **state) {
     fixture *test = *state;
     QN_REGISTER(test->world, Health);
     qn_component health = QN_ID(Health);
-    qn_save_desc desc = {.query = fixture_query(test, "Entity, >Health"),
-                         .resources = {.allow = &health, .allow_count = 1}};
+    qn_scene_save_desc desc = {.query = fixture_query(test, "Entity, >Health"),
+                               .resources = {.allow = &health, .allow_count = 1}};
     load(test, family);
     assert_saves(test, desc,
                  "quoin: 1\ntypes:\n  Health:\n    hp: f32\nresources:\n  Health: {hp: 9}\n"
@@ -218,14 +218,15 @@ static void lists_allow_and_deny_components_and_resources(void **state) {
     fixture *test = *state;
     load(test, family);
     qn_component some[] = {QN_ID(Likes), QN_ID(Health), QN_ID(Name), QN_ID(ChildOf)};
-    qn_save_desc desc = {.components = {some, 2, some + 1, 1}, .resources = {NULL, 0, some + 1, 1}};
+    qn_scene_save_desc desc = {.components = {some, 2, some + 1, 1},
+                               .resources = {NULL, 0, some + 1, 1}};
     assert_saves(test, desc,
                  "quoin: 1\ntypes:\n  Target:\n    who: entity\nrelations:\n  Likes: {}\n"
                  "resources:\n  Target: {who: null}\n"
                  "entities:\n  a:\n    children:\n      b:\n        Likes: a\n"
                  "        children:\n          c: {}\n",
                  "");
-    desc = (qn_save_desc){.components = {some, 0, some + 2, 2}, .resources = {.allow = some}};
+    desc = (qn_scene_save_desc){.components = {some, 0, some + 2, 2}, .resources = {.allow = some}};
     assert_saves(test, desc,
                  "quoin: 1\nentities:\n  entity:\n    Name: null\n  entity~2:\n    Name: null\n"
                  "  entity~3:\n    Name: null\n",
@@ -242,7 +243,7 @@ static void what_is_not_for_saving_stays_out(void **state) {
         "quoin: 1\ntypes:\n  Sprite:\n    frame: i32\nentities:\n  host:\n"
         "    Sprite: {frame: 7}\n    children:\n      guest: {}\n";
     assert_saves(test, whole, expected, "");
-    assert_saves(test, (qn_save_desc){.root = host}, expected, "");
+    assert_saves(test, (qn_scene_save_desc){.root = host}, expected, "");
     const Sprite *again = qn_get(test->world, find(test, load(test, expected), "host"), Sprite);
     assert_true(again->frame == 7 && again->cache.pointer == NULL);
 }
@@ -255,7 +256,7 @@ static void what_cannot_be_described_is_refused_by_name(void **state) {
     assert_null(qn_scene_save_text(test->world, NULL));
     assert_reported(test, QN_ERROR_INVALID, "Sprite cannot be saved, as Body is opaque");
     qn_component sprite = QN_ID(Sprite);
-    qn_save_desc desc = {.components = {.deny = &sprite, .deny_count = 1}};
+    qn_scene_save_desc desc = {.components = {.deny = &sprite, .deny_count = 1}};
     assert_saves(test, desc, "quoin: 1\nentities:\n  a: {}\n", "");
 
     qn_field to = {.name = "to", .type = qn_type_primitive(QN_KIND_U8)};
@@ -336,7 +337,7 @@ static void warnings_stop_at_their_limit(void **state) {
     for (int i = 0; i < QN_MAX_SAVE_WARNINGS + 5; i++) {
         qn_spawn(test->world, QN(Target, {outsider}));
     }
-    saved result = save_with(test, (qn_save_desc){.query = fixture_query(test, "Target")});
+    saved result = save_with(test, (qn_scene_save_desc){.query = fixture_query(test, "Target")});
     assert_contains(result.warnings, "to \\x1B[2J is saved as null, since that is left out\n"
                                      "and 5 more\n");
     saved_free(&result);

@@ -130,7 +130,7 @@ static void a_save_fails_cleanly_at_every_allocation(void **state) {
         fixture fresh;
         fixture_open(&fresh, NULL);
         load(&fresh, scene.text);
-        saved expected = save_with(&fresh, (qn_save_desc){0});
+        saved expected = save_with(&fresh, (qn_scene_save_desc){0});
         fixture_close(&fresh);
         size_t nth = 1;
         while (fail_nth_allocation(nth, extra % 2 ? FAIL_ONCE : FAIL_FROM_THEN_ON, extra < 2,

@@ -372,7 +372,7 @@ static void load_and_compare(trial *run, const saved *first, bool registered, ui
     for (size_t i = 0; i < COMPONENTS; i++) {
         compare_kind(&loaded, run->infos[i], strstr(first->warnings, component_names[i]) == NULL);
     }
-    saved second = save_with(&other.test, (qn_save_desc){.json = run->json});
+    saved second = save_with(&other.test, (qn_scene_save_desc){.json = run->json});
     assert_same_text(second.text, first->text);
     assert_string_equal(second.warnings, "");
     saved_free(&second);
@@ -390,7 +390,7 @@ static void any_world_loads_as_it_was_saved_and_saves_the_same_again(void **stat
         fixture_open(&run.test, NULL);
         register_types(&run);
         populate(&run);
-        saved first = save_with(&run.test, (qn_save_desc){.json = run.json});
+        saved first = save_with(&run.test, (qn_scene_save_desc){.json = run.json});
         in_order += first.warnings[0] == '\0';
         load_and_compare(&run, &first, false, seed);
         load_and_compare(&run, &first, true, seed);

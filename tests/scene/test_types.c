@@ -140,16 +140,16 @@ static void a_type_reads_from_text_with_or_without_braces(void **state) {
                                      "at: Vec2,\nmax: {type: f32, default: 100} # most",
                                      "at: Vec2 # here, now\nmax: {type: f32, default: 100}\n"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        const qn_type *type = qn_type_from_text(test->world, "Thing", spellings[i]);
+        const qn_type *type = qn_type_from_yaml(test->world, "Thing", spellings[i]);
         assert_non_null(type);
         assert_string_equal(type->name, "Thing");
         assert_value(type, type->defaults, "{at: {x: 0, y: 0}, max: 100}");
         qn_type_destroy(test->world, type);
     }
-    const qn_type *tag = qn_type_from_text(test->world, "Tag", "");
+    const qn_type *tag = qn_type_from_yaml(test->world, "Tag", "");
     assert_int_equal(tag->size, 0);
     qn_type_destroy(test->world, tag);
-    assert_null(qn_type_from_text(test->world, "Thing", "a: f32, b: strng"));
+    assert_null(qn_type_from_yaml(test->world, "Thing", "a: f32, b: strng"));
     assert_reported(test, QN_ERROR_NOT_FOUND,
                     "Thing:1:12: unknown type 'strng'; did you mean 'string'?");
 }
@@ -157,16 +157,16 @@ static void a_type_reads_from_text_with_or_without_braces(void **state) {
 static void a_value_reads_from_text_with_paths_of_the_world(void **state) {
     fixture *test = *state;
     qn_scene scene = load(test, "entities: {ship: {children: {gun: }}}");
-    const qn_type *type = qn_type_from_text(test->world, "Aim", "at: entity, note: string");
+    const qn_type *type = qn_type_from_yaml(test->world, "Aim", "at: entity, note: string");
     struct {
         qn_entity at;
         qn_string note;
     } aim;
-    assert_ok(qn_value_from_text(test->world, type, &aim, "{at: ship/gun, note: fire}"));
+    assert_ok(qn_value_from_yaml(test->world, type, &aim, "{at: ship/gun, note: fire}"));
     assert_int_equal(aim.at, find(test, scene, "gun"));
     assert_string_equal(aim.note, "fire");
     qn_value_free(test->world, type, &aim);
-    assert_refused(test, qn_value_from_text(test->world, type, &aim, "{note: x, at: moon}"),
+    assert_refused(test, qn_value_from_yaml(test->world, type, &aim, "{note: x, at: moon}"),
                    QN_ERROR_NOT_FOUND, ":1:15: no entity has the path 'moon'");
     qn_type_destroy(test->world, type);
 }

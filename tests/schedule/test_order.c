@@ -237,7 +237,7 @@ static void runs_are_counted_always_and_timed_on_request(void **state) {
     step(test);
     assert_true(qn_system_at(test->world, 0, &info));
     assert_exactly(info.total_seconds, 0);
-    assert_ok(qn_system_timing(test->world, true));
+    assert_ok(qn_world_set_timing(test->world, true));
     step(test);
     step(test);
     assert_true(qn_system_at(test->world, 0, &info));

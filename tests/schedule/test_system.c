@@ -270,7 +270,7 @@ static void rearrange_the_world(qn_iter *it, void *statuses) {
     qn_status *status = statuses;
     status[0] = qn_system_enable(it->world, "meddler", true);
     status[1] = qn_observer_remove(it->world, "none");
-    status[2] = qn_system_timing(it->world, false);
+    status[2] = qn_world_set_timing(it->world, false);
     status[3] = qn_step(it->world, 0);
 }
 

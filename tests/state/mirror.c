@@ -74,7 +74,7 @@ _Noreturn static void differ(const checking *c, const char *how) {
 
 static qn_entity copy_of(const checking *c, qn_entity entity) {
     qn_entity copy = qn_diff_entity(c->stream->reader, entity);
-    if ((copy != 0) != (qn_query_match(c->selected, entity, NULL) == QN_MATCHED)) {
+    if ((copy != 0) != (qn_query_match(c->selected, entity, NULL) == QN_MATCH_YES)) {
         differ(c, copy != 0 ? "a copy is left over" : "a copy is missing");
     }
     return copy;
@@ -106,8 +106,8 @@ static bool agrees(const checking *c, const qn_type *type, const char *sent, con
         }
         return same && a.count == b.count;
     }
-    qn_scalar a = qn_value_read(type, sent);
-    qn_scalar b = qn_value_read(own, got);
+    qn_scalar a = qn_scalar_read(type, sent);
+    qn_scalar b = qn_scalar_read(own, got);
     if (type->kind == QN_KIND_ENTITY) {
         return copy_of(c, a.kind == QN_SCALAR_NULL ? 0 : a.as.entity) ==
                (b.kind == QN_SCALAR_NULL ? 0 : b.as.entity);

@@ -166,7 +166,7 @@ static void other_versions_other_files_and_two_at_once_are_refused(void **state)
 static void limits_are_checked_before_memory_is_taken(void **state) {
     ends *both = *state;
     const kept_diff whole = play_until(both, 0);
-    const qn_diff_limits limits[] = {{whole.length - 1, 0}, {0, 4}, {whole.length, 5}};
+    const qn_diff_reader_desc limits[] = {{whole.length - 1, 0}, {0, 4}, {whole.length, 5}};
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         qn_diff_reader_destroy(both->stream.reader);
         both->stream.reader = qn_diff_reader_create(both->to.world, &limits[i]);

@@ -74,11 +74,11 @@ static void put_value(text *out, const qn_type *type, const void *value) {
         put_items(out, type->element, list.items, list.count);
     } else if (type->kind == QN_KIND_STRING) {
         put(out, "\"");
-        put(out, qn_value_read(type, value).as.string);
+        put(out, qn_scalar_read(type, value).as.string);
         put(out, "\"");
     } else {
         char scalar[QN_MAX_NAME + 1];
-        qn_value_format(type, value, scalar, sizeof scalar);
+        qn_scalar_format(type, value, scalar, sizeof scalar);
         put(out, scalar);
     }
 }

@@ -125,7 +125,7 @@ static void invent_node(inventor *in, int index, int depth) {
         int choices = (int)COUNT_OF(fields) - (in->scope != FILTER_EVERYTHING);
         node->field = &fields[random_below(in->random, choices)];
         node->name = node->field->component;
-        node->compare = (qn_compare)random_below(in->random, QN_GREATER_EQUAL + 1);
+        node->compare = (qn_compare)random_below(in->random, QN_COMPARE_GREATER_EQUAL + 1);
     }
     if (node->kind == QN_TERM_COMPARE || node->kind == QN_TERM_LINKS_TO) {
         invent_choice(in, node);

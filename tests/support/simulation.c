@@ -100,7 +100,7 @@ static qn_entity change(simulation *run, qn_world *world, qn_entity entity, uint
     case 17: qn_remove_resource(world, B); break;
     case 18: qn_emit(world, other, Cell, cell); break;
     case 19: qn_defer(world, spawn_in_turn, NULL, run); break;
-    case 20: (cell.v < 30 ? qn_disable : qn_enable)(world, other); break;
+    case 20: qn_enable(world, other, cell.v >= 30); break;
     case 21: qn_clear(world, entity); break;
     case 22: qn_set(world, entity, Note, {cell.v < 50 ? "low" : "high"}); break;
     default: qn_fail(world, cell.v < 50 ? QN_ERROR_IO : QN_ERROR_LIMIT, "%d", (int)cell.v);
@@ -355,7 +355,7 @@ simulation *simulation_open(int seed, qn_world_desc desc, simulation_result *res
     fixture_open(&run->test, &desc);
     populate(run, &random);
     add_observers(run, &random);
-    qn_world_on_error(run->test.world, (qn_error_handler){note_failure, run});
+    qn_world_set_error_handler(run->test.world, (qn_error_handler){note_failure, run});
     for (int number = 0; number < SYSTEMS; number++) {
         add_system(run, &random, number);
     }

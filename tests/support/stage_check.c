@@ -246,7 +246,7 @@ static void check_query(checker *check, qn_query *query, const query_case *known
         const unsigned components = check->expected->entities[check->actor].components;
         const bool matches = known->matches(components) && (components & hidden) == 0;
         require(check, qn_query_match(query, handle_of(check, check->actor), NULL) ==
-                           (matches ? QN_MATCHED : QN_UNMATCHED));
+                           (matches ? QN_MATCH_YES : QN_MATCH_NO));
         if (matches) {
             actors_append(&unseen, check->actor);
         }

@@ -190,9 +190,9 @@ qn_status drive_singly(stage *on, const operation *op) {
         on->handles[op->actors.items[0]] = qn_clone(world, on->handles[op->actor]);
         return status_of(on, on->handles[op->actors.items[0]]);
     case OP_DISABLE:
-        return qn_disable(world, on->handles[op->actor]);
+        return qn_enable(world, on->handles[op->actor], false);
     case OP_ENABLE:
-        return qn_enable(world, on->handles[op->actor]);
+        return qn_enable(world, on->handles[op->actor], true);
     case OP_CLEAR_WORLD:
         return qn_world_clear(world);
     default:

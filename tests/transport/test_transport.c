@@ -141,7 +141,7 @@ static void entities_and_messages_cross_a_socket(void **state) {
     RUN_UNTIL(s, count_at(first, counter) == 2 && count_at(second, counter) == 2)
     assert_true(s->joins == 2 && joined.seat == 0 && s->event.seat == 1);
 
-    assert_ok(qn_client_send(first->client, QN_RELIABLE, QN(Count, {7})));
+    assert_ok(qn_client_send(first->client, QN_SEND_RELIABLE, QN(Count, {7})));
     qn_value message;
     RUN_UNTIL(s, qn_peer_receive(joined.peer, &message))
     assert_int_equal(((const Count *)message.data)->n, 7);

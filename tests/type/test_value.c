@@ -232,15 +232,15 @@ static void reading_gives_the_plainest_scalar(void **state) {
     const qn_type *u64 = qn_type_primitive(QN_KIND_U64);
     const qn_type *entity = qn_type_primitive(QN_KIND_ENTITY);
     const qn_type *mood = field_type(route, "mood");
-    assert_int_equal(qn_value_read(u64, &(uint64_t){INT64_MAX}).kind, QN_SCALAR_INT);
-    assert_int_equal(qn_value_read(u64, &(uint64_t){UINT64_MAX}).kind, QN_SCALAR_UINT);
-    assert_int_equal(qn_value_read(qn_type_primitive(QN_KIND_I8), &(int8_t){-3}).as.integer, -3);
-    assert_exactly(qn_value_read(qn_type_primitive(QN_KIND_F32), &(float){0.1F}).as.real, 0.1F);
-    assert_int_equal(qn_value_read(entity, &(qn_entity){0}).kind, QN_SCALAR_NULL);
-    assert_int_equal(qn_value_read(entity, &(qn_entity){5}).kind, QN_SCALAR_ENTITY);
-    assert_string_equal(qn_value_read(mood, &(int32_t){1}).as.string, "angry");
-    assert_int_equal(qn_value_read(mood, &(int32_t){7}).as.integer, 7);
-    assert_int_equal(qn_value_read(route, route->defaults).kind, QN_SCALAR_NULL);
+    assert_int_equal(qn_scalar_read(u64, &(uint64_t){INT64_MAX}).kind, QN_SCALAR_INT);
+    assert_int_equal(qn_scalar_read(u64, &(uint64_t){UINT64_MAX}).kind, QN_SCALAR_UINT);
+    assert_int_equal(qn_scalar_read(qn_type_primitive(QN_KIND_I8), &(int8_t){-3}).as.integer, -3);
+    assert_exactly(qn_scalar_read(qn_type_primitive(QN_KIND_F32), &(float){0.1F}).as.real, 0.1F);
+    assert_int_equal(qn_scalar_read(entity, &(qn_entity){0}).kind, QN_SCALAR_NULL);
+    assert_int_equal(qn_scalar_read(entity, &(qn_entity){5}).kind, QN_SCALAR_ENTITY);
+    assert_string_equal(qn_scalar_read(mood, &(int32_t){1}).as.string, "angry");
+    assert_int_equal(qn_scalar_read(mood, &(int32_t){7}).as.integer, 7);
+    assert_int_equal(qn_scalar_read(route, route->defaults).kind, QN_SCALAR_NULL);
 }
 
 static void writing_takes_what_fits_exactly_and_refuses_the_rest(void **state) {
@@ -275,7 +275,7 @@ static void writing_takes_what_fits_exactly_and_refuses_the_rest(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const qn_type *type = qn_type_primitive(cases[i].kind);
         uint64_t value = 42;
-        const qn_status status = qn_value_write(test->world, type, &value, cases[i].scalar);
+        const qn_status status = qn_scalar_write(test->world, type, &value, cases[i].scalar);
         if (cases[i].result != NULL) {
             assert_value(type, &value, cases[i].result);
         } else {
@@ -293,16 +293,16 @@ static void the_type_decides_how_a_text_reads(void **state) {
     Mood feeling = Mood_calm;
     bool flag = false;
     qn_string text = NULL;
-    assert_ok(qn_value_parse(test->world, mood, &feeling, "angry!", 5));
-    assert_refused(test, qn_value_parse(test->world, mood, &feeling, "clam", 4), QN_ERROR_NOT_FOUND,
-                   "clam");
+    assert_ok(qn_scalar_parse(test->world, mood, &feeling, "angry!", 5));
+    assert_refused(test, qn_scalar_parse(test->world, mood, &feeling, "clam", 4),
+                   QN_ERROR_NOT_FOUND, "clam");
     assert_int_equal(feeling, Mood_angry);
-    assert_ok(qn_value_parse(test->world, boolean, &flag, "true", 4));
-    assert_refused(test, qn_value_parse(test->world, boolean, &flag, "maybe", 5), QN_ERROR_INVALID,
+    assert_ok(qn_scalar_parse(test->world, boolean, &flag, "true", 4));
+    assert_refused(test, qn_scalar_parse(test->world, boolean, &flag, "maybe", 5), QN_ERROR_INVALID,
                    "maybe");
     assert_true(flag);
     assert_ok(qn_value_init(test->world, string, (void *)&text));
-    assert_ok(qn_value_parse(test->world, string, (void *)&text, "1e3 and more", 3));
+    assert_ok(qn_scalar_parse(test->world, string, (void *)&text, "1e3 and more", 3));
     assert_string_equal(text, "1e3");
     qn_value_free(test->world, string, (void *)&text);
 }

@@ -226,11 +226,11 @@ static void disabling_hides_the_subtree_as_it_stands(void **state) {
     qn_query *children = fixture_query(test, "ChildOf");
     assert_ok(qn_replace(all.world, who(&all, 'p'), ChildOf, LIST(&all, "ab")));
     assert_ok(qn_replace(all.world, who(&all, 'a'), ChildOf, LIST(&all, "c")));
-    assert_ok(qn_disable(all.world, who(&all, 'a')));
+    assert_ok(qn_enable(all.world, who(&all, 'a'), false));
     assert_int_equal(qn_query_count(children), 1);
     assert_ok(qn_link(all.world, who(&all, 'd'), ChildOf, who(&all, 'a')));
     assert_int_equal(qn_query_count(children), 2);
-    assert_ok(qn_enable(all.world, who(&all, 'p')));
+    assert_ok(qn_enable(all.world, who(&all, 'p'), true));
     assert_int_equal(qn_query_count(children), 4);
 }
 

@@ -44,7 +44,7 @@ static bool read_events(session *s) {
         if (event.type == SDL_MOUSEMOTION) {
             s->mouse = (Position){(float)event.motion.x, (float)event.motion.y};
         } else if ((key == SDLK_F5 || key == SDLK_F9) && own->player != 0) {
-            qn_client_send(own->net, QN_RELIABLE, key == SDLK_F5 ? QN(Save) : QN(Load));
+            qn_client_send(own->net, QN_SEND_RELIABLE, key == SDLK_F5 ? QN(Save) : QN(Load));
         }
     }
     return true;

@@ -1,0 +1,39 @@
+// What differs between compilers. Nothing here is for direct use.
+#ifndef QUOIN_DETAIL_COMPILER_H
+#define QUOIN_DETAIL_COMPILER_H
+
+#if defined(_WIN32) && defined(QN_BUILD_SHARED)
+#define QN_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define QN_API __attribute__((visibility("default")))
+#else
+#define QN_API
+#endif
+
+#if defined(__MINGW32__) && !defined(__clang__)
+#define QN_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__)
+#define QN_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define QN_PRINTF(text, first)
+#endif
+
+#if defined(__GNUC__)
+#define QN_UNUSED __attribute__((unused))
+#define QN_INLINE static inline __attribute__((always_inline, unused))
+#define QN_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#else
+#define QN_UNUSED
+#define QN_INLINE static inline
+#define QN_LIKELY(condition) (condition)
+#endif
+
+#ifdef __cplusplus
+#define QN_BEGIN_DECLARATIONS extern "C" {
+#define QN_END_DECLARATIONS }
+#else
+#define QN_BEGIN_DECLARATIONS
+#define QN_END_DECLARATIONS
+#endif
+
+#endif
