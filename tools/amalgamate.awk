@@ -3,7 +3,11 @@
 # A header's text takes the place of its first include. Where two files have a private name in
 # common, the later one's gets a number; each file's macros end with it.
 
+# Awk keeps one position for each path, so a file that is being copied must not be read here.
 function exists(path,    line, found) {
+    if (path in copied) {
+        return 1
+    }
     found = (getline line < path) >= 0
     close(path)
     return found
