@@ -73,9 +73,7 @@ static size_t count(qn_world *world, const char *text) {
 static void edit(const char *path, const char *old, const char *new) {
     static char before[16384];
     static char after[2 * sizeof before];
-    FILE *file = fopen(path, "r");
-    before[fread(before, 1, sizeof before - 1, file)] = '\0';
-    assert_int_equal(fclose(file), 0);
+    read_file(path, before, sizeof before);
     const char *at = strstr(before, old);
     assert_non_null(at);
     (void)snprintf(after, sizeof after, "%.*s%s%s", (int)(at - before), before, new,

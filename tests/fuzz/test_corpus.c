@@ -3,6 +3,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include "fuzz.h"
+#include "support/folder.h"
 #include "support/random.h"
 
 #include <glob.h>
@@ -18,11 +19,7 @@ typedef struct corpus {
 
 static bool replay(const corpus *all, fuzz_plan plan) {
     static uint8_t bytes[1 << 16];
-    FILE *file = fopen(all->files.gl_pathv[all->at], "rb");
-    assert_non_null(file);
-    const size_t length = fread(bytes, 1, sizeof bytes, file);
-    assert_true(feof(file));
-    assert_int_equal(fclose(file), 0);
+    const size_t length = read_file(all->files.gl_pathv[all->at], bytes, sizeof bytes);
     fuzz_failure = plan;
     return all->target((qn_bytes){bytes, length});
 }

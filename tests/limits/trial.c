@@ -93,10 +93,7 @@ bool spawn_broad(fixture *test, size_t size) {
 
 static void assert_documented(const limit *row) {
     static char page[16384];
-    FILE *file = fopen(QUOIN_SOURCE_DIR "/docs/limits.md", "r");
-    assert_non_null(file);
-    page[fread(page, 1, sizeof page - 1, file)] = '\0';
-    assert_int_equal(fclose(file), 0);
+    read_file(QUOIN_SOURCE_DIR "/docs/limits.md", page, sizeof page);
     text_begin("");
     text_add("| %s | ", row->what);
     assert_contains(page, text);

@@ -23,10 +23,7 @@ static const char scene_text[] =
 
 static void assert_file(const char *path, const char *expected) {
     char text[4096];
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    assert_int_equal(fclose(file), 0);
+    read_file(path, text, sizeof text);
     assert_same_text(text, expected);
 }
 

@@ -1,5 +1,6 @@
 // Schemas, and the file that every later version must read.
 #include "ends.h"
+#include "support/folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -173,10 +174,8 @@ static void a_world_can_learn_a_schema(void **state) {
 static void the_golden_file_replays_and_is_what_a_writer_gives(void **state) {
     ends *both = *state;
     uint8_t bytes[8192];
-    FILE *file = fopen(QUOIN_SOURCE_DIR "/tests/state/golden/story-1.qnd", "rb");
-    assert_non_null(file);
-    qn_bytes left = {bytes, fread(bytes, 1, sizeof bytes, file)};
-    assert_int_equal(fclose(file), 0);
+    qn_bytes left = {
+        bytes, read_file(QUOIN_SOURCE_DIR "/tests/state/golden/story-1.qnd", bytes, sizeof bytes)};
     qn_entity cast[ENDS_CAST];
     for (int act = 0; act < ENDS_ACTS; act++) {
         qn_bytes recorded = {left.data, qn_diff_length(left)};

@@ -1,4 +1,5 @@
 // Every later version must open the golden files. Add files for a new version; change none.
+#include "support/folder.h"
 #include "village.h"
 
 #include <stdio.h>
@@ -29,10 +30,7 @@ static void the_bytes_and_the_hash_are_frozen(void **state) {
     village_build(test->world);
     const qn_bytes saved = snapshot_of(test->world, false);
     uint8_t golden[4096];
-    FILE *file = fopen(GOLDEN "village-1.qns", "rb");
-    assert_non_null(file);
-    const size_t length = fread(golden, 1, sizeof golden, file);
-    assert_int_equal(fclose(file), 0);
+    const size_t length = read_file(GOLDEN "village-1.qns", golden, sizeof golden);
     assert_int_equal(saved.length, length);
     assert_memory_equal(saved.data, golden, length);
     assert_int_equal(hash_of(test->world), UINT64_C(0x2E72E96DD54FEE2C));

@@ -39,3 +39,13 @@ void write_file(const char *path, const char *text) {
     assert_true(fputs(text, file) >= 0);
     assert_int_equal(fclose(file), 0);
 }
+
+size_t read_file(const char *path, void *buffer, size_t capacity) {
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    const size_t length = fread(buffer, 1, capacity, file);
+    assert_int_equal(fclose(file), 0);
+    assert_in_range(length, 0, capacity - 1);
+    ((char *)buffer)[length] = '\0';
+    return length;
+}

@@ -1,0 +1,2 @@
+entities:
+  body: {Health: [10, 90], Target: spear, children: {spear: }}
