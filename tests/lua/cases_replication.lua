@@ -54,6 +54,18 @@ case("a peer is sent what it may see", function(w)
   fails("not of Quoin's protocol", function() net.peer:read(net.now, "hello") end)
 end)
 
+case("a client that reconnects keeps its entities", function(w)
+  local net = join(w)
+  local e = w:spawn{Count = 1}
+  net.run()
+  local copy, connections = net.client:entity(e), net.client:stats().connections
+  net.client:reconnect()
+  w:set(e, "Count", 2)
+  for _ = 1, 5 do net.run() end
+  same(net.away:get(copy, "Count"), {n = 2})
+  same(net.client:stats().connections, connections + 1)
+end)
+
 case("messages go both ways, with their references", function(w)
   local net = join(w)
   local e = w:spawn()

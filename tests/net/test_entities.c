@@ -342,6 +342,37 @@ static void an_idle_world_costs_heartbeats_alone(void **state) {
     assert_int_equal(net->server->encodings, encodings);
 }
 
+static void a_required_component_that_the_server_removed_is_not_added(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Count, {1}));
+    rig_serve(net, NULL);
+    const player *who = rig_add(net, NULL, NULL);
+    qn_register(who->away.world, Count, .required = {QN_ID(Target)});
+    rig_await(net, who);
+    assert_int_equal(COPY(who, a, Count)->n, 1);
+    assert_null(COPY(who, a, Target));
+}
+
+static void more_large_records_than_the_window_holds_all_arrive(void **state) {
+    rig *net = *state;
+    static int64_t numbers[3000];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        numbers[i] = INT64_MAX - (int64_t)i;
+    }
+    rig_serve(net, NULL);
+    const player *who = rig_add(net, &(qn_peer_desc){.bytes_per_second = 1e8}, NULL);
+    rig_await(net, who);
+    qn_entity all[40];
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        all[i] = qn_spawn(net->world, QN(Notes, {.numbers = {numbers, COUNT_OF(numbers), 0}}));
+    }
+    rig_run(net, 120);
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        assert_int_equal(COPY(who, all[i], Notes)->numbers.count, COUNT_OF(numbers));
+        assert_memory_equal(COPY(who, all[i], Notes)->numbers.items, numbers, sizeof numbers);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_slot_s_new_entity_arrives_whole),
@@ -362,6 +393,8 @@ int main(void) {
         RIG_TEST(observers_hear_only_of_what_changed),
         RIG_TEST(peers_with_one_baseline_share_an_encoding),
         RIG_TEST(an_idle_world_costs_heartbeats_alone),
+        RIG_TEST(a_required_component_that_the_server_removed_is_not_added),
+        RIG_TEST(more_large_records_than_the_window_holds_all_arrive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

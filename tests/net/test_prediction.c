@@ -200,6 +200,20 @@ static void recent_values_bracket_a_tick(void **state) {
     assert_false(qn_client_bracket(who->client, copy, Position, tick, &found));
 }
 
+static void a_resource_is_bracketed_like_any_value(void **state) {
+    rig *net = *state;
+    assert_ok(qn_set_resource(net->world, Count, {10}));
+    const player *who = rig_join(net);
+    assert_ok(qn_set_resource(net->world, Count, {20}));
+    rig_run(net, 1);
+    const double tick = (double)qn_peer_get_stats(who->peer).tick;
+    qn_bracket found;
+    assert_true(qn_client_bracket(who->client, qn_resource_entity(who->away.world, Count), Count,
+                                  tick - 0.5, &found));
+    assert_int_equal(((const Count *)found.from)->n, 10);
+    assert_int_equal(((const Count *)found.to)->n, 20);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(rewinding_and_replaying_ends_at_the_server_s_state),
@@ -207,6 +221,7 @@ int main(void) {
         RIG_TEST(a_door_that_both_ends_loaded_is_adopted),
         RIG_TEST(only_the_owner_is_told_a_key),
         RIG_TEST(recent_values_bracket_a_tick),
+        RIG_TEST(a_resource_is_bracketed_like_any_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -162,6 +162,37 @@ static void bad_descriptions_and_arguments_are_refused_by_name(void **state) {
     qn_defer_end(who->away.world);
 }
 
+static void a_client_may_register_types_while_it_is_joined(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Count, {1}), QN(Position, {1, 2, 0}));
+    const player *who = rig_join(net);
+    const uint64_t connections = qn_client_get_stats(who->client).connections;
+    QN_REGISTER(who->away.world, Pair);
+    rig_register(who->away.world);
+    qn_get_mut(net->world, a, Position)->y = 5;
+    rig_run(net, 1);
+    assert_exactly(COPY(who, a, Position)->x, 1);
+    assert_exactly(COPY(who, a, Position)->y, 5);
+    assert_int_equal(qn_client_get_stats(who->client).connections, connections);
+}
+
+static void a_client_that_migrates_away_from_the_schema_is_told_and_can_come_back(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Count, {1}));
+    player *who = rig_join(net);
+    const qn_entity copy = rig_copy(who, a);
+    qn_field wide = {.name = "n", .type = qn_type_primitive(QN_KIND_I64)};
+    qn_type wider = type_of("Count", &wide, 1);
+    assert_ok(qn_component_migrate(who->away.world, &(qn_component_desc){.type = &wider}));
+    qn_datagrams datagrams;
+    assert_refused(&who->away, qn_client_write(who->client, net->now, &datagrams),
+                   QN_ERROR_CONFLICT, "Count.n");
+    assert_ok(qn_component_migrate(who->away.world, &(qn_component_desc){.type = QN_TYPE(Count)}));
+    qn_set(net->world, a, Count, {2});
+    rig_await(net, who);
+    assert_int_equal(qn_get(who->away.world, copy, Count)->n, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_mismatch_names_the_field_and_a_migration_mends_it),
@@ -170,6 +201,8 @@ int main(void) {
         RIG_TEST(reconnecting_keeps_handles_and_drops_what_went_meanwhile),
         RIG_TEST(another_server_s_entities_are_new_ones),
         RIG_TEST(bad_descriptions_and_arguments_are_refused_by_name),
+        RIG_TEST(a_client_may_register_types_while_it_is_joined),
+        RIG_TEST(a_client_that_migrates_away_from_the_schema_is_told_and_can_come_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -264,6 +264,25 @@ static void entries_are_kept_for_the_slowest_reader_and_no_longer(void **state) 
     assert_true(test->allocator.live_bytes <= bytes - CROWD * sizeof(qn_log_entry));
 }
 
+static void a_loop_goes_on_when_the_ticks_run_out_within_it(void **state) {
+    qn_world *world = crowded(*state);
+    qn_query *outer = caught_up(*state, ">Health");
+    qn_query *inner = caught_up(*state, ">Armor");
+    qn_store_of(world)->tick = UINT32_MAX - 4;
+    for (int i = 0; i < 8; i++) {
+        qn_get_mut(world, crowd[100 * i], Health);
+    }
+    size_t seen = 0;
+    for (qn_iter it = qn_query_iter(outer); qn_next(&it); seen += it.count) {
+        qn_get_mut(world, it.entities[0], Armor);
+        assert_visits(inner, it.entities[0]);
+    }
+    assert_true(qn_store_of(world)->tick < 100);
+    assert_int_equal(seen, 8);
+    qn_get_mut(world, crowd[1], Health);
+    assert_visits(outer, crowd[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(one_write_among_a_thousand_others_matches_one_entity),
@@ -280,6 +299,7 @@ int main(void) {
         STORAGE_TESTS(a_removal_in_step_1_is_reported_once_in_step_10),
         STORAGE_TESTS(a_log_gives_what_it_asked_for_from_its_start_in_order),
         STORAGE_TESTS(entries_are_kept_for_the_slowest_reader_and_no_longer),
+        WORLD_TEST(a_loop_goes_on_when_the_ticks_run_out_within_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

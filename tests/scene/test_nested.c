@@ -252,6 +252,17 @@ static void a_nested_load_fails_cleanly_at_every_allocation(void **state) {
     free(before);
 }
 
+static void a_former_key_in_a_nested_file_is_a_reference_of_that_file(void **state) {
+    fixture *test = *state;
+    qn_scene scene = load_level(test, "entities: {a: {from: guard.yaml}, b: {from: guard.yaml}}");
+    const qn_entity spears[] = {find(test, scene, "a/body/spear"),
+                                find(test, scene, "b/body/spear")};
+    write_file("guard.yaml", "entities: {body: , pike: {was: body/spear}}");
+    assert_ok(qn_scene_reload(test->world, scene, NULL));
+    assert_int_equal(find(test, scene, "a/pike"), spears[0]);
+    assert_int_equal(find(test, scene, "b/pike"), spears[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(each_use_of_a_file_refers_within_itself_and_can_be_overridden),
@@ -265,6 +276,7 @@ int main(void) {
         WORLD_TEST(nesting_past_a_limit_is_refused_before_it_costs_memory),
         WORLD_TEST(a_model_nests_and_reloads),
         WORLD_TEST(a_nested_load_fails_cleanly_at_every_allocation),
+        WORLD_TEST(a_former_key_in_a_nested_file_is_a_reference_of_that_file),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

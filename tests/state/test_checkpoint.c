@@ -287,6 +287,63 @@ static void a_checkpoint_holds_only_the_blocks_that_changed(void **state) {
     assert_in_range(test->allocator.live_bytes, alone, alone + whole / 200);
 }
 
+static void a_pending_change_of_what_is_transient_stays_pending(void **state) {
+    qn_world *world = ((fixture *)*state)->world;
+    qn_register(world, Health, .is.transient = true);
+    size_t seen = 0;
+    assert_ok(qn_system_add(world, &(qn_system_desc){.name = "watch",
+                                                     .query = "Entity, >Health",
+                                                     .batch = count_rows,
+                                                     .context = &seen}));
+    qn_entity touched = qn_spawn(world, QN(Health));
+    qn_spawn(world, QN(Health));
+    assert_ok(qn_step(world, 1));
+    qn_checkpoint *checkpoint = take(world);
+    assert_ok(qn_set(world, touched, Health, {5}));
+    assert_ok(qn_checkpoint_restore(world, checkpoint));
+    seen = 0;
+    assert_ok(qn_step(world, 1));
+    assert_ok(qn_step(world, 1));
+    assert_int_equal(seen, 1);
+}
+
+static bool count_copy(void *to, const void *from, void *living) {
+    (void)to;
+    (void)from;
+    ++*(int *)living;
+    return true;
+}
+
+static void count_free(void *value, void *living) {
+    (void)value;
+    --*(int *)living;
+}
+
+// After a game's library is reloaded, the old hooks are gone.
+static void kept_values_pass_to_the_hooks_of_a_reloaded_library(void **state) {
+    qn_world *world = ((fixture *)*state)->world;
+    int living[3] = {0};
+    qn_hooks hooks = {.copy = count_copy, .free = count_free, .context = &living[0]};
+    qn_register(world, Health, .hooks = hooks);
+    qn_entity entity = qn_spawn(world, QN(Health, {1}));
+    qn_checkpoint *checkpoint = take(world);
+    assert_int_equal(living[0], 2);
+
+    hooks.context = &living[1];
+    qn_register(world, Health, .hooks = hooks);
+    assert_ok(qn_set(world, entity, Health, {2}));
+    assert_ok(qn_checkpoint_restore(world, checkpoint));
+    assert_int_equal(qn_get(world, entity, Health)->points, 1);
+
+    hooks.context = &living[2];
+    qn_field wide = {.name = "points", .type = qn_type_primitive(QN_KIND_I64)};
+    qn_type wider = {.name = "Health", .count = 1, .fields = &wide};
+    assert_ok(qn_component_migrate(world, &(qn_component_desc){.type = &wider, .hooks = hooks}));
+    qn_checkpoint_destroy(checkpoint);
+    assert_ok(qn_despawn(world, entity));
+    assert_memory_equal(living, ((int[]){2, 0, -2}), sizeof living);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(what_was_spawned_goes_and_what_was_despawned_is_back_whole),
@@ -298,6 +355,8 @@ int main(void) {
         WORLD_TEST(a_restore_is_refused_where_it_could_not_be_exact),
         STORAGE_TESTS(scattered_changes_in_a_large_world_are_all_undone),
         STORAGE_TESTS(a_checkpoint_holds_only_the_blocks_that_changed),
+        WORLD_TEST(a_pending_change_of_what_is_transient_stays_pending),
+        WORLD_TEST(kept_values_pass_to_the_hooks_of_a_reloaded_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -349,6 +349,31 @@ static void long_work_tells_its_progress(void **state) {
     assert_int_equal(hash_of(p->saved.world), hash_of(p->loaded.world));
 }
 
+static void note_trust(const qn_event *event, void *context) {
+    char note[64];
+    (void)snprintf(note, sizeof note, "%s>%s", qn_get(event->world, event->entity, Name)->value,
+                   qn_get(event->world, event->target, Name)->value);
+    keep_warning(note, context);
+}
+
+static void link_observers_hear_each_loaded_link_once(void **state) {
+    pair *p = *state;
+    village_build(p->saved.world);
+    village_register(p->loaded.world);
+    assert_ok(qn_observer_add(p->loaded.world, &(qn_observer_desc){.on = QN_ON_LINK,
+                                                                   .component = QN_ID(Trusts),
+                                                                   .callback = note_trust,
+                                                                   .context = p}));
+    for (int merge = 0; merge < 2; merge++) {
+        p->warnings[0] = '\0';
+        assert_ok(pass(p, merge));
+        assert_contains(p->warnings, "cat>bob\n");
+        assert_contains(p->warnings, "cat>ann\n");
+        assert_contains(p->warnings, "ann>bob\n");
+        assert_int_equal(strlen(p->warnings), 3 * strlen("cat>bob\n"));
+    }
+}
+
 #define PAIR_TEST(test) cmocka_unit_test_setup_teardown(test, open_pair, close_pair)
 
 int main(void) {
@@ -364,6 +389,7 @@ int main(void) {
         PAIR_TEST(a_program_may_register_its_types_after_the_load),
         PAIR_TEST(observers_find_the_whole_world_and_hooks_run_once_a_value),
         PAIR_TEST(long_work_tells_its_progress),
+        PAIR_TEST(link_observers_hear_each_loaded_link_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -180,6 +180,31 @@ static void values_end_under_the_new_hooks(void **state) {
     assert_int_equal(frees[1], 1);
 }
 
+QN_COMPONENT(Handle, (int32_t, number));
+QN_COMPONENT(Hands, (Handle, held, 2));
+QN_COMPONENT(MoreHands, (Handle, held, 3));
+QN_COMPONENT(TwoPairs, (Handle, held, 2), (Handle, spare, 2));
+
+static void a_part_with_hooks_cannot_come_go_or_be_doubled(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    int frees = 0;
+    qn_register(world, Handle, .hooks = {.free = count_free, .context = &frees});
+    assert_ok(migrate(world, QN_TYPE(Hands), (qn_component_desc){0}));
+    const qn_entity entity = qn_spawn(world);
+    assert_ok(qn_add_id(world, entity, QN_ID(Body)));
+    const qn_type *const layouts[] = {QN_TYPE(Narrow), QN_TYPE(MoreHands), QN_TYPE(TwoPairs)};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        assert_refused(test, migrate(world, layouts[i], (qn_component_desc){0}), QN_ERROR_INVALID,
+                       "has hooks");
+    }
+    const qn_component_desc doubled = {.fields = {{.name = "spare", .was = "held"}}};
+    assert_refused(test, migrate(world, QN_TYPE(TwoPairs), doubled), QN_ERROR_INVALID, "has hooks");
+    assert_int_equal(frees, 0);
+    assert_ok(qn_despawn(world, entity));
+    assert_int_equal(frees, 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(migrated_values_go_on_moving_between_tables),
@@ -188,6 +213,7 @@ int main(void) {
         WORLD_TEST(systems_follow_the_layout_and_stop_while_their_field_is_gone),
         WORLD_TEST(what_cannot_be_migrated_is_refused_and_changes_nothing),
         WORLD_TEST(values_end_under_the_new_hooks),
+        WORLD_TEST(a_part_with_hooks_cannot_come_go_or_be_doubled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
