@@ -56,24 +56,6 @@ QN_API uint64_t qn_selection_id(const qn_selection *selection, qn_entity entity)
 // The same, for qn_image_capture.
 QN_API qn_translator qn_selection_translator(qn_selection *selection);
 
-// Which values refer to which targets, so that they can be revisited when a target comes or goes.
-// A selection keeps its own; this is for a receiver that gets references before their targets.
-typedef struct qn_referrers qn_referrers;
-
-// Two are the same if their parts and their entities' slots are.
-typedef struct qn_referrer {
-    uint64_t entity;
-    uint32_t part;
-} qn_referrer;
-
-QN_API qn_referrers *qn_referrers_create(const qn_world *world);
-QN_API void qn_referrers_destroy(qn_referrers *referrers);
-QN_API qn_status qn_referrers_note(qn_referrers *referrers, qn_referrer referrer, uint64_t target);
-QN_API void qn_referrers_forget(qn_referrers *referrers, qn_referrer referrer);
-
-// Gives one value that refers to the target, if any does, and forgets all its references.
-QN_API bool qn_referrers_take(qn_referrers *referrers, uint64_t target, qn_referrer *referrer);
-
 QN_END_DECLARATIONS
 
 #endif

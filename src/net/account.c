@@ -2,7 +2,7 @@
 #include "server.h"
 
 static uint32_t number_of(const qn_peer *peer, uint32_t slot) {
-    return (uint32_t)qn_net_map_get(&peer->account.by_slot, slot) - 1;
+    return (uint32_t)qn_id_map_get(&peer->account.by_slot, slot) - 1;
 }
 
 static uint32_t open_entry(qn_peer *peer, uint32_t slot) {
@@ -12,7 +12,7 @@ static uint32_t open_entry(qn_peer *peer, uint32_t slot) {
     size_t words = account->entries.count / 64 + 1;
     if (!net_room(world, &account->entries, 1) ||
         !net_reserve(world, &account->spare, account->entries.capacity) ||
-        !qn_net_map_room(world, &account->by_slot, 1) ||
+        !qn_id_map_reserve(world, &account->by_slot, 1) ||
         !net_reserve(world, &account->stale.words, words) ||
         !net_reserve(world, &account->owed.words, words) ||
         !net_reserve(world, &account->urgent.words, words) ||
@@ -22,7 +22,7 @@ static uint32_t open_entry(qn_peer *peer, uint32_t slot) {
     uint32_t number = account->spare.count > 0 ? account->spare.items[--account->spare.count]
                                                : account->entries.count++;
     account->entries.items[number] = (net_entry){.slot = slot};
-    qn_net_map_put(&account->by_slot, slot, number + UINT64_C(1));
+    qn_id_map_set(&account->by_slot, slot, number + UINT64_C(1));
     *net_viewer_at(subject, subject->viewer_count++) = (net_viewer){peer->index, number};
     return number;
 }
@@ -48,7 +48,7 @@ static void close_entry(qn_peer *peer, uint32_t number) {
     net_entry *entry = &account->entries.items[number];
     stop_awaiting(peer, entry);
     stop_viewing(peer, entry->slot);
-    qn_net_map_put(&account->by_slot, entry->slot, 0);
+    qn_id_map_set(&account->by_slot, entry->slot, 0);
     net_set_remove(&account->stale, number);
     net_set_remove(&account->owed, number);
     net_set_remove(&account->urgent, number);
@@ -73,8 +73,9 @@ static void set_presence(qn_peer *peer, uint32_t number, bool is_present) {
     if (entry->is_owned) {
         net_set_add(&account->urgent, number);
     }
-    NET_FOR_EDGES(edge, &server->referrers, entry->slot) {
-        uint32_t referrer = number_of(peer, server->referrers.all.items[edge].source);
+    qn_referrer from;
+    for (uint32_t at = 0; qn_referrers_next(server->referrers, entry->slot, &at, &from);) {
+        uint32_t referrer = number_of(peer, (uint32_t)from.entity);
         if (referrer != NET_NONE) {
             net_set_add(&account->stale, referrer);
         }
@@ -282,8 +283,9 @@ void qn_net_account_clear(qn_peer *peer) {
         peer->channel.flights[i].record_count = 0;
         peer->channel.flights[i].first_record = 0;
     }
-    NET_FREE(pool->world, account->entries.items, account->spare.items, account->by_slot.pairs,
-             account->doubts.items, account->stale.words.items, account->owed.words.items,
-             account->urgent.words.items, account->sent.items, account->large.items);
+    qn_id_map_free(pool->world, &account->by_slot);
+    NET_FREE(pool->world, account->entries.items, account->spare.items, account->doubts.items,
+             account->stale.words.items, account->owed.words.items, account->urgent.words.items,
+             account->sent.items, account->large.items);
     *account = (net_account){0};
 }

@@ -20,7 +20,7 @@ void qn_net_subject_end(qn_server *server, uint32_t slot) {
     if (subject->entity != 0) {
         subject->entity = 0;
         net_replace(&server->pool, &subject->version, NULL);
-        qn_net_edges_drop(&server->referrers, slot);
+        qn_referrers_forget(server->referrers, net_referrer(slot));
         qn_net_doubt_all_peers(server, slot);
     }
 }
@@ -71,7 +71,7 @@ static bool publish(qn_server *server, net_subject *subject) {
         return false;
     }
     if (qn_net_references_differ(&server->schema, subject->version, version) &&
-        !qn_net_note_references(world, &server->schema, version, true, &server->referrers,
+        !qn_net_note_references(&server->schema, version, true, server->referrers,
                                 qn_entity_slot(subject->entity))) {
         net_release(&server->pool, version);
         net_replace(&server->pool, &subject->version, NULL);

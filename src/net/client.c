@@ -28,12 +28,17 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
         return NULL;
     }
     qn_client *client = qn_net_zeroed(world, sizeof *client);
-    if (client == NULL ||
+    if (client == NULL) {
+        return NULL;
+    }
+    client->referrers = qn_referrers_create(world);
+    if (client->referrers == NULL ||
         !qn_net_channel_init(&client->channel, world, false, given.bytes_per_second,
                              given.timeout) ||
         (given.predicted != NULL &&
          (client->predicted = qn_query_create(
               world, &(qn_query_desc){.text = given.predicted, .late = given.learn})) == NULL)) {
+        qn_referrers_destroy(client->referrers);
         qn_net_free(world, client);
         return NULL;
     }
@@ -71,15 +76,17 @@ void qn_client_destroy(qn_client *client) {
     qn_query_destroy(client->predicted);
     qn_net_schema_clear(world, &client->schema);
     qn_net_pool_clear(&client->pool);
-    qn_net_edges_clear(world, &client->referrers);
+    qn_referrers_destroy(client->referrers);
     qn_net_arena_clear(world, &client->arena, true);
     qn_net_arena_clear(world, &client->bracket_arena, true);
     qn_net_outbox_clear(world, &client->outbox);
     qn_net_post_clear(&client->post);
     qn_net_channel_reset(&client->channel, 0, false);
+    qn_id_map_free(world, &client->by_slot);
+    qn_id_map_free(world, &client->by_local);
+    qn_id_map_free(world, &client->by_key);
     NET_FREE(world, client->bits.items, client->description.items, client->seats.items,
-             client->replicas.items, client->spare.items, client->by_slot.pairs,
-             client->by_local.pairs, client->by_key.pairs, client->guesses.items,
+             client->replicas.items, client->spare.items, client->guesses.items,
              client->owning.items, client->arrivals.items, client->cells.items,
              client->entities.items, client->ranked.items, client->values.items,
              client->removed.items, (void *)client->fresh.items, client);

@@ -68,6 +68,12 @@ typedef struct net_settlement {
     uint32_t last; // it holds once the datagrams from `stamp` to this have arrived
 } net_settlement;
 
+// A predicted entity, offered under a match key.
+typedef struct net_guess {
+    uint64_t key;
+    qn_entity entity;
+} net_guess;
+
 struct qn_client {
     qn_world *world;
     qn_client_desc desc;
@@ -92,11 +98,11 @@ struct qn_client {
     NET_VECTOR(net_replica) replicas;
     net_numbers spare; // this and the lists have room for every replica
     net_numbers lists[NET_LISTS];
-    net_map by_slot;              // of the remote entity; to an index, plus one
-    net_map by_local;             // the same
-    net_map by_key;               // to a local entity
-    NET_VECTOR(net_pair) guesses; // the keys and entities of predicted offers
-    net_edges referrers;          // from replicas to remote slots
+    qn_id_map by_slot;  // of the remote entity; to an index, plus one
+    qn_id_map by_local; // the same
+    qn_id_map by_key;   // to a local entity
+    NET_VECTOR(net_guess) guesses;
+    qn_referrers *referrers; // from replicas to remote slots
     uint64_t marks;
     NET_VECTOR(qn_component) owning; // the world's relations that despawn their sources
     uint64_t owning_revision;
@@ -116,8 +122,8 @@ struct qn_client {
     net_channel channel;
 };
 
-QN_INLINE net_replica *net_replica_in(const qn_client *client, const net_map *map, uint64_t key) {
-    uint64_t found = qn_net_map_get(map, key);
+QN_INLINE net_replica *net_replica_in(const qn_client *client, const qn_id_map *map, uint64_t key) {
+    uint64_t found = qn_id_map_get(map, key);
     return found == 0 ? NULL : &client->replicas.items[found - 1];
 }
 

@@ -18,7 +18,7 @@ const net_setting *qn_net_setting_of(const qn_server *server, uint32_t slot) {
 
 const net_rule *qn_net_rule_of(const qn_peer *peer, uint32_t slot) {
     static const net_rule none = {.priority = 1};
-    uint64_t found = qn_net_map_get(&peer->rules_by_slot, slot);
+    uint64_t found = qn_id_map_get(&peer->rules_by_slot, slot);
     const net_rule *rule = found != 0 ? &peer->rules.items[found - 1] : &none;
     return found != 0 && is_about(peer->server, slot, rule->entity, rule->incarnation) ? rule
                                                                                        : &none;
@@ -34,7 +34,7 @@ bool qn_net_is_visible(const qn_peer *peer, uint32_t slot) {
     return visibility != QN_VISIBLE_BY_GROUP
                ? visibility == QN_VISIBLE_ALWAYS
                : setting->owner == peer->serial ||
-                     qn_net_map_get(&peer->groups, setting->group) != 0;
+                     qn_id_map_get(&peer->groups, setting->group) != 0;
 }
 
 // A peer that is not being written keeps no more doubts than there are slots.
@@ -101,7 +101,7 @@ static net_setting *claim_setting(qn_server *server, qn_entity entity) {
             qn_net_subject_end(server, slot);
         }
         *setting = (net_setting){.entity = entity, .incarnation = incarnation};
-        qn_net_edges_drop(&server->members, slot);
+        qn_referrers_forget(server->members, net_referrer(slot));
     }
     return setting;
 }
@@ -112,14 +112,14 @@ qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32_t grou
     }
     uint32_t slot = qn_entity_slot(entity);
     net_setting *setting = claim_setting(server, entity);
-    if (setting == NULL || !qn_net_edges_room(server->world, &server->members, slot)) {
+    if (setting == NULL || !qn_referrers_reserve(server->members)) {
         return qn_net_status(server->world, false);
     }
     if (setting->group != group) {
         setting->group = group;
-        qn_net_edges_drop(&server->members, slot);
+        qn_referrers_forget(server->members, net_referrer(slot));
         if (group != 0) {
-            qn_net_edge_add(server->world, &server->members, slot, group);
+            qn_referrers_note(server->members, net_referrer(slot), group);
         }
         qn_net_doubt_all_peers(server, slot);
     }
@@ -158,15 +158,15 @@ qn_status qn_server_set_key(qn_server *server, qn_entity entity, uint64_t key) {
 static net_rule *claim_rule(qn_peer *peer, qn_entity entity) {
     qn_server *server = peer->server;
     uint32_t slot = qn_entity_slot(entity);
-    uint64_t found = qn_net_map_get(&peer->rules_by_slot, slot);
+    uint64_t found = qn_id_map_get(&peer->rules_by_slot, slot);
     net_rule old = found != 0 ? peer->rules.items[found - 1] : (net_rule){0};
     if (!need_entity(server, entity, old.entity, old.incarnation) ||
-        !qn_net_map_room(server->world, &peer->rules_by_slot, 1) ||
+        !qn_id_map_reserve(server->world, &peer->rules_by_slot, 1) ||
         (found == 0 && !net_push(server->world, &peer->rules, (net_rule){0}))) {
         return NULL;
     }
     found = found != 0 ? found : peer->rules.count;
-    qn_net_map_put(&peer->rules_by_slot, slot, found);
+    qn_id_map_set(&peer->rules_by_slot, slot, found);
     net_rule *rule = &peer->rules.items[found - 1];
     uint32_t incarnation = qn_incarnation(server->world, entity);
     if (rule->entity != entity || rule->incarnation != incarnation) {
@@ -214,16 +214,17 @@ qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member) {
         return QN_ERROR_INVALID;
     }
     const qn_server *server = peer->server;
-    if (member == (qn_net_map_get(&peer->groups, group) != 0)) {
+    if (member == (qn_id_map_get(&peer->groups, group) != 0)) {
         return QN_OK;
     }
-    if (member && !qn_net_map_room(server->world, &peer->groups, 1)) {
+    if (member && !qn_id_map_reserve(server->world, &peer->groups, 1)) {
         return qn_net_status(server->world, false);
     }
-    qn_net_map_put(&peer->groups, group, member);
+    qn_id_map_set(&peer->groups, group, member);
     peer->account.knows_all &= group != 0;
-    NET_FOR_EDGES(edge, &server->members, group) {
-        qn_net_doubt(peer, server->members.all.items[edge].source);
+    qn_referrer from;
+    for (uint32_t at = 0; qn_referrers_next(server->members, group, &at, &from);) {
+        qn_net_doubt(peer, (uint32_t)from.entity);
     }
     return QN_OK;
 }

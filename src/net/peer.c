@@ -19,7 +19,7 @@ qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc) {
     qn_peer *peer = net_room(world, &server->peers, 1) ? qn_net_zeroed(world, sizeof *peer) : NULL;
     if (peer == NULL ||
         !qn_net_channel_init(&peer->channel, world, true, given.bytes_per_second, given.timeout) ||
-        !qn_net_map_room(world, &peer->groups, 1)) {
+        !qn_id_map_reserve(world, &peer->groups, 1)) {
         qn_net_free(world, peer);
         return NULL;
     }
@@ -37,7 +37,7 @@ qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc) {
                             .outwards = mask,
                             .inwards = mask,
                             .context = peer};
-    qn_net_map_put(&peer->groups, 0, 1);
+    qn_id_map_set(&peer->groups, 0, 1);
     return peer;
 }
 
@@ -49,8 +49,9 @@ void qn_peer_destroy(qn_peer *peer) {
     qn_net_channel_reset(&peer->channel, 0, false);
     qn_net_post_clear(&peer->post);
     peer->server->peers.items[peer->index] = NULL;
-    NET_FREE(peer->server->world, peer->bits.items, peer->groups.pairs, peer->rules.items,
-             peer->rules_by_slot.pairs, peer);
+    qn_id_map_free(peer->server->world, &peer->groups);
+    qn_id_map_free(peer->server->world, &peer->rules_by_slot);
+    NET_FREE(peer->server->world, peer->bits.items, peer->rules.items, peer);
 }
 
 void qn_net_peer_restart(qn_peer *peer) {

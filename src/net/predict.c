@@ -14,17 +14,17 @@ static net_version *version_to_rewind_to(const qn_client *client, const net_repl
 // Observers may add to the list meanwhile.
 static bool undo_guesses(qn_client *client) {
     while (client->guesses.count > 0) {
-        net_pair guess = client->guesses.items[--client->guesses.count];
-        if (qn_net_map_get(&client->by_local, guess.value) != 0) {
+        net_guess guess = client->guesses.items[--client->guesses.count];
+        if (qn_id_map_get(&client->by_local, guess.entity) != 0) {
             continue;
         }
-        if (qn_alive(client->world, guess.value) &&
-            !net_is_over(qn_despawn(client->world, guess.value))) {
+        if (qn_alive(client->world, guess.entity) &&
+            !net_is_over(qn_despawn(client->world, guess.entity))) {
             client->guesses.count++;
             return false;
         }
-        if (qn_net_map_get(&client->by_key, guess.key) == guess.value) {
-            qn_net_map_put(&client->by_key, guess.key, 0);
+        if (qn_id_map_get(&client->by_key, guess.key) == guess.entity) {
+            qn_id_map_set(&client->by_key, guess.key, 0);
         }
     }
     return true;
@@ -36,7 +36,7 @@ static bool rewind_predicted(qn_client *client) {
     qn_iter it = qn_query_iter(client->predicted);
     while (qn_next(&it)) {
         for (size_t i = 0; i < it.count; i++) {
-            uint64_t index = qn_net_map_get(&client->by_local, it.entities[i]);
+            uint64_t index = qn_id_map_get(&client->by_local, it.entities[i]);
             if (index != 0 && !net_push(client->world, found, index - 1)) {
                 qn_iter_end(&it);
                 return false;
@@ -76,12 +76,12 @@ qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, boo
         return 0;
     }
     qn_world *world = client->world;
-    qn_entity holder = qn_net_map_get(&client->by_key, key);
+    qn_entity holder = qn_id_map_get(&client->by_key, key);
     if (entity == 0 || (!qn_alive(world, entity) && !qn_is_deferred(world))) {
         qn_fail(world, QN_ERROR_DEAD, "cannot offer an entity that is not alive");
         return 0;
     }
-    if (key == 0 || (holder != entity && qn_net_map_get(&client->by_local, entity) != 0)) {
+    if (key == 0 || (holder != entity && qn_id_map_get(&client->by_local, entity) != 0)) {
         qn_fail(world, QN_ERROR_INVALID, "%s",
                 key == 0 ? "a match key must not be zero"
                          : "cannot offer an entity that is the server's already");
@@ -90,11 +90,11 @@ qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, boo
     if (holder == entity || qn_alive(world, holder)) {
         return holder == entity || qn_despawn(world, entity) == QN_OK ? holder : 0;
     }
-    if (!qn_net_map_room(world, &client->by_key, 2) ||
-        (predicted && !net_push(world, &client->guesses, (net_pair){key, entity}))) {
+    if (!qn_id_map_reserve(world, &client->by_key, 2) ||
+        (predicted && !net_push(world, &client->guesses, (net_guess){key, entity}))) {
         return 0;
     }
-    qn_net_map_put(&client->by_key, key, entity);
+    qn_id_map_set(&client->by_key, key, entity);
     return entity;
 }
 

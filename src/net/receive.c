@@ -121,7 +121,7 @@ static bool make_room(qn_client *client) {
         done = net_reserve(world, &client->seats, (size_t)arrival->number + 1) &&
                (replica == NULL || net_room(world, &replica->history, 1));
     }
-    done = done && qn_net_map_room(world, &client->by_slot, absolutes);
+    done = done && qn_id_map_reserve(world, &client->by_slot, absolutes);
     while (done && client->spare.count < absolutes) {
         done = net_room(world, &client->replicas, 1) &&
                net_reserve(world, &client->spare, client->replicas.capacity);
@@ -193,13 +193,13 @@ void qn_net_forget_versions(qn_client *client, net_replica *replica) {
     unseat(client, replica);
     drop_oldest(client, replica, replica->history.count);
     net_replace(&client->pool, &replica->shown, NULL);
-    qn_net_edges_drop(&client->referrers, net_index_of(client, replica));
+    qn_referrers_forget(client->referrers, net_referrer(net_index_of(client, replica)));
     replica->is_unknown = true;
 }
 
 void qn_net_doom(qn_client *client, net_replica *replica) {
     qn_net_forget_versions(client, replica);
-    qn_net_map_put(&client->by_slot, qn_entity_slot(replica->remote), 0);
+    qn_id_map_set(&client->by_slot, qn_entity_slot(replica->remote), 0);
     replica->is_doomed = true;
     net_enlist(client, NET_DUE, replica);
 }
@@ -229,7 +229,7 @@ static net_replica *seat_replica(qn_client *client, const net_arrival *arrival, 
         replica->key = arrival->key;
         replica->resource = resource;
         replica->is_unknown = false;
-        qn_net_map_put(&client->by_slot, slot, net_index_of(client, replica) + UINT64_C(1));
+        qn_id_map_set(&client->by_slot, slot, net_index_of(client, replica) + UINT64_C(1));
     }
     unseat(client, replica);
     replica->number = arrival->number + 1;

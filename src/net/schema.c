@@ -57,11 +57,11 @@ static bool add_item(const qn_world *world, net_schema *schema, net_items *items
 
 static bool add_items(const qn_world *world, net_schema *schema, const qn_schema *told) {
     net_items *items = &schema->items;
-    bool done = qn_net_map_room(world, &schema->by_component, told->count);
+    bool done = qn_id_map_reserve(world, &schema->by_component, told->count);
     for (uint32_t i = 0; done && i < told->count; i++) {
         done = add_item(world, schema, items, &told->parts[i]);
         if (!told->parts[i].resource) {
-            qn_net_map_put(&schema->by_component, told->parts[i].info->component.id, i + 1);
+            qn_id_map_set(&schema->by_component, told->parts[i].info->component.id, i + 1);
         }
     }
     for (uint32_t i = 0; done && i < told->count; i++) {
@@ -124,6 +124,6 @@ void qn_net_schema_clear(const qn_world *world, net_schema *schema) {
     qn_net_free(world, schema->items.items);
     qn_net_free(world, schema->messages.items);
     qn_net_free(world, schema->nodes.items);
-    qn_net_free(world, schema->by_component.pairs);
+    qn_id_map_free(world, &schema->by_component);
     *schema = (net_schema){0};
 }

@@ -32,8 +32,8 @@ typedef struct net_schema {
     net_items items; // the first schema's parts, then the orders of its relations
     net_items messages;
     NET_VECTOR(net_node) nodes;
-    net_map by_component; // to the item for its value or its links, plus one
-    uint64_t revision;    // of the components that it is bound to
+    qn_id_map by_component; // to the item for its value or its links, plus one
+    uint64_t revision;      // of the components that it is bound to
 } net_schema;
 
 // Fills an empty schema, which stays so on failure.
@@ -43,7 +43,7 @@ void qn_net_schema_clear(const qn_world *world, net_schema *schema);
 #define NET_NO_ITEM UINT32_MAX
 
 QN_INLINE uint32_t net_item_of(const net_schema *schema, qn_component component) {
-    return (uint32_t)qn_net_map_get(&schema->by_component, component.id) - 1;
+    return (uint32_t)qn_id_map_get(&schema->by_component, component.id) - 1;
 }
 
 // The names in a server's description, each ending in a zero byte.

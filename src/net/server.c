@@ -56,7 +56,9 @@ qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     server->world = world;
     server->id = given.id;
     server->pool.world = world;
-    if ((given.filter != NULL &&
+    if ((server->referrers = qn_referrers_create(world)) == NULL ||
+        (server->members = qn_referrers_create(world)) == NULL ||
+        (given.filter != NULL &&
          !qn_net_append_bytes(world, &server->filter, given.filter, strlen(given.filter) + 1)) ||
         !qn_net_choose(world, &given, &server->choice) || qn_net_server_follow(server) != QN_OK) {
         qn_server_destroy(server);
@@ -81,8 +83,8 @@ void qn_server_destroy(qn_server *server) {
     qn_net_choice_clear(world, &server->choice);
     qn_net_schema_clear(world, &server->schema);
     qn_net_pool_clear(&server->pool);
-    qn_net_edges_clear(world, &server->referrers);
-    qn_net_edges_clear(world, &server->members);
+    qn_referrers_destroy(server->referrers);
+    qn_referrers_destroy(server->members);
     qn_net_outbox_clear(world, &server->outbox);
     NET_FREE(world, server->filter.items, server->description.items, server->subjects.items,
              server->settings.items, server->resources.items, server->pending.items,

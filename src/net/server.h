@@ -81,8 +81,8 @@ struct qn_server {
     NET_VECTOR(net_setting) settings; // the same
     net_numbers resources;            // by item: the slot of its subject, plus one
     net_numbers pending;
-    net_edges referrers;         // between slots
-    net_edges members;           // from slots to groups other than zero
+    qn_referrers *referrers;     // between slots
+    qn_referrers *members;       // from slots to groups other than zero
     NET_VECTOR(qn_peer *) peers; // with gaps
     uint64_t peer_serial;
 
@@ -143,7 +143,7 @@ typedef struct net_set {
 typedef struct net_account {
     NET_VECTOR(net_entry) entries;
     net_numbers spare;
-    net_map by_slot;    // to a number, plus one
+    qn_id_map by_slot;  // to a number, plus one
     net_numbers doubts; // slots whose entries may have to come or go
     bool knows_all;     // or else every slot is in doubt
     bool has_begun;
@@ -176,9 +176,9 @@ struct qn_peer {
     uint32_t writes;
     net_account account;
     net_cells bits; // by item
-    net_map groups;
+    qn_id_map groups;
     NET_VECTOR(net_rule) rules;
-    net_map rules_by_slot; // to an index, plus one
+    qn_id_map rules_by_slot; // to an index, plus one
     net_post post;
     net_channel channel;
 };

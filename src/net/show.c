@@ -3,8 +3,10 @@
 #include "client.h"
 
 static void patch_referrers(qn_client *client, const net_replica *target) {
-    NET_FOR_EDGES(edge, &client->referrers, qn_entity_slot(target->remote)) {
-        net_replica *referrer = &client->replicas.items[client->referrers.all.items[edge].source];
+    qn_referrer from;
+    for (uint32_t at = 0;
+         qn_referrers_next(client->referrers, qn_entity_slot(target->remote), &at, &from);) {
+        net_replica *referrer = &client->replicas.items[from.entity];
         referrer->needs_patches = true;
         net_enlist(client, NET_DUE, referrer);
     }
@@ -48,10 +50,10 @@ static bool take_away(qn_client *client, net_replica *replica) {
                 : !despawn_alone(client, replica->local)) {
             return false;
         }
-        qn_net_map_put(&client->by_local, replica->local, 0);
+        qn_id_map_set(&client->by_local, replica->local, 0);
     }
-    if (qn_net_map_get(&client->by_key, replica->key) == replica->local) {
-        qn_net_map_put(&client->by_key, replica->key, 0);
+    if (qn_id_map_get(&client->by_key, replica->key) == replica->local) {
+        qn_id_map_set(&client->by_key, replica->key, 0);
     }
     patch_referrers(client, replica);
     client->weight -= replica->weight;
@@ -82,16 +84,16 @@ static bool claim_resource(qn_client *client, net_replica *replica) {
 
 static bool bring(qn_client *client, net_replica *replica) {
     qn_world *world = client->world;
-    if (!qn_net_map_room(world, &client->by_local, 1) ||
-        (replica->key != 0 && !qn_net_map_room(world, &client->by_key, 1))) {
+    if (!qn_id_map_reserve(world, &client->by_local, 1) ||
+        (replica->key != 0 && !qn_id_map_reserve(world, &client->by_key, 1))) {
         return false;
     }
-    qn_entity offered = qn_net_map_get(&client->by_key, replica->key);
+    qn_entity offered = qn_id_map_get(&client->by_key, replica->key);
     if (replica->resource != NULL) {
         if (!claim_resource(client, replica)) {
             return false;
         }
-    } else if (qn_alive(world, offered) && qn_net_map_get(&client->by_local, offered) == 0) {
+    } else if (qn_alive(world, offered) && qn_id_map_get(&client->by_local, offered) == 0) {
         replica->local = offered;
         replica->is_unknown = true;
     } else if ((replica->local = qn_spawn(world)) != 0) {
@@ -100,9 +102,9 @@ static bool bring(qn_client *client, net_replica *replica) {
         return false;
     }
     if (replica->local != 0) {
-        qn_net_map_put(&client->by_local, replica->local,
-                       net_index_of(client, replica) + UINT64_C(1));
-        qn_net_map_put(&client->by_key, replica->key, replica->key != 0 ? replica->local : 0);
+        qn_id_map_set(&client->by_local, replica->local,
+                      net_index_of(client, replica) + UINT64_C(1));
+        qn_id_map_set(&client->by_key, replica->key, replica->key != 0 ? replica->local : 0);
         patch_referrers(client, replica);
     }
     return true;
@@ -116,7 +118,7 @@ static bool is_showable(const qn_client *client, const net_replica *replica) {
 bool qn_net_show_version(qn_client *client, net_replica *replica, net_version *version) {
     const net_schema *schema = &client->schema;
     if (((replica->is_unknown || qn_net_references_differ(schema, replica->shown, version)) &&
-         !qn_net_note_references(client->world, schema, version, false, &client->referrers,
+         !qn_net_note_references(schema, version, false, client->referrers,
                                  net_index_of(client, replica))) ||
         !qn_net_show_values(client, replica, version) ||
         !qn_net_show_links(client, replica, version)) {

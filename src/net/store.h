@@ -2,6 +2,7 @@
 #ifndef QUOIN_NET_STORE_H
 #define QUOIN_NET_STORE_H
 
+#include <quoin/id_map.h>
 #include <quoin/net.h>
 #include <quoin/quoin.h>
 #include <quoin/selection.h>
@@ -76,50 +77,9 @@ void *qn_net_arena_take(const qn_world *world, net_arena *arena, size_t size, si
 // Keeps a small block for next time, unless `wholly`.
 void qn_net_arena_clear(const qn_world *world, net_arena *arena, bool wholly);
 
-// From any key to a value other than zero.
-typedef struct net_pair {
-    uint64_t key;
-    uint64_t value;
-} net_pair;
-
-typedef struct net_map {
-    net_pair *pairs;
-    uint32_t count;
-    uint32_t capacity;
-} net_map;
-
-uint64_t qn_net_map_get(const net_map *map, uint64_t key);
-bool qn_net_map_room(const qn_world *world, net_map *map, size_t more);
-
-// Zero removes the key. A new key needs room.
-void qn_net_map_put(net_map *map, uint64_t key, uint64_t value);
-void qn_net_map_clear(const qn_world *world, net_map *map);
-
-// Who refers to what: sources are small numbers, and targets any. Adding an edge costs O(1), and
-// dropping a source's edges costs their number.
-typedef struct net_edge {
-    uint32_t source;
-    uint32_t target;
-    uint32_t previous; // among the target's; edge zero stands for none
-    uint32_t next;
-    uint32_t sibling; // the source's next
-} net_edge;
-
-typedef struct net_edges {
-    NET_VECTOR(net_edge) all;
-    net_numbers by_source;
-    net_map by_target;
-    uint32_t spare;
-} net_edges;
-
-// After the first succeeds, one edge from that source can be added without fail.
-bool qn_net_edges_room(const qn_world *world, net_edges *edges, uint32_t source);
-bool qn_net_edge_add(const qn_world *world, net_edges *edges, uint32_t source, uint32_t target);
-void qn_net_edges_drop(net_edges *edges, uint32_t source);
-void qn_net_edges_clear(const qn_world *world, net_edges *edges);
-
-#define NET_FOR_EDGES(edge, edges, target)                                                 \
-    for (uint32_t edge = (uint32_t)qn_net_map_get(&(edges)->by_target, target); edge != 0; \
-         edge = (edges)->all.items[edge].next)
+// Here a whole entity refers, and is known by its slot or index.
+QN_INLINE qn_referrer net_referrer(uint32_t number) {
+    return (qn_referrer){.entity = number};
+}
 
 #endif

@@ -27,23 +27,21 @@ bool qn_net_references_differ(const net_schema *schema, const net_version *a,
 }
 
 typedef struct noting {
-    const qn_world *world;
-    net_edges *edges;
-    uint32_t source;
+    qn_referrers *referrers;
+    qn_referrer source;
     bool done;
 } noting;
 
 static qn_entity note(qn_entity entity, void *context) {
     noting *n = context;
-    n->done = n->done && qn_net_edge_add(n->world, n->edges, n->source, qn_entity_slot(entity));
+    n->done = n->done && qn_referrers_note(n->referrers, n->source, qn_entity_slot(entity));
     return entity;
 }
 
-bool qn_net_note_references(const qn_world *world, const net_schema *schema,
-                            const net_version *version, bool orders_too, net_edges *edges,
-                            uint32_t source) {
-    noting n = {world, edges, source, true};
-    qn_net_edges_drop(edges, source);
+bool qn_net_note_references(const net_schema *schema, const net_version *version, bool orders_too,
+                            qn_referrers *referrers, uint32_t source) {
+    noting n = {referrers, net_referrer(source), true};
+    qn_referrers_forget(referrers, n.source);
     NET_FOR_PARTS(part, version) {
         const net_item *item = &schema->items.items[part.item];
         if (item->kind == NET_VALUE || item->kind == NET_RESOURCE) {

@@ -176,9 +176,8 @@ uint64_t *qn_net_pass_link(const net_item *item, uint64_t *cells, net_translate 
 // Whether any part that can refer to entities differs.
 bool qn_net_references_differ(const net_schema *schema, const net_version *a, const net_version *b);
 
-// Makes the source's edges lead to the slots that the version refers to.
-bool qn_net_note_references(const qn_world *world, const net_schema *schema,
-                            const net_version *version, bool orders_too, net_edges *edges,
-                            uint32_t source);
+// Notes the slots that the version refers to, in place of the source's earlier ones.
+bool qn_net_note_references(const net_schema *schema, const net_version *version, bool orders_too,
+                            qn_referrers *referrers, uint32_t source);
 
 #endif

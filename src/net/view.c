@@ -5,7 +5,7 @@
 static qn_entity mask(qn_entity entity, void *context) {
     const qn_peer *peer = context;
     uint32_t slot = qn_entity_slot(entity);
-    uint64_t found = qn_net_map_get(&peer->account.by_slot, slot);
+    uint64_t found = qn_id_map_get(&peer->account.by_slot, slot);
     return found != 0 && peer->account.entries.items[found - 1].is_present &&
                    peer->server->subjects.items[slot].entity == entity
                ? entity

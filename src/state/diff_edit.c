@@ -41,7 +41,7 @@ static uint64_t to_handle(uint64_t id, void *context) {
                         "a value refers to an entity that was never sent, or is gone");
         return 0;
     }
-    uint32_t index = qn_wire_map_get(&e->plan->by_slot, (uint32_t)id);
+    uint32_t index = qn_wire_recall(&e->plan->by_slot, (uint32_t)id);
     return index != 0 ? local_of(e, index) : qn_copy_living(e->world, copy);
 }
 
@@ -202,15 +202,15 @@ static uint64_t key_of(qn_entity source, qn_entity target) {
     return qn_join(qn_entity_slot(source), qn_entity_slot(target));
 }
 
-static bool cut_unlisted(editing *e, const qn_component_info *info, const qn_wire_map *kept) {
+static bool cut_unlisted(editing *e, const qn_component_info *info, const qn_id_map *kept) {
     const qn_diff_plan *plan = e->plan;
-    qn_wire_map given = {0};
+    qn_id_map given = {0};
     bool done = true;
     for (size_t i = 0; done && i < QN_COUNT_IN(&plan->links, qn_link_plan); i++) {
         const qn_link_plan *link = &QN_ITEMS_OF(&plan->links, qn_link_plan)[i];
         done = link->code != QN_CODE_LINK || e->schema->parts[link->part].info != info ||
-               qn_wire_map_put(e->world, &given,
-                               key_of(local_of(e, link->source), local_of(e, link->target)), 1);
+               qn_wire_remember(e->world, &given,
+                                key_of(local_of(e, link->source), local_of(e, link->target)), 1);
     }
     for (uint32_t i = 1; done && i < QN_COUNT_IN(&plan->touched, qn_touched); i++) {
         qn_entity source = qn_touched_at(plan, i)->copy.local;
@@ -220,28 +220,28 @@ static bool cut_unlisted(editing *e, const qn_component_info *info, const qn_wir
         qn_entity *targets = qn_buffer_add(&e->removed, count * sizeof *targets);
         done = targets != NULL && (count == 0 || qn_edit_list(e->edit, list, targets, count) > 0);
         for (size_t j = 0; done && j < count; j++) {
-            done = qn_wire_map_get(kept, targets[j]) == 0 ||
-                   qn_wire_map_get(&given, key_of(source, targets[j])) != 0 ||
+            done = qn_wire_recall(kept, targets[j]) == 0 ||
+                   qn_wire_recall(&given, key_of(source, targets[j])) != 0 ||
                    qn_edit_unlink(e->edit, source, info->component, targets[j]) == QN_OK;
         }
     }
-    qn_wire_map_free(e->world, &given);
+    qn_id_map_free(e->world, &given);
     return done;
 }
 
 // A restart cuts the links between the entities that it keeps, unless it gives them again.
 static bool cut_stale_links(editing *e) {
     const qn_schema *old = e->plan->reader->received.schema;
-    qn_wire_map kept = {0};
+    qn_id_map kept = {0};
     bool done = true;
     for (uint32_t i = 1; done && i < QN_COUNT_IN(&e->plan->touched, qn_touched); i++) {
         const qn_touched *touched = qn_touched_at(e->plan, i);
-        done = !touched->kept || qn_wire_map_put(e->world, &kept, touched->copy.local, 1);
+        done = !touched->kept || qn_wire_remember(e->world, &kept, touched->copy.local, 1);
     }
     for (size_t i = 0; done && kept.count > 0 && i < old->count; i++) {
         done = !old->parts[i].info->is.relation || cut_unlisted(e, old->parts[i].info, &kept);
     }
-    qn_wire_map_free(e->world, &kept);
+    qn_id_map_free(e->world, &kept);
     return done;
 }
 

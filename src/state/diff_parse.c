@@ -30,8 +30,8 @@ static uint32_t take_slot(qn_diff_plan *plan, int64_t *last) {
 static uint32_t add_touched(qn_diff_plan *plan, qn_touched touched) {
     uint32_t index = (uint32_t)QN_COUNT_IN(&plan->touched, qn_touched);
     if (plan->in.status == QN_OK && qn_put(&plan->touched, &touched, sizeof touched) &&
-        qn_wire_map_put(plan->in.world, &plan->by_slot, qn_entity_slot(touched.copy.remote),
-                        index)) {
+        qn_wire_remember(plan->in.world, &plan->by_slot, qn_entity_slot(touched.copy.remote),
+                         index)) {
         return index;
     }
     qn_input_fail(&plan->in);
@@ -40,8 +40,8 @@ static uint32_t add_touched(qn_diff_plan *plan, qn_touched touched) {
 
 // As that, for an entity that the stream has at this point of the diff.
 static uint32_t touch(qn_diff_plan *plan, uint32_t slot) {
-    uint32_t index = qn_wire_map_get(&plan->by_slot, slot);
-    uint32_t number = index == 0 ? qn_wire_map_get(&plan->reader->by_slot, slot) : 0;
+    uint32_t index = qn_wire_recall(&plan->by_slot, slot);
+    uint32_t number = index == 0 ? qn_wire_recall(&plan->reader->by_slot, slot) : 0;
     if (number != 0) {
         return add_touched(
             plan, (qn_touched){.copy = *qn_copy_at(plan->reader, number), .number = number});
@@ -54,11 +54,11 @@ static uint32_t touch(qn_diff_plan *plan, uint32_t slot) {
 }
 
 const qn_copy *qn_diff_find(const qn_diff_plan *plan, uint32_t slot) {
-    uint32_t index = qn_wire_map_get(&plan->by_slot, slot);
+    uint32_t index = qn_wire_recall(&plan->by_slot, slot);
     if (index != 0) {
         return qn_touched_at(plan, index)->leaves ? NULL : &qn_touched_at(plan, index)->copy;
     }
-    uint32_t number = qn_wire_map_get(&plan->reader->by_slot, slot);
+    uint32_t number = qn_wire_recall(&plan->reader->by_slot, slot);
     return number == 0 ? NULL : qn_copy_at(plan->reader, number);
 }
 
@@ -92,7 +92,7 @@ static void arrive(qn_diff_plan *plan, qn_copy copy) {
         qn_input_refuse(&plan->in, "a new entity has a slot that is in use, or no identity");
         return;
     }
-    qn_touched *old = qn_touched_at(plan, qn_wire_map_get(&plan->by_slot, slot));
+    qn_touched *old = qn_touched_at(plan, qn_wire_recall(&plan->by_slot, slot));
     if (starts(plan) && old->copy.remote == copy.remote && old->copy.stay == copy.stay &&
         qn_copy_living(reader->world, &old->copy) != 0) {
         *old = (qn_touched){old->copy, old->number, .arrives = true, .kept = true};

@@ -50,7 +50,7 @@ void qn_diff_reader_destroy(qn_diff_reader *reader) {
         free_received(reader->world, &reader->received);
         qn_buffer_free(&reader->copies);
         qn_buffer_free(&reader->free_numbers);
-        qn_wire_map_free(reader->world, &reader->by_slot);
+        qn_id_map_free(reader->world, &reader->by_slot);
         qn_wire_release(reader->world, reader);
     }
 }
@@ -60,7 +60,7 @@ qn_entity qn_diff_entity(const qn_diff_reader *reader, qn_entity remote) {
         return 0;
     }
     const qn_copy *copy =
-        qn_copy_at(reader, qn_wire_map_get(&reader->by_slot, qn_entity_slot(remote)));
+        qn_copy_at(reader, qn_wire_recall(&reader->by_slot, qn_entity_slot(remote)));
     return copy->remote == remote ? qn_copy_living(reader->world, copy) : 0;
 }
 
@@ -164,7 +164,7 @@ static bool reserve(qn_diff_plan *plan) {
     size_t owners = QN_COUNT_IN(&reader->copies, qn_copy) + plan->arrivals;
     bool reserved = qn_buffer_room(&reader->copies, plan->arrivals * sizeof(qn_copy)) &&
                     qn_buffer_room(&reader->free_numbers, plan->departures * sizeof(uint32_t)) &&
-                    qn_wire_map_reserve(reader->world, &reader->by_slot, plan->arrivals);
+                    qn_id_map_reserve(reader->world, &reader->by_slot, plan->arrivals);
     reader->copies.failed = false;
     reader->free_numbers.failed = false;
     qn_record_plan *records = QN_ITEMS_OF(&plan->records, qn_record_plan);
@@ -195,10 +195,10 @@ static void take_over_copies(const qn_diff_plan *plan) {
         uint32_t slot = qn_entity_slot(touched->copy.remote);
         if (touched->arrives) {
             *qn_copy_at(reader, touched->number) = touched->copy;
-            qn_wire_map_set(&reader->by_slot, slot, touched->number);
+            qn_id_map_set(&reader->by_slot, slot, touched->number);
         } else if (touched->leaves) {
             *qn_copy_at(reader, touched->number) = (qn_copy){0};
-            qn_wire_map_set(&reader->by_slot, slot, 0);
+            qn_id_map_set(&reader->by_slot, slot, 0);
             qn_put(&reader->free_numbers, &touched->number, sizeof touched->number);
             for (size_t part = 0; part < reader->received.schema->count; part++) {
                 qn_images_drop(qn_received_images(&reader->received, part), touched->number);
@@ -238,7 +238,7 @@ static void free_plan(const qn_world *world, qn_diff_plan *plan) {
         qn_wire_release(world, QN_ITEMS_OF(&plan->records, qn_record_plan)[i].block);
     }
     free_received(world, &plan->started);
-    qn_wire_map_free(world, &plan->by_slot);
+    qn_id_map_free(world, &plan->by_slot);
     qn_buffer_free(&plan->touched);
     qn_buffer_free(&plan->records);
     qn_buffer_free(&plan->links);

@@ -5,7 +5,7 @@
 
 #include "diff_format.h"
 #include "diff_images.h"
-#include "wire_map.h"
+#include "wire_bytes.h"
 
 // An entity of the stream. Copies are numbered from one; number zero owns the resources.
 typedef struct qn_copy {
@@ -34,7 +34,7 @@ struct qn_diff_reader {
     qn_received received;
     qn_buffer copies;
     qn_buffer free_numbers; // uint32_t
-    qn_wire_map by_slot;    // of the sender's
+    qn_id_map by_slot;      // of the sender's
     uint32_t sequence;      // of the next diff
     uint32_t checksum;      // of the last
     size_t queued;          // diffs that wait for their turn
@@ -74,10 +74,10 @@ typedef struct qn_diff_plan {
     qn_input in;
     qn_received *received; // the reader's, or `started`
     qn_received started;
-    qn_buffer touched;   // the first owns the resources
-    qn_wire_map by_slot; // to the touched that stay or arrive, and those that only leave
-    qn_buffer records;   // in the order of their parts
-    qn_buffer links;     // likewise
+    qn_buffer touched; // the first owns the resources
+    qn_id_map by_slot; // to the touched that stay or arrive, and those that only leave
+    qn_buffer records; // in the order of their parts
+    qn_buffer links;   // likewise
     qn_buffer images;
     qn_buffer members; // uint32_t, among the touched
     size_t arrivals;   // without those kept

@@ -45,7 +45,7 @@ static bool put_data(qn_diff_writer *writer, size_t part, uint32_t number, const
 
 static bool write_unlink(qn_diff_writer *writer, size_t part, qn_entity source, qn_entity target) {
     qn_sent_part *sent = qn_sent_part_of(writer, part);
-    uint32_t number = qn_wire_map_get(&sent->by_ends, key_of(source, target));
+    uint32_t number = qn_wire_recall(&sent->by_ends, key_of(source, target));
     if (number == 0) {
         return true;
     }
@@ -55,7 +55,7 @@ static bool write_unlink(qn_diff_writer *writer, size_t part, qn_entity source, 
         link->target == qn_selection_id(writer->selection, target)) {
         put_ends(writer, part, QN_CODE_UNLINK, source, target);
     }
-    qn_wire_map_set(&sent->by_ends, key_of(source, target), 0);
+    qn_id_map_set(&sent->by_ends, key_of(source, target), 0);
     qn_images_drop(&sent->images, number);
     link->source = sent->free_link;
     sent->free_link = number;
@@ -81,7 +81,7 @@ bool qn_diff_write_link(size_t part, qn_entity source, qn_entity target, const v
     *link_at(sent, number) = (sent_link){qn_selection_id(writer->selection, source),
                                          qn_selection_id(writer->selection, target),
                                          {writer->rank, writer->rank}};
-    return qn_wire_map_put(writer->world, &sent->by_ends, key_of(source, target), number) &&
+    return qn_wire_remember(writer->world, &sent->by_ends, key_of(source, target), number) &&
            put_data(writer, part, number, data);
 }
 
@@ -111,9 +111,8 @@ bool qn_diff_write_list(size_t part, qn_entity entity, bool of_sources, void *co
     qn_walk other =
         (of_sources ? qn_sources_id : qn_targets_id)(writer->world, entity, about->info->component);
     while (qn_walk_next(&other)) {
-        uint32_t number =
-            qn_wire_map_get(&sent->by_ends, of_sources ? key_of(other.entity, entity)
-                                                       : key_of(entity, other.entity));
+        uint32_t number = qn_wire_recall(&sent->by_ends, of_sources ? key_of(other.entity, entity)
+                                                                    : key_of(entity, other.entity));
         if (number == 0) {
             continue;
         }

@@ -23,7 +23,7 @@ static void forget_all(qn_diff_writer *writer) {
         qn_sent_part *part = qn_sent_part_of(writer, i);
         qn_images_free(&part->images);
         qn_buffer_free(&part->links);
-        qn_wire_map_free(writer->world, &part->by_ends);
+        qn_id_map_free(writer->world, &part->by_ends);
     }
     qn_buffer_free(&writer->parts);
     qn_buffer_free(&writer->out);

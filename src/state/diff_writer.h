@@ -4,13 +4,13 @@
 
 #include "diff_format.h"
 #include "diff_images.h"
-#include "wire_map.h"
+#include "wire_bytes.h"
 
 typedef struct qn_sent_part {
     qn_images images; // by slot; of a relation, by the link's number
     size_t words;     // if a value begins with its image, as up to eight exact fields of four bytes
     qn_buffer links;
-    qn_wire_map by_ends; // from the slots of a link to its number
+    qn_id_map by_ends; // from the slots of a link to its number
     uint32_t free_link;
 } qn_sent_part;
 

@@ -1,7 +1,5 @@
 // Each reference is a node in two lists: its target's and its referrer's. Nodes count from one.
-#include "wire_map.h"
-
-#include <quoin/selection.h>
+#include "wire_bytes.h"
 
 typedef struct node {
     qn_referrer referrer;
@@ -13,8 +11,8 @@ typedef struct node {
 
 struct qn_referrers {
     qn_buffer nodes;
-    qn_wire_map by_target;
-    qn_wire_map by_referrer;
+    qn_id_map by_target;
+    qn_id_map by_referrer;
     uint32_t free_node;
 };
 
@@ -38,40 +36,47 @@ void qn_referrers_destroy(qn_referrers *referrers) {
     if (referrers != NULL) {
         const qn_world *world = referrers->nodes.world;
         qn_buffer_free(&referrers->nodes);
-        qn_wire_map_free(world, &referrers->by_target);
-        qn_wire_map_free(world, &referrers->by_referrer);
+        qn_id_map_free(world, &referrers->by_target);
+        qn_id_map_free(world, &referrers->by_referrer);
         qn_wire_release(world, referrers);
     }
 }
 
-qn_status qn_referrers_note(qn_referrers *referrers, qn_referrer referrer, uint64_t target) {
+bool qn_referrers_reserve(qn_referrers *referrers) {
     const qn_world *world = referrers->nodes.world;
-    uint32_t number = referrers->free_node;
-    if (!qn_wire_map_reserve(world, &referrers->by_target, 1) ||
-        !qn_wire_map_reserve(world, &referrers->by_referrer, 1) ||
-        (number == 0 && qn_buffer_add(&referrers->nodes, sizeof(node)) == NULL)) {
-        referrers->nodes.failed = false;
-        return QN_ERROR_MEMORY;
+    referrers->nodes.failed = false;
+    return qn_id_map_reserve(world, &referrers->by_target, 1) &&
+           qn_id_map_reserve(world, &referrers->by_referrer, 1) &&
+           (referrers->free_node != 0 || qn_buffer_room(&referrers->nodes, sizeof(node)));
+}
+
+bool qn_referrers_note(qn_referrers *referrers, qn_referrer referrer, uint64_t target) {
+    if (!qn_referrers_reserve(referrers)) {
+        return false;
     }
+    uint32_t number = referrers->free_node;
     if (number == 0) {
+        referrers->nodes.length += sizeof(node);
         number = (uint32_t)QN_COUNT_IN(&referrers->nodes, node);
     } else {
         referrers->free_node = node_at(referrers, number)->sibling;
     }
-    uint32_t next = qn_wire_map_get(&referrers->by_target, target);
-    *node_at(referrers, number) = (node){
-        referrer, target, 0, next, qn_wire_map_get(&referrers->by_referrer, key_of(referrer))};
+    uint32_t next = qn_wire_recall(&referrers->by_target, target);
+    *node_at(referrers, number) = (node){referrer, target, 0, next,
+                                         qn_wire_recall(&referrers->by_referrer, key_of(referrer))};
     if (next != 0) {
         node_at(referrers, next)->previous = number;
     }
-    qn_wire_map_set(&referrers->by_target, target, number);
-    qn_wire_map_set(&referrers->by_referrer, key_of(referrer), number);
-    return QN_OK;
+    qn_id_map_set(&referrers->by_target, target, number);
+    qn_id_map_set(&referrers->by_referrer, key_of(referrer), number);
+    return true;
 }
 
 void qn_referrers_forget(qn_referrers *referrers, qn_referrer referrer) {
-    uint32_t number = qn_wire_map_get(&referrers->by_referrer, key_of(referrer));
-    qn_wire_map_set(&referrers->by_referrer, key_of(referrer), 0);
+    uint32_t number = qn_wire_recall(&referrers->by_referrer, key_of(referrer));
+    if (number != 0) {
+        qn_id_map_set(&referrers->by_referrer, key_of(referrer), 0);
+    }
     while (number != 0) {
         node gone = *node_at(referrers, number);
         if (gone.next != 0) {
@@ -80,7 +85,7 @@ void qn_referrers_forget(qn_referrers *referrers, qn_referrer referrer) {
         if (gone.previous != 0) {
             node_at(referrers, gone.previous)->next = gone.next;
         } else {
-            qn_wire_map_set(&referrers->by_target, gone.target, gone.next);
+            qn_id_map_set(&referrers->by_target, gone.target, gone.next);
         }
         node_at(referrers, number)->sibling = referrers->free_node;
         referrers->free_node = number;
@@ -88,11 +93,13 @@ void qn_referrers_forget(qn_referrers *referrers, qn_referrer referrer) {
     }
 }
 
-bool qn_referrers_take(qn_referrers *referrers, uint64_t target, qn_referrer *referrer) {
-    uint32_t number = qn_wire_map_get(&referrers->by_target, target);
+bool qn_referrers_next(const qn_referrers *referrers, uint64_t target, uint32_t *cursor,
+                       qn_referrer *referrer) {
+    uint32_t number = *cursor == 0 ? qn_wire_recall(&referrers->by_target, target)
+                                   : node_at(referrers, *cursor)->next;
     if (number != 0) {
+        *cursor = number;
         *referrer = node_at(referrers, number)->referrer;
-        qn_referrers_forget(referrers, *referrer);
     }
     return number != 0;
 }

@@ -170,8 +170,8 @@ typedef struct noting {
 // NOLINTNEXTLINE(readability-non-const-parameter)
 static void note_reference(qn_entity *reference, void *context) {
     noting *n = context;
-    n->noted = n->noted && (*reference == 0 ||
-                            qn_referrers_note(n->referrers, n->referrer, *reference) == QN_OK);
+    n->noted =
+        n->noted && (*reference == 0 || qn_referrers_note(n->referrers, n->referrer, *reference));
 }
 
 bool qn_selection_note_references(qn_selection *selection, qn_referrer referrer,
@@ -285,7 +285,9 @@ static bool visit_resource(qn_selection *selection, size_t part) {
 
 static void revisit_referrers(qn_selection *selection, const qn_entity *targets, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        for (qn_referrer found; qn_referrers_take(selection->referrers, targets[i], &found);) {
+        qn_referrer found;
+        while (qn_referrers_next(selection->referrers, targets[i], &(uint32_t){0}, &found)) {
+            qn_referrers_forget(selection->referrers, found);
             qn_put(&selection->revisits, &found, sizeof found);
         }
     }

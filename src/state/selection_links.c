@@ -11,10 +11,10 @@ typedef struct pass {
     qn_selection *selection;
     size_t part;
     const qn_component_info *info;
-    qn_buffer made;     // the log's entries for new links
-    qn_wire_map newest; // by the slots of a link: its last entry's number, or else any if reported
-    qn_buffer lists;    // to be looked at
-    qn_wire_map listed;
+    qn_buffer made;   // the log's entries for new links
+    qn_id_map newest; // by the slots of a link: its last entry's number, or else any if reported
+    qn_buffer lists;  // to be looked at
+    qn_id_map listed;
 } pass;
 
 static bool is_selected(const pass *p, qn_entity entity) {
@@ -37,8 +37,8 @@ static qn_walk walk(const pass *p, qn_entity entity, bool of_sources) {
 
 static bool add_list(pass *p, qn_entity entity, bool of_sources) {
     uint64_t key = qn_join(of_sources, qn_entity_slot(entity));
-    return !is_selected(p, entity) || qn_wire_map_get(&p->listed, key) != 0 ||
-           (qn_wire_map_put(p->selection->world, &p->listed, key, 1) &&
+    return !is_selected(p, entity) || qn_wire_recall(&p->listed, key) != 0 ||
+           (qn_wire_remember(p->selection->world, &p->listed, key, 1) &&
             qn_put(&p->lists, &(list){entity, of_sources}, sizeof(list)));
 }
 
@@ -51,8 +51,8 @@ static bool read_entry(pass *p, const qn_log_entry *entry) {
     }
     return !is_selected(p, entry->entity) || !is_selected(p, entry->target) ||
            (qn_put(&p->made, entry, sizeof *entry) &&
-            qn_wire_map_put(p->selection->world, &p->newest, key_of(entry->entity, entry->target),
-                            (uint32_t)QN_COUNT_IN(&p->made, qn_log_entry)));
+            qn_wire_remember(p->selection->world, &p->newest, key_of(entry->entity, entry->target),
+                             (uint32_t)QN_COUNT_IN(&p->made, qn_log_entry)));
 }
 
 static bool report_left(const pass *p, qn_entity entity, bool of_sources) {
@@ -83,7 +83,7 @@ static bool report_made(const pass *p) {
     for (size_t i = 0; i < QN_COUNT_IN(&p->made, qn_log_entry); i++) {
         const qn_log_entry *entry = &QN_ITEMS_OF(&p->made, qn_log_entry)[i];
         const void *data =
-            qn_wire_map_get(&p->newest, key_of(entry->entity, entry->target)) == i + 1
+            qn_wire_recall(&p->newest, key_of(entry->entity, entry->target)) == i + 1
                 ? qn_get_link_id(p->selection->world, entry->entity, p->info->component,
                                  entry->target, p->info->type->size)
                 : NULL;
@@ -99,8 +99,8 @@ static bool report_entered(pass *p, qn_entity entity, bool of_sources) {
         qn_entity source = of_sources ? other.entity : entity;
         qn_entity target = of_sources ? entity : other.entity;
         uint64_t key = key_of(source, target);
-        if (is_selected(p, other.entity) && qn_wire_map_get(&p->newest, key) == 0 &&
-            !(qn_wire_map_put(p->selection->world, &p->newest, key, 1) &&
+        if (is_selected(p, other.entity) && qn_wire_recall(&p->newest, key) == 0 &&
+            !(qn_wire_remember(p->selection->world, &p->newest, key, 1) &&
               report(p, source, target, other.data) && add_list(p, source, false) &&
               add_list(p, target, true))) {
             return false;
@@ -161,7 +161,7 @@ bool qn_selection_visit_links(qn_selection *selection, size_t part) {
     }
     qn_buffer_free(&p.made);
     qn_buffer_free(&p.lists);
-    qn_wire_map_free(world, &p.newest);
-    qn_wire_map_free(world, &p.listed);
+    qn_id_map_free(world, &p.newest);
+    qn_id_map_free(world, &p.listed);
     return done;
 }

@@ -2,6 +2,7 @@
 #ifndef QUOIN_STATE_WIRE_BYTES_H
 #define QUOIN_STATE_WIRE_BYTES_H
 
+#include <quoin/id_map.h>
 #include <quoin/quoin.h>
 #include <quoin/wire.h>
 
@@ -21,6 +22,16 @@ QN_INLINE void qn_wire_release(const qn_world *world, const void *block) {
     if (block != NULL) {
         qn_memory_resize(world, (void *)block, 0);
     }
+}
+
+// Most maps here lead to an index, plus one.
+QN_INLINE uint32_t qn_wire_recall(const qn_id_map *map, uint64_t key) {
+    return (uint32_t)qn_id_map_get(map, key);
+}
+
+QN_INLINE bool qn_wire_remember(const qn_world *world, qn_id_map *map, uint64_t key,
+                                uint32_t number) {
+    return qn_id_map_reserve(world, map, 1) && qn_id_map_set(map, key, number);
 }
 
 QN_INLINE bool qn_is_little_endian(void) {
