@@ -140,7 +140,7 @@ static bool client_entities(fixture *test, size_t size) {
     return replicate(test, (qn_client_desc){0});
 }
 
-// A field that is not sent takes its room in the client's world all the same.
+// A field that is not sent takes its room all the same, in a client that has registered it.
 static bool client_bytes(fixture *test, size_t size) {
     const qn_type array = {
         .kind = QN_KIND_ARRAY, .count = MIB - 1, .element = qn_type_primitive(QN_KIND_U8)};
@@ -151,7 +151,8 @@ static bool client_bytes(fixture *test, size_t size) {
     for (size_t i = 0; i < size / MIB; i++) {
         assert_ok(qn_add_id(test->world, qn_spawn(test->world), id));
     }
-    return replicate(test, (qn_client_desc){.learn = true});
+    qn_component_register(test[1].world, &(qn_component_desc){.type = &type});
+    return replicate(test, (qn_client_desc){0});
 }
 
 static bool deep(fixture *test, size_t size) {

@@ -128,9 +128,9 @@ int main(void) {
         {"Values that aliases stand for", QN_MAX_SCENE_ALIASED_VALUES, aliased, "aliases may", 1024,
          0},
         {"Values that the uses of nested files stand for", QN_MAX_SCENE_NESTED_VALUES,
-         nested_values, "nested files may", 4096, 0},
+         nested_values, "nested files may", 6144, 0},
         {"All component values in a scene", QN_MAX_SCENE_VALUE_BYTES, value_bytes,
-         "more than 1024 MiB", 4096, 0},
+         "more than 1024 MiB", 4096, MIB},
         {"Types and relations in a file", QN_MAX_SCENE_TYPES, types, "at most 4096 types", 64, 0},
     };
     return trials_run(limits, COUNT_OF(limits));
