@@ -38,6 +38,7 @@ typedef struct qn_plan {
     uint32_t round;
     uint64_t version; // of the store, while the plan can be used again
     uint64_t digest;  // of the spans
+    uint64_t moves;   // of the store's index, when the targets were found
 } qn_plan;
 
 typedef struct qn_parameter {

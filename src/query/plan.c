@@ -224,12 +224,8 @@ static bool lay_out(qn_matcher *m) {
         span->target_base = rows - span->row;
         rows += span->end - span->row;
     }
-    for (uint32_t i = 0; i < program->binding_count; i++) {
-        const qn_fetch *fetch = &m->syntax.fetches[i];
-        if (fetch->relation_name != NULL &&
-            !qn_plan_find_targets(m, &program->bindings[i], fetch->ancestor, rows)) {
-            return false;
-        }
+    if (!qn_plan_find_targets(m, rows)) {
+        return false;
     }
     plan->digest = QN_HASH_START;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
@@ -244,6 +240,7 @@ bool qn_plan_make(qn_matcher *m) {
     qn_plan *plan = &m->plan;
     uint64_t version = m->core->store.version;
     if (plan->version == version) {
+        qn_plan_follow_stress(m);
         return true;
     }
     uint64_t digest = plan->digest;

@@ -16,8 +16,15 @@ QN_INLINE qn_memo *qn_memo_of(const qn_plan *plan, qn_entity entity) {
 }
 
 // For spans that have their places among so many rows of targets.
-bool qn_plan_find_targets(qn_matcher *matcher, const qn_binding *binding, bool ancestor,
-                          uint32_t rows);
+bool qn_plan_find_targets(qn_matcher *matcher, uint32_t rows);
+
+// Only the stress build moves values while the structure stays. The same targets are found again,
+// in the room that they have.
+QN_INLINE void qn_plan_follow_stress(qn_matcher *m) {
+    if (QN_STRESS && m->planned && m->plan.moves != m->core->store.index.moves) {
+        qn_plan_find_targets(m, 0);
+    }
+}
 
 // What a fetch from a target gives for one live entity, or null.
 const void *qn_target_value(const qn_store *store, const qn_binding *binding, bool ancestor,

@@ -103,7 +103,7 @@ static bool drop_rows_without(qn_matcher *m, const void *const *targets) {
     return true;
 }
 
-bool qn_plan_find_targets(qn_matcher *m, const qn_binding *binding, bool ancestor, uint32_t rows) {
+static bool find_for_fetch(qn_matcher *m, const qn_binding *binding, bool ancestor, uint32_t rows) {
     const qn_store *store = &m->core->store;
     qn_plan *plan = &m->plan;
     bool bound = binding->info != NULL && binding->relation != NULL;
@@ -123,4 +123,16 @@ bool qn_plan_find_targets(qn_matcher *m, const qn_binding *binding, bool ancesto
                    : find_anywhere(m, binding, ancestor, entities, count, out);
     }
     return all || !binding->by_plan || drop_rows_without(m, targets);
+}
+
+bool qn_plan_find_targets(qn_matcher *m, uint32_t rows) {
+    m->plan.moves = m->core->store.index.moves;
+    for (uint32_t i = 0; i < m->program.binding_count; i++) {
+        const qn_fetch *fetch = &m->syntax.fetches[i];
+        if (fetch->relation_name != NULL &&
+            !find_for_fetch(m, &m->program.bindings[i], fetch->ancestor, rows)) {
+            return false;
+        }
+    }
+    return true;
 }

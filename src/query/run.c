@@ -177,6 +177,7 @@ bool qn_next(qn_iter *it) {
     if (QN_UNLIKELY(c->version != m->core->store.version || c->serial != m->serial)) {
         return fail_as_stale(it);
     }
+    qn_plan_follow_stress(c->matcher);
     if (c->ahead_next == c->ahead_end) {
         return next_span(it);
     }

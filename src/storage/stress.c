@@ -3,9 +3,10 @@
 #include "storage/links.h"
 
 // A call pays for moving so many arrays and entities. A larger world moves every few calls, which
-// keeps the cost of a test linear.
+// keeps the cost of a test linear, and a huge one seldom.
 enum {
-    CREDIT = 256
+    CREDIT = 256,
+    HUGE_DEBT = 4096
 };
 
 static void move_array(const qn_heap *heap, void *items, uint32_t capacity, size_t size) {
@@ -49,4 +50,5 @@ void qn_stress_move(qn_store *store) {
             move_array(heap, &links->ends.items, links->ends.capacity, sizeof(qn_ends));
         }
     }
+    store->stress_debt *= 1 + store->stress_debt / HUGE_DEBT;
 }

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 // Steps a child process through `work`, which must return true, and counts the instructions. Skips
-// the test where a process cannot trace its child, and under ThreadSanitizer, whose own work
-// varies.
+// the test where a process cannot trace its child, and under ThreadSanitizer and in the stress
+// build, whose own work varies.
 long count_instructions(bool (*work)(void *context), void *context);
 
 #endif
