@@ -62,6 +62,7 @@ static long cost_of_nothing(size_t count) {
 
 static void with_nothing_changed_the_cost_does_not_grow_with_the_world(void **state) {
     (void)state;
+    need_instruction_counts();
     long few = cost_of_nothing(100);
     long many = cost_of_nothing(200000);
     print_message("%ld instructions for 100 entities, %ld for 200,000\n", few, many);

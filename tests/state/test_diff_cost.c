@@ -36,6 +36,7 @@ static long cost_of_nothing(size_t count, bool sparse) {
 
 static void with_nothing_changed_the_cost_does_not_grow_with_the_world(void **state) {
     (void)state;
+    need_instruction_counts();
     for (int sparse = 0; sparse < 2; sparse++) {
         long few = cost_of_nothing(100, sparse);
         long many = cost_of_nothing(100000, sparse);

@@ -33,8 +33,16 @@ long count_instructions(bool (*work)(void *context), void *context) {
     (void)work;
     (void)context;
 #endif
-    if (count == 0) {
+    return count;
+}
+
+static bool do_nothing(void *context) {
+    (void)context;
+    return true;
+}
+
+void need_instruction_counts(void) {
+    if (count_instructions(do_nothing, NULL) == 0) {
         skip();
     }
-    return count;
 }

@@ -4,9 +4,11 @@
 
 #include <stdbool.h>
 
-// Steps a child process through `work`, which must return true, and counts the instructions. Skips
-// the test where a process cannot trace its child, and under ThreadSanitizer and in the stress
-// build, whose own work varies.
+// Skips the test where a process cannot trace its child, and under ThreadSanitizer and in the
+// stress build, whose own work varies. Call it before allocating anything.
+void need_instruction_counts(void);
+
+// Steps a child process through `work`, which must return true, and counts the instructions.
 long count_instructions(bool (*work)(void *context), void *context);
 
 #endif
