@@ -87,7 +87,9 @@ static bool bind(qn_matcher *m, qn_error *error) {
     m->serials = store->serials;
     m->listing = UINT64_MAX;
     m->plan.version = UINT64_MAX;
-    m->planned = program.sorted || program.parents_first != NULL || program.target_count > 0;
+    // The one batch of a query of resources has no entity to lay out.
+    m->planned = !program.resources_only &&
+                 (program.sorted || program.parents_first != NULL || program.target_count > 0);
     m->driver = NULL;
     m->idle = false;
     m->serial++;

@@ -210,6 +210,19 @@ static void a_query_for_one_targets_sources_looks_at_no_other_entity(void **stat
     assert_int_equal(candidates(fixture_query(*state, "Health, ChildOf")), COUNT_OF(nodes));
 }
 
+static void a_query_of_resources_runs_once_whatever_order_is_asked(void **state) {
+    qn_world *world = sample_world(*state);
+    spawn_child(world, spawn_child(world, 0, "ship"), "mast");
+    assert_ok(qn_set_resource(world, Armor, {3}));
+    const char *const texts[] = {"res Armor", "?res Health"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        qn_query *query = sample_query(
+            *state, (qn_query_desc){.text = texts[i], .parents_first = QN_ID(ChildOf)});
+        assert_int_equal(qn_query_count(query), 1);
+        assert_visits(query, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_targets_sources_come_in_their_order),
@@ -221,6 +234,7 @@ int main(void) {
         STORAGE_TESTS(a_writer_of_what_it_reads_from_parents_has_them_in_earlier_batches),
         WORLD_TEST(a_chain_of_any_depth_is_followed_without_recursion),
         STORAGE_TESTS(a_query_for_one_targets_sources_looks_at_no_other_entity),
+        STORAGE_TESTS(a_query_of_resources_runs_once_whatever_order_is_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
