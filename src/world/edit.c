@@ -40,6 +40,17 @@ bool qn_is_provisional(const qn_world *world, qn_component component) {
     return info != NULL && info->provisional;
 }
 
+// A column keeps room for one former layout, so a second migration could not be taken back.
+static qn_status check_migration(const qn_edit *edit, const qn_info *info) {
+    for (uint32_t i = 0; i < edit->migrations.count; i++) {
+        if (edit->migrations.items[i].info == info) {
+            return qn_fail(&edit->core->root, QN_ERROR_CONFLICT,
+                           "%s is described in two different ways at once", info->name);
+        }
+    }
+    return qn_migration_check(&edit->core->root);
+}
+
 qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver, bool *changed) {
     qn_world *world = &edit->core->root;
     qn_info *info = qn_need_registered(world, qn_component_id(type->name, strlen(type->name)));
@@ -49,7 +60,7 @@ qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver, 
     }
     *changed = !qn_type_same_layout(info->about.type, built) ||
                !qn_type_same_options(info->about.type, built);
-    qn_status status = *changed ? qn_migration_check(world) : QN_OK;
+    qn_status status = *changed ? check_migration(edit, info) : QN_OK;
     if (*changed && status == QN_OK) {
         status = qn_reserve(qn_heap_of(world), &edit->migrations, edit->migrations.count + 1)
                      ? qn_migration_begin(world, info, built, waiver,

@@ -49,7 +49,7 @@ typedef struct qn_waiver {
 } qn_waiver;
 
 // Migrates such a component at once, unless it has that very type; a cancelled edit takes that
-// back. It must come before every call below.
+// back. It must come before every call below, and is refused a second time for one component.
 QN_API qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver,
                                  bool *changed);
 

@@ -170,6 +170,43 @@ static void a_world_can_learn_a_schema(void **state) {
     fixture_close(&blank);
 }
 
+// Writes the schema of a Gauge that has so many fields.
+static size_t describe_gauge(size_t field_count, uint8_t *bytes) {
+    const qn_type *number = qn_type_primitive(QN_KIND_I32);
+    const qn_field fields[] = {{.name = "a", .type = number},
+                               {.name = "b", .type = number},
+                               {.name = "c", .type = number}};
+    const qn_type type = {.name = "Gauge", .count = field_count, .fields = fields};
+    fixture sender;
+    fixture_open(&sender, NULL);
+    qn_component_register(sender.world, &(qn_component_desc){.type = &type});
+    const qn_schema *schema = qn_schema_create(sender.world, (const char *[]){"Gauge"}, 1);
+    const size_t length = schema->encoded.length;
+    memcpy(bytes, schema->encoded.data, length);
+    qn_schema_destroy(sender.world, schema);
+    fixture_close(&sender);
+    return length;
+}
+
+static void schemas_that_migrate_one_type_twice_are_refused(void **state) {
+    fixture *test = *state;
+    uint8_t bytes[256];
+    assert_ok(qn_schema_learn(test->world, (qn_bytes){bytes, describe_gauge(1, bytes)}));
+    const qn_component gauge = qn_component_id("Gauge", 5);
+    qn_entity holders[3];
+    for (int32_t i = 0; i < 3; i++) {
+        holders[i] = qn_spawn(test->world);
+        assert_ok(qn_set_id(test->world, holders[i], gauge, sizeof i, &i));
+    }
+    const size_t first = describe_gauge(2, bytes);
+    const qn_bytes both = {bytes, first + describe_gauge(3, bytes + first)};
+    assert_refused(test, qn_schema_learn(test->world, both), QN_ERROR_CONFLICT,
+                   "Gauge is described in two different ways");
+    for (int32_t i = 0; i < 3; i++) {
+        assert_memory_equal(qn_get_id(test->world, holders[i], gauge, sizeof i), &i, sizeof i);
+    }
+}
+
 // The file is the story of ends_act, recorded with version 1 of the format. It is never rewritten.
 static void the_golden_file_replays_and_is_what_a_writer_gives(void **state) {
     ends *both = *state;
@@ -200,6 +237,7 @@ int main(void) {
         ENDS_TEST(a_list_of_items_without_replicated_fields_keeps_its_length),
         ENDS_TEST(a_world_can_learn_a_schema),
         ENDS_TEST(the_golden_file_replays_and_is_what_a_writer_gives),
+        WORLD_TEST(schemas_that_migrate_one_type_twice_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
