@@ -15,8 +15,8 @@ typedef struct qn_monitor_desc {
     bool disabled_too; // as if it said allow(Disabled)
 } qn_monitor_desc;
 
-// It keeps a log, so destroy one that you stop polling, and always before its world. No call here
-// is for observers, or for systems other than exclusive ones. Destroying null is ignored.
+// No call here is for observers, or for systems other than exclusive ones. A monitor may be
+// destroyed before or after its world. Destroying null is ignored.
 QN_API qn_monitor *qn_monitor_create(qn_world *world, const qn_monitor_desc *desc);
 QN_API void qn_monitor_destroy(qn_monitor *monitor);
 

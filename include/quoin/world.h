@@ -59,6 +59,13 @@ QN_API qn_world *qn_world_create_abi(uint32_t abi_version, const qn_world_desc *
 // observer. Null is ignored.
 QN_API void qn_world_destroy(qn_world *world);
 
+// For an object that lives in the world's memory and has a destroy call of its own, as monitors and
+// prefabs do. If the world is destroyed between these two calls, it loses its entities, systems and
+// observers and refuses all changes, but its memory stays until the last release. So the object and
+// the world can be destroyed in either order. Not for systems other than exclusive ones.
+QN_API void qn_world_retain(const qn_world *world);
+QN_API void qn_world_release(const qn_world *world);
+
 // Despawns every entity, resources last. Components, queries, systems and observers stay.
 QN_API qn_status qn_world_clear(qn_world *world);
 

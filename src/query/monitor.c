@@ -156,6 +156,7 @@ qn_monitor *qn_monitor_create(qn_world *world, const qn_monitor_desc *desc) {
         return NULL;
     }
     monitor->matcher = matcher;
+    qn_world_retain(world);
     if (!list_inputs(monitor)) {
         qn_monitor_destroy(monitor);
         return NULL;
@@ -168,6 +169,7 @@ void qn_monitor_destroy(qn_monitor *monitor) {
         qn_need_stepping_thread(&monitor->matcher->core->root, "destroy a monitor") != QN_OK) {
         return;
     }
+    const qn_world *world = &monitor->matcher->core->root;
     qn_store *store = store_of(monitor);
     drop_inputs(monitor);
     qn_log_destroy(monitor->log);
@@ -181,6 +183,7 @@ void qn_monitor_destroy(qn_monitor *monitor) {
     qn_heap_free(&store->heap, monitor->left.items);
     qn_heap_free(&store->heap, monitor->entered.items);
     qn_heap_free(&store->heap, monitor);
+    qn_world_release(world);
 }
 
 static bool cover_slots(qn_monitor *monitor) {
@@ -328,6 +331,9 @@ qn_status qn_monitor_poll(qn_monitor *monitor, bool afresh, qn_turnover *turnove
     const qn_world *world = &m->core->root;
     if (qn_need_stepping_thread(world, "poll a monitor") != QN_OK) {
         return QN_ERROR_STATE;
+    }
+    if (m->core->destroyed) {
+        return qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
     }
     if (m->core->notices > 0) {
         return qn_fail(world, QN_ERROR_STATE, "cannot poll a monitor in an observer");

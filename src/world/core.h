@@ -74,6 +74,8 @@ typedef struct qn_core {
     bool runaway;    // a chain of reactions is being cut off
     bool in_segment; // systems have been given their ticks, so no reader may take a newer one
     bool closing;
+    bool destroyed;     // only those who retain it keep its memory
+    uint32_t retainers; // see qn_world_retain
     bool checks;
 
     qn_queue *ambient;     // the running exclusive system's, which loops within it share

@@ -97,6 +97,9 @@ qn_status qn_need_direct(const qn_world *world, const char *what) {
     if (world->mode_ == QN_MODE_DIRECT) {
         return QN_OK;
     }
+    if (world->core_->destroyed) {
+        return qn_fail(world, QN_ERROR_STATE, "cannot %s: the world has been destroyed", what);
+    }
     return qn_fail(world, QN_ERROR_STATE,
                    "cannot %s while changes are queued, as in a system, an observer or a loop",
                    what);

@@ -216,6 +216,8 @@ void qn_observers_free(qn_core *core) {
         free_observer(core, core->observers.items[--core->observers.count]);
     }
     qn_heap_free(&core->store.heap, core->observers.items);
+    core->observers.items = NULL;
+    core->observers.capacity = 0;
 }
 
 static qn_status run_emit(qn_core *core, qn_command *command) {

@@ -26,6 +26,10 @@ static qn_queue *lease_queue(qn_world *world) {
 }
 
 qn_queue *qn_queue_of(qn_world *world) {
+    if (world->core_->destroyed) {
+        qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
+        return NULL;
+    }
     if (world->mode_ != QN_MODE_SYSTEM && world->core_->root.mode_ == QN_MODE_LOCKED) {
         qn_fail(world, QN_ERROR_STATE,
                 "a system that is not exclusive must change the world through its iterator's");

@@ -107,6 +107,19 @@ qn_world *qn_world_create_abi(uint32_t abi_version, const qn_world_desc *desc) {
     return NULL;
 }
 
+// Queries and logs go only now, since those who retain the world destroy their own.
+static void free_unless_retained(qn_core *core) {
+    if (core->retainers > 0) {
+        return;
+    }
+    if (core->free_queries != NULL) {
+        core->free_queries(core);
+    }
+    qn_logs_free(core);
+    qn_checkpoints_free(core);
+    free_core(core);
+}
+
 void qn_world_destroy(qn_world *world) {
     if (world == NULL) {
         return;
@@ -128,12 +141,27 @@ void qn_world_destroy(qn_world *world) {
     }
     qn_observers_free(core);
     qn_reactions_apply(core);
-    if (core->free_queries != NULL) {
-        core->free_queries(core);
+
+    // In this mode every change asks for a queue first, and qn_queue_of refuses.
+    core->root.mode_ = QN_MODE_LOOP;
+    core->destroyed = true;
+    free_unless_retained(core);
+}
+
+void qn_world_retain(const qn_world *world) {
+    world->core_->retainers++;
+}
+
+void qn_world_release(const qn_world *world) {
+    qn_core *core = world->core_;
+    if (core->retainers == 0) {
+        qn_fail(world, QN_ERROR_STATE, "qn_world_release has no qn_world_retain to match");
+        return;
     }
-    qn_logs_free(core);
-    qn_checkpoints_free(core);
-    free_core(core);
+    core->retainers--;
+    if (core->destroyed) {
+        free_unless_retained(core);
+    }
 }
 
 qn_error_handler qn_world_set_error_handler(qn_world *world, qn_error_handler handler) {

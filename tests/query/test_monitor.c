@@ -127,11 +127,30 @@ static void a_hiding_tag_that_is_registered_later_hides(void **state) {
     qn_monitor_destroy(monitor);
 }
 
+static void a_monitor_may_be_destroyed_after_its_world(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    qn_monitor *first = qn_monitor_create(world, NULL);
+    qn_monitor *second = qn_monitor_create(world, &(qn_monitor_desc){.filter = "ChildOf"});
+    assert_ok(qn_link(world, qn_spawn(world), ChildOf, qn_spawn(world, QN(Name, {"top"}))));
+    assert_int_equal(poll(first).entered_count, 2);
+    qn_world_destroy(world);
+    test->world = NULL;
+
+    qn_turnover turnover;
+    assert_refused(test, qn_monitor_poll(first, false, &turnover), QN_ERROR_STATE, "destroyed");
+    assert_int_equal(qn_spawn(world), 0);
+    assert_reported(test, QN_ERROR_STATE, "destroyed");
+    qn_monitor_destroy(first);
+    qn_monitor_destroy(second);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(turnover_adds_up_to_the_matches),
         WORLD_TEST(each_stay_has_a_name_of_its_own),
         WORLD_TEST(a_hiding_tag_that_is_registered_later_hides),
+        WORLD_TEST(a_monitor_may_be_destroyed_after_its_world),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
