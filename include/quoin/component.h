@@ -82,6 +82,7 @@ typedef struct qn_component_info {
     const char *was;              // or null
     const qn_component *required; // with all that they require in turn
     size_t required_count;
+    bool compiled; // the program has registered it as a C struct, so scripts cannot migrate it
 } qn_component_info;
 
 // What the world knows of a component, at an address that lasts as long as the world. Null if it is

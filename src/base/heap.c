@@ -23,6 +23,7 @@ static void *call_allocator(const qn_heap *heap, void *block, size_t size) {
         qn_mutex_lock(heap->lock);
     }
     void *result = heap->allocator.resize(block, size, heap->allocator.context);
+    ((qn_heap *)heap)->requested += size;
     if (heap->lock != NULL) {
         qn_mutex_unlock(heap->lock);
     }

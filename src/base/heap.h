@@ -9,7 +9,8 @@
 
 typedef struct qn_heap {
     qn_allocator allocator;
-    qn_mutex *lock; // set while several threads run
+    qn_mutex *lock;     // set while several threads run
+    uint64_t requested; // bytes, ever; it counts even through a pointer to const
 } qn_heap;
 
 // A zeroed allocator stands for the C library's.

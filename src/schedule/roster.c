@@ -12,6 +12,12 @@ static uint32_t find_system(const qn_scheduler *scheduler, const char *name) {
     return QN_NO_INDEX;
 }
 
+const qn_system_desc *qn_system_find(const qn_world *world, const char *name) {
+    const qn_scheduler *scheduler = world->core_->scheduler;
+    uint32_t place = name != NULL ? find_system(scheduler, name) : QN_NO_INDEX;
+    return place != QN_NO_INDEX ? &scheduler->systems.items[place]->desc : NULL;
+}
+
 static qn_system *need_system(const qn_world *world, const char *name) {
     const qn_scheduler *scheduler = world->core_->scheduler;
     if (qn_need_stepping_thread(world, "change a system") != QN_OK) {

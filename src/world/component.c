@@ -219,6 +219,9 @@ qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, q
     r->is = desc->is;
     r->is.sparse |= desc->is.transient && !desc->is.relation;
     r->was = desc->was;
+    // A description that is made at run time leaves the layout to a world.
+    r->compiled = (desc->type->size != 0 || desc->type->align != 0) &&
+                  (desc->type->traits & QN_TRAIT_BUILT) == 0;
     if (check_name(world, name) != QN_OK ||
         (desc->was != NULL && check_name(world, desc->was) != QN_OK) ||
         check_options(world, name, r->is, r->existing) != QN_OK ||
@@ -256,6 +259,7 @@ void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r)
         qn_checkpoints_retype(world->core_, info, old.type);
     }
     info->provisional = false;
+    info->about.compiled |= r->compiled;
     if (r->required != NULL) {
         old.required = (qn_component *)info->about.required;
         install_required(store, info, r);

@@ -13,6 +13,7 @@ typedef struct qn_registration {
     qn_component *required;
     size_t required_count;
     const char *was;
+    bool compiled;
 } qn_registration;
 
 // Reports a failure, after which `r->type` is null and there is nothing to drop.

@@ -127,6 +127,11 @@ static uint32_t find(const qn_core *core, const char *name) {
     return QN_NO_INDEX;
 }
 
+const qn_observer_desc *qn_observer_find(const qn_world *world, const char *name) {
+    uint32_t place = find(world->core_, name);
+    return place != QN_NO_INDEX ? &world->core_->observers.items[place]->desc : NULL;
+}
+
 static qn_info *check_desc(const qn_world *world, const qn_observer_desc *desc) {
     if (desc == NULL || desc->callback == NULL || desc->on < QN_ON_ADD || desc->on > QN_ON_EMIT) {
         qn_fail(world, QN_ERROR_INVALID, "an observer needs a `callback`, and an event in `on`");
