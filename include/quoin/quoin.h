@@ -35,5 +35,6 @@
 #include "update.h"
 #include "value.h"
 #include "world.h"
+#include "write_through.h"
 
 #endif

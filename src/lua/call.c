@@ -70,8 +70,18 @@ void qn_lua_hold(qn_lua_call *call) {
     }
 }
 
+// No script runs between one call and the next within it, unless a callback is marked there.
+bool qn_lua_is_interrupting(const qn_lua_call *call) {
+    for (; call->outer != NULL; call = call->outer) {
+        if (!call->is_callback && !call->outer->is_callback) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void qn_lua_need_turn(qn_lua_call *call) {
-    if (call->outer != NULL && !call->outer->is_callback) {
+    if (qn_lua_is_interrupting(call)) {
         qn_lua_raise(call->L, "a finaliser cannot call '%s'", call->name);
     }
 }
@@ -95,6 +105,7 @@ static void give_back(qn_lua_call *call, qn_world *world) {
         call->loans = loan.older;
     }
     if (call->held && world != NULL) {
+        call->held = false;
         qn_defer_end(world);
     }
 }

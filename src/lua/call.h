@@ -51,6 +51,9 @@ void *qn_lua_borrow(qn_lua_call *call, size_t count, size_t size,
 // this before making Lua values while holding a pointer into the world, or a walk.
 void qn_lua_hold(qn_lua_call *call);
 
+// Whether a finaliser makes the call, or one around it, in the midst of another.
+bool qn_lua_is_interrupting(const qn_lua_call *call);
+
 // Refuses a call that a finaliser makes in the midst of another. For calls that cannot be queued,
 // and would pull types or memory from under that one.
 void qn_lua_need_turn(qn_lua_call *call);

@@ -1,4 +1,5 @@
 // Entities, their components, and resources.
+#include "loop.h"
 #include "methods.h"
 #include "value.h"
 
@@ -65,7 +66,11 @@ static int set(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_entity entity = qn_lua_entity(call, 2);
     qn_value value = qn_lua_value(call, 4, qn_lua_component(call, 3));
-    qn_set_id(call->world, entity, value.component, value.size, value.data);
+    if (qn_lua_writes_through(call)) {
+        qn_set_through_id(call->world, entity, value.component, value.size, value.data);
+    } else {
+        qn_set_id(call->world, entity, value.component, value.size, value.data);
+    }
     return 0;
 }
 
@@ -117,7 +122,11 @@ static int path(lua_State *L, qn_lua_call *call) {
 static int set_resource(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_value value = qn_lua_value(call, 3, qn_lua_component(call, 2));
-    qn_set_resource_id(call->world, value.component, value.size, value.data);
+    if (qn_lua_writes_through(call)) {
+        qn_set_resource_through_id(call->world, value.component, value.size, value.data);
+    } else {
+        qn_set_resource_id(call->world, value.component, value.size, value.data);
+    }
     return 0;
 }
 

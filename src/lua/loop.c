@@ -50,6 +50,22 @@ static qn_lua_loop *find_open(const qn_lua_runtime *runtime, const qn_lua_world 
     return loop != NULL && loop->serial >= first_serial ? loop : NULL;
 }
 
+bool qn_lua_writes_through(const qn_lua_call *call) {
+    // The call that a finaliser interrupts may be reading the strings and lists of the old value.
+    if (!qn_is_deferred(call->world) || qn_lua_is_interrupting(call)) {
+        return false;
+    }
+    if (find_open(call->runtime, call->owner, 0) != NULL) {
+        return true;
+    }
+    for (const qn_lua_call *outer = call->outer; outer != NULL; outer = outer->outer) {
+        if (outer->owner == call->owner && outer->held) {
+            return false;
+        }
+    }
+    return call->owner->callbacks_running > 0;
+}
+
 bool qn_lua_close_loops(qn_lua_runtime *runtime, const qn_lua_world *owner, uint64_t first_serial,
                         qn_lua_place *place) {
     bool any = false;

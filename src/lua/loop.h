@@ -43,6 +43,10 @@ typedef struct qn_lua_loop {
 qn_lua_body qn_lua_each;
 qn_lua_body qn_lua_match;
 
+// Whether a set that this call makes should overwrite its value at once although changes are
+// queued: in a loop and in an observer, but not where the script or the host has asked for a batch.
+bool qn_lua_writes_through(const qn_lua_call *call);
+
 // Closes the open loops from `first_serial` on, of one world or, for null, of all, and applies what
 // they queued. Returns whether there were any, and where the oldest began.
 bool qn_lua_close_loops(qn_lua_runtime *runtime, const qn_lua_world *owner, uint64_t first_serial,

@@ -676,7 +676,7 @@ function World:watcher(options) end
 ---@class quoin.Query
 local Query = {}
 
----For a `for` loop: the entity, then each other fetch. Changes queue until the loop ends.
+---For a `for` loop: the entity, then each other fetch. Changes of structure wait until it ends.
 ---@return fun(): quoin.Entity, any, any, any, any, any, any, any, any
 ---@return nil
 ---@return nil

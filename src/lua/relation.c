@@ -1,6 +1,7 @@
 // Links, walks along them, and what acts on a whole subtree.
 #include "callback.h"
 #include "invoke.h"
+#include "loop.h"
 #include "methods.h"
 #include "value.h"
 
@@ -32,7 +33,12 @@ static int link_to(lua_State *L, qn_lua_call *call) {
         qn_lua_add_value(call, 5, source.info, one);
         data = one->items;
     }
-    qn_link_id(call->world, source.entity, source.relation, target, source.info->type->size, data);
+    size_t size = source.info->type->size;
+    if (qn_lua_writes_through(call)) {
+        qn_link_through_id(call->world, source.entity, source.relation, target, size, data);
+    } else {
+        qn_link_id(call->world, source.entity, source.relation, target, size, data);
+    }
     return 0;
 }
 

@@ -16,6 +16,8 @@ return function(w)
     for e, story, likes in q:each() do
       story.title = story.title .. (likes and likes[1].why or "")
       table.insert(story.lines, "more")
+      w:remove(e, "Story")
+      w:set(e, "Story", story)
       w:emit(e, "Story", story)
       w:sort_sources(root, "ChildOf", function(a, b) return a > b end)
     end
