@@ -5,7 +5,9 @@
 
 #include <stddef.h>
 
-// Returns null, or why it could not.
+// The file keeps its owner, group, rights and attributes as far as the user may set them, and
+// nobody gains a right to it. The temporary files of saves that were killed are cleared from its
+// folder. Returns null, or why it could not.
 const char *qn_file_replace(const char *path, const void *bytes, size_t length);
 
 #endif
