@@ -17,6 +17,11 @@ enum {
     MAX_CONNECTIONS = 64,
     IDLE_SECONDS = 60,
     LONGEST_WAIT = 3600,
+    // A browser sends the cookies of every program on localhost. The library holds them twice, in
+    // half of this.
+    CONNECTION_BYTES = 1 << 19,
+    // Enough for the largest request, and a bound on what a client that never stops costs a poll.
+    MAX_ROUNDS = 32,
 };
 
 #define API "/api/"
@@ -173,6 +178,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     qn_inspector *inspector = context;
     upload *body = *state;
     inspector->error.status = QN_OK;
+    inspector->was_active = true;
     if (body == NULL) {
         return admit(inspector, connection, url, method, state);
     }
@@ -195,6 +201,14 @@ static void on_end(void *context, struct MHD_Connection *connection, void **stat
     (void)why;
     qn_memory_resize(((qn_inspector *)context)->world, *state, 0);
     *state = NULL;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode what) {
+    (void)connection;
+    (void)state;
+    (void)what;
+    ((qn_inspector *)context)->was_active = true;
 }
 
 // The socket is made here because libmicrohttpd does not say why it could not bind one.
@@ -225,11 +239,12 @@ bool qn_http_start(qn_inspector *inspector, uint16_t *port) {
         return false;
     }
     // The socket is the daemon's from here on, also if it fails to start.
-    inspector->daemon =
-        MHD_start_daemon(MHD_USE_AUTO, 0, NULL, NULL, on_request, inspector,
-                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, on_end,
-                         inspector, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    inspector->daemon = MHD_start_daemon(
+        MHD_USE_AUTO, 0, NULL, NULL, on_request, inspector, MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_NOTIFY_COMPLETED, on_end, inspector, MHD_OPTION_NOTIFY_CONNECTION, on_connection,
+        inspector, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (inspector->daemon == NULL) {
         qn_fail(inspector->world, QN_ERROR_IO, "the inspector's web server could not start");
     }
@@ -242,8 +257,26 @@ void qn_http_stop(qn_inspector *inspector) {
     }
 }
 
-// A round that fails, as when a signal ends its wait, leaves its work to the next.
+// The library asks for a timeout of zero while it has work left. It does not know of what came with
+// a connection that it has just accepted, or behind the piece that it has just read.
+static bool may_have_work(const qn_inspector *inspector) {
+    MHD_UNSIGNED_LONG_LONG timeout = 0;
+    return inspector->was_active ||
+           (MHD_get_timeout(inspector->daemon, &timeout) == MHD_YES && timeout == 0);
+}
+
+// A round accepts a connection, or reads or writes once on each, so a request takes several. One
+// that fails, as when a signal ends its wait, leaves its work to the next.
 void qn_http_run(qn_inspector *inspector, double wait) {
-    double seconds = wait > LONGEST_WAIT ? LONGEST_WAIT : wait > 0 ? wait : 0;
-    MHD_run_wait(inspector->daemon, (int32_t)(seconds * 1000));
+    int32_t milliseconds = 0;
+    if (wait > 0) {
+        milliseconds = (int32_t)((wait < LONGEST_WAIT ? wait : LONGEST_WAIT) * 1000);
+    }
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        inspector->was_active = false;
+        MHD_run_wait(inspector->daemon, round == 0 ? milliseconds : 0);
+        if (!may_have_work(inspector)) {
+            return;
+        }
+    }
 }

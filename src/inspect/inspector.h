@@ -53,7 +53,8 @@ struct qn_inspector {
     char token[QN_TOKEN_DIGITS + 1];
     char address[sizeof "http://127.0.0.1:65535/#" + QN_TOKEN_DIGITS];
     bool is_polling;
-    bool can_pause; // the host has asked whether to step
+    bool was_active; // the web server's last round took a connection or a part of a request
+    bool can_pause;  // the host has asked whether to step
     bool is_paused;
     uint64_t steps;
     uint64_t steps_granted; // while paused

@@ -140,6 +140,40 @@ static void a_body_is_capped_by_its_stated_length(void **state) {
     assert_false(qn_alive(at->world, at->camp));
 }
 
+// A poll counts only if the system had taken all of the request before it.
+static int count_polls_to_answer(const desk *at, int cookie_bytes, int body_bytes) {
+    static char text[2 * QN_MAX_INSPECT_BODY];
+    size_t left =
+        (size_t)snprintf(text, sizeof text,
+                         "POST /api/state HTTP/1.1\r\n" HOST TOKEN
+                         "Cookie: other=%0*d\r\nContent-Length: %d\r\n\r\n%*s",
+                         token_of(at->inspector), cookie_bytes, 0, body_bytes, body_bytes, "{}");
+    const char *rest = text;
+    int line = dial(at);
+    int polls = 0;
+    for (int round = 0; recv(line, heard, sizeof heard - 1, 0) <= 0; round++) {
+        assert_in_range(round, 0, 300);
+        ssize_t sent = send(line, rest, left, MSG_NOSIGNAL);
+        rest += sent > 0 ? sent : 0;
+        left -= sent > 0 ? (size_t)sent : 0;
+        assert_ok(qn_inspector_poll(at->inspector, 0.1));
+        polls += left == 0;
+    }
+    close(line);
+    assert_memory_equal(heard, "HTTP/1.1 200", 12);
+    return polls;
+}
+
+static void a_request_of_any_size_is_answered_in_a_poll_or_two(void **state) {
+    desk *at = *state;
+    assert_in_range(count_polls_to_answer(at, 1, 2), 1, 2);
+    for (int kib = 16; kib <= 128; kib *= 2) {
+        assert_in_range(count_polls_to_answer(at, kib << 10, 2), 1, 2);
+    }
+    assert_in_range(count_polls_to_answer(at, 1, 100000), 1, 2);
+    assert_in_range(count_polls_to_answer(at, 128 << 10, QN_MAX_INSPECT_BODY), 1, 3);
+}
+
 static void only_the_page_s_files_are_served_and_none_has_the_token(void **state) {
     desk *at = *state;
     assert_int_equal(request(at, "GET / HTTP/1.0\r\n" HOST "\r\n"), 200);
@@ -213,6 +247,7 @@ int main(void) {
         DESK_TEST(a_foreign_host_is_refused_even_with_the_token),
         DESK_TEST(a_foreign_origin_is_refused_even_with_the_token),
         DESK_TEST(a_body_is_capped_by_its_stated_length),
+        DESK_TEST(a_request_of_any_size_is_answered_in_a_poll_or_two),
         DESK_TEST(only_the_page_s_files_are_served_and_none_has_the_token),
         DESK_TEST(a_failed_call_is_told_only_to_its_caller),
         DESK_TEST(a_stalled_request_holds_up_nobody),
