@@ -62,6 +62,11 @@ struct qn_store {
     QN_VECTOR(uint32_t) members;
 
     QN_VECTOR(uint32_t) incarnations; // by slot; empty until the first restore
+    // See world/origin.h. A restore takes none of these back.
+    uint64_t replacements;
+    uint64_t setbacks;
+    uint64_t receipts;
+    uint32_t receivers;
 
     QN_VECTOR(uint32_t *) ticks; // every tick that is kept outside the stamps
     uint32_t era;                // how often ticks have been renumbered

@@ -107,6 +107,7 @@ static bool note_state(qn_core *core, qn_checkpoint *checkpoint) {
     checkpoint->component_count = store->infos.count;
     checkpoint->free_slot = store->free_slot;
     checkpoint->alive = store->alive;
+    checkpoint->receipts = core->store.receipts;
     checkpoint->sheets =
         qn_heap_resize(&store->heap, NULL, mirror->sheets.count, sizeof(qn_sheet_state));
     checkpoint->resources =
@@ -267,6 +268,8 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
         want_blocks(checkpoint, false);
         return qn_fail_memory(world);
     }
+    core->store.replacements++;
+    core->store.setbacks += checkpoint->receipts != core->store.receipts;
     while (keeper->newest != checkpoint) {
         refuse(keeper, keeper->newest, "an earlier one has been restored since it was taken");
     }

@@ -358,7 +358,12 @@ bool qn_gather_all(qn_core *core) {
 
 static qn_status run_clear(qn_core *core, qn_command *command) {
     (void)command;
-    return finish_despawn(core, qn_gather_all(core));
+    qn_status status = finish_despawn(core, qn_gather_all(core));
+    if (status == QN_OK) {
+        core->store.replacements++;
+        core->store.setbacks++;
+    }
+    return status;
 }
 
 qn_status qn_world_clear(qn_world *world) {

@@ -181,7 +181,12 @@ qn_status qn_edit_resource(qn_edit *edit, qn_value value) {
     if (info != NULL && entity == 0) {
         entity = qn_edit_spawn(edit);
     }
-    if (entity == 0 || qn_edit_entity(edit, entity, &value, 1, NULL, 0) != QN_OK) {
+    return entity == 0 ? qn_failure(world) : qn_edit_resource_on(edit, entity, value);
+}
+
+qn_status qn_edit_resource_on(qn_edit *edit, qn_entity entity, qn_value value) {
+    const qn_world *world = &edit->core->root;
+    if (qn_edit_entity(edit, entity, &value, 1, NULL, 0) != QN_OK) {
         return qn_failure(world);
     }
     qn_change *change = &qn_edit_find(edit, entity)->change;
@@ -232,7 +237,8 @@ static bool reserve(qn_edit *edit) {
         reserved = entry->doomed ? qn_gather_alone(core, entry->change.entity)
                                  : qn_change_reserve(core, &edit->arena, &entry->change);
     }
-    if (reserved && qn_despawn_reserve(core) && qn_edit_reserve_links(edit)) {
+    if (reserved && qn_despawn_reserve(core) && qn_edit_reserve_links(edit) &&
+        qn_edit_reserve_origins(edit)) {
         return true;
     }
     qn_gather_end(core);
@@ -260,11 +266,14 @@ static void apply(qn_edit *edit) {
             qn_change_commit(core, &edit->changes.items[i].change);
         }
     }
+    qn_edit_commit_overwrites(edit);
+    qn_edit_commit_origins(edit);
     qn_edit_commit_links(edit);
 
     for (uint32_t i = 0; i < edit->changes.count; i++) {
         qn_change_announce(core, &edit->changes.items[i].change);
     }
+    qn_edit_announce_overwrites(edit);
     qn_edit_announce_links(edit);
 }
 
@@ -321,6 +330,8 @@ qn_status qn_edit_close(qn_edit *edit, bool commit) {
     qn_heap_free(heap, edit->changes.items);
     qn_heap_free(heap, edit->links.items);
     qn_heap_free(heap, edit->orders.items);
+    qn_heap_free(heap, edit->overwrites.items);
+    qn_heap_free(heap, edit->origins.items);
     qn_heap_free(heap, edit->migrations.items);
     qn_map_free(heap, &edit->by_slot);
     qn_map_free(heap, &edit->touched);

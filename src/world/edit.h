@@ -1,5 +1,5 @@
 // All-or-nothing edits of many entities. Beyond the public headers, the project's modules may use
-// only this and restore.h. It is not installed, and promises nothing to anyone else.
+// only this, origin.h and restore.h. It is not installed, and promises nothing to anyone else.
 //
 // An edit gathers changes, checking each and copying its values; nothing shows in the world until
 // the commit, but for its types and links, and nothing at all if that fails or the edit is
@@ -63,8 +63,17 @@ QN_API qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value 
                                 size_t value_count, const qn_component *removed,
                                 size_t removed_count);
 
+// Changes a value where it lies, which costs far less. The entity must have the component, and keep
+// it. The commit calls `write`, which cannot fail, and the value then counts as set.
+typedef void qn_overwriter(void *value, size_t size, const void *context);
+QN_API qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component component,
+                                   qn_overwriter *write, const void *context);
+
 // Sets a resource. Once a resource, and not also through its entity.
 QN_API qn_status qn_edit_resource(qn_edit *edit, qn_value value);
+
+// The same, on the resource's entity, or on one from qn_edit_spawn if it has none.
+QN_API qn_status qn_edit_resource_on(qn_edit *edit, qn_entity entity, qn_value value);
 
 // Despawns exactly this live entity, in the order of these calls, and cuts its links.
 QN_API qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity);
@@ -92,6 +101,11 @@ QN_API bool qn_edit_lists(const qn_edit *edit, qn_link_list list, qn_entity othe
 // Puts these members of a list last, in this order. No link may be cut afterwards.
 QN_API qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities,
                                size_t count);
+
+// Moves one member of a list next to another, at a cost that does not follow the list's length. No
+// link may be cut afterwards.
+QN_API qn_status qn_edit_place(qn_edit *edit, qn_link_list list, qn_entity member,
+                               qn_entity neighbour, bool after);
 
 // A reference to the entity of that number in a group that has no handles yet. No entity has its
 // slot.

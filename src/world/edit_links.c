@@ -160,8 +160,11 @@ qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entit
     if (others == NULL) {
         return qn_fail_memory(world);
     }
-    qn_order_step step = {info, list.entity, others, count,
-                          list.of_sources ? QN_SOURCES : QN_TARGETS};
+    qn_order_step step = {.info = info,
+                          .entity = list.entity,
+                          .others = others,
+                          .count = count,
+                          .side = list.of_sources ? QN_SOURCES : QN_TARGETS};
     uint32_t mark = qn_links_take_marks(info->links, 1);
     for (size_t i = 0; i < count; i++) {
         others[i] = entities[i];
@@ -174,6 +177,21 @@ qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entit
         qn_ends_of(info->links, others[i])->mark = mark;
     }
     return qn_push(qn_heap_of(world), &edit->orders, step) ? QN_OK : qn_fail_memory(world);
+}
+
+qn_status qn_edit_place(qn_edit *edit, qn_link_list list, qn_entity member, qn_entity neighbour,
+                        bool after) {
+    const qn_world *world = &edit->core->root;
+    if (neighbour == member || !qn_edit_lists(edit, list, neighbour)) {
+        return qn_fail(world, QN_ERROR_INVALID, "%s is no other member of this list of links",
+                       qn_mention_of(world, neighbour).text);
+    }
+    qn_status status = qn_edit_order(edit, list, &member, 1);
+    if (status == QN_OK) {
+        edit->orders.items[edit->orders.count - 1].neighbour = neighbour;
+        edit->orders.items[edit->orders.count - 1].after = after;
+    }
+    return status;
 }
 
 // The room that the links took stays, so making them again cannot fail.
@@ -225,6 +243,24 @@ void qn_edit_commit_unlinks(qn_edit *edit) {
     }
 }
 
+// The link before which the step's members go, or zero for the end of the list.
+static uint32_t link_after(const qn_order_step *order) {
+    if (order->neighbour == 0) {
+        return 0;
+    }
+    const qn_info *info = order->info;
+    uint32_t link = qn_links_find_in(info, order->entity, order->side, order->neighbour);
+    if (!order->after) {
+        return link;
+    }
+    link = qn_link_at(info->links, link)->next[order->side];
+    // The member may stand there already.
+    if (link == qn_links_find_in(info, order->entity, order->side, order->others[0])) {
+        link = qn_link_at(info->links, link)->next[order->side];
+    }
+    return link;
+}
+
 void qn_edit_commit_links(qn_edit *edit) {
     qn_store *store = &edit->core->store;
     for (uint32_t i = 0; i < edit->links.count; i++) {
@@ -238,9 +274,11 @@ void qn_edit_commit_links(qn_edit *edit) {
     for (uint32_t i = 0; i < edit->orders.count; i++) {
         const qn_order_step *order = &edit->orders.items[i];
         if (order->side == QN_SOURCES) {
-            qn_order_commit(store, order->info, order->entity, order->others, order->count, 0);
+            qn_order_commit(store, order->info, order->entity, order->others, order->count,
+                            link_after(order));
         } else {
-            qn_target_order_commit(store, order->info, order->entity, order->others, order->count);
+            qn_target_order_commit(store, order->info, order->entity, order->others, order->count,
+                                   link_after(order));
         }
     }
 }

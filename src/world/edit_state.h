@@ -5,6 +5,7 @@
 #include "world/change.h"
 #include "world/edit.h"
 #include "world/migrate.h"
+#include "world/origin.h"
 
 typedef struct qn_edit_change {
     qn_change change;
@@ -35,7 +36,16 @@ typedef struct qn_order_step {
     const qn_entity *others;
     size_t count;
     qn_side side;
+    bool after;          // the neighbour, or else before it
+    qn_entity neighbour; // null to put the others last
 } qn_order_step;
+
+typedef struct qn_overwrite_step {
+    const qn_info *info;
+    qn_entity entity;
+    qn_overwriter *write;
+    const void *context;
+} qn_overwrite_step;
 
 struct qn_edit {
     qn_core *core;
@@ -43,6 +53,8 @@ struct qn_edit {
     QN_VECTOR(qn_edit_change) changes;
     QN_VECTOR(qn_link_step) links;
     QN_VECTOR(qn_order_step) orders; // applied after the links
+    QN_VECTOR(qn_overwrite_step) overwrites;
+    QN_VECTOR(qn_origin) origins;
     QN_VECTOR(qn_migration) migrations;
     qn_map by_slot; // to the entity's change
     qn_map touched; // the links of older entities that were made or given data
@@ -75,5 +87,11 @@ void qn_edit_farewell_links(qn_edit *edit);
 void qn_edit_commit_unlinks(qn_edit *edit);
 void qn_edit_commit_links(qn_edit *edit);
 void qn_edit_announce_links(qn_edit *edit);
+
+// Likewise for the values that are overwritten, and for origins.
+void qn_edit_commit_overwrites(qn_edit *edit);
+void qn_edit_announce_overwrites(qn_edit *edit);
+bool qn_edit_reserve_origins(qn_edit *edit);
+void qn_edit_commit_origins(qn_edit *edit);
 
 #endif

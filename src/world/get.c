@@ -2,6 +2,7 @@
 #include "world/get.h"
 
 #include "storage/watch.h"
+#include "world/origin.h"
 
 bool qn_alive(const qn_world *world, qn_entity entity) {
     return qn_store_record(qn_store_of(world), entity) != NULL;
@@ -85,8 +86,9 @@ size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *c
         qn_list_component(components, capacity, &count, table->columns[i].info);
     }
     for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        if (qn_entity_has(store->outsiders.items[i], entity, record)) {
-            qn_list_component(components, capacity, &count, store->outsiders.items[i]);
+        const qn_info *info = store->outsiders.items[i];
+        if (qn_entity_has(info, entity, record) && info->id != QN_ID(QuoinOrigin).id) {
+            qn_list_component(components, capacity, &count, info);
         }
     }
     return count;

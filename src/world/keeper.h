@@ -50,6 +50,7 @@ struct qn_checkpoint {
     uint32_t component_count;
     uint32_t free_slot;
     size_t alive;
+    uint64_t receipts; // the store's
     qn_pending pending;
 };
 

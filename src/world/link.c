@@ -54,8 +54,8 @@ void qn_order_commit(qn_store *store, const qn_info *info, qn_entity target,
 }
 
 void qn_target_order_commit(qn_store *store, const qn_info *info, qn_entity source,
-                            const qn_entity *targets, size_t count) {
-    if (qn_links_order(store, info, source, QN_TARGETS, targets, count, 0)) {
+                            const qn_entity *targets, size_t count, uint32_t before) {
+    if (qn_links_order(store, info, source, QN_TARGETS, targets, count, before)) {
         stamp(info, QN_TRACK_CHANGED, source, store->tick);
     }
 }

@@ -21,9 +21,9 @@ void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t link);
 void qn_order_commit(qn_store *store, const qn_info *info, qn_entity target,
                      const qn_entity *sources, size_t count, uint32_t before);
 
-// Puts these targets of a source last, in this order.
+// The same for the targets of a source, which needs no room.
 void qn_target_order_commit(qn_store *store, const qn_info *info, qn_entity source,
-                            const qn_entity *targets, size_t count);
+                            const qn_entity *targets, size_t count, uint32_t before);
 
 // Gives a link the data of a ready item.
 void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link);

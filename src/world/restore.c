@@ -193,7 +193,7 @@ static void install_links(const installation *in, const qn_image_sheet *sheet) {
     }
     for (uint32_t row = 0; sheet->ordered_sources != NULL && row < sheet->count; row++) {
         qn_target_order_commit(in->store, info, sheet->ordered_sources[row],
-                               &sheet->ordered_targets[row], 1);
+                               &sheet->ordered_targets[row], 1, 0);
     }
 }
 
@@ -261,6 +261,8 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
     }
     qn_checkpoints_refuse(edit->core, "a snapshot has been loaded since it was taken");
     end_old_entities(edit->core);
+    edit->core->store.replacements++;
+    edit->core->store.setbacks++;
     install_slots(store, image);
     for (uint32_t i = 0; i < image->sheet_count; i++) {
         install_sheet(&in, &image->sheets[i]);

@@ -4,6 +4,7 @@
 // qn_change_apply would, and gives up, having changed nothing, on anything unusual.
 #include "storage/watch.h"
 #include "world/change.h"
+#include "world/origin.h"
 
 #define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
 #define ANNOUNCED (QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
@@ -301,7 +302,7 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
     }
     uint32_t position = 0;
     for (qn_info *info; (info = qn_next_component(store, change.entity, &position)) != NULL;) {
-        if (info != core->is_resource) {
+        if (info != core->is_resource && info->id != QN_ID(QuoinOrigin).id) {
             change.removed[change.removed_count++] = info;
         }
     }

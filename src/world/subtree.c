@@ -35,7 +35,8 @@ static qn_status copy_components(cloner *c, qn_entity original) {
     c->values.count = 0;
     uint32_t position = 0;
     for (const qn_info *info; (info = qn_next_component(store, original, &position)) != NULL;) {
-        if (info->about.is.transient || info == c->core->is_resource) {
+        if (info->about.is.transient || info == c->core->is_resource ||
+            info->id == QN_ID(QuoinOrigin).id) {
             continue;
         }
         if (check_copyable(c, info, original) != QN_OK) {
@@ -58,7 +59,8 @@ static bool copy_order(cloner *c, const qn_info *info, qn_entity original) {
         return true;
     }
     qn_entity *sources = qn_arena_zeroed(heap, &c->edit.arena, most, sizeof *sources);
-    qn_order_step order = {info, copy_of(c, original), sources, 0, QN_SOURCES};
+    qn_order_step order = {
+        .info = info, .entity = copy_of(c, original), .others = sources, .side = QN_SOURCES};
     if (sources == NULL) {
         return false;
     }
