@@ -11,14 +11,13 @@ static qn_entity to_remote(qn_entity local, void *client) {
 
 qn_entity qn_client_entity(const qn_client *client, qn_entity remote) {
     const net_replica *replica = client != NULL ? net_replica_of(client, remote) : NULL;
-    return replica != NULL && qn_alive(client->world, replica->local) ? replica->local : 0;
+    return replica != NULL ? net_living(client, replica) : 0;
 }
 
 qn_entity qn_client_remote(const qn_client *client, qn_entity local) {
-    const net_replica *replica = client != NULL && qn_alive(client->world, local)
-                                     ? net_replica_in(client, &client->by_local, local)
-                                     : NULL;
-    return replica != NULL ? replica->remote : 0;
+    const net_replica *replica =
+        client != NULL ? net_replica_in(client, &client->by_local, local) : NULL;
+    return replica != NULL && net_living(client, replica) != 0 ? replica->remote : 0;
 }
 
 qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
@@ -37,7 +36,9 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
                              given.timeout) ||
         (given.predicted != NULL &&
          (client->predicted = qn_query_create(
-              world, &(qn_query_desc){.text = given.predicted, .late = given.learn})) == NULL)) {
+              world, &(qn_query_desc){.text = given.predicted, .late = given.learn})) == NULL) ||
+        (client->receiver = qn_receiver_add(world)) == 0) {
+        qn_query_destroy(client->predicted);
         qn_referrers_destroy(client->referrers);
         qn_net_free(world, client);
         return NULL;
@@ -47,6 +48,7 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
     given.max_bytes = given.max_bytes != 0 ? given.max_bytes : (size_t)256 << 20;
     client->world = world;
     client->desc = given;
+    client->replacements = qn_replacement_count(world);
     client->pool.world = world;
     client->post = (net_post){.channel = &client->channel,
                               .schema = &client->schema,
@@ -85,11 +87,13 @@ void qn_client_destroy(qn_client *client) {
     qn_id_map_free(world, &client->by_slot);
     qn_id_map_free(world, &client->by_local);
     qn_id_map_free(world, &client->by_key);
+    qn_id_map_free(world, &client->key_incarnations);
     NET_FREE(world, client->bits.items, client->description.items, client->seats.items,
              client->replicas.items, client->spare.items, client->guesses.items,
-             client->owning.items, client->arrivals.items, client->cells.items,
+             client->ghosts.items, client->arrivals.items, client->cells.items,
              client->entities.items, client->ranked.items, client->values.items,
-             client->removed.items, (void *)client->fresh.items, client);
+             client->removed.items, client->fresh.items, client->patches.items,
+             client->unplaced.items, client);
 }
 
 qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_value message) {

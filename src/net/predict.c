@@ -15,7 +15,9 @@ static net_version *version_to_rewind_to(const qn_client *client, const net_repl
 static bool undo_guesses(qn_client *client) {
     while (client->guesses.count > 0) {
         net_guess guess = client->guesses.items[--client->guesses.count];
-        if (qn_id_map_get(&client->by_local, guess.entity) != 0) {
+        // It has been adopted, or a restore has given its handle to another.
+        if (qn_id_map_get(&client->by_local, guess.entity) != 0 ||
+            qn_incarnation(client->world, guess.entity) != guess.incarnation) {
             continue;
         }
         if (qn_alive(client->world, guess.entity) &&
@@ -23,13 +25,12 @@ static bool undo_guesses(qn_client *client) {
             client->guesses.count++;
             return false;
         }
-        if (qn_id_map_get(&client->by_key, guess.key) == guess.entity) {
-            qn_id_map_set(&client->by_key, guess.key, 0);
-        }
+        qn_net_take_key(client, guess.key, guess.entity);
     }
     return true;
 }
 
+// Makes the predicted replicas due, each with the version that it is to go back to.
 static bool rewind_predicted(qn_client *client) {
     net_cells *found = &client->cells;
     found->count = 0;
@@ -43,18 +44,18 @@ static bool rewind_predicted(qn_client *client) {
             }
         }
     }
-    bool done = it.status == QN_OK;
-    for (uint32_t i = 0; done && i < found->count; i++) {
+    if (it.status != QN_OK) {
+        return false;
+    }
+    for (uint32_t i = 0; i < found->count; i++) {
         net_replica *replica = &client->replicas.items[found->items[i]];
-        if (replica->history.count > 0 && qn_alive(client->world, replica->local)) {
-            replica->is_unknown = true;
-            done = qn_net_show_version(client, replica, version_to_rewind_to(client, replica));
-            // The game is about to change it again.
-            replica->is_unknown = true;
-            net_enlist(client, NET_HELD, replica);
+        if (replica->history.count > 0) {
+            replica->showing = version_to_rewind_to(client, replica);
+            replica->is_unknown = replica->is_rewound = true;
+            net_enlist(client, NET_DUE, replica);
         }
     }
-    return done;
+    return true;
 }
 
 qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
@@ -72,11 +73,11 @@ qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
 }
 
 qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, bool predicted) {
-    if (client == NULL) {
+    if (client == NULL || (!client->is_busy && !qn_net_reclaim_entities(client))) {
         return 0;
     }
     qn_world *world = client->world;
-    qn_entity holder = qn_id_map_get(&client->by_key, key);
+    qn_entity holder = qn_net_key_holder(client, key);
     if (entity == 0 || (!qn_alive(world, entity) && !qn_is_deferred(world))) {
         qn_fail(world, QN_ERROR_DEAD, "cannot offer an entity that is not alive");
         return 0;
@@ -90,11 +91,18 @@ qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, boo
     if (holder == entity || qn_alive(world, holder)) {
         return holder == entity || qn_despawn(world, entity) == QN_OK ? holder : 0;
     }
-    if (!qn_id_map_reserve(world, &client->by_key, 2) ||
-        (predicted && !net_push(world, &client->guesses, (net_guess){key, entity}))) {
+    qn_origin origin = {.entity = entity,
+                        .receiver = client->receiver,
+                        .kind = predicted ? NET_ORIGIN_GUESS : NET_ORIGIN_OFFER,
+                        .remote = key};
+    if (!qn_net_reserve_key(client) || !net_room(world, &client->guesses, predicted) ||
+        qn_set(world, entity, QuoinOrigin, origin) != QN_OK) {
         return 0;
     }
-    qn_id_map_set(&client->by_key, key, entity);
+    if (predicted) {
+        net_append(&client->guesses, net_guess_of(client, key, entity));
+    }
+    qn_net_give_key(client, key, entity);
     return entity;
 }
 

@@ -189,8 +189,14 @@ static void unseat(qn_client *client, net_replica *replica) {
     replica->number = 0;
 }
 
+void qn_net_forget_mentions(const qn_client *client, net_replica *replica) {
+    qn_net_mentions_destroy(client->world, replica->mentions);
+    replica->mentions = NULL;
+}
+
 void qn_net_forget_versions(qn_client *client, net_replica *replica) {
     unseat(client, replica);
+    qn_net_forget_mentions(client, replica);
     drop_oldest(client, replica, replica->history.count);
     net_replace(&client->pool, &replica->shown, NULL);
     qn_referrers_forget(client->referrers, net_referrer(net_index_of(client, replica)));

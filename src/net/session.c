@@ -41,6 +41,9 @@ static qn_bytes description_of(const qn_client *client) {
 }
 
 qn_status qn_net_client_follow(qn_client *client) {
+    if (!client->is_busy && !qn_net_reclaim_entities(client)) {
+        return qn_net_status(client->world, false);
+    }
     uint64_t revision = qn_component_revision(client->world);
     if (client->epoch == 0 ||
         revision == (client->is_bound ? client->schema.revision : client->tried_at)) {

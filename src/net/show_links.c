@@ -1,10 +1,10 @@
-// Writing a version's links into the world. A link waits while its target is absent, or while it
-// would close a cycle; links that the client made itself are left where they are.
-#include "client.h"
+// The versions' links, as changes in the edit. A link waits while its target is absent, or while it
+// would close a cycle; links that the game made itself are left where they are.
+#include "show.h"
 
-#define FOR_LINKS(link, item, part)                                                          \
-    for (uint64_t *link = (part).cells; link != NULL && link < (part).cells + (part).length; \
-         link = qn_net_pass_link(item, link, NULL, NULL))
+static qn_link_list targets_of(const net_replica *replica, const net_item *item) {
+    return (qn_link_list){item->info->component, replica->local, false};
+}
 
 static void pass_on_all_but_cycles(const qn_error *error, void *context) {
     const qn_error_handler *handler = context;
@@ -13,172 +13,188 @@ static void pass_on_all_but_cycles(const qn_error *error, void *context) {
     }
 }
 
-static qn_status try_link(qn_world *world, qn_entity source, const net_item *item, qn_entity target,
-                          const void *data) {
+static qn_status try_link(const qn_client *client, qn_entity source, qn_value data,
+                          qn_entity target) {
     qn_error_handler handler;
-    handler =
-        qn_world_set_error_handler(world, (qn_error_handler){pass_on_all_but_cycles, &handler});
-    qn_status status =
-        qn_link_id(world, source, item->info->component, target, item->plan->size, data);
-    qn_world_set_error_handler(world, handler);
+    handler = qn_world_set_error_handler(client->world,
+                                         (qn_error_handler){pass_on_all_but_cycles, &handler});
+    qn_status status = qn_edit_link(client->edit, source, data, target);
+    qn_world_set_error_handler(client->world, handler);
     return status;
 }
 
-static bool list_linked(qn_client *client, qn_walk walk) {
-    client->entities.count = 0;
-    while (qn_walk_next(&walk)) {
-        if (!net_push(client->world, &client->entities, walk.entity)) {
-            return false;
-        }
+// Cuts the links that only the old part has. In an entity that is unknown, any other link to a
+// replica may be left from an earlier version.
+static bool cut_part(qn_client *client, const net_replica *replica, net_part old, net_part new) {
+    const net_item *item = &client->schema.items.items[new.item];
+    if (!qn_net_list_links(client, targets_of(replica, item))) {
+        return false;
     }
-    return true;
-}
-
-// Leaves the targets that are to stay in `entities`, in their order.
-static bool cut_links(qn_client *client, const net_replica *replica, const net_item *item,
-                      net_part old, net_part new) {
-    qn_world *world = client->world;
     uint64_t mark = ++client->marks;
-    FOR_LINKS(link, item, old) {
+    NET_FOR_LINKS(link, item, old) {
         net_replica *target = net_replica_of(client, *link);
         if (target != NULL) {
             target->was_marked = mark;
         }
     }
-    FOR_LINKS(link, item, new) {
+    NET_FOR_LINKS(link, item, new) {
         net_replica *target = net_replica_of(client, *link);
         if (target != NULL) {
             target->is_marked = mark;
         }
     }
-    bool done = list_linked(client, qn_targets_id(world, replica->local, item->info->component));
-    uint32_t kept = 0;
-    for (uint32_t i = 0; done && i < client->entities.count; i++) {
+    for (uint32_t i = 0; i < client->entities.count; i++) {
         qn_entity entity = client->entities.items[i];
         const net_replica *target = net_replica_in(client, &client->by_local, entity);
-        if (target != NULL && target->is_marked == mark) {
-            client->entities.items[kept++] = entity;
-        } else if (target != NULL && (target->was_marked == mark || replica->is_unknown) &&
-                   qn_alive(world, replica->local) && qn_alive(world, entity)) {
-            done = net_is_over(qn_unlink_id(world, replica->local, item->info->component, entity));
-        }
-    }
-    client->entities.count = kept;
-    return done;
-}
-
-// A link can only be made last among its source's, so once one is, all after it are made anew.
-static bool make_links(qn_client *client, net_replica *replica, const net_item *item,
-                       net_part part) {
-    qn_world *world = client->world;
-    qn_component relation = item->info->component;
-    const qn_type *type = item->info->type;
-    net_inflater with = {world, &client->arena, qn_net_to_local, client};
-    uint32_t in_place = 0;
-    FOR_LINKS(link, item, part) {
-        qn_entity target = qn_net_to_local(*link, client);
-        if (target == 0 || !qn_alive(world, replica->local)) {
-            continue;
-        }
-        const void *current = qn_get_link_id(world, replica->local, relation, target, type->size);
-        const void *data = qn_net_inflate(&with, item->plan, link + 1,
-                                          (type->traits & QN_TRAIT_OWNS) == 0 ? current : NULL);
-        bool stays =
-            in_place < client->entities.count && client->entities.items[in_place] == target;
-        in_place += stays;
-        if (data == NULL || (current != NULL && !stays &&
-                             !net_is_over(qn_unlink_id(world, replica->local, relation, target)))) {
+        bool is_stale = target != NULL && target->is_marked != mark &&
+                        (target->was_marked == mark || replica->is_unknown);
+        if (is_stale &&
+            qn_edit_unlink(client->edit, replica->local, item->info->component, entity) != QN_OK) {
             return false;
-        }
-        if ((stays && current != NULL && qn_value_equal(type, data, current)) ||
-            !qn_alive(world, replica->local) || !qn_alive(world, target)) {
-            continue;
-        }
-        qn_status status =
-            try_link(world, replica->local, item, target, type->size > 0 ? data : NULL);
-        if (!net_is_over(status)) {
-            return false;
-        }
-        if (status == QN_ERROR_CYCLE) {
-            net_enlist(client, NET_BLOCKED, replica);
-        } else if (!stays) {
-            in_place = client->entities.count;
-            net_enlist(client, NET_UNSORTED, net_replica_of(client, *link));
         }
     }
     return true;
 }
 
-static bool show_relation(qn_client *client, net_replica *replica, net_part old, net_part new) {
-    const net_item *item = &client->schema.items.items[new.item];
-    bool done =
-        !qn_alive(client->world, replica->local) ||
-        (cut_links(client, replica, item, old, new) && make_links(client, replica, item, new));
-    qn_net_arena_clear(client->world, &client->arena, false);
-    return done;
-}
-
-bool qn_net_show_links(qn_client *client, net_replica *replica, const net_version *version) {
+static bool cut_links(qn_client *client, const net_replica *replica) {
     const net_items *items = &client->schema.items;
-    bool done = true;
-    for (uint32_t i = 0; done && replica->is_unknown && i < items->count; i++) {
-        net_part part = net_find_part(version, i);
-        done = items->items[i].kind != NET_LINKS || part.cells != NULL ||
-               show_relation(client, replica, part, part);
+    if (replica->is_unknown) {
+        for (uint32_t i = 0; i < items->count; i++) {
+            if (items->items[i].kind == NET_LINKS &&
+                !cut_part(client, replica, (net_part){0}, net_find_part(replica->showing, i))) {
+                return false;
+            }
+        }
+        return true;
     }
-    for (net_pairing pair = {.from = replica->shown, .to = version};
-         done && net_next_pair(&pair);) {
-        net_item_kind kind = items->items[pair.new.item].kind;
-        bool differs = replica->is_unknown || !net_same_part(pair.old, pair.new);
-        if (kind == NET_LINKS && (differs || replica->needs_patches)) {
-            done = show_relation(client, replica, pair.old, pair.new);
-        } else if (kind == NET_ORDER && differs) {
-            net_enlist(client, NET_UNSORTED, replica);
+    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+         net_next_pair(&pair);) {
+        if (items->items[pair.new.item].kind == NET_LINKS && net_part_is_new(replica, &pair) &&
+            !cut_part(client, replica, pair.old, pair.new)) {
+            return false;
         }
     }
-    return done;
+    return true;
 }
 
-// The sources that the order names trade places among themselves.
-static bool show_order(qn_client *client, const net_replica *replica, net_part order) {
-    qn_world *world = client->world;
-    qn_component relation = client->schema.items.items[order.item].info->component;
-    if (!list_linked(client, qn_sources_id(world, replica->local, relation)) ||
-        !net_reserve(world, &client->ranked, client->entities.count)) {
+// Makes the link that starts at these cells, or gives it its data. Sets `is_made` for the former.
+static bool write_link(qn_client *client, net_replica *replica, const net_item *item,
+                       const uint64_t *link, bool *is_made) {
+    net_replica *target = net_replica_of(client, *link);
+    if (target == NULL || !net_has_entity(client, target)) {
+        return true;
+    }
+    const qn_type *type = item->info->type;
+    const void *current = NULL;
+    if (!replica->is_spawning && !target->is_spawning) {
+        current = qn_get_link_id(client->world, replica->local, item->info->component,
+                                 target->local, type->size);
+    }
+    net_inflater with = {client->world, &client->arena, qn_net_to_edited, client};
+    const void *data = qn_net_inflate(&with, item->plan, link + 1,
+                                      (type->traits & QN_TRAIT_OWNS) == 0 ? current : NULL);
+    if (data == NULL) {
         return false;
     }
-    uint64_t mark = ++client->marks;
-    qn_entity *sources = client->entities.items;
-    for (uint32_t i = 0; i < client->entities.count; i++) {
-        net_replica *source = net_replica_in(client, &client->by_local, sources[i]);
-        if (source != NULL) {
-            source->was_marked = mark;
-        }
+    if (current != NULL && qn_value_equal(type, data, current)) {
+        return true;
     }
-    client->ranked.count = 0;
-    for (uint32_t i = 0; i < order.length; i++) {
-        net_replica *source = net_replica_of(client, order.cells[i]);
-        if (source != NULL && source->was_marked == mark && source->is_marked != mark) {
-            source->is_marked = mark;
-            net_append(&client->ranked, source->local);
-        }
+    qn_value value = {item->info->component, type->size, type->size > 0 ? data : NULL};
+    qn_status status = try_link(client, replica->local, value, target->local);
+    if (status == QN_ERROR_CYCLE) {
+        net_enlist(client, NET_BLOCKED, replica);
+        return true;
     }
-    bool differs = false;
-    for (uint32_t i = 0, next = 0; i < client->entities.count; i++) {
-        const net_replica *source = net_replica_in(client, &client->by_local, sources[i]);
-        if (source != NULL && source->is_marked == mark) {
-            differs |= sources[i] != client->ranked.items[next];
-            sources[i] = client->ranked.items[next++];
-        }
+    if (status != QN_OK || current != NULL) {
+        return status == QN_OK;
     }
-    qn_source_list list = {.entities = sources, .count = client->entities.count};
-    return !differs || net_is_over(qn_replace_id(world, replica->local, relation, &list));
+    *is_made = true;
+    return qn_net_note_source(client, target, item, replica->remote);
 }
 
-bool qn_net_show_orders(qn_client *client, net_replica *replica) {
-    NET_FOR_PARTS(part, replica->shown) {
-        if (client->schema.items.items[part.item].kind == NET_ORDER &&
-            !show_order(client, replica, part)) {
+static bool write_part(qn_client *client, net_replica *replica, net_part part) {
+    const net_item *item = &client->schema.items.items[part.item];
+    uint64_t mark = ++client->marks;
+    NET_FOR_LINKS(link, item, part) {
+        net_replica *target = net_replica_of(client, *link);
+        // An edit refuses a link that is given twice, which only a faulty server would do.
+        if (target == NULL || target->is_marked == mark) {
+            continue;
+        }
+        target->is_marked = mark;
+        if (!write_link(client, replica, item, link, &(bool){false})) {
+            return false;
+        }
+    }
+    if (item->info->is.many) {
+        replica->has_unsorted_targets = true;
+        net_enlist(client, NET_UNSORTED, replica);
+    }
+    return true;
+}
+
+static bool write_member(qn_client *client, net_replica *replica, net_part part,
+                         net_member *member) {
+    if (member->written == client->edits) {
+        return true;
+    }
+    member->written = client->edits;
+    bool is_made = false;
+    return write_link(client, replica, &client->schema.items.items[part.item],
+                      part.cells + member->cell, &is_made) &&
+           (!is_made || qn_net_note_unplaced(client, replica, member));
+}
+
+// Of a long part, only the links are written whose targets, or whose data's, have come or gone.
+static bool patch_part(qn_client *client, net_replica *replica, net_part part) {
+    const net_mentions *mentions = qn_net_mentions_of(client, replica);
+    if (mentions == NULL) {
+        return false;
+    }
+    NET_FOR_PATCHES(patch, client, replica) {
+        net_member *member = qn_net_find_member(mentions, part.item, patch->remote);
+        if (member != NULL && !write_member(client, replica, part, member)) {
+            return false;
+        }
+        for (const net_mention *mention = qn_net_first_mention(mentions, part.item, patch->remote);
+             mention != NULL; mention = qn_net_next_mention(mentions, mention)) {
+            if (!write_member(client, replica, part, &mentions->members.items[mention->at])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool make_links(qn_client *client, net_replica *replica) {
+    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+         net_next_pair(&pair);) {
+        if (client->schema.items.items[pair.new.item].kind != NET_LINKS) {
+            continue;
+        }
+        bool done = true;
+        if (replica->needs_links || net_part_is_new(replica, &pair) ||
+            (replica->needs_patches && net_goes_whole(replica, pair.new))) {
+            done = write_part(client, replica, pair.new);
+        } else if (replica->needs_patches) {
+            done = patch_part(client, replica, pair.new);
+        }
+        if (!done) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// All cuts come first, so that a link which has been turned round does not look like a cycle.
+bool qn_net_show_links(qn_client *client) {
+    NET_FOR_LISTED(replica, client, NET_RELINKED) {
+        if (!replica->is_spawning && !cut_links(client, replica)) {
+            return false;
+        }
+    }
+    NET_FOR_LISTED(replica, client, NET_RELINKED) {
+        if (!make_links(client, replica)) {
             return false;
         }
     }
