@@ -295,7 +295,8 @@ qn_status qn_world_compare(const qn_world *first, const qn_world *second,
         .out = difference};
     for (side *s = c.sides; c.failed == NULL && s < c.sides + SIDES; s++) {
         if (qn_view_slots(s->world, "compare worlds", &s->slots) != QN_OK ||
-            !qn_saved_list_make(&s->pool, &s->saved)) {
+            !qn_saved_list_make(&s->pool, &s->saved) ||
+            !qn_saved_list_drop_origins(&s->pool, &s->saved)) {
             c.failed = s->world;
         }
     }

@@ -76,6 +76,10 @@ typedef struct qn_saved_list {
 
 bool qn_saved_list_make(qn_pool *pool, qn_saved_list *list);
 
+// Leaves out where scenes were loaded from, which a snapshot keeps but hashes and comparisons
+// ignore.
+bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list);
+
 // Fails, naming the component, if its values cannot be saved.
 bool qn_saved_check(const qn_world *world, const qn_saved_component *saved);
 

@@ -93,6 +93,46 @@ bool qn_saved_list_make(qn_pool *pool, qn_saved_list *list) {
     return true;
 }
 
+// These fields of a scene's record say where its files were read from. Two machines that play one
+// level differ in them. What the files said is in the other fields.
+static bool names_origin(const qn_field *field) {
+    static const char *const names[] = {"path", "root", "from_file", "files"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcmp(field->name, names[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const qn_type *without_origin(qn_pool *pool, const qn_type *record) {
+    qn_type *view = qn_pool_take(pool, 1, sizeof *view + record->count * sizeof(qn_field));
+    if (view == NULL) {
+        return NULL;
+    }
+    qn_field *fields = (qn_field *)(view + 1);
+    *view = *record;
+    view->fields = fields;
+    view->count = 0;
+    for (size_t i = 0; i < record->count; i++) {
+        if (!names_origin(&record->fields[i])) {
+            fields[view->count++] = record->fields[i];
+        }
+    }
+    return view;
+}
+
+bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        qn_saved_component *saved = &list->items[i];
+        if (strcmp(saved->info->name, "QuoinScene") == 0) {
+            saved->type = without_origin(pool, saved->type);
+            return saved->type != NULL;
+        }
+    }
+    return true;
+}
+
 bool qn_saved_check(const qn_world *world, const qn_saved_component *saved) {
     if ((saved->type->traits & QN_TRAIT_OPAQUE) == 0) {
         return true;

@@ -359,7 +359,8 @@ qn_status qn_world_hash(const qn_world *world, uint64_t *hash) {
     XXH3_INITSTATE(&state);
     XXH3_64bits_reset(&state);
     scribe s = {.world = world, .hash = &state};
-    if (begin(&s, "hash a world")) {
+    s.failed = !begin(&s, "hash a world") || !qn_saved_list_drop_origins(&s.pool, &s.saved);
+    if (!s.failed) {
         put_state(&s);
         flush(&s);
     }
