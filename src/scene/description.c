@@ -293,6 +293,7 @@ static void free_resolver(const qn_world *world, qn_resolver *resolver) {
     qn_load_free(world, resolver->families.items);
     qn_dictionary_free(world, &resolver->by_path);
     qn_dictionary_free(world, &resolver->ids);
+    qn_dictionary_free(world, &resolver->steps);
     qn_dictionary_free(world, &resolver->bindings);
 }
 

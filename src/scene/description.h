@@ -64,16 +64,4 @@ static inline qn_described_link *qn_described_link_at(const qn_description *desc
     return (qn_described_link *)description->links.items + index;
 }
 
-typedef struct qn_range {
-    uint32_t first;
-    uint32_t end;
-} qn_range;
-
-// Which values are an entity's, in a description or a record.
-static inline qn_range qn_values_of(const qn_keys *keys, uint32_t first_resource, uint32_t index) {
-    return (qn_range){qn_keys_at(keys, index)->first_value,
-                      index + 1 < keys->entries.count ? qn_keys_at(keys, index + 1)->first_value
-                                                      : first_resource};
-}
-
 #endif

@@ -3,6 +3,7 @@
 #include "gltf.h"
 #include "gltf_file.h"
 #include "gltf_graph.h"
+#include "gltf_mesh.h"
 #include "gltf_transform.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@
 enum {
     // No type reaches deeper into a value, through a sequence of links and a link.
     MAX_DEPTH = QN_MAX_TYPE_DEPTH + 4,
-    OWN_KEYS = 5, // Name, Transform, GltfNode, ChildOf, children
+    OWN_KEYS = 6, // Name, Transform, GltfNode, QN_MESH_KEY, ChildOf, children
     MAX_NUMBER = 40,
 };
 
@@ -29,6 +30,8 @@ typedef struct converter {
     const qn_type *own_transform; // or null
     qn_place place;               // given to every node that is made
     qn_list path;
+    const qn_mesh_fingerprint *meshes;
+    qn_dictionary repeated_ids; // each id of the scene's nodes, to non-null if several have it
 } converter;
 
 static qn_node null_node(const converter *work) {
@@ -173,14 +176,68 @@ static qn_node make_reference(converter *work, const char *key) {
                                                              : null_node(work);
 }
 
+static void find_repeated_ids(converter *work) {
+    for (uint32_t i = 0; i < work->graph.count; i++) {
+        const json_t *node = work->graph.nodes[work->graph.indexes[i]].json;
+        qn_node id = convert(work, json_object_get(json_object_get(node, "extras"), "id"), 0);
+        if (id.kind != QN_NODE_SCALAR) {
+            continue;
+        }
+        size_t known = work->repeated_ids.count;
+        void **slot = qn_dictionary_put(work->load, &work->repeated_ids, id.as.text);
+        if (slot == NULL) {
+            return;
+        }
+        if (work->repeated_ids.count == known) {
+            *slot = work;
+        }
+    }
+}
+
+// A URL, or a path on the artist's drive, only says where the object came from.
+static bool names_nested_file(const char *text) {
+    return strchr(text, ':') == NULL &&
+           (qn_path_has_extension(text, ".yaml") || qn_path_has_extension(text, ".yml") ||
+            qn_path_has_extension(text, ".json") || qn_path_has_extension(text, ".gltf") ||
+            qn_path_has_extension(text, ".glb"));
+}
+
+// Whether an extra has one of a scene's own words for its key, but cannot mean what a scene would.
+// An id is repeated where a modelling tool has copied it along with the object.
+static bool is_foreign(const converter *work, const char *key, const qn_node *value) {
+    const bool is_text = value->kind == QN_NODE_SCALAR;
+    if (strcmp(key, "id") == 0) {
+        return !is_text || qn_dictionary_get(&work->repeated_ids, value->as.text) != NULL;
+    }
+    if (strcmp(key, "was") == 0) {
+        return !is_text;
+    }
+    if (strcmp(key, "from") == 0) {
+        return !is_text || !names_nested_file(value->as.text);
+    }
+    return strcmp(key, "children") == 0;
+}
+
+static void add_optional(const converter *work, const char *key, qn_node value, qn_node *body) {
+    qn_node name = copy_word(work, key);
+    name.optional = true;
+    add_pair(body, name, value);
+}
+
 // Other tools keep their own notes in `extras`, so a key that names no component is passed over.
 static void add_extras(const converter *work, json_t *extras, qn_node *body) {
     for (void *at = json_object_iter(extras); at != NULL; at = json_object_iter_next(extras, at)) {
-        if (strcmp(json_object_iter_key(at), "children") != 0) {
-            qn_node key = copy_word(work, json_object_iter_key(at));
-            key.optional = true;
-            add_pair(body, key, convert(work, json_object_iter_value(at), 0));
+        qn_node value = convert(work, json_object_iter_value(at), 0);
+        if (!is_foreign(work, json_object_iter_key(at), &value)) {
+            add_optional(work, json_object_iter_key(at), value, body);
         }
+    }
+}
+
+static void add_mesh(const converter *work, uint32_t mesh, qn_node *body) {
+    const char *text = mesh != QN_NO_INDEX ? qn_mesh_text(work->load, work->meshes[mesh]) : NULL;
+    if (text != NULL) {
+        add_optional(work, QN_MESH_KEY, word(work, text), body);
     }
 }
 
@@ -204,6 +261,7 @@ static qn_node make_entity(converter *work, uint32_t position) {
     }
     add_unless_extra(work, extras, "Transform", make_transform(work, node), &body);
     add_unless_extra(work, extras, "GltfNode", make_indexes(work, index, node->mesh), &body);
+    add_mesh(work, node->mesh, &body);
     if (item->parent != QN_NO_INDEX && json_object_get(extras, "ChildOf") != NULL) {
         qn_load_fail(work->load, node->place, QN_ERROR_CONFLICT,
                      "it has a parent, so its extras cannot give ChildOf too");
@@ -256,10 +314,13 @@ bool qn_gltf_parse(qn_load *load, qn_source *source, qn_node *root) {
     converter work = {.load = load, .own_transform = find_own_transform(load->world)};
     json_t *file = qn_gltf_open(load, source, &work.rounded);
     bool parsed = file != NULL && qn_gltf_read_graph(load, file, &work.graph);
-    if (parsed) {
+    work.meshes = parsed ? qn_gltf_fingerprint_meshes(load, file) : NULL;
+    if (work.meshes != NULL) {
+        find_repeated_ids(&work);
         *root = make_scene(&work);
     }
     json_decref(file);
     qn_load_free(load->world, work.path.items);
+    qn_dictionary_free(load->world, &work.repeated_ids);
     return parsed && !load->stopped;
 }

@@ -26,10 +26,53 @@ static double dot(const double *a, const double *b) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+static void cross(const double *a, const double *b, double *across) {
+    across[0] = a[1] * b[2] - a[2] * b[1];
+    across[1] = a[2] * b[0] - a[0] * b[2];
+    across[2] = a[0] * b[1] - a[1] * b[0];
+}
+
 static bool mirrors(const double *x, const double *y, const double *z) {
-    double across[3] = {x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2],
-                        x[0] * y[1] - x[1] * y[0]};
+    double across[3];
+    cross(x, y, across);
     return dot(across, z) < 0;
+}
+
+// Returns the length that it had. One of no length stays so.
+static double normalise(double *axis) {
+    double length = sqrt(dot(axis, axis));
+    for (size_t i = 0; i < 3 && length > 0; i++) {
+        axis[i] /= length;
+    }
+    return length;
+}
+
+static bool is_missing(const double *axis) {
+    return !(dot(axis, axis) > 0);
+}
+
+// A scale of zero leaves an axis without a direction. Any that is square to the others gives the
+// same matrix, so it gets the one that makes a right-handed set with the least turn.
+static void complete_axes(double *const *axes) {
+    for (size_t i = 0; i < 3; i++) {
+        if (!is_missing(axes[i])) {
+            continue;
+        }
+        const double *next = axes[(i + 1) % 3];
+        const double *last = axes[(i + 2) % 3];
+        if (!is_missing(next) && !is_missing(last)) {
+            cross(next, last, axes[i]);
+        } else {
+            // Its own direction, less the part along the one axis that there may be. If that
+            // points nearly the same way, little would be left, so another direction serves.
+            const double *known = is_missing(next) ? last : next;
+            size_t along = fabs(known[i]) < 0.9 ? i : (i + 1) % 3;
+            for (size_t j = 0; j < 3; j++) {
+                axes[i][j] = (j == along ? 1 : 0) - known[along] * known[j];
+            }
+        }
+        normalise(axes[i]);
+    }
 }
 
 // A rotation's elements add up to four times each product of two parts of its quaternion. The row
@@ -62,17 +105,17 @@ static const char *decompose(double *matrix, qn_gltf_transform *transform) {
         return "its last row is not 0, 0, 0, 1; glTF lists a matrix column by column";
     }
     memcpy(transform->translation, matrix + 12, sizeof transform->translation);
+    double *const axes[] = {x, y, z};
     for (size_t i = 0; i < 3; i++) {
-        double *axis = matrix + 4 * i;
-        double length = sqrt(dot(axis, axis));
-        if (length == 0) {
-            return "an axis has no length; a scale of zero must be given as 'scale'";
-        }
-        transform->scale[i] = i == 0 && mirrors(x, y, z) ? -length : length;
-        for (size_t j = 0; j < 3; j++) {
-            axis[j] /= transform->scale[i];
+        transform->scale[i] = normalise(axes[i]);
+    }
+    if (mirrors(x, y, z)) {
+        transform->scale[0] = -transform->scale[0];
+        for (size_t i = 0; i < 3; i++) {
+            x[i] = -x[i];
         }
     }
+    complete_axes(axes);
     if (fabs(dot(x, y)) > most_shear || fabs(dot(y, z)) > most_shear ||
         fabs(dot(z, x)) > most_shear) {
         return "it shears, which no translation, rotation and scale can";

@@ -53,6 +53,11 @@ typedef struct qn_record {
     qn_list data;  // bytes
 } qn_record;
 
+// The record's data from an offset on.
+static inline qn_bytes qn_record_bytes(const qn_record *record, uint32_t offset) {
+    return (qn_bytes){(const uint8_t *)record->data.items + offset, record->data.count - offset};
+}
+
 // A scene's record, or null after reporting that it is gone.
 const qn_record *qn_instance_record(const qn_world *world, qn_scene scene);
 qn_entity qn_instance_host(const qn_world *world, qn_scene scene);

@@ -1,5 +1,6 @@
 #include "keys.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,6 +96,26 @@ qn_label qn_keys_label(const qn_keys *keys, uint32_t offset) {
     return (qn_label){mount, end + (*end == ':')};
 }
 
+// Begins a mesh's text. Saved games hold qn_key as it is, so that has no field to point to one.
+#define MESH_MARK '\xFE'
+
+const char *qn_mesh_text(qn_load *load, qn_mesh_fingerprint mesh) {
+    char text[sizeof "#0123456789abcdef"];
+    (void)snprintf(text, sizeof text, "%c%08" PRIx32 "%08" PRIx32, MESH_MARK, mesh.geometry,
+                   mesh.name);
+    return qn_region_text(load, &load->scratch, text, strlen(text));
+}
+
+qn_mesh_fingerprint qn_keys_mesh(const qn_keys *keys, uint32_t index) {
+    uint32_t key = qn_keys_at(keys, index)->key;
+    uint32_t next = key + (uint32_t)strlen(qn_keys_text(keys, key)) + 1;
+    if (next >= keys->text.count || qn_keys_text(keys, next)[0] != MESH_MARK) {
+        return (qn_mesh_fingerprint){0};
+    }
+    uint64_t both = strtoull(qn_keys_text(keys, next) + 1, NULL, 16);
+    return (qn_mesh_fingerprint){(uint32_t)(both >> 32), (uint32_t)both};
+}
+
 static spelling stored_key(const qn_keys *keys, uint32_t index) {
     return (spelling){qn_keys_text(keys, qn_keys_at(keys, index)->key), false};
 }
@@ -150,6 +171,21 @@ static const char *end_of(spelling key) {
     while (next_byte(&key) != '\0') {
     }
     return key.at;
+}
+
+const char *qn_keys_take_step(qn_load *load, const char **path) {
+    spelling key = {*path, true};
+    const char *end = end_of(key);
+    char *copy = QN_SCRATCH(load, char, (size_t)(end - *path) + 1);
+    if (copy == NULL) {
+        return NULL;
+    }
+    char *to = copy;
+    do {
+        *to = next_byte(&key);
+    } while (*to++ != '\0');
+    *path = *end != '\0' ? end + 1 : NULL;
+    return copy;
 }
 
 static uint32_t find_child(const qn_keys *keys, spelling key, uint32_t parent) {

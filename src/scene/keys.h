@@ -18,7 +18,7 @@ typedef struct qn_key {
 
 typedef struct qn_keys {
     qn_list entries; // qn_key, in the file's order
-    qn_list text;    // strings, each ending in a zero byte
+    qn_list text;    // strings, each ending in a zero byte; see also qn_mesh_text
     // Open-addressed tables of indexes, at most half full.
     qn_list by_key;    // the first with each key
     qn_list by_parent; // the others
@@ -51,6 +51,32 @@ static inline const char *qn_keys_text(const qn_keys *keys, uint32_t offset) {
     return (const char *)keys->text.items + offset;
 }
 
+typedef struct qn_range {
+    uint32_t first;
+    uint32_t end;
+} qn_range;
+
+// Which values are an entity's, in a description or a record.
+static inline qn_range qn_values_of(const qn_keys *keys, uint32_t first_resource, uint32_t index) {
+    return (qn_range){qn_keys_at(keys, index)->first_value,
+                      index + 1 < keys->entries.count ? qn_keys_at(keys, index + 1)->first_value
+                                                      : first_resource};
+}
+
+// Digests by which a later export of a glTF file can be seen to have the same mesh. Each is zero if
+// the file does not say.
+typedef struct qn_mesh_fingerprint {
+    uint32_t geometry;
+    uint32_t name;
+} qn_mesh_fingerprint;
+
+// A glTF node's body has its mesh's fingerprint, as text, under this key, which is not UTF-8.
+#define QN_MESH_KEY "\xFEmesh"
+
+// That text, in the load's scratch memory, or null on failure. Add it right after the node's key.
+const char *qn_mesh_text(qn_load *load, qn_mesh_fingerprint mesh);
+qn_mesh_fingerprint qn_keys_mesh(const qn_keys *keys, uint32_t index);
+
 // The child of `parent`, or the top-level entity, that has the key; or QN_NO_INDEX.
 uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key);
 
@@ -66,6 +92,10 @@ typedef struct qn_key_match {
 
 // Follows a path from the children of `top`, which is QN_NO_INDEX for the top level.
 qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *reference);
+
+// Copies the first key of a path, without its escapes, to the load's scratch memory. It moves the
+// path on to the next key, or after the last to null. Null on failure.
+const char *qn_keys_take_step(qn_load *load, const char **path);
 
 // By its path, or else by a key that only one entity has. QN_NO_INDEX if there is none.
 uint32_t qn_keys_find(const qn_keys *keys, const char *reference);

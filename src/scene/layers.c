@@ -1,5 +1,5 @@
 // Listing a scene's entities before any value is read, since a reference may lead forwards.
-#include "resolver.h"
+#include "renames.h"
 
 static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount);
 
@@ -34,11 +34,16 @@ static void keep_id(qn_resolver *resolver, const qn_layer *layer, const qn_node 
         qn_keys_add_text(load, &resolver->description->keys, text);
 }
 
-static uint32_t add_entity(qn_resolver *resolver, const qn_node *key, uint32_t parent) {
+static uint32_t add_entity(qn_resolver *resolver, const qn_layer *layer, uint32_t parent) {
     qn_load *load = resolver->load;
+    const qn_node *key = layer->key;
     qn_description *description = resolver->description;
     uint32_t index = description->keys.entries.count;
     uint32_t text = qn_keys_add_text(load, &description->keys, key->as.text);
+    const qn_node *mesh = qn_node_find(layer->body, QN_MESH_KEY);
+    if (mesh != NULL && mesh->kind == QN_NODE_SCALAR) {
+        qn_keys_add_text(load, &description->keys, mesh->as.text);
+    }
     qn_spot *spot = QN_APPEND(load, &description->spots, qn_spot);
     qn_key *entry = QN_APPEND(load, &description->keys.entries, qn_key);
     qn_family *family = QN_APPEND(load, &resolver->families, qn_family);
@@ -102,16 +107,32 @@ static void list_children(qn_resolver *resolver, uint32_t parent, qn_dictionary 
     }
 }
 
+// Finds the entity that a layer overrides, by its present key or a former one, or else adds one.
+static qn_path_end place_layer(qn_resolver *resolver, const qn_layer *layer, qn_path_end parent,
+                               const qn_dictionary *known) {
+    const uint32_t *present = qn_dictionary_get(known, layer->key->as.text);
+    if (present != NULL) {
+        return qn_path_end_at(*present);
+    }
+    const qn_path_end *former = qn_renames_step(resolver, parent, layer->key->as.text);
+    if (former != NULL && former->entity != QN_NO_INDEX) {
+        return *former;
+    }
+    uint32_t added = add_entity(resolver, layer, parent.entity);
+    // Where the nested file has dropped a parent, overrides below it still reach what moved out.
+    return (qn_path_end){added, former != NULL ? former->number : added};
+}
+
 // The limits on depth and nesting bound the recursion.
 static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *map,
-                       uint32_t parent) {
+                       qn_path_end parent) {
     qn_load *load = resolver->load;
     qn_dictionary known = {0};
-    list_children(resolver, parent, &known);
+    list_children(resolver, parent.entity, &known);
     for (size_t i = 0; i < qn_node_pairs(map) && !load->stopped; i++) {
         qn_layer layer = {qn_node_key(map, i), qn_node_value(map, i), scope, 0, QN_NO_INDEX};
-        const uint32_t *overridden = qn_dictionary_get(&known, layer.key->as.text);
-        layer.entity = overridden != NULL ? *overridden : add_entity(resolver, layer.key, parent);
+        const qn_path_end here = place_layer(resolver, &layer, parent, &known);
+        layer.entity = here.entity;
         if (!add_layer(resolver, layer)) {
             break;
         }
@@ -126,7 +147,7 @@ static void gather_map(qn_resolver *resolver, qn_scope *scope, const qn_node *ma
         }
         const qn_node *children = qn_node_find(layer.body, "children");
         if (children != NULL && !load->stopped && qn_node_expect_map(load, children, "children")) {
-            gather_map(resolver, scope, children, layer.entity);
+            gather_map(resolver, scope, children, here);
         }
     }
     qn_dictionary_free(load->world, &known);
@@ -139,8 +160,11 @@ static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mo
     }
     *scope = (qn_scope){.file = file, .mount = mount, .layers.first = resolver->layers.count};
     resolver->load->name = file->name;
-    gather_map(resolver, scope, file->entities, mount);
+    gather_map(resolver, scope, file->entities, qn_path_end_at(mount));
     scope->layers.end = resolver->layers.count;
+    if (mount != QN_NO_INDEX && !resolver->load->stopped) {
+        qn_renames_note(resolver, scope);
+    }
     qn_scope **listed = QN_APPEND(resolver->load, &resolver->scopes, qn_scope *);
     if (listed != NULL) {
         *listed = scope;

@@ -1,4 +1,5 @@
 #include "match.h"
+#include "match_nodes.h"
 
 // In place of an old entity: the path leads to none. QN_NO_INDEX is the top level.
 #define ASTRAY (QN_NO_INDEX - 1)
@@ -8,9 +9,9 @@ typedef struct matcher {
     const qn_keys *old;
     const qn_keys *now;
     qn_matching matching;
-    uint32_t unmatched; // of the new
-    uint32_t *places;   // by new entity: the old one that stands for it as a parent
-    uint32_t *rounds;   // by new entity
+    qn_node_matcher nodes;
+    uint32_t *places; // by new entity: the old one that stands for it as a parent
+    uint32_t *rounds; // by new entity
     uint32_t round;
     qn_dictionary ids;  // the old entities, by their labels
     qn_dictionary bare; // those below some old mounts, by labels of their keys; see list_below
@@ -28,14 +29,20 @@ static const char *key_of(const qn_keys *keys, uint32_t index) {
 }
 
 static bool pair(matcher *m, uint32_t index, uint32_t old) {
-    if (old >= m->old->entries.count || m->matching.heir[old] != QN_NO_INDEX ||
-        m->matching.former[index] != QN_NO_INDEX) {
-        return false;
-    }
-    m->matching.former[index] = old;
-    m->matching.heir[old] = index;
-    m->unmatched--;
-    return true;
+    return old < m->old->entries.count && qn_matching_pair(&m->matching, index, old);
+}
+
+static bool is_node(const qn_node_forest *forest, uint32_t index) {
+    return forest->entities != NULL && forest->entities[index].is_node;
+}
+
+// Two glTF nodes are the same for what they hold, and not for being at the same path.
+static bool are_nodes(const matcher *m, uint32_t index, uint32_t old) {
+    return old != QN_NO_INDEX && is_node(&m->nodes.now, index) && is_node(&m->nodes.old, old);
+}
+
+static bool pair_at_same_place(matcher *m, uint32_t index, uint32_t old) {
+    return !are_nodes(m, index, old) && pair(m, index, old);
 }
 
 // The use of a file that a new one was, by its mount.
@@ -87,6 +94,22 @@ static uint32_t same_place(const matcher *m, const uint32_t *places, uint32_t in
         return index;
     }
     return parent == ASTRAY ? QN_NO_INDEX : qn_keys_child(m->old, parent, key);
+}
+
+// At the first of a model's nodes, matches them all, if `places` has a counterpart for its mount.
+static void match_model_from(matcher *m, const uint32_t *places, uint32_t index) {
+    if (!is_node(&m->nodes.now, index)) {
+        return;
+    }
+    uint32_t mount = m->nodes.now.entities[index].parent;
+    if (qn_first_node_under(&m->nodes.now, mount) != index) {
+        return;
+    }
+    if (mount == QN_NO_INDEX) {
+        qn_match_model(&m->nodes, QN_NO_INDEX, QN_NO_INDEX);
+    } else if (!is_node(&m->nodes.now, mount) && places[mount] != QN_NO_INDEX) {
+        qn_match_model(&m->nodes, mount, places[mount]);
+    }
 }
 
 // What a nested file gave follows its mount directly. A key that is there twice leads to the mount,
@@ -156,15 +179,18 @@ static void match_former_keys(matcher *m) {
 static void match_below_matched(matcher *m) {
     for (uint32_t i = 0; i < m->now->entries.count; i++) {
         if (m->rounds[i] == m->round) {
-            pair(m, i, same_place(m, m->matching.former, i));
+            match_model_from(m, m->matching.former, i);
+            pair_at_same_place(m, i, same_place(m, m->matching.former, i));
         }
     }
 }
 
 static void match_written_paths(matcher *m) {
-    for (uint32_t i = 0; m->unmatched > 0 && i < m->now->entries.count; i++) {
-        m->places[i] = same_place(m, m->places, i);
-        pair(m, i, m->places[i]);
+    for (uint32_t i = 0; m->matching.unmatched > 0 && i < m->now->entries.count; i++) {
+        match_model_from(m, m->places, i);
+        uint32_t old = same_place(m, m->places, i);
+        pair_at_same_place(m, i, old);
+        m->places[i] = are_nodes(m, i, old) ? m->matching.former[i] : old;
     }
 }
 
@@ -216,11 +242,16 @@ static void match_unique_keys(matcher *m) {
     qn_dictionary tallies = {0};
     count_keys(m, &tallies);
     for (uint32_t i = 0; tallies.count > 0 && i < m->now->entries.count; i++) {
-        const tally *found = m->matching.former[i] == QN_NO_INDEX
-                                 ? qn_dictionary_get(&tallies, key_of(m->now, i))
-                                 : NULL;
-        if (found != NULL && !pair(m, i, same_place(m, m->matching.former, i)) &&
-            found->old_count == 1 && found->new_count == 1) {
+        match_model_from(m, m->matching.former, i);
+        if (m->matching.former[i] != QN_NO_INDEX) {
+            continue;
+        }
+        const tally *found = qn_dictionary_get(&tallies, key_of(m->now, i));
+        if (found == NULL || pair_at_same_place(m, i, same_place(m, m->matching.former, i))) {
+            continue;
+        }
+        bool by_number = are_nodes(m, i, found->old_index) && m->nodes.now.entities[i].numbered;
+        if (found->old_count == 1 && found->new_count == 1 && !by_number) {
             pair(m, i, found->old_index);
         }
     }
@@ -232,30 +263,36 @@ static uint32_t *no_indexes(qn_load *load, size_t count) {
     return indexes != NULL ? memset(indexes, 0xFF, count * sizeof *indexes) : NULL;
 }
 
-bool qn_keys_match(qn_load *load, const qn_keys *old, const qn_keys *new_keys,
-                   qn_matching *matching) {
-    uint32_t count = new_keys->entries.count;
-    *matching = (qn_matching){no_indexes(load, count), no_indexes(load, old->entries.count)};
-    matcher m = {
-        .load = load, .old = old, .now = new_keys, .matching = *matching, .unmatched = count};
-    if (old->entries.count > 0) {
-        m.places = no_indexes(load, count);
-        m.rounds = no_indexes(load, count);
+static void match_all(matcher *m) {
+    list_ids(m);
+    for (uint32_t last = plan_rounds(m); m->round <= last; m->round++) {
+        match_ids(m);
+        match_former_keys(m);
+        match_below_matched(m);
     }
-    if (m.places != NULL && m.rounds != NULL && matching->former != NULL &&
-        matching->heir != NULL) {
-        list_ids(&m);
-        for (uint32_t last = plan_rounds(&m); m.round <= last; m.round++) {
-            match_ids(&m);
-            match_former_keys(&m);
-            match_below_matched(&m);
-        }
-        match_written_paths(&m);
-        if (m.unmatched > 0) {
-            match_unique_keys(&m);
-        }
+    match_written_paths(m);
+    if (m->matching.unmatched > 0) {
+        match_unique_keys(m);
     }
+}
+
+bool qn_match_records(qn_load *load, const qn_record *old, const qn_record *now,
+                      qn_matching *matching) {
+    uint32_t count = now->keys.entries.count;
+    *matching =
+        (qn_matching){no_indexes(load, count), no_indexes(load, old->keys.entries.count), count};
+    if (old->keys.entries.count == 0 || load->stopped) {
+        return !load->stopped;
+    }
+    matcher m = {.load = load, .old = &old->keys, .now = &now->keys, .matching = *matching};
+    m.places = no_indexes(load, count);
+    m.rounds = no_indexes(load, count);
+    if (qn_node_matcher_begin(&m.nodes, load, old, now, &m.matching) && !load->stopped) {
+        match_all(&m);
+    }
+    *matching = m.matching;
+    qn_node_matcher_free(&m.nodes);
     qn_dictionary_free(load->world, &m.ids);
     qn_dictionary_free(load->world, &m.bare);
-    return !load->stopped;
+    return !qn_load_failed(load);
 }

@@ -1,12 +1,20 @@
 // Finding what a reference in a file means.
-#include "resolver.h"
+#include "renames.h"
 
 #include <stdio.h>
 
-// The entities that have one key, among those that a scope's own file lists if there are any.
+// Who has the better claim to a bare key.
+typedef enum claim {
+    CLAIM_FORMER, // a nested file's `was`
+    CLAIM_NESTED,
+    CLAIM_OWN, // the scope's own file lists it
+} claim;
+
+// The entities that have the best claim to one key.
 typedef struct namesakes {
     const qn_layer *first;
     const qn_layer *second;
+    claim claim;
 } namesakes;
 
 static uint32_t binding_target(qn_resolver *resolver, const qn_node *node) {
@@ -32,28 +40,59 @@ static uint32_t binding_target(qn_resolver *resolver, const qn_node *node) {
     return *(const uint32_t *)*slot;
 }
 
+static void add_claim(qn_resolver *resolver, qn_scope *scope, const char *key, namesakes offer) {
+    void **slot = qn_dictionary_put(resolver->load, &scope->bare, key);
+    if (slot == NULL) {
+        return;
+    }
+    namesakes *known = *slot;
+    if (known == NULL) {
+        known = QN_SCRATCH(resolver->load, namesakes, 1);
+        if (known != NULL) {
+            *known = offer;
+        }
+        *slot = known;
+    } else if (offer.claim > known->claim) {
+        *known = offer;
+    } else if (offer.claim == known->claim && offer.first->entity != known->first->entity) {
+        known->second = offer.first;
+    }
+}
+
+// The last key of a path, or null on failure.
+static const char *last_key(qn_load *load, const char *path) {
+    const char *key = qn_keys_take_step(load, &path);
+    while (key != NULL && path != NULL) {
+        key = qn_keys_take_step(load, &path);
+    }
+    return key;
+}
+
 static void list_keys(qn_resolver *resolver, qn_scope *scope) {
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
-        void **slot = qn_dictionary_put(resolver->load, &scope->bare, layer->key->as.text);
-        if (slot == NULL) {
-            return;
-        }
-        namesakes *known = *slot;
-        if (known == NULL) {
-            known = QN_SCRATCH(resolver->load, namesakes, 1);
-            if (known == NULL) {
-                return;
-            }
-            *known = (namesakes){layer, NULL};
-            *slot = known;
-        } else if (layer->scope == scope && known->first->scope != scope) {
-            *known = (namesakes){layer, NULL};
-        } else if ((layer->scope == scope || known->first->scope != scope) &&
-                   layer->entity != known->first->entity) {
-            known->second = layer;
+        const bool own = layer->scope == scope;
+        add_claim(resolver, scope, layer->key->as.text,
+                  (namesakes){layer, NULL, own ? CLAIM_OWN : CLAIM_NESTED});
+        const char *was = own ? NULL : qn_layer_was(layer);
+        const char *former = was != NULL ? last_key(resolver->load, was) : NULL;
+        if (former != NULL) {
+            add_claim(resolver, scope, former, (namesakes){layer, NULL, CLAIM_FORMER});
         }
     }
+}
+
+// Those that a reference may mean as a bare key. Null if it is a longer path, or none has that key.
+static const namesakes *find_bare(qn_resolver *resolver, const char *reference) {
+    qn_scope *scope = resolver->scope;
+    const char *key = qn_keys_take_step(resolver->load, &reference);
+    if (key == NULL || reference != NULL) {
+        return NULL;
+    }
+    if (scope->bare.count == 0) {
+        list_keys(resolver, scope);
+    }
+    return qn_dictionary_get(&scope->bare, key);
 }
 
 // Suggests the same path with the missing key mended.
@@ -85,16 +124,22 @@ uint32_t qn_resolve_target(qn_resolver *resolver, const qn_node *node) {
     const qn_keys *keys = &resolver->description->keys;
     qn_scope *scope = resolver->scope;
     qn_key_match match = qn_keys_follow(keys, scope->mount, node->as.text);
-    const qn_key *bare = match.bare != QN_NO_INDEX ? qn_keys_at(keys, match.bare) : NULL;
-    if (match.index != QN_NO_INDEX ||
-        (bare != NULL && bare->namesake == QN_NO_INDEX && scope->mount == QN_NO_INDEX)) {
-        return bare != NULL ? match.bare : match.index;
+    if (match.index != QN_NO_INDEX) {
+        return match.index;
     }
-    if (bare != NULL && scope->bare.count == 0) {
-        list_keys(resolver, scope);
+    // After a rename, an override's key is not its entity's, so only the layers can tell.
+    const bool any_renames = resolver->steps.count > 0;
+    if (!any_renames && scope->mount == QN_NO_INDEX && match.bare != QN_NO_INDEX &&
+        qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX) {
+        return match.bare;
     }
-    const namesakes *found =
-        bare != NULL ? qn_dictionary_get(&scope->bare, qn_keys_text(keys, bare->key)) : NULL;
+    const namesakes *found = find_bare(resolver, node->as.text);
+    if (found == NULL && any_renames) {
+        uint32_t renamed = qn_renames_follow(resolver, node->as.text);
+        if (renamed != QN_NO_INDEX) {
+            return renamed;
+        }
+    }
     if (found == NULL) {
         fail_missing(resolver, node, match);
     } else if (found->second == NULL) {

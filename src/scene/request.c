@@ -59,15 +59,15 @@ static bool is_unchanged(qn_world *world, const qn_scene_desc *given, const qn_r
 
 static bool stage_all(qn_stage *stage, qn_request *request) {
     qn_world *world = stage->load->world;
-    if (!qn_stage_begin(stage) || !qn_stage_entities(stage)) {
+    if (!qn_stage_begin(stage)) {
         return false;
     }
     if (request->kind == QN_REQUEST_UNLOAD) {
-        return qn_stage_links(stage) &&
+        return qn_stage_entities(stage) && qn_stage_links(stage) &&
                (qn_edit_despawn(stage->edit, request->scene.record) == QN_OK ||
                 qn_load_blame(stage->load, QN_NOWHERE, NULL));
     }
-    if (!qn_stage_record(stage)) {
+    if (!qn_stage_record(stage) || !qn_stage_entities(stage)) {
         return false;
     }
     qn_stage_translate(stage, (qn_range){0, stage->description->values.count});

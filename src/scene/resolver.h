@@ -58,6 +58,7 @@ typedef struct qn_resolver {
     qn_list families;      // qn_family, one an entity
     qn_scope *scope;       // of what is being read
     qn_dictionary ids;
+    qn_dictionary steps;    // see renames.c
     qn_dictionary bindings; // to a uint32_t target
 } qn_resolver;
 
@@ -67,6 +68,12 @@ static inline qn_layer *qn_layer_at(const qn_resolver *resolver, uint32_t index)
 
 static inline qn_family *qn_family_at(const qn_resolver *resolver, uint32_t index) {
     return (qn_family *)resolver->families.items + index;
+}
+
+// The former key or path that a layer gives its entity, or null.
+static inline const char *qn_layer_was(const qn_layer *layer) {
+    const qn_node *was = qn_node_find(layer->body, "was");
+    return was != NULL && was->kind == QN_NODE_SCALAR ? was->as.text : NULL;
 }
 
 // Parses the top file and all that it nests, and builds their types. Null if the top one is no use.

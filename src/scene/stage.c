@@ -129,6 +129,7 @@ static bool trace_old_types(qn_stage *stage) {
 bool qn_stage_begin(qn_stage *stage) {
     qn_load *load = stage->load;
     uint32_t count = count_entities(stage);
+    stage->made.keys = stage->description->keys;
     stage->targets =
         QN_SCRATCH(load, qn_entity, (size_t)count + stage->description->bindings.count);
     stage->fates = QN_SCRATCH(load, uint8_t, count);
@@ -214,7 +215,7 @@ static void settle_births(qn_stage *stage) {
 bool qn_stage_entities(qn_stage *stage) {
     qn_load *load = stage->load;
     const qn_keys *keys = &stage->description->keys;
-    if (!qn_keys_match(load, &stage->old.keys, keys, &stage->matching)) {
+    if (!qn_match_records(load, &stage->old, &stage->made, &stage->matching)) {
         return false;
     }
     for (uint32_t i = 0; i < keys->entries.count; i++) {

@@ -44,10 +44,10 @@ typedef struct qn_stage {
 // Begins the edit, with the types, and looks up the bindings. It goes on after earlier problems, to
 // find those that only the world shows.
 bool qn_stage_begin(qn_stage *stage);
-// Decides each entity's fate, and gives it its handle.
-bool qn_stage_entities(qn_stage *stage);
-// Makes the new record. It must come before references are translated.
+// Makes the new record, but for its handles. It must come before references are translated.
 bool qn_stage_record(qn_stage *stage);
+// Decides each entity's fate, and gives it its handle. Matching glTF nodes reads the new record.
+bool qn_stage_entities(qn_stage *stage);
 // Turns the placeholders of these values, or of all the links, into `targets`.
 void qn_stage_translate(const qn_stage *stage, qn_range values);
 void qn_stage_translate_links(const qn_stage *stage);

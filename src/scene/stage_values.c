@@ -51,7 +51,6 @@ bool qn_stage_record(qn_stage *stage) {
     made->from_file =
         desc->text == NULL || (stage->old.from_file && strcmp(made->path, stage->old.path) == 0);
     made->allow_unbound = desc->allow_unbound;
-    made->keys = description->keys;
     made->files = description->files;
     made->first_resource = description->first_resource;
     qn_kept_type *types = make_list(load, &made->types, description->types.count, sizeof *types);
@@ -127,10 +126,6 @@ void qn_stage_translate_links(const qn_stage *stage) {
     }
 }
 
-static qn_bytes bytes_at(const qn_record *record, uint32_t offset) {
-    return (qn_bytes){(const uint8_t *)record->data.items + offset, record->data.count - offset};
-}
-
 static char *decode(qn_stage *stage, const qn_type *type, qn_bytes bytes,
                     void (*translator)(qn_entity *reference, void *stage)) {
     qn_load *load = stage->load;
@@ -148,8 +143,8 @@ static char *decode(qn_stage *stage, const qn_type *type, qn_bytes bytes,
 static const qn_type *decoded_type(qn_stage *stage, uint32_t index) {
     qn_old_type *old = &stage->old_types[index];
     if (old->decoded == NULL) {
-        qn_bytes bytes =
-            bytes_at(&stage->old, ((const qn_kept_type *)stage->old.types.items)[index].schema);
+        qn_bytes bytes = qn_record_bytes(
+            &stage->old, ((const qn_kept_type *)stage->old.types.items)[index].schema);
         old->decoded = qn_keeper_adopt_type(stage->load, &stage->description->keeper, QN_NOWHERE,
                                             qn_type_decode(stage->load->world, &bytes));
     }
@@ -161,7 +156,8 @@ bool qn_stage_is_as_kept(qn_stage *stage, qn_kept_value old, const qn_type *type
     // A copy of the type, since a migration frees it while the keeper still has the value.
     const qn_type *own = decoded_type(stage, old.type);
     const char *kept =
-        own != NULL ? decode(stage, own, bytes_at(&stage->old, old.data), translate_old) : NULL;
+        own != NULL ? decode(stage, own, qn_record_bytes(&stage->old, old.data), translate_old)
+                    : NULL;
     return kept != NULL && qn_type_same_layout(own, type) && qn_value_equal(type, kept, live);
 }
 
@@ -169,9 +165,9 @@ bool qn_stage_is_as_kept(qn_stage *stage, qn_kept_value old, const qn_type *type
 static bool is_encoded_alike(const qn_stage *stage, uint32_t old, const qn_described_value *value,
                              uint32_t encoded) {
     size_t length = qn_value_encode(type_of(stage, value), data_of(stage, value), NULL, 0);
-    qn_bytes before = bytes_at(&stage->old, old);
+    qn_bytes before = qn_record_bytes(&stage->old, old);
     return length <= before.length &&
-           memcmp(before.data, bytes_at(&stage->made, encoded).data, length) == 0;
+           memcmp(before.data, qn_record_bytes(&stage->made, encoded).data, length) == 0;
 }
 
 // Old values are never given to hooks, which would take them for the world's and free them again.
@@ -193,17 +189,19 @@ bool qn_stage_compare(qn_stage *stage, qn_kept_value old, const qn_described_val
     }
     const qn_type *old_type = same && !hooked ? type : decoded_type(stage, old.type);
     const char *before =
-        old_type != NULL ? decode(stage, old_type, bytes_at(&stage->old, old.data), identify_old)
-                         : NULL;
+        old_type != NULL
+            ? decode(stage, old_type, qn_record_bytes(&stage->old, old.data), identify_old)
+            : NULL;
     if (before != NULL && !same) {
         before = qn_keeper_convert(stage->load, &stage->description->keeper, QN_NOWHERE, type,
                                    old_type, before);
     }
     const qn_type *compared = hooked ? old_type : type;
-    const char *after = before == NULL ? NULL
-                        : hooked || (stage->any_unborn && !value->implied)
-                            ? decode(stage, compared, bytes_at(&stage->made, encoded), identify_new)
-                            : data_of(stage, value);
+    const char *after =
+        before == NULL ? NULL
+        : hooked || (stage->any_unborn && !value->implied)
+            ? decode(stage, compared, qn_record_bytes(&stage->made, encoded), identify_new)
+            : data_of(stage, value);
     if (after == NULL) {
         return true;
     }

@@ -27,6 +27,33 @@ case("a load replaces the world's entities when asked to", function(w)
   same(w:hash(), hash)
 end)
 
+case("the hash counts what a scene says, and not where it was read from", function(w)
+  local level = "types: {Health: {hp: f32}}\nentities: {boss: {Health: 9}}\n"
+  local path, _ <close> = temporary(".yaml")
+  assert(io.open(path, "wb")):write("# On Windows\r\n", (level:gsub("\n", "\r\n"))):close()
+  w:load(path, {root = "/"})
+  local other = quoin.world()
+  local scene = other:load_text(level, {name = "elsewhere/level.yaml"})
+  same(other:hash(), w:hash())
+  same(other:compare(w), nil)
+
+  scene:reload_text((level:gsub("9", "8")))
+  other:set(scene:find("boss"), "Health", {hp = 9})
+  assert(other:hash() ~= w:hash() and other:compare(w))
+end)
+
+case("a model's nodes are known again after a snapshot", function(w)
+  local function export(meshes, nodes)
+    return ('{"asset": {"version": "2.0"}, "meshes": [%s], "nodes": [%s]}'):format(meshes, nodes)
+  end
+  local rock = w:load_text(export('{"name": "rock"}', '{"mesh": 0}'), {name = "a.gltf"}):find("node0")
+  local later = quoin.world()
+  later:load_bytes(w:save_bytes())
+  local scene = later:scenes()[1]
+  scene:reload_text(export('{"name": "bush"}, {"name": "rock"}', '{"mesh": 0}, {"mesh": 1}'))
+  same(scene:find("node1"), rock)
+end)
+
 case("a saved world opens with its handles, types and defaults", function(w)
   local ann, bob = populate(w)
   local path, _ <close> = temporary(".qns")

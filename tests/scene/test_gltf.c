@@ -129,9 +129,30 @@ static void extras_set_the_components_that_they_name(void **state) {
     assert_rejected_with(
         test, glb(&file, "'nodes': [{}, {'name': 'x', 'extras': {'Health': {'hpp': 1}}}]"),
         QN_ERROR_NOT_FOUND, "<text>: node 1 'x': unknown Health field 'hpp'");
-    assert_rejected_with(test,
-                         glb(&file, "'nodes': [{'extras': {'id': 1}}, {'extras': {'id': 1}}]"),
-                         QN_ERROR_CONFLICT, "node 1: repeated id '1'");
+}
+
+static void what_another_tool_keeps_under_a_scenes_words_is_passed_over(void **state) {
+    static const char *const notes[] = {
+        "'id': 4",           "'id': {'part': 1}",
+        "'id': [1]",         "'was': {'x': 1}",
+        "'from': 'kitchen'", "'from': 3",
+        "'from': ''",        "'from': [0, 1]",
+        "'from': null",      "'from': 'https://example.com/chair.glb'",
+        "'from': 'a.blend'", "'from': 'D:/art/chair.glb'",
+    };
+    fixture *test = *state;
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        char members[200];
+        (void)snprintf(members, sizeof members, "'nodes': [{'extras': {%s}}, {'extras': {%s}}]",
+                       notes[i], notes[i]);
+        model file;
+        qn_scene_info info;
+        assert_true(qn_scene_get_info(test->world, load_with(test, gltf(&file, members)), &info));
+        assert_int_equal(info.entity_count, 2);
+    }
+    model file;
+    assert_rejected_with(test, gltf(&file, "'nodes': [{'extras': {'from': 'absent.yaml'}}]"),
+                         QN_ERROR_IO, "absent.yaml");
 }
 
 static void an_integer_past_64_bits_is_refused_only_where_digits_would_be_lost(void **state) {
@@ -175,6 +196,7 @@ static void a_matrix_comes_apart_into_what_makes_it_again(void **state) {
             q[i] /= sqrt(norm);
             scale[i % 3] =
                 (random_one_in(&random, 4) ? -1 : 1) * pow(10, random_below(&random, 9) - 4);
+            scale[i % 3] *= !random_one_in(&random, 4);
         }
         double given[9];
         compose(q, scale, given);
@@ -195,7 +217,8 @@ static void a_matrix_comes_apart_into_what_makes_it_again(void **state) {
             assert_true(fabs(again[i] - given[i]) <= 1e-6 * fabs(scale[i / 3]));
         }
         assert_exactly(parts->translation[0], (double)0.1F);
-        assert_true(r[3] >= 0 && s[1] > 0 && s[2] > 0);
+        assert_true(r[3] >= 0 && s[1] >= 0 && s[2] >= 0);
+        assert_true(fabsf(r[0] * r[0] + r[1] * r[1] + r[2] * r[2] + r[3] * r[3] - 1) < 1e-5F);
         free(members.text);
     }
 }
@@ -279,8 +302,7 @@ static void each_fault_names_its_node(void **state) {
         {"'nodes': [{'matrix': [1,0,0,5, 0,1,0,0, 0,0,1,0, 0,0,0,1]}]", QN_ERROR_INVALID,
          "column by column"},
         {"'nodes': [{'matrix': [1,0,0,0, 1,1,0,0, 0,0,1,0, 0,0,0,1]}]", QN_ERROR_INVALID, "shears"},
-        {"'nodes': [{'matrix': [1,0,0,0, 0,0,0,0, 0,0,1,0, 0,0,0,1]}]", QN_ERROR_INVALID,
-         "no length"},
+        {"'nodes': [{'matrix': [1,0,0,0, 0,0,0,0, 1,0,1,0, 0,0,0,1]}]", QN_ERROR_INVALID, "shears"},
         {"'asset': {'version': '1.0'}", QN_ERROR_INVALID, "needs glTF 1.0"},
         {"'asset': {'version': '2.2', 'minVersion': '2.1'}", QN_ERROR_INVALID, "needs glTF 2.1"},
         {"'asset': {}", QN_ERROR_INVALID, "this is not glTF"},
@@ -392,6 +414,7 @@ int main(void) {
         WORLD_TEST(nodes_load_as_the_same_yaml_would),
         WORLD_TEST(a_file_need_not_choose_a_scene_or_have_one),
         WORLD_TEST(extras_set_the_components_that_they_name),
+        WORLD_TEST(what_another_tool_keeps_under_a_scenes_words_is_passed_over),
         WORLD_TEST(an_integer_past_64_bits_is_refused_only_where_digits_would_be_lost),
         WORLD_TEST(a_matrix_comes_apart_into_what_makes_it_again),
         WORLD_TEST(a_transform_of_structs_takes_its_numbers_by_name),
