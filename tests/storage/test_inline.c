@@ -163,11 +163,21 @@ static void a_spawn_into_a_known_table_is_checked_and_whole(void **state) {
     assert_int_equal(qn_query_count(added), 3);
 }
 
+// Link-time optimisation makes the library's own count a constant, as this one is.
+static void a_spawn_of_no_values_works_with_a_constant_count(void **state) {
+    fixture *test = *state;
+    const qn_value unused = QN(Marked);
+    for (int i = 0; i < 100; i++) {
+        assert_true(qn_alive(test->world, qn_spawn_inline_(test->world, &unused, 0)));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inlined_changes_equal_those_of_the_exported_functions),
         STORAGE_TESTS(a_component_of_a_cancelled_edit_has_no_shortcut),
         WORLD_TEST(a_spawn_into_a_known_table_is_checked_and_whole),
+        WORLD_TEST(a_spawn_of_no_values_works_with_a_constant_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

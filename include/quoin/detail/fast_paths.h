@@ -56,7 +56,8 @@ QN_INLINE qn_entity qn_spawn_inline_(qn_world *world, const qn_value *values, si
         sum += qn_summand_(values[i].component.id);
     }
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
-    if (__builtin_constant_p(count) && count <= QN_MOST_INLINE_VALUES_) {
+    // Only a value's missing column shows that no row was found, so this needs at least one.
+    if (__builtin_constant_p(count) && count > 0 && count <= QN_MOST_INLINE_VALUES_) {
         qn_row_ at = qn_spawn_find_row_(world, count, sum);
         if (QN_LIKELY(qn_fill_row_(world->index_, at, values, count))) {
             return qn_spawn_enter_(world, at.table);
