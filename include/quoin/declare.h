@@ -1,4 +1,6 @@
 // Declaring types in C. Each declaration stands at file scope, and may stand in a header.
+//
+// A world refuses a C++ type that cannot be moved as bytes until it has hooks; see qn_needed_hook.
 #ifndef QUOIN_DECLARE_H
 #define QUOIN_DECLARE_H
 
@@ -14,12 +16,16 @@
     typedef struct T {                       \
         QN_EACH_(QN_MEMBER_, T, __VA_ARGS__) \
     } T;                                     \
-    QN_REFLECT(T, __VA_ARGS__)
+    typedef T qn_c_type_##T;                 \
+    QN_DESCRIBE_FIELDS_(T, __VA_ARGS__)
 #define QN_LIST() ~, ~
 
-// Describes some or all fields of a struct type that is declared elsewhere.
-#define QN_REFLECT(T, ...)   \
-    typedef T qn_c_type_##T; \
+// Describes some or all fields of a struct type that is declared elsewhere. A field that is
+// described with another type than it has does not compile. Integers of one size and sign count as
+// one type, and an enum as an integer of its size. A list has the members of qn_list.
+#define QN_REFLECT(T, ...)              \
+    typedef T qn_c_type_##T;            \
+    QN_EACH_(QN_CHECK_, T, __VA_ARGS__) \
     QN_DESCRIBE_FIELDS_(T, __VA_ARGS__)
 
 // Describes a type that is declared elsewhere as bytes: it can be stored, but not looked into.
@@ -36,14 +42,15 @@
     QN_DESCRIBE_(T, 0, 0, NULL)
 
 // QN_ENUM(Mood, calm, angry) declares the enum Mood, with the constants Mood_calm and Mood_angry.
-#define QN_ENUM(T, ...)                                              \
-    typedef enum T {                                                 \
-        QN_EACH_(QN_ENUM_CONSTANT_, T, __VA_ARGS__)                  \
-    } T;                                                             \
-    static const qn_enumerator qn_enumerators_of_##T[] = {           \
-        QN_EACH_(QN_ENUM_ENTRY_, T, __VA_ARGS__)};                   \
-    QN_UNUSED static const qn_type qn_type_of_##T = QN_DESCRIPTION_( \
-        QN_KIND_ENUM, #T, sizeof(T), 0, QN_COUNT_(__VA_ARGS__), NULL, qn_enumerators_of_##T, NULL)
+#define QN_ENUM(T, ...)                                                               \
+    typedef enum T {                                                                  \
+        QN_EACH_(QN_ENUM_CONSTANT_, T, __VA_ARGS__)                                   \
+    } T;                                                                              \
+    static const qn_enumerator qn_enumerators_of_##T[] = {                            \
+        QN_EACH_(QN_ENUM_ENTRY_, T, __VA_ARGS__)};                                    \
+    QN_UNUSED static const qn_type qn_type_of_##T =                                   \
+        QN_DESCRIPTION_(QN_KIND_ENUM, #T, sizeof(T), 0, QN_COUNT_(__VA_ARGS__), NULL, \
+                        qn_enumerators_of_##T, NULL, 0)
 
 // A declared type's qn_component, and its description.
 #define QN_ID(T) (qn_id_of_##T)()

@@ -56,6 +56,14 @@ typedef struct qn_hooks {
     void *context;
 } qn_hooks;
 
+// The hooks that stand in for a C++ type's constructors and destructor, where those are not
+// trivial. A world refuses the type unless it has them, or lies within a struct that has them.
+typedef enum qn_needed_hook {
+    QN_NEEDS_INIT = 1 << 0,
+    QN_NEEDS_MOVE = 1 << 1,
+    QN_NEEDS_FREE = 1 << 2,
+} qn_needed_hook;
+
 typedef struct qn_type qn_type;
 
 typedef struct qn_field {
@@ -97,8 +105,9 @@ struct qn_type {
     const qn_enumerator *enumerators;
     const qn_type *element; // of an array or a list
     qn_hooks hooks;
-    uint32_t traits;      // set by the world: the qn_trait bits of this type and all within it
-    const void *defaults; // set by the world: the default value, before any `init` hook
+    uint32_t traits;       // set by the world: the qn_trait bits of this type and all within it
+    const void *defaults;  // set by the world: the default value, before any `init` hook
+    uint32_t needed_hooks; // qn_needed_hook bits, which the declaring macros work out
 };
 
 // The built type of a bool, number, entity or string, named as in scenes ("f32"). Null for the

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "type/life.h"
+#include "type/needed_hooks.h"
 #include "type/shape.h"
 
 #include <math.h>
@@ -98,6 +99,15 @@ static bool copy_default(builder *b, const qn_type *type, void *to, const void *
 
 static bool build_into(builder *b, qn_type *type, int depth);
 
+// The registered type that has the name and layout of a struct, or null.
+static const qn_type *find_known(const builder *b, const qn_type *type) {
+    if (type->kind != QN_KIND_STRUCT || type->name == NULL || b->source->known == NULL) {
+        return NULL;
+    }
+    const qn_type *known = b->source->known(type->name, b->source->context);
+    return known != NULL && qn_type_same_layout(known, type) ? known : NULL;
+}
+
 static const qn_type *build_part(builder *b, const qn_type *description, int depth) {
     if (description == NULL) {
         refuse(b, QN_ERROR_INVALID, "it has no type");
@@ -123,15 +133,13 @@ static const qn_type *build_part(builder *b, const qn_type *description, int dep
     if (!build_into(b, type, depth)) {
         return NULL;
     }
-    const qn_type *known = NULL;
-    if (type->kind == QN_KIND_STRUCT && type->name != NULL && b->source->known != NULL) {
-        known = b->source->known(type->name, b->source->context);
-    }
-    if (known == NULL || !qn_type_same_layout(known, type) || qn_type_same_options(known, type)) {
+    const qn_type *known = find_known(b, type);
+    if (known == NULL || qn_type_same_options(known, type)) {
         return type;
     }
     b->parts = parts;
     *type = *known;
+    type->needed_hooks |= description->needed_hooks;
     return build_into(b, type, depth) ? type : NULL;
 }
 
@@ -341,13 +349,7 @@ static bool build_kind(builder *b, qn_type *type, int depth) {
     }
 }
 
-// `type` holds a shallow copy of the description.
-static bool build_into(builder *b, qn_type *type, int depth) {
-    type->traits = 0;
-    if (!build_kind(b, type, depth)) {
-        return false;
-    }
-    type->traits |= QN_TRAIT_BUILT;
+static void add_hook_traits(qn_type *type) {
     if (qn_hooks_any(&type->hooks)) {
         type->traits |= QN_TRAIT_OWNS | QN_TRAIT_HOOKS;
     }
@@ -357,7 +359,30 @@ static bool build_into(builder *b, qn_type *type, int depth) {
     if (type->hooks.free != NULL && type->hooks.copy == NULL) {
         type->traits |= QN_TRAIT_UNIQUE;
     }
+}
+
+// `type` holds a shallow copy of the description.
+static bool build_into(builder *b, qn_type *type, int depth) {
+    type->traits = 0;
+    if (!build_kind(b, type, depth)) {
+        return false;
+    }
+    type->traits |= QN_TRAIT_BUILT;
+    add_hook_traits(type);
     return true;
+}
+
+static bool build_root(builder *b, qn_type *type) {
+    if (!build_into(b, type, 0)) {
+        return false;
+    }
+    // A type that cannot do without hooks need not be given them again once it is registered.
+    const qn_type *known = find_known(b, type);
+    if (known != NULL && type->needed_hooks != 0 && !qn_hooks_any(&type->hooks)) {
+        type->hooks = known->hooks;
+        add_hook_traits(type);
+    }
+    return qn_type_check_hooks(type, b->error);
 }
 
 const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, qn_error *error) {
@@ -376,7 +401,7 @@ const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, 
     if (source->hooks != NULL) {
         built->root.hooks = *source->hooks;
     }
-    if (!build_into(&b, &built->root, 0)) {
+    if (!build_root(&b, &built->root)) {
         qn_arena_free(heap, &b.arena);
         return NULL;
     }

@@ -16,15 +16,6 @@ static bool has_trait(const qn_type *type, qn_trait trait) {
     return (type->traits & (uint32_t)trait) != 0;
 }
 
-// Whether the struct has bytes that are neither fields nor their padding.
-static bool hides_bytes(const qn_type *type) {
-    size_t end = 0;
-    for (size_t i = 0; i < type->count; i++) {
-        end = qn_round_up(end, type->fields[i].type->align) + type->fields[i].type->size;
-    }
-    return qn_round_up(end, type->align) < type->size;
-}
-
 static qn_status refuse_hooks(const converter *c, const qn_type *type) {
     return qn_error_set(c->error, QN_ERROR_INVALID,
                         "%s has hooks, and what they look after cannot be carried over",
@@ -40,7 +31,7 @@ static const qn_field *counterpart(const qn_field *field, const qn_type *from_ty
 
 // A part with hooks can live on in place of the old one, but cannot come, go or be doubled.
 static qn_status check_hooked_fields(const converter *c, const qn_type *to, const qn_type *from) {
-    if (qn_hooks_any(&from->hooks) && (hides_bytes(from) || hides_bytes(to))) {
+    if (qn_hooks_any(&from->hooks) && (qn_type_hides_bytes(from) || qn_type_hides_bytes(to))) {
         return refuse_hooks(c, from);
     }
     for (size_t i = 0; i < to->count; i++) {

@@ -1,5 +1,6 @@
 #include "type/shape.h"
 
+#include "base/compiler.h"
 #include "base/text.h"
 
 #include <quoin/value.h>
@@ -185,4 +186,12 @@ void qn_value_visit_entities(const qn_type *type, void *value,
             qn_value_visit_entities(part.type, part.value, visit, context);
         }
     }
+}
+
+bool qn_type_hides_bytes(const qn_type *type) {
+    size_t end = 0;
+    for (size_t i = 0; i < type->count; i++) {
+        end = qn_round_up(end, type->fields[i].type->align) + type->fields[i].type->size;
+    }
+    return qn_round_up(end, type->align) < type->size;
 }

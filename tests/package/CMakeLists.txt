@@ -19,6 +19,9 @@ add_executable(package_cxx from_cxx.cpp)
 target_link_libraries(package_cxx PRIVATE quoin-test-base)
 add_test(NAME package/cxx COMMAND package_cxx)
 mark_portable(package/cxx package_cxx)
+add_executable(package_cxx_members cxx_members.cpp)
+target_link_libraries(package_cxx_members PRIVATE quoin-test-base)
+add_test(NAME package/cxx_members COMMAND package_cxx_members)
 
 # The rest drive the compiler themselves, so a sanitizer would add nothing.
 if(QUOIN_SANITIZE OR QUOIN_NATIVE OR QUOIN_COVERAGE)
@@ -34,6 +37,7 @@ endfunction()
 
 add_script_test(headers)
 add_script_test(misuse)
+add_script_test(reflect)
 add_script_test(subproject)
 add_script_test(amalgamation ${PROJECT_BINARY_DIR})
 add_dependencies(package_cxx quoin-amalgamation)

@@ -28,6 +28,15 @@
 #define QN_LIKELY(condition) (condition)
 #endif
 
+// Whether something that can be indexed in C is an array and not a pointer, if the compiler can
+// say.
+#if defined(__GNUC__)
+#define QN_IS_ARRAY_(value) \
+    (!__builtin_types_compatible_p(__typeof__(value), __typeof__(&(value)[0])))
+#else
+#define QN_IS_ARRAY_(value) 1
+#endif
+
 #ifdef __cplusplus
 #define QN_BEGIN_DECLARATIONS extern "C" {
 #define QN_END_DECLARATIONS }

@@ -2,7 +2,7 @@
 #ifndef QUOIN_DETAIL_MACROS_H
 #define QUOIN_DETAIL_MACROS_H
 
-#include "../type.h"
+#include "type_checks.h"
 
 #define QN_JOIN_(a, b) QN_JOIN_NOW_(a, b)
 #define QN_JOIN_NOW_(a, b) a##b
@@ -73,10 +73,10 @@
                             s, 32U),                                                               \
                 s, 48U)
 
-#define QN_DESCRIPTION_(kind, name, size, align, count, fields, enumerators, element) \
-    {                                                                                 \
-        kind, name, size, align, count, fields, enumerators, element,                 \
-            {NULL, NULL, NULL, NULL, NULL}, 0, NULL                                   \
+#define QN_DESCRIPTION_(kind, name, size, align, count, fields, enumerators, element, needed) \
+    {                                                                                         \
+        kind, name, size, align, count, fields, enumerators, element,                         \
+            {NULL, NULL, NULL, NULL, NULL}, 0, NULL, needed                                   \
     }
 
 // A field is (type, name), (type, name, length) or (type, name, QN_LIST). QN_FIELD_ calls
@@ -97,19 +97,26 @@
         uint32_t capacity;                   \
     } name;
 
-#define QN_CHECK_MEMBER_(T, name, size)                                \
-    QN_STATIC_ASSERT_(sizeof(((qn_c_type_##T *)NULL)->name) == (size), \
+#define QN_MEMBER_OF_(T, name) ((qn_c_type_##T *)NULL)->name
+#define QN_CHECK_(T, field) QN_FIELD_(QN_CHECK_, T, QN_SPREAD_ field)
+#define QN_CHECK_MEMBER_(T, name, size, fits)                           \
+    QN_STATIC_ASSERT_(sizeof(QN_MEMBER_OF_(T, name)) == (size) && fits, \
                       "the field " #name " of " #T " has another type");
+#define QN_CHECK_PLAIN_(T, type, name) \
+    QN_CHECK_MEMBER_(T, name, sizeof(type), QN_FITS_(type, QN_MEMBER_OF_(T, name)))
+#define QN_CHECK_ARRAY_(T, type, name, length) \
+    QN_CHECK_MEMBER_(T, name, sizeof(type) * (length), QN_FITS_ARRAY_(type, QN_MEMBER_OF_(T, name)))
+#define QN_CHECK_LIST_(T, type, name, list) \
+    QN_CHECK_MEMBER_(T, name, sizeof(qn_list), QN_FITS_LIST_(type, QN_MEMBER_OF_(T, name)))
+
 #define QN_PART_(T, field) QN_FIELD_(QN_PART_, T, QN_SPREAD_ field)
-#define QN_PART_PLAIN_(T, type, name) QN_CHECK_MEMBER_(T, name, sizeof(type))
-#define QN_PART_ARRAY_(T, type, name, length)          \
-    QN_CHECK_MEMBER_(T, name, sizeof(type) * (length)) \
-    static const qn_type qn_part_##T##_##name =        \
-        QN_DESCRIPTION_(QN_KIND_ARRAY, NULL, 0, 0, length, NULL, NULL, &qn_type_of_##type);
-#define QN_PART_LIST_(T, type, name, list)      \
-    QN_CHECK_MEMBER_(T, name, sizeof(qn_list))  \
+#define QN_PART_PLAIN_(T, type, name)
+#define QN_PART_ARRAY_(T, type, name, length)   \
     static const qn_type qn_part_##T##_##name = \
-        QN_DESCRIPTION_(QN_KIND_LIST, NULL, 0, 0, 0, NULL, NULL, &qn_type_of_##type);
+        QN_DESCRIPTION_(QN_KIND_ARRAY, NULL, 0, 0, length, NULL, NULL, &qn_type_of_##type, 0);
+#define QN_PART_LIST_(T, type, name, list)      \
+    static const qn_type qn_part_##T##_##name = \
+        QN_DESCRIPTION_(QN_KIND_LIST, NULL, 0, 0, 0, NULL, NULL, &qn_type_of_##type, 0);
 
 #define QN_ENTRY_(T, field) QN_FIELD_(QN_ENTRY_, T, QN_SPREAD_ field)
 #define QN_ENTRY_OF_(T, name, type) \
@@ -122,16 +129,17 @@
 #define QN_ENUM_ENTRY_(T, name) {#name, T##_##name},
 
 // What every declaration gives the typed macros: qn_type_of_T, qn_size_of_T and qn_id_of_T.
-#define QN_DESCRIBE_(T, size, count, fields)                                              \
-    QN_UNUSED static const qn_type qn_type_of_##T = QN_DESCRIPTION_(                      \
-        QN_KIND_STRUCT, #T, size, QN_ALIGNOF_(qn_c_type_##T), count, fields, NULL, NULL); \
-    enum {                                                                                \
-        qn_size_of_##T = (size)                                                           \
-    };                                                                                    \
-    QN_INLINE qn_component qn_id_of_##T(void) {                                           \
-        qn_component component = {QN_HASH_(#T), #T};                                      \
-        return component;                                                                 \
-    }                                                                                     \
+#define QN_DESCRIBE_(T, size, count, fields)                                                       \
+    QN_UNUSED static const qn_type qn_type_of_##T =                                                \
+        QN_DESCRIPTION_(QN_KIND_STRUCT, #T, size, QN_ALIGNOF_(qn_c_type_##T), count, fields, NULL, \
+                        NULL, QN_NEEDED_HOOKS_(qn_c_type_##T));                                    \
+    enum {                                                                                         \
+        qn_size_of_##T = (size)                                                                    \
+    };                                                                                             \
+    QN_INLINE qn_component qn_id_of_##T(void) {                                                    \
+        qn_component component = {QN_HASH_(#T), #T};                                               \
+        return component;                                                                          \
+    }                                                                                              \
     QN_STATIC_ASSERT_(sizeof(#T) <= QN_MAX_NAME + 1, "the name " #T " is too long")
 
 #define QN_DESCRIBE_FIELDS_(T, ...)                                                   \
@@ -181,7 +189,7 @@ extern "C++" template <class T, size_t N> char (&qn_count_(const T (&)[N]))[N];
 
 // The C types that a field may name.
 #define QN_PRIMITIVE_(name, kind) \
-    QN_UNUSED static const qn_type name = QN_DESCRIPTION_(kind, NULL, 0, 0, 0, NULL, NULL, NULL)
+    QN_UNUSED static const qn_type name = QN_DESCRIPTION_(kind, NULL, 0, 0, 0, NULL, NULL, NULL, 0)
 QN_PRIMITIVE_(qn_type_of_bool, QN_KIND_BOOL);
 #define qn_type_of__Bool qn_type_of_bool
 QN_PRIMITIVE_(qn_type_of_int8_t, QN_KIND_I8);
