@@ -5,7 +5,10 @@
 //         for (size_t i = 0; i < it.count; i++) { ... }
 //     }
 //
-// Asking for what the query does not fetch, or to write what it only reads, fails.
+// Asking for what the query does not fetch, or to write what it only reads, fails: in `it->status`,
+// and in a system also in its step. The error handler hears of each such mistake once. The batch's
+// `count` becomes zero, so that a loop over it does nothing, and the pointer leads to spare values
+// that belong to no entity. It is null only if there is no batch, or no memory for them.
 #ifndef QUOIN_ITER_H
 #define QUOIN_ITER_H
 

@@ -13,8 +13,8 @@ typedef struct qn_allocator {
     void *context;
 } qn_allocator;
 
-// Hears of every failure. It may be called on a worker thread, though never on two at once, and
-// must not call into the world.
+// Hears of every failure, but only once of a mistake that a loop or a system repeats. It may be
+// called on a worker thread, though never on two at once, and must not call into the world.
 typedef struct qn_error_handler {
     void (*report)(const qn_error *error, void *context);
     void *context;
@@ -30,9 +30,12 @@ typedef struct qn_jobs {
 } qn_jobs;
 
 // The debug checks report access that a system did not declare, and writes that it never marked.
-// They leave exclusive systems alone.
+// They leave exclusive systems alone. A finding fails every step in which it occurs, but the error
+// handler hears of it once for each system and component.
 typedef enum qn_checks {
-    QN_CHECKS_DEFAULT, // on in a debug build of the library
+    // As the environment variable QUOIN_CHECKS says when the world is created: 1 is on and 0 is
+    // off. Without it, on in a debug build of the library.
+    QN_CHECKS_DEFAULT,
     QN_CHECKS_ON,
     QN_CHECKS_OFF,
 } qn_checks;

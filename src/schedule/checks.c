@@ -2,6 +2,18 @@
 
 #include "query/access.h"
 
+typedef enum finding {
+    OUTSIDE_BATCH,
+    UNDECLARED_READ,
+    UNDECLARED_WRITE,
+    UNMARKED_WRITE,
+} finding;
+
+// One line of a system makes the same mistake for every entity, so the entity is no part of it.
+static uint64_t place_of(finding found, const qn_info *info) {
+    return qn_summand_(info->id) + found;
+}
+
 // A part's scope is its first member.
 static qn_system_part *part_of(const qn_world *world) {
     return (qn_system_part *)world->scope_;
@@ -22,10 +34,11 @@ static void check_access(const qn_world *world, qn_entity entity, const qn_info 
     const qn_system_part *part = part_of(world);
     if (part->it != NULL && is_declared(part, 0, entity, info, true) &&
         !is_in_batch(part->it, qn_record_of(qn_store_of(world), entity))) {
-        qn_fail(world, QN_ERROR_CONFLICT,
-                "undeclared access: the entity %s is outside the batch, and another part of the "
-                "system may be writing its %s",
-                qn_entity_label(entity).text, info->name);
+        qn_fail_once(
+            world, place_of(OUTSIDE_BATCH, info), QN_ERROR_CONFLICT,
+            "undeclared access: the entity %s is outside the batch, and another part of the "
+            "system may be writing its %s",
+            qn_entity_label(entity).text, info->name);
         return;
     }
     for (size_t i = 0; i <= QN_WHEN; i++) {
@@ -33,18 +46,19 @@ static void check_access(const qn_world *world, qn_entity entity, const qn_info 
             return;
         }
     }
-    qn_fail(world, QN_ERROR_CONFLICT,
-            "undeclared access: none of its queries %s %s of the entity %s",
-            writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
+    qn_fail_once(world, place_of(writes ? UNDECLARED_WRITE : UNDECLARED_READ, info),
+                 QN_ERROR_CONFLICT, "undeclared access: none of its queries %s %s of the entity %s",
+                 writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
 }
 
 static void check_root_access(const qn_world *world, qn_entity entity, const qn_info *info,
                               bool writes) {
     if (world->mode_ == QN_MODE_LOCKED) {
-        qn_fail(world, QN_ERROR_STATE,
-                "undeclared access: a system that is not exclusive %s %s of the entity %s through "
-                "the world itself, rather than its iterator's",
-                writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
+        qn_fail_once(
+            world, place_of(writes ? UNDECLARED_WRITE : UNDECLARED_READ, info), QN_ERROR_STATE,
+            "undeclared access: a system that is not exclusive %s %s of the entity %s through "
+            "the world itself, rather than its iterator's",
+            writes ? "writes" : "reads", info->name, qn_entity_label(entity).text);
     }
 }
 
@@ -94,11 +108,12 @@ static bool report_unmarked_write(const qn_world *world, const qn_loan *loan) {
         if (qn_track_get(column->tracks[QN_TRACK_CHANGED], row) < world->tick_ &&
             memcmp(qn_column_at(column, row), loan->before + (size_t)i * column->size,
                    column->size) != 0) {
-            qn_fail(world, QN_ERROR_INVALID,
-                    "a write to %s of the entity %s was never marked; call qn_mark for each row "
-                    "that changes, or use qn_write",
-                    column->info->name,
-                    qn_mention_owner(world, (qn_cell){loan->first.column, row}).text);
+            qn_fail_once(
+                world, place_of(UNMARKED_WRITE, column->info), QN_ERROR_INVALID,
+                "a write to %s of the entity %s was never marked; call qn_mark for each row "
+                "that changes, or use qn_write",
+                column->info->name,
+                qn_mention_owner(world, (qn_cell){loan->first.column, row}).text);
             return true;
         }
     }

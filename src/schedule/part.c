@@ -13,6 +13,7 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     part->system = system;
     part->number = system->parts.count;
     part->scope.system = system->desc.name;
+    part->scope.reported = &system->reported;
     part->scope.gives_handles = system->desc.spawns || system->desc.exclusive;
     part->world = (qn_world){.index_ = &core->store.index,
                              .core_ = core,

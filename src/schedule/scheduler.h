@@ -57,6 +57,7 @@ struct qn_system {
     bool tangled; // its parts read what they write of each other's tables, and so take turns
     bool barred;  // since components changed, its queries no longer bind, or conflict
     uint64_t checked_revision;
+    qn_map reported; // see qn_fail_once
 
     uint32_t index;   // scratch for ordering
     uint32_t tick;    // of the run that is under way

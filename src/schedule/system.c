@@ -1,6 +1,7 @@
 #include "schedule/system.h"
 
 #include "query/access.h"
+#include "world/spare_values.h"
 
 enum {
     DEFAULT_GRAIN = 4096
@@ -16,6 +17,7 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
     for (uint32_t i = 0; i < system->parts.count; i++) {
         qn_queue_free(core, &system->parts.items[i]->queue);
         qn_arena_free(heap, &system->parts.items[i]->loans_arena);
+        qn_spare_values_free(heap, &system->parts.items[i]->scope);
         qn_heap_free(heap, system->parts.items[i]);
     }
     for (size_t i = 0; i < QN_COUNT_OF(system->matchers); i++) {
@@ -23,6 +25,7 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
             qn_matcher_destroy(system->matchers[i]);
         }
     }
+    qn_map_free(heap, &system->reported);
     qn_heap_free(heap, system->parts.items);
     qn_heap_free(heap, system->edges.items);
     qn_arena_free(heap, &system->arena);

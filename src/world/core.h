@@ -6,6 +6,7 @@
 #define QUOIN_WORLD_CORE_H
 
 #include "base/arena.h"
+#include "base/map.h"
 #include "base/writer.h"
 #include "storage/journal.h"
 #include "storage/links.h"
@@ -41,6 +42,8 @@ typedef struct qn_scope {
     void (*check)(const qn_world *world, qn_entity entity, const qn_info *info, bool writes);
     // Likewise. Hears of rows that are handed out for writing without being marked.
     void (*lend)(const qn_world *world, qn_cell first, uint32_t count);
+    qn_map *reported; // the mistakes that the handler has heard of; a system's parts share it
+    struct qn_spares *spares;
     qn_error error;
 } qn_scope;
 
@@ -109,6 +112,7 @@ typedef struct qn_core {
     qn_jobs jobs;
 
     qn_error_handler on_error;
+    qn_map reported;
     qn_scope scope;
 } qn_core;
 
@@ -135,6 +139,12 @@ QN_INLINE uint32_t qn_write_tick(const qn_world *world) {
 
 // Tells the error handler of the error that stands in qn_error_of, and returns its status.
 QN_COLD qn_status qn_report(const qn_world *world);
+
+// As qn_fail, for a mistake in a program, which it may make for every row of every step. The error
+// handler hears only of the first in a system, or outside systems, that has this `place`. That is
+// a hash of whatever tells one mistake from another.
+QN_COLD qn_status qn_fail_once(const qn_world *world, uint64_t place, qn_status status,
+                               const char *format, ...) QN_PRINTF(4, 5);
 
 QN_COLD qn_status qn_report_memory(const qn_world *world);
 QN_COLD qn_status qn_report_dead(const qn_world *world, qn_entity entity);

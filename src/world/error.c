@@ -7,13 +7,13 @@ const qn_error *qn_last_error(const qn_world *world) {
     return qn_error_of(world);
 }
 
-qn_status qn_report(const qn_world *world) {
+// Makes the error that stands in qn_error_of the failure of the system, and of its step.
+static void record(const qn_world *world) {
     static const char label[] = "in system";
-    qn_core *core = world->core_;
     qn_scope *scope = world->scope_;
     qn_error *error = &scope->error;
     if (world->mode_ == QN_MODE_LOCKED) {
-        qn_atomic_store(&core->misused, 1);
+        qn_atomic_store(&world->core_->misused, 1);
     } else if (scope->system != NULL) {
         scope->status = scope->status != QN_OK ? scope->status : error->status;
         // A caller may be passing on the message of a failure that it met.
@@ -21,29 +21,74 @@ qn_status qn_report(const qn_world *world) {
             qn_error_set(error, error->status, "%s '%s': %s", label, scope->system, error->message);
         }
     }
+}
+
+// Whether the place is new. Without the memory to remember it, it is new the next time too.
+static bool remember(const qn_world *world, uint64_t place) {
+    qn_map *reported = world->scope_->reported;
+    if (qn_map_get(reported, place) != QN_NO_INDEX) {
+        return false;
+    }
+    // The caller holds the heap's lock.
+    qn_heap unlocked = qn_heap_make(qn_heap_of(world)->allocator);
+    if (qn_map_reserve(&unlocked, reported, (size_t)reported->count + 1)) {
+        qn_map_put(reported, place, 0);
+    }
+    return true;
+}
+
+// With a `place`, the handler hears only of the first failure there.
+static qn_status report(const qn_world *world, const uint64_t *place) {
+    const qn_core *core = world->core_;
+    record(world);
     if (core->on_error.report != NULL) {
         qn_mutex *lock = core->store.heap.lock;
         if (lock != NULL) {
             qn_mutex_lock(lock);
         }
-        core->on_error.report(error, core->on_error.context);
+        if (place == NULL || remember(world, *place)) {
+            core->on_error.report(qn_error_of(world), core->on_error.context);
+        }
         if (lock != NULL) {
             qn_mutex_unlock(lock);
         }
     }
-    return error->status;
+    return qn_error_of(world)->status;
 }
 
-qn_status qn_fail(const qn_world *world, qn_status status, const char *format, ...) {
+qn_status qn_report(const qn_world *world) {
+    return report(world, NULL);
+}
+
+QN_PRINTF(4, 0)
+static qn_status fail(const qn_world *world, const uint64_t *place, qn_status status,
+                      const char *format, va_list arguments) {
     // Several threads may be misusing the root at once, so each gets a message of its own.
     qn_scope scope;
     qn_world stand_in = *world;
-    stand_in.scope_ = world->mode_ == QN_MODE_LOCKED ? &scope : world->scope_;
+    if (world->mode_ == QN_MODE_LOCKED) {
+        scope.reported = &world->core_->reported;
+        stand_in.scope_ = &scope;
+    }
+    qn_error_set_list(qn_error_of(&stand_in), status, format, arguments);
+    return report(&stand_in, place);
+}
+
+qn_status qn_fail(const qn_world *world, qn_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    qn_error_set_list(qn_error_of(&stand_in), status, format, arguments);
+    status = fail(world, NULL, status, format, arguments);
     va_end(arguments);
-    return qn_report(&stand_in);
+    return status;
+}
+
+qn_status qn_fail_once(const qn_world *world, uint64_t place, qn_status status, const char *format,
+                       ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    status = fail(world, &place, status, format, arguments);
+    va_end(arguments);
+    return status;
 }
 
 qn_status qn_report_memory(const qn_world *world) {

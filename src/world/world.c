@@ -4,8 +4,10 @@
 #include "world/log.h"
 #include "world/name_index.h"
 #include "world/queue.h"
+#include "world/spare_values.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     DEFAULT_MAX_REACTIONS = 10000
@@ -37,6 +39,8 @@ static bool fill(qn_core *core) {
 static void free_core(qn_core *core) {
     qn_heap heap = core->store.heap;
     qn_name_index_free(core);
+    qn_map_free(&heap, &core->reported);
+    qn_spare_values_free(&heap, &core->scope);
     qn_arena_free(&heap, &core->queue.arena);
     qn_arena_free(&heap, &core->scratch);
     qn_heap_free(&heap, core->gathered.items);
@@ -57,6 +61,21 @@ static qn_status check_desc(const qn_world_desc *desc, qn_error *error) {
     return QN_OK;
 }
 
+static bool wants_checks(qn_checks checks) {
+    if (checks != QN_CHECKS_DEFAULT) {
+        return checks == QN_CHECKS_ON;
+    }
+    const char *setting = getenv("QUOIN_CHECKS");
+    if (setting != NULL && setting[0] != '\0') {
+        return strcmp(setting, "0") != 0;
+    }
+#ifdef NDEBUG
+    return false;
+#else
+    return true;
+#endif
+}
+
 static qn_core *create_core(const qn_world_desc *desc) {
     qn_heap heap = qn_heap_make(desc->allocator);
     qn_core *core = qn_heap_zeroed(&heap, 1, sizeof *core);
@@ -71,11 +90,8 @@ static qn_core *create_core(const qn_world_desc *desc) {
     core->max_reactions = desc->max_reactions == 0 ? DEFAULT_MAX_REACTIONS : desc->max_reactions;
     core->threads = QN_MAX(desc->threads, 1);
     core->jobs = desc->jobs;
-#ifdef NDEBUG
-    core->checks = desc->checks == QN_CHECKS_ON;
-#else
-    core->checks = desc->checks != QN_CHECKS_OFF;
-#endif
+    core->checks = wants_checks(desc->checks);
+    core->scope.reported = &core->reported;
     if (!qn_store_init(&core->store, heap) || !fill(core)) {
         free_core(core);
         return NULL;

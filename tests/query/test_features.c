@@ -108,9 +108,10 @@ static void a_star_gives_every_component_but_those_excepted(void **state) {
         }
         assert_null(qn_read(&it, Health));
         assert_true(qn_batch_has(&it, Title));
-        assert_null(qn_read(&it, Title));
-        assert_reported(test, QN_ERROR_INVALID, "does not fetch Title");
+        (void)qn_read(&it, Title);
+        assert_status(it.status, QN_ERROR_INVALID);
     }
+    assert_reported(test, QN_ERROR_INVALID, "does not fetch Title");
     for (size_t i = 1; i < COUNT_OF(entities); i += 2) {
         assert_int_equal(qn_get(world, entities[i], Serial)->number, entities[i]);
     }

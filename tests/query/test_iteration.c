@@ -256,19 +256,6 @@ static void a_missing_resource_matches_nothing_and_resources_alone_run_once(void
     assert_false(qn_next(&it));
 }
 
-static void asking_for_more_than_the_query_fetches_fails(void **state) {
-    fixture *test = *state;
-    prepared(test);
-    qn_iter it = qn_query_iter(fixture_query(test, "B, A"));
-    assert_true(qn_next(&it));
-    assert_null(qn_read(&it, A));
-    assert_reported(test, QN_ERROR_INVALID, "A");
-    assert_null(qn_write(&it, B));
-    assert_reported(test, QN_ERROR_INVALID, "B");
-    assert_null(qn_read_id(&it, QN_ID(B), 8));
-    assert_reported(test, QN_ERROR_INVALID, "B");
-}
-
 static void a_malformed_query_is_shown_with_a_caret(void **state) {
     fixture *test = *state;
     prepared(test);
@@ -375,7 +362,6 @@ int main(void) {
         WORLD_TEST(a_table_comes_as_one_batch),
         STORAGE_TESTS(hiding_tags_hide_unless_named_or_allowed),
         STORAGE_TESTS(a_missing_resource_matches_nothing_and_resources_alone_run_once),
-        STORAGE_TESTS(asking_for_more_than_the_query_fetches_fails),
         WORLD_TEST(a_malformed_query_is_shown_with_a_caret),
         STORAGE_TESTS(a_loops_changes_wait_for_its_end),
         STORAGE_TESTS(a_loop_left_early_applies_its_changes_at_its_end_or_the_next_step),

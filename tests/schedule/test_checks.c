@@ -1,5 +1,8 @@
 // The debug checks: access that a system did not declare, and writes that it never marked.
+#define _POSIX_C_SOURCE 200809L
 #include "support/fixture.h"
+
+#include <stdlib.h>
 
 QN_COMPONENT(Heat, (int32_t, level));
 QN_COMPONENT(Warms, (int32_t, rate));
@@ -16,28 +19,36 @@ typedef struct scene {
     qn_entity cold;
 } scene;
 
-// Steps one system once, and fails unless the checks report `finding`, or nothing if that is null.
+static void set_scene(scene *on, const qn_world_desc *desc, bool sparse) {
+    fixture_open(&on->test, desc);
+    qn_world *world = on->test.world;
+    qn_register(world, Heat, .is.sparse = sparse);
+    qn_register(world, Warms, .is.relation = true);
+    assert_ok(QN_REGISTER(world, Lit));
+    assert_ok(qn_spawn_many(world, CROWD, on->crowd, QN(Heat), QN(Lit)));
+    on->cold = qn_spawn(world, QN(Heat));
+    assert_ok(qn_link(world, on->cold, Warms, on->crowd[0]));
+    assert_ok(qn_set_resource(world, Heat));
+    // A reader that has seen all so far is one that an unmarked write would get past.
+    for (qn_iter it = qn_query_iter(fixture_query(&on->test, ">Heat")); qn_next(&it);) {
+    }
+}
+
+// Steps one system twice, and fails unless the checks report `finding` once, or nothing if that is
+// null.
 static void try_system(qn_checks checks, qn_system_desc desc, qn_status status,
                        const char *finding) {
     for (int sparse = 0; sparse < 2; sparse++) {
         scene on;
-        fixture_open(&on.test, &(qn_world_desc){.checks = checks});
+        set_scene(&on, &(qn_world_desc){.checks = checks}, sparse);
         qn_world *world = on.test.world;
-        qn_register(world, Heat, .is.sparse = sparse);
-        qn_register(world, Warms, .is.relation = true);
-        assert_ok(QN_REGISTER(world, Lit));
-        assert_ok(qn_spawn_many(world, CROWD, on.crowd, QN(Heat), QN(Lit)));
-        on.cold = qn_spawn(world, QN(Heat));
-        assert_ok(qn_link(world, on.cold, Warms, on.crowd[0]));
-        assert_ok(qn_set_resource(world, Heat));
-        // A reader that has seen all so far is one that an unmarked write would get past.
-        for (qn_iter it = qn_query_iter(fixture_query(&on.test, ">Heat")); qn_next(&it);) {
-        }
         desc.name = "suspect";
         desc.context = &on;
         assert_ok(qn_system_add(world, &desc));
         assert_status(qn_step(world, 0), status);
+        assert_status(qn_step(world, 0), status);
         if (finding != NULL) {
+            assert_int_equal(on.test.unclaimed_errors, 1);
             assert_reported(&on.test, status, finding);
         }
         assert_non_null(qn_get(world, on.cold, Heat));
@@ -156,6 +167,60 @@ static void without_the_checks_nothing_is_reported(void **state) {
     }
 }
 
+static void reach_everywhere(qn_iter *it, void *context) {
+    const scene *on = context;
+    for (size_t i = 0; i < it->count; i++) {
+        assert_non_null(qn_get(it->world, it->entities[i], Heat));
+        assert_non_null(qn_get_mut(it->world, it->entities[i], Heat));
+        assert_non_null(qn_get_link(it->world, on->cold, Warms, on->crowd[0]));
+    }
+}
+
+static void each_system_reports_each_mistake_once_on_any_number_of_threads(void **state) {
+    (void)state;
+    for (uint32_t threads = 1; threads <= 3; threads++) {
+        scene on;
+        set_scene(&on, &(qn_world_desc){.checks = QN_CHECKS_ON, .threads = threads}, false);
+        qn_system_desc desc = {.name = "first",
+                               .query = "Lit",
+                               .batch = reach_everywhere,
+                               .context = &on,
+                               .parallel = true,
+                               .grain = 64};
+        assert_ok(qn_system_add(on.test.world, &desc));
+        for (int step = 0; step < 3; step++) {
+            assert_status(qn_step(on.test.world, 0), QN_ERROR_CONFLICT);
+            assert_contains(qn_last_error(on.test.world)->message, "undeclared access");
+            assert_int_equal(on.test.unclaimed_errors, 3);
+        }
+        // The system that replaces it is other code.
+        assert_ok(qn_system_add(on.test.world, &desc));
+        assert_status(qn_step(on.test.world, 0), QN_ERROR_CONFLICT);
+        assert_int_equal(on.test.unclaimed_errors, 6);
+        assert_reported(&on.test, QN_ERROR_CONFLICT, "undeclared access");
+        fixture_close(&on.test);
+    }
+}
+
+static void set_variable(const char *value) {
+#ifdef _WIN32
+    assert_int_equal(_putenv_s("QUOIN_CHECKS", value), 0);
+#else
+    assert_int_equal(setenv("QUOIN_CHECKS", value, 1), 0);
+#endif
+}
+
+static void the_environment_decides_unless_the_program_does(void **state) {
+    (void)state;
+    const qn_system_desc suspect = {.run = write_cold};
+    set_variable("1");
+    try_system(QN_CHECKS_DEFAULT, suspect, QN_ERROR_CONFLICT, "writes Heat");
+    try_system(QN_CHECKS_OFF, suspect, QN_OK, NULL);
+    set_variable("0");
+    try_system(QN_CHECKS_DEFAULT, suspect, QN_OK, NULL);
+    try_system(QN_CHECKS_ON, suspect, QN_ERROR_CONFLICT, "writes Heat");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_is_declared_only_by_a_query_that_could_match_its_entity),
@@ -164,6 +229,8 @@ int main(void) {
         cmocka_unit_test(reading_through_the_world_itself_is_for_exclusive_systems),
         cmocka_unit_test(a_changed_row_without_a_mark_is_named),
         cmocka_unit_test(without_the_checks_nothing_is_reported),
+        cmocka_unit_test(each_system_reports_each_mistake_once_on_any_number_of_threads),
+        cmocka_unit_test(the_environment_decides_unless_the_program_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,6 +34,7 @@ typedef struct qn_cursor_ {
     uint32_t span_row;
     uint32_t span_end;
     uint32_t target_base;
+    uint32_t withdrawn;          // the batch's rows, once a refusal has made its count zero
     uint32_t group;              // the first row of `blocks`
     uint32_t block;              // the first row of `rows` and `cuts`
     bool sure;                   // every row of the span matches, if it is newer in `lead`
