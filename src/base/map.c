@@ -1,13 +1,11 @@
 #include "base/map.h"
 
-bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed) {
-    size_t old_size = map->entries == NULL ? 0 : (size_t)map->mask + 1;
-    if (needed <= old_size / 2) {
-        return true;
-    }
-    if (needed > UINT32_MAX / 4) {
-        return false;
-    }
+static size_t size_of(const qn_map *map) {
+    return map->entries == NULL ? 0 : (size_t)map->mask + 1;
+}
+
+static bool resize(const qn_heap *heap, qn_map *map, size_t needed) {
+    size_t old_size = size_of(map);
     size_t size = 8;
     while (size / 2 < needed) {
         size *= 2;
@@ -17,7 +15,7 @@ bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed) {
     if (grown.entries == NULL) {
         return false;
     }
-    memset(grown.entries, 0xff, size * sizeof(qn_map_entry));
+    qn_map_clear(&grown);
     for (size_t i = 0; i < old_size; i++) {
         if (map->entries[i].value != QN_NO_INDEX) {
             qn_map_put(&grown, map->entries[i].key, map->entries[i].value);
@@ -26,6 +24,24 @@ bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed) {
     qn_heap_free(heap, map->entries);
     *map = grown;
     return true;
+}
+
+bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed) {
+    if (needed <= size_of(map) / 2) {
+        return true;
+    }
+    return needed <= UINT32_MAX / 4 && resize(heap, map, needed);
+}
+
+bool qn_map_shrink(const qn_heap *heap, qn_map *map) {
+    return map->count >= size_of(map) / 4 || resize(heap, map, map->count);
+}
+
+void qn_map_clear(qn_map *map) {
+    if (map->entries != NULL) {
+        memset(map->entries, 0xff, size_of(map) * sizeof(qn_map_entry));
+    }
+    map->count = 0;
 }
 
 void qn_map_put(qn_map *map, uint64_t key, uint32_t value) {

@@ -41,6 +41,8 @@ QN_INLINE uint32_t qn_map_get(const qn_map *map, uint64_t key) {
 bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed);
 void qn_map_put(qn_map *map, uint64_t key, uint32_t value);
 void qn_map_remove(qn_map *map, uint64_t key);
+void qn_map_clear(qn_map *map);
+bool qn_map_shrink(const qn_heap *heap, qn_map *map);
 void qn_map_free(const qn_heap *heap, qn_map *map);
 
 #endif

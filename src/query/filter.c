@@ -20,7 +20,7 @@ qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
     if (qn_info_is_outsider(node->info) || node->kind == QN_NODE_RESOURCE) {
         return QN_SOME_ROWS;
     }
-    bool present = qn_column_in(node->info, table->number) != NULL;
+    bool present = qn_table_search(table, node->info) != NULL;
     if (present && node->kind != QN_NODE_WITH) {
         return QN_SOME_ROWS;
     }

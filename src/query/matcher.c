@@ -26,6 +26,19 @@ static bool on_table_added(qn_store *store, const qn_table *table) {
     return true;
 }
 
+// There are no more tables than before, so there is room for their verdicts.
+static void on_tables_renumbered(qn_store *store) {
+    for (qn_matcher *m = ((qn_core *)store)->queries; m != NULL; m = m->next) {
+        m->matching = 0;
+        m->tables.count = 0;
+        for (uint32_t i = 0; m->program.filter != NULL && i < store->tables.count; i++) {
+            qn_verdict verdict = qn_filter_table(m->program.filter, store->tables.items[i]);
+            m->verdicts.items[i] = (uint8_t)verdict;
+            m->matching += verdict != QN_NO_ROW;
+        }
+    }
+}
+
 static void free_queries(qn_core *core) {
     while (core->queries != NULL) {
         qn_matcher_destroy(core->queries);
@@ -198,6 +211,7 @@ qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const 
     core->free_queries = free_queries;
     core->each_system_reader = each_system_reader;
     core->store.table_added = on_table_added;
+    core->store.tables_renumbered = on_tables_renumbered;
     qn_error *error = qn_error_of(world);
     if (!compile(m, desc, error)) {
         qn_matcher_destroy(m);

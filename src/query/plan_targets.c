@@ -118,7 +118,7 @@ static bool find_for_fetch(qn_matcher *m, const qn_binding *binding, bool ancest
         const qn_entity *entities = span->table->entities + span->row;
         const void **out = targets + (uint32_t)(span->target_base + span->row);
         uint32_t count = span->end - span->row;
-        all &= bound && !ancestor && binding->info->sparse == NULL
+        all &= bound && !ancestor && binding->info->table_count > 0
                    ? find_in_tables(store, binding, entities, count, out)
                    : find_anywhere(m, binding, ancestor, entities, count, out);
     }

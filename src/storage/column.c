@@ -23,7 +23,7 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
 }
 
 void qn_column_publish(const qn_column *column) {
-    if (column->table != 0) {
+    if (column->info->table_count > 0) {
         column->info->arrays.items[column->table] = column->data;
     } else if (column->info->sparse != NULL && column == &column->info->sparse->column) {
         column->info->sparse->set.values = column->data;

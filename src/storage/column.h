@@ -18,6 +18,7 @@ typedef struct qn_column {
     char *block;                        // the allocation that the values lie in
     uint32_t table;                     // its number; zero outside the tables
     uint32_t stagger;                   // where in a page a large column begins
+    struct qn_column *next;             // the component's column in a later table
 } qn_column;
 
 // Which rows hold values: the first `count`, except those for which `is_hole` says so.

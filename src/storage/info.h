@@ -33,10 +33,17 @@ typedef struct qn_info {
     uint64_t id;
     uint32_t size;
     uint32_t flags;
-    uint32_t table_count;               // the length of `columns`
+
+    // Its directory, if it has one; see directory.h.
+    uint32_t table_count;               // the length of `columns`; zero without a directory
     struct qn_column **columns;         // by table; null where the table lacks the component
-    QN_VECTOR(char *) arrays;           // those columns' values; see qn_arrays_
+    QN_VECTOR(char *) arrays;           // those columns' values, or else the store's `no_arrays`
     QN_VECTOR(struct qn_table *) edges; // by table; see qn_table_toggled
+
+    const struct qn_store *store;
+    struct qn_column *first_column; // a list of those in the tables, by number
+    struct qn_column *last_column;
+    uint64_t weight; // of those columns; see QN_COLUMN_WEIGHT
     qn_entity resource;
     uint32_t position;   // in the order registered
     uint32_t serial;     // never given twice in a world

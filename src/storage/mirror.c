@@ -8,7 +8,7 @@ static bool is_watched(const qn_strip *strip) {
     return strip->column != NULL && (strip->size > 0 || strip->sheet->kind != QN_SHEET_TABLE);
 }
 
-static void free_sheet(qn_store *store, qn_sheet *sheet) {
+void qn_sheet_free(qn_store *store, qn_sheet *sheet) {
     const qn_heap *heap = &store->heap;
     for (qn_strip *strip = sheet->strips; strip < sheet->strips + sheet->strip_count; strip++) {
         for (uint32_t i = 0; i < strip->shelves.capacity; i++) {
@@ -69,7 +69,7 @@ static bool enrol(qn_mirror *mirror, const qn_sheet *model, uint32_t first_size,
         sheet->strip_count += made;
     }
     if (!made || !cover(&store->heap, sheet) || !qn_push(&store->heap, &mirror->sheets, sheet)) {
-        free_sheet(store, sheet);
+        qn_sheet_free(store, sheet);
         return false;
     }
     return true;
@@ -131,7 +131,7 @@ bool qn_mirror_init(qn_mirror *mirror, qn_store *store) {
 
 void qn_mirror_free(qn_mirror *mirror) {
     for (uint32_t i = 0; i < mirror->sheets.count; i++) {
-        free_sheet(mirror->store, mirror->sheets.items[i]);
+        qn_sheet_free(mirror->store, mirror->sheets.items[i]);
     }
     qn_tick_drop(mirror->store, &mirror->seen);
     qn_heap_free(&mirror->store->heap, mirror->sheets.items);

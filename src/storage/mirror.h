@@ -1,7 +1,7 @@
 // A copy of a store's arrays in blocks of 64 rows, and the search for the blocks that differ.
 //
-// A block never changes once it is made. Bringing the mirror up to date replaces blocks, and
-// whoever needs an older state keeps those that were replaced.
+// A block's state never changes once it is made. Bringing the mirror up to date replaces blocks,
+// and whoever needs an older state keeps those that were replaced.
 #ifndef QUOIN_STORAGE_MIRROR_H
 #define QUOIN_STORAGE_MIRROR_H
 
@@ -70,6 +70,9 @@ typedef struct qn_mirror {
 // It must stay at its address. After a failure, qn_mirror_free is still to be called.
 bool qn_mirror_init(qn_mirror *mirror, qn_store *store);
 void qn_mirror_free(qn_mirror *mirror);
+
+// Ceases to mirror a sheet, which the caller takes off the list.
+void qn_sheet_free(qn_store *store, qn_sheet *sheet);
 
 // Takes in the arrays that are new, and marks as dirty every block that may differ.
 bool qn_mirror_survey(qn_mirror *mirror);

@@ -34,7 +34,7 @@ static void put(qn_store *store, size_t place, qn_info *info) {
 }
 
 void qn_places_update(qn_store *store, qn_info *info) {
-    if (info->arrays.items == NULL && info->sparse == NULL) {
+    if (info->table_count == 0 && info->sparse == NULL) {
         return;
     }
     size_t place = find(store, info);
@@ -57,25 +57,4 @@ void qn_places_remove(qn_store *store, const qn_info *info) {
         store->placed[place] = NULL;
         store->index.places[place] = (qn_place_){0};
     }
-}
-
-bool qn_places_reserve_one(qn_store *store, qn_info *info, size_t tables) {
-    store->index.moves++;
-    return qn_reserve_zeroed(&store->heap, &info->arrays, tables);
-}
-
-bool qn_places_reserve(qn_store *store, size_t tables) {
-    if (tables <= store->placed_tables) {
-        return true;
-    }
-    uint32_t capacity = qn_grown_capacity(store->placed_tables, tables);
-    for (uint32_t i = 0; i < store->infos.count; i++) {
-        qn_info *info = store->infos.items[i];
-        if (info->member_bit == 0 && !qn_places_reserve_one(store, info, capacity)) {
-            return false;
-        }
-        qn_places_update(store, info);
-    }
-    store->placed_tables = capacity;
-    return true;
 }

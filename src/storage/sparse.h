@@ -63,9 +63,10 @@ QN_INLINE qn_cell qn_cell_of(const qn_info *info, qn_entity entity, const qn_rec
 
 // The same, for an entity that is known to have the component.
 QN_INLINE qn_cell qn_cell_held(const qn_info *info, qn_entity entity, const qn_record_ *record) {
-    return info->sparse == NULL
-               ? (qn_cell){info->columns[record->table], record->row}
-               : (qn_cell){&info->sparse->column, qn_sparse_row(info->sparse, entity)};
+    if (info->sparse == NULL) {
+        return (qn_cell){qn_column_in(info, record->table), record->row};
+    }
+    return (qn_cell){&info->sparse->column, qn_sparse_row(info->sparse, entity)};
 }
 
 QN_INLINE void *qn_cell_value(qn_cell cell) {

@@ -1,6 +1,7 @@
 #include "storage/store.h"
 
 #include "base/text.h"
+#include "storage/directory.h"
 #include "storage/links.h"
 #include "storage/places.h"
 #include "storage/sparse.h"
@@ -27,10 +28,16 @@ static void free_info(qn_store *store, qn_info *info) {
     qn_type_free(heap, info->about.type);
     qn_heap_free(heap, info->about.required);
     qn_heap_free(heap, info->observers.items);
-    qn_heap_free(heap, info->columns);
-    qn_heap_free(heap, info->arrays.items);
-    qn_heap_free(heap, info->edges.items);
+    qn_directory_drop(store, info);
     qn_heap_free(heap, info);
+}
+
+void qn_store_free_forgotten(qn_store *store) {
+    while (store->forgotten != NULL) {
+        qn_info *info = store->forgotten;
+        store->forgotten = info->next_forgotten;
+        free_info(store, info);
+    }
 }
 
 static void free_component_index(qn_store *store) {
@@ -45,13 +52,10 @@ void qn_store_free(qn_store *store) {
     for (uint32_t i = 0; i < store->infos.count; i++) {
         free_info(store, store->infos.items[i]);
     }
-    while (store->forgotten != NULL) {
-        qn_info *info = store->forgotten;
-        store->forgotten = info->next_forgotten;
-        free_info(store, info);
-    }
+    qn_store_free_forgotten(store);
     free_component_index(store);
     qn_heap_free(heap, store->index.records);
+    qn_heap_free(heap, store->no_arrays);
     qn_heap_free(heap, store->infos.items);
     qn_heap_free(heap, store->outsiders.items);
     qn_heap_free(heap, store->members.items);
@@ -106,10 +110,10 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
             return NULL;
         }
         store->outsiders.items[store->outsiders.count++] = info;
-    } else if (!qn_places_reserve_one(store, info, store->placed_tables)) {
-        free_info(store, info);
-        return NULL;
+    } else {
+        info->arrays.items = store->no_arrays;
     }
+    info->store = store;
     info->about = (qn_component_info){
         .component = {info->id, info->name}, .name = info->name, .type = type, .is = is};
     info->serial = store->serials++;
@@ -132,7 +136,8 @@ void qn_store_forget_info(qn_store *store) {
     info->observed = UINT32_MAX; // which bars them from every shortcut
     qn_store_refresh_info(store, info);
     qn_places_remove(store, info);
-    if (info->table_count == 0) {
+    qn_directory_drop(store, info);
+    if (info->first_column == NULL) {
         free_info(store, info);
     } else {
         info->next_forgotten = store->forgotten;
@@ -161,10 +166,8 @@ void qn_store_refresh_info(qn_store *store, qn_info *info) {
     if (same) {
         return;
     }
-    for (uint32_t number = 0; number < info->table_count; number++) {
-        if (info->columns[number] != NULL) {
-            qn_table_refresh_flags(store->tables.items[number]);
-        }
+    for (const qn_column *column = info->first_column; column != NULL; column = column->next) {
+        qn_table_refresh_flags(store->tables.items[column->table]);
     }
 }
 
@@ -180,11 +183,9 @@ bool qn_store_each_column(const qn_info *info, const qn_store *store,
         qn_rows_in_use used = qn_links_in_use(info->links);
         return visit(&info->links->data, &used, context);
     }
-    for (uint32_t number = 0; number < info->table_count; number++) {
-        qn_column *column = qn_column_in(info, number);
-        if (column != NULL &&
-            !visit(column, &(qn_rows_in_use){.count = store->tables.items[number]->count},
-                   context)) {
+    for (qn_column *column = info->first_column; column != NULL; column = column->next) {
+        qn_rows_in_use used = {.count = store->tables.items[column->table]->count};
+        if (!visit(column, &used, context)) {
             return false;
         }
     }

@@ -77,11 +77,16 @@ struct qn_store {
     qn_journal journal;
     qn_heap heap;
     bool (*table_added)(qn_store *store, const qn_table *table); // false fails its creation
+    void (*tables_renumbered)(qn_store *store);
 
     qn_notes_ notes;
     qn_index_ index;
     qn_info *placed[QN_PLACES_]; // by place: its component, or null
-    uint32_t placed_tables;      // how many tables all components' `arrays` have room for
+
+    // See directory.h.
+    uint32_t directory_size;   // how many tables every directory has room for
+    uint32_t free_directories; // how many were granted without being earned
+    char **no_arrays;          // as many nulls, which send inlined calls to the library
 };
 
 // An index in which nothing is ever found.
@@ -129,6 +134,9 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
 
 // Takes back the newest component, which no entity may ever have had.
 void qn_store_forget_info(qn_store *store);
+
+// Frees the components that were taken back, once their tables are gone.
+void qn_store_free_forgotten(qn_store *store);
 
 // Brings the flags of a component, and of its tables, in line with its type and its counts.
 void qn_store_refresh_info(qn_store *store, qn_info *info);

@@ -1,9 +1,11 @@
 #include "storage/table.h"
 
 #include "base/sort.h"
-#include "storage/places.h"
+#include "storage/directory.h"
 
-static void free_table(const qn_heap *heap, qn_table *table) {
+#include <assert.h>
+
+void qn_table_free(const qn_heap *heap, qn_table *table) {
     for (uint32_t i = 0; i < table->column_count; i++) {
         qn_column_free(heap, &table->columns[i]);
     }
@@ -14,7 +16,7 @@ static void free_table(const qn_heap *heap, qn_table *table) {
 void qn_tables_free(qn_store *store) {
     const qn_heap *heap = &store->heap;
     for (uint32_t i = 0; i < store->tables.count; i++) {
-        free_table(heap, store->tables.items[i]);
+        qn_table_free(heap, store->tables.items[i]);
     }
     qn_heap_free(heap, store->tables.items);
     qn_heap_free(heap, store->listed.items);
@@ -32,24 +34,43 @@ void qn_table_refresh_flags(qn_table *table) {
 static bool reserve_for_table(qn_store *store, qn_info *const *infos, uint32_t count) {
     const qn_heap *heap = &store->heap;
     size_t tables = (size_t)store->tables.count + 1;
-    for (uint32_t i = 0; i < count; i++) {
-        qn_info *info = infos[i];
-        if (tables > info->table_count &&
-            !qn_heap_grow(heap, &info->columns, &info->table_count, tables, sizeof(void *), true)) {
+    if (tables > store->directory_size) {
+        uint32_t size = qn_grown_capacity(store->directory_size, tables);
+        if (size == 0 || !qn_directories_resize(store, size)) {
             return false;
         }
     }
-    return qn_places_reserve(store, tables) && qn_reserve(heap, &store->tables, tables) &&
-           qn_reserve(heap, &store->listed, tables) &&
+    for (uint32_t i = 0; i < count; i++) {
+        if (!qn_directory_offer(store, infos[i], QN_COLUMN_WEIGHT)) {
+            return false;
+        }
+    }
+    return qn_reserve(heap, &store->tables, tables) && qn_reserve(heap, &store->listed, tables) &&
            qn_reserve(heap, &store->sort_scratch, tables) &&
            qn_map_reserve(heap, &store->by_hash, tables);
 }
 
-static void publish_columns(qn_table *table, bool present) {
+void qn_table_enter(qn_store *store, qn_table *table) {
+    assert(table->number == store->tables.count);
+    store->tables.items[store->tables.count++] = table;
+    uint64_t hash = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
         qn_column *column = &table->columns[i];
-        column->info->columns[table->number] = present ? column : NULL;
-        column->info->arrays.items[table->number] = present ? column->data : NULL;
+        qn_info *info = column->info;
+        column->next = NULL;
+        if (info->last_column == NULL) {
+            info->first_column = column;
+        } else {
+            info->last_column->next = column;
+        }
+        info->last_column = column;
+        info->weight += QN_COLUMN_WEIGHT + (uint64_t)table->capacity;
+        qn_directory_show(column, true);
+        hash += qn_summand_(info->id);
+    }
+    if (table->number != QN_TABLE_DEAD) {
+        table->next_alike = qn_map_get(&store->by_hash, hash);
+        qn_map_put(&store->by_hash, hash, table->number);
     }
 }
 
@@ -74,13 +95,11 @@ static qn_table *create_table(qn_store *store, qn_info *const *infos, uint32_t c
     }
     table->columns[count].id = UINT64_MAX;
     qn_table_refresh_flags(table);
-    publish_columns(table, true);
     if (store->table_added != NULL && !store->table_added(store, table)) {
-        publish_columns(table, false);
-        free_table(&store->heap, table);
+        qn_table_free(&store->heap, table);
         return NULL;
     }
-    store->tables.items[store->tables.count++] = table;
+    qn_table_enter(store, table);
     return table;
 }
 
@@ -93,8 +112,7 @@ qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) 
     for (uint32_t i = 0; i < count; i++) {
         hash += qn_summand_(infos[i]->id);
     }
-    uint32_t first = qn_map_get(&store->by_hash, hash);
-    for (uint32_t number = first; number != QN_NO_INDEX;) {
+    for (uint32_t number = qn_map_get(&store->by_hash, hash); number != QN_NO_INDEX;) {
         qn_table *table = store->tables.items[number];
         bool same = table->column_count == count;
         for (uint32_t i = 0; same && i < count; i++) {
@@ -105,20 +123,17 @@ qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) 
         }
         number = table->next_alike;
     }
-    qn_table *table = create_table(store, infos, count);
-    if (table != NULL) {
-        table->next_alike = first;
-        qn_map_put(&store->by_hash, hash, table->number);
-    }
-    return table;
+    return create_table(store, infos, count);
 }
 
 qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *info) {
     const qn_heap *heap = &store->heap;
-    if (!qn_reserve_zeroed(heap, &info->edges, (size_t)store->tables.count + 1)) {
-        return NULL;
+    // A component without a directory comes here each time, so the usual case does not allocate.
+    qn_info *few[32];
+    qn_info **infos = few;
+    if (from->column_count >= QN_COUNT_OF(few)) {
+        infos = qn_heap_resize(heap, NULL, (size_t)from->column_count + 1, sizeof(void *));
     }
-    qn_info **infos = qn_heap_resize(heap, NULL, (size_t)from->column_count + 1, sizeof(void *));
     if (infos == NULL) {
         return NULL;
     }
@@ -132,11 +147,17 @@ qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *inf
         infos[count++] = info;
     }
     qn_table *to = qn_table_find(store, infos, count);
-    qn_heap_free(heap, infos);
-    if (to != NULL) {
-        info->edges.items[from->number] = to;
-        info->edges.items[to->number] = store->tables.items[from->number];
+    if (infos != few) {
+        qn_heap_free(heap, infos);
     }
+    if (to == NULL || info->table_count == 0) {
+        return to;
+    }
+    if (!qn_reserve_zeroed(heap, &info->edges, store->directory_size)) {
+        return NULL;
+    }
+    info->edges.items[from->number] = to;
+    info->edges.items[to->number] = store->tables.items[from->number];
     return to;
 }
 
@@ -152,13 +173,18 @@ bool qn_table_reserve(qn_store *store, qn_table *table, size_t more) {
     store->version++;
     qn_rows_in_use used = {.count = table->count};
     for (uint32_t i = 0; i < table->column_count; i++) {
-        if (!qn_column_reserve(&store->heap, &table->columns[i], used, capacity)) {
+        qn_column *column = &table->columns[i];
+        if (!qn_directory_offer(store, column->info, capacity - table->capacity) ||
+            !qn_column_reserve(&store->heap, column, used, capacity)) {
             return false;
         }
     }
     qn_entity *entities = qn_heap_resize(&store->heap, table->entities, capacity, sizeof *entities);
     if (entities == NULL) {
         return false;
+    }
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        table->columns[i].info->weight += capacity - table->capacity;
     }
     table->entities = entities;
     table->capacity = capacity;

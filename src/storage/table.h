@@ -29,8 +29,35 @@ bool qn_tables_init(qn_store *store);
 void qn_tables_free(qn_store *store);
 void qn_table_refresh_flags(qn_table *table);
 
+// Makes a table, whose number must be the next, known to the store and to its components.
+void qn_table_enter(qn_store *store, qn_table *table);
+void qn_table_free(const qn_heap *heap, qn_table *table);
+
+// Frees the empty tables that are not mirrored, and renumbers the rest. `numbers` has room for
+// every table, and gets the new number for each old one.
+void qn_tables_drop_empty(qn_store *store, uint32_t *numbers);
+
+// Leaves room for no more tables than there are.
+bool qn_tables_shrink_indexes(qn_store *store);
+
+// Finds a column without the component's directory, so the table need not have been entered yet.
+QN_INLINE qn_column *qn_table_search(const qn_table *table, const qn_info *info) {
+    const qn_column *column = table->columns;
+    while (column->id < info->id) {
+        column++;
+    }
+    return column->info == info ? (qn_column *)column : NULL;
+}
+
+// Null if the table lacks the component.
 QN_INLINE qn_column *qn_column_in(const qn_info *info, uint32_t table) {
-    return table < info->table_count ? info->columns[table] : NULL;
+    if (QN_LIKELY(table < info->table_count)) {
+        return info->columns[table];
+    }
+    if (info->first_column == NULL) {
+        return NULL;
+    }
+    return qn_table_search(info->store->tables.items[table], info);
 }
 
 // The table of these distinct components, made if need be. Null if memory runs out.
@@ -38,7 +65,7 @@ qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count);
 
 qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *info);
 
-// Null until qn_table_toggle has gone that way or back.
+// Null until qn_table_toggle has gone that way or back, and for a component without a directory.
 QN_INLINE qn_table *qn_table_toggled(const qn_info *info, uint32_t from) {
     return from < info->edges.capacity ? info->edges.items[from] : NULL;
 }

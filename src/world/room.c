@@ -1,5 +1,5 @@
 // Making room ahead of time, and giving it back.
-#include "world/core.h"
+#include "world/checkpoint.h"
 
 // Marks the component, and lists it if it is in the tables and was not marked before.
 static void take_in(qn_store *store, qn_info *info, qn_info **columns, uint32_t *column_count) {
@@ -72,6 +72,19 @@ qn_status qn_world_reserve_ids(qn_world *world, size_t count, const qn_component
     return reserved ? QN_OK : qn_fail_memory(world);
 }
 
+static bool drop_empty_tables(qn_core *core) {
+    qn_store *store = &core->store;
+    uint32_t *numbers = qn_heap_resize(&store->heap, NULL, store->tables.count, sizeof *numbers);
+    if (numbers == NULL) {
+        return false;
+    }
+    qn_checkpoints_release_tables(core);
+    qn_tables_drop_empty(store, numbers);
+    qn_checkpoints_renumber_tables(core, numbers);
+    qn_heap_free(&store->heap, numbers);
+    return qn_tables_shrink_indexes(store);
+}
+
 qn_status qn_world_shrink(qn_world *world) {
     qn_core *core = world->core_;
     qn_store *store = &core->store;
@@ -90,5 +103,6 @@ qn_status qn_world_shrink(qn_world *world) {
         qn_sparse *sparse = store->outsiders.items[i]->sparse;
         shrunk &= sparse == NULL || qn_sparse_shrink(store, sparse);
     }
+    shrunk &= drop_empty_tables(core);
     return shrunk ? QN_OK : qn_fail_memory(world);
 }

@@ -44,7 +44,7 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, 
             return GAVE_UP;
         }
         // `data` may lie in a row that the move overwrites.
-        cell = (qn_cell){info->columns[to->number], to->count};
+        cell = (qn_cell){qn_column_in(info, to->number), to->count};
         qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
         qn_table_move(store, record, to);
     }
