@@ -188,6 +188,9 @@ qn_status qn_update_run(qn_update *update, size_t *matches) {
     if (status != QN_OK) {
         return status;
     }
+    for (uint32_t i = 0; i < update->assignments.count; i++) {
+        update->assignments.items[i].total = (qn_sum){0};
+    }
     size_t count = 0;
     qn_iter it = qn_query_iter(update->query);
     while (qn_next(&it)) {

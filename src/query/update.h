@@ -6,7 +6,7 @@
 #define QUOIN_QUERY_UPDATE_H
 
 #include "query/matcher.h"
-#include "query/update_kernels.h"
+#include "query/update_sum.h"
 
 // Whose field a reference names.
 typedef enum qn_holder {
@@ -38,6 +38,8 @@ typedef struct qn_update_step {
     qn_literal literal; // of a parameter, its name; `bare` if that has no $
     uint32_t parameter; // or QN_NO_INDEX
     bool is_enumerator; // the bare name is no parameter after all
+    bool
+        is_old_total; // a sum's own field, which counts as zero so that the expression gives a term
 
     union {
         uint64_t bits;
@@ -62,6 +64,10 @@ typedef struct qn_assignment {
     bool adds_scaled; // it is `a = a + b`, or that with `-` or with `b * k`
     uint32_t width;   // how many assignments run as this one, over flat arrays
     bool present;     // the batch has all that it names
+
+    qn_sum *sum;     // if it adds up a resource's field: the `total` of the first that does
+    qn_sum total;    // during a run
+    bool sums_alone; // nothing else in the update reads or writes that field
 } qn_assignment;
 
 typedef struct qn_update_name {
@@ -113,6 +119,9 @@ QN_INLINE bool qn_step_is_uniform(const qn_update_step *step) {
 bool qn_update_parse(qn_update *update, qn_scanner *s);
 bool qn_update_check(qn_update *update, qn_error *error);
 bool qn_update_plan(qn_update *update, const qn_world *world);
+
+// Sets `sum`, `sums_alone` and `is_old_total` throughout a checked update.
+void qn_update_find_sums(qn_update *update);
 
 // Whether a value may stand for a step of the assignment.
 bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,

@@ -229,6 +229,7 @@ bool qn_update_check(qn_update *update, qn_error *error) {
             return false;
         }
     }
+    qn_update_find_sums(update);
     update->revision = store->revision;
     return true;
 }

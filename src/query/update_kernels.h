@@ -56,8 +56,14 @@ typedef struct qn_real_kernels {
 const qn_real_kernels *qn_portable_kernels(void);
 const qn_real_kernels *qn_best_kernels(void);
 
-// For integers too large for f64 to hold exactly. They saturate at UINT64_MAX on either side of
-// zero, and have no `add_scaled`.
+typedef struct qn_wide {
+    uint64_t magnitude;
+    bool negative; // never of zero
+    bool invalid;  // it comes of a division by zero
+} qn_wide;
+
+// For integers too large for f64 to hold exactly. Their registers hold qn_wide. They saturate at
+// UINT64_MAX on either side of zero, and have no `add_scaled`.
 const qn_kernels *qn_wide_kernels(void);
 
 #endif

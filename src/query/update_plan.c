@@ -166,9 +166,13 @@ static bool plan_assignment(qn_update *update, qn_assignment *assignment, const 
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         if (steps[i].operation == QN_OPERATION_VALUE) {
             encode_number(&steps[i], value_of(update, &steps[i]), assignment->kernels->kind);
+        } else if (steps[i].is_old_total) {
+            // Only a negative zero leaves every real as it is when added.
+            qn_scalar zero = assignment->integral ? qn_scalar_int(0) : qn_scalar_real(-0.0);
+            encode_number(&steps[i], zero, assignment->kernels->kind);
         }
     }
-    assignment->adds_scaled = adds_scaled(update, assignment);
+    assignment->adds_scaled = assignment->sum == NULL && adds_scaled(update, assignment);
     return true;
 }
 
@@ -226,16 +230,21 @@ static uint32_t fusable_width(const qn_update *update, uint32_t first) {
 
 static void fuse(qn_update *update) {
     size_t passes = 0;
-    bool writes_resource = false;
+    bool rows_meet = false;
     for (uint32_t i = 0; i < update->assignments.count; passes++) {
         qn_assignment *assignment = &update->assignments.items[i];
         const qn_reference *target = &update->steps.items[assignment->target].reference;
-        writes_resource |= target->holder == QN_HOLDER_RESOURCE;
+        rows_meet |= target->holder == QN_HOLDER_RESOURCE && !assignment->sums_alone;
         assignment->width = fusable_width(update, i);
         i += assignment->width;
     }
-    // Rows meet only in a resource. Otherwise the passes take turns so as to share the cache.
-    update->rows_at_once = writes_resource ? 1 : passes > 1 ? QN_CHUNK : UINT32_MAX;
+    if (rows_meet) {
+        // Each row must see what the one before it wrote to the resource.
+        update->rows_at_once = 1;
+    } else {
+        // The passes take turns, so as to share the cache.
+        update->rows_at_once = passes > 1 ? QN_CHUNK : UINT32_MAX;
+    }
 }
 
 bool qn_update_plan(qn_update *update, const qn_world *world) {

@@ -11,6 +11,10 @@ typedef struct chunk {
     bool *skipped; // of a scattered assignment: the rows that lack one of its fields
 } chunk;
 
+static bool reads_field(const qn_update_step *step) {
+    return step->operation == QN_OPERATION_FIELD && !step->is_old_total;
+}
+
 static char *register_at(const qn_update *update, size_t index) {
     return update->registers + index * QN_REGISTER_SIZE;
 }
@@ -66,8 +70,7 @@ static bool locate(qn_iter *it, const qn_assignment *assignment, qn_update_step 
 static bool locate_all(qn_update *update, const qn_assignment *assignment, qn_iter *it) {
     for (uint32_t i = assignment->end; i-- > assignment->target;) {
         qn_update_step *step = &update->steps.items[i];
-        if (step->operation == QN_OPERATION_FIELD &&
-            !locate(it, assignment, step, i == assignment->target)) {
+        if (reads_field(step) && !locate(it, assignment, step, i == assignment->target)) {
             return false;
         }
     }
@@ -75,7 +78,7 @@ static bool locate_all(qn_update *update, const qn_assignment *assignment, qn_it
 }
 
 static bool is_scattered(const qn_update_step *step) {
-    return step->operation == QN_OPERATION_FIELD && qn_reference_is_scattered(&step->reference);
+    return reads_field(step) && qn_reference_is_scattered(&step->reference);
 }
 
 static qn_lane lane_from(const qn_update_step *step, size_t first) {
@@ -155,6 +158,22 @@ static void compute_scattered(const qn_update *update, const qn_assignment *assi
     }
 }
 
+static void add_to_sum(const qn_update *update, const qn_assignment *assignment, chunk part) {
+    const qn_update_step *target = &update->steps.items[assignment->target];
+    qn_lane field = {field_of_row(target, 0), 0, target->lane.kind};
+    if (field.first == NULL) {
+        return;
+    }
+    bool skipped[QN_CHUNK];
+    if (assignment->scattered) {
+        part.skipped = memset(skipped, 0, part.count * sizeof *skipped);
+    }
+    evaluate(update, assignment, part);
+    qn_terms terms = {assignment->kernels, assignment->integral, update->registers, part.skipped,
+                      part.count};
+    qn_sum_add(assignment->sum, field, &terms);
+}
+
 static void add_scaled(const qn_update *update, const qn_assignment *assignment, chunk all) {
     const qn_update_step *steps = &update->steps.items[assignment->target];
     double factor = 1;
@@ -172,7 +191,9 @@ static void compute(const qn_update *update, const qn_assignment *assignment, ch
     const qn_update_step *target = &update->steps.items[assignment->target];
     for (size_t done = 0; done < all.count; done += QN_CHUNK) {
         chunk part = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
-        if (assignment->scattered) {
+        if (assignment->sum != NULL) {
+            add_to_sum(update, assignment, part);
+        } else if (assignment->scattered) {
             compute_scattered(update, assignment, part);
         } else {
             evaluate(update, assignment, part);

@@ -3,19 +3,13 @@
 
 #include "type/scalar.h"
 
-typedef struct wide {
-    uint64_t magnitude;
-    bool negative; // never of zero
-    bool invalid;  // it comes of a division by zero
-} wide;
+_Static_assert(sizeof(qn_wide) * QN_CHUNK <= QN_REGISTER_SIZE, "a register holds a chunk");
 
-_Static_assert(sizeof(wide) * QN_CHUNK <= QN_REGISTER_SIZE, "a register holds a chunk");
-
-static wide make(uint64_t magnitude, bool negative) {
-    return (wide){magnitude, negative && magnitude != 0, false};
+static qn_wide make(uint64_t magnitude, bool negative) {
+    return (qn_wide){magnitude, negative && magnitude != 0, false};
 }
 
-static wide add(wide a, wide b) {
+static qn_wide add(qn_wide a, qn_wide b) {
     if (a.negative == b.negative) {
         uint64_t sum = a.magnitude + b.magnitude;
         return make(sum < a.magnitude ? UINT64_MAX : sum, a.negative);
@@ -24,20 +18,20 @@ static wide add(wide a, wide b) {
                                       : make(b.magnitude - a.magnitude, b.negative);
 }
 
-static wide multiply(wide a, wide b) {
+static qn_wide multiply(qn_wide a, qn_wide b) {
     bool small = (a.magnitude | b.magnitude) <= UINT32_MAX;
     bool fits = small || a.magnitude == 0 || b.magnitude <= UINT64_MAX / a.magnitude;
     return make(fits ? a.magnitude * b.magnitude : UINT64_MAX, a.negative != b.negative);
 }
 
-static bool is_less(wide a, wide b) {
+static bool is_less(qn_wide a, qn_wide b) {
     if (a.negative != b.negative) {
         return a.negative;
     }
     return a.negative ? a.magnitude > b.magnitude : a.magnitude < b.magnitude;
 }
 
-static wide combine(qn_operation operation, wide a, wide b) {
+static qn_wide combine(qn_operation operation, qn_wide a, qn_wide b) {
     switch (operation) {
     case QN_OPERATION_NEGATE:
         return make(a.magnitude, !a.negative);
@@ -54,14 +48,14 @@ static wide combine(qn_operation operation, wide a, wide b) {
     case QN_OPERATION_MAXIMUM:
         return is_less(a, b) ? b : a;
     default:
-        return b.magnitude == 0 ? (wide){.invalid = true}
+        return b.magnitude == 0 ? (qn_wide){.invalid = true}
                                 : make(a.magnitude / b.magnitude, a.negative != b.negative);
     }
 }
 
 static void apply(qn_operation operation, void *left, const void *right, size_t count) {
-    wide *a = left;
-    const wide *b = operation < QN_OPERATION_ADD ? left : right;
+    qn_wide *a = left;
+    const qn_wide *b = operation < QN_OPERATION_ADD ? left : right;
     for (size_t i = 0; i < count; i++) {
         bool invalid = a[i].invalid || b[i].invalid;
         a[i] = combine(operation, a[i], b[i]);
@@ -74,7 +68,7 @@ static void load(void *to, qn_lane from, size_t count) {
     for (size_t i = 0; i < count; i++) {
         qn_scalar value = qn_scalar_load(type, from.first + i * from.stride);
         bool negative = value.kind == QN_SCALAR_INT && value.as.integer < 0;
-        ((wide *)to)[i] = make(negative ? 0 - value.as.natural : value.as.natural, negative);
+        ((qn_wide *)to)[i] = make(negative ? 0 - value.as.natural : value.as.natural, negative);
     }
 }
 
@@ -96,7 +90,7 @@ static void store(qn_lane to, const void *from, size_t count) {
     uint64_t above = UINT64_MAX >> (64 - 8 * size + is_signed);
     uint64_t below = is_signed ? above + 1 : 0;
     for (size_t i = 0; i < count; i++) {
-        wide value = ((const wide *)from)[i];
+        qn_wide value = ((const qn_wide *)from)[i];
         if (!value.invalid) {
             store_bits(to.first + i * to.stride, size,
                        value.negative ? 0 - QN_MIN(value.magnitude, below)
@@ -106,6 +100,6 @@ static void store(qn_lane to, const void *from, size_t count) {
 }
 
 const qn_kernels *qn_wide_kernels(void) {
-    static const qn_kernels kernels = {QN_KIND_STRUCT, sizeof(wide), load, apply, store, NULL};
+    static const qn_kernels kernels = {QN_KIND_STRUCT, sizeof(qn_wide), load, apply, store, NULL};
     return &kernels;
 }

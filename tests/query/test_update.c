@@ -190,6 +190,61 @@ static void a_resource_is_written_once_for_each_match_in_turn(void **state) {
     assert_int_equal(qn_get_resource(world, Counts)->large, 1200);
 }
 
+static void a_sum_of_reals_is_rounded_once(void **state) {
+    qn_world *world = prepared(*state);
+    assert_ok(qn_set_resource(world, Counts, {0}));
+    assert_ok(qn_set_resource(world, Velocity, {1e9f, 0}));
+    assert_ok(qn_spawn_many(world, 10000, NULL, QN(Position)));
+    const char *query = "mut Position mut res Velocity mut res Counts";
+    apply(*state, query, "Position.x = 0.1, Position.y = 4");
+    apply(*state, query,
+          "Velocity.x -= Position.y, Velocity.y = Position.x + Velocity.y + 0, Counts.real += 0.1");
+    assert_exactly(qn_get_resource(world, Velocity)->x, 1e9f - 40000);
+    assert_exactly(qn_get_resource(world, Velocity)->y, 1000);
+    assert_exactly(qn_get_resource(world, Counts)->real, 1000);
+
+    // Here another assignment reads the total so far, and two add to it.
+    apply(*state, query, "Velocity.y += 0.3, Velocity.y -= 0.2, Position.x = Velocity.y");
+    assert_float_equal(qn_get_resource(world, Velocity)->y, 2000, 0.001);
+    assert_int_equal(qn_query_count(fixture_query(*state, "Position.x < 1500.05")), 5000);
+}
+
+static void a_sum_of_integers_is_exact_and_saturates_only_at_the_end(void **state) {
+    qn_world *world = prepared(*state);
+    assert_ok(qn_set_resource(world, Counts, {.byte = 1}));
+    const int32_t swings[] = {INT32_MAX, INT32_MAX, -INT32_MAX, 5, -INT32_MAX};
+    for (size_t i = 0; i < COUNT_OF(swings); i++) {
+        qn_spawn(world, QN(Health, {.hp = swings[i]}));
+    }
+    apply(*state, "Health mut res Counts",
+          ".tiny += Health.hp, .byte += 0.5, .large -= Health.hp * 8589934592, .huge -= Health.hp");
+    const Counts *counts = qn_get_resource(world, Counts);
+    assert_int_equal(counts->tiny, 5);
+    assert_int_equal(counts->byte, 3);
+    assert_true(counts->large == -5 * INT64_C(8589934592));
+    assert_int_equal(counts->huge, 0);
+
+    // What is written in between replaces the total.
+    apply(*state, "Health mut res Counts", ".byte = 0, .byte += Health.hp - 2, .tiny += 100");
+    assert_int_equal(qn_get_resource(world, Counts)->byte, 0);
+    assert_int_equal(qn_get_resource(world, Counts)->tiny, INT8_MAX);
+}
+
+static void a_sum_skips_the_rows_that_lack_a_field(void **state) {
+    qn_world *world = prepared(*state);
+    int32_t years[] = {100, 200};
+    assert_ok(qn_set_resource(world, Title, {.years = {years, 2, 0}}));
+    qn_entity parent = qn_spawn(world, QN(Position, {0.25f, 0}));
+    for (int i = 0; i < 600; i++) {
+        qn_entity child = qn_spawn(world, QN(Enemy));
+        assert_ok(i % 3 == 0 ? QN_OK : qn_link(world, child, ChildOf, parent));
+    }
+    apply(*state, "?ChildOf:Position mut res Title, Enemy",
+          ".years[1] += ChildOf:Position.x, .years[0] += 1, .years[2] += 1");
+    assert_int_equal(qn_get_resource(world, Title)->years.items[0], 700);
+    assert_int_equal(qn_get_resource(world, Title)->years.items[1], 300);
+}
+
 static void values_flow_down_a_hierarchy_in_one_run(void **state) {
     qn_world *world = prepared(*state);
     qn_entity chain[300];
@@ -428,6 +483,9 @@ int main(void) {
         STORAGE_TESTS(rows_that_lack_an_operand_are_neither_written_nor_marked),
         STORAGE_TESTS(an_update_is_a_run_of_its_query_and_does_not_see_its_own_writes),
         STORAGE_TESTS(a_resource_is_written_once_for_each_match_in_turn),
+        STORAGE_TESTS(a_sum_of_reals_is_rounded_once),
+        WORLD_TEST(a_sum_of_integers_is_exact_and_saturates_only_at_the_end),
+        WORLD_TEST(a_sum_skips_the_rows_that_lack_a_field),
         STORAGE_TESTS(values_flow_down_a_hierarchy_in_one_run),
         STORAGE_TESTS(a_star_lets_it_reach_any_component_that_the_match_has),
         WORLD_TEST(parameters_are_listed_checked_and_kept),

@@ -51,6 +51,15 @@ typedef struct row {
     bool has[TYPES];
 } row;
 
+// What has been added to a field of the resource, with the value that it began with.
+typedef struct total {
+    bool is_sum;
+    bool begun;
+    whole integers;
+    double real;
+    double error;
+} total;
+
 // The resource is in the first row.
 typedef struct trial {
     random_source random;
@@ -58,6 +67,8 @@ typedef struct trial {
     assignment assignments[MAX_ASSIGNMENTS];
     int count;
     qn_scalar parameter;
+    total totals[3];
+    const node *left_out; // the field's old value, while a term of a sum is worked out
     char text[8192];
 } trial;
 
@@ -90,6 +101,9 @@ static double rounded(double value, bool single) {
 // A double has enough digits that rounding its result again gives that of f32 arithmetic.
 static double real_value(trial *t, const node *nodes, int index, int at, bool single) {
     const node *n = &nodes[index];
+    if (n == t->left_out) {
+        return -0.0;
+    }
     if (n->left == 0) {
         qn_scalar v = leaf_value(t, n, at);
         return rounded(v.kind == QN_SCALAR_REAL  ? v.as.real
@@ -124,6 +138,9 @@ static whole clamp(whole value, whole least, whole most) {
 static whole whole_value(trial *t, const node *nodes, int index, int at, bool *undefined) {
     const whole most = UINT64_MAX;
     const node *n = &nodes[index];
+    if (n == t->left_out) {
+        return 0;
+    }
     if (n->left == 0) {
         qn_scalar v = leaf_value(t, n, at);
         return v.kind == QN_SCALAR_INT ? (whole)v.as.integer : (whole)v.as.natural;
@@ -159,6 +176,65 @@ static void store(const qn_world *world, const qn_type *type, void *place, whole
                                         : qn_scalar_uint((uint64_t)value)));
 }
 
+static void store_real(const qn_world *world, const qn_type *type, void *place, double real) {
+    float narrow = isnan(real) ? NAN : (float)real;
+    if (is_real(type)) {
+        real = isnan(real) ? (double)NAN : real;
+        memcpy(place, type->kind == QN_KIND_F32 ? (void *)&narrow : (void *)&real, type->size);
+    } else if (!isnan(real)) {
+        store(world, type, place, (whole)fmax(-0x1p65, fmin(real, 0x1p65)));
+    }
+}
+
+// The leaf with the target's old value, if the expression only adds to that and subtracts from it.
+static const node *old_total(const node *nodes, int index) {
+    const node *n = &nodes[index];
+    if (n->operation == 'f') {
+        return n->type == nodes->type && n->field == nodes->field ? n : NULL;
+    }
+    const node *found =
+        n->operation == '+' || n->operation == '-' ? old_total(nodes, n->left) : NULL;
+    return found == NULL && n->operation == '+' ? old_total(nodes, n->right) : found;
+}
+
+static void add_to_total(const qn_world *world, trial *t, const assignment *one, int at,
+                         bool single, bool integral) {
+    const qn_type *type = type_of(one->nodes);
+    total *sum = &t->totals[one->nodes->field];
+    bool undefined = false;
+    if (!sum->begun && is_real(type)) {
+        sum->real = real_value(t, one->nodes, 0, at, false);
+    } else if (!sum->begun) {
+        sum->integers = whole_value(t, one->nodes, 0, at, &undefined);
+    }
+    sum->begun = true;
+    t->left_out = old_total(one->nodes, 1);
+    if (integral) {
+        whole term = whole_value(t, one->nodes, 1, at, &undefined);
+        sum->integers += undefined ? 0 : term;
+    } else {
+        double term = real_value(t, one->nodes, 1, at, single);
+        double next = sum->real + term;
+        if (is_real(type) || !isnan(next)) {
+            double larger = fabs(sum->real) >= fabs(term) ? sum->real : term;
+            double smaller = fabs(sum->real) >= fabs(term) ? term : sum->real;
+            sum->error += smaller - (next - larger);
+            sum->real = next;
+        }
+    }
+    t->left_out = NULL;
+    double reals = isfinite(sum->error) && sum->error != 0 ? sum->real + sum->error : sum->real;
+    void *place = place_of(t, one->nodes, at);
+    if (is_real(type)) {
+        store_real(world, type, place, reals);
+    } else if (reals == 0) {
+        store(world, type, place, sum->integers);
+    } else {
+        const whole most = UINT64_MAX;
+        store_real(world, type, place, reals + (double)clamp(sum->integers, -most, most));
+    }
+}
+
 static void interpret(const qn_world *world, trial *t, const assignment *one, int at) {
     bool single = true;
     bool integral = true;
@@ -168,6 +244,10 @@ static void interpret(const qn_world *world, trial *t, const assignment *one, in
         }
         single &= n->operation != 'f' || type_of(n)->kind == QN_KIND_F32;
         integral &= n->left != 0 || leaf_value(t, n, at).kind != QN_SCALAR_REAL;
+    }
+    if (one->nodes->type == RESOURCE && t->totals[one->nodes->field].is_sum) {
+        add_to_total(world, t, one, at, single, integral);
+        return;
     }
     const qn_type *type = type_of(one->nodes);
     void *place = place_of(t, one->nodes, at);
@@ -180,13 +260,7 @@ static void interpret(const qn_world *world, trial *t, const assignment *one, in
         return;
     }
     double real = real_value(t, one->nodes, 1, at, single);
-    float narrow = isnan(real) ? NAN : (float)real;
-    if (is_real(type)) {
-        real = isnan(real) ? (double)NAN : real;
-        memcpy(place, type->kind == QN_KIND_F32 ? (void *)&narrow : (void *)&real, type->size);
-    } else if (!isnan(real)) {
-        store(world, type, place, (whole)fmax(-0x1p65, fmin(real, 0x1p65)));
-    }
+    store_real(world, type, place, real);
 }
 
 // `family` is the first of two neighbouring types, to which most fields keep.
@@ -228,6 +302,10 @@ static int invent_expression(random_source *random, assignment *one, int family,
 static assignment invent_assignment(random_source *random) {
     int family = random_one_in(random, 3) ? 0 : random_below(random, RESOURCE);
     assignment one = {.nodes = {invent_field(random, family)}, .count = 1};
+    if (random_one_in(random, 8)) {
+        one.nodes[0] =
+            (node){.operation = 'f', .type = RESOURCE, .field = (size_t)random_below(random, 3)};
+    }
     if (random_one_in(random, 3)) {
         invent_expression(random, &one, family, random_below(random, 5));
         return one;
@@ -350,6 +428,14 @@ static void open_stage(stage *s, trial *t, uint64_t sparse) {
 }
 
 static void interpret_all(const stage *s, trial *t) {
+    for (size_t field = 0; field < COUNT_OF(t->totals); field++) {
+        t->totals[field] = (total){.is_sum = true};
+    }
+    for (const assignment *one = t->assignments; one < t->assignments + t->count; one++) {
+        if (one->nodes->type == RESOURCE && old_total(one->nodes, 1) == NULL) {
+            t->totals[one->nodes->field].is_sum = false;
+        }
+    }
     for (qn_iter it = qn_query_iter(s->query); qn_next(&it);) {
         for (size_t i = 0; i < it.count; i++) {
             for (int j = 0; j < t->count; j++) {
