@@ -13,7 +13,4 @@ void prompt_close(prompt *at);
 // The line lasts until the next call. It is empty after Ctrl-C, and null at the end of the input.
 const char *prompt_read(prompt *at);
 
-// Whether Ctrl-C was pressed since the last line was read.
-bool prompt_interrupted(void);
-
 #endif

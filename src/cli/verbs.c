@@ -1,6 +1,6 @@
 #include "verbs.h"
 #include "answer.h"
-#include "prompt.h"
+#include "keyboard.h"
 #include "spawn.h"
 #include "table.h"
 
@@ -132,7 +132,7 @@ static void step(shell *sh, char *rest) {
         qn_fail(world, QN_ERROR_INVALID, "step takes a count, and the seconds in each step");
         return;
     }
-    while (count-- > 0 && !prompt_interrupted() && qn_step(world, seconds) == QN_OK) {
+    while (count-- > 0 && !keyboard_interrupted() && qn_step(world, seconds) == QN_OK) {
     }
 }
 

@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -60,7 +62,8 @@ static void ask(const char *keys, const char *answer) {
     expect_prompt();
 }
 
-static void start(const char *history) {
+// `prepare`, unless null, is called in the new process before it becomes the shell.
+static void start_after(void (*prepare)(void), const char *history) {
     terminal = posix_openpt(O_RDWR | O_NOCTTY);
     assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
     const char *name = ptsname(terminal);
@@ -79,11 +82,18 @@ static void start(const char *history) {
         setenv("HOME", ".", 1);
         unsetenv("EDITRC");
         history == NULL ? unsetenv("QUOIN_HISTORY") : setenv("QUOIN_HISTORY", history, 1);
+        if (prepare != NULL) {
+            prepare();
+        }
         execl(QUOIN_COMMAND, "quoin", "shell", "camp.yaml", (char *)NULL);
         _exit(127);
     }
     close(held);
     screen[shown = 0] = '\0';
+}
+
+static void start(const char *history) {
+    start_after(NULL, history);
 }
 
 // Presses the key again and again.
@@ -153,6 +163,12 @@ static void tab_completes_verbs_components_and_fields(void **state) {
     finish("\004");
 }
 
+static mode_t mode_of(const char *path) {
+    struct stat status;
+    assert_int_equal(lstat(path, &status), 0);
+    return status.st_mode;
+}
+
 static void lines_can_be_recalled_and_edited_and_in_the_next_shell_too(void **state) {
     (void)state;
     start(NULL);
@@ -161,7 +177,7 @@ static void lines_can_be_recalled_and_edited_and_in_the_next_shell_too(void **st
     ask("count Heading\n", "\r\n0\r\n");
     ask("\033[A\033[A\177\1771\n", "\r\n2\r\n");
     finish("quit\n");
-    assert_int_equal(access(".quoin_history", R_OK), 0);
+    assert_int_equal(mode_of(".quoin_history"), S_IFREG | 0600);
 
     start(NULL);
     expect_prompt();
@@ -181,13 +197,101 @@ static void a_file_that_is_no_history_is_left_alone(void **state) {
     assert_prints(QUOIN("query", "camp.yaml", "Health", "--count"), "2\n");
 }
 
-// One that comes just before the shell begins to wait is missed, so it is repeated.
-static void interrupt(void) {
-    for (int i = 0; i < PATIENCE && strstr(screen, "quoin> ") == NULL; i++) {
-        type(i % 100 == 0 ? "\003" : "");
+static void a_pipe_in_place_of_the_history_is_left_alone(void **state) {
+    (void)state;
+    assert_true(mkfifo("pipe", 0600) == 0 && chmod("pipe", 0666) == 0);
+    start("pipe");
+    expect("the history will not be kept: pipe: it is not a regular file");
+    expect_prompt();
+    finish("quit\n");
+    assert_int_equal(mode_of("pipe"), S_IFIFO | 0666);
+}
+
+static void limit_file_size(void) {
+    (void)signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){20, 20});
+}
+
+static void a_history_that_cannot_be_written_stays_whole(void **state) {
+    (void)state;
+    const char *old = "_HiStOrY_V2_\ncount\\040Heading\\012\n";
+    write_file("history", old);
+    start_after(limit_file_size, "history");
+    expect_prompt();
+    ask("count Health\n", "the history will not be kept: history: ");
+    finish("quit\n");
+    char now[64];
+    read_file("history", now, sizeof now);
+    assert_string_equal(now, old);
+}
+
+static bool is_editing(void) {
+    struct termios mode;
+    assert_int_equal(tcgetattr(terminal, &mode), 0);
+    return !(mode.c_lflag & ICANON);
+}
+
+static void report_signal(int number) {
+    (void)number;
+    static const char report[] = "the parent was signalled\n";
+    (void)!write(STDERR_FILENO, report, sizeof report - 1);
+}
+
+// Stays in the shell's process group, as a script that starts it does, and tells what it sees.
+static void stay_as_parent(void) {
+    pid_t shell = fork();
+    if (shell == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        (void)signal(SIGHUP, SIG_DFL);
+        (void)signal(SIGQUIT, SIG_DFL);
+        dprintf(STDERR_FILENO, "process %ld;", (long)getpid());
+        return;
+    }
+    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
+    for (size_t i = 0; i < COUNT_OF(watched); i++) {
+        sigaction(watched[i], &(struct sigaction){.sa_handler = report_signal}, NULL);
+    }
+    int status = 0;
+    bool undisturbed = waitpid(shell, &status, 0) == shell;
+    _exit(undisturbed && WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+}
+
+static pid_t start_below_a_parent(void) {
+    start_after(stay_as_parent, "");
+    for (int i = 0; i < PATIENCE && strchr(screen, ';') == NULL; i++) {
         read_screen();
     }
+    expect("process ");
+    pid_t shell = (pid_t)strtol(screen, NULL, 10);
+    assert_true(shell > 1);
     expect_prompt();
+    return shell;
+}
+
+static void a_signal_reaches_the_shell_alone_and_the_terminal_is_put_back(void **state) {
+    (void)state;
+    static const int fatal[] = {SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+        pid_t shell = start_below_a_parent();
+        assert_int_equal(kill(shell, SIGINT), 0);
+        expect_prompt();
+        type("count Hea");
+        expect("count Hea");
+        // No job control is at hand to stop this group, so the line is just drawn again.
+        assert_int_equal(kill(shell, SIGTSTP), 0);
+        expect("quoin> count Hea");
+        assert_int_equal(kill(shell, SIGCONT), 0);
+        expect("quoin> count Hea");
+        assert_int_equal(kill(shell, SIGWINCH), 0);
+        ask("lth\n", "\r\n2\r\n");
+        assert_true(is_editing());
+        assert_int_equal(kill(shell, fatal[i]), 0);
+        int status = wait_for_end("");
+        assert_true(WIFEXITED(status));
+        assert_int_equal(WEXITSTATUS(status), fatal[i]);
+        assert_false(is_editing());
+        close(terminal);
+    }
 }
 
 // ThreadSanitizer holds a signal back until the next call into libc, which a busy loop never makes.
@@ -205,7 +309,7 @@ static void neither_an_error_nor_ctrl_c_ends_the_shell(void **state) {
     ask("Helth\n", "did you mean 'Health'?");
     type("despawn Health");
     expect("despawn Health");
-    interrupt();
+    ask("\003", "");
     type("step 4000000000\n");
     expect("step 4000000000\r\n");
     ask("\003", "");
@@ -232,6 +336,10 @@ int main(void) {
         cmocka_unit_test_teardown(lines_can_be_recalled_and_edited_and_in_the_next_shell_too,
                                   end_child),
         cmocka_unit_test_teardown(a_file_that_is_no_history_is_left_alone, end_child),
+        cmocka_unit_test_teardown(a_pipe_in_place_of_the_history_is_left_alone, end_child),
+        cmocka_unit_test_teardown(a_history_that_cannot_be_written_stays_whole, end_child),
+        cmocka_unit_test_teardown(a_signal_reaches_the_shell_alone_and_the_terminal_is_put_back,
+                                  end_child),
         cmocka_unit_test_teardown(neither_an_error_nor_ctrl_c_ends_the_shell, end_child),
         cmocka_unit_test_teardown(a_second_ctrl_c_ends_a_script_that_never_returns, end_child),
     };
