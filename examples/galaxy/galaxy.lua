@@ -27,7 +27,7 @@ local function fill(arm, count, start)
   end
 end
 
--- With --watch this file runs again after each edit, and must not add the stars twice.
+-- With --watch this file runs again after each edit, which would scatter the stars anew.
 if w:query("Star"):count() == 0 then
   for arm, shape in w:query("Arm"):each() do
     fill(arm, shape.stars, shape.angle)

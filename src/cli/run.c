@@ -1,6 +1,7 @@
 #include "command.h"
 #include "inspect.h"
 #include "pace.h"
+#include "resume.h"
 #include "serve.h"
 #include "session.h"
 #include "watch.h"
@@ -155,9 +156,8 @@ static exit_status run(const command_arguments *arguments) {
     work->limits = (qn_lua_limits){.memory = (size_t)numbers[OPTION_MEMORY] << 20,
                                    .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
     work->save_path = arguments->values[OPTION_SAVE];
-    for (size_t i = 0; loaded && i < arguments->operand_count; i++) {
-        loaded = session_load(work, arguments->operands[i]) && !work->failed;
-    }
+    work->reruns_scripts = arguments->given[OPTION_WATCH];
+    loaded = loaded && resume_load_files(work, arguments->operands, arguments->operand_count);
     pace_catch_signals();
     loaded = loaded && open_services(&all, arguments, (uint16_t)port);
     if (loaded) {

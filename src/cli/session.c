@@ -31,7 +31,7 @@ static void print_lines(const char *prefix, const char *message) {
 static void print_error(const qn_error *error, void *context) {
     session *work = context;
     work->failed = true;
-    if (!work->problems_listed) {
+    if (!work->problems_listed && !work->is_abandoned) {
         print_lines("quoin: ", error->message);
     }
 }
@@ -42,15 +42,26 @@ void session_print_problem(const qn_scene_problem *problem, void *context) {
     print_lines("", problem->text);
 }
 
+static bool create_world(session *work) {
+    work->world = qn_world_create(
+        &(qn_world_desc){.on_error = {print_error, work}, .threads = work->threads});
+    return work->world != NULL;
+}
+
 bool session_open(session *work) {
     return session_open_threaded(work, 1);
 }
 
 bool session_open_threaded(session *work, uint32_t threads) {
-    *work = (session){0};
-    work->world =
-        qn_world_create(&(qn_world_desc){.on_error = {print_error, work}, .threads = threads});
-    return work->world != NULL;
+    *work = (session){.threads = threads};
+    return create_world(work);
+}
+
+bool session_restart(session *work) {
+    session_close(work);
+    work->failed = false;
+    work->is_abandoned = false;
+    return create_world(work);
 }
 
 static void keep_problem(const qn_scene_problem *problem, void *context) {
@@ -95,22 +106,28 @@ static void print_warning(const char *message, void *context) {
     print_lines("quoin: warning: ", message);
 }
 
-bool session_load(session *work, const char *path) {
-    if (script_is_named(path)) {
-        return script_run(work, path);
-    }
+static bool load_file(session *work, const char *path, bool replace) {
     struct stat file;
     progress task;
     progress_begin(&task, "loading", path,
                    stat(path, &file) == 0 && (file.st_size > LARGE_FILE || S_ISFIFO(file.st_mode)));
     qn_snapshot_load_desc desc = {.path = path,
-                                  .merge = qn_world_get_stats(work->world).entities > 0,
+                                  .replace = replace,
+                                  .merge = !replace && qn_world_get_stats(work->world).entities > 0,
                                   .progress = {progress_note, &task},
                                   .on_warning = print_warning};
     qn_status status = session_names_snapshot(path) ? qn_snapshot_load(work->world, &desc)
                                                     : load_scene(work, path);
     progress_end(&task);
     return status == QN_OK;
+}
+
+bool session_load(session *work, const char *path) {
+    return script_is_named(path) ? script_run(work, path, NULL) : load_file(work, path, false);
+}
+
+bool session_replace_world(session *work, const char *snapshot_path) {
+    return load_file(work, snapshot_path, true);
 }
 
 bool session_save(session *work) {

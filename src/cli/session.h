@@ -13,14 +13,23 @@ typedef struct session {
     bool problems_listed;  // so the error that sums them up is not printed too
     const char *save_path; // if the world is to be saved; set it before the first load
     bool compress;         // if that is as a snapshot
+    uint32_t threads;
+    bool is_abandoned; // it is about to start again, so no error is printed
     struct lua_State *scripts;
     qn_lua_limits limits; // on those; set them before the first is loaded
+    bool reruns_scripts;  // so each is run in a way that lets it run again; set it before too
 } session;
 
 // These print why they fail. A file is a scene, unless its name ends in .lua or .qns.
 bool session_open(session *work);
 bool session_open_threaded(session *work, uint32_t threads);
 bool session_load(session *work, const char *path);
+
+// As session_load, which merges a snapshot into a world that has entities.
+bool session_replace_world(session *work, const char *snapshot_path);
+
+// Gives it a new, empty world and no scripts. Its settings stay.
+bool session_restart(session *work);
 
 bool session_names_snapshot(const char *path);
 

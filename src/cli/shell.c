@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "prompt.h"
+#include "resume.h"
 #include "text.h"
 #include "verbs.h"
 
@@ -57,10 +58,8 @@ static bool obey_input(shell *sh) {
 
 static exit_status run(const command_arguments *arguments) {
     shell sh = {0};
-    bool done = session_open(&sh.work);
-    for (size_t i = 0; done && i < arguments->operand_count; i++) {
-        done = session_load(&sh.work, arguments->operands[i]);
-    }
+    bool done = session_open(&sh.work) &&
+                resume_load_files(&sh.work, arguments->operands, arguments->operand_count);
     if (done) {
         done = isatty(STDIN_FILENO) && isatty(STDERR_FILENO) ? converse(&sh) : obey_input(&sh);
     }

@@ -56,7 +56,7 @@ static void on_reload(qn_scene scene, qn_status status, void *context) {
 
 static void on_script(const char *path, void *context) {
     watching *watch = context;
-    announce(watch, path, script_run(watch->work, path));
+    announce(watch, path, script_run(watch->work, path, NULL));
 }
 
 bool watching_open(watching *watch, session *work, char *const *paths, size_t count) {

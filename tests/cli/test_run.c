@@ -87,6 +87,45 @@ static void watching_follows_scenes_and_scripts_through_their_mistakes(void **st
     assert_int_equal(fclose(output), 0);
 }
 
+static void watching_does_not_double_what_a_script_made(void **state) {
+    (void)state;
+    const char *script = "world:load('level.yaml')\n"
+                         "for _ = 1, %d do world:spawn{Name = 'bee'} end\n"
+                         "world:system('s', 'Name', function(q)\n"
+                         "  print('names: ' .. q:count()) world:remove_system('s')\n"
+                         "end) %s";
+    char text[300];
+    write_file("level.yaml", "entities: {ann: }");
+    (void)snprintf(text, sizeof text, script, 3, "");
+    write_file("game.lua", text);
+    pid_t child = 0;
+    FILE *output = start((char *[]){"quoin", "run", "game.lua", "--watch", NULL}, &child);
+    await(output, "names: 4\n");
+    (void)snprintf(text, sizeof text, script, 2, "world:spawn{Nme = 1}");
+    write_file("game.lua", text);
+    await(output, "quoin: game.lua:5: unknown component 'Nme'");
+    await(output, "names: 4\n");
+    (void)snprintf(text, sizeof text, script, 2, "");
+    write_file("game.lua", text);
+    await(output, "names: 3\n");
+    assert_true(kill(child, SIGINT) == 0 && waitpid(child, NULL, 0) == child);
+    assert_int_equal(fclose(output), 0);
+}
+
+// These need no waiting for a watcher, as they call the command's Lua files themselves.
+static void a_script_that_runs_again_finds_what_it_made(void **state) {
+    (void)state;
+    char cases[] = QUOIN_SOURCE_DIR "/tests/cli/rerun_cases.lua";
+    assert_prints(QUOIN("run", cases, "--steps", "0"), "");
+}
+
+static void check_compiles_a_script_and_runs_none_of_it(void **state) {
+    (void)state;
+    write_file("eager.lua", "print('ran') io.open('made', 'w'):close() error('failed')");
+    assert_prints(QUOIN("check", "eager.lua"), "");
+    assert_int_not_equal(access("made", F_OK), 0);
+}
+
 static void a_signal_ends_it_after_the_step(void **state) {
     (void)state;
     write_file("long.lua", "world:system('s', nil, function() print('step') end)\n"
@@ -165,6 +204,9 @@ int main(void) {
         cmocka_unit_test(it_ends_when_there_is_nothing_to_step),
         cmocka_unit_test(a_signal_ends_it_after_the_step),
         cmocka_unit_test(watching_follows_scenes_and_scripts_through_their_mistakes),
+        cmocka_unit_test(watching_does_not_double_what_a_script_made),
+        cmocka_unit_test(a_script_that_runs_again_finds_what_it_made),
+        cmocka_unit_test(check_compiles_a_script_and_runs_none_of_it),
         cmocka_unit_test(a_failure_names_its_line_and_ends_the_run),
         cmocka_unit_test(limits_turn_runaway_scripts_into_errors),
         cmocka_unit_test(bad_numbers_are_bad_usage),

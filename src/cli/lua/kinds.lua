@@ -1,0 +1,217 @@
+-- For each call that makes something: how rerun.lua knows it again, reuses it and removes it.
+
+---@type quoin.World
+local world = ...
+
+-- A script may change any global.
+local ipairs, pairs, pcall, tostring, type = ipairs, pairs, pcall, tostring, type
+local concat, sort, format = table.concat, table.sort, string.format
+
+---@class Record
+---@field kind Kind
+---@field request string What `identify` gave
+---@field site string
+---@field result any What the call gave
+---@field given any What its kind keeps of the arguments
+
+---@class Kind
+---@field identify fun(...: any): string Calls that give the same text ask for the same thing
+---@field keep? fun(...: any): any
+---@field reuse fun(record: Record, ...: any): boolean Brings it up to date, if it is still there
+---@field remove fun(result: any)
+
+---Text that is the same for equal values.
+---@param value any
+---@return string
+local function spell(value)
+  local value_type = type(value)
+  if value_type == "string" or value_type == "number" then
+    return format("%q", value)
+  end
+  if value_type ~= "table" and value_type ~= "userdata" then
+    return tostring(value)
+  end
+  local parts = {}
+  for key, part in pairs(value) do -- which reads a view too
+    parts[#parts + 1] = spell(key) .. "=" .. spell(part)
+  end
+  sort(parts)
+  return "{" .. concat(parts, ",") .. "}"
+end
+
+---@param ... any
+---@return string
+local function spell_all(...)
+  return spell{...}
+end
+
+---@param components any
+---@return table<string, string>
+local function spell_each(components)
+  local spelt = {}
+  for name, value in pairs(components or {}) do
+    spelt[name] = spell(value)
+  end
+  return spelt
+end
+
+---An entity is known by its name, or else by which components it has.
+---@param components any
+---@return string
+local function identify_entity(components)
+  if type(components) ~= "table" then
+    return spell(components)
+  end
+  local known_by = {Name = components.Name}
+  for name, value in pairs(components) do
+    -- `false` may be a value or mean "none", so a change to or from it makes another entity.
+    if value == false or components.Name == nil then
+      known_by[name] = value ~= false
+    end
+  end
+  return spell(known_by)
+end
+
+---Writes only what the script now gives differently, so what the game did to the rest stays.
+---@param record Record
+---@param components table?
+---@return boolean
+local function update_entity(record, components)
+  local entity = record.result
+  if not world:alive(entity) then
+    return false
+  end
+  local before, now = record.given, spell_each(components)
+  local names = {}
+  for name in pairs(now) do
+    if now[name] ~= before[name] then
+      names[#names + 1] = name
+    end
+  end
+  for name in pairs(before) do
+    if now[name] == nil then
+      names[#names + 1] = name
+    end
+  end
+  sort(names) -- as observers would show the order
+  for _, name in ipairs(names) do
+    if components and now[name] then
+      world:set(entity, name, components[name])
+    else
+      world:remove(entity, name)
+    end
+    before[name] = now[name]
+  end
+  return true
+end
+
+---@param entity quoin.Entity
+local function despawn(entity)
+  if world:alive(entity) then
+    world:despawn(entity)
+  end
+end
+
+---@param entities table<any, quoin.Entity>
+local function despawn_each(entities)
+  for _, entity in pairs(entities) do
+    despawn(entity)
+  end
+end
+
+---They are made together, so if the game has despawned one, the rest make way for a new list.
+---@param record Record
+---@return boolean
+local function reuse_list(record)
+  for _, entity in ipairs(record.result) do
+    if not world:alive(entity) then
+      despawn_each(record.result)
+      return false
+    end
+  end
+  return true
+end
+
+---@param scene quoin.Scene
+---@return boolean
+local function is_loaded(scene)
+  return (pcall(scene.info, scene))
+end
+
+---A load that was queued gave no scene, and is taken to be there still.
+---@param scene quoin.Scene?
+local function unload(scene)
+  if scene and is_loaded(scene) then
+    scene:unload()
+  end
+end
+
+---@param name string
+local function remove_observer(name)
+  pcall(world.remove_observer, world, name) -- the game may have done so
+end
+
+---@type Kind
+local entity_kind = {
+  identify = identify_entity, keep = spell_each, reuse = update_entity, remove = despawn,
+}
+
+---@type Kind
+local snapshot_kind = {
+  identify = function(source, options)
+    return spell_all(source, type(options) == "table" and options.merge)
+  end,
+  reuse = function() return true end,
+  remove = function(merged) despawn_each(merged or {}) end,
+}
+
+---@type Kind
+local copy_kind = {
+  identify = spell_all,
+  reuse = function(record) return world:alive(record.result) end,
+  remove = despawn,
+}
+
+---By the name of the call.
+---@type table<string, Kind>
+return {
+  spawn = entity_kind,
+  spawn_prefab = copy_kind,
+  clone = copy_kind,
+  spawn_many = {
+    identify = spell_all,
+    reuse = reuse_list,
+    remove = despawn_each,
+  },
+  -- The watcher reloads a scene whose file has changed.
+  load = {
+    identify = spell_all,
+    reuse = function(record) return record.result == nil or is_loaded(record.result) end,
+    remove = unload,
+  },
+  load_text = {
+    identify = function(_, options) return spell(options) end,
+    reuse = function(record, text)
+      local scene = record.result
+      if scene and is_loaded(scene) then
+        scene:reload_text(text)
+        return true
+      end
+      return scene == nil
+    end,
+    remove = unload,
+  },
+  load_snapshot = snapshot_kind,
+  load_bytes = snapshot_kind,
+  -- The function is always a new one. Without this, an observer that has no name would pile up.
+  observe = {
+    identify = function(event, component, _, options)
+      return spell_all(event, component, options)
+    end,
+    reuse = function(record)
+      remove_observer(record.result)
+      return false
+    end,
+    remove = remove_observer,
+  },
+}
