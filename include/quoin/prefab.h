@@ -17,7 +17,8 @@ QN_API qn_prefab *qn_prefab_load(qn_world *world, const qn_scene_desc *desc);
 // As qn_scene_reload, for the spawns that follow. A failure leaves the prefab as it was.
 QN_API qn_status qn_prefab_reload(qn_prefab *prefab, const qn_scene_desc *desc);
 
-// Destroy it before the world. Spawns that are queued still happen. Null is ignored.
+// It may be destroyed before or after its world. Spawns that are queued still happen. Null is
+// ignored.
 QN_API void qn_prefab_destroy(qn_prefab *prefab);
 
 // qn_prefab_spawn(world, bullet, QN(Position, {1, 2})) spawns all of its entities or none, and

@@ -133,7 +133,8 @@ static qn_status read_prefab(qn_prefab *prefab, const char *call, const qn_scene
     const qn_record *previous = prefab->mould != NULL ? &prefab->record : NULL;
     qn_scene_desc desc = given != NULL ? *given : (qn_scene_desc){0};
     if (qn_is_deferred(prefab->world)) {
-        return qn_fail(prefab->world, QN_ERROR_STATE, "%s cannot be queued", call);
+        return qn_fail(prefab->world, QN_ERROR_STATE,
+                       "%s cannot be queued, and needs a world that has not been destroyed", call);
     }
     if (qn_request_check(prefab->world, call, &desc, previous) != QN_OK) {
         return QN_ERROR_INVALID;
@@ -165,6 +166,7 @@ qn_prefab *qn_prefab_load(qn_world *world, const qn_scene_desc *desc) {
     if (prefab == NULL) {
         return NULL;
     }
+    qn_world_retain(world);
     *prefab = (qn_prefab){.world = world, .record_type = qn_type_create(world, qn_record_type())};
     if (prefab->record_type != NULL) {
         read_prefab(prefab, "qn_prefab_load", desc);
@@ -182,9 +184,11 @@ qn_status qn_prefab_reload(qn_prefab *prefab, const qn_scene_desc *desc) {
 
 void qn_prefab_destroy(qn_prefab *prefab) {
     if (prefab != NULL) {
+        const qn_world *world = prefab->world;
         empty(prefab);
-        qn_type_destroy(prefab->world, prefab->record_type);
-        qn_load_free(prefab->world, prefab);
+        qn_type_destroy(world, prefab->record_type);
+        qn_load_free(world, prefab);
+        qn_world_release(world);
     }
 }
 

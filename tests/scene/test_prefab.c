@@ -161,10 +161,26 @@ static void loading_and_spawning_fail_cleanly_at_every_allocation(void **state) 
     qn_prefab_destroy(prefab);
 }
 
+static void a_prefab_may_be_destroyed_after_its_world(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    qn_entity base = 0;
+    qn_prefab *prefab = load_turret(test, &base);
+    assert_turret(test, qn_prefab_spawn(world, prefab), base, 6);
+    qn_world_destroy(world);
+    test->world = NULL;
+
+    assert_int_equal(qn_prefab_spawn(world, prefab), 0);
+    assert_reported(test, QN_ERROR_STATE, "destroyed");
+    assert_refused(test, qn_prefab_reload(prefab, NULL), QN_ERROR_STATE, "destroyed");
+    qn_prefab_destroy(prefab);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(each_spawn_refers_to_its_own_entities_and_takes_overrides),
         WORLD_TEST(a_queued_spawn_outlives_its_prefab),
+        WORLD_TEST(a_prefab_may_be_destroyed_after_its_world),
         WORLD_TEST(a_reload_affects_later_spawns_and_a_failed_one_none),
         WORLD_TEST(loading_and_spawning_fail_cleanly_at_every_allocation),
     };
