@@ -1,6 +1,6 @@
 // Saving a world, or a part of it, as a scene. Link with quoin-scene.
 //
-// Saving changes nothing, and does not see changes that are still queued. It is not for systems
+// Saving changes no entity, and does not see changes that are still queued. It is not for systems
 // other than exclusive ones.
 #ifndef QUOIN_SAVE_H
 #define QUOIN_SAVE_H
@@ -29,14 +29,18 @@ typedef struct qn_scene_save_desc {
     qn_scene_save_filter resources;
     bool json; // a path that ends in .json says so too
     // Hears of each thing that the scene cannot keep, such as a reference to an entity that is left
-    // out. It must not call into the world. Default: print to standard error.
+    // out. Changes that it makes are queued until the save ends. Default: print to standard error.
     void (*on_warning)(const char *message, void *context);
     void *context;
 } qn_scene_save_desc;
 
-// Writes a file beside `path`, syncs it and renames it, so a failure leaves the old file whole. It
-// fails on an opaque component that is neither denied nor transient, on a scene too large to load,
-// and on a path that ends in .gltf, .glb, .qns or .lua. `desc` may be null.
+// Writes a file beside `path`, syncs it and renames it, so a failure leaves the old file whole. If
+// a scene was loaded from that file, the saved entities become the scene's, and a reload finds
+// nothing to change. `desc` may be null.
+//
+// It fails on an opaque component that is neither denied nor transient, on a scene too large to
+// load, and on an extension other than .yaml, .yml or .json. With QN_ERROR_CONFLICT it refuses to
+// write entities into a file from which a reload would add them again.
 QN_API qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_desc *desc);
 
 // The same as text that ends in a zero byte and holds no other, or null on failure. Release it with

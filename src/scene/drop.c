@@ -89,7 +89,7 @@ bool qn_drop_entities(qn_dropping *dropping) {
     }
     for (size_t i = order.count; i-- > 0 && !qn_load_failed(load);) {
         const qn_key *key = qn_keys_at(old, ((const uint32_t *)order.items)[i]);
-        if (!qn_instance_end_hosted(load->world, stage->edit, key->entity) ||
+        if (!qn_instance_end_hosted(load->world, stage->edit, key->entity, stage->scene) ||
             qn_edit_despawn(stage->edit, key->entity) != QN_OK) {
             qn_load_blame(load, QN_NOWHERE, NULL);
         }

@@ -46,6 +46,23 @@ qn_entity qn_instance_host(const qn_world *world, qn_scene scene) {
                                                      : 0;
 }
 
+qn_record *qn_instance_record_mut(qn_world *world, qn_scene scene) {
+    return qn_get_mut(world, scene.record, QuoinScene);
+}
+
+const qn_type *qn_instance_type(const qn_world *world) {
+    return qn_component_get_info(world, QN_ID(QuoinScene))->type;
+}
+
+bool qn_record_lists(const qn_record *record, qn_entity entity) {
+    for (uint32_t i = 0; i < record->keys.entries.count; i++) {
+        if (qn_keys_at(&record->keys, i)->entity == entity) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_index(uint32_t index, size_t count) {
     return index < count || index == QN_NO_INDEX;
 }
@@ -124,16 +141,20 @@ qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *rec
 }
 
 bool qn_instance_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record) {
-    const qn_type *type = qn_component_get_info(world, QN_ID(QuoinScene))->type;
-    return qn_value_equal(type, qn_get(world, scene.record, QuoinScene), record) ||
+    return qn_value_equal(qn_instance_type(world), qn_get(world, scene.record, QuoinScene),
+                          record) ||
            set_record(edit, scene.record, record);
 }
 
-bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host) {
+bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host, qn_scene spared) {
     while (is_registered(world, QN_ID(QuoinSceneOf))) {
         // The edit cuts each link at once, so the next is the first again.
         qn_walk hosted = qn_sources(world, host, QuoinSceneOf);
-        if (!qn_walk_next(&hosted)) {
+        bool found = qn_walk_next(&hosted);
+        if (found && hosted.entity == spared.record) {
+            found = qn_walk_next(&hosted);
+        }
+        if (!found) {
             break;
         }
         if (qn_edit_despawn(edit, hosted.entity) != QN_OK) {
@@ -173,11 +194,34 @@ static int compare_slots(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+static qn_query *query_records(qn_world *world) {
+    return qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"});
+}
+
+bool qn_instance_list(qn_load *load, qn_list *scenes) {
+    if (!is_registered(load->world, QN_ID(QuoinScene))) {
+        return true;
+    }
+    qn_query *records = query_records(load->world);
+    if (records == NULL) {
+        return qn_load_blame(load, QN_NOWHERE, NULL);
+    }
+    qn_iter it = qn_query_iter(records);
+    while (qn_next(&it)) {
+        qn_scene *added = qn_load_append(load, scenes, it.count, sizeof *added);
+        for (size_t i = 0; added != NULL && i < it.count; i++) {
+            added[i].record = it.entities[i];
+        }
+    }
+    if (it.status != QN_OK) {
+        qn_load_blame(load, QN_NOWHERE, NULL);
+    }
+    qn_query_destroy(records);
+    return !qn_load_failed(load);
+}
+
 size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
-    qn_query *records =
-        is_registered(world, QN_ID(QuoinScene))
-            ? qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"})
-            : NULL;
+    qn_query *records = is_registered(world, QN_ID(QuoinScene)) ? query_records(world) : NULL;
     size_t count = 0;
     for (qn_iter it = qn_query_iter(records); records != NULL && qn_next(&it);) {
         for (size_t i = 0; i < it.count; i++, count++) {

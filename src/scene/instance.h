@@ -62,6 +62,16 @@ static inline qn_bytes qn_record_bytes(const qn_record *record, uint32_t offset)
 const qn_record *qn_instance_record(const qn_world *world, qn_scene scene);
 qn_entity qn_instance_host(const qn_world *world, qn_scene scene);
 
+// The record of a scene that is there, to write in place; and its type as the world has it.
+qn_record *qn_instance_record_mut(qn_world *world, qn_scene scene);
+const qn_type *qn_instance_type(const qn_world *world);
+
+// Adds each of the world's scenes to a list of qn_scene, in no particular order.
+bool qn_instance_list(qn_load *load, qn_list *scenes);
+
+// Whether the entity is one that the record's files list.
+bool qn_record_lists(const qn_record *record, qn_entity entity);
+
 // Whether all of a record's indexes are in range. One from a saved game might not be.
 bool qn_record_is_sound(const qn_record *record);
 
@@ -72,8 +82,8 @@ const qn_type *qn_record_type(void);
 qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record,
                             qn_entity host);
 bool qn_instance_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record);
-// For the scenes under a host that the edit despawns.
-bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host);
+// For the scenes under a host that the edit despawns, but for the one that the edit is about.
+bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host, qn_scene spared);
 
 // Whether only the library may set the component.
 bool qn_instance_reserves(qn_component component);

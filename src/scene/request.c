@@ -89,7 +89,10 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
     qn_load load;
     qn_load_begin(&load, world, qn_request_name(&request->desc));
     qn_description description = {0};
-    qn_stage stage = {.load = &load, .description = &description, .desc = &request->desc};
+    qn_stage stage = {.load = &load,
+                      .description = &description,
+                      .desc = &request->desc,
+                      .scene = request->scene};
     if (previous != NULL) {
         stage.old = *previous;
     }
@@ -131,6 +134,10 @@ qn_status qn_request_run(qn_world *world, qn_request *request) {
         if (is_unchanged(world, &request->desc, record)) {
             return QN_OK;
         }
+    }
+    // A save may have put the host into the file, which then says all there is about parents.
+    if (host != 0 && qn_record_lists(record, host)) {
+        host = 0;
     }
     request->desc = qn_request_complete(request->desc, record, host);
     return run(world, request, record);

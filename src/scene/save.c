@@ -1,6 +1,6 @@
 // A save from end to end: choose, order, write the text, replace the file.
 #include "file/replace.h"
-#include "saver.h"
+#include "save_record.h"
 #include "source.h"
 
 #include <stdio.h>
@@ -113,15 +113,30 @@ static bool is_filter(const qn_scene_save_filter *filter) {
            (filter->deny != NULL || filter->deny_count == 0);
 }
 
+// From the last dot of the file's own name on, or empty. A name such as `.level` has none.
+static const char *extension_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    if (dot == NULL || dot == path || strpbrk(dot - 1, "/\\") != NULL || dot[1] == '\0') {
+        return "";
+    }
+    return dot;
+}
+
+// Other programs, and a load, go by the extension. A name without one promises nothing.
+static bool check_extension(qn_saver *saver, const char *path) {
+    const char *extension = extension_of(path);
+    if (extension[0] == '\0' || qn_path_has_extension(path, ".yaml") ||
+        qn_path_has_extension(path, ".yml") || qn_path_has_extension(path, ".json")) {
+        return true;
+    }
+    return qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_INVALID,
+                        "a scene is saved as .yaml, .yml or .json, not as %.40s", extension);
+}
+
 static bool check_request(qn_saver *saver, const char *path) {
-    // A load goes by these, so it would not read the scene back.
-    static const char *const other_formats[] = {".gltf", ".glb", ".qns", ".lua", NULL};
     const qn_scene_save_desc *desc = &saver->desc;
-    for (size_t i = 0; path != NULL && other_formats[i] != NULL; i++) {
-        if (qn_path_has_extension(path, other_formats[i])) {
-            return qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_INVALID,
-                                "a scene is saved as .yaml or .json, not as %s", other_formats[i]);
-        }
+    if (path != NULL && !check_extension(saver, path)) {
+        return false;
     }
     if (!is_filter(&desc->components) || !is_filter(&desc->resources)) {
         return qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_INVALID,
@@ -131,12 +146,26 @@ static bool check_request(qn_saver *saver, const char *path) {
            qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_DEAD, "the root entity is dead");
 }
 
+static void write_file(qn_saver *saver, const char *path) {
+    qn_record_swap swap;
+    if (!qn_record_swap_prepare(saver, path, &swap)) {
+        return;
+    }
+    const char *cause = qn_file_replace(path, saver->out.out.items, saver->out.out.count);
+    qn_record_swap_finish(saver->world, &swap, cause == NULL);
+    if (cause != NULL) {
+        qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_IO, "cannot write the file: %s", cause);
+    }
+}
+
 // Writes the file or, without a path, hands the text over.
 static qn_status save(qn_world *world, const char *path, const qn_scene_save_desc *desc,
                       char **text) {
     qn_saver saver = {.world = world, .desc = desc != NULL ? *desc : (qn_scene_save_desc){0}};
     qn_load *load = &saver.load;
     qn_list *bytes = &saver.out.out;
+    // The saver holds pointers into the world, so what `on_warning` changes has to wait.
+    qn_defer_begin(world);
     qn_load_begin(load, world, path != NULL ? path : "<text>");
     saver.desc.on_warning = saver.desc.on_warning != NULL ? saver.desc.on_warning : print_warning;
     saver.out.load = load;
@@ -145,10 +174,7 @@ static qn_status save(qn_world *world, const char *path, const qn_scene_save_des
         write_scene(&saver);
     }
     if (!qn_load_failed(load) && path != NULL) {
-        const char *cause = qn_file_replace(path, bytes->items, bytes->count);
-        if (cause != NULL) {
-            qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot write the file: %s", cause);
-        }
+        write_file(&saver, path);
     } else if (!qn_load_failed(load) && text != NULL) {
         *text = qn_load_resize(load, bytes->items, (size_t)bytes->count + 1);
         if (*text != NULL) {
@@ -159,7 +185,9 @@ static qn_status save(qn_world *world, const char *path, const qn_scene_save_des
     qn_load_free(world, bytes->items);
     qn_load_free(world, saver.path.items);
     qn_dictionary_free(world, &saver.kind_by_name);
-    return qn_load_end(load, NULL);
+    qn_status status = qn_load_end(load, NULL);
+    qn_status queued = qn_defer_end(world);
+    return status != QN_OK ? status : queued;
 }
 
 qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_desc *desc) {

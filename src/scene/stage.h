@@ -28,6 +28,7 @@ typedef struct qn_stage {
     qn_load *load;
     qn_description *description;
     const qn_scene_desc *desc;
+    qn_scene scene; // null for a first load and for a prefab
     qn_record old;  // borrowed
     qn_record made; // its texts and keys are the description's
     qn_edit *edit;

@@ -68,10 +68,23 @@ static void what_is_no_scene_file_is_not_replaced(void **state) {
     assert_refused(test, qn_scene_save(world, "loop", NULL), QN_ERROR_IO, "loop: cannot write");
     assert_refused(test, qn_scene_save(world, "no/a.yaml", NULL), QN_ERROR_IO, "No such file");
     assert_refused(test, qn_scene_save(world, "a.glb", NULL), QN_ERROR_INVALID, "not as .glb");
+    assert_refused(test, qn_scene_save(world, "a.yaml.csv", NULL), QN_ERROR_INVALID, "not as .csv");
     assert_refused(test, qn_scene_save(world, "", NULL), QN_ERROR_INVALID, "a file's name");
     assert_true(S_ISFIFO(mode_of("pipe")));
     assert_int_equal(remove("pipe") + remove("loop"), 0);
     assert_int_equal(count_files(), 0);
+}
+
+static void a_name_may_have_a_scenes_extension_or_none(void **state) {
+    fixture *test = *state;
+    static const char *const paths[] = {"a.YML", "plain", ".hidden", "v1.2/plain", "v1.2/.hidden"};
+    assert_int_equal(mkdir("v1.2", 0700), 0);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        assert_ok(qn_scene_save(test->world, paths[i], NULL));
+        assert_file(paths[i], "quoin: 1\n");
+        assert_int_equal(remove(paths[i]), 0);
+    }
+    assert_int_equal(remove("v1.2"), 0);
 }
 
 static void a_write_that_fails_half_way_leaves_the_old_file(void **state) {
@@ -144,6 +157,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_file_keeps_its_permissions_and_its_links),
         WORLD_TEST(what_is_no_scene_file_is_not_replaced),
+        WORLD_TEST(a_name_may_have_a_scenes_extension_or_none),
         WORLD_TEST(a_write_that_fails_half_way_leaves_the_old_file),
         cmocka_unit_test(a_save_fails_cleanly_at_every_allocation),
     };
