@@ -2,14 +2,14 @@ quoin_add_command(quoin::inspect quoin::lua quoin::scene quoin::transport quoin:
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(quoin_libedit REQUIRED IMPORTED_TARGET libedit)
-target_link_libraries(quoin-cli PRIVATE PkgConfig::quoin_libedit)
+target_link_libraries(quoin-cli PRIVATE PkgConfig::quoin_libedit PkgConfig::quoin_libxxhash)
 
 file(GLOB scripts CONFIGURE_DEPENDS lua/*.lua)
-add_custom_command(OUTPUT embedded.c
+add_custom_command(OUTPUT embedded_text.c
     COMMAND ${CMAKE_COMMAND} "-DFILES=${scripts}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
     DEPENDS ${scripts} embed.cmake
     VERBATIM)
-target_sources(quoin-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+target_sources(quoin-cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_text.c)
 
 quoin_install(FILES completion.bash RENAME quoin
     DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/bash-completion/completions)

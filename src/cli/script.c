@@ -16,51 +16,6 @@ static int open_libraries(lua_State *L) {
     return 0;
 }
 
-// Their addresses are keys in Lua's registry.
-static const char world_key = 0;
-static const char intercept_key = 0;
-static const char rerun_key = 0;
-
-// Pushes it without line numbers, so that an error's place is the line of the user's script.
-static void load_embedded(lua_State *L, const char *source) {
-    lua_getglobal(L, "string");
-    lua_getfield(L, -1, "dump");
-    lua_remove(L, -2);
-    if (luaL_loadstring(L, source) != LUA_OK) {
-        lua_error(L);
-    }
-    lua_pushboolean(L, true);
-    lua_call(L, 2, 1);
-    size_t length = 0;
-    const char *bytes = lua_tolstring(L, -1, &length);
-    if (luaL_loadbufferx(L, bytes, length, "=quoin", "b") != LUA_OK) {
-        lua_error(L);
-    }
-    lua_remove(L, -2);
-}
-
-// These take what they need of the globals before any script can change those.
-static int open_embedded(lua_State *L) {
-    lua_getglobal(L, "world");
-    int world = lua_gettop(L);
-    load_embedded(L, embedded_intercept);
-    lua_call(L, 0, 1);
-    int intercept = lua_gettop(L);
-
-    load_embedded(L, embedded_rerun);
-    lua_pushvalue(L, world);
-    lua_pushvalue(L, intercept);
-    load_embedded(L, embedded_kinds);
-    lua_pushvalue(L, world);
-    lua_call(L, 1, 1);
-    lua_call(L, 3, 1);
-
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &rerun_key);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &intercept_key);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &world_key);
-    return 0;
-}
-
 static bool call_safely(lua_State *L, lua_CFunction function) {
     lua_pushcfunction(L, function);
     return lua_pcall(L, 0, 0, 0) == LUA_OK;
@@ -80,7 +35,7 @@ static bool open_state(session *work) {
     if (qn_lua_attach(L, work->world, "world") != QN_OK) {
         return false;
     }
-    return call_safely(L, open_embedded) || fail_to_start(work);
+    return call_safely(L, embedded_open) || fail_to_start(work);
 }
 
 // Lets the script require the files beside it, wherever the command is run.
@@ -117,7 +72,7 @@ static int run_file(lua_State *L) {
     search_beside(L, job->path);
     int base = lua_gettop(L);
     if (job->will_rerun) {
-        lua_rawgetp(L, LUA_REGISTRYINDEX, &rerun_key);
+        lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_RERUN);
         lua_pushstring(L, job->path);
     }
     compile_file(L);
@@ -157,8 +112,8 @@ static int run_file_of_upvalue(lua_State *L) {
 
 static int run_file_with_listener(lua_State *L) {
     const script_job *job = lua_touserdata(L, 1);
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &intercept_key);
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &world_key);
+    lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_INTERCEPT);
+    lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_WORLD);
     lua_pushlightuserdata(L, (void *)job->listener);
     lua_pushcclosure(L, tell_listener, 1);
     lua_pushvalue(L, 1);

@@ -1,33 +1,34 @@
 -- What a script finds when it runs again, as under `quoin run --watch`.
 local quoin = require "quoin"
-local sources = debug.getinfo(1, "S").source:match("^@(.*)/tests/cli/") .. "/src/cli/lua/"
+local rerun = debug.getregistry()["quoin-cli.rerun"]
 
 local function write(path, text)
   local file <close> = assert(io.open(path, "w"))
   assert(file:write(text))
 end
 
-local w, rerun
-
-local function new_world()
-  local made = quoin.world()
-  made:component("Health", "hp: i32")
-  made:component("Speed", "pace: i32")
-  made:component("Boss")
-  return made
+local function declare(world)
+  world:component("Health", "hp: i32")
+  world:component("Speed", "pace: i32")
+  world:component("Boss")
+  return world
 end
 
+local w = declare(_G.world)
+_G.w = w
+local path, script_count = "", 0
+
+-- Goes on to another script, and an empty world.
 local function begin()
-  w = new_world()
-  _G.w = w
-  rerun = loadfile(sources .. "rerun.lua")(
-    w, dofile(sources .. "intercept.lua"), loadfile(sources .. "kinds.lua")(w))
+  w:despawn_all()
+  script_count = script_count + 1
+  path = ("script%d.lua"):format(script_count)
 end
 
 -- Runs these lines as the script's next version.
 local function run(...)
-  write("script.lua", table.concat({...}, "\n"))
-  rerun("script.lua", assert(loadfile("script.lua")))
+  write(path, table.concat({...}, "\n"))
+  rerun(path, assert(loadfile(path)))
 end
 
 local function expect(query, count)
@@ -54,8 +55,9 @@ do -- Each way to make entities gives the same ones again.
     w:prefab("level.yaml"):spawn{Boss = true}
     w:load_snapshot("part.qns", {merge = true})
     w:batch(function() w:load("other.yaml") end)
-    for _, health in w:query("Health, Health.hp == 2"):each() do
-      w:spawn{Boss = true, Speed = health.hp}
+    for _, speed in w:query("Speed, !Name"):each() do
+      w:spawn{Name = "copy", Speed = speed}
+      coroutine.wrap(w.spawn)(w, {Boss = true})
     end
     assert(require("quoin").world():spawn{Name = "elsewhere"})]]
   run(script)
@@ -108,7 +110,6 @@ do -- A script that guards its calls loses nothing, and a new one takes nothing 
   expect("Name", 3)
   run(guarded, "player = player or w:spawn{Health = 6}", "w:spawn{Boss = true}")
   assert(w:alive(_G.player) and w:alive(_G.enemy) and w:lookup("rose"))
-  _G.player, _G.enemy = nil, nil
 end
 
 do -- An observer without a name is replaced, and what systems and observers spawn is the game's.
@@ -122,13 +123,16 @@ do -- An observer without a name is replaced, and what systems and observers spa
   expect("Health", 2)
   w:emit(nil, "Boss")
   expect("Speed", 1)
+  w:remove_system("breed")
 end
 
 do -- Bad arguments get the call's own error, and the methods are put back.
   begin()
   local spawn = w.spawn
   local _, message = pcall(run, "w:spawn{Health = io.stdout}")
-  assert(message:find("Health"), message)
+  assert(message:find("^script%d+.lua:1: Health"), message)
+  _, message = pcall(run, "local loop = {} loop.hp = loop w:spawn{Health = loop}")
+  assert(message:find("^script%d+.lua:1: Health.hp"), message)
   assert(w.spawn == spawn)
 end
 
@@ -169,7 +173,7 @@ for seed = 1, 10 do
         w:despawn(victim)
       end
       run(script)
-      local fresh = new_world()
+      local fresh = declare(quoin.world())
       assert(load(script, "fresh", "t", {w = fresh}))()
       assert(census(w) == census(fresh), ("seed %d, edit %d:\n%s"):format(seed, edit, script))
     end

@@ -112,7 +112,7 @@ static void watching_does_not_double_what_a_script_made(void **state) {
     assert_int_equal(fclose(output), 0);
 }
 
-// These need no waiting for a watcher, as they call the command's Lua files themselves.
+// These need no waiting for a watcher, as they call what it would.
 static void a_script_that_runs_again_finds_what_it_made(void **state) {
     (void)state;
     char cases[] = QUOIN_SOURCE_DIR "/tests/cli/rerun_cases.lua";

@@ -1,75 +1,49 @@
 -- For each call that makes something: how rerun.lua knows it again, reuses it and removes it.
 
----@type quoin.World
-local world = ...
+---@type quoin.World, fun(...: any): integer
+local world, fingerprint = ...
 
 -- A script may change any global.
-local ipairs, pairs, pcall, tostring, type = ipairs, pairs, pcall, tostring, type
-local concat, sort, format = table.concat, table.sort, string.format
+local ipairs, pairs, pcall, sort, type = ipairs, pairs, pcall, table.sort, type
 
 ---@class Record
----@field kind Kind
----@field request string What `identify` gave
+---@field call string Its name
+---@field request integer What `identify` gave
 ---@field site string
 ---@field result any What the call gave
 ---@field given any What its kind keeps of the arguments
 
 ---@class Kind
----@field identify fun(...: any): string Calls that give the same text ask for the same thing
+---@field identify fun(...: any): integer Calls that give the same number ask for the same thing
 ---@field keep? fun(...: any): any
 ---@field reuse fun(record: Record, ...: any): boolean Brings it up to date, if it is still there
 ---@field remove fun(result: any)
 
----Text that is the same for equal values.
----@param value any
----@return string
-local function spell(value)
-  local value_type = type(value)
-  if value_type == "string" or value_type == "number" then
-    return format("%q", value)
-  end
-  if value_type ~= "table" and value_type ~= "userdata" then
-    return tostring(value)
-  end
-  local parts = {}
-  for key, part in pairs(value) do -- which reads a view too
-    parts[#parts + 1] = spell(key) .. "=" .. spell(part)
-  end
-  sort(parts)
-  return "{" .. concat(parts, ",") .. "}"
-end
-
----@param ... any
----@return string
-local function spell_all(...)
-  return spell{...}
-end
-
 ---@param components any
----@return table<string, string>
-local function spell_each(components)
-  local spelt = {}
+---@return table<string, integer>
+local function fingerprint_each(components)
+  local by_name = {}
   for name, value in pairs(components or {}) do
-    spelt[name] = spell(value)
+    by_name[name] = fingerprint(value)
   end
-  return spelt
+  return by_name
 end
 
 ---An entity is known by its name, or else by which components it has.
 ---@param components any
----@return string
+---@return integer
 local function identify_entity(components)
   if type(components) ~= "table" then
-    return spell(components)
+    return fingerprint(components)
   end
-  local known_by = {Name = components.Name}
+  local sum = fingerprint(components.Name)
   for name, value in pairs(components) do
     -- `false` may be a value or mean "none", so a change to or from it makes another entity.
     if value == false or components.Name == nil then
-      known_by[name] = value ~= false
+      sum = sum + fingerprint(name, value ~= false)
     end
   end
-  return spell(known_by)
+  return sum
 end
 
 ---Writes only what the script now gives differently, so what the game did to the rest stays.
@@ -81,7 +55,7 @@ local function update_entity(record, components)
   if not world:alive(entity) then
     return false
   end
-  local before, now = record.given, spell_each(components)
+  local before, now = record.given, fingerprint_each(components)
   local names = {}
   for name in pairs(now) do
     if now[name] ~= before[name] then
@@ -151,46 +125,42 @@ local function remove_observer(name)
   pcall(world.remove_observer, world, name) -- the game may have done so
 end
 
----@type Kind
-local entity_kind = {
-  identify = identify_entity, keep = spell_each, reuse = update_entity, remove = despawn,
-}
+---@param record Record
+---@return boolean
+local function is_alive(record)
+  return world:alive(record.result)
+end
 
 ---@type Kind
 local snapshot_kind = {
   identify = function(source, options)
-    return spell_all(source, type(options) == "table" and options.merge)
+    return fingerprint(source, type(options) == "table" and options.merge)
   end,
   reuse = function() return true end,
   remove = function(merged) despawn_each(merged or {}) end,
 }
 
----@type Kind
-local copy_kind = {
-  identify = spell_all,
-  reuse = function(record) return world:alive(record.result) end,
-  remove = despawn,
-}
-
 ---By the name of the call.
 ---@type table<string, Kind>
 return {
-  spawn = entity_kind,
-  spawn_prefab = copy_kind,
-  clone = copy_kind,
+  spawn = {
+    identify = identify_entity, keep = fingerprint_each, reuse = update_entity, remove = despawn,
+  },
+  spawn_prefab = {identify = fingerprint, reuse = is_alive, remove = despawn},
+  clone = {identify = fingerprint, reuse = is_alive, remove = despawn},
   spawn_many = {
-    identify = spell_all,
+    identify = fingerprint,
     reuse = reuse_list,
     remove = despawn_each,
   },
   -- The watcher reloads a scene whose file has changed.
   load = {
-    identify = spell_all,
+    identify = fingerprint,
     reuse = function(record) return record.result == nil or is_loaded(record.result) end,
     remove = unload,
   },
   load_text = {
-    identify = function(_, options) return spell(options) end,
+    identify = function(_, options) return fingerprint(options) end,
     reuse = function(record, text)
       local scene = record.result
       if scene and is_loaded(scene) then
@@ -206,7 +176,7 @@ return {
   -- The function is always a new one. Without this, an observer that has no name would pile up.
   observe = {
     identify = function(event, component, _, options)
-      return spell_all(event, component, options)
+      return fingerprint(event, component, options)
     end,
     reuse = function(record)
       remove_observer(record.result)

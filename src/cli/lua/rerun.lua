@@ -5,13 +5,12 @@
 -- same at the same site, it gets what is already there. A site is known by its text, so that it
 -- survives the edits around it. The records of a site that is gone can go to any other.
 
----@type quoin.World, function, table<string, Kind>
-local world, intercept, kinds = ...
+---@type quoin.World, function, table<string, Kind>, fun(thread: thread, script: function): integer?
+local world, intercept, kinds, running_line = ...
 
 -- A script may change any global.
 local globals, ipairs, next, pcall, setmetatable, type = _G, ipairs, next, pcall, setmetatable, type
-local pop, match, lines_of = table.remove, string.match, io.lines
-local frame_at, main_thread = debug.getinfo, coroutine.running()
+local pop, match, lines_of, running_thread = table.remove, string.match, io.lines, coroutine.running
 
 local GONE, UNKNOWN = "gone", "unknown" -- sites that are no line
 
@@ -33,20 +32,14 @@ local function read_sites(path)
   return by_line, is_present
 end
 
----Nil if the script has ended in a tail call.
----@param script function
----@return integer?
-local function running_line(script)
-  local level = 2
-  local frame = frame_at(main_thread, level, "fl")
-  while frame and frame.func ~= script do
-    level = level + 1
-    frame = frame_at(main_thread, level, "fl")
-  end
-  return frame and frame.currentline
+---@param record Record
+---@param site string
+---@return string
+local function key_of(record, site)
+  return record.call .. " " .. record.request .. " " .. site
 end
 
----Stacks of records by site and request, each with its earliest on top.
+---Stacks of records by `key_of`, each with its earliest on top.
 ---@param records Record[]
 ---@param is_present table<string, boolean>
 ---@return table<string, Record[]>
@@ -54,7 +47,7 @@ local function index_records(records, is_present)
   local stacks = {}
   for i = #records, 1, -1 do
     local record = records[i]
-    local key = (is_present[record.site] and record.site or GONE) .. "\n" .. record.request
+    local key = key_of(record, is_present[record.site] and record.site or GONE)
     local stack = stacks[key] or {}
     stack[#stack + 1] = record
     stacks[key] = stack
@@ -113,27 +106,29 @@ end
 
 ---Gives what the last run got for this call, if that is still there, and otherwise makes it.
 ---@param run Run
----@param call Record All but its result
+---@param record Record All but its result
 ---@param make function
 ---@param self any
 ---@param ... any
 ---@return any
-local function reuse_or_make(run, call, make, self, ...)
-  local kind = call.kind
-  local old = peek(run, call.site .. "\n" .. call.request)
-    or peek(run, GONE .. "\n" .. call.request)
+local function reuse_or_make(run, record, make, self, ...)
+  local kind = kinds[record.call]
+  local old = nil
+  if next(run.waiting) then
+    old = peek(run, key_of(record, record.site)) or peek(run, key_of(record, GONE))
+  end
   if old and kind.reuse(old, ...) then
-    call.result, call.given = old.result, old.given
+    record.result, record.given = old.result, old.given
   else
-    call.result = make(self, ...)
-    call.given = kind.keep and kind.keep(...)
+    record.result = make(self, ...)
+    record.given = kind.keep and kind.keep(...)
   end
   if old then
     run.is_settled[old] = true
   end
-  run.is_reached[call.site] = true
-  run.made[#run.made + 1] = call
-  return copy_of(call.result)
+  run.is_reached[record.site] = true
+  run.made[#run.made + 1] = record
+  return copy_of(record.result)
 end
 
 ---Removes what the script no longer asks for. But a script may skip a call on purpose, as in
@@ -153,7 +148,7 @@ local function remove_unwanted(run, earlier, is_present)
       is_unwanted = #run.made > 0
     end
     if is_unwanted and not run.is_settled[record] and not run.is_held[record.result] then
-      record.kind.remove(record.result)
+      kinds[record.call].remove(record.result)
       run.is_settled[record] = true
     end
   end
@@ -176,6 +171,7 @@ end
 ---@param script function
 return function(path, script)
   local sites, is_present = read_sites(path)
+  local thread = running_thread()
   local earlier = records_by_path[path] or {}
   ---@type Run
   local run = {
@@ -194,9 +190,9 @@ return function(path, script)
       is_read, request = pcall(kind.identify, ...)
     end
     if is_read then
-      local site = sites[running_line(script)] or UNKNOWN
-      local call = {kind = kind, site = site, request = name .. request}
-      return reuse_or_make(run, call, method, self, ...)
+      local site = sites[running_line(thread, script)] or UNKNOWN
+      local record = {call = name, site = site, request = request}
+      return reuse_or_make(run, record, method, self, ...)
     end
     local result = method(self, ...)
     if name == "lookup" and result then
