@@ -27,7 +27,7 @@ typedef struct qn_inspector_desc {
 } qn_inspector_desc;
 
 // Starts listening, and switches on the timing of systems. `desc` may be null. Returns null on
-// failure, as when the port is taken. Destroy the inspector before the world.
+// failure, as when the port is taken. It may be destroyed before or after its world.
 QN_API qn_inspector *qn_inspector_create(qn_world *world, const qn_inspector_desc *desc);
 QN_API void qn_inspector_destroy(qn_inspector *inspector);
 

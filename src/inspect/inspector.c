@@ -32,6 +32,7 @@ qn_inspector *qn_inspector_create(qn_world *world, const qn_inspector_desc *desc
         return NULL;
     }
     memset(inspector, 0, sizeof *inspector);
+    qn_world_retain(world);
     inspector->world = world;
     inspector->server = given.server;
     inspector->client = given.client;
@@ -58,10 +59,12 @@ void qn_kept_query_drop(const qn_world *world, qn_kept_query *kept) {
 
 void qn_inspector_destroy(qn_inspector *inspector) {
     if (inspector != NULL) {
+        const qn_world *world = inspector->world;
         qn_http_stop(inspector);
-        qn_kept_query_drop(inspector->world, &inspector->table);
-        qn_kept_query_drop(inspector->world, &inspector->plot);
-        qn_memory_resize(inspector->world, inspector, 0);
+        qn_kept_query_drop(world, &inspector->table);
+        qn_kept_query_drop(world, &inspector->plot);
+        qn_memory_resize(world, inspector, 0);
+        qn_world_release(world);
     }
 }
 
@@ -82,7 +85,8 @@ qn_status qn_inspector_poll(qn_inspector *inspector, double wait) {
     qn_world *world = inspector->world;
     if (inspector->is_polling || qn_is_deferred(world)) {
         return qn_fail(world, QN_ERROR_STATE,
-                       "poll the inspector between steps, and not while changes are queued");
+                       "poll the inspector between steps, and not while changes are queued or "
+                       "once the world is destroyed");
     }
     inspector->is_polling = true;
     qn_error_handler own = qn_call_catch_errors(inspector);

@@ -241,6 +241,24 @@ static void polling_is_refused_within_a_step(void **state) {
     assert_reported(&at->home, QN_ERROR_STATE, "between steps");
 }
 
+static void it_may_be_destroyed_after_its_world(void **state) {
+    desk *at = *state;
+    // It now keeps a query, and has a connection that is half way through a request.
+    ask(at, "query", "{'query': '>Position'}");
+    char half[256];
+    int length = snprintf(half, sizeof half, DESPAWN HOST TOKEN BODY, token_of(at->inspector));
+    int stalled = dial(at);
+    assert_int_equal(send(stalled, half, (size_t)length - 1, 0), length - 1);
+    assert_int_equal(request(at, "GET / HTTP/1.0\r\n" HOST "\r\n"), 200);
+
+    qn_world_destroy(at->world);
+    at->world = at->home.world = NULL;
+    assert_refused(&at->home, qn_inspector_poll(at->inspector, 0), QN_ERROR_STATE, "destroyed");
+    qn_inspector_destroy(at->inspector);
+    at->inspector = NULL;
+    close(stalled);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(a_call_needs_the_whole_token),
@@ -253,6 +271,7 @@ int main(void) {
         DESK_TEST(a_stalled_request_holds_up_nobody),
         DESK_TEST(it_listens_on_loopback_alone),
         DESK_TEST(polling_is_refused_within_a_step),
+        DESK_TEST(it_may_be_destroyed_after_its_world),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
