@@ -1,5 +1,6 @@
 // Reading what the files say about each entity, and about the resources.
 #include "resolver.h"
+#include "values.h"
 
 // The keys of an entity that are not components.
 static const char *const entity_words[] = {"children", "id", "was", "from", NULL};
@@ -90,9 +91,23 @@ static void add_value(qn_resolver *resolver, qn_described_value value) {
     }
 }
 
+static void remove_value(qn_resolver *resolver, qn_described_value *value) {
+    qn_list *values = &resolver->description->values;
+    values->count--;
+    size_t following = (size_t)((qn_described_value *)values->items + values->count - value);
+    memmove(value, value + 1, following * sizeof *value);
+}
+
 static void read_component(qn_resolver *resolver, uint32_t first, const qn_catalog_entry *entry,
                            const qn_node *node) {
     qn_described_value *earlier = find_value(resolver, first, entry->index);
+    // A tag is a tick box. Left unticked in an outer file, it takes back a nested file's tick.
+    if (entry->written->size == 0 && qn_node_says(resolver->load->world, node, false)) {
+        if (earlier != NULL) {
+            remove_value(resolver, earlier);
+        }
+        return;
+    }
     qn_described_value value;
     if (qn_resolve_value(resolver, entry, node, earlier == NULL,
                          earlier != NULL ? earlier : &value) &&

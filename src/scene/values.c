@@ -104,11 +104,12 @@ static bool gives_only_field(const qn_node *node, const qn_type *type) {
     return type->count == 1 && (node->kind == QN_NODE_SCALAR || has_parts(type->fields[0].type));
 }
 
-static bool says_true(const qn_value_reader *reader, const qn_node *node) {
+bool qn_node_says(const qn_world *world, const qn_node *node, bool answer) {
     bool flag = false;
-    return qn_scalar_parse(reader->load->world, qn_type_primitive(QN_KIND_BOOL), &flag,
-                           node->as.text, node->count) == QN_OK &&
-           flag;
+    return node->kind == QN_NODE_SCALAR &&
+           qn_scalar_parse(world, qn_type_primitive(QN_KIND_BOOL), &flag, node->as.text,
+                           node->count) == QN_OK &&
+           flag == answer;
 }
 
 static bool read_struct(const qn_value_reader *reader, const qn_node *node, label name,
@@ -129,7 +130,8 @@ static bool read_struct(const qn_value_reader *reader, const qn_node *node, labe
     if (node->kind == QN_NODE_SEQUENCE) {
         return read_fields_in_order(reader, node, type, value);
     }
-    return (type->count == 0 && says_true(reader, node)) || fail_shape(reader, node, name, type);
+    return (type->count == 0 && qn_node_says(reader->load->world, node, true)) ||
+           fail_shape(reader, node, name, type);
 }
 
 static bool read_items(const qn_value_reader *reader, const qn_node *node, label name,

@@ -25,6 +25,9 @@ bool qn_node_read_fields(const qn_value_reader *reader, const qn_node *map, cons
 void qn_node_swap_given(const qn_node *node, const qn_type *written, const qn_type *type, char *a,
                         char *b);
 
+// Whether the node spells that bool. Anything else is no problem.
+bool qn_node_says(const qn_world *world, const qn_node *node, bool answer);
+
 // Reads a bool or number that belongs to the format itself.
 bool qn_node_read_as(qn_load *load, const qn_node *node, const char *subject, qn_kind kind,
                      void *value);

@@ -51,7 +51,7 @@ static void a_value_that_does_not_suit_its_field_is_refused(void **state) {
         {ENTITY "Health: [1, 2, 3]", QN_ERROR_INVALID,
          ":3:20: Health has 2 fields, but the sequence gives 3"},
         {ENTITY "Pair: [1]", QN_ERROR_INVALID, "Pair.of: expected 2 items, not 1"},
-        {ENTITY "Player: false", QN_ERROR_INVALID, "not 'false'"},
+        {ENTITY "Player: maybe", QN_ERROR_INVALID, "not 'maybe'"},
         {ENTITY "Tint: \"a\\0b\"", QN_ERROR_INVALID, "zero character"},
         {ENTITY "Tint: !include x", QN_ERROR_INVALID, "unknown YAML tag '!include'"},
     };

@@ -131,6 +131,26 @@ static void extras_set_the_components_that_they_name(void **state) {
         QN_ERROR_NOT_FOUND, "<text>: node 1 'x': unknown Health field 'hpp'");
 }
 
+static void a_tag_comes_and_goes_with_its_tick_box(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Boss, Health);
+    model file;
+    qn_scene scene = load_with(test, gltf(&file, "'nodes': [{'extras': {'Boss': true}},"
+                                                 "          {'extras': {'Boss': false}}]"));
+    assert_true(qn_has(test->world, find(test, scene, "node0"), Boss));
+    assert_false(qn_has(test->world, find(test, scene, "node1"), Boss));
+
+    scene = load_with(test, gltf(&file, "'nodes': [{'name': 'a', 'extras': {'Boss': true}}]"));
+    qn_entity entity = find(test, scene, "a");
+    qn_scene_desc unticked = gltf(&file, "'nodes': [{'name': 'a', 'extras': {'Boss': false}}]");
+    assert_ok(qn_scene_reload(test->world, scene, &unticked));
+    assert_true(qn_has(test->world, entity, Name));
+    assert_false(qn_has(test->world, entity, Boss));
+
+    assert_rejected_with(test, gltf(&file, "'nodes': [{'extras': {'Health': false}}]"),
+                         QN_ERROR_INVALID, "not 'false'");
+}
+
 static void what_another_tool_keeps_under_a_scenes_words_is_passed_over(void **state) {
     static const char *const notes[] = {
         "'id': 4",           "'id': {'part': 1}",
@@ -414,6 +434,7 @@ int main(void) {
         WORLD_TEST(nodes_load_as_the_same_yaml_would),
         WORLD_TEST(a_file_need_not_choose_a_scene_or_have_one),
         WORLD_TEST(extras_set_the_components_that_they_name),
+        WORLD_TEST(a_tag_comes_and_goes_with_its_tick_box),
         WORLD_TEST(what_another_tool_keeps_under_a_scenes_words_is_passed_over),
         WORLD_TEST(an_integer_past_64_bits_is_refused_only_where_digits_would_be_lost),
         WORLD_TEST(a_matrix_comes_apart_into_what_makes_it_again),

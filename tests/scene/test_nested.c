@@ -263,6 +263,26 @@ static void a_former_key_in_a_nested_file_is_a_reference_of_that_file(void **sta
     assert_int_equal(find(test, scene, "b/pike"), spears[1]);
 }
 
+static void an_override_of_false_takes_away_a_nested_files_tag(void **state) {
+    fixture *test = *state;
+    write_file("wall.yaml", "types: {Solid: , Health: {hp: f32}}\n"
+                            "resources: {Solid: true}\n"
+                            "entities: {stone: {Solid: true, Health: 3}, gap: {Solid: false}}");
+    write_file("level.yaml",
+               "resources: {Solid: false}\n"
+               "entities:\n"
+               "  a: {from: wall.yaml}\n"
+               "  b: {from: wall.yaml, children: {stone: {Solid: no}, gap: {Solid: }}}");
+    qn_scene scene = load_with(test, (qn_scene_desc){.path = "level.yaml"});
+    qn_component solid = info_of(test, "Solid")->component;
+    assert_true(qn_has_id(test->world, find(test, scene, "a/stone"), solid));
+    assert_false(qn_has_id(test->world, find(test, scene, "a/gap"), solid));
+    assert_false(qn_has_id(test->world, find(test, scene, "b/stone"), solid));
+    assert_true(qn_has_id(test->world, find(test, scene, "b/gap"), solid));
+    assert_component(test, find(test, scene, "b/stone"), "Health", "{hp: 3}");
+    assert_int_equal(qn_resources(test->world, NULL, 0), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(each_use_of_a_file_refers_within_itself_and_can_be_overridden),
@@ -274,6 +294,7 @@ int main(void) {
         WORLD_TEST(paths_are_relative_to_their_file_and_stay_under_the_root),
         WORLD_TEST(problems_name_their_own_file_and_are_listed_once),
         WORLD_TEST(nesting_past_a_limit_is_refused_before_it_costs_memory),
+        WORLD_TEST(an_override_of_false_takes_away_a_nested_files_tag),
         WORLD_TEST(a_model_nests_and_reloads),
         WORLD_TEST(a_nested_load_fails_cleanly_at_every_allocation),
         WORLD_TEST(a_former_key_in_a_nested_file_is_a_reference_of_that_file),
