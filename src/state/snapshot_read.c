@@ -165,7 +165,7 @@ qn_status qn_snapshot_read(qn_world *world, const qn_snapshot_load_desc *desc, c
     qn_error_handler handler = qn_world_set_error_handler(world, (qn_error_handler){0});
     const qn_entity *handles = NULL;
     bool ready = (desc->merge || qn_edit_check_install(world, desc->replace) == QN_OK) &&
-                 (r.edit = qn_edit_begin(world)) != NULL && read_body(&r) &&
+                 (r.edit = qn_edit_begin(world)) != NULL && read_body(&r) && qn_add_required(&r) &&
                  (!desc->merge || (handles = qn_merge_image(&r)) != NULL);
     qn_world_set_error_handler(world, handler);
     const qn_error *error = qn_last_error(world);

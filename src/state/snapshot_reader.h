@@ -73,6 +73,8 @@ bool qn_read_count(qn_snapshot_reader *r, size_t least, uint32_t *count);
 qn_staged *qn_stage_values(qn_snapshot_reader *r, qn_entry *entry, uint32_t count);
 bool qn_read_value(qn_snapshot_reader *r, const qn_entry *entry, qn_staged *staged,
                    qn_entity owner);
+// So many default values, which are freed or moved like those that were read.
+char *qn_stage_defaults(qn_snapshot_reader *r, const qn_type *type, uint32_t count);
 // Reads a value for each of the sheet's entities, and adds them as a column unless they are
 // dropped.
 bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet);
@@ -88,6 +90,9 @@ void qn_free_schema(qn_snapshot_reader *r);
 
 // snapshot_links.c
 bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet);
+
+// snapshot_required.c: adds to the image the components that have since become required.
+bool qn_add_required(qn_snapshot_reader *r);
 
 // snapshot_merge.c: adds the image to the edit, and returns the new handles by slot.
 const qn_entity *qn_merge_image(qn_snapshot_reader *r);

@@ -39,19 +39,13 @@ QN_INLINE void advance(qn_snapshot_reader *r, size_t values) {
     }
 }
 
-qn_staged *qn_stage_values(qn_snapshot_reader *r, qn_entry *entry, uint32_t count) {
-    const qn_type *type = entry->info->type;
-    count = entry->info->is.transient ? 0 : count;
+static qn_staged *stage(qn_snapshot_reader *r, const qn_type *type, uint32_t count) {
     if ((uint64_t)count * type->size > r->desc->max_bytes - r->staged_bytes) {
         qn_fail(r->world, QN_ERROR_LIMIT, "its values take more than the limit of %zu bytes",
                 r->desc->max_bytes);
         return NULL;
     }
     r->staged_bytes += count * type->size;
-    if (!entry->direct && entry->spare == NULL &&
-        (entry->spare = qn_pool_take(&r->pool, 1, entry->saved->size)) == NULL) {
-        return NULL;
-    }
     qn_staged *staged = qn_pool_take(&r->pool, 1, sizeof *staged);
     char *values = staged == NULL ? NULL : qn_pool_take(&r->pool, count, type->size);
     if (values == NULL) {
@@ -60,6 +54,14 @@ qn_staged *qn_stage_values(qn_snapshot_reader *r, qn_entry *entry, uint32_t coun
     *staged = (qn_staged){r->staged, type, values, 0};
     r->staged = staged;
     return staged;
+}
+
+qn_staged *qn_stage_values(qn_snapshot_reader *r, qn_entry *entry, uint32_t count) {
+    if (!entry->direct && entry->spare == NULL &&
+        (entry->spare = qn_pool_take(&r->pool, 1, entry->saved->size)) == NULL) {
+        return NULL;
+    }
+    return stage(r, entry->info->type, entry->info->is.transient ? 0 : count);
 }
 
 static bool decode(qn_snapshot_reader *r, const qn_type *type, void *value) {
@@ -115,6 +117,11 @@ static bool make_defaults(const qn_snapshot_reader *r, qn_staged *staged, uint32
         staged->count += more;
     }
     return true;
+}
+
+char *qn_stage_defaults(qn_snapshot_reader *r, const qn_type *type, uint32_t count) {
+    qn_staged *staged = stage(r, type, count);
+    return staged != NULL && make_defaults(r, staged, count) ? staged->values : NULL;
 }
 
 static bool read_directly(qn_snapshot_reader *r, qn_staged *staged, uint32_t count) {
