@@ -14,8 +14,9 @@ QN_BEGIN_DECLARATIONS
 typedef struct qn_checkpoint qn_checkpoint;
 
 // Keeps all but transient components and links. Values are copied, by their `copy` hook if they
-// have one. Returns null on failure: on a value that has a `free` hook but no `copy` hook, during a
-// step, and while anything is queued.
+// have one; `move` is not called. Returns null on failure: on a value that has a `free` hook but no
+// `copy` hook, on a list whose items have `move` but no `copy`, during a step, and while anything
+// is queued.
 QN_API qn_checkpoint *qn_checkpoint_take(qn_world *world);
 
 // Brings back the handles, the order in which free slots are reused, values, iteration order, links

@@ -51,7 +51,8 @@ qn_block *qn_block_make(const qn_mirror *mirror, qn_spot spot) {
     }
     QN_FOR_BITS(row, used) {
         size_t offset = (size_t)row * strip->size;
-        if (qn_life_make(heap, strip->type, block->data + offset, live + offset) != QN_OK) {
+        if (qn_life_copy(heap, strip->type, block->data + offset, live + offset, QN_BIRTH_KEEP) !=
+            QN_OK) {
             block->used &= (UINT64_C(1) << row) - 1;
             qn_block_free(heap, block);
             return NULL;

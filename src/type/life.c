@@ -56,7 +56,7 @@ void qn_life_unmake(const qn_heap *heap, const qn_type *type, void *value, qn_bi
     }
     const qn_hooks *hooks = &type->hooks;
     if (hooks->free != NULL &&
-        (birth == QN_BIRTH_INIT || (birth == QN_BIRTH_COPY && hooks->copy != NULL))) {
+        (birth == QN_BIRTH_INIT || (birth != QN_BIRTH_RAW && hooks->copy != NULL))) {
         hooks->free(value, hooks->context);
     }
     unmake_parts(heap, type, value, qn_part_count(type, value), birth);
@@ -76,13 +76,30 @@ static bool copy_items(const qn_heap *heap, const qn_type *type, void *value) {
     return true;
 }
 
-static bool run_birth_hook(const qn_hooks *hooks, void *to, const void *from, qn_birth birth) {
+// Makes what pointed into the original point into the copy. A `move` hook may go by such pointers,
+// so they must be right if the copy is ever moved into the world.
+static void rebase_inner_pointers(char *to, const char *from, size_t size) {
+    for (size_t offset = 0; offset + sizeof(uintptr_t) <= size; offset += _Alignof(void *)) {
+        uintptr_t address;
+        memcpy(&address, to + offset, sizeof address);
+        if (address - (uintptr_t)from <= size) {
+            address += (uintptr_t)to - (uintptr_t)from;
+            memcpy(to + offset, &address, sizeof address);
+        }
+    }
+}
+
+static bool run_birth_hook(const qn_type *type, void *to, const void *from, qn_birth birth) {
+    const qn_hooks *hooks = &type->hooks;
+    bool copies = birth == QN_BIRTH_COPY || birth == QN_BIRTH_KEEP;
     if (birth == QN_BIRTH_INIT && hooks->init != NULL) {
         hooks->init(to, hooks->context);
-    } else if (birth == QN_BIRTH_COPY && hooks->copy != NULL) {
+    } else if (copies && hooks->copy != NULL) {
         return hooks->copy(to, from, hooks->context);
     } else if (birth == QN_BIRTH_COPY && hooks->move != NULL) {
         hooks->move(to, (void *)from, hooks->context);
+    } else if (birth == QN_BIRTH_KEEP && hooks->move != NULL) {
+        rebase_inner_pointers(to, from, type->size);
     }
     return true;
 }
@@ -112,7 +129,7 @@ static bool detach(const qn_heap *heap, const qn_type *type, void *to, const voi
             break;
         }
     }
-    if (done == count && run_birth_hook(&type->hooks, to, from, birth)) {
+    if (done == count && run_birth_hook(type, to, from, birth)) {
         return true;
     }
     unmake_parts(heap, type, to, done, birth);

@@ -12,6 +12,7 @@
 typedef enum qn_birth {
     QN_BIRTH_INIT, // from the defaults
     QN_BIRTH_COPY, // from a caller's value, who keeps what has no `copy` hook if it is unmade
+    QN_BIRTH_KEEP, // as a copy, but of a value that stays where it is, so `move` never runs
     QN_BIRTH_RAW,  // no hook runs
 } qn_birth;
 

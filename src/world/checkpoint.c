@@ -137,14 +137,48 @@ static bool has_bytes(qn_spot spot) {
     return spot.strip->size > 0 && spot.index * QN_BLOCK < *spot.strip->sheet->live_count;
 }
 
-static qn_status copy_spot(const qn_world *world, const qn_mirror *mirror, qn_spot spot) {
-    const qn_type *type = spot.strip->type;
-    uint32_t traits = type == NULL ? 0 : type->traits;
-    if ((traits & QN_TRAIT_UNIQUE) != 0 && qn_sheet_used(spot.strip->sheet, spot.index) != 0) {
+// Whether a list holds items that only a `move` hook could tell of their place. A restore gives
+// them a new one without ever moving them.
+static bool lists_only_movable(const qn_type *type, bool in_list) {
+    if ((type->traits & QN_TRAIT_HOOKS) == 0) {
+        return false;
+    }
+    if (in_list && type->hooks.move != NULL && type->hooks.copy == NULL) {
+        return true;
+    }
+    if (type->element != NULL) {
+        return lists_only_movable(type->element, in_list || type->kind == QN_KIND_LIST);
+    }
+    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+        if (lists_only_movable(type->fields[i].type, in_list)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static qn_status check_copyable(const qn_world *world, const qn_type *type) {
+    if ((type->traits & QN_TRAIT_UNIQUE) != 0) {
         return qn_fail(world, QN_ERROR_INVALID,
                        "cannot take a checkpoint: %s has a `free` hook but no `copy` hook; give it "
                        "one, or make it transient",
                        type->name);
+    }
+    if (lists_only_movable(type, false)) {
+        return qn_fail(world, QN_ERROR_INVALID,
+                       "cannot take a checkpoint: the items of a list in %s have a `move` hook but "
+                       "no `copy` hook; give them one",
+                       type->name);
+    }
+    return QN_OK;
+}
+
+static qn_status copy_spot(const qn_world *world, const qn_mirror *mirror, qn_spot spot) {
+    const qn_type *type = spot.strip->type;
+    uint32_t traits = type == NULL ? 0 : type->traits;
+    if ((traits & QN_TRAIT_HOOKS) != 0 && qn_sheet_used(spot.strip->sheet, spot.index) != 0 &&
+        check_copyable(world, type) != QN_OK) {
+        return QN_ERROR_INVALID;
     }
     shelf_of(spot)->wanted = qn_block_make(mirror, spot);
     if (shelf_of(spot)->wanted != NULL) {

@@ -178,7 +178,8 @@ static bool copy_values(qn_rewind_plan *plan, qn_job *job) {
     job->values = qn_arena_take(heap, &plan->arena, job->block->rows * type->size, type->align);
     QN_FOR_BITS(row, job->values != NULL ? rows : 0) {
         size_t offset = (size_t)row * type->size;
-        if (qn_life_make(heap, type, job->values + offset, job->block->data + offset) != QN_OK) {
+        if (qn_life_copy(heap, type, job->values + offset, job->block->data + offset,
+                         QN_BIRTH_KEEP) != QN_OK) {
             drop_values(heap, job, rows & ((UINT64_C(1) << row) - 1));
             return false;
         }
