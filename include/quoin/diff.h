@@ -14,7 +14,7 @@ QN_BEGIN_DECLARATIONS
 
 typedef struct qn_diff_writer qn_diff_writer;
 
-// The world keeps its logs for a writer, so destroy one that you stop using.
+// One that is not used takes bounded memory, and restarts by itself once it is too far behind.
 QN_API qn_diff_writer *qn_diff_writer_create(qn_world *world, const qn_selection_desc *desc);
 QN_API void qn_diff_writer_destroy(qn_diff_writer *writer);
 

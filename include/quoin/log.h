@@ -15,6 +15,8 @@ typedef enum qn_log_kind {
     QN_LOG_LINK, // the link went last at both ends
     QN_LOG_UNLINK,
     QN_LOG_REORDER, // the sources of `entity` changed places
+    QN_LOG_LOST,    // the log fell too far behind, and dropped all up to now; the other fields are
+                    // null
 } qn_log_kind;
 
 typedef struct qn_log_entry {
@@ -31,14 +33,20 @@ typedef struct qn_log_desc {
     bool despawns;
 } qn_log_desc;
 
-// Starts reading from now on. The world keeps each entry until its slowest reader has had it, so
-// destroy a log that you stop reading. Neither call is for observers, or for systems other than
-// exclusive ones. The world destroys those that are left.
+// Starts reading from now on. Neither call is for observers, or for systems other than exclusive
+// ones. The world destroys those that are left.
 QN_API qn_log *qn_log_create(qn_world *world, const qn_log_desc *desc);
 QN_API void qn_log_destroy(qn_log *log);
 
-// Gives each entry once, oldest first, however rarely it is called. Any one system may call it.
+// Gives each entry once, oldest first. Any one system may call it.
+//
+// A log keeps at least 65,536 unread entries, and on top of those enough for four changes of the
+// whole world and for four of its busiest steps. If more pile up, it drops them all and gives one
+// QN_LOG_LOST in their place. Look at the world afresh then; the log goes on from that call.
 QN_API bool qn_log_next(qn_log *log, qn_log_entry *entry);
+
+// Whether the next entry is QN_LOG_LOST, for a reader of several logs that must know beforehand.
+QN_API bool qn_log_fell_behind(const qn_log *log);
 
 QN_END_DECLARATIONS
 

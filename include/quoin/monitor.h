@@ -15,6 +15,7 @@ typedef struct qn_monitor_desc {
     bool disabled_too; // as if it said allow(Disabled)
 } qn_monitor_desc;
 
+// Its memory follows the size of the world, however rarely it is polled.
 // No call here is for observers, or for systems other than exclusive ones. A monitor may be
 // destroyed before or after its world. Destroying null is ignored.
 QN_API qn_monitor *qn_monitor_create(qn_world *world, const qn_monitor_desc *desc);

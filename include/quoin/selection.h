@@ -46,7 +46,8 @@ typedef struct qn_selection_visitor {
 } qn_selection_visitor;
 
 // Reports what has changed since the last poll. It begins afresh the first time, when asked to,
-// after a migration of anything listed, and after a poll that failed.
+// after a migration of anything listed, after a poll that failed, and after a pause so long that
+// one of its logs has fallen behind.
 QN_API qn_status qn_selection_poll(qn_selection *selection, bool afresh,
                                    const qn_selection_visitor *visitor);
 

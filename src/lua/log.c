@@ -7,6 +7,7 @@ static int next_entry(lua_State *L, qn_lua_call *call) {
     static const char *const kinds[] = {
         [QN_LOG_SPAWN] = "spawn", [QN_LOG_DESPAWN] = "despawn", [QN_LOG_REMOVE] = "remove",
         [QN_LOG_LINK] = "link",   [QN_LOG_UNLINK] = "unlink",   [QN_LOG_REORDER] = "reorder",
+        [QN_LOG_LOST] = "lost",
     };
     qn_log_entry entry;
     if (!qn_log_next(call->handle, &entry)) {

@@ -735,8 +735,9 @@ function Query:close() end
 ---@class quoin.Log
 local Log = {}
 
----The oldest entry that has not been read, or nil.
----@return "spawn"|"despawn"|"remove"|"link"|"unlink"|"reorder"|nil kind
+---The oldest entry that has not been read, or nil. A log that fell too far behind gives "lost"
+---alone, in place of all that it held.
+---@return "spawn"|"despawn"|"remove"|"link"|"unlink"|"reorder"|"lost"|nil kind
 ---@return quoin.Entity entity
 ---@return string? component
 ---@return quoin.Entity? target

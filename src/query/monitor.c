@@ -2,6 +2,7 @@
 // the entities in doubt are tested again.
 #include "query/matcher.h"
 #include "storage/watch.h"
+#include "world/log.h"
 
 typedef struct input {
     const qn_node *node;
@@ -79,6 +80,8 @@ static void drop_inputs(qn_monitor *monitor) {
     }
 }
 
+static bool drain_log(void *context);
+
 // The old log must have been read to its end.
 static bool list_inputs(qn_monitor *monitor) {
     qn_world *world = &monitor->matcher->core->root;
@@ -99,6 +102,7 @@ static bool list_inputs(qn_monitor *monitor) {
         qn_log_create(world, &(qn_log_desc){components, monitor->inputs.count, true, true});
     qn_heap_free(qn_heap_of(world), components);
     if (log != NULL) {
+        qn_log_set_drain(log, drain_log, monitor);
         qn_log_destroy(monitor->log);
         monitor->log = log;
         monitor->serial = monitor->matcher->serial;
@@ -214,7 +218,13 @@ static void doubt(qn_monitor *monitor, uint32_t slot, uint8_t flags) {
     *has |= flags | DOUBTED;
 }
 
-static void read_log(qn_monitor *monitor) {
+// Doubts take the same room however many entries cast them. So the world calls this too, for a
+// monitor that nobody polls.
+static bool drain_log(void *context) {
+    qn_monitor *monitor = context;
+    if (!cover_slots(monitor)) {
+        return false;
+    }
     for (qn_log_entry entry; qn_log_next(monitor->log, &entry);) {
         uint8_t flags = entry.kind == QN_LOG_DESPAWN ? DIED : 0;
         for (uint32_t i = 0; entry.component.id != 0 && i < monitor->inputs.count; i++) {
@@ -225,6 +235,7 @@ static void read_log(qn_monitor *monitor) {
             doubt(monitor, qn_entity_slot(entry.entity), flags);
         }
     }
+    return true;
 }
 
 // Without `entities`, the rows are slots.
@@ -338,10 +349,9 @@ qn_status qn_monitor_poll(qn_monitor *monitor, bool afresh, qn_turnover *turnove
     if (m->core->notices > 0) {
         return qn_fail(world, QN_ERROR_STATE, "cannot poll a monitor in an observer");
     }
-    if (!cover_slots(monitor)) {
+    if (!drain_log(monitor)) {
         return qn_fail_memory(world);
     }
-    read_log(monitor);
     if (!qn_matcher_refresh(m, world) || (monitor->serial != m->serial && !list_inputs(monitor))) {
         return qn_failure(world);
     }

@@ -212,7 +212,9 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     float outer_dt = core->scope.dt;
     core->ambient = NULL;
     core->scope.dt = dt;
-    core->steps++;
+    if (core->steps++ == 0) {
+        qn_journal_begin_step(&core->store.journal);
+    }
     schedule->running = true;
     qn_status status = core->loop_queues != NULL ? qn_loops_end_all(core) : QN_OK;
     if (QN_UNLIKELY(!schedule->ordered || schedule->has_barred)) {
@@ -223,6 +225,7 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     }
     schedule->running = false;
     core->steps--;
+    qn_journal_end_step(&core->store.journal);
     core->scope.dt = outer_dt;
     core->ambient = outer_queue;
     if (QN_UNLIKELY(scheduler->any_retired)) {

@@ -315,12 +315,21 @@ static bool follow_turnover(qn_selection *selection) {
     return !selection->revisits.failed;
 }
 
+static bool fell_behind(const qn_selection *selection) {
+    for (size_t i = 0; i < QN_COUNT_IN(&selection->readers, qn_part_readers); i++) {
+        if (qn_log_fell_behind(qn_readers_of(selection, i)->log)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 qn_status qn_selection_poll(qn_selection *selection, bool afresh,
                             const qn_selection_visitor *visitor) {
     if (selection == NULL) {
         return QN_ERROR_INVALID;
     }
-    selection->afresh |= afresh;
+    selection->afresh |= afresh || fell_behind(selection);
     selection->visitor = visitor;
     if (!follow_components(selection) ||
         qn_monitor_poll(selection->monitor, selection->afresh, &selection->turnover) != QN_OK) {

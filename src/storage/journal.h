@@ -1,4 +1,5 @@
-// The one log of removals, despawns and links, kept for as long as its slowest reader needs.
+// The one log of removals, despawns and links. An entry stays until every reader has had it, but a
+// reader that is far behind is made to catch up, so the journal stays in proportion to the world.
 #ifndef QUOIN_STORAGE_JOURNAL_H
 #define QUOIN_STORAGE_JOURNAL_H
 
@@ -42,10 +43,23 @@ QN_INLINE void qn_journal_note_life(qn_store *store, qn_log_kind kind, qn_entity
     }
 }
 
-// A reader's position counts all entries that there ever were, and starts at the end. It must stay
-// at its address until it is dropped.
-bool qn_journal_add_reader(qn_store *store, uint64_t *position);
-void qn_journal_drop_reader(qn_store *store, const uint64_t *position);
+// The position of the next entry to be made.
+QN_INLINE uint64_t qn_journal_end(const qn_journal *journal) {
+    return journal->first + journal->entries.count;
+}
+
+QN_INLINE void qn_journal_begin_step(qn_journal *journal) {
+    journal->step_start = qn_journal_end(journal);
+}
+
+QN_INLINE void qn_journal_end_step(qn_journal *journal) {
+    journal->busiest_step =
+        QN_MAX(journal->busiest_step, qn_journal_end(journal) - journal->step_start);
+}
+
+// A reader starts at the end. It must stay at its address until it is dropped.
+bool qn_journal_add_reader(qn_store *store, qn_journal_reader *reader);
+void qn_journal_drop_reader(qn_store *store, const qn_journal_reader *reader);
 
 // The entry at a reader's position, or null at the end.
 const qn_log_entry *qn_journal_at(const qn_store *store, uint64_t position);

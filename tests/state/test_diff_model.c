@@ -184,6 +184,19 @@ static void follow(trial *run) {
     }
 }
 
+// Enough removals and links for the logs of a writer that is not read meanwhile to give up.
+static void flood(trial *run) {
+    qn_world *world = run->on.test.world;
+    qn_entity parent = qn_spawn(world);
+    qn_entity child = qn_spawn(world);
+    for (int i = 0; i < 50000; i++) {
+        assert_ok(qn_link(world, child, ChildOf, parent));
+        assert_ok(qn_unlink(world, child, ChildOf, parent));
+    }
+    assert_ok(qn_despawn(world, child));
+    assert_ok(qn_despawn(world, parent));
+}
+
 static void play(trial *run, int seed, int step, int *done) {
     static stage_driver *const drivers[] = {drive_singly, drive_in_bulk, drive_by_edit};
     (void)snprintf(run->on.where, sizeof run->on.where, "seed %d, step %d", seed, step);
@@ -212,6 +225,9 @@ static void receivers_stay_equal_through_every_operation(void **state) {
         trial_open(run, seed);
         for (int step = 0; step < STEPS; step++) {
             play(run, seed, step, done);
+            if (step == STEPS / 2 && seed % 4 == 0) {
+                flood(run);
+            }
             follow(run);
         }
         trial_close(run);
