@@ -133,12 +133,10 @@ static bool bind_fetches(qn_binder *b, qn_node *root) {
         return false;
     }
     program->binding_count = syntax->fetch_count;
-    program->resources_only = syntax->filter == NULL && b->source->sort_by == NULL;
     qn_node *any = NULL;
     for (uint32_t i = 0; i < syntax->fetch_count; i++) {
         const qn_fetch *fetch = &syntax->fetches[i];
         const qn_fetch_note *note = &syntax->notes[i];
-        program->resources_only &= fetch->resource;
         qn_node *present = bind_fetch(b, fetch, note, &program->bindings[i]);
         if (present == NULL) {
             return false;
@@ -259,8 +257,12 @@ static bool bind_program(qn_binder *b) {
     qn_node *root = qn_bind_node(b, QN_NODE_ALL, NULL);
     if (root == NULL || !bind_fetches(b, root) ||
         (filter != NULL && !append(root, qn_bind_filter(b, filter))) ||
-        (b->source->sort_by != NULL && !bind_sort(b, root)) ||
-        (!b->program->resources_only && !bind_default_filters(b, root)) || !bind_order(b)) {
+        (b->source->sort_by != NULL && !bind_sort(b, root))) {
+        return false;
+    }
+    b->program->resources_only = qn_fetches_only_resources(b->source->syntax) &&
+                                 !b->tests_matches && b->source->sort_by == NULL;
+    if ((!b->program->resources_only && !bind_default_filters(b, root)) || !bind_order(b)) {
         return false;
     }
     b->program->filter = qn_simplify(root);

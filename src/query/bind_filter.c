@@ -134,7 +134,10 @@ static bool complete_leaf(qn_binder *b, qn_node *node, subject of) {
                (!by_path ||
                 qn_bind_access(b, (qn_access){b->core->name, QN_OF_ANYONE, false, NULL}));
     }
-    if (!qn_bind_access(b, (qn_access){node->info, of.where, false, of.through})) {
+    // A condition may read the resource too, or any entity's value once a resource meets its other
+    // terms.
+    qn_where where = b->source->condition && of.where == QN_OF_MATCH ? QN_OF_ANYONE : of.where;
+    if (!qn_bind_access(b, (qn_access){node->info, where, false, of.through})) {
         return false;
     }
     return node->kind == QN_NODE_COMPARE ? bind_comparison(b, node)
@@ -173,12 +176,79 @@ static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, subject of) {
     return complete_leaf(b, node, of) ? node : NULL;
 }
 
+bool qn_fetches_only_resources(const qn_syntax *syntax) {
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        if (!syntax->fetches[i].resource) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_fetched_only_as_resource(const qn_syntax *syntax, const char *name) {
+    bool as_resource = false;
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        const qn_fetch *fetch = &syntax->fetches[i];
+        bool named = fetch->name != NULL && strcmp(fetch->name, name) == 0;
+        if (fetch->kind == QN_FETCH_ALL ||
+            (named && !fetch->resource && fetch->relation_name == NULL)) {
+            return false;
+        }
+        as_resource |= named && fetch->resource;
+    }
+    return as_resource;
+}
+
+// Whether the filter asks if the match has the component.
+static bool tests_presence(const qn_clause *clause, const char *name) {
+    if (clause->kind < QN_TERM_ALL) {
+        return clause->kind == QN_TERM_WITH && strcmp(clause->name.text, name) == 0;
+    }
+    for (const qn_clause *child = clause->first; child != NULL; child = child->next) {
+        if (tests_presence(child, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A term is about the value that the query fetches. The exception is a query of entities that asks
+// which of them have their own, as `mut Position res Gravity, !Gravity` does.
+static bool is_about_resource(const qn_syntax *syntax, const qn_clause *term) {
+    if (!is_fetched_only_as_resource(syntax, term->name.text) ||
+        tests_presence(syntax->filter, "IsResource")) {
+        return false;
+    }
+    return qn_fetches_only_resources(syntax) || !tests_presence(syntax->filter, term->name.text);
+}
+
+static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
+    qn_node *test = bind_leaf(b, term, (subject){QN_OF_RESOURCE, NULL, false});
+    if (test == NULL || test->info == NULL) {
+        return test;
+    }
+    qn_node *node = qn_bind_node(b, QN_NODE_RESOURCE, test->info);
+    if (node != NULL) {
+        node->first = test;
+        add_dynamic(b, node);
+    }
+    return node;
+}
+
+static qn_node *bind_term(qn_binder *b, const qn_clause *term, subject of) {
+    if (of.where == QN_OF_MATCH && is_about_resource(b->source->syntax, term)) {
+        return bind_resource_term(b, term);
+    }
+    b->tests_matches = true;
+    return bind_leaf(b, term, of);
+}
+
 static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated, subject of) {
     if (clause->kind == QN_TERM_NONE) {
         return bind_clause(b, clause->first, !negated, of);
     }
     if (clause->kind < QN_TERM_ALL) {
-        qn_node *leaf = bind_leaf(b, clause, of);
+        qn_node *leaf = bind_term(b, clause, of);
         if (leaf != NULL && negated && qn_node_is_group(leaf)) {
             leaf->kind = QN_NODE_ALL;
         } else if (leaf != NULL) {

@@ -10,11 +10,14 @@ typedef struct qn_binder {
     const qn_program_source *source;
     qn_scanner s; // for its arena, and for pointing into the text
     qn_node **next_dynamic;
-    uint64_t named; // the mark of the components that the query names for the match itself
+    uint64_t named;     // the mark of the components that the query names for the match itself
+    bool tests_matches; // some term of the filter is about the match, and not about a resource
 } qn_binder;
 
 // Finds a component. For a late one that is not there yet, it succeeds with null.
 bool qn_bind_name(qn_binder *b, qn_word name, bool must_be_relation, qn_info **info);
+
+bool qn_fetches_only_resources(const qn_syntax *syntax);
 
 bool qn_bind_access(qn_binder *b, qn_access access);
 

@@ -20,6 +20,11 @@ static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *no
         qn_print_clause(writer, &m->syntax, node->clause);
         return;
     }
+    if (node->kind == QN_NODE_RESOURCE && node->first != NULL) {
+        qn_write_text(writer, "res ");
+        write_node(writer, m, node->first, false);
+        return;
+    }
     qn_write_format(writer, "%s%s", node->kind == QN_NODE_RESOURCE ? "res " : "", node->info->name);
     if (node->kind == QN_NODE_LINKS_IF) {
         qn_write_text(writer, node->reach != NULL && node->reach->transitive ? "+{" : "{");

@@ -17,7 +17,14 @@ qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
         }
         return result;
     }
-    if (qn_info_is_outsider(node->info) || node->kind == QN_NODE_RESOURCE) {
+    // Verdicts are kept, and whether a resource passes differs from run to run.
+    if (node->kind == QN_NODE_RESOURCE) {
+        return QN_SOME_ROWS;
+    }
+    if (node->granted) {
+        return node->negated ? QN_NO_ROW : QN_EVERY_ROW;
+    }
+    if (qn_info_is_outsider(node->info)) {
         return QN_SOME_ROWS;
     }
     bool present = qn_table_search(table, node->info) != NULL;
@@ -161,8 +168,12 @@ static uint64_t test_targets(const qn_node *node, const qn_rows *block, uint64_t
 
 static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t care) {
     const qn_info *info = node->info;
+    if (node->granted) {
+        return care;
+    }
     if (node->kind == QN_NODE_RESOURCE) {
-        return qn_resource_cell(block->store, info).column != NULL ? care : 0;
+        bool present = node->first == NULL && qn_resource_cell(block->store, info).column != NULL;
+        return present ? care : 0;
     }
     if (!qn_info_is_outsider(info)) {
         return test_column(node, block, care);

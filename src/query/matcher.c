@@ -161,10 +161,11 @@ static bool spell(qn_matcher *m, const qn_query_desc *desc, qn_scanner *s) {
     return qn_scan_keep(s, "a query", &m->source.text);
 }
 
-static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_error *error) {
+static bool compile(qn_matcher *m, const qn_query_desc *desc, bool condition, qn_error *error) {
     qn_scanner s = {.heap = &m->core->store.heap, .arena = &m->arena, .error = error};
     m->source = (qn_program_source){.syntax = &m->syntax,
                                     .late = desc->late,
+                                    .condition = condition,
                                     .sort_by = desc->sort_by,
                                     .parents_first = {desc->parents_first.id, NULL}};
     m->descending = desc->descending;
@@ -193,7 +194,8 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_error *error) {
            !qn_error_memory(error);
 }
 
-qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label) {
+static qn_matcher *create(qn_world *world, const qn_query_desc *desc, bool condition,
+                          const char *label) {
     qn_core *core = world->core_;
     qn_matcher *m = qn_heap_zeroed(&core->store.heap, 1, sizeof *m);
     if (m == NULL) {
@@ -213,12 +215,21 @@ qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const 
     core->store.table_added = on_table_added;
     core->store.tables_renumbered = on_tables_renumbered;
     qn_error *error = qn_error_of(world);
-    if (!compile(m, desc, error)) {
+    if (!compile(m, desc, condition, error)) {
         qn_matcher_destroy(m);
         qn_fail(world, error->status, "%s%s", label == NULL ? "" : label, error->message);
         return NULL;
     }
     return m;
+}
+
+qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label) {
+    return create(world, desc, false, label);
+}
+
+qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *desc,
+                                        const char *label) {
+    return create(world, desc, true, label);
 }
 
 void qn_matcher_destroy(qn_matcher *m) {

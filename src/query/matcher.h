@@ -85,6 +85,8 @@ struct qn_matcher {
 
 // Reports a failure, with `label` before the message unless that is null.
 qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label);
+qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *desc,
+                                        const char *label);
 void qn_matcher_destroy(qn_matcher *matcher);
 
 // Each of the steps before a run reports its failure to `world`.

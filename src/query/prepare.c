@@ -131,6 +131,12 @@ bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
             qn_report_memory(world);
             return false;
         }
+        // Once a run, so that what a loop writes to the resource does not change what it matches.
+        if (node->kind == QN_NODE_RESOURCE) {
+            const qn_store *store = &m->core->store;
+            node->granted = qn_resource_cell(store, node->info).column != NULL &&
+                            qn_filter_entity(node->first, store, node->info->resource, m->seen);
+        }
     }
     m->idle = program->resources_only &&
               qn_filter_rows(program->filter, &(qn_rows){.store = &m->core->store}, 1) == 0;

@@ -17,7 +17,7 @@ typedef enum qn_node_kind {
     QN_NODE_LINKS_TO,
     QN_NODE_LINKS_IF,
     QN_NODE_SOURCES,
-    QN_NODE_RESOURCE, // the resource is present
+    QN_NODE_RESOURCE, // the resource is present, and passes the term in `first` if there is one
 } qn_node_kind;
 
 // The entities that pass a term on links, worked out before a run: a transitive one, or one that
@@ -37,8 +37,9 @@ typedef struct qn_node {
     bool negated;
     bool assumes; // scratch for qn_simplify
     bool by_plan; // it says that a target has what is fetched from it, which a plan sees to
+    bool granted; // what it says before negation holds for every entity, thanks to a resource
     qn_info *info;
-    struct qn_node *first; // of a group, or the filter of QN_NODE_LINKS_IF
+    struct qn_node *first; // of a group, or what a target or a resource must pass
     struct qn_node *next;
     const qn_clause *clause; // null for what a fetch implies
     qn_field_path field;
@@ -129,6 +130,7 @@ typedef struct qn_program_source {
     const char *text;
     const qn_syntax *syntax;
     bool late;
+    bool condition; // see condition.h
     const char *sort_by;
     qn_component parents_first;
 } qn_program_source;

@@ -1,5 +1,6 @@
 #include "schedule/part.h"
 
+#include "query/condition.h"
 #include "schedule/checks.h"
 
 static qn_system_part *add_part(qn_core *core, qn_system *system) {
@@ -49,10 +50,7 @@ static bool is_due(qn_core *core, qn_system_part *part, qn_status *status) {
     qn_query query = {m, part->system->desc.exclusive ? &core->root : &part->world};
     qn_iter it;
     qn_run_begin(&it, &query, query.world);
-    bool due = qn_next(&it);
-    if (due) {
-        qn_run_finish(&it);
-    }
+    bool due = qn_condition_holds(&it);
     *status = it.status;
     return due;
 }

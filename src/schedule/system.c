@@ -122,7 +122,8 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
             query.parents_first = desc->parents_first;
         }
         if (query.text != NULL) {
-            system->matchers[i] = qn_matcher_create(world, &query, label);
+            system->matchers[i] = i == QN_WHEN ? qn_matcher_create_condition(world, &query, label)
+                                               : qn_matcher_create(world, &query, label);
             if (system->matchers[i] == NULL) {
                 return qn_failure(world);
             }

@@ -107,6 +107,8 @@ typedef struct invented {
     unsigned named;
     bool matches[ENTITIES];
     use uses[SOURCES][KINDS + 1];
+    unsigned asked_for;   // the kinds whose presence the filter tests
+    unsigned of_resource; // the kind, if any, whose values it tests on the resource
 } invented;
 
 static void QN_PRINTF(2, 3) say(invented *query, const char *format, ...) {
@@ -135,10 +137,17 @@ static outcomes invent_leaf(invented *query) {
     const bool by_presence = !random_one_in(query->random, 3) || kind > CHILD_OF;
     if (by_presence) {
         say(query, "%s", names[kind]);
+        query->asked_for |= 1U << kind;
     } else if (kind == CHILD_OF) {
         const int read = random_below(query->random, VALUES);
         say(query, "ChildOf{%s%s%s | Hidden}", before[form], names[read], after[form]);
         note_use(query, OF_TARGET, read, READ);
+    } else if (query->of_resource == 1U << kind) {
+        say(query, "%s%s%s", before[form], names[kind], after[form]);
+        outcomes either;
+        memset(either.holds, true, sizeof either.holds);
+        memset(either.fails, true, sizeof either.fails);
+        return either;
     } else {
         say(query, "%s%s%s", before[form], names[kind], after[form]);
         note_use(query, OF_MATCH, kind, READ);
@@ -229,7 +238,10 @@ static void invent_query(invented *query, random_source *random) {
     say(query, "Entity");
     (random_one_in(random, 6) ? invent_star : invent_own_fetches)(query);
     if (random_one_in(random, 3)) {
-        fetch(query, OF_RESOURCE, random_below(random, VALUES), random_one_in(random, 2));
+        const int kind = random_below(random, VALUES);
+        const bool fetched = strstr(query->text, names[kind]) || strchr(query->text, '*');
+        query->of_resource = fetched ? 0 : 1U << kind;
+        fetch(query, OF_RESOURCE, kind, random_one_in(random, 2));
     }
     if (random_one_in(random, 8)) {
         const bool optional = random_one_in(random, 2);
@@ -239,6 +251,14 @@ static void invent_query(invented *query, random_source *random) {
         }
     }
     say(query, ", ");
+    // Whose value a term tests depends on the whole filter, so that is invented twice.
+    random_source same = *random;
+    invented first = *query;
+    first.random = &same;
+    invent_filter(&first, 3);
+    if ((first.asked_for & (query->of_resource | 1U << IS_RESOURCE)) != 0) {
+        query->of_resource = 0;
+    }
     const outcomes filter = invent_filter(query, 3);
     for (int kind = HIDDEN; kind < KINDS; kind++) {
         if (random_one_in(random, 5)) {
