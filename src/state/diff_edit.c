@@ -30,7 +30,7 @@ static const qn_record_plan *record_at(const editing *e, uint32_t number) {
 // The entity in this world, or null if the receiver has despawned it.
 static qn_entity local_of(const editing *e, uint32_t index) {
     const qn_touched *touched = qn_touched_at(e->plan, index);
-    return touched->arrives ? touched->copy.local : qn_copy_living(e->world, &touched->copy);
+    return touched->arrives ? touched->copy.local : qn_copy_living(e->plan->reader, &touched->copy);
 }
 
 static uint64_t to_handle(uint64_t id, void *context) {
@@ -42,7 +42,7 @@ static uint64_t to_handle(uint64_t id, void *context) {
         return 0;
     }
     uint32_t index = qn_wire_recall(&e->plan->by_slot, (uint32_t)id);
-    return index != 0 ? local_of(e, index) : qn_copy_living(e->world, copy);
+    return index != 0 ? local_of(e, index) : qn_copy_living(e->plan->reader, copy);
 }
 
 static size_t room_for(const editing *e, uint32_t part) {
@@ -99,8 +99,10 @@ static bool add_record(editing *e, qn_entity entity, const qn_record_plan *recor
         return qn_put(&e->removed, &info->component, sizeof info->component);
     }
     const void *own = own_value(e, entity, info);
-    const uint8_t *before =
-        qn_images_get(qn_received_images(e->plan->received, record->part), record->number);
+    const uint8_t *before = NULL;
+    if (!e->plan->repairs) {
+        before = qn_images_get(qn_received_images(e->plan->received, record->part), record->number);
+    }
     qn_value value;
     return (own == NULL && before != NULL) ||
            (make_value(e, record->part, own, before, record->image, &value) &&
@@ -131,10 +133,13 @@ static bool edit_entity(editing *e, const qn_touched *touched) {
         }
         refuse_required(e, entity, e->schema->parts[record_at(e, at)->part].info);
     }
-    // A restart takes away what the stream gave before, unless it gives that again.
+    // A restart takes away what the stream gave before, unless it gives that again. In a world that
+    // has been set back, that may be anything that it lists.
     for (size_t i = 0; touched->kept && i < old->schema->count; i++) {
-        if (qn_images_get(qn_received_images(old, i), touched->number) != NULL) {
-            qn_put(&e->removed, &old->schema->parts[i].info->component, sizeof(qn_component));
+        const qn_schema_part *part = &old->schema->parts[i];
+        if (e->plan->repairs ? !part->resource && !part->info->is.relation
+                             : qn_images_get(qn_received_images(old, i), touched->number) != NULL) {
+            qn_put(&e->removed, &part->info->component, sizeof(qn_component));
         }
     }
     return !e->removed.failed && (e->values.length + e->removed.length == 0 ||
@@ -146,7 +151,22 @@ static bool edit_entity(editing *e, const qn_touched *touched) {
 
 static bool remove_resource(const editing *e, qn_component component) {
     qn_entity entity = qn_resource_entity_id(e->world, component);
-    return entity == 0 || qn_edit_entity(e->edit, entity, NULL, 0, &component, 1) == QN_OK;
+    return entity == 0 || (qn_edit_entity(e->edit, entity, NULL, 0, &component, 1) == QN_OK &&
+                           qn_edit_origin(e->edit, (qn_origin){.entity = entity}) == QN_OK);
+}
+
+static bool set_resource(const editing *e, qn_value value) {
+    uint32_t receiver = e->plan->reader->receiver;
+    qn_entity entity = qn_resource_entity_id(e->world, value.component);
+    if (entity == 0) {
+        entity = qn_edit_spawn(e->edit);
+    }
+    if (entity == 0 || qn_edit_resource_on(e->edit, entity, value) != QN_OK) {
+        return false;
+    }
+    qn_origin origin = {.entity = entity, .receiver = receiver, .kind = QN_ORIGIN_RESOURCE};
+    return qn_origin_of(e->world, receiver, entity) != NULL ||
+           qn_edit_origin(e->edit, origin) == QN_OK;
 }
 
 static bool gives_resource(const editing *e, const qn_component_info *info) {
@@ -167,8 +187,10 @@ static bool edit_resources(editing *e) {
         e->removed.length = 0;
         done = add_record(e, qn_resource_entity_id(e->world, component), record_at(e, at)) &&
                (e->removed.length == 0 || remove_resource(e, component)) &&
-               (e->values.length == 0 ||
-                qn_edit_resource(e->edit, *QN_ITEMS_OF(&e->values, qn_value)) == QN_OK);
+               (e->values.length == 0 || set_resource(e, *QN_ITEMS_OF(&e->values, qn_value)));
+    }
+    if (e->plan->repairs) {
+        return done; // the resources that are left over go with the other ghosts
     }
     for (size_t i = 0; done && old != e->plan->received && i < QN_COUNT_IN(&old->images, qn_images);
          i++) {
@@ -179,15 +201,45 @@ static bool edit_resources(editing *e) {
     return done;
 }
 
+// A ghost is what the stream once gave and has taken away since, and a setback has brought back.
+static bool remove_ghost(const editing *e, const qn_origin *origin) {
+    const qn_component_info *resource = qn_resource_of(e->world, origin->entity);
+    if (resource != NULL) {
+        return gives_resource(e, resource) || remove_resource(e, resource->component);
+    }
+    const qn_copy *copy = qn_copy_for(e->plan->reader, origin);
+    return (copy != NULL && copy->local == origin->entity) ||
+           qn_edit_despawn(e->edit, origin->entity) == QN_OK;
+}
+
+static bool remove_ghosts(const editing *e) {
+    const qn_origin *origin = NULL;
+    for (uint32_t at = 0;
+         (origin = qn_origin_next(e->world, e->plan->reader->receiver, &at)) != NULL;) {
+        if (!remove_ghost(e, origin)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool spawn_copy(const editing *e, qn_copy *copy) {
+    copy->local = qn_edit_spawn(e->edit);
+    qn_origin origin = {.entity = copy->local,
+                        .receiver = e->plan->reader->receiver,
+                        .kind = QN_ORIGIN_COPY,
+                        .remote = copy->remote,
+                        .life = copy->stay};
+    return copy->local != 0 && qn_edit_origin(e->edit, origin) == QN_OK;
+}
+
 static bool edit_entities(editing *e) {
     size_t count = QN_COUNT_IN(&e->plan->touched, qn_touched);
-    bool done = true;
+    bool done = !e->plan->repairs || remove_ghosts(e);
     for (uint32_t i = 1; done && i < count; i++) {
         qn_touched *touched = qn_touched_at(e->plan, i);
         if (touched->arrives && !touched->kept) {
-            touched->copy.local = qn_edit_spawn(e->edit);
-            touched->copy.incarnation = qn_incarnation(e->world, touched->copy.local);
-            done = touched->copy.local != 0;
+            done = spawn_copy(e, &touched->copy);
         } else if (touched->leaves && local_of(e, i) != 0) {
             done = qn_edit_despawn(e->edit, touched->copy.local) == QN_OK;
         }

@@ -94,7 +94,7 @@ static void arrive(qn_diff_plan *plan, qn_copy copy) {
     }
     qn_touched *old = qn_touched_at(plan, qn_wire_recall(&plan->by_slot, slot));
     if (starts(plan) && old->copy.remote == copy.remote && old->copy.stay == copy.stay &&
-        qn_copy_living(reader->world, &old->copy) != 0) {
+        qn_copy_living(reader, &old->copy) != 0) {
         *old = (qn_touched){old->copy, old->number, .arrives = true, .kept = true};
         plan->departures--;
         return;
@@ -180,8 +180,10 @@ static void parse_links(qn_diff_plan *plan, uint32_t part) {
     int64_t last = -1;
     for (uint64_t code;
          is_well(plan) && (code = qn_take_varint(&plan->in, QN_CODE_TARGETS)) != 0;) {
-        qn_link_plan link = {(qn_link_code)code, part, touch(plan, take_slot(plan, &last)), 0,
-                             plan->images.length};
+        qn_link_plan link = {.code = (qn_link_code)code,
+                             .part = part,
+                             .source = touch(plan, take_slot(plan, &last)),
+                             .at = plan->images.length};
         if (code < QN_CODE_SOURCES) {
             link.target = touch(plan, take_slot(plan, &last));
         } else {

@@ -1,6 +1,7 @@
 // A reader's life, the frame of a diff, and taking over a plan.
 #include "diff_reader.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -16,7 +17,8 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
     }
     *reader = (qn_diff_reader){.world = world,
                                .limits = {DEFAULT_MAX_BYTES, DEFAULT_MAX_ENTITIES},
-                               .received.images.world = world,
+                               .received = {.images.world = world, .links.world = world},
+                               .setbacks = qn_setback_count(world),
                                .copies.world = world,
                                .free_numbers.world = world};
     if (desc != NULL && desc->max_bytes != 0) {
@@ -25,7 +27,10 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
     if (desc != NULL && desc->max_entities != 0) {
         reader->limits.max_entities = desc->max_entities;
     }
-    if (!qn_buffer_cover(&reader->copies, sizeof(qn_copy))) {
+    if (qn_buffer_cover(&reader->copies, sizeof(qn_copy))) {
+        reader->receiver = qn_receiver_add(world);
+    }
+    if (reader->receiver == 0) {
         qn_diff_reader_destroy(reader);
         return NULL;
     }
@@ -36,7 +41,11 @@ static void free_received(const qn_world *world, qn_received *received) {
     for (size_t i = 0; i < QN_COUNT_IN(&received->images, qn_images); i++) {
         qn_images_free(qn_received_images(received, i));
     }
+    for (size_t i = 0; i < QN_COUNT_IN(&received->links, qn_kept_links); i++) {
+        qn_kept_links_free(qn_received_links(received, i));
+    }
     qn_buffer_free(&received->images);
+    qn_buffer_free(&received->links);
     qn_schema_destroy(world, received->schema);
     received->schema = NULL;
 }
@@ -46,7 +55,7 @@ void qn_diff_reader_destroy(qn_diff_reader *reader) {
         return;
     }
     reader->destroyed = true;
-    if (reader->queued == 0) {
+    if (reader->uses == 0) {
         free_received(reader->world, &reader->received);
         qn_buffer_free(&reader->copies);
         qn_buffer_free(&reader->free_numbers);
@@ -61,7 +70,7 @@ qn_entity qn_diff_entity(const qn_diff_reader *reader, qn_entity remote) {
     }
     const qn_copy *copy =
         qn_copy_at(reader, qn_wire_recall(&reader->by_slot, qn_entity_slot(remote)));
-    return copy->remote == remote ? qn_copy_living(reader->world, copy) : 0;
+    return copy->remote == remote ? qn_copy_living(reader, copy) : 0;
 }
 
 static bool has_magic(qn_bytes bytes) {
@@ -140,9 +149,11 @@ static bool start(qn_diff_plan *plan) {
     plan->received = &plan->started;
     for (size_t i = 0; schema != NULL && i < schema->count; i++) {
         qn_images images = qn_images_make(world, &schema->parts[i].wire);
+        qn_kept_links links = qn_kept_links_make(world, &schema->parts[i].wire);
         qn_put(&plan->started.images, &images, sizeof images);
+        qn_put(&plan->started.links, &links, sizeof links);
     }
-    return schema != NULL && !plan->started.images.failed;
+    return schema != NULL && !plan->started.images.failed && !plan->started.links.failed;
 }
 
 static bool follow_components(qn_diff_reader *reader) {
@@ -180,7 +191,7 @@ static bool reserve(qn_diff_plan *plan) {
             reserved = record->block != NULL;
         }
     }
-    return reserved;
+    return reserved && qn_diff_reserve_links(plan);
 }
 
 static void take_over_copies(const qn_diff_plan *plan) {
@@ -195,6 +206,7 @@ static void take_over_copies(const qn_diff_plan *plan) {
         uint32_t slot = qn_entity_slot(touched->copy.remote);
         if (touched->arrives) {
             *qn_copy_at(reader, touched->number) = touched->copy;
+            qn_copy_at(reader, touched->number)->arrived = ++reader->clock;
             qn_id_map_set(&reader->by_slot, slot, touched->number);
         } else if (touched->leaves) {
             *qn_copy_at(reader, touched->number) = (qn_copy){0};
@@ -207,6 +219,20 @@ static void take_over_copies(const qn_diff_plan *plan) {
     }
 }
 
+// The world now has all that the stream has said.
+static void note_receipt(const qn_diff_plan *plan) {
+    qn_receipt_note(plan->reader->world);
+    plan->reader->setbacks = qn_setback_count(plan->reader->world);
+}
+
+static void take_over_repair(void *context) {
+    const qn_diff_plan *plan = context;
+    for (uint32_t number = 1; number < QN_COUNT_IN(&plan->touched, qn_touched); number++) {
+        qn_copy_at(plan->reader, number)->local = qn_touched_at(plan, number)->copy.local;
+    }
+    note_receipt(plan);
+}
+
 static void take_over(void *context) {
     qn_diff_plan *plan = context;
     qn_diff_reader *reader = plan->reader;
@@ -214,6 +240,7 @@ static void take_over(void *context) {
         qn_received old = reader->received;
         reader->received = plan->started;
         plan->started = old;
+        plan->received = &reader->received;
     }
     take_over_copies(plan);
     for (size_t i = 0; i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
@@ -229,11 +256,29 @@ static void take_over(void *context) {
                           record->length);
         record->block = NULL;
     }
+    qn_diff_keep_links(plan);
+    note_receipt(plan);
     reader->sequence = plan->sequence + 1;
     reader->checksum = plan->checksum;
 }
 
+static qn_diff_plan empty_plan(qn_diff_reader *reader) {
+    const qn_world *world = reader->world;
+    return (qn_diff_plan){.reader = reader,
+                          .in.world = world,
+                          .received = &reader->received,
+                          .started = {.images.world = world, .links.world = world},
+                          .touched.world = world,
+                          .records.world = world,
+                          .links.world = world,
+                          .images.world = world,
+                          .members.world = world};
+}
+
 static void free_plan(const qn_world *world, qn_diff_plan *plan) {
+    for (size_t i = 0; i < QN_COUNT_IN(&plan->links, qn_link_plan); i++) {
+        qn_wire_release(world, QN_ITEMS_OF(&plan->links, qn_link_plan)[i].block);
+    }
     for (size_t i = 0; i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
         qn_wire_release(world, QN_ITEMS_OF(&plan->records, qn_record_plan)[i].block);
     }
@@ -246,31 +291,83 @@ static void free_plan(const qn_world *world, qn_diff_plan *plan) {
     qn_buffer_free(&plan->members);
 }
 
-// The reader is left alone after the edit, whose observers may have used it or destroyed it.
-static qn_status apply(qn_diff_reader *reader, qn_bytes diff) {
+static bool needs_repair(const qn_diff_reader *reader) {
+    return reader->received.schema != NULL && reader->setbacks != qn_setback_count(reader->world);
+}
+
+static qn_status repair(qn_diff_reader *reader) {
+    qn_world *world = reader->world;
+    qn_diff_plan plan = empty_plan(reader);
+    plan.repairs = true;
+    qn_diff_reclaim_copies(reader);
+    qn_status status = follow_components(reader) && qn_diff_plan_repair(&plan)
+                           ? qn_diff_edit(&plan, take_over_repair)
+                           : qn_wire_failure(world);
+    free_plan(world, &plan);
+    return status;
+}
+
+static bool is_start(qn_bytes diff) {
+    return diff.length > 0 && diff.data[QN_DIFF_AT_FLAGS] == QN_DIFF_STARTS;
+}
+
+static qn_status apply_next(qn_diff_reader *reader, qn_bytes diff) {
     qn_world *world = reader->world;
     qn_status status = check_sequence(reader, diff);
     if (status != QN_OK) {
         return status;
     }
-    qn_diff_plan plan = {
-        .reader = reader,
-        .in = {world, {diff.data + QN_DIFF_HEADER, diff.length - SHORTEST_DIFF}, QN_OK},
-        .received = &reader->received,
-        .started.images.world = world,
-        .touched.world = world,
-        .records.world = world,
-        .links.world = world,
-        .images.world = world,
-        .members.world = world,
-        .sequence = qn_load_u32(diff.data + QN_DIFF_AT_SEQUENCE),
-        .checksum = qn_load_u32(diff.data + diff.length - QN_DIFF_TRAILER)};
-    bool starts = diff.data[QN_DIFF_AT_FLAGS] == QN_DIFF_STARTS;
-    status = (starts ? start(&plan) : follow_components(reader)) && qn_diff_parse(&plan) &&
-                     reserve(&plan)
-                 ? qn_diff_edit(&plan, take_over)
-                 : qn_wire_failure(world);
+    qn_diff_plan plan = empty_plan(reader);
+    plan.in.left = (qn_bytes){diff.data + QN_DIFF_HEADER, diff.length - SHORTEST_DIFF};
+    plan.sequence = qn_load_u32(diff.data + QN_DIFF_AT_SEQUENCE);
+    plan.checksum = qn_load_u32(diff.data + diff.length - QN_DIFF_TRAILER);
+    // A start gives the whole state, so it is its own repair.
+    plan.repairs = needs_repair(reader);
+    assert(!plan.repairs || is_start(diff));
+    if (plan.repairs) {
+        qn_diff_reclaim_copies(reader);
+    }
+    bool is_ready = is_start(diff) ? start(&plan) : follow_components(reader);
+    status = is_ready && qn_diff_parse(&plan) && reserve(&plan) ? qn_diff_edit(&plan, take_over)
+                                                                : qn_wire_failure(world);
     free_plan(world, &plan);
+    return status;
+}
+
+// Any other diff builds on what came before, so that is put back first.
+static qn_status repair_and_apply(qn_diff_reader *reader, qn_bytes diff) {
+    qn_status repaired = QN_OK;
+    if (needs_repair(reader) && !is_start(diff)) {
+        qn_status status = diff.length > 0 ? check_sequence(reader, diff) : QN_OK;
+        if (status != QN_OK) {
+            return status;
+        }
+        repaired = repair(reader);
+        // If the repair stands, its failure is an observer's, and the diff is still due.
+        if (needs_repair(reader) && repaired == QN_OK && diff.length > 0) {
+            return qn_fail(reader->world, QN_ERROR_STATE,
+                           "an observer cleared the world while the diff reader repaired it");
+        }
+        if (needs_repair(reader)) {
+            return repaired;
+        }
+    }
+    qn_status status = diff.length > 0 ? apply_next(reader, diff) : QN_OK;
+    return status != QN_OK ? status : repaired;
+}
+
+static void end_use(qn_diff_reader *reader) {
+    reader->uses--;
+    if (reader->destroyed) {
+        qn_diff_reader_destroy(reader);
+    }
+}
+
+// An observer may destroy the reader.
+static qn_status apply(qn_diff_reader *reader, qn_bytes diff) {
+    reader->uses++;
+    qn_status status = repair_and_apply(reader, diff);
+    end_use(reader);
     return status;
 }
 
@@ -283,10 +380,7 @@ typedef struct queued_diff {
 static void drop_queued(const qn_world *world, void *context) {
     qn_diff_reader *reader = ((queued_diff *)context)->reader;
     qn_wire_release(world, context);
-    reader->queued--;
-    if (reader->destroyed) {
-        qn_diff_reader_destroy(reader);
-    }
+    end_use(reader);
 }
 
 static qn_status apply_queued(qn_world *world, void *context) {
@@ -297,10 +391,13 @@ static qn_status apply_queued(qn_world *world, void *context) {
 }
 
 qn_status qn_diff_apply(qn_diff_reader *reader, qn_bytes diff) {
-    if (reader == NULL || diff.length == 0) {
-        return reader == NULL ? QN_ERROR_INVALID : QN_OK;
+    if (reader == NULL) {
+        return QN_ERROR_INVALID;
     }
-    qn_status status = check_frame(reader, diff);
+    if (diff.length == 0 && !needs_repair(reader)) {
+        return QN_OK;
+    }
+    qn_status status = diff.length > 0 ? check_frame(reader, diff) : QN_OK;
     if (status != QN_OK || !qn_is_deferred(reader->world)) {
         return status != QN_OK ? status : apply(reader, diff);
     }
@@ -310,8 +407,10 @@ qn_status qn_diff_apply(qn_diff_reader *reader, qn_bytes diff) {
     }
     queued->reader = reader;
     queued->length = diff.length;
-    memcpy(queued->bytes, diff.data, diff.length);
-    reader->queued++;
+    if (diff.length > 0) {
+        memcpy(queued->bytes, diff.data, diff.length);
+    }
+    reader->uses++;
     status = qn_defer(reader->world, apply_queued, drop_queued, queued);
     if (status != QN_OK) {
         drop_queued(reader->world, queued);

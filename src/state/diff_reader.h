@@ -5,27 +5,30 @@
 
 #include "diff_format.h"
 #include "diff_images.h"
+#include "diff_links.h"
 #include "wire_bytes.h"
+
+#include "world/origin.h"
 
 // An entity of the stream. Copies are numbered from one; number zero owns the resources.
 typedef struct qn_copy {
     qn_entity remote; // null if the number is free
     qn_entity local;
     uint32_t stay;
-    uint32_t incarnation; // of `local`
+    uint64_t arrived; // by the reader's clock
 } qn_copy;
 
-// Null if the receiver has despawned it. A restore there may have given its handle to a stranger.
-QN_INLINE qn_entity qn_copy_living(const qn_world *world, const qn_copy *copy) {
-    return qn_alive(world, copy->local) && qn_incarnation(world, copy->local) == copy->incarnation
-               ? copy->local
-               : 0;
-}
+// The kinds of a reader's origins. A copy's has its stay as its life.
+enum {
+    QN_ORIGIN_COPY,
+    QN_ORIGIN_RESOURCE,
+};
 
 // What a start replaces.
 typedef struct qn_received {
     const qn_schema *schema;
     qn_buffer images; // qn_images by part, whose owners are the copies
+    qn_buffer links;  // qn_kept_links by part
 } qn_received;
 
 struct qn_diff_reader {
@@ -37,7 +40,10 @@ struct qn_diff_reader {
     qn_id_map by_slot;      // of the sender's
     uint32_t sequence;      // of the next diff
     uint32_t checksum;      // of the last
-    size_t queued;          // diffs that wait for their turn
+    uint32_t receiver;      // in its copies' origins
+    uint64_t setbacks;      // of the world, that it has made good
+    uint64_t clock;         // counts what happens to links
+    size_t uses;            // diffs that are being applied, or wait for their turn
     bool destroyed;         // but for those
 };
 
@@ -67,6 +73,7 @@ typedef struct qn_link_plan {
     uint32_t source; // among the touched; of an order, the list's entity
     uint32_t target; // of an order, how many members it has
     size_t at;       // among the images, or the members
+    uint8_t *block;  // as a record's
 } qn_link_plan;
 
 typedef struct qn_diff_plan {
@@ -82,6 +89,7 @@ typedef struct qn_diff_plan {
     qn_buffer members; // uint32_t, among the touched
     size_t arrivals;   // without those kept
     size_t departures;
+    bool repairs; // the world has been set back, so it may differ from the stream in anything
     uint32_t sequence;
     uint32_t checksum;
 } qn_diff_plan;
@@ -97,6 +105,36 @@ QN_INLINE qn_touched *qn_touched_at(const qn_diff_plan *plan, size_t index) {
 QN_INLINE qn_images *qn_received_images(const qn_received *received, size_t part) {
     return &QN_ITEMS_OF(&received->images, qn_images)[part];
 }
+
+QN_INLINE qn_kept_links *qn_received_links(const qn_received *received, size_t part) {
+    return &QN_ITEMS_OF(&received->links, qn_kept_links)[part];
+}
+
+QN_INLINE bool qn_is_origin_for(const qn_origin *origin, const qn_copy *copy) {
+    return origin != NULL && origin->kind == QN_ORIGIN_COPY && origin->remote == copy->remote &&
+           origin->life == copy->stay;
+}
+
+// Null if the receiver has despawned it. A restore there may have given its handle to a stranger.
+QN_INLINE qn_entity qn_copy_living(const qn_diff_reader *reader, const qn_copy *copy) {
+    const qn_origin *origin = qn_origin_of(reader->world, reader->receiver, copy->local);
+    return qn_is_origin_for(origin, copy) ? copy->local : 0;
+}
+
+// diff_links.c. Keeping the plan's links cannot fail once they have been reserved, and comes after
+// taking over its copies.
+bool qn_diff_reserve_links(qn_diff_plan *plan);
+void qn_diff_keep_links(qn_diff_plan *plan);
+bool qn_kept_link_counts(const qn_diff_reader *reader, const qn_kept_link *link);
+
+// diff_repair.c. The copy that an entity of this origin was made for, if the stream still has it.
+qn_copy *qn_copy_for(const qn_diff_reader *reader, const qn_origin *origin);
+
+// Gives each copy that has lost its entity the one that has been brought back for it, if any.
+void qn_diff_reclaim_copies(qn_diff_reader *reader);
+
+// Fills the plan with the whole state of the stream, which has started.
+bool qn_diff_plan_repair(qn_diff_plan *plan);
 
 // Each of these leaves its failure in `plan->in`.
 bool qn_diff_parse(qn_diff_plan *plan);

@@ -1,5 +1,6 @@
 // Which parts of which components belong to a world's state.
 #include "state/snapshot_format.h"
+#include "world/origin.h"
 
 #include <stdlib.h>
 
@@ -123,13 +124,20 @@ static const qn_type *without_origin(qn_pool *pool, const qn_type *record) {
 }
 
 bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list) {
+    size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        qn_saved_component *saved = &list->items[i];
-        if (strcmp(saved->info->name, "QuoinScene") == 0) {
-            saved->type = without_origin(pool, saved->type);
-            return saved->type != NULL;
+        qn_saved_component saved = list->items[i];
+        if (strcmp(saved.info->name, "QuoinScene") == 0) {
+            saved.type = without_origin(pool, saved.type);
+        }
+        if (saved.type == NULL) {
+            return false;
+        }
+        if (saved.info->component.id != QN_ID(QuoinOrigin).id) {
+            list->items[kept++] = saved;
         }
     }
+    list->count = kept;
     return true;
 }
 

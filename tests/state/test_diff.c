@@ -84,11 +84,9 @@ static void a_stranger_with_a_copys_handle_is_left_alone(void **state) {
 
     qn_set(both->from.world, a, Force, {2});
     qn_set_resource(both->from.world, Aim, {.at = a});
-    mirror_send(&both->stream);
     assert_int_equal(qn_diff_entity(both->stream.reader, a), 0);
-    assert_int_equal(qn_get_resource(to, Aim)->at, 0);
-    qn_diff_restart(both->stream.writer);
     mirror_sync(&both->stream);
+    assert_int_not_equal(ends_copy(both, a), copy);
     assert_int_equal(qn_get(to, copy, Force)->n, 77);
 }
 

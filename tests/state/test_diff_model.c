@@ -1,11 +1,13 @@
 // Worlds that are fed only by diffs, at different rates, follow one that is changed at random: by
-// the model's operations, by reloading a scene, and by restoring checkpoints.
+// the model's operations, by reloading a scene, and by restoring checkpoints. Now and then a
+// follower is set back itself.
 #define _POSIX_C_SOURCE 200809L
 
 #include "mirror.h"
 #include "support/stage.h"
 
 #include <quoin/scene.h>
+#include <quoin/snapshot.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,11 +42,14 @@ typedef struct trial {
     random_source random;
     stage receivers[FOLLOWERS];
     mirror streams[FOLLOWERS];
+    qn_checkpoint *checkpoints[FOLLOWERS];
+    qn_snapshot_load_desc snapshots[FOLLOWERS];
     char resources[COMPONENT_KINDS][24];
     stage_mark marks[MOST_MARKS];
     int mark_count;
     size_t copies; // seen by all the checks
     int restores;
+    int setbacks;
     int reloads;
     int migrations;
 } trial;
@@ -125,10 +130,17 @@ static void reload_scene(trial *run) {
 }
 #endif
 
-// A receiver takes up the layout of the scene's type only when it is about to need it.
-static void agree_on_own(const mirror *stream) {
+// A receiver takes up the layout of the scene's type only when it is about to need it. Returns
+// whether that was a change, after which no checkpoint can be restored.
+static bool agree_on_own(const mirror *stream) {
     const qn_type *type = qn_component_find(stream->sender, "Own", 3)->type;
+    const qn_component_info *own =
+        qn_component_get_info(stream->receiver, qn_component_id("Own", 3));
+    bool differs = own == NULL || own->type->size != type->size ||
+                   own->type->count != type->count ||
+                   own->type->fields->type->kind != type->fields->type->kind;
     assert_ok(qn_component_migrate(stream->receiver, &(qn_component_desc){.type = type}));
+    return differs;
 }
 
 static void trial_open(trial *run, int seed) {
@@ -159,8 +171,40 @@ static void trial_open(trial *run, int seed) {
     }
 }
 
+static void forget_past(trial *run, size_t follower) {
+    qn_checkpoint_destroy(run->checkpoints[follower]);
+    qn_memory_resize(run->receivers[follower].test.world, (void *)run->snapshots[follower].bytes,
+                     0);
+    run->checkpoints[follower] = NULL;
+    run->snapshots[follower].bytes = NULL;
+}
+
+static void save_or_set_back(trial *run, size_t follower) {
+    qn_world *world = run->streams[follower].receiver;
+    if (run->checkpoints[follower] == NULL) {
+        run->checkpoints[follower] = qn_checkpoint_take(world);
+        qn_snapshot_load_desc *snapshot = &run->snapshots[follower];
+        snapshot->bytes = qn_snapshot_save_bytes(world, NULL, &snapshot->length);
+        snapshot->replace = true;
+        return;
+    }
+    int how = random_below(&run->random, 6);
+    if (how == 0) {
+        assert_ok(qn_world_clear(world));
+    } else if (how == 1) {
+        assert_ok(qn_snapshot_load(world, &run->snapshots[follower]));
+    } else {
+        assert_ok(qn_checkpoint_restore(world, run->checkpoints[follower]));
+    }
+    if (how % 2 == 1) {
+        forget_past(run, follower);
+    }
+    run->setbacks++;
+}
+
 static void trial_close(trial *run) {
     for (size_t i = 0; i < FOLLOWERS; i++) {
+        forget_past(run, i);
         mirror_close(&run->streams[i]);
         stage_close(&run->receivers[i]);
     }
@@ -175,8 +219,13 @@ static void follow(trial *run) {
         if (random_one_in(&run->random, 60)) {
             qn_diff_restart(stream->writer);
         }
+        if (random_one_in(&run->random, 15)) {
+            save_or_set_back(run, i);
+        }
         if (random_one_in(&run->random, followers[i].rarity)) {
-            agree_on_own(stream);
+            if (agree_on_own(stream)) {
+                forget_past(run, i);
+            }
             mirror_send(stream);
             run->copies += mirror_check(stream);
             assert_int_equal(mirror_write(stream).length, 0);
@@ -236,7 +285,7 @@ static void receivers_stay_equal_through_every_operation(void **state) {
         assert_true(done[kind] > 0);
     }
     assert_true(run->copies > 10 * STEPS * SEEDS);
-    assert_true(run->restores > 3 * SEEDS);
+    assert_true(run->restores > 3 * SEEDS && run->setbacks > 10 * SEEDS);
 #ifdef WITH_SCENES
     assert_true(run->reloads > 3 * SEEDS && run->migrations > SEEDS);
 #endif
