@@ -1,8 +1,9 @@
 // Diffs: a reliable, ordered stream of all that changes in a world. Link with quoin-state.
 // docs/diffs.md is the guide.
 //
-// Destroy a writer or a reader before its world; destroying null is ignored. Both are for the
-// stepping thread, and for no system but an exclusive one. A writer is not for observers either.
+// A writer or a reader may be destroyed before or after its world; destroying null is ignored. Both
+// are for the stepping thread, and for no system but an exclusive one. A writer is not for
+// observers either.
 #ifndef QUOIN_DIFF_H
 #define QUOIN_DIFF_H
 
@@ -38,8 +39,11 @@ QN_API qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_read
 QN_API void qn_diff_reader_destroy(qn_diff_reader *reader);
 
 // Applies exactly one diff, whole or not at all; a refused one can be followed by the right one.
-// No bytes do nothing. Observers see the changes as those of one call. While the world queues its
-// changes, the bytes are copied and applied in their turn.
+// Observers see the changes as those of one call. While the world queues its changes, the bytes are
+// copied and applied in their turn.
+//
+// If a restore, a load or a clear has undone a diff, the reader first gives the world the stream's
+// whole state again. That is all that it does when given no bytes.
 QN_API qn_status qn_diff_apply(qn_diff_reader *reader, qn_bytes diff);
 
 // The receiver's copy of the sender's entity, or null, which is no failure.

@@ -15,8 +15,8 @@ typedef struct qn_selection_desc {
     const char *const *components; // "Health", "ChildOf", "res Time"; ends with null
 } qn_selection_desc;
 
-// As for a monitor: destroy it before its world, and use it on the stepping thread, outside
-// observers. Destroying null is ignored.
+// As for a monitor: use it on the stepping thread, outside observers, and destroy it before or
+// after its world. Destroying null is ignored.
 QN_API qn_selection *qn_selection_create(qn_world *world, const qn_selection_desc *desc);
 QN_API void qn_selection_destroy(qn_selection *selection);
 

@@ -46,6 +46,7 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
     given.history = given.history != 0 ? given.history : 16;
     given.max_entities = given.max_entities != 0 ? given.max_entities : 1 << 20;
     given.max_bytes = given.max_bytes != 0 ? given.max_bytes : (size_t)256 << 20;
+    qn_world_retain(world);
     client->world = world;
     client->desc = given;
     client->replacements = qn_replacement_count(world);
@@ -94,6 +95,7 @@ void qn_client_destroy(qn_client *client) {
              client->entities.items, client->ranked.items, client->values.items,
              client->removed.items, client->fresh.items, client->patches.items,
              client->unplaced.items, client);
+    qn_world_release(world);
 }
 
 qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_value message) {

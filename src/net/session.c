@@ -72,7 +72,8 @@ qn_status qn_net_client_enter(qn_client *client, const char *action) {
     }
     if (client->is_busy || qn_is_deferred(client->world)) {
         return qn_fail(client->world, QN_ERROR_STATE,
-                       "a client cannot %s in a system or an observer, or while changes are queued",
+                       "a client cannot %s in a system or an observer, while changes are queued, "
+                       "or once its world has been destroyed",
                        action);
     }
     qn_status status = qn_net_client_follow(client);

@@ -15,6 +15,7 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
     if (reader == NULL) {
         return NULL;
     }
+    qn_world_retain(world);
     *reader = (qn_diff_reader){.world = world,
                                .limits = {DEFAULT_MAX_BYTES, DEFAULT_MAX_ENTITIES},
                                .received = {.images.world = world, .links.world = world},
@@ -56,11 +57,13 @@ void qn_diff_reader_destroy(qn_diff_reader *reader) {
     }
     reader->destroyed = true;
     if (reader->uses == 0) {
-        free_received(reader->world, &reader->received);
+        const qn_world *world = reader->world;
+        free_received(world, &reader->received);
         qn_buffer_free(&reader->copies);
         qn_buffer_free(&reader->free_numbers);
-        qn_id_map_free(reader->world, &reader->by_slot);
-        qn_wire_release(reader->world, reader);
+        qn_id_map_free(world, &reader->by_slot);
+        qn_wire_release(world, reader);
+        qn_world_release(world);
     }
 }
 

@@ -32,11 +32,14 @@ static void forget_all(qn_diff_writer *writer) {
 }
 
 void qn_diff_writer_destroy(qn_diff_writer *writer) {
-    if (writer != NULL) {
-        forget_all(writer);
-        qn_selection_destroy(writer->selection);
-        qn_wire_release(writer->world, writer);
+    if (writer == NULL) {
+        return;
     }
+    // The selection goes last, as it keeps the memory of a world that has been destroyed.
+    qn_selection *selection = writer->selection;
+    forget_all(writer);
+    qn_wire_release(writer->world, writer);
+    qn_selection_destroy(selection);
 }
 
 void qn_diff_restart(qn_diff_writer *writer) {

@@ -120,6 +120,7 @@ qn_selection *qn_selection_create(qn_world *world, const qn_selection_desc *desc
     if (selection == NULL) {
         return NULL;
     }
+    qn_world_retain(world);
     *selection = (qn_selection){.world = world,
                                 .names.world = world,
                                 .readers.world = world,
@@ -136,17 +137,19 @@ void qn_selection_destroy(qn_selection *selection) {
     if (selection == NULL) {
         return;
     }
+    const qn_world *world = selection->world;
     for (size_t i = 0; i < QN_COUNT_IN(&selection->readers, qn_part_readers); i++) {
         qn_query_destroy(qn_readers_of(selection, i)->changes);
         qn_log_destroy(qn_readers_of(selection, i)->log);
     }
     qn_monitor_destroy(selection->monitor);
-    qn_schema_destroy(selection->world, selection->schema);
+    qn_schema_destroy(world, selection->schema);
     qn_referrers_destroy(selection->referrers);
     qn_buffer_free(&selection->names);
     qn_buffer_free(&selection->readers);
     qn_buffer_free(&selection->revisits);
-    qn_wire_release(selection->world, selection);
+    qn_wire_release(world, selection);
+    qn_world_release(world);
 }
 
 uint64_t qn_selection_id(const qn_selection *selection, qn_entity entity) {

@@ -238,6 +238,30 @@ static void a_long_list_that_the_game_shortened_is_not_written_past_its_end(void
     assert_int_equal(COPY(who, hub, Notes)->targets.items->other, rig_copy(who, late));
 }
 
+static void a_client_may_be_destroyed_after_its_world(void **state) {
+    rig *net = *state;
+    qn_entity knight = qn_spawn(net->world, QN(Count), QN(Notes, {.text = "sir"}));
+    rig_serve(net, NULL);
+    player *who = rig_add(net, NULL, &(qn_client_desc){.predicted = "Count"});
+    rig_await(net, who);
+    qn_spawn(net->world);
+    datagram late = rig_write_down(net, who);
+    qn_lossy_destroy(who->up);
+    qn_lossy_destroy(who->down);
+    who->up = who->down = NULL;
+    qn_world_destroy(who->away.world);
+    who->away.world = NULL;
+
+    assert_refused(&who->away, qn_client_read(who->client, net->now, BYTES_OF(late)),
+                   QN_ERROR_STATE, "destroyed");
+    assert_refused(&who->away, qn_client_rewind(who->client, &(qn_rewind){0}), QN_ERROR_STATE,
+                   "destroyed");
+    assert_int_equal(qn_client_entity(who->client, knight), 0);
+    qn_client_destroy(who->client);
+    who->client = NULL;
+    assert_int_equal(who->away.allocator.live_blocks, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(an_observer_finds_all_of_a_datagram_in_place),
@@ -250,6 +274,7 @@ int main(void) {
         RIG_TEST(a_clone_or_a_merged_copy_is_the_game_s_own),
         RIG_TEST(offers_follow_a_restore),
         RIG_TEST(a_long_list_that_the_game_shortened_is_not_written_past_its_end),
+        RIG_TEST(a_client_may_be_destroyed_after_its_world),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,6 +153,63 @@ static void observers_of_a_diff_a_repair_and_a_merge_find_all_in_place(void **st
     assert_int_equal(seen, 3);
 }
 
+static void a_snapshot_of_copies_loads_where_there_is_no_reader(void **state) {
+    ends *both = *state;
+    qn_entity cast[ENDS_CAST];
+    play(both, 0, ENDS_ACTS, cast);
+    fixture other;
+    fixture_open(&other, NULL);
+    ends_register(other.world, false);
+    assert_ok(carry(both->to.world, other.world, (qn_snapshot_load_desc){0}));
+    assert_same_state(both->to.world, other.world);
+    fixture_close(&other);
+}
+
+static void a_writer_and_a_reader_may_be_destroyed_after_their_worlds(void **state) {
+    ends *both = *state;
+    qn_entity cast[ENDS_CAST];
+    play(both, 0, 1, cast);
+    ends_act(both, 1, cast);
+    qn_bytes diff = mirror_write(&both->stream);
+    qn_world_destroy(both->from.world);
+    qn_world_destroy(both->to.world);
+    both->from.world = both->to.world = NULL;
+
+    assert_refused(&both->to, qn_diff_apply(both->stream.reader, diff), QN_ERROR_STATE,
+                   "destroyed");
+    assert_int_equal(qn_diff_entity(both->stream.reader, cast[0]), 0);
+    assert_refused(&both->from, qn_diff_write(both->stream.writer, &diff), QN_ERROR_STATE,
+                   "destroyed");
+    // The teardown destroys both, and fails if any of the worlds' memory is left.
+}
+
+static void a_diff_that_is_still_queued_does_not_keep_its_world(void **state) {
+    ends *both = *state;
+    qn_spawn(both->from.world, QN(Networked));
+    qn_defer_begin(both->to.world);
+    assert_ok(qn_diff_apply(both->stream.reader, mirror_write(&both->stream)));
+    qn_diff_reader_destroy(both->stream.reader);
+    both->stream.reader = NULL;
+    qn_world_destroy(both->to.world);
+    both->to.world = NULL;
+    assert_int_equal(both->to.allocator.live_blocks, 0);
+}
+
+static void a_selection_may_be_destroyed_after_its_world(void **state) {
+    fixture *test = *state;
+    ends_register(test->world, false);
+    qn_selection *selection = qn_selection_create(
+        test->world, &(qn_selection_desc){.components = (const char *[]){"Aim", "Likes", NULL}});
+    assert_non_null(selection);
+    qn_world_destroy(test->world);
+    test->world = NULL;
+
+    assert_refused(test, qn_selection_poll(selection, false, &(qn_selection_visitor){0}),
+                   QN_ERROR_STATE, "destroyed");
+    qn_selection_destroy(selection);
+    assert_int_equal(test->allocator.live_blocks, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ENDS_STORAGE_TESTS(a_restore_is_made_good_by_the_next_call_even_without_bytes),
@@ -162,6 +219,10 @@ int main(void) {
         cmocka_unit_test(a_repair_survives_each_failed_allocation),
         ENDS_TEST(the_links_of_departed_copies_are_not_kept_for_ever),
         ENDS_STORAGE_TESTS(observers_of_a_diff_a_repair_and_a_merge_find_all_in_place),
+        ENDS_TEST(a_snapshot_of_copies_loads_where_there_is_no_reader),
+        ENDS_TEST(a_writer_and_a_reader_may_be_destroyed_after_their_worlds),
+        ENDS_TEST(a_diff_that_is_still_queued_does_not_keep_its_world),
+        WORLD_TEST(a_selection_may_be_destroyed_after_its_world),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
