@@ -166,7 +166,8 @@ typedef struct qn_rewind {
 } qn_rewind;
 
 // Puts the predicted entities back to the server's values, and despawns predicted spawns that the
-// server has not confirmed. The game then replays its inputs after `input`. The entities that the
+// server has not confirmed. One that the game has despawned comes back under a new handle, with the
+// copies that died with it. The game then replays its inputs after `input`. The entities that the
 // client owns are exactly as they were at `tick`; others are as last heard of by then.
 QN_API qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind);
 

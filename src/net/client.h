@@ -21,7 +21,7 @@ typedef struct net_kept {
 // The lists that a replica can be in, each at most once.
 enum {
     NET_DUE,      // something is to be written, or it is to go
-    NET_HELD,     // predicted, so what is due waits for a rewind
+    NET_HELD,     // predicted, so what is due waits for a rewind; so does one that is despawned
     NET_BLOCKED,  // a link of its would close a cycle
     NET_RELINKED, // the edit at hand may change its links,
     NET_UNSORTED, // or their order, at either end
@@ -45,6 +45,7 @@ typedef struct net_replica {
     bool is_listed[NET_LISTS];
     bool is_doomed;
     bool is_new;       // it is written even if predicted
+    bool is_held;      // it was predicted when last looked at
     bool is_unknown;   // the world's entity may differ from `shown` in anything
     bool needs_origin; // its entity does not say yet whose copy it is
 
@@ -189,6 +190,11 @@ QN_INLINE void net_enlist(qn_client *client, unsigned list, net_replica *replica
         replica->is_listed[list] = true;
         net_append(&client->lists[list], net_index_of(client, replica));
     }
+}
+
+QN_INLINE void net_hold_back(qn_client *client, net_replica *replica) {
+    replica->is_held = true;
+    net_enlist(client, NET_HELD, replica);
 }
 
 QN_INLINE const net_kept *net_newest(const net_replica *replica) {

@@ -1,5 +1,5 @@
 // Rewinding, match keys, and the values between two ticks.
-#include "client.h"
+#include "show.h"
 
 #include <math.h>
 
@@ -30,6 +30,64 @@ static bool undo_guesses(qn_client *client) {
     return true;
 }
 
+static void make_rewind_due(qn_client *client, net_replica *replica) {
+    replica->showing = version_to_rewind_to(client, replica);
+    replica->is_unknown = replica->is_rewound = true;
+    net_enlist(client, NET_DUE, replica);
+}
+
+static bool can_be_revived(const qn_client *client, const net_replica *replica) {
+    return replica->local != 0 && replica->history.count > 0 &&
+           !qn_alive(client->world, replica->local);
+}
+
+static bool is_owned_by(const qn_client *client, const net_replica *replica, qn_entity owner) {
+    NET_FOR_PARTS(part, replica->shown) {
+        const net_item *item = &client->schema.items.items[part.item];
+        if (item->kind != NET_LINKS || !item->info->is.owned) {
+            continue;
+        }
+        NET_FOR_LINKS(link, item, part) {
+            if (*link == owner) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// The next edit gives it a new entity. `cells` has room for every replica.
+static void revive(qn_client *client, net_replica *replica) {
+    qn_net_release_entity(client, replica);
+    replica->is_unknown = true;
+    net_enlist(client, NET_DUE, replica);
+    net_append(&client->cells, net_index_of(client, replica));
+}
+
+// Brings back the predicted entities that the game has despawned, and all that died with them.
+static void undo_despawns(qn_client *client) {
+    net_cells *revived = &client->cells;
+    revived->count = 0;
+    NET_FOR_LISTED(replica, client, NET_HELD) {
+        if (replica->is_held && can_be_revived(client, replica)) {
+            revive(client, replica);
+            make_rewind_due(client, replica);
+        }
+    }
+    // The list grows meanwhile, which takes in the children's children.
+    for (uint32_t i = 0; i < revived->count; i++) {
+        qn_entity owner = client->replicas.items[revived->items[i]].remote;
+        qn_referrer from;
+        for (uint32_t at = 0;
+             qn_referrers_next(client->referrers, qn_entity_slot(owner), &at, &from);) {
+            net_replica *referrer = &client->replicas.items[from.entity];
+            if (can_be_revived(client, referrer) && is_owned_by(client, referrer, owner)) {
+                revive(client, referrer);
+            }
+        }
+    }
+}
+
 // Makes the predicted replicas due, each with the version that it is to go back to.
 static bool rewind_predicted(qn_client *client) {
     net_cells *found = &client->cells;
@@ -44,17 +102,17 @@ static bool rewind_predicted(qn_client *client) {
             }
         }
     }
-    if (it.status != QN_OK) {
+    // Nothing may fail once a version is chosen, as only an edit lets go of it.
+    if (it.status != QN_OK || !net_reserve(client->world, found, client->replicas.count)) {
         return false;
     }
     for (uint32_t i = 0; i < found->count; i++) {
         net_replica *replica = &client->replicas.items[found->items[i]];
         if (replica->history.count > 0) {
-            replica->showing = version_to_rewind_to(client, replica);
-            replica->is_unknown = replica->is_rewound = true;
-            net_enlist(client, NET_DUE, replica);
+            make_rewind_due(client, replica);
         }
     }
+    undo_despawns(client);
     return true;
 }
 

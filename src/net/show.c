@@ -151,6 +151,7 @@ static bool add_departures(qn_client *client) {
 
 static bool is_predicted(const qn_client *client, const net_replica *replica) {
     return client->predicted != NULL && !replica->is_new &&
+           qn_alive(client->world, replica->local) &&
            qn_query_match(client->predicted, replica->local, NULL) == QN_MATCH_YES;
 }
 
@@ -161,7 +162,7 @@ static void choose_version(qn_client *client, net_replica *replica) {
     }
     if (is_predicted(client, replica)) {
         replica->is_unknown = true;
-        net_enlist(client, NET_HELD, replica);
+        net_hold_back(client, replica);
     } else {
         replica->showing = net_newest(replica)->version;
     }
@@ -203,7 +204,7 @@ static void retire(qn_client *client, net_replica *replica) {
     client->weight -= replica->weight;
     replica->weight = 0;
     replica->remote = 0;
-    replica->is_doomed = replica->is_new = false;
+    replica->is_doomed = replica->is_new = replica->is_held = false;
     net_append(&client->spare, net_index_of(client, replica));
 }
 
@@ -221,11 +222,12 @@ static void take_over(qn_client *client) {
             retire(client, replica);
         } else if (replica->showing != NULL) {
             net_replace(&client->pool, &replica->shown, net_hold(replica->showing));
+            bool was_new = replica->is_new;
             replica->is_new = false;
             // The game is about to change what was rewound.
             replica->is_unknown = replica->is_rewound;
-            if (replica->is_rewound) {
-                net_enlist(client, NET_HELD, replica);
+            if (replica->is_rewound || (was_new && is_predicted(client, replica))) {
+                net_hold_back(client, replica);
             }
         }
         replica->needs_origin = false;
@@ -300,14 +302,13 @@ static void review_waiting(qn_client *client) {
     net_numbers *held = &client->lists[NET_HELD];
     uint32_t still_held = 0;
     NET_FOR_LISTED(replica, client, NET_HELD) {
-        bool is_behind = replica->is_unknown && replica->history.count > 0 &&
-                         qn_alive(client->world, replica->local);
-        if (is_behind && is_predicted(client, replica)) {
+        if (replica->is_held &&
+            (!qn_alive(client->world, replica->local) || is_predicted(client, replica))) {
             held->items[still_held++] = net_index_of(client, replica);
             continue;
         }
-        replica->is_listed[NET_HELD] = false;
-        if (is_behind) {
+        replica->is_listed[NET_HELD] = replica->is_held = false;
+        if (replica->is_unknown && replica->history.count > 0) {
             net_enlist(client, NET_DUE, replica);
         }
     }

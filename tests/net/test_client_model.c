@@ -1,6 +1,7 @@
 // A client follows a world with long lists of children, links and references, over a bad link,
-// while its own world is restored, loaded and cleared at random. The same story also runs with each
-// of the client's allocations failing in turn.
+// while its own world is restored, loaded and cleared at random. With every other seed it also
+// predicts despawns, and rewinds. The story runs again with each of its allocations failing in
+// turn.
 #include "digest.h"
 #include "rig.h"
 
@@ -23,6 +24,7 @@ typedef struct trial {
     rig net;
     player *who;
     random_source random;
+    bool predicts;
     int crowd_size;
     qn_entity hubs[HUBS];
     qn_entity crowd[MOST_CROWD];
@@ -135,6 +137,22 @@ static void set_back(trial *run) {
     run->setbacks++;
 }
 
+// A hub takes its children with it.
+static void despawn_a_copy(trial *run) {
+    qn_entity remote = below(run, 4) == 0 ? run->hubs[0] : run->crowd[below(run, run->crowd_size)];
+    qn_entity copy = qn_client_entity(run->who->client, remote);
+    if (copy != 0) {
+        assert_ok(qn_despawn(run->who->away.world, copy));
+    }
+}
+
+static void rewind_if_predicting(trial *run) {
+    if (run->predicts) {
+        assert_ok(qn_client_rewind(run->who->client, &(qn_rewind){0}));
+        run->sum_seen = 0;
+    }
+}
+
 static qn_entity if_alive(qn_entity entity, void *world) {
     return qn_alive(world, entity) ? entity : 0;
 }
@@ -206,7 +224,9 @@ static trial *trial_open(uint64_t seed, int crowd_size) {
     run->crowd_size = crowd_size;
     rig_open(&run->net);
     rig_serve(&run->net, NULL);
-    run->who = rig_add(&run->net, NULL, NULL);
+    run->predicts = seed % 2 == 1;
+    run->who =
+        rig_add(&run->net, NULL, &(qn_client_desc){.predicted = run->predicts ? "Count" : NULL});
     qn_register(run->net.world, Guards, .is = {.relation = true, .many = true});
     qn_register(run->who->away.world, Guards, .is = {.relation = true, .many = true});
     rig_await(&run->net, run->who);
@@ -237,11 +257,16 @@ static void play_round(trial *run, int round) {
         if (round >= 2 && below(run, 5) == 0) {
             (run->checkpoint == NULL ? save_past : set_back)(run);
         }
+        if (run->predicts && below(run, 3) == 0) {
+            rewind_if_predicting(run);
+            despawn_a_copy(run);
+        }
         rig_run(&run->net, 1);
         run->sum_seen = 0;
     }
     rig_weather(run->who, (qn_lossy_desc){0});
     rig_run(&run->net, 60);
+    rewind_if_predicting(run);
     check_equal(run);
 }
 
@@ -278,17 +303,30 @@ static void exchange_carelessly(trial *run) {
     for (size_t i = 0; i < datagrams.count; i++) {
         qn_client_read(run->who->client, net->now, datagrams.items[i]);
     }
+    if (run->predicts) {
+        qn_client_rewind(run->who->client, &(qn_rewind){0});
+    }
     qn_client_write(run->who->client, net->now, &datagrams);
     for (size_t i = 0; i < datagrams.count; i++) {
         assert_ok(qn_peer_read(run->who->peer, net->now, datagrams.items[i]));
     }
 }
 
+typedef enum hardship {
+    JOIN,
+    RESTORE,
+    PREDICTED_DESPAWN,
+    HARDSHIPS,
+} hardship;
+
 // Returns whether the allocation was reached.
-static bool survive(size_t nth, bool after_restore) {
-    trial *run = trial_open(1, 40);
+static bool survive(size_t nth, hardship what) {
+    trial *run = trial_open(what == PREDICTED_DESPAWN ? 1 : 2, 40);
     fixture *away = &run->who->away;
-    if (after_restore) {
+    if (what == PREDICTED_DESPAWN) {
+        rig_run(&run->net, 8);
+        assert_ok(qn_despawn(away->world, rig_copy(run->who, run->hubs[0])));
+    } else if (what == RESTORE) {
         rig_run(&run->net, 8);
         save_past(run);
         for (int i = 0; i < 10; i++) {
@@ -307,16 +345,17 @@ static bool survive(size_t nth, bool after_restore) {
         assert_reported(away, QN_ERROR_MEMORY, "");
     }
     rig_run(&run->net, 30);
+    rewind_if_predicting(run);
     check_equal(run);
     trial_close(run);
     return was_reached;
 }
 
-static void long_lists_and_a_restore_survive_each_failed_allocation(void **state) {
+static void a_join_a_restore_and_a_rewind_survive_each_failed_allocation(void **state) {
     (void)state;
-    for (int after_restore = 0; after_restore < 2; after_restore++) {
+    for (hardship what = JOIN; what < HARDSHIPS; what++) {
         size_t nth = 1;
-        while (survive(nth, after_restore)) {
+        while (survive(nth, what)) {
             nth++;
         }
         assert_in_range(nth, 10, SIZE_MAX);
@@ -326,7 +365,7 @@ static void long_lists_and_a_restore_survive_each_failed_allocation(void **state
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_client_converges_through_loss_and_setbacks),
-        cmocka_unit_test(long_lists_and_a_restore_survive_each_failed_allocation),
+        cmocka_unit_test(a_join_a_restore_and_a_rewind_survive_each_failed_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,6 +141,51 @@ static void a_rewind_never_mixes_two_ticks_of_owned_entities(void **state) {
     assert_int_equal(rewind.input, 2);
 }
 
+static void a_rewind_undoes_a_predicted_despawn(void **state) {
+    rig *net = *state;
+    qn_entity walker = qn_spawn(net->world, QN(Count, {7}));
+    qn_entity hand = qn_spawn(net->world);
+    qn_entity sword = qn_spawn(net->world, QN(Purse, {1}));
+    qn_entity foe = qn_spawn(net->world, QN(Target, {walker, sword}));
+    qn_entity unwanted = qn_spawn(net->world, QN(Target, {walker, 0}));
+    qn_link(net->world, hand, ChildOf, walker);
+    qn_link(net->world, sword, ChildOf, hand);
+    rig_serve(net, NULL);
+    player *who = rig_add(net, NULL, &(qn_client_desc){.predicted = "Count"});
+    rig_await(net, who);
+    qn_world *away = who->away.world;
+    assert_ok(qn_despawn(away, rig_copy(who, unwanted)));
+
+    // The first despawn comes before any rewind.
+    for (uint64_t coins = 2; coins < 5; coins++) {
+        assert_ok(qn_despawn(away, rig_copy(who, walker)));
+        qn_set(net->world, sword, Purse, {coins});
+        rig_run(net, 2);
+        assert_int_equal(rig_count(away, "Entity"), 1);
+        assert_ok(qn_client_rewind(who->client, &(qn_rewind){0}));
+        assert_int_equal(rig_count(away, "Entity"), 4);
+        assert_int_equal(COPY(who, walker, Count)->n, 7);
+        assert_int_equal(COPY(who, sword, Purse)->coins, coins);
+        assert_int_equal(qn_target(away, rig_copy(who, hand), ChildOf), rig_copy(who, walker));
+        assert_int_equal(qn_target(away, rig_copy(who, sword), ChildOf), rig_copy(who, hand));
+        assert_int_equal(COPY(who, foe, Target)->who, rig_copy(who, walker));
+        assert_int_equal(COPY(who, foe, Target)->other, rig_copy(who, sword));
+    }
+
+    // Once the server agrees it stays dead, and what takes its place is not taken for predicted.
+    assert_ok(qn_despawn(away, rig_copy(who, walker)));
+    assert_ok(qn_despawn(net->world, walker));
+    rig_run(net, 2);
+    qn_entity later[3];
+    qn_spawn_many(net->world, COUNT_OF(later), later, QN(Position));
+    rig_run(net, 2);
+    for (size_t i = 0; i < COUNT_OF(later); i++) {
+        assert_ok(qn_despawn(away, rig_copy(who, later[i])));
+    }
+    assert_ok(qn_client_rewind(who->client, &(qn_rewind){0}));
+    assert_int_equal(rig_count(away, "Entity"), 1);
+}
+
 static void a_door_that_both_ends_loaded_is_adopted(void **state) {
     rig *net = *state;
     qn_entity door = qn_spawn(net->world, QN(Count, {5}));
@@ -218,6 +263,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(rewinding_and_replaying_ends_at_the_server_s_state),
         RIG_TEST(a_rewind_never_mixes_two_ticks_of_owned_entities),
+        RIG_TEST(a_rewind_undoes_a_predicted_despawn),
         RIG_TEST(a_door_that_both_ends_loaded_is_adopted),
         RIG_TEST(only_the_owner_is_told_a_key),
         RIG_TEST(recent_values_bracket_a_tick),
