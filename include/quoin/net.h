@@ -137,10 +137,12 @@ typedef struct qn_client_desc {
 } qn_client_desc;
 
 QN_API qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc);
-QN_API void qn_client_destroy(qn_client *client); // its entities stay
+// Before or after its world. Its entities stay.
+QN_API void qn_client_destroy(qn_client *client);
 
-// As a peer's two calls. Reading changes the world, so observers run; they may ask the client
-// questions, and send. What could not be written for lack of memory is tried again by either call.
+// As a peer's two calls. Reading changes the world, so observers run, and see a datagram as one
+// call; they may ask the client questions, and send. Either call writes what could not be written
+// for lack of memory, and makes good a restore, a load or a clear of the world.
 // A schema that does not suit the world is QN_ERROR_CONFLICT, and names the component and field.
 QN_API qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams);
 QN_API qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram);
