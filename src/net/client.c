@@ -37,7 +37,7 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
         (given.predicted != NULL &&
          (client->predicted = qn_query_create(
               world, &(qn_query_desc){.text = given.predicted, .late = given.learn})) == NULL) ||
-        (client->receiver = qn_receiver_add(world)) == 0) {
+        (client->receiver = qn_receiver_add(world, QN_RECEIVER_CLIENT)) == 0) {
         qn_query_destroy(client->predicted);
         qn_referrers_destroy(client->referrers);
         qn_net_free(world, client);

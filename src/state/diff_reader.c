@@ -29,7 +29,7 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
         reader->limits.max_entities = desc->max_entities;
     }
     if (qn_buffer_cover(&reader->copies, sizeof(qn_copy))) {
-        reader->receiver = qn_receiver_add(world);
+        reader->receiver = qn_receiver_add(world, QN_RECEIVER_DIFF_READER);
     }
     if (reader->receiver == 0) {
         qn_diff_reader_destroy(reader);

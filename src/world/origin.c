@@ -8,7 +8,7 @@ static const qn_info *origin_info(const qn_world *world) {
     return info != NULL && info->sparse != NULL && info->size == sizeof(qn_origin) ? info : NULL;
 }
 
-uint32_t qn_receiver_add(qn_world *world) {
+uint32_t qn_receiver_add(qn_world *world, qn_receiver_kind kind) {
     qn_component_desc desc = {.type = QN_TYPE(QuoinOrigin), .is.sparse = true};
     for (size_t i = 0; i < desc.type->count; i++) {
         desc.fields[i] = (qn_field){.name = desc.type->fields[i].name, .not_replicated = true};
@@ -23,12 +23,13 @@ uint32_t qn_receiver_add(qn_world *world) {
         const qn_origin *origin = qn_column_at(&origins->column, row);
         newest = QN_MAX(newest, origin->receiver);
     }
-    if (newest == UINT32_MAX) {
+    uint32_t next_even = (newest | 1) + 1;
+    if (next_even == 0) {
         qn_fail(world, QN_ERROR_LIMIT, "the world has had too many clients and diff readers");
         return 0;
     }
-    world->core_->store.receivers = newest + 1;
-    return newest + 1;
+    world->core_->store.receivers = next_even | kind;
+    return next_even | kind;
 }
 
 const qn_origin *qn_origin_of(const qn_world *world, uint32_t receiver, qn_entity entity) {

@@ -16,8 +16,14 @@ QN_COMPONENT(QuoinOrigin, (uint64_t, entity), (uint32_t, receiver), (uint32_t, k
              (uint64_t, remote), (uint64_t, life));
 typedef QuoinOrigin qn_origin;
 
-// A number for a new receiver, which no entity of the world names. Zero on failure.
-QN_API uint32_t qn_receiver_add(qn_world *world);
+typedef enum qn_receiver_kind {
+    QN_RECEIVER_DIFF_READER,
+    QN_RECEIVER_CLIENT,
+} qn_receiver_kind;
+
+// A number for a new receiver, which no entity of the world names. Zero on failure. Its lowest bit
+// is the kind, so that neither kind reads the other's origins in a snapshot from another world.
+QN_API uint32_t qn_receiver_add(qn_world *world, qn_receiver_kind kind);
 
 // Gives `origin.entity` its origin. That is a live entity which stays, or one from qn_edit_spawn.
 QN_API qn_status qn_edit_origin(qn_edit *edit, qn_origin origin);

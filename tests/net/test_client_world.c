@@ -1,6 +1,7 @@
 // What a client's observers find, and what becomes of a client whose world is restored or replaced.
 #include "rig.h"
 
+#include <quoin/diff.h>
 #include <quoin/snapshot.h>
 
 typedef struct watch {
@@ -175,6 +176,28 @@ static void another_world_s_snapshot_holds_only_strangers(void **state) {
     assert_int_equal(rig_count(told.who->away.world, "Count.n < 0"), 6);
 }
 
+static void a_diff_reader_s_copies_in_a_snapshot_are_strangers(void **state) {
+    rig *net = *state;
+    story told = tell_story(net);
+    fixture replay;
+    fixture_open(&replay, NULL);
+    rig_register(replay.world);
+    qn_diff_writer *writer =
+        qn_diff_writer_create(net->world, &(qn_selection_desc){.components = NAMES("Count")});
+    qn_diff_reader *reader = qn_diff_reader_create(replay.world, NULL);
+    qn_bytes diff;
+    assert_ok(qn_diff_write(writer, &diff));
+    assert_ok(qn_diff_apply(reader, diff));
+    qn_snapshot_load_desc load = {.replace = true};
+    load.bytes = qn_snapshot_save_bytes(replay.world, NULL, &load.length);
+    assert_ok(qn_snapshot_load(told.who->away.world, &load));
+    qn_memory_resize(replay.world, (void *)load.bytes, 0);
+    qn_diff_reader_destroy(reader);
+    qn_diff_writer_destroy(writer);
+    fixture_close(&replay);
+    end_story(net, &told, 2);
+}
+
 static void a_cleared_world_is_filled_again(void **state) {
     rig *net = *state;
     story told = tell_story(net);
@@ -270,6 +293,7 @@ int main(void) {
         RIG_TEST(a_restore_leaves_no_ghost_and_spares_a_stranger),
         RIG_TEST(the_copies_in_a_loaded_snapshot_are_taken_up),
         RIG_TEST(another_world_s_snapshot_holds_only_strangers),
+        RIG_TEST(a_diff_reader_s_copies_in_a_snapshot_are_strangers),
         RIG_TEST(a_cleared_world_is_filled_again),
         RIG_TEST(a_clone_or_a_merged_copy_is_the_game_s_own),
         RIG_TEST(offers_follow_a_restore),
