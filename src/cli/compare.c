@@ -273,6 +273,11 @@ static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+// An origin says whose copy an entity is, which is no part of its state.
+static bool is_compared(const qn_component_info *info) {
+    return !info->is.transient && strcmp(info->name, "QuoinOrigin") != 0;
+}
+
 // The names of both worlds' components, sorted, each once, and ending in null.
 static const char **list_names(const qn_world *first, const qn_world *second) {
     size_t most = qn_world_get_stats(first).components + qn_world_get_stats(second).components;
@@ -281,11 +286,11 @@ static const char **list_names(const qn_world *first, const qn_world *second) {
     const qn_component_info *info = NULL;
     for (size_t i = 0; (info = qn_component_at(first, i)) != NULL; i++) {
         names[count] = info->name;
-        count += !info->is.transient;
+        count += is_compared(info);
     }
     for (size_t i = 0; (info = qn_component_at(second, i)) != NULL; i++) {
         names[count] = info->name;
-        count += !info->is.transient && qn_component_get_info(first, info->component) == NULL;
+        count += is_compared(info) && qn_component_get_info(first, info->component) == NULL;
     }
     names[count] = NULL;
     qsort((void *)names, count, sizeof *names, by_text);

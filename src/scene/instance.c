@@ -1,5 +1,7 @@
 #include "instance.h"
 
+#include "world/origin.h"
+
 #include <stdlib.h>
 
 typedef qn_record QuoinScene;
@@ -22,7 +24,7 @@ QN_TAG(QuoinSceneOf);
 
 bool qn_instance_reserves(qn_component component) {
     return component.id == QN_ID(QuoinScene).id || component.id == QN_ID(QuoinSceneOf).id ||
-           component.id == QN_ID(IsResource).id;
+           component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id;
 }
 
 const qn_type *qn_record_type(void) {

@@ -92,6 +92,20 @@ static void a_long_load_tells_of_itself(void **state) {
     assert_prints(QUOIN("diff", "level.yaml", "slow.yaml"), "");
 }
 
+static void a_copied_world_does_not_differ_by_its_origins(void **state) {
+    (void)state;
+    write_file("copy.lua", "local quoin = require 'quoin'\n"
+                           "local game, viewer = quoin.world(), quoin.world()\n"
+                           "game:spawn{Name = 'knight'}\n"
+                           "local writer = game:diff_writer{components = {'Name'}}\n"
+                           "viewer:diff_reader():apply(writer:write())\n"
+                           "game:save('game.qns')\n"
+                           "viewer:save('viewer.qns')\n");
+    assert_prints(QUOIN("run", "copy.lua"), "");
+    assert_prints(QUOIN("diff", "game.qns", "viewer.qns"), "");
+    assert_prints(QUOIN("diff", "viewer.qns", "game.qns", "--exact"), "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_scene_becomes_a_snapshot_and_a_scene_again),
@@ -99,6 +113,7 @@ int main(void) {
         cmocka_unit_test(a_bad_snapshot_is_named_and_nothing_is_saved),
         cmocka_unit_test(the_golden_saved_game_still_picks_up_an_edit_of_its_level),
         cmocka_unit_test(a_long_load_tells_of_itself),
+        cmocka_unit_test(a_copied_world_does_not_differ_by_its_origins),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

@@ -1,5 +1,6 @@
 // What a save holds, and how it is spelt.
 #include "saving.h"
+#include "world/origin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -235,6 +236,7 @@ static void lists_allow_and_deny_components_and_resources(void **state) {
 
 static void what_is_not_for_saving_stays_out(void **state) {
     fixture *test = *state;
+    assert_int_not_equal(qn_receiver_add(test->world, QN_RECEIVER_CLIENT), 0);
     qn_register(test->world, Body, .is.transient = true);
     qn_register(test->world, Sprite, .fields = {{.name = "cache", .not_saved = true}});
     qn_entity host = qn_spawn(test->world, QN(Name, {"host"}), QN(Body), QN(Sprite, {7, {test}}));
