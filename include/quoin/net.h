@@ -1,5 +1,5 @@
 // Replication over datagrams that get lost, repeated and reordered. Bytes go in and bytes come out:
-// there are no sockets, clocks or threads here; transport.h has those. Link with quoin-net.
+// there are no sockets, timers or threads here; transport.h has those. Link with quoin-net.
 // docs/replication.md is the guide.
 //
 // Everything here uses its world's allocator, reports to its error handler, must be destroyed
@@ -71,15 +71,9 @@ QN_API void qn_server_destroy(qn_server *server); // with its peers
 // are sent no entities until a capture succeeds, and nothing is lost.
 QN_API qn_status qn_server_capture(qn_server *server);
 
-// These three hold for a live entity until it dies, whether or not it passes the filter yet.
-//
-// An entity is visible to the peers that have joined its group, and to its owner. Entities and
-// peers start in group zero.
-QN_API qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32_t group);
-// An owner is sent its entities first, and until it acknowledges them. `owner` may be null.
-QN_API qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owner);
 // Gives the key, not zero, under which clients adopt an entity of theirs in place of spawning one.
-// Set it before the entity is first sent. If that has an owner, no other peer is told the key.
+// It goes with the entity's first record, so set it before the next write. If the entity has an
+// owner, no other peer is told the key. It holds until the entity dies.
 QN_API qn_status qn_server_set_key(qn_server *server, qn_entity entity, uint64_t key);
 
 typedef struct qn_peer_desc {
@@ -103,16 +97,8 @@ QN_API qn_status qn_peer_write(qn_peer *peer, double now, qn_datagrams *datagram
 // out of date is ignored, which is no failure.
 QN_API qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram);
 
-typedef enum qn_visibility {
-    QN_VISIBLE_BY_GROUP,
-    QN_VISIBLE_ALWAYS,
-    QN_VISIBLE_NEVER, // even from its owner
-} qn_visibility;
-
-// These take effect at the next write, and outlast a reconnection.
-QN_API qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility visibility);
-QN_API qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member);
-// When the budget is short, an entity's turn comes by its wait times this. Default: 1.
+// When the budget is short, an entity's turn comes by its wait times this. Default: 1. It holds
+// until the entity dies.
 QN_API qn_status qn_peer_set_priority(qn_peer *peer, qn_entity entity, float priority);
 
 // Says that the world now reflects the client's inputs up to this number, which the game chooses.
@@ -123,6 +109,49 @@ QN_API qn_net_stats qn_peer_get_stats(const qn_peer *peer);
 
 // What the peer has written for a component or relation since the schema last changed.
 QN_API uint64_t qn_peer_component_bytes(const qn_peer *peer, qn_component component);
+
+// Who sees what
+
+// An entity is visible to the peers that have joined its group, and to its owner. Peers start in
+// group zero, and so is an entity for which nothing says otherwise.
+//
+// These three components say so. They are state of the world, which a spawn can set and which
+// checkpoints, snapshots and clones keep. A capture reads them, and never sends them. An entity
+// that lacks one has its parent's through ChildOf, but one with a NetGroup of its own inherits
+// neither an owner nor a peer's being shown it. Register one with `.is.sparse` to give it in a
+// spawn.
+QN_COMPONENT(NetGroup, (uint32_t, id));
+QN_COMPONENT(NetOwner, (uint64_t, peer)); // a peer's id, or zero for nobody
+// Peers' ids. These count whatever the group or owner, and `hidden` counts before `shown`.
+QN_COMPONENT(NetVisibility, (uint64_t, hidden, QN_LIST), (uint64_t, shown, QN_LIST));
+
+typedef enum qn_visibility {
+    QN_VISIBLE_BY_GROUP, // unless an ancestor is shown or hidden
+    QN_VISIBLE_ALWAYS,
+    QN_VISIBLE_NEVER, // even from its owner
+} qn_visibility;
+
+// Each of these writes one of the components above, which it registers if need be, and takes effect
+// at the next write even without a capture. While the world queues changes it is queued too; until
+// it is applied no entities are sent, and a capture fails with QN_ERROR_STATE.
+QN_API qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32_t group);
+// An owner is sent its entities first, and until it acknowledges them. `owner` may be null.
+QN_API qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owner);
+QN_API qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility visibility);
+
+// Takes effect at the next write, and outlasts a reconnection. It is no part of the world.
+QN_API qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member);
+
+// The number that stands for the peer in the world; zero for null. It is never sent. By default it
+// is made from the time of day, and differs from that of every other peer in any run, so nobody
+// inherits what a snapshot gave to another.
+QN_API uint64_t qn_peer_id(qn_peer *peer);
+
+// Gives the peer an id of the game's choice, such as an account's number, and with it all that the
+// world says of that id. Refused for zero, for the id of another of the server's peers, for a
+// default id that the server has given out, and once the peer's id has been asked for or written to
+// the world.
+QN_API qn_status qn_peer_set_id(qn_peer *peer, uint64_t id);
 
 // The client
 
@@ -203,10 +232,11 @@ typedef enum qn_delivery {
     QN_SEND_UNRELIABLE, // at most once
 } qn_delivery;
 
-// qn_peer_send(peer, QN_SEND_RELIABLE, QN(Chat, {"hello"})) queues a message. A reference to an
-// entity that the other end does not have arrives as null. It fails with QN_ERROR_LIMIT if a
-// megabyte is waiting already, and with QN_ERROR_STATE on a peer that has timed out and on a client
-// that has yet to accept a schema.
+// qn_peer_send(peer, QN_SEND_RELIABLE, QN(Chat, {"hello"})) queues a message. A peer's reliable
+// message waits, with those after it, until the client has each entity that it names, or a later
+// capture finds that entity dead or not visible. A reference to an entity that the other end does
+// not have arrives as null. It fails with QN_ERROR_LIMIT if a megabyte is waiting already, and with
+// QN_ERROR_STATE on a peer that has timed out and on a client that has yet to accept a schema.
 QN_API qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message);
 QN_API qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_value message);
 

@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "net.h"
 
 #include <string.h>
 
@@ -90,6 +91,9 @@ void qn_lua_need_function(qn_lua_call *call, int index) {
 
 const qn_component_info *qn_lua_component(qn_lua_call *call, int index) {
     const char *name = qn_lua_text(call, index, "a component's name");
+    if (strncmp(name, "Net", 3) == 0) {
+        qn_lua_register_net_type(call, name);
+    }
     const qn_component_info *info = qn_component_find(call->world, name, strlen(name));
     if (info == NULL) {
         qn_lua_raise(call->L, "%s", call->message);

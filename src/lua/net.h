@@ -44,6 +44,10 @@ int qn_lua_push_datagrams(lua_State *L, qn_datagrams datagrams);
 int qn_lua_push_message(qn_lua_call *call, const qn_value *message);
 int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats);
 
+// Registers NetGroup, NetOwner or NetVisibility when a script first names it. Other names are
+// ignored.
+void qn_lua_register_net_type(qn_lua_call *call, const char *name);
+
 extern const qn_lua_class qn_lua_peer_class;
 
 qn_lua_body qn_lua_listen;

@@ -1,7 +1,23 @@
 // Servers and their peers.
 #include "net.h"
 
+#include <string.h>
+
 static const qn_lua_class server_class;
+
+void qn_lua_register_net_type(qn_lua_call *call, const char *name) {
+    const qn_type *types[] = {QN_TYPE(NetGroup), QN_TYPE(NetOwner), QN_TYPE(NetVisibility)};
+    qn_component component = qn_component_id(name, strlen(name));
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        if (strcmp(name, types[i]->name) == 0 &&
+            qn_component_get_info(call->world, component) == NULL) {
+            qn_lua_need_turn(call);
+            qn_component_register(call->world,
+                                  &(qn_component_desc){.type = types[i], .is.sparse = true});
+            qn_lua_check(call);
+        }
+    }
+}
 
 static void destroy_server(qn_lua_end *end) {
     qn_server_destroy(end->thing);
@@ -82,6 +98,17 @@ static int read_peer(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int get_id(lua_State *L, qn_lua_call *call) {
+    lua_pushinteger(L, (lua_Integer)qn_peer_id(qn_lua_thing(call)));
+    return 1;
+}
+
+static int set_id(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_peer_set_id(qn_lua_thing(call), qn_lua_bits(call, 2, "an integer"));
+    return 0;
+}
+
 static int hide(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_peer_set_visibility(qn_lua_thing(call), qn_lua_entity(call, 2), QN_VISIBLE_NEVER);
@@ -157,6 +184,8 @@ static const qn_lua_method server_methods[] = {
 static const qn_lua_method peer_methods[] = {
     {"write", write_peer},
     {"read", read_peer},
+    {"id", get_id},
+    {"set_id", set_id},
     {"hide", hide},
     {"show", show},
     {"by_group", by_group},

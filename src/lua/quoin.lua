@@ -798,10 +798,12 @@ function Server:add_peer(options) end
 ---@return quoin.Transport
 function Server:listen(options) end
 
+---Sets the entity's `NetGroup`, which its descendants inherit.
 ---@param entity quoin.Entity
 ---@param group integer
 function Server:set_group(entity, group) end
 
+---Sets the entity's `NetOwner`, which its descendants inherit.
 ---@param entity quoin.Entity
 ---@param owner? quoin.Peer
 function Server:set_owner(entity, owner) end
@@ -838,6 +840,15 @@ function Peer:receive() end
 ---@return quoin.NetStats
 function Peer:stats() end
 
+---The number that stands for the peer in `NetOwner` and `NetVisibility`.
+---@return integer
+function Peer:id() end
+
+---Gives the peer an id of the game's choice, before its id is first used.
+---@param id integer
+function Peer:set_id(id) end
+
+---Hides the entity and its descendants from this peer.
 ---@param entity quoin.Entity
 function Peer:hide(entity) end
 

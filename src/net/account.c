@@ -1,10 +1,6 @@
 // A peer's entries: how they come and go, and what acknowledgements do to them.
 #include "server.h"
 
-static uint32_t number_of(const qn_peer *peer, uint32_t slot) {
-    return (uint32_t)qn_id_map_get(&peer->account.by_slot, slot) - 1;
-}
-
 static uint32_t open_entry(qn_peer *peer, uint32_t slot) {
     const qn_world *world = peer->server->world;
     net_account *account = &peer->account;
@@ -56,6 +52,16 @@ static void close_entry(qn_peer *peer, uint32_t number) {
     net_append(&account->spare, number);
 }
 
+static void refresh_referrers(qn_peer *peer, uint32_t slot) {
+    qn_referrer from;
+    for (uint32_t at = 0; qn_referrers_next(peer->server->referrers, slot, &at, &from);) {
+        uint32_t referrer = net_number_of(peer, (uint32_t)from.entity);
+        if (referrer != NET_NONE) {
+            net_set_add(&peer->account.stale, referrer);
+        }
+    }
+}
+
 // Whatever was sent under this number so far is about someone else.
 static void set_presence(qn_peer *peer, uint32_t number, bool is_present) {
     qn_server *server = peer->server;
@@ -73,19 +79,13 @@ static void set_presence(qn_peer *peer, uint32_t number, bool is_present) {
     if (entry->is_owned) {
         net_set_add(&account->urgent, number);
     }
-    qn_referrer from;
-    for (uint32_t at = 0; qn_referrers_next(server->referrers, entry->slot, &at, &from);) {
-        uint32_t referrer = number_of(peer, (uint32_t)from.entity);
-        if (referrer != NET_NONE) {
-            net_set_add(&account->stale, referrer);
-        }
-    }
+    refresh_referrers(peer, entry->slot);
 }
 
 static bool review(qn_peer *peer, uint32_t slot) {
     net_account *account = &peer->account;
     bool is_visible = qn_net_is_visible(peer, slot);
-    uint32_t number = number_of(peer, slot);
+    uint32_t number = net_number_of(peer, slot);
     if (number == NET_NONE && (!is_visible || (number = open_entry(peer, slot)) == NET_NONE)) {
         return !is_visible;
     }
@@ -104,10 +104,12 @@ static bool review(qn_peer *peer, uint32_t slot) {
         entry->is_awaited = true;
         account->awaited++;
     }
-    if (entry->is_owned != (qn_net_setting_of(peer->server, slot)->owner == peer->serial)) {
+    if (entry->is_owned != qn_net_is_owner(peer, slot)) {
         entry->is_owned = !entry->is_owned;
         net_set_add(&account->stale, number);
         (entry->is_owned ? net_set_add : net_set_remove)(&account->urgent, number);
+        // The order of an owner-only relation's sources lists those that the peer owns.
+        refresh_referrers(peer, slot);
     }
     return true;
 }

@@ -25,7 +25,8 @@ void qn_net_subject_end(qn_server *server, uint32_t slot) {
     }
 }
 
-static net_subject *begin_subject(qn_server *server, qn_entity entity, bool is_resource) {
+// `resource` is null for an ordinary entity.
+static net_subject *begin_subject(qn_server *server, qn_entity entity, const net_item *resource) {
     uint32_t slot = qn_entity_slot(entity);
     if (!net_reserve(server->world, &server->subjects, (size_t)slot + 1)) {
         return NULL;
@@ -36,7 +37,8 @@ static net_subject *begin_subject(qn_server *server, qn_entity entity, bool is_r
         qn_net_subject_end(server, slot);
         subject->entity = entity;
         subject->incarnation = incarnation;
-        subject->is_resource = is_resource;
+        subject->is_resource = resource != NULL;
+        subject->is_owner_only = resource != NULL && resource->is_owner_only;
         subject->life++;
         qn_net_doubt_all_peers(server, slot);
     }
@@ -161,7 +163,8 @@ static bool capture_resource(qn_server *server, uint32_t item, bool is_present) 
         qn_net_subject_end(server, *place - 1);
     }
     *place = 0;
-    net_subject *subject = entity == 0 ? NULL : begin_subject(server, entity, true);
+    net_subject *subject =
+        entity == 0 ? NULL : begin_subject(server, entity, &server->schema.items.items[item]);
     if (subject == NULL) {
         return entity == 0;
     }
@@ -272,7 +275,7 @@ static bool on_begin(const qn_schema *schema, const qn_turnover *turnover, bool 
     for (size_t i = 0; i < turnover->entered_count; i++) {
         qn_entity entity = turnover->entered[i];
         if (!qn_has(server->world, entity, IsResource) &&
-            (begin_subject(server, entity, false) == NULL || !put_off(server, entity))) {
+            (begin_subject(server, entity, NULL) == NULL || !put_off(server, entity))) {
             return false;
         }
     }
@@ -284,7 +287,8 @@ qn_status qn_server_capture(qn_server *server) {
         return QN_ERROR_INVALID;
     }
     qn_selection_visitor visitor = {on_begin, on_values, on_link, on_list, server};
-    bool done = qn_net_server_follow(server) == QN_OK &&
+    // Audiences come first, so that a new subject is offered to the peers that may see it.
+    bool done = qn_net_server_follow(server) == QN_OK && qn_net_audiences_capture(server) &&
                 qn_selection_poll(server->selection, !server->is_captured, &visitor) == QN_OK;
     for (uint32_t i = 0; i < server->pending.count; i++) {
         net_subject *subject = &server->subjects.items[server->pending.items[i]];

@@ -1,4 +1,5 @@
 // The server's choice of types.
+#include "audience.h"
 #include "schema.h"
 
 #define FOR_NAMES(name, list)                                                \
@@ -51,8 +52,8 @@ static bool is_chosen_by_default(const qn_component_info *info) {
         sends |= !info->type->fields[i].not_replicated;
     }
     return sends && !info->is.transient && !hides_fields(info->type) &&
-           info->component.id != QN_ID(IsResource).id && strcmp(info->name, "QuoinScene") != 0 &&
-           strcmp(info->name, "QuoinSceneOf") != 0;
+           !qn_net_is_audience(info->component) && info->component.id != QN_ID(IsResource).id &&
+           strcmp(info->name, "QuoinScene") != 0 && strcmp(info->name, "QuoinSceneOf") != 0;
 }
 
 // Resources come last, as low items are the cheapest to name.
@@ -92,6 +93,18 @@ static bool mark_owner_only(const qn_world *world, const char *name, net_schema 
     return is_listed;
 }
 
+static bool keeps_audiences_back(const qn_world *world, const net_items *items) {
+    for (uint32_t i = 0; i < items->count; i++) {
+        const qn_component_info *info = items->items[i].info;
+        if (qn_net_is_audience(info->component)) {
+            qn_fail(world, QN_ERROR_INVALID, "%s says who may see an entity, and is never sent",
+                    info->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 qn_status qn_net_describe(qn_world *world, net_choice *choice, net_names *names, net_bytes *bytes,
                           net_schema *schema) {
     bool done = !choice->everything || choose_everything(world, &choice->components);
@@ -106,6 +119,8 @@ qn_status qn_net_describe(qn_world *world, net_choice *choice, net_names *names,
     }
     done =
         done && qn_net_bind(world, (qn_bytes){bytes->items, bytes->count}, false, schema) == QN_OK;
+    done = done && keeps_audiences_back(world, &schema->items) &&
+           keeps_audiences_back(world, &schema->messages);
     FOR_NAMES(name, &choice->owner_only) {
         done = done && mark_owner_only(world, name, schema);
     }

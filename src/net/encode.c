@@ -52,11 +52,9 @@ void qn_net_put_full_head(const qn_peer *peer, net_writer *out, net_context cont
     } else if (record.kind == NET_ABSOLUTE) {
         uint32_t slot = peer->account.entries.items[record.number].slot;
         const net_subject *subject = &peer->server->subjects.items[slot];
-        const net_setting *setting = qn_net_setting_of(peer->server, slot);
         net_put_number(out, slot);
         net_put_count(out, qn_entity_generation(subject->entity));
         net_put_count(out, subject->incarnation);
-        net_put_number(out,
-                       setting->owner == 0 || setting->owner == peer->serial ? setting->key : 0);
+        net_put_number(out, qn_net_key_for(peer, slot));
     }
 }

@@ -16,15 +16,8 @@ static size_t least_length(const net_cells *cells) {
     return (cells->count + 7) / 8;
 }
 
-static qn_status queue(net_channel *channel, qn_delivery delivery, qn_bytes bytes) {
+static bool queue_unreliable(net_channel *channel, qn_bytes bytes) {
     const qn_world *world = channel->world;
-    net_lane *lane = &channel->lanes[NET_GAME];
-    if (delivery == QN_SEND_RELIABLE) {
-        return lane->queued_bytes + bytes.length > MOST_QUEUED
-                   ? qn_fail(world, QN_ERROR_LIMIT,
-                             "cannot send a message: a megabyte is waiting for the other end")
-                   : qn_net_status(world, qn_net_lane_queue(world, lane, bytes));
-    }
     net_piece *piece = net_room(world, &channel->loose_out, 1)
                            ? qn_net_piece_make(world, bytes.data, bytes.length, true)
                            : NULL;
@@ -32,10 +25,10 @@ static qn_status queue(net_channel *channel, qn_delivery delivery, qn_bytes byte
         net_append(&channel->loose_out, piece);
         qn_net_pieces_drop(world, &channel->loose_out, channel->loose_out.count > NET_WINDOW);
     }
-    return qn_net_status(world, piece != NULL);
+    return piece != NULL;
 }
 
-qn_status qn_net_post_send(net_post *post, qn_delivery delivery, qn_value message) {
+const net_item *qn_net_post_flatten(net_post *post, qn_value message) {
     const qn_world *world = post->channel->world;
     const net_item *item = NULL;
     for (uint32_t i = 0; i < post->schema->messages.count; i++) {
@@ -45,38 +38,86 @@ qn_status qn_net_post_send(net_post *post, qn_delivery delivery, qn_value messag
     if (item == NULL) {
         const qn_component_info *info = qn_component_get_info(world, message.component);
         const char *name = info != NULL ? info->name : message.component.name;
-        return qn_fail(world, QN_ERROR_NOT_FOUND, "%s is not among the server's messages",
-                       name != NULL ? name : "the type");
+        qn_fail(world, QN_ERROR_NOT_FOUND, "%s is not among the server's messages",
+                name != NULL ? name : "the type");
+        return NULL;
     }
     const qn_type *type = item->info->type;
-    if (message.size != type->size ||
-        (delivery != QN_SEND_RELIABLE && delivery != QN_SEND_UNRELIABLE)) {
-        return qn_fail(world, QN_ERROR_INVALID, "cannot send %s: %s", type->name,
-                       message.size != type->size ? "it is registered with another size"
-                                                  : "there is no such kind of delivery");
+    if (message.size != type->size) {
+        qn_fail(world, QN_ERROR_INVALID, "cannot send %s: it is registered with another size",
+                type->name);
+        return NULL;
     }
-    net_cells *cells = &post->cells;
-    cells->count = 0;
-    if (!net_room(world, cells, 1) ||
-        !qn_net_flatten(world, item->plan, message.data != NULL ? message.data : type->defaults,
-                        cells) ||
-        !net_reserve(world, &post->bytes, net_delta_room(cells->count))) {
-        return qn_net_status(world, false);
+    const void *value = message.data != NULL ? message.data : type->defaults;
+    post->cells.count = 0;
+    bool done =
+        net_room(world, &post->cells, 1) && qn_net_flatten(world, item->plan, value, &post->cells);
+    return done ? item : NULL;
+}
+
+bool qn_net_post_pack(net_post *post, uint32_t fingerprint, uint32_t fixed, qn_bytes *bytes) {
+    const net_cells *cells = &post->cells;
+    if (!net_reserve(post->channel->world, &post->bytes, net_delta_room(cells->count))) {
+        return false;
     }
-    qn_net_translate(item->plan, cells->items, post->outwards, post->context);
     net_writer out = {.bytes = post->bytes.items};
-    net_put(&out, item->fingerprint, 32);
-    qn_net_put_part(&out, item->cells, (net_part){0}, (net_part){cells->items, cells->count, 0});
+    net_put(&out, fingerprint, 32);
+    qn_net_put_part(&out, fixed, (net_part){0}, (net_part){cells->items, cells->count, 0});
     while (net_length(&out) < least_length(cells)) {
         net_put(&out, 0, 8);
     }
-    size_t most = delivery == QN_SEND_RELIABLE ? QN_MAX_MESSAGE_BYTES : QN_MAX_UNRELIABLE_BYTES;
-    if (net_length(&out) > most || cells->count > MOST_CELLS || !is_valid(item, cells)) {
-        return qn_fail(world, QN_ERROR_LIMIT,
-                       "cannot send %s: such a message holds at most %zu bytes and %d numbers",
-                       type->name, most, MOST_CELLS);
+    *bytes = (qn_bytes){out.bytes, net_length(&out)};
+    return true;
+}
+
+bool qn_net_post_unpack(net_post *post, uint32_t fixed, qn_bytes bytes) {
+    net_reader in = {.bytes = bytes, .at = 32};
+    post->cells.count = 0;
+    return qn_net_get_part(post->channel->world, &in, fixed, (net_part){0}, MOST_CELLS,
+                           &post->cells);
+}
+
+bool qn_net_post_check(const net_post *post, const net_item *item, qn_delivery delivery,
+                       qn_bytes bytes) {
+    const qn_world *world = post->channel->world;
+    if (delivery != QN_SEND_RELIABLE && delivery != QN_SEND_UNRELIABLE) {
+        qn_fail(world, QN_ERROR_INVALID, "cannot send %s: there is no such kind of delivery",
+                item->info->name);
+        return false;
     }
-    return queue(post->channel, delivery, (qn_bytes){out.bytes, net_length(&out)});
+    size_t most = delivery == QN_SEND_RELIABLE ? QN_MAX_MESSAGE_BYTES : QN_MAX_UNRELIABLE_BYTES;
+    if (bytes.length > most || post->cells.count > MOST_CELLS || !is_valid(item, &post->cells)) {
+        qn_fail(world, QN_ERROR_LIMIT,
+                "cannot send %s: such a message holds at most %zu bytes and %d numbers",
+                item->info->name, most, MOST_CELLS);
+        return false;
+    }
+    size_t waiting = post->channel->lanes[NET_GAME].queued_bytes + post->delayed_bytes;
+    if (delivery == QN_SEND_RELIABLE && waiting + bytes.length > MOST_QUEUED) {
+        qn_fail(world, QN_ERROR_LIMIT,
+                "cannot send a message: a megabyte is waiting for the other end");
+        return false;
+    }
+    return true;
+}
+
+qn_status qn_net_post_send(net_post *post, qn_delivery delivery, qn_value message) {
+    net_channel *channel = post->channel;
+    const qn_world *world = channel->world;
+    const net_item *item = qn_net_post_flatten(post, message);
+    if (item == NULL) {
+        return qn_net_status(world, false);
+    }
+    qn_net_translate(item->plan, post->cells.items, post->outwards, post->context);
+    qn_bytes bytes;
+    if (!qn_net_post_pack(post, item->fingerprint, item->cells, &bytes) ||
+        !qn_net_post_check(post, item, delivery, bytes)) {
+        return qn_net_status(world, false);
+    }
+    if (delivery == QN_SEND_RELIABLE) {
+        return qn_net_status(world, qn_net_lane_queue(world, &channel->lanes[NET_GAME], bytes));
+    }
+    return qn_net_status(world, queue_unreliable(channel, bytes));
 }
 
 static const net_item *find_type(const net_schema *schema, uint64_t fingerprint) {
@@ -118,6 +159,14 @@ static qn_status open_message(net_post *post, net_reader in, qn_value *message) 
     return in.fault != NULL ? qn_net_refuse(world, &in, "a message") : qn_net_status(world, false);
 }
 
+static bool must_wait(const net_post *post, net_reader in) {
+    if (!post->holds_references) {
+        return false;
+    }
+    const net_item *item = find_type(post->schema, qn_net_get(&in, 32));
+    return item != NULL && item->refers;
+}
+
 // A message that there is no memory for stays where it is.
 bool qn_net_post_receive(net_post *post, qn_value *message) {
     net_channel *channel = post->channel;
@@ -131,6 +180,9 @@ bool qn_net_post_receive(net_post *post, qn_value *message) {
         if (lane->is_whole) {
             net_reader in = {.bytes = {lane->message.items, lane->message.count},
                              .fault = lane->is_too_long ? "it is too long" : NULL};
+            if (must_wait(post, in)) {
+                return false;
+            }
             status = open_message(post, in, message);
             if (status != QN_ERROR_MEMORY) {
                 qn_net_lane_take(lane);
@@ -138,8 +190,11 @@ bool qn_net_post_receive(net_post *post, qn_value *message) {
             }
         } else if (channel->loose_in.count > 0) {
             const net_piece *piece = channel->loose_in.items[0];
-            status =
-                open_message(post, (net_reader){.bytes = {piece->bytes, piece->length}}, message);
+            net_reader in = {.bytes = {piece->bytes, piece->length}};
+            if (must_wait(post, in)) {
+                return false;
+            }
+            status = open_message(post, in, message);
             qn_net_pieces_drop(channel->world, &channel->loose_in, status != QN_ERROR_MEMORY);
         } else {
             return false;

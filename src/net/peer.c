@@ -1,13 +1,15 @@
 // A peer's connection: how it begins and ends, and the calls that carry its bytes.
 #include "server.h"
 
-// The same both ways: a client may name only what it is shown.
+// The same both ways: a client may name only what it is shown. Since the capture, the handle may
+// have died, or been given by a restore to an entity that the client may not see.
 static qn_entity mask(qn_entity entity, void *context) {
     const qn_peer *peer = context;
-    uint32_t slot = qn_entity_slot(entity);
-    return qn_net_is_visible(peer, slot) && peer->server->subjects.items[slot].entity == entity
-               ? entity
-               : 0;
+    const qn_server *server = peer->server;
+    bool is_shown = net_can_tell_audiences(server) && qn_alive(server->world, entity) &&
+                    net_is_subject(server, entity, qn_incarnation(server->world, entity)) &&
+                    qn_net_is_visible(peer, qn_entity_slot(entity));
+    return is_shown ? entity : 0;
 }
 
 qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc) {
@@ -19,6 +21,7 @@ qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc) {
     qn_peer *peer = net_room(world, &server->peers, 1) ? qn_net_zeroed(world, sizeof *peer) : NULL;
     if (peer == NULL ||
         !qn_net_channel_init(&peer->channel, world, true, given.bytes_per_second, given.timeout) ||
+        !qn_id_map_reserve(world, &server->peers_by_id, 1) ||
         !qn_id_map_reserve(world, &peer->groups, 1)) {
         qn_net_free(world, peer);
         return NULL;
@@ -29,7 +32,10 @@ qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc) {
     server->peers.items[peer->index] = peer;
     server->peers.count = NET_MAX(server->peers.count, peer->index + 1);
     peer->server = server;
-    peer->serial = ++server->peer_serial;
+    do {
+        peer->id = server->first_peer_id + server->peers_made++;
+    } while (qn_id_map_get(&server->peers_by_id, peer->id) != 0);
+    qn_id_map_set(&server->peers_by_id, peer->id, peer->index + UINT64_C(1));
     peer->channel.settle = qn_net_account_settle;
     peer->channel.context = peer;
     peer->post = (net_post){.channel = &peer->channel,
@@ -47,11 +53,59 @@ void qn_peer_destroy(qn_peer *peer) {
     }
     qn_net_account_clear(peer);
     qn_net_channel_reset(&peer->channel, 0, false);
+    qn_net_drop_delayed(peer);
     qn_net_post_clear(&peer->post);
+    qn_id_map_set(&peer->server->peers_by_id, peer->id, 0);
     peer->server->peers.items[peer->index] = NULL;
     qn_id_map_free(peer->server->world, &peer->groups);
-    qn_id_map_free(peer->server->world, &peer->rules_by_slot);
-    NET_FREE(peer->server->world, peer->bits.items, peer->rules.items, peer);
+    qn_id_map_free(peer->server->world, &peer->priorities_by_slot);
+    NET_FREE(peer->server->world, peer->bits.items, peer->priorities.items, peer);
+}
+
+uint64_t qn_peer_id(qn_peer *peer) {
+    if (peer == NULL) {
+        return 0;
+    }
+    peer->is_id_fixed = true;
+    return peer->id;
+}
+
+qn_status qn_peer_set_id(qn_peer *peer, uint64_t id) {
+    if (peer == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    qn_server *server = peer->server;
+    if (id == peer->id) {
+        return QN_OK;
+    }
+    if (id == 0) {
+        return qn_fail(server->world, QN_ERROR_INVALID, "a peer's id must not be zero");
+    }
+    if (qn_id_map_get(&server->peers_by_id, id) != 0) {
+        return qn_fail(server->world, QN_ERROR_CONFLICT, "another peer has the id %llu",
+                       (unsigned long long)id);
+    }
+    // The world has been forgetting such an id, and with it what was hidden from that peer.
+    if (net_has_left(server, id)) {
+        return qn_fail(server->world, QN_ERROR_CONFLICT,
+                       "the id %llu was the default of a peer that has left; an id that is to last "
+                       "must be chosen",
+                       (unsigned long long)id);
+    }
+    // What was hidden under the old id would come into view.
+    if (peer->is_id_fixed) {
+        return qn_fail(server->world, QN_ERROR_STATE,
+                       "cannot change a peer's id once it has been used");
+    }
+    if (!qn_id_map_reserve(server->world, &server->peers_by_id, 1)) {
+        return qn_net_status(server->world, false);
+    }
+    qn_id_map_set(&server->peers_by_id, peer->id, 0);
+    qn_id_map_set(&server->peers_by_id, id, peer->index + UINT64_C(1));
+    peer->id = id;
+    peer->is_id_fixed = true;
+    peer->account.knows_all = false;
+    return QN_OK;
 }
 
 void qn_net_peer_restart(qn_peer *peer) {
@@ -64,6 +118,10 @@ void qn_net_peer_restart(qn_peer *peer) {
 
 // Connection zero is none.
 static void connect(qn_peer *peer, uint32_t connection) {
+    // Messages end with their connection, but those from before the first one wait for it.
+    if (connection == 0 || peer->channel.connection != 0) {
+        qn_net_drop_delayed(peer);
+    }
     qn_net_account_clear(peer);
     qn_net_channel_reset(&peer->channel, connection, connection != 0);
     peer->is_connected = connection != 0;
@@ -160,6 +218,12 @@ void qn_peer_set_input(qn_peer *peer, uint64_t input) {
     }
 }
 
+// Before a message is translated.
+static bool catch_up(qn_server *server) {
+    return qn_net_server_follow(server) == QN_OK &&
+           (!net_can_tell_audiences(server) || qn_net_audiences_settle(server));
+}
+
 qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message) {
     if (peer == NULL) {
         return QN_ERROR_INVALID;
@@ -168,13 +232,20 @@ qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message) {
         return qn_fail(peer->server->world, QN_ERROR_STATE,
                        "cannot send a message: the peer has timed out");
     }
-    qn_status status = qn_net_server_follow(peer->server);
-    return status != QN_OK ? status : qn_net_post_send(&peer->post, delivery, message);
+    if (!catch_up(peer->server)) {
+        return qn_net_status(peer->server->world, false);
+    }
+    return delivery == QN_SEND_RELIABLE ? qn_net_send_in_turn(peer, message)
+                                        : qn_net_post_send(&peer->post, delivery, message);
 }
 
 bool qn_peer_receive(qn_peer *peer, qn_value *message) {
-    return peer != NULL && qn_net_server_follow(peer->server) == QN_OK &&
-           qn_net_post_receive(&peer->post, message);
+    if (peer == NULL || !catch_up(peer->server)) {
+        return false;
+    }
+    // As after a reload that changed a type: the next capture will tell what the client may name.
+    peer->post.holds_references = peer->server->tick > 0 && !net_can_tell_audiences(peer->server);
+    return qn_net_post_receive(&peer->post, message);
 }
 
 qn_net_stats qn_peer_get_stats(const qn_peer *peer) {

@@ -54,7 +54,7 @@ static void rank(round *r) {
          at++) {
         const net_entry *entry = &account->entries.items[at];
         double wait = 1.0 + (peer->writes - entry->owed_since);
-        float priority = entry->is_present ? qn_net_rule_of(peer, entry->slot)->priority : 1;
+        float priority = entry->is_present ? qn_net_priority_of(peer, entry->slot) : 1;
         net_append(&server->turns, (net_turn){wait * priority, at});
     }
     for (uint32_t at = server->turns.count / 2; at-- > 0;) {
@@ -244,9 +244,10 @@ bool qn_net_send(qn_peer *peer) {
     bool is_ready = !peer->must_announce && !peer->is_refused && peer->accepted == peer->epoch;
     unsigned lanes = qn_net_channel_is_quiet(channel) ? 0 : is_ready ? NET_LOOSE + 1 : 1;
     round r = {.peer = peer, .stamp = channel->next, .number = NET_NONE};
-    if (is_ready && lanes > 0 && server->is_captured) {
+    if (is_ready && lanes > 0 && net_can_tell_audiences(server)) {
         r.has_state = net_reserve(server->world, &peer->bits, server->schema.items.count) &&
-                      qn_net_account_refresh(peer);
+                      qn_net_audiences_settle(server) && qn_net_account_refresh(peer) &&
+                      qn_net_release_delayed(peer);
         r.has_failed = !r.has_state;
     }
     if (r.has_state) {

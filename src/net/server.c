@@ -1,5 +1,7 @@
 #include "server.h"
 
+#include <time.h>
+
 static void restart(qn_server *server) {
     NET_FOR_PEERS(peer, server) {
         qn_net_peer_restart(peer);
@@ -47,6 +49,17 @@ qn_status qn_net_server_follow(qn_server *server) {
     return qn_net_status(world, done);
 }
 
+// Snapshots outlive a run and hold peers' ids, so a mere count would hand one peer's entities to
+// another. The ids are never sent, and need only differ. They lie from 2^62 up, clear of the small
+// numbers that a game may choose.
+static uint64_t choose_first_peer_id(const qn_server *server) {
+    struct timespec now = {0};
+    (void)timespec_get(&now, TIME_UTC);
+    uint64_t unique[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uintptr_t)server};
+    uint64_t hash = qn_component_id((const char *)unique, sizeof unique).id;
+    return UINT64_C(1) << 62 | hash >> 3;
+}
+
 qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     qn_server_desc given = desc != NULL ? *desc : (qn_server_desc){0};
     qn_server *server = qn_net_zeroed(world, sizeof *server);
@@ -55,9 +68,9 @@ qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     }
     server->world = world;
     server->id = given.id;
+    server->first_peer_id = choose_first_peer_id(server);
     server->pool.world = world;
     if ((server->referrers = qn_referrers_create(world)) == NULL ||
-        (server->members = qn_referrers_create(world)) == NULL ||
         (given.filter != NULL &&
          !qn_net_append_bytes(world, &server->filter, given.filter, strlen(given.filter) + 1)) ||
         !qn_net_choose(world, &given, &server->choice) || qn_net_server_follow(server) != QN_OK) {
@@ -79,15 +92,17 @@ void qn_server_destroy(qn_server *server) {
         net_release(&server->pool, server->subjects.items[slot].version);
         qn_net_free(world, server->subjects.items[slot].other_viewers.items);
     }
+    qn_net_abandon_edits(server);
+    qn_net_audiences_clear(server);
     qn_selection_destroy(server->selection);
     qn_net_choice_clear(world, &server->choice);
     qn_net_schema_clear(world, &server->schema);
     qn_net_pool_clear(&server->pool);
     qn_referrers_destroy(server->referrers);
-    qn_referrers_destroy(server->members);
+    qn_id_map_free(world, &server->peers_by_id);
     qn_net_outbox_clear(world, &server->outbox);
     NET_FREE(world, server->filter.items, server->description.items, server->subjects.items,
-             server->settings.items, server->resources.items, server->pending.items,
+             server->keys.items, server->resources.items, server->pending.items,
              (void *)server->peers.items, server->shared.items, server->encoded.items,
              server->tallies.items, server->cells.items, server->numbers.items, server->bytes.items,
              server->components.items, server->turns.items, server);

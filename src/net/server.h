@@ -7,6 +7,7 @@
 #ifndef QUOIN_NET_SERVER_H
 #define QUOIN_NET_SERVER_H
 
+#include "audience.h"
 #include "delta.h"
 #include "message.h"
 #include "record.h"
@@ -25,26 +26,24 @@ typedef struct net_subject {
     bool is_pending;  // it is to be captured whole
     bool is_personal; // it has references or owner-only parts, so each peer has a view of its own
     bool is_resource;
-    uint32_t life; // counts the entities that the slot has held
+    bool is_owner_only; // a resource that nobody else is told of
+    uint32_t life;      // counts the entities that the slot has held
     uint32_t incarnation;
     NET_VECTOR(net_viewer) other_viewers;
 } net_subject;
 
-// What the game has said about an entity, to the server or to one peer.
-typedef struct net_setting {
+// An entity's match key, and its priority for one peer. Each ends with that life of the entity.
+typedef struct net_key {
     qn_entity entity;
     uint32_t incarnation;
-    uint32_t group;
     uint64_t key;
-    uint64_t owner; // a peer's serial
-} net_setting;
+} net_key;
 
-typedef struct net_rule {
+typedef struct net_priority {
     qn_entity entity;
     uint32_t incarnation;
-    qn_visibility visibility;
     float priority;
-} net_rule;
+} net_priority;
 
 // A record's body, kept until the next capture if other peers may want it.
 typedef struct net_encoding {
@@ -78,13 +77,15 @@ struct qn_server {
     qn_selection *selection;
     net_pool pool;
     NET_VECTOR(net_subject) subjects; // by slot, to their capacity
-    NET_VECTOR(net_setting) settings; // the same
+    NET_VECTOR(net_key) keys;         // the same
     net_numbers resources;            // by item: the slot of its subject, plus one
     net_numbers pending;
     qn_referrers *referrers;     // between slots
-    qn_referrers *members;       // from slots to groups other than zero
     NET_VECTOR(qn_peer *) peers; // with gaps
-    uint64_t peer_serial;
+    qn_id_map peers_by_id;       // to an index, plus one
+    uint64_t first_peer_id;      // the default ids count up from here
+    uint64_t peers_made;
+    net_audiences audiences;
 
     NET_VECTOR(net_shared) shared; // by a hash of the two versions
     net_bytes encoded;
@@ -164,7 +165,8 @@ typedef struct net_account {
 struct qn_peer {
     qn_server *server;
     uint32_t index;
-    uint64_t serial;
+    uint64_t id;
+    bool is_id_fixed; // the world may name it
     bool is_connected;
     bool has_timed_out;
     bool must_announce; // the schema
@@ -177,9 +179,10 @@ struct qn_peer {
     net_account account;
     net_cells bits; // by item
     qn_id_map groups;
-    NET_VECTOR(net_rule) rules;
-    qn_id_map rules_by_slot; // to an index, plus one
+    NET_VECTOR(net_priority) priorities;
+    qn_id_map priorities_by_slot; // to an index, plus one
     net_post post;
+    NET_VECTOR(struct net_delayed *) delayed; // reliable messages, oldest first
     net_channel channel;
 };
 
@@ -218,6 +221,30 @@ QN_INLINE uint32_t net_set_next(const net_set *set, uint32_t number) {
     return NET_NONE;
 }
 
+// The number of the peer's entry for a slot, or NET_NONE.
+QN_INLINE uint32_t net_number_of(const qn_peer *peer, uint32_t slot) {
+    return (uint32_t)qn_id_map_get(&peer->account.by_slot, slot) - 1;
+}
+
+// Whether the subject in the entity's slot is that life of it.
+QN_INLINE bool net_is_subject(const qn_server *server, qn_entity entity, uint32_t incarnation) {
+    uint32_t slot = qn_entity_slot(entity);
+    return entity != 0 && slot < server->subjects.capacity &&
+           server->subjects.items[slot].entity == entity &&
+           server->subjects.items[slot].incarnation == incarnation;
+}
+
+// Whether the server made up the id for a peer that no longer has it.
+QN_INLINE bool net_has_left(const qn_server *server, uint64_t peer) {
+    return peer - server->first_peer_id < server->peers_made &&
+           qn_id_map_get(&server->peers_by_id, peer) == 0;
+}
+
+// Whether it is known who may see the subjects. Otherwise nobody may.
+QN_INLINE bool net_can_tell_audiences(const qn_server *server) {
+    return server->is_captured && server->audiences.queued == NULL;
+}
+
 QN_INLINE void net_owe(qn_peer *peer, uint32_t number) {
     if (!net_set_has(&peer->account.owed, number)) {
         net_set_add(&peer->account.owed, number);
@@ -231,10 +258,15 @@ qn_status qn_net_server_follow(qn_server *server);
 // capture.c
 void qn_net_subject_end(qn_server *server, uint32_t slot);
 
-// interest.c. Each of these three is about the slot's subject, and gives the defaults without one.
-const net_setting *qn_net_setting_of(const qn_server *server, uint32_t slot);
-const net_rule *qn_net_rule_of(const qn_peer *peer, uint32_t slot);
+// interest.c. Each of these is about the slot's subject, and gives the default without one.
+uint64_t qn_net_key_for(const qn_peer *peer, uint32_t slot);
+float qn_net_priority_of(const qn_peer *peer, uint32_t slot);
+bool qn_net_is_owner(const qn_peer *peer, uint32_t slot);
 bool qn_net_is_visible(const qn_peer *peer, uint32_t slot);
+
+// Fails unless the entity is alive, or may be one whose spawn is queued.
+bool qn_net_need_entity(const qn_server *server, qn_entity entity);
+
 void qn_net_doubt(qn_peer *peer, uint32_t slot);
 
 // Casts doubt for every peer that has an entry for the slot, or now should.
@@ -245,6 +277,12 @@ bool qn_net_account_refresh(qn_peer *peer);
 void qn_net_account_settle(void *context, net_flight *flight, bool arrived);
 void qn_net_account_confirm_large(qn_peer *peer);
 void qn_net_account_clear(qn_peer *peer);
+
+// delay.c: reliable messages that wait for the entities that they name.
+qn_status qn_net_send_in_turn(qn_peer *peer, qn_value message);
+// Passes on those that need wait no longer. The account must be fresh.
+bool qn_net_release_delayed(qn_peer *peer);
+void qn_net_drop_delayed(qn_peer *peer);
 
 // view.c: the subject's version as the peer may see it, in the server's `cells`.
 bool qn_net_make_view(const qn_peer *peer, const net_entry *entry);

@@ -2,14 +2,26 @@
 // entity that the peer is not sent.
 #include "server.h"
 
-static qn_entity mask(qn_entity entity, void *context) {
-    const qn_peer *peer = context;
+// The peer's entry for an entity that it is sent, or null.
+static const net_entry *entry_of(const qn_peer *peer, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
-    uint64_t found = qn_id_map_get(&peer->account.by_slot, slot);
-    return found != 0 && peer->account.entries.items[found - 1].is_present &&
-                   peer->server->subjects.items[slot].entity == entity
-               ? entity
-               : 0;
+    uint32_t number = net_number_of(peer, slot);
+    if (number == NET_NONE || peer->server->subjects.items[slot].entity != entity) {
+        return NULL;
+    }
+    const net_entry *entry = &peer->account.entries.items[number];
+    return entry->is_present ? entry : NULL;
+}
+
+static qn_entity mask(qn_entity entity, void *peer) {
+    return entry_of(peer, entity) != NULL ? entity : 0;
+}
+
+// A link belongs to its source. So an order tells of an owner-only link only to the source's owner,
+// whoever owns the target.
+static bool may_list(const qn_peer *peer, const net_item *item, qn_entity other_end) {
+    const net_entry *entry = entry_of(peer, other_end);
+    return entry != NULL && (item->kind != NET_ORDER || !item->is_owner_only || entry->is_owned);
 }
 
 // Rewrites a copy of a part, and returns its new length.
@@ -22,7 +34,7 @@ static uint32_t mask_part(const qn_peer *peer, const net_item *item, uint64_t *c
     uint32_t kept = 0;
     for (uint64_t *link = cells; link < cells + length;) {
         uint64_t *end = qn_net_pass_link(item, link, mask, (void *)peer);
-        if (mask(*link, (void *)peer) != 0) {
+        if (may_list(peer, item, *link)) {
             memmove(cells + kept, link, (size_t)(end - link) * sizeof *cells);
             kept += (uint32_t)(end - link);
         }
@@ -41,7 +53,7 @@ bool qn_net_make_view(const qn_peer *peer, const net_entry *entry) {
     }
     NET_FOR_PARTS(part, version) {
         const net_item *item = &server->schema.items.items[part.item];
-        if (item->is_owner_only && !entry->is_owned) {
+        if (item->is_owner_only && item->kind != NET_ORDER && !entry->is_owned) {
             continue;
         }
         uint64_t *copy = cells->items + cells->count + 1;

@@ -235,10 +235,28 @@ static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *w
     qn_load_fail_unknown(catalog->load, name->place, what, &suggestion);
 }
 
+// A level is often loaded before there is a server, or by a tool, so a file may use NetGroup of
+// <quoin/net.h> without describing it.
+static qn_catalog_entry *add_net_group(qn_catalog *catalog, const qn_node *name) {
+    static const qn_node id[] = {{.as.text = "id", .count = 2, .kind = QN_NODE_SCALAR},
+                                 {.as.text = "u32", .count = 3, .kind = QN_NODE_SCALAR}};
+    static const qn_node fields = {.as.items = (qn_node *)id, .count = 1, .kind = QN_NODE_MAP};
+    qn_catalog_entry *entry = add_entry(catalog, name, true);
+    if (entry != NULL) {
+        entry->fields = &fields;
+        entry->is.sparse = true;
+        entry->state = QN_CATALOG_DECLARED;
+    }
+    return entry;
+}
+
 const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name, const char *what,
                                         const char *const *others) {
     qn_catalog_entry *entry = qn_dictionary_get(&catalog->by_name, name->as.text);
     entry = entry != NULL ? entry : add_entry(catalog, name, false);
+    if (entry == NULL && strcmp(name->as.text, "NetGroup") == 0) {
+        entry = add_net_group(catalog, name);
+    }
     if (entry == NULL && !name->optional) {
         fail_unknown(catalog, name, what, others);
     }

@@ -27,6 +27,32 @@ local function join(w, options)
   return net
 end
 
+case("a spawn says at once who may see it", function(w)
+  local grouped = w:spawn{NetGroup = 7}
+  local net = join(w)
+  net.peer:set_id(12)
+  same(net.peer:id(), 12)
+  local hidden = w:spawn{NetVisibility = {hidden = {net.peer:id()}}}
+  local owned = w:spawn{Purse = 5, NetGroup = 7, NetOwner = net.peer:id()}
+  net.run(2)
+  same(net.client:entity(grouped), nil)
+  same(net.client:entity(hidden), nil)
+  same(net.away:get(net.client:entity(owned), "Purse").coins, 5)
+  fails("has been used", net.peer.set_id, net.peer, 13)
+end)
+
+case("a loop can place what it meets and what it spawns", function(w)
+  local net = join(w)
+  for n = 1, 3 do w:spawn{Count = n} end
+  for e in w:query("Entity, Count"):each() do
+    net.server:set_group(e, 7)
+    net.peer:hide(w:spawn{Purse = 1})
+  end
+  net.run(2)
+  same(w:query("NetGroup"):count(), 3)
+  same(net.client:stats().entities, 0)
+end)
+
 case("a peer is sent what it may see", function(w)
   local net = join(w)
   local e = w:spawn{Count = 1, Purse = 5}

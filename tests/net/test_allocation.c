@@ -84,6 +84,7 @@ static void act(trial *t, int tick) {
     } else if (tick == 6) {
         qn_despawn(world, cast[3]);
         cast[3] = qn_spawn(world, QN(Target, {cast[0], 0}), QN(Name, {"heir"}));
+        qn_link(world, qn_spawn(world), ChildOf, cast[4]);
         qn_remove(world, cast[2], Count);
     } else if (tick == 7) {
         qn_type late = {.name = "Late"};
@@ -91,20 +92,36 @@ static void act(trial *t, int tick) {
     }
 }
 
+// Between captures, at once and then queued.
+static void hide_again(trial *t, bool is_queued) {
+    qn_world *world = t->net.world;
+    if (is_queued) {
+        qn_defer_begin(world);
+    }
+    allow(qn_peer_set_visibility(t->who->peer, t->cast[4], QN_VISIBLE_NEVER));
+    allow(qn_server_set_group(t->net.server, t->cast[4], is_queued ? 8 : 9));
+    if (is_queued) {
+        allow(qn_defer_end(world));
+    }
+}
+
 static void talk(trial *t) {
     qn_value message;
+    qn_entity named = t->cast[t->sent[1] == 1 ? 4 : 0];
     t->sent[0] +=
         qn_client_get_stats(t->who->client).state == QN_NET_JOINED && t->sent[0] < 3 &&
         qn_client_send(t->who->client, QN_SEND_RELIABLE, QN(Input, {t->sent[0], 0, 0})) == QN_OK;
     t->sent[1] += t->sent[1] < 3 && qn_peer_send(t->who->peer, QN_SEND_RELIABLE,
-                                                 QN(Input, {t->sent[1], 0, 0})) == QN_OK;
+                                                 QN(Input, {t->sent[1], 0, named})) == QN_OK;
     allow(qn_peer_send(t->who->peer, QN_SEND_UNRELIABLE, QN(Notes, {.text = "loose"})));
     while (qn_peer_receive(t->who->peer, &message)) {
         assert_int_equal(((const Input *)message.data)->number, t->received[0]++);
     }
     while (qn_client_receive(t->who->client, &message)) {
         if (message.component.id == QN_ID(Input).id) {
-            assert_int_equal(((const Input *)message.data)->number, t->received[1]++);
+            const Input *input = message.data;
+            assert_int_equal(input->number, t->received[1]++);
+            assert_true(input->number != 1 || input->at == 0);
         }
     }
 }
@@ -141,6 +158,7 @@ static void begin(trial *t, qn_entity door) {
     INSIST(t, (who->peer = qn_peer_create(net->server, NULL)) != NULL)
     INSIST(t, (who->client = qn_client_create(who->away.world, &client)) != NULL)
     INSIST(t, (who->down = qn_lossy_create(who->away.world, NULL)) != NULL)
+    INSIST(t, qn_peer_set_id(who->peer, 3) == QN_OK)
     INSIST(t, qn_server_set_owner(net->server, t->cast[0], who->peer) == QN_OK)
     INSIST(t, qn_server_set_group(net->server, t->cast[1], 7) == QN_OK)
     INSIST(t, qn_peer_set_membership(who->peer, 7, true) == QN_OK)
@@ -203,6 +221,10 @@ static bool survive(bool at_client, size_t nth, failure_mode mode) {
         act(t, tick);
         resume_failures(t);
         exchange(t);
+        if (tick == 8 || tick == 9) {
+            hide_again(t, tick == 9);
+        }
+        assert_int_equal(qn_client_entity(t->who->client, t->cast[4]), 0);
     }
     recover(t);
     bool was_reached = t->failing->refusals > 0;

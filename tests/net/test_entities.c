@@ -284,6 +284,7 @@ static void what_the_client_did_itself_is_left_alone(void **state) {
     qn_set(net->world, kept, Count, {2});
     qn_set(net->world, dropped, Count, {2});
     qn_peer_set_visibility(who->peer, parent, QN_VISIBLE_NEVER);
+    qn_peer_set_visibility(who->peer, kept, QN_VISIBLE_ALWAYS);
     rig_run(net, 2);
     assert_true(qn_alive(away, own));
     assert_int_equal(COPY(who, kept, Purse)->coins, 3);

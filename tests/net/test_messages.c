@@ -2,6 +2,8 @@
 
 #include "support/random.h"
 
+#include <quoin/checkpoint.h>
+
 #include <string.h>
 
 static void reliable_messages_arrive_once_and_in_order_both_ways(void **state) {
@@ -75,6 +77,95 @@ static void references_are_translated_and_name_only_what_is_shown(void **state) 
     assert_memory_equal(message.data, (&(Target){0, 0}), sizeof(Target));
 }
 
+// Runs until the client has a message, which must be an Input.
+static Input await_input(rig *net, const player *who, int most_ticks) {
+    qn_value message;
+    for (int tick = 0; !qn_client_receive(who->client, &message); tick++) {
+        assert_in_range(tick, 0, most_ticks - 1);
+        rig_run(net, 1);
+    }
+    return *qn_message_as(message, Input);
+}
+
+static void a_message_arrives_with_the_new_entity_that_it_names(void **state) {
+    rig *net = *state;
+    player *who = rig_join(net);
+    for (uint32_t is_lost = 0; is_lost < 2; is_lost++) {
+        qn_entity pawn = qn_spawn(net->world);
+        if (is_lost) {
+            rig_write_down(net, who);
+        }
+        assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {1, 0, pawn})));
+        assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {2, 0, 0})));
+        Input first = await_input(net, who, 60);
+        assert_int_equal(first.number, 1);
+        assert_int_equal(first.at, rig_copy(who, pawn));
+        assert_int_equal(await_input(net, who, 1).number, 2);
+    }
+}
+
+static void a_message_stops_waiting_for_what_dies_or_is_hidden(void **state) {
+    rig *net = *state;
+    player *who = rig_join(net);
+    qn_entity doomed = qn_spawn(net->world);
+    qn_entity hidden = qn_spawn(net->world);
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {1, 0, doomed})));
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {2, 0, hidden})));
+    rig_write_down(net, who);
+    assert_ok(qn_despawn(net->world, doomed));
+    assert_ok(qn_server_set_group(net->server, hidden, 1));
+    assert_int_equal(await_input(net, who, 1).at, 0);
+    assert_int_equal(await_input(net, who, 1).at, 0);
+}
+
+static void a_message_does_not_name_the_heir_to_a_handle(void **state) {
+    rig *net = *state;
+    const player *who = rig_join(net);
+    qn_checkpoint *checkpoint = qn_checkpoint_take(net->world);
+    qn_entity first = qn_spawn(net->world);
+    rig_run(net, 2);
+    assert_ok(
+        qn_client_send(who->client, QN_SEND_RELIABLE, QN(Input, {0, 0, rig_copy(who, first)})));
+    rig_run(net, 1);
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {0, 0, first})));
+    assert_ok(qn_checkpoint_restore(net->world, checkpoint));
+    assert_int_equal(qn_spawn(net->world), first);
+    qn_value message;
+    assert_true(qn_peer_receive(who->peer, &message));
+    assert_int_equal(qn_message_as(message, Input)->at, 0);
+    assert_int_equal(await_input(net, who, 1).at, 0);
+}
+
+static void what_a_message_names_overtakes_a_backlog(void **state) {
+    rig *net = *state;
+    static qn_entity entities[8000];
+    qn_spawn_many(net->world, COUNT_OF(entities), entities, QN(Count));
+    rig_serve(net, &(qn_server_desc){.messages = NAMES("Input")});
+    const player *who = rig_add(net, &(qn_peer_desc){.bytes_per_second = 20000}, NULL);
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {0, 0, entities[7999]})));
+    Input input = await_input(net, who, 30);
+    assert_int_equal(input.at, rig_copy(who, entities[7999]));
+    assert_int_equal(qn_client_get_stats(who->client).state, QN_NET_JOINING);
+}
+
+static void a_change_of_types_loses_no_reference_either_way(void **state) {
+    rig *net = *state;
+    qn_entity entity = qn_spawn(net->world);
+    rig_serve(net, &(qn_server_desc){.messages = NAMES("Input")});
+    const player *who = rig_add(net, NULL, &(qn_client_desc){.learn = true});
+    rig_await(net, who);
+    qn_entity copy = rig_copy(who, entity);
+    assert_ok(qn_client_send(who->client, QN_SEND_RELIABLE, QN(Input, {0, 0, copy})));
+    rig_run(net, 1);
+    qn_component_register(net->world, &(qn_component_desc){.type = &(qn_type){.name = "Late"}});
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {0, 0, entity})));
+    qn_value message;
+    assert_false(qn_peer_receive(who->peer, &message));
+    assert_int_equal(await_input(net, who, 10).at, copy);
+    assert_true(qn_peer_receive(who->peer, &message));
+    assert_int_equal(qn_message_as(message, Input)->at, entity);
+}
+
 static void a_message_of_many_zeros_is_padded_and_arrives(void **state) {
     rig *net = *state;
     const player *who = rig_join(net);
@@ -141,6 +232,11 @@ int main(void) {
         RIG_TEST(reliable_messages_arrive_once_and_in_order_both_ways),
         RIG_TEST(unreliable_messages_arrive_at_most_once),
         RIG_TEST(references_are_translated_and_name_only_what_is_shown),
+        RIG_TEST(a_message_arrives_with_the_new_entity_that_it_names),
+        RIG_TEST(a_message_stops_waiting_for_what_dies_or_is_hidden),
+        RIG_TEST(a_message_does_not_name_the_heir_to_a_handle),
+        RIG_TEST(what_a_message_names_overtakes_a_backlog),
+        RIG_TEST(a_change_of_types_loses_no_reference_either_way),
         RIG_TEST(a_message_of_many_zeros_is_padded_and_arrives),
         cmocka_unit_test(a_message_is_only_of_its_own_type_and_size),
         RIG_TEST(what_cannot_be_sent_is_refused),

@@ -1,5 +1,11 @@
 // Several clients follow a world that is edited at random, over links that lose up to half of all
-// datagrams and repeat and reorder the rest.
+// datagrams and repeat and reorder the rest. The edits mix reloads, checkpoints, snapshots, clones,
+// reparenting, groups, owners, hiding and messages.
+//
+// The test keeps its own account of who may see what, and never reads the world's. Before each
+// capture it marks every entity with the clients that may not see it, and fills what one of them,
+// the spy, may not see with noise. No client may ever hold a mark against it, and the bytes for the
+// spy must be the same whatever the noise.
 #include "digest.h"
 #include "rig.h"
 
@@ -7,6 +13,7 @@
 
 #include <quoin/checkpoint.h>
 #include <quoin/scene.h>
+#include <quoin/snapshot.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -18,23 +25,49 @@ enum {
     CAST = 28,   // entities that come and go
     SECRETS = 6, // in a group that the spy never joins
     PROPS = 6,   // in the scene
-    SLOTS = 64,
+    CROWD = 60,  // entities, beyond which none is cloned
+    SLOTS = 128,
     STORM = 220, // ticks
     TICKS = STORM + 240,
     SECRET_GROUP = 9,
 };
 
-static const char *const sent[] = {"Count", "Position", "Target", "Notes", "Purse", "Disabled",
-                                   "Name",  "ChildOf",  "Likes",  "Prop",  NULL};
+QN_COMPONENT(Mark, (uint8_t, unseen_by), (uint8_t, noise)); // a bit for each client
 
-// What the test has told the server about one entity.
+static const char *const sent[] = {"Count",   "Position", "Target", "Notes", "Purse", "Disabled",
+                                   "ChildOf", "Name",     "Likes",  "Prop",  "Mark",  NULL};
+
+// What the test has said about one entity.
 typedef struct told {
     qn_entity entity;
-    uint32_t incarnation;
+    bool is_of_scene; // its place and its group are the file's
+    bool has_group;
+    bool has_owner;
     uint32_t group;
     int owner; // plus one
     qn_visibility visibility[PLAYERS];
 } told;
+
+// The part of the test that goes back in time with the world.
+typedef struct model {
+    qn_entity cast[CAST];
+    qn_entity secrets[SECRETS];
+    told settings[SLOTS];
+} model;
+
+// A reliable message to a client.
+typedef struct letter {
+    qn_entity named;
+    uint32_t incarnation;
+    bool may_be_null; // since it was sent, there was a tick at which the client could not see that
+} letter;
+
+typedef struct mailbox {
+    letter letters[STORM];
+    uint32_t sent;
+    uint32_t received; // or lost with a connection
+    uint32_t losable;  // those before this one were sent in an earlier connection
+} mailbox;
 
 typedef struct simulation {
     rig net;
@@ -44,12 +77,13 @@ typedef struct simulation {
     int spy;
     qn_scene scene;
     int prop_fields;
-    qn_entity cast[CAST];
-    qn_entity secrets[SECRETS];
+    model now;
     qn_checkpoint *checkpoint;
-    qn_entity cast_then[CAST];
-    qn_entity secrets_then[SECRETS];
-    told settings[SLOTS];
+    model at_checkpoint;
+    void *snapshot;
+    size_t snapshot_length;
+    model at_snapshot;
+    mailbox mail[PLAYERS];
     bool member[PLAYERS][SECRET_GROUP + 1];
     double rate[PLAYERS];
     int tick;
@@ -59,6 +93,7 @@ typedef struct simulation {
     int resource_reached[PLAYERS];
     uint64_t bytes[PLAYERS][TICKS + 1]; // written up to each tick
     size_t checks;
+    size_t named_arrivals;
 } simulation;
 
 static int below(simulation *sim, int limit) {
@@ -67,22 +102,52 @@ static int below(simulation *sim, int limit) {
 
 static told *told_of(simulation *sim, qn_entity entity) {
     assert_in_range(qn_entity_slot(entity), 0, SLOTS - 1);
-    told *setting = &sim->settings[qn_entity_slot(entity)];
-    uint32_t incarnation = qn_incarnation(sim->net.world, entity);
-    if (setting->entity != entity || setting->incarnation != incarnation) {
-        *setting = (told){.entity = entity, .incarnation = incarnation};
+    told *setting = &sim->now.settings[qn_entity_slot(entity)];
+    if (setting->entity != entity) {
+        *setting = (told){.entity = entity};
     }
     return setting;
+}
+
+// What holds for an entity, found by climbing to its root.
+static told in_effect(simulation *sim, qn_entity entity) {
+    told found = {0};
+    bool is_decided[PLAYERS] = {false};
+    for (; entity != 0; entity = qn_target(sim->net.world, entity, ChildOf)) {
+        const told *setting = told_of(sim, entity);
+        for (int who = 0; who < PLAYERS; who++) {
+            if (!is_decided[who] && setting->visibility[who] != QN_VISIBLE_BY_GROUP) {
+                is_decided[who] = true;
+                bool is_shut_out = found.has_group && setting->visibility[who] == QN_VISIBLE_ALWAYS;
+                found.visibility[who] =
+                    is_shut_out ? QN_VISIBLE_BY_GROUP : setting->visibility[who];
+            }
+        }
+        if (!found.has_group && !found.has_owner && setting->has_owner) {
+            found.has_owner = true;
+            found.owner = setting->owner;
+        }
+        if (!found.has_group && setting->has_group) {
+            found.has_group = true;
+            found.group = setting->group;
+        }
+    }
+    return found;
+}
+
+static bool owns(simulation *sim, int who, qn_entity entity) {
+    return in_effect(sim, entity).owner == who + 1;
 }
 
 static bool sees(simulation *sim, int who, qn_entity entity) {
     if (!qn_alive(sim->net.world, entity) || !qn_has(sim->net.world, entity, Networked)) {
         return false;
     }
-    const told *setting = told_of(sim, entity);
-    return setting->visibility[who] != QN_VISIBLE_BY_GROUP
-               ? setting->visibility[who] == QN_VISIBLE_ALWAYS
-               : setting->owner == who + 1 || sim->member[who][setting->group];
+    told setting = in_effect(sim, entity);
+    if (setting.visibility[who] != QN_VISIBLE_BY_GROUP) {
+        return setting.visibility[who] == QN_VISIBLE_ALWAYS;
+    }
+    return setting.owner == who + 1 || sim->member[who][setting.group];
 }
 
 static size_t list_entities(qn_world *world, qn_entity *entities) {
@@ -100,8 +165,32 @@ static size_t list_entities(qn_world *world, qn_entity *entities) {
 static viewpoint at_server(simulation *sim, int who, qn_entity entity) {
     return (viewpoint){.world = sim->net.world,
                        .components = sent,
-                       .skipped = told_of(sim, entity)->owner == who + 1 ? NULL : "Purse",
+                       .skipped = owns(sim, who, entity) ? NULL : "Purse",
                        .quantises = true};
+}
+
+static void mark(simulation *sim, qn_entity entity) {
+    qn_world *world = sim->net.world;
+    Mark mark = {0};
+    for (int who = 0; who < PLAYERS; who++) {
+        mark.unseen_by |= (uint8_t)(!sees(sim, who, entity) << who);
+    }
+    if (!sees(sim, sim->spy, entity)) {
+        mark.noise = (uint8_t)random_below(&sim->secretly, 8);
+    }
+    assert_ok(qn_set(world, entity, Mark, mark));
+    if (qn_has(world, entity, Purse)) {
+        bool is_secret = !owns(sim, sim->spy, entity);
+        uint64_t coins = is_secret ? (uint64_t)random_below(&sim->secretly, 8) : 8;
+        assert_ok(qn_set(world, entity, Purse, {coins}));
+    }
+}
+
+static void mark_all(simulation *sim) {
+    qn_entity entities[SLOTS];
+    for (size_t i = list_entities(sim->net.world, entities); i-- > 0;) {
+        mark(sim, entities[i]);
+    }
 }
 
 static void record_truth(simulation *sim) {
@@ -126,6 +215,12 @@ static void check_invariant(rig *net, player *reader) {
     qn_entity entities[SLOTS];
     for (size_t i = list_entities(view.world, entities); i-- > 0; sim->checks++) {
         qn_entity remote = qn_client_remote(reader->client, entities[i]);
+        const Mark *mark = qn_get(view.world, entities[i], Mark);
+        if (mark != NULL && (mark->unseen_by >> who & 1) != 0) {
+            fail_test("seed %d, tick %d: client %d was sent #%u.%u while it was hidden",
+                      (int)sim->seed, sim->tick, who, qn_entity_slot(remote),
+                      qn_entity_generation(remote));
+        }
         uint64_t digest = digest_entity(&view, entities[i]) + 2 * remote;
         int *tick = &sim->reached[who][qn_entity_slot(remote)];
         while (*tick <= sim->tick && sim->truth[who][qn_entity_slot(remote)][*tick] != digest) {
@@ -191,37 +286,99 @@ static void check_budget(const simulation *sim, int who) {
     }
 }
 
+// Gives an entity of the file a group, or none.
+static told write_group(simulation *sim, char *text, size_t size) {
+    told setting = {.has_group = below(sim, 3) == 0, .group = (uint32_t)below(sim, 3)};
+    (void)snprintf(text, size, setting.has_group ? "NetGroup: %u, " : "", setting.group);
+    return setting;
+}
+
+static void tell_of_scene(simulation *sim, const char *path, told written) {
+    qn_entity entity = qn_scene_find(sim->net.world, sim->scene, path);
+    assert_int_not_equal(entity, 0);
+    told *setting = told_of(sim, entity);
+    setting->is_of_scene = true;
+    setting->has_group = written.has_group;
+    setting->group = written.group;
+}
+
+// The filter leaves out the floor, but the props on it inherit through it.
 static void load_scene(simulation *sim) {
     char text[2048];
+    char group[32];
     int at = snprintf(text, sizeof text, "types:\n  Prop: {size: i32");
     for (int i = 0; i < sim->prop_fields; i++) {
         at += snprintf(text + at, sizeof text - (size_t)at, ", extra%d: u8", i);
     }
+    told room = write_group(sim, group, sizeof group);
     at += snprintf(text + at, sizeof text - (size_t)at,
-                   "}\nentities:\n  room:\n    Networked:\n    children:\n      floor:\n");
+                   "}\nentities: {room: {%sNetworked: {}, children: {floor: {children: {", group);
+    told props[PROPS] = {0};
     for (int i = 0, first = below(sim, PROPS); i < PROPS; i++) {
         if (below(sim, 4) != 0) {
-            at += snprintf(text + at, sizeof text - (size_t)at,
-                           "      p%d: {Networked: {}, Prop: {size: %d}}\n", (first + i) % PROPS,
-                           below(sim, 3));
+            int prop = (first + i) % PROPS;
+            props[prop] = write_group(sim, group, sizeof group);
+            props[prop].is_of_scene = true;
+            at +=
+                snprintf(text + at, sizeof text - (size_t)at,
+                         "p%d: {%sNetworked: {}, Prop: {size: %d}}, ", prop, group, below(sim, 3));
         }
     }
+    (void)snprintf(text + at, sizeof text - (size_t)at, "}}}}}\n");
     qn_scene_desc desc = {.text = text};
     assert_ok(sim->scene.record == 0 ? qn_scene_load(sim->net.world, &desc, &sim->scene)
                                      : qn_scene_reload(sim->net.world, sim->scene, &desc));
+    tell_of_scene(sim, "room", room);
+    tell_of_scene(sim, "room/floor", (told){0});
+    for (int prop = 0; prop < PROPS; prop++) {
+        char path[32];
+        (void)snprintf(path, sizeof path, "room/floor/p%d", prop);
+        if (props[prop].is_of_scene) {
+            tell_of_scene(sim, path, props[prop]);
+        }
+    }
+}
+
+static qn_entity spawn(simulation *sim) {
+    qn_world *world = sim->net.world;
+    int choice = below(sim, 8);
+    int who = below(sim, PLAYERS);
+    uint64_t id = qn_peer_id(sim->net.players[who].peer);
+    told setting = {0};
+    if (choice == 0) {
+        setting = (told){.has_group = true, .group = (uint32_t)who};
+        setting.entity = qn_spawn(world, QN(Networked), QN(NetGroup, {setting.group}));
+    } else if (choice == 1) {
+        setting = (told){.has_owner = true, .owner = who + 1};
+        setting.entity = qn_spawn(world, QN(Networked), QN(NetOwner, {id}));
+    } else if (choice == 2) {
+        setting.visibility[who] = QN_VISIBLE_NEVER;
+        setting.entity = qn_spawn(world, QN(Networked), QN(NetVisibility, {.hidden = {&id, 1, 0}}));
+    } else {
+        setting.entity = qn_spawn(world, QN(Networked));
+    }
+    *told_of(sim, setting.entity) = setting;
+    return setting.entity;
 }
 
 static qn_entity someone(simulation *sim) {
-    qn_entity *member = &sim->cast[below(sim, CAST)];
+    qn_entity *member = &sim->now.cast[below(sim, CAST)];
     if (!qn_alive(sim->net.world, *member)) {
-        *member = qn_spawn(sim->net.world, QN(Networked));
+        *member = spawn(sim);
     }
     return *member;
 }
 
+// One of the cast, of the scene or of the clones.
+static qn_entity anyone(simulation *sim) {
+    const told *setting = &sim->now.settings[below(sim, CROWD)];
+    bool is_there = qn_alive(sim->net.world, setting->entity) && setting->group != SECRET_GROUP;
+    return is_there ? setting->entity : someone(sim);
+}
+
 static qn_entity a_secret(simulation *sim) {
     int which = random_below(&sim->secretly, SECRETS + 1);
-    return which < SECRETS ? sim->secrets[which] : 0;
+    return which < SECRETS ? sim->now.secrets[which] : 0;
 }
 
 static void set_notes(simulation *sim, qn_entity entity) {
@@ -243,7 +400,7 @@ static void edit_values(simulation *sim, qn_entity entity) {
     static const float odd[] = {0, -0.0F, NAN, INFINITY, 1e30F, 0.004F};
     qn_world *world = sim->net.world;
     const qn_component removable[] = {QN_ID(Count), QN_ID(Position), QN_ID(Target), QN_ID(Notes),
-                                      QN_ID(Disabled)};
+                                      QN_ID(Purse)};
     switch (below(sim, 9)) {
     case 0:
     case 1:
@@ -262,14 +419,13 @@ static void edit_values(simulation *sim, qn_entity entity) {
         set_notes(sim, entity);
         break;
     case 6:
-        qn_set(world, entity, Purse,
-               {random_bits(qn_entity_slot(entity) % 2 == 0 ? &sim->random : &sim->secretly)});
+        qn_add(world, entity, Purse);
         break;
     case 7:
         qn_remove_id(world, entity, removable[below(sim, 5)]);
         break;
     default:
-        qn_add(world, entity, Disabled);
+        assert_ok(qn_enable(world, entity, below(sim, 2) == 0));
     }
 }
 
@@ -286,13 +442,47 @@ static int by_shuffled_slot(const qn_world *world, qn_entity a, qn_entity b, voi
            (int)((qn_entity_slot(b) ^ *(uint32_t *)salt) % SLOTS);
 }
 
+static void tell_of_clone(simulation *sim, qn_entity original, qn_entity copy) {
+    told *setting = told_of(sim, copy);
+    *setting = *told_of(sim, original);
+    setting->entity = copy;
+    setting->is_of_scene = false;
+    qn_walk copies = qn_sources(sim->net.world, copy, ChildOf);
+    for (qn_walk child = qn_sources(sim->net.world, original, ChildOf); qn_walk_next(&child);) {
+        assert_true(qn_walk_next(&copies));
+        tell_of_clone(sim, child.entity, copies.entity);
+    }
+}
+
+// The copy takes the place of one of the cast, which keeps the world from filling up with copies.
+static void clone(simulation *sim) {
+    qn_world *world = sim->net.world;
+    qn_entity *member = &sim->now.cast[below(sim, CAST)];
+    if (qn_alive(world, *member)) {
+        assert_ok(qn_despawn(world, *member));
+    }
+    qn_entity original = anyone(sim);
+    size_t count = qn_world_get_stats(world).entities + 1;
+    for (qn_walk walk = qn_descendants(world, original, ChildOf); qn_walk_next(&walk);) {
+        count++;
+    }
+    if (count <= CROWD) {
+        *member = qn_clone(world, original);
+        tell_of_clone(sim, original, *member);
+    }
+}
+
 static void edit_structure(simulation *sim, qn_entity entity) {
     qn_world *world = sim->net.world;
-    qn_entity other = someone(sim);
+    qn_entity other = anyone(sim);
     uint32_t salt = (uint32_t)below(sim, SLOTS);
     switch (below(sim, 12)) {
     case 0:
-        qn_despawn(world, entity);
+        if (salt % 2 == 0) {
+            qn_despawn(world, entity);
+        } else {
+            clone(sim);
+        }
         break;
     case 1:
         (void)(salt % 3 == 0 ? qn_remove(world, entity, Networked)
@@ -307,7 +497,9 @@ static void edit_structure(simulation *sim, qn_entity entity) {
     case 4: // turns a link round, which the client may hear of in the wrong order
         if ((other = qn_target(world, entity, ChildOf)) != 0) {
             qn_unlink(world, entity, ChildOf, other);
-            qn_link(world, other, ChildOf, entity);
+            if (!told_of(sim, other)->is_of_scene) {
+                qn_link(world, other, ChildOf, entity);
+            }
         }
         break;
     case 5:
@@ -329,26 +521,40 @@ static void edit_structure(simulation *sim, qn_entity entity) {
     }
 }
 
-static void edit_interest(simulation *sim, qn_entity entity) {
+static void edit_group(simulation *sim, told *setting, uint32_t group) {
+    if (setting->is_of_scene) {
+        return;
+    }
+    setting->has_group = below(sim, 3) != 0;
+    setting->group = group;
+    if (setting->has_group) {
+        assert_ok(qn_server_set_group(sim->net.server, setting->entity, group));
+    } else {
+        assert_ok(qn_remove(sim->net.world, setting->entity, NetGroup));
+    }
+}
+
+static void edit_interest(simulation *sim) {
+    qn_entity entity = anyone(sim);
     told *setting = told_of(sim, entity);
     int who = below(sim, PLAYERS);
     qn_peer *peer = sim->net.players[who].peer;
     uint32_t group = (uint32_t)below(sim, 3);
     switch (below(sim, 5)) {
     case 0:
-        assert_ok(qn_server_set_group(sim->net.server, entity, setting->group = group));
+        edit_group(sim, setting, group);
         break;
     case 1:
-        sim->member[who][group] = below(sim, 4) != 0;
+        sim->member[who][group] = below(sim, 4) < (group == 0 ? 4 - sim->tick % 2 : 2);
         assert_ok(qn_peer_set_membership(peer, group, sim->member[who][group]));
         break;
     case 2:
-        assert_ok(
-            qn_peer_set_visibility(peer, entity, setting->visibility[who] = (qn_visibility)group));
+        setting->visibility[who] = (qn_visibility)group;
+        assert_ok(qn_peer_set_visibility(peer, entity, setting->visibility[who]));
         break;
-    case 3: // the spy owns nothing in an odd slot, as those purses are secret
-        setting->owner =
-            group == 0 || (who == sim->spy && qn_entity_slot(entity) % 2 == 1) ? 0 : who + 1;
+    case 3:
+        setting->has_owner = true;
+        setting->owner = group == 0 ? 0 : who + 1;
         assert_ok(qn_server_set_owner(sim->net.server, entity, setting->owner != 0 ? peer : NULL));
         break;
     default:
@@ -356,21 +562,22 @@ static void edit_interest(simulation *sim, qn_entity entity) {
     }
 }
 
-static qn_entity conceal(simulation *sim, qn_entity entity) {
-    assert_ok(
-        qn_server_set_group(sim->net.server, entity, told_of(sim, entity)->group = SECRET_GROUP));
+static qn_entity spawn_secret(simulation *sim) {
+    qn_entity entity = qn_spawn(sim->net.world, QN(Networked));
+    *told_of(sim, entity) = (told){.entity = entity, .has_group = true, .group = SECRET_GROUP};
+    assert_ok(qn_server_set_group(sim->net.server, entity, SECRET_GROUP));
     return entity;
 }
 
 // A secret that dies is replaced at once, in the same slot, so that the others' handles stay put.
 static void edit_secrets(simulation *sim) {
     qn_world *world = sim->net.world;
-    qn_entity *secret = &sim->secrets[random_below(&sim->secretly, SECRETS)];
-    qn_entity known = sim->cast[random_below(&sim->secretly, CAST)];
+    qn_entity *secret = &sim->now.secrets[random_below(&sim->secretly, SECRETS)];
+    qn_entity known = sim->now.cast[random_below(&sim->secretly, CAST)];
     int choice = random_below(&sim->secretly, 8);
     if (choice == 0) {
         qn_despawn(world, *secret);
-        *secret = conceal(sim, qn_spawn(sim->net.world, QN(Networked)));
+        *secret = spawn_secret(sim);
     } else if (choice < 3 && qn_alive(world, known)) {
         qn_link(world, choice == 1 ? *secret : known, Likes, choice == 1 ? known : *secret,
                 {choice});
@@ -382,53 +589,141 @@ static void edit_secrets(simulation *sim) {
     }
 }
 
-// What a restore revives is a new entity, so a secret must be concealed again.
 static void take_or_restore(simulation *sim) {
     if (sim->checkpoint == NULL) {
         sim->checkpoint = qn_checkpoint_take(sim->net.world);
-        memcpy(sim->cast_then, sim->cast, sizeof sim->cast);
-        memcpy(sim->secrets_then, sim->secrets, sizeof sim->secrets);
+        sim->at_checkpoint = sim->now;
         return;
     }
     assert_ok(qn_checkpoint_restore(sim->net.world, sim->checkpoint));
     qn_checkpoint_destroy(sim->checkpoint);
     sim->checkpoint = NULL;
-    memcpy(sim->cast, sim->cast_then, sizeof sim->cast);
-    for (int i = 0; i < SECRETS; i++) {
-        sim->secrets[i] = conceal(sim, sim->secrets_then[i]);
+    sim->now = sim->at_checkpoint;
+}
+
+static void save_or_load(simulation *sim) {
+    qn_world *world = sim->net.world;
+    if (sim->snapshot == NULL) {
+        sim->snapshot = qn_snapshot_save_bytes(world, NULL, &sim->snapshot_length);
+        assert_non_null(sim->snapshot);
+        sim->at_snapshot = sim->now;
+        return;
+    }
+    assert_ok(qn_snapshot_load(world, &(qn_snapshot_load_desc){.bytes = sim->snapshot,
+                                                               .length = sim->snapshot_length,
+                                                               .replace = true}));
+    sim->snapshot = qn_memory_resize(world, sim->snapshot, 0);
+    qn_checkpoint_destroy(sim->checkpoint);
+    sim->checkpoint = NULL;
+    sim->now = sim->at_snapshot;
+}
+
+// Each way, a message names an entity, which may be new, hidden or about to die.
+static void send_messages(simulation *sim) {
+    int who = below(sim, PLAYERS);
+    const player *ends = &sim->net.players[who];
+    mailbox *box = &sim->mail[who];
+    qn_entity named = below(sim, 6) == 0 ? sim->now.secrets[below(sim, SECRETS)] : someone(sim);
+    box->letters[box->sent] = (letter){named, qn_incarnation(sim->net.world, named), false};
+    assert_ok(qn_peer_send(ends->peer, QN_SEND_RELIABLE, QN(Input, {box->sent++, 0, named})));
+
+    // It also spells out the handle that the server should find.
+    qn_entity copy = qn_client_entity(ends->client, named);
+    if (copy != 0 && qn_client_get_stats(ends->client).state == QN_NET_JOINED) {
+        Input input = {qn_entity_slot(named), (float)qn_entity_generation(named), copy};
+        assert_ok(qn_client_send(ends->client, QN_SEND_RELIABLE, QN(Input, input)));
+    }
+}
+
+static void receive_at_client(simulation *sim, int who) {
+    qn_client *client = sim->net.players[who].client;
+    mailbox *box = &sim->mail[who];
+    for (uint32_t i = box->received; i < box->sent; i++) {
+        letter *waiting = &box->letters[i];
+        waiting->may_be_null |=
+            !sees(sim, who, waiting->named) ||
+            qn_incarnation(sim->net.world, waiting->named) != waiting->incarnation;
+    }
+    for (qn_value message; qn_client_receive(client, &message);) {
+        const Input *input = qn_message_as(message, Input);
+        assert_in_range(input->number, box->received,
+                        box->losable > box->received ? box->losable : box->received);
+        box->received = input->number + 1;
+        const letter *arrived = &box->letters[input->number];
+        if (input->at != 0) {
+            assert_int_equal(qn_client_remote(client, input->at), arrived->named);
+            sim->named_arrivals++;
+        } else if (!arrived->may_be_null) {
+            fail_test("seed %d, tick %d: message %u reached client %d without its entity",
+                      (int)sim->seed, sim->tick, input->number, who);
+        }
+    }
+    // Until the server has heard of the new connection, it sends into the old one.
+    if (qn_client_get_stats(client).state == QN_NET_CONNECTING &&
+        qn_client_get_stats(client).connections > 1) {
+        box->losable = box->sent;
+    }
+}
+
+static void receive_at_server(simulation *sim, int who) {
+    for (qn_value message; qn_peer_receive(sim->net.players[who].peer, &message);) {
+        const Input *input = qn_message_as(message, Input);
+        qn_entity named = (uint64_t)input->push << 32 | input->number;
+        assert_int_equal(input->at, sees(sim, who, named) ? named : 0);
     }
 }
 
 static void edit(simulation *sim) {
     for (int edits = below(sim, 8); edits > 0; edits--) {
-        int kind = below(sim, 7);
-        (kind < 3 ? edit_values : kind < 6 ? edit_structure : edit_interest)(sim, someone(sim));
+        int kind = below(sim, 8);
+        if (kind < 3) {
+            edit_values(sim, someone(sim));
+        } else if (kind < 6) {
+            edit_structure(sim, someone(sim));
+        } else {
+            edit_interest(sim);
+        }
     }
     for (int edits = random_below(&sim->secretly, 4); edits > 0; edits--) {
         edit_secrets(sim);
     }
-    if (below(sim, 20) == 0) {
-        sim->prop_fields += below(sim, 4) == 0 && sim->checkpoint == NULL;
+    if (below(sim, 2) == 0) {
+        send_messages(sim);
+    }
+    if (below(sim, 15) == 0) {
+        // A change of type would end the checkpoint, and leave the snapshot's scene behind.
+        sim->prop_fields += below(sim, 2) == 0 && sim->checkpoint == NULL && sim->snapshot == NULL;
         load_scene(sim);
     }
-    if (below(sim, sim->checkpoint == NULL ? 40 : 8) == 0) {
+    if (below(sim, sim->checkpoint == NULL ? 30 : 8) == 0) {
         take_or_restore(sim);
+    }
+    if (below(sim, sim->snapshot == NULL ? 60 : 12) == 0) {
+        save_or_load(sim);
     }
     if (below(sim, 200) == 0) {
         assert_ok(qn_client_reconnect(sim->net.players[below(sim, PLAYERS)].client));
     }
+    mark_all(sim);
 }
 
 static void begin(simulation *sim) {
     rig_open(&sim->net);
     sim->net.context = sim;
     sim->net.after_read = check_invariant;
+    QN_REGISTER(sim->net.world, Mark);
+    // A game may keep them in tables, or sparse as the server would.
+    const qn_component_options kept = {.sparse = sim->seed % 2 == 0};
+    qn_register(sim->net.world, NetGroup, .is = kept);
+    qn_register(sim->net.world, NetOwner, .is = kept);
+    qn_register(sim->net.world, NetVisibility, .is = kept);
     load_scene(sim);
     const char *listed[COUNT_OF(sent) + 1] = {"res Count"};
     memcpy(listed + 1, sent, sizeof sent);
     rig_serve(&sim->net, &(qn_server_desc){.filter = "Networked",
                                            .components = listed,
-                                           .owner_only = NAMES("Purse")});
+                                           .owner_only = NAMES("Purse"),
+                                           .messages = NAMES("Input")});
     for (int who = 0; who < PLAYERS; who++) {
         sim->rate[who] = who == 0 ? 12000 : 40000 * who;
         player *added = rig_add(&sim->net, &(qn_peer_desc){.bytes_per_second = sim->rate[who]},
@@ -442,7 +737,7 @@ static void begin(simulation *sim) {
         assert_ok(qn_peer_set_membership(added->peer, SECRET_GROUP, who != sim->spy));
     }
     for (int i = 0; i < SECRETS; i++) {
-        sim->secrets[i] = conceal(sim, qn_spawn(sim->net.world, QN(Networked)));
+        sim->now.secrets[i] = spawn_secret(sim);
     }
 }
 
@@ -461,6 +756,8 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
         record_truth(sim);
         rig_run(&sim->net, 1);
         for (int who = 0; who < PLAYERS; who++) {
+            receive_at_client(sim, who);
+            receive_at_server(sim, who);
             sim->bytes[who][sim->tick] = qn_peer_get_stats(sim->net.players[who].peer).bytes_sent;
             if (sim->tick == STORM + 20) {
                 rig_weather(&sim->net.players[who], (qn_lossy_desc){0});
@@ -470,9 +767,13 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
     for (int who = 0; who < PLAYERS; who++) {
         check_equal(sim, who);
         check_budget(sim, who);
+        const mailbox *box = &sim->mail[who];
+        assert_true(box->received == box->sent || box->losable == box->sent);
         digests[who] = sim->net.players[who].digest;
     }
     assert_in_range(sim->checks, 3000, SIZE_MAX);
+    assert_in_range(sim->named_arrivals, 5, SIZE_MAX);
+    qn_memory_resize(sim->net.world, sim->snapshot, 0);
     rig_close(&sim->net);
     free(sim);
 }
