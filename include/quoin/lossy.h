@@ -1,7 +1,7 @@
 // A simulated link, one way, that loses, repeats, delays and reorders. Link with quoin-net.
 //
-// The same seed and calls give the same results. `now` is in seconds, on any clock. Destroy a link
-// before its world; null is ignored.
+// The same seed and calls give the same results. `now` is in seconds, on any clock. A link may be
+// destroyed before or after its world, and destroying null is ignored.
 #ifndef QUOIN_LOSSY_H
 #define QUOIN_LOSSY_H
 

@@ -2,8 +2,8 @@
 // there are no sockets, timers or threads here; transport.h has those. Link with quoin-net.
 // docs/replication.md is the guide.
 //
-// Everything here uses its world's allocator, reports to its error handler, must be destroyed
-// before it, and is for the stepping thread and no system but an exclusive one. Capturing is not
+// Everything here uses its world's allocator, reports to its error handler, may be destroyed before
+// or after it, and is for the stepping thread and no system but an exclusive one. Capturing is not
 // for observers, and a client's reading, writing and rewinding need a world that makes its changes
 // at once. `now` is in seconds, on any clock. Destroying null is ignored.
 #ifndef QUOIN_NET_H
@@ -66,6 +66,10 @@ typedef struct qn_server_desc {
 
 QN_API qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc);
 QN_API void qn_server_destroy(qn_server *server); // with its peers
+
+// Makes it take one more qn_server_destroy to end the server. This is for what uses a server and
+// has a destroy call of its own, as a transport does, so that the two can be destroyed in any order.
+QN_API void qn_server_retain(qn_server *server);
 
 // Begins the next tick, counted from one, with what changed since the last. After a failure peers
 // are sent no entities until a capture succeeds, and nothing is lost.
@@ -166,8 +170,8 @@ typedef struct qn_client_desc {
 } qn_client_desc;
 
 QN_API qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc);
-// Before or after its world. Its entities stay.
-QN_API void qn_client_destroy(qn_client *client);
+QN_API void qn_client_destroy(qn_client *client); // its entities stay
+QN_API void qn_client_retain(qn_client *client);  // as qn_server_retain
 
 // As a peer's two calls. Reading changes the world, so observers run, and see a datagram as one
 // call; they may ask the client questions, and send. Either call writes what could not be written

@@ -4,8 +4,8 @@
 // is on the path can read and forge datagrams. So it listens on loopback unless told otherwise.
 //
 // The rules of net.h hold here too, except that ENet takes its own memory from the C library. No
-// call blocks, other than to look up a host's name. Destroy a transport before its server or
-// client.
+// call blocks, other than to look up a host's name. A transport keeps its server or client going
+// until it is destroyed itself, so those and the world may be destroyed in any order.
 #ifndef QUOIN_TRANSPORT_H
 #define QUOIN_TRANSPORT_H
 

@@ -60,8 +60,18 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
     return client;
 }
 
+void qn_client_retain(qn_client *client) {
+    if (client != NULL) {
+        client->retainers++;
+    }
+}
+
 void qn_client_destroy(qn_client *client) {
     if (client == NULL) {
+        return;
+    }
+    if (client->retainers > 0) {
+        client->retainers--;
         return;
     }
     const qn_world *world = client->world;

@@ -117,6 +117,7 @@ typedef struct net_fresh {
 
 struct qn_client {
     qn_world *world;
+    uint32_t retainers;
     qn_client_desc desc;
     qn_query *predicted;
     bool is_busy;

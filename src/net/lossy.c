@@ -54,6 +54,7 @@ qn_lossy *qn_lossy_create(const qn_world *world, const qn_lossy_desc *desc) {
     if (lossy == NULL) {
         return NULL;
     }
+    qn_world_retain(world);
     *lossy = (qn_lossy){
         .world = world, .random = desc != NULL ? desc->seed : 0, .busy_until = -(double)INFINITY};
     if (qn_lossy_set(lossy, desc) != QN_OK) {
@@ -67,12 +68,12 @@ void qn_lossy_destroy(qn_lossy *lossy) {
     if (lossy == NULL) {
         return;
     }
+    const qn_world *world = lossy->world;
     for (uint32_t i = 0; i < lossy->heap.count; i++) {
-        qn_net_free(lossy->world, lossy->heap.items[i].bytes);
+        qn_net_free(world, lossy->heap.items[i].bytes);
     }
-    qn_net_free(lossy->world, lossy->heap.items);
-    qn_net_free(lossy->world, lossy->given);
-    qn_net_free(lossy->world, lossy);
+    NET_FREE(world, lossy->heap.items, lossy->given, lossy);
+    qn_world_release(world);
 }
 
 static bool is_sooner(const parcel *a, const parcel *b) {

@@ -66,6 +66,7 @@ qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     if (server == NULL) {
         return NULL;
     }
+    qn_world_retain(world);
     server->world = world;
     server->id = given.id;
     server->first_peer_id = choose_first_peer_id(server);
@@ -80,8 +81,18 @@ qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     return server;
 }
 
+void qn_server_retain(qn_server *server) {
+    if (server != NULL) {
+        server->retainers++;
+    }
+}
+
 void qn_server_destroy(qn_server *server) {
     if (server == NULL) {
+        return;
+    }
+    if (server->retainers > 0) {
+        server->retainers--;
         return;
     }
     const qn_world *world = server->world;
@@ -106,4 +117,5 @@ void qn_server_destroy(qn_server *server) {
              (void *)server->peers.items, server->shared.items, server->encoded.items,
              server->tallies.items, server->cells.items, server->numbers.items, server->bytes.items,
              server->components.items, server->turns.items, server);
+    qn_world_release(world);
 }

@@ -67,6 +67,7 @@ typedef struct net_turn {
 
 struct qn_server {
     qn_world *world;
+    uint32_t retainers;
     uint64_t id;
     uint64_t tick;
     bool is_captured; // every subject's version is of that tick

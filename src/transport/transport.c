@@ -21,7 +21,7 @@ typedef struct seat {
 
 struct qn_transport {
     qn_world *world;
-    qn_server *server;
+    qn_server *server; // one of these two, which it retains
     qn_client *client;
     ENetHost *host;
     ENetAddress address;
@@ -278,7 +278,11 @@ void qn_transport_destroy(qn_transport *transport) {
     for (uint32_t i = 0; i < transport->seat_count; i++) {
         vacate(&transport->seats[i]);
     }
-    qn_memory_resize(transport->world, transport, 0);
+    qn_server_destroy(transport->server);
+    qn_client_destroy(transport->client);
+    const qn_world *world = transport->world;
+    qn_memory_resize(world, transport, 0);
+    qn_world_release(world);
 }
 
 // Making one of each finds what is wrong with their descriptions now, and not at the first client.
@@ -299,6 +303,7 @@ static qn_transport *open_transport(qn_world *world, const qn_transport_desc *de
         return NULL;
     }
     memset(transport, 0, size);
+    qn_world_retain(world);
     transport->world = world;
     transport->peer = desc->peer;
     transport->peer.timeout = desc->peer.timeout > 0 ? desc->peer.timeout : 10;
@@ -336,6 +341,7 @@ qn_transport *qn_transport_listen(qn_world *world, qn_server *server,
     qn_transport *transport =
         open_transport(world, desc, &address, desc->max_peers != 0 ? desc->max_peers : 64);
     if (transport != NULL) {
+        qn_server_retain(server);
         transport->server = server;
     }
     return transport;
@@ -358,6 +364,7 @@ qn_transport *qn_transport_connect(qn_world *world, qn_client *client,
     if (transport == NULL) {
         return NULL;
     }
+    qn_client_retain(client);
     transport->client = client;
     transport->address = address;
     dial(transport);

@@ -77,6 +77,19 @@ static void impossible_conditions_are_refused(void **state) {
     assert_reported(test, QN_ERROR_INVALID, "delay must be finite");
 }
 
+static void a_link_may_be_destroyed_after_its_world(void **state) {
+    fixture *test = *state;
+    qn_lossy *link = qn_lossy_create(test->world, NULL);
+    qn_world_destroy(test->world);
+    test->world = NULL;
+    assert_ok(qn_lossy_send(link, 0, (qn_bytes){(const uint8_t *)"abc", 3}));
+    qn_bytes arrived;
+    assert_true(qn_lossy_receive(link, 0, &arrived));
+    assert_memory_equal(arrived.data, "abc", 3);
+    qn_lossy_destroy(link);
+    assert_int_equal(test->allocator.live_blocks, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(it_loses_and_repeats_the_given_shares),
@@ -84,6 +97,7 @@ int main(void) {
         WORLD_TEST(a_narrow_link_queues_for_a_second_and_then_drops),
         WORLD_TEST(the_seed_decides),
         WORLD_TEST(impossible_conditions_are_refused),
+        WORLD_TEST(a_link_may_be_destroyed_after_its_world),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -193,6 +193,26 @@ static void a_client_that_migrates_away_from_the_schema_is_told_and_can_come_bac
     assert_int_equal(qn_get(who->away.world, copy, Count)->n, 2);
 }
 
+static void a_server_may_be_destroyed_after_its_world(void **state) {
+    rig *net = *state;
+    qn_entity entity = qn_spawn(net->world, QN(Count, {1}));
+    const player *who = rig_join(net);
+    assert_ok(qn_server_set_owner(net->server, entity, who->peer));
+    rig_run(net, 1);
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {0, 0, entity})));
+    qn_world_destroy(net->world);
+    net->home.world = NULL;
+
+    qn_datagrams datagrams;
+    assert_ok(qn_peer_write(who->peer, net->now + RIG_TICK, &datagrams));
+    assert_refused(&net->home, qn_server_capture(net->server), QN_ERROR_STATE, "destroyed");
+    assert_refused(&net->home, qn_server_set_group(net->server, entity, 1), QN_ERROR_DEAD,
+                   "not alive");
+    qn_server_destroy(net->server);
+    net->server = NULL;
+    assert_int_equal(net->home.allocator.live_blocks, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_mismatch_names_the_field_and_a_migration_mends_it),
@@ -203,6 +223,7 @@ int main(void) {
         RIG_TEST(bad_descriptions_and_arguments_are_refused_by_name),
         RIG_TEST(a_client_may_register_types_while_it_is_joined),
         RIG_TEST(a_client_that_migrates_away_from_the_schema_is_told_and_can_come_back),
+        RIG_TEST(a_server_may_be_destroyed_after_its_world),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -335,6 +335,23 @@ static void a_lasting_lack_of_memory_is_survived(void **state) {
     starve(*state, FAIL_FROM_THEN_ON);
 }
 
+// The fixtures find any leak, once the transports have gone too.
+static void a_transport_may_be_destroyed_after_all_that_it_uses(void **state) {
+    scene *s = *state;
+    qn_spawn(s->home.world, QN(Count, {1}));
+    listen_with(s, (qn_transport_desc){.lossy = &(qn_lossy_desc){.delay = 0.05}});
+    end *far = connect_with(s, (qn_transport_desc){.lossy = &(qn_lossy_desc){.delay = 0.05}});
+    RUN_UNTIL(s, qn_client_get_stats(far->client).state == QN_NET_JOINED);
+    qn_server_destroy(s->server);
+    qn_client_destroy(far->client);
+    qn_world_destroy(s->home.world);
+    qn_world_destroy(far->test.world);
+    s->server = NULL;
+    far->client = NULL;
+    s->home.world = far->test.world = NULL;
+    assert_ok(qn_transport_send(s->listener, s->now + 1));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(entities_and_messages_cross_a_socket),
@@ -347,6 +364,7 @@ int main(void) {
         SCENE_TEST(reliable_and_oversized_packets_are_never_read),
         SCENE_TEST(a_link_too_narrow_for_a_datagram_is_turned_away),
         SCENE_TEST(bad_descriptions_are_refused_before_any_socket_is_opened),
+        SCENE_TEST(a_transport_may_be_destroyed_after_all_that_it_uses),
         SCENE_TEST(each_failed_allocation_is_survived),
         SCENE_TEST(a_lasting_lack_of_memory_is_survived),
     };
