@@ -184,10 +184,6 @@ static void take_up(server *s, uint32_t number) {
 
 void server_seat(server *s, uint32_t number, qn_peer *peer) {
     s->seats[number] = (seat){.server = s, .peer = peer};
-    if (peer != NULL) {
-        // The world names an owner by this id, so the same play gives the same world in every run.
-        qn_peer_set_id(peer, number + 1);
-    }
     take_up(s, number);
 }
 

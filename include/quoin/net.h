@@ -9,7 +9,7 @@
 #ifndef QUOIN_NET_H
 #define QUOIN_NET_H
 
-#include "declare.h"
+#include "audience.h"
 #include "encode.h"
 #include "lossy.h"
 
@@ -68,7 +68,8 @@ QN_API qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc);
 QN_API void qn_server_destroy(qn_server *server); // with its peers
 
 // Makes it take one more qn_server_destroy to end the server. This is for what uses a server and
-// has a destroy call of its own, as a transport does, so that the two can be destroyed in any order.
+// has a destroy call of its own, as a transport does, so that the two can be destroyed in any
+// order.
 QN_API void qn_server_retain(qn_server *server);
 
 // Begins the next tick, counted from one, with what changed since the last. After a failure peers
@@ -116,28 +117,15 @@ QN_API uint64_t qn_peer_component_bytes(const qn_peer *peer, qn_component compon
 
 // Who sees what
 
-// An entity is visible to the peers that have joined its group, and to its owner. Peers start in
-// group zero, and so is an entity for which nothing says otherwise.
-//
-// These three components say so. They are state of the world, which a spawn can set and which
-// checkpoints, snapshots and clones keep. A capture reads them, and never sends them. An entity
-// that lacks one has its parent's through ChildOf, but one with a NetGroup of its own inherits
-// neither an owner nor a peer's being shown it. Register one with `.is.sparse` to give it in a
-// spawn.
-QN_COMPONENT(NetGroup, (uint32_t, id));
-QN_COMPONENT(NetOwner, (uint64_t, peer)); // a peer's id, or zero for nobody
-// Peers' ids. These count whatever the group or owner, and `hidden` counts before `shown`.
-QN_COMPONENT(NetVisibility, (uint64_t, hidden, QN_LIST), (uint64_t, shown, QN_LIST));
-
 typedef enum qn_visibility {
     QN_VISIBLE_BY_GROUP, // unless an ancestor is shown or hidden
     QN_VISIBLE_ALWAYS,
     QN_VISIBLE_NEVER, // even from its owner
 } qn_visibility;
 
-// Each of these writes one of the components above, which it registers if need be, and takes effect
-// at the next write even without a capture. While the world queues changes it is queued too; until
-// it is applied no entities are sent, and a capture fails with QN_ERROR_STATE.
+// Each of these writes one of the components of audience.h, which it registers if need be, and
+// takes effect at the next write even without a capture. While the world queues changes it is
+// queued too; until it is applied no entities are sent, and a capture fails with QN_ERROR_STATE.
 QN_API qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32_t group);
 // An owner is sent its entities first, and until it acknowledges them. `owner` may be null.
 QN_API qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owner);

@@ -213,7 +213,9 @@ static bool start_afresh(qn_server *server) {
 static bool read_world(qn_server *server) {
     net_audiences *audiences = &server->audiences;
     uint64_t revision = qn_component_revision(server->world);
-    bool done = audiences->revision == revision || start_afresh(server);
+    bool has_lost_track = audiences->revision != revision ||
+                          (audiences->log != NULL && qn_log_fell_behind(audiences->log));
+    bool done = !has_lost_track || start_afresh(server);
     if (done && audiences->log != NULL) {
         done = read_changes(server) && qn_net_audiences_settle(server);
     }

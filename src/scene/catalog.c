@@ -235,15 +235,36 @@ static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *w
     qn_load_fail_unknown(catalog->load, name->place, what, &suggestion);
 }
 
-// A level is often loaded before there is a server, or by a tool, so a file may use NetGroup of
-// <quoin/net.h> without describing it.
-static qn_catalog_entry *add_net_group(qn_catalog *catalog, const qn_node *name) {
-    static const qn_node id[] = {{.as.text = "id", .count = 2, .kind = QN_NODE_SCALAR},
-                                 {.as.text = "u32", .count = 3, .kind = QN_NODE_SCALAR}};
-    static const qn_node fields = {.as.items = (qn_node *)id, .count = 1, .kind = QN_NODE_MAP};
-    qn_catalog_entry *entry = add_entry(catalog, name, true);
+#define WORD(word) \
+    { .as.text = (word), .count = sizeof(word) - 1, .kind = QN_NODE_SCALAR }
+#define WITHIN(node_kind, nodes, length) \
+    { .as.items = (qn_node *)(nodes), .count = (length), .kind = (node_kind) }
+
+// The fields of a component of <quoin/audience.h> as a file would describe them, or null.
+static const qn_node *audience_fields(const char *name) {
+    static const qn_node id[] = {WORD("u64")};
+    static const qn_node group[] = {WORD("id"), WORD("u32")};
+    static const qn_node owner[] = {WORD("peer"), WORD("u64")};
+    static const qn_node visibility[] = {WORD("hidden"), WITHIN(QN_NODE_SEQUENCE, id, 1),
+                                         WORD("shown"), WITHIN(QN_NODE_SEQUENCE, id, 1)};
+    static const qn_node types[] = {WORD("NetGroup"),      WITHIN(QN_NODE_MAP, group, 1),
+                                    WORD("NetOwner"),      WITHIN(QN_NODE_MAP, owner, 1),
+                                    WORD("NetVisibility"), WITHIN(QN_NODE_MAP, visibility, 2)};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i += 2) {
+        if (strcmp(name, types[i].as.text) == 0) {
+            return &types[i + 1];
+        }
+    }
+    return NULL;
+}
+
+// A level is often loaded before there is a server, or by a tool, so a file may say who sees an
+// entity without describing those components.
+static qn_catalog_entry *add_if_audience(qn_catalog *catalog, const qn_node *name) {
+    const qn_node *fields = audience_fields(name->as.text);
+    qn_catalog_entry *entry = fields != NULL ? add_entry(catalog, name, true) : NULL;
     if (entry != NULL) {
-        entry->fields = &fields;
+        entry->fields = fields;
         entry->is.sparse = true;
         entry->state = QN_CATALOG_DECLARED;
     }
@@ -254,9 +275,7 @@ const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name
                                         const char *const *others) {
     qn_catalog_entry *entry = qn_dictionary_get(&catalog->by_name, name->as.text);
     entry = entry != NULL ? entry : add_entry(catalog, name, false);
-    if (entry == NULL && strcmp(name->as.text, "NetGroup") == 0) {
-        entry = add_net_group(catalog, name);
-    }
+    entry = entry != NULL ? entry : add_if_audience(catalog, name);
     if (entry == NULL && !name->optional) {
         fail_unknown(catalog, name, what, others);
     }

@@ -76,8 +76,8 @@ typedef struct qn_saved_list {
 
 bool qn_saved_list_make(qn_pool *pool, qn_saved_list *list);
 
-// Leaves out where scenes were loaded from and whose copy an entity is, which a snapshot keeps but
-// hashes and comparisons ignore.
+// Leaves out where scenes were loaded from, whose copy an entity is and which peers it names, which
+// a snapshot keeps but hashes and comparisons ignore.
 bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list);
 
 // Fails, naming the component, if its values cannot be saved.

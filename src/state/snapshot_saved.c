@@ -2,6 +2,8 @@
 #include "state/snapshot_format.h"
 #include "world/origin.h"
 
+#include <quoin/audience.h>
+
 #include <stdlib.h>
 
 bool qn_type_is_flat(const qn_type *type) {
@@ -123,6 +125,12 @@ static const qn_type *without_origin(qn_pool *pool, const qn_type *record) {
     return view;
 }
 
+// Peers' ids differ from run to run, as do the numbers by which copies name their receiver.
+static bool names_other_end(qn_component component) {
+    return component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(NetOwner).id ||
+           component.id == QN_ID(NetVisibility).id;
+}
+
 bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -133,7 +141,7 @@ bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list) {
         if (saved.type == NULL) {
             return false;
         }
-        if (saved.info->component.id != QN_ID(QuoinOrigin).id) {
+        if (!names_other_end(saved.info->component)) {
             list->items[kept++] = saved;
         }
     }

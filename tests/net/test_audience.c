@@ -340,6 +340,42 @@ static void a_server_leaves_no_trace_in_a_world_that_hides_nothing(void **state)
     qn_memory_resize(net->world, after.bytes, 0);
 }
 
+static uint64_t hash_with_a_peer(uint32_t group) {
+    rig net;
+    rig_open(&net);
+    rig_serve(&net, NULL);
+    qn_peer *peer = qn_peer_create(net.server, NULL);
+    qn_entity entity = qn_spawn(net.world);
+    assert_ok(qn_server_set_group(net.server, entity, group));
+    assert_ok(qn_server_set_owner(net.server, entity, peer));
+    assert_ok(qn_peer_set_visibility(peer, entity, QN_VISIBLE_ALWAYS));
+    uint64_t hash = 0;
+    assert_ok(qn_world_hash(net.world, &hash));
+    rig_close(&net);
+    return hash;
+}
+
+static void the_same_play_has_the_same_hash_whatever_the_peers_ids(void **state) {
+    (void)state;
+    assert_int_equal(hash_with_a_peer(1), hash_with_a_peer(1));
+    assert_int_not_equal(hash_with_a_peer(1), hash_with_a_peer(2));
+}
+
+static void a_scene_needs_no_description_of_the_components(void **state) {
+    rig *net = *state;
+    const char *text = "entities:\n"
+                       "  mine: {Count: 1, NetGroup: 7, NetOwner: 3}\n"
+                       "  hidden: {Count: 2, NetVisibility: {hidden: [3]}}\n"
+                       "  shown: {Count: 3, NetGroup: 7, NetVisibility: {shown: [4]}}\n";
+    qn_scene scene;
+    assert_ok(qn_scene_load(net->world, &(qn_scene_desc){.text = text}, &scene));
+    const player *who = rig_join(net);
+    assert_ok(qn_peer_set_id(who->peer, 3));
+    rig_run(net, 2);
+    assert_true(has(who, qn_scene_find(net->world, scene, "mine")));
+    assert_int_equal(rig_count(who->away.world, "Count"), 1);
+}
+
 static void peers_that_have_left_do_not_pile_up_in_an_entity(void **state) {
     rig *net = *state;
     rig_serve(net, NULL);
@@ -440,6 +476,8 @@ int main(void) {
         RIG_TEST(the_components_are_never_sent),
         RIG_TEST(another_type_of_the_same_name_stops_the_server),
         RIG_TEST(a_server_leaves_no_trace_in_a_world_that_hides_nothing),
+        cmocka_unit_test(the_same_play_has_the_same_hash_whatever_the_peers_ids),
+        RIG_TEST(a_scene_needs_no_description_of_the_components),
         RIG_TEST(peers_that_have_left_do_not_pile_up_in_an_entity),
         RIG_TEST(an_owner_only_resource_is_unknown_to_others),
         cmocka_unit_test(an_order_tells_nothing_of_others_owner_only_links),

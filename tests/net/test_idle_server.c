@@ -39,9 +39,32 @@ static void it_stays_small_and_its_clients_then_get_what_they_missed(void **stat
     assert_int_equal(rig_count(who->away.world, "Entity"), 2);
 }
 
+static void what_was_hidden_meanwhile_is_not_sent(void **state) {
+    rig *net = *state;
+    qn_world *world = net->world;
+    qn_register(world, NetGroup, .is.sparse = true);
+    qn_entity vault = qn_spawn(world, QN(NetGroup, {7}));
+    qn_entity gem = qn_spawn(world);
+    qn_entity freed = qn_spawn(world, QN(NetGroup, {7}));
+    const player *who = rig_join(net);
+
+    assert_ok(qn_link(world, gem, ChildOf, vault));
+    assert_ok(qn_remove(world, freed, NetGroup));
+    size_t before = net->home.allocator.live_bytes;
+    for (int i = 0; i < 200000; i++) {
+        assert_ok(qn_despawn(world, qn_spawn(world, QN(NetGroup, {1}))));
+    }
+    assert_true(net->home.allocator.live_bytes < before + 2 * sizeof(qn_log_entry) * 65536);
+
+    rig_run(net, 3);
+    assert_int_equal(qn_client_entity(who->client, gem), 0);
+    assert_int_not_equal(qn_client_entity(who->client, freed), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(it_stays_small_and_its_clients_then_get_what_they_missed),
+        RIG_TEST(what_was_hidden_meanwhile_is_not_sent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
