@@ -1,5 +1,6 @@
 #include "drop.h"
 
+#include "audience.h"
 #include "sorted.h"
 
 // By the record's entity, for those that are dropped.
@@ -71,6 +72,52 @@ static void trace(qn_dropping *dropping, doom *dooms, uint32_t index, qn_list *o
     }
 }
 
+// Whether a surviving entity of the scene is to stay wherever the game has put it.
+static bool stays_put(const qn_stage *stage, uint32_t index) {
+    uint32_t parent = qn_keys_at(&stage->description->keys, index)->parent;
+    uint32_t old_parent = qn_keys_at(&stage->old.keys, stage->matching.former[index])->parent;
+    if (stage->desc->reset) {
+        return false;
+    }
+    if (parent == QN_NO_INDEX || old_parent == QN_NO_INDEX) {
+        return parent == old_parent;
+    }
+    return stage->matching.former[parent] == old_parent;
+}
+
+bool qn_keep_survivors_audience(qn_dropping *dropping, uint32_t index, qn_list *values) {
+    const qn_stage *stage = dropping->stage;
+    const qn_world *world = stage->load->world;
+    if (!stays_put(stage, index)) {
+        return true;
+    }
+    qn_entity parent = qn_target(world, stage->targets[index], ChildOf);
+    qn_entity ancestor = parent;
+    while (index_if_dropped(dropping, ancestor) != QN_NO_INDEX) {
+        ancestor = qn_target(world, ancestor, ChildOf);
+    }
+    return ancestor == parent ||
+           qn_keep_audience(stage->load, stage->targets[index], ancestor, values);
+}
+
+// For the orphans that are not the scene's. The links to their ancestors must still be there.
+static void keep_audiences(qn_dropping *dropping) {
+    const qn_stage *stage = dropping->stage;
+    qn_load *load = stage->load;
+    qn_list values = {0};
+    for (size_t i = 0; i < dropping->orphans.count && !qn_load_failed(load); i++) {
+        qn_orphan orphan = ((const qn_orphan *)dropping->orphans.items)[i];
+        values.count = 0;
+        if (qn_index_of_survivor(dropping, orphan.entity) == QN_NO_INDEX &&
+            qn_keep_audience(load, orphan.entity, orphan.ancestor, &values) && values.count > 0 &&
+            qn_edit_entity(stage->edit, orphan.entity, values.items, values.count, NULL, 0) !=
+                QN_OK) {
+            qn_load_blame(load, QN_NOWHERE, NULL);
+        }
+    }
+    qn_load_free(load->world, values.items);
+}
+
 bool qn_drop_entities(qn_dropping *dropping) {
     qn_stage *stage = dropping->stage;
     qn_load *load = stage->load;
@@ -86,6 +133,9 @@ bool qn_drop_entities(qn_dropping *dropping) {
             qn_alive(load->world, qn_keys_at(old, i)->entity)) {
             trace(dropping, dooms, i, &order);
         }
+    }
+    if (qn_world_has_audiences(load->world)) {
+        keep_audiences(dropping);
     }
     for (size_t i = order.count; i-- > 0 && !qn_load_failed(load);) {
         const qn_key *key = qn_keys_at(old, ((const uint32_t *)order.items)[i]);

@@ -1,5 +1,6 @@
 // Deciding which components and resources to add, write and remove.
-#include "stage.h"
+#include "audience.h"
+#include "drop.h"
 
 // One entity, or all the resources.
 typedef struct holder {
@@ -129,6 +130,8 @@ static bool finish(const qn_stage *stage, const holder *h) {
 bool qn_stage_components(qn_stage *stage) {
     qn_load *load = stage->load;
     const qn_description *description = stage->description;
+    qn_dropping dropping = {.stage = stage};
+    bool has_audiences = qn_world_has_audiences(load->world);
     holder h = {0};
     for (; h.index < description->keys.entries.count && !qn_load_failed(load); h.index++) {
         qn_fate fate = stage->fates[h.index];
@@ -136,7 +139,14 @@ bool qn_stage_components(qn_stage *stage) {
         h.before = fate == QN_FATE_KEPT ? qn_values_of(&stage->old.keys, stage->old.first_resource,
                                                        stage->matching.former[h.index])
                                         : (qn_range){0, 0};
-        if (qn_is_there(fate) && weigh(stage, &h) && h.values.count + h.removed.count > 0 &&
+        if (!qn_is_there(fate) || !weigh(stage, &h)) {
+            continue;
+        }
+        if (has_audiences && fate == QN_FATE_KEPT &&
+            !qn_keep_survivors_audience(&dropping, h.index, &h.values)) {
+            break;
+        }
+        if (h.values.count + h.removed.count > 0 &&
             qn_edit_entity(stage->edit, stage->targets[h.index], h.values.items, h.values.count,
                            h.removed.items, h.removed.count) != QN_OK) {
             qn_load_blame(
@@ -144,6 +154,7 @@ bool qn_stage_components(qn_stage *stage) {
                 NULL);
         }
     }
+    qn_dropping_free(&dropping);
     return finish(stage, &h);
 }
 

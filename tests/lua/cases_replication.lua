@@ -38,7 +38,7 @@ case("a spawn says at once who may see it", function(w)
   same(net.client:entity(grouped), nil)
   same(net.client:entity(hidden), nil)
   same(net.away:get(net.client:entity(owned), "Purse").coins, 5)
-  fails("has been used", net.peer.set_id, net.peer, 13)
+  fails("has been used", function() net.peer:set_id(13) end)
 end)
 
 case("a loop can place what it meets and what it spawns", function(w)

@@ -4,6 +4,7 @@
 #include <quoin/checkpoint.h>
 #include <quoin/scene.h>
 #include <quoin/snapshot.h>
+#include <quoin/state.h>
 
 static bool has(const player *who, qn_entity entity) {
     return qn_client_entity(who->client, entity) != 0;
@@ -157,6 +158,42 @@ static void clones_and_a_reloads_children_are_hidden_from_the_start(void **state
     assert_ok(qn_peer_set_membership(who->peer, 7, true));
     rig_run(net, 2);
     assert_int_equal(rig_count(who->away.world, "Count"), 3);
+}
+
+static void children_keep_their_audience_when_a_reload_drops_their_parents(void **state) {
+    rig *net = *state;
+    const char *text = "entities: {key: {Count: 1}, vault: {NetGroup: 7, children: {shelf: {}}}, "
+                       "pit: {children: {sign: {Count: 5}}}}";
+    qn_scene scene;
+    assert_ok(qn_scene_load(net->world, &(qn_scene_desc){.text = text}, &scene));
+    const player *owner = rig_join(net);
+    const player *guest = rig_join(net);
+    const player *other = rig_join(net);
+    qn_entity vault = qn_scene_find(net->world, scene, "vault");
+    qn_entity shelf = qn_scene_find(net->world, scene, "shelf");
+    qn_entity pit = qn_scene_find(net->world, scene, "pit");
+    qn_entity key = qn_scene_find(net->world, scene, "key");
+    qn_entity gem = spawn_child(net, shelf);
+    qn_entity trap = spawn_child(net, shelf);
+    qn_entity spike = spawn_child(net, pit);
+    assert_ok(qn_link(net->world, key, ChildOf, shelf));
+    assert_ok(qn_server_set_owner(net->server, vault, owner->peer));
+    assert_ok(qn_peer_set_visibility(guest->peer, shelf, QN_VISIBLE_ALWAYS));
+    assert_ok(qn_server_set_group(net->server, trap, 8));
+    assert_ok(qn_peer_set_visibility(other->peer, pit, QN_VISIBLE_NEVER));
+
+    // The file itself takes the sign out of the pit.
+    const char *less = "entities: {key: {Count: 2}, sign: {Count: 5}}";
+    assert_ok(qn_scene_reload(net->world, scene, &(qn_scene_desc){.text = less}));
+    assert_false(qn_alive(net->world, shelf));
+    rig_run(net, 2);
+    assert_non_null(COPY(owner, gem, Purse));
+    assert_null(COPY(guest, gem, Purse));
+    assert_int_equal(COPY(guest, key, Count)->n, 2);
+    assert_false(has(owner, trap) || has(guest, trap));
+    assert_true(has(guest, spike));
+    assert_true(has(other, qn_scene_find(net->world, scene, "sign")));
+    assert_int_equal(rig_count(other->away.world, "Entity"), 1);
 }
 
 static void a_group_of_its_own_shuts_out_grants_but_not_a_hiding(void **state) {
@@ -465,6 +502,7 @@ int main(void) {
         RIG_TEST(a_later_run_keeps_groups_and_gives_grants_only_to_a_chosen_id),
         RIG_TEST(an_id_is_unique_and_cannot_change_once_used),
         RIG_TEST(clones_and_a_reloads_children_are_hidden_from_the_start),
+        RIG_TEST(children_keep_their_audience_when_a_reload_drops_their_parents),
         RIG_TEST(a_group_of_its_own_shuts_out_grants_but_not_a_hiding),
         RIG_TEST(a_deep_tree_inherits_through_parents_that_are_not_sent),
         RIG_TEST(a_call_counts_at_the_next_write_without_a_capture),

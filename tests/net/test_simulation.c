@@ -109,11 +109,11 @@ static told *told_of(simulation *sim, qn_entity entity) {
     return setting;
 }
 
-// What holds for an entity, found by climbing to its root.
-static told in_effect(simulation *sim, qn_entity entity) {
+// What an entity and its ancestors below `end` say together.
+static told said_below(simulation *sim, qn_entity entity, qn_entity end) {
     told found = {0};
     bool is_decided[PLAYERS] = {false};
-    for (; entity != 0; entity = qn_target(sim->net.world, entity, ChildOf)) {
+    for (; entity != end; entity = qn_target(sim->net.world, entity, ChildOf)) {
         const told *setting = told_of(sim, entity);
         for (int who = 0; who < PLAYERS; who++) {
             if (!is_decided[who] && setting->visibility[who] != QN_VISIBLE_BY_GROUP) {
@@ -133,6 +133,10 @@ static told in_effect(simulation *sim, qn_entity entity) {
         }
     }
     return found;
+}
+
+static told in_effect(simulation *sim, qn_entity entity) {
+    return said_below(sim, entity, 0);
 }
 
 static bool owns(simulation *sim, int who, qn_entity entity) {
@@ -302,6 +306,20 @@ static void tell_of_scene(simulation *sim, const char *path, told written) {
     setting->group = written.group;
 }
 
+// The children of a prop that the file is about to drop keep what they had from it.
+static void tell_of_dropping(simulation *sim, const char *path) {
+    qn_world *world = sim->net.world;
+    qn_entity prop = sim->scene.record != 0 ? qn_scene_find(world, sim->scene, path) : 0;
+    if (!qn_alive(world, prop)) {
+        return;
+    }
+    for (qn_walk child = qn_sources(world, prop, ChildOf); qn_walk_next(&child);) {
+        told kept = said_below(sim, child.entity, qn_target(world, prop, ChildOf));
+        kept.entity = child.entity;
+        *told_of(sim, child.entity) = kept;
+    }
+}
+
 // The filter leaves out the floor, but the props on it inherit through it.
 static void load_scene(simulation *sim) {
     char text[2048];
@@ -325,16 +343,21 @@ static void load_scene(simulation *sim) {
         }
     }
     (void)snprintf(text + at, sizeof text - (size_t)at, "}}}}}\n");
+    char paths[PROPS][32];
+    for (int prop = 0; prop < PROPS; prop++) {
+        (void)snprintf(paths[prop], sizeof paths[prop], "room/floor/p%d", prop);
+        if (!props[prop].is_of_scene) {
+            tell_of_dropping(sim, paths[prop]);
+        }
+    }
     qn_scene_desc desc = {.text = text};
     assert_ok(sim->scene.record == 0 ? qn_scene_load(sim->net.world, &desc, &sim->scene)
                                      : qn_scene_reload(sim->net.world, sim->scene, &desc));
     tell_of_scene(sim, "room", room);
     tell_of_scene(sim, "room/floor", (told){0});
     for (int prop = 0; prop < PROPS; prop++) {
-        char path[32];
-        (void)snprintf(path, sizeof path, "room/floor/p%d", prop);
         if (props[prop].is_of_scene) {
-            tell_of_scene(sim, path, props[prop]);
+            tell_of_scene(sim, paths[prop], props[prop]);
         }
     }
 }
