@@ -53,6 +53,7 @@ bool fuzz_inspector(qn_bytes input) {
     crowd_fill(test.world, crowd);
     qn_inspector *inspector = qn_memory_resize(test.world, NULL, sizeof *inspector);
     assert_non_null(inspector);
+    qn_world_retain(test.world); // as qn_inspector_create would
     *inspector = (qn_inspector){.world = test.world, .can_pause = true};
     bool accepted = false;
     for (int calls = 0; calls < 8 && input.length > 0; calls++) {
