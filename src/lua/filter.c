@@ -8,21 +8,37 @@ typedef struct outline {
     bool has_choice; // a | outside all brackets
 } outline;
 
-static outline outline_of(const char *text) {
-    outline found = {true, false};
-    int depth = 0;
-    for (const char *at = text; *at != '\0' && found.balanced; at++) {
-        depth += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
-        found.has_choice |= *at == '|' && depth == 0;
-        found.balanced = depth >= 0;
-        if (*at == '"') {
-            for (at++; *at != '"' && *at != '\0'; at++) {
-                at += *at == '\\' && at[1] != '\0';
-            }
-            found.balanced &= *at == '"';
+// Takes the opening quote of a string, and gives its closing one, or null.
+static const char *find_closing_quote(const char *opening) {
+    for (const char *at = opening + 1; *at != '\0'; at++) {
+        if (*at == *opening) {
+            return at;
+        }
+        if (*at == '\\' && at[1] != '\0') {
+            at++;
         }
     }
-    found.balanced &= depth == 0;
+    return NULL;
+}
+
+static outline outline_of(const char *text) {
+    outline found = {false, false};
+    int depth = 0;
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at == '"' || *at == '\'') {
+            at = find_closing_quote(at);
+        } else if (strchr("([{", *at) != NULL) {
+            depth++;
+        } else if (strchr(")]}", *at) != NULL) {
+            depth--;
+        } else if (*at == '|' && depth == 0) {
+            found.has_choice = true;
+        }
+        if (at == NULL || depth < 0) {
+            return found;
+        }
+    }
+    found.balanced = depth == 0;
     return found;
 }
 

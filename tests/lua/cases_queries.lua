@@ -239,6 +239,20 @@ case("a coroutine's loop ends when that is closed, and not when it is collected"
   end
 end)
 
+case("brackets and bars within either kind of string are text", function(w)
+  for _, text in ipairs{":)", "([{", "a|b", '"', "'", "\\", "\\')"} do
+    local e = w:spawn{Name = text}
+    for _, quote in ipairs{'"', "'"} do
+      local term = "Name.value == " .. quote .. text:gsub("[\\" .. quote .. "]", "\\%0") .. quote
+      same(quoin.all(term), term)
+      same(w:query{filter = {term, quoin.none(quoin.none(term))}}:entities(), {e})
+      local writer <close> = w:diff_writer{filter = term, components = {"Name"}}
+      assert(writer:write():find(text, 1, true))
+    end
+  end
+  fails("not a whole filter", function() quoin.all("Name.value == 'a") end)
+end)
+
 case("filters join with the brackets that they need", function(w)
   populate(w, 1)
   same(quoin.all("A | B", 'Name.value == "|("', quoin.none("C", "D E")),
