@@ -1,5 +1,6 @@
 #include "layout.h"
 #include "owner.h"
+#include "value.h"
 
 static void push_layouts(qn_lua_call *call) {
     if (!qn_lua_push_anchor(call->L, call->owner, QN_LUA_LAYOUTS)) {
@@ -33,10 +34,11 @@ const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info
     if (layout == NULL) {
         const qn_type *type = info->type;
         layout = lua_newuserdatauv(L, sizeof *layout + (type->count + 1) * sizeof(qn_lua_slot), 1);
-        *layout = (qn_lua_layout){info, type->size};
+        *layout = (qn_lua_layout){info, type->size, false};
         lua_createtable(L, (int)type->count, 0);
         for (size_t i = 0; i < type->count; i++) {
             const qn_field *field = &type->fields[i];
+            layout->nested |= qn_lua_has_parts(field->type);
             lua_pushstring(L, field->name);
             layout->slots[i] =
                 (qn_lua_slot){lua_topointer(L, -1), (uint32_t)field->offset, field->type->kind};

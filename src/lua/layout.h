@@ -14,6 +14,7 @@ typedef struct qn_lua_slot {
 typedef struct qn_lua_layout {
     const qn_component_info *info;
     size_t size;
+    bool nested;         // a field is a struct, an array or a list
     qn_lua_slot slots[]; // the last has no key
 } qn_lua_layout;
 

@@ -1,17 +1,17 @@
 #include "part.h"
 #include "arguments.h"
+#include "follow.h"
 #include "value.h"
 
+#include <assert.h>
 #include <string.h>
 
-// The view of a link, or of a part. A part is found anew each time, as its list may have moved.
-typedef struct long_view {
+typedef struct link_view {
     qn_lua_view view;
     qn_entity target;
-    uint32_t steps[]; // fields and items, from 0
-} long_view;
+} link_view;
 
-// What a view shows at this moment.
+// What a view shows at this moment. A part is found anew each time, as its list may have moved.
 typedef struct spot {
     const qn_type *type;
     char *value;
@@ -21,7 +21,7 @@ typedef struct spot {
 } spot;
 
 static qn_entity target_of(const qn_lua_view *view) {
-    return view->source == QN_LUA_LINKS ? ((const long_view *)view)->target : 0;
+    return view->source == QN_LUA_LINKS && !view->is_part ? ((const link_view *)view)->target : 0;
 }
 
 static size_t part_count(const spot *at) {
@@ -48,6 +48,16 @@ static void descend(spot *at, size_t step) {
 }
 
 static void locate(lua_State *L, const qn_lua_view *view, spot *at) {
+    if (view->is_part) {
+        const qn_lua_position *position = &((const qn_lua_part *)view)->at;
+        assert(position->outer != NULL);
+        locate(L, position->outer, at);
+        descend(at, position->step);
+        if (at->value == NULL) {
+            qn_lua_raise_at(L, at->path, "the list no longer has this item");
+        }
+        return;
+    }
     if (!qn_lua_is_live(view)) {
         qn_lua_raise(L, QN_LUA_STALE);
     }
@@ -55,40 +65,22 @@ static void locate(lua_State *L, const qn_lua_view *view, spot *at) {
     at->value = view->value;
     at->paths[0] = (qn_lua_path){.name = view->layout->info->name};
     at->path = at->paths;
-    for (size_t i = 0; i < view->depth; i++) {
-        descend(at, ((const long_view *)view)->steps[i]);
-        if (at->value == NULL) {
-            qn_lua_raise_at(L, at->path, "the list no longer has this item");
-        }
-    }
-}
-
-static long_view *push_long_view(lua_State *L, qn_lua_view view, qn_entity target) {
-    long_view *made = lua_newuserdatauv(L, sizeof *made + view.depth * sizeof(uint32_t), 0);
-    *made = (long_view){view, target};
-    qn_lua_push_view_metatable(L);
-    lua_setmetatable(L, -2);
-    return made;
 }
 
 void qn_lua_push_link_view(lua_State *L, qn_lua_view view, qn_entity target) {
-    push_long_view(L, view, target);
+    *(link_view *)lua_newuserdatauv(L, sizeof(link_view), 1) = (link_view){view, target};
+    qn_lua_push_view_metatable(L);
+    lua_setmetatable(L, -2);
 }
 
-static void push_part(lua_State *L, const qn_lua_view *view, spot *at, size_t step) {
+static void push_part(lua_State *L, spot *at, size_t step) {
     bool is_item = at->type->kind != QN_KIND_STRUCT;
     descend(at, step);
-    if (!qn_lua_has_parts(at->type)) {
+    if (qn_lua_has_parts(at->type)) {
+        qn_lua_push_part_view(L, step);
+    } else {
         qn_lua_push_fixed(L, at->type, at->value, is_item);
-        return;
     }
-    qn_lua_view inner = *view;
-    inner.depth++;
-    long_view *made = push_long_view(L, inner, target_of(view));
-    for (size_t i = 0; i < view->depth; i++) {
-        made->steps[i] = ((const long_view *)view)->steps[i];
-    }
-    made->steps[view->depth] = (uint32_t)step;
 }
 
 static bool shows_target(const qn_type *type, qn_entity target) {
@@ -96,8 +88,8 @@ static bool shows_target(const qn_type *type, qn_entity target) {
 }
 
 static bool asks_target(lua_State *L, const qn_lua_view *view, const spot *at) {
-    return view->depth == 0 && shows_target(at->type, target_of(view)) &&
-           lua_type(L, 2) == LUA_TSTRING && strcmp(lua_tostring(L, 2), "to") == 0;
+    return shows_target(at->type, target_of(view)) && lua_type(L, 2) == LUA_TSTRING &&
+           strcmp(lua_tostring(L, 2), "to") == 0;
 }
 
 void qn_lua_push_copy(lua_State *L, const qn_type *type, const void *value, qn_entity target) {
@@ -141,7 +133,7 @@ int qn_lua_read_part(lua_State *L, qn_lua_call *call) {
     if (step >= part_count(&at)) {
         return 0;
     }
-    push_part(L, view, &at, step);
+    push_part(L, &at, step);
     return 1;
 }
 
@@ -186,49 +178,105 @@ static void swap_bytes(char *a, char *b, size_t size) {
     }
 }
 
+// Where the value that is being written stands on the stack, if it is the view of a part that can
+// follow it to a place of this type. Otherwise zero.
+static int find_arrival(lua_State *L, const qn_type *type) {
+    const qn_lua_view *given = qn_lua_to_view(L, 3);
+    if (given == NULL || !given->is_part || !given->writable) {
+        return 0;
+    }
+    const qn_lua_part *part = (const qn_lua_part *)given;
+    if (part->at.outer == NULL) {
+        return qn_lua_is_live(given) && qn_type_same_layout(part->type, type) ? 3 : 0;
+    }
+    if (qn_lua_root_of(given) == NULL) {
+        return 0;
+    }
+    spot from;
+    locate(L, given, &from);
+    return qn_type_same_layout(from.type, type) ? 3 : 0;
+}
+
 static void write_step(lua_State *L, qn_lua_call *call, spot *at, size_t step) {
     bool appends = step == part_count(at);
     descend(at, step);
-    if (!appends && !qn_lua_has_parts(at->type)) {
-        qn_lua_read_value(call, 3, at->type, at->value, at->path);
+    const qn_type *type = at->type;
+    bool has_views = qn_lua_has_parts(type);
+    if (!appends && !has_views) {
+        qn_lua_read_value(call, 3, type, at->value, at->path);
         return;
     }
     char *aside = make_aside(call, at);
+    int arrival = has_views ? find_arrival(L, type) : 0;
+    // Each step that makes a Lua value may run a finaliser, and that may end the loop.
     locate(L, call->handle, at);
-    if (step == part_count(at)) {
+    if (has_views) {
+        descend(at, step);
+        qn_lua_prepare_replacement(L, step, type, at->value);
+        locate(L, call->handle, at);
+    }
+    if (appends) {
         qn_list_resize(call->world, at->type, at->value, step + 1);
         qn_lua_check(call);
     }
     descend(at, step);
-    if (at->value != NULL) {
-        swap_bytes(at->value, aside, at->type->size);
+    swap_bytes(at->value, aside, type->size);
+    if (has_views) {
+        qn_lua_finish_replacement(L, step, type, arrival);
+    }
+}
+
+static void remove_last(lua_State *L, qn_lua_call *call, spot *at) {
+    size_t step = part_count(at) - 1;
+    const qn_type *type = at->type->element;
+    bool has_views = qn_lua_has_parts(type);
+    if (has_views) {
+        descend(at, step);
+        qn_lua_prepare_replacement(L, step, type, at->value);
+        locate(L, call->handle, at);
+    }
+    qn_list_resize(call->world, at->type, at->value, step);
+    if (has_views) {
+        qn_lua_finish_replacement(L, step, type, 0);
     }
 }
 
 int qn_lua_write_part(lua_State *L, qn_lua_call *call) {
-    const qn_lua_view *view = call->handle;
+    qn_lua_view *view = call->handle;
     spot at;
     locate(L, view, &at);
-    if (!view->writable) {
+    const qn_lua_view *root = qn_lua_root_of(view);
+    if (!root->writable) {
         qn_lua_raise(L, "%s is read-only here: the query does not fetch it with `mut`",
-                     view->layout->info->name);
+                     root->layout->info->name);
     }
     if (asks_target(L, view, &at)) {
         qn_lua_raise_at(L, at.path, "a link's target changes only through 'link'");
     }
+    if (root->layout->nested) {
+        // The call that a finaliser interrupts may be in the midst of a list.
+        qn_lua_need_turn(call);
+        qn_lua_hold(call);
+    }
     size_t step = find_step(L, &at);
     size_t count = part_count(&at);
     bool is_list = at.type->kind == QN_KIND_LIST;
+    bool removes = is_list && lua_isnil(L, 3);
+    if (removes && step >= count) {
+        // As table.remove does to an empty list.
+        return 0;
+    }
     if (step >= count + is_list) {
         qn_lua_raise_at(L, at.path, "cannot write item %s of %zu", luaL_tolstring(L, 2, NULL),
                         count);
     }
-    if (is_list && lua_isnil(L, 3) && step + 1 >= count) {
-        qn_list_resize(call->world, at.type, at.value, step);
+    if (removes && step == count - 1) {
+        remove_last(L, call, &at);
     } else {
         write_step(L, call, &at, step);
     }
-    qn_lua_mark(view);
+    qn_lua_forget_copies(view);
+    qn_lua_mark(root);
     return 0;
 }
 
@@ -251,7 +299,7 @@ int qn_lua_next_part(lua_State *L, qn_lua_call *call) {
             lua_pushinteger(L, (lua_Integer)step + 1);
         }
         locate(L, call->handle, &at);
-        push_part(L, call->handle, &at, step);
+        push_part(L, &at, step);
         if (!lua_isnil(L, -1)) {
             return 2;
         }

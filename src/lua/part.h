@@ -14,7 +14,7 @@ qn_lua_body qn_lua_next_part;
 
 void qn_lua_copy_viewed(lua_State *L, const qn_lua_view *view);
 
-// Marks the view's value as changed.
+// Marks the value of a whole component's view as changed.
 void qn_lua_mark(const qn_lua_view *view);
 
 void qn_lua_push_link_view(lua_State *L, qn_lua_view view, qn_entity target);

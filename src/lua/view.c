@@ -1,5 +1,6 @@
 // A component's own scalars are read, and its commonest numbers written, without a call.
 #include "view.h"
+#include "follow.h"
 #include "part.h"
 #include "value.h"
 
@@ -8,25 +9,31 @@
 
 static const char view_key = 0;
 
-bool qn_lua_push_viewed(lua_State *L, int index) {
+qn_lua_view *qn_lua_to_view(lua_State *L, int index) {
     if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) {
-        return false;
+        return NULL;
     }
     lua_rawgetp(L, LUA_REGISTRYINDEX, &view_key);
     bool is_view = lua_rawequal(L, -1, -2);
     lua_pop(L, 2);
-    if (is_view) {
-        qn_lua_copy_viewed(L, lua_touserdata(L, index));
+    return is_view ? lua_touserdata(L, index) : NULL;
+}
+
+bool qn_lua_push_viewed(lua_State *L, int index) {
+    const qn_lua_view *view = qn_lua_to_view(L, index);
+    if (view != NULL && !qn_lua_push_detached(L, index)) {
+        qn_lua_copy_viewed(L, view);
     }
-    return is_view;
+    return view != NULL;
 }
 
 static int enter(lua_State *L, const char *name, qn_lua_body *body) {
     qn_lua_view *view = lua_touserdata(L, 1);
-    if (!qn_lua_is_live(view)) {
+    const qn_lua_view *root = qn_lua_root_of(view);
+    if (!qn_lua_is_live(root)) {
         qn_lua_raise(L, "%s" QN_LUA_STALE, qn_lua_place_of(L).text);
     }
-    return qn_lua_enter(L, view->loop->owner, view, name, body);
+    return qn_lua_enter(L, root->loop->owner, view, name, body);
 }
 
 // The slot for the key, or else the last one, which has the kind of a struct.
@@ -41,7 +48,7 @@ QN_INLINE const qn_lua_slot *find_slot(lua_State *L, const qn_lua_view *view) {
 
 static int index_view(lua_State *L) {
     const qn_lua_view *view = lua_touserdata(L, 1);
-    if (QN_LIKELY(qn_lua_is_live(view) && view->depth == 0)) {
+    if (QN_LIKELY(qn_lua_is_live(view) && !view->is_part)) {
         const qn_lua_slot *slot = find_slot(L, view);
         const void *value = view->value + slot->offset;
         if (QN_LIKELY(slot->kind == QN_KIND_F32)) {
@@ -53,6 +60,11 @@ static int index_view(lua_State *L) {
             qn_lua_push_fixed(L, field[slot - view->layout->slots].type, value, false);
             return 1;
         }
+    }
+    if (qn_lua_push_detached(L, 1)) {
+        lua_pushvalue(L, 2);
+        lua_rawget(L, -2);
+        return 1;
     }
     return enter(L, "index", qn_lua_read_part);
 }
@@ -82,23 +94,36 @@ QN_INLINE bool store_number(lua_State *L, qn_kind kind, void *value) {
 
 static int assign_view(lua_State *L) {
     const qn_lua_view *view = lua_touserdata(L, 1);
-    if (QN_LIKELY(qn_lua_is_live(view) && view->depth == 0 && view->writable)) {
+    if (QN_LIKELY(qn_lua_is_live(view) && !view->is_part && view->writable)) {
         const qn_lua_slot *slot = find_slot(L, view);
         if (QN_LIKELY(store_number(L, slot->kind, view->value + slot->offset))) {
             qn_lua_mark(view);
             return 0;
         }
     }
+    if (qn_lua_push_detached(L, 1)) {
+        lua_replace(L, 1);
+        lua_rawset(L, 1);
+        return 0;
+    }
     return enter(L, "assign", qn_lua_write_part);
 }
 
 static int length_of_view(lua_State *L) {
+    if (qn_lua_push_detached(L, 1)) {
+        lua_len(L, -1);
+        return 1;
+    }
     return enter(L, "length", qn_lua_count_parts);
 }
 
 static int next_of_view(lua_State *L) {
     lua_settop(L, 2);
     lua_copy(L, lua_upvalueindex(1), 1);
+    if (qn_lua_push_detached(L, 1)) {
+        lua_replace(L, 1);
+        return lua_next(L, 1) ? 2 : 0;
+    }
     return enter(L, "pairs", qn_lua_next_part);
 }
 

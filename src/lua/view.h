@@ -14,7 +14,7 @@ typedef struct qn_lua_view {
     qn_entity entity;
     uint8_t source;
     bool writable;
-    uint8_t depth; // of a part within the component
+    bool is_part; // a qn_lua_part, which shows what follow.h says, and not `value`
 } qn_lua_view;
 
 QN_INLINE bool qn_lua_is_live(const qn_lua_view *view) {
@@ -25,10 +25,14 @@ void qn_lua_push_view_metatable(lua_State *L);
 
 // `metatable` is where that stands, and not relative to the top.
 QN_INLINE void qn_lua_push_view(lua_State *L, int metatable, qn_lua_view view) {
-    *(qn_lua_view *)lua_newuserdatauv(L, sizeof view, 0) = view;
+    int user_values = view.writable && view.layout->nested; // see follow.h
+    *(qn_lua_view *)lua_newuserdatauv(L, sizeof view, user_values) = view;
     lua_pushvalue(L, metatable);
     lua_setmetatable(L, -2);
 }
+
+// Null if the value is not a view.
+qn_lua_view *qn_lua_to_view(lua_State *L, int index);
 
 // If the value at `index` is a view, pushes a copy of what it shows and returns true.
 bool qn_lua_push_viewed(lua_State *L, int index);

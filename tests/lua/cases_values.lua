@@ -127,7 +127,7 @@ case("parts of a view write through", function(w)
     points[3] = nil
     local gone = points[2]
     points[2] = nil
-    fails("Route.points[2]: the list no longer has this item", function() return gone.x end)
+    same(gone.x, 0)
   end
   same(w:get(e, "Route"), {
     points = {{x = 2, label = "moved along"}}, scale = {1.0, 5.0}, home = {x = 3, label = "new"},
