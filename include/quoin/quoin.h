@@ -15,6 +15,7 @@
 #define QUOIN_QUOIN_H
 
 #include "base.h"
+#include "binding.h"
 #include "builder.h"
 #include "checkpoint.h"
 #include "component.h"
@@ -35,6 +36,5 @@
 #include "update.h"
 #include "value.h"
 #include "world.h"
-#include "write_through.h"
 
 #endif

@@ -13,6 +13,11 @@ typedef struct qn_heap {
     uint64_t requested; // bytes, ever; it counts even through a pointer to const
 } qn_heap;
 
+// Counts memory that was kept for reuse as requested anew. Not while several threads run.
+QN_INLINE void qn_heap_count_reuse(const qn_heap *heap, size_t bytes) {
+    ((qn_heap *)heap)->requested += bytes;
+}
+
 // A zeroed allocator stands for the C library's.
 qn_heap qn_heap_make(qn_allocator allocator);
 

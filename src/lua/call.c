@@ -1,5 +1,5 @@
 #include "call.h"
-#include "owner.h"
+#include "loop.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,6 +16,7 @@ typedef struct qn_lua_loan {
 typedef struct entry {
     qn_lua_call *call;
     qn_lua_body *body;
+    qn_lua_object *object; // or null
 } entry;
 
 static _Noreturn void raise_top(lua_State *L) {
@@ -89,7 +90,57 @@ void qn_lua_need_turn(qn_lua_call *call) {
 static void note_failure(const qn_error *error, void *context) {
     qn_lua_call *call = context;
     if (call->failures++ == 0) {
+        call->first_is_kept = false;
         memcpy(call->message, error->message, strlen(error->message) + 1);
+    }
+}
+
+// Takes a call and a value.
+static int keep_error(lua_State *L) {
+    qn_lua_push_store(L, QN_LUA_ERRORS);
+    lua_insert(L, 1);
+    lua_rawset(L, 1);
+    return 0;
+}
+
+void qn_lua_report(lua_State *L, const qn_lua_world *owner, const qn_world *world,
+                   qn_status status) {
+    qn_lua_call *call = owner->runtime->call;
+    while (call != NULL && call->owner != owner) {
+        call = call->outer;
+    }
+    bool had_none = call != NULL && call->failures == 0;
+    qn_fail(world, status, "%s", lua_tostring(L, -1));
+    lua_pop(L, 1);
+    if (!had_none || call->failures == 0 || lua_type(L, -1) == LUA_TSTRING) {
+        lua_pop(L, 1);
+        return;
+    }
+    lua_pushcfunction(L, keep_error);
+    lua_pushlightuserdata(L, call);
+    lua_rotate(L, -3, 2);
+    if (lua_pcall(L, 2, 0, 0) != LUA_OK) {
+        // Without memory for the value, its message must do.
+        lua_pop(L, 1);
+        return;
+    }
+    call->kept_error = true;
+    call->first_is_kept = true;
+}
+
+// Pushes the error that qn_lua_report kept, and lets go of it.
+static void take_error(lua_State *L, const qn_lua_call *call) {
+    qn_lua_push_store(L, QN_LUA_ERRORS);
+    lua_rawgetp(L, -1, call);
+    lua_pushnil(L);
+    lua_rawsetp(L, -3, call);
+    lua_remove(L, -2);
+}
+
+void qn_lua_charge(qn_lua_call *call, qn_lua_object *object) {
+    if (call->owner != NULL && call->owner->attached) {
+        call->charged = object;
+        call->requested_before = qn_memory_requested(call->world);
     }
 }
 
@@ -112,12 +163,23 @@ static void give_back(qn_lua_call *call, qn_world *world) {
 
 static int run_body(lua_State *L) {
     const entry *to = lua_touserdata(L, -1);
+    qn_lua_call *call = to->call;
     lua_pop(L, 1);
-    qn_lua_keep_room(L, to->call->runtime);
-    if (to->call->owner != NULL && to->call->owner->world == NULL) {
+    qn_lua_keep_room(L, call->runtime);
+    if (call->owner != NULL && call->runtime->coroutine_loops > 0) {
+        qn_lua_end_failed_loops(call);
+    }
+    if (call->owner != NULL && call->owner->world == NULL) {
         qn_lua_raise(L, "the world is closed");
     }
-    return to->body(L, to->call);
+    if (to->object != NULL) {
+        qn_lua_charge(call, to->object);
+    }
+    int count = to->body(L, call);
+    if (call->charged != NULL && call->charged->owner->world != NULL) {
+        qn_lua_weigh(call->charged, qn_memory_requested(call->world) - call->requested_before);
+    }
+    return count;
 }
 
 static _Noreturn void raise_failure(lua_State *L, const qn_lua_call *call, int status) {
@@ -137,8 +199,7 @@ static _Noreturn void raise_failure(lua_State *L, const qn_lua_call *call, int s
     raise_top(L);
 }
 
-int qn_lua_enter(lua_State *L, qn_lua_world *owner, void *handle, const char *name,
-                 qn_lua_body *body) {
+static int enter(lua_State *L, qn_lua_world *owner, void *handle, const char *name, entry to) {
     qn_lua_runtime *runtime = owner != NULL ? owner->runtime : qn_lua_runtime_find(L);
     qn_lua_call call;
     memset(&call, 0, offsetof(qn_lua_call, message));
@@ -161,7 +222,7 @@ int qn_lua_enter(lua_State *L, qn_lua_world *owner, void *handle, const char *na
     }
     lua_pushcfunction(L, run_body);
     lua_rotate(L, 1, 2);
-    entry to = {&call, body};
+    to.call = &call;
     lua_pushlightuserdata(L, &to);
 
     qn_error_handler before = {0};
@@ -171,13 +232,33 @@ int qn_lua_enter(lua_State *L, qn_lua_world *owner, void *handle, const char *na
     }
     runtime->call = &call;
     int status = lua_pcall(L, count + 1, LUA_MULTRET, 0);
+    // An error of the body's own comes before those of what it queued.
+    bool raised_own = status != LUA_OK && (call.failures == 0 || !call.first_is_kept);
     give_back(&call, owner != NULL ? owner->world : NULL);
     runtime->call = call.outer;
     if (owner != NULL && owner->world != NULL) {
+        qn_lua_bury(owner);
         qn_world_set_error_handler(owner->world, before);
+    }
+    if (call.kept_error) {
+        luaL_checkstack(L, 3, NULL);
+        take_error(L, &call);
+        if (!raised_own && call.failures > 0 && call.first_is_kept) {
+            raise_top(L);
+        }
+        lua_pop(L, 1);
     }
     if (status != LUA_OK || call.failures > 0) {
         raise_failure(L, &call, status);
     }
     return lua_gettop(L) - 1;
+}
+
+int qn_lua_enter(lua_State *L, qn_lua_world *owner, void *handle, const char *name,
+                 qn_lua_body *body) {
+    return enter(L, owner, handle, name, (entry){.body = body});
+}
+
+int qn_lua_enter_object(lua_State *L, qn_lua_object *object, const char *name, qn_lua_body *body) {
+    return enter(L, object->owner, object->handle, name, (entry){.body = body, .object = object});
 }

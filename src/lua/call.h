@@ -20,7 +20,11 @@ typedef struct qn_lua_call {
     struct qn_lua_call *outer;
     bool is_callback; // it only marks where script code was called back, and has no world
     bool held;
-    bool placed; // its error already says where it arose
+    bool placed;                   // its error already says where it arose
+    bool kept_error;               // the runtime's store has one for it
+    bool first_is_kept;            // and that is its first failure
+    struct qn_lua_object *charged; // or null; see qn_lua_charge
+    uint64_t requested_before;
     size_t failures;
     char message[QN_MAX_ERROR_TEXT]; // of the first
     struct qn_lua_loan *loans;
@@ -36,11 +40,24 @@ typedef int qn_lua_body(lua_State *L, qn_lua_call *call);
 int qn_lua_enter(lua_State *L, struct qn_lua_world *owner, void *handle, const char *name,
                  qn_lua_body *body);
 
+// The same for a method of the object that is the first value. The call is charged to it.
+int qn_lua_enter_object(lua_State *L, struct qn_lua_object *object, const char *name,
+                        qn_lua_body *body);
+
 // Raises an error, formatted as by printf.
 _Noreturn void qn_lua_raise(lua_State *L, const char *format, ...) QN_PRINTF(2, 3);
 
 // Raises what the library has reported, if anything.
 void qn_lua_check(qn_lua_call *call);
+
+// Reports a callback's error, which is on top of the stack as its value and then as its message,
+// and pops both. A script's call that fails by it raises the value itself, unless that is a string.
+void qn_lua_report(lua_State *L, const struct qn_lua_world *owner, const qn_world *world,
+                   qn_status status);
+
+// Counts what the rest of the call asks of the host's allocator as the weight of the object, which
+// must stay on the stack. A script's own world needs none of this: qn_lua_resize counts its memory.
+void qn_lua_charge(qn_lua_call *call, struct qn_lua_object *object);
 
 // Zeroed memory, aligned for any component, until the call ends. `release`, unless null, is then
 // given it, for what has been put there since.

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    STACK_NEEDED = 8
+    STACK_NEEDED = 10
 };
 
 static int anchor_value(lua_State *L) {
@@ -22,7 +22,7 @@ qn_lua_callback *qn_lua_callback_new(qn_lua_call *call, const char *name,
                                      qn_status (*remove)(qn_world *world, const char *name)) {
     lua_State *L = call->L;
     qn_lua_world *owner = call->owner;
-    size_t room = name != NULL ? strlen(name) + 1 : sizeof(qn_lua_place) + 32;
+    size_t room = name != NULL ? strlen(name) + 1 : QN_LUA_MADE_UP_NAME;
     qn_lua_callback *callback = qn_memory_resize(call->world, NULL, sizeof *callback + room);
     if (callback == NULL) {
         qn_lua_raise(L, "out of memory");
@@ -102,13 +102,14 @@ qn_status qn_lua_callback_run(const qn_lua_callback *callback, const qn_world *w
     lua_insert(L, -4);
     owner->callbacks_running++;
     int outcome = qn_lua_invoke(L, runtime, 2, 0);
-    owner->callbacks_running--;
-    lua_remove(L, outcome == LUA_OK ? -1 : -2);
-    if (outcome == LUA_OK) {
-        return QN_OK;
+    qn_status status = QN_OK;
+    if (outcome != LUA_OK) {
+        status = outcome == LUA_ERRMEM ? QN_ERROR_MEMORY : QN_ERROR_INVALID;
+        lua_pushvalue(L, -1);
+        qn_lua_spell_error(L, runtime);
+        qn_lua_report(L, owner, world, status);
     }
-    qn_status status = outcome == LUA_ERRMEM ? QN_ERROR_MEMORY : QN_ERROR_INVALID;
-    qn_fail(world, status, "%s", lua_tostring(L, -1));
+    owner->callbacks_running--;
     lua_pop(L, 1);
     return status;
 }

@@ -4,6 +4,9 @@
 
 #include "owner.h"
 
+// The most bytes in the name of a callback that was given none: a place and an address.
+#define QN_LUA_MADE_UP_NAME (sizeof(qn_lua_place) + 32)
+
 // The context of such a callback. It lies in the world's memory, since it may outlive the state.
 typedef struct qn_lua_callback {
     qn_lua_world *owner; // null once it must no longer run

@@ -1,8 +1,10 @@
 // A script runs on a thread of its own. A failed thread keeps its stack, which is the only way to
 // learn the line at which memory ran out: Lua calls no message handler for that.
 #include "invoke.h"
+#include "limit.h"
 #include "loop.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 typedef struct fault {
@@ -50,34 +52,56 @@ static int call_without_yielding(lua_State *thread) {
     return lua_gettop(thread);
 }
 
-// Takes the fault and the error's value, and gives the message.
-static int describe(lua_State *L) {
-    const fault *found = lua_touserdata(L, 1);
-    if (found->text[0] != '\0') {
-        lua_pushstring(L, found->text);
-    } else {
-        luaL_tolstring(L, 2, NULL);
-    }
+static int push_fault_text(lua_State *L) {
+    lua_pushstring(L, ((const fault *)lua_touserdata(L, 1))->text);
     return 1;
 }
 
-// Closes the thread's variables, and moves its error to `L`.
-static void unwind(lua_State *L, qn_lua_runtime *runtime, lua_State *thread, fault *found) {
+static void note_limit(const qn_lua_runtime *runtime, fault *found) {
+    found->status = LUA_ERRRUN;
+    (void)snprintf(found->text, sizeof found->text,
+                   "%sthe script ran past its limit of %" PRIu64 " instructions",
+                   runtime->spent_at.text, runtime->limits.instructions);
+}
+
+static void note_lack_of_memory(const qn_lua_runtime *runtime, lua_State *thread, fault *found) {
     qn_lua_place place = qn_lua_place_of(thread);
-    if (found->status == LUA_ERRMEM && runtime->limits.memory != 0) {
+    if (runtime->limits.memory != 0) {
         (void)snprintf(found->text, sizeof found->text,
                        "%snot enough memory: the script's limit is %zu bytes", place.text,
                        runtime->limits.memory);
-    } else if (found->status == LUA_ERRMEM) {
+    } else {
         (void)snprintf(found->text, sizeof found->text, "%snot enough memory", place.text);
     }
-    lua_pushvalue(thread, -1);
-    lua_xmove(thread, L, 1);
+}
+
+// Closes the thread's variables, and pushes its error on `L`.
+static void unwind(lua_State *L, qn_lua_runtime *runtime, lua_State *thread, fault *found) {
+    // See limit.h. The loops of a thread that is left as it is are closed by the caller.
+    bool closes = true;
+    if (qn_lua_is_spent(runtime)) {
+        note_limit(runtime, found);
+        closes = !qn_lua_may_close_with_script(thread);
+        lua_pushnil(L);
+    } else {
+        if (found->status == LUA_ERRMEM) {
+            note_lack_of_memory(runtime, thread, found);
+        }
+        lua_pushvalue(thread, -1);
+        lua_xmove(thread, L, 1);
+    }
     if (runtime->depth == 1) {
         // What its loops queued is applied now, and the observers of that need instructions.
         runtime->instructions = 0;
     }
-    lua_resetthread(thread);
+    if (closes && lua_resetthread(thread) != LUA_OK) {
+        // As in lua_pcall, the error of a __close method takes the place of the one before.
+        lua_pop(L, 1);
+        lua_xmove(thread, L, 1);
+    }
+    if (found->text[0] == '\0' && qn_lua_is_spent(runtime)) {
+        note_limit(runtime, found);
+    }
     forget_thread(L, runtime);
 }
 
@@ -88,8 +112,11 @@ static void run(lua_State *L, qn_lua_runtime *runtime, lua_State *thread, int re
     int count = 0;
     qn_lua_watch(runtime, thread, L);
     found->status = lua_resume(thread, L, lua_gettop(thread) - 1, &count);
-    if (found->status != LUA_OK) {
+    // It may have caught the limit's error, and returned without another instruction.
+    if (found->status != LUA_OK || qn_lua_is_spent(runtime)) {
         unwind(L, runtime, thread, found);
+    } else if (runtime->coroutine_loops > 0) {
+        qn_lua_end_lost_loops(L, runtime, NULL, first_loop);
     }
     qn_lua_place left_open;
     bool any_left = qn_lua_close_loops(runtime, NULL, first_loop, &left_open);
@@ -151,15 +178,39 @@ int qn_lua_invoke(lua_State *L, qn_lua_runtime *runtime, int argument_count, int
         // What it had made is garbage now, and may well fill the limit.
         runtime->collect_at = runtime->refused ? 0 : runtime->collect_at;
         runtime->refused = false;
-        lua_pushcfunction(L, describe);
+    }
+    if (found.text[0] != '\0') {
+        // If this fails, its own error is a string that says why.
+        lua_pop(L, 1);
+        lua_pushcfunction(L, push_fault_text);
         lua_pushlightuserdata(L, &found);
-        lua_rotate(L, base, 2);
-        if (lua_pcall(L, 2, 1, 0) != LUA_OK && !lua_isstring(L, -1)) {
-            lua_pop(L, 1);
-            lua_pushliteral(L, "not enough memory");
-        }
+        (void)lua_pcall(L, 1, 1, 0);
     }
     return found.status;
+}
+
+static int to_string(lua_State *L) {
+    luaL_tolstring(L, 1, NULL);
+    return 1;
+}
+
+static int spell(lua_State *L) {
+    lua_pushcfunction(L, to_string);
+    lua_pushvalue(L, 1);
+    (void)lua_pcall(L, 1, 1, 0);
+    if (lua_type(L, -1) != LUA_TSTRING) {
+        lua_pushfstring(L, "an error whose value is a %s", luaL_typename(L, 1));
+    }
+    return 1;
+}
+
+void qn_lua_spell_error(lua_State *L, qn_lua_runtime *runtime) {
+    if (lua_type(L, -1) != LUA_TSTRING) {
+        // Only a limit or a lack of memory can make this fail, and each gives a string.
+        lua_pushcfunction(L, spell);
+        lua_insert(L, -2);
+        qn_lua_invoke(L, runtime, 1, 1);
+    }
 }
 
 void qn_lua_call_back(qn_lua_call *call, int argument_count, int result_count) {
@@ -174,5 +225,10 @@ void qn_lua_call_back(qn_lua_call *call, int argument_count, int result_count) {
 
 int qn_lua_pcall(lua_State *L, int argument_count, int result_count) {
     qn_lua_runtime *runtime = lua_checkstack(L, 2) ? qn_lua_runtime_find(L) : NULL;
-    return qn_lua_invoke(L, runtime, argument_count, result_count);
+    int status = qn_lua_invoke(L, runtime, argument_count, result_count);
+    if (status != LUA_OK && lua_type(L, -1) != LUA_TSTRING) {
+        // The function ran, so there is a runtime by now, and room on the stack.
+        qn_lua_spell_error(L, qn_lua_runtime_find(L));
+    }
+    return status;
 }

@@ -1,5 +1,6 @@
 #include "loop.h"
 #include "arguments.h"
+#include "invoke.h"
 #include "item.h"
 #include "view.h"
 
@@ -23,7 +24,39 @@ static bool is_open(const ticket *held) {
     return held->loop != NULL && held->loop->serial == held->serial;
 }
 
+// A callback's thread is closed as soon as it fails, and the main thread cannot fail.
+static bool is_in_coroutine(const qn_lua_call *call) {
+    const qn_lua_call *outer = call->outer;
+    bool in_callback = outer != NULL && outer->is_callback && outer->L == call->L;
+    return !in_callback && call->L != call->runtime->main;
+}
+
+// Were a failed coroutine collected first, whether its loop ends would depend on the collector.
+static void anchor_coroutine(lua_State *L, const qn_lua_world *owner, const qn_lua_loop *loop) {
+    qn_lua_push_store(L, QN_LUA_COROUTINES);
+    lua_pushthread(L);
+    lua_rawsetp(L, -2, loop);
+    if (!qn_lua_push_anchor(L, owner, QN_LUA_LOOP_THREADS)) {
+        qn_lua_raise(L, QN_LUA_GARBAGE);
+    }
+    lua_pushthread(L);
+    lua_rawsetp(L, -2, loop);
+    lua_pop(L, 2);
+}
+
+static void release_coroutine(lua_State *L, const qn_lua_loop *loop) {
+    if (lua_checkstack(L, 3) && qn_lua_push_anchor(L, loop->owner, QN_LUA_LOOP_THREADS)) {
+        lua_pushnil(L);
+        lua_rawsetp(L, -2, loop);
+        lua_pop(L, 1);
+    }
+}
+
 static void retire(qn_lua_runtime *runtime, qn_lua_loop *loop) {
+    if (loop->in_coroutine) {
+        release_coroutine(qn_lua_running(runtime), loop);
+        runtime->coroutine_loops--;
+    }
     qn_lua_loop **place = &runtime->open_loops;
     while (*place != loop) {
         place = &(*place)->next;
@@ -48,6 +81,67 @@ static qn_lua_loop *find_open(const qn_lua_runtime *runtime, const qn_lua_world 
         loop = loop->next;
     }
     return loop != NULL && loop->serial >= first_serial ? loop : NULL;
+}
+
+bool qn_lua_is_looping(const qn_lua_runtime *runtime, const qn_query *query) {
+    for (const qn_lua_loop *loop = runtime->open_loops; loop != NULL; loop = loop->next) {
+        if (loop->query == query) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_chosen(const qn_lua_loop *loop, const qn_lua_world *owner, uint64_t first_serial) {
+    return loop->in_coroutine && loop->serial >= first_serial &&
+           (owner == NULL || loop->owner == owner);
+}
+
+static bool is_lost(lua_State *L, const qn_lua_loop *loop) {
+    qn_lua_push_store(L, QN_LUA_COROUTINES);
+    lua_rawgetp(L, -1, loop);
+    lua_State *coroutine = lua_tothread(L, -1);
+    lua_pop(L, 2);
+    return coroutine == NULL ||
+           (lua_status(coroutine) != LUA_OK && lua_status(coroutine) != LUA_YIELD);
+}
+
+static void close_lost(lua_State *L, const qn_lua_runtime *runtime, const qn_lua_world *owner,
+                       uint64_t first_serial) {
+    qn_lua_loop *loop = runtime->open_loops;
+    while (loop != NULL) {
+        if (is_chosen(loop, owner, first_serial) && is_lost(L, loop)) {
+            close_loop(loop);
+            // Observers may have opened and closed others.
+            loop = runtime->open_loops;
+        } else {
+            loop = loop->next;
+        }
+    }
+}
+
+void qn_lua_end_failed_loops(qn_lua_call *call) {
+    if (!qn_lua_is_interrupting(call)) {
+        close_lost(call->L, call->runtime, call->owner, 0);
+        // As for any loop that an error ends, that error is the only one.
+        call->failures = 0;
+    }
+}
+
+void qn_lua_end_lost_loops(lua_State *L, qn_lua_runtime *runtime, const qn_lua_world *owner,
+                           uint64_t first_serial) {
+    close_lost(L, runtime, owner, first_serial);
+    bool any_suspended = false;
+    for (const qn_lua_loop *loop = runtime->open_loops; loop != NULL; loop = loop->next) {
+        if (is_chosen(loop, owner, first_serial)) {
+            release_coroutine(L, loop);
+            any_suspended = true;
+        }
+    }
+    if (any_suspended) {
+        lua_gc(L, LUA_GCCOLLECT);
+        close_lost(L, runtime, owner, first_serial);
+    }
 }
 
 bool qn_lua_writes_through(const qn_lua_call *call) {
@@ -107,8 +201,14 @@ static void open_loop(lua_State *L, qn_lua_call *call, ticket *held) {
     if (query == NULL) {
         qn_lua_raise(L, "the loop's query is closed, or its system has returned");
     }
+    qn_lua_charge(call, held->query);
     size_t count = qn_lua_list_items(call, query, items);
     qn_lua_loop *loop = take_spare(L, runtime);
+    loop->in_coroutine = is_in_coroutine(call);
+    if (loop->in_coroutine) {
+        anchor_coroutine(L, call->owner, loop);
+        runtime->coroutine_loops++;
+    }
     loop->plain = true;
     for (loop->item_count = 0; loop->item_count < count; loop->item_count++) {
         qn_lua_source source = items[loop->item_count].source;
@@ -117,6 +217,7 @@ static void open_loop(lua_State *L, qn_lua_call *call, ticket *held) {
     }
     loop->serial = ++runtime->loops_begun;
     loop->owner = call->owner;
+    loop->query = query;
     loop->place = qn_lua_place_of(L);
     loop->next = runtime->open_loops;
     runtime->open_loops = loop;
@@ -198,7 +299,7 @@ static int next_row(lua_State *L) {
         } else {
             qn_lua_push_view(L, lua_upvalueindex(UPVALUE_VIEWS),
                              (qn_lua_view){loop, held->serial, item->layout, (char *)value, entity,
-                                           (uint8_t)item->source, item->fetch->mut, 0});
+                                           (uint8_t)item->source, item->fetch->mut, false});
         }
     }
     return is_open(held) ? (int)count + 1 : 0;

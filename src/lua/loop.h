@@ -31,6 +31,8 @@ typedef struct qn_lua_loop {
     uint64_t serial; // zero while it is not open
     qn_lua_world *owner;
     struct qn_lua_loop *next;
+    bool in_coroutine; // one of the script's own began it, and the world anchors that
+    const qn_query *query;
     qn_iter it;
     size_t row; // the next
     size_t item_count;
@@ -46,6 +48,19 @@ qn_lua_body qn_lua_match;
 // Whether a set that this call makes should overwrite its value at once although changes are
 // queued: in a loop and in an observer, but not where the script or the host has asked for a batch.
 bool qn_lua_writes_through(const qn_lua_call *call);
+
+// Whether an open loop runs over the query.
+bool qn_lua_is_looping(const qn_lua_runtime *runtime, const qn_query *query);
+
+// Lua closes no variable of a coroutine that has failed, so each call ends the loops of those
+// first.
+void qn_lua_end_failed_loops(qn_lua_call *call);
+
+// Ends the loops, chosen as below, that can never go on: those whose coroutine has failed or is
+// garbage. If any is suspended, it takes a full collection to tell, and qn_lua_close_loops must
+// follow for the rest. It needs three free stack slots.
+void qn_lua_end_lost_loops(lua_State *L, qn_lua_runtime *runtime, const qn_lua_world *owner,
+                           uint64_t first_serial);
 
 // Closes the open loops from `first_serial` on, of one world or, for null, of all, and applies what
 // they queued. Returns whether there were any, and where the oldest began.

@@ -5,10 +5,6 @@
 #include "loop.h"
 #include "methods.h"
 
-enum {
-    EMPTY_WORLD_KB = 32
-};
-
 typedef struct attachment {
     qn_world *world;
     const char *name;
@@ -37,11 +33,7 @@ static int create_world(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
-// The collector sees only a small object, and would let thousands of worlds pile up.
 static int world(lua_State *L) {
-    if (lua_gc(L, LUA_GCISRUNNING) == 1) {
-        lua_gc(L, LUA_GCSTEP, EMPTY_WORLD_KB);
-    }
     return qn_lua_enter(L, NULL, NULL, "world", create_world);
 }
 

@@ -1,4 +1,4 @@
-// Clients. Their calls that run observers pin the world's handles, as a script may close any there.
+// Clients.
 #include "net.h"
 #include "value.h"
 
@@ -28,7 +28,7 @@ static int write_client(lua_State *L, qn_lua_call *call) {
     qn_client *client = qn_lua_thing(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_datagrams datagrams;
-    QN_LUA_PINNED(call, qn_client_write(client, now, &datagrams));
+    qn_client_write(client, now, &datagrams);
     return qn_lua_push_datagrams(L, datagrams);
 }
 
@@ -37,7 +37,7 @@ static int read_client(lua_State *L, qn_lua_call *call) {
     qn_client *client = qn_lua_thing(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_bytes datagram = qn_lua_bytes(call, 3);
-    QN_LUA_PINNED(call, qn_client_read(client, now, datagram));
+    qn_client_read(client, now, datagram);
     return 0;
 }
 
@@ -64,7 +64,7 @@ static int stats(lua_State *L, qn_lua_call *call) {
 static int rewind_client(lua_State *L, qn_lua_call *call) {
     qn_client *client = qn_lua_thing(call);
     qn_rewind to;
-    QN_LUA_PINNED(call, qn_client_rewind(client, &to));
+    qn_client_rewind(client, &to);
     lua_pushinteger(L, (lua_Integer)to.tick);
     lua_pushinteger(L, (lua_Integer)to.input);
     return 2;
@@ -77,7 +77,7 @@ static int offer(lua_State *L, qn_lua_call *call) {
     qn_entity offered = qn_lua_entity(call, 3);
     qn_lua_options(call, 4, keys);
     bool predicted = qn_lua_flag_option(call, 4, keys[0]);
-    QN_LUA_PINNED(call, offered = qn_client_offer(client, key, offered, predicted));
+    offered = qn_client_offer(client, key, offered, predicted);
     qn_lua_push_entity(L, offered);
     return 1;
 }

@@ -136,7 +136,7 @@ static int receive(lua_State *L, qn_lua_call *call) {
     qn_transport *transport = qn_lua_thing(call);
     double now = qn_lua_number(call, 2, "a time");
     finish_leavers(call->handle);
-    QN_LUA_PINNED(call, qn_transport_receive(transport, now));
+    qn_transport_receive(transport, now);
     lua_getiuservalue(L, 1, 2);
     int seats = lua_gettop(L);
     lua_newtable(L);
@@ -159,7 +159,7 @@ static int send_all(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_transport *transport = qn_lua_thing(call);
     double now = qn_lua_number(call, 2, "a time");
-    QN_LUA_PINNED(call, qn_transport_send(transport, now));
+    qn_transport_send(transport, now);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "owner.h"
 #include "callback.h"
 #include "loop.h"
+#include "methods.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@ typedef struct qn_lua_asset {
     struct qn_lua_asset *older;
     qn_lua_object *object; // until it is closed or collected
     void *orphan;          // the handle, from then on
-    void (*destroy)(void *handle);
+    const qn_lua_class *kind;
 } qn_lua_asset;
 
 static void disown(qn_lua_object *object) {
@@ -17,34 +18,72 @@ static void disown(qn_lua_object *object) {
         object->asset->orphan = object->handle;
         object->asset->object = NULL;
         object->owner->any_orphans = true;
+        object->owner->any_orphan_queries |= object->asset->kind == &qn_lua_query_class;
+        object->owner->runtime->weight -= object->weight;
         object->asset = NULL;
         object->handle = NULL;
     }
 }
 
-static void destroy_orphans(qn_lua_world *owner) {
-    owner->any_orphans = false;
+// A queued change may refer to a handle, as a spawn does to its prefab, but never to a query. So a
+// loop that makes a query for each row need not keep them all.
+static bool must_outlast_queue(const qn_lua_world *owner, const qn_lua_asset *asset) {
+    return asset->kind != &qn_lua_query_class || qn_lua_is_looping(owner->runtime, asset->orphan);
+}
+
+static void destroy_orphans(qn_lua_world *owner, bool queuing) {
+    owner->any_orphan_queries = false;
+    if (!queuing) {
+        owner->any_orphans = false;
+    }
     for (qn_lua_asset **place = &owner->assets; *place != NULL;) {
         qn_lua_asset *asset = *place;
-        if (asset->object != NULL) {
+        if (asset->object != NULL || (queuing && must_outlast_queue(owner, asset))) {
             place = &asset->older;
             continue;
         }
         *place = asset->older;
         if (asset->orphan != NULL) {
-            asset->destroy(asset->orphan);
+            asset->kind->destroy(asset->orphan);
         }
         qn_lua_resize(asset, 0, owner->runtime);
     }
 }
 
-void qn_lua_bury(qn_lua_world *owner) {
-    // A finaliser may have closed the very object whose method it interrupts.
-    const qn_lua_call *call = owner->runtime->call;
-    if (owner->any_orphans && owner->pins == 0 && !qn_is_deferred(owner->world) &&
-        (call == NULL || call->is_callback)) {
-        destroy_orphans(owner);
+void qn_lua_weigh(qn_lua_object *object, uint64_t bytes) {
+    if (object->asset != NULL && bytes > object->weight) {
+        object->owner->runtime->weight += (size_t)bytes - object->weight;
+        object->weight = (size_t)bytes;
     }
+}
+
+// An object's method may set off a script that closes it, or closes another that it depends on, as
+// a transport does on its client. A finaliser may do the same in the midst of any call.
+static bool may_be_in_use(const qn_lua_world *owner) {
+    const qn_lua_call *call = owner->runtime->call;
+    if (call != NULL && (!call->is_callback || qn_lua_is_interrupting(call))) {
+        return true;
+    }
+    for (; call != NULL; call = call->outer) {
+        if (call->owner == owner && call->handle != NULL) {
+            return true;
+        }
+    }
+    return owner->burying;
+}
+
+void qn_lua_bury(qn_lua_world *owner) {
+    if (!owner->any_orphans || may_be_in_use(owner)) {
+        return;
+    }
+    bool queuing = qn_is_deferred(owner->world);
+    if (queuing && !owner->any_orphan_queries) {
+        return;
+    }
+    // Destroying a handle may run observers, which must not disturb the list meanwhile.
+    owner->burying = true;
+    destroy_orphans(owner, queuing);
+    owner->burying = false;
 }
 
 void qn_lua_lose_world(qn_lua_world *owner) {
@@ -54,7 +93,7 @@ void qn_lua_lose_world(qn_lua_world *owner) {
             disown(asset->object);
         }
     }
-    destroy_orphans(owner);
+    destroy_orphans(owner, false);
     qn_lua_forget_loops(owner);
     owner->world = NULL;
 }
@@ -124,11 +163,11 @@ static int call_method(lua_State *L) {
         }
         return qn_lua_enter(L, self, NULL, method->name, method->body);
     }
-    const qn_lua_object *object = self;
+    qn_lua_object *object = self;
     if (object->handle == NULL && object->owner->world != NULL) {
         qn_lua_raise(L, "%s%s", qn_lua_place_of(L).text, kind->closed);
     }
-    return qn_lua_enter(L, object->owner, object->handle, method->name, method->body);
+    return qn_lua_enter_object(L, object, method->name, method->body);
 }
 
 static void push_methods(lua_State *L, const qn_lua_class *kind) {
@@ -219,8 +258,9 @@ qn_lua_object *qn_lua_new_object(qn_lua_call *call, const qn_lua_class *kind, bo
         if (object->asset == NULL) {
             qn_lua_raise(L, "out of memory");
         }
-        *object->asset = (qn_lua_asset){owner->assets, object, NULL, kind->destroy};
+        *object->asset = (qn_lua_asset){owner->assets, object, NULL, kind};
         owner->assets = object->asset;
+        qn_lua_charge(call, object);
     }
     return object;
 }

@@ -1,7 +1,7 @@
 // A world as a Lua object, and the objects that it owns: queries, logs and the like.
 //
-// Lua may finalise these in any order and at any allocation, so a handle is destroyed only while
-// its world is at rest, and always before the world is.
+// Lua may finalise these in any order and at any allocation, and a script may close one during its
+// own call. So a handle is destroyed later, once nothing can be using it, and before its world is.
 #ifndef QUOIN_LUA_OWNER_H
 #define QUOIN_LUA_OWNER_H
 
@@ -10,6 +10,7 @@
 // The tables that a world's object anchors.
 typedef enum qn_lua_anchor {
     QN_LUA_CALLBACKS = 1, // by their qn_lua_callback
+    QN_LUA_LOOP_THREADS,  // the coroutines of its open loops, by their qn_lua_loop
     QN_LUA_LAYOUTS,       // by their qn_component_info
 } qn_lua_anchor;
 
@@ -19,9 +20,10 @@ typedef struct qn_lua_world {
     bool attached;                     // the host's, rather than a script's
     struct qn_lua_asset *assets;       // newest first
     bool any_orphans;                  // among them, whose objects are gone
+    bool any_orphan_queries;           // that have not been looked at yet
     struct qn_lua_callback *callbacks; // systems, observers and deferred functions
     int callbacks_running;
-    int pins; // while there are any, no handle is destroyed
+    bool burying; // the handles of orphans are being destroyed
     uint64_t layouts_revision;
 } qn_lua_world;
 
@@ -30,6 +32,7 @@ typedef struct qn_lua_object {
     qn_lua_world *owner;
     void *handle; // null once it is closed
     struct qn_lua_asset *asset;
+    size_t weight; // in the host's world: the most memory that one call on it has asked for
 } qn_lua_object;
 
 typedef struct qn_lua_method {
@@ -64,10 +67,10 @@ qn_lua_object *qn_lua_new_object(qn_lua_call *call, const qn_lua_class *kind, bo
 // Null if the value is not of that class.
 void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind);
 
-// Makes a call of the library that may run observers, which may close the handle that it is using.
-#define QN_LUA_PINNED(call, ...) ((call)->owner->pins++, (void)(__VA_ARGS__), (call)->owner->pins--)
+// Counts the bytes that a call has asked of the host's world as the weight of its object.
+void qn_lua_weigh(qn_lua_object *object, uint64_t bytes);
 
-// Destroys the handles of collected objects, if the world is at rest.
+// Destroys the handles of closed and collected objects, if nothing can be using them.
 void qn_lua_bury(qn_lua_world *owner);
 
 // Takes all that the binding has out of a world, and destroys the world unless it is the host's.

@@ -1,9 +1,12 @@
 #include "runtime.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 enum {
-    HOOK_PERIOD = 1000 // instructions
+    KIB = 1024,
+    LEAST_WEIGHT_TO_TELL = 32 * KIB,
+    LEAST_WEIGHT_TO_COLLECT = 1024 * KIB,
 };
 
 typedef union block_header {
@@ -55,8 +58,9 @@ void *qn_lua_resize(void *block, size_t size, void *context) {
     void *allocator = NULL;
     lua_Alloc allocate = lua_getallocf(runtime->main, &allocator);
     header = allocate(allocator, header, had, wanted);
-    if (runtime->allocate == NULL && (header != NULL || size == 0)) {
-        runtime->bytes += wanted - had;
+    if (header != NULL || size == 0) {
+        runtime->weight += wanted - had;
+        runtime->bytes += runtime->allocate == NULL ? wanted - had : 0;
     }
     if (header == NULL) {
         return NULL;
@@ -87,7 +91,7 @@ qn_lua_runtime *qn_lua_runtime_make(lua_State *L) {
     lua_pop(L, 1);
     for (int store = QN_LUA_WORLDS; store <= QN_LUA_LOOPS; store++) {
         lua_newtable(L);
-        if (store == QN_LUA_WORLDS) {
+        if (store == QN_LUA_WORLDS || store == QN_LUA_COROUTINES) {
             lua_createtable(L, 0, 1);
             lua_pushliteral(L, "v");
             lua_setfield(L, -2, "__mode");
@@ -108,7 +112,31 @@ static size_t halfway_to_limit(const qn_lua_runtime *runtime) {
     return runtime->bytes < limit ? runtime->bytes + (limit - runtime->bytes) / 2 : SIZE_MAX;
 }
 
+static void collect_for_weight(lua_State *L, qn_lua_runtime *runtime) {
+    if (runtime->weight < runtime->weight_alive) {
+        runtime->weight_alive = runtime->weight;
+    }
+    if (runtime->weight < runtime->weight_told) {
+        runtime->weight_told = runtime->weight;
+    }
+    size_t untold = runtime->weight - runtime->weight_told;
+    if (untold < LEAST_WEIGHT_TO_TELL || lua_gc(L, LUA_GCISRUNNING) != 1) {
+        return;
+    }
+    runtime->weight_told = runtime->weight;
+    // Steps are enough in incremental mode. In generational mode they are minor collections, which
+    // never free an object that has grown old, so a full one is needed now and then.
+    size_t alive = runtime->weight_alive + (size_t)lua_gc(L, LUA_GCCOUNT) * KIB;
+    if (runtime->weight - runtime->weight_alive > 2 * alive + LEAST_WEIGHT_TO_COLLECT) {
+        lua_gc(L, LUA_GCCOLLECT);
+        runtime->weight_alive = runtime->weight;
+    } else {
+        lua_gc(L, LUA_GCSTEP, untold / KIB < INT_MAX ? (int)(untold / KIB) : INT_MAX);
+    }
+}
+
 void qn_lua_keep_room(lua_State *L, qn_lua_runtime *runtime) {
+    collect_for_weight(L, runtime);
     if (runtime->limits.memory == 0) {
         return;
     }
@@ -118,37 +146,6 @@ void qn_lua_keep_room(lua_State *L, qn_lua_runtime *runtime) {
     }
     if (due || halfway_to_limit(runtime) < runtime->collect_at) {
         runtime->collect_at = halfway_to_limit(runtime);
-    }
-}
-
-static void count_instructions(lua_State *L, lua_Debug *event) {
-    (void)event;
-    qn_lua_runtime *runtime = qn_lua_runtime_find(L);
-    if (runtime->depth == 0) {
-        return;
-    }
-    int period = lua_gethookcount(L);
-    uint64_t limit = runtime->limits.instructions;
-    runtime->instructions += (uint64_t)period;
-    bool spent = limit != 0 && runtime->instructions > limit;
-    // Once they are spent every instruction fails, so that a pcall cannot keep the script going.
-    if (period != (spent ? 1 : HOOK_PERIOD)) {
-        lua_sethook(L, count_instructions, LUA_MASKCOUNT, spent ? 1 : HOOK_PERIOD);
-    }
-    if (spent) {
-        lua_pushfstring(L, "%sthe script ran past its limit of %I instructions",
-                        qn_lua_place_of(L).text, (lua_Integer)limit);
-        lua_error(L);
-    }
-    qn_lua_keep_room(L, runtime);
-}
-
-void qn_lua_watch(const qn_lua_runtime *runtime, lua_State *thread, lua_State *from) {
-    if (runtime->limits.instructions == 0 && runtime->limits.memory == 0) {
-        lua_sethook(thread, lua_gethook(from), lua_gethookmask(from), lua_gethookcount(from));
-    } else if (lua_gethook(thread) != count_instructions) {
-        // Setting it anew each time would leave short callbacks uncounted.
-        lua_sethook(thread, count_instructions, LUA_MASKCOUNT, HOOK_PERIOD);
     }
 }
 
@@ -170,7 +167,7 @@ qn_status qn_lua_set_limits(lua_State *L, const qn_lua_limits *limits) {
     runtime->limits = limits != NULL ? *limits : (qn_lua_limits){0};
     runtime->collect_at = runtime->limits.memory / 2;
     if (runtime->limits.memory != 0 && runtime->allocate == NULL) {
-        runtime->bytes += (size_t)lua_gc(L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB);
+        runtime->bytes += (size_t)lua_gc(L, LUA_GCCOUNT) * KIB + (size_t)lua_gc(L, LUA_GCCOUNTB);
         runtime->allocate = lua_getallocf(L, &runtime->allocator);
         lua_setallocf(L, allocate_within_limit, runtime);
     }

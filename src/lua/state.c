@@ -7,10 +7,6 @@
 
 #include <strings.h>
 
-enum {
-    CHECKPOINT_KB = 16
-};
-
 static const qn_lua_class checkpoint_class;
 
 bool qn_lua_names_snapshot(const char *path) {
@@ -126,12 +122,9 @@ static int load_bytes(lua_State *L, qn_lua_call *call) {
     return load(call, desc);
 }
 
-// The collector sees only a small object, and would let those that nobody closes pile up.
 static int take_checkpoint(lua_State *L, qn_lua_call *call) {
+    (void)L;
     qn_lua_need_turn(call);
-    if (lua_gc(L, LUA_GCISRUNNING) == 1) {
-        lua_gc(L, LUA_GCSTEP, CHECKPOINT_KB);
-    }
     qn_lua_object *checkpoint = qn_lua_new_object(call, &checkpoint_class, false);
     checkpoint->handle = qn_checkpoint_take(call->world);
     return 1;

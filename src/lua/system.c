@@ -87,12 +87,20 @@ static void read_options(qn_lua_call *call, int options, qn_system_desc *desc) {
     }
 }
 
+static void spare_host_system(qn_lua_call *call, const char *name, const char *verb) {
+    const qn_system_desc *found = qn_system_find(call->world, name);
+    if (found != NULL && found->run != run_system) {
+        qn_lua_raise(call->L, "cannot %s the system '%.100s': it is the host's", verb, name);
+    }
+}
+
 static int add_system(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"schedule", "before",     "after",         "when", "late",
                                        "sort_by",  "descending", "parents_first", NULL};
     luaL_checkstack(L, 2 * QN_MAX_SYSTEM_QUERIES + 2 * LUA_MINSTACK, NULL);
     qn_system_desc desc = {.run = run_system, .exclusive = true};
     desc.name = qn_lua_text(call, 2, "a system's name");
+    spare_host_system(call, desc.name, "replace");
     qn_lua_need_function(call, 4);
     qn_lua_options(call, 5, keys);
     size_t count = read_queries(call, 3, &desc);
@@ -115,7 +123,9 @@ static int add_system(lua_State *L, qn_lua_call *call) {
 
 static int remove_system(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_system_remove(call->world, qn_lua_text(call, 2, "a system's name"));
+    const char *name = qn_lua_text(call, 2, "a system's name");
+    spare_host_system(call, name, "remove");
+    qn_system_remove(call->world, name);
     return 0;
 }
 
@@ -137,6 +147,7 @@ static int bind_system(lua_State *L, qn_lua_call *call) {
 static int run(qn_lua_call *call, const char *schedule, int dt_index) {
     qn_lua_need_turn(call);
     float dt = (float)qn_lua_number(call, dt_index, "the step's length in seconds");
+    qn_lua_end_lost_loops(call->L, call->runtime, call->owner, 0);
     qn_lua_place place;
     if (qn_lua_close_loops(call->runtime, call->owner, 0, &place)) {
         qn_lua_raise(call->L, "cannot step: %s" QN_LUA_LEFT_OPEN "; it is closed now", place.text);

@@ -18,12 +18,15 @@ uint64_t qn_sheet_used(const qn_sheet *sheet, uint32_t index) {
 
 static qn_block *allocate(const qn_heap *heap, qn_strip *strip, uint32_t rows) {
     qn_block *block = strip->spare;
+    size_t align = strip->type != NULL ? strip->type->align : sizeof(uint64_t);
+    size_t bytes = sizeof *block + align + (size_t)rows * strip->size;
     if (block != NULL && rows == QN_BLOCK) {
         strip->spare = block->next;
+        // A checkpoint that is made of spare blocks weighs as much as any other.
+        qn_heap_count_reuse(heap, bytes);
         return block;
     }
-    size_t align = strip->type != NULL ? strip->type->align : sizeof(uint64_t);
-    block = qn_heap_resize(heap, NULL, sizeof *block + align + (size_t)rows * strip->size, 1);
+    block = qn_heap_resize(heap, NULL, bytes, 1);
     if (block != NULL) {
         char *start = (char *)(block + 1);
         *block = (qn_block){

@@ -37,6 +37,10 @@ static qn_storage_info describe_links(const qn_links *links) {
                                  column_bytes(&links->data)};
 }
 
+uint64_t qn_memory_requested(const qn_world *world) {
+    return qn_heap_of(world)->requested;
+}
+
 bool qn_storage_at(const qn_world *world, size_t index, qn_storage_info *info,
                    qn_component *components, size_t capacity) {
     const qn_store *store = qn_store_of(world);

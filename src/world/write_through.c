@@ -6,8 +6,6 @@
 #include "base/map.h"
 #include "world/observer.h"
 
-#include <quoin/write_through.h>
-
 typedef struct destination {
     qn_entity entity; // null for a resource
     qn_entity target; // null but for a link

@@ -215,28 +215,26 @@ case("a step reports and closes a loop that a coroutine left open", function(w)
   w:step(1)
 end)
 
-case("a coroutine's loop ends when that is closed, and not when it is collected", function(w)
+case("a suspended loop ends when its coroutine is closed, and not in a collection", function(w)
   local e = populate(w, 1)[1]
-  local function suspended(stop)
+  local function suspended()
     local routine = coroutine.create(function()
-      for _ in w:query("Health"):each() do stop() end
+      for _ in w:query("Health"):each() do coroutine.yield() end
     end)
     coroutine.resume(routine)
     return routine
   end
-  for _, stop in ipairs{coroutine.yield, error} do
-    local routine = suspended(stop)
-    same(w:is_deferred(), true)
-    coroutine.close(routine)
-    same(w:is_deferred(), false)
-    suspended(stop)
-    w:add(e, "Player")
-    collectgarbage()
-    collectgarbage()
-    same(w:has(e, "Player"), false)
-    fails("left open", function() w:step(1) end)
-    w:remove(e, "Player")
-  end
+  local routine = suspended()
+  same(w:is_deferred(), true)
+  coroutine.close(routine)
+  same(w:is_deferred(), false)
+  suspended()
+  w:add(e, "Player")
+  collectgarbage()
+  collectgarbage()
+  same(w:has(e, "Player"), false)
+  w:step(1)
+  same(w:has(e, "Player"), true)
 end)
 
 case("brackets and bars within either kind of string are text", function(w)

@@ -46,7 +46,8 @@ case("a model's nodes are known again after a snapshot", function(w)
   local function export(meshes, nodes)
     return ('{"asset": {"version": "2.0"}, "meshes": [%s], "nodes": [%s]}'):format(meshes, nodes)
   end
-  local rock = w:load_text(export('{"name": "rock"}', '{"mesh": 0}'), {name = "a.gltf"}):find("node0")
+  local model = export('{"name": "rock"}', '{"mesh": 0}')
+  local rock = w:load_text(model, {name = "a.gltf"}):find("node0")
   local later = quoin.world()
   later:load_bytes(w:save_bytes())
   local scene = later:scenes()[1]

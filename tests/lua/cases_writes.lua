@@ -168,4 +168,38 @@ case("a batch queues its sets, and a loop's later set stands", function(w)
   same(points(w, e), 3)
 end)
 
+case("seeded writes in a loop leave what they would outside one", function(w)
+  w:component("Story", "text: string")
+  w:component("Told", nil, {required = {"Story"}})
+  local e = w:spawn()
+  for seed = 1, 300 do
+    math.randomseed(seed)
+    w:clear(e)
+    w:set(e, "Story", "first")
+    -- `current` says whether reads and views show `expected`, with no removal waiting.
+    local expected, current = "first", true
+    viewing(w, e, "Story", function(story)
+      for turn = 1, 8 do
+        local choice = math.random(6)
+        if choice == 1 then
+          expected, current = "set " .. turn, true
+          w:set(e, "Story", expected)
+        elseif choice == 2 and current then
+          expected = expected .. " and more"
+          w:set(e, "Story", w:get(e, "Story").text .. " and more")
+        elseif choice == 3 and current then
+          expected, story.text = expected .. " in place", story.text .. " in place"
+        elseif choice == 4 then
+          expected, current = nil, false
+          w:clear(e)
+        elseif choice == 5 then
+          expected = expected or ""
+          w:add(e, turn % 2 == 0 and "Story" or "Told")
+        end
+      end
+    end)
+    same({seed, w:get(e, "Story")}, {seed, expected and {text = expected}})
+  end
+end)
+
 return check.cases

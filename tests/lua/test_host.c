@@ -3,6 +3,7 @@
 #include "support/tracker.h"
 
 QN_COMPONENT(Health, (int32_t, hp));
+QN_TAG(Ranked);
 
 enum {
     MIB = 1 << 20
@@ -70,6 +71,9 @@ static void a_call_gives_results_as_lua_pcall_does(void **state) {
     }
     assert_script_fails(&in, "error{}", "table: ");
     assert_script_fails(&in, "error()", "nil");
+    assert_script_fails(&in, "error(setmetatable({}, {__tostring = function() return 'mine' end}))",
+                        "mine");
+    assert_script_fails(&in, "error(setmetatable({}, {__tostring = error}))", "value is a table");
 }
 
 static void errors_in_callbacks_reach_the_host_and_caught_ones_do_not(void **state) {
@@ -88,11 +92,11 @@ static void a_loop_left_open_is_closed_before_the_host_goes_on(void **state) {
     fixture *test = *state;
     qn_entity entity = qn_spawn(test->world, QN(Health));
     assert_script_fails(&in,
-                        "coroutine.wrap(function()\n"
+                        "task = coroutine.wrap(function()\n"
                         "  for e in world:query('Health'):each() do\n"
                         "    world:despawn(e) coroutine.yield()\n"
                         "  end\n"
-                        "end)()",
+                        "end) task()",
                         "script:2: this loop was left open");
     assert_false(qn_alive(test->world, entity));
     assert_usable(test);
@@ -202,7 +206,22 @@ static void an_endless_loop_is_an_error_with_its_line(void **state) {
         "for e in world:query('Entity'):each() do\nwhile true do world:alive(e) end end",
         "\nwhile true do pcall(world.batch, world, function() while true do end end) end",
         "\nwhile true do world:step(1) end",
+        "return pcall(spin)",
+        "coroutine.resume(coroutine.create(spin))",
+        "xpcall(spin, spin)",
+        "xpcall(error, spin)",
+        "xpcall(world.batch, spin, world, spin)",
+        "error(setmetatable({}, {__tostring = spin}))",
+        "local _ <close> = guard spin()",
+        "local _ <close> = guard error()",
+        "pcall(function() local _ <close> = guard spin() end)",
+        "coroutine.wrap(function() local _ <close> = guard spin() end)()",
+        "coroutine.wrap(function() local _ <close> = guard error() end)()",
+        "for _ in world:query('Entity'):each() do local _ <close> = guard spin() end",
     };
+    qn_spawn(test->world);
+    assert_runs(&in, "function spin()\nwhile true do end end\n"
+                     "guard = setmetatable({}, {__close = spin})");
     assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.instructions = 20000}));
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
         assert_script_fails(&in, scripts[i], "script:2: the script ran past its limit of 20000");
@@ -298,6 +317,69 @@ static void dropped_queries_and_updates_do_not_pile_up(void **state) {
     assert_int_equal(test->allocator.live_blocks, blocks);
 }
 
+static int push_live_bytes(lua_State *L) {
+    const fixture *test = lua_touserdata(L, lua_upvalueindex(1));
+    lua_pushinteger(L, (lua_Integer)test->allocator.live_bytes);
+    return 1;
+}
+
+static void queries_that_a_loop_drops_are_freed_before_it_ends(void **state) {
+    fixture *test = *state;
+    assert_ok(qn_spawn_many(test->world, 5000, NULL, QN(Health)));
+    lua_pushlightuserdata(in.L, test);
+    lua_pushcclosure(in.L, push_live_bytes, 1);
+    lua_setglobal(in.L, "live_bytes");
+    assert_runs(&in, "local before, rows = live_bytes(), 0\n"
+                     "local all = world:query('mut Health')\n"
+                     "for _, health in all:each() do\n"
+                     "  all:close()\n"
+                     "  world:query('>Health'):first()\n"
+                     "  health.hp, rows = rows, rows + 1\n"
+                     "  assert(live_bytes() - before < 2 << 20)\n"
+                     "end\n"
+                     "assert(rows == 5000)");
+}
+
+static size_t peak_of_turns(const fixture *test, int turns) {
+    size_t peak = 0;
+    for (int turn = 0; turn < turns; turn++) {
+        assert_runs(&in, "turn = turn + 1 ring[turn % 4] = make()");
+        size_t live = test->allocator.live_bytes + in.allocator.live_bytes;
+        peak = live > peak ? live : peak;
+    }
+    return peak;
+}
+
+// Lua's heap is large enough that its own growth would not start a collection.
+static void the_collector_knows_what_dropped_objects_weigh(void **state) {
+    fixture *test = *state;
+    static const char *const modes[] = {"collectgarbage('incremental')",
+                                        "collectgarbage('generational')"};
+    static const char *const makers[] = {
+        "function make() rows:update('.hp += 1') return world:checkpoint() end",
+        "function make()\n"
+        "  local sorted = world:query('Health, Ranked', {sort_by = 'Health.hp'})\n"
+        "  return sorted:first() and sorted\n"
+        "end",
+        "function make()\n"
+        "  local own = require('quoin').world() own:reserve(8000, 'Name') return own\n"
+        "end",
+    };
+    assert_ok(QN_REGISTER(test->world, Ranked));
+    assert_ok(qn_spawn_many(test->world, 9000, NULL, QN(Health)));
+    assert_ok(qn_spawn_many(test->world, 1000, NULL, QN(Health), QN(Ranked)));
+    assert_runs(&in, "rows, data = world:query('mut Health'), ('x'):rep(1 << 19)");
+    for (size_t i = 0; i < COUNT_OF(modes) * COUNT_OF(makers); i++) {
+        assert_runs(&in, modes[i % COUNT_OF(modes)]);
+        assert_runs(&in, makers[i / COUNT_OF(modes)]);
+        assert_runs(&in, "turn, ring = 0, {} collectgarbage() world:stats()");
+        size_t early_peak = peak_of_turns(test, 240);
+        assert_in_range(early_peak, 0, 8 * MIB);
+        // By now new objects take the memory of those that were freed.
+        assert_in_range(peak_of_turns(test, 480), 0, early_peak + early_peak / 4);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(the_host_and_its_scripts_share_one_world),
@@ -315,7 +397,9 @@ int main(void) {
         HOST_TEST(observers_still_hear_of_what_an_endless_loop_queued),
         HOST_TEST(passing_the_memory_limit_is_an_error_with_its_line),
         HOST_TEST(garbage_does_not_count_against_the_memory_limit),
+        HOST_TEST(the_collector_knows_what_dropped_objects_weigh),
         HOST_TEST(dropped_queries_and_updates_do_not_pile_up),
+        HOST_TEST(queries_that_a_loop_drops_are_freed_before_it_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

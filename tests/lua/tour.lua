@@ -31,6 +31,18 @@ return function(w)
   reader:apply(writer:write())
   assert(other:get(reader:entity(rows[1]), "Story").title == "b")
   w:step(1)
+  w:component("Shelf", "stories: [Story]")
+  w:spawn{Shelf = {{"a"}, {"b"}}}
+  local thrown = {}
+  w:observe("set", "Shelf", function() error(thrown) end)
+  local _, caught = pcall(coroutine.wrap(function()
+    for e, shelf in w:query("mut Shelf"):each() do
+      table.insert(shelf.stories, table.remove(shelf.stories, 1))
+      w:set(e, "Shelf", shelf)
+    end
+  end))
+  -- Without memory for the value, the error is its message.
+  assert(caught == thrown or caught:find("table: "), caught)
   w:migrate("Story", "title: string, count: i64")
   w:despawn(w:clone(rows[1]))
   assert(heard == 3 and log:next() == "remove" and w:get(rows[1], "Story").title == "bhome")

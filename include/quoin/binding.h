@@ -1,9 +1,15 @@
-// Sets that do not wait for the queue, for the binding of a script language.
-//
-// Each takes the arguments of the plain call, and does the same, with one difference. Between
-// qn_defer_begin and qn_defer_end, and in an observer, a value that is there already is overwritten
-// at once, as through qn_get_mut. So a later read sees it, and a later write stands. Nothing moves,
-// but pointers to the old value's strings and lists end.
+// Calls for the binding of a script language.
+#ifndef QUOIN_BINDING_H
+#define QUOIN_BINDING_H
+
+#include "base.h"
+
+QN_BEGIN_DECLARATIONS
+
+// Sets that do not wait for the queue. Each does what the plain call does, with one difference.
+// Between qn_defer_begin and qn_defer_end, and in an observer, a value that is there already is
+// overwritten at once, as through qn_get_mut. So a later read sees it, and a later write stands.
+// Nothing moves, but pointers to the old value's strings and lists end.
 //
 // Set observers are called in the set's turn in the queue, and see the value as it is then. If a
 // change that was queued earlier removes or replaces the value, it is set again in that turn, to
@@ -11,19 +17,18 @@
 //
 // All else is queued as usual: a set that adds, one through the world of a loop or a system, and
 // one that hands over a value with no `copy` hook.
-#ifndef QUOIN_WRITE_THROUGH_H
-#define QUOIN_WRITE_THROUGH_H
-
-#include "base.h"
-
-QN_BEGIN_DECLARATIONS
-
 QN_API qn_status qn_set_through_id(qn_world *world, qn_entity entity, qn_component component,
                                    size_t size, const void *data);
 QN_API qn_status qn_set_resource_through_id(qn_world *world, qn_component component, size_t size,
                                             const void *data);
 QN_API qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_component relation,
                                     qn_entity target, size_t size, const void *data);
+
+// How many bytes the world has ever asked of its allocator. A resize counts whole, and so does the
+// memory that a checkpoint takes over from a freed one. The rise across a call that makes an object
+// tells a garbage collector roughly what that weighs. Never fails. Not for systems other than
+// exclusive ones.
+QN_API uint64_t qn_memory_requested(const qn_world *world);
 
 QN_END_DECLARATIONS
 
