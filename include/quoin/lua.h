@@ -20,6 +20,9 @@ QN_API int luaopen_quoin(struct lua_State *L);
 //
 // The host keeps the world, and may end the two in either order. Closing the state removes the
 // systems and observers that scripts added. Once the world is destroyed, using it is a Lua error.
+//
+// Scripts reach files and sockets through Quoin only while the state's global io.open is Lua's own.
+// They cannot migrate the host's C structs, or replace or remove its systems and observers.
 QN_API qn_status qn_lua_attach(struct lua_State *L, qn_world *world, const char *name);
 
 // The world at a stack index, whoever made it. Null for a closed world and for any other value.
@@ -38,7 +41,7 @@ QN_API qn_status qn_lua_set_limits(struct lua_State *L, const qn_lua_limits *lim
 
 // Calls a function as lua_pcall does without a message handler, but within the limits. An error is
 // always a string, which says where a limit was passed. A loop over a query that the function
-// leaves open in a coroutine is closed, and is an error.
+// leaves open in a coroutine is closed, which is an error if that could still be resumed.
 //
 // Call scripts through this. In a system or an observer of the host's, nothing else is safe.
 QN_API int qn_lua_pcall(struct lua_State *L, int argument_count, int result_count);

@@ -75,8 +75,9 @@ typedef struct qn_scene_desc {
     qn_entity under;  // the host, whose children the top-level entities become
     const qn_scene_binding *bindings;
     size_t binding_count;
-    bool allow_unbound; // treat an "@name" without a binding as bound to null
-    bool reset;         // a reload also takes back what the game did to the scene
+    bool allow_unbound;  // treat an "@name" without a binding as bound to null
+    bool forbid_nesting; // refuse every `from`, so that `text` leads to no file
+    bool reset;          // a reload also takes back what the game did to the scene
     void (*on_problem)(const qn_scene_problem *problem, void *context); // each fault, on failure
     void (*on_change)(const qn_scene_change *change, void *context);    // each change, on success
     void *context;

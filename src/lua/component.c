@@ -120,11 +120,13 @@ static int relation(lua_State *L, qn_lua_call *call) {
 }
 
 static int migrate(lua_State *L, qn_lua_call *call) {
-    (void)L;
     static const char *const keys[] = {"required",       "was",   "not_saved",
                                        "not_replicated", "steps", NULL};
     qn_lua_options(call, 4, keys);
     const qn_component_info *info = qn_lua_component(call, 2);
+    if (info->compiled) {
+        qn_lua_raise(L, "cannot migrate %s: the host was compiled with its layout", info->name);
+    }
     qn_component_desc *desc = describe(call, fields_at(call, 3), 4);
     desc->is = info->is;
     qn_component_migrate(call->world, desc);

@@ -1,5 +1,6 @@
 // What carries datagrams: transports and simulated links.
 #include "net.h"
+#include "powers.h"
 
 static const qn_lua_class transport_class;
 static const qn_lua_class lossy_class;
@@ -66,6 +67,7 @@ static void drop_peer(qn_lua_end *end) {
 // The object anchors a table of its peers by seat, from 1, with what it belongs to at 0.
 static int open_transport(lua_State *L, qn_lua_call *call, const char *const *keys, bool listens) {
     void *thing = qn_lua_thing(call);
+    qn_lua_need_io(call);
     qn_lua_options(call, 2, keys);
     qn_transport_desc desc = {.address = qn_lua_text_option(call, 2, "address")};
     desc.insecure = qn_lua_flag_option(call, 2, "insecure");

@@ -40,6 +40,13 @@ static qn_event_kind event_at(qn_lua_call *call, int index) {
     qn_lua_raise_unknown(call->L, "event", &search);
 }
 
+static void spare_host_observer(qn_lua_call *call, const char *name, const char *verb) {
+    const qn_observer_desc *found = qn_observer_find(call->world, name);
+    if (found != NULL && found->callback != notify) {
+        qn_lua_raise(call->L, "cannot %s the observer '%.100s': it is the host's", verb, name);
+    }
+}
+
 static int observe(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"name", "entity", NULL};
     qn_observer_desc desc = {.on = event_at(call, 2), .callback = notify};
@@ -48,22 +55,30 @@ static int observe(lua_State *L, qn_lua_call *call) {
     qn_lua_options(call, 5, keys);
     desc.entity = qn_lua_option(L, 5, "entity") ? qn_lua_entity(call, -1) : 0;
     const char *name = qn_lua_text_option(call, 5, "name");
+    spare_host_observer(call, name, "replace");
     lua_pushvalue(L, 4);
     qn_lua_callback *callback = qn_lua_callback_new(call, name, qn_observer_remove);
     desc.name = callback->name;
     desc.context = callback;
     desc.release = qn_lua_callback_release;
+    // Once it is added, the world may release the callback at any time.
+    char made_up[QN_LUA_MADE_UP_NAME];
+    if (name == NULL) {
+        name = memcpy(made_up, callback->name, strlen(callback->name) + 1);
+    }
     if (qn_observer_add(call->world, &desc) != QN_OK) {
         qn_lua_callback_release(callback);
         return 0;
     }
-    lua_pushstring(L, callback->name);
+    lua_pushstring(L, name);
     return 1;
 }
 
 static int remove_observer(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_observer_remove(call->world, qn_lua_text(call, 2, "an observer's name"));
+    const char *name = qn_lua_text(call, 2, "an observer's name");
+    spare_host_observer(call, name, "remove");
+    qn_observer_remove(call->world, name);
     return 0;
 }
 

@@ -318,6 +318,7 @@ function World:component(name, fields, options) end
 function World:relation(name, options) end
 
 ---Gives a component or a relation other fields, and converts every value by field name.
+---Refused for one that the host was compiled with.
 ---@param name string
 ---@param fields? string
 ---@param options? quoin.MigrateOptions
@@ -512,7 +513,7 @@ function World:query(query, options) end
 ---@return string? component
 function World:conflicts(first, second) end
 
----Adds a system, in the place of any of that name. It is given its queries, and then dt.
+---Adds a system, in the place of a script's of that name. It is given its queries, and then dt.
 ---@param name string
 ---@param queries string|quoin.QueryParts|(string|quoin.QueryParts)[]|nil
 ---@param run function

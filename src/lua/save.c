@@ -1,5 +1,6 @@
 // Saving a world as a scene.
 #include "invoke.h"
+#include "powers.h"
 #include "state.h"
 
 #include <quoin/save.h>
@@ -81,6 +82,7 @@ static qn_scene_save_desc read_options(qn_lua_call *call, int options) {
 static int save_file(lua_State *L, qn_lua_call *call) {
     (void)L;
     const char *path = qn_lua_text(call, 2, "a path");
+    qn_lua_need_io(call);
     if (qn_lua_names_snapshot(path)) {
         qn_lua_save_snapshot(call, path, 3);
         return 0;

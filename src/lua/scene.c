@@ -1,5 +1,6 @@
 // Scenes. A scene's object holds only the handle, so the scene outlives it.
 #include "scene.h"
+#include "powers.h"
 
 #include <string.h>
 
@@ -49,6 +50,11 @@ qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_origin origin, bool re
     qn_lua_options(call, options, keys);
     desc.path = keys[4] != NULL ? qn_lua_text_option(call, options, keys[4]) : desc.path;
     desc.root = qn_lua_text_option(call, options, "root");
+    // A root is kept for the reloads that follow, which may be the host's.
+    if (origin != QN_LUA_FROM_TEXT || desc.root != NULL) {
+        qn_lua_need_io(call);
+    }
+    desc.forbid_nesting = !qn_lua_has_io(call);
     desc.allow_unbound = qn_lua_flag_option(call, options, "allow_unbound");
     desc.reset = qn_lua_flag_option(call, options, "reset");
     desc.under = qn_lua_option(call->L, options, "under") ? qn_lua_entity(call, -1) : 0;

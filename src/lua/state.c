@@ -1,6 +1,7 @@
 // Snapshots, checkpoints and the state hash.
 #include "state.h"
 #include "invoke.h"
+#include "powers.h"
 
 #include <quoin/snapshot.h>
 #include <quoin/state.h>
@@ -110,6 +111,7 @@ static int load(qn_lua_call *call, qn_snapshot_load_desc desc) {
 
 static int load_file(lua_State *L, qn_lua_call *call) {
     (void)L;
+    qn_lua_need_io(call);
     return load(call, (qn_snapshot_load_desc){.path = qn_lua_text(call, 2, "a path")});
 }
 

@@ -1,4 +1,5 @@
 // Watchers of files.
+#include "powers.h"
 #include "scene.h"
 
 #include <quoin/watch.h>
@@ -32,6 +33,7 @@ static void destroy_watcher(void *handle) {
 
 static int create_watcher(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"interval", "reset", NULL};
+    qn_lua_need_io(call);
     qn_lua_options(call, 2, keys);
     qn_watcher_desc desc = {.on_reload = note_reload,
                             .on_file = note_file,
@@ -49,6 +51,7 @@ static int create_watcher(lua_State *L, qn_lua_call *call) {
 
 static int add(lua_State *L, qn_lua_call *call) {
     (void)L;
+    qn_lua_need_io(call);
     qn_watcher_add(((script_watcher *)call->handle)->watcher, qn_lua_text(call, 2, "a path"));
     return 0;
 }
@@ -56,6 +59,7 @@ static int add(lua_State *L, qn_lua_call *call) {
 static int poll_files(lua_State *L, qn_lua_call *call) {
     script_watcher *own = call->handle;
     double now = qn_lua_number(call, 2, "a time in seconds");
+    qn_lua_need_io(call);
     qn_lua_need_turn(call);
     qn_lua_news *news = qn_lua_borrow_news(call);
     qn_lua_news *outer = own->news;

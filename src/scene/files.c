@@ -90,6 +90,12 @@ static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *fro
         qn_node_fail(resolver->load, from, "from", "the path of a file");
         return;
     }
+    if (resolver->desc->forbid_nesting) {
+        qn_load_fail(resolver->load, from->place, QN_ERROR_INVALID,
+                     "cannot nest '%.100s': this load is not allowed to read other files",
+                     from->as.text);
+        return;
+    }
     qn_scene_file *file = qn_dictionary_get(&outer->nested, from->as.text);
     file = file != NULL ? file : find_nested(resolver, outer, from, level);
     if (file != NULL && qn_dictionary_set(resolver->load, &outer->nested, from->as.text, file)) {

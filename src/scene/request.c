@@ -47,6 +47,7 @@ qn_status qn_request_finish(qn_stage *stage, bool staged) {
 static bool is_unchanged(qn_world *world, const qn_scene_desc *given, const qn_record *record) {
     const qn_kept_file *files = record->files.items;
     bool unchanged = !given->reset && given->binding_count == 0 && given->root == NULL &&
+                     (!given->forbid_nesting || record->files.count == 1) &&
                      (given->text != NULL || record->from_file) &&
                      (given->path == NULL || strcmp(given->path, record->path) == 0);
     for (uint32_t i = 0; unchanged && i < record->files.count; i++) {
