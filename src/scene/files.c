@@ -8,6 +8,7 @@ enum {
 };
 
 typedef enum section {
+    SECTION_SCHEMA, // for editors; nothing here reads it
     SECTION_VERSION,
     SECTION_TYPES,
     SECTION_RELATIONS,
@@ -16,7 +17,7 @@ typedef enum section {
     SECTION_COUNT,
 } section;
 
-static const char *const section_names[] = {"quoin",     "types",    "relations",
+static const char *const section_names[] = {"$schema", "quoin",     "types",    "relations",
                                             "resources", "entities", NULL};
 
 static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const char *absolute,
@@ -43,10 +44,10 @@ static bool find_root(qn_resolver *resolver) {
     const char *path = desc->path != NULL ? desc->path : "";
     const char *root =
         desc->root != NULL ? desc->root : qn_path_beside(load, &load->scratch, path, ".");
-    const char *top = root != NULL ? qn_path_absolute(load, path) : NULL;
+    const char *top = root != NULL ? qn_path_absolute(load, path, QN_NOWHERE) : NULL;
     if (top != NULL && qn_dictionary_set(load, &resolver->by_path, top,
                                          *(qn_scene_file **)resolver->files.items)) {
-        resolver->root = qn_path_absolute(load, root);
+        resolver->root = qn_path_absolute(load, root, QN_NOWHERE);
     }
     return resolver->root != NULL;
 }
@@ -57,7 +58,7 @@ static qn_scene_file *find_nested(qn_resolver *resolver, const qn_scene_file *ou
     const char *name =
         qn_path_beside(load, &resolver->description->keeper.memory, outer->name, from->as.text);
     const char *absolute =
-        name != NULL && find_root(resolver) ? qn_path_absolute(load, name) : NULL;
+        name != NULL && find_root(resolver) ? qn_path_absolute(load, name, from->place) : NULL;
     if (absolute == NULL) {
         return NULL;
     }
@@ -176,7 +177,7 @@ static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_sce
     }
     load->name = file->name;
     if (parsed) {
-        kept->hash = qn_content_hash(source.text, source.length);
+        kept->hash = qn_source_content_hash(&source);
         parsed = qn_document_parse(load, &source, root);
     }
     qn_source_free(load->world, &source);

@@ -7,10 +7,6 @@
 // Whether the name ends in .gltf or .glb, or the source begins as a GLB file does.
 bool qn_gltf_detect(const char *name, const qn_source *source);
 
-// Takes the first 20 or more bytes of a file of `size` bytes. If it is a whole GLB file, makes them
-// the start of one that ends after its JSON, and returns that one's size. Otherwise returns `size`.
-size_t qn_gltf_drop_binary(char *start, size_t size);
-
 // As qn_document_parse. JSON values have no line, so the place of each is its node's landmark.
 bool qn_gltf_parse(qn_load *load, qn_source *source, qn_node *root);
 

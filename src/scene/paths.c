@@ -1,14 +1,29 @@
-#define _POSIX_C_SOURCE 200809L
+#define _XOPEN_SOURCE 700
 
 #include "paths.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #ifdef _WIN32
 #include <direct.h>
 #define getcwd _getcwd
+#define realpath(path, resolved) _fullpath(resolved, path, PATH_MAX)
+
+// Windows itself takes `..` back by the text.
+static bool is_link(const char *path) {
+    (void)path;
+    return false;
+}
 #else
+#include <sys/stat.h>
 #include <unistd.h>
+
+static bool is_link(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
 #endif
 
 static bool is_separator(char byte) {
@@ -21,25 +36,38 @@ static size_t anchor_length(const char *path) {
     return has_drive ? 3 : is_separator(path[0]);
 }
 
+// Rewrites the path in place: what is kept is never longer than what has been read.
 static void tidy(char *path) {
     char *start = path + anchor_length(path);
     char *floor = start; // `..` cannot take back what lies before this
     char *to = start;
     for (const char *from = start; *from != '\0';) {
-        size_t length = strcspn(from, "/");
-        bool up = length == 2 && from[0] == '.' && from[1] == '.';
-        if (up && to > floor) {
-            while (to > floor && *--to != '/') {
-            }
-        } else if (up ? start == path : length > 1 || (length == 1 && from[0] != '.')) {
-            if (to > start) {
-                *to++ = '/';
-            }
-            memmove(to, from, length);
-            to += length;
-            floor = up ? to : floor;
+        const char *step = from;
+        size_t length = strcspn(step, "/");
+        from += length + (step[length] == '/');
+        bool up = length == 2 && step[0] == '.' && step[1] == '.';
+        bool stays = length == 0 || (length == 1 && step[0] == '.');
+        bool above_anchor = up && to == start && start > path;
+        if (stays || above_anchor) {
+            continue;
         }
-        from += length + (from[length] == '/');
+        if (up && to > floor) {
+            *to = '\0';
+            if (!is_link(path)) {
+                do {
+                    to--;
+                } while (to > floor && *to != '/');
+                continue;
+            }
+        }
+        if (to > start) {
+            *to++ = '/';
+        }
+        memmove(to, step, length);
+        to += length;
+        if (up) {
+            floor = to;
+        }
     }
     *to = '\0';
 }
@@ -69,18 +97,50 @@ char *qn_path_beside(qn_load *load, qn_region *region, const char *file, const c
     return join(load, region, file, length, path);
 }
 
-char *qn_path_absolute(qn_load *load, const char *path) {
-    char folder[4096] = "";
+// The length of a tidy absolute path up to the end of its last `..`, or zero if it has none.
+static size_t length_of_climb(const char *path) {
+    size_t length = 0;
+    for (const char *at = strstr(path, "/.."); at != NULL; at = strstr(at + 1, "/..")) {
+        if (at[3] == '/' || at[3] == '\0') {
+            length = (size_t)(at + 3 - path);
+        }
+    }
+    return length;
+}
+
+char *qn_path_absolute(qn_load *load, const char *path, qn_place asker) {
+    char folder[PATH_MAX] = "";
     if (anchor_length(path) == 0 && getcwd(folder, sizeof folder) == NULL) {
-        qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot find the working folder: %s",
+        qn_load_fail(load, asker, QN_ERROR_IO, "cannot find the working folder: %s",
                      strerror(errno));
         return NULL;
     }
-    return join(load, &load->scratch, folder, strlen(folder), path);
+    char *absolute = join(load, &load->scratch, folder, strlen(folder), path);
+    size_t climb = absolute != NULL ? length_of_climb(absolute) : 0;
+    if (climb == 0) {
+        return absolute;
+    }
+    // Each `..` that is left follows a link, so only the system knows where it leads.
+    const char *rest = absolute + climb + (absolute[climb] == '/');
+    absolute[climb] = '\0';
+    if (realpath(absolute, folder) == NULL) {
+        qn_load_fail(load, asker, QN_ERROR_IO, "cannot read %.300s: %s", path, strerror(errno));
+        return NULL;
+    }
+    return join(load, &load->scratch, folder, strlen(folder), rest);
 }
 
-bool qn_path_is_under(const char *path, const char *folder) {
+static bool begins_with_folder(const char *path, const char *folder) {
     size_t length = strlen(folder);
     return strncmp(path, folder, length) == 0 &&
            (path[length] == '/' || length == anchor_length(folder));
+}
+
+bool qn_path_is_under(const char *path, const char *folder) {
+    if (begins_with_folder(path, folder)) {
+        return true;
+    }
+    // A path that climbed out of a link has lost its other links too, which `folder` may still have.
+    char resolved[PATH_MAX];
+    return realpath(folder, resolved) != NULL && begins_with_folder(path, resolved);
 }

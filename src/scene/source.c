@@ -1,5 +1,5 @@
 #include "source.h"
-#include "gltf.h"
+#include "glb.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    FIRST_READ = 1 << 14,
     ESCAPE_LENGTH = 6, // \ud83d
     PAIR_LENGTH = 2 * ESCAPE_LENGTH,
     HIGH_SURROGATE = 0xD800,
@@ -34,36 +33,67 @@ static size_t expected_size(FILE *file) {
     return fseek(file, position, SEEK_SET) == 0 && size > 0 ? (size_t)size : 0;
 }
 
+static bool read_up_to(qn_load *load, FILE *file, size_t length, qn_source *source) {
+    char *grown = qn_load_resize(load, source->owned, length);
+    if (grown == NULL) {
+        return false;
+    }
+    source->owned = grown;
+    source->text = grown;
+    source->length += fread(grown + source->length, 1, length - source->length, file);
+    return true;
+}
+
+// A pipe cannot tell its size, so the rest of one is read and dropped.
+static uint64_t count_unread(FILE *file, size_t read) {
+    size_t size = expected_size(file);
+    if (size >= read) {
+        return size - read;
+    }
+    uint64_t count = 0;
+    char dropped[BUFSIZ];
+    // No GLB file is longer than that, and a pipe may never end.
+    while (count <= UINT32_MAX && !feof(file) && !ferror(file)) {
+        count += fread(dropped, 1, sizeof dropped, file);
+    }
+    return count;
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 static bool read_stream(qn_load *load, qn_place asker, FILE *file, qn_source *source) {
-    size_t needed = SIZE_MAX; // less for a model that only its meshes and images make too large
-    for (size_t capacity = FIRST_READ;;) {
-        char *grown = qn_load_resize(load, source->owned, capacity);
-        if (grown == NULL) {
-            return false;
-        }
-        source->owned = grown;
-        source->text = grown;
-        source->length += fread(grown + source->length, 1, capacity - source->length, file);
-        if (source->length < capacity || source->length >= needed) {
-            return !ferror(file);
-        }
-        size_t expected = expected_size(file);
-        if (expected > QN_MAX_SCENE_BYTES && capacity == FIRST_READ) {
-            needed = qn_gltf_drop_binary(grown, expected);
-        }
-        expected = expected < needed ? expected : needed;
+    size_t asked = QN_GLB_JSON_START;
+    if (!read_up_to(load, file, asked, source)) {
+        return false;
+    }
+    size_t wanted = qn_glb_bytes_to_read(source);
+    while (source->length == asked && source->length < wanted) {
+        size_t expected = least(expected_size(file), wanted);
         if (expected > QN_MAX_SCENE_BYTES || source->length > QN_MAX_SCENE_BYTES) {
             return fail_size(load, asker);
         }
-        capacity = expected >= capacity ? expected + 1 : capacity * 2;
-        capacity = capacity > QN_MAX_SCENE_BYTES ? QN_MAX_SCENE_BYTES + 1 : capacity;
+        // Asking for a byte more than is expected shows that the file ends there.
+        asked = expected >= asked ? expected + 1 : 2 * asked;
+        asked = least(asked, least(wanted, QN_MAX_SCENE_BYTES + 1));
+        if (!read_up_to(load, file, asked, source)) {
+            return false;
+        }
     }
+    if (source->length == wanted) {
+        source->unread = count_unread(file, source->length);
+    }
+    return !ferror(file);
 }
 
 bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn_source *source) {
     *source = (qn_source){.text = desc->text};
     if (desc->text != NULL) {
-        source->length = desc->length > 0 ? desc->length : strlen(desc->text);
+        size_t given = desc->length > 0 ? desc->length : strlen(desc->text);
+        source->length = given;
+        source->length = least(given, qn_glb_bytes_to_read(source));
+        source->unread = given - source->length;
         return source->length <= QN_MAX_SCENE_BYTES || fail_size(load, asker);
     }
     FILE *file = fopen(desc->path, "rb");
@@ -75,12 +105,19 @@ bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn
     return read;
 }
 
+uint64_t qn_source_content_hash(const qn_source *source) {
+    // The header states the file's length, which changes with the meshes. That of a file which is
+    // still being written counts, so that the file is news again once it is whole.
+    size_t skipped = qn_glb_is_whole(source) ? QN_GLB_HEADER : 0;
+    return qn_content_hash(source->text + skipped, source->length - skipped);
+}
+
 uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc) {
     qn_load load;
     qn_load_begin(&load, world, "");
     qn_source source;
     uint64_t hash = qn_source_open(&load, desc, QN_NOWHERE, &source)
-                        ? qn_content_hash(source.text, source.length)
+                        ? qn_source_content_hash(&source)
                         : 0;
     qn_source_free(world, &source);
     load.fault_count = 0;

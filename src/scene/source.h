@@ -7,6 +7,7 @@
 typedef struct qn_source {
     const char *text;
     size_t length;
+    uint64_t unread; // how many bytes of a GLB file follow its JSON
     char *owned; // the block that `text` lies in, unless the text is borrowed
     bool masked; // JSON's surrogate pairs were disguised, so scalars need qn_source_unmask
 } qn_source;
@@ -20,6 +21,9 @@ void qn_source_free(const qn_world *world, qn_source *source);
 static inline uint64_t qn_content_hash(const char *bytes, size_t length) {
     return qn_component_id(bytes, length).id | 1;
 }
+
+// The same for a source that has just been opened. Of a whole GLB file only the JSON counts.
+uint64_t qn_source_content_hash(const qn_source *source);
 
 // The same for a file or a text; zero, and no failure, if it cannot be read.
 uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc);

@@ -6,6 +6,7 @@
 
 #include <quoin/watch.h>
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -20,6 +21,7 @@ typedef struct watched_file {
     uint64_t seen;     // its content at the last look; zero if it was missing or empty
     uint64_t handled;  // the content that was last acted on
     bool settled;      // the last two looks agree
+    bool is_other;     // from qn_watcher_add
 } watched_file;
 
 typedef struct watched_scene {
@@ -157,17 +159,48 @@ static bool follow_scenes(qn_watcher *watcher) {
     return followed;
 }
 
+// What the program makes of a file of its own is unknown, so every byte counts, however many.
+static uint64_t hash_whole_file(const char *path) {
+    FILE *stream = fopen(path, "rb");
+    if (stream == NULL) {
+        return 0;
+    }
+    uint64_t hash = 0;
+    char piece[BUFSIZ];
+    size_t length = fread(piece, 1, sizeof piece, stream);
+    while (length > 0) {
+        const uint64_t both[] = {hash, qn_content_hash(piece, length)};
+        hash = qn_content_hash((const char *)both, sizeof both);
+        length = fread(piece, 1, sizeof piece, stream);
+    }
+    bool failed = ferror(stream) != 0;
+    (void)fclose(stream);
+    return failed ? 0 : hash;
+}
+
+static uint64_t hash_content(qn_world *world, const watched_file *file) {
+    if (file->is_other) {
+        return hash_whole_file(file->path);
+    }
+    return qn_source_hash(world, &(qn_scene_desc){.path = file->path});
+}
+
+static bool has_content(const char *path, struct stat *status) {
+    return stat(path, status) == 0 && status->st_size > 0;
+}
+
 static void look(qn_world *world, watched_file *file) {
     struct stat status = {0};
-    bool present = stat(file->path, &status) == 0 && status.st_size > 0;
+    bool present = has_content(file->path, &status);
     const uint64_t marks[] = {(uint64_t)status.st_size, (uint64_t)status.st_mtime,
                               (uint64_t)status.st_ctime, (uint64_t)status.st_ino};
     bool same = memcmp(marks, file->marks, sizeof marks) == 0;
     double age =
         difftime(time(NULL), status.st_mtime > status.st_ctime ? status.st_mtime : status.st_ctime);
-    uint64_t seen = !present ? 0
-                    : same   ? file->seen
-                             : qn_source_hash(world, &(qn_scene_desc){.path = file->path});
+    uint64_t seen = 0;
+    if (present) {
+        seen = same ? file->seen : hash_content(world, file);
+    }
     file->settled = seen == file->seen;
     file->seen = seen;
     memcpy(file->marks, marks, sizeof marks);
@@ -298,8 +331,10 @@ qn_status qn_watcher_add(qn_watcher *watcher, const char *path) {
         }
     }
     qn_load load = {.world = watcher->world};
-    qn_kept_file file = {path, qn_source_hash(watcher->world, &(qn_scene_desc){.path = path})};
-    return add_file(&load, &watcher->others, path, fresh_file(&file)) ? QN_OK : QN_ERROR_MEMORY;
+    struct stat status;
+    uint64_t content = has_content(path, &status) ? hash_whole_file(path) : 0;
+    watched_file file = {.seen = content, .handled = content, .is_other = true};
+    return add_file(&load, &watcher->others, path, file) ? QN_OK : QN_ERROR_MEMORY;
 }
 
 qn_watcher *qn_watcher_create(qn_world *world, const qn_watcher_desc *desc) {

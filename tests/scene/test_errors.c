@@ -205,7 +205,7 @@ static void a_scene_past_a_limit_is_refused(void **state) {
     }
     assert_over_limit(*state, &text, "types may be nested at most");
 
-    qn_scene_desc huge = {.text = "never read", .length = QN_MAX_SCENE_BYTES + 1};
+    qn_scene_desc huge = {.text = "only the start is ever read", .length = QN_MAX_SCENE_BYTES + 1};
     assert_rejected_with(*state, huge, QN_ERROR_LIMIT, "at most 256 MiB");
 }
 
