@@ -12,7 +12,11 @@ typedef enum qn_node_kind {
     QN_NODE_SCALAR,
     QN_NODE_SEQUENCE,
     QN_NODE_MAP, // its keys have text, and no two are equal
+    // A model's string that no text can hold. It has no items, and is a problem only if it is read.
+    QN_NODE_UNREADABLE,
 } qn_node_kind;
+
+#define QN_UNREADABLE_TEXT "text cannot hold a zero character, nor what is not Unicode"
 
 typedef struct qn_node {
     union {

@@ -3,10 +3,9 @@
 #include "gltf.h"
 #include "gltf_file.h"
 #include "gltf_graph.h"
+#include "gltf_json.h"
 #include "gltf_mesh.h"
 #include "gltf_transform.h"
-
-#include <math.h>
 
 enum {
     // No type reaches deeper into a value, through a sequence of links and a link.
@@ -26,7 +25,6 @@ static const char *const part_names[] = {"translation", "rotation", "scale"};
 typedef struct converter {
     qn_load *load;
     qn_gltf_graph graph;
-    bool rounded;
     const qn_type *own_transform; // or null
     qn_place place;               // given to every node that is made
     qn_list path;
@@ -78,14 +76,11 @@ static void add_pair(qn_node *map, qn_node key, qn_node value) {
     }
 }
 
-// What may have been a long integer is spelt so that no field takes it, since its digits are lost.
-static qn_node convert_real(const converter *work, double real) {
-    if (!work->rounded || fabs(real) < 0x1p53) {
-        return number(work, QN_KIND_F64, &real);
+static qn_node convert_string(const converter *work, const json_t *string) {
+    if (!qn_gltf_text_is_readable(string)) {
+        return (qn_node){.as.text = "", .place = work->place, .kind = QN_NODE_UNREADABLE};
     }
-    char text[sizeof "about " + MAX_NUMBER] = "about ";
-    qn_scalar_format(qn_type_primitive(QN_KIND_F64), &real, text + strlen(text), MAX_NUMBER);
-    return copy_word(work, text);
+    return copy_word(work, json_string_value(string));
 }
 
 static qn_node convert(const converter *work, json_t *json, size_t depth) {
@@ -108,12 +103,12 @@ static qn_node convert(const converter *work, json_t *json, size_t depth) {
         return number(work, QN_KIND_I64, &(int64_t){json_integer_value(json)});
     }
     if (json_is_real(json)) {
-        return convert_real(work, json_real_value(json));
+        return number(work, QN_KIND_F64, &(double){json_real_value(json)});
     }
     if (json_is_boolean(json)) {
         return word(work, json_is_true(json) ? "true" : "false");
     }
-    return json_is_string(json) ? copy_word(work, json_string_value(json)) : null_node(work);
+    return json_is_string(json) ? convert_string(work, json) : null_node(work);
 }
 
 // An array converts to no struct, so a Transform with one in it is written by its own description.
@@ -312,7 +307,7 @@ static qn_node make_scene(converter *work) {
 
 bool qn_gltf_parse(qn_load *load, qn_source *source, qn_node *root) {
     converter work = {.load = load, .own_transform = find_own_transform(load->world)};
-    json_t *file = qn_gltf_open(load, source, &work.rounded);
+    json_t *file = qn_gltf_open(load, source);
     bool parsed = file != NULL && qn_gltf_read_graph(load, file, &work.graph);
     work.meshes = parsed ? qn_gltf_fingerprint_meshes(load, file) : NULL;
     if (work.meshes != NULL) {

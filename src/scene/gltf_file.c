@@ -1,6 +1,7 @@
 #include "gltf_file.h"
 #include "glb.h"
 #include "gltf.h"
+#include "gltf_json.h"
 
 static bool starts_with(const qn_source *source, const char *text) {
     return source->length >= strlen(text) && memcmp(source->text, text, strlen(text)) == 0;
@@ -9,19 +10,6 @@ static bool starts_with(const qn_source *source, const char *text) {
 bool qn_gltf_detect(const char *name, const qn_source *source) {
     return qn_path_has_extension(name, ".gltf") || qn_path_has_extension(name, ".glb") ||
            qn_glb_detect(source);
-}
-
-static void fail_syntax(qn_load *load, const json_error_t *error, bool in_chunk) {
-    // Jansson leaves most failed allocations without a message.
-    if (error->text[0] == '\0' || json_error_code(error) == json_error_out_of_memory) {
-        qn_load_fail_memory(load);
-        return;
-    }
-    qn_place place = {error->line > 0 ? (uint32_t)error->line : 1,
-                      error->column > 0 ? (uint32_t)error->column : 1};
-    bool has_zero = json_error_code(error) == json_error_null_character;
-    qn_load_fail(load, place, QN_ERROR_INVALID, "%s%s", in_chunk ? "in the JSON chunk: " : "",
-                 has_zero ? "text cannot hold a zero character" : error->text);
 }
 
 static bool check_version(qn_load *load, const json_t *file) {
@@ -39,7 +27,7 @@ static bool check_version(qn_load *load, const json_t *file) {
                         "the file needs glTF %.20s, and Quoin reads glTF 2.0", needed);
 }
 
-json_t *qn_gltf_open(qn_load *load, qn_source *source, bool *rounded) {
+json_t *qn_gltf_open(qn_load *load, qn_source *source) {
     if (starts_with(source, "version https://git-lfs")) {
         qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
                      "this is a Git LFS pointer, not the model; run git lfs pull");
@@ -53,16 +41,8 @@ json_t *qn_gltf_open(qn_load *load, qn_source *source, bool *rounded) {
     if ((in_chunk && !qn_glb_unwrap(load, source)) || !qn_source_decode(load, source)) {
         return NULL;
     }
-    json_error_t error;
-    json_t *file = json_loadb(source->text, source->length, 0, &error);
-    *rounded = file == NULL && error.text[0] != '\0' &&
-               json_error_code(&error) == json_error_numeric_overflow;
-    if (*rounded) {
-        file = json_loadb(source->text, source->length, JSON_DECODE_INT_AS_REAL, &error);
-    }
-    if (file == NULL) {
-        fail_syntax(load, &error, in_chunk);
-    } else if (!check_version(load, file)) {
+    json_t *file = qn_gltf_parse_json(load, source, in_chunk ? "in the JSON chunk: " : "");
+    if (file != NULL && !check_version(load, file)) {
         json_decref(file);
         return NULL;
     }

@@ -7,7 +7,6 @@
 #include <jansson.h>
 
 // Returns an object of a version that can be read, for json_decref, or null after a problem.
-// `rounded` says that all its numbers are doubles, since one integer was too large for Jansson.
-json_t *qn_gltf_open(qn_load *load, qn_source *source, bool *rounded);
+json_t *qn_gltf_open(qn_load *load, qn_source *source);
 
 #endif

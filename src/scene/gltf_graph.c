@@ -1,4 +1,6 @@
 #include "gltf_graph.h"
+#include "document.h"
+#include "gltf_json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -48,6 +50,8 @@ static void read_node(qn_load *load, const json_t *meshes, uint32_t index, qn_gl
         qn_load_fail(load, node->place, QN_ERROR_INVALID, "expected an object");
     } else if (name != NULL && !json_is_string(name) && !json_is_null(name)) {
         qn_load_fail(load, node->place, QN_ERROR_INVALID, "name: expected a string");
+    } else if (json_is_string(name) && !qn_gltf_text_is_readable(name)) {
+        qn_load_fail(load, node->place, QN_ERROR_INVALID, "name: " QN_UNREADABLE_TEXT);
     }
     const json_t *mesh = json_object_get(node->json, "mesh");
     if (mesh != NULL) {

@@ -136,6 +136,10 @@ const qn_node *qn_node_find(const qn_node *map, const char *key) {
 }
 
 bool qn_node_fail(qn_load *load, const qn_node *node, const char *subject, const char *expected) {
+    if (node->kind == QN_NODE_UNREADABLE) {
+        return qn_load_fail(load, node->place, QN_ERROR_INVALID, "%.140s: " QN_UNREADABLE_TEXT,
+                            subject);
+    }
     if (node->kind == QN_NODE_SCALAR) {
         bool lacks_space = !node->quoted && strchr(node->as.text, ':') != NULL;
         return qn_load_fail(load, node->place, QN_ERROR_INVALID,

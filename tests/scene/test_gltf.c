@@ -61,7 +61,7 @@ static const char robot[] =
     "  {'name': '', 'extensions': {'KHR_lights_punctual': {'light': 0}}},"
     "  {'name': '\\ud83e\\udd16/null', 'extras': 'not an object'},"
     "  {'name': 'body', 'children': [1, 2, 0]},"
-    "  {'name': 'elsewhere'}]";
+    "  {'name': 'elsewhere', 'extras': {'hash': 18446744073709551615}}]";
 
 static void nodes_load_as_the_same_yaml_would(void **state) {
     load(*state, "types:\n"
@@ -175,17 +175,49 @@ static void what_another_tool_keeps_under_a_scenes_words_is_passed_over(void **s
                          QN_ERROR_IO, "absent.yaml");
 }
 
-static void an_integer_past_64_bits_is_refused_only_where_digits_would_be_lost(void **state) {
+static void a_number_of_any_length_keeps_its_digits(void **state) {
     fixture *test = *state;
     QN_REGISTER(test->world, Health);
     model file;
     qn_scene scene =
-        load_with(test, gltf(&file, "'nodes': [{'scale': [100000000000000000000, 1, 1],"
-                                    "'extras': {'Health': [1, 2]}}]"));
-    assert_component(test, find(test, scene, "node0"), "Health", "{hp: 1, seed: 2}");
+        load_with(test, gltf(&file, "'nodes': [{'extras': {'Health': [1e20, 18446744073709551615]},"
+                                    "           'scale': [100000000000000000000, 1, 1]},"
+                                    "          {'extras': {'Health': [1, 9007199254740993]}}]"));
+    assert_component(test, find(test, scene, "node0"), "Health",
+                     "{hp: 1e20, seed: 18446744073709551615}");
+    assert_component(test, find(test, scene, "node1"), "Health", "{hp: 1, seed: 9007199254740993}");
     assert_rejected_with(
-        test, gltf(&file, "'nodes': [{'extras': {'Health': [1, 10000000000000000001]}}]"),
-        QN_ERROR_INVALID, "not 'about 1e19'");
+        test, gltf(&file, "'nodes': [{'extras': {'Health': [1, 18446744073709551616]}}]"),
+        QN_ERROR_INVALID, "18446744073709551616 is out of range");
+}
+
+static void a_value_that_nothing_can_hold_matters_only_where_it_is_read(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Health);
+    static const struct {
+        const char *value;
+        const char *message;
+    } oddities[] = {
+        {"1e999", "out of range"},          {"'a\\u0000'", "cannot hold a zero character"},
+        {"'\\ud83d alone'", "not Unicode"}, {"'\\\\\\ude00'", "not Unicode"},
+        {"'caf\xE9'", "not Unicode"},       {"{'k\\u0000\xE9' : 1}", "expected f32, not a map"},
+    };
+    for (size_t i = 0; i < COUNT_OF(oddities); i++) {
+        const char *odd = oddities[i].value;
+        char members[300];
+        model file;
+        (void)snprintf(members, sizeof members,
+                       "'materials': [%s], 'nodes': [{'name': '\\ud83d\\ude00\\\\u0000', "
+                       "'extras': {'note': %s, 'id': [%s], 'Health': [3]}}]",
+                       odd, odd, odd);
+        qn_entity node = find(test, load_with(test, gltf(&file, members)), "😀\\\\u0000");
+        assert_component(test, node, "Health", "{hp: 3, seed: 0}");
+        (void)snprintf(members, sizeof members, "'nodes': [{'extras': {'Health': [%s]}}]", odd);
+        assert_rejected_with(test, gltf(&file, members), QN_ERROR_INVALID, oddities[i].message);
+    }
+    model file;
+    assert_rejected_with(test, gltf(&file, "\n'a': [1e999, 'é\xE9', ]"), QN_ERROR_INVALID,
+                         "m.gltf:2:20: unexpected token near ']'");
 }
 
 // Column by column, by the formula of the specification's section on transformations.
@@ -352,7 +384,6 @@ static void a_broken_container_is_refused(void **state) {
         {4, 1, "has version 1"},
         {8, 0, "the GLB chunk at byte 12 runs past the end"},
         {12, UINT32_MAX, "the GLB chunk at byte 12 runs past the end"},
-        {whole.length - 20, 100, "runs past the end"},
         {16, 0x004E4942, "the first GLB chunk is not JSON"},
         {20, 0x20205D5B, "m.glb:1:7: in the JSON chunk: end of file expected"},
     };
@@ -379,7 +410,7 @@ static void only_the_json_counts_towards_the_limit_on_size(void **state) {
     int written = mkstemp(path);
     assert_int_equal(write(written, file.bytes, binary + 8), binary + 8);
     assert_int_equal(ftruncate(written, (off_t)size - 1), 0);
-    assert_rejected_with(test, (qn_scene_desc){.path = path}, QN_ERROR_LIMIT, "at most 256 MiB");
+    assert_rejected_with(test, (qn_scene_desc){.path = path}, QN_ERROR_INVALID, "cut short");
     assert_int_equal(ftruncate(written, (off_t)size) + close(written), 0);
     find(test, load_with(test, (qn_scene_desc){.path = path}), "body/arm");
     assert_int_equal(remove(path), 0);
@@ -436,7 +467,8 @@ int main(void) {
         WORLD_TEST(extras_set_the_components_that_they_name),
         WORLD_TEST(a_tag_comes_and_goes_with_its_tick_box),
         WORLD_TEST(what_another_tool_keeps_under_a_scenes_words_is_passed_over),
-        WORLD_TEST(an_integer_past_64_bits_is_refused_only_where_digits_would_be_lost),
+        WORLD_TEST(a_number_of_any_length_keeps_its_digits),
+        WORLD_TEST(a_value_that_nothing_can_hold_matters_only_where_it_is_read),
         WORLD_TEST(a_matrix_comes_apart_into_what_makes_it_again),
         WORLD_TEST(a_transform_of_structs_takes_its_numbers_by_name),
         WORLD_TEST(a_hierarchy_of_any_depth_keeps_its_order),
