@@ -8,7 +8,8 @@ QN_BEGIN_DECLARATIONS
 
 typedef struct qn_watcher qn_watcher;
 
-// Every callback is optional. The first two may use the world, but not poll or destroy the watcher.
+// Every callback is optional. The first two may use the world, and may destroy the watcher, which
+// then calls no other.
 typedef struct qn_watcher_desc {
     // After each reload, failed or not. A failed one is tried again when a file changes again.
     void (*on_reload)(qn_scene scene, qn_status status, void *context);
@@ -21,7 +22,7 @@ typedef struct qn_watcher_desc {
 } qn_watcher_desc;
 
 // Watches every scene that the world has, or will have, from a file, with the files that it nests.
-// `desc` may be null. Destroy the watcher before the world; null is ignored.
+// `desc` may be null. A watcher may be destroyed before or after its world; null is ignored.
 QN_API qn_watcher *qn_watcher_create(qn_world *world, const qn_watcher_desc *desc);
 QN_API void qn_watcher_destroy(qn_watcher *watcher);
 

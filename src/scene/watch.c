@@ -38,6 +38,7 @@ struct qn_watcher {
     double next_look;
     bool looked;
     bool polling;
+    bool destroyed; // by one of its callbacks, so the poll has yet to free it
 };
 
 typedef struct attempt {
@@ -274,7 +275,7 @@ static qn_status reload(qn_watcher *watcher, watched_scene *watched) {
     return status;
 }
 
-// A callback may end scenes, and may add other files and so move them.
+// A callback may end scenes or the watcher, and may add other files and so move them.
 static qn_status act(qn_watcher *watcher) {
     qn_status first = QN_OK;
     for (size_t i = 0; i < watcher->scenes.count; i++) {
@@ -284,6 +285,9 @@ static qn_status act(qn_watcher *watcher) {
             qn_status status = reload(watcher, watched);
             first = first != QN_OK ? first : status;
         }
+        if (watcher->destroyed) {
+            return first;
+        }
     }
     for (size_t i = 0; i < watcher->others.count; i++) {
         watched_file *file = file_at(&watcher->others, i);
@@ -291,6 +295,9 @@ static qn_status act(qn_watcher *watcher) {
         if (has_news(file) && watcher->desc.on_file != NULL) {
             file->handled = file->seen;
             watcher->desc.on_file(file->path, watcher->desc.context);
+        }
+        if (watcher->destroyed) {
+            return first;
         }
     }
     return first;
@@ -302,7 +309,8 @@ qn_status qn_watcher_poll(qn_watcher *watcher, double now) {
     }
     if (watcher->polling || qn_is_deferred(watcher->world)) {
         return qn_fail(watcher->world, QN_ERROR_STATE,
-                       "poll a watcher between steps, and not from its own callbacks");
+                       "poll a watcher between steps, not from its own callbacks, and only until "
+                       "its world is destroyed");
     }
     if (watcher->looked && now < watcher->next_look) {
         return QN_OK;
@@ -315,6 +323,9 @@ qn_status qn_watcher_poll(qn_watcher *watcher, double now) {
     watcher->polling = true;
     qn_status status = act(watcher);
     watcher->polling = false;
+    if (watcher->destroyed) {
+        qn_watcher_destroy(watcher);
+    }
     return status;
 }
 
@@ -343,6 +354,7 @@ qn_watcher *qn_watcher_create(qn_world *world, const qn_watcher_desc *desc) {
         *watcher =
             (qn_watcher){.world = world, .desc = desc != NULL ? *desc : (qn_watcher_desc){0}};
         watcher->desc.interval = watcher->desc.interval > 0 ? watcher->desc.interval : 0.2;
+        qn_world_retain(world);
     }
     return watcher;
 }
@@ -351,7 +363,13 @@ void qn_watcher_destroy(qn_watcher *watcher) {
     if (watcher == NULL) {
         return;
     }
-    free_scenes(watcher->world, &watcher->scenes);
-    free_files(watcher->world, &watcher->others);
-    qn_load_free(watcher->world, watcher);
+    if (watcher->polling) {
+        watcher->destroyed = true;
+        return;
+    }
+    const qn_world *world = watcher->world;
+    free_scenes(world, &watcher->scenes);
+    free_files(world, &watcher->others);
+    qn_load_free(world, watcher);
+    qn_world_release(world);
 }

@@ -180,6 +180,37 @@ static void other_files_are_only_reported(void **state) {
     qn_watcher_destroy(out.watcher);
 }
 
+static void a_watcher_may_be_destroyed_after_its_world(void **state) {
+    fixture *test = *state;
+    lookout out;
+    begin(test, &out);
+    qn_world_destroy(test->world);
+    test->world = NULL;
+    assert_refused(test, qn_watcher_poll(out.watcher, 99), QN_ERROR_STATE, "destroyed");
+    qn_watcher_destroy(out.watcher);
+}
+
+static void quit_at_reload(qn_scene scene, qn_status status, void *context) {
+    count_reload(scene, status, context);
+    lookout *out = context;
+    qn_watcher_destroy(out->watcher);
+    out->watcher = NULL;
+}
+
+static void a_watcher_that_its_callback_destroys_calls_no_other(void **state) {
+    fixture *test = *state;
+    lookout out = {0};
+    qn_watcher_desc desc = {.on_reload = quit_at_reload, .on_file = count_file, .context = &out};
+    out.watcher = qn_watcher_create(test->world, &desc);
+    write_file("rules.txt", "entities: {a: }");
+    out.scene = load_with(test, (qn_scene_desc){.path = "rules.txt"});
+    assert_ok(qn_watcher_add(out.watcher, "rules.txt"));
+    write_file("rules.txt", "entities: {b: }");
+    look(&out, 2);
+    assert_int_equal(out.reloads, 1);
+    assert_int_equal(out.files, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(an_edit_of_the_same_size_within_a_second_is_seen_once),
@@ -189,6 +220,8 @@ int main(void) {
         WORLD_TEST(a_scene_is_followed_to_the_file_that_the_program_gives_it),
         WORLD_TEST(short_of_memory_an_edit_is_applied_or_its_failure_told),
         WORLD_TEST(other_files_are_only_reported),
+        WORLD_TEST(a_watcher_may_be_destroyed_after_its_world),
+        WORLD_TEST(a_watcher_that_its_callback_destroys_calls_no_other),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }
