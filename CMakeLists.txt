@@ -30,7 +30,7 @@ quoin_add_library(quoin
 quoin_add_amalgamation()
 
 quoin_declare_module(state "Build diffs, snapshots and checkpoints (needs xxHash and zstd)")
-quoin_declare_module(scene "Build the scene library (needs libyaml and Jansson)")
+quoin_declare_module(scene "Build the scene library (needs libfyaml and Jansson)")
 quoin_declare_module(net "Build replication" NEEDS state)
 quoin_declare_module(transport "Build the UDP transport (needs ENet)" NEEDS net)
 quoin_declare_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS state scene transport)

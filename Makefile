@@ -55,7 +55,8 @@ fuzz:
 	@JOBS=$(JOBS) tools/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 # Code tuned for this processor stays in build/bench, from which nothing is installed.
-bench: setup
+bench:
+	@tools/setup build bench
 	@$(call build,$(BENCH))
 	@cmake -E make_directory build/release
 	@cmake -E create_symlink ../$(BENCH)/quoin-bench build/release/quoin-bench

@@ -31,8 +31,9 @@ if(TARGET quoin::net)
 endif()
 
 if(TARGET quoin::scene)
+    pkg_check_modules(bench_yaml REQUIRED IMPORTED_TARGET yaml-0.1)
     target_compile_definitions(quoin-bench PRIVATE BENCH_SCENE)
-    target_link_libraries(quoin-bench PRIVATE quoin::scene PkgConfig::quoin_yaml-0.1)
+    target_link_libraries(quoin-bench PRIVATE quoin::scene PkgConfig::bench_yaml)
 endif()
 
 if(TARGET quoin::lua)

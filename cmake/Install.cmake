@@ -35,6 +35,7 @@ function(quoin_install_library name library description needs packages)
     list(TRANSFORM needs APPEND " = ${PROJECT_VERSION}")
     list(JOIN needs ", " needs)
     list(JOIN packages ", " packages)
+    string(REPLACE ">=" " >= " packages "${packages}")
     configure_file(${PROJECT_SOURCE_DIR}/cmake/library.pc.in ${library}.pc @ONLY)
     quoin_install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${library}.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -12,13 +12,13 @@ if(QUOIN_INSTALL AND has_shared_libraries)
 endif()
 
 # quoin_add_library(<name> DESCRIPTION <text> [FOLDERS <folder>...] [NEEDS <name>...]
-#                   [PACKAGES <pkg-config name>...])
+#                   [PACKAGES <pkg-config name>[>=<least version>]...])
 #
 # Compiles the C files of FOLDERS (by default the calling folder) once, into a library of each of
 # QUOIN_KINDS. A module always links the core; NEEDS names further modules, and PACKAGES system
 # libraries. In this tree, quoin::<name> is the static library. For example:
 #
-#     quoin_add_library(scene DESCRIPTION "Scene files for Quoin" PACKAGES yaml-0.1)
+#     quoin_add_library(scene DESCRIPTION "Scene files for Quoin" PACKAGES libfyaml>=0.7.12)
 function(quoin_add_library name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESCRIPTION" "FOLDERS;NEEDS;PACKAGES")
     if(arg_UNPARSED_ARGUMENTS)
@@ -40,8 +40,9 @@ function(quoin_add_library name)
     set(system_libraries Threads::Threads $<$<BOOL:${UNIX}>:m>)
     foreach(package IN LISTS arg_PACKAGES)
         find_package(PkgConfig REQUIRED)
-        pkg_check_modules(quoin_${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
-        list(APPEND system_libraries PkgConfig::quoin_${package})
+        string(REGEX REPLACE ">=.*" "" package_name ${package})
+        pkg_check_modules(quoin_${package_name} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+        list(APPEND system_libraries PkgConfig::quoin_${package_name})
     endforeach()
 
     add_library(${library}-objects OBJECT ${sources})

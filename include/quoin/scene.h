@@ -1,6 +1,6 @@
 // Scenes: YAML, JSON and glTF files of types, resources and entities. Link with quoin-scene.
 //
-// Memory comes from the world's allocator, except for what libyaml and Jansson take to parse.
+// Memory comes from the world's allocator, except for what libfyaml and Jansson take to parse.
 #ifndef QUOIN_SCENE_H
 #define QUOIN_SCENE_H
 

@@ -17,7 +17,7 @@ typedef enum section {
     SECTION_COUNT,
 } section;
 
-static const char *const section_names[] = {"$schema", "quoin",     "types",    "relations",
+static const char *const section_names[] = {"$schema",   "quoin",    "types", "relations",
                                             "resources", "entities", NULL};
 
 static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const char *absolute,

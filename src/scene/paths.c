@@ -140,7 +140,8 @@ bool qn_path_is_under(const char *path, const char *folder) {
     if (begins_with_folder(path, folder)) {
         return true;
     }
-    // A path that climbed out of a link has lost its other links too, which `folder` may still have.
+    // A path that climbed out of a link has lost its other links too, which `folder` may still
+    // have.
     char resolved[PATH_MAX];
     return realpath(folder, resolved) != NULL && begins_with_folder(path, resolved);
 }

@@ -1,6 +1,6 @@
 // Spelling maps, sequences and scalars as YAML or as JSON, line for line alike.
 //
-// libyaml's emitter cannot write JSON, nor take its memory from the world. A failure stops the
+// libfyaml's emitter cannot take its memory from the world. A failure stops the
 // load, after which these calls write nothing.
 #ifndef QUOIN_SCENE_SAVE_SYNTAX_H
 #define QUOIN_SCENE_SAVE_SYNTAX_H

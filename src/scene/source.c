@@ -1,17 +1,11 @@
 #include "source.h"
 #include "glb.h"
 
+#include <assert.h>
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum {
-    ESCAPE_LENGTH = 6, // \ud83d
-    PAIR_LENGTH = 2 * ESCAPE_LENGTH,
-    HIGH_SURROGATE = 0xD800,
-    LOW_SURROGATE = 0xDC00,
-};
 
 static bool fail_size(qn_load *load, qn_place asker) {
     return qn_load_fail(load, asker, QN_ERROR_LIMIT, "a scene may be at most %d MiB",
@@ -116,9 +110,8 @@ uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc) {
     qn_load load;
     qn_load_begin(&load, world, "");
     qn_source source;
-    uint64_t hash = qn_source_open(&load, desc, QN_NOWHERE, &source)
-                        ? qn_source_content_hash(&source)
-                        : 0;
+    uint64_t hash =
+        qn_source_open(&load, desc, QN_NOWHERE, &source) ? qn_source_content_hash(&source) : 0;
     qn_source_free(world, &source);
     load.fault_count = 0;
     load.out_of_memory = false;
@@ -141,82 +134,43 @@ void qn_source_free(const qn_world *world, qn_source *source) {
     *source = (qn_source){0};
 }
 
-static void replace_text(qn_load *load, qn_source *source, char *text, size_t length) {
-    qn_load_free(load->world, source->owned);
-    source->owned = text;
-    source->text = text;
-    source->length = length;
-}
-
-static char *writable_text(qn_load *load, qn_source *source) {
-    if (source->owned == NULL) {
-        char *copy = qn_load_resize(load, NULL, source->length);
-        if (copy == NULL) {
-            return NULL;
-        }
-        memcpy(copy, source->text, source->length);
-        replace_text(load, source, copy, source->length);
-    }
-    return source->owned + (source->text - source->owned);
-}
-
 static bool has_at(const qn_source *source, size_t offset, const char *text) {
     size_t length = strlen(text);
     return source->length - offset >= length && memcmp(source->text + offset, text, length) == 0;
 }
 
-static size_t write_utf8(char *to, uint32_t code) {
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    size_t tail = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    for (size_t i = tail; i > 0; i--) {
-        to[i] = (char)(0x80 | (code & 0x3F));
-        code >>= 6;
+static bool convert_utf16(qn_load *load, qn_source *source, const char *encoding) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1) {
+        return qn_load_fail(load, QN_NOWHERE, QN_ERROR_IO, "cannot convert %s: %s", encoding,
+                            strerror(errno));
     }
-    to[0] = (char)(leads[tail] | code);
-    return tail + 1;
-}
-
-// The character of a surrogate pair, or zero if the two are no pair.
-static uint32_t join_surrogates(uint32_t high, uint32_t low) {
-    if ((high & 0xFC00) != HIGH_SURROGATE || (low & 0xFC00) != LOW_SURROGATE) {
-        return 0;
-    }
-    return 0x10000 + ((high - HIGH_SURROGATE) << 10) + (low - LOW_SURROGATE);
-}
-
-static uint32_t utf16_unit(const qn_source *source, size_t offset, bool big_endian) {
-    if (offset + 2 > source->length) {
-        return HIGH_SURROGATE;
-    }
-    const unsigned char *at = (const unsigned char *)source->text + offset;
-    return big_endian ? (uint32_t)(at[0] << 8 | at[1]) : (uint32_t)(at[1] << 8 | at[0]);
-}
-
-// A broken unit becomes a lone surrogate, which libyaml then refuses with its place.
-static bool convert_utf16(qn_load *load, qn_source *source, bool big_endian) {
-    char *text = qn_load_resize(load, NULL, (source->length / 2 + 1) * 3);
+    size_t room = (source->length / 2 + 1) * 3; // two bytes become at most three
+    char *text = qn_load_resize(load, NULL, room);
     if (text == NULL) {
+        iconv_close(converter);
         return false;
     }
-    size_t length = 0;
-    for (size_t offset = 0; offset < source->length; offset += 2) {
-        uint32_t unit = utf16_unit(source, offset, big_endian);
-        uint32_t joined = join_surrogates(unit, utf16_unit(source, offset + 2, big_endian));
-        length += write_utf8(text + length, joined != 0 ? joined : unit);
-        offset += joined != 0 ? 2 : 0;
-    }
-    replace_text(load, source, text, length);
-    return true;
+    char *from = (char *)source->text; // iconv does not write to it
+    char *to = text;
+    size_t left = source->length;
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    qn_source_free(load->world, source);
+    *source = (qn_source){.text = text, .length = (size_t)(to - text), .owned = text};
+    return left == 0 || qn_load_fail(load, qn_source_place(source, source->length),
+                                     QN_ERROR_INVALID, "this character is not valid %s", encoding);
 }
 
 bool qn_source_decode(qn_load *load, qn_source *source) {
     if (source->length < 2) {
         return true;
     }
-    // Without a byte order mark, YAML tells UTF-16 by the zero half of its first character.
+    // YAML tells UTF-16 by its byte order mark, or else by the zero half of its first character.
     bool big_endian = has_at(source, 0, "\xFE\xFF") || source->text[0] == '\0';
     bool little_endian = has_at(source, 0, "\xFF\xFE") || source->text[1] == '\0';
-    if ((big_endian || little_endian) && !convert_utf16(load, source, big_endian)) {
+    if ((big_endian || little_endian) &&
+        !convert_utf16(load, source, big_endian ? "UTF-16BE" : "UTF-16LE")) {
         return false;
     }
     while (has_at(source, 0, "\xEF\xBB\xBF")) {
@@ -226,159 +180,23 @@ bool qn_source_decode(qn_load *load, qn_source *source) {
     return true;
 }
 
-// The four hexadecimal digits that follow `prefix`, or zero.
-static uint32_t escaped_unit(const char *text, const char *prefix, size_t prefix_length) {
-    char digits[5] = "";
-    memcpy(digits, text + prefix_length, 4);
-    if (memcmp(text, prefix, prefix_length) != 0 || strspn(digits, "0123456789abcdefABCDEF") < 4) {
-        return 0;
-    }
-    return (uint32_t)strtoul(digits, NULL, 16);
-}
-
-// The character that two escapes stand for, or zero.
-static uint32_t escaped_pair(const char *text, size_t left, const char *prefix,
-                             size_t prefix_length) {
-    size_t half = prefix_length + 4;
-    if (left < 2 * half || text[0] != prefix[0]) {
-        return 0;
-    }
-    return join_surrogates(escaped_unit(text, prefix, prefix_length),
-                           escaped_unit(text + half, prefix, prefix_length));
-}
-
-// The offset of the next pair of escapes, or `length`.
-static size_t find_pair(const char *text, size_t length, size_t offset, const char *prefix) {
-    while (offset < length) {
-        const char *found = memchr(text + offset, '\\', length - offset);
-        if (found == NULL) {
-            break;
-        }
-        offset = (size_t)(found - text);
-        if (escaped_pair(found, length - offset, prefix, 2) != 0) {
-            return offset;
-        }
-        offset++;
-    }
-    return length;
-}
-
-static void respell_pairs(char *text, size_t length, const char *from, const char *to) {
-    for (size_t at = find_pair(text, length, 0, from); at < length;
-         at = find_pair(text, length, at + PAIR_LENGTH, from)) {
-        text[at + 1] = to[1];
-        text[at + ESCAPE_LENGTH + 1] = to[1];
-    }
-}
-
-// libyaml refuses \ud83d\ude00, and only it knows whether that stands in double quotes, where it is
-// an escape. So it is given \0d83d\0de00, which it reads anywhere and which is as long. A text that
-// has that spelling of its own is left alone, since the two could not be told apart.
-static bool mask_surrogates(qn_load *load, qn_source *source) {
-    size_t length = source->length;
-    if (find_pair(source->text, length, 0, "\\u") == length ||
-        find_pair(source->text, length, 0, "\\0") < length) {
-        return true;
-    }
-    char *text = writable_text(load, source);
-    if (text == NULL) {
-        return false;
-    }
-    respell_pairs(text, length, "\\u", "\\0");
-    source->masked = true;
-    return true;
-}
-
-size_t qn_source_unmask(char *text, size_t length, bool double_quoted) {
-    if (!double_quoted) {
-        respell_pairs(text, length, "\\0", "\\u");
-        return length;
-    }
-    size_t kept = 0;
-    for (size_t at = 0; at < length;) {
-        // libyaml has turned each \0 into one zero byte.
-        uint32_t code = escaped_pair(text + at, length - at, "", 1);
-        if (code != 0) {
-            kept += write_utf8(text + kept, code);
-            at += PAIR_LENGTH - 2;
-        } else {
-            text[kept++] = text[at++];
-        }
-    }
-    return kept;
-}
-
-// YAML allows tabs on a line that is blank or all comment, but libyaml does not. Lines that may
-// belong to a block of text, being indented further than one with | or > in it, stay as they are.
-static void blank_line_tabs(char *line, size_t length, size_t *block_indent) {
-    size_t indent = 0;
-    while (indent < length && line[indent] == ' ') {
-        indent++;
-    }
-    if (indent == length || indent > *block_indent) {
-        return;
-    }
-    size_t blanks = indent;
-    while (blanks < length && (line[blanks] == ' ' || line[blanks] == '\t')) {
-        blanks++;
-    }
-    bool is_blank = blanks == length || line[blanks] == '#';
-    bool may_open_block = !is_blank && (memchr(line, '|', length) || memchr(line, '>', length));
-    if (is_blank && *block_indent == SIZE_MAX) {
-        memset(line, ' ', blanks);
-    }
-    *block_indent = may_open_block ? indent : SIZE_MAX;
-}
-
-static bool blank_idle_tabs(qn_load *load, qn_source *source) {
-    if (memchr(source->text, '\t', source->length) == NULL) {
-        return true;
-    }
-    char *text = writable_text(load, source);
-    size_t block_indent = SIZE_MAX;
-    for (size_t start = 0, end = 0; text != NULL && end <= source->length; end++) {
-        if (end == source->length || text[end] == '\n' || text[end] == '\r') {
-            blank_line_tabs(text + start, end - start, &block_indent);
-            start = end + 1;
-        }
-    }
-    return text != NULL;
-}
-
-bool qn_source_prepare(qn_load *load, qn_source *source) {
-    return qn_source_decode(load, source) && mask_surrogates(load, source) &&
-           blank_idle_tabs(load, source);
-}
-
-// Passes one character, counting lines as libyaml does.
-static void advance(const qn_source *source, qn_source_cursor *cursor) {
+qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor, size_t offset) {
+    assert(offset <= source->length);
+    qn_place place = cursor->place;
     size_t at = cursor->offset;
-    unsigned char first = (unsigned char)source->text[at];
-    bool ends_line = first == '\n' || (first == '\r' && !has_at(source, at, "\r\n"));
-    if (first >= 0x80) {
-        ends_line = has_at(source, at, "\xC2\x85") || has_at(source, at, "\xE2\x80\xA8") ||
-                    has_at(source, at, "\xE2\x80\xA9");
+    for (; at < offset; at++) {
+        char byte = source->text[at];
+        if (byte == '\n' || (byte == '\r' && !has_at(source, at, "\r\n"))) {
+            place = (qn_place){place.line + 1, 1};
+        } else if ((byte & 0xC0) != 0x80) { // a column is a character, of however many bytes
+            place.column++;
+        }
     }
-    do {
-        at++;
-    } while (at < source->length && (source->text[at] & 0xC0) == 0x80);
-    cursor->offset = at;
-    cursor->place.line += ends_line;
-    cursor->place.column = ends_line ? 1 : cursor->place.column + 1;
-}
-
-void qn_source_seek(const qn_source *source, qn_source_cursor *cursor, qn_place place) {
-    while (cursor->offset < source->length &&
-           (cursor->place.line < place.line ||
-            (cursor->place.line == place.line && cursor->place.column < place.column))) {
-        advance(source, cursor);
-    }
+    *cursor = (qn_source_cursor){at, place};
+    return place;
 }
 
 qn_place qn_source_place(const qn_source *source, size_t offset) {
     qn_source_cursor cursor = QN_SOURCE_START;
-    while (cursor.offset < offset && cursor.offset < source->length) {
-        advance(source, &cursor);
-    }
-    return cursor.place;
+    return qn_source_seek(source, &cursor, offset);
 }

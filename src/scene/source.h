@@ -1,4 +1,4 @@
-// A scene's bytes, from the file up to the UTF-8 that libyaml is given.
+// A scene's bytes, from the file up to the UTF-8 that is parsed.
 #ifndef QUOIN_SCENE_SOURCE_H
 #define QUOIN_SCENE_SOURCE_H
 
@@ -8,8 +8,7 @@ typedef struct qn_source {
     const char *text;
     size_t length;
     uint64_t unread; // how many bytes of a GLB file follow its JSON
-    char *owned; // the block that `text` lies in, unless the text is borrowed
-    bool masked; // JSON's surrogate pairs were disguised, so scalars need qn_source_unmask
+    char *owned;     // the block that `text` lies in, unless the text is borrowed
 } qn_source;
 
 // Reads the file, or borrows the text. Free the source even if that fails. `asker` is the place
@@ -31,14 +30,17 @@ uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc);
 // Whether the path ends, in any case, in an extension that is given in lower case with its dot.
 bool qn_path_has_extension(const char *path, const char *extension);
 
-// Makes the text UTF-8 without a byte order mark.
+// Makes the text UTF-8 without a byte order mark. A scene may be in UTF-16, which neither libfyaml
+// nor Jansson reads.
 bool qn_source_decode(qn_load *load, qn_source *source);
 
-// The same, and disguises what libyaml would wrongly refuse. Each character keeps its place.
-bool qn_source_prepare(qn_load *load, qn_source *source);
+static inline bool qn_is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
 
-// Takes the disguise off a scalar in place, and returns its new length.
-size_t qn_source_unmask(char *text, size_t length, bool double_quoted);
+static inline bool qn_is_line_break(char byte) {
+    return byte == '\n' || byte == '\r';
+}
 
 // A position in a source. It only moves forwards, so any number of moves costs one pass.
 typedef struct qn_source_cursor {
@@ -48,7 +50,8 @@ typedef struct qn_source_cursor {
 
 #define QN_SOURCE_START ((qn_source_cursor){0, {1, 1}})
 
-void qn_source_seek(const qn_source *source, qn_source_cursor *cursor, qn_place place);
+// Returns the place of the offset, or that of the cursor if it has passed the offset.
+qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor, size_t offset);
 qn_place qn_source_place(const qn_source *source, size_t offset);
 
 #endif

@@ -45,7 +45,7 @@ static void a_surrogate_pair_is_an_escape_only_in_double_quotes(void **state) {
     assert_name(*state,
                 (qn_scene_desc){.text = "entities: {e: {Name: \\0d83d\\0de00 \\ud83d\\ude00}}"},
                 "\\0d83d\\0de00 \\ud83d\\ude00");
-    assert_rejected(*state, "entities: {e: {Name: \"\\ud83d\"}}", QN_ERROR_INVALID, "Unicode");
+    assert_rejected(*state, "entities: {e: {Name: \"\\ud83d\"}}", QN_ERROR_INVALID, "escape");
     assert_rejected(*state, "entities: {\"\\ud83d\\ude00\": {No: }}", QN_ERROR_NOT_FOUND, ":1:29:");
 }
 
@@ -54,6 +54,14 @@ static void tabs_inside_a_block_of_text_are_kept(void **state) {
         *state,
         (qn_scene_desc){.text = "entities:\n  e:\n    Name: |\n      a\n      \t\n      \t# b\n"},
         "a\n\t\n\t# b\n");
+}
+
+static void a_stray_byte_does_not_cut_the_file_short(void **state) {
+    assert_rejected(*state, "entities:\n  a: # caf\xE9\n  b:\n", QN_ERROR_INVALID,
+                    ":2:11: unexpected byte 0xE9");
+    static const char zero[] = "entities:\n  a:\n\0  b:\n";
+    qn_scene_desc desc = {.text = zero, .length = sizeof zero - 1};
+    assert_rejected_with(*state, desc, QN_ERROR_INVALID, ":3:1: unexpected byte 0x00");
 }
 
 static void an_empty_file_is_an_empty_scene(void **state) {
@@ -69,6 +77,7 @@ int main(void) {
         WORLD_TEST(utf16_loads_in_either_order_with_or_without_a_mark),
         WORLD_TEST(a_surrogate_pair_is_an_escape_only_in_double_quotes),
         WORLD_TEST(tabs_inside_a_block_of_text_are_kept),
+        WORLD_TEST(a_stray_byte_does_not_cut_the_file_short),
         WORLD_TEST(an_empty_file_is_an_empty_scene),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

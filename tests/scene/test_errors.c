@@ -107,7 +107,6 @@ static void the_traps_of_yaml_get_a_hint(void **state) {
     static const bad_scene scenes[] = {
         {ENTITY "Health: {hp:1}", QN_ERROR_NOT_FOUND, "needs a space after a colon"},
         {ENTITY "Health:1", QN_ERROR_INVALID, "needs a space after a colon"},
-        {"entities:\n  e: {Player:}", QN_ERROR_INVALID, "{Player} or {Player: {}}"},
         {ENTITY "Tint: #ff0000\n", QN_ERROR_INVALID, ":3:10: Tint: # starts a comment"},
         {"# é\r\n" ENTITY "Tint:\r\n      colour: #F00 # red\r\n", QN_ERROR_INVALID,
          "Tint.colour: # starts a comment"},
@@ -120,6 +119,29 @@ static void the_traps_of_yaml_get_a_hint(void **state) {
         {ENTITY "Tint: \"C:\\work\"", QN_ERROR_INVALID, "a backslash is plain text only"},
         {ENTITY "Health: {max: 1,5}", QN_ERROR_NOT_FOUND, "a comma ends a value"},
         {ENTITY "Tint: caf\xE9 noir", QN_ERROR_INVALID, "a scene is text in UTF-8 or UTF-16"},
+    };
+    check_all(*state, scenes, COUNT_OF(scenes));
+}
+
+static void an_error_of_syntax_has_its_line_and_column(void **state) {
+    static const bad_scene scenes[] = {
+        {ENTITY "Tint: red\n      Player:", QN_ERROR_INVALID,
+         ":4:13: a key cannot stand here; check"},
+        {ENTITY "Tint: é: b", QN_ERROR_INVALID, ":3:12: a key cannot stand here"},
+        {ENTITY "Player:\r\n   Tint: red", QN_ERROR_INVALID, ":4:4: a key cannot stand here"},
+        {ENTITY "Tint:\n    Player\n", QN_ERROR_INVALID, ":4:11: expected ':'"},
+        {ENTITY "Tint: red\n    - 1", QN_ERROR_INVALID,
+         ":4:5: expected a key in what begins on line 3"},
+        {ENTITY "Pair: [1,, 2]", QN_ERROR_INVALID, ":3:14: expected a value"},
+        {ENTITY "Pair: [1, 2\n", QN_ERROR_INVALID,
+         ":4:1: expected ',' or ']' in what begins on line 3"},
+        {ENTITY "Tint: \"red\n", QN_ERROR_INVALID, ":3:12: double-quoted scalar without closing"},
+        {ENTITY "Tint: |0\n", QN_ERROR_INVALID, ":3:11: this is not valid YAML"},
+        {ENTITY "Tint: &a *a", QN_ERROR_INVALID, ":3:11: an alias cannot have an anchor"},
+        {ENTITY "Tint: red\n\t\tPlayer:", QN_ERROR_INVALID, ":4:2: invalid tab"},
+        {"\n {\"quoin\": 1 \"types\": {}}", QN_ERROR_INVALID, ":2:21: expected ',' or '}'"},
+        {"{} {}", QN_ERROR_INVALID, ":1:4: expected the end of the document"},
+        {"? a:\t- b", QN_ERROR_INVALID, ":1:6: block sequence"},
     };
     check_all(*state, scenes, COUNT_OF(scenes));
 }
@@ -223,6 +245,7 @@ int main(void) {
         WORLD_TEST(a_malformed_structure_is_refused),
         WORLD_TEST(bad_references_and_links_are_refused),
         WORLD_TEST(the_traps_of_yaml_get_a_hint),
+        WORLD_TEST(an_error_of_syntax_has_its_line_and_column),
         WORLD_TEST(a_message_holds_no_control_character_from_the_file),
         WORLD_TEST(every_problem_is_reported_once_in_the_order_of_the_file),
         WORLD_TEST(the_search_for_problems_stops_at_its_limit),
