@@ -30,6 +30,7 @@ function(add_example name)
     add_test(NAME examples/${name}
         COMMAND sh -c ${check} $<TARGET_FILE:example-${name}> ${arg_ARGUMENTS}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+    quoin_add_if_threaded(examples/${name} example-${name} ${sources})
 endfunction()
 
 add_example(swarm NEEDS scene ARGUMENTS swarm.yaml PRINTS "^ *100000 .* Position Velocity$")
@@ -38,6 +39,7 @@ add_example(transforms NEEDS quoin)
 add_example(undo NEEDS quoin)
 add_example(rollback NEEDS state)
 add_example(replay NEEDS state)
+quoin_add_to_suite(lto examples/transforms example-transforms)
 
 # The host and its game share one copy of Quoin, which must stay loaded when a game is closed.
 if(UNIX AND TARGET quoin-shared)

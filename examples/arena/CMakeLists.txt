@@ -15,6 +15,8 @@ add_program(arena-server serve.c)
 add_program(arena-bots bots.c)
 add_test(NAME examples/arena-bots COMMAND arena-bots --steps 240 --enemies 400)
 add_test(NAME examples/arena-server COMMAND arena-server --steps 5 --listen 0 --inspect 0)
+quoin_add_to_suite(threaded examples/arena-bots arena-bots)
+quoin_add_to_suite(threaded examples/arena-server arena-server)
 
 # Only the window needs SDL.
 pkg_check_modules(arena_sdl QUIET IMPORTED_TARGET sdl2 SDL2_ttf)
@@ -29,4 +31,5 @@ if(arena_sdl_FOUND AND ARENA_FONT)
     add_test(NAME examples/arena COMMAND arena --steps 45)
     set_tests_properties(examples/arena PROPERTIES
         ENVIRONMENT "SDL_VIDEODRIVER=dummy;SDL_RENDER_DRIVER=software")
+    quoin_add_to_suite(threaded examples/arena arena)
 endif()

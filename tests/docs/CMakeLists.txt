@@ -34,6 +34,9 @@ function(add_sample page source)
     endif()
     add_test(NAME docs/${page}/${number}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-sample ${folder} ${command})
+    if(source MATCHES "\\.c$")
+        quoin_add_if_threaded(docs/${page}/${number} ${target} ${source})
+    endif()
 endfunction()
 
 function(add_page path)
