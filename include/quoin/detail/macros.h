@@ -61,17 +61,23 @@
 #define QN_EACH_32_(m, t, a, ...) m(t, a) QN_EACH_31_(m, t, __VA_ARGS__)
 
 // FNV-1a of a string literal of up to 64 bytes, which compilers fold even when not optimising.
-#define QN_HASH_1_(h, s, i)                                              \
-    (((h) ^ (unsigned char)(s)[(i) < sizeof(s) ? (i) : sizeof(s) - 1]) * \
-     ((i) + 1 < sizeof(s) ? 0x100000001b3U : 1U))
-#define QN_HASH_4_(h, s, i) \
-    QN_HASH_1_(QN_HASH_1_(QN_HASH_1_(QN_HASH_1_(h, s, i), s, (i) + 1), s, (i) + 2), s, (i) + 3)
-#define QN_HASH_16_(h, s, i) \
-    QN_HASH_4_(QN_HASH_4_(QN_HASH_4_(QN_HASH_4_(h, s, i), s, (i) + 4), s, (i) + 8), s, (i) + 12)
-#define QN_HASH_(s)                                                                                \
-    QN_HASH_16_(QN_HASH_16_(QN_HASH_16_(QN_HASH_16_(UINT64_C(0xcbf29ce484222325), s, 0U), s, 16U), \
-                            s, 32U),                                                               \
-                s, 48U)
+//
+// Every declaration expands this, so it is written to compile quickly. The 64 brackets are opened
+// first and each step closes one, since nested macros would scan the inner steps again and again.
+// A step's index is pasted into one octal number. Past the end of the string, it changes nothing.
+// clang-format off
+#define QN_OPEN_8_ ((((((((
+#define QN_HASH_1_(s, i) \
+    ^ (unsigned char)s[i < sizeof s ? i : sizeof s - 1]) * (i + 1 < sizeof s ? 0x100000001b3U : 1U)
+#define QN_HASH_8_(s, i)                                                            \
+    QN_HASH_1_(s, i##0) QN_HASH_1_(s, i##1) QN_HASH_1_(s, i##2) QN_HASH_1_(s, i##3) \
+    QN_HASH_1_(s, i##4) QN_HASH_1_(s, i##5) QN_HASH_1_(s, i##6) QN_HASH_1_(s, i##7)
+#define QN_HASH_(s)                                                                          \
+    (QN_OPEN_8_ QN_OPEN_8_ QN_OPEN_8_ QN_OPEN_8_ QN_OPEN_8_ QN_OPEN_8_ QN_OPEN_8_ QN_OPEN_8_ \
+     UINT64_C(0xcbf29ce484222325)                                                            \
+     QN_HASH_8_(s, 00) QN_HASH_8_(s, 01) QN_HASH_8_(s, 02) QN_HASH_8_(s, 03)                 \
+     QN_HASH_8_(s, 04) QN_HASH_8_(s, 05) QN_HASH_8_(s, 06) QN_HASH_8_(s, 07))
+// clang-format on
 
 #define QN_DESCRIPTION_(kind, name, size, align, count, fields, enumerators, element, needed) \
     {                                                                                         \
