@@ -1,7 +1,8 @@
 // Working on values through their types, for scripts, files and tools.
 //
-// `type` is always a built one: from qn_component_get_info, qn_type_create or qn_type_primitive,
-// or a part of one. A value's strings and lists belong to the world's allocator.
+// A call that takes a world refuses a `type` that is not a built one: from qn_component_get_info,
+// qn_type_create or qn_type_primitive, or a part of one. The others also take a component's
+// QN_TYPE. A value's strings and lists belong to the world's allocator.
 #ifndef QUOIN_VALUE_H
 #define QUOIN_VALUE_H
 

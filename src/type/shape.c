@@ -178,9 +178,11 @@ bool qn_value_equal(const qn_type *type, const void *a, const void *b) {
 
 void qn_value_visit_entities(const qn_type *type, void *value,
                              void (*visit)(qn_entity *reference, void *context), void *context) {
+    // A description, such as QN_TYPE gives, has no traits to say that it holds no reference.
+    bool has_none = (type->traits & (QN_TRAIT_BUILT | QN_TRAIT_ENTITIES)) == QN_TRAIT_BUILT;
     if (type->kind == QN_KIND_ENTITY) {
         visit(value, context);
-    } else if ((type->traits & QN_TRAIT_ENTITIES) != 0) {
+    } else if (!has_none) {
         for (size_t i = 0, count = qn_part_count(type, value); i < count; i++) {
             qn_part part = qn_part_at(type, value, i);
             qn_value_visit_entities(part.type, part.value, visit, context);

@@ -126,6 +126,30 @@ static void references_are_visited_in_field_order_and_can_be_changed(void **stat
     qn_value_free(test->world, type, &route);
 }
 
+static void a_declaration_serves_the_calls_that_take_no_world(void **state) {
+    const qn_type *type = BUILT(*state, Route);
+    char text[128];
+    qn_type_format(QN_TYPE(Stop), text, sizeof text);
+    assert_string_equal(text, "{name: string, keeper: entity, wait: u8}");
+
+    Stop stops[] = {{"c", 3, 3}, {"d", 4, 200}};
+    const Route sample = sample_route();
+    Route route = sample;
+    route.stops.items = stops;
+    assert_true(qn_value_equal(QN_TYPE(Route), &route, &sample));
+
+    uint8_t expected[128];
+    uint8_t actual[128];
+    const size_t length = qn_value_encode(type, &route, expected, sizeof expected);
+    assert_int_equal(qn_value_encode(QN_TYPE(Route), &route, actual, sizeof actual), length);
+    assert_memory_equal(actual, expected, length);
+
+    qn_entity digits = 0;
+    qn_value_visit_entities(QN_TYPE(Route), &route, renumber, &digits);
+    assert_int_equal(digits, 12034);
+    assert_false(qn_value_equal(QN_TYPE(Route), &route, &sample));
+}
+
 static const qn_type *new_route_type(const fixture *test) {
     return built(test, (qn_component_desc){.type = QN_TYPE(NewRoute),
                                            .fields = {{.name = "pace", .was = "speed"},
@@ -309,6 +333,7 @@ static void the_type_decides_how_a_text_reads(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_declaration_serves_the_calls_that_take_no_world),
         WORLD_TEST(a_default_value_has_the_defaults_of_its_parts),
         WORLD_TEST(a_copy_shares_nothing_and_has_no_null_string),
         WORLD_TEST(equality_sees_every_part_but_no_padding),

@@ -193,24 +193,26 @@ extern "C++" template <class T, size_t N> char (&qn_count_(const T (&)[N]))[N];
 #define QN_ALIGNOF_ _Alignof
 #endif
 
-// The C types that a field may name.
-#define QN_PRIMITIVE_(name, kind) \
-    QN_UNUSED static const qn_type name = QN_DESCRIPTION_(kind, NULL, 0, 0, 0, NULL, NULL, NULL, 0)
-QN_PRIMITIVE_(qn_type_of_bool, QN_KIND_BOOL);
+// The C types that a field may name. With a name and a size they also serve the calls that read a
+// value without a world, and so cannot refuse a type that no world has built.
+#define QN_PRIMITIVE_(variable, kind, name, type) \
+    QN_UNUSED static const qn_type variable =     \
+        QN_DESCRIPTION_(kind, name, sizeof(type), 0, 0, NULL, NULL, NULL, 0)
+QN_PRIMITIVE_(qn_type_of_bool, QN_KIND_BOOL, "bool", bool);
 #define qn_type_of__Bool qn_type_of_bool
-QN_PRIMITIVE_(qn_type_of_int8_t, QN_KIND_I8);
-QN_PRIMITIVE_(qn_type_of_int16_t, QN_KIND_I16);
-QN_PRIMITIVE_(qn_type_of_int32_t, QN_KIND_I32);
-QN_PRIMITIVE_(qn_type_of_int64_t, QN_KIND_I64);
-QN_PRIMITIVE_(qn_type_of_uint8_t, QN_KIND_U8);
-QN_PRIMITIVE_(qn_type_of_uint16_t, QN_KIND_U16);
-QN_PRIMITIVE_(qn_type_of_uint32_t, QN_KIND_U32);
-QN_PRIMITIVE_(qn_type_of_uint64_t, QN_KIND_U64);
-QN_PRIMITIVE_(qn_type_of_int, QN_KIND_I32);
-QN_PRIMITIVE_(qn_type_of_unsigned, QN_KIND_U32);
-QN_PRIMITIVE_(qn_type_of_float, QN_KIND_F32);
-QN_PRIMITIVE_(qn_type_of_double, QN_KIND_F64);
-QN_PRIMITIVE_(qn_type_of_qn_entity, QN_KIND_ENTITY);
-QN_PRIMITIVE_(qn_type_of_qn_string, QN_KIND_STRING);
+QN_PRIMITIVE_(qn_type_of_int8_t, QN_KIND_I8, "i8", int8_t);
+QN_PRIMITIVE_(qn_type_of_int16_t, QN_KIND_I16, "i16", int16_t);
+QN_PRIMITIVE_(qn_type_of_int32_t, QN_KIND_I32, "i32", int32_t);
+QN_PRIMITIVE_(qn_type_of_int64_t, QN_KIND_I64, "i64", int64_t);
+QN_PRIMITIVE_(qn_type_of_uint8_t, QN_KIND_U8, "u8", uint8_t);
+QN_PRIMITIVE_(qn_type_of_uint16_t, QN_KIND_U16, "u16", uint16_t);
+QN_PRIMITIVE_(qn_type_of_uint32_t, QN_KIND_U32, "u32", uint32_t);
+QN_PRIMITIVE_(qn_type_of_uint64_t, QN_KIND_U64, "u64", uint64_t);
+QN_PRIMITIVE_(qn_type_of_int, QN_KIND_I32, "i32", int);
+QN_PRIMITIVE_(qn_type_of_unsigned, QN_KIND_U32, "u32", unsigned);
+QN_PRIMITIVE_(qn_type_of_float, QN_KIND_F32, "f32", float);
+QN_PRIMITIVE_(qn_type_of_double, QN_KIND_F64, "f64", double);
+QN_PRIMITIVE_(qn_type_of_qn_entity, QN_KIND_ENTITY, "entity", qn_entity);
+QN_PRIMITIVE_(qn_type_of_qn_string, QN_KIND_STRING, "string", qn_string);
 
 #endif
