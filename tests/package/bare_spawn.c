@@ -1,5 +1,5 @@
-// Under link-time optimisation, an argument that is the same in every call becomes a constant inside
-// the library. So this program spawns only without components, which no larger test can do.
+// Under link-time optimisation, an argument that is the same in every call becomes a constant
+// inside the library. So this program spawns only without components, which no larger test can do.
 #include <quoin/quoin.h>
 
 int main(void) {
