@@ -12,7 +12,7 @@ if(QUOIN_INSTALL AND has_shared_libraries)
 endif()
 
 # quoin_add_library(<name> DESCRIPTION <text> [FOLDERS <folder>...] [NEEDS <name>...]
-#                   [PACKAGES <pkg-config name>[>=<least version>]...])
+#                   [PACKAGES <pkg-config name>>=<least version>...])
 #
 # Compiles the C files of FOLDERS (by default the calling folder) once, into a library of each of
 # QUOIN_KINDS. A module always links the core; NEEDS names further modules, and PACKAGES system
@@ -39,6 +39,9 @@ function(quoin_add_library name)
 
     set(system_libraries Threads::Threads $<$<BOOL:${UNIX}>:m>)
     foreach(package IN LISTS arg_PACKAGES)
+        if(NOT package MATCHES ">=")
+            message(FATAL_ERROR "quoin_add_library: state the least version of ${package}")
+        endif()
         find_package(PkgConfig REQUIRED)
         string(REGEX REPLACE ">=.*" "" package_name ${package})
         pkg_check_modules(quoin_${package_name} REQUIRED IMPORTED_TARGET GLOBAL ${package})

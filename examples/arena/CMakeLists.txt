@@ -19,7 +19,7 @@ quoin_add_to_suite(threaded examples/arena-bots arena-bots)
 quoin_add_to_suite(threaded examples/arena-server arena-server)
 
 # Only the window needs SDL.
-pkg_check_modules(arena_sdl QUIET IMPORTED_TARGET sdl2 SDL2_ttf)
+pkg_check_modules(arena_sdl QUIET IMPORTED_TARGET sdl2>=2.0.10 SDL2_ttf>=2.0.15)
 find_file(ARENA_FONT DejaVuSans-Bold.ttf
     PATHS /usr/share/fonts $ENV{HOME}/Library/Fonts
     PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts dejavu TTF

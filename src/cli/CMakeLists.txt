@@ -1,7 +1,7 @@
 quoin_add_command(quoin::inspect quoin::lua quoin::scene quoin::transport quoin::state Threads::Threads)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(quoin_libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(quoin_libedit REQUIRED IMPORTED_TARGET libedit>=3.1)
 target_link_libraries(quoin-cli PRIVATE PkgConfig::quoin_libedit PkgConfig::quoin_libxxhash)
 
 file(GLOB scripts CONFIGURE_DEPENDS lua/*.lua)

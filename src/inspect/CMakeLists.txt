@@ -1,5 +1,5 @@
 quoin_add_library(inspect DESCRIPTION "A web inspector for Quoin" NEEDS scene net
-    PACKAGES libmicrohttpd jansson)
+    PACKAGES libmicrohttpd>=0.9.73 jansson>=2.11)
 
 file(GLOB page CONFIGURE_DEPENDS page/*)
 add_custom_command(OUTPUT page.c

@@ -1,4 +1,5 @@
-quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS state scene net transport PACKAGES lua5.4)
+quoin_add_library(lua DESCRIPTION "Lua 5.4 scripts for Quoin" NEEDS state scene net transport
+    PACKAGES lua5.4>=5.4.4)
 # Each access to a view makes three or four short calls into Lua.
 target_compile_options(quoin-lua-objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-plt>)
 # A host calls Lua too.

@@ -1,5 +1,5 @@
 quoin_add_library(scene DESCRIPTION "Scene files for Quoin" FOLDERS . ../file
-    PACKAGES libfyaml>=0.7.12 jansson)
+    PACKAGES libfyaml>=0.7.12 jansson>=2.11)
 # On Linux iconv is a part of the C library, but on macOS and Windows it is not.
 find_package(Iconv REQUIRED)
 if(NOT Iconv_IS_BUILT_IN)

@@ -1,2 +1,2 @@
 quoin_add_library(state DESCRIPTION "Diffs, snapshots and checkpoints for Quoin" FOLDERS . ../file
-    PACKAGES libxxhash libzstd)
+    PACKAGES libxxhash>=0.8.0 libzstd>=1.4.0)

@@ -3,9 +3,12 @@
 cmake_minimum_required(VERSION 3.21)
 project(libraries LANGUAGES C)
 
+# The sources come from the archive that this machine's own packages do, and so have their versions.
 function(describe package headers libraries)
+    execute_process(COMMAND pkg-config --modversion ${package}
+        OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
     file(CONFIGURE OUTPUT ${package}.pc CONTENT "Name: ${package}\nDescription: ${package}
-Version: 0\nCflags: -I${SOURCES}/${headers}\nLibs: -L${PROJECT_BINARY_DIR} ${libraries}\n")
+Version: ${version}\nCflags: -I${SOURCES}/${headers}\nLibs: -L${PROJECT_BINARY_DIR} ${libraries}\n")
 endfunction()
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
