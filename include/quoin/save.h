@@ -43,8 +43,14 @@ typedef struct qn_scene_save_desc {
 // write entities into a file from which a reload would add them again.
 QN_API qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_desc *desc);
 
-// The same as text that ends in a zero byte and holds no other, or null on failure. Release it with
-// qn_memory_resize(world, text, 0).
+// Whether a save could take the file's place and lose nothing but values. It changes nothing. It
+// fails with QN_ERROR_CONFLICT, naming the line, if the file has what no world holds: a comment, an
+// anchor, an entity's `id`, `was` or `from`, an "@name" or "$schema". It also fails on a file that
+// is no scene, and on an extension that a save refuses. A missing or empty file passes.
+QN_API qn_status qn_scene_check_replace(qn_world *world, const char *path);
+
+// As qn_scene_save, but gives text that ends in a zero byte and holds no other, or null on failure.
+// Release it with qn_memory_resize(world, text, 0).
 QN_API char *qn_scene_save_text(qn_world *world, const qn_scene_save_desc *desc);
 
 QN_END_DECLARATIONS

@@ -10,6 +10,9 @@ static exit_status run(const command_arguments *arguments) {
         return command_misused(&convert_command, "only a snapshot can be compressed, not",
                                arguments->operands[1], NULL);
     }
+    if (!session_may_replace(arguments->operands[1])) {
+        return STATUS_FAILED;
+    }
     session work;
     bool done = session_open(&work);
     work.save_path = arguments->operands[1];
@@ -22,7 +25,7 @@ static exit_status run(const command_arguments *arguments) {
 const command convert_command = {
     .name = "convert",
     .usage = "IN OUT [--compress]",
-    .summary = "Load a file and save its world, as a snapshot (.qns), JSON (.json) or else YAML",
+    .summary = "Load a file and save its world, as a snapshot (.qns), JSON (.json) or YAML (.yaml)",
     .example = "quoin convert level.glb level.yaml",
     .options = {[OPTION_COMPRESS] = {"--compress", "Compress the snapshot", NULL}},
     .least_operands = 2,

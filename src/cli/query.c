@@ -27,6 +27,9 @@ static exit_status run(const command_arguments *arguments) {
         return command_misused(&query_command, "--explain runs nothing for --save to save", NULL,
                                NULL);
     }
+    if (!session_may_replace(arguments->values[OPTION_SAVE])) {
+        return STATUS_FAILED;
+    }
     session work;
     bool opened = session_open(&work);
     work.save_path = arguments->values[OPTION_SAVE];

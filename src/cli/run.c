@@ -150,6 +150,9 @@ static exit_status run(const command_arguments *arguments) {
                              &port)) {
         return STATUS_USAGE;
     }
+    if (!session_may_replace(arguments->values[OPTION_SAVE])) {
+        return STATUS_FAILED;
+    }
     runner all = {0};
     session *work = &all.work;
     bool loaded = session_open_threaded(work, (uint32_t)numbers[OPTION_THREADS]);
@@ -162,6 +165,8 @@ static exit_status run(const command_arguments *arguments) {
     loaded = loaded && open_services(&all, arguments, (uint16_t)port);
     if (loaded) {
         step_on(&all, arguments, numbers);
+        // Someone may have written in the file while the world ran.
+        work->failed = work->failed || !session_may_replace(work->save_path);
         session_save(work);
     }
     qn_inspector_destroy(all.inspector);

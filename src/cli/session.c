@@ -130,6 +130,22 @@ bool session_replace_world(session *work, const char *snapshot_path) {
     return load_file(work, snapshot_path, true);
 }
 
+bool session_may_replace(const char *path) {
+    if (path == NULL || session_names_snapshot(path)) {
+        return true;
+    }
+    // In a world of its own, the file is read by its own types and not by those that replace them.
+    session scratch;
+    qn_status status =
+        session_open(&scratch) ? qn_scene_check_replace(scratch.world, path) : QN_ERROR_MEMORY;
+    session_close(&scratch);
+    if (status == QN_ERROR_CONFLICT) {
+        (void)fputs("quoin: nothing is saved; save to another file, or remove this one first\n",
+                    stderr);
+    }
+    return status == QN_OK;
+}
+
 bool session_save(session *work) {
     const char *path = work->save_path;
     if (work->failed || path == NULL) {

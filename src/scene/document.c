@@ -53,7 +53,8 @@ typedef struct builder {
     qn_list pending;
     qn_dictionary anchors;
     size_t aliased;
-    size_t depth; // how many nodes are open
+    size_t depth;        // how many nodes are open
+    qn_remarks *remarks; // null unless they are wanted
 } builder;
 
 // Reads the items of a map or sequence, from its first token to its last.
@@ -65,7 +66,37 @@ static bool is_next(const builder *tree, enum fy_token_type type) {
     return tree->scanner.token.type == type;
 }
 
+static void look_for_comment(builder *tree, size_t start, size_t end) {
+    const char *text = tree->source->text;
+    const char *mark = start < end ? memchr(text + start, '#', end - start) : NULL;
+    if (mark != NULL && tree->remarks->comment.line == 0) {
+        tree->remarks->comment = qn_source_place(tree->source, (size_t)(mark - text));
+    }
+}
+
+// A comment stands in the gap before a token, or on the header's line in a block of text.
+static void take_remarks(builder *tree) {
+    const qn_token *token = &tree->scanner.token;
+    // An empty token does not end the gap, which would be searched again for each.
+    if (token->start == token->end) {
+        return;
+    }
+    size_t end = token->start;
+    if (is_next(tree, FYTT_SCALAR) && qn_token_is_block(token)) {
+        while (end < token->end && !qn_is_line_break(tree->source->text[end])) {
+            end++;
+        }
+    }
+    look_for_comment(tree, tree->scanner.previous_end, end);
+    if (is_next(tree, FYTT_ANCHOR) && tree->remarks->anchor.line == 0) {
+        tree->remarks->anchor = qn_source_place(tree->source, token->start);
+    }
+}
+
 static bool advance(builder *tree) {
+    if (tree->remarks != NULL) {
+        take_remarks(tree);
+    }
     return qn_scanner_advance(&tree->scanner);
 }
 
@@ -488,6 +519,11 @@ static bool read_documents(builder *tree, qn_node *root) {
 }
 
 bool qn_document_parse(qn_load *load, qn_source *source, qn_node *root) {
+    return qn_document_parse_with_remarks(load, source, root, NULL);
+}
+
+bool qn_document_parse_with_remarks(qn_load *load, qn_source *source, qn_node *root,
+                                    qn_remarks *remarks) {
     *root = (qn_node){.as.text = "", .place = {1, 1}, .kind = QN_NODE_NULL};
     if (qn_gltf_detect(load->name, source)) {
         return qn_gltf_parse(load, source, root);
@@ -495,8 +531,11 @@ bool qn_document_parse(qn_load *load, qn_source *source, qn_node *root) {
     if (!qn_source_decode(load, source)) {
         return false;
     }
-    builder tree = {.load = load, .source = source, .cursor = QN_SOURCE_START};
+    builder tree = {.load = load, .source = source, .cursor = QN_SOURCE_START, .remarks = remarks};
     bool parsed = qn_scanner_open(&tree.scanner, load, source) && read_documents(&tree, root);
+    if (parsed && remarks != NULL) {
+        look_for_comment(&tree, tree.scanner.previous_end, source->length);
+    }
     qn_scanner_close(&tree.scanner);
     qn_load_free(load->world, tree.pending.items);
     qn_dictionary_free(load->world, &tree.anchors);

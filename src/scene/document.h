@@ -35,6 +35,16 @@ typedef struct qn_node {
 // It goes on past problems that leave the tree usable, such as a repeated key.
 bool qn_document_parse(qn_load *load, qn_source *source, qn_node *root);
 
+// Where a text first has what leaves no trace in the tree. Nowhere if it has none.
+typedef struct qn_remarks {
+    qn_place comment;
+    qn_place anchor;
+} qn_remarks;
+
+// As qn_document_parse, and fills in the remarks, which start as zero, unless they are null.
+bool qn_document_parse_with_remarks(qn_load *load, qn_source *source, qn_node *root,
+                                    qn_remarks *remarks);
+
 // Makes a map from its keys and values as written, which it may overwrite.
 bool qn_document_make_map(qn_load *load, qn_node *written, size_t pair_count, qn_node *map);
 

@@ -1,5 +1,6 @@
 // A save from end to end: choose, order, write the text, replace the file.
 #include "file/replace.h"
+#include "handwriting.h"
 #include "save_record.h"
 #include "source.h"
 
@@ -123,19 +124,19 @@ static const char *extension_of(const char *path) {
 }
 
 // Other programs, and a load, go by the extension. A name without one promises nothing.
-static bool check_extension(qn_saver *saver, const char *path) {
+static bool check_extension(qn_load *load, const char *path) {
     const char *extension = extension_of(path);
     if (extension[0] == '\0' || qn_path_has_extension(path, ".yaml") ||
         qn_path_has_extension(path, ".yml") || qn_path_has_extension(path, ".json")) {
         return true;
     }
-    return qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_INVALID,
+    return qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
                         "a scene is saved as .yaml, .yml or .json, not as %.40s", extension);
 }
 
 static bool check_request(qn_saver *saver, const char *path) {
     const qn_scene_save_desc *desc = &saver->desc;
-    if (path != NULL && !check_extension(saver, path)) {
+    if (path != NULL && !check_extension(&saver->load, path)) {
         return false;
     }
     if (!is_filter(&desc->components) || !is_filter(&desc->resources)) {
@@ -195,6 +196,21 @@ qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_d
         return qn_fail(world, QN_ERROR_INVALID, "saving needs a file's name");
     }
     return save(world, path, desc, NULL);
+}
+
+qn_status qn_scene_check_replace(qn_world *world, const char *path) {
+    if (path == NULL || *path == '\0') {
+        return qn_fail(world, QN_ERROR_INVALID, "saving needs a file's name");
+    }
+    qn_load load;
+    qn_description description = {0};
+    qn_load_begin(&load, world, path);
+    if (check_extension(&load, path)) {
+        qn_handwriting_find(&load, path, &description);
+    }
+    qn_status status = qn_load_end(&load, NULL);
+    qn_description_free(world, &description);
+    return status;
 }
 
 char *qn_scene_save_text(qn_world *world, const qn_scene_save_desc *desc) {

@@ -100,6 +100,58 @@ static void a_binding_that_a_save_loses_is_named(void **state) {
     assert_int_equal(result.status, 0);
 }
 
+static void assert_holds(const char *path, const char *expected) {
+    char text[1024];
+    read_file(path, text, sizeof text);
+    assert_same_text(text, expected);
+}
+
+static void no_command_saves_over_what_only_a_person_can_write(void **state) {
+    (void)state;
+    static const char *const files[][2] = {
+        {"entities:\n  x: # keep", "hand.yaml:2:6: a save over this file would lose its comments"},
+        {"entities: {x: {id: 1}}", "hand.yaml:1:16: a save over this file would lose its 'id'"},
+        {"entities: {x: {from: a.yaml}}", "would lose its 'from'"},
+        {"types: {To: {who: entity}}\nentities: {x: {To: '@p'}}", "would lose its \"@p\""},
+    };
+    write_file("a.yaml", level);
+    write_file("loud.lua", "print('it ran')");
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *cause = files[i][1];
+        write_file("hand.yaml", files[i][0]);
+        assert_fails(QUOIN("convert", "a.yaml", "hand.yaml"), 1, cause);
+        assert_fails(QUOIN("query", "hand.yaml", "Name", "--save", "./hand.yaml"), 1, cause);
+        outcome run = QUOIN("run", "loud.lua", "--steps", "1", "--save", "hand.yaml");
+        assert_fails(run, 1, cause);
+        assert_contains(run.err, "save to another file");
+        assert_string_equal(run.out, "");
+        assert_holds("hand.yaml", files[i][0]);
+    }
+}
+
+static void a_comment_that_is_written_during_a_run_is_kept(void **state) {
+    (void)state;
+    write_file("edit.lua",
+               "local file = io.open('late.yaml', 'w') file:write('# to do') file:close()");
+    assert_fails(QUOIN("run", "edit.lua", "--steps", "1", "--save", "late.yaml"), 1, "comments");
+    assert_holds("late.yaml", "# to do");
+}
+
+static void a_save_is_replaced_whatever_its_strings_and_types_were(void **state) {
+    (void)state;
+    write_file("text.lua", "world:component('Note', 'about: string')\n"
+                           "world:spawn{Name = 'id', Note = {about = '@ada # &co'}}");
+    write_file("number.lua", "world:component('Note', 'about: i32')\n"
+                             "world:spawn{Note = {about = 1}}");
+    for (int json = 0; json < 2; json++) {
+        char *out = json ? "own.json" : "own.yaml";
+        assert_prints(QUOIN("convert", "text.lua", out), "");
+        assert_prints(QUOIN("convert", out, out), "");
+        assert_prints(QUOIN("run", "number.lua", "--steps", "1", "--save", out), "");
+        assert_prints(QUOIN("query", out, "Note.about == 1", "--count"), "1\n");
+    }
+}
+
 static void query_saves_the_whole_world_unless_it_fails(void **state) {
     (void)state;
     write_file("a.yaml", level);
@@ -168,6 +220,9 @@ int main(void) {
         cmocka_unit_test(diff_reports_both_bad_files),
         cmocka_unit_test(convert_keeps_the_world),
         cmocka_unit_test(a_binding_that_a_save_loses_is_named),
+        cmocka_unit_test(no_command_saves_over_what_only_a_person_can_write),
+        cmocka_unit_test(a_comment_that_is_written_during_a_run_is_kept),
+        cmocka_unit_test(a_save_is_replaced_whatever_its_strings_and_types_were),
         cmocka_unit_test(query_saves_the_whole_world_unless_it_fails),
         cmocka_unit_test(run_saves_after_its_steps_unless_it_fails),
         cmocka_unit_test(a_script_saves_all_or_part_of_its_world),

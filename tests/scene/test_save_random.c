@@ -1,6 +1,7 @@
 // Random types and worlds, saved and loaded. Each entity carries its number, by which the two
 // worlds are compared without any help from the saver.
 #include "saving.h"
+#include "support/folder.h"
 #include "support/random.h"
 
 #include <stdio.h>
@@ -394,6 +395,9 @@ static void any_world_loads_as_it_was_saved_and_saves_the_same_again(void **stat
         in_order += first.warnings[0] == '\0';
         load_and_compare(&run, &first, false, seed);
         load_and_compare(&run, &first, true, seed);
+        // Nothing in it is taken for a person's, so the command can save over it again.
+        write_file("saved", first.text);
+        assert_ok(qn_scene_check_replace(run.test.world, "saved"));
         saved_free(&first);
         while (run.type_count > 0) {
             qn_type_destroy(run.test.world, run.types[--run.type_count]);
@@ -407,5 +411,5 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_world_loads_as_it_was_saved_and_saves_the_same_again),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }
