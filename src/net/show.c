@@ -30,9 +30,9 @@ static bool patch_referrers(qn_client *client, qn_entity remote) {
         referrer->needs_patches = true;
         net_enlist(client, NET_DUE, referrer);
         // A version that names the entity many times is patched once.
-        const net_patch *last = net_patch_at(client, referrer->first_patch);
-        if (referrer->shown == NULL || referrer->shown->count <= NET_SHORT_PART ||
-            (last != NULL && last->remote == remote)) {
+        bool is_patched = referrer->first_patch != 0 &&
+                          client->patches.items[referrer->first_patch - 1].remote == remote;
+        if (referrer->shown == NULL || referrer->shown->count <= NET_SHORT_PART || is_patched) {
             continue;
         }
         if (!net_push(client->world, &client->patches,
