@@ -24,6 +24,13 @@ qn_entity *spawn_movers(qn_world *world, size_t count);
 
 qn_query *make_query(qn_world *world, const char *text);
 
+// By a set, since a pointer from qn_get_mut would stay valid and have to be looked at in each pass.
+static inline void nudge_entity(qn_world *world, qn_entity entity) {
+    Position position = *qn_get(world, entity, Position);
+    nudge(&position);
+    qn_set_id(world, entity, QN_ID(Position), sizeof position, &position);
+}
+
 // hash_rows over every value of a component.
 #define hash_all(world, T) hash_component(world, #T, QN_ID(T), sizeof(T))
 uint64_t hash_component(qn_world *world, const char *name, qn_component component, size_t size);

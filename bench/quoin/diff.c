@@ -43,7 +43,7 @@ static double run(bench_sample *sample) {
     while (sample_repeat(sample)) {
         for (size_t pass = 0; pass < size.passes; pass++) {
             for (size_t i = 0; size.batch < size.count && i < size.batch; i++) {
-                nudge(qn_get_mut(world, entities[next++ % size.count], Position));
+                nudge_entity(world, entities[next++ % size.count]);
             }
             if (size.batch == size.count) {
                 nudge_all(all);

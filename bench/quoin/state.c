@@ -54,7 +54,7 @@ static void nudge_stretch(qn_world *world, const qn_entity *entities, bench_size
                           size_t turn) {
     const size_t first = stretch_of(size, turn);
     for (size_t i = first; i < first + size.batch; i++) {
-        nudge(qn_get_mut(world, entities[i], Position));
+        nudge_entity(world, entities[i]);
     }
 }
 

@@ -1,9 +1,8 @@
 // Checkpoints: states of a world, kept in memory, to which it can be put back exactly.
 //
 // The first copies the world. Each later one shares with those before it every block of 64 rows
-// that has not changed, so taking and restoring cost what changed. Changes are found by their
-// stamps: a write that was never marked, or made through a pointer from before the checkpoint, is
-// missed.
+// that has not changed, so taking and restoring cost what changed. Taking one ends no pointer,
+// and a restore also undoes what was written through a pointer from before the checkpoint.
 #ifndef QUOIN_CHECKPOINT_H
 #define QUOIN_CHECKPOINT_H
 

@@ -86,6 +86,7 @@ QN_API const void *qn_get_id(const qn_world *world, qn_entity entity, qn_compone
                              size_t size);
 
 // The same for writing in place, never queued. It marks the value as changed and calls no observer.
+// A write that is made after a query, a checkpoint or a diff has read that mark is seen as well.
 // Change a string or a list in it with qn_string_set and qn_list_resize.
 #define qn_get_mut(world, entity, T) QN_WRITES_(T, qn_get_mut_inline_(world, entity, QN_SIZED_(T)))
 QN_API void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size);

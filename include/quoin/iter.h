@@ -33,7 +33,8 @@ typedef struct qn_iter {
 
 // Starts a run. It locks nothing and may be left at any time, but only a run that reaches its end
 // consumes changes. It allocates nothing, except that a query that is sorted or follows links grows
-// its buffers along with the world.
+// its buffers along with the world, and that one which reads changes notes the values that can
+// still be written through a pointer.
 QN_API qn_iter qn_query_iter(qn_query *query);
 
 // Moves to the next batch. It fails if the world's structure was changed directly since the start.

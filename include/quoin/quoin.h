@@ -6,7 +6,8 @@
 //   nothing, leaves a message for qn_last_error and reports it to the world's error handler.
 // - Ownership. The world copies what it is given, and the caller keeps the original.
 // - Pointers into the world last until the next call that changes it, other than a write through
-//   a pointer.
+//   a pointer. One for writing that comes from an iterator, or from its world, also ends with that
+//   loop or system.
 // - Threads. A world belongs to one thread at a time. A system may run on any thread, and uses the
 //   world that its iterator hands it.
 // - Queues. On the world handed to a system, an observer or a loop, a change is queued instead of

@@ -282,6 +282,7 @@ static void spread(qn_monitor *monitor) {
 }
 
 static void gather_doubts(qn_monitor *monitor) {
+    qn_loans_settle(store_of(monitor));
     uint32_t now = qn_ticks_take(store_of(monitor), 1);
     for (uint32_t i = 0; i < monitor->inputs.count; i++) {
         input *read = &monitor->inputs.items[i];

@@ -209,5 +209,8 @@ bool qn_query_ready(const qn_query *query, bool for_run) {
     if (world->mode_ != QN_MODE_SYSTEM && !qn_matcher_refresh(m, world)) {
         return false;
     }
+    if (for_run && m->program.watchers.count > 0) {
+        qn_loans_settle(&m->core->store);
+    }
     return m->shared || (for_run ? qn_matcher_prepare(m, world) : qn_matcher_resolve(m, world));
 }

@@ -27,8 +27,36 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->cursor_.row = 0;
     it->cursor_.table = NULL;
     it->cursor_.queries = NULL;
+    it->cursor_.lending = false;
     it->cursor_.state = QN_CURSOR_OVER;
     it->cursor_.world = world->mode_ == QN_MODE_SYSTEM ? *world : qn_loop_world(world->core_);
+}
+
+// While a run that writes is open, its pointers may be used after another reader has gone by.
+static void begin_lending(qn_cursor_ *c) {
+    const qn_program *program = &c->matcher->program;
+    for (uint32_t i = 0; c->world.mode_ != QN_MODE_SYSTEM && i < program->accesses.count; i++) {
+        if (program->accesses.items[i].writes) {
+            c->lending = true;
+            qn_loans_open_run(&c->matcher->core->store);
+            return;
+        }
+    }
+}
+
+void qn_run_end_lending(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_store *store = &c->matcher->core->store;
+    // Left for the next reader to find, a write to a value on loan would get a later tick than the
+    // run's own, and the query would see it.
+    if (c->world.tick_ != 0 && qn_loans_any_noted(store) &&
+        (c->lending || store->loans.own_tick_used)) {
+        qn_loans_stamp_written(store, qn_write_tick(&c->world));
+    }
+    if (c->lending) {
+        c->lending = false;
+        qn_loans_close_run(store, c->version);
+    }
 }
 
 void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
@@ -48,6 +76,7 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     c->version = store->version;
     c->serial = m->serial;
     c->fetched = m->fetched;
+    begin_lending(c);
     qn_spans_begin(c, m, m->planned);
 }
 
@@ -66,6 +95,9 @@ qn_status qn_iter_end(qn_iter *it) {
     c->fetched = &nothing_fetched;
     c->table = NULL;
     it->count = 0;
+    if (c->lending || (c->world.tick_ != 0 && c->matcher != NULL)) {
+        qn_run_end_lending(it);
+    }
     if (c->world.lease_ != 0) {
         it->status = qn_first_failure(it->status, qn_loop_end(&c->world));
     }
@@ -204,6 +236,9 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     if (record == NULL) {
         return QN_MATCH_DEAD;
     }
+    for (uint32_t i = 0; qn_loans_any_noted(store) && i < m->program.watchers.count; i++) {
+        qn_loans_settle_one(&m->core->store, m->program.watchers.items[i].info, entity);
+    }
     // Another system may be writing the tables that the query cannot match, so none is looked into.
     if (m->idle || m->program.resources_only || m->verdicts.items[record->table] == QN_NO_ROW ||
         !qn_filter_entity(m->program.filter, store, entity, m->seen)) {
@@ -219,6 +254,7 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     c->table_number = record->table;
     c->fetched = m->fetched;
     c->row = record->row;
+    begin_lending(c);
     it->entities = c->table->entities + c->row;
     it->count = 1;
     for (uint32_t i = 0; m->program.target_count > 0 && i < m->program.binding_count; i++) {

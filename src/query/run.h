@@ -7,6 +7,9 @@
 // As qn_query_iter, in place. For a null query the run is over before it starts, but has a world.
 void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world);
 
+// Declares that the pointers which a run of a query has handed out are no longer in use.
+void qn_run_end_lending(qn_iter *it);
+
 // Leaves a run as if it had reached its end, so that it consumes its changes. Returns false.
 bool qn_run_finish(qn_iter *it);
 

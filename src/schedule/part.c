@@ -137,6 +137,9 @@ void qn_part_run(qn_system_part *part) {
     } else if (it.status == QN_OK && (query->matcher == NULL || !query->matcher->idle)) {
         desc->run(&it, desc->context);
     }
+    if (it.cursor_.lending) {
+        qn_run_end_lending(&it);
+    }
     part->status = it.status;
     part->it = NULL;
     if (part->loans != NULL) {

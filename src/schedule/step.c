@@ -150,6 +150,7 @@ QN_COLD static void note_misuse(segment *s) {
 
 static void run_segment(segment *s) {
     qn_core *core = s->core;
+    qn_loans_end(&core->store);
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
     uint32_t first_tick = qn_ticks_take(&core->store, s->count);
     for (uint32_t i = 0; i < s->count; i++) {
@@ -160,6 +161,7 @@ static void run_segment(segment *s) {
     } else {
         run_shared(s);
     }
+    qn_loans_end(&core->store);
     // In the schedule's order and not by wave, so the first failure is that of one thread.
     for (uint32_t i = 0; i < s->count; i++) {
         s->status = qn_system_end(core, s->turns[i].system, s->status);

@@ -59,6 +59,7 @@ typedef struct qn_info {
     uint64_t mark;     // for finding a component twice in one list; see qn_store.marks
     uint64_t revision; // the store's, when it last got a type
     uint8_t assumed;   // scratch for reasoning about filters, on the stepping thread
+    bool lent_widely;  // pointers to its values are handed out without being listed; see loans.h
     bool provisional;  // it was registered from a file, and the program has not registered it since
     uint32_t former_size; // while a migration can be undone, its columns keep room for this
     struct qn_info *next_forgotten;

@@ -205,6 +205,8 @@ static void survey_sheet(const qn_mirror *mirror, qn_sheet *sheet) {
 
 bool qn_mirror_survey(qn_mirror *mirror) {
     qn_notes_settle(mirror->store);
+    qn_loans_settle(mirror->store);
+    qn_loans_stamp_hooked(mirror->store);
     bool covered = qn_slots_reserve(mirror->store, 0) && enrol_all(mirror);
     for (uint32_t i = 0; covered && i < mirror->sheets.count; i++) {
         covered = cover(&mirror->store->heap, mirror->sheets.items[i]);

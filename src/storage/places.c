@@ -29,6 +29,7 @@ static void put(qn_store *store, size_t place, qn_info *info) {
     store->index.writes[place] = (info->flags & called) != 0 || QN_STRESS ? QN_WRITE_BY_CALL_
                                  : info->watchers[QN_TRACK_CHANGED] > 0   ? QN_WRITE_NOTED_
                                                                           : QN_WRITE_PLAIN_;
+    store->index.lends[place] = info->lent_widely;
     store->index.resources[place] =
         info->resource == 0 ? QN_NO_INDEX : qn_entity_slot(info->resource);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "storage/directory.h"
 #include "storage/links.h"
+#include "storage/loans.h"
 #include "storage/places.h"
 #include "storage/sparse.h"
 #include "storage/table.h"
@@ -48,6 +49,7 @@ static void free_component_index(qn_store *store) {
 
 void qn_store_free(qn_store *store) {
     const qn_heap *heap = &store->heap;
+    qn_loans_free(store);
     qn_tables_free(store);
     for (uint32_t i = 0; i < store->infos.count; i++) {
         free_info(store, store->infos.items[i]);

@@ -35,6 +35,32 @@ typedef struct qn_journal {
     uint64_t busiest_step; // the most entries that a finished step has made
 } qn_journal;
 
+typedef struct qn_lent_value {
+    const qn_info *info;
+    qn_entity entity;
+    // Once it has been noted:
+    const void *value; // null for links
+    uint64_t digest;
+} qn_lent_value;
+
+#define QN_LISTED_LOANS 32
+
+// See loans.h. Each version is the store's, and what goes with it is void under any other.
+typedef struct qn_loans {
+    bool any_lent;      // something is listed or flagged
+    bool any_flagged;   // some component is `lent_widely`
+    bool own_tick_used; // a value was lent under a loop's own tick
+    bool lost_track;    // there was no memory to note a loan, so any value may be on one
+    uint32_t open_runs;
+    uint64_t runs_version;
+    QN_VECTOR(qn_lent_value) noted;
+    qn_map by_value; // from a component's position and a slot, into `noted`
+    uint64_t noted_version;
+    uint64_t listed_version;
+    uint32_t listed_count;
+    qn_lent_value listed[QN_LISTED_LOANS];
+} qn_loans;
+
 struct qn_store {
     qn_info **by_id; // open-addressed; a free place holds a component whose id is zero
     uint32_t by_id_mask;
@@ -95,6 +121,8 @@ struct qn_store {
     uint32_t directory_size;   // how many tables every directory has room for
     uint32_t free_directories; // how many were granted without being earned
     char **no_arrays;          // as many nulls, which send inlined calls to the library
+
+    qn_loans loans;
 };
 
 // An index in which nothing is ever found.

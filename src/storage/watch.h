@@ -5,7 +5,7 @@
 #ifndef QUOIN_STORAGE_WATCH_H
 #define QUOIN_STORAGE_WATCH_H
 
-#include "storage/store.h"
+#include "storage/loans.h"
 
 // The first watcher finds everything that is there stamped as new; the last frees the stamps.
 bool qn_watch(qn_store *store, qn_info *info, qn_track_kind kind);
@@ -37,6 +37,7 @@ QN_INLINE void qn_notes_make_room(qn_store *store) {
 // stamp so far.
 QN_INLINE uint32_t qn_ticks_take(qn_store *store, uint32_t count) {
     qn_notes_settle(store);
+    qn_loans_note(store);
     if (QN_UNLIKELY(store->tick > UINT32_MAX - count)) {
         qn_ticks_renumber(store);
     }

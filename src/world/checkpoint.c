@@ -302,6 +302,7 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
         want_blocks(checkpoint, false);
         return qn_fail_memory(world);
     }
+    qn_loans_forget(&core->store);
     core->store.replacements++;
     core->store.setbacks += checkpoint->receipts != core->store.receipts;
     while (keeper->newest != checkpoint) {

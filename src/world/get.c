@@ -43,6 +43,7 @@ void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, s
     qn_cell cell = find_cell(world, entity, component, size, true);
     if (cell.column != NULL) {
         qn_column_mark(cell.column, cell.row, qn_write_tick(world));
+        qn_lend(world, cell.column->info, entity);
         qn_notes_make_room(qn_store_of(world));
     }
     return qn_cell_value(cell);

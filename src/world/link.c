@@ -1,5 +1,7 @@
 #include "world/link.h"
 
+#include "world/get.h"
+
 QN_INLINE void stamp(const qn_info *info, qn_track_kind kind, qn_entity entity, uint32_t tick) {
     if (QN_UNLIKELY(info->links->tracks[kind] != NULL)) {
         qn_track_mark(info->links->tracks[kind], qn_entity_slot(entity), tick);
@@ -218,6 +220,7 @@ static void *find_data(const qn_world *world, qn_entity source, qn_component rel
     qn_check_access(world, source, info, stamp_with != 0);
     if (stamp_with != 0) {
         stamp(info, QN_TRACK_CHANGED, source, stamp_with);
+        qn_lend(world, info->links->data.info, source);
     }
     return qn_column_at(&info->links->data, link);
 }

@@ -1,4 +1,5 @@
 // Making room ahead of time, and giving it back.
+#include "storage/loans.h"
 #include "world/checkpoint.h"
 
 // Marks the component, and lists it if it is in the tables and was not marked before.
@@ -94,6 +95,8 @@ qn_status qn_world_shrink(qn_world *world) {
     qn_arena_free(&store->heap, &core->scratch);
     qn_arena_free(&store->heap, &core->queue.arena);
     core->scratch = core->queue.arena = (qn_arena){0};
+    qn_loans_settle(store);
+    qn_loans_free(store);
     store->version++;
     bool shrunk = true;
     for (uint32_t i = 0; i < store->tables.count; i++) {

@@ -38,6 +38,7 @@ typedef struct qn_cursor_ {
     uint32_t group;              // the first row of `blocks`
     uint32_t block;              // the first row of `rows` and `cuts`
     bool sure;                   // every row of the span matches, if it is newer in `lead`
+    bool lending;                // it counts among the open runs that hand out values for writing
     const struct qn_track *lead; // stamps in which every match is new, if there are such
     uint64_t blocks;             // blocks of 64 rows that may hold matches, yet to be looked at
     uint64_t rows;               // matching rows yet to be handed out

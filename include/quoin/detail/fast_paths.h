@@ -88,7 +88,8 @@ QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,
 QN_INLINE void *qn_get_mut_inline_(qn_world *world, qn_entity entity, qn_component component,
                                    size_t size) {
     size_t place = qn_index_place_(world->index_, component, size);
-    void *value = QN_LIKELY(place != QN_PLACES_) && qn_may_change_(world, entity)
+    void *value = QN_LIKELY(place != QN_PLACES_ && world->index_->lends[place]) &&
+                          qn_may_change_(world, entity)
                       ? qn_overwrite_at_(world->index_, entity, component, size, place)
                       : NULL;
     return QN_LIKELY(value != NULL) ? value : qn_get_mut_id(world, entity, component, size);

@@ -74,6 +74,7 @@ typedef struct qn_index_ {
     qn_notes_ *notes;
     qn_place_ places[QN_PLACES_];
     uint8_t writes[QN_PLACES_];     // by place
+    bool lends[QN_PLACES_];         // by place: whether a pointer can be handed out unannounced
     uint32_t resources[QN_PLACES_]; // by place: the slot of the resource's entity, or UINT32_MAX
 } qn_index_;
 

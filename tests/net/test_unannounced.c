@@ -1,4 +1,4 @@
-// A server that does not capture for a long while.
+// What a server must find out for itself: a long pause, and writes that no call announces.
 #include "rig.h"
 
 static void churn(qn_world *world) {
@@ -61,10 +61,24 @@ static void what_was_hidden_meanwhile_is_not_sent(void **state) {
     assert_int_not_equal(qn_client_entity(who->client, freed), 0);
 }
 
+static void a_client_gets_what_is_written_through_a_pointer_kept_across_captures(void **state) {
+    rig *net = *state;
+    qn_entity counter = qn_spawn(net->world, QN(Count));
+    rig_serve(net, &(qn_server_desc){.components = NAMES("Count")});
+    player *who = rig_join(net);
+    Count *count = qn_get_mut(net->world, counter, Count);
+    for (int n = 1; n < 4; n++) {
+        count->n = n;
+        rig_run(net, 3);
+        assert_int_equal(COPY(who, counter, Count)->n, n);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(it_stays_small_and_its_clients_then_get_what_they_missed),
         RIG_TEST(what_was_hidden_meanwhile_is_not_sent),
+        RIG_TEST(a_client_gets_what_is_written_through_a_pointer_kept_across_captures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
