@@ -280,7 +280,7 @@ void qn_net_account_confirm_large(qn_peer *peer);
 void qn_net_account_clear(qn_peer *peer);
 
 // delay.c: reliable messages that wait for the entities that they name.
-qn_status qn_net_send_in_turn(qn_peer *peer, qn_value message);
+qn_status qn_net_send_in_turn(qn_peer *peer, qn_value value);
 // Passes on those that need wait no longer. The account must be fresh.
 bool qn_net_release_delayed(qn_peer *peer);
 void qn_net_drop_delayed(qn_peer *peer);

@@ -293,7 +293,10 @@ static void check_budget(const simulation *sim, int who) {
 // Gives an entity of the file a group, or none.
 static told write_group(simulation *sim, char *text, size_t size) {
     told setting = {.has_group = below(sim, 3) == 0, .group = (uint32_t)below(sim, 3)};
-    (void)snprintf(text, size, setting.has_group ? "NetGroup: %u, " : "", setting.group);
+    text[0] = 0;
+    if (setting.has_group) {
+        (void)snprintf(text, size, "NetGroup: %u, ", setting.group);
+    }
     return setting;
 }
 
