@@ -47,15 +47,19 @@ static void descend(spot *at, size_t step) {
     at->type = type->element;
 }
 
+static void descend_to_existing(lua_State *L, spot *at, size_t step) {
+    descend(at, step);
+    if (at->value == NULL) {
+        qn_lua_raise_at(L, at->path, "the list no longer has this item");
+    }
+}
+
 static void locate(lua_State *L, const qn_lua_view *view, spot *at) {
     if (view->is_part) {
         const qn_lua_position *position = &((const qn_lua_part *)view)->at;
         assert(position->outer != NULL);
         locate(L, position->outer, at);
-        descend(at, position->step);
-        if (at->value == NULL) {
-            qn_lua_raise_at(L, at->path, "the list no longer has this item");
-        }
+        descend_to_existing(L, at, position->step);
         return;
     }
     if (!qn_lua_is_live(view)) {
@@ -219,7 +223,7 @@ static void write_step(lua_State *L, qn_lua_call *call, spot *at, size_t step) {
         qn_list_resize(call->world, at->type, at->value, step + 1);
         qn_lua_check(call);
     }
-    descend(at, step);
+    descend_to_existing(L, at, step);
     swap_bytes(at->value, aside, type->size);
     if (has_views) {
         qn_lua_finish_replacement(L, step, type, arrival);
