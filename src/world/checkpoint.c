@@ -2,6 +2,7 @@
 #include "world/checkpoint.h"
 
 #include "storage/watch.h"
+#include "world/hook_calls.h"
 #include "world/keeper.h"
 
 // Gives a block to a checkpoint, unless it was made after that or there is none.
@@ -61,7 +62,9 @@ void qn_checkpoint_destroy(qn_checkpoint *checkpoint) {
     }
     qn_core *core = checkpoint->core;
     if (checkpoint->refusal == NULL) {
+        qn_call_begin(core);
         refuse(core->keeper, checkpoint, "it was destroyed");
+        qn_hook_call_end(core, QN_OK);
     }
     leave(&core->keeper->refused, checkpoint);
     qn_heap_free(&core->store.heap, checkpoint);
@@ -222,12 +225,9 @@ static void shelve(qn_mirror *mirror, qn_checkpoint *checkpoint, qn_checkpoint *
     qn_mirror_settle(mirror, checkpoint->tick);
 }
 
-qn_checkpoint *qn_checkpoint_take(qn_world *world) {
+static qn_checkpoint *take(qn_world *world) {
     qn_core *core = world->core_;
     const qn_heap *heap = qn_heap_of(world);
-    if (qn_need_rest(world, "take a checkpoint") != QN_OK) {
-        return NULL;
-    }
     core->keeper = core->keeper != NULL ? core->keeper : qn_heap_zeroed(heap, 1, sizeof(qn_keeper));
     qn_keeper *keeper = core->keeper;
     qn_checkpoint *checkpoint = keeper == NULL ? NULL : qn_heap_zeroed(heap, 1, sizeof *checkpoint);
@@ -250,6 +250,16 @@ qn_checkpoint *qn_checkpoint_take(qn_world *world) {
     checkpoint->update = ++mirror->updates;
     shelve(mirror, checkpoint, keeper->newest);
     join(&keeper->newest, checkpoint);
+    return checkpoint;
+}
+
+qn_checkpoint *qn_checkpoint_take(qn_world *world) {
+    if (qn_need_rest(world, "take a checkpoint") != QN_OK) {
+        return NULL;
+    }
+    qn_call_begin(world->core_);
+    qn_checkpoint *checkpoint = take(world);
+    qn_hook_call_end(world->core_, QN_OK);
     return checkpoint;
 }
 
@@ -281,18 +291,8 @@ static bool make_room(const qn_mirror *mirror, const qn_checkpoint *checkpoint) 
     return room;
 }
 
-qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
+static qn_status restore(qn_world *world, qn_checkpoint *checkpoint) {
     qn_core *core = world->core_;
-    if (checkpoint == NULL || checkpoint->core != core) {
-        return qn_fail(world, QN_ERROR_INVALID, "the checkpoint is null, or another world's");
-    }
-    if (qn_need_rest(world, "restore a checkpoint") != QN_OK) {
-        return QN_ERROR_STATE;
-    }
-    if (checkpoint->refusal != NULL) {
-        return qn_fail(world, QN_ERROR_STATE, "cannot restore the checkpoint: %s",
-                       checkpoint->refusal);
-    }
     qn_keeper *keeper = core->keeper;
     if (!make_room(&keeper->mirror, checkpoint) || !qn_mirror_survey(&keeper->mirror)) {
         return qn_fail_memory(world);
@@ -312,4 +312,20 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
     checkpoint->blocks = NULL;
     shelve(&keeper->mirror, checkpoint, NULL);
     return QN_OK;
+}
+
+qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
+    qn_core *core = world->core_;
+    if (checkpoint == NULL || checkpoint->core != core) {
+        return qn_fail(world, QN_ERROR_INVALID, "the checkpoint is null, or another world's");
+    }
+    if (qn_need_rest(world, "restore a checkpoint") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    if (checkpoint->refusal != NULL) {
+        return qn_fail(world, QN_ERROR_STATE, "cannot restore the checkpoint: %s",
+                       checkpoint->refusal);
+    }
+    qn_call_begin(core);
+    return qn_hook_call_end(core, restore(world, checkpoint));
 }

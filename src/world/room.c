@@ -1,6 +1,7 @@
 // Making room ahead of time, and giving it back.
 #include "storage/loans.h"
 #include "world/checkpoint.h"
+#include "world/hook_calls.h"
 
 // Marks the component, and lists it if it is in the tables and was not marked before.
 static void take_in(qn_store *store, qn_info *info, qn_info **columns, uint32_t *column_count) {
@@ -98,6 +99,7 @@ qn_status qn_world_shrink(qn_world *world) {
     qn_loans_settle(store);
     qn_loans_free(store);
     store->version++;
+    qn_call_begin(core);
     bool shrunk = true;
     for (uint32_t i = 0; i < store->tables.count; i++) {
         shrunk &= qn_table_shrink(store, store->tables.items[i]);
@@ -107,5 +109,5 @@ qn_status qn_world_shrink(qn_world *world) {
         shrunk &= sparse == NULL || qn_sparse_shrink(store, sparse);
     }
     shrunk &= drop_empty_tables(core);
-    return shrunk ? QN_OK : qn_fail_memory(world);
+    return qn_hook_call_end(core, shrunk ? QN_OK : qn_fail_memory(world));
 }
