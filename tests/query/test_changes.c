@@ -1,24 +1,6 @@
 // Added and changed terms, and the logs of what leaves no value behind.
-#include "sample.h"
+#include "crowd.h"
 #include "world/core.h"
-
-enum {
-    CROWD = 1000
-};
-
-static qn_entity crowd[CROWD];
-
-static qn_world *crowded(const fixture *test) {
-    qn_world *world = sample_world(test);
-    assert_ok(qn_spawn_many(world, CROWD, crowd, QN(Health), QN(Armor)));
-    return world;
-}
-
-static qn_query *caught_up(fixture *test, const char *text) {
-    qn_query *query = fixture_query(test, text);
-    sample_run(query);
-    return query;
-}
 
 static void one_write_among_a_thousand_others_matches_one_entity(void **state) {
     qn_world *world = crowded(*state);

@@ -1,23 +1,5 @@
 // Writes through a pointer that was handed out before a reader of changes went by.
-#include "sample.h"
-
-enum {
-    CROWD = 300
-};
-
-static qn_entity crowd[CROWD];
-
-static qn_world *crowded(const fixture *test) {
-    qn_world *world = sample_world(test);
-    assert_ok(qn_spawn_many(world, CROWD, crowd, QN(Health), QN(Title)));
-    return world;
-}
-
-static qn_query *caught_up(fixture *test, const char *text) {
-    qn_query *query = fixture_query(test, text);
-    sample_run(query);
-    return query;
-}
+#include "crowd.h"
 
 static void each_write_is_seen_once_and_none_is_made_up(void **state) {
     qn_world *world = crowded(*state);
@@ -82,6 +64,7 @@ static void strings_lists_links_and_resources_count(void **state) {
     assert_ok(qn_link(world, crowd[1], Likes, crowd[2]));
     assert_ok(qn_link(world, crowd[1], Likes, crowd[3]));
     assert_ok(qn_set_resource(world, Armor, {1}));
+    assert_ok(qn_add(world, crowd[0], Title));
     Title *title = qn_get_mut(world, crowd[0], Title);
     assert_ok(qn_list_resize(world, type->fields[2].type, &title->years, 3));
     Likes *liking = qn_get_link_mut(world, crowd[1], Likes, crowd[3]);
