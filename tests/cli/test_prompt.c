@@ -268,8 +268,17 @@ static pid_t start_below_a_parent(void) {
     return shell;
 }
 
+// ThreadSanitizer holds a signal back until the next call into libc that it intercepts. A busy loop
+// makes none, and the shell waits for a key in pselect, which is not one.
+static void skip_if_signals_are_held_back(void) {
+#ifdef QUOIN_THREAD_SANITIZER
+    skip();
+#endif
+}
+
 static void a_signal_reaches_the_shell_alone_and_the_terminal_is_put_back(void **state) {
     (void)state;
+    skip_if_signals_are_held_back();
     static const int fatal[] = {SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         pid_t shell = start_below_a_parent();
@@ -292,13 +301,6 @@ static void a_signal_reaches_the_shell_alone_and_the_terminal_is_put_back(void *
         assert_false(is_editing());
         close(terminal);
     }
-}
-
-// ThreadSanitizer holds a signal back until the next call into libc, which a busy loop never makes.
-static void skip_if_signals_are_held_back(void) {
-#ifdef QUOIN_THREAD_SANITIZER
-    skip();
-#endif
 }
 
 static void neither_an_error_nor_ctrl_c_ends_the_shell(void **state) {
