@@ -338,6 +338,24 @@ static size_t indent_of_next(builder *tree) {
     return place_of(tree, tree->scanner.token.start).column - 1;
 }
 
+// For a key or a dash. After a value without quotes, libfyaml 0.9.6 takes a tab for one space, and
+// so would put what looks nested beside its parent.
+static bool check_indentation(builder *tree) {
+    const char *text = tree->source->text;
+    size_t start = tree->scanner.token.start;
+    size_t tab = SIZE_MAX;
+    for (; start > 0 && qn_is_blank(text[start - 1]); start--) {
+        if (text[start - 1] == '\t') {
+            tab = start - 1;
+        }
+    }
+    bool begins_line = start == 0 || qn_is_line_break(text[start - 1]);
+    if (begins_line && tab != SIZE_MAX) {
+        return qn_syntax_fail(tree->load, tree->source, tab, "invalid tab used as indentation");
+    }
+    return true;
+}
+
 // Reads the value after a dash or after a colon in an indented map, which comes next.
 static bool read_after_indicator(builder *tree, open_node *open) {
     size_t end = tree->scanner.token.end;
@@ -345,7 +363,8 @@ static bool read_after_indicator(builder *tree, open_node *open) {
         return false;
     }
     // libfyaml overlooks a key without its colon if that is the last thing in the text.
-    if (is_next(tree, FYTT_SCALAR) && indent_of_next(tree) <= open->indent) {
+    if (is_next(tree, FYTT_SCALAR) && !qn_token_is_block(&tree->scanner.token) &&
+        indent_of_next(tree) <= open->indent) {
         return qn_syntax_fail(tree->load, tree->source, tree->scanner.token.end, "expected ':'");
     }
     return read_node(tree, open, end);
@@ -354,7 +373,7 @@ static bool read_after_indicator(builder *tree, open_node *open) {
 static bool read_dashes(builder *tree, open_node *open) {
     open->indent = indent_of_next(tree);
     while (is_next(tree, FYTT_BLOCK_ENTRY)) {
-        if (!read_after_indicator(tree, open)) {
+        if (!check_indentation(tree) || !read_after_indicator(tree, open)) {
             return false;
         }
     }
@@ -371,7 +390,10 @@ static bool read_block_sequence(builder *tree, open_node *open) {
 // Either half may be left out.
 static bool read_pair(builder *tree, open_node *open) {
     const qn_token *token = &tree->scanner.token;
-    if ((is_next(tree, FYTT_KEY) && !advance(tree)) || !read_node(tree, open, token->start)) {
+    if (is_next(tree, FYTT_KEY) && !advance(tree)) {
+        return false;
+    }
+    if ((open->is_block_map && !check_indentation(tree)) || !read_node(tree, open, token->start)) {
         return false;
     }
     if (!is_next(tree, FYTT_VALUE)) {

@@ -5,6 +5,7 @@
 //     a lone dash between brackets, as in [+, -]
 //     an alias as a key, with no space before its colon
 //     a comment with no space between it and a bracket, a comma, a quote, | or >
+//     a | or > that is indented no further than its key or dash, which scanner.c mends
 //
 // These calls change libfyaml's copy of the text, which ends in a line break and a zero byte. Every
 // byte keeps its offset, and values are read from the source, so no change can reach one.

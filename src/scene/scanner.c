@@ -129,6 +129,21 @@ static const struct fy_diag_error *first_error(const qn_scanner *scanner) {
     return error;
 }
 
+// A block's header that stands right under its key is moved up behind the key's colon.
+static bool excuse_header(qn_scanner *scanner, const struct fy_mark *mark, const char *message) {
+    size_t header = offset_in_source(scanner, mark);
+    if (strstr(message, "wrongly indented block scalar") == NULL ||
+        skip_gap(scanner->source, scanner->previous_end) != header) {
+        return false;
+    }
+    size_t length = header - scanner->previous_end;
+    char *gap = scanner->input + mark->input_pos - length;
+    // With nothing to change, libfyaml would only stop at the same place again.
+    bool changes = strspn(gap, " ") < length;
+    memset(gap, ' ', length);
+    return changes;
+}
+
 // Records why libfyaml has stopped, unless the error is one to excuse. Then it can go on.
 static bool recover(qn_scanner *scanner) {
     qn_load *load = scanner->load;
@@ -143,7 +158,8 @@ static bool recover(qn_scanner *scanner) {
     }
     const struct fy_mark *mark = fy_token_start_mark(error->fyt);
     if (may_rescan(scanner, mark->input_pos) && mark->input_pos < scanner->input_length &&
-        qn_lenience_excuse(scanner->input + mark->input_pos, error->msg)) {
+        (qn_lenience_excuse(scanner->input + mark->input_pos, error->msg) ||
+         excuse_header(scanner, mark, error->msg))) {
         return restart_libfyaml(scanner);
     }
     // A line that is indented too far continues the text above it. The mistake is at its colon.

@@ -52,7 +52,8 @@ static void a_block_of_text_follows_its_header(void **state) {
         {"!!str |2-\n        a\n      b\n", "  a\nb"},
         {">\n      a\n      b\n\n      c\n", "a b\nc\n"},
         {">\n      a\n\n        indented\n      b\n", "a\n\n  indented\nb\n"},
-        {"\n      >-\n      a\n      b\n", "a b"},
+        {"\n      >-\n       a\n       b\n", "a b"},
+        {"\n    |\n      a\n", "a\n"},
         {"|\n", ""},
         {">+\n\n", "\n"},
     };
@@ -99,6 +100,7 @@ static void what_is_not_quite_yaml_loads_too(void **state) {
         {ENTITY "Words: [+, -, -]", "{items: [\"+\", \"-\", \"-\"]}"},
         {ENTITY "Words: [# one\n 'a'# two\n,# three\n b]# four", "{items: [\"a\", \"b\"]}"},
         {ENTITY "Words:\n    - >-# note\n      a\n    - 'b\n\t\tc'", "{items: [\"a\", \"b c\"]}"},
+        {ENTITY "Words:\n    - # note:\n    |-\n      a\n    - b", "{items: [\"a\", \"b\"]}"},
         {ENTITY "id: &key Words\n    *key: [a]", "{items: [\"a\"]}"},
     };
     check_words(*state, scenes, COUNT_OF(scenes));
