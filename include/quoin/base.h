@@ -10,7 +10,7 @@
 
 #define QN_VERSION "0.1.0"
 // Counts changes to public and inlined layouts. It is also the shared libraries' SONAME version.
-#define QN_ABI_VERSION 1
+#define QN_ABI_VERSION 2
 
 QN_BEGIN_DECLARATIONS
 

@@ -12,8 +12,7 @@ QN_BEGIN_DECLARATIONS
 
 // qn_spawn(world, QN(Position, {0, 1}), QN(Player)) makes an entity, or returns null. A component
 // given twice is refused. A queued spawn returns the handle that the entity will have once it is
-// applied, except in a system that declares neither `spawns` nor `exclusive`, where it returns
-// null. If it then fails or is dropped, that handle is used up, and is never alive.
+// applied. If it then fails or is dropped, that handle is used up, and is never alive.
 #define qn_spawn(...) QN_IF_ALONE_(QN_SPAWN_EMPTY_, QN_SPAWN_WITH_, __VA_ARGS__)(__VA_ARGS__)
 #define QN_SPAWN_EMPTY_(world) qn_spawn_values(world, NULL, 0)
 #define QN_SPAWN_WITH_(world, ...) \

@@ -19,8 +19,8 @@ QN_BEGIN_DECLARATIONS
 
 typedef struct qn_iter {
     // Changes through this world are queued: in a system until its next sync point, and otherwise
-    // until qn_next returns false or qn_iter_end is called. Those of a loop that was left wait for
-    // the next step. In nested loops, use the outermost one's. It lives in the iterator.
+    // until qn_next returns false or qn_iter_end is called. After a `break`, see
+    // qn_world_flush. In nested loops, use the outermost one's. It lives in the iterator.
     qn_world *world;
     const qn_entity *entities; // one null entity for a query of resources alone
     size_t count;

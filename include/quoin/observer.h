@@ -28,7 +28,7 @@ typedef struct qn_observer_desc {
     const char *name; // optional; an observer of the same name is replaced, in its place
     qn_event_kind on;
     qn_component component;
-    qn_entity entity; // only events on this entity, whose death does not remove it; default: all
+    qn_entity entity; // only events on this entity, with which it ends; default: all
     void (*callback)(const qn_event *event, void *context);
     void *context;
     void (*release)(void *context); // once the observer is gone; not if adding it fails

@@ -24,10 +24,15 @@ QN_BEGIN_DECLARATIONS
 QN_API qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation,
                             qn_entity target, size_t size, const void *data);
 
-// Removes the link, if it is there. A null `target` removes all of the source's.
+// Removes the link, if it is there. A null `target` removes nothing, and is refused if the source
+// has links.
 #define qn_unlink(world, source, R, target) qn_unlink_id(world, source, QN_ID(R), target)
 QN_API qn_status qn_unlink_id(qn_world *world, qn_entity source, qn_component relation,
                               qn_entity target);
+
+// Removes all of the source's links of the relation.
+#define qn_unlink_all(world, source, R) qn_unlink_all_id(world, source, QN_ID(R))
+QN_API qn_status qn_unlink_all_id(qn_world *world, qn_entity source, qn_component relation);
 
 // The source's first target, or null.
 #define qn_target(world, source, R) qn_target_id(world, source, QN_ID(R))
@@ -128,7 +133,9 @@ QN_API qn_status qn_sort_sources_id(qn_world *world, qn_entity target, qn_compon
 // failure; when queued, what qn_spawn would.
 QN_API qn_entity qn_clone(qn_world *world, qn_entity entity);
 
-// Removes or adds Disabled on an entity and all its descendants through ChildOf.
+// Switches an entity off or on. While it is off, it and all that is below it through ChildOf have
+// Disabled, children that come later included. Switching it on leaves off whatever was disabled in
+// its own right, and the entity itself stays off for as long as an ancestor is.
 QN_API qn_status qn_enable(qn_world *world, qn_entity root, bool enabled);
 
 QN_END_DECLARATIONS

@@ -39,7 +39,7 @@ typedef struct qn_system_desc {
     uint32_t grain;   // rows in a part, rounded up to a multiple of 64; default: 4096
     bool main_thread; // stays on the stepping thread
     bool exclusive;   // runs alone on the stepping thread, with any access
-    bool spawns;      // gets the handles of what it spawns, and so is not split
+    bool spawns;      // is not split, and so waits less for the handles of what it spawns
 } qn_system_desc;
 
 // Refused for a conflict among the system's own queries, and for a cycle of `before` and `after`.

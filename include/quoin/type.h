@@ -43,8 +43,8 @@ typedef struct qn_list {
 } qn_list;
 
 // For what the fields do not describe. The world first does its own part (bytes, strings and
-// lists) and then calls the hook, except that `free` comes first. A change that `init`, `move` or
-// `free` makes to the world waits until the call is over. `copy` must not change the world.
+// lists) and then calls the hook, except that `free` comes first. A change that a hook makes to
+// the world waits until the call is over.
 //
 // With `free` but no `copy`, a successful set hands the value over to the world, and the value
 // cannot be cloned. `free` runs exactly once a value, on the stepping thread; `init` and `copy`

@@ -133,6 +133,11 @@ QN_API qn_status qn_defer_end(qn_world *world);
 QN_API qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *context),
                           void (*drop)(const qn_world *world, void *context), void *context);
 
+// Applies what loops queued before they were left with `break`, and returns the first failure. Any
+// later change of structure, step, checkpoint or save does so by itself, so this is needed only to
+// read those changes sooner. It does nothing on a world that queues.
+QN_API qn_status qn_world_flush(const qn_world *world);
+
 // Whether changes through `world` are queued rather than made.
 QN_API bool qn_is_deferred(const qn_world *world);
 

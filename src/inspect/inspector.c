@@ -88,6 +88,7 @@ qn_status qn_inspector_poll(qn_inspector *inspector, double wait) {
                        "poll the inspector between steps, and not while changes are queued or "
                        "once the world is destroyed");
     }
+    qn_world_flush(world);
     inspector->is_polling = true;
     qn_error_handler own = qn_call_catch_errors(inspector);
     qn_http_run(inspector, wait);

@@ -426,8 +426,14 @@ function World:link(source, relation, target, data) end
 
 ---@param source quoin.Entity
 ---@param relation string
----@param target? quoin.Entity Without it, all of the source's links go
+---@param target quoin.Entity|false|nil Nil or false removes nothing, and is an error if there are links
+---@overload fun(self: quoin.World, source: quoin.Entity, relation: string)
 function World:unlink(source, relation, target) end
+
+---Removes all of the source's links of the relation.
+---@param source quoin.Entity
+---@param relation string
+function World:unlink_all(source, relation) end
 
 ---The source's first target.
 ---@param source quoin.Entity
@@ -496,7 +502,7 @@ function World:sort_sources(target, relation, less) end
 ---@return quoin.Entity
 function World:clone(entity) end
 
----Removes or adds Disabled on an entity and its descendants.
+---Switches an entity off or on, with all that is or comes to be below it.
 ---@param root quoin.Entity
 ---@param enabled boolean
 function World:enable(root, enabled) end

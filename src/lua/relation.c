@@ -42,8 +42,18 @@ static int link_to(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
-static int unlink_from(lua_State *L, qn_lua_call *call) {
+static int unlink_all(lua_State *L, qn_lua_call *call) {
     (void)L;
+    link_end source = read_end(call);
+    qn_unlink_all_id(call->world, source.entity, source.relation);
+    return 0;
+}
+
+static int unlink_from(lua_State *L, qn_lua_call *call) {
+    // No argument at all is not the nil of a lookup that failed.
+    if (lua_isnone(L, 4)) {
+        return unlink_all(L, call);
+    }
     link_end source = read_end(call);
     qn_unlink_id(call->world, source.entity, source.relation, qn_lua_entity_or_null(call, 4));
     return 0;
@@ -236,6 +246,7 @@ static int enable(lua_State *L, qn_lua_call *call) {
 const qn_lua_method qn_lua_relation_methods[] = {
     {"link", link_to},
     {"unlink", unlink_from},
+    {"unlink_all", unlink_all},
     {"target", target},
     {"link_data", link_data},
     {"source_count", source_count},

@@ -175,6 +175,10 @@ static bool need_component(qn_server *server, net_aspect aspect) {
 
 static qn_status submit(qn_server *server, net_edit edit) {
     qn_world *world = server->world;
+    // It may have been spawned by a loop that was left with `break`.
+    if (!qn_alive(world, edit.entity)) {
+        qn_world_flush(world);
+    }
     if (!qn_net_need_entity(server, edit.entity) || !need_component(server, edit.aspect)) {
         return qn_net_status(world, false);
     }

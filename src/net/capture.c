@@ -287,6 +287,7 @@ qn_status qn_server_capture(qn_server *server) {
         return QN_ERROR_INVALID;
     }
     qn_selection_visitor visitor = {on_begin, on_values, on_link, on_list, server};
+    qn_world_flush(server->world);
     // Audiences come first, so that a new subject is offered to the peers that may see it.
     bool done = qn_net_server_follow(server) == QN_OK && qn_net_audiences_capture(server) &&
                 qn_selection_poll(server->selection, !server->is_captured, &visitor) == QN_OK;

@@ -76,6 +76,7 @@ qn_status qn_net_client_enter(qn_client *client, const char *action) {
                        "or once its world has been destroyed",
                        action);
     }
+    qn_world_flush(client->world);
     qn_status status = qn_net_client_follow(client);
     client->is_busy = status == QN_OK;
     return status;

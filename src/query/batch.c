@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "query/plan.h"
 #include "query/spans.h"
+#include "world/name_index.h"
 #include "world/queue.h"
 #include "world/spare_values.h"
 
@@ -132,6 +133,10 @@ const void *qn_read_id(const qn_iter *it, qn_component component, size_t size) {
 }
 
 QN_NOINLINE static void mark_batch(const qn_iter *it, qn_cell cell) {
+    const qn_world *world = world_of(it);
+    if (world->scope_->names_indexed && cell.column->info == world->core_->name) {
+        qn_name_index_doubt(world, 0);
+    }
     const qn_sparse *sparse = cell.column->info->sparse;
     qn_track_mark_range(
         cell.column->tracks[QN_TRACK_CHANGED], cell.row, cell.row + (uint32_t)rows_of(it),

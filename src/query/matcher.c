@@ -1,5 +1,6 @@
 #include "query/matcher.h"
 
+#include "query/missed.h"
 #include "query/plan.h"
 #include "query/update.h"
 #include "storage/watch.h"
@@ -49,9 +50,9 @@ static void each_system_reader(qn_core *core, void (*visit)(const qn_reader *rea
                                void *context) {
     for (qn_matcher *m = core->queries; m != NULL; m = m->next) {
         if (m->of_system && m->program.watchers.count > 0) {
-            visit(
-                &(qn_reader){m->id, &m->seen, m->program.watchers.items, m->program.watchers.count},
-                context);
+            visit(&(qn_reader){m->id, &m->seen, &m->missed.changes, m->program.watchers.items,
+                               m->program.watchers.count},
+                  context);
         }
     }
 }
@@ -100,6 +101,8 @@ static bool bind(qn_matcher *m, qn_error *error) {
     m->serials = store->serials;
     m->listing = UINT64_MAX;
     m->plan.version = UINT64_MAX;
+    m->missed.listing = 0;
+    m->missed.rebound = true;
     // The one batch of a query of resources has no entity to lay out.
     m->planned = !program.resources_only &&
                  (program.sorted || program.parents_first != NULL || program.target_count > 0);
@@ -251,6 +254,7 @@ void qn_matcher_destroy(qn_matcher *m) {
     qn_tick_drop(store, &m->seen);
     qn_program_free(store, &m->program);
     qn_plan_free(heap, &m->plan);
+    qn_missed_free(m);
     qn_heap_free(heap, m->syntax.parameters.items);
     qn_heap_free(heap, m->tables.items);
     qn_heap_free(heap, m->doomed.items);

@@ -41,6 +41,24 @@ typedef struct qn_plan {
     uint64_t moves;   // of the store's index, when the targets were found
 } qn_plan;
 
+enum {
+    QN_MISSED_TERMS = 30
+};
+
+// See missed.h.
+typedef struct qn_missed {
+    qn_missed_changes changes;
+    QN_VECTOR(qn_entity) revealed; // of those entities, since changes were last consumed
+    QN_VECTOR(qn_span) due;        // the rows that they add to a run
+    qn_log *log;                   // of the removals of hiding tags, while anything is missed
+    bool rebound;                  // so there may be other hiding tags
+    bool lists_all;
+    uint64_t listing;                   // of the store and plus one, for `tables`
+    QN_VECTOR(const qn_table *) tables; // in which an entity may be hidden
+    uint32_t term_count;
+    qn_watcher terms[QN_MISSED_TERMS]; // by bit
+} qn_missed;
+
 typedef struct qn_parameter {
     qn_scalar value; // owns its string
     bool bound;
@@ -55,6 +73,7 @@ struct qn_matcher {
     uint32_t seen;   // the tick up to which changes were consumed
     uint32_t begun;  // the tick of the newest run
     uint32_t ended;  // in a parallel system: whether any part has run it to its end
+    uint32_t noted; // in any system: `seen` as it began, up to which nothing missed is left to note
 
     uint64_t revision;           // of the components, when it was last found to be bound right
     uint32_t serials;            // likewise
@@ -81,7 +100,13 @@ struct qn_matcher {
     qn_arena arena;
     qn_matcher *previous;
     qn_matcher *next;
+    qn_missed missed;
 };
+
+// Whether the run that has been prepared goes by a plan.
+QN_INLINE bool qn_matcher_has_plan(const qn_matcher *m) {
+    return m->planned || m->missed.due.count > 0;
+}
 
 // Reports a failure, with `label` before the message unless that is null.
 qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label);

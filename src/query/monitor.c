@@ -344,6 +344,7 @@ qn_status qn_monitor_poll(qn_monitor *monitor, bool afresh, qn_turnover *turnove
     if (qn_need_stepping_thread(world, "poll a monitor") != QN_OK) {
         return QN_ERROR_STATE;
     }
+    qn_world_flush(world);
     if (m->core->destroyed) {
         return qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
     }

@@ -114,6 +114,24 @@ static bool add_by_field(qn_matcher *m, const qn_span *span) {
     return true;
 }
 
+static bool add_in_order(qn_matcher *m, const qn_span *span) {
+    if (m->program.sorted) {
+        return add_by_field(m, span);
+    }
+    return m->program.parents_first != NULL
+               ? add_by_depth(m, span)
+               : add_span(m, span, span->row, span->end, qn_scalar_int(0));
+}
+
+static bool gather_missed(qn_matcher *m) {
+    for (uint32_t i = 0; i < m->missed.due.count; i++) {
+        if (!add_in_order(m, &m->missed.due.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // Where the filter reads values or stamps, rows are tested only as the run comes to them: a
 // parent's write may decide whether its child matches.
 static bool gather(qn_matcher *m) {
@@ -132,13 +150,10 @@ static bool gather(qn_matcher *m) {
             span = (qn_span){.row = c.span_row, .end = c.span_end, .sure = c.sure};
         }
         if (span.end == 0) {
-            return true;
+            return gather_missed(m);
         }
         span.table = c.table;
-        if (!(program->sorted ? add_by_field(m, &span)
-              : program->parents_first != NULL
-                  ? add_by_depth(m, &span)
-                  : add_span(m, &span, span.row, span.end, qn_scalar_int(0)))) {
+        if (!add_in_order(m, &span)) {
             return false;
         }
     }
@@ -239,7 +254,8 @@ static bool lay_out(qn_matcher *m) {
 bool qn_plan_make(qn_matcher *m) {
     qn_plan *plan = &m->plan;
     uint64_t version = m->core->store.version;
-    if (plan->version == version) {
+    bool has_missed = m->missed.due.count > 0;
+    if (plan->version == version && !has_missed) {
         qn_plan_follow_stress(m);
         return true;
     }
@@ -247,7 +263,8 @@ bool qn_plan_make(qn_matcher *m) {
     bool made = lay_out(m);
     // A run of the same query that is under way can go on only if nothing has moved under it.
     m->serial += !made || plan->digest != digest;
-    bool lasts = made && !m->program.sorted && (m->driver == NULL || m->program.structural);
+    bool lasts =
+        made && !has_missed && !m->program.sorted && (m->driver == NULL || m->program.structural);
     plan->version = lasts ? version : UINT64_MAX;
     return made;
 }

@@ -1,4 +1,5 @@
 // What a query works out before a run.
+#include "query/missed.h"
 #include "query/plan.h"
 #include "storage/watch.h"
 #include "type/scalar.h"
@@ -27,6 +28,10 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
     qn_tables_settle(store);
     if (m->listing != store->listing) {
         list_tables(m);
+    }
+    if (m->program.watchers.count > 0 && !qn_missed_refresh(m)) {
+        qn_report_memory(world);
+        return false;
     }
     for (qn_node *node = m->program.dynamic; node != NULL; node = node->next_dynamic) {
         if (node->kind == QN_NODE_LINKS_TO && node->clause->parameter == QN_NO_INDEX) {
@@ -185,10 +190,15 @@ bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
     if (!qn_matcher_resolve(m, world)) {
         return false;
     }
+    m->missed.due.count = 0;
+    if (QN_UNLIKELY(m->missed.revealed.count > 0) && !m->idle && !qn_missed_list_due(m)) {
+        qn_report_memory(world);
+        return false;
+    }
     // A driver's entities cannot be divided into parts, unless they have been laid out first.
-    bool divided = m->shared && m->divided && !m->planned;
+    bool divided = m->shared && m->divided && !qn_matcher_has_plan(m);
     m->driver = divided || m->program.resources_only ? NULL : qn_matcher_choose_driver(m);
-    if (m->planned && !qn_plan_make(m)) {
+    if (qn_matcher_has_plan(m) && !qn_plan_make(m)) {
         qn_report_memory(world);
         return false;
     }

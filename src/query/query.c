@@ -87,7 +87,7 @@ size_t qn_query_count(qn_query *query) {
         return 0;
     }
     qn_cursor_ cursor;
-    qn_spans_begin(&cursor, query->matcher, query->matcher->planned);
+    qn_spans_begin(&cursor, query->matcher, qn_matcher_has_plan(query->matcher));
     size_t count = 0;
     for (uint32_t rows; (rows = qn_spans_next(&cursor, false)) != 0;) {
         count += rows;

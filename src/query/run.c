@@ -1,8 +1,10 @@
 // A run of a query, from its start to the consuming of its changes.
 #include "query/run.h"
 
+#include "query/missed.h"
 #include "query/plan.h"
 #include "storage/watch.h"
+#include "world/loop_queue.h"
 #include "world/queue.h"
 
 enum {
@@ -59,12 +61,26 @@ void qn_run_end_lending(qn_iter *it) {
     }
 }
 
+// What an earlier loop has left queued must not later overwrite what this run writes.
+static bool ready_to_write(const qn_matcher *m, const qn_world *world) {
+    if (QN_LIKELY(m->core->rest_mode == QN_MODE_DIRECT)) {
+        return true;
+    }
+    for (uint32_t i = 0; i < m->program.accesses.count; i++) {
+        const qn_access *access = &m->program.accesses.items[i];
+        if (access->writes && !qn_loop_queue_place_all(world, access->info)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     qn_cursor_ *c = &it->cursor_;
     qn_matcher *m = query == NULL ? NULL : query->matcher;
     qn_store *store = qn_store_of(world);
     begin_empty(it, m, world);
-    if (m == NULL || !qn_query_ready(query, true)) {
+    if (m == NULL || !ready_to_write(m, world) || !qn_query_ready(query, true)) {
         it->status = m == NULL ? QN_OK : qn_failure(world);
         return;
     }
@@ -77,7 +93,7 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     c->serial = m->serial;
     c->fetched = m->fetched;
     begin_lending(c);
-    qn_spans_begin(c, m, m->planned);
+    qn_spans_begin(c, m, qn_matcher_has_plan(m));
 }
 
 qn_iter qn_query_iter(qn_query *query) {
@@ -98,7 +114,7 @@ qn_status qn_iter_end(qn_iter *it) {
     if (c->lending || (c->world.tick_ != 0 && c->matcher != NULL)) {
         qn_run_end_lending(it);
     }
-    if (c->world.lease_ != 0) {
+    if (c->world.round_ != 0) {
         it->status = qn_first_failure(it->status, qn_loop_end(&c->world));
     }
     return it->status;
@@ -121,7 +137,13 @@ bool qn_run_finish(qn_iter *it) {
         qn_atomic_store(&m->ended, 1);
     } else if (m->program.watchers.count > 0 && !m->idle) {
         follow_era(c);
-        m->seen = QN_MAX(m->seen, c->world.tick_);
+        // Hidden entities may be another thread's to write, so a system's are noted when it ends.
+        if (c->world.mode_ == QN_MODE_SYSTEM || qn_missed_note(m, m->seen)) {
+            m->seen = QN_MAX(m->seen, c->world.tick_);
+            qn_missed_consume(m);
+        } else {
+            it->status = qn_fail_memory(&c->world);
+        }
     }
     qn_iter_end(it);
     return false;
@@ -229,7 +251,7 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
         begin_empty(it, m, query->world);
         it->world = &it->cursor_.world;
     }
-    if (!qn_query_ready(query, false)) {
+    if ((it != NULL && !ready_to_write(m, query->world)) || !qn_query_ready(query, false)) {
         return QN_MATCH_FAILED;
     }
     const qn_record_ *record = qn_store_record(store, entity);
@@ -241,7 +263,8 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     }
     // Another system may be writing the tables that the query cannot match, so none is looked into.
     if (m->idle || m->program.resources_only || m->verdicts.items[record->table] == QN_NO_ROW ||
-        !qn_filter_entity(m->program.filter, store, entity, m->seen)) {
+        !(qn_filter_entity(m->program.filter, store, entity, m->seen) ||
+          qn_missed_matches(m, entity))) {
         return QN_MATCH_NO;
     }
     if (it == NULL) {
@@ -269,7 +292,7 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
 
 bool qn_share_next(qn_matcher *m, uint32_t grain, qn_share *share) {
     qn_cursor_ c;
-    qn_spans_begin(&c, m, m->planned);
+    qn_spans_begin(&c, m, qn_matcher_has_plan(m));
     if (c.state == QN_CURSOR_RESOURCES) {
         return share->end_span++ == 0;
     }

@@ -162,6 +162,7 @@ static void write_file(qn_saver *saver, const char *path) {
 // Writes the file or, without a path, hands the text over.
 static qn_status save(qn_world *world, const char *path, const qn_scene_save_desc *desc,
                       char **text) {
+    qn_world_flush(world);
     qn_saver saver = {.world = world, .desc = desc != NULL ? *desc : (qn_scene_save_desc){0}};
     qn_load *load = &saver.load;
     qn_list *bytes = &saver.out.out;

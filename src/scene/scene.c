@@ -52,6 +52,7 @@ static queued_request *copy_request(qn_load *load, qn_request request) {
 
 static qn_status submit(qn_world *world, qn_request *request) {
     if (!qn_is_deferred(world)) {
+        qn_world_flush(world);
         return qn_request_run(world, request);
     }
     // Not qn_load_begin: a system on a worker thread must leave the error handler alone.

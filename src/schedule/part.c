@@ -1,7 +1,10 @@
 #include "schedule/part.h"
 
 #include "query/condition.h"
+#include "query/missed.h"
 #include "schedule/checks.h"
+#include "schedule/waves.h"
+#include "world/name_index.h"
 
 static qn_system_part *add_part(qn_core *core, qn_system *system) {
     const qn_heap *heap = &core->store.heap;
@@ -15,7 +18,10 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     part->number = system->parts.count;
     part->scope.system = system->desc.name;
     part->scope.reported = &system->reported;
-    part->scope.gives_handles = system->desc.spawns || system->desc.exclusive;
+    if (core->threads > 1 && !system->desc.exclusive) {
+        part->scope.await_turn = qn_waves_await_turn;
+        part->scope.run_alone = qn_waves_run_alone;
+    }
     part->world = (qn_world){.index_ = &core->store.index,
                              .core_ = core,
                              .queue_ = &part->queue,
@@ -40,6 +46,7 @@ static qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t numbe
         part->scope.dt = dt;
         part->world.tick_ = system->tick;
         part->scope.status = QN_OK;
+        part->scope.names_indexed = number > 0 && system->parts.items[0]->scope.names_indexed;
     }
     return part;
 }
@@ -101,6 +108,10 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
         }
     }
     system->runs++;
+    // Doing this now spares a system that looks up names from holding up the other threads.
+    if (QN_UNLIKELY(part->scope.looks_up)) {
+        part->scope.names_indexed = qn_name_index_update(core);
+    }
     qn_matcher *to_divide = system->divided ? system->matchers[0] : NULL;
     system->part_count = to_divide == NULL;
     return to_divide != NULL ? divide(core, system, to_divide, dt) : QN_OK;
@@ -108,6 +119,11 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
 
 void qn_system_begin(qn_core *core, qn_system *system, float dt) {
     system->part_count = 0;
+    for (size_t i = 0; i <= QN_WHEN; i++) {
+        if (system->matchers[i] != NULL) {
+            system->matchers[i]->noted = system->matchers[i]->seen;
+        }
+    }
     bool skipped = !system->enabled || system->retired || system->barred;
     system->status = skipped ? QN_OK : get_ready(core, system, dt);
 }
@@ -156,6 +172,21 @@ static qn_status add_failure(qn_core *core, qn_status so_far, const qn_system_pa
     return qn_first_failure(so_far, part->scope.status);
 }
 
+// What a run that ends leaves for the stepping thread to do. False if memory runs out.
+static bool finish_reading(const qn_system *system, qn_matcher *m) {
+    if (m->shared && m->ended != 0 && !m->idle && m->program.watchers.count > 0) {
+        m->seen = system->tick;
+        qn_missed_consume(m);
+    }
+    m->shared = false;
+    m->ended = 0;
+    if (m->seen == m->noted || system->desc.exclusive || qn_missed_note(m, m->noted)) {
+        return true;
+    }
+    m->seen = m->noted;
+    return false;
+}
+
 qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status) {
     if (QN_UNLIKELY(system->status != QN_OK)) {
         status =
@@ -170,13 +201,9 @@ qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status) {
     }
     system->last_seconds = seconds;
     system->total_seconds += seconds;
-    for (size_t i = 0; system->divided && i < system->query_count; i++) {
-        qn_matcher *m = system->matchers[i];
-        if (m != NULL) {
-            m->seen =
-                m->ended != 0 && !m->idle && m->program.watchers.count > 0 ? system->tick : m->seen;
-            m->shared = false;
-            m->ended = 0;
+    for (size_t i = 0; i <= QN_WHEN; i++) {
+        if (system->matchers[i] != NULL && !finish_reading(system, system->matchers[i])) {
+            status = qn_first_failure(status, qn_fail_memory(&core->root));
         }
     }
     return status;

@@ -1,10 +1,5 @@
 #include "schedule/pool.h"
 
-// The waves of a step follow each other closely, so a thread looks for a while before it sleeps.
-enum {
-    LOOKS_BEFORE_SLEEP = 20000
-};
-
 // The lock guards everything; the two counts are also looked at without it, as a hint.
 struct qn_pool {
     qn_mutex lock;
@@ -21,7 +16,7 @@ struct qn_pool {
 // Called with the lock held.
 static void wait_until(qn_pool *pool, const uint32_t *count, bool zero) {
     qn_mutex_unlock(&pool->lock);
-    for (int looks = 0; looks < LOOKS_BEFORE_SLEEP && (qn_atomic_load(count) == 0) != zero;) {
+    for (int looks = 0; looks < QN_LOOKS_BEFORE_SLEEP && (qn_atomic_load(count) == 0) != zero;) {
         looks++;
     }
     qn_mutex_lock(&pool->lock);

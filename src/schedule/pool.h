@@ -4,6 +4,11 @@
 
 #include "base/heap.h"
 
+// The waves of a step follow each other closely, so a thread looks for a while before it sleeps.
+enum {
+    QN_LOOKS_BEFORE_SLEEP = 20000
+};
+
 typedef struct qn_pool qn_pool;
 
 // Null if memory runs out. It makes do with fewer workers if the system will not start them all.

@@ -1,6 +1,7 @@
 #include "schedule/scheduler.h"
 
 #include "schedule/system.h"
+#include "schedule/waves.h"
 
 static void free_scheduler(qn_core *core) {
     qn_scheduler *scheduler = core->scheduler;
@@ -16,7 +17,7 @@ static void free_scheduler(qn_core *core) {
     }
     qn_mutex_destroy(&scheduler->lock);
     qn_heap_free(heap, scheduler->systems.items);
-    qn_heap_free(heap, scheduler->tasks.items);
+    qn_waves_free(heap, &scheduler->waves);
     qn_heap_free(heap, scheduler);
     core->scheduler = NULL;
 }
@@ -28,6 +29,11 @@ qn_scheduler *qn_scheduler_make(qn_core *core) {
     }
     qn_scheduler *scheduler = qn_heap_zeroed(heap, 1, sizeof *scheduler);
     if (scheduler == NULL || !qn_mutex_init(&scheduler->lock)) {
+        qn_heap_free(heap, scheduler);
+        return NULL;
+    }
+    if (!qn_waves_init(&scheduler->waves)) {
+        qn_mutex_destroy(&scheduler->lock);
         qn_heap_free(heap, scheduler);
         return NULL;
     }

@@ -21,6 +21,12 @@ typedef struct qn_loan {
     char *before;
 } qn_loan;
 
+typedef enum qn_progress {
+    QN_PART_READY,
+    QN_PART_RUNNING,
+    QN_PART_DONE,
+} qn_progress;
+
 // What one thread runs of a system: all of it, or one share of a parallel one. Each has a queue of
 // its own, so the order of what is queued does not depend on the threads.
 typedef struct qn_system_part {
@@ -33,6 +39,8 @@ typedef struct qn_system_part {
     qn_query queries[QN_MAX_SYSTEM_QUERIES];
     const qn_iter *it; // of a divided system, while it runs
     qn_status status;  // of its iterator
+    qn_progress progress;
+    bool on_stepping_thread;
     double seconds;
     qn_arena loans_arena;
     qn_loan *loans;
@@ -62,6 +70,7 @@ struct qn_system {
     uint32_t index;   // scratch for ordering
     uint32_t tick;    // of the run that is under way
     qn_status status; // of getting that run ready
+    bool begun;       // in this segment, on several threads
     bool at_home;     // in this wave, its parts are not offered to other threads
     uint32_t part_count;
     QN_VECTOR(qn_system_part *) parts;
@@ -98,6 +107,24 @@ QN_INLINE qn_system_info qn_system_describe(const qn_system *system) {
                             system->runs,      system->last_seconds,   system->total_seconds};
 }
 
+// A segment that is running on several threads; see waves.h. The lock guards all that follows it,
+// and each part's `progress`. The counts are also looked at without it, as a hint.
+typedef struct qn_waves {
+    const qn_turn *turns;
+    uint32_t turn_count;
+    float dt;
+    qn_mutex lock;
+    qn_condition changed;
+    QN_VECTOR(qn_system_part *) tasks; // the parts of this wave that any thread may run
+    uint32_t next_task;
+    uint32_t free_tasks; // how many of them cannot be held up by what the stepping thread must run
+    uint32_t attended;   // whether that thread has come back from starting the others
+    uint32_t running;    // parts that have started and not ended,
+    uint32_t waiting;    // and those of them that are held up
+    uint32_t first_turn; // all before this part of this turn has ended
+    uint32_t first_part;
+} qn_waves;
+
 typedef struct qn_scheduler {
     qn_core *core;
     QN_VECTOR(qn_system *) systems; // in the order added
@@ -106,9 +133,8 @@ typedef struct qn_scheduler {
     bool timing;
     qn_pool *pool;
     qn_jobs jobs;
-    qn_mutex lock;                     // for the allocator and the error handler
-    QN_VECTOR(qn_system_part *) tasks; // of the wave that is running
-    uint32_t next_task;
+    qn_mutex lock; // for the allocator and the error handler
+    qn_waves waves;
 } qn_scheduler;
 
 // The world's scheduler, which is made when it is first needed. Null if memory runs out.

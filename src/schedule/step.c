@@ -2,6 +2,7 @@
 #include "schedule/checks.h"
 #include "schedule/order.h"
 #include "schedule/part.h"
+#include "schedule/waves.h"
 #include "storage/watch.h"
 
 // The turns between two sync points.
@@ -46,67 +47,6 @@ static void run_in_order(segment *s) {
     }
 }
 
-static void work(void *job) {
-    qn_scheduler *scheduler = job;
-    for (uint32_t task;
-         (task = qn_atomic_increment(&scheduler->next_task)) < scheduler->tasks.count;) {
-        qn_part_run(scheduler->tasks.items[task]);
-    }
-}
-
-// Lists a system's parts for any thread to take. Without the memory for that, it stays at home.
-static void offer_parts(qn_scheduler *scheduler, qn_system *system) {
-    system->at_home = system->desc.main_thread || system->tangled ||
-                      !qn_reserve(&scheduler->core->store.heap, &scheduler->tasks,
-                                  (size_t)scheduler->tasks.count + system->part_count);
-    for (uint32_t i = 0; !system->at_home && i < system->part_count; i++) {
-        scheduler->tasks.items[scheduler->tasks.count++] = system->parts.items[i];
-    }
-}
-
-static void run_wave(segment *s, uint32_t wave) {
-    qn_core *core = s->core;
-    qn_scheduler *scheduler = core->scheduler;
-    scheduler->tasks.count = 0;
-    scheduler->next_task = 0;
-    bool busy_at_home = false;
-    for (uint32_t i = 0; i < s->count; i++) {
-        qn_system *system = s->turns[i].system;
-        if (s->turns[i].wave == wave) {
-            qn_system_begin(core, system, s->dt);
-            offer_parts(scheduler, system);
-            busy_at_home |= system->at_home && system->part_count > 0;
-        }
-    }
-    uint32_t for_others = scheduler->tasks.count - (!busy_at_home && scheduler->tasks.count > 0);
-    uint32_t helpers = QN_MIN(core->threads - 1, for_others);
-    core->root.mode_ = QN_MODE_LOCKED;
-    core->store.heap.lock = helpers > 0 ? &scheduler->lock : NULL;
-    const qn_jobs *jobs = &scheduler->jobs;
-    void *started = helpers > 0 ? jobs->start(work, scheduler, helpers, jobs->context) : NULL;
-    for (uint32_t i = 0; i < s->count; i++) {
-        if (s->turns[i].wave == wave && s->turns[i].system->at_home) {
-            run_parts(s->turns[i].system);
-        }
-    }
-    work(scheduler);
-    if (helpers > 0) {
-        jobs->finish(started, jobs->context);
-    }
-    core->store.heap.lock = NULL;
-    core->root.mode_ = QN_MODE_DIRECT;
-}
-
-static void run_waves(segment *s) {
-    uint32_t waves = 0;
-    for (uint32_t i = 0; i < s->count; i++) {
-        waves = QN_MAX(waves, s->turns[i].wave + 1);
-    }
-    for (uint32_t wave = 0; wave < waves; wave++) {
-        run_wave(s, wave);
-    }
-}
-
 static void run_shared(segment *s) {
     qn_core *core = s->core;
     core->in_segment = true;
@@ -116,7 +56,7 @@ static void run_shared(segment *s) {
     if (core->threads == 1) {
         run_in_order(s);
     } else {
-        run_waves(s);
+        qn_waves_run(core->scheduler, s->turns, s->count, s->dt);
     }
     if (QN_UNLIKELY(core->checks)) {
         qn_checks_guard_root(core, false);
@@ -153,6 +93,7 @@ static void run_segment(segment *s) {
     qn_loans_end(&core->store);
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
     uint32_t first_tick = qn_ticks_take(&core->store, s->count);
+    core->segment_tick = first_tick;
     for (uint32_t i = 0; i < s->count; i++) {
         s->turns[i].system->tick = first_tick + i;
     }
@@ -191,13 +132,17 @@ static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {
             note(&s, qn_schedule_place(&core->root, schedule));
         }
         run_segment(&s);
+        if (QN_UNLIKELY(core->rest_mode == QN_MODE_BEHIND)) {
+            // An exclusive system has queued through the world of a loop around the step.
+            note(&s, qn_world_flush(&core->root));
+        }
     }
     return s.status;
 }
 
 qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     qn_core *core = world->core_;
-    if (QN_UNLIKELY(world->mode_ != QN_MODE_DIRECT)) {
+    if (QN_UNLIKELY(!qn_is_at_rest(world))) {
         return qn_need_direct(world, "run a schedule");
     }
     qn_scheduler *scheduler = core->scheduler != NULL ? core->scheduler : qn_scheduler_make(core);
@@ -218,7 +163,7 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
         qn_journal_begin_step(&core->store.journal);
     }
     schedule->running = true;
-    qn_status status = core->loop_queues != NULL ? qn_loops_end_all(core) : QN_OK;
+    qn_status status = world->mode_ == QN_MODE_BEHIND ? qn_world_flush(world) : QN_OK;
     if (QN_UNLIKELY(!schedule->ordered || schedule->has_barred)) {
         status = qn_first_failure(status, qn_schedule_order(world, schedule));
     }

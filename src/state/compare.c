@@ -290,6 +290,8 @@ static bool same_future(comparison *c) {
 qn_status qn_world_compare(const qn_world *first, const qn_world *second,
                            qn_difference *difference) {
     *difference = (qn_difference){0};
+    qn_world_flush(first);
+    qn_world_flush(second);
     comparison c = {
         .sides = {{.world = first, .pool.world = first}, {.world = second, .pool.world = second}},
         .out = difference};

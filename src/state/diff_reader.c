@@ -397,6 +397,7 @@ qn_status qn_diff_apply(qn_diff_reader *reader, qn_bytes diff) {
     if (reader == NULL) {
         return QN_ERROR_INVALID;
     }
+    qn_world_flush(reader->world);
     if (diff.length == 0 && !needs_repair(reader)) {
         return QN_OK;
     }

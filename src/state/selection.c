@@ -332,6 +332,7 @@ qn_status qn_selection_poll(qn_selection *selection, bool afresh,
     if (selection == NULL) {
         return QN_ERROR_INVALID;
     }
+    qn_world_flush(selection->world);
     selection->afresh |= afresh || fell_behind(selection);
     selection->visitor = visitor;
     if (!follow_components(selection) ||

@@ -46,6 +46,7 @@ static uint8_t *compress(const qn_world *world, uint8_t *plain, size_t *length) 
 void *qn_snapshot_save_bytes(const qn_world *world, const qn_snapshot_save_desc *desc,
                              size_t *length) {
     const qn_snapshot_save_desc options = desc != NULL ? *desc : (qn_snapshot_save_desc){0};
+    qn_world_flush(world);
     size_t body_length = 0;
     uint8_t *bytes = qn_snapshot_write(world, options.progress, &body_length);
     size_t stored = body_length;

@@ -161,6 +161,7 @@ qn_status qn_snapshot_read(qn_world *world, const qn_snapshot_load_desc *desc, c
     if (qn_is_deferred(world)) {
         return qn_fail(world, QN_ERROR_STATE, "%s: cannot load it while changes are queued", name);
     }
+    qn_world_flush(world);
     // A failure is reported once, with all that each level knows of it.
     qn_error_handler handler = qn_world_set_error_handler(world, (qn_error_handler){0});
     const qn_entity *handles = NULL;

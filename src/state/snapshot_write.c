@@ -358,6 +358,7 @@ qn_status qn_world_hash(const qn_world *world, uint64_t *hash) {
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_64bits_reset(&state);
+    qn_world_flush(world);
     scribe s = {.world = world, .hash = &state};
     s.failed = !begin(&s, "hash a world") || !qn_saved_list_drop_origins(&s.pool, &s.saved);
     if (!s.failed) {

@@ -1,5 +1,7 @@
 #include "storage/slots.h"
 
+#include <assert.h>
+
 bool qn_slots_reserve(qn_store *store, size_t more) {
     qn_index_ *index = &store->index;
     if (more > QN_NO_INDEX - store->next_slot) {
@@ -15,6 +17,10 @@ bool qn_slots_reserve(qn_store *store, size_t more) {
     for (; index->record_count < store->next_slot; index->record_count++) {
         index->records[index->record_count] = (qn_record_){.generation = 1};
     }
+    for (uint32_t i = 0; i < store->abandoned.count; i++) {
+        qn_slots_release(store, qn_entity_make(store->abandoned.items[i], 1));
+    }
+    store->abandoned.count = 0;
     return true;
 }
 
@@ -32,9 +38,19 @@ void qn_slots_untake(qn_store *store, qn_entity entity) {
     }
 }
 
+bool qn_slots_allow_abandon(qn_store *store) {
+    size_t without_record = store->next_slot - store->index.record_count;
+    return store->free_slot != QN_NO_INDEX ||
+           qn_reserve(&store->heap, &store->abandoned, without_record + 1);
+}
+
 void qn_slots_abandon(qn_store *store, qn_entity entity) {
-    // Without a record there is nowhere to note the next generation, so the slot is never reused.
-    if (qn_entity_slot(entity) < store->index.record_count) {
+    uint32_t slot = qn_entity_slot(entity);
+    if (slot < store->index.record_count || qn_slots_reserve(store, 0)) {
         qn_slots_release(store, entity);
+        return;
     }
+    // Without a record there is nowhere to note the next generation, so the slot waits for one.
+    assert(store->abandoned.count < store->abandoned.capacity);
+    store->abandoned.items[store->abandoned.count++] = slot;
 }

@@ -66,6 +66,9 @@ QN_INLINE void qn_slots_release(qn_store *store, qn_entity entity) {
 // Takes back a handle that nobody has kept. Undoing in reverse order restores the free list.
 void qn_slots_untake(qn_store *store, qn_entity entity);
 
+// Makes the room that qn_slots_abandon may need for the next handle that is taken.
+bool qn_slots_allow_abandon(qn_store *store);
+
 // Ends a handle that was handed out but never came to life.
 void qn_slots_abandon(qn_store *store, qn_entity entity);
 

@@ -61,6 +61,7 @@ void qn_store_free(qn_store *store) {
     qn_heap_free(heap, store->infos.items);
     qn_heap_free(heap, store->outsiders.items);
     qn_heap_free(heap, store->members.items);
+    qn_heap_free(heap, store->abandoned.items);
     qn_heap_free(heap, store->incarnations.items);
     qn_heap_free(heap, store->ticks.items);
     qn_heap_free(heap, store->journal.entries.items);

@@ -95,6 +95,8 @@ struct qn_store {
     // look into each of them. Bits are shared, and are cleared only by the despawn.
     QN_VECTOR(uint32_t) members;
 
+    QN_VECTOR(uint32_t) abandoned; // slots whose spawns failed before they had a record
+
     QN_VECTOR(uint32_t) incarnations; // by slot; empty until the first restore
     // See world/origin.h. A restore takes none of these back.
     uint64_t replacements;

@@ -91,7 +91,7 @@ static void rebase_inner_pointers(char *to, const char *from, size_t size) {
 
 static bool run_birth_hook(const qn_type *type, void *to, const void *from, qn_birth birth) {
     const qn_hooks *hooks = &type->hooks;
-    bool copies = birth == QN_BIRTH_COPY || birth == QN_BIRTH_KEEP;
+    bool copies = birth != QN_BIRTH_INIT && birth != QN_BIRTH_RAW;
     if (birth == QN_BIRTH_INIT && hooks->init != NULL) {
         hooks->init(to, hooks->context);
     } else if (copies && hooks->copy != NULL) {
@@ -140,6 +140,21 @@ qn_status qn_life_copy(const qn_heap *heap, const qn_type *type, void *to, const
                        qn_birth birth) {
     qn_copy_bytes(to, from, type->size);
     return detach(heap, type, to, from, birth) ? QN_OK : QN_ERROR_MEMORY;
+}
+
+void qn_life_take_over(const qn_type *type, void *to, void *from) {
+    bool plain = type->kind != QN_KIND_STRUCT && type->element != NULL &&
+                 (type->element->traits & QN_TRAIT_OWNS) == 0;
+    size_t count = plain ? 0 : qn_part_count(type, to);
+    for (size_t i = 0; i < count; i++) {
+        qn_part part = qn_part_at(type, to, i);
+        if ((part.type->traits & QN_TRAIT_OWNS) != 0) {
+            qn_life_take_over(part.type, part.value, qn_part_at(type, from, i).value);
+        }
+    }
+    if (type->hooks.move != NULL && type->hooks.copy == NULL) {
+        type->hooks.move(to, from, type->hooks.context);
+    }
 }
 
 void qn_life_tell_moved(const qn_type *type, void *to, void *from) {

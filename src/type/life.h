@@ -13,6 +13,7 @@ typedef enum qn_birth {
     QN_BIRTH_INIT, // from the defaults
     QN_BIRTH_COPY, // from a caller's value, who keeps what has no `copy` hook if it is unmade
     QN_BIRTH_KEEP, // as a copy, but of a value that stays where it is, so `move` never runs
+    QN_BIRTH_LEND, // as a copy, but `move` waits for qn_life_take_over
     QN_BIRTH_RAW,  // no hook runs
 } qn_birth;
 
@@ -30,6 +31,9 @@ QN_INLINE qn_status qn_life_make(const qn_heap *heap, const qn_type *type, void 
     return from != NULL ? qn_life_copy(heap, type, to, from, QN_BIRTH_COPY)
                         : qn_life_copy(heap, type, to, type->defaults, QN_BIRTH_INIT);
 }
+
+// Runs the `move` hooks that QN_BIRTH_LEND has put off. Until then `from` is still the caller's.
+void qn_life_take_over(const qn_type *type, void *to, void *from);
 
 // Takes back a qn_life_copy, as if it had never been.
 void qn_life_unmake(const qn_heap *heap, const qn_type *type, void *value, qn_birth birth);

@@ -1,5 +1,7 @@
 #include "world/change.h"
 
+#include "world/enable.h"
+
 static uint32_t count_items(const qn_change *change) {
     return change->item_count + change->required_count;
 }
@@ -172,8 +174,11 @@ void qn_change_announce(qn_core *core, const qn_change *change) {
         }
     }
     for (uint32_t i = 0; i < count_items(change); i++) {
-        if (!item_at(change, i)->skipped) {
-            qn_notify(core, QN_ON_SET, item_at(change, i)->info, change->entity);
+        const qn_item *item = item_at(change, i);
+        if (!item->skipped || item->placed) {
+            qn_notify(core, QN_ON_SET, item->info, change->entity);
+        } else {
+            qn_enable_note_kept(core, item->info, change->entity);
         }
     }
 }

@@ -22,6 +22,7 @@ static void free_state(qn_checkpoint *checkpoint) {
     qn_heap_free(&store->heap, checkpoint->resources);
     qn_heap_free(&store->heap, checkpoint->pending.readers.items);
     qn_heap_free(&store->heap, checkpoint->pending.rows.items);
+    qn_heap_free(&store->heap, checkpoint->pending.missed.items);
 }
 
 static void join(qn_checkpoint **list, qn_checkpoint *checkpoint) {
@@ -327,5 +328,7 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
                        checkpoint->refusal);
     }
     qn_call_begin(core);
-    return qn_hook_call_end(core, restore(world, checkpoint));
+    qn_status status = restore(world, checkpoint);
+    qn_observers_tidy(core);
+    return qn_hook_call_end(core, status);
 }

@@ -4,6 +4,7 @@
 #include "type/build.h"
 #include "type/shape.h"
 #include "world/checkpoint.h"
+#include "world/enable.h"
 
 qn_component qn_component_id(const char *name, size_t length) {
     return (qn_component){qn_hash_text(name, length), NULL};
@@ -314,7 +315,9 @@ qn_component qn_component_register(qn_world *world, const qn_component_desc *des
         return (qn_component){0};
     }
     qn_info *info = r.existing;
-    if (info == NULL) {
+    if (qn_enable_prepare(world, r.type->name) != QN_OK) {
+        info = NULL;
+    } else if (info == NULL) {
         info = qn_store_add_info(qn_store_of(world), r.type, r.is);
         if (info == NULL) {
             qn_report_memory(world);

@@ -17,6 +17,7 @@
 
 typedef enum qn_mode {
     QN_MODE_DIRECT, // the root, at rest
+    QN_MODE_BEHIND, // the same while changes wait in the loops' queue; see loop_queue.h
     QN_MODE_QUEUED, // the root during a call, and between qn_defer_begin and qn_defer_end
     QN_MODE_LOCKED, // the root while systems other than exclusive ones run
     QN_MODE_LOOP,   // of a loop on the stepping thread, or of an exclusive system
@@ -28,15 +29,37 @@ typedef struct qn_queue {
     struct qn_command *first;
     struct qn_command *last;
     uint32_t depth; // what the commands that are added now get; see qn_command
-    uint32_t lease; // of a loop's queue: changes when the queue passes to another loop
-    struct qn_queue *next;
 } qn_queue;
+
+// The one queue of all loops outside systems and observers; see loop_queue.h.
+typedef struct qn_loop_queue {
+    qn_queue queue;
+    uint32_t round; // changes each time that it is emptied, and is never zero while it is not
+    struct qn_write_index *writes;
+} qn_loop_queue;
+
+// A world's observers; see observer_list.c.
+typedef struct qn_observers {
+    uint32_t count;
+    uint64_t added; // ever
+    struct qn_observer *newest;
+    struct qn_observer *changed; // those whose place in the lists is out of date
+    uint32_t changed_count;
+    QN_VECTOR(struct qn_observer *) aimed;   // by slot: the first of those of that one entity
+    QN_VECTOR(struct qn_observer *) by_name; // a hash table of chains; its `count` is its size
+    qn_map listening;                        // from a component and an event to how many hear it
+} qn_observers;
 
 // What belongs to one thread of work: the stepping thread, or a running part of a system.
 typedef struct qn_scope {
     const char *system;
-    float dt; // of the step that is running
-    bool gives_handles;
+    float dt;           // of the step that is running
+    bool names_indexed; // of a system: the name index is up to date for it
+    bool looks_up;      // of a system: it has used that index before
+    // Set while other threads may run systems; see schedule/waves.h. The first waits until all that
+    // comes before this system has run, and the second calls `job` while nothing else runs.
+    void (*await_turn)(const qn_world *world);
+    bool (*run_alone)(const qn_world *world, bool (*job)(struct qn_core *core));
     qn_status status; // of a system: its first failure, which the step returns
     // Set while the debug checks are on. Reports a read or write that was not declared.
     void (*check)(const qn_world *world, qn_entity entity, const qn_info *info, bool writes);
@@ -52,10 +75,17 @@ typedef struct qn_watcher {
     qn_track_kind kind;
 } qn_watcher;
 
+// The changes of hidden entities that a query has passed over; see query/missed.h.
+typedef struct qn_missed_changes {
+    qn_map entities; // to a bit for each change term; it never gives up room
+    bool look_again; // any of them may have come out of hiding
+} qn_missed_changes;
+
 // A query as a reader of changes.
 typedef struct qn_reader {
     uint64_t id; // never given twice in a world
     uint32_t *seen;
+    qn_missed_changes *missed;
     const qn_watcher *watchers;
     uint32_t watcher_count;
 } qn_reader;
@@ -72,27 +102,27 @@ typedef struct qn_core {
     uint32_t steps;     // schedules that are running
     uint32_t misused;   // atomic: whether a call on the root has failed while it was locked
     uint32_t max_reactions;
+    uint32_t segment_tick;   // the first of those that the running systems were given
     uint64_t deep_reactions; // queued far down the chain that is being applied; see observer.c
     bool ran_away;   // a chain has been cut off since the outermost queue began to be applied
     bool runaway;    // a chain of reactions is being cut off
     bool in_segment; // systems have been given their ticks, so no reader may take a newer one
     bool closing;
+    bool switching;     // qn_enable's own change is being made
     bool destroyed;     // only those who retain it keep its memory
     uint32_t retainers; // see qn_world_retain
     bool checks;
 
-    qn_queue *ambient;     // the running exclusive system's, which loops within it share
-    qn_queue *loop_queues; // that loops have written to, newest first
-    qn_queue *spare_queues;
-    uint32_t leases;
+    uint32_t rest_mode; // the root's between calls: QN_MODE_DIRECT or QN_MODE_BEHIND
+    qn_queue *ambient;  // the running exclusive system's, which loops within it share
+    qn_loop_queue loops;
 
     qn_info *name;
     qn_info *child_of;
     qn_info *is_resource;
     qn_info *disabled;
     struct qn_name_index *name_index;
-    QN_VECTOR(struct qn_observer *) observers;
-    bool observers_stale; // the components' lists of them are out of date
+    qn_observers observers;
     QN_VECTOR(qn_log *) logs;
     struct qn_keeper *keeper;      // of the checkpoints
     QN_VECTOR(qn_entity) gathered; // see qn_gather_owned
@@ -120,12 +150,22 @@ QN_INLINE qn_store *qn_store_of(const qn_world *world) {
     return &world->core_->store;
 }
 
+// The store is the core's first member.
+QN_INLINE qn_core *qn_core_of(qn_store *store) {
+    return (qn_core *)store;
+}
+
 QN_INLINE const qn_heap *qn_heap_of(const qn_world *world) {
     return &world->core_->store.heap;
 }
 
 QN_INLINE qn_error *qn_error_of(const qn_world *world) {
     return &world->scope_->error;
+}
+
+// Whether changes through this world are made at once.
+QN_INLINE bool qn_is_at_rest(const qn_world *world) {
+    return world->mode_ <= QN_MODE_BEHIND;
 }
 
 // What a write through this world is stamped with. A loop over a query with change terms has a tick
@@ -209,10 +249,10 @@ QN_INLINE qn_record_ *qn_need_alive(const qn_world *world, qn_entity entity) {
 // Refuses to do `what` while systems other than exclusive ones run.
 qn_status qn_need_stepping_thread(const qn_world *world, const char *what);
 
-// Refuses to do `what` unless `world` makes changes at once.
+// Refuses to do `what` unless `world` makes changes at once, and applies what loops have left.
 qn_status qn_need_direct(const qn_world *world, const char *what);
 
-// The same, and also during a step and while any queue holds changes.
+// The same, and also during a step and while a queue is being applied.
 qn_status qn_need_rest(const qn_world *world, const char *what);
 
 QN_INLINE void qn_check_access(const qn_world *world, qn_entity entity, const qn_info *info,

@@ -183,6 +183,7 @@ QN_INLINE void leave(qn_store *store, const qn_info *info, qn_entity entity) {
 }
 
 static void leave_outsiders(qn_store *store, qn_entity entity) {
+    qn_observers_end_with(qn_core_of(store), entity);
     uint32_t members = store->members.items[qn_entity_slot(entity)];
     for (uint32_t i = 0; members != QN_MEMBER_MARK && i < store->outsiders.count; i++) {
         if ((members & store->outsiders.items[i]->member_bit) != 0) {
@@ -193,6 +194,7 @@ static void leave_outsiders(qn_store *store, qn_entity entity) {
 }
 
 void qn_despawn_transients(qn_store *store, qn_entity entity) {
+    qn_observers_end_with(qn_core_of(store), entity);
     uint32_t slot = qn_entity_slot(entity);
     for (uint32_t i = 0; i < store->outsiders.count; i++) {
         const qn_info *info = store->outsiders.items[i];
@@ -285,7 +287,11 @@ static qn_status run_despawn(qn_core *core, qn_command *command) {
 
 QN_NOINLINE static qn_status submit_despawn(qn_world *world, qn_entity entity) {
     qn_command *command = qn_command_begin_on(world, entity, sizeof *command, run_despawn);
-    return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
+    if (command == NULL) {
+        return qn_failure(world);
+    }
+    command->effect = QN_EFFECT_DESPAWN;
+    return qn_command_submit(world, command);
 }
 
 qn_status qn_despawn(qn_world *world, qn_entity entity) {
@@ -299,14 +305,8 @@ qn_status qn_despawn(qn_world *world, qn_entity entity) {
     return submit_despawn(world, entity);
 }
 
-typedef struct many_command {
-    qn_command command;
-    const qn_entity *entities;
-    size_t count;
-} many_command;
-
 static qn_status run_despawn_many(qn_core *core, qn_command *command) {
-    const many_command *c = (many_command *)command;
+    const qn_list_command *c = (qn_list_command *)command;
     bool gathered = true;
     for (size_t i = 0; gathered && i < c->count; i++) {
         if (qn_store_record(&core->store, c->entities[i]) != NULL) {
@@ -317,17 +317,18 @@ static qn_status run_despawn_many(qn_core *core, qn_command *command) {
 }
 
 qn_status qn_despawn_many(qn_world *world, const qn_entity *entities, size_t count) {
-    many_command *c = qn_command_begin(world, sizeof *c, run_despawn_many);
+    qn_list_command *c = qn_command_begin(world, sizeof *c, run_despawn_many);
     if (c == NULL || !qn_command_keep(world, &entities, count)) {
         return qn_failure(world);
     }
-    for (size_t i = 0; world->mode_ == QN_MODE_DIRECT && i < count; i++) {
-        if (qn_need_alive(world, entities[i]) == NULL) {
+    for (size_t i = 0; qn_is_at_rest(world) && i < count; i++) {
+        if (!qn_need_usable(world, entities[i])) {
             return QN_ERROR_DEAD;
         }
     }
     c->entities = entities;
     c->count = count;
+    c->command.effect = QN_EFFECT_DESPAWN;
     return qn_command_submit(world, &c->command);
 }
 
@@ -368,7 +369,11 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
 
 qn_status qn_world_clear(qn_world *world) {
     qn_command *command = qn_command_begin(world, sizeof *command, run_clear);
-    return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
+    if (command == NULL) {
+        return qn_failure(world);
+    }
+    command->effect = QN_EFFECT_DESPAWN_ALL;
+    return qn_command_submit(world, command);
 }
 
 static bool farewell_one(qn_core *core, qn_entity entity) {

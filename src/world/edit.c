@@ -156,7 +156,8 @@ qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values
     }
     change->items = items;
     change->item_count = (uint32_t)value_count;
-    for (size_t i = 0; i < value_count; i++) {
+    for (size_t i = 0; i < value_count && !edit->borrows; i++) {
+        qn_item_accept(&items[i]);
         qn_edit_translate(edit, &items[i]);
     }
     change->removed =

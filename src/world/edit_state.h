@@ -61,6 +61,7 @@ struct qn_edit {
     uint32_t registered;
     bool prepared; // its links have been withdrawn,
     bool reserved; // and the commit cannot fail
+    bool borrows;  // the values that are given outlast it, and are not translated
     // If set, it is shown every entity reference in the values that are given.
     void (*translate)(qn_entity *reference, void *context);
     void *context;

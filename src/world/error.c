@@ -139,7 +139,8 @@ qn_status qn_need_stepping_thread(const qn_world *world, const char *what) {
 }
 
 qn_status qn_need_direct(const qn_world *world, const char *what) {
-    if (world->mode_ == QN_MODE_DIRECT) {
+    if (qn_is_at_rest(world)) {
+        qn_world_flush(world);
         return QN_OK;
     }
     if (world->core_->destroyed) {
@@ -152,8 +153,8 @@ qn_status qn_need_direct(const qn_world *world, const char *what) {
 
 qn_status qn_need_rest(const qn_world *world, const char *what) {
     const qn_core *core = world->core_;
-    if (world->mode_ == QN_MODE_DIRECT && core->steps == 0 && core->drains == 0 &&
-        core->loop_queues == NULL) {
+    if (qn_is_at_rest(world) && core->steps == 0 && core->drains == 0) {
+        qn_world_flush(world);
         return QN_OK;
     }
     return qn_fail(world, QN_ERROR_STATE, "cannot %s during a step, or while changes are queued",

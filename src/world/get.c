@@ -2,6 +2,8 @@
 #include "world/get.h"
 
 #include "storage/watch.h"
+#include "world/loop_queue.h"
+#include "world/name_index.h"
 #include "world/origin.h"
 
 bool qn_alive(const qn_world *world, qn_entity entity) {
@@ -41,10 +43,14 @@ const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component comp
 
 void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size) {
     qn_cell cell = find_cell(world, entity, component, size, true);
-    if (cell.column != NULL) {
-        qn_column_mark(cell.column, cell.row, qn_write_tick(world));
-        qn_lend(world, cell.column->info, entity);
-        qn_notes_make_room(qn_store_of(world));
+    if (cell.column == NULL || !qn_ready_to_write(world, entity, cell.column->info)) {
+        return NULL;
+    }
+    qn_column_mark(cell.column, cell.row, qn_write_tick(world));
+    qn_lend(world, cell.column->info, entity);
+    qn_notes_make_room(qn_store_of(world));
+    if (QN_UNLIKELY(world->scope_->names_indexed) && cell.column->info == world->core_->name) {
+        qn_name_index_doubt(world, entity);
     }
     return qn_cell_value(cell);
 }

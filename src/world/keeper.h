@@ -29,11 +29,14 @@ typedef struct qn_pending_reader {
     uint32_t seen;
     uint32_t first; // its share of the rows
     uint32_t end;
+    uint32_t first_missed; // and of the changes of hidden entities
+    uint32_t end_missed;
 } qn_pending_reader;
 
 typedef struct qn_pending {
     QN_VECTOR(qn_pending_reader) readers; // the furthest behind first
     QN_VECTOR(qn_pending_rows) rows;
+    QN_VECTOR(qn_map_entry) missed;
 } qn_pending;
 
 struct qn_checkpoint {

@@ -1,6 +1,7 @@
 #include "world/link.h"
 
 #include "world/get.h"
+#include "world/loop_queue.h"
 
 QN_INLINE void stamp(const qn_info *info, qn_track_kind kind, qn_entity entity, uint32_t tick) {
     if (QN_UNLIKELY(info->links->tracks[kind] != NULL)) {
@@ -70,24 +71,22 @@ void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link) {
     stamp(info, QN_TRACK_CHANGED, qn_link_at(info->links, link)->source, store->tick);
 }
 
-typedef struct link_command {
-    qn_item_command with_item;
-    qn_entity target;
-} link_command;
-
 static qn_status run_link(qn_core *core, qn_command *command) {
     qn_store *store = &core->store;
     qn_item *item = command->items;
     const qn_info *info = item->info;
     qn_entity source = command->entity;
-    qn_entity target = ((link_command *)command)->target;
+    qn_entity target = ((qn_link_command *)command)->target;
     if (qn_store_record(store, target) == NULL) {
         return QN_OK;
     }
     uint32_t link = qn_links_find(info, source, target);
     if (link != 0) {
-        if (item->value != NULL && info->size > 0) {
+        bool has_data = item->value != NULL && info->size > 0;
+        if (has_data) {
             qn_link_data_commit(store, item, link);
+        }
+        if (has_data || item->placed) {
             qn_notify_link(core, QN_ON_SET, info, link);
         }
         return QN_OK;
@@ -115,15 +114,16 @@ QN_NOINLINE static qn_status submit(qn_world *world,
                                     qn_status (*run)(qn_core *core, qn_command *command),
                                     qn_entity source, qn_value value, qn_entity target) {
     qn_info *info = qn_need_relation(world, value.component, value.size);
-    link_command *c = info == NULL ? NULL : qn_command_begin_on(world, source, sizeof *c, run);
+    qn_link_command *c = info == NULL ? NULL : qn_command_begin_on(world, source, sizeof *c, run);
     if (c == NULL) {
         return qn_failure(world);
     }
-    bool must_live = target != 0 ? world->mode_ == QN_MODE_DIRECT : run == run_link;
-    if ((must_live && qn_need_alive(world, target) == NULL) ||
+    bool links = run == run_link;
+    if (((links || target != 0) && !qn_need_usable(world, target)) ||
         !qn_command_give_item(world, &c->with_item, info, value.data)) {
         return qn_failure(world);
     }
+    c->with_item.command.effect = links ? QN_EFFECT_LINK : QN_EFFECT_REMOVE;
     c->target = target;
     return qn_command_submit(world, &c->with_item.command);
 }
@@ -174,19 +174,9 @@ qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, q
     return submit_link(world, source, relation, target, size, data);
 }
 
-static qn_status run_unlink(qn_core *core, qn_command *command) {
+// Cuts `count` of a source's links, from `first` on.
+static qn_status cut_links(qn_core *core, const qn_info *info, uint32_t first, size_t count) {
     qn_store *store = &core->store;
-    const qn_info *info = command->items->info;
-    qn_entity source = command->entity;
-    qn_entity target = ((link_command *)command)->target;
-    uint32_t first = qn_links_first(info->links, source, QN_TARGETS);
-    if (target != 0) {
-        first = qn_store_record(store, target) == NULL ? 0 : qn_links_find(info, source, target);
-    }
-    size_t count = 0;
-    for (uint32_t link = first; link != 0 && (target == 0 || count == 0); count++) {
-        link = qn_link_at(info->links, link)->next[QN_TARGETS];
-    }
     if (!qn_journal_claim_for(store, info, count)) {
         return qn_fail_memory(&core->root);
     }
@@ -200,6 +190,38 @@ static qn_status run_unlink(qn_core *core, qn_command *command) {
         link = next;
     }
     return QN_OK;
+}
+
+static qn_status run_unlink(qn_core *core, qn_command *command) {
+    const qn_info *info = command->items->info;
+    qn_entity source = command->entity;
+    qn_entity target = ((qn_link_command *)command)->target;
+    // A null target mostly comes from a lookup that failed. From qn_target it means that there is
+    // nothing to do.
+    if (target == 0 && qn_links_first(info->links, source, QN_TARGETS) != 0) {
+        return qn_fail(&core->root, QN_ERROR_DEAD,
+                       "the target to unlink %s from is null; to remove all its %s links, use "
+                       "unlink_all",
+                       qn_mention_of(&core->root, source).text, info->name);
+    }
+    uint32_t link = 0;
+    if (qn_store_record(&core->store, target) != NULL) {
+        link = qn_links_find(info, source, target);
+    }
+    return cut_links(core, info, link, link != 0);
+}
+
+static qn_status run_unlink_all(qn_core *core, qn_command *command) {
+    const qn_info *info = command->items->info;
+    size_t count = 0;
+    QN_FOR_LINKS(link, info->links, command->entity, QN_TARGETS) {
+        count++;
+    }
+    return cut_links(core, info, qn_links_first(info->links, command->entity, QN_TARGETS), count);
+}
+
+qn_status qn_unlink_all_id(qn_world *world, qn_entity source, qn_component relation) {
+    return submit(world, run_unlink_all, source, (qn_value){relation, QN_ANY_SIZE, NULL}, 0);
 }
 
 qn_status qn_unlink_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target) {
@@ -219,6 +241,9 @@ static void *find_data(const qn_world *world, qn_entity source, qn_component rel
     }
     qn_check_access(world, source, info, stamp_with != 0);
     if (stamp_with != 0) {
+        if (!qn_ready_to_write(world, source, info)) {
+            return NULL;
+        }
         stamp(info, QN_TRACK_CHANGED, source, stamp_with);
         qn_lend(world, info->links->data.info, source);
     }

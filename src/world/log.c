@@ -4,6 +4,8 @@
 // Only when the backlog outgrows the world does it give up, and tell its reader so.
 #include "world/log.h"
 
+#include <assert.h>
+
 enum {
     LEAST_BACKLOG = 64 * 1024,
     // A backlog has room for so many changes of the whole world, or so many of the busiest steps.
@@ -133,26 +135,13 @@ static bool may_change_readers(const qn_world *world, const char *what) {
     return qn_need_stepping_thread(world, what) == QN_OK;
 }
 
-qn_log *qn_log_create(qn_world *world, const qn_log_desc *desc) {
-    qn_core *core = world->core_;
+qn_log *qn_log_open(qn_core *core, const qn_log_desc *desc) {
     qn_store *store = &core->store;
-    if (!may_change_readers(world, "create a log")) {
-        return NULL;
-    }
-    if (desc == NULL || (desc->count > 0 && desc->components == NULL)) {
-        qn_fail(world, QN_ERROR_INVALID, "a log needs to be told what to report");
-        return NULL;
-    }
-    for (size_t i = 0; i < desc->count; i++) {
-        if (qn_need_registered(world, desc->components[i]) == NULL) {
-            return NULL;
-        }
-    }
+    assert(core->notices == 0);
     qn_log *log = qn_heap_zeroed(&store->heap, 1, sizeof *log + desc->count * sizeof(void *));
     if (log == NULL || !qn_reserve(&store->heap, &core->logs, core->logs.count + 1) ||
         !qn_journal_add_reader(store, &log->reader)) {
         qn_heap_free(&store->heap, log);
-        qn_report_memory(world);
         return NULL;
     }
     log->reader.catch_up = catch_up;
@@ -167,10 +156,27 @@ qn_log *qn_log_create(qn_world *world, const qn_log_desc *desc) {
     return log;
 }
 
-void qn_log_destroy(qn_log *log) {
-    if (log == NULL || !may_change_readers(&log->core->root, "destroy a log")) {
-        return;
+qn_log *qn_log_create(qn_world *world, const qn_log_desc *desc) {
+    if (!may_change_readers(world, "create a log")) {
+        return NULL;
     }
+    if (desc == NULL || (desc->count > 0 && desc->components == NULL)) {
+        qn_fail(world, QN_ERROR_INVALID, "a log needs to be told what to report");
+        return NULL;
+    }
+    for (size_t i = 0; i < desc->count; i++) {
+        if (qn_need_registered(world, desc->components[i]) == NULL) {
+            return NULL;
+        }
+    }
+    qn_log *log = qn_log_open(world->core_, desc);
+    if (log == NULL) {
+        qn_report_memory(world);
+    }
+    return log;
+}
+
+void qn_log_close(qn_log *log) {
     qn_core *core = log->core;
     for (uint32_t i = 0; i < core->logs.count; i++) {
         if (core->logs.items[i] == log) {
@@ -181,6 +187,12 @@ void qn_log_destroy(qn_log *log) {
     qn_journal_drop_reader(&core->store, &log->reader);
     free_backlog(log);
     qn_heap_free(&core->store.heap, log);
+}
+
+void qn_log_destroy(qn_log *log) {
+    if (log != NULL && may_change_readers(&log->core->root, "destroy a log")) {
+        qn_log_close(log);
+    }
 }
 
 void qn_logs_stop(qn_core *core) {

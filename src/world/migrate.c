@@ -101,7 +101,7 @@ static qn_status fail_as_busy(const qn_world *world) {
 
 qn_status qn_migration_check(const qn_world *world) {
     const qn_core *core = world->core_;
-    return core->steps == 0 && core->drains == 0 && core->loop_queues == NULL &&
+    return core->steps == 0 && core->drains == 0 && core->loops.queue.first == NULL &&
                    core->queue.first == NULL
                ? QN_OK
                : fail_as_busy(world);
@@ -205,6 +205,7 @@ static qn_status register_new(qn_world *world, const qn_component_desc *desc) {
 }
 
 qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
+    qn_world_flush(world);
     if (world->mode_ != QN_MODE_DIRECT) {
         return fail_as_busy(world);
     }

@@ -1,4 +1,7 @@
+// Delivering events to observers.
 #include "world/observer.h"
+
+#include "world/observer_list.h"
 
 // A chain that branches would fill the memory long before it reached `max_reactions`. So from this
 // depth on its reactions are counted too, and it may have so many for each step that it is allowed.
@@ -6,62 +9,6 @@ enum {
     DEEP = 32,
     REACTIONS_PER_STEP = 100
 };
-
-typedef struct qn_observer {
-    qn_observer_desc desc; // owns its name
-    qn_info *info;
-    bool enabled;
-    bool retired; // removed, but perhaps still running
-} qn_observer;
-
-static void free_observer(qn_core *core, qn_observer *observer) {
-    if (observer->desc.release != NULL) {
-        observer->desc.release(observer->desc.context);
-    }
-    qn_heap_free(&core->store.heap, observer->desc.name);
-    qn_heap_free(&core->store.heap, observer);
-}
-
-// A component's list follows the order of the world's.
-static void relist(qn_core *core, qn_info *info) {
-    info->observers.count = 0;
-    info->observed = 0;
-    for (uint32_t i = 0; i < core->observers.count; i++) {
-        qn_observer *observer = core->observers.items[i];
-        if (observer->info == info && observer->enabled && !observer->retired) {
-            info->observers.items[info->observers.count++] = observer;
-            info->observed |= QN_FLAG_OBSERVED(observer->desc.on);
-        }
-    }
-    qn_store_refresh_info(&core->store, info);
-}
-
-// Brings the lists up to date, unless one of them is being walked.
-static void tidy(qn_core *core, qn_info *changed) {
-    if (core->notices > 0) {
-        core->observers_stale = true;
-        return;
-    }
-    for (uint32_t i = 0; core->observers_stale && i < core->store.infos.count; i++) {
-        if (core->store.infos.items[i]->observers.capacity > 0) {
-            relist(core, core->store.infos.items[i]);
-        }
-    }
-    core->observers_stale = false;
-    if (changed != NULL) {
-        relist(core, changed);
-    }
-    for (uint32_t i = 0; i < core->observers.count;) {
-        qn_observer *observer = core->observers.items[i];
-        if (observer->retired) {
-            relist(core, observer->info);
-            qn_erase(&core->observers, i);
-            free_observer(core, observer);
-        } else {
-            i++;
-        }
-    }
-}
 
 // Judges the chain that an observer has just made longer by the commands after `last`. A queue may
 // start one from each of its commands, so once one has run away the others get less rope.
@@ -84,6 +31,12 @@ static void judge_chain(qn_core *core, const qn_observer *observer, const qn_com
             (unsigned)depth);
 }
 
+static bool hears(const qn_observer *observer, const qn_info *info, const qn_event *event) {
+    const qn_observer_desc *desc = &observer->desc;
+    return observer->enabled && observer->counted && desc->on == event->kind &&
+           observer->info == info && (desc->entity == 0 || desc->entity == event->entity);
+}
+
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
                          qn_entity target, const void *value) {
     const qn_event event = {&core->root, kind, info->about.component, entity, target, value};
@@ -93,17 +46,23 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
     uint32_t depth = core->queue.depth;
     core->queue.depth = QN_MAX(depth, 1);
     core->notices++;
-    for (uint32_t i = 0; i < info->observers.count; i++) {
-        const qn_observer *observer = info->observers.items[i];
-        const qn_observer_desc *desc = &observer->desc;
-        if (desc->on != kind || (desc->entity != 0 && desc->entity != entity) ||
-            observer->retired || !observer->enabled) {
-            continue;
+    // The component's observers and the entity's own are called in one order.
+    const qn_observer *aimed = qn_observers_aimed_at(core, entity);
+    uint32_t position = 0;
+    while (aimed != NULL || position < info->observers.count) {
+        const qn_observer *observer = aimed;
+        if (position < info->observers.count &&
+            (aimed == NULL || info->observers.items[position]->order < aimed->order)) {
+            observer = info->observers.items[position++];
+        } else {
+            aimed = aimed->next_aimed;
         }
-        const qn_command *last = core->queue.last;
-        desc->callback(&event, desc->context);
-        if (core->queue.last != last && !core->runaway) {
-            judge_chain(core, observer, last);
+        if (hears(observer, info, &event)) {
+            const qn_command *last = core->queue.last;
+            observer->desc.callback(&event, observer->desc.context);
+            if (core->queue.last != last && !core->runaway) {
+                judge_chain(core, observer, last);
+            }
         }
     }
     core->queue.depth = depth;
@@ -111,118 +70,9 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
     core->depth -= core->deferrals;
     core->deferrals = deferrals;
     core->notices--;
-    if (QN_UNLIKELY(core->observers_stale)) {
-        tidy(core, NULL);
+    if (QN_UNLIKELY(core->observers.changed != NULL)) {
+        qn_observers_tidy(core);
     }
-}
-
-static uint32_t find(const qn_core *core, const char *name) {
-    for (uint32_t i = 0; name != NULL && i < core->observers.count; i++) {
-        const qn_observer *observer = core->observers.items[i];
-        if (!observer->retired && observer->desc.name != NULL &&
-            strcmp(observer->desc.name, name) == 0) {
-            return i;
-        }
-    }
-    return QN_NO_INDEX;
-}
-
-const qn_observer_desc *qn_observer_find(const qn_world *world, const char *name) {
-    uint32_t place = find(world->core_, name);
-    return place != QN_NO_INDEX ? &world->core_->observers.items[place]->desc : NULL;
-}
-
-static qn_info *check_desc(const qn_world *world, const qn_observer_desc *desc) {
-    if (desc == NULL || desc->callback == NULL || desc->on < QN_ON_ADD || desc->on > QN_ON_EMIT) {
-        qn_fail(world, QN_ERROR_INVALID, "an observer needs a `callback`, and an event in `on`");
-        return NULL;
-    }
-    if (desc->on == QN_ON_SET) {
-        return qn_need_registered(world, desc->component);
-    }
-    bool of_links = desc->on == QN_ON_LINK || desc->on == QN_ON_UNLINK;
-    return qn_need_info(world, desc->component, QN_ANY_SIZE, of_links);
-}
-
-qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
-    qn_core *core = world->core_;
-    const qn_heap *heap = qn_heap_of(world);
-    if (qn_need_stepping_thread(world, "add an observer") != QN_OK) {
-        return QN_ERROR_STATE;
-    }
-    qn_info *info = check_desc(world, desc);
-    if (info == NULL) {
-        return qn_failure(world);
-    }
-    size_t of_component = 1;
-    for (uint32_t i = 0; i < core->observers.count; i++) {
-        of_component += core->observers.items[i]->info == info;
-    }
-    qn_observer *observer = NULL;
-    const char *name = desc->name == NULL ? NULL : qn_heap_string(heap, desc->name);
-    if ((name != NULL || desc->name == NULL) && qn_reserve(heap, &info->observers, of_component) &&
-        qn_reserve(heap, &core->observers, core->observers.count + 1)) {
-        observer = qn_heap_zeroed(heap, 1, sizeof *observer);
-    }
-    if (observer == NULL) {
-        qn_heap_free(heap, name);
-        return qn_fail_memory(world);
-    }
-    *observer = (qn_observer){.desc = *desc, .info = info, .enabled = true};
-    observer->desc.name = name;
-    uint32_t place = find(core, name);
-    qn_observer **items = core->observers.items;
-    items[core->observers.count] = observer;
-    if (place != QN_NO_INDEX) {
-        items[place]->retired = true;
-        items[core->observers.count] = items[place];
-        items[place] = observer;
-    }
-    core->observers.count++;
-    tidy(core, info);
-    return QN_OK;
-}
-
-static qn_status update(qn_world *world, const char *name, bool enabled, bool retired) {
-    qn_core *core = world->core_;
-    if (qn_need_stepping_thread(world, "change an observer") != QN_OK) {
-        return QN_ERROR_STATE;
-    }
-    name = name == NULL ? "" : name;
-    uint32_t place = find(core, name);
-    if (place == QN_NO_INDEX) {
-        qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
-        for (uint32_t i = 0; i < core->observers.count; i++) {
-            if (core->observers.items[i]->desc.name != NULL && !core->observers.items[i]->retired) {
-                qn_suggestion_offer(&suggestion, core->observers.items[i]->desc.name);
-            }
-        }
-        qn_error_unknown(qn_error_of(world), "observer", &suggestion);
-        return qn_report(world);
-    }
-    qn_observer *observer = core->observers.items[place];
-    observer->enabled = enabled;
-    observer->retired = retired;
-    tidy(core, observer->info);
-    return QN_OK;
-}
-
-qn_status qn_observer_remove(qn_world *world, const char *name) {
-    return update(world, name, false, true);
-}
-
-qn_status qn_observer_enable(qn_world *world, const char *name, bool enabled) {
-    return update(world, name, enabled, false);
-}
-
-void qn_observers_free(qn_core *core) {
-    // A `release` may remove other observers, so each leaves the list before it is freed.
-    while (core->observers.count > 0) {
-        free_observer(core, core->observers.items[--core->observers.count]);
-    }
-    qn_heap_free(&core->store.heap, core->observers.items);
-    core->observers.items = NULL;
-    core->observers.capacity = 0;
 }
 
 static qn_status run_emit(qn_core *core, qn_command *command) {
@@ -230,6 +80,7 @@ static qn_status run_emit(qn_core *core, qn_command *command) {
     if (item->value == NULL && !qn_item_fill(&core->store.heap, &core->scratch, item, NULL)) {
         return qn_fail_memory(&core->root);
     }
+    qn_item_accept(item);
     qn_notify_observers(core, QN_ON_EMIT, item->info, command->entity, 0, item->value);
     qn_items_drop(&core->store.heap, item, 1, true);
     return QN_OK;
@@ -246,5 +97,6 @@ qn_status qn_emit_id(qn_world *world, qn_entity entity, qn_component event, size
     if (c == NULL || !qn_command_give_item(world, c, info, payload)) {
         return qn_failure(world);
     }
+    c->command.effect = QN_EFFECT_NONE;
     return qn_command_submit(world, &c->command);
 }

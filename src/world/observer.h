@@ -23,6 +23,9 @@ QN_INLINE void qn_notify_link(qn_core *core, qn_event_kind kind, const qn_info *
     }
 }
 
+// Ends the observers of an entity that is ending. They are released when the call ends.
+void qn_observers_end_with(qn_core *core, qn_entity entity);
+
 void qn_observers_free(qn_core *core);
 
 #endif

@@ -118,17 +118,15 @@ static bool read_handle(segment text, qn_entity *entity) {
     return at == text.end;
 }
 
-static qn_entity find_child(qn_core *core, qn_entity parent, segment wanted) {
+static qn_entity find_child(const qn_world *world, qn_entity parent, segment wanted) {
+    const qn_core *core = world->core_;
     qn_entity entity;
     if (read_handle(wanted, &entity)) {
         bool fits = qn_store_record(&core->store, entity) != NULL &&
                     (parent == 0 || parent_of(core, entity) == parent);
         return fits ? entity : 0;
     }
-    // The index cannot be brought up to date while systems other than exclusive ones have their
-    // turn.
-    bool indexed = !core->in_segment && count_candidates(core, parent) > MOST_SCANNED &&
-                   qn_name_index_update(core);
+    bool indexed = count_candidates(core, parent) > MOST_SCANNED && qn_name_index_ready(world);
     return indexed ? find_in_index(core, parent, wanted) : scan(core, parent, wanted);
 }
 
@@ -140,7 +138,7 @@ qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *path) {
         while (*name.end != '\0' && *name.end != '/') {
             next_character(&name.end);
         }
-        parent = find_child(world->core_, parent, name);
+        parent = find_child(world, parent, name);
         if (parent == 0 || *name.end == '\0') {
             return parent;
         }

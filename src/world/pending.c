@@ -33,6 +33,14 @@ static bool note_column(qn_column *column, const qn_rows_in_use *used, void *con
     return true;
 }
 
+static void note_missed(noting *n, const qn_map *missed) {
+    for (uint32_t i = 0; !n->failed && missed->count > 0 && i <= missed->mask; i++) {
+        if (missed->entries[i].value != QN_NO_INDEX) {
+            n->failed = !qn_push(&n->store->heap, &n->pending->missed, missed->entries[i]);
+        }
+    }
+}
+
 static void note_reader(const qn_reader *reader, void *context) {
     noting *n = context;
     qn_pending *pending = n->pending;
@@ -40,7 +48,12 @@ static void note_reader(const qn_reader *reader, void *context) {
     if (*reader->seen == 0) {
         return;
     }
-    qn_pending_reader noted = {reader->id, *reader->seen, pending->rows.count, 0};
+    qn_pending_reader noted = {.id = reader->id,
+                               .seen = *reader->seen,
+                               .first = pending->rows.count,
+                               .first_missed = pending->missed.count};
+    note_missed(n, &reader->missed->entities);
+    noted.end_missed = pending->missed.count;
     n->since = noted.seen;
     for (uint32_t i = 0; i < reader->watcher_count; i++) {
         const qn_info *info = reader->watchers[i].info;
@@ -91,8 +104,21 @@ static void keep_pending(const qn_watcher *watcher, uint32_t since, uint32_t tic
 static void move_reader(const qn_reader *reader, void *context) {
     const replaying *r = context;
     uint32_t seen = 0;
+    if (reader->missed->entities.count > 0) {
+        qn_map_clear(&reader->missed->entities);
+    }
+    reader->missed->look_again = true;
     for (uint32_t i = 0; i < r->pending->readers.count; i++) {
-        seen = r->pending->readers.items[i].id == reader->id ? r->tick + i : seen;
+        const qn_pending_reader *noted = &r->pending->readers.items[i];
+        if (noted->id != reader->id) {
+            continue;
+        }
+        seen = r->tick + i;
+        // The map has held these before, so it has the room.
+        for (uint32_t j = noted->first_missed; j < noted->end_missed; j++) {
+            const qn_map_entry *entry = &r->pending->missed.items[j];
+            qn_map_put(&reader->missed->entities, entry->key, entry->value);
+        }
     }
     for (uint32_t i = 0; seen != 0 && i < reader->watcher_count; i++) {
         if (reader->watchers[i].info->about.is.transient) {

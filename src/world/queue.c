@@ -1,29 +1,6 @@
 #include "world/queue.h"
 
-static bool holds_lease(const qn_world *world) {
-    return world->lease_ != 0 && world->queue_->lease == world->lease_;
-}
-
-static qn_queue *lease_queue(qn_world *world) {
-    qn_core *core = world->core_;
-    qn_queue *queue = core->spare_queues;
-    if (queue != NULL) {
-        core->spare_queues = queue->next;
-    } else {
-        queue = qn_heap_zeroed(&core->store.heap, 1, sizeof *queue);
-    }
-    if (queue == NULL) {
-        qn_report_memory(world);
-        return NULL;
-    }
-    core->leases = core->leases == UINT32_MAX ? 1 : core->leases + 1;
-    queue->lease = core->leases;
-    queue->next = core->loop_queues;
-    core->loop_queues = queue;
-    world->queue_ = queue;
-    world->lease_ = queue->lease;
-    return queue;
-}
+#include "world/loop_queue.h"
 
 qn_queue *qn_queue_of(qn_world *world) {
     if (world->core_->destroyed) {
@@ -36,10 +13,12 @@ qn_queue *qn_queue_of(qn_world *world) {
         return NULL;
     }
     // A loop may outlast the qn_defer_begin whose queue it shared.
-    const qn_core *core = world->core_;
-    bool has_queue = world->queue_ != NULL && (world->lease_ == 0 || holds_lease(world)) &&
-                     (world->queue_ != &core->queue || core->depth > 0);
-    return has_queue ? world->queue_ : lease_queue(world);
+    qn_core *core = world->core_;
+    if (world->queue_ == NULL || world->queue_ == &core->loops.queue ||
+        (world->queue_ == &core->queue && core->depth == 0)) {
+        qn_loop_queue_join(world);
+    }
+    return world->queue_;
 }
 
 qn_status qn_queue_apply(qn_core *core, qn_queue *queue) {
@@ -60,57 +39,12 @@ void qn_queue_free(qn_core *core, qn_queue *queue) {
     qn_arena_free(&core->store.heap, &queue->arena);
 }
 
-static qn_status end_lease(qn_core *core, qn_queue *queue) {
-    qn_queue **place = &core->loop_queues;
-    while (*place != queue) {
-        place = &(*place)->next;
-    }
-    *place = queue->next;
-    queue->lease = 0;
-    qn_status status = qn_queue_apply(core, queue);
-    queue->next = core->spare_queues;
-    core->spare_queues = queue;
-    return status;
-}
-
-qn_status qn_loop_end(qn_world *world) {
-    // If the root has begun to queue since the loop began, the queue waits for the next step.
-    bool ready = holds_lease(world) && world->core_->root.mode_ == QN_MODE_DIRECT;
-    return ready ? end_lease(world->core_, world->queue_) : QN_OK;
-}
-
-qn_status qn_loops_end_all(qn_core *core) {
-    qn_status status = QN_OK;
-    while (core->loop_queues != NULL) {
-        qn_queue *oldest = core->loop_queues;
-        while (oldest->next != NULL) {
-            oldest = oldest->next;
-        }
-        status = qn_first_failure(status, end_lease(core, oldest));
-    }
-    return status;
-}
-
-static void free_queues(qn_core *core, qn_queue **list) {
-    while (*list != NULL) {
-        qn_queue *queue = *list;
-        *list = queue->next;
-        qn_queue_free(core, queue);
-        qn_heap_free(&core->store.heap, queue);
-    }
-}
-
-void qn_loops_free(qn_core *core) {
-    free_queues(core, &core->loop_queues);
-    free_queues(core, &core->spare_queues);
-}
-
 bool qn_is_deferred(const qn_world *world) {
-    return world->mode_ != QN_MODE_DIRECT;
+    return !qn_is_at_rest(world);
 }
 
 static bool is_unlocked_root(const qn_world *world) {
-    return world->mode_ == QN_MODE_DIRECT || world->mode_ == QN_MODE_QUEUED;
+    return qn_is_at_rest(world) || world->mode_ == QN_MODE_QUEUED;
 }
 
 void qn_defer_begin(qn_world *world) {
@@ -164,6 +98,7 @@ static qn_status run_call(qn_core *core, qn_command *command) {
     qn_call_end(core, QN_OK);
     qn_status status = c->call(&core->root, c->context);
     status = qn_first_failure(status, qn_deferrals_end(core));
+    status = qn_first_failure(status, qn_world_flush(&core->root));
     qn_call_begin(core);
     return status;
 }
@@ -173,13 +108,15 @@ qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *con
     if (call == NULL) {
         return qn_fail(world, QN_ERROR_INVALID, "qn_defer needs a function to call");
     }
-    if (world->mode_ == QN_MODE_DIRECT) {
+    if (qn_is_at_rest(world)) {
+        qn_world_flush(world);
         return call(world, context);
     }
     call_command *c = qn_command_begin(world, sizeof *c, run_call);
     if (c == NULL) {
         return qn_failure(world);
     }
+    c->command.effect = QN_EFFECT_UNKNOWN;
     c->command.always_run = true;
     c->call = call;
     c->drop = drop;

@@ -16,6 +16,7 @@ qn_status qn_set_resource_id(qn_world *world, qn_component component, size_t siz
     if (c == NULL || !qn_command_give_item(world, c, info, data)) {
         return qn_failure(world);
     }
+    c->command.effect = QN_EFFECT_PUT;
     return qn_command_submit(world, &c->command);
 }
 
@@ -31,6 +32,7 @@ qn_status qn_remove_resource_id(qn_world *world, qn_component component) {
     if (c == NULL || !qn_command_give_item(world, c, info, NULL)) {
         return qn_failure(world);
     }
+    c->command.effect = QN_EFFECT_REMOVE;
     return qn_command_submit(world, &c->command);
 }
 

@@ -4,6 +4,7 @@
 // qn_change_apply would, and gives up, having changed nothing, on anything unusual.
 #include "storage/watch.h"
 #include "world/change.h"
+#include "world/enable.h"
 #include "world/origin.h"
 
 #define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
@@ -91,6 +92,9 @@ static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, con
     if (done == ADDED) {
         qn_notify(core, QN_ON_ADD, info, entity);
     }
+    if (done == LEFT) {
+        qn_enable_note_kept(core, info, entity);
+    }
     if (done >= OVERWROTE) {
         qn_notify(core, QN_ON_SET, info, entity);
     }
@@ -100,7 +104,7 @@ static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, con
 static qn_status run_put(qn_core *core, qn_command *command) {
     qn_item *item = command->items;
     if (add_unseen(&core->store, item->info, command->entity, item->value) ||
-        ((item->info->flags & NO_SHORTCUT) == 0 &&
+        ((item->info->flags & NO_SHORTCUT) == 0 && !item->placed &&
          put_and_announce(core, item->info, command->entity, item->value, item->if_absent))) {
         command->item_count = 0;
         return QN_OK;
@@ -131,6 +135,7 @@ QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component
         return qn_failure(world);
     }
     c->item.if_absent = if_absent;
+    c->command.effect = QN_EFFECT_PUT;
     return qn_command_submit(world, &c->command);
 }
 
@@ -195,13 +200,8 @@ QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
     return true;
 }
 
-typedef struct remove_command {
-    qn_command command;
-    qn_info *info;
-} remove_command;
-
 static qn_status run_remove(qn_core *core, qn_command *command) {
-    qn_info *info = ((remove_command *)command)->info;
+    qn_info *info = command->items->info;
     qn_entity entity = command->entity;
     if (remove_unseen(&core->store, info, entity) ||
         ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
@@ -215,12 +215,13 @@ static qn_status run_remove(qn_core *core, qn_command *command) {
 QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
                                            qn_component component) {
     qn_info *info = qn_need_settable(world, component, QN_ANY_SIZE);
-    remove_command *c =
+    qn_item_command *c =
         info == NULL ? NULL : qn_command_begin_on(world, entity, sizeof *c, run_remove);
     if (c == NULL) {
         return qn_failure(world);
     }
-    c->info = info;
+    qn_command_give_item(world, c, info, NULL);
+    c->command.effect = QN_EFFECT_REMOVE;
     return qn_command_submit(world, &c->command);
 }
 
@@ -250,14 +251,8 @@ qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
     return QN_OK;
 }
 
-typedef struct modify_command {
-    qn_command command;
-    qn_info **removed;
-    uint32_t removed_count;
-} modify_command;
-
 static qn_status run_modify(qn_core *core, qn_command *command) {
-    const modify_command *c = (modify_command *)command;
+    const qn_modify_command *c = (qn_modify_command *)command;
     return qn_change_apply(core, &(qn_change){.entity = command->entity,
                                               .items = command->items,
                                               .item_count = command->item_count,
@@ -270,7 +265,7 @@ qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *values, s
     if (removed == NULL && removed_count > 0) {
         return qn_fail(world, QN_ERROR_INVALID, "the list of components to remove is null");
     }
-    modify_command *c = qn_command_begin_on(world, entity, sizeof *c, run_modify);
+    qn_modify_command *c = qn_command_begin_on(world, entity, sizeof *c, run_modify);
     if (c == NULL) {
         return qn_failure(world);
     }
@@ -288,6 +283,7 @@ qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *values, s
     }
     c->command.items = qn_items_make(world, arena, values, value_count);
     c->command.item_count = (uint32_t)value_count;
+    c->command.effect = QN_EFFECT_MODIFY;
     return c->command.items == NULL ? qn_failure(world) : qn_command_submit(world, &c->command);
 }
 
@@ -311,5 +307,9 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
 
 qn_status qn_clear(qn_world *world, qn_entity entity) {
     qn_command *command = qn_command_begin_on(world, entity, sizeof *command, run_clear);
-    return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
+    if (command == NULL) {
+        return qn_failure(world);
+    }
+    command->effect = QN_EFFECT_CLEAR;
+    return qn_command_submit(world, command);
 }

@@ -220,6 +220,7 @@ static qn_status spawn_by_edit(qn_world *world, size_t count, qn_entity *handles
     if (edit == NULL) {
         return qn_failure(world);
     }
+    edit->borrows = true;
     for (size_t i = 0; i < count; i++) {
         pick_row(row, arrays, array_count, i);
         qn_entity entity = qn_edit_spawn(edit);
@@ -231,7 +232,11 @@ static qn_status spawn_by_edit(qn_world *world, size_t count, qn_entity *handles
             handles[i] = entity;
         }
     }
-    return qn_edit_commit(edit);
+    bool hands_over = qn_items_hand_over(edit->changes.items[0].change.items, array_count);
+    bool applied = false;
+    qn_status status = qn_edit_commit_telling(edit, &applied);
+    // As in qn_command_run_now.
+    return applied && hands_over ? QN_OK : status;
 }
 
 // A queued bulk spawn is one command, so that it too makes all of its entities or none.
@@ -243,22 +248,41 @@ typedef struct bulk_command {
 } bulk_command;
 
 static bool take_handles(qn_store *store, const bulk_command *c) {
-    bool taken = true;
-    for (size_t i = 0; taken && i < c->count; i++) {
+    for (size_t i = 0; i < c->count; i++) {
         c->changes[i].entity = qn_slots_take(store);
-        taken = c->changes[i].entity != 0;
+        if (c->changes[i].entity == 0) {
+            return false;
+        }
     }
-    return taken;
+    return true;
 }
 
 static void give_up(qn_core *core, const bulk_command *c) {
     for (size_t i = c->count; i-- > 0;) {
+        qn_entity entity = c->changes[i].entity;
         qn_change_drop_required(core, &c->changes[i]);
-        if (c->changes[i].entity != 0) {
-            (c->handles_given ? qn_slots_abandon : qn_slots_untake)(&core->store,
-                                                                    c->changes[i].entity);
+        if (entity != 0 && c->handles_given) {
+            qn_abandon_handle(core, entity);
+        } else if (entity != 0) {
+            qn_slots_untake(&core->store, entity);
         }
     }
+}
+
+// Takes the handles now, since the caller wants to know them.
+static qn_status give_handles(qn_world *world, bulk_command *c, qn_entity *handles) {
+    for (size_t i = 0; i < c->count; i++) {
+        c->changes[i].entity = qn_take_handle(world);
+        if (c->changes[i].entity == 0) {
+            give_up(world->core_, c);
+            return qn_failure(world);
+        }
+        if (handles != NULL) {
+            handles[i] = c->changes[i].entity;
+        }
+    }
+    c->handles_given = true;
+    return QN_OK;
 }
 
 static qn_status run_bulk(qn_core *core, qn_command *command) {
@@ -315,18 +339,14 @@ static qn_status spawn_by_queue(qn_world *world, size_t count, qn_entity *handle
 
     c->count = count;
     qn_status status = write_rows(world, c, row, arrays, array_count);
-    if (status == QN_OK && world->scope_->gives_handles && !take_handles(qn_store_of(world), c)) {
-        give_up(world->core_, c);
-        status = qn_fail(world, QN_ERROR_LIMIT, "the world has no entity slots left");
+    // A system that asks for no handles need not wait for its turn to take them.
+    if (status == QN_OK && (handles != NULL || world->mode_ != QN_MODE_SYSTEM)) {
+        status = give_handles(world, c, handles);
     }
     if (status != QN_OK) {
         qn_command_drop(world->core_, &c->command);
         return status;
     }
-    for (size_t i = 0; handles != NULL && i < count; i++) {
-        handles[i] = c->changes[i].entity;
-    }
-    c->handles_given = world->scope_->gives_handles;
     c->command.always_run = true;
     return qn_command_submit(world, &c->command);
 }

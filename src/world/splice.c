@@ -16,7 +16,7 @@ enum {
 #define WHOLE_LIST SIZE_MAX
 
 typedef struct splice_command {
-    qn_command command;
+    qn_list_command listing; // of `list`
     qn_info *info;
     size_t first;
     size_t length;
@@ -364,6 +364,7 @@ static qn_status submit_splice(qn_world *world, qn_entity target, qn_component r
     if (c == NULL) {
         return qn_failure(world);
     }
+    c->listing.command.effect = QN_EFFECT_SPLICE;
     c->info = info;
     c->first = first;
     c->length = length;
@@ -373,7 +374,9 @@ static qn_status submit_splice(qn_world *world, qn_entity target, qn_component r
         !qn_command_keep(world, &c->list.removed, c->list.removed_count)) {
         return qn_failure(world);
     }
-    return qn_command_submit(world, &c->command);
+    c->listing.entities = c->list.entities;
+    c->listing.count = c->list.count;
+    return qn_command_submit(world, &c->listing.command);
 }
 
 qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component relation,

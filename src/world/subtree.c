@@ -1,4 +1,4 @@
-// Calls on an entity together with what is below it: cloning, disabling and enabling.
+// Cloning an entity with all that it owns.
 #include "world/despawn.h"
 #include "world/edit_state.h"
 
@@ -136,30 +136,4 @@ static qn_status run_clone(qn_core *core, qn_command *command) {
 qn_entity qn_clone(qn_world *world, qn_entity entity) {
     qn_command *command = qn_command_begin_on(world, entity, sizeof *command, run_clone);
     return command == NULL ? 0 : qn_command_submit_spawn(world, command);
-}
-
-static qn_status switch_subtree(qn_core *core, qn_entity root, bool disable) {
-    qn_edit edit = qn_edit_open(core);
-    const qn_value tag = QN(Disabled);
-    qn_walk below = qn_descendants(&core->root, root, ChildOf);
-    qn_status status = QN_OK;
-    for (qn_entity entity = root; entity != 0 && status == QN_OK;) {
-        status = qn_edit_entity(&edit, entity, &tag, disable, &tag.component, !disable);
-        entity = qn_walk_next(&below) ? below.entity : 0;
-    }
-    return qn_first_failure(status, qn_edit_close(&edit, status == QN_OK));
-}
-
-static qn_status run_disable(qn_core *core, qn_command *command) {
-    return switch_subtree(core, command->entity, true);
-}
-
-static qn_status run_enable(qn_core *core, qn_command *command) {
-    return switch_subtree(core, command->entity, false);
-}
-
-qn_status qn_enable(qn_world *world, qn_entity root, bool enabled) {
-    qn_command *command =
-        qn_command_begin_on(world, root, sizeof *command, enabled ? run_enable : run_disable);
-    return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
 }

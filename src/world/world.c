@@ -2,6 +2,7 @@
 #include "world/checkpoint.h"
 #include "world/despawn.h"
 #include "world/log.h"
+#include "world/loop_queue.h"
 #include "world/name_index.h"
 #include "world/queue.h"
 #include "world/spare_values.h"
@@ -86,7 +87,6 @@ static qn_core *create_core(const qn_world_desc *desc) {
                             .core_ = core,
                             .queue_ = &core->queue,
                             .scope_ = &core->scope};
-    core->scope.gives_handles = true;
     core->max_reactions = desc->max_reactions == 0 ? DEFAULT_MAX_REACTIONS : desc->max_reactions;
     core->threads = QN_MAX(desc->threads, 1);
     core->jobs = desc->jobs;
@@ -145,13 +145,14 @@ void qn_world_destroy(qn_world *world) {
         qn_fail(world, QN_ERROR_STATE, "cannot destroy a world during a step or an observer");
         return;
     }
+    qn_world_flush(world);
     core->closing = true;
     qn_call_begin(core);
     // Nobody is left to read them, but their owners may yet destroy them as they are released.
     qn_logs_stop(core);
     qn_checkpoints_refuse(core, "the world is being destroyed");
     qn_despawn_for_good(core);
-    qn_loops_free(core);
+    qn_loop_queue_free(core);
     if (core->free_scheduler != NULL) {
         core->free_scheduler(core);
     }

@@ -4,7 +4,10 @@
 // To make it again it needs the value with all that was written in place afterwards, and the
 // earlier command destroys that. So a survey at the very front of the queue copies it first.
 #include "base/map.h"
+#include "world/loop_queue.h"
 #include "world/observer.h"
+
+#include <assert.h>
 
 typedef struct destination {
     qn_entity entity; // null for a resource
@@ -185,6 +188,9 @@ static survey_command *need_survey(qn_world *world) {
 
 static qn_status write_through(qn_world *world, qn_info *info, destination to, const void *data) {
     const qn_heap *heap = qn_heap_of(world);
+    if (!qn_ready_to_write(world, holder_of(info, to.entity), info)) {
+        return QN_ERROR_MEMORY;
+    }
     write_command *write = qn_command_begin(world, sizeof *write, run_write);
     if (write == NULL || !qn_command_give_item(world, &write->with_item, info, data)) {
         return qn_failure(world);
@@ -211,6 +217,7 @@ static qn_status write_through(qn_world *world, qn_info *info, destination to, c
     void *value = to.target != 0
                       ? qn_get_link_mut_id(world, holder, to.component, to.target, to.size)
                       : qn_get_mut_id(world, holder, to.component, to.size);
+    assert(value != NULL);
     qn_life_end(heap, info->about.type, value);
     qn_item_store(&fresh, value);
     return qn_command_submit(world, &write->with_item.command);

@@ -57,7 +57,7 @@ void crowd_stir(qn_world *world, const qn_entity crowd[CROWD], int round) {
                              : qn_set(world, crowd[(i + 3) % 12], Force, {(uint16_t)round}));
     assert_ok(qn_link(world, crowd[6 + i / 2], ChildOf, crowd[round % 5]));
     assert_ok(qn_link(world, crowd[i], Likes, crowd[round * 7 % 12], {(float)round, 0}));
-    assert_ok(qn_unlink(world, crowd[(i + 1) % 12], Likes, 0));
+    assert_ok(qn_unlink_all(world, crowd[(i + 1) % 12], Likes));
     if (qn_alive(world, crowd[CROWD / 2 + i])) {
         assert_ok(qn_despawn(world, crowd[CROWD / 2 + i]));
     }

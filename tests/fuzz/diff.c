@@ -52,7 +52,7 @@ static void meddle(qn_world *world, unsigned how) {
     if (qn_alive(world, entity)) {
         assert_ok(how < 3   ? qn_despawn(world, entity)
                   : how < 6 ? qn_remove(world, entity, Spot)
-                            : qn_unlink(world, entity, ChildOf, 0));
+                            : qn_unlink_all(world, entity, ChildOf));
     }
 }
 

@@ -106,6 +106,7 @@ local kinds = {
   write_resource,
   function(w, op) w:link(op.actor, op.relation, op.target, value(op, op.data)) end,
   function(w, op) w:unlink(op.actor, op.relation, op.target) end,
+  function(w, op) w:unlink_all(op.actor, op.relation) end,
   write_link,
   function(w, op) w:replace(op.target, op.relation, op.actors, options(op)) end,
   function(w, op)

@@ -87,8 +87,8 @@ static void bind(lua_State *L, const filter_world *in, const filter_query *query
 
 // By entity, a letter for each fetch after the first: whether its item should be there.
 static int push_expected(lua_State *L, const filter_world *in, const filter_query *query,
-                         uint32_t since) {
-    bool *matches = filter_world_matches(in, query, since);
+                         const filter_reading *reading) {
+    bool *matches = filter_world_matches(in, query, reading);
     int count = 0;
     lua_newtable(L);
     for (int actor = 0; actor < in->actor_count; actor++) {
@@ -129,15 +129,18 @@ static int try_query(lua_State *L, filter_world *in) {
     push_table(L, &query);
     call(L, 2, 0);
     int telling = 0;
-    for (uint32_t round = 0, since = 0; round < ROUNDS; round++, since = in->clock++) {
+    static filter_reading reading;
+    reading = (filter_reading){0};
+    for (uint32_t round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < 6; i++) {
             filter_world_edit(in);
         }
         filter_choose_again(&query, &in->random);
         bind(L, in, &query);
         lua_getglobal(L, "compare");
-        telling += push_expected(L, in, &query, since) > 0;
+        telling += push_expected(L, in, &query, &reading) > 0;
         call(L, 1, 0);
+        filter_world_consume(in, &query, &reading, in->clock++);
     }
     return telling;
 }

@@ -167,7 +167,9 @@ static void append(script *plan, qn_status (*run)(stage *, const script *, int),
 static void append_operations(script *plan, random_source *random, int until) {
     while (plan->operation_count < until) {
         const operation op = model_invent(plan->expected, random);
-        if (model_apply(plan->expected, &op) == STATUS_BIT(QN_OK)) {
+        // While a tree is off, a link sets off a reaction, which is a change of its own.
+        const bool too_soon = op.kind == OP_DISABLE && plan->operation_count + 1 < OPERATIONS;
+        if (!too_soon && model_apply(plan->expected, &op) == STATUS_BIT(QN_OK)) {
             plan->steps[plan->step_count++] = (step){play, plan->operation_count, false};
             plan->operations[plan->operation_count++] = op;
         }

@@ -50,6 +50,10 @@ static bool try_failure(operation op, stage_driver *drive, size_t nth) {
     stage on;
     model *expected = model_create();
     set_the_scene(&on, expected, op.relation);
+    if (op.kind == OP_ENABLE) {
+        play(&on, expected, (operation){.kind = OP_DISABLE, .actor = op.actor});
+        on.events = 0;
+    }
     if (op.kind == OP_CLONE) {
         op.actors = actors_between(CAST + 1, CAST + model_owned(expected, op.actor).count);
     }
@@ -94,7 +98,7 @@ static void a_link_an_unlink_and_a_sort_are_all_or_nothing(void **state) {
         (operation){
             .kind = OP_LINK, .actor = 9, .target = CAST, .has_value = true, .value = {7, 1}},
         SHARED_BY);
-    sweep((operation){.kind = OP_UNLINK, .actor = 3}, SHARED_BY);
+    sweep((operation){.kind = OP_UNLINK_ALL, .actor = 3}, SHARED_BY);
     sweep((operation){.kind = OP_SORT, .target = PARENT}, SHARED_BY);
 }
 

@@ -189,6 +189,71 @@ static void a_long_queue_is_applied_in_order_past_its_failures(void **state) {
     }
 }
 
+// Whether it would leave the world's structure as it is.
+static bool only_overwrites(const model *world, const operation *op) {
+    if (op->kind == OP_LINK) {
+        return actors_find(&world->entities[op->actor].links[op->relation].targets, op->target) >=
+               0;
+    }
+    return operation_is_in_place(op) ||
+           (op->kind == OP_SET && model_has(world, op->actor, op->component));
+}
+
+// Each operation goes at random to the world itself, or to a loop that is then left with `break`.
+// Returns how many were made at once while others were waiting.
+static int play_among_broken_loops(trial *run) {
+    qn_world *world = run->on.test.world;
+    qn_query *once = fixture_query(&run->on.test, "?res Marker");
+    model *scratch = model_create();
+    bool structure_waits = false;
+    int overtaking = 0;
+    for (int i = 0, queued = 0; i < 12; i++) {
+        const operation op = trial_invent(run);
+        *scratch = *run->expected;
+        // A pointer can be had only to what is there, and some handles are known only afterwards.
+        if (model_apply(scratch, &op) != STATUS_BIT(QN_OK) ||
+            (structure_waits && operation_is_in_place(&op))) {
+            continue;
+        }
+        // A queued clone or sort reads the values as they are when it is applied.
+        const bool in_loop = op.kind != OP_CLONE && op.kind != OP_SORT &&
+                             op.kind != OP_SET_RESOURCE && !operation_is_in_place(&op) &&
+                             random_one_in(&run->random, 2);
+        qn_iter it = qn_query_iter(once);
+        if (in_loop) {
+            assert_true(qn_next(&it));
+            run->on.test.world = it.world;
+            structure_waits |= !only_overwrites(run->expected, &op);
+        }
+        assert_ok(drive_singly(&run->on, &op));
+        run->on.test.world = world;
+        *run->expected = *scratch;
+        stage_settle(&run->on, &op);
+        overtaking += !in_loop && queued > 0;
+        queued += in_loop;
+    }
+    assert_ok(qn_world_flush(world));
+    qn_query_destroy(once);
+    free(scratch);
+    return overtaking;
+}
+
+static void a_loop_that_is_left_neither_loses_nor_reorders_its_changes(void **state) {
+    (void)state;
+    int overtaking = 0;
+    for (int seed = 700000; seed < 700000 + seed_count(); seed++) {
+        trial run;
+        trial_open(&run, seed);
+        for (int step = 0; step < STEPS / 10; step++) {
+            trial_mark(&run, step);
+            overtaking += play_among_broken_loops(&run);
+            stage_check(&run.on, run.expected);
+        }
+        trial_close(&run);
+    }
+    assert_true(overtaking > STEPS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(single_calls_agree_with_the_model),
@@ -198,6 +263,7 @@ int main(void) {
         cmocka_unit_test(edits_agree_with_the_model),
         cmocka_unit_test(every_form_gives_the_same_handles_values_and_order),
         cmocka_unit_test(a_long_queue_is_applied_in_order_past_its_failures),
+        cmocka_unit_test(a_loop_that_is_left_neither_loses_nor_reorders_its_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -534,7 +534,11 @@ static void edit_structure(simulation *sim, qn_entity entity) {
         qn_link(world, entity, Likes, other, {(int32_t)salt % 3});
         break;
     case 8:
-        qn_unlink(world, entity, Likes, salt % 4 == 0 ? 0 : other);
+        if (salt % 4 == 0 || other == 0) {
+            qn_unlink_all(world, entity, Likes);
+        } else {
+            qn_unlink(world, entity, Likes, other);
+        }
         break;
     case 9:
     case 10:

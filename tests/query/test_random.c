@@ -15,7 +15,7 @@ typedef struct reader {
     filter_query query;
     qn_query *spellings[SPELLINGS];
     int spelling_count;
-    uint32_t since;
+    filter_reading reading;
     int rarity;
     bool sorted; // by Score.number
     bool descending;
@@ -120,7 +120,7 @@ static void check_row(const trial *t, const reader *r, const qn_iter *it, size_t
 }
 
 static bool *expected_matches(const trial *t, const reader *r, size_t *count) {
-    bool *matches = filter_world_matches(t->in, &r->query, r->since);
+    bool *matches = filter_world_matches(t->in, &r->query, &r->reading);
     *count = 0;
     for (int actor = 0; actor < t->in->actor_count; actor++) {
         matches[actor] &= !r->sorted || t->in->actors[actor].parts[FILTER_SCORE].count > 0;
@@ -219,7 +219,9 @@ static void run_reader(trial *t, reader *r) {
             run_spelling(t, r, r->spellings[i], abandon, time);
         }
     }
-    r->since = abandon ? r->since : time;
+    if (!abandon) {
+        filter_world_consume(t->in, &r->query, &r->reading, time);
+    }
 }
 
 typedef struct trial_desc {

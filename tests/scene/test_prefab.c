@@ -60,7 +60,7 @@ static void each_spawn_refers_to_its_own_entities_and_takes_overrides(void **sta
 
 static void spawn_from_system(qn_iter *it, void *prefab) {
     for (size_t i = 0; i < it->count; i++) {
-        assert_int_equal(qn_prefab_spawn(it->world, prefab), 0);
+        assert_int_not_equal(qn_prefab_spawn(it->world, prefab), 0);
     }
 }
 

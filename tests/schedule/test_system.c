@@ -168,13 +168,11 @@ static void a_run_system_walks_several_queries_with_their_parameters(void **stat
 static void spawn_a_child(qn_iter *it, void *handle) {
     const qn_entity child = qn_spawn(it->world, QN(Note, {"child"}));
     *(qn_entity *)handle = child;
-    if (child != 0) {
-        assert_false(qn_alive(it->world, child));
-        assert_ok(qn_link(it->world, child, ChildOf, it->entities[0]));
-    }
+    assert_false(qn_alive(it->world, child));
+    assert_ok(qn_link(it->world, child, ChildOf, it->entities[0]));
 }
 
-static void only_a_system_that_declares_spawns_gets_handles(void **state) {
+static void a_system_gets_handles_whether_or_not_it_declares_spawns(void **state) {
     fixture *test = *state;
     qn_world *world = prepare(test, false);
     const qn_entity parent = qn_spawn(world, QN(Heat));
@@ -183,7 +181,7 @@ static void only_a_system_that_declares_spawns_gets_handles(void **state) {
     assert_ok(ADD(test, "aware", .query = "Heat", .batch = spawn_a_child, .context = &handles[1],
                   .spawns = true));
     assert_ok(qn_step(world, 0));
-    assert_int_equal(handles[0], 0);
+    assert_int_equal(qn_target(world, handles[0], ChildOf), parent);
     assert_int_equal(qn_target(world, handles[1], ChildOf), parent);
     assert_int_equal(qn_query_count(fixture_query(test, "Note")), 2);
 }
@@ -292,7 +290,7 @@ int main(void) {
         WORLD_TEST(when_skips_a_system_and_its_changes_wait),
         STORAGE_TESTS(two_optional_resources_are_seen_in_all_four_combinations),
         STORAGE_TESTS(a_run_system_walks_several_queries_with_their_parameters),
-        WORLD_TEST(only_a_system_that_declares_spawns_gets_handles),
+        WORLD_TEST(a_system_gets_handles_whether_or_not_it_declares_spawns),
         STORAGE_TESTS(an_add_and_a_removal_give_the_same_entity_in_either_order),
         WORLD_TEST(a_change_to_an_entity_that_died_is_dropped_and_the_rest_runs),
         WORLD_TEST(a_queued_change_that_fails_is_reported_under_its_system),

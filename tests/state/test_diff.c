@@ -225,7 +225,7 @@ static void what_the_receiver_added_stays_and_what_it_removed_is_skipped(void **
     qn_set(to, root, Force, {8});
     qn_remove(to, root, Spot);
     qn_unlink(to, fan, Likes, ends_copy(both, cast[2]));
-    qn_unlink(to, ends_copy(both, cast[2]), ChildOf, 0);
+    qn_unlink_all(to, ends_copy(both, cast[2]), ChildOf);
     qn_despawn(to, ends_copy(both, cast[1]));
     qn_entity stranger = qn_spawn(to, QN(Spot));
     qn_remove_resource(to, Force);

@@ -8,6 +8,7 @@ typedef struct judge {
     const filter_world *in;
     const filter_query *query;
     uint32_t since;
+    const filter_reading *missed; // what it has missed counts as new, unless this is null
 } judge;
 
 static bool compares(const filter_node *node, int32_t number) {
@@ -74,7 +75,8 @@ static bool *judge_node(const judge *by, const filter_node *node);
 
 static bool *judge_targets(const judge *by, const filter_node *node) {
     if (node->kind == QN_TERM_LINKS_IF) {
-        return judge_node(by, &by->query->nodes[node->first]);
+        return judge_node(&(judge){by->in, by->query, by->since, NULL},
+                          &by->query->nodes[node->first]);
     }
     bool *targets = no_actors(by->in);
     if (node->parameter[0] != '\0') {
@@ -114,6 +116,12 @@ static bool *judge_node(const judge *by, const filter_node *node) {
         for (int actor = 0; actor < by->in->actor_count; actor++) {
             passed[actor] = passes_leaf(by, node, &by->in->actors[actor]);
         }
+    }
+    for (int actor = 0;
+         by->missed != NULL && node->kind < QN_TERM_ALL && actor < by->in->actor_count; actor++) {
+        passed[actor] |=
+            (by->missed->missed[actor][node->name] >> node->kind & 1U) != 0 &&
+            (node->kind == QN_TERM_SOURCES || by->in->actors[actor].parts[node->name].count > 0);
     }
     return passed;
 }
@@ -161,16 +169,48 @@ static bool has_fetches(const filter_world *in, const filter_query *query, int a
     return has_any;
 }
 
-bool *filter_world_matches(const filter_world *in, const filter_query *query, uint32_t since) {
-    bool *matches = judge_node(&(judge){in, query, since}, query->nodes);
+// The caller frees it.
+static bool *find_hidden(const filter_world *in, const filter_query *query) {
+    bool *hidden = no_actors(in);
     for (filter_name tag = FILTER_GHOST; tag < FILTER_CHILD_OF; tag++) {
         bool hides = !is_lifted(query, tag);
         for (int actor = 0; hides && actor < in->actor_count; actor++) {
-            matches[actor] &= in->actors[actor].parts[tag].count == 0;
+            hidden[actor] |= in->actors[actor].parts[tag].count > 0;
         }
     }
+    return hidden;
+}
+
+bool *filter_world_matches(const filter_world *in, const filter_query *query,
+                           const filter_reading *reading) {
+    bool *matches = judge_node(&(judge){in, query, reading->since, NULL}, query->nodes);
+    bool *with_missed = judge_node(&(judge){in, query, reading->since, reading}, query->nodes);
+    bool *hidden = find_hidden(in, query);
     for (int actor = 0; actor < in->actor_count; actor++) {
-        matches[actor] = matches[actor] && in->actors[actor].alive && has_fetches(in, query, actor);
+        matches[actor] = (matches[actor] || with_missed[actor]) && !hidden[actor] &&
+                         in->actors[actor].alive && has_fetches(in, query, actor);
     }
+    free(hidden);
+    free(with_missed);
     return matches;
+}
+
+void filter_world_consume(const filter_world *in, const filter_query *query,
+                          filter_reading *reading, uint32_t time) {
+    const judge by = {in, query, reading->since, NULL};
+    bool *hidden = find_hidden(in, query);
+    for (const filter_node *node = query->nodes; node < query->nodes + query->node_count; node++) {
+        if (node->kind != QN_TERM_ADDED && node->kind != QN_TERM_CHANGED &&
+            node->kind != QN_TERM_SOURCES) {
+            continue;
+        }
+        bool *passed = judge_node(&by, node);
+        for (int actor = 0; actor < in->actor_count; actor++) {
+            uint16_t *missed = &reading->missed[actor][node->name];
+            *missed = hidden[actor] ? (uint16_t)(*missed | passed[actor] << node->kind) : 0;
+        }
+        free(passed);
+    }
+    free(hidden);
+    reading->since = time;
 }

@@ -62,9 +62,20 @@ void filter_world_bind(const filter_world *in, const filter_query *query, qn_que
 // The actor of a live entity.
 int filter_world_actor(const filter_world *in, qn_entity entity);
 
-// By actor, whether it matches for a reader that has consumed the changes up to the time `since`,
-// which is zero before its first run. The caller frees it.
-bool *filter_world_matches(const filter_world *in, const filter_query *query, uint32_t since);
+// How far a reader of changes has come. Zeroed, it has never run.
+typedef struct filter_reading {
+    uint32_t since;
+    // A bit for each qn_term_kind that passed it by while a tag hid the actor.
+    uint16_t missed[FILTER_MAX_ACTORS][FILTER_NAMES];
+} filter_reading;
+
+// By actor, whether it matches for that reader. The caller frees it.
+bool *filter_world_matches(const filter_world *in, const filter_query *query,
+                           const filter_reading *reading);
+
+// Records that a run which began at `time` has come to its end.
+void filter_world_consume(const filter_world *in, const filter_query *query,
+                          filter_reading *reading, uint32_t time);
 
 // The actor whose component a fetch gives for a match, or -1 if it is absent.
 int filter_world_provider(const filter_world *in, const filter_fetch *fetch, int actor);

@@ -130,6 +130,14 @@ static status_set splice_faults(const model *world, const operation *op) {
     return faults | fault_if(!in_bounds || !hints_are_true(world, op), QN_ERROR_INVALID);
 }
 
+static status_set target_fault(const model *world, const operation *op) {
+    if (op->target != 0) {
+        return dead_fault(world, op->target);
+    }
+    return fault_if(world->entities[op->actor].links[op->relation].targets.count > 0,
+                    QN_ERROR_DEAD);
+}
+
 static status_set faults_of(const model *world, const operation *op) {
     switch (op->kind) {
     case OP_SPAWN:
@@ -145,7 +153,7 @@ static status_set faults_of(const model *world, const operation *op) {
         return link_faults(world, op->actor, op);
     case OP_UNLINK:
     case OP_WRITE_LINK:
-        return dead_fault(world, op->actor) | (op->target != 0 ? dead_fault(world, op->target) : 0);
+        return dead_fault(world, op->actor) | target_fault(world, op);
     case OP_REPLACE:
     case OP_SPLICE:
         return splice_faults(world, op);
@@ -177,6 +185,7 @@ static void add_default(model *world, int actor, component_kind component) {
 }
 
 static void add(model *world, int actor, component_kind component) {
+    world->entities[actor].tagged |= component == DISABLED;
     if (model_has(world, actor, component)) {
         return;
     }
@@ -353,6 +362,8 @@ static void clone(model *world, const operation *op) {
         model_entity *to = &world->entities[op->actors.items[i]];
         create(world, op->actors.items[i]);
         to->components = from->components & ~(1U << SCRATCH | 1U << IS_RESOURCE);
+        to->switched = from->switched;
+        to->tagged = from->tagged;
         memcpy(to->values, from->values, sizeof to->values);
         to->values[POINTER].reference = copies[from->values[POINTER].reference];
         for (relation_kind relation = 0; relation < RELATION_KINDS; relation++) {
@@ -362,14 +373,43 @@ static void clone(model *world, const operation *op) {
 }
 
 static void drop(model *world, int actor, component_kind component) {
-    world->entities[actor].components &= ~(1U << component);
+    model_entity *entity = &world->entities[actor];
+    entity->components &= ~(1U << component);
+    if (component == DISABLED) {
+        entity->switched = false;
+        entity->tagged = false;
+    }
+}
+
+static void untag_down(model *world, int actor) {
+    const actor_list *children = &world->entities[actor].links[CHILD_OF].sources;
+    world->entities[actor].tagged = false;
+    for (int i = 0; i < children->count; i++) {
+        if (!world->entities[children->items[i]].off) {
+            untag_down(world, children->items[i]);
+        }
+    }
 }
 
 static void toggle(model *world, const operation *op) {
-    actor_list tree = model_below(world, op->actor, CHILD_OF);
-    actors_append(&tree, op->actor);
-    for (int i = 0; i < tree.count; i++) {
-        (op->kind == OP_DISABLE ? add : drop)(world, tree.items[i], DISABLED);
+    model_entity *root = &world->entities[op->actor];
+    if (root->tagged && !root->off) {
+        untag_down(world, op->actor);
+    }
+    root->tagged = false;
+    root->switched = op->kind == OP_DISABLE;
+}
+
+static void work_out_disabled(model *world) {
+    for (int i = 0; i < world->living.count; i++) {
+        model_entity *entity = &world->entities[world->living.items[i]];
+        actor_list above = model_above(world, world->living.items[i], CHILD_OF);
+        entity->off = entity->switched;
+        for (int j = 0; j < above.count; j++) {
+            entity->off |= world->entities[above.items[j]].switched;
+        }
+        entity->components &= ~(1U << DISABLED);
+        entity->components |= (unsigned)(entity->off || entity->tagged) << DISABLED;
     }
 }
 
@@ -392,6 +432,7 @@ static void perform(model *world, const operation *op) {
         break;
     case OP_CLEAR:
         world->entities[op->actor].components &= 1U << IS_RESOURCE;
+        drop(world, op->actor, DISABLED);
         break;
     case OP_SET:
         set(world, op->actor, op->component, op->value);
@@ -419,10 +460,10 @@ static void perform(model *world, const operation *op) {
         change_link(world, op);
         break;
     case OP_UNLINK:
-        if (op->target == 0) {
-            detach_all(world, op->actor, op->relation);
-        }
         detach(world, op->actor, op->relation, op->target);
+        break;
+    case OP_UNLINK_ALL:
+        detach_all(world, op->actor, op->relation);
         break;
     case OP_REPLACE:
     case OP_SPLICE:
@@ -450,5 +491,6 @@ status_set model_apply(model *world, const operation *op) {
         return faults;
     }
     perform(world, op);
+    work_out_disabled(world);
     return STATUS_BIT(QN_OK);
 }

@@ -17,6 +17,9 @@ typedef struct model_links {
 typedef struct model_entity {
     bool alive;
     unsigned components; // a bit for each component_kind
+    bool switched;       // it was disabled itself,
+    bool tagged;         // or given Disabled like any other tag
+    bool off;            // it or an ancestor was disabled
     sample values[COMPONENT_KINDS];
     model_links links[RELATION_KINDS];
 } model_entity;

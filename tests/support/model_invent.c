@@ -184,7 +184,14 @@ static bool complete(const inventor *from, operation *op) {
         return true;
     case OP_UNLINK:
         aim_at_a_link(from, op);
-        op->target = one_in(from, 4) ? 0 : op->target;
+        op->target = one_in(from, 8) ? 0 : op->target;
+        return true;
+    case OP_UNLINK_ALL:
+        aim_at_a_link(from, op);
+        return true;
+    case OP_DISABLE:
+    case OP_ENABLE:
+        op->actor = op->target;
         return true;
     case OP_WRITE_LINK:
         op->relation = NEEDS;
@@ -210,8 +217,8 @@ static operation_kind some_kind(const inventor *from) {
         [OP_WRITE] = 5,          [OP_SET_RESOURCE] = 4, [OP_REMOVE_RESOURCE] = 2,
         [OP_WRITE_RESOURCE] = 1, [OP_LINK] = 24,        [OP_UNLINK] = 5,
         [OP_WRITE_LINK] = 2,     [OP_REPLACE] = 8,      [OP_SPLICE] = 10,
-        [OP_SORT] = 4,           [OP_CLONE] = 5,        [OP_DISABLE] = 1,
-        [OP_ENABLE] = 2,         [OP_CLEAR_WORLD] = 1,
+        [OP_SORT] = 4,           [OP_CLONE] = 5,        [OP_DISABLE] = 3,
+        [OP_UNLINK_ALL] = 2,     [OP_ENABLE] = 3,       [OP_CLEAR_WORLD] = 1,
     };
     int total = 0;
     for (operation_kind kind = 0; kind < OPERATION_KINDS; kind++) {

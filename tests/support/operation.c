@@ -75,6 +75,7 @@ void operation_describe(const operation *op, char *buffer, size_t capacity) {
         "write resource",
         "link",
         "unlink",
+        "unlink all",
         "write link",
         "replace",
         "splice",

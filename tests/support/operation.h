@@ -81,6 +81,7 @@ typedef enum operation_kind {
     OP_WRITE_RESOURCE,  // `component`, `value`
     OP_LINK,            // `actor`, `relation`, `target`, and `value` if `has_value`
     OP_UNLINK,          // `actor`, `relation`, `target`
+    OP_UNLINK_ALL,      // `actor`, `relation`
     OP_WRITE_LINK,      // `actor`, `relation`, `target`, `value`
     OP_REPLACE,         // `target`, `relation`, `actors`, `added`, `removed`, `despawn_dropped`
     OP_SPLICE,          // the same, with `first` and `length`

@@ -93,7 +93,7 @@ static qn_entity change(simulation *run, qn_world *world, qn_entity entity, uint
     case 10: qn_despawn_many(world, pair, 2); break;
     case 11: qn_link(world, entity, ChildOf, other); break;
     case 12: qn_link(world, entity, Likes, other, {cell.v}); break;
-    case 13: qn_unlink(world, entity, ChildOf, 0); break;
+    case 13: qn_unlink_all(world, entity, ChildOf); break;
     case 14: qn_replace(world, other, Likes, .entities = pair, .count = 2); break;
     case 15: qn_sort_sources(world, other, ChildOf, by_handle, NULL); break;
     case 16: qn_set_resource_id(world, kind, sizeof cell, &cell); break;

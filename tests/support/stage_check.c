@@ -103,7 +103,8 @@ static void check_relation(checker *check, relation_kind relation) {
 static void check_listing(checker *check) {
     const model_entity *wanted = &check->expected->entities[check->actor];
     const qn_entity entity = handle_of(check, check->actor);
-    size_t count = 0;
+    // One that is off also has the component that says why.
+    size_t count = wanted->off;
     for (component_kind component = 0; component < COMPONENT_KINDS; component++) {
         count += model_has(check->expected, check->actor, component);
     }
@@ -111,7 +112,7 @@ static void check_listing(checker *check) {
         count += wanted->links[relation].targets.count > 0;
     }
     check->subject = "its list of components";
-    qn_component listed[COMPONENT_KINDS + RELATION_KINDS];
+    qn_component listed[COMPONENT_KINDS + RELATION_KINDS + 1];
     require(check, qn_components_of(check->world, entity, listed, COUNT_OF(listed)) == count);
     for (size_t i = 0; i < count; i++) {
         require(check, qn_has_id(check->world, entity, listed[i]));

@@ -151,6 +151,8 @@ static qn_status drive_relation(stage *on, const operation *op) {
                           op->has_value ? stage_make_value(on, shape, op->value, &made) : NULL);
     case OP_UNLINK:
         return qn_unlink_id(world, source, id, target);
+    case OP_UNLINK_ALL:
+        return qn_unlink_all_id(world, source, id);
     case OP_WRITE_LINK:
         return write_in_place(on, qn_get_link_mut_id(world, source, id, target, size), shape,
                               op->value);
@@ -181,6 +183,7 @@ qn_status drive_singly(stage *on, const operation *op) {
         return qn_clear(world, on->handles[op->actor]);
     case OP_LINK:
     case OP_UNLINK:
+    case OP_UNLINK_ALL:
     case OP_WRITE_LINK:
     case OP_REPLACE:
     case OP_SPLICE:

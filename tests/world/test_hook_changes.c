@@ -67,6 +67,15 @@ static void a_change_waits_for_the_end_of_a_despawn(void **state) {
     assert_applied_afterwards(&set);
 }
 
+static void a_change_waits_for_the_end_of_a_set(void **state) {
+    static trap set;
+    lay(&set, *state);
+    set.armed = true;
+    assert_ok(qn_set(set.world, set.entities[1], Tether, {77}));
+    assert_applied_afterwards(&set);
+    assert_int_equal(qn_get(set.world, set.entities[1], Tether)->length, 77);
+}
+
 static void a_change_waits_for_the_end_of_a_shrink(void **state) {
     static trap set;
     lay(&set, *state);
@@ -110,6 +119,7 @@ static void a_change_waits_until_a_checkpoint_is_destroyed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(a_change_waits_for_the_end_of_a_despawn),
+        STORAGE_TESTS(a_change_waits_for_the_end_of_a_set),
         STORAGE_TESTS(a_change_waits_for_the_end_of_a_shrink),
         STORAGE_TESTS(a_change_waits_until_a_checkpoint_is_taken),
         STORAGE_TESTS(a_change_waits_until_a_checkpoint_is_restored),

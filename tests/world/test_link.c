@@ -220,7 +220,7 @@ static void what_hangs_by_a_transient_link_is_despawned_but_not_cloned(void **st
     assert_false(qn_alive(all.world, who(&all, 'a')));
 }
 
-static void disabling_hides_the_subtree_as_it_stands(void **state) {
+static void what_is_switched_off_stays_off_below_it(void **state) {
     fixture *test = *state;
     cast all = gather_cast(test);
     qn_query *children = fixture_query(test, "ChildOf");
@@ -229,9 +229,40 @@ static void disabling_hides_the_subtree_as_it_stands(void **state) {
     assert_ok(qn_enable(all.world, who(&all, 'a'), false));
     assert_int_equal(qn_query_count(children), 1);
     assert_ok(qn_link(all.world, who(&all, 'd'), ChildOf, who(&all, 'a')));
-    assert_int_equal(qn_query_count(children), 2);
+    assert_ok(qn_enable(all.world, who(&all, 'c'), true));
+    assert_int_equal(qn_query_count(children), 1);
+    assert_ok(qn_enable(all.world, who(&all, 'p'), false));
+    assert_int_equal(qn_query_count(children), 0);
     assert_ok(qn_enable(all.world, who(&all, 'p'), true));
+    assert_int_equal(qn_query_count(children), 1);
+    assert_ok(qn_link(all.world, who(&all, 'd'), ChildOf, who(&all, 'b')));
+    assert_int_equal(qn_query_count(children), 2);
+    assert_ok(qn_enable(all.world, who(&all, 'a'), true));
     assert_int_equal(qn_query_count(children), 4);
+}
+
+// That is how a game that was saved without the reasons has it.
+static void a_tree_of_plain_tags_is_switched_on_as_a_whole(void **state) {
+    cast all = gather_cast(*state);
+    assert_ok(qn_replace(all.world, who(&all, 'p'), ChildOf, LIST(&all, "a")));
+    assert_ok(qn_add(all.world, who(&all, 'p'), Disabled));
+    assert_ok(qn_add(all.world, who(&all, 'a'), Disabled));
+    assert_ok(qn_enable(all.world, who(&all, 'p'), true));
+    assert_false(qn_has(all.world, who(&all, 'a'), Disabled));
+}
+
+static void unlinking_a_null_or_missing_target_removes_nothing(void **state) {
+    fixture *test = *state;
+    cast all = gather_cast(test);
+    const qn_entity source = who(&all, 'p');
+    assert_ok(qn_unlink(all.world, source, Needs, 0));
+    assert_ok(qn_link(all.world, source, Needs, who(&all, 'a')));
+    assert_ok(qn_link(all.world, source, Needs, who(&all, 'b')));
+    assert_refused(test, qn_unlink(all.world, source, Needs, 0), QN_ERROR_DEAD, "unlink_all");
+    assert_ok(qn_unlink(all.world, source, Needs, who(&all, 'c')));
+    assert_walk(qn_targets(all.world, source, Needs), "a b");
+    assert_ok(qn_unlink_all(all.world, source, Needs));
+    assert_false(qn_has(all.world, source, Needs));
 }
 
 int main(void) {
@@ -247,7 +278,9 @@ int main(void) {
         WORLD_TEST(a_list_with_a_dead_entity_is_refused_whole_even_when_queued),
         WORLD_TEST(a_copy_refers_to_its_own_child_and_to_the_same_outsider),
         WORLD_TEST(what_hangs_by_a_transient_link_is_despawned_but_not_cloned),
-        WORLD_TEST(disabling_hides_the_subtree_as_it_stands),
+        WORLD_TEST(what_is_switched_off_stays_off_below_it),
+        WORLD_TEST(a_tree_of_plain_tags_is_switched_on_as_a_whole),
+        WORLD_TEST(unlinking_a_null_or_missing_target_removes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "support/fixture.h"
+#include "support/instructions.h"
 #include "support/random.h"
 
 #include <inttypes.h>
@@ -159,7 +160,7 @@ static void disturb(qn_world *world, member *one, member wish, const qn_entity *
         *one = wish;
         one->entity = named(world, homes[wish.home], name_text(wish.name));
     } else if (wish.home != one->home) {
-        assert_ok(wish.home == 0 ? qn_unlink(world, one->entity, ChildOf, 0)
+        assert_ok(wish.home == 0 ? qn_unlink_all(world, one->entity, ChildOf)
                                  : qn_link(world, one->entity, ChildOf, homes[wish.home]));
         one->home = wish.home;
         one->arrival = wish.arrival;
@@ -206,6 +207,79 @@ static void a_lookup_needs_no_memory(void **state) {
     assert_int_equal(qn_lookup(test->world, 0, name_text(CROWD - 1)), last);
 }
 
+typedef struct search {
+    qn_world *world;
+    const char *path;
+    qn_entity found;
+} search;
+
+static void look_up(qn_iter *it, void *context) {
+    search *wanted = context;
+    wanted->found = qn_lookup(it->world, 0, wanted->path);
+}
+
+static bool step_and_find(void *context) {
+    const search *wanted = context;
+    return qn_step(wanted->world, 0) == QN_OK && wanted->found != 0;
+}
+
+static long cost_of_a_lookup_in_a_system(int crowd) {
+    fixture test;
+    fixture_open(&test, NULL);
+    for (int i = 0; i < crowd; i++) {
+        named(test.world, 0, name_text(i));
+    }
+    named(test.world, 0, "last");
+    search wanted = {test.world, "last", 0};
+    assert_ok(qn_system_add(
+        test.world,
+        &(qn_system_desc){.name = "find", .query = "Name", .run = look_up, .context = &wanted}));
+    assert_true(step_and_find(&wanted) && step_and_find(&wanted) && step_and_find(&wanted));
+    long cost = count_instructions(step_and_find, &wanted);
+    fixture_close(&test);
+    return cost;
+}
+
+static void a_lookup_in_a_system_costs_the_same_among_more_names(void **state) {
+    (void)state;
+    need_instruction_counts();
+    assert_true(cost_of_a_lookup_in_a_system(4000) < 2 * cost_of_a_lookup_in_a_system(100));
+}
+
+static void rename_and_look_up(qn_iter *it, void *context) {
+    search *wanted = context;
+    const qn_entity entity = qn_lookup(it->world, 0, "last");
+    if (entity != 0) {
+        assert_ok(qn_string_set(it->world, &qn_get_mut(it->world, entity, Name)->value, "new"));
+    }
+    wanted->found = qn_lookup(it->world, 0, "last") == 0 ? qn_lookup(it->world, 0, "new") : 0;
+}
+
+static void a_name_that_a_system_writes_is_found_by_it_and_by_the_next(void **state) {
+    (void)state;
+    for (uint32_t threads = 1; threads <= 3; threads += 2) {
+        fixture test;
+        fixture_open(&test, &(qn_world_desc){.threads = threads});
+        for (int i = 0; i < CROWD; i++) {
+            named(test.world, 0, name_text(i));
+        }
+        const qn_entity last = named(test.world, 0, "last");
+        search searches[3] = {{.path = "new"}, {.path = "new"}, {.path = "new"}};
+        const qn_system_desc systems[] = {
+            {.name = "a", .query = "mut Name", .run = rename_and_look_up, .context = &searches[0]},
+            {.name = "b", .query = "Name", .run = look_up, .context = &searches[1]},
+            {.name = "c", .query = "Name", .run = look_up, .context = &searches[2]}};
+        for (size_t i = 0; i < COUNT_OF(systems); i++) {
+            assert_ok(qn_system_add(test.world, &systems[i]));
+        }
+        assert_ok(qn_step(test.world, 0));
+        for (size_t i = 0; i < COUNT_OF(searches); i++) {
+            assert_int_equal(searches[i].found, last);
+        }
+        fixture_close(&test);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_path_leads_from_a_root_or_from_a_parent),
@@ -217,6 +291,8 @@ int main(void) {
         WORLD_TEST(a_name_written_through_a_pointer_after_a_lookup_is_found),
         WORLD_TEST(thousands_of_names_are_found_through_renaming_and_reparenting),
         WORLD_TEST(a_lookup_needs_no_memory),
+        cmocka_unit_test(a_lookup_in_a_system_costs_the_same_among_more_names),
+        cmocka_unit_test(a_name_that_a_system_writes_is_found_by_it_and_by_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,7 +84,7 @@ struct qn_world {
     struct qn_core *core_;
     struct qn_queue *queue_;
     struct qn_scope *scope_;
-    uint32_t lease_;
+    uint32_t round_; // of the loops' queue, when this loop last added to it
     uint32_t tick_;
     uint32_t era_;
     uint32_t mode_;
