@@ -245,10 +245,6 @@ static bool add_empty(builder *tree, open_node *parent, size_t offset, propertie
 
 static bool read_scalar(builder *tree, open_node *parent, qn_place place, properties given) {
     const qn_token *token = &tree->scanner.token;
-    if (qn_token_is_block(token) && tree->depth > 0 &&
-        !qn_scanner_check_block(&tree->scanner, parent->indent)) {
-        return false;
-    }
     size_t length = 0;
     char *text = qn_token_text(tree->load, tree->source, token, parent->indent, &length);
     if (text == NULL) {
@@ -334,10 +330,6 @@ static bool read_collection(builder *tree, open_node *parent, qn_place place, an
     return made && end_node(tree, parent, open.extent, named);
 }
 
-static size_t indent_of_next(builder *tree) {
-    return place_of(tree, tree->scanner.token.start).column - 1;
-}
-
 // For a key or a dash. After a value without quotes, libfyaml 0.9.6 takes a tab for one space, and
 // so would put what looks nested beside its parent.
 static bool check_indentation(builder *tree) {
@@ -364,14 +356,14 @@ static bool read_after_indicator(builder *tree, open_node *open) {
     }
     // libfyaml overlooks a key without its colon if that is the last thing in the text.
     if (is_next(tree, FYTT_SCALAR) && !qn_token_is_block(&tree->scanner.token) &&
-        indent_of_next(tree) <= open->indent) {
+        tree->scanner.token.indent <= open->indent) {
         return qn_syntax_fail(tree->load, tree->source, tree->scanner.token.end, "expected ':'");
     }
     return read_node(tree, open, end);
 }
 
 static bool read_dashes(builder *tree, open_node *open) {
-    open->indent = indent_of_next(tree);
+    open->indent = tree->scanner.token.indent;
     while (is_next(tree, FYTT_BLOCK_ENTRY)) {
         if (!check_indentation(tree) || !read_after_indicator(tree, open)) {
             return false;
@@ -406,7 +398,7 @@ static bool read_pair(builder *tree, open_node *open) {
 }
 
 static bool read_block_map(builder *tree, open_node *open) {
-    open->indent = indent_of_next(tree);
+    open->indent = tree->scanner.token.indent;
     open->is_block_map = true;
     if (!advance(tree)) {
         return false;

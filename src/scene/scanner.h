@@ -9,7 +9,7 @@
 #ifndef QUOIN_SCENE_SCANNER_H
 #define QUOIN_SCENE_SCANNER_H
 
-#include "source.h"
+#include "lenience.h"
 
 #include <libfyaml.h>
 
@@ -20,6 +20,7 @@ typedef struct qn_token {
     // that the layout implies, such as the end of an indented map, is empty.
     size_t start;
     size_t end;
+    size_t indent; // its column from zero, where it begins an entry of an indented map or sequence
     const char *tag; // of a tag, with its handle written out; it lasts as the load does
 } qn_token;
 
@@ -35,15 +36,7 @@ typedef struct qn_scanner {
 
     struct fy_parser *parser;
     struct fy_diag *errors;
-    // What libfyaml reads: `prefix` bytes of our own, and then the source from the offset
-    // `skipped`.
-    char *input;
-    size_t input_length;
-    size_t prefix;
-    size_t skipped;
-    size_t token_count; // taken from libfyaml
-    size_t to_pass;     // how many of those it is about to give again
-    uint64_t rescanned; // bytes that libfyaml has had to read again
+    qn_lenient_text input;
 } qn_scanner;
 
 // Takes a decoded source, and moves to its first token. Close the scanner even if that fails.
@@ -52,9 +45,5 @@ void qn_scanner_close(qn_scanner *scanner);
 
 // Moves to the next token. FYTT_STREAM_END is the last.
 bool qn_scanner_advance(qn_scanner *scanner);
-
-// For a token that begins with | or >, in a map or sequence that is indented so far. If the block
-// is empty, libfyaml 0.7.12 takes the next entries for its text. This gives them back.
-bool qn_scanner_check_block(qn_scanner *scanner, size_t outer_indent);
 
 #endif

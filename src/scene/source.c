@@ -180,6 +180,33 @@ bool qn_source_decode(qn_load *load, qn_source *source) {
     return true;
 }
 
+static size_t separator_length(const char *at, const char *end) {
+    if (end - at >= 2 && memcmp(at, "\xC2\x85", 2) == 0) {
+        return 2;
+    }
+    if (end - at >= 3 &&
+        (memcmp(at, "\xE2\x80\xA8", 3) == 0 || memcmp(at, "\xE2\x80\xA9", 3) == 0)) {
+        return 3;
+    }
+    return 0;
+}
+
+size_t qn_unicode_break_length(const char *at, const char *end) {
+    size_t length = separator_length(at, end);
+    if (length == 0) {
+        return 0;
+    }
+    const char *word = at + length;
+    const char *after = word;
+    while (after < end && !qn_is_blank(*after) && !qn_is_line_break(*after) &&
+           separator_length(after, end) == 0) {
+        after++;
+    }
+    bool is_key = after > word && after[-1] == ':';
+    bool ends_document = after - word == 3 && memcmp(word, "...", 3) == 0;
+    return after == word || is_key || ends_document ? length : 0;
+}
+
 qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor, size_t offset) {
     assert(offset <= source->length);
     qn_place place = cursor->place;

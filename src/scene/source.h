@@ -42,6 +42,11 @@ static inline bool qn_is_line_break(char byte) {
     return byte == '\n' || byte == '\r';
 }
 
+// The length of a U+0085, U+2028 or U+2029 that breaks a line in single quotes or in a block of
+// text, or zero. In YAML 1.1, which PyYAML writes, each is a line break, and in 1.2 none is. So one
+// counts unless a word follows that could not begin a scene's line.
+size_t qn_unicode_break_length(const char *at, const char *end);
+
 // A position in a source. It only moves forwards, so any number of moves costs one pass.
 typedef struct qn_source_cursor {
     size_t offset;

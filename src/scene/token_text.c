@@ -13,25 +13,12 @@ typedef struct copier {
     const char *from;
     const char *end;
     char *to;
+    bool has_unicode_breaks; // see qn_unicode_break_length
 } copier;
 
 static void put_bytes(copier *work, const char *bytes, size_t length) {
     memcpy(work->to, bytes, length);
     work->to += length;
-}
-
-static void put_line_breaks(copier *work, size_t count) {
-    memset(work->to, '\n', count);
-    work->to += count;
-}
-
-// A single line break becomes a space, and of several the first is dropped.
-static void put_folded_breaks(copier *work, size_t count) {
-    if (count == 1) {
-        *work->to++ = ' ';
-    } else {
-        put_line_breaks(work, count - 1);
-    }
 }
 
 static void put_character(copier *work, uint32_t code) {
@@ -45,14 +32,26 @@ static void put_character(copier *work, uint32_t code) {
     work->to += tail + 1;
 }
 
+// The length of the line break that comes next, or zero.
+static size_t break_length(const copier *work) {
+    if (work->from == work->end) {
+        return 0;
+    }
+    if (qn_is_line_break(*work->from)) {
+        bool is_pair = work->end - work->from >= 2 && memcmp(work->from, "\r\n", 2) == 0;
+        return is_pair ? 2 : 1;
+    }
+    if (work->has_unicode_breaks && (unsigned char)*work->from >= 0x80) {
+        return qn_unicode_break_length(work->from, work->end);
+    }
+    return 0;
+}
+
 // Passes a line break, if one comes next.
 static bool skip_line_break(copier *work) {
-    if (work->from == work->end || !qn_is_line_break(*work->from)) {
-        return false;
-    }
-    bool is_pair = work->end - work->from >= 2 && memcmp(work->from, "\r\n", 2) == 0;
-    work->from += is_pair ? 2 : 1;
-    return true;
+    size_t length = break_length(work);
+    work->from += length;
+    return length > 0;
 }
 
 // Passes blanks and line breaks, and returns the number of the latter.
@@ -68,6 +67,27 @@ static size_t skip_white_space(copier *work) {
         }
     }
     return breaks;
+}
+
+// Copies so many line breaks, from `first` on. Where lines fold, a single one becomes a space, and
+// of several the first is dropped.
+static void put_line_breaks(copier *work, const char *first, size_t count, bool folds) {
+    copier gap = *work;
+    gap.from = first;
+    for (size_t i = 0; i < count; i++) {
+        while (break_length(&gap) == 0) {
+            gap.from++;
+        }
+        size_t length = break_length(&gap);
+        if (length == strlen("\u2028")) {
+            put_bytes(work, gap.from, length); // this and U+2029 are never changed
+        } else if (!folds || i > 0) {
+            *work->to++ = '\n';
+        } else if (count == 1) {
+            *work->to++ = ' ';
+        }
+        gap.from += length;
+    }
 }
 
 static uint32_t read_hexadecimal(copier *work, size_t count) {
@@ -95,7 +115,8 @@ static void copy_escape(copier *work) {
     static const uint16_t meanings[] = {0,    '\a', '\b', '\t', '\n',   '\v',  '\f',
                                         '\r', 0x1B, 0x85, 0xA0, 0x2028, 0x2029};
     if (skip_line_break(work)) {
-        put_line_breaks(work, skip_white_space(work));
+        const char *gap = work->from;
+        put_line_breaks(work, gap, skip_white_space(work), false);
         return;
     }
     char letter = *work->from++;
@@ -115,10 +136,10 @@ static void copy_escape(copier *work) {
 static void copy_flow_text(copier *work, enum fy_scalar_style style) {
     while (work->from < work->end) {
         const char *start = work->from;
-        if (qn_is_blank(*start) || qn_is_line_break(*start)) {
+        if (qn_is_blank(*start) || break_length(work) > 0) {
             size_t breaks = skip_white_space(work);
             if (breaks > 0) {
-                put_folded_breaks(work, breaks);
+                put_line_breaks(work, start, breaks, true);
             } else {
                 put_bytes(work, start, (size_t)(work->from - start));
             }
@@ -143,7 +164,7 @@ static size_t skip_spaces(copier *work, size_t most) {
 }
 
 static void skip_to_line_end(copier *work) {
-    while (work->from < work->end && !qn_is_line_break(*work->from)) {
+    while (work->from < work->end && break_length(work) == 0) {
         work->from++;
     }
 }
@@ -156,7 +177,7 @@ static size_t find_indent(copier lines, size_t outer_indent) {
         while (spaces <= outer_indent && lines.from < lines.end && qn_is_blank(*lines.from)) {
             lines.from++;
         }
-        if (lines.from < lines.end && !qn_is_line_break(*lines.from)) {
+        if (lines.from < lines.end && break_length(&lines) == 0) {
             return spaces;
         }
     } while (skip_line_break(&lines));
@@ -180,6 +201,7 @@ static block_header read_block_header(copier *work, size_t outer_indent) {
     }
     skip_to_line_end(work);
     skip_line_break(work);
+    work->has_unicode_breaks = true;
     if (header.indent == 0) {
         header.indent = find_indent(*work, outer_indent);
     }
@@ -189,35 +211,35 @@ static block_header read_block_header(copier *work, size_t outer_indent) {
 static void copy_block_text(copier *work, size_t outer_indent) {
     block_header header = read_block_header(work, outer_indent);
     const char *first = work->to;
-    size_t breaks = 0;        // since the last line of text
-    bool last_folded = false; // a line folds unless it is indented further than the block
+    const char *gap = work->from; // after the last line of text
+    size_t breaks = 0;            // since then
+    bool last_folded = false;     // a line folds unless it is indented further than the block
     while (work->from < work->end) {
         bool is_indented = skip_spaces(work, header.indent) == header.indent;
         const char *line = work->from;
         skip_to_line_end(work);
         if (is_indented && work->from > line) {
             bool folds = header.folds && !qn_is_blank(*line);
-            if (folds && last_folded) {
-                put_folded_breaks(work, breaks);
-            } else {
-                put_line_breaks(work, breaks);
-            }
+            put_line_breaks(work, gap, breaks, folds && last_folded);
             put_bytes(work, line, (size_t)(work->from - line));
+            gap = work->from;
             breaks = 0;
             last_folded = folds;
         }
         breaks += skip_line_break(work);
     }
     if (header.ending == '+') {
-        put_line_breaks(work, breaks);
+        put_line_breaks(work, gap, breaks, false);
     } else if (header.ending == '\0' && breaks > 0 && work->to > first) {
-        put_line_breaks(work, 1);
+        put_line_breaks(work, gap, 1, false);
     }
 }
 
 char *qn_token_text(qn_load *load, const qn_source *source, const qn_token *token,
                     size_t outer_indent, size_t *length) {
-    copier work = {.from = source->text + token->start, .end = source->text + token->end};
+    copier work = {.from = source->text + token->start,
+                   .end = source->text + token->end,
+                   .has_unicode_breaks = token->style == FYSS_SINGLE_QUOTED};
     if (token->style == FYSS_SINGLE_QUOTED || token->style == FYSS_DOUBLE_QUOTED) {
         work.from++;
         work.end--;

@@ -60,11 +60,29 @@ static void a_block_of_text_follows_its_header(void **state) {
     check_names(*state, names, COUNT_OF(names));
 }
 
+// As PyYAML writes them with allow_unicode, and reads them.
+static void a_unicode_line_break_is_followed_by_indentation(void **state) {
+    static const spelling names[] = {
+        {"'a\u2028      b'\n", "a\u2028b"},
+        {"'a\n\n\u2029      b\u2028\u2028      '\n", "a\n\u2029b\u2028\u2028"},
+        {"'a\xC2\x85      b'\n", "a b"},
+        {"|-\n      a\u2028      b\n\u2029      c\n", "a\u2028b\n\u2029c"},
+        {">\n      a\u2028      b\u2029", "a\u2028b\u2029"},
+        // Before a word, one is a character of the text.
+        {"'a \u2028b'\n", "a \u2028b"},
+        {"|\n      a\u2028b\n", "a\u2028b\n"},
+    };
+    check_names(*state, names, COUNT_OF(names));
+}
+
 static void what_libfyaml_is_spared_stays_in_a_text(void **state) {
     static const spelling names[] = {
         {"a\t-, *b:c [#d\n", "a\t-, *b:c [#d"},
         {"'[-] *a: \t\"#'\n", "[-] *a: \t\"#"},
         {"|\n      \t# a\n      *b: [-]\n", "\t# a\n*b: [-]\n"},
+        {"it's\n      \"a\"#b |\n", "it's \"a\"#b |"},
+        {"|\n      it's\n      a: |\n      {?b,# c\n", "it's\na: |\n{?b,# c\n"},
+        {"\"#a\\\"#b\"# it's\n", "#a\"#b"},
     };
     check_names(*state, names, COUNT_OF(names));
 }
@@ -102,8 +120,23 @@ static void what_is_not_quite_yaml_loads_too(void **state) {
         {ENTITY "Words:\n    - >-# note\n      a\n    - 'b\n\t\tc'", "{items: [\"a\", \"b c\"]}"},
         {ENTITY "Words:\n    - # note:\n    |-\n      a\n    - b", "{items: [\"a\", \"b\"]}"},
         {ENTITY "id: &key Words\n    *key: [a]", "{items: [\"a\"]}"},
+        {"entities: {?e: {?\"Words\": [?a]}}", "{items: [\"?a\"]}"},
+        {ENTITY "Words:\n    - |-\n      a\u2028resources: {}", "{items: [\"a\"]}"},
+        {"entities:\n  d:\n    Name: |\n      a\u2028  e:\n    Words:\n    - |2-\n       b",
+         "{items: [\" b\"]}"},
+        {"entities:\n  ? |-\n    e\u2028  : Words:\n    - |2-\n       b", "{items: [\" b\"]}"},
+        {ENTITY "Words:\n    -\n          |-\n      a", "{items: [\"a\"]}"},
     };
     check_words(*state, scenes, COUNT_OF(scenes));
+}
+
+static void odd_characters_load_as_they_were_saved(void **state) {
+    static const spelling names[] = {
+        {"\"a\\u0085 \\u2028 \\u2029 b\"\n", "a\xC2\x85 \u2028 \u2029 b"},
+        {"\"\\u0001\\u007F\\u00A0\\u202E\\uFEFF\\uFFFF\"\n", "\x01\x7F\u00A0\u202E\uFEFF\uFFFF"},
+        {"\u3000a\u200B (b)-\n", "\u3000a\u200B (b)-"},
+    };
+    check_names(*state, names, COUNT_OF(names));
 }
 
 static void any_json_string_keeps_its_characters(void **state) {
@@ -148,10 +181,55 @@ static void any_json_string_keeps_its_characters(void **state) {
     }
 }
 
-static void json_on_one_line_is_not_read_ahead(void **state) {
-    // A parser that held back every token until the line's end would meet the last error first.
-    assert_rejected(*state, "\n{\"entities\": {\"a\": *missing, \"b\": {}, \"c\": \"\\q\"}}",
-                    QN_ERROR_NOT_FOUND, ":2:20: no anchor &missing");
+static void any_number_of_lines_may_need_lenience(void **state) {
+    fixture *test = *state;
+    draft text = {0};
+    draft_add(&text, "entities:\n");
+    for (int i = 0; i < 3000; i++) {
+        draft_add(&text, "  a%d:\n    Name: \"x\"# note\n  b%d:\n    Name: |\n", i, i);
+        draft_add(&text, "  c%d:\n    Name:\n    |-\n     y\n  d%d:\n    Name: 'z\n\tz'\n", i, i);
+    }
+    qn_scene scene = load(test, text.text);
+    assert_string_equal(qn_get(test->world, find(test, scene, "a2999"), Name)->value, "x");
+    assert_string_equal(qn_get(test->world, find(test, scene, "c2999"), Name)->value, "y");
+    assert_string_equal(qn_get(test->world, find(test, scene, "d2999"), Name)->value, "z z");
+    draft_add(&text, "  e: *missing");
+    assert_rejected(test, text.text, QN_ERROR_NOT_FOUND, ":33002:6: no anchor &missing");
+    free(text.text);
+}
+
+static void a_long_row_keeps_its_items(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Words);
+    draft text = {0};
+    draft meant = {0};
+    draft_add(&text, ENTITY "Words: [");
+    draft_add(&meant, "{items: [");
+    for (int i = 0; i < 500; i++) {
+        draft_add(&text, "--- %d,',[',", i);
+        draft_add(&meant, "\"--- %d\", \",[\", ", i);
+    }
+    draft_add(&text, "z]");
+    draft_add(&meant, "\"z\"]}");
+    assert_component(test, find(test, load(test, text.text), "e"), "Words", meant.text);
+    free(text.text);
+    free(meant.text);
+}
+
+// A parser that held back every token until the line's end would meet the last error first.
+static void a_long_row_is_not_read_ahead(void **state) {
+    static const char *const starts[] = {"[", "{\"a\":[[", "a:\n- [", "a:\n  - &row !!seq [",
+                                         "a:\n  {b: [{c: ["};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        draft text = {0};
+        draft_add(&text, "%s*missing", starts[i]);
+        for (int item = 0; item < 1000; item++) {
+            draft_add(&text, ",1");
+        }
+        draft_add(&text, ",\"\\q\"");
+        assert_rejected(*state, text.text, QN_ERROR_NOT_FOUND, "no anchor &missing");
+        free(text.text);
+    }
 }
 
 static void parsing_fails_cleanly_at_every_allocation(void **state) {
@@ -184,11 +262,15 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(quoted_and_plain_text_is_folded_and_unescaped),
         WORLD_TEST(a_block_of_text_follows_its_header),
+        WORLD_TEST(a_unicode_line_break_is_followed_by_indentation),
         WORLD_TEST(what_libfyaml_is_spared_stays_in_a_text),
         WORLD_TEST(yaml_1_2_loads),
         WORLD_TEST(what_is_not_quite_yaml_loads_too),
+        WORLD_TEST(odd_characters_load_as_they_were_saved),
         WORLD_TEST(any_json_string_keeps_its_characters),
-        WORLD_TEST(json_on_one_line_is_not_read_ahead),
+        WORLD_TEST(any_number_of_lines_may_need_lenience),
+        WORLD_TEST(a_long_row_keeps_its_items),
+        WORLD_TEST(a_long_row_is_not_read_ahead),
         WORLD_TEST(parsing_fails_cleanly_at_every_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
