@@ -70,6 +70,38 @@ static uint64_t key_of(const qn_info *info, qn_entity entity) {
     return qn_pair(info->position, qn_entity_slot(entity));
 }
 
+// Each read of changes looks at every loan, and most are of a few plain numbers that nobody has
+// written since. Comparing two words tells so at a fraction of the cost of a digest.
+static bool is_short(const qn_info *info) {
+    return info->links == NULL && (info->about.type->traits & QN_TRAIT_OWNS) == 0 &&
+           info->size >= sizeof(uint32_t) && info->size <= 2 * sizeof(uint64_t);
+}
+
+QN_INLINE void read_ends(const qn_lent_value *loan, uint64_t ends[2]) {
+    const char *bytes = loan->value;
+    if (loan->short_size >= sizeof(uint64_t)) {
+        memcpy(&ends[0], bytes, sizeof(uint64_t));
+        memcpy(&ends[1], bytes + loan->short_size - sizeof(uint64_t), sizeof(uint64_t));
+        return;
+    }
+    uint32_t first;
+    uint32_t last;
+    memcpy(&first, bytes, sizeof first);
+    memcpy(&last, bytes + loan->short_size - sizeof last, sizeof last);
+    ends[0] = first;
+    ends[1] = last;
+}
+
+// Only for a value that is still where it was noted.
+QN_INLINE bool is_surely_unwritten(const qn_lent_value *loan) {
+    if (loan->short_size == 0) {
+        return false;
+    }
+    uint64_t ends[2];
+    read_ends(loan, ends);
+    return ends[0] == loan->ends[0] && ends[1] == loan->ends[1];
+}
+
 // A value that is on loan already keeps its digest, as it may have been written since.
 static void note(qn_store *store, const qn_info *info, qn_entity entity) {
     qn_loans *loans = &store->loans;
@@ -86,8 +118,13 @@ static void note(qn_store *store, const qn_info *info, qn_entity entity) {
     }
     qn_map_put(&loans->by_value, key, loans->noted.count);
     const void *value = info->links == NULL ? qn_value_of(store, info, entity) : NULL;
-    loans->noted.items[loans->noted.count++] =
-        (qn_lent_value){info, entity, value, digest_of(store, info, entity)};
+    qn_lent_value *loan = &loans->noted.items[loans->noted.count++];
+    *loan = (qn_lent_value){
+        .info = info, .entity = entity, .value = value, .digest = digest_of(store, info, entity)};
+    if (value != NULL && is_short(info)) {
+        loan->short_size = (uint32_t)info->size;
+        read_ends(loan, loan->ends);
+    }
 }
 
 // Without `entities`, the rows are slots.
@@ -177,11 +214,14 @@ static void stamp(const qn_store *store, const qn_info *info, qn_entity entity, 
     }
 }
 
+// The last write may have come before a change of structure, which has moved the values. The
+// stress build moves values without one.
+static bool are_in_place(const qn_store *store) {
+    return store->loans.noted_version == store->version && !QN_STRESS;
+}
+
 static void stamp_if_written(const qn_store *store, qn_lent_value *loan, uint32_t tick) {
-    // The last write may have come before a change of structure, which has moved the value. The
-    // stress build moves values without one.
-    bool in_place =
-        loan->value != NULL && store->loans.noted_version == store->version && !QN_STRESS;
+    bool in_place = loan->value != NULL && are_in_place(store);
     uint64_t digest = loan->digest;
     if (in_place) {
         digest = qn_digest_value(0, loan->info->about.type, loan->value);
@@ -190,6 +230,9 @@ static void stamp_if_written(const qn_store *store, qn_lent_value *loan, uint32_
     }
     if (digest != loan->digest && is_watched(loan->info)) {
         loan->digest = digest;
+        if (in_place && loan->short_size > 0) {
+            read_ends(loan, loan->ends);
+        }
         stamp(store, loan->info, loan->entity, tick);
     }
 }
@@ -225,8 +268,12 @@ static void drop_noted(qn_store *store) {
 
 void qn_loans_stamp_written(qn_store *store, uint32_t tick) {
     qn_loans *loans = &store->loans;
+    bool in_place = are_in_place(store);
     for (uint32_t i = 0; i < loans->noted.count; i++) {
-        stamp_if_written(store, &loans->noted.items[i], tick);
+        qn_lent_value *loan = &loans->noted.items[i];
+        if (!in_place || !is_surely_unwritten(loan)) {
+            stamp_if_written(store, loan, tick);
+        }
     }
     // Taking a tick cannot fail. Without memory, readers see too much rather than too little.
     for (uint32_t slot = 0; loans->lost_track && slot < store->index.record_count; slot++) {

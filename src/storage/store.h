@@ -41,6 +41,8 @@ typedef struct qn_lent_value {
     // Once it has been noted:
     const void *value; // null for links
     uint64_t digest;
+    uint64_t ends[2];    // of a short value, its first and last bytes, which cover it
+    uint32_t short_size; // zero unless it is one
 } qn_lent_value;
 
 #define QN_LISTED_LOANS 32

@@ -18,6 +18,28 @@ static void each_write_is_seen_once_and_none_is_made_up(void **state) {
     assert_int_equal(qn_query_count(hurt), 1);
 }
 
+static void a_write_to_any_byte_is_seen_whatever_the_size(void **state) {
+    qn_world *world = ((fixture *)*state)->world;
+    for (size_t size = 1; size <= 20; size++) {
+        char name[] = {'S', (char)('a' + size), 0};
+        char filter[] = {'>', name[0], name[1], 0};
+        qn_type type = {.name = name, .kind = QN_KIND_STRUCT, .size = size, .align = 1};
+        qn_component component = qn_component_register(world, &(qn_component_desc){.type = &type});
+        qn_entity entity = qn_spawn(world);
+        assert_ok(qn_add_id(world, entity, component));
+        char *bytes = qn_get_mut_id(world, entity, component, size);
+        qn_query *written = qn_query_of(world, filter);
+        assert_visits(written, entity);
+        for (size_t i = 0; i < 2 * size; i++) {
+            // The second write to each byte puts it back as it was at first.
+            bytes[i / 2] ^= 1;
+            assert_visits(written, entity);
+            assert_visits_none(written);
+        }
+        qn_query_destroy(written);
+    }
+}
+
 static void any_number_of_pointers_may_be_kept(void **state) {
     qn_world *world = crowded(*state);
     for (int watched = 0; watched < 2; watched++) {
@@ -128,6 +150,7 @@ static void without_memory_a_reader_sees_too_much_rather_than_too_little(void **
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(each_write_is_seen_once_and_none_is_made_up),
+        STORAGE_TESTS(a_write_to_any_byte_is_seen_whatever_the_size),
         STORAGE_TESTS(any_number_of_pointers_may_be_kept),
         STORAGE_TESTS(the_last_write_before_the_pointer_ends_is_seen),
         STORAGE_TESTS(a_monitor_sees_it),
