@@ -39,6 +39,21 @@ static void set(qn_stage *stage, holder *h, qn_value value, qn_scene_change_kind
     }
 }
 
+// Whether the file disables the entity in its own right. A saved file gives the tag to all that was
+// below an entity that was off, and then says so in QuoinDisabled.
+static bool is_own_disabling(const qn_stage *stage, const holder *h, qn_component component) {
+    if (component.id != QN_ID(Disabled).id) {
+        return false;
+    }
+    for (uint32_t i = h->now.first; i < h->now.end; i++) {
+        const qn_type *type = qn_type_at(stage->description, value_at(stage, i)->type)->type;
+        if (strcmp(type->name, "QuoinDisabled") == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void weigh_value(qn_stage *stage, holder *h, uint32_t index) {
     const qn_described_value *value = value_at(stage, index);
     const qn_described_type *type = qn_type_at(stage->description, value->type);
@@ -61,6 +76,12 @@ static void weigh_value(qn_stage *stage, holder *h, uint32_t index) {
     qn_value merged;
     if (live == NULL) {
         set(stage, h, qn_stage_give(stage, value), QN_SCENE_ADD);
+    } else if (changed && is_own_disabling(stage, h, type->component)) {
+        // It may have the tag only from an ancestor. Giving it again makes it the entity's own.
+        qn_value *given = QN_APPEND(stage->load, &h->values, qn_value);
+        if (given != NULL) {
+            *given = qn_stage_give(stage, value);
+        }
     } else if (!never_listed && qn_stage_merge(stage, value, comparison, live, &merged)) {
         set(stage, h, merged, QN_SCENE_SET);
     }

@@ -41,7 +41,8 @@ typedef struct qn_loop_queue {
 // A world's observers; see observer_list.c.
 typedef struct qn_observers {
     uint32_t count;
-    uint64_t added; // ever
+    uint32_t added_for_enable; // how many of the world's own there are; see enable.h
+    uint64_t added;            // ever
     struct qn_observer *newest;
     struct qn_observer *changed; // those whose place in the lists is out of date
     uint32_t changed_count;

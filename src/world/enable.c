@@ -27,6 +27,11 @@ static bool has_tag(const qn_core *core, qn_entity entity) {
     return qn_value_of(&core->store, core->disabled, entity) != NULL;
 }
 
+// A file can give the cause without the tag, if its save left Disabled out. That entity is on.
+static bool is_off(const qn_core *core, qn_entity entity) {
+    return cause_of(core, entity) != NULL && has_tag(core, entity);
+}
+
 // An entity's own reasons to be off. Removing Disabled by hand ends both.
 static QuoinDisabled own_cause(const qn_core *core, qn_entity entity) {
     const QuoinDisabled *cause = cause_of(core, entity);
@@ -75,7 +80,7 @@ static qn_entity next_in_tree(const qn_core *core, qn_entity root, qn_entity ent
 // `adopts`, the plain tags below it are taken to be part of its own.
 static qn_status edit_tree(qn_edit *edit, qn_entity root, QuoinDisabled cause, bool adopts) {
     const qn_core *core = edit->core;
-    bool below_off = cause_of(core, parent_of(core, root)) != NULL;
+    bool below_off = is_off(core, parent_of(core, root));
     for (qn_entity entity = root; entity != 0;) {
         bool was_off = cause_of(core, entity) != NULL;
         if (entity != root) {
@@ -129,17 +134,20 @@ qn_status qn_enable_prepare(qn_world *world, const char *name) {
     if (strcmp(name, "QuoinDisabled") != 0) {
         return QN_OK;
     }
+    // They have no names, so that no program can replace them, remove them or switch them off.
     // Hearing of adds only keeps them off the shortcuts, which would miss qn_enable_note_kept.
     const qn_observer_desc observers[] = {
-        {.name = "quoin: link", .on = QN_ON_LINK, .component = QN_ID(ChildOf)},
-        {.name = "quoin: unlink", .on = QN_ON_UNLINK, .component = QN_ID(ChildOf)},
-        {.name = "quoin: disable", .on = QN_ON_ADD, .component = QN_ID(Disabled)},
-        {.name = "quoin: enable", .on = QN_ON_REMOVE, .component = QN_ID(Disabled)},
+        {.on = QN_ON_LINK, .component = QN_ID(ChildOf)},
+        {.on = QN_ON_UNLINK, .component = QN_ID(ChildOf)},
+        {.on = QN_ON_ADD, .component = QN_ID(Disabled)},
+        {.on = QN_ON_REMOVE, .component = QN_ID(Disabled)},
     };
-    for (size_t i = 0; i < QN_COUNT_OF(observers); i++) {
-        qn_observer_desc desc = observers[i];
+    // A call that ran out of memory may have added some.
+    uint32_t *added = &world->core_->observers.added_for_enable;
+    for (; *added < QN_COUNT_OF(observers); ++*added) {
+        qn_observer_desc desc = observers[*added];
         desc.callback = follow;
-        if (qn_observer_find(world, desc.name) == NULL && qn_observer_add(world, &desc) != QN_OK) {
+        if (qn_observer_add(world, &desc) != QN_OK) {
             return qn_failure(world);
         }
     }

@@ -61,6 +61,26 @@ static void a_snapshot_keeps_why_an_entity_is_off(void **state) {
     fixture_close(&copy);
 }
 
+static void ignore(const qn_event *event, void *context) {
+    (void)event;
+    (void)context;
+}
+
+static void the_worlds_own_observers_are_out_of_a_programs_reach(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    qn_observer_desc mine = {
+        .name = "quoin: link", .on = QN_ON_ADD, .component = QN_ID(Name), .callback = ignore};
+    assert_ok(qn_observer_add(world, &mine));
+    const qn_entity room = qn_spawn(world);
+    const qn_entity lamp = qn_spawn(world);
+    assert_ok(qn_enable(world, room, false));
+    assert_null(qn_observer_find(world, "quoin: unlink"));
+    assert_ok(qn_observer_remove(world, mine.name));
+    assert_ok(qn_link(world, lamp, ChildOf, room));
+    assert_true(qn_has(world, lamp, Disabled));
+}
+
 static void send(qn_diff_writer *writer, qn_diff_reader *reader) {
     qn_bytes diff;
     assert_ok(qn_diff_write(writer, &diff));
@@ -132,6 +152,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(what_a_loop_queued_before_break_is_saved),
         WORLD_TEST(a_snapshot_keeps_why_an_entity_is_off),
+        WORLD_TEST(the_worlds_own_observers_are_out_of_a_programs_reach),
         WORLD_TEST(a_child_that_a_diff_brings_under_a_copy_that_is_off_is_off),
         cmocka_unit_test(a_system_meets_a_pooled_entity_once_also_after_a_restore),
     };
