@@ -45,7 +45,8 @@ static bool hides_fields(const qn_type *type) {
     return type->kind == QN_KIND_STRUCT && type->count == 0 && type->size > 0;
 }
 
-// The records that scenes keep of their files are left out too.
+// The records that scenes keep of their files are left out too, and so is the reason why an entity
+// is off: a client has not registered it, and gets the tag Disabled on each entity anyway.
 static bool is_chosen_by_default(const qn_component_info *info) {
     bool sends = info->type->count == 0;
     for (size_t i = 0; i < info->type->count; i++) {
@@ -53,7 +54,8 @@ static bool is_chosen_by_default(const qn_component_info *info) {
     }
     return sends && !info->is.transient && !hides_fields(info->type) &&
            !qn_net_is_audience(info->component) && info->component.id != QN_ID(IsResource).id &&
-           strcmp(info->name, "QuoinScene") != 0 && strcmp(info->name, "QuoinSceneOf") != 0;
+           strcmp(info->name, "QuoinScene") != 0 && strcmp(info->name, "QuoinSceneOf") != 0 &&
+           strcmp(info->name, "QuoinDisabled") != 0;
 }
 
 // Resources come last, as low items are the cheapest to name.

@@ -374,8 +374,23 @@ static void more_large_records_than_the_window_holds_all_arrive(void **state) {
     }
 }
 
+static void a_tree_that_is_switched_off_reaches_a_client_as_tags(void **state) {
+    rig *net = *state;
+    qn_entity room = qn_spawn(net->world);
+    qn_entity lamp = qn_spawn(net->world);
+    assert_ok(qn_link(net->world, lamp, ChildOf, room));
+    player *who = rig_join(net);
+    for (int enabled = 0; enabled < 2; enabled++) {
+        assert_ok(qn_enable(net->world, room, enabled));
+        rig_run(net, 10);
+        assert_int_equal(qn_has(who->away.world, rig_copy(who, room), Disabled), !enabled);
+        assert_int_equal(qn_has(who->away.world, rig_copy(who, lamp), Disabled), !enabled);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(a_tree_that_is_switched_off_reaches_a_client_as_tags),
         RIG_TEST(a_slot_s_new_entity_arrives_whole),
         RIG_TEST(an_unsent_entity_in_a_sent_one_s_slot_changes_nothing),
         RIG_TEST(a_reference_that_arrives_first_is_null_and_then_patched),
