@@ -99,6 +99,7 @@ endforeach()
 if(TARGET quoin::state AND TARGET quoin::scene)
     target_link_libraries(state_test_diff_model PRIVATE quoin::scene)
     target_compile_definitions(state_test_diff_model PRIVATE WITH_SCENES)
+    target_link_libraries(scene_test_save_loaded PRIVATE quoin::state)
 endif()
 
 if(TARGET quoin-cli)

@@ -24,6 +24,12 @@ QN_API qn_status qn_set_resource_through_id(qn_world *world, qn_component compon
 QN_API qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_component relation,
                                     qn_entity target, size_t size, const void *data);
 
+// Calls the set observers of a value that was written in place, as one with no `copy` hook has to
+// be. `target` is null but for a link's data. It is queued like a set, and does nothing if the
+// value is not there in its turn. Fails if the entity is dead or the component unknown.
+QN_API qn_status qn_announce_set_id(qn_world *world, qn_entity entity, qn_component component,
+                                    qn_entity target);
+
 // How many bytes the world has ever asked of its allocator. A resize counts whole, and so does the
 // memory that a checkpoint takes over from a freed one. The rise across a call that makes an object
 // tells a garbage collector roughly what that weighs. Never fails. Not for systems other than

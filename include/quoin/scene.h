@@ -120,6 +120,16 @@ QN_API bool qn_scene_get_info(const qn_world *world, qn_scene scene, qn_scene_in
 // failure. Fails if the scene's record is gone.
 QN_API qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char *path);
 
+// A snapshot, a diff or a server can bring in scenes' records, whose files a reload or a watcher
+// would then read. Put these two calls around one from a source that is not to choose files. A
+// scene that ends up with a file or a root that no scene had at the beginning loses both, and is
+// then as one loaded from a text. The second call frees the guard, which may be null, and must come
+// before the world's end. They fail only for lack of memory. Not for systems other than exclusive
+// ones.
+typedef struct qn_scene_guard qn_scene_guard;
+QN_API qn_scene_guard *qn_scene_guard_begin(qn_world *world);
+QN_API qn_status qn_scene_guard_end(qn_scene_guard *guard);
+
 // Builds the struct type `name` from fields spelt as under a scene's `types`, with or without the
 // braces: "hp: f32, max: {type: f32, default: 100}". Fields may name registered components. Nothing
 // is registered; release the type with qn_type_destroy. Not for systems other than exclusive ones.

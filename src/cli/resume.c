@@ -9,6 +9,7 @@
 
 #include "resume.h"
 #include "script.h"
+#include "spawners.h"
 #include "text.h"
 
 #include <quoin/snapshot.h>
@@ -178,6 +179,9 @@ static bool run_script(loading *load, const char *path, bool follows_last_snapsh
     }
     bool has_spawned = count_entities_but_resources(work->world) > before;
     load->has_setup |= has_spawned;
+    if (has_spawned) {
+        spawners_add(work, path);
+    }
     if (has_spawned && follows_last_snapshot) {
         add_note(load, path,
                  " has added entities to those of the snapshot. To resume a run of it "
@@ -212,6 +216,10 @@ static size_t load_in_order(session *work, char **paths, size_t count, bool is_r
             load.is_repeated = true;
         } else {
             done = session_load(work, path);
+        }
+        // With a snapshot among the files, it is that which says what is resumed.
+        if (done && last_snapshot == NULL) {
+            done = spawners_check(work);
         }
         if (!done || work->failed || work->is_abandoned) {
             break;

@@ -3,12 +3,14 @@
 #include "session.h"
 #include "progress.h"
 #include "script.h"
+#include "spawners.h"
 #include "text.h"
 
 #include <quoin/save.h>
 #include <quoin/scene.h>
 #include <quoin/snapshot.h>
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -151,6 +153,9 @@ bool session_save(session *work) {
     if (work->failed || path == NULL) {
         return !work->failed;
     }
+    if (!session_names_snapshot(path) && !spawners_record(work)) {
+        return false;
+    }
     progress task;
     progress_begin(&task, "saving", path, qn_world_get_stats(work->world).entities > LARGE_WORLD);
     qn_snapshot_save_desc desc = {work->compress, {progress_note, &task}};
@@ -164,4 +169,7 @@ void session_close(session *work) {
     script_close(work);
     qn_world_destroy(work->world);
     work->world = NULL;
+    free((void *)work->spawners);
+    work->spawners = NULL;
+    work->spawner_count = 0;
 }

@@ -16,8 +16,10 @@ typedef struct session {
     uint32_t threads;
     bool is_abandoned; // it is about to start again, so no error is printed
     struct lua_State *scripts;
-    qn_lua_limits limits; // on those; set them before the first is loaded
-    bool reruns_scripts;  // so each is run in a way that lets it run again; set it before too
+    qn_lua_limits limits;  // on those; set them before the first is loaded
+    bool reruns_scripts;   // so each is run in a way that lets it run again; set it before too
+    const char **spawners; // the names of the scripts that have made entities
+    size_t spawner_count;
 } session;
 
 // These print why they fail. A file is a scene, unless its name ends in .lua or .qns.

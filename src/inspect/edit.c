@@ -68,6 +68,7 @@ static void edit_in_place(qn_call *call, place at, const void *old, editor *edit
     qn_value_free(world, part.type, live != NULL ? live : copy);
     if (live != NULL) {
         memcpy(live, copy, part.type->size);
+        qn_announce_set_id(world, at.entity, at.info->component, at.target);
     }
 }
 

@@ -1,5 +1,6 @@
 // Registering components and relations, and asking about them.
 #include "methods.h"
+#include "powers.h"
 #include "value.h"
 
 #include <quoin/scene.h>
@@ -79,6 +80,7 @@ static void read_options(qn_lua_call *call, int options, qn_component_desc *desc
 static qn_component_desc *describe(qn_lua_call *call, const char *text, int options) {
     qn_lua_need_turn(call);
     const char *name = qn_lua_text(call, 2, "a component's name");
+    qn_lua_need_writable(call, name);
     draft *made = qn_lua_borrow(call, 1, sizeof *made, destroy_draft);
     made->type = (qn_type){.name = name};
     if (text != NULL) {

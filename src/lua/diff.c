@@ -1,5 +1,6 @@
 // Writers and readers of diffs.
 #include "methods.h"
+#include "powers.h"
 
 #include <quoin/diff.h>
 
@@ -56,6 +57,7 @@ static int create_reader(lua_State *L, qn_lua_call *call) {
 
 static int apply(lua_State *L, qn_lua_call *call) {
     (void)L;
+    qn_lua_guard_scenes(call);
     qn_diff_apply(call->handle, qn_lua_bytes(call, 2));
     return 0;
 }

@@ -1,6 +1,7 @@
 // Entities, their components, and resources.
 #include "loop.h"
 #include "methods.h"
+#include "powers.h"
 #include "value.h"
 
 static int spawn(lua_State *L, qn_lua_call *call) {
@@ -80,6 +81,7 @@ static int add(lua_State *L, qn_lua_call *call) {
     if (!lua_isnoneornil(L, 4)) {
         qn_lua_raise(L, "'add' takes no value; to give one, use 'set'");
     }
+    qn_lua_need_writable(call, info->name);
     qn_add_id(call->world, entity, info->component);
     return 0;
 }

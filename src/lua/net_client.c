@@ -1,5 +1,6 @@
 // Clients.
 #include "net.h"
+#include "powers.h"
 #include "value.h"
 
 static const qn_lua_class client_class;
@@ -28,6 +29,7 @@ static int write_client(lua_State *L, qn_lua_call *call) {
     qn_client *client = qn_lua_thing(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_datagrams datagrams;
+    qn_lua_guard_scenes(call);
     qn_client_write(client, now, &datagrams);
     return qn_lua_push_datagrams(L, datagrams);
 }
@@ -37,6 +39,7 @@ static int read_client(lua_State *L, qn_lua_call *call) {
     qn_client *client = qn_lua_thing(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_bytes datagram = qn_lua_bytes(call, 3);
+    qn_lua_guard_scenes(call);
     qn_client_read(client, now, datagram);
     return 0;
 }
@@ -64,6 +67,7 @@ static int stats(lua_State *L, qn_lua_call *call) {
 static int rewind_client(lua_State *L, qn_lua_call *call) {
     qn_client *client = qn_lua_thing(call);
     qn_rewind to;
+    qn_lua_guard_scenes(call);
     qn_client_rewind(client, &to);
     lua_pushinteger(L, (lua_Integer)to.tick);
     lua_pushinteger(L, (lua_Integer)to.input);

@@ -1,6 +1,7 @@
 #include "part.h"
 #include "arguments.h"
 #include "follow.h"
+#include "powers.h"
 #include "value.h"
 
 #include <assert.h>
@@ -254,6 +255,7 @@ int qn_lua_write_part(lua_State *L, qn_lua_call *call) {
         qn_lua_raise(L, "%s is read-only here: the query does not fetch it with `mut`",
                      root->layout->info->name);
     }
+    qn_lua_need_writable(call, root->layout->info->name);
     if (asks_target(L, view, &at)) {
         qn_lua_raise_at(L, at.path, "a link's target changes only through 'link'");
     }

@@ -2,6 +2,7 @@
 #include "arguments.h"
 
 #include <lualib.h>
+#include <string.h>
 
 static int push_own_open(lua_State *L) {
     luaopen_io(L);
@@ -50,4 +51,27 @@ void qn_lua_need_io(qn_lua_call *call) {
                      "the standard io.open",
                      call->name);
     }
+}
+
+void qn_lua_need_writable(qn_lua_call *call, const char *component) {
+    if (component[0] == 'Q' && strcmp(component, "QuoinScene") == 0 && !qn_lua_has_io(call)) {
+        qn_lua_raise(call->L, "this script may not write a scene's record, which names files, as "
+                              "its Lua state lacks the standard io.open");
+    }
+}
+
+void qn_lua_end_guard(qn_world *world, void *guard) {
+    (void)world;
+    qn_scene_guard **place = guard;
+    qn_scene_guard_end(*place);
+    *place = NULL;
+}
+
+qn_scene_guard **qn_lua_guard_scenes(qn_lua_call *call) {
+    qn_scene_guard **guard = qn_lua_borrow(call, 1, sizeof(qn_scene_guard *), qn_lua_end_guard);
+    if (!qn_lua_has_io(call)) {
+        *guard = qn_scene_guard_begin(call->world);
+        qn_lua_check(call);
+    }
+    return guard;
 }

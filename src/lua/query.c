@@ -2,6 +2,7 @@
 #include "filter.h"
 #include "loop.h"
 #include "methods.h"
+#include "powers.h"
 
 #include <string.h>
 
@@ -166,6 +167,16 @@ static void bind_update(qn_lua_call *call, qn_update *update, const char *name, 
     qn_lua_check(call);
 }
 
+static void need_writable_fetches(qn_lua_call *call) {
+    size_t count = 0;
+    const qn_fetch *fetches = qn_query_fetches(call->handle, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (fetches[i].kind == QN_FETCH_VALUE && fetches[i].mut) {
+            qn_lua_need_writable(call, fetches[i].name);
+        }
+    }
+}
+
 static int query_update(lua_State *L, qn_lua_call *call) {
     lua_settop(L, 3);
     if (!lua_isnil(L, 3) && !lua_istable(L, 3)) {
@@ -174,6 +185,7 @@ static int query_update(lua_State *L, qn_lua_call *call) {
     qn_lua_need_turn(call);
     qn_lua_hold(call);
     qn_update *update = compiled_update(L, call);
+    need_writable_fetches(call);
     for (lua_pushnil(L); lua_istable(L, 3) && lua_next(L, 3); lua_pop(L, 1)) {
         bind_update(call, update, qn_lua_text(call, -2, "a parameter's name"),
                     qn_lua_scalar(call, -1));

@@ -92,7 +92,9 @@ static int load(qn_lua_call *call, qn_snapshot_load_desc desc) {
     }
     desc.on_merged = keep_handles;
     desc.context = &told;
+    qn_scene_guard **guard = qn_lua_guard_scenes(call);
     qn_snapshot_load(call->world, &desc);
+    qn_lua_end_guard(call->world, (void *)guard);
     qn_lua_check(call);
     for (size_t at = 0; at < told.warnings->length && qn_lua_option(L, 3, "on_warning");) {
         at += strlen(lua_pushstring(L, told.warnings->bytes + at)) + 1;

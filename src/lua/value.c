@@ -1,5 +1,6 @@
 #include "value.h"
 #include "arguments.h"
+#include "powers.h"
 #include "view.h"
 
 #include <stdarg.h>
@@ -271,6 +272,7 @@ void qn_lua_add_value(qn_lua_call *call, int index, const qn_component_info *inf
 }
 
 qn_value qn_lua_value(qn_lua_call *call, int index, const qn_component_info *info) {
+    qn_lua_need_writable(call, info->name);
     qn_value value = {info->component, info->type->size, NULL};
     // The library refuses a relation, and says why better than a mismatch of its data would.
     if (!info->is.relation && !qn_lua_means_defaults(call->L, index, info->type)) {
@@ -283,6 +285,7 @@ qn_value qn_lua_value(qn_lua_call *call, int index, const qn_component_info *inf
 
 static qn_value read_array(qn_lua_call *call, const qn_component_info *info, size_t length) {
     lua_State *L = call->L;
+    qn_lua_need_writable(call, info->name);
     qn_value array = {info->component, info->type->size, NULL};
     if (lua_isboolean(L, -1)) {
         return array;

@@ -9,12 +9,20 @@ typedef struct doom {
     bool traced;
 } doom;
 
-static uint32_t old_index_of(qn_dropping *dropping, qn_entity entity) {
+// An index in the record or, past those, that in the description of one that the record lacks.
+static uint32_t index_of(qn_dropping *dropping, qn_entity entity) {
     const qn_stage *stage = dropping->stage;
+    const uint32_t old_count = stage->old.keys.entries.count;
     if (dropping->by_handle.count == 0) {
-        for (uint32_t i = 0; i < stage->old.keys.entries.count; i++) {
+        for (uint32_t i = 0; i < old_count; i++) {
             qn_sorted_add(stage->load, &dropping->by_handle,
                           qn_keys_at(&stage->old.keys, i)->entity, 0, 0, i);
+        }
+        for (uint32_t i = 0; i < stage->description->keys.entries.count; i++) {
+            if (stage->fates[i] == QN_FATE_KEPT && stage->matching.former[i] == QN_NO_INDEX) {
+                qn_sorted_add(stage->load, &dropping->by_handle, stage->targets[i], 0, 0,
+                              old_count + i);
+            }
         }
         qn_sorted_sort(&dropping->by_handle);
     }
@@ -22,14 +30,20 @@ static uint32_t old_index_of(qn_dropping *dropping, qn_entity entity) {
 }
 
 uint32_t qn_index_of_survivor(qn_dropping *dropping, qn_entity entity) {
-    uint32_t old = old_index_of(dropping, entity);
-    return old != QN_NO_INDEX ? dropping->stage->matching.heir[old] : QN_NO_INDEX;
+    const uint32_t old_count = dropping->stage->old.keys.entries.count;
+    uint32_t index = index_of(dropping, entity);
+    if (index < old_count) {
+        return dropping->stage->matching.heir[index];
+    }
+    return index != QN_NO_INDEX ? index - old_count : QN_NO_INDEX;
 }
 
 static uint32_t index_if_dropped(qn_dropping *dropping, qn_entity entity) {
-    uint32_t old = old_index_of(dropping, entity);
-    return old != QN_NO_INDEX && dropping->stage->matching.heir[old] == QN_NO_INDEX ? old
-                                                                                    : QN_NO_INDEX;
+    const qn_stage *stage = dropping->stage;
+    uint32_t old = index_of(dropping, entity);
+    bool is_dropped =
+        old < stage->old.keys.entries.count && stage->matching.heir[old] == QN_NO_INDEX;
+    return is_dropped ? old : QN_NO_INDEX;
 }
 
 static void list_orphans(qn_dropping *dropping, qn_entity parent, qn_entity ancestor) {
@@ -85,10 +99,45 @@ static bool stays_put(const qn_stage *stage, uint32_t index) {
     return stage->matching.former[parent] == old_parent;
 }
 
+// Whether the file has put a new entity in the place of the parent that it gave this one, as a
+// rename without `was` does. Unlike a move, that does not take the child out of anything.
+static bool parent_is_replaced(const qn_stage *stage, uint32_t index) {
+    uint32_t parent = qn_keys_at(&stage->description->keys, index)->parent;
+    uint32_t old_parent = qn_keys_at(&stage->old.keys, stage->matching.former[index])->parent;
+    return parent != QN_NO_INDEX && stage->fates[parent] == QN_FATE_SPAWNED &&
+           old_parent != QN_NO_INDEX && stage->matching.heir[old_parent] == QN_NO_INDEX;
+}
+
+// Whether a value that a child inherits is just what the file gave one of its dropped ancestors.
+static bool is_from_file(qn_dropping *dropping, qn_entity parent, qn_value value) {
+    qn_stage *stage = dropping->stage;
+    const qn_world *world = stage->load->world;
+    while (parent != 0 && !qn_has_id(world, parent, value.component)) {
+        parent = qn_target(world, parent, ChildOf);
+    }
+    uint32_t old = index_if_dropped(dropping, parent);
+    if (old == QN_NO_INDEX) {
+        return false;
+    }
+    const qn_range range = qn_values_of(&stage->old.keys, stage->old.first_resource, old);
+    for (uint32_t i = range.first; i < range.end; i++) {
+        qn_kept_value kept = ((const qn_kept_value *)stage->old.values.items)[i];
+        const qn_component_info *info = stage->old_types[kept.type].info;
+        if (info != NULL && info->component.id == value.component.id && kept.data != QN_NO_INDEX) {
+            return qn_stage_is_as_kept(stage, kept, info->type, value.data);
+        }
+    }
+    return false;
+}
+
 bool qn_keep_survivors_audience(qn_dropping *dropping, uint32_t index, qn_list *values) {
     const qn_stage *stage = dropping->stage;
     const qn_world *world = stage->load->world;
-    if (!stays_put(stage, index)) {
+    if (stage->matching.former[index] == QN_NO_INDEX) {
+        return true;
+    }
+    bool is_replaced = parent_is_replaced(stage, index);
+    if (!is_replaced && !stays_put(stage, index)) {
         return true;
     }
     qn_entity parent = qn_target(world, stage->targets[index], ChildOf);
@@ -96,8 +145,21 @@ bool qn_keep_survivors_audience(qn_dropping *dropping, uint32_t index, qn_list *
     while (index_if_dropped(dropping, ancestor) != QN_NO_INDEX) {
         ancestor = qn_target(world, ancestor, ChildOf);
     }
-    return ancestor == parent ||
-           qn_keep_audience(stage->load, stage->targets[index], ancestor, values);
+    if (ancestor == parent) {
+        return true;
+    }
+    const uint32_t first = values->count;
+    if (!qn_keep_audience(stage->load, stage->targets[index], ancestor, values)) {
+        return false;
+    }
+    // What the file said of the old parent, it says anew of the new one.
+    qn_value *items = values->items;
+    for (uint32_t i = values->count; is_replaced && i-- > first;) {
+        if (is_from_file(dropping, parent, items[i])) {
+            items[i] = items[--values->count];
+        }
+    }
+    return !qn_load_failed(stage->load);
 }
 
 // For the orphans that are not the scene's. The links to their ancestors must still be there.

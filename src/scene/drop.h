@@ -21,8 +21,9 @@ bool qn_drop_entities(qn_dropping *dropping);
 void qn_dropping_free(const qn_dropping *dropping);
 
 // An orphan keeps the audience that the dropped entities gave it. For one of the scene's own that
-// the game has put there, this adds what it needs to the `values` that are about to be set on it,
-// since an edit takes an entity's values only once. It must come before qn_drop_entities.
+// the game has put there, or whose parent the file has replaced, this adds what it needs to the
+// `values` that are about to be set on it, since an edit takes an entity's values only once. It
+// must come before qn_drop_entities.
 bool qn_keep_survivors_audience(qn_dropping *dropping, uint32_t index, qn_list *values);
 
 // A live entity's index in the description, or QN_NO_INDEX if it is not one of the scene's.

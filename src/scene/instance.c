@@ -31,6 +31,10 @@ const qn_type *qn_record_type(void) {
     return QN_TYPE(QuoinScene);
 }
 
+qn_component qn_record_component(void) {
+    return QN_ID(QuoinScene);
+}
+
 static bool is_registered(const qn_world *world, qn_component component) {
     return qn_component_get_info(world, component) != NULL;
 }

@@ -77,6 +77,7 @@ bool qn_record_is_sound(const qn_record *record);
 
 // The description of a record's type, for qn_type_create.
 const qn_type *qn_record_type(void);
+qn_component qn_record_component(void);
 
 // These three add to an edit, and give null or false if a call into the core failed.
 qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record,

@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include "last_save.h"
 #include "source.h"
 
 qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc,
@@ -137,7 +138,8 @@ qn_status qn_request_run(qn_world *world, qn_request *request) {
         }
     }
     // A save may have put the host into the file, which then says all there is about parents.
-    if (host != 0 && qn_record_lists(record, host)) {
+    if (host != 0 && (qn_record_lists(record, host) ||
+                      qn_last_save_lists(world, request->scene, record, host))) {
         host = 0;
     }
     request->desc = qn_request_complete(request->desc, record, host);

@@ -106,8 +106,14 @@ bool qn_record_swap_prepare(qn_saver *saver, const char *path, qn_record_swap *s
     if (!make_record(saver, scene, swap)) {
         return false;
     }
+    swap->last_save = qn_last_save_create(&saver->load, scene, &swap->next);
+    if (swap->last_save == NULL) {
+        qn_value_free(saver->world, swap->type, &swap->next);
+        return false;
+    }
     swap->live = qn_instance_record_mut(saver->world, scene);
     if (swap->live == NULL) {
+        qn_last_save_destroy(saver->world, swap->last_save);
         qn_value_free(saver->world, swap->type, &swap->next);
         return qn_load_blame(&saver->load, QN_NOWHERE, NULL);
     }
@@ -121,5 +127,8 @@ void qn_record_swap_finish(const qn_world *world, qn_record_swap *swap, bool rep
     qn_value_free(world, swap->type, replaced ? swap->live : &swap->next);
     if (replaced) {
         *swap->live = swap->next;
+        qn_last_save_keep(world, swap->last_save);
+    } else {
+        qn_last_save_destroy(world, swap->last_save);
     }
 }

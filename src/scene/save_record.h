@@ -3,7 +3,7 @@
 #ifndef QUOIN_SCENE_SAVE_RECORD_H
 #define QUOIN_SCENE_SAVE_RECORD_H
 
-#include "instance.h"
+#include "last_save.h"
 #include "saver.h"
 
 // Zero if no scene is concerned.
@@ -11,6 +11,7 @@ typedef struct qn_record_swap {
     const qn_type *type;
     qn_record *live; // in the world
     qn_record next;
+    qn_last_save *last_save;
 } qn_record_swap;
 
 // Does all that can fail, once the saver has written its text. It refuses a save after which a

@@ -2,6 +2,7 @@
 #include "stage.h"
 
 #include "catalog.h"
+#include "last_save.h"
 
 // While fates are being decided: it is on the chain of parents that is being followed.
 #define FATE_OPEN (QN_FATE_UNBORN + 1)
@@ -215,13 +216,19 @@ static void settle_births(qn_stage *stage) {
 bool qn_stage_entities(qn_stage *stage) {
     qn_load *load = stage->load;
     const qn_keys *keys = &stage->description->keys;
-    if (!qn_match_records(load, &stage->old, &stage->made, &stage->matching)) {
+    for (uint32_t i = 0; i < keys->entries.count; i++) {
+        stage->targets[i] = 0;
+    }
+    if (!qn_match_records(load, &stage->old, &stage->made, &stage->matching) ||
+        !qn_last_save_recognise(stage)) {
         return false;
     }
     for (uint32_t i = 0; i < keys->entries.count; i++) {
         uint32_t former = stage->matching.former[i];
         const qn_key *old = former != QN_NO_INDEX ? qn_keys_at(&stage->old.keys, former) : NULL;
-        stage->targets[i] = old != NULL ? old->entity : 0;
+        if (old != NULL) {
+            stage->targets[i] = old->entity;
+        }
         stage->fates[i] = qn_alive(load->world, stage->targets[i])             ? QN_FATE_KEPT
                           : old != NULL && !old->unborn && !stage->desc->reset ? QN_FATE_DEAD
                                                                                : FATE_WANTED;

@@ -11,7 +11,7 @@
 // What becomes of one of the description's entities.
 typedef enum qn_fate {
     QN_FATE_SPAWNED,
-    QN_FATE_KEPT,
+    QN_FATE_KEPT,   // the record has it too, unless it was recognised; see last_save.h
     QN_FATE_DEAD,   // the game despawned it
     QN_FATE_UNBORN, // it is new, but its parent is not there
 } qn_fate;

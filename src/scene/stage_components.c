@@ -157,9 +157,11 @@ bool qn_stage_components(qn_stage *stage) {
     for (; h.index < description->keys.entries.count && !qn_load_failed(load); h.index++) {
         qn_fate fate = stage->fates[h.index];
         h.now = qn_values_of(&description->keys, description->first_resource, h.index);
-        h.before = fate == QN_FATE_KEPT ? qn_values_of(&stage->old.keys, stage->old.first_resource,
-                                                       stage->matching.former[h.index])
-                                        : (qn_range){0, 0};
+        uint32_t former = stage->matching.former[h.index];
+        h.before = (qn_range){0, 0};
+        if (fate == QN_FATE_KEPT && former != QN_NO_INDEX) {
+            h.before = qn_values_of(&stage->old.keys, stage->old.first_resource, former);
+        }
         if (!qn_is_there(fate) || !weigh(stage, &h)) {
             continue;
         }

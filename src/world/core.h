@@ -141,6 +141,7 @@ typedef struct qn_core {
     void (*free_scheduler)(struct qn_core *core);
     uint32_t threads;
     qn_jobs jobs;
+    struct qn_attachment *attachments; // see origin.h
 
     qn_error_handler on_error;
     qn_map reported;

@@ -71,6 +71,10 @@ uint64_t qn_replacement_count(const qn_world *world) {
     return world->core_->store.replacements;
 }
 
+qn_attachment **qn_attachments(const qn_world *world) {
+    return &world->core_->attachments;
+}
+
 void qn_receipt_note(qn_world *world) {
     world->core_->store.receipts++;
 }

@@ -45,4 +45,16 @@ QN_API uint64_t qn_replacement_count(const qn_world *world);
 QN_API void qn_receipt_note(qn_world *world);
 QN_API uint64_t qn_setback_count(const qn_world *world);
 
+// Something that a module keeps with a world but outside its state, so that no restore undoes it.
+typedef struct qn_attachment {
+    struct qn_attachment *next;
+    // Once a snapshot has replaced the world, before any observer hears of its entities.
+    void (*on_loaded)(const qn_world *world, struct qn_attachment *attachment);
+    // When the world is destroyed.
+    void (*release)(const qn_world *world, struct qn_attachment *attachment);
+} qn_attachment;
+
+// The head of the world's list of them, for the modules to edit.
+QN_API qn_attachment **qn_attachments(const qn_world *world);
+
 #endif

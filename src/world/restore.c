@@ -1,4 +1,5 @@
 #include "world/restore.h"
+#include "world/origin.h"
 
 #include "world/checkpoint.h"
 #include "world/despawn.h"
@@ -273,6 +274,9 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
         qn_places_update(store, info);
     }
     qn_heap_free(&store->heap, in.homes);
+    for (qn_attachment *each = in.core->attachments; each != NULL; each = each->next) {
+        each->on_loaded(&in.core->root, each);
+    }
     static const qn_event_kind kinds[] = {QN_ON_ADD, QN_ON_SET, QN_ON_LINK};
     for (size_t kind = 0; kind < QN_COUNT_OF(kinds); kind++) {
         for (uint32_t i = 0; i < image->sheet_count; i++) {

@@ -4,6 +4,7 @@
 #include "world/log.h"
 #include "world/loop_queue.h"
 #include "world/name_index.h"
+#include "world/origin.h"
 #include "world/queue.h"
 #include "world/spare_values.h"
 
@@ -158,6 +159,11 @@ void qn_world_destroy(qn_world *world) {
     }
     qn_observers_free(core);
     qn_reactions_apply(core);
+    while (core->attachments != NULL) {
+        qn_attachment *attachment = core->attachments;
+        core->attachments = attachment->next;
+        attachment->release(world, attachment);
+    }
 
     // In this mode every change asks for a queue first, and qn_queue_of refuses.
     core->root.mode_ = QN_MODE_LOOP;

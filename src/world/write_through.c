@@ -58,6 +58,13 @@ static void *find_value(const qn_store *store, const qn_info *info, destination 
     return link != 0 ? qn_column_at(&info->links->data, link) : NULL;
 }
 
+static void call_set_observers(qn_core *core, const qn_info *info, destination to,
+                               const void *value) {
+    if ((info->flags & QN_FLAG_OBSERVED(QN_ON_SET)) != 0) {
+        qn_notify_observers(core, QN_ON_SET, info, holder_of(info, to.entity), to.target, value);
+    }
+}
+
 static qn_status run_write(qn_core *core, qn_command *command) {
     const write_command *write = (write_command *)command;
     const qn_info *info = command->items->info;
@@ -66,10 +73,7 @@ static qn_status run_write(qn_core *core, qn_command *command) {
         // The root queues this as a reaction, so it runs next.
         return set_plainly(&core->root, write->to, command->items->value);
     }
-    if ((info->flags & QN_FLAG_OBSERVED(QN_ON_SET)) != 0) {
-        qn_notify_observers(core, QN_ON_SET, info, holder_of(info, write->to.entity),
-                            write->to.target, value);
-    }
+    call_set_observers(core, info, write->to, value);
     return QN_OK;
 }
 
@@ -256,4 +260,33 @@ qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_component rel
         return qn_link_id(world, source, relation, target, size, data);
     }
     return set(world, (destination){source, target, relation, size}, data);
+}
+
+typedef struct announce_command {
+    qn_command command;
+    destination to;
+} announce_command;
+
+static qn_status run_announce(qn_core *core, qn_command *command) {
+    destination to = ((const announce_command *)command)->to;
+    const qn_info *info = qn_store_info(&core->store, to.component);
+    const void *value = find_value(&core->store, info, to);
+    if (value != NULL) {
+        call_set_observers(core, info, to, value);
+    }
+    return QN_OK;
+}
+
+qn_status qn_announce_set_id(qn_world *world, qn_entity entity, qn_component component,
+                             qn_entity target) {
+    const qn_info *info = qn_need_info(world, component, QN_ANY_SIZE, target != 0);
+    if (info == NULL) {
+        return qn_failure(world);
+    }
+    announce_command *command = qn_command_begin_on(world, entity, sizeof *command, run_announce);
+    if (command == NULL) {
+        return qn_failure(world);
+    }
+    command->to = (destination){entity, target, info->about.component, info->size};
+    return qn_command_submit(world, &command->command);
 }

@@ -83,11 +83,27 @@ static void other_files_still_read_a_snapshot_or_add_to_it(void **state) {
     assert_fails(QUOIN("run", "model.lua", "absent.qns"), 1, "absent.qns");
 }
 
+static void a_scene_saved_from_a_run_is_not_added_to_its_scripts_entities(void **state) {
+    (void)state;
+    write_file("model.lua", model);
+    assert_prints(QUOIN("run", "model.lua", "--steps", "2", "--save", "saved.yaml"), "");
+    assert_fails(QUOIN("run", "model.lua", "saved.yaml", "--steps", "0"), 1, "a second time");
+    assert_fails(QUOIN("run", "saved.yaml", "./model.lua", "--steps", "0"), 1, "a second time");
+
+    write_file("add.lua", "world:spawn{Age = 1}");
+    assert_prints(QUOIN("run", "saved.yaml", "add.lua", "--save", "more.json"), "");
+    assert_fails(QUOIN("run", "model.lua", "more.json", "--steps", "0"), 1, "a second time");
+    write_file("model.lua", "local count = world:query('Age'):count()\n"
+                            "if count == 0 then world:spawn{Age = 1} end print(count)");
+    assert_prints(QUOIN("run", "more.json", "model.lua"), "7\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_resumed_run_ends_as_one_that_never_stopped),
         cmocka_unit_test(a_level_that_the_snapshot_has_is_not_loaded_twice),
         cmocka_unit_test(other_files_still_read_a_snapshot_or_add_to_it),
+        cmocka_unit_test(a_scene_saved_from_a_run_is_not_added_to_its_scripts_entities),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

@@ -172,6 +172,25 @@ static void any_allocation_may_fail(void **state) {
     assert_int_equal(mind_of(at)->route.count, 2);
 }
 
+static void add_mass(const qn_event *event, void *total) {
+    *(double *)total += ((const Body *)event->value)->mass;
+}
+
+static void observers_hear_of_an_edit_in_place(void **state) {
+    desk *at = *state;
+    static int frees;
+    static double total;
+    qn_register(at->world, Body, .hooks = {.free = count_free, .context = &frees});
+    assert_ok(qn_set(at->world, at->ann, Body, {7, 1}));
+    qn_observer_desc observer = {
+        .on = QN_ON_SET, .component = QN_ID(Body), .callback = add_mass, .context = &total};
+    assert_ok(qn_observer_add(at->world, &observer));
+    ask(at, "set", "{" ANN "'component': 'Body', 'path': ['mass'], 'value': 80}");
+    assert_denied(at, "set", "{" ANN "'component': 'Body', 'value': {}}", "cannot be copied");
+    assert_true(total == 80);
+    assert_int_equal(frees, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(every_kind_of_field_can_be_set),
@@ -180,6 +199,7 @@ int main(void) {
         DESK_TEST(components_links_and_entities_come_and_go),
         DESK_TEST(an_edit_is_an_ordinary_write),
         DESK_TEST(a_value_that_cannot_be_copied_is_edited_where_it_is),
+        DESK_TEST(observers_hear_of_an_edit_in_place),
         DESK_TEST(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,11 +156,75 @@ static void a_new_state_may_take_over_from_an_old_one(void **state) {
     assert_runs(&in, "world:step(1) assert(ran)");
 }
 
+static qn_scene load_level_without_io(fixture *test) {
+    write_file("level.yaml", "entities: {crate: }");
+    write_file("other.yaml", "entities: {secret: }");
+    assert_runs(&in, "world:load('level.yaml')\n"
+                     "record = world:query('QuoinScene'):first()\n"
+                     "other = require('quoin').world()\n"
+                     "other:load('other.yaml')\n"
+                     "io = nil");
+    qn_scene scene;
+    assert_int_equal(qn_scenes(test->world, &scene, 1), 1);
+    return scene;
+}
+
+// Reloads every scene that has a file, as a watcher would, and says how many there are.
+static size_t reload_all(fixture *test) {
+    qn_scene scenes[4];
+    size_t reloaded = 0;
+    write_file("other.yaml", "entities: {secret: , newer: }");
+    for (size_t i = 0, count = qn_scenes(test->world, scenes, COUNT_OF(scenes)); i < count; i++) {
+        qn_scene_info info;
+        assert_true(qn_scene_get_info(test->world, scenes[i], &info));
+        if (info.path != NULL) {
+            assert_ok(qn_scene_reload(test->world, scenes[i], NULL));
+            reloaded++;
+        }
+    }
+    assert_runs(&in, "assert(not world:save_text():find('newer'))");
+    return reloaded;
+}
+
+static void without_io_a_scenes_record_cannot_be_written(void **state) {
+    static const char *const scripts[] = {
+        "local r = world:get(record, 'QuoinScene') r.path = 'other.yaml'\n"
+        "world:set(record, 'QuoinScene', r)",
+        "world:spawn{QuoinScene = world:get(record, 'QuoinScene')}",
+        "for _, r in world:query('Entity mut QuoinScene'):each() do r.path = 'other.yaml' end",
+        "world:query('mut QuoinScene'):update('.from_file = true')",
+        "require('quoin').world():component('QuoinScene', 'path: string')",
+    };
+    load_level_without_io(*state);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        assert_script_fails(&in, scripts[i], "may not write a scene's record");
+    }
+    assert_runs(&in, "assert(world:get(record, 'QuoinScene').path == 'level.yaml')");
+    assert_int_equal(reload_all(*state), 1);
+}
+
+static void without_io_bytes_bring_in_no_new_path(void **state) {
+    load_level_without_io(*state);
+    assert_runs(&in, "world:load_bytes(world:save_bytes(), {replace = true})");
+    assert_int_equal(reload_all(*state), 1);
+    assert_runs(&in, "world:load_bytes(other:save_bytes(), {merge = true})");
+    assert_int_equal(reload_all(*state), 1);
+    assert_runs(&in, "local writer = other:diff_writer{filter = 'QuoinScene',\n"
+                     "                                 components = {'QuoinScene'}}\n"
+                     "world:diff_reader():apply(writer:write())\n"
+                     "assert(#world:scenes() == 3)");
+    assert_int_equal(reload_all(*state), 1);
+    assert_runs(&in, "world:load_bytes(other:save_bytes(), {replace = true})");
+    assert_int_equal(reload_all(*state), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         HOST_TEST(without_io_no_call_reaches_a_file_or_a_socket),
         HOST_TEST(without_io_a_text_nests_no_file),
         HOST_TEST(only_the_standard_io_counts),
+        HOST_TEST(without_io_a_scenes_record_cannot_be_written),
+        HOST_TEST(without_io_bytes_bring_in_no_new_path),
         HOST_TEST(a_script_cannot_migrate_what_the_host_was_compiled_with),
         HOST_TEST(a_script_may_migrate_what_was_described_at_run_time),
         HOST_TEST(the_hosts_systems_and_observers_stay),

@@ -495,6 +495,30 @@ static void a_peer_that_nobody_writes_or_reads_costs_bounded_memory(void **state
     assert_reported(&net->home, QN_ERROR_LIMIT, "a megabyte is waiting");
 }
 
+static void children_stay_hidden_when_a_new_parent_takes_the_place_of_theirs(void **state) {
+    rig *net = *state;
+    const char *text = "entities: {vault: {children: {gem: {Count: 1}}}, "
+                       "pit: {NetGroup: 8, children: {sign: {Count: 2}}}}";
+    qn_scene scene;
+    assert_ok(qn_scene_load(net->world, &(qn_scene_desc){.text = text}, &scene));
+    const player *who = rig_join(net);
+    qn_entity gem = qn_scene_find(net->world, scene, "gem");
+    qn_entity sign = qn_scene_find(net->world, scene, "sign");
+    assert_ok(qn_server_set_group(net->server, qn_scene_find(net->world, scene, "vault"), 7));
+
+    // The pit's group was the file's to give, and so is the file's to change.
+    const char *renamed = "entities: {safe: {children: {gem: {Count: 1}}}, "
+                          "hole: {NetGroup: 0, children: {sign: {Count: 2}}}}";
+    assert_ok(qn_scene_reload(net->world, scene, &(qn_scene_desc){.text = renamed}));
+    assert_int_equal(qn_scene_find(net->world, scene, "safe/gem"), gem);
+    rig_run(net, 2);
+    assert_false(has(who, gem));
+    assert_true(has(who, sign));
+    assert_ok(qn_peer_set_membership(who->peer, 7, true));
+    rig_run(net, 2);
+    assert_true(has(who, gem));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(what_a_restore_or_a_load_revives_is_as_hidden_as_it_was),
@@ -503,6 +527,7 @@ int main(void) {
         RIG_TEST(an_id_is_unique_and_cannot_change_once_used),
         RIG_TEST(clones_and_a_reloads_children_are_hidden_from_the_start),
         RIG_TEST(children_keep_their_audience_when_a_reload_drops_their_parents),
+        RIG_TEST(children_stay_hidden_when_a_new_parent_takes_the_place_of_theirs),
         RIG_TEST(a_group_of_its_own_shuts_out_grants_but_not_a_hiding),
         RIG_TEST(a_deep_tree_inherits_through_parents_that_are_not_sent),
         RIG_TEST(a_call_counts_at_the_next_write_without_a_capture),

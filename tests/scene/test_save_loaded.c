@@ -5,6 +5,9 @@
 #include "saving.h"
 #include "support/folder.h"
 
+#include <quoin/snapshot.h>
+#include <quoin/state.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -264,9 +267,103 @@ static void after_random_play_a_save_and_a_reload_change_nothing(void **state) {
     }
 }
 
+// Goes back to before a save over the level, by a checkpoint or else by a snapshot.
+static void reload_after_going_back(fixture *test, bool by_checkpoint) {
+    qn_scene scene = load_level(test, 0);
+    qn_entity sack = qn_spawn(test->world, QN(Name, {"sack"}), QN(Weight, {25}));
+    qn_entity grain = qn_spawn(test->world, QN(Weight, {1}));
+    assert_ok(qn_link(test->world, grain, ChildOf, sack));
+    qn_checkpoint *checkpoint = qn_checkpoint_take(test->world);
+    assert_ok(qn_snapshot_save(test->world, "quick.qns", NULL));
+    qn_entity later = qn_spawn(test->world, QN(Weight, {2}));
+    assert_ok(qn_scene_save(test->world, "level.yaml", NULL));
+    const qn_snapshot_load_desc quick = {.path = "quick.qns", .replace = true};
+    assert_ok(by_checkpoint ? qn_checkpoint_restore(test->world, checkpoint)
+                            : qn_snapshot_load(test->world, &quick));
+    qn_checkpoint_destroy(checkpoint);
+
+    // The handle of an entity that was saved now goes to one that was not.
+    qn_entity stranger = qn_spawn(test->world, QN(Weight, {3}));
+    assert_int_equal(stranger, later);
+    edit_level("kilos: 25", "kilos: 26");
+    assert_ok(qn_scene_reload(test->world, scene, NULL));
+    assert_int_equal(count_weights(test), 5);
+    assert_int_equal(find(test, scene, "sack"), sack);
+    assert_int_equal(find(test, scene, "sack/entity"), grain);
+    assert_int_equal(qn_get(test->world, sack, Weight)->kilos, 26);
+    assert_int_equal(qn_get(test->world, stranger, Weight)->kilos, 3);
+    assert_reload_changes_nothing(test, scene);
+    assert_ok(qn_scene_unload(test->world, scene));
+    assert_int_equal(count_weights(test), 1);
+}
+
+static void a_snapshot_from_before_the_save_doubles_nothing(void **state) {
+    reload_after_going_back(*state, false);
+}
+
+static void a_checkpoint_from_before_the_save_doubles_nothing(void **state) {
+    reload_after_going_back(*state, true);
+}
+
+static void fail_on_spawn_or_despawn(const qn_scene_change *change, void *seed) {
+    if (change->kind == QN_SCENE_SPAWN || change->kind == QN_SCENE_DESPAWN) {
+        fail_msg("seed %u: the reload made a %s of %s", *(const unsigned *)seed,
+                 qn_scene_change_name(change->kind), change->key);
+    }
+}
+
+static void after_random_play_going_back_to_before_a_save_keeps_every_entity(void **state) {
+    (void)state;
+    static game g;
+    for (unsigned seed = 1; seed <= 40; seed++) {
+        open_game(&g, seed, NULL);
+        qn_world *world = g.test.world;
+        char *text = write_version(&g.file);
+        write_file("level.yaml", text);
+        free(text);
+        assert_ok(qn_scene_reload(world, g.scene, &(qn_scene_desc){.path = "level.yaml"}));
+        for (int moves = 0; moves < 24; moves++) {
+            play(&g);
+        }
+        qn_checkpoint *before = qn_checkpoint_take(world);
+        const qn_scene_save_desc quietly = {.on_warning = ignore_warning};
+        assert_ok(qn_scene_save(world, "level.yaml", &quietly));
+        assert_ok(qn_checkpoint_restore(world, before));
+        qn_checkpoint_destroy(before);
+        char *saved = qn_scene_save_text(world, &quietly);
+        const qn_scene_desc listening = {.on_change = fail_on_spawn_or_despawn, .context = &seed};
+        assert_ok(qn_scene_reload(world, g.scene, &listening));
+        char *reloaded = qn_scene_save_text(world, &quietly);
+        assert_same_text(reloaded, saved);
+        qn_memory_resize(world, saved, 0);
+        qn_memory_resize(world, reloaded, 0);
+        fixture_close(&g.test);
+    }
+}
+
+static void going_back_tells_namesakes_apart_whose_keys_the_save_changed(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Weight);
+    qn_entity own = qn_spawn(test->world, QN(Name, {"barrel"}), QN(Weight, {25}));
+    qn_scene scene = load_level(test, 0);
+    qn_entity barrel = find(test, scene, "barrel");
+    qn_checkpoint *checkpoint = qn_checkpoint_take(test->world);
+    assert_ok(qn_scene_save(test->world, "level.yaml", NULL));
+    assert_ok(qn_checkpoint_restore(test->world, checkpoint));
+    qn_checkpoint_destroy(checkpoint);
+    assert_ok(qn_scene_reload(test->world, scene, NULL));
+    assert_int_equal(count_weights(test), 2);
+    assert_int_equal(find(test, scene, "barrel"), own);
+    assert_int_equal(find(test, scene, "barrel~2"), barrel);
+    assert_int_equal(qn_get(test->world, barrel, Weight)->kilos, 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(what_was_saved_is_the_scenes_from_then_on),
+        WORLD_TEST(a_snapshot_from_before_the_save_doubles_nothing),
+        WORLD_TEST(a_checkpoint_from_before_the_save_doubles_nothing),
+        WORLD_TEST(going_back_tells_namesakes_apart_whose_keys_the_save_changed),
         WORLD_TEST(the_path_may_be_spelt_in_any_way),
         WORLD_TEST(a_save_elsewhere_leaves_the_scene_alone),
         WORLD_TEST(the_scene_still_defines_its_types_and_has_its_bindings),
@@ -277,6 +374,7 @@ int main(void) {
         WORLD_TEST(what_a_warnings_callback_changes_waits_for_the_end),
         WORLD_TEST(a_save_that_fails_leaves_both_file_and_record),
         cmocka_unit_test(after_random_play_a_save_and_a_reload_change_nothing),
+        cmocka_unit_test(after_random_play_going_back_to_before_a_save_keeps_every_entity),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }
