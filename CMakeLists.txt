@@ -28,6 +28,7 @@ quoin_add_library(quoin
     DESCRIPTION "${PROJECT_DESCRIPTION}"
     FOLDERS src/base src/type src/storage src/world src/query src/schedule)
 quoin_add_amalgamation()
+quoin_add_support()
 
 quoin_declare_module(state "Build diffs, snapshots and checkpoints (needs xxHash and zstd)")
 quoin_declare_module(scene "Build the scene library (needs libfyaml and Jansson)")

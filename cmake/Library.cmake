@@ -11,10 +11,27 @@ if(QUOIN_INSTALL AND has_shared_libraries)
     list(APPEND QUOIN_KINDS shared)
 endif()
 
+# The support layer is no library of its own. A module's archive holds the objects of src/sdk, and
+# finds src/base in the core's. A shared library takes a hidden copy of what it uses of both, which
+# is safe because neither has global state.
+function(quoin_add_support)
+    foreach(folder base sdk)
+        file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.c)
+        add_library(quoin-${folder}-copy OBJECT EXCLUDE_FROM_ALL ${sources})
+        set_target_properties(quoin-${folder}-copy PROPERTIES
+            POSITION_INDEPENDENT_CODE ON
+            C_VISIBILITY_PRESET hidden)
+        target_include_directories(quoin-${folder}-copy PRIVATE
+            ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+    endforeach()
+    add_library(quoin-support STATIC EXCLUDE_FROM_ALL
+        $<TARGET_OBJECTS:quoin-base-copy> $<TARGET_OBJECTS:quoin-sdk-copy>)
+endfunction()
+
 # quoin_add_library(<name> DESCRIPTION <text> [FOLDERS <folder>...] [NEEDS <name>...]
 #                   [PACKAGES <pkg-config name>>=<least version>...])
 #
-# Compiles the C files of FOLDERS (by default the calling folder) once, into a library of each of
+# Compiles the C files of FOLDERS (by default the calling folder) and below once, into a library of each of
 # QUOIN_KINDS. A module always links the core; NEEDS names further modules, and PACKAGES system
 # libraries. In this tree, quoin::<name> is the static library. For example:
 #
@@ -35,7 +52,7 @@ function(quoin_add_library name)
         set(arg_FOLDERS ${CMAKE_CURRENT_SOURCE_DIR})
     endif()
     list(TRANSFORM arg_FOLDERS APPEND /*.c)
-    file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
 
     set(system_libraries Threads::Threads $<$<BOOL:${UNIX}>:m>)
     foreach(package IN LISTS arg_PACKAGES)
@@ -73,6 +90,12 @@ function(quoin_add_library name)
             OUTPUT_NAME ${library}
             SOVERSION ${QUOIN_ABI_VERSION})
     endforeach()
+    if(NOT name STREQUAL "quoin")
+        target_sources(${library}-static PRIVATE $<TARGET_OBJECTS:quoin-sdk-copy>)
+        if(TARGET ${library}-shared)
+            target_link_libraries(${library}-shared PRIVATE $<BUILD_INTERFACE:quoin-support>)
+        endif()
+    endif()
     if(MSVC)
         # A DLL's import library takes the plain name.
         set_target_properties(${library}-static PROPERTIES OUTPUT_NAME ${library}-static)
@@ -92,7 +115,7 @@ endfunction()
 #
 # Compiles the C files of the calling folder into the target quoin-cli, the `quoin` command.
 function(quoin_add_command)
-    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
     add_executable(quoin-cli ${sources})
     set_target_properties(quoin-cli PROPERTIES OUTPUT_NAME quoin)
     target_include_directories(quoin-cli PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -32,7 +32,6 @@
 #include "relation.h"
 #include "resource.h"
 #include "system.h"
-#include "text.h"
 #include "type.h"
 #include "update.h"
 #include "value.h"

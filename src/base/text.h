@@ -2,7 +2,7 @@
 #ifndef QUOIN_BASE_TEXT_H
 #define QUOIN_BASE_TEXT_H
 
-#include <quoin/text.h>
+#include "base/compiler.h"
 
 #include <string.h>
 
@@ -41,6 +41,25 @@ bool qn_is_reserved_word(const char *name);
 
 // As qn_text_is, in either case; `word` is in lower case.
 bool qn_text_is_loosely(const char *text, size_t length, const char *word);
+
+// Reads the UTF-8 character that the text begins with, and returns its length; zero if there is
+// none, as for an overlong form or a surrogate. It never reads beyond a zero byte.
+size_t qn_text_decode(const char *text, size_t length, uint32_t *code);
+
+// Whether the text can name a type, field or enumerator: 1 to 64 bytes of letters, digits, `_` and
+// UTF-8 characters outside ASCII, not beginning with a digit.
+bool qn_text_is_identifier(const char *text, size_t length);
+
+// Finds the known name nearest to a misspelt one. Fill in `wanted` and `length`, offer each known
+// name, and read `nearest`, which is null if none was close.
+typedef struct qn_suggestion {
+    const char *wanted;
+    size_t length;
+    const char *nearest;
+    size_t distance;
+} qn_suggestion;
+
+void qn_suggestion_offer(qn_suggestion *suggestion, const char *name);
 
 // 64-bit FNV-1a. Component ids are made with it, so it can never change.
 #define QN_HASH_START UINT64_C(0xcbf29ce484222325)

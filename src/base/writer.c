@@ -1,8 +1,7 @@
 #include "base/writer.h"
 
 #include "base/compiler.h"
-
-#include <quoin/text.h>
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

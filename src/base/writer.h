@@ -2,7 +2,7 @@
 #ifndef QUOIN_BASE_WRITER_H
 #define QUOIN_BASE_WRITER_H
 
-#include <quoin/text.h>
+#include "base/text.h"
 
 #include <stdarg.h>
 

@@ -1,6 +1,6 @@
-#include "answer.h"
-#include "matches.h"
-#include "text.h"
+#include "cli/answer.h"
+#include "cli/matches.h"
+#include "cli/text.h"
 
 #include <stdlib.h>
 #include <string.h>

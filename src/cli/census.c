@@ -1,4 +1,4 @@
-#include "census.h"
+#include "cli/census.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "command.h"
-#include "script.h"
-#include "session.h"
+#include "cli/command.h"
+#include "cli/script.h"
+#include "cli/session.h"
 
 static bool check_file(session *work, const char *path) {
     return script_is_named(path) ? script_check(work, path) : session_load(work, path);

@@ -1,7 +1,6 @@
-#include "command.h"
-#include "text.h"
-
-#include <quoin/text.h>
+#include "cli/command.h"
+#include "cli/text.h"
+#include "sdk/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "compare.h"
-#include "census.h"
-#include "print.h"
+#include "cli/compare.h"
+#include "cli/census.h"
+#include "cli/print.h"
 
 #include <quoin/state.h>
 

@@ -1,6 +1,7 @@
-#include "complete.h"
-#include "text.h"
-#include "verbs.h"
+#include "cli/complete.h"
+#include "cli/text.h"
+#include "cli/verbs.h"
+#include "sdk/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include "command.h"
-#include "inspect.h"
-#include "matches.h"
-#include "pace.h"
-#include "session.h"
+#include "cli/command.h"
+#include "cli/inspect.h"
+#include "cli/matches.h"
+#include "cli/pace.h"
+#include "cli/session.h"
 
 #include <quoin/transport.h>
 

@@ -1,5 +1,5 @@
-#include "command.h"
-#include "session.h"
+#include "cli/command.h"
+#include "cli/session.h"
 
 enum {
     OPTION_COMPRESS

@@ -1,7 +1,7 @@
-#include "command.h"
-#include "compare.h"
-#include "session.h"
-#include "text.h"
+#include "cli/command.h"
+#include "cli/compare.h"
+#include "cli/session.h"
+#include "cli/text.h"
 
 #include <quoin/state.h>
 

@@ -1,4 +1,4 @@
-#include "embedded.h"
+#include "cli/embedded.h"
 
 #include <lauxlib.h>
 #include <xxhash.h>

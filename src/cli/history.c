@@ -1,7 +1,7 @@
 #define _XOPEN_SOURCE 700
 
-#include "history.h"
-#include "file/replace.h"
+#include "cli/history.h"
+#include "sdk/file/replace.h"
 
 #include <errno.h>
 #include <fcntl.h>

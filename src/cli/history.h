@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_HISTORY_H
 #define QUOIN_CLI_HISTORY_H
 
-#include "text.h"
+#include "cli/text.h"
 
 #include <histedit.h>
 

@@ -1,5 +1,5 @@
-#include "inspect.h"
-#include "pace.h"
+#include "cli/inspect.h"
+#include "cli/pace.h"
 
 #include <stdio.h>
 

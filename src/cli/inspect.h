@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_INSPECT_H
 #define QUOIN_CLI_INSPECT_H
 
-#include "command.h"
+#include "cli/command.h"
 
 #include <quoin/inspect.h>
 

@@ -2,7 +2,7 @@
 // only take notes, none comes unseen just before the wait, and libedit is never called from one.
 #define _XOPEN_SOURCE 700
 
-#include "keyboard.h"
+#include "cli/keyboard.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,5 @@
-#include "command.h"
-
-#include <quoin/text.h>
+#include "cli/command.h"
+#include "sdk/text.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "matches.h"
-#include "print.h"
-#include "table.h"
+#include "cli/matches.h"
+#include "cli/print.h"
+#include "cli/table.h"
 
 enum {
     MAX_LABEL = 2 * QN_MAX_NAME + 16

@@ -1,6 +1,6 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include "pace.h"
+#include "cli/pace.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_PRINT_H
 #define QUOIN_CLI_PRINT_H
 
-#include "text.h"
+#include "cli/text.h"
 
 #include <quoin/quoin.h>
 

@@ -1,8 +1,8 @@
 // A thread keeps the time, since parsing, compressing and syncing a file call nobody back.
 #define _POSIX_C_SOURCE 200809L
 
-#include "progress.h"
-#include "text.h"
+#include "cli/progress.h"
+#include "cli/text.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 #define _XOPEN_SOURCE 700
 
-#include "prompt.h"
-#include "complete.h"
-#include "history.h"
-#include "keyboard.h"
-#include "text.h"
+#include "cli/prompt.h"
+#include "cli/complete.h"
+#include "cli/history.h"
+#include "cli/keyboard.h"
+#include "cli/text.h"
 
 #include <histedit.h>
 

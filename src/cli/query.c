@@ -1,6 +1,6 @@
-#include "answer.h"
-#include "command.h"
-#include "session.h"
+#include "cli/answer.h"
+#include "cli/command.h"
+#include "cli/session.h"
 
 enum {
     OPTION_SET,

@@ -7,10 +7,10 @@
 // snapshot, and then makes entities. It is stopped there, and all starts again in the other order.
 #define _POSIX_C_SOURCE 200809L
 
-#include "resume.h"
-#include "script.h"
-#include "spawners.h"
-#include "text.h"
+#include "cli/resume.h"
+#include "cli/script.h"
+#include "cli/spawners.h"
+#include "cli/text.h"
 
 #include <quoin/snapshot.h>
 

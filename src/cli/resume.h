@@ -3,7 +3,7 @@
 #ifndef QUOIN_CLI_RESUME_H
 #define QUOIN_CLI_RESUME_H
 
-#include "session.h"
+#include "cli/session.h"
 
 // Loads the files in order, into a session that has none yet. It may move a snapshot to a later
 // place in `paths`, and restart the session. It prints why it fails.

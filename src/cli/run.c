@@ -1,10 +1,10 @@
-#include "command.h"
-#include "inspect.h"
-#include "pace.h"
-#include "resume.h"
-#include "serve.h"
-#include "session.h"
-#include "watch.h"
+#include "cli/command.h"
+#include "cli/inspect.h"
+#include "cli/pace.h"
+#include "cli/resume.h"
+#include "cli/serve.h"
+#include "cli/session.h"
+#include "cli/watch.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
-#include "script.h"
-#include "embedded.h"
+#include "cli/script.h"
+#include "cli/embedded.h"
 
 #include <lauxlib.h>
 #include <lualib.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_SCRIPT_H
 #define QUOIN_CLI_SCRIPT_H
 
-#include "session.h"
+#include "cli/session.h"
 
 bool script_is_named(const char *path);
 

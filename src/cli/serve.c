@@ -1,5 +1,5 @@
-#include "serve.h"
-#include "pace.h"
+#include "cli/serve.h"
+#include "cli/pace.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -1,10 +1,10 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include "session.h"
-#include "progress.h"
-#include "script.h"
-#include "spawners.h"
-#include "text.h"
+#include "cli/session.h"
+#include "cli/progress.h"
+#include "cli/script.h"
+#include "cli/spawners.h"
+#include "cli/text.h"
 
 #include <quoin/save.h>
 #include <quoin/scene.h>

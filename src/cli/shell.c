@@ -1,10 +1,10 @@
 #define _XOPEN_SOURCE 700
 
-#include "command.h"
-#include "prompt.h"
-#include "resume.h"
-#include "text.h"
-#include "verbs.h"
+#include "cli/command.h"
+#include "cli/prompt.h"
+#include "cli/resume.h"
+#include "cli/text.h"
+#include "cli/verbs.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "spawn.h"
-#include "text.h"
+#include "cli/spawn.h"
+#include "cli/text.h"
 
 #include <quoin/scene.h>
 

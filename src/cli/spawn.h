@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_SPAWN_H
 #define QUOIN_CLI_SPAWN_H
 
-#include "session.h"
+#include "cli/session.h"
 
 // `entities` is what stands under that key in a scene, where "@path" is an entity of the world. It
 // spawns all of them or none, and prints why it fails.

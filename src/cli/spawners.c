@@ -1,5 +1,5 @@
-#include "spawners.h"
-#include "text.h"
+#include "cli/spawners.h"
+#include "cli/text.h"
 
 #include <stdlib.h>
 #include <string.h>

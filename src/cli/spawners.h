@@ -3,7 +3,7 @@
 #ifndef QUOIN_CLI_SPAWNERS_H
 #define QUOIN_CLI_SPAWNERS_H
 
-#include "session.h"
+#include "cli/session.h"
 
 // Notes a script that has made entities. The path must last as long as the session.
 void spawners_add(session *work, const char *path);

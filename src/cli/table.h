@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_TABLE_H
 #define QUOIN_CLI_TABLE_H
 
-#include "text.h"
+#include "cli/text.h"
 
 // Ends the cell whose printable text was last added to `cells`.
 void table_end_cell(text *cells);

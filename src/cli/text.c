@@ -1,7 +1,7 @@
 #define _XOPEN_SOURCE 700 // wcwidth
 
-#include "text.h"
-#include "command.h"
+#include "cli/text.h"
+#include "cli/command.h"
 
 #include <quoin/print.h>
 

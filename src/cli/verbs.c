@@ -1,8 +1,9 @@
-#include "verbs.h"
-#include "answer.h"
-#include "keyboard.h"
-#include "spawn.h"
-#include "table.h"
+#include "cli/verbs.h"
+#include "cli/answer.h"
+#include "cli/keyboard.h"
+#include "cli/spawn.h"
+#include "cli/table.h"
+#include "sdk/text.h"
 
 #include <math.h>
 #include <string.h>

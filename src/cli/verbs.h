@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_VERBS_H
 #define QUOIN_CLI_VERBS_H
 
-#include "session.h"
+#include "cli/session.h"
 
 // It must not move while open.
 typedef struct shell {

@@ -1,6 +1,6 @@
-#include "watch.h"
-#include "script.h"
-#include "text.h"
+#include "cli/watch.h"
+#include "cli/script.h"
+#include "cli/text.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_WATCH_H
 #define QUOIN_CLI_WATCH_H
 
-#include "session.h"
+#include "cli/session.h"
 
 #include <quoin/inspect.h>
 #include <quoin/watch.h>

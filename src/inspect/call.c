@@ -1,4 +1,4 @@
-#include "call.h"
+#include "inspect/call.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
 #ifndef QUOIN_INSPECT_CALL_H
 #define QUOIN_INSPECT_CALL_H
 
-#include "inspector.h"
-#include "reply.h"
+#include "inspect/inspector.h"
+#include "inspect/reply.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 // The calls that change the world. Each edits a copy and then sets it, so that a failure changes
 // nothing, and observers and change filters see an ordinary write.
-#include "part.h"
+#include "inspect/part.h"
 
 #include <string.h>
 

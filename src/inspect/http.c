@@ -1,8 +1,8 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include "http.h"
-#include "call.h"
-#include "page.h"
+#include "inspect/http.h"
+#include "inspect/call.h"
+#include "inspect/page.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 // An inspector's life, and pausing.
-#include "inspector.h"
-#include "call.h"
-#include "http.h"
+#include "inspect/inspector.h"
+#include "inspect/call.h"
+#include "inspect/http.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "part.h"
+#include "inspect/part.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_INSPECT_PART_H
 #define QUOIN_INSPECT_PART_H
 
-#include "call.h"
+#include "inspect/call.h"
 
 typedef struct qn_value_part {
     const qn_type *type; // null on failure

@@ -1,5 +1,5 @@
 // The calls that run a query: for a table, and for a plot.
-#include "part.h"
+#include "inspect/part.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // The report of the last reload.
-#include "call.h"
+#include "inspect/call.h"
 
 #include <stdio.h>
 #include <string.h>

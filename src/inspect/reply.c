@@ -1,4 +1,4 @@
-#include "reply.h"
+#include "inspect/reply.h"
 
 #include <quoin/inspect.h>
 

@@ -1,5 +1,5 @@
 // The calls about the world as a whole: its state, schedules, memory and traffic.
-#include "call.h"
+#include "inspect/call.h"
 
 #include <stdlib.h>
 #include <string.h>

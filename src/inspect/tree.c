@@ -1,6 +1,6 @@
 // The tree of entities, as the rows that it has with some of them open. It is flattened here, in
 // one moment of the world, because places in it shift between requests.
-#include "call.h"
+#include "inspect/call.h"
 
 #include <stdlib.h>
 #include <string.h>

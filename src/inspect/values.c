@@ -1,5 +1,5 @@
 // The calls that give types, one entity, and the resources.
-#include "call.h"
+#include "inspect/call.h"
 
 enum {
     MAX_ANCESTORS = 1000

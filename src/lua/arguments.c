@@ -1,5 +1,6 @@
-#include "arguments.h"
-#include "net.h"
+#include "lua/arguments.h"
+#include "lua/net.h"
+#include "sdk/text.h"
 
 #include <string.h>
 

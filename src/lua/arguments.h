@@ -5,7 +5,8 @@
 #ifndef QUOIN_LUA_ARGUMENTS_H
 #define QUOIN_LUA_ARGUMENTS_H
 
-#include "call.h"
+#include "lua/call.h"
+#include "sdk/text.h"
 
 // Says that the value at `index` should have been `what`, as in "an entity".
 _Noreturn void qn_lua_refuse(qn_lua_call *call, int index, const char *what);

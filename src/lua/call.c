@@ -1,5 +1,5 @@
-#include "call.h"
-#include "loop.h"
+#include "lua/call.h"
+#include "lua/loop.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -7,7 +7,7 @@
 #ifndef QUOIN_LUA_CALL_H
 #define QUOIN_LUA_CALL_H
 
-#include "runtime.h"
+#include "lua/runtime.h"
 
 typedef struct qn_lua_call {
     qn_world *world;

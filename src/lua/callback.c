@@ -1,5 +1,5 @@
-#include "callback.h"
-#include "invoke.h"
+#include "lua/callback.h"
+#include "lua/invoke.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_CALLBACK_H
 #define QUOIN_LUA_CALLBACK_H
 
-#include "owner.h"
+#include "lua/owner.h"
 
 // The most bytes in the name of a callback that was given none: a place and an address.
 #define QN_LUA_MADE_UP_NAME (sizeof(qn_lua_place) + 32)

@@ -1,7 +1,7 @@
 // Registering components and relations, and asking about them.
-#include "methods.h"
-#include "powers.h"
-#include "value.h"
+#include "lua/methods.h"
+#include "lua/powers.h"
+#include "lua/value.h"
 
 #include <quoin/scene.h>
 

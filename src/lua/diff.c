@@ -1,6 +1,6 @@
 // Writers and readers of diffs.
-#include "methods.h"
-#include "powers.h"
+#include "lua/methods.h"
+#include "lua/powers.h"
 
 #include <quoin/diff.h>
 

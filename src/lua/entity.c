@@ -1,8 +1,8 @@
 // Entities, their components, and resources.
-#include "loop.h"
-#include "methods.h"
-#include "powers.h"
-#include "value.h"
+#include "lua/loop.h"
+#include "lua/methods.h"
+#include "lua/powers.h"
+#include "lua/value.h"
 
 static int spawn(lua_State *L, qn_lua_call *call) {
     size_t count = 0;

@@ -1,5 +1,5 @@
-#include "filter.h"
-#include "arguments.h"
+#include "lua/filter.h"
+#include "lua/arguments.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_FILTER_H
 #define QUOIN_LUA_FILTER_H
 
-#include "call.h"
+#include "lua/call.h"
 
 // The module's functions, each of which joins filters into the text of one.
 qn_lua_body qn_lua_all;

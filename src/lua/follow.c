@@ -1,5 +1,5 @@
-#include "follow.h"
-#include "value.h"
+#include "lua/follow.h"
+#include "lua/value.h"
 
 #include <assert.h>
 

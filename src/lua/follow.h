@@ -10,7 +10,7 @@
 #ifndef QUOIN_LUA_FOLLOW_H
 #define QUOIN_LUA_FOLLOW_H
 
-#include "view.h"
+#include "lua/view.h"
 
 // A field or an item, from 0, of what a view shows. A user value anchors `outer`.
 typedef struct qn_lua_position {

@@ -1,8 +1,8 @@
 // A script runs on a thread of its own. A failed thread keeps its stack, which is the only way to
 // learn the line at which memory ran out: Lua calls no message handler for that.
-#include "invoke.h"
-#include "limit.h"
-#include "loop.h"
+#include "lua/invoke.h"
+#include "lua/limit.h"
+#include "lua/loop.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_INVOKE_H
 #define QUOIN_LUA_INVOKE_H
 
-#include "call.h"
+#include "lua/call.h"
 
 // The thread that is running, as far as the binding knows.
 lua_State *qn_lua_running(const qn_lua_runtime *runtime);

@@ -1,6 +1,6 @@
-#include "item.h"
-#include "arguments.h"
-#include "part.h"
+#include "lua/item.h"
+#include "lua/arguments.h"
+#include "lua/part.h"
 
 static qn_lua_source source_of(const qn_fetch *fetch, const qn_component_info *info) {
     if (fetch->kind != QN_FETCH_VALUE) {

@@ -1,6 +1,6 @@
-#include "layout.h"
-#include "owner.h"
-#include "value.h"
+#include "lua/layout.h"
+#include "lua/owner.h"
+#include "lua/value.h"
 
 static void push_layouts(qn_lua_call *call) {
     if (!qn_lua_push_anchor(call->L, call->owner, QN_LUA_LAYOUTS)) {

@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_LAYOUT_H
 #define QUOIN_LUA_LAYOUT_H
 
-#include "call.h"
+#include "lua/call.h"
 
 typedef struct qn_lua_slot {
     const void *key; // the Lua string of the field's name, which is quicker to compare than text

@@ -1,5 +1,5 @@
-#include "limit.h"
-#include "call.h"
+#include "lua/limit.h"
+#include "lua/call.h"
 
 enum {
     HOOK_PERIOD = 1000,     // instructions

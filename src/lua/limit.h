@@ -6,7 +6,7 @@
 #ifndef QUOIN_LUA_LIMIT_H
 #define QUOIN_LUA_LIMIT_H
 
-#include "runtime.h"
+#include "lua/runtime.h"
 
 QN_INLINE bool qn_lua_is_spent(const qn_lua_runtime *runtime) {
     uint64_t limit = runtime->limits.instructions;

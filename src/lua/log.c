@@ -1,5 +1,5 @@
 // Logs of removals, despawns and links.
-#include "methods.h"
+#include "lua/methods.h"
 
 static const qn_lua_class log_class;
 

@@ -1,8 +1,8 @@
-#include "loop.h"
-#include "arguments.h"
-#include "invoke.h"
-#include "item.h"
-#include "view.h"
+#include "lua/loop.h"
+#include "lua/arguments.h"
+#include "lua/invoke.h"
+#include "lua/item.h"
+#include "lua/view.h"
 
 // What a `for` holds and closes. Its user value is the query. It has no finaliser, since applying a
 // loop's changes whenever the collector pleases would make two runs differ.

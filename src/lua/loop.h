@@ -5,7 +5,7 @@
 #ifndef QUOIN_LUA_LOOP_H
 #define QUOIN_LUA_LOOP_H
 
-#include "owner.h"
+#include "lua/owner.h"
 
 #define QN_LUA_LEFT_OPEN "this loop was left open, as by a coroutine that yielded in it"
 

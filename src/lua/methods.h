@@ -2,8 +2,8 @@
 #ifndef QUOIN_LUA_METHODS_H
 #define QUOIN_LUA_METHODS_H
 
-#include "arguments.h"
-#include "owner.h"
+#include "lua/arguments.h"
+#include "lua/owner.h"
 
 extern const qn_lua_method qn_lua_client_methods[];
 extern const qn_lua_method qn_lua_component_methods[];

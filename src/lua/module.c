@@ -1,9 +1,9 @@
 // The module, and worlds as a whole: a script's own, and the host's.
-#include "callback.h"
-#include "filter.h"
-#include "invoke.h"
-#include "loop.h"
-#include "methods.h"
+#include "lua/callback.h"
+#include "lua/filter.h"
+#include "lua/invoke.h"
+#include "lua/loop.h"
+#include "lua/methods.h"
 
 typedef struct attachment {
     qn_world *world;

@@ -1,5 +1,5 @@
-#include "net.h"
-#include "value.h"
+#include "lua/net.h"
+#include "lua/value.h"
 
 qn_lua_end *qn_lua_new_end(qn_lua_call *call, const qn_lua_class *kind,
                            void (*destroy)(qn_lua_end *end), bool child) {

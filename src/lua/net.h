@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_NET_H
 #define QUOIN_LUA_NET_H
 
-#include "methods.h"
+#include "lua/methods.h"
 
 #include <quoin/transport.h>
 

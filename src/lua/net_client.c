@@ -1,7 +1,7 @@
 // Clients.
-#include "net.h"
-#include "powers.h"
-#include "value.h"
+#include "lua/net.h"
+#include "lua/powers.h"
+#include "lua/value.h"
 
 static const qn_lua_class client_class;
 

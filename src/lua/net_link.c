@@ -1,6 +1,6 @@
 // What carries datagrams: transports and simulated links.
-#include "net.h"
-#include "powers.h"
+#include "lua/net.h"
+#include "lua/powers.h"
 
 static const qn_lua_class transport_class;
 static const qn_lua_class lossy_class;

@@ -1,5 +1,5 @@
 // Servers and their peers.
-#include "net.h"
+#include "lua/net.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 // Observers and events.
-#include "callback.h"
-#include "methods.h"
-#include "value.h"
+#include "lua/callback.h"
+#include "lua/methods.h"
+#include "lua/value.h"
+#include "sdk/text.h"
 
 #include <string.h>
 

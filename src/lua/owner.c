@@ -1,7 +1,7 @@
-#include "owner.h"
-#include "callback.h"
-#include "loop.h"
-#include "methods.h"
+#include "lua/owner.h"
+#include "lua/callback.h"
+#include "lua/loop.h"
+#include "lua/methods.h"
 
 #include <string.h>
 

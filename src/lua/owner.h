@@ -5,7 +5,7 @@
 #ifndef QUOIN_LUA_OWNER_H
 #define QUOIN_LUA_OWNER_H
 
-#include "call.h"
+#include "lua/call.h"
 
 // The tables that a world's object anchors.
 typedef enum qn_lua_anchor {

@@ -1,8 +1,8 @@
-#include "part.h"
-#include "arguments.h"
-#include "follow.h"
-#include "powers.h"
-#include "value.h"
+#include "lua/part.h"
+#include "lua/arguments.h"
+#include "lua/follow.h"
+#include "lua/powers.h"
+#include "lua/value.h"
 
 #include <assert.h>
 #include <string.h>

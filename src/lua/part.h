@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_PART_H
 #define QUOIN_LUA_PART_H
 
-#include "view.h"
+#include "lua/view.h"
 
 #define QN_LUA_STALE "this item's loop has ended; to keep a value, copy it with 'get'"
 

@@ -1,5 +1,5 @@
-#include "powers.h"
-#include "arguments.h"
+#include "lua/powers.h"
+#include "lua/arguments.h"
 
 #include <lualib.h>
 #include <string.h>

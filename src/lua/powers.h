@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_POWERS_H
 #define QUOIN_LUA_POWERS_H
 
-#include "call.h"
+#include "lua/call.h"
 
 #include <quoin/scene.h>
 

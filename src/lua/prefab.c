@@ -1,6 +1,6 @@
 // Prefabs.
-#include "scene.h"
-#include "value.h"
+#include "lua/scene.h"
+#include "lua/value.h"
 
 #include <quoin/prefab.h>
 

@@ -1,8 +1,8 @@
 // Making queries, and their methods.
-#include "filter.h"
-#include "loop.h"
-#include "methods.h"
-#include "powers.h"
+#include "lua/filter.h"
+#include "lua/loop.h"
+#include "lua/methods.h"
+#include "lua/powers.h"
 
 #include <string.h>
 

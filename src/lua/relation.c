@@ -1,9 +1,9 @@
 // Links, walks along them, and what acts on a whole subtree.
-#include "callback.h"
-#include "invoke.h"
-#include "loop.h"
-#include "methods.h"
-#include "value.h"
+#include "lua/callback.h"
+#include "lua/invoke.h"
+#include "lua/loop.h"
+#include "lua/methods.h"
+#include "lua/value.h"
 
 #include <string.h>
 

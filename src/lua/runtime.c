@@ -1,4 +1,4 @@
-#include "runtime.h"
+#include "lua/runtime.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Saving a world as a scene.
-#include "invoke.h"
-#include "powers.h"
-#include "state.h"
+#include "lua/invoke.h"
+#include "lua/powers.h"
+#include "lua/state.h"
 
 #include <quoin/save.h>
 

@@ -1,6 +1,6 @@
 // Scenes. A scene's object holds only the handle, so the scene outlives it.
-#include "scene.h"
-#include "powers.h"
+#include "lua/scene.h"
+#include "lua/powers.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_SCENE_H
 #define QUOIN_LUA_SCENE_H
 
-#include "methods.h"
+#include "lua/methods.h"
 
 #include <quoin/scene.h>
 

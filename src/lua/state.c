@@ -1,7 +1,7 @@
 // Snapshots, checkpoints and the state hash.
-#include "state.h"
-#include "invoke.h"
-#include "powers.h"
+#include "lua/state.h"
+#include "lua/invoke.h"
+#include "lua/powers.h"
 
 #include <quoin/snapshot.h>
 #include <quoin/state.h>

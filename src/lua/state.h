@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_STATE_H
 #define QUOIN_LUA_STATE_H
 
-#include "methods.h"
+#include "lua/methods.h"
 
 bool qn_lua_names_snapshot(const char *path);
 void qn_lua_save_snapshot(qn_lua_call *call, const char *path, int options);

@@ -1,8 +1,8 @@
 // Systems and schedules.
-#include "callback.h"
-#include "filter.h"
-#include "loop.h"
-#include "methods.h"
+#include "lua/callback.h"
+#include "lua/filter.h"
+#include "lua/loop.h"
+#include "lua/methods.h"
 
 // A system's callback keeps a list: its function, and then its queries' objects.
 enum {

@@ -1,7 +1,8 @@
-#include "value.h"
-#include "arguments.h"
-#include "powers.h"
-#include "view.h"
+#include "lua/value.h"
+#include "lua/arguments.h"
+#include "lua/powers.h"
+#include "lua/view.h"
+#include "sdk/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_VALUE_H
 #define QUOIN_LUA_VALUE_H
 
-#include "call.h"
+#include "lua/call.h"
 
 // Where in a component a value stands, for messages: `Route.points[2].x`.
 typedef struct qn_lua_path {

@@ -1,8 +1,8 @@
 // A component's own scalars are read, and its commonest numbers written, without a call.
-#include "view.h"
-#include "follow.h"
-#include "part.h"
-#include "value.h"
+#include "lua/view.h"
+#include "lua/follow.h"
+#include "lua/part.h"
+#include "lua/value.h"
 
 #include <float.h>
 #include <math.h>

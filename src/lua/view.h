@@ -2,8 +2,8 @@
 #ifndef QUOIN_LUA_VIEW_H
 #define QUOIN_LUA_VIEW_H
 
-#include "layout.h"
-#include "loop.h"
+#include "lua/layout.h"
+#include "lua/loop.h"
 
 // Nothing but `loop` may be followed unless that still has this serial.
 typedef struct qn_lua_view {

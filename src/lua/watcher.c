@@ -1,6 +1,6 @@
 // Watchers of files.
-#include "powers.h"
-#include "scene.h"
+#include "lua/powers.h"
+#include "lua/scene.h"
 
 #include <quoin/watch.h>
 

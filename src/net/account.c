@@ -1,5 +1,5 @@
 // A peer's entries: how they come and go, and what acknowledgements do to them.
-#include "server.h"
+#include "net/server.h"
 
 static uint32_t open_entry(qn_peer *peer, uint32_t slot) {
     const qn_world *world = peer->server->world;

@@ -1,5 +1,5 @@
 // The server's copy of who may see what, and how children inherit it.
-#include "server.h"
+#include "net/server.h"
 
 #include <assert.h>
 

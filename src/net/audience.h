@@ -9,7 +9,7 @@
 #ifndef QUOIN_NET_AUDIENCE_H
 #define QUOIN_NET_AUDIENCE_H
 
-#include "version.h"
+#include "net/version.h"
 
 // One for each of the three components.
 typedef enum net_aspect {

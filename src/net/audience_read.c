@@ -1,5 +1,5 @@
 // Keeping the server's copy of who may see what in step with the world.
-#include "server.h"
+#include "net/server.h"
 
 #include <stdlib.h>
 

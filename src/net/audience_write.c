@@ -1,6 +1,6 @@
 // The calls that say who may see an entity. Each writes a component, and makes the same change in
 // the server's copy, so that it counts before the next capture.
-#include "server.h"
+#include "net/server.h"
 
 typedef struct net_queued_edit {
     net_edit edit;

@@ -1,4 +1,4 @@
-#include "bits.h"
+#include "net/bits.h"
 
 bool qn_net_fault(net_reader *in, const char *fault) {
     in->fault = in->fault != NULL ? in->fault : fault;

@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_BITS_H
 #define QUOIN_NET_BITS_H
 
-#include "store.h"
+#include "net/store.h"
 
 // A writer stores whole words, so its buffer needs this many bytes beyond the last that counts.
 #define NET_SLACK 16

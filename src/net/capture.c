@@ -1,5 +1,5 @@
 // From the world's changes to new versions.
-#include "server.h"
+#include "net/server.h"
 
 static net_subject *subject_of(const qn_server *server, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);

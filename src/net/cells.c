@@ -1,4 +1,4 @@
-#include "cells.h"
+#include "net/cells.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_CELLS_H
 #define QUOIN_NET_CELLS_H
 
-#include "store.h"
+#include "net/store.h"
 
 #define NET_MAX_CELLS (1 << 20) // of an entity
 #define NET_VARIES UINT32_MAX

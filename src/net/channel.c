@@ -1,5 +1,5 @@
 // A channel's life, and what it does with a datagram that arrives.
-#include "channel.h"
+#include "net/channel.h"
 
 #include <math.h>
 

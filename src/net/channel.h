@@ -3,8 +3,8 @@
 #ifndef QUOIN_NET_CHANNEL_H
 #define QUOIN_NET_CHANNEL_H
 
-#include "bits.h"
-#include "lane.h"
+#include "net/bits.h"
+#include "net/lane.h"
 
 #define NET_MAGIC 0x51
 #define NET_PROTOCOL 1

@@ -1,5 +1,5 @@
 // What a channel sends, and when.
-#include "channel.h"
+#include "net/channel.h"
 
 #define HEARTBEAT 0.1 // seconds
 #define QUIET_AFTER 1.0

@@ -1,6 +1,6 @@
 // The server's choice of types.
-#include "audience.h"
-#include "schema.h"
+#include "net/audience.h"
+#include "net/schema.h"
 
 #define FOR_NAMES(name, list)                                                \
     for (const char *name = (const char *)(list)->items;                     \

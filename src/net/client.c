@@ -1,5 +1,5 @@
 // A client's life, and what it answers.
-#include "client.h"
+#include "net/client.h"
 
 qn_entity qn_net_to_local(qn_entity remote, void *client) {
     return qn_client_entity(client, remote);

@@ -5,12 +5,12 @@
 #ifndef QUOIN_NET_CLIENT_H
 #define QUOIN_NET_CLIENT_H
 
-#include "delta.h"
-#include "mentions.h"
-#include "message.h"
-#include "record.h"
+#include "net/delta.h"
+#include "net/mentions.h"
+#include "net/message.h"
+#include "net/record.h"
 
-#include "world/origin.h"
+#include "sdk/origin.h"
 
 typedef struct net_kept {
     net_version *version;

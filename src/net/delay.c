@@ -3,7 +3,7 @@
 // A client turns a reference into its own entity as it receives a message, so the message sets out
 // only once the client has acknowledged each one. It is then decided, too, which references the
 // peer may not see, and so no handle of a hidden entity is sent. Later messages wait their turn.
-#include "server.h"
+#include "net/server.h"
 
 #include <assert.h>
 

@@ -1,4 +1,4 @@
-#include "delta.h"
+#include "net/delta.h"
 
 #define GROUP 8
 #define MOST_LIST_BYTES ((size_t)64 << 20)

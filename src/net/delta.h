@@ -2,8 +2,8 @@
 #ifndef QUOIN_NET_DELTA_H
 #define QUOIN_NET_DELTA_H
 
-#include "bits.h"
-#include "version.h"
+#include "net/bits.h"
+#include "net/version.h"
 
 // How many bits a part took.
 typedef struct net_tally {

@@ -1,5 +1,5 @@
 // One entry's record. Peers that have the same baseline share its body.
-#include "encode.h"
+#include "net/encode.h"
 
 #define SHARED_PLACES 16384
 #define MOST_SHARED_BYTES (4 << 20)

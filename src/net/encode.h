@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_ENCODE_H
 #define QUOIN_NET_ENCODE_H
 
-#include "server.h"
+#include "net/server.h"
 
 // Versions with no more cells than this between them have a delta that fits any datagram.
 #define NET_SMALL_CELLS 96

@@ -1,5 +1,5 @@
 // What each peer wants and may have: its groups, and the keys and priorities of entities.
-#include "server.h"
+#include "net/server.h"
 
 #include <math.h>
 

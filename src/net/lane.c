@@ -1,4 +1,4 @@
-#include "lane.h"
+#include "net/lane.h"
 
 net_piece *qn_net_piece_make(const qn_world *world, const uint8_t *bytes, size_t length,
                              bool is_last) {

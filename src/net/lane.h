@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_LANE_H
 #define QUOIN_NET_LANE_H
 
-#include "store.h"
+#include "net/store.h"
 
 #define NET_PIECE 512  // bytes
 #define NET_WINDOW 256 // pieces, and datagrams, that may be on their way

@@ -1,6 +1,6 @@
 // Which of the world's entities stands for each replica and each match key, and finding that out
 // again once the world has been restored or replaced.
-#include "client.h"
+#include "net/client.h"
 
 #include <assert.h>
 

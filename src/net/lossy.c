@@ -1,5 +1,5 @@
 // The simulated link.
-#include "store.h"
+#include "net/store.h"
 
 #include <math.h>
 

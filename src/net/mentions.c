@@ -1,4 +1,4 @@
-#include "mentions.h"
+#include "net/mentions.h"
 
 // A pass over one part.
 typedef struct indexer {

@@ -5,7 +5,7 @@
 #ifndef QUOIN_NET_MENTIONS_H
 #define QUOIN_NET_MENTIONS_H
 
-#include "version.h"
+#include "net/version.h"
 
 // A part of no more cells than this is simply written again whole.
 #define NET_SHORT_PART 32

@@ -1,6 +1,6 @@
-#include "message.h"
+#include "net/message.h"
 
-#include "delta.h"
+#include "net/delta.h"
 
 #define MOST_CELLS 65536
 #define MOST_LIST_BYTES ((size_t)1 << 20)

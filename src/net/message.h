@@ -2,8 +2,8 @@
 #ifndef QUOIN_NET_MESSAGE_H
 #define QUOIN_NET_MESSAGE_H
 
-#include "channel.h"
-#include "schema.h"
+#include "net/channel.h"
+#include "net/schema.h"
 
 typedef struct net_post {
     net_channel *channel;

@@ -1,5 +1,5 @@
 // A peer's connection: how it begins and ends, and the calls that carry its bytes.
-#include "server.h"
+#include "net/server.h"
 
 // The same both ways: a client may name only what it is shown. Since the capture, the handle may
 // have died, or been given by a restore to an entity that the client may not see.

@@ -1,5 +1,5 @@
 // Rewinding, match keys, and the values between two ticks.
-#include "show.h"
+#include "net/show.h"
 
 #include <math.h>
 

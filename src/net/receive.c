@@ -1,5 +1,5 @@
 // From records to the versions that replicas keep. The world is not touched here.
-#include "client.h"
+#include "net/client.h"
 
 static net_replica *replica_at(const qn_client *client, uint32_t number) {
     uint32_t found = number < client->seats.capacity ? client->seats.items[number].replica : 0;

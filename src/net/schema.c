@@ -1,4 +1,4 @@
-#include "schema.h"
+#include "net/schema.h"
 
 static void sum_up(net_node *node) {
     if (node->kind != QN_KIND_STRUCT && node->kind != QN_KIND_ARRAY) {

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_SCHEMA_H
 #define QUOIN_NET_SCHEMA_H
 
-#include "cells.h"
+#include "net/cells.h"
 
 #define NET_MAX_SCHEMA (1 << 20) // bytes
 

@@ -1,5 +1,5 @@
 // One write of a peer: which entries go, in what order, in which datagrams.
-#include "encode.h"
+#include "net/encode.h"
 
 #define MOST_BODY_BITS (1024 * 8)                   // of a record in a datagram
 #define MOST_RECORD_BITS (QN_MAX_DATAGRAM * 8 - 80) // leaves room for the end

@@ -7,10 +7,10 @@
 #ifndef QUOIN_NET_SERVER_H
 #define QUOIN_NET_SERVER_H
 
-#include "audience.h"
-#include "delta.h"
-#include "message.h"
-#include "record.h"
+#include "net/audience.h"
+#include "net/delta.h"
+#include "net/message.h"
+#include "net/record.h"
 
 typedef struct net_viewer {
     uint32_t peer;

@@ -1,5 +1,5 @@
 // A client's connection: its schema, and the calls that carry its bytes.
-#include "client.h"
+#include "net/client.h"
 
 #define MOST_CONTROL_BYTES ((size_t)NET_MAX_CELLS * 10 + 256)
 

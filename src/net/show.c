@@ -1,5 +1,5 @@
 // The steps of the edit, and the entities that come and go in it.
-#include "show.h"
+#include "net/show.h"
 
 #include <assert.h>
 

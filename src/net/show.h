@@ -8,7 +8,7 @@
 #ifndef QUOIN_NET_SHOW_H
 #define QUOIN_NET_SHOW_H
 
-#include "client.h"
+#include "net/client.h"
 
 #define NET_FOR_LISTED(replica, client, list)                                                   \
     for (uint32_t replica##_at = 0; replica##_at < (client)->lists[list].count; replica##_at++) \

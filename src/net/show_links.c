@@ -1,6 +1,6 @@
 // The versions' links, as changes in the edit. A link waits while its target is absent, or while it
 // would close a cycle; links that the game made itself are left where they are.
-#include "show.h"
+#include "net/show.h"
 
 static qn_link_list targets_of(const net_replica *replica, const net_item *item) {
     return (qn_link_list){item->info->component, replica->local, false};

@@ -1,6 +1,6 @@
 // Putting lists of links in the server's order, at both ends. Between edits, the links that a
 // version lists stand in its order, so in a long list only the new ones have to be moved.
-#include "show.h"
+#include "net/show.h"
 
 #include <assert.h>
 

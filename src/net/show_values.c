@@ -1,5 +1,5 @@
 // A version's components, as changes in the edit.
-#include "show.h"
+#include "net/show.h"
 
 static bool add_removal(qn_client *client, const net_item *item) {
     return net_push(client->world, &client->removed, item->info->component);

@@ -1,4 +1,4 @@
-#include "store.h"
+#include "net/store.h"
 
 #include <stdlib.h>
 

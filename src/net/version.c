@@ -1,4 +1,4 @@
-#include "version.h"
+#include "net/version.h"
 
 void qn_net_pool_clear(net_pool *pool) {
     for (size_t count = 0; count < NET_POOLED; count++) {

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_VERSION_H
 #define QUOIN_NET_VERSION_H
 
-#include "schema.h"
+#include "net/schema.h"
 
 // The cells are parts in the order of their items, each after a cell that holds its item and
 // length.

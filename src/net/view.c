@@ -1,6 +1,6 @@
 // A version as one peer may see it: without others' owner-only parts, and without any mention of an
 // entity that the peer is not sent.
-#include "server.h"
+#include "net/server.h"
 
 // The peer's entry for an entity that it is sent, or null.
 static const net_entry *entry_of(const qn_peer *peer, qn_entity entity) {

@@ -1,6 +1,6 @@
 // Describing how a query was understood, and how it runs.
-#include "query/access.h"
-#include "query/matcher.h"
+#include "query/compile/access.h"
+#include "query/run/matcher.h"
 
 static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *node, bool in_all) {
     if (qn_node_is_group(node)) {

@@ -1,8 +1,8 @@
 // Whatever the filter reads is an input. A change to an input casts doubt on an entity, and only
 // the entities in doubt are tested again.
-#include "query/matcher.h"
-#include "storage/watch.h"
-#include "world/log.h"
+#include "query/run/matcher.h"
+#include "storage/tracking/watch.h"
+#include "world/core/log.h"
 
 typedef struct input {
     const qn_node *node;

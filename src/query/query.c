@@ -1,6 +1,6 @@
 // The public calls on a query as a whole.
-#include "query/access.h"
-#include "query/run.h"
+#include "query/compile/access.h"
+#include "query/run/run.h"
 #include "type/scalar.h"
 
 qn_query *qn_query_create(qn_world *world, const qn_query_desc *desc) {

@@ -5,7 +5,7 @@
 #ifndef QUOIN_QUERY_UPDATE_H
 #define QUOIN_QUERY_UPDATE_H
 
-#include "query/matcher.h"
+#include "query/run/matcher.h"
 #include "query/update_sum.h"
 
 // Whose field a reference names.

@@ -1,4 +1,4 @@
-quoin_add_library(scene DESCRIPTION "Scene files for Quoin" FOLDERS . ../file
+quoin_add_library(scene DESCRIPTION "Scene files for Quoin"
     PACKAGES libfyaml>=0.7.12 jansson>=2.11)
 # On Linux iconv is a part of the C library, but on macOS and Windows it is not.
 find_package(Iconv REQUIRED)

@@ -1,4 +1,4 @@
-#include "audience.h"
+#include "scene/audience.h"
 
 #include <quoin/audience.h>
 #include <quoin/relation.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_AUDIENCE_H
 #define QUOIN_SCENE_AUDIENCE_H
 
-#include "load.h"
+#include "scene/load.h"
 
 // Whether the world has any of the components of <quoin/audience.h>.
 bool qn_world_has_audiences(const qn_world *world);

@@ -1,5 +1,6 @@
-#include "catalog.h"
-#include "values.h"
+#include "scene/catalog.h"
+#include "scene/values.h"
+#include "sdk/text.h"
 
 #include <string.h>
 

@@ -2,9 +2,9 @@
 #ifndef QUOIN_SCENE_CATALOG_H
 #define QUOIN_SCENE_CATALOG_H
 
-#include "document.h"
-#include "instance.h"
-#include "keeper.h"
+#include "scene/document.h"
+#include "scene/instance.h"
+#include "scene/keeper.h"
 
 typedef enum qn_catalog_state {
     QN_CATALOG_DECLARED,

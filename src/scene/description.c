@@ -1,6 +1,6 @@
 // Reading what the files say about each entity, and about the resources.
-#include "resolver.h"
-#include "values.h"
+#include "scene/resolver.h"
+#include "scene/values.h"
 
 // The keys of an entity that are not components.
 static const char *const entity_words[] = {"children", "id", "was", "from", NULL};

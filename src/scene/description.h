@@ -3,8 +3,8 @@
 #ifndef QUOIN_SCENE_DESCRIPTION_H
 #define QUOIN_SCENE_DESCRIPTION_H
 
-#include "instance.h"
-#include "keeper.h"
+#include "scene/instance.h"
+#include "scene/keeper.h"
 
 typedef struct qn_described_type {
     const qn_type *type;

@@ -3,7 +3,7 @@
 #ifndef QUOIN_SCENE_DIGEST_H
 #define QUOIN_SCENE_DIGEST_H
 
-#include "load.h"
+#include "scene/load.h"
 
 #include <math.h>
 

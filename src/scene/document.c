@@ -1,10 +1,10 @@
 // Building the tree from the scanner's tokens. Limits are checked as the tokens arrive, and the one
 // on depth bounds the recursion.
-#include "document.h"
-#include "gltf.h"
-#include "scanner.h"
-#include "syntax.h"
-#include "token_text.h"
+#include "scene/document.h"
+#include "scene/gltf.h"
+#include "scene/scanner.h"
+#include "scene/syntax.h"
+#include "scene/token_text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_DOCUMENT_H
 #define QUOIN_SCENE_DOCUMENT_H
 
-#include "source.h"
+#include "scene/source.h"
 
 // For YAML's !!binary, which gives a string any bytes.
 #define QN_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"

@@ -1,7 +1,7 @@
-#include "drop.h"
+#include "scene/drop.h"
 
-#include "audience.h"
-#include "sorted.h"
+#include "scene/audience.h"
+#include "scene/sorted.h"
 
 // By the record's entity, for those that are dropped.
 typedef struct doom {

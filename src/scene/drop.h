@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_DROP_H
 #define QUOIN_SCENE_DROP_H
 
-#include "stage.h"
+#include "scene/stage.h"
 
 // A child that outlives its parent.
 typedef struct qn_orphan {

@@ -1,7 +1,7 @@
 // Reading each file of a scene once, and weighing the whole before any entity is listed.
-#include "paths.h"
-#include "resolver.h"
-#include "values.h"
+#include "scene/paths.h"
+#include "scene/resolver.h"
+#include "scene/values.h"
 
 enum {
     FORMAT_VERSION = 1

@@ -1,4 +1,4 @@
-#include "glb.h"
+#include "scene/glb.h"
 
 enum {
     GLB_VERSION = 2,

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_GLB_H
 #define QUOIN_SCENE_GLB_H
 
-#include "source.h"
+#include "scene/source.h"
 
 enum {
     QN_GLB_HEADER = 12,                   // magic, version, length of the file

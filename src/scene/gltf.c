@@ -1,11 +1,11 @@
 // Writing out a glTF scene's nodes as entities. A failed allocation stops the load and leaves null
 // nodes behind, so it is looked for only at the end.
-#include "gltf.h"
-#include "gltf_file.h"
-#include "gltf_graph.h"
-#include "gltf_json.h"
-#include "gltf_mesh.h"
-#include "gltf_transform.h"
+#include "scene/gltf.h"
+#include "scene/gltf_file.h"
+#include "scene/gltf_graph.h"
+#include "scene/gltf_json.h"
+#include "scene/gltf_mesh.h"
+#include "scene/gltf_transform.h"
 
 enum {
     // No type reaches deeper into a value, through a sequence of links and a link.

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_GLTF_H
 #define QUOIN_SCENE_GLTF_H
 
-#include "document.h"
+#include "scene/document.h"
 
 // Whether the name ends in .gltf or .glb, or the source begins as a GLB file does.
 bool qn_gltf_detect(const char *name, const qn_source *source);

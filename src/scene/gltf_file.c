@@ -1,7 +1,7 @@
-#include "gltf_file.h"
-#include "glb.h"
-#include "gltf.h"
-#include "gltf_json.h"
+#include "scene/gltf_file.h"
+#include "scene/glb.h"
+#include "scene/gltf.h"
+#include "scene/gltf_json.h"
 
 static bool starts_with(const qn_source *source, const char *text) {
     return source->length >= strlen(text) && memcmp(source->text, text, strlen(text)) == 0;

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_GLTF_FILE_H
 #define QUOIN_SCENE_GLTF_FILE_H
 
-#include "source.h"
+#include "scene/source.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
-#include "gltf_graph.h"
-#include "document.h"
-#include "gltf_json.h"
+#include "scene/gltf_graph.h"
+#include "scene/document.h"
+#include "scene/gltf_json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_GLTF_GRAPH_H
 #define QUOIN_SCENE_GLTF_GRAPH_H
 
-#include "outline.h"
+#include "scene/outline.h"
 
 #include <jansson.h>
 

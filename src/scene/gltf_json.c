@@ -1,4 +1,5 @@
-#include "gltf_json.h"
+#include "scene/gltf_json.h"
+#include "sdk/text.h"
 
 #include <stdlib.h>
 

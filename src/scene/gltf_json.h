@@ -7,7 +7,7 @@
 #ifndef QUOIN_SCENE_GLTF_JSON_H
 #define QUOIN_SCENE_GLTF_JSON_H
 
-#include "source.h"
+#include "scene/source.h"
 
 #include <jansson.h>
 

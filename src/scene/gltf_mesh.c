@@ -1,5 +1,5 @@
-#include "gltf_mesh.h"
-#include "digest.h"
+#include "scene/gltf_mesh.h"
+#include "scene/digest.h"
 
 static uint64_t add_numbers(uint64_t digest, const json_t *array) {
     // A position has three, and a longer array would be read again for each of its meshes.

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_GLTF_MESH_H
 #define QUOIN_SCENE_GLTF_MESH_H
 
-#include "keys.h"
+#include "scene/keys.h"
 
 #include <jansson.h>
 

@@ -1,4 +1,4 @@
-#include "gltf_transform.h"
+#include "scene/gltf_transform.h"
 
 #include <math.h>
 

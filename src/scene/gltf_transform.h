@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_GLTF_TRANSFORM_H
 #define QUOIN_SCENE_GLTF_TRANSFORM_H
 
-#include "load.h"
+#include "scene/load.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
 // Keeping the records that a snapshot, a diff or a server brings from naming other files.
-#include "instance.h"
+#include "scene/instance.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #define _POSIX_C_SOURCE 200809L
 
-#include "handwriting.h"
-#include "document.h"
+#include "scene/handwriting.h"
+#include "scene/document.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_HANDWRITING_H
 #define QUOIN_SCENE_HANDWRITING_H
 
-#include "description.h"
+#include "scene/description.h"
 
 // Records a problem at the first of each kind of such thing in the file, or one that says that the
 // file is no scene. A file that is missing has none. `description` starts as zero; free it once the

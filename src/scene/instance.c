@@ -1,6 +1,6 @@
-#include "instance.h"
+#include "scene/instance.h"
 
-#include "world/origin.h"
+#include "sdk/origin.h"
 
 #include <stdlib.h>
 

@@ -4,8 +4,8 @@
 #ifndef QUOIN_SCENE_INSTANCE_H
 #define QUOIN_SCENE_INSTANCE_H
 
-#include "keys.h"
-#include "world/edit.h"
+#include "scene/keys.h"
+#include "sdk/edit.h"
 
 // A target is an index among the entities or, past them, among the bindings; or else this.
 #define QN_TARGET_HOST (QN_NO_INDEX - 1)

@@ -1,4 +1,4 @@
-#include "keeper.h"
+#include "scene/keeper.h"
 
 typedef struct kept_value {
     const qn_type *type;

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_KEEPER_H
 #define QUOIN_SCENE_KEEPER_H
 
-#include "load.h"
+#include "scene/load.h"
 
 typedef struct qn_keeper {
     qn_region memory;

@@ -1,4 +1,4 @@
-#include "keys.h"
+#include "scene/keys.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,14 +86,14 @@ const char *qn_scoped_label(qn_load *load, uint32_t mount, const char *text) {
     return label;
 }
 
-qn_label qn_keys_label(const qn_keys *keys, uint32_t offset) {
+qn_key_label qn_keys_label(const qn_keys *keys, uint32_t offset) {
     const char *label = offset != QN_NO_INDEX ? qn_keys_text(keys, offset) : NULL;
     if (label == NULL || label[0] != MOUNT_MARK) {
-        return (qn_label){QN_NO_INDEX, label};
+        return (qn_key_label){QN_NO_INDEX, label};
     }
     char *end = NULL;
     uint32_t mount = (uint32_t)strtoul(label + 1, &end, 10);
-    return (qn_label){mount, end + (*end == ':')};
+    return (qn_key_label){mount, end + (*end == ':')};
 }
 
 // Begins a mesh's text. Saved games hold qn_key as it is, so that has no field to point to one.

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_KEYS_H
 #define QUOIN_SCENE_KEYS_H
 
-#include "load.h"
+#include "scene/load.h"
 
 // One entity of the file. Texts are offsets into the map's `text`, or QN_NO_INDEX.
 typedef struct qn_key {
@@ -31,13 +31,13 @@ uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text);
 // the entity that the file is nested in, if there is one. Null on failure.
 const char *qn_scoped_label(qn_load *load, uint32_t mount, const char *text);
 
-typedef struct qn_label {
+typedef struct qn_key_label {
     uint32_t mount;
     const char *text;
-} qn_label;
+} qn_key_label;
 
 // Takes the label at an offset apart. For no offset, its text is null.
-qn_label qn_keys_label(const qn_keys *keys, uint32_t offset);
+qn_key_label qn_keys_label(const qn_keys *keys, uint32_t offset);
 
 // Fills the tables, once all entries are there.
 bool qn_keys_index(qn_load *load, qn_keys *keys);

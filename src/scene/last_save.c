@@ -1,7 +1,7 @@
-#include "last_save.h"
+#include "scene/last_save.h"
 
-#include "sorted.h"
-#include "world/origin.h"
+#include "scene/sorted.h"
+#include "sdk/origin.h"
 
 // What tells a saved entity from another that has its handle since the world went back.
 typedef struct identity {

@@ -5,7 +5,7 @@
 #ifndef QUOIN_SCENE_LAST_SAVE_H
 #define QUOIN_SCENE_LAST_SAVE_H
 
-#include "stage.h"
+#include "scene/stage.h"
 
 typedef struct qn_last_save qn_last_save;
 

@@ -1,5 +1,5 @@
 // Listing a scene's entities before any value is read, since a reference may lead forwards.
-#include "renames.h"
+#include "scene/renames.h"
 
 static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mount);
 

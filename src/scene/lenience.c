@@ -1,6 +1,6 @@
 // A change that is harmless wherever it falls, in quotes or in a comment too, is made throughout.
 // The others need one walk over the text, which finds where each scalar ends and judges nothing.
-#include "lenience.h"
+#include "scene/lenience.h"
 
 #include <string.h>
 

@@ -18,7 +18,7 @@
 #ifndef QUOIN_SCENE_LENIENCE_H
 #define QUOIN_SCENE_LENIENCE_H
 
-#include "source.h"
+#include "scene/source.h"
 
 typedef struct qn_lenient_text {
     char *text; // ends in a line break and a zero byte

@@ -2,6 +2,8 @@
 #ifndef QUOIN_SCENE_LOAD_H
 #define QUOIN_SCENE_LOAD_H
 
+#include "sdk/text.h"
+
 #include <quoin/quoin.h>
 #include <quoin/scene.h>
 

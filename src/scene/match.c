@@ -1,5 +1,5 @@
-#include "match.h"
-#include "match_nodes.h"
+#include "scene/match.h"
+#include "scene/match_nodes.h"
 
 // In place of an old entity: the path leads to none. QN_NO_INDEX is the top level.
 #define ASTRAY (QN_NO_INDEX - 1)
@@ -70,7 +70,7 @@ static void list_ids(matcher *m) {
 
 static void match_ids(matcher *m) {
     for (uint32_t i = 0; m->ids.count > 0 && i < m->now->entries.count; i++) {
-        qn_label id = qn_keys_label(m->now, qn_keys_at(m->now, i)->id);
+        qn_key_label id = qn_keys_label(m->now, qn_keys_at(m->now, i)->id);
         if (id.text != NULL && m->matching.former[i] == QN_NO_INDEX) {
             pair(m, i, look_up(m, &m->ids, old_mount(m, id.mount), id.text));
         }
@@ -133,7 +133,7 @@ static void list_below(matcher *m, uint32_t mount) {
 }
 
 // A sibling's key, or else what a reference in the same file would have meant.
-static uint32_t find_former(matcher *m, uint32_t index, qn_label was) {
+static uint32_t find_former(matcher *m, uint32_t index, qn_key_label was) {
     uint32_t parent = old_parent(m, m->places, index);
     uint32_t mount = old_mount(m, was.mount);
     uint32_t found = parent != ASTRAY ? qn_keys_child(m->old, parent, was.text) : QN_NO_INDEX;
@@ -165,7 +165,7 @@ static void match_former_keys(matcher *m) {
             continue;
         }
         uint32_t here = same_place(m, m->places, i);
-        qn_label was = qn_keys_label(m->now, qn_keys_at(m->now, i)->was);
+        qn_key_label was = qn_keys_label(m->now, qn_keys_at(m->now, i)->was);
         if (was.text != NULL &&
             !had_was(m, here != QN_NO_INDEX ? here : qn_keys_first(m->old, key_of(m->now, i)),
                      was.text)) {

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_MATCH_H
 #define QUOIN_SCENE_MATCH_H
 
-#include "instance.h"
+#include "scene/instance.h"
 
 // Both are in the load's scratch memory, with QN_NO_INDEX for an entity that has no counterpart.
 typedef struct qn_matching {

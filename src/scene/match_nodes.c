@@ -1,9 +1,9 @@
 // A rule groups the unmatched nodes that agree in some features, and pairs off each group. Rules go
 // from the surest to the least sure, so that a guess never takes a node which a certainty wants.
 // Each costs one sort, and each node meets a bounded number of them.
-#include "match_nodes.h"
-#include "digest.h"
-#include "sorted.h"
+#include "scene/match_nodes.h"
+#include "scene/digest.h"
+#include "scene/sorted.h"
 
 #include <assert.h>
 

@@ -3,8 +3,8 @@
 #ifndef QUOIN_SCENE_MATCH_NODES_H
 #define QUOIN_SCENE_MATCH_NODES_H
 
-#include "match.h"
-#include "node_features.h"
+#include "scene/match.h"
+#include "scene/node_features.h"
 
 // Both forests are empty unless both records have nodes.
 typedef struct qn_node_matcher {

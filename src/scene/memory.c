@@ -1,5 +1,5 @@
 // Regions, growing lists and dictionaries, on the world's allocator.
-#include "load.h"
+#include "scene/load.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 // Making maps, and checking what a node is.
-#include "document.h"
+#include "scene/document.h"
+#include "sdk/text.h"
 
 #include <string.h>
 

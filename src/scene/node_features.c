@@ -1,6 +1,6 @@
-#include "node_features.h"
-#include "digest.h"
-#include "keeper.h"
+#include "scene/node_features.h"
+#include "scene/digest.h"
+#include "scene/keeper.h"
 
 // Room in which one type's values are decoded, one after another.
 typedef struct decoder {

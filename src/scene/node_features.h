@@ -3,7 +3,7 @@
 #ifndef QUOIN_SCENE_NODE_FEATURES_H
 #define QUOIN_SCENE_NODE_FEATURES_H
 
-#include "instance.h"
+#include "scene/instance.h"
 
 // Each is a digest, which is zero where the node has no such thing.
 typedef enum qn_feature {

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_OUTLINE_H
 #define QUOIN_SCENE_OUTLINE_H
 
-#include "load.h"
+#include "scene/load.h"
 
 // A tree of more levels is laid flat. This leaves room for the deepest value at the last level.
 #define QN_OUTLINE_LEVELS 100

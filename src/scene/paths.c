@@ -1,6 +1,6 @@
 #define _XOPEN_SOURCE 700
 
-#include "paths.h"
+#include "scene/paths.h"
 
 #include <errno.h>
 #include <limits.h>

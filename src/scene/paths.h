@@ -3,7 +3,7 @@
 #ifndef QUOIN_SCENE_PATHS_H
 #define QUOIN_SCENE_PATHS_H
 
-#include "load.h"
+#include "scene/load.h"
 
 // `path` as seen from the folder of `file`, without needless `.` and `..`, and with `/` for `\`.
 // It is relative if both are, so that a scene's record stays right when the game's folder moves.

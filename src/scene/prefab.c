@@ -1,5 +1,5 @@
 // A prefab is a template in the core, and a record for what its reloads must remember.
-#include "request.h"
+#include "scene/request.h"
 
 #include <quoin/prefab.h>
 

@@ -1,5 +1,6 @@
 // Gathering a load's problems, and reporting them together when it ends.
-#include "load.h"
+#include "scene/load.h"
+#include "sdk/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 // Finding what a reference in a file means.
-#include "renames.h"
+#include "scene/renames.h"
+#include "sdk/text.h"
 
 #include <stdio.h>
 

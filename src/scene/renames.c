@@ -1,7 +1,7 @@
 // `resolver->steps` leads from a parent's number and a key to a qn_path_end. It has the present
 // keys of each nested file that renames anything, since those cannot yet be looked up in another
 // way. They go in first, so a key that is in use again is not taken for a former one.
-#include "renames.h"
+#include "scene/renames.h"
 
 // The numbers of parents that are gone begin here.
 #define FIRST_GONE ((uint32_t)QN_MAX_SCENE_ENTITIES + 1)

@@ -3,7 +3,7 @@
 #ifndef QUOIN_SCENE_RENAMES_H
 #define QUOIN_SCENE_RENAMES_H
 
-#include "resolver.h"
+#include "scene/resolver.h"
 
 // Where a path has led so far.
 typedef struct qn_path_end {

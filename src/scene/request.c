@@ -1,7 +1,7 @@
-#include "request.h"
+#include "scene/request.h"
 
-#include "last_save.h"
-#include "source.h"
+#include "scene/last_save.h"
+#include "scene/source.h"
 
 qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc,
                            const qn_record *previous) {

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_REQUEST_H
 #define QUOIN_SCENE_REQUEST_H
 
-#include "stage.h"
+#include "scene/stage.h"
 
 typedef enum qn_request_kind {
     QN_REQUEST_LOAD,

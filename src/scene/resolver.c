@@ -1,6 +1,6 @@
 // Making the values of a description.
-#include "resolver.h"
-#include "values.h"
+#include "scene/resolver.h"
+#include "scene/values.h"
 
 static bool refer(void *context, const qn_node *node, qn_entity *entity) {
     uint32_t target = qn_resolve_target(context, node);

@@ -2,8 +2,8 @@
 #ifndef QUOIN_SCENE_RESOLVER_H
 #define QUOIN_SCENE_RESOLVER_H
 
-#include "catalog.h"
-#include "description.h"
+#include "scene/catalog.h"
+#include "scene/description.h"
 
 typedef struct qn_scene_file {
     const char *name;

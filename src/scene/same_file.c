@@ -1,6 +1,6 @@
 #define _XOPEN_SOURCE 700
 
-#include "same_file.h"
+#include "scene/same_file.h"
 
 #include <limits.h>
 #include <stdio.h>

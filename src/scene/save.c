@@ -1,8 +1,8 @@
 // A save from end to end: choose, order, write the text, replace the file.
-#include "file/replace.h"
-#include "handwriting.h"
-#include "save_record.h"
-#include "source.h"
+#include "scene/handwriting.h"
+#include "scene/save_record.h"
+#include "scene/source.h"
+#include "sdk/file/replace.h"
 
 #include <stdio.h>
 

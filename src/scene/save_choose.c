@@ -1,6 +1,6 @@
 // Deciding which components, resources and entities a save holds.
-#include "instance.h"
-#include "saver.h"
+#include "scene/instance.h"
+#include "scene/saver.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 // A load links sources to a target in the order in which they stand in the file. Children must keep
 // their own order, so only whole trees can move to make that come out right. Otherwise they go by
 // slot, which a load into a new world keeps.
-#include "saver.h"
+#include "scene/saver.h"
 
 typedef struct tree {
     qn_entity root;

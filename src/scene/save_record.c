@@ -1,6 +1,6 @@
-#include "save_record.h"
-#include "request.h"
-#include "same_file.h"
+#include "scene/save_record.h"
+#include "scene/request.h"
+#include "scene/same_file.h"
 
 #include <assert.h>
 

@@ -3,8 +3,8 @@
 #ifndef QUOIN_SCENE_SAVE_RECORD_H
 #define QUOIN_SCENE_SAVE_RECORD_H
 
-#include "last_save.h"
-#include "saver.h"
+#include "scene/last_save.h"
+#include "scene/saver.h"
 
 // Zero if no scene is concerned.
 typedef struct qn_record_swap {

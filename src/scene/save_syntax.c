@@ -1,5 +1,6 @@
-#include "save_syntax.h"
-#include "document.h"
+#include "scene/save_syntax.h"
+#include "scene/document.h"
+#include "sdk/text.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #ifndef QUOIN_SCENE_SAVE_SYNTAX_H
 #define QUOIN_SCENE_SAVE_SYNTAX_H
 
-#include "load.h"
+#include "scene/load.h"
 
 typedef enum qn_spread {
     QN_ONE_LINE, // as is everything inside it, and each item of a sequence

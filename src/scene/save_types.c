@@ -1,6 +1,6 @@
 // Describing a save's types, so that a program which registered nothing can load it.
-#include "instance.h"
-#include "saver.h"
+#include "scene/instance.h"
+#include "scene/saver.h"
 
 #include <stdio.h>
 #include <stdlib.h>

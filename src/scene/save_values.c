@@ -1,6 +1,6 @@
 // Writing values, references and links. Every saved field is written, so that what loads does not
 // depend on the reader's defaults.
-#include "saver.h"
+#include "scene/saver.h"
 
 #include <inttypes.h>
 #include <math.h>

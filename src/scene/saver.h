@@ -2,8 +2,8 @@
 #ifndef QUOIN_SCENE_SAVER_H
 #define QUOIN_SCENE_SAVER_H
 
-#include "outline.h"
-#include "save_syntax.h"
+#include "scene/outline.h"
+#include "scene/save_syntax.h"
 
 #include <quoin/save.h>
 

@@ -1,5 +1,6 @@
-#include "scanner.h"
-#include "syntax.h"
+#include "scene/scanner.h"
+#include "scene/syntax.h"
+#include "sdk/text.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -9,7 +9,7 @@
 #ifndef QUOIN_SCENE_SCANNER_H
 #define QUOIN_SCENE_SCANNER_H
 
-#include "lenience.h"
+#include "scene/lenience.h"
 
 #include <libfyaml.h>
 

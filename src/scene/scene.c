@@ -1,5 +1,5 @@
 // Loading, reloading and unloading, at once or in their turn in a queue.
-#include "request.h"
+#include "scene/request.h"
 
 // With copies of all that it was given.
 typedef struct queued_request {

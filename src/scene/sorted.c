@@ -1,4 +1,4 @@
-#include "sorted.h"
+#include "scene/sorted.h"
 
 #include <stdlib.h>
 

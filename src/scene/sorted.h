@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_SORTED_H
 #define QUOIN_SCENE_SORTED_H
 
-#include "load.h"
+#include "scene/load.h"
 
 typedef struct qn_sorted_entry {
     uint64_t key[3];

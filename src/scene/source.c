@@ -1,5 +1,5 @@
-#include "source.h"
-#include "glb.h"
+#include "scene/source.h"
+#include "scene/glb.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_SOURCE_H
 #define QUOIN_SCENE_SOURCE_H
 
-#include "load.h"
+#include "scene/load.h"
 
 typedef struct qn_source {
     const char *text;

@@ -1,8 +1,9 @@
 // The first steps of staging: types, bindings, and which entities there will be.
-#include "stage.h"
+#include "scene/stage.h"
 
-#include "catalog.h"
-#include "last_save.h"
+#include "scene/catalog.h"
+#include "scene/last_save.h"
+#include "sdk/text.h"
 
 // While fates are being decided: it is on the chain of parents that is being followed.
 #define FATE_OPEN (QN_FATE_UNBORN + 1)

@@ -5,8 +5,8 @@
 #ifndef QUOIN_SCENE_STAGE_H
 #define QUOIN_SCENE_STAGE_H
 
-#include "description.h"
-#include "match.h"
+#include "scene/description.h"
+#include "scene/match.h"
 
 // What becomes of one of the description's entities.
 typedef enum qn_fate {

@@ -1,6 +1,6 @@
 // Deciding which components and resources to add, write and remove.
-#include "audience.h"
-#include "drop.h"
+#include "scene/audience.h"
+#include "scene/drop.h"
 
 // One entity, or all the resources.
 typedef struct holder {

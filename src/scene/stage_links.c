@@ -1,6 +1,6 @@
 // Deciding which links to cut and to make. All cuts come first, so that no cycle is a passing one.
-#include "drop.h"
-#include "sorted.h"
+#include "scene/drop.h"
+#include "scene/sorted.h"
 
 typedef struct linker {
     qn_stage *stage;

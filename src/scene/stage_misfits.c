@@ -1,7 +1,7 @@
 // Values that a changed type cannot hold. If the previous file gave one, the new file cannot say
 // the same, so the reload will write or remove it and nothing of the game's is lost.
-#include "sorted.h"
-#include "stage.h"
+#include "scene/sorted.h"
+#include "scene/stage.h"
 
 static const qn_kept_type *type_at(const qn_stage *stage, uint32_t index) {
     return (const qn_kept_type *)stage->old.types.items + index;

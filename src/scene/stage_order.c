@@ -3,8 +3,8 @@
 // The file's members of a list take the file's order if the file has changed it, and otherwise keep
 // theirs, with new ones after the member that they follow in the file. Every other member keeps its
 // place after the file's member that it followed.
-#include "sorted.h"
-#include "stage.h"
+#include "scene/sorted.h"
+#include "scene/stage.h"
 
 typedef struct orderer {
     qn_stage *stage;

@@ -1,5 +1,5 @@
 // Remembering a file's values, and telling what it has changed in them since.
-#include "stage.h"
+#include "scene/stage.h"
 
 // Returns where it put the value, or the type if that is null.
 static uint32_t encode(qn_stage *stage, const qn_type *type, const void *value) {

@@ -1,4 +1,4 @@
-#include "syntax.h"
+#include "scene/syntax.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_SYNTAX_H
 #define QUOIN_SCENE_SYNTAX_H
 
-#include "source.h"
+#include "scene/source.h"
 
 #define QN_SYNTAX_STRAY_COLON "a key cannot stand here"
 

@@ -1,6 +1,6 @@
 // Types and values from a line of text, in a scene's spelling.
-#include "catalog.h"
-#include "values.h"
+#include "scene/catalog.h"
+#include "scene/values.h"
 
 #include <stdio.h>
 #include <string.h>

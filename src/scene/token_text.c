@@ -1,5 +1,5 @@
 // The scanner has checked the scalar, so its escapes and its header are whole.
-#include "token_text.h"
+#include "scene/token_text.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #ifndef QUOIN_SCENE_TOKEN_TEXT_H
 #define QUOIN_SCENE_TOKEN_TEXT_H
 
-#include "scanner.h"
+#include "scene/scanner.h"
 
 // Returns the text in the load's scratch memory, with a zero byte after it. `outer_indent` is that
 // of the map or sequence that holds the scalar.

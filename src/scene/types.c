@@ -1,6 +1,7 @@
 // Building a struct type from a map of fields.
-#include "catalog.h"
-#include "values.h"
+#include "scene/catalog.h"
+#include "scene/values.h"
+#include "sdk/text.h"
 
 #include <string.h>
 

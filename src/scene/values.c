@@ -1,4 +1,5 @@
-#include "values.h"
+#include "scene/values.h"
+#include "sdk/text.h"
 
 #include <math.h>
 #include <stdio.h>

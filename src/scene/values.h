@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCENE_VALUES_H
 #define QUOIN_SCENE_VALUES_H
 
-#include "document.h"
+#include "scene/document.h"
 
 typedef struct qn_value_reader {
     qn_load *load;

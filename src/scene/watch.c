@@ -1,8 +1,8 @@
 // Polling files. Their size, times and inode say when to read them, and their content when to act.
 #define _POSIX_C_SOURCE 200809L
 
-#include "request.h"
-#include "source.h"
+#include "scene/request.h"
+#include "scene/source.h"
 
 #include <quoin/watch.h>
 

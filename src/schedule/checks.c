@@ -1,6 +1,6 @@
 #include "schedule/checks.h"
 
-#include "query/access.h"
+#include "query/compile/access.h"
 
 typedef enum finding {
     OUTSIDE_BATCH,

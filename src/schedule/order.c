@@ -1,6 +1,6 @@
 #include "schedule/order.h"
 
-#include "query/access.h"
+#include "query/compile/access.h"
 #include "schedule/system.h"
 
 static bool belongs(const qn_system *system, const qn_schedule *schedule) {

@@ -1,10 +1,10 @@
 #include "schedule/part.h"
 
-#include "query/condition.h"
-#include "query/missed.h"
+#include "query/run/condition.h"
+#include "query/run/missed.h"
 #include "schedule/checks.h"
 #include "schedule/waves.h"
-#include "world/name_index.h"
+#include "world/name/name_index.h"
 
 static qn_system_part *add_part(qn_core *core, qn_system *system) {
     const qn_heap *heap = &core->store.heap;

@@ -6,9 +6,9 @@
 #ifndef QUOIN_SCHEDULE_SCHEDULER_H
 #define QUOIN_SCHEDULE_SCHEDULER_H
 
-#include "query/run.h"
+#include "query/run/run.h"
 #include "schedule/pool.h"
-#include "world/queue.h"
+#include "world/transaction/queue.h"
 
 typedef struct qn_system qn_system;
 typedef struct qn_schedule qn_schedule;

@@ -3,7 +3,7 @@
 #include "schedule/order.h"
 #include "schedule/part.h"
 #include "schedule/waves.h"
-#include "storage/watch.h"
+#include "storage/tracking/watch.h"
 
 // The turns between two sync points.
 typedef struct segment {

@@ -1,7 +1,7 @@
 // From a plan to an edit of the world. What the receiver has removed itself is passed over here.
-#include "diff_reader.h"
+#include "state/diff_reader.h"
 
-#include "world/edit.h"
+#include "sdk/edit.h"
 
 // A value that is handed to the edit. It is kept to the end, when it is known who owns its hooks.
 typedef struct made_value {

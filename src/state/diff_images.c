@@ -1,4 +1,4 @@
-#include "diff_images.h"
+#include "state/diff_images.h"
 
 #ifdef __GNUC__
 #define PREFETCH(address) __builtin_prefetch(address)

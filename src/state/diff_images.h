@@ -2,7 +2,7 @@
 #ifndef QUOIN_STATE_DIFF_IMAGES_H
 #define QUOIN_STATE_DIFF_IMAGES_H
 
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 typedef struct qn_images {
     qn_buffer rows;  // uint32_t by owner: its cell, counted from one, or zero

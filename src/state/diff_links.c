@@ -1,5 +1,5 @@
-#include "diff_reader.h"
-#include "wire_image.h"
+#include "state/diff_reader.h"
+#include "state/wire_image.h"
 
 qn_kept_links qn_kept_links_make(const qn_world *world, const qn_wire *wire) {
     return (qn_kept_links){.links.world = world, .data = qn_images_make(world, wire)};

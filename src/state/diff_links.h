@@ -3,7 +3,7 @@
 #ifndef QUOIN_STATE_DIFF_LINKS_H
 #define QUOIN_STATE_DIFF_LINKS_H
 
-#include "diff_images.h"
+#include "state/diff_images.h"
 
 // The moments are those of the reader's clock. A link only ever goes last in a list, so the moments
 // at which it did give the order.

@@ -1,5 +1,5 @@
 // From the body of a diff to a plan.
-#include "diff_reader.h"
+#include "state/diff_reader.h"
 
 static bool is_well(qn_diff_plan *plan) {
     if (plan->touched.failed || plan->records.failed || plan->links.failed ||

@@ -1,5 +1,5 @@
 // A reader's life, the frame of a diff, and taking over a plan.
-#include "diff_reader.h"
+#include "state/diff_reader.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -3,12 +3,12 @@
 #ifndef QUOIN_STATE_DIFF_READER_H
 #define QUOIN_STATE_DIFF_READER_H
 
-#include "diff_format.h"
-#include "diff_images.h"
-#include "diff_links.h"
-#include "wire_bytes.h"
+#include "state/diff_format.h"
+#include "state/diff_images.h"
+#include "state/diff_links.h"
+#include "state/wire_bytes.h"
 
-#include "world/origin.h"
+#include "sdk/origin.h"
 
 // An entity of the stream. Copies are numbered from one; number zero owns the resources.
 typedef struct qn_copy {

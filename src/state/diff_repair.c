@@ -1,7 +1,7 @@
 // Once the receiver's world has been set back, the reader gives it all that the stream has said so
 // far. The plan for that is the one that a restart would give, made from what the reader keeps.
-#include "diff_reader.h"
-#include "wire_image.h"
+#include "state/diff_reader.h"
+#include "state/wire_image.h"
 
 #include <stdlib.h>
 

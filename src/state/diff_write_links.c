@@ -1,7 +1,7 @@
 // The section of a relation. A link has a rank in each of its two lists, which gives the order
 // that the receiver has them in.
-#include "diff_writer.h"
-#include "wire_image.h"
+#include "state/diff_writer.h"
+#include "state/wire_image.h"
 
 typedef struct sent_link {
     uint64_t source; // their ids; in a free one, the number of the next

@@ -1,6 +1,6 @@
 // The section of a component or a resource.
-#include "diff_writer.h"
-#include "wire_image.h"
+#include "state/diff_writer.h"
+#include "state/wire_image.h"
 
 enum {
     MOST_HEAD = 2 + QN_MOST_VARINT,

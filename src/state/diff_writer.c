@@ -1,5 +1,5 @@
 // A writer's life, and the frame of a diff.
-#include "diff_writer.h"
+#include "state/diff_writer.h"
 
 qn_diff_writer *qn_diff_writer_create(qn_world *world, const qn_selection_desc *desc) {
     qn_selection *selection = qn_selection_create(world, desc);

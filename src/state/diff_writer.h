@@ -2,9 +2,9 @@
 #ifndef QUOIN_STATE_DIFF_WRITER_H
 #define QUOIN_STATE_DIFF_WRITER_H
 
-#include "diff_format.h"
-#include "diff_images.h"
-#include "wire_bytes.h"
+#include "state/diff_format.h"
+#include "state/diff_images.h"
+#include "state/wire_bytes.h"
 
 typedef struct qn_sent_part {
     qn_images images; // by slot; of a relation, by the link's number

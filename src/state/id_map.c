@@ -1,4 +1,4 @@
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 typedef struct qn_id_pair {
     uint64_t key;

@@ -1,5 +1,5 @@
 // Each reference is a node in two lists: its target's and its referrer's. Nodes count from one.
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 typedef struct node {
     qn_referrer referrer;

@@ -1,4 +1,4 @@
-#include "selection.h"
+#include "state/selection.h"
 
 enum {
     GATHERED_ROWS = 128,

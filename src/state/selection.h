@@ -2,7 +2,7 @@
 #ifndef QUOIN_STATE_SELECTION_H
 #define QUOIN_STATE_SELECTION_H
 
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 #include <quoin/selection.h>
 

@@ -1,6 +1,6 @@
 // A new link goes last at both ends, so reporting the log's links in its order gives both orders,
 // however long the lists. Only a reorder, or an old link that enters, needs a look at a whole list.
-#include "selection.h"
+#include "state/selection.h"
 
 typedef struct list {
     qn_entity entity;

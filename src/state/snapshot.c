@@ -1,5 +1,5 @@
 // The wrapping of a snapshot's body: header, compression, checksum and file.
-#include "file/replace.h"
+#include "sdk/file/replace.h"
 #include "state/snapshot_format.h"
 
 #include <errno.h>

@@ -4,8 +4,8 @@
 #ifndef QUOIN_STATE_SNAPSHOT_READER_H
 #define QUOIN_STATE_SNAPSHOT_READER_H
 
+#include "sdk/restore.h"
 #include "state/snapshot_format.h"
-#include "world/restore.h"
 
 typedef enum qn_placement {
     QN_UNUSED_SO_FAR,

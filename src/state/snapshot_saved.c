@@ -1,6 +1,6 @@
 // Which parts of which components belong to a world's state.
+#include "sdk/origin.h"
 #include "state/snapshot_format.h"
-#include "world/origin.h"
 
 #include <quoin/audience.h>
 

@@ -1,6 +1,6 @@
 // Writing a world's body. The state hash is that of the same bytes, without the schema.
+#include "sdk/restore.h"
 #include "state/snapshot_format.h"
-#include "world/restore.h"
 
 #include <quoin/state.h>
 

@@ -1,4 +1,4 @@
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 bool qn_buffer_reserve(qn_buffer *buffer, size_t more) {
     if (buffer->failed || more < buffer->capacity - buffer->length) {

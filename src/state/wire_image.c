@@ -1,5 +1,5 @@
 // Between values and their images.
-#include "wire_image.h"
+#include "state/wire_image.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef QUOIN_STATE_WIRE_IMAGE_H
 #define QUOIN_STATE_WIRE_IMAGE_H
 
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 #define QN_MOST_STEPS (INT64_C(1) << 52)
 

@@ -1,7 +1,7 @@
 // Registering a sender's types, for a receiver that has none of its own.
-#include "wire_schema.h"
+#include "state/wire_schema.h"
 
-#include "world/edit.h"
+#include "sdk/edit.h"
 
 #define MOST_WEIGHT ((size_t)16 << 20)
 #define COMPONENT_WEIGHT 1024

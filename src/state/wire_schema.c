@@ -1,5 +1,5 @@
 // A schema is always built from its bytes, so the sender's goes through the receiver's checks too.
-#include "wire_schema.h"
+#include "state/wire_schema.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef QUOIN_STATE_WIRE_SCHEMA_H
 #define QUOIN_STATE_WIRE_SCHEMA_H
 
-#include "wire_bytes.h"
+#include "state/wire_bytes.h"
 
 enum {
     PART_RESOURCE = 1 << 0,

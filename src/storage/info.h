@@ -2,7 +2,7 @@
 #ifndef QUOIN_STORAGE_INFO_H
 #define QUOIN_STORAGE_INFO_H
 
-#include "storage/track.h"
+#include "storage/tracking/track.h"
 
 #include <quoin/component.h>
 #include <quoin/detail/inline.h>

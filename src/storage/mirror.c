@@ -1,6 +1,6 @@
 #include "storage/mirror.h"
 
-#include "storage/watch.h"
+#include "storage/tracking/watch.h"
 
 // A sparse set or a relation is watched even without values, which keeps it off the shortest paths,
 // where nothing is touched.

@@ -2,7 +2,7 @@
 #ifndef QUOIN_STORAGE_SPARSE_H
 #define QUOIN_STORAGE_SPARSE_H
 
-#include "storage/table.h"
+#include "storage/table/table.h"
 
 typedef struct qn_sparse {
     qn_sparse_ set;

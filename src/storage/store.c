@@ -1,12 +1,12 @@
 #include "storage/store.h"
 
 #include "base/text.h"
-#include "storage/directory.h"
 #include "storage/links.h"
-#include "storage/loans.h"
 #include "storage/places.h"
 #include "storage/sparse.h"
-#include "storage/table.h"
+#include "storage/table/directory.h"
+#include "storage/table/table.h"
+#include "storage/tracking/loans.h"
 #include "type/build.h"
 
 // Nothing writes to a component whose id is zero.

@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "storage/info.h"
-#include "storage/touched.h"
+#include "storage/tracking/touched.h"
 
 #include <quoin/log.h>
 
@@ -100,7 +100,7 @@ struct qn_store {
     QN_VECTOR(uint32_t) abandoned; // slots whose spawns failed before they had a record
 
     QN_VECTOR(uint32_t) incarnations; // by slot; empty until the first restore
-    // See world/origin.h. A restore takes none of these back.
+    // See world/change/origin.h. A restore takes none of these back.
     uint64_t replacements;
     uint64_t setbacks;
     uint64_t receipts;

@@ -1,4 +1,4 @@
-#include "host.h"
+#include "transport/host.h"
 
 #include <errno.h>
 #include <stdlib.h>

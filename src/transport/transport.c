@@ -1,5 +1,5 @@
 // Links between ENet's peers and replication's.
-#include "host.h"
+#include "transport/host.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 // The life of checkpoints; rewind.c puts the store back.
 #include "world/checkpoint.h"
 
-#include "storage/watch.h"
-#include "world/hook_calls.h"
+#include "storage/tracking/watch.h"
 #include "world/keeper.h"
+#include "world/transaction/hook_calls.h"
 
 // Gives a block to a checkpoint, unless it was made after that or there is none.
 static void bequeath(const qn_heap *heap, qn_checkpoint *heir, qn_block *block) {

@@ -2,7 +2,7 @@
 #ifndef QUOIN_WORLD_CHECKPOINT_H
 #define QUOIN_WORLD_CHECKPOINT_H
 
-#include "world/core.h"
+#include "world/core/core.h"
 
 // Ends them all. `why` completes "cannot restore the checkpoint: ", and must last.
 void qn_checkpoints_refuse(qn_core *core, const char *why);

@@ -7,7 +7,7 @@
 #define QUOIN_WORLD_KEEPER_H
 
 #include "storage/mirror.h"
-#include "world/core.h"
+#include "world/core/core.h"
 
 typedef struct qn_sheet_state {
     uint32_t count;

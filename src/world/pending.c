@@ -2,7 +2,7 @@
 //
 // Ticks never go back, so each system's query is moved to a new tick above all that the restore
 // stamps, in its old order among the others, and its pending rows are stamped just above that.
-#include "storage/watch.h"
+#include "storage/tracking/watch.h"
 #include "world/keeper.h"
 
 typedef struct noting {

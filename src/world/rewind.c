@@ -1,9 +1,9 @@
 // Carrying out a restore. No array ever shrinks, so there is room for all that a checkpoint holds.
 #include "world/rewind.h"
 
-#include "storage/watch.h"
+#include "storage/tracking/watch.h"
 #include "type/life.h"
-#include "world/despawn.h"
+#include "world/change/despawn.h"
 
 // Takes the entities or links that leave a block out of the indexes that lead to it.
 static void vacate(qn_store *store, const qn_job *job) {

@@ -1,6 +1,6 @@
 // Working out, from the blocks that differ, what a restore does to each entity.
 #include "type/life.h"
-#include "world/despawn.h"
+#include "world/change/despawn.h"
 #include "world/rewind.h"
 
 static const qn_block *block_wanted(const qn_strip *strip, uint32_t index, uint64_t update) {

@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "support/check.h"
 
-#include <quoin/text.h>
 #include <quoin/type.h>
 
 #include <string.h>

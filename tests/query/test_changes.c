@@ -1,6 +1,6 @@
 // Added and changed terms, and the logs of what leaves no value behind.
 #include "crowd.h"
-#include "world/core.h"
+#include "world/core/core.h"
 
 static void one_write_among_a_thousand_others_matches_one_entity(void **state) {
     qn_world *world = crowded(*state);

@@ -1,5 +1,5 @@
 // Terms and fetches that follow links.
-#include "query/spans.h"
+#include "query/run/spans.h"
 #include "sample.h"
 #include "support/random.h"
 

@@ -1,7 +1,7 @@
 // A monitor's turnover adds up to what its filter matches, for random filters in a changing world.
 #include "support/filter_world.h"
 #include "support/fixture.h"
-#include "world/core.h"
+#include "world/core/core.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // Random queries in worlds that are edited at random agree with brute force, in every spelling.
 #include "support/filter_world.h"
 #include "support/fixture.h"
-#include "world/core.h"
+#include "world/core/core.h"
 
 #include <stdlib.h>
 #include <string.h>

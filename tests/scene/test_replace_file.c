@@ -1,7 +1,7 @@
 // What a replaced file keeps, and what becomes of the temporary files of other saves.
 #define _GNU_SOURCE
 
-#include "file/replace.h"
+#include "sdk/file/replace.h"
 #include "support/check.h"
 #include "support/folder.h"
 #include "support/random.h"

@@ -1,7 +1,7 @@
 #include "support/dump.h"
 #include "support/random.h"
 #include "support/tracker.h"
-#include "world/core.h"
+#include "world/core/core.h"
 #include "worlds.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "support/dump.h"
 #include "support/fixture.h"
 #include "support/random.h"
-#include "world/edit.h"
+#include "world/transaction/edit.h"
 
 #include <stdlib.h>
 

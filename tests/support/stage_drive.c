@@ -1,7 +1,7 @@
 // The drivers that use the C API.
 #include "stage.h"
 
-#include "world/edit.h"
+#include "world/transaction/edit.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What the model test leaves out: messages, every small splice, counters and large numbers.
 #include "support/dump.h"
 #include "support/stage.h"
-#include "world/core.h"
+#include "world/core/core.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,277 @@
+// Binding a filter's clauses.
+#include "base/number.h"
+#include "query/compile/binder.h"
+#include "storage/tracking/watch.h"
+#include "type/scalar.h"
+#include "world/core/component.h"
+
+// Which entity a clause is about.
+typedef struct subject {
+    qn_where where;
+    qn_info *through;
+    bool fanned; // it is one of many targets that are tried in turn
+} subject;
+
+static bool point(qn_binder *b, uint32_t at) {
+    return qn_error_point(b->s.error, b->s.text, at);
+}
+
+bool qn_bind_name(qn_binder *b, qn_word name, bool must_be_relation, qn_info **info) {
+    size_t length = strlen(name.text);
+    *info = qn_store_info(&b->core->store, qn_component_id(name.text, length));
+    if (*info == NULL || strcmp((*info)->name, name.text) != 0) {
+        *info = NULL;
+        b->program->unbound = true;
+        if (!b->source->late) {
+            qn_error_unknown_component(&b->core->store, b->s.error, name.text, length);
+        }
+        return b->source->late || point(b, name.at);
+    }
+    if (must_be_relation && (*info)->links == NULL) {
+        qn_error_set(b->s.error, QN_ERROR_INVALID, "%s is not a relation", name.text);
+        return point(b, name.at);
+    }
+    return true;
+}
+
+bool qn_bind_access(qn_binder *b, qn_access access) {
+    for (uint32_t i = 0; i < b->program->accesses.count; i++) {
+        qn_access *old = &b->program->accesses.items[i];
+        if (old->info == access.info && old->where == access.where &&
+            old->through == access.through) {
+            old->writes |= access.writes;
+            return true;
+        }
+    }
+    return qn_push(b->s.heap, &b->program->accesses, access) || !qn_error_memory(b->s.error);
+}
+
+qn_node *qn_bind_node(qn_binder *b, qn_node_kind kind, qn_info *info) {
+    qn_node *node = qn_scan_allocate(&b->s, 1, sizeof *node);
+    if (node != NULL) {
+        *node = (qn_node){.kind = kind > QN_NODE_ANY && info == NULL ? QN_NODE_ANY : kind,
+                          .info = info};
+    }
+    return node;
+}
+
+static bool add_dynamic(qn_binder *b, qn_node *node) {
+    *b->next_dynamic = node;
+    b->next_dynamic = &node->next_dynamic;
+    return true;
+}
+
+static bool add_reach(qn_binder *b, qn_node *node, bool transitive) {
+    node->reach = qn_scan_allocate(&b->s, 1, sizeof(qn_reach));
+    if (node->reach == NULL) {
+        return false;
+    }
+    node->reach->transitive = transitive;
+    return add_dynamic(b, node);
+}
+
+qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool ahead,
+                          qn_node *target_filter) {
+    if (target_filter == NULL) {
+        return NULL;
+    }
+    target_filter = qn_simplify(target_filter);
+    bool never = target_filter->kind == QN_NODE_ANY && target_filter->first == NULL;
+    qn_node *node = qn_bind_node(b, QN_NODE_LINKS_IF, never ? NULL : relation);
+    if (node == NULL || node->info == NULL) {
+        return node;
+    }
+    node->first = target_filter;
+    return !(transitive || ahead) || add_reach(b, node, transitive) ? node : NULL;
+}
+
+static bool watch(qn_binder *b, qn_info *info, qn_track_kind kind) {
+    qn_program *program = b->program;
+    for (uint32_t i = 0; i < program->watchers.count; i++) {
+        if (program->watchers.items[i].info == info && program->watchers.items[i].kind == kind) {
+            return true;
+        }
+    }
+    if (!qn_reserve(b->s.heap, &program->watchers, program->watchers.count + 1) ||
+        !qn_watch(&b->core->store, info, kind)) {
+        return !qn_error_memory(b->s.error);
+    }
+    program->watchers.items[program->watchers.count++] = (qn_watcher){info, kind};
+    return true;
+}
+
+static bool bind_comparison(qn_binder *b, qn_node *node) {
+    const qn_clause *clause = node->clause;
+    if (!qn_field_resolve(&b->s, node->info->about.type, clause->path, &node->field)) {
+        return false;
+    }
+    if (clause->parameter != QN_NO_INDEX) {
+        return add_dynamic(b, node);
+    }
+    node->value = clause->literal.value;
+    double special;
+    if (clause->literal.bare && qn_kind_is_number(node->field.type->kind) &&
+        qn_read_real(node->value.as.string, strlen(node->value.as.string), false, &special) ==
+            QN_READING_OK) {
+        node->value = qn_scalar_real(special);
+    } else if (clause->literal.bare && node->field.type->kind == QN_KIND_STRING) {
+        qn_error_set(b->s.error, QN_ERROR_INVALID, "a string goes in quotes: \"%s\"",
+                     node->value.as.string);
+        return point(b, clause->literal.at);
+    }
+    return qn_scalar_suit(node->field.type, &node->value, b->s.error) == QN_OK ||
+           point(b, clause->literal.at);
+}
+
+static bool complete_leaf(qn_binder *b, qn_node *node, subject of) {
+    if (node->kind == QN_NODE_WITH) {
+        return true;
+    }
+    b->program->structural = false;
+    if (node->kind == QN_NODE_LINKS_TO) {
+        bool by_path = node->clause->parameter == QN_NO_INDEX;
+        return (node->clause->transitive ? add_reach(b, node, true) : add_dynamic(b, node)) &&
+               (!by_path ||
+                qn_bind_access(b, (qn_access){b->core->name, QN_OF_ANYONE, false, NULL}));
+    }
+    // A condition may read the resource too, or any entity's value once a resource meets its other
+    // terms.
+    qn_where where = b->source->condition && of.where == QN_OF_MATCH ? QN_OF_ANYONE : of.where;
+    if (!qn_bind_access(b, (qn_access){node->info, where, false, of.through})) {
+        return false;
+    }
+    return node->kind == QN_NODE_COMPARE ? bind_comparison(b, node)
+                                         : watch(b, node->info, qn_node_track(node));
+}
+
+static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated, subject of);
+
+static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, subject of) {
+    static const qn_node_kind kinds[] = {
+        [QN_TERM_WITH] = QN_NODE_WITH,        [QN_TERM_ADDED] = QN_NODE_ADDED,
+        [QN_TERM_CHANGED] = QN_NODE_CHANGED,  [QN_TERM_SOURCES] = QN_NODE_SOURCES,
+        [QN_TERM_COMPARE] = QN_NODE_COMPARE,  [QN_TERM_LINKS_TO] = QN_NODE_LINKS_TO,
+        [QN_TERM_LINKS_IF] = QN_NODE_LINKS_IF};
+    qn_node_kind kind = kinds[clause->kind];
+    qn_info *info;
+    if (!qn_bind_name(b, clause->name, kind >= QN_NODE_LINKS_TO, &info)) {
+        return NULL;
+    }
+    if (info != NULL && of.where == QN_OF_MATCH) {
+        info->mark = b->named;
+    }
+    if (kind == QN_NODE_LINKS_IF) {
+        bool many = info != NULL && info->about.is.many;
+        bool ahead = clause->transitive || (many && of.fanned);
+        subject target = {QN_OF_ANYONE, of.where == QN_OF_MATCH || of.through == info ? info : NULL,
+                          !ahead && (many || of.fanned)};
+        return qn_bind_links_if(b, info, clause->transitive, ahead,
+                                bind_clause(b, clause->first, false, target));
+    }
+    qn_node *node = qn_bind_node(b, kind, info);
+    if (node == NULL || info == NULL) {
+        return node;
+    }
+    node->clause = clause;
+    return complete_leaf(b, node, of) ? node : NULL;
+}
+
+bool qn_fetches_only_resources(const qn_syntax *syntax) {
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        if (!syntax->fetches[i].resource) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_fetched_only_as_resource(const qn_syntax *syntax, const char *name) {
+    bool as_resource = false;
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        const qn_fetch *fetch = &syntax->fetches[i];
+        bool named = fetch->name != NULL && strcmp(fetch->name, name) == 0;
+        if (fetch->kind == QN_FETCH_ALL ||
+            (named && !fetch->resource && fetch->relation_name == NULL)) {
+            return false;
+        }
+        as_resource |= named && fetch->resource;
+    }
+    return as_resource;
+}
+
+// Whether the filter asks if the match has the component.
+static bool tests_presence(const qn_clause *clause, const char *name) {
+    if (clause->kind < QN_TERM_ALL) {
+        return clause->kind == QN_TERM_WITH && strcmp(clause->name.text, name) == 0;
+    }
+    for (const qn_clause *child = clause->first; child != NULL; child = child->next) {
+        if (tests_presence(child, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A term is about the value that the query fetches. The exception is a query of entities that asks
+// which of them have their own, as `mut Position res Gravity, !Gravity` does.
+static bool is_about_resource(const qn_syntax *syntax, const qn_clause *term) {
+    if (!is_fetched_only_as_resource(syntax, term->name.text) ||
+        tests_presence(syntax->filter, "IsResource")) {
+        return false;
+    }
+    return qn_fetches_only_resources(syntax) || !tests_presence(syntax->filter, term->name.text);
+}
+
+static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
+    qn_node *test = bind_leaf(b, term, (subject){QN_OF_RESOURCE, NULL, false});
+    if (test == NULL || test->info == NULL) {
+        return test;
+    }
+    qn_node *node = qn_bind_node(b, QN_NODE_RESOURCE, test->info);
+    if (node != NULL) {
+        node->first = test;
+        add_dynamic(b, node);
+    }
+    return node;
+}
+
+static qn_node *bind_term(qn_binder *b, const qn_clause *term, subject of) {
+    if (of.where == QN_OF_MATCH && is_about_resource(b->source->syntax, term)) {
+        return bind_resource_term(b, term);
+    }
+    b->tests_matches = true;
+    return bind_leaf(b, term, of);
+}
+
+static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated, subject of) {
+    if (clause->kind == QN_TERM_NONE) {
+        return bind_clause(b, clause->first, !negated, of);
+    }
+    if (clause->kind < QN_TERM_ALL) {
+        qn_node *leaf = bind_term(b, clause, of);
+        if (leaf != NULL && negated && qn_node_is_group(leaf)) {
+            leaf->kind = QN_NODE_ALL;
+        } else if (leaf != NULL) {
+            leaf->negated = negated;
+        }
+        return leaf;
+    }
+    bool all = (clause->kind == QN_TERM_ALL) != negated;
+    qn_node *group = qn_bind_node(b, all ? QN_NODE_ALL : QN_NODE_ANY, NULL);
+    if (group == NULL) {
+        return NULL;
+    }
+    qn_node **last = &group->first;
+    for (const qn_clause *child = clause->first; child != NULL; child = child->next) {
+        *last = bind_clause(b, child, negated, of);
+        if (*last == NULL) {
+            return NULL;
+        }
+        last = &(*last)->next;
+    }
+    return group;
+}
+
+qn_node *qn_bind_filter(qn_binder *b, const qn_clause *clause) {
+    return bind_clause(b, clause, false, (subject){QN_OF_MATCH, NULL, false});
+}

@@ -1,0 +1,156 @@
+// A query bound to a world's components: what its filter tests, what it fetches, what it accesses.
+#ifndef QUOIN_QUERY_COMPILE_PROGRAM_H
+#define QUOIN_QUERY_COMPILE_PROGRAM_H
+
+#include "query/compile/field.h"
+#include "query/syntax/syntax.h"
+#include "world/core/core.h"
+
+typedef enum qn_node_kind {
+    QN_NODE_ALL, // without children it is true
+    QN_NODE_ANY, // without children it is false
+    QN_NODE_WITH,
+    // Each of the next five holds only for an entity that has the component, or such a link.
+    QN_NODE_ADDED,
+    QN_NODE_CHANGED,
+    QN_NODE_COMPARE,
+    QN_NODE_LINKS_TO,
+    QN_NODE_LINKS_IF,
+    QN_NODE_SOURCES,
+    QN_NODE_RESOURCE, // the resource is present, and passes the term in `first` if there is one
+} qn_node_kind;
+
+// The entities that pass a term on links, worked out before a run: a transitive one, or one that
+// would otherwise be tested once for every way to an entity.
+typedef struct qn_reach {
+    QN_VECTOR(qn_entity) entities; // nearest first
+    QN_VECTOR(uint32_t) rounds;    // by slot: equal to `round` for those entities
+    uint32_t round;
+    uint64_t version; // of the links or the store, when it was worked out
+    qn_entity target;
+    bool transitive;
+} qn_reach;
+
+// A filter, with negation only on its leaves.
+typedef struct qn_node {
+    qn_node_kind kind;
+    bool negated;
+    bool assumes; // scratch for qn_simplify
+    bool by_plan; // it says that a target has what is fetched from it, which a plan sees to
+    bool granted; // what it says before negation holds for every entity, thanks to a resource
+    qn_info *info;
+    struct qn_node *first; // of a group, or what a target or a resource must pass
+    struct qn_node *next;
+    const qn_clause *clause; // null for what a fetch implies
+    qn_field_path field;
+    qn_scalar value; // that is compared with, or the target
+    qn_reach *reach;
+    struct qn_node *next_dynamic;
+} qn_node;
+
+QN_INLINE bool qn_node_is_group(const qn_node *node) {
+    return node->kind <= QN_NODE_ANY;
+}
+
+// The first of the terms that must all hold for a whole filter to.
+QN_INLINE const qn_node *qn_first_conjunct(const qn_node *filter) {
+    return filter->kind == QN_NODE_ALL ? filter->first : filter;
+}
+
+QN_INLINE bool qn_node_needs_presence(const qn_node *node) {
+    return node->kind >= QN_NODE_WITH && node->kind <= QN_NODE_LINKS_IF;
+}
+
+QN_INLINE bool qn_info_is_outsider(const qn_info *info) {
+    return info->member_bit != 0;
+}
+
+// The stamps that a change term reads; QN_TRACK_KINDS for any other.
+QN_INLINE qn_track_kind qn_node_track(const qn_node *node) {
+    return node->kind == QN_NODE_CHANGED   ? QN_TRACK_CHANGED
+           : node->kind == QN_NODE_ADDED   ? QN_TRACK_ADDED
+           : node->kind == QN_NODE_SOURCES ? QN_TRACK_SOURCES
+                                           : QN_TRACK_KINDS;
+}
+
+// Whose component a query reaches.
+typedef enum qn_where {
+    QN_OF_MATCH,
+    QN_OF_RESOURCE,
+    QN_OF_ANYONE, // through a link
+} qn_where;
+
+typedef struct qn_access {
+    qn_info *info; // null for `*`
+    qn_where where;
+    bool writes;
+    qn_info *through; // the relation that leads to it, if there is just one link or chain of them
+} qn_access;
+
+// Goes with the qn_fetch of the same index.
+typedef struct qn_binding {
+    uint64_t id;
+    qn_info *info; // null until a late component is registered
+    qn_info *relation;
+    uint32_t target; // numbers the fetches from targets
+    bool own;        // a value of the match itself
+    bool mut;
+    bool by_plan; // a plan leaves out the rows whose target lacks it
+} qn_binding;
+
+// A fetch from outside the tables, which ends a batch where its presence changes.
+typedef struct qn_splitter {
+    const qn_info *info;
+    bool contiguous; // and also where its values do not follow each other
+} qn_splitter;
+
+typedef struct qn_program {
+    qn_binding *bindings;
+    uint32_t binding_count;
+    const qn_node *lead; // a change term on a table's column that every match passes, if any
+    const qn_fetch *all; // its `*`, if it has one
+    qn_node *filter;     // with what the fetches and the default filters imply, simplified
+    qn_node *dynamic;    // the nodes that need work before a run, inner ones first
+    QN_VECTOR(qn_access) accesses;
+    QN_VECTOR(qn_splitter) splitters;
+    QN_VECTOR(qn_watcher) watchers; // each has been counted by qn_watch
+    uint32_t target_count;
+    qn_info *parents_first;
+    qn_info *sort_info;
+    qn_field_path sort_field;
+    bool sorted;
+    bool resources_only;
+    bool needs_resources;
+    bool unbound;    // some name is not registered yet
+    bool structural; // what matches depends on the world's structure alone
+    qn_arena arena;
+} qn_program;
+
+typedef struct qn_program_source {
+    const char *text;
+    const qn_syntax *syntax;
+    bool late;
+    bool condition; // see condition.h
+    const char *sort_by;
+    qn_component parents_first;
+} qn_program_source;
+
+// On failure it leaves a message, and nothing to free.
+bool qn_program_bind(qn_core *core, const qn_program_source *source, qn_program *program,
+                     qn_error *error);
+void qn_program_free(qn_store *store, qn_program *program);
+
+// Whether the program's `*` takes in a component.
+bool qn_program_all_covers(const qn_program *program, const qn_info *info);
+
+// Drops the terms that the ones around them decide.
+qn_node *qn_simplify(qn_node *node);
+
+// What qn_info.assumed can say.
+enum {
+    QN_UNKNOWN,
+    QN_PRESENT,
+    QN_ABSENT
+};
+
+#endif

@@ -1,0 +1,255 @@
+#include "query/run/filter.h"
+
+#include "type/scalar.h"
+
+#include <math.h>
+
+qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
+    if (qn_node_is_group(node)) {
+        qn_verdict deciding = node->kind == QN_NODE_ALL ? QN_NO_ROW : QN_EVERY_ROW;
+        qn_verdict result = node->kind == QN_NODE_ALL ? QN_EVERY_ROW : QN_NO_ROW;
+        for (const qn_node *child = node->first; child != NULL; child = child->next) {
+            qn_verdict verdict = qn_filter_table(child, table);
+            if (verdict == deciding) {
+                return deciding;
+            }
+            result = verdict == QN_SOME_ROWS ? QN_SOME_ROWS : result;
+        }
+        return result;
+    }
+    // Verdicts are kept, and whether a resource passes differs from run to run.
+    if (node->kind == QN_NODE_RESOURCE) {
+        return QN_SOME_ROWS;
+    }
+    if (node->granted) {
+        return node->negated ? QN_NO_ROW : QN_EVERY_ROW;
+    }
+    if (qn_info_is_outsider(node->info)) {
+        return QN_SOME_ROWS;
+    }
+    bool present = qn_table_search(table, node->info) != NULL;
+    if (present && node->kind != QN_NODE_WITH) {
+        return QN_SOME_ROWS;
+    }
+    return present != node->negated ? QN_EVERY_ROW : QN_NO_ROW;
+}
+
+bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_node *given) {
+    for (const qn_node *node = qn_first_conjunct(filter); node != NULL; node = node->next) {
+        if (node != given && !node->by_plan && qn_filter_table(node, table) != QN_EVERY_ROW) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool compare_value(const qn_node *node, const void *value) {
+    // By qn_compare, a bit each for less, equal, greater and unordered.
+    static const uint8_t accepts[] = {
+        [QN_COMPARE_EQUAL] = 2,      [QN_COMPARE_NOT_EQUAL] = 13, [QN_COMPARE_LESS] = 1,
+        [QN_COMPARE_LESS_EQUAL] = 3, [QN_COMPARE_GREATER] = 4,    [QN_COMPARE_GREATER_EQUAL] = 6};
+    const void *field = qn_field_in(&node->field, value);
+    if (field == NULL) {
+        return false;
+    }
+    int order = qn_scalar_order(qn_scalar_load(node->field.type, field), node->value);
+    return (accepts[node->clause->compare] >> (order + 1) & 1) != 0;
+}
+
+// For the commonest fields, whose every value is a double, a comparison is a test for a range.
+static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t stride,
+                                uint64_t care) {
+    qn_compare compare = node->clause->compare;
+    double value = qn_scalar_as_real(node->value);
+    double low = compare == QN_COMPARE_LESS || compare == QN_COMPARE_LESS_EQUAL ? -HUGE_VAL : value;
+    double high =
+        compare == QN_COMPARE_GREATER || compare == QN_COMPARE_GREATER_EQUAL ? HUGE_VAL : value;
+    double but = compare == QN_COMPARE_LESS || compare == QN_COMPARE_GREATER ? value : (double)NAN;
+    bool single = node->field.type->kind == QN_KIND_F32;
+    uint64_t within = 0;
+    QN_FOR_BITS(bit, care) {
+        const void *field = fields + bit * stride;
+        double number = single ? (double)*(const float *)field : (double)*(const int32_t *)field;
+        within |= (uint64_t)((number >= low) & (number <= high) & (number != but)) << bit;
+    }
+    return compare == QN_COMPARE_NOT_EQUAL ? care & ~within : within;
+}
+
+static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t care) {
+    const qn_column *column = qn_column_in(node->info, block->table->number);
+    if (column == NULL || node->kind == QN_NODE_WITH) {
+        return column == NULL ? 0 : care;
+    }
+    if (node->kind != QN_NODE_COMPARE) {
+        return qn_track_newer_rows(column->tracks[qn_node_track(node)], block->first, care,
+                                   block->since);
+    }
+    const char *values = qn_column_at(column, block->first);
+    qn_kind kind = node->field.type->kind;
+    if (node->field.hops == NULL &&
+        (kind == QN_KIND_F32 || kind == QN_KIND_I32 || kind == QN_KIND_ENUM)) {
+        return compare_numbers(node, values + node->field.offset, column->size, care);
+    }
+    uint64_t passed = 0;
+    QN_FOR_BITS(bit, care) {
+        passed |= (uint64_t)compare_value(node, values + bit * column->size) << bit;
+    }
+    return passed;
+}
+
+static bool test_sparse(const qn_node *node, qn_entity entity, uint32_t since) {
+    const qn_sparse *sparse = node->info->sparse;
+    uint32_t row = qn_sparse_row(sparse, entity);
+    if (row == QN_NO_INDEX || node->kind == QN_NODE_WITH) {
+        return row != QN_NO_INDEX;
+    }
+    return node->kind == QN_NODE_COMPARE
+               ? compare_value(node, qn_column_at(&sparse->column, row))
+               : qn_track_get(sparse->column.tracks[qn_node_track(node)], row) > since;
+}
+
+static bool test_links(const qn_node *node, const qn_rows *block, qn_entity entity) {
+    const qn_links *links = node->info->links;
+    uint32_t slot = qn_entity_slot(entity);
+    if (node->kind == QN_NODE_SOURCES) {
+        // A first run sees every list that there is, whatever stamps other readers have left.
+        return block->since == 0
+                   ? qn_links_source_count(links, entity) > 0
+                   : slot < links->ends.capacity &&
+                         qn_track_get(links->tracks[QN_TRACK_SOURCES], slot) > block->since;
+    }
+    if (qn_links_first(links, entity, QN_TARGETS) == 0 || node->kind == QN_NODE_WITH) {
+        return qn_links_first(links, entity, QN_TARGETS) != 0;
+    }
+    if (node->reach != NULL) {
+        return node->reach->rounds.items[slot] == node->reach->round;
+    }
+    if (node->kind == QN_NODE_LINKS_TO) {
+        return node->value.as.entity != 0 &&
+               qn_links_find(node->info, entity, node->value.as.entity) != 0;
+    }
+    if (node->kind == QN_NODE_ADDED || node->kind == QN_NODE_CHANGED) {
+        return qn_track_get(links->tracks[qn_node_track(node)], slot) > block->since;
+    }
+    QN_FOR_LINKS(link, links, entity, QN_TARGETS) {
+        if (node->kind == QN_NODE_COMPARE
+                ? compare_value(node, qn_column_at(&links->data, link))
+                : qn_filter_entity(node->first, block->store, qn_link_at(links, link)->target,
+                                   block->since)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// With one target an entity, the target's table often decides, and is mostly the one before's.
+static uint64_t test_targets(const qn_node *node, const qn_rows *block, uint64_t care) {
+    const qn_entity *entities = block->table->entities + block->first;
+    const qn_store *store = block->store;
+    uint32_t table = QN_TABLE_DEAD;
+    qn_verdict verdict = QN_NO_ROW;
+    uint64_t passed = 0;
+    QN_FOR_BITS(bit, care) {
+        qn_entity target = qn_links_target(node->info->links, entities[bit]);
+        if (target == 0) {
+            continue;
+        }
+        if (qn_record_of(store, target)->table != table) {
+            table = qn_record_of(store, target)->table;
+            verdict = qn_filter_table(node->first, store->tables.items[table]);
+        }
+        bool passes = verdict == QN_SOME_ROWS
+                          ? qn_filter_entity(node->first, store, target, block->since)
+                          : verdict == QN_EVERY_ROW;
+        passed |= (uint64_t)passes << bit;
+    }
+    return passed;
+}
+
+static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t care) {
+    const qn_info *info = node->info;
+    if (node->granted) {
+        return care;
+    }
+    if (node->kind == QN_NODE_RESOURCE) {
+        bool present = node->first == NULL && qn_resource_cell(block->store, info).column != NULL;
+        return present ? care : 0;
+    }
+    if (!qn_info_is_outsider(info)) {
+        return test_column(node, block, care);
+    }
+    if (node->kind == QN_NODE_LINKS_IF && node->reach == NULL && !info->about.is.many) {
+        return test_targets(node, block, care);
+    }
+    const qn_entity *entities = block->table->entities + block->first;
+    uint64_t passed = 0;
+    QN_FOR_BITS(bit, care) {
+        bool passes = info->sparse != NULL ? test_sparse(node, entities[bit], block->since)
+                                           : test_links(node, block, entities[bit]);
+        passed |= (uint64_t)passes << bit;
+    }
+    return passed;
+}
+
+static uint64_t test_leaf_blocks(const qn_node *node, const qn_rows *group, uint64_t care) {
+    qn_verdict verdict = qn_filter_table(node, group->table);
+    if (verdict != QN_SOME_ROWS || node->negated || qn_info_is_outsider(node->info) ||
+        qn_node_track(node) == QN_TRACK_KINDS) {
+        return verdict == QN_NO_ROW ? 0 : care;
+    }
+    const qn_column *column = qn_column_in(node->info, group->table->number);
+    return qn_track_newer_blocks(column->tracks[qn_node_track(node)], group->first, care,
+                                 group->since);
+}
+
+// Each child is asked only about what the ones before it have left open.
+QN_INLINE uint64_t test_group(const qn_node *node, const qn_rows *rows, uint64_t care,
+                              uint64_t (*test)(const qn_node *, const qn_rows *, uint64_t)) {
+    uint64_t open = care;
+    for (const qn_node *child = node->first; child != NULL && open != 0; child = child->next) {
+        uint64_t passed = test(child, rows, open);
+        open = node->kind == QN_NODE_ALL ? passed : open & ~passed;
+    }
+    return node->kind == QN_NODE_ALL ? open : care & ~open;
+}
+
+uint64_t qn_filter_rows(const qn_node *node, const qn_rows *block, uint64_t care) {
+    if (qn_node_is_group(node)) {
+        return test_group(node, block, care, qn_filter_rows);
+    }
+    uint64_t passed = test_leaf(node, block, care);
+    return node->negated ? care & ~passed : passed;
+}
+
+uint64_t qn_filter_blocks(const qn_node *node, const qn_rows *group, uint64_t care) {
+    return qn_node_is_group(node) ? test_group(node, group, care, qn_filter_blocks)
+                                  : test_leaf_blocks(node, group, care);
+}
+
+bool qn_filter_entity(const qn_node *node, const qn_store *store, qn_entity entity,
+                      uint32_t since) {
+    const qn_record_ *record = qn_record_of(store, entity);
+    qn_rows block = {store, store->tables.items[record->table], record->row / QN_BLOCK * QN_BLOCK,
+                     since};
+    return qn_filter_rows(node, &block, UINT64_C(1) << record->row % QN_BLOCK) != 0;
+}
+
+uint64_t qn_filter_cuts(const qn_program *program, const qn_rows *block, uint64_t rows) {
+    const qn_entity *entities = block->table->entities + block->first;
+    uint64_t cuts = 0;
+    for (uint32_t i = 0; i < program->splitters.count; i++) {
+        qn_splitter splitter = program->splitters.items[i];
+        const qn_info *info = splitter.info;
+        uint32_t expected = QN_NO_INDEX;
+        QN_FOR_BITS(bit, rows) {
+            uint32_t row = info->sparse != NULL ? qn_sparse_row(info->sparse, entities[bit])
+                           : qn_links_first(info->links, entities[bit], QN_TARGETS) != 0
+                               ? 0
+                               : QN_NO_INDEX;
+            row = row == QN_NO_INDEX || splitter.contiguous ? row : 0;
+            cuts |= (uint64_t)(row != expected) << bit;
+            expected = row + (row != QN_NO_INDEX && splitter.contiguous);
+        }
+    }
+    return cuts;
+}

@@ -1,0 +1,264 @@
+#include "query/run/matcher.h"
+
+#include "query/run/missed.h"
+#include "query/run/plan.h"
+#include "query/update.h"
+#include "storage/tracking/watch.h"
+
+static bool judge_table(qn_matcher *m, const qn_table *table) {
+    const qn_heap *heap = &m->core->store.heap;
+    qn_verdict verdict = qn_filter_table(m->program.filter, table);
+    if (!qn_reserve(heap, &m->verdicts, (size_t)table->number + 1) ||
+        (verdict != QN_NO_ROW && !qn_reserve(heap, &m->tables, (size_t)m->matching + 1))) {
+        return false;
+    }
+    m->verdicts.items[table->number] = (uint8_t)verdict;
+    m->matching += verdict != QN_NO_ROW;
+    return true;
+}
+
+// Making room for a table now is what lets a run allocate nothing.
+static bool on_table_added(qn_store *store, const qn_table *table) {
+    for (qn_matcher *m = ((qn_core *)store)->queries; m != NULL; m = m->next) {
+        if (m->program.filter != NULL && !judge_table(m, table)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// There are no more tables than before, so there is room for their verdicts.
+static void on_tables_renumbered(qn_store *store) {
+    for (qn_matcher *m = ((qn_core *)store)->queries; m != NULL; m = m->next) {
+        m->matching = 0;
+        m->tables.count = 0;
+        for (uint32_t i = 0; m->program.filter != NULL && i < store->tables.count; i++) {
+            qn_verdict verdict = qn_filter_table(m->program.filter, store->tables.items[i]);
+            m->verdicts.items[i] = (uint8_t)verdict;
+            m->matching += verdict != QN_NO_ROW;
+        }
+    }
+}
+
+static void free_queries(qn_core *core) {
+    while (core->queries != NULL) {
+        qn_matcher_destroy(core->queries);
+    }
+}
+
+static void each_system_reader(qn_core *core, void (*visit)(const qn_reader *reader, void *context),
+                               void *context) {
+    for (qn_matcher *m = core->queries; m != NULL; m = m->next) {
+        if (m->of_system && m->program.watchers.count > 0) {
+            visit(&(qn_reader){m->id, &m->seen, &m->missed.changes, m->program.watchers.items,
+                               m->program.watchers.count},
+                  context);
+        }
+    }
+}
+
+static void list_fetched(const qn_program *program, qn_fetched_ *next) {
+    static const uint32_t read_only = 1;
+    for (uint32_t i = 0; i < program->binding_count; i++) {
+        const qn_binding *binding = &program->bindings[i];
+        const qn_info *info = binding->info;
+        if (binding->own && info != NULL && !qn_info_is_outsider(info)) {
+            *next++ = (qn_fetched_){
+                qn_key_(info->about.component, info->size), (const qn_arrays_ *)&info->arrays.items,
+                binding->mut ? &info->watchers[QN_TRACK_CHANGED] : &read_only, info->size};
+        }
+    }
+    *next = (qn_fetched_){0};
+}
+
+static bool bind(qn_matcher *m, qn_error *error) {
+    qn_store *store = &m->core->store;
+    uint32_t count = store->tables.count;
+    qn_program program;
+    if (!qn_program_bind(m->core, &m->source, &program, error)) {
+        return false;
+    }
+    size_t matching = 0;
+    uint8_t *verdicts = qn_heap_resize(&store->heap, NULL, count, 1);
+    for (uint32_t i = 0; verdicts != NULL && i < count; i++) {
+        verdicts[i] = (uint8_t)qn_filter_table(program.filter, store->tables.items[i]);
+        matching += verdicts[i] != QN_NO_ROW;
+    }
+    if (verdicts == NULL || !qn_reserve(&store->heap, &m->tables, matching)) {
+        qn_heap_free(&store->heap, verdicts);
+        qn_program_free(store, &program);
+        return !qn_error_memory(error);
+    }
+    // The old program is freed last, so stamps that both use are kept.
+    qn_program_free(store, &m->program);
+    qn_heap_free(&store->heap, m->verdicts.items);
+    m->program = program;
+    list_fetched(&program, m->fetched);
+    m->verdicts.items = verdicts;
+    m->verdicts.capacity = count;
+    m->matching = (uint32_t)matching;
+    m->revision = store->revision;
+    m->serials = store->serials;
+    m->listing = UINT64_MAX;
+    m->plan.version = UINT64_MAX;
+    m->missed.listing = 0;
+    m->missed.rebound = true;
+    // The one batch of a query of resources has no entity to lay out.
+    m->planned = !program.resources_only &&
+                 (program.sorted || program.parents_first != NULL || program.target_count > 0);
+    m->driver = NULL;
+    m->idle = false;
+    m->serial++;
+    return true;
+}
+
+static bool is_outdated(const qn_matcher *m) {
+    const qn_store *store = &m->core->store;
+    for (uint32_t i = 0; i < store->infos.count; i++) {
+        const qn_info *info = store->infos.items[i];
+        if (info->revision > m->revision &&
+            (info->serial < m->serials || info->about.is.hides || m->program.unbound ||
+             (m->program.all != NULL && info->sparse != NULL))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool qn_matcher_rebind(qn_matcher *m, const qn_world *world) {
+    const qn_store *store = &m->core->store;
+    if (QN_LIKELY(m->revision == store->revision)) {
+        return true;
+    }
+    if (is_outdated(m) && !bind(m, qn_error_of(world))) {
+        qn_report(world);
+        return false;
+    }
+    m->revision = store->revision;
+    m->serials = store->serials;
+    return true;
+}
+
+// Room for what a writer without a buffer has measured.
+static bool make_buffer(qn_scanner *s, qn_writer *writer) {
+    char *buffer = qn_scan_allocate(s, writer->length + 1, 1);
+    *writer = qn_writer_make(buffer, buffer == NULL ? 0 : writer->length + 1);
+    return buffer != NULL;
+}
+
+static bool spell(qn_matcher *m, const qn_query_desc *desc, qn_scanner *s) {
+    bool built = desc->fetch_count > 0 || desc->filter != NULL;
+    if (built == (desc->text != NULL)) {
+        return !qn_error_set(s->error, QN_ERROR_INVALID,
+                             "a query needs either its text, or else fetches or a filter");
+    }
+    m->source.text = desc->text;
+    qn_writer writer = {0};
+    if (built) {
+        if (!qn_print_built(&writer, &m->core->store, desc, s->error) || !make_buffer(s, &writer)) {
+            return false;
+        }
+        qn_print_built(&writer, &m->core->store, desc, s->error);
+        m->source.text = writer.buffer;
+    }
+    return qn_scan_keep(s, "a query", &m->source.text);
+}
+
+static bool compile(qn_matcher *m, const qn_query_desc *desc, bool condition, qn_error *error) {
+    qn_scanner s = {.heap = &m->core->store.heap, .arena = &m->arena, .error = error};
+    m->source = (qn_program_source){.syntax = &m->syntax,
+                                    .late = desc->late,
+                                    .condition = condition,
+                                    .sort_by = desc->sort_by,
+                                    .parents_first = {desc->parents_first.id, NULL}};
+    m->descending = desc->descending;
+    if (!spell(m, desc, &s) ||
+        (desc->sort_by != NULL && !qn_scan_keep(&s, "sort_by", &m->source.sort_by))) {
+        return false;
+    }
+    s.text = s.at = m->source.text;
+    if (!qn_parse_query(&s, &m->syntax)) {
+        return false;
+    }
+    qn_writer writer = {0};
+    qn_print_query(&writer, &m->syntax);
+    m->parameters = qn_scan_allocate(&s, m->syntax.parameters.count, sizeof(qn_parameter));
+    m->fetched = qn_scan_allocate(&s, (size_t)m->syntax.fetch_count + 1, sizeof(qn_fetched_));
+    if (m->parameters == NULL || m->fetched == NULL || !make_buffer(&s, &writer)) {
+        return false;
+    }
+    qn_print_query(&writer, &m->syntax);
+    m->text = writer.buffer;
+    if (!bind(m, error)) {
+        return false;
+    }
+    qn_store *store = &m->core->store;
+    return (qn_tick_keep(store, &m->seen) && qn_tick_keep(store, &m->begun)) ||
+           !qn_error_memory(error);
+}
+
+static qn_matcher *create(qn_world *world, const qn_query_desc *desc, bool condition,
+                          const char *label) {
+    qn_core *core = world->core_;
+    qn_matcher *m = qn_heap_zeroed(&core->store.heap, 1, sizeof *m);
+    if (m == NULL) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    m->core = core;
+    m->handle = (qn_query){m, &core->root};
+    m->next = core->queries;
+    if (m->next != NULL) {
+        m->next->previous = m;
+    }
+    core->queries = m;
+    m->id = ++core->queries_made;
+    core->free_queries = free_queries;
+    core->each_system_reader = each_system_reader;
+    core->store.table_added = on_table_added;
+    core->store.tables_renumbered = on_tables_renumbered;
+    qn_error *error = qn_error_of(world);
+    if (!compile(m, desc, condition, error)) {
+        qn_matcher_destroy(m);
+        qn_fail(world, error->status, "%s%s", label == NULL ? "" : label, error->message);
+        return NULL;
+    }
+    return m;
+}
+
+qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label) {
+    return create(world, desc, false, label);
+}
+
+qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *desc,
+                                        const char *label) {
+    return create(world, desc, true, label);
+}
+
+void qn_matcher_destroy(qn_matcher *m) {
+    qn_store *store = &m->core->store;
+    const qn_heap *heap = &store->heap;
+    *(m->previous == NULL ? &m->core->queries : &m->previous->next) = m->next;
+    if (m->next != NULL) {
+        m->next->previous = m->previous;
+    }
+    while (m->updates != NULL) {
+        qn_update_free(m->updates);
+    }
+    for (uint32_t i = 0; m->parameters != NULL && i < m->syntax.parameters.count; i++) {
+        if (m->parameters[i].value.kind == QN_SCALAR_STRING) {
+            qn_heap_free(heap, m->parameters[i].value.as.string);
+        }
+    }
+    qn_tick_drop(store, &m->begun);
+    qn_tick_drop(store, &m->seen);
+    qn_program_free(store, &m->program);
+    qn_plan_free(heap, &m->plan);
+    qn_missed_free(m);
+    qn_heap_free(heap, m->syntax.parameters.items);
+    qn_heap_free(heap, m->tables.items);
+    qn_heap_free(heap, m->doomed.items);
+    qn_heap_free(heap, m->verdicts.items);
+    qn_arena_free(heap, &m->arena);
+    qn_heap_free(heap, m);
+}

@@ -1,0 +1,137 @@
+// A query's state: its program, the tables that it matches, and its place as a reader of changes.
+//
+// A run goes through spans of candidate rows, and tests the rows of those that are not sure. The
+// spans are the matching tables, or come from a driver, or have been laid out in a plan.
+#ifndef QUOIN_QUERY_RUN_MATCHER_H
+#define QUOIN_QUERY_RUN_MATCHER_H
+
+#include "query/run/filter.h"
+
+typedef struct qn_matcher qn_matcher;
+
+// What users hold. Each running part of a system has its own for each of the system's queries.
+struct qn_query {
+    qn_matcher *matcher;
+    qn_world *world;
+};
+
+typedef struct qn_span {
+    const qn_table *table;
+    uint32_t row;
+    uint32_t end;         // QN_NO_INDEX: the table's, whatever that is at the time
+    uint32_t target_base; // added to a row, gives its place among the plan's targets
+    bool sure;            // every row matches
+} qn_span;
+
+typedef struct qn_memo {
+    uint32_t round; // the value holds only in this one
+    uint32_t value;
+} qn_memo;
+
+// The matches of a query that is ordered or reads from targets, laid out before a run.
+typedef struct qn_plan {
+    QN_VECTOR(qn_span) spans;
+    QN_VECTOR(const void *) targets[QN_MAX_TARGET_FETCHES];
+    QN_VECTOR(struct qn_keyed_span) keyed; // and as many again, for sorting
+    QN_VECTOR(qn_memo) memos;              // by slot
+    QN_VECTOR(uint32_t) starts;            // by depth
+    uint32_t round;
+    uint64_t version; // of the store, while the plan can be used again
+    uint64_t digest;  // of the spans
+    uint64_t moves;   // of the store's index, when the targets were found
+} qn_plan;
+
+enum {
+    QN_MISSED_TERMS = 30
+};
+
+// See missed.h.
+typedef struct qn_missed {
+    qn_missed_changes changes;
+    QN_VECTOR(qn_entity) revealed; // of those entities, since changes were last consumed
+    QN_VECTOR(qn_span) due;        // the rows that they add to a run
+    qn_log *log;                   // of the removals of hiding tags, while anything is missed
+    bool rebound;                  // so there may be other hiding tags
+    bool lists_all;
+    uint64_t listing;                   // of the store and plus one, for `tables`
+    QN_VECTOR(const qn_table *) tables; // in which an entity may be hidden
+    uint32_t term_count;
+    qn_watcher terms[QN_MISSED_TERMS]; // by bit
+} qn_missed;
+
+typedef struct qn_parameter {
+    qn_scalar value; // owns its string
+    bool bound;
+} qn_parameter;
+
+struct qn_matcher {
+    qn_program program;
+    qn_fetched_ *fetched; // outlasts each program, since iterators point to it
+    qn_core *core;
+    uint64_t id;
+    uint32_t serial; // rises when running iterators can no longer go on
+    uint32_t seen;   // the tick up to which changes were consumed
+    uint32_t begun;  // the tick of the newest run
+    uint32_t ended;  // in a parallel system: whether any part has run it to its end
+    uint32_t noted; // in any system: `seen` as it began, up to which nothing missed is left to note
+
+    uint64_t revision;           // of the components, when it was last found to be bound right
+    uint32_t serials;            // likewise
+    uint64_t listing;            // of the store, for `tables`
+    QN_VECTOR(qn_span) tables;   // the listed ones that match; has room for all that do
+    QN_VECTOR(uint8_t) verdicts; // by table
+    uint32_t matching;           // tables, listed or not
+    const qn_node *driver;       // the term whose entities are the candidates, if any
+    bool planned;
+    bool idle;    // a resource that it needs is absent
+    bool shared;  // by the parts of a parallel system, which only read it
+    bool divided; // and each has its own rows of it
+    qn_plan plan;
+    QN_VECTOR(qn_entity) doomed; // see qn_query_despawn
+
+    qn_query handle;
+    bool of_system;
+    bool descending;
+    qn_program_source source;
+    qn_syntax syntax;
+    qn_parameter *parameters;
+    qn_update *updates; // a list, which it owns
+    const char *text;   // in its standard spelling
+    qn_arena arena;
+    qn_matcher *previous;
+    qn_matcher *next;
+    qn_missed missed;
+};
+
+// Whether the run that has been prepared goes by a plan.
+QN_INLINE bool qn_matcher_has_plan(const qn_matcher *m) {
+    return m->planned || m->missed.due.count > 0;
+}
+
+// Reports a failure, with `label` before the message unless that is null.
+qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label);
+qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *desc,
+                                        const char *label);
+void qn_matcher_destroy(qn_matcher *matcher);
+
+// Each of the steps before a run reports its failure to `world`.
+// Binds it again if components have changed. Only on the stepping thread.
+bool qn_matcher_rebind(qn_matcher *matcher, const qn_world *world);
+
+// That, then lists its tables and finds the entities that it names. Only on the stepping thread.
+bool qn_matcher_refresh(qn_matcher *matcher, const qn_world *world);
+
+// Works out parameters and transitive terms. It changes nothing outside the matcher.
+bool qn_matcher_resolve(qn_matcher *matcher, const qn_world *world);
+
+// The term that a run would take its candidates from just now, or null for the tables.
+const qn_node *qn_matcher_choose_driver(const qn_matcher *matcher);
+
+// Resolves, then chooses where the spans come from, and makes the plan if there is to be one.
+bool qn_matcher_prepare(qn_matcher *matcher, const qn_world *world);
+
+// Whichever of those a query that is about to be used needs. Refuses one that is not the running
+// system's.
+bool qn_query_ready(const qn_query *query, bool for_run);
+
+#endif

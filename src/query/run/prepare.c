@@ -1,0 +1,226 @@
+// What a query works out before a run.
+#include "query/run/missed.h"
+#include "query/run/plan.h"
+#include "storage/tracking/watch.h"
+#include "type/scalar.h"
+
+static void list_tables(qn_matcher *m) {
+    const qn_store *store = &m->core->store;
+    m->tables.count = 0;
+    for (uint32_t i = 0; i < store->listed.count; i++) {
+        const qn_table *table = store->listed.items[i];
+        uint8_t verdict = m->verdicts.items[table->number];
+        if (verdict != QN_NO_ROW) {
+            bool sure = verdict == QN_EVERY_ROW ||
+                        (m->planned && qn_filter_settled(m->program.filter, table, NULL));
+            m->tables.items[m->tables.count++] =
+                (qn_span){.table = table, .end = QN_NO_INDEX, .sure = sure};
+        }
+    }
+    m->listing = store->listing;
+}
+
+bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
+    qn_store *store = &m->core->store;
+    if (!qn_matcher_rebind(m, world)) {
+        return false;
+    }
+    qn_tables_settle(store);
+    if (m->listing != store->listing) {
+        list_tables(m);
+    }
+    if (m->program.watchers.count > 0 && !qn_missed_refresh(m)) {
+        qn_report_memory(world);
+        return false;
+    }
+    for (qn_node *node = m->program.dynamic; node != NULL; node = node->next_dynamic) {
+        if (node->kind == QN_NODE_LINKS_TO && node->clause->parameter == QN_NO_INDEX) {
+            node->value =
+                qn_scalar_entity(qn_lookup(world, 0, node->clause->literal.value.as.string));
+        }
+    }
+    return true;
+}
+
+static bool apply_parameter(const qn_matcher *m, qn_node *node, qn_error *error) {
+    const qn_parameter *parameter = &m->parameters[node->clause->parameter];
+    const char *name = m->syntax.parameters.items[node->clause->parameter];
+    const qn_type *type =
+        node->kind == QN_NODE_COMPARE ? node->field.type : qn_type_primitive(QN_KIND_ENTITY);
+    qn_scalar value = parameter->value;
+    if (type->kind == QN_KIND_ENTITY && value.kind == QN_SCALAR_INT) {
+        value = qn_scalar_entity(value.as.natural);
+    }
+    if (!parameter->bound) {
+        qn_error_set(error, QN_ERROR_STATE, "the parameter $%s has not been given a value", name);
+    } else if (qn_scalar_suit(type, &value, error) != QN_OK) {
+        qn_error_set(error, error->status, "the parameter $%s: %s", name, error->message);
+    } else {
+        bool dead =
+            node->kind == QN_NODE_LINKS_TO && !qn_store_record(&m->core->store, value.as.entity);
+        node->value = dead ? qn_scalar_entity(0) : value;
+        return true;
+    }
+    return qn_error_point(error, m->source.text, node->clause->literal.at);
+}
+
+static bool reach_sources(const qn_heap *heap, qn_reach *reach, const qn_links *links,
+                          qn_entity target) {
+    QN_FOR_LINKS(link, links, target, QN_SOURCES) {
+        qn_entity source = qn_link_at(links, link)->source;
+        uint32_t *round = &reach->rounds.items[qn_entity_slot(source)];
+        if (*round != reach->round && !qn_push(heap, &reach->entities, source)) {
+            return false;
+        }
+        *round = reach->round;
+    }
+    return true;
+}
+
+static bool seed_reach(const qn_matcher *m, const qn_node *node) {
+    const qn_store *store = &m->core->store;
+    const qn_links *links = node->info->links;
+    if (node->kind == QN_NODE_LINKS_TO) {
+        qn_entity target = node->value.as.entity;
+        return target == 0 || reach_sources(&store->heap, node->reach, links, target);
+    }
+    qn_rows_in_use used = qn_links_in_use(links);
+    for (uint32_t link = 1; link < used.count; link++) {
+        qn_entity target = qn_link_at(links, link)->target;
+        if (qn_row_is_used(used, link) && qn_links_first(links, target, QN_SOURCES) == link &&
+            qn_filter_entity(node->first, store, target, m->seen) &&
+            !reach_sources(&store->heap, node->reach, links, target)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool find_reach(const qn_matcher *m, const qn_node *node) {
+    const qn_store *store = &m->core->store;
+    const qn_links *links = node->info->links;
+    qn_reach *reach = node->reach;
+    bool to_one = node->kind == QN_NODE_LINKS_TO;
+    uint64_t version = 1 + (to_one ? links->version : store->version);
+    if (reach->version == version &&
+        (to_one ? reach->target == node->value.as.entity : m->program.structural)) {
+        return true;
+    }
+    reach->version = 0;
+    if (!qn_reserve_zeroed(&store->heap, &reach->rounds, QN_MAX(links->ends.capacity, 1))) {
+        return false;
+    }
+    if (++reach->round == 0) {
+        memset(reach->rounds.items, 0, reach->rounds.capacity * sizeof(uint32_t));
+        reach->round = 1;
+    }
+    reach->entities.count = 0;
+    bool found = seed_reach(m, node);
+    for (uint32_t i = 0; found && reach->transitive && i < reach->entities.count; i++) {
+        found = reach_sources(&store->heap, reach, links, reach->entities.items[i]);
+    }
+    reach->version = found ? version : 0;
+    reach->target = node->value.as.entity;
+    return found;
+}
+
+bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
+    const qn_program *program = &m->program;
+    for (qn_node *node = program->dynamic; node != NULL; node = node->next_dynamic) {
+        if (node->clause != NULL && node->clause->parameter != QN_NO_INDEX &&
+            !apply_parameter(m, node, qn_error_of(world))) {
+            qn_report(world);
+            return false;
+        }
+        if (node->reach != NULL && !find_reach(m, node)) {
+            qn_report_memory(world);
+            return false;
+        }
+        // Once a run, so that what a loop writes to the resource does not change what it matches.
+        if (node->kind == QN_NODE_RESOURCE) {
+            const qn_store *store = &m->core->store;
+            node->granted = qn_resource_cell(store, node->info).column != NULL &&
+                            qn_filter_entity(node->first, store, node->info->resource, m->seen);
+        }
+    }
+    m->idle = program->resources_only &&
+              qn_filter_rows(program->filter, &(qn_rows){.store = &m->core->store}, 1) == 0;
+    for (uint32_t i = 0; program->needs_resources && i < program->binding_count; i++) {
+        const qn_fetch *fetch = &m->syntax.fetches[i];
+        m->idle |= fetch->resource && !fetch->optional &&
+                   qn_resource_cell(&m->core->store, program->bindings[i].info).column == NULL;
+    }
+    return true;
+}
+
+// How good a source of candidates a term that every match passes would be; zero for none.
+static uint64_t merit(const qn_matcher *m, const qn_node *node) {
+    if (qn_node_is_group(node) || node->negated || node->kind == QN_NODE_RESOURCE ||
+        !qn_info_is_outsider(node->info)) {
+        return 0;
+    }
+    if (node->kind == QN_NODE_LINKS_TO) {
+        return node->reach == NULL ? UINT64_MAX : UINT64_MAX - 1;
+    }
+    if (qn_node_track(node) != QN_TRACK_KINDS || node->info->sparse == NULL) {
+        return qn_node_track(node) != QN_TRACK_KINDS ? UINT64_MAX - 2 : 0;
+    }
+    // Going from a set to each entity's row costs several times what testing a row does.
+    uint64_t rows = 0;
+    for (uint32_t i = 0; i < m->tables.count; i++) {
+        rows += m->tables.items[i].table->count;
+    }
+    uint64_t cost = 4 * (uint64_t)node->info->sparse->set.count;
+    return cost < rows ? rows - cost : 0;
+}
+
+const qn_node *qn_matcher_choose_driver(const qn_matcher *m) {
+    const qn_node *driver = NULL;
+    uint64_t best = 0;
+    for (const qn_node *node = qn_first_conjunct(m->program.filter); node != NULL;
+         node = node->next) {
+        uint64_t its = merit(m, node);
+        driver = its > best ? node : driver;
+        best = QN_MAX(best, its);
+    }
+    return driver;
+}
+
+bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
+    if (!qn_matcher_resolve(m, world)) {
+        return false;
+    }
+    m->missed.due.count = 0;
+    if (QN_UNLIKELY(m->missed.revealed.count > 0) && !m->idle && !qn_missed_list_due(m)) {
+        qn_report_memory(world);
+        return false;
+    }
+    // A driver's entities cannot be divided into parts, unless they have been laid out first.
+    bool divided = m->shared && m->divided && !qn_matcher_has_plan(m);
+    m->driver = divided || m->program.resources_only ? NULL : qn_matcher_choose_driver(m);
+    if (qn_matcher_has_plan(m) && !qn_plan_make(m)) {
+        qn_report_memory(world);
+        return false;
+    }
+    return true;
+}
+
+bool qn_query_ready(const qn_query *query, bool for_run) {
+    qn_matcher *m = query->matcher;
+    const qn_world *world = query->world;
+    if (world->mode_ == QN_MODE_LOCKED) {
+        qn_fail(
+            world, QN_ERROR_STATE,
+            "a system that is not exclusive may use only its own queries, and \"%s\" is not one",
+            m->text);
+        return false;
+    }
+    qn_notes_settle(&m->core->store);
+    if (world->mode_ != QN_MODE_SYSTEM && !qn_matcher_refresh(m, world)) {
+        return false;
+    }
+    if (for_run && m->program.watchers.count > 0) {
+        qn_loans_settle(&m->core->store);
+    }
+    return m->shared || (for_run ? qn_matcher_prepare(m, world) : qn_matcher_resolve(m, world));
+}

@@ -1,0 +1,328 @@
+// A run of a query, from its start to the consuming of its changes.
+#include "query/run/run.h"
+
+#include "query/run/missed.h"
+#include "query/run/plan.h"
+#include "storage/tracking/watch.h"
+#include "world/transaction/loop_queue.h"
+#include "world/transaction/queue.h"
+
+enum {
+    TABLES_AHEAD = 8,
+    BYTES_AHEAD = 2048
+};
+
+static const qn_entity no_entity = 0;
+static const qn_fetched_ nothing_fetched = {0};
+
+static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
+    it->world = NULL;
+    it->entities = NULL;
+    it->count = 0;
+    it->dt = world->scope_->dt;
+    it->part = 0;
+    it->part_count = 1;
+    it->status = QN_OK;
+    it->cursor_.matcher = m;
+    it->cursor_.fetched = &nothing_fetched;
+    it->cursor_.table_number = 0;
+    it->cursor_.row = 0;
+    it->cursor_.table = NULL;
+    it->cursor_.queries = NULL;
+    it->cursor_.lending = false;
+    it->cursor_.state = QN_CURSOR_OVER;
+    it->cursor_.world = world->mode_ == QN_MODE_SYSTEM ? *world : qn_loop_world(world->core_);
+}
+
+// While a run that writes is open, its pointers may be used after another reader has gone by.
+static void begin_lending(qn_cursor_ *c) {
+    const qn_program *program = &c->matcher->program;
+    for (uint32_t i = 0; c->world.mode_ != QN_MODE_SYSTEM && i < program->accesses.count; i++) {
+        if (program->accesses.items[i].writes) {
+            c->lending = true;
+            qn_loans_open_run(&c->matcher->core->store);
+            return;
+        }
+    }
+}
+
+void qn_run_end_lending(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_store *store = &c->matcher->core->store;
+    // Left for the next reader to find, a write to a value on loan would get a later tick than the
+    // run's own, and the query would see it.
+    if (c->world.tick_ != 0 && qn_loans_any_noted(store) &&
+        (c->lending || store->loans.own_tick_used)) {
+        qn_loans_stamp_written(store, qn_write_tick(&c->world));
+    }
+    if (c->lending) {
+        c->lending = false;
+        qn_loans_close_run(store, c->version);
+    }
+}
+
+// What an earlier loop has left queued must not later overwrite what this run writes.
+static bool ready_to_write(const qn_matcher *m, const qn_world *world) {
+    if (QN_LIKELY(m->core->rest_mode == QN_MODE_DIRECT)) {
+        return true;
+    }
+    for (uint32_t i = 0; i < m->program.accesses.count; i++) {
+        const qn_access *access = &m->program.accesses.items[i];
+        if (access->writes && !qn_loop_queue_place_all(world, access->info)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_matcher *m = query == NULL ? NULL : query->matcher;
+    qn_store *store = qn_store_of(world);
+    begin_empty(it, m, world);
+    if (m == NULL || !ready_to_write(m, world) || !qn_query_ready(query, true)) {
+        it->status = m == NULL ? QN_OK : qn_failure(world);
+        return;
+    }
+    if (world->mode_ != QN_MODE_SYSTEM && m->program.watchers.count > 0) {
+        c->world.tick_ = qn_ticks_take(store, 1);
+        m->begun = c->world.tick_;
+    }
+    c->world.era_ = store->era;
+    c->version = store->version;
+    c->serial = m->serial;
+    c->fetched = m->fetched;
+    begin_lending(c);
+    qn_spans_begin(c, m, qn_matcher_has_plan(m));
+}
+
+qn_iter qn_query_iter(qn_query *query) {
+    qn_iter it;
+    if (query == NULL) {
+        return (qn_iter){.status = QN_ERROR_INVALID, .cursor_.fetched = &nothing_fetched};
+    }
+    qn_run_begin(&it, query, query->world);
+    return it;
+}
+
+qn_status qn_iter_end(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    c->state = QN_CURSOR_OVER;
+    c->fetched = &nothing_fetched;
+    c->table = NULL;
+    it->count = 0;
+    if (c->lending || (c->world.tick_ != 0 && c->matcher != NULL)) {
+        qn_run_end_lending(it);
+    }
+    if (c->world.round_ != 0) {
+        it->status = qn_first_failure(it->status, qn_loop_end(&c->world));
+    }
+    return it->status;
+}
+
+// Renumbering ticks has left the run with stale ones, so it takes over the query's.
+static void follow_era(qn_cursor_ *c) {
+    const qn_matcher *m = c->matcher;
+    if (QN_UNLIKELY(c->world.era_ != m->core->store.era)) {
+        c->world.era_ = m->core->store.era;
+        c->world.tick_ = c->world.tick_ == 0 ? 0 : m->begun;
+        c->since = c->since == 0 ? 0 : m->seen;
+    }
+}
+
+bool qn_run_finish(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_matcher *m = c->matcher;
+    if (m->shared) {
+        qn_atomic_store(&m->ended, 1);
+    } else if (m->program.watchers.count > 0 && !m->idle) {
+        follow_era(c);
+        // Hidden entities may be another thread's to write, so a system's are noted when it ends.
+        if (c->world.mode_ == QN_MODE_SYSTEM || qn_missed_note(m, m->seen)) {
+            m->seen = QN_MAX(m->seen, c->world.tick_);
+            qn_missed_consume(m);
+        } else {
+            it->status = qn_fail_memory(&c->world);
+        }
+    }
+    qn_iter_end(it);
+    return false;
+}
+
+QN_COLD static bool fail_as_stale(qn_iter *it) {
+    const qn_cursor_ *c = &it->cursor_;
+    const char *why = c->version != c->matcher->core->store.version
+                          ? "the world's structure was changed; queue such changes through the "
+                            "outermost iterator's `world`"
+                          : "its parameters or its order were changed";
+    it->status =
+        qn_fail(&c->world, QN_ERROR_STATE, "during a run of \"%s\", %s", c->matcher->text, why);
+    qn_iter_end(it);
+    return false;
+}
+
+QN_NOINLINE static bool next_slowly(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    follow_era(c);
+    it->count = qn_spans_next(c, true);
+    if (it->count == 0) {
+        return qn_run_finish(it);
+    }
+    c->table_number = c->table->number;
+    it->entities = c->state == QN_CURSOR_RESOURCES ? &no_entity : c->table->entities + c->row;
+    return true;
+}
+
+// Small tables lie scattered, where the processor cannot guess them. Each stage asks for what the
+// next will read: a table, the addresses of its values, and the first of those.
+QN_INLINE void look_ahead(const qn_cursor_ *c, const qn_span *span) {
+    QN_PREFETCH(span[TABLES_AHEAD].table);
+    uint32_t far = span[TABLES_AHEAD / 2].table->number;
+    const qn_table *near = span[TABLES_AHEAD / 4].table;
+    for (const qn_fetched_ *fetched = c->fetched; fetched->key != 0; fetched++) {
+        qn_arrays_ arrays = *fetched->arrays;
+        QN_PREFETCH(&arrays[far]);
+        const char *values = arrays[near->number];
+        size_t bytes = values == NULL ? 0 : QN_MIN(near->count * fetched->size, BYTES_AHEAD);
+        for (size_t done = 0; done < bytes; done += 64) {
+            QN_PREFETCH(values + done);
+        }
+    }
+}
+
+// Most often the next span is a whole batch, and neither the first nor the last of a share.
+QN_NOINLINE static bool next_span(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    if (QN_UNLIKELY(c->state > QN_CURSOR_PLAN || c->next + 1 >= c->end ||
+                    (c->span_end | c->first_row | c->matcher->program.splitters.count) != 0)) {
+        return next_slowly(it);
+    }
+    const qn_span *span = &qn_spans_of(c)[c->next];
+    uint32_t count = qn_span_end(span) - span->row;
+    if (QN_UNLIKELY(!span->sure || count == 0)) {
+        return next_slowly(it);
+    }
+    if (c->state == QN_CURSOR_TABLES && c->next + TABLES_AHEAD < c->end) {
+        look_ahead(c, span);
+    }
+    c->next++;
+    c->table = span->table;
+    c->table_number = span->table->number;
+    c->row = span->row;
+    c->target_base = span->target_base;
+    it->entities = span->table->entities + span->row;
+    it->count = count;
+    return true;
+}
+
+QN_NOINLINE static bool stay_ended(qn_iter *it) {
+    qn_iter_end(it);
+    return false;
+}
+
+// Every call in it is its last act, so that handing out a lone row saves no registers.
+bool qn_next(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    const qn_matcher *m = c->matcher;
+    if (QN_UNLIKELY(c->state <= QN_CURSOR_ONE)) {
+        return stay_ended(it);
+    }
+    it->world = &c->world;
+    if (QN_UNLIKELY(c->version != m->core->store.version || c->serial != m->serial)) {
+        return fail_as_stale(it);
+    }
+    qn_plan_follow_stress(c->matcher);
+    if (c->ahead_next == c->ahead_end) {
+        return next_span(it);
+    }
+    c->row = c->ahead[c->ahead_next++];
+    it->entities = c->table->entities + c->row;
+    it->count = 1;
+    return true;
+}
+
+qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
+    if (query == NULL) {
+        return QN_MATCH_FAILED;
+    }
+    qn_matcher *m = query->matcher;
+    const qn_store *store = &m->core->store;
+    if (it != NULL) {
+        begin_empty(it, m, query->world);
+        it->world = &it->cursor_.world;
+    }
+    if ((it != NULL && !ready_to_write(m, query->world)) || !qn_query_ready(query, false)) {
+        return QN_MATCH_FAILED;
+    }
+    const qn_record_ *record = qn_store_record(store, entity);
+    if (record == NULL) {
+        return QN_MATCH_DEAD;
+    }
+    for (uint32_t i = 0; qn_loans_any_noted(store) && i < m->program.watchers.count; i++) {
+        qn_loans_settle_one(&m->core->store, m->program.watchers.items[i].info, entity);
+    }
+    // Another system may be writing the tables that the query cannot match, so none is looked into.
+    if (m->idle || m->program.resources_only || m->verdicts.items[record->table] == QN_NO_ROW ||
+        !(qn_filter_entity(m->program.filter, store, entity, m->seen) ||
+          qn_missed_matches(m, entity))) {
+        return QN_MATCH_NO;
+    }
+    if (it == NULL) {
+        return QN_MATCH_YES;
+    }
+    qn_cursor_ *c = &it->cursor_;
+    c->state = QN_CURSOR_ONE;
+    c->version = store->version;
+    c->table = store->tables.items[record->table];
+    c->table_number = record->table;
+    c->fetched = m->fetched;
+    c->row = record->row;
+    begin_lending(c);
+    it->entities = c->table->entities + c->row;
+    it->count = 1;
+    for (uint32_t i = 0; m->program.target_count > 0 && i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (m->syntax.fetches[i].relation_name != NULL) {
+            c->targets[binding->target] =
+                qn_target_value(store, binding, m->syntax.fetches[i].ancestor, entity);
+        }
+    }
+    return QN_MATCH_YES;
+}
+
+bool qn_share_next(qn_matcher *m, uint32_t grain, qn_share *share) {
+    qn_cursor_ c;
+    qn_spans_begin(&c, m, qn_matcher_has_plan(m));
+    if (c.state == QN_CURSOR_RESOURCES) {
+        return share->end_span++ == 0;
+    }
+    const qn_span *spans = qn_spans_of(&c);
+    bool within = share->end_span > 0 && share->end_row != QN_NO_INDEX;
+    *share = (qn_share){.first_span = share->end_span - within,
+                        .first_row = within ? share->end_row : 0,
+                        .end_row = QN_NO_INDEX};
+    uint64_t rows = 0;
+    for (share->end_span = share->first_span; share->end_span < c.end && rows < grain;) {
+        const qn_span *span = &spans[share->end_span++];
+        uint32_t first = rows == 0 && share->end_span == share->first_span + 1
+                             ? QN_MAX(span->row, share->first_row)
+                             : span->row;
+        uint64_t stop = (first + (grain - rows) + QN_BLOCK - 1) / QN_BLOCK * QN_BLOCK;
+        if (stop < qn_span_end(span)) {
+            share->end_row = (uint32_t)stop;
+            return true;
+        }
+        rows += qn_span_end(span) - first;
+    }
+    return rows > 0;
+}
+
+void qn_run_narrow(qn_iter *it, qn_share share) {
+    qn_cursor_ *c = &it->cursor_;
+    if (c->state == QN_CURSOR_TABLES || c->state == QN_CURSOR_PLAN) {
+        c->next = share.first_span;
+        c->end = share.end_span;
+        c->first_row = share.first_row;
+        c->end_row = share.end_row;
+    }
+}

@@ -1,0 +1,45 @@
+// Going through a query's candidates, span by span, and through each span's matches.
+#ifndef QUOIN_QUERY_RUN_SPANS_H
+#define QUOIN_QUERY_RUN_SPANS_H
+
+#include "query/run/matcher.h"
+
+// Where a cursor's spans come from, or why it has none.
+typedef enum qn_cursor_state {
+    QN_CURSOR_OVER,
+    QN_CURSOR_ONE, // it holds the one row that qn_query_match found
+    QN_CURSOR_TABLES,
+    QN_CURSOR_PLAN,
+    QN_CURSOR_DRIVER,
+    QN_CURSOR_RESOURCES, // the one batch of a query of resources alone
+} qn_cursor_state;
+
+// Sets a cursor before the first span of a prepared matcher, and past its plan unless `planned`.
+void qn_spans_begin(qn_cursor_ *cursor, qn_matcher *matcher, bool planned);
+
+// Moves to the next run of matching rows, which begins at `cursor->row`, and returns its length;
+// zero after the last. With `cut`, runs also end where the program's splitters say.
+uint32_t qn_spans_next(qn_cursor_ *cursor, bool cut);
+
+// Instead: moves to the next span, and tests none of its rows.
+bool qn_spans_next_whole(qn_cursor_ *cursor);
+
+// The spans of a cursor in the state QN_CURSOR_TABLES or QN_CURSOR_PLAN.
+QN_INLINE const qn_span *qn_spans_of(const qn_cursor_ *cursor) {
+    const qn_matcher *m = cursor->matcher;
+    return cursor->state == QN_CURSOR_PLAN ? m->plan.spans.items : m->tables.items;
+}
+
+QN_INLINE uint32_t qn_span_end(const qn_span *span) {
+    return span->end == QN_NO_INDEX ? span->table->count : span->end;
+}
+
+// What a `Relation:Name` fetch gives for each row of the batch.
+QN_INLINE const void *const *qn_targets_of(const qn_cursor_ *c, const qn_binding *binding) {
+    if (c->state == QN_CURSOR_ONE) {
+        return &c->targets[binding->target];
+    }
+    return c->matcher->plan.targets[binding->target].items + (uint32_t)(c->target_base + c->row);
+}
+
+#endif

@@ -1,0 +1,387 @@
+// Quoin's own spelling of a query.
+#include "base/text.h"
+#include "query/syntax/parser.h"
+
+const char *const qn_compare_symbols[] = {
+    [QN_COMPARE_EQUAL] = "==",  [QN_COMPARE_NOT_EQUAL] = "!=",
+    [QN_COMPARE_LESS] = "<",    [QN_COMPARE_LESS_EQUAL] = "<=",
+    [QN_COMPARE_GREATER] = ">", [QN_COMPARE_GREATER_EQUAL] = ">=",
+};
+
+static const char *const a_component = "a component's name";
+
+// `word(`, where the bracket counts towards the depth no more than a name does.
+static bool accept_call(qn_scanner *s, const char *word) {
+    const char *start = s->at;
+    bool found = qn_scan_keyword(s, word) && qn_scan_accept(s, "(");
+    s->at = found ? s->at : start;
+    return found;
+}
+
+static bool scan_component(qn_scanner *s, qn_word *name) {
+    static const char *const of_fetches[] = {"Entity", "mut", "res", "has", "any", "except"};
+    *name = (qn_word){0};
+    qn_scan_peek(s);
+    const char *start = s->at;
+    for (size_t i = 0; i < QN_COUNT_OF(of_fetches); i++) {
+        if (qn_scan_keyword(s, of_fetches[i])) {
+            s->at = start;
+            return qn_scan_fail(s, QN_ERROR_INVALID,
+                                "'%s' cannot stand here; a query is its fetches, a comma, and then "
+                                "its filter",
+                                of_fetches[i]);
+        }
+    }
+    return qn_scan_name(s, a_component, name);
+}
+
+static bool parse_fetches(qn_parser *p, uint32_t any);
+
+static bool parse_all(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
+    qn_scanner *s = p->s;
+    if (fetch.optional || fetch.resource || note.any != 0) {
+        return qn_scan_fail(s, QN_ERROR_INVALID, "'*' cannot go with '?', 'res' or 'any'");
+    }
+    s->at++;
+    fetch.kind = QN_FETCH_ALL;
+    if (accept_call(s, "except")) {
+        qn_clause **last = &note.excepted;
+        do {
+            qn_word name;
+            if (!scan_component(s, &name) ||
+                (*last = qn_clause_make(p, QN_TERM_WITH, name)) == NULL) {
+                return false;
+            }
+            last = &(*last)->next;
+            qn_scan_accept(s, ",");
+        } while (!qn_scan_accept(s, ")"));
+    }
+    return qn_parser_add_fetch(p, fetch, note);
+}
+
+static bool parse_value_fetch(qn_parser *p, qn_fetch_note note) {
+    qn_scanner *s = p->s;
+    qn_fetch fetch = {.optional = qn_scan_accept(s, "?")};
+    fetch.mut = qn_scan_keyword(s, "mut");
+    fetch.resource = qn_scan_keyword(s, "res");
+    if (qn_scan_peek(s) == '*') {
+        return parse_all(p, fetch, note);
+    }
+    qn_word name;
+    if (!scan_component(s, &name)) {
+        return false;
+    }
+    fetch.ancestor = s->at[0] == '+' && s->at[1] == ':';
+    if (fetch.ancestor || s->at[0] == ':') {
+        if (fetch.mut || fetch.resource) {
+            return qn_scan_fail(s, QN_ERROR_INVALID,
+                                "what is fetched from a link's target cannot be 'mut' or 'res'");
+        }
+        s->at += 1 + fetch.ancestor;
+        fetch.relation_name = name.text;
+        note.relation_at = name.at;
+        if (!scan_component(s, &name)) {
+            return false;
+        }
+    }
+    fetch.name = name.text;
+    note.at = name.at;
+    return qn_parser_add_fetch(p, fetch, note);
+}
+
+static bool parse_fetch(qn_parser *p, uint32_t any) {
+    qn_scanner *s = p->s;
+    qn_scan_peek(s);
+    qn_fetch_note note = {.at = (uint32_t)(s->at - s->text), .any = any};
+    if (qn_scan_keyword(s, "Entity")) {
+        return qn_parser_add_fetch(p, (qn_fetch){.kind = QN_FETCH_ENTITY}, note);
+    }
+    if (accept_call(s, "has")) {
+        qn_word name;
+        if (!scan_component(s, &name) || !qn_scan_expect(s, ")")) {
+            return false;
+        }
+        note.at = name.at;
+        return qn_parser_add_fetch(p, (qn_fetch){.kind = QN_FETCH_HAS, .name = name.text}, note);
+    }
+    if (accept_call(s, "any")) {
+        return qn_parser_enter(p) && parse_fetches(p, any != 0 ? any : ++p->syntax->any_count) &&
+               qn_parser_leave(p, ")");
+    }
+    return parse_value_fetch(p, note);
+}
+
+static bool parse_fetches(qn_parser *p, uint32_t any) {
+    do {
+        if (!parse_fetch(p, any)) {
+            return false;
+        }
+    } while (qn_is_name_start(qn_scan_peek(p->s)) || *p->s->at == '?' || *p->s->at == '*');
+    return true;
+}
+
+static qn_clause *parse_filter(qn_parser *p);
+
+static bool parse_parameter(qn_parser *p, qn_clause *clause) {
+    qn_scanner *s = p->s;
+    qn_word name;
+    if (!qn_scan_name(s, "a parameter's name", &name)) {
+        return false;
+    }
+    clause->literal.at = name.at - 1;
+    for (clause->parameter = 0; clause->parameter < p->syntax->parameters.count;
+         clause->parameter++) {
+        if (strcmp(p->syntax->parameters.items[clause->parameter], name.text) == 0) {
+            return true;
+        }
+    }
+    return qn_push(s->heap, &p->syntax->parameters, name.text) || !qn_error_memory(s->error);
+}
+
+static bool parse_comparison(qn_parser *p, qn_clause *clause) {
+    static const qn_compare longest_first[] = {QN_COMPARE_EQUAL,      QN_COMPARE_NOT_EQUAL,
+                                               QN_COMPARE_LESS_EQUAL, QN_COMPARE_GREATER_EQUAL,
+                                               QN_COMPARE_LESS,       QN_COMPARE_GREATER};
+    qn_scanner *s = p->s;
+    clause->kind = QN_TERM_COMPARE;
+    for (size_t i = 0; i < QN_COUNT_OF(longest_first); i++) {
+        if (qn_scan_accept(s, qn_compare_symbols[longest_first[i]])) {
+            clause->compare = longest_first[i];
+            return qn_scan_accept(s, "$") ? parse_parameter(p, clause)
+                                          : qn_scan_literal(s, &clause->literal);
+        }
+    }
+    return qn_scan_expected(s, "one of == != < <= > >=");
+}
+
+static bool parse_link_term(qn_parser *p, qn_clause *clause) {
+    qn_scanner *s = p->s;
+    clause->transitive = *s->at == '+';
+    s->at += clause->transitive;
+    if (*s->at++ == '{') {
+        clause->kind = QN_TERM_LINKS_IF;
+        return qn_parser_enter(p) && (clause->first = parse_filter(p)) != NULL &&
+               qn_parser_leave(p, "}");
+    }
+    clause->kind = QN_TERM_LINKS_TO;
+    if (qn_scan_accept(s, "$")) {
+        return parse_parameter(p, clause) && qn_scan_expect(s, "]");
+    }
+    if (*s->at != '"' && *s->at != '\'') {
+        return qn_scan_expected(s, "a $parameter, or an entity's path in quotes");
+    }
+    return qn_scan_literal(s, &clause->literal) && qn_scan_expect(s, "]");
+}
+
+// A comparison sign after a name that has no field.
+static bool check_not_compared(qn_scanner *s, const char *name) {
+    bool touches = *s->at == '>' || *s->at == '+';
+    char next = qn_scan_peek(s);
+    bool compares = next == '<' || next == '=' || (next == '!' && s->at[1] == '=') ||
+                    (next == '>' && !qn_is_name_start(s->at[1]));
+    if (!touches && !compares) {
+        return true;
+    }
+    return qn_scan_fail(s, QN_ERROR_INVALID,
+                        "a comparison needs a field, as in %s.field > 1; '>Name' (changed) and "
+                        "'+Name' (added) touch only the name after them",
+                        name);
+}
+
+static qn_clause *parse_named_term(qn_parser *p) {
+    qn_scanner *s = p->s;
+    qn_word name;
+    qn_clause *clause = scan_component(s, &name) ? qn_clause_make(p, QN_TERM_WITH, name) : NULL;
+    if (clause == NULL || !qn_scan_path(s, &clause->path)) {
+        return NULL;
+    }
+    char after = s->at[*s->at == '+'];
+    bool parsed =
+        clause->path.text[0] != '\0'   ? parse_comparison(p, clause)
+        : after == '[' || after == '{' ? parse_link_term(p, clause)
+        : after == ':'
+            ? qn_scan_fail(s, QN_ERROR_INVALID,
+                           "Relation:Name is a fetch; in a filter write %s{Name}", name.text)
+            : check_not_compared(s, name.text);
+    return parsed ? qn_clause_finish(clause) : NULL;
+}
+
+static qn_clause *parse_change_term(qn_parser *p) {
+    qn_scanner *s = p->s;
+    qn_term_kind kind = *s->at == '+' ? QN_TERM_ADDED : QN_TERM_CHANGED;
+    if (!qn_is_name_start(s->at[1])) {
+        qn_scan_fail(s, QN_ERROR_INVALID,
+                     "'%c' must touch the name that it belongs to, as in %cName", *s->at, *s->at);
+        return NULL;
+    }
+    s->at++;
+    bool of_sources = kind == QN_TERM_CHANGED && accept_call(s, "sources");
+    qn_word name;
+    if (!scan_component(s, &name) || (of_sources && !qn_scan_expect(s, ")"))) {
+        return NULL;
+    }
+    return qn_clause_finish(qn_clause_make(p, of_sources ? QN_TERM_SOURCES : kind, name));
+}
+
+static qn_clause *empty_group(qn_parser *p) {
+    return qn_clause_finish(qn_clause_make(p, QN_TERM_ALL, (qn_word){0}));
+}
+
+static qn_clause *parse_allow(qn_parser *p, bool negated) {
+    qn_word name;
+    if (p->depth > 0 || negated) {
+        qn_scan_fail(p->s, QN_ERROR_INVALID, "allow(...) can stand only at the top level");
+        return NULL;
+    }
+    bool parsed =
+        scan_component(p->s, &name) && qn_scan_expect(p->s, ")") && qn_parser_allow(p, name);
+    return parsed ? empty_group(p) : NULL;
+}
+
+static qn_clause *parse_term(qn_parser *p) {
+    qn_scanner *s = p->s;
+    size_t negations = 0;
+    while (qn_scan_accept(s, "!")) {
+        negations++;
+    }
+    qn_clause *clause = NULL;
+    if (qn_scan_accept(s, "(")) {
+        if (qn_parser_enter(p)) {
+            clause = qn_scan_peek(s) == ')' ? empty_group(p) : parse_filter(p);
+        }
+        clause = clause != NULL && qn_parser_leave(p, ")") ? clause : NULL;
+    } else if (*s->at == '+' || *s->at == '>') {
+        clause = parse_change_term(p);
+    } else if (accept_call(s, "allow")) {
+        clause = parse_allow(p, negations > 0);
+    } else {
+        clause = parse_named_term(p);
+    }
+    return negations % 2 == 1 ? qn_clause_negate(p, clause) : clause;
+}
+
+// `*idle` is set to where it begins if it has nothing but allow(...).
+static qn_clause *parse_branch(qn_parser *p, const char **idle) {
+    qn_clause *all = qn_clause_make(p, QN_TERM_ALL, (qn_word){0});
+    qn_scan_peek(p->s);
+    const char *start = p->s->at;
+    char next;
+    do {
+        qn_scanner ahead = *p->s;
+        start = accept_call(&ahead, "allow") ? start : NULL;
+        if (all == NULL || !qn_clause_append(all, parse_term(p))) {
+            return NULL;
+        }
+        next = qn_scan_peek(p->s);
+    } while (qn_is_name_start(next) || (next != '\0' && strchr("!(+>", next) != NULL));
+    *idle = start != NULL ? start : *idle;
+    return qn_clause_finish(all);
+}
+
+static qn_clause *parse_filter(qn_parser *p) {
+    qn_clause *any = qn_clause_make(p, QN_TERM_ANY, (qn_word){0});
+    const char *idle = NULL;
+    size_t branches = 0;
+    do {
+        if (any == NULL || !qn_clause_append(any, parse_branch(p, &idle))) {
+            return NULL;
+        }
+        branches++;
+    } while (qn_scan_accept(p->s, "|"));
+    if (idle != NULL && branches > 1) {
+        qn_scan_fail_at(p->s, (size_t)(idle - p->s->text), QN_ERROR_INVALID,
+                        "allow(...) tests nothing, so it cannot be an alternative of its own");
+        return NULL;
+    }
+    return qn_clause_finish(any);
+}
+
+static bool parse_filter_to_end(qn_parser *p) {
+    p->syntax->filter = parse_filter(p);
+    if (p->syntax->filter == NULL || qn_scan_peek(p->s) == '\0') {
+        return p->syntax->filter != NULL;
+    }
+    if (*p->s->at == ',') {
+        return qn_scan_fail(p->s, QN_ERROR_INVALID,
+                            "a query has one comma, between its fetches and its filter; spaces "
+                            "join the terms of each");
+    }
+    return qn_scan_expected(p->s, "a term, '|' or the end of the query");
+}
+
+// Text without a comma is fetches if it can be, and otherwise a filter.
+static bool parse_own_spelling(qn_parser *p) {
+    qn_scanner *s = p->s;
+    if (parse_fetches(p, 0)) {
+        if (qn_scan_accept(s, ",")) {
+            return parse_filter_to_end(p);
+        }
+        if (*s->at == '\0') {
+            return true;
+        }
+        qn_scan_expected(s, "a fetch, or a comma before the filter");
+    }
+    // A filter may begin with more names than there may be fetches.
+    bool too_many = s->error->status == QN_ERROR_LIMIT && strpbrk(s->text, "|!(+>.[{") != NULL;
+    if (s->error->status != QN_ERROR_INVALID && !too_many) {
+        return false;
+    }
+    qn_error as_fetches = *s->error;
+    const char *fetches_fault = s->fault;
+    *p->syntax = (qn_syntax){0};
+    p->depth = 0;
+    s->at = s->text;
+    if (parse_filter_to_end(p)) {
+        return true;
+    }
+    if (s->error->status == QN_ERROR_INVALID && (too_many || s->fault < fetches_fault)) {
+        *s->error = as_fetches;
+    }
+    return false;
+}
+
+static qn_component component_named(const char *name) {
+    return (qn_component){name == NULL ? 0 : qn_hash_text(name, strlen(name)), name};
+}
+
+static bool list_excepted(qn_scanner *s, qn_fetch *fetch, const qn_clause *excepted) {
+    for (const qn_clause *clause = excepted; clause != NULL; clause = clause->next) {
+        fetch->count++;
+    }
+    qn_fetch *items = qn_scan_allocate(s, fetch->count, sizeof *items);
+    for (size_t i = 0; items != NULL && excepted != NULL; i++, excepted = excepted->next) {
+        items[i].name = excepted->name.text;
+        items[i].component = component_named(items[i].name);
+    }
+    fetch->items = items;
+    return items != NULL;
+}
+
+bool qn_parse_query(qn_scanner *s, qn_syntax *syntax) {
+    qn_parser p = {.s = s, .syntax = syntax};
+    *syntax = (qn_syntax){0};
+    bool is_bevy = qn_scan_keyword(s, "Query") && qn_scan_accept(s, "<");
+    s->at = is_bevy ? s->at : s->text;
+    if (!(is_bevy ? qn_parse_bevy(&p) : parse_own_spelling(&p))) {
+        return false;
+    }
+    if (syntax->filter != NULL && syntax->filter->kind == QN_TERM_ALL &&
+        syntax->filter->first == NULL) {
+        syntax->filter = NULL;
+    }
+    if (syntax->fetch_count == 0) {
+        qn_parser_add_fetch(&p, (qn_fetch){.kind = QN_FETCH_ENTITY}, (qn_fetch_note){0});
+    }
+    syntax->fetches = qn_scan_allocate(s, syntax->fetch_count, sizeof(qn_fetch));
+    syntax->notes = qn_scan_allocate(s, syntax->fetch_count, sizeof(qn_fetch_note));
+    bool copied = syntax->fetches != NULL && syntax->notes != NULL;
+    for (uint32_t i = 0; copied && i < syntax->fetch_count; i++) {
+        qn_fetch *fetch = &syntax->fetches[i];
+        *fetch = p.fetches[i];
+        fetch->component = component_named(fetch->name);
+        fetch->relation = component_named(fetch->relation_name);
+        syntax->notes[i] = p.notes[i];
+        copied = fetch->kind != QN_FETCH_ALL || list_excepted(s, fetch, p.notes[i].excepted);
+    }
+    return copied;
+}

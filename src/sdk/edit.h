@@ -1,0 +1,7 @@
+// All-or-nothing edits of many entities, for the modules.
+#ifndef QUOIN_SDK_EDIT_H
+#define QUOIN_SDK_EDIT_H
+
+#include "world/transaction/edit.h"
+
+#endif

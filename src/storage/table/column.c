@@ -1,0 +1,136 @@
+#include "storage/table/column.h"
+
+#include "storage/sparse.h"
+#include "type/life.h"
+
+enum {
+    LINE = 64,
+    PAGE = 4096,
+    LARGE = 8 * PAGE
+};
+
+// Where a column without bytes points.
+static _Alignas(LINE) const char nowhere[1];
+
+qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
+    // Large arrays that begin at the same place in a page compete for the same cache sets, and
+    // their loads wait for each other's stores.
+    return (qn_column){.data = (char *)nowhere,
+                       .size = info->size,
+                       .id = info->id,
+                       .info = info,
+                       .stagger = ordinal * 11 * LINE % PAGE};
+}
+
+void qn_column_publish(const qn_column *column) {
+    if (column->info->table_count > 0) {
+        column->info->arrays.items[column->table] = column->data;
+    } else if (column->info->sparse != NULL && column == &column->info->sparse->column) {
+        column->info->sparse->set.values = column->data;
+    }
+}
+
+static char *start_in(const qn_column *column, char *block, size_t slack) {
+    return block + ((column->stagger - (uintptr_t)block) & (slack - 1));
+}
+
+static size_t room_per_row(const qn_column *column) {
+    return QN_MAX(column->size, column->info->former_size);
+}
+
+static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
+                          uint32_t capacity) {
+    if (capacity > (PTRDIFF_MAX - PAGE) / room_per_row(column)) {
+        return false;
+    }
+    const qn_type *type = column->info->about.type;
+    size_t bytes = capacity * room_per_row(column);
+    size_t slack = bytes < LARGE ? LINE : PAGE;
+
+    // A block that shrank in place could lose the last values, which begin at an offset in it.
+    bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity;
+    size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
+    char *block = qn_heap_resize(heap, anew ? NULL : column->block, bytes + slack, 1);
+    if (block == NULL) {
+        return false;
+    }
+    char *data = start_in(column, block, slack);
+    if (anew) {
+        for (uint32_t row = 0; row < used.count; row++) {
+            if (qn_row_is_used(used, row)) {
+                qn_life_move(type, data + (size_t)row * column->size, qn_column_at(column, row));
+            }
+        }
+        qn_heap_free(heap, column->block);
+    } else if (data != block + offset) {
+        memmove(data, block + offset, (size_t)used.count * column->size);
+    }
+    column->block = block;
+    column->data = data;
+    qn_column_publish(column);
+    return true;
+}
+
+bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
+                       uint32_t capacity) {
+    if (capacity <= column->capacity) {
+        return true;
+    }
+    // A relation's stamps go by entity, not by link.
+    for (int kind = 0; kind < QN_COLUMN_TRACKS && column->info->links == NULL; kind++) {
+        if (column->info->watchers[kind] > 0 &&
+            !qn_track_reserve(heap, &column->tracks[kind], capacity)) {
+            return false;
+        }
+    }
+    if (room_per_row(column) > 0 && !resize_values(heap, column, used, capacity)) {
+        return false;
+    }
+    column->capacity = capacity;
+    return true;
+}
+
+bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count) {
+    if (count >= column->capacity) {
+        return true;
+    }
+    if (room_per_row(column) > 0 &&
+        !resize_values(heap, column, (qn_rows_in_use){.count = count}, count)) {
+        return false;
+    }
+    column->capacity = count;
+    bool shrunk = true;
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        shrunk &=
+            column->tracks[kind] == NULL || qn_track_resize(heap, &column->tracks[kind], count);
+    }
+    return shrunk;
+}
+
+void qn_column_relocate(const qn_heap *heap, qn_column *column, qn_rows_in_use used) {
+    if (column->block != NULL && room_per_row(column) > 0 &&
+        (column->info->flags & QN_FLAG_MOVES) == 0) {
+        resize_values(heap, column, used, column->capacity);
+    }
+}
+
+void qn_column_free(const qn_heap *heap, qn_column *column) {
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        qn_heap_free(heap, column->tracks[kind]);
+    }
+    qn_heap_free(heap, column->block);
+}
+
+void qn_column_mark_added(const qn_column *column, uint32_t row, uint32_t tick) {
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        if (column->tracks[kind] != NULL) {
+            qn_track_put(column->tracks[kind], row, tick);
+        }
+    }
+}
+
+void qn_column_move(const qn_column *to, uint32_t to_row, const qn_column *from,
+                    uint32_t from_row) {
+    qn_life_move(to->info->about.type, qn_column_at(to, to_row), qn_column_at(from, from_row));
+    qn_column_move_stamps(to, to_row, from, from_row);
+}

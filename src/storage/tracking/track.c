@@ -1,0 +1,212 @@
+#include "storage/tracking/track.h"
+
+static size_t groups_for(uint32_t capacity) {
+    return ((size_t)capacity + QN_GROUP - 1) / QN_GROUP;
+}
+
+bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity) {
+    return (*track != NULL && (*track)->capacity >= capacity) ||
+           qn_track_resize(heap, track, capacity);
+}
+
+bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
+    qn_track *old = *track;
+    capacity = (uint32_t)qn_round_up(capacity, QN_BLOCK);
+    // Counted in summaries, each of which has the room of four rows.
+    size_t header = (sizeof(qn_track) + sizeof(qn_summary) - 1) / sizeof(qn_summary);
+    size_t summaries = capacity / QN_BLOCK + groups_for(capacity);
+    qn_summary *memory =
+        qn_heap_zeroed(heap, header + summaries + capacity / 4, sizeof(qn_summary));
+    if (memory == NULL) {
+        return false;
+    }
+    qn_track *grown = (qn_track *)memory;
+    *grown = (qn_track){.rows = (uint32_t *)(memory + header + summaries),
+                        .blocks = memory + header,
+                        .groups = memory + header + capacity / QN_BLOCK,
+                        .heap = heap,
+                        .capacity = capacity};
+    if (old != NULL) {
+        uint32_t kept = QN_MIN(old->capacity, capacity);
+        grown->newest = old->newest;
+        memcpy(grown->rows, old->rows, kept * sizeof(uint32_t));
+        memcpy(grown->blocks, old->blocks, kept / QN_BLOCK * sizeof(qn_summary));
+        memcpy(grown->groups, old->groups, groups_for(kept) * sizeof(qn_summary));
+        qn_heap_free(heap, old);
+    }
+    *track = grown;
+    return true;
+}
+
+QN_INLINE void raise_shared(uint32_t *stamp, uint32_t tick) {
+    if (qn_atomic_load(stamp) < tick) {
+        qn_atomic_store(stamp, tick);
+    }
+}
+
+QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
+    for (; mask != 0; mask &= mask - 1) {
+        uint32_t *stamp = &rows[qn_lowest_bit(mask)];
+        *stamp = QN_MAX(*stamp, tick);
+    }
+}
+
+QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
+    qn_summary *group = &track->groups[group_number];
+    raise_shared(&track->newest, tick);
+    if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
+        raise_shared(&group->rest, tick);
+    } else {
+        qn_summary_add(group, blocks, tick);
+    }
+}
+
+// Before a full mask loses a row, the rows get the stamp that it stood for.
+static void spill(qn_track *track, uint32_t block_number) {
+    const qn_summary block = track->blocks[block_number];
+    uint32_t *rows = track->rows + (size_t)block_number * QN_BLOCK;
+    for (int i = 0; block.mask == UINT64_MAX && i < QN_BLOCK; i++) {
+        rows[i] = QN_MAX(rows[i], block.tick);
+    }
+}
+
+static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uint32_t tick) {
+    qn_summary *block = &track->blocks[block_number];
+    raise_rows(track->rows + (size_t)block_number * QN_BLOCK, mask, tick);
+    if (track->heap->lock != NULL || tick < block->tick) {
+        raise_shared(&block->rest, tick);
+        return;
+    }
+    if (tick > block->tick) {
+        spill(track, block_number);
+    }
+    qn_summary_add(block, mask, tick);
+}
+
+void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
+    const qn_summary *group = &track->groups[row / QN_GROUP];
+    if (track->heap->lock != NULL || tick < group->tick || tick < group->rest ||
+        !qn_track_mark_alone(track, row, tick)) {
+        mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
+        mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
+    }
+}
+
+void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t count,
+                         uint32_t tick) {
+    uint32_t first_block = first / QN_BLOCK;
+    uint32_t end_block = (end + QN_BLOCK - 1) / QN_BLOCK;
+    for (uint32_t group = first_block / 64; group * 64 < end_block; group++) {
+        uint32_t base = group * 64;
+        mark_blocks(track, group,
+                    qn_bit_range(QN_MAX(first_block, base) - base, QN_MIN(end_block - base, 64)),
+                    tick);
+    }
+    // A block that the range covers is shared with nobody.
+    uint32_t first_whole = (first + QN_BLOCK - 1) / QN_BLOCK;
+    uint32_t end_whole = end == count ? end_block : end / QN_BLOCK;
+    for (uint32_t number = first_whole; number < end_whole; number++) {
+        qn_summary *block = &track->blocks[number];
+        if (QN_LIKELY(tick >= block->tick)) {
+            block->mask = UINT64_MAX;
+            block->tick = tick;
+        } else {
+            mark_rows(track, number, UINT64_MAX, tick);
+        }
+    }
+    if (first_block < first_whole) {
+        mark_rows(track, first_block,
+                  qn_bit_range(first % QN_BLOCK, QN_MIN(end - first_block * QN_BLOCK, QN_BLOCK)),
+                  tick);
+    }
+    if (end_whole < end_block && end_whole >= first_whole) {
+        mark_rows(track, end_whole, qn_bit_range(0, end % QN_BLOCK), tick);
+    }
+}
+
+void qn_track_mark_rows(qn_track *track, uint32_t first, uint64_t mask, uint32_t tick) {
+    if (mask == UINT64_MAX) {
+        qn_track_mark_range(track, first, first + QN_BLOCK, first + QN_BLOCK, tick);
+    } else {
+        mark_rows(track, first / QN_BLOCK, mask, tick);
+        mark_blocks(track, first / QN_GROUP, UINT64_C(1) << first / QN_BLOCK % 64, tick);
+    }
+}
+
+void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp) {
+    spill(track, row / QN_BLOCK);
+    track->blocks[row / QN_BLOCK].mask &= ~(UINT64_C(1) << row % QN_BLOCK);
+    track->rows[row] = 0;
+    qn_track_mark(track, row, stamp);
+}
+
+// Other threads may be writing the stamps that `care` leaves out, so those are not read.
+uint64_t qn_track_scan_rows(const qn_track *track, uint32_t first, uint64_t care, uint32_t since) {
+    const uint32_t *stamps = track->rows + first;
+    uint64_t found = 0;
+    if (care != UINT64_MAX) {
+        for (; care != 0; care &= care - 1) {
+            uint32_t bit = qn_lowest_bit(care);
+            found |= (uint64_t)(stamps[bit] > since) << bit;
+        }
+        return found;
+    }
+    // In this form the loop vectorises without intrinsics.
+    static const uint32_t bits[32] = {
+        1U << 0,  1U << 1,  1U << 2,  1U << 3,  1U << 4,  1U << 5,  1U << 6,  1U << 7,
+        1U << 8,  1U << 9,  1U << 10, 1U << 11, 1U << 12, 1U << 13, 1U << 14, 1U << 15,
+        1U << 16, 1U << 17, 1U << 18, 1U << 19, 1U << 20, 1U << 21, 1U << 22, 1U << 23,
+        1U << 24, 1U << 25, 1U << 26, 1U << 27, 1U << 28, 1U << 29, 1U << 30, 1U << 31};
+    uint32_t low = 0;
+    uint32_t high = 0;
+    for (int i = 0; i < 32; i++) {
+        low |= bits[i] & (0U - (stamps[i] > since));
+        high |= bits[i] & (0U - (stamps[i + 32] > since));
+    }
+    return (uint64_t)high << 32 | low;
+}
+
+uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t care,
+                              uint32_t since) {
+    const qn_summary *blocks = track->blocks + first / QN_BLOCK;
+    uint64_t found = 0;
+    for (; care != 0; care &= care - 1) {
+        uint32_t bit = qn_lowest_bit(care);
+        found |=
+            (uint64_t)((blocks[bit].tick > since) | (qn_atomic_load(&blocks[bit].rest) > since))
+            << bit;
+    }
+    return found;
+}
+
+uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32_t since) {
+    while (row < end && qn_atomic_load(&track->newest) > since) {
+        const qn_summary *group = &track->groups[row / QN_GROUP];
+        uint32_t first = row / QN_BLOCK * QN_BLOCK;
+        if (group->tick <= since && qn_atomic_load(&group->rest) <= since) {
+            row = (row / QN_GROUP + 1) * QN_GROUP;
+            continue;
+        }
+        uint64_t care = qn_bit_range(row - first, QN_MIN(end - first, QN_BLOCK));
+        bool at_once = qn_track_get(track, row) > since;
+        uint64_t found = at_once ? care : qn_track_newer_rows(track, first, care, since);
+        if (found != 0) {
+            return first + qn_lowest_bit(found);
+        }
+        row = first + QN_BLOCK;
+    }
+    return end;
+}
+
+void qn_track_renumber(qn_track *track, uint32_t (*map)(const void *context, uint32_t stamp),
+                       const void *context) {
+    track->newest = map(context, track->newest);
+    for (uint32_t row = 0; row < track->capacity; row++) {
+        track->rows[row] = map(context, track->rows[row]);
+    }
+    // The groups follow the blocks in memory.
+    for (size_t i = 0; i < track->capacity / QN_BLOCK + groups_for(track->capacity); i++) {
+        track->blocks[i].tick = map(context, track->blocks[i].tick);
+        track->blocks[i].rest = map(context, track->blocks[i].rest);
+    }
+}

@@ -1,0 +1,199 @@
+#include "world/change/enable.h"
+
+#include "storage/tracking/watch.h"
+#include "world/transaction/edit_state.h"
+
+// `switched`: qn_enable switched off this very entity. `tagged`: it was given Disabled otherwise.
+QN_COMPONENT(QuoinDisabled, (bool, switched), (bool, tagged));
+
+// Null unless the component is registered with this layout.
+static qn_info *cause_info(const qn_core *core) {
+    qn_info *info = qn_store_info(&core->store, QN_ID(QuoinDisabled));
+    bool fits = info != NULL && info->links == NULL && info->size == sizeof(QuoinDisabled);
+    return fits ? info : NULL;
+}
+
+// Null for an entity that is not off through qn_enable, and for none.
+static const QuoinDisabled *cause_of(const qn_core *core, qn_entity entity) {
+    const qn_info *info = cause_info(core);
+    return info != NULL && entity != 0 ? qn_value_of(&core->store, info, entity) : NULL;
+}
+
+static qn_entity parent_of(const qn_core *core, qn_entity entity) {
+    return qn_links_target(core->child_of->links, entity);
+}
+
+static bool has_tag(const qn_core *core, qn_entity entity) {
+    return qn_value_of(&core->store, core->disabled, entity) != NULL;
+}
+
+// A file can give the cause without the tag, if its save left Disabled out. That entity is on.
+static bool is_off(const qn_core *core, qn_entity entity) {
+    return cause_of(core, entity) != NULL && has_tag(core, entity);
+}
+
+// An entity's own reasons to be off. Removing Disabled by hand ends both.
+static QuoinDisabled own_cause(const qn_core *core, qn_entity entity) {
+    const QuoinDisabled *cause = cause_of(core, entity);
+    if (!has_tag(core, entity)) {
+        return (QuoinDisabled){0};
+    }
+    return cause != NULL ? *cause : (QuoinDisabled){.tagged = true};
+}
+
+// Gives an entity the two components that follow from its own cause and from its parent's.
+static qn_status edit_entity(qn_edit *edit, qn_entity entity, QuoinDisabled cause, bool below_off) {
+    const QuoinDisabled *had = cause_of(edit->core, entity);
+    bool off = cause.switched || below_off;
+    bool tag = off || cause.tagged;
+    qn_value values[2];
+    qn_component removed[2];
+    size_t value_count = 0;
+    size_t removed_count = 0;
+    if (tag && !has_tag(edit->core, entity)) {
+        values[value_count++] = (qn_value){QN_ID(Disabled), 0, NULL};
+    } else if (!tag && has_tag(edit->core, entity)) {
+        removed[removed_count++] = QN_ID(Disabled);
+    }
+    if (off && (had == NULL || had->switched != cause.switched || had->tagged != cause.tagged)) {
+        values[value_count++] = (qn_value){QN_ID(QuoinDisabled), sizeof cause, &cause};
+    } else if (!off && had != NULL) {
+        removed[removed_count++] = QN_ID(QuoinDisabled);
+    }
+    if (value_count + removed_count == 0) {
+        return QN_OK;
+    }
+    return qn_edit_entity(edit, entity, values, value_count, removed, removed_count);
+}
+
+// The entity after this one in a walk of the tree under `root`, parents first; null after the last.
+static qn_entity next_in_tree(const qn_core *core, qn_entity root, qn_entity entity, bool descend) {
+    const qn_links *links = core->child_of->links;
+    uint32_t link = descend ? qn_links_first(links, entity, QN_SOURCES) : 0;
+    for (; link == 0 && entity != root; entity = parent_of(core, entity)) {
+        link = qn_link_at(links, qn_links_first(links, entity, QN_TARGETS))->next[QN_SOURCES];
+    }
+    return link != 0 ? qn_link_at(links, link)->source : 0;
+}
+
+// Gives `root` a cause, and carries the result down for as far as it makes a difference. With
+// `adopts`, the plain tags below it are taken to be part of its own.
+static qn_status edit_tree(qn_edit *edit, qn_entity root, QuoinDisabled cause, bool adopts) {
+    const qn_core *core = edit->core;
+    bool below_off = is_off(core, parent_of(core, root));
+    for (qn_entity entity = root; entity != 0;) {
+        bool was_off = cause_of(core, entity) != NULL;
+        if (entity != root) {
+            cause = own_cause(core, entity);
+            cause.tagged &= was_off || !adopts;
+        }
+        qn_status status = edit_entity(edit, entity, cause, below_off);
+        if (status != QN_OK) {
+            return status;
+        }
+        bool off = cause.switched || below_off;
+        // Clearing the root may have taken away all sign that it was off.
+        bool descend = entity == root || off != was_off || (adopts && !was_off);
+        // The walk enters only entities that end up as the root does.
+        below_off = entity == root ? off : below_off;
+        entity = next_in_tree(core, root, entity, descend);
+    }
+    return QN_OK;
+}
+
+static qn_status close_edit(qn_edit *edit, qn_status status) {
+    qn_core *core = edit->core;
+    core->switching = true;
+    status = qn_first_failure(status, qn_edit_close(edit, status == QN_OK));
+    core->switching = false;
+    return status;
+}
+
+static qn_status run_follow(qn_core *core, qn_command *command) {
+    qn_edit edit = qn_edit_open(core);
+    QuoinDisabled cause = own_cause(core, command->entity);
+    return close_edit(&edit, edit_tree(&edit, command->entity, cause, false));
+}
+
+// The world's own observer, of ChildOf and of Disabled.
+static void follow(const qn_event *event, void *context) {
+    (void)context;
+    const qn_core *core = event->world->core_;
+    bool concerned = cause_of(core, event->entity) != NULL || cause_of(core, event->target) != NULL;
+    if (!concerned || core->switching || event->kind == QN_ON_ADD) {
+        return;
+    }
+    qn_command *command =
+        qn_command_begin_on(event->world, event->entity, sizeof *command, run_follow);
+    if (command != NULL) {
+        qn_command_submit(event->world, command);
+    }
+}
+
+qn_status qn_enable_prepare(qn_world *world, const char *name) {
+    if (strcmp(name, "QuoinDisabled") != 0) {
+        return QN_OK;
+    }
+    // They have no names, so that no program can replace them, remove them or switch them off.
+    // Hearing of adds only keeps them off the shortcuts, which would miss qn_enable_note_kept.
+    const qn_observer_desc observers[] = {
+        {.on = QN_ON_LINK, .component = QN_ID(ChildOf)},
+        {.on = QN_ON_UNLINK, .component = QN_ID(ChildOf)},
+        {.on = QN_ON_ADD, .component = QN_ID(Disabled)},
+        {.on = QN_ON_REMOVE, .component = QN_ID(Disabled)},
+    };
+    // A call that ran out of memory may have added some.
+    uint32_t *added = &world->core_->observers.added_for_enable;
+    for (; *added < QN_COUNT_OF(observers); ++*added) {
+        qn_observer_desc desc = observers[*added];
+        desc.callback = follow;
+        if (qn_observer_add(world, &desc) != QN_OK) {
+            return qn_failure(world);
+        }
+    }
+    return QN_OK;
+}
+
+void qn_enable_keep_tag(qn_core *core, qn_entity entity) {
+    const QuoinDisabled *cause = cause_of(core, entity);
+    if (cause != NULL && !cause->tagged) {
+        qn_cell cell = qn_cell_of(cause_info(core), entity, qn_record_of(&core->store, entity));
+        ((QuoinDisabled *)qn_column_at(cell.column, cell.row))->tagged = true;
+        qn_column_mark(cell.column, cell.row, core->store.tick);
+    }
+}
+
+// A world that never switches anything off has no trace of the component in what it saves.
+static qn_status register_cause(qn_edit *edit) {
+    qn_component_desc desc = {.type = QN_TYPE(QuoinDisabled), .is.sparse = true};
+    if (cause_info(edit->core) == NULL && qn_edit_register(edit, &desc) == NULL) {
+        return qn_failure(&edit->core->root);
+    }
+    return QN_OK;
+}
+
+static qn_status switch_tree(qn_core *core, qn_entity root, bool off) {
+    // A tree whose top has only the plain tag was switched off as a whole, in a scene or a saved
+    // game, so the plain tags below it are no choices of their own.
+    bool adopts = has_tag(core, root) && cause_of(core, root) == NULL;
+    qn_edit edit = qn_edit_open(core);
+    qn_status status = off ? register_cause(&edit) : QN_OK;
+    if (status == QN_OK) {
+        status = edit_tree(&edit, root, (QuoinDisabled){.switched = off}, adopts);
+    }
+    return close_edit(&edit, status);
+}
+
+static qn_status run_disable(qn_core *core, qn_command *command) {
+    return switch_tree(core, command->entity, true);
+}
+
+static qn_status run_enable(qn_core *core, qn_command *command) {
+    return switch_tree(core, command->entity, false);
+}
+
+qn_status qn_enable(qn_world *world, qn_entity root, bool enabled) {
+    qn_command *command =
+        qn_command_begin_on(world, root, sizeof *command, enabled ? run_enable : run_disable);
+    return command == NULL ? qn_failure(world) : qn_command_submit(world, command);
+}

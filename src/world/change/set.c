@@ -1,0 +1,315 @@
+// Adding, setting and removing one entity's components.
+//
+// Each has a shortcut for plain values when there is room. It must leave the world just as
+// qn_change_apply would, and gives up, having changed nothing, on anything unusual.
+#include "storage/tracking/watch.h"
+#include "world/change/enable.h"
+#include "world/change/origin.h"
+#include "world/transaction/change.h"
+
+#define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
+#define ANNOUNCED (QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
+#define NO_REMOVE_SHORTCUT \
+    ((NO_SHORTCUT & ~QN_FLAG_REQUIRES) | QN_FLAG_LOGGED | QN_FLAG_OBSERVED(QN_ON_REMOVE))
+
+typedef enum outcome {
+    GAVE_UP,
+    LEFT,
+    OVERWROTE,
+    ADDED
+} outcome;
+
+QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, qn_record_ *record,
+                              const void *data, bool if_absent) {
+    size_t size = info->size;
+    data = data != NULL ? data : info->about.type->defaults;
+    qn_cell cell = qn_cell_of(info, entity, record);
+    if (cell.column != NULL) {
+        if (if_absent || size == 0) {
+            return LEFT;
+        }
+        qn_copy_bytes(qn_cell_value(cell), data, size);
+        qn_column_mark(cell.column, cell.row, store->tick);
+        qn_notes_make_room(store);
+        return OVERWROTE;
+    }
+    if (info->sparse != NULL) {
+        if (QN_UNLIKELY(!qn_sparse_has_room(info->sparse, entity))) {
+            return GAVE_UP;
+        }
+        cell = (qn_cell){&info->sparse->column, qn_sparse_append_(&info->sparse->set, entity)};
+        qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
+    } else {
+        qn_table *to = qn_table_toggle(store, store->tables.items[record->table], info);
+        if (QN_UNLIKELY(to == NULL || to->count == to->capacity)) {
+            return GAVE_UP;
+        }
+        // `data` may lie in a row that the move overwrites.
+        cell = (qn_cell){qn_column_in(info, to->number), to->count};
+        qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
+        qn_table_move(store, record, to);
+    }
+    if (QN_UNLIKELY((info->flags & QN_FLAG_WATCHED) != 0)) {
+        qn_column_mark_added(cell.column, cell.row, store->tick);
+    }
+    return ADDED;
+}
+
+// The commonest cases of all: a component of the tables that nothing watches comes or goes, by a
+// way that is known. These two return false if they gave up.
+QN_INLINE bool add_unseen(qn_store *store, const qn_info *info, qn_entity entity,
+                          const void *data) {
+    qn_record_ *record = qn_record_of(store, entity);
+    qn_table *to = qn_table_toggled(info, record->table);
+    char *values = to != NULL && to->count < to->capacity ? info->arrays.items[to->number] : NULL;
+    if (QN_UNLIKELY(values == NULL ||
+                    (info->flags & (NO_SHORTCUT | ANNOUNCED | QN_FLAG_WATCHED)) != 0)) {
+        return false;
+    }
+    data = data != NULL ? data : info->about.type->defaults;
+    qn_copy_bytes(values + (size_t)to->count * info->size, data, info->size);
+    qn_table_move(store, record, to);
+    return true;
+}
+
+QN_INLINE bool remove_unseen(qn_store *store, const qn_info *info, qn_entity entity) {
+    qn_record_ *record = qn_record_of(store, entity);
+    qn_table *to = qn_table_toggled(info, record->table);
+    if (QN_UNLIKELY(to == NULL || to->count == to->capacity ||
+                    info->arrays.items[record->table] == NULL ||
+                    (info->flags & NO_REMOVE_SHORTCUT) != 0)) {
+        return false;
+    }
+    qn_table_move(store, record, to);
+    return true;
+}
+
+// Within a call. Returns false if it gave up.
+static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, const void *data,
+                             bool if_absent) {
+    qn_record_ *record = qn_record_of(&core->store, entity);
+    outcome done = put_quickly(&core->store, info, entity, record, data, if_absent);
+    if (done == ADDED) {
+        qn_notify(core, QN_ON_ADD, info, entity);
+    }
+    if (done == LEFT) {
+        qn_enable_note_kept(core, info, entity);
+    }
+    if (done >= OVERWROTE) {
+        qn_notify(core, QN_ON_SET, info, entity);
+    }
+    return done != GAVE_UP;
+}
+
+static qn_status run_put(qn_core *core, qn_command *command) {
+    qn_item *item = command->items;
+    if (add_unseen(&core->store, item->info, command->entity, item->value) ||
+        ((item->info->flags & NO_SHORTCUT) == 0 && !item->placed &&
+         put_and_announce(core, item->info, command->entity, item->value, item->if_absent))) {
+        command->item_count = 0;
+        return QN_OK;
+    }
+    return qn_change_apply(core,
+                           &(qn_change){.entity = command->entity, .items = item, .item_count = 1});
+}
+
+QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component component,
+                                 size_t size, const void *data) {
+    qn_core *core = world->core_;
+    bool if_absent = size == QN_ANY_SIZE;
+    qn_info *info = qn_need_settable(world, component, size);
+    if (info == NULL) {
+        return qn_failure(world);
+    }
+    if (world->mode_ == QN_MODE_DIRECT && (info->flags & NO_SHORTCUT) == 0 &&
+        qn_store_record(&core->store, entity) != NULL) {
+        qn_call_begin(core);
+        bool done = put_and_announce(core, info, entity, data, if_absent);
+        if (done) {
+            return qn_call_end(core, QN_OK);
+        }
+        qn_call_cancel(core);
+    }
+    qn_item_command *c = qn_command_begin_on(world, entity, sizeof *c, run_put);
+    if (c == NULL || !qn_command_give_item(world, c, info, data)) {
+        return qn_failure(world);
+    }
+    c->item.if_absent = if_absent;
+    c->command.effect = QN_EFFECT_PUT;
+    return qn_command_submit(world, &c->command);
+}
+
+QN_NOINLINE static qn_status put_known(qn_world *world, qn_entity entity, qn_info *info,
+                                       const void *data, bool if_absent) {
+    qn_store *store = qn_store_of(world);
+    if (QN_LIKELY((info->flags & (NO_SHORTCUT | ANNOUNCED)) == 0) &&
+        put_quickly(store, info, entity, qn_record_of(store, entity), data, if_absent) != GAVE_UP) {
+        qn_stress(store);
+        return QN_OK;
+    }
+    return put(world, entity, info->about.component, if_absent ? QN_ANY_SIZE : info->size, data);
+}
+
+// The component, if the entity is alive and the world makes changes at once.
+QN_INLINE qn_info *known_info(const qn_world *world, qn_entity entity, qn_component component) {
+    const qn_store *store = qn_store_of(world);
+    return QN_LIKELY(world->mode_ == QN_MODE_DIRECT && qn_store_record(store, entity) != NULL)
+               ? qn_store_info(store, component)
+               : NULL;
+}
+
+qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
+                    const void *data) {
+    qn_info *info = known_info(world, entity, component);
+    return info != NULL && size == info->size
+               ? put_known(world, entity, info, data, false)
+               : put(world, entity, component, size - (size == QN_ANY_SIZE), data);
+}
+
+qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
+    qn_info *info = known_info(world, entity, component);
+    return info != NULL ? put_known(world, entity, info, NULL, true)
+                        : put(world, entity, component, QN_ANY_SIZE, NULL);
+}
+
+qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data) {
+    qn_store *store = qn_store_of(world);
+    qn_info *info = store->placed[place];
+    if (!add_unseen(store, info, entity, data)) {
+        return put_known(world, entity, info, data, data == NULL);
+    }
+    qn_stress(store);
+    return QN_OK;
+}
+
+QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
+                              qn_record_ *record) {
+    qn_cell cell = qn_cell_of(info, entity, record);
+    if (cell.column == NULL) {
+        return true;
+    }
+    if (info->sparse != NULL) {
+        qn_sparse_close(info, entity, cell.row);
+        return true;
+    }
+    qn_table *to = qn_table_toggle(store, store->tables.items[record->table], info);
+    if (QN_UNLIKELY(to == NULL || to->count == to->capacity)) {
+        return false;
+    }
+    qn_table_move(store, record, to);
+    return true;
+}
+
+static qn_status run_remove(qn_core *core, qn_command *command) {
+    qn_info *info = command->items->info;
+    qn_entity entity = command->entity;
+    if (remove_unseen(&core->store, info, entity) ||
+        ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
+         remove_quickly(&core->store, info, entity, qn_record_of(&core->store, entity)))) {
+        return QN_OK;
+    }
+    return qn_change_apply(core,
+                           &(qn_change){.entity = entity, .removed = &info, .removed_count = 1});
+}
+
+QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
+                                           qn_component component) {
+    qn_info *info = qn_need_settable(world, component, QN_ANY_SIZE);
+    qn_item_command *c =
+        info == NULL ? NULL : qn_command_begin_on(world, entity, sizeof *c, run_remove);
+    if (c == NULL) {
+        return qn_failure(world);
+    }
+    qn_command_give_item(world, c, info, NULL);
+    c->command.effect = QN_EFFECT_REMOVE;
+    return qn_command_submit(world, &c->command);
+}
+
+QN_NOINLINE static qn_status remove_known(qn_world *world, qn_entity entity, qn_info *info) {
+    qn_store *store = qn_store_of(world);
+    if (QN_LIKELY((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
+                  remove_quickly(store, info, entity, qn_record_of(store, entity)))) {
+        qn_stress(store);
+        return QN_OK;
+    }
+    return submit_remove(world, entity, info->about.component);
+}
+
+qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component) {
+    qn_info *info = known_info(world, entity, component);
+    return info != NULL ? remove_known(world, entity, info)
+                        : submit_remove(world, entity, component);
+}
+
+qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
+    qn_store *store = qn_store_of(world);
+    qn_info *info = store->placed[place];
+    if (!remove_unseen(store, info, entity)) {
+        return remove_known(world, entity, info);
+    }
+    qn_stress(store);
+    return QN_OK;
+}
+
+static qn_status run_modify(qn_core *core, qn_command *command) {
+    const qn_modify_command *c = (qn_modify_command *)command;
+    return qn_change_apply(core, &(qn_change){.entity = command->entity,
+                                              .items = command->items,
+                                              .item_count = command->item_count,
+                                              .removed = c->removed,
+                                              .removed_count = c->removed_count});
+}
+
+qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *values, size_t value_count,
+                    const qn_component *removed, size_t removed_count) {
+    if (removed == NULL && removed_count > 0) {
+        return qn_fail(world, QN_ERROR_INVALID, "the list of components to remove is null");
+    }
+    qn_modify_command *c = qn_command_begin_on(world, entity, sizeof *c, run_modify);
+    if (c == NULL) {
+        return qn_failure(world);
+    }
+    qn_arena *arena = qn_command_arena(world);
+    c->removed = qn_arena_zeroed(qn_heap_of(world), arena, removed_count, sizeof(void *));
+    if (c->removed == NULL) {
+        return qn_fail_memory(world);
+    }
+    for (; c->removed_count < removed_count; c->removed_count++) {
+        c->removed[c->removed_count] =
+            qn_need_settable(world, removed[c->removed_count], QN_ANY_SIZE);
+        if (c->removed[c->removed_count] == NULL) {
+            return qn_failure(world);
+        }
+    }
+    c->command.items = qn_items_make(world, arena, values, value_count);
+    c->command.item_count = (uint32_t)value_count;
+    c->command.effect = QN_EFFECT_MODIFY;
+    return c->command.items == NULL ? qn_failure(world) : qn_command_submit(world, &c->command);
+}
+
+static qn_status run_clear(qn_core *core, qn_command *command) {
+    qn_store *store = &core->store;
+    qn_change change = {.entity = command->entity};
+    const qn_table *table = store->tables.items[qn_record_of(store, change.entity)->table];
+    change.removed = qn_arena_zeroed(&store->heap, &core->scratch,
+                                     table->column_count + store->outsiders.count, sizeof(void *));
+    if (change.removed == NULL) {
+        return qn_fail_memory(&core->root);
+    }
+    uint32_t position = 0;
+    for (qn_info *info; (info = qn_next_component(store, change.entity, &position)) != NULL;) {
+        if (info != core->is_resource && info->id != QN_ID(QuoinOrigin).id) {
+            change.removed[change.removed_count++] = info;
+        }
+    }
+    return qn_change_apply(core, &change);
+}
+
+qn_status qn_clear(qn_world *world, qn_entity entity) {
+    qn_command *command = qn_command_begin_on(world, entity, sizeof *command, run_clear);
+    if (command == NULL) {
+        return qn_failure(world);
+    }
+    command->effect = QN_EFFECT_CLEAR;
+    return qn_command_submit(world, command);
+}

@@ -1,0 +1,31 @@
+// Raising events.
+#ifndef QUOIN_WORLD_OBSERVER_OBSERVER_H
+#define QUOIN_WORLD_OBSERVER_OBSERVER_H
+
+#include "world/transaction/command.h"
+
+void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
+                         qn_entity target, const void *value);
+
+// Only between qn_call_begin and qn_call_end, and once the change can no longer fail.
+QN_INLINE void qn_notify(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity) {
+    if (QN_UNLIKELY((info->flags & QN_FLAG_OBSERVED(kind)) != 0)) {
+        qn_notify_observers(core, kind, info, entity, 0, qn_value_of(&core->store, info, entity));
+    }
+}
+
+QN_INLINE void qn_notify_link(qn_core *core, qn_event_kind kind, const qn_info *info,
+                              uint32_t link) {
+    if (QN_UNLIKELY((info->flags & QN_FLAG_OBSERVED(kind)) != 0)) {
+        const qn_link *ends = qn_link_at(info->links, link);
+        qn_notify_observers(core, kind, info, ends->source, ends->target,
+                            qn_column_at(&info->links->data, link));
+    }
+}
+
+// Ends the observers of an entity that is ending. They are released when the call ends.
+void qn_observers_end_with(qn_core *core, qn_entity entity);
+
+void qn_observers_free(qn_core *core);
+
+#endif

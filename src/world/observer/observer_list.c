@@ -1,0 +1,341 @@
+#include "world/observer/observer_list.h"
+
+#include "base/text.h"
+#include "world/observer/observer.h"
+
+#include <assert.h>
+
+static qn_observer **name_chain(const qn_observers *all, const char *name) {
+    uint32_t hash = qn_map_hash(qn_hash_text(name, strlen(name)));
+    return &all->by_name.items[hash % all->by_name.count];
+}
+
+static qn_observer *find(const qn_observers *all, const char *name) {
+    if (name == NULL || all->by_name.count == 0) {
+        return NULL;
+    }
+    qn_observer *observer = *name_chain(all, name);
+    while (observer != NULL && strcmp(observer->desc.name, name) != 0) {
+        observer = observer->next_named;
+    }
+    return observer;
+}
+
+static void enter_name(const qn_observers *all, qn_observer *observer) {
+    if (observer->desc.name != NULL && !observer->retired) {
+        qn_observer **chain = name_chain(all, observer->desc.name);
+        observer->next_named = *chain;
+        *chain = observer;
+    }
+}
+
+static void drop_name(const qn_observers *all, const qn_observer *observer) {
+    if (observer->desc.name == NULL) {
+        return;
+    }
+    qn_observer **place = name_chain(all, observer->desc.name);
+    while (*place != observer) {
+        place = &(*place)->next_named;
+    }
+    *place = observer->next_named;
+}
+
+// Keeps the table of names as large as the number of observers.
+static bool reserve_name(const qn_heap *heap, qn_observers *all) {
+    if (all->count < all->by_name.count) {
+        return true;
+    }
+    if (!qn_reserve(heap, &all->by_name, (size_t)all->count + 1)) {
+        return false;
+    }
+    all->by_name.count = all->by_name.capacity;
+    memset((void *)all->by_name.items, 0, all->by_name.count * sizeof(void *));
+    for (qn_observer *observer = all->newest; observer != NULL; observer = observer->older) {
+        enter_name(all, observer);
+    }
+    return true;
+}
+
+static uint64_t listening_key(const qn_observer *observer) {
+    return qn_pair(observer->info->serial, (uint32_t)observer->desc.on);
+}
+
+// A component has the flag for an event while any listed observer hears it.
+static void count_listener(qn_core *core, const qn_observer *observer, bool joins) {
+    qn_map_entry *entry = qn_map_place(&core->observers.listening, listening_key(observer));
+    assert(entry->value != QN_NO_INDEX);
+    entry->value = joins ? entry->value + 1 : entry->value - 1;
+    uint32_t flag = QN_FLAG_OBSERVED(observer->desc.on);
+    qn_info *info = observer->info;
+    if ((entry->value > 0) != ((info->observed & flag) != 0)) {
+        info->observed ^= flag;
+        qn_store_refresh_info(&core->store, info);
+    }
+}
+
+// Where an observer of one entity is, or belongs, in its slot's chain.
+static qn_observer **place_in_chain(const qn_core *core, const qn_observer *observer) {
+    qn_observer **place = &core->observers.aimed.items[qn_entity_slot(observer->desc.entity)];
+    while (*place != NULL && *place != observer && (*place)->order <= observer->order) {
+        place = &(*place)->next_aimed;
+    }
+    return place;
+}
+
+// The same for any other, in its component's list.
+static uint32_t place_in_list(const qn_observer *observer) {
+    qn_observer *const *items = observer->info->observers.items;
+    uint32_t place = observer->info->observers.count;
+    while (place > 0 && items[place - 1]->order >= observer->order) {
+        place--;
+        if (items[place] == observer) {
+            break;
+        }
+    }
+    return place;
+}
+
+static void list(qn_core *core, qn_observer *observer) {
+    qn_info *info = observer->info;
+    if (observer->desc.entity != 0) {
+        qn_observer **place = place_in_chain(core, observer);
+        observer->next_aimed = *place;
+        *place = observer;
+    } else {
+        uint32_t place = place_in_list(observer);
+        assert(info->observers.count < info->observers.capacity);
+        memmove((void *)(info->observers.items + place + 1),
+                (void *)(info->observers.items + place),
+                (info->observers.count++ - place) * sizeof(void *));
+        info->observers.items[place] = observer;
+    }
+    observer->listed = true;
+}
+
+static void unlist(qn_core *core, qn_observer *observer) {
+    if (observer->desc.entity != 0) {
+        *place_in_chain(core, observer) = observer->next_aimed;
+    } else {
+        uint32_t place = place_in_list(observer);
+        qn_erase(&observer->info->observers, place);
+    }
+    observer->listed = false;
+}
+
+static void free_observer(qn_core *core, qn_observer *observer) {
+    qn_observers *all = &core->observers;
+    *(observer->newer != NULL ? &observer->newer->older : &all->newest) = observer->older;
+    if (observer->older != NULL) {
+        observer->older->newer = observer->newer;
+    }
+    all->count--;
+    if (observer->desc.release != NULL) {
+        observer->desc.release(observer->desc.context);
+    }
+    qn_heap_free(&core->store.heap, observer->desc.name);
+    qn_heap_free(&core->store.heap, observer);
+}
+
+void qn_observers_tidy(qn_core *core) {
+    qn_observers *all = &core->observers;
+    // A `release` may add or remove observers, so each leaves `changed` before it is dealt with.
+    while (core->notices == 0 && all->changed != NULL) {
+        qn_observer *observer = all->changed;
+        all->changed = observer->next_changed;
+        all->changed_count--;
+        observer->is_changed = false;
+        if (observer->enabled != observer->counted) {
+            observer->counted = observer->enabled;
+            count_listener(core, observer, observer->enabled);
+        }
+        if (!observer->retired && !observer->listed) {
+            list(core, observer);
+        } else if (observer->retired && observer->listed) {
+            unlist(core, observer);
+        }
+        if (observer->retired) {
+            free_observer(core, observer);
+        }
+    }
+}
+
+static void note_change(qn_observers *all, qn_observer *observer) {
+    if (!observer->is_changed) {
+        observer->is_changed = true;
+        observer->next_changed = all->changed;
+        all->changed = observer;
+        all->changed_count++;
+    }
+}
+
+static void retire(qn_observers *all, qn_observer *observer) {
+    if (!observer->retired) {
+        drop_name(all, observer);
+        observer->retired = true;
+        observer->enabled = false;
+        note_change(all, observer);
+    }
+}
+
+void qn_observers_end_with(qn_core *core, qn_entity entity) {
+    for (qn_observer *observer = qn_observers_aimed_at(core, entity); observer != NULL;
+         observer = observer->next_aimed) {
+        if (observer->desc.entity == entity) {
+            retire(&core->observers, observer);
+        }
+    }
+}
+
+const qn_observer_desc *qn_observer_find(const qn_world *world, const char *name) {
+    const qn_observer *observer = find(&world->core_->observers, name);
+    return observer != NULL ? &observer->desc : NULL;
+}
+
+static qn_info *check_desc(const qn_world *world, const qn_observer_desc *desc) {
+    if (desc == NULL || desc->callback == NULL || desc->on < QN_ON_ADD || desc->on > QN_ON_EMIT) {
+        qn_fail(world, QN_ERROR_INVALID, "an observer needs a `callback`, and an event in `on`");
+        return NULL;
+    }
+    if (desc->on == QN_ON_SET) {
+        return qn_need_registered(world, desc->component);
+    }
+    bool of_links = desc->on == QN_ON_LINK || desc->on == QN_ON_UNLINK;
+    return qn_need_info(world, desc->component, QN_ANY_SIZE, of_links);
+}
+
+// Makes all the room that tidying will need.
+static bool reserve(qn_core *core, const qn_observer *observer) {
+    const qn_heap *heap = &core->store.heap;
+    qn_observers *all = &core->observers;
+    if ((observer->desc.name != NULL && !reserve_name(heap, all)) ||
+        !qn_map_reserve(heap, &all->listening, (size_t)all->listening.count + 1)) {
+        return false;
+    }
+    if (qn_map_get(&all->listening, listening_key(observer)) == QN_NO_INDEX) {
+        qn_map_put(&all->listening, listening_key(observer), 0);
+    }
+    if (observer->desc.entity == 0) {
+        qn_info *info = observer->info;
+        return qn_reserve(heap, &info->observers,
+                          (size_t)info->observers.count + all->changed_count + 1);
+    }
+    size_t slots = (size_t)qn_entity_slot(observer->desc.entity) + 1;
+    return observer->retired || (qn_reserve_zeroed(heap, &all->aimed, slots) &&
+                                 qn_reserve_zeroed(heap, &core->store.members, slots));
+}
+
+static qn_observer *create(qn_core *core, const qn_observer_desc *desc, qn_info *info) {
+    const qn_heap *heap = &core->store.heap;
+    qn_observer *observer = qn_heap_zeroed(heap, 1, sizeof *observer);
+    if (observer == NULL) {
+        return NULL;
+    }
+    // One whose entity is dead already ends at once.
+    bool ended = desc->entity != 0 && qn_store_record(&core->store, desc->entity) == NULL &&
+                 !qn_is_unborn(&core->store, desc->entity);
+    *observer = (qn_observer){.desc = *desc, .info = info, .enabled = !ended, .retired = ended};
+    observer->desc.name = desc->name != NULL ? qn_heap_string(heap, desc->name) : NULL;
+    if ((desc->name != NULL && observer->desc.name == NULL) || !reserve(core, observer)) {
+        qn_heap_free(heap, observer->desc.name);
+        qn_heap_free(heap, observer);
+        return NULL;
+    }
+    return observer;
+}
+
+qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
+    qn_core *core = world->core_;
+    qn_observers *all = &core->observers;
+    if (qn_need_stepping_thread(world, "add an observer") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    if (core->destroyed) {
+        return qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
+    }
+    qn_info *info = check_desc(world, desc);
+    if (info == NULL) {
+        return qn_failure(world);
+    }
+    qn_observer *observer = create(core, desc, info);
+    if (observer == NULL) {
+        return qn_fail_memory(world);
+    }
+    observer->order = all->added++;
+    qn_observer *replaced = find(all, desc->name);
+    if (replaced != NULL) {
+        observer->order = replaced->order;
+        retire(all, replaced);
+    }
+    observer->older = all->newest;
+    if (all->newest != NULL) {
+        all->newest->newer = observer;
+    }
+    all->newest = observer;
+    all->count++;
+    enter_name(all, observer);
+    if (desc->entity != 0 && !observer->retired) {
+        // It joins the chain now, so that it ends with an entity that this very call despawns. Any
+        // member bit keeps that despawn off its shortcut.
+        list(core, observer);
+        core->store.members.items[qn_entity_slot(desc->entity)] |= 1;
+    }
+    note_change(all, observer);
+    qn_observers_tidy(core);
+    return QN_OK;
+}
+
+// Null after reporting why.
+static qn_observer *need_observer(const qn_world *world, const char *name) {
+    const qn_observers *all = &world->core_->observers;
+    if (qn_need_stepping_thread(world, "change an observer") != QN_OK) {
+        return NULL;
+    }
+    name = name == NULL ? "" : name;
+    qn_observer *found = find(all, name);
+    if (found == NULL) {
+        qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
+        for (const qn_observer *other = all->newest; other != NULL; other = other->older) {
+            if (other->desc.name != NULL && !other->retired) {
+                qn_suggestion_offer(&suggestion, other->desc.name);
+            }
+        }
+        qn_error_unknown(qn_error_of(world), "observer", &suggestion);
+        qn_report(world);
+    }
+    return found;
+}
+
+qn_status qn_observer_remove(qn_world *world, const char *name) {
+    qn_observer *observer = need_observer(world, name);
+    if (observer == NULL) {
+        return qn_failure(world);
+    }
+    retire(&world->core_->observers, observer);
+    qn_observers_tidy(world->core_);
+    return QN_OK;
+}
+
+qn_status qn_observer_enable(qn_world *world, const char *name, bool enabled) {
+    qn_observer *observer = need_observer(world, name);
+    if (observer == NULL) {
+        return qn_failure(world);
+    }
+    observer->enabled = enabled;
+    note_change(&world->core_->observers, observer);
+    qn_observers_tidy(world->core_);
+    return QN_OK;
+}
+
+void qn_observers_free(qn_core *core) {
+    qn_observers *all = &core->observers;
+    qn_observers_tidy(core);
+    // The newest go first, so that an observer outlasts all that were added after it.
+    while (all->newest != NULL) {
+        retire(all, all->newest);
+        qn_observers_tidy(core);
+    }
+    qn_heap_free(&core->store.heap, (void *)all->aimed.items);
+    qn_heap_free(&core->store.heap, (void *)all->by_name.items);
+    qn_map_free(&core->store.heap, &all->listening);
+    *all = (qn_observers){0};
+}

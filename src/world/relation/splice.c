@@ -1,0 +1,390 @@
+// Replacing and splicing a target's sources.
+//
+// What is in the new list is told by marks in the entities' ends, so no scratch memory is needed.
+#include "world/change/despawn.h"
+#include "world/relation/link.h"
+
+// What an entity's mark says, counted from the call's first mark.
+enum {
+    KEPT,
+    NEW,
+    NEW_AS_TOLD,
+    DROPPED_AS_TOLD,
+    MARKS
+};
+
+#define WHOLE_LIST SIZE_MAX
+
+typedef struct splice_command {
+    qn_list_command listing; // of `list`
+    qn_info *info;
+    size_t first;
+    size_t length;
+    qn_source_list list;
+} splice_command;
+
+typedef struct splice {
+    qn_core *core;
+    qn_info *info;
+    qn_entity target;
+    const qn_source_list *list;
+    uint32_t marks;
+    size_t new_count;
+    size_t moved_count; // of the new, those that leave another target
+    size_t dropped_count;
+    bool dropped_as_told; // the caller's `removed` is all of them
+    uint32_t start;       // the range's first link
+    uint32_t end;         // the first link after the range, or zero
+    size_t length;
+    qn_item *items; // the data of the new links, if making it can fail
+} splice;
+
+static uint32_t mark_of(const splice *s, qn_entity entity) {
+    return qn_ends_of(s->info->links, entity)->mark - s->marks;
+}
+
+static bool is_listed(const splice *s, qn_entity entity) {
+    return mark_of(s, entity) <= NEW_AS_TOLD;
+}
+
+static bool is_new(const splice *s, qn_entity entity) {
+    return mark_of(s, entity) - NEW <= NEW_AS_TOLD - NEW;
+}
+
+static qn_status refuse(const splice *s, qn_status status, qn_entity entity, const char *why) {
+    const qn_world *world = &s->core->root;
+    return qn_fail(world, status, "cannot change the %s sources of %s: %s %s", s->info->name,
+                   qn_mention_of(world, s->target).text, qn_mention_of(world, entity).text, why);
+}
+
+// The link from a source to its old target, which a new link displaces, or zero.
+static uint32_t displaced(const splice *s, qn_entity source) {
+    return s->info->about.is.many ? 0 : qn_links_first(s->info->links, source, QN_TARGETS);
+}
+
+// Marks the sources from `i` on for as long as they are plainly kept, and returns where it stopped.
+static size_t mark_kept(const splice *s, size_t i) {
+    const qn_links *links = s->info->links;
+    const qn_link *pool = links->pool.items;
+    const qn_entity *sources = s->list->entities;
+    const qn_entity target = s->target;
+    const uint32_t marks = s->marks;
+    const uint32_t capacity = links->ends.capacity;
+    qn_ends *all = links->ends.items;
+    for (size_t count = s->list->count; i < count && qn_entity_slot(sources[i]) < capacity; i++) {
+        qn_ends *ends = &all[qn_entity_slot(sources[i])];
+        uint32_t link = ends->first[QN_TARGETS];
+        // Only the living have links.
+        if (link == 0 || pool[link].source != sources[i] || pool[link].target != target ||
+            ends->mark - marks <= NEW_AS_TOLD) {
+            break;
+        }
+        ends->mark = marks + KEPT;
+    }
+    return i;
+}
+
+static qn_status mark_list(splice *s) {
+    qn_store *store = &s->core->store;
+    bool may_close_cycle = false;
+    for (size_t i = 0; (i = mark_kept(s, i)) < s->list->count; i++) {
+        qn_entity source = s->list->entities[i];
+        if (qn_store_record(store, source) == NULL) {
+            return refuse(s, QN_ERROR_DEAD, source, "is not alive");
+        }
+        if (!qn_links_cover(store, s->info, source)) {
+            return qn_fail_memory(&s->core->root);
+        }
+        if (is_listed(s, source)) {
+            return refuse(s, QN_ERROR_CONFLICT, source, "is listed twice");
+        }
+        qn_ends *ends = qn_ends_of(s->info->links, source);
+        bool kept = qn_links_find(s->info, source, s->target) != 0;
+        ends->mark = s->marks + (kept ? KEPT : NEW);
+        if (!kept) {
+            s->new_count++;
+            s->moved_count += displaced(s, source) != 0;
+            may_close_cycle |= ends->source_count > 0 || source == s->target;
+        }
+    }
+    qn_entity above = may_close_cycle && s->info->about.is.acyclic
+                          ? qn_links_find_marked_above(s->info, s->target, s->marks + NEW,
+                                                       s->marks + NEW, s->marks)
+                          : 0;
+    return above == 0 ? QN_OK : qn_link_report_cycle(s->core, s->info, above, s->target);
+}
+
+// Walks from the nearer end of the list.
+static uint32_t link_at(const qn_links *links, qn_entity target, size_t position) {
+    const qn_ends *ends = qn_ends_of(links, target);
+    uint32_t link = position == ends->source_count ? 0 : ends->first[QN_SOURCES];
+    if (position <= ends->source_count / 2) {
+        for (size_t i = 0; i < position; i++) {
+            link = qn_link_at(links, link)->next[QN_SOURCES];
+        }
+        return link;
+    }
+    for (size_t i = position; i < ends->source_count; i++) {
+        link = qn_link_at(links, link)->previous[QN_SOURCES];
+    }
+    return link;
+}
+
+static qn_status find_range(splice *s, size_t first, size_t length) {
+    size_t count = qn_links_source_count(s->info->links, s->target);
+    s->length = length == WHOLE_LIST ? count : length;
+    if (first > count || s->length > count - first) {
+        return qn_fail(
+            &s->core->root, QN_ERROR_INVALID,
+            "the range of %zu after the first %zu is out of bounds: %s has %zu %s sources",
+            s->length, first, qn_mention_of(&s->core->root, s->target).text, count, s->info->name);
+    }
+    s->start = link_at(s->info->links, s->target, first);
+    s->end = link_at(s->info->links, s->target, first + s->length);
+    return QN_OK;
+}
+
+// Marks those that the caller says are added or removed, as far as can be told without the range.
+static qn_status mark_hints(const splice *s) {
+    const qn_store *store = &s->core->store;
+    const qn_links *links = s->info->links;
+    for (size_t i = 0; i < s->list->added_count; i++) {
+        qn_entity source = s->list->added[i];
+        if (qn_store_record(store, source) == NULL ||
+            qn_entity_slot(source) >= links->ends.capacity || mark_of(s, source) != NEW) {
+            return refuse(s, QN_ERROR_INVALID, source, "is in `added`, but is not added");
+        }
+        qn_ends_of(links, source)->mark = s->marks + NEW_AS_TOLD;
+    }
+    for (size_t i = 0; i < s->list->removed_count; i++) {
+        qn_entity source = s->list->removed[i];
+        if (qn_store_record(store, source) == NULL ||
+            qn_links_find(s->info, source, s->target) == 0 || mark_of(s, source) < MARKS) {
+            return refuse(s, QN_ERROR_INVALID, source, "is in `removed`, but is not removed");
+        }
+        qn_ends_of(links, source)->mark = s->marks + DROPPED_AS_TOLD;
+    }
+    return QN_OK;
+}
+
+static qn_status count_dropped(splice *s) {
+    const qn_links *links = s->info->links;
+    if (s->length == qn_links_source_count(links, s->target)) {
+        s->dropped_count = s->length - (s->list->count - s->new_count);
+        s->dropped_as_told = s->dropped_count == s->list->removed_count;
+        return QN_OK;
+    }
+    for (uint32_t link = s->start; link != s->end;
+         link = qn_link_at(links, link)->next[QN_SOURCES]) {
+        qn_entity source = qn_link_at(links, link)->source;
+        s->dropped_count += !is_listed(s, source);
+        if (mark_of(s, source) == DROPPED_AS_TOLD) {
+            qn_ends_of(links, source)->mark = 0;
+        }
+    }
+    for (size_t i = 0; i < s->list->removed_count; i++) {
+        if (mark_of(s, s->list->removed[i]) == DROPPED_AS_TOLD) {
+            return refuse(s, QN_ERROR_INVALID, s->list->removed[i],
+                          "is in `removed`, but is not removed: it lies outside the range");
+        }
+    }
+    return QN_OK;
+}
+
+// Calls `visit`, which may cut it, for the link of each source that is dropped.
+QN_INLINE bool each_dropped(const splice *s, bool (*visit)(const splice *s, uint32_t link)) {
+    const qn_links *links = s->info->links;
+    uint32_t link = s->start;
+    for (size_t done = 0; done < s->dropped_count; done++) {
+        if (s->dropped_as_told) {
+            link = qn_links_find(s->info, s->list->removed[done], s->target);
+        }
+        while (is_listed(s, qn_link_at(links, link)->source)) {
+            link = qn_link_at(links, link)->next[QN_SOURCES];
+        }
+        uint32_t next = qn_link_at(links, link)->next[QN_SOURCES];
+        if (!visit(s, link)) {
+            return false;
+        }
+        link = next;
+    }
+    return true;
+}
+
+static bool doom(const splice *s, uint32_t link) {
+    qn_entity source = qn_link_at(s->info->links, link)->source;
+    return qn_push(&s->core->store.heap, &s->core->doomed, source) &&
+           qn_gather_owned(s->core, source, QN_OWNERS_LAST);
+}
+
+// Finds the room that despawning the dropped will need, with a trial on the links as they are.
+static bool reserve_despawn(const splice *s) {
+    qn_core *core = s->core;
+    core->doomed.count = 0;
+    bool reserved = each_dropped(s, doom);
+    if (reserved && (core->store.members.items[qn_entity_slot(s->target)] & QN_MEMBER_MARK) != 0) {
+        // A dropped source owns the target, so the new sources may go too.
+        for (size_t i = 0; reserved && i < s->list->count; i++) {
+            reserved = qn_gather_owned(core, s->list->entities[i], QN_OWNERS_LAST);
+        }
+    }
+    size_t most = 2 * (size_t)core->gathered.count + 2;
+    for (uint32_t i = 0; i < core->store.outsiders.count; i++) {
+        const qn_info *info = core->store.outsiders.items[i];
+        most += info->about.is.owned && info->about.is.many ? info->links->count + s->new_count : 0;
+    }
+    reserved = reserved && qn_despawn_reserve(core) &&
+               qn_journal_claim_for(&core->store, s->info, s->new_count) &&
+               qn_reserve(&core->store.heap, &core->gather_stack, 2 * most) &&
+               qn_reserve(&core->store.heap, &core->gathered, (size_t)core->gathered.count + 1);
+    qn_gather_end(core);
+    return reserved;
+}
+
+static bool reserve(splice *s) {
+    qn_core *core = s->core;
+    qn_store *store = &core->store;
+    size_t cut = s->dropped_count + s->moved_count;
+    if (!qn_links_claim(store, s->info, s->new_count - QN_MIN(cut, s->new_count)) ||
+        !qn_journal_claim_for(store, s->info, cut + s->new_count + 1) ||
+        (s->list->despawn_dropped && s->dropped_count > 0 && !reserve_despawn(s))) {
+        return false;
+    }
+    if ((s->info->flags & QN_FLAG_OWNS) == 0) {
+        return true;
+    }
+    s->items = qn_arena_zeroed(&store->heap, &core->scratch, s->new_count, sizeof(qn_item));
+    for (size_t i = 0; s->items != NULL && i < s->new_count; i++) {
+        s->items[i].info = s->info;
+        if (!qn_item_ready(&store->heap, &core->scratch, &s->items[i])) {
+            qn_items_drop(&store->heap, s->items, i, true);
+            return false;
+        }
+    }
+    return s->items != NULL;
+}
+
+static bool notify_unlink(const splice *s, uint32_t link) {
+    qn_notify_link(s->core, QN_ON_UNLINK, s->info, link);
+    return true;
+}
+
+static void farewell(const splice *s) {
+    each_dropped(s, notify_unlink);
+    for (size_t i = 0; i < s->list->count; i++) {
+        qn_entity source = s->list->entities[i];
+        if (is_new(s, source) && displaced(s, source) != 0) {
+            notify_unlink(s, displaced(s, source));
+        }
+    }
+}
+
+static bool cut(const splice *s, uint32_t link) {
+    qn_unlink_commit(&s->core->store, s->info, link);
+    return true;
+}
+
+// There must be one from `i` on.
+static size_t next_new(const splice *s, size_t i) {
+    while (!is_new(s, s->list->entities[i])) {
+        i++;
+    }
+    return i;
+}
+
+static void commit(const splice *s) {
+    qn_store *store = &s->core->store;
+    const qn_links *links = s->info->links;
+    const qn_entity *sources = s->list->entities;
+    uint32_t before = s->end;
+    while (before != 0 && is_listed(s, qn_link_at(links, before)->source)) {
+        before = qn_link_at(links, before)->next[QN_SOURCES];
+    }
+    each_dropped(s, cut);
+    for (size_t i = 0, done = 0; done < s->moved_count; i++) {
+        if (is_new(s, sources[i]) && displaced(s, sources[i]) != 0) {
+            cut(s, displaced(s, sources[i]));
+            done++;
+        }
+    }
+    for (size_t i = 0, done = 0; done < s->new_count; i++, done++) {
+        i = next_new(s, i);
+        qn_item defaults = {.info = s->info};
+        qn_link_commit(store, s->items != NULL ? &s->items[done] : &defaults, sources[i],
+                       s->target);
+    }
+    qn_order_commit(store, s->info, s->target, sources, s->list->count, before);
+}
+
+static void announce(const splice *s) {
+    for (size_t i = 0; i < s->list->count; i++) {
+        qn_entity source = s->list->entities[i];
+        if (is_new(s, source)) {
+            qn_notify_link(s->core, QN_ON_LINK, s->info, qn_links_find(s->info, source, s->target));
+        }
+    }
+}
+
+static qn_status run_splice(qn_core *core, qn_command *command) {
+    const splice_command *c = (splice_command *)command;
+    splice s = {.core = core, .info = c->info, .target = command->entity, .list = &c->list};
+    if (!qn_links_cover(&core->store, s.info, s.target)) {
+        return qn_fail_memory(&core->root);
+    }
+    s.marks = qn_links_take_marks(s.info->links, MARKS);
+    if (find_range(&s, c->first, c->length) != QN_OK || mark_list(&s) != QN_OK ||
+        mark_hints(&s) != QN_OK || count_dropped(&s) != QN_OK) {
+        return qn_failure(&core->root);
+    }
+    if (!reserve(&s)) {
+        return qn_fail_memory(&core->root);
+    }
+    if ((s.info->flags & QN_FLAG_OBSERVED(QN_ON_UNLINK)) != 0) {
+        farewell(&s);
+    }
+    commit(&s);
+    if ((s.info->flags & QN_FLAG_OBSERVED(QN_ON_LINK)) != 0) {
+        announce(&s);
+    }
+    if (c->list.despawn_dropped) {
+        // The trial has made all the room that this needs.
+        for (size_t i = 0; i < s.dropped_count; i++) {
+            qn_gather_owned(core, core->doomed.items[i], QN_OWNERS_LAST);
+        }
+        qn_despawn_gathered(core);
+    }
+    return QN_OK;
+}
+
+static qn_status submit_splice(qn_world *world, qn_entity target, qn_component relation,
+                               size_t first, size_t length, const qn_source_list *list) {
+    qn_info *info = qn_need_relation(world, relation, QN_ANY_SIZE);
+    splice_command *c =
+        info == NULL ? NULL : qn_command_begin_on(world, target, sizeof *c, run_splice);
+    if (c == NULL) {
+        return qn_failure(world);
+    }
+    c->listing.command.effect = QN_EFFECT_SPLICE;
+    c->info = info;
+    c->first = first;
+    c->length = length;
+    c->list = list != NULL ? *list : (qn_source_list){0};
+    if (!qn_command_keep(world, &c->list.entities, c->list.count) ||
+        !qn_command_keep(world, &c->list.added, c->list.added_count) ||
+        !qn_command_keep(world, &c->list.removed, c->list.removed_count)) {
+        return qn_failure(world);
+    }
+    c->listing.entities = c->list.entities;
+    c->listing.count = c->list.count;
+    return qn_command_submit(world, &c->listing.command);
+}
+
+qn_status qn_replace_id(qn_world *world, qn_entity target, qn_component relation,
+                        const qn_source_list *list) {
+    return submit_splice(world, target, relation, 0, WHOLE_LIST, list);
+}
+
+qn_status qn_splice_id(qn_world *world, qn_entity target, qn_component relation, size_t first,
+                       size_t length, const qn_source_list *list) {
+    return submit_splice(world, target, relation, first, QN_MIN(length, WHOLE_LIST - 1), list);
+}

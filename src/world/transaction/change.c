@@ -1,0 +1,216 @@
+#include "world/transaction/change.h"
+
+#include "world/change/enable.h"
+
+static uint32_t count_items(const qn_change *change) {
+    return change->item_count + change->required_count;
+}
+
+static qn_item *item_at(const qn_change *change, uint32_t index) {
+    return index < change->item_count ? &change->items[index]
+                                      : &change->required[index - change->item_count];
+}
+
+static bool had(const qn_store *store, const qn_change *change, const qn_info *info) {
+    return !change->spawns && qn_value_of(store, info, change->entity) != NULL;
+}
+
+// Leaves `mark` on every component that the change names, and `mark + 1` on those that it removes.
+static size_t sort_out(qn_store *store, qn_change *change, uint64_t mark) {
+    size_t most_required = 0;
+    for (uint32_t i = 0; i < change->item_count; i++) {
+        qn_item *item = &change->items[i];
+        item->info->mark = mark;
+        item->added = !had(store, change, item->info);
+        bool is_tag = item->info->size == 0;
+        item->skipped = !item->added && (item->if_absent || is_tag);
+        most_required += item->added ? item->info->about.required_count : 0;
+    }
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < change->removed_count; i++) {
+        qn_info *info = change->removed[i];
+        if (info->mark < mark) {
+            info->mark = mark + 1;
+            change->removed[kept] = info;
+            kept += had(store, change, info);
+        }
+    }
+    change->removed_count = kept;
+    return most_required;
+}
+
+static void list_required(qn_store *store, qn_change *change, uint64_t mark) {
+    for (uint32_t i = 0; i < change->item_count; i++) {
+        const qn_component_info *about = &change->items[i].info->about;
+        for (size_t j = 0; change->items[i].added && j < about->required_count; j++) {
+            qn_info *info = qn_store_info(store, about->required[j]);
+            if (info->mark < mark && !had(store, change, info)) {
+                info->mark = mark;
+                change->required[change->required_count++] = (qn_item){.info = info, .added = true};
+            }
+        }
+    }
+}
+
+static qn_table *find_table(qn_store *store, qn_arena *arena, const qn_change *change,
+                            qn_table *from, uint64_t removed_mark) {
+    qn_info *few[32];
+    size_t most = (size_t)from->column_count + count_items(change);
+    qn_info **infos =
+        most <= QN_COUNT_OF(few) ? few : qn_arena_zeroed(&store->heap, arena, most, sizeof(void *));
+    if (infos == NULL) {
+        return NULL;
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < from->column_count; i++) {
+        if (from->columns[i].info->mark != removed_mark) {
+            infos[count++] = from->columns[i].info;
+        }
+    }
+    bool same = count == from->column_count;
+    for (uint32_t i = 0; i < count_items(change); i++) {
+        const qn_item *item = item_at(change, i);
+        if (item->added && item->info->sparse == NULL) {
+            infos[count++] = item->info;
+            same = false;
+        }
+    }
+    return same ? from : qn_table_find(store, infos, count);
+}
+
+bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
+    qn_store *store = &core->store;
+    store->marks += 2;
+    size_t most_required = sort_out(store, change, store->marks);
+    if (most_required > 0 && !change->exact) {
+        change->required = qn_arena_zeroed(&store->heap, arena, most_required, sizeof(qn_item));
+        if (change->required == NULL) {
+            return false;
+        }
+        list_required(store, change, store->marks);
+    }
+    for (uint32_t i = 0; i < count_items(change); i++) {
+        qn_item *item = item_at(change, i);
+        qn_sparse *sparse = item->added ? item->info->sparse : NULL;
+        if ((!item->skipped && !qn_item_ready(&store->heap, arena, item)) ||
+            (sparse != NULL && !qn_sparse_claim(store, sparse, change->entity))) {
+            return false;
+        }
+    }
+    size_t entries = change->spawns && store->journal.spawn_loggers > 0;
+    for (uint32_t i = 0; i < change->removed_count; i++) {
+        entries += change->removed[i]->loggers > 0;
+    }
+    uint32_t number = change->spawns ? QN_TABLE_EMPTY : qn_record_of(store, change->entity)->table;
+    qn_table *from = store->tables.items[number];
+    change->table = find_table(store, arena, change, from, store->marks + 1);
+    return change->table != NULL && qn_journal_claim(store, entries) &&
+           (!change->spawns || qn_slots_reserve(store, 0)) &&
+           qn_table_claim(store, change->table, change->spawns || change->table != from);
+}
+
+void qn_change_drop_required(qn_core *core, qn_change *change) {
+    qn_items_drop(&core->store.heap, change->required, change->required_count, true);
+}
+
+void qn_change_farewell(qn_core *core, const qn_change *change) {
+    for (uint32_t i = 0; i < change->removed_count; i++) {
+        qn_notify(core, QN_ON_REMOVE, change->removed[i], change->entity);
+    }
+}
+
+static void store_item(qn_store *store, qn_entity entity, qn_item *item) {
+    const qn_info *info = item->info;
+    if (item->added && info->sparse != NULL) {
+        qn_sparse_append_(&info->sparse->set, entity);
+    }
+    qn_cell cell = qn_cell_held(info, entity, qn_record_of(store, entity));
+    if (item->added) {
+        qn_column_mark_added(cell.column, cell.row, store->tick);
+    } else {
+        qn_life_end(&store->heap, info->about.type, qn_cell_value(cell));
+        qn_column_mark(cell.column, cell.row, store->tick);
+    }
+    qn_item_store(item, qn_cell_value(cell));
+}
+
+void qn_change_commit(qn_core *core, qn_change *change) {
+    qn_store *store = &core->store;
+    qn_entity entity = change->entity;
+    for (uint32_t i = 0; i < change->removed_count; i++) {
+        const qn_info *info = change->removed[i];
+        qn_cell cell = qn_cell_of(info, entity, qn_record_of(store, entity));
+        qn_life_end(&store->heap, info->about.type, qn_cell_value(cell));
+        qn_journal_note(store, QN_LOG_REMOVE, info, entity, 0);
+        if (info->sparse != NULL) {
+            qn_sparse_close(info, entity, cell.row);
+        }
+    }
+    if (change->spawns) {
+        qn_table_append(store, change->table, entity);
+        qn_journal_note_life(store, QN_LOG_SPAWN, entity);
+        store->alive++;
+    } else if (change->table->number != qn_record_of(store, entity)->table) {
+        qn_table_move(store, qn_record_of(store, entity), change->table);
+    }
+    for (uint32_t i = 0; i < count_items(change); i++) {
+        if (!item_at(change, i)->skipped) {
+            store_item(store, entity, item_at(change, i));
+        }
+    }
+    if (change->resource_of != NULL) {
+        change->resource_of->resource = entity;
+        qn_places_update(store, change->resource_of);
+    }
+}
+
+void qn_change_announce(qn_core *core, const qn_change *change) {
+    if (core->observers.count == 0) {
+        return;
+    }
+    for (uint32_t i = 0; i < count_items(change); i++) {
+        if (item_at(change, i)->added) {
+            qn_notify(core, QN_ON_ADD, item_at(change, i)->info, change->entity);
+        }
+    }
+    for (uint32_t i = 0; i < count_items(change); i++) {
+        const qn_item *item = item_at(change, i);
+        if (!item->skipped || item->placed) {
+            qn_notify(core, QN_ON_SET, item->info, change->entity);
+        } else {
+            qn_enable_note_kept(core, item->info, change->entity);
+        }
+    }
+}
+
+qn_status qn_change_apply(qn_core *core, qn_change *change) {
+    bool takes_slot = change->spawns && change->entity == 0;
+    if (takes_slot) {
+        change->entity = qn_slots_take(&core->store);
+        if (change->entity == 0) {
+            return qn_fail(&core->root, QN_ERROR_LIMIT, "the world has no entity slots left");
+        }
+    }
+    if (!qn_change_reserve(core, &core->scratch, change)) {
+        qn_change_drop_required(core, change);
+        if (takes_slot) {
+            qn_slots_untake(&core->store, change->entity);
+            change->entity = 0;
+        }
+        return qn_fail_memory(&core->root);
+    }
+    qn_change_farewell(core, change);
+    qn_change_commit(core, change);
+    qn_change_announce(core, change);
+    return QN_OK;
+}
+
+qn_change qn_resource_change(qn_core *core, qn_item items[2]) {
+    qn_entity entity = items[0].info->resource;
+    items[1] = (qn_item){.info = core->is_resource};
+    return (qn_change){.entity = entity,
+                       .spawns = entity == 0,
+                       .resource_of = items[0].info,
+                       .items = items,
+                       .item_count = 2};
+}
