@@ -14,7 +14,7 @@
 
 long count_instructions(bool (*work)(void *context), void *context) {
     long count = 0;
-#if defined(__linux__) && !defined(QUOIN_THREAD_SANITIZER) && !QN_STRESS
+#if defined(__linux__) && !defined(QUOIN_SANITIZED) && !QN_STRESS
     pid_t child = fork();
     assert_true(child >= 0);
     if (child == 0) {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-// Skips the test where a process cannot trace its child, and under ThreadSanitizer and in the
+// Skips the test where a process cannot trace its child, and under the sanitizers and in the
 // stress build, whose own work varies. Call it before allocating anything.
 void need_instruction_counts(void);
 
