@@ -426,7 +426,7 @@ function World:link(source, relation, target, data) end
 
 ---@param source quoin.Entity
 ---@param relation string
----@param target quoin.Entity|false|nil Nil or false removes nothing, and is an error if there are links
+---@param target quoin.Entity|false|nil Nil or false is an error if there are links
 ---@overload fun(self: quoin.World, source: quoin.Entity, relation: string)
 function World:unlink(source, relation, target) end
 
