@@ -143,9 +143,7 @@ qn_status qn_life_copy(const qn_heap *heap, const qn_type *type, void *to, const
 }
 
 void qn_life_take_over(const qn_type *type, void *to, void *from) {
-    bool plain = type->kind != QN_KIND_STRUCT && type->element != NULL &&
-                 (type->element->traits & QN_TRAIT_OWNS) == 0;
-    size_t count = plain ? 0 : qn_part_count(type, to);
+    size_t count = qn_part_count(type, to);
     for (size_t i = 0; i < count; i++) {
         qn_part part = qn_part_at(type, to, i);
         if ((part.type->traits & QN_TRAIT_OWNS) != 0) {

@@ -4,6 +4,8 @@
 
 #include "storage/info.h"
 
+#include <assert.h>
+
 enum {
     QN_COLUMN_TRACKS = QN_TRACK_ADDED + 1
 };
@@ -50,10 +52,12 @@ void qn_column_publish(const qn_column *column);
 void qn_column_free(const qn_heap *heap, qn_column *column);
 
 QN_INLINE void *qn_column_at(const qn_column *column, uint32_t row) {
+    assert(column != NULL);
     return column->data + (size_t)row * column->size;
 }
 
 QN_INLINE void qn_column_mark(const qn_column *column, uint32_t row, uint32_t tick) {
+    assert(column != NULL);
     if (QN_UNLIKELY(column->tracks[QN_TRACK_CHANGED] != NULL)) {
         qn_track_mark(column->tracks[QN_TRACK_CHANGED], row, tick);
     }

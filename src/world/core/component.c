@@ -308,23 +308,28 @@ static qn_status carry_over(qn_world *world, const qn_component_desc *desc, qn_r
     return QN_OK;
 }
 
+// The component that a registration is for, or null after reporting why there can be none.
+static qn_info *find_or_add(qn_world *world, const qn_component_desc *desc, qn_registration *r) {
+    if (qn_enable_prepare(world, r->type->name) != QN_OK) {
+        return NULL;
+    }
+    if (r->existing != NULL) {
+        return carry_over(world, desc, r) == QN_OK ? r->existing : NULL;
+    }
+    qn_info *info = qn_store_add_info(qn_store_of(world), r->type, r->is);
+    if (info == NULL) {
+        qn_report_memory(world);
+    }
+    return info;
+}
+
 qn_component qn_component_register(qn_world *world, const qn_component_desc *desc) {
     qn_registration r;
     qn_registration_make(world, desc, &r);
     if (r.type == NULL) {
         return (qn_component){0};
     }
-    qn_info *info = r.existing;
-    if (qn_enable_prepare(world, r.type->name) != QN_OK) {
-        info = NULL;
-    } else if (info == NULL) {
-        info = qn_store_add_info(qn_store_of(world), r.type, r.is);
-        if (info == NULL) {
-            qn_report_memory(world);
-        }
-    } else if (carry_over(world, desc, &r) != QN_OK) {
-        info = NULL;
-    }
+    qn_info *info = find_or_add(world, desc, &r);
     if (info == NULL) {
         qn_registration_drop(world, &r);
         return (qn_component){0};
