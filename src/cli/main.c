@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/options/command.h"
 #include "sdk/text.h"
 
 #include <errno.h>

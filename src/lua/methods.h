@@ -2,8 +2,8 @@
 #ifndef QUOIN_LUA_METHODS_H
 #define QUOIN_LUA_METHODS_H
 
-#include "lua/arguments.h"
-#include "lua/owner.h"
+#include "lua/object/world.h"
+#include "lua/runtime/arguments.h"
 
 extern const qn_lua_method qn_lua_client_methods[];
 extern const qn_lua_method qn_lua_component_methods[];

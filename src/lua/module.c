@@ -1,9 +1,9 @@
 // The module, and worlds as a whole: a script's own, and the host's.
-#include "lua/callback.h"
-#include "lua/filter.h"
-#include "lua/invoke.h"
-#include "lua/loop.h"
 #include "lua/methods.h"
+#include "lua/object/callback.h"
+#include "lua/query/filter.h"
+#include "lua/query/loop.h"
+#include "lua/runtime/invoke.h"
 
 typedef struct attachment {
     qn_world *world;

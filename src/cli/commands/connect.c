@@ -1,0 +1,156 @@
+#define _POSIX_C_SOURCE 200809L
+
+#include "cli/live/inspect.h"
+#include "cli/live/pace.h"
+#include "cli/options/command.h"
+#include "cli/output/matches.h"
+#include "cli/session/session.h"
+
+#include <quoin/transport.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OPTION_QUERY,
+    OPTION_STEPS,
+    OPTION_JSON,
+    OPTION_TIMEOUT,
+    OPTION_INSPECT,
+};
+
+enum {
+    STEPS_A_SECOND = 60,
+    STEPS_A_LOOK = 6,
+};
+
+typedef struct mirror {
+    session work;
+    const command_arguments *arguments;
+    qn_client *client;
+    qn_transport *transport;
+    qn_inspector *inspector;
+    qn_query *query;
+    char *printed; // the last answer
+} mirror;
+
+// The query waits for the first join, as only then are the server's types known.
+static void print_if_changed(mirror *m) {
+    const char *text = m->arguments->values[OPTION_QUERY];
+    if (m->query == NULL) {
+        m->query =
+            qn_query_create(m->work.world, &(qn_query_desc){.text = text != NULL ? text : "*"});
+    }
+    char *answer = NULL;
+    size_t length = 0;
+    FILE *stream = m->query != NULL ? open_memstream(&answer, &length) : NULL;
+    bool is_json = m->arguments->given[OPTION_JSON];
+    if (stream != NULL) {
+        (is_json ? matches_print_json : matches_print_table)(m->work.world,
+                                                             (matches){.query = m->query}, stream);
+    }
+    if (m->query != NULL && (stream == NULL || fclose(stream) != 0)) {
+        qn_fail(m->work.world, QN_ERROR_MEMORY, "out of memory");
+    }
+    if (!m->work.failed && answer != NULL &&
+        (m->printed == NULL || strcmp(m->printed, answer) != 0)) {
+        printf("%s%s", m->printed != NULL ? "\n" : "", answer);
+    }
+    free(m->printed);
+    m->printed = answer;
+}
+
+// Steps count from the first join.
+static void follow(mirror *m, uint64_t steps, double timeout) {
+    bool counted = m->arguments->given[OPTION_STEPS];
+    bool prints = m->inspector == NULL || m->arguments->given[OPTION_QUERY] ||
+                  m->arguments->given[OPTION_JSON];
+    double due = pace_now();
+    double linked_at = due;
+    bool was_joined = false;
+    for (uint64_t step = 0; !m->work.failed && !pace_interrupted() && !ferror(stdout);) {
+        inspect_until(m->inspector, due);
+        due = pace_wait_until(due, 1.0 / STEPS_A_SECOND) + 1.0 / STEPS_A_SECOND;
+        double now = pace_now();
+        qn_transport_receive(m->transport, now);
+        qn_transport_send(m->transport, now);
+        qn_net_state state = qn_client_get_stats(m->client).state;
+        if (state == QN_NET_CONNECTING && was_joined) {
+            (void)fputs("quoin: the server is gone; trying again\n", stderr);
+        }
+        was_joined = state == QN_NET_JOINED || (was_joined && state != QN_NET_CONNECTING);
+        linked_at = state != QN_NET_CONNECTING ? now : linked_at;
+        if (now - linked_at > timeout) {
+            qn_fail(m->work.world, QN_ERROR_IO, "no answer from %s for %g seconds",
+                    m->arguments->operands[0], timeout);
+        } else if (state == QN_NET_JOINED && !m->work.failed) {
+            if (prints && (counted ? step == steps : step % STEPS_A_LOOK == 0)) {
+                print_if_changed(m);
+            }
+            if (step++ == steps && counted) {
+                return;
+            }
+        }
+    }
+}
+
+static exit_status run(const command_arguments *arguments) {
+    static const number_rule steps_rule = {0, 1e15, 0, true, "--steps takes a whole number, not"};
+    static const number_rule timeout_rule = {0.001, 1e9, 10, false,
+                                             "--timeout takes a number of seconds above 0, not"};
+    double steps = 0;
+    double timeout = 0;
+    double port = 0;
+    if (!command_read_number(&connect_command, arguments->values[OPTION_STEPS], &steps_rule,
+                             &steps) ||
+        !command_read_number(&connect_command, arguments->values[OPTION_TIMEOUT], &timeout_rule,
+                             &timeout) ||
+        !command_read_number(&connect_command, arguments->values[OPTION_INSPECT],
+                             &inspect_port_rule, &port)) {
+        return STATUS_USAGE;
+    }
+    mirror m = {.arguments = arguments};
+    if (session_open(&m.work)) {
+        m.client = qn_client_create(m.work.world, &(qn_client_desc){.learn = true, .history = 1});
+        m.transport = qn_transport_connect(m.work.world, m.client,
+                                           &(qn_transport_desc){.address = arguments->operands[0]});
+    }
+    bool is_open = m.transport != NULL;
+    pace_catch_signals();
+    if (is_open && arguments->given[OPTION_INSPECT]) {
+        qn_inspector_desc desc = {
+            .port = (uint16_t)port, .title = arguments->operands[0], .client = m.client};
+        m.inspector = inspect_open(m.work.world, &desc);
+        is_open = m.inspector != NULL;
+    }
+    if (is_open) {
+        follow(&m, (uint64_t)steps, timeout);
+    }
+    free(m.printed);
+    qn_inspector_destroy(m.inspector);
+    qn_transport_destroy(m.transport);
+    qn_client_destroy(m.client);
+    session_close(&m.work);
+    return is_open && !m.work.failed ? STATUS_DONE : STATUS_FAILED;
+}
+
+const command connect_command = {
+    .name = "connect",
+    .usage =
+        "[HOST:]PORT [--query QUERY] [--steps N] [--json] [--timeout SECONDS] [--inspect PORT]",
+    .summary = "Mirror a served world, and print a query's answer whenever it changes",
+    .example = "quoin connect 127.0.0.1:7777 --query 'Health, Player'",
+    .options =
+        {
+            [OPTION_QUERY] = {"--query", "What to print; default: every component", "QUERY"},
+            [OPTION_STEPS] = {"--steps", "Follow for so many 60ths of a second, print once and end",
+                              "N"},
+            [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
+            [OPTION_TIMEOUT] = {"--timeout",
+                                "Give up after so many seconds without a server; default: 10", "N"},
+            [OPTION_INSPECT] = INSPECT_OPTION,
+        },
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,51 @@
+#include "cli/compare/compare.h"
+#include "cli/options/command.h"
+#include "cli/output/text.h"
+#include "cli/session/session.h"
+
+#include <quoin/state.h>
+
+enum {
+    OPTION_EXACT
+};
+
+static bool compare_exactly(qn_world *first, qn_world *second, FILE *stream) {
+    qn_difference difference;
+    bool compared = qn_world_compare(first, second, &difference) == QN_OK;
+    if (difference.found) {
+        text out = {0};
+        text_add_printable(&out, difference.message);
+        text_add(&out, "\n");
+        (void)text_flush(&out, stream);
+        text_free(&out);
+    }
+    return compared && !difference.found;
+}
+
+static exit_status run(const command_arguments *arguments) {
+    session sides[2];
+    bool loaded = true;
+    for (size_t i = 0; i < 2; i++) {
+        loaded &= session_open(&sides[i]) && session_load(&sides[i], arguments->operands[i]) &&
+                  !sides[i].failed;
+    }
+    bool same = loaded && (arguments->given[OPTION_EXACT] ? compare_exactly : compare_worlds)(
+                              sides[0].world, sides[1].world, stdout);
+    session_close(&sides[0]);
+    session_close(&sides[1]);
+    return same ? STATUS_DONE : STATUS_FAILED;
+}
+
+const command diff_command = {
+    .name = "diff",
+    .usage = "A B [--exact]",
+    .summary = "Print what differs, by entity and field; the status is 1 if anything does",
+    .example = "quoin diff level.yaml saved.yaml",
+    .options =
+        {[OPTION_EXACT] = {"--exact",
+                           "Compare by handle, order included, and print only the first difference",
+                           NULL}},
+    .least_operands = 2,
+    .most_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,203 @@
+#include "cli/live/inspect.h"
+#include "cli/live/pace.h"
+#include "cli/live/serve.h"
+#include "cli/live/watch.h"
+#include "cli/options/command.h"
+#include "cli/session/resume.h"
+#include "cli/session/session.h"
+
+#include <stdio.h>
+
+enum {
+    OPTION_STEPS,
+    OPTION_HZ,
+    OPTION_THREADS,
+    OPTION_MEMORY,
+    OPTION_INSTRUCTIONS,
+    NUMBER_OPTIONS,
+    OPTION_SAVE = NUMBER_OPTIONS,
+    OPTION_WATCH,
+    OPTION_SERVE,
+    OPTION_INSECURE,
+    OPTION_INSPECT,
+};
+
+#define LONGEST_PAUSE 0.05 // seconds
+
+// The last three do nothing while they are zero.
+typedef struct runner {
+    session work;
+    watching watch;
+    serving serve;
+    qn_inspector *inspector;
+} runner;
+
+static const number_rule rules[NUMBER_OPTIONS] = {
+    [OPTION_STEPS] = {0, 1e15, 0, true, "--steps takes a whole number, not"},
+    [OPTION_HZ] = {0.001, 1e6, 60, false, "--hz takes a number from 0.001 to 1000000, not"},
+    [OPTION_THREADS] = {1, QN_MAX_THREADS, 1, true,
+                        "--threads takes a whole number from 1 to 256, not"},
+    [OPTION_MEMORY] = {1, (double)(SIZE_MAX >> 21), 0, true,
+                       "--memory takes a whole number of MiB above 0, not"},
+    [OPTION_INSTRUCTIONS] = {1, 1e15, 0, true, "--instructions takes a whole number above 0, not"},
+};
+
+static bool has_work(const qn_world *world) {
+    qn_system_info system;
+    for (size_t i = 0; qn_system_at(world, i, &system); i++) {
+        if (system.enabled && system.schedule == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// However slowly the world steps, clients and the inspector's page are answered.
+static double wait_until(const runner *all, double due, double period) {
+    while (!pace_interrupted() && due - pace_now() > LONGEST_PAUSE) {
+        double soon = pace_now() + LONGEST_PAUSE;
+        inspect_until(all->inspector, soon);
+        pace_wait_until(soon, 1);
+        serving_exchange(&all->serve);
+    }
+    inspect_until(all->inspector, due);
+    return pace_interrupted() ? due : pace_wait_until(due, period);
+}
+
+// A moment without a step, in which edits still apply. Returns whether a file was reloaded.
+static bool idle(runner *all) {
+    wait_until(all, pace_now() + LONGEST_PAUSE, 1);
+    bool renewed = watching_poll(&all->watch, pace_now());
+    serving_publish(&all->serve);
+    return renewed;
+}
+
+// A script's mistake would fail every step, so they wait for the edit that mends it.
+static void wait_for_edit(runner *all) {
+    (void)fputs("quoin: paused until a file changes\n", stderr);
+    while (!pace_interrupted() && !idle(all)) {
+    }
+    all->work.failed = pace_interrupted();
+}
+
+static void step_on(runner *all, const command_arguments *arguments, const double *numbers) {
+    session *work = &all->work;
+    bool counted = arguments->given[OPTION_STEPS];
+    bool watches = arguments->given[OPTION_WATCH];
+    bool is_seen = arguments->given[OPTION_SERVE] || arguments->given[OPTION_INSPECT];
+    bool paced = !counted || is_seen || arguments->given[OPTION_HZ];
+    uint64_t steps = (uint64_t)numbers[OPTION_STEPS];
+    double period = 1 / numbers[OPTION_HZ];
+    double due = pace_now();
+    for (uint64_t step = 0; counted ? step < steps : watches || is_seen || has_work(work->world);
+         step++) {
+        if (paced) {
+            due = wait_until(all, due, period) + period;
+        }
+        while (!pace_interrupted() && !qn_inspector_take_step(all->inspector)) {
+            idle(all);
+        }
+        if (pace_interrupted()) {
+            return;
+        }
+        if (watches) {
+            watching_poll(&all->watch, pace_now());
+        }
+        if (qn_step(work->world, (float)period) == QN_OK) {
+            serving_publish(&all->serve);
+        } else {
+            work->failed = true;
+        }
+        if (work->failed && !watches) {
+            return;
+        }
+        if (work->failed) {
+            wait_for_edit(all);
+        }
+    }
+}
+
+static bool open_services(runner *all, const command_arguments *arguments, uint16_t port) {
+    if ((arguments->given[OPTION_WATCH] &&
+         !watching_open(&all->watch, &all->work, arguments->operands, arguments->operand_count)) ||
+        (arguments->given[OPTION_SERVE] &&
+         !serving_open(&all->serve, all->work.world, arguments->values[OPTION_SERVE],
+                       arguments->given[OPTION_INSECURE]))) {
+        return false;
+    }
+    if (!arguments->given[OPTION_INSPECT]) {
+        return true;
+    }
+    qn_inspector_desc desc = {
+        .port = port, .title = arguments->operands[0], .server = all->serve.server};
+    all->inspector = all->watch.inspector = inspect_open(all->work.world, &desc);
+    return all->inspector != NULL;
+}
+
+static exit_status run(const command_arguments *arguments) {
+    double numbers[NUMBER_OPTIONS];
+    for (int option = 0; option < NUMBER_OPTIONS; option++) {
+        if (!command_read_number(&run_command, arguments->values[option], &rules[option],
+                                 &numbers[option])) {
+            return STATUS_USAGE;
+        }
+    }
+    if (arguments->given[OPTION_INSECURE] && !arguments->given[OPTION_SERVE]) {
+        return command_misused(&run_command, "--insecure goes with --serve", NULL, NULL);
+    }
+    double port = 0;
+    if (!command_read_number(&run_command, arguments->values[OPTION_INSPECT], &inspect_port_rule,
+                             &port)) {
+        return STATUS_USAGE;
+    }
+    if (!session_may_replace(arguments->values[OPTION_SAVE])) {
+        return STATUS_FAILED;
+    }
+    runner all = {0};
+    session *work = &all.work;
+    bool loaded = session_open_threaded(work, (uint32_t)numbers[OPTION_THREADS]);
+    work->limits = (qn_lua_limits){.memory = (size_t)numbers[OPTION_MEMORY] << 20,
+                                   .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
+    work->save_path = arguments->values[OPTION_SAVE];
+    work->reruns_scripts = arguments->given[OPTION_WATCH];
+    loaded = loaded && resume_load_files(work, arguments->operands, arguments->operand_count);
+    pace_catch_signals();
+    loaded = loaded && open_services(&all, arguments, (uint16_t)port);
+    if (loaded) {
+        step_on(&all, arguments, numbers);
+        // Someone may have written in the file while the world ran.
+        work->failed = work->failed || !session_may_replace(work->save_path);
+        session_save(work);
+    }
+    qn_inspector_destroy(all.inspector);
+    serving_close(&all.serve);
+    watching_close(&all.watch);
+    session_close(work);
+    return loaded && !work->failed ? STATUS_DONE : STATUS_FAILED;
+}
+
+const command run_command = {
+    .name = "run",
+    .usage = "FILE... [--steps N] [--hz N] [--threads N] [--watch] [--save OUT] [--memory MIB] "
+             "[--instructions N] [--serve [HOST:]PORT] [--insecure] [--inspect PORT]",
+    .summary = "Load scenes and run Lua scripts, in order, and then step the world",
+    .example = "quoin run level.yaml game.lua --steps 600",
+    .options =
+        {
+            [OPTION_STEPS] = {"--steps", "Step so often; without --hz, as fast as possible", "N"},
+            [OPTION_HZ] = {"--hz", "Steps a second; default: 60", "N"},
+            [OPTION_THREADS] = {"--threads", "The world's threads; default: 1", "N"},
+            [OPTION_MEMORY] = {"--memory", "Limit the scripts' memory", "MIB"},
+            [OPTION_INSTRUCTIONS] = {"--instructions", "Limit one run of a script or system", "N"},
+            [OPTION_WATCH] = {"--watch", "Reload scenes and scripts when their files change", NULL},
+            [OPTION_SERVE] = {"--serve", "Replicate the world to clients, at [HOST:]PORT", "PORT"},
+            [OPTION_INSECURE] = {"--insecure",
+                                 "Allow serving beyond loopback, unencrypted and to anyone", NULL},
+            [OPTION_INSPECT] = INSPECT_OPTION,
+            [OPTION_SAVE] = {"--save", "Save the world as a scene or a snapshot when the run ends",
+                             "OUT"},
+        },
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+// Keeping a session's world in step with its files, for `quoin run --watch`.
+#ifndef QUOIN_CLI_LIVE_WATCH_H
+#define QUOIN_CLI_LIVE_WATCH_H
+
+#include "cli/session/session.h"
+
+#include <quoin/inspect.h>
+#include <quoin/watch.h>
+
+// It must not move while open. Zeroed, it watches nothing.
+typedef struct watching {
+    session *work;
+    qn_watcher *watcher;
+    qn_inspector *inspector;             // is told of each reload, unless null
+    size_t counts[QN_SCENE_REORDER + 1]; // of the reload that is under way
+    bool renewed;                        // something was reloaded during the last poll
+} watching;
+
+// Watches the world's scenes, and the scripts among these files.
+bool watching_open(watching *watch, session *work, char *const *paths, size_t count);
+
+// Reloads scenes and runs scripts again, and prints what came of it. A fault in a file is no
+// failure of the session. Returns whether anything was reloaded.
+bool watching_poll(watching *watch, double now);
+void watching_close(watching *watch);
+
+#endif

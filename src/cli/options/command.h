@@ -1,0 +1,71 @@
+// What a subcommand is, and how its arguments are read.
+#ifndef QUOIN_CLI_OPTIONS_COMMAND_H
+#define QUOIN_CLI_OPTIONS_COMMAND_H
+
+#include <quoin/base.h>
+
+typedef enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+} exit_status;
+
+enum {
+    MAX_OPTIONS = 16
+};
+
+typedef struct command_option {
+    const char *name; // "--json"
+    const char *help;
+    const char *value; // what the help calls its value; null if it takes none
+} command_option;
+
+typedef struct command_arguments {
+    char **operands;
+    size_t operand_count;
+    bool given[MAX_OPTIONS]; // by the option's position in its command
+    const char *values[MAX_OPTIONS];
+} command_arguments;
+
+typedef struct command {
+    const char *name;
+    const char *usage; // what follows the name
+    const char *summary;
+    const char *example;
+    command_option options[MAX_OPTIONS];
+    size_t least_operands;
+    size_t most_operands;
+    exit_status (*run)(const command_arguments *arguments);
+} command;
+
+typedef struct number_rule {
+    double least;
+    double most;
+    double fallback;
+    bool whole;
+    const char *complaint;
+} number_rule;
+
+extern const command check_command;
+extern const command connect_command;
+extern const command convert_command;
+extern const command diff_command;
+extern const command query_command;
+extern const command run_command;
+extern const command shell_command;
+
+// Reads the words that follow the command's name, which it reorders, and runs the command.
+exit_status command_run(const command *chosen, char **words, size_t count);
+
+// Prints a complaint and how to get help. `chosen`, `word` and `nearest` may be null.
+exit_status command_misused(const command *chosen, const char *complaint, const char *word,
+                            const char *nearest);
+
+// Reads an option's value, which may be null, or prints the rule's complaint.
+bool command_read_number(const command *chosen, const char *word, const number_rule *rule,
+                         double *number);
+
+bool command_asks_help(const char *word);
+void command_print_help(const command *chosen);
+
+#endif

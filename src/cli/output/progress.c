@@ -1,0 +1,59 @@
+// A thread keeps the time, since parsing, compressing and syncing a file call nobody back.
+#define _POSIX_C_SOURCE 200809L
+
+#include "cli/output/progress.h"
+#include "cli/output/text.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+static void *tick(void *context) {
+    progress *task = context;
+    text line = {0};
+    struct pollfd end = {.fd = task->wake[0], .events = POLLIN};
+    for (int seconds = 1; poll(&end, 1, 1000) == 0; seconds++) {
+        int percent = atomic_load(&task->percent);
+        char figures[sizeof ": 2147483647 s, 2147483647%\n"];
+        (void)snprintf(figures, sizeof figures, percent < 0 ? ": %d s\n" : ": %d s, %d%%\n",
+                       seconds, percent);
+        text_add(&line, "quoin: ");
+        text_add(&line, task->verb);
+        text_add(&line, " ");
+        text_add_printable(&line, task->path);
+        text_add(&line, figures);
+        (void)text_flush(&line, stderr);
+    }
+    text_free(&line);
+    return NULL;
+}
+
+void progress_begin(progress *task, const char *verb, const char *path, bool large) {
+    *task = (progress){.verb = verb, .path = path, .percent = -1};
+    if (!large || pipe(task->wake) != 0) {
+        return;
+    }
+    // Ctrl-C is for the main thread.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    task->ticking = pthread_create(&task->thread, NULL, tick, task) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!task->ticking) {
+        close(task->wake[0]);
+        close(task->wake[1]);
+    }
+}
+
+void progress_end(progress *task) {
+    if (task->ticking) {
+        close(task->wake[1]);
+        pthread_join(task->thread, NULL);
+        close(task->wake[0]);
+    }
+}
+
+void progress_note(double share, void *context) {
+    atomic_store(&((progress *)context)->percent, (int)(100 * share));
+}

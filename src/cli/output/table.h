@@ -1,0 +1,13 @@
+// Aligning cells in columns.
+#ifndef QUOIN_CLI_OUTPUT_TABLE_H
+#define QUOIN_CLI_OUTPUT_TABLE_H
+
+#include "cli/output/text.h"
+
+// Ends the cell whose printable text was last added to `cells`.
+void table_end_cell(text *cells);
+
+// Prints the cells, row by row.
+void table_print(const text *cells, size_t column_count, FILE *stream);
+
+#endif

@@ -1,0 +1,113 @@
+#include "cli/session/answer.h"
+#include "cli/output/matches.h"
+#include "cli/output/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_explanation(text *out, qn_query *query, qn_update *update) {
+    size_t first = qn_query_explain(query, NULL, 0);
+    size_t second = first > 0 && update != NULL ? qn_update_explain(update, NULL, 0) : 0;
+    if (first == 0 || (update != NULL && second == 0)) {
+        return false;
+    }
+    out->length += qn_query_explain(query, text_reserve(out, first), first + 1);
+    if (update != NULL) {
+        out->length += qn_update_explain(update, text_reserve(out, second), second + 1);
+    }
+    return true;
+}
+
+static void explain(qn_query *query, qn_update *update) {
+    text raw = {0};
+    text out = {0};
+    if (add_explanation(&raw, query, update)) {
+        text_add_lines(&out, raw.bytes);
+        (void)text_flush(&out, stdout);
+    }
+    text_free(&raw);
+    text_free(&out);
+}
+
+bool answer_count(qn_query *query, size_t *count) {
+    qn_iter it = qn_query_iter(query);
+    bool runs = qn_iter_end(&it) == QN_OK;
+    *count = runs ? qn_query_count(query) : 0;
+    return runs;
+}
+
+// It leaves the run before its end, so that the query's changes are still there for the update.
+static qn_entity *list_matches(qn_query *query, size_t count) {
+    qn_entity *entities = resize_or_exit(NULL, count, sizeof *entities);
+    qn_iter it = qn_query_iter(query);
+    for (size_t listed = 0; listed < count && qn_next(&it); listed += it.count) {
+        memcpy(entities + listed, it.entities, it.count * sizeof *entities);
+    }
+    qn_iter_end(&it);
+    return entities;
+}
+
+// A query that reads what this one fetches, whatever an entity has become. Null on failure.
+static qn_query *without_filter(qn_world *world, const qn_query *query, bool of_entities) {
+    qn_fetch fetches[QN_MAX_FETCHES];
+    qn_query_desc desc = {.fetches = fetches};
+    const qn_fetch *own = qn_query_fetches(query, &desc.fetch_count);
+    for (size_t i = 0; i < desc.fetch_count; i++) {
+        fetches[i] = own[i];
+        fetches[i].mut = false;
+    }
+    qn_term *allowed = NULL;
+    qn_term filter = {.kind = QN_TERM_ALL};
+    const qn_component_info *info;
+    for (size_t i = 0; of_entities && (info = qn_component_at(world, i)) != NULL; i++) {
+        if (info->is.hides) {
+            filter.terms = allowed = resize_or_exit(allowed, filter.count + 1, sizeof *allowed);
+            allowed[filter.count++] = (qn_term){.kind = QN_TERM_ALLOW, .name = info->name};
+        }
+    }
+    desc.filter = &filter;
+    qn_query *reader = qn_query_create(world, &desc);
+    free(allowed);
+    return reader;
+}
+
+static void print_rows(const qn_world *world, matches rows, answer_form form) {
+    (form == ANSWER_JSON ? matches_print_json : matches_print_table)(world, rows, stdout);
+}
+
+static void print_updated(qn_world *world, qn_query *query, qn_update *update, answer_form form) {
+    matches rows = {0};
+    if (!answer_count(query, &rows.count)) {
+        return;
+    }
+    qn_entity *entities = list_matches(query, rows.count);
+    // A query of resources alone matches the null entity.
+    bool of_entities = rows.count == 0 || entities[0] != 0;
+    rows.only = of_entities ? entities : NULL;
+    if (qn_update_run(update, NULL) == QN_OK &&
+        (rows.query = without_filter(world, query, of_entities)) != NULL) {
+        print_rows(world, rows, form);
+    }
+    qn_query_destroy(rows.query);
+    free(entities);
+}
+
+void answer_print(qn_world *world, qn_query *query, const char *updates, answer_form form) {
+    qn_update *update = updates != NULL ? qn_update_create(query, updates) : NULL;
+    size_t count;
+    if (updates != NULL && update == NULL) {
+        return;
+    }
+    if (form == ANSWER_EXPLAIN) {
+        explain(query, update);
+    } else if (form == ANSWER_COUNT) {
+        if (update != NULL ? qn_update_run(update, &count) == QN_OK : answer_count(query, &count)) {
+            printf("%zu\n", count);
+        }
+    } else if (update != NULL) {
+        print_updated(world, query, update, form);
+    } else {
+        print_rows(world, (matches){.query = query}, form);
+    }
+    qn_update_destroy(update);
+}

@@ -1,0 +1,155 @@
+#include "cli/session/script.h"
+#include "cli/session/embedded.h"
+
+#include <lauxlib.h>
+#include <lualib.h>
+
+#include <string.h>
+
+bool script_is_named(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && strcmp(dot, ".lua") == 0;
+}
+
+static int open_libraries(lua_State *L) {
+    luaL_openlibs(L);
+    return 0;
+}
+
+static bool call_safely(lua_State *L, lua_CFunction function) {
+    lua_pushcfunction(L, function);
+    return lua_pcall(L, 0, 0, 0) == LUA_OK;
+}
+
+static bool fail_to_start(const session *work) {
+    qn_fail(work->world, QN_ERROR_MEMORY, "cannot start Lua: out of memory");
+    return false;
+}
+
+static bool open_state(session *work) {
+    lua_State *L = work->scripts = luaL_newstate();
+    if (L == NULL || !call_safely(L, open_libraries) ||
+        qn_lua_set_limits(L, &work->limits) != QN_OK) {
+        return fail_to_start(work);
+    }
+    if (qn_lua_attach(L, work->world, "world") != QN_OK) {
+        return false;
+    }
+    return call_safely(L, embedded_open) || fail_to_start(work);
+}
+
+// Lets the script require the files beside it, wherever the command is run.
+static void search_beside(lua_State *L, const char *path) {
+    const char *slash = strrchr(path, '/');
+    size_t length = slash != NULL ? (size_t)(slash - path) : 0;
+    if (slash == NULL || strcspn(path, LUA_PATH_SEP LUA_PATH_MARK) < length ||
+        lua_getglobal(L, "package") != LUA_TTABLE) {
+        return;
+    }
+    lua_pushlstring(L, path, length);
+    lua_pushliteral(L, "/?.lua;");
+    lua_getfield(L, -3, "path");
+    lua_concat(L, 3);
+    lua_setfield(L, -2, "path");
+}
+
+typedef struct script_job {
+    const char *path;
+    bool will_rerun;
+    const script_listener *listener;
+} script_job;
+
+static int compile_file(lua_State *L) {
+    const script_job *job = lua_touserdata(L, 1);
+    if (luaL_loadfilex(L, job->path, "t") != LUA_OK) {
+        return lua_error(L);
+    }
+    return 1;
+}
+
+static int run_file(lua_State *L) {
+    const script_job *job = lua_touserdata(L, 1);
+    search_beside(L, job->path);
+    int base = lua_gettop(L);
+    if (job->will_rerun) {
+        lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_RERUN);
+        lua_pushstring(L, job->path);
+    }
+    compile_file(L);
+    lua_call(L, lua_gettop(L) - base - 1, 0);
+    return 0;
+}
+
+// The handler of intercept.lua, which has a listener hear each call and then makes it.
+static int tell_listener(lua_State *L) {
+    enum {
+        NAME = 1,
+        ORIGIN,
+        METHOD,
+        SELF,
+        FIRST_ARGUMENT,
+        OPTIONS
+    };
+    const script_listener *listener = lua_touserdata(L, lua_upvalueindex(1));
+    int top = lua_gettop(L);
+    script_call call = {.name = lua_tostring(L, NAME)};
+    if (lua_type(L, FIRST_ARGUMENT) == LUA_TSTRING) {
+        call.text = lua_tostring(L, FIRST_ARGUMENT);
+    }
+    call.has_host = lua_istable(L, OPTIONS) && lua_getfield(L, OPTIONS, "under") != LUA_TNIL;
+    lua_settop(L, top);
+    if (!listener->allows(&call, listener->context)) {
+        return luaL_error(L, "the script was stopped");
+    }
+    lua_call(L, top - METHOD, 1);
+    return 1;
+}
+
+static int run_file_of_upvalue(lua_State *L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    return run_file(L);
+}
+
+static int run_file_with_listener(lua_State *L) {
+    const script_job *job = lua_touserdata(L, 1);
+    lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_INTERCEPT);
+    lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_WORLD);
+    lua_pushlightuserdata(L, (void *)job->listener);
+    lua_pushcclosure(L, tell_listener, 1);
+    lua_pushvalue(L, 1);
+    lua_pushcclosure(L, run_file_of_upvalue, 1);
+    lua_call(L, 3, 0);
+    return 0;
+}
+
+static bool do_job(session *work, lua_CFunction function, script_job job) {
+    if (work->scripts == NULL && !open_state(work)) {
+        script_close(work);
+        return false;
+    }
+    lua_State *L = work->scripts;
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, &job);
+    if (qn_lua_pcall(L, 1, 0) == LUA_OK) {
+        return true;
+    }
+    qn_fail(work->world, QN_ERROR_INVALID, "%s", lua_tostring(L, -1));
+    lua_pop(L, 1);
+    return false;
+}
+
+bool script_check(session *work, const char *path) {
+    return do_job(work, compile_file, (script_job){.path = path});
+}
+
+bool script_run(session *work, const char *path, const script_listener *listener) {
+    return do_job(work, listener != NULL ? run_file_with_listener : run_file,
+                  (script_job){path, work->reruns_scripts, listener});
+}
+
+void script_close(session *work) {
+    if (work->scripts != NULL) {
+        lua_close(work->scripts);
+        work->scripts = NULL;
+    }
+}

@@ -1,0 +1,109 @@
+#define _XOPEN_SOURCE 700
+
+#include "cli/shell/prompt.h"
+#include "cli/output/text.h"
+#include "cli/shell/complete.h"
+#include "cli/shell/history.h"
+#include "cli/shell/keyboard.h"
+
+#include <histedit.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+enum {
+    LIST_WIDTH = 80
+};
+
+struct prompt {
+    const qn_world *world;
+    EditLine *editor;
+    shell_history history;
+};
+
+static const char *prompt_text(EditLine *editor) {
+    (void)editor;
+    return "quoin> ";
+}
+
+static void list_choices(const completion *found) {
+    size_t column = LIST_WIDTH;
+    text out = {0};
+    for (size_t i = 0; i < found->count; i++) {
+        size_t width = text_width(found->names[i]);
+        bool fits = column + 2 + width < LIST_WIDTH;
+        text_add(&out, fits ? "  " : "\n");
+        text_add_printable(&out, found->names[i]);
+        column = fits ? column + 2 + width : width;
+    }
+    text_add(&out, "\n");
+    (void)text_flush(&out, stderr);
+    text_free(&out);
+}
+
+// Adds what all the choices share, or else lists them.
+static unsigned char on_tab(EditLine *editor, wint_t key) {
+    (void)key;
+    prompt *at = NULL;
+    el_get(editor, EL_CLIENTDATA, &at);
+    const LineInfo *line = el_line(editor);
+    text part = {0};
+    text_add_bytes(&part, line->buffer, (size_t)(line->cursor - line->buffer));
+    completion found = complete(at->world, part.bytes);
+    unsigned char outcome = CC_REFRESH_BEEP;
+    if (found.shared > found.typed) {
+        part.length = 0;
+        text_add_bytes(&part, found.names[0] + found.typed, found.shared - found.typed);
+        outcome = el_insertstr(editor, part.bytes) == 0 ? CC_REFRESH : CC_ERROR;
+    } else if (found.count > 1) {
+        list_choices(&found);
+        outcome = CC_REDISPLAY;
+    }
+    free((void *)found.names);
+    text_free(&part);
+    return outcome;
+}
+
+// The editor draws on standard error, so that results can be redirected.
+prompt *prompt_open(const qn_world *world) {
+    text_use_unicode();
+    prompt *at = resize_or_exit(NULL, 1, sizeof *at);
+    *at = (prompt){.world = world, .editor = el_init("quoin", stdin, stderr, stderr)};
+    if (at->editor == NULL || !shell_history_open(&at->history)) {
+        prompt_close(at);
+        return NULL;
+    }
+    keyboard_attach(at->editor);
+    el_set(at->editor, EL_CLIENTDATA, at);
+    el_set(at->editor, EL_PROMPT, prompt_text);
+    el_set(at->editor, EL_EDITOR, "emacs");
+    // The narrow form of this call leaks its two strings.
+    el_wset(at->editor, EL_ADDFN, L"quoin-complete", L"Complete a name", on_tab);
+    el_set(at->editor, EL_BIND, "^I", "quoin-complete", NULL);
+    el_set(at->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_set(at->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    el_set(at->editor, EL_HIST, history, at->history.lines);
+    el_source(at->editor, NULL);
+    return at;
+}
+
+void prompt_close(prompt *at) {
+    if (at->editor != NULL) {
+        el_end(at->editor);
+    }
+    shell_history_close(&at->history);
+    free(at);
+}
+
+const char *prompt_read(prompt *at) {
+    const char *line = keyboard_read_line(at->editor);
+    if (line == NULL) {
+        (void)fputs("\n", stderr);
+        return keyboard_interrupted() ? "" : NULL;
+    }
+    if (line[strspn(line, " \t\r\n")] != '\0') {
+        shell_history_add(&at->history, line);
+    }
+    return line;
+}

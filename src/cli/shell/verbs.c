@@ -1,0 +1,260 @@
+#include "cli/shell/verbs.h"
+#include "cli/output/table.h"
+#include "cli/session/answer.h"
+#include "cli/shell/keyboard.h"
+#include "cli/shell/spawn.h"
+#include "sdk/text.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SPACES " \t\r\n"
+
+typedef struct verb {
+    const char *name;
+    const char *takes;
+    const char *does;
+    void (*obey)(shell *sh, char *rest);
+} verb;
+
+static char *trimmed(char *words) {
+    words += strspn(words, SPACES);
+    for (size_t length = strlen(words); length > 0 && strchr(SPACES, words[length - 1]) != NULL;) {
+        words[--length] = '\0';
+    }
+    return words;
+}
+
+// Ends the query at its `;`, and returns what follows that, or null.
+static char *cut_updates(char *at) {
+    for (char quote = 0; *at != '\0'; at++) {
+        if (quote != 0) {
+            quote = (char)(*at == quote ? 0 : quote);
+            at += at[0] == '\\' && at[1] != '\0';
+        } else if (*at == '"' || *at == '\'') {
+            quote = *at;
+        } else if (*at == ';') {
+            *at = '\0';
+            return trimmed(at + 1);
+        }
+    }
+    return NULL;
+}
+
+static bool is_reader(const qn_query *query) {
+    return strpbrk(qn_query_text(query), "+>") != NULL;
+}
+
+// A query that was asked before is the same reader, so that it sees what has changed since.
+static qn_query *open_query(shell *sh, const char *words) {
+    qn_query *query = qn_query_create(sh->work.world, &(qn_query_desc){.text = words});
+    if (!is_reader(query)) {
+        return query;
+    }
+    for (size_t i = 0; i < sh->reader_count; i++) {
+        if (strcmp(qn_query_text(sh->readers[i]), qn_query_text(query)) == 0) {
+            qn_query_destroy(query);
+            return sh->readers[i];
+        }
+    }
+    sh->readers = resize_or_exit((void *)sh->readers, sh->reader_count + 1, sizeof query);
+    return sh->readers[sh->reader_count++] = query;
+}
+
+static void close_query(qn_query *query) {
+    if (!is_reader(query)) {
+        qn_query_destroy(query);
+    }
+}
+
+static void answer(shell *sh, char *rest, answer_form form) {
+    const char *updates = cut_updates(rest);
+    qn_query *query = open_query(sh, rest);
+    if (query != NULL) {
+        answer_print(sh->work.world, query, updates != NULL && *updates ? updates : NULL, form);
+        close_query(query);
+    }
+}
+
+static void show_table(shell *sh, char *rest) {
+    answer(sh, rest, ANSWER_TABLE);
+}
+
+static void show_json(shell *sh, char *rest) {
+    answer(sh, rest, ANSWER_JSON);
+}
+
+static void show_count(shell *sh, char *rest) {
+    answer(sh, rest, ANSWER_COUNT);
+}
+
+static void show_explanation(shell *sh, char *rest) {
+    answer(sh, rest, ANSWER_EXPLAIN);
+}
+
+static size_t population(const shell *sh) {
+    return qn_world_get_stats(sh->work.world).entities;
+}
+
+static void spawn(shell *sh, char *rest) {
+    size_t before = population(sh);
+    if (spawn_described(&sh->work, rest)) {
+        printf("spawned %td\n", (ptrdiff_t)(population(sh) - before));
+    }
+}
+
+static void despawn(shell *sh, char *rest) {
+    size_t before = population(sh);
+    qn_query *query = open_query(sh, rest);
+    if (query != NULL && qn_query_despawn(query) == QN_OK) {
+        printf("despawned %td\n", (ptrdiff_t)(before - population(sh)));
+    }
+    close_query(query);
+}
+
+// Leaves `value` as it is if there is no word left.
+static bool take_number(const qn_world *world, char **rest, qn_kind kind, void *value) {
+    const char *word = *rest;
+    size_t length = strcspn(word, SPACES);
+    *rest = trimmed(*rest + length);
+    return length == 0 ||
+           qn_scalar_parse(world, qn_type_primitive(kind), value, word, length) == QN_OK;
+}
+
+static void step(shell *sh, char *rest) {
+    qn_world *world = sh->work.world;
+    uint32_t count = 1;
+    float seconds = 1.0f / 60;
+    if (!take_number(world, &rest, QN_KIND_U32, &count) ||
+        !take_number(world, &rest, QN_KIND_F32, &seconds)) {
+        return;
+    }
+    if (*rest != '\0' || !isfinite(seconds) || seconds < 0) {
+        qn_fail(world, QN_ERROR_INVALID, "step takes a count, and the seconds in each step");
+        return;
+    }
+    while (count-- > 0 && !keyboard_interrupted() && qn_step(world, seconds) == QN_OK) {
+    }
+}
+
+static void add_cell(text *cells, const char *words) {
+    text_add_printable(cells, words);
+    table_end_cell(cells);
+}
+
+static void add_type(text *cells, const qn_component_info *info) {
+    const bool is[] = {info->is.many,   info->is.owned,     info->is.acyclic,
+                       info->is.sparse, info->is.transient, info->is.hides};
+    static const char *const words[] = {", many",   ", owned",     ", acyclic",
+                                        ", sparse", ", transient", ", hides"};
+    add_cell(cells, info->name);
+    text_add(cells, info->is.relation ? "relation" : info->type->size == 0 ? "tag" : "component");
+    for (size_t i = 0; i < sizeof is / sizeof *is; i++) {
+        text_add(cells, is[i] ? words[i] : "");
+    }
+    table_end_cell(cells);
+    text fields = {0};
+    size_t length = qn_type_format(info->type, NULL, 0);
+    qn_type_format(info->type, text_reserve(&fields, length), length + 1);
+    add_cell(cells, fields.bytes);
+    text_free(&fields);
+}
+
+static void list_types(shell *sh, char *rest) {
+    const qn_world *world = sh->work.world;
+    const qn_component_info *only = *rest ? qn_component_find(world, rest, strlen(rest)) : NULL;
+    text cells = {0};
+    for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
+        if (*rest == '\0' || qn_component_at(world, i) == only) {
+            add_type(&cells, qn_component_at(world, i));
+        }
+    }
+    table_print(&cells, 3, stdout);
+    text_free(&cells);
+}
+
+static void load(shell *sh, char *rest) {
+    if (*rest == '\0') {
+        qn_fail(sh->work.world, QN_ERROR_INVALID, "load takes the path of a file");
+    } else if (!session_load(&sh->work, rest)) {
+        sh->work.failed = true;
+    }
+}
+
+static void quit(shell *sh, char *rest) {
+    (void)rest;
+    sh->ended = true;
+}
+
+static void help(shell *sh, char *rest);
+
+static const verb verbs[] = {
+    {"query", "QUERY [; UPDATES]", "Print the matches as a table; the word may be left out",
+     show_table},
+    {"json", "QUERY [; UPDATES]", "Print them as JSON", show_json},
+    {"count", "QUERY [; UPDATES]", "Print how many there are", show_count},
+    {"explain", "QUERY [; UPDATES]", "Print how it would run", show_explanation},
+    {"spawn", "KEY: {COMPONENTS}", "Spawn entities, spelt as in a scene", spawn},
+    {"despawn", "QUERY", "Despawn the matches, and what they own", despawn},
+    {"step", "[COUNT [SECONDS]]", "Run the systems; by default once, for 1/60 s", step},
+    {"types", "[NAME]", "List the components and relations", list_types},
+    {"load", "FILE", "Load another file", load},
+    {"help", "", "Print this help", help},
+    {"quit", "", "Leave, as Ctrl-D does; nothing is saved", quit},
+};
+
+const char *verb_name(size_t index) {
+    return index < sizeof verbs / sizeof *verbs ? verbs[index].name : NULL;
+}
+
+static void help(shell *sh, char *rest) {
+    (void)sh;
+    (void)rest;
+    for (size_t i = 0; verb_name(i) != NULL; i++) {
+        printf("%-8s%-19s%s\n", verbs[i].name, verbs[i].takes, verbs[i].does);
+    }
+    printf("\nExamples:\n  mut Health, Player; Health.hp += 10\n"
+           "  spawn orc: {Health: {hp: 5}, ChildOf: \"@camp\"}\n");
+}
+
+// A first word that is no component, and nearer to a verb than to one, is a misspelt verb.
+static const char *verb_meant(const qn_world *world, const char *word, size_t length) {
+    qn_suggestion suggestion = {.wanted = word, .length = length};
+    static const char *const of_queries[] = {"Entity", "Query", "mut",  "res",
+                                             "has",    "any",   "allow"};
+    for (size_t i = 0; i < sizeof of_queries / sizeof *of_queries; i++) {
+        qn_suggestion_offer(&suggestion, of_queries[i]);
+    }
+    for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
+        qn_suggestion_offer(&suggestion, qn_component_at(world, i)->name);
+    }
+    const char *other = suggestion.nearest;
+    for (size_t i = 0; verb_name(i) != NULL; i++) {
+        qn_suggestion_offer(&suggestion, verb_name(i));
+    }
+    bool is_known = qn_component_get_info(world, qn_component_id(word, length)) != NULL;
+    return !is_known && qn_text_is_identifier(word, length) && suggestion.nearest != other
+               ? suggestion.nearest
+               : NULL;
+}
+
+void verbs_obey(shell *sh, char *line) {
+    line = trimmed(line);
+    if (*line == '\0' || *line == '#') {
+        return;
+    }
+    size_t length = strcspn(line, SPACES);
+    for (size_t i = 0; verb_name(i) != NULL; i++) {
+        if (strlen(verbs[i].name) == length && memcmp(verbs[i].name, line, length) == 0) {
+            verbs[i].obey(sh, trimmed(line + length));
+            return;
+        }
+    }
+    const char *meant = verb_meant(sh->work.world, line, length);
+    if (meant != NULL) {
+        qn_fail(sh->work.world, QN_ERROR_NOT_FOUND, "unknown verb '%.*s'; did you mean '%s'?",
+                (int)length, line, meant);
+    } else {
+        show_table(sh, line);
+    }
+}

@@ -1,0 +1,150 @@
+// Clients.
+#include "lua/net/net.h"
+#include "lua/runtime/permissions.h"
+#include "lua/value/value.h"
+
+static const qn_lua_class client_class;
+
+static void destroy_client(qn_lua_end *end) {
+    qn_client_destroy(end->thing);
+}
+
+static int create_client(lua_State *L, qn_lua_call *call) {
+    static const char *const keys[] = {"learn",     "predicted",        "history", "max_entities",
+                                       "max_bytes", "bytes_per_second", "timeout", NULL};
+    qn_lua_options(call, 2, keys);
+    qn_peer_desc pace = qn_lua_peer_options(call, 2);
+    qn_client_desc desc = {.bytes_per_second = pace.bytes_per_second, .timeout = pace.timeout};
+    desc.learn = qn_lua_flag_option(call, 2, "learn");
+    desc.predicted = qn_lua_text_option(call, 2, "predicted");
+    desc.history = qn_lua_small_option(call, 2, "history");
+    desc.max_entities = qn_lua_small_option(call, 2, "max_entities");
+    desc.max_bytes = qn_lua_option(L, 2, "max_bytes") ? qn_lua_count(call, -1, "a count") : 0;
+    qn_lua_end *end = qn_lua_new_end(call, &client_class, destroy_client, false);
+    end->thing = qn_client_create(call->world, &desc);
+    return 1;
+}
+
+static int write_client(lua_State *L, qn_lua_call *call) {
+    qn_client *client = qn_lua_thing(call);
+    double now = qn_lua_number(call, 2, "a time");
+    qn_datagrams datagrams;
+    qn_lua_guard_scenes(call);
+    qn_client_write(client, now, &datagrams);
+    return qn_lua_push_datagrams(L, datagrams);
+}
+
+static int read_client(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_client *client = qn_lua_thing(call);
+    double now = qn_lua_number(call, 2, "a time");
+    qn_bytes datagram = qn_lua_bytes(call, 3);
+    qn_lua_guard_scenes(call);
+    qn_client_read(client, now, datagram);
+    return 0;
+}
+
+static int reconnect(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_client_reconnect(qn_lua_thing(call));
+    return 0;
+}
+
+static int entity(lua_State *L, qn_lua_call *call) {
+    qn_lua_push_entity(L, qn_client_entity(qn_lua_thing(call), qn_lua_entity_or_null(call, 2)));
+    return 1;
+}
+
+static int remote(lua_State *L, qn_lua_call *call) {
+    qn_lua_push_entity(L, qn_client_remote(qn_lua_thing(call), qn_lua_entity_or_null(call, 2)));
+    return 1;
+}
+
+static int stats(lua_State *L, qn_lua_call *call) {
+    return qn_lua_push_net_stats(L, qn_client_get_stats(qn_lua_thing(call)));
+}
+
+static int rewind_client(lua_State *L, qn_lua_call *call) {
+    qn_client *client = qn_lua_thing(call);
+    qn_rewind to;
+    qn_lua_guard_scenes(call);
+    qn_client_rewind(client, &to);
+    lua_pushinteger(L, (lua_Integer)to.tick);
+    lua_pushinteger(L, (lua_Integer)to.input);
+    return 2;
+}
+
+static int offer(lua_State *L, qn_lua_call *call) {
+    static const char *const keys[] = {"predicted", NULL};
+    qn_client *client = qn_lua_thing(call);
+    uint64_t key = qn_lua_bits(call, 2, "an integer");
+    qn_entity offered = qn_lua_entity(call, 3);
+    qn_lua_options(call, 4, keys);
+    bool predicted = qn_lua_flag_option(call, 4, keys[0]);
+    offered = qn_client_offer(client, key, offered, predicted);
+    qn_lua_push_entity(L, offered);
+    return 1;
+}
+
+static int bracket(lua_State *L, qn_lua_call *call) {
+    const qn_component_info *info = qn_lua_component(call, 3);
+    qn_bracket found;
+    if (!qn_client_bracket_id(qn_lua_thing(call), qn_lua_entity(call, 2), info->component,
+                              info->type->size, qn_lua_number(call, 4, "a tick"), &found)) {
+        lua_pushnil(L);
+        return 1;
+    }
+    qn_lua_push_fixed(L, info->type, found.from, false);
+    qn_lua_push_fixed(L, info->type, found.to, false);
+    lua_pushnumber(L, found.fraction);
+    lua_pushinteger(L, (lua_Integer)found.from_tick);
+    lua_pushinteger(L, (lua_Integer)found.to_tick);
+    return 5;
+}
+
+static int send_message(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_delivery delivery;
+    qn_value message = qn_lua_message(call, &delivery);
+    qn_client_send(qn_lua_thing(call), delivery, message);
+    return 0;
+}
+
+static int receive(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_value message;
+    return qn_lua_push_message(call,
+                               qn_client_receive(qn_lua_thing(call), &message) ? &message : NULL);
+}
+
+static int component_bytes(lua_State *L, qn_lua_call *call) {
+    qn_component component = qn_lua_component(call, 2)->component;
+    lua_pushinteger(L, (lua_Integer)qn_client_component_bytes(qn_lua_thing(call), component));
+    return 1;
+}
+
+static const qn_lua_method client_methods[] = {
+    {"write", write_client},
+    {"read", read_client},
+    {"connect", qn_lua_connect},
+    {"reconnect", reconnect},
+    {"entity", entity},
+    {"remote", remote},
+    {"stats", stats},
+    {"component_bytes", component_bytes},
+    {"rewind", rewind_client},
+    {"offer", offer},
+    {"bracket", bracket},
+    {"send", send_message},
+    {"receive", receive},
+    {NULL, NULL},
+};
+
+static const qn_lua_class client_class = {
+    .name = "quoin.Client",
+    .methods = (const qn_lua_method *const[]){client_methods, NULL},
+    .closed = "the client is closed",
+    .destroy = qn_lua_free_end,
+};
+
+const qn_lua_method qn_lua_client_methods[] = {{"client", create_client}, {NULL, NULL}};

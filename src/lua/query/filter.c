@@ -1,0 +1,137 @@
+#include "lua/query/filter.h"
+#include "lua/runtime/arguments.h"
+
+#include <string.h>
+
+typedef struct outline {
+    bool balanced;
+    bool has_choice; // a | outside all brackets
+} outline;
+
+// Takes the opening quote of a string, and gives its closing one, or null.
+static const char *find_closing_quote(const char *opening) {
+    for (const char *at = opening + 1; *at != '\0'; at++) {
+        if (*at == *opening) {
+            return at;
+        }
+        if (*at == '\\' && at[1] != '\0') {
+            at++;
+        }
+    }
+    return NULL;
+}
+
+static outline outline_of(const char *text) {
+    outline found = {false, false};
+    int depth = 0;
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*at == '"' || *at == '\'') {
+            at = find_closing_quote(at);
+        } else if (strchr("([{", *at) != NULL) {
+            depth++;
+        } else if (strchr(")]}", *at) != NULL) {
+            depth--;
+        } else if (*at == '|' && depth == 0) {
+            found.has_choice = true;
+        }
+        if (at == NULL || depth < 0) {
+            return found;
+        }
+    }
+    found.balanced = depth == 0;
+    return found;
+}
+
+// Joins the filters that the list at `list` holds, or else the call's arguments.
+static void push_joined(qn_lua_call *call, int list, size_t count, bool every) {
+    lua_State *L = call->L;
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (size_t i = 0; i < count; i++) {
+        if (list != 0) {
+            lua_rawgeti(L, list, (lua_Integer)i + 1);
+        } else {
+            lua_pushvalue(L, (int)i + 1);
+        }
+        const char *term = qn_lua_text(call, -1, "a filter");
+        lua_pop(L, 1);
+        outline shape = outline_of(term);
+        if (!shape.balanced || term[strspn(term, " \t\r\n")] == '\0') {
+            qn_lua_raise(L, "in '%s': \"%.100s\" is not a whole filter", call->name, term);
+        }
+        bool brackets = every && shape.has_choice;
+        luaL_addstring(&text, i == 0 ? "" : every ? " " : " | ");
+        luaL_addstring(&text, brackets ? "(" : "");
+        luaL_addstring(&text, term);
+        luaL_addstring(&text, brackets ? ")" : "");
+    }
+    luaL_addstring(&text, count > 0 ? "" : every ? "()" : "!()");
+    luaL_pushresult(&text);
+}
+
+static int join_arguments(lua_State *L, qn_lua_call *call, bool every) {
+    if (lua_gettop(L) == 1 && lua_istable(L, 1)) {
+        push_joined(call, 1, qn_lua_list(call, 1, "a list of filters"), every);
+    } else {
+        push_joined(call, 0, (size_t)lua_gettop(L), every);
+    }
+    return 1;
+}
+
+int qn_lua_all(lua_State *L, qn_lua_call *call) {
+    return join_arguments(L, call, true);
+}
+
+int qn_lua_any(lua_State *L, qn_lua_call *call) {
+    return join_arguments(L, call, false);
+}
+
+int qn_lua_none(lua_State *L, qn_lua_call *call) {
+    join_arguments(L, call, false);
+    lua_pushfstring(L, "!(%s)", lua_tostring(L, -1));
+    return 1;
+}
+
+const char *qn_lua_push_words(qn_lua_call *call, int index, const char *what) {
+    lua_State *L = call->L;
+    index = lua_absindex(L, index);
+    if (!lua_istable(L, index)) {
+        lua_pushvalue(L, index);
+        return qn_lua_text(call, -1, what);
+    }
+    size_t count = qn_lua_list(call, index, "a list");
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (size_t i = 0; i < count; i++) {
+        luaL_addstring(&text, i > 0 ? " " : "");
+        lua_rawgeti(L, index, (lua_Integer)i + 1);
+        qn_lua_text(call, -1, what);
+        luaL_addvalue(&text);
+    }
+    luaL_pushresult(&text);
+    return lua_tostring(L, -1);
+}
+
+const char *qn_lua_push_query_text(qn_lua_call *call, int index) {
+    lua_State *L = call->L;
+    if (!lua_istable(L, index)) {
+        lua_pushvalue(L, index);
+        return qn_lua_text(call, -1, "a query's text or table");
+    }
+    index = lua_absindex(L, index);
+    int result = lua_gettop(L) + 1;
+    const char *fetches =
+        qn_lua_option(L, index, "fetch") ? qn_lua_push_words(call, -1, "a fetch") : "";
+    fetches = fetches[0] != '\0' ? fetches : "Entity";
+    if (!qn_lua_option(L, index, "filter")) {
+        lua_pushstring(L, fetches);
+    } else {
+        if (lua_istable(L, -1)) {
+            push_joined(call, lua_gettop(L), qn_lua_list(call, -1, "a list of filters"), true);
+        }
+        lua_pushfstring(L, "%s, %s", fetches, qn_lua_text(call, -1, "a filter"));
+    }
+    lua_copy(L, -1, result);
+    lua_settop(L, result);
+    return lua_tostring(L, result);
+}

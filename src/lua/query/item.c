@@ -1,0 +1,118 @@
+#include "lua/query/item.h"
+#include "lua/runtime/arguments.h"
+#include "lua/view/access.h"
+
+static qn_lua_source source_of(const qn_fetch *fetch, const qn_component_info *info) {
+    if (fetch->kind != QN_FETCH_VALUE) {
+        return fetch->kind == QN_FETCH_HAS ? QN_LUA_FLAG : QN_LUA_ALL;
+    }
+    if (fetch->relation_name != NULL || fetch->resource) {
+        return fetch->resource ? QN_LUA_RESOURCE : QN_LUA_TARGET;
+    }
+    return info != NULL && info->is.relation ? QN_LUA_LINKS : QN_LUA_OWN;
+}
+
+size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,
+                         qn_lua_item items[QN_MAX_FETCHES]) {
+    size_t fetch_count = 0;
+    const qn_fetch *fetches = qn_query_fetches(query, &fetch_count);
+    size_t count = 0;
+    for (size_t i = 0; i < fetch_count; i++) {
+        const qn_fetch *fetch = &fetches[i];
+        const qn_component_info *info = fetch->kind == QN_FETCH_VALUE
+                                            ? qn_component_get_info(call->world, fetch->component)
+                                            : NULL;
+        if (fetch->kind != QN_FETCH_ENTITY) {
+            items[count++] =
+                (qn_lua_item){source_of(fetch, info), i, fetch,
+                              info != NULL ? qn_lua_layout_of(call, info) : NULL, NULL};
+        }
+    }
+    return count;
+}
+
+// `view` has all but its value, and no loop for a copy. A link has a `target`.
+static void push_one(qn_lua_call *call, qn_lua_view view, const void *value, qn_entity target) {
+    lua_State *L = call->L;
+    view.value = (char *)value;
+    if (value == NULL || view.layout == NULL) {
+        lua_pushnil(L);
+    } else if (view.loop == NULL) {
+        qn_lua_push_copy(L, view.layout->info->type, value, target);
+    } else if (target != 0) {
+        qn_lua_push_link_view(L, view, target);
+    } else {
+        qn_lua_push_view_metatable(L);
+        qn_lua_push_view(L, lua_gettop(L), view);
+        lua_remove(L, -2);
+    }
+}
+
+static void push_links(qn_lua_call *call, qn_lua_view view) {
+    const qn_component_info *info = view.layout->info;
+    qn_walk link = qn_targets_id(call->world, view.entity, info->component);
+    if (!qn_walk_next(&link)) {
+        lua_pushnil(call->L);
+    } else if (!info->is.many) {
+        push_one(call, view, link.data, link.entity);
+    } else {
+        lua_newtable(call->L);
+        lua_Integer count = 0;
+        do {
+            push_one(call, view, link.data, link.entity);
+            lua_rawseti(call->L, -2, ++count);
+        } while (qn_walk_next(&link));
+    }
+}
+
+static bool is_excepted(const qn_fetch *all, qn_component component) {
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->items[i].component.id == component.id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void push_all(qn_lua_call *call, qn_lua_view view, const qn_fetch *all) {
+    lua_newtable(call->L);
+    size_t count = view.entity != 0 ? qn_components_of(call->world, view.entity, NULL, 0) : 0;
+    qn_component *components = qn_lua_borrow(call, count, sizeof *components, NULL);
+    if (count > 0) {
+        qn_components_of(call->world, view.entity, components, count);
+    }
+    view.source = QN_LUA_OWN;
+    for (size_t i = 0; i < count; i++) {
+        const qn_component_info *info = qn_component_get_info(call->world, components[i]);
+        if (!info->is.relation && !is_excepted(all, components[i])) {
+            view.layout = qn_lua_layout_of(call, info);
+            push_one(call, view,
+                     qn_get_id(call->world, view.entity, components[i], info->type->size), 0);
+            lua_setfield(call->L, -2, info->name);
+        }
+    }
+}
+
+void qn_lua_push_items(qn_lua_call *call, qn_lua_loop *loop, const qn_iter *it, size_t row,
+                       const qn_lua_item *items, size_t count) {
+    luaL_checkstack(call->L, (int)count + LUA_MINSTACK, NULL);
+    qn_lua_view view = {.loop = loop, .serial = loop != NULL ? loop->serial : 0};
+    view.entity = it->entities[row];
+    for (const qn_lua_item *item = items; item < items + count; item++) {
+        if (loop != NULL && loop->serial != view.serial) {
+            qn_lua_raise(call->L, "a finaliser closed this loop");
+        }
+        view.layout = item->layout;
+        view.source = (uint8_t)item->source;
+        view.writable = item->fetch->mut;
+        if (item->source == QN_LUA_ALL) {
+            push_all(call, view, item->fetch);
+        } else if (item->source == QN_LUA_LINKS) {
+            push_links(call, view);
+        } else if (item->source == QN_LUA_FLAG) {
+            lua_pushboolean(call->L, qn_iter_item(it, item->position, row) != NULL);
+        } else {
+            push_one(call, view, qn_iter_item(it, item->position, row), 0);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+// What a query fetches, as Lua values.
+#ifndef QUOIN_LUA_QUERY_ITEM_H
+#define QUOIN_LUA_QUERY_ITEM_H
+
+#include "lua/query/loop.h"
+
+// Describes each fetch but `Entity`, and returns how many there are.
+size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,
+                         qn_lua_item items[QN_MAX_FETCHES]);
+
+// Pushes a row's items: as views of the loop, or as copies if that is null.
+void qn_lua_push_items(qn_lua_call *call, qn_lua_loop *loop, const qn_iter *it, size_t row,
+                       const qn_lua_item *items, size_t count);
+
+#endif

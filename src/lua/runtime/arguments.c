@@ -1,0 +1,269 @@
+#include "lua/runtime/arguments.h"
+#include "lua/net/net.h"
+#include "sdk/text.h"
+
+#include <string.h>
+
+void qn_lua_refuse(qn_lua_call *call, int index, const char *what) {
+    lua_State *L = call->L;
+    const char *found = luaL_typename(L, index);
+    if (lua_type(L, index) == LUA_TNUMBER) {
+        lua_pushvalue(L, index);
+        found = lua_tostring(L, -1);
+    }
+    qn_lua_raise(L, "in '%s': expected %s, not %s", call->name, what, found);
+}
+
+const char *qn_lua_text(qn_lua_call *call, int index, const char *what) {
+    if (lua_type(call->L, index) != LUA_TSTRING) {
+        qn_lua_refuse(call, index, what);
+    }
+    size_t length = 0;
+    const char *text = lua_tolstring(call->L, index, &length);
+    if (strlen(text) != length) {
+        qn_lua_raise(call->L, "in '%s': %s cannot hold a zero byte", call->name, what);
+    }
+    return text;
+}
+
+qn_bytes qn_lua_bytes(qn_lua_call *call, int index) {
+    if (lua_type(call->L, index) != LUA_TSTRING) {
+        qn_lua_refuse(call, index, "a string of bytes");
+    }
+    qn_bytes bytes;
+    bytes.data = (const uint8_t *)lua_tolstring(call->L, index, &bytes.length);
+    return bytes;
+}
+
+const char *const *qn_lua_names_option(qn_lua_call *call, int index, const char *key) {
+    if (!qn_lua_option(call->L, index, key)) {
+        return NULL;
+    }
+    size_t count = qn_lua_list(call, -1, "a list of components");
+    const char **names = (const char **)qn_lua_borrow(call, count + 1, sizeof *names, NULL);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(call->L, -1, (lua_Integer)i + 1);
+        names[i] = qn_lua_text(call, -1, "a component's name");
+        lua_pop(call->L, 1);
+    }
+    return names;
+}
+
+qn_entity qn_lua_entity(qn_lua_call *call, int index) {
+    if (!lua_isinteger(call->L, index)) {
+        qn_lua_refuse(call, index, "an entity");
+    }
+    return (qn_entity)lua_tointeger(call->L, index);
+}
+
+qn_entity qn_lua_entity_or_null(qn_lua_call *call, int index) {
+    return lua_toboolean(call->L, index) ? qn_lua_entity(call, index) : 0;
+}
+
+size_t qn_lua_count(qn_lua_call *call, int index, const char *what) {
+    int whole = 0;
+    lua_Integer count = lua_tointegerx(call->L, index, &whole);
+    if (lua_type(call->L, index) != LUA_TNUMBER || !whole || count < 0 ||
+        (lua_Unsigned)count > SIZE_MAX) {
+        qn_lua_refuse(call, index, what);
+    }
+    return (size_t)count;
+}
+
+double qn_lua_number(qn_lua_call *call, int index, const char *what) {
+    if (lua_type(call->L, index) != LUA_TNUMBER) {
+        qn_lua_refuse(call, index, what);
+    }
+    return lua_tonumber(call->L, index);
+}
+
+bool qn_lua_boolean(qn_lua_call *call, int index) {
+    if (!lua_isboolean(call->L, index)) {
+        qn_lua_refuse(call, index, "true or false");
+    }
+    return lua_toboolean(call->L, index);
+}
+
+void qn_lua_need_function(qn_lua_call *call, int index) {
+    if (!lua_isfunction(call->L, index)) {
+        qn_lua_refuse(call, index, "a function");
+    }
+}
+
+const qn_component_info *qn_lua_component(qn_lua_call *call, int index) {
+    const char *name = qn_lua_text(call, index, "a component's name");
+    if (strncmp(name, "Net", 3) == 0) {
+        qn_lua_register_net_type(call, name);
+    }
+    const qn_component_info *info = qn_component_find(call->world, name, strlen(name));
+    if (info == NULL) {
+        qn_lua_raise(call->L, "%s", call->message);
+    }
+    return info;
+}
+
+qn_scalar qn_lua_scalar(qn_lua_call *call, int index) {
+    lua_State *L = call->L;
+    switch (lua_type(L, index)) {
+    case LUA_TNONE:
+    case LUA_TNIL:
+        return (qn_scalar){.kind = QN_SCALAR_NULL};
+    case LUA_TBOOLEAN:
+        return qn_scalar_bool(lua_toboolean(L, index));
+    case LUA_TNUMBER:
+        return lua_isinteger(L, index) ? qn_scalar_int(lua_tointeger(L, index))
+                                       : qn_scalar_real(lua_tonumber(L, index));
+    case LUA_TSTRING:
+        return qn_scalar_string(qn_lua_text(call, index, "a string"));
+    default:
+        qn_lua_refuse(call, index, "a boolean, a number, a string or nil");
+    }
+}
+
+size_t qn_lua_list_length(lua_State *L, int index) {
+    if (!lua_istable(L, index)) {
+        return SIZE_MAX;
+    }
+    index = lua_absindex(L, index);
+    lua_Unsigned length = lua_rawlen(L, index);
+    lua_Unsigned keys = 0;
+    for (lua_pushnil(L); lua_next(L, index); keys++) {
+        lua_pop(L, 1);
+        if (!lua_isinteger(L, -1) || (lua_Unsigned)lua_tointeger(L, -1) - 1 >= length) {
+            lua_pop(L, 1);
+            return SIZE_MAX;
+        }
+    }
+    return keys == length ? (size_t)length : SIZE_MAX;
+}
+
+size_t qn_lua_list(qn_lua_call *call, int index, const char *what) {
+    size_t length = qn_lua_list_length(call->L, index);
+    if (length == SIZE_MAX && lua_istable(call->L, index)) {
+        qn_lua_raise(call->L, "in '%s': expected %s, not a table with gaps or other keys",
+                     call->name, what);
+    }
+    if (length == SIZE_MAX) {
+        qn_lua_refuse(call, index, what);
+    }
+    return length;
+}
+
+qn_entity *qn_lua_entities(qn_lua_call *call, int index, size_t *count) {
+    *count = qn_lua_list(call, index, "a list of entities");
+    qn_entity *entities = qn_lua_borrow(call, *count, sizeof *entities, NULL);
+    for (size_t i = 0; i < *count; i++) {
+        lua_rawgeti(call->L, index, (lua_Integer)i + 1);
+        entities[i] = qn_lua_entity(call, -1);
+        lua_pop(call->L, 1);
+    }
+    return entities;
+}
+
+void qn_lua_raise_unknown(lua_State *L, const char *what, const qn_suggestion *search) {
+    if (search->nearest != NULL) {
+        qn_lua_raise(L, "unknown %s '%.100s'; did you mean '%s'?", what, search->wanted,
+                     search->nearest);
+    }
+    qn_lua_raise(L, "unknown %s '%.100s'", what, search->wanted);
+}
+
+void qn_lua_options(qn_lua_call *call, int index, const char *const *known) {
+    lua_State *L = call->L;
+    if (lua_gettop(L) < index) {
+        lua_settop(L, index);
+    }
+    if (lua_isnil(L, index)) {
+        return;
+    }
+    if (!lua_istable(L, index)) {
+        qn_lua_refuse(call, index, "a table of options");
+    }
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        const char *name = qn_lua_text(call, -2, "an option's name");
+        qn_suggestion search = {.wanted = name, .length = strlen(name)};
+        const char *const *option = known;
+        for (; *option != NULL && strcmp(*option, name) != 0; option++) {
+            qn_suggestion_offer(&search, *option);
+        }
+        if (*option == NULL) {
+            qn_lua_raise_unknown(L, "option", &search);
+        }
+    }
+}
+
+bool qn_lua_option(lua_State *L, int options, const char *name) {
+    if (!lua_istable(L, options)) {
+        return false;
+    }
+    options = lua_absindex(L, options);
+    lua_pushstring(L, name);
+    bool given = lua_rawget(L, options) != LUA_TNIL;
+    lua_pop(L, !given);
+    return given;
+}
+
+bool qn_lua_flag_option(qn_lua_call *call, int options, const char *name) {
+    if (!qn_lua_option(call->L, options, name)) {
+        return false;
+    }
+    if (!lua_isboolean(call->L, -1)) {
+        qn_lua_raise(call->L, "in '%s': the option '%s' is true or false", call->name, name);
+    }
+    bool flag = lua_toboolean(call->L, -1);
+    lua_pop(call->L, 1);
+    return flag;
+}
+
+const char *qn_lua_text_option(qn_lua_call *call, int options, const char *name) {
+    if (!qn_lua_option(call->L, options, name)) {
+        return NULL;
+    }
+    if (lua_type(call->L, -1) != LUA_TSTRING) {
+        qn_lua_raise(call->L, "in '%s': the option '%s' is a string", call->name, name);
+    }
+    const char *text = qn_lua_text(call, -1, "an option");
+    lua_pop(call->L, 1);
+    return text;
+}
+
+void qn_lua_push_entity(lua_State *L, qn_entity entity) {
+    if (entity != 0) {
+        lua_pushinteger(L, (lua_Integer)entity);
+    } else {
+        lua_pushnil(L);
+    }
+}
+
+void qn_lua_put_text(lua_State *L, const char *key, const char *text) {
+    lua_pushstring(L, text);
+    lua_setfield(L, -2, key);
+}
+
+void qn_lua_put_flag(lua_State *L, const char *key, bool flag) {
+    lua_pushboolean(L, flag);
+    lua_setfield(L, -2, key);
+}
+
+void qn_lua_put_count(lua_State *L, const char *key, uint64_t count) {
+    lua_pushinteger(L, (lua_Integer)count);
+    lua_setfield(L, -2, key);
+}
+
+void qn_lua_push_names(qn_lua_call *call, const qn_component *components, size_t count) {
+    lua_createtable(call->L, (int)count, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushstring(call->L, qn_component_get_info(call->world, components[i])->name);
+        lua_rawseti(call->L, -2, (lua_Integer)i + 1);
+    }
+}
+
+void qn_lua_push_written(qn_lua_call *call, const void *subject,
+                         size_t (*write)(qn_lua_call *call, const void *subject, char *buffer,
+                                         size_t capacity)) {
+    size_t length = write(call, subject, NULL, 0);
+    qn_lua_check(call);
+    char *text = qn_lua_borrow(call, length + 1, 1, NULL);
+    write(call, subject, text, length + 1);
+    lua_pushstring(call->L, text);
+}

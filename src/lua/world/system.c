@@ -1,0 +1,214 @@
+// Systems and schedules.
+#include "lua/methods.h"
+#include "lua/object/callback.h"
+#include "lua/query/filter.h"
+#include "lua/query/loop.h"
+
+// A system's callback keeps a list: its function, and then its queries' objects.
+enum {
+    FIRST_QUERY = 2
+};
+
+typedef struct turn {
+    const qn_iter *it;
+    qn_lua_object *queries[QN_MAX_SYSTEM_QUERIES];
+    size_t count;
+} turn;
+
+static int call_system(lua_State *L) {
+    turn *now = lua_touserdata(L, 2);
+    lua_Integer length = (lua_Integer)lua_rawlen(L, 1);
+    luaL_checkstack(L, (int)length + 1, NULL);
+    lua_rawgeti(L, 1, 1);
+    for (lua_Integer i = FIRST_QUERY; i <= length; i++) {
+        lua_rawgeti(L, 1, i);
+        qn_lua_object *query = lua_touserdata(L, -1);
+        query->handle = qn_system_query(now->it, now->count);
+        now->queries[now->count++] = query;
+    }
+    lua_pushnumber(L, now->it->dt);
+    lua_call(L, (int)length, 0);
+    return 0;
+}
+
+// A system is not released before its step ends, so the objects are still there afterwards.
+static void run_system(qn_iter *it, void *callback) {
+    turn now = {.it = it};
+    qn_lua_callback_run(callback, it->world, call_system, &now);
+    for (size_t i = 0; i < now.count; i++) {
+        now.queries[i]->handle = NULL;
+    }
+}
+
+static const char *push_query_text(qn_lua_call *call, int index) {
+    static const char *const keys[] = {"fetch", "filter", NULL};
+    index = lua_absindex(call->L, index);
+    if (lua_istable(call->L, index)) {
+        qn_lua_options(call, index, keys);
+    }
+    return qn_lua_push_query_text(call, index);
+}
+
+// The texts stay on the stack.
+static size_t read_queries(qn_lua_call *call, int index, qn_system_desc *desc) {
+    lua_State *L = call->L;
+    size_t count = lua_isnil(L, index) ? 0 : qn_lua_list_length(L, index);
+    if (count == SIZE_MAX) {
+        desc->query = push_query_text(call, index);
+        return 1;
+    }
+    if (count > QN_MAX_SYSTEM_QUERIES) {
+        qn_lua_raise(L, "a system may have at most %d queries", QN_MAX_SYSTEM_QUERIES);
+    }
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, index, (lua_Integer)i + 1);
+        *(i == 0 ? &desc->query : &desc->more_queries[i - 1]) = push_query_text(call, -1);
+    }
+    return count;
+}
+
+static void read_options(qn_lua_call *call, int options, qn_system_desc *desc) {
+    lua_State *L = call->L;
+    desc->schedule = qn_lua_text_option(call, options, "schedule");
+    desc->late = qn_lua_flag_option(call, options, "late");
+    desc->sort_by = qn_lua_text_option(call, options, "sort_by");
+    desc->descending = qn_lua_flag_option(call, options, "descending");
+    if (qn_lua_option(L, options, "parents_first")) {
+        desc->parents_first = qn_lua_component(call, -1)->component;
+    }
+    if (qn_lua_option(L, options, "when")) {
+        desc->when = push_query_text(call, -1);
+    }
+    if (qn_lua_option(L, options, "before")) {
+        desc->before = qn_lua_push_words(call, -1, "a system's name");
+    }
+    if (qn_lua_option(L, options, "after")) {
+        desc->after = qn_lua_push_words(call, -1, "a system's name");
+    }
+}
+
+static void spare_host_system(qn_lua_call *call, const char *name, const char *verb) {
+    const qn_system_desc *found = qn_system_find(call->world, name);
+    if (found != NULL && found->run != run_system) {
+        qn_lua_raise(call->L, "cannot %s the system '%.100s': it is the host's", verb, name);
+    }
+}
+
+static int add_system(lua_State *L, qn_lua_call *call) {
+    static const char *const keys[] = {"schedule", "before",     "after",         "when", "late",
+                                       "sort_by",  "descending", "parents_first", NULL};
+    luaL_checkstack(L, 2 * QN_MAX_SYSTEM_QUERIES + 2 * LUA_MINSTACK, NULL);
+    qn_system_desc desc = {.run = run_system, .exclusive = true};
+    desc.name = qn_lua_text(call, 2, "a system's name");
+    spare_host_system(call, desc.name, "replace");
+    qn_lua_need_function(call, 4);
+    qn_lua_options(call, 5, keys);
+    size_t count = read_queries(call, 3, &desc);
+    read_options(call, 5, &desc);
+
+    lua_createtable(L, (int)count + 1, 0);
+    lua_pushvalue(L, 4);
+    lua_rawseti(L, -2, 1);
+    for (size_t i = 0; i < count; i++) {
+        qn_lua_new_object(call, &qn_lua_query_class, true);
+        lua_rawseti(L, -2, (lua_Integer)i + FIRST_QUERY);
+    }
+    desc.context = qn_lua_callback_new(call, desc.name, qn_system_remove);
+    desc.release = qn_lua_callback_release;
+    if (qn_system_add(call->world, &desc) != QN_OK) {
+        qn_lua_callback_release(desc.context);
+    }
+    return 0;
+}
+
+static int remove_system(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    const char *name = qn_lua_text(call, 2, "a system's name");
+    spare_host_system(call, name, "remove");
+    qn_system_remove(call->world, name);
+    return 0;
+}
+
+static int enable_system(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    const char *name = qn_lua_text(call, 2, "a system's name");
+    qn_system_enable(call->world, name, qn_lua_boolean(call, 3));
+    return 0;
+}
+
+static int bind_system(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    const char *system = qn_lua_text(call, 2, "a system's name");
+    const char *name = qn_lua_text(call, 3, "a parameter's name");
+    qn_system_bind(call->world, system, name, qn_lua_scalar(call, 4));
+    return 0;
+}
+
+static int run(qn_lua_call *call, const char *schedule, int dt_index) {
+    qn_lua_need_turn(call);
+    float dt = (float)qn_lua_number(call, dt_index, "the step's length in seconds");
+    qn_lua_end_lost_loops(call->L, call->runtime, call->owner, 0);
+    qn_lua_place place;
+    if (qn_lua_close_loops(call->runtime, call->owner, 0, &place)) {
+        qn_lua_raise(call->L, "cannot step: %s" QN_LUA_LEFT_OPEN "; it is closed now", place.text);
+    }
+    qn_schedule_run(call->world, schedule, dt);
+    return 0;
+}
+
+static int step(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    return run(call, NULL, 2);
+}
+
+static int run_schedule(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    return run(call, qn_lua_text(call, 2, "a schedule's name"), 3);
+}
+
+static size_t write_schedule(qn_lua_call *call, const void *name, char *buffer, size_t capacity) {
+    return qn_schedule_explain(call->world, name, buffer, capacity);
+}
+
+static int explain_schedule(lua_State *L, qn_lua_call *call) {
+    const char *name = lua_isnoneornil(L, 2) ? NULL : qn_lua_text(call, 2, "a schedule's name");
+    qn_lua_push_written(call, name, write_schedule);
+    return 1;
+}
+
+static int systems(lua_State *L, qn_lua_call *call) {
+    lua_newtable(L);
+    qn_system_info info;
+    for (size_t i = 0; lua_createtable(L, 0, 6), qn_system_at(call->world, i, &info); i++) {
+        qn_lua_put_text(L, "name", info.name);
+        qn_lua_put_text(L, "schedule", info.schedule);
+        qn_lua_put_flag(L, "enabled", info.enabled);
+        qn_lua_put_count(L, "runs", info.runs);
+        lua_pushnumber(L, info.last_seconds);
+        lua_setfield(L, -2, "last_seconds");
+        lua_pushnumber(L, info.total_seconds);
+        lua_setfield(L, -2, "total_seconds");
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_pop(L, 1);
+    return 1;
+}
+
+static int time_systems(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_world_set_timing(call->world, qn_lua_boolean(call, 2));
+    return 0;
+}
+
+const qn_lua_method qn_lua_system_methods[] = {
+    {"system", add_system},
+    {"remove_system", remove_system},
+    {"enable_system", enable_system},
+    {"bind_system", bind_system},
+    {"step", step},
+    {"run_schedule", run_schedule},
+    {"explain_schedule", explain_schedule},
+    {"systems", systems},
+    {"time_systems", time_systems},
+    {NULL, NULL},
+};
