@@ -1,0 +1,62 @@
+// A scene's bytes, from the file up to the UTF-8 that is parsed.
+#ifndef QUOIN_SCENE_FILE_SOURCE_H
+#define QUOIN_SCENE_FILE_SOURCE_H
+
+#include "scene/common/load.h"
+
+typedef struct qn_source {
+    const char *text;
+    size_t length;
+    uint64_t unread; // how many bytes of a GLB file follow its JSON
+    char *owned;     // the block that `text` lies in, unless the text is borrowed
+} qn_source;
+
+// Reads the file, or borrows the text. Free the source even if that fails. `asker` is the place
+// that names the file, if there is one.
+bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn_source *source);
+void qn_source_free(const qn_world *world, qn_source *source);
+
+// Bytes as a scene's record remembers them. It is never zero.
+static inline uint64_t qn_content_hash(const char *bytes, size_t length) {
+    return qn_component_id(bytes, length).id | 1;
+}
+
+// The same for a source that has just been opened. Of a whole GLB file only the JSON counts.
+uint64_t qn_source_content_hash(const qn_source *source);
+
+// The same for a file or a text; zero, and no failure, if it cannot be read.
+uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc);
+
+// Whether the path ends, in any case, in an extension that is given in lower case with its dot.
+bool qn_path_has_extension(const char *path, const char *extension);
+
+// Makes the text UTF-8 without a byte order mark. A scene may be in UTF-16, which neither libfyaml
+// nor Jansson reads.
+bool qn_source_decode(qn_load *load, qn_source *source);
+
+static inline bool qn_is_blank(char byte) {
+    return byte == ' ' || byte == '\t';
+}
+
+static inline bool qn_is_line_break(char byte) {
+    return byte == '\n' || byte == '\r';
+}
+
+// The length of a U+0085, U+2028 or U+2029 that breaks a line in single quotes or in a block of
+// text, or zero. In YAML 1.1, which PyYAML writes, each is a line break, and in 1.2 none is. So one
+// counts unless a word follows that could not begin a scene's line.
+size_t qn_unicode_break_length(const char *at, const char *end);
+
+// A position in a source. It only moves forwards, so any number of moves costs one pass.
+typedef struct qn_source_cursor {
+    size_t offset;
+    qn_place place;
+} qn_source_cursor;
+
+#define QN_SOURCE_START ((qn_source_cursor){0, {1, 1}})
+
+// Returns the place of the offset, or that of the cursor if it has passed the offset.
+qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor, size_t offset);
+qn_place qn_source_place(const qn_source *source, size_t offset);
+
+#endif

@@ -1,0 +1,181 @@
+// Making maps, and checking what a node is.
+#include "scene/parse/node.h"
+#include "sdk/text.h"
+
+#include <string.h>
+
+// Up to so many keys, comparing each with each is quicker than hashing.
+enum {
+    SMALL_MAP = 8
+};
+
+typedef struct key_set {
+    qn_node *few[SMALL_MAP];
+    size_t count;
+    qn_dictionary rest;
+} key_set;
+
+// Most keys differ in their first byte, which spares the call.
+static bool same_text(const char *a, const char *b) {
+    return a[0] == b[0] && strcmp(a, b) == 0;
+}
+
+// Returns the equal key that came first, which is `key` itself if it is new. Null on failure.
+static qn_node *add_key(qn_load *load, key_set *set, qn_node *key) {
+    for (size_t i = 0; i < set->count; i++) {
+        if (same_text(set->few[i]->as.text, key->as.text)) {
+            return set->few[i];
+        }
+    }
+    if (set->count < SMALL_MAP) {
+        set->few[set->count++] = key;
+        return key;
+    }
+    void **first = qn_dictionary_put(load, &set->rest, key->as.text);
+    if (first != NULL && *first == NULL) {
+        *first = key;
+    }
+    return first != NULL ? *first : NULL;
+}
+
+static bool is_merge(const qn_node *key) {
+    return key->kind == QN_NODE_SCALAR && !key->quoted && key->count == 2 &&
+           strcmp(key->as.text, "<<") == 0;
+}
+
+// The maps that the value of a merge key names.
+static const qn_node *merged_maps(const qn_node *value, size_t *count) {
+    *count = value->kind == QN_NODE_SEQUENCE ? value->count : 1;
+    return value->kind == QN_NODE_SEQUENCE ? value->as.items : value;
+}
+
+static size_t count_merged_pairs(qn_load *load, const qn_node *value) {
+    size_t count = 0;
+    size_t pairs = 0;
+    const qn_node *maps = merged_maps(value, &count);
+    for (size_t i = 0; i < count; i++) {
+        qn_node_expect_map(load, &maps[i], "<<");
+        pairs += qn_node_pairs(&maps[i]);
+    }
+    return pairs;
+}
+
+static bool claim_key(qn_load *load, key_set *set, qn_node *key) {
+    if (!qn_node_has_text(key)) {
+        return qn_node_fail(load, key, "a key", "text");
+    }
+    const qn_node *first = add_key(load, set, key);
+    if (first != NULL && first != key) {
+        qn_load_fail(load, key->place, QN_ERROR_CONFLICT,
+                     "repeated key '%.100s'; it is first on line %u", key->as.text,
+                     (unsigned)first->place.line);
+    }
+    return first == key;
+}
+
+static void add_pair(qn_node *map, const qn_node *pair) {
+    memcpy(&map->as.items[2 * (size_t)map->count++], pair, 2 * sizeof *pair);
+}
+
+static void merge(qn_load *load, key_set *set, const qn_node *value, qn_node *map) {
+    size_t count = 0;
+    const qn_node *maps = merged_maps(value, &count);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < qn_node_pairs(&maps[i]) && !load->stopped; j++) {
+            qn_node *key = &maps[i].as.items[2 * j];
+            size_t known = set->count + set->rest.count;
+            add_key(load, set, key);
+            if (set->count + set->rest.count > known) {
+                add_pair(map, key);
+            }
+        }
+    }
+}
+
+// A map's own keys win over merged ones wherever they stand, so they are all claimed first.
+bool qn_document_make_map(qn_load *load, qn_node *written, size_t pair_count, qn_node *map) {
+    key_set set;
+    set.count = 0;
+    set.rest = (qn_dictionary){0};
+    size_t kept = 0;
+    size_t capacity = 0;
+    for (size_t i = 0; i < pair_count && !load->stopped; i++) {
+        qn_node *pair = &written[2 * kept];
+        if (kept < i) {
+            memcpy(pair, &written[2 * i], 2 * sizeof *pair);
+        }
+        if (is_merge(pair)) {
+            capacity += count_merged_pairs(load, pair + 1);
+            kept++;
+        } else if (claim_key(load, &set, pair)) {
+            capacity++;
+            kept++;
+        }
+    }
+    map->count = 0;
+    map->as.items = QN_SCRATCH(load, qn_node, 2 * capacity);
+    for (size_t i = 0; i < kept && !load->stopped; i++) {
+        if (is_merge(&written[2 * i])) {
+            merge(load, &set, &written[2 * i + 1], map);
+        } else {
+            add_pair(map, &written[2 * i]);
+        }
+    }
+    if (set.count == SMALL_MAP) {
+        qn_dictionary_free(load->world, &set.rest);
+    }
+    return !load->stopped;
+}
+
+const qn_node *qn_node_find(const qn_node *map, const char *key) {
+    for (size_t i = 0; i < qn_node_pairs(map); i++) {
+        if (same_text(qn_node_key(map, i)->as.text, key)) {
+            return qn_node_value(map, i);
+        }
+    }
+    return NULL;
+}
+
+bool qn_node_fail(qn_load *load, const qn_node *node, const char *subject, const char *expected) {
+    if (node->kind == QN_NODE_UNREADABLE) {
+        return qn_load_fail(load, node->place, QN_ERROR_INVALID, "%.140s: " QN_UNREADABLE_TEXT,
+                            subject);
+    }
+    if (node->kind == QN_NODE_SCALAR) {
+        bool lacks_space = !node->quoted && strchr(node->as.text, ':') != NULL;
+        return qn_load_fail(load, node->place, QN_ERROR_INVALID,
+                            "%.140s: expected %s, not '%.100s'%s", subject, expected, node->as.text,
+                            lacks_space ? "; YAML needs a space after a colon" : "");
+    }
+    const char *found = node->kind == QN_NODE_MAP ? "a map" : "a sequence";
+    if (node->kind == QN_NODE_NULL) {
+        found = node->count > 0 ? "null" : "an empty value";
+    }
+    return qn_load_fail(load, node->place, QN_ERROR_INVALID, "%.140s: expected %s, not %s", subject,
+                        expected, found);
+}
+
+bool qn_node_expect_map(qn_load *load, const qn_node *node, const char *subject) {
+    return node->kind == QN_NODE_MAP || node->kind == QN_NODE_NULL ||
+           qn_node_fail(load, node, subject, "a map");
+}
+
+bool qn_node_options(qn_load *load, const qn_node *map, const char *what, const char *const *names,
+                     const qn_node **values) {
+    for (size_t i = 0; names[i] != NULL; i++) {
+        values[i] = qn_node_find(map, names[i]);
+    }
+    bool all_known = true;
+    for (size_t i = 0; i < qn_node_pairs(map) && !load->stopped; i++) {
+        const qn_node *key = qn_node_key(map, i);
+        qn_suggestion suggestion = {.wanted = key->as.text, .length = key->count};
+        size_t name = 0;
+        for (; names[name] != NULL && strcmp(names[name], key->as.text) != 0; name++) {
+            qn_suggestion_offer(&suggestion, names[name]);
+        }
+        if (names[name] == NULL) {
+            all_known = qn_load_fail_unknown(load, key->place, what, &suggestion);
+        }
+    }
+    return all_known;
+}

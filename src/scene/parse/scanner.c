@@ -1,0 +1,163 @@
+#include "scene/parse/scanner.h"
+#include "scene/parse/hints.h"
+#include "sdk/text.h"
+
+#include <assert.h>
+#include <errno.h>
+
+// libfyaml takes a zero or malformed byte for the end of the text, and would drop the rest unsaid.
+static bool check_characters(qn_load *load, const qn_source *source) {
+    for (size_t at = 0; at < source->length; at++) {
+        uint32_t code = (unsigned char)source->text[at];
+        if (code >= ' ' && code < 0x80) {
+            continue;
+        }
+        size_t length = qn_text_decode(source->text + at, source->length - at, &code);
+        if (length == 0 || (code < ' ' && code != '\n' && code != '\r' && code != '\t')) {
+            return qn_load_fail(load, qn_source_place(source, at), QN_ERROR_INVALID,
+                                "unexpected byte 0x%02X; a scene is text in UTF-8 or UTF-16",
+                                (unsigned char)source->text[at]);
+        }
+        at += length - 1;
+    }
+    return true;
+}
+
+// Passes over the blanks, line breaks and comments that stand between two tokens.
+static size_t skip_gap(const qn_source *source, size_t offset) {
+    bool in_comment = false;
+    for (; offset < source->length; offset++) {
+        char byte = source->text[offset];
+        if (byte == '#') {
+            in_comment = true;
+        } else if (qn_is_line_break(byte)) {
+            in_comment = false;
+        } else if (!in_comment && !qn_is_blank(byte)) {
+            break;
+        }
+    }
+    return offset;
+}
+
+static size_t offset_in_source(qn_scanner *scanner, const struct fy_mark *mark) {
+    size_t offset = qn_lenient_text_origin(&scanner->input, mark->input_pos);
+    return offset < scanner->source->length ? offset : scanner->source->length;
+}
+
+static bool start_libfyaml(qn_scanner *scanner) {
+    // With no stream to write to, libfyaml prints nothing.
+    scanner->errors = fy_diag_create(&(struct fy_diag_cfg){.level = FYET_ERROR});
+    if (scanner->errors == NULL) {
+        return qn_load_fail_memory(scanner->load);
+    }
+    fy_diag_set_collect_errors(scanner->errors, true);
+    // Its mode for JSON would refuse the comments and last commas that a .json scene may have.
+    struct fy_parse_cfg config = {.flags = FYPCF_QUIET | FYPCF_DEFAULT_VERSION_1_2 |
+                                           FYPCF_JSON_NONE | FYPCF_SLOPPY_FLOW_INDENTATION,
+                                  .diag = scanner->errors};
+    scanner->parser = fy_parser_create(&config);
+    if (scanner->parser == NULL ||
+        fy_parser_set_string(scanner->parser, scanner->input.text, scanner->input.length) != 0) {
+        return qn_load_fail_memory(scanner->load);
+    }
+    // Only errno tells a failed allocation from the errors that libfyaml does not describe.
+    errno = 0;
+    return true;
+}
+
+static const struct fy_diag_error *first_error(const qn_scanner *scanner) {
+    void *position = NULL;
+    const struct fy_diag_error *error = fy_diag_errors_iterate(scanner->errors, &position);
+    while (error != NULL && error->type != FYET_ERROR) {
+        error = fy_diag_errors_iterate(scanner->errors, &position);
+    }
+    return error;
+}
+
+// Records why libfyaml has stopped, and returns false.
+static bool fail_scan(qn_scanner *scanner) {
+    qn_load *load = scanner->load;
+    const qn_source *source = scanner->source;
+    const struct fy_diag_error *error = first_error(scanner);
+    if (error == NULL && errno == ENOMEM) {
+        return qn_load_fail_memory(load);
+    }
+    if (error == NULL) {
+        return qn_syntax_fail(load, source, skip_gap(source, scanner->previous_end),
+                              "this is not valid YAML");
+    }
+    // A line that is indented too far continues the text above it. The mistake is at its colon.
+    if (strstr(error->msg, "multiline plain key") != NULL) {
+        return qn_syntax_fail(load, source,
+                              offset_in_source(scanner, fy_token_end_mark(error->fyt)),
+                              QN_SYNTAX_STRAY_COLON);
+    }
+    size_t offset = offset_in_source(scanner, fy_token_start_mark(error->fyt));
+    return qn_syntax_fail(load, source, offset, error->msg);
+}
+
+// libfyaml's marks enclose only a scalar's content.
+static void widen_scalar(qn_scanner *scanner) {
+    qn_token *token = &scanner->token;
+    if (token->style == FYSS_SINGLE_QUOTED || token->style == FYSS_DOUBLE_QUOTED) {
+        token->start--;
+        token->indent--;
+        token->end++;
+    } else if (qn_token_is_block(token)) {
+        token->start = skip_gap(scanner->source, scanner->previous_end);
+    }
+    assert(token->start <= token->end && token->end <= scanner->source->length);
+}
+
+static bool copy_tag(qn_scanner *scanner, struct fy_token *given) {
+    size_t length = 0;
+    const char *tag = fy_token_get_text(given, &length);
+    // A tag has at least its `!`, but libfyaml gives an empty text when it is out of memory.
+    if (tag == NULL || length == 0) {
+        return qn_load_fail_memory(scanner->load);
+    }
+    scanner->token.tag = qn_region_text(scanner->load, &scanner->load->scratch, tag, length);
+    return scanner->token.tag != NULL;
+}
+
+static bool take_token(qn_scanner *scanner, struct fy_token *given) {
+    qn_token *token = &scanner->token;
+    token->type = fy_token_get_type(given);
+    const struct fy_mark *start = fy_token_start_mark(given);
+    token->indent = (size_t)start->column;
+    token->start = offset_in_source(scanner, start);
+    token->end = offset_in_source(scanner, fy_token_end_mark(given));
+    if (token->type == FYTT_SCALAR) {
+        token->style = fy_token_scalar_style(given);
+        widen_scalar(scanner);
+    } else if (token->type == FYTT_ANCHOR || token->type == FYTT_ALIAS) {
+        token->start--;
+    }
+    return token->type != FYTT_TAG || copy_tag(scanner, given);
+}
+
+bool qn_scanner_advance(qn_scanner *scanner) {
+    assert(scanner->token.type != FYTT_STREAM_END);
+    if (scanner->token.end > scanner->token.start) {
+        scanner->previous_end = scanner->token.end;
+    }
+    struct fy_token *given = fy_scan(scanner->parser);
+    if (given == NULL) {
+        return fail_scan(scanner);
+    }
+    bool taken = take_token(scanner, given);
+    fy_scan_token_free(scanner->parser, given);
+    return taken;
+}
+
+bool qn_scanner_open(qn_scanner *scanner, qn_load *load, const qn_source *source) {
+    *scanner = (qn_scanner){.load = load, .source = source};
+    return check_characters(load, source) && qn_lenient_text_make(load, source, &scanner->input) &&
+           start_libfyaml(scanner) && qn_scanner_advance(scanner);
+}
+
+void qn_scanner_close(qn_scanner *scanner) {
+    fy_parser_destroy(scanner->parser);
+    fy_diag_destroy(scanner->errors);
+    qn_lenient_text_free(scanner->load->world, &scanner->input);
+}

@@ -1,0 +1,231 @@
+#include "scene/record/keys.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// In place of a parent: look among all entities.
+#define ANY_PARENT (QN_NO_INDEX - 1)
+
+// A key as it is stored, or as one step of a path, where it ends at a slash and has escapes.
+typedef struct spelling {
+    const char *at;
+    bool in_path;
+} spelling;
+
+// Gives zero at the key's end, and stays there.
+static char next_byte(spelling *key) {
+    if (key->at[0] == '\0' || (key->in_path && key->at[0] == '/')) {
+        return '\0';
+    }
+    if (key->in_path && key->at[0] == '\\' && key->at[1] != '\0' && strchr("/\\@", key->at[1])) {
+        key->at++;
+    }
+    return *key->at++;
+}
+
+static bool spells(spelling key, const char *text) {
+    for (char byte = next_byte(&key); byte == *text; byte = next_byte(&key)) {
+        if (*text++ == '\0') {
+            return true;
+        }
+    }
+    return false;
+}
+
+// FNV-1a. The tables may be saved, so this must not change.
+static size_t hash_of(spelling key, uint32_t parent) {
+    const uint64_t prime = UINT64_C(0x100000001b3);
+    uint64_t hash = (UINT64_C(0xcbf29ce484222325) ^ parent) * prime;
+    for (char byte = next_byte(&key); byte != '\0'; byte = next_byte(&key)) {
+        hash = (hash ^ (unsigned char)byte) * prime;
+    }
+    return (uint32_t)(hash ^ (hash >> 32));
+}
+
+// The key's slot, or the empty one where it would go.
+static uint32_t *probe(const qn_keys *keys, spelling key, uint32_t parent) {
+    const qn_list *table = parent == ANY_PARENT ? &keys->by_key : &keys->by_parent;
+    for (size_t i = hash_of(key, parent);; i++) {
+        uint32_t *slot = (uint32_t *)table->items + (i & (table->count - 1));
+        if (*slot == QN_NO_INDEX) {
+            return slot;
+        }
+        const qn_key *entry = qn_keys_at(keys, *slot);
+        if ((parent == ANY_PARENT || entry->parent == parent) &&
+            spells(key, qn_keys_text(keys, entry->key))) {
+            return slot;
+        }
+    }
+}
+
+uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text) {
+    uint32_t offset = keys->text.count;
+    size_t size = strlen(text) + 1;
+    char *copy = qn_load_append(load, &keys->text, size, 1);
+    if (copy == NULL) {
+        return QN_NO_INDEX;
+    }
+    memcpy(copy, text, size);
+    return offset;
+}
+
+// Begins a label that has a mount. It is not UTF-8, so a text hardly ever does.
+#define MOUNT_MARK '\xFF'
+
+const char *qn_scoped_label(qn_load *load, uint32_t mount, const char *text) {
+    if (mount == QN_NO_INDEX && text[0] != MOUNT_MARK) {
+        return text;
+    }
+    size_t size = sizeof "#4294967295:" + strlen(text);
+    char *label = QN_SCRATCH(load, char, size);
+    if (label != NULL) {
+        (void)snprintf(label, size, "%c%lu:%s", MOUNT_MARK, (unsigned long)mount, text);
+    }
+    return label;
+}
+
+qn_key_label qn_keys_label(const qn_keys *keys, uint32_t offset) {
+    const char *label = offset != QN_NO_INDEX ? qn_keys_text(keys, offset) : NULL;
+    if (label == NULL || label[0] != MOUNT_MARK) {
+        return (qn_key_label){QN_NO_INDEX, label};
+    }
+    char *end = NULL;
+    uint32_t mount = (uint32_t)strtoul(label + 1, &end, 10);
+    return (qn_key_label){mount, end + (*end == ':')};
+}
+
+// Begins a mesh's text. Saved games hold qn_key as it is, so that has no field to point to one.
+#define MESH_MARK '\xFE'
+
+const char *qn_mesh_text(qn_load *load, qn_mesh_fingerprint mesh) {
+    char text[sizeof "#0123456789abcdef"];
+    (void)snprintf(text, sizeof text, "%c%08" PRIx32 "%08" PRIx32, MESH_MARK, mesh.geometry,
+                   mesh.name);
+    return qn_region_text(load, &load->scratch, text, strlen(text));
+}
+
+qn_mesh_fingerprint qn_keys_mesh(const qn_keys *keys, uint32_t index) {
+    uint32_t key = qn_keys_at(keys, index)->key;
+    uint32_t next = key + (uint32_t)strlen(qn_keys_text(keys, key)) + 1;
+    if (next >= keys->text.count || qn_keys_text(keys, next)[0] != MESH_MARK) {
+        return (qn_mesh_fingerprint){0};
+    }
+    uint64_t both = strtoull(qn_keys_text(keys, next) + 1, NULL, 16);
+    return (qn_mesh_fingerprint){(uint32_t)(both >> 32), (uint32_t)both};
+}
+
+static spelling stored_key(const qn_keys *keys, uint32_t index) {
+    return (spelling){qn_keys_text(keys, qn_keys_at(keys, index)->key), false};
+}
+
+static bool make_table(qn_load *load, qn_list *table, size_t entry_count) {
+    uint32_t size = 1;
+    while (size < 2 * entry_count) {
+        size *= 2;
+    }
+    *table = (qn_list){qn_load_resize(load, NULL, size * sizeof(uint32_t)), size, size};
+    if (table->items != NULL) {
+        memset(table->items, 0xFF, size * sizeof(uint32_t));
+    }
+    return table->items != NULL;
+}
+
+bool qn_keys_index(qn_load *load, qn_keys *keys) {
+    if (!make_table(load, &keys->by_key, keys->entries.count)) {
+        return false;
+    }
+    size_t repeats = 0;
+    for (uint32_t i = 0; i < keys->entries.count; i++) {
+        uint32_t *first = probe(keys, stored_key(keys, i), ANY_PARENT);
+        if (*first == QN_NO_INDEX) {
+            *first = i;
+        } else {
+            qn_keys_at(keys, *first)->namesake = i;
+            qn_keys_at(keys, i)->namesake = *first;
+            repeats++;
+        }
+    }
+    if (!make_table(load, &keys->by_parent, repeats)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < keys->entries.count; i++) {
+        const qn_key *entry = qn_keys_at(keys, i);
+        if (entry->namesake < i) {
+            *probe(keys, stored_key(keys, i), entry->parent) = i;
+        }
+    }
+    return true;
+}
+
+void qn_keys_free(const qn_world *world, qn_keys *keys) {
+    qn_load_free(world, keys->entries.items);
+    qn_load_free(world, keys->text.items);
+    qn_load_free(world, keys->by_parent.items);
+    qn_load_free(world, keys->by_key.items);
+    *keys = (qn_keys){0};
+}
+
+static const char *end_of(spelling key) {
+    while (next_byte(&key) != '\0') {
+    }
+    return key.at;
+}
+
+const char *qn_keys_take_step(qn_load *load, const char **path) {
+    spelling key = {*path, true};
+    const char *end = end_of(key);
+    char *copy = QN_SCRATCH(load, char, (size_t)(end - *path) + 1);
+    if (copy == NULL) {
+        return NULL;
+    }
+    char *to = copy;
+    do {
+        *to = next_byte(&key);
+    } while (*to++ != '\0');
+    *path = *end != '\0' ? end + 1 : NULL;
+    return copy;
+}
+
+static uint32_t find_child(const qn_keys *keys, spelling key, uint32_t parent) {
+    uint32_t first = *probe(keys, key, ANY_PARENT);
+    if (first == QN_NO_INDEX || qn_keys_at(keys, first)->parent == parent) {
+        return first;
+    }
+    return *probe(keys, key, parent);
+}
+
+uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key) {
+    return find_child(keys, (spelling){key, false}, parent);
+}
+
+uint32_t qn_keys_first(const qn_keys *keys, const char *key) {
+    return *probe(keys, (spelling){key, false}, ANY_PARENT);
+}
+
+qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *reference) {
+    qn_key_match match = {QN_NO_INDEX, QN_NO_INDEX, reference, top};
+    const char *end = NULL;
+    for (;;) {
+        spelling key = {match.rest, true};
+        end = end_of(key);
+        match.index = find_child(keys, key, match.parent);
+        if (match.index == QN_NO_INDEX || *end == '\0') {
+            break;
+        }
+        match.parent = match.index;
+        match.rest = end + 1;
+    }
+    if (match.index == QN_NO_INDEX && match.rest == reference && *end == '\0') {
+        match.bare = *probe(keys, (spelling){reference, true}, ANY_PARENT);
+    }
+    return match;
+}
+
+uint32_t qn_keys_find(const qn_keys *keys, const char *reference) {
+    qn_key_match match = qn_keys_follow(keys, QN_NO_INDEX, reference);
+    bool unique =
+        match.bare != QN_NO_INDEX && qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX;
+    return unique ? match.bare : match.index;
+}

@@ -1,0 +1,244 @@
+#include "scene/record/record.h"
+
+#include "sdk/origin.h"
+
+#include <stdlib.h>
+
+typedef qn_record QuoinScene;
+
+QN_REFLECT(qn_key, (qn_entity, entity), (uint32_t, parent), (uint32_t, key), (uint32_t, id),
+           (uint32_t, was), (uint32_t, namesake), (uint32_t, first_value), (bool, unborn));
+QN_REFLECT(qn_keys, (qn_key, entries, QN_LIST), (uint8_t, text, QN_LIST),
+           (uint32_t, by_key, QN_LIST), (uint32_t, by_parent, QN_LIST));
+QN_REFLECT(qn_kept_file, (qn_string, path), (uint64_t, hash));
+QN_REFLECT(qn_kept_binding, (qn_string, name), (qn_entity, entity));
+QN_REFLECT(qn_kept_type, (qn_string, name), (uint32_t, schema), (bool, defined));
+QN_REFLECT(qn_kept_value, (uint32_t, type), (uint32_t, data));
+QN_REFLECT(qn_kept_link, (uint32_t, source), (uint32_t, target), (qn_kept_value, value));
+QN_REFLECT(QuoinScene, (qn_string, path), (qn_string, root), (bool, from_file),
+           (bool, allow_unbound), (qn_kept_file, files, QN_LIST), (qn_keys, keys),
+           (qn_kept_binding, bindings, QN_LIST), (qn_kept_type, types, QN_LIST),
+           (qn_kept_value, values, QN_LIST), (uint32_t, first_resource),
+           (qn_kept_link, links, QN_LIST), (uint8_t, data, QN_LIST));
+QN_TAG(QuoinSceneOf);
+
+bool qn_instance_reserves(qn_component component) {
+    return component.id == QN_ID(QuoinScene).id || component.id == QN_ID(QuoinSceneOf).id ||
+           component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id;
+}
+
+const qn_type *qn_record_type(void) {
+    return QN_TYPE(QuoinScene);
+}
+
+qn_component qn_record_component(void) {
+    return QN_ID(QuoinScene);
+}
+
+static bool is_registered(const qn_world *world, qn_component component) {
+    return qn_component_get_info(world, component) != NULL;
+}
+
+const qn_record *qn_instance_record(const qn_world *world, qn_scene scene) {
+    if (!is_registered(world, QN_ID(QuoinScene)) || !qn_has(world, scene.record, QuoinScene)) {
+        qn_fail(world, QN_ERROR_DEAD, "the scene is null, unloaded, or has gone with its host");
+        return NULL;
+    }
+    return qn_get(world, scene.record, QuoinScene);
+}
+
+qn_entity qn_instance_host(const qn_world *world, qn_scene scene) {
+    return is_registered(world, QN_ID(QuoinSceneOf)) ? qn_target(world, scene.record, QuoinSceneOf)
+                                                     : 0;
+}
+
+qn_record *qn_instance_record_mut(qn_world *world, qn_scene scene) {
+    return qn_get_mut(world, scene.record, QuoinScene);
+}
+
+const qn_type *qn_instance_type(const qn_world *world) {
+    return qn_component_get_info(world, QN_ID(QuoinScene))->type;
+}
+
+bool qn_record_lists(const qn_record *record, qn_entity entity) {
+    for (uint32_t i = 0; i < record->keys.entries.count; i++) {
+        if (qn_keys_at(&record->keys, i)->entity == entity) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_index(uint32_t index, size_t count) {
+    return index < count || index == QN_NO_INDEX;
+}
+
+static bool table_is_sound(const qn_list *table, size_t entry_count) {
+    const uint32_t *slots = table->items;
+    bool has_gap = false;
+    for (size_t i = 0; i < table->count; i++) {
+        has_gap |= slots[i] == QN_NO_INDEX;
+        if (!is_index(slots[i], entry_count)) {
+            return false;
+        }
+    }
+    return has_gap && (table->count & (table->count - 1)) == 0;
+}
+
+static bool keys_are_sound(const qn_keys *keys, uint32_t value_count) {
+    const size_t length = keys->text.count;
+    bool sound = (length == 0 || qn_keys_text(keys, 0)[length - 1] == '\0') &&
+                 table_is_sound(&keys->by_key, keys->entries.count) &&
+                 table_is_sound(&keys->by_parent, keys->entries.count);
+    for (uint32_t i = keys->entries.count; sound && i-- > 0;) {
+        const qn_key *key = qn_keys_at(keys, i);
+        sound = is_index(key->parent, i) && key->key < length && is_index(key->id, length) &&
+                is_index(key->was, length) && is_index(key->namesake, keys->entries.count) &&
+                key->first_value <= value_count;
+        value_count = key->first_value;
+    }
+    return sound;
+}
+
+static bool value_is_sound(const qn_record *record, qn_kept_value value) {
+    return value.type < record->types.count && is_index(value.data, (size_t)record->data.count + 1);
+}
+
+bool qn_record_is_sound(const qn_record *record) {
+    bool sound = record->first_resource <= record->values.count && record->files.count > 0 &&
+                 keys_are_sound(&record->keys, record->first_resource);
+    for (size_t i = 0; sound && i < record->types.count; i++) {
+        sound = ((const qn_kept_type *)record->types.items)[i].schema < record->data.count;
+    }
+    for (size_t i = 0; sound && i < record->values.count; i++) {
+        sound = value_is_sound(record, ((const qn_kept_value *)record->values.items)[i]);
+    }
+    const size_t target_count = (size_t)record->keys.entries.count + record->bindings.count;
+    for (size_t i = 0; sound && i < record->links.count; i++) {
+        const qn_kept_link *link = (const qn_kept_link *)record->links.items + i;
+        sound = link->source < record->keys.entries.count && value_is_sound(record, link->value) &&
+                (link->target < target_count || link->target == QN_TARGET_HOST);
+    }
+    return sound;
+}
+
+static bool set_record(qn_edit *edit, qn_entity entity, const qn_record *record) {
+    qn_value value = {QN_ID(QuoinScene), sizeof *record, record};
+    return qn_edit_entity(edit, entity, &value, 1, NULL, 0) == QN_OK;
+}
+
+qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record,
+                            qn_entity host) {
+    qn_component_desc component = {.type = QN_TYPE(QuoinScene), .is.hides = true};
+    if (!is_registered(world, QN_ID(QuoinScene)) && qn_edit_register(edit, &component) == NULL) {
+        return 0;
+    }
+    qn_entity entity = qn_edit_spawn(edit);
+    if (entity == 0 || !set_record(edit, entity, record)) {
+        return 0;
+    }
+    qn_component_desc relation = {.type = QN_TYPE(QuoinSceneOf),
+                                  .is = {.relation = true, .owned = true}};
+    bool linked =
+        host == 0 ||
+        ((is_registered(world, QN_ID(QuoinSceneOf)) || qn_edit_register(edit, &relation) != NULL) &&
+         qn_edit_link(edit, entity, QN(QuoinSceneOf), host) == QN_OK);
+    return linked ? entity : 0;
+}
+
+bool qn_instance_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record) {
+    return qn_value_equal(qn_instance_type(world), qn_get(world, scene.record, QuoinScene),
+                          record) ||
+           set_record(edit, scene.record, record);
+}
+
+bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host, qn_scene spared) {
+    while (is_registered(world, QN_ID(QuoinSceneOf))) {
+        // The edit cuts each link at once, so the next is the first again.
+        qn_walk hosted = qn_sources(world, host, QuoinSceneOf);
+        bool found = qn_walk_next(&hosted);
+        if (found && hosted.entity == spared.record) {
+            found = qn_walk_next(&hosted);
+        }
+        if (!found) {
+            break;
+        }
+        if (qn_edit_despawn(edit, hosted.entity) != QN_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char *path) {
+    const qn_record *record = qn_instance_record(world, scene);
+    if (record == NULL) {
+        return 0;
+    }
+    if (path == NULL) {
+        qn_fail(world, QN_ERROR_INVALID, "qn_scene_find needs a path");
+        return 0;
+    }
+    uint32_t index =
+        record->keys.entries.count > 0 ? qn_keys_find(&record->keys, path) : QN_NO_INDEX;
+    qn_entity entity = index != QN_NO_INDEX ? qn_keys_at(&record->keys, index)->entity : 0;
+    return qn_alive(world, entity) ? entity : 0;
+}
+
+bool qn_scene_get_info(const qn_world *world, qn_scene scene, qn_scene_info *info) {
+    const qn_record *record = qn_instance_record(world, scene);
+    if (record != NULL) {
+        *info = (qn_scene_info){record->from_file ? record->path : NULL,
+                                qn_instance_host(world, scene), record->keys.entries.count};
+    }
+    return record != NULL;
+}
+
+static int compare_slots(const void *a, const void *b) {
+    uint32_t x = qn_entity_slot(((const qn_scene *)a)->record);
+    uint32_t y = qn_entity_slot(((const qn_scene *)b)->record);
+    return (x > y) - (x < y);
+}
+
+static qn_query *query_records(qn_world *world) {
+    return qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"});
+}
+
+bool qn_instance_list(qn_load *load, qn_list *scenes) {
+    if (!is_registered(load->world, QN_ID(QuoinScene))) {
+        return true;
+    }
+    qn_query *records = query_records(load->world);
+    if (records == NULL) {
+        return qn_load_blame(load, QN_NOWHERE, NULL);
+    }
+    qn_iter it = qn_query_iter(records);
+    while (qn_next(&it)) {
+        qn_scene *added = qn_load_append(load, scenes, it.count, sizeof *added);
+        for (size_t i = 0; added != NULL && i < it.count; i++) {
+            added[i].record = it.entities[i];
+        }
+    }
+    if (it.status != QN_OK) {
+        qn_load_blame(load, QN_NOWHERE, NULL);
+    }
+    qn_query_destroy(records);
+    return !qn_load_failed(load);
+}
+
+size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
+    qn_query *records = is_registered(world, QN_ID(QuoinScene)) ? query_records(world) : NULL;
+    size_t count = 0;
+    for (qn_iter it = qn_query_iter(records); records != NULL && qn_next(&it);) {
+        for (size_t i = 0; i < it.count; i++, count++) {
+            if (count < capacity) {
+                scenes[count].record = it.entities[i];
+            }
+        }
+    }
+    qn_query_destroy(records);
+    if (count > 1 && capacity > 1) {
+        qsort(scenes, count < capacity ? count : capacity, sizeof *scenes, compare_slots);
+    }
+    return count;
+}

@@ -1,0 +1,218 @@
+// Reading each file of a scene once, and weighing the whole before any entity is listed.
+#include "scene/file/paths.h"
+#include "scene/resolve/resolver.h"
+#include "scene/resolve/type/values.h"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+typedef enum section {
+    SECTION_SCHEMA, // for editors; nothing here reads it
+    SECTION_VERSION,
+    SECTION_TYPES,
+    SECTION_RELATIONS,
+    SECTION_RESOURCES,
+    SECTION_ENTITIES,
+    SECTION_COUNT,
+} section;
+
+static const char *const section_names[] = {"$schema",   "quoin",    "types", "relations",
+                                            "resources", "entities", NULL};
+
+static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const char *absolute,
+                                const qn_scene_desc *origin, qn_spot asker, size_t level);
+
+static bool check_version(qn_load *load, const qn_node *node) {
+    uint32_t version = FORMAT_VERSION;
+    if (node != NULL && !qn_node_read_as(load, node, "quoin", QN_KIND_U32, &version)) {
+        return false;
+    }
+    return node == NULL || version == FORMAT_VERSION ||
+           qn_load_fail(load, node->place, QN_ERROR_INVALID,
+                        "the scene is in format %u, and this version of Quoin reads format %d",
+                        (unsigned)version, FORMAT_VERSION);
+}
+
+// Most scenes nest nothing, and need not ask where they are.
+static bool find_root(qn_resolver *resolver) {
+    qn_load *load = resolver->load;
+    const qn_scene_desc *desc = resolver->desc;
+    if (resolver->root != NULL) {
+        return true;
+    }
+    const char *path = desc->path != NULL ? desc->path : "";
+    const char *root =
+        desc->root != NULL ? desc->root : qn_path_beside(load, &load->scratch, path, ".");
+    const char *top = root != NULL ? qn_path_absolute(load, path, QN_NOWHERE) : NULL;
+    if (top != NULL && qn_dictionary_set(load, &resolver->by_path, top,
+                                         *(qn_scene_file **)resolver->files.items)) {
+        resolver->root = qn_path_absolute(load, root, QN_NOWHERE);
+    }
+    return resolver->root != NULL;
+}
+
+static qn_scene_file *find_nested(qn_resolver *resolver, const qn_scene_file *outer,
+                                  const qn_node *from, size_t level) {
+    qn_load *load = resolver->load;
+    const char *name =
+        qn_path_beside(load, &resolver->description->keeper.memory, outer->name, from->as.text);
+    const char *absolute =
+        name != NULL && find_root(resolver) ? qn_path_absolute(load, name, from->place) : NULL;
+    if (absolute == NULL) {
+        return NULL;
+    }
+    if (!qn_path_is_under(absolute, resolver->root)) {
+        qn_load_fail(load, from->place, QN_ERROR_INVALID,
+                     "'%.100s' lies outside the scene root, %.200s", from->as.text, resolver->root);
+        return NULL;
+    }
+    qn_scene_file *file = qn_dictionary_get(&resolver->by_path, absolute);
+    if (file != NULL && file->open) {
+        qn_load_fail(load, from->place, QN_ERROR_CYCLE, "'%.100s' would be nested in itself",
+                     from->as.text);
+        return NULL;
+    }
+    if (level + 1 + (file != NULL ? file->depth : 0) > QN_MAX_SCENE_NESTING) {
+        qn_load_fail(load, from->place, QN_ERROR_LIMIT, "files may be nested at most %d deep",
+                     QN_MAX_SCENE_NESTING);
+        return NULL;
+    }
+    if (file == NULL) {
+        file = read_file(resolver, name, absolute, &(qn_scene_desc){.path = name},
+                         (qn_spot){outer->name, from->place}, level + 1);
+        load->name = outer->name;
+    }
+    return file != NULL && file->usable ? file : NULL;
+}
+
+static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *from, size_t level) {
+    if (from->kind != QN_NODE_SCALAR || from->count == 0) {
+        qn_node_fail(resolver->load, from, "from", "the path of a file");
+        return;
+    }
+    if (resolver->desc->forbid_nesting) {
+        qn_load_fail(resolver->load, from->place, QN_ERROR_INVALID,
+                     "cannot nest '%.100s': this load is not allowed to read other files",
+                     from->as.text);
+        return;
+    }
+    qn_scene_file *file = qn_dictionary_get(&outer->nested, from->as.text);
+    file = file != NULL ? file : find_nested(resolver, outer, from, level);
+    if (file != NULL && qn_dictionary_set(resolver->load, &outer->nested, from->as.text, file)) {
+        outer->weight += file->weight;
+        outer->nested_values += file->own_values + file->nested_values;
+        outer->depth = file->depth >= outer->depth ? file->depth + 1 : outer->depth;
+    }
+}
+
+// The document's depth bounds the recursion.
+static void weigh(qn_resolver *resolver, qn_scene_file *file, const qn_node *map, size_t level) {
+    for (size_t i = 0; i < qn_node_pairs(map) && !resolver->load->stopped; i++) {
+        const qn_node *body = qn_node_value(map, i);
+        const qn_node *from = qn_node_find(body, "from");
+        if (from != NULL) {
+            nest(resolver, file, from, level);
+        }
+        if (++file->weight > QN_MAX_SCENE_ENTITIES) {
+            qn_load_fail(resolver->load, qn_node_key(map, i)->place, QN_ERROR_LIMIT,
+                         "a scene may have at most %d entities, with those of nested files",
+                         QN_MAX_SCENE_ENTITIES);
+        }
+        if (from != NULL && file->nested_values > QN_MAX_SCENE_NESTED_VALUES) {
+            qn_load_fail(resolver->load, from->place, QN_ERROR_LIMIT,
+                         "nested files may stand for at most %d values in all",
+                         QN_MAX_SCENE_NESTED_VALUES);
+        }
+        weigh(resolver, file, qn_node_find(body, "children"), level);
+    }
+}
+
+static size_t count_values(const qn_node *node) {
+    if (node == NULL || qn_node_has_text(node)) {
+        return node != NULL ? 1 + node->count / 16 : 0;
+    }
+    size_t count = 1;
+    for (size_t i = 0; i < (node->kind == QN_NODE_MAP ? 2 : 1) * (size_t)node->count; i++) {
+        count += count_values(&node->as.items[i]);
+    }
+    return count;
+}
+
+static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_node *root) {
+    qn_load *load = resolver->load;
+    // Another version's keys would only add noise.
+    if (!qn_node_expect_map(load, root, "a scene") ||
+        !check_version(load, qn_node_find(root, section_names[SECTION_VERSION]))) {
+        return false;
+    }
+    const qn_node *sections[SECTION_COUNT];
+    qn_node_options(load, root, "section", section_names, sections);
+    for (size_t i = SECTION_TYPES; i < SECTION_COUNT; i++) {
+        if (sections[i] != NULL) {
+            qn_node_expect_map(load, sections[i], section_names[i]);
+        }
+    }
+    qn_catalog_read(&file->catalog, sections[SECTION_TYPES], sections[SECTION_RELATIONS]);
+    file->resources = sections[SECTION_RESOURCES];
+    file->entities = sections[SECTION_ENTITIES];
+    return true;
+}
+
+static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_scene_desc *origin,
+                  qn_spot asker, qn_node *root) {
+    qn_load *load = resolver->load;
+    qn_kept_file *kept = QN_APPEND(load, &resolver->description->files, qn_kept_file);
+    if (kept == NULL) {
+        return false;
+    }
+    *kept = (qn_kept_file){file->name, 0};
+    qn_source source;
+    bool parsed = qn_source_open(load, origin, qn_load_turn_to(load, asker), &source);
+    resolver->bytes += source.length;
+    if (parsed && resolver->bytes > QN_MAX_SCENE_BYTES) {
+        parsed = qn_load_fail(load, asker.place, QN_ERROR_LIMIT,
+                              "a scene's files may be at most %d MiB together",
+                              QN_MAX_SCENE_BYTES >> 20);
+    }
+    load->name = file->name;
+    if (parsed) {
+        kept->hash = qn_source_content_hash(&source);
+        parsed = qn_document_parse(load, &source, root);
+    }
+    qn_source_free(load->world, &source);
+    return parsed;
+}
+
+// `asker` is where to report a file that cannot be read.
+static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const char *absolute,
+                                const qn_scene_desc *origin, qn_spot asker, size_t level) {
+    qn_load *load = resolver->load;
+    qn_scene_file *file = QN_SCRATCH(load, qn_scene_file, 1);
+    bool known = file != NULL &&
+                 (absolute == NULL || qn_dictionary_set(load, &resolver->by_path, absolute, file));
+    qn_scene_file **listed = known ? QN_APPEND(load, &resolver->files, qn_scene_file *) : NULL;
+    if (listed == NULL) {
+        return NULL;
+    }
+    *listed = file;
+    *file = (qn_scene_file){.name = name,
+                            .open = true,
+                            .catalog = {.load = load,
+                                        .keeper = &resolver->description->keeper,
+                                        .shared = &resolver->types}};
+    qn_node root;
+    file->usable =
+        parse(resolver, file, origin, asker, &root) && read_sections(resolver, file, &root);
+    file->own_values = level > 0 ? count_values(file->entities) + count_values(file->resources) : 0;
+    weigh(resolver, file, file->entities, level);
+    file->open = false;
+    return file;
+}
+
+qn_scene_file *qn_files_read(qn_resolver *resolver) {
+    const char *name = resolver->load->top_name;
+    qn_scene_file *top =
+        read_file(resolver, name, NULL, resolver->desc, (qn_spot){name, QN_NOWHERE}, 0);
+    return top != NULL && top->usable ? top : NULL;
+}

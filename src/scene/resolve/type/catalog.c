@@ -1,0 +1,290 @@
+#include "scene/resolve/type/catalog.h"
+#include "scene/resolve/type/values.h"
+#include "sdk/text.h"
+
+#include <string.h>
+
+static const qn_node no_fields = {.as.text = "", .kind = QN_NODE_NULL};
+
+const qn_component_info *qn_find_registered(const qn_world *world, const char *name) {
+    const qn_component_info *info =
+        qn_component_get_info(world, qn_component_id(name, strlen(name)));
+    if (info != NULL && strcmp(info->name, name) == 0) {
+        return info;
+    }
+    for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
+        if (info->was != NULL && strcmp(info->was, name) == 0) {
+            break;
+        }
+    }
+    return info;
+}
+
+bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
+                          const qn_type *type) {
+    size_t length = qn_type_encode(type, NULL, 0);
+    char *bytes = length <= record->data.count - schema ? QN_SCRATCH(load, char, length) : NULL;
+    return bytes != NULL && qn_type_encode(type, bytes, length) == length &&
+           memcmp(bytes, (const char *)record->data.items + schema, length) == 0;
+}
+
+bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered) {
+    const qn_record *previous = catalog->shared->previous;
+    if (previous == NULL || !qn_is_provisional(catalog->load->world, registered->component)) {
+        return false;
+    }
+    const qn_kept_type *types = previous->types.items;
+    for (size_t i = 0; i < previous->types.count; i++) {
+        if (types[i].defined && strcmp(types[i].name, registered->name) == 0) {
+            return qn_record_has_schema(catalog->load, previous, types[i].schema, registered->type);
+        }
+    }
+    return false;
+}
+
+// Makes the entry the first of its name.
+static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
+    qn_load *load = catalog->load;
+    const qn_component_info *registered = entry->registered;
+    void **slot = qn_dictionary_put(load, &catalog->shared->by_name,
+                                    registered != NULL ? registered->name : entry->name);
+    qn_catalog_entry **listed =
+        slot != NULL ? QN_APPEND(load, &catalog->shared->entries, qn_catalog_entry *) : NULL;
+    if (listed == NULL) {
+        return false;
+    }
+    *slot = entry;
+    *listed = entry;
+    entry->index = catalog->shared->entries.count - 1;
+    entry->defines = registered == NULL || (declared && qn_catalog_may_define(catalog, registered));
+    if (registered != NULL) {
+        entry->component = registered->component;
+        entry->is = registered->is;
+    }
+    if (!entry->defines) {
+        // A copy, since an observer may register the type anew while values of it are held.
+        entry->actual = qn_keeper_type(load, catalog->keeper, entry->spot.place, registered->type);
+    }
+    return true;
+}
+
+// Null, without a problem, for a name that is neither declared nor known.
+static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name, bool declared) {
+    qn_load *load = catalog->load;
+    const qn_component_info *registered = qn_find_registered(load->world, name->as.text);
+    const qn_catalog_entry *first = qn_dictionary_get(
+        &catalog->shared->by_name, registered != NULL ? registered->name : name->as.text);
+    qn_catalog_entry *entry = declared || registered != NULL || first != NULL
+                                  ? QN_SCRATCH(load, qn_catalog_entry, 1)
+                                  : NULL;
+    void **slot = entry != NULL ? qn_dictionary_put(load, &catalog->by_name, name->as.text) : NULL;
+    if (slot == NULL) {
+        return NULL;
+    }
+    *entry = first != NULL
+                 ? *first
+                 : (qn_catalog_entry){.registered = registered,
+                                      .component = qn_component_id(name->as.text, name->count)};
+    entry->name = name->as.text;
+    entry->spot = (qn_spot){load->name, name->place};
+    entry->defines = false;
+    if (first == NULL && !enrol(catalog, entry, declared)) {
+        return NULL;
+    }
+    entry->written = entry->actual;
+    entry->state = entry->actual != NULL || entry->defines ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
+    if (qn_instance_reserves(entry->component)) {
+        qn_load_fail(load, name->place, QN_ERROR_INVALID, "%s is for the library's own use",
+                     entry->name);
+        entry->state = QN_CATALOG_BROKEN;
+    }
+    *slot = entry;
+    return entry;
+}
+
+static qn_catalog_entry *declare(qn_catalog *catalog, const qn_node *name, bool is_relation) {
+    qn_load *load = catalog->load;
+    if (catalog->declared.count == QN_MAX_SCENE_TYPES) {
+        qn_load_fail(load, name->place, QN_ERROR_LIMIT,
+                     "a scene may describe at most %d types and relations", QN_MAX_SCENE_TYPES);
+        return NULL;
+    }
+    if (qn_dictionary_get(&catalog->by_name, name->as.text) != NULL) {
+        qn_load_fail(load, name->place, QN_ERROR_CONFLICT,
+                     "'%.100s' is described both as a type and as a relation", name->as.text);
+        return NULL;
+    }
+    qn_catalog_entry *entry = add_entry(catalog, name, true);
+    if (entry == NULL || entry->state == QN_CATALOG_BROKEN) {
+        return NULL;
+    }
+    if ((entry->registered != NULL || !entry->defines) && entry->is.relation != is_relation) {
+        qn_load_fail(load, name->place, QN_ERROR_CONFLICT,
+                     "%s is registered as a %s, so describe it under '%s'", entry->name,
+                     is_relation ? "component" : "relation", is_relation ? "types" : "relations");
+        entry->state = entry->defines ? QN_CATALOG_BROKEN : entry->state;
+        return NULL;
+    }
+    qn_catalog_entry **slot = QN_APPEND(load, &catalog->declared, qn_catalog_entry *);
+    if (slot == NULL) {
+        entry->state = QN_CATALOG_BROKEN;
+        return NULL;
+    }
+    entry->is.relation = is_relation;
+    entry->state = QN_CATALOG_DECLARED;
+    *slot = entry;
+    return entry;
+}
+
+static void read_relation(qn_load *load, const qn_node *node, qn_catalog_entry *entry) {
+    static const char *const names[] = {"many", "owned", "acyclic", "fields", NULL};
+    const qn_node *options[4];
+    qn_component_options is = {.relation = true};
+    bool *flags[] = {&is.many, &is.owned, &is.acyclic};
+    bool read = qn_node_expect_map(load, node, entry->name);
+    read &= qn_node_options(load, node, "relation option", names, options);
+    for (size_t i = 0; i < 3; i++) {
+        read &= !options[i] || qn_node_read_as(load, options[i], names[i], QN_KIND_BOOL, flags[i]);
+    }
+    entry->fields = options[3] != NULL ? options[3] : &no_fields;
+    const qn_node *clash = qn_node_find(entry->fields, "to");
+    if (clash != NULL) {
+        read = qn_load_fail(load, clash->place, QN_ERROR_INVALID,
+                            "a relation cannot have a field 'to', which names a link's target");
+    }
+    if (entry->defines && entry->registered != NULL &&
+        (is.many != entry->is.many || is.owned != entry->is.owned ||
+         is.acyclic != entry->is.acyclic)) {
+        read = read &&
+               qn_load_fail(load, entry->spot.place, QN_ERROR_CONFLICT,
+                            "'many', 'owned' and 'acyclic' of %s cannot change in a running world",
+                            entry->name);
+    }
+    entry->is = entry->defines && entry->registered == NULL ? is : entry->is;
+    entry->state = read ? entry->state : QN_CATALOG_BROKEN;
+}
+
+static bool make_ready(qn_catalog *catalog, qn_catalog_entry *entry, qn_place use) {
+    if (entry->state == QN_CATALOG_BUILDING) {
+        return qn_load_fail(catalog->load, use, QN_ERROR_CYCLE, "the type %s contains itself",
+                            entry->name);
+    }
+    if (entry->state == QN_CATALOG_DECLARED) {
+        if (catalog->depth > QN_MAX_TYPE_DEPTH) {
+            return qn_load_fail(catalog->load, use, QN_ERROR_LIMIT,
+                                "types may be nested at most %d deep", QN_MAX_TYPE_DEPTH);
+        }
+        entry->state = QN_CATALOG_BUILDING;
+        catalog->depth++;
+        entry->state = qn_catalog_build(catalog, entry) ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
+        catalog->depth--;
+        qn_catalog_entry **built =
+            entry->defines ? QN_APPEND(catalog->load, &catalog->shared->built, qn_catalog_entry *)
+                           : NULL;
+        if (built != NULL) {
+            *built = entry;
+        }
+    }
+    return entry->state == QN_CATALOG_READY;
+}
+
+void qn_catalog_read(qn_catalog *catalog, const qn_node *types, const qn_node *relations) {
+    qn_load *load = catalog->load;
+    for (size_t i = 0; i < qn_node_pairs(types) && !load->stopped; i++) {
+        qn_catalog_entry *entry = declare(catalog, qn_node_key(types, i), false);
+        if (entry != NULL) {
+            entry->fields = qn_node_value(types, i);
+        }
+    }
+    for (size_t i = 0; i < qn_node_pairs(relations) && !load->stopped; i++) {
+        qn_catalog_entry *entry = declare(catalog, qn_node_key(relations, i), true);
+        if (entry != NULL) {
+            read_relation(load, qn_node_value(relations, i), entry);
+        }
+    }
+    qn_catalog_entry **declared = catalog->declared.items;
+    for (size_t i = 0; i < catalog->declared.count && !load->stopped; i++) {
+        make_ready(catalog, declared[i], declared[i]->spot.place);
+    }
+}
+
+void qn_catalog_free(qn_catalog *catalog) {
+    qn_dictionary_free(catalog->load->world, &catalog->by_name);
+    qn_load_free(catalog->load->world, catalog->declared.items);
+}
+
+void qn_type_register_free(const qn_world *world, qn_type_register *shared) {
+    qn_dictionary_free(world, &shared->by_name);
+    qn_load_free(world, shared->entries.items);
+    qn_load_free(world, shared->built.items);
+}
+
+static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *what,
+                         const char *const *others) {
+    qn_suggestion suggestion = {.wanted = name->as.text, .length = name->count};
+    qn_catalog_entry **known = catalog->shared->entries.items;
+    for (size_t i = 0; i < catalog->shared->entries.count; i++) {
+        qn_suggestion_offer(&suggestion, known[i]->name);
+    }
+    const qn_component_info *info = NULL;
+    for (size_t i = 0; (info = qn_component_at(catalog->load->world, i)) != NULL; i++) {
+        qn_suggestion_offer(&suggestion, info->name);
+    }
+    for (size_t i = 0; others[i] != NULL; i++) {
+        qn_suggestion_offer(&suggestion, others[i]);
+    }
+    qn_load_fail_unknown(catalog->load, name->place, what, &suggestion);
+}
+
+#define WORD(word) \
+    { .as.text = (word), .count = sizeof(word) - 1, .kind = QN_NODE_SCALAR }
+#define WITHIN(node_kind, nodes, length) \
+    { .as.items = (qn_node *)(nodes), .count = (length), .kind = (node_kind) }
+
+// The fields of a component of <quoin/audience.h> as a file would describe them, or null.
+static const qn_node *audience_fields(const char *name) {
+    static const qn_node id[] = {WORD("u64")};
+    static const qn_node group[] = {WORD("id"), WORD("u32")};
+    static const qn_node owner[] = {WORD("peer"), WORD("u64")};
+    static const qn_node visibility[] = {WORD("hidden"), WITHIN(QN_NODE_SEQUENCE, id, 1),
+                                         WORD("shown"), WITHIN(QN_NODE_SEQUENCE, id, 1)};
+    static const qn_node types[] = {WORD("NetGroup"),      WITHIN(QN_NODE_MAP, group, 1),
+                                    WORD("NetOwner"),      WITHIN(QN_NODE_MAP, owner, 1),
+                                    WORD("NetVisibility"), WITHIN(QN_NODE_MAP, visibility, 2)};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i += 2) {
+        if (strcmp(name, types[i].as.text) == 0) {
+            return &types[i + 1];
+        }
+    }
+    return NULL;
+}
+
+// A level is often loaded before there is a server, or by a tool, so a file may say who sees an
+// entity without describing those components.
+static qn_catalog_entry *add_if_audience(qn_catalog *catalog, const qn_node *name) {
+    const qn_node *fields = audience_fields(name->as.text);
+    qn_catalog_entry *entry = fields != NULL ? add_entry(catalog, name, true) : NULL;
+    if (entry != NULL) {
+        entry->fields = fields;
+        entry->is.sparse = true;
+        entry->state = QN_CATALOG_DECLARED;
+    }
+    return entry;
+}
+
+const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name, const char *what,
+                                        const char *const *others) {
+    qn_catalog_entry *entry = qn_dictionary_get(&catalog->by_name, name->as.text);
+    entry = entry != NULL ? entry : add_entry(catalog, name, false);
+    entry = entry != NULL ? entry : add_if_audience(catalog, name);
+    if (entry == NULL && !name->optional) {
+        fail_unknown(catalog, name, what, others);
+    }
+    return entry != NULL && make_ready(catalog, entry, name->place) ? entry : NULL;
+}
+
+const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const char *name) {
+    qn_node node = {
+        .as.text = name, .count = (uint32_t)strlen(name), .kind = QN_NODE_SCALAR, .optional = true};
+    return qn_catalog_find(catalog, &node, NULL, NULL);
+}

@@ -1,0 +1,199 @@
+// Deciding which components, resources and entities a save holds.
+#include "scene/record/record.h"
+#include "scene/save/saver.h"
+
+#include <stdlib.h>
+
+static bool lists(const qn_component *components, size_t count, qn_component component) {
+    for (size_t i = 0; components != NULL && i < count; i++) {
+        if (components[i].id == component.id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool admits(const qn_scene_save_filter *filter, qn_component component,
+                   bool needs_allowing) {
+    return (!needs_allowing || lists(filter->allow, filter->allow_count, component)) &&
+           !lists(filter->deny, filter->deny_count, component);
+}
+
+static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info) {
+    qn_saved_kind kind = {.info = info};
+    qn_component component = info->component;
+    if (info->is.transient || qn_instance_reserves(component)) {
+        return kind;
+    }
+    const qn_scene_save_desc *desc = &saver->desc;
+    bool is_structure = component.id == QN_ID(Name).id || component.id == QN_ID(ChildOf).id;
+    kind.on_entities =
+        admits(&desc->components, component, desc->components.allow != NULL && !is_structure);
+    kind.as_resource =
+        !info->is.relation &&
+        qn_has_id(saver->world, qn_resource_entity_id(saver->world, component), component) &&
+        admits(&desc->resources, component, desc->resources.allow || !qn_saver_is_whole(saver));
+    kind.used = kind.as_resource;
+    return kind;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const qn_saved_kind *)a)->info->name, ((const qn_saved_kind *)b)->info->name);
+}
+
+static bool choose_kinds(qn_saver *saver) {
+    qn_load *load = &saver->load;
+    size_t count = qn_world_get_stats(saver->world).components;
+    saver->kind_count = count;
+    saver->kinds = QN_SCRATCH(load, qn_saved_kind, count);
+    saver->components = QN_SCRATCH(load, qn_component, count);
+    saver->listed = QN_SCRATCH(load, qn_saved_kind *, count);
+    if (load->stopped) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        saver->kinds[i] = judge(saver, qn_component_at(saver->world, i));
+    }
+    qsort(saver->kinds, count, sizeof *saver->kinds, by_name);
+    for (size_t i = 0; i < count; i++) {
+        void **slot = qn_dictionary_put(load, &saver->kind_by_name, saver->kinds[i].info->name);
+        if (slot == NULL) {
+            return false;
+        }
+        *slot = &saver->kinds[i];
+    }
+    return true;
+}
+
+size_t qn_saver_list_kinds(qn_saver *saver, qn_entity entity) {
+    size_t count = qn_components_of(saver->world, entity, saver->components, saver->kind_count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = qn_component_get_info(saver->world, saver->components[i])->name;
+        qn_saved_kind *kind = qn_dictionary_get(&saver->kind_by_name, name);
+        if (kind->on_entities) {
+            size_t at = kept++;
+            for (; at > 0 && saver->listed[at - 1] > kind; at--) {
+                saver->listed[at] = saver->listed[at - 1];
+            }
+            saver->listed[at] = kind;
+        }
+    }
+    return kept;
+}
+
+// Matches every entity, hidden ones too, except those that hold a resource or a scene's record.
+static qn_query *query_ordinary(qn_saver *saver) {
+    qn_term *terms = QN_SCRATCH(&saver->load, qn_term, saver->kind_count);
+    if (terms == NULL) {
+        return NULL;
+    }
+    qn_term filter = {.kind = QN_TERM_ALL, .terms = terms};
+    for (size_t i = 0; i < saver->kind_count; i++) {
+        const qn_component_info *info = saver->kinds[i].info;
+        if (info->is.hides && !qn_instance_reserves(info->component)) {
+            terms[filter.count++] = (qn_term){.kind = QN_TERM_ALLOW, .component = info->component};
+        }
+    }
+    qn_fetch fetch = {.kind = QN_FETCH_ENTITY};
+    qn_query *query = qn_query_create(
+        saver->world, &(qn_query_desc){.fetches = &fetch, .fetch_count = 1, .filter = &filter});
+    if (query == NULL) {
+        qn_load_blame(&saver->load, QN_NOWHERE, NULL);
+    }
+    return query;
+}
+
+static bool matches(qn_saver *saver, qn_query *query, qn_entity entity) {
+    qn_match match = query != NULL ? qn_query_match(query, entity, NULL) : QN_MATCH_YES;
+    if (match == QN_MATCH_FAILED) {
+        qn_load_blame(&saver->load, QN_NOWHERE, NULL);
+        saver->load.stopped = true;
+    }
+    return match == QN_MATCH_YES;
+}
+
+static void offer(qn_saver *saver, qn_entity entity, qn_list *chosen) {
+    if (!saver->load.stopped && matches(saver, saver->desc.query, entity)) {
+        qn_entity *slot = QN_APPEND(&saver->load, chosen, qn_entity);
+        if (slot != NULL) {
+            *slot = entity;
+        }
+    }
+}
+
+static void gather(qn_saver *saver, qn_query *ordinary, qn_list *chosen) {
+    qn_entity root = saver->desc.root;
+    if (root == 0) {
+        qn_iter it = qn_query_iter(ordinary);
+        while (qn_next(&it)) {
+            for (size_t i = 0; i < it.count; i++) {
+                offer(saver, it.entities[i], chosen);
+            }
+        }
+        if (it.status != QN_OK) {
+            qn_load_blame(&saver->load, QN_NOWHERE, NULL);
+        }
+        return;
+    }
+    if (matches(saver, ordinary, root)) {
+        offer(saver, root, chosen);
+    }
+    for (qn_walk walk = qn_descendants(saver->world, root, ChildOf); qn_walk_next(&walk);) {
+        if (matches(saver, ordinary, walk.entity)) {
+            offer(saver, walk.entity, chosen);
+        }
+    }
+}
+
+static bool fill_slots(qn_saver *saver, const qn_entity *entities, uint32_t count) {
+    for (size_t i = 0; i < count; i++) {
+        size_t end = (size_t)qn_entity_slot(entities[i]) + 1;
+        saver->slot_count = end > saver->slot_count ? end : saver->slot_count;
+    }
+    saver->slots = QN_SCRATCH(&saver->load, qn_saved_slot, saver->slot_count);
+    if (saver->slots == NULL) {
+        return false;
+    }
+    memset(saver->slots, 0, saver->slot_count * sizeof *saver->slots);
+    for (size_t i = 0; i < count; i++) {
+        saver->slots[qn_entity_slot(entities[i])].entity = entities[i];
+    }
+    saver->count = count;
+    return true;
+}
+
+static bool leads_to_saved(const qn_saver *saver, qn_entity source, qn_component relation) {
+    qn_walk link = qn_targets_id(saver->world, source, relation);
+    while (qn_walk_next(&link)) {
+        if (qn_saver_index(saver, link.entity) != QN_NO_INDEX) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_uses(qn_saver *saver, qn_entity entity) {
+    for (size_t i = qn_saver_list_kinds(saver, entity); i-- > 0;) {
+        qn_saved_kind *kind = saver->listed[i];
+        kind->used = kind->used || !kind->info->is.relation ||
+                     leads_to_saved(saver, entity, kind->info->component);
+    }
+}
+
+bool qn_saver_choose(qn_saver *saver) {
+    qn_query *ordinary = choose_kinds(saver) ? query_ordinary(saver) : NULL;
+    if (ordinary == NULL) {
+        return false;
+    }
+    qn_list chosen = {0};
+    gather(saver, ordinary, &chosen);
+    qn_query_destroy(ordinary);
+    const qn_entity *entities = chosen.items;
+    bool filled = !qn_load_failed(&saver->load) && fill_slots(saver, entities, chosen.count);
+    for (size_t i = 0; filled && i < chosen.count; i++) {
+        note_uses(saver, entities[i]);
+    }
+    qn_load_free(saver->world, chosen.items);
+    return filled;
+}
