@@ -1,4 +1,4 @@
-# The front door. CMake does the building; see docs/building.md.
+# The front door. CMake does the building; see docs/start/building.md.
 PREFIX ?= /usr/local
 PRESET ?= release
 BENCH ?= bench

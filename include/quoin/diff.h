@@ -1,5 +1,5 @@
 // Diffs: a reliable, ordered stream of all that changes in a world. Link with quoin-state.
-// docs/diffs.md is the guide.
+// docs/guides/diffs.md is the guide.
 //
 // A writer or a reader may be destroyed before or after its world; destroying null is ignored. Both
 // are for the stepping thread, and for no system but an exclusive one. A writer is not for

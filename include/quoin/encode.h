@@ -1,5 +1,5 @@
 // Types and values as bytes that mean the same on every platform and in every release, for files
-// and networks. docs/encoding.md gives the format.
+// and networks. docs/internals/encoding.md gives the format.
 //
 // Encoding returns the length, and has written it whole only if that is at most `capacity`.
 // Decoding checks everything, so the bytes may come from anywhere.

@@ -1,5 +1,5 @@
 // A web page and a JSON API that show and edit a running world. Link with quoin-inspect.
-// docs/inspector.md is the guide.
+// docs/guides/inspector.md is the guide.
 //
 // It has no thread: the world is read and changed only within qn_inspector_poll. Everything here is
 // for the stepping thread, between steps. Memory comes from the world's allocator, except for what

@@ -1,6 +1,6 @@
 // Replication over datagrams that get lost, repeated and reordered. Bytes go in and bytes come out:
 // there are no sockets, timers or threads here; transport.h has those. Link with quoin-net.
-// docs/replication.md is the guide.
+// docs/guides/replication.md is the guide.
 //
 // Everything here uses its world's allocator, reports to its error handler, may be destroyed before
 // or after it, and is for the stepping thread and no system but an exclusive one. Capturing is not

@@ -1,5 +1,5 @@
 // Snapshots: a whole world as bytes, which later versions of a program can load. Link with
-// quoin-state. docs/snapshot-format.md gives the format.
+// quoin-state. docs/internals/snapshot-format.md gives the format.
 //
 // Transient components and fields that are `not_saved` are left out. Memory comes from the world's
 // allocator, except for what zstd takes while it works.

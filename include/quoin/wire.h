@@ -1,5 +1,5 @@
 // Values as they are sent, for diffs and for any other protocol. Link with quoin-state.
-// docs/diff-format.md gives the bytes.
+// docs/internals/diff-format.md gives the bytes.
 //
 // A schema lists what is sent. An image is one value as the receiver will have it: its replicated
 // fields, quantised, with ids for references. Two values need no update between them exactly when

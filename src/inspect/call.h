@@ -50,7 +50,7 @@ qn_entity qn_call_entity(qn_call *call, const json_t *value, const char *what);
 size_t qn_call_count(qn_call *call, const char *key, size_t fallback, size_t most);
 qn_window qn_call_window(qn_call *call);
 
-// The calls, which docs/inspector-api.md describes.
+// The calls, which docs/reference/inspector-api.md describes.
 typedef void qn_call_body(qn_call *call);
 qn_call_body qn_call_state, qn_call_pause, qn_call_resume, qn_call_step;
 qn_call_body qn_call_schedules, qn_call_memory, qn_call_network, qn_call_reload;

@@ -1,4 +1,5 @@
-// Streams of bits, lowest first, and the two codes for numbers that docs/protocol.md describes.
+// Streams of bits, lowest first, and the two codes for numbers that docs/internals/protocol.md
+// describes.
 #ifndef QUOIN_NET_BITS_H
 #define QUOIN_NET_BITS_H
 

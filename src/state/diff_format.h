@@ -1,4 +1,4 @@
-// The numbers of docs/diff-format.md.
+// The numbers of docs/internals/diff-format.md.
 #ifndef QUOIN_STATE_DIFF_FORMAT_H
 #define QUOIN_STATE_DIFF_FORMAT_H
 

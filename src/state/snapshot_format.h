@@ -1,4 +1,4 @@
-// What writing and reading a snapshot agree on. docs/snapshot-format.md gives the format.
+// What writing and reading a snapshot agree on. docs/internals/snapshot-format.md gives the format.
 #ifndef QUOIN_STATE_SNAPSHOT_FORMAT_H
 #define QUOIN_STATE_SNAPSHOT_FORMAT_H
 

@@ -1,5 +1,5 @@
-# Every program in the manual becomes the test docs/<page>/<n>. To test another language, name it
-# in extract.awk and give it a branch in add_sample.
+# Every program in the manual becomes the test docs/<folder>/<page>/<n>. To test another language,
+# name it in extract.awk and give it a branch in add_sample.
 find_program(QUOIN_AWK awk REQUIRED)
 set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract.awk)
 get_property(libraries GLOBAL PROPERTY QUOIN_LIBRARIES)
@@ -19,7 +19,7 @@ function(add_sample page source)
             endif()
         endforeach()
         # The copy changes only when the sample does, which spares a rebuild at each configuration.
-        set(target docs_${page}_${number})
+        string(MAKE_C_IDENTIFIER docs_${page}_${number} target)
         file(COPY_FILE ${source} ${CMAKE_CURRENT_BINARY_DIR}/${target}.c ONLY_IF_DIFFERENT)
         add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target}.c)
         target_link_libraries(${target} PRIVATE ${libraries} m)
@@ -39,8 +39,7 @@ function(add_sample page source)
     endif()
 endfunction()
 
-function(add_page path)
-    get_filename_component(page ${path} NAME_WE)
+function(add_page page path)
     set(out ${CMAKE_CURRENT_BINARY_DIR}/samples/${page})
     set(command ${QUOIN_AWK} -v out=${out} -f ${extract} ${path})
     file(REMOVE_RECURSE ${out})
@@ -56,10 +55,18 @@ function(add_page path)
     endforeach()
 endfunction()
 
-file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${extract})
-foreach(path IN LISTS pages)
-    add_page(${path})
+set(manual ${PROJECT_SOURCE_DIR}/docs)
+set(readme ${PROJECT_SOURCE_DIR}/README.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${manual} ${manual}/*.md)
+# The API reference quotes declarations from the headers, which are not programs.
+list(FILTER pages EXCLUDE REGEX "^api/")
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${readme} ${extract})
+add_page(front ${readme})
+foreach(file IN LISTS pages)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual}/${file})
+    string(REGEX REPLACE "\\.md$" "" page ${file})
+    add_page(${page} ${manual}/${file})
 endforeach()
 
 add_test(NAME docs/harness COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-harness)

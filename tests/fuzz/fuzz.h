@@ -1,5 +1,5 @@
 // Each target feeds any bytes to one parser, and fails the test if a rule is then broken.
-// docs/testing.md lists the rules.
+// docs/internals/testing.md lists the rules.
 #ifndef QUOIN_TESTS_FUZZ_H
 #define QUOIN_TESTS_FUZZ_H
 

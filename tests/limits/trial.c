@@ -93,7 +93,7 @@ bool spawn_broad(fixture *test, size_t size) {
 
 static void assert_documented(const limit *row) {
     static char page[16384];
-    read_file(QUOIN_SOURCE_DIR "/docs/limits.md", page, sizeof page);
+    read_file(QUOIN_SOURCE_DIR "/docs/reference/limits.md", page, sizeof page);
     text_begin("");
     text_add("| %s | ", row->what);
     assert_contains(page, text);

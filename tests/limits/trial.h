@@ -1,5 +1,5 @@
-// The rows of docs/limits.md. Each is tried at its limit and one past it, with a cap on the worlds'
-// memory and on the processor's time.
+// The rows of docs/reference/limits.md. Each is tried at its limit and one past it, with a cap on
+// the worlds' memory and on the processor's time.
 #ifndef QUOIN_TESTS_TRIAL_H
 #define QUOIN_TESTS_TRIAL_H
 

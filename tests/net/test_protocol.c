@@ -78,7 +78,7 @@ static void both_ends_write_and_read_the_golden_session(void **state) {
 static void the_manual_shows_the_same_session(void **state) {
     (void)state;
     static char page[32768];
-    FILE *file = fopen(QUOIN_SOURCE_DIR "/docs/protocol.md", "r");
+    FILE *file = fopen(QUOIN_SOURCE_DIR "/docs/internals/protocol.md", "r");
     assert_non_null(file);
     size_t length = 0;
     for (char word[256]; fscanf(file, "%255s", word) == 1 && length + sizeof word < sizeof page;) {

@@ -1,4 +1,4 @@
-// The JSON API, which docs/inspector-api.md describes.
+// The JSON API, which docs/reference/inspector-api.md describes.
 
 /** @typedef {string} Handle As "#slot.generation" */
 /** @typedef {(string | number)[]} Path Field names and indexes */
