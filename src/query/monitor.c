@@ -257,8 +257,8 @@ static void read_stamps(qn_monitor *monitor, const input *read) {
         read_track(monitor, read, info->sparse->column.tracks[read->track],
                    info->sparse->set.entities, info->sparse->set.count);
     }
-    for (uint32_t i = 0; !qn_info_is_outsider(info) && i < store->listed.count; i++) {
-        const qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; !qn_info_is_outsider(info) && i < store->tables.listed.count; i++) {
+        const qn_table *table = store->tables.listed.items[i];
         const qn_column *column = qn_column_in(info, table->number);
         if (column != NULL) {
             read_track(monitor, read, column->tracks[read->track], table->entities, table->count);

@@ -91,7 +91,7 @@ const char *qn_update_parameter(const qn_update *update, size_t index) {
 }
 
 static bool follow_components(qn_update *update, qn_error *error) {
-    return update->revision == update->matcher->core->store.revision ||
+    return update->revision == update->matcher->core->store.infos.revision ||
            qn_update_check(update, error);
 }
 

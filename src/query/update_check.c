@@ -230,6 +230,6 @@ bool qn_update_check(qn_update *update, qn_error *error) {
         }
     }
     qn_update_find_sums(update);
-    update->revision = store->revision;
+    update->revision = store->infos.revision;
     return true;
 }

@@ -45,8 +45,8 @@ static qn_reason why_after(qn_core *core, const qn_turn *earlier, const qn_turn 
 }
 
 static bool is_stale(const qn_world *world, const qn_schedule *schedule) {
-    return !schedule->ordered || schedule->revision != qn_store_of(world)->revision ||
-           schedule->watching != qn_store_of(world)->watching;
+    return !schedule->ordered || schedule->revision != qn_store_of(world)->infos.revision ||
+           schedule->watching != qn_store_of(world)->infos.watching;
 }
 
 qn_status qn_schedule_visit(qn_world *world, const char *name, const qn_schedule_visitor *visitor) {

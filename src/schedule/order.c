@@ -179,14 +179,14 @@ static bool rebind_queries(const qn_world *world, const qn_system *system) {
 }
 
 static qn_status rebind_system(const qn_world *world, qn_system *system) {
-    if (system->checked_revision == qn_store_of(world)->revision && !system->barred) {
+    if (system->checked_revision == qn_store_of(world)->infos.revision && !system->barred) {
         return QN_OK;
     }
     system->barred = true;
     if (!rebind_queries(world, system)) {
         return qn_failure(world);
     }
-    system->checked_revision = qn_store_of(world)->revision;
+    system->checked_revision = qn_store_of(world)->infos.revision;
     system->barred = qn_system_check(world, system) != QN_OK;
     return system->barred ? QN_ERROR_CONFLICT : QN_OK;
 }
@@ -214,8 +214,8 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
         turns[i].system->tangled = is_tangled(world->core_, turns[i].system);
         place_turn(world->core_, turns, i);
     }
-    schedule->revision = qn_store_of(world)->revision;
-    schedule->watching = qn_store_of(world)->watching;
+    schedule->revision = qn_store_of(world)->infos.revision;
+    schedule->watching = qn_store_of(world)->infos.watching;
     return status;
 }
 

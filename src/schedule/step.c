@@ -116,7 +116,8 @@ static void run_segment(segment *s) {
 }
 
 static bool is_outdated(const qn_core *core, const qn_schedule *schedule) {
-    return schedule->revision != core->store.revision || schedule->watching != core->store.watching;
+    return schedule->revision != core->store.infos.revision ||
+           schedule->watching != core->store.infos.watching;
 }
 
 static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {

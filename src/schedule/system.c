@@ -149,7 +149,7 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
         .spawns = desc->spawns};
     system->enabled = true;
     system->divided = desc->parallel && !desc->spawns;
-    system->checked_revision = qn_store_of(world)->revision;
+    system->checked_revision = qn_store_of(world)->infos.revision;
     if (system->desc.name == NULL || !add_edges(heap, system, desc->before, true) ||
         !add_edges(heap, system, desc->after, false)) {
         return qn_fail_memory(world);

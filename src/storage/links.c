@@ -42,7 +42,7 @@ bool qn_links_grow_ends(qn_store *store, const qn_info *info, uint32_t slot) {
         }
     }
     bool searched = info->about.is.many && info->about.is.acyclic;
-    return qn_reserve_zeroed(heap, &store->members, capacity) &&
+    return qn_reserve_zeroed(heap, &store->slots.members, capacity) &&
            (!searched || qn_reserve_zeroed(heap, &links->visits, capacity)) &&
            qn_reserve_zeroed(heap, &links->ends, (size_t)slot + 1);
 }
@@ -141,8 +141,8 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
     pool[link].source = source;
     pool[link].target = target;
     put_in(store, info, link, 0, 0);
-    store->members.items[qn_entity_slot(source)] |= info->member_bit;
-    store->members.items[qn_entity_slot(target)] |= info->member_bit;
+    store->slots.members.items[qn_entity_slot(source)] |= info->member_bit;
+    store->slots.members.items[qn_entity_slot(target)] |= info->member_bit;
     links->count++;
     return link;
 }
@@ -157,7 +157,7 @@ void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_e
     from->source_count--;
     // Whoever has sources is a member already.
     if (to->source_count++ == 0) {
-        store->members.items[qn_entity_slot(target)] |= info->member_bit;
+        store->slots.members.items[qn_entity_slot(target)] |= info->member_bit;
     }
     pool[link].target = target;
     links->version++;

@@ -6,7 +6,7 @@ bool qn_sparse_create(qn_store *store, qn_info *info) {
         info->sparse->column = qn_column_make(info, (uint32_t)info->id);
         info->sparse->set = (qn_sparse_){.values = info->sparse->column.data,
                                          .member_bit = info->member_bit,
-                                         .members = &store->members.items,
+                                         .members = &store->slots.members.items,
                                          .version = &store->version};
     }
     return info->sparse != NULL;
@@ -30,7 +30,7 @@ bool qn_sparse_reserve(qn_store *store, qn_sparse *sparse, size_t slots, size_t 
     const qn_heap *heap = &store->heap;
     // The member words cover every slot that `rows` does, so qn_sparse_has_room need not look.
     if (slots > sparse->set.rows.capacity &&
-        !(qn_reserve_zeroed(heap, &store->members,
+        !(qn_reserve_zeroed(heap, &store->slots.members,
                             qn_grown_capacity(sparse->set.rows.capacity, slots)) &&
           qn_reserve_zeroed(heap, &sparse->set.rows, slots))) {
         return false;
@@ -58,8 +58,8 @@ qn_info *qn_next_component(const qn_store *store, qn_entity entity, uint32_t *po
         return table->columns[(*position)++].info;
     }
     uint32_t members = qn_store_members(store, qn_entity_slot(entity));
-    while (members != 0 && *position - table->column_count < store->outsiders.count) {
-        qn_info *info = store->outsiders.items[(*position)++ - table->column_count];
+    while (members != 0 && *position - table->column_count < store->infos.outsiders.count) {
+        qn_info *info = store->infos.outsiders.items[(*position)++ - table->column_count];
         if ((members & info->member_bit) != 0 && info->sparse != NULL &&
             qn_sparse_row(info->sparse, entity) != QN_NO_INDEX) {
             return info;

@@ -4,13 +4,6 @@
 
 #include "storage/table/table.h"
 
-typedef struct qn_sparse {
-    qn_sparse_ set;
-    qn_column column;
-    qn_claim claim;
-    qn_touched touched;
-} qn_sparse;
-
 bool qn_sparse_create(qn_store *store, qn_info *info);
 void qn_sparse_free(const qn_heap *heap, qn_sparse *sparse);
 

@@ -1,6 +1,7 @@
 #include "storage/stress.h"
 
 #include "storage/links.h"
+#include "storage/registry.h"
 
 // A call pays for moving so many arrays and entities. A larger world moves every few calls, which
 // keeps the cost of a test linear, and a huge one seldom.
@@ -30,10 +31,10 @@ void qn_stress_move(qn_store *store) {
         return;
     }
     const qn_heap *heap = &store->heap;
-    store->stress_debt = store->record_capacity / 16 +
-                         (uint64_t)store->tables.count * (16 + store->infos.count) / 16;
+    store->stress_debt =
+        store->slots.capacity / 16 + (uint64_t)store->tables.count * (16 + store->infos.count) / 16;
     store->index.moves++;
-    move_array(heap, &store->index.records, store->record_capacity, sizeof(qn_record_));
+    move_array(heap, &store->index.records, store->slots.capacity, sizeof(qn_record_));
     for (uint32_t i = 0; i < store->tables.count; i++) {
         qn_table *table = store->tables.items[i];
         move_array(heap, &table->entities, table->capacity, sizeof(qn_entity));

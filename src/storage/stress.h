@@ -3,7 +3,7 @@
 #ifndef QUOIN_STORAGE_STRESS_H
 #define QUOIN_STORAGE_STRESS_H
 
-#include "storage/store.h"
+#include "storage/layout/store.h"
 
 // Resizes each array that a call hands out pointers into to the size that it has, which moves it
 // under the tests' allocator and under AddressSanitizer's.

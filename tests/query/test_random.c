@@ -261,7 +261,7 @@ static void run_trial(trial_desc desc) {
             }
         }
     }
-    assert_true(!desc.wraps || store->era > 2);
+    assert_true(!desc.wraps || store->ticks.era > 2);
     free(t.in);
     fixture_close(&t.test);
 }

@@ -268,7 +268,7 @@ static void scattered_changes_in_a_large_world_are_all_undone(void **state) {
         assert_int_equal(hash_of(world), hashes[depth]);
         stir(world, crowd, &random);
     }
-    assert_true(qn_store_of(world)->era > 0);
+    assert_true(qn_store_of(world)->ticks.era > 0);
 }
 
 static void a_checkpoint_holds_only_the_blocks_that_changed(void **state) {

@@ -42,8 +42,8 @@ static bool bind_all(qn_binder *b, const qn_fetch *fetch, const qn_fetch_note *n
             return false;
         }
     }
-    for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        const qn_info *info = store->outsiders.items[i];
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
         if (info->sparse != NULL && qn_program_all_covers(b->program, info) &&
             !add_splitter(b, info, true)) {
             return false;
@@ -281,14 +281,14 @@ bool qn_program_bind(qn_core *core, const qn_program_source *source, qn_program 
                      qn_error *error) {
     qn_store *store = &core->store;
     *program = (qn_program){.structural = true};
-    store->marks += 2;
+    store->infos.marks += 2;
     qn_binder b = {
         .core = core,
         .program = program,
         .source = source,
         .s = {.text = source->text, .heap = &store->heap, .arena = &program->arena, .error = error},
         .next_dynamic = &program->dynamic,
-        .named = store->marks};
+        .named = store->infos.marks};
     if (!bind_program(&b)) {
         qn_program_free(store, program);
         return false;

@@ -50,8 +50,8 @@ static void revoke_grants(qn_node *node) {
 
 // The verdicts that the matcher keeps for its tables know nothing of what is granted.
 static bool any_entity_passes(const qn_node *filter, const qn_store *store, uint32_t since) {
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        const qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        const qn_table *table = store->tables.listed.items[i];
         if (qn_filter_table(filter, table) == QN_NO_ROW) {
             continue;
         }
@@ -91,8 +91,8 @@ static bool hides_its_entities(const qn_table *table) {
 }
 
 static bool has_visible_entities(const qn_store *store) {
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        const qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        const qn_table *table = store->tables.listed.items[i];
         if (table->count > 0 && !hides_its_entities(table)) {
             return true;
         }

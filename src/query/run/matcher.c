@@ -97,8 +97,8 @@ static bool bind(qn_matcher *m, qn_error *error) {
     m->verdicts.items = verdicts;
     m->verdicts.capacity = count;
     m->matching = (uint32_t)matching;
-    m->revision = store->revision;
-    m->serials = store->serials;
+    m->revision = store->infos.revision;
+    m->serials = store->infos.serials;
     m->listing = UINT64_MAX;
     m->plan.version = UINT64_MAX;
     m->missed.listing = 0;
@@ -127,15 +127,15 @@ static bool is_outdated(const qn_matcher *m) {
 
 bool qn_matcher_rebind(qn_matcher *m, const qn_world *world) {
     const qn_store *store = &m->core->store;
-    if (QN_LIKELY(m->revision == store->revision)) {
+    if (QN_LIKELY(m->revision == store->infos.revision)) {
         return true;
     }
     if (is_outdated(m) && !bind(m, qn_error_of(world))) {
         qn_report(world);
         return false;
     }
-    m->revision = store->revision;
-    m->serials = store->serials;
+    m->revision = store->infos.revision;
+    m->serials = store->infos.serials;
     return true;
 }
 
@@ -215,8 +215,8 @@ static qn_matcher *create(qn_world *world, const qn_query_desc *desc, bool condi
     m->id = ++core->queries_made;
     core->free_queries = free_queries;
     core->each_system_reader = each_system_reader;
-    core->store.table_added = on_table_added;
-    core->store.tables_renumbered = on_tables_renumbered;
+    core->store.tables.on_added = on_table_added;
+    core->store.tables.on_renumbered = on_tables_renumbered;
     qn_error *error = qn_error_of(world);
     if (!compile(m, desc, condition, error)) {
         qn_matcher_destroy(m);

@@ -136,19 +136,19 @@ static bool list_tables(qn_matcher *m) {
     qn_missed *missed = &m->missed;
     const qn_store *store = &m->core->store;
     bool all = has_sparse_hidden(m);
-    if (missed->listing == store->listing + 1 && missed->lists_all == all) {
+    if (missed->listing == store->tables.listing + 1 && missed->lists_all == all) {
         return true;
     }
     missed->listing = 0;
     missed->tables.count = 0;
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        const qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        const qn_table *table = store->tables.listed.items[i];
         if ((all || has_hiding_column(m, table)) &&
             !qn_push(&store->heap, &missed->tables, table)) {
             return false;
         }
     }
-    missed->listing = store->listing + 1;
+    missed->listing = store->tables.listing + 1;
     missed->lists_all = all;
     return true;
 }

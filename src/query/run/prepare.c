@@ -7,8 +7,8 @@
 static void list_tables(qn_matcher *m) {
     const qn_store *store = &m->core->store;
     m->tables.count = 0;
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        const qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        const qn_table *table = store->tables.listed.items[i];
         uint8_t verdict = m->verdicts.items[table->number];
         if (verdict != QN_NO_ROW) {
             bool sure = verdict == QN_EVERY_ROW ||
@@ -17,7 +17,7 @@ static void list_tables(qn_matcher *m) {
                 (qn_span){.table = table, .end = QN_NO_INDEX, .sure = sure};
         }
     }
-    m->listing = store->listing;
+    m->listing = store->tables.listing;
 }
 
 bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
@@ -26,7 +26,7 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
         return false;
     }
     qn_tables_settle(store);
-    if (m->listing != store->listing) {
+    if (m->listing != store->tables.listing) {
         list_tables(m);
     }
     if (m->program.watchers.count > 0 && !qn_missed_refresh(m)) {

@@ -88,7 +88,7 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
         c->world.tick_ = qn_ticks_take(store, 1);
         m->begun = c->world.tick_;
     }
-    c->world.era_ = store->era;
+    c->world.era_ = store->ticks.era;
     c->version = store->version;
     c->serial = m->serial;
     c->fetched = m->fetched;
@@ -123,8 +123,8 @@ qn_status qn_iter_end(qn_iter *it) {
 // Renumbering ticks has left the run with stale ones, so it takes over the query's.
 static void follow_era(qn_cursor_ *c) {
     const qn_matcher *m = c->matcher;
-    if (QN_UNLIKELY(c->world.era_ != m->core->store.era)) {
-        c->world.era_ = m->core->store.era;
+    if (QN_UNLIKELY(c->world.era_ != m->core->store.ticks.era)) {
+        c->world.era_ = m->core->store.ticks.era;
         c->world.tick_ = c->world.tick_ == 0 ? 0 : m->begun;
         c->since = c->since == 0 ? 0 : m->seen;
     }

@@ -1,6 +1,6 @@
 #include "storage/table/column.h"
 
-#include "storage/sparse.h"
+#include "storage/layout/sparse.h"
 #include "type/life.h"
 
 enum {

@@ -1,5 +1,6 @@
 // Freeing empty tables. The rest close ranks, so that whatever goes by table has no gaps.
-#include "storage/table/directory.h"
+#include "storage/index/directory.h"
+#include "storage/registry.h"
 #include "storage/table/table.h"
 
 // A table that is mirrored may be filled again by a restore.
@@ -11,14 +12,14 @@ static void unlist_dropped(qn_store *store) {
     // The order of the listed tables follows from their components, so it outlasts new numbers.
     qn_tables_sort_listed(store);
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        if (stays(store->listed.items[i])) {
-            store->listed.items[kept++] = store->listed.items[i];
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        if (stays(store->tables.listed.items[i])) {
+            store->tables.listed.items[kept++] = store->tables.listed.items[i];
         }
     }
-    store->listed.count = kept;
-    store->listed_sorted = kept;
-    store->listing++;
+    store->tables.listed.count = kept;
+    store->tables.listed_sorted = kept;
+    store->tables.listing++;
 }
 
 static void renumber(qn_store *store, qn_table *table, uint32_t number) {
@@ -39,7 +40,7 @@ void qn_tables_drop_empty(qn_store *store, uint32_t *numbers) {
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_directory_clear(store->infos.items[i]);
     }
-    qn_map_clear(&store->by_hash);
+    qn_map_clear(&store->tables.by_hash);
 
     uint32_t count = store->tables.count;
     numbers[QN_TABLE_DEAD] = QN_TABLE_DEAD;
@@ -59,8 +60,8 @@ void qn_tables_drop_empty(qn_store *store, uint32_t *numbers) {
     qn_store_free_forgotten(store);
     store->version++;
     store->index.moves++;
-    if (store->tables_renumbered != NULL) {
-        store->tables_renumbered(store);
+    if (store->tables.on_renumbered != NULL) {
+        store->tables.on_renumbered(store);
     }
 }
 
@@ -69,9 +70,9 @@ bool qn_tables_shrink_indexes(qn_store *store) {
     uint32_t count = store->tables.count;
     return qn_heap_shrink(heap, &store->tables.items, &store->tables.capacity, count,
                           sizeof(void *)) &&
-           qn_heap_shrink(heap, &store->listed.items, &store->listed.capacity, count,
+           qn_heap_shrink(heap, &store->tables.listed.items, &store->tables.listed.capacity, count,
                           sizeof(void *)) &&
-           qn_heap_shrink(heap, &store->sort_scratch.items, &store->sort_scratch.capacity, count,
-                          sizeof(void *)) &&
-           qn_map_shrink(heap, &store->by_hash) && qn_directories_resize(store, count);
+           qn_heap_shrink(heap, &store->tables.sort_scratch.items,
+                          &store->tables.sort_scratch.capacity, count, sizeof(void *)) &&
+           qn_map_shrink(heap, &store->tables.by_hash) && qn_directories_resize(store, count);
 }

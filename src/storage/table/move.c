@@ -78,9 +78,9 @@ void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, 
     record->table = to->number;
     record->row = to_row;
     store->version++;
-    store->row_moves++;
+    store->tables.row_moves++;
     if (QN_UNLIKELY(last == 0)) {
-        store->emptied++;
+        store->tables.emptied++;
     }
     qn_table_list(store, to);
     qn_touch_gap(&from->touched, row, last);
@@ -96,5 +96,5 @@ void qn_table_move_carefully(qn_store *store, qn_record_ *record, qn_table *from
     }
     qn_table_move_values_slowly(to, qn_table_append(store, to, from->entities[row]), from, row);
     qn_table_close(store, from, row);
-    store->row_moves++;
+    store->tables.row_moves++;
 }

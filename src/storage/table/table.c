@@ -1,7 +1,7 @@
 #include "storage/table/table.h"
 
 #include "base/sort.h"
-#include "storage/table/directory.h"
+#include "storage/index/directory.h"
 
 #include <assert.h>
 
@@ -19,9 +19,9 @@ void qn_tables_free(qn_store *store) {
         qn_table_free(heap, store->tables.items[i]);
     }
     qn_heap_free(heap, store->tables.items);
-    qn_heap_free(heap, store->listed.items);
-    qn_heap_free(heap, store->sort_scratch.items);
-    qn_map_free(heap, &store->by_hash);
+    qn_heap_free(heap, store->tables.listed.items);
+    qn_heap_free(heap, store->tables.sort_scratch.items);
+    qn_map_free(heap, &store->tables.by_hash);
 }
 
 void qn_table_refresh_flags(qn_table *table) {
@@ -34,8 +34,8 @@ void qn_table_refresh_flags(qn_table *table) {
 static bool reserve_for_table(qn_store *store, qn_info *const *infos, uint32_t count) {
     const qn_heap *heap = &store->heap;
     size_t tables = (size_t)store->tables.count + 1;
-    if (tables > store->directory_size) {
-        uint32_t size = qn_grown_capacity(store->directory_size, tables);
+    if (tables > store->directories.size) {
+        uint32_t size = qn_grown_capacity(store->directories.size, tables);
         if (size == 0 || !qn_directories_resize(store, size)) {
             return false;
         }
@@ -45,9 +45,10 @@ static bool reserve_for_table(qn_store *store, qn_info *const *infos, uint32_t c
             return false;
         }
     }
-    return qn_reserve(heap, &store->tables, tables) && qn_reserve(heap, &store->listed, tables) &&
-           qn_reserve(heap, &store->sort_scratch, tables) &&
-           qn_map_reserve(heap, &store->by_hash, tables);
+    return qn_reserve(heap, &store->tables, tables) &&
+           qn_reserve(heap, &store->tables.listed, tables) &&
+           qn_reserve(heap, &store->tables.sort_scratch, tables) &&
+           qn_map_reserve(heap, &store->tables.by_hash, tables);
 }
 
 void qn_table_enter(qn_store *store, qn_table *table) {
@@ -69,8 +70,8 @@ void qn_table_enter(qn_store *store, qn_table *table) {
         hash += qn_summand_(info->id);
     }
     if (table->number != QN_TABLE_DEAD) {
-        table->next_alike = qn_map_get(&store->by_hash, hash);
-        qn_map_put(&store->by_hash, hash, table->number);
+        table->next_alike = qn_map_get(&store->tables.by_hash, hash);
+        qn_map_put(&store->tables.by_hash, hash, table->number);
     }
 }
 
@@ -95,7 +96,7 @@ static qn_table *create_table(qn_store *store, qn_info *const *infos, uint32_t c
     }
     table->columns[count].id = UINT64_MAX;
     qn_table_refresh_flags(table);
-    if (store->table_added != NULL && !store->table_added(store, table)) {
+    if (store->tables.on_added != NULL && !store->tables.on_added(store, table)) {
         qn_table_free(&store->heap, table);
         return NULL;
     }
@@ -112,7 +113,7 @@ qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) 
     for (uint32_t i = 0; i < count; i++) {
         hash += qn_summand_(infos[i]->id);
     }
-    for (uint32_t number = qn_map_get(&store->by_hash, hash); number != QN_NO_INDEX;) {
+    for (uint32_t number = qn_map_get(&store->tables.by_hash, hash); number != QN_NO_INDEX;) {
         qn_table *table = store->tables.items[number];
         bool same = table->column_count == count;
         for (uint32_t i = 0; same && i < count; i++) {
@@ -153,7 +154,7 @@ qn_table *qn_table_find_edge(qn_store *store, const qn_table *from, qn_info *inf
     if (to == NULL || info->table_count == 0) {
         return to;
     }
-    if (!qn_reserve_zeroed(heap, &info->edges, store->directory_size)) {
+    if (!qn_reserve_zeroed(heap, &info->edges, store->directories.size)) {
         return NULL;
     }
     info->edges.items[from->number] = to;
@@ -215,35 +216,36 @@ static int compare_tables(const void *a, const void *b, void *context) {
 // not have every query list its tables again.
 static void sweep_listed(qn_store *store) {
     uint32_t empty = 0;
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        empty += store->listed.items[i]->count == 0;
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        empty += store->tables.listed.items[i]->count == 0;
     }
-    store->emptied = 0;
-    if (empty <= 4 + store->listed.count / 8) {
+    store->tables.emptied = 0;
+    if (empty <= 4 + store->tables.listed.count / 8) {
         return;
     }
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        qn_table *table = store->tables.listed.items[i];
         table->listed = table->count > 0;
         if (table->listed) {
-            store->listed.items[kept++] = table;
+            store->tables.listed.items[kept++] = table;
         }
     }
-    store->listed.count = kept;
-    store->listing++;
+    store->tables.listed.count = kept;
+    store->tables.listing++;
 }
 
 void qn_tables_sort_listed(qn_store *store) {
-    uint32_t sorted = store->listed_sorted;
-    if (sorted != store->listed.count) {
-        qn_sorter sorter = {sizeof(qn_table *), compare_tables, NULL, store->sort_scratch.items};
-        qn_sort(&sorter, store->listed.items + sorted, store->listed.count - sorted);
-        qn_merge(&sorter, store->listed.items, sorted, store->listed.count);
-        store->listing++;
+    uint32_t sorted = store->tables.listed_sorted;
+    if (sorted != store->tables.listed.count) {
+        qn_sorter sorter = {sizeof(qn_table *), compare_tables, NULL,
+                            store->tables.sort_scratch.items};
+        qn_sort(&sorter, store->tables.listed.items + sorted, store->tables.listed.count - sorted);
+        qn_merge(&sorter, store->tables.listed.items, sorted, store->tables.listed.count);
+        store->tables.listing++;
     }
     sweep_listed(store);
-    store->listed_sorted = store->listed.count;
+    store->tables.listed_sorted = store->tables.listed.count;
 }
 
 void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
@@ -254,7 +256,7 @@ void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
     qn_entity *entities = table->entities;
     uint32_t number = table->number;
     uint32_t row = table->count;
-    uint32_t slot = store->free_slot;
+    uint32_t slot = store->slots.first_free;
     for (; row < end && slot != QN_NO_INDEX; row++) {
         qn_record_ *record = &records[slot];
         entities[row] = qn_entity_make(slot, record->generation);
@@ -262,13 +264,13 @@ void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
         record->table = number;
         record->row = row;
     }
-    store->free_slot = slot;
-    for (slot = store->next_slot; row < end; row++, slot++) {
+    store->slots.first_free = slot;
+    for (slot = store->slots.next; row < end; row++, slot++) {
         entities[row] = qn_entity_make(slot, 1);
         records[slot] = (qn_record_){1, number, row};
     }
-    store->next_slot = slot;
+    store->slots.next = slot;
     store->index.record_count = slot;
-    store->alive += count;
+    store->slots.alive += count;
     table->count = end;
 }

@@ -2,28 +2,8 @@
 #ifndef QUOIN_STORAGE_TABLE_TABLE_H
 #define QUOIN_STORAGE_TABLE_TABLE_H
 
-#include "storage/slots.h"
+#include "storage/index/slots.h"
 #include "storage/table/column.h"
-
-// The table that stands for "not alive", and the one of entities without a component in a table.
-enum {
-    QN_TABLE_DEAD,
-    QN_TABLE_EMPTY
-};
-
-struct qn_table {
-    qn_entity *entities;
-    uint32_t count;
-    uint32_t capacity;
-    uint32_t number; // apart from `count`: one load of both would wait for the last store to that
-    uint32_t flags;
-    uint32_t column_count;
-    bool listed;
-    uint32_t next_alike; // in the chain of tables with this hash
-    qn_claim claim;
-    qn_touched touched;
-    qn_column columns[]; // by id, and then one whose id is UINT64_MAX
-};
 
 bool qn_tables_init(qn_store *store);
 void qn_tables_free(qn_store *store);
@@ -93,8 +73,8 @@ bool qn_table_shrink(qn_store *store, qn_table *table);
 void qn_tables_sort_listed(qn_store *store);
 
 QN_INLINE void qn_tables_settle(qn_store *store) {
-    if (QN_UNLIKELY(store->listed_sorted != store->listed.count ||
-                    store->emptied > 8 + store->listed.count / 4)) {
+    if (QN_UNLIKELY(store->tables.listed_sorted != store->tables.listed.count ||
+                    store->tables.emptied > 8 + store->tables.listed.count / 4)) {
         qn_tables_sort_listed(store);
     }
 }
@@ -103,7 +83,7 @@ QN_INLINE void qn_tables_settle(qn_store *store) {
 QN_INLINE void qn_table_list(qn_store *store, qn_table *table) {
     if (QN_UNLIKELY(!table->listed)) {
         table->listed = true;
-        store->listed.items[store->listed.count++] = table;
+        store->tables.listed.items[store->tables.listed.count++] = table;
     }
 }
 
@@ -131,7 +111,7 @@ QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
     qn_touch_gap(&table->touched, row, last);
     store->version++;
     if (row == last) {
-        store->emptied += last == 0;
+        store->tables.emptied += last == 0;
         return;
     }
     qn_entity moved = table->entities[last];

@@ -10,7 +10,7 @@ enum {
 
 static bool hurry_readers(qn_store *store) {
     qn_journal *journal = &store->journal;
-    uint64_t most_lag = LEAST_LAG + 2 * (uint64_t)store->record_capacity;
+    uint64_t most_lag = LEAST_LAG + 2 * (uint64_t)store->slots.capacity;
     for (uint32_t i = 0; i < journal->readers.count; i++) {
         qn_journal_reader *reader = journal->readers.items[i];
         if (qn_journal_end(journal) - reader->position <= most_lag) {

@@ -3,7 +3,7 @@
 #ifndef QUOIN_STORAGE_TRACKING_JOURNAL_H
 #define QUOIN_STORAGE_TRACKING_JOURNAL_H
 
-#include "storage/store.h"
+#include "storage/layout/store.h"
 
 bool qn_journal_make_room(qn_store *store, size_t more);
 

@@ -1,7 +1,7 @@
 #include "storage/tracking/loans.h"
 
+#include "storage/index/places.h"
 #include "storage/links.h"
-#include "storage/places.h"
 #include "type/digest.h"
 
 // The room for so many loans is kept for the next ones, so that a steady program allocates nothing.

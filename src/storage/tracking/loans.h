@@ -13,7 +13,7 @@
 #ifndef QUOIN_STORAGE_TRACKING_LOANS_H
 #define QUOIN_STORAGE_TRACKING_LOANS_H
 
-#include "storage/store.h"
+#include "storage/layout/store.h"
 
 // For a pointer to an entity's value, or to the data of one of its links, that was stamped with
 // `tick`. Not for the threads of systems.

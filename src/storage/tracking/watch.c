@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "storage/links.h"
+#include "storage/registry.h"
 
 typedef struct watch {
     qn_store *store;
@@ -59,7 +60,7 @@ bool qn_watch(qn_store *store, qn_info *info, qn_track_kind kind) {
             stop(store, info, kind);
             return false;
         }
-        store->watching++;
+        store->infos.watching++;
     }
     info->watchers[kind]++;
     qn_store_refresh_info(store, info);
@@ -69,7 +70,7 @@ bool qn_watch(qn_store *store, qn_info *info, qn_track_kind kind) {
 void qn_unwatch(qn_store *store, qn_info *info, qn_track_kind kind) {
     if (--info->watchers[kind] == 0) {
         stop(store, info, kind);
-        store->watching++;
+        store->infos.watching++;
         qn_store_refresh_info(store, info);
     }
 }
@@ -106,17 +107,17 @@ void qn_notes_stamp(qn_store *store) {
 
 bool qn_tick_keep(qn_store *store, uint32_t *tick) {
     // The second half is the scratch space for sorting.
-    if (!qn_reserve(&store->heap, &store->ticks, 2 * ((size_t)store->ticks.count + 1))) {
+    if (!qn_reserve(&store->heap, &store->ticks.kept, 2 * ((size_t)store->ticks.kept.count + 1))) {
         return false;
     }
-    store->ticks.items[store->ticks.count++] = tick;
+    store->ticks.kept.items[store->ticks.kept.count++] = tick;
     return true;
 }
 
 void qn_tick_drop(qn_store *store, const uint32_t *tick) {
-    for (uint32_t i = store->ticks.count; i-- > 0;) {
-        if (store->ticks.items[i] == tick) {
-            store->ticks.items[i] = store->ticks.items[--store->ticks.count];
+    for (uint32_t i = store->ticks.kept.count; i-- > 0;) {
+        if (store->ticks.kept.items[i] == tick) {
+            store->ticks.kept.items[i] = store->ticks.kept.items[--store->ticks.kept.count];
             return;
         }
     }
@@ -133,10 +134,10 @@ static int compare_ticks(const void *a, const void *b, void *context) {
 static uint32_t renumbered(const void *context, uint32_t stamp) {
     const qn_store *store = context;
     uint32_t low = 0;
-    uint32_t high = store->ticks.count;
+    uint32_t high = store->ticks.kept.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (*store->ticks.items[middle] < stamp) {
+        if (*store->ticks.kept.items[middle] < stamp) {
             low = middle + 1;
         } else {
             high = middle;
@@ -160,8 +161,8 @@ static bool renumber_column(qn_column *column, const qn_rows_in_use *used, void 
 }
 
 void qn_ticks_renumber(qn_store *store) {
-    uint32_t **ticks = store->ticks.items;
-    uint32_t count = store->ticks.count;
+    uint32_t **ticks = store->ticks.kept.items;
+    uint32_t count = store->ticks.kept.count;
     if (count > 0) {
         qn_sort(&(qn_sorter){sizeof *ticks, compare_ticks, NULL, ticks + count}, ticks, count);
     }
@@ -182,5 +183,5 @@ void qn_ticks_renumber(qn_store *store) {
         *ticks[i] = new_tick;
     }
     store->tick = count + 1;
-    store->era++;
+    store->ticks.era++;
 }

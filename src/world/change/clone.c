@@ -107,8 +107,8 @@ static qn_status copy_all(cloner *c, qn_entity root, qn_entity root_copy) {
     qn_status status = QN_OK;
     for (uint32_t i = 0; status == QN_OK && i < core->gathered.count; i++) {
         status = copy_components(c, core->gathered.items[i]);
-        for (uint32_t j = 0; status == QN_OK && j < core->store.outsiders.count; j++) {
-            const qn_info *info = core->store.outsiders.items[j];
+        for (uint32_t j = 0; status == QN_OK && j < core->store.infos.outsiders.count; j++) {
+            const qn_info *info = core->store.infos.outsiders.items[j];
             if (info->links != NULL && !info->about.is.transient) {
                 status = copy_links(c, info, core->gathered.items[i]);
             }

@@ -10,8 +10,8 @@ static bool is_gathered(const qn_store *store, qn_entity entity) {
 QN_INLINE const qn_info *next_relation(const qn_store *store, qn_entity entity,
                                        uint32_t *position) {
     uint32_t members = qn_store_members(store, qn_entity_slot(entity)) & ~QN_MEMBER_MARK;
-    while (members != 0 && *position < store->outsiders.count) {
-        const qn_info *info = store->outsiders.items[(*position)++];
+    while (members != 0 && *position < store->infos.outsiders.count) {
+        const qn_info *info = store->infos.outsiders.items[(*position)++];
         if ((members & info->member_bit) != 0 && info->links != NULL) {
             return info;
         }
@@ -48,7 +48,7 @@ static bool push_owned(qn_core *core, qn_entity owner, qn_gather_order order) {
 bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order) {
     qn_store *store = &core->store;
     const qn_heap *heap = &store->heap;
-    if (!qn_reserve_zeroed(heap, &store->members, (size_t)qn_entity_slot(root) + 1) ||
+    if (!qn_reserve_zeroed(heap, &store->slots.members, (size_t)qn_entity_slot(root) + 1) ||
         !qn_push(heap, &core->gather_stack, root)) {
         return false;
     }
@@ -66,7 +66,7 @@ bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order) {
         if (is_gathered(store, entity)) {
             continue;
         }
-        store->members.items[qn_entity_slot(entity)] |= QN_MEMBER_MARK;
+        store->slots.members.items[qn_entity_slot(entity)] |= QN_MEMBER_MARK;
         if (order == QN_OWNERS_FIRST) {
             core->gathered.items[core->gathered.count++] = entity;
         } else {
@@ -82,18 +82,19 @@ bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order) {
 
 bool qn_gather_alone(qn_core *core, qn_entity entity) {
     qn_store *store = &core->store;
-    if (!qn_reserve_zeroed(&store->heap, &store->members, (size_t)qn_entity_slot(entity) + 1) ||
+    if (!qn_reserve_zeroed(&store->heap, &store->slots.members,
+                           (size_t)qn_entity_slot(entity) + 1) ||
         !qn_push(&store->heap, &core->gathered, entity)) {
         return false;
     }
-    store->members.items[qn_entity_slot(entity)] |= QN_MEMBER_MARK;
+    store->slots.members.items[qn_entity_slot(entity)] |= QN_MEMBER_MARK;
     return true;
 }
 
 static void unmark(qn_store *store, const qn_entity *entities, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (entities[i] != 0) {
-            store->members.items[qn_entity_slot(entities[i])] &= ~QN_MEMBER_MARK;
+            store->slots.members.items[qn_entity_slot(entities[i])] &= ~QN_MEMBER_MARK;
         }
     }
 }
@@ -184,28 +185,28 @@ QN_INLINE void leave(qn_store *store, const qn_info *info, qn_entity entity) {
 
 static void leave_outsiders(qn_store *store, qn_entity entity) {
     qn_observers_end_with(qn_core_of(store), entity);
-    uint32_t members = store->members.items[qn_entity_slot(entity)];
-    for (uint32_t i = 0; members != QN_MEMBER_MARK && i < store->outsiders.count; i++) {
-        if ((members & store->outsiders.items[i]->member_bit) != 0) {
-            leave(store, store->outsiders.items[i], entity);
+    uint32_t members = store->slots.members.items[qn_entity_slot(entity)];
+    for (uint32_t i = 0; members != QN_MEMBER_MARK && i < store->infos.outsiders.count; i++) {
+        if ((members & store->infos.outsiders.items[i]->member_bit) != 0) {
+            leave(store, store->infos.outsiders.items[i], entity);
         }
     }
-    store->members.items[qn_entity_slot(entity)] = 0;
+    store->slots.members.items[qn_entity_slot(entity)] = 0;
 }
 
 void qn_despawn_transients(qn_store *store, qn_entity entity) {
     qn_observers_end_with(qn_core_of(store), entity);
     uint32_t slot = qn_entity_slot(entity);
-    for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        const qn_info *info = store->outsiders.items[i];
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
         if (info->about.is.transient) {
             leave(store, info, entity);
         } else if (info->links != NULL && slot < info->links->ends.capacity) {
             clear_stamps(info, entity);
         }
     }
-    if (slot < store->members.capacity) {
-        store->members.items[slot] = 0;
+    if (slot < store->slots.members.capacity) {
+        store->slots.members.items[slot] = 0;
     }
 }
 
@@ -215,7 +216,7 @@ void qn_despawn_transients(qn_store *store, qn_entity entity) {
 QN_INLINE void release(qn_store *store, qn_table *table, qn_entity entity, uint32_t row) {
     qn_table_close(store, table, row);
     qn_slots_release(store, entity);
-    store->alive--;
+    store->slots.alive--;
 }
 
 static void destroy(qn_store *store, qn_entity entity) {
@@ -361,8 +362,8 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
     (void)command;
     qn_status status = finish_despawn(core, qn_gather_all(core));
     if (status == QN_OK) {
-        core->store.replacements++;
-        core->store.setbacks++;
+        core->store.origins.replacements++;
+        core->store.origins.setbacks++;
     }
     return status;
 }

@@ -18,7 +18,7 @@ uint32_t qn_receiver_add(qn_world *world, qn_receiver_kind kind) {
     }
     // A snapshot may have brought the copies of another process's receivers.
     const qn_sparse *origins = origin_info(world)->sparse;
-    uint32_t newest = world->core_->store.receivers;
+    uint32_t newest = world->core_->store.origins.receivers;
     for (uint32_t row = 0; row < origins->set.count; row++) {
         const qn_origin *origin = qn_column_at(&origins->column, row);
         newest = QN_MAX(newest, origin->receiver);
@@ -28,7 +28,7 @@ uint32_t qn_receiver_add(qn_world *world, qn_receiver_kind kind) {
         qn_fail(world, QN_ERROR_LIMIT, "the world has had too many clients and diff readers");
         return 0;
     }
-    world->core_->store.receivers = next_even | kind;
+    world->core_->store.origins.receivers = next_even | kind;
     return next_even | kind;
 }
 
@@ -68,7 +68,7 @@ const qn_component_info *qn_resource_of(const qn_world *world, qn_entity entity)
 }
 
 uint64_t qn_replacement_count(const qn_world *world) {
-    return world->core_->store.replacements;
+    return world->core_->store.origins.replacements;
 }
 
 qn_attachment **qn_attachments(const qn_world *world) {
@@ -76,11 +76,11 @@ qn_attachment **qn_attachments(const qn_world *world) {
 }
 
 void qn_receipt_note(qn_world *world) {
-    world->core_->store.receipts++;
+    world->core_->store.origins.receipts++;
 }
 
 uint64_t qn_setback_count(const qn_world *world) {
-    return world->core_->store.setbacks;
+    return world->core_->store.origins.setbacks;
 }
 
 qn_status qn_edit_origin(qn_edit *edit, qn_origin origin) {

@@ -2,7 +2,7 @@
 #include "world/change/origin.h"
 
 #include "world/change/despawn.h"
-#include "world/checkpoint.h"
+#include "world/core/checkpoint_hooks.h"
 #include "world/relation/link.h"
 #include "world/transaction/edit_state.h"
 
@@ -12,19 +12,19 @@ qn_status qn_view_slots(const qn_world *world, const char *what, qn_slot_view *s
     }
     qn_store *store = qn_store_of(world);
     qn_tables_settle(store);
-    *slots = (qn_slot_view){store->index.records, store->index.record_count, store->next_slot,
-                            store->free_slot};
+    *slots = (qn_slot_view){store->index.records, store->index.record_count, store->slots.next,
+                            store->slots.first_free};
     return QN_OK;
 }
 
 bool qn_view_table(const qn_world *world, uint32_t index, const qn_entity **entities,
                    uint32_t *count) {
     const qn_store *store = qn_store_of(world);
-    if (index < store->listed.count) {
-        *entities = store->listed.items[index]->entities;
-        *count = store->listed.items[index]->count;
+    if (index < store->tables.listed.count) {
+        *entities = store->tables.listed.items[index]->entities;
+        *count = store->tables.listed.items[index]->count;
     }
-    return index < store->listed.count;
+    return index < store->tables.listed.count;
 }
 
 uint32_t qn_view_members(const qn_world *world, qn_component component,
@@ -54,7 +54,7 @@ qn_status qn_edit_check_install(const qn_world *world, bool replace) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }
-    return replace || qn_store_of(world)->alive == 0
+    return replace || qn_store_of(world)->slots.alive == 0
                ? QN_OK
                : qn_fail(world, QN_ERROR_STATE,
                          "the world has entities or resources; load with `replace` or `merge`");
@@ -151,20 +151,20 @@ static bool reserve(installation *in) {
     }
     return reserved && qn_journal_claim(store, in->entries) && qn_gather_all(in->core) &&
            qn_despawn_reserve(in->core) &&
-           qn_reserve_zeroed(&store->heap, &store->incarnations, store->next_slot) &&
+           qn_reserve_zeroed(&store->heap, &store->slots.incarnations, store->slots.next) &&
            qn_slots_reserve(store,
-                            QN_MAX(in->image->slot_count, store->next_slot) - store->next_slot);
+                            QN_MAX(in->image->slot_count, store->slots.next) - store->slots.next);
 }
 
 // What the observers queue is dropped, since its handles are about to mean other entities.
 static void end_old_entities(qn_core *core) {
-    const uint32_t used_slots = core->store.next_slot;
+    const uint32_t used_slots = core->store.slots.next;
     qn_despawn_gathered(core);
     core->closing = true;
     qn_reactions_apply(core);
     core->closing = false;
     for (uint32_t slot = 0; slot < used_slots; slot++) {
-        core->store.incarnations.items[slot]++;
+        core->store.slots.incarnations.items[slot]++;
     }
 }
 
@@ -172,13 +172,13 @@ static void install_slots(qn_store *store, const qn_image *image) {
     for (uint32_t slot = 0; slot < image->slot_count; slot++) {
         store->index.records[slot] = (qn_record_){.generation = image->generations[slot]};
     }
-    store->free_slot = QN_NO_INDEX;
+    store->slots.first_free = QN_NO_INDEX;
     for (uint32_t i = image->free_count; i-- > 0;) {
-        qn_record_of(store, image->free_handles[i])->row = store->free_slot;
-        store->free_slot = qn_entity_slot(image->free_handles[i]);
+        qn_record_of(store, image->free_handles[i])->row = store->slots.first_free;
+        store->slots.first_free = qn_entity_slot(image->free_handles[i]);
     }
     store->index.record_count = image->slot_count;
-    store->next_slot = image->slot_count;
+    store->slots.next = image->slot_count;
     store->index.moves++;
 }
 
@@ -229,7 +229,7 @@ static void install_sheet(const installation *in, const qn_image_sheet *sheet) {
     for (uint32_t row = 0; sheet->kind == QN_IMAGE_TABLE && row < sheet->count; row++) {
         qn_table_append(store, home_of(in, sheet->entities[row]), sheet->entities[row]);
         qn_journal_note_life(store, QN_LOG_SPAWN, sheet->entities[row]);
-        store->alive++;
+        store->slots.alive++;
     }
     for (uint32_t i = 0; i < sheet->column_count; i++) {
         install_column(in, sheet, info_of(in, &sheet->columns[i]), sheet->columns[i].values);
@@ -262,8 +262,8 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
     }
     qn_checkpoints_refuse(edit->core, "a snapshot has been loaded since it was taken");
     end_old_entities(edit->core);
-    edit->core->store.replacements++;
-    edit->core->store.setbacks++;
+    edit->core->store.origins.replacements++;
+    edit->core->store.origins.setbacks++;
     install_slots(store, image);
     for (uint32_t i = 0; i < image->sheet_count; i++) {
         install_sheet(&in, &image->sheets[i]);

@@ -291,8 +291,9 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
     qn_store *store = &core->store;
     qn_change change = {.entity = command->entity};
     const qn_table *table = store->tables.items[qn_record_of(store, change.entity)->table];
-    change.removed = qn_arena_zeroed(&store->heap, &core->scratch,
-                                     table->column_count + store->outsiders.count, sizeof(void *));
+    change.removed =
+        qn_arena_zeroed(&store->heap, &core->scratch,
+                        table->column_count + store->infos.outsiders.count, sizeof(void *));
     if (change.removed == NULL) {
         return qn_fail_memory(&core->root);
     }

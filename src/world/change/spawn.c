@@ -16,7 +16,7 @@ QN_INLINE bool allows_shortcuts(const qn_world *world, size_t value_count) {
 
 // The table with this sum, if it may be the right one and a row can just be written to it.
 QN_INLINE qn_table *likely_table(const qn_store *store, uint64_t hash, size_t count) {
-    uint32_t number = qn_map_place(&store->by_hash, hash)->value;
+    uint32_t number = qn_map_place(&store->tables.by_hash, hash)->value;
     if (QN_UNLIKELY(number == QN_NO_INDEX)) {
         return NULL;
     }
@@ -39,7 +39,7 @@ QN_NOINLINE static qn_entity stamp_last_row(const qn_store *store, const qn_tabl
 // For a row whose values have been written. Returns the entity.
 QN_INLINE qn_entity enter(qn_store *store, qn_table *table, qn_entity entity) {
     qn_table_append(store, table, entity);
-    store->alive++;
+    store->slots.alive++;
     return QN_LIKELY((table->flags & QN_FLAG_WATCHED) == 0) ? entity : stamp_last_row(store, table);
 }
 
@@ -174,13 +174,13 @@ static bool spawn_columns(qn_world *world, size_t count, qn_entity *handles, con
     if (!allows_shortcuts(world, array_count)) {
         return false;
     }
-    store->marks += 2;
+    store->infos.marks += 2;
     for (size_t i = 0; i < array_count; i++) {
         infos[i] = qn_store_info_or_none(store, arrays[i].component);
-        if ((infos[i]->flags & NO_SHORTCUT) != 0 || infos[i]->mark == store->marks) {
+        if ((infos[i]->flags & NO_SHORTCUT) != 0 || infos[i]->mark == store->infos.marks) {
             return false;
         }
-        infos[i]->mark = store->marks;
+        infos[i]->mark = store->infos.marks;
     }
     qn_table *table = qn_table_find(store, infos, (uint32_t)array_count);
     for (size_t i = 0; table != NULL && i < array_count; i++) {

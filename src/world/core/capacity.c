@@ -1,14 +1,14 @@
 // Making room ahead of time, and giving it back.
 #include "storage/tracking/loans.h"
-#include "world/checkpoint.h"
+#include "world/core/checkpoint_hooks.h"
 #include "world/transaction/hook_calls.h"
 
 // Marks the component, and lists it if it is in the tables and was not marked before.
 static void take_in(qn_store *store, qn_info *info, qn_info **columns, uint32_t *column_count) {
-    if (info->mark != store->marks && info->member_bit == 0) {
+    if (info->mark != store->infos.marks && info->member_bit == 0) {
         columns[(*column_count)++] = info;
     }
-    info->mark = store->marks;
+    info->mark = store->infos.marks;
 }
 
 // Every table may fill up, and any of its entities may have what lies outside the tables.
@@ -17,11 +17,11 @@ static bool reserve_slots(qn_store *store, size_t count) {
     for (uint32_t i = 0; i < store->tables.count; i++) {
         rows += store->tables.items[i]->capacity;
     }
-    uint32_t slots = (uint32_t)QN_MIN(QN_MAX(rows, store->next_slot), UINT32_MAX);
-    bool reserved = qn_slots_reserve(store, slots - store->next_slot);
-    for (uint32_t i = 0; reserved && i < store->outsiders.count; i++) {
-        const qn_info *info = store->outsiders.items[i];
-        size_t wanted = info->mark == store->marks ? count : 0;
+    uint32_t slots = (uint32_t)QN_MIN(QN_MAX(rows, store->slots.next), UINT32_MAX);
+    bool reserved = qn_slots_reserve(store, slots - store->slots.next);
+    for (uint32_t i = 0; reserved && i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
+        size_t wanted = info->mark == store->infos.marks ? count : 0;
         if (info->sparse != NULL && (wanted > 0 || info->sparse->set.capacity > 0)) {
             reserved = qn_sparse_reserve(store, info->sparse, slots, wanted);
         } else if (info->links != NULL && (wanted > 0 || info->links->pool.capacity > 0)) {
@@ -53,7 +53,7 @@ qn_status qn_world_reserve_ids(qn_world *world, size_t count, const qn_component
         return qn_fail_memory(world);
     }
     uint32_t column_count = 0;
-    store->marks += 2;
+    store->infos.marks += 2;
     for (size_t i = 0; i < component_count; i++) {
         qn_info *info = qn_need_registered(world, components[i]);
         if (info == NULL) {
@@ -104,8 +104,8 @@ qn_status qn_world_shrink(qn_world *world) {
     for (uint32_t i = 0; i < store->tables.count; i++) {
         shrunk &= qn_table_shrink(store, store->tables.items[i]);
     }
-    for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        qn_sparse *sparse = store->outsiders.items[i]->sparse;
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        qn_sparse *sparse = store->infos.outsiders.items[i]->sparse;
         shrunk &= sparse == NULL || qn_sparse_shrink(store, sparse);
     }
     shrunk &= drop_empty_tables(core);

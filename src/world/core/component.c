@@ -4,7 +4,7 @@
 #include "type/build.h"
 #include "type/shape.h"
 #include "world/change/enable.h"
-#include "world/checkpoint.h"
+#include "world/core/checkpoint_hooks.h"
 
 qn_component qn_component_id(const char *name, size_t length) {
     return (qn_component){qn_hash_text(name, length), NULL};
@@ -40,7 +40,7 @@ const qn_component_info *qn_component_at(const qn_world *world, size_t index) {
 }
 
 uint64_t qn_component_revision(const qn_world *world) {
-    return qn_store_of(world)->revision;
+    return qn_store_of(world)->infos.revision;
 }
 
 static const qn_type *known_type(const char *name, const void *world) {
@@ -245,7 +245,7 @@ void qn_registration_drop(qn_world *world, qn_registration *r) {
 void qn_retype(qn_store *store, qn_info *info, const qn_type *type) {
     info->about.type = type;
     info->size = (uint32_t)type->size;
-    info->revision = ++store->revision;
+    info->revision = ++store->infos.revision;
     store->index.moves++;
     store->version++;
     qn_store_refresh_info(store, info);

@@ -8,8 +8,9 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/writer.h"
+#include "storage/index/places.h"
 #include "storage/links.h"
-#include "storage/places.h"
+#include "storage/store.h"
 #include "storage/stress.h"
 #include "storage/tracking/journal.h"
 
@@ -125,8 +126,9 @@ typedef struct qn_core {
     struct qn_name_index *name_index;
     qn_observers observers;
     QN_VECTOR(qn_log *) logs;
-    struct qn_keeper *keeper;      // of the checkpoints
-    QN_VECTOR(qn_entity) gathered; // see qn_gather_owned
+    const struct qn_checkpoint_hooks *checkpoint_hooks; // null until a checkpoint is taken
+    struct qn_history *history;                         // the checkpoints
+    QN_VECTOR(qn_entity) gathered;                      // see qn_gather_owned
     QN_VECTOR(qn_entity) gather_stack;
     QN_VECTOR(qn_entity) doomed; // the sources that a splice drops and despawns
 
@@ -174,8 +176,9 @@ QN_INLINE bool qn_is_at_rest(const qn_world *world) {
 // of its own, so as not to see its own writes, until another reader starts who would miss them.
 QN_INLINE uint32_t qn_write_tick(const qn_world *world) {
     const qn_store *store = qn_store_of(world);
-    bool own = world->mode_ == QN_MODE_SYSTEM ||
-               (world->tick_ + 1 == store->tick && world->tick_ != 0 && world->era_ == store->era);
+    bool own =
+        world->mode_ == QN_MODE_SYSTEM ||
+        (world->tick_ + 1 == store->tick && world->tick_ != 0 && world->era_ == store->ticks.era);
     return own ? world->tick_ : store->tick;
 }
 

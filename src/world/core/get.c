@@ -13,7 +13,7 @@ bool qn_alive(const qn_world *world, qn_entity entity) {
 uint32_t qn_incarnation(const qn_world *world, qn_entity entity) {
     const qn_store *store = qn_store_of(world);
     uint32_t slot = qn_entity_slot(entity);
-    return slot < store->incarnations.capacity ? store->incarnations.items[slot] : 0;
+    return slot < store->slots.incarnations.capacity ? store->slots.incarnations.items[slot] : 0;
 }
 
 bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component) {
@@ -92,8 +92,8 @@ size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *c
     for (uint32_t i = 0; i < table->column_count; i++) {
         qn_list_component(components, capacity, &count, table->columns[i].info);
     }
-    for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        const qn_info *info = store->outsiders.items[i];
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
         if (qn_entity_has(info, entity, record) && info->id != QN_ID(QuoinOrigin).id) {
             qn_list_component(components, capacity, &count, info);
         }

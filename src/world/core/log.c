@@ -64,7 +64,7 @@ static uint64_t backlog_limit(const qn_log *log) {
     const qn_store *store = &log->core->store;
     const qn_journal *journal = &store->journal;
     uint64_t whole_world =
-        (uint64_t)store->record_capacity * (log->spawns + log->despawns + log->count);
+        (uint64_t)store->slots.capacity * (log->spawns + log->despawns + log->count);
     for (size_t i = 0; i < log->count; i++) {
         if (log->infos[i]->links != NULL) {
             whole_world += 2 * (uint64_t)log->infos[i]->links->pool.capacity;

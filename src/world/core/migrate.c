@@ -3,7 +3,7 @@
 
 #include "type/build.h"
 #include "type/convert.h"
-#include "world/checkpoint.h"
+#include "world/core/checkpoint_hooks.h"
 
 typedef struct conversion {
     qn_world *world;

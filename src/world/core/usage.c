@@ -49,10 +49,10 @@ bool qn_storage_at(const qn_world *world, size_t index, qn_storage_info *info,
         *info = describe_table(store->tables.items[QN_TABLE_EMPTY + index], components, capacity);
         return true;
     }
-    if (index - tables >= store->outsiders.count) {
+    if (index - tables >= store->infos.outsiders.count) {
         return false;
     }
-    const qn_info *outsider = store->outsiders.items[index - tables];
+    const qn_info *outsider = store->infos.outsiders.items[index - tables];
     *info = outsider->links != NULL ? describe_links(outsider->links)
                                     : describe_sparse(outsider->sparse);
     if (capacity > 0) {

@@ -1,7 +1,7 @@
 // Creating and destroying a world.
 #include "world/change/despawn.h"
 #include "world/change/origin.h"
-#include "world/checkpoint.h"
+#include "world/core/checkpoint_hooks.h"
 #include "world/core/log.h"
 #include "world/core/spare_values.h"
 #include "world/name/name_index.h"
@@ -195,12 +195,12 @@ qn_error_handler qn_world_set_error_handler(qn_world *world, qn_error_handler ha
 
 qn_world_stats qn_world_get_stats(const qn_world *world) {
     const qn_store *store = qn_store_of(world);
-    qn_world_stats stats = {.entities = store->alive,
+    qn_world_stats stats = {.entities = store->slots.alive,
                             .components = store->infos.count,
                             .tables = store->tables.count - 1,
-                            .row_moves = store->row_moves};
-    for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        const qn_links *links = store->outsiders.items[i]->links;
+                            .row_moves = store->tables.row_moves};
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_links *links = store->infos.outsiders.items[i]->links;
         stats.links += links == NULL ? 0 : links->count;
     }
     return stats;

@@ -142,18 +142,18 @@ static bool list_arrays(qn_core *core) {
     }
     // Most changes of structure move no array, and then there is nothing to sort.
     uint64_t digest = QN_HASH_START;
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        name_array array = array_of(core, store->listed.items[i]);
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        name_array array = array_of(core, store->tables.listed.items[i]);
         digest = qn_hash_step(qn_hash_step(digest, array.address), (uintptr_t)array.table);
     }
     if (digest != index->arrays_digest) {
-        if (!qn_reserve(&store->heap, &index->arrays, 2 * (size_t)store->listed.count + 1)) {
+        if (!qn_reserve(&store->heap, &index->arrays, 2 * (size_t)store->tables.listed.count + 1)) {
             return false;
         }
         name_array *arrays = index->arrays.items;
         uint32_t count = 0;
-        for (uint32_t i = 0; i < store->listed.count; i++) {
-            arrays[count] = array_of(core, store->listed.items[i]);
+        for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+            arrays[count] = array_of(core, store->tables.listed.items[i]);
             count += arrays[count].address != 0;
         }
         qn_sort(&(qn_sorter){sizeof *arrays, compare_arrays, NULL, arrays + count}, arrays, count);
@@ -174,8 +174,8 @@ bool qn_name_index_update(qn_core *core) {
         !list_arrays(core) || !catch_up_parents(core, index->seen)) {
         return false;
     }
-    for (uint32_t i = 0; i < store->listed.count; i++) {
-        if (!catch_up_names(core, store->listed.items[i], index->seen)) {
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        if (!catch_up_names(core, store->tables.listed.items[i], index->seen)) {
             return false;
         }
     }

@@ -55,8 +55,8 @@ static qn_entity scan(const qn_core *core, qn_entity parent, segment wanted) {
         return 0;
     }
     qn_entity found = 0;
-    for (uint32_t i = 0; i < core->store.listed.count; i++) {
-        const qn_table *table = core->store.listed.items[i];
+    for (uint32_t i = 0; i < core->store.tables.listed.count; i++) {
+        const qn_table *table = core->store.tables.listed.items[i];
         for (uint32_t row = 0; qn_column_in(core->name, table->number) && row < table->count;
              row++) {
             qn_entity entity = table->entities[row];
@@ -92,8 +92,8 @@ static size_t count_candidates(const qn_core *core, qn_entity parent) {
         return qn_links_source_count(core->child_of->links, parent);
     }
     size_t count = 0;
-    for (uint32_t i = 0; count <= MOST_SCANNED && i < core->store.listed.count; i++) {
-        const qn_table *table = core->store.listed.items[i];
+    for (uint32_t i = 0; count <= MOST_SCANNED && i < core->store.tables.listed.count; i++) {
+        const qn_table *table = core->store.tables.listed.items[i];
         count += qn_column_in(core->name, table->number) != NULL ? table->count : 0;
     }
     return count;

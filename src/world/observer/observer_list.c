@@ -221,7 +221,7 @@ static bool reserve(qn_core *core, const qn_observer *observer) {
     }
     size_t slots = (size_t)qn_entity_slot(observer->desc.entity) + 1;
     return observer->retired || (qn_reserve_zeroed(heap, &all->aimed, slots) &&
-                                 qn_reserve_zeroed(heap, &core->store.members, slots));
+                                 qn_reserve_zeroed(heap, &core->store.slots.members, slots));
 }
 
 static qn_observer *create(qn_core *core, const qn_observer_desc *desc, qn_info *info) {
@@ -277,7 +277,7 @@ qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
         // It joins the chain now, so that it ends with an entity that this very call despawns. Any
         // member bit keeps that despawn off its shortcut.
         list(core, observer);
-        core->store.members.items[qn_entity_slot(desc->entity)] |= 1;
+        core->store.slots.members.items[qn_entity_slot(desc->entity)] |= 1;
     }
     note_change(all, observer);
     qn_observers_tidy(core);

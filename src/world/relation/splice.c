@@ -222,15 +222,16 @@ static bool reserve_despawn(const splice *s) {
     qn_core *core = s->core;
     core->doomed.count = 0;
     bool reserved = each_dropped(s, doom);
-    if (reserved && (core->store.members.items[qn_entity_slot(s->target)] & QN_MEMBER_MARK) != 0) {
+    if (reserved &&
+        (core->store.slots.members.items[qn_entity_slot(s->target)] & QN_MEMBER_MARK) != 0) {
         // A dropped source owns the target, so the new sources may go too.
         for (size_t i = 0; reserved && i < s->list->count; i++) {
             reserved = qn_gather_owned(core, s->list->entities[i], QN_OWNERS_LAST);
         }
     }
     size_t most = 2 * (size_t)core->gathered.count + 2;
-    for (uint32_t i = 0; i < core->store.outsiders.count; i++) {
-        const qn_info *info = core->store.outsiders.items[i];
+    for (uint32_t i = 0; i < core->store.infos.outsiders.count; i++) {
+        const qn_info *info = core->store.infos.outsiders.items[i];
         most += info->about.is.owned && info->about.is.many ? info->links->count + s->new_count : 0;
     }
     reserved = reserved && qn_despawn_reserve(core) &&

@@ -80,14 +80,14 @@ static qn_table *find_table(qn_store *store, qn_arena *arena, const qn_change *c
 
 bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
     qn_store *store = &core->store;
-    store->marks += 2;
-    size_t most_required = sort_out(store, change, store->marks);
+    store->infos.marks += 2;
+    size_t most_required = sort_out(store, change, store->infos.marks);
     if (most_required > 0 && !change->exact) {
         change->required = qn_arena_zeroed(&store->heap, arena, most_required, sizeof(qn_item));
         if (change->required == NULL) {
             return false;
         }
-        list_required(store, change, store->marks);
+        list_required(store, change, store->infos.marks);
     }
     for (uint32_t i = 0; i < count_items(change); i++) {
         qn_item *item = item_at(change, i);
@@ -103,7 +103,7 @@ bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
     }
     uint32_t number = change->spawns ? QN_TABLE_EMPTY : qn_record_of(store, change->entity)->table;
     qn_table *from = store->tables.items[number];
-    change->table = find_table(store, arena, change, from, store->marks + 1);
+    change->table = find_table(store, arena, change, from, store->infos.marks + 1);
     return change->table != NULL && qn_journal_claim(store, entries) &&
            (!change->spawns || qn_slots_reserve(store, 0)) &&
            qn_table_claim(store, change->table, change->spawns || change->table != from);
@@ -149,7 +149,7 @@ void qn_change_commit(qn_core *core, qn_change *change) {
     if (change->spawns) {
         qn_table_append(store, change->table, entity);
         qn_journal_note_life(store, QN_LOG_SPAWN, entity);
-        store->alive++;
+        store->slots.alive++;
     } else if (change->table->number != qn_record_of(store, entity)->table) {
         qn_table_move(store, qn_record_of(store, entity), change->table);
     }

@@ -98,7 +98,7 @@ bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count) 
 bool qn_is_unborn(const qn_store *store, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
     if (slot >= store->index.record_count) {
-        return slot < store->next_slot && qn_entity_generation(entity) == 1;
+        return slot < store->slots.next && qn_entity_generation(entity) == 1;
     }
     const qn_record_ *record = &store->index.records[slot];
     return record->table == QN_TABLE_DEAD && record->generation == qn_entity_generation(entity);

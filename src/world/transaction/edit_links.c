@@ -115,8 +115,8 @@ qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation,
 qn_status qn_edit_cut_links(qn_edit *edit, qn_entity entity) {
     const qn_store *store = &edit->core->store;
     qn_status status = QN_OK;
-    for (uint32_t i = 0; i < store->outsiders.count; i++) {
-        qn_info *info = store->outsiders.items[i];
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        qn_info *info = store->infos.outsiders.items[i];
         for (int side = QN_SOURCES; info->links != NULL && side <= QN_TARGETS; side++) {
             uint32_t link = 0;
             while (status == QN_OK &&

@@ -170,8 +170,8 @@ static bool expose_resources(const qn_store *store, qn_write_index *index,
 static uint32_t before_end_of(const qn_store *store, const qn_write_index *index,
                               qn_entity entity) {
     bool exposed = qn_map_get(&index->exposed, qn_entity_slot(entity)) != QN_NO_INDEX;
-    for (uint32_t i = 0; !exposed && i < store->outsiders.count; i++) {
-        const qn_links *links = store->outsiders.items[i]->links;
+    for (uint32_t i = 0; !exposed && i < store->infos.outsiders.count; i++) {
+        const qn_links *links = store->infos.outsiders.items[i]->links;
         exposed = links != NULL && qn_links_first(links, entity, QN_TARGETS) != 0;
     }
     return QN_MIN(index->before_despawn_all, exposed ? index->before_despawn : QN_NO_INDEX);

@@ -1,12 +1,11 @@
-// What checkpoints do when empty tables are freed.
-#include "world/checkpoint.h"
-#include "world/keeper.h"
+#include "checkpoint/tables.h"
+#include "checkpoint/history.h"
 
-static bool is_needed(const qn_keeper *keeper, const qn_sheet *sheet, uint32_t index) {
+static bool is_needed(const qn_history *history, const qn_sheet *sheet, uint32_t index) {
     if (sheet->kind != QN_SHEET_TABLE || sheet->table->count > 0 || sheet->touched->rows > 0) {
         return true;
     }
-    for (const qn_checkpoint *each = keeper->newest; each != NULL; each = each->older) {
+    for (const qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
         if (index < each->sheet_count && each->sheets[index].count > 0) {
             return true;
         }
@@ -14,19 +13,19 @@ static bool is_needed(const qn_keeper *keeper, const qn_sheet *sheet, uint32_t i
     return false;
 }
 
-void qn_checkpoints_release_tables(qn_core *core) {
-    qn_keeper *keeper = core->keeper;
-    if (keeper == NULL || keeper->newest == NULL) {
+void qn_history_release_tables(qn_core *core) {
+    qn_history *history = core->history;
+    if (history == NULL || history->newest == NULL) {
         return;
     }
-    qn_mirror *mirror = &keeper->mirror;
+    qn_mirror *mirror = &history->mirror;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < mirror->sheets.count; i++) {
         qn_sheet *sheet = mirror->sheets.items[i];
-        bool needed = is_needed(keeper, sheet, i);
+        bool needed = is_needed(history, sheet, i);
 
         // Each checkpoint's list goes by the mirror's, and closes the same gaps.
-        for (qn_checkpoint *each = keeper->newest; each != NULL; each = each->older) {
+        for (qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
             if (needed && i < each->sheet_count) {
                 each->sheets[kept] = each->sheets[i];
             }
@@ -54,16 +53,16 @@ static void renumber_block(const qn_block *block, const uint32_t *numbers) {
 }
 
 // A block is either on the mirror's shelf or in one checkpoint's list, so each is met once.
-void qn_checkpoints_renumber_tables(qn_core *core, const uint32_t *numbers) {
-    const qn_keeper *keeper = core->keeper;
-    if (keeper == NULL || keeper->newest == NULL) {
+void qn_history_renumber_tables(qn_core *core, const uint32_t *numbers) {
+    const qn_history *history = core->history;
+    if (history == NULL || history->newest == NULL) {
         return;
     }
-    const qn_strip *records = keeper->mirror.sheets.items[0]->strips;
+    const qn_strip *records = history->mirror.sheets.items[0]->strips;
     for (uint32_t i = 0; i < records->shelves.capacity; i++) {
         renumber_block(records->shelves.items[i].kept, numbers);
     }
-    for (const qn_checkpoint *each = keeper->newest; each != NULL; each = each->older) {
+    for (const qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
         for (const qn_block *block = each->blocks; block != NULL; block = block->next) {
             renumber_block(block, numbers);
         }

@@ -1,8 +1,8 @@
 // Keeping what inlined reads see of the components up to date; see quoin/detail/inline.h.
-#ifndef QUOIN_STORAGE_PLACES_H
-#define QUOIN_STORAGE_PLACES_H
+#ifndef QUOIN_STORAGE_INDEX_PLACES_H
+#define QUOIN_STORAGE_INDEX_PLACES_H
 
-#include "storage/store.h"
+#include "storage/layout/store.h"
 
 // Gives a component that is sparse or has a directory a place, or renews the one that it has. It
 // may go without.

@@ -1,9 +1,9 @@
 // Which blocks of an array had rows come, go or move since it was last mirrored; see mirror.h.
 // Change stamps cannot tell, since they travel with their rows.
-#ifndef QUOIN_STORAGE_TRACKING_TOUCHED_H
-#define QUOIN_STORAGE_TRACKING_TOUCHED_H
+#ifndef QUOIN_STORAGE_STAMPS_TOUCHED_H
+#define QUOIN_STORAGE_STAMPS_TOUCHED_H
 
-#include "storage/tracking/track.h"
+#include "storage/stamps/track.h"
 
 typedef struct qn_touched {
     uint64_t *blocks; // a bit for each; null unless the array is mirrored

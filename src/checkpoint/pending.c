@@ -2,8 +2,8 @@
 //
 // Ticks never go back, so each system's query is moved to a new tick above all that the restore
 // stamps, in its old order among the others, and its pending rows are stamped just above that.
+#include "checkpoint/history.h"
 #include "storage/tracking/watch.h"
-#include "world/keeper.h"
 
 typedef struct noting {
     qn_store *store;
@@ -138,7 +138,7 @@ void qn_pending_replay(qn_core *core, const qn_pending *pending, uint32_t tick) 
             }
             // Only a member's despawn clears its stamps, and a revived one may have no link left.
             QN_FOR_BITS(row, rows->member_bit != 0 ? rows->rows : 0) {
-                core->store.members.items[rows->first + row] |= rows->member_bit;
+                core->store.slots.members.items[rows->first + row] |= rows->member_bit;
             }
         }
     }

@@ -1,6 +1,6 @@
-#include "storage/table/directory.h"
+#include "storage/index/directory.h"
 
-#include "storage/places.h"
+#include "storage/index/places.h"
 
 #include <assert.h>
 
@@ -42,7 +42,7 @@ void qn_directory_drop(qn_store *store, qn_info *info) {
     qn_heap_free(&store->heap, info->edges.items);
     info->table_count = 0;
     info->columns = NULL;
-    info->arrays.items = store->no_arrays;
+    info->arrays.items = store->directories.no_arrays;
     info->edges.items = NULL;
     info->edges.capacity = 0;
     store->index.moves++;
@@ -73,19 +73,20 @@ static bool make_directory(qn_store *store, qn_info *info, uint32_t size) {
 static bool decide(qn_store *store, qn_info *info, uint64_t weight, uint32_t size) {
     bool earned = weight >= size;
     uint32_t most_free = QN_MAX(FREE_ENTRIES / size, LEAST_FREE_DIRECTORIES);
-    if (!earned && (weight == 0 || store->free_directories >= most_free)) {
+    if (!earned && (weight == 0 || store->directories.unearned >= most_free)) {
         qn_directory_drop(store, info);
         return true;
     }
     if (!make_directory(store, info, size)) {
         return false;
     }
-    store->free_directories += !earned;
+    store->directories.unearned += !earned;
     return true;
 }
 
 bool qn_directory_offer(qn_store *store, qn_info *info, size_t more) {
-    return info->table_count > 0 || decide(store, info, info->weight + more, store->directory_size);
+    return info->table_count > 0 ||
+           decide(store, info, info->weight + more, store->directories.size);
 }
 
 bool qn_directories_resize(qn_store *store, uint32_t size) {
@@ -96,23 +97,23 @@ bool qn_directories_resize(qn_store *store, uint32_t size) {
     }
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_info *info = store->infos.items[i];
-        if (info->arrays.items == store->no_arrays) {
+        if (info->arrays.items == store->directories.no_arrays) {
             info->arrays.items = no_arrays;
         }
     }
-    qn_heap_free(&store->heap, store->no_arrays);
-    store->no_arrays = no_arrays;
+    qn_heap_free(&store->heap, store->directories.no_arrays);
+    store->directories.no_arrays = no_arrays;
     store->index.moves++;
 
     // After a failure there are directories of both sizes, so only the lesser can be relied on.
-    store->directory_size = QN_MIN(store->directory_size, size);
-    store->free_directories = 0;
+    store->directories.size = QN_MIN(store->directories.size, size);
+    store->directories.unearned = 0;
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_info *info = store->infos.items[i];
         if (!decide(store, info, info->weight, size)) {
             return false;
         }
     }
-    store->directory_size = size;
+    store->directories.size = size;
     return true;
 }

@@ -1,8 +1,8 @@
 // The entity index: handing out slots, and finding a handle's record.
-#ifndef QUOIN_STORAGE_SLOTS_H
-#define QUOIN_STORAGE_SLOTS_H
+#ifndef QUOIN_STORAGE_INDEX_SLOTS_H
+#define QUOIN_STORAGE_INDEX_SLOTS_H
 
-#include "storage/store.h"
+#include "storage/layout/store.h"
 
 QN_INLINE qn_entity qn_entity_make(uint32_t slot, uint32_t generation) {
     return qn_pair(generation, slot);
@@ -22,14 +22,18 @@ QN_INLINE qn_record_ *qn_record_of(const qn_store *store, qn_entity entity) {
     return &store->index.records[qn_entity_slot(entity)];
 }
 
+QN_INLINE uint32_t qn_store_members(const qn_store *store, uint32_t slot) {
+    return slot < store->slots.members.capacity ? store->slots.members.items[slot] : 0;
+}
+
 // The handle of the next entity, or null once there are no slots left. It is not alive until it is
 // put into a table. This writes no record, so other threads may be reading them.
 QN_INLINE qn_entity qn_slots_take(qn_store *store) {
-    uint32_t slot = store->free_slot;
+    uint32_t slot = store->slots.first_free;
     if (slot == QN_NO_INDEX) {
-        return store->next_slot == QN_NO_INDEX ? 0 : qn_entity_make(store->next_slot++, 1);
+        return store->slots.next == QN_NO_INDEX ? 0 : qn_entity_make(store->slots.next++, 1);
     }
-    store->free_slot = store->index.records[slot].row;
+    store->slots.first_free = store->index.records[slot].row;
     return qn_entity_make(slot, store->index.records[slot].generation);
 }
 
@@ -38,16 +42,17 @@ bool qn_slots_reserve(qn_store *store, size_t more);
 
 // Whether qn_slots_take_now can be called.
 QN_INLINE bool qn_slots_ready(const qn_store *store) {
-    return store->free_slot != QN_NO_INDEX || (store->next_slot == store->index.record_count &&
-                                               store->next_slot < store->record_capacity);
+    return store->slots.first_free != QN_NO_INDEX ||
+           (store->slots.next == store->index.record_count &&
+            store->slots.next < store->slots.capacity);
 }
 
 // Takes a slot that has its record, for an entity that is put into a table at once.
 QN_INLINE qn_entity qn_slots_take_now(qn_store *store) {
-    if (store->free_slot != QN_NO_INDEX) {
+    if (store->slots.first_free != QN_NO_INDEX) {
         return qn_slots_take(store);
     }
-    uint32_t slot = store->next_slot++;
+    uint32_t slot = store->slots.next++;
     store->index.record_count = slot + 1;
     store->index.records[slot].generation = 1;
     return qn_entity_make(slot, 1);
@@ -56,10 +61,10 @@ QN_INLINE qn_entity qn_slots_take_now(qn_store *store) {
 // Ends a handle for good. Its slot must have a record.
 QN_INLINE void qn_slots_release(qn_store *store, qn_entity entity) {
     qn_record_ *record = qn_record_of(store, entity);
-    qn_touch(&store->touched, qn_entity_slot(entity));
-    *record = (qn_record_){.generation = record->generation + 1, .row = store->free_slot};
+    qn_touch(&store->slots.touched, qn_entity_slot(entity));
+    *record = (qn_record_){.generation = record->generation + 1, .row = store->slots.first_free};
     if (QN_LIKELY(record->generation != 0)) {
-        store->free_slot = qn_entity_slot(entity);
+        store->slots.first_free = qn_entity_slot(entity);
     }
 }
 

@@ -1,7 +1,7 @@
 // Working out, from the blocks that differ, what a restore does to each entity.
+#include "checkpoint/rewind.h"
 #include "type/life.h"
 #include "world/change/despawn.h"
-#include "world/rewind.h"
 
 static const qn_block *block_wanted(const qn_strip *strip, uint32_t index, uint64_t update) {
     const qn_shelf *shelf = &strip->shelves.items[index];
@@ -232,9 +232,9 @@ bool qn_rewind_plan_make(qn_rewind_plan *plan, const qn_mirror *mirror) {
     // The first spots are the records', if any of those differ.
     bool renews =
         mirror->spots.count > 0 && mirror->spots.items[0].strip->sheet->kind == QN_SHEET_RECORDS;
-    made =
-        made && claim_entries(plan) &&
-        (!renews || qn_reserve_zeroed(&store->heap, &store->incarnations, store->record_capacity));
+    made = made && claim_entries(plan) &&
+           (!renews ||
+            qn_reserve_zeroed(&store->heap, &store->slots.incarnations, store->slots.capacity));
     for (uint32_t i = 0; !made && i < plan->job_count; i++) {
         drop_values(&store->heap, &plan->jobs[i], qn_job_wanted(&plan->jobs[i]));
     }

@@ -2,8 +2,8 @@
 //
 // A block's state never changes once it is made. Bringing the mirror up to date replaces blocks,
 // and whoever needs an older state keeps those that were replaced.
-#ifndef QUOIN_STORAGE_MIRROR_H
-#define QUOIN_STORAGE_MIRROR_H
+#ifndef QUOIN_CHECKPOINT_MIRROR_H
+#define QUOIN_CHECKPOINT_MIRROR_H
 
 #include "storage/links.h"
 

@@ -4,11 +4,10 @@
 // component gets one when its columns and rows outweigh it, or while the world has few. Any other
 // is found by a search of the table's columns, and its inlined calls go to the library. So whether
 // a component has a directory decides speed alone, and one can be dropped at any time.
-#ifndef QUOIN_STORAGE_TABLE_DIRECTORY_H
-#define QUOIN_STORAGE_TABLE_DIRECTORY_H
+#ifndef QUOIN_STORAGE_INDEX_DIRECTORY_H
+#define QUOIN_STORAGE_INDEX_DIRECTORY_H
 
-#include "storage/store.h"
-#include "storage/table/column.h"
+#include "storage/layout/store.h"
 
 // What a column adds to its component's weight, on top of one for each row that it has room for.
 #define QN_COLUMN_WEIGHT 16

@@ -1,5 +1,5 @@
 // Carrying out a restore. No array ever shrinks, so there is room for all that a checkpoint holds.
-#include "world/rewind.h"
+#include "checkpoint/rewind.h"
 
 #include "storage/tracking/watch.h"
 #include "type/life.h"
@@ -18,7 +18,7 @@ static void vacate(qn_store *store, const qn_job *job) {
     QN_FOR_BITS(bit, sheet->kind == QN_SHEET_RECORDS ? job->moved : job->moved & job->used) {
         uint32_t row = job->spot.index * QN_BLOCK + (uint32_t)bit;
         if (sheet->kind == QN_SHEET_RECORDS) {
-            store->incarnations.items[row]++;
+            store->slots.incarnations.items[row]++;
         } else if (sheet->kind == QN_SHEET_SPARSE) {
             const qn_sparse_ *set = &sheet->info->sparse->set;
             set->rows.items[qn_entity_slot(set->entities[row])] = 0;
@@ -33,12 +33,12 @@ static void index_row(qn_store *store, const qn_info *info, uint32_t row) {
     if (info->sparse != NULL) {
         uint32_t slot = qn_entity_slot(info->sparse->set.entities[row]);
         info->sparse->set.rows.items[slot] = row + 1;
-        store->members.items[slot] |= info->member_bit;
+        store->slots.members.items[slot] |= info->member_bit;
         return;
     }
     const qn_link *link = qn_link_at(info->links, row);
-    store->members.items[qn_entity_slot(link->source)] |= info->member_bit;
-    store->members.items[qn_entity_slot(link->target)] |= info->member_bit;
+    store->slots.members.items[qn_entity_slot(link->source)] |= info->member_bit;
+    store->slots.members.items[qn_entity_slot(link->target)] |= info->member_bit;
     if (info->about.is.many) {
         qn_map_put(&info->links->pairs, qn_link_pair(link), row);
     }
@@ -98,7 +98,7 @@ static void resize_sheet(qn_store *store, const qn_sheet *sheet, qn_sheet_state 
     if (sheet->kind == QN_SHEET_TABLE && state.count > 0) {
         qn_table_list(store, sheet->table);
     } else if (sheet->kind == QN_SHEET_TABLE) {
-        store->emptied += sheet->table->count > 0;
+        store->tables.emptied += sheet->table->count > 0;
     } else if (sheet->kind == QN_SHEET_LINKS) {
         sheet->info->links->free_link = state.free_link;
         sheet->info->links->count = state.link_count;
@@ -122,9 +122,9 @@ static void restore_counts(qn_store *store, const qn_mirror *mirror,
             qn_places_update(store, store->infos.items[i]);
         }
     }
-    store->next_slot = store->index.record_count;
-    store->free_slot = checkpoint->free_slot;
-    store->alive = checkpoint->alive;
+    store->slots.next = store->index.record_count;
+    store->slots.first_free = checkpoint->free_slot;
+    store->slots.alive = checkpoint->alive;
     store->version++;
 }
 
@@ -168,7 +168,7 @@ static void tell(const qn_rewind_plan *plan, qn_rewound_kind kind, qn_rewound ev
         qn_journal_note_life(store, kind == QN_REWOUND_SPAWN ? QN_LOG_SPAWN : QN_LOG_DESPAWN,
                              event.entity);
     } else if (kind == QN_REWOUND_SOURCES) {
-        tell_sources(plan, event, store->marks);
+        tell_sources(plan, event, store->infos.marks);
     } else if (kind == QN_REWOUND_TARGETS) {
         stamp_end(plan, event.info, QN_TRACK_CHANGED, event.entity);
     } else if (record == NULL || !qn_entity_has(event.info, event.entity, record)) {
@@ -187,8 +187,8 @@ static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
     for (uint32_t i = 0; i < plan->job_count; i++) {
         fill(plan, &plan->jobs[i]);
     }
-    restore_counts(store, &core->keeper->mirror, plan->checkpoint);
-    store->marks += 2;
+    restore_counts(store, &core->history->mirror, plan->checkpoint);
+    store->infos.marks += 2;
     for (int kind = 0; kind < QN_REWOUND_KINDS; kind++) {
         for (uint32_t i = 0; i < plan->events[kind].count; i++) {
             tell(plan, (qn_rewound_kind)kind, plan->events[kind].items[i]);
@@ -199,7 +199,7 @@ static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
 
 bool qn_rewind(qn_core *core, qn_checkpoint *checkpoint) {
     qn_store *store = &core->store;
-    qn_mirror *mirror = &core->keeper->mirror;
+    qn_mirror *mirror = &core->history->mirror;
     for (uint32_t i = 0; i < mirror->sheets.count; i++) {
         qn_sheet *sheet = mirror->sheets.items[i];
         qn_strip_mark_between(sheet->strips, state_of(checkpoint, i).count, sheet->touched->rows);

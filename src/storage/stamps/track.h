@@ -7,8 +7,8 @@
 //
 // The parts of a parallel system share groups, and may share blocks. They all write the same tick,
 // and leave alone the masks of what they share.
-#ifndef QUOIN_STORAGE_TRACKING_TRACK_H
-#define QUOIN_STORAGE_TRACKING_TRACK_H
+#ifndef QUOIN_STORAGE_STAMPS_TRACK_H
+#define QUOIN_STORAGE_STAMPS_TRACK_H
 
 #include "base/heap.h"
 

@@ -1,8 +1,9 @@
 // The life of checkpoints; rewind.c puts the store back.
-#include "world/checkpoint.h"
+#include "world/core/checkpoint_hooks.h"
 
+#include "checkpoint/history.h"
+#include "checkpoint/tables.h"
 #include "storage/tracking/watch.h"
-#include "world/keeper.h"
 #include "world/transaction/hook_calls.h"
 
 // Gives a block to a checkpoint, unless it was made after that or there is none.
@@ -41,18 +42,18 @@ static void leave(qn_checkpoint **list, const qn_checkpoint *checkpoint) {
     }
 }
 
-static void refuse(qn_keeper *keeper, qn_checkpoint *checkpoint, const char *why) {
+static void refuse(qn_history *history, qn_checkpoint *checkpoint, const char *why) {
     while (checkpoint->blocks != NULL) {
         qn_block *block = checkpoint->blocks;
         checkpoint->blocks = block->next;
         bequeath(&checkpoint->core->store.heap, checkpoint->older, block);
     }
     free_state(checkpoint);
-    leave(&keeper->newest, checkpoint);
+    leave(&history->newest, checkpoint);
     checkpoint->refusal = why;
-    join(&keeper->refused, checkpoint);
-    if (keeper->newest == NULL) {
-        qn_mirror_free(&keeper->mirror);
+    join(&history->refused, checkpoint);
+    if (history->newest == NULL) {
+        qn_mirror_free(&history->mirror);
     }
 }
 
@@ -64,29 +65,29 @@ void qn_checkpoint_destroy(qn_checkpoint *checkpoint) {
     qn_core *core = checkpoint->core;
     if (checkpoint->refusal == NULL) {
         qn_call_begin(core);
-        refuse(core->keeper, checkpoint, "it was destroyed");
+        refuse(core->history, checkpoint, "it was destroyed");
         qn_hook_call_end(core, QN_OK);
     }
-    leave(&core->keeper->refused, checkpoint);
+    leave(&core->history->refused, checkpoint);
     qn_heap_free(&core->store.heap, checkpoint);
 }
 
-void qn_checkpoints_refuse(qn_core *core, const char *why) {
-    while (core->keeper != NULL && core->keeper->newest != NULL) {
-        refuse(core->keeper, core->keeper->newest, why);
+static void refuse_all(qn_core *core, const char *why) {
+    while (core->history != NULL && core->history->newest != NULL) {
+        refuse(core->history, core->history->newest, why);
     }
 }
 
-void qn_checkpoints_retype(qn_core *core, const qn_info *info, const qn_type *old) {
+static void retype(qn_core *core, const qn_info *info, const qn_type *old) {
     const qn_type *type = info->about.type;
-    if (core->keeper == NULL || core->keeper->newest == NULL || info->about.is.transient) {
+    if (core->history == NULL || core->history->newest == NULL || info->about.is.transient) {
         return;
     }
     if (!qn_type_same_layout(old, type) || old->traits != type->traits) {
-        qn_checkpoints_refuse(core, "a component has been migrated since it was taken");
+        refuse_all(core, "a component has been migrated since it was taken");
         return;
     }
-    const qn_mirror *mirror = &core->keeper->mirror;
+    const qn_mirror *mirror = &core->history->mirror;
     for (uint32_t i = 0; i < mirror->sheets.count; i++) {
         qn_sheet *sheet = mirror->sheets.items[i];
         for (uint32_t j = 1; j < sheet->strip_count; j++) {
@@ -95,23 +96,29 @@ void qn_checkpoints_retype(qn_core *core, const qn_info *info, const qn_type *ol
     }
 }
 
-void qn_checkpoints_free(qn_core *core) {
-    while (core->keeper != NULL && core->keeper->refused != NULL) {
-        qn_checkpoint *checkpoint = core->keeper->refused;
-        core->keeper->refused = checkpoint->older;
+static void free_history(qn_core *core) {
+    while (core->history != NULL && core->history->refused != NULL) {
+        qn_checkpoint *checkpoint = core->history->refused;
+        core->history->refused = checkpoint->older;
         qn_heap_free(&core->store.heap, checkpoint);
     }
-    qn_heap_free(&core->store.heap, core->keeper);
+    qn_heap_free(&core->store.heap, core->history);
 }
+
+static const qn_checkpoint_hooks hooks = {.refuse = refuse_all,
+                                          .retype = retype,
+                                          .release_tables = qn_history_release_tables,
+                                          .renumber_tables = qn_history_renumber_tables,
+                                          .destroy = free_history};
 
 static bool note_state(qn_core *core, qn_checkpoint *checkpoint) {
     qn_store *store = &core->store;
-    const qn_mirror *mirror = &core->keeper->mirror;
+    const qn_mirror *mirror = &core->history->mirror;
     checkpoint->sheet_count = mirror->sheets.count;
     checkpoint->component_count = store->infos.count;
-    checkpoint->free_slot = store->free_slot;
-    checkpoint->alive = store->alive;
-    checkpoint->receipts = core->store.receipts;
+    checkpoint->free_slot = store->slots.first_free;
+    checkpoint->alive = store->slots.alive;
+    checkpoint->receipts = core->store.origins.receipts;
     checkpoint->sheets =
         qn_heap_resize(&store->heap, NULL, mirror->sheets.count, sizeof(qn_sheet_state));
     checkpoint->resources =
@@ -229,28 +236,31 @@ static void shelve(qn_mirror *mirror, qn_checkpoint *checkpoint, qn_checkpoint *
 static qn_checkpoint *take(qn_world *world) {
     qn_core *core = world->core_;
     const qn_heap *heap = qn_heap_of(world);
-    core->keeper = core->keeper != NULL ? core->keeper : qn_heap_zeroed(heap, 1, sizeof(qn_keeper));
-    qn_keeper *keeper = core->keeper;
-    qn_checkpoint *checkpoint = keeper == NULL ? NULL : qn_heap_zeroed(heap, 1, sizeof *checkpoint);
+    core->history =
+        core->history != NULL ? core->history : qn_heap_zeroed(heap, 1, sizeof(qn_history));
+    core->checkpoint_hooks = &hooks;
+    qn_history *history = core->history;
+    qn_checkpoint *checkpoint =
+        history == NULL ? NULL : qn_heap_zeroed(heap, 1, sizeof *checkpoint);
     if (checkpoint == NULL) {
         qn_report_memory(world);
         return NULL;
     }
     checkpoint->core = core;
-    qn_mirror *mirror = &keeper->mirror;
-    bool ready = (keeper->newest != NULL || qn_mirror_init(mirror, &core->store)) &&
+    qn_mirror *mirror = &history->mirror;
+    bool ready = (history->newest != NULL || qn_mirror_init(mirror, &core->store)) &&
                  qn_mirror_survey(mirror) && qn_mirror_list(mirror) && note_state(core, checkpoint);
     if ((ready ? copy_spots(world, mirror) : qn_fail_memory(world)) != QN_OK) {
         free_state(checkpoint);
         qn_heap_free(heap, checkpoint);
-        if (keeper->newest == NULL) {
+        if (history->newest == NULL) {
             qn_mirror_free(mirror);
         }
         return NULL;
     }
     checkpoint->update = ++mirror->updates;
-    shelve(mirror, checkpoint, keeper->newest);
-    join(&keeper->newest, checkpoint);
+    shelve(mirror, checkpoint, history->newest);
+    join(&history->newest, checkpoint);
     return checkpoint;
 }
 
@@ -294,8 +304,8 @@ static bool make_room(const qn_mirror *mirror, const qn_checkpoint *checkpoint) 
 
 static qn_status restore(qn_world *world, qn_checkpoint *checkpoint) {
     qn_core *core = world->core_;
-    qn_keeper *keeper = core->keeper;
-    if (!make_room(&keeper->mirror, checkpoint) || !qn_mirror_survey(&keeper->mirror)) {
+    qn_history *history = core->history;
+    if (!make_room(&history->mirror, checkpoint) || !qn_mirror_survey(&history->mirror)) {
         return qn_fail_memory(world);
     }
     want_blocks(checkpoint, true);
@@ -304,14 +314,14 @@ static qn_status restore(qn_world *world, qn_checkpoint *checkpoint) {
         return qn_fail_memory(world);
     }
     qn_loans_forget(&core->store);
-    core->store.replacements++;
-    core->store.setbacks += checkpoint->receipts != core->store.receipts;
-    while (keeper->newest != checkpoint) {
-        refuse(keeper, keeper->newest, "an earlier one has been restored since it was taken");
+    core->store.origins.replacements++;
+    core->store.origins.setbacks += checkpoint->receipts != core->store.origins.receipts;
+    while (history->newest != checkpoint) {
+        refuse(history, history->newest, "an earlier one has been restored since it was taken");
     }
     // What it holds now is exactly what was wanted.
     checkpoint->blocks = NULL;
-    shelve(&keeper->mirror, checkpoint, NULL);
+    shelve(&history->mirror, checkpoint, NULL);
     return QN_OK;
 }
 

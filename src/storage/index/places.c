@@ -1,6 +1,4 @@
-#include "storage/places.h"
-
-#include "storage/sparse.h"
+#include "storage/index/places.h"
 
 // How often components are pushed to their other place before the last one goes without.
 enum {

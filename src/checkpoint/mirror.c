@@ -1,4 +1,4 @@
-#include "storage/mirror.h"
+#include "checkpoint/mirror.h"
 
 #include "storage/tracking/watch.h"
 
@@ -103,8 +103,8 @@ static bool enrol_outsider(qn_mirror *mirror, qn_info *info) {
 static bool enrol_all(qn_mirror *mirror) {
     const qn_store *store = mirror->store;
     bool made = true;
-    for (uint32_t i = 0; made && i < store->listed.count; i++) {
-        qn_table *table = store->listed.items[i];
+    for (uint32_t i = 0; made && i < store->tables.listed.count; i++) {
+        qn_table *table = store->tables.listed.items[i];
         qn_sheet rows = {.kind = QN_SHEET_TABLE,
                          .table = table,
                          .touched = &table->touched,
@@ -112,8 +112,8 @@ static bool enrol_all(qn_mirror *mirror) {
                          .array = &table->entities};
         made = enrol(mirror, &rows, sizeof(qn_entity), table->columns, table->column_count);
     }
-    for (uint32_t i = 0; made && i < store->outsiders.count; i++) {
-        qn_info *info = store->outsiders.items[i];
+    for (uint32_t i = 0; made && i < store->infos.outsiders.count; i++) {
+        qn_info *info = store->infos.outsiders.items[i];
         made = info->about.is.transient || enrol_outsider(mirror, info);
     }
     return made;
@@ -122,7 +122,7 @@ static bool enrol_all(qn_mirror *mirror) {
 bool qn_mirror_init(qn_mirror *mirror, qn_store *store) {
     *mirror = (qn_mirror){.store = store};
     qn_sheet records = {.kind = QN_SHEET_RECORDS,
-                        .touched = &store->touched,
+                        .touched = &store->slots.touched,
                         .live_count = &store->index.record_count,
                         .array = &store->index.records};
     return qn_tick_keep(store, &mirror->seen) &&
@@ -179,8 +179,8 @@ static void mark_records(const qn_store *store, qn_strip *strip, uint32_t index)
         qn_entity before = row < had ? ((const qn_entity *)block->data)[row] : 0;
         qn_entity now = row < has ? strip->sheet->table->entities[index * QN_BLOCK + row] : 0;
         if (before != now) {
-            qn_touch(&store->touched, before != 0 ? qn_entity_slot(before) : QN_NO_INDEX);
-            qn_touch(&store->touched, now != 0 ? qn_entity_slot(now) : QN_NO_INDEX);
+            qn_touch(&store->slots.touched, before != 0 ? qn_entity_slot(before) : QN_NO_INDEX);
+            qn_touch(&store->slots.touched, now != 0 ? qn_entity_slot(now) : QN_NO_INDEX);
         }
     }
 }

@@ -1,4 +1,4 @@
-#include "storage/tracking/track.h"
+#include "storage/stamps/track.h"
 
 static size_t groups_for(uint32_t capacity) {
     return ((size_t)capacity + QN_GROUP - 1) / QN_GROUP;

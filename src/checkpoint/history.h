@@ -3,10 +3,10 @@
 // The mirror is the world as of the last take or restore. A block that has left the mirror stays
 // with the newest checkpoint that it is part of, so a checkpoint's state is the mirror's blocks and
 // those of it and all later checkpoints, as far as they were born no later than it.
-#ifndef QUOIN_WORLD_KEEPER_H
-#define QUOIN_WORLD_KEEPER_H
+#ifndef QUOIN_CHECKPOINT_HISTORY_H
+#define QUOIN_CHECKPOINT_HISTORY_H
 
-#include "storage/mirror.h"
+#include "checkpoint/mirror.h"
 #include "world/core/core.h"
 
 typedef struct qn_sheet_state {
@@ -57,11 +57,11 @@ struct qn_checkpoint {
     qn_pending pending;
 };
 
-typedef struct qn_keeper {
+typedef struct qn_history {
     qn_mirror mirror; // only while there is a `newest`
     qn_checkpoint *newest;
     qn_checkpoint *refused; // a list through `older`
-} qn_keeper;
+} qn_history;
 
 // Makes the store equal a checkpoint, and leaves the `wanted` block of each of the mirror's spots
 // to be shelved. On failure nothing has changed.

@@ -1,8 +1,8 @@
 // The plan of a restore: all that can fail is done in making it, and nothing in carrying it out.
-#ifndef QUOIN_WORLD_REWIND_H
-#define QUOIN_WORLD_REWIND_H
+#ifndef QUOIN_CHECKPOINT_REWIND_H
+#define QUOIN_CHECKPOINT_REWIND_H
 
-#include "world/keeper.h"
+#include "checkpoint/history.h"
 
 // One block to put back.
 typedef struct qn_job {

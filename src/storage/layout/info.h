@@ -1,8 +1,8 @@
 // What a world knows of one component or relation.
-#ifndef QUOIN_STORAGE_INFO_H
-#define QUOIN_STORAGE_INFO_H
+#ifndef QUOIN_STORAGE_LAYOUT_INFO_H
+#define QUOIN_STORAGE_LAYOUT_INFO_H
 
-#include "storage/tracking/track.h"
+#include "storage/stamps/track.h"
 
 #include <quoin/component.h>
 #include <quoin/detail/inline.h>
@@ -23,12 +23,6 @@ enum {
 // The flag for having observers of a qn_event_kind.
 #define QN_FLAG_OBSERVED(kind) (1U << (7 + (kind)))
 
-// How many rows have been promised to the call that is reserving now; see qn_claim_add.
-typedef struct qn_claim {
-    uint64_t call;
-    size_t count;
-} qn_claim;
-
 typedef struct qn_info {
     uint64_t id;
     uint32_t size;
@@ -47,7 +41,7 @@ typedef struct qn_info {
     qn_entity resource;
     uint32_t position;   // in the order registered
     uint32_t serial;     // never given twice in a world
-    uint32_t member_bit; // if it is kept outside the tables; see qn_store.members
+    uint32_t member_bit; // if it is kept outside the tables; see qn_slots.members
     struct qn_sparse *sparse;
     struct qn_links *links;
     qn_component_info about;
@@ -56,7 +50,7 @@ typedef struct qn_info {
     uint32_t loggers;
     uint32_t observed; // QN_FLAG_OBSERVED bits
     QN_VECTOR(struct qn_observer *) observers;
-    uint64_t mark;     // for finding a component twice in one list; see qn_store.marks
+    uint64_t mark;     // for finding a component twice in one list; see qn_infos.marks
     uint64_t revision; // the store's, when it last got a type
     uint8_t assumed;   // scratch for reasoning about filters, on the stepping thread
     bool lent_widely;  // pointers to its values are handed out without being listed; see loans.h

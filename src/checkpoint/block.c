@@ -1,5 +1,5 @@
 // Making and freeing a mirror's blocks.
-#include "storage/mirror.h"
+#include "checkpoint/mirror.h"
 #include "type/convert.h"
 #include "type/life.h"
 

@@ -1,0 +1,53 @@
+// The link index of one relation. Each link stands in two ordered lists, one at each of its ends.
+//
+// A list's `next` ends in zero, and its first link's `previous` is its last link. Links are
+// numbered from one, and their numbers are never observable.
+#ifndef QUOIN_STORAGE_LAYOUT_LINKS_H
+#define QUOIN_STORAGE_LAYOUT_LINKS_H
+
+#include "base/map.h"
+#include "storage/layout/claim.h"
+#include "storage/layout/column.h"
+#include "storage/stamps/touched.h"
+
+typedef enum qn_side {
+    QN_SOURCES, // a target's list
+    QN_TARGETS, // a source's list
+} qn_side;
+
+typedef struct qn_link {
+    qn_entity source; // null in a free link
+    qn_entity target;
+    uint32_t previous[2]; // by qn_side
+    uint32_t next[2];
+} qn_link;
+
+typedef struct qn_ends {
+    uint32_t first[2]; // by qn_side
+    uint32_t source_count;
+    uint32_t mark; // see qn_links_take_marks
+} qn_ends;
+
+// For the search for a cycle through many targets, which must not allocate.
+typedef struct qn_visit {
+    uint32_t mark;
+    uint32_t next;
+} qn_visit;
+
+typedef struct qn_links {
+    QN_VECTOR(qn_link) pool;
+    QN_VECTOR(qn_ends) ends; // by slot
+    uint32_t free_link;
+    uint32_t count;
+    uint32_t marks;
+    uint64_t version;
+    qn_column data;                   // by link
+    qn_map pairs;                     // with many targets: (source slot, target slot) to the link
+    QN_VECTOR(qn_visit) visits;       // by slot, with many targets and no cycles
+    qn_track *tracks[QN_TRACK_KINDS]; // by slot
+    qn_claim claim;
+    qn_touched touched; // of the pool
+    qn_touched touched_ends;
+} qn_links;
+
+#endif
