@@ -4,7 +4,7 @@
 #include "checkpoint/history.h"
 #include "checkpoint/tables.h"
 #include "storage/tracking/watch.h"
-#include "world/transaction/hook_calls.h"
+#include "world/command/hook_calls.h"
 
 // Gives a block to a checkpoint, unless it was made after that or there is none.
 static void bequeath(const qn_heap *heap, qn_checkpoint *heir, qn_block *block) {

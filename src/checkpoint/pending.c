@@ -79,8 +79,8 @@ static void note_reader(const qn_reader *reader, void *context) {
 
 bool qn_pending_note(qn_core *core, qn_pending *pending) {
     noting n = {.store = &core->store, .pending = pending};
-    if (core->each_system_reader != NULL) {
-        core->each_system_reader(core, note_reader, &n);
+    if (core->queries.each_system_reader != NULL) {
+        core->queries.each_system_reader(core, note_reader, &n);
     }
     return !n.failed;
 }
@@ -142,7 +142,7 @@ void qn_pending_replay(qn_core *core, const qn_pending *pending, uint32_t tick) 
             }
         }
     }
-    if (core->each_system_reader != NULL) {
-        core->each_system_reader(core, move_reader, &(replaying){pending, tick});
+    if (core->queries.each_system_reader != NULL) {
+        core->queries.each_system_reader(core, move_reader, &(replaying){pending, tick});
     }
 }

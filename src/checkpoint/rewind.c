@@ -3,7 +3,7 @@
 
 #include "storage/tracking/watch.h"
 #include "type/life.h"
-#include "world/change/despawn.h"
+#include "world/transaction/despawn.h"
 
 // Takes the entities or links that leave a block out of the indexes that lead to it.
 static void vacate(qn_store *store, const qn_job *job) {

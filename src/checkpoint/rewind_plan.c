@@ -1,7 +1,7 @@
 // Working out, from the blocks that differ, what a restore does to each entity.
 #include "checkpoint/rewind.h"
 #include "type/life.h"
-#include "world/change/despawn.h"
+#include "world/transaction/despawn.h"
 
 static const qn_block *block_wanted(const qn_strip *strip, uint32_t index, uint64_t update) {
     const qn_shelf *shelf = &strip->shelves.items[index];

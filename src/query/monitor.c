@@ -2,7 +2,7 @@
 // the entities in doubt are tested again.
 #include "query/run/matcher.h"
 #include "storage/tracking/watch.h"
-#include "world/core/log.h"
+#include "world/access/log.h"
 
 typedef struct input {
     const qn_node *node;
@@ -345,10 +345,10 @@ qn_status qn_monitor_poll(qn_monitor *monitor, bool afresh, qn_turnover *turnove
         return QN_ERROR_STATE;
     }
     qn_world_flush(world);
-    if (m->core->destroyed) {
+    if (m->core->lifetime.destroyed) {
         return qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
     }
-    if (m->core->notices > 0) {
+    if (m->core->observers.deliveries > 0) {
         return qn_fail(world, QN_ERROR_STATE, "cannot poll a monitor in an observer");
     }
     if (!drain_log(monitor)) {

@@ -2,7 +2,7 @@
 #include "query/update.h"
 
 #include "type/scalar.h"
-#include "world/core/component.h"
+#include "world/component/component.h"
 
 typedef struct checker {
     qn_update *update;

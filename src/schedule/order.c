@@ -41,7 +41,7 @@ static qn_status report_cycle(const qn_world *world, const qn_turn *stack, uint3
 // room for twice the scheduler's systems, the second half being the stack.
 static qn_status sort_systems(const qn_world *world, const qn_schedule *schedule, qn_turn *turns,
                               uint32_t *count) {
-    const qn_scheduler *scheduler = world->core_->scheduler;
+    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
     qn_system *const *systems = scheduler->systems.items;
     uint32_t all = scheduler->systems.count;
     qn_turn *stack = turns + all;
@@ -85,10 +85,10 @@ static bool stands_between(const qn_scheduler *scheduler, const qn_system *syste
 }
 
 qn_status qn_system_check_order(const qn_world *world, const qn_system *system) {
-    if (!stands_between(world->core_->scheduler, system)) {
+    if (!stands_between(world->core_->schedule.scheduler, system)) {
         return QN_OK;
     }
-    uint32_t count = world->core_->scheduler->systems.count;
+    uint32_t count = world->core_->schedule.scheduler->systems.count;
     qn_turn *turns = qn_heap_zeroed(qn_heap_of(world), 2 * (size_t)count, sizeof *turns);
     if (turns == NULL) {
         return qn_fail_memory(world);
@@ -223,7 +223,7 @@ qn_status qn_schedule_order(const qn_world *world, qn_schedule *schedule) {
     qn_core *core = world->core_;
     schedule->ordered = false;
     if (!qn_reserve(qn_heap_of(world), &schedule->turns,
-                    2 * (size_t)core->scheduler->systems.count + 1)) {
+                    2 * (size_t)core->schedule.scheduler->systems.count + 1)) {
         return qn_fail_memory(world);
     }
     qn_turn *turns = schedule->turns.items;

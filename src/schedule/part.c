@@ -18,7 +18,7 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     part->number = system->parts.count;
     part->scope.system = system->desc.name;
     part->scope.reported = &system->reported;
-    if (core->threads > 1 && !system->desc.exclusive) {
+    if (core->schedule.threads > 1 && !system->desc.exclusive) {
         part->scope.await_turn = qn_waves_await_turn;
         part->scope.run_alone = qn_waves_run_alone;
     }
@@ -27,7 +27,7 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
                              .queue_ = &part->queue,
                              .scope_ = &part->scope,
                              .mode_ = QN_MODE_SYSTEM};
-    if (core->checks && !system->desc.exclusive) {
+    if (core->schedule.checks && !system->desc.exclusive) {
         qn_checks_install(part);
     }
     // An exclusive system's loops are like any others on the stepping thread.
@@ -131,7 +131,7 @@ void qn_system_begin(qn_core *core, qn_system *system, float dt) {
 void qn_part_run(qn_system_part *part) {
     const qn_system *system = part->system;
     const qn_system_desc *desc = &system->desc;
-    bool timing = part->world.core_->scheduler->timing;
+    bool timing = part->world.core_->schedule.scheduler->timing;
     double start = timing ? qn_seconds() : 0;
     const qn_query *query = &part->queries[0];
     qn_iter it;

@@ -13,13 +13,13 @@ static uint32_t find_system(const qn_scheduler *scheduler, const char *name) {
 }
 
 const qn_system_desc *qn_system_find(const qn_world *world, const char *name) {
-    const qn_scheduler *scheduler = world->core_->scheduler;
+    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
     uint32_t place = name != NULL ? find_system(scheduler, name) : QN_NO_INDEX;
     return place != QN_NO_INDEX ? &scheduler->systems.items[place]->desc : NULL;
 }
 
 static qn_system *need_system(const qn_world *world, const char *name) {
-    const qn_scheduler *scheduler = world->core_->scheduler;
+    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
     if (qn_need_stepping_thread(world, "change a system") != QN_OK) {
         return NULL;
     }
@@ -103,8 +103,8 @@ qn_status qn_system_remove(qn_world *world, const char *name) {
     if (system == NULL) {
         return qn_failure(world);
     }
-    retire(world->core_->scheduler, system);
-    qn_scheduler_tidy(world->core_->scheduler);
+    retire(world->core_->schedule.scheduler, system);
+    qn_scheduler_tidy(world->core_->schedule.scheduler);
     return QN_OK;
 }
 
@@ -142,7 +142,7 @@ qn_status qn_system_bind(qn_world *world, const char *system_name, const char *n
 }
 
 bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
-    const qn_scheduler *scheduler = world->core_->scheduler;
+    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
     for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
         const qn_system *system = scheduler->systems.items[i];
         if (!system->retired && index-- == 0) {

@@ -4,7 +4,7 @@
 #include "schedule/waves.h"
 
 static void free_scheduler(qn_core *core) {
-    qn_scheduler *scheduler = core->scheduler;
+    qn_scheduler *scheduler = core->schedule.scheduler;
     const qn_heap *heap = &core->store.heap;
     qn_pool_destroy(heap, scheduler->pool);
     while (scheduler->systems.count > 0) {
@@ -19,13 +19,13 @@ static void free_scheduler(qn_core *core) {
     qn_heap_free(heap, scheduler->systems.items);
     qn_waves_free(heap, &scheduler->waves);
     qn_heap_free(heap, scheduler);
-    core->scheduler = NULL;
+    core->schedule.scheduler = NULL;
 }
 
 qn_scheduler *qn_scheduler_make(qn_core *core) {
     const qn_heap *heap = &core->store.heap;
-    if (core->scheduler != NULL) {
-        return core->scheduler;
+    if (core->schedule.scheduler != NULL) {
+        return core->schedule.scheduler;
     }
     qn_scheduler *scheduler = qn_heap_zeroed(heap, 1, sizeof *scheduler);
     if (scheduler == NULL || !qn_mutex_init(&scheduler->lock)) {
@@ -38,17 +38,17 @@ qn_scheduler *qn_scheduler_make(qn_core *core) {
         return NULL;
     }
     scheduler->core = core;
-    scheduler->jobs = core->jobs;
-    core->scheduler = scheduler;
-    if (core->threads > 1 && core->jobs.start == NULL) {
-        scheduler->pool = qn_pool_create(heap, core->threads - 1);
+    scheduler->jobs = core->schedule.jobs;
+    core->schedule.scheduler = scheduler;
+    if (core->schedule.threads > 1 && core->schedule.jobs.start == NULL) {
+        scheduler->pool = qn_pool_create(heap, core->schedule.threads - 1);
         scheduler->jobs = qn_pool_jobs(scheduler->pool);
         if (scheduler->pool == NULL) {
             free_scheduler(core);
         }
     }
-    core->free_scheduler = core->scheduler == NULL ? NULL : free_scheduler;
-    return core->scheduler;
+    core->schedule.free_scheduler = core->schedule.scheduler == NULL ? NULL : free_scheduler;
+    return core->schedule.scheduler;
 }
 
 qn_schedule *qn_schedule_create(const qn_heap *heap, const char *name) {
@@ -87,7 +87,7 @@ qn_schedule *qn_scheduler_need(const qn_world *world, const char *name) {
 }
 
 void qn_scheduler_tidy(qn_scheduler *scheduler) {
-    if (!scheduler->any_retired || scheduler->core->steps > 0) {
+    if (!scheduler->any_retired || scheduler->core->schedule.steps > 0) {
         return;
     }
     scheduler->any_retired = false;

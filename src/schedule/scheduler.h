@@ -8,7 +8,7 @@
 
 #include "query/run/run.h"
 #include "schedule/pool.h"
-#include "world/transaction/queue.h"
+#include "world/command/queue.h"
 
 typedef struct qn_system qn_system;
 typedef struct qn_schedule qn_schedule;

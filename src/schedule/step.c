@@ -29,9 +29,9 @@ static void run_exclusive(segment *s) {
     qn_system *system = s->turns[0].system;
     qn_system_begin(core, system, s->dt);
     if (system->part_count > 0) {
-        core->ambient = &system->parts.items[0]->queue;
+        core->calls.ambient = &system->parts.items[0]->queue;
         run_parts(system);
-        core->ambient = NULL;
+        core->calls.ambient = NULL;
         note(s, qn_deferrals_end(core));
     }
 }
@@ -49,19 +49,19 @@ static void run_in_order(segment *s) {
 
 static void run_shared(segment *s) {
     qn_core *core = s->core;
-    core->in_segment = true;
-    if (QN_UNLIKELY(core->checks)) {
+    core->schedule.in_segment = true;
+    if (QN_UNLIKELY(core->schedule.checks)) {
         qn_checks_guard_root(core, true);
     }
-    if (core->threads == 1) {
+    if (core->schedule.threads == 1) {
         run_in_order(s);
     } else {
-        qn_waves_run(core->scheduler, s->turns, s->count, s->dt);
+        qn_waves_run(core->schedule.scheduler, s->turns, s->count, s->dt);
     }
-    if (QN_UNLIKELY(core->checks)) {
+    if (QN_UNLIKELY(core->schedule.checks)) {
         qn_checks_guard_root(core, false);
     }
-    core->in_segment = false;
+    core->schedule.in_segment = false;
 }
 
 // What fails now is reported under the name of the system that queued it.
@@ -80,7 +80,7 @@ static void apply_queues(segment *s, const qn_system *system) {
 
 // The handler has heard the cause, but nothing tells which system made the call.
 QN_COLD static void note_misuse(segment *s) {
-    s->core->misused = 0;
+    s->core->errors.misused = 0;
     if (s->status == QN_OK) {
         s->status = qn_error_set(&s->core->scope.error, QN_ERROR_STATE,
                                  "a system that is not exclusive made a call that failed on the "
@@ -93,7 +93,7 @@ static void run_segment(segment *s) {
     qn_loans_end(&core->store);
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
     uint32_t first_tick = qn_ticks_take(&core->store, s->count);
-    core->segment_tick = first_tick;
+    core->schedule.segment_tick = first_tick;
     for (uint32_t i = 0; i < s->count; i++) {
         s->turns[i].system->tick = first_tick + i;
     }
@@ -107,7 +107,7 @@ static void run_segment(segment *s) {
     for (uint32_t i = 0; i < s->count; i++) {
         s->status = qn_system_end(core, s->turns[i].system, s->status);
     }
-    if (QN_UNLIKELY(core->misused != 0)) {
+    if (QN_UNLIKELY(core->errors.misused != 0)) {
         note_misuse(s);
     }
     for (uint32_t i = 0; i < s->count; i++) {
@@ -133,7 +133,7 @@ static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {
             note(&s, qn_schedule_place(&core->root, schedule));
         }
         run_segment(&s);
-        if (QN_UNLIKELY(core->rest_mode == QN_MODE_BEHIND)) {
+        if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND)) {
             // An exclusive system has queued through the world of a loop around the step.
             note(&s, qn_world_flush(&core->root));
         }
@@ -146,7 +146,8 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     if (QN_UNLIKELY(!qn_is_at_rest(world))) {
         return qn_need_direct(world, "run a schedule");
     }
-    qn_scheduler *scheduler = core->scheduler != NULL ? core->scheduler : qn_scheduler_make(core);
+    qn_scheduler *scheduler =
+        core->schedule.scheduler != NULL ? core->schedule.scheduler : qn_scheduler_make(core);
     if (QN_UNLIKELY(scheduler == NULL)) {
         return qn_fail_memory(world);
     }
@@ -156,11 +157,11 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
                    ? qn_failure(world)
                    : qn_fail(world, QN_ERROR_STATE, "a schedule cannot run within itself");
     }
-    qn_queue *outer_queue = core->ambient;
+    qn_queue *outer_queue = core->calls.ambient;
     float outer_dt = core->scope.dt;
-    core->ambient = NULL;
+    core->calls.ambient = NULL;
     core->scope.dt = dt;
-    if (core->steps++ == 0) {
+    if (core->schedule.steps++ == 0) {
         qn_journal_begin_step(&core->store.journal);
     }
     schedule->running = true;
@@ -172,10 +173,10 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
         status = qn_first_failure(status, run_turns(core, schedule, dt));
     }
     schedule->running = false;
-    core->steps--;
+    core->schedule.steps--;
     qn_journal_end_step(&core->store.journal);
     core->scope.dt = outer_dt;
-    core->ambient = outer_queue;
+    core->calls.ambient = outer_queue;
     if (QN_UNLIKELY(scheduler->any_retired)) {
         qn_scheduler_tidy(scheduler);
     }

@@ -1,7 +1,7 @@
 #include "schedule/system.h"
 
 #include "query/compile/access.h"
-#include "world/core/spare_values.h"
+#include "world/component/spare_values.h"
 
 enum {
     DEFAULT_GRAIN = 4096

@@ -123,7 +123,7 @@ static void work(void *job) {
 
 void qn_waves_await_turn(const qn_world *world) {
     qn_system_part *part = (qn_system_part *)world->scope_;
-    qn_scheduler *scheduler = world->core_->scheduler;
+    qn_scheduler *scheduler = world->core_->schedule.scheduler;
     qn_waves *waves = &scheduler->waves;
     qn_mutex_lock(&waves->lock);
     if (!has_turn(waves, part)) {
@@ -141,7 +141,7 @@ void qn_waves_await_turn(const qn_world *world) {
 }
 
 bool qn_waves_run_alone(const qn_world *world, bool (*job)(qn_core *core)) {
-    qn_waves *waves = &world->core_->scheduler->waves;
+    qn_waves *waves = &world->core_->schedule.scheduler->waves;
     qn_mutex_lock(&waves->lock);
     begin_waiting(waves);
     while (waves->waiting < waves->running) {
@@ -195,7 +195,7 @@ static uint32_t begin_wave(qn_scheduler *scheduler, uint32_t wave) {
     if (!busy_at_home && for_others > 0) {
         for_others--;
     }
-    return QN_MIN(scheduler->core->threads - 1, for_others);
+    return QN_MIN(scheduler->core->schedule.threads - 1, for_others);
 }
 
 // The stepping thread's share of a wave. It stays until the end, since others may need its help.

@@ -2,6 +2,6 @@
 #ifndef QUOIN_SDK_EDIT_H
 #define QUOIN_SDK_EDIT_H
 
-#include "world/transaction/edit.h"
+#include "world/edit/edit.h"
 
 #endif

@@ -2,6 +2,6 @@
 #ifndef QUOIN_SDK_ORIGIN_H
 #define QUOIN_SDK_ORIGIN_H
 
-#include "world/change/origin.h"
+#include "world/component/origin.h"
 
 #endif

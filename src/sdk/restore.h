@@ -2,6 +2,6 @@
 #ifndef QUOIN_SDK_RESTORE_H
 #define QUOIN_SDK_RESTORE_H
 
-#include "world/change/restore.h"
+#include "world/edit/restore.h"
 
 #endif

@@ -1,6 +1,6 @@
 // What a save holds, and how it is spelt.
 #include "saving.h"
-#include "world/change/origin.h"
+#include "world/component/origin.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "support/dump.h"
 #include "support/fixture.h"
 #include "support/random.h"
-#include "world/transaction/edit.h"
+#include "world/edit/edit.h"
 
 #include <stdlib.h>
 

@@ -82,7 +82,7 @@ qn_status drive_in_bulk(stage *on, const operation *op);
 qn_status drive_queued(stage *on, const operation *op);
 qn_status drive_queued_in_bulk(stage *on, const operation *op);
 
-// The edits of src/world/transaction/edit.h wherever they can do the job, and otherwise in bulk.
+// The edits of src/world/edit/edit.h wherever they can do the job, and otherwise in bulk.
 qn_status drive_by_edit(stage *on, const operation *op);
 
 // Once an operation has succeeded and is applied, notes the handles that no call returned.

@@ -1,7 +1,7 @@
 // The drivers that use the C API.
 #include "stage.h"
 
-#include "world/transaction/edit.h"
+#include "world/edit/edit.h"
 
 #include <string.h>
 

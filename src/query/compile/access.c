@@ -103,8 +103,8 @@ static bool could_meet(qn_core *core, side a, side b, bool tables_only) {
     for (int i = 0; i < 2; i++) {
         const qn_access *access = sides[i].access;
         nodes[i][0] = (qn_node){.kind = QN_NODE_ALL, .first = &nodes[i][1]};
-        nodes[i][1] =
-            (qn_node){.kind = QN_NODE_WITH, .info = core->is_resource, .next = &nodes[i][2]};
+        nodes[i][1] = (qn_node){
+            .kind = QN_NODE_WITH, .info = core->built_in.is_resource, .next = &nodes[i][2]};
         nodes[i][2] = (qn_node){.kind = QN_NODE_WITH, .info = access->info};
         s.filters[i] = access->where == QN_OF_MATCH      ? sides[i].program->filter
                        : access->where == QN_OF_RESOURCE ? nodes[i]

@@ -3,7 +3,7 @@
 #include "query/compile/binder.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
-#include "world/core/component.h"
+#include "world/component/component.h"
 
 // Which entity a clause is about.
 typedef struct subject {
@@ -132,7 +132,7 @@ static bool complete_leaf(qn_binder *b, qn_node *node, subject of) {
         bool by_path = node->clause->parameter == QN_NO_INDEX;
         return (node->clause->transitive ? add_reach(b, node, true) : add_dynamic(b, node)) &&
                (!by_path ||
-                qn_bind_access(b, (qn_access){b->core->name, QN_OF_ANYONE, false, NULL}));
+                qn_bind_access(b, (qn_access){b->core->built_in.name, QN_OF_ANYONE, false, NULL}));
     }
     // A condition may read the resource too, or any entity's value once a resource meets its other
     // terms.

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "query/run/plan.h"
 #include "query/run/spans.h"
-#include "world/core/spare_values.h"
+#include "world/command/queue.h"
+#include "world/component/spare_values.h"
 #include "world/name/name_index.h"
-#include "world/transaction/queue.h"
 
 static const qn_world *world_of(const qn_iter *it) {
     return &it->cursor_.world;
@@ -134,7 +134,7 @@ const void *qn_read_id(const qn_iter *it, qn_component component, size_t size) {
 
 QN_NOINLINE static void mark_batch(const qn_iter *it, qn_cell cell) {
     const qn_world *world = world_of(it);
-    if (world->scope_->names_indexed && cell.column->info == world->core_->name) {
+    if (world->scope_->names_indexed && cell.column->info == world->core_->built_in.name) {
         qn_name_index_doubt(world, 0);
     }
     const qn_sparse *sparse = cell.column->info->sparse;

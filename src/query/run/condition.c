@@ -6,7 +6,7 @@
 static bool leaves_resources_out(const qn_matcher *m) {
     for (const qn_node *node = qn_first_conjunct(m->program.filter); node != NULL;
          node = node->next) {
-        if (node->info == m->core->is_resource && node->negated && node->clause == NULL) {
+        if (node->info == m->core->built_in.is_resource && node->negated && node->clause == NULL) {
             return true;
         }
     }

@@ -19,7 +19,7 @@ static bool judge_table(qn_matcher *m, const qn_table *table) {
 
 // Making room for a table now is what lets a run allocate nothing.
 static bool on_table_added(qn_store *store, const qn_table *table) {
-    for (qn_matcher *m = ((qn_core *)store)->queries; m != NULL; m = m->next) {
+    for (qn_matcher *m = ((qn_core *)store)->queries.first; m != NULL; m = m->next) {
         if (m->program.filter != NULL && !judge_table(m, table)) {
             return false;
         }
@@ -29,7 +29,7 @@ static bool on_table_added(qn_store *store, const qn_table *table) {
 
 // There are no more tables than before, so there is room for their verdicts.
 static void on_tables_renumbered(qn_store *store) {
-    for (qn_matcher *m = ((qn_core *)store)->queries; m != NULL; m = m->next) {
+    for (qn_matcher *m = ((qn_core *)store)->queries.first; m != NULL; m = m->next) {
         m->matching = 0;
         m->tables.count = 0;
         for (uint32_t i = 0; m->program.filter != NULL && i < store->tables.count; i++) {
@@ -41,14 +41,14 @@ static void on_tables_renumbered(qn_store *store) {
 }
 
 static void free_queries(qn_core *core) {
-    while (core->queries != NULL) {
-        qn_matcher_destroy(core->queries);
+    while (core->queries.first != NULL) {
+        qn_matcher_destroy(core->queries.first);
     }
 }
 
 static void each_system_reader(qn_core *core, void (*visit)(const qn_reader *reader, void *context),
                                void *context) {
-    for (qn_matcher *m = core->queries; m != NULL; m = m->next) {
+    for (qn_matcher *m = core->queries.first; m != NULL; m = m->next) {
         if (m->of_system && m->program.watchers.count > 0) {
             visit(&(qn_reader){m->id, &m->seen, &m->missed.changes, m->program.watchers.items,
                                m->program.watchers.count},
@@ -207,14 +207,14 @@ static qn_matcher *create(qn_world *world, const qn_query_desc *desc, bool condi
     }
     m->core = core;
     m->handle = (qn_query){m, &core->root};
-    m->next = core->queries;
+    m->next = core->queries.first;
     if (m->next != NULL) {
         m->next->previous = m;
     }
-    core->queries = m;
-    m->id = ++core->queries_made;
-    core->free_queries = free_queries;
-    core->each_system_reader = each_system_reader;
+    core->queries.first = m;
+    m->id = ++core->queries.made;
+    core->queries.free_all = free_queries;
+    core->queries.each_system_reader = each_system_reader;
     core->store.tables.on_added = on_table_added;
     core->store.tables.on_renumbered = on_tables_renumbered;
     qn_error *error = qn_error_of(world);
@@ -238,7 +238,7 @@ qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *de
 void qn_matcher_destroy(qn_matcher *m) {
     qn_store *store = &m->core->store;
     const qn_heap *heap = &store->heap;
-    *(m->previous == NULL ? &m->core->queries : &m->previous->next) = m->next;
+    *(m->previous == NULL ? &m->core->queries.first : &m->previous->next) = m->next;
     if (m->next != NULL) {
         m->next->previous = m->previous;
     }

@@ -1,7 +1,7 @@
 #include "query/run/missed.h"
 
 #include "base/sort.h"
-#include "world/core/log.h"
+#include "world/access/log.h"
 
 // In an entity's entry, beside a bit for each term: it is among the `revealed`.
 #define LISTED (UINT32_C(1) << QN_MISSED_TERMS)
@@ -9,7 +9,7 @@
 // Whether a term is the default filter of a hiding tag. No entity ever loses IsResource.
 static bool hides(const qn_core *core, const qn_node *term) {
     return term->kind == QN_NODE_WITH && term->negated && term->clause == NULL &&
-           term->info->about.is.hides && term->info != core->is_resource;
+           term->info->about.is.hides && term->info != core->built_in.is_resource;
 }
 
 #define FOR_HIDING_TERMS(term, m)                                                      \
@@ -238,7 +238,7 @@ bool qn_missed_refresh(qn_matcher *m) {
     if (missed->log == NULL) {
         *look_again = true;
         // An observer cannot start a log, so within one every run looks at them all.
-        if (m->core->notices == 0 && !open_log(m)) {
+        if (m->core->observers.deliveries == 0 && !open_log(m)) {
             return false;
         }
     }

@@ -4,8 +4,8 @@
 #include "query/run/missed.h"
 #include "query/run/plan.h"
 #include "storage/tracking/watch.h"
-#include "world/transaction/loop_queue.h"
-#include "world/transaction/queue.h"
+#include "world/command/loop_queue.h"
+#include "world/command/queue.h"
 
 enum {
     TABLES_AHEAD = 8,
@@ -63,7 +63,7 @@ void qn_run_end_lending(qn_iter *it) {
 
 // What an earlier loop has left queued must not later overwrite what this run writes.
 static bool ready_to_write(const qn_matcher *m, const qn_world *world) {
-    if (QN_LIKELY(m->core->rest_mode == QN_MODE_DIRECT)) {
+    if (QN_LIKELY(m->core->calls.rest_mode == QN_MODE_DIRECT)) {
         return true;
     }
     for (uint32_t i = 0; i < m->program.accesses.count; i++) {

@@ -56,9 +56,10 @@ static bool check_links(const qn_stage *stage) {
 static void add_part(const qn_stage *stage, qn_list *parts, uint32_t owner, qn_entity target,
                      const qn_described_value *value) {
     const qn_described_type *type = qn_type_at(stage->description, value->type);
-    qn_template_part *part = QN_APPEND(stage->load, parts, qn_template_part);
+    qn_template_value *part = QN_APPEND(stage->load, parts, qn_template_value);
     if (part != NULL) {
-        *part = (qn_template_part){owner, target, {type->component, type->type->size, value->data}};
+        *part =
+            (qn_template_value){owner, target, {type->component, type->type->size, value->data}};
     }
 }
 

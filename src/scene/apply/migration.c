@@ -46,7 +46,7 @@ static void list_old_values(qn_stage *stage) {
     qn_sorted_sort(&stage->old_values);
 }
 
-bool qn_stage_replaces(const qn_misfit *misfit, void *context) {
+bool qn_stage_replaces(const qn_unfit_value *misfit, void *context) {
     qn_stage *stage = context;
     if (stage->old_values.count == 0) {
         list_old_values(stage);

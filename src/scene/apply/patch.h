@@ -94,7 +94,7 @@ bool qn_stage_is_as_kept(qn_stage *stage, qn_kept_value old, const qn_type *type
 
 // A waiver for a stage's migrations. It covers values that are the record's, and with `reset`
 // whatever the game has made of those.
-bool qn_stage_replaces(const qn_misfit *misfit, void *stage);
+bool qn_stage_replaces(const qn_unfit_value *misfit, void *stage);
 
 // The file's value, for the world to take.
 qn_value qn_stage_give(const qn_stage *stage, const qn_described_value *value);

@@ -1,5 +1,5 @@
 // Counts by which a receiver of remote entities tells that the world has been put back under it;
-// see world/change/origin.h. A restore takes none of them back.
+// see world/component/origin.h. A restore takes none of them back.
 #ifndef QUOIN_STORAGE_LAYOUT_ORIGINS_H
 #define QUOIN_STORAGE_LAYOUT_ORIGINS_H
 

@@ -1,8 +1,9 @@
 // Cloning an entity with all that it owns.
-#include "world/change/despawn.h"
-#include "world/transaction/edit_state.h"
+#include "world/edit/edit_state.h"
+#include "world/transaction/despawn.h"
 
-// The originals are `core->gathered`, and the copy of each is the edit's change of the same index.
+// The originals are `core->gathering.entities`, and the copy of each is the edit's change of the
+// same index.
 typedef struct cloner {
     qn_core *core;
     qn_edit edit;
@@ -13,7 +14,7 @@ typedef struct cloner {
 // An entity's copy, or the entity itself if it has none.
 static qn_entity copy_of(const cloner *c, qn_entity entity) {
     uint32_t index = qn_map_get(&c->indexes, qn_entity_slot(entity));
-    bool copied = index != QN_NO_INDEX && c->core->gathered.items[index] == entity;
+    bool copied = index != QN_NO_INDEX && c->core->gathering.entities.items[index] == entity;
     return copied ? c->edit.changes.items[index].change.entity : entity;
 }
 
@@ -35,7 +36,7 @@ static qn_status copy_components(cloner *c, qn_entity original) {
     c->values.count = 0;
     uint32_t position = 0;
     for (const qn_info *info; (info = qn_next_component(store, original, &position)) != NULL;) {
-        if (info->about.is.transient || info == c->core->is_resource ||
+        if (info->about.is.transient || info == c->core->built_in.is_resource ||
             info->id == QN_ID(QuoinOrigin).id) {
             continue;
         }
@@ -93,24 +94,24 @@ static qn_status copy_links(cloner *c, const qn_info *info, qn_entity original) 
 static qn_status copy_all(cloner *c, qn_entity root, qn_entity root_copy) {
     qn_core *core = c->core;
     if (!qn_gather_owned(core, root, QN_OWNERS_FIRST) ||
-        !qn_map_reserve(&core->store.heap, &c->indexes, core->gathered.count)) {
+        !qn_map_reserve(&core->store.heap, &c->indexes, core->gathering.entities.count)) {
         return qn_fail_memory(&core->root);
     }
-    for (uint32_t i = 0; i < core->gathered.count; i++) {
+    for (uint32_t i = 0; i < core->gathering.entities.count; i++) {
         if (!(i == 0 && root_copy != 0 ? qn_edit_spawn_as(&c->edit, root_copy)
                                        : qn_edit_spawn(&c->edit) != 0)) {
             return qn_failure(&core->root);
         }
         c->edit.changes.items[i].change.exact = true;
-        qn_map_put(&c->indexes, qn_entity_slot(core->gathered.items[i]), i);
+        qn_map_put(&c->indexes, qn_entity_slot(core->gathering.entities.items[i]), i);
     }
     qn_status status = QN_OK;
-    for (uint32_t i = 0; status == QN_OK && i < core->gathered.count; i++) {
-        status = copy_components(c, core->gathered.items[i]);
+    for (uint32_t i = 0; status == QN_OK && i < core->gathering.entities.count; i++) {
+        status = copy_components(c, core->gathering.entities.items[i]);
         for (uint32_t j = 0; status == QN_OK && j < core->store.infos.outsiders.count; j++) {
             const qn_info *info = core->store.infos.outsiders.items[j];
             if (info->links != NULL && !info->about.is.transient) {
-                status = copy_links(c, info, core->gathered.items[i]);
+                status = copy_links(c, info, core->gathering.entities.items[i]);
             }
         }
     }

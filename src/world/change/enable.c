@@ -1,7 +1,7 @@
 #include "world/change/enable.h"
 
 #include "storage/tracking/watch.h"
-#include "world/transaction/edit_state.h"
+#include "world/edit/edit_state.h"
 
 // `switched`: qn_enable switched off this very entity. `tagged`: it was given Disabled otherwise.
 QN_COMPONENT(QuoinDisabled, (bool, switched), (bool, tagged));
@@ -20,11 +20,11 @@ static const QuoinDisabled *cause_of(const qn_core *core, qn_entity entity) {
 }
 
 static qn_entity parent_of(const qn_core *core, qn_entity entity) {
-    return qn_links_target(core->child_of->links, entity);
+    return qn_links_target(core->built_in.child_of->links, entity);
 }
 
 static bool has_tag(const qn_core *core, qn_entity entity) {
-    return qn_value_of(&core->store, core->disabled, entity) != NULL;
+    return qn_value_of(&core->store, core->built_in.disabled, entity) != NULL;
 }
 
 // A file can give the cause without the tag, if its save left Disabled out. That entity is on.
@@ -68,7 +68,7 @@ static qn_status edit_entity(qn_edit *edit, qn_entity entity, QuoinDisabled caus
 
 // The entity after this one in a walk of the tree under `root`, parents first; null after the last.
 static qn_entity next_in_tree(const qn_core *core, qn_entity root, qn_entity entity, bool descend) {
-    const qn_links *links = core->child_of->links;
+    const qn_links *links = core->built_in.child_of->links;
     uint32_t link = descend ? qn_links_first(links, entity, QN_SOURCES) : 0;
     for (; link == 0 && entity != root; entity = parent_of(core, entity)) {
         link = qn_link_at(links, qn_links_first(links, entity, QN_TARGETS))->next[QN_SOURCES];
@@ -103,9 +103,9 @@ static qn_status edit_tree(qn_edit *edit, qn_entity root, QuoinDisabled cause, b
 
 static qn_status close_edit(qn_edit *edit, qn_status status) {
     qn_core *core = edit->core;
-    core->switching = true;
+    core->enable.switching = true;
     status = qn_first_failure(status, qn_edit_close(edit, status == QN_OK));
-    core->switching = false;
+    core->enable.switching = false;
     return status;
 }
 
@@ -120,7 +120,7 @@ static void follow(const qn_event *event, void *context) {
     (void)context;
     const qn_core *core = event->world->core_;
     bool concerned = cause_of(core, event->entity) != NULL || cause_of(core, event->target) != NULL;
-    if (!concerned || core->switching || event->kind == QN_ON_ADD) {
+    if (!concerned || core->enable.switching || event->kind == QN_ON_ADD) {
         return;
     }
     qn_command *command =
@@ -143,7 +143,7 @@ qn_status qn_enable_prepare(qn_world *world, const char *name) {
         {.on = QN_ON_REMOVE, .component = QN_ID(Disabled)},
     };
     // A call that ran out of memory may have added some.
-    uint32_t *added = &world->core_->observers.added_for_enable;
+    uint32_t *added = &world->core_->enable.observer_count;
     for (; *added < QN_COUNT_OF(observers); ++*added) {
         qn_observer_desc desc = observers[*added];
         desc.callback = follow;

@@ -1,4 +1,4 @@
-#include "world/core/get.h"
+#include "world/access/get.h"
 #include "world/transaction/change.h"
 
 static qn_status run_set(qn_core *core, qn_command *command) {

@@ -4,7 +4,7 @@
 // qn_change_apply would, and gives up, having changed nothing, on anything unusual.
 #include "storage/tracking/watch.h"
 #include "world/change/enable.h"
-#include "world/change/origin.h"
+#include "world/component/origin.h"
 #include "world/transaction/change.h"
 
 #define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
@@ -292,14 +292,14 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
     qn_change change = {.entity = command->entity};
     const qn_table *table = store->tables.items[qn_record_of(store, change.entity)->table];
     change.removed =
-        qn_arena_zeroed(&store->heap, &core->scratch,
+        qn_arena_zeroed(&store->heap, &core->calls.scratch,
                         table->column_count + store->infos.outsiders.count, sizeof(void *));
     if (change.removed == NULL) {
         return qn_fail_memory(&core->root);
     }
     uint32_t position = 0;
     for (qn_info *info; (info = qn_next_component(store, change.entity, &position)) != NULL;) {
-        if (info != core->is_resource && info->id != QN_ID(QuoinOrigin).id) {
+        if (info != core->built_in.is_resource && info->id != QN_ID(QuoinOrigin).id) {
             change.removed[change.removed_count++] = info;
         }
     }

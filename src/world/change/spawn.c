@@ -1,5 +1,5 @@
 // Spawning one entity or many. As in set.c, plain values take shortcuts.
-#include "world/transaction/edit_state.h"
+#include "world/edit/edit_state.h"
 
 #define NO_SHORTCUT                                                                               \
     (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG | QN_FLAG_SPARSE | \
@@ -289,7 +289,7 @@ static qn_status run_bulk(qn_core *core, qn_command *command) {
     const bulk_command *c = (bulk_command *)command;
     bool reserved = !command->dropped && (c->handles_given || take_handles(&core->store, c));
     for (size_t i = 0; reserved && i < c->count; i++) {
-        reserved = qn_change_reserve(core, &core->scratch, &c->changes[i]);
+        reserved = qn_change_reserve(core, &core->calls.scratch, &c->changes[i]);
     }
     if (!reserved) {
         give_up(core, c);

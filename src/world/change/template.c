@@ -1,9 +1,9 @@
 // Spawning a prepared group of entities. Its links need no checks, so it needs no edit.
 #include "base/thread.h"
 #include "type/build.h"
+#include "world/edit/edit.h"
 #include "world/relation/link.h"
 #include "world/transaction/change.h"
-#include "world/transaction/edit.h"
 
 typedef struct part {
     qn_info *info;
@@ -76,7 +76,7 @@ static qn_status refresh(qn_template *mould, part *held) {
 }
 
 qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
-                                const qn_template_part *parts, size_t part_count) {
+                                const qn_template_value *parts, size_t part_count) {
     qn_template *mould =
         qn_heap_zeroed(qn_heap_of(world), 1, sizeof *mould + part_count * sizeof(part));
     if (mould == NULL) {
@@ -151,8 +151,8 @@ static bool add_item(casting *c, const part *held) {
     qn_item *item = &c->items[c->item_count++];
     *item = (qn_item){.info = held->info};
     const qn_heap *heap = &c->core->store.heap;
-    if (!(held->value != NULL ? qn_item_fill(heap, &c->core->scratch, item, held->value)
-                              : qn_item_ready(heap, &c->core->scratch, item))) {
+    if (!(held->value != NULL ? qn_item_fill(heap, &c->core->calls.scratch, item, held->value)
+                              : qn_item_ready(heap, &c->core->calls.scratch, item))) {
         return false;
     }
     translate_item(c, item);
@@ -204,7 +204,7 @@ static bool reserve(casting *c, const qn_command *command) {
     const qn_template *mould = c->mould;
     bool reserved = fill_changes(c, command);
     for (uint32_t i = 0; reserved && i < mould->entity_count; i++) {
-        reserved = qn_change_reserve(c->core, &c->core->scratch, &c->changes[i]);
+        reserved = qn_change_reserve(c->core, &c->core->calls.scratch, &c->changes[i]);
     }
     for (uint32_t i = mould->component_count; reserved && i < mould->part_count; i++) {
         const part *held = &mould->parts[i];
@@ -259,9 +259,11 @@ static qn_status cast(qn_core *core, qn_command *command, const qn_template *mou
     casting c = {
         .core = core,
         .mould = mould,
-        .changes = qn_arena_take(heap, &core->scratch, mould->entity_count * sizeof(qn_change), 8),
-        .items = qn_arena_take(heap, &core->scratch, most_items * sizeof(qn_item), 8),
-        .links = qn_arena_take(heap, &core->scratch, mould->part_count * sizeof(uint32_t), 4)};
+        .changes =
+            qn_arena_take(heap, &core->calls.scratch, mould->entity_count * sizeof(qn_change), 8),
+        .items = qn_arena_take(heap, &core->calls.scratch, most_items * sizeof(qn_item), 8),
+        .links =
+            qn_arena_take(heap, &core->calls.scratch, mould->part_count * sizeof(uint32_t), 4)};
     if (c.changes == NULL || c.items == NULL || c.links == NULL) {
         return qn_fail_memory(&core->root);
     }

@@ -13,7 +13,7 @@ static void record(const qn_world *world) {
     qn_scope *scope = world->scope_;
     qn_error *error = &scope->error;
     if (world->mode_ == QN_MODE_LOCKED) {
-        qn_atomic_store(&world->core_->misused, 1);
+        qn_atomic_store(&world->core_->errors.misused, 1);
     } else if (scope->system != NULL) {
         scope->status = scope->status != QN_OK ? scope->status : error->status;
         // A caller may be passing on the message of a failure that it met.
@@ -41,13 +41,13 @@ static bool remember(const qn_world *world, uint64_t place) {
 static qn_status report(const qn_world *world, const uint64_t *place) {
     const qn_core *core = world->core_;
     record(world);
-    if (core->on_error.report != NULL) {
+    if (core->errors.handler.report != NULL) {
         qn_mutex *lock = core->store.heap.lock;
         if (lock != NULL) {
             qn_mutex_lock(lock);
         }
         if (place == NULL || remember(world, *place)) {
-            core->on_error.report(qn_error_of(world), core->on_error.context);
+            core->errors.handler.report(qn_error_of(world), core->errors.handler.context);
         }
         if (lock != NULL) {
             qn_mutex_unlock(lock);
@@ -67,7 +67,7 @@ static qn_status fail(const qn_world *world, const uint64_t *place, qn_status st
     qn_scope scope;
     qn_world stand_in = *world;
     if (world->mode_ == QN_MODE_LOCKED) {
-        scope.reported = &world->core_->reported;
+        scope.reported = &world->core_->errors.reported;
         stand_in.scope_ = &scope;
     }
     qn_error_set_list(qn_error_of(&stand_in), status, format, arguments);
@@ -143,7 +143,7 @@ qn_status qn_need_direct(const qn_world *world, const char *what) {
         qn_world_flush(world);
         return QN_OK;
     }
-    if (world->core_->destroyed) {
+    if (world->core_->lifetime.destroyed) {
         return qn_fail(world, QN_ERROR_STATE, "cannot %s: the world has been destroyed", what);
     }
     return qn_fail(world, QN_ERROR_STATE,
@@ -153,7 +153,7 @@ qn_status qn_need_direct(const qn_world *world, const char *what) {
 
 qn_status qn_need_rest(const qn_world *world, const char *what) {
     const qn_core *core = world->core_;
-    if (qn_is_at_rest(world) && core->steps == 0 && core->drains == 0) {
+    if (qn_is_at_rest(world) && core->schedule.steps == 0 && core->calls.drains == 0) {
         qn_world_flush(world);
         return QN_OK;
     }
@@ -168,7 +168,7 @@ qn_mention qn_mention_of(const qn_world *world, qn_entity entity) {
     const qn_store *store = qn_store_of(world);
     // Another system may be writing the name.
     bool readable = world->core_->root.mode_ != QN_MODE_LOCKED && qn_store_record(store, entity);
-    const qn_name *name = readable ? qn_value_of(store, world->core_->name, entity) : NULL;
+    const qn_name *name = readable ? qn_value_of(store, world->core_->built_in.name, entity) : NULL;
     if (name != NULL && name->value != NULL) {
         qn_write_format(&writer, " (%.*s)", qn_quoted_length(name->value, strlen(name->value)),
                         name->value);

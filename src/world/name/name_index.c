@@ -53,14 +53,14 @@ static void unchain(qn_name_index *index, uint32_t slot) {
 
 static bool refile(qn_core *core, qn_entity entity) {
     qn_name_index *index = core->name_index;
-    const qn_name *name = qn_value_of(&core->store, core->name, entity);
+    const qn_name *name = qn_value_of(&core->store, core->built_in.name, entity);
     index->refiled = true;
     if (name == NULL) {
         return true;
     }
     qn_string text = qn_string_load(&name->value);
-    uint64_t key =
-        key_of(qn_links_target(core->child_of->links, entity), qn_hash_text(text, strlen(text)));
+    uint64_t key = key_of(qn_links_target(core->built_in.child_of->links, entity),
+                          qn_hash_text(text, strlen(text)));
     uint32_t slot = qn_entity_slot(entity);
     if (!qn_map_reserve(&core->store.heap, &index->chains, (size_t)index->chains.count + 1)) {
         return false;
@@ -81,12 +81,12 @@ static bool create(qn_core *core) {
     qn_store *store = &core->store;
     qn_name_index *index = qn_heap_zeroed(&store->heap, 1, sizeof *index);
     if (index != NULL && qn_tick_keep(store, &index->seen)) {
-        if (qn_watch(store, core->name, QN_TRACK_CHANGED)) {
-            if (qn_watch(store, core->child_of, QN_TRACK_CHANGED)) {
+        if (qn_watch(store, core->built_in.name, QN_TRACK_CHANGED)) {
+            if (qn_watch(store, core->built_in.child_of, QN_TRACK_CHANGED)) {
                 core->name_index = index;
                 return true;
             }
-            qn_unwatch(store, core->name, QN_TRACK_CHANGED);
+            qn_unwatch(store, core->built_in.name, QN_TRACK_CHANGED);
         }
         qn_tick_drop(store, &index->seen);
     }
@@ -95,7 +95,7 @@ static bool create(qn_core *core) {
 }
 
 static bool catch_up_names(qn_core *core, const qn_table *table, uint32_t since) {
-    const qn_column *column = qn_column_in(core->name, table->number);
+    const qn_column *column = qn_column_in(core->built_in.name, table->number);
     for (uint32_t row = 0; column != NULL; row++) {
         row = qn_track_next(column->tracks[QN_TRACK_CHANGED], row, table->count, since);
         if (row == table->count) {
@@ -109,7 +109,7 @@ static bool catch_up_names(qn_core *core, const qn_table *table, uint32_t since)
 }
 
 static bool catch_up_parents(qn_core *core, uint32_t since) {
-    const qn_links *links = core->child_of->links;
+    const qn_links *links = core->built_in.child_of->links;
     uint32_t end = QN_MIN(links->ends.capacity, core->store.index.record_count);
     for (uint32_t slot = 0;; slot++) {
         slot = qn_track_next(links->tracks[QN_TRACK_CHANGED], slot, end, since);
@@ -130,7 +130,7 @@ static int compare_arrays(const void *a, const void *b, void *context) {
 }
 
 static name_array array_of(const qn_core *core, const qn_table *table) {
-    const qn_column *column = qn_column_in(core->name, table->number);
+    const qn_column *column = qn_column_in(core->built_in.name, table->number);
     return (name_array){column != NULL ? (uintptr_t)column->data : 0, table};
 }
 
@@ -181,9 +181,9 @@ bool qn_name_index_update(qn_core *core) {
     }
     // Each has a stamp too.
     index->doubted.count = 0;
-    if (core->in_segment) {
+    if (core->schedule.in_segment) {
         // Systems that have yet to run will stamp with the ticks that they were given.
-        index->seen = QN_MAX(index->seen, core->segment_tick - 1);
+        index->seen = QN_MAX(index->seen, core->schedule.segment_tick - 1);
     } else if (index->refiled) {
         // Taking a tick makes a running loop see its own writes, so it is done only after changes.
         index->seen = qn_ticks_take(store, 1);
@@ -195,7 +195,7 @@ bool qn_name_index_update(qn_core *core) {
 bool qn_name_index_ready(const qn_world *world) {
     qn_core *core = world->core_;
     qn_scope *scope = world->scope_;
-    if (!core->in_segment) {
+    if (!core->schedule.in_segment) {
         return qn_name_index_update(core);
     }
     // While systems run, the root's scope is no one thread's.
@@ -258,7 +258,7 @@ void qn_name_index_notice(const qn_world *world, const void *string) {
     if (array == NULL || row >= array->table->count) {
         return;
     }
-    qn_column_mark(qn_column_in(core->name, array->table->number), (uint32_t)row,
+    qn_column_mark(qn_column_in(core->built_in.name, array->table->number), (uint32_t)row,
                    qn_write_tick(world));
     if (in_system) {
         qn_name_index_doubt(world, array->table->entities[row]);

@@ -21,13 +21,13 @@ static char next_character(const char **at) {
 
 // Null for a nameless entity.
 static const char *name_of(const qn_core *core, qn_entity entity) {
-    const qn_name *name = qn_value_of(&core->store, core->name, entity);
+    const qn_name *name = qn_value_of(&core->store, core->built_in.name, entity);
     const char *text = name == NULL ? "" : qn_string_load(&name->value);
     return text[0] == '\0' ? NULL : text;
 }
 
 static qn_entity parent_of(const qn_core *core, qn_entity entity) {
-    return qn_links_target(core->child_of->links, entity);
+    return qn_links_target(core->built_in.child_of->links, entity);
 }
 
 static bool is_called(const qn_core *core, qn_entity entity, segment wanted) {
@@ -45,7 +45,7 @@ static qn_entity lower_slot(qn_entity found, qn_entity other) {
 }
 
 static qn_entity scan(const qn_core *core, qn_entity parent, segment wanted) {
-    const qn_links *links = core->child_of->links;
+    const qn_links *links = core->built_in.child_of->links;
     if (parent != 0) {
         QN_FOR_LINKS(link, links, parent, QN_SOURCES) {
             if (is_called(core, qn_link_at(links, link)->source, wanted)) {
@@ -57,8 +57,8 @@ static qn_entity scan(const qn_core *core, qn_entity parent, segment wanted) {
     qn_entity found = 0;
     for (uint32_t i = 0; i < core->store.tables.listed.count; i++) {
         const qn_table *table = core->store.tables.listed.items[i];
-        for (uint32_t row = 0; qn_column_in(core->name, table->number) && row < table->count;
-             row++) {
+        for (uint32_t row = 0;
+             qn_column_in(core->built_in.name, table->number) && row < table->count; row++) {
             qn_entity entity = table->entities[row];
             if (parent_of(core, entity) == 0 && is_called(core, entity, wanted)) {
                 found = lower_slot(found, entity);
@@ -89,12 +89,12 @@ static qn_entity find_in_index(const qn_core *core, qn_entity parent, segment wa
 
 static size_t count_candidates(const qn_core *core, qn_entity parent) {
     if (parent != 0) {
-        return qn_links_source_count(core->child_of->links, parent);
+        return qn_links_source_count(core->built_in.child_of->links, parent);
     }
     size_t count = 0;
     for (uint32_t i = 0; count <= MOST_SCANNED && i < core->store.tables.listed.count; i++) {
         const qn_table *table = core->store.tables.listed.items[i];
-        count += qn_column_in(core->name, table->number) != NULL ? table->count : 0;
+        count += qn_column_in(core->built_in.name, table->number) != NULL ? table->count : 0;
     }
     return count;
 }

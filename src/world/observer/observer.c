@@ -13,18 +13,18 @@ enum {
 // Judges the chain that an observer has just made longer by the commands after `last`. A queue may
 // start one from each of its commands, so once one has run away the others get less rope.
 static void judge_chain(qn_core *core, const qn_observer *observer, const qn_command *last) {
-    uint32_t depth = core->queue.depth;
-    const qn_command *command = last == NULL ? core->queue.first : last->next;
+    uint32_t depth = core->calls.queue.depth;
+    const qn_command *command = last == NULL ? core->calls.queue.first : last->next;
     for (; depth >= DEEP && command != NULL; command = command->next) {
-        core->deep_reactions++;
+        core->reactions.deep_count++;
     }
-    if (depth <= core->max_reactions && core->drains < QN_MOST_NESTED_CALLS &&
-        core->deep_reactions <= (uint64_t)REACTIONS_PER_STEP * core->max_reactions &&
-        (depth < DEEP || !core->ran_away)) {
+    if (depth <= core->reactions.limit && core->calls.drains < QN_MOST_NESTED_CALLS &&
+        core->reactions.deep_count <= (uint64_t)REACTIONS_PER_STEP * core->reactions.limit &&
+        (depth < DEEP || !core->reactions.ran_away)) {
         return;
     }
-    core->runaway = true;
-    core->ran_away = true;
+    core->reactions.runaway = true;
+    core->reactions.ran_away = true;
     qn_fail(&core->root, QN_ERROR_CYCLE,
             "the observer '%s' of %s is in a runaway chain of reactions, cut off %u deep",
             observer->desc.name != NULL ? observer->desc.name : "(unnamed)", observer->info->name,
@@ -40,12 +40,12 @@ static bool hears(const qn_observer *observer, const qn_info *info, const qn_eve
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
                          qn_entity target, const void *value) {
     const qn_event event = {&core->root, kind, info->about.component, entity, target, value};
-    uint32_t deferrals = core->deferrals;
-    core->deferrals = 0;
+    uint32_t deferrals = core->calls.deferrals;
+    core->calls.deferrals = 0;
     // What a direct call sets off is one chain, just as what a queued one does.
-    uint32_t depth = core->queue.depth;
-    core->queue.depth = QN_MAX(depth, 1);
-    core->notices++;
+    uint32_t depth = core->calls.queue.depth;
+    core->calls.queue.depth = QN_MAX(depth, 1);
+    core->observers.deliveries++;
     // The component's observers and the entity's own are called in one order.
     const qn_observer *aimed = qn_observers_aimed_at(core, entity);
     uint32_t position = 0;
@@ -58,18 +58,18 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
             aimed = aimed->next_aimed;
         }
         if (hears(observer, info, &event)) {
-            const qn_command *last = core->queue.last;
+            const qn_command *last = core->calls.queue.last;
             observer->desc.callback(&event, observer->desc.context);
-            if (core->queue.last != last && !core->runaway) {
+            if (core->calls.queue.last != last && !core->reactions.runaway) {
                 judge_chain(core, observer, last);
             }
         }
     }
-    core->queue.depth = depth;
+    core->calls.queue.depth = depth;
     // An observer's qn_defer_begin does not outlast it.
-    core->depth -= core->deferrals;
-    core->deferrals = deferrals;
-    core->notices--;
+    core->calls.depth -= core->calls.deferrals;
+    core->calls.deferrals = deferrals;
+    core->observers.deliveries--;
     if (QN_UNLIKELY(core->observers.changed != NULL)) {
         qn_observers_tidy(core);
     }
@@ -77,7 +77,7 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
 
 static qn_status run_emit(qn_core *core, qn_command *command) {
     qn_item *item = command->items;
-    if (item->value == NULL && !qn_item_fill(&core->store.heap, &core->scratch, item, NULL)) {
+    if (item->value == NULL && !qn_item_fill(&core->store.heap, &core->calls.scratch, item, NULL)) {
         return qn_fail_memory(&core->root);
     }
     qn_item_accept(item);

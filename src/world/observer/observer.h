@@ -2,7 +2,7 @@
 #ifndef QUOIN_WORLD_OBSERVER_OBSERVER_H
 #define QUOIN_WORLD_OBSERVER_OBSERVER_H
 
-#include "world/transaction/command.h"
+#include "world/command/command.h"
 
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
                          qn_entity target, const void *value);

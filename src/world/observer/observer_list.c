@@ -139,7 +139,7 @@ static void free_observer(qn_core *core, qn_observer *observer) {
 void qn_observers_tidy(qn_core *core) {
     qn_observers *all = &core->observers;
     // A `release` may add or remove observers, so each leaves `changed` before it is dealt with.
-    while (core->notices == 0 && all->changed != NULL) {
+    while (core->observers.deliveries == 0 && all->changed != NULL) {
         qn_observer *observer = all->changed;
         all->changed = observer->next_changed;
         all->changed_count--;
@@ -249,7 +249,7 @@ qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
     if (qn_need_stepping_thread(world, "add an observer") != QN_OK) {
         return QN_ERROR_STATE;
     }
-    if (core->destroyed) {
+    if (core->lifetime.destroyed) {
         return qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
     }
     qn_info *info = check_desc(world, desc);

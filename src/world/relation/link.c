@@ -1,7 +1,7 @@
 #include "world/relation/link.h"
 
-#include "world/core/get.h"
-#include "world/transaction/loop_queue.h"
+#include "world/access/get.h"
+#include "world/command/loop_queue.h"
 
 QN_INLINE void stamp(const qn_info *info, qn_track_kind kind, qn_entity entity, uint32_t tick) {
     if (QN_UNLIKELY(info->links->tracks[kind] != NULL)) {
@@ -99,7 +99,7 @@ static qn_status run_link(qn_core *core, qn_command *command) {
         return QN_ERROR_CYCLE;
     }
     if (!qn_links_claim(store, info, old == 0) || !qn_journal_claim_for(store, info, 2) ||
-        !qn_item_ready(&store->heap, &core->scratch, item)) {
+        !qn_item_ready(&store->heap, &core->calls.scratch, item)) {
         return qn_fail_memory(&core->root);
     }
     if (old != 0) {

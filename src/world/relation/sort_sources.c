@@ -20,7 +20,8 @@ static qn_status run_sort(qn_core *core, qn_command *command) {
     qn_store *store = &core->store;
     const qn_links *links = c->info->links;
     size_t count = qn_links_source_count(links, command->entity);
-    qn_entity *sources = qn_arena_zeroed(&store->heap, &core->scratch, 2 * count, sizeof *sources);
+    qn_entity *sources =
+        qn_arena_zeroed(&store->heap, &core->calls.scratch, 2 * count, sizeof *sources);
     if (sources == NULL) {
         return qn_fail_memory(&core->root);
     }

@@ -1,8 +1,8 @@
 // Replacing and splicing a target's sources.
 //
 // What is in the new list is told by marks in the entities' ends, so no scratch memory is needed.
-#include "world/change/despawn.h"
 #include "world/relation/link.h"
+#include "world/transaction/despawn.h"
 
 // What an entity's mark says, counted from the call's first mark.
 enum {
@@ -213,14 +213,14 @@ QN_INLINE bool each_dropped(const splice *s, bool (*visit)(const splice *s, uint
 
 static bool doom(const splice *s, uint32_t link) {
     qn_entity source = qn_link_at(s->info->links, link)->source;
-    return qn_push(&s->core->store.heap, &s->core->doomed, source) &&
+    return qn_push(&s->core->store.heap, &s->core->gathering.doomed, source) &&
            qn_gather_owned(s->core, source, QN_OWNERS_LAST);
 }
 
 // Finds the room that despawning the dropped will need, with a trial on the links as they are.
 static bool reserve_despawn(const splice *s) {
     qn_core *core = s->core;
-    core->doomed.count = 0;
+    core->gathering.doomed.count = 0;
     bool reserved = each_dropped(s, doom);
     if (reserved &&
         (core->store.slots.members.items[qn_entity_slot(s->target)] & QN_MEMBER_MARK) != 0) {
@@ -229,15 +229,16 @@ static bool reserve_despawn(const splice *s) {
             reserved = qn_gather_owned(core, s->list->entities[i], QN_OWNERS_LAST);
         }
     }
-    size_t most = 2 * (size_t)core->gathered.count + 2;
+    size_t most = 2 * (size_t)core->gathering.entities.count + 2;
     for (uint32_t i = 0; i < core->store.infos.outsiders.count; i++) {
         const qn_info *info = core->store.infos.outsiders.items[i];
         most += info->about.is.owned && info->about.is.many ? info->links->count + s->new_count : 0;
     }
     reserved = reserved && qn_despawn_reserve(core) &&
                qn_journal_claim_for(&core->store, s->info, s->new_count) &&
-               qn_reserve(&core->store.heap, &core->gather_stack, 2 * most) &&
-               qn_reserve(&core->store.heap, &core->gathered, (size_t)core->gathered.count + 1);
+               qn_reserve(&core->store.heap, &core->gathering.stack, 2 * most) &&
+               qn_reserve(&core->store.heap, &core->gathering.entities,
+                          (size_t)core->gathering.entities.count + 1);
     qn_gather_end(core);
     return reserved;
 }
@@ -254,10 +255,10 @@ static bool reserve(splice *s) {
     if ((s->info->flags & QN_FLAG_OWNS) == 0) {
         return true;
     }
-    s->items = qn_arena_zeroed(&store->heap, &core->scratch, s->new_count, sizeof(qn_item));
+    s->items = qn_arena_zeroed(&store->heap, &core->calls.scratch, s->new_count, sizeof(qn_item));
     for (size_t i = 0; s->items != NULL && i < s->new_count; i++) {
         s->items[i].info = s->info;
-        if (!qn_item_ready(&store->heap, &core->scratch, &s->items[i])) {
+        if (!qn_item_ready(&store->heap, &core->calls.scratch, &s->items[i])) {
             qn_items_drop(&store->heap, s->items, i, true);
             return false;
         }
@@ -350,7 +351,7 @@ static qn_status run_splice(qn_core *core, qn_command *command) {
     if (c->list.despawn_dropped) {
         // The trial has made all the room that this needs.
         for (size_t i = 0; i < s.dropped_count; i++) {
-            qn_gather_owned(core, core->doomed.items[i], QN_OWNERS_LAST);
+            qn_gather_owned(core, core->gathering.doomed.items[i], QN_OWNERS_LAST);
         }
         qn_despawn_gathered(core);
     }

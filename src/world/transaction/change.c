@@ -191,7 +191,7 @@ qn_status qn_change_apply(qn_core *core, qn_change *change) {
             return qn_fail(&core->root, QN_ERROR_LIMIT, "the world has no entity slots left");
         }
     }
-    if (!qn_change_reserve(core, &core->scratch, change)) {
+    if (!qn_change_reserve(core, &core->calls.scratch, change)) {
         qn_change_drop_required(core, change);
         if (takes_slot) {
             qn_slots_untake(&core->store, change->entity);
@@ -207,7 +207,7 @@ qn_status qn_change_apply(qn_core *core, qn_change *change) {
 
 qn_change qn_resource_change(qn_core *core, qn_item items[2]) {
     qn_entity entity = items[0].info->resource;
-    items[1] = (qn_item){.info = core->is_resource};
+    items[1] = (qn_item){.info = core->built_in.is_resource};
     return (qn_change){.entity = entity,
                        .spawns = entity == 0,
                        .resource_of = items[0].info,

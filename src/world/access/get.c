@@ -1,0 +1,103 @@
+// Reading an entity's components, and writing them in place.
+#include "world/access/get.h"
+
+#include "storage/tracking/watch.h"
+#include "world/command/loop_queue.h"
+#include "world/component/origin.h"
+#include "world/name/name_index.h"
+
+bool qn_alive(const qn_world *world, qn_entity entity) {
+    return qn_store_record(qn_store_of(world), entity) != NULL;
+}
+
+uint32_t qn_incarnation(const qn_world *world, qn_entity entity) {
+    const qn_store *store = qn_store_of(world);
+    uint32_t slot = qn_entity_slot(entity);
+    return slot < store->slots.incarnations.capacity ? store->slots.incarnations.items[slot] : 0;
+}
+
+bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component) {
+    const qn_info *info = qn_need_registered(world, component);
+    const qn_record_ *record = qn_store_record(qn_store_of(world), entity);
+    return info != NULL && record != NULL && qn_entity_has(info, entity, record);
+}
+
+QN_INLINE qn_cell find_cell(const qn_world *world, qn_entity entity, qn_component component,
+                            size_t size, bool writes) {
+    const qn_info *info = qn_need_component(world, component, size);
+    const qn_record_ *record = info == NULL ? NULL : qn_need_alive(world, entity);
+    if (record == NULL) {
+        return (qn_cell){0};
+    }
+    qn_cell cell = qn_cell_of(info, entity, record);
+    if (cell.column != NULL) {
+        qn_check_access(world, entity, info, writes);
+    }
+    return cell;
+}
+
+const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component component,
+                      size_t size) {
+    return qn_cell_value(find_cell(world, entity, component, size, false));
+}
+
+void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size) {
+    qn_cell cell = find_cell(world, entity, component, size, true);
+    if (cell.column == NULL || !qn_ready_to_write(world, entity, cell.column->info)) {
+        return NULL;
+    }
+    qn_column_mark(cell.column, cell.row, qn_write_tick(world));
+    qn_lend(world, cell.column->info, entity);
+    qn_notes_make_room(qn_store_of(world));
+    if (QN_UNLIKELY(world->scope_->names_indexed) &&
+        cell.column->info == world->core_->built_in.name) {
+        qn_name_index_doubt(world, entity);
+    }
+    return qn_cell_value(cell);
+}
+
+qn_accessor qn_accessor_of_id(const qn_world *world, qn_component component) {
+    // One for a component that has no place just takes the slow way, which reports any fault.
+    const qn_index_ *index = world->index_;
+    const qn_info *info = qn_store_info(qn_store_of(world), component);
+    qn_accessor accessor = {.world_ = world, .index_ = index, .moves_ = index->moves};
+    if (info != NULL && info->arrays.items != NULL) {
+        accessor.records_ = index->records;
+        accessor.count_ = index->record_count;
+        accessor.arrays_ = info->arrays.items;
+        accessor.key_ = qn_key_(component, info->size);
+    }
+    return accessor;
+}
+
+void qn_list_component(qn_component *list, size_t capacity, size_t *count, const qn_info *info) {
+    size_t place = (*count)++;
+    if (place >= capacity) {
+        return;
+    }
+    for (; place > 0 && list[place - 1].id > info->id; place--) {
+        list[place] = list[place - 1];
+    }
+    list[place] = info->about.component;
+}
+
+size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *components,
+                        size_t capacity) {
+    const qn_store *store = qn_store_of(world);
+    const qn_record_ *record = qn_need_alive(world, entity);
+    if (record == NULL) {
+        return 0;
+    }
+    size_t count = 0;
+    const qn_table *table = store->tables.items[record->table];
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        qn_list_component(components, capacity, &count, table->columns[i].info);
+    }
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
+        if (qn_entity_has(info, entity, record) && info->id != QN_ID(QuoinOrigin).id) {
+            qn_list_component(components, capacity, &count, info);
+        }
+    }
+    return count;
+}

@@ -1,0 +1,278 @@
+#include "world/command/command.h"
+
+#include "world/command/loop_queue.h"
+#include "world/observer/observer.h"
+
+void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted) {
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].value != NULL) {
+            qn_life_unmake(heap, items[i].info->about.type, items[i].value,
+                           accepted ? QN_BIRTH_INIT : (qn_birth)items[i].birth);
+            items[i].value = NULL;
+        }
+    }
+}
+
+static bool borrow(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
+    const qn_type *type = item->info->about.type;
+    void *value = qn_arena_take(heap, arena, type->size, type->align);
+    if (value == NULL || qn_life_copy(heap, type, value, data, QN_BIRTH_LEND) != QN_OK) {
+        return false;
+    }
+    item->value = value;
+    item->lender = (void *)data;
+    item->birth = QN_BIRTH_LEND;
+    return true;
+}
+
+bool qn_item_fill_hooked(const qn_world *world, qn_arena *arena, qn_item *item, const void *data) {
+    // What a `copy` hook changes waits for the end of the call whose command is being written.
+    bool at_rest = qn_is_at_rest(world);
+    if (at_rest) {
+        qn_call_begin(world->core_);
+    }
+    bool unique = (item->info->about.type->traits & QN_TRAIT_UNIQUE) != 0;
+    const qn_heap *heap = qn_heap_of(world);
+    bool filled = unique ? borrow(heap, arena, item, data) : qn_item_fill(heap, arena, item, data);
+    if (at_rest) {
+        qn_call_cancel(world->core_);
+    }
+    return filled;
+}
+
+void qn_item_report(const qn_world *world, const qn_item *item) {
+    bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
+    qn_fail(world, QN_ERROR_MEMORY, "cannot copy a value of %s: out of memory%s", item->info->name,
+            hooked ? ", or its copy hook failed" : "");
+}
+
+qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *values,
+                       size_t count) {
+    qn_item *items =
+        count > UINT32_MAX / sizeof *items
+            ? NULL
+            : qn_arena_take(qn_heap_of(world), arena, count * sizeof *items, sizeof(void *));
+    if (items == NULL) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (qn_item){.info = qn_need_settable(world, values[i].component, values[i].size)};
+        if (items[i].info == NULL) {
+            return NULL;
+        }
+        for (size_t j = 0; j < i; j++) {
+            if (items[j].info == items[i].info) {
+                qn_fail(world, QN_ERROR_CONFLICT, "%s is given twice", items[i].info->name);
+                return NULL;
+            }
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!qn_item_give(world, arena, &items[i], values[i].data)) {
+            qn_items_drop(qn_heap_of(world), items, i, false);
+            return NULL;
+        }
+    }
+    return items;
+}
+
+bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count) {
+    if (count > 0 && *entities == NULL) {
+        qn_fail(world, QN_ERROR_INVALID, "a list of %zu entities is null", count);
+        return false;
+    }
+    if (world->mode_ == QN_MODE_DIRECT || count == 0) {
+        return true;
+    }
+    qn_entity *copy =
+        qn_arena_zeroed(qn_heap_of(world), qn_command_arena(world), count, sizeof *copy);
+    if (copy == NULL) {
+        qn_report_memory(world);
+        return false;
+    }
+    *entities = memcpy(copy, *entities, count * sizeof *copy);
+    return true;
+}
+
+bool qn_is_unborn(const qn_store *store, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    if (slot >= store->index.record_count) {
+        return slot < store->slots.next && qn_entity_generation(entity) == 1;
+    }
+    const qn_record_ *record = &store->index.records[slot];
+    return record->table == QN_TABLE_DEAD && record->generation == qn_entity_generation(entity);
+}
+
+qn_entity qn_take_handle(qn_world *world) {
+    // Handles are given in the order of the schedule, so they are the same on any number of
+    // threads.
+    if (world->scope_->await_turn != NULL) {
+        world->scope_->await_turn(world);
+    }
+    qn_store *store = qn_store_of(world);
+    if (!qn_slots_allow_abandon(store)) {
+        qn_report_memory(world);
+        return 0;
+    }
+    qn_entity entity = qn_slots_take(store);
+    if (entity == 0) {
+        qn_fail(world, QN_ERROR_LIMIT, "the world has no entity slots left");
+    }
+    return entity;
+}
+
+void qn_abandon_handle(qn_core *core, qn_entity entity) {
+    qn_observers_end_with(core, entity);
+    qn_slots_abandon(&core->store, entity);
+}
+
+static void finish(qn_core *core, qn_command *command) {
+    if (command->item_count > 0) {
+        qn_items_drop(&core->store.heap, command->items, command->item_count, command->was_queued);
+    }
+    if (QN_UNLIKELY(command->born != 0) && qn_store_record(&core->store, command->born) == NULL) {
+        qn_abandon_handle(core, command->born);
+    }
+}
+
+void qn_command_drop(qn_core *core, qn_command *command) {
+    if (command->always_run) {
+        command->dropped = true;
+        command->run(core, command);
+    }
+    finish(core, command);
+}
+
+static qn_status run(qn_core *core, qn_command *command) {
+    qn_store_begin_claims(&core->store);
+    qn_status status = command->run(core, command);
+    finish(core, command);
+    return status;
+}
+
+// Applies what loops have left, unless the command can pass it.
+QN_COLD static qn_status catch_up(qn_core *core, qn_command *command) {
+    if (!qn_loop_queue_let_pass(core, command)) {
+        // The command lies in the scratch memory, which the queued ones would use again.
+        qn_arena kept = core->calls.scratch;
+        core->calls.scratch = (qn_arena){0};
+        qn_world_flush(&core->root);
+        qn_arena_free(&core->store.heap, &core->calls.scratch);
+        core->calls.scratch = kept;
+    }
+    if (command->entity != 0 && qn_need_alive(&core->root, command->entity) == NULL) {
+        qn_command_drop(core, command);
+        return QN_ERROR_DEAD;
+    }
+    return QN_OK;
+}
+
+// Begins a call, which the caller must end.
+static qn_status begin_and_run(qn_core *core, qn_command *command) {
+    qn_status status = QN_OK;
+    if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND)) {
+        status = catch_up(core, command);
+    }
+    qn_call_begin(core);
+    return status == QN_OK ? run(core, command) : status;
+}
+
+bool qn_items_hand_over(const qn_item *items, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if ((items[i].info->about.type->traits & QN_TRAIT_UNIQUE) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+qn_status qn_command_run_now(qn_core *core, qn_command *command) {
+    uint32_t item_count = command->item_count;
+    qn_status status = begin_and_run(core, command);
+    // A failure would tell the caller that the value is still theirs, so that of a reaction goes
+    // only to the error handler.
+    if (QN_UNLIKELY(core->calls.queue.first != NULL) &&
+        qn_items_hand_over(command->items, item_count)) {
+        qn_call_end(core, QN_OK);
+        return status;
+    }
+    return qn_call_end(core, status);
+}
+
+qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {
+    qn_core *core = world->core_;
+    if (qn_is_at_rest(world)) {
+        // The reactions reuse the memory that the command lies in.
+        qn_entity entity = begin_and_run(core, command) == QN_OK ? command->born : 0;
+        qn_call_end(core, QN_OK);
+        return entity;
+    }
+    command->born = qn_take_handle(world);
+    if (command->born == 0) {
+        qn_command_drop(core, command);
+        return 0;
+    }
+    qn_command_submit(world, command);
+    return command->born;
+}
+
+// Puts what the root has queued before the rest.
+static qn_command *take_reactions(qn_queue *queue, qn_command *rest) {
+    qn_command *first = queue->first;
+    if (QN_LIKELY(first == NULL)) {
+        return rest;
+    }
+    queue->last->next = rest;
+    queue->first = NULL;
+    queue->last = NULL;
+    return first;
+}
+
+qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
+    qn_status status = QN_OK;
+    uint32_t outer_depth = core->calls.queue.depth;
+    core->calls.drains++;
+    qn_call_begin(core);
+    commands = take_reactions(&core->calls.queue, commands);
+    while (commands != NULL) {
+        if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND) &&
+            !qn_loop_queue_let_pass(core, commands)) {
+            commands = qn_loop_queue_take(core, commands);
+            continue;
+        }
+        qn_command *command = commands;
+        commands = command->next;
+        core->calls.queue.depth = QN_MAX(command->depth, outer_depth) + 1;
+        if (core->calls.queue.depth == 1) {
+            // It is no reaction to anything, so a new chain begins.
+            core->reactions.runaway = false;
+            core->reactions.deep_count = 0;
+        }
+        if (QN_UNLIKELY(core->reactions.runaway || core->lifetime.closing) ||
+            (command->entity != 0 && qn_store_record(&core->store, command->entity) == NULL)) {
+            qn_command_drop(core, command);
+        } else {
+            qn_arena_reset(&core->calls.scratch);
+            status = qn_first_failure(status, run(core, command));
+        }
+        status = QN_UNLIKELY(core->reactions.runaway) ? qn_first_failure(status, QN_ERROR_CYCLE)
+                                                      : status;
+        commands = take_reactions(&core->calls.queue, commands);
+    }
+    core->calls.queue.depth = outer_depth;
+    if (--core->calls.drains == 0) {
+        core->reactions.runaway = false;
+        core->reactions.ran_away = false;
+        core->reactions.deep_count = 0;
+        qn_arena_reset(&core->calls.queue.arena);
+        if (core->calls.loops.queue.first == NULL) {
+            qn_arena_reset(&core->calls.loops.queue.arena);
+        }
+    }
+    return qn_call_end(core, status);
+}
+
+qn_status qn_reactions_apply(qn_core *core) {
+    return qn_commands_apply(core, NULL);
+}

@@ -1,0 +1,26 @@
+// A world's observers, and the chains of reactions that they set off; see world/observer.
+#ifndef QUOIN_WORLD_CORE_OBSERVER_STATE_H
+#define QUOIN_WORLD_CORE_OBSERVER_STATE_H
+
+#include "base/map.h"
+
+typedef struct qn_observers {
+    uint32_t count;
+    uint32_t deliveries; // events that are being delivered, one within another
+    uint64_t added;      // ever
+    struct qn_observer *newest;
+    struct qn_observer *changed; // those whose place in the lists is out of date
+    uint32_t changed_count;
+    QN_VECTOR(struct qn_observer *) aimed;   // by slot: the first of those of that one entity
+    QN_VECTOR(struct qn_observer *) by_name; // a hash table of chains; its `count` is its size
+    qn_map listening;                        // from a component and an event to how many hear it
+} qn_observers;
+
+typedef struct qn_reactions {
+    uint32_t limit;      // the world's `max_reactions`
+    uint64_t deep_count; // queued far down the chain that is being applied; see observer.c
+    bool runaway;        // a chain of reactions is being cut off
+    bool ran_away;       // one has been since the outermost queue began to be applied
+} qn_reactions;
+
+#endif

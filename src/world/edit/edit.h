@@ -1,0 +1,141 @@
+// All-or-nothing edits of many entities.
+//
+// An edit gathers changes, checking each and copying its values; nothing shows in the world until
+// the commit, but for its types and links, and nothing at all if that fails or the edit is
+// cancelled. The commit calls remove and unlink observers first, then makes every change, then
+// calls add, set and link observers.
+//
+// While an edit is open, other changes through the world are queued until it ends. After any call
+// here has failed, other than for a cycle, the edit can only be cancelled.
+#ifndef QUOIN_WORLD_EDIT_EDIT_H
+#define QUOIN_WORLD_EDIT_EDIT_H
+
+#include <quoin/component.h>
+
+typedef struct qn_edit qn_edit;
+
+// Fails unless `world` makes changes at once; see qn_defer for the other case.
+QN_API qn_edit *qn_edit_begin(qn_world *world);
+
+// Each ends the edit. A commit that succeeded still returns the failure of what its observers
+// queued, so the second form also says whether it was applied.
+QN_API qn_status qn_edit_commit(qn_edit *edit);
+QN_API qn_status qn_edit_commit_telling(qn_edit *edit, bool *applied);
+QN_API void qn_edit_cancel(qn_edit *edit);
+
+// Has the commit call `sure` once it can no longer fail, before any observer.
+QN_API void qn_edit_when_sure(qn_edit *edit, void (*sure)(void *context), void *context);
+
+// Registers a new component at once; a cancelled edit forgets it again, type and all.
+QN_API const qn_component_info *qn_edit_register(qn_edit *edit, const qn_component_desc *desc);
+
+// Whether only edits have ever registered the component, so that no program relies on its layout.
+QN_API bool qn_is_provisional(const qn_world *world, qn_component component);
+
+// A value that does not fit the type that it is being migrated to.
+typedef struct qn_unfit_value {
+    qn_component component;
+    qn_entity entity;
+    qn_entity target; // of a link
+    const qn_type *type;
+    const void *value;
+} qn_unfit_value;
+
+// Says of a misfit whether the edit will replace or remove it, so that the defaults may stand in.
+typedef struct qn_waiver {
+    bool (*covers)(const qn_unfit_value *misfit, void *context); // or null
+    void *context;
+} qn_waiver;
+
+// Migrates such a component at once, unless it has that very type; a cancelled edit takes that
+// back. It must come before every call below, and is refused a second time for one component.
+QN_API qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver,
+                                 bool *changed);
+
+// The handle of a new entity, which the commit spawns. A cancelled edit gives the slot back
+// unused, so that the next spawn gets the handle that it would have got.
+QN_API qn_entity qn_edit_spawn(qn_edit *edit);
+
+// Sets and removes components of a live entity, or of one from qn_edit_spawn. Once an entity.
+// What is both set and removed is set; what is removed is not added for being required.
+QN_API qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values,
+                                size_t value_count, const qn_component *removed,
+                                size_t removed_count);
+
+// Changes a value where it lies, which costs far less. The entity must have the component, and keep
+// it. The commit calls `write`, which cannot fail, and the value then counts as set.
+typedef void qn_overwriter(void *value, size_t size, const void *context);
+QN_API qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component component,
+                                   qn_overwriter *write, const void *context);
+
+// Sets a resource. Once a resource, and not also through its entity.
+QN_API qn_status qn_edit_resource(qn_edit *edit, qn_value value);
+
+// The same, on the resource's entity, or on one from qn_edit_spawn if it has none.
+QN_API qn_status qn_edit_resource_on(qn_edit *edit, qn_entity entity, qn_value value);
+
+// Despawns exactly this live entity, in the order of these calls, and cuts its links.
+QN_API qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity);
+
+// These two do as qn_link and qn_unlink, also for entities from qn_edit_spawn, but refuse to touch
+// a link twice. Whatever is wrong with a link is found here, not at the commit.
+QN_API qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target);
+QN_API qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation,
+                                qn_entity target);
+
+// One of an entity's two lists in a relation.
+typedef struct qn_link_list {
+    qn_component relation;
+    qn_entity entity;
+    bool of_sources; // or of its targets
+} qn_link_list;
+
+// Reads a list as the edit has made it so far, and returns its whole length.
+QN_API size_t qn_edit_list(const qn_edit *edit, qn_link_list list, qn_entity *entities,
+                           size_t capacity);
+
+// Whether `other` is in it.
+QN_API bool qn_edit_lists(const qn_edit *edit, qn_link_list list, qn_entity other);
+
+// Puts these members of a list last, in this order. No link may be cut afterwards.
+QN_API qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities,
+                               size_t count);
+
+// Moves one member of a list next to another, at a cost that does not follow the list's length. No
+// link may be cut afterwards.
+QN_API qn_status qn_edit_place(qn_edit *edit, qn_link_list list, qn_entity member,
+                               qn_entity neighbour, bool after);
+
+// A reference to the entity of that number in a group that has no handles yet. No entity has its
+// slot.
+QN_INLINE qn_entity qn_placeholder(uint32_t number) {
+    return (qn_entity)number << 32 | UINT32_MAX;
+}
+
+QN_INLINE bool qn_is_placeholder(qn_entity entity) {
+    return qn_entity_slot(entity) == UINT32_MAX;
+}
+
+// A group of entities to spawn again and again, each time all or none. The first is its root.
+// References in values and the targets of links are handles or placeholders.
+typedef struct qn_template qn_template;
+
+typedef struct qn_template_value {
+    uint32_t owner;   // the number of an entity; parts come in that order, and links come last
+    qn_entity target; // of a link; null for a component
+    qn_value value;
+} qn_template_value;
+
+// The links must be valid among themselves. Destroy it before the world; queued spawns still run.
+QN_API qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
+                                       const qn_template_value *parts, size_t part_count);
+QN_API void qn_template_destroy(qn_template *mould);
+
+// As qn_spawn_values, whose values here replace or join the root's.
+QN_API qn_entity qn_template_spawn(qn_world *world, qn_template *mould, const qn_value *values,
+                                   size_t value_count);
+
+// The root's value of a component, or null. For the stepping thread.
+QN_API const void *qn_template_get(qn_template *mould, qn_component component, size_t size);
+
+#endif

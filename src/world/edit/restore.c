@@ -1,0 +1,287 @@
+#include "world/edit/restore.h"
+#include "world/component/origin.h"
+
+#include "world/core/checkpoint_hooks.h"
+#include "world/edit/edit_state.h"
+#include "world/relation/link.h"
+#include "world/transaction/despawn.h"
+
+qn_status qn_view_slots(const qn_world *world, const char *what, qn_slot_view *slots) {
+    if (qn_need_stepping_thread(world, what) != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    qn_store *store = qn_store_of(world);
+    qn_tables_settle(store);
+    *slots = (qn_slot_view){store->index.records, store->index.record_count, store->slots.next,
+                            store->slots.first_free};
+    return QN_OK;
+}
+
+bool qn_view_table(const qn_world *world, uint32_t index, const qn_entity **entities,
+                   uint32_t *count) {
+    const qn_store *store = qn_store_of(world);
+    if (index < store->tables.listed.count) {
+        *entities = store->tables.listed.items[index]->entities;
+        *count = store->tables.listed.items[index]->count;
+    }
+    return index < store->tables.listed.count;
+}
+
+uint32_t qn_view_members(const qn_world *world, qn_component component,
+                         const qn_entity **entities) {
+    const qn_info *info = qn_store_info(qn_store_of(world), component);
+    *entities = info->sparse != NULL ? info->sparse->set.entities : NULL;
+    return info->sparse != NULL  ? info->sparse->set.count
+           : info->links != NULL ? info->links->count
+                                 : 0;
+}
+
+void qn_view_links(const qn_world *world, qn_component relation, bool by_source,
+                   qn_link_view *views) {
+    const qn_links *links = qn_store_info(qn_store_of(world), relation)->links;
+    const qn_side side = by_source ? QN_TARGETS : QN_SOURCES;
+    const qn_link_view *end = views + links->count;
+    for (uint32_t slot = 0; views < end; slot++) {
+        QN_FOR_LINKS(link, links, slot, side) {
+            *views++ = (qn_link_view){qn_entity_slot(qn_link_at(links, link)->source),
+                                      qn_entity_slot(qn_link_at(links, link)->target),
+                                      qn_column_at(&links->data, link)};
+        }
+    }
+}
+
+qn_status qn_edit_check_install(const qn_world *world, bool replace) {
+    if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    return replace || qn_store_of(world)->slots.alive == 0
+               ? QN_OK
+               : qn_fail(world, QN_ERROR_STATE,
+                         "the world has entities or resources; load with `replace` or `merge`");
+}
+
+// A component may be stored otherwise than it was, so each entity's table is worked out by itself.
+typedef struct installation {
+    qn_core *core;
+    qn_store *store;
+    const qn_image *image;
+    uint32_t *homes; // by slot: the number of its table
+    bool scattered;  // the rows of a sheet may go to several tables
+    size_t entries;  // for the journal
+} installation;
+
+static qn_info *info_of(const installation *in, const qn_image_column *column) {
+    return qn_store_info(in->store, column->info->component);
+}
+
+static bool house_table(installation *in, const qn_image_sheet *sheet) {
+    qn_info **infos = qn_heap_resize(&in->store->heap, NULL, sheet->column_count, sizeof(void *));
+    uint32_t count = 0;
+    for (uint32_t i = 0; infos != NULL && i < sheet->column_count; i++) {
+        infos[count] = info_of(in, &sheet->columns[i]);
+        count += infos[count]->sparse == NULL;
+    }
+    const qn_table *table = infos == NULL ? NULL : qn_table_find(in->store, infos, count);
+    qn_heap_free(&in->store->heap, infos);
+    for (uint32_t row = 0; table != NULL && row < sheet->count; row++) {
+        in->homes[qn_entity_slot(sheet->entities[row])] = table->number;
+    }
+    in->entries += in->store->journal.spawn_loggers > 0 ? sheet->count : 0;
+    return table != NULL;
+}
+
+static bool reserve_column(installation *in, const qn_image_sheet *sheet, qn_info *info) {
+    qn_store *store = in->store;
+    bool reserved = true;
+    if (info->links != NULL) {
+        qn_entity last = 0;
+        for (uint32_t row = 0; row < sheet->count; row++) {
+            last = QN_MAX(last, qn_entity_slot(sheet->entities[row]));
+            last = QN_MAX(last, qn_entity_slot(sheet->targets[row]));
+        }
+        in->entries += info->loggers > 0 ? sheet->count : 0;
+        return qn_links_cover(store, info, last) && qn_links_claim(store, info, sheet->count);
+    }
+    for (uint32_t row = 0; reserved && info->sparse != NULL && row < sheet->count; row++) {
+        reserved = qn_sparse_claim(store, info->sparse, sheet->entities[row]);
+    }
+    for (uint32_t row = 0;
+         info->sparse == NULL && sheet->kind == QN_IMAGE_MEMBERS && row < sheet->count; row++) {
+        uint32_t *home = &in->homes[qn_entity_slot(sheet->entities[row])];
+        const qn_table *table = qn_table_toggle(store, store->tables.items[*home], info);
+        if (table == NULL) {
+            return false;
+        }
+        *home = table->number;
+        in->scattered = true;
+    }
+    return reserved;
+}
+
+static qn_table *home_of(const installation *in, qn_entity entity) {
+    return in->store->tables.items[in->homes[qn_entity_slot(entity)]];
+}
+
+static bool claim_rows(const installation *in, const qn_image_sheet *sheet) {
+    bool claimed = true;
+    for (uint32_t first = 0, end = 0; claimed && first < sheet->count; first = end) {
+        qn_table *table = home_of(in, sheet->entities[first]);
+        end = in->scattered ? end : sheet->count;
+        while (end < sheet->count && home_of(in, sheet->entities[end]) == table) {
+            end++;
+        }
+        claimed = qn_table_claim(in->store, table, end - first);
+    }
+    return claimed;
+}
+
+static bool reserve(installation *in) {
+    qn_store *store = in->store;
+    const qn_image_sheet *end = in->image->sheets + in->image->sheet_count;
+    bool reserved = true;
+    qn_store_begin_claims(store);
+    for (const qn_image_sheet *sheet = in->image->sheets; reserved && sheet < end; sheet++) {
+        reserved = sheet->kind != QN_IMAGE_TABLE || house_table(in, sheet);
+        for (uint32_t i = 0; reserved && i < sheet->column_count; i++) {
+            reserved = reserve_column(in, sheet, info_of(in, &sheet->columns[i]));
+        }
+    }
+    for (const qn_image_sheet *sheet = in->image->sheets; reserved && sheet < end; sheet++) {
+        reserved = sheet->kind != QN_IMAGE_TABLE || claim_rows(in, sheet);
+    }
+    return reserved && qn_journal_claim(store, in->entries) && qn_gather_all(in->core) &&
+           qn_despawn_reserve(in->core) &&
+           qn_reserve_zeroed(&store->heap, &store->slots.incarnations, store->slots.next) &&
+           qn_slots_reserve(store,
+                            QN_MAX(in->image->slot_count, store->slots.next) - store->slots.next);
+}
+
+// What the observers queue is dropped, since its handles are about to mean other entities.
+static void end_old_entities(qn_core *core) {
+    const uint32_t used_slots = core->store.slots.next;
+    qn_despawn_gathered(core);
+    core->lifetime.closing = true;
+    qn_reactions_apply(core);
+    core->lifetime.closing = false;
+    for (uint32_t slot = 0; slot < used_slots; slot++) {
+        core->store.slots.incarnations.items[slot]++;
+    }
+}
+
+static void install_slots(qn_store *store, const qn_image *image) {
+    for (uint32_t slot = 0; slot < image->slot_count; slot++) {
+        store->index.records[slot] = (qn_record_){.generation = image->generations[slot]};
+    }
+    store->slots.first_free = QN_NO_INDEX;
+    for (uint32_t i = image->free_count; i-- > 0;) {
+        qn_record_of(store, image->free_handles[i])->row = store->slots.first_free;
+        store->slots.first_free = qn_entity_slot(image->free_handles[i]);
+    }
+    store->index.record_count = image->slot_count;
+    store->slots.next = image->slot_count;
+    store->index.moves++;
+}
+
+static void install_links(const installation *in, const qn_image_sheet *sheet) {
+    qn_info *info = info_of(in, sheet->columns);
+    bool bare = info->size == 0 && (info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) == 0;
+    for (uint32_t row = 0; bare && row < sheet->count; row++) {
+        qn_links_insert(in->store, info, sheet->entities[row], sheet->targets[row]);
+    }
+    for (uint32_t row = 0; !bare && row < sheet->count; row++) {
+        qn_item item = {.info = info, .value = sheet->columns->values + (size_t)row * info->size};
+        qn_link_commit(in->store, &item, sheet->entities[row], sheet->targets[row]);
+    }
+    for (uint32_t row = 0; sheet->ordered_sources != NULL && row < sheet->count; row++) {
+        qn_target_order_commit(in->store, info, sheet->ordered_sources[row],
+                               &sheet->ordered_targets[row], 1, 0);
+    }
+}
+
+static void install_column(const installation *in, const qn_image_sheet *sheet, const qn_info *info,
+                           char *values) {
+    qn_store *store = in->store;
+    if (!in->scattered && sheet->count > 0 &&
+        (info->flags & (QN_FLAG_SPARSE | QN_FLAG_MOVES | QN_FLAG_WATCHED)) == 0) {
+        memcpy(qn_value_of(store, info, sheet->entities[0]), values,
+               (size_t)sheet->count * info->size);
+        return;
+    }
+    for (uint32_t row = 0; row < sheet->count; row++) {
+        qn_entity entity = sheet->entities[row];
+        if (info->sparse != NULL) {
+            qn_sparse_append_(&info->sparse->set, entity);
+        }
+        qn_cell cell = qn_cell_of(info, entity, qn_record_of(store, entity));
+        qn_life_move(info->about.type, qn_cell_value(cell), values + (size_t)row * info->size);
+        if ((info->flags & QN_FLAG_WATCHED) != 0) {
+            qn_column_mark_added(cell.column, cell.row, store->tick);
+        }
+    }
+}
+
+static void install_sheet(const installation *in, const qn_image_sheet *sheet) {
+    qn_store *store = in->store;
+    if (sheet->kind == QN_IMAGE_LINKS) {
+        install_links(in, sheet);
+        return;
+    }
+    for (uint32_t row = 0; sheet->kind == QN_IMAGE_TABLE && row < sheet->count; row++) {
+        qn_table_append(store, home_of(in, sheet->entities[row]), sheet->entities[row]);
+        qn_journal_note_life(store, QN_LOG_SPAWN, sheet->entities[row]);
+        store->slots.alive++;
+    }
+    for (uint32_t i = 0; i < sheet->column_count; i++) {
+        install_column(in, sheet, info_of(in, &sheet->columns[i]), sheet->columns[i].values);
+    }
+}
+
+static void announce(const installation *in, const qn_image_sheet *sheet, qn_event_kind kind) {
+    for (uint32_t i = 0; i < sheet->column_count; i++) {
+        const qn_info *info = info_of(in, &sheet->columns[i]);
+        for (uint32_t row = 0; (info->flags & QN_FLAG_OBSERVED(kind)) != 0 && row < sheet->count;
+             row++) {
+            if (kind == QN_ON_LINK) {
+                qn_notify_link(in->core, kind, info,
+                               qn_links_find(info, sheet->entities[row], sheet->targets[row]));
+            } else if (info->links == NULL) {
+                qn_notify(in->core, kind, info, sheet->entities[row]);
+            }
+        }
+    }
+}
+
+qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
+    qn_store *store = &edit->core->store;
+    installation in = {.core = edit->core, .store = store, .image = image};
+    in.homes = qn_heap_resize(&store->heap, NULL, image->slot_count, sizeof *in.homes);
+    if (in.homes == NULL || !reserve(&in)) {
+        qn_gather_end(edit->core);
+        qn_heap_free(&store->heap, in.homes);
+        return qn_fail_memory(&edit->core->root);
+    }
+    qn_checkpoints_refuse(edit->core, "a snapshot has been loaded since it was taken");
+    end_old_entities(edit->core);
+    edit->core->store.origins.replacements++;
+    edit->core->store.origins.setbacks++;
+    install_slots(store, image);
+    for (uint32_t i = 0; i < image->sheet_count; i++) {
+        install_sheet(&in, &image->sheets[i]);
+    }
+    for (uint32_t i = 0; i < image->resource_count; i++) {
+        qn_info *info = qn_store_info(store, image->resources[i].component);
+        info->resource = image->resources[i].entity;
+        qn_places_update(store, info);
+    }
+    qn_heap_free(&store->heap, in.homes);
+    for (qn_attachment *each = in.core->attachments; each != NULL; each = each->next) {
+        each->on_loaded(&in.core->root, each);
+    }
+    static const qn_event_kind kinds[] = {QN_ON_ADD, QN_ON_SET, QN_ON_LINK};
+    for (size_t kind = 0; kind < QN_COUNT_OF(kinds); kind++) {
+        for (uint32_t i = 0; i < image->sheet_count; i++) {
+            announce(&in, &image->sheets[i], kinds[kind]);
+        }
+    }
+    return QN_OK;
+}
