@@ -30,7 +30,7 @@ endfunction()
 
 add_helpers(quoin-test-support support quoin-test-base)
 
-set(portable_folders base type storage world query schedule model state net)
+set(portable_folders base type storage world query update schedule model state net)
 set(lto_tests storage/inline model/model)
 
 # <folder>/test_<name>.c becomes the target <folder>_test_<name> and the test <folder>/<name>.
@@ -47,9 +47,12 @@ function(add_test_folder folder)
         target_link_libraries(net_helpers PUBLIC quoin::scene)
     elseif(folder STREQUAL "net")
         list(FILTER sources EXCLUDE REGEX "test_simulation")
-    elseif(folder STREQUAL "query" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "i686")
-        # Its interpreter needs 128-bit integers.
-        list(FILTER sources EXCLUDE REGEX "test_update_random")
+    elseif(folder STREQUAL "update")
+        target_link_libraries(update_helpers INTERFACE query_helpers)
+        if(CMAKE_SYSTEM_PROCESSOR STREQUAL "i686")
+            # Its interpreter needs 128-bit integers.
+            list(FILTER sources EXCLUDE REGEX "test_update_random")
+        endif()
     elseif(folder STREQUAL "cli")
         target_link_libraries(cli_helpers PUBLIC quoin::transport)
     elseif(folder STREQUAL "state")

@@ -2,7 +2,6 @@
 
 #include "query/run/missed.h"
 #include "query/run/plan.h"
-#include "query/update.h"
 #include "storage/tracking/watch.h"
 
 static bool judge_table(qn_matcher *m, const qn_table *table) {
@@ -243,7 +242,7 @@ void qn_matcher_destroy(qn_matcher *m) {
         m->next->previous = m->previous;
     }
     while (m->updates != NULL) {
-        qn_update_free(m->updates);
+        m->free_update(m->updates);
     }
     for (uint32_t i = 0; m->parameters != NULL && i < m->syntax.parameters.count; i++) {
         if (m->parameters[i].value.kind == QN_SCALAR_STRING) {

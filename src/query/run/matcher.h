@@ -95,8 +95,9 @@ struct qn_matcher {
     qn_program_source source;
     qn_syntax syntax;
     qn_parameter *parameters;
-    qn_update *updates; // a list, which it owns
-    const char *text;   // in its standard spelling
+    qn_update *updates;                     // a list, which it owns
+    void (*free_update)(qn_update *update); // which takes it off the list; set with the first
+    const char *text;                       // in its standard spelling
     qn_arena arena;
     qn_matcher *previous;
     qn_matcher *next;

@@ -1,5 +1,5 @@
 // Reading an update's text into steps, operands first.
-#include "query/update.h"
+#include "update/update.h"
 
 #include "base/text.h"
 #include "type/scalar.h"

@@ -1,5 +1,5 @@
 // Finding the assignments of an update that add up a resource's field over the matches.
-#include "query/update.h"
+#include "update/update.h"
 
 #include <assert.h>
 

@@ -1,6 +1,6 @@
 // The loops that updates are made of. Each works on a register: an array of one kind of number.
-#ifndef QUOIN_QUERY_UPDATE_KERNELS_H
-#define QUOIN_QUERY_UPDATE_KERNELS_H
+#ifndef QUOIN_UPDATE_KERNELS_H
+#define QUOIN_UPDATE_KERNELS_H
 
 #include "base/compiler.h"
 

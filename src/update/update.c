@@ -1,5 +1,5 @@
 // The public calls on an update.
-#include "query/update.h"
+#include "update/update.h"
 
 static bool may_use(const qn_query *query) {
     if (query->matcher->shared || query->world->mode_ == QN_MODE_LOCKED) {
@@ -38,6 +38,7 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
     update->query = query;
     update->matcher = query->matcher;
     update->reals = qn_best_kernels();
+    query->matcher->free_update = qn_update_free;
     update->link = &query->matcher->updates;
     update->next = *update->link;
     if (update->next != NULL) {

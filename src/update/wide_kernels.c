@@ -1,5 +1,5 @@
 // The kernels for integers of any size, kept as a sign and a magnitude so that i64 and u64 mix.
-#include "query/update_kernels.h"
+#include "update/kernels.h"
 
 #include "type/scalar.h"
 

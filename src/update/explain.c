@@ -1,5 +1,5 @@
 // Describing how a planned update runs.
-#include "query/update.h"
+#include "update/update.h"
 
 #include "base/text.h"
 

@@ -2,11 +2,11 @@
 //
 // It is parsed once into steps for a stack of registers. It is checked against the components'
 // types whenever those change, and planned, without allocating, whenever a parameter does.
-#ifndef QUOIN_QUERY_UPDATE_H
-#define QUOIN_QUERY_UPDATE_H
+#ifndef QUOIN_UPDATE_UPDATE_H
+#define QUOIN_UPDATE_UPDATE_H
 
 #include "query/run/matcher.h"
-#include "query/update_sum.h"
+#include "update/sum.h"
 
 // Whose field a reference names.
 typedef enum qn_holder {

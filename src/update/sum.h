@@ -3,10 +3,10 @@
 // The field itself is too narrow for that: an f32 stops growing once the total dwarfs the terms, an
 // integer saturates on the way to a total that would fit, and fractions never add up to a whole. So
 // the total is kept here, and the field is only ever shown what it comes to.
-#ifndef QUOIN_QUERY_UPDATE_SUM_H
-#define QUOIN_QUERY_UPDATE_SUM_H
+#ifndef QUOIN_UPDATE_SUM_H
+#define QUOIN_UPDATE_SUM_H
 
-#include "query/update_kernels.h"
+#include "update/kernels.h"
 
 // The total is that of its integers and its reals. Zeroed, it is yet to take the field's value.
 typedef struct qn_sum {

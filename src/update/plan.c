@@ -1,5 +1,5 @@
 // Choosing how each assignment of a checked update runs, given its parameters.
-#include "query/update.h"
+#include "update/update.h"
 
 #include "type/scalar.h"
 

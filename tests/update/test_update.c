@@ -1,5 +1,5 @@
 // Update expressions, rule by rule.
-#include "sample.h"
+#include "query/sample.h"
 
 #include <stdio.h>
 #include <string.h>

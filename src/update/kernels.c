@@ -1,5 +1,5 @@
 // The kernels for reals. Each loop is written once, and inlined into a function for each processor.
-#include "query/update_kernels.h"
+#include "update/kernels.h"
 
 #include <math.h>
 

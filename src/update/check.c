@@ -1,5 +1,5 @@
 // Finding an update's fields among its query's fetches, and checking their types.
-#include "query/update.h"
+#include "update/update.h"
 
 #include "type/scalar.h"
 #include "world/component/component.h"

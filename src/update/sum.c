@@ -1,4 +1,4 @@
-#include "query/update_sum.h"
+#include "update/sum.h"
 
 #include "type/shape.h"
 

@@ -1,5 +1,5 @@
 // Applying a planned update to one batch.
-#include "query/update.h"
+#include "update/update.h"
 
 #include "query/run/spans.h"
 
