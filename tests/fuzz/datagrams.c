@@ -1,7 +1,7 @@
 // An input is a byte of options and a script. A server and a client talk in one process, and the
 // script changes the world, and loses, alters and invents the datagrams that one of them reads.
 #include "fuzz.h"
-#include "net/channel.h"
+#include "net/channel/channel.h"
 #include "net/rig.h"
 #include "state/worlds.h"
 
@@ -22,7 +22,7 @@ typedef enum turn {
     FLIP_BITS,
     REPLACE_END,
     REPLACE_BODY, // all after the header
-    INVENT_PIECE,
+    INVENT_FRAGMENT,
     REPEAT,
     RECONNECT,
     TURN_KINDS,
@@ -107,9 +107,9 @@ static void rewrite(talk *t, turn how, datagram *held) {
     net_put_number(&out, header.taken[1]);
     const unsigned choice = fuzz_take_byte(&t->script);
     const size_t length = (size_t)fuzz_take_byte(&t->script) + 1;
-    if (how == INVENT_PIECE) {
+    if (how == INVENT_FRAGMENT) {
         net_put(&out, choice % 3 + 1, 2);
-        if (choice % 3 != NET_LOOSE) {
+        if (choice % 3 != NET_UNRELIABLE) {
             net_put_number(&out, choice / 3 % 4);
             net_put(&out, 1, 1);
         }
@@ -159,7 +159,7 @@ static void carry_over(talk *t, bool to_client, qn_datagrams datagrams, turn how
             t->last.length = genuine.length;
             memcpy(t->last.bytes, genuine.data, genuine.length);
         }
-        if (i == 0 && how >= FLIP_BITS && how <= INVENT_PIECE) {
+        if (i == 0 && how >= FLIP_BITS && how <= INVENT_FRAGMENT) {
             alter(t, how, &t->last);
             t->accepted |= feed(t, to_client, BYTES_OF(t->last));
         }

@@ -1,7 +1,7 @@
 // Lifetimes, values and links, whatever becomes of the datagrams.
 #include "rig.h"
 
-#include "net/server.h"
+#include "net/server/server.h"
 
 #include <math.h>
 #include <stdlib.h>

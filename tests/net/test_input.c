@@ -1,7 +1,7 @@
 // Bad bytes, and peers that are silent, slow or flooding.
 #include "rig.h"
 
-#include "net/channel.h"
+#include "net/channel/channel.h"
 #include "support/dump.h"
 #include "support/random.h"
 
@@ -71,8 +71,8 @@ typedef struct forgery {
     uint64_t ack;
     uint64_t run;
     uint64_t taken;
-    unsigned lane; // plus one
-    uint64_t piece;
+    unsigned stream; // plus one
+    uint64_t fragment;
     qn_bytes message;
     uint64_t epoch;
 } forgery;
@@ -91,10 +91,10 @@ static qn_status forge(rig *net, player *who, forgery fields) {
     }
     net_put_number(&out, 0);
     net_put_number(&out, fields.taken);
-    if (fields.lane != 0) {
-        net_put(&out, fields.lane, 2);
-        if (fields.lane != NET_LOOSE + 1) {
-            net_put_number(&out, fields.piece);
+    if (fields.stream != 0) {
+        net_put(&out, fields.stream, 2);
+        if (fields.stream != NET_UNRELIABLE + 1) {
+            net_put_number(&out, fields.fragment);
             net_put(&out, 1, 1);
         }
         net_put(&out, fields.message.length - 1, 9);
@@ -122,8 +122,8 @@ static void an_acknowledgement_of_what_was_never_sent_is_refused(void **state) {
         {{.taken = 1}, "a message that was never sent"},
         {{.epoch = 2}, "a schema that was never sent"},
         {{.sequence = NET_LAST_SEQUENCE}, "too large"},
-        {{.lane = NET_CONTROL + 1, .message = byte}, "a message that it may not have"},
-        {{.lane = NET_GAME + 1, .piece = NET_WINDOW, .message = byte}, "too far ahead"},
+        {{.stream = NET_CONTROL + 1, .message = byte}, "a message that it may not have"},
+        {{.stream = NET_GAME + 1, .fragment = NET_WINDOW, .message = byte}, "too far ahead"},
     };
     uint64_t received = qn_peer_get_stats(who->peer).datagrams_received;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -149,7 +149,7 @@ static void a_malformed_message_is_dropped_and_the_next_is_read(void **state) {
     rig_write_up(net, who); // the forgery takes this one's place
     assert_ok(forge(net, who,
                     (forgery){.sequence = qn_client_get_stats(who->client).datagrams_sent,
-                              .lane = NET_LOOSE + 1,
+                              .stream = NET_UNRELIABLE + 1,
                               .message = {(const uint8_t *)"nonsense", 8},
                               .epoch = 1}));
     qn_client_send(who->client, QN_SEND_UNRELIABLE, QN(Input, {5, 0, 0}));
@@ -309,15 +309,15 @@ static uint64_t withstand(int floods) {
     const player *honest = rig_join(&net);
     player flooder = {.peer =
                           qn_peer_create(net.server, &(qn_peer_desc){.bytes_per_second = 20000})};
-    static const uint8_t filler[NET_PIECE];
+    static const uint8_t filler[NET_FRAGMENT_SIZE];
     size_t bytes = net.home.allocator.live_bytes;
     uint64_t sequence = 0;
     for (uint64_t tick = 0; tick < 60; tick++) {
         for (int i = 0; i < floods; i++) {
             forgery fields = {.connection = tick < 30 ? 1 : sequence,
                               .sequence = sequence + 1,
-                              .lane = 2 + sequence % 2,
-                              .piece = sequence / 2 % NET_WINDOW,
+                              .stream = 2 + sequence % 2,
+                              .fragment = sequence / 2 % NET_WINDOW,
                               .message = {filler, sizeof filler}};
             sequence++;
             assert_ok(forge(&net, &flooder, fields));

@@ -1,0 +1,214 @@
+#include "net/channel/mailbox.h"
+
+#include "net/codec/delta.h"
+
+#define MOST_CELLS 65536
+#define MOST_LIST_BYTES ((size_t)1 << 20)
+#define MOST_QUEUED ((size_t)1 << 20)
+
+static bool is_valid(const net_item *item, const net_cells *cells) {
+    net_unchecked in = {cells->items, cells->items + cells->count, MOST_LIST_BYTES};
+    return qn_net_check(item->plan, &in) && in.cells == in.end;
+}
+
+// A message is padded to a bit a cell, so that the work of reading it follows its length.
+static size_t least_length(const net_cells *cells) {
+    return (cells->count + 7) / 8;
+}
+
+static bool queue_unreliable(net_channel *channel, qn_bytes bytes) {
+    const qn_world *world = channel->world;
+    net_fragment *fragment = net_reserve_more(world, &channel->unreliable_out, 1)
+                                 ? qn_net_fragment_make(world, bytes.data, bytes.length, true)
+                                 : NULL;
+    if (fragment != NULL) {
+        net_append(&channel->unreliable_out, fragment);
+        qn_net_fragments_drop(world, &channel->unreliable_out,
+                              channel->unreliable_out.count > NET_WINDOW);
+    }
+    return fragment != NULL;
+}
+
+const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
+    const qn_world *world = mailbox->channel->world;
+    const net_item *item = NULL;
+    for (uint32_t i = 0; i < mailbox->schema->messages.count; i++) {
+        const net_item *other = &mailbox->schema->messages.items[i];
+        item = other->info->component.id == message.component.id ? other : item;
+    }
+    if (item == NULL) {
+        const qn_component_info *info = qn_component_get_info(world, message.component);
+        const char *name = info != NULL ? info->name : message.component.name;
+        qn_fail(world, QN_ERROR_NOT_FOUND, "%s is not among the server's messages",
+                name != NULL ? name : "the type");
+        return NULL;
+    }
+    const qn_type *type = item->info->type;
+    if (message.size != type->size) {
+        qn_fail(world, QN_ERROR_INVALID, "cannot send %s: it is registered with another size",
+                type->name);
+        return NULL;
+    }
+    const void *value = message.data != NULL ? message.data : type->defaults;
+    mailbox->cells.count = 0;
+    bool done = net_reserve_more(world, &mailbox->cells, 1) &&
+                qn_net_flatten(world, item->plan, value, &mailbox->cells);
+    return done ? item : NULL;
+}
+
+bool qn_net_mailbox_pack(net_mailbox *mailbox, uint32_t fingerprint, uint32_t fixed,
+                         qn_bytes *bytes) {
+    const net_cells *cells = &mailbox->cells;
+    if (!net_reserve(mailbox->channel->world, &mailbox->bytes, net_delta_bound(cells->count))) {
+        return false;
+    }
+    net_writer out = {.bytes = mailbox->bytes.items};
+    net_put(&out, fingerprint, 32);
+    qn_net_put_section(&out, fixed, (net_section){0}, (net_section){cells->items, cells->count, 0});
+    while (net_length(&out) < least_length(cells)) {
+        net_put(&out, 0, 8);
+    }
+    *bytes = (qn_bytes){out.bytes, net_length(&out)};
+    return true;
+}
+
+bool qn_net_mailbox_unpack(net_mailbox *mailbox, uint32_t fixed, qn_bytes bytes) {
+    net_reader in = {.bytes = bytes, .at = 32};
+    mailbox->cells.count = 0;
+    return qn_net_get_section(mailbox->channel->world, &in, fixed, (net_section){0}, MOST_CELLS,
+                              &mailbox->cells);
+}
+
+bool qn_net_mailbox_check(const net_mailbox *mailbox, const net_item *item, qn_delivery delivery,
+                          qn_bytes bytes) {
+    const qn_world *world = mailbox->channel->world;
+    if (delivery != QN_SEND_RELIABLE && delivery != QN_SEND_UNRELIABLE) {
+        qn_fail(world, QN_ERROR_INVALID, "cannot send %s: there is no such kind of delivery",
+                item->info->name);
+        return false;
+    }
+    size_t most = delivery == QN_SEND_RELIABLE ? QN_MAX_MESSAGE_BYTES : QN_MAX_UNRELIABLE_BYTES;
+    if (bytes.length > most || mailbox->cells.count > MOST_CELLS ||
+        !is_valid(item, &mailbox->cells)) {
+        qn_fail(world, QN_ERROR_LIMIT,
+                "cannot send %s: such a message holds at most %zu bytes and %d numbers",
+                item->info->name, most, MOST_CELLS);
+        return false;
+    }
+    size_t waiting = mailbox->channel->streams[NET_GAME].queued_bytes + mailbox->delayed_bytes;
+    if (delivery == QN_SEND_RELIABLE && waiting + bytes.length > MOST_QUEUED) {
+        qn_fail(world, QN_ERROR_LIMIT,
+                "cannot send a message: a megabyte is waiting for the other end");
+        return false;
+    }
+    return true;
+}
+
+qn_status qn_net_mailbox_send(net_mailbox *mailbox, qn_delivery delivery, qn_value message) {
+    net_channel *channel = mailbox->channel;
+    const qn_world *world = channel->world;
+    const net_item *item = qn_net_mailbox_flatten(mailbox, message);
+    if (item == NULL) {
+        return qn_net_status(world, false);
+    }
+    qn_net_translate(item->plan, mailbox->cells.items, mailbox->outwards, mailbox->context);
+    qn_bytes bytes;
+    if (!qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
+        !qn_net_mailbox_check(mailbox, item, delivery, bytes)) {
+        return qn_net_status(world, false);
+    }
+    if (delivery == QN_SEND_RELIABLE) {
+        return qn_net_status(world, qn_net_stream_queue(world, &channel->streams[NET_GAME], bytes));
+    }
+    return qn_net_status(world, queue_unreliable(channel, bytes));
+}
+
+static const net_item *find_type(const net_schema *schema, uint64_t fingerprint) {
+    for (uint32_t i = 0; i < schema->messages.count; i++) {
+        if (schema->messages.items[i].fingerprint == fingerprint) {
+            return &schema->messages.items[i];
+        }
+    }
+    return NULL;
+}
+
+static bool get_cells(net_mailbox *mailbox, net_reader *in, const net_item *item) {
+    size_t most = QN_MIN(in->bytes.length * 8, MOST_CELLS);
+    if (!qn_net_get_section(mailbox->channel->world, in, item->cells, (net_section){0}, most,
+                            &mailbox->cells)) {
+        return false;
+    }
+    while (in->fault == NULL && (in->at + 7) / 8 < least_length(&mailbox->cells)) {
+        if (qn_net_get(in, 8) != 0) {
+            qn_net_fault(in, "something follows its end");
+        }
+    }
+    return qn_net_get_end(in) &&
+           (is_valid(item, &mailbox->cells) || qn_net_fault(in, "it does not suit its type"));
+}
+
+static qn_status open_message(net_mailbox *mailbox, net_reader in, qn_value *message) {
+    const qn_world *world = mailbox->channel->world;
+    const net_item *item = find_type(mailbox->schema, qn_net_get(&in, 32));
+    mailbox->cells.count = 0;
+    if (item == NULL) {
+        qn_net_fault(&in, "its type is not among the messages, or has changed");
+    } else if (get_cells(mailbox, &in, item)) {
+        net_inflater with = {world, &mailbox->arena, mailbox->inwards, mailbox->context};
+        *message = (qn_value){item->info->component, item->info->type->size,
+                              qn_net_inflate(&with, item->plan, mailbox->cells.items, NULL)};
+        return qn_net_status(world, message->data != NULL);
+    }
+    return in.fault != NULL ? qn_net_refuse(world, &in, "a message") : qn_net_status(world, false);
+}
+
+static bool must_wait(const net_mailbox *mailbox, net_reader in) {
+    if (!mailbox->holds_references) {
+        return false;
+    }
+    const net_item *item = find_type(mailbox->schema, qn_net_get(&in, 32));
+    return item != NULL && item->refers;
+}
+
+// A message that there is no memory for stays where it is.
+bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
+    net_channel *channel = mailbox->channel;
+    net_stream *stream = &channel->streams[NET_GAME];
+    qn_status status = QN_ERROR_INVALID;
+    while (status == QN_ERROR_INVALID) {
+        qn_net_arena_reset(channel->world, &mailbox->arena);
+        if (!qn_net_stream_gather(channel->world, stream, QN_MAX_MESSAGE_BYTES)) {
+            return false;
+        }
+        if (stream->is_whole) {
+            net_reader in = {.bytes = {stream->message.items, stream->message.count},
+                             .fault = stream->is_too_long ? "it is too long" : NULL};
+            if (must_wait(mailbox, in)) {
+                return false;
+            }
+            status = open_message(mailbox, in, message);
+            if (status != QN_ERROR_MEMORY) {
+                qn_net_stream_take(stream);
+                channel->news = NET_REPEATS;
+            }
+        } else if (channel->unreliable_in.count > 0) {
+            const net_fragment *fragment = channel->unreliable_in.items[0];
+            net_reader in = {.bytes = {fragment->bytes, fragment->length}};
+            if (must_wait(mailbox, in)) {
+                return false;
+            }
+            status = open_message(mailbox, in, message);
+            qn_net_fragments_drop(channel->world, &channel->unreliable_in,
+                                  status != QN_ERROR_MEMORY);
+        } else {
+            return false;
+        }
+    }
+    return status == QN_OK;
+}
+
+void qn_net_mailbox_clear(net_mailbox *mailbox) {
+    qn_net_free(mailbox->channel->world, mailbox->cells.items);
+    qn_net_free(mailbox->channel->world, mailbox->bytes.items);
+    qn_arena_free(qn_world_heap(mailbox->channel->world), &mailbox->arena);
+}

@@ -1,0 +1,186 @@
+// What a channel sends, and when.
+#include "net/channel/channel.h"
+
+#define HEARTBEAT 0.1 // seconds
+#define QUIET_AFTER 1.0
+#define LEAST_PATIENCE 0.04 // beyond the round trip, before a datagram is taken for lost
+#define MOST_CHUNK_BITS ((QN_MAX_DATAGRAM - 40) * 8) // leaves room for what must follow
+
+void qn_net_channel_begin(net_channel *channel, net_outbox *outbox) {
+    outbox->bytes.count = 0;
+    outbox->datagrams.count = 0;
+    double earned = (channel->now - channel->credited_at) * channel->rate;
+    channel->credit = QN_MIN(channel->credit + earned, QN_MAX_DATAGRAM + channel->rate / 4);
+    channel->credited_at = channel->now;
+
+    double patience = channel->stats.round_trip + QN_MAX(4 * channel->spread, LEAST_PATIENCE);
+    for (; channel->oldest < channel->next; channel->oldest++) {
+        net_flight *flight = &channel->flights[channel->oldest % NET_WINDOW];
+        if (!flight->is_open) {
+            continue;
+        }
+        if (channel->now - flight->sent_at <= patience) {
+            break;
+        }
+        flight->is_open = false;
+        channel->stats.datagrams_lost++;
+        if (channel->settle != NULL) {
+            channel->settle(channel->context, flight, false);
+        }
+    }
+}
+
+// Waiting for a whole datagram's credit keeps small ones from starving large ones.
+bool qn_net_channel_may_send(const net_channel *channel) {
+    return channel->credit >= QN_MAX_DATAGRAM && channel->next - channel->oldest < NET_WINDOW;
+}
+
+bool qn_net_channel_is_quiet(const net_channel *channel) {
+    return channel->now - channel->heard_at > QUIET_AFTER;
+}
+
+bool qn_net_channel_is_due(const net_channel *channel, const net_outbox *outbox) {
+    return outbox->datagrams.count == 0 &&
+           (channel->news > 0 || channel->now - channel->sent_at >= HEARTBEAT);
+}
+
+static bool is_owed(const net_channel *channel, const net_fragment *fragment) {
+    return !fragment->has_arrived && fragment->sequence < channel->oldest;
+}
+
+bool qn_net_channel_has_chunks(const net_channel *channel, unsigned streams) {
+    for (unsigned i = 0; i < QN_MIN(streams, NET_STREAMS); i++) {
+        const net_fragments *queue = &channel->streams[i].queue;
+        for (uint32_t j = 0; j < QN_MIN(queue->count, NET_WINDOW); j++) {
+            if (is_owed(channel, queue->items[j])) {
+                return true;
+            }
+        }
+    }
+    return streams > NET_UNRELIABLE && channel->unreliable_out.count > 0;
+}
+
+static void put_runs(const net_channel *channel, net_writer *out) {
+    uint32_t runs[NET_MAX_RUNS];
+    uint32_t count = 0;
+    uint32_t span = QN_MIN(channel->newest, NET_WINDOW);
+    for (uint32_t back = 0; back < span && count < NET_MAX_RUNS; count++) {
+        uint32_t start = back;
+        while (back < span &&
+               channel->received[(channel->newest - back) % NET_WINDOW] == (count % 2 == 0)) {
+            back++;
+        }
+        runs[count] = back - start;
+    }
+    net_put_count(out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        net_put_count(out, runs[i] - 1);
+    }
+}
+
+// A datagram is written past its limit and then cut back, so it is given room for two.
+bool qn_net_channel_open(net_channel *channel, net_outbox *outbox, net_writer *out) {
+    if (!net_reserve_more(channel->world, &outbox->bytes, 2 * QN_MAX_DATAGRAM + NET_SLACK) ||
+        !net_reserve_more(channel->world, &outbox->datagrams, 1)) {
+        return false;
+    }
+    *out = (net_writer){.bytes = outbox->bytes.items + outbox->bytes.count};
+    net_put(out, NET_MAGIC | NET_PROTOCOL << 8 | (channel->is_server ? 1U << 15 : 0), 16);
+    net_put_number(out, channel->connection);
+    net_put_number(out, channel->next);
+    net_put_number(out, channel->newest);
+    put_runs(channel, out);
+    for (size_t i = 0; i < NET_STREAMS; i++) {
+        net_put_number(out, channel->streams[i].taken);
+    }
+    return true;
+}
+
+static bool put_chunk(net_writer *out, unsigned stream, uint64_t number,
+                      const net_fragment *fragment, unsigned *count) {
+    if (*count == NET_MAX_CHUNKS ||
+        out->bits + 86 + (size_t)fragment->length * 8 > MOST_CHUNK_BITS) {
+        return false;
+    }
+    net_put(out, stream + 1, 2);
+    if (stream != NET_UNRELIABLE) {
+        net_put_number(out, number);
+        net_put(out, fragment->is_last, 1);
+    }
+    if (fragment->is_last) {
+        net_put(out, fragment->length - 1U, 9);
+    }
+    net_put_bytes(out, fragment->bytes, fragment->length);
+    ++*count;
+    return true;
+}
+
+static void put_fragments(net_channel *channel, net_writer *out, unsigned index, unsigned *count) {
+    net_stream *stream = &channel->streams[index];
+    for (uint32_t i = 0; i < QN_MIN(stream->queue.count, NET_WINDOW); i++) {
+        net_fragment *fragment = stream->queue.items[i];
+        if (!is_owed(channel, fragment)) {
+            continue;
+        }
+        if (!put_chunk(out, index, stream->first + i, fragment, count)) {
+            return;
+        }
+        fragment->sequence = channel->next;
+        stream->sent = QN_MAX(stream->sent, stream->first + i + 1);
+    }
+}
+
+static void put_unreliable(net_channel *channel, net_writer *out, unsigned *count) {
+    uint32_t sent = 0;
+    while (sent < channel->unreliable_out.count &&
+           put_chunk(out, NET_UNRELIABLE, 0, channel->unreliable_out.items[sent], count)) {
+        sent++;
+    }
+    qn_net_fragments_drop(channel->world, &channel->unreliable_out, sent);
+}
+
+bool qn_net_channel_put_chunks(net_channel *channel, net_writer *out, unsigned streams) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < streams; i++) {
+        unsigned stream = (channel->turn + i) % streams;
+        if (stream == NET_UNRELIABLE) {
+            put_unreliable(channel, out, &count);
+        } else {
+            put_fragments(channel, out, stream, &count);
+        }
+    }
+    channel->turn += count > 0;
+    net_put(out, 0, 2);
+    return count > 0;
+}
+
+// An empty datagram is not answered at once, so it is neither timed nor ever taken for lost.
+net_flight *qn_net_channel_close(net_channel *channel, net_outbox *outbox, const net_writer *out,
+                                 bool has_content) {
+    size_t length = net_length(out);
+    channel->news -= channel->news > 0 && outbox->datagrams.count == 0;
+    net_append(&outbox->datagrams, (qn_bytes){NULL, length});
+    outbox->bytes.count += (uint32_t)length;
+    channel->credit -= (double)length;
+    channel->sent_at = channel->now;
+    channel->stats.bytes_sent += length;
+    channel->stats.datagrams_sent++;
+    net_flight *flight = &channel->flights[channel->next++ % NET_WINDOW];
+    *flight =
+        (net_flight){.sent_at = channel->now, .is_open = has_content, .is_timed = has_content};
+    return flight;
+}
+
+qn_datagrams qn_net_outbox_finish(net_outbox *outbox) {
+    const uint8_t *data = outbox->bytes.items;
+    for (uint32_t i = 0; i < outbox->datagrams.count; i++) {
+        outbox->datagrams.items[i].data = data;
+        data += outbox->datagrams.items[i].length;
+    }
+    return (qn_datagrams){outbox->datagrams.items, outbox->datagrams.count};
+}
+
+void qn_net_outbox_clear(const qn_world *world, net_outbox *outbox) {
+    qn_net_free(world, outbox->bytes.items);
+    qn_net_free(world, outbox->datagrams.items);
+}

@@ -1,0 +1,209 @@
+// Rewinding, match keys, and the values between two ticks.
+#include "net/client/show.h"
+
+#include <math.h>
+
+static net_version *version_to_rewind_to(const qn_client *client, const net_replica *replica) {
+    uint32_t at = replica->history.count - 1;
+    while (at > 0 && replica->history.items[at].stamp > client->settled.stamp) {
+        at--;
+    }
+    return replica->history.items[at].version;
+}
+
+// Observers may add to the list meanwhile.
+static bool undo_guesses(qn_client *client) {
+    while (client->guesses.count > 0) {
+        net_guess guess = client->guesses.items[--client->guesses.count];
+        // It has been adopted, or a restore has given its handle to another.
+        if (qn_id_map_get(&client->by_local, guess.entity) != 0 ||
+            qn_incarnation(client->world, guess.entity) != guess.incarnation) {
+            continue;
+        }
+        if (qn_alive(client->world, guess.entity) &&
+            !net_is_over(qn_despawn(client->world, guess.entity))) {
+            client->guesses.count++;
+            return false;
+        }
+        qn_net_take_key(client, guess.key, guess.entity);
+    }
+    return true;
+}
+
+static void make_rewind_due(qn_client *client, net_replica *replica) {
+    replica->showing = version_to_rewind_to(client, replica);
+    replica->is_unknown = replica->is_rewound = true;
+    net_enlist(client, NET_DUE, replica);
+}
+
+static bool can_be_revived(const qn_client *client, const net_replica *replica) {
+    return replica->local != 0 && replica->history.count > 0 &&
+           !qn_alive(client->world, replica->local);
+}
+
+static bool is_owned_by(const qn_client *client, const net_replica *replica, qn_entity owner) {
+    NET_FOR_SECTIONS(section, replica->shown) {
+        const net_item *item = &client->schema.items.items[section.item];
+        if (item->kind != NET_LINKS || !item->info->is.owned) {
+            continue;
+        }
+        NET_FOR_LINKS(link, item, section) {
+            if (*link == owner) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// The next edit gives it a new entity. `cells` has room for every replica.
+static void revive(qn_client *client, net_replica *replica) {
+    qn_net_release_entity(client, replica);
+    replica->is_unknown = true;
+    net_enlist(client, NET_DUE, replica);
+    net_append(&client->cells, net_index_of(client, replica));
+}
+
+// Brings back the predicted entities that the game has despawned, and all that died with them.
+static void undo_despawns(qn_client *client) {
+    net_cells *revived = &client->cells;
+    revived->count = 0;
+    NET_FOR_LISTED(replica, client, NET_HELD) {
+        if (replica->is_held && can_be_revived(client, replica)) {
+            revive(client, replica);
+            make_rewind_due(client, replica);
+        }
+    }
+    // The list grows meanwhile, which takes in the children's children.
+    for (uint32_t i = 0; i < revived->count; i++) {
+        qn_entity owner = client->replicas.items[revived->items[i]].remote;
+        qn_referrer from;
+        for (uint32_t at = 0;
+             qn_referrers_next(client->referrers, qn_entity_slot(owner), &at, &from);) {
+            net_replica *referrer = &client->replicas.items[from.entity];
+            if (can_be_revived(client, referrer) && is_owned_by(client, referrer, owner)) {
+                revive(client, referrer);
+            }
+        }
+    }
+}
+
+// Makes the predicted replicas due, each with the version that it is to go back to.
+static bool rewind_predicted(qn_client *client) {
+    net_cells *found = &client->cells;
+    found->count = 0;
+    qn_iter it = qn_query_iter(client->predicted);
+    while (qn_next(&it)) {
+        for (size_t i = 0; i < it.count; i++) {
+            uint64_t index = qn_id_map_get(&client->by_local, it.entities[i]);
+            if (index != 0 && !net_push(client->world, found, index - 1)) {
+                qn_iter_end(&it);
+                return false;
+            }
+        }
+    }
+    // Nothing may fail once a version is chosen, as only an edit lets go of it.
+    if (it.status != QN_OK || !net_reserve(client->world, found, client->replicas.count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < found->count; i++) {
+        net_replica *replica = &client->replicas.items[found->items[i]];
+        if (replica->history.count > 0) {
+            make_rewind_due(client, replica);
+        }
+    }
+    undo_despawns(client);
+    return true;
+}
+
+qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
+    *rewind = (qn_rewind){0};
+    qn_status status = qn_net_client_enter(client, "rewind");
+    if (status != QN_OK) {
+        return status;
+    }
+    bool done = client->settled.stamp == 0 ||
+                (undo_guesses(client) && (client->predicted == NULL || rewind_predicted(client)) &&
+                 qn_net_show(client));
+    *rewind = client->settled.rewind;
+    client->is_busy = false;
+    return qn_net_status(client->world, done);
+}
+
+qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, bool predicted) {
+    if (client == NULL || (!client->is_busy && !qn_net_reclaim_entities(client))) {
+        return 0;
+    }
+    qn_world *world = client->world;
+    qn_entity holder = qn_net_key_holder(client, key);
+    if (entity == 0 || (!qn_alive(world, entity) && !qn_is_deferred(world))) {
+        qn_fail(world, QN_ERROR_DEAD, "cannot offer an entity that is not alive");
+        return 0;
+    }
+    if (key == 0 || (holder != entity && qn_id_map_get(&client->by_local, entity) != 0)) {
+        qn_fail(world, QN_ERROR_INVALID, "%s",
+                key == 0 ? "a match key must not be zero"
+                         : "cannot offer an entity that is the server's already");
+        return 0;
+    }
+    if (holder == entity || qn_alive(world, holder)) {
+        return holder == entity || qn_despawn(world, entity) == QN_OK ? holder : 0;
+    }
+    qn_origin origin = {.entity = entity,
+                        .receiver = client->receiver,
+                        .kind = predicted ? NET_ORIGIN_GUESS : NET_ORIGIN_OFFER,
+                        .remote = key};
+    if (!qn_net_reserve_key(client) || !net_reserve_more(world, &client->guesses, predicted) ||
+        qn_set(world, entity, QuoinOrigin, origin) != QN_OK) {
+        return 0;
+    }
+    if (predicted) {
+        net_append(&client->guesses, net_guess_of(client, key, entity));
+    }
+    qn_net_give_key(client, key, entity);
+    return entity;
+}
+
+bool qn_client_bracket_id(qn_client *client, qn_entity entity, qn_component component, size_t size,
+                          double tick, qn_bracket *bracket) {
+    *bracket = (qn_bracket){0};
+    if (client == NULL || qn_net_client_follow(client) != QN_OK) {
+        return false;
+    }
+    const net_replica *replica = net_replica_in(client, &client->by_local, entity);
+    uint32_t index = net_item_of(&client->schema, component);
+    if (replica == NULL || replica->history.count == 0) {
+        return false;
+    }
+    if (replica->resource != NULL && replica->resource->component.id == component.id) {
+        index = net_section_at(net_newest(replica)->version, 0).item;
+    }
+    const net_item *item = index == NET_NO_ITEM ? NULL : &client->schema.items.items[index];
+    if (item == NULL || item->kind == NET_LINKS || size != item->plan->size || isnan(tick)) {
+        qn_fail(client->world, QN_ERROR_INVALID, "cannot interpolate: %s",
+                isnan(tick) ? "the tick is not a number"
+                            : "no component of that name and size is replicated");
+        return false;
+    }
+    const net_kept *from = NULL;
+    const net_kept *to = NULL;
+    for (uint32_t i = 0; i < replica->history.count && (to == NULL || (double)to->tick <= tick);
+         i++) {
+        const net_kept *kept = &replica->history.items[i];
+        if (net_find_section(kept->version, index).cells != NULL) {
+            from = from == NULL || (double)kept->tick <= tick ? kept : from;
+            to = kept;
+        }
+    }
+    if (from == NULL) {
+        return false;
+    }
+    qn_net_arena_reset(client->world, &client->bracket_arena);
+    net_inflater with = {client->world, &client->bracket_arena, qn_net_to_local, client};
+    *bracket = (qn_bracket){
+        qn_net_inflate(&with, item->plan, net_find_section(from->version, index).cells, NULL),
+        qn_net_inflate(&with, item->plan, net_find_section(to->version, index).cells, NULL),
+        from->tick, to->tick,
+        to->tick > from->tick ? (tick - (double)from->tick) / (double)(to->tick - from->tick) : 0};
+    return bracket->from != NULL && bracket->to != NULL;
+}

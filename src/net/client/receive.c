@@ -1,0 +1,282 @@
+// From records to the versions that replicas keep. The world is not touched here.
+#include "net/client/client.h"
+
+static net_replica *replica_at(const qn_client *client, uint32_t number) {
+    uint32_t found = number < client->seats.capacity ? client->seats.items[number].replica : 0;
+    return found == 0 ? NULL : &client->replicas.items[found - 1];
+}
+
+static bool is_stale(const qn_client *client, uint32_t number, uint32_t stamp) {
+    return number < client->seats.capacity && stamp <= client->seats.items[number].stamp;
+}
+
+static const qn_component_info *resource_in(const qn_client *client, const net_version *version) {
+    NET_FOR_SECTIONS(section, version) {
+        if (client->schema.items.items[section.item].kind == NET_RESOURCE) {
+            return client->schema.items.items[section.item].info;
+        }
+    }
+    return NULL;
+}
+
+static uint32_t narrow(net_reader *in, uint64_t number) {
+    return number <= UINT32_MAX ? (uint32_t)number : qn_net_fault(in, "a number is too large");
+}
+
+static void get_head(net_reader *in, net_record_context *context, net_arrival *arrival) {
+    uint64_t number = context->next;
+    *arrival = (net_arrival){.kind = NET_DELTA};
+    if (qn_net_get(in, 1) != 0) {
+        // The next number, against a baseline of the same age.
+    } else if (qn_net_get(in, 1) != 0) {
+        number += qn_net_get_count(in) + 1;
+    } else if ((arrival->kind = (net_record_kind)qn_net_get(in, 2)) != NET_END) {
+        number = net_unzigzag(qn_net_get_count(in), number);
+        if (arrival->kind == NET_DELTA) {
+            context->age = narrow(in, qn_net_get_count(in) + 1);
+        } else if (arrival->kind == NET_ABSOLUTE) {
+            arrival->remote = narrow(in, qn_net_get_number(in));
+            arrival->remote |= (uint64_t)narrow(in, qn_net_get_count(in)) << 32;
+            arrival->incarnation = narrow(in, qn_net_get_count(in));
+            arrival->key = qn_net_get_number(in);
+        }
+    }
+    arrival->number = narrow(in, number);
+    context->next = arrival->number + 1;
+}
+
+static const net_version *find_base(const net_replica *replica, uint32_t stamp) {
+    for (uint32_t i = 0; replica != NULL && i < replica->history.count; i++) {
+        if (replica->history.items[i].stamp == stamp) {
+            return replica->history.items[i].version;
+        }
+    }
+    return NULL;
+}
+
+// A few cells can stand for a large value, as unsent fields take none.
+static size_t weigh(const qn_client *client, const net_version *version) {
+    size_t weight = sizeof(net_replica);
+    NET_FOR_SECTIONS(section, version) {
+        const net_item *item = &client->schema.items.items[section.item];
+        net_unchecked in = {section.cells, section.cells + section.length, SIZE_MAX};
+        if (item->cells != NET_VARIES) {
+            weight += item->plan->size;
+            continue;
+        }
+        while (item->kind != NET_ORDER && in.cells < in.end && weight <= client->desc.max_bytes) {
+            in.cells += item->kind == NET_LINKS;
+            qn_net_check(item->plan, &in);
+            weight += item->plan->size + sizeof(qn_entity);
+        }
+        weight += SIZE_MAX - in.allowance;
+    }
+    return weight;
+}
+
+// `growth` sums what the datagram's records would add to the replicas' weight.
+static bool get_body(qn_client *client, net_reader *in, net_arrival *arrival, size_t *growth) {
+    const qn_world *world = client->world;
+    net_replica *replica = replica_at(client, arrival->number);
+    const net_version *base = NULL;
+    if (arrival->kind == NET_DELTA && (base = find_base(replica, arrival->base_stamp)) == NULL) {
+        return qn_net_fault(in, "it builds on a version that was never received");
+    }
+    if (arrival->kind == NET_ABSOLUTE && arrival->remote == 0) {
+        return qn_net_fault(in, "it is about the null entity");
+    }
+    if (!qn_net_get_delta(world, in, &client->schema, base, &client->cells, client->bits.items)) {
+        return false;
+    }
+    arrival->version = net_version_make(&client->pool, client->cells.items, client->cells.count);
+    if (arrival->version == NULL) {
+        return false;
+    }
+    arrival->weight = weigh(client, arrival->version);
+    *growth += arrival->weight - (base != NULL ? QN_MIN(replica->weight, arrival->weight) : 0);
+    if (client->pool.bytes + client->weight + *growth > client->desc.max_bytes) {
+        qn_fail(world, QN_ERROR_LIMIT, "the server's entities take more than max_bytes (%zu)",
+                client->desc.max_bytes);
+        return false;
+    }
+    const qn_component_info *resource = resource_in(client, arrival->version);
+    if ((resource != NULL &&
+         net_section_at(arrival->version, 0).length + 1 != client->cells.count) ||
+        (base != NULL && resource != replica->resource)) {
+        return qn_net_fault(in, "it mixes a resource with an entity");
+    }
+    return true;
+}
+
+// The new replicas will be the last of the spare ones.
+static bool make_room(qn_client *client) {
+    const qn_world *world = client->world;
+    uint32_t absolutes = 0;
+    bool done = true;
+    for (uint32_t i = 0; done && i < client->arrivals.count; i++) {
+        const net_arrival *arrival = &client->arrivals.items[i];
+        net_replica *replica = arrival->kind == NET_ABSOLUTE
+                                   ? net_replica_of(client, arrival->remote)
+                                   : replica_at(client, arrival->number);
+        absolutes += arrival->kind == NET_ABSOLUTE;
+        done = net_reserve(world, &client->seats, (size_t)arrival->number + 1) &&
+               (replica == NULL || net_reserve_more(world, &replica->history, 1));
+    }
+    done = done && qn_id_map_reserve(world, &client->by_slot, absolutes);
+    while (done && client->spare.count < absolutes) {
+        done = net_reserve_more(world, &client->replicas, 1) &&
+               net_reserve(world, &client->spare, client->replicas.capacity);
+        for (size_t i = 0; done && i < NET_LISTS; i++) {
+            done = net_reserve(world, &client->lists[i], client->replicas.capacity);
+        }
+        if (done) {
+            net_append(&client->spare, client->replicas.count++);
+        }
+    }
+    for (uint32_t i = 1; done && i <= absolutes; i++) {
+        net_replica *spare = &client->replicas.items[client->spare.items[client->spare.count - i]];
+        done = net_reserve_more(world, &spare->history, 1);
+    }
+    return done;
+}
+
+bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
+    net_record_context context = {0};
+    size_t growth = 0;
+    if (!net_reserve(client->world, &client->bits, client->schema.items.count)) {
+        return false;
+    }
+    for (net_arrival head; get_head(in, &context, &head), head.kind != NET_END;) {
+        if (in->fault != NULL || (head.kind == NET_DELTA && context.age - 1 >= stamp - 1)) {
+            return qn_net_fault(in, "a record has no baseline");
+        }
+        if (head.number >= client->desc.max_entities) {
+            qn_fail(client->world, QN_ERROR_LIMIT, "the server sends more than max_entities (%u)",
+                    (unsigned)client->desc.max_entities);
+            return false;
+        }
+        head.base_stamp = head.kind == NET_DELTA ? stamp - context.age : 0;
+        if (!net_push(client->world, &client->arrivals, head)) {
+            return false;
+        }
+        net_arrival *arrival = &client->arrivals.items[client->arrivals.count - 1];
+        if (head.kind != NET_GONE && !(is_stale(client, head.number, stamp)
+                                           ? qn_net_get_delta(client->world, in, &client->schema,
+                                                              NULL, NULL, client->bits.items)
+                                           : get_body(client, in, arrival, &growth))) {
+            return false;
+        }
+    }
+    return in->fault == NULL && make_room(client);
+}
+
+void qn_net_drop_records(qn_client *client) {
+    while (client->arrivals.count > 0) {
+        net_release(&client->pool, client->arrivals.items[--client->arrivals.count].version);
+    }
+}
+
+static void drop_oldest(qn_client *client, net_replica *replica, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        net_release(&client->pool, replica->history.items[i].version);
+    }
+    net_shift(&replica->history, count);
+}
+
+static void unseat(qn_client *client, net_replica *replica) {
+    if (replica->number != 0) {
+        client->seats.items[replica->number - 1].replica = 0;
+    }
+    replica->number = 0;
+}
+
+void qn_net_forget_mentions(const qn_client *client, net_replica *replica) {
+    qn_net_mentions_destroy(client->world, replica->mentions);
+    replica->mentions = NULL;
+}
+
+void qn_net_forget_versions(qn_client *client, net_replica *replica) {
+    unseat(client, replica);
+    qn_net_forget_mentions(client, replica);
+    drop_oldest(client, replica, replica->history.count);
+    net_replace(&client->pool, &replica->shown, NULL);
+    qn_referrers_forget(client->referrers, net_referrer(net_index_of(client, replica)));
+    replica->is_unknown = true;
+}
+
+void qn_net_doom(qn_client *client, net_replica *replica) {
+    qn_net_forget_versions(client, replica);
+    qn_id_map_set(&client->by_slot, qn_entity_slot(replica->remote), 0);
+    replica->is_doomed = true;
+    net_enlist(client, NET_DUE, replica);
+}
+
+// An entity that the client has already, under any number or none, keeps its replica.
+static net_replica *seat_replica(qn_client *client, const net_arrival *arrival, uint32_t stamp) {
+    const qn_component_info *resource = resource_in(client, arrival->version);
+    uint32_t slot = qn_entity_slot(arrival->remote);
+    net_replica *replica = net_replica_in(client, &client->by_slot, slot);
+    const net_kept *newest = replica != NULL ? net_newest(replica) : NULL;
+    if (newest != NULL && newest->stamp >= stamp) {
+        return NULL;
+    }
+    if (replica != NULL && (replica->remote != arrival->remote || replica->resource != resource ||
+                            replica->incarnation != arrival->incarnation)) {
+        qn_net_doom(client, replica);
+        replica = NULL;
+    }
+    net_replica *sitter = replica_at(client, arrival->number);
+    if (sitter != NULL && sitter != replica) {
+        qn_net_doom(client, sitter);
+    }
+    if (replica == NULL) {
+        replica = &client->replicas.items[client->spare.items[--client->spare.count]];
+        replica->remote = arrival->remote;
+        replica->incarnation = arrival->incarnation;
+        replica->key = arrival->key;
+        replica->resource = resource;
+        replica->is_unknown = false;
+        qn_id_map_set(&client->by_slot, slot, net_index_of(client, replica) + UINT64_C(1));
+    }
+    unseat(client, replica);
+    replica->number = arrival->number + 1;
+    client->seats.items[arrival->number].replica = net_index_of(client, replica) + 1;
+    return replica;
+}
+
+// A version may go once the server builds on a later one, and a rewind would pick a later one.
+static void keep(qn_client *client, net_replica *replica, net_kept kept, uint32_t base_stamp) {
+    net_append(&replica->history, kept);
+    const net_kept *history = replica->history.items;
+    uint32_t count = replica->history.count;
+    uint32_t dropped = count > NET_MAX_BASELINES;
+    while (count - dropped > client->desc.history && history[dropped].stamp < base_stamp &&
+           history[dropped + 1].stamp <= client->settled.stamp) {
+        dropped++;
+    }
+    drop_oldest(client, replica, dropped);
+    net_enlist(client, NET_DUE, replica);
+}
+
+// Records of one datagram that contradict each other were each valid alone; the first wins.
+void qn_net_take_records(qn_client *client, uint32_t stamp, uint64_t tick) {
+    for (uint32_t i = 0; i < client->arrivals.count; i++) {
+        net_arrival *arrival = &client->arrivals.items[i];
+        if (is_stale(client, arrival->number, stamp)) {
+            client->skipped = QN_MAX(client->skipped, stamp);
+            continue;
+        }
+        client->seats.items[arrival->number].stamp = stamp;
+        net_replica *replica = arrival->kind == NET_ABSOLUTE ? seat_replica(client, arrival, stamp)
+                                                             : replica_at(client, arrival->number);
+        if (replica != NULL && arrival->kind == NET_GONE) {
+            qn_net_doom(client, replica);
+        } else if (replica != NULL) {
+            keep(client, replica, (net_kept){arrival->version, tick, stamp}, arrival->base_stamp);
+            arrival->version = NULL;
+            client->weight += arrival->weight - replica->weight;
+            replica->weight = arrival->weight;
+        }
+    }
+    qn_net_drop_records(client);
+}

@@ -1,0 +1,315 @@
+// A client's connection: its schema, and the calls that carry its bytes.
+#include "net/client/client.h"
+
+#define MOST_CONTROL_BYTES ((size_t)NET_MAX_CELLS * 10 + 256)
+
+// The replicas keep their entities, and wait to be claimed again.
+static void start_over(qn_client *client) {
+    for (uint32_t i = 0; i < client->replicas.count; i++) {
+        qn_net_forget_versions(client, &client->replicas.items[i]);
+    }
+    for (uint32_t i = 0; i < client->seats.capacity; i++) {
+        client->seats.items[i].stamp = 0;
+    }
+    for (uint32_t i = 0; i < client->bits.capacity; i++) {
+        client->bits.items[i] = 0;
+    }
+    qn_net_schema_clear(client->world, &client->schema);
+    client->is_bound = client->has_joined = false;
+    client->settled = client->settling = (net_settlement){0};
+    client->skipped = 0;
+}
+
+static void doom_unclaimed(qn_client *client) {
+    for (uint32_t i = 0; i < client->replicas.count; i++) {
+        net_replica *replica = &client->replicas.items[i];
+        if (replica->remote != 0 && replica->number == 0 && !replica->is_doomed) {
+            qn_net_doom(client, replica);
+        }
+    }
+}
+
+static void reconnect(qn_client *client) {
+    start_over(client);
+    client->epoch = 0;
+    client->channel.stats.tick = 0;
+    qn_net_channel_reset(&client->channel, client->channel.connection + 1, false);
+}
+
+static qn_bytes description_of(const qn_client *client) {
+    return (qn_bytes){client->description.items, client->description.count};
+}
+
+qn_status qn_net_client_follow(qn_client *client) {
+    if (!client->is_busy && !qn_net_reclaim_entities(client)) {
+        return qn_net_status(client->world, false);
+    }
+    uint64_t revision = qn_component_revision(client->world);
+    if (client->epoch == 0 ||
+        revision == (client->is_bound ? client->schema.revision : client->tried_at)) {
+        return QN_OK;
+    }
+    if (client->is_busy) {
+        return qn_fail(client->world, QN_ERROR_STATE,
+                       "components were registered while the client changed the world");
+    }
+    net_schema schema = {0};
+    qn_status status = client->is_bound
+                           ? qn_net_bind(client->world, description_of(client), false, &schema)
+                           : QN_OK;
+    if (client->is_bound && status == QN_OK) {
+        qn_net_schema_clear(client->world, &client->schema);
+        client->schema = schema;
+    } else if (status != QN_ERROR_MEMORY) {
+        reconnect(client);
+    }
+    return status;
+}
+
+qn_status qn_net_client_enter(qn_client *client, const char *action) {
+    if (client == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (client->is_busy || qn_is_deferred(client->world)) {
+        return qn_fail(client->world, QN_ERROR_STATE,
+                       "a client cannot %s in a system or an observer, while changes are queued, "
+                       "or once its world has been destroyed",
+                       action);
+    }
+    qn_world_flush(client->world);
+    qn_status status = qn_net_client_follow(client);
+    client->is_busy = status == QN_OK;
+    return status;
+}
+
+qn_status qn_client_reconnect(qn_client *client) {
+    if (client == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (client->is_busy) {
+        return qn_fail(client->world, QN_ERROR_STATE,
+                       "a client cannot reconnect while it changes the world");
+    }
+    reconnect(client);
+    return QN_OK;
+}
+
+static qn_status take_schema(qn_client *client, net_reader *in) {
+    qn_world *world = client->world;
+    uint64_t id = qn_net_get(in, 64);
+    if (in->fault != NULL) {
+        return qn_net_refuse(world, in, "a schema");
+    }
+    qn_bytes bytes = {in->bytes.data + in->at / 8, in->bytes.length - in->at / 8};
+    start_over(client);
+    client->description.count = 0;
+    qn_status status = qn_net_append_bytes(world, &client->description, bytes.data, bytes.length)
+                           ? qn_net_bind(world, bytes, client->desc.learn, &client->schema)
+                           : QN_ERROR_MEMORY;
+    client->tried_at = qn_component_revision(world);
+    client->epoch += status != QN_ERROR_MEMORY;
+    client->is_bound = status == QN_OK;
+    if (client->is_bound && id != client->server_id) {
+        doom_unclaimed(client);
+        client->server_id = id;
+    }
+    return status;
+}
+
+static qn_status take_large_record(qn_client *client, net_reader *in) {
+    uint64_t tick = qn_net_get_number(in);
+    uint64_t stamp = qn_net_get_number(in);
+    bool is_valid = (client->is_bound && stamp - 1 < NET_LAST_SEQUENCE) ||
+                    qn_net_fault(in, "it is out of place");
+    if (is_valid && qn_net_get_records(client, in, (uint32_t)stamp) && qn_net_get_end(in)) {
+        qn_net_take_records(client, (uint32_t)stamp, tick);
+        return QN_OK;
+    }
+    qn_net_drop_records(client);
+    return in->fault != NULL ? qn_net_refuse(client->world, in, "a record")
+                             : qn_net_status(client->world, false);
+}
+
+// The server counts on every control message, so after a bad one the connection cannot go on.
+static qn_status take_control(qn_client *client) {
+    net_stream *stream = &client->channel.streams[NET_CONTROL];
+    while (qn_net_stream_gather(client->world, stream, MOST_CONTROL_BYTES)) {
+        if (!stream->is_whole) {
+            return QN_OK;
+        }
+        net_reader in = {.bytes = {stream->message.items, stream->message.count},
+                         .fault = stream->is_too_long ? "it is too long" : NULL};
+        uint64_t kind = qn_net_get(&in, 8);
+        if (kind > NET_TELLS_RECORD) {
+            qn_net_fault(&in, "it is of no known kind");
+        }
+        qn_status status =
+            (kind == NET_TELLS_SCHEMA ? take_schema : take_large_record)(client, &in);
+        if (status == QN_OK ||
+            (status != QN_ERROR_MEMORY && kind == NET_TELLS_SCHEMA && in.fault == NULL)) {
+            qn_net_stream_take(stream);
+            client->channel.news = NET_REPEATS;
+        } else if (status != QN_ERROR_MEMORY) {
+            reconnect(client);
+        }
+        if (status != QN_OK) {
+            return status;
+        }
+    }
+    return qn_net_status(client->world, false);
+}
+
+// Ends a call that qn_net_client_enter began.
+static qn_status catch_up(qn_client *client) {
+    qn_status status = take_control(client);
+    if (status == QN_OK) {
+        status = qn_net_status(client->world, qn_net_show(client));
+    }
+    client->is_busy = false;
+    return status;
+}
+
+// What follows the messages in a server's datagram.
+typedef struct news {
+    bool has_state;
+    bool has_joined;
+    bool has_records;
+    net_settlement settlement; // its `last` is zero unless the datagram settles its write
+} news;
+
+// False for a datagram that is refused, or that is of an earlier schema.
+static bool get_news(qn_client *client, net_reader *in, const net_header *header, news *got) {
+    *got = (news){.has_state = qn_net_get(in, 1) != 0};
+    if (!got->has_state) {
+        return qn_net_get_end(in);
+    }
+    uint64_t epoch = qn_net_get_number(in);
+    got->settlement.rewind.tick = qn_net_get_number(in);
+    uint64_t position = qn_net_get_count(in);
+    if (epoch > client->epoch || position >= QN_MIN(header->sequence, NET_WINDOW)) {
+        return qn_net_fault(in, "it is out of place");
+    }
+    if (in->fault != NULL || epoch < client->epoch || !client->is_bound) {
+        return false;
+    }
+    got->settlement.stamp = header->sequence - (uint32_t)position;
+    size_t start = in->at;
+    if (!qn_net_get_records(client, in, got->settlement.stamp)) {
+        got->has_records = true;
+        return false;
+    }
+    got->has_records = in->at - start > 4;
+    got->has_joined = qn_net_get(in, 1) != 0;
+    if (qn_net_get(in, 1) != 0) {
+        got->settlement.last = header->sequence;
+        got->settlement.rewind.input = qn_net_get_number(in);
+    }
+    return qn_net_get_end(in);
+}
+
+static void settle(qn_client *client) {
+    const net_channel *channel = &client->channel;
+    const net_settlement *settling = &client->settling;
+    if (settling->stamp <= QN_MAX(client->settled.stamp, client->skipped) ||
+        channel->newest - settling->stamp >= NET_WINDOW) {
+        return;
+    }
+    for (uint32_t sequence = settling->stamp; sequence <= settling->last; sequence++) {
+        if (!channel->received[sequence % NET_WINDOW]) {
+            return;
+        }
+    }
+    client->settled = *settling;
+}
+
+static void take_news(qn_client *client, const news *got) {
+    qn_net_stats *stats = &client->channel.stats;
+    qn_net_take_records(client, got->settlement.stamp, got->settlement.rewind.tick);
+    stats->tick = QN_MAX(stats->tick, got->settlement.rewind.tick);
+    if (got->has_joined && !client->has_joined) {
+        client->has_joined = true;
+        doom_unclaimed(client);
+    }
+    if (got->settlement.last != 0 && got->settlement.stamp > client->settling.stamp) {
+        client->settling = got->settlement;
+    }
+    settle(client);
+}
+
+static qn_status take_datagram(qn_client *client, qn_bytes datagram) {
+    net_channel *channel = &client->channel;
+    net_reader in = {.bytes = datagram};
+    net_header header;
+    news got = {0};
+    if (qn_net_get_header(&in, true, &header) && header.connection > channel->connection) {
+        qn_net_fault(&in, "it is of a connection that was never begun");
+    }
+    bool is_taken = in.fault == NULL && header.connection == channel->connection &&
+                    qn_net_channel_check(channel, &header, &in) &&
+                    get_news(client, &in, &header, &got);
+    if (is_taken && qn_net_channel_accept(channel, &header, &in, got.has_records)) {
+        take_news(client, &got);
+        return QN_OK;
+    }
+    qn_net_drop_records(client);
+    return in.fault != NULL ? qn_net_refuse(client->world, &in, "a datagram")
+                            : qn_net_status(client->world, !is_taken && !got.has_records);
+}
+
+qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram) {
+    qn_status status = qn_net_client_enter(client, "read");
+    if (status != QN_OK) {
+        return status;
+    }
+    status = qn_net_channel_set_time(&client->channel, now) ? take_datagram(client, datagram)
+                                                            : QN_ERROR_INVALID;
+    client->is_busy = status == QN_OK;
+    return status == QN_OK ? catch_up(client) : status;
+}
+
+static bool send(qn_client *client) {
+    net_channel *channel = &client->channel;
+    unsigned streams = qn_net_channel_is_quiet(channel) ? 0 : NET_UNRELIABLE + 1;
+    qn_net_channel_begin(channel, &client->outbox);
+    while (qn_net_channel_may_send(channel) && (qn_net_channel_has_chunks(channel, streams) ||
+                                                qn_net_channel_is_due(channel, &client->outbox))) {
+        net_writer out;
+        if (!qn_net_channel_open(channel, &client->outbox, &out)) {
+            return false;
+        }
+        bool has_chunks = qn_net_channel_put_chunks(channel, &out, streams);
+        net_put_number(&out, client->epoch);
+        net_put(&out, client->epoch != 0 && !client->is_bound, 1);
+        qn_net_channel_close(channel, &client->outbox, &out, has_chunks);
+    }
+    return true;
+}
+
+qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams) {
+    *datagrams = (qn_datagrams){0};
+    if (client == NULL || !qn_net_channel_set_time(&client->channel, now)) {
+        return QN_ERROR_INVALID;
+    }
+    qn_status status = qn_net_client_enter(client, "write");
+    if (status != QN_OK) {
+        return status;
+    }
+    if (qn_net_channel_has_expired(&client->channel)) {
+        reconnect(client);
+    }
+    status = catch_up(client);
+    if (!send(client)) {
+        status = qn_net_status(client->world, false);
+    }
+    *datagrams = qn_net_outbox_finish(&client->outbox);
+    return status;
+}
+
+const char *qn_net_state_name(qn_net_state state) {
+    static const char *const names[] = {
+        [QN_NET_CONNECTING] = "connecting", [QN_NET_REFUSED] = "refused",
+        [QN_NET_JOINING] = "joining",       [QN_NET_JOINED] = "joined",
+        [QN_NET_TIMED_OUT] = "timed out",
+    };
+    return (size_t)state < sizeof names / sizeof *names ? names[state] : NULL;
+}

@@ -1,0 +1,326 @@
+#include "net/codec/cells.h"
+
+#include <float.h>
+#include <math.h>
+
+// A quantised float is a signed number of steps below MOST_STEPS, or else marked RAW: an f32 with
+// its bits in the same cell, and an f64 with them in a second one.
+#define MOST_STEPS (INT64_C(1) << 52)
+#define RAW (UINT64_C(1) << 62)
+
+#define FOR_FIELDS(field, node) \
+    for (const net_node *field = (node) + 1; field < (node) + (node)->span; field += field->span)
+
+#define LOAD(T, from) (*(const T *)memcpy(&(T){0}, from, sizeof(T)))
+
+QN_INLINE uint64_t quantise(double value, double step, double most) {
+    double steps = value / step;
+    if (!(fabs(steps) < (double)(MOST_STEPS - 1)) || fabs(value) + step >= most) {
+        return RAW;
+    }
+    return (uint64_t)(int64_t)(steps + copysign(0.5, steps));
+}
+
+static void flatten_scalar(const net_node *node, const char *value, uint64_t *cell) {
+    switch (node->kind) {
+    case QN_KIND_BOOL:
+        *cell = LOAD(uint8_t, value) != 0;
+        break;
+    case QN_KIND_I8:
+        *cell = (uint64_t)(int64_t)LOAD(int8_t, value);
+        break;
+    case QN_KIND_I16:
+        *cell = (uint64_t)(int64_t)LOAD(int16_t, value);
+        break;
+    case QN_KIND_I32:
+    case QN_KIND_ENUM:
+        *cell = (uint64_t)(int64_t)LOAD(int32_t, value);
+        break;
+    case QN_KIND_U8:
+        *cell = LOAD(uint8_t, value);
+        break;
+    case QN_KIND_U16:
+        *cell = LOAD(uint16_t, value);
+        break;
+    case QN_KIND_U32:
+    case QN_KIND_F32:
+        *cell = LOAD(uint32_t, value);
+        break;
+    default:
+        *cell = LOAD(uint64_t, value);
+        if (node->cells == 2) {
+            uint64_t steps = quantise(LOAD(double, value), node->step, DBL_MAX);
+            cell[1] = steps == RAW ? *cell : 0;
+            *cell = steps;
+        }
+    }
+}
+
+// One section of each of `count` values of the plan `whole`.
+static void flatten_column(const net_node *whole, const net_node *node, const char *values,
+                           size_t count, uint64_t *cells) {
+    size_t stride = whole->size;
+    size_t width = whole->cells;
+    double step = node->step;
+    if (node->kind == QN_KIND_STRUCT) {
+        FOR_FIELDS(field, node) {
+            flatten_column(whole, field, values + field->offset, count, cells);
+            cells += field->cells;
+        }
+    } else if (node->kind == QN_KIND_ARRAY) {
+        for (size_t i = 0; i < node->count; i++) {
+            flatten_column(whole, node + 1, values + i * node[1].size, count,
+                           cells + i * node[1].cells);
+        }
+    } else if (node->kind == QN_KIND_F32 && step != 0) {
+        for (; count > 0; count--, values += stride, cells += width) {
+            uint64_t steps = quantise(LOAD(float, values), step, FLT_MAX);
+            *cells = steps != RAW ? steps : RAW | LOAD(uint32_t, values);
+        }
+    } else {
+        for (; count > 0; count--, values += stride, cells += width) {
+            flatten_scalar(node, values, cells);
+        }
+    }
+}
+
+void qn_net_flatten_rows(const net_node *plan, const void *values, size_t count, uint64_t *cells) {
+    flatten_column(plan, plan, values, count, cells);
+}
+
+static size_t cells_of_text(uint64_t length) {
+    return (size_t)(length / 8 + (length % 8 != 0));
+}
+
+static char letter_at(const uint64_t *cells, size_t index) {
+    return (char)(cells[index / 8] >> index % 8 * 8);
+}
+
+static bool flatten_text(const qn_world *world, qn_string text, net_cells *cells) {
+    size_t length = text == NULL ? 0 : strlen(text);
+    if (!net_reserve_more(world, cells, 1 + cells_of_text(length))) {
+        return false;
+    }
+    net_append(cells, length);
+    for (size_t i = 0; i < length; i++) {
+        if (i % 8 == 0) {
+            net_append(cells, 0);
+        }
+        cells->items[cells->count - 1] |= (uint64_t)(uint8_t)text[i] << i % 8 * 8;
+    }
+    return true;
+}
+
+// An item that has no cells takes one, so that the cells bound a list's length.
+static bool is_padded(const net_node *node) {
+    return node->kind == QN_KIND_LIST && node[1].cells == 0;
+}
+
+bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *value,
+                    net_cells *cells) {
+    if (plan->cells != NET_VARIES) {
+        if (!net_reserve_more(world, cells, plan->cells)) {
+            return false;
+        }
+        if (plan->cells > 0) {
+            qn_net_flatten_rows(plan, value, 1, cells->items + cells->count);
+        }
+        cells->count += plan->cells;
+        return true;
+    }
+    if (plan->kind == QN_KIND_STRING) {
+        return flatten_text(world, LOAD(qn_string, value), cells);
+    }
+    bool done = true;
+    if (plan->kind == QN_KIND_STRUCT) {
+        FOR_FIELDS(field, plan) {
+            done = done && qn_net_flatten(world, field, (const char *)value + field->offset, cells);
+        }
+        return done;
+    }
+    qn_list list = {(void *)value, plan->count, 0};
+    if (plan->kind == QN_KIND_LIST) {
+        memcpy(&list, value, sizeof list);
+        done = net_push(world, cells, list.count);
+    }
+    for (size_t i = 0; done && i < list.count; i++) {
+        done = is_padded(plan)
+                   ? net_push(world, cells, 0)
+                   : qn_net_flatten(world, plan + 1, (char *)list.items + i * plan[1].size, cells);
+    }
+    return done;
+}
+
+static bool fits(const net_node *node, uint64_t cell) {
+    if (node->step != 0) {
+        bool is_single = node->kind == QN_KIND_F32;
+        return cell + MOST_STEPS < 2 * MOST_STEPS
+                   ? fabs((double)(int64_t)cell * node->step) <= (is_single ? FLT_MAX : DBL_MAX)
+                   : (cell ^ RAW) <= (is_single ? UINT32_MAX : 0);
+    }
+    if (node->kind == QN_KIND_BOOL) {
+        return cell <= 1;
+    }
+    bool is_signed =
+        node->kind == QN_KIND_ENUM || (node->kind >= QN_KIND_I8 && node->kind <= QN_KIND_I64);
+    size_t bits = node->size * 8;
+    return bits == 64 || (cell + (is_signed ? UINT64_C(1) << (bits - 1) : 0)) >> bits == 0;
+}
+
+static bool check_text(net_unchecked *in) {
+    uint64_t length = *in->cells++;
+    if (length > (uint64_t)(in->end - in->cells) * 8) {
+        return false;
+    }
+    for (size_t i = 0; i < length; i++) {
+        if (letter_at(in->cells, i) == 0) {
+            return false;
+        }
+    }
+    in->cells += cells_of_text(length);
+    return true;
+}
+
+bool qn_net_check(const net_node *plan, net_unchecked *in) {
+    size_t left = (size_t)(in->end - in->cells);
+    if (plan->cells == 0 || left < (plan->cells == NET_VARIES ? 1 : plan->cells)) {
+        return plan->cells == 0;
+    }
+    bool valid = true;
+    uint64_t count = plan->count;
+    switch (plan->kind) {
+    case QN_KIND_STRING:
+        return check_text(in);
+    case QN_KIND_STRUCT:
+        FOR_FIELDS(field, plan) {
+            valid = valid && qn_net_check(field, in);
+        }
+        return valid;
+    case QN_KIND_LIST:
+        count = *in->cells++;
+        if (count >= left || count * plan[1].size > in->allowance) {
+            return false;
+        }
+        in->allowance -= (size_t)count * plan[1].size;
+        in->cells += is_padded(plan) ? count : 0;
+        break;
+    case QN_KIND_ARRAY:
+        break;
+    default:
+        in->cells += plan->cells;
+        return fits(plan, *(in->cells - plan->cells));
+    }
+    for (size_t i = 0; valid && i < count; i++) {
+        valid = qn_net_check(plan + 1, in);
+    }
+    return valid;
+}
+
+uint64_t *qn_net_translate(const net_node *plan, uint64_t *cells, net_translate *translate,
+                           void *context) {
+    if (plan->kind == QN_KIND_ENTITY && translate != NULL && *cells != 0) {
+        *cells = translate(*cells, context);
+    }
+    if (plan->cells != NET_VARIES && (plan->span == 1 || !plan->refers)) {
+        return cells + plan->cells;
+    }
+    if (plan->kind == QN_KIND_STRING) {
+        return cells + 1 + cells_of_text(*cells);
+    }
+    if (plan->kind == QN_KIND_STRUCT) {
+        FOR_FIELDS(field, plan) {
+            cells = qn_net_translate(field, cells, translate, context);
+        }
+        return cells;
+    }
+    for (uint64_t left = plan->kind == QN_KIND_LIST ? *cells++ : plan->count; left > 0; left--) {
+        cells = is_padded(plan) ? cells + 1 : qn_net_translate(plan + 1, cells, translate, context);
+    }
+    return cells;
+}
+
+static void store_bits(void *value, size_t size, uint64_t bits) {
+    if (size == 1) {
+        memcpy(value, &(uint8_t){(uint8_t)bits}, 1);
+    } else if (size == 2) {
+        memcpy(value, &(uint16_t){(uint16_t)bits}, 2);
+    } else if (size == 4) {
+        memcpy(value, &(uint32_t){(uint32_t)bits}, 4);
+    } else {
+        memcpy(value, &bits, 8);
+    }
+}
+
+static void inflate_scalar(const net_inflater *with, const net_node *node, const uint64_t *cells,
+                           void *value) {
+    if (node->step != 0 && *cells >> 32 != RAW >> 32) {
+        double real = (double)(int64_t)*cells * node->step;
+        memcpy(value, node->size == 4 ? (void *)&(float){(float)real} : &real, node->size);
+    } else if (node->kind == QN_KIND_ENTITY && *cells != 0) {
+        store_bits(value, node->size, with->translate(*cells, with->context));
+    } else {
+        store_bits(value, node->size, cells[node->cells - 1]);
+    }
+}
+
+static const uint64_t *inflate_text(const net_inflater *with, const uint64_t *cells, void *value) {
+    size_t length = (size_t)*cells++;
+    char *text = net_arena_take(with->world, with->arena, length + 1, 1);
+    if (text == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < length; i++) {
+        text[i] = letter_at(cells, i);
+    }
+    text[length] = 0;
+    memcpy(value, &text, sizeof text);
+    return cells + cells_of_text(length);
+}
+
+static char *make_values(const net_inflater *with, const qn_type *type, size_t count,
+                         const void *model) {
+    char *values = net_arena_take(with->world, with->arena, count * type->size, type->align);
+    for (size_t i = 0; values != NULL && type->size > 0 && i < count; i++) {
+        memcpy(values + i * type->size, model != NULL ? model : type->defaults, type->size);
+    }
+    return values;
+}
+
+// Returns the end of the value's cells, or null on failure.
+static const uint64_t *inflate(const net_inflater *with, const net_node *node,
+                               const uint64_t *cells, char *value) {
+    qn_list list = {value, node->count, 0};
+    switch (node->kind) {
+    case QN_KIND_STRING:
+        return inflate_text(with, cells, value);
+    case QN_KIND_STRUCT:
+        FOR_FIELDS(field, node) {
+            cells = cells == NULL ? NULL : inflate(with, field, cells, value + field->offset);
+        }
+        return cells;
+    case QN_KIND_LIST:
+        list.count = (uint32_t)*cells++;
+        list.items = make_values(with, node[1].type, list.count, NULL);
+        memcpy(value, &list, sizeof list);
+        cells = list.items == NULL ? NULL : cells;
+        break;
+    case QN_KIND_ARRAY:
+        break;
+    default:
+        inflate_scalar(with, node, cells, value);
+        return cells + node->cells;
+    }
+    for (size_t i = 0; cells != NULL && i < list.count; i++) {
+        cells = is_padded(node)
+                    ? cells + 1
+                    : inflate(with, node + 1, cells, (char *)list.items + i * node[1].size);
+    }
+    return cells;
+}
+
+void *qn_net_inflate(const net_inflater *with, const net_node *plan, const uint64_t *cells,
+                     const void *rest) {
+    char *value = make_values(with, plan->type, 1, rest);
+    return value != NULL && (plan->cells == 0 || inflate(with, plan, cells, value) != NULL) ? value
+                                                                                            : NULL;
+}

@@ -1,0 +1,57 @@
+#include "net/codec/version.h"
+
+void qn_net_pool_clear(net_pool *pool) {
+    for (size_t count = 0; count < NET_POOLED; count++) {
+        while (pool->spare[count] != NULL) {
+            net_version *version = pool->spare[count];
+            pool->spare[count] = version->next_spare;
+            qn_net_free(pool->world, version);
+        }
+    }
+}
+
+uint64_t *qn_net_pass_link(const net_item *item, uint64_t *cells, net_translate *translate,
+                           void *context) {
+    return item->kind == NET_ORDER ? cells + 1
+                                   : qn_net_translate(item->plan, cells + 1, translate, context);
+}
+
+bool qn_net_references_differ(const net_schema *schema, const net_version *a,
+                              const net_version *b) {
+    for (net_pairing pair = {.from = a, .to = b}; net_next_pair(&pair);) {
+        if (schema->items.items[pair.new.item].refers && !net_same_section(pair.old, pair.new)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct noting {
+    qn_referrers *referrers;
+    qn_referrer source;
+    bool done;
+} noting;
+
+static qn_entity note(qn_entity entity, void *context) {
+    noting *n = context;
+    n->done = n->done && qn_referrers_note(n->referrers, n->source, qn_entity_slot(entity));
+    return entity;
+}
+
+bool qn_net_note_references(const net_schema *schema, const net_version *version, bool orders_too,
+                            qn_referrers *referrers, uint32_t source) {
+    noting n = {referrers, net_referrer(source), true};
+    qn_referrers_forget(referrers, n.source);
+    NET_FOR_SECTIONS(section, version) {
+        const net_item *item = &schema->items.items[section.item];
+        if (item->kind == NET_VALUE || item->kind == NET_RESOURCE) {
+            qn_net_translate(item->plan, section.cells, note, &n);
+        } else if (item->kind == NET_LINKS || orders_too) {
+            for (uint64_t *at = section.cells; at < section.cells + section.length;) {
+                note(*at, &n);
+                at = qn_net_pass_link(item, at, note, &n);
+            }
+        }
+    }
+    return n.done;
+}

@@ -1,0 +1,193 @@
+// Reliable messages that wait at the server for the entities that they name.
+//
+// A client turns a reference into its own entity as it receives a message, so the message sets out
+// only once the client has acknowledged each one. It is then decided, too, which references the
+// peer may not see, and so no handle of a hidden entity is sent. Later messages wait their turn.
+#include "net/server/server.h"
+
+#include <assert.h>
+
+// A named entity goes before all others, as if it had been owed for this many writes.
+#define LONG_WAIT (UINT32_C(1) << 30)
+
+typedef struct reference {
+    qn_entity entity;
+    uint32_t incarnation;
+    uint32_t cell; // of the message
+} reference;
+
+// It needs no schema, since its type may change while it waits. The message follows the references,
+// packed with all of them in it.
+typedef struct net_delayed {
+    uint64_t tick; // the server's when it was sent
+    uint32_t fingerprint;
+    uint32_t fixed; // its type's number of cells, or NET_VARIES
+    uint32_t length;
+    uint32_t count;
+    reference references[];
+} net_delayed;
+
+static size_t size_of(uint32_t reference_count, size_t length) {
+    return sizeof(net_delayed) + reference_count * sizeof(reference) + length;
+}
+
+static qn_bytes bytes_of(const net_delayed *message) {
+    return (qn_bytes){(const uint8_t *)(message->references + message->count), message->length};
+}
+
+static bool is_visible(const qn_peer *peer, reference named) {
+    return net_can_tell_audiences(peer->server) &&
+           net_is_subject(peer->server, named.entity, named.incarnation) &&
+           qn_net_is_visible(peer, qn_entity_slot(named.entity));
+}
+
+// For a visible entity.
+static bool is_acknowledged(const qn_peer *peer, reference named) {
+    uint32_t slot = qn_entity_slot(named.entity);
+    uint32_t number = net_number_of(peer, slot);
+    if (number == NET_NONE) {
+        return false;
+    }
+    const net_entry *entry = &peer->account.entries.items[number];
+    return entry->base != NULL && entry->life == peer->server->subjects.items[slot].life;
+}
+
+static bool is_ready(const qn_peer *peer, const net_delayed *message) {
+    // What cannot be seen now may have been spawned or shown since the last capture.
+    bool was_captured = peer->server->tick > message->tick;
+    for (uint32_t i = 0; i < message->count; i++) {
+        reference named = message->references[i];
+        bool is_decided = is_visible(peer, named) ? is_acknowledged(peer, named) : was_captured;
+        if (!is_decided) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool release(qn_peer *peer, const net_delayed *message) {
+    net_mailbox *mailbox = &peer->mailbox;
+    qn_bytes bytes = bytes_of(message);
+    bool is_unpacked = false;
+    for (uint32_t i = 0; i < message->count; i++) {
+        if (is_visible(peer, message->references[i])) {
+            continue;
+        }
+        if (!is_unpacked && !qn_net_mailbox_unpack(mailbox, message->fixed, bytes)) {
+            return false;
+        }
+        is_unpacked = true;
+        mailbox->cells.items[message->references[i].cell] = 0;
+    }
+    if (is_unpacked &&
+        !qn_net_mailbox_pack(mailbox, message->fingerprint, message->fixed, &bytes)) {
+        return false;
+    }
+    return qn_net_stream_queue(peer->server->world, &peer->channel.streams[NET_GAME], bytes);
+}
+
+static void drop_first(qn_peer *peer, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        net_delayed *message = peer->delayed.items[i];
+        peer->mailbox.delayed_bytes -= size_of(message->count, message->length);
+        qn_net_free(peer->server->world, message);
+    }
+    net_shift(&peer->delayed, count);
+}
+
+// Otherwise a message could wait for a whole backlog, as when a client joins.
+static void hurry(qn_peer *peer, const net_delayed *message) {
+    for (uint32_t i = 0; i < message->count; i++) {
+        reference named = message->references[i];
+        if (is_visible(peer, named) && !is_acknowledged(peer, named)) {
+            uint32_t number = net_number_of(peer, qn_entity_slot(named.entity));
+            assert(number != NET_NONE);
+            peer->account.entries.items[number].owed_since = peer->writes - LONG_WAIT;
+        }
+    }
+}
+
+bool qn_net_release_delayed(qn_peer *peer) {
+    bool done = true;
+    uint32_t count = 0;
+    while (count < peer->delayed.count && is_ready(peer, peer->delayed.items[count])) {
+        done = release(peer, peer->delayed.items[count]);
+        if (!done) {
+            break;
+        }
+        count++;
+    }
+    drop_first(peer, count);
+    for (uint32_t i = 0; i < QN_MIN(peer->delayed.count, NET_WINDOW); i++) {
+        hurry(peer, peer->delayed.items[i]);
+    }
+    return done;
+}
+
+void qn_net_drop_delayed(qn_peer *peer) {
+    drop_first(peer, peer->delayed.count);
+    qn_net_free(peer->server->world, (void *)peer->delayed.items);
+    peer->delayed.items = NULL;
+    peer->delayed.capacity = 0;
+}
+
+static qn_entity count_and_clear(qn_entity entity, void *count) {
+    (void)entity;
+    ++*(uint32_t *)count;
+    return 0;
+}
+
+// From the mailbox's cells, and the bytes that they were packed into.
+static net_delayed *make_delayed(qn_peer *peer, const net_item *item, qn_bytes bytes) {
+    qn_server *server = peer->server;
+    const net_cells *cells = &peer->mailbox.cells;
+    // The references are the cells that differ in a copy from which they have been cleared.
+    uint32_t count = 0;
+    if (!net_reserve(server->world, &server->cells, (size_t)cells->count + 1)) {
+        return NULL;
+    }
+    uint64_t *cleared = server->cells.items;
+    net_copy_cells(cleared, cells->items, cells->count);
+    qn_net_translate(item->plan, cleared, count_and_clear, &count);
+
+    net_delayed *message = qn_net_zeroed(server->world, size_of(count, bytes.length));
+    if (message == NULL) {
+        return NULL;
+    }
+    *message =
+        (net_delayed){server->tick, item->fingerprint, item->cells, (uint32_t)bytes.length, 0};
+    for (uint32_t cell = 0; message->count < count; cell++) {
+        qn_entity entity = cells->items[cell];
+        if (entity != cleared[cell]) {
+            message->references[message->count++] =
+                (reference){entity, qn_incarnation(server->world, entity), cell};
+        }
+    }
+    memcpy(message->references + count, bytes.data, bytes.length);
+    return message;
+}
+
+qn_status qn_net_send_in_turn(qn_peer *peer, qn_value value) {
+    const qn_world *world = peer->server->world;
+    net_mailbox *mailbox = &peer->mailbox;
+    const net_item *item = qn_net_mailbox_flatten(mailbox, value);
+    qn_bytes bytes;
+    if (item == NULL || !qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
+        !qn_net_mailbox_check(mailbox, item, QN_SEND_RELIABLE, bytes) ||
+        !net_reserve_more(world, &peer->delayed, 1)) {
+        return qn_net_status(world, false);
+    }
+    net_delayed *message = make_delayed(peer, item, bytes);
+    if (message == NULL) {
+        return qn_net_status(world, false);
+    }
+    // One that names nothing needs no capture, and goes even while captures fail.
+    if (message->count == 0 && peer->delayed.count == 0) {
+        bool done = release(peer, message);
+        qn_net_free(world, message);
+        return qn_net_status(world, done);
+    }
+    mailbox->delayed_bytes += size_of(message->count, message->length);
+    net_append(&peer->delayed, message);
+    return QN_OK;
+}
