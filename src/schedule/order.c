@@ -1,6 +1,7 @@
 #include "schedule/order.h"
 
 #include "query/compile/access.h"
+#include "query/match/create.h"
 #include "schedule/system.h"
 
 static bool belongs(const qn_system *system, const qn_schedule *schedule) {

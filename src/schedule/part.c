@@ -1,7 +1,8 @@
 #include "schedule/part.h"
 
+#include "query/match/missed.h"
+#include "query/match/prepare.h"
 #include "query/run/condition.h"
-#include "query/run/missed.h"
 #include "schedule/checks.h"
 #include "schedule/waves.h"
 #include "world/name/name_index.h"

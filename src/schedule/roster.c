@@ -68,6 +68,11 @@ static qn_status install(qn_world *world, qn_scheduler *scheduler, qn_system *sy
 }
 
 qn_status qn_system_add(qn_world *world, const qn_system_desc *desc) {
+    return qn_system_add_listed(world, desc, &(qn_system_lists){0});
+}
+
+qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
+                               const qn_system_lists *lists) {
     const qn_heap *heap = qn_heap_of(world);
     if (qn_need_stepping_thread(world, "add a system") != QN_OK) {
         return QN_ERROR_STATE;
@@ -76,7 +81,7 @@ qn_status qn_system_add(qn_world *world, const qn_system_desc *desc) {
     if (scheduler == NULL) {
         return qn_fail_memory(world);
     }
-    qn_system *system = qn_system_create(world, desc);
+    qn_system *system = qn_system_create(world, desc, lists);
     if (system == NULL) {
         return qn_failure(world);
     }

@@ -1,6 +1,7 @@
 #include "schedule/system.h"
 
 #include "query/compile/access.h"
+#include "query/match/create.h"
 #include "world/component/spare_values.h"
 
 enum {
@@ -107,7 +108,8 @@ static bool add_edges(const qn_heap *heap, qn_system *system, const char *names,
     return true;
 }
 
-static qn_status add_queries(qn_world *world, qn_system *system, const qn_system_desc *desc) {
+static qn_status add_queries(qn_world *world, qn_system *system, const qn_system_desc *desc,
+                             const qn_system_lists *lists) {
     char label[128];
     qn_writer writer = qn_writer_make(label, sizeof label);
     qn_write_format(&writer,
@@ -121,9 +123,11 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
             query.descending = desc->descending;
             query.parents_first = desc->parents_first;
         }
-        if (query.text != NULL) {
-            system->matchers[i] = i == QN_WHEN ? qn_matcher_create_condition(world, &query, label)
-                                               : qn_matcher_create(world, &query, label);
+        qn_matcher_options options = {.lists = i == QN_WHEN ? lists->when : lists->queries[i],
+                                      .label = label,
+                                      .condition = i == QN_WHEN};
+        if (query.text != NULL || options.lists != NULL) {
+            system->matchers[i] = qn_matcher_create(world, &query, options);
             if (system->matchers[i] == NULL) {
                 return qn_failure(world);
             }
@@ -134,7 +138,8 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
     return qn_system_check(world, system);
 }
 
-static qn_status fill_system(qn_world *world, qn_system *system, const qn_system_desc *desc) {
+static qn_status fill_system(qn_world *world, qn_system *system, const qn_system_desc *desc,
+                             const qn_system_lists *lists) {
     const qn_heap *heap = qn_heap_of(world);
     uint32_t grain = desc->grain == 0 ? DEFAULT_GRAIN : QN_MIN(desc->grain, INT32_MAX);
     system->desc = (qn_system_desc){
@@ -154,17 +159,18 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
         !add_edges(heap, system, desc->after, false)) {
         return qn_fail_memory(world);
     }
-    return add_queries(world, system, desc);
+    return add_queries(world, system, desc, lists);
 }
 
-qn_system *qn_system_create(qn_world *world, const qn_system_desc *desc) {
+qn_system *qn_system_create(qn_world *world, const qn_system_desc *desc,
+                            const qn_system_lists *lists) {
     if (check_desc(world, desc) != QN_OK) {
         return NULL;
     }
     qn_system *system = qn_heap_zeroed(qn_heap_of(world), 1, sizeof *system);
     if (system == NULL) {
         qn_report_memory(world);
-    } else if (fill_system(world, system, desc) != QN_OK) {
+    } else if (fill_system(world, system, desc, lists) != QN_OK) {
         qn_system_destroy(world->core_, system);
         system = NULL;
     }

@@ -1,13 +1,11 @@
 #include "state/selection.h"
 
+#include "sdk/query.h"
+
 enum {
     GATHERED_ROWS = 128,
     GATHERED_SIZE = 64, // the most bytes of a value
 };
-
-static void put_text(qn_buffer *out, const char *text) {
-    qn_put(out, text, strlen(text));
-}
 
 static size_t count_hiding(const qn_world *world) {
     size_t count = 0;
@@ -20,23 +18,11 @@ static size_t count_hiding(const qn_world *world) {
 
 // The monitor alone decides who is selected, so these queries hide nobody.
 static qn_query *create_changes(qn_world *world, const qn_schema_part *part) {
-    qn_buffer text = {.world = world};
-    put_text(&text, part->info->is.relation ? "Entity" : part->info->name);
-    put_text(&text, part->resource ? ", IsResource >" : ", >");
-    put_text(&text, part->info->name);
-    const qn_component_info *info;
-    for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
-        if (info->is.hides) {
-            put_text(&text, " allow(");
-            put_text(&text, info->name);
-            put_text(&text, ")");
-        }
-    }
-    qn_query *query = qn_put(&text, "", 1)
-                          ? qn_query_create(world, &(qn_query_desc){.text = (char *)text.data})
-                          : NULL;
-    qn_buffer_free(&text);
-    return query;
+    qn_fetch fetch = {.kind = part->info->is.relation ? QN_FETCH_ENTITY : QN_FETCH_VALUE,
+                      .component = part->info->component};
+    const qn_term terms[] = {{.kind = QN_TERM_CHANGED, .component = part->info->component},
+                             {.kind = QN_TERM_WITH, .name = "IsResource"}};
+    return qn_query_create_unhidden(world, fetch, terms, part->resource ? 2 : 1);
 }
 
 // A new query sees every value as changed, so nothing is lost between the two.

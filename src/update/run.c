@@ -1,7 +1,7 @@
 // Applying a planned update to one batch.
 #include "update/update.h"
 
-#include "query/run/spans.h"
+#include "query/match/spans.h"
 
 // Values of an assignment that are worked on together. A fused one has several for each row.
 typedef struct chunk {

@@ -5,7 +5,7 @@
 #ifndef QUOIN_UPDATE_UPDATE_H
 #define QUOIN_UPDATE_UPDATE_H
 
-#include "query/run/matcher.h"
+#include "query/match/matcher.h"
 #include "update/sum.h"
 
 // Whose field a reference names.

@@ -147,11 +147,17 @@ static void the_caret_counts_characters_in_the_line_at_fault(void **state) {
 static void a_built_query_cannot_say_more_than_its_parts(void **state) {
     fixture *test = *state;
     qn_world *world = sample_world(test);
+    const qn_term allow[] = {{.kind = QN_TERM_ALLOW, .name = "Disabled"}, {.name = "Player"}};
     const qn_term wrong[] = {
         {.name = "Player | Enemy"},
         {.kind = QN_TERM_COMPARE, .name = "Health", .path = "hp > 0 | Health.hp"},
         {.kind = QN_TERM_COMPARE, .name = "Health", .path = "hp", .parameter = "a Enemy"},
         {.kind = QN_TERM_COMPARE, .name = "Health"},
+        {.kind = QN_TERM_COMPARE, .name = "Health", .path = "hp..x"},
+        {.kind = QN_TERM_LINKS_TO, .name = "ChildOf", .value = qn_scalar_int(1)},
+        {.kind = QN_TERM_NONE, .terms = allow, .count = 1},
+        {.kind = QN_TERM_ANY, .terms = allow, .count = 2},
+        {.kind = QN_TERM_LINKS_IF, .name = "ChildOf", .terms = allow, .count = 1},
         {.kind = QN_TERM_ALL, .count = 1},
         {.kind = (qn_term_kind)(QN_TERM_NONE + 1)},
     };
@@ -161,6 +167,38 @@ static void a_built_query_cannot_say_more_than_its_parts(void **state) {
     }
     assert_null(qn_query_create(world, &(qn_query_desc){.text = "Health", .filter = wrong}));
     assert_reported(test, QN_ERROR_INVALID, "either its text");
+}
+
+static void a_fault_in_a_built_query_is_pointed_out_in_its_text(void **state) {
+    fixture *test = *state;
+    qn_world *world = sample_world(test);
+    const qn_fetch fetches[] = {{.name = "Health", .mut = true}, {.name = "Helth"}};
+    assert_null(qn_query_create(world, &(qn_query_desc){.fetches = fetches, .fetch_count = 2}));
+    assert_reported(test, QN_ERROR_NOT_FOUND, "\n  mut Health Helth\n             ^");
+
+    qn_term term = {.kind = QN_TERM_COMPARE, .name = "Health", .path = "hq"};
+    assert_null(qn_query_create(world, &(qn_query_desc){.filter = &term}));
+    assert_reported(test, QN_ERROR_NOT_FOUND, "\n  Entity, Health.hq == null\n                 ^");
+
+    term.path = "hp";
+    term.parameter = "least";
+    qn_query_count(sample_query(test, (qn_query_desc){.filter = &term}));
+    assert_reported(test, QN_ERROR_STATE,
+                    "\n  Entity, Health.hp == $least\n                       ^");
+}
+
+static void a_built_number_is_the_same_whatever_its_type(void **state) {
+    sample_world(*state);
+    const qn_scalar values[] = {qn_scalar_real(0x1p62), qn_scalar_uint(UINT64_C(1) << 62),
+                                qn_scalar_int(INT64_C(1) << 62)};
+    qn_term terms[COUNT_OF(values)];
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        terms[i] =
+            (qn_term){.kind = QN_TERM_COMPARE, .name = "Health", .path = "hp", .value = values[i]};
+    }
+    qn_term filter = {.kind = QN_TERM_ANY, .terms = terms, .count = COUNT_OF(terms)};
+    assert_string_equal(qn_query_text(sample_query(*state, (qn_query_desc){.filter = &filter})),
+                        "Entity, Health.hp == 4611686018427387904");
 }
 
 static void the_builders_shorthands_give_the_query_that_text_does(void **state) {
@@ -241,6 +279,8 @@ int main(void) {
         WORLD_TEST(each_mistake_is_named_with_its_column_and_a_caret),
         WORLD_TEST(the_caret_counts_characters_in_the_line_at_fault),
         WORLD_TEST(a_built_query_cannot_say_more_than_its_parts),
+        WORLD_TEST(a_fault_in_a_built_query_is_pointed_out_in_its_text),
+        WORLD_TEST(a_built_number_is_the_same_whatever_its_type),
         WORLD_TEST(the_builders_shorthands_give_the_query_that_text_does),
         WORLD_TEST(explain_shows_the_filter_without_redundant_terms),
         WORLD_TEST(explain_says_when_nothing_can_match),

@@ -1,5 +1,6 @@
 // Terms and fetches that follow links.
-#include "query/run/spans.h"
+#include "query/match/prepare.h"
+#include "query/match/spans.h"
 #include "sample.h"
 #include "support/random.h"
 

@@ -1,5 +1,6 @@
 // Keeping the server's copy of who may see what in step with the world.
 #include "net/server/server.h"
+#include "sdk/query.h"
 
 #include <stdlib.h>
 
@@ -144,32 +145,14 @@ static bool read_changes(qn_server *server) {
     return true;
 }
 
-static bool append_text(const qn_world *world, net_bytes *bytes, const char *text) {
-    return qn_net_append_bytes(world, bytes, text, strlen(text));
-}
-
 // A parent counts even if queries or the server's filter leave it out, so this leaves out nothing.
-static qn_query *create_query(qn_server *server, const char *sign, const char *name) {
-    qn_world *world = server->world;
-    net_bytes *text = &server->bytes;
-    text->count = 0;
-    bool done = append_text(world, text, "Entity, ") && append_text(world, text, sign) &&
-                append_text(world, text, name);
-    const qn_component_info *info = NULL;
-    for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
-        if (info->is.hides) {
-            done = done && append_text(world, text, " allow(") &&
-                   append_text(world, text, info->name) && append_text(world, text, ")");
-        }
-    }
-    if (!done || !qn_net_append_bytes(world, text, "", 1)) {
-        return NULL;
-    }
-    return qn_query_create(world, &(qn_query_desc){.text = (const char *)text->items});
+static qn_query *create_query(qn_server *server, qn_term_kind kind, const char *name) {
+    const qn_term term = {.kind = kind, .name = name};
+    return qn_query_create_unhidden(server->world, (qn_fetch){.kind = QN_FETCH_ENTITY}, &term, 1);
 }
 
 static bool read_children(qn_server *server) {
-    qn_query *children = create_query(server, "", "ChildOf");
+    qn_query *children = create_query(server, QN_TERM_WITH, "ChildOf");
     bool done = children != NULL && read_matches(server, children);
     qn_query_destroy(children);
     return done;
@@ -197,7 +180,7 @@ static bool start_afresh(qn_server *server) {
         if (!qn_net_aspect_check(world, aspect, info)) {
             return false;
         }
-        audiences->changes[aspect] = create_query(server, ">", info->name);
+        audiences->changes[aspect] = create_query(server, QN_TERM_CHANGED, info->name);
         if (audiences->changes[aspect] == NULL) {
             return false;
         }

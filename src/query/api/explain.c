@@ -1,6 +1,7 @@
 // Describing how a query was understood, and how it runs.
 #include "query/compile/access.h"
-#include "query/run/matcher.h"
+#include "query/match/prepare.h"
+#include "query/syntax/print.h"
 
 static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *node, bool in_all) {
     if (qn_node_is_group(node)) {

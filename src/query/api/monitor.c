@@ -1,6 +1,7 @@
 // Whatever the filter reads is an input. A change to an input casts doubt on an entity, and only
 // the entities in doubt are tested again.
-#include "query/run/matcher.h"
+#include "query/match/create.h"
+#include "query/match/prepare.h"
 #include "storage/tracking/watch.h"
 #include "world/access/log.h"
 
@@ -116,33 +117,27 @@ static const char *find_fault(const qn_matcher *m) {
             return "a resource";
         }
     }
-    return m->program.watchers.count > 0    ? "a change term"
-           : m->syntax.parameters.count > 0 ? "a parameter"
-                                            : NULL;
+    if (m->program.watchers.count > 0) {
+        return "a change term";
+    }
+    return m->syntax.parameters.count > 0 ? "a parameter" : NULL;
 }
 
 static qn_matcher *create_matcher(qn_world *world, const qn_monitor_desc *desc) {
     qn_query_desc query = {.text = desc->filter != NULL ? desc->filter : "Entity"};
-    qn_matcher *given = qn_matcher_create(world, &query, NULL);
-    const char *fault = given == NULL ? NULL : find_fault(given);
-    if (given == NULL || (fault == NULL && !desc->disabled_too)) {
-        return given;
+    qn_matcher *m = qn_matcher_create(world, &query,
+                                      (qn_matcher_options){.allows_disabled = desc->disabled_too});
+    if (m == NULL) {
+        return NULL;
     }
-    qn_matcher *widened = NULL;
-    size_t size = strlen(given->text) + sizeof ", allow(Disabled)";
-    char *text = fault == NULL ? qn_memory_resize(world, NULL, size) : NULL;
+    const char *fault = find_fault(m);
     if (fault != NULL) {
+        qn_matcher_destroy(m);
         qn_fail(world, QN_ERROR_INVALID, "cannot follow the filter \"%s\": it holds %s", query.text,
                 fault);
-    } else if (text != NULL) {
-        bool filters = given->syntax.filter != NULL || given->syntax.allowed != NULL;
-        qn_writer writer = qn_writer_make(text, size);
-        qn_write_format(&writer, "%s%s allow(Disabled)", given->text, filters ? "" : ",");
-        widened = qn_matcher_create(world, &(qn_query_desc){.text = text}, NULL);
-        qn_heap_free(qn_heap_of(world), text);
+        return NULL;
     }
-    qn_matcher_destroy(given);
-    return widened;
+    return m;
 }
 
 qn_monitor *qn_monitor_create(qn_world *world, const qn_monitor_desc *desc) {

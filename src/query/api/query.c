@@ -1,14 +1,22 @@
-// The public calls on a query as a whole.
+#include "query/api/query.h"
+
 #include "query/compile/access.h"
+#include "query/match/create.h"
+#include "query/match/prepare.h"
 #include "query/run/run.h"
 #include "type/scalar.h"
 
-qn_query *qn_query_create(qn_world *world, const qn_query_desc *desc) {
+qn_query *qn_query_create_listed(qn_world *world, const qn_query_desc *desc,
+                                 const qn_query_lists *lists) {
     if (qn_need_stepping_thread(world, "create a query") != QN_OK) {
         return NULL;
     }
-    qn_matcher *m = qn_matcher_create(world, desc == NULL ? &(qn_query_desc){0} : desc, NULL);
+    qn_matcher *m = qn_matcher_create(world, desc, (qn_matcher_options){.lists = lists});
     return m == NULL ? NULL : &m->handle;
+}
+
+qn_query *qn_query_create(qn_world *world, const qn_query_desc *desc) {
+    return qn_query_create_listed(world, desc == NULL ? &(qn_query_desc){0} : desc, NULL);
 }
 
 void qn_query_destroy(qn_query *query) {

@@ -130,7 +130,7 @@ typedef struct qn_program_source {
     const char *text;
     const qn_syntax *syntax;
     bool late;
-    bool condition; // see condition.h
+    bool condition; // see run/condition.h
     const char *sort_by;
     qn_component parents_first;
 } qn_program_source;

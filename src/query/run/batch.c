@@ -1,7 +1,7 @@
 // Handing out a batch's values.
 #include "base/text.h"
-#include "query/run/plan.h"
-#include "query/run/spans.h"
+#include "query/match/spans.h"
+#include "query/match/targets.h"
 #include "world/command/queue.h"
 #include "world/component/spare_values.h"
 #include "world/name/name_index.h"

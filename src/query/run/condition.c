@@ -1,6 +1,6 @@
 #include "query/run/condition.h"
 
-#include "query/run/filter.h"
+#include "query/match/filter.h"
 
 // A query that names IsResource says for itself which entities it means.
 static bool leaves_resources_out(const qn_matcher *m) {

@@ -1,8 +1,9 @@
 // A run of a query, from its start to the consuming of its changes.
 #include "query/run/run.h"
 
-#include "query/run/missed.h"
-#include "query/run/plan.h"
+#include "query/match/missed.h"
+#include "query/match/prepare.h"
+#include "query/match/targets.h"
 #include "storage/tracking/watch.h"
 #include "world/command/loop_queue.h"
 #include "world/command/queue.h"

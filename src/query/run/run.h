@@ -2,7 +2,7 @@
 #ifndef QUOIN_QUERY_RUN_RUN_H
 #define QUOIN_QUERY_RUN_RUN_H
 
-#include "query/run/spans.h"
+#include "query/match/spans.h"
 
 // As qn_query_iter, in place. For a null query the run is over before it starts, but has a world.
 void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world);

@@ -1,12 +1,8 @@
-// Quoin's own spelling of a query.
-#include "base/text.h"
-#include "query/syntax/parser.h"
+#include "query/syntax/parse.h"
 
-const char *const qn_compare_symbols[] = {
-    [QN_COMPARE_EQUAL] = "==",  [QN_COMPARE_NOT_EQUAL] = "!=",
-    [QN_COMPARE_LESS] = "<",    [QN_COMPARE_LESS_EQUAL] = "<=",
-    [QN_COMPARE_GREATER] = ">", [QN_COMPARE_GREATER_EQUAL] = ">=",
-};
+#include "base/text.h"
+#include "query/syntax/parse_bevy.h"
+#include "query/syntax/print.h"
 
 static const char *const a_component = "a component's name";
 
@@ -49,7 +45,7 @@ static bool parse_all(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
         do {
             qn_word name;
             if (!scan_component(s, &name) ||
-                (*last = qn_clause_make(p, QN_TERM_WITH, name)) == NULL) {
+                (*last = qn_clause_make(p->tree, QN_TERM_WITH, name)) == NULL) {
                 return false;
             }
             last = &(*last)->next;
@@ -105,8 +101,11 @@ static bool parse_fetch(qn_parser *p, uint32_t any) {
         return qn_parser_add_fetch(p, (qn_fetch){.kind = QN_FETCH_HAS, .name = name.text}, note);
     }
     if (accept_call(s, "any")) {
-        return qn_parser_enter(p) && parse_fetches(p, any != 0 ? any : ++p->syntax->any_count) &&
-               qn_parser_leave(p, ")");
+        // One any(...) within another adds to the outer one.
+        if (any == 0) {
+            any = ++p->tree->syntax->any_count;
+        }
+        return qn_parser_enter(p) && parse_fetches(p, any) && qn_parser_leave(p, ")");
     }
     return parse_value_fetch(p, note);
 }
@@ -129,13 +128,7 @@ static bool parse_parameter(qn_parser *p, qn_clause *clause) {
         return false;
     }
     clause->literal.at = name.at - 1;
-    for (clause->parameter = 0; clause->parameter < p->syntax->parameters.count;
-         clause->parameter++) {
-        if (strcmp(p->syntax->parameters.items[clause->parameter], name.text) == 0) {
-            return true;
-        }
-    }
-    return qn_push(s->heap, &p->syntax->parameters, name.text) || !qn_error_memory(s->error);
+    return qn_assemble_parameter(p->tree, clause, name.text);
 }
 
 static bool parse_comparison(qn_parser *p, qn_clause *clause) {
@@ -191,18 +184,23 @@ static bool check_not_compared(qn_scanner *s, const char *name) {
 static qn_clause *parse_named_term(qn_parser *p) {
     qn_scanner *s = p->s;
     qn_word name;
-    qn_clause *clause = scan_component(s, &name) ? qn_clause_make(p, QN_TERM_WITH, name) : NULL;
+    qn_clause *clause =
+        scan_component(s, &name) ? qn_clause_make(p->tree, QN_TERM_WITH, name) : NULL;
     if (clause == NULL || !qn_scan_path(s, &clause->path)) {
         return NULL;
     }
     char after = s->at[*s->at == '+'];
-    bool parsed =
-        clause->path.text[0] != '\0'   ? parse_comparison(p, clause)
-        : after == '[' || after == '{' ? parse_link_term(p, clause)
-        : after == ':'
-            ? qn_scan_fail(s, QN_ERROR_INVALID,
-                           "Relation:Name is a fetch; in a filter write %s{Name}", name.text)
-            : check_not_compared(s, name.text);
+    bool parsed;
+    if (clause->path.text[0] != '\0') {
+        parsed = parse_comparison(p, clause);
+    } else if (after == '[' || after == '{') {
+        parsed = parse_link_term(p, clause);
+    } else if (after == ':') {
+        parsed = qn_scan_fail(s, QN_ERROR_INVALID,
+                              "Relation:Name is a fetch; in a filter write %s{Name}", name.text);
+    } else {
+        parsed = check_not_compared(s, name.text);
+    }
     return parsed ? qn_clause_finish(clause) : NULL;
 }
 
@@ -220,11 +218,7 @@ static qn_clause *parse_change_term(qn_parser *p) {
     if (!scan_component(s, &name) || (of_sources && !qn_scan_expect(s, ")"))) {
         return NULL;
     }
-    return qn_clause_finish(qn_clause_make(p, of_sources ? QN_TERM_SOURCES : kind, name));
-}
-
-static qn_clause *empty_group(qn_parser *p) {
-    return qn_clause_finish(qn_clause_make(p, QN_TERM_ALL, (qn_word){0}));
+    return qn_clause_finish(qn_clause_make(p->tree, of_sources ? QN_TERM_SOURCES : kind, name));
 }
 
 static qn_clause *parse_allow(qn_parser *p, bool negated) {
@@ -233,9 +227,21 @@ static qn_clause *parse_allow(qn_parser *p, bool negated) {
         qn_scan_fail(p->s, QN_ERROR_INVALID, "allow(...) can stand only at the top level");
         return NULL;
     }
-    bool parsed =
-        scan_component(p->s, &name) && qn_scan_expect(p->s, ")") && qn_parser_allow(p, name);
-    return parsed ? empty_group(p) : NULL;
+    bool parsed = scan_component(p->s, &name) && qn_scan_expect(p->s, ")") &&
+                  qn_assemble_allow(p->tree, name);
+    return parsed ? qn_clause_always(p->tree) : NULL;
+}
+
+// After the opening bracket.
+static qn_clause *parse_bracketed(qn_parser *p) {
+    if (!qn_parser_enter(p)) {
+        return NULL;
+    }
+    qn_clause *clause = qn_scan_peek(p->s) == ')' ? qn_clause_always(p->tree) : parse_filter(p);
+    if (clause == NULL || !qn_parser_leave(p, ")")) {
+        return NULL;
+    }
+    return clause;
 }
 
 static qn_clause *parse_term(qn_parser *p) {
@@ -246,10 +252,7 @@ static qn_clause *parse_term(qn_parser *p) {
     }
     qn_clause *clause = NULL;
     if (qn_scan_accept(s, "(")) {
-        if (qn_parser_enter(p)) {
-            clause = qn_scan_peek(s) == ')' ? empty_group(p) : parse_filter(p);
-        }
-        clause = clause != NULL && qn_parser_leave(p, ")") ? clause : NULL;
+        clause = parse_bracketed(p);
     } else if (*s->at == '+' || *s->at == '>') {
         clause = parse_change_term(p);
     } else if (accept_call(s, "allow")) {
@@ -257,12 +260,12 @@ static qn_clause *parse_term(qn_parser *p) {
     } else {
         clause = parse_named_term(p);
     }
-    return negations % 2 == 1 ? qn_clause_negate(p, clause) : clause;
+    return negations % 2 == 1 ? qn_clause_negate(p->tree, clause) : clause;
 }
 
 // `*idle` is set to where it begins if it has nothing but allow(...).
 static qn_clause *parse_branch(qn_parser *p, const char **idle) {
-    qn_clause *all = qn_clause_make(p, QN_TERM_ALL, (qn_word){0});
+    qn_clause *all = qn_clause_make(p->tree, QN_TERM_ALL, (qn_word){0});
     qn_scan_peek(p->s);
     const char *start = p->s->at;
     char next;
@@ -279,7 +282,7 @@ static qn_clause *parse_branch(qn_parser *p, const char **idle) {
 }
 
 static qn_clause *parse_filter(qn_parser *p) {
-    qn_clause *any = qn_clause_make(p, QN_TERM_ANY, (qn_word){0});
+    qn_clause *any = qn_clause_make(p->tree, QN_TERM_ANY, (qn_word){0});
     const char *idle = NULL;
     size_t branches = 0;
     do {
@@ -296,25 +299,29 @@ static qn_clause *parse_filter(qn_parser *p) {
     return qn_clause_finish(any);
 }
 
-static bool parse_filter_to_end(qn_parser *p) {
-    p->syntax->filter = parse_filter(p);
-    if (p->syntax->filter == NULL || qn_scan_peek(p->s) == '\0') {
-        return p->syntax->filter != NULL;
+static qn_clause *parse_filter_to_end(qn_parser *p) {
+    qn_clause *filter = parse_filter(p);
+    if (filter == NULL || qn_scan_peek(p->s) == '\0') {
+        return filter;
     }
     if (*p->s->at == ',') {
-        return qn_scan_fail(p->s, QN_ERROR_INVALID,
-                            "a query has one comma, between its fetches and its filter; spaces "
-                            "join the terms of each");
+        qn_scan_fail(p->s, QN_ERROR_INVALID,
+                     "a query has one comma, between its fetches and its filter; spaces "
+                     "join the terms of each");
+    } else {
+        qn_scan_expected(p->s, "a term, '|' or the end of the query");
     }
-    return qn_scan_expected(p->s, "a term, '|' or the end of the query");
+    return NULL;
 }
 
 // Text without a comma is fetches if it can be, and otherwise a filter.
 static bool parse_own_spelling(qn_parser *p) {
     qn_scanner *s = p->s;
+    qn_syntax *syntax = p->tree->syntax;
     if (parse_fetches(p, 0)) {
         if (qn_scan_accept(s, ",")) {
-            return parse_filter_to_end(p);
+            syntax->filter = parse_filter_to_end(p);
+            return syntax->filter != NULL;
         }
         if (*s->at == '\0') {
             return true;
@@ -328,60 +335,68 @@ static bool parse_own_spelling(qn_parser *p) {
     }
     qn_error as_fetches = *s->error;
     const char *fetches_fault = s->fault;
-    *p->syntax = (qn_syntax){0};
+    *syntax = (qn_syntax){0};
     p->depth = 0;
     s->at = s->text;
-    if (parse_filter_to_end(p)) {
+    syntax->filter = parse_filter_to_end(p);
+    if (syntax->filter != NULL) {
         return true;
     }
+    // The reading that got further is the likelier one, so its message is the one to give.
     if (s->error->status == QN_ERROR_INVALID && (too_many || s->fault < fetches_fault)) {
         *s->error = as_fetches;
     }
     return false;
 }
 
-static qn_component component_named(const char *name) {
-    return (qn_component){name == NULL ? 0 : qn_hash_text(name, strlen(name)), name};
+bool qn_parse_query(qn_assembler *tree, qn_scanner *s) {
+    qn_parser p = {.s = s, .tree = tree};
+    if (qn_scan_keyword(s, "Query") && qn_scan_accept(s, "<")) {
+        return qn_parse_bevy(&p);
+    }
+    s->at = s->text;
+    return parse_own_spelling(&p);
 }
 
-static bool list_excepted(qn_scanner *s, qn_fetch *fetch, const qn_clause *excepted) {
-    for (const qn_clause *clause = excepted; clause != NULL; clause = clause->next) {
-        fetch->count++;
-    }
-    qn_fetch *items = qn_scan_allocate(s, fetch->count, sizeof *items);
-    for (size_t i = 0; items != NULL && excepted != NULL; i++, excepted = excepted->next) {
-        items[i].name = excepted->name.text;
-        items[i].component = component_named(items[i].name);
-    }
-    fetch->items = items;
-    return items != NULL;
-}
-
-bool qn_parse_query(qn_scanner *s, qn_syntax *syntax) {
-    qn_parser p = {.s = s, .syntax = syntax};
-    *syntax = (qn_syntax){0};
-    bool is_bevy = qn_scan_keyword(s, "Query") && qn_scan_accept(s, "<");
-    s->at = is_bevy ? s->at : s->text;
-    if (!(is_bevy ? qn_parse_bevy(&p) : parse_own_spelling(&p))) {
+// `*length` adds up the texts, which together may be as long as one query.
+static bool begin_text(qn_scanner *s, const char *text, size_t *length) {
+    *length += strlen(text);
+    if (*length > QN_MAX_QUERY_TEXT) {
+        qn_error_set(s->error, QN_ERROR_LIMIT, "a query may have at most %d bytes of text",
+                     QN_MAX_QUERY_TEXT);
         return false;
     }
-    if (syntax->filter != NULL && syntax->filter->kind == QN_TERM_ALL &&
-        syntax->filter->first == NULL) {
-        syntax->filter = NULL;
+    s->text = text;
+    s->at = text;
+    return true;
+}
+
+static bool parse_fetches_to_end(qn_parser *p) {
+    if (qn_scan_peek(p->s) != '\0' && !parse_fetches(p, 0)) {
+        return false;
     }
-    if (syntax->fetch_count == 0) {
-        qn_parser_add_fetch(&p, (qn_fetch){.kind = QN_FETCH_ENTITY}, (qn_fetch_note){0});
+    return qn_scan_peek(p->s) == '\0' || qn_scan_expected(p->s, "a fetch");
+}
+
+bool qn_parse_lists(qn_assembler *tree, const qn_query_lists *lists) {
+    qn_scanner s = {.heap = tree->heap, .arena = tree->arena, .error = tree->error};
+    qn_parser p = {.s = &s, .tree = tree};
+    size_t length = 0;
+    for (size_t i = 0; i < lists->fetch_count; i++) {
+        if (!begin_text(&s, lists->fetches[i], &length) || !parse_fetches_to_end(&p)) {
+            return false;
+        }
     }
-    syntax->fetches = qn_scan_allocate(s, syntax->fetch_count, sizeof(qn_fetch));
-    syntax->notes = qn_scan_allocate(s, syntax->fetch_count, sizeof(qn_fetch_note));
-    bool copied = syntax->fetches != NULL && syntax->notes != NULL;
-    for (uint32_t i = 0; copied && i < syntax->fetch_count; i++) {
-        qn_fetch *fetch = &syntax->fetches[i];
-        *fetch = p.fetches[i];
-        fetch->component = component_named(fetch->name);
-        fetch->relation = component_named(fetch->relation_name);
-        syntax->notes[i] = p.notes[i];
-        copied = fetch->kind != QN_FETCH_ALL || list_excepted(s, fetch, p.notes[i].excepted);
+    qn_clause *all = qn_clause_make(tree, QN_TERM_ALL, (qn_word){0});
+    if (all == NULL) {
+        return false;
     }
-    return copied;
+    for (size_t i = 0; i < lists->filter_count; i++) {
+        if (!begin_text(&s, lists->filters[i], &length) ||
+            !qn_clause_append(all, parse_filter_to_end(&p))) {
+            return false;
+        }
+    }
+    tree->syntax->filter = qn_clause_finish(all);
+    return true;
 }

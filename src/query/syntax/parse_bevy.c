@@ -1,5 +1,4 @@
-// Bevy's spelling of a query: Query<(&mut Health, Option<&Armor>), Or<(With<A>, Changed<B>)>>.
-#include "query/syntax/parser.h"
+#include "query/syntax/parse_bevy.h"
 
 // `word<`.
 static bool accept_generic(qn_scanner *s, const char *word) {
@@ -96,7 +95,10 @@ static bool parse_data(qn_parser *p, bool optional, uint32_t any) {
         return parsed;
     }
     if (accept_generic(s, "AnyOf")) {
-        any = any != 0 || optional ? any : ++p->syntax->any_count;
+        // Within an Option nothing need be present, so the items are merely optional.
+        if (any == 0 && !optional) {
+            any = ++p->tree->syntax->any_count;
+        }
         return qn_scan_expect(s, "(") && parse_data_tuple(p, optional, any) && close_generic(s);
     }
     return parse_named_data(p, (qn_fetch){.optional = optional}, any);
@@ -105,18 +107,24 @@ static bool parse_data(qn_parser *p, bool optional, uint32_t any) {
 static qn_clause *parse_filter(qn_parser *p, bool under_or);
 
 static qn_clause *parse_filter_tuple(qn_parser *p, qn_term_kind kind, bool under_or) {
-    qn_clause *group = qn_parser_enter(p) ? qn_clause_make(p, kind, (qn_word){0}) : NULL;
-    for (bool more = qn_scan_peek(p->s) != ')'; group != NULL && more; more = tuple_goes_on(p->s)) {
+    if (!qn_parser_enter(p)) {
+        return NULL;
+    }
+    qn_clause *group = qn_clause_make(p->tree, kind, (qn_word){0});
+    if (group == NULL) {
+        return NULL;
+    }
+    for (bool more = qn_scan_peek(p->s) != ')'; more; more = tuple_goes_on(p->s)) {
         if (!qn_clause_append(group, parse_filter(p, under_or))) {
             return NULL;
         }
     }
-    if (group == NULL || !qn_parser_leave(p, ")")) {
+    if (!qn_parser_leave(p, ")")) {
         return NULL;
     }
     if (group->first == NULL && kind == QN_TERM_ANY) {
         group->kind = QN_TERM_ALL;
-        return qn_clause_negate(p, qn_clause_finish(group));
+        return qn_clause_negate(p->tree, qn_clause_finish(group));
     }
     return qn_clause_finish(group);
 }
@@ -139,16 +147,17 @@ static qn_clause *parse_filter(qn_parser *p, bool under_or) {
         return any != NULL && close_generic(s) ? any : NULL;
     }
     if (!under_or && accept_generic(s, "Allow")) {
-        bool parsed = scan_argument(s, &name) && qn_parser_allow(p, name);
-        return parsed ? qn_clause_finish(qn_clause_make(p, QN_TERM_ALL, (qn_word){0})) : NULL;
+        bool parsed = scan_argument(s, &name) && qn_assemble_allow(p->tree, name);
+        return parsed ? qn_clause_always(p->tree) : NULL;
     }
     for (size_t i = 0; i < QN_COUNT_OF(generics); i++) {
         if (accept_generic(s, generics[i].word)) {
             bool without = generics[i].kind == QN_TERM_NONE;
             qn_term_kind kind = without ? QN_TERM_WITH : generics[i].kind;
-            qn_clause *clause =
-                scan_argument(s, &name) ? qn_clause_finish(qn_clause_make(p, kind, name)) : NULL;
-            return without ? qn_clause_negate(p, clause) : clause;
+            qn_clause *clause = scan_argument(s, &name)
+                                    ? qn_clause_finish(qn_clause_make(p->tree, kind, name))
+                                    : NULL;
+            return without ? qn_clause_negate(p->tree, clause) : clause;
         }
     }
     qn_scan_expected(s, "With, Without, Added, Changed, Or or a tuple");
@@ -161,8 +170,8 @@ bool qn_parse_bevy(qn_parser *p) {
         return false;
     }
     if (qn_scan_accept(s, ",") && qn_scan_peek(s) != '>') {
-        p->syntax->filter = parse_filter(p, false);
-        if (p->syntax->filter == NULL) {
+        p->tree->syntax->filter = parse_filter(p, false);
+        if (p->tree->syntax->filter == NULL) {
             return false;
         }
     }

@@ -1,110 +1,184 @@
-// The standard spelling of a parsed query.
-#include "query/syntax/syntax.h"
+#include "query/syntax/print.h"
+
 #include "type/scalar.h"
 
-static void print_value(qn_writer *writer, const qn_syntax *syntax, const qn_clause *clause) {
-    if (clause->parameter != QN_NO_INDEX) {
-        qn_write_format(writer, "$%s", syntax->parameters.items[clause->parameter]);
-    } else if (clause->literal.bare) {
-        qn_write_text(writer, clause->literal.value.as.string);
-    } else {
-        qn_write_scalar(writer, clause->literal.value);
+const char *const qn_compare_symbols[] = {
+    [QN_COMPARE_EQUAL] = "==",  [QN_COMPARE_NOT_EQUAL] = "!=",
+    [QN_COMPARE_LESS] = "<",    [QN_COMPARE_LESS_EQUAL] = "<=",
+    [QN_COMPARE_GREATER] = ">", [QN_COMPARE_GREATER_EQUAL] = ">=",
+};
+
+typedef struct query_printer {
+    qn_writer *writer;
+    const qn_syntax *syntax;
+    bool locates; // only for a tree that is not constant
+} query_printer;
+
+// Notes that what is printed next is what an offset of the tree stands for.
+static void locate(const query_printer *p, const uint32_t *at) {
+    if (p->locates) {
+        *(uint32_t *)at = (uint32_t)p->writer->length;
     }
 }
 
-static void print_within(qn_writer *writer, const qn_syntax *syntax, const qn_clause *clause,
-                         qn_term_kind parent) {
-    bool is_group = clause->kind == QN_TERM_ALL || clause->kind == QN_TERM_ANY;
-    bool brackets = is_group && clause->first != NULL && parent != QN_TERM_ANY;
-    qn_write_text(writer, brackets ? "(" : "");
-    qn_print_clause(writer, syntax, clause);
-    qn_write_text(writer, brackets ? ")" : "");
+static void print_text(const query_printer *p, const char *text) {
+    qn_write_text(p->writer, text);
 }
 
-void qn_print_clause(qn_writer *writer, const qn_syntax *syntax, const qn_clause *clause) {
-    const char *name = clause->name.text;
-    const char *plus = clause->transitive ? "+" : "";
+static void print_if(const query_printer *p, bool wanted, const char *text) {
+    if (wanted) {
+        print_text(p, text);
+    }
+}
+
+static void print_word(const query_printer *p, const qn_word *word) {
+    locate(p, &word->at);
+    print_text(p, word->text);
+}
+
+static void print_value(const query_printer *p, const qn_clause *clause) {
+    locate(p, &clause->literal.at);
+    if (clause->parameter != QN_NO_INDEX) {
+        qn_write_format(p->writer, "$%s", p->syntax->parameters.items[clause->parameter]);
+    } else if (clause->literal.bare) {
+        print_text(p, clause->literal.value.as.string);
+    } else {
+        qn_write_scalar(p->writer, clause->literal.value);
+    }
+}
+
+static void print_clause(const query_printer *p, const qn_clause *clause);
+
+// `|` binds loosest, so only its own operands never need brackets. An empty group brings its own.
+static void print_children(const query_printer *p, const qn_clause *parent, const char *separator) {
+    for (const qn_clause *child = parent->first; child != NULL; child = child->next) {
+        bool brackets =
+            qn_clause_is_group(child) && child->first != NULL && parent->kind != QN_TERM_ANY;
+        print_if(p, brackets, "(");
+        print_clause(p, child);
+        print_if(p, brackets, ")");
+        print_if(p, child->next != NULL, separator);
+    }
+}
+
+static void print_name_between(const query_printer *p, const char *before, const qn_clause *clause,
+                               const char *after) {
+    print_text(p, before);
+    print_word(p, &clause->name);
+    print_text(p, after);
+}
+
+static void print_clause(const query_printer *p, const qn_clause *clause) {
     switch (clause->kind) {
     case QN_TERM_WITH:
-        qn_write_text(writer, name);
+        print_word(p, &clause->name);
         break;
     case QN_TERM_ADDED:
+        print_name_between(p, "+", clause, "");
+        break;
     case QN_TERM_CHANGED:
-        qn_write_format(writer, "%c%s", clause->kind == QN_TERM_ADDED ? '+' : '>', name);
+        print_name_between(p, ">", clause, "");
         break;
     case QN_TERM_SOURCES:
+        print_name_between(p, ">sources(", clause, ")");
+        break;
     case QN_TERM_ALLOW:
-        qn_write_format(writer, "%s(%s)", clause->kind == QN_TERM_ALLOW ? "allow" : ">sources",
-                        name);
+        print_name_between(p, "allow(", clause, ")");
         break;
     case QN_TERM_COMPARE:
-        qn_write_format(writer, "%s%s %s ", name, clause->path.text,
-                        qn_compare_symbols[clause->compare]);
-        print_value(writer, syntax, clause);
+        print_word(p, &clause->name);
+        print_word(p, &clause->path);
+        qn_write_format(p->writer, " %s ", qn_compare_symbols[clause->compare]);
+        print_value(p, clause);
         break;
     case QN_TERM_LINKS_TO:
-        qn_write_format(writer, "%s%s[", name, plus);
-        print_value(writer, syntax, clause);
-        qn_write_text(writer, "]");
+        print_name_between(p, "", clause, clause->transitive ? "+[" : "[");
+        print_value(p, clause);
+        print_text(p, "]");
         break;
     case QN_TERM_LINKS_IF:
-        qn_write_format(writer, "%s%s{", name, plus);
-        qn_print_clause(writer, syntax, clause->first);
-        qn_write_text(writer, "}");
+        print_name_between(p, "", clause, clause->transitive ? "+{" : "{");
+        print_clause(p, clause->first);
+        print_text(p, "}");
         break;
-    default:
-        qn_write_text(writer, clause->kind == QN_TERM_NONE ? "!"
-                              : clause->first == NULL      ? "()"
-                                                           : "");
-        for (const qn_clause *child = clause->first; child != NULL; child = child->next) {
-            print_within(writer, syntax, child, clause->kind);
-            if (child->next != NULL) {
-                qn_write_text(writer, clause->kind == QN_TERM_ANY ? " | " : " ");
-            }
-        }
+    case QN_TERM_ALL:
+        print_if(p, clause->first == NULL, "()");
+        print_children(p, clause, " ");
+        break;
+    case QN_TERM_ANY:
+        print_children(p, clause, " | ");
+        break;
+    case QN_TERM_NONE:
+        print_text(p, "!");
+        print_children(p, clause, "");
+        break;
     }
 }
 
-void qn_print_fetch(qn_writer *writer, const qn_fetch *fetch) {
+static void print_excepted(const query_printer *p, const qn_clause *first) {
+    if (first == NULL) {
+        return;
+    }
+    print_text(p, " except(");
+    for (const qn_clause *excepted = first; excepted != NULL; excepted = excepted->next) {
+        print_word(p, &excepted->name);
+        print_text(p, excepted->next != NULL ? " " : ")");
+    }
+}
+
+static void print_fetch(const query_printer *p, const qn_fetch *fetch, const qn_fetch_note *note) {
     if (fetch->kind == QN_FETCH_ENTITY) {
-        qn_write_text(writer, "Entity");
+        print_text(p, "Entity");
         return;
     }
-    if (fetch->kind == QN_FETCH_HAS) {
-        qn_write_format(writer, "has(%s)", fetch->name);
-        return;
-    }
-    qn_write_format(writer, "%s%s%s", fetch->optional ? "?" : "", fetch->mut ? "mut " : "",
-                    fetch->resource ? "res " : "");
+    print_if(p, fetch->kind == QN_FETCH_HAS, "has(");
+    // Whatever stands in any(...) is optional without saying so.
+    print_if(p, fetch->optional && note->any == 0, "?");
+    print_if(p, fetch->mut, "mut ");
+    print_if(p, fetch->resource, "res ");
     if (fetch->relation_name != NULL) {
-        qn_write_format(writer, "%s%s:", fetch->relation_name, fetch->ancestor ? "+" : "");
+        locate(p, &note->relation_at);
+        print_text(p, fetch->relation_name);
+        print_text(p, fetch->ancestor ? "+:" : ":");
     }
-    qn_write_text(writer, fetch->kind == QN_FETCH_ALL ? "*" : fetch->name);
+    locate(p, &note->at);
+    print_text(p, fetch->kind == QN_FETCH_ALL ? "*" : fetch->name);
+    print_if(p, fetch->kind == QN_FETCH_HAS, ")");
+    print_excepted(p, note->excepted);
 }
 
-void qn_print_query(qn_writer *writer, const qn_syntax *syntax) {
+static void print_query(const query_printer *p) {
+    const qn_syntax *syntax = p->syntax;
     for (uint32_t i = 0; i < syntax->fetch_count; i++) {
         uint32_t any = syntax->notes[i].any;
         bool opens = any != 0 && (i == 0 || syntax->notes[i - 1].any != any);
         bool closes = any != 0 && (i + 1 == syntax->fetch_count || syntax->notes[i + 1].any != any);
-        qn_fetch fetch = syntax->fetches[i];
-        fetch.optional &= any == 0;
-        qn_write_format(writer, "%s%s", i > 0 ? " " : "", opens ? "any(" : "");
-        qn_print_fetch(writer, &fetch);
-        for (size_t j = 0; j < fetch.count; j++) {
-            qn_write_format(writer, "%s%s", j == 0 ? " except(" : " ", fetch.items[j].name);
-        }
-        qn_write_text(writer, closes || fetch.count > 0 ? ")" : "");
+        print_if(p, i > 0, " ");
+        print_if(p, opens, "any(");
+        print_fetch(p, &syntax->fetches[i], &syntax->notes[i]);
+        print_if(p, closes, ")");
     }
     const char *separator = ", ";
     if (syntax->filter != NULL) {
-        qn_write_text(writer, separator);
-        qn_print_clause(writer, syntax, syntax->filter);
+        print_text(p, separator);
+        print_clause(p, syntax->filter);
         separator = " ";
     }
     for (const qn_clause *allowed = syntax->allowed; allowed != NULL; allowed = allowed->next) {
-        qn_write_text(writer, separator);
-        qn_print_clause(writer, syntax, allowed);
+        print_text(p, separator);
+        print_clause(p, allowed);
         separator = " ";
     }
+}
+
+void qn_print_query(qn_writer *writer, const qn_syntax *syntax) {
+    print_query(&(query_printer){.writer = writer, .syntax = syntax});
+}
+
+void qn_print_clause(qn_writer *writer, const qn_syntax *syntax, const qn_clause *clause) {
+    print_clause(&(query_printer){.writer = writer, .syntax = syntax}, clause);
+}
+
+void qn_print_and_locate(qn_writer *writer, qn_syntax *syntax) {
+    print_query(&(query_printer){.writer = writer, .syntax = syntax, .locates = true});
 }

@@ -6,7 +6,7 @@
 #include <quoin/query.h>
 
 enum {
-    SHOWN_AROUND_FAULT = 70
+    QUOTED_AROUND_FAULT = 70
 };
 
 static bool continues_character(char c) {
@@ -33,8 +33,8 @@ bool qn_error_point(qn_error *error, const char *text, size_t at) {
         line = *c == '\n' ? c + 1 : line;
     }
     const char *line_end = fault + strcspn(fault, "\r\n");
-    const char *start = fault - QN_MIN(fault - line, SHOWN_AROUND_FAULT);
-    const char *end = fault + QN_MIN(line_end - fault, SHOWN_AROUND_FAULT);
+    const char *start = fault - QN_MIN(fault - line, QUOTED_AROUND_FAULT);
+    const char *end = fault + QN_MIN(line_end - fault, QUOTED_AROUND_FAULT);
     while (start < fault && continues_character(*start)) {
         start++;
     }
@@ -57,7 +57,7 @@ bool qn_error_point(qn_error *error, const char *text, size_t at) {
     return false;
 }
 
-static bool point(qn_scanner *s, size_t at) {
+bool qn_scan_point(qn_scanner *s, size_t at) {
     s->fault = s->text + at;
     return qn_error_point(s->error, s->text, at);
 }
@@ -68,7 +68,7 @@ bool qn_scan_fail(qn_scanner *s, qn_status status, const char *format, ...) {
     va_start(arguments, format);
     qn_error_set_list(s->error, status, format, arguments);
     va_end(arguments);
-    return point(s, (size_t)(s->at - s->text));
+    return qn_scan_point(s, (size_t)(s->at - s->text));
 }
 
 bool qn_scan_fail_at(qn_scanner *s, size_t at, qn_status status, const char *format, ...) {
@@ -76,7 +76,7 @@ bool qn_scan_fail_at(qn_scanner *s, size_t at, qn_status status, const char *for
     va_start(arguments, format);
     qn_error_set_list(s->error, status, format, arguments);
     va_end(arguments);
-    return point(s, at);
+    return qn_scan_point(s, at);
 }
 
 bool qn_scan_keep(qn_scanner *s, const char *what, const char **text) {
@@ -159,26 +159,40 @@ bool qn_scan_name(qn_scanner *s, const char *what, qn_word *name) {
     return length > 0 ? take_word(s, length, name) : qn_scan_expected(s, what);
 }
 
-bool qn_scan_path(qn_scanner *s, qn_word *path) {
-    const char *start = s->at;
-    while (*s->at == '.' || (*s->at == '[' && qn_is_digit(s->at[1]))) {
-        if (*s->at++ == '.') {
-            size_t length = name_length(s->at);
+// Moves past the steps of a path. At a step that is not whole it stops, and says what is missing.
+static const char *skip_path(const char **at) {
+    while (**at == '.' || (**at == '[' && qn_is_digit((*at)[1]))) {
+        bool is_field = **at == '.';
+        ++*at;
+        if (is_field) {
+            size_t length = name_length(*at);
             if (length == 0) {
-                return qn_scan_expected(s, "a field's name right after '.'");
+                return "a field's name right after '.'";
             }
-            s->at += length;
-            continue;
+            *at += length;
+        } else {
+            *at += strspn(*at, "0123456789");
+            if (**at != ']') {
+                return "']' right after the index";
+            }
+            ++*at;
         }
-        s->at += strspn(s->at, "0123456789");
-        if (*s->at != ']') {
-            return qn_scan_expected(s, "']' right after the index");
-        }
-        s->at++;
     }
-    size_t length = (size_t)(s->at - start);
-    s->at = start;
-    return take_word(s, length, path);
+    return NULL;
+}
+
+bool qn_scan_path(qn_scanner *s, qn_word *path) {
+    const char *end = s->at;
+    const char *missing = skip_path(&end);
+    if (missing != NULL) {
+        s->at = end;
+        return qn_scan_expected(s, missing);
+    }
+    return take_word(s, (size_t)(end - s->at), path);
+}
+
+bool qn_is_field_path(const char *text) {
+    return skip_path(&text) == NULL && *text == '\0';
 }
 
 // Escapes other than these keep their backslash, so `\/` in a path needs no second one.

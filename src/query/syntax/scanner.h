@@ -34,6 +34,9 @@ typedef struct qn_literal {
 // Adds the column to the error's message, and the text around it with a caret. Returns false.
 bool qn_error_point(qn_error *error, const char *text, size_t at);
 
+// Likewise for the scanner's own text and error.
+bool qn_scan_point(qn_scanner *s, size_t at);
+
 // Fails at the next character that is not white space.
 bool qn_scan_fail(qn_scanner *s, qn_status status, const char *format, ...) QN_PRINTF(3, 4);
 bool qn_scan_expected(qn_scanner *s, const char *what);
@@ -58,5 +61,8 @@ bool qn_scan_literal(qn_scanner *s, qn_literal *literal);
 
 // Any number of `.field` and `[index]`, which must begin right at the scanner's position.
 bool qn_scan_path(qn_scanner *s, qn_word *path);
+
+// Whether qn_scan_path would read all of a text.
+bool qn_is_field_path(const char *text);
 
 #endif

@@ -1,8 +1,12 @@
-// A query as it was written, with names that have not been looked up. Every spelling and the
-// builder lead to this one tree.
+// A query as it was written, with names that have not been looked up. Both spellings, the builder
+// and lists all lead to this one tree.
+//
+// Each name and value has an offset, at which a message about it points. The offsets are in the
+// text that was parsed, or in the standard spelling if the query was not given as one text.
 #ifndef QUOIN_QUERY_SYNTAX_SYNTAX_H
 #define QUOIN_QUERY_SYNTAX_SYNTAX_H
 
+#include "base/compiler.h"
 #include "query/syntax/scanner.h"
 
 #include <quoin/query.h>
@@ -19,8 +23,9 @@ typedef struct qn_clause {
     uint64_t hash;
     struct qn_clause *first;
     struct qn_clause *next;
-    struct qn_clause *last;  // child, while it is put together
-    struct qn_clause *rival; // a sibling with a like hash, while repeats are dropped
+    struct qn_clause *last; // child, while it is put together
+    struct qn_clause
+        *next_in_bucket; // of the hash table of its siblings, while repeats are dropped
 } qn_clause;
 
 // What goes with a qn_fetch.
@@ -41,20 +46,8 @@ typedef struct qn_syntax {
     QN_VECTOR(const char *) parameters; // on the heap
 } qn_syntax;
 
-// Reads the scanner's whole text. Even after a failure the parameters are the caller's to free.
-bool qn_parse_query(qn_scanner *s, qn_syntax *syntax);
-
-void qn_print_query(qn_writer *writer, const qn_syntax *syntax);
-void qn_print_clause(qn_writer *writer, const qn_syntax *syntax, const qn_clause *clause);
-
-// Without what it excepts.
-void qn_print_fetch(qn_writer *writer, const qn_fetch *fetch);
-
-// Writes the text of a built query. On failure it leaves a message.
-struct qn_store;
-bool qn_print_built(qn_writer *writer, const struct qn_store *store, const qn_query_desc *desc,
-                    qn_error *error);
-
-extern const char *const qn_compare_symbols[QN_COMPARE_GREATER_EQUAL + 1];
+QN_INLINE bool qn_clause_is_group(const qn_clause *clause) {
+    return clause->kind == QN_TERM_ALL || clause->kind == QN_TERM_ANY;
+}
 
 #endif

@@ -10,7 +10,7 @@ typedef struct qn_watcher {
     qn_track_kind kind;
 } qn_watcher;
 
-// The changes of hidden entities that a query has passed over; see query/run/missed.h.
+// The changes of hidden entities that a query has passed over; see query/match/missed.h.
 typedef struct qn_missed_changes {
     qn_map entities; // to a bit for each change term; it never gives up room
     bool look_again; // any of them may have come out of hiding

@@ -2,10 +2,11 @@
 //
 // A run goes through spans of candidate rows, and tests the rows of those that are not sure. The
 // spans are the matching tables, or come from a driver, or have been laid out in a plan.
-#ifndef QUOIN_QUERY_RUN_MATCHER_H
-#define QUOIN_QUERY_RUN_MATCHER_H
+#ifndef QUOIN_QUERY_MATCH_MATCHER_H
+#define QUOIN_QUERY_MATCH_MATCHER_H
 
-#include "query/run/filter.h"
+#include "query/match/filter.h"
+#include "query/match/memo.h"
 
 typedef struct qn_matcher qn_matcher;
 
@@ -23,22 +24,16 @@ typedef struct qn_span {
     bool sure;            // every row matches
 } qn_span;
 
-typedef struct qn_memo {
-    uint32_t round; // the value holds only in this one
-    uint32_t value;
-} qn_memo;
-
 // The matches of a query that is ordered or reads from targets, laid out before a run.
 typedef struct qn_plan {
     QN_VECTOR(qn_span) spans;
     QN_VECTOR(const void *) targets[QN_MAX_TARGET_FETCHES];
     QN_VECTOR(struct qn_keyed_span) keyed; // and as many again, for sorting
-    QN_VECTOR(qn_memo) memos;              // by slot
-    QN_VECTOR(uint32_t) starts;            // by depth
-    uint32_t round;
-    uint64_t version; // of the store, while the plan can be used again
-    uint64_t digest;  // of the spans
-    uint64_t moves;   // of the store's index, when the targets were found
+    qn_memos memos;
+    QN_VECTOR(uint32_t) starts; // by depth
+    uint64_t version;           // of the store, while the plan can be used again
+    uint64_t digest;            // of the spans
+    uint64_t moves;             // of the store's index, when the targets were found
 } qn_plan;
 
 enum {
@@ -108,31 +103,5 @@ struct qn_matcher {
 QN_INLINE bool qn_matcher_has_plan(const qn_matcher *m) {
     return m->planned || m->missed.due.count > 0;
 }
-
-// Reports a failure, with `label` before the message unless that is null.
-qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label);
-qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *desc,
-                                        const char *label);
-void qn_matcher_destroy(qn_matcher *matcher);
-
-// Each of the steps before a run reports its failure to `world`.
-// Binds it again if components have changed. Only on the stepping thread.
-bool qn_matcher_rebind(qn_matcher *matcher, const qn_world *world);
-
-// That, then lists its tables and finds the entities that it names. Only on the stepping thread.
-bool qn_matcher_refresh(qn_matcher *matcher, const qn_world *world);
-
-// Works out parameters and transitive terms. It changes nothing outside the matcher.
-bool qn_matcher_resolve(qn_matcher *matcher, const qn_world *world);
-
-// The term that a run would take its candidates from just now, or null for the tables.
-const qn_node *qn_matcher_choose_driver(const qn_matcher *matcher);
-
-// Resolves, then chooses where the spans come from, and makes the plan if there is to be one.
-bool qn_matcher_prepare(qn_matcher *matcher, const qn_world *world);
-
-// Whichever of those a query that is about to be used needs. Refuses one that is not the running
-// system's.
-bool qn_query_ready(const qn_query *query, bool for_run);
 
 #endif

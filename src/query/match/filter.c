@@ -1,4 +1,4 @@
-#include "query/run/filter.h"
+#include "query/match/filter.h"
 
 #include "type/scalar.h"
 

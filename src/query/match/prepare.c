@@ -1,6 +1,8 @@
-// What a query works out before a run.
-#include "query/run/missed.h"
-#include "query/run/plan.h"
+#include "query/match/prepare.h"
+
+#include "query/match/create.h"
+#include "query/match/missed.h"
+#include "query/match/plan.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
 

@@ -1,6 +1,6 @@
 // Evaluating a filter: once for a table, and what that leaves open for 64 rows at a time.
-#ifndef QUOIN_QUERY_RUN_FILTER_H
-#define QUOIN_QUERY_RUN_FILTER_H
+#ifndef QUOIN_QUERY_MATCH_FILTER_H
+#define QUOIN_QUERY_MATCH_FILTER_H
 
 #include "query/compile/program.h"
 

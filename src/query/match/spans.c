@@ -1,4 +1,4 @@
-#include "query/run/spans.h"
+#include "query/match/spans.h"
 
 void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
     c->matcher = m;

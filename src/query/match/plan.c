@@ -1,8 +1,9 @@
-#include "query/run/plan.h"
+#include "query/match/plan.h"
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "query/run/spans.h"
+#include "query/match/spans.h"
+#include "query/match/targets.h"
 #include "type/scalar.h"
 
 typedef struct qn_keyed_span {
@@ -16,33 +17,22 @@ void qn_plan_free(const qn_heap *heap, qn_plan *plan) {
     }
     qn_heap_free(heap, plan->spans.items);
     qn_heap_free(heap, plan->keyed.items);
-    qn_heap_free(heap, plan->memos.items);
+    qn_heap_free(heap, plan->memos.by_slot.items);
     qn_heap_free(heap, plan->starts.items);
-}
-
-bool qn_plan_begin_round(const qn_heap *heap, qn_plan *plan, const qn_links *links) {
-    if (!qn_reserve_zeroed(heap, &plan->memos, QN_MAX(links->ends.capacity, 1))) {
-        return false;
-    }
-    if (++plan->round == 0) {
-        memset(plan->memos.items, 0, plan->memos.capacity * sizeof(qn_memo));
-        plan->round = 1;
-    }
-    return true;
 }
 
 // How many links lie above a target. A cycle is broken where the search comes round.
 QN_NOINLINE static uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
     uint32_t unknown = 0;
     qn_entity top = target;
-    for (; top != 0 && qn_memo_of(plan, top)->round != plan->round;
+    for (; top != 0 && qn_memo_of(&plan->memos, top)->round != plan->memos.round;
          top = qn_links_target(links, top)) {
-        *qn_memo_of(plan, top) = (qn_memo){plan->round, QN_NO_INDEX};
+        *qn_memo_of(&plan->memos, top) = (qn_memo){plan->memos.round, QN_NO_INDEX};
         unknown++;
     }
-    uint32_t depth = (top == 0 ? QN_NO_INDEX : qn_memo_of(plan, top)->value) + unknown;
+    uint32_t depth = (top == 0 ? QN_NO_INDEX : qn_memo_of(&plan->memos, top)->value) + unknown;
     for (uint32_t i = 0; i < unknown; i++, target = qn_links_target(links, target)) {
-        qn_memo_of(plan, target)->value = depth - i;
+        qn_memo_of(&plan->memos, target)->value = depth - i;
     }
     return depth;
 }
@@ -61,8 +51,8 @@ enum {
 
 // depth_of, at once for one whose target is known or is a root.
 QN_INLINE uint32_t depth_of_inner(const qn_plan *plan, const qn_links *links, qn_entity entity) {
-    qn_memo *memos = plan->memos.items;
-    const uint32_t round = plan->round;
+    qn_memo *memos = plan->memos.by_slot.items;
+    const uint32_t round = plan->memos.round;
     uint32_t link = qn_ends_of(links, entity)->first[QN_TARGETS];
     if (link != 0 && memos[qn_entity_slot(entity)].round != round) {
         qn_entity target = qn_link_at(links, link)->target;
@@ -228,7 +218,7 @@ static bool lay_out(qn_matcher *m) {
     qn_plan *plan = &m->plan;
     plan->spans.count = 0;
     if ((program->parents_first != NULL &&
-         !qn_plan_begin_round(heap, plan, program->parents_first->links)) ||
+         !qn_memos_begin_round(heap, &plan->memos, program->parents_first->links)) ||
         !gather(m) || !qn_reserve(heap, &plan->spans, plan->keyed.count) ||
         (plan->keyed.count > 0 && !(program->sorted ? order_by_field(m) : order_by_depth(m)))) {
         return false;

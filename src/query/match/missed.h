@@ -4,10 +4,10 @@
 // them loses its tag. The next run then has that entity among its rows, if it matches with the
 // noted changes counted as new. A change that the query did see is not noted, so it is never seen
 // twice.
-#ifndef QUOIN_QUERY_RUN_MISSED_H
-#define QUOIN_QUERY_RUN_MISSED_H
+#ifndef QUOIN_QUERY_MATCH_MISSED_H
+#define QUOIN_QUERY_MATCH_MISSED_H
 
-#include "query/run/matcher.h"
+#include "query/match/matcher.h"
 
 // For a run that consumes the changes after `since`, on the stepping thread. False if
 // memory runs out, and then the run must not consume them.

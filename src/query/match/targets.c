@@ -1,5 +1,4 @@
-// Finding what the rows of a plan fetch from their targets.
-#include "query/run/plan.h"
+#include "query/match/targets.h"
 
 const void *qn_target_value(const qn_store *store, const qn_binding *binding, bool ancestor,
                             qn_entity entity) {
@@ -25,15 +24,16 @@ static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_e
     uint32_t unknown = 0;
     uint32_t provider = QN_NO_INDEX;
     for (qn_entity at = target; at != 0; at = qn_links_target(links, at), unknown++) {
-        qn_memo *memo = qn_memo_of(plan, at);
-        if (memo->round == plan->round || qn_value_of(&m->core->store, binding->info, at) != NULL) {
-            provider = memo->round == plan->round ? memo->value : qn_entity_slot(at);
+        qn_memo *memo = qn_memo_of(&plan->memos, at);
+        if (memo->round == plan->memos.round ||
+            qn_value_of(&m->core->store, binding->info, at) != NULL) {
+            provider = memo->round == plan->memos.round ? memo->value : qn_entity_slot(at);
             break;
         }
-        *memo = (qn_memo){plan->round, QN_NO_INDEX};
+        *memo = (qn_memo){plan->memos.round, QN_NO_INDEX};
     }
     for (; unknown > 0; unknown--, target = qn_links_target(links, target)) {
-        qn_memo_of(plan, target)->value = provider;
+        qn_memo_of(&plan->memos, target)->value = provider;
     }
     return provider;
 }
@@ -108,7 +108,8 @@ static bool find_for_fetch(qn_matcher *m, const qn_binding *binding, bool ancest
     qn_plan *plan = &m->plan;
     bool bound = binding->info != NULL && binding->relation != NULL;
     if (!qn_reserve(&store->heap, &plan->targets[binding->target], rows) ||
-        (bound && ancestor && !qn_plan_begin_round(&store->heap, plan, binding->relation->links))) {
+        (bound && ancestor &&
+         !qn_memos_begin_round(&store->heap, &plan->memos, binding->relation->links))) {
         return false;
     }
     const void **targets = plan->targets[binding->target].items;

@@ -1,8 +1,8 @@
 // Going through a query's candidates, span by span, and through each span's matches.
-#ifndef QUOIN_QUERY_RUN_SPANS_H
-#define QUOIN_QUERY_RUN_SPANS_H
+#ifndef QUOIN_QUERY_MATCH_SPANS_H
+#define QUOIN_QUERY_MATCH_SPANS_H
 
-#include "query/run/matcher.h"
+#include "query/match/matcher.h"
 
 // Where a cursor's spans come from, or why it has none.
 typedef enum qn_cursor_state {

@@ -1,7 +1,10 @@
-#include "query/run/matcher.h"
+#include "query/match/create.h"
 
-#include "query/run/missed.h"
-#include "query/run/plan.h"
+#include "query/match/missed.h"
+#include "query/match/plan.h"
+#include "query/syntax/build.h"
+#include "query/syntax/parse.h"
+#include "query/syntax/print.h"
 #include "storage/tracking/watch.h"
 
 static bool judge_table(qn_matcher *m, const qn_table *table) {
@@ -138,56 +141,89 @@ bool qn_matcher_rebind(qn_matcher *m, const qn_world *world) {
     return true;
 }
 
-// Room for what a writer without a buffer has measured.
-static bool make_buffer(qn_scanner *s, qn_writer *writer) {
-    char *buffer = qn_scan_allocate(s, writer->length + 1, 1);
-    *writer = qn_writer_make(buffer, buffer == NULL ? 0 : writer->length + 1);
-    return buffer != NULL;
-}
-
-static bool spell(qn_matcher *m, const qn_query_desc *desc, qn_scanner *s) {
+// Adds the query's fetches and filter to the tree, from whichever form they were given in.
+static bool read_query(qn_matcher *m, qn_assembler *tree, const qn_query_desc *desc,
+                       const qn_query_lists *lists) {
+    if (lists != NULL) {
+        return qn_parse_lists(tree, lists);
+    }
     bool built = desc->fetch_count > 0 || desc->filter != NULL;
     if (built == (desc->text != NULL)) {
-        return !qn_error_set(s->error, QN_ERROR_INVALID,
-                             "a query needs either its text, or else fetches or a filter");
+        qn_error_set(tree->error, QN_ERROR_INVALID,
+                     "a query needs either its text, or else fetches or a filter");
+        return false;
     }
-    m->source.text = desc->text;
-    qn_writer writer = {0};
     if (built) {
-        if (!qn_print_built(&writer, &m->core->store, desc, s->error) || !make_buffer(s, &writer)) {
-            return false;
-        }
-        qn_print_built(&writer, &m->core->store, desc, s->error);
-        m->source.text = writer.buffer;
+        return qn_build_query(tree, &m->core->store, desc);
     }
-    return qn_scan_keep(s, "a query", &m->source.text);
-}
-
-static bool compile(qn_matcher *m, const qn_query_desc *desc, bool condition, qn_error *error) {
-    qn_scanner s = {.heap = &m->core->store.heap, .arena = &m->arena, .error = error};
-    m->source = (qn_program_source){.syntax = &m->syntax,
-                                    .late = desc->late,
-                                    .condition = condition,
-                                    .sort_by = desc->sort_by,
-                                    .parents_first = {desc->parents_first.id, NULL}};
-    m->descending = desc->descending;
-    if (!spell(m, desc, &s) ||
-        (desc->sort_by != NULL && !qn_scan_keep(&s, "sort_by", &m->source.sort_by))) {
+    qn_scanner s = {.heap = tree->heap, .arena = tree->arena, .error = tree->error};
+    m->source.text = desc->text;
+    if (!qn_scan_keep(&s, "a query", &m->source.text)) {
         return false;
     }
     s.text = s.at = m->source.text;
-    if (!qn_parse_query(&s, &m->syntax)) {
+    return qn_parse_query(tree, &s);
+}
+
+// A query that was not given as one text has its faults pointed out in its standard spelling.
+static bool spell(qn_matcher *m, qn_assembler *tree) {
+    bool has_text = m->source.text != NULL;
+    qn_writer measure = {0};
+    qn_print_query(&measure, &m->syntax);
+    if (!has_text && measure.length > QN_MAX_QUERY_TEXT) {
+        qn_error_set(tree->error, QN_ERROR_LIMIT, "a query may have at most %d bytes of text",
+                     QN_MAX_QUERY_TEXT);
         return false;
     }
-    qn_writer writer = {0};
-    qn_print_query(&writer, &m->syntax);
+    char *text = qn_assemble_allocate(tree, measure.length + 1, 1);
+    if (text == NULL) {
+        return false;
+    }
+    qn_writer writer = qn_writer_make(text, measure.length + 1);
+    if (has_text) {
+        qn_print_query(&writer, &m->syntax);
+    } else {
+        qn_print_and_locate(&writer, &m->syntax);
+        m->source.text = text;
+    }
+    m->text = text;
+    return true;
+}
+
+static bool make_syntax(qn_matcher *m, const qn_query_desc *desc, qn_matcher_options options,
+                        qn_error *error) {
+    qn_assembler tree = {
+        .heap = &m->core->store.heap, .arena = &m->arena, .error = error, .syntax = &m->syntax};
+    if (!read_query(m, &tree, desc, options.lists)) {
+        return false;
+    }
+    // Disabled is always registered, so no message needs its offset.
+    if (options.allows_disabled && !qn_assemble_allow(&tree, (qn_word){.text = "Disabled"})) {
+        return false;
+    }
+    return qn_assemble_finish(&tree) && spell(m, &tree);
+}
+
+static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_matcher_options options,
+                    qn_error *error) {
+    m->source = (qn_program_source){.syntax = &m->syntax,
+                                    .late = desc->late,
+                                    .condition = options.condition,
+                                    .sort_by = desc->sort_by,
+                                    .parents_first = {desc->parents_first.id, NULL}};
+    m->descending = desc->descending;
+    if (!make_syntax(m, desc, options, error)) {
+        return false;
+    }
+    qn_scanner s = {.heap = &m->core->store.heap, .arena = &m->arena, .error = error};
+    if (desc->sort_by != NULL && !qn_scan_keep(&s, "sort_by", &m->source.sort_by)) {
+        return false;
+    }
     m->parameters = qn_scan_allocate(&s, m->syntax.parameters.count, sizeof(qn_parameter));
     m->fetched = qn_scan_allocate(&s, (size_t)m->syntax.fetch_count + 1, sizeof(qn_fetched_));
-    if (m->parameters == NULL || m->fetched == NULL || !make_buffer(&s, &writer)) {
+    if (m->parameters == NULL || m->fetched == NULL) {
         return false;
     }
-    qn_print_query(&writer, &m->syntax);
-    m->text = writer.buffer;
     if (!bind(m, error)) {
         return false;
     }
@@ -196,8 +232,8 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, bool condition, qn
            !qn_error_memory(error);
 }
 
-static qn_matcher *create(qn_world *world, const qn_query_desc *desc, bool condition,
-                          const char *label) {
+qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc,
+                              qn_matcher_options options) {
     qn_core *core = world->core_;
     qn_matcher *m = qn_heap_zeroed(&core->store.heap, 1, sizeof *m);
     if (m == NULL) {
@@ -217,21 +253,13 @@ static qn_matcher *create(qn_world *world, const qn_query_desc *desc, bool condi
     core->store.tables.on_added = on_table_added;
     core->store.tables.on_renumbered = on_tables_renumbered;
     qn_error *error = qn_error_of(world);
-    if (!compile(m, desc, condition, error)) {
+    if (!compile(m, desc, options, error)) {
         qn_matcher_destroy(m);
-        qn_fail(world, error->status, "%s%s", label == NULL ? "" : label, error->message);
+        qn_fail(world, error->status, "%s%s", options.label == NULL ? "" : options.label,
+                error->message);
         return NULL;
     }
     return m;
-}
-
-qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc, const char *label) {
-    return create(world, desc, false, label);
-}
-
-qn_matcher *qn_matcher_create_condition(qn_world *world, const qn_query_desc *desc,
-                                        const char *label) {
-    return create(world, desc, true, label);
 }
 
 void qn_matcher_destroy(qn_matcher *m) {

@@ -1,4 +1,4 @@
-#include "query/run/missed.h"
+#include "query/match/missed.h"
 
 #include "base/sort.h"
 #include "world/access/log.h"
