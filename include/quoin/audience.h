@@ -1,5 +1,5 @@
 // The components that say which of a server's peers may see an entity. net.h includes this, and
-// docs/guides/replication.md is the guide.
+// docs/guides/visibility.md is the guide.
 //
 // An entity is visible to the peers that have joined its group, and to its owner. Peers start in
 // group zero, and so is an entity for which nothing says otherwise.

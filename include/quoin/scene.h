@@ -92,7 +92,7 @@ typedef struct qn_scene_desc {
 QN_API qn_status qn_scene_load(qn_world *world, const qn_scene_desc *desc, qn_scene *scene);
 
 // Applies what the files have changed since they were last applied, and leaves what the game did:
-// all of that or nothing. Entities keep their handles. docs/guides/reloading.md has the rules.
+// all of that or nothing. Entities keep their handles. docs/guides/reloading.md is the guide.
 //
 // `desc` may be null. What it leaves out stays as it was: the path, the root and each binding. The
 // host cannot change. A type cannot be migrated during a step, or by a queued reload.

@@ -1,6 +1,6 @@
 # Copies the samples of one Markdown page into the folder `out`, and prints their names. For the
 # nth, <n>/main.<language> is the program, <n>/expected its output and <n>/files what it starts
-# with. docs/start/building.md states the convention; a page that breaks it is an error.
+# with. docs/internals/contributing.md states the convention; a page that breaks it is an error.
 
 BEGIN {
     is_program["c"] = 1

@@ -1,4 +1,4 @@
-// What docs/guides/reloading.md says that a reload must do to the game.
+// What docs/reference/reloading.md says that a reload must do to the game.
 #include "game.h"
 
 #include <string.h>
