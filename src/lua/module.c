@@ -1,14 +1,42 @@
-// The module, and worlds as a whole: a script's own, and the host's.
-#include "lua/methods.h"
-#include "lua/object/callback.h"
+// The module, and making the objects of worlds: a script's own, and the host's.
+#include "lua/call/arguments.h"
+#include "lua/call/callback.h"
+#include "lua/call/enter.h"
+#include "lua/call/results.h"
+#include "lua/net/client.h"
+#include "lua/net/lossy.h"
+#include "lua/net/server.h"
+#include "lua/object/world.h"
 #include "lua/query/filter.h"
-#include "lua/query/loop.h"
-#include "lua/runtime/invoke.h"
+#include "lua/query/query.h"
+#include "lua/runtime/memory.h"
+#include "lua/scene/prefab.h"
+#include "lua/scene/save.h"
+#include "lua/scene/scene.h"
+#include "lua/scene/watcher.h"
+#include "lua/state/diff.h"
+#include "lua/state/state.h"
+#include "lua/world/component.h"
+#include "lua/world/entity.h"
+#include "lua/world/log.h"
+#include "lua/world/observer.h"
+#include "lua/world/relation.h"
+#include "lua/world/system.h"
+#include "lua/world/world.h"
 
 typedef struct attachment {
     qn_world *world;
     const char *name;
 } attachment;
+
+static const qn_lua_method *const world_methods[] = {
+    qn_lua_world_methods,   qn_lua_component_methods, qn_lua_diff_methods,
+    qn_lua_entity_methods,  qn_lua_log_methods,       qn_lua_observer_methods,
+    qn_lua_query_methods,   qn_lua_relation_methods,  qn_lua_save_methods,
+    qn_lua_scene_methods,   qn_lua_state_methods,     qn_lua_prefab_methods,
+    qn_lua_watcher_methods, qn_lua_server_methods,    qn_lua_client_methods,
+    qn_lua_lossy_methods,   qn_lua_system_methods,    NULL,
+};
 
 static void keep_error(const qn_error *error, void *context) {
     *(qn_error *)context = *error;
@@ -20,16 +48,14 @@ static int create_world(lua_State *L, qn_lua_call *call) {
     qn_world_desc desc = {.allocator = {qn_lua_resize, call->runtime},
                           .on_error = {keep_error, &error}};
     qn_lua_options(call, 1, keys);
-    if (qn_lua_option(L, 1, keys[0])) {
-        size_t most = qn_lua_count(call, -1, "a count");
-        desc.max_reactions = most < UINT32_MAX ? (uint32_t)most : UINT32_MAX;
-    }
-    qn_lua_world *owner = qn_lua_new_world(L, call->runtime);
-    owner->world = qn_world_create(&desc);
-    if (owner->world == NULL) {
+    size_t most = qn_lua_count_option(call, 1, "max_reactions");
+    desc.max_reactions = (uint32_t)QN_MIN(most, UINT32_MAX);
+    qn_lua_world *wrapper = qn_lua_new_world(L, call->runtime, world_methods);
+    wrapper->world = qn_world_create(&desc);
+    if (wrapper->world == NULL) {
         qn_lua_raise(L, "%s", error.message);
     }
-    qn_world_set_error_handler(owner->world, (qn_error_handler){0});
+    qn_world_set_error_handler(wrapper->world, (qn_error_handler){0});
     return 1;
 }
 
@@ -48,98 +74,6 @@ static int open_snapshot(lua_State *L) {
     lua_call(L, 2, 0);
     return 1;
 }
-
-static int close_world(lua_State *L, qn_lua_call *call) {
-    qn_lua_world *owner = call->owner;
-    if (owner->attached) {
-        qn_lua_raise(L, "only the host can close its world");
-    }
-    if (owner->callbacks_running > 0) {
-        qn_lua_raise(L, "cannot close the world in a system or an observer");
-    }
-    for (const qn_lua_call *outer = call->outer; outer != NULL; outer = outer->outer) {
-        if (outer->owner == owner) {
-            qn_lua_raise(L, "cannot close the world during '%s'", outer->name);
-        }
-    }
-    qn_lua_close_loops(call->runtime, owner, 0, &(qn_lua_place){""});
-    // Observers hear of the end while they can still use the world's queries and logs.
-    qn_world_clear(call->world);
-    qn_lua_end_world(owner);
-    return 0;
-}
-
-static int despawn_all(lua_State *L, qn_lua_call *call) {
-    (void)L;
-    qn_world_clear(call->world);
-    return 0;
-}
-
-static int reserve(lua_State *L, qn_lua_call *call) {
-    size_t count = qn_lua_count(call, 2, "a count");
-    int names = lua_gettop(L) - 2;
-    qn_component *components = lua_newuserdatauv(L, (size_t)names * sizeof *components, 0);
-    for (int i = 0; i < names; i++) {
-        components[i] = qn_lua_component(call, 3 + i)->component;
-    }
-    qn_world_reserve_ids(call->world, count, components, (size_t)names);
-    return 0;
-}
-
-static int shrink(lua_State *L, qn_lua_call *call) {
-    (void)L;
-    qn_world_shrink(call->world);
-    return 0;
-}
-
-static int stats(lua_State *L, qn_lua_call *call) {
-    qn_world_stats now = qn_world_get_stats(call->world);
-    lua_createtable(L, 0, 5);
-    qn_lua_put_count(L, "entities", now.entities);
-    qn_lua_put_count(L, "components", now.components);
-    qn_lua_put_count(L, "tables", now.tables);
-    qn_lua_put_count(L, "links", now.links);
-    qn_lua_put_count(L, "row_moves", now.row_moves);
-    return 1;
-}
-
-static int batch(lua_State *L, qn_lua_call *call) {
-    qn_lua_need_function(call, 2);
-    lua_settop(L, 2);
-    qn_lua_hold(call);
-    qn_lua_call_back(call, 0, LUA_MULTRET);
-    return lua_gettop(L) - 1;
-}
-
-static int defer(lua_State *L, qn_lua_call *call) {
-    qn_lua_need_function(call, 2);
-    lua_settop(L, 2);
-    qn_lua_defer(call);
-    return 0;
-}
-
-static int is_deferred(lua_State *L, qn_lua_call *call) {
-    lua_pushboolean(L, qn_is_deferred(call->world));
-    return 1;
-}
-
-static const qn_lua_method methods[] = {
-    {"close", close_world}, {"despawn_all", despawn_all}, {"stats", stats},     {"batch", batch},
-    {"defer", defer},       {"is_deferred", is_deferred}, {"reserve", reserve}, {"shrink", shrink},
-    {NULL, NULL},
-};
-
-const qn_lua_class qn_lua_world_class = {
-    .name = "quoin.World",
-    .methods =
-        (const qn_lua_method *const[]){
-            methods, qn_lua_component_methods, qn_lua_diff_methods, qn_lua_entity_methods,
-            qn_lua_log_methods, qn_lua_observer_methods, qn_lua_query_methods,
-            qn_lua_relation_methods, qn_lua_save_methods, qn_lua_scene_methods,
-            qn_lua_state_methods, qn_lua_prefab_methods, qn_lua_watcher_methods,
-            qn_lua_server_methods, qn_lua_client_methods, qn_lua_lossy_methods,
-            qn_lua_system_methods, NULL},
-};
 
 static int all(lua_State *L) {
     return qn_lua_enter(L, NULL, NULL, "all", qn_lua_all);
@@ -174,10 +108,10 @@ static void never_called(const qn_event *event, void *context) {
 
 static void notice_end(void *context) {
     qn_lua_callback *callback = context;
-    qn_lua_world *owner = callback->owner;
+    qn_lua_world *wrapper = callback->wrapper;
     qn_lua_callback_release(callback);
-    if (owner != NULL) {
-        qn_lua_lose_world(owner);
+    if (wrapper != NULL) {
+        qn_lua_forget_world(wrapper);
     }
 }
 
@@ -203,20 +137,20 @@ static int adopt(lua_State *L) {
 
 static void push_attached(lua_State *L, qn_world *host) {
     qn_lua_runtime *runtime = qn_lua_runtime_find(L);
-    qn_lua_push_store(L, QN_LUA_ATTACHED);
+    qn_lua_push_table(L, QN_LUA_ATTACHED);
     lua_rawgetp(L, -1, host);
     if (qn_lua_to_world(L, -1) == host) {
         return;
     }
-    qn_lua_world *owner = qn_lua_new_world(L, runtime);
+    qn_lua_world *wrapper = qn_lua_new_world(L, runtime, world_methods);
     lua_pushvalue(L, -1);
     lua_rawsetp(L, -4, host);
-    owner->attached = true;
-    owner->world = host;
+    wrapper->attached = true;
+    wrapper->world = host;
     lua_pushcfunction(L, adopt);
     lua_pushvalue(L, -2);
     if (lua_pcall(L, 1, 0, 0) != LUA_OK) {
-        owner->world = NULL;
+        wrapper->world = NULL;
         lua_error(L);
     }
 }
@@ -251,7 +185,9 @@ qn_status qn_lua_attach(lua_State *L, qn_world *host, const char *name) {
 }
 
 qn_world *qn_lua_to_world(lua_State *L, int index) {
-    const qn_lua_world *owner =
-        lua_checkstack(L, 2) ? qn_lua_test(L, index, &qn_lua_world_class) : NULL;
-    return owner != NULL ? owner->world : NULL;
+    if (!lua_checkstack(L, 2)) {
+        return NULL;
+    }
+    const qn_lua_world *wrapper = qn_lua_test_world(L, index);
+    return wrapper != NULL ? wrapper->world : NULL;
 }

@@ -1,15 +1,20 @@
-// Clients.
-#include "lua/net/net.h"
-#include "lua/runtime/permissions.h"
-#include "lua/value/value.h"
+#include "lua/net/client.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/net/connection.h"
+#include "lua/net/endpoint.h"
+#include "lua/net/transport.h"
+#include "lua/value/push.h"
 
 static const qn_lua_class client_class;
 
-static void destroy_client(qn_lua_end *end) {
-    qn_client_destroy(end->thing);
+static void destroy_client(qn_lua_endpoint *endpoint) {
+    qn_client_destroy(endpoint->native);
 }
 
 static int create_client(lua_State *L, qn_lua_call *call) {
+    (void)L;
     static const char *const keys[] = {"learn",     "predicted",        "history", "max_entities",
                                        "max_bytes", "bytes_per_second", "timeout", NULL};
     qn_lua_options(call, 2, keys);
@@ -17,16 +22,16 @@ static int create_client(lua_State *L, qn_lua_call *call) {
     qn_client_desc desc = {.bytes_per_second = pace.bytes_per_second, .timeout = pace.timeout};
     desc.learn = qn_lua_flag_option(call, 2, "learn");
     desc.predicted = qn_lua_text_option(call, 2, "predicted");
-    desc.history = qn_lua_small_option(call, 2, "history");
-    desc.max_entities = qn_lua_small_option(call, 2, "max_entities");
-    desc.max_bytes = qn_lua_option(L, 2, "max_bytes") ? qn_lua_count(call, -1, "a count") : 0;
-    qn_lua_end *end = qn_lua_new_end(call, &client_class, destroy_client, false);
-    end->thing = qn_client_create(call->world, &desc);
+    desc.history = qn_lua_u32_option(call, 2, "history");
+    desc.max_entities = qn_lua_u32_option(call, 2, "max_entities");
+    desc.max_bytes = qn_lua_count_option(call, 2, "max_bytes");
+    qn_lua_endpoint *endpoint = qn_lua_new_endpoint(call, &client_class, destroy_client, false);
+    endpoint->native = qn_client_create(call->world, &desc);
     return 1;
 }
 
 static int write_client(lua_State *L, qn_lua_call *call) {
-    qn_client *client = qn_lua_thing(call);
+    qn_client *client = qn_lua_native(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_datagrams datagrams;
     qn_lua_guard_scenes(call);
@@ -36,7 +41,7 @@ static int write_client(lua_State *L, qn_lua_call *call) {
 
 static int read_client(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_client *client = qn_lua_thing(call);
+    qn_client *client = qn_lua_native(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_bytes datagram = qn_lua_bytes(call, 3);
     qn_lua_guard_scenes(call);
@@ -46,26 +51,26 @@ static int read_client(lua_State *L, qn_lua_call *call) {
 
 static int reconnect(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_client_reconnect(qn_lua_thing(call));
+    qn_client_reconnect(qn_lua_native(call));
     return 0;
 }
 
 static int entity(lua_State *L, qn_lua_call *call) {
-    qn_lua_push_entity(L, qn_client_entity(qn_lua_thing(call), qn_lua_entity_or_null(call, 2)));
+    qn_lua_push_entity(L, qn_client_entity(qn_lua_native(call), qn_lua_entity_or_null(call, 2)));
     return 1;
 }
 
 static int remote(lua_State *L, qn_lua_call *call) {
-    qn_lua_push_entity(L, qn_client_remote(qn_lua_thing(call), qn_lua_entity_or_null(call, 2)));
+    qn_lua_push_entity(L, qn_client_remote(qn_lua_native(call), qn_lua_entity_or_null(call, 2)));
     return 1;
 }
 
 static int stats(lua_State *L, qn_lua_call *call) {
-    return qn_lua_push_net_stats(L, qn_client_get_stats(qn_lua_thing(call)));
+    return qn_lua_push_net_stats(L, qn_client_get_stats(qn_lua_native(call)));
 }
 
 static int rewind_client(lua_State *L, qn_lua_call *call) {
-    qn_client *client = qn_lua_thing(call);
+    qn_client *client = qn_lua_native(call);
     qn_rewind to;
     qn_lua_guard_scenes(call);
     qn_client_rewind(client, &to);
@@ -76,8 +81,8 @@ static int rewind_client(lua_State *L, qn_lua_call *call) {
 
 static int offer(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"predicted", NULL};
-    qn_client *client = qn_lua_thing(call);
-    uint64_t key = qn_lua_bits(call, 2, "an integer");
+    qn_client *client = qn_lua_native(call);
+    uint64_t key = qn_lua_u64(call, 2, "an integer");
     qn_entity offered = qn_lua_entity(call, 3);
     qn_lua_options(call, 4, keys);
     bool predicted = qn_lua_flag_option(call, 4, keys[0]);
@@ -89,13 +94,13 @@ static int offer(lua_State *L, qn_lua_call *call) {
 static int bracket(lua_State *L, qn_lua_call *call) {
     const qn_component_info *info = qn_lua_component(call, 3);
     qn_bracket found;
-    if (!qn_client_bracket_id(qn_lua_thing(call), qn_lua_entity(call, 2), info->component,
+    if (!qn_client_bracket_id(qn_lua_native(call), qn_lua_entity(call, 2), info->component,
                               info->type->size, qn_lua_number(call, 4, "a tick"), &found)) {
         lua_pushnil(L);
         return 1;
     }
-    qn_lua_push_fixed(L, info->type, found.from, false);
-    qn_lua_push_fixed(L, info->type, found.to, false);
+    qn_lua_push_stable_value(L, info->type, found.from, false);
+    qn_lua_push_stable_value(L, info->type, found.to, false);
     lua_pushnumber(L, found.fraction);
     lua_pushinteger(L, (lua_Integer)found.from_tick);
     lua_pushinteger(L, (lua_Integer)found.to_tick);
@@ -106,7 +111,7 @@ static int send_message(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_delivery delivery;
     qn_value message = qn_lua_message(call, &delivery);
-    qn_client_send(qn_lua_thing(call), delivery, message);
+    qn_client_send(qn_lua_native(call), delivery, message);
     return 0;
 }
 
@@ -114,12 +119,12 @@ static int receive(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_value message;
     return qn_lua_push_message(call,
-                               qn_client_receive(qn_lua_thing(call), &message) ? &message : NULL);
+                               qn_client_receive(qn_lua_native(call), &message) ? &message : NULL);
 }
 
 static int component_bytes(lua_State *L, qn_lua_call *call) {
     qn_component component = qn_lua_component(call, 2)->component;
-    lua_pushinteger(L, (lua_Integer)qn_client_component_bytes(qn_lua_thing(call), component));
+    lua_pushinteger(L, (lua_Integer)qn_client_component_bytes(qn_lua_native(call), component));
     return 1;
 }
 
@@ -142,9 +147,9 @@ static const qn_lua_method client_methods[] = {
 
 static const qn_lua_class client_class = {
     .name = "quoin.Client",
-    .methods = (const qn_lua_method *const[]){client_methods, NULL},
+    .methods = client_methods,
     .closed = "the client is closed",
-    .destroy = qn_lua_free_end,
+    .destroy = qn_lua_free_endpoint,
 };
 
 const qn_lua_method qn_lua_client_methods[] = {{"client", create_client}, {NULL, NULL}};

@@ -1,90 +1,44 @@
-// What carries datagrams: transports and simulated links.
-#include "lua/net/net.h"
-#include "lua/runtime/permissions.h"
+#include "lua/net/transport.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/net/connection.h"
+#include "lua/net/endpoint.h"
+#include "lua/net/lossy.h"
+#include "lua/net/peer.h"
 
 static const qn_lua_class transport_class;
-static const qn_lua_class lossy_class;
 
-static qn_lossy_desc conditions_at(qn_lua_call *call, int index) {
-    static const char *const keys[] = {"loss", "repeats", "delay", "jitter", "bytes_per_second",
-                                       "seed", NULL};
-    qn_lua_options(call, index, keys);
-    qn_lossy_desc desc = {0};
-    double *numbers[] = {&desc.loss, &desc.repeats, &desc.delay, &desc.jitter,
-                         &desc.bytes_per_second};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        *numbers[i] = qn_lua_number_option(call, index, keys[i]);
-    }
-    desc.seed = qn_lua_option(call->L, index, "seed") ? qn_lua_bits(call, -1, "an integer") : 0;
-    return desc;
+static void destroy_transport(qn_lua_endpoint *endpoint) {
+    qn_transport_destroy(endpoint->native);
 }
 
-static void destroy_lossy(void *lossy) {
-    qn_lossy_destroy(lossy);
-}
-
-static int create_lossy(lua_State *L, qn_lua_call *call) {
-    (void)L;
-    qn_lossy_desc desc = conditions_at(call, 2);
-    qn_lua_object *lossy = qn_lua_new_object(call, &lossy_class, false);
-    lossy->handle = qn_lossy_create(call->world, &desc);
-    return 1;
-}
-
-static int set_lossy(lua_State *L, qn_lua_call *call) {
-    (void)L;
-    qn_lossy_desc desc = conditions_at(call, 2);
-    qn_lossy_set(call->handle, &desc);
-    return 0;
-}
-
-static int send_lossy(lua_State *L, qn_lua_call *call) {
-    (void)L;
-    qn_lossy_send(call->handle, qn_lua_number(call, 2, "a time"), qn_lua_bytes(call, 3));
-    return 0;
-}
-
-static int receive_lossy(lua_State *L, qn_lua_call *call) {
-    double now = qn_lua_number(call, 2, "a time");
-    qn_lua_need_turn(call);
-    lua_newtable(L);
-    qn_bytes datagram;
-    for (lua_Integer i = 1; qn_lossy_receive(call->handle, now, &datagram); i++) {
-        lua_pushlstring(L, (const char *)datagram.data, datagram.length);
-        lua_rawseti(L, -2, i);
-    }
-    return 1;
-}
-
-static void destroy_transport(qn_lua_end *end) {
-    qn_transport_destroy(end->thing);
-}
-
-static void drop_peer(qn_lua_end *end) {
-    qn_transport_drop(end->parent->thing, end->thing);
+static void drop_peer(qn_lua_endpoint *endpoint) {
+    qn_transport_drop(endpoint->parent->native, endpoint->native);
 }
 
 // The object anchors a table of its peers by seat, from 1, with what it belongs to at 0.
 static int open_transport(lua_State *L, qn_lua_call *call, const char *const *keys, bool listens) {
-    void *thing = qn_lua_thing(call);
+    void *native = qn_lua_native(call);
     qn_lua_need_io(call);
     qn_lua_options(call, 2, keys);
     qn_transport_desc desc = {.address = qn_lua_text_option(call, 2, "address")};
     desc.insecure = qn_lua_flag_option(call, 2, "insecure");
-    desc.max_peers = qn_lua_small_option(call, 2, "max_peers");
+    desc.max_peers = qn_lua_u32_option(call, 2, "max_peers");
     desc.peer = qn_lua_peer_options(call, 2);
     qn_lossy_desc conditions;
     if (qn_lua_option(L, 2, "lossy")) {
-        conditions = conditions_at(call, lua_gettop(L));
+        conditions = qn_lua_lossy_options(call, lua_gettop(L));
         desc.lossy = &conditions;
     }
-    qn_lua_end *end = qn_lua_new_end(call, &transport_class, destroy_transport, true);
+    qn_lua_endpoint *endpoint =
+        qn_lua_new_endpoint(call, &transport_class, destroy_transport, true);
     lua_newtable(L);
     lua_pushvalue(L, 1);
     lua_rawseti(L, -2, 0);
     lua_setiuservalue(L, -2, 2);
-    end->thing = listens ? qn_transport_listen(call->world, thing, &desc)
-                         : qn_transport_connect(call->world, thing, &desc);
+    endpoint->native = listens ? qn_transport_listen(call->world, native, &desc)
+                               : qn_transport_connect(call->world, native, &desc);
     return 1;
 }
 
@@ -99,23 +53,27 @@ int qn_lua_connect(lua_State *L, qn_lua_call *call) {
     return open_transport(L, call, keys, false);
 }
 
-static bool next_event(const qn_lua_end *transport, qn_transport_event *event) {
-    bool found = qn_transport_next(transport->thing, event);
-    for (qn_lua_end *peer = transport->first_child; found && peer != NULL; peer = peer->next) {
-        peer->has_left |= !event->joined && peer->thing == event->peer;
+static bool next_event(const qn_lua_endpoint *transport, qn_transport_event *event) {
+    if (!qn_transport_next(transport->native, event)) {
+        return false;
     }
-    return found;
+    for (qn_lua_endpoint *peer = transport->first_child; peer != NULL; peer = peer->next) {
+        if (!event->joined && peer->native == event->peer) {
+            peer->has_left = true;
+        }
+    }
+    return true;
 }
 
 // The transport is about to destroy those that have left. If the last call ended in an error, their
 // events may still be waiting.
-static void finish_leavers(qn_lua_end *transport) {
+static void finish_leavers(qn_lua_endpoint *transport) {
     for (qn_transport_event event; next_event(transport, &event);) {
     }
-    for (qn_lua_end *peer = transport->first_child, *next; peer != NULL; peer = next) {
+    for (qn_lua_endpoint *peer = transport->first_child, *next; peer != NULL; peer = next) {
         next = peer->next;
         if (peer->has_left) {
-            qn_lua_finish_end(peer);
+            qn_lua_close_endpoint(peer);
         }
     }
 }
@@ -125,7 +83,7 @@ static void push_peer(qn_lua_call *call, int seats, const qn_transport_event *ev
     lua_State *L = call->L;
     lua_Integer seat = (lua_Integer)event->seat + 1;
     if (event->joined) {
-        qn_lua_new_end(call, &qn_lua_peer_class, drop_peer, true)->thing = event->peer;
+        qn_lua_new_endpoint(call, &qn_lua_peer_class, drop_peer, true)->native = event->peer;
         lua_pushvalue(L, -1);
         lua_rawseti(L, seats, seat);
     } else if (lua_rawgeti(L, seats, seat) != LUA_TNIL) {
@@ -135,7 +93,7 @@ static void push_peer(qn_lua_call *call, int seats, const qn_transport_event *ev
 }
 
 static int receive(lua_State *L, qn_lua_call *call) {
-    qn_transport *transport = qn_lua_thing(call);
+    qn_transport *transport = qn_lua_native(call);
     double now = qn_lua_number(call, 2, "a time");
     finish_leavers(call->handle);
     qn_transport_receive(transport, now);
@@ -159,14 +117,14 @@ static int receive(lua_State *L, qn_lua_call *call) {
 
 static int send_all(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_transport *transport = qn_lua_thing(call);
+    qn_transport *transport = qn_lua_native(call);
     double now = qn_lua_number(call, 2, "a time");
     qn_transport_send(transport, now);
     return 0;
 }
 
 static int port(lua_State *L, qn_lua_call *call) {
-    lua_pushinteger(L, qn_transport_port(qn_lua_thing(call)));
+    lua_pushinteger(L, qn_transport_port(qn_lua_native(call)));
     return 1;
 }
 
@@ -177,25 +135,9 @@ static const qn_lua_method transport_methods[] = {
     {NULL, NULL},
 };
 
-static const qn_lua_method lossy_methods[] = {
-    {"set", set_lossy},
-    {"send", send_lossy},
-    {"receive", receive_lossy},
-    {NULL, NULL},
-};
-
 static const qn_lua_class transport_class = {
     .name = "quoin.Transport",
-    .methods = (const qn_lua_method *const[]){transport_methods, NULL},
+    .methods = transport_methods,
     .closed = "the transport is closed",
-    .destroy = qn_lua_free_end,
+    .destroy = qn_lua_free_endpoint,
 };
-
-static const qn_lua_class lossy_class = {
-    .name = "quoin.Lossy",
-    .methods = (const qn_lua_method *const[]){lossy_methods, NULL},
-    .closed = "the link is closed",
-    .destroy = destroy_lossy,
-};
-
-const qn_lua_method qn_lua_lossy_methods[] = {{"lossy", create_lossy}, {NULL, NULL}};

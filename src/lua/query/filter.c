@@ -1,5 +1,5 @@
 #include "lua/query/filter.h"
-#include "lua/runtime/arguments.h"
+#include "lua/call/arguments.h"
 
 #include <string.h>
 

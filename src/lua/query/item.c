@@ -1,32 +1,46 @@
 #include "lua/query/item.h"
-#include "lua/runtime/arguments.h"
-#include "lua/view/access.h"
+#include "lua/query/view_metatable.h"
+#include "lua/runtime/stack.h"
+#include "lua/view/read.h"
 
-static qn_lua_source source_of(const qn_fetch *fetch, const qn_component_info *info) {
-    if (fetch->kind != QN_FETCH_VALUE) {
-        return fetch->kind == QN_FETCH_HAS ? QN_LUA_FLAG : QN_LUA_ALL;
+static qn_lua_item_kind kind_of_value(const qn_fetch *fetch, const qn_component_info *info) {
+    if (fetch->resource) {
+        return QN_LUA_ITEM_RESOURCE;
     }
-    if (fetch->relation_name != NULL || fetch->resource) {
-        return fetch->resource ? QN_LUA_RESOURCE : QN_LUA_TARGET;
+    if (fetch->relation_name != NULL) {
+        return QN_LUA_ITEM_OF_TARGET;
     }
-    return info != NULL && info->is.relation ? QN_LUA_LINKS : QN_LUA_OWN;
+    if (info != NULL && info->is.relation) {
+        return QN_LUA_ITEM_LINKS;
+    }
+    return QN_LUA_ITEM_COMPONENT;
 }
 
 size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,
                          qn_lua_item items[QN_MAX_FETCHES]) {
     size_t fetch_count = 0;
     const qn_fetch *fetches = qn_query_fetches(query, &fetch_count);
+    assert(fetch_count <= QN_MAX_FETCHES);
     size_t count = 0;
     for (size_t i = 0; i < fetch_count; i++) {
         const qn_fetch *fetch = &fetches[i];
-        const qn_component_info *info = fetch->kind == QN_FETCH_VALUE
-                                            ? qn_component_get_info(call->world, fetch->component)
-                                            : NULL;
-        if (fetch->kind != QN_FETCH_ENTITY) {
-            items[count++] =
-                (qn_lua_item){source_of(fetch, info), i, fetch,
-                              info != NULL ? qn_lua_layout_of(call, info) : NULL, NULL};
+        if (fetch->kind == QN_FETCH_ENTITY) {
+            continue;
         }
+        qn_lua_item item = {.position = i, .fetch = fetch};
+        if (fetch->kind == QN_FETCH_VALUE) {
+            // A late query may fetch a component that is not registered yet.
+            const qn_component_info *info = qn_component_get_info(call->world, fetch->component);
+            item.kind = kind_of_value(fetch, info);
+            if (info != NULL) {
+                item.layout = qn_lua_layout_of(call, info);
+            }
+        } else if (fetch->kind == QN_FETCH_HAS) {
+            item.kind = QN_LUA_ITEM_FLAG;
+        } else {
+            item.kind = QN_LUA_ITEM_ALL;
+        }
+        items[count++] = item;
     }
     return count;
 }
@@ -39,11 +53,13 @@ static void push_one(qn_lua_call *call, qn_lua_view view, const void *value, qn_
         lua_pushnil(L);
     } else if (view.loop == NULL) {
         qn_lua_push_copy(L, view.layout->info->type, value, target);
-    } else if (target != 0) {
-        qn_lua_push_link_view(L, view, target);
     } else {
         qn_lua_push_view_metatable(L);
-        qn_lua_push_view(L, lua_gettop(L), view);
+        if (target != 0) {
+            qn_lua_push_link_view(L, lua_gettop(L), view, target);
+        } else {
+            qn_lua_push_view(L, lua_gettop(L), view);
+        }
         lua_remove(L, -2);
     }
 }
@@ -77,11 +93,11 @@ static bool is_excepted(const qn_fetch *all, qn_component component) {
 static void push_all(qn_lua_call *call, qn_lua_view view, const qn_fetch *all) {
     lua_newtable(call->L);
     size_t count = view.entity != 0 ? qn_components_of(call->world, view.entity, NULL, 0) : 0;
-    qn_component *components = qn_lua_borrow(call, count, sizeof *components, NULL);
+    qn_component *components = qn_lua_scratch(call, count, sizeof *components, NULL);
     if (count > 0) {
         qn_components_of(call->world, view.entity, components, count);
     }
-    view.source = QN_LUA_OWN;
+    view.kind = QN_LUA_ITEM_COMPONENT;
     for (size_t i = 0; i < count; i++) {
         const qn_component_info *info = qn_component_get_info(call->world, components[i]);
         if (!info->is.relation && !is_excepted(all, components[i])) {
@@ -95,6 +111,8 @@ static void push_all(qn_lua_call *call, qn_lua_view view, const qn_fetch *all) {
 
 void qn_lua_push_items(qn_lua_call *call, qn_lua_loop *loop, const qn_iter *it, size_t row,
                        const qn_lua_item *items, size_t count) {
+    assert(row < it->count);
+    QN_LUA_NOTE_TOP(call->L);
     luaL_checkstack(call->L, (int)count + LUA_MINSTACK, NULL);
     qn_lua_view view = {.loop = loop, .serial = loop != NULL ? loop->serial : 0};
     view.entity = it->entities[row];
@@ -103,16 +121,17 @@ void qn_lua_push_items(qn_lua_call *call, qn_lua_loop *loop, const qn_iter *it, 
             qn_lua_raise(call->L, "a finaliser closed this loop");
         }
         view.layout = item->layout;
-        view.source = (uint8_t)item->source;
+        view.kind = (uint8_t)item->kind;
         view.writable = item->fetch->mut;
-        if (item->source == QN_LUA_ALL) {
+        if (item->kind == QN_LUA_ITEM_ALL) {
             push_all(call, view, item->fetch);
-        } else if (item->source == QN_LUA_LINKS) {
+        } else if (item->kind == QN_LUA_ITEM_LINKS) {
             push_links(call, view);
-        } else if (item->source == QN_LUA_FLAG) {
+        } else if (item->kind == QN_LUA_ITEM_FLAG) {
             lua_pushboolean(call->L, qn_iter_item(it, item->position, row) != NULL);
         } else {
             push_one(call, view, qn_iter_item(it, item->position, row), 0);
         }
     }
+    QN_LUA_ASSERT_PUSHED(call->L, (int)count);
 }

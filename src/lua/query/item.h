@@ -2,7 +2,7 @@
 #ifndef QUOIN_LUA_QUERY_ITEM_H
 #define QUOIN_LUA_QUERY_ITEM_H
 
-#include "lua/query/loop.h"
+#include "lua/lifetime/loops.h"
 
 // Describes each fetch but `Entity`, and returns how many there are.
 size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,

@@ -1,8 +1,10 @@
-// Making queries, and their methods.
-#include "lua/methods.h"
+#include "lua/query/query.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/object/object.h"
+#include "lua/query/each.h"
 #include "lua/query/filter.h"
-#include "lua/query/loop.h"
-#include "lua/runtime/permissions.h"
 
 #include <string.h>
 
@@ -25,7 +27,7 @@ static void read_options(qn_lua_call *call, int options, qn_query_desc *desc) {
     }
 }
 
-static qn_query_desc describe(qn_lua_call *call, int index) {
+static qn_query_desc read_query_desc(qn_lua_call *call, int index) {
     if (lua_istable(call->L, index)) {
         qn_lua_options(call, index, table_keys);
     }
@@ -37,14 +39,14 @@ static qn_query_desc describe(qn_lua_call *call, int index) {
 static int world_query(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_lua_options(call, 3, option_keys);
-    qn_query_desc desc = describe(call, 2);
+    qn_query_desc desc = read_query_desc(call, 2);
     read_options(call, 3, &desc);
     qn_lua_object *query = qn_lua_new_object(call, &qn_lua_query_class, false);
     query->handle = qn_query_create(call->world, &desc);
     return 1;
 }
 
-static void destroy_passing_query(qn_world *world, void *memory) {
+static void destroy_temporary_query(qn_world *world, void *memory) {
     (void)world;
     qn_query_destroy(*(qn_query **)memory);
 }
@@ -52,14 +54,14 @@ static void destroy_passing_query(qn_world *world, void *memory) {
 // A query of this world, or one that is made for this call.
 static qn_query *query_at(qn_lua_call *call, int index) {
     const qn_lua_object *given = qn_lua_test(call->L, index, &qn_lua_query_class);
-    if (given != NULL && (given->handle == NULL || given->owner != call->owner)) {
+    if (given != NULL && (given->handle == NULL || given->wrapper != call->wrapper)) {
         qn_lua_raise(call->L, "the query is closed, or belongs to another world");
     }
     if (given != NULL) {
         return given->handle;
     }
-    qn_query_desc desc = describe(call, index);
-    qn_query **made = qn_lua_borrow(call, 1, sizeof *made, destroy_passing_query);
+    qn_query_desc desc = read_query_desc(call, index);
+    qn_query **made = qn_lua_scratch(call, 1, sizeof *made, destroy_temporary_query);
     *made = qn_query_create(call->world, &desc);
     qn_lua_check(call);
     return *made;
@@ -67,7 +69,7 @@ static qn_query *query_at(qn_lua_call *call, int index) {
 
 static int world_conflicts(lua_State *L, qn_lua_call *call) {
     lua_settop(L, 3);
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     qn_query *first = query_at(call, 2);
     const char *name = NULL;
     bool conflicts = qn_query_conflicts(first, query_at(call, 3), &name);
@@ -77,11 +79,15 @@ static int world_conflicts(lua_State *L, qn_lua_call *call) {
 }
 
 static int query_entities(lua_State *L, qn_lua_call *call) {
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     lua_newtable(L);
     lua_Integer count = 0;
     for (qn_iter it = qn_query_iter(call->handle); qn_next(&it);) {
-        for (size_t row = 0; row < it.count && it.entities[row] != 0; row++) {
+        for (size_t row = 0; row < it.count; row++) {
+            // A query of resources alone matches the null entity.
+            if (it.entities[row] == 0) {
+                break;
+            }
             lua_pushinteger(L, (lua_Integer)it.entities[row]);
             lua_rawseti(L, -2, ++count);
         }
@@ -102,7 +108,7 @@ static int query_first(lua_State *L, qn_lua_call *call) {
 static int query_despawn(lua_State *L, qn_lua_call *call) {
     (void)L;
     // In a system it would otherwise wait for the system's end, unlike a script's other changes.
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     qn_query_despawn(call->handle);
     return 0;
 }
@@ -113,25 +119,24 @@ static int query_bind(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
-// Pushes the query's table of updates. A script that makes up texts must not grow it for ever.
+// Pushes the query's table of updates, which has the text at index 2 or space for it. A script that
+// makes up texts must not grow it for ever, so a full one is replaced.
 static void push_updates(lua_State *L) {
-    int count = 0;
+    bool is_full = false;
     if (lua_getiuservalue(L, 1, UPDATES_BY_TEXT) == LUA_TTABLE) {
         lua_pushvalue(L, 2);
         bool known = lua_rawget(L, -2) != LUA_TNIL;
         lua_pop(L, 1);
-        for (lua_pushnil(L); !known && lua_next(L, -2); lua_pop(L, 1)) {
-            count++;
-        }
-        lua_pop(L, known);
-        if (count < KEPT_UPDATES) {
+        is_full = !known && qn_lua_key_count(L, -1) >= KEPT_UPDATES;
+        if (!is_full) {
             return;
         }
     }
+    // The old updates are destroyed only once no table that the query holds can lead to them.
     lua_newtable(L);
     lua_pushvalue(L, -1);
     lua_setiuservalue(L, 1, UPDATES_BY_TEXT);
-    if (count > 0) {
+    if (is_full) {
         for (lua_pushnil(L); lua_next(L, -3); lua_pop(L, 1)) {
             qn_update_destroy(lua_touserdata(L, -1));
         }
@@ -180,15 +185,17 @@ static void need_writable_fetches(qn_lua_call *call) {
 static int query_update(lua_State *L, qn_lua_call *call) {
     lua_settop(L, 3);
     if (!lua_isnil(L, 3) && !lua_istable(L, 3)) {
-        qn_lua_refuse(call, 3, "a table of parameters");
+        qn_lua_raise_expected(call, 3, "a table of parameters");
     }
-    qn_lua_need_turn(call);
-    qn_lua_hold(call);
+    qn_lua_forbid_in_finaliser(call);
+    qn_lua_defer_changes(call);
     qn_update *update = compiled_update(L, call);
     need_writable_fetches(call);
-    for (lua_pushnil(L); lua_istable(L, 3) && lua_next(L, 3); lua_pop(L, 1)) {
-        bind_update(call, update, qn_lua_text(call, -2, "a parameter's name"),
-                    qn_lua_scalar(call, -1));
+    if (lua_istable(L, 3)) {
+        for (lua_pushnil(L); lua_next(L, 3); lua_pop(L, 1)) {
+            bind_update(call, update, qn_lua_text(call, -2, "a parameter's name"),
+                        qn_lua_scalar(call, -1));
+        }
     }
     // The update remembers its last values, which a script that forgot one must not get.
     const char *name = NULL;
@@ -222,7 +229,7 @@ static int query_explain(lua_State *L, qn_lua_call *call) {
 }
 
 static int query_parameters(lua_State *L, qn_lua_call *call) {
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     lua_newtable(L);
     for (size_t i = 0; qn_query_parameter(call->handle, i) != NULL; i++) {
         lua_pushstring(L, qn_query_parameter(call->handle, i));
@@ -233,7 +240,7 @@ static int query_parameters(lua_State *L, qn_lua_call *call) {
 
 static int query_fetches(lua_State *L, qn_lua_call *call) {
     static const char *const kinds[] = {"value", "entity", "has", "any", "all"};
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     size_t count = 0;
     const qn_fetch *fetches = qn_query_fetches(call->handle, &count);
     lua_newtable(L);
@@ -275,9 +282,10 @@ static const qn_lua_method methods[] = {
 
 const qn_lua_class qn_lua_query_class = {
     .name = "quoin.Query",
-    .methods = (const qn_lua_method *const[]){methods, NULL},
+    .methods = methods,
     .closed = "the query is closed, or is that of a system which is not running",
     .destroy = destroy_query,
+    .is_query = true,
 };
 
 const qn_lua_method qn_lua_query_methods[] = {

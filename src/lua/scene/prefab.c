@@ -1,14 +1,18 @@
-// Prefabs.
-#include "lua/scene/scene.h"
-#include "lua/value/value.h"
+#include "lua/scene/prefab.h"
+#include "lua/call/arguments.h"
+#include "lua/call/results.h"
+#include "lua/object/object.h"
+#include "lua/scene/arguments.h"
+#include "lua/write/convert.h"
+#include "lua/write/values.h"
 
 #include <quoin/prefab.h>
 
 static const qn_lua_class prefab_class;
 
-static int load(qn_lua_call *call, qn_lua_origin origin) {
-    qn_lua_need_turn(call);
-    qn_scene_desc desc = qn_lua_scene_desc(call, origin, false);
+static int load(qn_lua_call *call, qn_lua_scene_source source) {
+    qn_lua_forbid_in_finaliser(call);
+    qn_scene_desc desc = qn_lua_scene_desc(call, source, false);
     qn_lua_object *object = qn_lua_new_object(call, &prefab_class, false);
     object->handle = qn_prefab_load(call->world, &desc);
     return 1;
@@ -24,9 +28,9 @@ static int load_text(lua_State *L, qn_lua_call *call) {
     return load(call, QN_LUA_FROM_TEXT);
 }
 
-static int reload(qn_lua_call *call, qn_lua_origin origin) {
-    qn_lua_need_turn(call);
-    qn_scene_desc desc = qn_lua_scene_desc(call, origin, true);
+static int reload(qn_lua_call *call, qn_lua_scene_source source) {
+    qn_lua_forbid_in_finaliser(call);
+    qn_scene_desc desc = qn_lua_scene_desc(call, source, true);
     qn_prefab_reload(call->handle, &desc);
     return 0;
 }
@@ -47,7 +51,7 @@ static void start_from_prefab(qn_lua_call *call, qn_value *value) {
     if (info->is.relation || value->size == 0 || (info->type->traits & QN_TRAIT_UNIQUE) != 0) {
         return;
     }
-    qn_lua_values *one = qn_lua_borrow_values(call, &info->type, 1);
+    qn_lua_values *one = qn_lua_scratch_values(call, &info->type, 1);
     const void *own = qn_prefab_get_id(call->handle, value->component, value->size);
     if (own == NULL || qn_value_copy(call->world, info->type, one->items, own) != QN_OK) {
         return;
@@ -80,7 +84,7 @@ static const qn_lua_method methods[] = {
 
 static const qn_lua_class prefab_class = {
     .name = "quoin.Prefab",
-    .methods = (const qn_lua_method *const[]){methods, NULL},
+    .methods = methods,
     .closed = "the prefab is closed",
     .destroy = destroy_prefab,
 };

@@ -1,26 +1,34 @@
-// Saving a world as a scene.
-#include "lua/runtime/invoke.h"
-#include "lua/runtime/permissions.h"
+#include "lua/scene/save.h"
+#include "lua/call/arguments.h"
+#include "lua/call/invoke.h"
+#include "lua/call/permissions.h"
+#include "lua/lifetime/handles.h"
+#include "lua/query/query.h"
 #include "lua/state/state.h"
 
 #include <quoin/save.h>
 
+#include <assert.h>
 #include <stdio.h>
 
 // No script may run during a save, so its warnings wait here until it ends.
-typedef struct warnings {
+typedef struct save_warnings {
     size_t count;
     char messages[QN_MAX_SAVE_WARNINGS + 1][QN_MAX_ERROR_TEXT];
-} warnings;
+} save_warnings;
 
 static void keep_warning(const char *message, void *context) {
-    warnings *kept = context;
+    save_warnings *kept = context;
+    assert(kept->count < QN_COUNT_OF(kept->messages));
     (void)snprintf(kept->messages[kept->count++], QN_MAX_ERROR_TEXT, "%s", message);
 }
 
-static void pass_warnings(qn_lua_call *call, int options, const warnings *kept) {
+static void pass_warnings(qn_lua_call *call, int options, const save_warnings *kept) {
     qn_lua_check(call);
-    for (size_t i = 0; kept != NULL && i < kept->count; i++) {
+    if (kept == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < kept->count; i++) {
         if (qn_lua_option(call->L, options, "on_warning")) {
             lua_pushstring(call->L, kept->messages[i]);
             qn_lua_call_back(call, 1, 0);
@@ -37,7 +45,7 @@ static const qn_component *read_names(qn_lua_call *call, int options, const char
     }
     int list = lua_gettop(L);
     *count = qn_lua_list(call, list, "a list of components' names");
-    qn_component *components = qn_lua_borrow(call, *count + 1, sizeof *components, NULL);
+    qn_component *components = qn_lua_scratch(call, *count + 1, sizeof *components, NULL);
     for (size_t i = 0; i < *count; i++) {
         lua_rawgeti(L, list, (lua_Integer)i + 1);
         components[i] = qn_lua_component(call, lua_gettop(L))->component;
@@ -67,12 +75,12 @@ static qn_scene_save_desc read_options(qn_lua_call *call, int options) {
     if (qn_lua_option(L, options, "on_warning")) {
         qn_lua_need_function(call, -1);
         desc.on_warning = keep_warning;
-        desc.context = qn_lua_borrow(call, 1, sizeof(warnings), NULL);
+        desc.context = qn_lua_scratch(call, 1, sizeof(save_warnings), NULL);
     }
     if (qn_lua_option(L, options, "query")) {
         const qn_lua_object *query = qn_lua_test(L, -1, &qn_lua_query_class);
-        if (query == NULL || query->handle == NULL || query->owner != call->owner) {
-            qn_lua_refuse(call, -1, "an open query of this world");
+        if (query == NULL || query->handle == NULL || query->wrapper != call->wrapper) {
+            qn_lua_raise_expected(call, -1, "an open query of this world");
         }
         desc.query = query->handle;
     }
@@ -100,7 +108,7 @@ static void free_text(qn_world *world, void *memory) {
 }
 
 static int save_text(lua_State *L, qn_lua_call *call) {
-    char **text = qn_lua_borrow(call, 1, sizeof *text, free_text);
+    char **text = qn_lua_scratch(call, 1, sizeof *text, free_text);
     qn_scene_save_desc desc = read_options(call, 2);
     *text = qn_scene_save_text(call->world, &desc);
     pass_warnings(call, 2, desc.context);

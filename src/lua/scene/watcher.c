@@ -1,19 +1,21 @@
-// Watchers of files.
-#include "lua/runtime/permissions.h"
-#include "lua/scene/scene.h"
+#include "lua/scene/watcher.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/object/object.h"
+#include "lua/scene/changes.h"
 
 #include <quoin/watch.h>
 
 typedef struct script_watcher {
     qn_world *world;
     qn_watcher *watcher;
-    qn_lua_news *news; // during a poll: the paths that it has acted on, as keys
+    qn_lua_scene_changes *changes; // during a poll: the paths that it has acted on, as keys
 } script_watcher;
 
 static const qn_lua_class watcher_class;
 
 static void note_file(const char *path, void *context) {
-    qn_lua_note_news(&(qn_scene_change){.key = path}, ((script_watcher *)context)->news);
+    qn_lua_note_change(&(qn_scene_change){.key = path}, ((script_watcher *)context)->changes);
 }
 
 static void note_reload(qn_scene scene, qn_status status, void *context) {
@@ -60,15 +62,15 @@ static int poll_files(lua_State *L, qn_lua_call *call) {
     script_watcher *own = call->handle;
     double now = qn_lua_number(call, 2, "a time in seconds");
     qn_lua_need_io(call);
-    qn_lua_need_turn(call);
-    qn_lua_news *news = qn_lua_borrow_news(call);
-    qn_lua_news *outer = own->news;
-    own->news = news;
+    qn_lua_forbid_in_finaliser(call);
+    qn_lua_scene_changes *changes = qn_lua_scratch_changes(call);
+    qn_lua_scene_changes *outer = own->changes;
+    own->changes = changes;
     qn_watcher_poll(own->watcher, now);
-    own->news = outer;
+    own->changes = outer;
     lua_newtable(L);
-    for (size_t i = 0; i < news->count; i++) {
-        lua_pushstring(L, news->items[i].key);
+    for (size_t i = 0; i < changes->list.count; i++) {
+        lua_pushstring(L, changes->list.items[i].key);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     return 1;
@@ -78,7 +80,7 @@ static const qn_lua_method methods[] = {{"add", add}, {"poll", poll_files}, {NUL
 
 static const qn_lua_class watcher_class = {
     .name = "quoin.Watcher",
-    .methods = (const qn_lua_method *const[]){methods, NULL},
+    .methods = methods,
     .closed = "the watcher is closed",
     .destroy = destroy_watcher,
 };

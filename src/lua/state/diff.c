@@ -1,6 +1,8 @@
-// Writers and readers of diffs.
-#include "lua/methods.h"
-#include "lua/runtime/permissions.h"
+#include "lua/state/diff.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/object/object.h"
 
 #include <quoin/diff.h>
 
@@ -26,7 +28,7 @@ static int push_bytes(lua_State *L) {
 
 // A diff that Lua has no room for is lost, so the stream must restart.
 static int write_diff(lua_State *L, qn_lua_call *call) {
-    qn_lua_need_turn(call);
+    qn_lua_forbid_in_finaliser(call);
     qn_bytes diff;
     qn_diff_write(call->handle, &diff);
     lua_pushcfunction(L, push_bytes);
@@ -45,11 +47,12 @@ static int restart(lua_State *L, qn_lua_call *call) {
 }
 
 static int create_reader(lua_State *L, qn_lua_call *call) {
+    (void)L;
     static const char *const keys[] = {"max_bytes", "max_entities", NULL};
     qn_lua_options(call, 2, keys);
     qn_diff_reader_desc limits = {0};
-    limits.max_bytes = qn_lua_option(L, 2, keys[0]) ? qn_lua_count(call, -1, "a count") : 0;
-    limits.max_entities = qn_lua_option(L, 2, keys[1]) ? qn_lua_count(call, -1, "a count") : 0;
+    limits.max_bytes = qn_lua_count_option(call, 2, "max_bytes");
+    limits.max_entities = qn_lua_count_option(call, 2, "max_entities");
     qn_lua_object *reader = qn_lua_new_object(call, &reader_class, false);
     reader->handle = qn_diff_reader_create(call->world, &limits);
     return 1;
@@ -70,10 +73,11 @@ static int entity(lua_State *L, qn_lua_call *call) {
 int qn_lua_diff_length(lua_State *L, qn_lua_call *call) {
     qn_bytes bytes = qn_lua_bytes(call, 1);
     size_t first = lua_isnoneornil(L, 2) ? 1 : qn_lua_count(call, 2, "a position");
-    size_t length =
-        first == 0 || first > bytes.length
-            ? 0
-            : qn_diff_length((qn_bytes){bytes.data + first - 1, bytes.length - first + 1});
+    size_t length = 0;
+    if (first >= 1 && first <= bytes.length) {
+        size_t skipped = first - 1;
+        length = qn_diff_length((qn_bytes){bytes.data + skipped, bytes.length - skipped});
+    }
     if (length == 0) {
         lua_pushnil(L);
     } else {
@@ -96,14 +100,14 @@ static const qn_lua_method reader_methods[] = {{"apply", apply}, {"entity", enti
 
 static const qn_lua_class writer_class = {
     .name = "quoin.DiffWriter",
-    .methods = (const qn_lua_method *const[]){writer_methods, NULL},
+    .methods = writer_methods,
     .closed = "the writer is closed",
     .destroy = destroy_writer,
 };
 
 static const qn_lua_class reader_class = {
     .name = "quoin.DiffReader",
-    .methods = (const qn_lua_method *const[]){reader_methods, NULL},
+    .methods = reader_methods,
     .closed = "the reader is closed",
     .destroy = destroy_reader,
 };

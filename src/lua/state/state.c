@@ -1,11 +1,17 @@
-// Snapshots, checkpoints and the state hash.
 #include "lua/state/state.h"
-#include "lua/runtime/invoke.h"
-#include "lua/runtime/permissions.h"
+#include "lua/call/arguments.h"
+#include "lua/call/invoke.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/object/object.h"
+#include "lua/object/world.h"
+#include "sdk/memory.h"
 
 #include <quoin/snapshot.h>
 #include <quoin/state.h>
 
+#include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 static const qn_lua_class checkpoint_class;
@@ -26,89 +32,102 @@ void qn_lua_save_snapshot(qn_lua_call *call, const char *path, int options) {
     qn_snapshot_save(call->world, path, &desc);
 }
 
-// Memory of the world's that a call has borrowed.
-typedef struct heap_bytes {
-    char *bytes;
-    size_t length;
-    size_t capacity;
-} heap_bytes;
-
 static void free_bytes(qn_world *world, void *memory) {
-    qn_memory_resize(world, ((heap_bytes *)memory)->bytes, 0);
+    qn_memory_resize(world, *(char **)memory, 0);
 }
 
 static int save_bytes(lua_State *L, qn_lua_call *call) {
     qn_snapshot_save_desc desc = read_save_options(call, 2);
-    heap_bytes *saved = qn_lua_borrow(call, 1, sizeof *saved, free_bytes);
-    saved->bytes = qn_snapshot_save_bytes(call->world, &desc, &saved->length);
-    lua_pushlstring(L, saved->bytes, saved->length);
+    char **bytes = qn_lua_scratch(call, 1, sizeof *bytes, free_bytes);
+    size_t length = 0;
+    *bytes = qn_snapshot_save_bytes(call->world, &desc, &length);
+    lua_pushlstring(L, *bytes, length);
     return 1;
 }
 
-// No script may run during a load, so what it tells waits here.
-typedef struct tidings {
-    qn_world *world;
-    heap_bytes *warnings; // each with its zero byte
-    heap_bytes *handles;  // in pairs
-} tidings;
+typedef struct merged_entity {
+    qn_entity saved;
+    qn_entity merged;
+} merged_entity;
 
-// A failure here is reported, and so becomes the call's error.
-static void keep(const qn_world *world, heap_bytes *kept, const void *bytes, size_t length) {
-    if (length > kept->capacity - kept->length) {
-        char *more = qn_memory_resize(world, kept->bytes, 2 * (kept->length + length));
-        if (more == NULL) {
-            return;
-        }
-        kept->bytes = more;
-        kept->capacity = 2 * (kept->length + length);
-    }
-    memcpy(kept->bytes + kept->length, bytes, length);
-    kept->length += length;
+// No script may run during a load, so what it tells waits here. A failure to keep something is
+// reported, and so becomes the call's error.
+typedef struct load_results {
+    qn_world *world;
+    QN_VECTOR(const char *) warnings;
+    qn_arena texts; // of those
+    QN_VECTOR(merged_entity) entities;
+} load_results;
+
+static void free_results(qn_world *world, void *memory) {
+    load_results *results = memory;
+    const qn_heap *heap = qn_world_heap(world);
+    qn_heap_free(heap, (const void *)results->warnings.items);
+    qn_arena_free(heap, &results->texts);
+    qn_heap_free(heap, results->entities.items);
 }
 
 static void keep_warning(const char *message, void *context) {
-    const tidings *told = context;
-    keep(told->world, told->warnings, message, strlen(message) + 1);
+    load_results *results = context;
+    const qn_heap *heap = qn_world_heap(results->world);
+    const char *copy = qn_arena_string(heap, &results->texts, message, strlen(message));
+    if (copy == NULL || !qn_push(heap, &results->warnings, copy)) {
+        qn_world_out_of_memory(results->world);
+    }
 }
 
-static void keep_handles(qn_entity saved, qn_entity merged, void *context) {
-    const tidings *told = context;
-    keep(told->world, told->handles, (qn_entity[]){saved, merged}, 2 * sizeof saved);
+static void keep_merged(qn_entity saved, qn_entity merged, void *context) {
+    load_results *results = context;
+    merged_entity entity = {saved, merged};
+    if (!qn_push(qn_world_heap(results->world), &results->entities, entity)) {
+        qn_world_out_of_memory(results->world);
+    }
 }
 
+static void pass_warnings(qn_lua_call *call, int options, const load_results *results) {
+    for (size_t i = 0; i < results->warnings.count; i++) {
+        // The function may have taken itself out of the options.
+        if (!qn_lua_option(call->L, options, "on_warning")) {
+            return;
+        }
+        lua_pushstring(call->L, results->warnings.items[i]);
+        qn_lua_call_back(call, 1, 0);
+        qn_lua_check(call);
+    }
+}
+
+// A merge gives the entities' new handles by their saved ones.
 static int load(qn_lua_call *call, qn_snapshot_load_desc desc) {
     static const char *const keys[] = {"replace", "merge", "max_bytes", "on_warning", NULL};
     lua_State *L = call->L;
-    qn_lua_need_turn(call);
+    qn_lua_forbid_in_finaliser(call);
     qn_lua_options(call, 3, keys);
-    tidings told = {call->world, qn_lua_borrow(call, 1, sizeof(heap_bytes), free_bytes),
-                    qn_lua_borrow(call, 1, sizeof(heap_bytes), free_bytes)};
+    load_results *results = qn_lua_scratch(call, 1, sizeof *results, free_results);
+    results->world = call->world;
     desc.replace = qn_lua_flag_option(call, 3, "replace");
     desc.merge = qn_lua_flag_option(call, 3, "merge");
-    desc.max_bytes = qn_lua_option(L, 3, "max_bytes") ? qn_lua_count(call, -1, "a count") : 0;
+    desc.max_bytes = qn_lua_count_option(call, 3, "max_bytes");
     if (qn_lua_option(L, 3, "on_warning")) {
         qn_lua_need_function(call, -1);
         desc.on_warning = keep_warning;
     }
-    desc.on_merged = keep_handles;
-    desc.context = &told;
+    desc.on_merged = keep_merged;
+    desc.context = results;
     qn_scene_guard **guard = qn_lua_guard_scenes(call);
     qn_snapshot_load(call->world, &desc);
     qn_lua_end_guard(call->world, (void *)guard);
     qn_lua_check(call);
-    for (size_t at = 0; at < told.warnings->length && qn_lua_option(L, 3, "on_warning");) {
-        at += strlen(lua_pushstring(L, told.warnings->bytes + at)) + 1;
-        qn_lua_call_back(call, 1, 0);
-        qn_lua_check(call);
+    pass_warnings(call, 3, results);
+    if (!desc.merge) {
+        return 0;
     }
     lua_newtable(L);
-    const qn_entity *handles = (const qn_entity *)told.handles->bytes;
-    for (size_t i = 0; i < told.handles->length / sizeof *handles; i += 2) {
-        qn_lua_push_entity(L, handles[i]);
-        qn_lua_push_entity(L, handles[i + 1]);
+    for (size_t i = 0; i < results->entities.count; i++) {
+        qn_lua_push_entity(L, results->entities.items[i].saved);
+        qn_lua_push_entity(L, results->entities.items[i].merged);
         lua_rawset(L, -3);
     }
-    return desc.merge;
+    return 1;
 }
 
 static int load_file(lua_State *L, qn_lua_call *call) {
@@ -119,7 +138,7 @@ static int load_file(lua_State *L, qn_lua_call *call) {
 
 static int load_bytes(lua_State *L, qn_lua_call *call) {
     if (lua_type(L, 2) != LUA_TSTRING) {
-        qn_lua_refuse(call, 2, "a snapshot as a string");
+        qn_lua_raise_expected(call, 2, "a snapshot as a string");
     }
     qn_snapshot_load_desc desc = {0};
     desc.bytes = lua_tolstring(L, 2, &desc.length);
@@ -128,17 +147,17 @@ static int load_bytes(lua_State *L, qn_lua_call *call) {
 
 static int take_checkpoint(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_lua_need_turn(call);
+    qn_lua_forbid_in_finaliser(call);
     qn_lua_object *checkpoint = qn_lua_new_object(call, &checkpoint_class, false);
     checkpoint->handle = qn_checkpoint_take(call->world);
     return 1;
 }
 
 static int restore(lua_State *L, qn_lua_call *call) {
-    qn_lua_need_turn(call);
+    qn_lua_forbid_in_finaliser(call);
     const qn_lua_object *checkpoint = qn_lua_test(L, 2, &checkpoint_class);
-    if (checkpoint == NULL || checkpoint->handle == NULL || checkpoint->owner != call->owner) {
-        qn_lua_refuse(call, 2, "an open checkpoint of this world");
+    if (checkpoint == NULL || checkpoint->handle == NULL || checkpoint->wrapper != call->wrapper) {
+        qn_lua_raise_expected(call, 2, "an open checkpoint of this world");
     }
     qn_checkpoint_restore(call->world, checkpoint->handle);
     return 0;
@@ -157,9 +176,9 @@ static int hash(lua_State *L, qn_lua_call *call) {
 }
 
 static int compare(lua_State *L, qn_lua_call *call) {
-    const qn_lua_world *other = qn_lua_test(L, 2, &qn_lua_world_class);
+    const qn_lua_world *other = qn_lua_test_world(L, 2);
     if (other == NULL || other->world == NULL) {
-        qn_lua_refuse(call, 2, "an open world");
+        qn_lua_raise_expected(call, 2, "an open world");
     }
     qn_difference difference;
     if (qn_world_compare(call->world, other->world, &difference) != QN_OK) {
@@ -178,8 +197,7 @@ static int compare(lua_State *L, qn_lua_call *call) {
     qn_lua_put_text(L, "message", difference.message);
     qn_lua_put_text(L, "component", name[0] != '\0' ? name : NULL);
     qn_lua_put_text(L, "field", difference.field[0] != '\0' ? difference.field : NULL);
-    qn_lua_push_entity(L, difference.entity);
-    lua_setfield(L, -2, "entity");
+    qn_lua_put_entity(L, "entity", difference.entity);
     return 1;
 }
 
@@ -189,7 +207,6 @@ static void destroy_checkpoint(void *checkpoint) {
 
 static const qn_lua_class checkpoint_class = {
     .name = "quoin.Checkpoint",
-    .methods = (const qn_lua_method *const[]){NULL},
     .closed = "the checkpoint is closed",
     .destroy = destroy_checkpoint,
 };

@@ -4,18 +4,18 @@
 
 #include "lua/runtime/call.h"
 
-typedef struct qn_lua_slot {
+typedef struct qn_lua_layout_field {
     const void *key; // the Lua string of the field's name, which is quicker to compare than text
     uint32_t offset;
     qn_kind kind;
-} qn_lua_slot;
+} qn_lua_layout_field;
 
 // A component's fields as views look them up. It lasts for as long as any loop is open.
 typedef struct qn_lua_layout {
     const qn_component_info *info;
     size_t size;
-    bool nested;         // a field is a struct, an array or a list
-    qn_lua_slot slots[]; // the last has no key
+    bool has_composites;          // a field is a struct, an array or a list
+    qn_lua_layout_field fields[]; // the last has no key
 } qn_lua_layout;
 
 const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info *info);

@@ -1,7 +1,10 @@
-// Registering components and relations, and asking about them.
-#include "lua/methods.h"
-#include "lua/runtime/permissions.h"
-#include "lua/value/value.h"
+#include "lua/world/component.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/value/path.h"
+#include "lua/value/push.h"
+#include "lua/write/values.h"
 
 #include <quoin/scene.h>
 
@@ -14,41 +17,54 @@ static const char *const relation_keys[] = {"fields",  "many",      "owned",
                                             "acyclic", SHARED_KEYS, NULL};
 
 // A type as the text gave it, and a description of it whose fields can take further options.
-typedef struct draft {
+typedef struct type_draft {
     const qn_type *built;
     qn_type type;
     qn_field *fields;
     qn_component_desc desc;
-} draft;
+} type_draft;
 
 static void destroy_draft(qn_world *world, void *memory) {
-    const draft *made = memory;
+    const type_draft *made = memory;
     if (made->built != NULL) {
         qn_type_destroy(world, made->built);
     }
 }
 
-static qn_field *field_at(lua_State *L, int index, const draft *made) {
+static qn_field *field_at(lua_State *L, int index, const type_draft *made) {
     const qn_field *field =
         qn_lua_field(L, index, &made->type, &(qn_lua_path){.name = made->type.name});
     return &made->fields[field - made->type.fields];
 }
 
-static void read_field_options(qn_lua_call *call, int options, const draft *made) {
+// Pushes the option if it is given, and returns the length of its list.
+static size_t push_field_list(qn_lua_call *call, int options, const char *name) {
+    if (!qn_lua_option(call->L, options, name)) {
+        return 0;
+    }
+    return qn_lua_list(call, -1, "a list of fields");
+}
+
+static qn_field *listed_field(lua_State *L, size_t position, const type_draft *made) {
+    lua_rawgeti(L, -1, (lua_Integer)position + 1);
+    qn_field *field = field_at(L, -1, made);
+    lua_pop(L, 1);
+    return field;
+}
+
+static void read_field_options(qn_lua_call *call, int options, const type_draft *made) {
     lua_State *L = call->L;
-    for (int saving = 0; saving < 2; saving++) {
-        bool given = qn_lua_option(L, options, saving ? "not_saved" : "not_replicated");
-        size_t count = given ? qn_lua_list(call, -1, "a list of fields") : 0;
-        for (size_t i = 0; i < count; i++) {
-            lua_rawgeti(L, -1, (lua_Integer)i + 1);
-            qn_field *field = field_at(L, -1, made);
-            *(saving ? &field->not_saved : &field->not_replicated) = true;
-            lua_pop(L, 1);
-        }
+    size_t count = push_field_list(call, options, "not_replicated");
+    for (size_t i = 0; i < count; i++) {
+        listed_field(L, i, made)->not_replicated = true;
+    }
+    count = push_field_list(call, options, "not_saved");
+    for (size_t i = 0; i < count; i++) {
+        listed_field(L, i, made)->not_saved = true;
     }
     if (qn_lua_option(L, options, "steps")) {
         if (!lua_istable(L, -1)) {
-            qn_lua_refuse(call, -1, "a table of steps by field");
+            qn_lua_raise_expected(call, -1, "a table of steps by field");
         }
         for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
             field_at(L, -2, made)->step = qn_lua_number(call, -1, "a step");
@@ -78,10 +94,10 @@ static void read_options(qn_lua_call *call, int options, qn_component_desc *desc
 
 // The name is the first argument. `text` is null for a tag.
 static qn_component_desc *describe(qn_lua_call *call, const char *text, int options) {
-    qn_lua_need_turn(call);
+    qn_lua_forbid_in_finaliser(call);
     const char *name = qn_lua_text(call, 2, "a component's name");
     qn_lua_need_writable(call, name);
-    draft *made = qn_lua_borrow(call, 1, sizeof *made, destroy_draft);
+    type_draft *made = qn_lua_scratch(call, 1, sizeof *made, destroy_draft);
     made->type = (qn_type){.name = name};
     if (text != NULL) {
         made->built = qn_type_from_yaml(call->world, name, text);
@@ -89,7 +105,7 @@ static qn_component_desc *describe(qn_lua_call *call, const char *text, int opti
         made->type = *made->built;
     }
     if (made->type.count > 0) {
-        made->fields = qn_lua_borrow(call, made->type.count, sizeof *made->fields, NULL);
+        made->fields = qn_lua_scratch(call, made->type.count, sizeof *made->fields, NULL);
         made->type.fields =
             memcpy(made->fields, made->type.fields, made->type.count * sizeof *made->fields);
     }
@@ -100,9 +116,10 @@ static qn_component_desc *describe(qn_lua_call *call, const char *text, int opti
 }
 
 static const char *fields_at(qn_lua_call *call, int index) {
-    return lua_isnil(call->L, index)
-               ? NULL
-               : qn_lua_text(call, index, "fields as text, like \"hp: f32, max: f32\"");
+    if (lua_isnil(call->L, index)) {
+        return NULL;
+    }
+    return qn_lua_text(call, index, "fields as text, like \"hp: f32, max: f32\"");
 }
 
 static int component(lua_State *L, qn_lua_call *call) {
@@ -156,11 +173,10 @@ static void push_field(qn_lua_call *call, const qn_type *type, const qn_field *f
     qn_lua_put_text(L, "was", field->was);
     qn_lua_put_flag(L, "not_saved", field->not_saved);
     qn_lua_put_flag(L, "not_replicated", field->not_replicated);
-    lua_pushnumber(L, field->step);
-    lua_setfield(L, -2, "step");
+    qn_lua_put_number(L, "step", field->step);
     qn_lua_push_written(call, field->type, write_type);
     lua_setfield(L, -2, "type");
-    qn_lua_push_fixed(L, field->type, (const char *)type->defaults + field->offset, false);
+    qn_lua_push_stable_value(L, field->type, (const char *)type->defaults + field->offset, false);
     lua_setfield(L, -2, "default");
 }
 
@@ -197,11 +213,11 @@ static int describe_component(lua_State *L, qn_lua_call *call) {
 static int parse(lua_State *L, qn_lua_call *call) {
     const qn_component_info *info = qn_lua_component(call, 2);
     const char *text = qn_lua_text(call, 3, "a value as text");
-    qn_lua_values *value = qn_lua_borrow_values(call, &info->type, 1);
+    qn_lua_values *value = qn_lua_scratch_values(call, &info->type, 1);
     qn_value_from_yaml(call->world, info->type, value->items, text);
     qn_lua_check(call);
     value->count = 1;
-    qn_lua_push_fixed(L, info->type, value->items, false);
+    qn_lua_push_stable_value(L, info->type, value->items, false);
     return 1;
 }
 

@@ -1,8 +1,10 @@
-// Entities, their components, and resources.
-#include "lua/methods.h"
-#include "lua/query/loop.h"
-#include "lua/runtime/permissions.h"
-#include "lua/value/value.h"
+#include "lua/world/entity.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/call/results.h"
+#include "lua/lifetime/loops.h"
+#include "lua/value/push.h"
+#include "lua/write/values.h"
 
 static int spawn(lua_State *L, qn_lua_call *call) {
     size_t count = 0;
@@ -15,7 +17,7 @@ static int spawn_many(lua_State *L, qn_lua_call *call) {
     size_t count = qn_lua_count(call, 2, "a count");
     size_t array_count = 0;
     const qn_value *arrays = qn_lua_arrays_by_name(call, 3, count, &array_count);
-    qn_entity *handles = qn_lua_borrow(call, count, sizeof *handles, NULL);
+    qn_entity *handles = qn_lua_scratch(call, count, sizeof *handles, NULL);
     // The list is made first, so that no entity is spawned whose handle the script does not get.
     lua_createtable(L, count <= INT32_MAX ? (int)count : 0, 0);
     qn_spawn_arrays(call->world, count, handles, arrays, array_count);
@@ -98,7 +100,7 @@ static int components_of(lua_State *L, qn_lua_call *call) {
     qn_entity entity = qn_lua_entity(call, 2);
     size_t count = qn_components_of(call->world, entity, NULL, 0);
     qn_lua_check(call);
-    qn_component *components = qn_lua_borrow(call, count, sizeof *components, NULL);
+    qn_component *components = qn_lua_scratch(call, count, sizeof *components, NULL);
     qn_components_of(call->world, entity, components, count);
     qn_lua_push_names(call, components, count);
     return 1;
@@ -154,7 +156,7 @@ static int resource_entity(lua_State *L, qn_lua_call *call) {
 static int resources(lua_State *L, qn_lua_call *call) {
     (void)L;
     size_t count = qn_resources(call->world, NULL, 0);
-    qn_component *components = qn_lua_borrow(call, count, sizeof *components, NULL);
+    qn_component *components = qn_lua_scratch(call, count, sizeof *components, NULL);
     qn_resources(call->world, components, count);
     qn_lua_push_names(call, components, count);
     return 1;

@@ -1,5 +1,7 @@
-// Logs of removals, despawns and links.
-#include "lua/methods.h"
+#include "lua/world/log.h"
+#include "lua/call/arguments.h"
+#include "lua/call/results.h"
+#include "lua/object/object.h"
 
 static const qn_lua_class log_class;
 
@@ -36,7 +38,7 @@ static int create_log(lua_State *L, qn_lua_call *call) {
                         .despawns = qn_lua_flag_option(call, 2, "despawns")};
     bool given = qn_lua_option(L, 2, "components");
     desc.count = given ? qn_lua_list(call, -1, "a list of components") : 0;
-    qn_component *components = qn_lua_borrow(call, desc.count, sizeof *components, NULL);
+    qn_component *components = qn_lua_scratch(call, desc.count, sizeof *components, NULL);
     for (size_t i = 0; i < desc.count; i++) {
         lua_rawgeti(L, -1, (lua_Integer)i + 1);
         components[i] = qn_lua_component(call, -1)->component;
@@ -56,7 +58,7 @@ static const qn_lua_method methods[] = {{"next", next_entry}, {"each", each_entr
 
 static const qn_lua_class log_class = {
     .name = "quoin.Log",
-    .methods = (const qn_lua_method *const[]){methods, NULL},
+    .methods = methods,
     .closed = "the log is closed",
     .destroy = destroy_log,
 };

@@ -1,8 +1,9 @@
-// Observers and events.
-#include "lua/methods.h"
-#include "lua/object/callback.h"
-#include "lua/value/value.h"
-#include "sdk/text.h"
+#include "lua/world/observer.h"
+#include "lua/call/arguments.h"
+#include "lua/call/callback.h"
+#include "lua/call/results.h"
+#include "lua/value/push.h"
+#include "lua/write/values.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ static int call_observer(lua_State *L) {
     qn_lua_push_entity(L, event->entity);
     if (event->kind == QN_ON_EMIT) {
         const qn_type *type = qn_component_get_info(event->world, event->component)->type;
-        qn_lua_push_fixed(L, type, event->value, false);
+        qn_lua_push_stable_value(L, type, event->value, false);
     } else if (event->target != 0) {
         qn_lua_push_entity(L, event->target);
     }
@@ -41,7 +42,7 @@ static qn_event_kind event_at(qn_lua_call *call, int index) {
     qn_lua_raise_unknown(call->L, "event", &search);
 }
 
-static void spare_host_observer(qn_lua_call *call, const char *name, const char *verb) {
+static void protect_host_observer(qn_lua_call *call, const char *name, const char *verb) {
     const qn_observer_desc *found = qn_observer_find(call->world, name);
     if (found != NULL && found->callback != notify) {
         qn_lua_raise(call->L, "cannot %s the observer '%.100s': it is the host's", verb, name);
@@ -56,16 +57,16 @@ static int observe(lua_State *L, qn_lua_call *call) {
     qn_lua_options(call, 5, keys);
     desc.entity = qn_lua_option(L, 5, "entity") ? qn_lua_entity(call, -1) : 0;
     const char *name = qn_lua_text_option(call, 5, "name");
-    spare_host_observer(call, name, "replace");
+    protect_host_observer(call, name, "replace");
     lua_pushvalue(L, 4);
     qn_lua_callback *callback = qn_lua_callback_new(call, name, qn_observer_remove);
     desc.name = callback->name;
     desc.context = callback;
     desc.release = qn_lua_callback_release;
     // Once it is added, the world may release the callback at any time.
-    char made_up[QN_LUA_MADE_UP_NAME];
+    char generated[QN_LUA_MAX_GENERATED_NAME];
     if (name == NULL) {
-        name = memcpy(made_up, callback->name, strlen(callback->name) + 1);
+        name = memcpy(generated, callback->name, strlen(callback->name) + 1);
     }
     if (qn_observer_add(call->world, &desc) != QN_OK) {
         qn_lua_callback_release(callback);
@@ -78,7 +79,7 @@ static int observe(lua_State *L, qn_lua_call *call) {
 static int remove_observer(lua_State *L, qn_lua_call *call) {
     (void)L;
     const char *name = qn_lua_text(call, 2, "an observer's name");
-    spare_host_observer(call, name, "remove");
+    protect_host_observer(call, name, "remove");
     qn_observer_remove(call->world, name);
     return 0;
 }

@@ -1,11 +1,15 @@
-// Links, walks along them, and what acts on a whole subtree.
-#include "lua/methods.h"
-#include "lua/object/callback.h"
-#include "lua/query/loop.h"
-#include "lua/runtime/invoke.h"
-#include "lua/value/value.h"
+#include "lua/world/relation.h"
+#include "lua/call/arguments.h"
+#include "lua/call/callback.h"
+#include "lua/call/enter.h"
+#include "lua/call/invoke.h"
+#include "lua/call/results.h"
+#include "lua/lifetime/loops.h"
+#include "lua/value/push.h"
+#include "lua/write/values.h"
+#include "sdk/memory.h"
 
-#include <string.h>
+#include <assert.h>
 
 typedef qn_walk walk_maker(const qn_world *world, qn_entity start, qn_component relation);
 
@@ -29,7 +33,7 @@ static int link_to(lua_State *L, qn_lua_call *call) {
     // Without data an existing link keeps its own, so the defaults have to be spelt out.
     const void *data = NULL;
     if (!lua_isnoneornil(L, 5)) {
-        qn_lua_values *one = qn_lua_borrow_values(call, &source.info->type, 1);
+        qn_lua_values *one = qn_lua_scratch_values(call, &source.info->type, 1);
         qn_lua_add_value(call, 5, source.info, one);
         data = one->items;
     }
@@ -83,7 +87,7 @@ static int source_count(lua_State *L, qn_lua_call *call) {
 
 static int push_walk(lua_State *L, qn_lua_call *call, walk_maker *begin, bool with_depths) {
     link_end start = read_end(call);
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     lua_settop(L, 0);
     lua_newtable(L);
     if (with_depths) {
@@ -145,7 +149,7 @@ static int splice(lua_State *L, qn_lua_call *call) {
     link_end end = read_end(call);
     size_t first = qn_lua_count(call, 4, "a position from 1");
     if (first == 0) {
-        qn_lua_refuse(call, 4, "a position from 1");
+        qn_lua_raise_expected(call, 4, "a position from 1");
     }
     size_t length = qn_lua_count(call, 5, "a count");
     qn_source_list list = read_source_list(call, 6);
@@ -153,35 +157,29 @@ static int splice(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
-static bool precedes(lua_State *L, qn_entity a, qn_entity b) {
+// The script's function only tells whether one comes before another. That is enough for a stable
+// merge, which asks only whether the later of two must move ahead.
+static int compare_by_script(const void *earlier, const void *later, void *context) {
+    lua_State *L = context;
     lua_pushvalue(L, 1);
-    qn_lua_push_entity(L, a);
-    qn_lua_push_entity(L, b);
+    qn_lua_push_entity(L, *(const qn_entity *)later);
+    qn_lua_push_entity(L, *(const qn_entity *)earlier);
     lua_call(L, 2, 1);
-    bool less = lua_toboolean(L, -1);
+    int order = lua_toboolean(L, -1);
     lua_pop(L, 1);
-    return less;
+    return order;
 }
 
-static void merge_sort(lua_State *L, qn_entity *items, qn_entity *spare, size_t count) {
-    if (count < 2) {
-        return;
-    }
-    size_t half = count / 2;
-    merge_sort(L, items, spare, half);
-    merge_sort(L, items + half, spare, count - half);
-    memcpy(spare, items, half * sizeof *items);
-    for (size_t left = 0, right = half, next = 0; left < half; next++) {
-        bool takes_right = right < count && precedes(L, items[right], spare[left]);
-        items[next] = takes_right ? items[right++] : spare[left++];
-    }
-}
-
-// Takes the script's function, the entities with as much room again, and their number.
+// Takes the script's function, the entities with as much space again, and their number. The sort
+// holds no memory, so an error may be raised through it.
 static int sort_entities(lua_State *L) {
     qn_entity *items = lua_touserdata(L, 2);
     size_t count = (size_t)lua_tointeger(L, 3);
-    merge_sort(L, items, items + count, count);
+    qn_sorter sorter = {.size = sizeof *items,
+                        .compare = compare_by_script,
+                        .context = L,
+                        .scratch = items + count};
+    qn_sort(&sorter, items, count);
     return 0;
 }
 
@@ -191,14 +189,15 @@ static int sort_now(lua_State *L, qn_lua_call *call) {
     if (!qn_alive(call->world, end.entity)) {
         return 0;
     }
-    qn_lua_hold(call);
+    qn_lua_defer_changes(call);
     size_t count = qn_source_count_id(call->world, end.entity, end.relation);
-    qn_entity *items = qn_lua_borrow(call, count, 2 * sizeof *items, NULL);
+    qn_entity *items = qn_lua_scratch(call, count, 2 * sizeof *items, NULL);
     qn_entity *next = items;
     for (qn_walk walk = qn_sources_id(call->world, end.entity, end.relation);
          qn_walk_next(&walk);) {
         *next++ = walk.entity;
     }
+    assert(next == items + count);
     lua_pushcfunction(L, sort_entities);
     lua_pushvalue(L, 4);
     lua_pushlightuserdata(L, items);
@@ -210,7 +209,7 @@ static int sort_now(lua_State *L, qn_lua_call *call) {
 }
 
 // Its upvalues are the arguments of `sort_sources`.
-static int sort_in_turn(lua_State *L) {
+static int sort_when_applied(lua_State *L) {
     for (int i = 1; i <= 4; i++) {
         lua_pushvalue(L, lua_upvalueindex(i));
     }
@@ -222,11 +221,12 @@ static int sort_sources(lua_State *L, qn_lua_call *call) {
     qn_lua_need_function(call, 4);
     lua_settop(L, 4);
     if (!end.info->is.relation || !qn_is_deferred(call->world)) {
+        // Only so that the library reports a dead entity, or a component that is no relation.
         qn_source_count_id(call->world, end.entity, end.relation);
         qn_lua_check(call);
         return sort_now(L, call);
     }
-    lua_pushcclosure(L, sort_in_turn, 4);
+    lua_pushcclosure(L, sort_when_applied, 4);
     qn_lua_defer(call);
     return 0;
 }

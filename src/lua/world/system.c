@@ -1,22 +1,27 @@
-// Systems and schedules.
-#include "lua/methods.h"
-#include "lua/object/callback.h"
+#include "lua/world/system.h"
+#include "lua/call/arguments.h"
+#include "lua/call/callback.h"
+#include "lua/call/results.h"
+#include "lua/lifetime/loops.h"
+#include "lua/object/object.h"
 #include "lua/query/filter.h"
-#include "lua/query/loop.h"
+#include "lua/query/query.h"
+
+#include <assert.h>
 
 // A system's callback keeps a list: its function, and then its queries' objects.
 enum {
     FIRST_QUERY = 2
 };
 
-typedef struct turn {
+typedef struct system_run {
     const qn_iter *it;
     qn_lua_object *queries[QN_MAX_SYSTEM_QUERIES];
     size_t count;
-} turn;
+} system_run;
 
 static int call_system(lua_State *L) {
-    turn *now = lua_touserdata(L, 2);
+    system_run *now = lua_touserdata(L, 2);
     lua_Integer length = (lua_Integer)lua_rawlen(L, 1);
     luaL_checkstack(L, (int)length + 1, NULL);
     lua_rawgeti(L, 1, 1);
@@ -24,6 +29,7 @@ static int call_system(lua_State *L) {
         lua_rawgeti(L, 1, i);
         qn_lua_object *query = lua_touserdata(L, -1);
         query->handle = qn_system_query(now->it, now->count);
+        assert(now->count < QN_MAX_SYSTEM_QUERIES);
         now->queries[now->count++] = query;
     }
     lua_pushnumber(L, now->it->dt);
@@ -33,7 +39,7 @@ static int call_system(lua_State *L) {
 
 // A system is not released before its step ends, so the objects are still there afterwards.
 static void run_system(qn_iter *it, void *callback) {
-    turn now = {.it = it};
+    system_run now = {.it = it};
     qn_lua_callback_run(callback, it->world, call_system, &now);
     for (size_t i = 0; i < now.count; i++) {
         now.queries[i]->handle = NULL;
@@ -62,7 +68,12 @@ static size_t read_queries(qn_lua_call *call, int index, qn_system_desc *desc) {
     }
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
-        *(i == 0 ? &desc->query : &desc->more_queries[i - 1]) = push_query_text(call, -1);
+        const char *text = push_query_text(call, -1);
+        if (i == 0) {
+            desc->query = text;
+        } else {
+            desc->more_queries[i - 1] = text;
+        }
     }
     return count;
 }
@@ -87,7 +98,7 @@ static void read_options(qn_lua_call *call, int options, qn_system_desc *desc) {
     }
 }
 
-static void spare_host_system(qn_lua_call *call, const char *name, const char *verb) {
+static void protect_host_system(qn_lua_call *call, const char *name, const char *verb) {
     const qn_system_desc *found = qn_system_find(call->world, name);
     if (found != NULL && found->run != run_system) {
         qn_lua_raise(call->L, "cannot %s the system '%.100s': it is the host's", verb, name);
@@ -100,7 +111,7 @@ static int add_system(lua_State *L, qn_lua_call *call) {
     luaL_checkstack(L, 2 * QN_MAX_SYSTEM_QUERIES + 2 * LUA_MINSTACK, NULL);
     qn_system_desc desc = {.run = run_system, .exclusive = true};
     desc.name = qn_lua_text(call, 2, "a system's name");
-    spare_host_system(call, desc.name, "replace");
+    protect_host_system(call, desc.name, "replace");
     qn_lua_need_function(call, 4);
     qn_lua_options(call, 5, keys);
     size_t count = read_queries(call, 3, &desc);
@@ -124,7 +135,7 @@ static int add_system(lua_State *L, qn_lua_call *call) {
 static int remove_system(lua_State *L, qn_lua_call *call) {
     (void)L;
     const char *name = qn_lua_text(call, 2, "a system's name");
-    spare_host_system(call, name, "remove");
+    protect_host_system(call, name, "remove");
     qn_system_remove(call->world, name);
     return 0;
 }
@@ -145,11 +156,11 @@ static int bind_system(lua_State *L, qn_lua_call *call) {
 }
 
 static int run(qn_lua_call *call, const char *schedule, int dt_index) {
-    qn_lua_need_turn(call);
+    qn_lua_forbid_in_finaliser(call);
     float dt = (float)qn_lua_number(call, dt_index, "the step's length in seconds");
-    qn_lua_end_lost_loops(call->L, call->runtime, call->owner, 0);
-    qn_lua_place place;
-    if (qn_lua_close_loops(call->runtime, call->owner, 0, &place)) {
+    qn_lua_end_lost_loops(call->L, call->runtime, call->wrapper, 0);
+    qn_lua_location place;
+    if (qn_lua_close_loops(call->runtime, call->wrapper, 0, &place)) {
         qn_lua_raise(call->L, "cannot step: %s" QN_LUA_LEFT_OPEN "; it is closed now", place.text);
     }
     qn_schedule_run(call->world, schedule, dt);
@@ -178,16 +189,19 @@ static int explain_schedule(lua_State *L, qn_lua_call *call) {
 
 static int systems(lua_State *L, qn_lua_call *call) {
     lua_newtable(L);
-    qn_system_info info;
-    for (size_t i = 0; lua_createtable(L, 0, 6), qn_system_at(call->world, i, &info); i++) {
+    for (size_t i = 0;; i++) {
+        // Making the table may run a finaliser that removes a system, so it comes before the look.
+        lua_createtable(L, 0, 6);
+        qn_system_info info;
+        if (!qn_system_at(call->world, i, &info)) {
+            break;
+        }
         qn_lua_put_text(L, "name", info.name);
         qn_lua_put_text(L, "schedule", info.schedule);
         qn_lua_put_flag(L, "enabled", info.enabled);
         qn_lua_put_count(L, "runs", info.runs);
-        lua_pushnumber(L, info.last_seconds);
-        lua_setfield(L, -2, "last_seconds");
-        lua_pushnumber(L, info.total_seconds);
-        lua_setfield(L, -2, "total_seconds");
+        qn_lua_put_number(L, "last_seconds", info.last_seconds);
+        qn_lua_put_number(L, "total_seconds", info.total_seconds);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     lua_pop(L, 1);

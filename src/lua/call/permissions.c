@@ -1,0 +1,77 @@
+#include "lua/call/permissions.h"
+#include "lua/call/arguments.h"
+
+#include <lualib.h>
+#include <string.h>
+
+static int push_standard_open(lua_State *L) {
+    luaopen_io(L);
+    lua_getfield(L, -1, "open");
+    return 1;
+}
+
+// Lua does not export the function, and opening the library in the script's state would change it.
+static lua_CFunction find_standard_open(lua_State *L) {
+    void *context = NULL;
+    lua_Alloc allocate = lua_getallocf(L, &context);
+    lua_State *scratch = lua_newstate(allocate, context);
+    lua_CFunction found = NULL;
+    if (scratch != NULL) {
+        lua_pushcfunction(scratch, push_standard_open);
+        if (lua_pcall(scratch, 0, 1, 0) == LUA_OK) {
+            found = lua_tocfunction(scratch, -1);
+        }
+        lua_close(scratch);
+    }
+    if (found == NULL) {
+        qn_lua_raise(L, "out of memory");
+    }
+    return found;
+}
+
+bool qn_lua_has_io(qn_lua_call *call) {
+    lua_State *L = call->L;
+    int top = lua_gettop(L);
+    lua_pushglobaltable(L);
+    lua_CFunction given = NULL;
+    if (qn_lua_option(L, -1, LUA_IOLIBNAME) && qn_lua_option(L, -1, "open")) {
+        given = lua_tocfunction(L, -1);
+    }
+    lua_settop(L, top);
+    if (given != NULL && call->runtime->standard_open == NULL) {
+        call->runtime->standard_open = find_standard_open(L);
+    }
+    return given != NULL && given == call->runtime->standard_open;
+}
+
+void qn_lua_need_io(qn_lua_call *call) {
+    if (!qn_lua_has_io(call)) {
+        qn_lua_raise(call->L,
+                     "in '%s': this script may not use files or sockets, as its Lua state lacks "
+                     "the standard io.open",
+                     call->name);
+    }
+}
+
+void qn_lua_need_writable(qn_lua_call *call, const char *component) {
+    if (component[0] == 'Q' && strcmp(component, "QuoinScene") == 0 && !qn_lua_has_io(call)) {
+        qn_lua_raise(call->L, "this script may not write a scene's record, which names files, as "
+                              "its Lua state lacks the standard io.open");
+    }
+}
+
+void qn_lua_end_guard(qn_world *world, void *guard) {
+    (void)world;
+    qn_scene_guard **place = guard;
+    qn_scene_guard_end(*place);
+    *place = NULL;
+}
+
+qn_scene_guard **qn_lua_guard_scenes(qn_lua_call *call) {
+    qn_scene_guard **guard = qn_lua_scratch(call, 1, sizeof(qn_scene_guard *), qn_lua_end_guard);
+    if (!qn_lua_has_io(call)) {
+        *guard = qn_scene_guard_begin(call->world);
+        qn_lua_check(call);
+    }
+    return guard;
+}

@@ -1,0 +1,61 @@
+#include "lua/object/class.h"
+
+#include <assert.h>
+
+bool qn_lua_push_metatable(lua_State *L, const qn_lua_class *kind) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, kind) == LUA_TNIL) {
+        lua_pop(L, 1);
+        return false;
+    }
+    return true;
+}
+
+void qn_lua_add_methods(lua_State *L, const qn_lua_class *kind, const qn_lua_method *methods,
+                        lua_CFunction dispatch) {
+    for (const qn_lua_method *method = methods; method->name != NULL; method++) {
+        lua_pushlightuserdata(L, (void *)kind);
+        lua_pushlightuserdata(L, (void *)method);
+        lua_pushcclosure(L, dispatch, 2);
+        lua_setfield(L, -2, method->name);
+    }
+}
+
+void qn_lua_make_metatable(lua_State *L, const qn_lua_class *kind, lua_CFunction finalise) {
+    int methods = lua_gettop(L);
+    assert(lua_istable(L, methods));
+    lua_createtable(L, 0, 5);
+    lua_pushstring(L, kind->name);
+    lua_setfield(L, -2, "__name");
+    lua_pushcfunction(L, finalise);
+    lua_setfield(L, -2, "__gc");
+    lua_getfield(L, methods, "close");
+    lua_setfield(L, -2, "__close");
+    // A script that asks for the metatable gets the methods, and so cannot call a finaliser.
+    lua_pushvalue(L, methods);
+    lua_setfield(L, -2, "__metatable");
+    lua_pushvalue(L, methods);
+    lua_setfield(L, -2, "__index");
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
+    lua_replace(L, methods);
+    assert(lua_gettop(L) == methods);
+}
+
+void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind) {
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) {
+        return NULL;
+    }
+    lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
+    bool same = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return same ? lua_touserdata(L, index) : NULL;
+}
+
+void *qn_lua_check_self(lua_State *L, const qn_lua_class *kind, const char *method) {
+    void *self = qn_lua_test(L, 1, kind);
+    if (self == NULL) {
+        qn_lua_raise(L, "%s'%s' is a method of %s; call it with a colon", qn_lua_where(L).text,
+                     method, kind->name);
+    }
+    return self;
+}

@@ -1,0 +1,39 @@
+// The kinds of object that scripts hold, and their metatables.
+#ifndef QUOIN_LUA_OBJECT_CLASS_H
+#define QUOIN_LUA_OBJECT_CLASS_H
+
+#include "lua/runtime/call.h"
+
+// A list of them ends in a null name.
+typedef struct qn_lua_method {
+    const char *name;
+    qn_lua_body *body;
+} qn_lua_method;
+
+// Its address is the key of its metatable in the registry.
+typedef struct qn_lua_class {
+    const char *name;              // "quoin.Query"
+    const qn_lua_method *methods;  // or null
+    const char *closed;            // the error for one that has no handle
+    void (*destroy)(void *handle); // if not null, its objects have `close`
+    bool is_query;
+} qn_lua_class;
+
+// Pushes the class's metatable and returns true, if it has been made.
+bool qn_lua_push_metatable(lua_State *L, const qn_lua_class *kind);
+
+// Adds to the table on top a closure of `dispatch` for each method. Its upvalues are the class and
+// the method.
+void qn_lua_add_methods(lua_State *L, const qn_lua_class *kind, const qn_lua_method *methods,
+                        lua_CFunction dispatch);
+
+// Makes the class's metatable, which replaces the table of methods on top.
+void qn_lua_make_metatable(lua_State *L, const qn_lua_class *kind, lua_CFunction finalise);
+
+// The value's userdata, or null if it is not of that class.
+void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind);
+
+// The same for a method's first argument, but it raises an error.
+void *qn_lua_check_self(lua_State *L, const qn_lua_class *kind, const char *method);
+
+#endif

@@ -1,0 +1,31 @@
+#include "lua/scene/changes.h"
+
+#include <string.h>
+
+static void free_changes(qn_world *world, void *memory) {
+    qn_lua_scene_changes *changes = memory;
+    qn_heap_free(qn_world_heap(world), changes->list.items);
+    qn_arena_free(qn_world_heap(world), &changes->keys);
+}
+
+qn_lua_scene_changes *qn_lua_scratch_changes(qn_lua_call *call) {
+    qn_lua_scene_changes *changes = qn_lua_scratch(call, 1, sizeof *changes, free_changes);
+    changes->world = call->world;
+    return changes;
+}
+
+void qn_lua_note_change(const qn_scene_change *change, void *context) {
+    qn_lua_scene_changes *changes = context;
+    const qn_heap *heap = qn_world_heap(changes->world);
+    qn_scene_change copy = *change;
+    if (change->key != NULL) {
+        copy.key = qn_arena_string(heap, &changes->keys, change->key, strlen(change->key));
+        if (copy.key == NULL) {
+            qn_world_out_of_memory(changes->world);
+            return;
+        }
+    }
+    if (!qn_push(heap, &changes->list, copy)) {
+        qn_world_out_of_memory(changes->world);
+    }
+}
