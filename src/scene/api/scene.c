@@ -1,15 +1,15 @@
 // Loading, reloading and unloading, at once or in their turn in a queue.
-#include "scene/apply/request.h"
+#include "scene/api/request.h"
 
 // With copies of all that it was given.
 typedef struct queued_request {
-    qn_region memory; // holds this struct too
+    qn_arena memory; // holds this struct too
     qn_request request;
 } queued_request;
 
 static void free_request(const qn_world *world, void *context) {
-    qn_region memory = ((queued_request *)context)->memory;
-    qn_region_free(world, &memory);
+    qn_arena memory = ((queued_request *)context)->memory;
+    qn_arena_free(qn_world_heap(world), &memory);
 }
 
 // A scene that has gone meanwhile is like an entity that has: what was queued for it is dropped.
@@ -21,29 +21,30 @@ static qn_status run_in_turn(qn_world *world, void *context) {
     return status;
 }
 
-static const char *copy_string(qn_load *load, qn_region *memory, const char *text) {
-    return text != NULL ? qn_region_text(load, memory, text, strlen(text)) : NULL;
+static const char *copy_string(qn_load *load, qn_arena *memory, const char *text) {
+    return text != NULL ? qn_load_copy_text(load, memory, text, strlen(text)) : NULL;
 }
 
 static queued_request *copy_request(qn_load *load, qn_request request) {
-    qn_region memory = {0};
+    qn_arena memory = {0};
     qn_scene_desc *desc = &request.desc;
-    qn_scene_binding *bindings = qn_region_take(
-        load, &memory, desc->binding_count * sizeof *bindings, _Alignof(qn_scene_binding));
-    for (size_t i = 0; i < desc->binding_count && bindings != NULL && desc->bindings != NULL; i++) {
-        bindings[i].name = copy_string(load, &memory, desc->bindings[i].name);
-        bindings[i].entity = desc->bindings[i].entity;
+    qn_scene_binding *bindings = qn_load_take(load, &memory, desc->binding_count * sizeof *bindings,
+                                              _Alignof(qn_scene_binding));
+    if (bindings != NULL && desc->bindings != NULL) {
+        for (size_t i = 0; i < desc->binding_count; i++) {
+            bindings[i].name = copy_string(load, &memory, desc->bindings[i].name);
+            bindings[i].entity = desc->bindings[i].entity;
+        }
+        desc->bindings = bindings;
     }
-    desc->bindings = desc->bindings != NULL ? bindings : NULL;
     desc->path = copy_string(load, &memory, desc->path);
     desc->root = copy_string(load, &memory, desc->root);
     desc->text = desc->text != NULL && desc->length > 0
-                     ? qn_region_text(load, &memory, desc->text, desc->length)
+                     ? qn_load_copy_text(load, &memory, desc->text, desc->length)
                      : copy_string(load, &memory, desc->text);
-    queued_request *queued =
-        qn_region_take(load, &memory, sizeof *queued, _Alignof(queued_request));
+    queued_request *queued = qn_load_take(load, &memory, sizeof *queued, _Alignof(queued_request));
     if (queued == NULL || qn_load_failed(load)) {
-        qn_region_free(load->world, &memory);
+        qn_arena_free(load->heap, &memory);
         return NULL;
     }
     *queued = (queued_request){memory, request};
@@ -55,8 +56,8 @@ static qn_status submit(qn_world *world, qn_request *request) {
         qn_world_flush(world);
         return qn_request_run(world, request);
     }
-    // Not qn_load_begin: a system on a worker thread must leave the error handler alone.
-    qn_load load = {.world = world};
+
+    qn_load load = qn_load_make(world);
     queued_request *queued = copy_request(&load, *request);
     if (queued == NULL) {
         return QN_ERROR_MEMORY;
@@ -75,7 +76,9 @@ static qn_scene_desc or_empty(const qn_scene_desc *desc) {
 qn_status qn_scene_load(qn_world *world, const qn_scene_desc *desc, qn_scene *scene) {
     qn_request request = {.kind = QN_REQUEST_LOAD, .desc = or_empty(desc)};
     qn_status status = qn_request_check(world, "qn_scene_load", &request.desc, NULL);
-    status = status == QN_OK ? submit(world, &request) : status;
+    if (status == QN_OK) {
+        status = submit(world, &request);
+    }
     if (scene != NULL) {
         *scene = request.scene;
     }

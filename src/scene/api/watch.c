@@ -1,8 +1,9 @@
 // Polling files. Their size, times and inode say when to read them, and their content when to act.
 #define _POSIX_C_SOURCE 200809L
 
-#include "scene/apply/request.h"
-#include "scene/file/source.h"
+#include "scene/api/request.h"
+#include "scene/common/dictionary.h"
+#include "scene/file/read.h"
 
 #include <quoin/watch.h>
 
@@ -24,50 +25,42 @@ typedef struct watched_file {
     bool is_other;     // from qn_watcher_add
 } watched_file;
 
+typedef QN_VECTOR(watched_file) watched_files;
+
 typedef struct watched_scene {
     qn_scene scene;
-    qn_list files;  // watched_file: the record's, or those that a failed reload read or looked for
-    uint64_t stamp; // of the record's files, when they were last taken from it
+    watched_files files; // the record's, or those that a failed reload read or looked for
+    uint64_t stamp;      // of the record's files, when they were last taken from it
 } watched_scene;
+
+typedef QN_VECTOR(watched_scene) watched_scenes;
 
 struct qn_watcher {
     qn_world *world;
     qn_watcher_desc desc;
-    qn_list scenes; // watched_scene, in the order of qn_scenes
-    qn_list others; // watched_file, from qn_watcher_add
+    watched_scenes scenes; // in the order of qn_scenes
+    watched_files others;  // from qn_watcher_add
     double next_look;
     bool looked;
     bool polling;
     bool destroyed; // by one of its callbacks, so the poll has yet to free it
 };
 
-typedef struct attempt {
+typedef struct reload_attempt {
     qn_world *world;
     watched_scene *watched;
     bool put_off;
-} attempt;
-
-static watched_file *file_at(const qn_list *files, size_t index) {
-    return (watched_file *)files->items + index;
-}
-
-static watched_scene *scene_at(const qn_list *scenes, size_t index) {
-    return (watched_scene *)scenes->items + index;
-}
-
-static const qn_kept_file *kept_at(const qn_list *files, size_t index) {
-    return (const qn_kept_file *)files->items + index;
-}
+} reload_attempt;
 
 static bool is_empty(const qn_kept_file *file) {
     return file->hash == qn_content_hash("", 0);
 }
 
-static void free_files(const qn_world *world, const qn_list *files) {
+static void free_files(const qn_world *world, const watched_files *files) {
     for (size_t i = 0; i < files->count; i++) {
-        qn_load_free(world, file_at(files, i)->path);
+        qn_heap_free(qn_world_heap(world), files->items[i].path);
     }
-    qn_load_free(world, files->items);
+    qn_heap_free(qn_world_heap(world), files->items);
 }
 
 // Begins to watch a file as if that content had been seen.
@@ -76,47 +69,62 @@ static watched_file fresh_file(const qn_kept_file *kept) {
     return (watched_file){.seen = content, .handled = content};
 }
 
-static bool add_file(qn_load *load, qn_list *files, const char *path, watched_file file) {
-    size_t size = strlen(path) + 1;
-    file.path = qn_load_resize(load, NULL, size);
-    watched_file *added = file.path != NULL ? QN_APPEND(load, files, watched_file) : NULL;
-    if (added == NULL) {
-        qn_load_free(load->world, file.path);
+static bool add_file(qn_load *load, watched_files *files, const char *path, watched_file file) {
+    file.path = qn_heap_string(load->heap, path);
+    if (file.path == NULL) {
+        return qn_load_allocation_failed(load);
+    }
+    if (!qn_load_push(load, files, file)) {
+        qn_heap_free(load->heap, file.path);
         return false;
     }
-    memcpy(file.path, path, size);
-    *added = file;
+    return true;
+}
+
+// Adds the files to `files`, each with what `old` knows of it.
+static bool copy_files(qn_load *load, const watched_files *old, const qn_kept_files *kept,
+                       qn_dictionary *known, watched_files *files) {
+    for (size_t i = 0; i < old->count; i++) {
+        if (!qn_dictionary_set(load, known, old->items[i].path, &old->items[i])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < kept->count; i++) {
+        const qn_kept_file *wanted = &kept->items[i];
+        const watched_file *file = qn_dictionary_get(known, wanted->path);
+        if (!add_file(load, files, wanted->path, file != NULL ? *file : fresh_file(wanted))) {
+            return false;
+        }
+    }
     return true;
 }
 
 // Watches exactly these files, in their order, and keeps what is known of any of them.
-static bool take_files(qn_world *world, watched_scene *watched, const qn_list *kept) {
-    qn_load load = {.world = world};
+static bool take_files(qn_world *world, watched_scene *watched, const qn_kept_files *kept) {
+    qn_load load = qn_load_make(world);
     qn_dictionary known = {0};
-    qn_list files = {0};
-    bool taken = true;
-    for (size_t i = 0; taken && i < watched->files.count; i++) {
-        watched_file *file = file_at(&watched->files, i);
-        taken = qn_dictionary_set(&load, &known, file->path, file);
+    watched_files files = {0};
+    bool copied = copy_files(&load, &watched->files, kept, &known, &files);
+    qn_dictionary_free(load.heap, &known);
+    if (!copied) {
+        free_files(world, &files);
+        return false;
     }
-    for (size_t i = 0; taken && i < kept->count; i++) {
-        const watched_file *file = qn_dictionary_get(&known, kept_at(kept, i)->path);
-        taken = add_file(&load, &files, kept_at(kept, i)->path,
-                         file != NULL ? *file : fresh_file(kept_at(kept, i)));
-    }
-    qn_dictionary_free(world, &known);
-    free_files(world, taken ? &watched->files : &files);
-    watched->files = taken ? files : watched->files;
-    return taken;
+    free_files(world, &watched->files);
+    watched->files = files;
+    return true;
 }
 
 // The program too may reload a scene, from other files.
 static bool follow_record(qn_world *world, watched_scene *watched) {
-    const qn_record *record = qn_instance_record(world, watched->scene);
-    const qn_list files = record != NULL && record->from_file ? record->files : (qn_list){0};
+    const qn_record *record = qn_scene_record(world, watched->scene);
+    qn_kept_files files = {0};
+    if (record != NULL && record->from_file) {
+        files = record->files;
+    }
     uint64_t stamp = 1;
     for (size_t i = 0; i < files.count; i++) {
-        const qn_kept_file *file = kept_at(&files, i);
+        const qn_kept_file *file = &files.items[i];
         stamp = stamp * 31 + file->hash + qn_content_hash(file->path, strlen(file->path));
     }
     bool followed = stamp == watched->stamp || take_files(world, watched, &files);
@@ -124,39 +132,50 @@ static bool follow_record(qn_world *world, watched_scene *watched) {
     return followed;
 }
 
-static void free_scenes(const qn_world *world, const qn_list *scenes) {
+static void free_scenes(const qn_world *world, const watched_scenes *scenes) {
     for (size_t i = 0; i < scenes->count; i++) {
-        free_files(world, &scene_at(scenes, i)->files);
+        free_files(world, &scenes->items[i].files);
     }
-    qn_load_free(world, scenes->items);
+    qn_heap_free(qn_world_heap(world), scenes->items);
+}
+
+// Watches exactly these scenes, and keeps what is known of any of them.
+static bool take_scenes(qn_watcher *watcher, const qn_scene *scenes, size_t count) {
+    qn_world *world = watcher->world;
+    watched_scene *watched = qn_memory_resize(world, NULL, (count + 1) * sizeof *watched);
+    if (watched == NULL) {
+        return false;
+    }
+    const watched_scenes old = watcher->scenes;
+    bool followed = true;
+    size_t j = 0;
+    for (size_t i = 0; i < count; i++) {
+        // Both lists are in the order of their slots.
+        while (j < old.count &&
+               qn_entity_slot(old.items[j].scene.record) < qn_entity_slot(scenes[i].record)) {
+            j++;
+        }
+        watched[i] = (watched_scene){.scene = scenes[i]};
+        if (j < old.count && old.items[j].scene.record == scenes[i].record) {
+            watched[i] = old.items[j];
+            old.items[j].files = (watched_files){0};
+        }
+        followed = followed && follow_record(world, &watched[i]);
+    }
+    free_scenes(world, &old);
+    watcher->scenes = (watched_scenes){watched, (uint32_t)count, (uint32_t)count};
+    return followed;
 }
 
 static bool follow_scenes(qn_watcher *watcher) {
     qn_world *world = watcher->world;
-    const qn_list old = watcher->scenes;
     size_t count = qn_scenes(world, NULL, 0);
     qn_scene *scenes = qn_memory_resize(world, NULL, (count + 1) * sizeof *scenes);
-    watched_scene *watched = scenes != NULL && qn_scenes(world, scenes, count) == count
-                                 ? qn_memory_resize(world, NULL, (count + 1) * sizeof *watched)
-                                 : NULL;
-    bool followed = watched != NULL;
-    for (size_t i = 0, j = 0; watched != NULL && i < count; i++) {
-        while (j < old.count &&
-               qn_entity_slot(scene_at(&old, j)->scene.record) < qn_entity_slot(scenes[i].record)) {
-            j++;
-        }
-        watched[i] = (watched_scene){.scene = scenes[i]};
-        if (j < old.count && scene_at(&old, j)->scene.record == scenes[i].record) {
-            watched[i] = *scene_at(&old, j);
-            scene_at(&old, j)->files = (qn_list){0};
-        }
-        followed = followed && follow_record(world, &watched[i]);
+    if (scenes == NULL) {
+        return false;
     }
-    if (watched != NULL) {
-        free_scenes(world, &old);
-        watcher->scenes = (qn_list){watched, (uint32_t)count, (uint32_t)count};
-    }
-    qn_load_free(world, scenes);
+    bool followed = qn_scenes(world, scenes, count) == count && take_scenes(watcher, scenes, count);
+    qn_heap_free(qn_world_heap(world), scenes);
     return followed;
 }
 
@@ -210,40 +229,45 @@ static void look(qn_world *world, watched_file *file) {
     }
 }
 
-static bool has_news(const watched_file *file) {
+static bool has_changed(const watched_file *file) {
     return file->settled && file->seen != 0 && file->seen != file->handled;
 }
 
-static bool is_due(qn_world *world, const qn_list *files) {
+static bool is_due(qn_world *world, const watched_files *files) {
     bool settled = true;
-    bool news = false;
+    bool changed = false;
     for (size_t i = 0; i < files->count; i++) {
-        look(world, file_at(files, i));
-        settled &= file_at(files, i)->settled;
-        news |= has_news(file_at(files, i));
+        look(world, &files->items[i]);
+        settled &= files->items[i].settled;
+        changed |= has_changed(&files->items[i]);
     }
-    return settled && news;
+    return settled && changed;
 }
 
 static bool has_been_emptied(const qn_record *record, const qn_kept_file *file) {
-    for (size_t i = 0; is_empty(file) && i < record->files.count; i++) {
-        if (strcmp(kept_at(&record->files, i)->path, file->path) == 0) {
-            return !is_empty(kept_at(&record->files, i));
+    if (!is_empty(file)) {
+        return false;
+    }
+    for (size_t i = 0; i < record->files.count; i++) {
+        if (strcmp(record->files.items[i].path, file->path) == 0) {
+            return !is_empty(&record->files.items[i]);
         }
     }
     return false;
 }
 
 // One file's news must not bring in another that is being written, which would drop its entities.
-static bool approve(const qn_list *read, void *context) {
-    attempt *a = context;
-    const qn_record *record = qn_instance_record(a->world, a->watched->scene);
-    bool taken = take_files(a->world, a->watched, read);
-    a->put_off = !taken;
-    for (size_t i = 0; taken && i < read->count; i++) {
-        watched_file *file = file_at(&a->watched->files, i);
-        bool steady = fresh_file(kept_at(read, i)).seen == file->seen &&
-                      !has_been_emptied(record, kept_at(read, i));
+static bool approve(const qn_kept_files *read, void *context) {
+    reload_attempt *a = context;
+    const qn_record *record = qn_scene_record(a->world, a->watched->scene);
+    if (!take_files(a->world, a->watched, read)) {
+        a->put_off = true;
+        return false;
+    }
+    for (size_t i = 0; i < read->count; i++) {
+        watched_file *file = &a->watched->files.items[i];
+        bool steady = fresh_file(&read->items[i]).seen == file->seen &&
+                      !has_been_emptied(record, &read->items[i]);
         file->handled = steady ? file->seen : 0;
         a->put_off |= !steady;
     }
@@ -252,7 +276,7 @@ static bool approve(const qn_list *read, void *context) {
 
 static qn_status reload(qn_watcher *watcher, watched_scene *watched) {
     const qn_watcher_desc *desc = &watcher->desc;
-    attempt a = {watcher->world, watched, false};
+    reload_attempt a = {watcher->world, watched, false};
     qn_request request = {.kind = QN_REQUEST_RELOAD,
                           .scene = watched->scene,
                           .desc = {.reset = desc->reset,
@@ -266,9 +290,11 @@ static qn_status reload(qn_watcher *watcher, watched_scene *watched) {
         return status;
     }
     for (size_t i = 0; i < watched->files.count; i++) {
-        file_at(&watched->files, i)->handled = file_at(&watched->files, i)->seen;
+        watched->files.items[i].handled = watched->files.items[i].seen;
     }
-    watched->stamp = status == QN_OK ? 0 : watched->stamp;
+    if (status == QN_OK) {
+        watched->stamp = 0;
+    }
     if (desc->on_reload != NULL) {
         desc->on_reload(watched->scene, status, desc->context);
     }
@@ -279,20 +305,22 @@ static qn_status reload(qn_watcher *watcher, watched_scene *watched) {
 static qn_status act(qn_watcher *watcher) {
     qn_status first = QN_OK;
     for (size_t i = 0; i < watcher->scenes.count; i++) {
-        watched_scene *watched = scene_at(&watcher->scenes, i);
+        watched_scene *watched = &watcher->scenes.items[i];
         if (qn_alive(watcher->world, watched->scene.record) &&
             is_due(watcher->world, &watched->files)) {
             qn_status status = reload(watcher, watched);
-            first = first != QN_OK ? first : status;
+            if (first == QN_OK) {
+                first = status;
+            }
         }
         if (watcher->destroyed) {
             return first;
         }
     }
     for (size_t i = 0; i < watcher->others.count; i++) {
-        watched_file *file = file_at(&watcher->others, i);
+        watched_file *file = &watcher->others.items[i];
         look(watcher->world, file);
-        if (has_news(file) && watcher->desc.on_file != NULL) {
+        if (has_changed(file) && watcher->desc.on_file != NULL) {
             file->handled = file->seen;
             watcher->desc.on_file(file->path, watcher->desc.context);
         }
@@ -337,11 +365,11 @@ qn_status qn_watcher_add(qn_watcher *watcher, const char *path) {
         return qn_fail(watcher->world, QN_ERROR_INVALID, "qn_watcher_add needs a path");
     }
     for (size_t i = 0; i < watcher->others.count; i++) {
-        if (strcmp(file_at(&watcher->others, i)->path, path) == 0) {
+        if (strcmp(watcher->others.items[i].path, path) == 0) {
             return QN_OK;
         }
     }
-    qn_load load = {.world = watcher->world};
+    qn_load load = qn_load_make(watcher->world);
     struct stat status;
     uint64_t content = has_content(path, &status) ? hash_whole_file(path) : 0;
     watched_file file = {.seen = content, .handled = content, .is_other = true};
@@ -370,6 +398,6 @@ void qn_watcher_destroy(qn_watcher *watcher) {
     const qn_world *world = watcher->world;
     free_scenes(world, &watcher->scenes);
     free_files(world, &watcher->others);
-    qn_load_free(world, watcher);
+    qn_heap_free(qn_world_heap(world), watcher);
     qn_world_release(world);
 }

@@ -17,24 +17,26 @@ static bool is_in_use(qn_load *load, qn_component component, const qn_type *desc
     }
     const qn_type *wanted = qn_type_create(load->world, described);
     if (wanted == NULL) {
-        return qn_load_blame(load, QN_NOWHERE, NULL);
+        return qn_load_fail_from_core(load, QN_NOWHERE, NULL);
     }
     bool suits = qn_type_same_layout(wanted, info->type);
     qn_type_destroy(load->world, wanted);
     return suits;
 }
 
+typedef QN_VECTOR(uint64_t) peer_list;
+
 // What has been found so far, on the way up from the entity.
-typedef struct findings {
+typedef struct inherited_audience {
     const NetGroup *group;
     const NetOwner *owner;
-    qn_list hidden; // uint64_t
-    qn_list shown;
-} findings;
+    peer_list hidden;
+    peer_list shown;
+} inherited_audience;
 
-static bool lists(const qn_list *peers, uint64_t peer) {
+static bool lists(const peer_list *peers, uint64_t peer) {
     for (size_t i = 0; i < peers->count; i++) {
-        if (((const uint64_t *)peers->items)[i] == peer) {
+        if (peers->items[i] == peer) {
             return true;
         }
     }
@@ -42,34 +44,29 @@ static bool lists(const qn_list *peers, uint64_t peer) {
 }
 
 // The nearest word about a peer decides.
-static void add_peers(qn_load *load, const findings *found, const uint64_t *peers, size_t count,
-                      qn_list *list) {
+static void add_peers(qn_load *load, const inherited_audience *found, const uint64_t *peers,
+                      size_t count, peer_list *list) {
     for (size_t i = 0; i < count; i++) {
         if (lists(&found->hidden, peers[i]) || lists(&found->shown, peers[i])) {
             continue;
         }
-        uint64_t *added = QN_APPEND(load, list, uint64_t);
-        if (added == NULL) {
+        if (!qn_load_push(load, list, peers[i])) {
             return;
         }
-        *added = peers[i];
     }
 }
 
-static void add_value(qn_load *load, qn_list *values, qn_component component, size_t size,
+static void add_value(qn_load *load, qn_value_list *values, qn_component component, size_t size,
                       const void *data) {
     for (size_t i = 0; i < values->count; i++) {
-        if (((const qn_value *)values->items)[i].component.id == component.id) {
+        if (values->items[i].component.id == component.id) {
             return;
         }
     }
-    qn_value *added = QN_APPEND(load, values, qn_value);
-    if (added != NULL) {
-        *added = (qn_value){component, size, data};
-    }
+    qn_load_push(load, values, (qn_value){component, size, data});
 }
 
-static uint64_t *copy_peers(qn_load *load, const qn_list *peers) {
+static uint64_t *copy_peers(qn_load *load, const peer_list *peers) {
     uint64_t *copy = peers->count > 0 ? QN_SCRATCH(load, uint64_t, peers->count) : NULL;
     if (copy != NULL) {
         memcpy(copy, peers->items, peers->count * sizeof *copy);
@@ -77,7 +74,7 @@ static uint64_t *copy_peers(qn_load *load, const qn_list *peers) {
     return copy;
 }
 
-static void add_visibility(qn_load *load, qn_list *values, const findings *found) {
+static void add_visibility(qn_load *load, qn_value_list *values, const inherited_audience *found) {
     NetVisibility *value = QN_SCRATCH(load, NetVisibility, 1);
     if (value != NULL) {
         *value = (NetVisibility){{copy_peers(load, &found->hidden), found->hidden.count, 0},
@@ -86,12 +83,12 @@ static void add_visibility(qn_load *load, qn_list *values, const findings *found
     }
 }
 
-bool qn_keep_audience(qn_load *load, qn_entity entity, qn_entity survivor, qn_list *values) {
+bool qn_keep_audience(qn_load *load, qn_entity entity, qn_entity survivor, qn_value_list *values) {
     const qn_world *world = load->world;
     bool has_groups = is_in_use(load, QN_ID(NetGroup), QN_TYPE(NetGroup));
     bool has_owners = is_in_use(load, QN_ID(NetOwner), QN_TYPE(NetOwner));
     bool has_lists = is_in_use(load, QN_ID(NetVisibility), QN_TYPE(NetVisibility));
-    findings found = {0};
+    inherited_audience found = {0};
     size_t own_peers = 0;
     for (qn_entity at = entity; at != survivor; at = qn_target(world, at, ChildOf)) {
         // A group shuts out the owner and the showings of all above it, but not their hidings.
@@ -122,7 +119,7 @@ bool qn_keep_audience(qn_load *load, qn_entity entity, qn_entity survivor, qn_li
     if (found.hidden.count + found.shown.count > own_peers) {
         add_visibility(load, values, &found);
     }
-    qn_load_free(world, found.hidden.items);
-    qn_load_free(world, found.shown.items);
+    qn_heap_free(qn_world_heap(world), found.hidden.items);
+    qn_heap_free(qn_world_heap(world), found.shown.items);
     return !qn_load_failed(load);
 }

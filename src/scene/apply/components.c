@@ -1,52 +1,56 @@
-// Deciding which components and resources to add, write and remove.
+#include "scene/apply/components.h"
 #include "scene/apply/audience.h"
 #include "scene/apply/drop.h"
+#include "scene/apply/values.h"
 
 // One entity, or all the resources.
-typedef struct holder {
+typedef struct value_holder {
     uint32_t index; // QN_NO_INDEX for the resources
     qn_range now;
     qn_range before;
-    qn_list values;  // qn_value, to set
-    qn_list removed; // qn_component
-} holder;
+    qn_value_list values; // to set
+    QN_VECTOR(qn_component) removed;
+} value_holder;
 
-static const qn_described_value *value_at(const qn_stage *stage, uint32_t index) {
-    return (const qn_described_value *)stage->description->values.items + index;
+static const qn_described_value *value_at(const qn_scene_patch *patch, uint32_t index) {
+    return patch->description->values.items + index;
 }
 
 static qn_kept_value kept_at(const qn_record *record, uint32_t index) {
-    return ((const qn_kept_value *)record->values.items)[index];
+    return record->values.items[index];
 }
 
-static const void *live_value(const qn_stage *stage, const holder *h, qn_component component,
-                              size_t size) {
-    const qn_world *world = stage->load->world;
-    return h->index == QN_NO_INDEX ? qn_get_resource_id(world, component, size)
-           : stage->fates[h->index] == QN_FATE_KEPT
-               ? qn_get_id(world, stage->targets[h->index], component, size)
-               : NULL;
-}
-
-static void set(qn_stage *stage, holder *h, qn_value value, qn_scene_change_kind kind) {
-    qn_value *added = QN_APPEND(stage->load, &h->values, qn_value);
-    if (added != NULL) {
-        *added = value;
+// Null if the world does not have it.
+static const void *live_value(const qn_scene_patch *patch, const value_holder *h,
+                              qn_component component, size_t size) {
+    const qn_world *world = patch->load->world;
+    if (h->index == QN_NO_INDEX) {
+        return qn_get_resource_id(world, component, size);
     }
-    if (h->index == QN_NO_INDEX || stage->fates[h->index] == QN_FATE_KEPT) {
-        qn_stage_note(stage, (qn_scene_change){.kind = kind, .component = value.component},
-                      h->index);
+    if (patch->outcomes[h->index] != QN_OUTCOME_KEPT) {
+        return NULL;
+    }
+    return qn_get_id(world, patch->targets[h->index], component, size);
+}
+
+static void set(qn_scene_patch *patch, value_holder *h, qn_value value, qn_scene_change_kind kind) {
+    qn_load_push(patch->load, &h->values, value);
+    // The report of a spawn covers the new entity's values.
+    if (h->index == QN_NO_INDEX || patch->outcomes[h->index] == QN_OUTCOME_KEPT) {
+        qn_patch_add_change(patch, (qn_scene_change){.kind = kind, .component = value.component},
+                            h->index);
     }
 }
 
 // Whether the file disables the entity in its own right. A saved file gives the tag to all that was
 // below an entity that was off, and then says so in QuoinDisabled.
-static bool is_own_disabling(const qn_stage *stage, const holder *h, qn_component component) {
+static bool is_own_disabling(const qn_scene_patch *patch, const value_holder *h,
+                             qn_component component) {
     if (component.id != QN_ID(Disabled).id) {
         return false;
     }
     for (uint32_t i = h->now.first; i < h->now.end; i++) {
-        const qn_type *type = qn_type_at(stage->description, value_at(stage, i)->type)->type;
+        const qn_type *type = qn_type_at(patch->description, value_at(patch, i)->type)->type;
         if (strcmp(type->name, "QuoinDisabled") == 0) {
             return false;
         }
@@ -54,42 +58,41 @@ static bool is_own_disabling(const qn_stage *stage, const holder *h, qn_componen
     return true;
 }
 
-static void weigh_value(qn_stage *stage, holder *h, uint32_t index) {
-    const qn_described_value *value = value_at(stage, index);
-    const qn_described_type *type = qn_type_at(stage->description, value->type);
+static void compare_value(qn_scene_patch *patch, value_holder *h, uint32_t index) {
+    const qn_described_value *value = value_at(patch, index);
+    const qn_described_type *type = qn_type_at(patch->description, value->type);
     uint32_t old = h->before.first;
     while (old < h->before.end &&
-           stage->old_types[kept_at(&stage->old, old).type].now != value->type) {
+           patch->old_types[kept_at(&patch->old, old).type].now != value->type) {
         old++;
     }
     qn_comparison comparison = {0};
     bool changed =
-        old == h->before.end || qn_stage_compare(stage, kept_at(&stage->old, old), value,
-                                                 kept_at(&stage->made, index).data, &comparison);
-    if (!changed && !stage->desc->reset) {
+        old == h->before.end || qn_patch_compare(patch, kept_at(&patch->old, old), value,
+                                                 kept_at(&patch->made, index).data, &comparison);
+    // Whatever the game has done with a value stands, as long as the file says what it said before.
+    if (!changed && !patch->desc->reset) {
         return;
     }
-    const void *live = live_value(stage, h, type->component, type->type->size);
+    const void *live = live_value(patch, h, type->component, type->type->size);
     // The file has nothing to say of a value that it has never listed.
     bool never_listed =
-        value->implied && (old == h->before.end || kept_at(&stage->old, old).data == QN_NO_INDEX);
+        value->implied && (old == h->before.end || kept_at(&patch->old, old).data == QN_NO_INDEX);
     qn_value merged;
     if (live == NULL) {
-        set(stage, h, qn_stage_give(stage, value), QN_SCENE_ADD);
-    } else if (changed && is_own_disabling(stage, h, type->component)) {
+        set(patch, h, qn_patch_file_value(patch, value), QN_SCENE_ADD);
+    } else if (changed && is_own_disabling(patch, h, type->component)) {
         // It may have the tag only from an ancestor. Giving it again makes it the entity's own.
-        qn_value *given = QN_APPEND(stage->load, &h->values, qn_value);
-        if (given != NULL) {
-            *given = qn_stage_give(stage, value);
-        }
-    } else if (!never_listed && qn_stage_merge(stage, value, comparison, live, &merged)) {
-        set(stage, h, merged, QN_SCENE_SET);
+        qn_load_push(patch->load, &h->values, qn_patch_file_value(patch, value));
+    } else if (!never_listed && qn_patch_merge(patch, value, comparison, live, &merged)) {
+        set(patch, h, merged, QN_SCENE_SET);
     }
 }
 
-static bool was_listed(const qn_stage *stage, const holder *h, const qn_component_info *info) {
+static bool was_listed(const qn_scene_patch *patch, const value_holder *h,
+                       const qn_component_info *info) {
     for (uint32_t i = h->before.first; i < h->before.end; i++) {
-        if (stage->old_types[kept_at(&stage->old, i).type].info == info) {
+        if (patch->old_types[kept_at(&patch->old, i).type].info == info) {
             return true;
         }
     }
@@ -97,12 +100,13 @@ static bool was_listed(const qn_stage *stage, const holder *h, const qn_componen
 }
 
 // Whether a component that the game added requires this one.
-static bool game_requires(const qn_stage *stage, const holder *h, qn_component component) {
+static bool game_requires(const qn_scene_patch *patch, const value_holder *h,
+                          qn_component component) {
     const qn_component_info *info = NULL;
-    for (size_t i = 0; (info = qn_component_at(stage->load->world, i)) != NULL; i++) {
+    for (size_t i = 0; (info = qn_component_at(patch->load->world, i)) != NULL; i++) {
         for (size_t j = 0; j < info->required_count; j++) {
-            if (info->required[j].id == component.id && !was_listed(stage, h, info) &&
-                live_value(stage, h, info->component, info->type->size) != NULL) {
+            if (info->required[j].id == component.id && !was_listed(patch, h, info) &&
+                live_value(patch, h, info->component, info->type->size) != NULL) {
                 return true;
             }
         }
@@ -110,94 +114,107 @@ static bool game_requires(const qn_stage *stage, const holder *h, qn_component c
     return false;
 }
 
-static void weigh_old_value(qn_stage *stage, holder *h, uint32_t index) {
-    const qn_old_type *old = &stage->old_types[kept_at(&stage->old, index).type];
+static void remove_if_dropped(qn_scene_patch *patch, value_holder *h, uint32_t index) {
+    const qn_old_type *old = &patch->old_types[kept_at(&patch->old, index).type];
     for (uint32_t i = h->now.first; i < h->now.end; i++) {
-        if (value_at(stage, i)->type == old->now) {
+        if (value_at(patch, i)->type == old->now) {
             return;
         }
     }
-    bool present = old->info != NULL && !old->info->is.relation &&
-                   live_value(stage, h, old->info->component, old->info->type->size) != NULL;
-    bool implied = kept_at(&stage->old, index).data == QN_NO_INDEX;
-    qn_component *removed = present && !(implied && game_requires(stage, h, old->info->component))
-                                ? QN_APPEND(stage->load, &h->removed, qn_component)
-                                : NULL;
-    if (removed != NULL) {
-        *removed = old->info->component;
-        qn_stage_note(stage, (qn_scene_change){.kind = QN_SCENE_REMOVE, .component = *removed},
-                      h->index);
+    if (old->info == NULL || old->info->is.relation) {
+        return;
+    }
+    const qn_component component = old->info->component;
+    if (live_value(patch, h, component, old->info->type->size) == NULL) {
+        return;
+    }
+    bool implied = kept_at(&patch->old, index).data == QN_NO_INDEX;
+    if (implied && game_requires(patch, h, component)) {
+        return;
+    }
+    if (qn_load_push(patch->load, &h->removed, component)) {
+        qn_patch_add_change(
+            patch, (qn_scene_change){.kind = QN_SCENE_REMOVE, .component = component}, h->index);
     }
 }
 
-static bool weigh(qn_stage *stage, holder *h) {
+static bool compare_values(qn_scene_patch *patch, value_holder *h) {
     h->values.count = 0;
     h->removed.count = 0;
     for (uint32_t i = h->now.first; i < h->now.end; i++) {
-        weigh_value(stage, h, i);
+        compare_value(patch, h, i);
     }
     for (uint32_t i = h->before.first; i < h->before.end; i++) {
-        weigh_old_value(stage, h, i);
+        remove_if_dropped(patch, h, i);
     }
-    return !qn_load_failed(stage->load);
+    return !qn_load_failed(patch->load);
 }
 
-static bool finish(const qn_stage *stage, const holder *h) {
-    qn_load_free(stage->load->world, h->values.items);
-    qn_load_free(stage->load->world, h->removed.items);
-    return !qn_load_failed(stage->load);
+static bool finish(const qn_scene_patch *patch, const value_holder *h) {
+    qn_heap_free(patch->load->heap, h->values.items);
+    qn_heap_free(patch->load->heap, h->removed.items);
+    return !qn_load_failed(patch->load);
 }
 
-bool qn_stage_components(qn_stage *stage) {
-    qn_load *load = stage->load;
-    const qn_description *description = stage->description;
-    qn_dropping dropping = {.stage = stage};
+bool qn_patch_components(qn_scene_patch *patch) {
+    qn_load *load = patch->load;
+    const qn_description *description = patch->description;
+    qn_dropper dropper = {.patch = patch};
     bool has_audiences = qn_world_has_audiences(load->world);
-    holder h = {0};
-    for (; h.index < description->keys.entries.count && !qn_load_failed(load); h.index++) {
-        qn_fate fate = stage->fates[h.index];
-        h.now = qn_values_of(&description->keys, description->first_resource, h.index);
-        uint32_t former = stage->matching.former[h.index];
-        h.before = (qn_range){0, 0};
-        if (fate == QN_FATE_KEPT && former != QN_NO_INDEX) {
-            h.before = qn_values_of(&stage->old.keys, stage->old.first_resource, former);
+    value_holder h = {0};
+    for (; h.index < description->keys.entries.count; h.index++) {
+        if (qn_load_failed(load)) {
+            break;
         }
-        if (!qn_is_there(fate) || !weigh(stage, &h)) {
+        qn_outcome outcome = patch->outcomes[h.index];
+        h.now = qn_values_of(&description->keys, description->first_resource, h.index);
+        uint32_t former = patch->matching.old_of[h.index];
+        h.before = (qn_range){0, 0};
+        if (outcome == QN_OUTCOME_KEPT && former != QN_NO_INDEX) {
+            h.before = qn_values_of(&patch->old.keys, patch->old.first_resource, former);
+        }
+        if (!qn_outcome_is_alive(outcome) || !compare_values(patch, &h)) {
             continue;
         }
-        if (has_audiences && fate == QN_FATE_KEPT &&
-            !qn_keep_survivors_audience(&dropping, h.index, &h.values)) {
+        if (has_audiences && outcome == QN_OUTCOME_KEPT &&
+            !qn_keep_survivors_audience(&dropper, h.index, &h.values)) {
             break;
         }
         if (h.values.count + h.removed.count > 0 &&
-            qn_edit_entity(stage->edit, stage->targets[h.index], h.values.items, h.values.count,
+            qn_edit_entity(patch->edit, patch->targets[h.index], h.values.items, h.values.count,
                            h.removed.items, h.removed.count) != QN_OK) {
-            qn_load_blame(
-                load, qn_load_turn_to(load, ((const qn_spot *)description->spots.items)[h.index]),
-                NULL);
+            qn_load_fail_from_core(
+                load, qn_load_enter_file(load, description->entity_places.items[h.index]), NULL);
         }
     }
-    qn_dropping_free(&dropping);
-    return finish(stage, &h);
+    qn_dropper_free(&dropper);
+    return finish(patch, &h);
 }
 
-bool qn_stage_resources(qn_stage *stage) {
-    qn_load *load = stage->load;
-    holder h = {.index = QN_NO_INDEX,
-                .now = {stage->description->first_resource, stage->description->values.count},
-                .before = {stage->old.first_resource, stage->old.values.count}};
-    qn_status status = QN_OK;
-    bool weighed = weigh(stage, &h);
-    for (uint32_t i = 0; weighed && status == QN_OK && i < h.values.count; i++) {
-        status = qn_edit_resource(stage->edit, ((const qn_value *)h.values.items)[i]);
+static qn_status edit_resources(const qn_scene_patch *patch, const value_holder *h) {
+    for (uint32_t i = 0; i < h->values.count; i++) {
+        qn_status status = qn_edit_resource(patch->edit, h->values.items[i]);
+        if (status != QN_OK) {
+            return status;
+        }
     }
-    for (uint32_t i = 0; weighed && status == QN_OK && i < h.removed.count; i++) {
-        const qn_component *removed = (const qn_component *)h.removed.items + i;
-        status = qn_edit_entity(stage->edit, qn_resource_entity_id(load->world, *removed), NULL, 0,
-                                removed, 1);
+    for (uint32_t i = 0; i < h->removed.count; i++) {
+        const qn_component *removed = &h->removed.items[i];
+        qn_entity entity = qn_resource_entity_id(patch->load->world, *removed);
+        qn_status status = qn_edit_entity(patch->edit, entity, NULL, 0, removed, 1);
+        if (status != QN_OK) {
+            return status;
+        }
     }
-    if (status != QN_OK) {
-        qn_load_blame(load, QN_NOWHERE, NULL);
+    return QN_OK;
+}
+
+bool qn_patch_resources(qn_scene_patch *patch) {
+    value_holder h = {.index = QN_NO_INDEX,
+                      .now = {patch->description->first_resource, patch->description->values.count},
+                      .before = {patch->old.first_resource, patch->old.values.count}};
+    if (compare_values(patch, &h) && edit_resources(patch, &h) != QN_OK) {
+        qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }
-    return finish(stage, &h);
+    return finish(patch, &h);
 }

@@ -1,280 +1,330 @@
-// Deciding which links to cut and to make. All cuts come first, so that no cycle is a passing one.
+#include "scene/apply/links.h"
 #include "scene/apply/drop.h"
-#include "scene/common/sorted.h"
+#include "scene/apply/order.h"
+#include "scene/apply/values.h"
 
-typedef struct linker {
-    qn_stage *stage;
-    qn_dropping dropping;
-    qn_link_plan *plans;
-    qn_list old_links; // sorted by source, relation and, where there may be many, target
-    bool *still_said;  // by old link
-    qn_list pending;   // uint32_t: links that have been found wanted late
-} linker;
+typedef struct link_patcher {
+    qn_scene_patch *patch;
+    qn_dropper dropper;
+    qn_scene_link_plan *plans;
+    qn_sorted_list old_links; // sorted by source, relation and, where there may be many, target
+    bool *still_listed;       // by old link
+    qn_index_list pending;    // links that have been found wanted late
+} link_patcher;
 
-static const qn_kept_link *old_link_at(const qn_stage *stage, uint32_t index) {
-    return (const qn_kept_link *)stage->old.links.items + index;
+static const qn_kept_link *old_link_at(const qn_scene_patch *patch, uint32_t index) {
+    return patch->old.links.items + index;
 }
 
-static qn_entity first_target(const qn_stage *stage, qn_entity source, qn_component relation) {
+static qn_entity first_target(const qn_scene_patch *patch, qn_entity source,
+                              qn_component relation) {
     qn_entity target = 0;
-    qn_edit_list(stage->edit, (qn_link_list){relation, source, false}, &target, 1);
+    qn_edit_list(patch->edit, (qn_link_list){relation, source, false}, &target, 1);
     return target;
 }
 
 // Null unless the two are alive and linked.
-static const void *live_data(const qn_stage *stage, qn_entity source, qn_component relation,
+static const void *live_data(const qn_scene_patch *patch, qn_entity source, qn_component relation,
                              qn_entity target) {
-    const qn_world *world = stage->load->world;
+    const qn_world *world = patch->load->world;
     return qn_alive(world, target)
                ? qn_get_link_id(world, source, relation, target,
                                 qn_component_get_info(world, relation)->type->size)
                : NULL;
 }
 
-static void cut(qn_stage *stage, uint32_t source, qn_component relation, qn_entity target) {
-    if (live_data(stage, stage->targets[source], relation, target) == NULL) {
+static void cut(qn_scene_patch *patch, uint32_t source, qn_component relation, qn_entity target) {
+    if (live_data(patch, patch->targets[source], relation, target) == NULL) {
         return;
     }
-    if (qn_edit_unlink(stage->edit, stage->targets[source], relation, target) != QN_OK) {
-        qn_load_blame(stage->load, QN_NOWHERE, NULL);
+    if (qn_edit_unlink(patch->edit, patch->targets[source], relation, target) != QN_OK) {
+        qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }
-    qn_stage_note(
-        stage, (qn_scene_change){.kind = QN_SCENE_UNLINK, .component = relation, .target = target},
+    qn_patch_add_change(
+        patch, (qn_scene_change){.kind = QN_SCENE_UNLINK, .component = relation, .target = target},
         source);
 }
 
-static bool list_old_links(linker *l) {
-    const qn_stage *stage = l->stage;
-    for (uint32_t i = 0; i < stage->old.links.count && !stage->load->stopped; i++) {
-        const qn_kept_link *link = old_link_at(stage, i);
-        const qn_old_type *type = &stage->old_types[link->value.type];
-        l->still_said[i] = false;
+static bool list_old_links(link_patcher *l) {
+    const qn_scene_patch *patch = l->patch;
+    for (uint32_t i = 0; i < patch->old.links.count; i++) {
+        if (patch->load->stopped) {
+            break;
+        }
+        const qn_kept_link *link = old_link_at(patch, i);
+        const qn_old_type *type = &patch->old_types[link->value.type];
+        l->still_listed[i] = false;
         if (type->now != QN_NO_INDEX) {
-            qn_sorted_add(stage->load, &l->old_links, link->source, type->now,
-                          type->info->is.many ? qn_stage_old_target(stage, link->target) : 0, i);
+            // Where there is one target, a link to another is still the same link, changed.
+            qn_entity target = type->info->is.many ? qn_patch_old_target(patch, link->target) : 0;
+            qn_sorted_add(patch->load, &l->old_links, link->source, type->now, target, i);
         }
     }
     qn_sorted_sort(&l->old_links);
-    return !stage->load->stopped;
+    return !patch->load->stopped;
 }
 
-// For a link that is there: gives it the file's news of its data.
-static void update_data(qn_stage *stage, const qn_described_link *link, qn_entity target,
-                        qn_comparison news, const void *live) {
+// For a link that is there: gives it the file's changes to its data.
+static void update_data(qn_scene_patch *patch, const qn_described_link *link, qn_entity target,
+                        qn_comparison change, const void *live) {
     qn_value merged;
-    if (!qn_stage_merge(stage, &link->value, news, live, &merged)) {
+    if (!qn_patch_merge(patch, &link->value, change, live, &merged)) {
         return;
     }
-    if (qn_edit_link(stage->edit, stage->targets[link->source], merged, target) != QN_OK) {
-        qn_load_blame(stage->load, qn_load_turn_to(stage->load, link->spot), NULL);
+    if (qn_edit_link(patch->edit, patch->targets[link->source], merged, target) != QN_OK) {
+        qn_load_fail_from_core(patch->load, qn_load_enter_file(patch->load, link->where), NULL);
     }
-    qn_stage_note(
-        stage,
+    qn_patch_add_change(
+        patch,
         (qn_scene_change){.kind = QN_SCENE_SET, .component = merged.component, .target = target},
         link->source);
 }
 
 // What was never spawned has no handle to tell it from another, or from no target at all.
-static bool is_same_target(const qn_stage *stage, uint32_t old, uint32_t now) {
-    qn_entity handle = qn_stage_target(stage, now);
-    if (handle != qn_stage_old_target(stage, old)) {
+static bool is_same_target(const qn_scene_patch *patch, uint32_t old, uint32_t now) {
+    qn_entity handle = qn_patch_target(patch, now);
+    if (handle != qn_patch_old_target(patch, old)) {
         return false;
     }
-    bool was_listed = old < stage->old.keys.entries.count;
-    return handle != 0 || (was_listed ? stage->matching.heir[old] == now
-                                      : now >= stage->description->keys.entries.count);
+    if (handle != 0) {
+        return true;
+    }
+    if (old < patch->old.keys.entries.count) {
+        return patch->matching.new_of[old] == now;
+    }
+    return now >= patch->description->keys.entries.count;
 }
 
-static void weigh_kept_source(linker *l, uint32_t index, uint32_t to) {
-    qn_stage *stage = l->stage;
-    const qn_described_link *link = qn_described_link_at(stage->description, index);
-    const qn_described_type *type = qn_type_at(stage->description, link->value.type);
-    const qn_entity target = qn_stage_target(stage, to);
-    const bool is_parent = index == stage->parent_links[link->source];
-    qn_link_plan *plan = &l->plans[index];
+// Plans a link whose source was there before, and cuts what is in its way.
+static void compare_link(link_patcher *l, uint32_t index, uint32_t to) {
+    qn_scene_patch *patch = l->patch;
+    const qn_described_link *link = qn_described_link_at(patch->description, index);
+    const qn_described_type *type = qn_type_at(patch->description, link->value.type);
+    const qn_entity target = qn_patch_target(patch, to);
+    const bool is_parent = index == patch->parent_links[link->source];
+    qn_scene_link_plan *plan = &l->plans[index];
 
-    uint32_t old = qn_sorted_find(&l->old_links, stage->matching.former[link->source],
+    uint32_t old = qn_sorted_find(&l->old_links, patch->matching.old_of[link->source],
                                   link->value.type, type->is.many ? target : 0);
     if (old != QN_NO_INDEX) {
-        l->still_said[old] = true;
-        plan->former =
-            is_same_target(stage, old_link_at(stage, old)->target, to) ? old : QN_NO_INDEX;
+        l->still_listed[old] = true;
+        if (is_same_target(patch, old_link_at(patch, old)->target, to)) {
+            plan->former = old;
+        }
     }
-    qn_comparison news = {0};
-    bool changed =
-        plan->former == QN_NO_INDEX ||
-        qn_stage_compare(stage, old_link_at(stage, old)->value, &link->value,
-                         ((const qn_kept_link *)stage->made.links.items)[index].value.data, &news);
-    bool gone = qn_stage_is_gone(stage, to);
-    if ((!changed && !stage->desc->reset) || (gone && is_parent)) {
+    qn_comparison change = {0};
+    bool changed = plan->former == QN_NO_INDEX ||
+                   qn_patch_compare(patch, old_link_at(patch, old)->value, &link->value,
+                                    patch->made.links.items[index].value.data, &change);
+    // Unless the file has changed the link, whatever the game has made of it stands.
+    if (!changed && !patch->desc->reset) {
         return;
     }
-    const void *live = live_data(stage, stage->targets[link->source], type->component, target);
+    // A child stays where it is rather than follow the file to a parent that is gone.
+    const bool gone = qn_patch_is_gone(patch, to);
+    if (gone && is_parent) {
+        return;
+    }
+    const void *live = live_data(patch, patch->targets[link->source], type->component, target);
     if (live != NULL) {
-        update_data(stage, link, target, news, live);
+        update_data(patch, link, target, change, live);
         return;
     }
     plan->wanted = target != 0 && !gone;
-    plan->loosed = !plan->wanted;
-    if (!type->is.many &&
-        (plan->wanted || is_parent || (old != QN_NO_INDEX && plan->former == QN_NO_INDEX))) {
-        cut(stage, link->source, type->component,
-            first_target(stage, stage->targets[link->source], type->component));
+    plan->detached = !plan->wanted;
+    // The one link that the source has must give way, whether the file or the game made it.
+    const bool is_retargeted = old != QN_NO_INDEX && plan->former == QN_NO_INDEX;
+    if (!type->is.many && (plan->wanted || is_parent || is_retargeted)) {
+        cut(patch, link->source, type->component,
+            first_target(patch, patch->targets[link->source], type->component));
     }
 }
 
-static void cut_dropped_links(const linker *l) {
-    qn_stage *stage = l->stage;
-    for (uint32_t i = 0; i < stage->old.links.count && !qn_load_failed(stage->load); i++) {
-        const qn_kept_link *link = old_link_at(stage, i);
-        const qn_component_info *info = stage->old_types[link->value.type].info;
-        uint32_t source = stage->matching.heir[link->source];
-        if (!l->still_said[i] && info != NULL && info->is.relation && source != QN_NO_INDEX &&
-            stage->fates[source] == QN_FATE_KEPT) {
-            cut(stage, source, info->component,
-                info->is.many ? qn_stage_old_target(stage, link->target)
-                              : first_target(stage, stage->targets[source], info->component));
+static void cut_dropped_links(const link_patcher *l) {
+    qn_scene_patch *patch = l->patch;
+    for (uint32_t i = 0; i < patch->old.links.count; i++) {
+        if (qn_load_failed(patch->load)) {
+            break;
         }
+        const qn_kept_link *link = old_link_at(patch, i);
+        const qn_component_info *info = patch->old_types[link->value.type].info;
+        if (l->still_listed[i] || info == NULL || !info->is.relation) {
+            continue;
+        }
+        // The links of a source that is despawned go with it.
+        uint32_t source = patch->matching.new_of[link->source];
+        if (source == QN_NO_INDEX || patch->outcomes[source] != QN_OUTCOME_KEPT) {
+            continue;
+        }
+        qn_entity target = info->is.many
+                               ? qn_patch_old_target(patch, link->target)
+                               : first_target(patch, patch->targets[source], info->component);
+        cut(patch, source, info->component, target);
     }
 }
 
 // Takes back one of the game's moves on the way up from `target` to `source`. False if there is
 // none.
-static bool break_cycle(linker *l, qn_entity source, qn_entity target) {
-    qn_stage *stage = l->stage;
+static bool break_cycle(link_patcher *l, qn_entity source, qn_entity target) {
+    qn_scene_patch *patch = l->patch;
     for (qn_entity parent = 0; target != source && target != 0; target = parent) {
-        parent = first_target(stage, target, QN_ID(ChildOf));
-        uint32_t index = qn_index_of_survivor(&l->dropping, target);
-        uint32_t link = index != QN_NO_INDEX ? stage->parent_links[index] : QN_NO_INDEX;
-        uint32_t to = link != QN_NO_INDEX
-                          ? qn_link_target(stage, qn_described_link_at(stage->description, link))
-                          : 0;
-        if (link == QN_NO_INDEX || qn_stage_target(stage, to) == parent || l->plans[link].made) {
+        parent = first_target(patch, target, QN_ID(ChildOf));
+        uint32_t index = qn_index_of_survivor(&l->dropper, target);
+        if (index == QN_NO_INDEX) {
+            continue; // the file has no other place for an entity of the game's
+        }
+        uint32_t link = patch->parent_links[index];
+        uint32_t to = qn_patch_link_target(patch, qn_described_link_at(patch->description, link));
+        // Each link is made once at most, so the retries come to an end.
+        if (qn_patch_target(patch, to) == parent || l->plans[link].made) {
             continue;
         }
-        cut(stage, index, QN_ID(ChildOf), parent);
-        uint32_t *pending = QN_APPEND(stage->load, &l->pending, uint32_t);
-        if (pending != NULL) {
-            *pending = link;
-        }
-        return !qn_load_failed(stage->load);
+        cut(patch, index, QN_ID(ChildOf), parent);
+        qn_load_push(patch->load, &l->pending, link);
+        return !qn_load_failed(patch->load);
     }
     return false;
 }
 
-static qn_status link_up(linker *l, qn_entity source, qn_value data, qn_entity target) {
+// The file's hierarchy has no cycle, so one that appears runs through a move of the game's.
+static qn_status link_up(link_patcher *l, qn_entity source, qn_value data, qn_entity target) {
     qn_status status = QN_OK;
     do {
-        status = qn_edit_link(l->stage->edit, source, data, target);
+        status = qn_edit_link(l->patch->edit, source, data, target);
     } while (status == QN_ERROR_CYCLE && data.component.id == QN_ID(ChildOf).id &&
              break_cycle(l, source, target));
     return status;
 }
 
 // The core's message would name handles, which mean nothing to the file's writer.
-static void fail_link(const qn_stage *stage, const qn_described_link *link, qn_status status) {
-    qn_load *load = stage->load;
-    const qn_keys *keys = &stage->description->keys;
-    qn_place place = qn_load_turn_to(load, link->spot);
+static void fail_link(const qn_scene_patch *patch, const qn_described_link *link,
+                      qn_status status) {
+    qn_load *load = patch->load;
+    const qn_keys *keys = &patch->description->keys;
+    qn_place place = qn_load_enter_file(load, link->where);
     if (status != QN_ERROR_CYCLE && status != QN_ERROR_CONFLICT) {
-        qn_load_blame(load, place, NULL);
+        qn_load_fail_from_core(load, place, NULL);
         return;
     }
     qn_load_fail(load, place, status, "%s: this link from '%.100s' %s",
-                 qn_type_at(stage->description, link->value.type)->type->name,
+                 qn_type_at(patch->description, link->value.type)->type->name,
                  qn_keys_text(keys, qn_keys_at(keys, link->source)->key),
                  status == QN_ERROR_CYCLE ? "closes a cycle" : "repeats an earlier one");
 }
 
 // An entity that has to leave its place while its own parent is gone goes under the host.
-static void make(linker *l, uint32_t index) {
-    qn_stage *stage = l->stage;
-    const qn_described_link *link = qn_described_link_at(stage->description, index);
-    uint32_t to = qn_link_target(stage, link);
-    qn_entity target = qn_stage_target(stage, qn_stage_is_gone(stage, to) ? QN_TARGET_HOST : to);
+static void make(link_patcher *l, uint32_t index) {
+    qn_scene_patch *patch = l->patch;
+    const qn_described_link *link = qn_described_link_at(patch->description, index);
+    uint32_t to = qn_patch_link_target(patch, link);
+    qn_entity target = qn_patch_target(patch, qn_patch_is_gone(patch, to) ? QN_TARGET_HOST : to);
+    assert(qn_outcome_is_alive(patch->outcomes[link->source]));
     l->plans[index].made = true;
     if (target == 0) {
         return;
     }
-    qn_value data = qn_stage_give(stage, &link->value);
-    qn_status status = link_up(l, stage->targets[link->source], data, target);
+    qn_value data = qn_patch_file_value(patch, &link->value);
+    qn_status status = link_up(l, patch->targets[link->source], data, target);
     if (status != QN_OK) {
-        fail_link(stage, link, status);
-    } else if (stage->fates[link->source] == QN_FATE_KEPT) {
-        qn_stage_note(
-            stage,
+        fail_link(patch, link, status);
+    } else if (patch->outcomes[link->source] == QN_OUTCOME_KEPT) {
+        qn_patch_add_change(
+            patch,
             (qn_scene_change){.kind = QN_SCENE_LINK, .component = data.component, .target = target},
             link->source);
     }
 }
 
-static void make_pending(linker *l) {
-    while (l->pending.count > 0 && !qn_load_failed(l->stage->load)) {
-        make(l, ((const uint32_t *)l->pending.items)[--l->pending.count]);
+static void make_pending(link_patcher *l) {
+    while (l->pending.count > 0) {
+        if (qn_load_failed(l->patch->load)) {
+            break;
+        }
+        make(l, l->pending.items[--l->pending.count]);
     }
 }
 
-static void adopt(linker *l, qn_orphan orphan) {
-    qn_stage *stage = l->stage;
-    uint32_t index = qn_index_of_survivor(&l->dropping, orphan.entity);
-    const qn_link_plan *plan = index != QN_NO_INDEX ? &l->plans[stage->parent_links[index]] : NULL;
-    if (orphan.ancestor == 0 || (plan != NULL && (plan->made || plan->loosed))) {
+// Hangs a child of a dropped entity on its nearest surviving ancestor, unless the file has placed
+// it.
+static void adopt(link_patcher *l, qn_orphan orphan) {
+    qn_scene_patch *patch = l->patch;
+    uint32_t index = qn_index_of_survivor(&l->dropper, orphan.entity);
+    const qn_scene_link_plan *plan =
+        index != QN_NO_INDEX ? &l->plans[patch->parent_links[index]] : NULL;
+    if (orphan.ancestor == 0 || (plan != NULL && (plan->made || plan->detached))) {
         return;
     }
-    qn_status status = qn_edit_link(stage->edit, orphan.entity, QN(ChildOf), orphan.ancestor);
+    qn_status status = qn_edit_link(patch->edit, orphan.entity, QN(ChildOf), orphan.ancestor);
+    // The file may have put the ancestor below the orphan. One of the scene's then goes where the
+    // file
+    // has it. The game's own has no such place, so a move on the way up is taken back.
+    if (status == QN_ERROR_CYCLE && plan == NULL) {
+        status = link_up(l, orphan.entity, QN(ChildOf), orphan.ancestor);
+    }
     if (status == QN_ERROR_CYCLE && plan != NULL) {
-        make(l, stage->parent_links[index]);
-    } else if (status == QN_OK ||
-               (status == QN_ERROR_CYCLE &&
-                link_up(l, orphan.entity, QN(ChildOf), orphan.ancestor) == QN_OK)) {
-        qn_stage_note(
-            stage,
+        make(l, patch->parent_links[index]);
+    } else if (status == QN_OK) {
+        qn_patch_add_change(
+            patch,
             (qn_scene_change){QN_SCENE_LINK, orphan.entity, NULL, QN_ID(ChildOf), orphan.ancestor},
             index);
     } else {
-        qn_load_blame(stage->load, QN_NOWHERE, NULL);
+        qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }
     make_pending(l);
 }
 
-static void relink(linker *l) {
-    qn_stage *stage = l->stage;
-    qn_load *load = stage->load;
-    const uint32_t count = stage->description->links.count;
-    for (uint32_t i = 0; i < count && !qn_load_failed(load); i++) {
-        const qn_described_link *link = qn_described_link_at(stage->description, i);
-        uint32_t to = qn_link_target(stage, link);
-        l->plans[i] = (qn_link_plan){.former = QN_NO_INDEX};
-        if (stage->fates[link->source] == QN_FATE_KEPT) {
-            weigh_kept_source(l, i, to);
-        } else if (stage->fates[link->source] == QN_FATE_SPAWNED) {
-            l->plans[i].wanted = qn_stage_target(stage, to) != 0 && !qn_stage_is_gone(stage, to);
+static void relink(link_patcher *l) {
+    qn_scene_patch *patch = l->patch;
+    qn_load *load = patch->load;
+    const uint32_t count = patch->description->links.count;
+    // All cuts come first, so that no new link closes a cycle with one that is about to go.
+    for (uint32_t i = 0; i < count; i++) {
+        if (qn_load_failed(load)) {
+            break;
+        }
+        const qn_described_link *link = qn_described_link_at(patch->description, i);
+        uint32_t to = qn_patch_link_target(patch, link);
+        l->plans[i] = (qn_scene_link_plan){.former = QN_NO_INDEX};
+        if (patch->outcomes[link->source] == QN_OUTCOME_KEPT) {
+            compare_link(l, i, to);
+        } else if (patch->outcomes[link->source] == QN_OUTCOME_SPAWNED) {
+            l->plans[i].wanted = qn_patch_target(patch, to) != 0 && !qn_patch_is_gone(patch, to);
         }
     }
     cut_dropped_links(l);
-    for (uint32_t i = 0; i < count && !qn_load_failed(load); i++) {
+    // In the file's order, which leaves a list of new links in order.
+    for (uint32_t i = 0; i < count; i++) {
+        if (qn_load_failed(load)) {
+            break;
+        }
         if (l->plans[i].wanted) {
             make(l, i);
             make_pending(l);
         }
     }
-    for (uint32_t i = 0; i < l->dropping.orphans.count && !qn_load_failed(load); i++) {
-        adopt(l, ((const qn_orphan *)l->dropping.orphans.items)[i]);
+    // Only now is it known which orphans the file has given no parent.
+    for (uint32_t i = 0; i < l->dropper.orphans.count; i++) {
+        if (qn_load_failed(load)) {
+            break;
+        }
+        adopt(l, l->dropper.orphans.items[i]);
     }
 }
 
-bool qn_stage_links(qn_stage *stage) {
-    qn_load *load = stage->load;
-    linker l = {.stage = stage,
-                .dropping.stage = stage,
-                .plans = QN_SCRATCH(load, qn_link_plan, stage->description->links.count),
-                .still_said = QN_SCRATCH(load, bool, stage->old.links.count)};
-    if (l.plans != NULL && l.still_said != NULL && list_old_links(&l) &&
-        qn_drop_entities(&l.dropping)) {
+bool qn_patch_links(qn_scene_patch *patch) {
+    qn_load *load = patch->load;
+    link_patcher l = {.patch = patch,
+                      .dropper.patch = patch,
+                      .plans =
+                          QN_SCRATCH(load, qn_scene_link_plan, patch->description->links.count),
+                      .still_listed = QN_SCRATCH(load, bool, patch->old.links.count)};
+    if (l.plans != NULL && l.still_listed != NULL && list_old_links(&l) &&
+        qn_drop_entities(&l.dropper)) {
         relink(&l);
     }
-    qn_dropping_free(&l.dropping);
-    qn_load_free(load->world, l.old_links.items);
-    qn_load_free(load->world, l.pending.items);
-    return !qn_load_failed(load) && qn_stage_order(stage, l.plans);
+    qn_dropper_free(&l.dropper);
+    qn_heap_free(load->heap, l.old_links.items);
+    qn_heap_free(load->heap, l.pending.items);
+    return !qn_load_failed(load) && qn_patch_link_order(patch, l.plans);
 }

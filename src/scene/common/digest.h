@@ -14,7 +14,7 @@ static inline uint64_t qn_digest(uint64_t digest, uint64_t word) {
 }
 
 static inline uint64_t qn_digest_text(uint64_t digest, const char *text, size_t length) {
-    return qn_digest(digest, qn_component_id(text, length).id);
+    return qn_digest(digest, qn_hash_text(text, length));
 }
 
 // Exports differ in their last digits, so a number counts to about a thousandth.

@@ -9,27 +9,38 @@
 enum {
     MAX_PROBLEM = 512, // bytes in a message
     MAX_FILE_NAME = 400,
-    // An alias repeats its anchor's faults. They are listed once, but each costs a search.
+    // An alias repeats its anchor's problems. They are listed once, but each costs a search.
     MAX_ATTEMPTS = 10 * QN_MAX_SCENE_PROBLEMS,
 };
 
+qn_load qn_load_make(qn_world *world) {
+    return (qn_load){.world = world, .heap = qn_world_heap(world)};
+}
+
 void qn_load_begin(qn_load *load, qn_world *world, const char *name) {
-    *load = (qn_load){.world = world, .name = name, .top_name = name, .silenced = true};
+    *load = qn_load_make(world);
+    load->name = name;
+    load->top_name = name;
     load->on_error = qn_world_set_error_handler(world, (qn_error_handler){0});
 }
 
-bool qn_load_failed(const qn_load *load) {
-    return load->stopped || load->fault_count > 0;
+bool qn_load_allocation_failed(qn_load *load) {
+    qn_world_out_of_memory(load->world);
+    return qn_load_fail_memory(load);
 }
 
-qn_place qn_load_landmark(qn_load *load, const char *label) {
-    const char *copy = qn_region_text(load, &load->scratch, label, strlen(label));
-    const char **slot = copy != NULL ? QN_APPEND(load, &load->landmarks, const char *) : NULL;
-    if (slot == NULL) {
+void *qn_load_resize(qn_load *load, void *block, size_t size) {
+    void *resized = qn_heap_resize(load->heap, block, size, 1);
+    qn_load_allocated(load, resized != NULL);
+    return resized;
+}
+
+qn_place qn_load_named_place(qn_load *load, const char *label) {
+    const char *copy = qn_load_copy_text(load, &load->scratch, label, strlen(label));
+    if (copy == NULL || !qn_load_push(load, &load->place_names, copy)) {
         return QN_NOWHERE;
     }
-    *slot = copy;
-    return (qn_place){.column = load->landmarks.count};
+    return (qn_place){.column = load->place_names.count};
 }
 
 void qn_copy_printable(char *to, size_t capacity, const char *from) {
@@ -52,27 +63,28 @@ static uint64_t order_of(qn_place place) {
     return (uint64_t)place.line << 32 | place.column;
 }
 
-static void add_fault(qn_load *load, qn_load_fault fault) {
+static void add_problem(qn_load *load, qn_load_problem recorded) {
     size_t position = 0;
-    while (position < load->fault_count && load->faults[position].file != fault.file) {
+    while (position < load->problem_count && load->problems[position].file != recorded.file) {
         position++;
     }
-    for (; position < load->fault_count; position++) {
-        const qn_load_fault *other = &load->faults[position];
-        if (other->file != fault.file || order_of(other->place) > order_of(fault.place)) {
+    for (; position < load->problem_count; position++) {
+        const qn_load_problem *other = &load->problems[position];
+        if (other->file != recorded.file || order_of(other->place) > order_of(recorded.place)) {
             break;
         }
-        if (order_of(other->place) == order_of(fault.place) &&
-            strcmp(other->message, fault.message) == 0) {
+        if (order_of(other->place) == order_of(recorded.place) &&
+            strcmp(other->message, recorded.message) == 0) {
             return;
         }
     }
-    fault.message = qn_region_text(load, &load->scratch, fault.message, strlen(fault.message));
-    if (fault.message != NULL) {
-        memmove(&load->faults[position + 1], &load->faults[position],
-                (load->fault_count - position) * sizeof fault);
-        load->faults[position] = fault;
-        load->fault_count++;
+    recorded.message =
+        qn_load_copy_text(load, &load->scratch, recorded.message, strlen(recorded.message));
+    if (recorded.message != NULL) {
+        memmove(&load->problems[position + 1], &load->problems[position],
+                (load->problem_count - position) * sizeof recorded);
+        load->problems[position] = recorded;
+        load->problem_count++;
     }
 }
 
@@ -80,15 +92,15 @@ bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *f
     if (load->stopped) {
         return false;
     }
-    if (load->fault_count == QN_MAX_SCENE_PROBLEMS || ++load->fault_attempts > MAX_ATTEMPTS) {
-        load->too_many_faults = true;
+    if (load->problem_count == QN_MAX_SCENE_PROBLEMS || ++load->problem_attempts > MAX_ATTEMPTS) {
+        load->too_many_problems = true;
         load->stopped = true;
         return false;
     }
     char raw[MAX_PROBLEM];
     size_t used = 0;
-    if (place.line == 0 && place.column > 0 && place.column <= load->landmarks.count) {
-        const char *const *labels = load->landmarks.items;
+    if (place.line == 0 && place.column > 0 && place.column <= load->place_names.count) {
+        const char *const *labels = load->place_names.items;
         used = (size_t)snprintf(raw, sizeof raw, "%.200s: ", labels[place.column - 1]);
     }
     va_list arguments;
@@ -100,7 +112,7 @@ bool qn_load_fail(qn_load *load, qn_place place, qn_status status, const char *f
     if (place.line == 1 && place.column > load->added_columns) {
         place.column -= load->added_columns;
     }
-    add_fault(load, (qn_load_fault){status, place, message, load->name});
+    add_problem(load, (qn_load_problem){status, place, message, load->name});
     load->stopped |= status == QN_ERROR_LIMIT;
     return false;
 }
@@ -111,7 +123,7 @@ bool qn_load_fail_memory(qn_load *load) {
     return false;
 }
 
-bool qn_load_blame(qn_load *load, qn_place place, const char *subject) {
+bool qn_load_fail_from_core(qn_load *load, qn_place place, const char *subject) {
     const qn_error *error = qn_last_error(load->world);
     if (error->status == QN_ERROR_MEMORY) {
         return qn_load_fail_memory(load);
@@ -132,7 +144,7 @@ bool qn_load_fail_unknown(qn_load *load, qn_place place, const char *what,
     return qn_load_fail(load, place, QN_ERROR_NOT_FOUND, "unknown %s '%.100s'%s", what, name, hint);
 }
 
-bool qn_load_charge(qn_load *load, qn_place place, size_t count, size_t size) {
+bool qn_load_count_bytes(qn_load *load, qn_place place, size_t count, size_t size) {
     uint64_t bytes = (uint64_t)count * size;
     if (bytes > QN_MAX_SCENE_VALUE_BYTES - load->value_bytes) {
         return qn_load_fail(load, place, QN_ERROR_LIMIT, "the values take more than %d MiB",
@@ -143,38 +155,38 @@ bool qn_load_charge(qn_load *load, qn_place place, size_t count, size_t size) {
 }
 
 // The world's one message: as many whole problems as fit.
-typedef struct summary {
+typedef struct problem_summary {
     qn_error error;
     size_t used;
     size_t left_out;
-} summary;
+} problem_summary;
 
-static void summarise(summary *all, const qn_scene_problem *problem) {
-    size_t room = sizeof all->error.message - all->used - sizeof "\n(and 1000 more)";
-    if (all->left_out > 0 || strlen(problem->text) + 1 >= room) {
+static void summarise(problem_summary *all, const qn_scene_problem *problem) {
+    size_t space = sizeof all->error.message - all->used - sizeof "\n(and 1000 more)";
+    if (all->left_out > 0 || strlen(problem->text) + 1 >= space) {
         all->left_out++;
         return;
     }
     if (all->used == 0) {
         all->error.status = problem->status;
     }
-    all->used += (size_t)snprintf(all->error.message + all->used, room, "%s%s",
+    all->used += (size_t)snprintf(all->error.message + all->used, space, "%s%s",
                                   all->used > 0 ? "\n" : "", problem->text);
 }
 
-static void report(const qn_scene_desc *desc, qn_load_fault fault, summary *all) {
+static void report(const qn_scene_desc *desc, qn_load_problem recorded, problem_summary *all) {
     char file[MAX_FILE_NAME];
-    qn_copy_printable(file, sizeof file, fault.file);
+    qn_copy_printable(file, sizeof file, recorded.file);
     char text[MAX_FILE_NAME + MAX_PROBLEM + 32];
-    qn_place place = fault.place.line > 0 ? fault.place : QN_NOWHERE;
+    qn_place place = recorded.place.line > 0 ? recorded.place : QN_NOWHERE;
     if (place.line > 0) {
         (void)snprintf(text, sizeof text, "%s:%u:%u: %s", file, (unsigned)place.line,
-                       (unsigned)place.column, fault.message);
+                       (unsigned)place.column, recorded.message);
     } else {
-        (void)snprintf(text, sizeof text, "%s: %s", file, fault.message);
+        (void)snprintf(text, sizeof text, "%s: %s", file, recorded.message);
     }
-    qn_scene_problem problem = {fault.status, fault.file,    place.line,
-                                place.column, fault.message, text};
+    qn_scene_problem problem = {recorded.status, recorded.file,    place.line,
+                                place.column,    recorded.message, text};
     summarise(all, &problem);
     if (desc != NULL && desc->on_problem != NULL) {
         desc->on_problem(&problem, desc->context);
@@ -182,23 +194,22 @@ static void report(const qn_scene_desc *desc, qn_load_fault fault, summary *all)
 }
 
 qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc) {
-    summary all = {0};
+    problem_summary all = {0};
     if (load->out_of_memory) {
-        report(desc, (qn_load_fault){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory", load->top_name},
+        report(desc,
+               (qn_load_problem){QN_ERROR_MEMORY, QN_NOWHERE, "out of memory", load->top_name},
                &all);
     }
-    for (size_t i = 0; i < load->fault_count; i++) {
-        report(desc, load->faults[i], &all);
+    for (size_t i = 0; i < load->problem_count; i++) {
+        report(desc, load->problems[i], &all);
     }
-    if (load->too_many_faults) {
+    if (load->too_many_problems) {
         const char *message = "too many problems; stopped looking for more";
-        report(desc, (qn_load_fault){QN_ERROR_LIMIT, QN_NOWHERE, message, load->top_name}, &all);
+        report(desc, (qn_load_problem){QN_ERROR_LIMIT, QN_NOWHERE, message, load->top_name}, &all);
     }
-    qn_load_free(load->world, load->landmarks.items);
-    qn_region_free(load->world, &load->scratch);
-    if (load->silenced) {
-        qn_world_set_error_handler(load->world, load->on_error);
-    }
+    qn_heap_free(load->heap, load->place_names.items);
+    qn_arena_free(load->heap, &load->scratch);
+    qn_world_set_error_handler(load->world, load->on_error);
     if (all.left_out > 0) {
         return qn_fail(load->world, all.error.status, "%s\n(and %zu more)", all.error.message,
                        all.left_out);

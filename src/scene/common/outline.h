@@ -4,7 +4,7 @@
 
 #include "scene/common/load.h"
 
-// A tree of more levels is laid flat. This leaves room for the deepest value at the last level.
+// A tree of more levels is laid flat. This leaves enough for the deepest value at the last level.
 #define QN_OUTLINE_LEVELS 100
 
 typedef struct qn_outline_item {
@@ -23,6 +23,6 @@ bool qn_outline_arrange(qn_load *load, qn_outline_item *items, uint32_t count);
 
 // Adds a key to the reference in a list of bytes, which may be empty. A zero byte follows,
 // uncounted.
-bool qn_outline_add_step(qn_load *load, qn_list *path, const char *key);
+bool qn_outline_add_step(qn_load *load, qn_char_list *path, const char *key);
 
 #endif

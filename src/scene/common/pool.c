@@ -1,66 +1,61 @@
 #include "scene/common/pool.h"
 
-typedef struct kept_value {
-    const qn_type *type;
-    void *value;
-    bool for_world;
-} kept_value;
-
-const qn_type *qn_keeper_type(qn_load *load, qn_keeper *keeper, qn_place place,
-                              const qn_type *description) {
-    return qn_keeper_adopt_type(load, keeper, place, qn_type_create(load->world, description));
+const qn_type *qn_value_pool_create_type(qn_load *load, qn_value_pool *pool, qn_place place,
+                                         const qn_type *description) {
+    return qn_value_pool_adopt_type(load, pool, place, qn_type_create(load->world, description));
 }
 
-const qn_type *qn_keeper_adopt_type(qn_load *load, qn_keeper *keeper, qn_place place,
-                                    const qn_type *type) {
+const qn_type *qn_value_pool_adopt_type(qn_load *load, qn_value_pool *pool, qn_place place,
+                                        const qn_type *type) {
     if (type == NULL) {
-        qn_load_blame(load, place, NULL);
+        qn_load_fail_from_core(load, place, NULL);
         return NULL;
     }
-    const qn_type **slot = QN_APPEND(load, &keeper->types, const qn_type *);
+    const qn_type **slot = QN_APPEND(load, &pool->types);
     if (slot == NULL) {
         qn_type_destroy(load->world, type);
         return NULL;
     }
     *slot = type;
-    return qn_load_charge(load, place, 1, type->size) ? type : NULL;
+    return qn_load_count_bytes(load, place, 1, type->size) ? type : NULL;
 }
 
-static void *reserve(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type) {
-    if (!qn_load_charge(load, place, 1, type->size)) {
+static void *reserve(qn_load *load, qn_value_pool *pool, qn_place place, const qn_type *type) {
+    if (!qn_load_count_bytes(load, place, 1, type->size)) {
         return NULL;
     }
-    return qn_region_take(load, &keeper->memory, type->size, type->align);
+    return qn_load_take(load, &pool->memory, type->size, type->align);
 }
 
-static void *adopt(qn_load *load, qn_keeper *keeper, const qn_type *type, void *value) {
+static void *adopt(qn_load *load, qn_value_pool *pool, const qn_type *type, void *value) {
     if ((type->traits & QN_TRAIT_OWNS) == 0) {
         return value;
     }
-    kept_value *kept = QN_APPEND(load, &keeper->values, kept_value);
-    if (kept == NULL) {
+    qn_pooled_value *pooled = QN_APPEND(load, &pool->values);
+    if (pooled == NULL) {
         qn_value_free(load->world, type, value);
         return NULL;
     }
-    *kept = (kept_value){type, value, false};
+    *pooled = (qn_pooled_value){type, value, false};
     return value;
 }
 
-void *qn_keeper_default(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *type) {
-    void *value = reserve(load, keeper, place, type);
+void *qn_value_pool_default(qn_load *load, qn_value_pool *pool, qn_place place,
+                            const qn_type *type) {
+    void *value = reserve(load, pool, place, type);
     if (value == NULL) {
         return NULL;
     }
     if (qn_value_init(load->world, type, value) != QN_OK) {
-        qn_load_blame(load, place, type->name);
+        qn_load_fail_from_core(load, place, type->name);
         return NULL;
     }
-    return adopt(load, keeper, type, value);
+    return adopt(load, pool, type, value);
 }
 
-void *qn_keeper_convert(qn_load *load, qn_keeper *keeper, qn_place place, const qn_type *to_type,
-                        const qn_type *from_type, const void *from) {
-    void *value = reserve(load, keeper, place, to_type);
+void *qn_value_pool_convert(qn_load *load, qn_value_pool *pool, qn_place place,
+                            const qn_type *to_type, const qn_type *from_type, const void *from) {
+    void *value = reserve(load, pool, place, to_type);
     if (value == NULL) {
         return NULL;
     }
@@ -68,34 +63,35 @@ void *qn_keeper_convert(qn_load *load, qn_keeper *keeper, qn_place place, const 
     if (status == QN_ERROR_MEMORY) {
         qn_load_fail_memory(load);
     }
-    return status == QN_OK ? adopt(load, keeper, to_type, value) : NULL;
+    return status == QN_OK ? adopt(load, pool, to_type, value) : NULL;
 }
 
-uint32_t qn_keeper_newest(const qn_keeper *keeper, const qn_type *type) {
-    return (type->traits & QN_TRAIT_OWNS) != 0 ? keeper->values.count - 1 : QN_NO_INDEX;
+uint32_t qn_value_pool_newest(const qn_value_pool *pool, const qn_type *type) {
+    return (type->traits & QN_TRAIT_OWNS) != 0 ? pool->values.count - 1 : QN_NO_INDEX;
 }
 
-void qn_keeper_promise(qn_keeper *keeper, uint32_t number) {
+void qn_value_pool_mark_for_world(qn_value_pool *pool, uint32_t number) {
     if (number != QN_NO_INDEX) {
-        ((kept_value *)keeper->values.items)[number].for_world = true;
+        assert(number < pool->values.count);
+        pool->values.items[number].for_world = true;
     }
 }
 
-void qn_keeper_free(const qn_world *world, qn_keeper *keeper) {
-    const kept_value *values = keeper->values.items;
-    for (size_t i = 0; i < keeper->values.count; i++) {
-        if (keeper->delivered && values[i].for_world) {
+void qn_value_pool_free(const qn_world *world, qn_value_pool *pool) {
+    const qn_pooled_value *values = pool->values.items;
+    for (size_t i = 0; i < pool->values.count; i++) {
+        if (pool->delivered && values[i].for_world) {
             qn_value_free_after_set(world, values[i].type, values[i].value);
         } else {
             qn_value_free(world, values[i].type, values[i].value);
         }
     }
-    const qn_type *const *types = keeper->types.items;
-    for (size_t i = 0; i < keeper->types.count; i++) {
+    const qn_type *const *types = pool->types.items;
+    for (size_t i = 0; i < pool->types.count; i++) {
         qn_type_destroy(world, types[i]);
     }
-    qn_load_free(world, keeper->values.items);
-    qn_load_free(world, keeper->types.items);
-    qn_region_free(world, &keeper->memory);
-    *keeper = (qn_keeper){0};
+    qn_heap_free(qn_world_heap(world), pool->values.items);
+    qn_heap_free(qn_world_heap(world), pool->types.items);
+    qn_arena_free(qn_world_heap(world), &pool->memory);
+    *pool = (qn_value_pool){0};
 }

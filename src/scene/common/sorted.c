@@ -5,41 +5,62 @@
 static int compare_keys(const void *a, const void *b) {
     const uint64_t *x = ((const qn_sorted_entry *)a)->key;
     const uint64_t *y = ((const qn_sorted_entry *)b)->key;
-    size_t i = x[0] != y[0] ? 0 : x[1] != y[1] ? 1 : 2;
-    return (x[i] > y[i]) - (x[i] < y[i]);
+    for (size_t i = 0; i < 3; i++) {
+        if (x[i] != y[i]) {
+            return x[i] < y[i] ? -1 : 1;
+        }
+    }
+    return 0;
 }
 
-static int compare_entries(const void *a, const void *b) {
+static int compare_entries(const void *a, const void *b, void *context) {
+    (void)context;
+    int order = compare_keys(a, b);
+    if (order != 0) {
+        return order;
+    }
     uint32_t x = ((const qn_sorted_entry *)a)->index;
     uint32_t y = ((const qn_sorted_entry *)b)->index;
-    int order = compare_keys(a, b);
-    return order != 0 ? order : (x > y) - (x < y);
+    return (x > y) - (x < y);
 }
 
-bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_t c,
+bool qn_sorted_add(qn_load *load, qn_sorted_list *list, uint64_t a, uint64_t b, uint64_t c,
                    uint32_t index) {
-    qn_sorted_entry *entry = QN_APPEND(load, list, qn_sorted_entry);
-    if (entry != NULL) {
-        *entry = (qn_sorted_entry){{a, b, c}, index};
+    // The spare half is the sort's scratch space, so that sorting cannot fail.
+    if (!qn_load_reserve(load, list, 2 * ((size_t)list->count + 1))) {
+        return false;
     }
-    return entry != NULL;
+    list->items[list->count++] = (qn_sorted_entry){{a, b, c}, index};
+    return true;
 }
 
-void qn_sorted_sort(const qn_list *list) {
-    size_t sorted = 1;
-    while (sorted < list->count &&
-           compare_entries(qn_sorted_at(list, sorted - 1), qn_sorted_at(list, sorted)) < 0) {
-        sorted++;
+static bool is_sorted(const qn_sorted_list *list) {
+    for (uint32_t i = 1; i < list->count; i++) {
+        if (compare_entries(&list->items[i - 1], &list->items[i], NULL) > 0) {
+            return false;
+        }
     }
-    if (sorted < list->count) {
-        qsort(list->items, list->count, sizeof(qn_sorted_entry), compare_entries);
-    }
+    return true;
 }
 
-uint32_t qn_sorted_find(const qn_list *list, uint64_t a, uint64_t b, uint64_t c) {
+void qn_sorted_sort(const qn_sorted_list *list) {
+    assert(list->count <= list->capacity / 2);
+    // Most lists follow the file's order, and so are sorted from the start.
+    if (is_sorted(list)) {
+        return;
+    }
+    const qn_sorter sorter = {.size = sizeof *list->items,
+                              .compare = compare_entries,
+                              .scratch = list->items + list->count};
+    qn_sort(&sorter, list->items, list->count);
+}
+
+uint32_t qn_sorted_find(const qn_sorted_list *list, uint64_t a, uint64_t b, uint64_t c) {
+    if (list->count == 0) {
+        return QN_NO_INDEX;
+    }
     const qn_sorted_entry wanted = {{a, b, c}, 0};
     const qn_sorted_entry *found =
-        list->count > 0 ? bsearch(&wanted, list->items, list->count, sizeof wanted, compare_keys)
-                        : NULL;
+        bsearch(&wanted, list->items, list->count, sizeof wanted, compare_keys);
     return found != NULL ? found->index : QN_NO_INDEX;
 }

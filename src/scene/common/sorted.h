@@ -9,18 +9,16 @@ typedef struct qn_sorted_entry {
     uint32_t index;
 } qn_sorted_entry;
 
-// Add entries to a list, sort it, and then look them up. Free the list's `items`.
-bool qn_sorted_add(qn_load *load, qn_list *list, uint64_t a, uint64_t b, uint64_t c,
+// Add entries, sort them, and then look them up. Free the list's `items`.
+typedef QN_VECTOR(qn_sorted_entry) qn_sorted_list;
+
+bool qn_sorted_add(qn_load *load, qn_sorted_list *list, uint64_t a, uint64_t b, uint64_t c,
                    uint32_t index);
 
 // By key, and then by index.
-void qn_sorted_sort(const qn_list *list);
+void qn_sorted_sort(const qn_sorted_list *list);
 
 // The index of an entry with that key, or QN_NO_INDEX.
-uint32_t qn_sorted_find(const qn_list *list, uint64_t a, uint64_t b, uint64_t c);
-
-static inline const qn_sorted_entry *qn_sorted_at(const qn_list *list, size_t position) {
-    return (const qn_sorted_entry *)list->items + position;
-}
+uint32_t qn_sorted_find(const qn_sorted_list *list, uint64_t a, uint64_t b, uint64_t c);
 
 #endif

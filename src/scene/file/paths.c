@@ -36,7 +36,10 @@ static size_t anchor_length(const char *path) {
     return has_drive ? 3 : is_separator(path[0]);
 }
 
-// Rewrites the path in place: what is kept is never longer than what has been read.
+// Drops each `.`, and each `..` with the step before it. realpath cannot serve here: it resolves
+// every link, refuses a file that is missing, and makes a relative path absolute.
+//
+// It works in place, since what is kept is never longer than what has been read.
 static void tidy(char *path) {
     char *start = path + anchor_length(path);
     char *floor = start; // `..` cannot take back what lies before this
@@ -52,6 +55,7 @@ static void tidy(char *path) {
             continue;
         }
         if (up && to > floor) {
+            // After a link, `..` leads to the parent of its target, so both steps have to stay.
             *to = '\0';
             if (!is_link(path)) {
                 do {
@@ -60,6 +64,7 @@ static void tidy(char *path) {
                 continue;
             }
         }
+        assert(to <= step);
         if (to > start) {
             *to++ = '/';
         }
@@ -72,29 +77,35 @@ static void tidy(char *path) {
     *to = '\0';
 }
 
-static char *join(qn_load *load, qn_region *region, const char *folder, size_t length,
+// The first `length` bytes of `folder` and then `path`, unless that is absolute.
+static char *join(qn_load *load, qn_arena *arena, const char *folder, size_t length,
                   const char *path) {
-    length = anchor_length(path) > 0 ? 0 : length;
-    size_t size = strlen(path) + 1;
-    char *joined = qn_region_take(load, region, length + 1 + size, 1);
-    if (joined != NULL) {
-        memcpy(joined, folder, length);
-        joined[length] = '/';
-        memcpy(joined + length + (length > 0), path, size);
-        for (char *at = joined; (at = strchr(at, '\\')) != NULL;) {
-            *at = '/';
-        }
-        tidy(joined);
+    if (anchor_length(path) > 0) {
+        length = 0;
     }
+    size_t size = strlen(path) + 1;
+    char *joined = qn_load_take(load, arena, length + 1 + size, 1);
+    if (joined == NULL) {
+        return NULL;
+    }
+    memcpy(joined, folder, length);
+    if (length > 0) {
+        joined[length++] = '/';
+    }
+    memcpy(joined + length, path, size);
+    for (char *at = strchr(joined, '\\'); at != NULL; at = strchr(at, '\\')) {
+        *at = '/';
+    }
+    tidy(joined);
     return joined;
 }
 
-char *qn_path_beside(qn_load *load, qn_region *region, const char *file, const char *path) {
+char *qn_path_beside(qn_load *load, qn_arena *arena, const char *file, const char *path) {
     size_t length = strlen(file);
     while (length > 0 && !is_separator(file[length - 1])) {
         length--;
     }
-    return join(load, region, file, length, path);
+    return join(load, arena, file, length, path);
 }
 
 // The length of a tidy absolute path up to the end of its last `..`, or zero if it has none.
@@ -144,4 +155,9 @@ bool qn_path_is_under(const char *path, const char *folder) {
     // have.
     char resolved[PATH_MAX];
     return realpath(folder, resolved) != NULL && begins_with_folder(path, resolved);
+}
+
+bool qn_path_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && qn_text_is_loosely(dot, strlen(dot), extension);
 }

@@ -1,4 +1,4 @@
-// A scene's bytes, from the file up to the UTF-8 that is parsed.
+// A scene's bytes: making them UTF-8, and finding the line and column of each.
 #ifndef QUOIN_SCENE_FILE_SOURCE_H
 #define QUOIN_SCENE_FILE_SOURCE_H
 
@@ -11,24 +11,7 @@ typedef struct qn_source {
     char *owned;     // the block that `text` lies in, unless the text is borrowed
 } qn_source;
 
-// Reads the file, or borrows the text. Free the source even if that fails. `asker` is the place
-// that names the file, if there is one.
-bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn_source *source);
 void qn_source_free(const qn_world *world, qn_source *source);
-
-// Bytes as a scene's record remembers them. It is never zero.
-static inline uint64_t qn_content_hash(const char *bytes, size_t length) {
-    return qn_component_id(bytes, length).id | 1;
-}
-
-// The same for a source that has just been opened. Of a whole GLB file only the JSON counts.
-uint64_t qn_source_content_hash(const qn_source *source);
-
-// The same for a file or a text; zero, and no failure, if it cannot be read.
-uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc);
-
-// Whether the path ends, in any case, in an extension that is given in lower case with its dot.
-bool qn_path_has_extension(const char *path, const char *extension);
 
 // Makes the text UTF-8 without a byte order mark. A scene may be in UTF-16, which neither libfyaml
 // nor Jansson reads.

@@ -1,6 +1,6 @@
 #include "scene/gltf/file.h"
 #include "scene/file/glb.h"
-#include "scene/gltf/convert.h"
+#include "scene/file/paths.h"
 #include "scene/gltf/json.h"
 
 static bool starts_with(const qn_source *source, const char *text) {
@@ -22,8 +22,11 @@ static bool check_version(qn_load *load, const json_t *file) {
     }
     // Minor versions are compatible both ways, unless the file says that it needs a later one.
     const char *needed = least != NULL ? least : version;
-    return (least != NULL ? strcmp(least, "2.0") == 0 : strncmp(version, "2.", 2) == 0) ||
-           qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
+    bool is_readable = least != NULL ? strcmp(least, "2.0") == 0 : strncmp(version, "2.", 2) == 0;
+    if (is_readable) {
+        return true;
+    }
+    return qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
                         "the file needs glTF %.20s, and Quoin reads glTF 2.0", needed);
 }
 

@@ -38,14 +38,14 @@ static void read_node(qn_load *load, const json_t *meshes, uint32_t index, qn_gl
     const json_t *name = json_object_get(node->json, "name");
     char label[128];
     if (json_string_length(name) > 0) {
-        node->name =
-            qn_region_text(load, &load->scratch, json_string_value(name), json_string_length(name));
+        node->name = qn_load_copy_text(load, &load->scratch, json_string_value(name),
+                                       json_string_length(name));
         (void)snprintf(label, sizeof label, "node %" PRIu32 " '%.100s'", index,
                        json_string_value(name));
     } else {
         (void)snprintf(label, sizeof label, "node %" PRIu32, index);
     }
-    node->place = qn_load_landmark(load, label);
+    node->place = qn_load_named_place(load, label);
     if (!json_is_object(node->json)) {
         qn_load_fail(load, node->place, QN_ERROR_INVALID, "expected an object");
     } else if (name != NULL && !json_is_string(name) && !json_is_null(name)) {
@@ -63,7 +63,10 @@ static void link_children(qn_load *load, const qn_gltf_graph *graph, uint32_t pa
     qn_gltf_node *node = &graph->nodes[parent];
     const json_t *children = array_in(load, node->json, node->place, "children");
     uint32_t *last = &node->first_child;
-    for (size_t i = 0; i < json_array_size(children) && !load->stopped; i++) {
+    for (size_t i = 0; i < json_array_size(children); i++) {
+        if (load->stopped) {
+            break;
+        }
         uint32_t index = read_index(load, json_array_get(children, i), node->place, "children",
                                     "node", graph->node_count);
         if (index == QN_NO_INDEX) {
@@ -112,13 +115,15 @@ static void list_node(qn_load *load, qn_gltf_graph *graph, uint32_t index) {
     if (item.stand_in) {
         char key[sizeof "node4294967295"];
         (void)snprintf(key, sizeof key, "node%" PRIu32, index);
-        item.key = qn_region_text(load, &load->scratch, key, strlen(key));
+        item.key = qn_load_copy_text(load, &load->scratch, key, strlen(key));
     }
+    assert(node->item == QN_NO_INDEX && graph->count < graph->node_count);
     node->item = graph->count++;
     graph->items[node->item] = item;
     graph->indexes[node->item] = index;
 }
 
+// Depth first, without a stack. No cycle can be reached from a root, as a node has one parent.
 static void list_tree(qn_load *load, qn_gltf_graph *graph, uint32_t root) {
     const qn_gltf_node *nodes = graph->nodes;
     for (uint32_t at = root; at != QN_NO_INDEX;) {
@@ -136,7 +141,10 @@ static void list_scene(qn_load *load, qn_gltf_graph *graph, const json_t *scene)
         qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID, "scenes: expected objects");
     }
     const json_t *roots = array_in(load, scene, QN_NOWHERE, "nodes");
-    for (size_t i = 0; i < json_array_size(roots) && !load->stopped; i++) {
+    for (size_t i = 0; i < json_array_size(roots); i++) {
+        if (load->stopped) {
+            break;
+        }
         uint32_t index = read_index(load, json_array_get(roots, i), QN_NOWHERE, "the scene's nodes",
                                     "node", graph->node_count);
         if (index == QN_NO_INDEX) {
@@ -182,7 +190,10 @@ bool qn_gltf_read_graph(qn_load *load, const json_t *file, qn_gltf_graph *graph)
     graph->nodes = QN_SCRATCH(load, qn_gltf_node, count);
     graph->items = QN_SCRATCH(load, qn_outline_item, count);
     graph->indexes = QN_SCRATCH(load, uint32_t, count);
-    for (uint32_t i = 0; i < count && !load->stopped; i++) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (load->stopped) {
+            break;
+        }
         graph->nodes[i] = (qn_gltf_node){.json = json_array_get(nodes, i),
                                          .mesh = QN_NO_INDEX,
                                          .parent = QN_NO_INDEX,
@@ -191,7 +202,10 @@ bool qn_gltf_read_graph(qn_load *load, const json_t *file, qn_gltf_graph *graph)
                                          .item = QN_NO_INDEX};
         read_node(load, meshes, i, &graph->nodes[i]);
     }
-    for (uint32_t i = 0; i < count && !load->stopped; i++) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (load->stopped) {
+            break;
+        }
         link_children(load, graph, i);
     }
     if (load->stopped) {

@@ -10,21 +10,21 @@ enum {
     LOW_SURROGATE = 0xDC00,
 };
 
-typedef struct rewriter {
+typedef struct json_rewriter {
     qn_load *load;
     const qn_source *source;
     size_t offset; // in the source, of what is still to be written
-    qn_list out;
+    qn_char_list out;
     size_t depth;
     size_t extras_depth; // of the object whose `extras` are being written, or zero
-} rewriter;
+} json_rewriter;
 
-static bool is_one_of(const rewriter *work, size_t offset, const char *set) {
+static bool is_one_of(const json_rewriter *work, size_t offset, const char *set) {
     return offset < work->source->length && work->source->text[offset] != '\0' &&
            strchr(set, work->source->text[offset]) != NULL;
 }
 
-static size_t skip(const rewriter *work, size_t offset, const char *set) {
+static size_t skip(const json_rewriter *work, size_t offset, const char *set) {
     while (is_one_of(work, offset, set)) {
         offset++;
     }
@@ -32,24 +32,24 @@ static size_t skip(const rewriter *work, size_t offset, const char *set) {
 }
 
 // A failure stops the load.
-static void put_bytes(rewriter *work, const char *bytes, size_t length) {
-    char *to = qn_load_append(work->load, &work->out, length, 1);
+static void put_bytes(json_rewriter *work, const char *bytes, size_t length) {
+    char *to = QN_EXTEND(work->load, &work->out, length);
     if (to != NULL) {
         memcpy(to, bytes, length);
     }
 }
 
-static void put(rewriter *work, const char *text) {
+static void put(json_rewriter *work, const char *text) {
     put_bytes(work, text, strlen(text));
 }
 
-static void copy(rewriter *work, size_t length) {
+static void copy(json_rewriter *work, size_t length) {
     put_bytes(work, work->source->text + work->offset, length);
     work->offset += length;
 }
 
 // What an escape such as \u00e9 at the offset stands for, or -1 if there is none.
-static long escaped_unit(const rewriter *work, size_t offset) {
+static long escaped_unit(const json_rewriter *work, size_t offset) {
     if (!is_one_of(work, offset, "\\") || !is_one_of(work, offset + 1, "u")) {
         return -1;
     }
@@ -68,7 +68,7 @@ static bool is_surrogate(long unit, long half) {
 }
 
 // Finds the length of the next character in a string, and returns whether a text can hold it.
-static bool measure_character(const rewriter *work, size_t *length) {
+static bool measure_character(const json_rewriter *work, size_t *length) {
     size_t left = work->source->length - work->offset;
     long unit = escaped_unit(work, work->offset);
     if (is_surrogate(unit, HIGH_SURROGATE) &&
@@ -91,7 +91,7 @@ static bool measure_character(const rewriter *work, size_t *length) {
     return decoded > 0;
 }
 
-static void rewrite_string(rewriter *work) {
+static void rewrite_string(json_rewriter *work) {
     static const char extras[] = "\"extras\"";
     const qn_source *source = work->source;
     size_t start = work->offset;
@@ -105,7 +105,10 @@ static void rewrite_string(rewriter *work) {
         memcmp(source->text + start, extras, strlen(extras)) == 0) {
         work->extras_depth = work->depth;
     }
-    while (work->offset < end && !work->load->stopped) {
+    while (work->offset < end) {
+        if (work->load->stopped) {
+            break;
+        }
         size_t length = 0;
         if (measure_character(work, &length)) {
             copy(work, length);
@@ -121,7 +124,7 @@ static bool has_code(const json_error_t *error, enum json_error_code code) {
     return error->text[0] != '\0' && json_error_code(error) == code;
 }
 
-static bool overflows(const rewriter *work, size_t length, size_t flags) {
+static bool overflows(const json_rewriter *work, size_t length, size_t flags) {
     json_error_t error;
     json_t *number =
         json_loadb(work->source->text + work->offset, length, JSON_DECODE_ANY | flags, &error);
@@ -130,7 +133,7 @@ static bool overflows(const rewriter *work, size_t length, size_t flags) {
     return too_large;
 }
 
-static void rewrite_number(rewriter *work) {
+static void rewrite_number(json_rewriter *work) {
     size_t length = skip(work, work->offset, "+-.0123456789eE") - work->offset;
     if (!overflows(work, length, 0)) {
         copy(work, length);
@@ -146,9 +149,11 @@ static void rewrite_number(rewriter *work) {
 }
 
 // Goes on until `length` bytes have been written. What is no JSON is left for Jansson to refuse.
-static void rewrite(rewriter *work, size_t length) {
-    while (work->offset < work->source->length && work->out.count < length &&
-           !work->load->stopped) {
+static void rewrite(json_rewriter *work, size_t length) {
+    while (work->offset < work->source->length && work->out.count < length) {
+        if (work->load->stopped) {
+            break;
+        }
         char byte = work->source->text[work->offset];
         if (byte == '"') {
             rewrite_string(work);
@@ -166,7 +171,7 @@ static void rewrite(rewriter *work, size_t length) {
 }
 
 static json_t *parse_rewritten(qn_load *load, const qn_source *source, json_error_t *error) {
-    rewriter work = {.load = load, .source = source};
+    json_rewriter work = {.load = load, .source = source};
     rewrite(&work, SIZE_MAX);
     json_t *file = NULL;
     if (!load->stopped) {
@@ -174,14 +179,14 @@ static json_t *parse_rewritten(qn_load *load, const qn_source *source, json_erro
     }
     // The rewritten text is longer, so an error's column is that of the same token in the source.
     if (file == NULL && !load->stopped) {
-        work = (rewriter){.load = load, .source = source, .out = work.out};
+        work = (json_rewriter){.load = load, .source = source, .out = work.out};
         work.out.count = 0;
         rewrite(&work, (size_t)error->position);
         qn_place after = qn_source_place(source, work.offset);
         error->line = (int)after.line;
         error->column = (int)after.column - 1;
     }
-    qn_load_free(load->world, work.out.items);
+    qn_heap_free(load->heap, work.out.items);
     return file;
 }
 

@@ -6,6 +6,10 @@
 static const double most_shear = 0.01;
 static const double most_perspective = 1e-5;
 
+static bool fail_numbers(qn_load *load, qn_place place, const char *name, size_t count) {
+    return qn_load_fail(load, place, QN_ERROR_INVALID, "%s: expected %zu numbers", name, count);
+}
+
 // Returns whether the node has the property in good order.
 static bool read_numbers(qn_load *load, const json_t *node, qn_place place, const char *name,
                          double *numbers, size_t count) {
@@ -13,13 +17,17 @@ static bool read_numbers(qn_load *load, const json_t *node, qn_place place, cons
     if (array == NULL) {
         return false;
     }
-    bool fits = json_array_size(array) == count;
-    for (size_t i = 0; i < count && fits; i++) {
-        fits = json_is_number(json_array_get(array, i));
-        numbers[i] = json_number_value(json_array_get(array, i));
+    if (json_array_size(array) != count) {
+        return fail_numbers(load, place, name, count);
     }
-    return fits ||
-           qn_load_fail(load, place, QN_ERROR_INVALID, "%s: expected %zu numbers", name, count);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_array_get(array, i);
+        numbers[i] = json_number_value(item);
+        if (!json_is_number(item)) {
+            return fail_numbers(load, place, name, count);
+        }
+    }
+    return true;
 }
 
 static double dot(const double *a, const double *b) {
@@ -63,7 +71,7 @@ static void complete_axes(double *const *axes) {
         if (!is_missing(next) && !is_missing(last)) {
             cross(next, last, axes[i]);
         } else {
-            // Its own direction, less the part along the one axis that there may be. If that
+            // Its own direction, less what lies along the one axis that there may be. If that
             // points nearly the same way, little would be left, so another direction serves.
             const double *known = is_missing(next) ? last : next;
             size_t along = fabs(known[i]) < 0.9 ? i : (i + 1) % 3;
@@ -75,8 +83,9 @@ static void complete_axes(double *const *axes) {
     }
 }
 
-// A rotation's elements add up to four times each product of two parts of its quaternion. The row
-// of those products that has the largest square in it is the quaternion, scaled, with least error.
+// A rotation's elements add up to four times each product of two elements of its quaternion. The
+// row of those products that has the largest square in it is the quaternion, scaled, with least
+// error.
 static void find_rotation(const double *x, const double *y, const double *z, double *rotation) {
     double products[4][4] = {
         {1 + x[0] - y[1] - z[2], x[1] + y[0], x[2] + z[0], y[2] - z[1]},
@@ -127,13 +136,13 @@ static const char *decompose(double *matrix, qn_gltf_transform *transform) {
 void qn_gltf_read_transform(qn_load *load, const json_t *node, qn_place place,
                             qn_gltf_transform *transform) {
     *transform = (qn_gltf_transform){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
-    bool has_parts = read_numbers(load, node, place, "translation", transform->translation, 3);
-    has_parts |= read_numbers(load, node, place, "rotation", transform->rotation, 4);
-    has_parts |= read_numbers(load, node, place, "scale", transform->scale, 3);
+    bool has_vectors = read_numbers(load, node, place, "translation", transform->translation, 3);
+    has_vectors |= read_numbers(load, node, place, "rotation", transform->rotation, 4);
+    has_vectors |= read_numbers(load, node, place, "scale", transform->scale, 3);
     double matrix[16] = {0};
     if (read_numbers(load, node, place, "matrix", matrix, 16)) {
-        const char *fault = has_parts ? "it cannot stand beside translation, rotation or scale"
-                                      : decompose(matrix, transform);
+        const char *fault = has_vectors ? "it cannot stand beside translation, rotation or scale"
+                                        : decompose(matrix, transform);
         if (fault != NULL) {
             qn_load_fail(load, place, QN_ERROR_INVALID, "matrix: %s", fault);
         }

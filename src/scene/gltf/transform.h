@@ -1,4 +1,4 @@
-// A glTF node's transform, from its matrix or from its three parts.
+// A glTF node's transform, from its matrix or from its translation, rotation and scale.
 #ifndef QUOIN_SCENE_GLTF_TRANSFORM_H
 #define QUOIN_SCENE_GLTF_TRANSFORM_H
 

@@ -2,27 +2,27 @@
 #include "scene/common/digest.h"
 #include "scene/common/pool.h"
 
-// Room in which one type's values are decoded, one after another.
-typedef struct decoder {
+// Where one type's values are decoded, one after another.
+typedef struct value_decoder {
     const qn_type *type;
     char *value;
-} decoder;
+} value_decoder;
 
-typedef struct reader {
+typedef struct feature_reader {
     qn_load *load;
     const qn_record *record;
     bool use_fingerprints;
-    qn_keeper keeper;
-    decoder *decoders; // by the record's type; each is made when first needed
-    qn_node_features *entities;
-} reader;
+    qn_value_pool pool;
+    value_decoder *decoders; // by the record's type; each is made when first needed
+    qn_model_node *entities;
+} feature_reader;
 
 static const char *type_name(const qn_record *record, uint32_t type) {
-    return ((const qn_kept_type *)record->types.items)[type].name;
+    return record->types.items[type].name;
 }
 
 static qn_kept_value value_at(const qn_record *record, uint32_t index) {
-    return ((const qn_kept_value *)record->values.items)[index];
+    return record->values.items[index];
 }
 
 bool qn_record_may_have_nodes(const qn_record *record) {
@@ -49,7 +49,7 @@ static bool is_digits(const char *text, size_t length) {
 }
 
 // Takes `~2` off a namesake's key. Nothing is left of `node7`, which stands in for no name.
-static void read_name(const char *key, qn_node_features *entity) {
+static void read_name(const char *key, qn_model_node *entity) {
     const char *tilde = strrchr(key, '~');
     size_t length = strlen(key);
     if (tilde != NULL && is_digits(tilde + 1, strlen(tilde + 1))) {
@@ -64,39 +64,38 @@ static void read_name(const char *key, qn_node_features *entity) {
 }
 
 // Null on failure. The value lasts until the next one of its type is decoded.
-static const decoder *decode(reader *work, qn_kept_value kept) {
+static const value_decoder *decode(feature_reader *work, qn_kept_value kept) {
     const qn_record *record = work->record;
-    decoder *room = &work->decoders[kept.type];
-    if (room->value == NULL) {
-        qn_bytes schema =
-            qn_record_bytes(record, ((const qn_kept_type *)record->types.items)[kept.type].schema);
-        room->type = qn_keeper_adopt_type(work->load, &work->keeper, QN_NOWHERE,
-                                          qn_type_decode(work->load->world, &schema));
-        if (room->type == NULL) {
+    value_decoder *decoder = &work->decoders[kept.type];
+    if (decoder->value == NULL) {
+        qn_bytes schema = qn_record_bytes(record, record->types.items[kept.type].schema);
+        decoder->type = qn_value_pool_adopt_type(work->load, &work->pool, QN_NOWHERE,
+                                                 qn_type_decode(work->load->world, &schema));
+        if (decoder->type == NULL) {
             return NULL;
         }
-        room->value = qn_keeper_default(work->load, &work->keeper, QN_NOWHERE, room->type);
-        if (room->value == NULL) {
+        decoder->value = qn_value_pool_default(work->load, &work->pool, QN_NOWHERE, decoder->type);
+        if (decoder->value == NULL) {
             return NULL;
         }
     }
     qn_bytes bytes = qn_record_bytes(record, kept.data);
-    if (qn_value_decode(work->load->world, room->type, room->value, &bytes) != QN_OK) {
-        qn_load_blame(work->load, QN_NOWHERE, "the scene's record");
+    if (qn_value_decode(work->load->world, decoder->type, decoder->value, &bytes) != QN_OK) {
+        qn_load_fail_from_core(work->load, QN_NOWHERE, "the scene's record");
         return NULL;
     }
-    return room;
+    return decoder;
 }
 
 // Indexes shift from one export to the next, so a target counts by its name.
-static uint64_t digest_target(const reader *work, uint64_t digest, uint32_t target) {
+static uint64_t digest_target(const feature_reader *work, uint64_t digest, uint32_t target) {
     if (target >= work->record->keys.entries.count) {
         return digest;
     }
     return qn_digest(digest, work->entities[target].digests[QN_FEATURE_NAME]);
 }
 
-static uint64_t digest_scalar(const reader *work, uint64_t digest, qn_scalar scalar) {
+static uint64_t digest_scalar(const feature_reader *work, uint64_t digest, qn_scalar scalar) {
     switch (scalar.kind) {
     case QN_SCALAR_REAL:
         return qn_digest_number(digest, scalar.as.real);
@@ -114,7 +113,7 @@ static uint64_t digest_scalar(const reader *work, uint64_t digest, qn_scalar sca
 }
 
 // The depth of types bounds the recursion.
-static uint64_t digest_value(const reader *work, uint64_t digest, const qn_type *type,
+static uint64_t digest_value(const feature_reader *work, uint64_t digest, const qn_type *type,
                              const char *value) {
     if (type->size == 0) {
         return digest;
@@ -150,7 +149,7 @@ static double read_number(const qn_type *type, const char *value) {
 }
 
 // A program's own Transform may have the translation as an array or as a struct, or lack it.
-static void read_position(const decoder *transform, double *position) {
+static void read_position(const value_decoder *transform, double *position) {
     const qn_field *field = qn_type_field(transform->type, "translation", strlen("translation"));
     if (field == NULL) {
         return;
@@ -166,7 +165,7 @@ static void read_position(const decoder *transform, double *position) {
     }
 }
 
-static void read_mesh(const reader *work, uint32_t index, const decoder *gltf_node) {
+static void read_mesh(const feature_reader *work, uint32_t index, const value_decoder *gltf_node) {
     uint64_t *digests = work->entities[index].digests;
     const qn_field *field = qn_type_field(gltf_node->type, "mesh", strlen("mesh"));
     double mesh = field != NULL ? read_number(field->type, gltf_node->value + field->offset) : -1;
@@ -182,14 +181,14 @@ static void read_mesh(const reader *work, uint32_t index, const decoder *gltf_no
     }
 }
 
-static void read_value(reader *work, uint32_t index, qn_kept_value kept) {
-    qn_node_features *node = &work->entities[index];
+static void read_value(feature_reader *work, uint32_t index, qn_kept_value kept) {
+    qn_model_node *node = &work->entities[index];
     const char *name = type_name(work->record, kept.type);
     // A node without a name has its index in its Name.
     if (kept.data == QN_NO_INDEX || strcmp(name, "Name") == 0) {
         return;
     }
-    const decoder *decoded = decode(work, kept);
+    const value_decoder *decoded = decode(work, kept);
     if (decoded == NULL) {
         return;
     }
@@ -207,12 +206,12 @@ static void read_value(reader *work, uint32_t index, qn_kept_value kept) {
     }
 }
 
-static void find_nodes(const reader *work) {
+static void find_nodes(const feature_reader *work) {
     const qn_record *record = work->record;
     for (uint32_t i = 0; i < record->keys.entries.count; i++) {
         const qn_key *key = qn_keys_at(&record->keys, i);
-        qn_node_features *entity = &work->entities[i];
-        *entity = (qn_node_features){
+        qn_model_node *entity = &work->entities[i];
+        *entity = (qn_model_node){
             .parent = key->parent, .first_child = QN_NO_INDEX, .next_sibling = QN_NO_INDEX};
         read_name(qn_keys_text(&record->keys, key->key), entity);
         qn_range values = qn_values_of(&record->keys, record->first_resource, i);
@@ -222,11 +221,11 @@ static void find_nodes(const reader *work) {
     }
 }
 
-static void read_links(const reader *work) {
+static void read_links(const feature_reader *work) {
     const qn_record *record = work->record;
     for (uint32_t i = 0; i < record->links.count; i++) {
-        const qn_kept_link *link = (const qn_kept_link *)record->links.items + i;
-        qn_node_features *source = &work->entities[link->source];
+        const qn_kept_link *link = record->links.items + i;
+        qn_model_node *source = &work->entities[link->source];
         const char *name = type_name(record, link->value.type);
         if (strcmp(name, "ChildOf") != 0) {
             source->digests[QN_FEATURE_EXTRAS] +=
@@ -239,10 +238,10 @@ static void read_links(const reader *work) {
 }
 
 // Going backwards finishes each node before its parent, and leaves siblings in their order.
-static void join_nodes(qn_node_forest *forest, uint32_t count) {
-    qn_node_features *entities = forest->entities;
+static void join_nodes(qn_model_forest *forest, uint32_t count) {
+    qn_model_node *entities = forest->entities;
     for (uint32_t i = count; i-- > 0;) {
-        qn_node_features *node = &entities[i];
+        qn_model_node *node = &entities[i];
         if (!node->is_node) {
             continue;
         }
@@ -251,7 +250,7 @@ static void join_nodes(qn_node_forest *forest, uint32_t count) {
             forest->first_root = i;
             continue;
         }
-        qn_node_features *parent = &entities[node->parent];
+        qn_model_node *parent = &entities[node->parent];
         parent->first_child = i;
         parent->holds_namesake |=
             parent->digests[QN_FEATURE_NAME] == node->digests[QN_FEATURE_NAME];
@@ -268,12 +267,12 @@ static void join_nodes(qn_node_forest *forest, uint32_t count) {
     }
 }
 
-bool qn_node_forest_read(qn_load *load, const qn_record *record, bool use_fingerprints,
-                         qn_node_forest *forest) {
+bool qn_model_forest_read(qn_load *load, const qn_record *record, bool use_fingerprints,
+                          qn_model_forest *forest) {
     const uint32_t count = record->keys.entries.count;
-    reader work = {.load = load, .record = record, .use_fingerprints = use_fingerprints};
-    work.decoders = QN_SCRATCH(load, decoder, record->types.count);
-    work.entities = QN_SCRATCH(load, qn_node_features, count);
+    feature_reader work = {.load = load, .record = record, .use_fingerprints = use_fingerprints};
+    work.decoders = QN_SCRATCH(load, value_decoder, record->types.count);
+    work.entities = QN_SCRATCH(load, qn_model_node, count);
     if (work.decoders == NULL || work.entities == NULL) {
         return false;
     }
@@ -292,8 +291,8 @@ bool qn_node_forest_read(qn_load *load, const qn_record *record, bool use_finger
             break;
         }
     }
-    qn_keeper_free(load->world, &work.keeper);
-    *forest = (qn_node_forest){work.entities, QN_NO_INDEX};
+    qn_value_pool_free(load->world, &work.pool);
+    *forest = (qn_model_forest){work.entities, QN_NO_INDEX};
     join_nodes(forest, count);
     return !qn_load_failed(load);
 }

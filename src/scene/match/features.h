@@ -17,7 +17,7 @@ typedef enum qn_feature {
 } qn_feature;
 
 // Indexes are the record's, or QN_NO_INDEX. Only nodes are listed as children.
-typedef struct qn_node_features {
+typedef struct qn_model_node {
     uint64_t digests[QN_FEATURE_COUNT];
     double position[3];
     uint32_t parent; // before this one
@@ -28,12 +28,12 @@ typedef struct qn_node_features {
     bool numbered;       // its key tells only where it stands in the file
     bool holds_namesake; // one of its children has its name
     bool model_matched;  // for a model's first node: qn_match_model has run
-} qn_node_features;
+} qn_model_node;
 
-typedef struct qn_node_forest {
-    qn_node_features *entities; // in the load's scratch memory
+typedef struct qn_model_forest {
+    qn_model_node *entities; // in the load's scratch memory
     uint32_t first_root;
-} qn_node_forest;
+} qn_model_forest;
 
 // Whether any of its files could have given it a node.
 bool qn_record_may_have_nodes(const qn_record *record);
@@ -42,11 +42,11 @@ bool qn_record_may_have_nodes(const qn_record *record);
 bool qn_record_has_fingerprints(const qn_record *record);
 
 // Without `use_fingerprints`, a mesh's index stands for its geometry.
-bool qn_node_forest_read(qn_load *load, const qn_record *record, bool use_fingerprints,
-                         qn_node_forest *forest);
+bool qn_model_forest_read(qn_load *load, const qn_record *record, bool use_fingerprints,
+                          qn_model_forest *forest);
 
 // The first node under an entity, or at the top for QN_NO_INDEX.
-static inline uint32_t qn_first_node_under(const qn_node_forest *forest, uint32_t parent) {
+static inline uint32_t qn_first_node_under(const qn_model_forest *forest, uint32_t parent) {
     return parent != QN_NO_INDEX ? forest->entities[parent].first_child : forest->first_root;
 }
 

@@ -1,6 +1,5 @@
-// Making maps, and checking what a node is.
 #include "scene/parse/node.h"
-#include "sdk/text.h"
+#include "scene/common/dictionary.h"
 
 #include <string.h>
 
@@ -10,7 +9,7 @@ enum {
 };
 
 typedef struct key_set {
-    qn_node *few[SMALL_MAP];
+    qn_doc_node *few[SMALL_MAP];
     size_t count;
     qn_dictionary rest;
 } key_set;
@@ -21,7 +20,7 @@ static bool same_text(const char *a, const char *b) {
 }
 
 // Returns the equal key that came first, which is `key` itself if it is new. Null on failure.
-static qn_node *add_key(qn_load *load, key_set *set, qn_node *key) {
+static qn_doc_node *add_key(qn_load *load, key_set *set, qn_doc_node *key) {
     for (size_t i = 0; i < set->count; i++) {
         if (same_text(set->few[i]->as.text, key->as.text)) {
             return set->few[i];
@@ -32,39 +31,42 @@ static qn_node *add_key(qn_load *load, key_set *set, qn_node *key) {
         return key;
     }
     void **first = qn_dictionary_put(load, &set->rest, key->as.text);
-    if (first != NULL && *first == NULL) {
+    if (first == NULL) {
+        return NULL;
+    }
+    if (*first == NULL) {
         *first = key;
     }
-    return first != NULL ? *first : NULL;
+    return *first;
 }
 
-static bool is_merge(const qn_node *key) {
-    return key->kind == QN_NODE_SCALAR && !key->quoted && key->count == 2 &&
+static bool is_merge(const qn_doc_node *key) {
+    return key->kind == QN_DOC_SCALAR && !key->quoted && key->count == 2 &&
            strcmp(key->as.text, "<<") == 0;
 }
 
 // The maps that the value of a merge key names.
-static const qn_node *merged_maps(const qn_node *value, size_t *count) {
-    *count = value->kind == QN_NODE_SEQUENCE ? value->count : 1;
-    return value->kind == QN_NODE_SEQUENCE ? value->as.items : value;
+static const qn_doc_node *merged_maps(const qn_doc_node *value, size_t *count) {
+    *count = value->kind == QN_DOC_SEQUENCE ? value->count : 1;
+    return value->kind == QN_DOC_SEQUENCE ? value->as.items : value;
 }
 
-static size_t count_merged_pairs(qn_load *load, const qn_node *value) {
+static size_t count_merged_pairs(qn_load *load, const qn_doc_node *value) {
     size_t count = 0;
     size_t pairs = 0;
-    const qn_node *maps = merged_maps(value, &count);
+    const qn_doc_node *maps = merged_maps(value, &count);
     for (size_t i = 0; i < count; i++) {
-        qn_node_expect_map(load, &maps[i], "<<");
-        pairs += qn_node_pairs(&maps[i]);
+        qn_doc_expect_map(load, &maps[i], "<<");
+        pairs += qn_doc_pairs(&maps[i]);
     }
     return pairs;
 }
 
-static bool claim_key(qn_load *load, key_set *set, qn_node *key) {
-    if (!qn_node_has_text(key)) {
-        return qn_node_fail(load, key, "a key", "text");
+static bool claim_key(qn_load *load, key_set *set, qn_doc_node *key) {
+    if (!qn_doc_has_text(key)) {
+        return qn_doc_fail(load, key, "a key", "text");
     }
-    const qn_node *first = add_key(load, set, key);
+    const qn_doc_node *first = add_key(load, set, key);
     if (first != NULL && first != key) {
         qn_load_fail(load, key->place, QN_ERROR_CONFLICT,
                      "repeated key '%.100s'; it is first on line %u", key->as.text,
@@ -73,19 +75,22 @@ static bool claim_key(qn_load *load, key_set *set, qn_node *key) {
     return first == key;
 }
 
-static void add_pair(qn_node *map, const qn_node *pair) {
+static void add_pair(qn_doc_node *map, const qn_doc_node *pair) {
     memcpy(&map->as.items[2 * (size_t)map->count++], pair, 2 * sizeof *pair);
 }
 
-static void merge(qn_load *load, key_set *set, const qn_node *value, qn_node *map) {
+static void merge(qn_load *load, key_set *set, const qn_doc_node *value, qn_doc_node *map) {
     size_t count = 0;
-    const qn_node *maps = merged_maps(value, &count);
+    const qn_doc_node *maps = merged_maps(value, &count);
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < qn_node_pairs(&maps[i]) && !load->stopped; j++) {
-            qn_node *key = &maps[i].as.items[2 * j];
-            size_t known = set->count + set->rest.count;
+        for (size_t j = 0; j < qn_doc_pairs(&maps[i]); j++) {
+            if (load->stopped) {
+                break;
+            }
+            qn_doc_node *key = &maps[i].as.items[2 * j];
+            size_t known = set->count + set->rest.entries.count;
             add_key(load, set, key);
-            if (set->count + set->rest.count > known) {
+            if (set->count + set->rest.entries.count > known) {
                 add_pair(map, key);
             }
         }
@@ -93,14 +98,17 @@ static void merge(qn_load *load, key_set *set, const qn_node *value, qn_node *ma
 }
 
 // A map's own keys win over merged ones wherever they stand, so they are all claimed first.
-bool qn_document_make_map(qn_load *load, qn_node *written, size_t pair_count, qn_node *map) {
+bool qn_doc_make_map(qn_load *load, qn_doc_node *written, size_t pair_count, qn_doc_node *map) {
     key_set set;
     set.count = 0;
     set.rest = (qn_dictionary){0};
     size_t kept = 0;
     size_t capacity = 0;
-    for (size_t i = 0; i < pair_count && !load->stopped; i++) {
-        qn_node *pair = &written[2 * kept];
+    for (size_t i = 0; i < pair_count; i++) {
+        if (load->stopped) {
+            break;
+        }
+        qn_doc_node *pair = &written[2 * kept];
         if (kept < i) {
             memcpy(pair, &written[2 * i], 2 * sizeof *pair);
         }
@@ -113,8 +121,11 @@ bool qn_document_make_map(qn_load *load, qn_node *written, size_t pair_count, qn
         }
     }
     map->count = 0;
-    map->as.items = QN_SCRATCH(load, qn_node, 2 * capacity);
-    for (size_t i = 0; i < kept && !load->stopped; i++) {
+    map->as.items = QN_SCRATCH(load, qn_doc_node, 2 * capacity);
+    for (size_t i = 0; i < kept; i++) {
+        if (load->stopped) {
+            break;
+        }
         if (is_merge(&written[2 * i])) {
             merge(load, &set, &written[2 * i + 1], map);
         } else {
@@ -122,52 +133,58 @@ bool qn_document_make_map(qn_load *load, qn_node *written, size_t pair_count, qn
         }
     }
     if (set.count == SMALL_MAP) {
-        qn_dictionary_free(load->world, &set.rest);
+        qn_dictionary_free(load->heap, &set.rest);
     }
     return !load->stopped;
 }
 
-const qn_node *qn_node_find(const qn_node *map, const char *key) {
-    for (size_t i = 0; i < qn_node_pairs(map); i++) {
-        if (same_text(qn_node_key(map, i)->as.text, key)) {
-            return qn_node_value(map, i);
+const qn_doc_node *qn_doc_find(const qn_doc_node *map, const char *key) {
+    for (size_t i = 0; i < qn_doc_pairs(map); i++) {
+        if (same_text(qn_doc_key(map, i)->as.text, key)) {
+            return qn_doc_value(map, i);
         }
     }
     return NULL;
 }
 
-bool qn_node_fail(qn_load *load, const qn_node *node, const char *subject, const char *expected) {
-    if (node->kind == QN_NODE_UNREADABLE) {
+bool qn_doc_fail(qn_load *load, const qn_doc_node *node, const char *subject,
+                 const char *expected) {
+    if (node->kind == QN_DOC_UNREADABLE) {
         return qn_load_fail(load, node->place, QN_ERROR_INVALID, "%.140s: " QN_UNREADABLE_TEXT,
                             subject);
     }
-    if (node->kind == QN_NODE_SCALAR) {
+    if (node->kind == QN_DOC_SCALAR) {
         bool lacks_space = !node->quoted && strchr(node->as.text, ':') != NULL;
         return qn_load_fail(load, node->place, QN_ERROR_INVALID,
                             "%.140s: expected %s, not '%.100s'%s", subject, expected, node->as.text,
                             lacks_space ? "; YAML needs a space after a colon" : "");
     }
-    const char *found = node->kind == QN_NODE_MAP ? "a map" : "a sequence";
-    if (node->kind == QN_NODE_NULL) {
+    const char *found = node->kind == QN_DOC_MAP ? "a map" : "a sequence";
+    if (node->kind == QN_DOC_NULL) {
         found = node->count > 0 ? "null" : "an empty value";
     }
     return qn_load_fail(load, node->place, QN_ERROR_INVALID, "%.140s: expected %s, not %s", subject,
                         expected, found);
 }
 
-bool qn_node_expect_map(qn_load *load, const qn_node *node, const char *subject) {
-    return node->kind == QN_NODE_MAP || node->kind == QN_NODE_NULL ||
-           qn_node_fail(load, node, subject, "a map");
+bool qn_doc_expect_map(qn_load *load, const qn_doc_node *node, const char *subject) {
+    if (node->kind == QN_DOC_MAP || node->kind == QN_DOC_NULL) {
+        return true;
+    }
+    return qn_doc_fail(load, node, subject, "a map");
 }
 
-bool qn_node_options(qn_load *load, const qn_node *map, const char *what, const char *const *names,
-                     const qn_node **values) {
+bool qn_doc_options(qn_load *load, const qn_doc_node *map, const char *what,
+                    const char *const *names, const qn_doc_node **values) {
     for (size_t i = 0; names[i] != NULL; i++) {
-        values[i] = qn_node_find(map, names[i]);
+        values[i] = qn_doc_find(map, names[i]);
     }
     bool all_known = true;
-    for (size_t i = 0; i < qn_node_pairs(map) && !load->stopped; i++) {
-        const qn_node *key = qn_node_key(map, i);
+    for (size_t i = 0; i < qn_doc_pairs(map); i++) {
+        if (load->stopped) {
+            break;
+        }
+        const qn_doc_node *key = qn_doc_key(map, i);
         qn_suggestion suggestion = {.wanted = key->as.text, .length = key->count};
         size_t name = 0;
         for (; names[name] != NULL && strcmp(names[name], key->as.text) != 0; name++) {

@@ -11,14 +11,9 @@ enum {
     NO_PARENT = -1,
 };
 
-typedef struct insertion {
-    uint32_t offset; // in the finished text
-    char byte;
-} insertion;
-
-typedef struct walker {
+typedef struct preprocessor {
     qn_load *load;
-    qn_lenient_text *made;
+    qn_preprocessed *made;
     char *at;
     const char *end;
     const char *line; // where libfyaml will see the line begin
@@ -28,7 +23,7 @@ typedef struct walker {
     ptrdiff_t parent_indent;             // the column of the last key or dash outside brackets
     size_t depth;                        // in brackets
     bool is_map[QN_MAX_SCENE_DEPTH + 1]; // by depth; a deeper text is refused anyway
-} walker;
+} preprocessor;
 
 static bool begins_line(const char *text, const char *at) {
     while (at > text && at[-1] == ' ') {
@@ -75,30 +70,27 @@ static bool is_flow_indicator(char byte) {
 }
 
 // Notes a byte to go before the next one. The load stops if there is no memory for that.
-static void insert(walker *walk, char byte) {
-    qn_list *insertions = &walk->made->insertions;
-    size_t offset = (size_t)(walk->at - walk->made->text) + insertions->count;
-    insertion *added = QN_APPEND(walk->load, insertions, insertion);
-    if (added != NULL) {
-        *added = (insertion){(uint32_t)offset, byte};
-    }
+static void insert(preprocessor *walk, char byte) {
+    qn_preprocessed *made = walk->made;
+    size_t offset = (size_t)(walk->at - made->text) + made->insertions.count;
+    qn_load_push(walk->load, &made->insertions, (qn_inserted_byte){(uint32_t)offset, byte});
 }
 
 // Overwrites a line break of YAML 1.1, if one comes next.
-static void replace_unicode_break(walker *walk, char byte) {
+static void replace_unicode_break(preprocessor *walk, char byte) {
     if ((unsigned char)*walk->at >= 0x80) {
         memset(walk->at, byte, qn_unicode_break_length(walk->at, walk->end));
     }
 }
 
-static void pass_comment(walker *walk) {
+static void pass_comment(preprocessor *walk) {
     if (walk->at > walk->made->text && !is_white(walk->at[-1])) {
         insert(walk, ' ');
     }
     walk->at += strcspn(walk->at, "\r\n");
 }
 
-static void pass_gap(walker *walk) {
+static void pass_gap(preprocessor *walk) {
     while (is_white(*walk->at) || *walk->at == '#') {
         if (*walk->at == '#') {
             pass_comment(walk);
@@ -109,7 +101,7 @@ static void pass_gap(walker *walk) {
     }
 }
 
-static void pass_quoted(walker *walk) {
+static void pass_quoted(preprocessor *walk) {
     char quote = *walk->at++;
     bool escaped = false;
     for (; walk->at < walk->end; walk->at++) {
@@ -134,7 +126,7 @@ static bool is_document_marker(const char *line) {
 }
 
 // Where a scalar without quotes goes on after the white space that comes next, or null.
-static char *find_next_word(const walker *walk) {
+static char *find_next_word(const preprocessor *walk) {
     const char *line = NULL;
     char *word = walk->at;
     for (; is_white(*word); word++) {
@@ -149,7 +141,7 @@ static char *find_next_word(const walker *walk) {
     return is_outdented ? NULL : word;
 }
 
-static void pass_plain(walker *walk) {
+static void pass_plain(preprocessor *walk) {
     bool in_brackets = walk->depth > 0;
     walk->at++;
     while (walk->at < walk->end) {
@@ -165,7 +157,7 @@ static void pass_plain(walker *walk) {
     }
 }
 
-static void pass_anchor_or_alias(walker *walk) {
+static void pass_anchor_or_alias(preprocessor *walk) {
     walk->at++;
     while (!is_white(*walk->at) && !is_flow_indicator(*walk->at)) {
         // YAML 1.2 would take a key's colon for a part of the name.
@@ -177,13 +169,13 @@ static void pass_anchor_or_alias(walker *walk) {
     }
 }
 
-static void pass_tag(walker *walk) {
+static void pass_tag(preprocessor *walk) {
     bool may_hold_commas = walk->depth == 0 || walk->at[1] == '<';
     walk->at += strcspn(walk->at, may_hold_commas ? WHITE_SPACE : WHITE_SPACE ",]}");
 }
 
 // Moves a block's header up behind the key, dash, anchor or tag that it belongs to.
-static void join_header(walker *walk) {
+static void join_header(preprocessor *walk) {
     if (is_among(walk->previous, ":-?&!") && walk->previous_end < walk->line &&
         walk->at - walk->line >= walk->parent_indent) {
         memset(walk->previous_end, ' ', (size_t)(walk->at - walk->previous_end));
@@ -191,7 +183,7 @@ static void join_header(walker *walk) {
 }
 
 // The indentation of the first line after this one that is not blank, or zero if there is none.
-static ptrdiff_t find_block_indent(const walker *walk) {
+static ptrdiff_t find_block_indent(const preprocessor *walk) {
     const char *at = walk->at + strcspn(walk->at, "\r\n");
     const char *line = at;
     while (at < walk->end) {
@@ -209,7 +201,7 @@ static ptrdiff_t find_block_indent(const walker *walk) {
 }
 
 // Returns how far the block's text is indented.
-static ptrdiff_t pass_block_header(walker *walk) {
+static ptrdiff_t pass_block_header(preprocessor *walk) {
     const char *digit = NULL;
     for (walk->at++; is_among(*walk->at, "+-0123456789"); walk->at++) {
         if (*walk->at != '+' && *walk->at != '-') {
@@ -231,7 +223,7 @@ static ptrdiff_t pass_block_header(walker *walk) {
 }
 
 // Stops at the line break before the first line that is not the block's.
-static void pass_block(walker *walk) {
+static void pass_block(preprocessor *walk) {
     join_header(walk);
     ptrdiff_t indent = pass_block_header(walk);
     while (walk->at + 1 < walk->end) {
@@ -250,7 +242,7 @@ static void pass_block(walker *walk) {
     }
 }
 
-static void break_line(walker *walk, ptrdiff_t indent) {
+static void break_line(preprocessor *walk, ptrdiff_t indent) {
     insert(walk, '\n');
     for (ptrdiff_t i = 0; i < indent; i++) {
         insert(walk, ' ');
@@ -259,16 +251,16 @@ static void break_line(walker *walk, ptrdiff_t indent) {
 }
 
 // libfyaml takes an anchor or a tag for the start of a key until a line ends outside brackets.
-static void part_from_properties(walker *walk) {
+static void break_after_properties(preprocessor *walk) {
     bool is_indented = walk->key - walk->line > walk->parent_indent;
     if (is_among(walk->previous, "&!") && walk->key < walk->at && is_indented) {
         break_line(walk, walk->parent_indent + 1);
     }
 }
 
-static void pass_flow_indicator(walker *walk) {
+static void pass_flow_indicator(preprocessor *walk) {
     if (walk->depth == 0) {
-        part_from_properties(walk);
+        break_after_properties(walk);
     }
     char byte = *walk->at++;
     if (byte == ']' || byte == '}') {
@@ -285,7 +277,7 @@ static void pass_flow_indicator(walker *walk) {
 }
 
 // For a dash, a question mark or a colon that has white space after it.
-static void pass_entry_indicator(walker *walk) {
+static void pass_entry_indicator(preprocessor *walk) {
     if (walk->depth == 0) {
         walk->parent_indent = (*walk->at == ':' ? walk->key : walk->at) - walk->line;
     }
@@ -293,12 +285,12 @@ static void pass_entry_indicator(walker *walk) {
     walk->at++;
 }
 
-static bool awaits_key_in_braces(const walker *walk) {
+static bool awaits_key_in_braces(const preprocessor *walk) {
     return walk->depth <= QN_MAX_SCENE_DEPTH && walk->is_map[walk->depth] &&
            is_among(walk->previous, "{,");
 }
 
-static void pass_token(walker *walk) {
+static void pass_token(preprocessor *walk) {
     char byte = *walk->at;
     if (walk->at == walk->line && is_document_marker(walk->at)) {
         walk->parent_indent = NO_PARENT;
@@ -329,14 +321,14 @@ static void pass_token(walker *walk) {
     walk->previous_end = walk->at;
 }
 
-static bool walk_text(qn_load *load, qn_lenient_text *made) {
-    walker walk = {.load = load,
-                   .made = made,
-                   .at = made->text,
-                   .end = made->text + made->length,
-                   .line = made->text,
-                   .previous_end = made->text,
-                   .parent_indent = NO_PARENT};
+static bool walk_text(qn_load *load, qn_preprocessed *made) {
+    preprocessor walk = {.load = load,
+                         .made = made,
+                         .at = made->text,
+                         .end = made->text + made->length,
+                         .line = made->text,
+                         .previous_end = made->text,
+                         .parent_indent = NO_PARENT};
     for (pass_gap(&walk); walk.at < walk.end; pass_gap(&walk)) {
         if (walk.key == NULL) {
             walk.key = walk.at;
@@ -350,8 +342,8 @@ static bool walk_text(qn_load *load, qn_lenient_text *made) {
 }
 
 // Works from the end, so that each byte moves once.
-static bool make_insertions(qn_load *load, qn_lenient_text *made) {
-    const insertion *insertions = made->insertions.items;
+static bool make_insertions(qn_load *load, qn_preprocessed *made) {
+    const qn_inserted_byte *insertions = made->insertions.items;
     made->length += made->insertions.count;
     char *text = qn_load_resize(load, made->text, made->length + 1);
     if (text == NULL) {
@@ -360,7 +352,7 @@ static bool make_insertions(qn_load *load, qn_lenient_text *made) {
     made->text = text;
     size_t end = made->length + 1;
     for (size_t shift = made->insertions.count; shift > 0; shift--) {
-        insertion next = insertions[shift - 1];
+        qn_inserted_byte next = insertions[shift - 1];
         size_t start = (size_t)next.offset + 1;
         memmove(text + start, text + start - shift, end - start);
         text[next.offset] = next.byte;
@@ -369,10 +361,10 @@ static bool make_insertions(qn_load *load, qn_lenient_text *made) {
     return true;
 }
 
-bool qn_lenient_text_make(qn_load *load, const qn_source *source, qn_lenient_text *made) {
+bool qn_preprocess(qn_load *load, const qn_source *source, qn_preprocessed *made) {
     // libfyaml looks past a backslash or a carriage return, so the text ends in a line of our own.
     static const char ending[] = "\n";
-    *made = (qn_lenient_text){.length = source->length + strlen(ending)};
+    *made = (qn_preprocessed){.length = source->length + strlen(ending)};
     made->text = qn_load_resize(load, NULL, made->length + 1);
     if (made->text == NULL) {
         return false;
@@ -384,13 +376,13 @@ bool qn_lenient_text_make(qn_load *load, const qn_source *source, qn_lenient_tex
     return walk_text(load, made) && (made->insertions.count == 0 || make_insertions(load, made));
 }
 
-void qn_lenient_text_free(const qn_world *world, qn_lenient_text *text) {
-    qn_load_free(world, text->text);
-    qn_load_free(world, text->insertions.items);
+void qn_preprocessed_free(const qn_world *world, qn_preprocessed *text) {
+    qn_heap_free(qn_world_heap(world), text->text);
+    qn_heap_free(qn_world_heap(world), text->insertions.items);
 }
 
-size_t qn_lenient_text_origin(qn_lenient_text *text, size_t offset) {
-    const insertion *insertions = text->insertions.items;
+size_t qn_preprocessed_origin(qn_preprocessed *text, size_t offset) {
+    const qn_inserted_byte *insertions = text->insertions.items;
     while (text->passed < text->insertions.count && insertions[text->passed].offset < offset) {
         text->passed++;
     }

@@ -20,18 +20,23 @@
 
 #include "scene/file/source.h"
 
-typedef struct qn_lenient_text {
+typedef struct qn_inserted_byte {
+    uint32_t offset; // in the finished text
+    char byte;
+} qn_inserted_byte;
+
+typedef struct qn_preprocessed {
     char *text; // ends in a line break and a zero byte
     size_t length;
-    qn_list insertions; // of the bytes that the source lacks, in order
-    size_t passed;      // how many of them stand before the offset that was last asked for
-} qn_lenient_text;
+    QN_VECTOR(qn_inserted_byte) insertions; // the bytes that the source lacks, in order
+    size_t passed; // how many of them stand before the offset that was last asked for
+} qn_preprocessed;
 
 // Takes a source that holds no zero byte. Free the text even if that fails.
-bool qn_lenient_text_make(qn_load *load, const qn_source *source, qn_lenient_text *made);
-void qn_lenient_text_free(const qn_world *world, qn_lenient_text *text);
+bool qn_preprocess(qn_load *load, const qn_source *source, qn_preprocessed *made);
+void qn_preprocessed_free(const qn_world *world, qn_preprocessed *text);
 
 // Where an offset lies in the source, or past its end. It is quick near the last one asked for.
-size_t qn_lenient_text_origin(qn_lenient_text *text, size_t offset);
+size_t qn_preprocessed_origin(qn_preprocessed *text, size_t offset);
 
 #endif

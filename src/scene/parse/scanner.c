@@ -39,12 +39,12 @@ static size_t skip_gap(const qn_source *source, size_t offset) {
     return offset;
 }
 
-static size_t offset_in_source(qn_scanner *scanner, const struct fy_mark *mark) {
-    size_t offset = qn_lenient_text_origin(&scanner->input, mark->input_pos);
+static size_t offset_in_source(qn_yaml_scanner *scanner, const struct fy_mark *mark) {
+    size_t offset = qn_preprocessed_origin(&scanner->input, mark->input_pos);
     return offset < scanner->source->length ? offset : scanner->source->length;
 }
 
-static bool start_libfyaml(qn_scanner *scanner) {
+static bool start_libfyaml(qn_yaml_scanner *scanner) {
     // With no stream to write to, libfyaml prints nothing.
     scanner->errors = fy_diag_create(&(struct fy_diag_cfg){.level = FYET_ERROR});
     if (scanner->errors == NULL) {
@@ -65,7 +65,7 @@ static bool start_libfyaml(qn_scanner *scanner) {
     return true;
 }
 
-static const struct fy_diag_error *first_error(const qn_scanner *scanner) {
+static const struct fy_diag_error *first_error(const qn_yaml_scanner *scanner) {
     void *position = NULL;
     const struct fy_diag_error *error = fy_diag_errors_iterate(scanner->errors, &position);
     while (error != NULL && error->type != FYET_ERROR) {
@@ -75,7 +75,7 @@ static const struct fy_diag_error *first_error(const qn_scanner *scanner) {
 }
 
 // Records why libfyaml has stopped, and returns false.
-static bool fail_scan(qn_scanner *scanner) {
+static bool fail_scan(qn_yaml_scanner *scanner) {
     qn_load *load = scanner->load;
     const qn_source *source = scanner->source;
     const struct fy_diag_error *error = first_error(scanner);
@@ -97,31 +97,31 @@ static bool fail_scan(qn_scanner *scanner) {
 }
 
 // libfyaml's marks enclose only a scalar's content.
-static void widen_scalar(qn_scanner *scanner) {
-    qn_token *token = &scanner->token;
+static void widen_scalar(qn_yaml_scanner *scanner) {
+    qn_yaml_token *token = &scanner->token;
     if (token->style == FYSS_SINGLE_QUOTED || token->style == FYSS_DOUBLE_QUOTED) {
         token->start--;
         token->indent--;
         token->end++;
-    } else if (qn_token_is_block(token)) {
+    } else if (qn_yaml_token_is_block(token)) {
         token->start = skip_gap(scanner->source, scanner->previous_end);
     }
     assert(token->start <= token->end && token->end <= scanner->source->length);
 }
 
-static bool copy_tag(qn_scanner *scanner, struct fy_token *given) {
+static bool copy_tag(qn_yaml_scanner *scanner, struct fy_token *given) {
     size_t length = 0;
     const char *tag = fy_token_get_text(given, &length);
     // A tag has at least its `!`, but libfyaml gives an empty text when it is out of memory.
     if (tag == NULL || length == 0) {
         return qn_load_fail_memory(scanner->load);
     }
-    scanner->token.tag = qn_region_text(scanner->load, &scanner->load->scratch, tag, length);
+    scanner->token.tag = qn_load_copy_text(scanner->load, &scanner->load->scratch, tag, length);
     return scanner->token.tag != NULL;
 }
 
-static bool take_token(qn_scanner *scanner, struct fy_token *given) {
-    qn_token *token = &scanner->token;
+static bool take_token(qn_yaml_scanner *scanner, struct fy_token *given) {
+    qn_yaml_token *token = &scanner->token;
     token->type = fy_token_get_type(given);
     const struct fy_mark *start = fy_token_start_mark(given);
     token->indent = (size_t)start->column;
@@ -136,7 +136,7 @@ static bool take_token(qn_scanner *scanner, struct fy_token *given) {
     return token->type != FYTT_TAG || copy_tag(scanner, given);
 }
 
-bool qn_scanner_advance(qn_scanner *scanner) {
+bool qn_yaml_scanner_advance(qn_yaml_scanner *scanner) {
     assert(scanner->token.type != FYTT_STREAM_END);
     if (scanner->token.end > scanner->token.start) {
         scanner->previous_end = scanner->token.end;
@@ -150,14 +150,14 @@ bool qn_scanner_advance(qn_scanner *scanner) {
     return taken;
 }
 
-bool qn_scanner_open(qn_scanner *scanner, qn_load *load, const qn_source *source) {
-    *scanner = (qn_scanner){.load = load, .source = source};
-    return check_characters(load, source) && qn_lenient_text_make(load, source, &scanner->input) &&
-           start_libfyaml(scanner) && qn_scanner_advance(scanner);
+bool qn_yaml_scanner_open(qn_yaml_scanner *scanner, qn_load *load, const qn_source *source) {
+    *scanner = (qn_yaml_scanner){.load = load, .source = source};
+    return check_characters(load, source) && qn_preprocess(load, source, &scanner->input) &&
+           start_libfyaml(scanner) && qn_yaml_scanner_advance(scanner);
 }
 
-void qn_scanner_close(qn_scanner *scanner) {
+void qn_yaml_scanner_close(qn_yaml_scanner *scanner) {
     fy_parser_destroy(scanner->parser);
     fy_diag_destroy(scanner->errors);
-    qn_lenient_text_free(scanner->load->world, &scanner->input);
+    qn_preprocessed_free(scanner->load->world, &scanner->input);
 }

@@ -9,19 +9,19 @@ enum {
     LOW_SURROGATE = 0xDC00,
 };
 
-typedef struct copier {
+typedef struct scalar_copier {
     const char *from;
     const char *end;
     char *to;
     bool has_unicode_breaks; // see qn_unicode_break_length
-} copier;
+} scalar_copier;
 
-static void put_bytes(copier *work, const char *bytes, size_t length) {
+static void put_bytes(scalar_copier *work, const char *bytes, size_t length) {
     memcpy(work->to, bytes, length);
     work->to += length;
 }
 
-static void put_character(copier *work, uint32_t code) {
+static void put_character(scalar_copier *work, uint32_t code) {
     static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
     size_t tail = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
     for (size_t i = tail; i > 0; i--) {
@@ -33,7 +33,7 @@ static void put_character(copier *work, uint32_t code) {
 }
 
 // The length of the line break that comes next, or zero.
-static size_t break_length(const copier *work) {
+static size_t break_length(const scalar_copier *work) {
     if (work->from == work->end) {
         return 0;
     }
@@ -48,14 +48,14 @@ static size_t break_length(const copier *work) {
 }
 
 // Passes a line break, if one comes next.
-static bool skip_line_break(copier *work) {
+static bool skip_line_break(scalar_copier *work) {
     size_t length = break_length(work);
     work->from += length;
     return length > 0;
 }
 
 // Passes blanks and line breaks, and returns the number of the latter.
-static size_t skip_white_space(copier *work) {
+static size_t skip_white_space(scalar_copier *work) {
     size_t breaks = 0;
     while (work->from < work->end) {
         if (qn_is_blank(*work->from)) {
@@ -71,8 +71,8 @@ static size_t skip_white_space(copier *work) {
 
 // Copies so many line breaks, from `first` on. Where lines fold, a single one becomes a space, and
 // of several the first is dropped.
-static void put_line_breaks(copier *work, const char *first, size_t count, bool folds) {
-    copier gap = *work;
+static void put_line_breaks(scalar_copier *work, const char *first, size_t count, bool folds) {
+    scalar_copier gap = *work;
     gap.from = first;
     for (size_t i = 0; i < count; i++) {
         while (break_length(&gap) == 0) {
@@ -90,7 +90,7 @@ static void put_line_breaks(copier *work, const char *first, size_t count, bool 
     }
 }
 
-static uint32_t read_hexadecimal(copier *work, size_t count) {
+static uint32_t read_hexadecimal(scalar_copier *work, size_t count) {
     char digits[sizeof "0010FFFF"] = "";
     assert(count <= (size_t)(work->end - work->from));
     memcpy(digits, work->from, count);
@@ -99,7 +99,7 @@ static uint32_t read_hexadecimal(copier *work, size_t count) {
 }
 
 // JSON writes a character past U+FFFF as two escapes.
-static uint32_t read_utf16(copier *work) {
+static uint32_t read_utf16(scalar_copier *work) {
     uint32_t high = read_hexadecimal(work, 4);
     if (high < HIGH_SURROGATE || high >= LOW_SURROGATE) {
         return high;
@@ -110,7 +110,7 @@ static uint32_t read_utf16(copier *work) {
 }
 
 // Begins after the backslash.
-static void copy_escape(copier *work) {
+static void copy_escape(scalar_copier *work) {
     static const char letters[] = "0abtnvfreN_LP";
     static const uint16_t meanings[] = {0,    '\a', '\b', '\t', '\n',   '\v',  '\f',
                                         '\r', 0x1B, 0x85, 0xA0, 0x2028, 0x2029};
@@ -133,7 +133,7 @@ static void copy_escape(copier *work) {
 }
 
 // For a scalar without quotes, or the inside of one that has them.
-static void copy_flow_text(copier *work, enum fy_scalar_style style) {
+static void copy_flow_text(scalar_copier *work, enum fy_scalar_style style) {
     while (work->from < work->end) {
         const char *start = work->from;
         if (qn_is_blank(*start) || break_length(work) > 0) {
@@ -154,7 +154,7 @@ static void copy_flow_text(copier *work, enum fy_scalar_style style) {
     }
 }
 
-static size_t skip_spaces(copier *work, size_t most) {
+static size_t skip_spaces(scalar_copier *work, size_t most) {
     size_t count = 0;
     while (count < most && work->from < work->end && *work->from == ' ') {
         work->from++;
@@ -163,14 +163,14 @@ static size_t skip_spaces(copier *work, size_t most) {
     return count;
 }
 
-static void skip_to_line_end(copier *work) {
+static void skip_to_line_end(scalar_copier *work) {
     while (work->from < work->end && break_length(work) == 0) {
         work->from++;
     }
 }
 
 // A block is indented as its first line of text is. One of blank lines alone has no text at all.
-static size_t find_indent(copier lines, size_t outer_indent) {
+static size_t find_indent(scalar_copier lines, size_t outer_indent) {
     do {
         size_t spaces = skip_spaces(&lines, SIZE_MAX);
         // A tab is text only where it is indented as text would be.
@@ -184,14 +184,14 @@ static size_t find_indent(copier lines, size_t outer_indent) {
     return SIZE_MAX;
 }
 
-typedef struct block_header {
+typedef struct yaml_block_header {
     bool folds;
     char ending; // + keeps every line break after the text, - keeps none, and zero keeps one
     size_t indent;
-} block_header;
+} yaml_block_header;
 
-static block_header read_block_header(copier *work, size_t outer_indent) {
-    block_header header = {.folds = *work->from++ == '>'};
+static yaml_block_header read_block_header(scalar_copier *work, size_t outer_indent) {
+    yaml_block_header header = {.folds = *work->from++ == '>'};
     for (; work->from < work->end && strchr("+-123456789", *work->from) != NULL; work->from++) {
         if (*work->from == '+' || *work->from == '-') {
             header.ending = *work->from;
@@ -208,8 +208,8 @@ static block_header read_block_header(copier *work, size_t outer_indent) {
     return header;
 }
 
-static void copy_block_text(copier *work, size_t outer_indent) {
-    block_header header = read_block_header(work, outer_indent);
+static void copy_block_text(scalar_copier *work, size_t outer_indent) {
+    yaml_block_header header = read_block_header(work, outer_indent);
     const char *first = work->to;
     const char *gap = work->from; // after the last line of text
     size_t breaks = 0;            // since then
@@ -235,32 +235,32 @@ static void copy_block_text(copier *work, size_t outer_indent) {
     }
 }
 
-char *qn_token_text(qn_load *load, const qn_source *source, const qn_token *token,
-                    size_t outer_indent, size_t *length) {
-    copier work = {.from = source->text + token->start,
-                   .end = source->text + token->end,
-                   .has_unicode_breaks = token->style == FYSS_SINGLE_QUOTED};
+char *qn_yaml_token_text(qn_load *load, const qn_source *source, const qn_yaml_token *token,
+                         size_t outer_indent, size_t *length) {
+    scalar_copier work = {.from = source->text + token->start,
+                          .end = source->text + token->end,
+                          .has_unicode_breaks = token->style == FYSS_SINGLE_QUOTED};
     if (token->style == FYSS_SINGLE_QUOTED || token->style == FYSS_DOUBLE_QUOTED) {
         work.from++;
         work.end--;
     }
-    size_t room = (size_t)(work.end - work.from);
+    size_t capacity = (size_t)(work.end - work.from);
     // Only \L and \P grow, from two bytes to three.
-    if (token->style == FYSS_DOUBLE_QUOTED && memchr(work.from, '\\', room) != NULL) {
-        room += room / 2;
+    if (token->style == FYSS_DOUBLE_QUOTED && memchr(work.from, '\\', capacity) != NULL) {
+        capacity += capacity / 2;
     }
-    char *text = QN_SCRATCH(load, char, room + 1);
+    char *text = QN_SCRATCH(load, char, capacity + 1);
     if (text == NULL) {
         return NULL;
     }
     work.to = text;
-    if (qn_token_is_block(token)) {
+    if (qn_yaml_token_is_block(token)) {
         copy_block_text(&work, outer_indent);
     } else {
         copy_flow_text(&work, token->style);
     }
     *length = (size_t)(work.to - text);
-    assert(*length <= room);
+    assert(*length <= capacity);
     text[*length] = '\0';
     return text;
 }

@@ -10,7 +10,7 @@
 
 // Returns the text in the load's scratch memory, with a zero byte after it. `outer_indent` is that
 // of the map or sequence that holds the scalar.
-char *qn_token_text(qn_load *load, const qn_source *source, const qn_token *token,
-                    size_t outer_indent, size_t *length);
+char *qn_yaml_token_text(qn_load *load, const qn_source *source, const qn_yaml_token *token,
+                         size_t outer_indent, size_t *length);
 
 #endif

@@ -1,8 +1,8 @@
 // Building the tree from the scanner's tokens. Limits are checked as the tokens arrive, and the one
 // on depth bounds the recursion.
-#include "scene/gltf/convert.h"
+#include "scene/parse/yaml.h"
+#include "scene/common/dictionary.h"
 #include "scene/parse/hints.h"
-#include "scene/parse/node.h"
 #include "scene/parse/scanner.h"
 #include "scene/parse/token_text.h"
 
@@ -16,20 +16,20 @@ enum {
 };
 
 // What a node would amount to with its aliases written out.
-typedef struct extent {
+typedef struct node_extent {
     size_t values;
     size_t depth;
-} extent;
+} node_extent;
 
-typedef struct anchor {
-    qn_node node;
-    extent extent;
+typedef struct yaml_anchor {
+    qn_doc_node node;
+    node_extent extent;
     bool complete;
-} anchor;
+} yaml_anchor;
 
 // A map or sequence that has yet to end.
 typedef struct open_node {
-    extent extent;
+    node_extent extent;
     uint32_t first_item;
     uint32_t line;
     size_t indent;
@@ -38,83 +38,84 @@ typedef struct open_node {
 } open_node;
 
 // What stands before a node's content. Either may be null.
-typedef struct properties {
-    anchor *anchor;
+typedef struct node_properties {
+    yaml_anchor *anchor;
     const char *tag;
-} properties;
+} node_properties;
 
-typedef struct builder {
+typedef struct yaml_reader {
     qn_load *load;
     const qn_source *source;
-    qn_scanner scanner;
+    qn_yaml_scanner scanner;
     qn_source_cursor cursor;
-    // qn_node: each open node, followed by its items so far. A node is made in place there, since
-    // copying one that was just written stalls the processor.
-    qn_list pending;
+    // Each open node, followed by its items so far. A node is made in place there,
+    // since copying one that was just written stalls the processor.
+    QN_VECTOR(qn_doc_node) pending;
     qn_dictionary anchors;
     size_t aliased;
-    size_t depth;        // how many nodes are open
-    qn_remarks *remarks; // null unless they are wanted
-} builder;
+    size_t depth;           // how many nodes are open
+    qn_yaml_trivia *trivia; // null unless they are wanted
+} yaml_reader;
 
 // Reads the items of a map or sequence, from its first token to its last.
-typedef bool items_reader(builder *tree, open_node *open);
+typedef bool items_reader(yaml_reader *tree, open_node *open);
 
-static bool read_node(builder *tree, open_node *parent, size_t offset_if_empty);
+static bool read_node(yaml_reader *tree, open_node *parent, size_t offset_if_empty);
 
-static bool is_next(const builder *tree, enum fy_token_type type) {
+static bool is_next(const yaml_reader *tree, enum fy_token_type type) {
     return tree->scanner.token.type == type;
 }
 
-static void look_for_comment(builder *tree, size_t start, size_t end) {
+static void look_for_comment(yaml_reader *tree, size_t start, size_t end) {
     const char *text = tree->source->text;
     const char *mark = start < end ? memchr(text + start, '#', end - start) : NULL;
-    if (mark != NULL && tree->remarks->comment.line == 0) {
-        tree->remarks->comment = qn_source_place(tree->source, (size_t)(mark - text));
+    if (mark != NULL && tree->trivia->comment.line == 0) {
+        tree->trivia->comment = qn_source_place(tree->source, (size_t)(mark - text));
     }
 }
 
 // A comment stands in the gap before a token, or on the header's line in a block of text.
-static void take_remarks(builder *tree) {
-    const qn_token *token = &tree->scanner.token;
+static void note_trivia(yaml_reader *tree) {
+    const qn_yaml_token *token = &tree->scanner.token;
     // An empty token does not end the gap, which would be searched again for each.
     if (token->start == token->end) {
         return;
     }
     size_t end = token->start;
-    if (is_next(tree, FYTT_SCALAR) && qn_token_is_block(token)) {
+    if (is_next(tree, FYTT_SCALAR) && qn_yaml_token_is_block(token)) {
         while (end < token->end && !qn_is_line_break(tree->source->text[end])) {
             end++;
         }
     }
     look_for_comment(tree, tree->scanner.previous_end, end);
-    if (is_next(tree, FYTT_ANCHOR) && tree->remarks->anchor.line == 0) {
-        tree->remarks->anchor = qn_source_place(tree->source, token->start);
+    if (is_next(tree, FYTT_ANCHOR) && tree->trivia->anchor.line == 0) {
+        tree->trivia->anchor = qn_source_place(tree->source, token->start);
     }
 }
 
-static bool advance(builder *tree) {
-    if (tree->remarks != NULL) {
-        take_remarks(tree);
+static bool advance(yaml_reader *tree) {
+    if (tree->trivia != NULL) {
+        note_trivia(tree);
     }
-    return qn_scanner_advance(&tree->scanner);
+    return qn_yaml_scanner_advance(&tree->scanner);
 }
 
-static qn_place place_of(builder *tree, size_t offset) {
+static qn_place place_of(yaml_reader *tree, size_t offset) {
     return qn_source_seek(tree->source, &tree->cursor, offset);
 }
 
-static qn_node *last_node(const builder *tree) {
-    return (qn_node *)tree->pending.items + tree->pending.count - 1;
+static qn_doc_node *last_node(const yaml_reader *tree) {
+    assert(tree->pending.count > 0);
+    return &tree->pending.items[tree->pending.count - 1];
 }
 
-static bool fail_depth(builder *tree, qn_place place) {
+static bool fail_depth(yaml_reader *tree, qn_place place) {
     return qn_load_fail(tree->load, place, QN_ERROR_LIMIT,
                         "maps and sequences may be nested at most %d deep", QN_MAX_SCENE_DEPTH);
 }
 
 // For a token that does not belong in the open node, or after the document if that is null.
-static bool fail_token(builder *tree, const open_node *open, const char *expected) {
+static bool fail_token(yaml_reader *tree, const open_node *open, const char *expected) {
     size_t offset = tree->scanner.token.start;
     if (is_next(tree, FYTT_BLOCK_MAPPING_START)) {
         return qn_syntax_fail(tree->load, tree->source, offset, QN_SYNTAX_STRAY_COLON);
@@ -129,7 +130,7 @@ static bool fail_token(builder *tree, const open_node *open, const char *expecte
     return qn_syntax_fail(tree->load, tree->source, offset, problem);
 }
 
-static void count_item(open_node *parent, extent item) {
+static void count_item(open_node *parent, node_extent item) {
     parent->extent.values += item.values;
     if (item.depth >= parent->extent.depth) {
         parent->extent.depth = item.depth + 1;
@@ -137,24 +138,24 @@ static void count_item(open_node *parent, extent item) {
 }
 
 // For the node that was made last.
-static bool end_node(builder *tree, open_node *parent, extent size, anchor *named) {
+static bool end_node(yaml_reader *tree, open_node *parent, node_extent size, yaml_anchor *named) {
     if (named != NULL) {
-        *named = (anchor){*last_node(tree), size, true};
+        *named = (yaml_anchor){*last_node(tree), size, true};
     }
     count_item(parent, size);
     return !tree->load->stopped;
 }
 
 // The name in the anchor or alias that comes next.
-static const char *copy_name(builder *tree) {
-    const qn_token *token = &tree->scanner.token;
-    return qn_region_text(tree->load, &tree->load->scratch, tree->source->text + token->start + 1,
-                          token->end - token->start - 1);
+static const char *copy_name(yaml_reader *tree) {
+    const qn_yaml_token *token = &tree->scanner.token;
+    return qn_load_copy_text(tree->load, &tree->load->scratch,
+                             tree->source->text + token->start + 1, token->end - token->start - 1);
 }
 
-static anchor *add_anchor(builder *tree) {
+static yaml_anchor *add_anchor(yaml_reader *tree) {
     const char *name = copy_name(tree);
-    anchor *added = QN_SCRATCH(tree->load, anchor, 1);
+    yaml_anchor *added = QN_SCRATCH(tree->load, yaml_anchor, 1);
     if (name == NULL || added == NULL ||
         !qn_dictionary_set(tree->load, &tree->anchors, name, added)) {
         return NULL;
@@ -165,14 +166,14 @@ static anchor *add_anchor(builder *tree) {
 
 // The field's type decides how a value reads, so YAML's own tags add nothing, !!binary aside. Any
 // other tag was meant to do something.
-static void check_tag(builder *tree, const char *tag, qn_place place) {
+static void check_tag(yaml_reader *tree, const char *tag, qn_place place) {
     if (strcmp(tag, "!") != 0 && strncmp(tag, STANDARD_TAG, strlen(STANDARD_TAG)) != 0) {
         qn_load_fail(tree->load, place, QN_ERROR_INVALID,
                      "unknown YAML tag '%.100s'; put quotes around text that starts with !", tag);
     }
 }
 
-static bool read_properties(builder *tree, qn_place place, properties *given) {
+static bool read_properties(yaml_reader *tree, qn_place place, node_properties *given) {
     for (;;) {
         if (is_next(tree, FYTT_ANCHOR) && given->anchor == NULL) {
             given->anchor = add_anchor(tree);
@@ -188,7 +189,7 @@ static bool read_properties(builder *tree, qn_place place, properties *given) {
     }
 }
 
-static bool has_tag(properties given, const char *tag) {
+static bool has_tag(node_properties given, const char *tag) {
     return given.tag != NULL && strcmp(given.tag, tag) == 0;
 }
 
@@ -219,23 +220,23 @@ static size_t decode_binary(qn_load *load, qn_place place, char *text) {
     return length;
 }
 
-static bool add_scalar(builder *tree, open_node *parent, qn_place place, properties given,
+static bool add_scalar(yaml_reader *tree, open_node *parent, qn_place place, node_properties given,
                        const char *text, size_t length, bool quoted) {
-    qn_node *node = QN_APPEND(tree->load, &tree->pending, qn_node);
+    qn_doc_node *node = QN_APPEND(tree->load, &tree->pending);
     if (node == NULL) {
         return false;
     }
     quoted = quoted || has_tag(given, STANDARD_TAG "str") || has_tag(given, STANDARD_TAG "binary");
     bool is_null = !quoted && spells_null(text, length);
-    *node = (qn_node){.as.text = text,
-                      .place = place,
-                      .count = (uint32_t)length,
-                      .kind = is_null ? QN_NODE_NULL : QN_NODE_SCALAR,
-                      .quoted = quoted};
-    return end_node(tree, parent, (extent){1 + length / BYTES_PER_VALUE, 0}, given.anchor);
+    *node = (qn_doc_node){.as.text = text,
+                          .place = place,
+                          .count = (uint32_t)length,
+                          .kind = is_null ? QN_DOC_NULL : QN_DOC_SCALAR,
+                          .quoted = quoted};
+    return end_node(tree, parent, (node_extent){1 + length / BYTES_PER_VALUE, 0}, given.anchor);
 }
 
-static bool add_empty(builder *tree, open_node *parent, size_t offset, properties given) {
+static bool add_empty(yaml_reader *tree, open_node *parent, size_t offset, node_properties given) {
     if (!add_scalar(tree, parent, place_of(tree, offset), given, "", 0, false)) {
         return false;
     }
@@ -243,10 +244,11 @@ static bool add_empty(builder *tree, open_node *parent, size_t offset, propertie
     return true;
 }
 
-static bool read_scalar(builder *tree, open_node *parent, qn_place place, properties given) {
-    const qn_token *token = &tree->scanner.token;
+static bool read_scalar(yaml_reader *tree, open_node *parent, qn_place place,
+                        node_properties given) {
+    const qn_yaml_token *token = &tree->scanner.token;
     size_t length = 0;
-    char *text = qn_token_text(tree->load, tree->source, token, parent->indent, &length);
+    char *text = qn_yaml_token_text(tree->load, tree->source, token, parent->indent, &length);
     if (text == NULL) {
         return false;
     }
@@ -263,12 +265,12 @@ static bool read_scalar(builder *tree, open_node *parent, qn_place place, proper
            advance(tree);
 }
 
-static bool read_alias(builder *tree, open_node *parent, qn_place place) {
+static bool read_alias(yaml_reader *tree, open_node *parent, qn_place place) {
     const char *name = copy_name(tree);
     if (name == NULL) {
         return false;
     }
-    const anchor *named = qn_dictionary_get(&tree->anchors, name);
+    const yaml_anchor *named = qn_dictionary_get(&tree->anchors, name);
     if (named == NULL) {
         return qn_load_fail(tree->load, place, QN_ERROR_NOT_FOUND,
                             "no anchor &%.100s comes before this alias", name);
@@ -286,7 +288,7 @@ static bool read_alias(builder *tree, open_node *parent, qn_place place) {
     if (tree->depth + named->extent.depth > QN_MAX_SCENE_DEPTH) {
         return fail_depth(tree, place);
     }
-    qn_node *node = QN_APPEND(tree->load, &tree->pending, qn_node);
+    qn_doc_node *node = QN_APPEND(tree->load, &tree->pending);
     if (node == NULL) {
         return false;
     }
@@ -295,25 +297,26 @@ static bool read_alias(builder *tree, open_node *parent, qn_place place) {
     return end_node(tree, parent, named->extent, NULL) && advance(tree);
 }
 
-static bool make_sequence(qn_load *load, const qn_node *items, uint32_t count, qn_node *sequence) {
+static bool make_sequence(qn_load *load, const qn_doc_node *items, uint32_t count,
+                          qn_doc_node *sequence) {
     sequence->count = count;
-    sequence->as.items = QN_SCRATCH(load, qn_node, count);
+    sequence->as.items = QN_SCRATCH(load, qn_doc_node, count);
     if (sequence->as.items != NULL) {
         memcpy(sequence->as.items, items, count * sizeof *items);
     }
     return sequence->as.items != NULL;
 }
 
-static bool read_collection(builder *tree, open_node *parent, qn_place place, anchor *named,
-                            qn_node_kind kind, items_reader *read_items) {
+static bool read_collection(yaml_reader *tree, open_node *parent, qn_place place,
+                            yaml_anchor *named, qn_doc_kind kind, items_reader *read_items) {
     if (tree->depth == QN_MAX_SCENE_DEPTH) {
         return fail_depth(tree, place);
     }
-    qn_node *node = QN_APPEND(tree->load, &tree->pending, qn_node);
+    qn_doc_node *node = QN_APPEND(tree->load, &tree->pending);
     if (node == NULL) {
         return false;
     }
-    *node = (qn_node){.place = place, .kind = (uint8_t)kind};
+    *node = (qn_doc_node){.place = place, .kind = (uint8_t)kind};
     open_node open = {.extent = {1, 1}, .first_item = tree->pending.count, .line = place.line};
     tree->depth++;
     if (!read_items(tree, &open)) {
@@ -321,18 +324,19 @@ static bool read_collection(builder *tree, open_node *parent, qn_place place, an
     }
     tree->depth--;
 
-    qn_node *items = (qn_node *)tree->pending.items + open.first_item;
+    qn_doc_node *items = tree->pending.items + open.first_item;
     uint32_t count = tree->pending.count - open.first_item;
+    assert(kind != QN_DOC_MAP || count % 2 == 0);
     tree->pending.count = open.first_item;
     node = last_node(tree); // the list may have moved
-    bool made = kind == QN_NODE_MAP ? qn_document_make_map(tree->load, items, count / 2, node)
-                                    : make_sequence(tree->load, items, count, node);
+    bool made = kind == QN_DOC_MAP ? qn_doc_make_map(tree->load, items, count / 2, node)
+                                   : make_sequence(tree->load, items, count, node);
     return made && end_node(tree, parent, open.extent, named);
 }
 
 // For a key or a dash. After a value without quotes, libfyaml 0.9.6 takes a tab for one space, and
 // so would put what looks nested beside its parent.
-static bool check_indentation(builder *tree) {
+static bool check_indentation(yaml_reader *tree) {
     const char *text = tree->source->text;
     size_t start = tree->scanner.token.start;
     size_t tab = SIZE_MAX;
@@ -349,20 +353,20 @@ static bool check_indentation(builder *tree) {
 }
 
 // Reads the value after a dash or after a colon in an indented map, which comes next.
-static bool read_after_indicator(builder *tree, open_node *open) {
+static bool read_after_indicator(yaml_reader *tree, open_node *open) {
     size_t end = tree->scanner.token.end;
     if (!advance(tree)) {
         return false;
     }
     // libfyaml overlooks a key without its colon if that is the last thing in the text.
-    if (is_next(tree, FYTT_SCALAR) && !qn_token_is_block(&tree->scanner.token) &&
+    if (is_next(tree, FYTT_SCALAR) && !qn_yaml_token_is_block(&tree->scanner.token) &&
         tree->scanner.token.indent <= open->indent) {
         return qn_syntax_fail(tree->load, tree->source, tree->scanner.token.end, "expected ':'");
     }
     return read_node(tree, open, end);
 }
 
-static bool read_dashes(builder *tree, open_node *open) {
+static bool read_dashes(yaml_reader *tree, open_node *open) {
     open->indent = tree->scanner.token.indent;
     while (is_next(tree, FYTT_BLOCK_ENTRY)) {
         if (!check_indentation(tree) || !read_after_indicator(tree, open)) {
@@ -372,7 +376,7 @@ static bool read_dashes(builder *tree, open_node *open) {
     return true;
 }
 
-static bool read_block_sequence(builder *tree, open_node *open) {
+static bool read_block_sequence(yaml_reader *tree, open_node *open) {
     if (!advance(tree) || !read_dashes(tree, open)) {
         return false;
     }
@@ -380,8 +384,8 @@ static bool read_block_sequence(builder *tree, open_node *open) {
 }
 
 // Either half may be left out.
-static bool read_pair(builder *tree, open_node *open) {
-    const qn_token *token = &tree->scanner.token;
+static bool read_pair(yaml_reader *tree, open_node *open) {
+    const qn_yaml_token *token = &tree->scanner.token;
     if (is_next(tree, FYTT_KEY) && !advance(tree)) {
         return false;
     }
@@ -389,7 +393,7 @@ static bool read_pair(builder *tree, open_node *open) {
         return false;
     }
     if (!is_next(tree, FYTT_VALUE)) {
-        return add_empty(tree, open, token->start, (properties){0});
+        return add_empty(tree, open, token->start, (node_properties){0});
     }
     if (open->is_block_map) {
         return read_after_indicator(tree, open);
@@ -397,7 +401,7 @@ static bool read_pair(builder *tree, open_node *open) {
     return advance(tree) && read_node(tree, open, token->start);
 }
 
-static bool read_block_map(builder *tree, open_node *open) {
+static bool read_block_map(yaml_reader *tree, open_node *open) {
     open->indent = tree->scanner.token.indent;
     open->is_block_map = true;
     if (!advance(tree)) {
@@ -412,16 +416,16 @@ static bool read_block_map(builder *tree, open_node *open) {
 }
 
 // In a sequence, [a: 1] is short for [{a: 1}].
-static bool read_flow_item(builder *tree, open_node *open) {
-    const qn_token *token = &tree->scanner.token;
+static bool read_flow_item(yaml_reader *tree, open_node *open) {
+    const qn_yaml_token *token = &tree->scanner.token;
     if (!is_next(tree, FYTT_KEY)) {
         return read_node(tree, open, token->start);
     }
     return advance(tree) &&
-           read_collection(tree, open, place_of(tree, token->start), NULL, QN_NODE_MAP, read_pair);
+           read_collection(tree, open, place_of(tree, token->start), NULL, QN_DOC_MAP, read_pair);
 }
 
-static bool read_between_brackets(builder *tree, open_node *open) {
+static bool read_between_brackets(yaml_reader *tree, open_node *open) {
     bool is_map = is_next(tree, FYTT_FLOW_MAPPING_START);
     enum fy_token_type closing = is_map ? FYTT_FLOW_MAPPING_END : FYTT_FLOW_SEQUENCE_END;
     do {
@@ -448,16 +452,16 @@ static bool read_between_brackets(builder *tree, open_node *open) {
 
 // Adds one node to `pending`. It is empty if the next token begins none; the caller judges that
 // token.
-static bool read_node(builder *tree, open_node *parent, size_t offset_if_empty) {
+static bool read_node(yaml_reader *tree, open_node *parent, size_t offset_if_empty) {
     size_t start = tree->scanner.token.start;
-    properties given = {0};
+    node_properties given = {0};
     if (is_next(tree, FYTT_ANCHOR) || is_next(tree, FYTT_TAG)) {
         offset_if_empty = start;
         if (!read_properties(tree, place_of(tree, start), &given)) {
             return false;
         }
     }
-    qn_node_kind kind = QN_NODE_SEQUENCE;
+    qn_doc_kind kind = QN_DOC_SEQUENCE;
     items_reader *read_items = NULL;
     switch (tree->scanner.token.type) {
     case FYTT_SCALAR:
@@ -469,11 +473,11 @@ static bool read_node(builder *tree, open_node *parent, size_t offset_if_empty) 
         }
         return read_alias(tree, parent, place_of(tree, start));
     case FYTT_FLOW_MAPPING_START:
-        kind = QN_NODE_MAP;
+        kind = QN_DOC_MAP;
         read_items = read_between_brackets;
         break;
     case FYTT_BLOCK_MAPPING_START:
-        kind = QN_NODE_MAP;
+        kind = QN_DOC_MAP;
         read_items = read_block_map;
         break;
     case FYTT_FLOW_SEQUENCE_START:
@@ -494,14 +498,14 @@ static bool read_node(builder *tree, open_node *parent, size_t offset_if_empty) 
     return read_collection(tree, parent, place_of(tree, start), given.anchor, kind, read_items);
 }
 
-static bool is_between_documents(const builder *tree) {
+static bool is_between_documents(const yaml_reader *tree) {
     return is_next(tree, FYTT_STREAM_START) || is_next(tree, FYTT_VERSION_DIRECTIVE) ||
            is_next(tree, FYTT_TAG_DIRECTIVE) || is_next(tree, FYTT_DOCUMENT_START) ||
            is_next(tree, FYTT_DOCUMENT_END);
 }
 
 // Empty documents do not count.
-static bool read_document(builder *tree, qn_node *root) {
+static bool read_document(yaml_reader *tree, qn_doc_node *root) {
     open_node outside = {0};
     tree->pending.count = 0;
     if (!read_node(tree, &outside, tree->scanner.token.start)) {
@@ -510,11 +514,11 @@ static bool read_document(builder *tree, qn_node *root) {
     if (!is_next(tree, FYTT_STREAM_END) && !is_between_documents(tree)) {
         return fail_token(tree, NULL, "the end of the document");
     }
-    const qn_node *node = last_node(tree);
-    if (node->kind == QN_NODE_NULL) {
+    const qn_doc_node *node = last_node(tree);
+    if (node->kind == QN_DOC_NULL) {
         return true;
     }
-    if (root->kind != QN_NODE_NULL) {
+    if (root->kind != QN_DOC_NULL) {
         return qn_load_fail(tree->load, node->place, QN_ERROR_INVALID,
                             "a second YAML document starts here; a scene has only one");
     }
@@ -522,7 +526,7 @@ static bool read_document(builder *tree, qn_node *root) {
     return true;
 }
 
-static bool read_documents(builder *tree, qn_node *root) {
+static bool read_documents(yaml_reader *tree, qn_doc_node *root) {
     while (!is_next(tree, FYTT_STREAM_END)) {
         bool read = is_between_documents(tree) ? advance(tree) : read_document(tree, root);
         if (!read) {
@@ -532,26 +536,19 @@ static bool read_documents(builder *tree, qn_node *root) {
     return true;
 }
 
-bool qn_document_parse(qn_load *load, qn_source *source, qn_node *root) {
-    return qn_document_parse_with_remarks(load, source, root, NULL);
-}
-
-bool qn_document_parse_with_remarks(qn_load *load, qn_source *source, qn_node *root,
-                                    qn_remarks *remarks) {
-    *root = (qn_node){.as.text = "", .place = {1, 1}, .kind = QN_NODE_NULL};
-    if (qn_gltf_detect(load->name, source)) {
-        return qn_gltf_parse(load, source, root);
-    }
+bool qn_yaml_parse(qn_load *load, qn_source *source, qn_doc_node *root, qn_yaml_trivia *trivia) {
+    assert(root->kind == QN_DOC_NULL);
     if (!qn_source_decode(load, source)) {
         return false;
     }
-    builder tree = {.load = load, .source = source, .cursor = QN_SOURCE_START, .remarks = remarks};
-    bool parsed = qn_scanner_open(&tree.scanner, load, source) && read_documents(&tree, root);
-    if (parsed && remarks != NULL) {
+    yaml_reader tree = {
+        .load = load, .source = source, .cursor = QN_SOURCE_START, .trivia = trivia};
+    bool parsed = qn_yaml_scanner_open(&tree.scanner, load, source) && read_documents(&tree, root);
+    if (parsed && trivia != NULL) {
         look_for_comment(&tree, tree.scanner.previous_end, source->length);
     }
-    qn_scanner_close(&tree.scanner);
-    qn_load_free(load->world, tree.pending.items);
-    qn_dictionary_free(load->world, &tree.anchors);
+    qn_yaml_scanner_close(&tree.scanner);
+    qn_heap_free(load->heap, tree.pending.items);
+    qn_dictionary_free(load->heap, &tree.anchors);
     return parsed;
 }

@@ -9,13 +9,13 @@
 #define ANY_PARENT (QN_NO_INDEX - 1)
 
 // A key as it is stored, or as one step of a path, where it ends at a slash and has escapes.
-typedef struct spelling {
+typedef struct key_cursor {
     const char *at;
     bool in_path;
-} spelling;
+} key_cursor;
 
 // Gives zero at the key's end, and stays there.
-static char next_byte(spelling *key) {
+static char next_byte(key_cursor *key) {
     if (key->at[0] == '\0' || (key->in_path && key->at[0] == '/')) {
         return '\0';
     }
@@ -25,7 +25,7 @@ static char next_byte(spelling *key) {
     return *key->at++;
 }
 
-static bool spells(spelling key, const char *text) {
+static bool spells(key_cursor key, const char *text) {
     for (char byte = next_byte(&key); byte == *text; byte = next_byte(&key)) {
         if (*text++ == '\0') {
             return true;
@@ -34,21 +34,20 @@ static bool spells(spelling key, const char *text) {
     return false;
 }
 
-// FNV-1a. The tables may be saved, so this must not change.
-static size_t hash_of(spelling key, uint32_t parent) {
-    const uint64_t prime = UINT64_C(0x100000001b3);
-    uint64_t hash = (UINT64_C(0xcbf29ce484222325) ^ parent) * prime;
+// The tables are saved with the record, so this must not change.
+static size_t hash_of(key_cursor key, uint32_t parent) {
+    uint64_t hash = qn_hash_step(QN_HASH_START, parent);
     for (char byte = next_byte(&key); byte != '\0'; byte = next_byte(&key)) {
-        hash = (hash ^ (unsigned char)byte) * prime;
+        hash = qn_hash_step(hash, (unsigned char)byte);
     }
     return (uint32_t)(hash ^ (hash >> 32));
 }
 
 // The key's slot, or the empty one where it would go.
-static uint32_t *probe(const qn_keys *keys, spelling key, uint32_t parent) {
-    const qn_list *table = parent == ANY_PARENT ? &keys->by_key : &keys->by_parent;
+static uint32_t *probe(const qn_keys *keys, key_cursor key, uint32_t parent) {
+    const qn_index_list *table = parent == ANY_PARENT ? &keys->by_key : &keys->by_parent;
     for (size_t i = hash_of(key, parent);; i++) {
-        uint32_t *slot = (uint32_t *)table->items + (i & (table->count - 1));
+        uint32_t *slot = table->items + (i & (table->count - 1));
         if (*slot == QN_NO_INDEX) {
             return slot;
         }
@@ -63,7 +62,7 @@ static uint32_t *probe(const qn_keys *keys, spelling key, uint32_t parent) {
 uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text) {
     uint32_t offset = keys->text.count;
     size_t size = strlen(text) + 1;
-    char *copy = qn_load_append(load, &keys->text, size, 1);
+    uint8_t *copy = QN_EXTEND(load, &keys->text, size);
     if (copy == NULL) {
         return QN_NO_INDEX;
     }
@@ -103,7 +102,7 @@ const char *qn_mesh_text(qn_load *load, qn_mesh_fingerprint mesh) {
     char text[sizeof "#0123456789abcdef"];
     (void)snprintf(text, sizeof text, "%c%08" PRIx32 "%08" PRIx32, MESH_MARK, mesh.geometry,
                    mesh.name);
-    return qn_region_text(load, &load->scratch, text, strlen(text));
+    return qn_load_copy_text(load, &load->scratch, text, strlen(text));
 }
 
 qn_mesh_fingerprint qn_keys_mesh(const qn_keys *keys, uint32_t index) {
@@ -116,22 +115,25 @@ qn_mesh_fingerprint qn_keys_mesh(const qn_keys *keys, uint32_t index) {
     return (qn_mesh_fingerprint){(uint32_t)(both >> 32), (uint32_t)both};
 }
 
-static spelling stored_key(const qn_keys *keys, uint32_t index) {
-    return (spelling){qn_keys_text(keys, qn_keys_at(keys, index)->key), false};
+static key_cursor stored_key(const qn_keys *keys, uint32_t index) {
+    return (key_cursor){qn_keys_text(keys, qn_keys_at(keys, index)->key), false};
 }
 
-static bool make_table(qn_load *load, qn_list *table, size_t entry_count) {
+static bool make_table(qn_load *load, qn_index_list *table, size_t entry_count) {
     uint32_t size = 1;
     while (size < 2 * entry_count) {
         size *= 2;
     }
-    *table = (qn_list){qn_load_resize(load, NULL, size * sizeof(uint32_t)), size, size};
-    if (table->items != NULL) {
-        memset(table->items, 0xFF, size * sizeof(uint32_t));
+    if (!qn_load_reserve(load, table, size)) {
+        return false;
     }
-    return table->items != NULL;
+    table->count = size;
+    memset(table->items, 0xFF, size * sizeof *table->items); // QN_NO_INDEX throughout
+    return true;
 }
 
+// Most keys occur once, so `by_key` finds them whatever their parent. Only the later entities of a
+// repeated key need the second table.
 bool qn_keys_index(qn_load *load, qn_keys *keys) {
     if (!make_table(load, &keys->by_key, keys->entries.count)) {
         return false;
@@ -160,21 +162,21 @@ bool qn_keys_index(qn_load *load, qn_keys *keys) {
 }
 
 void qn_keys_free(const qn_world *world, qn_keys *keys) {
-    qn_load_free(world, keys->entries.items);
-    qn_load_free(world, keys->text.items);
-    qn_load_free(world, keys->by_parent.items);
-    qn_load_free(world, keys->by_key.items);
+    qn_heap_free(qn_world_heap(world), keys->entries.items);
+    qn_heap_free(qn_world_heap(world), keys->text.items);
+    qn_heap_free(qn_world_heap(world), keys->by_parent.items);
+    qn_heap_free(qn_world_heap(world), keys->by_key.items);
     *keys = (qn_keys){0};
 }
 
-static const char *end_of(spelling key) {
+static const char *end_of(key_cursor key) {
     while (next_byte(&key) != '\0') {
     }
     return key.at;
 }
 
 const char *qn_keys_take_step(qn_load *load, const char **path) {
-    spelling key = {*path, true};
+    key_cursor key = {*path, true};
     const char *end = end_of(key);
     char *copy = QN_SCRATCH(load, char, (size_t)(end - *path) + 1);
     if (copy == NULL) {
@@ -188,7 +190,7 @@ const char *qn_keys_take_step(qn_load *load, const char **path) {
     return copy;
 }
 
-static uint32_t find_child(const qn_keys *keys, spelling key, uint32_t parent) {
+static uint32_t find_child(const qn_keys *keys, key_cursor key, uint32_t parent) {
     uint32_t first = *probe(keys, key, ANY_PARENT);
     if (first == QN_NO_INDEX || qn_keys_at(keys, first)->parent == parent) {
         return first;
@@ -197,18 +199,18 @@ static uint32_t find_child(const qn_keys *keys, spelling key, uint32_t parent) {
 }
 
 uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key) {
-    return find_child(keys, (spelling){key, false}, parent);
+    return find_child(keys, (key_cursor){key, false}, parent);
 }
 
 uint32_t qn_keys_first(const qn_keys *keys, const char *key) {
-    return *probe(keys, (spelling){key, false}, ANY_PARENT);
+    return *probe(keys, (key_cursor){key, false}, ANY_PARENT);
 }
 
 qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *reference) {
     qn_key_match match = {QN_NO_INDEX, QN_NO_INDEX, reference, top};
     const char *end = NULL;
     for (;;) {
-        spelling key = {match.rest, true};
+        key_cursor key = {match.rest, true};
         end = end_of(key);
         match.index = find_child(keys, key, match.parent);
         if (match.index == QN_NO_INDEX || *end == '\0') {
@@ -218,7 +220,7 @@ qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *refer
         match.rest = end + 1;
     }
     if (match.index == QN_NO_INDEX && match.rest == reference && *end == '\0') {
-        match.bare = *probe(keys, (spelling){reference, true}, ANY_PARENT);
+        match.bare = *probe(keys, (key_cursor){reference, true}, ANY_PARENT);
     }
     return match;
 }

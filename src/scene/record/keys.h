@@ -17,11 +17,12 @@ typedef struct qn_key {
 } qn_key;
 
 typedef struct qn_keys {
-    qn_list entries; // qn_key, in the file's order
-    qn_list text;    // strings, each ending in a zero byte; see also qn_mesh_text
-    // Open-addressed tables of indexes, at most half full.
-    qn_list by_key;    // the first with each key
-    qn_list by_parent; // the others
+    QN_VECTOR(qn_key) entries; // in the file's order
+    QN_VECTOR(uint8_t) text;   // strings, each ending in a zero byte; see also qn_mesh_text
+    // Open-addressed tables of indexes, at most half full. They are no qn_map, since saved games
+    // hold them as they are.
+    qn_index_list by_key;    // the first with each key
+    qn_index_list by_parent; // the others
 } qn_keys;
 
 // Returns the offset of the copy, or QN_NO_INDEX on failure.
@@ -44,10 +45,12 @@ bool qn_keys_index(qn_load *load, qn_keys *keys);
 void qn_keys_free(const qn_world *world, qn_keys *keys);
 
 static inline qn_key *qn_keys_at(const qn_keys *keys, size_t index) {
-    return (qn_key *)keys->entries.items + index;
+    assert(index < keys->entries.count);
+    return &keys->entries.items[index];
 }
 
 static inline const char *qn_keys_text(const qn_keys *keys, uint32_t offset) {
+    assert(offset < keys->text.count);
     return (const char *)keys->text.items + offset;
 }
 
@@ -58,9 +61,11 @@ typedef struct qn_range {
 
 // Which values are an entity's, in a description or a record.
 static inline qn_range qn_values_of(const qn_keys *keys, uint32_t first_resource, uint32_t index) {
-    return (qn_range){qn_keys_at(keys, index)->first_value,
-                      index + 1 < keys->entries.count ? qn_keys_at(keys, index + 1)->first_value
-                                                      : first_resource};
+    qn_range values = {qn_keys_at(keys, index)->first_value, first_resource};
+    if (index + 1 < keys->entries.count) {
+        values.end = qn_keys_at(keys, index + 1)->first_value;
+    }
+    return values;
 }
 
 // Digests by which a later export of a glTF file can be seen to have the same mesh. Each is zero if

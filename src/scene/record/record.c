@@ -22,7 +22,7 @@ QN_REFLECT(QuoinScene, (qn_string, path), (qn_string, root), (bool, from_file),
            (qn_kept_link, links, QN_LIST), (uint8_t, data, QN_LIST));
 QN_TAG(QuoinSceneOf);
 
-bool qn_instance_reserves(qn_component component) {
+bool qn_is_library_component(qn_component component) {
     return component.id == QN_ID(QuoinScene).id || component.id == QN_ID(QuoinSceneOf).id ||
            component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id;
 }
@@ -39,7 +39,7 @@ static bool is_registered(const qn_world *world, qn_component component) {
     return qn_component_get_info(world, component) != NULL;
 }
 
-const qn_record *qn_instance_record(const qn_world *world, qn_scene scene) {
+const qn_record *qn_scene_record(const qn_world *world, qn_scene scene) {
     if (!is_registered(world, QN_ID(QuoinScene)) || !qn_has(world, scene.record, QuoinScene)) {
         qn_fail(world, QN_ERROR_DEAD, "the scene is null, unloaded, or has gone with its host");
         return NULL;
@@ -47,16 +47,16 @@ const qn_record *qn_instance_record(const qn_world *world, qn_scene scene) {
     return qn_get(world, scene.record, QuoinScene);
 }
 
-qn_entity qn_instance_host(const qn_world *world, qn_scene scene) {
+qn_entity qn_record_host(const qn_world *world, qn_scene scene) {
     return is_registered(world, QN_ID(QuoinSceneOf)) ? qn_target(world, scene.record, QuoinSceneOf)
                                                      : 0;
 }
 
-qn_record *qn_instance_record_mut(qn_world *world, qn_scene scene) {
+qn_record *qn_scene_record_mut(qn_world *world, qn_scene scene) {
     return qn_get_mut(world, scene.record, QuoinScene);
 }
 
-const qn_type *qn_instance_type(const qn_world *world) {
+const qn_type *qn_record_registered_type(const qn_world *world) {
     return qn_component_get_info(world, QN_ID(QuoinScene))->type;
 }
 
@@ -73,7 +73,7 @@ static bool is_index(uint32_t index, size_t count) {
     return index < count || index == QN_NO_INDEX;
 }
 
-static bool table_is_sound(const qn_list *table, size_t entry_count) {
+static bool table_is_sound(const qn_index_list *table, size_t entry_count) {
     const uint32_t *slots = table->items;
     bool has_gap = false;
     for (size_t i = 0; i < table->count; i++) {
@@ -87,39 +87,84 @@ static bool table_is_sound(const qn_list *table, size_t entry_count) {
 
 static bool keys_are_sound(const qn_keys *keys, uint32_t value_count) {
     const size_t length = keys->text.count;
-    bool sound = (length == 0 || qn_keys_text(keys, 0)[length - 1] == '\0') &&
-                 table_is_sound(&keys->by_key, keys->entries.count) &&
-                 table_is_sound(&keys->by_parent, keys->entries.count);
-    for (uint32_t i = keys->entries.count; sound && i-- > 0;) {
-        const qn_key *key = qn_keys_at(keys, i);
-        sound = is_index(key->parent, i) && key->key < length && is_index(key->id, length) &&
-                is_index(key->was, length) && is_index(key->namesake, keys->entries.count) &&
-                key->first_value <= value_count;
-        value_count = key->first_value;
+    if (length > 0 && keys->text.items[length - 1] != '\0') {
+        return false;
     }
-    return sound;
+    if (!table_is_sound(&keys->by_key, keys->entries.count) ||
+        !table_is_sound(&keys->by_parent, keys->entries.count)) {
+        return false;
+    }
+    // Backwards, since an entity's values end where those of the next one begin.
+    uint32_t values_end = value_count;
+    for (uint32_t i = keys->entries.count; i-- > 0;) {
+        const qn_key *key = qn_keys_at(keys, i);
+        bool texts_are_sound =
+            key->key < length && is_index(key->id, length) && is_index(key->was, length);
+        if (!texts_are_sound || !is_index(key->parent, i) ||
+            !is_index(key->namesake, keys->entries.count) || key->first_value > values_end) {
+            return false;
+        }
+        values_end = key->first_value;
+    }
+    return true;
 }
 
 static bool value_is_sound(const qn_record *record, qn_kept_value value) {
     return value.type < record->types.count && is_index(value.data, (size_t)record->data.count + 1);
 }
 
-bool qn_record_is_sound(const qn_record *record) {
-    bool sound = record->first_resource <= record->values.count && record->files.count > 0 &&
-                 keys_are_sound(&record->keys, record->first_resource);
-    for (size_t i = 0; sound && i < record->types.count; i++) {
-        sound = ((const qn_kept_type *)record->types.items)[i].schema < record->data.count;
-    }
-    for (size_t i = 0; sound && i < record->values.count; i++) {
-        sound = value_is_sound(record, ((const qn_kept_value *)record->values.items)[i]);
-    }
+static bool link_is_sound(const qn_record *record, const qn_kept_link *link) {
     const size_t target_count = (size_t)record->keys.entries.count + record->bindings.count;
-    for (size_t i = 0; sound && i < record->links.count; i++) {
-        const qn_kept_link *link = (const qn_kept_link *)record->links.items + i;
-        sound = link->source < record->keys.entries.count && value_is_sound(record, link->value) &&
-                (link->target < target_count || link->target == QN_TARGET_HOST);
+    return link->source < record->keys.entries.count && value_is_sound(record, link->value) &&
+           (link->target < target_count || link->target == QN_TARGET_HOST);
+}
+
+bool qn_record_is_sound(const qn_record *record) {
+    if (record->first_resource > record->values.count || record->files.count == 0 ||
+        !keys_are_sound(&record->keys, record->first_resource)) {
+        return false;
     }
-    return sound;
+    for (size_t i = 0; i < record->types.count; i++) {
+        if (record->types.items[i].schema >= record->data.count) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < record->values.count; i++) {
+        if (!value_is_sound(record, record->values.items[i])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < record->links.count; i++) {
+        if (!link_is_sound(record, &record->links.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
+                          const qn_type *type) {
+    const qn_bytes recorded = qn_record_bytes(record, schema);
+    const size_t length = qn_type_encode(type, NULL, 0);
+    if (length > recorded.length) {
+        return false;
+    }
+    char *bytes = QN_SCRATCH(load, char, length);
+    return bytes != NULL && qn_type_encode(type, bytes, length) == length &&
+           memcmp(bytes, recorded.data, length) == 0;
+}
+
+qn_scene_desc qn_record_complete_desc(qn_scene_desc desc, const qn_record *previous,
+                                      qn_entity host) {
+    if (desc.path == NULL && previous->path[0] != '\0') {
+        desc.path = previous->path;
+    }
+    if (desc.root == NULL && previous->root[0] != '\0') {
+        desc.root = previous->root;
+    }
+    desc.allow_unbound |= previous->allow_unbound;
+    desc.under = host;
+    return desc;
 }
 
 static bool set_record(qn_edit *edit, qn_entity entity, const qn_record *record) {
@@ -127,8 +172,7 @@ static bool set_record(qn_edit *edit, qn_entity entity, const qn_record *record)
     return qn_edit_entity(edit, entity, &value, 1, NULL, 0) == QN_OK;
 }
 
-qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *record,
-                            qn_entity host) {
+qn_entity qn_record_spawn(qn_world *world, qn_edit *edit, const qn_record *record, qn_entity host) {
     qn_component_desc component = {.type = QN_TYPE(QuoinScene), .is.hides = true};
     if (!is_registered(world, QN_ID(QuoinScene)) && qn_edit_register(edit, &component) == NULL) {
         return 0;
@@ -137,22 +181,24 @@ qn_entity qn_instance_spawn(qn_world *world, qn_edit *edit, const qn_record *rec
     if (entity == 0 || !set_record(edit, entity, record)) {
         return 0;
     }
+    if (host == 0) {
+        return entity;
+    }
     qn_component_desc relation = {.type = QN_TYPE(QuoinSceneOf),
                                   .is = {.relation = true, .owned = true}};
-    bool linked =
-        host == 0 ||
-        ((is_registered(world, QN_ID(QuoinSceneOf)) || qn_edit_register(edit, &relation) != NULL) &&
-         qn_edit_link(edit, entity, QN(QuoinSceneOf), host) == QN_OK);
-    return linked ? entity : 0;
+    if (!is_registered(world, QN_ID(QuoinSceneOf)) && qn_edit_register(edit, &relation) == NULL) {
+        return 0;
+    }
+    return qn_edit_link(edit, entity, QN(QuoinSceneOf), host) == QN_OK ? entity : 0;
 }
 
-bool qn_instance_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record) {
-    return qn_value_equal(qn_instance_type(world), qn_get(world, scene.record, QuoinScene),
+bool qn_record_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record) {
+    return qn_value_equal(qn_record_registered_type(world), qn_get(world, scene.record, QuoinScene),
                           record) ||
            set_record(edit, scene.record, record);
 }
 
-bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host, qn_scene spared) {
+bool qn_despawn_hosted_scenes(qn_world *world, qn_edit *edit, qn_entity host, qn_scene spared) {
     while (is_registered(world, QN_ID(QuoinSceneOf))) {
         // The edit cuts each link at once, so the next is the first again.
         qn_walk hosted = qn_sources(world, host, QuoinSceneOf);
@@ -170,30 +216,6 @@ bool qn_instance_end_hosted(qn_world *world, qn_edit *edit, qn_entity host, qn_s
     return true;
 }
 
-qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char *path) {
-    const qn_record *record = qn_instance_record(world, scene);
-    if (record == NULL) {
-        return 0;
-    }
-    if (path == NULL) {
-        qn_fail(world, QN_ERROR_INVALID, "qn_scene_find needs a path");
-        return 0;
-    }
-    uint32_t index =
-        record->keys.entries.count > 0 ? qn_keys_find(&record->keys, path) : QN_NO_INDEX;
-    qn_entity entity = index != QN_NO_INDEX ? qn_keys_at(&record->keys, index)->entity : 0;
-    return qn_alive(world, entity) ? entity : 0;
-}
-
-bool qn_scene_get_info(const qn_world *world, qn_scene scene, qn_scene_info *info) {
-    const qn_record *record = qn_instance_record(world, scene);
-    if (record != NULL) {
-        *info = (qn_scene_info){record->from_file ? record->path : NULL,
-                                qn_instance_host(world, scene), record->keys.entries.count};
-    }
-    return record != NULL;
-}
-
 static int compare_slots(const void *a, const void *b) {
     uint32_t x = qn_entity_slot(((const qn_scene *)a)->record);
     uint32_t y = qn_entity_slot(((const qn_scene *)b)->record);
@@ -204,32 +226,37 @@ static qn_query *query_records(qn_world *world) {
     return qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"});
 }
 
-bool qn_instance_list(qn_load *load, qn_list *scenes) {
+bool qn_list_scenes(qn_load *load, qn_scene_list *scenes) {
     if (!is_registered(load->world, QN_ID(QuoinScene))) {
         return true;
     }
     qn_query *records = query_records(load->world);
     if (records == NULL) {
-        return qn_load_blame(load, QN_NOWHERE, NULL);
+        return qn_load_fail_from_core(load, QN_NOWHERE, NULL);
     }
     qn_iter it = qn_query_iter(records);
     while (qn_next(&it)) {
-        qn_scene *added = qn_load_append(load, scenes, it.count, sizeof *added);
-        for (size_t i = 0; added != NULL && i < it.count; i++) {
-            added[i].record = it.entities[i];
+        for (size_t i = 0; i < it.count; i++) {
+            qn_load_push(load, scenes, (qn_scene){it.entities[i]});
         }
     }
     if (it.status != QN_OK) {
-        qn_load_blame(load, QN_NOWHERE, NULL);
+        qn_load_fail_from_core(load, QN_NOWHERE, NULL);
     }
     qn_query_destroy(records);
     return !qn_load_failed(load);
 }
 
 size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
-    qn_query *records = is_registered(world, QN_ID(QuoinScene)) ? query_records(world) : NULL;
+    if (!is_registered(world, QN_ID(QuoinScene))) {
+        return 0;
+    }
+    qn_query *records = query_records(world);
+    if (records == NULL) {
+        return 0;
+    }
     size_t count = 0;
-    for (qn_iter it = qn_query_iter(records); records != NULL && qn_next(&it);) {
+    for (qn_iter it = qn_query_iter(records); qn_next(&it);) {
         for (size_t i = 0; i < it.count; i++, count++) {
             if (count < capacity) {
                 scenes[count].record = it.entities[i];
@@ -238,6 +265,7 @@ size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
     }
     qn_query_destroy(records);
     if (count > 1 && capacity > 1) {
+        // Unlike qn_sort it needs no memory from the world. No two slots are equal.
         qsort(scenes, count < capacity ? count : capacity, sizeof *scenes, compare_slots);
     }
     return count;

@@ -1,13 +1,14 @@
-// Reading each file of a scene once, and weighing the whole before any entity is listed.
+#include "scene/resolve/files.h"
 #include "scene/file/paths.h"
-#include "scene/resolve/resolver.h"
+#include "scene/file/read.h"
+#include "scene/resolve/document.h"
 #include "scene/resolve/type/values.h"
 
 enum {
     FORMAT_VERSION = 1
 };
 
-typedef enum section {
+typedef enum file_section {
     SECTION_SCHEMA, // for editors; nothing here reads it
     SECTION_VERSION,
     SECTION_TYPES,
@@ -15,21 +16,23 @@ typedef enum section {
     SECTION_RESOURCES,
     SECTION_ENTITIES,
     SECTION_COUNT,
-} section;
+} file_section;
 
 static const char *const section_names[] = {"$schema",   "quoin",    "types", "relations",
                                             "resources", "entities", NULL};
 
 static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const char *absolute,
-                                const qn_scene_desc *origin, qn_spot asker, size_t level);
+                                const qn_scene_desc *origin, qn_file_place asker, size_t level);
 
-static bool check_version(qn_load *load, const qn_node *node) {
+static bool check_version(qn_load *load, const qn_doc_node *node) {
     uint32_t version = FORMAT_VERSION;
-    if (node != NULL && !qn_node_read_as(load, node, "quoin", QN_KIND_U32, &version)) {
+    if (node != NULL && !qn_doc_read_as(load, node, "quoin", QN_KIND_U32, &version)) {
         return false;
     }
-    return node == NULL || version == FORMAT_VERSION ||
-           qn_load_fail(load, node->place, QN_ERROR_INVALID,
+    if (node == NULL || version == FORMAT_VERSION) {
+        return true;
+    }
+    return qn_load_fail(load, node->place, QN_ERROR_INVALID,
                         "the scene is in format %u, and this version of Quoin reads format %d",
                         (unsigned)version, FORMAT_VERSION);
 }
@@ -45,20 +48,21 @@ static bool find_root(qn_resolver *resolver) {
     const char *root =
         desc->root != NULL ? desc->root : qn_path_beside(load, &load->scratch, path, ".");
     const char *top = root != NULL ? qn_path_absolute(load, path, QN_NOWHERE) : NULL;
-    if (top != NULL && qn_dictionary_set(load, &resolver->by_path, top,
-                                         *(qn_scene_file **)resolver->files.items)) {
+    if (top != NULL && qn_dictionary_set(load, &resolver->by_path, top, resolver->files.items[0])) {
         resolver->root = qn_path_absolute(load, root, QN_NOWHERE);
     }
     return resolver->root != NULL;
 }
 
 static qn_scene_file *find_nested(qn_resolver *resolver, const qn_scene_file *outer,
-                                  const qn_node *from, size_t level) {
+                                  const qn_doc_node *from, size_t level) {
     qn_load *load = resolver->load;
     const char *name =
-        qn_path_beside(load, &resolver->description->keeper.memory, outer->name, from->as.text);
-    const char *absolute =
-        name != NULL && find_root(resolver) ? qn_path_absolute(load, name, from->place) : NULL;
+        qn_path_beside(load, &resolver->description->pool.memory, outer->name, from->as.text);
+    if (name == NULL || !find_root(resolver)) {
+        return NULL;
+    }
+    const char *absolute = qn_path_absolute(load, name, from->place);
     if (absolute == NULL) {
         return NULL;
     }
@@ -80,15 +84,16 @@ static qn_scene_file *find_nested(qn_resolver *resolver, const qn_scene_file *ou
     }
     if (file == NULL) {
         file = read_file(resolver, name, absolute, &(qn_scene_desc){.path = name},
-                         (qn_spot){outer->name, from->place}, level + 1);
+                         (qn_file_place){outer->name, from->place}, level + 1);
         load->name = outer->name;
     }
     return file != NULL && file->usable ? file : NULL;
 }
 
-static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *from, size_t level) {
-    if (from->kind != QN_NODE_SCALAR || from->count == 0) {
-        qn_node_fail(resolver->load, from, "from", "the path of a file");
+static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_doc_node *from,
+                 size_t level) {
+    if (from->kind != QN_DOC_SCALAR || from->count == 0) {
+        qn_doc_fail(resolver->load, from, "from", "the path of a file");
         return;
     }
     if (resolver->desc->forbid_nesting) {
@@ -98,24 +103,30 @@ static void nest(qn_resolver *resolver, qn_scene_file *outer, const qn_node *fro
         return;
     }
     qn_scene_file *file = qn_dictionary_get(&outer->nested, from->as.text);
-    file = file != NULL ? file : find_nested(resolver, outer, from, level);
+    if (file == NULL) {
+        file = find_nested(resolver, outer, from, level);
+    }
     if (file != NULL && qn_dictionary_set(resolver->load, &outer->nested, from->as.text, file)) {
-        outer->weight += file->weight;
+        outer->entity_count += file->entity_count;
         outer->nested_values += file->own_values + file->nested_values;
-        outer->depth = file->depth >= outer->depth ? file->depth + 1 : outer->depth;
+        outer->depth = QN_MAX(outer->depth, file->depth + 1);
     }
 }
 
 // The document's depth bounds the recursion.
-static void weigh(qn_resolver *resolver, qn_scene_file *file, const qn_node *map, size_t level) {
-    for (size_t i = 0; i < qn_node_pairs(map) && !resolver->load->stopped; i++) {
-        const qn_node *body = qn_node_value(map, i);
-        const qn_node *from = qn_node_find(body, "from");
+static void count_entities(qn_resolver *resolver, qn_scene_file *file, const qn_doc_node *map,
+                           size_t level) {
+    for (size_t i = 0; i < qn_doc_pairs(map); i++) {
+        if (resolver->load->stopped) {
+            break;
+        }
+        const qn_doc_node *body = qn_doc_value(map, i);
+        const qn_doc_node *from = qn_doc_find(body, "from");
         if (from != NULL) {
             nest(resolver, file, from, level);
         }
-        if (++file->weight > QN_MAX_SCENE_ENTITIES) {
-            qn_load_fail(resolver->load, qn_node_key(map, i)->place, QN_ERROR_LIMIT,
+        if (++file->entity_count > QN_MAX_SCENE_ENTITIES) {
+            qn_load_fail(resolver->load, qn_doc_key(map, i)->place, QN_ERROR_LIMIT,
                          "a scene may have at most %d entities, with those of nested files",
                          QN_MAX_SCENE_ENTITIES);
         }
@@ -124,33 +135,38 @@ static void weigh(qn_resolver *resolver, qn_scene_file *file, const qn_node *map
                          "nested files may stand for at most %d values in all",
                          QN_MAX_SCENE_NESTED_VALUES);
         }
-        weigh(resolver, file, qn_node_find(body, "children"), level);
+        count_entities(resolver, file, qn_doc_find(body, "children"), level);
     }
 }
 
-static size_t count_values(const qn_node *node) {
-    if (node == NULL || qn_node_has_text(node)) {
-        return node != NULL ? 1 + node->count / 16 : 0;
+// As for aliases, a long text counts as several values.
+static size_t count_values(const qn_doc_node *node) {
+    if (node == NULL) {
+        return 0;
     }
+    if (qn_doc_has_text(node)) {
+        return 1 + node->count / 16;
+    }
+    const size_t items = node->kind == QN_DOC_MAP ? 2 * (size_t)node->count : node->count;
     size_t count = 1;
-    for (size_t i = 0; i < (node->kind == QN_NODE_MAP ? 2 : 1) * (size_t)node->count; i++) {
+    for (size_t i = 0; i < items; i++) {
         count += count_values(&node->as.items[i]);
     }
     return count;
 }
 
-static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_node *root) {
+static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_doc_node *root) {
     qn_load *load = resolver->load;
     // Another version's keys would only add noise.
-    if (!qn_node_expect_map(load, root, "a scene") ||
-        !check_version(load, qn_node_find(root, section_names[SECTION_VERSION]))) {
+    if (!qn_doc_expect_map(load, root, "a scene") ||
+        !check_version(load, qn_doc_find(root, section_names[SECTION_VERSION]))) {
         return false;
     }
-    const qn_node *sections[SECTION_COUNT];
-    qn_node_options(load, root, "section", section_names, sections);
+    const qn_doc_node *sections[SECTION_COUNT];
+    qn_doc_options(load, root, "section", section_names, sections);
     for (size_t i = SECTION_TYPES; i < SECTION_COUNT; i++) {
         if (sections[i] != NULL) {
-            qn_node_expect_map(load, sections[i], section_names[i]);
+            qn_doc_expect_map(load, sections[i], section_names[i]);
         }
     }
     qn_catalog_read(&file->catalog, sections[SECTION_TYPES], sections[SECTION_RELATIONS]);
@@ -160,15 +176,15 @@ static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_n
 }
 
 static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_scene_desc *origin,
-                  qn_spot asker, qn_node *root) {
+                  qn_file_place asker, qn_doc_node *root) {
     qn_load *load = resolver->load;
-    qn_kept_file *kept = QN_APPEND(load, &resolver->description->files, qn_kept_file);
+    qn_kept_file *kept = QN_APPEND(load, &resolver->description->files);
     if (kept == NULL) {
         return false;
     }
     *kept = (qn_kept_file){file->name, 0};
     qn_source source;
-    bool parsed = qn_source_open(load, origin, qn_load_turn_to(load, asker), &source);
+    bool parsed = qn_source_open(load, origin, qn_load_enter_file(load, asker), &source);
     resolver->bytes += source.length;
     if (parsed && resolver->bytes > QN_MAX_SCENE_BYTES) {
         parsed = qn_load_fail(load, asker.place, QN_ERROR_LIMIT,
@@ -178,7 +194,7 @@ static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_sce
     load->name = file->name;
     if (parsed) {
         kept->hash = qn_source_content_hash(&source);
-        parsed = qn_document_parse(load, &source, root);
+        parsed = qn_document_parse(load, &source, root, NULL);
     }
     qn_source_free(load->world, &source);
     return parsed;
@@ -186,26 +202,28 @@ static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_sce
 
 // `asker` is where to report a file that cannot be read.
 static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const char *absolute,
-                                const qn_scene_desc *origin, qn_spot asker, size_t level) {
+                                const qn_scene_desc *origin, qn_file_place asker, size_t level) {
     qn_load *load = resolver->load;
     qn_scene_file *file = QN_SCRATCH(load, qn_scene_file, 1);
-    bool known = file != NULL &&
-                 (absolute == NULL || qn_dictionary_set(load, &resolver->by_path, absolute, file));
-    qn_scene_file **listed = known ? QN_APPEND(load, &resolver->files, qn_scene_file *) : NULL;
-    if (listed == NULL) {
+    if (file == NULL) {
         return NULL;
     }
-    *listed = file;
+    if (absolute != NULL && !qn_dictionary_set(load, &resolver->by_path, absolute, file)) {
+        return NULL;
+    }
+    if (!qn_load_push(load, &resolver->files, file)) {
+        return NULL;
+    }
     *file = (qn_scene_file){.name = name,
                             .open = true,
                             .catalog = {.load = load,
-                                        .keeper = &resolver->description->keeper,
+                                        .pool = &resolver->description->pool,
                                         .shared = &resolver->types}};
-    qn_node root;
+    qn_doc_node root;
     file->usable =
         parse(resolver, file, origin, asker, &root) && read_sections(resolver, file, &root);
     file->own_values = level > 0 ? count_values(file->entities) + count_values(file->resources) : 0;
-    weigh(resolver, file, file->entities, level);
+    count_entities(resolver, file, file->entities, level);
     file->open = false;
     return file;
 }
@@ -213,6 +231,6 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
 qn_scene_file *qn_files_read(qn_resolver *resolver) {
     const char *name = resolver->load->top_name;
     qn_scene_file *top =
-        read_file(resolver, name, NULL, resolver->desc, (qn_spot){name, QN_NOWHERE}, 0);
+        read_file(resolver, name, NULL, resolver->desc, (qn_file_place){name, QN_NOWHERE}, 0);
     return top != NULL && top->usable ? top : NULL;
 }

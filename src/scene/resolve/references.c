@@ -1,24 +1,23 @@
-// Finding what a reference in a file means.
+#include "scene/resolve/references.h"
 #include "scene/resolve/renames.h"
-#include "sdk/text.h"
 
 #include <stdio.h>
 
 // Who has the better claim to a bare key.
-typedef enum claim {
-    CLAIM_FORMER, // a nested file's `was`
-    CLAIM_NESTED,
-    CLAIM_OWN, // the scope's own file lists it
-} claim;
+typedef enum key_priority {
+    PRIORITY_FORMER, // a nested file's `was`
+    PRIORITY_NESTED,
+    PRIORITY_OWN, // the scope's own file lists it
+} key_priority;
 
 // The entities that have the best claim to one key.
-typedef struct namesakes {
+typedef struct key_owners {
     const qn_layer *first;
     const qn_layer *second;
-    claim claim;
-} namesakes;
+    key_priority priority;
+} key_owners;
 
-static uint32_t binding_target(qn_resolver *resolver, const qn_node *node) {
+static uint32_t binding_target(qn_resolver *resolver, const qn_doc_node *node) {
     qn_load *load = resolver->load;
     qn_description *description = resolver->description;
     void **slot = qn_dictionary_put(load, &resolver->bindings, node->as.text);
@@ -28,34 +27,34 @@ static uint32_t binding_target(qn_resolver *resolver, const qn_node *node) {
     if (*slot == NULL) {
         uint32_t *target = QN_SCRATCH(load, uint32_t, 1);
         const char *name =
-            qn_region_text(load, &description->keeper.memory, node->as.text + 1, node->count - 1);
-        qn_described_binding *binding =
-            target && name ? QN_APPEND(load, &description->bindings, qn_described_binding) : NULL;
-        if (binding == NULL) {
+            qn_load_copy_text(load, &description->pool.memory, node->as.text + 1, node->count - 1);
+        const qn_described_binding binding = {name, {load->name, node->place}};
+        if (target == NULL || name == NULL ||
+            !qn_load_push(load, &description->bindings, binding)) {
             return QN_NO_INDEX;
         }
-        *binding = (qn_described_binding){name, {load->name, node->place}};
         *target = description->keys.entries.count + description->bindings.count - 1;
         *slot = target;
     }
     return *(const uint32_t *)*slot;
 }
 
-static void add_claim(qn_resolver *resolver, qn_scope *scope, const char *key, namesakes offer) {
+static void add_owner(qn_resolver *resolver, qn_file_scope *scope, const char *key,
+                      key_owners offer) {
     void **slot = qn_dictionary_put(resolver->load, &scope->bare, key);
     if (slot == NULL) {
         return;
     }
-    namesakes *known = *slot;
+    key_owners *known = *slot;
     if (known == NULL) {
-        known = QN_SCRATCH(resolver->load, namesakes, 1);
+        known = QN_SCRATCH(resolver->load, key_owners, 1);
         if (known != NULL) {
             *known = offer;
         }
         *slot = known;
-    } else if (offer.claim > known->claim) {
+    } else if (offer.priority > known->priority) {
         *known = offer;
-    } else if (offer.claim == known->claim && offer.first->entity != known->first->entity) {
+    } else if (offer.priority == known->priority && offer.first->entity != known->first->entity) {
         known->second = offer.first;
     }
 }
@@ -69,35 +68,35 @@ static const char *last_key(qn_load *load, const char *path) {
     return key;
 }
 
-static void list_keys(qn_resolver *resolver, qn_scope *scope) {
+static void list_keys(qn_resolver *resolver, qn_file_scope *scope) {
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
         const bool own = layer->scope == scope;
-        add_claim(resolver, scope, layer->key->as.text,
-                  (namesakes){layer, NULL, own ? CLAIM_OWN : CLAIM_NESTED});
+        add_owner(resolver, scope, layer->key->as.text,
+                  (key_owners){layer, NULL, own ? PRIORITY_OWN : PRIORITY_NESTED});
         const char *was = own ? NULL : qn_layer_was(layer);
         const char *former = was != NULL ? last_key(resolver->load, was) : NULL;
         if (former != NULL) {
-            add_claim(resolver, scope, former, (namesakes){layer, NULL, CLAIM_FORMER});
+            add_owner(resolver, scope, former, (key_owners){layer, NULL, PRIORITY_FORMER});
         }
     }
 }
 
 // Those that a reference may mean as a bare key. Null if it is a longer path, or none has that key.
-static const namesakes *find_bare(qn_resolver *resolver, const char *reference) {
-    qn_scope *scope = resolver->scope;
+static const key_owners *find_bare(qn_resolver *resolver, const char *reference) {
+    qn_file_scope *scope = resolver->scope;
     const char *key = qn_keys_take_step(resolver->load, &reference);
     if (key == NULL || reference != NULL) {
         return NULL;
     }
-    if (scope->bare.count == 0) {
+    if (scope->bare.entries.count == 0) {
         list_keys(resolver, scope);
     }
     return qn_dictionary_get(&scope->bare, key);
 }
 
 // Suggests the same path with the missing key mended.
-static void fail_missing(qn_resolver *resolver, const qn_node *node, qn_key_match match) {
+static void fail_missing(qn_resolver *resolver, const qn_doc_node *node, qn_key_match match) {
     const char *path = node->as.text;
     qn_suggestion key = {.wanted = match.rest, .length = strcspn(match.rest, "/")};
     bool bare = key.length == node->count;
@@ -118,23 +117,25 @@ static void fail_missing(qn_resolver *resolver, const qn_node *node, qn_key_matc
     qn_load_fail_unknown(resolver->load, node->place, "entity", &whole);
 }
 
-uint32_t qn_resolve_target(qn_resolver *resolver, const qn_node *node) {
+uint32_t qn_resolve_target(qn_resolver *resolver, const qn_doc_node *node) {
     if (node->as.text[0] == '@') {
         return binding_target(resolver, node);
     }
     const qn_keys *keys = &resolver->description->keys;
-    qn_scope *scope = resolver->scope;
+    qn_file_scope *scope = resolver->scope;
+    // A path from the file's top comes first, then a key that only one entity has, then a former
+    // path.
     qn_key_match match = qn_keys_follow(keys, scope->mount, node->as.text);
     if (match.index != QN_NO_INDEX) {
         return match.index;
     }
     // After a rename, an override's key is not its entity's, so only the layers can tell.
-    const bool any_renames = resolver->steps.count > 0;
+    const bool any_renames = resolver->steps.entries.count > 0;
     if (!any_renames && scope->mount == QN_NO_INDEX && match.bare != QN_NO_INDEX &&
         qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX) {
         return match.bare;
     }
-    const namesakes *found = find_bare(resolver, node->as.text);
+    const key_owners *found = find_bare(resolver, node->as.text);
     if (found == NULL && any_renames) {
         uint32_t renamed = qn_renames_follow(resolver, node->as.text);
         if (renamed != QN_NO_INDEX) {

@@ -7,7 +7,7 @@
 #define FIRST_GONE ((uint32_t)QN_MAX_SCENE_ENTITIES + 1)
 
 const qn_path_end *qn_renames_step(qn_resolver *resolver, qn_path_end from, const char *key) {
-    if (resolver->steps.count == 0) {
+    if (resolver->steps.entries.count == 0) {
         return NULL;
     }
     const char *label = qn_scoped_label(resolver->load, from.number, key);
@@ -41,7 +41,7 @@ static void add_former_path(qn_resolver *resolver, uint32_t mount, const char *p
         if (key == NULL) {
             return;
         }
-        qn_path_end gone = {QN_NO_INDEX, FIRST_GONE + (uint32_t)resolver->steps.count};
+        qn_path_end gone = {QN_NO_INDEX, FIRST_GONE + (uint32_t)resolver->steps.entries.count};
         const qn_path_end *end =
             add_step(resolver, from, key, path != NULL ? gone : qn_path_end_at(entity));
         if (end == NULL) {
@@ -56,11 +56,11 @@ static uint32_t parent_of(const qn_resolver *resolver, uint32_t entity) {
 }
 
 // The layer's `was`, if the scope's own file gives it. Deeper files have been noted already.
-static const char *own_was(const qn_scope *scope, const qn_layer *layer) {
+static const char *own_was(const qn_file_scope *scope, const qn_layer *layer) {
     return layer->scope == scope ? qn_layer_was(layer) : NULL;
 }
 
-static bool renames_any(const qn_resolver *resolver, const qn_scope *scope) {
+static bool renames_any(const qn_resolver *resolver, const qn_file_scope *scope) {
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         if (own_was(scope, qn_layer_at(resolver, i)) != NULL) {
             return true;
@@ -70,17 +70,19 @@ static bool renames_any(const qn_resolver *resolver, const qn_scope *scope) {
 }
 
 // As for a reload, a `was` is a former sibling's key, or else a path from the top of its file.
-void qn_renames_note(qn_resolver *resolver, const qn_scope *scope) {
+void qn_renames_note(qn_resolver *resolver, const qn_file_scope *scope) {
     if (!renames_any(resolver, scope)) {
         return;
     }
+    // A step keeps its first meaning, so the passes go by priority. First come the present keys,
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
-        if (qn_family_at(resolver, layer->entity)->first_layer == i) {
+        if (qn_tree_at(resolver, layer->entity)->first_layer == i) {
             add_step(resolver, parent_of(resolver, layer->entity), layer->key->as.text,
                      qn_path_end_at(layer->entity));
         }
     }
+    // then each `was` as a sibling's key,
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
         const char *was = own_was(scope, layer);
@@ -89,6 +91,7 @@ void qn_renames_note(qn_resolver *resolver, const qn_scope *scope) {
                      qn_path_end_at(layer->entity));
         }
     }
+    // and last each `was` as a path.
     for (uint32_t i = scope->layers.first; i < scope->layers.end; i++) {
         const qn_layer *layer = qn_layer_at(resolver, i);
         add_former_path(resolver, scope->mount, own_was(scope, layer), layer->entity);

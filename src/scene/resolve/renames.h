@@ -16,7 +16,7 @@ static inline qn_path_end qn_path_end_at(uint32_t entity) {
 }
 
 // Notes the former paths in one use of a nested file, once all its entities are listed.
-void qn_renames_note(qn_resolver *resolver, const qn_scope *scope);
+void qn_renames_note(qn_resolver *resolver, const qn_file_scope *scope);
 
 // Where a key led from there before a rename. Null if no `was` speaks of it.
 const qn_path_end *qn_renames_step(qn_resolver *resolver, qn_path_end from, const char *key);

@@ -1,8 +1,5 @@
-// Deciding which components, resources and entities a save holds.
+#include "scene/save/choose.h"
 #include "scene/record/record.h"
-#include "scene/save/saver.h"
-
-#include <stdlib.h>
 
 static bool lists(const qn_component *components, size_t count, qn_component component) {
     for (size_t i = 0; components != NULL && i < count; i++) {
@@ -22,7 +19,7 @@ static bool admits(const qn_scene_save_filter *filter, qn_component component,
 static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info) {
     qn_saved_kind kind = {.info = info};
     qn_component component = info->component;
-    if (info->is.transient || qn_instance_reserves(component)) {
+    if (info->is.transient || qn_is_library_component(component)) {
         return kind;
     }
     const qn_scene_save_desc *desc = &saver->desc;
@@ -37,7 +34,8 @@ static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info)
     return kind;
 }
 
-static int by_name(const void *a, const void *b) {
+static int by_name(const void *a, const void *b, void *context) {
+    (void)context;
     return strcmp(((const qn_saved_kind *)a)->info->name, ((const qn_saved_kind *)b)->info->name);
 }
 
@@ -47,14 +45,15 @@ static bool choose_kinds(qn_saver *saver) {
     saver->kind_count = count;
     saver->kinds = QN_SCRATCH(load, qn_saved_kind, count);
     saver->components = QN_SCRATCH(load, qn_component, count);
-    saver->listed = QN_SCRATCH(load, qn_saved_kind *, count);
+    saver->listed = QN_SCRATCH(load, qn_saved_kind *, 2 * count);
+    qn_saved_kind *scratch = QN_SCRATCH(load, qn_saved_kind, count);
     if (load->stopped) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
         saver->kinds[i] = judge(saver, qn_component_at(saver->world, i));
     }
-    qsort(saver->kinds, count, sizeof *saver->kinds, by_name);
+    qn_sort(&(qn_sorter){sizeof *saver->kinds, by_name, NULL, scratch}, saver->kinds, count);
     for (size_t i = 0; i < count; i++) {
         void **slot = qn_dictionary_put(load, &saver->kind_by_name, saver->kinds[i].info->name);
         if (slot == NULL) {
@@ -63,23 +62,6 @@ static bool choose_kinds(qn_saver *saver) {
         *slot = &saver->kinds[i];
     }
     return true;
-}
-
-size_t qn_saver_list_kinds(qn_saver *saver, qn_entity entity) {
-    size_t count = qn_components_of(saver->world, entity, saver->components, saver->kind_count);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = qn_component_get_info(saver->world, saver->components[i])->name;
-        qn_saved_kind *kind = qn_dictionary_get(&saver->kind_by_name, name);
-        if (kind->on_entities) {
-            size_t at = kept++;
-            for (; at > 0 && saver->listed[at - 1] > kind; at--) {
-                saver->listed[at] = saver->listed[at - 1];
-            }
-            saver->listed[at] = kind;
-        }
-    }
-    return kept;
 }
 
 // Matches every entity, hidden ones too, except those that hold a resource or a scene's record.
@@ -91,7 +73,7 @@ static qn_query *query_ordinary(qn_saver *saver) {
     qn_term filter = {.kind = QN_TERM_ALL, .terms = terms};
     for (size_t i = 0; i < saver->kind_count; i++) {
         const qn_component_info *info = saver->kinds[i].info;
-        if (info->is.hides && !qn_instance_reserves(info->component)) {
+        if (info->is.hides && !qn_is_library_component(info->component)) {
             terms[filter.count++] = (qn_term){.kind = QN_TERM_ALLOW, .component = info->component};
         }
     }
@@ -99,7 +81,7 @@ static qn_query *query_ordinary(qn_saver *saver) {
     qn_query *query = qn_query_create(
         saver->world, &(qn_query_desc){.fetches = &fetch, .fetch_count = 1, .filter = &filter});
     if (query == NULL) {
-        qn_load_blame(&saver->load, QN_NOWHERE, NULL);
+        qn_load_fail_from_core(&saver->load, QN_NOWHERE, NULL);
     }
     return query;
 }
@@ -107,22 +89,21 @@ static qn_query *query_ordinary(qn_saver *saver) {
 static bool matches(qn_saver *saver, qn_query *query, qn_entity entity) {
     qn_match match = query != NULL ? qn_query_match(query, entity, NULL) : QN_MATCH_YES;
     if (match == QN_MATCH_FAILED) {
-        qn_load_blame(&saver->load, QN_NOWHERE, NULL);
+        qn_load_fail_from_core(&saver->load, QN_NOWHERE, NULL);
         saver->load.stopped = true;
     }
     return match == QN_MATCH_YES;
 }
 
-static void offer(qn_saver *saver, qn_entity entity, qn_list *chosen) {
+typedef QN_VECTOR(qn_entity) chosen_entities;
+
+static void offer(qn_saver *saver, qn_entity entity, chosen_entities *chosen) {
     if (!saver->load.stopped && matches(saver, saver->desc.query, entity)) {
-        qn_entity *slot = QN_APPEND(&saver->load, chosen, qn_entity);
-        if (slot != NULL) {
-            *slot = entity;
-        }
+        qn_load_push(&saver->load, chosen, entity);
     }
 }
 
-static void gather(qn_saver *saver, qn_query *ordinary, qn_list *chosen) {
+static void gather(qn_saver *saver, qn_query *ordinary, chosen_entities *chosen) {
     qn_entity root = saver->desc.root;
     if (root == 0) {
         qn_iter it = qn_query_iter(ordinary);
@@ -132,7 +113,7 @@ static void gather(qn_saver *saver, qn_query *ordinary, qn_list *chosen) {
             }
         }
         if (it.status != QN_OK) {
-            qn_load_blame(&saver->load, QN_NOWHERE, NULL);
+            qn_load_fail_from_core(&saver->load, QN_NOWHERE, NULL);
         }
         return;
     }
@@ -149,7 +130,7 @@ static void gather(qn_saver *saver, qn_query *ordinary, qn_list *chosen) {
 static bool fill_slots(qn_saver *saver, const qn_entity *entities, uint32_t count) {
     for (size_t i = 0; i < count; i++) {
         size_t end = (size_t)qn_entity_slot(entities[i]) + 1;
-        saver->slot_count = end > saver->slot_count ? end : saver->slot_count;
+        saver->slot_count = QN_MAX(saver->slot_count, end);
     }
     saver->slots = QN_SCRATCH(&saver->load, qn_saved_slot, saver->slot_count);
     if (saver->slots == NULL) {
@@ -186,14 +167,16 @@ bool qn_saver_choose(qn_saver *saver) {
     if (ordinary == NULL) {
         return false;
     }
-    qn_list chosen = {0};
+    chosen_entities chosen = {0};
     gather(saver, ordinary, &chosen);
     qn_query_destroy(ordinary);
     const qn_entity *entities = chosen.items;
     bool filled = !qn_load_failed(&saver->load) && fill_slots(saver, entities, chosen.count);
-    for (size_t i = 0; filled && i < chosen.count; i++) {
-        note_uses(saver, entities[i]);
+    if (filled) {
+        for (size_t i = 0; i < chosen.count; i++) {
+            note_uses(saver, entities[i]);
+        }
     }
-    qn_load_free(saver->world, chosen.items);
+    qn_heap_free(saver->load.heap, chosen.items);
     return filled;
 }

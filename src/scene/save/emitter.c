@@ -14,9 +14,10 @@ static char *extend(qn_emitter *emitter, size_t length) {
         qn_load_fail(emitter->load, QN_NOWHERE, QN_ERROR_LIMIT, "a scene may be at most %d MiB",
                      QN_MAX_SCENE_BYTES >> 20);
     }
-    return emitter->load->stopped || length == 0
-               ? NULL
-               : qn_load_append(emitter->load, &emitter->out, length, 1);
+    if (emitter->load->stopped || length == 0) {
+        return NULL;
+    }
+    return QN_EXTEND(emitter->load, &emitter->out, length);
 }
 
 static void put_bytes(qn_emitter *emitter, const char *bytes, size_t length) {
@@ -39,6 +40,7 @@ static void start_line(qn_emitter *emitter, size_t level) {
 }
 
 static void start_member(qn_emitter *emitter) {
+    assert(emitter->depth > 0);
     size_t level = emitter->depth - 1;
     bool first = emitter->open[level].empty;
     emitter->open[level].empty = false;
@@ -64,6 +66,7 @@ static void start_value(qn_emitter *emitter) {
 
 static void begin(qn_emitter *emitter, bool is_map, qn_spread spread) {
     size_t level = emitter->depth;
+    assert(level < QN_MAX_SCENE_DEPTH);
     bool one_line =
         spread == QN_ONE_LINE ||
         (level > 0 && (emitter->open[level - 1].one_line || !emitter->open[level - 1].is_map));
@@ -86,6 +89,7 @@ void qn_emit_sequence(qn_emitter *emitter, qn_spread spread) {
 }
 
 void qn_emit_end(qn_emitter *emitter) {
+    assert(emitter->depth > 0);
     size_t level = --emitter->depth;
     bool is_map = emitter->open[level].is_map;
     if (emitter->open[level].one_line || emitter->json) {
@@ -127,13 +131,13 @@ static bool is_keyword(const char *text) {
     return keywords[i] != NULL;
 }
 
-typedef enum spelling {
+typedef enum text_style {
     PLAIN,
     QUOTED,
     BINARY,
-} spelling;
+} text_style;
 
-static spelling choose_spelling(const char *text) {
+static text_style choose_style(const char *text) {
     bool plain = *text != '\0' && !is_keyword(text);
     for (const char *at = text; *at != '\0';) {
         uint32_t code = 0;
@@ -187,7 +191,7 @@ static void put_binary(qn_emitter *emitter, const char *text) {
 }
 
 static void put_text(qn_emitter *emitter, const char *text) {
-    spelling chosen = choose_spelling(text);
+    text_style chosen = choose_style(text);
     if (chosen == BINARY && emitter->json) {
         qn_load_fail(emitter->load, QN_NOWHERE, QN_ERROR_INVALID,
                      "'%.100s' is not UTF-8, which JSON needs; save as YAML", text);
@@ -231,5 +235,5 @@ void qn_emit_word(qn_emitter *emitter, const char *word) {
 }
 
 bool qn_emit_suits_key(const char *text) {
-    return *text != '\0' && strlen(text) <= MAX_KEY && choose_spelling(text) != BINARY;
+    return *text != '\0' && strlen(text) <= MAX_KEY && choose_style(text) != BINARY;
 }

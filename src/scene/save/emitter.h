@@ -15,7 +15,7 @@ typedef enum qn_spread {
 typedef struct qn_emitter {
     qn_load *load;
     bool json;
-    qn_list out; // bytes
+    qn_char_list out;
     size_t depth;
     struct {
         bool is_map;

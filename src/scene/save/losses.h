@@ -7,6 +7,6 @@
 // Records a problem at the first of each kind of such thing in the file, or one that says that the
 // file is no scene. A file that is missing has none. `description` starts as zero; free it once the
 // load has ended.
-void qn_handwriting_find(qn_load *load, const char *path, qn_description *description);
+void qn_find_save_losses(qn_load *load, const char *path, qn_description *description);
 
 #endif

@@ -1,41 +1,36 @@
-// Putting the saved entities in the file's order.
-//
-// A load links sources to a target in the order in which they stand in the file. Children must keep
-// their own order, so only whole trees can move to make that come out right. Otherwise they go by
-// slot, which a load into a new world keeps.
-#include "scene/save/saver.h"
+#include "scene/save/order.h"
 
-typedef struct tree {
+typedef struct saved_tree {
     qn_entity root;
-    uint32_t first_need; // or QN_NO_INDEX
-    uint32_t waiter;     // the tree that asked for this one to go first, or QN_NO_INDEX
+    uint32_t first_dependency; // or QN_NO_INDEX
+    uint32_t waiter;           // the tree that asked for this one to go first, or QN_NO_INDEX
     bool reached;
-} tree;
+} saved_tree;
 
 // That a tree should come after another.
-typedef struct need {
+typedef struct dependency {
     uint32_t earlier;
     uint32_t next;
-} need;
+} dependency;
 
-typedef struct orderer {
+typedef struct tree_sorter {
     qn_saver *saver;
     bool nests; // ChildOf is saved
-    tree *trees;
+    saved_tree *trees;
     uint32_t tree_count;
     uint32_t *tree_of; // by the entity's index in the first listing
-    qn_list needs;
+    QN_VECTOR(dependency) dependencies;
     uint32_t listed;
-} orderer;
+} tree_sorter;
 
-static qn_entity saved_parent(const orderer *work, qn_entity entity) {
+static qn_entity saved_parent(const tree_sorter *work, qn_entity entity) {
     qn_entity parent = work->nests ? qn_target(work->saver->world, entity, ChildOf) : 0;
     return qn_saver_index(work->saver, parent) != QN_NO_INDEX ? parent : 0;
 }
 
-// Lists a tree depth first. The end of `entities` is the stack of those that wait: it has room,
+// Lists a tree depth first. The end of `entities` is the stack of those that wait: it has space,
 // since no entity both waits and is listed.
-static void list_tree(orderer *work, qn_entity root) {
+static void list_tree(tree_sorter *work, qn_entity root) {
     qn_saver *saver = work->saver;
     qn_entity *entities = saver->entities;
     uint32_t top = saver->count;
@@ -48,6 +43,7 @@ static void list_tree(orderer *work, qn_entity root) {
         qn_walk child = qn_sources(saver->world, entity, ChildOf);
         while (work->nests && qn_walk_next(&child)) {
             if (qn_saver_index(saver, child.entity) != QN_NO_INDEX) {
+                assert(top > work->listed);
                 entities[--top] = child.entity;
             }
         }
@@ -59,7 +55,7 @@ static void list_tree(orderer *work, qn_entity root) {
     }
 }
 
-static void list_by_slot(orderer *work) {
+static void list_by_slot(tree_sorter *work) {
     const qn_saver *saver = work->saver;
     for (size_t slot = 0; slot < saver->slot_count; slot++) {
         qn_entity entity = saver->slots[slot].entity;
@@ -69,17 +65,17 @@ static void list_by_slot(orderer *work) {
             while (first < work->listed) {
                 work->tree_of[first++] = work->tree_count;
             }
-            work->trees[work->tree_count++] = (tree){entity, QN_NO_INDEX, QN_NO_INDEX, false};
+            work->trees[work->tree_count++] = (saved_tree){entity, QN_NO_INDEX, QN_NO_INDEX, false};
         }
     }
 }
 
 // Calls `visit` for each two saved sources that are neighbours in a saved target's list, until it
 // returns false for that list.
-typedef bool neighbour_visitor(orderer *work, const char *relation, qn_entity target,
+typedef bool neighbour_visitor(tree_sorter *work, const char *relation, qn_entity target,
                                uint32_t earlier, uint32_t later);
 
-static void visit_list(orderer *work, const qn_component_info *relation, qn_entity target,
+static void visit_list(tree_sorter *work, const qn_component_info *relation, qn_entity target,
                        neighbour_visitor *visit) {
     uint32_t earlier = QN_NO_INDEX;
     qn_walk source = qn_sources_id(work->saver->world, target, relation->component);
@@ -95,7 +91,7 @@ static void visit_list(orderer *work, const qn_component_info *relation, qn_enti
     }
 }
 
-static void visit_neighbours(orderer *work, neighbour_visitor *visit) {
+static void visit_neighbours(tree_sorter *work, neighbour_visitor *visit) {
     const qn_saver *saver = work->saver;
     for (size_t i = 0; i < saver->kind_count; i++) {
         const qn_component_info *info = saver->kinds[i].info;
@@ -107,32 +103,33 @@ static void visit_neighbours(orderer *work, neighbour_visitor *visit) {
     }
 }
 
-static bool add_need(orderer *work, const char *relation, qn_entity target, uint32_t earlier,
-                     uint32_t later) {
+static bool add_dependency(tree_sorter *work, const char *relation, qn_entity target,
+                           uint32_t earlier, uint32_t later) {
     (void)relation;
     (void)target;
-    need *added = QN_APPEND(&work->saver->load, &work->needs, need);
+    dependency *added = QN_APPEND(&work->saver->load, &work->dependencies);
     if (added != NULL) {
-        tree *follower = &work->trees[work->tree_of[later]];
-        *added = (need){work->tree_of[earlier], follower->first_need};
-        follower->first_need = work->needs.count - 1;
+        saved_tree *follower = &work->trees[work->tree_of[later]];
+        *added = (dependency){work->tree_of[earlier], follower->first_dependency};
+        follower->first_dependency = work->dependencies.count - 1;
     }
     return added != NULL;
 }
 
-// Lists the tree after those that it needs. Of needs that form a circle, one goes unmet.
-static void list_after_needs(orderer *work, uint32_t start) {
-    const need *needs = work->needs.items;
+// Lists the tree after those that it depends on. Of dependencies that form a circle, one goes
+// unmet.
+static void list_after_dependencies(tree_sorter *work, uint32_t start) {
+    const dependency *dependencies = work->dependencies.items;
     for (uint32_t at = start; at != QN_NO_INDEX;) {
-        tree *current = &work->trees[at];
+        saved_tree *current = &work->trees[at];
         current->reached = true;
-        if (current->first_need == QN_NO_INDEX) {
+        if (current->first_dependency == QN_NO_INDEX) {
             list_tree(work, current->root);
             at = current->waiter;
             continue;
         }
-        need first = needs[current->first_need];
-        current->first_need = first.next;
+        dependency first = dependencies[current->first_dependency];
+        current->first_dependency = first.next;
         if (!work->trees[first.earlier].reached) {
             work->trees[first.earlier].waiter = at;
             at = first.earlier;
@@ -140,7 +137,7 @@ static void list_after_needs(orderer *work, uint32_t start) {
     }
 }
 
-static bool check_order(orderer *work, const char *relation, qn_entity target, uint32_t earlier,
+static bool check_order(tree_sorter *work, const char *relation, qn_entity target, uint32_t earlier,
                         uint32_t later) {
     if (earlier > later) {
         qn_saver_warn(work->saver, target, relation, "its sources will load in the file's order", 0,
@@ -149,7 +146,7 @@ static bool check_order(orderer *work, const char *relation, qn_entity target, u
     return earlier < later;
 }
 
-static void make_items(const orderer *work) {
+static void make_items(const tree_sorter *work) {
     const qn_saver *saver = work->saver;
     bool named = qn_saver_keeps(saver, "Name");
     for (size_t i = 0; i < saver->count; i++) {
@@ -164,26 +161,27 @@ static void make_items(const orderer *work) {
 
 bool qn_saver_order(qn_saver *saver) {
     qn_load *load = &saver->load;
-    orderer work = {.saver = saver, .nests = qn_saver_keeps(saver, "ChildOf")};
+    tree_sorter work = {.saver = saver, .nests = qn_saver_keeps(saver, "ChildOf")};
     saver->entities = QN_SCRATCH(load, qn_entity, saver->count);
     saver->items = QN_SCRATCH(load, qn_outline_item, saver->count);
-    work.trees = QN_SCRATCH(load, tree, saver->count);
+    work.trees = QN_SCRATCH(load, saved_tree, saver->count);
     work.tree_of = QN_SCRATCH(load, uint32_t, saver->count);
     if (load->stopped) {
         return false;
     }
     list_by_slot(&work);
-    visit_neighbours(&work, add_need);
-    if (work.needs.count > 0 && !load->stopped) {
+    assert(work.listed == saver->count);
+    visit_neighbours(&work, add_dependency);
+    if (work.dependencies.count > 0 && !load->stopped) {
         work.listed = 0;
         for (uint32_t i = 0; i < work.tree_count; i++) {
             if (!work.trees[i].reached) {
-                list_after_needs(&work, i);
+                list_after_dependencies(&work, i);
             }
         }
         visit_neighbours(&work, check_order);
     }
-    qn_load_free(saver->world, work.needs.items);
+    qn_heap_free(saver->load.heap, work.dependencies.items);
     make_items(&work);
     return !load->stopped && qn_outline_arrange(load, saver->items, saver->count);
 }

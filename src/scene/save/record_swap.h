@@ -3,7 +3,7 @@
 #ifndef QUOIN_SCENE_SAVE_RECORD_SWAP_H
 #define QUOIN_SCENE_SAVE_RECORD_SWAP_H
 
-#include "scene/apply/last_save.h"
+#include "scene/record/last_save.h"
 #include "scene/save/saver.h"
 
 // Zero if no scene is concerned.

@@ -1,7 +1,8 @@
-// What the stages of a save share. It borrows a load for its memory and its problems.
+// What the steps of a save share. It borrows a load for its memory and its problems.
 #ifndef QUOIN_SCENE_SAVE_SAVER_H
 #define QUOIN_SCENE_SAVE_SAVER_H
 
+#include "scene/common/dictionary.h"
 #include "scene/common/outline.h"
 #include "scene/save/emitter.h"
 
@@ -31,8 +32,8 @@ typedef struct qn_saver {
     qn_saved_kind *kinds; // sorted by name
     size_t kind_count;
     qn_dictionary kind_by_name;
-    qn_component *components; // room for those of one entity,
-    qn_saved_kind **listed;   // and for their kinds
+    qn_component *components; // space for those of one entity,
+    qn_saved_kind **listed;   // and twice over for their kinds, to sort them
 
     qn_saved_slot *slots;
     size_t slot_count;
@@ -40,7 +41,7 @@ typedef struct qn_saver {
     qn_outline_item *items;
     uint32_t count;
 
-    qn_list path; // the reference being written
+    qn_char_list path; // the reference being written
     // Whose value is being written: an entity's, or else a resource, or with neither a default.
     qn_entity owner;
     const qn_component_info *component;
@@ -61,23 +62,9 @@ static inline bool qn_saver_keeps(const qn_saver *saver, const char *component) 
     return ((const qn_saved_kind *)qn_dictionary_get(&saver->kind_by_name, component))->on_entities;
 }
 
-// save_choose.c: fills in the kinds and the slots.
-bool qn_saver_choose(qn_saver *saver);
 // Puts the entity's kinds that are `on_entities` into `listed`, by name, and returns how many.
 size_t qn_saver_list_kinds(qn_saver *saver, qn_entity entity);
 
-// save_order.c: fills in the entities and their outline.
-bool qn_saver_order(qn_saver *saver);
-
-// save_types.c: writes the sections `types` and `relations`.
-void qn_saver_write_types(qn_saver *saver);
-// A struct's next field that is saved, from `*index` on, which it advances; null past the last.
-const qn_field *qn_next_saved_field(const qn_type *type, size_t *index);
-
-// save_values.c
-void qn_saver_write_value(qn_saver *saver, const qn_type *type, const void *value);
-void qn_saver_write_links(qn_saver *saver, qn_entity source, const qn_component_info *relation);
-void qn_saver_write_reference(qn_saver *saver, qn_entity entity);
 // Warns "<entity>: <component>: <before><other><after>". Either entity may be null.
 void qn_saver_warn(qn_saver *saver, qn_entity entity, const char *component, const char *before,
                    qn_entity other, const char *after);

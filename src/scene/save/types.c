@@ -1,9 +1,9 @@
-// Describing a save's types, so that a program which registered nothing can load it.
+#include "scene/save/types.h"
 #include "scene/record/record.h"
-#include "scene/save/saver.h"
+#include "scene/save/fields.h"
+#include "scene/save/values.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MAX_SUFFIX = sizeof "_4294967295" - 1
@@ -15,56 +15,26 @@ typedef struct named_struct {
     const qn_type *type;
 } named_struct;
 
-typedef struct describer {
+typedef struct type_writer {
     qn_saver *saver;
     qn_dictionary by_name; // named_struct
-    qn_list structs;       // named_struct *
-} describer;
-
-static const qn_type *innermost(const qn_type *type) {
-    while (type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST) {
-        type = type->element;
-    }
-    return type;
-}
-
-static bool has_saved_data(const qn_type *type) {
-    type = innermost(type);
-    if (type->kind != QN_KIND_STRUCT || type->count == 0) {
-        return type->size > 0;
-    }
-    bool found = false;
-    for (size_t i = 0; i < type->count && !found; i++) {
-        found = !type->fields[i].not_saved && has_saved_data(type->fields[i].type);
-    }
-    return found;
-}
-
-// No type has an array or a list of things without data, so no scene can describe one.
-const qn_field *qn_next_saved_field(const qn_type *type, size_t *index) {
-    while (*index < type->count) {
-        const qn_field *field = &type->fields[(*index)++];
-        if (!field->not_saved &&
-            (field->type->kind == QN_KIND_STRUCT || has_saved_data(field->type))) {
-            return field;
-        }
-    }
-    return NULL;
-}
+    QN_VECTOR(named_struct *) structs;
+} type_writer;
 
 // The first opaque struct among what is saved of the type, or null.
 static const qn_type *find_opaque(const qn_type *type) {
-    type = innermost(type);
+    type = qn_innermost_type(type);
     if (type->kind != QN_KIND_STRUCT || type->count == 0) {
         return type->kind == QN_KIND_STRUCT && type->size > 0 ? type : NULL;
     }
-    const qn_type *found = NULL;
     size_t index = 0;
-    for (const qn_field *field;
-         found == NULL && (field = qn_next_saved_field(type, &index)) != NULL;) {
-        found = find_opaque(field->type);
+    for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
+        const qn_type *found = find_opaque(field->type);
+        if (found != NULL) {
+            return found;
+        }
     }
-    return found;
+    return NULL;
 }
 
 // Whether one description serves both: the same saved fields, whatever the layout and defaults.
@@ -94,7 +64,7 @@ static bool same_shape(const qn_type *a, const qn_type *b) {
 static bool is_taken_word(const char *name) {
     static const char *const words[] = {"Entity", "mut",     "res",      "has",  "any", "except",
                                         "allow",  "sources", "children", "from", "id",  "was"};
-    bool taken = qn_instance_reserves(qn_component_id(name, strlen(name)));
+    bool taken = qn_is_library_component(qn_component_id(name, strlen(name)));
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         taken |= strcmp(name, words[i]) == 0;
     }
@@ -105,52 +75,55 @@ static bool is_taken_word(const char *name) {
     return taken;
 }
 
-static const named_struct *name_struct(describer *work, const qn_type *type);
+static const named_struct *name_struct(type_writer *work, const qn_type *type);
 
-static void name_parts(describer *work, const qn_type *type) {
+static void name_nested_structs(type_writer *work, const qn_type *type) {
     size_t index = 0;
     for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
-        if (innermost(field->type)->kind == QN_KIND_STRUCT) {
-            name_struct(work, innermost(field->type));
+        if (qn_innermost_type(field->type)->kind == QN_KIND_STRUCT) {
+            name_struct(work, qn_innermost_type(field->type));
         }
     }
 }
 
 // Null on failure.
-static const named_struct *add_struct(describer *work, const char *name, const qn_type *type) {
+static const named_struct *add_struct(type_writer *work, const char *name, const qn_type *type) {
     qn_load *load = &work->saver->load;
     named_struct *added = qn_dictionary_get(&work->by_name, name);
     if (added != NULL) {
         return added;
     }
-    name = qn_region_text(load, &load->scratch, name, strlen(name));
-    added = name != NULL ? QN_SCRATCH(load, named_struct, 1) : NULL;
-    void **slot = added != NULL ? qn_dictionary_put(load, &work->by_name, name) : NULL;
-    named_struct **listed = slot != NULL ? QN_APPEND(load, &work->structs, named_struct *) : NULL;
-    if (listed == NULL) {
+    name = qn_load_copy_text(load, &load->scratch, name, strlen(name));
+    added = QN_SCRATCH(load, named_struct, 1);
+    if (name == NULL || added == NULL) {
         return NULL;
     }
     *added = (named_struct){name, type};
-    *slot = added;
-    *listed = added;
-    name_parts(work, type);
+    if (!qn_load_push(load, &work->structs, added) ||
+        !qn_dictionary_set(load, &work->by_name, name, added)) {
+        return NULL;
+    }
+    name_nested_structs(work, type);
     return added;
 }
 
 // The type that would go by this name: a component, a struct named earlier, or else `type` itself.
 // Null if none can.
-static const qn_type *holder_of(const describer *work, const char *name, const qn_type *type) {
+static const qn_type *holder_of(const type_writer *work, const char *name, const qn_type *type) {
     const qn_saved_kind *kind = qn_dictionary_get(&work->saver->kind_by_name, name);
     const named_struct *earlier = qn_dictionary_get(&work->by_name, name);
     if (is_taken_word(name) ||
         (kind && (kind->info->is.relation || find_opaque(kind->info->type)))) {
         return NULL;
     }
-    return kind != NULL ? kind->info->type : earlier != NULL ? earlier->type : type;
+    if (kind != NULL) {
+        return kind->info->type;
+    }
+    return earlier != NULL ? earlier->type : type;
 }
 
 // Gives a nested struct the first of `Name`, `Name_2`, ... that is free or describes its like.
-static const named_struct *name_struct(describer *work, const qn_type *type) {
+static const named_struct *name_struct(type_writer *work, const qn_type *type) {
     char name[QN_MAX_NAME + 1];
     (void)snprintf(name, sizeof name, "%s", type->name != NULL ? type->name : "Struct");
     const char *stem =
@@ -167,26 +140,33 @@ static const named_struct *name_struct(describer *work, const qn_type *type) {
 
 // Whether what is saved of the value is what a description without defaults would give.
 static bool is_blank(const qn_type *type, const char *value) {
-    bool blank = true;
     size_t index = 0;
-    if (type->kind == QN_KIND_STRUCT) {
-        for (const qn_field *field; blank && (field = qn_next_saved_field(type, &index)) != NULL;) {
-            blank = is_blank(field->type, value + field->offset);
+    switch (type->kind) {
+    case QN_KIND_STRUCT:
+        for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
+            if (!is_blank(field->type, value + field->offset)) {
+                return false;
+            }
         }
-    } else if (type->kind == QN_KIND_ARRAY) {
-        for (; blank && index < type->count; index++) {
-            blank = is_blank(type->element, value + index * type->element->size);
+        return true;
+    case QN_KIND_ARRAY:
+        for (; index < type->count; index++) {
+            if (!is_blank(type->element, value + index * type->element->size)) {
+                return false;
+            }
         }
-    } else if (type->kind == QN_KIND_LIST) {
-        blank = ((const qn_list *)(const void *)value)->count == 0;
-    } else {
-        blank = type->kind == QN_KIND_ENTITY || qn_value_equal(type, value, type->defaults);
+        return true;
+    case QN_KIND_LIST:
+        return ((const qn_list *)(const void *)value)->count == 0;
+    case QN_KIND_ENTITY:
+        return true;
+    default:
+        return qn_value_equal(type, value, type->defaults);
     }
-    return blank;
 }
 
 // Whether a field of this type, without a default of its own, would load with a blank one.
-static bool starts_blank(describer *work, const qn_type *type) {
+static bool starts_blank(type_writer *work, const qn_type *type) {
     while (type->kind == QN_KIND_ARRAY) {
         type = type->element;
     }
@@ -200,19 +180,24 @@ static void write_enumerators(qn_emitter *out, const qn_type *type) {
         numbered |= type->enumerators[i].value != (int32_t)i;
     }
     qn_emit_key(out, "enum");
-    (numbered ? qn_emit_map : qn_emit_sequence)(out, QN_ONE_LINE);
-    for (size_t i = 0; i < type->count; i++) {
-        (numbered ? qn_emit_key : qn_emit_text)(out, type->enumerators[i].name);
-        if (numbered) {
+    if (numbered) {
+        qn_emit_map(out, QN_ONE_LINE);
+        for (size_t i = 0; i < type->count; i++) {
             char number[sizeof "-2147483648"];
             (void)snprintf(number, sizeof number, "%d", (int)type->enumerators[i].value);
+            qn_emit_key(out, type->enumerators[i].name);
             qn_emit_word(out, number);
+        }
+    } else {
+        qn_emit_sequence(out, QN_ONE_LINE);
+        for (size_t i = 0; i < type->count; i++) {
+            qn_emit_text(out, type->enumerators[i].name);
         }
     }
     qn_emit_end(out);
 }
 
-static void write_type(describer *work, const qn_type *type) {
+static void write_type(type_writer *work, const qn_type *type) {
     qn_emitter *out = &work->saver->out;
     if (type->kind == QN_KIND_ENUM) {
         qn_emit_map(out, QN_ONE_LINE);
@@ -235,7 +220,7 @@ static void write_type(describer *work, const qn_type *type) {
     }
 }
 
-static void write_field(describer *work, const qn_field *field, const char *defaults) {
+static void write_field(type_writer *work, const qn_field *field, const char *defaults) {
     qn_emitter *out = &work->saver->out;
     const char *value = defaults + field->offset;
     bool has_default = !is_blank(field->type, value) || !starts_blank(work, field->type);
@@ -262,7 +247,7 @@ static void write_field(describer *work, const qn_field *field, const char *defa
     qn_emit_end(out);
 }
 
-static void write_fields(describer *work, const qn_type *type) {
+static void write_fields(type_writer *work, const qn_type *type) {
     qn_emit_map(&work->saver->out, QN_LINE_EACH);
     size_t index = 0;
     for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
@@ -271,7 +256,7 @@ static void write_fields(describer *work, const qn_type *type) {
     qn_emit_end(&work->saver->out);
 }
 
-static void write_relation(describer *work, const qn_component_info *info) {
+static void write_relation(type_writer *work, const qn_component_info *info) {
     static const char *const names[] = {"many", "owned", "acyclic"};
     const bool flags[] = {info->is.many, info->is.owned, info->is.acyclic};
     qn_emitter *out = &work->saver->out;
@@ -315,19 +300,23 @@ static bool is_described(qn_saver *saver, const qn_saved_kind *kind) {
            !hides_target && !is_built_in(info->name);
 }
 
-static int by_name(const void *a, const void *b) {
+static int by_name(const void *a, const void *b, void *context) {
+    (void)context;
     return strcmp((*(named_struct *const *)a)->name, (*(named_struct *const *)b)->name);
 }
 
 // Returns how many it wrote.
-static size_t write_structs(describer *work) {
+static size_t write_structs(type_writer *work) {
     qn_emitter *out = &work->saver->out;
     named_struct **structs = work->structs.items;
     size_t written = 0;
-    if (structs != NULL) {
-        qsort(structs, work->structs.count, sizeof *structs, by_name);
+    named_struct **scratch = QN_SCRATCH(&work->saver->load, named_struct *, work->structs.count);
+    if (scratch == NULL) {
+        return 0;
     }
-    for (size_t i = 0; structs != NULL && i < work->structs.count; i++) {
+    qn_sort(&(qn_sorter){sizeof(named_struct *), by_name, NULL, scratch}, structs,
+            work->structs.count);
+    for (size_t i = 0; i < work->structs.count; i++) {
         if (!is_built_in(structs[i]->name)) {
             qn_emit_entry(out, "types", &written, structs[i]->name);
             write_fields(work, structs[i]->type);
@@ -338,21 +327,24 @@ static size_t write_structs(describer *work) {
 }
 
 void qn_saver_write_types(qn_saver *saver) {
-    describer work = {.saver = saver};
+    type_writer work = {.saver = saver};
     for (size_t i = 0; i < saver->kind_count; i++) {
         const qn_component_info *info = saver->kinds[i].info;
         if (!is_described(saver, &saver->kinds[i])) {
             continue;
         }
         if (info->is.relation) {
-            name_parts(&work, info->type);
+            name_nested_structs(&work, info->type);
         } else {
             add_struct(&work, info->name, info->type);
         }
     }
     size_t types = qn_load_failed(&saver->load) ? 0 : write_structs(&work);
     size_t relations = 0;
-    for (size_t i = 0; i < saver->kind_count && !qn_load_failed(&saver->load); i++) {
+    for (size_t i = 0; i < saver->kind_count; i++) {
+        if (qn_load_failed(&saver->load)) {
+            break;
+        }
         const qn_component_info *info = saver->kinds[i].info;
         if (info->is.relation && is_described(saver, &saver->kinds[i])) {
             qn_emit_entry(&saver->out, "relations", &relations, info->name);
@@ -364,6 +356,6 @@ void qn_saver_write_types(qn_saver *saver) {
         qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_LIMIT,
                      "a scene may describe at most %d types and relations", QN_MAX_SCENE_TYPES);
     }
-    qn_dictionary_free(saver->world, &work.by_name);
-    qn_load_free(saver->world, work.structs.items);
+    qn_dictionary_free(saver->load.heap, &work.by_name);
+    qn_heap_free(saver->load.heap, work.structs.items);
 }

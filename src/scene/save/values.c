@@ -1,40 +1,16 @@
-// Writing values, references and links. Every saved field is written, so that what loads does not
-// depend on the reader's defaults.
-#include "scene/save/saver.h"
+#include "scene/save/values.h"
+#include "scene/save/fields.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-
-enum {
-    MAX_PATH = 300
-};
-
-void qn_saver_warn(qn_saver *saver, qn_entity entity, const char *component, const char *before,
-                   qn_entity other, const char *after) {
-    if (saver->load.stopped || saver->warnings++ >= QN_MAX_SAVE_WARNINGS) {
-        return;
-    }
-    char subject[MAX_PATH] = "resources";
-    char object[MAX_PATH] = "";
-    if (entity != 0) {
-        qn_path(saver->world, entity, subject, sizeof subject);
-    }
-    if (other != 0) {
-        qn_path(saver->world, other, object, sizeof object);
-    }
-    char raw[QN_MAX_ERROR_TEXT];
-    (void)snprintf(raw, sizeof raw, "%s: %s: %s%s%s", subject, component, before, object, after);
-    char message[QN_MAX_ERROR_TEXT];
-    qn_copy_printable(message, sizeof message, raw);
-    saver->desc.on_warning(message, saver->desc.context);
-}
 
 // Always the whole path, which an entity of the same name elsewhere cannot change.
 static void write_path(qn_saver *saver, uint32_t index) {
     uint32_t steps[QN_OUTLINE_LEVELS];
     size_t count = 0;
     for (; index != QN_NO_INDEX; index = saver->items[index].holder) {
+        assert(count < QN_OUTLINE_LEVELS);
         steps[count++] = index;
     }
     saver->path.count = 0;
@@ -47,7 +23,7 @@ static void write_path(qn_saver *saver, uint32_t index) {
 }
 
 // A reference to a dead entity means none already, so it needs no warning.
-void qn_saver_write_reference(qn_saver *saver, qn_entity entity) {
+static void write_reference(qn_saver *saver, qn_entity entity) {
     uint32_t index = saver->component != NULL ? qn_saver_index(saver, entity) : QN_NO_INDEX;
     if (index != QN_NO_INDEX) {
         write_path(saver, index);
@@ -60,7 +36,16 @@ void qn_saver_write_reference(qn_saver *saver, qn_entity entity) {
     qn_emit_word(&saver->out, "null");
 }
 
-// JSON has no such numbers, so there they are strings. Only the usual NaN has a word of its own.
+// JSON has no word for a number that is not finite, so there it is a string.
+static void write_special(qn_emitter *out, const char *yaml, const char *json) {
+    if (out->json) {
+        qn_emit_text(out, json);
+    } else {
+        qn_emit_word(out, yaml);
+    }
+}
+
+// Only the usual NaN has a word of its own.
 static void write_non_finite(qn_emitter *out, const qn_type *type, const void *value, double real) {
     uint32_t narrow = 0;
     uint64_t bits = 0;
@@ -70,17 +55,19 @@ static void write_non_finite(qn_emitter *out, const qn_type *type, const void *v
         char text[sizeof "nan(0x0123456789abcdef)"];
         (void)snprintf(text, sizeof text, "nan(0x%" PRIx64 ")", bits);
         qn_emit_text(out, text);
-    } else if (out->json) {
-        qn_emit_text(out, isnan(real) ? "NaN" : real > 0 ? "Infinity" : "-Infinity");
+    } else if (isnan(real)) {
+        write_special(out, ".nan", "NaN");
+    } else if (real > 0) {
+        write_special(out, ".inf", "Infinity");
     } else {
-        qn_emit_word(out, isnan(real) ? ".nan" : real > 0 ? ".inf" : "-.inf");
+        write_special(out, "-.inf", "-Infinity");
     }
 }
 
 static void write_scalar(qn_saver *saver, const qn_type *type, const void *value) {
     qn_scalar scalar = qn_scalar_read(type, value);
     if (type->kind == QN_KIND_ENTITY) {
-        qn_saver_write_reference(saver, scalar.kind == QN_SCALAR_ENTITY ? scalar.as.entity : 0);
+        write_reference(saver, scalar.kind == QN_SCALAR_ENTITY ? scalar.as.entity : 0);
     } else if (scalar.kind == QN_SCALAR_STRING) {
         qn_emit_text(&saver->out, scalar.as.string);
     } else if (scalar.kind == QN_SCALAR_REAL && !isfinite(scalar.as.real)) {
@@ -99,9 +86,11 @@ static qn_spread spread_of(const qn_type *type, const void *value) {
         bool is_number = kind >= QN_KIND_BOOL && kind <= QN_KIND_F64;
         return !is_number && ((const qn_list *)value)->count > 1 ? QN_LINE_EACH : QN_ONE_LINE;
     }
+    if (type->kind != QN_KIND_STRUCT) {
+        return QN_ONE_LINE;
+    }
     size_t index = 0;
-    for (const qn_field *field;
-         type->kind == QN_KIND_STRUCT && (field = qn_next_saved_field(type, &index)) != NULL;) {
+    for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
         if (spread_of(field->type, (const char *)value + field->offset) == QN_LINE_EACH) {
             return QN_LINE_EACH;
         }
@@ -127,7 +116,10 @@ void qn_saver_write_value(qn_saver *saver, const qn_type *type, const void *valu
         const char *items = list != NULL ? list->items : value;
         size_t count = list != NULL ? list->count : type->count;
         qn_emit_sequence(&saver->out, spread_of(type, value));
-        for (size_t i = 0; i < count && !saver->load.stopped; i++) {
+        for (size_t i = 0; i < count; i++) {
+            if (saver->load.stopped) {
+                break;
+            }
             qn_saver_write_value(saver, type->element, items + i * type->element->size);
         }
         qn_emit_end(&saver->out);
@@ -142,7 +134,7 @@ static void write_link(qn_saver *saver, const qn_type *type, const qn_walk *link
         qn_emit_map(&saver->out, QN_ONE_LINE);
         qn_emit_key(&saver->out, "to");
     }
-    qn_saver_write_reference(saver, link->entity);
+    write_reference(saver, link->entity);
     if (has_data) {
         write_fields(saver, type, link->data);
         qn_emit_end(&saver->out);

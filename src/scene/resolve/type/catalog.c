@@ -1,10 +1,11 @@
 #include "scene/resolve/type/catalog.h"
 #include "scene/resolve/type/values.h"
-#include "sdk/text.h"
+
+#include "scene/resolve/type/fields.h"
 
 #include <string.h>
 
-static const qn_node no_fields = {.as.text = "", .kind = QN_NODE_NULL};
+static const qn_doc_node no_fields = {.as.text = "", .kind = QN_DOC_NULL};
 
 const qn_component_info *qn_find_registered(const qn_world *world, const char *name) {
     const qn_component_info *info =
@@ -18,14 +19,6 @@ const qn_component_info *qn_find_registered(const qn_world *world, const char *n
         }
     }
     return info;
-}
-
-bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
-                          const qn_type *type) {
-    size_t length = qn_type_encode(type, NULL, 0);
-    char *bytes = length <= record->data.count - schema ? QN_SCRATCH(load, char, length) : NULL;
-    return bytes != NULL && qn_type_encode(type, bytes, length) == length &&
-           memcmp(bytes, (const char *)record->data.items + schema, length) == 0;
 }
 
 bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered) {
@@ -43,19 +36,16 @@ bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *r
 }
 
 // Makes the entry the first of its name.
-static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
+static bool add_first_of_name(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
     qn_load *load = catalog->load;
     const qn_component_info *registered = entry->registered;
-    void **slot = qn_dictionary_put(load, &catalog->shared->by_name,
-                                    registered != NULL ? registered->name : entry->name);
-    qn_catalog_entry **listed =
-        slot != NULL ? QN_APPEND(load, &catalog->shared->entries, qn_catalog_entry *) : NULL;
-    if (listed == NULL) {
+    const char *name = registered != NULL ? registered->name : entry->name;
+    entry->index = catalog->shared->entries.count;
+    if (!qn_load_push(load, &catalog->shared->entries, entry) ||
+        !qn_dictionary_set(load, &catalog->shared->by_name, name, entry)) {
         return false;
     }
-    *slot = entry;
-    *listed = entry;
-    entry->index = catalog->shared->entries.count - 1;
+
     entry->defines = registered == NULL || (declared && qn_catalog_may_define(catalog, registered));
     if (registered != NULL) {
         entry->component = registered->component;
@@ -63,37 +53,45 @@ static bool enrol(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
     }
     if (!entry->defines) {
         // A copy, since an observer may register the type anew while values of it are held.
-        entry->actual = qn_keeper_type(load, catalog->keeper, entry->spot.place, registered->type);
+        entry->actual =
+            qn_value_pool_create_type(load, catalog->pool, entry->where.place, registered->type);
     }
     return true;
 }
 
 // Null, without a problem, for a name that is neither declared nor known.
-static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name, bool declared) {
+static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_doc_node *name, bool declared) {
     qn_load *load = catalog->load;
     const qn_component_info *registered = qn_find_registered(load->world, name->as.text);
     const qn_catalog_entry *first = qn_dictionary_get(
         &catalog->shared->by_name, registered != NULL ? registered->name : name->as.text);
-    qn_catalog_entry *entry = declared || registered != NULL || first != NULL
-                                  ? QN_SCRATCH(load, qn_catalog_entry, 1)
-                                  : NULL;
-    void **slot = entry != NULL ? qn_dictionary_put(load, &catalog->by_name, name->as.text) : NULL;
+    if (!declared && registered == NULL && first == NULL) {
+        return NULL;
+    }
+    qn_catalog_entry *entry = QN_SCRATCH(load, qn_catalog_entry, 1);
+    if (entry == NULL) {
+        return NULL;
+    }
+    void **slot = qn_dictionary_put(load, &catalog->by_name, name->as.text);
     if (slot == NULL) {
         return NULL;
     }
-    *entry = first != NULL
-                 ? *first
-                 : (qn_catalog_entry){.registered = registered,
-                                      .component = qn_component_id(name->as.text, name->count)};
+    // Each file has an entry of its own, but all share the index and the actual type of the first.
+    if (first != NULL) {
+        *entry = *first;
+    } else {
+        *entry = (qn_catalog_entry){.registered = registered,
+                                    .component = qn_component_id(name->as.text, name->count)};
+    }
     entry->name = name->as.text;
-    entry->spot = (qn_spot){load->name, name->place};
+    entry->where = (qn_file_place){load->name, name->place};
     entry->defines = false;
-    if (first == NULL && !enrol(catalog, entry, declared)) {
+    if (first == NULL && !add_first_of_name(catalog, entry, declared)) {
         return NULL;
     }
     entry->written = entry->actual;
     entry->state = entry->actual != NULL || entry->defines ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
-    if (qn_instance_reserves(entry->component)) {
+    if (qn_is_library_component(entry->component)) {
         qn_load_fail(load, name->place, QN_ERROR_INVALID, "%s is for the library's own use",
                      entry->name);
         entry->state = QN_CATALOG_BROKEN;
@@ -102,7 +100,7 @@ static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_node *name, boo
     return entry;
 }
 
-static qn_catalog_entry *declare(qn_catalog *catalog, const qn_node *name, bool is_relation) {
+static qn_catalog_entry *declare(qn_catalog *catalog, const qn_doc_node *name, bool is_relation) {
     qn_load *load = catalog->load;
     if (catalog->declared.count == QN_MAX_SCENE_TYPES) {
         qn_load_fail(load, name->place, QN_ERROR_LIMIT,
@@ -122,32 +120,32 @@ static qn_catalog_entry *declare(qn_catalog *catalog, const qn_node *name, bool 
         qn_load_fail(load, name->place, QN_ERROR_CONFLICT,
                      "%s is registered as a %s, so describe it under '%s'", entry->name,
                      is_relation ? "component" : "relation", is_relation ? "types" : "relations");
-        entry->state = entry->defines ? QN_CATALOG_BROKEN : entry->state;
+        if (entry->defines) {
+            entry->state = QN_CATALOG_BROKEN;
+        }
         return NULL;
     }
-    qn_catalog_entry **slot = QN_APPEND(load, &catalog->declared, qn_catalog_entry *);
-    if (slot == NULL) {
+    if (!qn_load_push(load, &catalog->declared, entry)) {
         entry->state = QN_CATALOG_BROKEN;
         return NULL;
     }
     entry->is.relation = is_relation;
     entry->state = QN_CATALOG_DECLARED;
-    *slot = entry;
     return entry;
 }
 
-static void read_relation(qn_load *load, const qn_node *node, qn_catalog_entry *entry) {
+static void read_relation(qn_load *load, const qn_doc_node *node, qn_catalog_entry *entry) {
     static const char *const names[] = {"many", "owned", "acyclic", "fields", NULL};
-    const qn_node *options[4];
+    const qn_doc_node *options[4];
     qn_component_options is = {.relation = true};
     bool *flags[] = {&is.many, &is.owned, &is.acyclic};
-    bool read = qn_node_expect_map(load, node, entry->name);
-    read &= qn_node_options(load, node, "relation option", names, options);
+    bool read = qn_doc_expect_map(load, node, entry->name);
+    read &= qn_doc_options(load, node, "relation option", names, options);
     for (size_t i = 0; i < 3; i++) {
-        read &= !options[i] || qn_node_read_as(load, options[i], names[i], QN_KIND_BOOL, flags[i]);
+        read &= !options[i] || qn_doc_read_as(load, options[i], names[i], QN_KIND_BOOL, flags[i]);
     }
     entry->fields = options[3] != NULL ? options[3] : &no_fields;
-    const qn_node *clash = qn_node_find(entry->fields, "to");
+    const qn_doc_node *clash = qn_doc_find(entry->fields, "to");
     if (clash != NULL) {
         read = qn_load_fail(load, clash->place, QN_ERROR_INVALID,
                             "a relation cannot have a field 'to', which names a link's target");
@@ -156,70 +154,106 @@ static void read_relation(qn_load *load, const qn_node *node, qn_catalog_entry *
         (is.many != entry->is.many || is.owned != entry->is.owned ||
          is.acyclic != entry->is.acyclic)) {
         read = read &&
-               qn_load_fail(load, entry->spot.place, QN_ERROR_CONFLICT,
+               qn_load_fail(load, entry->where.place, QN_ERROR_CONFLICT,
                             "'many', 'owned' and 'acyclic' of %s cannot change in a running world",
                             entry->name);
     }
-    entry->is = entry->defines && entry->registered == NULL ? is : entry->is;
-    entry->state = read ? entry->state : QN_CATALOG_BROKEN;
+    if (entry->defines && entry->registered == NULL) {
+        entry->is = is;
+    }
+    if (!read) {
+        entry->state = QN_CATALOG_BROKEN;
+    }
 }
 
+// A field's type may be declared later in the file, and is then built on the way.
+static bool find_field_type(void *catalog, const qn_doc_node *name, const char *const *primitives,
+                            qn_type_pair *found) {
+    const qn_catalog_entry *entry = qn_catalog_find(catalog, name, "type", primitives);
+    if (entry == NULL) {
+        return false;
+    }
+    *found = (qn_type_pair){entry->written, entry->actual};
+    return true;
+}
+
+bool qn_catalog_build(qn_catalog *catalog, qn_catalog_entry *entry) {
+    const qn_type_reader reader = {catalog->load, catalog->pool, find_field_type, catalog};
+    const qn_struct_text text = {entry->name, entry->where.place, entry->fields, entry->defines};
+    qn_type_pair types = {entry->written, entry->actual};
+    bool built = qn_read_struct_type(&reader, &text, &types);
+    entry->written = types.written;
+    entry->actual = types.actual;
+    return built;
+}
+
+// Builds a declared entry. `use` is what needs it.
 static bool make_ready(qn_catalog *catalog, qn_catalog_entry *entry, qn_place use) {
     if (entry->state == QN_CATALOG_BUILDING) {
         return qn_load_fail(catalog->load, use, QN_ERROR_CYCLE, "the type %s contains itself",
                             entry->name);
     }
-    if (entry->state == QN_CATALOG_DECLARED) {
-        if (catalog->depth > QN_MAX_TYPE_DEPTH) {
-            return qn_load_fail(catalog->load, use, QN_ERROR_LIMIT,
-                                "types may be nested at most %d deep", QN_MAX_TYPE_DEPTH);
-        }
-        entry->state = QN_CATALOG_BUILDING;
-        catalog->depth++;
-        entry->state = qn_catalog_build(catalog, entry) ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
-        catalog->depth--;
-        qn_catalog_entry **built =
-            entry->defines ? QN_APPEND(catalog->load, &catalog->shared->built, qn_catalog_entry *)
-                           : NULL;
-        if (built != NULL) {
-            *built = entry;
-        }
+    if (entry->state != QN_CATALOG_DECLARED) {
+        return entry->state == QN_CATALOG_READY;
     }
-    return entry->state == QN_CATALOG_READY;
+    if (catalog->depth > QN_MAX_TYPE_DEPTH) {
+        return qn_load_fail(catalog->load, use, QN_ERROR_LIMIT,
+                            "types may be nested at most %d deep", QN_MAX_TYPE_DEPTH);
+    }
+    entry->state = QN_CATALOG_BUILDING;
+    catalog->depth++;
+    bool built = qn_catalog_build(catalog, entry);
+    catalog->depth--;
+    entry->state = built ? QN_CATALOG_READY : QN_CATALOG_BROKEN;
+    // Listed only now, and so after the types within it, which must migrate first.
+    if (entry->defines) {
+        qn_load_push(catalog->load, &catalog->shared->built, entry);
+    }
+    return built;
 }
 
-void qn_catalog_read(qn_catalog *catalog, const qn_node *types, const qn_node *relations) {
+void qn_catalog_read(qn_catalog *catalog, const qn_doc_node *types, const qn_doc_node *relations) {
     qn_load *load = catalog->load;
-    for (size_t i = 0; i < qn_node_pairs(types) && !load->stopped; i++) {
-        qn_catalog_entry *entry = declare(catalog, qn_node_key(types, i), false);
+    for (size_t i = 0; i < qn_doc_pairs(types); i++) {
+        if (load->stopped) {
+            break;
+        }
+        qn_catalog_entry *entry = declare(catalog, qn_doc_key(types, i), false);
         if (entry != NULL) {
-            entry->fields = qn_node_value(types, i);
+            entry->fields = qn_doc_value(types, i);
         }
     }
-    for (size_t i = 0; i < qn_node_pairs(relations) && !load->stopped; i++) {
-        qn_catalog_entry *entry = declare(catalog, qn_node_key(relations, i), true);
+    for (size_t i = 0; i < qn_doc_pairs(relations); i++) {
+        if (load->stopped) {
+            break;
+        }
+        qn_catalog_entry *entry = declare(catalog, qn_doc_key(relations, i), true);
         if (entry != NULL) {
-            read_relation(load, qn_node_value(relations, i), entry);
+            read_relation(load, qn_doc_value(relations, i), entry);
         }
     }
+    // All names are declared before any is built, so that their order in the file does not matter.
     qn_catalog_entry **declared = catalog->declared.items;
-    for (size_t i = 0; i < catalog->declared.count && !load->stopped; i++) {
-        make_ready(catalog, declared[i], declared[i]->spot.place);
+    for (size_t i = 0; i < catalog->declared.count; i++) {
+        if (load->stopped) {
+            break;
+        }
+        make_ready(catalog, declared[i], declared[i]->where.place);
     }
 }
 
 void qn_catalog_free(qn_catalog *catalog) {
-    qn_dictionary_free(catalog->load->world, &catalog->by_name);
-    qn_load_free(catalog->load->world, catalog->declared.items);
+    qn_dictionary_free(catalog->load->heap, &catalog->by_name);
+    qn_heap_free(catalog->load->heap, catalog->declared.items);
 }
 
-void qn_type_register_free(const qn_world *world, qn_type_register *shared) {
-    qn_dictionary_free(world, &shared->by_name);
-    qn_load_free(world, shared->entries.items);
-    qn_load_free(world, shared->built.items);
+void qn_type_table_free(const qn_world *world, qn_type_table *shared) {
+    qn_dictionary_free(qn_world_heap(world), &shared->by_name);
+    qn_heap_free(qn_world_heap(world), shared->entries.items);
+    qn_heap_free(qn_world_heap(world), shared->built.items);
 }
 
-static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *what,
+static void fail_unknown(qn_catalog *catalog, const qn_doc_node *name, const char *what,
                          const char *const *others) {
     qn_suggestion suggestion = {.wanted = name->as.text, .length = name->count};
     qn_catalog_entry **known = catalog->shared->entries.items;
@@ -237,20 +271,20 @@ static void fail_unknown(qn_catalog *catalog, const qn_node *name, const char *w
 }
 
 #define WORD(word) \
-    { .as.text = (word), .count = sizeof(word) - 1, .kind = QN_NODE_SCALAR }
+    { .as.text = (word), .count = sizeof(word) - 1, .kind = QN_DOC_SCALAR }
 #define WITHIN(node_kind, nodes, length) \
-    { .as.items = (qn_node *)(nodes), .count = (length), .kind = (node_kind) }
+    { .as.items = (qn_doc_node *)(nodes), .count = (length), .kind = (node_kind) }
 
 // The fields of a component of <quoin/audience.h> as a file would describe them, or null.
-static const qn_node *audience_fields(const char *name) {
-    static const qn_node id[] = {WORD("u64")};
-    static const qn_node group[] = {WORD("id"), WORD("u32")};
-    static const qn_node owner[] = {WORD("peer"), WORD("u64")};
-    static const qn_node visibility[] = {WORD("hidden"), WITHIN(QN_NODE_SEQUENCE, id, 1),
-                                         WORD("shown"), WITHIN(QN_NODE_SEQUENCE, id, 1)};
-    static const qn_node types[] = {WORD("NetGroup"),      WITHIN(QN_NODE_MAP, group, 1),
-                                    WORD("NetOwner"),      WITHIN(QN_NODE_MAP, owner, 1),
-                                    WORD("NetVisibility"), WITHIN(QN_NODE_MAP, visibility, 2)};
+static const qn_doc_node *audience_fields(const char *name) {
+    static const qn_doc_node id[] = {WORD("u64")};
+    static const qn_doc_node group[] = {WORD("id"), WORD("u32")};
+    static const qn_doc_node owner[] = {WORD("peer"), WORD("u64")};
+    static const qn_doc_node visibility[] = {WORD("hidden"), WITHIN(QN_DOC_SEQUENCE, id, 1),
+                                             WORD("shown"), WITHIN(QN_DOC_SEQUENCE, id, 1)};
+    static const qn_doc_node types[] = {WORD("NetGroup"),      WITHIN(QN_DOC_MAP, group, 1),
+                                        WORD("NetOwner"),      WITHIN(QN_DOC_MAP, owner, 1),
+                                        WORD("NetVisibility"), WITHIN(QN_DOC_MAP, visibility, 2)};
     for (size_t i = 0; i < sizeof types / sizeof *types; i += 2) {
         if (strcmp(name, types[i].as.text) == 0) {
             return &types[i + 1];
@@ -261,8 +295,8 @@ static const qn_node *audience_fields(const char *name) {
 
 // A level is often loaded before there is a server, or by a tool, so a file may say who sees an
 // entity without describing those components.
-static qn_catalog_entry *add_if_audience(qn_catalog *catalog, const qn_node *name) {
-    const qn_node *fields = audience_fields(name->as.text);
+static qn_catalog_entry *add_if_audience(qn_catalog *catalog, const qn_doc_node *name) {
+    const qn_doc_node *fields = audience_fields(name->as.text);
     qn_catalog_entry *entry = fields != NULL ? add_entry(catalog, name, true) : NULL;
     if (entry != NULL) {
         entry->fields = fields;
@@ -272,19 +306,26 @@ static qn_catalog_entry *add_if_audience(qn_catalog *catalog, const qn_node *nam
     return entry;
 }
 
-const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name, const char *what,
-                                        const char *const *others) {
+const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_doc_node *name,
+                                        const char *what, const char *const *others) {
     qn_catalog_entry *entry = qn_dictionary_get(&catalog->by_name, name->as.text);
-    entry = entry != NULL ? entry : add_entry(catalog, name, false);
-    entry = entry != NULL ? entry : add_if_audience(catalog, name);
-    if (entry == NULL && !name->optional) {
-        fail_unknown(catalog, name, what, others);
+    if (entry == NULL) {
+        entry = add_entry(catalog, name, false);
     }
-    return entry != NULL && make_ready(catalog, entry, name->place) ? entry : NULL;
+    if (entry == NULL) {
+        entry = add_if_audience(catalog, name);
+    }
+    if (entry == NULL) {
+        if (!name->optional) {
+            fail_unknown(catalog, name, what, others);
+        }
+        return NULL;
+    }
+    return make_ready(catalog, entry, name->place) ? entry : NULL;
 }
 
 const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const char *name) {
-    qn_node node = {
-        .as.text = name, .count = (uint32_t)strlen(name), .kind = QN_NODE_SCALAR, .optional = true};
+    qn_doc_node node = {
+        .as.text = name, .count = (uint32_t)strlen(name), .kind = QN_DOC_SCALAR, .optional = true};
     return qn_catalog_find(catalog, &node, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 #ifndef QUOIN_SCENE_RESOLVE_TYPE_CATALOG_H
 #define QUOIN_SCENE_RESOLVE_TYPE_CATALOG_H
 
+#include "scene/common/dictionary.h"
 #include "scene/common/pool.h"
 #include "scene/parse/node.h"
 #include "scene/record/record.h"
@@ -15,46 +16,45 @@ typedef enum qn_catalog_state {
 
 typedef struct qn_catalog_entry {
     const char *name;
-    qn_spot spot;
-    const qn_node *fields;               // the file's description, or null
+    qn_file_place where;
+    const qn_doc_node *fields;           // the file's description, or null
     const qn_component_info *registered; // or null
     qn_component component;
     qn_component_options is;
-    // Values are read as `written` and kept as `actual`. The two differ where the world or an
-    // earlier file has a type of its own for this name, or for a struct within it.
-    const qn_type *written;
+    const qn_type *written; // see qn_type_pair
     const qn_type *actual;
     bool defines;   // `actual` comes from `fields`
-    uint32_t index; // in the register
+    uint32_t index; // in the type table
     qn_catalog_state state;
 } qn_catalog_entry;
 
 // The first entry for each name, among all the files of a scene.
-typedef struct qn_type_register {
+typedef struct qn_type_table {
     const qn_record *previous; // null, or what says which types the scene may define anew
     qn_dictionary by_name;
-    qn_list entries; // qn_catalog_entry *
-    qn_list built;   // those of them that define a type, each after those within it
-} qn_type_register;
+    QN_VECTOR(qn_catalog_entry *) entries;
+    QN_VECTOR(qn_catalog_entry *)
+    built; // those of them that define a type, each after those within it
+} qn_type_table;
 
 typedef struct qn_catalog {
     qn_load *load;
-    qn_keeper *keeper; // of the types
-    qn_type_register *shared;
+    qn_value_pool *pool; // of the types
+    qn_type_table *shared;
     qn_dictionary by_name;
-    qn_list declared; // qn_catalog_entry *, in the file's order
-    size_t depth;     // of entries being built for one another
+    QN_VECTOR(qn_catalog_entry *) declared; // in the file's order
+    size_t depth;                           // of entries being built for one another
 } qn_catalog;
 
 // Takes a scene's `types` and `relations`, either of which may be null, and builds them all.
-void qn_catalog_read(qn_catalog *catalog, const qn_node *types, const qn_node *relations);
+void qn_catalog_read(qn_catalog *catalog, const qn_doc_node *types, const qn_doc_node *relations);
 void qn_catalog_free(qn_catalog *catalog);
-void qn_type_register_free(const qn_world *world, qn_type_register *shared);
+void qn_type_table_free(const qn_world *world, qn_type_table *shared);
 
 // The ready entry that a scalar names. Null if it is broken or unknown; an unknown one is recorded
 // as an unknown `what`, with `others`, which ends in null, among the names to suggest.
-const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_node *name, const char *what,
-                                        const char *const *others);
+const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_doc_node *name,
+                                        const char *what, const char *const *others);
 
 // The same for a name that is registered.
 const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const char *name);
@@ -64,10 +64,6 @@ const qn_component_info *qn_find_registered(const qn_world *world, const char *n
 
 // A scene may change a type while it is the one that the scene described, and no program's.
 bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered);
-
-// Whether a type is encoded as the record has it at `schema`.
-bool qn_record_has_schema(qn_load *load, const qn_record *record, uint32_t schema,
-                          const qn_type *type);
 
 // Builds `written` from the entry's fields, and `actual` too if the entry defines it.
 bool qn_catalog_build(qn_catalog *catalog, qn_catalog_entry *entry);

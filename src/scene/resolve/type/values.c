@@ -6,20 +6,20 @@
 #include <string.h>
 
 // What a message calls a value: `Health.hp`. It is spelt out only when there is a problem.
-typedef struct label {
+typedef struct value_label {
     const char *owner;
     const char *field; // or null
-} label;
+} value_label;
 
-typedef struct label_text {
+typedef struct value_label_text {
     char text[2 * QN_MAX_NAME + 2];
-} label_text;
+} value_label_text;
 
-static bool read_value(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_value(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                        const qn_type *type, void *value);
 
-static label_text spell(label name) {
-    label_text spelt;
+static value_label_text spell(value_label name) {
+    value_label_text spelt;
     (void)snprintf(spelt.text, sizeof spelt.text, "%s%s%s", name.owner, name.field ? "." : "",
                    name.field ? name.field : "");
     return spelt;
@@ -29,20 +29,20 @@ static const char *name_of(const qn_type *type) {
     return type->name != NULL ? type->name : "struct";
 }
 
-static bool fail_shape(const qn_value_reader *reader, const qn_node *node, label name,
+static bool fail_shape(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                        const qn_type *type) {
     char expected[200];
     qn_type_format(type, expected, sizeof expected);
-    return qn_node_fail(reader->load, node, spell(name).text, expected);
+    return qn_doc_fail(reader->load, node, spell(name).text, expected);
 }
 
-static bool read_field(const qn_value_reader *reader, const qn_node *node, const qn_type *type,
+static bool read_field(const qn_value_reader *reader, const qn_doc_node *node, const qn_type *type,
                        const qn_field *field, void *value) {
-    return read_value(reader, node, (label){name_of(type), field->name}, field->type,
+    return read_value(reader, node, (value_label){name_of(type), field->name}, field->type,
                       (char *)value + field->offset);
 }
 
-static const qn_field *find_field(qn_load *load, const qn_node *map, const qn_node *key,
+static const qn_field *find_field(qn_load *load, const qn_doc_node *map, const qn_doc_node *key,
                                   const qn_type *type) {
     const qn_field *found = qn_type_field(type, key->as.text, key->count);
     if (found != NULL) {
@@ -52,7 +52,7 @@ static const qn_field *find_field(qn_load *load, const qn_node *map, const qn_no
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         if (field->was != NULL && strcmp(field->was, key->as.text) == 0 &&
-            qn_node_find(map, field->name) == NULL) {
+            qn_doc_find(map, field->name) == NULL) {
             return field;
         }
         qn_suggestion_offer(&suggestion, field->name);
@@ -69,20 +69,23 @@ static const qn_field *find_field(qn_load *load, const qn_node *map, const qn_no
     return NULL;
 }
 
-bool qn_node_read_fields(const qn_value_reader *reader, const qn_node *map, const char *skipped,
-                         const qn_type *type, void *value) {
+bool qn_doc_read_fields(const qn_value_reader *reader, const qn_doc_node *map, const char *skipped,
+                        const qn_type *type, void *value) {
     bool read = true;
-    for (size_t i = 0; i < qn_node_pairs(map) && !reader->load->stopped; i++) {
-        const qn_node *key = qn_node_key(map, i);
+    for (size_t i = 0; i < qn_doc_pairs(map); i++) {
+        if (reader->load->stopped) {
+            break;
+        }
+        const qn_doc_node *key = qn_doc_key(map, i);
         if (skipped == NULL || strcmp(key->as.text, skipped) != 0) {
             const qn_field *field = find_field(reader->load, map, key, type);
-            read &= field != NULL && read_field(reader, qn_node_value(map, i), type, field, value);
+            read &= field != NULL && read_field(reader, qn_doc_value(map, i), type, field, value);
         }
     }
     return read;
 }
 
-static bool read_fields_in_order(const qn_value_reader *reader, const qn_node *node,
+static bool read_fields_in_order(const qn_value_reader *reader, const qn_doc_node *node,
                                  const qn_type *type, void *value) {
     if (node->count > type->count) {
         return qn_load_fail(reader->load, node->as.items[type->count].place, QN_ERROR_INVALID,
@@ -96,59 +99,67 @@ static bool read_fields_in_order(const qn_value_reader *reader, const qn_node *n
     return read;
 }
 
-static bool has_parts(const qn_type *type) {
+static bool has_members(const qn_type *type) {
     return type->kind == QN_KIND_STRUCT || type->kind == QN_KIND_ARRAY ||
            type->kind == QN_KIND_LIST;
 }
 
-static bool gives_only_field(const qn_node *node, const qn_type *type) {
-    return type->count == 1 && (node->kind == QN_NODE_SCALAR || has_parts(type->fields[0].type));
+static bool gives_only_field(const qn_doc_node *node, const qn_type *type) {
+    return type->count == 1 && (node->kind == QN_DOC_SCALAR || has_members(type->fields[0].type));
 }
 
-bool qn_node_says(const qn_world *world, const qn_node *node, bool answer) {
+bool qn_doc_says(const qn_world *world, const qn_doc_node *node, bool answer) {
     bool flag = false;
-    return node->kind == QN_NODE_SCALAR &&
+    return node->kind == QN_DOC_SCALAR &&
            qn_scalar_parse(world, qn_type_primitive(QN_KIND_BOOL), &flag, node->as.text,
                            node->count) == QN_OK &&
            flag == answer;
 }
 
-static bool read_struct(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_struct(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                         const qn_type *type, void *value) {
-    if (node->kind == QN_NODE_NULL) {
+    if (node->kind == QN_DOC_NULL) {
         return true;
     }
     if (type->count == 0 && type->size > 0 && node->count > 0) {
         return qn_load_fail(reader->load, node->place, QN_ERROR_INVALID,
                             "%s is opaque: the program does not list its fields", name_of(type));
     }
-    if (node->kind == QN_NODE_MAP) {
-        return qn_node_read_fields(reader, node, NULL, type, value);
+    if (node->kind == QN_DOC_MAP) {
+        return qn_doc_read_fields(reader, node, NULL, type, value);
     }
     if (gives_only_field(node, type)) {
         return read_field(reader, node, type, &type->fields[0], value);
     }
-    if (node->kind == QN_NODE_SEQUENCE) {
+    if (node->kind == QN_DOC_SEQUENCE) {
         return read_fields_in_order(reader, node, type, value);
     }
-    return (type->count == 0 && qn_node_says(reader->load->world, node, true)) ||
-           fail_shape(reader, node, name, type);
+    if ((type->count == 0 && qn_doc_says(reader->load->world, node, true))) {
+        return true;
+    }
+    return fail_shape(reader, node, name, type);
 }
 
-static bool read_items(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_items(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                        const qn_type *element, void *items) {
     bool read = true;
-    for (size_t i = 0; i < node->count && !reader->load->stopped; i++) {
+    for (size_t i = 0; i < node->count; i++) {
+        if (reader->load->stopped) {
+            break;
+        }
         void *item = element->size > 0 ? (char *)items + i * element->size : items;
         read &= read_value(reader, &node->as.items[i], name, element, item);
     }
     return read;
 }
 
-static bool read_array(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_array(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                        const qn_type *type, void *value) {
-    if (node->kind != QN_NODE_SEQUENCE) {
-        return node->kind == QN_NODE_NULL || fail_shape(reader, node, name, type);
+    if (node->kind != QN_DOC_SEQUENCE) {
+        if (node->kind == QN_DOC_NULL) {
+            return true;
+        }
+        return fail_shape(reader, node, name, type);
     }
     if (node->count != type->count) {
         return qn_load_fail(reader->load, node->place, QN_ERROR_INVALID,
@@ -158,40 +169,40 @@ static bool read_array(const qn_value_reader *reader, const qn_node *node, label
     return read_items(reader, node, name, type->element, value);
 }
 
-static bool read_list(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_list(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                       const qn_type *type, void *value) {
     qn_load *load = reader->load;
-    if (node->kind != QN_NODE_SEQUENCE && node->kind != QN_NODE_NULL) {
+    if (node->kind != QN_DOC_SEQUENCE && node->kind != QN_DOC_NULL) {
         return fail_shape(reader, node, name, type);
     }
-    size_t count = node->kind == QN_NODE_SEQUENCE ? node->count : 0;
-    if (!qn_load_charge(load, node->place, count, type->element->size)) {
+    size_t count = node->kind == QN_DOC_SEQUENCE ? node->count : 0;
+    if (!qn_load_count_bytes(load, node->place, count, type->element->size)) {
         return false;
     }
     // Emptied first, so that nothing of a default list's items shows through.
     if (qn_list_resize(load->world, type, value, 0) != QN_OK ||
         qn_list_resize(load->world, type, value, count) != QN_OK) {
-        return qn_load_blame(load, node->place, spell(name).text);
+        return qn_load_fail_from_core(load, node->place, spell(name).text);
     }
     return count == 0 || read_items(reader, node, name, type->element, ((qn_list *)value)->items);
 }
 
-static bool read_reference(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_reference(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                            qn_entity *entity) {
-    if (node->kind == QN_NODE_NULL) {
+    if (node->kind == QN_DOC_NULL) {
         *entity = 0;
         return true;
     }
-    if (node->kind != QN_NODE_SCALAR || reader->refer == NULL) {
-        return qn_node_fail(reader->load, node, spell(name).text,
-                            reader->refer != NULL ? "an entity's key or path" : "null");
+    if (node->kind != QN_DOC_SCALAR || reader->refer == NULL) {
+        return qn_doc_fail(reader->load, node, spell(name).text,
+                           reader->refer != NULL ? "an entity's key or path" : "null");
     }
     return reader->refer(reader->context, node, entity);
 }
 
 // A NaN with all its bits, as a save writes any but the usual one: nan(0xffc00000). They are copied
 // as they are, since a conversion may change them.
-static bool read_nan_bits(const qn_world *world, const qn_node *node, const qn_type *type,
+static bool read_nan_bits(const qn_world *world, const qn_doc_node *node, const qn_type *type,
                           void *value) {
     const char *text = node->as.text;
     if ((type->kind != QN_KIND_F32 && type->kind != QN_KIND_F64) || text[node->count - 1] != ')') {
@@ -202,12 +213,12 @@ static bool read_nan_bits(const qn_world *world, const qn_node *node, const qn_t
            isnan(qn_scalar_read(type, value).as.real);
 }
 
-static bool read_scalar(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_scalar(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                         const qn_type *type, void *value) {
-    bool is_null = node->kind == QN_NODE_NULL;
+    bool is_null = node->kind == QN_DOC_NULL;
     // A null string is the empty one, and an enumerator may be called null.
     bool takes_null = type->kind == QN_KIND_STRING || (type->kind == QN_KIND_ENUM && node->count);
-    if (!qn_node_has_text(node) || (is_null && !takes_null)) {
+    if (!qn_doc_has_text(node) || (is_null && !takes_null)) {
         return fail_shape(reader, node, name, type);
     }
     size_t length = is_null && type->kind == QN_KIND_STRING ? 0 : node->count;
@@ -216,15 +227,18 @@ static bool read_scalar(const qn_value_reader *reader, const qn_node *node, labe
         return true;
     }
     if (strncmp(node->as.text, "nan(", 4) == 0) {
-        return read_nan_bits(world, node, type, value) || fail_shape(reader, node, name, type);
+        if (read_nan_bits(world, node, type, value)) {
+            return true;
+        }
+        return fail_shape(reader, node, name, type);
     }
     if (!node->quoted && strchr(node->as.text, ':') != NULL) {
         return fail_shape(reader, node, name, type);
     }
-    return qn_load_blame(reader->load, node->place, spell(name).text);
+    return qn_load_fail_from_core(reader->load, node->place, spell(name).text);
 }
 
-static bool read_value(const qn_value_reader *reader, const qn_node *node, label name,
+static bool read_value(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
                        const qn_type *type, void *value) {
     if (node->hides_colour && type->size > 0) {
         return qn_load_fail(reader->load, node->place, QN_ERROR_INVALID,
@@ -245,9 +259,10 @@ static bool read_value(const qn_value_reader *reader, const qn_node *node, label
     }
 }
 
-bool qn_node_read(const qn_value_reader *reader, const qn_node *node, const char *subject,
-                  const qn_type *type, void *value) {
-    return read_value(reader, node, (label){subject, NULL}, type, value) && !reader->load->stopped;
+bool qn_doc_read(const qn_value_reader *reader, const qn_doc_node *node, const char *subject,
+                 const qn_type *type, void *value) {
+    return read_value(reader, node, (value_label){subject, NULL}, type, value) &&
+           !reader->load->stopped;
 }
 
 static const qn_field *field_called(const qn_type *type, const char *name) {
@@ -255,24 +270,30 @@ static const qn_field *field_called(const qn_type *type, const char *name) {
 }
 
 // What a struct's node says of one field, or null.
-static const qn_node *node_of_field(const qn_node *node, const qn_type *type,
-                                    const qn_field *field) {
-    if (node->kind == QN_NODE_MAP) {
-        const qn_node *found = qn_node_find(node, field->name);
+static const qn_doc_node *node_of_field(const qn_doc_node *node, const qn_type *type,
+                                        const qn_field *field) {
+    if (node->kind == QN_DOC_MAP) {
+        const qn_doc_node *found = qn_doc_find(node, field->name);
         bool by_former = found == NULL && field->was != NULL && !field_called(type, field->was);
-        return by_former ? qn_node_find(node, field->was) : found;
+        return by_former ? qn_doc_find(node, field->was) : found;
     }
     size_t index = (size_t)(field - type->fields);
-    return node->kind == QN_NODE_NULL                              ? NULL
-           : gives_only_field(node, type)                          ? node
-           : node->kind == QN_NODE_SEQUENCE && index < node->count ? &node->as.items[index]
-                                                                   : NULL;
+    if (node->kind == QN_DOC_NULL) {
+        return NULL;
+    }
+    if (gives_only_field(node, type)) {
+        return node;
+    }
+    if (node->kind == QN_DOC_SEQUENCE && index < node->count) {
+        return &node->as.items[index];
+    }
+    return NULL;
 }
 
-void qn_node_swap_given(const qn_node *node, const qn_type *written, const qn_type *type, char *a,
-                        char *b) {
+void qn_doc_swap_given(const qn_doc_node *node, const qn_type *written, const qn_type *type,
+                       char *a, char *b) {
     if (type->kind != QN_KIND_STRUCT) {
-        bool given = written->kind != QN_KIND_ARRAY || node->kind != QN_NODE_NULL;
+        bool given = written->kind != QN_KIND_ARRAY || node->kind != QN_DOC_NULL;
         for (size_t i = 0; given && i < type->size; i++) {
             char byte = a[i];
             a[i] = b[i];
@@ -283,17 +304,22 @@ void qn_node_swap_given(const qn_node *node, const qn_type *written, const qn_ty
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         const qn_field *source = field_called(written, field->name);
-        source = source != NULL ? source : field_called(written, field->was);
-        const qn_node *part = source != NULL ? node_of_field(node, written, source) : NULL;
-        if (part != NULL) {
-            qn_node_swap_given(part, source->type, field->type, a + field->offset,
-                               b + field->offset);
+        if (source == NULL) {
+            source = field_called(written, field->was);
+        }
+        if (source == NULL) {
+            continue;
+        }
+        const qn_doc_node *given_node = node_of_field(node, written, source);
+        if (given_node != NULL) {
+            qn_doc_swap_given(given_node, source->type, field->type, a + field->offset,
+                              b + field->offset);
         }
     }
 }
 
-bool qn_node_read_as(qn_load *load, const qn_node *node, const char *subject, qn_kind kind,
-                     void *value) {
-    return qn_node_read(&(qn_value_reader){.load = load}, node, subject, qn_type_primitive(kind),
-                        value);
+bool qn_doc_read_as(qn_load *load, const qn_doc_node *node, const char *subject, qn_kind kind,
+                    void *value) {
+    return qn_doc_read(&(qn_value_reader){.load = load}, node, subject, qn_type_primitive(kind),
+                       value);
 }

@@ -1,20 +1,18 @@
-#include "scene/apply/last_save.h"
-
-#include "scene/common/sorted.h"
+#include "scene/record/last_save.h"
 #include "sdk/origin.h"
 
 // What tells a saved entity from another that has its handle since the world went back.
-typedef struct identity {
-    uint64_t likeness;
+typedef struct saved_identity {
+    uint64_t signature;
     uint32_t incarnation;
-} identity;
+} saved_identity;
 
 struct qn_last_save {
     qn_attachment attachment;
     qn_scene scene;
     const qn_type *type; // its own, as the world's may be migrated
     qn_record record;
-    identity identities[]; // by the record's entity
+    saved_identity identities[]; // by the record's entity
 };
 
 static qn_entity saved_entity(const qn_last_save *save, uint32_t index) {
@@ -26,18 +24,18 @@ static bool is_named(const qn_world *world, qn_entity entity) {
     return name != NULL && name->value[0] != '\0';
 }
 
-// A digest of a live entity's name or else of which components it has. `room` holds any entity's.
-static uint64_t likeness_of(const qn_world *world, qn_entity entity, qn_component *room,
-                            size_t capacity) {
+// A digest of a live entity's name or else of which components it has. `buffer` holds any entity's.
+static uint64_t signature_of(const qn_world *world, qn_entity entity, qn_component *buffer,
+                             size_t capacity) {
     if (is_named(world, entity)) {
         const char *name = qn_get(world, entity, Name)->value;
-        return qn_component_id(name, strlen(name)).id;
+        return qn_hash_text(name, strlen(name));
     }
     uint64_t sum = 0;
-    size_t count = qn_components_of(world, entity, room, capacity);
+    size_t count = qn_components_of(world, entity, buffer, capacity);
     for (size_t i = 0; i < count; i++) {
-        if (!qn_component_get_info(world, room[i])->is.transient) {
-            sum += room[i].id;
+        if (!qn_component_get_info(world, buffer[i])->is.transient) {
+            sum += buffer[i].id;
         }
     }
     return sum;
@@ -63,11 +61,11 @@ qn_last_save *qn_last_save_create(qn_load *load, qn_scene scene, const qn_record
     const qn_world *world = load->world;
     const uint32_t count = record->keys.entries.count;
     const size_t capacity = qn_world_get_stats(world).components;
-    qn_component *room = QN_SCRATCH(load, qn_component, capacity);
-    if (room == NULL) {
+    qn_component *buffer = QN_SCRATCH(load, qn_component, capacity);
+    if (buffer == NULL) {
         return NULL;
     }
-    qn_last_save *save = qn_load_resize(load, NULL, sizeof *save + count * sizeof(identity));
+    qn_last_save *save = qn_load_resize(load, NULL, sizeof *save + count * sizeof(saved_identity));
     if (save == NULL) {
         return NULL;
     }
@@ -75,17 +73,17 @@ qn_last_save *qn_last_save_create(qn_load *load, qn_scene scene, const qn_record
     save->scene = scene;
     save->type = qn_type_create(load->world, qn_record_type());
     if (save->type == NULL || qn_value_copy(world, save->type, &save->record, record) != QN_OK) {
-        qn_load_blame(load, QN_NOWHERE, NULL);
+        qn_load_fail_from_core(load, QN_NOWHERE, NULL);
         if (save->type != NULL) {
             qn_type_destroy(world, save->type);
         }
-        qn_load_free(world, save);
+        qn_heap_free(qn_world_heap(world), save);
         return NULL;
     }
     for (uint32_t i = 0; i < count; i++) {
         qn_entity entity = saved_entity(save, i);
-        save->identities[i] =
-            (identity){likeness_of(world, entity, room, capacity), qn_incarnation(world, entity)};
+        save->identities[i] = (saved_identity){signature_of(world, entity, buffer, capacity),
+                                               qn_incarnation(world, entity)};
     }
     return save;
 }
@@ -93,7 +91,7 @@ qn_last_save *qn_last_save_create(qn_load *load, qn_scene scene, const qn_record
 void qn_last_save_destroy(const qn_world *world, qn_last_save *save) {
     qn_value_free(world, save->type, &save->record);
     qn_type_destroy(world, save->type);
-    qn_load_free(world, save);
+    qn_heap_free(qn_world_heap(world), save);
 }
 
 // Where the world's list has the save over that file, or else its end.
@@ -117,7 +115,8 @@ void qn_last_save_keep(const qn_world *world, qn_last_save *save) {
     *place = &save->attachment;
 }
 
-static const qn_last_save *find(const qn_world *world, qn_scene scene, const qn_record *record) {
+const qn_last_save *qn_last_save_find(const qn_world *world, qn_scene scene,
+                                      const qn_record *record) {
     if (!record->from_file) {
         return NULL;
     }
@@ -127,87 +126,36 @@ static const qn_last_save *find(const qn_world *world, qn_scene scene, const qn_
 
 bool qn_last_save_lists(const qn_world *world, qn_scene scene, const qn_record *record,
                         qn_entity entity) {
-    const qn_last_save *save = find(world, scene, record);
+    const qn_last_save *save = qn_last_save_find(world, scene, record);
     return save != NULL && qn_record_lists(&save->record, entity);
 }
 
-// The likeness guards against a snapshot of another run, whose handles mean other things. Handle
+// The signature guards against a snapshot of another run, whose handles mean other things. Handle
 // and name together are enough even for an entity that one restore ended and another brought back.
 static bool is_here(const qn_world *world, const qn_last_save *save, uint32_t index,
-                    qn_component *room, size_t capacity) {
+                    qn_component *buffer, size_t capacity) {
     qn_entity entity = saved_entity(save, index);
-    identity saved = save->identities[index];
+    saved_identity saved = save->identities[index];
     return qn_alive(world, entity) &&
-           likeness_of(world, entity, room, capacity) == saved.likeness &&
+           signature_of(world, entity, buffer, capacity) == saved.signature &&
            (is_named(world, entity) || qn_incarnation(world, entity) == saved.incarnation);
 }
 
-// Gives each of the file's entities the saved one that it is, in `targets`, if that is here.
-static bool find_saved(qn_stage *stage, const qn_last_save *save) {
-    qn_load *load = stage->load;
+const qn_record *qn_last_save_record(const qn_last_save *save) {
+    return &save->record;
+}
+
+bool qn_last_save_locate(qn_load *load, const qn_last_save *save, const uint32_t *indexes,
+                         uint32_t count, qn_entity *entities) {
     const size_t capacity = qn_world_get_stats(load->world).components;
-    qn_component *room = QN_SCRATCH(load, qn_component, capacity);
-    qn_matching matching;
-    if (room == NULL || !qn_match_records(load, &save->record, &stage->made, &matching)) {
+    qn_component *buffer = QN_SCRATCH(load, qn_component, capacity);
+    if (buffer == NULL) {
         return false;
     }
-    for (uint32_t i = 0; i < stage->made.keys.entries.count; i++) {
-        uint32_t saved = matching.former[i];
-        if (saved != QN_NO_INDEX && is_here(load->world, save, saved, room, capacity)) {
-            stage->targets[i] = saved_entity(save, saved);
+    for (uint32_t i = 0; i < count; i++) {
+        if (indexes[i] != QN_NO_INDEX && is_here(load->world, save, indexes[i], buffer, capacity)) {
+            entities[i] = saved_entity(save, indexes[i]);
         }
     }
     return true;
-}
-
-static void unpair(qn_matching *matching, uint32_t index) {
-    if (index != QN_NO_INDEX && matching->former[index] != QN_NO_INDEX) {
-        matching->heir[matching->former[index]] = QN_NO_INDEX;
-        matching->former[index] = QN_NO_INDEX;
-        matching->unmatched++;
-    }
-}
-
-bool qn_last_save_recognise(qn_stage *stage) {
-    qn_load *load = stage->load;
-    const qn_last_save *save = find(load->world, stage->scene, &stage->old);
-    if (save == NULL) {
-        return true;
-    }
-    if (!find_saved(stage, save)) {
-        return false;
-    }
-    qn_list listed = {0};
-    for (uint32_t i = 0; i < stage->old.keys.entries.count; i++) {
-        qn_sorted_add(load, &listed, qn_keys_at(&stage->old.keys, i)->entity, 0, 0, i);
-    }
-    qn_sorted_sort(&listed);
-
-    // A record that lacks a saved entity is older than the save, which may have given its keys to
-    // other entities. Any other record may know of later edits, so its matches stand.
-    const uint32_t count = stage->made.keys.entries.count;
-    bool is_older = false;
-    for (uint32_t i = 0; i < count; i++) {
-        qn_entity entity = stage->targets[i];
-        is_older |= entity != 0 && qn_sorted_find(&listed, entity, 0, 0) == QN_NO_INDEX;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        if (stage->targets[i] == 0) {
-            continue;
-        }
-        uint32_t old = qn_sorted_find(&listed, stage->targets[i], 0, 0);
-        if (is_older) {
-            unpair(&stage->matching, i);
-        }
-        if (old == QN_NO_INDEX) {
-            continue;
-        }
-        if (is_older) {
-            unpair(&stage->matching, stage->matching.heir[old]);
-        }
-        qn_matching_pair(&stage->matching, i, old);
-        stage->targets[i] = 0;
-    }
-    qn_load_free(load->world, listed.items);
-    return !qn_load_failed(load);
 }

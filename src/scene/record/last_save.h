@@ -2,10 +2,10 @@
 // checkpoint or a snapshot can bring the old one back while the file stays new. A reload would then
 // spawn again what the game had spawned. So the world keeps this beside its state, out of their
 // reach.
-#ifndef QUOIN_SCENE_APPLY_LAST_SAVE_H
-#define QUOIN_SCENE_APPLY_LAST_SAVE_H
+#ifndef QUOIN_SCENE_RECORD_LAST_SAVE_H
+#define QUOIN_SCENE_RECORD_LAST_SAVE_H
 
-#include "scene/apply/patch.h"
+#include "scene/record/record.h"
 
 typedef struct qn_last_save qn_last_save;
 
@@ -20,9 +20,16 @@ void qn_last_save_destroy(const qn_world *world, qn_last_save *save);
 bool qn_last_save_lists(const qn_world *world, qn_scene scene, const qn_record *record,
                         qn_entity entity);
 
-// Finds the file's entities among those that were saved and are in the world. One that
-// the record lists is matched with that entry, and any other gets its handle in `targets`, which
-// must be all null before.
-bool qn_last_save_recognise(qn_stage *stage);
+// The last save over the scene's file, or null.
+const qn_last_save *qn_last_save_find(const qn_world *world, qn_scene scene,
+                                      const qn_record *record);
+
+// The record that the save gave the scene.
+const qn_record *qn_last_save_record(const qn_last_save *save);
+
+// For each of `indexes` in that record, puts the saved entity into `entities` if it is still in the
+// world. The other places, and those of QN_NO_INDEX, are left alone.
+bool qn_last_save_locate(qn_load *load, const qn_last_save *save, const uint32_t *indexes,
+                         uint32_t count, qn_entity *entities);
 
 #endif

@@ -1,6 +1,6 @@
 // A load, a reload or an unload, from end to end.
-#ifndef QUOIN_SCENE_APPLY_REQUEST_H
-#define QUOIN_SCENE_APPLY_REQUEST_H
+#ifndef QUOIN_SCENE_API_REQUEST_H
+#define QUOIN_SCENE_API_REQUEST_H
 
 #include "scene/apply/patch.h"
 
@@ -16,7 +16,7 @@ typedef struct qn_request {
     qn_scene_desc desc;
     // If set, it sees the qn_kept_file of each file that was read or looked for, whatever came of
     // it. If it returns false the request ends there, with no change and no problem.
-    bool (*approve)(const qn_list *files, void *context);
+    bool (*approve)(const qn_kept_files *files, void *context);
     void *context;
 } qn_request;
 
@@ -27,11 +27,8 @@ qn_status qn_request_run(qn_world *world, qn_request *request);
 qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc,
                            const qn_record *previous);
 
-// Fills in what a reload's descriptor leaves out.
-qn_scene_desc qn_request_complete(qn_scene_desc desc, const qn_record *previous, qn_entity host);
-
-// Commits the stage's edit, if it has come that far, and ends the load.
-qn_status qn_request_finish(qn_stage *stage, bool staged);
+// Commits the patch's edit, if it has come that far, and ends the load.
+qn_status qn_request_finish(qn_scene_patch *patch, bool prepared);
 
 static inline const char *qn_request_name(const qn_scene_desc *desc) {
     return desc->path != NULL ? desc->path : "<text>";

@@ -1,0 +1,75 @@
+#include "scene/apply/new_record.h"
+
+// Returns where it put the value, or the type if that is null.
+static uint32_t encode(qn_scene_patch *patch, const qn_type *type, const void *value) {
+    qn_record *made = &patch->made;
+    const uint32_t offset = made->data.count;
+    // Encoding tells the length even where it does not fit, so a second try succeeds.
+    for (;;) {
+        size_t space = made->data.capacity - offset;
+        uint8_t *place = space > 0 ? made->data.items + offset : NULL;
+        size_t length = value != NULL ? qn_value_encode(type, value, place, space)
+                                      : qn_type_encode(type, place, space);
+        if (length <= space) {
+            made->data.count += (uint32_t)length;
+            return offset;
+        }
+        if (!qn_load_reserve(patch->load, &made->data, offset + length)) {
+            return 0;
+        }
+    }
+}
+
+static qn_kept_value keep_value(qn_scene_patch *patch, const qn_described_value *value) {
+    if (value->implied) {
+        return (qn_kept_value){value->type, QN_NO_INDEX};
+    }
+    const qn_type *type = qn_described_type_of(patch->description, value);
+    if (type->size == 0) {
+        return (qn_kept_value){value->type, 0};
+    }
+    return (qn_kept_value){value->type,
+                           encode(patch, type, qn_described_data(patch->description, value))};
+}
+
+bool qn_patch_make_record(qn_scene_patch *patch) {
+    qn_load *load = patch->load;
+    const qn_description *description = patch->description;
+    const qn_scene_desc *desc = patch->desc;
+    qn_record *made = &patch->made;
+    made->path = desc->path != NULL ? desc->path : "";
+    made->root = desc->root != NULL ? desc->root : "";
+    made->from_file =
+        desc->text == NULL || (patch->old.from_file && strcmp(made->path, patch->old.path) == 0);
+    made->allow_unbound = desc->allow_unbound;
+    made->files = description->files;
+    made->first_resource = description->first_resource;
+    if (!qn_load_reserve(load, &made->types, description->types.count) ||
+        !qn_load_reserve(load, &made->values, description->values.count) ||
+        !qn_load_reserve(load, &made->links, description->links.count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < description->types.count; i++) {
+        const qn_described_type *type = qn_type_at(description, i);
+        made->types.items[made->types.count++] =
+            (qn_kept_type){type->type->name, encode(patch, type->type, NULL), type->defined};
+        if (load->stopped) {
+            return false;
+        }
+    }
+    for (uint32_t i = 0; i < description->values.count; i++) {
+        made->values.items[made->values.count++] = keep_value(patch, &description->values.items[i]);
+        if (load->stopped) {
+            return false;
+        }
+    }
+    for (uint32_t i = 0; i < description->links.count; i++) {
+        const qn_described_link *link = qn_described_link_at(description, i);
+        made->links.items[made->links.count++] = (qn_kept_link){
+            link->source, qn_patch_link_target(patch, link), keep_value(patch, &link->value)};
+        if (load->stopped) {
+            return false;
+        }
+    }
+    return !load->stopped;
+}

@@ -1,0 +1,33 @@
+// Telling what a file has changed in a value, and putting just that into the live one.
+#ifndef QUOIN_SCENE_APPLY_VALUES_H
+#define QUOIN_SCENE_APPLY_VALUES_H
+
+#include "scene/apply/patch.h"
+
+// Turns the placeholders of these values, or of all the links, into `targets`.
+void qn_patch_translate(const qn_scene_patch *patch, qn_range values);
+void qn_patch_translate_links(const qn_scene_patch *patch);
+
+// What a file used to say and now says, in one layout. Without `before`, all of it is new.
+typedef struct qn_comparison {
+    const qn_type *type;
+    const char *before;
+    const char *after;
+} qn_comparison;
+
+// Whether the file has changed a value. `encoded` is where the new record has it.
+bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_described_value *value,
+                      uint32_t encoded, qn_comparison *comparison);
+
+// Whether a live value is the one that the record has, in the same type.
+bool qn_patch_equals_recorded(qn_scene_patch *patch, qn_kept_value old, const qn_type *type,
+                              const void *live);
+
+// The file's value, for the world to take.
+qn_value qn_patch_file_value(const qn_scene_patch *patch, const qn_described_value *value);
+
+// The live value with the file's changes in it. False if there is nothing to write.
+bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value,
+                    qn_comparison comparison, const void *live, qn_value *merged);
+
+#endif
