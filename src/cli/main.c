@@ -1,4 +1,5 @@
-#include "cli/options/command.h"
+#include "cli/commands/commands.h"
+#include "cli/options/parse.h"
 #include "sdk/text.h"
 
 #include <errno.h>
@@ -20,8 +21,8 @@ static void print_help(void) {
            query_command.example);
 }
 
-static exit_status dispatch(char **words, size_t count) {
-    if (count == 0) {
+static exit_status dispatch(int count, char **words) {
+    if (count <= 0) {
         return command_misused(NULL, "no command was given", NULL, NULL);
     }
     if (command_asks_help(words[0]) || strcmp(words[0], "help") == 0) {
@@ -35,7 +36,7 @@ static exit_status dispatch(char **words, size_t count) {
     qn_suggestion suggestion = {.wanted = words[0], .length = strlen(words[0])};
     for (size_t i = 0; commands[i] != NULL; i++) {
         if (strcmp(words[0], commands[i]->name) == 0) {
-            return command_run(commands[i], words + 1, count - 1);
+            return command_run(commands[i], count, words);
         }
         qn_suggestion_offer(&suggestion, commands[i]->name);
     }
@@ -43,7 +44,7 @@ static exit_status dispatch(char **words, size_t count) {
 }
 
 int main(int argc, char **argv) {
-    exit_status status = dispatch(argv + 1, argc > 0 ? (size_t)argc - 1 : 0);
+    exit_status status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         (void)fprintf(stderr, "quoin: cannot write the output: %s\n", strerror(errno));
         return STATUS_FAILED;

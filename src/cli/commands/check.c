@@ -1,9 +1,10 @@
-#include "cli/options/command.h"
+#include "cli/commands/commands.h"
+#include "cli/session/load.h"
 #include "cli/session/script.h"
 #include "cli/session/session.h"
 
 static bool check_file(session *work, const char *path) {
-    return script_is_named(path) ? script_check(work, path) : session_load(work, path);
+    return script_has_extension(path) ? script_check(work, path) : session_load(work, path);
 }
 
 static exit_status run(const command_arguments *arguments) {

@@ -1,8 +1,8 @@
 #define _POSIX_C_SOURCE 200809L
 
+#include "cli/commands/commands.h"
 #include "cli/live/inspect.h"
 #include "cli/live/pace.h"
-#include "cli/options/command.h"
 #include "cli/output/matches.h"
 #include "cli/session/session.h"
 
@@ -20,8 +20,8 @@ enum {
 };
 
 enum {
-    STEPS_A_SECOND = 60,
-    STEPS_A_LOOK = 6,
+    STEPS_PER_SECOND = 60,
+    STEPS_PER_PRINT = 6,
 };
 
 typedef struct mirror {
@@ -34,63 +34,98 @@ typedef struct mirror {
     char *printed; // the last answer
 } mirror;
 
-// The query waits for the first join, as only then are the server's types known.
-static void print_if_changed(mirror *m) {
-    const char *text = m->arguments->values[OPTION_QUERY];
-    if (m->query == NULL) {
-        m->query =
-            qn_query_create(m->work.world, &(qn_query_desc){.text = text != NULL ? text : "*"});
-    }
+// The caller frees it. Null on failure.
+static char *format_answer(const mirror *m) {
     char *answer = NULL;
     size_t length = 0;
-    FILE *stream = m->query != NULL ? open_memstream(&answer, &length) : NULL;
-    bool is_json = m->arguments->given[OPTION_JSON];
-    if (stream != NULL) {
-        (is_json ? matches_print_json : matches_print_table)(m->work.world,
-                                                             (matches){.query = m->query}, stream);
+    FILE *stream = open_memstream(&answer, &length);
+    if (stream == NULL) {
+        qn_fail(m->work.world, QN_ERROR_MEMORY, "out of memory");
+        return NULL;
     }
-    if (m->query != NULL && (stream == NULL || fclose(stream) != 0)) {
+    matches rows = {.query = m->query};
+    if (m->arguments->given[OPTION_JSON]) {
+        matches_print_json(m->work.world, rows, stream);
+    } else {
+        matches_print_table(m->work.world, rows, stream);
+    }
+    if (fclose(stream) != 0) {
         qn_fail(m->work.world, QN_ERROR_MEMORY, "out of memory");
     }
-    if (!m->work.failed && answer != NULL &&
-        (m->printed == NULL || strcmp(m->printed, answer) != 0)) {
-        printf("%s%s", m->printed != NULL ? "\n" : "", answer);
+    if (m->work.failed) {
+        free(answer);
+        return NULL;
+    }
+    return answer;
+}
+
+// The query waits for the first join, as only then are the server's types known.
+static void print_if_changed(mirror *m) {
+    if (m->query == NULL) {
+        const char *text = m->arguments->values[OPTION_QUERY];
+        m->query =
+            qn_query_create(m->work.world, &(qn_query_desc){.text = text != NULL ? text : "*"});
+        if (m->query == NULL) {
+            return;
+        }
+    }
+    char *answer = format_answer(m);
+    if (answer == NULL) {
+        return;
+    }
+    if (m->printed == NULL) {
+        printf("%s", answer);
+    } else if (strcmp(m->printed, answer) != 0) {
+        printf("\n%s", answer);
     }
     free(m->printed);
     m->printed = answer;
 }
 
+static bool must_stop(const mirror *m) {
+    return m->work.failed || pace_interrupted() || ferror(stdout);
+}
+
 // Steps count from the first join.
-static void follow(mirror *m, uint64_t steps, double timeout) {
+static void mirror_server(mirror *m, uint64_t steps, double timeout) {
     bool counted = m->arguments->given[OPTION_STEPS];
     bool prints = m->inspector == NULL || m->arguments->given[OPTION_QUERY] ||
                   m->arguments->given[OPTION_JSON];
     double due = pace_now();
     double linked_at = due;
     bool was_joined = false;
-    for (uint64_t step = 0; !m->work.failed && !pace_interrupted() && !ferror(stdout);) {
+    uint64_t step = 0;
+    while (!must_stop(m)) {
         inspect_until(m->inspector, due);
-        due = pace_wait_until(due, 1.0 / STEPS_A_SECOND) + 1.0 / STEPS_A_SECOND;
+        due = pace_wait_until(due, 1.0 / STEPS_PER_SECOND) + 1.0 / STEPS_PER_SECOND;
         double now = pace_now();
         qn_transport_receive(m->transport, now);
         qn_transport_send(m->transport, now);
         qn_net_state state = qn_client_get_stats(m->client).state;
-        if (state == QN_NET_CONNECTING && was_joined) {
+        if (state != QN_NET_CONNECTING) {
+            linked_at = now;
+            was_joined |= state == QN_NET_JOINED;
+        } else if (was_joined) {
             (void)fputs("quoin: the server is gone; trying again\n", stderr);
+            was_joined = false;
         }
-        was_joined = state == QN_NET_JOINED || (was_joined && state != QN_NET_CONNECTING);
-        linked_at = state != QN_NET_CONNECTING ? now : linked_at;
         if (now - linked_at > timeout) {
             qn_fail(m->work.world, QN_ERROR_IO, "no answer from %s for %g seconds",
                     m->arguments->operands[0], timeout);
-        } else if (state == QN_NET_JOINED && !m->work.failed) {
-            if (prints && (counted ? step == steps : step % STEPS_A_LOOK == 0)) {
-                print_if_changed(m);
-            }
-            if (step++ == steps && counted) {
-                return;
-            }
+            return;
         }
+        if (state != QN_NET_JOINED || m->work.failed) {
+            continue;
+        }
+        bool is_last = counted && step == steps;
+        bool is_due = !counted && step % STEPS_PER_PRINT == 0;
+        if (prints && (is_last || is_due)) {
+            print_if_changed(m);
+        }
+        if (is_last) {
+            return;
+        }
+        step++;
     }
 }
 
@@ -124,7 +159,7 @@ static exit_status run(const command_arguments *arguments) {
         is_open = m.inspector != NULL;
     }
     if (is_open) {
-        follow(&m, (uint64_t)steps, timeout);
+        mirror_server(&m, (uint64_t)steps, timeout);
     }
     free(m.printed);
     qn_inspector_destroy(m.inspector);

@@ -1,4 +1,6 @@
-#include "cli/options/command.h"
+#include "cli/commands/commands.h"
+#include "cli/session/load.h"
+#include "cli/session/save.h"
 #include "cli/session/session.h"
 
 enum {

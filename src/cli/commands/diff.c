@@ -1,7 +1,8 @@
+#include "cli/commands/commands.h"
 #include "cli/compare/compare.h"
-#include "cli/options/command.h"
-#include "cli/output/text.h"
+#include "cli/session/load.h"
 #include "cli/session/session.h"
+#include "cli/support/text.h"
 
 #include <quoin/state.h>
 
@@ -13,7 +14,7 @@ static bool compare_exactly(qn_world *first, qn_world *second, FILE *stream) {
     qn_difference difference;
     bool compared = qn_world_compare(first, second, &difference) == QN_OK;
     if (difference.found) {
-        text out = {0};
+        text_buffer out = {0};
         text_add_printable(&out, difference.message);
         text_add(&out, "\n");
         (void)text_flush(&out, stream);
@@ -29,8 +30,12 @@ static exit_status run(const command_arguments *arguments) {
         loaded &= session_open(&sides[i]) && session_load(&sides[i], arguments->operands[i]) &&
                   !sides[i].failed;
     }
-    bool same = loaded && (arguments->given[OPTION_EXACT] ? compare_exactly : compare_worlds)(
-                              sides[0].world, sides[1].world, stdout);
+    bool same = false;
+    if (loaded && arguments->given[OPTION_EXACT]) {
+        same = compare_exactly(sides[0].world, sides[1].world, stdout);
+    } else if (loaded) {
+        same = compare_worlds(sides[0].world, sides[1].world, stdout);
+    }
     session_close(&sides[0]);
     session_close(&sides[1]);
     return same ? STATUS_DONE : STATUS_FAILED;

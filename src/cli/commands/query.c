@@ -1,5 +1,7 @@
-#include "cli/options/command.h"
+#include "cli/commands/commands.h"
 #include "cli/session/answer.h"
+#include "cli/session/load.h"
+#include "cli/session/save.h"
 #include "cli/session/session.h"
 
 enum {
@@ -11,10 +13,16 @@ enum {
 };
 
 static answer_form form_of(const bool *given) {
-    return given[OPTION_JSON]      ? ANSWER_JSON
-           : given[OPTION_COUNT]   ? ANSWER_COUNT
-           : given[OPTION_EXPLAIN] ? ANSWER_EXPLAIN
-                                   : ANSWER_TABLE;
+    if (given[OPTION_JSON]) {
+        return ANSWER_JSON;
+    }
+    if (given[OPTION_COUNT]) {
+        return ANSWER_COUNT;
+    }
+    if (given[OPTION_EXPLAIN]) {
+        return ANSWER_EXPLAIN;
+    }
+    return ANSWER_TABLE;
 }
 
 static exit_status run(const command_arguments *arguments) {

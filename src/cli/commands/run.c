@@ -1,9 +1,10 @@
+#include "cli/commands/commands.h"
 #include "cli/live/inspect.h"
 #include "cli/live/pace.h"
 #include "cli/live/serve.h"
 #include "cli/live/watch.h"
-#include "cli/options/command.h"
 #include "cli/session/resume.h"
+#include "cli/session/save.h"
 #include "cli/session/session.h"
 
 #include <stdio.h>
@@ -27,8 +28,8 @@ enum {
 // The last three do nothing while they are zero.
 typedef struct runner {
     session work;
-    watching watch;
-    serving serve;
+    file_watch watch;
+    world_server serve;
     qn_inspector *inspector;
 } runner;
 
@@ -58,7 +59,7 @@ static double wait_until(const runner *all, double due, double period) {
         double soon = pace_now() + LONGEST_PAUSE;
         inspect_until(all->inspector, soon);
         pace_wait_until(soon, 1);
-        serving_exchange(&all->serve);
+        world_server_exchange(&all->serve);
     }
     inspect_until(all->inspector, due);
     return pace_interrupted() ? due : pace_wait_until(due, period);
@@ -67,9 +68,9 @@ static double wait_until(const runner *all, double due, double period) {
 // A moment without a step, in which edits still apply. Returns whether a file was reloaded.
 static bool idle(runner *all) {
     wait_until(all, pace_now() + LONGEST_PAUSE, 1);
-    bool renewed = watching_poll(&all->watch, pace_now());
-    serving_publish(&all->serve);
-    return renewed;
+    bool reloaded = file_watch_poll(&all->watch, pace_now());
+    world_server_publish(&all->serve);
+    return reloaded;
 }
 
 // A script's mistake would fail every step, so they wait for the edit that mends it.
@@ -80,17 +81,28 @@ static void wait_for_edit(runner *all) {
     all->work.failed = pace_interrupted();
 }
 
-static void step_on(runner *all, const command_arguments *arguments, const double *numbers) {
+// Whether someone outside watches the world, and so expects it to run in real time.
+static bool is_seen(const command_arguments *arguments) {
+    return arguments->given[OPTION_SERVE] || arguments->given[OPTION_INSPECT];
+}
+
+static bool wants_step(const runner *all, const command_arguments *arguments, uint64_t step,
+                       uint64_t steps) {
+    if (arguments->given[OPTION_STEPS]) {
+        return step < steps;
+    }
+    return arguments->given[OPTION_WATCH] || is_seen(arguments) || has_work(all->work.world);
+}
+
+static void run_steps(runner *all, const command_arguments *arguments, const double *numbers) {
     session *work = &all->work;
     bool counted = arguments->given[OPTION_STEPS];
     bool watches = arguments->given[OPTION_WATCH];
-    bool is_seen = arguments->given[OPTION_SERVE] || arguments->given[OPTION_INSPECT];
-    bool paced = !counted || is_seen || arguments->given[OPTION_HZ];
+    bool paced = !counted || is_seen(arguments) || arguments->given[OPTION_HZ];
     uint64_t steps = (uint64_t)numbers[OPTION_STEPS];
     double period = 1 / numbers[OPTION_HZ];
     double due = pace_now();
-    for (uint64_t step = 0; counted ? step < steps : watches || is_seen || has_work(work->world);
-         step++) {
+    for (uint64_t step = 0; wants_step(all, arguments, step, steps); step++) {
         if (paced) {
             due = wait_until(all, due, period) + period;
         }
@@ -101,10 +113,10 @@ static void step_on(runner *all, const command_arguments *arguments, const doubl
             return;
         }
         if (watches) {
-            watching_poll(&all->watch, pace_now());
+            file_watch_poll(&all->watch, pace_now());
         }
         if (qn_step(work->world, (float)period) == QN_OK) {
-            serving_publish(&all->serve);
+            world_server_publish(&all->serve);
         } else {
             work->failed = true;
         }
@@ -118,11 +130,13 @@ static void step_on(runner *all, const command_arguments *arguments, const doubl
 }
 
 static bool open_services(runner *all, const command_arguments *arguments, uint16_t port) {
-    if ((arguments->given[OPTION_WATCH] &&
-         !watching_open(&all->watch, &all->work, arguments->operands, arguments->operand_count)) ||
-        (arguments->given[OPTION_SERVE] &&
-         !serving_open(&all->serve, all->work.world, arguments->values[OPTION_SERVE],
-                       arguments->given[OPTION_INSECURE]))) {
+    if (arguments->given[OPTION_WATCH] &&
+        !file_watch_open(&all->watch, &all->work, arguments->operands, arguments->operand_count)) {
+        return false;
+    }
+    if (arguments->given[OPTION_SERVE] &&
+        !world_server_open(&all->serve, all->work.world, arguments->values[OPTION_SERVE],
+                           arguments->given[OPTION_INSECURE])) {
         return false;
     }
     if (!arguments->given[OPTION_INSPECT]) {
@@ -130,7 +144,8 @@ static bool open_services(runner *all, const command_arguments *arguments, uint1
     }
     qn_inspector_desc desc = {
         .port = port, .title = arguments->operands[0], .server = all->serve.server};
-    all->inspector = all->watch.inspector = inspect_open(all->work.world, &desc);
+    all->inspector = inspect_open(all->work.world, &desc);
+    all->watch.inspector = all->inspector;
     return all->inspector != NULL;
 }
 
@@ -164,14 +179,14 @@ static exit_status run(const command_arguments *arguments) {
     pace_catch_signals();
     loaded = loaded && open_services(&all, arguments, (uint16_t)port);
     if (loaded) {
-        step_on(&all, arguments, numbers);
+        run_steps(&all, arguments, numbers);
         // Someone may have written in the file while the world ran.
         work->failed = work->failed || !session_may_replace(work->save_path);
         session_save(work);
     }
     qn_inspector_destroy(all.inspector);
-    serving_close(&all.serve);
-    watching_close(&all.watch);
+    world_server_close(&all.serve);
+    file_watch_close(&all.watch);
     session_close(work);
     return loaded && !work->failed ? STATUS_DONE : STATUS_FAILED;
 }

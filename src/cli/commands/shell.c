@@ -1,27 +1,33 @@
 #define _XOPEN_SOURCE 700
 
-#include "cli/options/command.h"
-#include "cli/output/text.h"
+#include "cli/commands/commands.h"
 #include "cli/session/resume.h"
 #include "cli/shell/prompt.h"
 #include "cli/shell/verbs.h"
+#include "cli/support/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static bool converse(shell *sh) {
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+static bool run_interactive(shell *sh) {
     prompt *at = prompt_open(sh->work.world);
     if (at == NULL) {
         return !qn_fail(sh->work.world, QN_ERROR_IO, "cannot set up the terminal");
     }
     (void)fputs("Type a query, or help.\n", stderr);
-    text copy = {0};
-    for (const char *line; !sh->ended && (line = prompt_read(at)) != NULL;) {
+    text_buffer copy = {0};
+    while (!sh->ended) {
+        const char *line = prompt_read(at);
+        if (line == NULL) {
+            break;
+        }
         copy.length = 0;
         text_add(&copy, line);
-        verbs_obey(sh, copy.bytes);
+        verbs_run_line(sh, copy.bytes);
         (void)fflush(stdout);
     }
     text_free(&copy);
@@ -30,18 +36,22 @@ static bool converse(shell *sh) {
 }
 
 // It flushes after each line, so that a program can hold a conversation through pipes.
-static bool obey_input(shell *sh) {
+static bool run_piped(shell *sh) {
     bool failed = false;
     char *line = NULL;
     size_t capacity = 0;
-    ssize_t length;
-    for (size_t number = 1; !sh->ended && (length = getline(&line, &capacity, stdin)) >= 0;
-         number++) {
+    for (size_t number = 1; !sh->ended; number++) {
+        ssize_t length = getline(&line, &capacity, stdin);
+        if (length < 0) {
+            break;
+        }
         sh->work.failed = false;
         if (strlen(line) != (size_t)length) {
             qn_fail(sh->work.world, QN_ERROR_INVALID, "a line cannot hold a zero byte");
+        } else if (number == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
+            verbs_run_line(sh, line + strlen(BYTE_ORDER_MARK));
         } else {
-            verbs_obey(sh, line + (number == 1 && strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0));
+            verbs_run_line(sh, line);
         }
         sh->ended |= fflush(stdout) != 0;
         if (sh->work.failed) {
@@ -61,10 +71,11 @@ static exit_status run(const command_arguments *arguments) {
     bool done = session_open(&sh.work) &&
                 resume_load_files(&sh.work, arguments->operands, arguments->operand_count);
     if (done) {
-        done = isatty(STDIN_FILENO) && isatty(STDERR_FILENO) ? converse(&sh) : obey_input(&sh);
+        done =
+            isatty(STDIN_FILENO) && isatty(STDERR_FILENO) ? run_interactive(&sh) : run_piped(&sh);
     }
     session_close(&sh.work);
-    free((void *)sh.readers);
+    free((void *)sh.readers.items);
     return done ? STATUS_DONE : STATUS_FAILED;
 }
 

@@ -4,6 +4,7 @@
 
 #include <quoin/state.h>
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,40 +15,57 @@ enum {
 };
 
 // One thing in the two worlds. Either side's is null where that lacks it.
-typedef struct member_pair {
-    member *side[SIDES];
-} member_pair;
+typedef struct entity_pair {
+    indexed_entity *side[SIDES];
+} entity_pair;
 
-typedef struct comparison {
-    census all[SIDES];
-    member_pair *pairs; // parents before their children
+typedef struct world_comparison {
+    entity_index indexes[SIDES];
+    entity_pair *pairs; // parents before their children
     size_t pair_count;
-    const member *subject;
-    text field; // "Route", or "Likes[ann]"
-    printer to;
+    const indexed_entity *subject;
+    text_buffer field; // "Route", or "Likes[ann]"
+    value_printer to;
     FILE *stream;
     bool differs;
-} comparison;
+} world_comparison;
 
 // Takes both parents' children from the last on, so that they come off the stack in order.
-static size_t push_children(member_pair parents, member_pair *stack, size_t height) {
-    const member *a = parents.side[FIRST];
-    const member *b = parents.side[SECOND];
-    for (size_t i = a->child_count, j = b->child_count; i > 0 || j > 0;) {
-        int order = i == 0 ? -1 : j == 0 ? 1 : census_order(a->children[i - 1], b->children[j - 1]);
-        stack[height].side[FIRST] = order >= 0 ? a->children[--i] : NULL;
-        stack[height++].side[SECOND] = order <= 0 ? b->children[--j] : NULL;
+static size_t push_children(entity_pair parents, entity_pair *stack, size_t height) {
+    const indexed_entity *a = parents.side[FIRST];
+    const indexed_entity *b = parents.side[SECOND];
+    size_t i = a->child_count;
+    size_t j = b->child_count;
+    // Both lists are sorted, so the greater of their last children has no partner in the other.
+    while (i > 0 || j > 0) {
+        int order = 0;
+        if (i == 0) {
+            order = -1;
+        } else if (j == 0) {
+            order = 1;
+        } else {
+            order = indexed_entity_order(a->children[i - 1], b->children[j - 1]);
+        }
+        entity_pair pair = {{NULL, NULL}};
+        if (order >= 0) {
+            pair.side[FIRST] = a->children[--i];
+        }
+        if (order <= 0) {
+            pair.side[SECOND] = b->children[--j];
+        }
+        stack[height++] = pair;
     }
     return height;
 }
 
-static void match_members(comparison *work) {
-    size_t most = work->all[FIRST].slot_count + work->all[SECOND].slot_count + 1;
-    member_pair *stack = resize_or_exit(NULL, most, sizeof *stack);
+static void pair_entities(world_comparison *work) {
+    size_t most = work->indexes[FIRST].slots.count + work->indexes[SECOND].slots.count + 1;
+    entity_pair *stack = resize_or_exit(NULL, most, sizeof *stack);
     work->pairs = resize_or_exit(NULL, most, sizeof *work->pairs);
-    member_pair tops = {{&work->all[FIRST].top, &work->all[SECOND].top}};
+    entity_pair tops = {{&work->indexes[FIRST].top, &work->indexes[SECOND].top}};
     for (size_t height = push_children(tops, stack, 0); height > 0;) {
-        member_pair pair = stack[--height];
+        entity_pair pair = stack[--height];
+        assert(work->pair_count < most);
         work->pairs[work->pair_count++] = pair;
         if (pair.side[FIRST] != NULL && pair.side[SECOND] != NULL) {
             pair.side[FIRST]->partner = pair.side[SECOND];
@@ -58,49 +76,53 @@ static void match_members(comparison *work) {
     free(stack);
 }
 
-static text *begin_line(comparison *work, const char *sign) {
-    text *out = &work->to.out;
+static text_buffer *begin_line(world_comparison *work, const char *sign) {
+    text_buffer *out = &work->to.out;
     text_add(out, sign);
     if (work->subject != NULL) {
-        census_add_path(out, work->subject);
+        indexed_entity_add_path(out, work->subject);
         text_add(out, work->field.length > 0 ? ": " : "");
     }
     text_add_bytes(out, work->field.length > 0 ? work->field.bytes : "", work->field.length);
     return out;
 }
 
-static void end_line(comparison *work, const char *words) {
+static void end_line(world_comparison *work, const char *words) {
     text_add(&work->to.out, words);
     text_add(&work->to.out, "\n");
     (void)text_flush(&work->to.out, work->stream);
     work->differs = true;
 }
 
-static member *referred(const comparison *work, int side, qn_piece reference) {
-    return census_find(&work->all[side], qn_scalar_read(reference.type, reference.value).as.entity);
+static indexed_entity *referenced(const world_comparison *work, int side, qn_piece reference) {
+    return entity_index_find(&work->indexes[side],
+                             qn_scalar_read(reference.type, reference.value).as.entity);
 }
 
-static void add_value(comparison *work, int side, qn_piece shown) {
-    if (shown.type->kind != QN_KIND_ENTITY) {
-        work->to.world = work->all[side].world;
-        print_value(&work->to, shown.type, shown.value);
-    } else if (referred(work, side, shown) != NULL) {
-        census_add_path(&work->to.out, referred(work, side, shown));
+static void add_value(world_comparison *work, int side, qn_piece piece) {
+    if (piece.type->kind != QN_KIND_ENTITY) {
+        work->to.world = work->indexes[side].world;
+        print_value(&work->to, piece.type, piece.value);
+    } else if (referenced(work, side, piece) != NULL) {
+        indexed_entity_add_path(&work->to.out, referenced(work, side, piece));
     } else {
         text_add(&work->to.out, "null");
     }
 }
 
-static bool has_parts(const qn_type *type) {
+static bool is_composite(const qn_type *type) {
     return type->kind == QN_KIND_STRUCT || type->element != NULL;
 }
 
-// For what has no parts. Values of two types are equal if they read the same.
-static bool same_scalar(const comparison *work, qn_piece a, qn_piece b) {
+// For what is not composite. Values of two types are equal if they read the same.
+static bool same_scalar(const world_comparison *work, qn_piece a, qn_piece b) {
     if (a.type->kind == QN_KIND_ENTITY && b.type->kind == QN_KIND_ENTITY) {
-        const member *first = referred(work, FIRST, a);
-        const member *second = referred(work, SECOND, b);
-        return first == NULL ? second == NULL : second != NULL && first->partner == second;
+        const indexed_entity *first = referenced(work, FIRST, a);
+        const indexed_entity *second = referenced(work, SECOND, b);
+        if (first == NULL || second == NULL) {
+            return first == second;
+        }
+        return first->partner == second;
     }
     if (qn_type_same_layout(a.type, b.type)) {
         return qn_value_equal(a.type, a.value, b.value);
@@ -112,35 +134,44 @@ static bool same_scalar(const comparison *work, qn_piece a, qn_piece b) {
 }
 
 static bool compare_pair(const qn_piece_pair *pair, void *context) {
-    comparison *work = context;
+    world_comparison *work = context;
     qn_piece a = pair->first;
     qn_piece b = pair->second;
     bool both = a.type != NULL && b.type != NULL;
-    if (both && !has_parts(a.type) && !has_parts(b.type) && same_scalar(work, a, b)) {
+    if (both && !is_composite(a.type) && !is_composite(b.type) && same_scalar(work, a, b)) {
         return true;
     }
-    text *out = begin_line(work, both ? "~ " : a.type != NULL ? "- " : "+ ");
+    const char *sign = "~ ";
+    if (!both) {
+        sign = a.type != NULL ? "- " : "+ ";
+    }
+    text_buffer *out = begin_line(work, sign);
     text_add_printable(out, pair->path);
     text_add(out, ": ");
-    add_value(work, a.type != NULL ? FIRST : SECOND, a.type != NULL ? a : b);
+    if (a.type != NULL) {
+        add_value(work, FIRST, a);
+    }
     if (both) {
         text_add(out, " -> ");
+    }
+    if (b.type != NULL) {
         add_value(work, SECOND, b);
     }
     end_line(work, "");
     return true;
 }
 
-static void compare_parts(comparison *work, qn_piece a, qn_piece b) {
+static void compare_values(world_comparison *work, qn_piece a, qn_piece b) {
     qn_value_visit_pairs(a, b, compare_pair, work);
 }
 
-static void compare_link(comparison *work, const member *target, qn_piece a, qn_piece b) {
+static void compare_link(world_comparison *work, const indexed_entity *target, qn_piece a,
+                         qn_piece b) {
     size_t length = work->field.length;
     text_add(&work->field, "[");
-    census_add_path(&work->field, target);
+    indexed_entity_add_path(&work->field, target);
     text_add(&work->field, "]");
-    compare_parts(work, a, b);
+    compare_values(work, a, b);
     work->field.length = length;
 }
 
@@ -148,57 +179,65 @@ typedef qn_walk walker(const qn_world *world, qn_entity entity, qn_component rel
 
 // The links at one end, in one world. Without a type, that world lacks the relation.
 typedef struct link_list {
-    const census *all;
+    const entity_index *index;
     const qn_type *type;
     qn_walk walk;
 } link_list;
 
 // Null at the end.
-static member *next_member(link_list *links) {
-    member *found = NULL;
-    while (found == NULL && links->type != NULL && qn_walk_next(&links->walk)) {
-        found = census_find(links->all, links->walk.entity);
+static indexed_entity *next_linked(link_list *links) {
+    if (links->type == NULL) {
+        return NULL;
     }
-    return found;
+    while (qn_walk_next(&links->walk)) {
+        indexed_entity *found = entity_index_find(links->index, links->walk.entity);
+        if (found != NULL) {
+            return found;
+        }
+    }
+    return NULL;
 }
 
 // Each link is reported at its source; at its target only the order counts.
-static void compare_links(comparison *work, member_pair pair, const qn_component_info **relation,
-                          bool at_source) {
+static void compare_links(world_comparison *work, entity_pair pair,
+                          const qn_component_info **relation, bool at_source) {
     walker *begin = at_source ? qn_targets_id : qn_sources_id;
     link_list links[SIDES] = {{0}, {0}};
     for (int side = FIRST; side < SIDES; side++) {
-        const census *all = &work->all[side];
+        const entity_index *index = &work->indexes[side];
         if (relation[side] != NULL) {
-            qn_walk walk = begin(all->world, pair.side[side]->entity, relation[side]->component);
-            links[side] = (link_list){all, relation[side]->type, walk};
+            qn_walk walk = begin(index->world, pair.side[side]->entity, relation[side]->component);
+            links[side] = (link_list){index, relation[side]->type, walk};
         }
     }
+    // Numbering the second list lets each link of the first find its partner without a search.
     link_list ahead = links[SECOND];
     size_t place = 0;
-    for (member *end; (end = next_member(&ahead)) != NULL;) {
-        end->mark = ++place;
-        end->data = ahead.walk.data;
+    for (indexed_entity *end; (end = next_linked(&ahead)) != NULL;) {
+        end->link_position = ++place;
+        end->link_data = ahead.walk.data;
     }
+    // The links that both have are in the same order if those numbers only rise.
     bool in_order = true;
     place = 0;
-    for (member *end; (end = next_member(&links[FIRST])) != NULL;) {
+    for (indexed_entity *end; (end = next_linked(&links[FIRST])) != NULL;) {
         qn_piece same = {0};
-        if (end->partner != NULL && end->partner->mark != 0) {
-            same = (qn_piece){links[SECOND].type, end->partner->data};
-            in_order &= end->partner->mark > place;
-            place = end->partner->mark;
-            end->partner->mark = 0;
+        if (end->partner != NULL && end->partner->link_position != 0) {
+            same = (qn_piece){links[SECOND].type, end->partner->link_data};
+            in_order &= end->partner->link_position > place;
+            place = end->partner->link_position;
+            end->partner->link_position = 0;
         }
         if (at_source) {
             compare_link(work, end, (qn_piece){links[FIRST].type, links[FIRST].walk.data}, same);
         }
     }
-    for (member *end; (end = next_member(&links[SECOND])) != NULL;) {
-        if (at_source && end->mark != 0) {
-            compare_link(work, end, (qn_piece){0}, (qn_piece){links[SECOND].type, end->data});
+    // What still has a number is in the second world alone.
+    for (indexed_entity *end; (end = next_linked(&links[SECOND])) != NULL;) {
+        if (at_source && end->link_position != 0) {
+            compare_link(work, end, (qn_piece){0}, (qn_piece){links[SECOND].type, end->link_data});
         }
-        end->mark = 0;
+        end->link_position = 0;
     }
     if (!in_order) {
         text_add(begin_line(work, "~ "), at_source ? ": its targets" : ": its sources");
@@ -206,22 +245,22 @@ static void compare_links(comparison *work, member_pair pair, const qn_component
     }
 }
 
-static void compare_component(comparison *work, member_pair pair, const char *name) {
+static void compare_component(world_comparison *work, entity_pair pair, const char *name) {
     qn_component id = qn_component_id(name, strlen(name));
     const qn_component_info *relation[SIDES] = {NULL, NULL};
-    qn_piece parts[SIDES] = {{0}, {0}};
+    qn_piece values[SIDES] = {{0}, {0}};
     for (int side = FIRST; side < SIDES; side++) {
-        const qn_world *world = work->all[side].world;
+        const qn_world *world = work->indexes[side].world;
         const qn_component_info *info = qn_component_get_info(world, id);
         qn_entity entity = pair.side[side]->entity;
         if (info != NULL && info->is.relation) {
             relation[side] = info;
         } else if (info != NULL && qn_has_id(world, entity, id)) {
-            parts[side] = (qn_piece){info->type, qn_get_id(world, entity, id, info->type->size)};
+            values[side] = (qn_piece){info->type, qn_get_id(world, entity, id, info->type->size)};
         }
     }
     text_add_printable(&work->field, name);
-    compare_parts(work, parts[FIRST], parts[SECOND]);
+    compare_values(work, values[FIRST], values[SECOND]);
     if (relation[FIRST] != NULL || relation[SECOND] != NULL) {
         compare_links(work, pair, relation, true);
         compare_links(work, pair, relation, false);
@@ -229,10 +268,10 @@ static void compare_component(comparison *work, member_pair pair, const char *na
     work->field.length = 0;
 }
 
-static void report_alone(comparison *work, int side) {
-    const census *all = &work->all[side];
+static void report_alone(world_comparison *work, int side) {
+    const entity_index *index = &work->indexes[side];
     size_t below = 0;
-    qn_walk walk = qn_descendants(all->world, work->subject->entity, ChildOf);
+    qn_walk walk = qn_descendants(index->world, work->subject->entity, ChildOf);
     while (qn_walk_next(&walk)) {
         below++;
     }
@@ -242,25 +281,25 @@ static void report_alone(comparison *work, int side) {
     end_line(work, below > 0 ? words : "");
 }
 
-static void add_type(text *out, const qn_type *type) {
+static void add_type(text_buffer *out, const qn_type *type) {
     size_t length = qn_type_format(type, NULL, 0);
     out->length += qn_type_format(type, text_reserve(out, length), length + 1);
 }
 
-static void compare_types(comparison *work, const char *name) {
+static void compare_types(world_comparison *work, const char *name) {
     qn_component id = qn_component_id(name, strlen(name));
-    const qn_component_info *a = qn_component_get_info(work->all[FIRST].world, id);
-    const qn_component_info *b = qn_component_get_info(work->all[SECOND].world, id);
+    const qn_component_info *a = qn_component_get_info(work->indexes[FIRST].world, id);
+    const qn_component_info *b = qn_component_get_info(work->indexes[SECOND].world, id);
     if (a == NULL || b == NULL) {
         return;
     }
-    text both = {0};
+    text_buffer both = {0};
     add_type(&both, a->type);
     size_t half = both.length;
     text_add(&both, " -> ");
     add_type(&both, b->type);
     if (both.length != 2 * half + 4 || memcmp(both.bytes, both.bytes + half + 4, half) != 0) {
-        text *out = begin_line(work, "~ type ");
+        text_buffer *out = begin_line(work, "~ type ");
         text_add_printable(out, name);
         text_add(out, ": ");
         text_add_printable(out, both.bytes);
@@ -273,7 +312,7 @@ static int by_text(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-// An origin says whose copy an entity is, which is no part of its state.
+// An origin says whose copy an entity is, which is not its state.
 static bool is_compared(const qn_component_info *info) {
     return !info->is.transient && strcmp(info->name, "QuoinOrigin") != 0;
 }
@@ -285,26 +324,28 @@ static const char **list_names(const qn_world *first, const qn_world *second) {
     size_t count = 0;
     const qn_component_info *info = NULL;
     for (size_t i = 0; (info = qn_component_at(first, i)) != NULL; i++) {
-        names[count] = info->name;
-        count += is_compared(info);
+        if (is_compared(info)) {
+            names[count++] = info->name;
+        }
     }
     for (size_t i = 0; (info = qn_component_at(second, i)) != NULL; i++) {
-        names[count] = info->name;
-        count += is_compared(info) && qn_component_get_info(first, info->component) == NULL;
+        if (is_compared(info) && qn_component_get_info(first, info->component) == NULL) {
+            names[count++] = info->name;
+        }
     }
     names[count] = NULL;
     qsort((void *)names, count, sizeof *names, by_text);
     return names;
 }
 
-static void compare_all(comparison *work) {
-    const char **names = list_names(work->all[FIRST].world, work->all[SECOND].world);
+static void compare_all(world_comparison *work) {
+    const char **names = list_names(work->indexes[FIRST].world, work->indexes[SECOND].world);
     for (size_t i = 0; names[i] != NULL; i++) {
         compare_types(work, names[i]);
     }
-    match_members(work);
+    pair_entities(work);
     for (size_t i = 0; i < work->pair_count; i++) {
-        member_pair pair = work->pairs[i];
+        entity_pair pair = work->pairs[i];
         int side = pair.side[FIRST] != NULL ? FIRST : SECOND;
         work->subject = pair.side[side];
         if (pair.side[FIRST] == NULL || pair.side[SECOND] == NULL) {
@@ -319,15 +360,16 @@ static void compare_all(comparison *work) {
 }
 
 bool compare_worlds(qn_world *first, qn_world *second, FILE *stream) {
-    comparison work = {.stream = stream};
-    bool taken = census_take(&work.all[FIRST], first) && census_take(&work.all[SECOND], second);
+    world_comparison work = {.stream = stream};
+    bool taken = entity_index_build(&work.indexes[FIRST], first) &&
+                 entity_index_build(&work.indexes[SECOND], second);
     if (taken) {
         compare_all(&work);
     }
-    census_free(&work.all[FIRST]);
-    census_free(&work.all[SECOND]);
+    entity_index_free(&work.indexes[FIRST]);
+    entity_index_free(&work.indexes[SECOND]);
     free(work.pairs);
     text_free(&work.field);
-    printer_free(&work.to);
+    value_printer_free(&work.to);
     return taken && !work.differs;
 }

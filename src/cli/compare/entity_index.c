@@ -1,5 +1,6 @@
 #include "cli/compare/entity_index.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,70 +29,75 @@ static qn_query *query_ordinary(qn_world *world) {
     return query;
 }
 
-static void enrol(census *all, qn_entity entity, const char *name, bool is_resource) {
+static void add_entity(entity_index *index, qn_entity entity, const char *name, bool is_resource) {
     size_t slot = qn_entity_slot(entity);
-    if (slot >= all->slot_count) {
-        size_t count = 2 * slot + 1;
-        all->members = resize_or_exit(all->members, count, sizeof *all->members);
-        memset(all->members + all->slot_count, 0, (count - all->slot_count) * sizeof *all->members);
-        all->slot_count = count;
+    if (!qn_reserve_zeroed(STANDARD_HEAP, &index->slots, slot + 1)) {
+        exit_out_of_memory();
     }
-    all->members[slot] = (member){.entity = entity, .name = name, .is_resource = is_resource};
+    index->slots.count = QN_MAX(index->slots.count, (uint32_t)slot + 1);
+    index->slots.items[slot] =
+        (indexed_entity){.entity = entity, .name = name, .is_resource = is_resource};
 }
 
-static bool enrol_all(census *all) {
+static bool add_entities(entity_index *index) {
     const qn_component_info *info = NULL;
-    for (size_t i = 0; (info = qn_component_at(all->world, i)) != NULL; i++) {
-        qn_entity entity = info->is.relation || info->is.transient
-                               ? 0
-                               : qn_resource_entity_id(all->world, info->component);
-        if (qn_has_id(all->world, entity, info->component)) {
-            enrol(all, entity, info->name, true);
+    for (size_t i = 0; (info = qn_component_at(index->world, i)) != NULL; i++) {
+        if (info->is.relation || info->is.transient) {
+            continue;
+        }
+        qn_entity entity = qn_resource_entity_id(index->world, info->component);
+        if (qn_has_id(index->world, entity, info->component)) {
+            add_entity(index, entity, info->name, true);
         }
     }
-    qn_query *query = query_ordinary(all->world);
+    qn_query *query = query_ordinary(index->world);
     if (query == NULL) {
         return false;
     }
     qn_iter it = qn_query_iter(query);
     while (qn_next(&it)) {
         for (size_t i = 0; i < it.count; i++) {
-            const qn_name *name = qn_get(all->world, it.entities[i], Name);
-            enrol(all, it.entities[i], name != NULL ? name->value : NULL, false);
+            const qn_name *name = qn_get(index->world, it.entities[i], Name);
+            add_entity(index, it.entities[i], name != NULL ? name->value : NULL, false);
         }
     }
     qn_query_destroy(query);
     return it.status == QN_OK;
 }
 
-static int by_name(const member *a, const member *b) {
+// Resources come first, and entities without a name last.
+static int by_name(const indexed_entity *a, const indexed_entity *b) {
     if (a->is_resource != b->is_resource) {
         return b->is_resource - a->is_resource;
     }
-    return a->name && b->name ? strcmp(a->name, b->name) : (a->name == NULL) - (b->name == NULL);
+    if (a->name == NULL || b->name == NULL) {
+        return (a->name == NULL) - (b->name == NULL);
+    }
+    return strcmp(a->name, b->name);
 }
 
 static int by_name_and_rank(const void *left, const void *right) {
-    const member *a = *(member *const *)left;
-    const member *b = *(member *const *)right;
+    const indexed_entity *a = *(indexed_entity *const *)left;
+    const indexed_entity *b = *(indexed_entity *const *)right;
     int order = by_name(a, b);
     return order != 0 ? order : (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-int census_order(const member *a, const member *b) {
+int indexed_entity_order(const indexed_entity *a, const indexed_entity *b) {
     int order = by_name(a, b);
     return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-static void adopt(member *parent, member *child) {
+static void adopt(indexed_entity *parent, indexed_entity *child) {
+    assert(child->parent == NULL); // so `sorted`, with a place for each entity, cannot overflow
     child->parent = parent;
     child->rank = parent->child_count++;
     parent->children[child->rank] = child;
 }
 
 // Returns the end of its children.
-static member **number_children(member *parent) {
-    member **children = parent->children;
+static indexed_entity **number_children(indexed_entity *parent) {
+    indexed_entity **children = parent->children;
     qsort(children, parent->child_count, sizeof *children, by_name_and_rank);
     for (size_t i = 0; i < parent->child_count; i++) {
         bool repeats = i > 0 && by_name(children[i - 1], children[i]) == 0;
@@ -100,56 +106,57 @@ static member **number_children(member *parent) {
     return children + parent->child_count;
 }
 
-bool census_take(census *all, qn_world *world) {
-    *all = (census){.world = world};
-    if (!enrol_all(all)) {
+bool entity_index_build(entity_index *index, qn_world *world) {
+    *index = (entity_index){.world = world};
+    if (!add_entities(index)) {
         return false;
     }
-    all->sorted = resize_or_exit(NULL, all->slot_count + 1, sizeof *all->sorted);
-    member **room = all->sorted;
-    for (size_t i = 0; i < all->slot_count; i++) {
-        member *parent = &all->members[i];
+    index->sorted = resize_or_exit(NULL, index->slots.count + 1, sizeof *index->sorted);
+    indexed_entity **unused = index->sorted;
+    for (size_t i = 0; i < index->slots.count; i++) {
+        indexed_entity *parent = &index->slots.items[i];
         if (parent->entity != 0) {
-            parent->children = room;
+            parent->children = unused;
             for (qn_walk walk = qn_sources(world, parent->entity, ChildOf); qn_walk_next(&walk);) {
-                member *child = census_find(all, walk.entity);
+                indexed_entity *child = entity_index_find(index, walk.entity);
                 if (child != NULL) {
                     adopt(parent, child);
                 }
             }
-            room = number_children(parent);
+            unused = number_children(parent);
         }
     }
-    all->top.children = room;
-    for (size_t i = 0; i < all->slot_count; i++) {
-        if (all->members[i].entity != 0 && all->members[i].parent == NULL) {
-            adopt(&all->top, &all->members[i]);
+    index->top.children = unused;
+    for (size_t i = 0; i < index->slots.count; i++) {
+        if (index->slots.items[i].entity != 0 && index->slots.items[i].parent == NULL) {
+            adopt(&index->top, &index->slots.items[i]);
         }
     }
-    number_children(&all->top);
+    number_children(&index->top);
     return true;
 }
 
-void census_free(census *all) {
-    free(all->members);
-    free((void *)all->sorted);
+void entity_index_free(entity_index *index) {
+    free(index->slots.items);
+    free((void *)index->sorted);
 }
 
-member *census_find(const census *all, qn_entity entity) {
+indexed_entity *entity_index_find(const entity_index *index, qn_entity entity) {
     size_t slot = qn_entity_slot(entity);
-    bool found = entity != 0 && slot < all->slot_count && all->members[slot].entity == entity;
-    return found ? &all->members[slot] : NULL;
+    bool found =
+        entity != 0 && slot < index->slots.count && index->slots.items[slot].entity == entity;
+    return found ? &index->slots.items[slot] : NULL;
 }
 
-void census_add_path(text *out, const member *last) {
-    const member *steps[MAX_STEPS];
+void indexed_entity_add_path(text_buffer *out, const indexed_entity *last) {
+    const indexed_entity *steps[MAX_STEPS];
     size_t count = 0;
     for (; last->parent != NULL && count < MAX_STEPS; last = last->parent) {
         steps[count++] = last;
     }
     text_add(out, last->parent != NULL ? ".../" : "");
     while (count-- > 0) {
-        const member *step = steps[count];
+        const indexed_entity *step = steps[count];
         char number[sizeof "~18446744073709551615"];
         (void)snprintf(number, sizeof number, "~%zu", step->number);
         text_add(out, step->is_resource ? "res " : "");

@@ -2,45 +2,44 @@
 #ifndef QUOIN_CLI_COMPARE_ENTITY_INDEX_H
 #define QUOIN_CLI_COMPARE_ENTITY_INDEX_H
 
-#include "cli/output/text.h"
+#include "cli/support/text.h"
 
 #include <quoin/quoin.h>
 
-typedef struct member {
+typedef struct indexed_entity {
     qn_entity entity;
     const char *name; // null if it has none; of a resource's entity, the resource's
     bool is_resource;
     size_t rank;   // among its siblings
     size_t number; // among those of them that have its name, from 1
-    struct member *parent;
-    struct member **children; // sorted by census_order
+    struct indexed_entity *parent;
+    struct indexed_entity **children; // sorted by indexed_entity_order
     size_t child_count;
     // For the caller.
-    struct member *partner;
-    size_t mark;
-    const void *data;
-} member;
+    struct indexed_entity *partner; // what stands for the same in the other world
+    size_t link_position;           // from 1, while it is in a list of links that is being compared
+    const void *link_data;
+} indexed_entity;
 
 // It lasts until the world changes, and must not move.
-typedef struct census {
+typedef struct entity_index {
     qn_world *world;
-    member top;      // the parent of all without one, which are ranked by slot
-    member *members; // by slot; those without an entity are unused
-    size_t slot_count;
-    member **sorted;
-} census;
+    indexed_entity top;              // the parent of all without one, which are ranked by slot
+    QN_VECTOR(indexed_entity) slots; // those without an entity are unused
+    indexed_entity **sorted;         // every parent's children lie in this
+} entity_index;
 
 // Leaves out what the library keeps for itself, such as a scene's record. Free it even on failure.
-bool census_take(census *all, qn_world *world);
-void census_free(census *all);
+bool entity_index_build(entity_index *index, qn_world *world);
+void entity_index_free(entity_index *index);
 
 // Null for an entity that is null, dead or left out.
-member *census_find(const census *all, qn_entity entity);
+indexed_entity *entity_index_find(const entity_index *index, qn_entity entity);
 
-// By name, then by number. Members of two worlds that compare equal stand for the same.
-int census_order(const member *a, const member *b);
+// By name, then by number. Entities of two worlds that compare equal stand for the same.
+int indexed_entity_order(const indexed_entity *a, const indexed_entity *b);
 
 // Its path: `hall/door~2`, `(no name)`, `res Time`.
-void census_add_path(text *out, const member *last);
+void indexed_entity_add_path(text_buffer *out, const indexed_entity *last);
 
 #endif

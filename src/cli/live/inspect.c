@@ -18,7 +18,12 @@ qn_inspector *inspect_open(qn_world *world, const qn_inspector_desc *desc) {
 
 void inspect_until(qn_inspector *inspector, double due) {
     (void)fflush(stdout);
-    while (inspector != NULL && qn_inspector_poll(inspector, due - pace_now()) == QN_OK &&
-           !pace_interrupted() && due - pace_now() > SHORTEST_WAIT) {
+    if (inspector == NULL) {
+        return;
     }
+    do {
+        if (qn_inspector_poll(inspector, due - pace_now()) != QN_OK) {
+            return;
+        }
+    } while (!pace_interrupted() && due - pace_now() > SHORTEST_WAIT);
 }

@@ -11,7 +11,7 @@ static uint64_t id_of_this_run(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-bool serving_open(serving *serve, qn_world *world, const char *address, bool insecure) {
+bool world_server_open(world_server *serve, qn_world *world, const char *address, bool insecure) {
     serve->server = qn_server_create(world, &(qn_server_desc){.id = id_of_this_run()});
     serve->transport = qn_transport_listen(
         world, serve->server, &(qn_transport_desc){.address = address, .insecure = insecure});
@@ -21,12 +21,12 @@ bool serving_open(serving *serve, qn_world *world, const char *address, bool ins
     return serve->transport != NULL;
 }
 
-void serving_close(serving *serve) {
+void world_server_close(world_server *serve) {
     qn_transport_destroy(serve->transport);
     qn_server_destroy(serve->server);
 }
 
-void serving_exchange(const serving *serve) {
+void world_server_exchange(const world_server *serve) {
     if (serve->transport == NULL) {
         return;
     }
@@ -39,9 +39,9 @@ void serving_exchange(const serving *serve) {
     qn_transport_send(serve->transport, now);
 }
 
-void serving_publish(const serving *serve) {
+void world_server_publish(const world_server *serve) {
     if (serve->transport != NULL) {
         qn_server_capture(serve->server);
-        serving_exchange(serve);
+        world_server_exchange(serve);
     }
 }

@@ -5,18 +5,18 @@
 #include <quoin/transport.h>
 
 // Zeroed, it serves nothing, and the calls on it do nothing. Failures go to the world's handler.
-typedef struct serving {
+typedef struct world_server {
     qn_server *server;
     qn_transport *transport;
-} serving;
+} world_server;
 
-bool serving_open(serving *serve, qn_world *world, const char *address, bool insecure);
-void serving_close(serving *serve);
+bool world_server_open(world_server *serve, qn_world *world, const char *address, bool insecure);
+void world_server_close(world_server *serve);
 
 // Sends and receives, which keeps clients from timing out, and prints who has joined and left.
-void serving_exchange(const serving *serve);
+void world_server_exchange(const world_server *serve);
 
 // The same, after capturing a tick.
-void serving_publish(const serving *serve);
+void world_server_publish(const world_server *serve);
 
 #endif

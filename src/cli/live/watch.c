@@ -1,22 +1,22 @@
 #include "cli/live/watch.h"
-#include "cli/output/text.h"
 #include "cli/session/script.h"
+#include "cli/support/text.h"
 
 #include <string.h>
 
 static void count_change(const qn_scene_change *change, void *context) {
-    watching *watch = context;
+    file_watch *watch = context;
     watch->counts[change->kind]++;
     qn_inspector_on_change(change, watch->inspector);
 }
 
 static void print_problem(const qn_scene_problem *problem, void *context) {
-    watching *watch = context;
+    file_watch *watch = context;
     session_print_problem(problem, watch->work);
     qn_inspector_on_problem(problem, watch->inspector);
 }
 
-static void announce(watching *watch, const char *path, bool done) {
+static void report_reload(file_watch *watch, const char *path, bool done) {
     static const char *const words[] = {
         [QN_SCENE_MIGRATE] = "migrated",  [QN_SCENE_SPAWN] = "spawned",
         [QN_SCENE_DESPAWN] = "despawned", [QN_SCENE_ADD] = "added",
@@ -26,7 +26,7 @@ static void announce(watching *watch, const char *path, bool done) {
     };
     qn_inspector_note_file(watch->inspector, path,
                            done ? NULL : qn_last_error(watch->work->world)->message);
-    text line = {0};
+    text_buffer line = {0};
     text_add(&line, done ? "quoin: reloaded " : "quoin: could not reload ");
     text_add_printable(&line, path);
     const char *separator = ":";
@@ -41,49 +41,53 @@ static void announce(watching *watch, const char *path, bool done) {
     (void)text_flush(&line, stderr);
     text_free(&line);
     memset(watch->counts, 0, sizeof watch->counts);
-    watch->renewed |= done;
+    watch->reloaded |= done;
 }
 
 static void on_reload(qn_scene scene, qn_status status, void *context) {
-    watching *watch = context;
+    file_watch *watch = context;
     qn_scene_info info = {.path = "a scene"};
     watch->work->problems_listed = false;
     if (qn_alive(watch->work->world, scene.record)) {
         qn_scene_get_info(watch->work->world, scene, &info);
     }
-    announce(watch, info.path, status == QN_OK);
+    report_reload(watch, info.path, status == QN_OK);
 }
 
 static void on_script(const char *path, void *context) {
-    watching *watch = context;
-    announce(watch, path, script_run(watch->work, path, NULL));
+    file_watch *watch = context;
+    report_reload(watch, path, script_run(watch->work, path, NULL));
 }
 
-bool watching_open(watching *watch, session *work, char *const *paths, size_t count) {
-    *watch = (watching){.work = work};
+bool file_watch_open(file_watch *watch, session *work, char *const *paths, size_t count) {
+    *watch = (file_watch){.work = work};
     watch->watcher = qn_watcher_create(work->world, &(qn_watcher_desc){.on_reload = on_reload,
                                                                        .on_file = on_script,
                                                                        .on_problem = print_problem,
                                                                        .on_change = count_change,
                                                                        .context = watch});
-    bool open = watch->watcher != NULL;
-    for (size_t i = 0; open && i < count; i++) {
-        open = !script_is_named(paths[i]) || qn_watcher_add(watch->watcher, paths[i]) == QN_OK;
+    if (watch->watcher == NULL) {
+        return false;
     }
-    return open;
+    for (size_t i = 0; i < count; i++) {
+        if (script_has_extension(paths[i]) && qn_watcher_add(watch->watcher, paths[i]) != QN_OK) {
+            return false;
+        }
+    }
+    return true;
 }
 
-bool watching_poll(watching *watch, double now) {
+bool file_watch_poll(file_watch *watch, double now) {
     if (watch->watcher == NULL) {
         return false;
     }
     bool failed = watch->work->failed;
-    watch->renewed = false;
+    watch->reloaded = false;
     qn_watcher_poll(watch->watcher, now);
     watch->work->failed = failed;
-    return watch->renewed;
+    return watch->reloaded;
 }
 
-void watching_close(watching *watch) {
+void file_watch_close(file_watch *watch) {
     qn_watcher_destroy(watch->watcher);
 }

@@ -8,20 +8,20 @@
 #include <quoin/watch.h>
 
 // It must not move while open. Zeroed, it watches nothing.
-typedef struct watching {
+typedef struct file_watch {
     session *work;
     qn_watcher *watcher;
     qn_inspector *inspector;             // is told of each reload, unless null
     size_t counts[QN_SCENE_REORDER + 1]; // of the reload that is under way
-    bool renewed;                        // something was reloaded during the last poll
-} watching;
+    bool reloaded;                       // something was reloaded during the last poll
+} file_watch;
 
 // Watches the world's scenes, and the scripts among these files.
-bool watching_open(watching *watch, session *work, char *const *paths, size_t count);
+bool file_watch_open(file_watch *watch, session *work, char *const *paths, size_t count);
 
 // Reloads scenes and runs scripts again, and prints what came of it. A fault in a file is no
 // failure of the session. Returns whether anything was reloaded.
-bool watching_poll(watching *watch, double now);
-void watching_close(watching *watch);
+bool file_watch_poll(file_watch *watch, double now);
+void file_watch_close(file_watch *watch);
 
 #endif

@@ -1,6 +1,5 @@
 #include "cli/options/command.h"
-#include "cli/output/text.h"
-#include "sdk/text.h"
+#include "cli/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +8,18 @@ enum {
     HELP_COLUMN = 18
 };
 
+size_t command_option_count(const command *chosen) {
+    for (size_t i = 0; i < MAX_OPTIONS; i++) {
+        if (chosen->options[i].name == NULL) {
+            return i;
+        }
+    }
+    return MAX_OPTIONS;
+}
+
 exit_status command_misused(const command *chosen, const char *complaint, const char *word,
                             const char *nearest) {
-    text message = {0};
+    text_buffer message = {0};
     text_add(&message, "quoin: ");
     text_add(&message, complaint);
     if (word != NULL) {
@@ -40,8 +48,9 @@ bool command_read_number(const command *chosen, const char *word, const number_r
     }
     char *end = NULL;
     *number = strtod(word, &end);
-    if (end != word && *end == '\0' && *number >= rule->least && *number <= rule->most &&
-        (!rule->whole || *number == (double)(uint64_t)*number)) {
+    bool is_number = end != word && *end == '\0';
+    bool in_range = *number >= rule->least && *number <= rule->most;
+    if (is_number && in_range && (!rule->whole || *number == (double)(uint64_t)*number)) {
         return true;
     }
     command_misused(chosen, rule->complaint, word, NULL);
@@ -59,80 +68,9 @@ static void print_option(const command_option *option) {
 
 void command_print_help(const command *chosen) {
     printf("Usage: quoin %s %s\n\n%s\n\nOptions:\n", chosen->name, chosen->usage, chosen->summary);
-    for (size_t i = 0; i < MAX_OPTIONS && chosen->options[i].name != NULL; i++) {
+    for (size_t i = 0; i < command_option_count(chosen); i++) {
         print_option(&chosen->options[i]);
     }
     print_option(&(command_option){.name = "--help", .help = "Print this help"});
     printf("\nExample:\n  %s\n", chosen->example);
-}
-
-// MAX_OPTIONS, after a complaint, if there is none of that name.
-static size_t find_option(const command *chosen, const char *word) {
-    size_t length = strcspn(word, "=");
-    qn_suggestion suggestion = {.wanted = word, .length = length};
-    for (size_t i = 0; i < MAX_OPTIONS && chosen->options[i].name != NULL; i++) {
-        const char *name = chosen->options[i].name;
-        if (strncmp(word, name, length) == 0 && name[length] == '\0') {
-            return i;
-        }
-        qn_suggestion_offer(&suggestion, name);
-    }
-    command_misused(chosen, "unknown option", word, suggestion.nearest);
-    return MAX_OPTIONS;
-}
-
-// Reads `--name`, `--name=value` or `--name value`. Returns how many words it took; none if bad.
-static size_t read_option(const command *chosen, char **words, size_t count,
-                          command_arguments *arguments) {
-    size_t index = find_option(chosen, words[0]);
-    if (index == MAX_OPTIONS) {
-        return 0;
-    }
-    const command_option *option = &chosen->options[index];
-    const char *equals = strchr(words[0], '=');
-    const char *complaint = NULL;
-    if (option->value == NULL) {
-        complaint = equals != NULL ? "no value goes with" : NULL;
-    } else if (arguments->given[index]) {
-        complaint = "only one value goes with";
-    } else if (equals == NULL && count == 1) {
-        complaint = "a value must follow";
-    } else {
-        arguments->values[index] = equals != NULL ? equals + 1 : words[1];
-    }
-    if (complaint != NULL) {
-        command_misused(chosen, complaint, option->name, NULL);
-        return 0;
-    }
-    arguments->given[index] = true;
-    return option->value != NULL && equals == NULL ? 2 : 1;
-}
-
-exit_status command_run(const command *chosen, char **words, size_t count) {
-    command_arguments arguments = {.operands = words};
-    bool options_ended = false;
-    for (size_t i = 0; i < count; i++) {
-        if (options_ended || words[i][0] != '-') {
-            words[arguments.operand_count++] = words[i];
-        } else if (strcmp(words[i], "--") == 0) {
-            options_ended = true;
-        } else if (command_asks_help(words[i])) {
-            command_print_help(chosen);
-            return STATUS_DONE;
-        } else {
-            size_t taken = read_option(chosen, words + i, count - i, &arguments);
-            if (taken == 0) {
-                return STATUS_USAGE;
-            }
-            i += taken - 1;
-        }
-    }
-    if (arguments.operand_count < chosen->least_operands) {
-        return command_misused(chosen, "too few arguments", NULL, NULL);
-    }
-    if (arguments.operand_count > chosen->most_operands) {
-        return command_misused(chosen, "put quotes around an argument with spaces; one too many is",
-                               words[chosen->most_operands], NULL);
-    }
-    return chosen->run(&arguments);
 }

@@ -1,4 +1,4 @@
-// What a subcommand is, and how its arguments are read.
+// What a subcommand is, its help, and complaints about its arguments.
 #ifndef QUOIN_CLI_OPTIONS_COMMAND_H
 #define QUOIN_CLI_OPTIONS_COMMAND_H
 
@@ -46,16 +46,7 @@ typedef struct number_rule {
     const char *complaint;
 } number_rule;
 
-extern const command check_command;
-extern const command connect_command;
-extern const command convert_command;
-extern const command diff_command;
-extern const command query_command;
-extern const command run_command;
-extern const command shell_command;
-
-// Reads the words that follow the command's name, which it reorders, and runs the command.
-exit_status command_run(const command *chosen, char **words, size_t count);
+size_t command_option_count(const command *chosen);
 
 // Prints a complaint and how to get help. `chosen`, `word` and `nearest` may be null.
 exit_status command_misused(const command *chosen, const char *complaint, const char *word,

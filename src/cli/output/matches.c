@@ -14,26 +14,26 @@ typedef enum column_kind {
 } column_kind;
 
 // One fetch, other than Entity.
-typedef struct column {
+typedef struct match_column {
     column_kind kind;
     size_t position; // among the query's fetches
     const qn_fetch *fetch;
     const qn_component_info *info;
-    const struct layout *layout;
+    const struct match_columns *all;
     char label[MAX_LABEL];
-} column;
+} match_column;
 
-typedef struct layout {
-    column columns[QN_MAX_FETCHES];
+typedef struct match_columns {
+    match_column columns[QN_MAX_FETCHES];
     size_t count;
-} layout;
+} match_columns;
 
 static bool reads_own_entity(const qn_fetch *fetch) {
     return fetch->kind == QN_FETCH_VALUE && !fetch->resource && fetch->relation_name == NULL;
 }
 
 // The label is the fetch as a query spells it, so that no two columns share one.
-static void describe(const qn_world *world, const qn_fetch *fetch, column *made) {
+static void describe(const qn_world *world, const qn_fetch *fetch, match_column *made) {
     if (fetch->kind == QN_FETCH_ALL) {
         made->kind = COLUMN_ALL;
         (void)snprintf(made->label, MAX_LABEL, "*");
@@ -52,14 +52,14 @@ static void describe(const qn_world *world, const qn_fetch *fetch, column *made)
     }
 }
 
-static void lay_out(const qn_world *world, const qn_query *query, layout *all) {
+static void lay_out(const qn_world *world, const qn_query *query, match_columns *all) {
     size_t count = 0;
     const qn_fetch *fetches = qn_query_fetches(query, &count);
     all->count = 0;
     for (size_t i = 0; i < count; i++) {
         if (fetches[i].kind != QN_FETCH_ENTITY) {
-            column *made = &all->columns[all->count++];
-            *made = (column){.position = i, .fetch = &fetches[i], .layout = all};
+            match_column *made = &all->columns[all->count++];
+            *made = (match_column){.position = i, .fetch = &fetches[i], .all = all};
             describe(world, &fetches[i], made);
         }
     }
@@ -67,14 +67,14 @@ static void lay_out(const qn_world *world, const qn_query *query, layout *all) {
 
 // Whether `*` leaves out the component, as an exception or because another column shows it.
 static bool left_out_of_all(qn_component component, const void *context) {
-    const column *star = context;
+    const match_column *star = context;
     for (size_t i = 0; i < star->fetch->count; i++) {
         if (star->fetch->items[i].component.id == component.id) {
             return true;
         }
     }
-    for (size_t i = 0; i < star->layout->count; i++) {
-        const qn_fetch *other = star->layout->columns[i].fetch;
+    for (size_t i = 0; i < star->all->count; i++) {
+        const qn_fetch *other = star->all->columns[i].fetch;
         if (reads_own_entity(other) && other->component.id == component.id) {
             return true;
         }
@@ -82,21 +82,22 @@ static bool left_out_of_all(qn_component component, const void *context) {
     return false;
 }
 
-static void print_member(printer *to, const column *shown, const qn_iter *it, size_t row) {
-    if (shown->kind == COLUMN_ALL) {
-        print_components(to, it->entities[row], false, left_out_of_all, shown);
+static void print_member(value_printer *to, const match_column *column, const qn_iter *it,
+                         size_t row) {
+    if (column->kind == COLUMN_ALL) {
+        print_components(to, it->entities[row], false, left_out_of_all, column);
         return;
     }
-    const void *item = qn_iter_item(it, shown->position, row);
-    print_key(to, shown->label, false);
-    if (shown->kind == COLUMN_FLAG) {
+    const void *item = qn_iter_item(it, column->position, row);
+    print_key(to, column->label, false);
+    if (column->kind == COLUMN_FLAG) {
         text_add(&to->out, item != NULL ? "true" : "false");
     } else if (item == NULL) {
         text_add(&to->out, "null");
-    } else if (shown->kind == COLUMN_LINKS) {
-        print_component(to, it->entities[row], shown->info->component);
+    } else if (column->kind == COLUMN_LINKS) {
+        print_component(to, it->entities[row], column->info->component);
     } else {
-        print_value(to, shown->info->type, item);
+        print_value(to, column->info->type, item);
     }
 }
 
@@ -105,20 +106,24 @@ static qn_iter begin_rows(const matches *rows) {
 }
 
 static bool next_rows(matches *rows, qn_iter *it) {
-    while (rows->only != NULL && rows->count > 0) {
+    if (rows->only == NULL) {
+        return qn_next(it);
+    }
+    while (rows->count > 0) {
         rows->count--;
         if (qn_query_match(rows->query, *rows->only++, it) == QN_MATCH_YES) {
             return true;
         }
     }
-    return rows->only == NULL && qn_next(it);
+    return false;
 }
 
 void matches_print_json(const qn_world *world, matches rows, FILE *stream) {
-    layout all;
+    match_columns all;
     lay_out(world, rows.query, &all);
-    printer to = {.world = world, .json = true};
-    for (qn_iter it = begin_rows(&rows); !ferror(stream) && next_rows(&rows, &it);) {
+    value_printer to = {.world = world, .json = true};
+    qn_iter it = begin_rows(&rows);
+    while (next_rows(&rows, &it)) {
         for (size_t row = 0; row < it.count; row++) {
             text_add(&to.out, "{");
             print_key(&to, "entity", true);
@@ -129,26 +134,30 @@ void matches_print_json(const qn_world *world, matches rows, FILE *stream) {
             text_add(&to.out, "}\n");
             (void)text_flush(&to.out, stream);
         }
+        if (ferror(stream)) {
+            // Nobody is reading, as after `| head`.
+            break;
+        }
     }
-    printer_free(&to);
+    value_printer_free(&to);
 }
 
 // How many cells the column's fields take. With none, the column is one cell.
-static size_t field_count(const column *shown) {
-    return shown->kind == COLUMN_VALUE && shown->info != NULL ? shown->info->type->count : 0;
+static size_t field_count(const match_column *column) {
+    return column->kind == COLUMN_VALUE && column->info != NULL ? column->info->type->count : 0;
 }
 
-static size_t add_headings(text *cells, const layout *all) {
+static size_t add_headings(text_buffer *cells, const match_columns *all) {
     size_t count = 1;
     text_add(cells, "entity");
     table_end_cell(cells);
     for (size_t i = 0; i < all->count; i++) {
-        const column *shown = &all->columns[i];
-        for (size_t field = 0; field == 0 || field < field_count(shown); field++) {
-            text_add_printable(cells, shown->label);
-            if (field_count(shown) > 0) {
+        const match_column *column = &all->columns[i];
+        for (size_t field = 0; field == 0 || field < field_count(column); field++) {
+            text_add_printable(cells, column->label);
+            if (field_count(column) > 0) {
                 text_add(cells, ".");
-                text_add_printable(cells, shown->info->type->fields[field].name);
+                text_add_printable(cells, column->info->type->fields[field].name);
             }
             table_end_cell(cells);
             count++;
@@ -157,22 +166,23 @@ static size_t add_headings(text *cells, const layout *all) {
     return count;
 }
 
-static void add_cells(printer *to, const column *shown, const qn_iter *it, size_t row) {
-    const char *item = qn_iter_item(it, shown->position, row);
-    for (size_t index = 0; index == 0 || index < field_count(shown); index++) {
-        if (shown->kind == COLUMN_ALL) {
-            bool none = print_components(to, it->entities[row], true, left_out_of_all, shown);
+static void add_cells(value_printer *to, const match_column *column, const qn_iter *it,
+                      size_t row) {
+    const char *item = qn_iter_item(it, column->position, row);
+    for (size_t index = 0; index == 0 || index < field_count(column); index++) {
+        if (column->kind == COLUMN_ALL) {
+            bool none = print_components(to, it->entities[row], true, left_out_of_all, column);
             text_add(&to->out, none ? "-" : "");
-        } else if (shown->kind == COLUMN_FLAG) {
+        } else if (column->kind == COLUMN_FLAG) {
             text_add(&to->out, item != NULL ? "true" : "false");
         } else if (item == NULL) {
             text_add(&to->out, "-");
-        } else if (shown->kind == COLUMN_LINKS) {
-            print_component(to, it->entities[row], shown->info->component);
-        } else if (field_count(shown) == 0) {
+        } else if (column->kind == COLUMN_LINKS) {
+            print_component(to, it->entities[row], column->info->component);
+        } else if (field_count(column) == 0) {
             text_add(&to->out, "yes");
         } else {
-            const qn_field *field = &shown->info->type->fields[index];
+            const qn_field *field = &column->info->type->fields[index];
             print_value(to, field->type, item + field->offset);
         }
         table_end_cell(&to->out);
@@ -180,9 +190,9 @@ static void add_cells(printer *to, const column *shown, const qn_iter *it, size_
 }
 
 void matches_print_table(const qn_world *world, matches rows, FILE *stream) {
-    layout all;
+    match_columns all;
     lay_out(world, rows.query, &all);
-    printer to = {.world = world};
+    value_printer to = {.world = world};
     size_t column_count = add_headings(&to.out, &all);
     qn_iter it = begin_rows(&rows);
     while (next_rows(&rows, &it)) {
@@ -197,5 +207,5 @@ void matches_print_table(const qn_world *world, matches rows, FILE *stream) {
     if (it.status == QN_OK) {
         table_print(&to.out, column_count, stream);
     }
-    printer_free(&to);
+    value_printer_free(&to);
 }

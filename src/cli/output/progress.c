@@ -2,7 +2,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include "cli/output/progress.h"
-#include "cli/output/text.h"
+#include "cli/support/text.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -10,7 +10,7 @@
 
 static void *tick(void *context) {
     progress *task = context;
-    text line = {0};
+    text_buffer line = {0};
     struct pollfd end = {.fd = task->wake[0], .events = POLLIN};
     for (int seconds = 1; poll(&end, 1, 1000) == 0; seconds++) {
         int percent = atomic_load(&task->percent);

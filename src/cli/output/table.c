@@ -1,5 +1,6 @@
 #include "cli/output/table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,11 +10,11 @@ enum {
     WIDEST_COLUMN = 120,
 };
 
-void table_end_cell(text *cells) {
+void table_end_cell(text_buffer *cells) {
     text_add_bytes(cells, "", 1);
 }
 
-static void measure(const text *cells, size_t column_count, size_t *widths) {
+static void measure(const text_buffer *cells, size_t column_count, size_t *widths) {
     memset(widths, 0, column_count * sizeof *widths);
     size_t column = 0;
     for (size_t at = 0; at < cells->length; at += strlen(cells->bytes + at) + 1) {
@@ -25,7 +26,7 @@ static void measure(const text *cells, size_t column_count, size_t *widths) {
     }
 }
 
-void table_print(const text *cells, size_t column_count, FILE *stream) {
+void table_print(const text_buffer *cells, size_t column_count, FILE *stream) {
     size_t *widths = resize_or_exit(NULL, column_count, sizeof *widths);
     measure(cells, column_count, widths);
     size_t column = 0;
@@ -40,5 +41,6 @@ void table_print(const text *cells, size_t column_count, FILE *stream) {
         }
         column = (column + 1) % column_count;
     }
+    assert(column == 0); // every row is whole
     free(widths);
 }

@@ -2,12 +2,12 @@
 #ifndef QUOIN_CLI_OUTPUT_TABLE_H
 #define QUOIN_CLI_OUTPUT_TABLE_H
 
-#include "cli/output/text.h"
+#include "cli/support/text.h"
 
 // Ends the cell whose printable text was last added to `cells`.
-void table_end_cell(text *cells);
+void table_end_cell(text_buffer *cells);
 
 // Prints the cells, row by row.
-void table_print(const text *cells, size_t column_count, FILE *stream);
+void table_print(const text_buffer *cells, size_t column_count, FILE *stream);
 
 #endif

@@ -1,15 +1,22 @@
 #include "cli/session/answer.h"
 #include "cli/output/matches.h"
-#include "cli/output/text.h"
+#include "cli/support/text.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-static bool add_explanation(text *out, qn_query *query, qn_update *update) {
+static bool add_explanation(text_buffer *out, qn_query *query, qn_update *update) {
     size_t first = qn_query_explain(query, NULL, 0);
-    size_t second = first > 0 && update != NULL ? qn_update_explain(update, NULL, 0) : 0;
-    if (first == 0 || (update != NULL && second == 0)) {
+    if (first == 0) {
         return false;
+    }
+    size_t second = 0;
+    if (update != NULL) {
+        second = qn_update_explain(update, NULL, 0);
+        if (second == 0) {
+            return false;
+        }
     }
     out->length += qn_query_explain(query, text_reserve(out, first), first + 1);
     if (update != NULL) {
@@ -19,8 +26,8 @@ static bool add_explanation(text *out, qn_query *query, qn_update *update) {
 }
 
 static void explain(qn_query *query, qn_update *update) {
-    text raw = {0};
-    text out = {0};
+    text_buffer raw = {0};
+    text_buffer out = {0};
     if (add_explanation(&raw, query, update)) {
         text_add_lines(&out, raw.bytes);
         (void)text_flush(&out, stdout);
@@ -40,8 +47,14 @@ bool answer_count(qn_query *query, size_t *count) {
 static qn_entity *list_matches(qn_query *query, size_t count) {
     qn_entity *entities = resize_or_exit(NULL, count, sizeof *entities);
     qn_iter it = qn_query_iter(query);
-    for (size_t listed = 0; listed < count && qn_next(&it); listed += it.count) {
+    size_t listed = 0;
+    while (listed < count) {
+        if (!qn_next(&it)) {
+            break;
+        }
+        assert(it.count <= count - listed);
         memcpy(entities + listed, it.entities, it.count * sizeof *entities);
+        listed += it.count;
     }
     qn_iter_end(&it);
     return entities;
@@ -56,23 +69,28 @@ static qn_query *without_filter(qn_world *world, const qn_query *query, bool of_
         fetches[i] = own[i];
         fetches[i].mut = false;
     }
-    qn_term *allowed = NULL;
-    qn_term filter = {.kind = QN_TERM_ALL};
-    const qn_component_info *info;
-    for (size_t i = 0; of_entities && (info = qn_component_at(world, i)) != NULL; i++) {
-        if (info->is.hides) {
-            filter.terms = allowed = resize_or_exit(allowed, filter.count + 1, sizeof *allowed);
-            allowed[filter.count++] = (qn_term){.kind = QN_TERM_ALLOW, .name = info->name};
+    // The update may have hidden an entity, which is still to be printed.
+    QN_VECTOR(qn_term) allowed = {0};
+    for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
+        const qn_component_info *info = qn_component_at(world, i);
+        if (of_entities && info->is.hides) {
+            qn_term term = {.kind = QN_TERM_ALLOW, .name = info->name};
+            push_or_exit(&allowed, term);
         }
     }
+    qn_term filter = {.kind = QN_TERM_ALL, .terms = allowed.items, .count = allowed.count};
     desc.filter = &filter;
     qn_query *reader = qn_query_create(world, &desc);
-    free(allowed);
+    free(allowed.items);
     return reader;
 }
 
 static void print_rows(const qn_world *world, matches rows, answer_form form) {
-    (form == ANSWER_JSON ? matches_print_json : matches_print_table)(world, rows, stdout);
+    if (form == ANSWER_JSON) {
+        matches_print_json(world, rows, stdout);
+    } else {
+        matches_print_table(world, rows, stdout);
+    }
 }
 
 static void print_updated(qn_world *world, qn_query *query, qn_update *update, answer_form form) {
@@ -84,26 +102,41 @@ static void print_updated(qn_world *world, qn_query *query, qn_update *update, a
     // A query of resources alone matches the null entity.
     bool of_entities = rows.count == 0 || entities[0] != 0;
     rows.only = of_entities ? entities : NULL;
-    if (qn_update_run(update, NULL) == QN_OK &&
-        (rows.query = without_filter(world, query, of_entities)) != NULL) {
+    if (qn_update_run(update, NULL) == QN_OK) {
+        rows.query = without_filter(world, query, of_entities);
+    }
+    if (rows.query != NULL) {
         print_rows(world, rows, form);
     }
     qn_query_destroy(rows.query);
     free(entities);
 }
 
+static void print_count(qn_query *query, qn_update *update) {
+    size_t count = 0;
+    bool counted = false;
+    if (update != NULL) {
+        counted = qn_update_run(update, &count) == QN_OK;
+    } else {
+        counted = answer_count(query, &count);
+    }
+    if (counted) {
+        printf("%zu\n", count);
+    }
+}
+
 void answer_print(qn_world *world, qn_query *query, const char *updates, answer_form form) {
-    qn_update *update = updates != NULL ? qn_update_create(query, updates) : NULL;
-    size_t count;
-    if (updates != NULL && update == NULL) {
-        return;
+    qn_update *update = NULL;
+    if (updates != NULL) {
+        update = qn_update_create(query, updates);
+        if (update == NULL) {
+            return;
+        }
     }
     if (form == ANSWER_EXPLAIN) {
         explain(query, update);
     } else if (form == ANSWER_COUNT) {
-        if (update != NULL ? qn_update_run(update, &count) == QN_OK : answer_count(query, &count)) {
-            printf("%zu\n", count);
-        }
+        print_count(query, update);
     } else if (update != NULL) {
         print_updated(world, query, update, form);
     } else {

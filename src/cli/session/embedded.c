@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 #include <xxhash.h>
 
+#include <assert.h>
 #include <stdbool.h>
 
 enum {
@@ -150,6 +151,7 @@ int embedded_open(lua_State *L) {
     lua_pushcfunction(L, running_line);
     lua_call(L, 4, 1);
 
+    assert(lua_gettop(L) == kinds + 1);
     lua_setfield(L, LUA_REGISTRYINDEX, EMBEDDED_RERUN);
     lua_pushvalue(L, intercept);
     lua_setfield(L, LUA_REGISTRYINDEX, EMBEDDED_INTERCEPT);

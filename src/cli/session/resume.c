@@ -3,17 +3,19 @@
 // those that were saved.
 //
 // A script that comes after the snapshot may be the one that made it, or one that only reads it or
-// adds to it, and must see it. That shows only once it runs: the first kind repeats a part of the
+// adds to it, and must see it. That shows only once it runs: the first kind repeats some of the
 // snapshot, and then makes entities. It is stopped there, and all starts again in the other order.
 #define _POSIX_C_SOURCE 200809L
 
 #include "cli/session/resume.h"
-#include "cli/output/text.h"
+#include "cli/session/load.h"
 #include "cli/session/script.h"
 #include "cli/session/spawners.h"
+#include "cli/support/text.h"
 
 #include <quoin/snapshot.h>
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,14 +26,11 @@ typedef struct file_identity {
 } file_identity;
 
 // The files of a world's scenes, however their paths are spelt.
-typedef struct scene_files {
-    file_identity *items;
-    size_t count;
-} scene_files;
+typedef QN_VECTOR(file_identity) scene_files;
 
-typedef struct loading {
+typedef struct resume_state {
     session *work;
-    text notes;        // for the user, once it is clear that there will be no restart
+    text_buffer notes; // for the user, once it is clear that there will be no restart
     bool is_restarted; // so the snapshot is known to be of a run of these files
     bool has_setup;    // a script has made entities since the last snapshot
 
@@ -40,19 +39,20 @@ typedef struct loading {
     scene_files scenes;
     size_t type_count; // the world's first so many components were there once it had loaded
     bool is_repeated;  // another file has declared one of those, or named one of its scenes
-} loading;
+} resume_state;
 
 static scene_files list_scene_files(qn_world *world) {
     size_t count = qn_scenes(world, NULL, 0);
-    qn_scene *scenes = resize_or_exit(NULL, count + 1, sizeof *scenes);
+    qn_scene *scenes = resize_or_exit(NULL, count, sizeof *scenes);
     qn_scenes(world, scenes, count);
-    scene_files files = {resize_or_exit(NULL, count + 1, sizeof *files.items), 0};
+    scene_files files = {0};
     for (size_t i = 0; i < count; i++) {
         qn_scene_info info;
         struct stat file;
         if (qn_scene_get_info(world, scenes[i], &info) && info.path != NULL &&
             stat(info.path, &file) == 0) {
-            files.items[files.count++] = (file_identity){file.st_dev, file.st_ino};
+            file_identity identity = {file.st_dev, file.st_ino};
+            push_or_exit(&files, identity);
         }
     }
     free(scenes);
@@ -78,7 +78,7 @@ static scene_files list_scene_files_of_snapshot(const char *path) {
     scene_files files = {0};
     session scratch;
     bool opened = session_open(&scratch);
-    scratch.is_abandoned = true;
+    scratch.is_restarting = true; // which keeps it silent
     if (opened &&
         qn_snapshot_load(scratch.world, &(qn_snapshot_load_desc){.path = path}) == QN_OK) {
         files = list_scene_files(scratch.world);
@@ -90,6 +90,7 @@ static scene_files list_scene_files_of_snapshot(const char *path) {
 static bool shares_a_scene(qn_world *world, const char *snapshot_path) {
     scene_files loaded = list_scene_files(world);
     scene_files saved = {0};
+    // Finding the snapshot's scenes takes a whole load, so it is done only if it can matter.
     if (loaded.count > 0) {
         saved = list_scene_files_of_snapshot(snapshot_path);
     }
@@ -102,17 +103,20 @@ static bool shares_a_scene(qn_world *world, const char *snapshot_path) {
     return shares;
 }
 
-static void add_note(loading *load, const char *path, const char *words) {
+static void add_note(resume_state *load, const char *path, const char *words) {
     text_add(&load->notes, "quoin: ");
     text_add_printable(&load->notes, path);
     text_add(&load->notes, words);
 }
 
-static bool load_snapshot(loading *load, char **place) {
+static bool load_snapshot(resume_state *load, char **place) {
     session *work = load->work;
     load->is_repeated = load->is_restarted || shares_a_scene(work->world, *place);
+    // What came before was the setup of the saved run, which the snapshot replaces. Otherwise it is
+    // something else, into which the snapshot is merged.
     bool resumes = load->has_setup || load->is_repeated;
-    if (!(resumes ? session_replace_world(work, *place) : session_load(work, *place))) {
+    bool loaded = resumes ? session_replace_world(work, *place) : session_load(work, *place);
+    if (!loaded) {
         return false;
     }
     if (resumes) {
@@ -127,7 +131,7 @@ static bool load_snapshot(loading *load, char **place) {
     return true;
 }
 
-static bool is_type_of_snapshot(const loading *load, const char *name) {
+static bool is_type_of_snapshot(const resume_state *load, const char *name) {
     for (size_t i = 0; i < load->type_count; i++) {
         if (strcmp(qn_component_at(load->work->world, i)->name, name) == 0) {
             return true;
@@ -136,7 +140,7 @@ static bool is_type_of_snapshot(const loading *load, const char *name) {
     return false;
 }
 
-static bool repeats_snapshot(const loading *load, const script_call *call) {
+static bool repeats_snapshot(const resume_state *load, const script_call *call) {
     if (call->text == NULL) {
         return false;
     }
@@ -151,7 +155,7 @@ static bool repeats_snapshot(const loading *load, const script_call *call) {
 static bool makes_entities(const script_call *call) {
     static const char *const names[] = {"spawn", "spawn_many", "spawn_prefab",
                                         "clone", "load",       "load_text"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < QN_COUNT_OF(names); i++) {
         if (strcmp(call->name, names[i]) == 0) {
             return true;
         }
@@ -159,20 +163,23 @@ static bool makes_entities(const script_call *call) {
     return false;
 }
 
+// Declaring a type again proves nothing, as a script that only reads the snapshot does that too. It
+// is making entities afterwards that shows the script to be the run's setup.
 static bool allow_call(const script_call *call, void *context) {
-    loading *load = context;
+    resume_state *load = context;
     load->is_repeated |= repeats_snapshot(load, call);
-    load->work->is_abandoned |= load->is_repeated && makes_entities(call);
-    return !load->work->is_abandoned;
+    load->work->is_restarting |= load->is_repeated && makes_entities(call);
+    return !load->work->is_restarting;
 }
 
 static size_t count_entities_but_resources(qn_world *world) {
     return qn_world_get_stats(world).entities - qn_resources(world, NULL, 0);
 }
 
-static bool run_script(loading *load, const char *path, bool follows_last_snapshot) {
+static bool run_script(resume_state *load, const char *path, bool follows_last_snapshot) {
     session *work = load->work;
     size_t before = count_entities_but_resources(work->world);
+    // Only such a script can be in the wrong order.
     script_listener listener = {allow_call, load};
     if (!script_run(work, path, follows_last_snapshot ? &listener : NULL)) {
         return false;
@@ -200,19 +207,20 @@ static char **find_last_snapshot(char **paths, size_t count) {
     return last;
 }
 
-// Returns how many were loaded before one failed, or had the session abandoned.
+// Returns how many were loaded before one failed, or called for a restart.
 static size_t load_in_order(session *work, char **paths, size_t count, bool is_restarted) {
     char **last_snapshot = find_last_snapshot(paths, count);
-    loading load = {.work = work, .is_restarted = is_restarted};
+    resume_state load = {.work = work, .is_restarted = is_restarted};
     size_t loaded = 0;
     for (; loaded < count; loaded++) {
         const char *path = paths[loaded];
         bool done = true;
         if (session_names_snapshot(path)) {
             done = load_snapshot(&load, &paths[loaded]);
-        } else if (script_is_named(path)) {
+        } else if (script_has_extension(path)) {
             done = run_script(&load, path, last_snapshot != NULL && load.snapshot == last_snapshot);
         } else if (has_path(&load.scenes, path)) {
+            // The snapshot holds this scene already, as the run left it.
             load.is_repeated = true;
         } else {
             done = session_load(work, path);
@@ -221,11 +229,11 @@ static size_t load_in_order(session *work, char **paths, size_t count, bool is_r
         if (done && last_snapshot == NULL) {
             done = spawners_check(work);
         }
-        if (!done || work->failed || work->is_abandoned) {
+        if (!done || work->failed || work->is_restarting) {
             break;
         }
     }
-    if (!work->is_abandoned) {
+    if (!work->is_restarting) {
         (void)text_flush(&load.notes, stderr);
     }
     text_free(&load.notes);
@@ -236,9 +244,10 @@ static size_t load_in_order(session *work, char **paths, size_t count, bool is_r
 bool resume_load_files(session *work, char **paths, size_t count) {
     size_t loaded = load_in_order(work, paths, count, false);
     // The snapshot moves past a script each time, so this ends.
-    while (work->is_abandoned) {
+    while (work->is_restarting) {
         char **snapshot = find_last_snapshot(paths, count);
         char **script = &paths[loaded];
+        assert(loaded < count && snapshot != NULL && snapshot < script);
         char *moved = *snapshot;
         memmove((void *)snapshot, (void *)(snapshot + 1),
                 (size_t)(script - snapshot) * sizeof *paths);

@@ -4,9 +4,10 @@
 #include <lauxlib.h>
 #include <lualib.h>
 
+#include <assert.h>
 #include <string.h>
 
-bool script_is_named(const char *path) {
+bool script_has_extension(const char *path) {
     const char *dot = strrchr(path, '.');
     return dot != NULL && strcmp(dot, ".lua") == 0;
 }
@@ -27,7 +28,8 @@ static bool fail_to_start(const session *work) {
 }
 
 static bool open_state(session *work) {
-    lua_State *L = work->scripts = luaL_newstate();
+    lua_State *L = luaL_newstate();
+    work->scripts = L;
     if (L == NULL || !call_safely(L, open_libraries) ||
         qn_lua_set_limits(L, &work->limits) != QN_OK) {
         return fail_to_start(work);
@@ -41,9 +43,16 @@ static bool open_state(session *work) {
 // Lets the script require the files beside it, wherever the command is run.
 static void search_beside(lua_State *L, const char *path) {
     const char *slash = strrchr(path, '/');
-    size_t length = slash != NULL ? (size_t)(slash - path) : 0;
-    if (slash == NULL || strcspn(path, LUA_PATH_SEP LUA_PATH_MARK) < length ||
-        lua_getglobal(L, "package") != LUA_TTABLE) {
+    if (slash == NULL) {
+        return;
+    }
+    size_t length = (size_t)(slash - path);
+    // Lua's path has no way to quote its own two special characters.
+    if (strcspn(path, LUA_PATH_SEP LUA_PATH_MARK) < length) {
+        return;
+    }
+    // An earlier script may have replaced it.
+    if (lua_getglobal(L, "package") != LUA_TTABLE) {
         return;
     }
     lua_pushlstring(L, path, length);
@@ -75,6 +84,7 @@ static int run_file(lua_State *L) {
         lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_RERUN);
         lua_pushstring(L, job->path);
     }
+    // This calls the script, or else has rerun.lua do that.
     compile_file(L);
     lua_call(L, lua_gettop(L) - base - 1, 0);
     return 0;
@@ -124,10 +134,11 @@ static int run_file_with_listener(lua_State *L) {
 
 static bool do_job(session *work, lua_CFunction function, script_job job) {
     if (work->scripts == NULL && !open_state(work)) {
-        script_close(work);
+        session_close_scripts(work);
         return false;
     }
     lua_State *L = work->scripts;
+    assert(lua_gettop(L) == 0);
     lua_pushcfunction(L, function);
     lua_pushlightuserdata(L, &job);
     if (qn_lua_pcall(L, 1, 0) == LUA_OK) {
@@ -145,11 +156,4 @@ bool script_check(session *work, const char *path) {
 bool script_run(session *work, const char *path, const script_listener *listener) {
     return do_job(work, listener != NULL ? run_file_with_listener : run_file,
                   (script_job){path, work->reruns_scripts, listener});
-}
-
-void script_close(session *work) {
-    if (work->scripts != NULL) {
-        lua_close(work->scripts);
-        work->scripts = NULL;
-    }
 }

@@ -4,7 +4,7 @@
 
 #include "cli/session/session.h"
 
-bool script_is_named(const char *path);
+bool script_has_extension(const char *path);
 
 // A call by which a script sets up the session's world; lua/intercept.lua lists them.
 typedef struct script_call {
@@ -24,7 +24,5 @@ bool script_run(session *work, const char *path, const script_listener *listener
 
 // Compiles it, and runs none of it.
 bool script_check(session *work, const char *path);
-
-void script_close(session *work);
 
 #endif

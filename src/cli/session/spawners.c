@@ -1,5 +1,4 @@
 #include "cli/session/spawners.h"
-#include "cli/output/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +15,15 @@ static const char *name_of(const char *path) {
 }
 
 void spawners_add(session *work, const char *path) {
-    work->spawners =
-        resize_or_exit((void *)work->spawners, work->spawner_count + 1, sizeof *work->spawners);
-    work->spawners[work->spawner_count++] = name_of(path);
+    push_or_exit(&work->spawners, name_of(path));
 }
 
 static bool is_recorded(const qn_world *world, const char *name) {
     const QuoinRun *run = qn_get_resource(world, QuoinRun);
-    for (size_t i = 0; run != NULL && i < run->scripts.count; i++) {
+    if (run == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < run->scripts.count; i++) {
         if (strcmp(((const qn_string *)run->scripts.items)[i], name) == 0) {
             return true;
         }
@@ -39,13 +39,13 @@ bool spawners_check(session *work) {
     if (QN_REGISTER(work->world, QuoinRun) != QN_OK) {
         return false;
     }
-    for (size_t i = 0; i < work->spawner_count; i++) {
-        if (is_recorded(work->world, work->spawners[i])) {
+    for (size_t i = 0; i < work->spawners.count; i++) {
+        if (is_recorded(work->world, work->spawners.items[i])) {
             qn_fail(work->world, QN_ERROR_CONFLICT,
                     "%.60s would add its entities a second time to a scene saved from its run. To "
                     "resume a run, save it as .qns; to add them, delete the scene's resource "
                     "QuoinRun",
-                    work->spawners[i]);
+                    work->spawners.items[i]);
             return false;
         }
     }
@@ -54,7 +54,7 @@ bool spawners_check(session *work) {
 
 bool spawners_record(session *work) {
     qn_world *world = work->world;
-    if (work->spawner_count == 0) {
+    if (work->spawners.count == 0) {
         return true;
     }
     if (QN_REGISTER(world, QuoinRun) != QN_OK) {
@@ -62,13 +62,13 @@ bool spawners_record(session *work) {
     }
     const QuoinRun *old = qn_get_resource(world, QuoinRun);
     uint32_t count = old != NULL ? old->scripts.count : 0;
-    qn_string *names = resize_or_exit(NULL, count + work->spawner_count, sizeof *names);
+    qn_string *names = resize_or_exit(NULL, count + work->spawners.count, sizeof *names);
     for (uint32_t i = 0; i < count; i++) {
         names[i] = ((const qn_string *)old->scripts.items)[i];
     }
-    for (size_t i = 0; i < work->spawner_count; i++) {
-        if (!is_recorded(world, work->spawners[i])) {
-            names[count++] = work->spawners[i];
+    for (size_t i = 0; i < work->spawners.count; i++) {
+        if (!is_recorded(world, work->spawners.items[i])) {
+            names[count++] = work->spawners.items[i];
         }
     }
     const QuoinRun run = {{(void *)names, count, 0}};

@@ -1,13 +1,13 @@
 #include "cli/shell/complete.h"
-#include "cli/output/text.h"
 #include "cli/shell/verbs.h"
+#include "cli/support/text.h"
 #include "sdk/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static bool is_in_name(char c) {
-    return (unsigned char)c >= 0x80 || qn_text_is_identifier((char[]){'_', c}, 2);
+    return qn_is_name_start(c) || qn_is_digit(c);
 }
 
 static size_t name_length(const char *at) {
@@ -33,14 +33,18 @@ static const qn_type *type_named(const qn_world *world, const char *name) {
 
 // What an update means by a field without a component.
 static const qn_type *writable_type(const qn_world *world, const char *line) {
-    const char *at = line;
-    while ((at = strstr(at, "mut ")) != NULL && back_over_name(line, at) != at) {
-        at++;
+    const char *at = strstr(line, "mut ");
+    // It must be a word of its own, and not the end of a name.
+    while (at != NULL && back_over_name(line, at) != at) {
+        at = strstr(at + 1, "mut ");
     }
-    while (at != NULL && (strncmp(at, "mut ", 4) == 0 || strncmp(at, "res ", 4) == 0)) {
+    if (at == NULL) {
+        return NULL;
+    }
+    while (strncmp(at, "mut ", 4) == 0 || strncmp(at, "res ", 4) == 0) {
         at += 4 + strspn(at + 4, " ");
     }
-    return at != NULL ? type_named(world, at) : NULL;
+    return type_named(world, at);
 }
 
 static const qn_type *element_of(const qn_type *type) {
@@ -58,25 +62,29 @@ static const qn_type *type_before(const qn_world *world, const char *line, const
     }
     if (end > line && end[-1] == ']') {
         const char *index = back_over_name(line, end - 1);
-        return index > line && index[-1] == '['
-                   ? element_of(type_before(world, line, index - 1, depth + 1))
-                   : NULL;
+        if (index == line || index[-1] != '[') {
+            return NULL;
+        }
+        return element_of(type_before(world, line, index - 1, depth + 1));
     }
     const char *name = back_over_name(line, end);
-    if (name == end || name == line || name[-1] != '.') {
-        return name == end ? writable_type(world, line) : type_named(world, name);
+    if (name == end) {
+        return writable_type(world, line);
     }
-    const qn_type *owner = type_before(world, line, name - 1, depth + 1);
-    const qn_field *field = owner != NULL && owner->kind == QN_KIND_STRUCT
-                                ? qn_type_field(owner, name, (size_t)(end - name))
-                                : NULL;
+    if (name == line || name[-1] != '.') {
+        return type_named(world, name);
+    }
+    const qn_type *parent = type_before(world, line, name - 1, depth + 1);
+    if (parent == NULL || parent->kind != QN_KIND_STRUCT) {
+        return NULL;
+    }
+    const qn_field *field = qn_type_field(parent, name, (size_t)(end - name));
     return field != NULL ? field->type : NULL;
 }
 
 static void offer(completion *found, const char *typed, const char *name) {
     if (strncmp(name, typed, found->typed) == 0) {
-        found->names = resize_or_exit((void *)found->names, found->count + 1, sizeof name);
-        found->names[found->count++] = name;
+        push_or_exit(&found->names, name);
     }
 }
 
@@ -100,20 +108,27 @@ completion complete(const qn_world *world, const char *line) {
     completion found = {.typed = strlen(typed)};
     if (typed > line && typed[-1] == '.') {
         const qn_type *type = type_before(world, line, typed - 1, 0);
-        for (size_t i = 0; type != NULL && type->kind == QN_KIND_STRUCT && i < type->count; i++) {
-            offer(&found, typed, type->fields[i].name);
+        if (type != NULL && type->kind == QN_KIND_STRUCT) {
+            for (size_t i = 0; i < type->count; i++) {
+                offer(&found, typed, type->fields[i].name);
+            }
         }
     } else {
         for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
             offer(&found, typed, qn_component_at(world, i)->name);
         }
-        for (size_t i = 0; typed == line + strspn(line, " ") && verb_name(i) != NULL; i++) {
-            offer(&found, typed, verb_name(i));
+        bool is_first_word = typed == line + strspn(line, " ");
+        if (is_first_word) {
+            for (size_t i = 0; verb_name(i) != NULL; i++) {
+                offer(&found, typed, verb_name(i));
+            }
         }
     }
-    if (found.count > 0) {
-        qsort((void *)found.names, found.count, sizeof *found.names, compare_names);
-        found.shared = shared_length(found.names[0], found.names[found.count - 1]);
+    if (found.names.count > 0) {
+        const char **names = found.names.items;
+        qsort((void *)names, found.names.count, sizeof *names, compare_names);
+        // What the first and the last share, all between them do.
+        found.shared = shared_length(names[0], names[found.names.count - 1]);
     }
     return found;
 }

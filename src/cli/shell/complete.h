@@ -2,13 +2,12 @@
 #ifndef QUOIN_CLI_SHELL_COMPLETE_H
 #define QUOIN_CLI_SHELL_COMPLETE_H
 
-#include <quoin/base.h>
+#include "cli/support/memory.h"
 
 typedef struct completion {
-    const char **names; // sorted; the caller frees the array
-    size_t count;
-    size_t typed;  // bytes of each that the line already ends in
-    size_t shared; // bytes, of whole characters, with which they all begin
+    QN_VECTOR(const char *) names; // sorted; the caller frees the items
+    size_t typed;                  // bytes of each that the line already ends in
+    size_t shared;                 // bytes, of whole characters, with which they all begin
 } completion;
 
 // Fields after a dot, and otherwise components, and verbs too at the start of the line.

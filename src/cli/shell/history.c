@@ -15,7 +15,7 @@ enum {
 };
 
 static void give_up(shell_history *kept, const char *cause) {
-    text out = {0};
+    text_buffer out = {0};
     text_add(&out, "quoin: the history will not be kept: ");
     text_add_printable(&out, kept->path.bytes);
     text_add(&out, ": ");
@@ -46,7 +46,7 @@ static void load(shell_history *kept) {
 
 // libedit's own save empties the file first, sets its mode and ignores a failed write. So it writes
 // to a scratch file; a stream in memory will not do, as it has no mode to set.
-static bool format_lines(History *lines, text *out) {
+static bool format_lines(History *lines, text_buffer *out) {
     FILE *scratch = tmpfile();
     if (scratch == NULL) {
         return false;
@@ -73,7 +73,7 @@ static void create_if_absent(const char *path) {
 }
 
 static void save(shell_history *kept) {
-    text bytes = {0};
+    text_buffer bytes = {0};
     const char *cause = NULL;
     if (format_lines(kept->lines, &bytes)) {
         create_if_absent(kept->path.bytes);

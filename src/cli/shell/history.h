@@ -2,13 +2,13 @@
 #ifndef QUOIN_CLI_SHELL_HISTORY_H
 #define QUOIN_CLI_SHELL_HISTORY_H
 
-#include "cli/output/text.h"
+#include "cli/support/text.h"
 
 #include <histedit.h>
 
 typedef struct shell_history {
     History *lines;
-    text path; // empty if they are not kept
+    text_buffer path; // empty if they are not kept
 } shell_history;
 
 // Fails only for lack of memory. A file that cannot be used is reported once, and left alone.

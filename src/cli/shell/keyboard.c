@@ -71,7 +71,7 @@ static void pass_on(EditLine *editor, int number) {
     el_set(editor, EL_REFRESH);
 }
 
-static void obey_signals(EditLine *editor) {
+static void handle_signals(EditLine *editor) {
     for (size_t i = 0; i < CAUGHT_COUNT; i++) {
         if (!arrived[i]) {
             continue;
@@ -97,7 +97,7 @@ static int read_byte(EditLine *editor, char *byte) {
         if (errno != EINTR) {
             return -1;
         }
-        obey_signals(editor);
+        handle_signals(editor);
     }
     errno = EINTR;
     return -1;

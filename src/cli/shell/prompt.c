@@ -1,10 +1,10 @@
 #define _XOPEN_SOURCE 700
 
 #include "cli/shell/prompt.h"
-#include "cli/output/text.h"
 #include "cli/shell/complete.h"
 #include "cli/shell/history.h"
 #include "cli/shell/keyboard.h"
+#include "cli/support/text.h"
 
 #include <histedit.h>
 
@@ -29,12 +29,12 @@ static const char *prompt_text(EditLine *editor) {
 
 static void list_choices(const completion *found) {
     size_t column = LIST_WIDTH;
-    text out = {0};
-    for (size_t i = 0; i < found->count; i++) {
-        size_t width = text_width(found->names[i]);
+    text_buffer out = {0};
+    for (size_t i = 0; i < found->names.count; i++) {
+        size_t width = text_width(found->names.items[i]);
         bool fits = column + 2 + width < LIST_WIDTH;
         text_add(&out, fits ? "  " : "\n");
-        text_add_printable(&out, found->names[i]);
+        text_add_printable(&out, found->names.items[i]);
         column = fits ? column + 2 + width : width;
     }
     text_add(&out, "\n");
@@ -48,20 +48,20 @@ static unsigned char on_tab(EditLine *editor, wint_t key) {
     prompt *at = NULL;
     el_get(editor, EL_CLIENTDATA, &at);
     const LineInfo *line = el_line(editor);
-    text part = {0};
-    text_add_bytes(&part, line->buffer, (size_t)(line->cursor - line->buffer));
-    completion found = complete(at->world, part.bytes);
+    text_buffer typed = {0};
+    text_add_bytes(&typed, line->buffer, (size_t)(line->cursor - line->buffer));
+    completion found = complete(at->world, typed.bytes);
     unsigned char outcome = CC_REFRESH_BEEP;
     if (found.shared > found.typed) {
-        part.length = 0;
-        text_add_bytes(&part, found.names[0] + found.typed, found.shared - found.typed);
-        outcome = el_insertstr(editor, part.bytes) == 0 ? CC_REFRESH : CC_ERROR;
-    } else if (found.count > 1) {
+        typed.length = 0;
+        text_add_bytes(&typed, found.names.items[0] + found.typed, found.shared - found.typed);
+        outcome = el_insertstr(editor, typed.bytes) == 0 ? CC_REFRESH : CC_ERROR;
+    } else if (found.names.count > 1) {
         list_choices(&found);
         outcome = CC_REDISPLAY;
     }
-    free((void *)found.names);
-    text_free(&part);
+    free((void *)found.names.items);
+    text_free(&typed);
     return outcome;
 }
 

@@ -1,10 +1,12 @@
 #include "cli/shell/spawn.h"
-#include "cli/output/text.h"
+#include "cli/support/text.h"
 
 #include <quoin/scene.h>
 
 #include <stdlib.h>
 #include <string.h>
+
+typedef QN_VECTOR(qn_scene_binding) binding_list;
 
 // The user's text is the second line of the scene.
 static void print_problem(const qn_scene_problem *problem, void *context) {
@@ -19,8 +21,8 @@ static void print_problem(const qn_scene_problem *problem, void *context) {
 }
 
 // Binds each quoted "@path" that leads to an entity. The names are cut out of `words`.
-static qn_scene_binding *bind_paths(const qn_world *world, char *words, size_t *count) {
-    qn_scene_binding *bindings = NULL;
+static binding_list bind_paths(const qn_world *world, char *words) {
+    binding_list bindings = {0};
     for (char *at = words; (at = strpbrk(at, "\"'")) != NULL; at++) {
         char *end = at[1] == '@' ? strchr(at + 1, *at) : NULL;
         if (end == NULL) {
@@ -29,8 +31,7 @@ static qn_scene_binding *bind_paths(const qn_world *world, char *words, size_t *
         *end = '\0';
         qn_scene_binding found = {at + 2, qn_lookup(world, 0, at + 2)};
         if (found.entity != 0) {
-            bindings = resize_or_exit(bindings, *count + 1, sizeof *bindings);
-            bindings[(*count)++] = found;
+            push_or_exit(&bindings, found);
         }
         at = end;
     }
@@ -42,20 +43,21 @@ bool spawn_described(session *work, const char *entities) {
         return !qn_fail(work->world, QN_ERROR_INVALID,
                         "spawn takes a key and components, as in: spawn orc: {Health: {hp: 5}}");
     }
-    text scene = {0};
-    text names = {0};
+    text_buffer scene = {0};
+    text_buffer names = {0};
     text_add(&scene, "entities: {\n");
     text_add(&scene, entities);
     text_add(&scene, "\n}");
     text_add(&names, entities);
     qn_scene_desc desc = {.text = scene.bytes, .on_problem = print_problem, .context = work};
-    qn_scene_binding *bindings = bind_paths(work->world, names.bytes, &desc.binding_count);
-    desc.bindings = bindings;
+    binding_list bindings = bind_paths(work->world, names.bytes);
+    desc.bindings = bindings.items;
+    desc.binding_count = bindings.count;
     qn_scene loaded;
     bool spawned = qn_scene_load(work->world, &desc, &loaded) == QN_OK &&
                    qn_despawn(work->world, loaded.record) == QN_OK;
     work->problems_listed = false;
-    free(bindings);
+    free(bindings.items);
     text_free(&names);
     text_free(&scene);
     return spawned;

@@ -1,6 +1,7 @@
 #include "cli/shell/verbs.h"
 #include "cli/output/table.h"
 #include "cli/session/answer.h"
+#include "cli/session/load.h"
 #include "cli/shell/keyboard.h"
 #include "cli/shell/spawn.h"
 #include "sdk/text.h"
@@ -14,14 +15,16 @@ typedef struct verb {
     const char *name;
     const char *takes;
     const char *does;
-    void (*obey)(shell *sh, char *rest);
+    void (*run)(shell *sh, char *rest);
 } verb;
 
 static char *trimmed(char *words) {
     words += strspn(words, SPACES);
-    for (size_t length = strlen(words); length > 0 && strchr(SPACES, words[length - 1]) != NULL;) {
-        words[--length] = '\0';
+    size_t length = strlen(words);
+    while (length > 0 && strchr(SPACES, words[length - 1]) != NULL) {
+        length--;
     }
+    words[length] = '\0';
     return words;
 }
 
@@ -29,8 +32,11 @@ static char *trimmed(char *words) {
 static char *cut_updates(char *at) {
     for (char quote = 0; *at != '\0'; at++) {
         if (quote != 0) {
-            quote = (char)(*at == quote ? 0 : quote);
-            at += at[0] == '\\' && at[1] != '\0';
+            if (*at == quote) {
+                quote = 0;
+            } else if (at[0] == '\\' && at[1] != '\0') {
+                at++;
+            }
         } else if (*at == '"' || *at == '\'') {
             quote = *at;
         } else if (*at == ';') {
@@ -51,14 +57,14 @@ static qn_query *open_query(shell *sh, const char *words) {
     if (!is_reader(query)) {
         return query;
     }
-    for (size_t i = 0; i < sh->reader_count; i++) {
-        if (strcmp(qn_query_text(sh->readers[i]), qn_query_text(query)) == 0) {
+    for (size_t i = 0; i < sh->readers.count; i++) {
+        if (strcmp(qn_query_text(sh->readers.items[i]), qn_query_text(query)) == 0) {
             qn_query_destroy(query);
-            return sh->readers[i];
+            return sh->readers.items[i];
         }
     }
-    sh->readers = resize_or_exit((void *)sh->readers, sh->reader_count + 1, sizeof query);
-    return sh->readers[sh->reader_count++] = query;
+    push_or_exit(&sh->readers, query);
+    return query;
 }
 
 static void close_query(qn_query *query) {
@@ -76,38 +82,38 @@ static void answer(shell *sh, char *rest, answer_form form) {
     }
 }
 
-static void show_table(shell *sh, char *rest) {
+static void answer_as_table(shell *sh, char *rest) {
     answer(sh, rest, ANSWER_TABLE);
 }
 
-static void show_json(shell *sh, char *rest) {
+static void answer_as_json(shell *sh, char *rest) {
     answer(sh, rest, ANSWER_JSON);
 }
 
-static void show_count(shell *sh, char *rest) {
+static void answer_as_count(shell *sh, char *rest) {
     answer(sh, rest, ANSWER_COUNT);
 }
 
-static void show_explanation(shell *sh, char *rest) {
+static void answer_as_explanation(shell *sh, char *rest) {
     answer(sh, rest, ANSWER_EXPLAIN);
 }
 
-static size_t population(const shell *sh) {
+static size_t entity_count(const shell *sh) {
     return qn_world_get_stats(sh->work.world).entities;
 }
 
 static void spawn(shell *sh, char *rest) {
-    size_t before = population(sh);
+    size_t before = entity_count(sh);
     if (spawn_described(&sh->work, rest)) {
-        printf("spawned %td\n", (ptrdiff_t)(population(sh) - before));
+        printf("spawned %td\n", (ptrdiff_t)(entity_count(sh) - before));
     }
 }
 
 static void despawn(shell *sh, char *rest) {
-    size_t before = population(sh);
+    size_t before = entity_count(sh);
     qn_query *query = open_query(sh, rest);
     if (query != NULL && qn_query_despawn(query) == QN_OK) {
-        printf("despawned %td\n", (ptrdiff_t)(before - population(sh)));
+        printf("despawned %td\n", (ptrdiff_t)(before - entity_count(sh)));
     }
     close_query(query);
 }
@@ -133,27 +139,34 @@ static void step(shell *sh, char *rest) {
         qn_fail(world, QN_ERROR_INVALID, "step takes a count, and the seconds in each step");
         return;
     }
-    while (count-- > 0 && !keyboard_interrupted() && qn_step(world, seconds) == QN_OK) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (keyboard_interrupted() || qn_step(world, seconds) != QN_OK) {
+            return;
+        }
     }
 }
 
-static void add_cell(text *cells, const char *words) {
+static void add_cell(text_buffer *cells, const char *words) {
     text_add_printable(cells, words);
     table_end_cell(cells);
 }
 
-static void add_type(text *cells, const qn_component_info *info) {
+static void add_type(text_buffer *cells, const qn_component_info *info) {
     const bool is[] = {info->is.many,   info->is.owned,     info->is.acyclic,
                        info->is.sparse, info->is.transient, info->is.hides};
     static const char *const words[] = {", many",   ", owned",     ", acyclic",
                                         ", sparse", ", transient", ", hides"};
     add_cell(cells, info->name);
-    text_add(cells, info->is.relation ? "relation" : info->type->size == 0 ? "tag" : "component");
-    for (size_t i = 0; i < sizeof is / sizeof *is; i++) {
+    if (info->is.relation) {
+        text_add(cells, "relation");
+    } else {
+        text_add(cells, info->type->size == 0 ? "tag" : "component");
+    }
+    for (size_t i = 0; i < QN_COUNT_OF(is); i++) {
         text_add(cells, is[i] ? words[i] : "");
     }
     table_end_cell(cells);
-    text fields = {0};
+    text_buffer fields = {0};
     size_t length = qn_type_format(info->type, NULL, 0);
     qn_type_format(info->type, text_reserve(&fields, length), length + 1);
     add_cell(cells, fields.bytes);
@@ -163,7 +176,7 @@ static void add_type(text *cells, const qn_component_info *info) {
 static void list_types(shell *sh, char *rest) {
     const qn_world *world = sh->work.world;
     const qn_component_info *only = *rest ? qn_component_find(world, rest, strlen(rest)) : NULL;
-    text cells = {0};
+    text_buffer cells = {0};
     for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
         if (*rest == '\0' || qn_component_at(world, i) == only) {
             add_type(&cells, qn_component_at(world, i));
@@ -190,10 +203,10 @@ static void help(shell *sh, char *rest);
 
 static const verb verbs[] = {
     {"query", "QUERY [; UPDATES]", "Print the matches as a table; the word may be left out",
-     show_table},
-    {"json", "QUERY [; UPDATES]", "Print them as JSON", show_json},
-    {"count", "QUERY [; UPDATES]", "Print how many there are", show_count},
-    {"explain", "QUERY [; UPDATES]", "Print how it would run", show_explanation},
+     answer_as_table},
+    {"json", "QUERY [; UPDATES]", "Print them as JSON", answer_as_json},
+    {"count", "QUERY [; UPDATES]", "Print how many there are", answer_as_count},
+    {"explain", "QUERY [; UPDATES]", "Print how it would run", answer_as_explanation},
     {"spawn", "KEY: {COMPONENTS}", "Spawn entities, spelt as in a scene", spawn},
     {"despawn", "QUERY", "Despawn the matches, and what they own", despawn},
     {"step", "[COUNT [SECONDS]]", "Run the systems; by default once, for 1/60 s", step},
@@ -204,7 +217,7 @@ static const verb verbs[] = {
 };
 
 const char *verb_name(size_t index) {
-    return index < sizeof verbs / sizeof *verbs ? verbs[index].name : NULL;
+    return index < QN_COUNT_OF(verbs) ? verbs[index].name : NULL;
 }
 
 static void help(shell *sh, char *rest) {
@@ -222,7 +235,7 @@ static const char *verb_meant(const qn_world *world, const char *word, size_t le
     qn_suggestion suggestion = {.wanted = word, .length = length};
     static const char *const of_queries[] = {"Entity", "Query", "mut",  "res",
                                              "has",    "any",   "allow"};
-    for (size_t i = 0; i < sizeof of_queries / sizeof *of_queries; i++) {
+    for (size_t i = 0; i < QN_COUNT_OF(of_queries); i++) {
         qn_suggestion_offer(&suggestion, of_queries[i]);
     }
     for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
@@ -233,12 +246,13 @@ static const char *verb_meant(const qn_world *world, const char *word, size_t le
         qn_suggestion_offer(&suggestion, verb_name(i));
     }
     bool is_known = qn_component_get_info(world, qn_component_id(word, length)) != NULL;
-    return !is_known && qn_text_is_identifier(word, length) && suggestion.nearest != other
-               ? suggestion.nearest
-               : NULL;
+    if (is_known || !qn_text_is_identifier(word, length) || suggestion.nearest == other) {
+        return NULL;
+    }
+    return suggestion.nearest;
 }
 
-void verbs_obey(shell *sh, char *line) {
+void verbs_run_line(shell *sh, char *line) {
     line = trimmed(line);
     if (*line == '\0' || *line == '#') {
         return;
@@ -246,7 +260,7 @@ void verbs_obey(shell *sh, char *line) {
     size_t length = strcspn(line, SPACES);
     for (size_t i = 0; verb_name(i) != NULL; i++) {
         if (strlen(verbs[i].name) == length && memcmp(verbs[i].name, line, length) == 0) {
-            verbs[i].obey(sh, trimmed(line + length));
+            verbs[i].run(sh, trimmed(line + length));
             return;
         }
     }
@@ -255,6 +269,6 @@ void verbs_obey(shell *sh, char *line) {
         qn_fail(sh->work.world, QN_ERROR_NOT_FOUND, "unknown verb '%.*s'; did you mean '%s'?",
                 (int)length, line, meant);
     } else {
-        show_table(sh, line);
+        answer_as_table(sh, line);
     }
 }

@@ -7,13 +7,13 @@
 // It must not move while open.
 typedef struct shell {
     session work;
-    qn_query **readers; // queries that may have change terms, kept for the next line like them
-    size_t reader_count;
+    // Queries that may have change terms, kept for the next line like them.
+    QN_VECTOR(qn_query *) readers;
     bool ended;
 } shell;
 
 // It may overwrite the line. A failure goes to the world's error handler.
-void verbs_obey(shell *sh, char *line);
+void verbs_run_line(shell *sh, char *line);
 
 // Null past the last.
 const char *verb_name(size_t index);
