@@ -1,14 +1,14 @@
-// Finding an update's fields among its query's fetches, and checking their types.
-#include "update/update.h"
+#include "update/check.h"
 
 #include "type/scalar.h"
+#include "update/find_sums.h"
 #include "world/component/component.h"
 
-typedef struct checker {
+typedef struct update_checker {
     qn_update *update;
     const qn_matcher *matcher;
     qn_scanner s;
-} checker;
+} update_checker;
 
 #define refuse(c, at, ...) qn_scan_fail_at(&(c)->s, at, QN_ERROR_INVALID, __VA_ARGS__)
 
@@ -20,11 +20,12 @@ static bool is_same_name(const char *a, const char *b) {
 // component first, then a resource, then one that `*` takes in.
 static int suitability(const qn_fetch *fetch, const qn_reference *reference) {
     if (fetch->kind == QN_FETCH_ALL) {
-        bool covers = reference->relation == NULL && !reference->resource;
-        for (size_t i = 0; covers && i < fetch->count; i++) {
-            covers = !is_same_name(fetch->items[i].name, reference->name.text);
+        for (size_t i = 0; i < fetch->count; i++) {
+            if (is_same_name(fetch->items[i].name, reference->name.text)) {
+                return 0;
+            }
         }
-        return covers;
+        return reference->relation == NULL && !reference->resource ? 1 : 0;
     }
     if (fetch->kind != QN_FETCH_VALUE || !is_same_name(fetch->name, reference->name.text) ||
         !is_same_name(fetch->relation_name, reference->relation) ||
@@ -39,8 +40,10 @@ static const qn_fetch *find_fetch(const qn_syntax *syntax, const qn_reference *r
     int best = 0;
     for (uint32_t i = 0; i < syntax->fetch_count; i++) {
         int score = suitability(&syntax->fetches[i], reference);
-        found = score > best ? &syntax->fetches[i] : found;
-        best = QN_MAX(best, score);
+        if (score > best) {
+            found = &syntax->fetches[i];
+            best = score;
+        }
     }
     return found;
 }
@@ -49,18 +52,20 @@ static const qn_fetch *only_writable(const qn_syntax *syntax) {
     const qn_fetch *found = NULL;
     size_t count = 0;
     for (uint32_t i = 0; i < syntax->fetch_count; i++) {
-        found = syntax->fetches[i].mut ? &syntax->fetches[i] : found;
-        count += syntax->fetches[i].mut;
+        if (syntax->fetches[i].mut) {
+            found = &syntax->fetches[i];
+            count++;
+        }
     }
     return count == 1 && found->kind == QN_FETCH_VALUE ? found : NULL;
 }
 
-static bool refuse_unknown(checker *c, qn_word name) {
+static bool refuse_unknown(update_checker *c, qn_word name) {
     qn_error_unknown_component(&c->matcher->core->store, c->s.error, name.text, strlen(name.text));
     return qn_error_point(c->s.error, c->s.text, name.at);
 }
 
-static bool refuse_unfetched(checker *c, const qn_update_step *step) {
+static bool refuse_unfetched(update_checker *c, const qn_update_step *step) {
     const qn_reference *reference = &step->reference;
     if (reference->name.text == NULL) {
         return refuse(c, step->at,
@@ -70,16 +75,17 @@ static bool refuse_unfetched(checker *c, const qn_update_step *step) {
     if (reference->info == NULL && !c->matcher->source.late) {
         return refuse_unknown(c, reference->name);
     }
-    const char *relation = reference->relation;
+    const char *relation = "";
+    const char *colon = "";
+    if (reference->relation != NULL) {
+        relation = reference->relation;
+        colon = reference->ancestor ? "+:" : ":";
+    }
     return refuse(c, step->at, "the query does not fetch %s%s%s%s",
-                  reference->resource ? "res " : "", relation != NULL ? relation : "",
-                  reference->ancestor ? "+:"
-                  : relation != NULL  ? ":"
-                                      : "",
-                  reference->name.text);
+                  reference->resource ? "res " : "", relation, colon, reference->name.text);
 }
 
-static bool check_entity(checker *c, qn_update_step *step, bool writes) {
+static bool check_entity(update_checker *c, qn_update_step *step, bool writes) {
     qn_reference *reference = &step->reference;
     reference->holder = QN_HOLDER_ENTITY;
     reference->field.type = qn_type_primitive(QN_KIND_ENTITY);
@@ -87,7 +93,14 @@ static bool check_entity(checker *c, qn_update_step *step, bool writes) {
            refuse(c, step->at, "Entity is the match itself: it has no fields, and cannot be set");
 }
 
-static bool check_reference(checker *c, qn_update_step *step, bool writes) {
+static qn_holder holder_of(const qn_fetch *fetch) {
+    if (fetch->resource) {
+        return QN_HOLDER_RESOURCE;
+    }
+    return fetch->relation_name != NULL ? QN_HOLDER_TARGET : QN_HOLDER_MATCH;
+}
+
+static bool check_reference(update_checker *c, qn_update_step *step, bool writes) {
     const qn_syntax *syntax = &c->matcher->syntax;
     qn_reference *reference = &step->reference;
     const char *name = reference->name.text;
@@ -96,24 +109,26 @@ static bool check_reference(checker *c, qn_update_step *step, bool writes) {
         return check_entity(c, step, writes);
     }
     const qn_fetch *fetch = name == NULL ? only_writable(syntax) : find_fetch(syntax, reference);
-    name = name == NULL && fetch != NULL ? fetch->name : name;
+    if (name == NULL && fetch != NULL) {
+        name = fetch->name;
+    }
     reference->fetch = fetch;
-    reference->info =
-        name == NULL ? NULL
-                     : qn_store_info(&c->matcher->core->store, qn_component_id(name, strlen(name)));
+    reference->info = NULL;
+    if (name != NULL) {
+        reference->info =
+            qn_store_info(&c->matcher->core->store, qn_component_id(name, strlen(name)));
+    }
     if (fetch == NULL) {
         return refuse_unfetched(c, step);
     }
-    if (writes && !fetch->mut) {
-        return fetch->relation_name != NULL
-                   ? refuse(c, step->at, "cannot write %s: what a link leads to can only be read",
-                            name)
-                   : refuse(c, step->at, "cannot write %s unless the query fetches `mut %s%s`",
-                            name, fetch->resource ? "res " : "", name);
+    if (writes && fetch->relation_name != NULL) {
+        return refuse(c, step->at, "cannot write %s: what a link leads to can only be read", name);
     }
-    reference->holder = fetch->resource                ? QN_HOLDER_RESOURCE
-                        : fetch->relation_name != NULL ? QN_HOLDER_TARGET
-                                                       : QN_HOLDER_MATCH;
+    if (writes && !fetch->mut) {
+        return refuse(c, step->at, "cannot write %s unless the query fetches `mut %s%s`", name,
+                      fetch->resource ? "res " : "", name);
+    }
+    reference->holder = holder_of(fetch);
     if (reference->info == NULL) {
         return c->matcher->source.late || refuse_unknown(c, (qn_word){name, reference->name.at});
     }
@@ -142,7 +157,8 @@ bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
     return status == QN_OK || qn_error_point(error, update->text, step->at);
 }
 
-static bool check_field_operand(checker *c, const qn_type *wanted, const qn_update_step *step) {
+static bool check_field_operand(update_checker *c, const qn_type *wanted,
+                                const qn_update_step *step) {
     const qn_type *type = step->reference.field.type;
     bool is_number = qn_kind_is_number(wanted->kind);
     if (is_number ? qn_kind_is_number(type->kind) : qn_type_same_layout(wanted, type)) {
@@ -156,7 +172,7 @@ static bool check_field_operand(checker *c, const qn_type *wanted, const qn_upda
 }
 
 // A parameter that is spelt as a fetched component is far more often a field that was forgotten.
-static bool check_bare_name(checker *c, const qn_update_step *step) {
+static bool check_bare_name(update_checker *c, const qn_update_step *step) {
     const char *name = step->literal.value.as.string;
     const qn_fetch *fetch = find_fetch(&c->matcher->syntax, &(qn_reference){.name = {name, 0}});
     return fetch == NULL || fetch->kind == QN_FETCH_ALL ||
@@ -166,7 +182,8 @@ static bool check_bare_name(checker *c, const qn_update_step *step) {
                   name, name);
 }
 
-static bool check_value(checker *c, const qn_assignment *assignment, const qn_update_step *step) {
+static bool check_value(update_checker *c, const qn_assignment *assignment,
+                        const qn_update_step *step) {
     qn_scalar value = step->literal.value;
     if (qn_step_is_parameter(step)) {
         return !step->literal.bare || check_bare_name(c, step);
@@ -174,11 +191,11 @@ static bool check_value(checker *c, const qn_assignment *assignment, const qn_up
     return qn_update_accepts(c->update, assignment, step, value, c->s.error);
 }
 
-static bool check_types(checker *c, const qn_assignment *assignment) {
+static bool check_types(update_checker *c, const qn_assignment *assignment) {
     const qn_update_step *steps = c->update->steps.items;
     const qn_type *wanted = steps[assignment->target].reference.field.type;
     const qn_update_step *last = &steps[assignment->end - 1];
-    if (!qn_kind_is_number(wanted->kind) && last->operation > QN_OPERATION_VALUE) {
+    if (!qn_kind_is_number(wanted->kind) && !qn_operation_is_operand(last->operation)) {
         return refuse(c, last->at, "a field of the type %s can be set with '=', but not computed",
                       qn_type_label(wanted));
     }
@@ -191,7 +208,7 @@ static bool check_types(checker *c, const qn_assignment *assignment) {
     return true;
 }
 
-static bool check_assignment(checker *c, qn_assignment *assignment) {
+static bool check_assignment(update_checker *c, qn_assignment *assignment) {
     qn_update_step *steps = c->update->steps.items;
     assignment->idle = false;
     assignment->scattered = false;
@@ -215,7 +232,7 @@ static bool check_assignment(checker *c, qn_assignment *assignment) {
 
 bool qn_update_check(qn_update *update, qn_error *error) {
     const qn_store *store = &update->matcher->core->store;
-    checker c = {
+    update_checker c = {
         .update = update,
         .matcher = update->matcher,
         .s = {.text = update->text, .heap = &store->heap, .arena = &update->paths, .error = error}};

@@ -1,7 +1,7 @@
-// Describing how a planned update runs.
-#include "update/update.h"
+#include "update/explain.h"
 
 #include "base/text.h"
+#include "update/wide_kernels.h"
 
 static const char *method_of(const qn_assignment *assignment) {
     if (assignment->idle) {

@@ -1,5 +1,4 @@
-// Finding the assignments of an update that add up a resource's field over the matches.
-#include "update/update.h"
+#include "update/find_sums.h"
 
 #include <assert.h>
 
@@ -33,14 +32,16 @@ static uint32_t find_old_total(const qn_update *update, const qn_assignment *ass
     uint32_t *top = stack;
     for (uint32_t i = assignment->target + 1; i < assignment->end; i++) {
         const qn_update_step *step = &update->steps.items[i];
-        if (step->operation <= QN_OPERATION_VALUE) {
+        if (qn_operation_is_operand(step->operation)) {
             *++top = names(step, target_of(update, assignment)) ? i : QN_NO_INDEX;
             continue;
         }
-        if (step->operation >= QN_OPERATION_ADD) {
+        if (qn_operation_is_binary(step->operation)) {
             assert(top > stack + 1);
             top--;
         }
+        // The old value may be on either side of a sum, but only on the left of a difference.
+        // QN_NO_INDEX is the largest index, so the minimum is the side that has it.
         if (step->operation == QN_OPERATION_ADD) {
             *top = QN_MIN(top[0], top[1]);
         } else if (step->operation != QN_OPERATION_SUBTRACT) {

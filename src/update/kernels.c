@@ -7,10 +7,11 @@
 #define HAS_AVX2_KERNELS
 #endif
 
-// Calls an inlined loop over a lane, with the stride as a constant if the lane is dense.
-#define OVER_LANE(loop, Field, lane, ...)                                            \
-    ((lane).stride == sizeof(Field) ? loop((lane).first, sizeof(Field), __VA_ARGS__) \
-                                    : loop((lane).first, (lane).stride, __VA_ARGS__))
+// Calls an inlined loop over an array, with the stride as a constant if the array is dense, so
+// that the compiler can vectorise it.
+#define OVER_STRIDED(loop, Field, array, ...)                                          \
+    ((array).stride == sizeof(Field) ? loop((array).first, sizeof(Field), __VA_ARGS__) \
+                                     : loop((array).first, (array).stride, __VA_ARGS__))
 
 #define EACH(statement)                  \
     for (size_t i = 0; i < count; i++) { \
@@ -40,7 +41,9 @@
         }                                                                            \
     }
 
-// A double holds the limits of up to 32 bits exactly, so those can be clamped without a branch.
+// A double holds the limits of up to 32 bits exactly, so those can be clamped without a branch. It
+// rounds the upper limit of 64 bits up, so converting that back would overflow; and it may round
+// the old value, so for a NaN such a field is not written at all.
 #define DEFINE_INTEGER_STORE(name, Field, least, most)                                 \
     QN_INLINE void name(char *restrict to, size_t stride, const double *restrict from, \
                         size_t count) {                                                \
@@ -58,7 +61,8 @@
         }                                                                              \
     }
 
-// A NaN on either side of `min` or `max` is the result.
+// A NaN on either side of `min` or `max` is the result. A quotient by zero becomes a NaN, which
+// leaves an integer field as it is. `|` in place of `||` keeps the loops free of branches.
 #define DEFINE_ARITHMETIC(suffix, Real, absolute, truncate)                                       \
     QN_INLINE void apply_##suffix(qn_operation operation, Real *restrict a,                       \
                                   const Real *restrict b, size_t count) {                         \
@@ -92,7 +96,8 @@
             *field = CANONICAL(Real, sum);                                                        \
         }                                                                                         \
     }                                                                                             \
-    QN_INLINE void add_scaled_##suffix(qn_lane to, qn_lane from, Real factor, size_t count) {     \
+    QN_INLINE void add_scaled_##suffix(qn_strided to, qn_strided from, Real factor,               \
+                                       size_t count) {                                            \
         if (to.stride == sizeof(Real) && from.stride == sizeof(Real)) {                           \
             scale_##suffix(to.first, sizeof(Real), from.first, sizeof(Real), factor, count);      \
         } else if (to.stride == sizeof(Real) && from.stride == 0) {                               \
@@ -130,17 +135,17 @@ DEFINE_ARITHMETIC(double, double, fabs, trunc)
 
 #define NUMBER_KINDS(X) INTEGER_KINDS(X) X(F32, float, 0, 0) X(F64, double, 0, 0)
 
-#define LOAD_CASE(KIND, Field, least, most)             \
-    case QN_KIND_##KIND:                                \
-        OVER_LANE(load_##KIND, Field, from, to, count); \
+#define LOAD_CASE(KIND, Field, least, most)                \
+    case QN_KIND_##KIND:                                   \
+        OVER_STRIDED(load_##KIND, Field, from, to, count); \
         break;
 
-#define STORE_CASE(KIND, Field, least, most)             \
-    case QN_KIND_##KIND:                                 \
-        OVER_LANE(store_##KIND, Field, to, from, count); \
+#define STORE_CASE(KIND, Field, least, most)                \
+    case QN_KIND_##KIND:                                    \
+        OVER_STRIDED(store_##KIND, Field, to, from, count); \
         break;
 
-QN_INLINE void load_double(void *to, qn_lane from, size_t count) {
+QN_INLINE void load_double(void *to, qn_strided from, size_t count) {
     switch (from.kind) {
         NUMBER_KINDS(LOAD_CASE)
     default:
@@ -148,7 +153,7 @@ QN_INLINE void load_double(void *to, qn_lane from, size_t count) {
     }
 }
 
-QN_INLINE void store_double(qn_lane to, const void *from, size_t count) {
+QN_INLINE void store_double(qn_strided to, const void *from, size_t count) {
     switch (to.kind) {
         NUMBER_KINDS(STORE_CASE)
     default:
@@ -158,10 +163,10 @@ QN_INLINE void store_double(qn_lane to, const void *from, size_t count) {
 
 // clang-format off
 #define DEFINE_KERNELS(name, TARGET)                                                               \
-    TARGET static void name##_load_f32(void *to, qn_lane from, size_t count) {                     \
-        OVER_LANE(load_single, float, from, to, count);                                            \
+    TARGET static void name##_load_f32(void *to, qn_strided from, size_t count) {                     \
+        OVER_STRIDED(load_single, float, from, to, count);                                            \
     }                                                                                              \
-    TARGET static void name##_load_f64(void *to, qn_lane from, size_t count) {                     \
+    TARGET static void name##_load_f64(void *to, qn_strided from, size_t count) {                     \
         load_double(to, from, count);                                                              \
     }                                                                                              \
     TARGET static void name##_apply_f32(qn_operation how, void *a, const void *b, size_t count) {  \
@@ -170,16 +175,16 @@ QN_INLINE void store_double(qn_lane to, const void *from, size_t count) {
     TARGET static void name##_apply_f64(qn_operation how, void *a, const void *b, size_t count) {  \
         apply_double(how, a, b, count);                                                            \
     }                                                                                              \
-    TARGET static void name##_store_f32(qn_lane to, const void *from, size_t count) {              \
-        OVER_LANE(store_single, float, to, from, count);                                           \
+    TARGET static void name##_store_f32(qn_strided to, const void *from, size_t count) {              \
+        OVER_STRIDED(store_single, float, to, from, count);                                           \
     }                                                                                              \
-    TARGET static void name##_store_f64(qn_lane to, const void *from, size_t count) {              \
+    TARGET static void name##_store_f64(qn_strided to, const void *from, size_t count) {              \
         store_double(to, from, count);                                                             \
     }                                                                                              \
-    TARGET static void name##_add_f32(qn_lane to, qn_lane from, double factor, size_t count) {     \
+    TARGET static void name##_add_f32(qn_strided to, qn_strided from, double factor, size_t count) {     \
         add_scaled_single(to, from, (float)factor, count);                                         \
     }                                                                                              \
-    TARGET static void name##_add_f64(qn_lane to, qn_lane from, double factor, size_t count) {     \
+    TARGET static void name##_add_f64(qn_strided to, qn_strided from, double factor, size_t count) {     \
         add_scaled_double(to, from, factor, count);                                                \
     }                                                                                              \
     static const qn_real_kernels name = {                                                          \

@@ -1,26 +1,26 @@
-// Reading an update's text into steps, operands first.
-#include "update/update.h"
+#include "update/parse.h"
 
 #include "base/text.h"
 #include "type/scalar.h"
 
+#include <assert.h>
 #include <math.h>
 
-typedef struct parser {
+typedef struct update_parser {
     qn_scanner *s;
     qn_update *update;
     uint32_t brackets; // that are open
     uint32_t stacked;  // values, after the steps so far
-} parser;
+} update_parser;
 
-typedef struct spelling {
+typedef struct operator_symbol {
     const char *text;
     qn_operation operation;
-} spelling;
+} operator_symbol;
 
-static bool parse_sum(parser *p);
+static bool parse_sum(update_parser *p);
 
-static uint32_t position(parser *p) {
+static uint32_t position(update_parser *p) {
     qn_scan_peek(p->s);
     return (uint32_t)(p->s->at - p->s->text);
 }
@@ -29,14 +29,21 @@ static qn_update_step make_step(qn_operation operation, uint32_t at) {
     return (qn_update_step){.operation = operation, .at = at, .parameter = QN_NO_INDEX};
 }
 
-static bool emit(parser *p, qn_update_step step) {
-    p->stacked += step.operation <= QN_OPERATION_VALUE;
-    p->stacked -= step.operation >= QN_OPERATION_ADD;
+static bool emit(update_parser *p, qn_update_step step) {
+    if (qn_operation_is_operand(step.operation)) {
+        p->stacked++;
+    } else if (qn_operation_is_binary(step.operation)) {
+        assert(p->stacked >= 2);
+        p->stacked--;
+    }
+    // The limit on brackets keeps it so, and later passes size their stacks by it.
+    assert(p->stacked <= QN_MAX_UPDATE_STACK);
     p->update->depth = QN_MAX(p->update->depth, p->stacked);
     return qn_push(p->s->heap, &p->update->steps, step) || !qn_error_memory(p->s->error);
 }
 
-static const spelling *accept_one_of(parser *p, const spelling *choices, size_t count) {
+static const operator_symbol *accept_one_of(update_parser *p, const operator_symbol *choices,
+                                            size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (qn_scan_accept(p->s, choices[i].text)) {
             return &choices[i];
@@ -49,7 +56,7 @@ static bool begins_path(const char *at) {
     return (at[0] == '.' && !qn_is_digit(at[1])) || (at[0] == '[' && qn_is_digit(at[1]));
 }
 
-static bool parse_reference(parser *p, qn_reference *reference) {
+static bool parse_reference(update_parser *p, qn_reference *reference) {
     qn_scanner *s = p->s;
     reference->name.at = position(p);
     if (begins_path(s->at)) {
@@ -70,7 +77,7 @@ static bool parse_reference(parser *p, qn_reference *reference) {
     return qn_scan_path(s, &reference->path);
 }
 
-static bool emit_parameter(parser *p, uint32_t at, const char *name, bool bare) {
+static bool emit_parameter(update_parser *p, uint32_t at, const char *name, bool bare) {
     qn_update *update = p->update;
     qn_update_step step = make_step(QN_OPERATION_VALUE, at);
     step.literal = (qn_literal){qn_scalar_string(name), bare, at};
@@ -89,7 +96,7 @@ static bool emit_parameter(parser *p, uint32_t at, const char *name, bool bare) 
     return emit(p, step);
 }
 
-static bool open_bracket(parser *p) {
+static bool open_bracket(update_parser *p) {
     if (++p->brackets > QN_MAX_QUERY_DEPTH) {
         return qn_scan_fail(p->s, QN_ERROR_LIMIT, "brackets may nest at most %d deep",
                             QN_MAX_QUERY_DEPTH);
@@ -97,12 +104,12 @@ static bool open_bracket(parser *p) {
     return qn_scan_expect(p->s, "(");
 }
 
-static bool close_bracket(parser *p) {
+static bool close_bracket(update_parser *p) {
     p->brackets--;
     return qn_scan_expect(p->s, ")");
 }
 
-static bool parse_arguments(parser *p, qn_operation operation, uint32_t at) {
+static bool parse_arguments(update_parser *p, qn_operation operation, uint32_t at) {
     if (!open_bracket(p) || !parse_sum(p)) {
         return false;
     }
@@ -120,10 +127,10 @@ static bool parse_arguments(parser *p, qn_operation operation, uint32_t at) {
     return close_bracket(p);
 }
 
-static bool parse_call(parser *p, qn_word name) {
-    static const spelling functions[] = {{"min", QN_OPERATION_MINIMUM},
-                                         {"max", QN_OPERATION_MAXIMUM},
-                                         {"abs", QN_OPERATION_ABSOLUTE}};
+static bool parse_call(update_parser *p, qn_word name) {
+    static const operator_symbol functions[] = {{"min", QN_OPERATION_MINIMUM},
+                                                {"max", QN_OPERATION_MAXIMUM},
+                                                {"abs", QN_OPERATION_ABSOLUTE}};
     qn_suggestion suggestion = {.wanted = name.text, .length = strlen(name.text)};
     for (size_t i = 0; i < QN_COUNT_OF(functions); i++) {
         if (strcmp(name.text, functions[i].text) == 0) {
@@ -135,7 +142,7 @@ static bool parse_call(parser *p, qn_word name) {
     return qn_error_point(p->s->error, p->s->text, name.at);
 }
 
-static bool parse_named(parser *p) {
+static bool parse_named(update_parser *p) {
     qn_update_step step = make_step(QN_OPERATION_FIELD, position(p));
     const qn_reference *reference = &step.reference;
     if (!parse_reference(p, &step.reference)) {
@@ -158,7 +165,7 @@ static bool take_as_number(const qn_scanner *s, qn_literal *name) {
     return true;
 }
 
-static bool parse_operand(parser *p) {
+static bool parse_operand(update_parser *p) {
     qn_scanner *s = p->s;
     qn_update_step step = make_step(QN_OPERATION_VALUE, position(p));
     const char *start = s->at;
@@ -185,7 +192,7 @@ static bool parse_operand(parser *p) {
     return emit(p, step);
 }
 
-static bool parse_factor(parser *p) {
+static bool parse_factor(update_parser *p) {
     uint32_t at = position(p);
     bool negated = false;
     while (qn_scan_peek(p->s) == '-' || *p->s->at == '+') {
@@ -195,50 +202,63 @@ static bool parse_factor(parser *p) {
 }
 
 // Operands joined, from the left, by either of two operators.
-static bool parse_chain(parser *p, const spelling operators[2], bool (*parse_link)(parser *p)) {
-    bool parsed = parse_link(p);
-    while (parsed) {
+static bool parse_chain(update_parser *p, const operator_symbol operators[2],
+                        bool (*parse_item)(update_parser *p)) {
+    if (!parse_item(p)) {
+        return false;
+    }
+    for (;;) {
         uint32_t at = position(p);
-        const spelling *found = accept_one_of(p, operators, 2);
+        const operator_symbol *found = accept_one_of(p, operators, 2);
         if (found == NULL) {
             return true;
         }
-        parsed = parse_link(p) && emit(p, make_step(found->operation, at));
+        if (!parse_item(p) || !emit(p, make_step(found->operation, at))) {
+            return false;
+        }
     }
-    return false;
 }
 
-static bool parse_product(parser *p) {
-    static const spelling operators[] = {{"*", QN_OPERATION_MULTIPLY}, {"/", QN_OPERATION_DIVIDE}};
+static bool parse_product(update_parser *p) {
+    static const operator_symbol operators[] = {{"*", QN_OPERATION_MULTIPLY},
+                                                {"/", QN_OPERATION_DIVIDE}};
     return parse_chain(p, operators, parse_factor);
 }
 
-static bool parse_sum(parser *p) {
-    static const spelling operators[] = {{"+", QN_OPERATION_ADD}, {"-", QN_OPERATION_SUBTRACT}};
+static bool parse_sum(update_parser *p) {
+    static const operator_symbol operators[] = {{"+", QN_OPERATION_ADD},
+                                                {"-", QN_OPERATION_SUBTRACT}};
     return parse_chain(p, operators, parse_product);
 }
 
-static bool parse_assignment(parser *p) {
-    static const spelling compounds[] = {{"+=", QN_OPERATION_ADD},
-                                         {"-=", QN_OPERATION_SUBTRACT},
-                                         {"*=", QN_OPERATION_MULTIPLY},
-                                         {"/=", QN_OPERATION_DIVIDE}};
+static bool parse_assignment(update_parser *p) {
+    static const operator_symbol compounds[] = {{"+=", QN_OPERATION_ADD},
+                                                {"-=", QN_OPERATION_SUBTRACT},
+                                                {"*=", QN_OPERATION_MULTIPLY},
+                                                {"/=", QN_OPERATION_DIVIDE}};
     qn_assignment assignment = {.target = p->update->steps.count};
     qn_update_step target = make_step(QN_OPERATION_FIELD, position(p));
     if (!parse_reference(p, &target.reference) || !emit(p, target)) {
         return false;
     }
+    // The target is written and not read, so it takes no register.
     p->stacked = 0;
     uint32_t at = position(p);
-    const spelling *compound = accept_one_of(p, compounds, QN_COUNT_OF(compounds));
+    const operator_symbol *compound = accept_one_of(p, compounds, QN_COUNT_OF(compounds));
     if (compound == NULL && (strncmp(p->s->at, "==", 2) == 0 || !qn_scan_accept(p->s, "="))) {
         return qn_scan_expected(p->s, "=, +=, -=, *= or /=");
     }
-    if (compound == NULL
-            ? !parse_sum(p)
-            : !(emit(p, target) && parse_sum(p) && emit(p, make_step(compound->operation, at)))) {
+    // `a += b` is read as `a = a + b`.
+    if (compound != NULL && !emit(p, target)) {
         return false;
     }
+    if (!parse_sum(p)) {
+        return false;
+    }
+    if (compound != NULL && !emit(p, make_step(compound->operation, at))) {
+        return false;
+    }
+    assert(p->stacked == 1);
     assignment.end = p->update->steps.count;
     assignment.text_end = position(p);
     p->stacked = 0;
@@ -247,7 +267,7 @@ static bool parse_assignment(parser *p) {
 }
 
 bool qn_update_parse(qn_update *update, qn_scanner *s) {
-    parser p = {.s = s, .update = update};
+    update_parser p = {.s = s, .update = update};
     do {
         if (!parse_assignment(&p)) {
             return false;

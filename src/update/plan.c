@@ -1,8 +1,10 @@
-// Choosing how each assignment of a checked update runs, given its parameters.
-#include "update/update.h"
+#include "update/plan.h"
 
 #include "type/scalar.h"
+#include "update/check.h"
+#include "update/wide_kernels.h"
 
+#include <assert.h>
 #include <math.h>
 
 // Below this a double holds every integer, and the quotient of two of them truncates rightly.
@@ -37,25 +39,42 @@ static bool check_parameters(const qn_update *update, const qn_assignment *assig
     return true;
 }
 
-// Whether no step of an expression of integers can reach the limit, whatever its fields hold.
+// The most that a binary operation can give, from the most that its operands can be.
+static double bound_of(qn_operation operation, double left, double right) {
+    switch (operation) {
+    case QN_OPERATION_ADD:
+    case QN_OPERATION_SUBTRACT:
+        return left + right;
+    case QN_OPERATION_MULTIPLY:
+        return left * right;
+    default:
+        // Neither a choice between the two nor a quotient of integers is larger.
+        return QN_MAX(left, right);
+    }
+}
+
+// Whether no step of an expression of integers can reach the limit, whatever its fields hold. It
+// runs the steps on bounds of the magnitudes in place of values.
 static bool is_exact_in_f64(const qn_update *update, const qn_assignment *assignment) {
     double bounds[QN_MAX_UPDATE_STACK + 1];
     double *top = bounds;
     *top = 0;
-    for (uint32_t i = assignment->target + 1; i < assignment->end && *top < exact_limit; i++) {
+    for (uint32_t i = assignment->target + 1; i < assignment->end; i++) {
         const qn_update_step *step = &update->steps.items[i];
         if (step->operation == QN_OPERATION_FIELD) {
             *++top = ldexp(1, 8 * (int)step->reference.field.type->size);
         } else if (step->operation == QN_OPERATION_VALUE) {
             *++top = fabs(qn_scalar_as_real(value_of(update, step)));
-        } else if (step->operation >= QN_OPERATION_ADD && top > bounds) {
+        } else if (qn_operation_is_binary(step->operation)) {
+            assert(top > bounds + 1);
             top--;
-            *top = step->operation <= QN_OPERATION_SUBTRACT   ? top[0] + top[1]
-                   : step->operation == QN_OPERATION_MULTIPLY ? top[0] * top[1]
-                                                              : QN_MAX(top[0], top[1]);
+            *top = bound_of(step->operation, top[0], top[1]);
+        }
+        if (*top >= exact_limit) {
+            return false;
         }
     }
-    return *top < exact_limit;
+    return true;
 }
 
 static void choose_kernels(const qn_update *update, qn_assignment *assignment) {
@@ -70,24 +89,39 @@ static void choose_kernels(const qn_update *update, qn_assignment *assignment) {
             assignment->integral &= value_of(update, step).kind != QN_SCALAR_REAL;
         }
     }
-    bool wide = assignment->integral && !is_exact_in_f64(update, assignment);
-    assignment->kernels = wide     ? qn_wide_kernels()
-                          : single ? &update->reals->f32
-                                   : &update->reals->f64;
+    // Integers are computed as doubles wherever that is exact, since those kernels are vectorised.
+    if (assignment->integral && !is_exact_in_f64(update, assignment)) {
+        assignment->kernels = qn_wide_kernels();
+    } else if (single) {
+        assignment->kernels = &update->reals->f32;
+    } else {
+        assignment->kernels = &update->reals->f64;
+    }
 }
 
+// An integer that went by way of a double would be rounded twice.
+static float as_single(qn_scalar value) {
+    switch (value.kind) {
+    case QN_SCALAR_INT:
+        return (float)value.as.integer;
+    case QN_SCALAR_UINT:
+        return (float)value.as.natural;
+    default:
+        return (float)value.as.real;
+    }
+}
+
+// Gives the step its value as an array with a stride of zero, in the form that the kernels load.
 static void encode_number(qn_update_step *step, qn_scalar value, qn_kind kind) {
     if (kind == QN_KIND_F32) {
-        step->constant.single = value.kind == QN_SCALAR_INT    ? (float)value.as.integer
-                                : value.kind == QN_SCALAR_UINT ? (float)value.as.natural
-                                                               : (float)value.as.real;
+        step->constant.single = as_single(value);
     } else if (kind == QN_KIND_F64) {
         step->constant.real = qn_scalar_as_real(value);
     } else {
         step->constant.bits = value.as.natural;
         kind = value.kind == QN_SCALAR_INT ? QN_KIND_I64 : QN_KIND_U64;
     }
-    step->lane = (qn_lane){(char *)&step->constant, 0, kind};
+    step->array = (qn_strided){(char *)&step->constant, 0, kind};
 }
 
 // What a path names may change from run to run, so an update that has one is planned for each.
@@ -112,7 +146,7 @@ static bool look_up(qn_update *update, qn_update_step *step, const char *path,
 static bool encode_other(qn_update *update, qn_update_step *step, const qn_type *type,
                          const qn_world *world) {
     qn_scalar value = value_of(update, step);
-    step->lane = (qn_lane){(char *)&step->constant, 0, type->kind};
+    step->array = (qn_strided){(char *)&step->constant, 0, type->kind};
     if (type->kind == QN_KIND_STRING) {
         step->constant.string = value.as.string;
         return true;
@@ -135,19 +169,27 @@ static bool adds_scaled(const qn_update *update, const qn_assignment *assignment
     const qn_update_step *steps = &update->steps.items[assignment->target];
     uint32_t count = assignment->end - assignment->target;
     qn_operation last = steps[count - 1].operation;
-    if (assignment->scattered || (last != QN_OPERATION_ADD && last != QN_OPERATION_SUBTRACT) ||
-        !(count == 4 || (count == 6 && steps[4].operation == QN_OPERATION_MULTIPLY &&
-                         qn_step_is_uniform(&steps[3])))) {
+    if (assignment->scattered || (last != QN_OPERATION_ADD && last != QN_OPERATION_SUBTRACT)) {
         return false;
     }
-    for (uint32_t i = 0; i < count - 1; i++) {
-        bool fits = steps[i].operation == QN_OPERATION_FIELD
-                        ? steps[i].reference.field.type->kind == assignment->kernels->kind
-                        : i == 4 || (i >= 2 && steps[i].operation == QN_OPERATION_VALUE);
-        if (!fits) {
+    bool has_factor =
+        count == 6 && steps[4].operation == QN_OPERATION_MULTIPLY && qn_step_is_uniform(&steps[3]);
+    if (count != 4 && !has_factor) {
+        return false;
+    }
+    // The kernel converts nothing, so each field must be of its kind. Only `b` and `k` may be
+    // values.
+    uint32_t operands = has_factor ? 4 : 3;
+    for (uint32_t i = 0; i < operands; i++) {
+        if (steps[i].operation == QN_OPERATION_FIELD) {
+            if (steps[i].reference.field.type->kind != assignment->kernels->kind) {
+                return false;
+            }
+        } else if (i < 2 || steps[i].operation != QN_OPERATION_VALUE) {
             return false;
         }
     }
+    // The kernel's two arrays must not overlap.
     return is_same_field(&steps[0].reference, &steps[1].reference) &&
            !is_same_field(&steps[0].reference, &steps[2].reference);
 }
@@ -183,9 +225,9 @@ static bool is_in_lockstep(const qn_update_step *model, const qn_update_step *st
         return false;
     }
     if (step->operation == QN_OPERATION_VALUE) {
-        size_t size = qn_type_primitive(step->lane.kind)->size;
-        return model->lane.kind == step->lane.kind &&
-               memcmp(model->lane.first, step->lane.first, size) == 0;
+        size_t size = qn_type_primitive(step->array.kind)->size;
+        return model->array.kind == step->array.kind &&
+               memcmp(model->array.first, step->array.first, size) == 0;
     }
     if (step->operation != QN_OPERATION_FIELD) {
         return true;
@@ -230,15 +272,17 @@ static uint32_t fusable_width(const qn_update *update, uint32_t first) {
 
 static void fuse(qn_update *update) {
     size_t passes = 0;
-    bool rows_meet = false;
-    for (uint32_t i = 0; i < update->assignments.count; passes++) {
+    bool rows_interact = false;
+    uint32_t i = 0;
+    while (i < update->assignments.count) {
         qn_assignment *assignment = &update->assignments.items[i];
         const qn_reference *target = &update->steps.items[assignment->target].reference;
-        rows_meet |= target->holder == QN_HOLDER_RESOURCE && !assignment->sums_alone;
+        rows_interact |= target->holder == QN_HOLDER_RESOURCE && !assignment->sums_alone;
         assignment->width = fusable_width(update, i);
         i += assignment->width;
+        passes++;
     }
-    if (rows_meet) {
+    if (rows_interact) {
         // Each row must see what the one before it wrote to the resource.
         update->rows_at_once = 1;
     } else {

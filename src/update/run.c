@@ -1,15 +1,16 @@
-// Applying a planned update to one batch.
-#include "update/update.h"
+#include "update/run.h"
 
 #include "query/match/spans.h"
 
+#include <assert.h>
+
 // Values of an assignment that are worked on together. A fused one has several for each row.
-typedef struct chunk {
+typedef struct value_range {
     qn_iter *it;
     size_t first;
     size_t count;
     bool *skipped; // of a scattered assignment: the rows that lack one of its fields
-} chunk;
+} value_range;
 
 static bool reads_field(const qn_update_step *step) {
     return step->operation == QN_OPERATION_FIELD && !step->is_old_total;
@@ -57,12 +58,18 @@ static bool locate(qn_iter *it, const qn_assignment *assignment, qn_update_step 
     if (values == NULL) {
         return false;
     }
-    bool fused = assignment->width > 1;
-    size_t stride = reference->holder == QN_HOLDER_RESOURCE          ? 0
-                    : fused || reference->holder == QN_HOLDER_ENTITY ? type->size
-                                                                     : reference->info->size;
+    size_t stride;
+    if (reference->holder == QN_HOLDER_RESOURCE) {
+        stride = 0;
+    } else if (reference->holder == QN_HOLDER_ENTITY || assignment->width > 1) {
+        // Fused assignments take a column as one flat array of its elements.
+        stride = type->size;
+    } else {
+        stride = reference->info->size;
+    }
+    // A scattered field is found from the whole value, row by row.
     size_t offset = qn_reference_is_scattered(reference) ? 0 : reference->field.offset;
-    step->lane = (qn_lane){values + offset, stride, type->kind};
+    step->array = (qn_strided){values + offset, stride, type->kind};
     return true;
 }
 
@@ -81,130 +88,142 @@ static bool is_scattered(const qn_update_step *step) {
     return reads_field(step) && qn_reference_is_scattered(&step->reference);
 }
 
-static qn_lane lane_from(const qn_update_step *step, size_t first) {
-    qn_lane lane = step->lane;
-    lane.first += first * lane.stride;
-    return lane;
+static qn_strided array_from(const qn_update_step *step, size_t first) {
+    qn_strided array = step->array;
+    array.first += first * array.stride;
+    return array;
 }
 
 // Null if the row has no such target, or a list of its is too short.
 static char *field_of_row(const qn_update_step *step, size_t row) {
     if (!is_scattered(step)) {
-        return lane_from(step, row).first;
+        return array_from(step, row).first;
     }
     const void *value = step->reference.holder == QN_HOLDER_TARGET ? step->targets[row]
-                                                                   : lane_from(step, row).first;
+                                                                   : array_from(step, row).first;
     return value == NULL ? NULL : qn_field_in(&step->reference.field, value);
 }
 
-// The step's values as a lane. Scattered ones are copied to `room`, with zero for those absent.
-static qn_lane gather(const qn_update_step *step, chunk part, char *room) {
-    if (part.skipped == NULL || !is_scattered(step)) {
-        return lane_from(step, part.first);
+// The step's values as an array. Scattered ones are copied to `buffer`, with zero for those absent.
+static qn_strided gather(const qn_update_step *step, value_range chunk, char *buffer) {
+    if (chunk.skipped == NULL || !is_scattered(step)) {
+        return array_from(step, chunk.first);
     }
     static const uint64_t zero = 0;
     size_t size = step->reference.field.type->size;
-    for (size_t i = 0; i < part.count; i++) {
-        const void *field = field_of_row(step, part.first + i);
-        part.skipped[i] |= field == NULL;
-        qn_copy_bytes(room + i * size, field == NULL ? &zero : field, size);
+    for (size_t i = 0; i < chunk.count; i++) {
+        const void *field = field_of_row(step, chunk.first + i);
+        chunk.skipped[i] |= field == NULL;
+        qn_copy_bytes(buffer + i * size, field == NULL ? &zero : field, size);
     }
-    return (qn_lane){room, size, step->lane.kind};
+    return (qn_strided){buffer, size, step->array.kind};
 }
 
 // Leaves the expression's values in the first register.
-static void evaluate(const qn_update *update, const qn_assignment *assignment, chunk part) {
+static void evaluate(const qn_update *update, const qn_assignment *assignment, value_range chunk) {
     const qn_kernels *kernels = assignment->kernels;
     const qn_update_step *end = update->steps.items + assignment->end;
     const qn_update_step *step = update->steps.items + assignment->target + 1;
-    const void *right = NULL;
-    for (size_t stacked = 0; step < end; step++) {
+    assert(chunk.count > 0 && chunk.count <= QN_CHUNK);
+    const void *right = NULL; // the values on top of the stack
+    size_t stacked = 0;
+    for (; step < end; step++) {
         qn_operation operation = step->operation;
-        if (operation <= QN_OPERATION_VALUE) {
-            qn_lane lane = gather(step, part, register_at(update, update->depth));
-            bool in_place = lane.kind == kernels->kind && lane.stride == kernels->size &&
-                            step + 1 < end && step[1].operation >= QN_OPERATION_ADD;
-            if (!in_place) {
-                kernels->load(register_at(update, stacked), lane, part.count);
+        if (qn_operation_is_operand(operation)) {
+            assert(stacked < update->depth);
+            qn_strided array = gather(step, chunk, register_at(update, update->depth));
+            // A right operand is only read, so a dense array of the right kind needs no copy.
+            bool in_place = array.kind == kernels->kind && array.stride == kernels->size &&
+                            step + 1 < end && qn_operation_is_binary(step[1].operation);
+            if (in_place) {
+                right = array.first;
+            } else {
+                kernels->load(register_at(update, stacked), array, chunk.count);
+                right = register_at(update, stacked);
             }
-            right = in_place ? lane.first : register_at(update, stacked);
             stacked++;
             continue;
         }
-        bool binary = operation >= QN_OPERATION_ADD;
-        bool whole = operation == QN_OPERATION_DIVIDE && assignment->integral;
+        if (operation == QN_OPERATION_DIVIDE && assignment->integral) {
+            operation = QN_OPERATION_QUOTIENT;
+        }
+        // The result takes the place of the left operand.
+        bool binary = qn_operation_is_binary(operation);
         stacked -= binary;
         char *left = register_at(update, stacked - 1);
-        kernels->apply(whole ? QN_OPERATION_QUOTIENT : operation, left, binary ? right : NULL,
-                       part.count);
+        kernels->apply(operation, left, binary ? right : NULL, chunk.count);
         right = left;
     }
+    assert(stacked == 1);
 }
 
 static void compute_scattered(const qn_update *update, const qn_assignment *assignment,
-                              chunk part) {
+                              value_range chunk) {
     const qn_update_step *target = &update->steps.items[assignment->target];
     size_t size = target->reference.field.type->size;
     bool skipped[QN_CHUNK] = {false};
-    part.skipped = skipped;
-    evaluate(update, assignment, part);
-    for (size_t i = 0; i < part.count; i++) {
-        char *field = skipped[i] ? NULL : field_of_row(target, part.first + i);
+    chunk.skipped = skipped;
+    evaluate(update, assignment, chunk);
+    for (size_t i = 0; i < chunk.count; i++) {
+        char *field = skipped[i] ? NULL : field_of_row(target, chunk.first + i);
         if (field != NULL) {
-            assignment->kernels->store((qn_lane){field, size, target->lane.kind},
+            assignment->kernels->store((qn_strided){field, size, target->array.kind},
                                        update->registers + i * assignment->kernels->size, 1);
-            mark_row(part.it, target, part.first + i);
+            mark_row(chunk.it, target, chunk.first + i);
         }
     }
 }
 
-static void add_to_sum(const qn_update *update, const qn_assignment *assignment, chunk part) {
+static void add_to_sum(const qn_update *update, const qn_assignment *assignment,
+                       value_range chunk) {
     const qn_update_step *target = &update->steps.items[assignment->target];
-    qn_lane field = {field_of_row(target, 0), 0, target->lane.kind};
+    qn_strided field = {field_of_row(target, 0), 0, target->array.kind};
     if (field.first == NULL) {
         return;
     }
     bool skipped[QN_CHUNK];
     if (assignment->scattered) {
-        part.skipped = memset(skipped, 0, part.count * sizeof *skipped);
+        chunk.skipped = memset(skipped, 0, chunk.count * sizeof *skipped);
     }
-    evaluate(update, assignment, part);
-    qn_terms terms = {assignment->kernels, assignment->integral, update->registers, part.skipped,
-                      part.count};
+    evaluate(update, assignment, chunk);
+    qn_terms terms = {assignment->kernels, assignment->integral, update->registers, chunk.skipped,
+                      chunk.count};
     qn_sum_add(assignment->sum, field, &terms);
 }
 
-static void add_scaled(const qn_update *update, const qn_assignment *assignment, chunk all) {
+// The steps are the target, `a`, `b`, and then either `k *` or the sign.
+static void add_scaled(const qn_update *update, const qn_assignment *assignment, value_range all) {
     const qn_update_step *steps = &update->steps.items[assignment->target];
     double factor = 1;
-    if (steps[3].operation <= QN_OPERATION_VALUE) {
-        const void *value = steps[3].lane.first;
-        factor = steps[3].lane.kind == QN_KIND_F32 ? *(const float *)value : *(const double *)value;
+    if (qn_operation_is_operand(steps[3].operation)) {
+        const void *value = steps[3].array.first;
+        factor =
+            steps[3].array.kind == QN_KIND_F32 ? *(const float *)value : *(const double *)value;
     }
     bool subtracts = update->steps.items[assignment->end - 1].operation == QN_OPERATION_SUBTRACT;
-    assignment->kernels->add_scaled(lane_from(&steps[0], all.first),
-                                    lane_from(&steps[2], all.first), subtracts ? -factor : factor,
+    assignment->kernels->add_scaled(array_from(&steps[0], all.first),
+                                    array_from(&steps[2], all.first), subtracts ? -factor : factor,
                                     all.count);
 }
 
-static void compute(const qn_update *update, const qn_assignment *assignment, chunk all) {
+static void compute(const qn_update *update, const qn_assignment *assignment, value_range all) {
     const qn_update_step *target = &update->steps.items[assignment->target];
     for (size_t done = 0; done < all.count; done += QN_CHUNK) {
-        chunk part = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
+        value_range chunk = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
         if (assignment->sum != NULL) {
-            add_to_sum(update, assignment, part);
+            add_to_sum(update, assignment, chunk);
         } else if (assignment->scattered) {
-            compute_scattered(update, assignment, part);
+            compute_scattered(update, assignment, chunk);
         } else {
-            evaluate(update, assignment, part);
-            assignment->kernels->store(lane_from(target, part.first), update->registers,
-                                       part.count);
+            evaluate(update, assignment, chunk);
+            assignment->kernels->store(array_from(target, chunk.first), update->registers,
+                                       chunk.count);
         }
     }
 }
 
 // Sets a field that is no number.
-static bool copy(const qn_update *update, const qn_assignment *assignment, chunk all) {
+static bool copy(const qn_update *update, const qn_assignment *assignment, value_range all) {
     const qn_update_step *target = &update->steps.items[assignment->target];
     const qn_type *type = target->reference.field.type;
     for (size_t row = all.first; row < all.first + all.count; row++) {
@@ -219,6 +238,7 @@ static bool copy(const qn_update *update, const qn_assignment *assignment, chunk
         if (to == from) {
             continue;
         }
+        // An equal string is left as it is, which spares an allocation.
         if (type->kind != QN_KIND_STRING) {
             qn_copy_bytes(to, from, type->size);
         } else if (strcmp(qn_string_load(to), qn_string_load(from)) != 0 &&
@@ -232,7 +252,7 @@ static bool copy(const qn_update *update, const qn_assignment *assignment, chunk
 static bool apply_to_rows(const qn_update *update, qn_iter *it, size_t first, size_t count) {
     const qn_assignment *end = update->assignments.items + update->assignments.count;
     for (const qn_assignment *next = update->assignments.items; next < end; next += next->width) {
-        chunk all = {it, first * next->width, count * next->width, NULL};
+        value_range all = {it, first * next->width, count * next->width, NULL};
         if (!next->present) {
             continue;
         }

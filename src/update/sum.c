@@ -1,10 +1,12 @@
 #include "update/sum.h"
 
 #include "type/shape.h"
+#include "update/wide_kernels.h"
 
 #include <math.h>
 
 static void add_integer(qn_sum *sum, qn_wide term) {
+    // The comparisons give the borrow and the carry.
     if (term.negative) {
         sum->high -= sum->low < term.magnitude;
         sum->low -= term.magnitude;
@@ -41,7 +43,7 @@ static qn_wide total_of_integers(const qn_sum *sum) {
     return (qn_wide){.magnitude = high != 0 ? UINT64_MAX : low, .negative = negative};
 }
 
-static void begin(qn_sum *sum, qn_lane field) {
+static void begin(qn_sum *sum, qn_strided field) {
     sum->begun = true;
     if (qn_kind_is_integer(field.kind)) {
         qn_wide start;
@@ -52,10 +54,11 @@ static void begin(qn_sum *sum, qn_lane field) {
     }
 }
 
-static void show(const qn_sum *sum, qn_lane field) {
+static void store_total(const qn_sum *sum, qn_strided field) {
     double total = total_of_reals(sum);
     if (qn_kind_is_integer(field.kind)) {
         qn_wide integers = total_of_integers(sum);
+        // Without reals the total needs no double, which would lose its low bits.
         if (total == 0) {
             qn_wide_kernels()->store(field, &integers, 1);
             return;
@@ -86,7 +89,7 @@ static void add_term(qn_sum *sum, bool into_integer, const qn_terms *terms, size
     }
 }
 
-void qn_sum_add(qn_sum *sum, qn_lane field, const qn_terms *terms) {
+void qn_sum_add(qn_sum *sum, qn_strided field, const qn_terms *terms) {
     bool any = false;
     for (size_t i = 0; i < terms->count; i++) {
         if (terms->skipped != NULL && terms->skipped[i]) {
@@ -99,6 +102,6 @@ void qn_sum_add(qn_sum *sum, qn_lane field, const qn_terms *terms) {
         any = true;
     }
     if (any) {
-        show(sum, field);
+        store_total(sum, field);
     }
 }

@@ -2,7 +2,7 @@
 //
 // The field itself is too narrow for that: an f32 stops growing once the total dwarfs the terms, an
 // integer saturates on the way to a total that would fit, and fractions never add up to a whole. So
-// the total is kept here, and the field is only ever shown what it comes to.
+// the total is kept here, and the field only ever receives what it comes to.
 #ifndef QUOIN_UPDATE_SUM_H
 #define QUOIN_UPDATE_SUM_H
 
@@ -27,6 +27,6 @@ typedef struct qn_terms {
 } qn_terms;
 
 // Adds the terms in order, and stores the total in the field.
-void qn_sum_add(qn_sum *sum, qn_lane field, const qn_terms *terms);
+void qn_sum_add(qn_sum *sum, qn_strided field, const qn_terms *terms);
 
 #endif

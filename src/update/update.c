@@ -1,5 +1,9 @@
 // The public calls on an update.
-#include "update/update.h"
+#include "update/check.h"
+#include "update/explain.h"
+#include "update/parse.h"
+#include "update/plan.h"
+#include "update/run.h"
 
 static bool may_use(const qn_query *query) {
     if (query->matcher->shared || query->world->mode_ == QN_MODE_LOCKED) {
@@ -9,6 +13,30 @@ static bool may_use(const qn_query *query) {
         return false;
     }
     return true;
+}
+
+static void free_value(const qn_heap *heap, qn_scalar value) {
+    if (value.kind == QN_SCALAR_STRING) {
+        qn_heap_free(heap, value.as.string);
+    }
+}
+
+// Also takes it off its query's list.
+static void free_update(qn_update *update) {
+    const qn_heap *heap = &update->matcher->core->store.heap;
+    *update->link = update->next;
+    if (update->next != NULL) {
+        update->next->link = update->link;
+    }
+    for (uint32_t i = 0; i < update->names.count; i++) {
+        free_value(heap, update->names.items[i].value);
+    }
+    qn_heap_free(heap, update->names.items);
+    qn_heap_free(heap, update->steps.items);
+    qn_heap_free(heap, update->assignments.items);
+    qn_arena_free(heap, &update->paths);
+    qn_arena_free(heap, &update->arena);
+    qn_heap_free(heap, update);
 }
 
 static bool compile(qn_update *update, const char *text, qn_error *error) {
@@ -38,7 +66,7 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
     update->query = query;
     update->matcher = query->matcher;
     update->reals = qn_best_kernels();
-    query->matcher->free_update = qn_update_free;
+    query->matcher->free_update = free_update;
     update->link = &query->matcher->updates;
     update->next = *update->link;
     if (update->next != NULL) {
@@ -46,44 +74,24 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
     }
     *update->link = update;
     if (!compile(update, text == NULL ? "" : text, qn_error_of(query->world))) {
-        qn_update_free(update);
+        free_update(update);
         qn_report(query->world);
         return NULL;
     }
     return update;
 }
 
-static void free_value(const qn_heap *heap, qn_scalar value) {
-    if (value.kind == QN_SCALAR_STRING) {
-        qn_heap_free(heap, value.as.string);
-    }
-}
-
-void qn_update_free(qn_update *update) {
-    const qn_heap *heap = &update->matcher->core->store.heap;
-    *update->link = update->next;
-    if (update->next != NULL) {
-        update->next->link = update->link;
-    }
-    for (uint32_t i = 0; i < update->names.count; i++) {
-        free_value(heap, update->names.items[i].value);
-    }
-    qn_heap_free(heap, update->names.items);
-    qn_heap_free(heap, update->steps.items);
-    qn_heap_free(heap, update->assignments.items);
-    qn_arena_free(heap, &update->paths);
-    qn_arena_free(heap, &update->arena);
-    qn_heap_free(heap, update);
-}
-
 void qn_update_destroy(qn_update *update) {
     if (update != NULL && may_use(update->query)) {
-        qn_update_free(update);
+        free_update(update);
     }
 }
 
 const char *qn_update_parameter(const qn_update *update, size_t index) {
-    for (uint32_t i = 0; update != NULL && i < update->names.count; i++) {
+    if (update == NULL) {
+        return NULL;
+    }
+    for (uint32_t i = 0; i < update->names.count; i++) {
         if (update->names.items[i].used && index-- == 0) {
             return update->names.items[i].name;
         }
@@ -91,7 +99,7 @@ const char *qn_update_parameter(const qn_update *update, size_t index) {
     return NULL;
 }
 
-static bool follow_components(qn_update *update, qn_error *error) {
+static bool recheck_if_outdated(qn_update *update, qn_error *error) {
     return update->revision == update->matcher->core->store.infos.revision ||
            qn_update_check(update, error);
 }
@@ -100,7 +108,10 @@ static bool suits_every_use(const qn_update *update, uint32_t parameter, qn_scal
                             qn_error *error) {
     for (uint32_t i = 0; i < update->assignments.count; i++) {
         const qn_assignment *assignment = &update->assignments.items[i];
-        for (uint32_t j = assignment->target; !assignment->idle && j < assignment->end; j++) {
+        if (assignment->idle) {
+            continue;
+        }
+        for (uint32_t j = assignment->target; j < assignment->end; j++) {
             const qn_update_step *step = &update->steps.items[j];
             if (step->parameter == parameter && !step->is_enumerator &&
                 !qn_update_accepts(update, assignment, step, value, error)) {
@@ -156,7 +167,7 @@ qn_status qn_update_bind(qn_update *update, const char *name, qn_scalar value) {
     const qn_world *world = update->query->world;
     qn_error *error = qn_error_of(world);
     name = name == NULL ? "" : name + (name[0] == '$');
-    bool bound = follow_components(update, error) && bind(update, name, value, error);
+    bool bound = recheck_if_outdated(update, error) && bind(update, name, value, error);
     return bound ? QN_OK : qn_report(world);
 }
 
@@ -168,7 +179,7 @@ static qn_status make_ready(qn_update *update) {
         return QN_ERROR_STATE;
     }
     const qn_world *world = update->query->world;
-    bool ready = follow_components(update, qn_error_of(world)) &&
+    bool ready = recheck_if_outdated(update, qn_error_of(world)) &&
                  (update->planned || qn_update_plan(update, world));
     return ready ? QN_OK : qn_report(world);
 }

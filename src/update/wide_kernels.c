@@ -1,5 +1,4 @@
-// The kernels for integers of any size, kept as a sign and a magnitude so that i64 and u64 mix.
-#include "update/kernels.h"
+#include "update/wide_kernels.h"
 
 #include "type/scalar.h"
 
@@ -19,6 +18,7 @@ static qn_wide add(qn_wide a, qn_wide b) {
 }
 
 static qn_wide multiply(qn_wide a, qn_wide b) {
+    // Two numbers of 32 bits cannot overflow, which spares most products the division.
     bool small = (a.magnitude | b.magnitude) <= UINT32_MAX;
     bool fits = small || a.magnitude == 0 || b.magnitude <= UINT64_MAX / a.magnitude;
     return make(fits ? a.magnitude * b.magnitude : UINT64_MAX, a.negative != b.negative);
@@ -55,7 +55,7 @@ static qn_wide combine(qn_operation operation, qn_wide a, qn_wide b) {
 
 static void apply(qn_operation operation, void *left, const void *right, size_t count) {
     qn_wide *a = left;
-    const qn_wide *b = operation < QN_OPERATION_ADD ? left : right;
+    const qn_wide *b = qn_operation_is_binary(operation) ? right : left;
     for (size_t i = 0; i < count; i++) {
         bool invalid = a[i].invalid || b[i].invalid;
         a[i] = combine(operation, a[i], b[i]);
@@ -63,7 +63,7 @@ static void apply(qn_operation operation, void *left, const void *right, size_t 
     }
 }
 
-static void load(void *to, qn_lane from, size_t count) {
+static void load(void *to, qn_strided from, size_t count) {
     const qn_type *type = qn_type_primitive(from.kind);
     for (size_t i = 0; i < count; i++) {
         qn_scalar value = qn_scalar_load(type, from.first + i * from.stride);
@@ -84,9 +84,10 @@ static void store_bits(void *field, size_t size, uint64_t bits) {
     }
 }
 
-static void store(qn_lane to, const void *from, size_t count) {
+static void store(qn_strided to, const void *from, size_t count) {
     size_t size = qn_type_primitive(to.kind)->size;
     bool is_signed = to.kind <= QN_KIND_I64;
+    // The largest magnitudes that the field holds on either side of zero.
     uint64_t above = UINT64_MAX >> (64 - 8 * size + is_signed);
     uint64_t below = is_signed ? above + 1 : 0;
     for (size_t i = 0; i < count; i++) {

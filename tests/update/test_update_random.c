@@ -1,7 +1,7 @@
 // Random updates give the bits that a plain interpreter does, with either set of kernels.
 #include "support/fixture.h"
 #include "support/random.h"
-#include "update/update.h"
+#include "update/program.h"
 
 #include <math.h>
 #include <stdio.h>

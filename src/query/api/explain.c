@@ -11,7 +11,9 @@ static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *no
                         brackets ? "(" : "");
         for (const qn_node *child = node->first; child != NULL; child = child->next) {
             write_node(writer, m, child, all);
-            qn_write_text(writer, child->next == NULL ? "" : all ? " " : " | ");
+            if (child->next != NULL) {
+                qn_write_text(writer, all ? " " : " | ");
+            }
         }
         qn_write_text(writer, brackets ? ")" : "");
         return;

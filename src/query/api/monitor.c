@@ -5,13 +5,15 @@
 #include "storage/tracking/watch.h"
 #include "world/access/log.h"
 
-typedef struct input {
+#include <assert.h>
+
+typedef struct monitor_input {
     const qn_node *node;
     qn_info *info;
     qn_track_kind track; // QN_TRACK_KINDS if the log says it all
     bool spreads;        // it is read through a link, so its changes concern the sources
     qn_entity named;     // the entity that a path stood for at the last poll
-} input;
+} monitor_input;
 
 enum {
     DOUBTED = 1,
@@ -19,10 +21,10 @@ enum {
     DIED = 4,
 };
 
-typedef struct place {
+typedef struct slot_state {
     uint32_t generation; // of the entity that passes, or zero
-    uint32_t stays;
-} place;
+    uint32_t stays;      // how often an entity in the slot has entered
+} slot_state;
 
 struct qn_monitor {
     qn_matcher *matcher;
@@ -31,8 +33,8 @@ struct qn_monitor {
     uint32_t seen;
     bool doubts_all;
     bool spreads_far; // over more than one link
-    QN_VECTOR(input) inputs;
-    QN_VECTOR(place) places; // by slot, as the next three have room for every slot
+    QN_VECTOR(monitor_input) inputs;
+    QN_VECTOR(slot_state) slots; // by slot, as the next three have capacity for every slot
     QN_VECTOR(uint8_t) flags;
     QN_VECTOR(uint32_t) doubted;
     QN_VECTOR(uint32_t) spreading;
@@ -48,20 +50,37 @@ static bool is_transitive(const qn_node *node) {
     return node->reach != NULL && node->reach->transitive;
 }
 
-static bool add_inputs(qn_monitor *monitor, const qn_node *node, int depth) {
+// The log has removals and links. Stamps must give the rest: new values, and added components.
+static qn_track_kind track_for(const qn_node *node) {
+    if (node->kind == QN_NODE_COMPARE) {
+        return QN_TRACK_CHANGED;
+    }
+    return node->info->links == NULL ? QN_TRACK_ADDED : QN_TRACK_KINDS;
+}
+
+// `depth` counts the links between the entity that is followed and the one that the node is about.
+static bool add_input(qn_monitor *monitor, const qn_node *node, int depth) {
     qn_store *store = store_of(monitor);
+    monitor_input added = {.node = node,
+                           .info = node->info,
+                           .track = track_for(node),
+                           .spreads = depth > 0 || is_transitive(node)};
+    if (!qn_reserve(&store->heap, &monitor->inputs, (size_t)monitor->inputs.count + 1)) {
+        return false;
+    }
+    if (added.track != QN_TRACK_KINDS && !qn_watch(store, added.info, added.track)) {
+        return false;
+    }
+    monitor->inputs.items[monitor->inputs.count++] = added;
+    monitor->spreads_far |= depth > 1 || is_transitive(node);
+    return true;
+}
+
+static bool add_inputs(qn_monitor *monitor, const qn_node *node, int depth) {
     if (!qn_node_is_group(node)) {
-        input added = {node, node->info,
-                       node->kind == QN_NODE_COMPARE ? QN_TRACK_CHANGED
-                       : node->info->links == NULL   ? QN_TRACK_ADDED
-                                                     : QN_TRACK_KINDS,
-                       depth > 0 || is_transitive(node), 0};
-        if (!qn_reserve(&store->heap, &monitor->inputs, (size_t)monitor->inputs.count + 1) ||
-            (added.track != QN_TRACK_KINDS && !qn_watch(store, added.info, added.track))) {
+        if (!add_input(monitor, node, depth)) {
             return false;
         }
-        monitor->inputs.items[monitor->inputs.count++] = added;
-        monitor->spreads_far |= depth > 1 || is_transitive(node);
         return node->kind != QN_NODE_LINKS_IF || add_inputs(monitor, node->first, depth + 1);
     }
     for (const qn_node *child = node->first; child != NULL; child = child->next) {
@@ -74,7 +93,7 @@ static bool add_inputs(qn_monitor *monitor, const qn_node *node, int depth) {
 
 static void drop_inputs(qn_monitor *monitor) {
     while (monitor->inputs.count > 0) {
-        const input *last = &monitor->inputs.items[--monitor->inputs.count];
+        const monitor_input *last = &monitor->inputs.items[--monitor->inputs.count];
         if (last->track != QN_TRACK_KINDS) {
             qn_unwatch(store_of(monitor), last->info, last->track);
         }
@@ -88,10 +107,11 @@ static bool list_inputs(qn_monitor *monitor) {
     qn_world *world = &monitor->matcher->core->root;
     drop_inputs(monitor);
     monitor->doubts_all = true;
-    qn_component *components =
-        add_inputs(monitor, monitor->matcher->program.filter, 0)
-            ? qn_heap_resize(qn_heap_of(world), NULL, monitor->inputs.count, sizeof *components)
-            : NULL;
+    qn_component *components = NULL;
+    if (add_inputs(monitor, monitor->matcher->program.filter, 0)) {
+        components =
+            qn_heap_resize(qn_heap_of(world), NULL, monitor->inputs.count, sizeof *components);
+    }
     if (components == NULL) {
         qn_report_memory(world);
         return false;
@@ -141,9 +161,10 @@ static qn_matcher *create_matcher(qn_world *world, const qn_monitor_desc *desc) 
 }
 
 qn_monitor *qn_monitor_create(qn_world *world, const qn_monitor_desc *desc) {
-    qn_matcher *matcher = qn_need_stepping_thread(world, "create a monitor") == QN_OK
-                              ? create_matcher(world, desc != NULL ? desc : &(qn_monitor_desc){0})
-                              : NULL;
+    if (qn_need_stepping_thread(world, "create a monitor") != QN_OK) {
+        return NULL;
+    }
+    qn_matcher *matcher = create_matcher(world, desc != NULL ? desc : &(qn_monitor_desc){0});
     if (matcher == NULL) {
         return NULL;
     }
@@ -175,7 +196,7 @@ void qn_monitor_destroy(qn_monitor *monitor) {
     qn_tick_drop(store, &monitor->seen);
     qn_matcher_destroy(monitor->matcher);
     qn_heap_free(&store->heap, monitor->inputs.items);
-    qn_heap_free(&store->heap, monitor->places.items);
+    qn_heap_free(&store->heap, monitor->slots.items);
     qn_heap_free(&store->heap, monitor->flags.items);
     qn_heap_free(&store->heap, monitor->doubted.items);
     qn_heap_free(&store->heap, monitor->spreading.items);
@@ -187,24 +208,26 @@ void qn_monitor_destroy(qn_monitor *monitor) {
 
 static bool cover_slots(qn_monitor *monitor) {
     const qn_store *store = store_of(monitor);
-    uint32_t count = QN_MAX(store->index.record_count, monitor->places.count);
-    if (!qn_reserve_zeroed(&store->heap, &monitor->places, count) ||
+    uint32_t count = QN_MAX(store->index.record_count, monitor->slots.count);
+    if (!qn_reserve_zeroed(&store->heap, &monitor->slots, count) ||
         !qn_reserve_zeroed(&store->heap, &monitor->flags, count) ||
         !qn_reserve(&store->heap, &monitor->doubted, count) ||
         !qn_reserve(&store->heap, &monitor->spreading, count)) {
         return false;
     }
-    monitor->places.count = count;
+    monitor->slots.count = count;
     return true;
 }
 
 // A slot beyond those covered was used and taken back by a restore, and has never passed.
 static void doubt(qn_monitor *monitor, uint32_t slot, uint8_t flags) {
-    if (slot >= monitor->places.count) {
+    if (slot >= monitor->slots.count) {
         return;
     }
     uint8_t *has = &monitor->flags.items[slot];
+    // The flags see to it that a slot joins each list once, so neither has to grow.
     if (*has == 0) {
+        assert(monitor->doubted.count < monitor->doubted.capacity);
         monitor->doubted.items[monitor->doubted.count++] = slot;
     }
     if ((flags & ~*has & SPREADS) != 0) {
@@ -213,7 +236,7 @@ static void doubt(qn_monitor *monitor, uint32_t slot, uint8_t flags) {
     *has |= flags | DOUBTED;
 }
 
-// Doubts take the same room however many entries cast them. So the world calls this too, for a
+// Doubts take the same memory however many entries cast them. So the world calls this too, for a
 // monitor that nobody polls.
 static bool drain_log(void *context) {
     qn_monitor *monitor = context;
@@ -223,7 +246,7 @@ static bool drain_log(void *context) {
     for (qn_log_entry entry; qn_log_next(monitor->log, &entry);) {
         uint8_t flags = entry.kind == QN_LOG_DESPAWN ? DIED : 0;
         for (uint32_t i = 0; entry.component.id != 0 && i < monitor->inputs.count; i++) {
-            const input *read = &monitor->inputs.items[i];
+            const monitor_input *read = &monitor->inputs.items[i];
             flags |= read->spreads && read->info->id == entry.component.id ? SPREADS : 0;
         }
         if (entry.kind != QN_LOG_REORDER) {
@@ -234,7 +257,7 @@ static bool drain_log(void *context) {
 }
 
 // Without `entities`, the rows are slots.
-static void read_track(qn_monitor *monitor, const input *read, const qn_track *track,
+static void read_track(qn_monitor *monitor, const monitor_input *read, const qn_track *track,
                        const qn_entity *entities, uint32_t count) {
     for (uint32_t row = 0; (row = qn_track_next(track, row, count, monitor->seen)) < count; row++) {
         doubt(monitor, entities != NULL ? qn_entity_slot(entities[row]) : row,
@@ -242,7 +265,7 @@ static void read_track(qn_monitor *monitor, const input *read, const qn_track *t
     }
 }
 
-static void read_stamps(qn_monitor *monitor, const input *read) {
+static void read_stamps(qn_monitor *monitor, const monitor_input *read) {
     const qn_store *store = store_of(monitor);
     const qn_info *info = read->info;
     if (info->links != NULL) {
@@ -252,7 +275,7 @@ static void read_stamps(qn_monitor *monitor, const input *read) {
         read_track(monitor, read, info->sparse->column.tracks[read->track],
                    info->sparse->set.entities, info->sparse->set.count);
     }
-    for (uint32_t i = 0; !qn_info_is_outsider(info) && i < store->tables.listed.count; i++) {
+    for (uint32_t i = 0; !qn_info_is_outside_tables(info) && i < store->tables.listed.count; i++) {
         const qn_table *table = store->tables.listed.items[i];
         const qn_column *column = qn_column_in(info, table->number);
         if (column != NULL) {
@@ -261,10 +284,11 @@ static void read_stamps(qn_monitor *monitor, const input *read) {
     }
 }
 
+// Casts doubt on the sources of each entity that is read through a link. The list grows meanwhile.
 static void spread(qn_monitor *monitor) {
     for (uint32_t at = 0; at < monitor->spreading.count; at++) {
         for (uint32_t i = 0; i < monitor->inputs.count; i++) {
-            const input *read = &monitor->inputs.items[i];
+            const monitor_input *read = &monitor->inputs.items[i];
             if (read->node->kind != QN_NODE_LINKS_IF && !is_transitive(read->node)) {
                 continue;
             }
@@ -280,13 +304,13 @@ static void gather_doubts(qn_monitor *monitor) {
     qn_loans_settle(store_of(monitor));
     uint32_t now = qn_ticks_take(store_of(monitor), 1);
     for (uint32_t i = 0; i < monitor->inputs.count; i++) {
-        input *read = &monitor->inputs.items[i];
+        monitor_input *read = &monitor->inputs.items[i];
         if (read->node->kind == QN_NODE_LINKS_TO) {
             monitor->doubts_all |= read->named != read->node->value.as.entity;
             read->named = read->node->value.as.entity;
         }
     }
-    for (uint32_t slot = 0; monitor->doubts_all && slot < monitor->places.count; slot++) {
+    for (uint32_t slot = 0; monitor->doubts_all && slot < monitor->slots.count; slot++) {
         doubt(monitor, slot, 0);
     }
     for (uint32_t i = 0; !monitor->doubts_all && i < monitor->inputs.count; i++) {
@@ -315,15 +339,19 @@ static uint32_t test(const qn_monitor *monitor, uint32_t slot) {
 }
 
 static void settle(qn_monitor *monitor, uint32_t slot, bool afresh) {
-    place *was = &monitor->places.items[slot];
+    slot_state *was = &monitor->slots.items[slot];
     uint32_t generation = test(monitor, slot);
+    // A restore can bring a despawned entity back with its handle, and that begins a new stay.
     bool stays = generation == was->generation && (monitor->flags.items[slot] & DIED) == 0;
     if (!stays && was->generation != 0) {
         monitor->left.items[monitor->left.count++] = qn_entity_make(slot, was->generation);
     }
     if (generation != 0 && (!stays || afresh)) {
         monitor->entered.items[monitor->entered.count++] = qn_entity_make(slot, generation);
-        was->stays = stays ? was->stays : QN_MAX(was->stays + 1, 1);
+        if (!stays) {
+            // Zero stands for no stay, so the count skips it when it wraps around.
+            was->stays = QN_MAX(was->stays + 1, 1);
+        }
     }
     was->generation = generation;
     monitor->flags.items[slot] = 0;
@@ -375,14 +403,14 @@ qn_status qn_monitor_poll(qn_monitor *monitor, bool afresh, qn_turnover *turnove
 
 QN_INLINE bool passed(const qn_monitor *monitor, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
-    return slot < monitor->places.count && qn_entity_generation(entity) != 0 &&
-           monitor->places.items[slot].generation == qn_entity_generation(entity);
+    return slot < monitor->slots.count && qn_entity_generation(entity) != 0 &&
+           monitor->slots.items[slot].generation == qn_entity_generation(entity);
 }
 
 uint64_t qn_monitor_stay(const qn_monitor *monitor, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
     return monitor != NULL && passed(monitor, entity)
-               ? qn_pair(monitor->places.items[slot].stays, slot)
+               ? qn_pair(monitor->slots.items[slot].stays, slot)
                : 0;
 }
 

@@ -110,7 +110,8 @@ qn_entity qn_query_first(qn_query *query) {
     return first;
 }
 
-// The matches go into one command, so that they are despawned all or not at all.
+// The batch of a query of resources has no entity. Other matches go into one command, so that they
+// are despawned all or not at all.
 qn_status qn_query_despawn(qn_query *query) {
     qn_iter it = qn_query_iter(query);
     if (it.status != QN_OK) {
@@ -122,16 +123,20 @@ qn_status qn_query_despawn(qn_query *query) {
     if (m->shared) {
         return qn_fail(world, QN_ERROR_STATE, "a parallel system cannot despawn a whole query");
     }
-    m->doomed.count = 0;
-    for (uint32_t rows; !m->program.resources_only && (rows = qn_spans_next(cursor, false)) != 0;) {
-        if (!qn_reserve(qn_heap_of(world), &m->doomed, (size_t)m->doomed.count + rows)) {
+    m->despawning.count = 0;
+    while (!m->program.resources_only) {
+        uint32_t rows = qn_spans_next(cursor, false);
+        if (rows == 0) {
+            break;
+        }
+        if (!qn_reserve(qn_heap_of(world), &m->despawning, (size_t)m->despawning.count + rows)) {
             return qn_fail_memory(world);
         }
-        memcpy(m->doomed.items + m->doomed.count, cursor->table->entities + cursor->row,
+        memcpy(m->despawning.items + m->despawning.count, cursor->table->entities + cursor->row,
                rows * sizeof(qn_entity));
-        m->doomed.count += rows;
+        m->despawning.count += rows;
     }
-    it.status = qn_despawn_many(world, m->doomed.items, m->doomed.count);
+    it.status = qn_despawn_many(world, m->despawning.items, m->despawning.count);
     if (it.status == QN_OK) {
         qn_run_finish(&it);
     }

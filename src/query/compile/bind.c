@@ -1,7 +1,8 @@
-// Binding a query as a whole: its fetches, its default filters and its order.
+#include "query/compile/bind.h"
+
 #include "query/compile/access.h"
-#include "query/compile/binder.h"
-#include "storage/tracking/watch.h"
+#include "query/compile/bind_filter.h"
+#include "query/compile/simplify.h"
 
 static bool append(qn_node *group, qn_node *node) {
     if (node == NULL) {
@@ -22,15 +23,6 @@ static bool refuse(qn_binder *b, uint32_t at, const char *name, const char *why)
 static bool add_splitter(qn_binder *b, const qn_info *info, bool contiguous) {
     qn_splitter splitter = {info, contiguous && info->sparse != NULL};
     return qn_push(b->s.heap, &b->program->splitters, splitter) || !qn_error_memory(b->s.error);
-}
-
-bool qn_program_all_covers(const qn_program *program, const qn_info *info) {
-    for (size_t i = 0; program->all != NULL && i < program->all->count; i++) {
-        if (program->all->items[i].component.id == info->id) {
-            return false;
-        }
-    }
-    return program->all != NULL;
 }
 
 static bool bind_all(qn_binder *b, const qn_fetch *fetch, const qn_fetch_note *note) {
@@ -89,9 +81,13 @@ static qn_node *bind_own(qn_binder *b, const qn_fetch *fetch, qn_binding *bindin
     binding->own = fetch->kind == QN_FETCH_VALUE;
     if (info != NULL) {
         info->mark = b->named;
+        // A batch has a component in all of its rows or in none, and its values as one array. A
+        // table
+        // sees to both, but what is kept outside it may end a batch at any row.
         bool has_rows = binding->own && (info->size > 0 || fetch->mut);
         bool varies = fetch->optional || !binding->own;
-        bool splits = qn_info_is_outsider(info) && (varies || (has_rows && info->sparse != NULL));
+        bool splits =
+            qn_info_is_outside_tables(info) && (varies || (has_rows && info->sparse != NULL));
         if ((splits && !add_splitter(b, info, has_rows)) ||
             (binding->own &&
              !qn_bind_access(b, (qn_access){info, QN_OF_MATCH, fetch->mut, NULL}))) {
@@ -147,6 +143,7 @@ static bool bind_fetches(qn_binder *b, qn_node *root) {
                 return false;
             }
         }
+        // A fetch that must be present is also a term of the filter.
         if (note->any != 0 || (!fetch->optional && fetch->kind == QN_FETCH_VALUE)) {
             present->by_plan = note->any == 0 && fetch->relation_name != NULL && !fetch->ancestor;
             program->bindings[i].by_plan = present->by_plan;
@@ -224,15 +221,17 @@ static bool bind_order(qn_binder *b) {
     qn_component asked = b->source->parents_first;
     qn_info *relation = qn_store_info(&b->core->store, asked);
     b->program->unbound |= asked.id != 0 && relation == NULL;
-    if (relation == NULL ? asked.id != 0 && !b->source->late
-                         : relation->links == NULL || relation->about.is.many) {
-        qn_error_set(b->s.error, relation == NULL ? QN_ERROR_NOT_FOUND : QN_ERROR_INVALID,
+    bool missing = relation == NULL && asked.id != 0 && !b->source->late;
+    bool unsuitable = relation != NULL && (relation->links == NULL || relation->about.is.many);
+    if (missing || unsuitable) {
+        qn_error_set(b->s.error, missing ? QN_ERROR_NOT_FOUND : QN_ERROR_INVALID,
                      "`parents_first` needs a registered relation with one target");
         return false;
     }
     if (relation != NULL && !order_by(b, relation)) {
         return false;
     }
+    // A query that writes a component and reads it from targets too must write the targets' first.
     for (uint32_t i = 0; i < program->accesses.count; i++) {
         const qn_access *access = &program->accesses.items[i];
         if (access->through != NULL && !access->through->about.is.many &&
@@ -246,7 +245,7 @@ static bool bind_order(qn_binder *b) {
 static const qn_node *find_lead(const qn_node *filter) {
     const qn_node *node = qn_first_conjunct(filter);
     while (node != NULL && (qn_node_track(node) == QN_TRACK_KINDS || node->negated ||
-                            qn_info_is_outsider(node->info))) {
+                            qn_info_is_outside_tables(node->info))) {
         node = node->next;
     }
     return node;
@@ -294,22 +293,4 @@ bool qn_program_bind(qn_core *core, const qn_program_source *source, qn_program 
         return false;
     }
     return true;
-}
-
-void qn_program_free(qn_store *store, qn_program *program) {
-    const qn_heap *heap = &store->heap;
-    for (uint32_t i = 0; i < program->watchers.count; i++) {
-        qn_unwatch(store, program->watchers.items[i].info, program->watchers.items[i].kind);
-    }
-    for (const qn_node *node = program->dynamic; node != NULL; node = node->next_dynamic) {
-        if (node->reach != NULL) {
-            qn_heap_free(heap, node->reach->entities.items);
-            qn_heap_free(heap, node->reach->rounds.items);
-        }
-    }
-    qn_heap_free(heap, program->watchers.items);
-    qn_heap_free(heap, program->accesses.items);
-    qn_heap_free(heap, program->splitters.items);
-    qn_arena_free(heap, &program->arena);
-    *program = (qn_program){0};
 }

@@ -1,64 +1,20 @@
-// Binding a filter's clauses.
+#include "query/compile/bind_filter.h"
+
 #include "base/number.h"
-#include "query/compile/binder.h"
+#include "query/compile/simplify.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
-#include "world/component/component.h"
 
 // Which entity a clause is about.
-typedef struct subject {
+typedef struct clause_subject {
     qn_where where;
     qn_info *through;
     bool fanned; // it is one of many targets that are tried in turn
-} subject;
+} clause_subject;
 
-static bool point(qn_binder *b, uint32_t at) {
-    return qn_error_point(b->s.error, b->s.text, at);
-}
-
-bool qn_bind_name(qn_binder *b, qn_word name, bool must_be_relation, qn_info **info) {
-    size_t length = strlen(name.text);
-    *info = qn_store_info(&b->core->store, qn_component_id(name.text, length));
-    if (*info == NULL || strcmp((*info)->name, name.text) != 0) {
-        *info = NULL;
-        b->program->unbound = true;
-        if (!b->source->late) {
-            qn_error_unknown_component(&b->core->store, b->s.error, name.text, length);
-        }
-        return b->source->late || point(b, name.at);
-    }
-    if (must_be_relation && (*info)->links == NULL) {
-        qn_error_set(b->s.error, QN_ERROR_INVALID, "%s is not a relation", name.text);
-        return point(b, name.at);
-    }
-    return true;
-}
-
-bool qn_bind_access(qn_binder *b, qn_access access) {
-    for (uint32_t i = 0; i < b->program->accesses.count; i++) {
-        qn_access *old = &b->program->accesses.items[i];
-        if (old->info == access.info && old->where == access.where &&
-            old->through == access.through) {
-            old->writes |= access.writes;
-            return true;
-        }
-    }
-    return qn_push(b->s.heap, &b->program->accesses, access) || !qn_error_memory(b->s.error);
-}
-
-qn_node *qn_bind_node(qn_binder *b, qn_node_kind kind, qn_info *info) {
-    qn_node *node = qn_scan_allocate(&b->s, 1, sizeof *node);
-    if (node != NULL) {
-        *node = (qn_node){.kind = kind > QN_NODE_ANY && info == NULL ? QN_NODE_ANY : kind,
-                          .info = info};
-    }
-    return node;
-}
-
-static bool add_dynamic(qn_binder *b, qn_node *node) {
+static void add_dynamic(qn_binder *b, qn_node *node) {
     *b->next_dynamic = node;
     b->next_dynamic = &node->next_dynamic;
-    return true;
 }
 
 static bool add_reach(qn_binder *b, qn_node *node, bool transitive) {
@@ -67,7 +23,8 @@ static bool add_reach(qn_binder *b, qn_node *node, bool transitive) {
         return false;
     }
     node->reach->transitive = transitive;
-    return add_dynamic(b, node);
+    add_dynamic(b, node);
+    return true;
 }
 
 qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool ahead,
@@ -82,7 +39,10 @@ qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool
         return node;
     }
     node->first = target_filter;
-    return !(transitive || ahead) || add_reach(b, node, transitive) ? node : NULL;
+    if ((transitive || ahead) && !add_reach(b, node, transitive)) {
+        return NULL;
+    }
+    return node;
 }
 
 static bool watch(qn_binder *b, qn_info *info, qn_track_kind kind) {
@@ -106,7 +66,8 @@ static bool bind_comparison(qn_binder *b, qn_node *node) {
         return false;
     }
     if (clause->parameter != QN_NO_INDEX) {
-        return add_dynamic(b, node);
+        add_dynamic(b, node);
+        return true;
     }
     node->value = clause->literal.value;
     double special;
@@ -117,22 +78,32 @@ static bool bind_comparison(qn_binder *b, qn_node *node) {
     } else if (clause->literal.bare && node->field.type->kind == QN_KIND_STRING) {
         qn_error_set(b->s.error, QN_ERROR_INVALID, "a string goes in quotes: \"%s\"",
                      node->value.as.string);
-        return point(b, clause->literal.at);
+        return qn_scan_point(&b->s, clause->literal.at);
     }
     return qn_scalar_suit(node->field.type, &node->value, b->s.error) == QN_OK ||
-           point(b, clause->literal.at);
+           qn_scan_point(&b->s, clause->literal.at);
 }
 
-static bool complete_leaf(qn_binder *b, qn_node *node, subject of) {
+static bool bind_link_target(qn_binder *b, qn_node *node) {
+    if (!node->clause->transitive) {
+        add_dynamic(b, node);
+    } else if (!add_reach(b, node, true)) {
+        return false;
+    }
+    if (node->clause->parameter != QN_NO_INDEX) {
+        return true;
+    }
+    // Looking a path up reads the names of entities.
+    return qn_bind_access(b, (qn_access){b->core->built_in.name, QN_OF_ANYONE, false, NULL});
+}
+
+static bool complete_leaf(qn_binder *b, qn_node *node, clause_subject of) {
     if (node->kind == QN_NODE_WITH) {
         return true;
     }
     b->program->structural = false;
     if (node->kind == QN_NODE_LINKS_TO) {
-        bool by_path = node->clause->parameter == QN_NO_INDEX;
-        return (node->clause->transitive ? add_reach(b, node, true) : add_dynamic(b, node)) &&
-               (!by_path ||
-                qn_bind_access(b, (qn_access){b->core->built_in.name, QN_OF_ANYONE, false, NULL}));
+        return bind_link_target(b, node);
     }
     // A condition may read the resource too, or any entity's value once a resource meets its other
     // terms.
@@ -144,9 +115,9 @@ static bool complete_leaf(qn_binder *b, qn_node *node, subject of) {
                                          : watch(b, node->info, qn_node_track(node));
 }
 
-static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated, subject of);
+static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated, clause_subject of);
 
-static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, subject of) {
+static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, clause_subject of) {
     static const qn_node_kind kinds[] = {
         [QN_TERM_WITH] = QN_NODE_WITH,        [QN_TERM_ADDED] = QN_NODE_ADDED,
         [QN_TERM_CHANGED] = QN_NODE_CHANGED,  [QN_TERM_SOURCES] = QN_NODE_SOURCES,
@@ -157,14 +128,19 @@ static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, subject of) {
     if (!qn_bind_name(b, clause->name, kind >= QN_NODE_LINKS_TO, &info)) {
         return NULL;
     }
+    // A hiding tag that the query names for the match no longer hides.
     if (info != NULL && of.where == QN_OF_MATCH) {
         info->mark = b->named;
     }
     if (kind == QN_NODE_LINKS_IF) {
         bool many = info != NULL && info->about.is.many;
+        // Many targets of many targets would be tried once for every way to them, so those that
+        // pass
+        // are worked out ahead of the run.
         bool ahead = clause->transitive || (many && of.fanned);
-        subject target = {QN_OF_ANYONE, of.where == QN_OF_MATCH || of.through == info ? info : NULL,
-                          !ahead && (many || of.fanned)};
+        clause_subject target = {QN_OF_ANYONE,
+                                 of.where == QN_OF_MATCH || of.through == info ? info : NULL,
+                                 !ahead && (many || of.fanned)};
         return qn_bind_links_if(b, info, clause->transitive, ahead,
                                 bind_clause(b, clause->first, false, target));
     }
@@ -223,7 +199,7 @@ static bool is_about_resource(const qn_syntax *syntax, const qn_clause *term) {
 }
 
 static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
-    qn_node *test = bind_leaf(b, term, (subject){QN_OF_RESOURCE, NULL, false});
+    qn_node *test = bind_leaf(b, term, (clause_subject){QN_OF_RESOURCE, NULL, false});
     if (test == NULL || test->info == NULL) {
         return test;
     }
@@ -235,7 +211,7 @@ static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
     return node;
 }
 
-static qn_node *bind_term(qn_binder *b, const qn_clause *term, subject of) {
+static qn_node *bind_term(qn_binder *b, const qn_clause *term, clause_subject of) {
     if (of.where == QN_OF_MATCH && is_about_resource(b->source->syntax, term)) {
         return bind_resource_term(b, term);
     }
@@ -243,12 +219,14 @@ static qn_node *bind_term(qn_binder *b, const qn_clause *term, subject of) {
     return bind_leaf(b, term, of);
 }
 
-static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated, subject of) {
+static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated,
+                            clause_subject of) {
     if (clause->kind == QN_TERM_NONE) {
         return bind_clause(b, clause->first, !negated, of);
     }
     if (clause->kind < QN_TERM_ALL) {
         qn_node *leaf = bind_term(b, clause, of);
+        // A leaf comes back as a group only if it is false for every entity.
         if (leaf != NULL && negated && qn_node_is_group(leaf)) {
             leaf->kind = QN_NODE_ALL;
         } else if (leaf != NULL) {
@@ -256,6 +234,7 @@ static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated,
         }
         return leaf;
     }
+    // Negation sinks to the leaves, turning "and" into "or" and back on its way.
     bool all = (clause->kind == QN_TERM_ALL) != negated;
     qn_node *group = qn_bind_node(b, all ? QN_NODE_ALL : QN_NODE_ANY, NULL);
     if (group == NULL) {
@@ -273,5 +252,5 @@ static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated,
 }
 
 qn_node *qn_bind_filter(qn_binder *b, const qn_clause *clause) {
-    return bind_clause(b, clause, false, (subject){QN_OF_MATCH, NULL, false});
+    return bind_clause(b, clause, false, (clause_subject){QN_OF_MATCH, NULL, false});
 }

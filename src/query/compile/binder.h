@@ -17,16 +17,8 @@ typedef struct qn_binder {
 // Finds a component. For a late one that is not there yet, it succeeds with null.
 bool qn_bind_name(qn_binder *b, qn_word name, bool must_be_relation, qn_info **info);
 
-bool qn_fetches_only_resources(const qn_syntax *syntax);
-
 bool qn_bind_access(qn_binder *b, qn_access access);
 
-// These give null on failure. A leaf without a component is false.
+// Null on failure. A leaf without a component is false.
 qn_node *qn_bind_node(qn_binder *b, qn_node_kind kind, qn_info *info);
-qn_node *qn_bind_filter(qn_binder *b, const qn_clause *clause);
-
-// `relation{target_filter}`, worked out before a run if it is `transitive` or `ahead`.
-qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool ahead,
-                          qn_node *target_filter);
-
 #endif

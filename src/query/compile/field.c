@@ -2,14 +2,14 @@
 
 #include "base/number.h"
 
-typedef struct resolver {
+typedef struct path_resolver {
     qn_scanner *s;
     const qn_type *type;
     size_t *offset;
     qn_hop **next_hop;
-} resolver;
+} path_resolver;
 
-static bool enter_field(resolver *r, const char *name, size_t length) {
+static bool enter_field(path_resolver *r, const char *name, size_t length) {
     const qn_field *field = NULL;
     if (r->type->kind != QN_KIND_STRUCT || r->type->count == 0) {
         bool opaque = r->type->kind == QN_KIND_STRUCT && r->type->size > 0;
@@ -25,7 +25,7 @@ static bool enter_field(resolver *r, const char *name, size_t length) {
     return field != NULL;
 }
 
-static bool enter_element(resolver *r, const char *digits, size_t length) {
+static bool enter_element(path_resolver *r, const char *digits, size_t length) {
     while (r->type->kind == QN_KIND_STRUCT && r->type->count == 1) {
         enter_field(r, r->type->fields[0].name, strlen(r->type->fields[0].name));
     }
@@ -58,7 +58,7 @@ static bool enter_element(resolver *r, const char *digits, size_t length) {
 
 bool qn_field_resolve(qn_scanner *s, const qn_type *type, qn_word path, qn_field_path *result) {
     *result = (qn_field_path){0};
-    resolver r = {s, type, &result->offset, &result->hops};
+    path_resolver r = {s, type, &result->offset, &result->hops};
     const char *at = path.text;
     while (*at != '\0') {
         bool is_field = *at++ == '.';

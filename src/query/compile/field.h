@@ -13,7 +13,7 @@ typedef struct qn_hop {
 } qn_hop;
 
 typedef struct qn_field_path {
-    const qn_type *type; // of the field, which has no parts
+    const qn_type *type; // of the field, which is a scalar
     size_t offset;       // of the field, or of the first list on the way
     qn_hop *hops;
 } qn_field_path;

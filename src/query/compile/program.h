@@ -61,16 +61,23 @@ QN_INLINE bool qn_node_needs_presence(const qn_node *node) {
     return node->kind >= QN_NODE_WITH && node->kind <= QN_NODE_LINKS_IF;
 }
 
-QN_INLINE bool qn_info_is_outsider(const qn_info *info) {
+// A sparse component or a relation, of which a table says nothing.
+QN_INLINE bool qn_info_is_outside_tables(const qn_info *info) {
     return info->member_bit != 0;
 }
 
 // The stamps that a change term reads; QN_TRACK_KINDS for any other.
 QN_INLINE qn_track_kind qn_node_track(const qn_node *node) {
-    return node->kind == QN_NODE_CHANGED   ? QN_TRACK_CHANGED
-           : node->kind == QN_NODE_ADDED   ? QN_TRACK_ADDED
-           : node->kind == QN_NODE_SOURCES ? QN_TRACK_SOURCES
-                                           : QN_TRACK_KINDS;
+    switch (node->kind) {
+    case QN_NODE_CHANGED:
+        return QN_TRACK_CHANGED;
+    case QN_NODE_ADDED:
+        return QN_TRACK_ADDED;
+    case QN_NODE_SOURCES:
+        return QN_TRACK_SOURCES;
+    default:
+        return QN_TRACK_KINDS;
+    }
 }
 
 // Whose component a query reaches.
@@ -135,22 +142,9 @@ typedef struct qn_program_source {
     qn_component parents_first;
 } qn_program_source;
 
-// On failure it leaves a message, and nothing to free.
-bool qn_program_bind(qn_core *core, const qn_program_source *source, qn_program *program,
-                     qn_error *error);
 void qn_program_free(qn_store *store, qn_program *program);
 
 // Whether the program's `*` takes in a component.
 bool qn_program_all_covers(const qn_program *program, const qn_info *info);
-
-// Drops the terms that the ones around them decide.
-qn_node *qn_simplify(qn_node *node);
-
-// What qn_info.assumed can say.
-enum {
-    QN_UNKNOWN,
-    QN_PRESENT,
-    QN_ABSENT
-};
 
 #endif

@@ -1,31 +1,37 @@
 // Within "and", a term's siblings matter only if it is true; within "or", only if it is false. So
 // while they are simplified, what that says about a component's presence is assumed.
-#include "query/compile/program.h"
+#include "query/compile/simplify.h"
 
-typedef enum truth {
-    IS_FALSE,
-    IS_TRUE,
-    IS_OPEN
-} truth;
+#include "query/compile/truth.h"
 
-static truth truth_of(const qn_node *node) {
+#include <assert.h>
+
+static qn_truth truth_of(const qn_node *node) {
     if (qn_node_is_group(node)) {
-        return node->first != NULL ? IS_OPEN : node->kind == QN_NODE_ALL ? IS_TRUE : IS_FALSE;
+        if (node->first != NULL) {
+            return QN_IS_OPEN;
+        }
+        return node->kind == QN_NODE_ALL ? QN_IS_TRUE : QN_IS_FALSE;
     }
     uint8_t assumed = qn_node_needs_presence(node) ? node->info->assumed : QN_UNKNOWN;
+    // Absence decides every term that needs presence, but presence decides only the plain one.
     if (assumed == QN_UNKNOWN || (assumed == QN_PRESENT && node->kind != QN_NODE_WITH)) {
-        return IS_OPEN;
+        return QN_IS_OPEN;
     }
-    return (assumed == QN_PRESENT) != node->negated ? IS_TRUE : IS_FALSE;
+    return (assumed == QN_PRESENT) != node->negated ? QN_IS_TRUE : QN_IS_FALSE;
 }
 
 // What a leaf lets its siblings assume.
-static uint8_t teaches(const qn_node *group, const qn_node *node) {
+static uint8_t assumption_of(const qn_node *group, const qn_node *node) {
     if (!qn_node_needs_presence(node)) {
         return QN_UNKNOWN;
     }
     bool holds = (group->kind == QN_NODE_ALL) != node->negated;
-    return holds ? QN_PRESENT : node->kind == QN_NODE_WITH ? QN_ABSENT : QN_UNKNOWN;
+    if (holds) {
+        return QN_PRESENT;
+    }
+    // Any other term may be false for an entity that has the component.
+    return node->kind == QN_NODE_WITH ? QN_ABSENT : QN_UNKNOWN;
 }
 
 // Replaces the children of the group's own kind, which include its neutral constant, by theirs.
@@ -45,40 +51,46 @@ static void flatten(qn_node *group) {
     }
 }
 
-typedef enum pass {
+// `>Health` makes `Health` redundant but not the other way round, so terms about rows go first.
+// Groups go last, when most is known.
+typedef enum simplify_pass {
     ROW_TERMS,
     PRESENCE_TERMS,
     THE_REST
-} pass;
+} simplify_pass;
 
-static pass pass_of(const qn_node *group, const qn_node *node) {
-    if (teaches(group, node) == QN_UNKNOWN) {
+static simplify_pass pass_of(const qn_node *group, const qn_node *node) {
+    if (assumption_of(group, node) == QN_UNKNOWN) {
         return THE_REST;
     }
     return node->kind == QN_NODE_WITH ? PRESENCE_TERMS : ROW_TERMS;
 }
 
 // Returns false if a child decides the group.
-static bool run_pass(qn_node *group, pass which) {
-    truth deciding = group->kind == QN_NODE_ALL ? IS_FALSE : IS_TRUE;
+static bool run_pass(qn_node *group, simplify_pass which) {
+    qn_truth deciding = group->kind == QN_NODE_ALL ? QN_IS_FALSE : QN_IS_TRUE;
     for (qn_node **place = &group->first; *place != NULL;) {
         qn_node *child = *place;
-        bool its_turn = pass_of(group, child) == which;
-        if (its_turn && qn_node_is_group(child)) {
+        if (pass_of(group, child) != which) {
+            place = &child->next;
+            continue;
+        }
+        if (qn_node_is_group(child)) {
             qn_node *next = child->next;
             child = *place = qn_simplify(child);
             child->next = next;
         }
-        truth known = its_turn ? truth_of(child) : IS_OPEN;
+        qn_truth known = truth_of(child);
         if (known == deciding) {
             return false;
         }
-        if (known != IS_OPEN) {
+        if (known != QN_IS_OPEN) {
+            // True within "and", or false within "or": it makes no difference.
             *place = child->next;
             continue;
         }
-        if (its_turn && which != THE_REST && child->info->assumed == QN_UNKNOWN) {
-            child->info->assumed = teaches(group, child);
+        if (which != THE_REST && child->info->assumed == QN_UNKNOWN) {
+            child->info->assumed = assumption_of(group, child);
             child->assumes = true;
         }
         place = &child->next;
@@ -95,11 +107,13 @@ qn_node *qn_simplify(qn_node *node) {
         run_pass(node, ROW_TERMS) && run_pass(node, PRESENCE_TERMS) && run_pass(node, THE_REST);
     for (qn_node *child = node->first; child != NULL; child = child->next) {
         if (child->assumes) {
+            assert(child->info->assumed != QN_UNKNOWN);
             child->info->assumed = QN_UNKNOWN;
             child->assumes = false;
         }
     }
     if (!open) {
+        // An empty group of the other kind is the constant that decided this one.
         *node = (qn_node){.kind = node->kind == QN_NODE_ALL ? QN_NODE_ANY : QN_NODE_ALL};
     }
     flatten(node);

@@ -1,5 +1,6 @@
 #include "query/match/create.h"
 
+#include "query/compile/bind.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/syntax/build.h"
@@ -19,7 +20,7 @@ static bool judge_table(qn_matcher *m, const qn_table *table) {
     return true;
 }
 
-// Making room for a table now is what lets a run allocate nothing.
+// Reserving a table's place now is what lets a run allocate nothing.
 static bool on_table_added(qn_store *store, const qn_table *table) {
     for (qn_matcher *m = ((qn_core *)store)->queries.first; m != NULL; m = m->next) {
         if (m->program.filter != NULL && !judge_table(m, table)) {
@@ -29,7 +30,7 @@ static bool on_table_added(qn_store *store, const qn_table *table) {
     return true;
 }
 
-// There are no more tables than before, so there is room for their verdicts.
+// There are no more tables than before, so their verdicts fit.
 static void on_tables_renumbered(qn_store *store) {
     for (qn_matcher *m = ((qn_core *)store)->queries.first; m != NULL; m = m->next) {
         m->matching = 0;
@@ -64,7 +65,7 @@ static void list_fetched(const qn_program *program, qn_fetched_ *next) {
     for (uint32_t i = 0; i < program->binding_count; i++) {
         const qn_binding *binding = &program->bindings[i];
         const qn_info *info = binding->info;
-        if (binding->own && info != NULL && !qn_info_is_outsider(info)) {
+        if (binding->own && info != NULL && !qn_info_is_outside_tables(info)) {
             *next++ = (qn_fetched_){
                 qn_key_(info->about.component, info->size), (const qn_arrays_ *)&info->arrays.items,
                 binding->mut ? &info->watchers[QN_TRACK_CHANGED] : &read_only, info->size};
@@ -80,13 +81,17 @@ static bool bind(qn_matcher *m, qn_error *error) {
     if (!qn_program_bind(m->core, &m->source, &program, error)) {
         return false;
     }
-    size_t matching = 0;
     uint8_t *verdicts = qn_heap_resize(&store->heap, NULL, count, 1);
-    for (uint32_t i = 0; verdicts != NULL && i < count; i++) {
+    if (verdicts == NULL) {
+        qn_program_free(store, &program);
+        return !qn_error_memory(error);
+    }
+    size_t matching = 0;
+    for (uint32_t i = 0; i < count; i++) {
         verdicts[i] = (uint8_t)qn_filter_table(program.filter, store->tables.items[i]);
         matching += verdicts[i] != QN_NO_ROW;
     }
-    if (verdicts == NULL || !qn_reserve(&store->heap, &m->tables, matching)) {
+    if (!qn_reserve(&store->heap, &m->tables, matching)) {
         qn_heap_free(&store->heap, verdicts);
         qn_program_free(store, &program);
         return !qn_error_memory(error);
@@ -114,6 +119,8 @@ static bool bind(qn_matcher *m, qn_error *error) {
     return true;
 }
 
+// A component that was there before has been changed, or a new one matters: it hides, or a name may
+// now be found, or `*` must split its batches by it.
 static bool is_outdated(const qn_matcher *m) {
     const qn_store *store = &m->core->store;
     for (uint32_t i = 0; i < store->infos.count; i++) {
@@ -265,7 +272,11 @@ qn_matcher *qn_matcher_create(qn_world *world, const qn_query_desc *desc,
 void qn_matcher_destroy(qn_matcher *m) {
     qn_store *store = &m->core->store;
     const qn_heap *heap = &store->heap;
-    *(m->previous == NULL ? &m->core->queries.first : &m->previous->next) = m->next;
+    if (m->previous == NULL) {
+        m->core->queries.first = m->next;
+    } else {
+        m->previous->next = m->next;
+    }
     if (m->next != NULL) {
         m->next->previous = m->previous;
     }
@@ -284,7 +295,7 @@ void qn_matcher_destroy(qn_matcher *m) {
     qn_missed_free(m);
     qn_heap_free(heap, m->syntax.parameters.items);
     qn_heap_free(heap, m->tables.items);
-    qn_heap_free(heap, m->doomed.items);
+    qn_heap_free(heap, m->despawning.items);
     qn_heap_free(heap, m->verdicts.items);
     qn_arena_free(heap, &m->arena);
     qn_heap_free(heap, m);

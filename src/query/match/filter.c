@@ -2,6 +2,7 @@
 
 #include "type/scalar.h"
 
+#include <assert.h>
 #include <math.h>
 
 qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
@@ -13,7 +14,9 @@ qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
             if (verdict == deciding) {
                 return deciding;
             }
-            result = verdict == QN_SOME_ROWS ? QN_SOME_ROWS : result;
+            if (verdict == QN_SOME_ROWS) {
+                result = QN_SOME_ROWS;
+            }
         }
         return result;
     }
@@ -24,7 +27,7 @@ qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
     if (node->granted) {
         return node->negated ? QN_NO_ROW : QN_EVERY_ROW;
     }
-    if (qn_info_is_outsider(node->info)) {
+    if (qn_info_is_outside_tables(node->info)) {
         return QN_SOME_ROWS;
     }
     bool present = qn_table_search(table, node->info) != NULL;
@@ -65,6 +68,9 @@ static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t 
     double high =
         compare == QN_COMPARE_GREATER || compare == QN_COMPARE_GREATER_EQUAL ? HUGE_VAL : value;
     double but = compare == QN_COMPARE_LESS || compare == QN_COMPARE_GREATER ? value : (double)NAN;
+    // `but` takes the bound out of the range for < and >. Otherwise it is a NaN, which equals
+    // nothing.
+    // A field that is a NaN lies in no range, so only != accepts it.
     bool single = node->field.type->kind == QN_KIND_F32;
     uint64_t within = 0;
     QN_FOR_BITS(bit, care) {
@@ -76,6 +82,7 @@ static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t 
 }
 
 static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t care) {
+    assert(block->first % QN_BLOCK == 0);
     const qn_column *column = qn_column_in(node->info, block->table->number);
     if (column == NULL || node->kind == QN_NODE_WITH) {
         return column == NULL ? 0 : care;
@@ -113,10 +120,11 @@ static bool test_links(const qn_node *node, const qn_rows *block, qn_entity enti
     uint32_t slot = qn_entity_slot(entity);
     if (node->kind == QN_NODE_SOURCES) {
         // A first run sees every list that there is, whatever stamps other readers have left.
-        return block->since == 0
-                   ? qn_links_source_count(links, entity) > 0
-                   : slot < links->ends.capacity &&
-                         qn_track_get(links->tracks[QN_TRACK_SOURCES], slot) > block->since;
+        if (block->since == 0) {
+            return qn_links_source_count(links, entity) > 0;
+        }
+        return slot < links->ends.capacity &&
+               qn_track_get(links->tracks[QN_TRACK_SOURCES], slot) > block->since;
     }
     if (qn_links_first(links, entity, QN_TARGETS) == 0 || node->kind == QN_NODE_WITH) {
         return qn_links_first(links, entity, QN_TARGETS) != 0;
@@ -131,11 +139,16 @@ static bool test_links(const qn_node *node, const qn_rows *block, qn_entity enti
     if (node->kind == QN_NODE_ADDED || node->kind == QN_NODE_CHANGED) {
         return qn_track_get(links->tracks[qn_node_track(node)], slot) > block->since;
     }
+    // What is left holds if any one of its links passes.
     QN_FOR_LINKS(link, links, entity, QN_TARGETS) {
-        if (node->kind == QN_NODE_COMPARE
-                ? compare_value(node, qn_column_at(&links->data, link))
-                : qn_filter_entity(node->first, block->store, qn_link_at(links, link)->target,
-                                   block->since)) {
+        bool passes;
+        if (node->kind == QN_NODE_COMPARE) {
+            passes = compare_value(node, qn_column_at(&links->data, link));
+        } else {
+            passes = qn_filter_entity(node->first, block->store, qn_link_at(links, link)->target,
+                                      block->since);
+        }
+        if (passes) {
             return true;
         }
     }
@@ -175,7 +188,7 @@ static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t ca
         bool present = node->first == NULL && qn_resource_cell(block->store, info).column != NULL;
         return present ? care : 0;
     }
-    if (!qn_info_is_outsider(info)) {
+    if (!qn_info_is_outside_tables(info)) {
         return test_column(node, block, care);
     }
     if (node->kind == QN_NODE_LINKS_IF && node->reach == NULL && !info->about.is.many) {
@@ -191,9 +204,10 @@ static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t ca
     return passed;
 }
 
+// Only the stamps of a column can rule out a whole block. Any other term lets every block through.
 static uint64_t test_leaf_blocks(const qn_node *node, const qn_rows *group, uint64_t care) {
     qn_verdict verdict = qn_filter_table(node, group->table);
-    if (verdict != QN_SOME_ROWS || node->negated || qn_info_is_outsider(node->info) ||
+    if (verdict != QN_SOME_ROWS || node->negated || qn_info_is_outside_tables(node->info) ||
         qn_node_track(node) == QN_TRACK_KINDS) {
         return verdict == QN_NO_ROW ? 0 : care;
     }
@@ -208,6 +222,8 @@ QN_INLINE uint64_t test_group(const qn_node *node, const qn_rows *rows, uint64_t
     uint64_t open = care;
     for (const qn_node *child = node->first; child != NULL && open != 0; child = child->next) {
         uint64_t passed = test(child, rows, open);
+        assert((passed & ~open) == 0);
+        // "And" goes on with the rows that passed, and "or" with those that did not.
         open = node->kind == QN_NODE_ALL ? passed : open & ~passed;
     }
     return node->kind == QN_NODE_ALL ? open : care & ~open;
@@ -234,21 +250,29 @@ bool qn_filter_entity(const qn_node *node, const qn_store *store, qn_entity enti
     return qn_filter_rows(node, &block, UINT64_C(1) << record->row % QN_BLOCK) != 0;
 }
 
+// QN_NO_INDEX if the entity lacks the component. Otherwise its row among the values, or zero if
+// only presence matters.
+QN_INLINE uint32_t position_of(qn_splitter splitter, qn_entity entity) {
+    const qn_info *info = splitter.info;
+    if (info->sparse == NULL) {
+        return qn_links_first(info->links, entity, QN_TARGETS) != 0 ? 0 : QN_NO_INDEX;
+    }
+    uint32_t row = qn_sparse_row(info->sparse, entity);
+    return row == QN_NO_INDEX || splitter.contiguous ? row : 0;
+}
+
 uint64_t qn_filter_cuts(const qn_program *program, const qn_rows *block, uint64_t rows) {
     const qn_entity *entities = block->table->entities + block->first;
     uint64_t cuts = 0;
     for (uint32_t i = 0; i < program->splitters.count; i++) {
         qn_splitter splitter = program->splitters.items[i];
-        const qn_info *info = splitter.info;
+
+        // A row continues the batch if its value is where the row before it leads one to expect.
         uint32_t expected = QN_NO_INDEX;
         QN_FOR_BITS(bit, rows) {
-            uint32_t row = info->sparse != NULL ? qn_sparse_row(info->sparse, entities[bit])
-                           : qn_links_first(info->links, entities[bit], QN_TARGETS) != 0
-                               ? 0
-                               : QN_NO_INDEX;
-            row = row == QN_NO_INDEX || splitter.contiguous ? row : 0;
-            cuts |= (uint64_t)(row != expected) << bit;
-            expected = row + (row != QN_NO_INDEX && splitter.contiguous);
+            uint32_t position = position_of(splitter, entities[bit]);
+            cuts |= (uint64_t)(position != expected) << bit;
+            expected = position + (position != QN_NO_INDEX && splitter.contiguous);
         }
     }
     return cuts;

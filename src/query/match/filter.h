@@ -1,4 +1,7 @@
 // Evaluating a filter: once for a table, and what that leaves open for 64 rows at a time.
+//
+// A set of rows is a mask, whose lowest bit is the first row of the block. A test is given the rows
+// that are still in question, as `care`, and returns some of them.
 #ifndef QUOIN_QUERY_MATCH_FILTER_H
 #define QUOIN_QUERY_MATCH_FILTER_H
 

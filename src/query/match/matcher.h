@@ -1,7 +1,8 @@
 // A query's state: its program, the tables that it matches, and its place as a reader of changes.
 //
 // A run goes through spans of candidate rows, and tests the rows of those that are not sure. The
-// spans are the matching tables, or come from a driver, or have been laid out in a plan.
+// spans are the matching tables, or have been laid out in a plan, or come from a driver: a term
+// outside the tables that lists fewer entities than they hold.
 #ifndef QUOIN_QUERY_MATCH_MATCHER_H
 #define QUOIN_QUERY_MATCH_MATCHER_H
 
@@ -73,7 +74,7 @@ struct qn_matcher {
     uint64_t revision;           // of the components, when it was last found to be bound right
     uint32_t serials;            // likewise
     uint64_t listing;            // of the store, for `tables`
-    QN_VECTOR(qn_span) tables;   // the listed ones that match; has room for all that do
+    QN_VECTOR(qn_span) tables;   // the listed ones that match; has capacity for all that do
     QN_VECTOR(uint8_t) verdicts; // by table
     uint32_t matching;           // tables, listed or not
     const qn_node *driver;       // the term whose entities are the candidates, if any
@@ -82,7 +83,7 @@ struct qn_matcher {
     bool shared;  // by the parts of a parallel system, which only read it
     bool divided; // and each has its own rows of it
     qn_plan plan;
-    QN_VECTOR(qn_entity) doomed; // see qn_query_despawn
+    QN_VECTOR(qn_entity) despawning; // see qn_query_despawn
 
     qn_query handle;
     bool of_system;

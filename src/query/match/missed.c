@@ -3,6 +3,8 @@
 #include "base/sort.h"
 #include "world/access/log.h"
 
+#include <assert.h>
+
 // In an entity's entry, beside a bit for each term: it is among the `revealed`.
 #define LISTED (UINT32_C(1) << QN_MISSED_TERMS)
 
@@ -55,6 +57,7 @@ static bool note_entity(qn_matcher *m, const qn_node *term, qn_entity entity, ui
         return false;
     }
     if (bit_of(missed, term) == 0) {
+        assert(missed->term_count < QN_MISSED_TERMS);
         missed->terms[missed->term_count++] = (qn_watcher){term->info, qn_node_track(term)};
     }
     uint32_t before = qn_map_get(entities, entity);
@@ -124,7 +127,8 @@ static bool has_sparse_hidden(const qn_matcher *m) {
 
 static bool has_hiding_column(const qn_matcher *m, const qn_table *table) {
     FOR_HIDING_TERMS(term, m) {
-        if (!qn_info_is_outsider(term->info) && qn_column_in(term->info, table->number) != NULL) {
+        if (!qn_info_is_outside_tables(term->info) &&
+            qn_column_in(term->info, table->number) != NULL) {
             return true;
         }
     }
@@ -211,14 +215,14 @@ static bool reveal_all(qn_matcher *m) {
 static bool open_log(qn_matcher *m) {
     const qn_heap *heap = &m->core->store.heap;
     QN_VECTOR(qn_component) tags = {0};
-    bool listed = true;
     FOR_HIDING_TERMS(term, m) {
-        listed = listed && qn_push(heap, &tags, term->info->about.component);
+        if (!qn_push(heap, &tags, term->info->about.component)) {
+            qn_heap_free(heap, tags.items);
+            return false;
+        }
     }
-    if (listed) {
-        m->missed.log =
-            qn_log_open(m->core, &(qn_log_desc){.components = tags.items, .count = tags.count});
-    }
+    m->missed.log =
+        qn_log_open(m->core, &(qn_log_desc){.components = tags.items, .count = tags.count});
     qn_heap_free(heap, tags.items);
     return m->missed.log != NULL;
 }
@@ -243,7 +247,10 @@ bool qn_missed_refresh(qn_matcher *m) {
         }
     }
     for (qn_log_entry entry; missed->log != NULL && qn_log_next(missed->log, &entry);) {
-        *look_again = *look_again || entry.kind == QN_LOG_LOST || !reveal(m, entry.entity);
+        // Whatever the log lost, or there was no memory to list, a search of them all will find.
+        if (!*look_again && (entry.kind == QN_LOG_LOST || !reveal(m, entry.entity))) {
+            *look_again = true;
+        }
     }
     if (*look_again && !reveal_all(m)) {
         return false;
@@ -294,6 +301,7 @@ bool qn_missed_list_due(qn_matcher *m) {
     for (uint32_t i = 0; i < missed->revealed.count; i++) {
         qn_entity entity = missed->revealed.items[i];
         const qn_record_ *record = qn_store_record(store, entity);
+        // One that matches anyway comes with the ordinary spans, and must not come twice.
         if (record != NULL && m->verdicts.items[record->table] != QN_NO_ROW &&
             qn_missed_matches(m, entity) &&
             !qn_filter_entity(m->program.filter, store, entity, m->seen)) {

@@ -23,6 +23,7 @@ void qn_plan_free(const qn_heap *heap, qn_plan *plan) {
 
 // How many links lie above a target. A cycle is broken where the search comes round.
 QN_NOINLINE static uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
+    // Up to a root or a known depth, marking the way so that a cycle ends the walk too.
     uint32_t unknown = 0;
     qn_entity top = target;
     for (; top != 0 && qn_memo_of(&plan->memos, top)->round != plan->memos.round;
@@ -30,6 +31,8 @@ QN_NOINLINE static uint32_t depth_of(const qn_plan *plan, const qn_links *links,
         *qn_memo_of(&plan->memos, top) = (qn_memo){plan->memos.round, QN_NO_INDEX};
         unknown++;
     }
+    // QN_NO_INDEX counts as -1, which gives a root the depth zero. The second walk fills the way
+    // in.
     uint32_t depth = (top == 0 ? QN_NO_INDEX : qn_memo_of(&plan->memos, top)->value) + unknown;
     for (uint32_t i = 0; i < unknown; i++, target = qn_links_target(links, target)) {
         qn_memo_of(&plan->memos, target)->value = depth - i;
@@ -67,6 +70,7 @@ QN_INLINE uint32_t depth_of_inner(const qn_plan *plan, const qn_links *links, qn
     return link == 0 ? 0 : depth_of(plan, links, entity);
 }
 
+// Cuts a span into stretches of leaves, and stretches of other entities that have one depth.
 static bool add_by_depth(qn_matcher *m, const qn_span *span) {
     const qn_links *links = m->program.parents_first->links;
     const qn_entity *entities = span->table->entities;
@@ -164,6 +168,7 @@ static int compare_keys(const void *a, const void *b, void *context) {
 static bool order_by_field(qn_matcher *m) {
     qn_plan *plan = &m->plan;
     size_t count = plan->keyed.count;
+    // The second half is scratch for the sort.
     if (!qn_reserve(&m->core->store.heap, &plan->keyed, 2 * count)) {
         return false;
     }
@@ -171,6 +176,8 @@ static bool order_by_field(qn_matcher *m) {
     qn_sort(&(qn_sorter){sizeof *keyed, compare_keys, m, keyed + count}, keyed, count);
     qn_span *spans = plan->spans.items;
     for (size_t i = 0; i < count; i++) {
+        // Each is one row, and rows that are still neighbours become one span again.
+        assert(keyed[i].span.end == keyed[i].span.row + 1);
         size_t next = plan->spans.count;
         if (next > 0 && spans[next - 1].table == keyed[i].span.table &&
             spans[next - 1].end == keyed[i].span.row) {
@@ -186,6 +193,7 @@ static bool order_by_field(qn_matcher *m) {
 static bool order_by_depth(qn_matcher *m) {
     qn_plan *plan = &m->plan;
     qn_keyed_span *keyed = plan->keyed.items;
+    // One more than there are, as the last is for the leaves.
     size_t depths = 1;
     for (uint32_t i = 0; i < plan->keyed.count; i++) {
         depths = QN_MAX(depths, (size_t)(keyed[i].key.as.integer + 2));
@@ -198,6 +206,7 @@ static bool order_by_depth(qn_matcher *m) {
     if (!qn_reserve(&m->core->store.heap, &plan->starts, depths + 1)) {
         return false;
     }
+    // Each depth is counted at the next, so that the running sum gives where it starts.
     uint32_t *starts = memset(plan->starts.items, 0, (depths + 1) * sizeof *starts);
     for (uint32_t i = 0; i < plan->keyed.count; i++) {
         starts[keyed[i].key.as.integer + 1]++;
@@ -212,17 +221,32 @@ static bool order_by_depth(qn_matcher *m) {
     return true;
 }
 
-static bool lay_out(qn_matcher *m) {
+static bool order_spans(qn_matcher *m) {
     const qn_program *program = &m->program;
     const qn_heap *heap = &m->core->store.heap;
     qn_plan *plan = &m->plan;
     plan->spans.count = 0;
-    if ((program->parents_first != NULL &&
-         !qn_memos_begin_round(heap, &plan->memos, program->parents_first->links)) ||
-        !gather(m) || !qn_reserve(heap, &plan->spans, plan->keyed.count) ||
-        (plan->keyed.count > 0 && !(program->sorted ? order_by_field(m) : order_by_depth(m)))) {
+    if (program->parents_first != NULL &&
+        !qn_memos_begin_round(heap, &plan->memos, program->parents_first->links)) {
         return false;
     }
+    if (!gather(m) || !qn_reserve(heap, &plan->spans, plan->keyed.count)) {
+        return false;
+    }
+    if (plan->keyed.count == 0) {
+        return true;
+    }
+    // Without any order all the keys are zero, and the spans stay as they came.
+    return program->sorted ? order_by_field(m) : order_by_depth(m);
+}
+
+static bool lay_out(qn_matcher *m) {
+    qn_plan *plan = &m->plan;
+    if (!order_spans(m)) {
+        return false;
+    }
+    // The targets of all spans lie end to end. A base may wrap around, and so does adding a row to
+    // it.
     uint32_t rows = 0;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
         qn_span *span = &plan->spans.items[i];
@@ -253,6 +277,8 @@ bool qn_plan_make(qn_matcher *m) {
     bool made = lay_out(m);
     // A run of the same query that is under way can go on only if nothing has moved under it.
     m->serial += !made || plan->digest != digest;
+    // The store's version follows only its structure. A plan that values or stamps had a say in is
+    // made again for each run.
     bool lasts =
         made && !has_missed && !m->program.sorted && (m->driver == NULL || m->program.structural);
     plan->version = lasts ? version : UINT64_MAX;

@@ -6,6 +6,8 @@
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
 
+#include <assert.h>
+
 static void list_tables(qn_matcher *m) {
     const qn_store *store = &m->core->store;
     m->tables.count = 0;
@@ -15,6 +17,8 @@ static void list_tables(qn_matcher *m) {
         if (verdict != QN_NO_ROW) {
             bool sure = verdict == QN_EVERY_ROW ||
                         (m->planned && qn_filter_settled(m->program.filter, table, NULL));
+            // Its place was reserved when the table was made.
+            assert(m->tables.count < m->tables.capacity);
             m->tables.items[m->tables.count++] =
                 (qn_span){.table = table, .end = QN_NO_INDEX, .sure = sure};
         }
@@ -89,6 +93,7 @@ static bool seed_reach(const qn_matcher *m, const qn_node *node) {
     qn_rows_in_use used = qn_links_in_use(links);
     for (uint32_t link = 1; link < used.count; link++) {
         qn_entity target = qn_link_at(links, link)->target;
+        // A target is tested once, at the first of its links.
         if (qn_row_is_used(used, link) && qn_links_first(links, target, QN_SOURCES) == link &&
             qn_filter_entity(node->first, store, target, m->seen) &&
             !reach_sources(&store->heap, node->reach, links, target)) {
@@ -104,6 +109,8 @@ static bool find_reach(const qn_matcher *m, const qn_node *node) {
     qn_reach *reach = node->reach;
     bool to_one = node->kind == QN_NODE_LINKS_TO;
     uint64_t version = 1 + (to_one ? links->version : store->version);
+    // The sources of one target change only with the links. Those of a filter change with the whole
+    // structure, and with values too unless it is structural.
     if (reach->version == version &&
         (to_one ? reach->target == node->value.as.entity : m->program.structural)) {
         return true;
@@ -117,13 +124,18 @@ static bool find_reach(const qn_matcher *m, const qn_node *node) {
         reach->round = 1;
     }
     reach->entities.count = 0;
-    bool found = seed_reach(m, node);
-    for (uint32_t i = 0; found && reach->transitive && i < reach->entities.count; i++) {
-        found = reach_sources(&store->heap, reach, links, reach->entities.items[i]);
+    if (!seed_reach(m, node)) {
+        return false;
     }
-    reach->version = found ? version : 0;
+    // Breadth first, with the list of entities as the queue.
+    for (uint32_t i = 0; reach->transitive && i < reach->entities.count; i++) {
+        if (!reach_sources(&store->heap, reach, links, reach->entities.items[i])) {
+            return false;
+        }
+    }
+    reach->version = version;
     reach->target = node->value.as.entity;
-    return found;
+    return true;
 }
 
 bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
@@ -156,16 +168,20 @@ bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
 }
 
 // How good a source of candidates a term that every match passes would be; zero for none.
-static uint64_t merit(const qn_matcher *m, const qn_node *node) {
+static uint64_t score_as_driver(const qn_matcher *m, const qn_node *node) {
     if (qn_node_is_group(node) || node->negated || node->kind == QN_NODE_RESOURCE ||
-        !qn_info_is_outsider(node->info)) {
+        !qn_info_is_outside_tables(node->info)) {
         return 0;
     }
+    // The sources of one target are usually fewest, then its descendants, then what has changed.
     if (node->kind == QN_NODE_LINKS_TO) {
         return node->reach == NULL ? UINT64_MAX : UINT64_MAX - 1;
     }
-    if (qn_node_track(node) != QN_TRACK_KINDS || node->info->sparse == NULL) {
-        return qn_node_track(node) != QN_TRACK_KINDS ? UINT64_MAX - 2 : 0;
+    if (qn_node_track(node) != QN_TRACK_KINDS) {
+        return UINT64_MAX - 2;
+    }
+    if (node->info->sparse == NULL) {
+        return 0;
     }
     // Going from a set to each entity's row costs several times what testing a row does.
     uint64_t rows = 0;
@@ -181,9 +197,11 @@ const qn_node *qn_matcher_choose_driver(const qn_matcher *m) {
     uint64_t best = 0;
     for (const qn_node *node = qn_first_conjunct(m->program.filter); node != NULL;
          node = node->next) {
-        uint64_t its = merit(m, node);
-        driver = its > best ? node : driver;
-        best = QN_MAX(best, its);
+        uint64_t score = score_as_driver(m, node);
+        if (score > best) {
+            driver = node;
+            best = score;
+        }
     }
     return driver;
 }
@@ -224,5 +242,9 @@ bool qn_query_ready(const qn_query *query, bool for_run) {
     if (for_run && m->program.watchers.count > 0) {
         qn_loans_settle(&m->core->store);
     }
-    return m->shared || (for_run ? qn_matcher_prepare(m, world) : qn_matcher_resolve(m, world));
+    // The scheduler has prepared the queries of a parallel system, before its parts began.
+    if (m->shared) {
+        return true;
+    }
+    return for_run ? qn_matcher_prepare(m, world) : qn_matcher_resolve(m, world);
 }

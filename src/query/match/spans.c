@@ -1,5 +1,7 @@
 #include "query/match/spans.h"
 
+#include <assert.h>
+
 void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
     c->matcher = m;
     c->since = m->seen;
@@ -43,9 +45,12 @@ static qn_entity next_candidate(const qn_cursor_ *c, uint32_t *position) {
                    : 0;
     }
     if (driver->kind == QN_NODE_LINKS_TO) {
-        const qn_link *link = *position == 0 ? NULL : qn_link_at(info->links, *position);
-        *position = link == NULL ? 0 : link->next[QN_SOURCES];
-        return link == NULL ? 0 : link->source;
+        if (*position == 0) {
+            return 0;
+        }
+        const qn_link *link = qn_link_at(info->links, *position);
+        *position = link->next[QN_SOURCES];
+        return link->source;
     }
     if (info->sparse != NULL) {
         const qn_sparse *sparse = info->sparse;
@@ -55,6 +60,7 @@ static qn_entity next_candidate(const qn_cursor_ *c, uint32_t *position) {
         }
         return *position < sparse->set.count ? sparse->set.entities[(*position)++] : 0;
     }
+    // A change term on a relation, whose stamps are kept by slot.
     const qn_index_ *index = &c->matcher->core->store.index;
     uint32_t end = QN_MIN(info->links->ends.capacity, index->record_count);
     uint32_t slot = qn_track_next(info->links->tracks[kind], *position, end, c->since);
@@ -102,6 +108,7 @@ bool qn_spans_next_whole(qn_cursor_ *c) {
     while (c->next < c->end) {
         const qn_span *span = &qn_spans_of(c)[c->next++];
         c->table = span->table;
+        // A share may begin within its first span, and end within its last.
         c->span_row = QN_MAX(span->row, c->first_row);
         c->span_end = c->next == c->end ? QN_MIN(qn_span_end(span), c->end_row) : qn_span_end(span);
         c->target_base = span->target_base;
@@ -132,6 +139,8 @@ static void choose_lead(qn_cursor_ *c) {
     if (lead == NULL) {
         return;
     }
+    // Every match passes the lead, so a table that is a candidate has its column.
+    assert(qn_column_in(lead->info, c->table->number) != NULL);
     c->lead = qn_column_in(lead->info, c->table->number)->tracks[qn_node_track(lead)];
     c->sure = qn_filter_settled(program->filter, c->table, lead);
 }
@@ -140,12 +149,16 @@ static void choose_lead(qn_cursor_ *c) {
 QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
     const qn_program *program = &c->matcher->program;
     uint64_t blocks = 0;
-    first = c->lead != NULL ? qn_track_skip_groups(c->lead, first, c->span_end, c->since) : first;
+    if (c->lead != NULL) {
+        first = qn_track_skip_groups(c->lead, first, c->span_end, c->since);
+    }
     for (; blocks == 0 && first < c->span_end; first += QN_GROUP) {
         blocks = within_span(c, first, QN_BLOCK);
         if (c->lead != NULL) {
             blocks = qn_track_newer_blocks(c->lead, first, blocks, c->since);
         } else if (!c->sure && program->watchers.count > 0 && (blocks & (blocks - 1)) != 0) {
+            // With change terms, stamps may rule out blocks. A lone block is as quick to test
+            // itself.
             qn_rows group = {&c->matcher->core->store, c->table, first, c->since};
             blocks = qn_filter_blocks(program->filter, &group, blocks);
         }
@@ -155,6 +168,7 @@ QN_INLINE void enter_group(qn_cursor_ *c, uint32_t first) {
 }
 
 QN_INLINE void enter_block(qn_cursor_ *c, bool cut) {
+    assert(c->blocks != 0);
     c->block = c->group + qn_lowest_bit(c->blocks) * QN_BLOCK;
     c->blocks &= c->blocks - 1;
     c->rows = within_span(c, c->block, 1);
@@ -165,8 +179,12 @@ QN_INLINE void enter_block(qn_cursor_ *c, bool cut) {
     if (!c->sure || cut) {
         const qn_program *program = &c->matcher->program;
         qn_rows block = {&c->matcher->core->store, c->table, c->block, c->since};
-        c->rows = c->sure ? c->rows : qn_filter_rows(program->filter, &block, c->rows);
-        c->cuts = cut ? qn_filter_cuts(program, &block, c->rows) : 0;
+        if (!c->sure) {
+            c->rows = qn_filter_rows(program->filter, &block, c->rows);
+        }
+        if (cut) {
+            c->cuts = qn_filter_cuts(program, &block, c->rows);
+        }
     }
 }
 
@@ -196,6 +214,7 @@ static void look_ahead(qn_cursor_ *c) {
         block = group + qn_lowest_bit(blocks) * QN_BLOCK;
         blocks &= blocks - 1;
         rows = qn_track_newer_rows(lead, block, within_span(c, block, 1), since);
+        // Rows are lone if no two are neighbours. Any that are left in `rows` end the search.
         for (bool lone = (rows & rows << 1) == 0;
              lone && rows != 0 && count < QN_COUNT_OF(c->ahead); rows &= rows - 1) {
             uint32_t row = block + qn_lowest_bit(rows);
@@ -225,6 +244,7 @@ uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
         }
         uint32_t group = c->group + QN_GROUP;
         if (group >= c->span_end) {
+            // The span is used up. If the next has nothing to test or cut, it is one batch.
             bool found = qn_spans_next_whole(c);
             if (!found || (c->sure && !cut)) {
                 uint32_t count = found ? c->span_end - c->span_row : 0;
@@ -241,6 +261,8 @@ uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
         c->row = c->ahead[c->ahead_next++];
         return 1;
     }
+    // The batch runs from the first match to the next row that is no match, or is a cut. It shifts
+    // twice since `first + 1` may be 64.
     uint32_t first = qn_lowest_bit(c->rows);
     uint64_t stops = (~c->rows | c->cuts) & (UINT64_MAX << first << 1);
     uint32_t end = stops == 0 ? QN_BLOCK : qn_lowest_bit(stops);

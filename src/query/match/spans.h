@@ -1,4 +1,8 @@
 // Going through a query's candidates, span by span, and through each span's matches.
+//
+// A span whose rows must be tested is walked at three levels: groups of 64 blocks, blocks of 64
+// rows, and rows. The cursor has a mask of the blocks that are left in its group and one of the
+// matches that are left in its block, and refills each from the level above when it is empty.
 #ifndef QUOIN_QUERY_MATCH_SPANS_H
 #define QUOIN_QUERY_MATCH_SPANS_H
 

@@ -21,17 +21,22 @@ const void *qn_target_value(const qn_store *store, const qn_binding *binding, bo
 static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_entity target) {
     const qn_plan *plan = &m->plan;
     const qn_links *links = binding->relation->links;
+    // Up to a provider or a memo, marking the way so that a cycle ends the walk with none.
     uint32_t unknown = 0;
     uint32_t provider = QN_NO_INDEX;
     for (qn_entity at = target; at != 0; at = qn_links_target(links, at), unknown++) {
         qn_memo *memo = qn_memo_of(&plan->memos, at);
-        if (memo->round == plan->memos.round ||
-            qn_value_of(&m->core->store, binding->info, at) != NULL) {
-            provider = memo->round == plan->memos.round ? memo->value : qn_entity_slot(at);
+        if (memo->round == plan->memos.round) {
+            provider = memo->value;
+            break;
+        }
+        if (qn_value_of(&m->core->store, binding->info, at) != NULL) {
+            provider = qn_entity_slot(at);
             break;
         }
         *memo = (qn_memo){plan->memos.round, QN_NO_INDEX};
     }
+    // Every entity on the way has the same provider.
     for (; unknown > 0; unknown--, target = qn_links_target(links, target)) {
         qn_memo_of(&plan->memos, target)->value = provider;
     }
@@ -41,9 +46,10 @@ static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_e
 static const void *find_target(const qn_matcher *m, const qn_binding *binding, bool ancestor,
                                qn_entity entity) {
     qn_entity target = qn_links_target(binding->relation->links, entity);
-    uint32_t slot = target == 0 ? QN_NO_INDEX
-                    : ancestor  ? provider_of(m, binding, target)
-                                : qn_entity_slot(target);
+    if (target == 0) {
+        return NULL;
+    }
+    uint32_t slot = ancestor ? provider_of(m, binding, target) : qn_entity_slot(target);
     return slot == QN_NO_INDEX ? NULL : qn_value_of(&m->core->store, binding->info, slot);
 }
 
@@ -85,6 +91,7 @@ static bool find_anywhere(const qn_matcher *m, const qn_binding *binding, bool a
 // Takes the rows that found nothing out of the spans. They keep their places among the targets.
 static bool drop_rows_without(qn_matcher *m, const void *const *targets) {
     qn_plan *plan = &m->plan;
+    // The pieces are added after the old spans, and then moved down over them.
     uint32_t count = plan->spans.count;
     for (uint32_t i = 0; i < count; i++) {
         const qn_span span = plan->spans.items[i];
@@ -112,6 +119,7 @@ static bool find_for_fetch(qn_matcher *m, const qn_binding *binding, bool ancest
          !qn_memos_begin_round(&store->heap, &plan->memos, binding->relation->links))) {
         return false;
     }
+    bool in_tables = bound && !ancestor && binding->info->table_count > 0;
     const void **targets = plan->targets[binding->target].items;
     bool all = true;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
@@ -119,9 +127,11 @@ static bool find_for_fetch(qn_matcher *m, const qn_binding *binding, bool ancest
         const qn_entity *entities = span->table->entities + span->row;
         const void **out = targets + (uint32_t)(span->target_base + span->row);
         uint32_t count = span->end - span->row;
-        all &= bound && !ancestor && binding->info->table_count > 0
-                   ? find_in_tables(store, binding, entities, count, out)
-                   : find_anywhere(m, binding, ancestor, entities, count, out);
+        if (in_tables) {
+            all &= find_in_tables(store, binding, entities, count, out);
+        } else {
+            all &= find_anywhere(m, binding, ancestor, entities, count, out);
+        }
     }
     return all || !binding->by_plan || drop_rows_without(m, targets);
 }

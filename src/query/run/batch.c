@@ -18,7 +18,10 @@ QN_COLD static void refuse(const qn_iter *it, qn_component component, const char
         return;
     }
     const qn_info *info = qn_store_info(qn_store_of(world), component);
-    const char *name = info != NULL ? info->name : component.name != NULL ? component.name : "it";
+    const char *name = info != NULL ? info->name : component.name;
+    if (name == NULL) {
+        name = "it";
+    }
     if (m == NULL || it->cursor_.table == NULL) {
         qn_fail(world, QN_ERROR_STATE, "cannot %s %s: the iterator is at no batch", verb, name);
         return;

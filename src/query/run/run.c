@@ -8,6 +8,8 @@
 #include "world/command/loop_queue.h"
 #include "world/command/queue.h"
 
+#include <assert.h>
+
 enum {
     TABLES_AHEAD = 8,
     BYTES_AHEAD = 2048
@@ -176,7 +178,7 @@ QN_NOINLINE static bool next_slowly(qn_iter *it) {
 
 // Small tables lie scattered, where the processor cannot guess them. Each stage asks for what the
 // next will read: a table, the addresses of its values, and the first of those.
-QN_INLINE void look_ahead(const qn_cursor_ *c, const qn_span *span) {
+QN_INLINE void prefetch_tables(const qn_cursor_ *c, const qn_span *span) {
     QN_PREFETCH(span[TABLES_AHEAD].table);
     uint32_t far = span[TABLES_AHEAD / 2].table->number;
     const qn_table *near = span[TABLES_AHEAD / 4].table;
@@ -204,7 +206,7 @@ QN_NOINLINE static bool next_span(qn_iter *it) {
         return next_slowly(it);
     }
     if (c->state == QN_CURSOR_TABLES && c->next + TABLES_AHEAD < c->end) {
-        look_ahead(c, span);
+        prefetch_tables(c, span);
     }
     c->next++;
     c->table = span->table;
@@ -292,22 +294,28 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
 }
 
 bool qn_share_next(qn_matcher *m, uint32_t grain, qn_share *share) {
+    assert(grain > 0 && grain % QN_BLOCK == 0);
     qn_cursor_ c;
     qn_spans_begin(&c, m, qn_matcher_has_plan(m));
     if (c.state == QN_CURSOR_RESOURCES) {
         return share->end_span++ == 0;
     }
     const qn_span *spans = qn_spans_of(&c);
+    // If the share before it ended within a span, this one begins with the rest of that span.
     bool within = share->end_span > 0 && share->end_row != QN_NO_INDEX;
     *share = (qn_share){.first_span = share->end_span - within,
                         .first_row = within ? share->end_row : 0,
                         .end_row = QN_NO_INDEX};
+    share->end_span = share->first_span;
     uint64_t rows = 0;
-    for (share->end_span = share->first_span; share->end_span < c.end && rows < grain;) {
-        const qn_span *span = &spans[share->end_span++];
-        uint32_t first = rows == 0 && share->end_span == share->first_span + 1
-                             ? QN_MAX(span->row, share->first_row)
-                             : span->row;
+    while (share->end_span < c.end && rows < grain) {
+        const qn_span *span = &spans[share->end_span];
+        uint32_t first = span->row;
+        if (share->end_span == share->first_span) {
+            first = QN_MAX(first, share->first_row);
+        }
+        share->end_span++;
+        // It stops at the end of a block, so that no two threads write the stamps of one.
         uint64_t stop = (first + (grain - rows) + QN_BLOCK - 1) / QN_BLOCK * QN_BLOCK;
         if (stop < qn_span_end(span)) {
             share->end_row = (uint32_t)stop;

@@ -2,8 +2,8 @@
 //
 // It is parsed once into steps for a stack of registers. It is checked against the components'
 // types whenever those change, and planned, without allocating, whenever a parameter does.
-#ifndef QUOIN_UPDATE_UPDATE_H
-#define QUOIN_UPDATE_UPDATE_H
+#ifndef QUOIN_UPDATE_PROGRAM_H
+#define QUOIN_UPDATE_PROGRAM_H
 
 #include "query/match/matcher.h"
 #include "update/sum.h"
@@ -38,17 +38,17 @@ typedef struct qn_update_step {
     qn_literal literal; // of a parameter, its name; `bare` if that has no $
     uint32_t parameter; // or QN_NO_INDEX
     bool is_enumerator; // the bare name is no parameter after all
-    bool
-        is_old_total; // a sum's own field, which counts as zero so that the expression gives a term
+    // A sum's own field, which counts as zero so that the expression gives a term.
+    bool is_old_total;
 
     union {
         uint64_t bits;
         float single;
         double real;
         const char *string;
-    } constant;                 // as the plan has it, of the lane's kind
-    qn_lane lane;               // of the batch's first row; of whole values if it is scattered
-    const void *const *targets; // in place of the lane's place, for QN_HOLDER_TARGET
+    } constant;                 // as the plan has it, of the array's kind
+    qn_strided array;           // of the batch's first row; of whole values if it is scattered
+    const void *const *targets; // in place of the array's place, for QN_HOLDER_TARGET
 } qn_update_step;
 
 // `a += b` has the steps of `a = a + b`.
@@ -114,26 +114,5 @@ QN_INLINE bool qn_step_is_uniform(const qn_update_step *step) {
     return step->operation == QN_OPERATION_VALUE ||
            (step->operation == QN_OPERATION_FIELD && step->reference.holder == QN_HOLDER_RESOURCE);
 }
-
-// Each of these leaves a message if it fails, without reporting it.
-bool qn_update_parse(qn_update *update, qn_scanner *s);
-bool qn_update_check(qn_update *update, qn_error *error);
-bool qn_update_plan(qn_update *update, const qn_world *world);
-
-// Sets `sum`, `sums_alone` and `is_old_total` throughout a checked update.
-void qn_update_find_sums(qn_update *update);
-
-// Whether a value may stand for a step of the assignment.
-bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
-                       const qn_update_step *step, qn_scalar value, qn_error *error);
-
-// False if there was no memory for a string, which it reports.
-bool qn_update_batch(qn_update *update, qn_iter *it);
-
-// How a planned update runs, a line for each pass.
-void qn_update_describe(const qn_update *update, qn_writer *writer);
-
-// Also takes it off its query's list.
-void qn_update_free(qn_update *update);
 
 #endif

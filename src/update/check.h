@@ -1,0 +1,15 @@
+// Finding an update's fields among its query's fetches, and checking their types.
+//
+// A function that fails leaves a message, without reporting it.
+#ifndef QUOIN_UPDATE_CHECK_H
+#define QUOIN_UPDATE_CHECK_H
+
+#include "update/program.h"
+
+bool qn_update_check(qn_update *update, qn_error *error);
+
+// Whether a value may stand for a step of the assignment.
+bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
+                       const qn_update_step *step, qn_scalar value, qn_error *error);
+
+#endif

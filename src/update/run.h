@@ -1,0 +1,10 @@
+// Applying a planned update to one batch.
+#ifndef QUOIN_UPDATE_RUN_H
+#define QUOIN_UPDATE_RUN_H
+
+#include "update/program.h"
+
+// False if there was no memory for a string, which it reports.
+bool qn_update_batch(qn_update *update, qn_iter *it);
+
+#endif
