@@ -265,6 +265,31 @@ case("filters join with the brackets that they need", function(w)
   fails("^", function() w:query{fetch = {"Helth"}} end)
 end)
 
+case("each text of a query's table is read by itself", function(w)
+  populate(w, 1)
+  local given = {fetch = {"mut Health", "", "?Armor Entity"}, filter = {"Player | Armor", "!Name"}}
+  same(w:query(given):text(), "mut Health ?Armor Entity, (Player | Armor) !Name")
+  fails("expected a fetch\n  Health, Player\n        ^", function() w:query{fetch = "Health, Player"} end)
+  fails("\n  Player |\n          ^", function() w:query{filter = {"Player |", "Armor"}} end)
+  fails("\n  Health, Player Armr\n                 ^",
+        function() w:query{fetch = "Health", filter = {"Player", "Armr"}} end)
+end)
+
+case("a system takes tables for its queries and its condition", function(w)
+  local e = w:spawn{}
+  w:component("Seen")
+  w:component("Go")
+  local runs = {}
+  w:system("look", {{filter = {"!Seen"}}, {fetch = "Seen"}}, function(first, second)
+    runs[#runs + 1] = {first:text(), second:text()}
+  end, {when = {filter = {"Go"}}})
+  w:step(1)
+  same(runs, {})
+  w:add(e, "Go")
+  w:step(1)
+  same(runs, {{"Entity, !Seen", "Seen"}})
+end)
+
 case("parameters take numbers, text and entities", function(w)
   local a, b = table.unpack(populate(w, 2))
   w:component("Target", "who: entity")

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-typedef struct outline {
+typedef struct filter_outline {
     bool balanced;
     bool has_choice; // a | outside all brackets
-} outline;
+} filter_outline;
 
 // Takes the opening quote of a string, and gives its closing one, or null.
 static const char *find_closing_quote(const char *opening) {
@@ -21,8 +21,8 @@ static const char *find_closing_quote(const char *opening) {
     return NULL;
 }
 
-static outline outline_of(const char *text) {
-    outline found = {false, false};
+static filter_outline outline_of(const char *text) {
+    filter_outline found = {false, false};
     int depth = 0;
     for (const char *at = text; *at != '\0'; at++) {
         if (*at == '"' || *at == '\'') {
@@ -55,17 +55,22 @@ static void push_joined(qn_lua_call *call, int list, size_t count, bool every) {
         }
         const char *term = qn_lua_text(call, -1, "a filter");
         lua_pop(L, 1);
-        outline shape = outline_of(term);
+        filter_outline shape = outline_of(term);
         if (!shape.balanced || term[strspn(term, " \t\r\n")] == '\0') {
             qn_lua_raise(L, "in '%s': \"%.100s\" is not a whole filter", call->name, term);
         }
+        // `|` binds loosest, so alternatives need brackets to be one term among others.
         bool brackets = every && shape.has_choice;
-        luaL_addstring(&text, i == 0 ? "" : every ? " " : " | ");
+        if (i > 0) {
+            luaL_addstring(&text, every ? " " : " | ");
+        }
         luaL_addstring(&text, brackets ? "(" : "");
         luaL_addstring(&text, term);
         luaL_addstring(&text, brackets ? ")" : "");
     }
-    luaL_addstring(&text, count > 0 ? "" : every ? "()" : "!()");
+    if (count == 0) {
+        luaL_addstring(&text, every ? "()" : "!()");
+    }
     luaL_pushresult(&text);
 }
 
@@ -112,26 +117,45 @@ const char *qn_lua_push_words(qn_lua_call *call, int index, const char *what) {
     return lua_tostring(L, -1);
 }
 
-const char *qn_lua_push_query_text(qn_lua_call *call, int index) {
+// Pops a string. It is copied, since a finaliser could take it out of its table before it is used.
+static const char *pop_text(qn_lua_call *call, const char *what) {
+    const char *text = qn_lua_text(call, -1, what);
+    size_t size = strlen(text) + 1;
+    const char *copy = memcpy(qn_lua_scratch(call, size, 1, NULL), text, size);
+    lua_pop(call->L, 1);
+    return copy;
+}
+
+// Pops one string or a list of them.
+static const char *const *pop_texts(qn_lua_call *call, const char *what, const char *what_list,
+                                    size_t *count) {
+    lua_State *L = call->L;
+    bool is_list = lua_istable(L, -1);
+    *count = is_list ? qn_lua_list(call, -1, what_list) : 1;
+    const char **texts = (const char **)qn_lua_scratch(call, *count, sizeof *texts, NULL);
+    if (!is_list) {
+        texts[0] = pop_text(call, what);
+        return texts;
+    }
+    for (size_t i = 0; i < *count; i++) {
+        lua_rawgeti(L, -1, (lua_Integer)i + 1);
+        texts[i] = pop_text(call, what);
+    }
+    lua_pop(L, 1);
+    return texts;
+}
+
+qn_lua_query_source qn_lua_read_query(qn_lua_call *call, int index) {
     lua_State *L = call->L;
     if (!lua_istable(L, index)) {
-        lua_pushvalue(L, index);
-        return qn_lua_text(call, -1, "a query's text or table");
+        return (qn_lua_query_source){.text = qn_lua_text(call, index, "a query's text or table")};
     }
-    index = lua_absindex(L, index);
-    int result = lua_gettop(L) + 1;
-    const char *fetches =
-        qn_lua_option(L, index, "fetch") ? qn_lua_push_words(call, -1, "a fetch") : "";
-    fetches = fetches[0] != '\0' ? fetches : "Entity";
-    if (!qn_lua_option(L, index, "filter")) {
-        lua_pushstring(L, fetches);
-    } else {
-        if (lua_istable(L, -1)) {
-            push_joined(call, lua_gettop(L), qn_lua_list(call, -1, "a list of filters"), true);
-        }
-        lua_pushfstring(L, "%s, %s", fetches, qn_lua_text(call, -1, "a filter"));
+    qn_query_lists *lists = qn_lua_scratch(call, 1, sizeof *lists, NULL);
+    if (qn_lua_option(L, index, "fetch")) {
+        lists->fetches = pop_texts(call, "a fetch", "a list", &lists->fetch_count);
     }
-    lua_copy(L, -1, result);
-    lua_settop(L, result);
-    return lua_tostring(L, result);
+    if (qn_lua_option(L, index, "filter")) {
+        lists->filters = pop_texts(call, "a filter", "a list of filters", &lists->filter_count);
+    }
+    return (qn_lua_query_source){.lists = lists};
 }

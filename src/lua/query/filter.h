@@ -1,16 +1,24 @@
-// Queries written as Lua tables. They are spelt out as text, so they cannot mean anything else.
+// Queries as a script gives them: text, or a table with lists of fetches and filters.
 #ifndef QUOIN_LUA_QUERY_FILTER_H
 #define QUOIN_LUA_QUERY_FILTER_H
 
 #include "lua/runtime/call.h"
+#include "sdk/query.h"
 
-// The module's functions, each of which joins filters into the text of one.
+// The module's functions, each of which joins filters into the text of one. They give text because
+// that serves wherever a filter is wanted, as for a server or a diff writer.
 qn_lua_body qn_lua_all;
 qn_lua_body qn_lua_any;
 qn_lua_body qn_lua_none;
 
-// Pushes the text of a query that is given as text, or as a table of `fetch` and `filter`.
-const char *qn_lua_push_query_text(qn_lua_call *call, int index);
+// One of the two is null.
+typedef struct qn_lua_query_source {
+    const char *text;            // lasts while the value stays on the stack
+    const qn_query_lists *lists; // lasts until the call ends
+} qn_lua_query_source;
+
+// Reads a query that is given as text, or as a table of `fetch` and `filter`.
+qn_lua_query_source qn_lua_read_query(qn_lua_call *call, int index);
 
 // Pushes one name, or a list of them, as words parted by spaces.
 const char *qn_lua_push_words(qn_lua_call *call, int index, const char *what);

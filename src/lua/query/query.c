@@ -27,11 +27,14 @@ static void read_options(qn_lua_call *call, int options, qn_query_desc *desc) {
     }
 }
 
-static qn_query_desc read_query_desc(qn_lua_call *call, int index) {
+// `*lists` is set to null unless the query is a table.
+static qn_query_desc read_query_desc(qn_lua_call *call, int index, const qn_query_lists **lists) {
     if (lua_istable(call->L, index)) {
         qn_lua_options(call, index, table_keys);
     }
-    qn_query_desc desc = {.text = qn_lua_push_query_text(call, index)};
+    qn_lua_query_source source = qn_lua_read_query(call, index);
+    *lists = source.lists;
+    qn_query_desc desc = {.text = source.text};
     read_options(call, index, &desc);
     return desc;
 }
@@ -39,10 +42,11 @@ static qn_query_desc read_query_desc(qn_lua_call *call, int index) {
 static int world_query(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_lua_options(call, 3, option_keys);
-    qn_query_desc desc = read_query_desc(call, 2);
+    const qn_query_lists *lists;
+    qn_query_desc desc = read_query_desc(call, 2, &lists);
     read_options(call, 3, &desc);
     qn_lua_object *query = qn_lua_new_object(call, &qn_lua_query_class, false);
-    query->handle = qn_query_create(call->world, &desc);
+    query->handle = qn_query_create_listed(call->world, &desc, lists);
     return 1;
 }
 
@@ -60,9 +64,10 @@ static qn_query *query_at(qn_lua_call *call, int index) {
     if (given != NULL) {
         return given->handle;
     }
-    qn_query_desc desc = read_query_desc(call, index);
+    const qn_query_lists *lists;
+    qn_query_desc desc = read_query_desc(call, index, &lists);
     qn_query **made = qn_lua_scratch(call, 1, sizeof *made, destroy_temporary_query);
-    *made = qn_query_create(call->world, &desc);
+    *made = qn_query_create_listed(call->world, &desc, lists);
     qn_lua_check(call);
     return *made;
 }

@@ -46,21 +46,24 @@ static void run_system(qn_iter *it, void *callback) {
     }
 }
 
-static const char *push_query_text(qn_lua_call *call, int index) {
+static qn_lua_query_source read_query(qn_lua_call *call, int index) {
     static const char *const keys[] = {"fetch", "filter", NULL};
     index = lua_absindex(call->L, index);
     if (lua_istable(call->L, index)) {
         qn_lua_options(call, index, keys);
     }
-    return qn_lua_push_query_text(call, index);
+    return qn_lua_read_query(call, index);
 }
 
 // The texts stay on the stack.
-static size_t read_queries(qn_lua_call *call, int index, qn_system_desc *desc) {
+static size_t read_queries(qn_lua_call *call, int index, qn_system_desc *desc,
+                           qn_system_lists *lists) {
     lua_State *L = call->L;
     size_t count = lua_isnil(L, index) ? 0 : qn_lua_list_length(L, index);
     if (count == SIZE_MAX) {
-        desc->query = push_query_text(call, index);
+        qn_lua_query_source source = read_query(call, index);
+        desc->query = source.text;
+        lists->queries[0] = source.lists;
         return 1;
     }
     if (count > QN_MAX_SYSTEM_QUERIES) {
@@ -68,17 +71,19 @@ static size_t read_queries(qn_lua_call *call, int index, qn_system_desc *desc) {
     }
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
-        const char *text = push_query_text(call, -1);
+        qn_lua_query_source source = read_query(call, -1);
+        lists->queries[i] = source.lists;
         if (i == 0) {
-            desc->query = text;
+            desc->query = source.text;
         } else {
-            desc->more_queries[i - 1] = text;
+            desc->more_queries[i - 1] = source.text;
         }
     }
     return count;
 }
 
-static void read_options(qn_lua_call *call, int options, qn_system_desc *desc) {
+static void read_options(qn_lua_call *call, int options, qn_system_desc *desc,
+                         qn_system_lists *lists) {
     lua_State *L = call->L;
     desc->schedule = qn_lua_text_option(call, options, "schedule");
     desc->late = qn_lua_flag_option(call, options, "late");
@@ -88,7 +93,9 @@ static void read_options(qn_lua_call *call, int options, qn_system_desc *desc) {
         desc->parents_first = qn_lua_component(call, -1)->component;
     }
     if (qn_lua_option(L, options, "when")) {
-        desc->when = push_query_text(call, -1);
+        qn_lua_query_source source = read_query(call, -1);
+        desc->when = source.text;
+        lists->when = source.lists;
     }
     if (qn_lua_option(L, options, "before")) {
         desc->before = qn_lua_push_words(call, -1, "a system's name");
@@ -114,8 +121,9 @@ static int add_system(lua_State *L, qn_lua_call *call) {
     protect_host_system(call, desc.name, "replace");
     qn_lua_need_function(call, 4);
     qn_lua_options(call, 5, keys);
-    size_t count = read_queries(call, 3, &desc);
-    read_options(call, 5, &desc);
+    qn_system_lists lists = {0};
+    size_t count = read_queries(call, 3, &desc, &lists);
+    read_options(call, 5, &desc, &lists);
 
     lua_createtable(L, (int)count + 1, 0);
     lua_pushvalue(L, 4);
@@ -126,7 +134,7 @@ static int add_system(lua_State *L, qn_lua_call *call) {
     }
     desc.context = qn_lua_callback_new(call, desc.name, qn_system_remove);
     desc.release = qn_lua_callback_release;
-    if (qn_system_add(call->world, &desc) != QN_OK) {
+    if (qn_system_add_listed(call->world, &desc, &lists) != QN_OK) {
         qn_lua_callback_release(desc.context);
     }
     return 0;
