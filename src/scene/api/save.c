@@ -94,7 +94,7 @@ static qn_status save(qn_world *world, const char *path, const qn_scene_save_des
     }
     qn_heap_free(qn_world_heap(world), bytes->items);
     qn_heap_free(qn_world_heap(world), saver.path.items);
-    qn_dictionary_free(qn_world_heap(world), &saver.kind_by_name);
+    qn_map_free(load->heap, &saver.kind_by_id);
     qn_status status = qn_load_end(load, NULL);
     qn_status queued = qn_defer_end(world);
     return status != QN_OK ? status : queued;

@@ -256,7 +256,7 @@ static bool has_been_emptied(const qn_record *record, const qn_kept_file *file) 
     return false;
 }
 
-// One file's news must not bring in another that is being written, which would drop its entities.
+// One file's change must not bring in another that is being written, which would drop its entities.
 static bool approve(const qn_kept_files *read, void *context) {
     reload_attempt *a = context;
     const qn_record *record = qn_scene_record(a->world, a->watched->scene);

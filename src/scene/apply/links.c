@@ -144,7 +144,7 @@ static void cut_dropped_links(const link_patcher *l) {
     qn_scene_patch *patch = l->patch;
     for (uint32_t i = 0; i < patch->old.links.count; i++) {
         if (qn_load_failed(patch->load)) {
-            break;
+            return;
         }
         const qn_kept_link *link = old_link_at(patch, i);
         const qn_component_info *info = patch->old_types[link->value.type].info;
@@ -238,7 +238,7 @@ static void make(link_patcher *l, uint32_t index) {
 static void make_pending(link_patcher *l) {
     while (l->pending.count > 0) {
         if (qn_load_failed(l->patch->load)) {
-            break;
+            return;
         }
         make(l, l->pending.items[--l->pending.count]);
     }
@@ -306,7 +306,7 @@ static void relink(link_patcher *l) {
     // Only now is it known which orphans the file has given no parent.
     for (uint32_t i = 0; i < l->dropper.orphans.count; i++) {
         if (qn_load_failed(load)) {
-            break;
+            return;
         }
         adopt(l, l->dropper.orphans.items[i]);
     }

@@ -139,8 +139,10 @@ static void order_side(link_sorter *o) {
         }
     }
     qn_sorted_sort(&o->lists);
-    for (qn_range range = {0, 0}; range.first < o->lists.count && !qn_load_failed(patch->load);
-         range.first = range.end) {
+    for (qn_range range = {0, 0}; range.first < o->lists.count; range.first = range.end) {
+        if (qn_load_failed(patch->load)) {
+            return;
+        }
         const qn_sorted_entry *first = &o->lists.items[range.first];
         while (range.end < o->lists.count &&
                memcmp(o->lists.items[range.end].key, first->key, sizeof first->key) == 0) {

@@ -61,7 +61,7 @@ void qn_copy_printable(char *to, size_t capacity, const char *from);
 // Makes a place for what has no line. Messages about it begin with a copy of `label`.
 qn_place qn_load_named_place(qn_load *load, const char *label);
 
-// Turns to the spot's file, for a problem that is about to be recorded at the place returned.
+// Turns to the place's file, for a problem that is about to be recorded at the place returned.
 static inline qn_place qn_load_enter_file(qn_load *load, qn_file_place where) {
     load->name = where.file;
     return where.place;

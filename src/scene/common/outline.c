@@ -75,6 +75,19 @@ static bool settle_keys(outline_builder *work, uint32_t group) {
     return true;
 }
 
+// The top, and then those that each item holds.
+static bool settle_groups(outline_builder *work, uint32_t count) {
+    if (!settle_keys(work, 0)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (!settle_keys(work, work->items[i].first)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // A whole tree goes flat, so that no ChildOf link needs more than one key to name its target.
 static void choose_holders(qn_outline_item *items, uint32_t count, uint32_t *levels) {
     for (uint32_t i = 0; i < count; i++) {
@@ -111,13 +124,7 @@ bool qn_outline_arrange(qn_load *load, qn_outline_item *items, uint32_t count) {
         return false;
     }
     choose_holders(items, count, levels);
-    bool settled = count == 0 || settle_keys(&work, 0);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!settled) {
-            break;
-        }
-        settled = settle_keys(&work, items[i].first);
-    }
+    bool settled = count == 0 || settle_groups(&work, count);
     qn_dictionary_free(load->heap, &work.claims);
     return settled;
 }

@@ -100,7 +100,7 @@ bool qn_source_open(qn_load *load, const qn_scene_desc *desc, qn_place asker, qn
 
 uint64_t qn_source_content_hash(const qn_source *source) {
     // The header states the file's length, which changes with the meshes. That of a file which is
-    // still being written counts, so that the file is news again once it is whole.
+    // still being written counts, so that the file counts as changed again once it is whole.
     size_t skipped = qn_glb_is_whole(source) ? QN_GLB_HEADER : 0;
     return qn_content_hash(source->text + skipped, source->length - skipped);
 }

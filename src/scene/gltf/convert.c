@@ -120,7 +120,10 @@ static qn_doc_node convert(const gltf_converter *work, json_t *json, size_t dept
 static const qn_type *find_own_transform(const qn_world *world) {
     const qn_component_info *info =
         qn_component_get_info(world, qn_component_id("Transform", strlen("Transform")));
-    for (size_t i = 0; info != NULL && i < 3; i++) {
+    if (info == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < 3; i++) {
         const qn_field *field =
             qn_type_field(info->type, transform_fields[i], strlen(transform_fields[i]));
         if (field != NULL && field->type->kind == QN_KIND_STRUCT) {

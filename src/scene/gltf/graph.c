@@ -65,7 +65,7 @@ static void link_children(qn_load *load, const qn_gltf_graph *graph, uint32_t pa
     uint32_t *last = &node->first_child;
     for (size_t i = 0; i < json_array_size(children); i++) {
         if (load->stopped) {
-            break;
+            return;
         }
         uint32_t index = read_index(load, json_array_get(children, i), node->place, "children",
                                     "node", graph->node_count);
@@ -143,7 +143,7 @@ static void list_scene(qn_load *load, qn_gltf_graph *graph, const json_t *scene)
     const json_t *roots = array_in(load, scene, QN_NOWHERE, "nodes");
     for (size_t i = 0; i < json_array_size(roots); i++) {
         if (load->stopped) {
-            break;
+            return;
         }
         uint32_t index = read_index(load, json_array_get(roots, i), QN_NOWHERE, "the scene's nodes",
                                     "node", graph->node_count);

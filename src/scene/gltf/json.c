@@ -107,7 +107,7 @@ static void rewrite_string(json_rewriter *work) {
     }
     while (work->offset < end) {
         if (work->load->stopped) {
-            break;
+            return;
         }
         size_t length = 0;
         if (measure_character(work, &length)) {
@@ -152,7 +152,7 @@ static void rewrite_number(json_rewriter *work) {
 static void rewrite(json_rewriter *work, size_t length) {
     while (work->offset < work->source->length && work->out.count < length) {
         if (work->load->stopped) {
-            break;
+            return;
         }
         char byte = work->source->text[work->offset];
         if (byte == '"') {

@@ -141,10 +141,10 @@ void qn_gltf_read_transform(qn_load *load, const json_t *node, qn_place place,
     has_vectors |= read_numbers(load, node, place, "scale", transform->scale, 3);
     double matrix[16] = {0};
     if (read_numbers(load, node, place, "matrix", matrix, 16)) {
-        const char *fault = has_vectors ? "it cannot stand beside translation, rotation or scale"
-                                        : decompose(matrix, transform);
-        if (fault != NULL) {
-            qn_load_fail(load, place, QN_ERROR_INVALID, "matrix: %s", fault);
+        const char *problem = has_vectors ? "it cannot stand beside translation, rotation or scale"
+                                          : decompose(matrix, transform);
+        if (problem != NULL) {
+            qn_load_fail(load, place, QN_ERROR_INVALID, "matrix: %s", problem);
         }
     }
 }

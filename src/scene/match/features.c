@@ -127,13 +127,16 @@ static uint64_t digest_value(const feature_reader *work, uint64_t digest, const 
     if (type->element == NULL) {
         return digest_scalar(work, digest, qn_scalar_read(type, value));
     }
+    if (type->element->size == 0) {
+        return digest;
+    }
     size_t count = type->count;
     if (type->kind == QN_KIND_LIST) {
         const qn_list *list = (const void *)value;
         count = list->count;
         value = list->items;
     }
-    for (size_t i = 0; i < count && type->element->size > 0; i++) {
+    for (size_t i = 0; i < count; i++) {
         digest = digest_value(work, digest, type->element, value + i * type->element->size);
     }
     return digest;

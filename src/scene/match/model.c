@@ -273,7 +273,10 @@ static uint64_t digest_for(const match_rule *r, const qn_model_node *node) {
             digest = qn_digest(digest, node->digests[feature]);
         }
     }
-    for (size_t i = 0; r->on_grid && i < 3; i++) {
+    if (!r->on_grid) {
+        return digest;
+    }
+    for (size_t i = 0; i < 3; i++) {
         // Shifted by a third of a cell, no two grids have a border in common.
         digest = qn_digest_number(digest, floor(ldexp(node->position[i], -r->grid) + 1.0 / 3));
     }

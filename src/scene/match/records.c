@@ -69,7 +69,7 @@ static uint32_t look_up(const record_matcher *m, const qn_dictionary *entries, u
 static void list_ids(record_matcher *m) {
     for (uint32_t i = 0; i < m->old->entries.count; i++) {
         if (m->load->stopped) {
-            break;
+            return;
         }
         qn_key *entry = qn_keys_at(m->old, i);
         if (entry->id != QN_NO_INDEX) {

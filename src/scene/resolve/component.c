@@ -10,7 +10,10 @@ static bool refer(void *context, const qn_doc_node *node, qn_entity *entity) {
 
 // The file's description of the type, unless the value names a field that only the world's has.
 static const qn_type *type_to_read(const qn_catalog_entry *entry, const qn_doc_node *node) {
-    for (size_t i = 0; entry->written != entry->actual && i < qn_doc_pairs(node); i++) {
+    if (entry->written == entry->actual) {
+        return entry->written;
+    }
+    for (size_t i = 0; i < qn_doc_pairs(node); i++) {
         const qn_doc_node *key = qn_doc_key(node, i);
         if (qn_type_field(entry->written, key->as.text, key->count) == NULL &&
             qn_type_field(entry->actual, key->as.text, key->count) != NULL) {

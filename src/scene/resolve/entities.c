@@ -63,7 +63,7 @@ static void read_links(qn_resolver *resolver, uint32_t source, const qn_catalog_
     }
     for (size_t i = 0; i < node->count; i++) {
         if (resolver->load->stopped) {
-            break;
+            return;
         }
         read_link(resolver, source, relation, &node->as.items[i]);
     }
@@ -115,7 +115,7 @@ static void read_layer(qn_resolver *resolver, const qn_layer *layer, uint32_t fi
     qn_catalog *catalog = enter(resolver, layer->scope);
     for (size_t i = 0; i < qn_doc_pairs(layer->body); i++) {
         if (resolver->load->stopped) {
-            break;
+            return;
         }
         const qn_doc_node *key = qn_doc_key(layer->body, i);
         const qn_doc_node *node = qn_doc_value(layer->body, i);
@@ -193,7 +193,7 @@ static void read_resources(qn_resolver *resolver, qn_file_scope *scope) {
     const qn_doc_node *map = scope->file->resources;
     for (size_t i = 0; i < qn_doc_pairs(map); i++) {
         if (resolver->load->stopped) {
-            break;
+            return;
         }
         const qn_doc_node *key = qn_doc_key(map, i);
         const qn_catalog_entry *entry = qn_catalog_find(catalog, key, "component", no_words);

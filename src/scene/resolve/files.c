@@ -118,7 +118,7 @@ static void count_entities(qn_resolver *resolver, qn_scene_file *file, const qn_
                            size_t level) {
     for (size_t i = 0; i < qn_doc_pairs(map); i++) {
         if (resolver->load->stopped) {
-            break;
+            return;
         }
         const qn_doc_node *body = qn_doc_value(map, i);
         const qn_doc_node *from = qn_doc_find(body, "from");

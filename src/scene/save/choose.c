@@ -2,7 +2,10 @@
 #include "scene/record/record.h"
 
 static bool lists(const qn_component *components, size_t count, qn_component component) {
-    for (size_t i = 0; components != NULL && i < count; i++) {
+    if (components == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
         if (components[i].id == component.id) {
             return true;
         }
@@ -54,12 +57,11 @@ static bool choose_kinds(qn_saver *saver) {
         saver->kinds[i] = judge(saver, qn_component_at(saver->world, i));
     }
     qn_sort(&(qn_sorter){sizeof *saver->kinds, by_name, NULL, scratch}, saver->kinds, count);
-    for (size_t i = 0; i < count; i++) {
-        void **slot = qn_dictionary_put(load, &saver->kind_by_name, saver->kinds[i].info->name);
-        if (slot == NULL) {
-            return false;
-        }
-        *slot = &saver->kinds[i];
+    if (!qn_load_allocated(load, qn_map_reserve(load->heap, &saver->kind_by_id, count))) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        qn_map_put(&saver->kind_by_id, saver->kinds[i].info->component.id, i);
     }
     return true;
 }

@@ -148,7 +148,7 @@ static bool check_order(tree_sorter *work, const char *relation, qn_entity targe
 
 static void make_items(const tree_sorter *work) {
     const qn_saver *saver = work->saver;
-    bool named = qn_saver_keeps(saver, "Name");
+    bool named = qn_saver_keeps(saver, QN_ID(Name));
     for (size_t i = 0; i < saver->count; i++) {
         const qn_name *name = named ? qn_get(saver->world, saver->entities[i], Name) : NULL;
         bool stand_in = name == NULL || !qn_emit_suits_key(name->value);
@@ -161,7 +161,7 @@ static void make_items(const tree_sorter *work) {
 
 bool qn_saver_order(qn_saver *saver) {
     qn_load *load = &saver->load;
-    tree_sorter work = {.saver = saver, .nests = qn_saver_keeps(saver, "ChildOf")};
+    tree_sorter work = {.saver = saver, .nests = qn_saver_keeps(saver, QN_ID(ChildOf))};
     saver->entities = QN_SCRATCH(load, qn_entity, saver->count);
     saver->items = QN_SCRATCH(load, qn_outline_item, saver->count);
     work.trees = QN_SCRATCH(load, saved_tree, saver->count);

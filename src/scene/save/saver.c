@@ -6,6 +6,14 @@ enum {
     LONGEST_PATH = 300
 };
 
+const qn_saved_kind *qn_saver_find_kind(const qn_saver *saver, const char *name) {
+    const uint32_t index = qn_map_get(&saver->kind_by_id, qn_component_id(name, strlen(name)).id);
+    if (index == QN_NO_INDEX || strcmp(saver->kinds[index].info->name, name) != 0) {
+        return NULL;
+    }
+    return &saver->kinds[index];
+}
+
 // The kinds lie in the order of their names.
 static int by_address(const void *a, const void *b, void *context) {
     (void)context;
@@ -18,8 +26,9 @@ size_t qn_saver_list_kinds(qn_saver *saver, qn_entity entity) {
     size_t count = qn_components_of(saver->world, entity, saver->components, saver->kind_count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *name = qn_component_get_info(saver->world, saver->components[i])->name;
-        qn_saved_kind *kind = qn_dictionary_get(&saver->kind_by_name, name);
+        const uint32_t index = qn_map_get(&saver->kind_by_id, saver->components[i].id);
+        assert(index < saver->kind_count);
+        qn_saved_kind *kind = &saver->kinds[index];
         if (kind->on_entities) {
             saver->listed[kept++] = kind;
         }

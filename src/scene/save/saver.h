@@ -2,7 +2,6 @@
 #ifndef QUOIN_SCENE_SAVE_SAVER_H
 #define QUOIN_SCENE_SAVE_SAVER_H
 
-#include "scene/common/dictionary.h"
 #include "scene/common/outline.h"
 #include "scene/save/emitter.h"
 
@@ -31,7 +30,7 @@ typedef struct qn_saver {
 
     qn_saved_kind *kinds; // sorted by name
     size_t kind_count;
-    qn_dictionary kind_by_name;
+    qn_map kind_by_id;        // from a component's id
     qn_component *components; // space for those of one entity,
     qn_saved_kind **listed;   // and twice over for their kinds, to sort them
 
@@ -58,8 +57,14 @@ static inline uint32_t qn_saver_index(const qn_saver *saver, qn_entity entity) {
     return saved ? saver->slots[slot].index : QN_NO_INDEX;
 }
 
-static inline bool qn_saver_keeps(const qn_saver *saver, const char *component) {
-    return ((const qn_saved_kind *)qn_dictionary_get(&saver->kind_by_name, component))->on_entities;
+// The kind of the component that has this name, or null.
+const qn_saved_kind *qn_saver_find_kind(const qn_saver *saver, const char *name);
+
+// Whether a component that every world has is saved on entities.
+static inline bool qn_saver_keeps(const qn_saver *saver, qn_component component) {
+    const uint32_t index = qn_map_get(&saver->kind_by_id, component.id);
+    assert(index < saver->kind_count);
+    return saver->kinds[index].on_entities;
 }
 
 // Puts the entity's kinds that are `on_entities` into `listed`, by name, and returns how many.

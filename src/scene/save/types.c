@@ -1,4 +1,5 @@
 #include "scene/save/types.h"
+#include "scene/common/dictionary.h"
 #include "scene/record/record.h"
 #include "scene/save/fields.h"
 #include "scene/save/values.h"
@@ -110,7 +111,7 @@ static const named_struct *add_struct(type_writer *work, const char *name, const
 // The type that would go by this name: a component, a struct named earlier, or else `type` itself.
 // Null if none can.
 static const qn_type *holder_of(const type_writer *work, const char *name, const qn_type *type) {
-    const qn_saved_kind *kind = qn_dictionary_get(&work->saver->kind_by_name, name);
+    const qn_saved_kind *kind = qn_saver_find_kind(work->saver, name);
     const named_struct *earlier = qn_dictionary_get(&work->by_name, name);
     if (is_taken_word(name) ||
         (kind && (kind->info->is.relation || find_opaque(kind->info->type)))) {

@@ -37,7 +37,8 @@ static void write_resources(qn_saver *saver) {
 }
 
 static void write_name(qn_saver *saver, qn_entity entity, const char *key) {
-    const qn_name *name = qn_saver_keeps(saver, "Name") ? qn_get(saver->world, entity, Name) : NULL;
+    const qn_name *name =
+        qn_saver_keeps(saver, QN_ID(Name)) ? qn_get(saver->world, entity, Name) : NULL;
     if (name == NULL) {
         qn_emit_key(&saver->out, "Name");
         qn_emit_word(&saver->out, "null");

@@ -236,7 +236,7 @@ void qn_catalog_read(qn_catalog *catalog, const qn_doc_node *types, const qn_doc
     qn_catalog_entry **declared = catalog->declared.items;
     for (size_t i = 0; i < catalog->declared.count; i++) {
         if (load->stopped) {
-            break;
+            return;
         }
         make_ready(catalog, declared[i], declared[i]->where.place);
     }

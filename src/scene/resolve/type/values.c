@@ -293,8 +293,11 @@ static const qn_doc_node *node_of_field(const qn_doc_node *node, const qn_type *
 void qn_doc_swap_given(const qn_doc_node *node, const qn_type *written, const qn_type *type,
                        char *a, char *b) {
     if (type->kind != QN_KIND_STRUCT) {
-        bool given = written->kind != QN_KIND_ARRAY || node->kind != QN_DOC_NULL;
-        for (size_t i = 0; given && i < type->size; i++) {
+        // Null says nothing of an array, whereas it empties a list or a string.
+        if (written->kind == QN_KIND_ARRAY && node->kind == QN_DOC_NULL) {
+            return;
+        }
+        for (size_t i = 0; i < type->size; i++) {
             char byte = a[i];
             a[i] = b[i];
             b[i] = byte;
