@@ -130,11 +130,48 @@ static void a_damaged_scene_loads_or_changes_nothing(void **state) {
     assert_in_range(refusals, 500, 1490);
 }
 
+// One of the lists in a scene's map of keys, which a snapshot or a diff can fill with anything.
+static qn_list *key_list(fixture *test, qn_scene scene, const char *name) {
+    const qn_component_info *info = info_of(test, "QuoinScene");
+    char *record = qn_get_mut_id(test->world, scene.record, info->component, info->type->size);
+    const qn_field *keys = qn_type_field(info->type, "keys", strlen("keys"));
+    const qn_field *list = qn_type_field(keys->type, name, strlen(name));
+    return (void *)(record + keys->offset + list->offset);
+}
+
+static void a_damaged_record_finds_nothing(void **state) {
+    fixture *test = *state;
+    qn_scene scene = load(test, "entities: {ann: , bob: }");
+    const qn_entity ann = find(test, scene, "ann");
+
+    // Each list in turn is emptied, so that the others point past its end.
+    static const char *const names[] = {"entries", "text", "by_key"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        qn_list *list = key_list(test, scene, names[i]);
+        const uint32_t count = list->count;
+        list->count = 0;
+        assert_int_equal(qn_scene_find(test->world, scene, "ann"), 0);
+        list->count = count;
+        assert_int_equal(qn_scene_find(test->world, scene, "ann"), ann);
+    }
+
+    // A table without a free place, and then one whose entries do not exist.
+    static const uint32_t fillings[] = {1, 0x7FFFFFFF};
+    qn_list *table = key_list(test, scene, "by_key");
+    for (size_t i = 0; i < sizeof fillings / sizeof *fillings; i++) {
+        for (uint32_t j = 0; j < table->count; j++) {
+            ((uint32_t *)table->items)[j] = fillings[i];
+        }
+        assert_int_equal(qn_scene_find(test->world, scene, "ann"), 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_load_fails_cleanly_at_every_allocation),
         WORLD_TEST(reading_from_text_fails_cleanly_at_every_allocation),
         WORLD_TEST(a_damaged_scene_loads_or_changes_nothing),
+        WORLD_TEST(a_damaged_record_finds_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

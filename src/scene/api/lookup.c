@@ -10,8 +10,7 @@ qn_entity qn_scene_find(const qn_world *world, qn_scene scene, const char *path)
         qn_fail(world, QN_ERROR_INVALID, "qn_scene_find needs a path");
         return 0;
     }
-    uint32_t index =
-        record->keys.entries.count > 0 ? qn_keys_find(&record->keys, path) : QN_NO_INDEX;
+    uint32_t index = qn_keys_find(&record->keys, path);
     qn_entity entity = index != QN_NO_INDEX ? qn_keys_at(&record->keys, index)->entity : 0;
     return qn_alive(world, entity) ? entity : 0;
 }

@@ -43,13 +43,18 @@ static size_t hash_of(key_cursor key, uint32_t parent) {
     return (uint32_t)(hash ^ (hash >> 32));
 }
 
-// The key's slot, or the empty one where it would go.
+// The key's slot, or the empty one where it would go. Null only in a damaged map: qn_scene_find
+// searches one that a snapshot has brought, and cannot afford to check all of it first.
 static uint32_t *probe(const qn_keys *keys, key_cursor key, uint32_t parent) {
     const qn_index_list *table = parent == ANY_PARENT ? &keys->by_key : &keys->by_parent;
-    for (size_t i = hash_of(key, parent);; i++) {
-        uint32_t *slot = table->items + (i & (table->count - 1));
+    const size_t home = hash_of(key, parent);
+    for (size_t step = 0; step < table->count; step++) {
+        uint32_t *slot = &table->items[(home + step) & (table->count - 1)];
         if (*slot == QN_NO_INDEX) {
             return slot;
+        }
+        if (*slot >= keys->entries.count || qn_keys_at(keys, *slot)->key >= keys->text.count) {
+            return NULL;
         }
         const qn_key *entry = qn_keys_at(keys, *slot);
         if ((parent == ANY_PARENT || entry->parent == parent) &&
@@ -57,6 +62,12 @@ static uint32_t *probe(const qn_keys *keys, key_cursor key, uint32_t parent) {
             return slot;
         }
     }
+    return NULL;
+}
+
+static uint32_t look_up(const qn_keys *keys, key_cursor key, uint32_t parent) {
+    const uint32_t *slot = probe(keys, key, parent);
+    return slot != NULL ? *slot : QN_NO_INDEX;
 }
 
 uint32_t qn_keys_add_text(qn_load *load, qn_keys *keys, const char *text) {
@@ -141,6 +152,7 @@ bool qn_keys_index(qn_load *load, qn_keys *keys) {
     size_t repeats = 0;
     for (uint32_t i = 0; i < keys->entries.count; i++) {
         uint32_t *first = probe(keys, stored_key(keys, i), ANY_PARENT);
+        assert(first != NULL);
         if (*first == QN_NO_INDEX) {
             *first = i;
         } else {
@@ -155,7 +167,9 @@ bool qn_keys_index(qn_load *load, qn_keys *keys) {
     for (uint32_t i = 0; i < keys->entries.count; i++) {
         const qn_key *entry = qn_keys_at(keys, i);
         if (entry->namesake < i) {
-            *probe(keys, stored_key(keys, i), entry->parent) = i;
+            uint32_t *slot = probe(keys, stored_key(keys, i), entry->parent);
+            assert(slot != NULL);
+            *slot = i;
         }
     }
     return true;
@@ -191,11 +205,11 @@ const char *qn_keys_take_step(qn_load *load, const char **path) {
 }
 
 static uint32_t find_child(const qn_keys *keys, key_cursor key, uint32_t parent) {
-    uint32_t first = *probe(keys, key, ANY_PARENT);
+    uint32_t first = look_up(keys, key, ANY_PARENT);
     if (first == QN_NO_INDEX || qn_keys_at(keys, first)->parent == parent) {
         return first;
     }
-    return *probe(keys, key, parent);
+    return look_up(keys, key, parent);
 }
 
 uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key) {
@@ -203,7 +217,7 @@ uint32_t qn_keys_child(const qn_keys *keys, uint32_t parent, const char *key) {
 }
 
 uint32_t qn_keys_first(const qn_keys *keys, const char *key) {
-    return *probe(keys, (key_cursor){key, false}, ANY_PARENT);
+    return look_up(keys, (key_cursor){key, false}, ANY_PARENT);
 }
 
 qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *reference) {
@@ -220,12 +234,16 @@ qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *refer
         match.rest = end + 1;
     }
     if (match.index == QN_NO_INDEX && match.rest == reference && *end == '\0') {
-        match.bare = *probe(keys, (key_cursor){reference, true}, ANY_PARENT);
+        match.bare = look_up(keys, (key_cursor){reference, true}, ANY_PARENT);
     }
     return match;
 }
 
 uint32_t qn_keys_find(const qn_keys *keys, const char *reference) {
+    // Without a zero byte at the end, comparing a key could run past it.
+    if (keys->text.count == 0 || keys->text.items[keys->text.count - 1] != '\0') {
+        return QN_NO_INDEX;
+    }
     qn_key_match match = qn_keys_follow(keys, QN_NO_INDEX, reference);
     bool unique =
         match.bare != QN_NO_INDEX && qn_keys_at(keys, match.bare)->namesake == QN_NO_INDEX;

@@ -102,7 +102,8 @@ qn_key_match qn_keys_follow(const qn_keys *keys, uint32_t top, const char *refer
 // path on to the next key, or after the last to null. Null on failure.
 const char *qn_keys_take_step(qn_load *load, const char **path);
 
-// By its path, or else by a key that only one entity has. QN_NO_INDEX if there is none.
+// By its path, or else by a key that only one entity has. QN_NO_INDEX if there is none. The map may
+// be damaged.
 uint32_t qn_keys_find(const qn_keys *keys, const char *reference);
 
 #endif
