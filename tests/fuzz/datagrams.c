@@ -1,7 +1,7 @@
 // An input is a byte of options and a script. A server and a client talk in one process, and the
 // script changes the world, and loses, alters and invents the datagrams that one of them reads.
 #include "fuzz.h"
-#include "net/channel/channel.h"
+#include "net/channel/header.h"
 #include "net/rig.h"
 #include "state/worlds.h"
 
@@ -117,7 +117,9 @@ static void rewrite(talk *t, turn how, datagram *held) {
         put_script(t, &out, length);
     }
     net_put(&out, 0, 2);
-    net_put(&out, how == REPLACE_BODY, t->to_client ? 1 : 0);
+    if (t->to_client) {
+        net_put(&out, how == REPLACE_BODY, 1);
+    }
     if (!t->to_client || how == REPLACE_BODY) {
         net_put_number(&out, choice >> 6 ^ 1); // the epoch
     }

@@ -1,7 +1,7 @@
 // Bad bytes, and peers that are silent, slow or flooding.
 #include "rig.h"
 
-#include "net/channel/channel.h"
+#include "net/channel/header.h"
 #include "support/dump.h"
 #include "support/random.h"
 

@@ -1,4 +1,4 @@
-// The simulated link.
+// The simulated link, which loses, repeats and delays datagrams. It holds them in a binary heap.
 #include "net/codec/memory.h"
 
 #include <math.h>
@@ -115,7 +115,10 @@ qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram) {
             QN_MAX(now, lossy->busy_until) + (double)datagram.length / conditions->bytes_per_second;
         lossy->busy_until = now;
     }
-    int copies = draw(lossy) < conditions->loss ? 0 : draw(lossy) < conditions->repeats ? 2 : 1;
+    if (draw(lossy) < conditions->loss) {
+        return QN_OK;
+    }
+    int copies = draw(lossy) < conditions->repeats ? 2 : 1;
     for (; copies > 0 && lossy->heap.count < MOST_HELD; copies--) {
         if (!hold(lossy, now + conditions->delay + conditions->jitter * draw(lossy), datagram)) {
             return qn_net_status(lossy->world, false);
@@ -135,7 +138,9 @@ bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram) {
     held_datagram last = heap[--lossy->heap.count];
     uint32_t at = 0;
     for (uint32_t child; (child = at * 2 + 1) < lossy->heap.count; at = child) {
-        child += child + 1 < lossy->heap.count && is_sooner(&heap[child + 1], &heap[child]);
+        if (child + 1 < lossy->heap.count && is_sooner(&heap[child + 1], &heap[child])) {
+            child++;
+        }
         if (!is_sooner(&heap[child], &last)) {
             break;
         }

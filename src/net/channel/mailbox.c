@@ -18,15 +18,19 @@ static size_t least_length(const net_cells *cells) {
 
 static bool queue_unreliable(net_channel *channel, qn_bytes bytes) {
     const qn_world *world = channel->world;
-    net_fragment *fragment = net_reserve_more(world, &channel->unreliable_out, 1)
-                                 ? qn_net_fragment_make(world, bytes.data, bytes.length, true)
-                                 : NULL;
-    if (fragment != NULL) {
-        net_append(&channel->unreliable_out, fragment);
-        qn_net_fragments_drop(world, &channel->unreliable_out,
-                              channel->unreliable_out.count > NET_WINDOW);
+    if (!net_reserve_more(world, &channel->unreliable_out, 1)) {
+        return false;
     }
-    return fragment != NULL;
+    net_fragment *fragment = qn_net_fragment_make(world, bytes.data, bytes.length, true);
+    if (fragment == NULL) {
+        return false;
+    }
+    net_append(&channel->unreliable_out, fragment);
+    // When the budget cannot keep up, the oldest is worth the least.
+    if (channel->unreliable_out.count > NET_WINDOW) {
+        qn_net_fragments_drop(world, &channel->unreliable_out, 1);
+    }
+    return true;
 }
 
 const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
@@ -34,7 +38,9 @@ const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
     const net_item *item = NULL;
     for (uint32_t i = 0; i < mailbox->schema->messages.count; i++) {
         const net_item *other = &mailbox->schema->messages.items[i];
-        item = other->info->component.id == message.component.id ? other : item;
+        if (other->info->component.id == message.component.id) {
+            item = other;
+        }
     }
     if (item == NULL) {
         const qn_component_info *info = qn_component_get_info(world, message.component);
@@ -51,9 +57,12 @@ const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
     }
     const void *value = message.data != NULL ? message.data : type->defaults;
     mailbox->cells.count = 0;
-    bool done = net_reserve_more(world, &mailbox->cells, 1) &&
-                qn_net_flatten(world, item->plan, value, &mailbox->cells);
-    return done ? item : NULL;
+    // One cell is reserved so that the cells of an empty message are not null.
+    if (!net_reserve_more(world, &mailbox->cells, 1) ||
+        !qn_net_flatten(world, item->plan, value, &mailbox->cells)) {
+        return NULL;
+    }
+    return item;
 }
 
 bool qn_net_mailbox_pack(net_mailbox *mailbox, uint32_t fingerprint, uint32_t fixed,
@@ -143,8 +152,13 @@ static bool get_cells(net_mailbox *mailbox, net_reader *in, const net_item *item
             qn_net_fault(in, "something follows its end");
         }
     }
-    return qn_net_get_end(in) &&
-           (is_valid(item, &mailbox->cells) || qn_net_fault(in, "it does not suit its type"));
+    if (!qn_net_get_end(in)) {
+        return false;
+    }
+    if (!is_valid(item, &mailbox->cells)) {
+        return qn_net_fault(in, "it does not suit its type");
+    }
+    return true;
 }
 
 static qn_status open_message(net_mailbox *mailbox, net_reader in, qn_value *message) {
@@ -170,7 +184,7 @@ static bool must_wait(const net_mailbox *mailbox, net_reader in) {
     return item != NULL && item->refers;
 }
 
-// A message that there is no memory for stays where it is.
+// A message that is refused is reported and passed over. One that there is no memory for stays.
 bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
     net_channel *channel = mailbox->channel;
     net_stream *stream = &channel->streams[NET_GAME];
@@ -198,8 +212,9 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
                 return false;
             }
             status = open_message(mailbox, in, message);
-            qn_net_fragments_drop(channel->world, &channel->unreliable_in,
-                                  status != QN_ERROR_MEMORY);
+            if (status != QN_ERROR_MEMORY) {
+                qn_net_fragments_drop(channel->world, &channel->unreliable_in, 1);
+            }
         } else {
             return false;
         }

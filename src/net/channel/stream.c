@@ -2,6 +2,7 @@
 
 net_fragment *qn_net_fragment_make(const qn_world *world, const uint8_t *bytes, size_t length,
                                    bool is_last) {
+    assert(length >= 1 && length <= NET_FRAGMENT_SIZE);
     net_fragment *fragment = qn_net_zeroed(world, sizeof *fragment + length);
     if (fragment != NULL) {
         fragment->length = (uint16_t)length;
@@ -42,7 +43,12 @@ bool qn_net_stream_queue(const qn_world *world, net_stream *stream, qn_bytes mes
 }
 
 void qn_net_stream_confirm(const qn_world *world, net_stream *stream, uint64_t taken) {
-    uint32_t count = taken > stream->first ? (uint32_t)(taken - stream->first) : 0;
+    assert(taken <= stream->sent);
+    // A datagram that was overtaken tells of fewer.
+    if (taken <= stream->first) {
+        return;
+    }
+    uint32_t count = (uint32_t)(taken - stream->first);
     for (uint32_t i = 0; i < count; i++) {
         stream->queued_bytes -= stream->queue.items[i]->length;
     }
@@ -59,7 +65,9 @@ bool qn_net_stream_gather(const qn_world *world, net_stream *stream, size_t most
             return false;
         }
         stream->is_whole = (*fragment)->is_last;
-        stream->taken += !stream->is_whole;
+        if (!stream->is_whole) {
+            stream->taken++;
+        }
         qn_net_free(world, *fragment);
         *fragment = NULL;
     }
@@ -67,6 +75,7 @@ bool qn_net_stream_gather(const qn_world *world, net_stream *stream, size_t most
 }
 
 void qn_net_stream_take(net_stream *stream) {
+    assert(stream->is_whole);
     stream->taken++;
     stream->message.count = 0;
     stream->is_whole = false;

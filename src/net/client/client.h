@@ -6,6 +6,8 @@
 #define QUOIN_NET_CLIENT_CLIENT_H
 
 #include "net/channel/mailbox.h"
+#include "net/channel/receive.h"
+#include "net/channel/send.h"
 #include "net/client/mentions.h"
 #include "net/codec/delta.h"
 #include "net/codec/record.h"

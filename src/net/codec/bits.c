@@ -1,20 +1,29 @@
 #include "net/codec/bits.h"
 
 bool qn_net_fault(net_reader *in, const char *fault) {
-    in->fault = in->fault != NULL ? in->fault : fault;
+    if (in->fault == NULL) {
+        in->fault = fault;
+    }
     return false;
 }
 
 static bool has(net_reader *in, size_t bits) {
-    return in->fault == NULL &&
-           (bits <= in->bytes.length * 8 - in->at || qn_net_fault(in, "it ends too soon"));
+    if (in->fault != NULL) {
+        return false;
+    }
+    if (bits > in->bytes.length * 8 - in->at) {
+        return qn_net_fault(in, "it ends too soon");
+    }
+    return true;
 }
 
 uint64_t qn_net_get(net_reader *in, unsigned count) {
+    assert(count <= 64);
     if (!has(in, count)) {
         return 0;
     }
     uint64_t value = 0;
+    // One load does it, unless the word would reach past the end.
     if (count <= 56 && in->at / 8 + 8 <= in->bytes.length) {
         value = net_load(in->bytes.data + in->at / 8) >> in->at % 8 & ((UINT64_C(1) << count) - 1);
         in->at += count;
@@ -39,8 +48,14 @@ uint64_t qn_net_get_count(net_reader *in) {
 
 unsigned qn_net_get_width(net_reader *in) {
     uint64_t width = qn_net_get(in, 4);
-    width += width == 15 ? qn_net_get(in, 6) : 0;
-    return width <= 64 ? (unsigned)width : qn_net_fault(in, "a number is too wide");
+    if (width == 15) {
+        width += qn_net_get(in, 6);
+    }
+    if (width > 64) {
+        qn_net_fault(in, "a number is too wide");
+        return 0;
+    }
+    return (unsigned)width;
 }
 
 uint64_t qn_net_get_number(net_reader *in) {
@@ -54,7 +69,9 @@ void qn_net_get_bytes(net_reader *in, uint8_t *bytes, size_t length) {
 }
 
 void qn_net_skip_bytes(net_reader *in, size_t length) {
-    in->at += has(in, length * 8) ? length * 8 : 0;
+    if (has(in, length * 8)) {
+        in->at += length * 8;
+    }
 }
 
 bool qn_net_get_end(net_reader *in) {
@@ -66,5 +83,6 @@ bool qn_net_get_end(net_reader *in) {
 }
 
 qn_status qn_net_refuse(const qn_world *world, const net_reader *in, const char *what) {
+    assert(in->fault != NULL);
     return qn_fail(world, QN_ERROR_INVALID, "%s is refused: %s", what, in->fault);
 }

@@ -52,7 +52,7 @@ QN_INLINE uint64_t net_unzigzag(uint64_t code, uint64_t base) {
     return base + (code >> 1 ^ (0 - (code & 1)));
 }
 
-// Whoever writes has made sure of room. A copy of a writer is a place to go back to.
+// Whoever writes has made sure of space. A copy of a writer is a place to go back to.
 typedef struct net_writer {
     uint8_t *bytes;
     size_t bits;
@@ -65,6 +65,7 @@ QN_INLINE size_t net_length(const net_writer *out) {
 
 // At most 56 bits, which `value` must fit.
 QN_INLINE void net_put(net_writer *out, uint64_t value, unsigned count) {
+    assert(count <= 56 && value >> count == 0);
     unsigned used = out->bits % 8;
     uint64_t word = out->last | value << used;
     net_store(out->bytes + out->bits / 8, word);

@@ -8,9 +8,6 @@
 #define MOST_STEPS (INT64_C(1) << 52)
 #define RAW (UINT64_C(1) << 62)
 
-#define FOR_FIELDS(field, node) \
-    for (const net_node *field = (node) + 1; field < (node) + (node)->span; field += field->span)
-
 #define LOAD(T, from) (*(const T *)memcpy(&(T){0}, from, sizeof(T)))
 
 QN_INLINE uint64_t quantise(double value, double step, double most) {
@@ -56,14 +53,14 @@ static void flatten_scalar(const net_node *node, const char *value, uint64_t *ce
     }
 }
 
-// One section of each of `count` values of the plan `whole`.
+// One field of each of `count` values of the plan `whole`.
 static void flatten_column(const net_node *whole, const net_node *node, const char *values,
                            size_t count, uint64_t *cells) {
     size_t stride = whole->size;
     size_t width = whole->cells;
     double step = node->step;
     if (node->kind == QN_KIND_STRUCT) {
-        FOR_FIELDS(field, node) {
+        NET_FOR_FIELDS(field, node) {
             flatten_column(whole, field, values + field->offset, count, cells);
             cells += field->cells;
         }
@@ -85,6 +82,7 @@ static void flatten_column(const net_node *whole, const net_node *node, const ch
 }
 
 void qn_net_flatten_rows(const net_node *plan, const void *values, size_t count, uint64_t *cells) {
+    assert(plan->cells != NET_VARIES);
     flatten_column(plan, plan, values, count, cells);
 }
 
@@ -131,40 +129,57 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
     if (plan->kind == QN_KIND_STRING) {
         return flatten_text(world, LOAD(qn_string, value), cells);
     }
-    bool done = true;
     if (plan->kind == QN_KIND_STRUCT) {
-        FOR_FIELDS(field, plan) {
-            done = done && qn_net_flatten(world, field, (const char *)value + field->offset, cells);
+        NET_FOR_FIELDS(field, plan) {
+            if (!qn_net_flatten(world, field, (const char *)value + field->offset, cells)) {
+                return false;
+            }
         }
-        return done;
+        return true;
     }
     qn_list list = {(void *)value, plan->count, 0};
     if (plan->kind == QN_KIND_LIST) {
         memcpy(&list, value, sizeof list);
-        done = net_push(world, cells, list.count);
+        if (!net_push(world, cells, list.count)) {
+            return false;
+        }
     }
-    for (size_t i = 0; done && i < list.count; i++) {
-        done = is_padded(plan)
-                   ? net_push(world, cells, 0)
-                   : qn_net_flatten(world, plan + 1, (char *)list.items + i * plan[1].size, cells);
+    for (size_t i = 0; i < list.count; i++) {
+        bool done = is_padded(plan) ? net_push(world, cells, 0)
+                                    : qn_net_flatten(world, plan + 1,
+                                                     (char *)list.items + i * plan[1].size, cells);
+        if (!done) {
+            return false;
+        }
     }
-    return done;
+    return true;
+}
+
+static bool fits_quantised(const net_node *node, uint64_t cell) {
+    bool is_single = node->kind == QN_KIND_F32;
+    bool is_steps = cell + MOST_STEPS < 2 * MOST_STEPS;
+    if (is_steps) {
+        return fabs((double)(int64_t)cell * node->step) <= (is_single ? FLT_MAX : DBL_MAX);
+    }
+    return (cell ^ RAW) <= (is_single ? UINT32_MAX : 0);
 }
 
 static bool fits(const net_node *node, uint64_t cell) {
     if (node->step != 0) {
-        bool is_single = node->kind == QN_KIND_F32;
-        return cell + MOST_STEPS < 2 * MOST_STEPS
-                   ? fabs((double)(int64_t)cell * node->step) <= (is_single ? FLT_MAX : DBL_MAX)
-                   : (cell ^ RAW) <= (is_single ? UINT32_MAX : 0);
+        return fits_quantised(node, cell);
     }
     if (node->kind == QN_KIND_BOOL) {
         return cell <= 1;
     }
-    bool is_signed =
-        node->kind == QN_KIND_ENUM || (node->kind >= QN_KIND_I8 && node->kind <= QN_KIND_I64);
     size_t bits = node->size * 8;
-    return bits == 64 || (cell + (is_signed ? UINT64_C(1) << (bits - 1) : 0)) >> bits == 0;
+    if (bits == 64) {
+        return true;
+    }
+    // Half the range moves a signed number that fits into the range of an unsigned one.
+    if (node->kind == QN_KIND_ENUM || (node->kind >= QN_KIND_I8 && node->kind <= QN_KIND_I64)) {
+        cell += UINT64_C(1) << (bits - 1);
+    }
+    return cell >> bits == 0;
 }
 
 static bool check_text(net_unchecked *in) {
@@ -183,21 +198,26 @@ static bool check_text(net_unchecked *in) {
 
 bool qn_net_check(const net_node *plan, net_unchecked *in) {
     size_t left = (size_t)(in->end - in->cells);
-    if (plan->cells == 0 || left < (plan->cells == NET_VARIES ? 1 : plan->cells)) {
-        return plan->cells == 0;
+    if (plan->cells == 0) {
+        return true;
     }
-    bool valid = true;
+    if (left < (plan->cells == NET_VARIES ? 1 : plan->cells)) {
+        return false;
+    }
     uint64_t count = plan->count;
     switch (plan->kind) {
     case QN_KIND_STRING:
         return check_text(in);
     case QN_KIND_STRUCT:
-        FOR_FIELDS(field, plan) {
-            valid = valid && qn_net_check(field, in);
+        NET_FOR_FIELDS(field, plan) {
+            if (!qn_net_check(field, in)) {
+                return false;
+            }
         }
-        return valid;
+        return true;
     case QN_KIND_LIST:
         count = *in->cells++;
+        // Each item takes a cell at least, so the product cannot overflow.
         if (count >= left || count * plan[1].size > in->allowance) {
             return false;
         }
@@ -210,10 +230,12 @@ bool qn_net_check(const net_node *plan, net_unchecked *in) {
         in->cells += plan->cells;
         return fits(plan, *(in->cells - plan->cells));
     }
-    for (size_t i = 0; valid && i < count; i++) {
-        valid = qn_net_check(plan + 1, in);
+    for (size_t i = 0; i < count; i++) {
+        if (!qn_net_check(plan + 1, in)) {
+            return false;
+        }
     }
-    return valid;
+    return true;
 }
 
 uint64_t *qn_net_translate(const net_node *plan, uint64_t *cells, net_translate *translate,
@@ -228,12 +250,16 @@ uint64_t *qn_net_translate(const net_node *plan, uint64_t *cells, net_translate 
         return cells + 1 + cells_of_text(*cells);
     }
     if (plan->kind == QN_KIND_STRUCT) {
-        FOR_FIELDS(field, plan) {
+        NET_FOR_FIELDS(field, plan) {
             cells = qn_net_translate(field, cells, translate, context);
         }
         return cells;
     }
-    for (uint64_t left = plan->kind == QN_KIND_LIST ? *cells++ : plan->count; left > 0; left--) {
+    uint64_t count = plan->count;
+    if (plan->kind == QN_KIND_LIST) {
+        count = *cells++;
+    }
+    for (uint64_t i = 0; i < count; i++) {
         cells = is_padded(plan) ? cells + 1 : qn_net_translate(plan + 1, cells, translate, context);
     }
     return cells;
@@ -280,7 +306,10 @@ static const uint64_t *inflate_text(const net_inflater *with, const uint64_t *ce
 static char *make_values(const net_inflater *with, const qn_type *type, size_t count,
                          const void *model) {
     char *values = net_arena_take(with->world, with->arena, count * type->size, type->align);
-    for (size_t i = 0; values != NULL && type->size > 0 && i < count; i++) {
+    if (values == NULL || type->size == 0) {
+        return values;
+    }
+    for (size_t i = 0; i < count; i++) {
         memcpy(values + i * type->size, model != NULL ? model : type->defaults, type->size);
     }
     return values;
@@ -294,15 +323,20 @@ static const uint64_t *inflate(const net_inflater *with, const net_node *node,
     case QN_KIND_STRING:
         return inflate_text(with, cells, value);
     case QN_KIND_STRUCT:
-        FOR_FIELDS(field, node) {
-            cells = cells == NULL ? NULL : inflate(with, field, cells, value + field->offset);
+        NET_FOR_FIELDS(field, node) {
+            cells = inflate(with, field, cells, value + field->offset);
+            if (cells == NULL) {
+                return NULL;
+            }
         }
         return cells;
     case QN_KIND_LIST:
         list.count = (uint32_t)*cells++;
         list.items = make_values(with, node[1].type, list.count, NULL);
+        if (list.items == NULL) {
+            return NULL;
+        }
         memcpy(value, &list, sizeof list);
-        cells = list.items == NULL ? NULL : cells;
         break;
     case QN_KIND_ARRAY:
         break;
@@ -310,10 +344,13 @@ static const uint64_t *inflate(const net_inflater *with, const net_node *node,
         inflate_scalar(with, node, cells, value);
         return cells + node->cells;
     }
-    for (size_t i = 0; cells != NULL && i < list.count; i++) {
+    for (size_t i = 0; i < list.count; i++) {
         cells = is_padded(node)
                     ? cells + 1
                     : inflate(with, node + 1, cells, (char *)list.items + i * node[1].size);
+        if (cells == NULL) {
+            return NULL;
+        }
     }
     return cells;
 }
@@ -321,6 +358,8 @@ static const uint64_t *inflate(const net_inflater *with, const net_node *node,
 void *qn_net_inflate(const net_inflater *with, const net_node *plan, const uint64_t *cells,
                      const void *rest) {
     char *value = make_values(with, plan->type, 1, rest);
-    return value != NULL && (plan->cells == 0 || inflate(with, plan, cells, value) != NULL) ? value
-                                                                                            : NULL;
+    if (value == NULL || plan->cells == 0) {
+        return value;
+    }
+    return inflate(with, plan, cells, value) != NULL ? value : NULL;
 }

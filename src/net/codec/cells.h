@@ -8,7 +8,7 @@
 #define NET_MAX_CELLS (1 << 20) // of an entity
 #define NET_VARIES UINT32_MAX
 
-// A type's replicated sections, in the server's order and at this world's offsets. A plan is an
+// A type's replicated fields, in the server's order and at this world's offsets. A plan is an
 // array of nodes, each followed by those within it.
 typedef struct net_node {
     qn_kind kind;
@@ -22,11 +22,14 @@ typedef struct net_node {
     const qn_type *type; // not to be read once components have been registered or migrated
 } net_node;
 
+#define NET_FOR_FIELDS(field, node) \
+    for (const net_node *field = (node) + 1; field < (node) + (node)->span; field += field->span)
+
 // Appends a value's cells.
 bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *value,
                     net_cells *cells);
 
-// The same for an array of values, where the number of cells does not vary and there is room.
+// The same for an array of values, where the number of cells does not vary and space is reserved.
 void qn_net_flatten_rows(const net_node *plan, const void *values, size_t count, uint64_t *cells);
 
 // Cells from a peer, yet to be checked, and how many bytes their lists may still take as values.
@@ -39,7 +42,7 @@ typedef struct net_unchecked {
 // Whether they begin with a value, which it moves past.
 bool qn_net_check(const net_node *plan, net_unchecked *in);
 
-// The rest take cells that hold a value, and show `translate` its references but for null ones.
+// The rest take cells that hold a value, and pass `translate` its references but for null ones.
 typedef qn_entity net_translate(qn_entity entity, void *context);
 
 // Rewrites the references in place, unless `translate` is null, and returns the end of the value.
@@ -53,7 +56,7 @@ typedef struct net_inflater {
     void *context;
 } net_inflater;
 
-// Makes a value to be read or copied, never freed: its replicated sections lie in the arena, and it
+// Makes a value to be read or copied, never freed: its replicated fields lie in the arena, and it
 // borrows the others from `rest`, or from the defaults if that is null.
 void *qn_net_inflate(const net_inflater *with, const net_node *plan, const uint64_t *cells,
                      const void *rest);

@@ -38,9 +38,11 @@ QN_INLINE void put_group(net_writer *out, const uint64_t *codes, size_t count, u
                          unsigned each) {
     unsigned width = net_top_bit(all) + 1;
     unsigned alike = (unsigned)count * width;
+    assert(all != 0 && count <= GROUP);
     if (1 + each < net_width_cost(width) + alike) {
         *out = put_each(*out, codes, count);
     } else if (width < 15 && alike <= 51) {
+        // The code, the width and all the cells fit in one write.
         uint64_t word = 0;
         while (count > 0) {
             word = word << width | codes[--count];
@@ -67,7 +69,10 @@ static void put_cells(net_writer *out, net_section base, const uint64_t *cells, 
             all |= codes[i];
             each += cost_of_each(codes[i]);
         }
-        unchanged += all == 0;
+        if (all == 0) {
+            unchanged++;
+        }
+        // A run of unchanged groups is written when it ends.
         if (unchanged > 0 && (all != 0 || first + count == length)) {
             net_put(out, UNCHANGED, 2);
             net_put_count(out, unchanged - 1);
@@ -102,19 +107,18 @@ QN_INLINE void put_item(net_writer *out, uint32_t skipped, bool is_present) {
 
 // Goes on after the `count` sections that have been written.
 static uint32_t put_sections(net_writer *out, const net_schema *schema, net_pairing pair,
-                             net_bit_count *tallies, uint32_t count) {
+                             net_bit_count *sizes, uint32_t count) {
     while (net_next_pair(&pair)) {
         if (net_same_section(pair.old, pair.new)) {
             continue;
         }
         size_t start = out->bits;
         uint32_t item = pair.new.item;
-        put_item(out, count == 0 ? item : item - tallies[count - 1].item - 1,
-                 pair.new.cells != NULL);
+        put_item(out, count == 0 ? item : item - sizes[count - 1].item - 1, pair.new.cells != NULL);
         if (pair.new.cells != NULL) {
             qn_net_put_section(out, schema->items.items[item].cells, pair.old, pair.new);
         }
-        tallies[count++] = (net_bit_count){item, (uint32_t)(out->bits - start)};
+        sizes[count++] = (net_bit_count){item, (uint32_t)(out->bits - start)};
     }
     net_put(out, 0, 1);
     return count;
@@ -122,13 +126,14 @@ static uint32_t put_sections(net_writer *out, const net_schema *schema, net_pair
 
 // Mostly the two versions have the same sections, of one group each, and this loop does it all.
 uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_version *base,
-                          const net_version *version, net_bit_count *tallies) {
+                          const net_version *version, net_bit_count *sizes) {
     net_writer writer = *out;
     uint32_t count = 0;
     size_t at = 0;
     size_t end = base != NULL && base->count == version->count ? version->count : 0;
     for (uint32_t next = 0; at < end && base->cells[at] == version->cells[at];) {
         net_section section = net_section_at(version, at);
+        // A section whose length varies counts as long, as NET_VARIES is large.
         if (schema->items.items[section.item].cells > GROUP) {
             break;
         }
@@ -144,7 +149,7 @@ uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_v
             size_t start = writer.bits;
             put_item(&writer, section.item - next, true);
             put_group(&writer, codes, section.length, all, each);
-            tallies[count++] = (net_bit_count){section.item, (uint32_t)(writer.bits - start)};
+            sizes[count++] = (net_bit_count){section.item, (uint32_t)(writer.bits - start)};
             next = section.item + 1;
         }
         at += 1 + section.length;
@@ -157,7 +162,7 @@ uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_v
     *out = writer;
     return put_sections(out, schema,
                         (net_pairing){.from = base, .to = version, .from_at = at, .to_at = at},
-                        tallies, count);
+                        sizes, count);
 }
 
 static uint64_t get_each(net_reader *in) {
@@ -165,13 +170,19 @@ static uint64_t get_each(net_reader *in) {
         return 0;
     }
     unsigned below = qn_net_get_width(in);
-    return below < 64 ? UINT64_C(1) << below | qn_net_get(in, below)
-                      : qn_net_fault(in, "a number is too wide");
+    if (below >= 64) {
+        qn_net_fault(in, "a number is too wide");
+        return 0;
+    }
+    return UINT64_C(1) << below | qn_net_get(in, below);
 }
 
 // `cells` hold the baseline's, or are null.
 static void get_cells(net_reader *in, uint64_t *cells, uint64_t length) {
-    for (uint64_t first = 0; first < length && in->fault == NULL; first += GROUP) {
+    for (uint64_t first = 0; first < length; first += GROUP) {
+        if (in->fault != NULL) {
+            return;
+        }
         bool alike = qn_net_get(in, 1) != 0;
         if (!alike && qn_net_get(in, 1) == 0) {
             first += qn_net_get_count(in) * GROUP;
@@ -289,15 +300,21 @@ bool qn_net_get_delta(const qn_world *world, net_reader *in, const net_schema *s
         bits[item] += in->at - start;
         start = in->at;
     }
-    return in->fault == NULL && keep_sections(world, base, &old, NET_NO_ITEM, cells) &&
-           (cells == NULL || cells->count <= NET_MAX_CELLS ||
-            qn_net_fault(in, "an entity is too large"));
+    if (in->fault != NULL || !keep_sections(world, base, &old, NET_NO_ITEM, cells)) {
+        return false;
+    }
+    if (cells != NULL && cells->count > NET_MAX_CELLS) {
+        return qn_net_fault(in, "an entity is too large");
+    }
+    return true;
 }
 
 uint64_t qn_net_bytes_of(const net_schema *schema, const net_cells *bits, qn_component component) {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < QN_MIN(bits->capacity, schema->items.count); i++) {
-        sum += schema->items.items[i].info->component.id == component.id ? bits->items[i] : 0;
+        if (schema->items.items[i].info->component.id == component.id) {
+            sum += bits->items[i];
+        }
     }
     return (sum + 7) / 8;
 }

@@ -23,9 +23,9 @@ void qn_net_put_section(net_writer *out, uint32_t fixed, net_section base, net_s
 bool qn_net_get_section(const qn_world *world, net_reader *in, uint32_t fixed, net_section base,
                         size_t most, net_cells *cells);
 
-// `base` may be null. Returns the number of tallies, for which there must be room for every item.
+// `base` may be null. Returns the number of sizes, for which there must be space for every item.
 uint32_t qn_net_put_delta(net_writer *out, const net_schema *schema, const net_version *base,
-                          const net_version *version, net_bit_count *tallies);
+                          const net_version *version, net_bit_count *sizes);
 
 // Leaves the checked cells of the new version in `cells`, unless that is null. Adds each section's
 // length to `bits`, by item.

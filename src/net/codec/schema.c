@@ -1,19 +1,27 @@
 #include "net/codec/schema.h"
 
-static void sum_up(net_node *node) {
-    if (node->kind != QN_KIND_STRUCT && node->kind != QN_KIND_ARRAY) {
-        bool varies = node->kind == QN_KIND_STRING || node->kind == QN_KIND_LIST;
-        node->cells = varies ? NET_VARIES : node->kind == QN_KIND_F64 && node->step != 0 ? 2 : 1;
+// The nodes within it have theirs already.
+static uint32_t count_cells(const net_node *node) {
+    if (node->kind == QN_KIND_STRING || node->kind == QN_KIND_LIST) {
+        return NET_VARIES;
     }
-    for (const net_node *section = node + 1; section < node + node->span;
-         section += section->span) {
-        node->cells = node->cells == NET_VARIES || section->cells == NET_VARIES ? NET_VARIES
-                      : node->kind == QN_KIND_ARRAY ? section->cells * node->count
-                                                    : node->cells + section->cells;
+    if (node->kind == QN_KIND_ARRAY) {
+        return node[1].cells == NET_VARIES ? NET_VARIES : node[1].cells * node->count;
     }
+    if (node->kind != QN_KIND_STRUCT) {
+        // An f64 that cannot be quantised keeps its bits in a second cell.
+        return node->kind == QN_KIND_F64 && node->step != 0 ? 2 : 1;
+    }
+    uint32_t cells = 0;
+    NET_FOR_FIELDS(field, node) {
+        if (field->cells == NET_VARIES) {
+            return NET_VARIES;
+        }
+        cells += field->cells;
+    }
+    return cells;
 }
 
-// A field without cells is left out, so that the work on a value follows the number of its cells.
 static bool add_plan(const qn_world *world, net_schema *schema, const qn_wire *wire) {
     qn_kind kind = wire->type->kind;
     net_node node = {.kind = kind,
@@ -24,55 +32,68 @@ static bool add_plan(const qn_world *world, net_schema *schema, const qn_wire *w
                      .step = kind == QN_KIND_F32 || kind == QN_KIND_F64 ? wire->step : 0,
                      .type = wire->type};
     uint32_t index = schema->nodes.count;
-    bool done = net_push(world, &schema->nodes, node);
-    size_t sections = kind == QN_KIND_STRUCT ? wire->count : wire->parts != NULL;
-    for (size_t i = 0; done && i < sections; i++) {
+    if (!net_push(world, &schema->nodes, node)) {
+        return false;
+    }
+    size_t inner_count = kind == QN_KIND_STRUCT ? wire->count : wire->parts != NULL;
+    for (size_t i = 0; i < inner_count; i++) {
         uint32_t first = schema->nodes.count;
-        done = add_plan(world, schema, &wire->parts[i]);
-        if (done && kind == QN_KIND_STRUCT && schema->nodes.items[first].cells == 0) {
+        if (!add_plan(world, schema, &wire->parts[i])) {
+            return false;
+        }
+        // A field without cells is left out, so that the work on a value follows its cells.
+        if (kind == QN_KIND_STRUCT && schema->nodes.items[first].cells == 0) {
             schema->nodes.count = first;
         }
     }
-    if (done) {
-        schema->nodes.items[index].span = schema->nodes.count - index;
-        sum_up(&schema->nodes.items[index]);
-    }
-    return done;
+    net_node *added = &schema->nodes.items[index];
+    added->span = schema->nodes.count - index;
+    added->cells = count_cells(added);
+    return true;
 }
 
 static bool add_item(const qn_world *world, net_schema *schema, net_items *items,
-                     const qn_schema_part *section) {
-    bool is_relation = section->info->is.relation;
-    net_item item = {.kind = is_relation         ? NET_LINKS
-                             : section->resource ? NET_RESOURCE
-                                                 : NET_VALUE,
-                     .refers = is_relation || section->wire.refers,
+                     const qn_schema_part *told) {
+    net_item item = {.kind = told->resource ? NET_RESOURCE : NET_VALUE,
+                     .refers = told->wire.refers,
                      .root = schema->nodes.count,
-                     .info = section->info};
-    if (!add_plan(world, schema, &section->wire)) {
+                     .info = told->info};
+    if (!add_plan(world, schema, &told->wire)) {
         return false;
     }
-    item.cells = is_relation ? NET_VARIES : schema->nodes.items[item.root].cells;
+    item.cells = schema->nodes.items[item.root].cells;
+    if (told->info->is.relation) {
+        item.kind = NET_LINKS;
+        item.refers = true;
+        item.cells = NET_VARIES;
+    }
     return net_push(world, items, item);
 }
 
 static bool add_items(const qn_world *world, net_schema *schema, const qn_schema *told) {
     net_items *items = &schema->items;
-    bool done = qn_id_map_reserve(world, &schema->by_component, told->count);
-    for (uint32_t i = 0; done && i < told->count; i++) {
-        done = add_item(world, schema, items, &told->parts[i]);
+    if (!qn_id_map_reserve(world, &schema->by_component, told->count)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < told->count; i++) {
+        if (!add_item(world, schema, items, &told->parts[i])) {
+            return false;
+        }
         if (!told->parts[i].resource) {
             qn_id_map_set(&schema->by_component, told->parts[i].info->component.id, i + 1);
         }
     }
-    for (uint32_t i = 0; done && i < told->count; i++) {
+    for (uint32_t i = 0; i < told->count; i++) {
         net_item order = items->items[i];
-        if (order.kind == NET_LINKS) {
-            order.kind = NET_ORDER;
-            done = net_push(world, items, order);
+        if (order.kind != NET_LINKS) {
+            continue;
+        }
+        order.kind = NET_ORDER;
+        if (!net_push(world, items, order)) {
+            return false;
         }
     }
-    return done;
+    return true;
 }
 
 static bool add_message(const qn_world *world, net_schema *schema, const qn_schema *told) {
@@ -84,6 +105,7 @@ static bool add_message(const qn_world *world, net_schema *schema, const qn_sche
     if (!add_item(world, schema, &schema->messages, told->parts)) {
         return false;
     }
+    // The protocol fixes this hash as 32-bit FNV-1a.
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < told->encoded.length; i++) {
         hash = (hash ^ told->encoded.data[i]) * 16777619U;
@@ -92,6 +114,25 @@ static bool add_message(const qn_world *world, net_schema *schema, const qn_sche
     return true;
 }
 
+// The first schema is of entities, and each of the rest is of a message.
+static bool add_schemas(qn_world *world, qn_bytes bytes, net_schema *schema) {
+    bool is_first = true;
+    while (is_first || bytes.length > 0) {
+        const qn_schema *told = qn_schema_decode(world, &bytes);
+        if (told == NULL) {
+            return false;
+        }
+        bool done = is_first ? add_items(world, schema, told) : add_message(world, schema, told);
+        qn_schema_destroy(world, told);
+        if (!done) {
+            return false;
+        }
+        is_first = false;
+    }
+    return true;
+}
+
+// Only once the nodes have stopped moving.
 static void find_plans(const net_schema *schema, const net_items *items) {
     for (uint32_t i = 0; i < items->count; i++) {
         items->items[i].plan = &schema->nodes.items[items->items[i].root];
@@ -105,13 +146,7 @@ qn_status qn_net_bind(qn_world *world, qn_bytes bytes, bool learn, net_schema *s
     if (learn && qn_schema_learn(world, bytes) != QN_OK) {
         return qn_net_status(world, false);
     }
-    bool done = true;
-    for (bool is_first = true; done && (is_first || bytes.length > 0); is_first = false) {
-        const qn_schema *told = qn_schema_decode(world, &bytes);
-        done = told != NULL && (is_first ? add_items : add_message)(world, schema, told);
-        qn_schema_destroy(world, told);
-    }
-    if (!done) {
+    if (!add_schemas(world, bytes, schema)) {
         qn_net_schema_clear(world, schema);
         return qn_net_status(world, false);
     }

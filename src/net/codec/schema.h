@@ -29,7 +29,7 @@ typedef struct net_item {
 typedef QN_VECTOR(net_item) net_items;
 
 typedef struct net_schema {
-    net_items items; // the first schema's sections, then the orders of its relations
+    net_items items; // the first schema's, then the orders of its relations
     net_items messages;
     QN_VECTOR(net_node) nodes;
     qn_id_map by_component; // to the item for its value or its links, plus one

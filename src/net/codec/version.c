@@ -26,32 +26,33 @@ bool qn_net_references_differ(const net_schema *schema, const net_version *a,
     return false;
 }
 
-typedef struct noting {
+typedef struct reference_notes {
     qn_referrers *referrers;
     qn_referrer source;
     bool done;
-} noting;
+} reference_notes;
 
 static qn_entity note(qn_entity entity, void *context) {
-    noting *n = context;
-    n->done = n->done && qn_referrers_note(n->referrers, n->source, qn_entity_slot(entity));
+    reference_notes *notes = context;
+    notes->done =
+        notes->done && qn_referrers_note(notes->referrers, notes->source, qn_entity_slot(entity));
     return entity;
 }
 
 bool qn_net_note_references(const net_schema *schema, const net_version *version, bool orders_too,
                             qn_referrers *referrers, uint32_t source) {
-    noting n = {referrers, net_referrer(source), true};
-    qn_referrers_forget(referrers, n.source);
+    reference_notes notes = {referrers, net_referrer(source), true};
+    qn_referrers_forget(referrers, notes.source);
     NET_FOR_SECTIONS(section, version) {
         const net_item *item = &schema->items.items[section.item];
         if (item->kind == NET_VALUE || item->kind == NET_RESOURCE) {
-            qn_net_translate(item->plan, section.cells, note, &n);
+            qn_net_translate(item->plan, section.cells, note, &notes);
         } else if (item->kind == NET_LINKS || orders_too) {
             for (uint64_t *at = section.cells; at < section.cells + section.length;) {
-                note(*at, &n);
-                at = qn_net_pass_link(item, at, note, &n);
+                note(*at, &notes);
+                at = qn_net_pass_link(item, at, note, &notes);
             }
         }
     }
-    return n.done;
+    return notes.done;
 }

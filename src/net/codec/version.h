@@ -76,6 +76,7 @@ QN_INLINE net_version *net_hold(net_version *version) {
 }
 
 QN_INLINE void net_release(net_pool *pool, net_version *version) {
+    assert(version == NULL || version->holders > 0);
     if (version == NULL || --version->holders > 0) {
         return;
     }
@@ -123,6 +124,7 @@ QN_INLINE net_section net_section_at(const net_version *version, size_t at) {
     if (version == NULL || at == version->count) {
         return (net_section){NULL, 0, NET_NO_ITEM};
     }
+    assert(at < version->count);
     uint64_t head = version->cells[at];
     return (net_section){(uint64_t *)version->cells + at + 1, (uint32_t)head,
                          (uint32_t)(head >> 32)};
@@ -163,6 +165,7 @@ typedef struct net_pairing {
 QN_INLINE bool net_next_pair(net_pairing *pair) {
     net_section old = net_section_at(pair->from, pair->from_at);
     net_section new = net_section_at(pair->to, pair->to_at);
+    // The lower item comes next. A version that lacks it stays where it is.
     pair->old = old.item <= new.item ? old : (net_section){NULL, 0, new.item};
     pair->new = new.item <= old.item ? new : (net_section){NULL, 0, old.item};
     pair->from_at += old.item <= new.item ? 1 + (size_t)old.length : 0;

@@ -8,6 +8,8 @@
 #define QUOIN_NET_SERVER_SERVER_H
 
 #include "net/channel/mailbox.h"
+#include "net/channel/receive.h"
+#include "net/channel/send.h"
 #include "net/codec/delta.h"
 #include "net/codec/record.h"
 #include "net/server/audience.h"

@@ -1,24 +1,26 @@
-// What a channel sends, and when.
-#include "net/channel/channel.h"
+#include "net/channel/send.h"
 
 #define HEARTBEAT 0.1 // seconds
 #define QUIET_AFTER 1.0
 #define LEAST_PATIENCE 0.04 // beyond the round trip, before a datagram is taken for lost
-#define MOST_CHUNK_BITS ((QN_MAX_DATAGRAM - 40) * 8) // leaves room for what must follow
+#define MOST_CHUNK_BITS ((QN_MAX_DATAGRAM - 40) * 8) // leaves space for what must follow
+#define MOST_CHUNK_HEAD_BITS 86 // its kind, the widest number, a flag and a length
 
-void qn_net_channel_begin(net_channel *channel, net_outbox *outbox) {
-    outbox->bytes.count = 0;
-    outbox->datagrams.count = 0;
+static void earn_credit(net_channel *channel) {
     double earned = (channel->now - channel->credited_at) * channel->rate;
+    // An idle connection saves up a quarter of a second at most, which bounds a burst.
     channel->credit = QN_MIN(channel->credit + earned, QN_MAX_DATAGRAM + channel->rate / 4);
     channel->credited_at = channel->now;
+}
 
+static void give_up_overdue(net_channel *channel) {
     double patience = channel->stats.round_trip + QN_MAX(4 * channel->spread, LEAST_PATIENCE);
     for (; channel->oldest < channel->next; channel->oldest++) {
         net_flight *flight = &channel->flights[channel->oldest % NET_WINDOW];
         if (!flight->is_open) {
             continue;
         }
+        // Those that follow were sent no earlier.
         if (channel->now - flight->sent_at <= patience) {
             break;
         }
@@ -28,6 +30,14 @@ void qn_net_channel_begin(net_channel *channel, net_outbox *outbox) {
             channel->settle(channel->context, flight, false);
         }
     }
+}
+
+void qn_net_channel_begin(net_channel *channel, net_outbox *outbox) {
+    assert(channel->next - channel->oldest <= NET_WINDOW);
+    outbox->bytes.count = 0;
+    outbox->datagrams.count = 0;
+    earn_credit(channel);
+    give_up_overdue(channel);
 }
 
 // Waiting for a whole datagram's credit keeps small ones from starving large ones.
@@ -44,6 +54,7 @@ bool qn_net_channel_is_due(const net_channel *channel, const net_outbox *outbox)
            (channel->news > 0 || channel->now - channel->sent_at >= HEARTBEAT);
 }
 
+// It has never gone, or the datagram that it last went in was given up.
 static bool is_owed(const net_channel *channel, const net_fragment *fragment) {
     return !fragment->has_arrived && fragment->sequence < channel->oldest;
 }
@@ -64,13 +75,17 @@ static void put_runs(const net_channel *channel, net_writer *out) {
     uint32_t runs[NET_MAX_RUNS];
     uint32_t count = 0;
     uint32_t span = QN_MIN(channel->newest, NET_WINDOW);
-    for (uint32_t back = 0; back < span && count < NET_MAX_RUNS; count++) {
+    uint32_t back = 0;
+    while (back < span && count < NET_MAX_RUNS) {
+        bool is_of_received = count % 2 == 0;
         uint32_t start = back;
         while (back < span &&
-               channel->received[(channel->newest - back) % NET_WINDOW] == (count % 2 == 0)) {
+               channel->received[(channel->newest - back) % NET_WINDOW] == is_of_received) {
             back++;
         }
-        runs[count] = back - start;
+        // The first run begins with the newest, and each other one where the last ended.
+        assert(back > start);
+        runs[count++] = back - start;
     }
     net_put_count(out, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -78,7 +93,7 @@ static void put_runs(const net_channel *channel, net_writer *out) {
     }
 }
 
-// A datagram is written past its limit and then cut back, so it is given room for two.
+// A datagram is written past its limit and then cut back, so it is given space for two.
 bool qn_net_channel_open(net_channel *channel, net_outbox *outbox, net_writer *out) {
     if (!net_reserve_more(channel->world, &outbox->bytes, 2 * QN_MAX_DATAGRAM + NET_SLACK) ||
         !net_reserve_more(channel->world, &outbox->datagrams, 1)) {
@@ -96,10 +111,11 @@ bool qn_net_channel_open(net_channel *channel, net_outbox *outbox, net_writer *o
     return true;
 }
 
+// False if it does not fit.
 static bool put_chunk(net_writer *out, unsigned stream, uint64_t number,
                       const net_fragment *fragment, unsigned *count) {
     if (*count == NET_MAX_CHUNKS ||
-        out->bits + 86 + (size_t)fragment->length * 8 > MOST_CHUNK_BITS) {
+        out->bits + MOST_CHUNK_HEAD_BITS + (size_t)fragment->length * 8 > MOST_CHUNK_BITS) {
         return false;
     }
     net_put(out, stream + 1, 2);
@@ -149,7 +165,10 @@ bool qn_net_channel_put_chunks(net_channel *channel, net_writer *out, unsigned s
             put_fragments(channel, out, stream, &count);
         }
     }
-    channel->turn += count > 0;
+    // Each kind goes first in turn, so that a full stream cannot starve the others.
+    if (count > 0) {
+        channel->turn++;
+    }
     net_put(out, 0, 2);
     return count > 0;
 }
@@ -158,7 +177,12 @@ bool qn_net_channel_put_chunks(net_channel *channel, net_writer *out, unsigned s
 net_flight *qn_net_channel_close(net_channel *channel, net_outbox *outbox, const net_writer *out,
                                  bool has_content) {
     size_t length = net_length(out);
-    channel->news -= channel->news > 0 && outbox->datagrams.count == 0;
+    assert(length <= QN_MAX_DATAGRAM);
+    assert(channel->next - channel->oldest < NET_WINDOW);
+    if (channel->news > 0 && outbox->datagrams.count == 0) {
+        channel->news--;
+    }
+    // The bytes may still move, so the address is filled in when the write finishes.
     net_append(&outbox->datagrams, (qn_bytes){NULL, length});
     outbox->bytes.count += (uint32_t)length;
     channel->credit -= (double)length;
