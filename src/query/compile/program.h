@@ -68,16 +68,13 @@ QN_INLINE bool qn_info_is_outside_tables(const qn_info *info) {
 
 // The stamps that a change term reads; QN_TRACK_KINDS for any other.
 QN_INLINE qn_track_kind qn_node_track(const qn_node *node) {
-    switch (node->kind) {
-    case QN_NODE_CHANGED:
+    if (node->kind == QN_NODE_CHANGED) {
         return QN_TRACK_CHANGED;
-    case QN_NODE_ADDED:
-        return QN_TRACK_ADDED;
-    case QN_NODE_SOURCES:
-        return QN_TRACK_SOURCES;
-    default:
-        return QN_TRACK_KINDS;
     }
+    if (node->kind == QN_NODE_ADDED) {
+        return QN_TRACK_ADDED;
+    }
+    return node->kind == QN_NODE_SOURCES ? QN_TRACK_SOURCES : QN_TRACK_KINDS;
 }
 
 // Whose component a query reaches.
