@@ -1,4 +1,5 @@
 #include "type/codec.h"
+#include "base/bytes.h"
 
 #include "base/arena.h"
 #include "type/build.h"
@@ -19,25 +20,9 @@ typedef struct decoder {
     size_t parts;
 } decoder;
 
-QN_INLINE bool is_little_endian(void) {
-    const uint16_t probe = 1;
-    return *(const uint8_t *)&probe == 1;
-}
-
 // Whether it is an array or a list whose items, as they lie, are their encoding.
 QN_INLINE bool holds_numbers(const qn_type *type) {
-    return type->element != NULL && qn_kind_is_number(type->element->kind) && is_little_endian();
-}
-
-// Copies a number between the machine's byte order and the format's.
-QN_INLINE void copy_number(void *to, const void *from, size_t size) {
-    if (is_little_endian()) {
-        memcpy(to, from, size);
-        return;
-    }
-    for (size_t i = 0; i < size; i++) {
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[size - 1 - i];
-    }
+    return type->element != NULL && qn_kind_is_number(type->element->kind) && qn_is_little_endian();
 }
 
 // Where to write, or null if the bytes do not fit.
@@ -49,7 +34,7 @@ QN_INLINE uint8_t *claim(encoder *out, size_t size) {
 QN_INLINE void put_number(encoder *out, const void *value, size_t size) {
     uint8_t *place = claim(out, size);
     if (place != NULL) {
-        copy_number(place, value, size);
+        qn_copy_number(place, value, size);
     }
 }
 
@@ -147,34 +132,32 @@ static bool lack_memory(const decoder *in) {
 }
 
 QN_INLINE const uint8_t *take(decoder *in, size_t size) {
-    if (size > in->left.length) {
+    const uint8_t *bytes = qn_bytes_take(&in->left, size);
+    if (bytes == NULL) {
         refuse(in, "it ends too soon");
-        return NULL;
     }
-    in->left.length -= size;
-    in->left.data += size;
-    return in->left.data - size;
+    return bytes;
 }
 
 QN_INLINE bool get_number(decoder *in, void *value, size_t size) {
     const uint8_t *bytes = take(in, size);
     if (bytes != NULL) {
-        copy_number(value, bytes, size);
+        qn_copy_number(value, bytes, size);
     }
     return bytes != NULL;
 }
 
 static bool get_long_count(decoder *in, size_t *count) {
-    uint64_t sum = 0;
-    uint8_t byte = 0x80;
-    for (int shift = 0; (byte & 0x80) != 0 && shift < 35; shift += 7) {
-        if (!get_number(in, &byte, 1)) {
-            return false;
-        }
-        sum |= (uint64_t)(byte & 0x7F) << shift;
+    uint64_t number = 0;
+    qn_varint_result result = qn_bytes_take_varint(&in->left, 5, &number);
+    if (result == QN_VARINT_CUT_SHORT) {
+        return refuse(in, "it ends too soon");
     }
-    *count = (size_t)sum;
-    return ((byte & 0x80) == 0 && sum <= UINT32_MAX) || refuse(in, "a count is too large");
+    if (result == QN_VARINT_TOO_LONG || number > UINT32_MAX) {
+        return refuse(in, "a count is too large");
+    }
+    *count = (size_t)number;
+    return true;
 }
 
 QN_INLINE bool get_count(decoder *in, size_t *count) {

@@ -1,9 +1,9 @@
 // An input is a series of steps. Each is a byte of options, and a diff's body up to SEPARATOR,
 // which is given its frame and its place in the stream.
 #include "fuzz.h"
-#include "state/diff_format.h"
+#include "state/diff/format.h"
 #include "state/ends.h"
-#include "state/snapshot_format.h"
+#include "state/snapshot/format.h"
 #include "state/worlds.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // An input is a scene, and then what it is reloaded as. It may nest the files beside this one.
 #include "crowd.h"
-#include "state/snapshot_format.h"
+#include "state/snapshot/format.h"
 #include "state/worlds.h"
 
 #include <quoin/prefab.h>

@@ -1,6 +1,6 @@
 // An input is a byte of options and a snapshot's body, which is given its wrapping.
 #include "fuzz.h"
-#include "state/snapshot_format.h"
+#include "state/snapshot/format.h"
 #include "state/village.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "mirror.h"
 
-#include "state/diff_format.h"
+#include "state/diff/format.h"
 #include "support/dump.h"
 
 #include <math.h>

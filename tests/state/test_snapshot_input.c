@@ -1,7 +1,7 @@
 // Bad snapshots are refused with the cause and change nothing, and a failed save spoils no file.
 #define _XOPEN_SOURCE 700
 
-#include "state/snapshot_format.h"
+#include "state/snapshot/format.h"
 #include "support/dump.h"
 #include "support/folder.h"
 #include "village.h"

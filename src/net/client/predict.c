@@ -1,5 +1,5 @@
 // Rewinding, match keys, and the values between two ticks.
-#include "net/client/show.h"
+#include "net/client/apply.h"
 
 #include <math.h>
 

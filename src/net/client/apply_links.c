@@ -1,0 +1,205 @@
+// The versions' links, as changes in the edit. A link waits while its target is absent, or while it
+// would close a cycle; links that the game made itself are left where they are.
+#include "net/client/apply.h"
+
+static qn_link_list targets_of(const net_replica *replica, const net_item *item) {
+    return (qn_link_list){item->info->component, replica->local, false};
+}
+
+static void pass_on_all_but_cycles(const qn_error *error, void *context) {
+    const qn_error_handler *handler = context;
+    if (error->status != QN_ERROR_CYCLE && handler->report != NULL) {
+        handler->report(error, handler->context);
+    }
+}
+
+static qn_status try_link(const qn_client *client, qn_entity source, qn_value data,
+                          qn_entity target) {
+    qn_error_handler handler;
+    handler = qn_world_set_error_handler(client->world,
+                                         (qn_error_handler){pass_on_all_but_cycles, &handler});
+    qn_status status = qn_edit_link(client->edit, source, data, target);
+    qn_world_set_error_handler(client->world, handler);
+    return status;
+}
+
+// Cuts the links that only the old section has. In an entity that is unknown, any other link to a
+// replica may be left from an earlier version.
+static bool cut_section(qn_client *client, const net_replica *replica, net_section old,
+                        net_section new) {
+    const net_item *item = &client->schema.items.items[new.item];
+    if (!qn_net_list_links(client, targets_of(replica, item))) {
+        return false;
+    }
+    uint64_t mark = ++client->marks;
+    NET_FOR_LINKS(link, item, old) {
+        net_replica *target = net_replica_of(client, *link);
+        if (target != NULL) {
+            target->was_marked = mark;
+        }
+    }
+    NET_FOR_LINKS(link, item, new) {
+        net_replica *target = net_replica_of(client, *link);
+        if (target != NULL) {
+            target->is_marked = mark;
+        }
+    }
+    for (uint32_t i = 0; i < client->entities.count; i++) {
+        qn_entity entity = client->entities.items[i];
+        const net_replica *target = net_replica_in(client, &client->by_local, entity);
+        bool is_stale = target != NULL && target->is_marked != mark &&
+                        (target->was_marked == mark || replica->is_unknown);
+        if (is_stale &&
+            qn_edit_unlink(client->edit, replica->local, item->info->component, entity) != QN_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool cut_links(qn_client *client, const net_replica *replica) {
+    const net_items *items = &client->schema.items;
+    if (replica->is_unknown) {
+        for (uint32_t i = 0; i < items->count; i++) {
+            if (items->items[i].kind == NET_LINKS &&
+                !cut_section(client, replica, (net_section){0},
+                             net_find_section(replica->showing, i))) {
+                return false;
+            }
+        }
+        return true;
+    }
+    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+         net_next_pair(&pair);) {
+        if (items->items[pair.new.item].kind == NET_LINKS && net_section_is_new(replica, &pair) &&
+            !cut_section(client, replica, pair.old, pair.new)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Makes the link that starts at these cells, or gives it its data. Sets `is_made` for the former.
+static bool write_link(qn_client *client, net_replica *replica, const net_item *item,
+                       const uint64_t *link, bool *is_made) {
+    net_replica *target = net_replica_of(client, *link);
+    if (target == NULL || !net_has_entity(client, target)) {
+        return true;
+    }
+    const qn_type *type = item->info->type;
+    const void *current = NULL;
+    if (!replica->is_spawning && !target->is_spawning) {
+        current = qn_get_link_id(client->world, replica->local, item->info->component,
+                                 target->local, type->size);
+    }
+    net_inflater with = {client->world, &client->arena, qn_net_to_edited, client};
+    const void *data = qn_net_inflate(&with, item->plan, link + 1,
+                                      (type->traits & QN_TRAIT_OWNS) == 0 ? current : NULL);
+    if (data == NULL) {
+        return false;
+    }
+    if (current != NULL && qn_value_equal(type, data, current)) {
+        return true;
+    }
+    qn_value value = {item->info->component, type->size, type->size > 0 ? data : NULL};
+    qn_status status = try_link(client, replica->local, value, target->local);
+    if (status == QN_ERROR_CYCLE) {
+        net_enlist(client, NET_BLOCKED, replica);
+        return true;
+    }
+    if (status != QN_OK || current != NULL) {
+        return status == QN_OK;
+    }
+    *is_made = true;
+    return qn_net_note_source(client, target, item, replica->remote);
+}
+
+static bool write_section(qn_client *client, net_replica *replica, net_section section) {
+    const net_item *item = &client->schema.items.items[section.item];
+    uint64_t mark = ++client->marks;
+    NET_FOR_LINKS(link, item, section) {
+        net_replica *target = net_replica_of(client, *link);
+        // An edit refuses a link that is given twice, which only a faulty server would do.
+        if (target == NULL || target->is_marked == mark) {
+            continue;
+        }
+        target->is_marked = mark;
+        if (!write_link(client, replica, item, link, &(bool){false})) {
+            return false;
+        }
+    }
+    if (item->info->is.many) {
+        replica->has_unsorted_targets = true;
+        net_enlist(client, NET_UNSORTED, replica);
+    }
+    return true;
+}
+
+static bool write_member(qn_client *client, net_replica *replica, net_section section,
+                         net_member *member) {
+    if (member->written == client->edits) {
+        return true;
+    }
+    member->written = client->edits;
+    bool is_made = false;
+    return write_link(client, replica, &client->schema.items.items[section.item],
+                      section.cells + member->cell, &is_made) &&
+           (!is_made || qn_net_note_unplaced(client, replica, member));
+}
+
+// Of a long section, only the links are written whose targets, or whose data's, have come or gone.
+static bool patch_section(qn_client *client, net_replica *replica, net_section section) {
+    const net_mentions *mentions = qn_net_mentions_of(client, replica);
+    if (mentions == NULL) {
+        return false;
+    }
+    NET_FOR_PATCHES(patch, client, replica) {
+        net_member *member = qn_net_find_member(mentions, section.item, patch->remote);
+        if (member != NULL && !write_member(client, replica, section, member)) {
+            return false;
+        }
+        for (const net_mention *mention =
+                 qn_net_first_mention(mentions, section.item, patch->remote);
+             mention != NULL; mention = qn_net_next_mention(mentions, mention)) {
+            if (!write_member(client, replica, section, &mentions->members.items[mention->at])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool make_links(qn_client *client, net_replica *replica) {
+    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+         net_next_pair(&pair);) {
+        if (client->schema.items.items[pair.new.item].kind != NET_LINKS) {
+            continue;
+        }
+        bool done = true;
+        if (replica->needs_links || net_section_is_new(replica, &pair) ||
+            (replica->needs_patches && net_goes_whole(replica, pair.new))) {
+            done = write_section(client, replica, pair.new);
+        } else if (replica->needs_patches) {
+            done = patch_section(client, replica, pair.new);
+        }
+        if (!done) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// All cuts come first, so that a link which has been turned round does not look like a cycle.
+bool qn_net_show_links(qn_client *client) {
+    NET_FOR_LISTED(replica, client, NET_RELINKED) {
+        if (!replica->is_spawning && !cut_links(client, replica)) {
+            return false;
+        }
+    }
+    NET_FOR_LISTED(replica, client, NET_RELINKED) {
+        if (!make_links(client, replica)) {
+            return false;
+        }
+    }
+    return true;
+}

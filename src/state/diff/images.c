@@ -1,0 +1,104 @@
+#include "state/diff/images.h"
+
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)(address))
+#endif
+
+qn_images qn_images_make(const qn_world *world, const qn_wire *wire) {
+    // A free cell holds the number of the next.
+    size_t size = wire->varies ? sizeof(void *) : wire->size;
+    return (qn_images){.rows.world = world,
+                       .cells.world = world,
+                       .cell_size = size < sizeof(uint32_t) ? sizeof(uint32_t) : size,
+                       .varies = wire->varies};
+}
+
+static uint8_t *cell_at(const qn_images *images, uint32_t row) {
+    return images->cells.data + (size_t)(row - 1) * images->cell_size;
+}
+
+const uint8_t *qn_images_get(const qn_images *images, uint32_t owner) {
+    uint32_t row = owner < QN_COUNT_IN(&images->rows, uint32_t)
+                       ? QN_ITEMS_OF(&images->rows, uint32_t)[owner]
+                       : 0;
+    const uint8_t *image = row == 0 ? NULL : cell_at(images, row);
+    if (image != NULL && images->varies) {
+        memcpy((void *)&image, cell_at(images, row), sizeof image);
+    }
+    return image;
+}
+
+void qn_images_prefetch(const qn_images *images, const qn_entity *entities, size_t count) {
+    const uint32_t *rows = QN_ITEMS_OF(&images->rows, uint32_t);
+    bool scattered =
+        count > 1 && qn_entity_slot(entities[count - 1]) - qn_entity_slot(entities[0]) >= count;
+    for (size_t i = 0; scattered && i < count; i++) {
+        uint32_t slot = qn_entity_slot(entities[i]);
+        if (slot < QN_COUNT_IN(&images->rows, uint32_t) && rows[slot] != 0) {
+            PREFETCH(cell_at(images, rows[slot]));
+        }
+    }
+}
+
+void qn_images_drop(qn_images *images, uint32_t owner) {
+    const uint8_t *image = qn_images_get(images, owner);
+    if (image != NULL) {
+        uint32_t *row = &QN_ITEMS_OF(&images->rows, uint32_t)[owner];
+        qn_wire_release(images->rows.world, images->varies ? image : NULL);
+        memcpy(cell_at(images, *row), &images->free_cell, sizeof images->free_cell);
+        images->free_cell = *row;
+        *row = 0;
+    }
+}
+
+void qn_images_free(qn_images *images) {
+    for (uint32_t i = 0; images->varies && i < QN_COUNT_IN(&images->rows, uint32_t); i++) {
+        qn_images_drop(images, i);
+    }
+    qn_buffer_free(&images->rows);
+    qn_buffer_free(&images->cells);
+    images->free_cell = 0;
+}
+
+bool qn_images_reserve(qn_images *images, size_t owners, size_t more) {
+    bool reserved = qn_buffer_cover(&images->rows, owners * sizeof(uint32_t)) &&
+                    qn_buffer_room(&images->cells, more * images->cell_size);
+    images->rows.failed = false;
+    images->cells.failed = false;
+    return reserved;
+}
+
+void qn_images_install(qn_images *images, uint32_t owner, const uint8_t *image, size_t length) {
+    qn_images_drop(images, owner);
+    uint32_t row = images->free_cell;
+    if (row != 0) {
+        memcpy(&images->free_cell, cell_at(images, row), sizeof row);
+    } else {
+        images->cells.length += images->cell_size;
+        row = (uint32_t)(images->cells.length / images->cell_size);
+    }
+    QN_ITEMS_OF(&images->rows, uint32_t)[owner] = row;
+    if (images->varies) {
+        memcpy(cell_at(images, row), (const void *)&image, sizeof image);
+    } else if (length > 0) {
+        memcpy(cell_at(images, row), image, length);
+    }
+}
+
+bool qn_images_put(qn_images *images, uint32_t owner, const qn_buffer *image) {
+    if (!qn_images_reserve(images, (size_t)owner + 1, 1)) {
+        return false;
+    }
+    uint8_t *kept = image->data;
+    if (images->varies) {
+        kept = qn_memory_resize(image->world, NULL, image->length);
+        if (kept == NULL) {
+            return false;
+        }
+        memcpy(kept, image->data, image->length);
+    }
+    qn_images_install(images, owner, kept, image->length);
+    return true;
+}

@@ -1,0 +1,133 @@
+// Between values and their images.
+#include "state/wire/image.h"
+
+#include <math.h>
+
+bool qn_grid_nearest(const qn_wire *wire, const uint8_t *image, int64_t *steps) {
+    float narrow = 0;
+    double wide = 0;
+    qn_copy_number(wire->size == sizeof narrow ? (void *)&narrow : (void *)&wide, image,
+                   wire->size);
+    double nearest = round((wire->size == sizeof narrow ? (double)narrow : wide) / wire->step);
+    bool found = fabs(nearest) <= (double)QN_MOST_STEPS;
+    *steps = found ? (int64_t)nearest : 0;
+    return found;
+}
+
+bool qn_grid_point(const qn_wire *wire, int64_t steps, uint8_t *image) {
+    double wide = (double)steps * wire->step;
+    float narrow = (float)wide;
+    qn_copy_number(image, wire->size == sizeof narrow ? (void *)&narrow : (void *)&wide,
+                   wire->size);
+    return wire->size == sizeof narrow ? isfinite(narrow) : isfinite(wide);
+}
+
+static qn_list list_in(const void *value) {
+    qn_list list;
+    memcpy(&list, value, sizeof list);
+    return list;
+}
+
+static char *part_in(const qn_wire *wire, const void *value, size_t index) {
+    if (wire->type->kind == QN_KIND_STRUCT) {
+        return (char *)value + wire->parts[index].offset;
+    }
+    char *items = wire->type->kind == QN_KIND_LIST ? list_in(value).items : (char *)value;
+    return items + index * wire->parts->type->size;
+}
+
+static uint64_t translated(qn_translator translator, uint64_t reference) {
+    return reference == 0 ? 0 : translator.translate(reference, translator.context);
+}
+
+static void capture_scalar(const qn_wire *wire, const void *value, qn_translator to_id,
+                           qn_buffer *image) {
+    if (wire->type->kind == QN_KIND_STRING) {
+        const char *text = qn_scalar_read(wire->type, value).as.string;
+        qn_put(image, text, strlen(text) + 1);
+        return;
+    }
+    uint8_t *place = qn_buffer_add(image, wire->size);
+    if (place == NULL) {
+        return;
+    }
+    qn_copy_number(place, value, wire->size);
+    uint8_t rounded[sizeof(double)];
+    int64_t steps;
+    if (wire->step != 0 && qn_grid_nearest(wire, place, &steps) &&
+        qn_grid_point(wire, steps, rounded)) {
+        memcpy(place, rounded, wire->size);
+    } else if (wire->refers) {
+        qn_copy_number(place, &(uint64_t){translated(to_id, qn_load_u64(place))}, wire->size);
+    } else if (wire->type->kind == QN_KIND_BOOL) {
+        *place = *place != 0;
+    }
+}
+
+void qn_image_capture(const qn_wire *wire, const void *value, qn_translator to_id,
+                      qn_buffer *image) {
+    size_t count = wire->count;
+    if (!qn_wire_has_parts(wire)) {
+        capture_scalar(wire, value, to_id, image);
+    } else if (wire->type->kind == QN_KIND_LIST) {
+        count = list_in(value).count;
+        qn_put_number(image, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
+    }
+    for (size_t i = 0; i < count; i++) {
+        qn_image_capture(qn_wire_part(wire, i), part_in(wire, value, i), to_id, image);
+    }
+}
+
+size_t qn_image_length(const qn_wire *wire, const uint8_t *image) {
+    if (!wire->varies || !qn_wire_has_parts(wire)) {
+        return wire->varies ? strlen((const char *)image) + 1 : wire->size;
+    }
+    const uint8_t *at = image;
+    size_t count = qn_image_open(wire, &at);
+    if (wire->type->kind == QN_KIND_LIST && !wire->parts->varies) {
+        return sizeof(uint32_t) + count * wire->parts->size;
+    }
+    for (size_t i = 0; i < count; i++) {
+        at += qn_image_size(qn_wire_part(wire, i), at);
+    }
+    return (size_t)(at - image);
+}
+
+static qn_status load_scalar(const qn_world *world, const qn_wire *wire, void *value,
+                             const uint8_t *image, qn_translator to_handle) {
+    if (wire->type->kind == QN_KIND_STRING) {
+        return qn_scalar_write(world, wire->type, value, qn_scalar_string((const char *)image));
+    }
+    if (wire->refers) {
+        memcpy(value, &(qn_entity){translated(to_handle, qn_load_u64(image))}, sizeof(qn_entity));
+    } else {
+        qn_copy_number(value, image, wire->size);
+    }
+    return QN_OK;
+}
+
+qn_status qn_image_load(const qn_world *world, const qn_wire *wire, void *value,
+                        const uint8_t *before, const uint8_t *image, qn_translator to_handle) {
+    if (before != NULL && qn_images_equal(wire, before, image)) {
+        return QN_OK;
+    }
+    if (!qn_wire_has_parts(wire)) {
+        return load_scalar(world, wire, value, image, to_handle);
+    }
+    size_t known = qn_image_open(wire, &before);
+    size_t count = qn_image_open(wire, &image);
+    qn_status status = QN_OK;
+    if (wire->type->kind == QN_KIND_LIST) {
+        // Positions mean nothing in a list that the receiver has resized.
+        known = list_in(value).count == known ? known : 0;
+        status = qn_list_resize(world, wire->type, value, count);
+    }
+    for (size_t i = 0; status == QN_OK && i < count; i++) {
+        const qn_wire *part = qn_wire_part(wire, i);
+        before = i < known ? before : NULL;
+        status = qn_image_load(world, part, part_in(wire, value, i), before, image, to_handle);
+        before = before == NULL ? NULL : before + qn_image_size(part, before);
+        image += qn_image_size(part, image);
+    }
+    return status;
+}
