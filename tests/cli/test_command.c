@@ -194,6 +194,24 @@ static void bad_usage_exits_with_2(void **state) {
     assert_fails(QUOIN("query", "my level.yaml", "Health", "--json", "--count"), 2, "choose one");
 }
 
+static void an_option_is_spelt_in_full_with_one_value_at_most(void **state) {
+    (void)state;
+    assert_fails(query("Health", "--js"), 2, "unknown option '--js'");
+    assert_fails(query("Health", "--se"), 2, "unknown option '--se'");
+    assert_fails(query("Health", "-json"), 2, "unknown option '-json'");
+    assert_fails(query("Health", "-"), 2, "unknown option '-'");
+    assert_fails(query("Health", "--json=yes"), 2, "no value goes with '--json'");
+    assert_fails(QUOIN("query", "my level.yaml", "mut Health", "--set=.hp = 1", "--set", ".hp = 2"),
+                 2, "only one value goes with '--set'");
+}
+
+static void options_may_stand_among_the_operands(void **state) {
+    (void)state;
+    assert_prints(
+        QUOIN("query", "--count", "my level.yaml", "--set=.hp = 0", "mut Health, Health.hp > 0"),
+        "2\n");
+}
+
 static void help_and_version_go_to_standard_output(void **state) {
     (void)state;
     assert_prints(QUOIN("--version"), "quoin " QN_VERSION "\n");
@@ -219,6 +237,8 @@ int main(void) {
         cmocka_unit_test(bad_input_exits_with_1),
         cmocka_unit_test(output_that_cannot_be_written_exits_with_1),
         cmocka_unit_test(bad_usage_exits_with_2),
+        cmocka_unit_test(an_option_is_spelt_in_full_with_one_value_at_most),
+        cmocka_unit_test(options_may_stand_among_the_operands),
         cmocka_unit_test(help_and_version_go_to_standard_output),
     };
     return cmocka_run_group_tests(tests, write_level, folder_leave);

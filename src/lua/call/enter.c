@@ -152,7 +152,7 @@ static int enter(lua_State *L, qn_lua_world *wrapper, void *handle, const char *
     // The runtime and the world now come to point into this frame, so no error may be raised
     // outside the lua_pcall until both have been put back.
     qn_error_handler handler = {0};
-    if (call.world != NULL) {
+    if (wrapper != NULL && wrapper->world != NULL) {
         handler = qn_world_set_error_handler(call.world, (qn_error_handler){note_failure, &call});
         if (wrapper->any_orphans) {
             qn_lua_destroy_orphans(wrapper);
@@ -173,7 +173,7 @@ static int enter(lua_State *L, qn_lua_world *wrapper, void *handle, const char *
         qn_defer_end(world);
     }
     runtime->call = call.outer;
-    if (world_of(wrapper) != NULL) {
+    if (wrapper != NULL && wrapper->world != NULL) {
         if (wrapper->any_orphans) {
             qn_lua_destroy_orphans(wrapper);
         }

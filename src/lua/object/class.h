@@ -31,9 +31,24 @@ void qn_lua_add_methods(lua_State *L, const qn_lua_class *kind, const qn_lua_met
 void qn_lua_make_metatable(lua_State *L, const qn_lua_class *kind, lua_CFunction finalise);
 
 // The value's userdata, or null if it is not of that class.
-void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind);
+QN_INLINE void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind) {
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) {
+        return NULL;
+    }
+    lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
+    bool same = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return same ? lua_touserdata(L, index) : NULL;
+}
 
 // The same for a method's first argument, but it raises an error.
-void *qn_lua_check_self(lua_State *L, const qn_lua_class *kind, const char *method);
+QN_INLINE void *qn_lua_check_self(lua_State *L, const qn_lua_class *kind, const char *method) {
+    void *self = qn_lua_test(L, 1, kind);
+    if (self == NULL) {
+        qn_lua_raise(L, "%s'%s' is a method of %s; call it with a colon", qn_lua_where(L).text,
+                     method, kind->name);
+    }
+    return self;
+}
 
 #endif

@@ -57,11 +57,6 @@ bool qn_lua_takes_boolean(const qn_type *type) {
     return type->kind == QN_KIND_BOOL;
 }
 
-bool qn_lua_means_defaults(lua_State *L, int index, const qn_type *type) {
-    return lua_isnoneornil(L, index) ||
-           (lua_isboolean(L, index) && lua_toboolean(L, index) && !qn_lua_takes_boolean(type));
-}
-
 static void read_struct(qn_lua_call *call, int index, const qn_type *type, void *value,
                         const qn_lua_path *path) {
     lua_State *L = call->L;

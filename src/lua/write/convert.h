@@ -13,6 +13,9 @@ void qn_lua_read_value(qn_lua_call *call, int index, const qn_type *type, void *
 bool qn_lua_takes_boolean(const qn_type *type);
 
 // Whether the Lua value stands for the component's defaults.
-bool qn_lua_means_defaults(lua_State *L, int index, const qn_type *type);
+QN_INLINE bool qn_lua_means_defaults(lua_State *L, int index, const qn_type *type) {
+    return lua_isnoneornil(L, index) ||
+           (lua_isboolean(L, index) && lua_toboolean(L, index) && !qn_lua_takes_boolean(type));
+}
 
 #endif

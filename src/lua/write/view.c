@@ -10,20 +10,6 @@ enum {
     NEW_VALUE = 3 // its index on the stack
 };
 
-// Through the loop's own world, so that its query does not see the change.
-void qn_lua_mark_changed(const qn_lua_view *view) {
-    qn_world *world = view->loop->it.world;
-    qn_component component = view->layout->info->component;
-    size_t size = view->layout->size;
-    if (view->kind == QN_LUA_ITEM_COMPONENT) {
-        qn_get_mut_id(world, view->entity, component, size);
-    } else if (view->kind == QN_LUA_ITEM_RESOURCE) {
-        qn_get_resource_mut_id(world, component, size);
-    } else {
-        qn_get_link_mut_id(world, view->entity, component, qn_lua_link_target(view), size);
-    }
-}
-
 // Makes the whole new value in scratch memory, so that a mistake in it changes nothing.
 static char *make_new_value(qn_lua_call *call, const qn_lua_viewed *at) {
     if ((at->type->traits & QN_TRAIT_MOVES) != 0) {

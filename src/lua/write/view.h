@@ -7,7 +7,19 @@
 // The call's handle is the view. After it on the stack come a key and the value.
 qn_lua_body qn_lua_write_member;
 
-// Marks the value of a whole component's view as changed.
-void qn_lua_mark_changed(const qn_lua_view *view);
+// Marks the value of a whole component's view as changed. That goes through the loop's own world,
+// so that its query does not see the change.
+QN_INLINE void qn_lua_mark_changed(const qn_lua_view *view) {
+    qn_world *world = view->loop->it.world;
+    qn_component component = view->layout->info->component;
+    size_t size = view->layout->size;
+    if (view->kind == QN_LUA_ITEM_COMPONENT) {
+        qn_get_mut_id(world, view->entity, component, size);
+    } else if (view->kind == QN_LUA_ITEM_RESOURCE) {
+        qn_get_resource_mut_id(world, component, size);
+    } else {
+        qn_get_link_mut_id(world, view->entity, component, qn_lua_link_target(view), size);
+    }
+}
 
 #endif
