@@ -264,6 +264,7 @@ static bool approve(const qn_kept_files *read, void *context) {
         a->put_off = true;
         return false;
     }
+    assert(a->watched->files.count == read->count);
     for (size_t i = 0; i < read->count; i++) {
         watched_file *file = &a->watched->files.items[i];
         bool steady = fresh_file(&read->items[i]).seen == file->seen &&

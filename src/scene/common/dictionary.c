@@ -24,7 +24,7 @@ void *qn_dictionary_get(const qn_dictionary *dictionary, const char *key) {
 // The map grows first, so that it always has space for as many keys as the vector has.
 static bool grow(qn_load *load, qn_dictionary *dictionary) {
     // Fourfold, since each growth places every key anew.
-    size_t capacity = QN_MAX((size_t)dictionary->entries.capacity * 4, 16);
+    size_t capacity = QN_MAX((size_t)dictionary->entries.capacity * 4, QN_LOAD_FIRST_CAPACITY);
     return qn_load_allocated(load, qn_map_reserve(load->heap, &dictionary->by_hash, capacity)) &&
            qn_load_reserve(load, &dictionary->entries, capacity);
 }
@@ -33,6 +33,7 @@ void **qn_dictionary_put(qn_load *load, qn_dictionary *dictionary, const char *k
     if (dictionary->entries.count == dictionary->entries.capacity && !grow(load, dictionary)) {
         return NULL;
     }
+    assert(dictionary->by_hash.count <= dictionary->by_hash.mask / 2);
     uint64_t hash = qn_hash_text(key, strlen(key));
     uint32_t latest = qn_map_get(&dictionary->by_hash, hash);
     qn_dictionary_entry *entry = find(dictionary, latest, key);

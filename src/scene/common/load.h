@@ -95,10 +95,16 @@ void *qn_load_resize(qn_load *load, void *block, size_t size);
 typedef QN_VECTOR(char) qn_char_list;
 typedef QN_VECTOR(uint32_t) qn_index_list;
 
-#define qn_load_reserve(load, vector, needed) \
-    qn_load_allocated(load, qn_reserve((load)->heap, vector, needed))
-#define qn_load_push(load, vector, ...) \
-    qn_load_allocated(load, qn_push((load)->heap, vector, (__VA_ARGS__)))
+// A load has many vectors and they are short-lived, so each skips the first few steps of growth.
+#define QN_LOAD_FIRST_CAPACITY 32
+
+#define qn_load_reserve(load, vector, needed)                         \
+    qn_load_allocated(load, (size_t)(needed) <= (vector)->capacity || \
+                                qn_reserve((load)->heap, vector,      \
+                                           QN_MAX((size_t)(needed), QN_LOAD_FIRST_CAPACITY)))
+#define qn_load_push(load, vector, ...)                                                   \
+    qn_load_allocated(load, qn_load_reserve(load, vector, (size_t)(vector)->count + 1) && \
+                                ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 
 // Adds one or more uninitialised items to a vector, and gives the first.
 #define QN_EXTEND(load, vector, added)                                        \
