@@ -11,6 +11,7 @@ void *qn_arena_take_slowly(const qn_heap *heap, qn_arena *arena, size_t size, si
         return NULL;
     }
     size_t needed = size + MOST_PADDING;
+    // Chunks beyond the current one are left from before a reset, and are used again if they fit.
     qn_chunk **place = arena->current == NULL ? &arena->first : &arena->current->next;
     while (*place != NULL && (*place)->size < needed) {
         place = &(*place)->next;

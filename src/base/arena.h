@@ -4,6 +4,8 @@
 
 #include "base/heap.h"
 
+#include <assert.h>
+
 typedef struct qn_chunk {
     struct qn_chunk *next;
     size_t size; // of what follows
@@ -20,9 +22,10 @@ void *qn_arena_take_slowly(const qn_heap *heap, qn_arena *arena, size_t size, si
 
 // Uninitialised memory, or null. `align` is a power of two up to 64.
 QN_INLINE void *qn_arena_take(const qn_heap *heap, qn_arena *arena, size_t size, size_t align) {
+    assert(align > 0 && align <= 64 && (align & (align - 1)) == 0);
     size_t padding = (0 - (uintptr_t)arena->next) & (align - 1);
-    size_t room = (uintptr_t)arena->end - (uintptr_t)arena->next;
-    if (QN_UNLIKELY(size >= room || padding >= room - size)) {
+    size_t left = (uintptr_t)arena->end - (uintptr_t)arena->next;
+    if (QN_UNLIKELY(size >= left || padding >= left - size)) {
         return qn_arena_take_slowly(heap, arena, size, align);
     }
     char *piece = arena->next + padding;

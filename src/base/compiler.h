@@ -4,6 +4,7 @@
 
 #include <quoin/base.h>
 
+#include <assert.h>
 #include <string.h>
 
 #if defined(__GNUC__)
@@ -29,6 +30,7 @@
 #define QN_NO_INDEX UINT32_MAX
 
 #define QN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
 // Whether this is the stress build; see storage/stress.h.
 #ifndef QN_STRESS
 #define QN_STRESS 0
@@ -39,6 +41,7 @@
 
 // `bits` must not be zero.
 QN_INLINE uint32_t qn_lowest_bit(uint64_t bits) {
+    assert(bits != 0);
 #if defined(__GNUC__)
     return (uint32_t)__builtin_ctzll(bits);
 #else
@@ -62,6 +65,7 @@ QN_INLINE bool qn_has_bit(uint64_t bits, uint64_t bit) {
 
 // The bits from `first` up to, but without, `end`, where first < end <= 64.
 QN_INLINE uint64_t qn_bit_range(uint32_t first, uint32_t end) {
+    assert(first < 64 && end > 0 && end <= 64);
     return (UINT64_MAX << first) & (UINT64_MAX >> (64 - end));
 }
 

@@ -1,5 +1,6 @@
 #include "base/heap.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static void *standard_resize(void *block, size_t size, void *context) {
@@ -70,6 +71,7 @@ uint32_t qn_grown_capacity(uint32_t capacity, size_t needed) {
 
 bool qn_heap_grow(const qn_heap *heap, void *items, uint32_t *capacity, size_t needed, size_t size,
                   bool zeroed) {
+    assert(needed > *capacity);
     uint32_t grown = qn_grown_capacity(*capacity, needed);
     char *block;
     memcpy(&block, items, sizeof block);

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <assert.h>
+
 static size_t size_of(const qn_map *map) {
     return map->entries == NULL ? 0 : (size_t)map->mask + 1;
 }
@@ -45,9 +47,12 @@ void qn_map_clear(qn_map *map) {
 }
 
 void qn_map_put(qn_map *map, uint64_t key, uint32_t value) {
+    assert(map->entries != NULL && value != QN_NO_INDEX);
     qn_map_entry *entry = qn_map_place(map, key);
     map->count += entry->value == QN_NO_INDEX;
     *entry = (qn_map_entry){key, value};
+    // A search ends only at a free place.
+    assert(map->count <= map->mask);
 }
 
 void qn_map_remove(qn_map *map, uint64_t key) {

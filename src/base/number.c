@@ -37,6 +37,20 @@ static void trim_zeros(decimal *number) {
     }
 }
 
+// The base that a letter after a leading zero stands for, or zero.
+static unsigned base_of_prefix(char letter) {
+    switch (qn_lower(letter)) {
+    case 'x':
+        return 16;
+    case 'o':
+        return 8;
+    case 'b':
+        return 2;
+    default:
+        return 0;
+    }
+}
+
 // 0x1f, 0o17 or 0b11, up to 64 bits.
 static qn_reading read_prefixed(const char *at, const char *end, unsigned base, decimal *number) {
     uint64_t value = 0;
@@ -72,8 +86,7 @@ static qn_reading read_decimal(const char *text, size_t length, decimal *number)
     number->count = 0;
     number->exponent = 0;
     if (end - at > 2 && at[0] == '0') {
-        int mark = qn_lower(at[1]);
-        unsigned base = mark == 'x' ? 16 : mark == 'o' ? 8 : mark == 'b' ? 2 : 0;
+        unsigned base = base_of_prefix(at[1]);
         if (base != 0) {
             return read_prefixed(at + 2, end, base, number);
         }
@@ -88,6 +101,7 @@ static qn_reading read_decimal(const char *text, size_t length, decimal *number)
         any = true;
         number->exponent -= point;
         if (number->count == MOST_DIGITS) {
+            // Of the digits that are dropped, the last kept one remembers whether any was not zero.
             number->exponent++;
             if (*at != '0') {
                 number->digits[MOST_DIGITS - 1] = '1';

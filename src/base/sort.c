@@ -2,7 +2,10 @@
 
 #include "base/compiler.h"
 
+#include <assert.h>
+
 void qn_merge(const qn_sorter *sorter, void *items, size_t middle, size_t count) {
+    assert(middle <= count);
     if (middle == 0 || middle == count) {
         return;
     }
@@ -13,6 +16,8 @@ void qn_merge(const qn_sorter *sorter, void *items, size_t middle, size_t count)
     if (sorter->compare(right - size, right, sorter->context) <= 0) {
         return;
     }
+    // Only the left half is set aside: the output never overtakes the right one, and what remains
+    // of that is in place already. A tie goes to the left, which keeps the sort stable.
     const char *left = memcpy(sorter->scratch, items, middle * size);
     const char *left_end = left + middle * size;
     while (left < left_end && right < right_end) {

@@ -8,6 +8,7 @@ size_t qn_text_decode(const char *text, size_t length, uint32_t *code) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *at = (const unsigned char *)text;
     *code = length > 0 ? at[0] : 0;
+    // Any byte that cannot begin a longer character is either ASCII or invalid.
     if (*code < 0xC0 || *code >= 0xF8) {
         return length > 0 && *code < 0x80;
     }
@@ -19,7 +20,12 @@ size_t qn_text_decode(const char *text, size_t length, uint32_t *code) {
         }
         *code = *code << 6 | (at[i] & 0x3FU);
     }
-    return *code >= least[size] && *code <= 0x10FFFF && (*code & ~0x7FFU) != 0xD800 ? size : 0;
+    bool overlong = *code < least[size];
+    bool surrogate = (*code & ~0x7FFU) == 0xD800;
+    if (overlong || surrogate || *code > 0x10FFFF) {
+        return 0;
+    }
+    return size;
 }
 
 bool qn_text_is_identifier(const char *text, size_t length) {

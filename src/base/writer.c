@@ -27,11 +27,11 @@ void qn_write_text(qn_writer *writer, const char *text) {
 }
 
 void qn_write_format(qn_writer *writer, const char *format, ...) {
-    size_t room = writer->length < writer->capacity ? writer->capacity - writer->length : 0;
+    size_t left = writer->length < writer->capacity ? writer->capacity - writer->length : 0;
     va_list arguments;
     va_start(arguments, format);
     int length =
-        vsnprintf(room > 0 ? writer->buffer + writer->length : NULL, room, format, arguments);
+        vsnprintf(left > 0 ? writer->buffer + writer->length : NULL, left, format, arguments);
     va_end(arguments);
     writer->length += (size_t)QN_MAX(length, 0);
 }

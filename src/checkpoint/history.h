@@ -7,37 +7,14 @@
 #define QUOIN_CHECKPOINT_HISTORY_H
 
 #include "checkpoint/mirror.h"
-#include "world/core/core.h"
+#include "checkpoint/pending.h"
 
-typedef struct qn_sheet_state {
+// What a checkpoint holds of a rowset, beside its blocks.
+typedef struct qn_rowset_state {
     uint32_t count;
     uint32_t free_link;
     uint32_t link_count;
-} qn_sheet_state;
-
-// Rows that a system had yet to see as changed.
-typedef struct qn_pending_rows {
-    qn_track *const *track;
-    uint64_t rows;
-    uint32_t first;
-    uint32_t member_bit; // of a relation, whose rows are slots
-} qn_pending_rows;
-
-// A system's query that had run.
-typedef struct qn_pending_reader {
-    uint64_t id;
-    uint32_t seen;
-    uint32_t first; // its share of the rows
-    uint32_t end;
-    uint32_t first_missed; // and of the changes of hidden entities
-    uint32_t end_missed;
-} qn_pending_reader;
-
-typedef struct qn_pending {
-    QN_VECTOR(qn_pending_reader) readers; // the furthest behind first
-    QN_VECTOR(qn_pending_rows) rows;
-    QN_VECTOR(qn_map_entry) missed;
-} qn_pending;
+} qn_rowset_state;
 
 struct qn_checkpoint {
     qn_core *core;
@@ -47,9 +24,9 @@ struct qn_checkpoint {
     uint64_t update;     // the mirror's
     uint32_t tick;       // every value that has changed since has a newer stamp
     qn_block *blocks;
-    qn_sheet_state *sheets; // later ones had no rows
-    qn_entity *resources;   // by component, in the order registered
-    uint32_t sheet_count;
+    qn_rowset_state *rowsets; // later ones had no rows
+    qn_entity *resources;     // by component, in the order registered
+    uint32_t rowset_count;
     uint32_t component_count;
     uint32_t free_slot;
     size_t alive;
@@ -63,15 +40,29 @@ typedef struct qn_history {
     qn_checkpoint *refused; // a list through `older`
 } qn_history;
 
-// Makes the store equal a checkpoint, and leaves the `wanted` block of each of the mirror's spots
-// to be shelved. On failure nothing has changed.
-bool qn_rewind(qn_core *core, qn_checkpoint *checkpoint);
+// Null unless the world has a checkpoint that can be restored, and so a mirror.
+QN_INLINE qn_history *qn_history_active(const qn_core *core) {
+    qn_history *history = core->history;
+    return history != NULL && history->newest != NULL ? history : NULL;
+}
 
-// Notes what systems' queries have yet to see.
-bool qn_pending_note(qn_core *core, qn_pending *pending);
+// A rowset that was first mirrored after the checkpoint had no rows then.
+QN_INLINE qn_rowset_state qn_checkpoint_rowset(const qn_checkpoint *checkpoint, uint32_t index) {
+    return index < checkpoint->rowset_count ? checkpoint->rowsets[index] : (qn_rowset_state){0};
+}
 
-// Makes them see just that again, on the same rows. It uses a tick for each reader after `tick`,
-// which must be as new as every stamp.
-void qn_pending_replay(qn_core *core, const qn_pending *pending, uint32_t tick);
+// Frees what a checkpoint holds beside its blocks.
+void qn_checkpoint_free_state(qn_checkpoint *checkpoint);
+
+// Adds a checkpoint whose blocks have been made, as the `wanted` ones of the mirror's dirty blocks.
+void qn_history_push(qn_history *history, qn_checkpoint *checkpoint);
+
+// Makes a checkpoint that the store has been rewound to the newest, and refuses the later ones.
+void qn_history_return_to(qn_history *history, qn_checkpoint *checkpoint);
+
+// These three are hooks; see world/core/checkpoint_hooks.h.
+void qn_history_refuse_all(qn_core *core, const char *why);
+void qn_history_retype(qn_core *core, const qn_info *info, const qn_type *old);
+void qn_history_free(qn_core *core);
 
 #endif

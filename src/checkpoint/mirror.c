@@ -1,229 +1,277 @@
 #include "checkpoint/mirror.h"
 
+#include "checkpoint/block.h"
 #include "storage/tracking/watch.h"
 
 // A sparse set or a relation is watched even without values, which keeps it off the shortest paths,
 // where nothing is touched.
-static bool is_watched(const qn_strip *strip) {
-    return strip->column != NULL && (strip->size > 0 || strip->sheet->kind != QN_SHEET_TABLE);
+static bool is_watched(const qn_mirror_array *array) {
+    return array->column != NULL && (array->size > 0 || array->rowset->kind != QN_ROWSET_TABLE);
 }
 
-void qn_sheet_free(qn_store *store, qn_sheet *sheet) {
+void qn_rowset_free(qn_store *store, qn_rowset *rowset) {
     const qn_heap *heap = &store->heap;
-    for (qn_strip *strip = sheet->strips; strip < sheet->strips + sheet->strip_count; strip++) {
-        for (uint32_t i = 0; i < strip->shelves.capacity; i++) {
-            qn_block_free(heap, strip->shelves.items[i].kept);
+    for (qn_mirror_array *array = rowset->arrays; array < rowset->arrays + rowset->array_count;
+         array++) {
+        for (uint32_t i = 0; i < array->versions.capacity; i++) {
+            qn_block_free(heap, array->versions.items[i].current);
         }
-        while (strip->spare != NULL) {
-            qn_block *block = strip->spare;
-            strip->spare = block->next;
+        while (array->spare != NULL) {
+            qn_block *block = array->spare;
+            array->spare = block->next;
             qn_heap_free(heap, block);
         }
-        if (is_watched(strip)) {
-            qn_unwatch(store, strip->column->info, QN_TRACK_CHANGED);
+        if (is_watched(array)) {
+            qn_unwatch(store, array->column->info, QN_TRACK_CHANGED);
         }
-        qn_heap_free(heap, strip->shelves.items);
-        qn_heap_free(heap, strip->dirty.items);
+        qn_heap_free(heap, array->versions.items);
+        qn_heap_free(heap, array->dirty.items);
     }
-    *sheet->touched = (qn_touched){0};
-    qn_heap_free(heap, sheet);
+    *rowset->touched = (qn_touched){0};
+    qn_heap_free(heap, rowset);
 }
 
-// Gives every strip a shelf and a bit for each block that the store has.
-static bool cover(const qn_heap *heap, qn_sheet *sheet) {
-    size_t blocks = (size_t)*sheet->live_count / QN_BLOCK + 1;
-    bool covered = true;
-    for (uint32_t i = 0; covered && i < sheet->strip_count; i++) {
-        covered = qn_reserve_zeroed(heap, &sheet->strips[i].shelves, blocks) &&
-                  qn_reserve_zeroed(heap, &sheet->strips[i].dirty, blocks / 64 + 1);
+// Gives every array an entry and a dirty bit for each block that the store has.
+static bool cover(const qn_heap *heap, qn_rowset *rowset) {
+    size_t blocks = (size_t)*rowset->live_count / QN_BLOCK + 1;
+    for (uint32_t i = 0; i < rowset->array_count; i++) {
+        qn_mirror_array *array = &rowset->arrays[i];
+        if (!qn_reserve_zeroed(heap, &array->versions, blocks) ||
+            !qn_reserve_zeroed(heap, &array->dirty, blocks / 64 + 1)) {
+            return false;
+        }
+        if (i == 0) {
+            // The store writes to these bits, which may just have moved.
+            rowset->touched->blocks = array->dirty.items;
+            rowset->touched->any = &rowset->dirty;
+        }
     }
-    sheet->touched->blocks = sheet->strips[0].dirty.items;
-    sheet->touched->any = &sheet->dirty;
-    return covered;
+    return true;
+}
+
+// An array is counted only once its column is watched, so that freeing the rowset undoes no more.
+static bool add_columns(qn_store *store, qn_rowset *rowset, qn_column *columns, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        qn_column *column = &columns[i];
+        qn_mirror_array *array = &rowset->arrays[rowset->array_count];
+        *array = (qn_mirror_array){.rowset = rowset,
+                                   .column = column,
+                                   .type = column->info->about.type,
+                                   .size = column->size};
+        if (is_watched(array) && !qn_watch(store, column->info, QN_TRACK_CHANGED)) {
+            return false;
+        }
+        rowset->array_count++;
+    }
+    return true;
 }
 
 // Does nothing for arrays that are mirrored already, or are empty and so equal no mirror at all.
-static bool enrol(qn_mirror *mirror, const qn_sheet *model, uint32_t first_size, qn_column *columns,
-                  uint32_t column_count) {
+static bool add_rowset(qn_mirror *mirror, const qn_rowset *model, uint32_t first_size,
+                       qn_column *columns, uint32_t column_count) {
     qn_store *store = mirror->store;
     if (model->touched->blocks != NULL ||
-        (*model->live_count == 0 && model->kind != QN_SHEET_RECORDS)) {
+        (*model->live_count == 0 && model->kind != QN_ROWSET_RECORDS)) {
         return true;
     }
-    qn_sheet *sheet = qn_heap_zeroed(&store->heap, 1,
-                                     sizeof *sheet + ((size_t)column_count + 1) * sizeof(qn_strip));
-    if (sheet == NULL) {
+    qn_rowset *rowset = qn_heap_zeroed(
+        &store->heap, 1, sizeof *rowset + ((size_t)column_count + 1) * sizeof(qn_mirror_array));
+    if (rowset == NULL) {
         return false;
     }
-    memcpy(sheet, model, sizeof *sheet);
-    sheet->strips[sheet->strip_count++] = (qn_strip){.sheet = sheet, .size = first_size};
-    bool made = true;
-    for (uint32_t i = 0; made && i < column_count; i++) {
-        qn_column *column = &columns[i];
-        qn_strip *strip = &sheet->strips[sheet->strip_count];
-        *strip = (qn_strip){.sheet = sheet,
-                            .column = column,
-                            .type = column->info->about.type,
-                            .size = column->size};
-        made = !is_watched(strip) || qn_watch(store, column->info, QN_TRACK_CHANGED);
-        sheet->strip_count += made;
-    }
-    if (!made || !cover(&store->heap, sheet) || !qn_push(&store->heap, &mirror->sheets, sheet)) {
-        qn_sheet_free(store, sheet);
+    memcpy(rowset, model, sizeof *rowset);
+    rowset->arrays[rowset->array_count++] = (qn_mirror_array){.rowset = rowset, .size = first_size};
+    if (!add_columns(store, rowset, columns, column_count) || !cover(&store->heap, rowset) ||
+        !qn_push(&store->heap, &mirror->rowsets, rowset)) {
+        qn_rowset_free(store, rowset);
         return false;
     }
     return true;
 }
 
-static bool enrol_outsider(qn_mirror *mirror, qn_info *info) {
+static bool add_outsider(qn_mirror *mirror, qn_info *info) {
     qn_sparse *sparse = info->sparse;
     if (sparse != NULL) {
-        qn_sheet set = {.kind = QN_SHEET_SPARSE,
-                        .info = info,
-                        .touched = &sparse->touched,
-                        .live_count = &sparse->set.count,
-                        .array = &sparse->set.entities};
-        return enrol(mirror, &set, sizeof(qn_entity), &sparse->column, 1);
+        qn_rowset set = {.kind = QN_ROWSET_SPARSE,
+                         .info = info,
+                         .touched = &sparse->touched,
+                         .live_count = &sparse->set.count,
+                         .owners = &sparse->set.entities};
+        return add_rowset(mirror, &set, sizeof(qn_entity), &sparse->column, 1);
     }
     qn_links *links = info->links;
-    qn_sheet pool = {.kind = QN_SHEET_LINKS,
-                     .info = info,
-                     .touched = &links->touched,
-                     .live_count = &links->pool.count,
-                     .array = &links->pool.items};
-    qn_sheet ends = {.kind = QN_SHEET_ENDS,
-                     .info = info,
-                     .touched = &links->touched_ends,
-                     .live_count = &links->ends.capacity,
-                     .array = &links->ends.items};
-    return enrol(mirror, &pool, sizeof(qn_link), &links->data, 1) &&
-           (links->pool.count == 0 || enrol(mirror, &ends, sizeof(qn_ends), NULL, 0));
+    qn_rowset pool = {.kind = QN_ROWSET_LINKS,
+                      .info = info,
+                      .touched = &links->touched,
+                      .live_count = &links->pool.count,
+                      .owners = &links->pool.items};
+    qn_rowset ends = {.kind = QN_ROWSET_ENDS,
+                      .info = info,
+                      .touched = &links->touched_ends,
+                      .live_count = &links->ends.capacity,
+                      .owners = &links->ends.items};
+    if (!add_rowset(mirror, &pool, sizeof(qn_link), &links->data, 1)) {
+        return false;
+    }
+    // Until there has been a link, the ends are all zero.
+    return links->pool.count == 0 || add_rowset(mirror, &ends, sizeof(qn_ends), NULL, 0);
 }
 
-static bool enrol_all(qn_mirror *mirror) {
+static bool add_all(qn_mirror *mirror) {
     const qn_store *store = mirror->store;
-    bool made = true;
-    for (uint32_t i = 0; made && i < store->tables.listed.count; i++) {
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
         qn_table *table = store->tables.listed.items[i];
-        qn_sheet rows = {.kind = QN_SHEET_TABLE,
-                         .table = table,
-                         .touched = &table->touched,
-                         .live_count = &table->count,
-                         .array = &table->entities};
-        made = enrol(mirror, &rows, sizeof(qn_entity), table->columns, table->column_count);
+        qn_rowset rows = {.kind = QN_ROWSET_TABLE,
+                          .table = table,
+                          .touched = &table->touched,
+                          .live_count = &table->count,
+                          .owners = &table->entities};
+        if (!add_rowset(mirror, &rows, sizeof(qn_entity), table->columns, table->column_count)) {
+            return false;
+        }
     }
-    for (uint32_t i = 0; made && i < store->infos.outsiders.count; i++) {
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
         qn_info *info = store->infos.outsiders.items[i];
-        made = info->about.is.transient || enrol_outsider(mirror, info);
+        if (!info->about.is.transient && !add_outsider(mirror, info)) {
+            return false;
+        }
     }
-    return made;
+    return true;
 }
 
 bool qn_mirror_init(qn_mirror *mirror, qn_store *store) {
     *mirror = (qn_mirror){.store = store};
-    qn_sheet records = {.kind = QN_SHEET_RECORDS,
-                        .touched = &store->slots.touched,
-                        .live_count = &store->index.record_count,
-                        .array = &store->index.records};
+    qn_rowset records = {.kind = QN_ROWSET_RECORDS,
+                         .touched = &store->slots.touched,
+                         .live_count = &store->index.record_count,
+                         .owners = &store->index.records};
     return qn_tick_keep(store, &mirror->seen) &&
-           enrol(mirror, &records, sizeof(qn_record_), NULL, 0);
+           add_rowset(mirror, &records, sizeof(qn_record_), NULL, 0);
 }
 
 void qn_mirror_free(qn_mirror *mirror) {
-    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
-        qn_sheet_free(mirror->store, mirror->sheets.items[i]);
+    for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
+        qn_rowset_free(mirror->store, mirror->rowsets.items[i]);
     }
     qn_tick_drop(mirror->store, &mirror->seen);
-    qn_heap_free(&mirror->store->heap, mirror->sheets.items);
-    qn_heap_free(&mirror->store->heap, mirror->spots.items);
+    qn_heap_free(&mirror->store->heap, mirror->rowsets.items);
+    qn_heap_free(&mirror->store->heap, mirror->dirty_blocks.items);
 }
 
-void qn_strip_mark_between(qn_strip *strip, uint32_t count, uint32_t other) {
+void qn_mirror_array_mark_between(qn_mirror_array *array, uint32_t count, uint32_t other) {
+    if (count == other) {
+        return;
+    }
     uint32_t last = (QN_MAX(count, other) - 1) / QN_BLOCK;
-    for (uint32_t i = QN_MIN(count, other) / QN_BLOCK; count != other && i <= last; i++) {
-        qn_strip_mark(strip, i);
+    for (uint32_t i = QN_MIN(count, other) / QN_BLOCK; i <= last; i++) {
+        qn_mirror_array_mark(array, i);
     }
 }
 
-static void mark_written_rows(qn_strip *strip, uint32_t since) {
-    const qn_track *track = strip->column->tracks[QN_TRACK_CHANGED];
-    uint32_t count = *strip->sheet->live_count;
-    for (uint32_t first = 0;
-         count > 0 && (first = qn_track_skip_groups(track, first, count, since)) < count;
-         first += QN_GROUP) {
+// A group of stamps and a word of dirty bits both stand for 64 blocks, so one is the other's mask.
+static void mark_written_rows(qn_mirror_array *array, uint32_t since) {
+    const qn_track *track = array->column->tracks[QN_TRACK_CHANGED];
+    uint32_t count = *array->rowset->live_count;
+    if (count == 0) {
+        return;
+    }
+    uint32_t first = qn_track_skip_groups(track, 0, count, since);
+    while (first < count) {
         uint32_t blocks = QN_MIN((count - first + QN_BLOCK - 1) / QN_BLOCK, 64);
-        strip->dirty.items[first / QN_GROUP] |=
+        array->dirty.items[first / QN_GROUP] |=
             qn_track_newer_blocks(track, first, qn_bit_range(0, blocks), since);
-        strip->sheet->dirty = true;
+        array->rowset->dirty = true;
+        first = qn_track_skip_groups(track, first + QN_GROUP, count, since);
     }
 }
 
 // The stamps of links' data go by source.
-static void mark_written_links(const qn_sheet *sheet, uint32_t since) {
-    const qn_links *links = sheet->info->links;
+static void mark_written_links(const qn_rowset *rowset, uint32_t since) {
+    const qn_links *links = rowset->info->links;
     const qn_track *track = links->tracks[QN_TRACK_CHANGED];
     uint32_t end = links->ends.capacity;
-    for (uint32_t slot = 0; (slot = qn_track_next(track, slot, end, since)) < end; slot++) {
+    QN_FOR_NEWER_ROWS(slot, track, end, since) {
         QN_FOR_LINKS(link, links, slot, QN_TARGETS) {
-            qn_touch(sheet->touched, link);
+            qn_touch(rowset->touched, link);
         }
     }
 }
 
-// An entity's record has changed if it has left a row or come to one.
-static void mark_records(const qn_store *store, qn_strip *strip, uint32_t index) {
-    const qn_block *block = strip->shelves.items[index].kept;
+// Moving a row rewrites records without touching them, to keep that path short. So the records that
+// changed are found here: they are those of the entities that left a row of a table, or came to
+// one.
+static void mark_records(const qn_store *store, qn_mirror_array *entities, uint32_t index) {
+    const qn_table *table = entities->rowset->table;
+    const qn_block *block = entities->versions.items[index].current;
     uint32_t had = block == NULL ? 0 : block->rows;
-    uint32_t has = qn_rows_in_block(strip->sheet->table->count, index);
+    uint32_t has = qn_rows_in_block(table->count, index);
     for (uint32_t row = 0; row < QN_MAX(had, has); row++) {
         qn_entity before = row < had ? ((const qn_entity *)block->data)[row] : 0;
-        qn_entity now = row < has ? strip->sheet->table->entities[index * QN_BLOCK + row] : 0;
-        if (before != now) {
-            qn_touch(&store->slots.touched, before != 0 ? qn_entity_slot(before) : QN_NO_INDEX);
-            qn_touch(&store->slots.touched, now != 0 ? qn_entity_slot(now) : QN_NO_INDEX);
+        qn_entity now = row < has ? table->entities[index * QN_BLOCK + row] : 0;
+        if (before == now) {
+            continue;
+        }
+        if (before != 0) {
+            qn_touch(&store->slots.touched, qn_entity_slot(before));
+        }
+        if (now != 0) {
+            qn_touch(&store->slots.touched, qn_entity_slot(now));
         }
     }
 }
 
-static void survey_sheet(const qn_mirror *mirror, qn_sheet *sheet) {
-    qn_strip *first = sheet->strips;
-    qn_strip_mark_between(first, sheet->touched->rows, *sheet->live_count);
-    for (qn_strip *strip = first + 1; strip < first + sheet->strip_count; strip++) {
-        if (strip->size > 0 && sheet->kind == QN_SHEET_LINKS) {
-            mark_written_links(sheet, mirror->seen);
-        } else if (strip->size > 0) {
-            mark_written_rows(strip, mirror->seen);
+static void scan_rowset(const qn_mirror *mirror, qn_rowset *rowset) {
+    qn_mirror_array *owners = &rowset->arrays[0];
+    // Appending rows touches nothing, so what lies beyond either count is marked here.
+    qn_mirror_array_mark_between(owners, rowset->touched->rows, *rowset->live_count);
+    for (uint32_t i = 1; i < rowset->array_count; i++) {
+        qn_mirror_array *array = &rowset->arrays[i];
+        if (array->size == 0) {
+            continue;
+        }
+        if (rowset->kind == QN_ROWSET_LINKS) {
+            mark_written_links(rowset, mirror->seen);
+        } else {
+            mark_written_rows(array, mirror->seen);
         }
     }
-    uint32_t words = sheet->table != NULL && sheet->dirty ? first->dirty.capacity : 0;
-    for (uint32_t word = 0; word < words; word++) {
-        QN_FOR_BITS(bit, first->dirty.items[word]) {
-            mark_records(mirror->store, first, word * 64 + (uint32_t)bit);
+    if (rowset->kind != QN_ROWSET_TABLE || !rowset->dirty) {
+        return;
+    }
+    for (uint32_t word = 0; word < owners->dirty.capacity; word++) {
+        QN_FOR_BITS(bit, owners->dirty.items[word]) {
+            mark_records(mirror->store, owners, word * 64 + (uint32_t)bit);
         }
     }
 }
 
-bool qn_mirror_survey(qn_mirror *mirror) {
-    qn_notes_settle(mirror->store);
-    qn_loans_settle(mirror->store);
-    qn_loans_stamp_hooked(mirror->store);
-    bool covered = qn_slots_reserve(mirror->store, 0) && enrol_all(mirror);
-    for (uint32_t i = 0; covered && i < mirror->sheets.count; i++) {
-        covered = cover(&mirror->store->heap, mirror->sheets.items[i]);
-        if (covered) {
-            survey_sheet(mirror, mirror->sheets.items[i]);
-        }
+bool qn_mirror_scan(qn_mirror *mirror) {
+    qn_store *store = mirror->store;
+    // Some writes have no stamp yet: the inlined ones, and those made through lent pointers.
+    qn_notes_settle(store);
+    qn_loans_settle(store);
+    qn_loans_stamp_hooked(store);
+
+    // Every slot that has been handed out needs its record, or a restore would hand it out again.
+    if (!qn_slots_reserve(store, 0) || !add_all(mirror)) {
+        return false;
     }
-    return covered;
+    for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
+        if (!cover(&store->heap, mirror->rowsets.items[i])) {
+            return false;
+        }
+        scan_rowset(mirror, mirror->rowsets.items[i]);
+    }
+    return true;
 }
 
 // Where rows have come or gone, every column differs.
-static bool list_strip(qn_mirror *mirror, qn_strip *strip) {
-    const qn_strip *first = strip->sheet->strips;
-    for (uint32_t word = 0; word < QN_MIN(strip->dirty.capacity, first->dirty.capacity); word++) {
-        QN_FOR_BITS(bit, strip->dirty.items[word] | first->dirty.items[word]) {
-            if (!qn_push(&mirror->store->heap, &mirror->spots,
-                         ((qn_spot){strip, word * 64 + (uint32_t)bit}))) {
+static bool list_array(qn_mirror *mirror, qn_mirror_array *array) {
+    const qn_mirror_array *first = array->rowset->arrays;
+    for (uint32_t word = 0; word < QN_MIN(array->dirty.capacity, first->dirty.capacity); word++) {
+        QN_FOR_BITS(bit, array->dirty.items[word] | first->dirty.items[word]) {
+            if (!qn_push(&mirror->store->heap, &mirror->dirty_blocks,
+                         ((qn_block_ref){array, word * 64 + (uint32_t)bit}))) {
                 return false;
             }
         }
@@ -232,22 +280,27 @@ static bool list_strip(qn_mirror *mirror, qn_strip *strip) {
 }
 
 bool qn_mirror_list(qn_mirror *mirror) {
-    mirror->spots.count = 0;
-    bool listed = true;
-    for (uint32_t i = 0; listed && i < mirror->sheets.count; i++) {
-        qn_sheet *sheet = mirror->sheets.items[i];
-        for (uint32_t j = 0; listed && sheet->dirty && j < sheet->strip_count; j++) {
-            listed = list_strip(mirror, &sheet->strips[j]);
+    mirror->dirty_blocks.count = 0;
+    for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
+        qn_rowset *rowset = mirror->rowsets.items[i];
+        if (!rowset->dirty) {
+            continue;
+        }
+        for (uint32_t j = 0; j < rowset->array_count; j++) {
+            if (!list_array(mirror, &rowset->arrays[j])) {
+                return false;
+            }
         }
     }
-    return listed;
+    return true;
 }
 
 void qn_mirror_settle(qn_mirror *mirror, uint32_t tick) {
-    for (uint32_t i = 0; i < mirror->spots.count; i++) {
-        qn_spot spot = mirror->spots.items[i];
-        spot.strip->dirty.items[spot.index / 64] = 0;
-        spot.strip->sheet->dirty = false;
+    for (uint32_t i = 0; i < mirror->dirty_blocks.count; i++) {
+        qn_block_ref ref = mirror->dirty_blocks.items[i];
+        // Every dirty block is in the list, so whole words can be cleared.
+        ref.array->dirty.items[ref.index / 64] = 0;
+        ref.array->rowset->dirty = false;
     }
     mirror->seen = tick;
 }

@@ -1,126 +1,175 @@
-// Carrying the changes that systems have yet to see across a restore.
-//
-// Ticks never go back, so each system's query is moved to a new tick above all that the restore
-// stamps, in its old order among the others, and its pending rows are stamped just above that.
-#include "checkpoint/history.h"
+#include "checkpoint/pending.h"
+
 #include "storage/tracking/watch.h"
 
-typedef struct noting {
+#include <assert.h>
+
+typedef struct pending_noter {
     qn_store *store;
     qn_pending *pending;
+    bool failed;
+    // Of the change term whose rows are being noted:
     qn_track_kind kind;
     uint32_t since;
     uint32_t member_bit;
-    bool failed;
-} noting;
+} pending_noter;
 
-static void note_track(noting *n, qn_track *const *track, uint32_t count) {
-    for (uint32_t row = 0;
-         !n->failed && (row = qn_track_next(*track, row, count, n->since)) < count;) {
+// Notes the rows that are newer than `since`, a block at a time.
+static bool note_track(const pending_noter *noter, qn_track *const *track, uint32_t count) {
+    uint32_t row = qn_track_next(*track, 0, count, noter->since);
+    while (row < count) {
         uint32_t first = row / QN_BLOCK * QN_BLOCK;
-        uint64_t care =
-            count - first < QN_BLOCK ? (UINT64_C(1) << (count - first)) - 1 : UINT64_MAX;
-        qn_pending_rows rows = {track, qn_track_newer_rows(*track, first, care, n->since), first,
-                                n->member_bit};
-        n->failed = !qn_push(&n->store->heap, &n->pending->rows, rows);
-        row = first + QN_BLOCK;
+        uint64_t care = qn_bit_range(0, QN_MIN(count - first, QN_BLOCK));
+        qn_pending_rows rows = {.track = track,
+                                .rows = qn_track_newer_rows(*track, first, care, noter->since),
+                                .first = first,
+                                .member_bit = noter->member_bit};
+        if (!qn_push(&noter->store->heap, &noter->pending->rows, rows)) {
+            return false;
+        }
+        row = qn_track_next(*track, first + QN_BLOCK, count, noter->since);
     }
-}
-
-static bool note_column(qn_column *column, const qn_rows_in_use *used, void *context) {
-    noting *n = context;
-    note_track(n, &column->tracks[n->kind], used->count);
     return true;
 }
 
-static void note_missed(noting *n, const qn_map *missed) {
-    for (uint32_t i = 0; !n->failed && missed->count > 0 && i <= missed->mask; i++) {
-        if (missed->entries[i].value != QN_NO_INDEX) {
-            n->failed = !qn_push(&n->store->heap, &n->pending->missed, missed->entries[i]);
-        }
-    }
+static bool note_column(qn_column *column, const qn_rows_in_use *used, void *context) {
+    const pending_noter *noter = context;
+    return note_track(noter, &column->tracks[noter->kind], used->count);
 }
 
-static void note_reader(const qn_reader *reader, void *context) {
-    noting *n = context;
-    qn_pending *pending = n->pending;
-    // One that has never run sees everything, and will again.
-    if (*reader->seen == 0) {
-        return;
+static bool note_watcher(pending_noter *noter, const qn_watcher *watcher) {
+    const qn_info *info = watcher->info;
+    if (info->about.is.transient) {
+        return true;
     }
+    noter->kind = watcher->kind;
+    if (info->links != NULL) {
+        noter->member_bit = info->member_bit;
+        return note_track(noter, &info->links->tracks[watcher->kind], info->links->ends.capacity);
+    }
+    noter->member_bit = 0;
+    return qn_store_each_column(info, noter->store, note_column, noter);
+}
+
+static bool note_missed(const pending_noter *noter, const qn_map *missed) {
+    if (missed->count == 0) {
+        return true;
+    }
+    for (uint32_t i = 0; i <= missed->mask; i++) {
+        qn_map_entry entry = missed->entries[i];
+        if (entry.value != QN_NO_INDEX &&
+            !qn_push(&noter->store->heap, &noter->pending->missed, entry)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Keeps the readers in the order of their ticks.
+static bool insert_reader(const qn_heap *heap, qn_pending *pending, qn_pending_reader reader) {
+    if (!qn_push(heap, &pending->readers, reader)) {
+        return false;
+    }
+    qn_pending_reader *readers = pending->readers.items;
+    uint32_t place = pending->readers.count - 1;
+    while (place > 0 && readers[place - 1].seen > reader.seen) {
+        readers[place] = readers[place - 1];
+        place--;
+    }
+    readers[place] = reader;
+    return true;
+}
+
+static bool note_reader(pending_noter *noter, const qn_reader *reader) {
+    qn_pending *pending = noter->pending;
     qn_pending_reader noted = {.id = reader->id,
                                .seen = *reader->seen,
                                .first = pending->rows.count,
                                .first_missed = pending->missed.count};
-    note_missed(n, &reader->missed->entities);
-    noted.end_missed = pending->missed.count;
-    n->since = noted.seen;
+    if (!note_missed(noter, &reader->missed->entities)) {
+        return false;
+    }
+    noter->since = noted.seen;
     for (uint32_t i = 0; i < reader->watcher_count; i++) {
-        const qn_info *info = reader->watchers[i].info;
-        n->kind = reader->watchers[i].kind;
-        n->member_bit = info->links != NULL ? info->member_bit : 0;
-        if (!info->about.is.transient && info->links != NULL) {
-            note_track(n, &info->links->tracks[n->kind], info->links->ends.capacity);
-        } else if (!info->about.is.transient) {
-            qn_store_each_column(info, n->store, note_column, n);
+        if (!note_watcher(noter, &reader->watchers[i])) {
+            return false;
         }
     }
     noted.end = pending->rows.count;
-    n->failed = n->failed || !qn_push(&n->store->heap, &pending->readers, noted);
-    qn_pending_reader *readers = pending->readers.items;
-    for (uint32_t i = pending->readers.count - 1; !n->failed && i > 0; i--) {
-        if (readers[i - 1].seen <= noted.seen) {
-            break;
-        }
-        readers[i] = readers[i - 1];
-        readers[i - 1] = noted;
+    noted.end_missed = pending->missed.count;
+    return insert_reader(&noter->store->heap, pending, noted);
+}
+
+static void visit_reader(const qn_reader *reader, void *context) {
+    pending_noter *noter = context;
+    // One that has never run sees everything, and will again.
+    if (!noter->failed && *reader->seen != 0) {
+        noter->failed = !note_reader(noter, reader);
     }
 }
 
 bool qn_pending_note(qn_core *core, qn_pending *pending) {
-    noting n = {.store = &core->store, .pending = pending};
+    pending_noter noter = {.store = &core->store, .pending = pending};
     if (core->queries.each_system_reader != NULL) {
-        core->queries.each_system_reader(core, note_reader, &n);
+        core->queries.each_system_reader(core, visit_reader, &noter);
     }
-    return !n.failed;
+    return !noter.failed;
 }
 
-typedef struct replaying {
+void qn_pending_free(const qn_heap *heap, qn_pending *pending) {
+    qn_heap_free(heap, pending->readers.items);
+    qn_heap_free(heap, pending->rows.items);
+    qn_heap_free(heap, pending->missed.items);
+}
+
+typedef struct pending_replay {
     const qn_pending *pending;
     uint32_t tick;
-} replaying;
+} pending_replay;
 
 // What is transient is not restored, so what is pending of it now must stay so.
 static void keep_pending(const qn_watcher *watcher, uint32_t since, uint32_t tick) {
     const qn_links *links = watcher->info->links;
     const qn_sparse *sparse = watcher->info->sparse;
-    qn_track *track = (links != NULL ? links->tracks : sparse->column.tracks)[watcher->kind];
+    assert(links != NULL || sparse != NULL);
+    qn_track *track =
+        links != NULL ? links->tracks[watcher->kind] : sparse->column.tracks[watcher->kind];
     uint32_t count = links != NULL ? links->ends.capacity : sparse->set.count;
-    for (uint32_t row = 0; (row = qn_track_next(track, row, count, since)) < count; row++) {
+    QN_FOR_NEWER_ROWS(row, track, count, since) {
         qn_track_mark(track, row, tick);
     }
 }
 
+static uint32_t find_reader(const qn_pending *pending, uint64_t id) {
+    for (uint32_t i = 0; i < pending->readers.count; i++) {
+        if (pending->readers.items[i].id == id) {
+            return i;
+        }
+    }
+    return QN_NO_INDEX;
+}
+
 static void move_reader(const qn_reader *reader, void *context) {
-    const replaying *r = context;
-    uint32_t seen = 0;
+    const pending_replay *replay = context;
     if (reader->missed->entities.count > 0) {
         qn_map_clear(&reader->missed->entities);
     }
     reader->missed->look_again = true;
-    for (uint32_t i = 0; i < r->pending->readers.count; i++) {
-        const qn_pending_reader *noted = &r->pending->readers.items[i];
-        if (noted->id != reader->id) {
-            continue;
-        }
-        seen = r->tick + i;
-        // The map has held these before, so it has the room.
-        for (uint32_t j = noted->first_missed; j < noted->end_missed; j++) {
-            const qn_map_entry *entry = &r->pending->missed.items[j];
-            qn_map_put(&reader->missed->entities, entry->key, entry->value);
-        }
+
+    uint32_t place = find_reader(replay->pending, reader->id);
+    if (place == QN_NO_INDEX) {
+        // It had not run when the checkpoint was taken, so it sees everything again.
+        *reader->seen = 0;
+        return;
     }
-    for (uint32_t i = 0; seen != 0 && i < reader->watcher_count; i++) {
+    // The map has held these before, so it has the room.
+    const qn_pending_reader *noted = &replay->pending->readers.items[place];
+    for (uint32_t i = noted->first_missed; i < noted->end_missed; i++) {
+        const qn_map_entry *entry = &replay->pending->missed.items[i];
+        qn_map_put(&reader->missed->entities, entry->key, entry->value);
+    }
+    uint32_t seen = replay->tick + place;
+    for (uint32_t i = 0; i < reader->watcher_count; i++) {
         if (reader->watchers[i].info->about.is.transient) {
             keep_pending(&reader->watchers[i], *reader->seen, seen + 1);
         }
@@ -128,21 +177,29 @@ static void move_reader(const qn_reader *reader, void *context) {
     *reader->seen = seen;
 }
 
+static void stamp_rows(qn_store *store, const qn_pending_rows *rows, uint32_t tick) {
+    if (*rows->track != NULL) {
+        qn_track_mark_rows(*rows->track, rows->first, rows->rows, tick);
+    }
+    if (rows->member_bit == 0) {
+        return;
+    }
+    // Only a member's despawn clears its stamps, and a revived one may have no link left.
+    QN_FOR_BITS(row, rows->rows) {
+        store->slots.members.items[rows->first + row] |= rows->member_bit;
+    }
+}
+
 void qn_pending_replay(qn_core *core, const qn_pending *pending, uint32_t tick) {
+    // Reader `i` gets the tick `tick + i`, and its rows the next. Those before it then see its rows
+    // too, which is right: they were further behind.
     for (uint32_t i = 0; i < pending->readers.count; i++) {
         const qn_pending_reader *reader = &pending->readers.items[i];
         for (uint32_t j = reader->first; j < reader->end; j++) {
-            const qn_pending_rows *rows = &pending->rows.items[j];
-            if (*rows->track != NULL) {
-                qn_track_mark_rows(*rows->track, rows->first, rows->rows, tick + i + 1);
-            }
-            // Only a member's despawn clears its stamps, and a revived one may have no link left.
-            QN_FOR_BITS(row, rows->member_bit != 0 ? rows->rows : 0) {
-                core->store.slots.members.items[rows->first + row] |= rows->member_bit;
-            }
+            stamp_rows(&core->store, &pending->rows.items[j], tick + i + 1);
         }
     }
     if (core->queries.each_system_reader != NULL) {
-        core->queries.each_system_reader(core, move_reader, &(replaying){pending, tick});
+        core->queries.each_system_reader(core, move_reader, &(pending_replay){pending, tick});
     }
 }

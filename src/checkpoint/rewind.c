@@ -1,31 +1,50 @@
-// Carrying out a restore. No array ever shrinks, so there is room for all that a checkpoint holds.
 #include "checkpoint/rewind.h"
 
+#include "checkpoint/rewind_plan.h"
 #include "storage/tracking/watch.h"
 #include "type/life.h"
 #include "world/transaction/despawn.h"
 
-// Takes the entities or links that leave a block out of the indexes that lead to it.
-static void vacate(qn_store *store, const qn_job *job) {
-    const qn_strip *strip = job->spot.strip;
-    const qn_sheet *sheet = strip->sheet;
-    if (strip->column != NULL) {
-        QN_FOR_BITS(row, qn_strip_owns(strip) ? (job->moved | job->written) & job->used : 0) {
-            qn_life_end(&store->heap, strip->type, qn_spot_live(job->spot) + row * strip->size);
-        }
+#include <assert.h>
+
+// Ends the values of a column's block that the restore replaces or drops.
+static void end_values(const qn_heap *heap, const qn_block_change *change) {
+    const qn_mirror_array *array = change->ref.array;
+    if (!qn_mirror_array_owns(array)) {
         return;
     }
-    QN_FOR_BITS(bit, sheet->kind == QN_SHEET_RECORDS ? job->moved : job->moved & job->used) {
-        uint32_t row = job->spot.index * QN_BLOCK + (uint32_t)bit;
-        if (sheet->kind == QN_SHEET_RECORDS) {
-            store->slots.incarnations.items[row]++;
-        } else if (sheet->kind == QN_SHEET_SPARSE) {
-            const qn_sparse_ *set = &sheet->info->sparse->set;
-            set->rows.items[qn_entity_slot(set->entities[row])] = 0;
-        } else if (sheet->kind == QN_SHEET_LINKS && sheet->info->about.is.many) {
-            qn_links *links = sheet->info->links;
-            qn_map_remove(&links->pairs, qn_link_pair(qn_link_at(links, row)));
+    QN_FOR_BITS(row, (change->moved | change->written) & change->used) {
+        qn_life_end(heap, array->type, qn_block_in_store(change->ref) + row * array->size);
+    }
+}
+
+// Takes the entities or links that leave a block out of the indexes that lead to it.
+static void unindex_rows(qn_store *store, const qn_block_change *change) {
+    const qn_rowset *rowset = change->ref.array->rowset;
+    uint32_t first = change->ref.index * QN_BLOCK;
+    if (rowset->kind == QN_ROWSET_RECORDS) {
+        // A handle can come back to life, so its generation no longer tells one stay from another.
+        QN_FOR_BITS(row, change->moved) {
+            store->slots.incarnations.items[first + row]++;
         }
+    } else if (rowset->kind == QN_ROWSET_SPARSE) {
+        const qn_sparse_ *set = &rowset->info->sparse->set;
+        QN_FOR_BITS(row, change->moved & change->used) {
+            set->rows.items[qn_entity_slot(set->entities[first + row])] = 0;
+        }
+    } else if (rowset->kind == QN_ROWSET_LINKS && rowset->info->about.is.many) {
+        qn_links *links = rowset->info->links;
+        QN_FOR_BITS(row, change->moved & change->used) {
+            qn_map_remove(&links->pairs, qn_link_pair(qn_link_at(links, first + (uint32_t)row)));
+        }
+    }
+}
+
+static void vacate(qn_store *store, const qn_block_change *change) {
+    if (change->ref.array->column != NULL) {
+        end_values(&store->heap, change);
+    } else {
+        unindex_rows(store, change);
     }
 }
 
@@ -45,75 +64,82 @@ static void index_row(qn_store *store, const qn_info *info, uint32_t row) {
 }
 
 // The ends stay as many as they have become, and the marks that were copied with them are stale.
-static void fill_ends(const qn_job *job) {
-    QN_FOR_BITS(row, job->used) {
-        qn_ends *ends = (qn_ends *)qn_spot_live(job->spot) + row;
-        *ends = qn_has_bit(qn_job_wanted(job), row) ? ((const qn_ends *)job->block->data)[row]
-                                                    : (qn_ends){0};
+static void fill_ends(const qn_block_change *change) {
+    QN_FOR_BITS(row, change->used) {
+        qn_ends *ends = (qn_ends *)qn_block_in_store(change->ref) + row;
+        *ends = qn_has_bit(qn_wanted_rows(change), row)
+                    ? ((const qn_ends *)change->block->data)[row]
+                    : (qn_ends){0};
         ends->mark = 0;
     }
 }
 
-static void stamp_rows(const qn_job *job, uint32_t tick) {
-    qn_track *const *tracks = job->spot.strip->column->tracks;
-    uint32_t first = job->spot.index * QN_BLOCK;
-    for (int kind = 0; job->stamps != NULL && kind < QN_COLUMN_TRACKS; kind++) {
-        QN_FOR_BITS(row, tracks[kind] != NULL ? job->moved & qn_job_wanted(job) : 0) {
-            qn_track_put(tracks[kind], first + (uint32_t)row, job->stamps[row][kind]);
+static void stamp_rows(const qn_block_change *change, uint32_t tick) {
+    qn_track *const *tracks = change->ref.array->column->tracks;
+    uint32_t first = change->ref.index * QN_BLOCK;
+    if (change->stamps != NULL) {
+        for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+            if (tracks[kind] == NULL) {
+                continue;
+            }
+            QN_FOR_BITS(row, change->moved & qn_wanted_rows(change)) {
+                qn_track_put(tracks[kind], first + (uint32_t)row, change->stamps[row][kind]);
+            }
         }
     }
-    if (job->written != 0) {
-        qn_track_mark_rows(tracks[QN_TRACK_CHANGED], first, job->written, tick);
+    if (change->written != 0) {
+        qn_track_mark_rows(tracks[QN_TRACK_CHANGED], first, change->written, tick);
     }
 }
 
-static void fill(const qn_rewind_plan *plan, const qn_job *job) {
-    const qn_strip *strip = job->spot.strip;
-    const qn_sheet *sheet = strip->sheet;
-    if (sheet->kind == QN_SHEET_ENDS) {
-        fill_ends(job);
+static void fill(const qn_rewind_plan *plan, const qn_block_change *change) {
+    const qn_mirror_array *array = change->ref.array;
+    const qn_rowset *rowset = array->rowset;
+    if (rowset->kind == QN_ROWSET_ENDS) {
+        fill_ends(change);
         return;
     }
-    if (job->block != NULL && !qn_strip_owns(strip)) {
-        memcpy(qn_spot_live(job->spot), job->block->data, (size_t)job->block->rows * strip->size);
+    if (change->block != NULL && !qn_mirror_array_owns(array)) {
+        // Rows that have not changed get the same bytes again, which is quicker than picking rows.
+        memcpy(qn_block_in_store(change->ref), change->block->data,
+               (size_t)change->block->rows * array->size);
+    } else if (change->values != NULL) {
+        QN_FOR_BITS(row, qn_replaced_rows(change)) {
+            size_t offset = (size_t)row * array->size;
+            qn_life_move(array->type, qn_block_in_store(change->ref) + offset,
+                         change->values + offset);
+        }
     }
-    QN_FOR_BITS(row, job->values != NULL ? (job->moved | job->written) & qn_job_wanted(job) : 0) {
-        size_t offset = (size_t)row * strip->size;
-        qn_life_move(strip->type, qn_spot_live(job->spot) + offset, job->values + offset);
-    }
-    if (strip->column != NULL && sheet->kind != QN_SHEET_LINKS) {
-        stamp_rows(job, plan->tick);
-    } else if (strip->column == NULL && sheet->info != NULL) {
-        QN_FOR_BITS(row, job->moved & qn_job_wanted(job)) {
-            index_row(plan->store, sheet->info, job->spot.index * QN_BLOCK + (uint32_t)row);
+    if (array->column != NULL && rowset->kind != QN_ROWSET_LINKS) {
+        stamp_rows(change, plan->tick);
+    } else if (array->column == NULL && rowset->info != NULL) {
+        QN_FOR_BITS(row, change->moved & qn_wanted_rows(change)) {
+            index_row(plan->store, rowset->info, change->ref.index * QN_BLOCK + (uint32_t)row);
         }
     }
 }
 
-static qn_sheet_state state_of(const qn_checkpoint *checkpoint, uint32_t sheet) {
-    return sheet < checkpoint->sheet_count ? checkpoint->sheets[sheet] : (qn_sheet_state){0};
-}
-
-static void resize_sheet(qn_store *store, const qn_sheet *sheet, qn_sheet_state state) {
-    if (sheet->kind == QN_SHEET_TABLE && state.count > 0) {
-        qn_table_list(store, sheet->table);
-    } else if (sheet->kind == QN_SHEET_TABLE) {
-        store->tables.emptied += sheet->table->count > 0;
-    } else if (sheet->kind == QN_SHEET_LINKS) {
-        sheet->info->links->free_link = state.free_link;
-        sheet->info->links->count = state.link_count;
-        sheet->info->links->version++;
+static void resize_rowset(qn_store *store, const qn_rowset *rowset, qn_rowset_state state) {
+    assert(rowset->table == NULL || state.count <= rowset->table->capacity);
+    if (rowset->kind == QN_ROWSET_TABLE && state.count > 0) {
+        qn_table_list(store, rowset->table);
+    } else if (rowset->kind == QN_ROWSET_TABLE) {
+        store->tables.emptied += rowset->table->count > 0;
+    } else if (rowset->kind == QN_ROWSET_LINKS) {
+        rowset->info->links->free_link = state.free_link;
+        rowset->info->links->count = state.link_count;
+        rowset->info->links->version++;
     }
-    if (sheet->kind != QN_SHEET_ENDS) {
-        *sheet->live_count = state.count;
+    if (rowset->kind != QN_ROWSET_ENDS) {
+        *rowset->live_count = state.count;
     }
 }
 
 static void restore_counts(qn_store *store, const qn_mirror *mirror,
                            const qn_checkpoint *checkpoint) {
-    store->index.moves += state_of(checkpoint, 0).count < store->index.record_count;
-    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
-        resize_sheet(store, mirror->sheets.items[i], state_of(checkpoint, i));
+    store->index.moves += qn_checkpoint_rowset(checkpoint, 0).count < store->index.record_count;
+    for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
+        resize_rowset(store, mirror->rowsets.items[i], qn_checkpoint_rowset(checkpoint, i));
     }
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_entity entity = i < checkpoint->component_count ? checkpoint->resources[i] : 0;
@@ -135,7 +161,7 @@ static void stamp_end(const qn_rewind_plan *plan, const qn_info *info, qn_track_
     }
 }
 
-static void tell_link(const qn_rewind_plan *plan, qn_log_kind kind, qn_rewound event) {
+static void record_link(const qn_rewind_plan *plan, qn_log_kind kind, qn_rewind_event event) {
     if (kind == QN_LOG_LINK) {
         stamp_end(plan, event.info, QN_TRACK_ADDED, event.entity);
     }
@@ -145,7 +171,7 @@ static void tell_link(const qn_rewind_plan *plan, qn_log_kind kind, qn_rewound e
 }
 
 // A mark on the target's ends keeps it from being told twice.
-static void tell_sources(const qn_rewind_plan *plan, qn_rewound event, uint64_t round) {
+static void record_sources(const qn_rewind_plan *plan, qn_rewind_event event, uint64_t round) {
     qn_info *info = qn_store_info(plan->store, event.info->about.component);
     if (info->mark != round) {
         info->mark = round;
@@ -159,39 +185,61 @@ static void tell_sources(const qn_rewind_plan *plan, qn_rewound event, uint64_t 
     }
 }
 
-static void tell(const qn_rewind_plan *plan, qn_rewound_kind kind, qn_rewound event) {
+// Writes an event into the stamps and the journal, where readers of changes find it like any other.
+static void record_event(const qn_rewind_plan *plan, qn_rewind_event_kind kind,
+                         qn_rewind_event event) {
     qn_store *store = plan->store;
-    const qn_record_ *record = qn_store_record(store, event.entity);
-    if (kind == QN_REWOUND_UNLINK || kind == QN_REWOUND_LINK) {
-        tell_link(plan, kind == QN_REWOUND_LINK ? QN_LOG_LINK : QN_LOG_UNLINK, event);
-    } else if (kind == QN_REWOUND_DESPAWN || kind == QN_REWOUND_SPAWN) {
-        qn_journal_note_life(store, kind == QN_REWOUND_SPAWN ? QN_LOG_SPAWN : QN_LOG_DESPAWN,
-                             event.entity);
-    } else if (kind == QN_REWOUND_SOURCES) {
-        tell_sources(plan, event, store->infos.marks);
-    } else if (kind == QN_REWOUND_TARGETS) {
+    switch (kind) {
+    case QN_REWIND_UNLINK:
+        record_link(plan, QN_LOG_UNLINK, event);
+        break;
+    case QN_REWIND_LINK:
+        record_link(plan, QN_LOG_LINK, event);
+        break;
+    case QN_REWIND_DESPAWN:
+        qn_journal_note_life(store, QN_LOG_DESPAWN, event.entity);
+        break;
+    case QN_REWIND_SPAWN:
+        qn_journal_note_life(store, QN_LOG_SPAWN, event.entity);
+        break;
+    case QN_REWIND_SOURCES:
+        record_sources(plan, event, store->infos.marks);
+        break;
+    case QN_REWIND_TARGETS:
         stamp_end(plan, event.info, QN_TRACK_CHANGED, event.entity);
-    } else if (record == NULL || !qn_entity_has(event.info, event.entity, record)) {
-        qn_journal_note(store, QN_LOG_REMOVE, event.info, event.entity, 0);
+        break;
+    default: {
+        assert(kind == QN_REWIND_REMOVE);
+        const qn_record_ *record = qn_store_record(store, event.entity);
+        if (record == NULL || !qn_entity_has(event.info, event.entity, record)) {
+            qn_journal_note(store, QN_LOG_REMOVE, event.info, event.entity, 0);
+        }
+    }
     }
 }
 
 static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
     qn_store *store = &core->store;
-    for (uint32_t i = 0; i < plan->events[QN_REWOUND_DESPAWN].count; i++) {
-        qn_despawn_transients(store, plan->events[QN_REWOUND_DESPAWN].items[i].entity);
+    // No block holds what is transient, so it is taken from the entities that go while they still
+    // live.
+    for (uint32_t i = 0; i < plan->events[QN_REWIND_DESPAWN].count; i++) {
+        qn_despawn_transients(store, plan->events[QN_REWIND_DESPAWN].items[i].entity);
     }
-    for (uint32_t i = 0; i < plan->job_count; i++) {
-        vacate(store, &plan->jobs[i]);
+    // All blocks are vacated before any is filled. An entity may move from one to another, and
+    // leaving the old one must not undo its entry in the new.
+    for (uint32_t i = 0; i < plan->change_count; i++) {
+        vacate(store, &plan->changes[i]);
     }
-    for (uint32_t i = 0; i < plan->job_count; i++) {
-        fill(plan, &plan->jobs[i]);
+    for (uint32_t i = 0; i < plan->change_count; i++) {
+        fill(plan, &plan->changes[i]);
     }
     restore_counts(store, &core->history->mirror, plan->checkpoint);
+
+    // Whether an event holds is judged by the restored state. The fresh mark is for record_sources.
     store->infos.marks += 2;
-    for (int kind = 0; kind < QN_REWOUND_KINDS; kind++) {
+    for (int kind = 0; kind < QN_REWIND_KINDS; kind++) {
         for (uint32_t i = 0; i < plan->events[kind].count; i++) {
-            tell(plan, (qn_rewound_kind)kind, plan->events[kind].items[i]);
+            record_event(plan, (qn_rewind_event_kind)kind, plan->events[kind].items[i]);
         }
     }
     qn_pending_replay(core, &plan->checkpoint->pending, plan->tick);
@@ -200,10 +248,13 @@ static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
 bool qn_rewind(qn_core *core, qn_checkpoint *checkpoint) {
     qn_store *store = &core->store;
     qn_mirror *mirror = &core->history->mirror;
-    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
-        qn_sheet *sheet = mirror->sheets.items[i];
-        qn_strip_mark_between(sheet->strips, state_of(checkpoint, i).count, sheet->touched->rows);
+    // Rows that only one of the checkpoint and the mirror has may have no older block to mark them.
+    for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
+        qn_rowset *rowset = mirror->rowsets.items[i];
+        qn_mirror_array_mark_between(rowset->arrays, qn_checkpoint_rowset(checkpoint, i).count,
+                                     rowset->touched->rows);
     }
+    // One tick is for what the restore changes, and one for each reader; see pending.h.
     qn_rewind_plan plan = {.store = store,
                            .checkpoint = checkpoint,
                            .tick = qn_ticks_take(store, checkpoint->pending.readers.count + 1)};
@@ -211,10 +262,10 @@ bool qn_rewind(qn_core *core, qn_checkpoint *checkpoint) {
     if (planned) {
         carry_out(core, &plan);
     }
-    for (int kind = 0; kind < QN_REWOUND_KINDS; kind++) {
+    for (int kind = 0; kind < QN_REWIND_KINDS; kind++) {
         qn_heap_free(&store->heap, plan.events[kind].items);
     }
-    qn_heap_free(&store->heap, plan.jobs);
+    qn_heap_free(&store->heap, plan.changes);
     qn_arena_free(&store->heap, &plan.arena);
     return planned;
 }

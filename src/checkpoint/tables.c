@@ -1,12 +1,13 @@
 #include "checkpoint/tables.h"
+
 #include "checkpoint/history.h"
 
-static bool is_needed(const qn_history *history, const qn_sheet *sheet, uint32_t index) {
-    if (sheet->kind != QN_SHEET_TABLE || sheet->table->count > 0 || sheet->touched->rows > 0) {
+static bool is_needed(const qn_history *history, const qn_rowset *rowset, uint32_t index) {
+    if (rowset->kind != QN_ROWSET_TABLE || rowset->table->count > 0 || rowset->touched->rows > 0) {
         return true;
     }
     for (const qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
-        if (index < each->sheet_count && each->sheets[index].count > 0) {
+        if (qn_checkpoint_rowset(each, index).count > 0) {
             return true;
         }
     }
@@ -14,36 +15,36 @@ static bool is_needed(const qn_history *history, const qn_sheet *sheet, uint32_t
 }
 
 void qn_history_release_tables(qn_core *core) {
-    qn_history *history = core->history;
-    if (history == NULL || history->newest == NULL) {
+    qn_history *history = qn_history_active(core);
+    if (history == NULL) {
         return;
     }
     qn_mirror *mirror = &history->mirror;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < mirror->sheets.count; i++) {
-        qn_sheet *sheet = mirror->sheets.items[i];
-        bool needed = is_needed(history, sheet, i);
+    for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
+        qn_rowset *rowset = mirror->rowsets.items[i];
+        bool needed = is_needed(history, rowset, i);
 
         // Each checkpoint's list goes by the mirror's, and closes the same gaps.
         for (qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
-            if (needed && i < each->sheet_count) {
-                each->sheets[kept] = each->sheets[i];
+            if (needed && i < each->rowset_count) {
+                each->rowsets[kept] = each->rowsets[i];
             }
-            if (i + 1 == each->sheet_count) {
-                each->sheet_count = kept + needed;
+            if (i + 1 == each->rowset_count) {
+                each->rowset_count = kept + needed;
             }
         }
         if (needed) {
-            mirror->sheets.items[kept++] = sheet;
+            mirror->rowsets.items[kept++] = rowset;
         } else {
-            qn_sheet_free(&core->store, sheet);
+            qn_rowset_free(&core->store, rowset);
         }
     }
-    mirror->sheets.count = kept;
+    mirror->rowsets.count = kept;
 }
 
 static void renumber_block(const qn_block *block, const uint32_t *numbers) {
-    if (block == NULL || block->strip->sheet->kind != QN_SHEET_RECORDS) {
+    if (block == NULL || block->array->rowset->kind != QN_ROWSET_RECORDS) {
         return;
     }
     qn_record_ *records = (qn_record_ *)block->data;
@@ -52,15 +53,15 @@ static void renumber_block(const qn_block *block, const uint32_t *numbers) {
     }
 }
 
-// A block is either on the mirror's shelf or in one checkpoint's list, so each is met once.
+// A block is either the mirror's current one or in one checkpoint's list, so each is met once.
 void qn_history_renumber_tables(qn_core *core, const uint32_t *numbers) {
-    const qn_history *history = core->history;
-    if (history == NULL || history->newest == NULL) {
+    const qn_history *history = qn_history_active(core);
+    if (history == NULL) {
         return;
     }
-    const qn_strip *records = history->mirror.sheets.items[0]->strips;
-    for (uint32_t i = 0; i < records->shelves.capacity; i++) {
-        renumber_block(records->shelves.items[i].kept, numbers);
+    const qn_mirror_array *records = history->mirror.rowsets.items[0]->arrays;
+    for (uint32_t i = 0; i < records->versions.capacity; i++) {
+        renumber_block(records->versions.items[i].current, numbers);
     }
     for (const qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
         for (const qn_block *block = each->blocks; block != NULL; block = block->next) {

@@ -2,27 +2,23 @@
 
 #include "query/compile/access.h"
 
-typedef enum finding {
+typedef enum access_fault {
     OUTSIDE_BATCH,
     UNDECLARED_READ,
     UNDECLARED_WRITE,
     UNMARKED_WRITE,
-} finding;
+} access_fault;
 
-// One line of a system makes the same mistake for every entity, so the entity is no part of it.
-static uint64_t place_of(finding found, const qn_info *info) {
+// One line of a system makes the same mistake for every entity, so the entity does not count.
+static uint64_t place_of(access_fault found, const qn_info *info) {
     return qn_summand_(info->id) + found;
-}
-
-// A part's scope is its first member.
-static qn_system_part *part_of(const qn_world *world) {
-    return (qn_system_part *)world->scope_;
 }
 
 static bool is_declared(const qn_system_part *part, size_t query, qn_entity entity,
                         const qn_info *info, bool writes) {
-    const qn_matcher *m = part->system->matchers[query];
-    return m != NULL && qn_program_permits(m->core, &m->program, entity, info, writes);
+    const qn_matcher *matcher = part->system->matchers[query];
+    return matcher != NULL &&
+           qn_program_permits(matcher->core, &matcher->program, entity, info, writes);
 }
 
 static bool is_in_batch(const qn_iter *it, const qn_record_ *record) {
@@ -31,7 +27,7 @@ static bool is_in_batch(const qn_iter *it, const qn_record_ *record) {
 
 static void check_access(const qn_world *world, qn_entity entity, const qn_info *info,
                          bool writes) {
-    const qn_system_part *part = part_of(world);
+    const qn_system_part *part = qn_part_of(world);
     if (part->it != NULL && is_declared(part, 0, entity, info, true) &&
         !is_in_batch(part->it, qn_record_of(qn_store_of(world), entity))) {
         qn_fail_once(
@@ -68,10 +64,10 @@ void qn_checks_guard_root(qn_core *core, bool on) {
 }
 
 // A system may ask for the same batch again for each of its rows.
-static bool is_on_loan(const qn_loan *loan, qn_cell first, uint32_t count) {
-    for (int i = 0; loan != NULL && i < QN_MAX_FETCHES; loan = loan->next, i++) {
-        if (loan->first.column == first.column && loan->first.row == first.row &&
-            loan->count == count) {
+static bool is_copied(const qn_row_copy *copy, qn_cell first, uint32_t count) {
+    for (int i = 0; copy != NULL && i < QN_MAX_FETCHES; copy = copy->next, i++) {
+        if (copy->first.column == first.column && copy->first.row == first.row &&
+            copy->count == count) {
             return true;
         }
     }
@@ -81,16 +77,17 @@ static bool is_on_loan(const qn_loan *loan, qn_cell first, uint32_t count) {
 // Only a change that someone could miss is worth a copy. Without the memory for one, the rows just
 // go unchecked.
 static void lend(const qn_world *world, qn_cell first, uint32_t count) {
-    qn_system_part *part = part_of(world);
-    if (first.column->tracks[QN_TRACK_CHANGED] == NULL || is_on_loan(part->loans, first, count)) {
+    qn_system_part *part = qn_part_of(world);
+    if (first.column->tracks[QN_TRACK_CHANGED] == NULL || is_copied(part->copies, first, count)) {
         return;
     }
     size_t bytes = (size_t)count * first.column->size;
-    qn_loan *loan = qn_arena_take(qn_heap_of(world), &part->loans_arena, sizeof *loan + bytes,
-                                  _Alignof(qn_loan));
-    if (loan != NULL) {
-        *loan = (qn_loan){part->loans, first, count, memcpy(loan + 1, qn_cell_value(first), bytes)};
-        part->loans = loan;
+    qn_row_copy *copy = qn_arena_take(qn_heap_of(world), &part->copies_arena, sizeof *copy + bytes,
+                                      _Alignof(qn_row_copy));
+    if (copy != NULL) {
+        *copy = (qn_row_copy){part->copies, first, count,
+                              memcpy(copy + 1, qn_cell_value(first), bytes)};
+        part->copies = copy;
     }
 }
 
@@ -101,19 +98,19 @@ void qn_checks_install(qn_system_part *part) {
     part->world.index_ = &qn_empty_index;
 }
 
-static bool report_unmarked_write(const qn_world *world, const qn_loan *loan) {
-    const qn_column *column = loan->first.column;
-    for (uint32_t i = 0; i < loan->count; i++) {
-        uint32_t row = loan->first.row + i;
+static bool report_unmarked_write(const qn_world *world, const qn_row_copy *copy) {
+    const qn_column *column = copy->first.column;
+    for (uint32_t i = 0; i < copy->count; i++) {
+        uint32_t row = copy->first.row + i;
         if (qn_track_get(column->tracks[QN_TRACK_CHANGED], row) < world->tick_ &&
-            memcmp(qn_column_at(column, row), loan->before + (size_t)i * column->size,
+            memcmp(qn_column_at(column, row), copy->before + (size_t)i * column->size,
                    column->size) != 0) {
             qn_fail_once(
                 world, place_of(UNMARKED_WRITE, column->info), QN_ERROR_INVALID,
                 "a write to %s of the entity %s was never marked; call qn_mark for each row "
                 "that changes, or use qn_write",
                 column->info->name,
-                qn_mention_owner(world, (qn_cell){loan->first.column, row}).text);
+                qn_mention_owner(world, (qn_cell){copy->first.column, row}).text);
             return true;
         }
     }
@@ -121,10 +118,10 @@ static bool report_unmarked_write(const qn_world *world, const qn_loan *loan) {
 }
 
 void qn_checks_finish(qn_system_part *part) {
-    const qn_loan *loan = part->loans;
-    while (loan != NULL && !report_unmarked_write(&part->world, loan)) {
-        loan = loan->next;
+    const qn_row_copy *copy = part->copies;
+    while (copy != NULL && !report_unmarked_write(&part->world, copy)) {
+        copy = copy->next;
     }
-    part->loans = NULL;
-    qn_arena_reset(&part->loans_arena);
+    part->copies = NULL;
+    qn_arena_reset(&part->copies_arena);
 }

@@ -2,7 +2,7 @@
 #ifndef QUOIN_SCHEDULE_CHECKS_H
 #define QUOIN_SCHEDULE_CHECKS_H
 
-#include "schedule/scheduler.h"
+#include "schedule/system.h"
 
 void qn_checks_install(qn_system_part *part);
 

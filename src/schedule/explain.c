@@ -14,11 +14,13 @@ static qn_schedule_node describe(const qn_turn *turn) {
     const struct {
         bool has;
         const char *word;
-    } traits[] = {
-        {system->desc.exclusive, "exclusive"}, {system->divided && !system->tangled, "parallel"},
-        {system->tangled, "parts take turns"}, {system->desc.main_thread, "main thread"},
-        {system->desc.spawns, "spawns"},       {!system->enabled, "disabled"},
-        {system->barred, "cannot run"}};
+    } traits[] = {{system->desc.exclusive, "exclusive"},
+                  {system->divided && !system->parts_take_turns, "parallel"},
+                  {system->parts_take_turns, "parts take turns"},
+                  {system->desc.main_thread, "main thread"},
+                  {system->desc.spawns, "spawns"},
+                  {!system->enabled, "disabled"},
+                  {system->cannot_run, "cannot run"}};
     _Static_assert(QN_COUNT_OF(traits) < QN_COUNT_OF(node.traits), "the list ends with null");
     for (size_t i = 0, count = 0; i < QN_COUNT_OF(traits); i++) {
         if (traits[i].has) {
@@ -41,20 +43,32 @@ static qn_reason why_after(qn_core *core, const qn_turn *earlier, const qn_turn 
         return qn_systems_conflict(core, earlier->system, later->system);
     }
     bool alone = earlier->system->desc.exclusive || later->system->desc.exclusive;
-    return (qn_reason){earlier + 1 == later && alone ? "an exclusive system runs alone" : NULL, ""};
+    if (alone && earlier + 1 == later) {
+        return (qn_reason){"an exclusive system runs alone", ""};
+    }
+    return (qn_reason){NULL, ""};
 }
 
-static bool is_stale(const qn_world *world, const qn_schedule *schedule) {
-    return !schedule->ordered || schedule->revision != qn_store_of(world)->infos.revision ||
-           schedule->watching != qn_store_of(world)->infos.watching;
+// The schedule with its turns up to date, or null after reporting why not.
+static const qn_schedule *need_ordered(qn_world *world, const char *name) {
+    if (qn_need_stepping_thread(world, "explain a schedule") != QN_OK) {
+        return NULL;
+    }
+    qn_schedule *schedule = qn_scheduler_need(world, name);
+    // The turns of one that is running must stay as they are.
+    if (schedule == NULL || schedule->running) {
+        return schedule;
+    }
+    if (!schedule->ordered || qn_schedule_is_outdated(schedule, qn_store_of(world))) {
+        // A failure of just one system leaves the order good, and shows among its traits.
+        qn_schedule_order(world, schedule);
+    }
+    return schedule->ordered ? schedule : NULL;
 }
 
 qn_status qn_schedule_visit(qn_world *world, const char *name, const qn_schedule_visitor *visitor) {
-    qn_schedule *schedule = qn_need_stepping_thread(world, "explain a schedule") == QN_OK
-                                ? qn_scheduler_need(world, name)
-                                : NULL;
-    if (schedule == NULL || (!schedule->running && is_stale(world, schedule) &&
-                             qn_schedule_order(world, schedule) != QN_OK && !schedule->ordered)) {
+    const qn_schedule *schedule = need_ordered(world, name);
+    if (schedule == NULL) {
         return qn_failure(world);
     }
     const qn_turn *turns = schedule->turns.items;
@@ -74,15 +88,15 @@ qn_status qn_schedule_visit(qn_world *world, const char *name, const qn_schedule
     return QN_OK;
 }
 
-typedef struct explanation {
+typedef struct schedule_text {
     qn_writer writer;
     uint32_t segment;
-} explanation;
+} schedule_text;
 
 #define SYNC_POINT "-- sync point: queued changes are applied\n"
 
 static void explain_system(const qn_schedule_node *node, void *context) {
-    explanation *so_far = context;
+    schedule_text *so_far = context;
     qn_writer *writer = &so_far->writer;
     qn_write_format(writer, "%s%s (wave %u", node->segment != so_far->segment ? SYNC_POINT : "",
                     node->system.name, (unsigned)node->wave + 1);
@@ -100,11 +114,11 @@ static void explain_system(const qn_schedule_node *node, void *context) {
 }
 
 static void explain_wait(const char *earlier, const char *reason, void *context) {
-    qn_write_format(&((explanation *)context)->writer, "  after %s: %s\n", earlier, reason);
+    qn_write_format(&((schedule_text *)context)->writer, "  after %s: %s\n", earlier, reason);
 }
 
 size_t qn_schedule_explain(qn_world *world, const char *name, char *buffer, size_t capacity) {
-    explanation all = {.writer = qn_writer_make(buffer, capacity)};
+    schedule_text all = {.writer = qn_writer_make(buffer, capacity)};
     if (qn_schedule_visit(world, name,
                           &(qn_schedule_visitor){explain_system, explain_wait, &all}) != QN_OK) {
         return 0;

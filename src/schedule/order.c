@@ -4,6 +4,8 @@
 #include "query/match/create.h"
 #include "schedule/system.h"
 
+#include <assert.h>
+
 static bool belongs(const qn_system *system, const qn_schedule *schedule) {
     return !system->retired && system->schedule == schedule;
 }
@@ -38,42 +40,73 @@ static qn_status report_cycle(const qn_world *world, const qn_turn *stack, uint3
     return qn_fail(world, QN_ERROR_CYCLE, "the systems' order goes round in a cycle: %s", text);
 }
 
+// A depth-first search along `before` and `after`, backwards.
+typedef struct order_search {
+    qn_system *const *systems; // all of the scheduler's
+    uint32_t system_count;
+    qn_turn *placed;
+    uint32_t placed_count;
+    qn_turn *stack; // each must come before the one under it
+} order_search;
+
+// Places all that must come before a system, and then the system.
+static qn_status place_with_predecessors(const qn_world *world, order_search *search,
+                                         qn_system *start) {
+    uint32_t depth = 0;
+    start->index = 0;
+    search->stack[depth++].system = start;
+    while (depth > 0) {
+        qn_system *system = search->stack[depth - 1].system;
+        if (system->index == search->system_count) {
+            // Every other system has been looked at, so those that precede it are placed.
+            system->index = PLACED;
+            search->placed[search->placed_count++] = (qn_turn){.system = system};
+            depth--;
+            continue;
+        }
+        qn_system *other = search->systems[system->index++];
+        if (other->index == PLACED || !qn_system_precedes(other, system)) {
+            continue;
+        }
+        // One that has been seen but not placed is on the stack, waiting for this one.
+        if (other->index != UNSEEN) {
+            return report_cycle(world, search->stack, depth, other);
+        }
+        assert(depth < search->system_count);
+        other->index = 0;
+        search->stack[depth++].system = other;
+    }
+    return QN_OK;
+}
+
 // Takes the systems in the order added, and puts before each what must come before it. `turns` has
 // room for twice the scheduler's systems, the second half being the stack.
 static qn_status sort_systems(const qn_world *world, const qn_schedule *schedule, qn_turn *turns,
                               uint32_t *count) {
     const qn_scheduler *scheduler = world->core_->schedule.scheduler;
-    qn_system *const *systems = scheduler->systems.items;
-    uint32_t all = scheduler->systems.count;
-    qn_turn *stack = turns + all;
-    for (uint32_t i = 0; i < all; i++) {
-        systems[i]->index = belongs(systems[i], schedule) ? UNSEEN : PLACED;
+    order_search search = {.systems = scheduler->systems.items,
+                           .system_count = scheduler->systems.count,
+                           .placed = turns,
+                           .stack = turns + scheduler->systems.count};
+    // The systems of other schedules count as placed, which keeps the search away from them.
+    for (uint32_t i = 0; i < search.system_count; i++) {
+        search.systems[i]->index = belongs(search.systems[i], schedule) ? UNSEEN : PLACED;
     }
     *count = 0;
-    for (uint32_t i = 0, depth = 0; i < all; i++) {
-        if (systems[i]->index == UNSEEN) {
-            systems[i]->index = 0;
-            stack[depth++].system = systems[i];
+    for (uint32_t i = 0; i < search.system_count; i++) {
+        if (search.systems[i]->index != UNSEEN) {
+            continue;
         }
-        while (depth > 0) {
-            qn_system *system = stack[depth - 1].system;
-            qn_system *other = system->index < all ? systems[system->index++] : NULL;
-            if (other == NULL) {
-                system->index = PLACED;
-                turns[(*count)++] = (qn_turn){.system = system};
-                depth--;
-            } else if (other->index != PLACED && qn_system_precedes(other, system)) {
-                if (other->index != UNSEEN) {
-                    return report_cycle(world, stack, depth, other);
-                }
-                other->index = 0;
-                stack[depth++].system = other;
-            }
+        qn_status status = place_with_predecessors(world, &search, search.systems[i]);
+        if (status != QN_OK) {
+            return status;
         }
     }
+    *count = search.placed_count;
     return QN_OK;
 }
 
+// Only a system with others on both sides can be in a cycle.
 static bool stands_between(const qn_scheduler *scheduler, const qn_system *system) {
     bool follows = false;
     bool leads = false;
@@ -100,13 +133,19 @@ qn_status qn_system_check_order(const qn_world *world, const qn_system *system) 
 }
 
 qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system *b) {
-    // What is tied to the main thread has effects outside the world, whose order must hold too.
-    qn_reason reason = {a->desc.spawns && b->desc.spawns             ? "both spawn"
-                        : a->desc.main_thread && b->desc.main_thread ? "both need the main thread"
-                                                                     : NULL,
-                        ""};
+    qn_reason reason = {NULL, ""};
+    if (a->desc.spawns && b->desc.spawns) {
+        reason.text = "both spawn";
+    } else if (a->desc.main_thread && b->desc.main_thread) {
+        // What is tied to the main thread has effects outside the world, whose order must hold too.
+        reason.text = "both need the main thread";
+    }
+    // A conflict over a component is the most useful reason to give, so it overrides any other.
     for (size_t i = 0; i <= QN_WHEN; i++) {
-        for (size_t j = 0; a->matchers[i] != NULL && j <= QN_WHEN; j++) {
+        if (a->matchers[i] == NULL) {
+            continue;
+        }
+        for (size_t j = 0; j <= QN_WHEN; j++) {
             if (b->matchers[j] == NULL) {
                 continue;
             }
@@ -125,44 +164,73 @@ qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system
     return reason;
 }
 
-static void place_turn(qn_core *core, qn_turn *turns, uint32_t place) {
-    qn_turn *turn = &turns[place];
-    if (place == 0) {
-        return;
+// Whether a sync point must come before a turn, for it to see what an earlier system has queued, or
+// for an exclusive system to be alone.
+static bool begins_segment(const qn_turn *turns, uint32_t place) {
+    const qn_system *system = turns[place].system;
+    const qn_turn *previous = &turns[place - 1];
+    if (system->desc.exclusive || previous->system->desc.exclusive) {
+        return true;
     }
-    turn->segment = turn[-1].segment;
-    turn->wave = 0;
-    bool syncs = turn->system->desc.exclusive || turn[-1].system->desc.exclusive;
-    for (uint32_t i = place; i-- > 0 && turns[i].segment == turn->segment && !syncs;) {
-        syncs = qn_system_precedes(turns[i].system, turn->system);
-        if (turns[i].wave >= turn->wave &&
-            qn_systems_conflict(core, turns[i].system, turn->system).text != NULL) {
-            turn->wave = turns[i].wave + 1;
+    for (uint32_t i = place; i > 0 && turns[i - 1].segment == previous->segment; i--) {
+        if (qn_system_precedes(turns[i - 1].system, system)) {
+            return true;
         }
     }
-    turn->segment += syncs;
-    turn->wave = syncs ? 0 : turn->wave;
+    return false;
 }
 
-// A name that was never found is most likely misspelt; one whose system was removed is not.
+// Gives a turn its segment and its wave. The earlier ones must have theirs.
+static void place_turn(qn_core *core, qn_turn *turns, uint32_t place) {
+    qn_turn *turn = &turns[place];
+    turn->wave = 0;
+    if (place == 0) {
+        turn->segment = 0;
+        return;
+    }
+    turn->segment = turns[place - 1].segment;
+    if (begins_segment(turns, place)) {
+        turn->segment++;
+        return;
+    }
+    for (uint32_t i = place; i > 0 && turns[i - 1].segment == turn->segment; i--) {
+        const qn_turn *earlier = &turns[i - 1];
+        // Comparing queries is costly, and says nothing new of a system in an earlier wave.
+        if (earlier->wave >= turn->wave &&
+            qn_systems_conflict(core, earlier->system, turn->system).text != NULL) {
+            turn->wave = earlier->wave + 1;
+        }
+    }
+}
+
+// A name that was never found is most likely misspelt; one whose system was removed is not. So each
+// is looked for only once.
+static qn_status check_edge(const qn_world *world, const qn_schedule *schedule,
+                            const qn_system *system, qn_edge *edge) {
+    if (edge->settled) {
+        return QN_OK;
+    }
+    edge->settled = true;
+    qn_suggestion suggestion = {.wanted = edge->name, .length = strlen(edge->name)};
+    for (uint32_t i = 0; i < schedule->turns.count; i++) {
+        const char *name = schedule->turns.items[i].system->desc.name;
+        if (strcmp(name, edge->name) == 0) {
+            return QN_OK;
+        }
+        qn_suggestion_offer(&suggestion, name);
+    }
+    qn_error_unknown(qn_error_of(world), "system", &suggestion);
+    return qn_fail(world, QN_ERROR_NOT_FOUND, "in `%s` of the system '%s': %s",
+                   edge->before ? "before" : "after", system->desc.name,
+                   qn_error_of(world)->message);
+}
+
 static qn_status check_edges(const qn_world *world, const qn_schedule *schedule,
                              qn_system *system) {
     qn_status status = QN_OK;
     for (uint32_t i = 0; i < system->edges.count; i++) {
-        qn_edge *edge = &system->edges.items[i];
-        qn_suggestion suggestion = {.wanted = edge->name, .length = strlen(edge->name)};
-        for (uint32_t j = 0; !edge->settled && j < schedule->turns.count; j++) {
-            const char *name = schedule->turns.items[j].system->desc.name;
-            edge->settled = strcmp(name, edge->name) == 0;
-            qn_suggestion_offer(&suggestion, name);
-        }
-        if (!edge->settled) {
-            edge->settled = true;
-            qn_error_unknown(qn_error_of(world), "system", &suggestion);
-            status = qn_fail(world, QN_ERROR_NOT_FOUND, "in `%s` of the system '%s': %s",
-                             edge->before ? "before" : "after", system->desc.name,
-                             qn_error_of(world)->message);
-        }
+        status =
+            qn_first_failure(status, check_edge(world, schedule, system, &system->edges.items[i]));
     }
     return status;
 }
@@ -172,28 +240,34 @@ static bool rebind_queries(const qn_world *world, const qn_system *system) {
     const char *outer = world->scope_->system;
     world->scope_->system = system->desc.name;
     bool bound = true;
-    for (size_t i = 0; bound && i <= QN_WHEN; i++) {
-        bound = system->matchers[i] == NULL || qn_matcher_rebind(system->matchers[i], world);
+    for (size_t i = 0; i <= QN_WHEN; i++) {
+        if (system->matchers[i] != NULL && !qn_matcher_rebind(system->matchers[i], world)) {
+            bound = false;
+            break;
+        }
     }
     world->scope_->system = outer;
     return bound;
 }
 
 static qn_status rebind_system(const qn_world *world, qn_system *system) {
-    if (system->checked_revision == qn_store_of(world)->infos.revision && !system->barred) {
+    if (system->checked_revision == qn_store_of(world)->infos.revision && !system->cannot_run) {
         return QN_OK;
     }
-    system->barred = true;
+    system->cannot_run = true;
     if (!rebind_queries(world, system)) {
         return qn_failure(world);
     }
     system->checked_revision = qn_store_of(world)->infos.revision;
-    system->barred = qn_system_check(world, system) != QN_OK;
-    return system->barred ? QN_ERROR_CONFLICT : QN_OK;
+    system->cannot_run = qn_system_check(world, system) != QN_OK;
+    return system->cannot_run ? QN_ERROR_CONFLICT : QN_OK;
 }
 
-static bool is_tangled(qn_core *core, const qn_system *system) {
-    for (size_t i = 1; system->divided && i < system->query_count; i++) {
+static bool must_parts_take_turns(qn_core *core, const qn_system *system) {
+    if (!system->divided) {
+        return false;
+    }
+    for (size_t i = 1; i < system->query_count; i++) {
         const qn_matcher *other = system->matchers[i];
         if (other != NULL &&
             qn_programs_interfere(core, &system->matchers[0]->program, &other->program) != NULL) {
@@ -206,13 +280,13 @@ static bool is_tangled(qn_core *core, const qn_system *system) {
 qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
     qn_turn *turns = schedule->turns.items;
     qn_status status = QN_OK;
-    schedule->has_barred = false;
+    schedule->has_broken_system = false;
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
         status = qn_first_failure(status, rebind_system(world, turns[i].system));
-        schedule->has_barred |= turns[i].system->barred && turns[i].system->enabled;
+        schedule->has_broken_system |= turns[i].system->cannot_run && turns[i].system->enabled;
     }
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
-        turns[i].system->tangled = is_tangled(world->core_, turns[i].system);
+        turns[i].system->parts_take_turns = must_parts_take_turns(world->core_, turns[i].system);
         place_turn(world->core_, turns, i);
     }
     schedule->revision = qn_store_of(world)->infos.revision;

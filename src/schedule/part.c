@@ -4,14 +4,16 @@
 #include "query/match/prepare.h"
 #include "query/run/condition.h"
 #include "schedule/checks.h"
-#include "schedule/waves.h"
 #include "world/name/name_index.h"
+
+#include <assert.h>
 
 static qn_system_part *add_part(qn_core *core, qn_system *system) {
     const qn_heap *heap = &core->store.heap;
-    qn_system_part *part = qn_reserve(heap, &system->parts, system->parts.count + 1)
-                               ? qn_heap_zeroed(heap, 1, sizeof *part)
-                               : NULL;
+    if (!qn_reserve(heap, &system->parts, system->parts.count + 1)) {
+        return NULL;
+    }
+    qn_system_part *part = qn_heap_zeroed(heap, 1, sizeof *part);
     if (part == NULL) {
         return NULL;
     }
@@ -19,10 +21,6 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     part->number = system->parts.count;
     part->scope.system = system->desc.name;
     part->scope.reported = &system->reported;
-    if (core->schedule.threads > 1 && !system->desc.exclusive) {
-        part->scope.await_turn = qn_waves_await_turn;
-        part->scope.run_alone = qn_waves_run_alone;
-    }
     part->world = (qn_world){.index_ = &core->store.index,
                              .core_ = core,
                              .queue_ = &part->queue,
@@ -40,7 +38,9 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     return part;
 }
 
+// Parts are kept from run to run, so a steady step allocates nothing. Null if memory runs out.
 static qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t number, float dt) {
+    assert(number <= system->parts.count);
     qn_system_part *part =
         number < system->parts.count ? system->parts.items[number] : add_part(core, system);
     if (part != NULL) {
@@ -54,8 +54,8 @@ static qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t numbe
 
 // Whether `when` has a match. Looking consumes its changes.
 static bool is_due(qn_core *core, qn_system_part *part, qn_status *status) {
-    qn_matcher *m = part->system->matchers[QN_WHEN];
-    qn_query query = {m, part->system->desc.exclusive ? &core->root : &part->world};
+    qn_matcher *matcher = part->system->matchers[QN_WHEN];
+    qn_query query = {matcher, part->system->desc.exclusive ? &core->root : &part->world};
     qn_iter it;
     qn_run_begin(&it, &query, query.world);
     bool due = qn_condition_holds(&it);
@@ -63,20 +63,23 @@ static bool is_due(qn_core *core, qn_system_part *part, qn_status *status) {
     return due;
 }
 
+// Prepares the queries, which the parts then only read, and gives each share of the first a part.
+// Shares go by `grain` and not by the number of threads, so the result does not depend on that.
 static qn_status divide(qn_core *core, qn_system *system, qn_matcher *first, float dt) {
     const qn_world *world = &system->parts.items[0]->world;
     first->divided = true;
     for (size_t i = 0; i < system->query_count; i++) {
-        qn_matcher *m = system->matchers[i];
-        if (m != NULL) {
-            m->shared = true;
-            if (!qn_matcher_prepare(m, world)) {
+        qn_matcher *matcher = system->matchers[i];
+        if (matcher != NULL) {
+            matcher->shared = true;
+            if (!qn_matcher_prepare(matcher, world)) {
                 return qn_failure(world);
             }
         }
     }
     uint32_t count = 0;
-    for (qn_share share = {0}; qn_share_next(first, system->desc.grain, &share);) {
+    qn_share share = {0};
+    while (qn_share_next(first, system->desc.grain, &share)) {
         qn_system_part *part = use_part(core, system, count++, dt);
         if (part == NULL) {
             qn_report_memory(world);
@@ -113,9 +116,12 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
     if (QN_UNLIKELY(part->scope.looks_up)) {
         part->scope.names_indexed = qn_name_index_update(core);
     }
-    qn_matcher *to_divide = system->divided ? system->matchers[0] : NULL;
-    system->part_count = to_divide == NULL;
-    return to_divide != NULL ? divide(core, system, to_divide, dt) : QN_OK;
+    if (system->divided) {
+        assert(system->matchers[0] != NULL);
+        return divide(core, system, system->matchers[0], dt);
+    }
+    system->part_count = 1;
+    return QN_OK;
 }
 
 void qn_system_begin(qn_core *core, qn_system *system, float dt) {
@@ -125,15 +131,14 @@ void qn_system_begin(qn_core *core, qn_system *system, float dt) {
             system->matchers[i]->noted = system->matchers[i]->seen;
         }
     }
-    bool skipped = !system->enabled || system->retired || system->barred;
+    bool skipped = !system->enabled || system->retired || system->cannot_run;
     system->status = skipped ? QN_OK : get_ready(core, system, dt);
 }
 
-void qn_part_run(qn_system_part *part) {
+void qn_part_run(qn_system_part *part, bool timed) {
     const qn_system *system = part->system;
     const qn_system_desc *desc = &system->desc;
-    bool timing = part->world.core_->schedule.scheduler->timing;
-    double start = timing ? qn_seconds() : 0;
+    double start = timed ? qn_seconds() : 0;
     const qn_query *query = &part->queries[0];
     qn_iter it;
     qn_run_begin(&it, query->matcher == NULL ? NULL : query, query->world);
@@ -159,10 +164,10 @@ void qn_part_run(qn_system_part *part) {
     }
     part->status = it.status;
     part->it = NULL;
-    if (part->loans != NULL) {
+    if (part->copies != NULL) {
         qn_checks_finish(part);
     }
-    part->seconds = timing ? qn_seconds() - start : 0;
+    part->seconds = timed ? qn_seconds() - start : 0;
 }
 
 // The message of a step's first failure becomes the world's.
@@ -174,24 +179,30 @@ static qn_status add_failure(qn_core *core, qn_status so_far, const qn_system_pa
 }
 
 // What a run that ends leaves for the stepping thread to do. False if memory runs out.
-static bool finish_reading(const qn_system *system, qn_matcher *m) {
-    if (m->shared && m->ended != 0 && !m->idle && m->program.watchers.count > 0) {
-        m->seen = system->tick;
-        qn_missed_consume(m);
+static bool finish_reading(const qn_system *system, qn_matcher *matcher) {
+    if (matcher->shared && matcher->ended != 0 && !matcher->idle &&
+        matcher->program.watchers.count > 0) {
+        matcher->seen = system->tick;
+        qn_missed_consume(matcher);
     }
-    m->shared = false;
-    m->ended = 0;
-    if (m->seen == m->noted || system->desc.exclusive || qn_missed_note(m, m->noted)) {
+    matcher->shared = false;
+    matcher->ended = 0;
+    if (matcher->seen == matcher->noted || system->desc.exclusive ||
+        qn_missed_note(matcher, matcher->noted)) {
         return true;
     }
-    m->seen = m->noted;
+    // The changes of hidden entities could not be set aside, so the next run sees all of them
+    // again.
+    matcher->seen = matcher->noted;
     return false;
 }
 
 qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status) {
     if (QN_UNLIKELY(system->status != QN_OK)) {
-        status =
-            system->parts.count > 0 ? add_failure(core, status, system->parts.items[0]) : status;
+        // Getting ready reports through the first part, unless there was no memory for that.
+        if (system->parts.count > 0) {
+            status = add_failure(core, status, system->parts.items[0]);
+        }
         status = qn_first_failure(status, system->status);
     }
     double seconds = 0;

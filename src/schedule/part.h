@@ -2,14 +2,14 @@
 #ifndef QUOIN_SCHEDULE_PART_H
 #define QUOIN_SCHEDULE_PART_H
 
-#include "schedule/scheduler.h"
+#include "schedule/system.h"
 
 // On the stepping thread, once all that the system waits for has run. It leaves `part_count` zero
 // for a system that is skipped, also after a failure.
 void qn_system_begin(qn_core *core, qn_system *system, float dt);
 
 // On any thread.
-void qn_part_run(qn_system_part *part);
+void qn_part_run(qn_system_part *part, bool timed);
 
 // On the stepping thread, after all of its parts. Returns the step's `status` so far, or else the
 // run's first failure.

@@ -1,5 +1,7 @@
 #include "schedule/pool.h"
 
+#include <assert.h>
+
 // The lock guards everything; the two counts are also looked at without it, as a hint.
 struct qn_pool {
     qn_mutex lock;
@@ -13,11 +15,13 @@ struct qn_pool {
     qn_thread threads[];
 };
 
-// Called with the lock held.
+// Waits until a count is zero, or until it is not. Called with the lock held.
 static void wait_until(qn_pool *pool, const uint32_t *count, bool zero) {
     qn_mutex_unlock(&pool->lock);
-    for (int looks = 0; looks < QN_LOOKS_BEFORE_SLEEP && (qn_atomic_load(count) == 0) != zero;) {
-        looks++;
+    for (int looks = 0; looks < QN_LOOKS_BEFORE_SLEEP; looks++) {
+        if ((qn_atomic_load(count) == 0) == zero) {
+            break;
+        }
     }
     qn_mutex_lock(&pool->lock);
     while ((*count == 0) != zero && !pool->stopping) {
@@ -28,8 +32,11 @@ static void wait_until(qn_pool *pool, const uint32_t *count, bool zero) {
 static void run_worker(void *context) {
     qn_pool *pool = context;
     qn_mutex_lock(&pool->lock);
-    for (wait_until(pool, &pool->unclaimed, false); !pool->stopping;
-         wait_until(pool, &pool->unclaimed, false)) {
+    for (;;) {
+        wait_until(pool, &pool->unclaimed, false);
+        if (pool->stopping) {
+            break;
+        }
         qn_atomic_store(&pool->unclaimed, pool->unclaimed - 1);
         qn_atomic_store(&pool->running, pool->running + 1);
         qn_mutex_unlock(&pool->lock);
@@ -46,6 +53,7 @@ static void run_worker(void *context) {
 static void *start(void (*work)(void *job), void *job, uint32_t count, void *context) {
     qn_pool *pool = context;
     qn_mutex_lock(&pool->lock);
+    assert(pool->unclaimed == 0 && pool->running == 0);
     pool->work = work;
     pool->job = job;
     qn_atomic_store(&pool->unclaimed, count);
@@ -58,6 +66,7 @@ static void finish(void *started, void *context) {
     (void)started;
     qn_pool *pool = context;
     qn_mutex_lock(&pool->lock);
+    // The stepping thread has done whatever was left, so calls that have not begun never need to.
     qn_atomic_store(&pool->unclaimed, 0);
     wait_until(pool, &pool->running, true);
     qn_mutex_unlock(&pool->lock);
@@ -69,18 +78,21 @@ qn_jobs qn_pool_jobs(qn_pool *pool) {
 
 qn_pool *qn_pool_create(const qn_heap *heap, uint32_t workers) {
     qn_pool *pool = qn_heap_zeroed(heap, 1, sizeof *pool + workers * sizeof(qn_thread));
-    if (pool != NULL && qn_mutex_init(&pool->lock)) {
-        if (qn_condition_init(&pool->changed)) {
-            while (pool->count < workers &&
-                   qn_thread_start(&pool->threads[pool->count], run_worker, pool)) {
-                pool->count++;
-            }
-            return pool;
-        }
-        qn_mutex_destroy(&pool->lock);
+    if (pool == NULL || !qn_mutex_init(&pool->lock)) {
+        qn_heap_free(heap, pool);
+        return NULL;
     }
-    qn_heap_free(heap, pool);
-    return NULL;
+    if (!qn_condition_init(&pool->changed)) {
+        qn_mutex_destroy(&pool->lock);
+        qn_heap_free(heap, pool);
+        return NULL;
+    }
+    for (; pool->count < workers; pool->count++) {
+        if (!qn_thread_start(&pool->threads[pool->count], run_worker, pool)) {
+            break;
+        }
+    }
+    return pool;
 }
 
 void qn_pool_destroy(const qn_heap *heap, qn_pool *pool) {

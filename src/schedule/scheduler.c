@@ -1,8 +1,5 @@
 #include "schedule/scheduler.h"
 
-#include "schedule/system.h"
-#include "schedule/waves.h"
-
 static void free_scheduler(qn_core *core) {
     qn_scheduler *scheduler = core->schedule.scheduler;
     const qn_heap *heap = &core->store.heap;
@@ -10,14 +7,15 @@ static void free_scheduler(qn_core *core) {
     while (scheduler->systems.count > 0) {
         qn_system_destroy(core, scheduler->systems.items[--scheduler->systems.count]);
     }
-    for (qn_schedule *schedule = &scheduler->schedules, *next; schedule != NULL; schedule = next) {
-        next = schedule->next;
-        qn_heap_free(heap, schedule->turns.items);
-        qn_heap_free(heap, schedule == &scheduler->schedules ? NULL : schedule);
+    qn_heap_free(heap, scheduler->schedules.turns.items);
+    while (scheduler->schedules.next != NULL) {
+        qn_schedule *named = scheduler->schedules.next;
+        scheduler->schedules.next = named->next;
+        qn_heap_free(heap, named->turns.items);
+        qn_heap_free(heap, named);
     }
-    qn_mutex_destroy(&scheduler->lock);
     qn_heap_free(heap, scheduler->systems.items);
-    qn_waves_free(heap, &scheduler->waves);
+    qn_waves_free(&scheduler->waves);
     qn_heap_free(heap, scheduler);
     core->schedule.scheduler = NULL;
 }
@@ -28,27 +26,22 @@ qn_scheduler *qn_scheduler_make(qn_core *core) {
         return core->schedule.scheduler;
     }
     qn_scheduler *scheduler = qn_heap_zeroed(heap, 1, sizeof *scheduler);
-    if (scheduler == NULL || !qn_mutex_init(&scheduler->lock)) {
-        qn_heap_free(heap, scheduler);
-        return NULL;
-    }
-    if (!qn_waves_init(&scheduler->waves)) {
-        qn_mutex_destroy(&scheduler->lock);
+    if (scheduler == NULL || !qn_waves_init(&scheduler->waves, core)) {
         qn_heap_free(heap, scheduler);
         return NULL;
     }
     scheduler->core = core;
-    scheduler->jobs = core->schedule.jobs;
     core->schedule.scheduler = scheduler;
     if (core->schedule.threads > 1 && core->schedule.jobs.start == NULL) {
         scheduler->pool = qn_pool_create(heap, core->schedule.threads - 1);
-        scheduler->jobs = qn_pool_jobs(scheduler->pool);
         if (scheduler->pool == NULL) {
             free_scheduler(core);
+            return NULL;
         }
+        scheduler->waves.jobs = qn_pool_jobs(scheduler->pool);
     }
-    core->schedule.free_scheduler = core->schedule.scheduler == NULL ? NULL : free_scheduler;
-    return core->schedule.scheduler;
+    core->schedule.free_scheduler = free_scheduler;
+    return scheduler;
 }
 
 qn_schedule *qn_schedule_create(const qn_heap *heap, const char *name) {
@@ -61,20 +54,25 @@ qn_schedule *qn_schedule_create(const qn_heap *heap, const char *name) {
 }
 
 qn_schedule *qn_scheduler_find(qn_scheduler *scheduler, const char *name) {
-    qn_schedule *schedule = scheduler == NULL ? NULL : &scheduler->schedules;
-    while (name != NULL && name[0] != '\0' && schedule != NULL &&
-           (schedule->name == NULL || strcmp(schedule->name, name) != 0)) {
-        schedule = schedule->next;
+    if (name == NULL || name[0] == '\0') {
+        return &scheduler->schedules;
     }
-    return schedule;
+    for (qn_schedule *named = scheduler->schedules.next; named != NULL; named = named->next) {
+        if (strcmp(named->name, name) == 0) {
+            return named;
+        }
+    }
+    return NULL;
 }
 
 qn_schedule *qn_scheduler_need(const qn_world *world, const char *name) {
     qn_scheduler *scheduler = qn_scheduler_make(world->core_);
-    qn_schedule *found = qn_scheduler_find(scheduler, name);
     if (scheduler == NULL) {
         qn_report_memory(world);
-    } else if (found == NULL) {
+        return NULL;
+    }
+    qn_schedule *found = qn_scheduler_find(scheduler, name);
+    if (found == NULL) {
         qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
         for (const qn_schedule *other = scheduler->schedules.next; other != NULL;
              other = other->next) {

@@ -5,58 +5,62 @@
 #include "schedule/waves.h"
 #include "storage/tracking/watch.h"
 
+#include <assert.h>
+
 // The turns between two sync points.
-typedef struct segment {
+typedef struct segment_run {
     qn_core *core;
     const qn_turn *turns;
     uint32_t count;
     float dt;
     qn_status status;
-} segment;
+} segment_run;
 
-static void note(segment *s, qn_status status) {
-    s->status = qn_first_failure(s->status, status);
+static void note(segment_run *run, qn_status status) {
+    run->status = qn_first_failure(run->status, status);
 }
 
-static void run_parts(const qn_system *system) {
+static void run_parts(const qn_system *system, bool timed) {
     for (uint32_t i = 0; i < system->part_count; i++) {
-        qn_part_run(system->parts.items[i]);
+        qn_part_run(system->parts.items[i], timed);
     }
 }
 
-static void run_exclusive(segment *s) {
-    qn_core *core = s->core;
-    qn_system *system = s->turns[0].system;
-    qn_system_begin(core, system, s->dt);
+static void run_exclusive(segment_run *run) {
+    assert(run->count == 1);
+    qn_core *core = run->core;
+    qn_system *system = run->turns[0].system;
+    qn_system_begin(core, system, run->dt);
     if (system->part_count > 0) {
         core->calls.ambient = &system->parts.items[0]->queue;
-        run_parts(system);
+        run_parts(system, core->schedule.scheduler->timing);
         core->calls.ambient = NULL;
-        note(s, qn_deferrals_end(core));
+        note(run, qn_deferrals_end(core));
     }
 }
 
-static void run_in_order(segment *s) {
-    qn_core *core = s->core;
-    for (uint32_t i = 0; i < s->count; i++) {
-        qn_system *system = s->turns[i].system;
-        qn_system_begin(core, system, s->dt);
+static void run_in_order(segment_run *run) {
+    qn_core *core = run->core;
+    for (uint32_t i = 0; i < run->count; i++) {
+        qn_system *system = run->turns[i].system;
+        qn_system_begin(core, system, run->dt);
         core->root.mode_ = QN_MODE_LOCKED;
-        run_parts(system);
+        run_parts(system, core->schedule.scheduler->timing);
         core->root.mode_ = QN_MODE_DIRECT;
     }
 }
 
-static void run_shared(segment *s) {
-    qn_core *core = s->core;
+static void run_shared(segment_run *run) {
+    qn_core *core = run->core;
     core->schedule.in_segment = true;
     if (QN_UNLIKELY(core->schedule.checks)) {
         qn_checks_guard_root(core, true);
     }
     if (core->schedule.threads == 1) {
-        run_in_order(s);
+        run_in_order(run);
     } else {
-        qn_waves_run(core->schedule.scheduler, s->turns, s->count, s->dt);
+        qn_waves_run(&core->schedule.scheduler->waves, run->turns, run->count, run->dt,
+                     core->schedule.scheduler->timing);
     }
     if (QN_UNLIKELY(core->schedule.checks)) {
         qn_checks_guard_root(core, false);
@@ -65,80 +69,82 @@ static void run_shared(segment *s) {
 }
 
 // What fails now is reported under the name of the system that queued it.
-static void apply_queues(segment *s, const qn_system *system) {
-    qn_scope *scope = &s->core->scope;
+static void apply_queues(segment_run *run, const qn_system *system) {
+    qn_scope *scope = &run->core->scope;
     for (uint32_t i = 0; i < system->part_count; i++) {
         qn_queue *queue = &system->parts.items[i]->queue;
         if (queue->arena.first != NULL) {
             const char *outer = scope->system;
             scope->system = system->desc.name;
-            note(s, qn_queue_apply(s->core, queue));
+            note(run, qn_queue_apply(run->core, queue));
             scope->system = outer;
         }
     }
 }
 
 // The handler has heard the cause, but nothing tells which system made the call.
-QN_COLD static void note_misuse(segment *s) {
-    s->core->errors.misused = 0;
-    if (s->status == QN_OK) {
-        s->status = qn_error_set(&s->core->scope.error, QN_ERROR_STATE,
-                                 "a system that is not exclusive made a call that failed on the "
-                                 "world itself, rather than on its iterator's");
+QN_COLD static void note_misuse(segment_run *run) {
+    run->core->errors.misused = 0;
+    if (run->status == QN_OK) {
+        run->status = qn_error_set(&run->core->scope.error, QN_ERROR_STATE,
+                                   "a system that is not exclusive made a call that failed on the "
+                                   "world itself, rather than on its iterator's");
     }
 }
 
-static void run_segment(segment *s) {
-    qn_core *core = s->core;
+static void run_segment(segment_run *run) {
+    qn_core *core = run->core;
     qn_loans_end(&core->store);
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
-    uint32_t first_tick = qn_ticks_take(&core->store, s->count);
+    uint32_t first_tick = qn_ticks_take(&core->store, run->count);
     core->schedule.segment_tick = first_tick;
-    for (uint32_t i = 0; i < s->count; i++) {
-        s->turns[i].system->tick = first_tick + i;
+    for (uint32_t i = 0; i < run->count; i++) {
+        run->turns[i].system->tick = first_tick + i;
     }
-    if (s->turns[0].system->desc.exclusive) {
-        run_exclusive(s);
+    if (run->turns[0].system->desc.exclusive) {
+        run_exclusive(run);
     } else {
-        run_shared(s);
+        run_shared(run);
     }
     qn_loans_end(&core->store);
     // In the schedule's order and not by wave, so the first failure is that of one thread.
-    for (uint32_t i = 0; i < s->count; i++) {
-        s->status = qn_system_end(core, s->turns[i].system, s->status);
+    for (uint32_t i = 0; i < run->count; i++) {
+        run->status = qn_system_end(core, run->turns[i].system, run->status);
     }
     if (QN_UNLIKELY(core->errors.misused != 0)) {
-        note_misuse(s);
+        note_misuse(run);
     }
-    for (uint32_t i = 0; i < s->count; i++) {
-        apply_queues(s, s->turns[i].system);
+    for (uint32_t i = 0; i < run->count; i++) {
+        apply_queues(run, run->turns[i].system);
     }
 }
 
-static bool is_outdated(const qn_core *core, const qn_schedule *schedule) {
-    return schedule->revision != core->store.infos.revision ||
-           schedule->watching != core->store.infos.watching;
+// How many turns belong to the segment that begins at `first`.
+static uint32_t segment_length(const qn_schedule *schedule, uint32_t first) {
+    const qn_turn *turns = schedule->turns.items;
+    uint32_t end = first + 1;
+    while (end < schedule->turns.count && turns[end].segment == turns[first].segment) {
+        end++;
+    }
+    return end - first;
 }
 
 static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {
-    segment s = {.core = core, .dt = dt};
-    for (uint32_t first = 0; first < schedule->turns.count; first += s.count) {
-        s.turns = &schedule->turns.items[first];
-        for (s.count = 1; first + s.count < schedule->turns.count &&
-                          s.turns[s.count].segment == s.turns[0].segment;) {
-            s.count++;
-        }
-        if (QN_UNLIKELY(is_outdated(core, schedule))) {
+    segment_run run = {.core = core, .dt = dt};
+    for (uint32_t first = 0; first < schedule->turns.count; first += run.count) {
+        run.turns = &schedule->turns.items[first];
+        run.count = segment_length(schedule, first);
+        if (QN_UNLIKELY(qn_schedule_is_outdated(schedule, &core->store))) {
             // What ran before may have registered a component or made a reader of changes.
-            note(&s, qn_schedule_place(&core->root, schedule));
+            note(&run, qn_schedule_place(&core->root, schedule));
         }
-        run_segment(&s);
+        run_segment(&run);
         if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND)) {
             // An exclusive system has queued through the world of a loop around the step.
-            note(&s, qn_world_flush(&core->root));
+            note(&run, qn_world_flush(&core->root));
         }
     }
-    return s.status;
+    return run.status;
 }
 
 qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
@@ -152,11 +158,13 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
         return qn_fail_memory(world);
     }
     qn_schedule *schedule = name == NULL ? &scheduler->schedules : qn_scheduler_need(world, name);
-    if (QN_UNLIKELY(schedule == NULL || schedule->running)) {
-        return schedule == NULL
-                   ? qn_failure(world)
-                   : qn_fail(world, QN_ERROR_STATE, "a schedule cannot run within itself");
+    if (QN_UNLIKELY(schedule == NULL)) {
+        return qn_failure(world);
     }
+    if (QN_UNLIKELY(schedule->running)) {
+        return qn_fail(world, QN_ERROR_STATE, "a schedule cannot run within itself");
+    }
+    // An exclusive system may run another schedule, so what is set here is put back afterwards.
     qn_queue *outer_queue = core->calls.ambient;
     float outer_dt = core->scope.dt;
     core->calls.ambient = NULL;
@@ -166,7 +174,7 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     }
     schedule->running = true;
     qn_status status = world->mode_ == QN_MODE_BEHIND ? qn_world_flush(world) : QN_OK;
-    if (QN_UNLIKELY(!schedule->ordered || schedule->has_barred)) {
+    if (QN_UNLIKELY(!schedule->ordered || schedule->has_broken_system)) {
         status = qn_first_failure(status, qn_schedule_order(world, schedule));
     }
     if (schedule->ordered) {

@@ -17,7 +17,7 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
     }
     for (uint32_t i = 0; i < system->parts.count; i++) {
         qn_queue_free(core, &system->parts.items[i]->queue);
-        qn_arena_free(heap, &system->parts.items[i]->loans_arena);
+        qn_arena_free(heap, &system->parts.items[i]->copies_arena);
         qn_spare_values_free(heap, &system->parts.items[i]->scope);
         qn_heap_free(heap, system->parts.items[i]);
     }
@@ -34,22 +34,22 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
 }
 
 static qn_status check_parallel(const qn_world *world, const qn_system *system, size_t number) {
-    const qn_matcher *m = system->matchers[number];
-    for (uint32_t i = 0; i < m->program.accesses.count; i++) {
-        const qn_access *access = &m->program.accesses.items[i];
+    const qn_matcher *matcher = system->matchers[number];
+    for (uint32_t i = 0; i < matcher->program.accesses.count; i++) {
+        const qn_access *access = &matcher->program.accesses.items[i];
         const char *why = NULL;
         if (access->writes && access->where == QN_OF_RESOURCE) {
             why = "writes the resource";
         } else if (access->writes && number > 0) {
             why = "is not its first, and writes";
         } else if (access->where == QN_OF_ANYONE &&
-                   qn_program_writes_own(&m->program, access->info)) {
+                   qn_program_writes_own(&matcher->program, access->info)) {
             why = "both writes, and reads from other entities,";
         }
         if (why != NULL) {
             return qn_fail(world, QN_ERROR_CONFLICT,
                            "the system '%s' cannot be parallel: its query \"%s\" %s %s",
-                           system->desc.name, m->text, why,
+                           system->desc.name, matcher->text, why,
                            access->info == NULL ? "*" : access->info->name);
         }
     }
@@ -59,10 +59,13 @@ static qn_status check_parallel(const qn_world *world, const qn_system *system, 
 qn_status qn_system_check(const qn_world *world, const qn_system *system) {
     for (size_t i = 0; i < QN_WHEN; i++) {
         const qn_matcher *a = system->matchers[i];
-        if (a != NULL && system->desc.parallel && check_parallel(world, system, i) != QN_OK) {
+        if (a == NULL) {
+            continue;
+        }
+        if (system->desc.parallel && check_parallel(world, system, i) != QN_OK) {
             return QN_ERROR_CONFLICT;
         }
-        for (size_t j = i + 1; a != NULL && j < QN_WHEN; j++) {
+        for (size_t j = i + 1; j < QN_WHEN; j++) {
             const qn_matcher *b = system->matchers[j];
             const char *name =
                 b == NULL ? NULL : qn_programs_conflict(a->core, &a->program, &b->program);
@@ -91,21 +94,43 @@ static qn_status check_desc(const qn_world *world, const qn_system_desc *desc) {
     } else if (desc->parallel && (desc->run != NULL || desc->exclusive || desc->main_thread)) {
         fault = "cannot be `parallel` as well as `run`, `exclusive` or `main_thread`";
     }
-    return fault == NULL
-               ? QN_OK
-               : qn_fail(world, QN_ERROR_INVALID, "the system '%s' %s", desc->name, fault);
+    if (fault != NULL) {
+        return qn_fail(world, QN_ERROR_INVALID, "the system '%s' %s", desc->name, fault);
+    }
+    return QN_OK;
 }
 
 static bool add_edges(const qn_heap *heap, qn_system *system, const char *names, bool before) {
-    while (names != NULL && *(names += strspn(names, separators)) != '\0') {
+    if (names == NULL) {
+        return true;
+    }
+    names += strspn(names, separators);
+    while (*names != '\0') {
         size_t length = strcspn(names, separators);
         qn_edge edge = {qn_arena_string(heap, &system->arena, names, length), before, false};
         if (edge.name == NULL || !qn_push(heap, &system->edges, edge)) {
             return false;
         }
         names += length;
+        names += strspn(names, separators);
     }
     return true;
+}
+
+// Its `text` is null if the system has no text for the query of that number.
+static qn_query_desc describe_query(const qn_system_desc *desc, size_t number) {
+    qn_query_desc query = {.late = desc->late};
+    if (number == 0) {
+        query.text = desc->query;
+        query.sort_by = desc->sort_by;
+        query.descending = desc->descending;
+        query.parents_first = desc->parents_first;
+    } else if (number == QN_WHEN) {
+        query.text = desc->when;
+    } else {
+        query.text = desc->more_queries[number - 1];
+    }
+    return query;
 }
 
 static qn_status add_queries(qn_world *world, qn_system *system, const qn_system_desc *desc,
@@ -116,23 +141,20 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
                     "in the system '%.*s': ", qn_quoted_length(desc->name, strlen(desc->name)),
                     desc->name);
     for (size_t i = 0; i <= QN_WHEN; i++) {
-        qn_query_desc query = {.late = desc->late};
-        query.text = i == 0 ? desc->query : i == QN_WHEN ? desc->when : desc->more_queries[i - 1];
-        if (i == 0) {
-            query.sort_by = desc->sort_by;
-            query.descending = desc->descending;
-            query.parents_first = desc->parents_first;
-        }
+        qn_query_desc query = describe_query(desc, i);
         qn_matcher_options options = {.lists = i == QN_WHEN ? lists->when : lists->queries[i],
                                       .label = label,
                                       .condition = i == QN_WHEN};
-        if (query.text != NULL || options.lists != NULL) {
-            system->matchers[i] = qn_matcher_create(world, &query, options);
-            if (system->matchers[i] == NULL) {
-                return qn_failure(world);
-            }
-            system->matchers[i]->of_system = true;
-            system->query_count = i < QN_WHEN ? i + 1 : system->query_count;
+        if (query.text == NULL && options.lists == NULL) {
+            continue;
+        }
+        system->matchers[i] = qn_matcher_create(world, &query, options);
+        if (system->matchers[i] == NULL) {
+            return qn_failure(world);
+        }
+        system->matchers[i]->of_system = true;
+        if (i != QN_WHEN) {
+            system->query_count = i + 1;
         }
     }
     return qn_system_check(world, system);

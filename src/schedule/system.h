@@ -1,9 +1,91 @@
-// Making one system from its descriptor, and checking its queries against each other.
+// One system and its parts: making it from its descriptor, and checking its queries against each
+// other.
 #ifndef QUOIN_SCHEDULE_SYSTEM_H
 #define QUOIN_SCHEDULE_SYSTEM_H
 
-#include "schedule/scheduler.h"
+#include "query/run/run.h"
 #include "schedule/system_lists.h"
+#include "world/command/queue.h"
+
+typedef struct qn_system qn_system;
+
+// Rows that were handed out unmarked, and a copy of them; see checks.c.
+typedef struct qn_row_copy {
+    struct qn_row_copy *next;
+    qn_cell first;
+    uint32_t count;
+    char *before;
+} qn_row_copy;
+
+typedef enum qn_progress {
+    QN_PART_READY,
+    QN_PART_RUNNING,
+    QN_PART_DONE,
+} qn_progress;
+
+// What one thread runs of a system: all of it, or one share of a parallel one. Each has a queue of
+// its own, so the order of what is queued does not depend on the threads.
+typedef struct qn_system_part {
+    qn_scope scope;
+    qn_system *system;
+    uint32_t number;
+    qn_share share;
+    qn_world world;
+    qn_queue queue;
+    qn_query queries[QN_MAX_SYSTEM_QUERIES];
+    const qn_iter *it;      // of a divided system, while it runs
+    qn_status status;       // of its iterator
+    struct qn_waves *waves; // once it has been begun for several threads
+    qn_progress progress;
+    bool on_stepping_thread;
+    double seconds;
+    qn_arena copies_arena;
+    qn_row_copy *copies;
+} qn_system_part;
+
+// The part whose world this is. A part's scope is its first member.
+QN_INLINE qn_system_part *qn_part_of(const qn_world *world) {
+    return (qn_system_part *)world->scope_;
+}
+
+// A name in `before` or `after`.
+typedef struct qn_edge {
+    const char *name;
+    bool before;
+    bool settled; // the system was found once, or its lack has been reported
+} qn_edge;
+
+struct qn_system {
+    qn_system_desc desc; // of its texts, only the name is kept
+    struct qn_schedule *schedule;
+    qn_matcher *matchers[QN_MAX_SYSTEM_QUERIES + 1]; // the last is `when`; any may be null
+    size_t query_count;                              // up to the last that it has, `when` aside
+    QN_VECTOR(qn_edge) edges;
+    bool enabled;
+    bool retired;          // removed, but perhaps still in a schedule that is running
+    bool divided;          // it runs in parts, each with a share of its first query
+    bool parts_take_turns; // they read what they write of each other's tables
+    bool cannot_run;       // since components changed, its queries no longer bind, or conflict
+    uint64_t checked_revision;
+    qn_map reported; // see qn_fail_once
+
+    uint32_t index;   // scratch for ordering
+    uint32_t tick;    // of the run that is under way
+    qn_status status; // of getting that run ready
+    bool begun;       // in this segment, on several threads
+    bool pinned;      // in this wave, its parts are not offered to other threads
+    uint32_t part_count;
+    QN_VECTOR(qn_system_part *) parts;
+
+    uint64_t runs;
+    double last_seconds;
+    double total_seconds;
+    qn_arena arena;
+};
+
+enum {
+    QN_WHEN = QN_MAX_SYSTEM_QUERIES
+};
 
 // A system that is in no schedule and has no `release` yet, or null after reporting why not.
 qn_system *qn_system_create(qn_world *world, const qn_system_desc *desc,

@@ -11,15 +11,36 @@
 #ifndef QUOIN_SCHEDULE_WAVES_H
 #define QUOIN_SCHEDULE_WAVES_H
 
-#include "schedule/scheduler.h"
+#include "schedule/schedule.h"
 
-bool qn_waves_init(qn_waves *waves);
-void qn_waves_free(const qn_heap *heap, qn_waves *waves);
+// A segment that is running on several threads. `lock` guards all that follows it,
+// and each part's `progress`. The counts are also looked at without it, as a hint.
+typedef struct qn_waves {
+    qn_core *core;
+    qn_jobs jobs;
+    qn_mutex heap_lock; // for the allocator and the error handler
 
-void qn_waves_run(qn_scheduler *scheduler, const qn_turn *turns, uint32_t count, float dt);
+    const qn_turn *turns;
+    uint32_t turn_count;
+    float dt;
+    bool timed;
 
-// The two hooks of a part's qn_scope.
-void qn_waves_await_turn(const qn_world *world);
-bool qn_waves_run_alone(const qn_world *world, bool (*job)(qn_core *core));
+    qn_mutex lock;
+    qn_condition changed;
+    QN_VECTOR(qn_system_part *) tasks; // the parts of this wave that any thread may run
+    uint32_t next_task;
+    uint32_t free_tasks; // how many of them cannot be held up by what the stepping thread must run
+    uint32_t attended;   // whether that thread has come back from starting the others
+    uint32_t running;    // parts that have started and not ended,
+    uint32_t waiting;    // and those of them that are held up
+    uint32_t first_turn; // all before this part of this turn has ended
+    uint32_t first_part;
+} qn_waves;
+
+bool qn_waves_init(qn_waves *waves, qn_core *core);
+void qn_waves_free(qn_waves *waves);
+
+// Runs the turns of one segment, none of which is exclusive.
+void qn_waves_run(qn_waves *waves, const qn_turn *turns, uint32_t count, float dt, bool timed);
 
 #endif

@@ -1,5 +1,7 @@
 #include "storage/links.h"
 
+#include <assert.h>
+
 bool qn_links_create(const qn_heap *heap, qn_info *info) {
     info->links = qn_heap_zeroed(heap, 1, sizeof(qn_links));
     if (info->links != NULL) {
@@ -71,27 +73,44 @@ uint32_t qn_links_take_marks(qn_links *links, uint32_t count) {
     return links->marks - count + 1;
 }
 
+// Puts a link into a list, before another or, if that is zero, last.
 QN_INLINE void attach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link,
                       uint32_t before) {
+    assert(link != 0 && link != before);
     pool[link].next[side] = before;
     if (*first == 0) {
+        assert(before == 0);
         pool[link].previous[side] = link;
         *first = link;
         return;
     }
-    uint32_t *back = &pool[before != 0 ? before : *first].previous[side];
-    pool[link].previous[side] = *back;
-    *(before == *first ? first : &pool[*back].next[side]) = link;
-    *back = link;
+    // Backwards the list is a ring, so the first link stands in as the successor of the last.
+    qn_link *successor = &pool[before != 0 ? before : *first];
+    uint32_t previous = successor->previous[side];
+    pool[link].previous[side] = previous;
+    if (before == *first) {
+        *first = link;
+    } else {
+        pool[previous].next[side] = link;
+    }
+    successor->previous[side] = link;
 }
 
+// Leaves the link's own `next` as it is, which qn_links_lower relies on.
 QN_INLINE void detach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link) {
     uint32_t previous = pool[link].previous[side];
     uint32_t next = pool[link].next[side];
-    pool[next != 0 ? next : *first].previous[side] = previous;
-    *(link == *first ? first : &pool[previous].next[side]) = next;
+    qn_link *successor = &pool[next != 0 ? next : *first];
+    assert(successor->previous[side] == link);
+    successor->previous[side] = previous;
+    if (link == *first) {
+        *first = next;
+    } else {
+        pool[previous].next[side] = next;
+    }
 }
 
+// Tells the mirror of all that attaching or detaching a link writes to.
 QN_NOINLINE static void touch_neighbours(const qn_links *links, uint32_t link) {
     const qn_link *middle = qn_link_at(links, link);
     qn_touch(&links->touched, link);
@@ -129,13 +148,16 @@ QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint3
 }
 
 uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target) {
+    assert(source != 0 && target != 0);
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     uint32_t link = links->free_link;
     if (link != 0) {
         links->free_link = pool[link].next[0];
     } else {
+        // Number zero stands for no link, so its place is skipped.
         link = QN_MAX(links->pool.count, 1);
+        assert(link < links->pool.capacity);
         links->pool.count = link + 1;
     }
     pool[link].source = source;
@@ -148,6 +170,7 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
 }
 
 void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target) {
+    assert(!info->about.is.many && info->links->touched.blocks == NULL);
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     qn_ends *from = qn_ends_of(links, pool[link].target);
@@ -171,6 +194,7 @@ QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
     touch(links, link);
     detach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link);
     detach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link);
+    assert(ends->source_count > 0);
     ends->source_count--;
     if (info->about.is.many) {
         qn_map_remove(&links->pairs, qn_link_pair(&pool[link]));
@@ -182,6 +206,7 @@ QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
 void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
     qn_links *links = info->links;
     take_out(store, info, link);
+    // The free list runs through the first `next`.
     links->pool.items[link].source = 0;
     links->pool.items[link].next[0] = links->free_link;
     links->free_link = link;
@@ -217,19 +242,15 @@ static bool rethread(qn_links *links, qn_ends *target, const qn_entity *sources,
     return differs != 0;
 }
 
-bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
-                    const qn_entity *others, size_t count, uint32_t before) {
+// From the back, so that nothing moves if the order is right already.
+static bool move_before(const qn_info *info, qn_entity entity, qn_side side,
+                        const qn_entity *others, size_t count, uint32_t before) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     bool changed = false;
-    if (side == QN_SOURCES && !info->about.is.many && links->touched.blocks == NULL && count > 0 &&
-        count == qn_ends_of(links, entity)->source_count) {
-        changed = rethread(links, qn_ends_of(links, entity), others, count);
-        count = 0;
-    }
-    // From the back, so that nothing moves if the order is right already.
     for (size_t i = count; i-- > 0;) {
         uint32_t link = qn_links_find_in(info, entity, side, others[i]);
+        assert(link != 0);
         if (pool[link].next[side] != before) {
             uint32_t *first = &qn_ends_of(links, entity)->first[side];
             touch(links, link);
@@ -240,44 +261,20 @@ bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_s
         }
         before = link;
     }
-    links->version += changed;
-    store->version += changed;
     return changed;
 }
 
-static bool is_marked(const qn_links *links, qn_entity entity, uint32_t first, uint32_t last) {
-    return qn_ends_of(links, entity)->mark - first <= last - first;
-}
-
-qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
-                                     uint32_t last_mark, uint32_t visit_mark) {
-    const qn_links *links = info->links;
-    if (!info->about.is.many) {
-        while (start != 0 && !is_marked(links, start, first_mark, last_mark)) {
-            start = qn_links_target(links, start);
-        }
-        return start;
+bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
+                    const qn_entity *others, size_t count, uint32_t before) {
+    qn_links *links = info->links;
+    // A whole list is quicker to write anew, but that tells the mirror nothing.
+    bool rewrites = side == QN_SOURCES && !info->about.is.many && links->touched.blocks == NULL &&
+                    count > 0 && count == qn_ends_of(links, entity)->source_count;
+    bool changed = rewrites ? rethread(links, qn_ends_of(links, entity), others, count)
+                            : move_before(info, entity, side, others, count, before);
+    if (changed) {
+        links->version++;
+        store->version++;
     }
-    if (is_marked(links, start, first_mark, last_mark)) {
-        return start;
-    }
-    // The entities yet to be looked above form a stack that runs through their visits.
-    qn_visit *visits = links->visits.items;
-    uint32_t top = qn_entity_slot(start);
-    visits[top] = (qn_visit){visit_mark, QN_NO_INDEX};
-    while (top != QN_NO_INDEX) {
-        qn_entity in_slot = top;
-        top = visits[top].next;
-        QN_FOR_LINKS(link, links, in_slot, QN_TARGETS) {
-            qn_entity target = qn_link_at(links, link)->target;
-            if (is_marked(links, target, first_mark, last_mark)) {
-                return target;
-            }
-            if (visits[qn_entity_slot(target)].mark != visit_mark) {
-                visits[qn_entity_slot(target)] = (qn_visit){visit_mark, top};
-                top = qn_entity_slot(target);
-            }
-        }
-    }
-    return 0;
+    return changed;
 }

@@ -2,7 +2,9 @@
 #ifndef QUOIN_STORAGE_LINKS_H
 #define QUOIN_STORAGE_LINKS_H
 
-#include "storage/sparse.h"
+#include "storage/cell.h"
+
+#include <assert.h>
 
 bool qn_links_create(const qn_heap *heap, qn_info *info);
 void qn_links_free(const qn_heap *heap, qn_links *links);
@@ -15,6 +17,7 @@ QN_INLINE uint32_t qn_links_first(const qn_links *links, qn_entity entity, qn_si
 }
 
 QN_INLINE qn_link *qn_link_at(const qn_links *links, uint32_t link) {
+    assert(link < links->pool.capacity);
     return &links->pool.items[link];
 }
 
@@ -25,6 +28,7 @@ QN_INLINE uint64_t qn_link_pair(const qn_link *link) {
 
 // Its slot must have been covered.
 QN_INLINE qn_ends *qn_ends_of(const qn_links *links, qn_entity entity) {
+    assert(qn_entity_slot(entity) < links->ends.capacity);
     return &links->ends.items[qn_entity_slot(entity)];
 }
 
@@ -40,8 +44,10 @@ QN_INLINE qn_entity qn_links_target(const qn_links *links, qn_entity source) {
 }
 
 QN_INLINE uint32_t qn_links_source_count(const qn_links *links, qn_entity target) {
-    return qn_entity_slot(target) < links->ends.capacity ? qn_ends_of(links, target)->source_count
-                                                         : 0;
+    if (qn_entity_slot(target) >= links->ends.capacity) {
+        return 0;
+    }
+    return qn_ends_of(links, target)->source_count;
 }
 
 // The link between two live entities, or zero.
@@ -109,14 +115,5 @@ void qn_links_lower(qn_store *store, const qn_info *info, uint32_t link);
 // `before`, which is not one of theirs, or last if that is zero. Returns whether the order changed.
 bool qn_links_order(qn_store *store, const qn_info *info, qn_entity entity, qn_side side,
                     const qn_entity *others, size_t count, uint32_t before);
-
-// Whether links lead up from `lower` to `upper`, another entity, in an acyclic relation. It costs
-// the lesser of what is above the one and what is below the other. Both must have been covered.
-bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower);
-
-// Looks at `start` and at everything above it in an acyclic relation, and returns one whose ends
-// hold a mark from `first_mark` to `last_mark`, or null. `visit_mark` must be fresh.
-qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
-                                     uint32_t last_mark, uint32_t visit_mark);
 
 #endif

@@ -1,5 +1,4 @@
-// Searching from both ends at once, so that building a deep hierarchy is never quadratic.
-#include "storage/links.h"
+#include "storage/links_search.h"
 
 enum {
     // Most hierarchies are shallower, and need no look below.
@@ -17,47 +16,52 @@ static uint32_t next_below(const qn_links *links, qn_entity root, uint32_t link)
     return next;
 }
 
-// A descendant is no more steps away than there are descendants.
+// Climbs from `lower`, and meanwhile counts off what is below `upper`. A descendant is no more
+// steps away than there are descendants, so whichever runs out first settles it.
 static bool is_ancestor(const qn_links *links, qn_entity upper, qn_entity lower) {
     uint32_t below = qn_links_first(links, upper, QN_SOURCES);
-    for (size_t steps = 0; lower != 0 && lower != upper && below != 0; steps++) {
+    size_t steps = 0;
+    while (lower != 0 && lower != upper && below != 0) {
         lower = qn_links_target(links, lower);
-        below = steps < HEAD_START ? below : next_below(links, upper, below);
+        if (steps >= HEAD_START) {
+            below = next_below(links, upper, below);
+        }
+        steps++;
     }
     return lower == upper;
 }
 
 // The entities that it has yet to look past form a stack that runs through their visits.
-typedef struct search {
+typedef struct link_search {
     qn_side side;
     uint32_t mark;
     uint32_t top;
     uint32_t link;
-} search;
+} link_search;
 
-static search begin(const qn_links *links, qn_entity start, qn_side side, uint32_t mark) {
+static link_search begin(const qn_links *links, qn_entity start, qn_side side, uint32_t mark) {
     links->visits.items[qn_entity_slot(start)] = (qn_visit){mark, QN_NO_INDEX};
-    return (search){side, mark, qn_entity_slot(start), 0};
+    return (link_search){side, mark, qn_entity_slot(start), 0};
 }
 
-static bool is_over(const search *s) {
-    return s->link == 0 && s->top == QN_NO_INDEX;
+static bool is_over(const link_search *search) {
+    return search->link == 0 && search->top == QN_NO_INDEX;
 }
 
 // Takes one step, and returns whether that met the other search.
-static bool advance(const qn_links *links, search *s, const search *other) {
-    if (s->link == 0) {
-        s->link = qn_links_first(links, s->top, s->side);
-        s->top = links->visits.items[s->top].next;
+static bool advance(const qn_links *links, link_search *search, const link_search *other) {
+    if (search->link == 0) {
+        search->link = qn_links_first(links, search->top, search->side);
+        search->top = links->visits.items[search->top].next;
         return false;
     }
-    const qn_link *link = qn_link_at(links, s->link);
-    uint32_t slot = qn_entity_slot(s->side == QN_TARGETS ? link->target : link->source);
+    const qn_link *link = qn_link_at(links, search->link);
+    uint32_t slot = qn_entity_slot(search->side == QN_TARGETS ? link->target : link->source);
     qn_visit *visit = &links->visits.items[slot];
-    s->link = link->next[s->side];
-    if (visit->mark != s->mark && visit->mark != other->mark) {
-        *visit = (qn_visit){s->mark, s->top};
-        s->top = slot;
+    search->link = link->next[search->side];
+    if (visit->mark != search->mark && visit->mark != other->mark) {
+        *visit = (qn_visit){search->mark, search->top};
+        search->top = slot;
     }
     return visit->mark == other->mark;
 }
@@ -67,13 +71,52 @@ bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower) {
     if (!info->about.is.many) {
         return is_ancestor(links, upper, lower);
     }
+    // Two searches take steps in turn, one up and one down, so building a deep hierarchy from
+    // either end is never quadratic. If one ends without meeting the other, there is no path.
     uint32_t mark = qn_links_take_marks(links, 2);
-    search up = begin(links, lower, QN_TARGETS, mark);
-    search down = begin(links, upper, QN_SOURCES, mark + 1);
+    link_search up = begin(links, lower, QN_TARGETS, mark);
+    link_search down = begin(links, upper, QN_SOURCES, mark + 1);
     while (!is_over(&up) && !is_over(&down)) {
         if (advance(links, &up, &down) || advance(links, &down, &up)) {
             return true;
         }
     }
     return false;
+}
+
+static bool is_marked(const qn_links *links, qn_entity entity, uint32_t first, uint32_t last) {
+    return qn_ends_of(links, entity)->mark - first <= last - first;
+}
+
+qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
+                                     uint32_t last_mark, uint32_t visit_mark) {
+    const qn_links *links = info->links;
+    if (!info->about.is.many) {
+        while (start != 0 && !is_marked(links, start, first_mark, last_mark)) {
+            start = qn_links_target(links, start);
+        }
+        return start;
+    }
+    if (is_marked(links, start, first_mark, last_mark)) {
+        return start;
+    }
+    // The entities yet to be looked above form a stack that runs through their visits.
+    qn_visit *visits = links->visits.items;
+    uint32_t top = qn_entity_slot(start);
+    visits[top] = (qn_visit){visit_mark, QN_NO_INDEX};
+    while (top != QN_NO_INDEX) {
+        qn_entity in_slot = top; // a list is found by the slot alone
+        top = visits[top].next;
+        QN_FOR_LINKS(link, links, in_slot, QN_TARGETS) {
+            qn_entity target = qn_link_at(links, link)->target;
+            if (is_marked(links, target, first_mark, last_mark)) {
+                return target;
+            }
+            if (visits[qn_entity_slot(target)].mark != visit_mark) {
+                visits[qn_entity_slot(target)] = (qn_visit){visit_mark, top};
+                top = qn_entity_slot(target);
+            }
+        }
+    }
+    return 0;
 }

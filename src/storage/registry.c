@@ -8,6 +8,8 @@
 #include "storage/table/table.h"
 #include "type/build.h"
 
+#include <assert.h>
+
 // Nothing writes to a component whose id is zero.
 static const qn_info no_component = {.flags = UINT32_MAX};
 static qn_info *const no_components[1] = {(qn_info *)&no_component};
@@ -91,7 +93,8 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     info->size = (uint32_t)type->size;
     if (is.relation || is.sparse) {
         info->member_bit = 1U << store->infos.outsiders.count % QN_MEMBER_BITS;
-        if (!(is.relation ? qn_links_create(heap, info) : qn_sparse_create(store, info))) {
+        bool created = is.relation ? qn_links_create(heap, info) : qn_sparse_create(store, info);
+        if (!created) {
             free_info(store, info);
             return NULL;
         }
@@ -105,6 +108,7 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     info->serial = store->infos.serials++;
     info->position = store->infos.count;
     store->infos.items[store->infos.count++] = info;
+    assert(qn_store_info(store, info->about.component) == NULL);
     *qn_store_place_of(store, info->id) = info;
     info->revision = ++store->infos.revision;
     qn_store_refresh_info(store, info);
@@ -116,7 +120,10 @@ void qn_store_forget_info(qn_store *store) {
     store->infos.count--;
     // Being the newest, it lies on no other component's way through the index.
     *qn_store_place_of(store, info->id) = no_components[0];
-    store->infos.outsiders.count -= info->member_bit != 0;
+    if (info->member_bit != 0) {
+        store->infos.outsiders.count--;
+        assert(store->infos.outsiders.items[store->infos.outsiders.count] == info);
+    }
     store->infos.revision++;
     // Any tables of it stay, empty and out of reach, and still point to it.
     info->observed = UINT32_MAX; // which bars them from every shortcut

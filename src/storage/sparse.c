@@ -28,12 +28,13 @@ bool qn_sparse_claim(qn_store *store, qn_sparse *sparse, qn_entity entity) {
 
 bool qn_sparse_reserve(qn_store *store, qn_sparse *sparse, size_t slots, size_t needed) {
     const qn_heap *heap = &store->heap;
-    // The member words cover every slot that `rows` does, so qn_sparse_has_room need not look.
-    if (slots > sparse->set.rows.capacity &&
-        !(qn_reserve_zeroed(heap, &store->slots.members,
-                            qn_grown_capacity(sparse->set.rows.capacity, slots)) &&
-          qn_reserve_zeroed(heap, &sparse->set.rows, slots))) {
-        return false;
+    // The member words cover every slot that `rows` does, so qn_sparse_can_append need not look.
+    if (slots > sparse->set.rows.capacity) {
+        uint32_t covered = qn_grown_capacity(sparse->set.rows.capacity, slots);
+        if (!qn_reserve_zeroed(heap, &store->slots.members, covered) ||
+            !qn_reserve_zeroed(heap, &sparse->set.rows, slots)) {
+            return false;
+        }
     }
     if (needed <= sparse->set.capacity) {
         return true;
@@ -50,20 +51,4 @@ bool qn_sparse_shrink(qn_store *store, qn_sparse *sparse) {
     return qn_heap_shrink(&store->heap, &sparse->set.entities, &sparse->set.capacity,
                           sparse->set.count, sizeof(qn_entity)) &&
            qn_column_shrink(&store->heap, &sparse->column, sparse->set.count);
-}
-
-qn_info *qn_next_component(const qn_store *store, qn_entity entity, uint32_t *position) {
-    const qn_table *table = store->tables.items[qn_record_of(store, entity)->table];
-    if (*position < table->column_count) {
-        return table->columns[(*position)++].info;
-    }
-    uint32_t members = qn_store_members(store, qn_entity_slot(entity));
-    while (members != 0 && *position - table->column_count < store->infos.outsiders.count) {
-        qn_info *info = store->infos.outsiders.items[(*position)++ - table->column_count];
-        if ((members & info->member_bit) != 0 && info->sparse != NULL &&
-            qn_sparse_row(info->sparse, entity) != QN_NO_INDEX) {
-            return info;
-        }
-    }
-    return NULL;
 }

@@ -14,107 +14,111 @@ typedef struct built_type {
     qn_arena arena;
 } built_type;
 
-typedef struct builder {
+typedef struct type_builder {
     const qn_heap *heap;
     qn_heap arena_heap;
     qn_arena arena;
     const qn_type_source *source;
     qn_error *error;
-    size_t parts;
+    size_t entries; // fields and enumerators, of all the types within it
     size_t default_bytes;
-} builder;
+} type_builder;
 
 // Defaults are only ever allocated, and freed along with the arena.
 static void *resize_in_arena(void *block, size_t size, void *context) {
-    builder *b = context;
-    return block != NULL ? NULL : qn_arena_take(b->heap, &b->arena, size, QN_MALLOC_ALIGN);
+    type_builder *builder = context;
+    return block != NULL ? NULL
+                         : qn_arena_take(builder->heap, &builder->arena, size, QN_MALLOC_ALIGN);
 }
 
-static bool refuse(builder *b, qn_status status, const char *message) {
-    qn_error_set(b->error, status, "%s", message);
+static bool refuse(type_builder *builder, qn_status status, const char *message) {
+    qn_error_set(builder->error, status, "%s", message);
     return false;
 }
 
-static bool out_of_memory(builder *b) {
-    qn_error_memory(b->error);
+static bool out_of_memory(type_builder *builder) {
+    qn_error_memory(builder->error);
     return false;
 }
 
-static bool copy_name(builder *b, const char **name) {
+static bool copy_name(type_builder *builder, const char **name) {
     const char *given = *name == NULL ? "" : *name;
     size_t length = strlen(given);
     if (!qn_text_is_identifier(given, length)) {
-        qn_error_set(b->error, QN_ERROR_INVALID, "'%.*s' is not an identifier of at most %d bytes",
+        qn_error_set(builder->error, QN_ERROR_INVALID,
+                     "'%.*s' is not an identifier of at most %d bytes",
                      qn_quoted_length(given, length), given, QN_MAX_NAME);
         return false;
     }
-    *name = qn_arena_string(b->heap, &b->arena, given, length);
-    return *name != NULL || out_of_memory(b);
+    *name = qn_arena_string(builder->heap, &builder->arena, given, length);
+    return *name != NULL || out_of_memory(builder);
 }
 
-static void *copy_parts(builder *b, const void *parts, size_t count, size_t size) {
-    if (count > QN_MAX_TYPE_PARTS - b->parts) {
-        qn_error_set(b->error, QN_ERROR_LIMIT, "a type may have at most %d fields and enumerators",
-                     QN_MAX_TYPE_PARTS);
+static void *copy_entries(type_builder *builder, const void *entries, size_t count, size_t size) {
+    if (count > QN_MAX_TYPE_PARTS - builder->entries) {
+        qn_error_set(builder->error, QN_ERROR_LIMIT,
+                     "a type may have at most %d fields and enumerators", QN_MAX_TYPE_PARTS);
         return NULL;
     }
-    if (parts == NULL && count > 0) {
-        refuse(b, QN_ERROR_INVALID, "it has a count, but no fields or enumerators");
+    if (entries == NULL && count > 0) {
+        refuse(builder, QN_ERROR_INVALID, "it has a count, but no fields or enumerators");
         return NULL;
     }
-    b->parts += count;
-    void *copy = qn_arena_zeroed(b->heap, &b->arena, count, size);
+    builder->entries += count;
+    void *copy = qn_arena_zeroed(builder->heap, &builder->arena, count, size);
     if (copy == NULL) {
-        out_of_memory(b);
+        out_of_memory(builder);
     } else if (count > 0) {
-        memcpy(copy, parts, count * size);
+        memcpy(copy, entries, count * size);
     }
     return copy;
 }
 
-static bool too_large(builder *b) {
-    qn_error_set(b->error, QN_ERROR_LIMIT, "a value may have at most %d bytes", QN_MAX_TYPE_SIZE);
+static bool too_large(type_builder *builder) {
+    qn_error_set(builder->error, QN_ERROR_LIMIT, "a value may have at most %d bytes",
+                 QN_MAX_TYPE_SIZE);
     return false;
 }
 
 // Zeroed room for the type's default value.
-static char *make_defaults(builder *b, qn_type *type) {
-    b->default_bytes += type->size;
-    if (type->size > QN_MAX_TYPE_SIZE || b->default_bytes > (size_t)8 * QN_MAX_TYPE_SIZE) {
-        too_large(b);
+static char *make_defaults(type_builder *builder, qn_type *type) {
+    builder->default_bytes += type->size;
+    if (type->size > QN_MAX_TYPE_SIZE || builder->default_bytes > (size_t)8 * QN_MAX_TYPE_SIZE) {
+        too_large(builder);
         return NULL;
     }
-    char *defaults = qn_arena_take(b->heap, &b->arena, type->size, type->align);
+    char *defaults = qn_arena_take(builder->heap, &builder->arena, type->size, type->align);
     if (defaults == NULL) {
-        out_of_memory(b);
+        out_of_memory(builder);
         return NULL;
     }
     type->defaults = defaults;
     return memset(defaults, 0, type->size);
 }
 
-static bool copy_default(builder *b, const qn_type *type, void *to, const void *from) {
-    return qn_life_copy(&b->arena_heap, type, to, from, QN_BIRTH_RAW) == QN_OK || out_of_memory(b);
+static bool copy_default(type_builder *builder, const qn_type *type, void *to, const void *from) {
+    return qn_life_copy(&builder->arena_heap, type, to, from, QN_BIRTH_RAW) == QN_OK ||
+           out_of_memory(builder);
 }
 
-static bool build_into(builder *b, qn_type *type, int depth);
+static bool build_into(type_builder *builder, qn_type *type, int depth);
 
 // The registered type that has the name and layout of a struct, or null.
-static const qn_type *find_known(const builder *b, const qn_type *type) {
-    if (type->kind != QN_KIND_STRUCT || type->name == NULL || b->source->known == NULL) {
+static const qn_type *find_known(const type_builder *builder, const qn_type *type) {
+    if (type->kind != QN_KIND_STRUCT || type->name == NULL || builder->source->known == NULL) {
         return NULL;
     }
-    const qn_type *known = b->source->known(type->name, b->source->context);
+    const qn_type *known = builder->source->known(type->name, builder->source->context);
     return known != NULL && qn_type_same_layout(known, type) ? known : NULL;
 }
 
-static const qn_type *build_part(builder *b, const qn_type *description, int depth) {
+static const qn_type *build_nested(type_builder *builder, const qn_type *description, int depth) {
     if (description == NULL) {
-        refuse(b, QN_ERROR_INVALID, "it has no type");
+        refuse(builder, QN_ERROR_INVALID, "it has no type");
         return NULL;
     }
     if (depth > QN_MAX_TYPE_DEPTH) {
-        qn_error_set(b->error, QN_ERROR_LIMIT,
+        qn_error_set(builder->error, QN_ERROR_LIMIT,
                      "types may nest at most %d deep, and cannot contain themselves",
                      QN_MAX_TYPE_DEPTH);
         return NULL;
@@ -123,42 +127,45 @@ static const qn_type *build_part(builder *b, const qn_type *description, int dep
     if (primitive != NULL && !qn_hooks_any(&description->hooks)) {
         return primitive;
     }
-    qn_type *type = qn_arena_zeroed(b->heap, &b->arena, 1, sizeof *type);
+    qn_type *type = qn_arena_zeroed(builder->heap, &builder->arena, 1, sizeof *type);
     if (type == NULL) {
-        out_of_memory(b);
+        out_of_memory(builder);
         return NULL;
     }
     *type = *description;
-    size_t parts = b->parts;
-    if (!build_into(b, type, depth)) {
+    size_t entries = builder->entries;
+    if (!build_into(builder, type, depth)) {
         return NULL;
     }
-    const qn_type *known = find_known(b, type);
+    const qn_type *known = find_known(builder, type);
     if (known == NULL || qn_type_same_options(known, type)) {
         return type;
     }
-    b->parts = parts;
+    // A nested struct that is registered too takes its hooks, defaults and options from there. It
+    // is built again from that, since the registered type may be freed before this one.
+    builder->entries = entries;
     *type = *known;
     type->needed_hooks |= description->needed_hooks;
-    return build_into(b, type, depth) ? type : NULL;
+    return build_into(builder, type, depth) ? type : NULL;
 }
 
-static bool build_enum(builder *b, qn_type *type) {
+static bool build_enum(type_builder *builder, qn_type *type) {
     if (type->count == 0 || (type->size != 0 && type->size != sizeof(int32_t))) {
-        return refuse(b, QN_ERROR_INVALID, "an enum has 32 bits and at least one enumerator");
+        return refuse(builder, QN_ERROR_INVALID, "an enum has 32 bits and at least one enumerator");
     }
-    qn_enumerator *enumerators = copy_parts(b, type->enumerators, type->count, sizeof *enumerators);
+    qn_enumerator *enumerators =
+        copy_entries(builder, type->enumerators, type->count, sizeof *enumerators);
     if (enumerators == NULL) {
         return false;
     }
     for (size_t i = 0; i < type->count; i++) {
-        if (!copy_name(b, &enumerators[i].name)) {
+        if (!copy_name(builder, &enumerators[i].name)) {
             return false;
         }
         for (size_t j = 0; j < i; j++) {
             if (strcmp(enumerators[i].name, enumerators[j].name) == 0) {
-                qn_error_set(b->error, QN_ERROR_CONFLICT, "the enumerator '%s' is given twice",
-                             enumerators[i].name);
+                qn_error_set(builder->error, QN_ERROR_CONFLICT,
+                             "the enumerator '%s' is given twice", enumerators[i].name);
                 return false;
             }
         }
@@ -170,51 +177,56 @@ static bool build_enum(builder *b, qn_type *type) {
     return true;
 }
 
-static bool build_sequence(builder *b, qn_type *type, int depth) {
-    const qn_type *element = build_part(b, type->element, depth + 1);
+static bool build_sequence(type_builder *builder, qn_type *type, int depth) {
+    const qn_type *element = build_nested(builder, type->element, depth + 1);
     if (element == NULL) {
         return false;
     }
     if (element->size == 0) {
-        return refuse(b, QN_ERROR_INVALID, "the elements of an array or a list must have data");
+        return refuse(builder, QN_ERROR_INVALID,
+                      "the elements of an array or a list must have data");
     }
     type->element = element;
     type->traits = element->traits;
     if (type->kind == QN_KIND_LIST) {
         if (element->align > QN_MALLOC_ALIGN) {
-            return refuse(b, QN_ERROR_LIMIT, "a list's items can be aligned only as malloc aligns");
+            return refuse(builder, QN_ERROR_LIMIT,
+                          "a list's items can be aligned only as malloc aligns");
         }
         // A list's items stay where they are when the list itself moves.
         type->traits = (type->traits | QN_TRAIT_OWNS) & ~(uint32_t)QN_TRAIT_MOVES;
         type->count = 0;
         type->size = sizeof(qn_list);
         type->align = _Alignof(qn_list);
-        return make_defaults(b, type) != NULL;
+        return make_defaults(builder, type) != NULL;
     }
     if (type->count == 0) {
-        return refuse(b, QN_ERROR_INVALID, "an array has at least one element");
+        return refuse(builder, QN_ERROR_INVALID, "an array has at least one element");
     }
     if (type->count > QN_MAX_TYPE_SIZE / element->size) {
-        return too_large(b);
+        return too_large(builder);
     }
     type->size = type->count * element->size;
     type->align = element->align;
-    char *defaults = make_defaults(b, type);
-    for (size_t i = 0; defaults != NULL && i < type->count; i++) {
+    char *defaults = make_defaults(builder, type);
+    if (defaults == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < type->count; i++) {
         // Defaults are never freed one by one, so the elements can share their strings.
         memcpy(defaults + i * element->size, element->defaults, element->size);
     }
-    return defaults != NULL;
+    return true;
 }
 
-static bool apply_options(builder *b, const qn_type *type, qn_field *fields) {
-    for (size_t i = 0; i < b->source->option_count; i++) {
-        qn_field options = b->source->options[i];
+static bool apply_options(type_builder *builder, const qn_type *type, qn_field *fields) {
+    for (size_t i = 0; i < builder->source->option_count; i++) {
+        qn_field options = builder->source->options[i];
         if (options.name == NULL) {
             continue;
         }
         const qn_field *field =
-            qn_type_find_field(type, options.name, strlen(options.name), b->error);
+            qn_type_find_field(type, options.name, strlen(options.name), builder->error);
         if (field == NULL) {
             return false;
         }
@@ -225,107 +237,158 @@ static bool apply_options(builder *b, const qn_type *type, qn_field *fields) {
     return true;
 }
 
-static bool build_field(builder *b, qn_field *fields, size_t index, int depth) {
+static bool build_field(type_builder *builder, qn_field *fields, size_t index, int depth) {
     qn_field *field = &fields[index];
     for (size_t i = 0; i < index; i++) {
         if (strcmp(fields[i].name, field->name) == 0) {
-            return refuse(b, QN_ERROR_CONFLICT, "it is given twice");
+            return refuse(builder, QN_ERROR_CONFLICT, "it is given twice");
         }
     }
-    field->type = build_part(b, field->type, depth + 1);
-    if (field->type == NULL || (field->was != NULL && !copy_name(b, &field->was))) {
+    field->type = build_nested(builder, field->type, depth + 1);
+    if (field->type == NULL || (field->was != NULL && !copy_name(builder, &field->was))) {
         return false;
     }
     if (field->default_size != 0 && field->default_size != field->type->size) {
-        return refuse(b, QN_ERROR_INVALID, "its default has the size of another type");
+        return refuse(builder, QN_ERROR_INVALID, "its default has the size of another type");
     }
     return (field->step >= 0 && isfinite(field->step)) ||
-           refuse(b, QN_ERROR_INVALID, "its step must be finite and not negative");
+           refuse(builder, QN_ERROR_INVALID, "its step must be finite and not negative");
 }
 
-static bool lay_out(builder *b, qn_type *type, qn_field *fields) {
-    bool given = type->size != 0;
+// Lays the fields out as a C compiler would, and gives the struct the size up to the last one's
+// end.
+static bool choose_offsets(type_builder *builder, qn_type *type, qn_field *fields) {
     size_t end = 0;
-    size_t align = 1;
     for (size_t i = 0; i < type->count; i++) {
-        const qn_type *part = fields[i].type;
-        if (!given) {
-            fields[i].offset = qn_round_up(end, part->align);
+        fields[i].offset = qn_round_up(end, fields[i].type->align);
+        end = fields[i].offset + fields[i].type->size;
+        if (end > QN_MAX_TYPE_SIZE) {
+            return too_large(builder);
         }
-        end = fields[i].offset + part->size;
-        align = QN_MAX(align, part->align);
-        if (!given && end > QN_MAX_TYPE_SIZE) {
-            return too_large(b);
+    }
+    type->size = end;
+    return true;
+}
+
+// Whether a field is aligned, lies within the struct, and overlaps no earlier one.
+static bool fits(const qn_type *type, const qn_field *fields, size_t index) {
+    size_t offset = fields[index].offset;
+    size_t size = fields[index].type->size;
+    if (size > type->size || offset > type->size - size ||
+        offset % fields[index].type->align != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < index; i++) {
+        if (offset + size > fields[i].offset && fields[i].offset + fields[i].type->size > offset) {
+            return false;
         }
-        bool fits =
-            !given || (part->size <= type->size && fields[i].offset <= type->size - part->size &&
-                       fields[i].offset % part->align == 0);
-        for (size_t j = 0; given && fits && j < i; j++) {
-            fits = end <= fields[j].offset ||
-                   fields[j].offset + fields[j].type->size <= fields[i].offset;
-        }
-        if (!fits) {
+    }
+    return true;
+}
+
+static bool check_offsets(type_builder *builder, const qn_type *type, const qn_field *fields) {
+    for (size_t i = 0; i < type->count; i++) {
+        if (!fits(type, fields, i)) {
             qn_error_set(
-                b->error, QN_ERROR_INVALID,
+                builder->error, QN_ERROR_INVALID,
                 "the field '%s' is misaligned, overlaps another or lies outside the struct",
                 fields[i].name);
             return false;
         }
     }
-    if (given && type->count == 0 && type->align == 0) {
+    return true;
+}
+
+// The least alignment that the struct can have.
+static size_t natural_align(const qn_type *type, const qn_field *fields) {
+    if (type->size != 0 && type->count == 0 && type->align == 0) {
         // Nothing is known of an opaque type but that its alignment divides its size.
-        align = QN_MIN(type->size & (0 - type->size), QN_MALLOC_ALIGN);
+        return QN_MIN(type->size & (0 - type->size), QN_MALLOC_ALIGN);
     }
+    size_t align = 1;
+    for (size_t i = 0; i < type->count; i++) {
+        align = QN_MAX(align, fields[i].type->align);
+    }
+    return align;
+}
+
+// A description with a size comes from a compiler, whose offsets are checked. Any other is laid out
+// here.
+static bool lay_out(type_builder *builder, qn_type *type, qn_field *fields) {
+    size_t align = natural_align(type, fields);
     type->align = QN_MAX(type->align, align);
-    type->size = given ? type->size : qn_round_up(end, type->align);
+    if (type->size != 0) {
+        if (!check_offsets(builder, type, fields)) {
+            return false;
+        }
+    } else {
+        if (!choose_offsets(builder, type, fields)) {
+            return false;
+        }
+        type->size = qn_round_up(type->size, type->align);
+    }
     if ((type->align & (type->align - 1)) != 0 || type->align > QN_MAX_TYPE_ALIGN ||
         type->size % type->align != 0) {
-        return refuse(b, QN_ERROR_INVALID,
+        return refuse(builder, QN_ERROR_INVALID,
                       "its alignment must be a power of two, up to 64, that divides its size");
     }
     return true;
 }
 
-static bool build_struct(builder *b, qn_type *type, int depth) {
-    qn_field *fields = copy_parts(b, type->fields, type->count, sizeof *fields);
-    type->fields = fields;
-    for (size_t i = 0; fields != NULL && i < type->count; i++) {
-        if (!copy_name(b, &fields[i].name)) {
-            return false;
-        }
-    }
-    if (fields == NULL || (depth == 0 && !apply_options(b, type, fields))) {
+static bool fill_defaults(type_builder *builder, qn_type *type, qn_field *fields) {
+    char *defaults = make_defaults(builder, type);
+    if (defaults == NULL) {
         return false;
     }
     for (size_t i = 0; i < type->count; i++) {
-        if (!build_field(b, fields, i, depth)) {
-            if (b->error->status != QN_ERROR_MEMORY && depth < 4) {
-                qn_error_set(b->error, b->error->status, "field '%s': %s", fields[i].name,
-                             b->error->message);
+        qn_field *field = &fields[i];
+        char *place = defaults + field->offset;
+        if (field->default_value == NULL) {
+            memcpy(place, field->type->defaults, field->type->size);
+            continue;
+        }
+        if (!copy_default(builder, field->type, place, field->default_value)) {
+            return false;
+        }
+        field->default_value = place;
+    }
+    return true;
+}
+
+static bool build_struct(type_builder *builder, qn_type *type, int depth) {
+    qn_field *fields = copy_entries(builder, type->fields, type->count, sizeof *fields);
+    if (fields == NULL) {
+        return false;
+    }
+    type->fields = fields;
+    for (size_t i = 0; i < type->count; i++) {
+        if (!copy_name(builder, &fields[i].name)) {
+            return false;
+        }
+    }
+    if (depth == 0 && !apply_options(builder, type, fields)) {
+        return false;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        if (!build_field(builder, fields, i, depth)) {
+            if (builder->error->status != QN_ERROR_MEMORY && depth < 4) {
+                qn_error_set(builder->error, builder->error->status, "field '%s': %s",
+                             fields[i].name, builder->error->message);
             }
             return false;
         }
         type->traits |= fields[i].type->traits;
     }
-    char *defaults = lay_out(b, type, fields) ? make_defaults(b, type) : NULL;
-    for (size_t i = 0; defaults != NULL && i < type->count; i++) {
-        qn_field *field = &fields[i];
-        char *place = defaults + field->offset;
-        if (field->default_value == NULL) {
-            memcpy(place, field->type->defaults, field->type->size);
-        } else if (copy_default(b, field->type, place, field->default_value)) {
-            field->default_value = place;
-        } else {
-            return false;
-        }
+    if (!lay_out(builder, type, fields) || !fill_defaults(builder, type, fields)) {
+        return false;
     }
     if (type->count == 0 && type->size != 0) {
         type->traits |= QN_TRAIT_OPAQUE;
     }
-    return defaults != NULL;
+    return true;
 }
 
-static bool build_kind(builder *b, qn_type *type, int depth) {
+static bool build_kind(type_builder *builder, qn_type *type, int depth) {
     const qn_type *primitive = qn_type_primitive(type->kind);
     if (primitive != NULL) {
         qn_hooks hooks = type->hooks;
@@ -333,19 +396,19 @@ static bool build_kind(builder *b, qn_type *type, int depth) {
         type->hooks = hooks;
         return true;
     }
-    if (type->name != NULL && !copy_name(b, &type->name)) {
+    if (type->name != NULL && !copy_name(builder, &type->name)) {
         return false;
     }
     switch (type->kind) {
     case QN_KIND_STRUCT:
-        return build_struct(b, type, depth);
+        return build_struct(builder, type, depth);
     case QN_KIND_ENUM:
-        return build_enum(b, type);
+        return build_enum(builder, type);
     case QN_KIND_ARRAY:
     case QN_KIND_LIST:
-        return build_sequence(b, type, depth);
+        return build_sequence(builder, type, depth);
     default:
-        return refuse(b, QN_ERROR_INVALID, "its kind is no qn_kind");
+        return refuse(builder, QN_ERROR_INVALID, "its kind is no qn_kind");
     }
 }
 
@@ -362,9 +425,9 @@ static void add_hook_traits(qn_type *type) {
 }
 
 // `type` holds a shallow copy of the description.
-static bool build_into(builder *b, qn_type *type, int depth) {
+static bool build_into(type_builder *builder, qn_type *type, int depth) {
     type->traits = 0;
-    if (!build_kind(b, type, depth)) {
+    if (!build_kind(builder, type, depth)) {
         return false;
     }
     type->traits |= QN_TRAIT_BUILT;
@@ -372,17 +435,17 @@ static bool build_into(builder *b, qn_type *type, int depth) {
     return true;
 }
 
-static bool build_root(builder *b, qn_type *type) {
-    if (!build_into(b, type, 0)) {
+static bool build_root(type_builder *builder, qn_type *type) {
+    if (!build_into(builder, type, 0)) {
         return false;
     }
     // A type that cannot do without hooks need not be given them again once it is registered.
-    const qn_type *known = find_known(b, type);
+    const qn_type *known = find_known(builder, type);
     if (known != NULL && type->needed_hooks != 0 && !qn_hooks_any(&type->hooks)) {
         type->hooks = known->hooks;
         add_hook_traits(type);
     }
-    return qn_type_check_hooks(type, b->error);
+    return qn_type_check_hooks(type, builder->error);
 }
 
 const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, qn_error *error) {
@@ -390,9 +453,9 @@ const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, 
         qn_error_set(error, QN_ERROR_INVALID, "no type was given");
         return NULL;
     }
-    builder b = {.heap = heap, .source = source, .error = error};
-    b.arena_heap = qn_heap_make((qn_allocator){resize_in_arena, &b});
-    built_type *built = qn_arena_zeroed(heap, &b.arena, 1, sizeof *built);
+    type_builder builder = {.heap = heap, .source = source, .error = error};
+    builder.arena_heap = qn_heap_make((qn_allocator){resize_in_arena, &builder});
+    built_type *built = qn_arena_zeroed(heap, &builder.arena, 1, sizeof *built);
     if (built == NULL) {
         qn_error_memory(error);
         return NULL;
@@ -401,11 +464,11 @@ const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, 
     if (source->hooks != NULL) {
         built->root.hooks = *source->hooks;
     }
-    if (!build_root(&b, &built->root)) {
-        qn_arena_free(heap, &b.arena);
+    if (!build_root(&builder, &built->root)) {
+        qn_arena_free(heap, &builder.arena);
         return NULL;
     }
-    built->arena = b.arena;
+    built->arena = builder.arena;
     return &built->root;
 }
 

@@ -60,7 +60,7 @@ static void put_parts(encoder *out, const qn_type *type, const void *value);
 QN_INLINE void put_value(encoder *out, const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_STRING) {
         put_text(out, qn_string_load(value));
-    } else if (qn_kind_has_parts(type->kind)) {
+    } else if (qn_kind_is_composite(type->kind)) {
         put_parts(out, type, value);
     } else {
         put_number(out, value, type->size);
@@ -74,16 +74,16 @@ static void put_parts(encoder *out, const qn_type *type, const void *value) {
         }
         return;
     }
-    size_t count = qn_part_count(type, value);
+    size_t count = qn_subvalue_count(type, value);
     if (type->kind == QN_KIND_LIST) {
         put_count(out, count);
     }
     if (count > 0 && holds_numbers(type)) {
-        put_number(out, qn_part_at(type, value, 0).value, count * type->element->size);
+        put_number(out, qn_subvalue_at(type, value, 0).value, count * type->element->size);
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        put_value(out, type->element, qn_part_at(type, value, i).value);
+        put_value(out, type->element, qn_subvalue_at(type, value, i).value);
     }
 }
 
@@ -222,8 +222,8 @@ QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_BOOL && in->left.length > 0 && in->left.data[0] > 1) {
         return refuse(in, "a bool is neither 0 nor 1");
     }
-    return qn_kind_has_parts(type->kind) ? get_parts_of(in, type, value)
-                                         : get_number(in, value, type->size);
+    return qn_kind_is_composite(type->kind) ? get_parts_of(in, type, value)
+                                            : get_number(in, value, type->size);
 }
 
 static bool get_parts_of(decoder *in, const qn_type *type, void *value) {
@@ -234,12 +234,12 @@ static bool get_parts_of(decoder *in, const qn_type *type, void *value) {
         }
         return read;
     }
-    size_t count = read ? qn_part_count(type, value) : 0;
+    size_t count = read ? qn_subvalue_count(type, value) : 0;
     if (count > 0 && holds_numbers(type)) {
-        return get_number(in, qn_part_at(type, value, 0).value, count * type->element->size);
+        return get_number(in, qn_subvalue_at(type, value, 0).value, count * type->element->size);
     }
     for (size_t i = 0; read && i < count; i++) {
-        read = get_value(in, type->element, qn_part_at(type, value, i).value);
+        read = get_value(in, type->element, qn_subvalue_at(type, value, i).value);
     }
     return read;
 }

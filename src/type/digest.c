@@ -42,9 +42,9 @@ static uint64_t digest_owned(uint64_t digest, const qn_type *type, const void *v
     if (type->kind != QN_KIND_STRUCT && (type->element->traits & QN_TRAIT_OWNS) == 0) {
         return digest;
     }
-    for (size_t i = 0; i < qn_part_count(type, value); i++) {
-        qn_part part = qn_part_at(type, value, i);
-        digest = digest_owned(digest, part.type, part.value);
+    for (size_t i = 0; i < qn_subvalue_count(type, value); i++) {
+        qn_subvalue inner = qn_subvalue_at(type, value, i);
+        digest = digest_owned(digest, inner.type, inner.value);
     }
     return digest;
 }

@@ -34,14 +34,20 @@ bool qn_life_set_string(const qn_heap *heap, void *value, const char *text, size
     return true;
 }
 
-// Unmakes the first `count` parts, and frees what the library allocated for the value itself.
-static void unmake_parts(const qn_heap *heap, const qn_type *type, void *value, size_t count,
-                         qn_birth birth) {
-    bool plain =
-        type->kind != QN_KIND_STRUCT && count > 0 && (type->element->traits & QN_TRAIT_OWNS) == 0;
-    for (size_t i = 0; i < count && !plain; i++) {
-        qn_part part = qn_part_at(type, value, i);
-        qn_life_unmake(heap, part.type, part.value, birth);
+// Whether the first `count` subvalues are items that own nothing, and so need no visit.
+static bool are_plain_items(const qn_type *type, size_t count) {
+    return type->kind != QN_KIND_STRUCT && count > 0 &&
+           (type->element->traits & QN_TRAIT_OWNS) == 0;
+}
+
+// Unmakes the first `count` subvalues, and frees what the library allocated for the value itself.
+static void unmake_subvalues(const qn_heap *heap, const qn_type *type, void *value, size_t count,
+                             qn_birth birth) {
+    if (!are_plain_items(type, count)) {
+        for (size_t i = 0; i < count; i++) {
+            qn_subvalue inner = qn_subvalue_at(type, value, i);
+            qn_life_unmake(heap, inner.type, inner.value, birth);
+        }
     }
     if (type->kind == QN_KIND_LIST) {
         qn_heap_free(heap, qn_list_load(value).items);
@@ -55,11 +61,12 @@ void qn_life_unmake(const qn_heap *heap, const qn_type *type, void *value, qn_bi
         return;
     }
     const qn_hooks *hooks = &type->hooks;
+    // A copy that no `copy` hook made still shares with its original whatever `free` would release.
     if (hooks->free != NULL &&
         (birth == QN_BIRTH_INIT || (birth != QN_BIRTH_RAW && hooks->copy != NULL))) {
         hooks->free(value, hooks->context);
     }
-    unmake_parts(heap, type, value, qn_part_count(type, value), birth);
+    unmake_subvalues(heap, type, value, qn_subvalue_count(type, value), birth);
 }
 
 static bool copy_items(const qn_heap *heap, const qn_type *type, void *value) {
@@ -118,21 +125,20 @@ static bool detach(const qn_heap *heap, const qn_type *type, void *to, const voi
     } else if (type->kind == QN_KIND_LIST && !copy_items(heap, type, to)) {
         return false;
     }
-    size_t count = qn_part_count(type, to);
-    size_t done = 0;
-    if (type->kind != QN_KIND_STRUCT && count > 0 && (type->element->traits & QN_TRAIT_OWNS) == 0) {
-        done = count;
-    }
+    size_t count = qn_subvalue_count(type, to);
+    // Subvalues come before the hook, which then sees a whole value. On failure, only those that
+    // are `done` have anything of their own to unmake.
+    size_t done = are_plain_items(type, count) ? count : 0;
     for (; done < count; done++) {
-        qn_part part = qn_part_at(type, to, done);
-        if (!detach(heap, part.type, part.value, qn_part_at(type, from, done).value, birth)) {
+        qn_subvalue inner = qn_subvalue_at(type, to, done);
+        if (!detach(heap, inner.type, inner.value, qn_subvalue_at(type, from, done).value, birth)) {
             break;
         }
     }
     if (done == count && run_birth_hook(type, to, from, birth)) {
         return true;
     }
-    unmake_parts(heap, type, to, done, birth);
+    unmake_subvalues(heap, type, to, done, birth);
     return false;
 }
 
@@ -143,11 +149,11 @@ qn_status qn_life_copy(const qn_heap *heap, const qn_type *type, void *to, const
 }
 
 void qn_life_take_over(const qn_type *type, void *to, void *from) {
-    size_t count = qn_part_count(type, to);
+    size_t count = qn_subvalue_count(type, to);
     for (size_t i = 0; i < count; i++) {
-        qn_part part = qn_part_at(type, to, i);
-        if ((part.type->traits & QN_TRAIT_OWNS) != 0) {
-            qn_life_take_over(part.type, part.value, qn_part_at(type, from, i).value);
+        qn_subvalue inner = qn_subvalue_at(type, to, i);
+        if ((inner.type->traits & QN_TRAIT_OWNS) != 0) {
+            qn_life_take_over(inner.type, inner.value, qn_subvalue_at(type, from, i).value);
         }
     }
     if (type->hooks.move != NULL && type->hooks.copy == NULL) {
@@ -156,11 +162,11 @@ void qn_life_take_over(const qn_type *type, void *to, void *from) {
 }
 
 void qn_life_tell_moved(const qn_type *type, void *to, void *from) {
-    size_t count = type->kind == QN_KIND_LIST ? 0 : qn_part_count(type, to);
+    size_t count = type->kind == QN_KIND_LIST ? 0 : qn_subvalue_count(type, to);
     for (size_t i = 0; i < count; i++) {
-        qn_part part = qn_part_at(type, to, i);
-        if ((part.type->traits & QN_TRAIT_MOVES) != 0) {
-            qn_life_tell_moved(part.type, part.value, qn_part_at(type, from, i).value);
+        qn_subvalue inner = qn_subvalue_at(type, to, i);
+        if ((inner.type->traits & QN_TRAIT_MOVES) != 0) {
+            qn_life_tell_moved(inner.type, inner.value, qn_subvalue_at(type, from, i).value);
         }
     }
     if (type->hooks.move != NULL) {
@@ -188,12 +194,15 @@ bool qn_life_resize_list(const qn_heap *heap, const qn_type *type, void *value, 
             return false;
         }
     }
+    // Making the new items can fail, so the old ones are ended or moved only after that.
     char *items = list.items;
     for (size_t i = old.count; i < count; i++) {
         if (qn_life_copy(heap, element, items + i * element->size, element->defaults, birth) !=
             QN_OK) {
             unmake_items(heap, element, items, old.count, i, birth);
-            qn_heap_free(heap, list.items != old.items ? list.items : NULL);
+            if (list.items != old.items) {
+                qn_heap_free(heap, list.items);
+            }
             return false;
         }
     }

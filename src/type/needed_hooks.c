@@ -45,7 +45,7 @@ static bool check(const qn_type *type, uint32_t given, qn_error *error) {
     if (type->kind == QN_KIND_ARRAY) {
         return check(type->element, given, error);
     }
-    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+    for (size_t i = 0; i < qn_field_count(type); i++) {
         if (!check(type->fields[i].type, given, error)) {
             return false;
         }

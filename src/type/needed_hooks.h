@@ -4,7 +4,8 @@
 
 #include <quoin/type.h>
 
-// Whether every part of a built type has the hooks that it needs. If not, it leaves a message.
+// Whether a built type and all those within it have the hooks that they need. If not, it leaves a
+// message.
 bool qn_type_check_hooks(const qn_type *type, qn_error *error);
 
 #endif

@@ -5,10 +5,11 @@
 #include "type/life.h"
 #include "type/shape.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
-typedef union cell {
+typedef union number_bytes {
     int8_t i8;
     int16_t i16;
     int32_t i32;
@@ -19,7 +20,7 @@ typedef union cell {
     uint64_t u64;
     float f32;
     double f64;
-} cell;
+} number_bytes;
 
 // The least magnitude that rounds to an infinite float.
 static const double float_overflow = 0x1.ffffffp127;
@@ -130,9 +131,12 @@ static qn_status refuse_text(const qn_type *type, qn_reading reading, const char
         return qn_error_set(error, QN_ERROR_INVALID, "%.*s is not a whole number, as %s needs",
                             shown, text, label);
     }
-    const char *wanted = type->kind == QN_KIND_BOOL      ? "true or false"
-                         : qn_kind_is_number(type->kind) ? "a number"
-                                                         : "a value";
+    const char *wanted = "a value";
+    if (type->kind == QN_KIND_BOOL) {
+        wanted = "true or false";
+    } else if (qn_kind_is_number(type->kind)) {
+        wanted = "a number";
+    }
     const char *quote = length > 0 && text[0] == '"' ? "" : "'";
     return qn_error_set(error, QN_ERROR_INVALID, "expected %s for %s, not %s%.*s%s", wanted, label,
                         quote, shown, text, quote);
@@ -177,11 +181,38 @@ static qn_reading fit_integer(const qn_type *type, qn_scalar scalar, uint64_t *b
     uint64_t most = UINT64_MAX >> (64 - 8 * type->size + is_signed);
     bool negative = scalar.kind == QN_SCALAR_INT && scalar.as.integer < 0;
     *bits = scalar.as.natural;
+    // The least number that fits is -most - 1, whose complement is `most`.
     bool fits = negative ? is_signed && ~*bits <= most : *bits <= most;
     return fits ? QN_READING_OK : QN_READING_RANGE;
 }
 
-static qn_reading fit_number(const qn_type *type, qn_scalar scalar, cell *result) {
+// An integer does not go by way of a double, which would round it twice.
+static float nearest_float(qn_scalar number) {
+    switch (number.kind) {
+    case QN_SCALAR_INT:
+        return (float)number.as.integer;
+    case QN_SCALAR_UINT:
+        return (float)number.as.natural;
+    default:
+        return (float)number.as.real;
+    }
+}
+
+static number_bytes narrow(uint64_t bits, size_t size) {
+    switch (size) {
+    case 1:
+        return (number_bytes){.u8 = (uint8_t)bits};
+    case 2:
+        return (number_bytes){.u16 = (uint16_t)bits};
+    case 4:
+        return (number_bytes){.u32 = (uint32_t)bits};
+    default:
+        assert(size == 8);
+        return (number_bytes){.u64 = bits};
+    }
+}
+
+static qn_reading fit_number(const qn_type *type, qn_scalar scalar, number_bytes *result) {
     if (!qn_scalar_is_number(scalar)) {
         return QN_READING_MALFORMED;
     }
@@ -194,23 +225,18 @@ static qn_reading fit_number(const qn_type *type, qn_scalar scalar, cell *result
         if (isfinite(real) && fabs(real) >= float_overflow) {
             return QN_READING_RANGE;
         }
-        result->f32 = scalar.kind == QN_SCALAR_INT    ? (float)scalar.as.integer
-                      : scalar.kind == QN_SCALAR_UINT ? (float)scalar.as.natural
-                                                      : (float)real;
+        result->f32 = nearest_float(scalar);
         return QN_READING_OK;
     }
     uint64_t bits = 0;
     qn_reading reading = fit_integer(type, scalar, &bits);
-    *result = type->size == 1   ? (cell){.u8 = (uint8_t)bits}
-              : type->size == 2 ? (cell){.u16 = (uint16_t)bits}
-              : type->size == 4 ? (cell){.u32 = (uint32_t)bits}
-                                : (cell){.u64 = bits};
+    *result = narrow(bits, type->size);
     return reading;
 }
 
 qn_status qn_scalar_store(const qn_heap *heap, const qn_type *type, void *value, qn_scalar scalar,
                           qn_error *error) {
-    cell result = {0};
+    number_bytes result = {0};
     qn_reading reading = QN_READING_MALFORMED;
     if (scalar.kind == QN_SCALAR_STRING &&
         (type->kind == QN_KIND_STRING || type->kind == QN_KIND_ENUM)) {
@@ -283,7 +309,7 @@ qn_status qn_scalar_suit(const qn_type *type, qn_scalar *scalar, qn_error *error
     if (type->kind == QN_KIND_ENTITY && scalar->kind == QN_SCALAR_NULL) {
         *scalar = qn_scalar_entity(0);
     }
-    cell rounded;
+    number_bytes rounded;
     if (type->kind == QN_KIND_F32 && fit_number(type, *scalar, &rounded) == QN_READING_OK) {
         *scalar = qn_scalar_real((double)rounded.f32);
     }

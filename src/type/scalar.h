@@ -1,4 +1,4 @@
-// Values without parts: reading, writing, ordering, and their text.
+// Values that are not composite: reading, writing, ordering, and their text.
 #ifndef QUOIN_TYPE_SCALAR_H
 #define QUOIN_TYPE_SCALAR_H
 

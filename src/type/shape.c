@@ -57,7 +57,7 @@ const char *qn_type_label(const qn_type *type) {
 }
 
 const qn_field *qn_type_field(const qn_type *type, const char *name, size_t length) {
-    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+    for (size_t i = 0; i < qn_field_count(type); i++) {
         if (qn_text_is(name, length, type->fields[i].name)) {
             return &type->fields[i];
         }
@@ -70,12 +70,34 @@ const qn_field *qn_type_find_field(const qn_type *type, const char *name, size_t
     const qn_field *field = qn_type_field(type, name, length);
     if (field == NULL) {
         qn_suggestion suggestion = {.wanted = name, .length = length};
-        for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+        for (size_t i = 0; i < qn_field_count(type); i++) {
             qn_suggestion_offer(&suggestion, type->fields[i].name);
         }
         qn_error_unknown(error, "field", &suggestion);
     }
     return field;
+}
+
+static bool same_fields(const qn_type *a, const qn_type *b) {
+    for (size_t i = 0; i < a->count; i++) {
+        const qn_field *x = &a->fields[i];
+        const qn_field *y = &b->fields[i];
+        if (x->offset != y->offset || strcmp(x->name, y->name) != 0 ||
+            !qn_type_same_layout(x->type, y->type)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool same_enumerators(const qn_type *a, const qn_type *b) {
+    for (size_t i = 0; i < a->count; i++) {
+        if (a->enumerators[i].value != b->enumerators[i].value ||
+            strcmp(a->enumerators[i].name, b->enumerators[i].name) != 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool qn_type_same_layout(const qn_type *a, const qn_type *b) {
@@ -85,22 +107,17 @@ bool qn_type_same_layout(const qn_type *a, const qn_type *b) {
     if (a->kind != b->kind || a->size != b->size || a->align != b->align || a->count != b->count) {
         return false;
     }
-    for (size_t i = 0; a->kind == QN_KIND_STRUCT && i < a->count; i++) {
-        const qn_field *x = &a->fields[i];
-        const qn_field *y = &b->fields[i];
-        if (x->offset != y->offset || strcmp(x->name, y->name) != 0 ||
-            !qn_type_same_layout(x->type, y->type)) {
-            return false;
-        }
+    switch (a->kind) {
+    case QN_KIND_STRUCT:
+        return same_fields(a, b);
+    case QN_KIND_ENUM:
+        return same_enumerators(a, b);
+    case QN_KIND_ARRAY:
+    case QN_KIND_LIST:
+        return qn_type_same_layout(a->element, b->element);
+    default:
+        return true;
     }
-    for (size_t i = 0; a->kind == QN_KIND_ENUM && i < a->count; i++) {
-        if (a->enumerators[i].value != b->enumerators[i].value ||
-            strcmp(a->enumerators[i].name, b->enumerators[i].name) != 0) {
-            return false;
-        }
-    }
-    return (a->kind != QN_KIND_ARRAY && a->kind != QN_KIND_LIST) ||
-           qn_type_same_layout(a->element, b->element);
 }
 
 static bool same_field_options(const qn_field *a, const qn_field *b) {
@@ -116,7 +133,7 @@ bool qn_type_same_options(const qn_type *a, const qn_type *b) {
     if (a->kind == QN_KIND_ARRAY || a->kind == QN_KIND_LIST) {
         return qn_type_same_options(a->element, b->element);
     }
-    for (size_t i = 0; a->kind == QN_KIND_STRUCT && i < a->count; i++) {
+    for (size_t i = 0; i < qn_field_count(a); i++) {
         if (!same_field_options(&a->fields[i], &b->fields[i])) {
             return false;
         }
@@ -160,16 +177,16 @@ bool qn_value_equal(const qn_type *type, const void *a, const void *b) {
     if (type->kind == QN_KIND_STRING) {
         return strcmp(qn_string_load(a), qn_string_load(b)) == 0;
     }
-    if (!qn_kind_has_parts(type->kind) || (type->kind == QN_KIND_STRUCT && type->count == 0)) {
+    if (!qn_kind_is_composite(type->kind) || (type->kind == QN_KIND_STRUCT && type->count == 0)) {
         return type->size == 0 || memcmp(a, b, type->size) == 0;
     }
-    size_t count = qn_part_count(type, a);
-    if (count != qn_part_count(type, b)) {
+    size_t count = qn_subvalue_count(type, a);
+    if (count != qn_subvalue_count(type, b)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        qn_part part = qn_part_at(type, a, i);
-        if (!qn_value_equal(part.type, part.value, qn_part_at(type, b, i).value)) {
+        qn_subvalue inner = qn_subvalue_at(type, a, i);
+        if (!qn_value_equal(inner.type, inner.value, qn_subvalue_at(type, b, i).value)) {
             return false;
         }
     }
@@ -183,9 +200,9 @@ void qn_value_visit_entities(const qn_type *type, void *value,
     if (type->kind == QN_KIND_ENTITY) {
         visit(value, context);
     } else if (!has_none) {
-        for (size_t i = 0, count = qn_part_count(type, value); i < count; i++) {
-            qn_part part = qn_part_at(type, value, i);
-            qn_value_visit_entities(part.type, part.value, visit, context);
+        for (size_t i = 0, count = qn_subvalue_count(type, value); i < count; i++) {
+            qn_subvalue inner = qn_subvalue_at(type, value, i);
+            qn_value_visit_entities(inner.type, inner.value, visit, context);
         }
     }
 }

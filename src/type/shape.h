@@ -1,4 +1,4 @@
-// Looking at built types, and at the parts of their values.
+// Looking at built types, and into their values.
 #ifndef QUOIN_TYPE_SHAPE_H
 #define QUOIN_TYPE_SHAPE_H
 
@@ -6,6 +6,7 @@
 
 #include <quoin/type.h>
 
+#include <assert.h>
 #include <string.h>
 
 QN_INLINE bool qn_kind_is_integer(qn_kind kind) {
@@ -16,7 +17,7 @@ QN_INLINE bool qn_kind_is_number(qn_kind kind) {
     return kind >= QN_KIND_I8 && kind <= QN_KIND_F64;
 }
 
-QN_INLINE bool qn_kind_has_parts(qn_kind kind) {
+QN_INLINE bool qn_kind_is_composite(qn_kind kind) {
     return kind == QN_KIND_STRUCT || kind == QN_KIND_ARRAY || kind == QN_KIND_LIST;
 }
 
@@ -33,25 +34,32 @@ QN_INLINE qn_string qn_string_load(const void *value) {
     return string == NULL ? "" : string;
 }
 
-typedef struct qn_part {
+// Zero for any kind but a struct.
+QN_INLINE size_t qn_field_count(const qn_type *type) {
+    return type->kind == QN_KIND_STRUCT ? type->count : 0;
+}
+
+// A value, usually one that lies within another, with its type.
+typedef struct qn_subvalue {
     const qn_type *type;
     char *value;
-} qn_part;
+} qn_subvalue;
 
-// A struct's fields, an array's elements and a list's items are all its parts.
-QN_INLINE size_t qn_part_count(const qn_type *type, const void *value) {
+// A struct's fields, an array's elements and a list's items are all its subvalues.
+QN_INLINE size_t qn_subvalue_count(const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_LIST) {
         return qn_list_load(value).count;
     }
-    return qn_kind_has_parts(type->kind) ? type->count : 0;
+    return qn_kind_is_composite(type->kind) ? type->count : 0;
 }
 
-QN_INLINE qn_part qn_part_at(const qn_type *type, const void *value, size_t index) {
+QN_INLINE qn_subvalue qn_subvalue_at(const qn_type *type, const void *value, size_t index) {
+    assert(qn_kind_is_composite(type->kind));
     if (type->kind == QN_KIND_STRUCT) {
-        return (qn_part){type->fields[index].type, (char *)value + type->fields[index].offset};
+        return (qn_subvalue){type->fields[index].type, (char *)value + type->fields[index].offset};
     }
     char *items = type->kind == QN_KIND_LIST ? qn_list_load(value).items : (char *)value;
-    return (qn_part){type->element, items + index * type->element->size};
+    return (qn_subvalue){type->element, items + index * type->element->size};
 }
 
 // As qn_type_field, but leaves a message with the nearest name.

@@ -1,4 +1,5 @@
 // Making room ahead of time, and giving it back.
+#include "storage/table/drop.h"
 #include "storage/tracking/loans.h"
 #include "world/command/hook_calls.h"
 #include "world/core/checkpoint_hooks.h"

@@ -1,4 +1,4 @@
-// The order of systems, their schedules and their roster.
+// The order of systems, their schedules, and adding and removing them.
 #include "support/fixture.h"
 
 #include <stdio.h>
@@ -98,7 +98,7 @@ static void reshuffle(qn_iter *it, void *context) {
     assert_ok(ADD(context, "new"));
 }
 
-static void an_exclusive_system_changes_the_roster_under_way(void **state) {
+static void an_exclusive_system_changes_the_systems_under_way(void **state) {
     fixture *test = *state;
     assert_ok(ADD(test, "boss", .run = reshuffle, .context = test, .exclusive = true));
     assert_ok(ADD(test, "old", .release = release_speaker));
@@ -204,7 +204,7 @@ static void note_wait(const char *earlier, const char *reason, void *context) {
     trace_word((void *)earlier);
 }
 
-static void the_graph_follows_the_roster(void **state) {
+static void the_graph_follows_the_systems(void **state) {
     fixture *test = *state;
     const qn_schedule_visitor visitor = {note_node, note_wait, NULL};
     assert_ok(QN_REGISTER(test->world, Heat));
@@ -255,11 +255,11 @@ int main(void) {
         WORLD_TEST(a_cycle_is_refused_with_all_its_names_and_changes_nothing),
         WORLD_TEST(a_misspelt_name_is_reported_once_and_a_removed_one_never),
         WORLD_TEST(a_system_is_replaced_disabled_and_removed_by_name),
-        WORLD_TEST(an_exclusive_system_changes_the_roster_under_way),
+        WORLD_TEST(an_exclusive_system_changes_the_systems_under_way),
         WORLD_TEST(a_named_schedule_runs_at_its_own_rate),
         WORLD_TEST(queues_are_applied_at_edges_around_exclusive_systems_and_at_the_end),
         WORLD_TEST(the_explanation_gives_a_reason_for_every_wait),
-        WORLD_TEST(the_graph_follows_the_roster),
+        WORLD_TEST(the_graph_follows_the_systems),
         WORLD_TEST(runs_are_counted_always_and_timed_on_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -69,7 +69,7 @@ bool qn_field_resolve(qn_scanner *s, const qn_type *type, qn_word path, qn_field
         at += length + !is_field;
     }
     result->type = r.type;
-    if (qn_kind_has_parts(r.type->kind)) {
+    if (qn_kind_is_composite(r.type->kind)) {
         qn_error_set(s->error, QN_ERROR_INVALID, "this is a whole %s; name one %s of it",
                      qn_type_label(r.type), r.type->kind == QN_KIND_STRUCT ? "field" : "element");
         return qn_error_point(s->error, s->text, path.at + (size_t)(at - path.text));

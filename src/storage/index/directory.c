@@ -11,18 +11,21 @@ enum {
     LEAST_FREE_DIRECTORIES = 16
 };
 
-void qn_directory_show(qn_column *column, bool shown) {
+void qn_directory_enter(qn_column *column) {
     const qn_info *info = column->info;
     if (info->table_count > 0) {
         assert(column->table < info->table_count);
-        info->columns[column->table] = shown ? column : NULL;
-        info->arrays.items[column->table] = shown ? column->data : NULL;
+        info->columns[column->table] = column;
+        info->arrays.items[column->table] = column->data;
     }
 }
 
 void qn_directory_clear(qn_info *info) {
-    for (qn_column *column = info->first_column; column != NULL; column = column->next) {
-        qn_directory_show(column, false);
+    if (info->table_count > 0) {
+        for (const qn_column *column = info->first_column; column != NULL; column = column->next) {
+            info->columns[column->table] = NULL;
+            info->arrays.items[column->table] = NULL;
+        }
     }
     for (uint32_t table = 0; table < info->edges.capacity; table++) {
         info->edges.items[table] = NULL;
@@ -62,7 +65,7 @@ static bool make_directory(qn_store *store, qn_info *info, uint32_t size) {
     info->columns = columns;
     info->arrays.items = arrays;
     for (qn_column *column = info->first_column; column != NULL; column = column->next) {
-        qn_directory_show(column, true);
+        qn_directory_enter(column);
     }
     store->index.moves++;
     qn_places_update(store, info);

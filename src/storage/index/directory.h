@@ -16,8 +16,8 @@
 bool qn_directory_offer(qn_store *store, qn_info *info, size_t more);
 void qn_directory_drop(qn_store *store, qn_info *info);
 
-// Shows a table's column in its component's directory, or takes it out again.
-void qn_directory_show(qn_column *column, bool shown);
+// Enters a table's column in its component's directory, if that has one.
+void qn_directory_enter(qn_column *column);
 
 // Forgets all of a component's columns and edges, so that they can be entered anew.
 void qn_directory_clear(qn_info *info);

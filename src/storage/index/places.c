@@ -1,5 +1,7 @@
 #include "storage/index/places.h"
 
+#include <assert.h>
+
 // How often components are pushed to their other place before the last one goes without.
 enum {
     MOST_EVICTIONS = 32
@@ -15,21 +17,37 @@ static size_t find(const qn_store *store, const qn_info *info) {
     return QN_PLACES_;
 }
 
-static void put(qn_store *store, size_t place, qn_info *info) {
-    store->placed[place] = info;
+static qn_place_ describe_place(const qn_info *info) {
     uint64_t key = qn_key_(info->about.component, info->size);
+    if (info->sparse == NULL) {
+        return (qn_place_){.key = key, .arrays = info->arrays.items};
+    }
     // Inlined changes never reach the library, which the stress build needs them to.
     bool inlined = info->flags == QN_FLAG_SPARSE && !QN_STRESS;
-    store->index.places[place] =
-        info->sparse == NULL ? (qn_place_){.key = key, .arrays = info->arrays.items}
-                             : (qn_place_){.key = inlined ? ~key : 0, .sparse = &info->sparse->set};
-    uint32_t called = QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_OBSERVED(QN_ON_SET);
-    store->index.writes[place] = (info->flags & called) != 0 || QN_STRESS ? QN_WRITE_BY_CALL_
-                                 : info->watchers[QN_TRACK_CHANGED] > 0   ? QN_WRITE_NOTED_
-                                                                          : QN_WRITE_PLAIN_;
+    return (qn_place_){.key = inlined ? ~key : 0, .sparse = &info->sparse->set};
+}
+
+static uint8_t choose_write(const qn_info *info) {
+    uint32_t needs_call = QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_OBSERVED(QN_ON_SET);
+    if ((info->flags & needs_call) != 0 || QN_STRESS) {
+        return QN_WRITE_BY_CALL_;
+    }
+    return info->watchers[QN_TRACK_CHANGED] > 0 ? QN_WRITE_NOTED_ : QN_WRITE_PLAIN_;
+}
+
+static void put(qn_store *store, size_t place, qn_info *info) {
+    assert(place == qn_place_of_(info->id, 0) || place == qn_place_of_(info->id, 1));
+    store->placed[place] = info;
+    store->index.places[place] = describe_place(info);
+    store->index.writes[place] = choose_write(info);
     store->index.lends[place] = info->lent_widely;
     store->index.resources[place] =
         info->resource == 0 ? QN_NO_INDEX : qn_entity_slot(info->resource);
+}
+
+static size_t other_place(const qn_info *info, size_t place) {
+    size_t first = qn_place_of_(info->id, 0);
+    return place == first ? qn_place_of_(info->id, 1) : first;
 }
 
 void qn_places_update(qn_store *store, qn_info *info) {
@@ -41,12 +59,19 @@ void qn_places_update(qn_store *store, qn_info *info) {
         put(store, place, info);
         return;
     }
-    place = qn_place_of_(info->id, store->placed[qn_place_of_(info->id, 0)] != NULL);
-    for (int i = 0; info != NULL && i < MOST_EVICTIONS; i++) {
+    // This is cuckoo hashing: a component that is pushed out goes to its other place.
+    place = qn_place_of_(info->id, 0);
+    if (store->placed[place] != NULL) {
+        place = other_place(info, place);
+    }
+    for (int i = 0; i < MOST_EVICTIONS; i++) {
         qn_info *evicted = store->placed[place];
         put(store, place, info);
+        if (evicted == NULL) {
+            return;
+        }
         info = evicted;
-        place = info == NULL ? 0 : qn_place_of_(info->id, qn_place_of_(info->id, 0) == place);
+        place = other_place(info, place);
     }
 }
 

@@ -8,11 +8,12 @@ bool qn_slots_reserve(qn_store *store, size_t more) {
         return false;
     }
     size_t needed = store->slots.next + more;
-    index->moves += needed > store->slots.capacity;
-    if (needed > store->slots.capacity &&
-        !qn_heap_grow(&store->heap, &index->records, &store->slots.capacity, needed,
-                      sizeof(qn_record_), false)) {
-        return false;
+    if (needed > store->slots.capacity) {
+        index->moves++;
+        if (!qn_heap_grow(&store->heap, &index->records, &store->slots.capacity, needed,
+                          sizeof(qn_record_), false)) {
+            return false;
+        }
     }
     for (; index->record_count < store->slots.next; index->record_count++) {
         index->records[index->record_count] = (qn_record_){.generation = 1};
@@ -27,6 +28,7 @@ bool qn_slots_reserve(qn_store *store, size_t more) {
 void qn_slots_untake(qn_store *store, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
     qn_touch(&store->slots.touched, slot);
+    // A slot that was new goes back to being unused, and any other to the front of the free list.
     if (qn_entity_generation(entity) == 1 && slot + 1 == store->slots.next) {
         store->slots.next = slot;
         if (store->index.record_count > slot) {

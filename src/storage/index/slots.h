@@ -4,6 +4,8 @@
 
 #include "storage/layout/store.h"
 
+#include <assert.h>
+
 QN_INLINE qn_entity qn_entity_make(uint32_t slot, uint32_t generation) {
     return qn_pair(generation, slot);
 }
@@ -19,6 +21,7 @@ QN_INLINE qn_record_ *qn_store_record(const qn_store *store, qn_entity entity) {
 
 // The record of an entity that is known to have one.
 QN_INLINE qn_record_ *qn_record_of(const qn_store *store, qn_entity entity) {
+    assert(qn_entity_slot(entity) < store->index.record_count);
     return &store->index.records[qn_entity_slot(entity)];
 }
 
@@ -31,7 +34,10 @@ QN_INLINE uint32_t qn_store_members(const qn_store *store, uint32_t slot) {
 QN_INLINE qn_entity qn_slots_take(qn_store *store) {
     uint32_t slot = store->slots.first_free;
     if (slot == QN_NO_INDEX) {
-        return store->slots.next == QN_NO_INDEX ? 0 : qn_entity_make(store->slots.next++, 1);
+        if (store->slots.next == QN_NO_INDEX) {
+            return 0;
+        }
+        return qn_entity_make(store->slots.next++, 1);
     }
     store->slots.first_free = store->index.records[slot].row;
     return qn_entity_make(slot, store->index.records[slot].generation);
@@ -49,6 +55,7 @@ QN_INLINE bool qn_slots_ready(const qn_store *store) {
 
 // Takes a slot that has its record, for an entity that is put into a table at once.
 QN_INLINE qn_entity qn_slots_take_now(qn_store *store) {
+    assert(qn_slots_ready(store));
     if (store->slots.first_free != QN_NO_INDEX) {
         return qn_slots_take(store);
     }
@@ -63,6 +70,8 @@ QN_INLINE void qn_slots_release(qn_store *store, qn_entity entity) {
     qn_record_ *record = qn_record_of(store, entity);
     qn_touch(&store->slots.touched, qn_entity_slot(entity));
     *record = (qn_record_){.generation = record->generation + 1, .row = store->slots.first_free};
+    // A slot whose generations have run out is never used again, so no old handle comes back to
+    // life.
     if (QN_LIKELY(record->generation != 0)) {
         store->slots.first_free = qn_entity_slot(entity);
     }

@@ -4,6 +4,7 @@
 
 #include "base/heap.h"
 #include "storage/layout/claim.h"
+
 #include <quoin/log.h>
 
 typedef struct qn_journal_reader {

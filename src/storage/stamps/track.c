@@ -1,5 +1,7 @@
 #include "storage/stamps/track.h"
 
+#include <assert.h>
+
 static size_t groups_for(uint32_t capacity) {
     return ((size_t)capacity + QN_GROUP - 1) / QN_GROUP;
 }
@@ -12,7 +14,8 @@ bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity) 
 bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
     qn_track *old = *track;
     capacity = (uint32_t)qn_round_up(capacity, QN_BLOCK);
-    // Counted in summaries, each of which has the room of four rows.
+    // One allocation holds the struct, the blocks, the groups and the rows, in that order. It is
+    // counted in summaries, each of which is as large as four rows.
     size_t header = (sizeof(qn_track) + sizeof(qn_summary) - 1) / sizeof(qn_summary);
     size_t summaries = capacity / QN_BLOCK + groups_for(capacity);
     qn_summary *memory =
@@ -38,6 +41,7 @@ bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
     return true;
 }
 
+// Threads that race here all write the same tick, so no exchange is needed.
 QN_INLINE void raise_shared(uint32_t *stamp, uint32_t tick) {
     if (qn_atomic_load(stamp) < tick) {
         qn_atomic_store(stamp, tick);
@@ -54,6 +58,8 @@ QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
 QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
     qn_summary *group = &track->groups[group_number];
     raise_shared(&track->newest, tick);
+    // A mask can be changed neither by one of several threads nor for an older tick. Raising `rest`
+    // is always right: it only makes readers look at the blocks.
     if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
         raise_shared(&group->rest, tick);
     } else {
@@ -64,15 +70,20 @@ QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t bloc
 // Before a full mask loses a row, the rows get the stamp that it stood for.
 static void spill(qn_track *track, uint32_t block_number) {
     const qn_summary block = track->blocks[block_number];
+    if (block.mask != UINT64_MAX) {
+        return;
+    }
     uint32_t *rows = track->rows + (size_t)block_number * QN_BLOCK;
-    for (int i = 0; block.mask == UINT64_MAX && i < QN_BLOCK; i++) {
+    for (int i = 0; i < QN_BLOCK; i++) {
         rows[i] = QN_MAX(rows[i], block.tick);
     }
 }
 
 static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uint32_t tick) {
+    assert(block_number < track->capacity / QN_BLOCK);
     qn_summary *block = &track->blocks[block_number];
     raise_rows(track->rows + (size_t)block_number * QN_BLOCK, mask, tick);
+    // As in mark_blocks. The rows now have their own stamps, which `rest` sends readers to.
     if (track->heap->lock != NULL || tick < block->tick) {
         raise_shared(&block->rest, tick);
         return;
@@ -84,16 +95,20 @@ static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uin
 }
 
 void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
+    assert(row < track->capacity);
     const qn_summary *group = &track->groups[row / QN_GROUP];
-    if (track->heap->lock != NULL || tick < group->tick || tick < group->rest ||
-        !qn_track_mark_alone(track, row, tick)) {
-        mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
-        mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
+    // No stamp of a group is newer than both its tick and its `rest`.
+    if (track->heap->lock == NULL && tick >= group->tick && tick >= group->rest &&
+        qn_track_mark_alone(track, row, tick)) {
+        return;
     }
+    mark_rows(track, row / QN_BLOCK, UINT64_C(1) << row % QN_BLOCK, tick);
+    mark_blocks(track, row / QN_GROUP, UINT64_C(1) << row / QN_BLOCK % 64, tick);
 }
 
 void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t count,
                          uint32_t tick) {
+    assert(first <= end && end <= track->capacity);
     uint32_t first_block = first / QN_BLOCK;
     uint32_t end_block = (end + QN_BLOCK - 1) / QN_BLOCK;
     for (uint32_t group = first_block / 64; group * 64 < end_block; group++) {
@@ -102,7 +117,8 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
                     qn_bit_range(QN_MAX(first_block, base) - base, QN_MIN(end_block - base, 64)),
                     tick);
     }
-    // A block that the range covers is shared with nobody.
+    // A block that the range covers is shared with nobody, so a full mask can stand in for its
+    // rows. The last block counts as covered if the range has all its rows that are in use.
     uint32_t first_whole = (first + QN_BLOCK - 1) / QN_BLOCK;
     uint32_t end_whole = end == count ? end_block : end / QN_BLOCK;
     for (uint32_t number = first_whole; number < end_whole; number++) {
@@ -114,6 +130,7 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
             mark_rows(track, number, UINT64_MAX, tick);
         }
     }
+    // That leaves a piece of a block at either end, unless both ends lie in one block.
     if (first_block < first_whole) {
         mark_rows(track, first_block,
                   qn_bit_range(first % QN_BLOCK, QN_MIN(end - first_block * QN_BLOCK, QN_BLOCK)),
@@ -125,6 +142,7 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
 }
 
 void qn_track_mark_rows(qn_track *track, uint32_t first, uint64_t mask, uint32_t tick) {
+    assert(first % QN_BLOCK == 0);
     if (mask == UINT64_MAX) {
         qn_track_mark_range(track, first, first + QN_BLOCK, first + QN_BLOCK, tick);
     } else {
@@ -134,6 +152,8 @@ void qn_track_mark_rows(qn_track *track, uint32_t first, uint64_t mask, uint32_t
 }
 
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp) {
+    assert(row < track->capacity);
+    // Marking never lowers a stamp, so the old one is wiped first, from the mask and from the row.
     spill(track, row / QN_BLOCK);
     track->blocks[row / QN_BLOCK].mask &= ~(UINT64_C(1) << row % QN_BLOCK);
     track->rows[row] = 0;
@@ -188,6 +208,7 @@ uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32
             continue;
         }
         uint64_t care = qn_bit_range(row - first, QN_MIN(end - first, QN_BLOCK));
+        // A caller that walks over many changed rows is spared a scan of the block for each.
         bool at_once = qn_track_get(track, row) > since;
         uint64_t found = at_once ? care : qn_track_newer_rows(track, first, care, since);
         if (found != 0) {

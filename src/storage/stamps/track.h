@@ -12,6 +12,8 @@
 
 #include "base/heap.h"
 
+#include <assert.h>
+
 enum {
     QN_BLOCK = 64,
     QN_GROUP = 64 * QN_BLOCK
@@ -47,14 +49,21 @@ bool qn_track_reserve(const qn_heap *heap, qn_track **track, uint32_t capacity);
 bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity);
 
 QN_INLINE uint32_t qn_track_get(const qn_track *track, uint32_t row) {
+    assert(row < track->capacity);
     const qn_summary *block = &track->blocks[row / QN_BLOCK];
-    uint32_t masked = (block->mask >> row % QN_BLOCK & 1) != 0 ? block->tick : 0;
-    return qn_atomic_load(&block->rest) <= masked ? masked : QN_MAX(masked, track->rows[row]);
+    uint32_t masked = qn_has_bit(block->mask, row % QN_BLOCK) ? block->tick : 0;
+    // The row's own stamp is read only if it could be newer than what the mask says.
+    if (qn_atomic_load(&block->rest) <= masked) {
+        return masked;
+    }
+    return QN_MAX(masked, track->rows[row]);
 }
 
 // Makes the summary's mask that of a tick which is not older than its own.
 QN_INLINE void qn_summary_add(qn_summary *summary, uint64_t mask, uint32_t tick) {
-    // Which way this goes cannot be predicted, so it is not a branch.
+    assert(tick >= summary->tick);
+    // The same tick adds to the mask. A newer one replaces it, and the old tick becomes part of
+    // `rest`. Which of the two it is cannot be predicted, so this is not a branch.
     uint64_t kept = 0 - (uint64_t)(tick == summary->tick);
     uint32_t demoted = summary->tick & ~(uint32_t)kept;
     summary->rest = QN_MAX(summary->rest, demoted);
@@ -65,8 +74,10 @@ QN_INLINE void qn_summary_add(qn_summary *summary, uint64_t mask, uint32_t tick)
 // The usual case of qn_track_mark, for a thread that is alone and a tick that no stamp is newer
 // than. In a block with a full mask it does nothing and returns false.
 QN_INLINE bool qn_track_mark_alone(qn_track *track, uint32_t row, uint32_t tick) {
+    assert(row < track->capacity);
     qn_summary *block = &track->blocks[row / QN_BLOCK];
     qn_summary *group = &track->groups[row / QN_GROUP];
+    // A full mask is all that holds its rows' stamps, so it cannot just be replaced.
     if (QN_UNLIKELY(block->mask == UINT64_MAX)) {
         return false;
     }
@@ -96,21 +107,26 @@ uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t ca
 // Of the rows that `care` picks from the block that begins at `first`, those newer than `since`.
 QN_INLINE uint64_t qn_track_newer_rows(const qn_track *track, uint32_t first, uint64_t care,
                                        uint32_t since) {
+    assert(first % QN_BLOCK == 0 && first < track->capacity);
     const qn_summary *block = &track->blocks[first / QN_BLOCK];
     uint64_t found = block->tick > since ? block->mask & care : 0;
-    return QN_LIKELY(qn_atomic_load(&block->rest) <= since) || found == care
-               ? found
-               : found | qn_track_scan_rows(track, first, care, since);
+    // The mask is the whole answer unless the reader has missed an earlier tick too.
+    if (QN_LIKELY(qn_atomic_load(&block->rest) <= since) || found == care) {
+        return found;
+    }
+    return found | qn_track_scan_rows(track, first, care, since);
 }
 
 // The same for the blocks of the group that begins at row `first`; it may give too many.
 QN_INLINE uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, uint64_t care,
                                          uint32_t since) {
+    assert(first % QN_GROUP == 0 && first < track->capacity);
     const qn_summary *group = &track->groups[first / QN_GROUP];
     uint64_t found = group->mask & care & (0 - (uint64_t)(group->tick > since));
-    return QN_LIKELY(qn_atomic_load(&group->rest) <= since)
-               ? found
-               : found | qn_track_scan_blocks(track, first, care & ~found, since);
+    if (QN_LIKELY(qn_atomic_load(&group->rest) <= since)) {
+        return found;
+    }
+    return found | qn_track_scan_blocks(track, first, care & ~found, since);
 }
 
 // From the group that begins at row `first`, moves on to one that may be newer, or to `end` or
@@ -121,7 +137,8 @@ QN_INLINE uint32_t qn_track_skip_groups(const qn_track *track, uint32_t first, u
         return QN_MAX(first, end);
     }
     const qn_summary *group = &track->groups[first / QN_GROUP];
-    for (; first < end && QN_MAX(group->tick, qn_atomic_load(&group->rest)) <= since; group++) {
+    while (first < end && QN_MAX(group->tick, qn_atomic_load(&group->rest)) <= since) {
+        group++;
         first += QN_GROUP;
     }
     return first;
@@ -129,6 +146,11 @@ QN_INLINE uint32_t qn_track_skip_groups(const qn_track *track, uint32_t first, u
 
 // The first row from `row` up to `end` that is newer than `since`, or else `end`.
 uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32_t since);
+
+// Loops over the rows below `end` that are newer than `since`. Without rows, `track` may be null.
+#define QN_FOR_NEWER_ROWS(row, track, end, since)                           \
+    for (uint32_t row = qn_track_next(track, 0, end, since); (row) < (end); \
+         (row) = qn_track_next(track, (row) + 1, end, since))
 
 // Replaces every stamp by what `map` makes of it, which must keep their order.
 void qn_track_renumber(qn_track *track, uint32_t (*map)(const void *context, uint32_t stamp),

@@ -3,6 +3,8 @@
 #include "storage/layout/sparse.h"
 #include "type/life.h"
 
+#include <assert.h>
+
 enum {
     LINE = 64,
     PAGE = 4096,
@@ -34,20 +36,22 @@ static char *start_in(const qn_column *column, char *block, size_t slack) {
     return block + ((column->stagger - (uintptr_t)block) & (slack - 1));
 }
 
-static size_t room_per_row(const qn_column *column) {
+static size_t bytes_per_row(const qn_column *column) {
     return QN_MAX(column->size, column->info->former_size);
 }
 
 static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
                           uint32_t capacity) {
-    if (capacity > (PTRDIFF_MAX - PAGE) / room_per_row(column)) {
+    assert(used.count <= capacity);
+    if (capacity > (PTRDIFF_MAX - PAGE) / bytes_per_row(column)) {
         return false;
     }
     const qn_type *type = column->info->about.type;
-    size_t bytes = capacity * room_per_row(column);
+    size_t bytes = capacity * bytes_per_row(column);
     size_t slack = bytes < LARGE ? LINE : PAGE;
 
-    // A block that shrank in place could lose the last values, which begin at an offset in it.
+    // A `move` hook needs the old value and the new place at once. And a block that shrank in place
+    // could lose the last values, which begin at an offset in it.
     bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity;
     size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
     char *block = qn_heap_resize(heap, anew ? NULL : column->block, bytes + slack, 1);
@@ -63,11 +67,22 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
         }
         qn_heap_free(heap, column->block);
     } else if (data != block + offset) {
+        // The allocator kept the offset, but the new address calls for another.
         memmove(data, block + offset, (size_t)used.count * column->size);
     }
     column->block = block;
     column->data = data;
     qn_column_publish(column);
+    return true;
+}
+
+static bool reserve_stamps(const qn_heap *heap, qn_column *column, uint32_t capacity) {
+    for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
+        if (column->info->watchers[kind] > 0 &&
+            !qn_track_reserve(heap, &column->tracks[kind], capacity)) {
+            return false;
+        }
+    }
     return true;
 }
 
@@ -77,13 +92,10 @@ bool qn_column_reserve(const qn_heap *heap, qn_column *column, qn_rows_in_use us
         return true;
     }
     // A relation's stamps go by entity, not by link.
-    for (int kind = 0; kind < QN_COLUMN_TRACKS && column->info->links == NULL; kind++) {
-        if (column->info->watchers[kind] > 0 &&
-            !qn_track_reserve(heap, &column->tracks[kind], capacity)) {
-            return false;
-        }
+    if (column->info->links == NULL && !reserve_stamps(heap, column, capacity)) {
+        return false;
     }
-    if (room_per_row(column) > 0 && !resize_values(heap, column, used, capacity)) {
+    if (bytes_per_row(column) > 0 && !resize_values(heap, column, used, capacity)) {
         return false;
     }
     column->capacity = capacity;
@@ -94,7 +106,7 @@ bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count) {
     if (count >= column->capacity) {
         return true;
     }
-    if (room_per_row(column) > 0 &&
+    if (bytes_per_row(column) > 0 &&
         !resize_values(heap, column, (qn_rows_in_use){.count = count}, count)) {
         return false;
     }
@@ -108,7 +120,7 @@ bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count) {
 }
 
 void qn_column_relocate(const qn_heap *heap, qn_column *column, qn_rows_in_use used) {
-    if (column->block != NULL && room_per_row(column) > 0 &&
+    if (column->block != NULL && bytes_per_row(column) > 0 &&
         (column->info->flags & QN_FLAG_MOVES) == 0) {
         resize_values(heap, column, used, column->capacity);
     }
@@ -131,6 +143,7 @@ void qn_column_mark_added(const qn_column *column, uint32_t row, uint32_t tick) 
 
 void qn_column_move(const qn_column *to, uint32_t to_row, const qn_column *from,
                     uint32_t from_row) {
+    assert(to->info == from->info && to_row < to->capacity && from_row < from->capacity);
     qn_life_move(to->info->about.type, qn_column_at(to, to_row), qn_column_at(from, from_row));
     qn_column_move_stamps(to, to_row, from, from_row);
 }

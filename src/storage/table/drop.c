@@ -1,4 +1,5 @@
-// Freeing empty tables. The rest close ranks, so that whatever goes by table has no gaps.
+#include "storage/table/drop.h"
+
 #include "storage/index/directory.h"
 #include "storage/registry.h"
 #include "storage/table/table.h"

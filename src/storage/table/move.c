@@ -1,5 +1,6 @@
-// Moving rows within and between tables.
-#include "storage/table/table.h"
+#include "storage/table/move.h"
+
+#include <assert.h>
 
 void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
                                  uint32_t from_row) {
@@ -32,7 +33,8 @@ QN_INLINE void shift_bytes(char *to, char *from, const char *last, size_t size) 
     }
 }
 
-// Moves a row's values to another table, and the last row's into their place.
+// Moves a row's values to another table, and the last row's into their place. Both tables' columns
+// are in the order of their ids, so one pass pairs them up.
 QN_INLINE void shift_values(const qn_column *column, size_t row, size_t last,
                             const qn_column *target, size_t to_row) {
     for (; column->id != UINT64_MAX; column++) {
@@ -43,8 +45,11 @@ QN_INLINE void shift_values(const qn_column *column, size_t row, size_t last,
         char *value = column->data + row * stride;
         const char *filler = column->data + last * stride;
         // A value that has no column to go to is copied onto itself.
-        char *place =
-            QN_LIKELY(target->id == column->id) ? target++->data + to_row * stride : value;
+        char *place = value;
+        if (QN_LIKELY(target->id == column->id)) {
+            place = target->data + to_row * stride;
+            target++;
+        }
         shift_bytes(place, value, filler, stride);
     }
 }
@@ -67,6 +72,8 @@ static void shift_stamps(const qn_table *from, uint32_t row, uint32_t to_table, 
 
 // This is qn_table_append and qn_table_close in one pass over the columns.
 void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, qn_table *to) {
+    assert(from != to && record->table == from->number);
+    assert(record->row < from->count && to->count < to->capacity);
     uint32_t row = record->row;
     uint32_t to_row = to->count++;
     uint32_t last = --from->count;
@@ -74,6 +81,7 @@ void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, 
     qn_entity moved = entities[last];
     to->entities[to_row] = entities[row];
     entities[row] = moved;
+    // The entity may itself be in the last row, so its own record is written second.
     qn_record_of(store, moved)->row = row;
     record->table = to->number;
     record->row = to_row;

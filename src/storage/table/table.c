@@ -1,6 +1,5 @@
 #include "storage/table/table.h"
 
-#include "base/sort.h"
 #include "storage/index/directory.h"
 
 #include <assert.h>
@@ -66,7 +65,7 @@ void qn_table_enter(qn_store *store, qn_table *table) {
         }
         info->last_column = column;
         info->weight += QN_COLUMN_WEIGHT + (uint64_t)table->capacity;
-        qn_directory_show(column, true);
+        qn_directory_enter(column);
         hash += qn_summand_(info->id);
     }
     if (table->number != QN_TABLE_DEAD) {
@@ -87,6 +86,7 @@ static qn_table *create_table(qn_store *store, qn_info *const *infos, uint32_t c
     table->number = store->tables.count;
     table->column_count = count;
     for (uint32_t i = 0; i < count; i++) {
+        // A column's place is the number of ids below its own.
         uint32_t place = 0;
         for (uint32_t j = 0; j < count; j++) {
             place += infos[j]->id < infos[i]->id;
@@ -108,18 +108,27 @@ bool qn_tables_init(qn_store *store) {
     return create_table(store, NULL, 0) != NULL && qn_table_find(store, NULL, 0) != NULL;
 }
 
+static bool has_exactly(const qn_table *table, qn_info *const *infos, uint32_t count) {
+    if (table->column_count != count) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (qn_column_in(infos[i], table->number) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
 qn_table *qn_table_find(qn_store *store, qn_info *const *infos, uint32_t count) {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < count; i++) {
         hash += qn_summand_(infos[i]->id);
     }
-    for (uint32_t number = qn_map_get(&store->tables.by_hash, hash); number != QN_NO_INDEX;) {
+    uint32_t number = qn_map_get(&store->tables.by_hash, hash);
+    while (number != QN_NO_INDEX) {
         qn_table *table = store->tables.items[number];
-        bool same = table->column_count == count;
-        for (uint32_t i = 0; same && i < count; i++) {
-            same = qn_column_in(infos[i], number) != NULL;
-        }
-        if (same) {
+        if (has_exactly(table, infos, count)) {
             return table;
         }
         number = table->next_alike;
@@ -180,6 +189,8 @@ bool qn_table_reserve(qn_store *store, qn_table *table, size_t more) {
             return false;
         }
     }
+    // The table's own capacity rises last, so a failure only leaves some columns larger than need
+    // be.
     qn_entity *entities = qn_heap_resize(&store->heap, table->entities, capacity, sizeof *entities);
     if (entities == NULL) {
         return false;
@@ -193,62 +204,21 @@ bool qn_table_reserve(qn_store *store, qn_table *table, size_t more) {
 }
 
 bool qn_table_shrink(qn_store *store, qn_table *table) {
-    bool shrunk = qn_heap_shrink(&store->heap, &table->entities, &table->capacity, table->count,
-                                 sizeof(qn_entity));
-    for (uint32_t i = 0; shrunk && i < table->column_count; i++) {
-        shrunk = qn_column_shrink(&store->heap, &table->columns[i], table->count);
+    // The table's capacity goes down first, so that no column ever has less.
+    if (!qn_heap_shrink(&store->heap, &table->entities, &table->capacity, table->count,
+                        sizeof(qn_entity))) {
+        return false;
     }
-    return shrunk;
-}
-
-static int compare_tables(const void *a, const void *b, void *context) {
-    (void)context;
-    const qn_column *x = (*(qn_table *const *)a)->columns;
-    const qn_column *y = (*(qn_table *const *)b)->columns;
-    while (x->id == y->id && x->info != NULL) {
-        x++;
-        y++;
-    }
-    return (x->id > y->id) - (x->id < y->id);
-}
-
-// Empty tables are dropped only once they are many, so one that keeps emptying and filling does
-// not have every query list its tables again.
-static void sweep_listed(qn_store *store) {
-    uint32_t empty = 0;
-    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
-        empty += store->tables.listed.items[i]->count == 0;
-    }
-    store->tables.emptied = 0;
-    if (empty <= 4 + store->tables.listed.count / 8) {
-        return;
-    }
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
-        qn_table *table = store->tables.listed.items[i];
-        table->listed = table->count > 0;
-        if (table->listed) {
-            store->tables.listed.items[kept++] = table;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (!qn_column_shrink(&store->heap, &table->columns[i], table->count)) {
+            return false;
         }
     }
-    store->tables.listed.count = kept;
-    store->tables.listing++;
-}
-
-void qn_tables_sort_listed(qn_store *store) {
-    uint32_t sorted = store->tables.listed_sorted;
-    if (sorted != store->tables.listed.count) {
-        qn_sorter sorter = {sizeof(qn_table *), compare_tables, NULL,
-                            store->tables.sort_scratch.items};
-        qn_sort(&sorter, store->tables.listed.items + sorted, store->tables.listed.count - sorted);
-        qn_merge(&sorter, store->tables.listed.items, sorted, store->tables.listed.count);
-        store->tables.listing++;
-    }
-    sweep_listed(store);
-    store->tables.listed_sorted = store->tables.listed.count;
+    return true;
 }
 
 void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
+    assert(count > 0 && count <= table->capacity - table->count);
     uint32_t end = table->count + count;
     qn_table_append(store, table, qn_slots_take_now(store));
     // Working on copies spares reloading them after every store to a record.
@@ -256,6 +226,7 @@ void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
     qn_entity *entities = table->entities;
     uint32_t number = table->number;
     uint32_t row = table->count;
+    // Free slots are used up first, and then new ones.
     uint32_t slot = store->slots.first_free;
     for (; row < end && slot != QN_NO_INDEX; row++) {
         qn_record_ *record = &records[slot];
@@ -269,6 +240,7 @@ void qn_table_append_new(qn_store *store, qn_table *table, uint32_t count) {
         entities[row] = qn_entity_make(slot, 1);
         records[slot] = (qn_record_){1, number, row};
     }
+    assert(slot <= store->slots.capacity);
     store->slots.next = slot;
     store->index.record_count = slot;
     store->slots.alive += count;

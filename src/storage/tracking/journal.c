@@ -37,7 +37,7 @@ static void drop_what_all_have_read(qn_journal *journal) {
     }
 }
 
-bool qn_journal_make_room(qn_store *store, size_t more) {
+bool qn_journal_grow(qn_store *store, size_t more) {
     qn_journal *journal = &store->journal;
     if (!hurry_readers(store)) {
         return false;

@@ -5,7 +5,10 @@
 
 #include "storage/layout/store.h"
 
-bool qn_journal_make_room(qn_store *store, size_t more);
+#include <assert.h>
+
+// Makes room for `more` entries, first by dropping those that all readers have had.
+bool qn_journal_grow(qn_store *store, size_t more);
 
 // Claims room for `more` entries.
 QN_INLINE bool qn_journal_claim(qn_store *store, size_t more) {
@@ -15,7 +18,7 @@ QN_INLINE bool qn_journal_claim(qn_store *store, size_t more) {
     }
     more = qn_claim_add(store, &journal->claim, more);
     return more <= journal->entries.capacity - journal->entries.count ||
-           qn_journal_make_room(store, more);
+           qn_journal_grow(store, more);
 }
 
 // The same, if anyone reads the component's entries.
@@ -23,23 +26,28 @@ QN_INLINE bool qn_journal_claim_for(qn_store *store, const qn_info *info, size_t
     return QN_LIKELY((info->flags & QN_FLAG_LOGGED) == 0) || qn_journal_claim(store, more);
 }
 
+// The room must have been claimed.
+QN_INLINE void qn_journal_append(qn_journal *journal, qn_log_entry entry) {
+    assert(journal->entries.count < journal->entries.capacity);
+    journal->entries.items[journal->entries.count++] = entry;
+}
+
 // Appends an entry, if anyone reads the component's entries.
 QN_INLINE void qn_journal_note(qn_store *store, qn_log_kind kind, const qn_info *info,
                                qn_entity entity, qn_entity target) {
     if (QN_UNLIKELY((info->flags & QN_FLAG_LOGGED) != 0)) {
-        qn_journal *journal = &store->journal;
-        journal->entries.items[journal->entries.count++] =
-            (qn_log_entry){kind, info->about.component, entity, target};
+        qn_journal_append(&store->journal,
+                          (qn_log_entry){kind, info->about.component, entity, target});
     }
 }
 
 // Appends a spawn or a despawn, if anyone reads those.
 QN_INLINE void qn_journal_note_life(qn_store *store, qn_log_kind kind, qn_entity entity) {
     qn_journal *journal = &store->journal;
-    if (QN_UNLIKELY((kind == QN_LOG_SPAWN ? journal->spawn_loggers : journal->despawn_loggers) >
-                    0)) {
-        journal->entries.items[journal->entries.count++] =
-            (qn_log_entry){.kind = kind, .entity = entity};
+    assert(kind == QN_LOG_SPAWN || kind == QN_LOG_DESPAWN);
+    uint32_t loggers = kind == QN_LOG_SPAWN ? journal->spawn_loggers : journal->despawn_loggers;
+    if (QN_UNLIKELY(loggers > 0)) {
+        qn_journal_append(journal, (qn_log_entry){.kind = kind, .entity = entity});
     }
 }
 

@@ -130,8 +130,7 @@ static void note(qn_store *store, const qn_info *info, qn_entity entity) {
 // Without `entities`, the rows are slots.
 static void note_rows(qn_store *store, const qn_info *info, const qn_track *track,
                       const qn_entity *entities, uint32_t count, uint32_t since) {
-    for (uint32_t row = 0; count > 0 && (row = qn_track_next(track, row, count, since)) < count;
-         row++) {
+    QN_FOR_NEWER_ROWS(row, track, count, since) {
         if (entities != NULL) {
             note(store, info, entities[row]);
         } else if (row < store->index.record_count) {
@@ -276,9 +275,12 @@ void qn_loans_stamp_written(qn_store *store, uint32_t tick) {
         }
     }
     // Taking a tick cannot fail. Without memory, readers see too much rather than too little.
-    for (uint32_t slot = 0; loans->lost_track && slot < store->index.record_count; slot++) {
-        stamp_all_of(store, qn_entity_make(slot, store->index.records[slot].generation), tick);
+    if (loans->lost_track) {
+        for (uint32_t slot = 0; slot < store->index.record_count; slot++) {
+            stamp_all_of(store, qn_entity_make(slot, store->index.records[slot].generation), tick);
+        }
     }
+    // A change of structure has ended the pointers, so this was the last look at their values.
     if (loans->noted_version != store->version) {
         drop_noted(store);
     }
@@ -307,8 +309,10 @@ void qn_loans_stamp_hooked(qn_store *store) {
 void qn_loans_forget(qn_store *store) {
     qn_loans *loans = &store->loans;
     drop_noted(store);
-    for (uint32_t i = 0; loans->any_flagged && i < store->infos.count; i++) {
-        set_flag(store, store->infos.items[i], false);
+    if (loans->any_flagged) {
+        for (uint32_t i = 0; i < store->infos.count; i++) {
+            set_flag(store, store->infos.items[i], false);
+        }
     }
     loans->listed_count = 0;
     loans->any_flagged = false;

@@ -4,28 +4,31 @@
 #include "storage/links.h"
 #include "storage/registry.h"
 
-typedef struct watch {
+#include <assert.h>
+
+typedef struct track_choice {
     qn_store *store;
     qn_track_kind kind;
-} watch;
+} track_choice;
 
 static bool start_column(qn_column *column, const qn_rows_in_use *used, void *context) {
-    const watch *w = context;
+    const track_choice *choice = context;
     if (column->capacity > 0 &&
-        !qn_track_reserve(&w->store->heap, &column->tracks[w->kind], column->capacity)) {
+        !qn_track_reserve(&choice->store->heap, &column->tracks[choice->kind], column->capacity)) {
         return false;
     }
     if (used->count > 0) {
-        qn_track_mark_range(column->tracks[w->kind], 0, used->count, used->count, w->store->tick);
+        qn_track_mark_range(column->tracks[choice->kind], 0, used->count, used->count,
+                            choice->store->tick);
     }
     return true;
 }
 
 static bool stop_column(qn_column *column, const qn_rows_in_use *used, void *context) {
     (void)used;
-    const watch *w = context;
-    qn_heap_free(&w->store->heap, column->tracks[w->kind]);
-    column->tracks[w->kind] = NULL;
+    const track_choice *choice = context;
+    qn_heap_free(&choice->store->heap, column->tracks[choice->kind]);
+    column->tracks[choice->kind] = NULL;
     return true;
 }
 
@@ -42,21 +45,26 @@ static bool start_links(qn_store *store, qn_links *links, qn_track_kind kind) {
     return true;
 }
 
+static bool start(qn_store *store, qn_info *info, qn_track_kind kind) {
+    if (info->links != NULL) {
+        return start_links(store, info->links, kind);
+    }
+    return qn_store_each_column(info, store, start_column, &(track_choice){store, kind});
+}
+
 static void stop(qn_store *store, qn_info *info, qn_track_kind kind) {
     if (info->links != NULL) {
         qn_heap_free(&store->heap, info->links->tracks[kind]);
         info->links->tracks[kind] = NULL;
     } else {
-        qn_store_each_column(info, store, stop_column, &(watch){store, kind});
+        qn_store_each_column(info, store, stop_column, &(track_choice){store, kind});
     }
 }
 
 bool qn_watch(qn_store *store, qn_info *info, qn_track_kind kind) {
     qn_notes_settle(store);
     if (info->watchers[kind] == 0) {
-        if (!(info->links != NULL
-                  ? start_links(store, info->links, kind)
-                  : qn_store_each_column(info, store, start_column, &(watch){store, kind}))) {
+        if (!start(store, info, kind)) {
             stop(store, info, kind);
             return false;
         }
@@ -68,6 +76,7 @@ bool qn_watch(qn_store *store, qn_info *info, qn_track_kind kind) {
 }
 
 void qn_unwatch(qn_store *store, qn_info *info, qn_track_kind kind) {
+    assert(info->watchers[kind] > 0);
     if (--info->watchers[kind] == 0) {
         stop(store, info, kind);
         store->infos.watching++;
@@ -95,12 +104,19 @@ void qn_notes_stamp(qn_store *store) {
         // Most often the notes that follow are of the same column.
         track->newest = QN_MAX(track->newest, tick);
         qn_track copy = *track; // whose pointers stay in registers
-        do {
+        for (;;) {
             if (!qn_track_mark_alone(&copy, record->row, tick)) {
                 qn_track_mark(track, record->row, tick);
             }
-        } while (++i < count && notes->items[i].id == id &&
-                 (record = &records[qn_entity_slot(notes->items[i].entity)])->table == table);
+            i++;
+            if (i == count || notes->items[i].id != id) {
+                break;
+            }
+            record = &records[qn_entity_slot(notes->items[i].entity)];
+            if (record->table != table) {
+                break;
+            }
+        }
     }
     store->notes.count = 0;
 }
@@ -130,7 +146,8 @@ static int compare_ticks(const void *a, const void *b, void *context) {
     return (x > y) - (x < y);
 }
 
-// One more than the number of kept ticks below it; zero stays zero.
+// One more than the number of kept ticks below it; zero stays zero. Stamps between the same two
+// kept ticks become equal, which no reader can tell.
 static uint32_t renumbered(const void *context, uint32_t stamp) {
     const qn_store *store = context;
     uint32_t low = 0;
@@ -173,6 +190,8 @@ void qn_ticks_renumber(qn_store *store) {
             renumber_tracks(store, info->links->tracks, QN_TRACK_KINDS);
         }
     }
+    // The kept ticks go last, since the stamps are mapped by their old values. Equal ones stay
+    // equal.
     uint32_t old = 0;
     uint32_t new_tick = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -27,7 +27,7 @@ QN_INLINE void qn_notes_settle(qn_store *store) {
 }
 
 // For the call that an inlined write falls back on. There are no notes while systems run.
-QN_INLINE void qn_notes_make_room(qn_store *store) {
+QN_INLINE void qn_notes_stamp_if_full(qn_store *store) {
     if (QN_UNLIKELY(store->notes.count == QN_NOTES_)) {
         qn_notes_stamp(store);
     }

@@ -30,11 +30,11 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, 
         }
         qn_copy_bytes(qn_cell_value(cell), data, size);
         qn_column_mark(cell.column, cell.row, store->tick);
-        qn_notes_make_room(store);
+        qn_notes_stamp_if_full(store);
         return OVERWROTE;
     }
     if (info->sparse != NULL) {
-        if (QN_UNLIKELY(!qn_sparse_has_room(info->sparse, entity))) {
+        if (QN_UNLIKELY(!qn_sparse_can_append(info->sparse, entity))) {
             return GAVE_UP;
         }
         cell = (qn_cell){&info->sparse->column, qn_sparse_append_(&info->sparse->set, entity)};

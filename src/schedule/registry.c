@@ -2,8 +2,13 @@
 #include "schedule/order.h"
 #include "schedule/system.h"
 
+// A world has no scheduler until it needs one.
+static uint32_t count_systems(const qn_scheduler *scheduler) {
+    return scheduler == NULL ? 0 : scheduler->systems.count;
+}
+
 static uint32_t find_system(const qn_scheduler *scheduler, const char *name) {
-    for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
+    for (uint32_t i = 0; i < count_systems(scheduler); i++) {
         const qn_system *system = scheduler->systems.items[i];
         if (!system->retired && strcmp(system->desc.name, name) == 0) {
             return i;
@@ -29,7 +34,7 @@ static qn_system *need_system(const qn_world *world, const char *name) {
         return scheduler->systems.items[place];
     }
     qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
-    for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
+    for (uint32_t i = 0; i < count_systems(scheduler); i++) {
         if (!scheduler->systems.items[i]->retired) {
             qn_suggestion_offer(&suggestion, scheduler->systems.items[i]->desc.name);
         }
@@ -52,14 +57,24 @@ static qn_status install(qn_world *world, qn_scheduler *scheduler, qn_system *sy
     }
     qn_system **systems = scheduler->systems.items;
     uint32_t place = find_system(scheduler, system->desc.name);
-    qn_system *old = place == QN_NO_INDEX ? NULL : systems[place];
-    systems[old != NULL ? place : scheduler->systems.count++] = system;
+    qn_system *old = NULL;
+    if (place == QN_NO_INDEX) {
+        place = scheduler->systems.count++;
+    } else {
+        old = systems[place];
+    }
+    systems[place] = system;
+
     qn_status status = qn_system_check_order(world, system);
     if (status != QN_OK) {
-        systems[old != NULL ? place : --scheduler->systems.count] = old;
+        systems[place] = old;
+        if (old == NULL) {
+            scheduler->systems.count--;
+        }
         return status;
     }
     if (old != NULL) {
+        // It may be running, so it waits at the end of the list to be freed.
         systems[scheduler->systems.count++] = old;
         retire(scheduler, old);
     }
@@ -90,7 +105,9 @@ qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
     qn_status status =
         system->schedule == NULL ? qn_fail_memory(world) : install(world, scheduler, system);
     if (status != QN_OK) {
-        qn_heap_free(heap, known == NULL ? system->schedule : NULL);
+        if (known == NULL) {
+            qn_heap_free(heap, system->schedule);
+        }
         qn_system_destroy(world->core_, system);
         return status;
     }
@@ -98,6 +115,7 @@ qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
         system->schedule->next = scheduler->schedules.next;
         scheduler->schedules.next = system->schedule;
     }
+    // Only now, since a system that is refused leaves its context with the caller.
     system->desc.release = desc->release;
     qn_scheduler_tidy(scheduler);
     return QN_OK;
@@ -119,7 +137,7 @@ qn_status qn_system_enable(qn_world *world, const char *name, bool enabled) {
         return qn_failure(world);
     }
     system->enabled = enabled;
-    system->schedule->has_barred |= system->barred;
+    system->schedule->has_broken_system |= system->cannot_run;
     return QN_OK;
 }
 
@@ -129,7 +147,11 @@ qn_status qn_system_bind(qn_world *world, const char *system_name, const char *n
     if (system == NULL) {
         return qn_failure(world);
     }
-    name = name == NULL ? "" : name + (name[0] == '$');
+    if (name == NULL) {
+        name = "";
+    } else if (name[0] == '$') {
+        name++;
+    }
     bool found = false;
     for (size_t i = 0; i <= QN_WHEN; i++) {
         qn_query *query = system->matchers[i] == NULL ? NULL : &system->matchers[i]->handle;
@@ -141,14 +163,16 @@ qn_status qn_system_bind(qn_world *world, const char *system_name, const char *n
             found |= its;
         }
     }
-    return found ? QN_OK
-                 : qn_fail(world, QN_ERROR_NOT_FOUND, "the system '%s' has no parameter $%s",
-                           system->desc.name, name);
+    if (!found) {
+        return qn_fail(world, QN_ERROR_NOT_FOUND, "the system '%s' has no parameter $%s",
+                       system->desc.name, name);
+    }
+    return QN_OK;
 }
 
 bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
     const qn_scheduler *scheduler = world->core_->schedule.scheduler;
-    for (uint32_t i = 0; scheduler != NULL && i < scheduler->systems.count; i++) {
+    for (uint32_t i = 0; i < count_systems(scheduler); i++) {
         const qn_system *system = scheduler->systems.items[i];
         if (!system->retired && index-- == 0) {
             *info = qn_system_describe(system);

@@ -1,0 +1,17 @@
+// Searches through an acyclic relation, for refusing a link that would close a cycle. They allocate
+// nothing.
+#ifndef QUOIN_STORAGE_LINKS_SEARCH_H
+#define QUOIN_STORAGE_LINKS_SEARCH_H
+
+#include "storage/links.h"
+
+// Whether links lead up from `lower` to `upper`, another entity, in an acyclic relation. It costs
+// the lesser of what is above the one and what is below the other. Both must have been covered.
+bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower);
+
+// Looks at `start` and at everything above it in an acyclic relation, and returns one whose ends
+// hold a mark from `first_mark` to `last_mark`, or null. `visit_mark` must be fresh.
+qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
+                                     uint32_t last_mark, uint32_t visit_mark);
+
+#endif
