@@ -172,13 +172,13 @@ static void install_slots(qn_store *store, const qn_image *image) {
     for (uint32_t slot = 0; slot < image->slot_count; slot++) {
         store->index.records[slot] = (qn_record_){.generation = image->generations[slot]};
     }
+    store->index.record_count = image->slot_count;
+    store->slots.next = image->slot_count;
     store->slots.first_free = QN_NO_INDEX;
     for (uint32_t i = image->free_count; i-- > 0;) {
         qn_record_of(store, image->free_handles[i])->row = store->slots.first_free;
         store->slots.first_free = qn_entity_slot(image->free_handles[i]);
     }
-    store->index.record_count = image->slot_count;
-    store->slots.next = image->slot_count;
     store->index.moves++;
 }
 
