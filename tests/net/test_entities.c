@@ -1,7 +1,7 @@
 // Lifetimes, values and links, whatever becomes of the datagrams.
 #include "rig.h"
 
-#include "net/server/server.h"
+#include "net/server/core/server.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -322,10 +322,10 @@ static void peers_with_one_baseline_share_an_encoding(void **state) {
     for (int i = 0; i < 4; i++) {
         rig_join(net);
     }
-    uint64_t before = net->server->encodings;
+    uint64_t before = net->server->encoder.encodings;
     qn_set(net->world, a, Count, {2});
     rig_run(net, 1);
-    assert_int_equal(net->server->encodings - before, 1);
+    assert_int_equal(net->server->encoder.encodings - before, 1);
     assert_int_equal(COPY(&net->players[3], a, Count)->n, 2);
 }
 
@@ -335,12 +335,12 @@ static void an_idle_world_costs_heartbeats_alone(void **state) {
     const player *who = rig_join(net);
     rig_run(net, 10);
     qn_net_stats before = qn_peer_get_stats(who->peer);
-    uint64_t encodings = net->server->encodings;
+    uint64_t encodings = net->server->encoder.encodings;
     rig_run(net, 60);
     qn_net_stats after = qn_peer_get_stats(who->peer);
     assert_in_range(after.datagrams_sent - before.datagrams_sent, 8, 10);
     assert_in_range(after.bytes_sent - before.bytes_sent, 1, 200);
-    assert_int_equal(net->server->encodings, encodings);
+    assert_int_equal(net->server->encoder.encodings, encodings);
 }
 
 static void a_required_component_that_the_server_removed_is_not_added(void **state) {

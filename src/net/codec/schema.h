@@ -46,22 +46,4 @@ QN_INLINE uint32_t net_item_of(const net_schema *schema, qn_component component)
     return (uint32_t)qn_id_map_get(&schema->by_component, component.id) - 1;
 }
 
-// The names in a server's description, each ending in a zero byte.
-typedef struct net_choice {
-    bool everything;
-    net_bytes components;
-    net_bytes owner_only;
-    net_bytes messages;
-} net_choice;
-
-typedef QN_VECTOR(const char *) net_names;
-
-bool qn_net_choose(const qn_world *world, const qn_server_desc *desc, net_choice *choice);
-void qn_net_choice_clear(const qn_world *world, net_choice *choice);
-
-// Describes what the choice now comes to, and binds that. `names` are those of the first schema,
-// end with null, and last until the next call.
-qn_status qn_net_describe(qn_world *world, net_choice *choice, net_names *names, net_bytes *bytes,
-                          net_schema *schema);
-
 #endif

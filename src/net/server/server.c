@@ -1,53 +1,10 @@
-#include "net/server/server.h"
+// Making and destroying a server.
+#include "net/server/core/server.h"
+#include "net/server/audience/read.h"
+#include "net/server/audience/write.h"
+#include "net/server/capture/follow.h"
 
 #include <time.h>
-
-static void restart(qn_server *server) {
-    NET_FOR_PEERS(peer, server) {
-        qn_net_peer_restart(peer);
-    }
-    for (uint32_t slot = 0; slot < server->subjects.capacity; slot++) {
-        qn_net_subject_end(server, slot);
-    }
-    for (uint32_t i = 0; i < server->resources.capacity; i++) {
-        server->resources.items[i] = 0;
-    }
-    server->is_captured = false;
-}
-
-static bool is_same(const net_bytes *a, const net_bytes *b) {
-    return a->count == b->count && (a->count == 0 || memcmp(a->items, b->items, a->count) == 0);
-}
-
-qn_status qn_net_server_follow(qn_server *server) {
-    qn_world *world = server->world;
-    if (server->selection != NULL && server->schema.revision == qn_component_revision(world)) {
-        return QN_OK;
-    }
-    net_names names = {0};
-    net_bytes description = {0};
-    net_schema schema = {0};
-    bool done = qn_net_describe(world, &server->choice, &names, &description, &schema) == QN_OK &&
-                net_reserve(world, &server->resources, schema.items.count);
-    if (done && !is_same(&description, &server->description)) {
-        qn_selection_desc desc = {(const char *)server->filter.items, names.items};
-        qn_selection *selection = qn_selection_create(world, &desc);
-        done = selection != NULL;
-        if (done) {
-            restart(server);
-            qn_selection_destroy(server->selection);
-            server->selection = selection;
-        }
-    }
-    qn_net_schema_clear(world, done ? &server->schema : &schema);
-    qn_net_free(world, done ? server->description.items : description.items);
-    qn_net_free(world, (void *)names.items);
-    if (done) {
-        server->schema = schema;
-        server->description = description;
-    }
-    return qn_net_status(world, done);
-}
 
 // Snapshots outlive a run and hold peers' ids, so a mere count would hand one peer's entities to
 // another. The ids are never sent, and need only differ. They lie from 2^62 up, clear of the small
@@ -60,6 +17,20 @@ static uint64_t choose_first_peer_id(const qn_server *server) {
     return UINT64_C(1) << 62 | hash >> 3;
 }
 
+static bool set_up(qn_server *server, const qn_server_desc *desc) {
+    const qn_world *world = server->world;
+    server->referrers = qn_referrers_create(world);
+    if (server->referrers == NULL) {
+        return false;
+    }
+    if (desc->filter != NULL && !qn_net_append_bytes(world, &server->capture.filter, desc->filter,
+                                                     strlen(desc->filter) + 1)) {
+        return false;
+    }
+    return qn_net_type_names_copy(world, desc, &server->types.names) &&
+           qn_net_server_follow(server);
+}
+
 qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     qn_server_desc given = desc != NULL ? *desc : (qn_server_desc){0};
     qn_server *server = qn_net_zeroed(world, sizeof *server);
@@ -69,12 +40,11 @@ qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     qn_world_retain(world);
     server->world = world;
     server->id = given.id;
-    server->first_peer_id = choose_first_peer_id(server);
+    server->peers.first_id = choose_first_peer_id(server);
     server->pool.world = world;
-    if ((server->referrers = qn_referrers_create(world)) == NULL ||
-        (given.filter != NULL &&
-         !qn_net_append_bytes(world, &server->filter, given.filter, strlen(given.filter) + 1)) ||
-        !qn_net_choose(world, &given, &server->choice) || qn_net_server_follow(server) != QN_OK) {
+    server->encoder.world = world;
+    server->encoder.schema = &server->types.schema;
+    if (!set_up(server, &given)) {
         qn_server_destroy(server);
         return NULL;
     }
@@ -85,6 +55,17 @@ void qn_server_retain(qn_server *server) {
     if (server != NULL) {
         server->retainers++;
     }
+}
+
+static void clear_capture(const qn_world *world, net_capture *capture) {
+    qn_selection_destroy(capture->selection);
+    NET_FREE(world, capture->filter.items, capture->resources.items, capture->pending.items,
+             capture->components.items, capture->items.items);
+}
+
+static void clear_scratch(const qn_world *world, net_scratch *scratch) {
+    qn_net_outbox_clear(world, &scratch->outbox);
+    NET_FREE(world, scratch->cells.items, scratch->bytes.items, scratch->ranking.items);
 }
 
 void qn_server_destroy(qn_server *server) {
@@ -100,22 +81,21 @@ void qn_server_destroy(qn_server *server) {
         qn_peer_destroy(peer);
     }
     for (uint32_t slot = 0; slot < server->subjects.capacity; slot++) {
-        net_release(&server->pool, server->subjects.items[slot].version);
-        qn_net_free(world, server->subjects.items[slot].other_viewers.items);
+        net_release(&server->pool, net_subject_at(server, slot)->version);
+        qn_net_free(world, net_subject_at(server, slot)->other_viewers.items);
     }
     qn_net_abandon_edits(server);
     qn_net_audiences_clear(server);
-    qn_selection_destroy(server->selection);
-    qn_net_choice_clear(world, &server->choice);
-    qn_net_schema_clear(world, &server->schema);
+    // Every version has been let go of by now.
+    assert(server->pool.bytes == 0);
     qn_net_pool_clear(&server->pool);
+    clear_capture(world, &server->capture);
+    clear_scratch(world, &server->scratch);
+    qn_net_types_clear(world, &server->types);
+    qn_net_encoder_clear(&server->encoder);
     qn_referrers_destroy(server->referrers);
-    qn_id_map_free(world, &server->peers_by_id);
-    qn_net_outbox_clear(world, &server->outbox);
-    NET_FREE(world, server->filter.items, server->description.items, server->subjects.items,
-             server->keys.items, server->resources.items, server->pending.items,
-             (void *)server->peers.items, server->shared.items, server->encoded.items,
-             server->tallies.items, server->cells.items, server->numbers.items, server->bytes.items,
-             server->components.items, server->turns.items, server);
+    qn_id_map_free(world, &server->peers.by_id);
+    NET_FREE(world, server->subjects.items, server->keys.items, (void *)server->peers.list.items,
+             server);
     qn_world_release(world);
 }

@@ -1,9 +1,20 @@
-// The calls that say who may see an entity. Each writes a component, and makes the same change in
-// the server's copy, so that it counts before the next capture.
-#include "net/server/server.h"
+#include "net/server/audience/write.h"
+
+#include "net/server/audience/inherit.h"
+#include "net/server/audience/interest.h"
+#include "net/server/audience/read.h"
+#include "net/server/audience/rules.h"
+
+// A call of the game's that changes one aspect of one entity.
+typedef struct net_audience_edit {
+    net_aspect aspect;
+    qn_entity entity;
+    uint64_t value; // the group, or a peer's id
+    qn_visibility visibility;
+} net_audience_edit;
 
 typedef struct net_queued_edit {
-    net_edit edit;
+    net_audience_edit edit;
     qn_server *server; // null once that is destroyed
     struct net_queued_edit *next;
     struct net_queued_edit **place; // what points to this one
@@ -12,7 +23,8 @@ typedef struct net_queued_edit {
 // Copies a list of peers without the edit's, and then adds that if it belongs there. Peers that
 // have left are dropped too, or a list would grow for as long as its entity lives.
 static bool edit_list(const qn_world *world, const qn_server *server, const uint64_t *peers,
-                      size_t count, const net_edit *edit, qn_visibility listed, net_cells *edited) {
+                      size_t count, const net_audience_edit *edit, qn_visibility listed,
+                      net_cells *edited) {
     for (size_t i = 0; i < count; i++) {
         bool has_left = server != NULL && net_has_left(server, peers[i]);
         if (peers[i] != edit->value && !has_left && !net_push(world, edited, peers[i])) {
@@ -22,7 +34,8 @@ static bool edit_list(const qn_world *world, const qn_server *server, const uint
     return edit->visibility != listed || net_push(world, edited, edit->value);
 }
 
-static qn_status write_visibility(qn_world *world, const qn_server *server, const net_edit *edit) {
+static qn_status write_visibility(qn_world *world, const qn_server *server,
+                                  const net_audience_edit *edit) {
     const NetVisibility *found = qn_get(world, edit->entity, NetVisibility);
     if (found == NULL && edit->visibility == QN_VISIBLE_BY_GROUP) {
         return QN_OK;
@@ -43,7 +56,8 @@ static qn_status write_visibility(qn_world *world, const qn_server *server, cons
     return status;
 }
 
-static qn_status write_component(qn_world *world, const qn_server *server, const net_edit *edit) {
+static qn_status write_component(qn_world *world, const qn_server *server,
+                                 const net_audience_edit *edit) {
     switch (edit->aspect) {
     case NET_ASPECT_GROUP:
         return qn_set(world, edit->entity, NetGroup, {(uint32_t)edit->value});
@@ -63,7 +77,7 @@ static bool is_taken(const net_access *access, qn_entity entity, uint32_t incarn
 }
 
 // The copy is changed first, since observers of the write may make edits of their own.
-static qn_status write_with_copy(qn_server *server, const net_edit *edit) {
+static qn_status write_with_copy(qn_server *server, const net_audience_edit *edit) {
     qn_world *world = server->world;
     uint32_t slot = qn_entity_slot(edit->entity);
     uint32_t incarnation = qn_incarnation(world, edit->entity);
@@ -96,14 +110,14 @@ static qn_status write_with_copy(qn_server *server, const net_edit *edit) {
     if (status != QN_OK) {
         // The copy may be ahead of the world, so nothing is sent until it has been made anew.
         server->audiences.revision = 0;
-        server->is_captured = false;
+        server->capture.is_complete = false;
     }
     return status;
 }
 
 // `server` may be null.
-static qn_status apply(qn_world *world, qn_server *server, const net_edit *edit) {
-    if (server == NULL || !server->is_captured) {
+static qn_status apply(qn_world *world, qn_server *server, const net_audience_edit *edit) {
+    if (server == NULL || !server->capture.is_complete) {
         return write_component(world, server, edit);
     }
     // At the last capture none of the components was in use, so there is no copy of the links yet.
@@ -139,7 +153,7 @@ static qn_status apply_queued(qn_world *world, void *context) {
     return qn_alive(world, queued.edit.entity) ? apply(world, queued.server, &queued.edit) : QN_OK;
 }
 
-static qn_status queue(qn_server *server, const net_edit *edit) {
+static qn_status queue(qn_server *server, const net_audience_edit *edit) {
     qn_world *world = server->world;
     net_queued_edit *queued = qn_net_zeroed(world, sizeof *queued);
     if (queued == NULL) {
@@ -173,7 +187,7 @@ static bool need_component(qn_server *server, net_aspect aspect) {
     return was_checked || qn_net_aspect_check(world, aspect, info);
 }
 
-static qn_status submit(qn_server *server, net_edit edit) {
+static qn_status submit(qn_server *server, net_audience_edit edit) {
     qn_world *world = server->world;
     // It may have been spawned by a loop that was left with `break`.
     if (!qn_alive(world, edit.entity)) {
@@ -189,7 +203,8 @@ qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32_t grou
     if (server == NULL) {
         return QN_ERROR_INVALID;
     }
-    return submit(server, (net_edit){.aspect = NET_ASPECT_GROUP, .entity = entity, .value = group});
+    return submit(
+        server, (net_audience_edit){.aspect = NET_ASPECT_GROUP, .entity = entity, .value = group});
 }
 
 qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owner) {
@@ -199,7 +214,8 @@ qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owne
     if (owner != NULL && owner->server != server) {
         return qn_fail(server->world, QN_ERROR_INVALID, "the owner is another server's peer");
     }
-    net_edit edit = {.aspect = NET_ASPECT_OWNER, .entity = entity, .value = qn_peer_id(owner)};
+    net_audience_edit edit = {
+        .aspect = NET_ASPECT_OWNER, .entity = entity, .value = qn_peer_id(owner)};
     return submit(server, edit);
 }
 
@@ -212,5 +228,5 @@ qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility 
         return qn_fail(peer->server->world, QN_ERROR_INVALID, "there is no such visibility");
     }
     return submit(peer->server,
-                  (net_edit){NET_ASPECT_VISIBILITY, entity, qn_peer_id(peer), visibility});
+                  (net_audience_edit){NET_ASPECT_VISIBILITY, entity, qn_peer_id(peer), visibility});
 }

@@ -1,47 +1,13 @@
-// Keeping the server's copy of who may see what in step with the world.
-#include "net/server/server.h"
+#include "net/server/audience/read.h"
+
+#include "net/server/audience/inherit.h"
+#include "net/server/audience/rules.h"
+#include "net/server/core/peer.h"
 #include "sdk/query.h"
 
-#include <stdlib.h>
-
-const qn_type *qn_net_aspect_type(net_aspect aspect) {
-    const qn_type *types[] = {QN_TYPE(NetGroup), QN_TYPE(NetOwner), QN_TYPE(NetVisibility)};
-    return types[aspect];
-}
-
-qn_component qn_net_aspect_component(net_aspect aspect) {
-    const qn_component components[] = {QN_ID(NetGroup), QN_ID(NetOwner), QN_ID(NetVisibility)};
-    return components[aspect];
-}
-
-bool qn_net_is_audience(qn_component component) {
-    for (net_aspect aspect = 0; aspect < NET_ASPECTS; aspect++) {
-        if (component.id == qn_net_aspect_component(aspect).id) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// A scene, a script or a snapshot may have registered the name, with any fields.
-bool qn_net_aspect_check(const qn_world *world, net_aspect aspect, const qn_component_info *info) {
-    const qn_type *wanted = qn_type_create(world, qn_net_aspect_type(aspect));
-    if (wanted == NULL) {
-        return false;
-    }
-    bool suits = qn_type_same_layout(wanted, info->type) && !info->is.relation &&
-                 !info->is.transient && !info->is.hides;
-    qn_type_destroy(world, wanted);
-    if (!suits) {
-        qn_fail(world, QN_ERROR_CONFLICT,
-                "%s says who may see an entity, but the world has another type of that name",
-                info->name);
-    }
-    return suits;
-}
-
 // By peer, and for one peer with the rule that hides first.
-static int compare_rules(const void *a, const void *b) {
+static int compare_rules(const void *a, const void *b, void *context) {
+    (void)context;
     const uint64_t *left = a;
     const uint64_t *right = b;
     if (left[0] != right[0]) {
@@ -65,12 +31,16 @@ static bool read_rules(qn_server *server, const NetVisibility *lists, net_versio
         return true;
     }
     rules->count = 0;
-    if (!net_reserve(server->world, rules, 2 * count)) {
+    // Two cells a rule, and as many again for the sort's scratch space.
+    if (!net_reserve(server->world, rules, 4 * count)) {
         return false;
     }
     append_rules(rules, lists->hidden.items, lists->hidden.count, QN_VISIBLE_NEVER);
     append_rules(rules, lists->shown.items, lists->shown.count, QN_VISIBLE_ALWAYS);
-    qsort(rules->items, count, 2 * sizeof *rules->items, compare_rules);
+    qn_sorter sorter = {.size = 2 * sizeof *rules->items,
+                        .compare = compare_rules,
+                        .scratch = rules->items + rules->count};
+    qn_sort(&sorter, rules->items, count);
     return qn_net_merge_rules(server, (net_section){rules->items, rules->count, 0}, NULL, true,
                               read);
 }
@@ -158,14 +128,31 @@ static bool read_children(qn_server *server) {
     return done;
 }
 
+void qn_net_audiences_clear(qn_server *server) {
+    net_audiences *audiences = &server->audiences;
+    for (uint32_t slot = 0; slot < audiences->accesses.capacity; slot++) {
+        net_release(&server->pool, audiences->accesses.items[slot].own.rules);
+        net_release(&server->pool, audiences->accesses.items[slot].effective.rules);
+    }
+    for (size_t i = 0; i < NET_ASPECTS; i++) {
+        qn_query_destroy(audiences->changes[i]);
+    }
+    qn_log_destroy(audiences->log);
+    qn_referrers_destroy(audiences->members);
+    NET_FREE(server->world, audiences->accesses.items, audiences->due.items, audiences->chain.items,
+             audiences->rules.items);
+    *audiences = (net_audiences){.queued = audiences->queued};
+}
+
 // Makes new readers. A new change query sees every value as changed, which leaves only the links to
 // be read here.
 static bool start_afresh(qn_server *server) {
     qn_world *world = server->world;
     net_audiences *audiences = &server->audiences;
+    // An entity that the new copy does not mention may have been hidden by the old one.
     if (audiences->accesses.capacity > 0) {
         NET_FOR_PEERS(peer, server) {
-            peer->account.knows_all = false;
+            peer->table.has_reviewed_all = false;
         }
     }
     qn_net_audiences_clear(server);
@@ -221,6 +208,6 @@ bool qn_net_audiences_begin(qn_server *server) {
     if (read_world(server)) {
         return true;
     }
-    server->is_captured = false;
+    server->capture.is_complete = false;
     return false;
 }

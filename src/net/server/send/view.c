@@ -1,15 +1,13 @@
-// A version as one peer may see it: without others' owner-only sections, and without any mention of
-// an entity that the peer is not sent.
-#include "net/server/server.h"
+#include "net/server/send/view.h"
 
 // The peer's entry for an entity that it is sent, or null.
 static const net_entry *entry_of(const qn_peer *peer, qn_entity entity) {
     uint32_t slot = qn_entity_slot(entity);
     uint32_t number = net_number_of(peer, slot);
-    if (number == NET_NONE || peer->server->subjects.items[slot].entity != entity) {
+    if (number == NET_NO_ENTRY || net_subject_at(peer->server, slot)->entity != entity) {
         return NULL;
     }
-    const net_entry *entry = &peer->account.entries.items[number];
+    const net_entry *entry = net_entry_at(peer, number);
     return entry->is_present ? entry : NULL;
 }
 
@@ -45,14 +43,14 @@ static uint32_t mask_section(const qn_peer *peer, const net_item *item, uint64_t
 
 bool qn_net_make_view(const qn_peer *peer, const net_entry *entry) {
     qn_server *server = peer->server;
-    const net_version *version = server->subjects.items[entry->slot].version;
-    net_cells *cells = &server->cells;
+    const net_version *version = net_subject_at(server, entry->slot)->version;
+    net_cells *cells = &server->scratch.cells;
     cells->count = 0;
     if (!net_reserve(server->world, cells, version->count)) {
         return false;
     }
     NET_FOR_SECTIONS(section, version) {
-        const net_item *item = &server->schema.items.items[section.item];
+        const net_item *item = &server->types.schema.items.items[section.item];
         if (item->is_owner_only && item->kind != NET_ORDER && !entry->is_owned) {
             continue;
         }
@@ -60,6 +58,7 @@ bool qn_net_make_view(const qn_peer *peer, const net_entry *entry) {
         net_copy_cells(copy, section.cells, section.length);
         uint32_t length =
             item->refers ? mask_section(peer, item, copy, section.length) : section.length;
+        // A section that lost all its links is left out, but a tag has no cells to lose.
         if (length > 0 || section.length == 0) {
             copy[-1] = net_section_head(section.item, length);
             cells->count += length + 1;

@@ -1,62 +1,58 @@
-// Reliable messages that wait at the server for the entities that they name.
-//
-// A client turns a reference into its own entity as it receives a message, so the message sets out
-// only once the client has acknowledged each one. It is then decided, too, which references the
-// peer may not see, and so no handle of a hidden entity is sent. Later messages wait their turn.
-#include "net/server/server.h"
+#include "net/server/send/waiting.h"
 
-#include <assert.h>
+#include "net/server/audience/visibility.h"
 
 // A named entity goes before all others, as if it had been owed for this many writes.
 #define LONG_WAIT (UINT32_C(1) << 30)
 
-typedef struct reference {
+typedef struct named_entity {
     qn_entity entity;
     uint32_t incarnation;
     uint32_t cell; // of the message
-} reference;
+} named_entity;
 
 // It needs no schema, since its type may change while it waits. The message follows the references,
 // packed with all of them in it.
-typedef struct net_delayed {
+typedef struct net_waiting_message {
     uint64_t tick; // the server's when it was sent
     uint32_t fingerprint;
     uint32_t fixed; // its type's number of cells, or NET_VARIES
     uint32_t length;
     uint32_t count;
-    reference references[];
-} net_delayed;
+    named_entity references[];
+} net_waiting_message;
 
 static size_t size_of(uint32_t reference_count, size_t length) {
-    return sizeof(net_delayed) + reference_count * sizeof(reference) + length;
+    return sizeof(net_waiting_message) + reference_count * sizeof(named_entity) + length;
 }
 
-static qn_bytes bytes_of(const net_delayed *message) {
+static qn_bytes bytes_of(const net_waiting_message *message) {
     return (qn_bytes){(const uint8_t *)(message->references + message->count), message->length};
 }
 
-static bool is_visible(const qn_peer *peer, reference named) {
+static bool is_visible(const qn_peer *peer, named_entity named) {
     return net_can_tell_audiences(peer->server) &&
            net_is_subject(peer->server, named.entity, named.incarnation) &&
            qn_net_is_visible(peer, qn_entity_slot(named.entity));
 }
 
 // For a visible entity.
-static bool is_acknowledged(const qn_peer *peer, reference named) {
+static bool is_acknowledged(const qn_peer *peer, named_entity named) {
     uint32_t slot = qn_entity_slot(named.entity);
     uint32_t number = net_number_of(peer, slot);
-    if (number == NET_NONE) {
+    if (number == NET_NO_ENTRY) {
         return false;
     }
-    const net_entry *entry = &peer->account.entries.items[number];
-    return entry->base != NULL && entry->life == peer->server->subjects.items[slot].life;
+    const net_entry *entry = net_entry_at(peer, number);
+    // A baseline from an earlier life is of the slot's last entity.
+    return entry->base != NULL && entry->life == net_subject_at(peer->server, slot)->life;
 }
 
-static bool is_ready(const qn_peer *peer, const net_delayed *message) {
+static bool is_ready(const qn_peer *peer, const net_waiting_message *message) {
     // What cannot be seen now may have been spawned or shown since the last capture.
-    bool was_captured = peer->server->tick > message->tick;
+    bool was_captured = peer->server->capture.tick > message->tick;
     for (uint32_t i = 0; i < message->count; i++) {
-        reference named = message->references[i];
+        named_entity named = message->references[i];
         bool is_decided = is_visible(peer, named) ? is_acknowledged(peer, named) : was_captured;
         if (!is_decided) {
             return false;
@@ -65,9 +61,11 @@ static bool is_ready(const qn_peer *peer, const net_delayed *message) {
     return true;
 }
 
-static bool release(qn_peer *peer, const net_delayed *message) {
+static bool release(qn_peer *peer, const net_waiting_message *message) {
     net_mailbox *mailbox = &peer->mailbox;
     qn_bytes bytes = bytes_of(message);
+    // It was packed with every reference. Only if one must be hidden is it unpacked and packed
+    // again.
     bool is_unpacked = false;
     for (uint32_t i = 0; i < message->count; i++) {
         if (is_visible(peer, message->references[i])) {
@@ -88,47 +86,49 @@ static bool release(qn_peer *peer, const net_delayed *message) {
 
 static void drop_first(qn_peer *peer, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        net_delayed *message = peer->delayed.items[i];
+        net_waiting_message *message = peer->waiting.items[i];
         peer->mailbox.delayed_bytes -= size_of(message->count, message->length);
         qn_net_free(peer->server->world, message);
     }
-    net_shift(&peer->delayed, count);
+    net_shift(&peer->waiting, count);
 }
 
 // Otherwise a message could wait for a whole backlog, as when a client joins.
-static void hurry(qn_peer *peer, const net_delayed *message) {
+static void hurry(qn_peer *peer, const net_waiting_message *message) {
     for (uint32_t i = 0; i < message->count; i++) {
-        reference named = message->references[i];
+        named_entity named = message->references[i];
         if (is_visible(peer, named) && !is_acknowledged(peer, named)) {
             uint32_t number = net_number_of(peer, qn_entity_slot(named.entity));
-            assert(number != NET_NONE);
-            peer->account.entries.items[number].owed_since = peer->writes - LONG_WAIT;
+            assert(number != NET_NO_ENTRY);
+            net_entry_at(peer, number)->owed_since = peer->writes - LONG_WAIT;
         }
     }
 }
 
-bool qn_net_release_delayed(qn_peer *peer) {
+bool qn_net_release_waiting(qn_peer *peer) {
     bool done = true;
     uint32_t count = 0;
-    while (count < peer->delayed.count && is_ready(peer, peer->delayed.items[count])) {
-        done = release(peer, peer->delayed.items[count]);
+    // Reliable messages keep their order, so the first that must wait holds up the rest.
+    while (count < peer->waiting.count && is_ready(peer, peer->waiting.items[count])) {
+        done = release(peer, peer->waiting.items[count]);
         if (!done) {
             break;
         }
         count++;
     }
     drop_first(peer, count);
-    for (uint32_t i = 0; i < QN_MIN(peer->delayed.count, NET_WINDOW); i++) {
-        hurry(peer, peer->delayed.items[i]);
+    // No more than a window of them could go at once, which bounds the work of a write.
+    for (uint32_t i = 0; i < QN_MIN(peer->waiting.count, NET_WINDOW); i++) {
+        hurry(peer, peer->waiting.items[i]);
     }
     return done;
 }
 
-void qn_net_drop_delayed(qn_peer *peer) {
-    drop_first(peer, peer->delayed.count);
-    qn_net_free(peer->server->world, (void *)peer->delayed.items);
-    peer->delayed.items = NULL;
-    peer->delayed.capacity = 0;
+void qn_net_drop_waiting(qn_peer *peer) {
+    drop_first(peer, peer->waiting.count);
+    qn_net_free(peer->server->world, (void *)peer->waiting.items);
+    peer->waiting.items = NULL;
+    peer->waiting.capacity = 0;
 }
 
 static qn_entity count_and_clear(qn_entity entity, void *count) {
@@ -138,29 +138,30 @@ static qn_entity count_and_clear(qn_entity entity, void *count) {
 }
 
 // From the mailbox's cells, and the bytes that they were packed into.
-static net_delayed *make_delayed(qn_peer *peer, const net_item *item, qn_bytes bytes) {
+static net_waiting_message *make_waiting(qn_peer *peer, const net_item *item, qn_bytes bytes) {
     qn_server *server = peer->server;
     const net_cells *cells = &peer->mailbox.cells;
     // The references are the cells that differ in a copy from which they have been cleared.
     uint32_t count = 0;
-    if (!net_reserve(server->world, &server->cells, (size_t)cells->count + 1)) {
+    if (!net_reserve(server->world, &server->scratch.cells, (size_t)cells->count + 1)) {
         return NULL;
     }
-    uint64_t *cleared = server->cells.items;
+    uint64_t *cleared = server->scratch.cells.items;
     net_copy_cells(cleared, cells->items, cells->count);
     qn_net_translate(item->plan, cleared, count_and_clear, &count);
 
-    net_delayed *message = qn_net_zeroed(server->world, size_of(count, bytes.length));
+    net_waiting_message *message = qn_net_zeroed(server->world, size_of(count, bytes.length));
     if (message == NULL) {
         return NULL;
     }
-    *message =
-        (net_delayed){server->tick, item->fingerprint, item->cells, (uint32_t)bytes.length, 0};
+    *message = (net_waiting_message){server->capture.tick, item->fingerprint, item->cells,
+                                     (uint32_t)bytes.length, 0};
     for (uint32_t cell = 0; message->count < count; cell++) {
+        assert(cell < cells->count);
         qn_entity entity = cells->items[cell];
         if (entity != cleared[cell]) {
             message->references[message->count++] =
-                (reference){entity, qn_incarnation(server->world, entity), cell};
+                (named_entity){entity, qn_incarnation(server->world, entity), cell};
         }
     }
     memcpy(message->references + count, bytes.data, bytes.length);
@@ -174,20 +175,20 @@ qn_status qn_net_send_in_turn(qn_peer *peer, qn_value value) {
     qn_bytes bytes;
     if (item == NULL || !qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
         !qn_net_mailbox_check(mailbox, item, QN_SEND_RELIABLE, bytes) ||
-        !net_reserve_more(world, &peer->delayed, 1)) {
+        !net_reserve_more(world, &peer->waiting, 1)) {
         return qn_net_status(world, false);
     }
-    net_delayed *message = make_delayed(peer, item, bytes);
+    net_waiting_message *message = make_waiting(peer, item, bytes);
     if (message == NULL) {
         return qn_net_status(world, false);
     }
     // One that names nothing needs no capture, and goes even while captures fail.
-    if (message->count == 0 && peer->delayed.count == 0) {
+    if (message->count == 0 && peer->waiting.count == 0) {
         bool done = release(peer, message);
         qn_net_free(world, message);
         return qn_net_status(world, done);
     }
     mailbox->delayed_bytes += size_of(message->count, message->length);
-    net_append(&peer->delayed, message);
+    net_append(&peer->waiting, message);
     return QN_OK;
 }

@@ -1,5 +1,6 @@
-// What each peer wants and may have: its groups, and the keys and priorities of entities.
-#include "net/server/server.h"
+#include "net/server/audience/interest.h"
+
+#include "net/server/audience/visibility.h"
 
 #include <math.h>
 
@@ -10,62 +11,18 @@ uint64_t qn_net_key_for(const qn_peer *peer, uint32_t slot) {
     }
     const net_key *key = &server->keys.items[slot];
     uint64_t owner = qn_net_audience_of(server, slot)->owner;
+    // A key matches a guess of the owner's, and could match a different guess of anyone else's.
     bool is_told = owner == 0 || owner == peer->id;
     return is_told && net_is_subject(server, key->entity, key->incarnation) ? key->key : 0;
 }
 
 float qn_net_priority_of(const qn_peer *peer, uint32_t slot) {
-    uint64_t found = qn_id_map_get(&peer->priorities_by_slot, slot);
+    uint64_t found = qn_id_map_get(&peer->interest.priorities_by_slot, slot);
     if (found == 0) {
         return 1;
     }
-    const net_priority *given = &peer->priorities.items[found - 1];
+    const net_priority *given = &peer->interest.priorities.items[found - 1];
     return net_is_subject(peer->server, given->entity, given->incarnation) ? given->priority : 1;
-}
-
-bool qn_net_is_owner(const qn_peer *peer, uint32_t slot) {
-    return qn_net_audience_of(peer->server, slot)->owner == peer->id;
-}
-
-bool qn_net_is_visible(const qn_peer *peer, uint32_t slot) {
-    const qn_server *server = peer->server;
-    if (slot >= server->subjects.capacity || server->subjects.items[slot].entity == 0) {
-        return false;
-    }
-    const net_audience *audience = qn_net_audience_of(server, slot);
-    bool is_owner = audience->owner == peer->id;
-    if (server->subjects.items[slot].is_owner_only && !is_owner) {
-        return false;
-    }
-    qn_visibility visibility = qn_net_rule_for(audience->rules, peer->id);
-    if (visibility != QN_VISIBLE_BY_GROUP) {
-        return visibility == QN_VISIBLE_ALWAYS;
-    }
-    return is_owner || qn_id_map_get(&peer->groups, audience->group) != 0;
-}
-
-// A peer that is not being written keeps no more doubts than there are slots.
-void qn_net_doubt(qn_peer *peer, uint32_t slot) {
-    net_account *account = &peer->account;
-    if (account->knows_all && (account->doubts.count > peer->server->subjects.capacity ||
-                               !net_push(peer->server->world, &account->doubts, slot))) {
-        account->knows_all = false;
-    }
-}
-
-void qn_net_doubt_all_peers(qn_server *server, uint32_t slot) {
-    if (slot >= server->subjects.capacity) {
-        return;
-    }
-    net_subject *subject = &server->subjects.items[slot];
-    for (uint32_t i = 0; i < subject->viewer_count; i++) {
-        qn_net_doubt(server->peers.items[net_viewer_at(subject, i)->peer], slot);
-    }
-    NET_FOR_PEERS(peer, server) {
-        if (peer->account.knows_all && qn_net_is_visible(peer, slot)) {
-            qn_net_doubt(peer, slot);
-        }
-    }
 }
 
 // An entity whose spawn is queued is not alive yet. It is told from a dead one by being newer than
@@ -79,7 +36,7 @@ static bool may_be_queued(const qn_server *server, qn_entity entity) {
     if (slot >= server->subjects.capacity) {
         return true;
     }
-    const net_subject *subject = &server->subjects.items[slot];
+    const net_subject *subject = net_subject_at(server, slot);
     return !qn_alive(world, subject->entity) &&
            (entity > subject->entity || subject->incarnation != qn_incarnation(world, entity));
 }
@@ -133,20 +90,20 @@ qn_status qn_peer_set_priority(qn_peer *peer, qn_entity entity, float priority) 
         return qn_fail(world, QN_ERROR_INVALID, "a priority must be finite and more than zero");
     }
     uint32_t slot = qn_entity_slot(entity);
-    uint64_t found = qn_id_map_get(&peer->priorities_by_slot, slot);
-    net_priority old = found != 0 ? peer->priorities.items[found - 1] : (net_priority){0};
+    uint64_t found = qn_id_map_get(&peer->interest.priorities_by_slot, slot);
+    net_priority old = found != 0 ? peer->interest.priorities.items[found - 1] : (net_priority){0};
     if (!may_replace(peer->server, entity, old.entity, old.incarnation)) {
         return qn_net_status(world, false);
     }
     if (found == 0) {
-        if (!qn_id_map_reserve(world, &peer->priorities_by_slot, 1) ||
-            !net_reserve_more(world, &peer->priorities, 1)) {
+        if (!qn_id_map_reserve(world, &peer->interest.priorities_by_slot, 1) ||
+            !net_reserve_more(world, &peer->interest.priorities, 1)) {
             return qn_net_status(world, false);
         }
-        found = ++peer->priorities.count;
-        qn_id_map_set(&peer->priorities_by_slot, slot, found);
+        found = ++peer->interest.priorities.count;
+        qn_id_map_set(&peer->interest.priorities_by_slot, slot, found);
     }
-    peer->priorities.items[found - 1] =
+    peer->interest.priorities.items[found - 1] =
         (net_priority){entity, qn_incarnation(world, entity), priority};
     return QN_OK;
 }
@@ -156,20 +113,22 @@ qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member) {
         return QN_ERROR_INVALID;
     }
     const qn_server *server = peer->server;
-    if (member == (qn_id_map_get(&peer->groups, group) != 0)) {
+    if (member == (qn_id_map_get(&peer->interest.groups, group) != 0)) {
         return QN_OK;
     }
-    if (member && !qn_id_map_reserve(server->world, &peer->groups, 1)) {
+    if (member && !qn_id_map_reserve(server->world, &peer->interest.groups, 1)) {
         return qn_net_status(server->world, false);
     }
-    qn_id_map_set(&peer->groups, group, member);
+    qn_id_map_set(&peer->interest.groups, group, member);
     // Group zero has no list of members.
-    peer->account.knows_all &= group != 0;
+    if (group == 0) {
+        peer->table.has_reviewed_all = false;
+    }
     const qn_referrers *members = server->audiences.members;
     if (members != NULL) {
         qn_referrer from;
         for (uint32_t at = 0; qn_referrers_next(members, group, &at, &from);) {
-            qn_net_doubt(peer, (uint32_t)from.entity);
+            qn_net_review_later(peer, (uint32_t)from.entity);
         }
     }
     return QN_OK;

@@ -1,0 +1,141 @@
+// A peer's connection: how it begins and ends, and the calls that carry its bytes.
+#include "net/channel/receive.h"
+#include "net/codec/record.h"
+#include "net/server/send/acknowledge.h"
+#include "net/server/send/send.h"
+#include "net/server/send/waiting.h"
+
+// Connection zero is none.
+static void connect(qn_peer *peer, uint32_t connection) {
+    // Messages end with their connection, but those from before the first one wait for it.
+    if (connection == 0 || peer->channel.connection != 0) {
+        qn_net_drop_waiting(peer);
+    }
+    qn_net_clear_entries(peer);
+    qn_net_channel_reset(&peer->channel, connection, connection != 0);
+    peer->session = (net_peer_session){
+        .is_connected = connection != 0, .has_timed_out = connection == 0, .must_announce = true};
+}
+
+// One schema at a time is on its way, however often it changes.
+static bool announce(qn_peer *peer) {
+    qn_server *server = peer->server;
+    net_stream *stream = &peer->channel.streams[NET_CONTROL];
+    if (!peer->session.must_announce || stream->queue.count > 0) {
+        return true;
+    }
+    uint8_t head[9] = {NET_TELLS_SCHEMA};
+    net_store(head + 1, server->id);
+    server->scratch.bytes.count = 0;
+    if (!qn_net_append_bytes(server->world, &server->scratch.bytes, head, sizeof head) ||
+        !qn_net_append_bytes(server->world, &server->scratch.bytes, server->types.description.items,
+                             server->types.description.count) ||
+        !qn_net_stream_queue(
+            server->world, stream,
+            (qn_bytes){server->scratch.bytes.items, server->scratch.bytes.count})) {
+        return false;
+    }
+    peer->session.must_announce = false;
+    peer->session.epoch++;
+    return true;
+}
+
+qn_status qn_peer_write(qn_peer *peer, double now, qn_datagrams *datagrams) {
+    *datagrams = (qn_datagrams){0};
+    if (peer == NULL || !qn_net_channel_set_time(&peer->channel, now)) {
+        return QN_ERROR_INVALID;
+    }
+    if (!peer->session.has_timed_out && qn_net_channel_has_expired(&peer->channel)) {
+        connect(peer, 0);
+    }
+    if (!peer->session.is_connected) {
+        return QN_OK;
+    }
+    qn_net_channel_begin(&peer->channel, &peer->server->scratch.outbox);
+    bool done = announce(peer) && qn_net_send(peer);
+    *datagrams = qn_net_outbox_finish(&peer->server->scratch.outbox);
+    return qn_net_status(peer->server->world, done);
+}
+
+qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram) {
+    if (peer == NULL || !qn_net_channel_set_time(&peer->channel, now)) {
+        return QN_ERROR_INVALID;
+    }
+    net_channel *channel = &peer->channel;
+    net_reader in = {.bytes = datagram};
+    net_header header;
+    qn_net_get_header(&in, false, &header);
+    uint64_t accepted = qn_net_get_number(&in);
+    bool is_refused = qn_net_get(&in, 1) != 0;
+    if (!qn_net_get_end(&in)) {
+        return qn_net_refuse(channel->world, &in, "a datagram");
+    }
+    // A client that still counts on a connection that has timed out is left to time out too.
+    if (header.connection < channel->connection ||
+        (peer->session.has_timed_out && header.ack != 0)) {
+        return QN_OK;
+    }
+    bool goes_on = header.connection == channel->connection;
+    bool is_new = qn_net_channel_check(channel, &header, &in);
+    if (accepted > (goes_on ? peer->session.epoch : 0)) {
+        qn_net_fault(&in, "it acknowledges a schema that was never sent");
+    }
+    if (in.fault != NULL) {
+        return qn_net_refuse(channel->world, &in, "a datagram");
+    }
+    if (!is_new) {
+        return QN_OK;
+    }
+    if (!goes_on) {
+        connect(peer, header.connection);
+    }
+    bool is_newest = header.sequence > channel->newest;
+    if (!qn_net_channel_accept(channel, &header, &in, false)) {
+        return qn_net_status(channel->world, false);
+    }
+    // A datagram that was overtaken tells of an earlier answer.
+    if (is_newest) {
+        if (accepted != peer->session.accepted) {
+            channel->news = NET_REPEATS;
+        }
+        peer->session.accepted = accepted;
+        peer->session.is_refused = is_refused;
+    }
+    qn_net_confirm_large(peer);
+    return QN_OK;
+}
+
+void qn_peer_set_input(qn_peer *peer, uint64_t input) {
+    if (peer != NULL) {
+        peer->input = input;
+    }
+}
+
+static qn_net_state state_of(const qn_peer *peer) {
+    if (peer->session.has_timed_out) {
+        return QN_NET_TIMED_OUT;
+    }
+    if (!peer->session.is_connected || !net_has_answered(peer)) {
+        return QN_NET_CONNECTING;
+    }
+    if (peer->session.is_refused) {
+        return QN_NET_REFUSED;
+    }
+    return peer->table.has_begun && peer->table.awaited == 0 ? QN_NET_JOINED : QN_NET_JOINING;
+}
+
+qn_net_stats qn_peer_get_stats(const qn_peer *peer) {
+    if (peer == NULL) {
+        return (qn_net_stats){0};
+    }
+    qn_net_stats stats = peer->channel.stats;
+    stats.state = state_of(peer);
+    stats.tick = peer->server->capture.tick;
+    stats.entities = peer->table.present;
+    stats.backlog = peer->table.backlog;
+    return stats;
+}
+
+uint64_t qn_peer_component_bytes(const qn_peer *peer, qn_component component) {
+    return peer != NULL ? qn_net_bytes_of(&peer->server->types.schema, &peer->bits, component) : 0;
+}
