@@ -1,4 +1,5 @@
 #include "scene/file/glb.h"
+#include "sdk/bytes.h"
 
 enum {
     GLB_VERSION = 2,
@@ -10,8 +11,8 @@ enum {
 };
 
 static uint32_t word_at(const qn_source *source, size_t offset) {
-    const unsigned char *at = (const unsigned char *)source->text + offset;
-    return (uint32_t)at[3] << 24 | (uint32_t)at[2] << 16 | (uint32_t)at[1] << 8 | at[0];
+    assert(offset + sizeof(uint32_t) <= source->length);
+    return qn_load_u32((const uint8_t *)source->text + offset);
 }
 
 static uint64_t file_length(const qn_source *source) {
