@@ -6,7 +6,7 @@
 #define QUOIN_ENTITY_H
 
 #include "declare.h"
-#include "detail/inline.h"
+#include "detail/fast_paths.h"
 
 QN_BEGIN_DECLARATIONS
 
@@ -58,16 +58,16 @@ QN_API bool qn_alive(const qn_world *world, qn_entity entity);
 QN_API uint32_t qn_incarnation(const qn_world *world, qn_entity entity);
 
 // qn_set(world, entity, Position, {1, 2}) adds the component or replaces its value.
-#define qn_set(world, entity, ...) qn_set_inline_(world, entity, QN_GIVEN_(__VA_ARGS__))
+#define qn_set(world, entity, ...) qn_set_inline_(qn_set_id, world, entity, QN_GIVEN_(__VA_ARGS__))
 QN_API qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
                            const void *data);
 
 // Adds the component with its defaults, unless the entity has it.
-#define qn_add(world, entity, T) qn_add_inline_(world, entity, QN_SIZED_(T))
+#define qn_add(world, entity, T) qn_add_inline_(qn_add_id, world, entity, QN_SIZED_(T))
 QN_API qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component);
 
 // Removes the component, if the entity has it.
-#define qn_remove(world, entity, T) qn_remove_inline_(world, entity, QN_SIZED_(T))
+#define qn_remove(world, entity, T) qn_remove_inline_(qn_remove_id, world, entity, QN_SIZED_(T))
 QN_API qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component);
 
 // Sets some components and removes others as one change: all or none, with one move between tables,
@@ -80,14 +80,16 @@ QN_API qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *va
 QN_API bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component);
 
 // The entity's value, or null if it lacks the component, which is no failure.
-#define qn_get(world, entity, T) QN_READS_(T, qn_get_inline_(world, entity, QN_SIZED_(T)))
+#define qn_get(world, entity, T) \
+    QN_READS_(T, qn_get_inline_(qn_get_id, world, entity, QN_SIZED_(T)))
 QN_API const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component component,
                              size_t size);
 
 // The same for writing in place, never queued. It marks the value as changed and calls no observer.
 // A write that is made after a query, a checkpoint or a diff has read that mark is seen as well.
 // Change a string or a list in it with qn_string_set and qn_list_resize.
-#define qn_get_mut(world, entity, T) QN_WRITES_(T, qn_get_mut_inline_(world, entity, QN_SIZED_(T)))
+#define qn_get_mut(world, entity, T) \
+    QN_WRITES_(T, qn_get_mut_inline_(qn_get_mut_id, world, entity, QN_SIZED_(T)))
 QN_API void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size);
 
 // Remembers where a component is, for many reads in a row. It is right for as long as `world`
@@ -124,8 +126,16 @@ QN_API qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *
 // is written as a nameless one. Returns the length, as snprintf.
 QN_API size_t qn_path(const qn_world *world, qn_entity entity, char *buffer, size_t capacity);
 
-QN_END_DECLARATIONS
+QN_INLINE const void *qn_access_(qn_accessor accessor, qn_entity entity, qn_component component,
+                                 size_t size) {
+    uint32_t count = accessor.key_ == qn_key_(component, size) ? accessor.count_ : 0;
+    const void *value =
+        QN_LIKELY(accessor.index_->moves == accessor.moves_)
+            ? qn_arrays_read_(accessor.arrays_, accessor.records_, count, entity, size)
+            : NULL;
+    return QN_LIKELY(value != NULL) ? value : qn_get_id(accessor.world_, entity, component, size);
+}
 
-#include "detail/fast_paths.h"
+QN_END_DECLARATIONS
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef QUOIN_SDK_EDIT_H
 #define QUOIN_SDK_EDIT_H
 
+#include "world/change/template.h"
 #include "world/edit/edit.h"
 
 #endif

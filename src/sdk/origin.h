@@ -3,5 +3,6 @@
 #define QUOIN_SDK_ORIGIN_H
 
 #include "world/component/origin.h"
+#include "world/edit/edit.h"
 
 #endif

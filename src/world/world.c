@@ -48,7 +48,6 @@ static void free_core(qn_core *core) {
     qn_arena_free(&heap, &core->calls.scratch);
     qn_heap_free(&heap, core->gathering.entities.items);
     qn_heap_free(&heap, core->gathering.stack.items);
-    qn_heap_free(&heap, core->gathering.doomed.items);
     qn_store_free(&core->store);
     qn_heap_free(&heap, core);
 }

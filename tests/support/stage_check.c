@@ -46,8 +46,8 @@ static void check_component(checker *check, component_kind component) {
     const void *value = qn_get_id(check->world, entity, info->component, info->type->size);
     require(check, has || value == NULL);
     if (info->type->size != 0) {
-        require(check,
-                qn_get_inline_(check->world, entity, info->component, info->type->size) == value);
+        require(check, qn_get_inline_(qn_get_id, check->world, entity, info->component,
+                                      info->type->size) == value);
     }
     if (has) {
         check_sample(check, info->type, component,

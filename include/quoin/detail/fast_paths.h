@@ -1,8 +1,12 @@
 // The inlined halves of the typed macros of entity.h. Nothing here is for direct use.
+//
+// Each handles only the case in which all is well. The macro hands it the function to call
+// `otherwise`, and inlining makes that a direct call.
 #ifndef QUOIN_DETAIL_FAST_PATHS_H
 #define QUOIN_DETAIL_FAST_PATHS_H
 
-#include "../entity.h"
+#include "../declare.h"
+#include "inline.h"
 
 QN_BEGIN_DECLARATIONS
 
@@ -74,31 +78,39 @@ QN_INLINE qn_entity qn_spawn_inline_(qn_world *world, const qn_value *values, si
     return qn_spawn_summed_(world, values, count, sum);
 }
 
-QN_INLINE const void *qn_get_inline_(const qn_world *world, qn_entity entity,
-                                     qn_component component, size_t size) {
+typedef const void *qn_get_call_(const qn_world *world, qn_entity entity, qn_component component,
+                                 size_t size);
+typedef void *qn_get_mut_call_(qn_world *world, qn_entity entity, qn_component component,
+                               size_t size);
+typedef qn_status qn_set_call_(qn_world *world, qn_entity entity, qn_component component,
+                               size_t size, const void *data);
+typedef qn_status qn_toggle_call_(qn_world *world, qn_entity entity, qn_component component);
+
+QN_INLINE const void *qn_get_inline_(qn_get_call_ *otherwise, const qn_world *world,
+                                     qn_entity entity, qn_component component, size_t size) {
     const qn_index_ *index = world->index_;
     size_t place = qn_index_place_(index, component, size);
     const void *value = QN_LIKELY(place != QN_PLACES_)
                             ? qn_arrays_read_(index->places[place].arrays, index->records,
                                               index->record_count, entity, size)
                             : NULL;
-    return QN_LIKELY(value != NULL) ? value : qn_get_id(world, entity, component, size);
+    return QN_LIKELY(value != NULL) ? value : otherwise(world, entity, component, size);
 }
 
-QN_INLINE void *qn_get_mut_inline_(qn_world *world, qn_entity entity, qn_component component,
-                                   size_t size) {
+QN_INLINE void *qn_get_mut_inline_(qn_get_mut_call_ *otherwise, qn_world *world, qn_entity entity,
+                                   qn_component component, size_t size) {
     size_t place = qn_index_place_(world->index_, component, size);
     void *value = QN_LIKELY(place != QN_PLACES_ && world->index_->lends[place]) &&
                           qn_may_change_(world, entity)
                       ? qn_overwrite_at_(world->index_, entity, component, size, place)
                       : NULL;
-    return QN_LIKELY(value != NULL) ? value : qn_get_mut_id(world, entity, component, size);
+    return QN_LIKELY(value != NULL) ? value : otherwise(world, entity, component, size);
 }
 
-QN_INLINE qn_status qn_set_inline_(qn_world *world, qn_entity entity, qn_component component,
-                                   size_t size, const void *data) {
+QN_INLINE qn_status qn_set_inline_(qn_set_call_ *otherwise, qn_world *world, qn_entity entity,
+                                   qn_component component, size_t size, const void *data) {
     if (!qn_may_change_(world, entity) || data == NULL || size == 0) {
-        return qn_set_id(world, entity, component, size, data);
+        return otherwise(world, entity, component, size, data);
     }
     const qn_index_ *index = world->index_;
     size_t place = qn_index_place_(index, component, size);
@@ -107,14 +119,14 @@ QN_INLINE qn_status qn_set_inline_(qn_world *world, qn_entity entity, qn_compone
                       : qn_sparse_put_(qn_index_sparse_(index, component, size), entity, size);
     if (value == NULL) {
         return place != QN_PLACES_ ? qn_put_at_(world, entity, place, data)
-                                   : qn_set_id(world, entity, component, size, data);
+                                   : otherwise(world, entity, component, size, data);
     }
     qn_copy_(value, data, size);
     return QN_OK;
 }
 
-QN_INLINE qn_status qn_add_inline_(qn_world *world, qn_entity entity, qn_component component,
-                                   size_t size) {
+QN_INLINE qn_status qn_add_inline_(qn_toggle_call_ *otherwise, qn_world *world, qn_entity entity,
+                                   qn_component component, size_t size) {
     if (qn_may_change_(world, entity)) {
         size_t place = qn_index_place_(world->index_, component, size);
         if (place != QN_PLACES_) {
@@ -125,11 +137,11 @@ QN_INLINE qn_status qn_add_inline_(qn_world *world, qn_entity entity, qn_compone
             return QN_OK;
         }
     }
-    return qn_add_id(world, entity, component);
+    return otherwise(world, entity, component);
 }
 
-QN_INLINE qn_status qn_remove_inline_(qn_world *world, qn_entity entity, qn_component component,
-                                      size_t size) {
+QN_INLINE qn_status qn_remove_inline_(qn_toggle_call_ *otherwise, qn_world *world, qn_entity entity,
+                                      qn_component component, size_t size) {
     if (world->mode_ == 0 &&
         qn_sparse_remove_(qn_index_sparse_(world->index_, component, size), entity, size)) {
         return QN_OK;
@@ -137,17 +149,7 @@ QN_INLINE qn_status qn_remove_inline_(qn_world *world, qn_entity entity, qn_comp
     size_t place = qn_index_place_(world->index_, component, size);
     return place != QN_PLACES_ && qn_may_change_(world, entity)
                ? qn_remove_at_(world, entity, place)
-               : qn_remove_id(world, entity, component);
-}
-
-QN_INLINE const void *qn_access_(qn_accessor accessor, qn_entity entity, qn_component component,
-                                 size_t size) {
-    uint32_t count = accessor.key_ == qn_key_(component, size) ? accessor.count_ : 0;
-    const void *value =
-        QN_LIKELY(accessor.index_->moves == accessor.moves_)
-            ? qn_arrays_read_(accessor.arrays_, accessor.records_, count, entity, size)
-            : NULL;
-    return QN_LIKELY(value != NULL) ? value : qn_get_id(accessor.world_, entity, component, size);
+               : otherwise(world, entity, component);
 }
 
 QN_END_DECLARATIONS

@@ -1,6 +1,7 @@
 // Cloning an entity with all that it owns.
+#include "world/command/command.h"
+#include "world/edit/edit.h"
 #include "world/edit/edit_state.h"
-#include "world/transaction/despawn.h"
 
 // The originals are `core->gathering.entities`, and the copy of each is the edit's change of the
 // same index.
@@ -15,7 +16,7 @@ typedef struct cloner {
 static qn_entity copy_of(const cloner *c, qn_entity entity) {
     uint32_t index = qn_map_get(&c->indexes, qn_entity_slot(entity));
     bool copied = index != QN_NO_INDEX && c->core->gathering.entities.items[index] == entity;
-    return copied ? c->edit.changes.items[index].change.entity : entity;
+    return copied ? c->edit.changes.items[index].entity : entity;
 }
 
 static void translate(qn_entity *reference, void *context) {
@@ -60,8 +61,8 @@ static bool copy_order(cloner *c, const qn_info *info, qn_entity original) {
         return true;
     }
     qn_entity *sources = qn_arena_zeroed(heap, &c->edit.arena, most, sizeof *sources);
-    qn_order_step order = {
-        .info = info, .entity = copy_of(c, original), .others = sources, .side = QN_SOURCES};
+    qn_order_change order = {
+        .info = info, .entity = copy_of(c, original), .members = sources, .side = QN_SOURCES};
     if (sources == NULL) {
         return false;
     }
@@ -76,7 +77,7 @@ static bool copy_order(cloner *c, const qn_info *info, qn_entity original) {
 
 static qn_status copy_links(cloner *c, const qn_info *info, qn_entity original) {
     QN_FOR_LINKS(link, info->links, original, QN_TARGETS) {
-        // With room made first, the edit will not move the data that it is about to be shown.
+        // With space reserved first, the edit will not move the data that it is about to be shown.
         qn_store_begin_claims(&c->core->store);
         if (!qn_links_claim(&c->core->store, info, 1)) {
             return qn_fail_memory(&c->core->root);
@@ -91,31 +92,59 @@ static qn_status copy_links(cloner *c, const qn_info *info, qn_entity original) 
     return copy_order(c, info, original) ? QN_OK : qn_fail_memory(&c->core->root);
 }
 
+// All get their handles before any value is copied, since a value may refer to any of them.
+static qn_status take_handles(cloner *c, qn_entity root_copy) {
+    const qn_gathering *originals = &c->core->gathering;
+    for (uint32_t i = 0; i < originals->entities.count; i++) {
+        // A queued clone has already told its caller the root's handle.
+        bool promised = i == 0 && root_copy != 0;
+        bool spawned =
+            promised ? qn_edit_spawn_as(&c->edit, root_copy) : qn_edit_spawn(&c->edit) != 0;
+        if (!spawned) {
+            return qn_failure(&c->core->root);
+        }
+        c->edit.changes.items[i].exact = true;
+        qn_map_put(&c->indexes, qn_entity_slot(originals->entities.items[i]), i);
+    }
+    return QN_OK;
+}
+
+static qn_status copy_entity(cloner *c, qn_entity original) {
+    const qn_store *store = &c->core->store;
+    qn_status status = copy_components(c, original);
+    if (status != QN_OK) {
+        return status;
+    }
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
+        if (info->links == NULL || info->about.is.transient) {
+            continue;
+        }
+        status = copy_links(c, info, original);
+        if (status != QN_OK) {
+            return status;
+        }
+    }
+    return QN_OK;
+}
+
 static qn_status copy_all(cloner *c, qn_entity root, qn_entity root_copy) {
     qn_core *core = c->core;
     if (!qn_gather_owned(core, root, QN_OWNERS_FIRST) ||
         !qn_map_reserve(&core->store.heap, &c->indexes, core->gathering.entities.count)) {
         return qn_fail_memory(&core->root);
     }
+    qn_status status = take_handles(c, root_copy);
+    if (status != QN_OK) {
+        return status;
+    }
     for (uint32_t i = 0; i < core->gathering.entities.count; i++) {
-        if (!(i == 0 && root_copy != 0 ? qn_edit_spawn_as(&c->edit, root_copy)
-                                       : qn_edit_spawn(&c->edit) != 0)) {
-            return qn_failure(&core->root);
-        }
-        c->edit.changes.items[i].change.exact = true;
-        qn_map_put(&c->indexes, qn_entity_slot(core->gathering.entities.items[i]), i);
-    }
-    qn_status status = QN_OK;
-    for (uint32_t i = 0; status == QN_OK && i < core->gathering.entities.count; i++) {
-        status = copy_components(c, core->gathering.entities.items[i]);
-        for (uint32_t j = 0; status == QN_OK && j < core->store.infos.outsiders.count; j++) {
-            const qn_info *info = core->store.infos.outsiders.items[j];
-            if (info->links != NULL && !info->about.is.transient) {
-                status = copy_links(c, info, core->gathering.entities.items[i]);
-            }
+        status = copy_entity(c, core->gathering.entities.items[i]);
+        if (status != QN_OK) {
+            return status;
         }
     }
-    return status;
+    return QN_OK;
 }
 
 static qn_status run_clone(qn_core *core, qn_command *command) {

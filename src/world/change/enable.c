@@ -1,23 +1,9 @@
 #include "world/change/enable.h"
 
-#include "storage/tracking/watch.h"
+#include "world/command/command.h"
+#include "world/edit/edit.h"
 #include "world/edit/edit_state.h"
-
-// `switched`: qn_enable switched off this very entity. `tagged`: it was given Disabled otherwise.
-QN_COMPONENT(QuoinDisabled, (bool, switched), (bool, tagged));
-
-// Null unless the component is registered with this layout.
-static qn_info *cause_info(const qn_core *core) {
-    qn_info *info = qn_store_info(&core->store, QN_ID(QuoinDisabled));
-    bool fits = info != NULL && info->links == NULL && info->size == sizeof(QuoinDisabled);
-    return fits ? info : NULL;
-}
-
-// Null for an entity that is not off through qn_enable, and for none.
-static const QuoinDisabled *cause_of(const qn_core *core, qn_entity entity) {
-    const qn_info *info = cause_info(core);
-    return info != NULL && entity != 0 ? qn_value_of(&core->store, info, entity) : NULL;
-}
+#include "world/transaction/disabled_cause.h"
 
 static qn_entity parent_of(const qn_core *core, qn_entity entity) {
     return qn_links_target(core->built_in.child_of->links, entity);
@@ -29,12 +15,12 @@ static bool has_tag(const qn_core *core, qn_entity entity) {
 
 // A file can give the cause without the tag, if its save left Disabled out. That entity is on.
 static bool is_off(const qn_core *core, qn_entity entity) {
-    return cause_of(core, entity) != NULL && has_tag(core, entity);
+    return qn_disabled_cause_of(core, entity) != NULL && has_tag(core, entity);
 }
 
 // An entity's own reasons to be off. Removing Disabled by hand ends both.
 static QuoinDisabled own_cause(const qn_core *core, qn_entity entity) {
-    const QuoinDisabled *cause = cause_of(core, entity);
+    const QuoinDisabled *cause = qn_disabled_cause_of(core, entity);
     if (!has_tag(core, entity)) {
         return (QuoinDisabled){0};
     }
@@ -43,7 +29,7 @@ static QuoinDisabled own_cause(const qn_core *core, qn_entity entity) {
 
 // Gives an entity the two components that follow from its own cause and from its parent's.
 static qn_status edit_entity(qn_edit *edit, qn_entity entity, QuoinDisabled cause, bool below_off) {
-    const QuoinDisabled *had = cause_of(edit->core, entity);
+    const QuoinDisabled *had = qn_disabled_cause_of(edit->core, entity);
     bool off = cause.switched || below_off;
     bool tag = off || cause.tagged;
     qn_value values[2];
@@ -82,7 +68,7 @@ static qn_status edit_tree(qn_edit *edit, qn_entity root, QuoinDisabled cause, b
     const qn_core *core = edit->core;
     bool below_off = is_off(core, parent_of(core, root));
     for (qn_entity entity = root; entity != 0;) {
-        bool was_off = cause_of(core, entity) != NULL;
+        bool was_off = qn_disabled_cause_of(core, entity) != NULL;
         if (entity != root) {
             cause = own_cause(core, entity);
             cause.tagged &= was_off || !adopts;
@@ -119,7 +105,8 @@ static qn_status run_follow(qn_core *core, qn_command *command) {
 static void follow(const qn_event *event, void *context) {
     (void)context;
     const qn_core *core = event->world->core_;
-    bool concerned = cause_of(core, event->entity) != NULL || cause_of(core, event->target) != NULL;
+    bool concerned = qn_disabled_cause_of(core, event->entity) != NULL ||
+                     qn_disabled_cause_of(core, event->target) != NULL;
     if (!concerned || core->enable.switching || event->kind == QN_ON_ADD) {
         return;
     }
@@ -135,7 +122,7 @@ qn_status qn_enable_prepare(qn_world *world, const char *name) {
         return QN_OK;
     }
     // They have no names, so that no program can replace them, remove them or switch them off.
-    // Hearing of adds only keeps them off the shortcuts, which would miss qn_enable_note_kept.
+    // Hearing of adds only keeps them off the shortcuts, which would miss qn_disabled_note_kept.
     const qn_observer_desc observers[] = {
         {.on = QN_ON_LINK, .component = QN_ID(ChildOf)},
         {.on = QN_ON_UNLINK, .component = QN_ID(ChildOf)},
@@ -154,19 +141,10 @@ qn_status qn_enable_prepare(qn_world *world, const char *name) {
     return QN_OK;
 }
 
-void qn_enable_keep_tag(qn_core *core, qn_entity entity) {
-    const QuoinDisabled *cause = cause_of(core, entity);
-    if (cause != NULL && !cause->tagged) {
-        qn_cell cell = qn_cell_of(cause_info(core), entity, qn_record_of(&core->store, entity));
-        ((QuoinDisabled *)qn_column_at(cell.column, cell.row))->tagged = true;
-        qn_column_mark(cell.column, cell.row, core->store.tick);
-    }
-}
-
 // A world that never switches anything off has no trace of the component in what it saves.
 static qn_status register_cause(qn_edit *edit) {
     qn_component_desc desc = {.type = QN_TYPE(QuoinDisabled), .is.sparse = true};
-    if (cause_info(edit->core) == NULL && qn_edit_register(edit, &desc) == NULL) {
+    if (qn_disabled_cause_info(edit->core) == NULL && qn_edit_register(edit, &desc) == NULL) {
         return qn_failure(&edit->core->root);
     }
     return QN_OK;
@@ -175,7 +153,7 @@ static qn_status register_cause(qn_edit *edit) {
 static qn_status switch_tree(qn_core *core, qn_entity root, bool off) {
     // A tree whose top has only the plain tag was switched off as a whole, in a scene or a saved
     // game, so the plain tags below it are no choices of their own.
-    bool adopts = has_tag(core, root) && cause_of(core, root) == NULL;
+    bool adopts = has_tag(core, root) && qn_disabled_cause_of(core, root) == NULL;
     qn_edit edit = qn_edit_open(core);
     qn_status status = off ? register_cause(&edit) : QN_OK;
     if (status == QN_OK) {

@@ -12,13 +12,4 @@
 // Called before a component is registered, since QuoinDisabled may also come from a file.
 qn_status qn_enable_prepare(qn_world *world, const char *name);
 
-void qn_enable_keep_tag(qn_core *core, qn_entity entity);
-
-// Hears that an entity was given a component that it had. Disabled is then its own.
-QN_INLINE void qn_enable_note_kept(qn_core *core, const qn_info *info, qn_entity entity) {
-    if (QN_UNLIKELY(info == core->built_in.disabled)) {
-        qn_enable_keep_tag(core, entity);
-    }
-}
-
 #endif

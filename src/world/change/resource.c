@@ -1,10 +1,11 @@
 #include "world/access/get.h"
-#include "world/transaction/change.h"
+#include "world/command/command.h"
+#include "world/transaction/transaction.h"
 
 static qn_status run_set(qn_core *core, qn_command *command) {
     qn_item items[2] = {*command->items};
     qn_change change = qn_resource_change(core, items);
-    qn_status status = qn_change_apply(core, &change);
+    qn_status status = qn_transaction_run_change(core, &change);
     *command->items = items[0];
     return status;
 }
@@ -23,7 +24,7 @@ qn_status qn_set_resource_id(qn_world *world, qn_component component, size_t siz
 static qn_status run_remove(qn_core *core, qn_command *command) {
     qn_info *info = command->items->info;
     qn_change change = {.entity = info->resource, .removed = &info, .removed_count = 1};
-    return change.entity == 0 ? QN_OK : qn_change_apply(core, &change);
+    return change.entity == 0 ? QN_OK : qn_transaction_run_change(core, &change);
 }
 
 qn_status qn_remove_resource_id(qn_world *world, qn_component component) {

@@ -1,11 +1,12 @@
 // Adding, setting and removing one entity's components.
 //
-// Each has a shortcut for plain values when there is room. It must leave the world just as
-// qn_change_apply would, and gives up, having changed nothing, on anything unusual.
+// Each has a shortcut for plain values when no table has to grow. It must leave the world just as
+// a transaction would, and gives up, having changed nothing, on anything unusual.
 #include "storage/tracking/watch.h"
-#include "world/change/enable.h"
+#include "world/command/command.h"
 #include "world/component/origin.h"
-#include "world/transaction/change.h"
+#include "world/transaction/disabled_cause.h"
+#include "world/transaction/transaction.h"
 
 #define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
 #define ANNOUNCED (QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
@@ -93,7 +94,7 @@ static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, con
         qn_notify(core, QN_ON_ADD, info, entity);
     }
     if (done == LEFT) {
-        qn_enable_note_kept(core, info, entity);
+        qn_disabled_note_kept(core, info, entity);
     }
     if (done >= OVERWROTE) {
         qn_notify(core, QN_ON_SET, info, entity);
@@ -103,14 +104,18 @@ static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, con
 
 static qn_status run_put(qn_core *core, qn_command *command) {
     qn_item *item = command->items;
-    if (add_unseen(&core->store, item->info, command->entity, item->value) ||
-        ((item->info->flags & NO_SHORTCUT) == 0 && !item->placed &&
-         put_and_announce(core, item->info, command->entity, item->value, item->if_absent))) {
+    qn_entity entity = command->entity;
+    bool done = add_unseen(&core->store, item->info, entity, item->value);
+    if (!done && (item->info->flags & NO_SHORTCUT) == 0 && !item->placed) {
+        done = put_and_announce(core, item->info, entity, item->value, item->if_absent);
+    }
+    if (done) {
+        // The value owns nothing, so there is nothing to drop.
         command->item_count = 0;
         return QN_OK;
     }
-    return qn_change_apply(core,
-                           &(qn_change){.entity = command->entity, .items = item, .item_count = 1});
+    return qn_transaction_run_change(
+        core, &(qn_change){.entity = entity, .items = item, .item_count = 1});
 }
 
 QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component component,
@@ -161,9 +166,11 @@ QN_INLINE qn_info *known_info(const qn_world *world, qn_entity entity, qn_compon
 qn_status qn_set_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
                     const void *data) {
     qn_info *info = known_info(world, entity, component);
-    return info != NULL && size == info->size
-               ? put_known(world, entity, info, data, false)
-               : put(world, entity, component, size - (size == QN_ANY_SIZE), data);
+    if (info != NULL && size == info->size) {
+        return put_known(world, entity, info, data, false);
+    }
+    // To `put`, QN_ANY_SIZE would mean an add. From a caller it is a wrong size like any other.
+    return put(world, entity, component, QN_MIN(size, QN_ANY_SIZE - 1), data);
 }
 
 qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
@@ -203,13 +210,12 @@ QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
 static qn_status run_remove(qn_core *core, qn_command *command) {
     qn_info *info = command->items->info;
     qn_entity entity = command->entity;
-    if (remove_unseen(&core->store, info, entity) ||
-        ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
-         remove_quickly(&core->store, info, entity, qn_record_of(&core->store, entity)))) {
+    if ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
+        remove_quickly(&core->store, info, entity, qn_record_of(&core->store, entity))) {
         return QN_OK;
     }
-    return qn_change_apply(core,
-                           &(qn_change){.entity = entity, .removed = &info, .removed_count = 1});
+    return qn_transaction_run_change(
+        core, &(qn_change){.entity = entity, .removed = &info, .removed_count = 1});
 }
 
 QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
@@ -253,11 +259,11 @@ qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
 
 static qn_status run_modify(qn_core *core, qn_command *command) {
     const qn_modify_command *c = (qn_modify_command *)command;
-    return qn_change_apply(core, &(qn_change){.entity = command->entity,
-                                              .items = command->items,
-                                              .item_count = command->item_count,
-                                              .removed = c->removed,
-                                              .removed_count = c->removed_count});
+    return qn_transaction_run_change(core, &(qn_change){.entity = command->entity,
+                                                        .items = command->items,
+                                                        .item_count = command->item_count,
+                                                        .removed = c->removed,
+                                                        .removed_count = c->removed_count});
 }
 
 qn_status qn_modify(qn_world *world, qn_entity entity, const qn_value *values, size_t value_count,
@@ -303,7 +309,7 @@ static qn_status run_clear(qn_core *core, qn_command *command) {
             change.removed[change.removed_count++] = info;
         }
     }
-    return qn_change_apply(core, &change);
+    return qn_transaction_run_change(core, &change);
 }
 
 qn_status qn_clear(qn_world *world, qn_entity entity) {

@@ -1,12 +1,14 @@
 // Spawning one entity or many. As in set.c, plain values take shortcuts.
-#include "world/edit/edit_state.h"
+#include "world/command/command.h"
+#include "world/transaction/transaction.h"
 
 #define NO_SHORTCUT                                                                               \
     (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG | QN_FLAG_SPARSE | \
      QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
 
 enum {
-    MOST_SHORTCUT_VALUES = 64
+    MOST_SHORTCUT_VALUES = 64,
+    MOST_SPAWNS_IN_SCRATCH = 256
 };
 
 QN_INLINE bool allows_shortcuts(const qn_world *world, size_t value_count) {
@@ -79,7 +81,7 @@ static qn_status run_spawn(qn_core *core, qn_command *command) {
                         .spawns = true,
                         .items = command->items,
                         .item_count = command->item_count};
-    qn_status status = qn_change_apply(core, &change);
+    qn_status status = qn_transaction_run_change(core, &change);
     command->born = change.entity;
     return status;
 }
@@ -205,140 +207,131 @@ static bool spawn_columns(qn_world *world, size_t count, qn_entity *handles, con
     return true;
 }
 
-static void pick_row(qn_value *row, const qn_value *arrays, size_t array_count, size_t index) {
-    for (size_t i = 0; i < array_count; i++) {
-        row[i] = arrays[i];
-        if (arrays[i].data != NULL) {
-            row[i].data = (const char *)arrays[i].data + index * arrays[i].size;
-        }
-    }
-}
-
-static qn_status spawn_by_edit(qn_world *world, size_t count, qn_entity *handles, qn_value *row,
-                               const qn_value *arrays, size_t array_count) {
-    qn_edit *edit = qn_edit_begin(world);
-    if (edit == NULL) {
-        return qn_failure(world);
-    }
-    edit->borrows = true;
-    for (size_t i = 0; i < count; i++) {
-        pick_row(row, arrays, array_count, i);
-        qn_entity entity = qn_edit_spawn(edit);
-        if (entity == 0 || qn_edit_entity(edit, entity, row, array_count, NULL, 0) != QN_OK) {
-            qn_edit_cancel(edit);
-            return qn_failure(world);
-        }
-        if (handles != NULL) {
-            handles[i] = entity;
-        }
-    }
-    bool hands_over = qn_items_hand_over(edit->changes.items[0].change.items, array_count);
-    bool applied = false;
-    qn_status status = qn_edit_commit_telling(edit, &applied);
-    // As in qn_command_run_now.
-    return applied && hands_over ? QN_OK : status;
-}
-
-// A queued bulk spawn is one command, so that it too makes all of its entities or none.
+// A bulk spawn is one transaction, so that it makes all of its entities or none.
 typedef struct bulk_command {
     qn_command command; // its items are those of all the changes
     qn_change *changes;
     size_t count;
-    bool handles_given; // the caller knows them, so they cannot be used again
 } bulk_command;
 
-static bool take_handles(qn_store *store, const bulk_command *c) {
-    for (size_t i = 0; i < c->count; i++) {
-        c->changes[i].entity = qn_slots_take(store);
-        if (c->changes[i].entity == 0) {
-            return false;
+// Copies the values into `arena`. After a failure, which it reports, the items must be dropped.
+static qn_status list_spawns(const qn_world *world, qn_arena *arena, bulk_command *c,
+                             const qn_value *arrays, size_t array_count) {
+    const qn_heap *heap = qn_heap_of(world);
+    if (array_count > UINT32_MAX / c->count) {
+        return qn_fail_memory(world);
+    }
+    qn_item *items = qn_arena_zeroed(heap, arena, c->count * array_count, sizeof *items);
+    c->changes = qn_arena_zeroed(heap, arena, c->count, sizeof *c->changes);
+    if (items == NULL || c->changes == NULL) {
+        return qn_fail_memory(world);
+    }
+    // The arrays' first values stand for all in the checks.
+    const qn_item *first = qn_items_make(world, arena, arrays, array_count);
+    if (first == NULL) {
+        return qn_failure(world);
+    }
+    c->command.items = memcpy(items, first, array_count * sizeof *items);
+    c->command.item_count = (uint32_t)(c->count * array_count);
+    for (size_t row = 0; row < c->count; row++, items += array_count) {
+        c->changes[row].spawns = true;
+        c->changes[row].items = items;
+        c->changes[row].item_count = (uint32_t)array_count;
+        for (size_t i = 0; row > 0 && i < array_count; i++) {
+            const char *array = arrays[i].data;
+            items[i].info = first[i].info;
+            if (array != NULL &&
+                !qn_item_give(world, arena, &items[i], array + row * arrays[i].size)) {
+                return qn_failure(world);
+            }
         }
     }
-    return true;
+    return QN_OK;
 }
 
-static void give_up(qn_core *core, const bulk_command *c) {
+// Observers may read `handles`, so those are written as soon as the spawn cannot fail.
+static qn_status spawn_listed(qn_core *core, qn_arena *arena, const bulk_command *c,
+                              qn_entity *handles) {
+    qn_transaction transaction = {.arena = arena, .changes = c->changes, .change_count = c->count};
+    qn_status status = qn_transaction_reserve(core, &transaction);
+    if (status != QN_OK) {
+        return status;
+    }
+    for (size_t i = 0; handles != NULL && i < c->count; i++) {
+        handles[i] = c->changes[i].entity;
+    }
+    qn_transaction_finish(core, &transaction);
+    return QN_OK;
+}
+
+static qn_status spawn_now(qn_world *world, size_t count, qn_entity *handles,
+                           const qn_value *arrays, size_t array_count) {
+    qn_core *core = world->core_;
+    // Scratch memory is kept, and the world should not keep a copy of every large batch.
+    qn_arena temporary = {0};
+    qn_arena *arena = count <= MOST_SPAWNS_IN_SCRATCH ? &core->calls.scratch : &temporary;
+    qn_arena_reset(arena);
+    qn_call_begin(core);
+    bulk_command c = {.count = count};
+    qn_status status = list_spawns(world, arena, &c, arrays, array_count);
+    if (status == QN_OK) {
+        status = spawn_listed(core, arena, &c, handles);
+    }
+    if (status != QN_OK) {
+        qn_items_drop(&core->store.heap, c.command.items, c.command.item_count, false);
+    }
+    bool handed_over = status == QN_OK && qn_items_hand_over(c.command.items, array_count);
+    qn_arena_free(&core->store.heap, &temporary);
+    status = qn_call_end(core, status);
+    // As in qn_command_run_now, the failure of a reaction must not say that the values are left.
+    return handed_over ? QN_OK : status;
+}
+
+// Ends the handles that were given out for spawns that will not happen.
+static void abandon_handles(qn_core *core, const bulk_command *c) {
     for (size_t i = c->count; i-- > 0;) {
-        qn_entity entity = c->changes[i].entity;
-        qn_change_drop_required(core, &c->changes[i]);
-        if (entity != 0 && c->handles_given) {
-            qn_abandon_handle(core, entity);
-        } else if (entity != 0) {
-            qn_slots_untake(&core->store, entity);
+        if (c->changes[i].entity != 0) {
+            qn_abandon_handle(core, c->changes[i].entity);
         }
     }
 }
 
 // Takes the handles now, since the caller wants to know them.
-static qn_status give_handles(qn_world *world, bulk_command *c, qn_entity *handles) {
+static qn_status give_handles(qn_world *world, const bulk_command *c, qn_entity *handles) {
     for (size_t i = 0; i < c->count; i++) {
         c->changes[i].entity = qn_take_handle(world);
         if (c->changes[i].entity == 0) {
-            give_up(world->core_, c);
+            abandon_handles(world->core_, c);
             return qn_failure(world);
         }
         if (handles != NULL) {
             handles[i] = c->changes[i].entity;
         }
     }
-    c->handles_given = true;
     return QN_OK;
 }
 
 static qn_status run_bulk(qn_core *core, qn_command *command) {
     const bulk_command *c = (bulk_command *)command;
-    bool reserved = !command->dropped && (c->handles_given || take_handles(&core->store, c));
-    for (size_t i = 0; reserved && i < c->count; i++) {
-        reserved = qn_change_reserve(core, &core->calls.scratch, &c->changes[i]);
+    if (command->dropped) {
+        abandon_handles(core, c);
+        return QN_OK;
     }
-    if (!reserved) {
-        give_up(core, c);
-        return command->dropped ? QN_OK : qn_fail_memory(&core->root);
+    qn_status status = spawn_listed(core, &core->calls.scratch, c, NULL);
+    if (status != QN_OK) {
+        abandon_handles(core, c);
     }
-    for (size_t i = 0; i < c->count; i++) {
-        qn_change_commit(core, &c->changes[i]);
-    }
-    for (size_t i = 0; i < c->count; i++) {
-        qn_change_announce(core, &c->changes[i]);
-    }
-    return QN_OK;
+    return status;
 }
 
-static qn_status write_rows(qn_world *world, bulk_command *c, qn_value *row, const qn_value *arrays,
-                            size_t array_count) {
-    qn_arena *arena = qn_command_arena(world);
-    if (array_count <= UINT32_MAX / c->count) {
-        c->command.items =
-            qn_arena_zeroed(qn_heap_of(world), arena, c->count * array_count, sizeof(qn_item));
-        c->changes = qn_arena_zeroed(qn_heap_of(world), arena, c->count, sizeof(qn_change));
-    }
-    if (c->command.items == NULL || c->changes == NULL) {
-        return qn_fail_memory(world);
-    }
-    for (size_t i = 0; i < c->count; i++) {
-        pick_row(row, arrays, array_count, i);
-        const qn_item *made = qn_items_make(world, arena, row, array_count);
-        if (made == NULL) {
-            return qn_failure(world);
-        }
-        qn_item *items =
-            memcpy(c->command.items + i * array_count, made, array_count * sizeof *made);
-        c->changes[i] =
-            (qn_change){.spawns = true, .items = items, .item_count = (uint32_t)array_count};
-        c->command.item_count += (uint32_t)array_count;
-    }
-    return QN_OK;
-}
-
-static qn_status spawn_by_queue(qn_world *world, size_t count, qn_entity *handles, qn_value *row,
-                                const qn_value *arrays, size_t array_count) {
+static qn_status spawn_later(qn_world *world, size_t count, qn_entity *handles,
+                             const qn_value *arrays, size_t array_count) {
     bulk_command *c = qn_command_begin(world, sizeof *c, run_bulk);
     if (c == NULL) {
         return qn_failure(world);
     }
-
     c->count = count;
-    qn_status status = write_rows(world, c, row, arrays, array_count);
+    qn_status status = list_spawns(world, qn_command_arena(world), c, arrays, array_count);
     // A system that asks for no handles need not wait for its turn to take them.
     if (status == QN_OK && (handles != NULL || world->mode_ != QN_MODE_SYSTEM)) {
         status = give_handles(world, c, handles);
@@ -357,25 +350,17 @@ qn_status qn_spawn_arrays(qn_world *world, size_t count, qn_entity *handles, con
         return qn_fail(world, QN_ERROR_LIMIT, "cannot spawn %zu entities at once; the limit is %d",
                        count, INT32_MAX);
     }
-    qn_status status = QN_OK;
     for (size_t i = 0; i < array_count; i++) {
         if (qn_need_settable(world, arrays[i].component, arrays[i].size) == NULL) {
             return qn_failure(world);
         }
     }
+    qn_status status = QN_OK;
     if (count == 0 || spawn_columns(world, count, handles, arrays, array_count, &status)) {
         return status;
     }
-    // Beginning a command readies the arena that the row of values is kept in.
-    bool direct = world->mode_ == QN_MODE_DIRECT;
-    if (qn_command_begin(world, sizeof(qn_command), NULL) == NULL) {
-        return qn_failure(world);
+    if (world->mode_ == QN_MODE_DIRECT) {
+        return spawn_now(world, count, handles, arrays, array_count);
     }
-    qn_value *row =
-        qn_arena_zeroed(qn_heap_of(world), qn_command_arena(world), array_count, sizeof *row);
-    if (row == NULL) {
-        return qn_fail_memory(world);
-    }
-    return (direct ? spawn_by_edit : spawn_by_queue)(world, count, handles, row, arrays,
-                                                     array_count);
+    return spawn_later(world, count, handles, arrays, array_count);
 }

@@ -1,63 +1,60 @@
-// Spawning a prepared group of entities. Its links need no checks, so it needs no edit.
+#include "world/change/template.h"
+
 #include "base/thread.h"
 #include "type/build.h"
-#include "world/edit/edit.h"
-#include "world/relation/link.h"
-#include "world/transaction/change.h"
+#include "world/command/command.h"
+#include "world/transaction/transaction.h"
 
-typedef struct part {
+typedef struct held_value {
     qn_info *info;
     const qn_type *type; // of `value`, which it outlives however the component is migrated
     uint64_t revision;   // of the component, when it last had that layout
     void *value;         // null for the defaults
     qn_entity target;
     uint32_t owner;
-} part;
+} held_value;
 
 struct qn_template {
     qn_world *world;
     qn_arena arena;
     uint32_t entity_count;
-    uint32_t component_count; // the parts before the links
-    uint32_t part_count;
+    uint32_t component_count; // the values before the links
+    uint32_t value_count;
     uint32_t users; // its owner, and the spawns that have yet to run
-    part parts[];
+    held_value values[];
 };
 
-typedef struct spawn_command {
+typedef struct instance_command {
     qn_command command;
-    qn_template *mould;
-} spawn_command;
+    qn_template *group;
+} instance_command;
 
-// One spawn.
-typedef struct casting {
-    qn_core *core;
-    const qn_template *mould;
-    qn_change *changes;
-    uint32_t handle_count;
-    qn_item *items;
-    uint32_t item_count;
-    uint32_t *links;
-} casting;
-
-static void free_value(const qn_world *world, const part *held) {
+static void free_value(const qn_world *world, const held_value *held) {
     if (held->value != NULL) {
         qn_value_free(world, held->type, held->value);
     }
     qn_type_destroy(world, held->type);
 }
 
-// Gives a part its own copy of a value, in the component's present layout.
-static qn_status hold(qn_template *mould, part *held, const qn_type *type, const void *value) {
-    const qn_world *world = mould->world;
+static qn_status copy_or_convert(const qn_world *world, const qn_type *to_type, void *to,
+                                 const qn_type *from_type, const void *from) {
+    if (qn_type_same_layout(from_type, to_type)) {
+        return qn_value_copy(world, to_type, to, from);
+    }
+    return qn_value_convert(world, to_type, to, from_type, from);
+}
+
+// Makes the template's own copy of a value, in the component's present layout.
+static qn_status hold(qn_template *group, held_value *held, const qn_type *type,
+                      const void *value) {
+    const qn_world *world = group->world;
     const qn_type *present = qn_type_create(world, held->info->about.type);
-    void *copy = present == NULL ? NULL
-                                 : qn_arena_take(qn_heap_of(world), &mould->arena, present->size,
-                                                 present->align);
-    qn_status status = copy == NULL ? qn_fail_memory(world)
-                       : qn_type_same_layout(type, present)
-                           ? qn_value_copy(world, present, copy, value)
-                           : qn_value_convert(world, present, copy, type, value);
+    if (present == NULL) {
+        return qn_fail_memory(world);
+    }
+    void *copy = qn_arena_take(qn_heap_of(world), &group->arena, present->size, present->align);
+    qn_status status =
+        copy != NULL ? copy_or_convert(world, present, copy, type, value) : qn_fail_memory(world);
     if (status != QN_OK) {
         qn_type_destroy(world, present);
         return status;
@@ -69,94 +66,113 @@ static qn_status hold(qn_template *mould, part *held, const qn_type *type, const
     return QN_OK;
 }
 
-static qn_status refresh(qn_template *mould, part *held) {
-    return QN_LIKELY(held->value == NULL || held->revision == held->info->revision)
-               ? QN_OK
-               : hold(mould, held, held->type, held->value);
+// Converts a value whose component has been migrated since.
+static qn_status refresh(qn_template *group, held_value *held) {
+    if (QN_LIKELY(held->value == NULL || held->revision == held->info->revision)) {
+        return QN_OK;
+    }
+    return hold(group, held, held->type, held->value);
 }
 
 qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
-                                const qn_template_value *parts, size_t part_count) {
-    qn_template *mould =
-        qn_heap_zeroed(qn_heap_of(world), 1, sizeof *mould + part_count * sizeof(part));
-    if (mould == NULL) {
+                                const qn_template_value *values, size_t value_count) {
+    qn_template *group =
+        qn_heap_zeroed(qn_heap_of(world), 1, sizeof *group + value_count * sizeof(held_value));
+    if (group == NULL) {
         qn_report_memory(world);
         return NULL;
     }
-    *mould = (qn_template){.world = &world->core_->root, .entity_count = entity_count, .users = 1};
-    for (size_t i = 0; i < part_count; i++) {
-        qn_value value = parts[i].value;
-        part *held = &mould->parts[mould->part_count++];
-        *held =
-            (part){.info = qn_need_info(world, value.component, value.size, parts[i].target != 0),
-                   .target = parts[i].target,
-                   .owner = parts[i].owner};
-        mould->component_count += parts[i].target == 0;
-        if (held->info == NULL || (value.data != NULL && hold(mould, held, held->info->about.type,
+    *group = (qn_template){.world = &world->core_->root, .entity_count = entity_count, .users = 1};
+    for (size_t i = 0; i < value_count; i++) {
+        qn_value value = values[i].value;
+        held_value *held = &group->values[group->value_count++];
+        *held = (held_value){
+            .info = qn_need_info(world, value.component, value.size, values[i].target != 0),
+            .target = values[i].target,
+            .owner = values[i].owner};
+        assert(held->owner < entity_count);
+        assert(held->target != 0 || group->component_count == i);
+        group->component_count += values[i].target == 0;
+        if (held->info == NULL || (value.data != NULL && hold(group, held, held->info->about.type,
                                                               value.data) != QN_OK)) {
-            qn_template_destroy(mould);
+            qn_template_destroy(group);
             return NULL;
         }
     }
-    return mould;
+    return group;
 }
 
 // Users are added by any thread while systems run, but leave only on the stepping thread after.
-void qn_template_destroy(qn_template *mould) {
-    if (mould == NULL || --mould->users > 0) {
+void qn_template_destroy(qn_template *group) {
+    if (group == NULL || --group->users > 0) {
         return;
     }
-    const qn_heap *heap = qn_heap_of(mould->world);
-    for (uint32_t i = 0; i < mould->part_count; i++) {
-        free_value(mould->world, &mould->parts[i]);
+    const qn_heap *heap = qn_heap_of(group->world);
+    for (uint32_t i = 0; i < group->value_count; i++) {
+        free_value(group->world, &group->values[i]);
     }
-    qn_arena_free(heap, &mould->arena);
-    qn_heap_free(heap, mould);
+    qn_arena_free(heap, &group->arena);
+    qn_heap_free(heap, group);
 }
 
-const void *qn_template_get(qn_template *mould, qn_component component, size_t size) {
-    const qn_info *info = qn_need_component(mould->world, component, size);
+const void *qn_template_get(qn_template *group, qn_component component, size_t size) {
+    const qn_info *info = qn_need_component(group->world, component, size);
     if (info == NULL) {
         return NULL;
     }
-    for (part *held = mould->parts;
-         held < mould->parts + mould->component_count && held->owner == 0; held++) {
-        if (held->info == info && refresh(mould, held) == QN_OK) {
+    for (held_value *held = group->values;
+         held < group->values + group->component_count && held->owner == 0; held++) {
+        if (held->info == info && refresh(group, held) == QN_OK) {
             return held->value != NULL ? held->value : info->about.type->defaults;
         }
     }
     return NULL;
 }
 
-static qn_entity handle_of(const casting *c, qn_entity reference) {
+// One spawn. Its links were checked when the template was made, so it needs no edit, and lists its
+// changes in scratch memory.
+typedef struct instance {
+    qn_core *core;
+    const qn_template *group;
+    qn_change *changes; // by the number of the entity
+    qn_item *items;     // the caller's first
+    uint32_t item_count;
+    qn_link_change *links;
+    uint32_t link_count;
+} instance;
+
+static qn_entity handle_of(const instance *in, qn_entity reference) {
     if (!qn_is_placeholder(reference)) {
         return reference;
     }
     uint32_t number = qn_entity_generation(reference);
-    return number < c->mould->entity_count ? c->changes[number].entity : 0;
+    return number < in->group->entity_count ? in->changes[number].entity : 0;
 }
 
 static void translate(qn_entity *reference, void *context) {
     *reference = handle_of(context, *reference);
 }
 
-static void translate_item(casting *c, const qn_item *item) {
+static void translate_item(instance *in, const qn_item *item) {
     const qn_type *type = item->info->about.type;
     if (item->value != NULL && (type->traits & QN_TRAIT_ENTITIES) != 0) {
-        qn_value_visit_entities(type, item->value, translate, c);
+        qn_value_visit_entities(type, item->value, translate, in);
     }
 }
 
-static bool add_item(casting *c, const part *held) {
-    qn_item *item = &c->items[c->item_count++];
+// Null if memory runs out.
+QN_INLINE qn_item *add_item(instance *in, const held_value *held) {
+    const qn_heap *heap = &in->core->store.heap;
+    qn_arena *scratch = &in->core->calls.scratch;
+    qn_item *item = &in->items[in->item_count++];
     *item = (qn_item){.info = held->info};
-    const qn_heap *heap = &c->core->store.heap;
-    if (!(held->value != NULL ? qn_item_fill(heap, &c->core->calls.scratch, item, held->value)
-                              : qn_item_ready(heap, &c->core->calls.scratch, item))) {
-        return false;
+    bool made = held->value != NULL ? qn_item_fill(heap, scratch, item, held->value)
+                                    : qn_item_ready(heap, scratch, item);
+    if (!made) {
+        return NULL;
     }
-    translate_item(c, item);
-    return true;
+    translate_item(in, item);
+    return item;
 }
 
 static bool is_given(const qn_command *command, const qn_info *info) {
@@ -168,149 +184,137 @@ static bool is_given(const qn_command *command, const qn_info *info) {
     return false;
 }
 
-// The items begin with the given ones, which stay the command's until the spawn cannot fail.
-static bool fill_changes(casting *c, const qn_command *command) {
-    c->changes[0].items = c->items;
-    for (; c->item_count < command->item_count; c->item_count++) {
-        c->items[c->item_count] = command->items[c->item_count];
-        c->changes[0].item_count++;
-        translate_item(c, &c->items[c->item_count]);
+// The values come entity by entity, so each change's items lie side by side.
+static bool list_components(instance *in, const qn_command *command) {
+    in->changes[0].items = in->items;
+    in->changes[0].item_count = command->item_count;
+    for (uint32_t i = 0; i < command->item_count; i++) {
+        translate_item(in, &in->items[i]);
     }
-    for (uint32_t i = 0; i < c->mould->component_count; i++) {
-        const part *held = &c->mould->parts[i];
-        qn_change *change = &c->changes[held->owner];
+    for (uint32_t i = 0; i < in->group->component_count; i++) {
+        const held_value *held = &in->group->values[i];
         if (held->owner == 0 && is_given(command, held->info)) {
             continue;
         }
+        qn_item *item = add_item(in, held);
+        if (item == NULL) {
+            return false;
+        }
+        qn_change *change = &in->changes[held->owner];
         if (change->item_count++ == 0) {
-            change->items = &c->items[c->item_count];
-        }
-        if (!add_item(c, held)) {
-            return false;
+            change->items = item;
         }
     }
     return true;
 }
 
-// A link to an outsider that has died is left out.
-static qn_entity target_of(const casting *c, const part *held) {
-    bool lasts =
-        qn_is_placeholder(held->target) || qn_store_record(&c->core->store, held->target) != NULL;
-    return lasts ? handle_of(c, held->target) : 0;
-}
-
-static bool reserve(casting *c, const qn_command *command) {
-    qn_store *store = &c->core->store;
-    const qn_template *mould = c->mould;
-    bool reserved = fill_changes(c, command);
-    for (uint32_t i = 0; reserved && i < mould->entity_count; i++) {
-        reserved = qn_change_reserve(c->core, &c->core->calls.scratch, &c->changes[i]);
-    }
-    for (uint32_t i = mould->component_count; reserved && i < mould->part_count; i++) {
-        const part *held = &mould->parts[i];
-        reserved = add_item(c, held) &&
-                   qn_links_cover(store, held->info, c->changes[held->owner].entity) &&
-                   qn_links_cover(store, held->info, target_of(c, held)) &&
-                   qn_links_claim(store, held->info, 1) &&
-                   qn_journal_claim_for(store, held->info, 1);
-    }
-    return reserved;
-}
-
-static void commit(casting *c) {
-    const qn_template *mould = c->mould;
-    const uint32_t link_count = mould->part_count - mould->component_count;
-    const part *parts = mould->parts + mould->component_count;
-    qn_item *items = c->items + c->item_count - link_count;
-    for (uint32_t i = 0; i < mould->entity_count; i++) {
-        qn_change_commit(c->core, &c->changes[i]);
-    }
-    for (uint32_t i = 0; i < link_count; i++) {
-        qn_entity target = target_of(c, &parts[i]);
-        c->links[i] = target == 0 ? 0
-                                  : qn_link_commit(&c->core->store, &items[i],
-                                                   c->changes[parts[i].owner].entity, target);
-    }
-    for (uint32_t i = 0; i < mould->entity_count; i++) {
-        qn_change_announce(c->core, &c->changes[i]);
-    }
-    for (uint32_t i = 0; i < link_count; i++) {
-        if (c->links[i] != 0) {
-            qn_notify_link(c->core, QN_ON_LINK, parts[i].info, c->links[i]);
+static bool list_links(instance *in) {
+    for (uint32_t i = in->group->component_count; i < in->group->value_count; i++) {
+        const held_value *held = &in->group->values[i];
+        qn_entity target = handle_of(in, held->target);
+        // A link to an entity outside the group that has died is left out.
+        bool has_died =
+            !qn_is_placeholder(held->target) && qn_store_record(&in->core->store, target) == NULL;
+        if (target == 0 || has_died) {
+            continue;
         }
-    }
-}
-
-static bool take_handles(casting *c, qn_entity root) {
-    for (; c->handle_count < c->mould->entity_count; c->handle_count++) {
-        qn_entity entity =
-            c->handle_count == 0 && root != 0 ? root : qn_slots_take(&c->core->store);
-        if (entity == 0) {
+        qn_item *item = add_item(in, held);
+        if (item == NULL) {
             return false;
         }
-        c->changes[c->handle_count] = (qn_change){.entity = entity, .spawns = true};
+        in->links[in->link_count++] = (qn_link_change){
+            .data = item, .source = in->changes[held->owner].entity, .target = target};
     }
     return true;
 }
 
-static qn_status cast(qn_core *core, qn_command *command, const qn_template *mould) {
-    const qn_heap *heap = &core->store.heap;
-    size_t most_items = (size_t)mould->part_count + command->item_count;
-    casting c = {
-        .core = core,
-        .mould = mould,
-        .changes =
-            qn_arena_take(heap, &core->calls.scratch, mould->entity_count * sizeof(qn_change), 8),
-        .items = qn_arena_take(heap, &core->calls.scratch, most_items * sizeof(qn_item), 8),
-        .links =
-            qn_arena_take(heap, &core->calls.scratch, mould->part_count * sizeof(uint32_t), 4)};
-    if (c.changes == NULL || c.items == NULL || c.links == NULL) {
+// All get their handles before any value is copied, since a value may refer to any of them.
+static qn_status list_changes(instance *in, const qn_command *command) {
+    uint32_t count = in->group->entity_count;
+    for (uint32_t i = 0; i < count; i++) {
+        // A queued spawn has already told its caller the root's handle.
+        qn_change *change = &in->changes[i];
+        *change = (qn_change){.entity = i == 0 ? command->born : 0, .spawns = true};
+        if (change->entity == 0 && qn_change_take_slot(in->core, change) != QN_OK) {
+            qn_changes_cancel(in->core, in->changes, i);
+            return QN_ERROR_LIMIT;
+        }
+    }
+    if (!list_components(in, command) || !list_links(in)) {
+        qn_changes_cancel(in->core, in->changes, count);
+        return qn_fail_memory(&in->core->root);
+    }
+    return QN_OK;
+}
+
+static qn_status instantiate(qn_core *core, qn_command *command, const qn_template *group) {
+    uint32_t given = command->item_count;
+    uint32_t most_links = group->value_count - group->component_count;
+    instance in = {.core = core,
+                   .group = group,
+                   .changes = qn_scratch_array(core, group->entity_count, sizeof(qn_change)),
+                   .items =
+                       qn_scratch_array(core, (size_t)group->value_count + given, sizeof(qn_item)),
+                   .item_count = given,
+                   .links = qn_scratch_array(core, most_links, sizeof(qn_link_change))};
+    if (in.changes == NULL || in.items == NULL || in.links == NULL) {
         return qn_fail_memory(&core->root);
     }
-    qn_status status =
-        !take_handles(&c, command->born)
-            ? qn_fail(&core->root, QN_ERROR_LIMIT, "the world has no entity slots left")
-        : !reserve(&c, command) ? qn_fail_memory(&core->root)
-                                : QN_OK;
-    uint32_t given = QN_MIN(command->item_count, c.item_count);
     for (uint32_t i = 0; i < given; i++) {
-        command->items[i] = c.items[i];
+        in.items[i] = command->items[i];
     }
+    qn_status status = list_changes(&in, command);
     if (status == QN_OK) {
-        command->item_count = 0;
-        command->born = c.changes[0].entity;
-        commit(&c);
+        qn_transaction transaction = {.arena = &core->calls.scratch,
+                                      .changes = in.changes,
+                                      .change_count = group->entity_count,
+                                      .links = in.links,
+                                      .link_count = in.link_count};
+        status = qn_transaction_run(core, &transaction);
     }
-    qn_items_drop(heap, c.items + given, c.item_count - given, true);
-    for (uint32_t i = c.handle_count; status != QN_OK && i-- > 0;) {
-        qn_change_drop_required(core, &c.changes[i]);
-        if (c.changes[i].entity != command->born) {
-            qn_slots_untake(&core->store, c.changes[i].entity);
+    if (status != QN_OK) {
+        // The caller's values go back to the command, which knows whether they were handed over.
+        // Reserving may have made defaults for some.
+        memcpy(command->items, in.items, given * sizeof *in.items);
+        qn_items_drop(&core->store.heap, in.items + given, in.item_count - given, true);
+        return status;
+    }
+    command->item_count = 0;
+    command->born = in.changes[0].entity;
+    return QN_OK;
+}
+
+static qn_status refresh_all(qn_template *group) {
+    for (uint32_t i = 0; i < group->value_count; i++) {
+        qn_status status = refresh(group, &group->values[i]);
+        if (status != QN_OK) {
+            return status;
         }
     }
-    return status;
+    return QN_OK;
 }
 
-static qn_status run_spawn(qn_core *core, qn_command *command) {
-    qn_template *mould = ((spawn_command *)command)->mould;
+static qn_status run_instance(qn_core *core, qn_command *command) {
+    qn_template *group = ((instance_command *)command)->group;
     qn_status status = QN_OK;
-    for (uint32_t i = 0; !command->dropped && status == QN_OK && i < mould->part_count; i++) {
-        status = refresh(mould, &mould->parts[i]);
+    if (!command->dropped) {
+        status = refresh_all(group);
+        if (status == QN_OK) {
+            status = instantiate(core, command, group);
+        }
     }
-    if (!command->dropped && status == QN_OK) {
-        status = cast(core, command, mould);
-    }
-    qn_template_destroy(mould);
+    // The command was one of its users.
+    qn_template_destroy(group);
     return status;
 }
 
-qn_entity qn_template_spawn(qn_world *world, qn_template *mould, const qn_value *values,
+qn_entity qn_template_spawn(qn_world *world, qn_template *group, const qn_value *values,
                             size_t value_count) {
-    if (world->core_ != mould->world->core_) {
+    if (world->core_ != group->world->core_) {
         qn_fail(world, QN_ERROR_INVALID, "the prefab belongs to another world");
         return 0;
     }
-    spawn_command *c = qn_command_begin(world, sizeof *c, run_spawn);
+    instance_command *c = qn_command_begin(world, sizeof *c, run_instance);
     if (c == NULL) {
         return 0;
     }
@@ -320,7 +324,7 @@ qn_entity qn_template_spawn(qn_world *world, qn_template *mould, const qn_value 
     }
     c->command.item_count = (uint32_t)value_count;
     c->command.always_run = true;
-    c->mould = mould;
-    qn_atomic_increment(&mould->users);
+    c->group = group;
+    qn_atomic_increment(&group->users);
     return qn_command_submit_spawn(world, &c->command);
 }

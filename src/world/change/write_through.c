@@ -4,10 +4,9 @@
 // To make it again it needs the value with all that was written in place afterwards, and the
 // earlier command destroys that. So a survey at the very front of the queue copies it first.
 #include "base/map.h"
+#include "world/command/command.h"
 #include "world/command/loop_queue.h"
 #include "world/observer/observer.h"
-
-#include <assert.h>
 
 typedef struct destination {
     qn_entity entity; // null for a resource

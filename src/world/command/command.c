@@ -1,80 +1,54 @@
 #include "world/command/command.h"
 
 #include "world/command/loop_queue.h"
-#include "world/observer/observer.h"
 
-void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted) {
-    for (size_t i = 0; i < count; i++) {
-        if (items[i].value != NULL) {
-            qn_life_unmake(heap, items[i].info->about.type, items[i].value,
-                           accepted ? QN_BIRTH_INIT : (qn_birth)items[i].birth);
-            items[i].value = NULL;
-        }
+qn_status qn_world_flush(const qn_world *world) {
+    if (world->mode_ != QN_MODE_BEHIND) {
+        return QN_OK;
     }
+    return qn_commands_apply(world->core_, qn_loop_queue_take(world->core_, NULL));
 }
 
-static bool borrow(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
-    const qn_type *type = item->info->about.type;
-    void *value = qn_arena_take(heap, arena, type->size, type->align);
-    if (value == NULL || qn_life_copy(heap, type, value, data, QN_BIRTH_LEND) != QN_OK) {
-        return false;
+qn_status qn_need_direct(const qn_world *world, const char *what) {
+    if (qn_is_at_rest(world)) {
+        qn_world_flush(world);
+        return QN_OK;
     }
-    item->value = value;
-    item->lender = (void *)data;
-    item->birth = QN_BIRTH_LEND;
-    return true;
+    if (world->core_->lifetime.destroyed) {
+        return qn_fail(world, QN_ERROR_STATE, "cannot %s: the world has been destroyed", what);
+    }
+    return qn_fail(world, QN_ERROR_STATE,
+                   "cannot %s while changes are queued, as in a system, an observer or a loop",
+                   what);
 }
 
-bool qn_item_fill_hooked(const qn_world *world, qn_arena *arena, qn_item *item, const void *data) {
-    // What a `copy` hook changes waits for the end of the call whose command is being written.
-    bool at_rest = qn_is_at_rest(world);
-    if (at_rest) {
-        qn_call_begin(world->core_);
+qn_status qn_need_rest(const qn_world *world, const char *what) {
+    const qn_core *core = world->core_;
+    if (qn_is_at_rest(world) && core->schedule.steps == 0 && core->calls.drains == 0) {
+        qn_world_flush(world);
+        return QN_OK;
     }
-    bool unique = (item->info->about.type->traits & QN_TRAIT_UNIQUE) != 0;
-    const qn_heap *heap = qn_heap_of(world);
-    bool filled = unique ? borrow(heap, arena, item, data) : qn_item_fill(heap, arena, item, data);
-    if (at_rest) {
-        qn_call_cancel(world->core_);
-    }
-    return filled;
+    return qn_fail(world, QN_ERROR_STATE, "cannot %s during a step, or while changes are queued",
+                   what);
 }
 
-void qn_item_report(const qn_world *world, const qn_item *item) {
-    bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
-    qn_fail(world, QN_ERROR_MEMORY, "cannot copy a value of %s: out of memory%s", item->info->name,
-            hooked ? ", or its copy hook failed" : "");
-}
-
-qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *values,
-                       size_t count) {
-    qn_item *items =
-        count > UINT32_MAX / sizeof *items
-            ? NULL
-            : qn_arena_take(qn_heap_of(world), arena, count * sizeof *items, sizeof(void *));
-    if (items == NULL) {
-        qn_report_memory(world);
+qn_queue *qn_queue_of(qn_world *world) {
+    if (world->core_->lifetime.destroyed) {
+        qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
         return NULL;
     }
-    for (size_t i = 0; i < count; i++) {
-        items[i] = (qn_item){.info = qn_need_settable(world, values[i].component, values[i].size)};
-        if (items[i].info == NULL) {
-            return NULL;
-        }
-        for (size_t j = 0; j < i; j++) {
-            if (items[j].info == items[i].info) {
-                qn_fail(world, QN_ERROR_CONFLICT, "%s is given twice", items[i].info->name);
-                return NULL;
-            }
-        }
+    if (world->mode_ != QN_MODE_SYSTEM && world->core_->root.mode_ == QN_MODE_LOCKED) {
+        qn_fail(world, QN_ERROR_STATE,
+                "a system that is not exclusive must change the world through its iterator's");
+        return NULL;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (!qn_item_give(world, arena, &items[i], values[i].data)) {
-            qn_items_drop(qn_heap_of(world), items, i, false);
-            return NULL;
-        }
+    // A loop may outlast the qn_defer_begin whose queue it shared.
+    qn_core *core = world->core_;
+    if (world->queue_ == NULL || world->queue_ == &core->calls.loops.queue ||
+        (world->queue_ == &core->calls.queue && core->calls.depth == 0)) {
+        qn_loop_queue_join(world);
     }
-    return items;
+    return world->queue_;
 }
 
 bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count) {
@@ -93,15 +67,6 @@ bool qn_command_keep(qn_world *world, const qn_entity **entities, size_t count) 
     }
     *entities = memcpy(copy, *entities, count * sizeof *copy);
     return true;
-}
-
-bool qn_is_unborn(const qn_store *store, qn_entity entity) {
-    uint32_t slot = qn_entity_slot(entity);
-    if (slot >= store->index.record_count) {
-        return slot < store->slots.next && qn_entity_generation(entity) == 1;
-    }
-    const qn_record_ *record = &store->index.records[slot];
-    return record->table == QN_TABLE_DEAD && record->generation == qn_entity_generation(entity);
 }
 
 qn_entity qn_take_handle(qn_world *world) {
@@ -145,7 +110,7 @@ void qn_command_drop(qn_core *core, qn_command *command) {
 }
 
 static qn_status run(qn_core *core, qn_command *command) {
-    qn_store_begin_claims(&core->store);
+    assert(core->root.mode_ == QN_MODE_QUEUED);
     qn_status status = command->run(core, command);
     finish(core, command);
     return status;
@@ -178,15 +143,6 @@ static qn_status begin_and_run(qn_core *core, qn_command *command) {
     return status == QN_OK ? run(core, command) : status;
 }
 
-bool qn_items_hand_over(const qn_item *items, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if ((items[i].info->about.type->traits & QN_TRAIT_UNIQUE) != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 qn_status qn_command_run_now(qn_core *core, qn_command *command) {
     uint32_t item_count = command->item_count;
     qn_status status = begin_and_run(core, command);
@@ -204,7 +160,8 @@ qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {
     qn_core *core = world->core_;
     if (qn_is_at_rest(world)) {
         // The reactions reuse the memory that the command lies in.
-        qn_entity entity = begin_and_run(core, command) == QN_OK ? command->born : 0;
+        qn_status status = begin_and_run(core, command);
+        qn_entity entity = status == QN_OK ? command->born : 0;
         qn_call_end(core, QN_OK);
         return entity;
     }
@@ -256,12 +213,15 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
             qn_arena_reset(&core->calls.scratch);
             status = qn_first_failure(status, run(core, command));
         }
-        status = QN_UNLIKELY(core->reactions.runaway) ? qn_first_failure(status, QN_ERROR_CYCLE)
-                                                      : status;
+        if (QN_UNLIKELY(core->reactions.runaway)) {
+            status = qn_first_failure(status, QN_ERROR_CYCLE);
+        }
+        // Depth first: what a command set off runs before the next one, as after a direct call.
         commands = take_reactions(&core->calls.queue, commands);
     }
     core->calls.queue.depth = outer_depth;
     if (--core->calls.drains == 0) {
+        // Until now an outer queue may have had commands in this memory.
         core->reactions.runaway = false;
         core->reactions.ran_away = false;
         core->reactions.deep_count = 0;

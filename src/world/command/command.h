@@ -3,107 +3,14 @@
 #ifndef QUOIN_WORLD_COMMAND_COMMAND_H
 #define QUOIN_WORLD_COMMAND_COMMAND_H
 
-#include "type/life.h"
-#include "world/core/core.h"
+#include "world/command/command_kinds.h"
+#include "world/observer/observer_list.h"
 
-// A value on its way into the world.
-typedef struct qn_item {
-    qn_info *info;
-    void *value;  // a copy that the item owns; null for the defaults, and once it has been stored
-    void *lender; // the caller's value, which cannot be copied, for as long as the call may fail
-    uint8_t birth;
-    bool if_absent; // a value that is there already stays
-    bool placed;    // it was written ahead of its turn, and only its set event is left to raise
-    bool added;     // these two are worked out when the change is reserved
-    bool skipped;
-} qn_item;
+// Refuses to do `what` unless `world` makes changes at once, and applies what loops have left.
+qn_status qn_need_direct(const qn_world *world, const char *what);
 
-// Gives an item a copy of `data`, or a default value if that is null.
-QN_INLINE bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item, const void *data) {
-    const qn_type *type = item->info->about.type;
-    void *value = qn_arena_take(heap, arena, type->size, type->align);
-    if (value == NULL || qn_life_make(heap, type, value, data) != QN_OK) {
-        return false;
-    }
-    item->value = value;
-    item->birth = data != NULL ? QN_BIRTH_COPY : QN_BIRTH_INIT;
-    return true;
-}
-
-QN_COLD void qn_item_report(const qn_world *world, const qn_item *item);
-
-bool qn_item_fill_hooked(const qn_world *world, qn_arena *arena, qn_item *item, const void *data);
-
-// Copies `data`, unless it is null, or reports why not. A value that cannot be copied is left as it
-// is until qn_item_accept, so a call that fails takes nothing from its caller.
-QN_INLINE bool qn_item_give(const qn_world *world, qn_arena *arena, qn_item *item,
-                            const void *data) {
-    if (data == NULL) {
-        return true;
-    }
-    bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
-    if (QN_LIKELY(!hooked ? qn_item_fill(qn_heap_of(world), arena, item, data)
-                          : qn_item_fill_hooked(world, arena, item, data))) {
-        return true;
-    }
-    qn_item_report(world, item);
-    return false;
-}
-
-// Due before the call that gave the item returns with success.
-QN_INLINE void qn_item_accept(qn_item *item) {
-    if (QN_UNLIKELY(item->lender != NULL)) {
-        qn_life_take_over(item->info->about.type, item->value, item->lender);
-        item->lender = NULL;
-    }
-}
-
-// Gives an item that stands for the defaults a value, if making that can fail.
-QN_INLINE bool qn_item_ready(const qn_heap *heap, qn_arena *arena, qn_item *item) {
-    return item->value != NULL || (item->info->flags & QN_FLAG_OWNS) == 0 ||
-           qn_item_fill(heap, arena, item, NULL);
-}
-
-// Moves a ready item's value into uninitialised memory.
-QN_INLINE void qn_item_store(qn_item *item, void *place) {
-    const qn_type *type = item->info->about.type;
-    qn_item_accept(item);
-    qn_life_move(type, place, item->value != NULL ? item->value : (void *)type->defaults);
-    item->value = NULL;
-}
-
-// Frees what the items still hold. Unless `accepted`, their caller keeps what it was handing over.
-void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted);
-
-// Whether any is of a type whose values are handed over, since they cannot be copied.
-bool qn_items_hand_over(const qn_item *items, size_t count);
-
-// Checks and copies components' values. On failure it reports why and leaves nothing to drop.
-qn_item *qn_items_make(const qn_world *world, qn_arena *arena, const qn_value *values,
-                       size_t count);
-
-// A command that has one value.
-typedef struct qn_item_command {
-    qn_command command;
-    qn_item item;
-} qn_item_command;
-
-typedef struct qn_list_command {
-    qn_command command;
-    const qn_entity *entities;
-    size_t count;
-} qn_list_command;
-
-typedef struct qn_modify_command {
-    qn_command command;
-    qn_info **removed;
-    uint32_t removed_count;
-} qn_modify_command;
-
-typedef struct qn_link_command {
-    qn_item_command with_item;
-    qn_entity target;
-} qn_link_command;
+// The same, and also during a step and while a queue is being applied.
+qn_status qn_need_rest(const qn_world *world, const char *what);
 
 // The queue that a world's changes go to, or null after reporting why there is none.
 qn_queue *qn_queue_of(qn_world *world);
@@ -133,9 +40,6 @@ QN_INLINE void *qn_command_begin(qn_world *world, size_t size,
     command->run = run;
     return command;
 }
-
-// Whether a handle has been given to a queued spawn, and may yet come to life.
-bool qn_is_unborn(const qn_store *store, qn_entity entity);
 
 // Refuses an entity that a call cannot use. A queued call checks its entities when it is applied.
 QN_INLINE bool qn_need_usable(const qn_world *world, qn_entity entity) {
@@ -192,7 +96,11 @@ QN_INLINE qn_status qn_command_submit(qn_world *world, qn_command *command) {
     qn_queue *queue = world->queue_;
     command->was_queued = true;
     command->depth = queue->depth;
-    *(queue->last == NULL ? &queue->first : &queue->last->next) = command;
+    if (queue->last == NULL) {
+        queue->first = command;
+    } else {
+        queue->last->next = command;
+    }
     queue->last = command;
     return QN_OK;
 }
@@ -209,23 +117,9 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands);
 // Applies the root's queue.
 qn_status qn_reactions_apply(qn_core *core);
 
-// Between these two the root queues, so observers cannot disturb the change that raised them.
-QN_INLINE void qn_call_begin(qn_core *core) {
-    core->calls.depth++;
-    core->root.mode_ = QN_MODE_QUEUED;
-}
-
-// Ends an outermost call that has changed and queued nothing.
-QN_INLINE void qn_call_cancel(qn_core *core) {
-    core->calls.depth--;
-    core->root.mode_ = core->calls.rest_mode;
-}
-
-// Carries out the changes to observers that are waiting, unless an event is being delivered.
-void qn_observers_tidy(qn_core *core);
-
-// Returns `status`, or else the first failure of what was queued.
+// Ends what qn_call_begin began. Returns `status`, or else the first failure of what was queued.
 QN_INLINE qn_status qn_call_end(qn_core *core, qn_status status) {
+    assert(core->calls.depth > 0);
     if (QN_UNLIKELY(core->observers.changed != NULL)) {
         qn_observers_tidy(core);
     }
@@ -233,14 +127,11 @@ QN_INLINE qn_status qn_call_end(qn_core *core, qn_status status) {
         return status;
     }
     core->root.mode_ = core->calls.rest_mode;
-    qn_status reactions =
-        QN_UNLIKELY(core->calls.queue.first != NULL) ? qn_reactions_apply(core) : QN_OK;
+    if (QN_UNLIKELY(core->calls.queue.first != NULL)) {
+        status = qn_first_failure(status, qn_reactions_apply(core));
+    }
     qn_stress(&core->store);
-    return status != QN_OK ? status : reactions;
-}
-
-QN_INLINE qn_status qn_first_failure(qn_status first, qn_status second) {
-    return first != QN_OK ? first : second;
+    return status;
 }
 
 #endif

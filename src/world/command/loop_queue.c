@@ -1,10 +1,7 @@
 #include "world/command/loop_queue.h"
 
 #include "storage/tracking/watch.h"
-#include "world/command/queue.h"
-#include "world/relation/link.h"
-
-#include <assert.h>
+#include "world/transaction/link_change.h"
 
 // A queued command's set or removal of one entity's component, or of its links in one relation.
 typedef struct queued_write {
@@ -75,26 +72,6 @@ qn_command *qn_loop_queue_take(qn_core *core, qn_command *rest) {
     free_index(core);
     set_rest_mode(core, QN_MODE_DIRECT);
     return commands;
-}
-
-qn_status qn_world_flush(const qn_world *world) {
-    if (world->mode_ != QN_MODE_BEHIND) {
-        return QN_OK;
-    }
-    return qn_commands_apply(world->core_, qn_loop_queue_take(world->core_, NULL));
-}
-
-qn_status qn_loop_end(const qn_world *world) {
-    // If the root has begun to queue since the loop began, its own changes will apply these first.
-    const qn_core *core = world->core_;
-    return world->round_ == core->calls.loops.round ? qn_world_flush(&core->root) : QN_OK;
-}
-
-void qn_loop_queue_free(qn_core *core) {
-    free_index(core);
-    qn_queue_free(core, &core->calls.loops.queue);
-    core->calls.loops.queue = (qn_queue){0};
-    core->calls.rest_mode = QN_MODE_DIRECT;
 }
 
 static uint64_t key_of(qn_entity entity, const qn_info *info) {

@@ -10,13 +10,10 @@
 #ifndef QUOIN_WORLD_COMMAND_LOOP_QUEUE_H
 #define QUOIN_WORLD_COMMAND_LOOP_QUEUE_H
 
-#include "world/command/command.h"
+#include "world/command/command_kinds.h"
 
 // Makes it the queue of a loop's world, which is about to add a command.
 void qn_loop_queue_join(qn_world *world);
-
-// Applies it, if this loop has added to what it holds.
-qn_status qn_loop_end(const qn_world *world);
 
 // Empties it, and returns its commands with `rest` after them.
 qn_command *qn_loop_queue_take(qn_core *core, qn_command *rest);
@@ -33,8 +30,5 @@ QN_INLINE bool qn_ready_to_write(const qn_world *world, qn_entity entity, const 
     return QN_LIKELY(world->core_->calls.rest_mode == QN_MODE_DIRECT) ||
            qn_loop_queue_place(world, entity, info);
 }
-
-// Drops what it holds.
-void qn_loop_queue_free(qn_core *core);
 
 #endif

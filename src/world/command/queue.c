@@ -1,26 +1,5 @@
 #include "world/command/queue.h"
 
-#include "world/command/loop_queue.h"
-
-qn_queue *qn_queue_of(qn_world *world) {
-    if (world->core_->lifetime.destroyed) {
-        qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
-        return NULL;
-    }
-    if (world->mode_ != QN_MODE_SYSTEM && world->core_->root.mode_ == QN_MODE_LOCKED) {
-        qn_fail(world, QN_ERROR_STATE,
-                "a system that is not exclusive must change the world through its iterator's");
-        return NULL;
-    }
-    // A loop may outlast the qn_defer_begin whose queue it shared.
-    qn_core *core = world->core_;
-    if (world->queue_ == NULL || world->queue_ == &core->calls.loops.queue ||
-        (world->queue_ == &core->calls.queue && core->calls.depth == 0)) {
-        qn_loop_queue_join(world);
-    }
-    return world->queue_;
-}
-
 qn_status qn_queue_apply(qn_core *core, qn_queue *queue) {
     qn_command *commands = queue->first;
     queue->first = NULL;
@@ -37,6 +16,19 @@ void qn_queue_free(qn_core *core, qn_queue *queue) {
         qn_command_drop(core, command);
     }
     qn_arena_free(&core->store.heap, &queue->arena);
+}
+
+qn_status qn_loop_end(const qn_world *world) {
+    // If the root has begun to queue since the loop began, its own changes will apply these first.
+    const qn_core *core = world->core_;
+    return world->round_ == core->calls.loops.round ? qn_world_flush(&core->root) : QN_OK;
+}
+
+void qn_loop_queue_free(qn_core *core) {
+    qn_queue *queue = &core->calls.loops.queue;
+    qn_queue left = {.arena = queue->arena, .first = qn_loop_queue_take(core, NULL)};
+    *queue = (qn_queue){0};
+    qn_queue_free(core, &left);
 }
 
 bool qn_is_deferred(const qn_world *world) {

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "type/build.h"
 #include "type/shape.h"
-#include "world/change/enable.h"
 #include "world/core/checkpoint_hooks.h"
 
 qn_component qn_component_id(const char *name, size_t length) {
@@ -84,6 +83,28 @@ static qn_status check_name(const qn_world *world, const char *name) {
     return QN_OK;
 }
 
+// The name of the first option that `is` has and `had` lacks, or null.
+static const char *first_new_option(qn_component_options is, qn_component_options had) {
+    const struct {
+        const char *name;
+        bool is_new;
+    } options[] = {
+        {"relation", is.relation && !had.relation},
+        {"transient", is.transient && !had.transient},
+        {"sparse", is.sparse && !had.sparse},
+        {"hides", is.hides && !had.hides},
+        {"many", is.many && !had.many},
+        {"owned", is.owned && !had.owned},
+        {"acyclic", is.acyclic && !had.acyclic},
+    };
+    for (size_t i = 0; i < QN_COUNT_OF(options); i++) {
+        if (options[i].is_new) {
+            return options[i].name;
+        }
+    }
+    return NULL;
+}
+
 static qn_status check_options(const qn_world *world, const char *name, qn_component_options is,
                                const qn_info *existing) {
     if (!is.relation && (is.many || is.owned || is.acyclic)) {
@@ -94,18 +115,12 @@ static qn_status check_options(const qn_world *world, const char *name, qn_compo
         return qn_fail(world, QN_ERROR_INVALID, "%s: a relation cannot be `sparse` or `hides`",
                        name);
     }
-    qn_component_options had = existing == NULL ? is : existing->about.is;
-    const char *lacked = is.relation > had.relation     ? "relation"
-                         : is.transient > had.transient ? "transient"
-                         : is.sparse > had.sparse       ? "sparse"
-                         : is.hides > had.hides         ? "hides"
-                         : is.many > had.many           ? "many"
-                         : is.owned > had.owned         ? "owned"
-                         : is.acyclic > had.acyclic     ? "acyclic"
-                                                        : NULL;
-    return lacked == NULL ? QN_OK
-                          : qn_fail(world, QN_ERROR_CONFLICT,
-                                    "%s is already registered, and without `%s`", name, lacked);
+    const char *lacked = existing != NULL ? first_new_option(is, existing->about.is) : NULL;
+    if (lacked != NULL) {
+        return qn_fail(world, QN_ERROR_CONFLICT, "%s is already registered, and without `%s`", name,
+                       lacked);
+    }
+    return QN_OK;
 }
 
 static void add_required(qn_registration *r, qn_component component, uint64_t own_id) {
@@ -173,8 +188,8 @@ static void install_required(qn_store *store, qn_info *info, const qn_registrati
     }
 }
 
-static qn_status make_room_for_required(qn_world *world, const qn_component_desc *desc,
-                                        qn_registration *r) {
+static qn_status reserve_required(qn_world *world, const qn_component_desc *desc,
+                                  qn_registration *r) {
     size_t most = 0;
     const qn_info *infos[QN_MAX_REQUIRED] = {0};
     for (size_t i = 0; i < QN_MAX_REQUIRED; i++) {
@@ -226,7 +241,7 @@ qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, q
     if (check_name(world, name) != QN_OK ||
         (desc->was != NULL && check_name(world, desc->was) != QN_OK) ||
         check_options(world, name, r->is, r->existing) != QN_OK ||
-        make_room_for_required(world, desc, r) != QN_OK) {
+        reserve_required(world, desc, r) != QN_OK) {
         return qn_failure(world);
     }
     r->type = qn_world_build_type(world, desc->type, desc);
@@ -270,79 +285,4 @@ void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r)
     }
     qn_registration_drop(world, &old);
     qn_store_refresh_info(store, info);
-}
-
-static qn_status refuse_layout(const qn_world *world, const qn_type *had, const qn_type *given) {
-    char had_text[400];
-    char given_text[400];
-    qn_type_format(had, had_text, sizeof had_text);
-    qn_type_format(given, given_text, sizeof given_text);
-    return qn_fail(world, QN_ERROR_CONFLICT,
-                   "%s is already registered with another layout: %s of %zu bytes, not %s of %zu",
-                   had->name, had_text, had->size, given_text, given->size);
-}
-
-// Makes the type of a repeated registration keep what the descriptor does not mention.
-static qn_status carry_over(qn_world *world, const qn_component_desc *desc, qn_registration *r) {
-    const qn_type *had = r->existing->about.type;
-    if (!qn_type_same_layout(had, r->type)) {
-        return refuse_layout(world, had, r->type);
-    }
-    qn_type description = *had;
-    for (size_t i = 0; i < desc->type->count; i++) {
-        if (qn_field_has_options(&desc->type->fields[i])) {
-            description = *r->type;
-        }
-    }
-    description.hooks = qn_hooks_any(&r->type->hooks) ? r->type->hooks : had->hooks;
-    const qn_type *type = qn_world_build_type(world, &description, desc);
-    if (type == NULL) {
-        return qn_failure(world);
-    }
-    qn_type_free(qn_heap_of(world), r->type);
-    r->type = type;
-    if (qn_type_same_options(had, type)) {
-        qn_type_free(qn_heap_of(world), type);
-        r->type = had;
-    }
-    return QN_OK;
-}
-
-// The component that a registration is for, or null after reporting why there can be none.
-static qn_info *find_or_add(qn_world *world, const qn_component_desc *desc, qn_registration *r) {
-    if (qn_enable_prepare(world, r->type->name) != QN_OK) {
-        return NULL;
-    }
-    if (r->existing != NULL) {
-        return carry_over(world, desc, r) == QN_OK ? r->existing : NULL;
-    }
-    qn_info *info = qn_store_add_info(qn_store_of(world), r->type, r->is);
-    if (info == NULL) {
-        qn_report_memory(world);
-    }
-    return info;
-}
-
-qn_component qn_component_register(qn_world *world, const qn_component_desc *desc) {
-    qn_registration r;
-    qn_registration_make(world, desc, &r);
-    if (r.type == NULL) {
-        return (qn_component){0};
-    }
-    qn_info *info = find_or_add(world, desc, &r);
-    if (info == NULL) {
-        qn_registration_drop(world, &r);
-        return (qn_component){0};
-    }
-    qn_registration_install(world, info, &r);
-    return info->about.component;
-}
-
-qn_status qn_component_register_types(qn_world *world, const qn_type *const *types, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (qn_component_register(world, &(qn_component_desc){.type = types[i]}).id == 0) {
-            return qn_failure(world);
-        }
-    }
-    return QN_OK;
 }

@@ -35,12 +35,12 @@ static void free_parked(const qn_heap *heap, qn_migration *m, const qn_type *typ
 
 static bool is_waived(const conversion *c, qn_cell cell) {
     const qn_info *info = c->migration->info;
-    qn_unfit_value misfit = {info->about.component, qn_cell_owner(c->world, cell),
-                             info->links != NULL ? qn_link_at(info->links, cell.row)->target : 0,
-                             c->migration->old_type, qn_column_at(cell.column, cell.row)};
+    qn_unfit_value unfit = {info->about.component, qn_cell_owner(c->world, cell),
+                            info->links != NULL ? qn_link_at(info->links, cell.row)->target : 0,
+                            c->migration->old_type, qn_column_at(cell.column, cell.row)};
     return c->waiver.covers != NULL &&
-           ((misfit.type->traits | c->new_info.about.type->traits) & QN_TRAIT_HOOKS) == 0 &&
-           c->waiver.covers(&misfit, c->waiver.context);
+           ((unfit.type->traits | c->new_info.about.type->traits) & QN_TRAIT_HOOKS) == 0 &&
+           c->waiver.covers(&unfit, c->waiver.context);
 }
 
 static bool convert_cell(const conversion *c, qn_cell cell, void *to) {

@@ -3,7 +3,7 @@
 #define QUOIN_WORLD_COMPONENT_MIGRATE_H
 
 #include "world/component/component.h"
-#include "world/edit/edit.h"
+#include "world/component/waiver.h"
 
 // A column's values in the layout that it does not have at the moment.
 typedef struct qn_parked_column {

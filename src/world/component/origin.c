@@ -1,6 +1,6 @@
 #include "world/component/origin.h"
 
-#include "world/edit/edit_state.h"
+#include "world/core/core.h"
 
 // Null unless the component is registered with this layout.
 static const qn_info *origin_info(const qn_world *world) {
@@ -81,40 +81,4 @@ void qn_receipt_note(qn_world *world) {
 
 uint64_t qn_setback_count(const qn_world *world) {
     return world->core_->store.origins.setbacks;
-}
-
-qn_status qn_edit_origin(qn_edit *edit, qn_origin origin) {
-    const qn_world *world = &edit->core->root;
-    if (edit->origins.count == 0 &&
-        qn_need_component(world, QN_ID(QuoinOrigin), sizeof(qn_origin)) == NULL) {
-        return qn_failure(world);
-    }
-    return qn_push(qn_heap_of(world), &edit->origins, origin) ? QN_OK : qn_fail_memory(world);
-}
-
-bool qn_edit_reserve_origins(qn_edit *edit) {
-    const qn_info *info = origin_info(&edit->core->root);
-    for (uint32_t i = 0; i < edit->origins.count; i++) {
-        if (!qn_sparse_claim(&edit->core->store, info->sparse, edit->origins.items[i].entity)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void qn_edit_commit_origins(qn_edit *edit) {
-    const qn_info *info = origin_info(&edit->core->root);
-    uint32_t tick = edit->core->store.tick;
-    for (uint32_t i = 0; i < edit->origins.count; i++) {
-        qn_origin origin = edit->origins.items[i];
-        qn_column *column = &info->sparse->column;
-        uint32_t row = qn_sparse_row(info->sparse, origin.entity);
-        if (row == QN_NO_INDEX) {
-            row = qn_sparse_append_(&info->sparse->set, origin.entity);
-            qn_column_mark_added(column, row, tick);
-        } else {
-            qn_column_mark(column, row, tick);
-        }
-        memcpy(qn_column_at(column, row), &origin, sizeof origin);
-    }
 }

@@ -8,7 +8,8 @@
 #ifndef QUOIN_WORLD_COMPONENT_ORIGIN_H
 #define QUOIN_WORLD_COMPONENT_ORIGIN_H
 
-#include "world/edit/edit.h"
+#include <quoin/component.h>
+#include <quoin/declare.h>
 
 // `entity` is the copy's own handle: a merge gives new ones, so what it adds are no copies.
 // `receiver` is zero once the entity has ceased to be one. The rest is the receiver's to define.
@@ -24,9 +25,6 @@ typedef enum qn_receiver_kind {
 // A number for a new receiver, which no entity of the world names. Zero on failure. Its lowest bit
 // is the kind, so that neither kind reads the other's origins in a snapshot from another world.
 QN_API uint32_t qn_receiver_add(qn_world *world, qn_receiver_kind kind);
-
-// Gives `origin.entity` its origin. That is a live entity which stays, or one from qn_edit_spawn.
-QN_API qn_status qn_edit_origin(qn_edit *edit, qn_origin origin);
 
 // The origin of a live copy of this receiver's, until the world next changes; otherwise null.
 QN_API const qn_origin *qn_origin_of(const qn_world *world, uint32_t receiver, qn_entity entity);

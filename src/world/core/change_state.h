@@ -8,7 +8,6 @@
 typedef struct qn_gathering {
     QN_VECTOR(qn_entity) entities;
     QN_VECTOR(qn_entity) stack;
-    QN_VECTOR(qn_entity) doomed; // the sources that a splice drops and despawns
 } qn_gathering;
 
 // See world/change/enable.h.

@@ -27,6 +27,8 @@
 
 #include <quoin/quoin.h>
 
+#include <assert.h>
+
 // Each member has one owner, which alone changes it.
 typedef struct qn_core {
     qn_store store;
@@ -74,6 +76,29 @@ QN_INLINE bool qn_is_at_rest(const qn_world *world) {
     return world->mode_ <= QN_MODE_BEHIND;
 }
 
+// Until qn_call_end the root queues, so observers cannot disturb the change that raised them.
+QN_INLINE void qn_call_begin(qn_core *core) {
+    core->calls.depth++;
+    core->root.mode_ = QN_MODE_QUEUED;
+}
+
+// Ends an outermost call that has changed and queued nothing.
+QN_INLINE void qn_call_cancel(qn_core *core) {
+    assert(core->calls.depth > 0);
+    core->calls.depth--;
+    core->root.mode_ = core->calls.rest_mode;
+}
+
+// Whether a handle has been given to a queued spawn, and may yet come to life.
+QN_INLINE bool qn_is_unborn(const qn_store *store, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    if (slot >= store->index.record_count) {
+        return slot < store->slots.next && qn_entity_generation(entity) == 1;
+    }
+    const qn_record_ *record = &store->index.records[slot];
+    return record->table == QN_TABLE_DEAD && record->generation == qn_entity_generation(entity);
+}
+
 // What a write through this world is stamped with. A loop over a query with change terms has a tick
 // of its own, so as not to see its own writes, until another reader starts who would miss them.
 QN_INLINE uint32_t qn_write_tick(const qn_world *world) {
@@ -107,6 +132,10 @@ QN_INLINE qn_status qn_fail_memory(const qn_world *world) {
 QN_INLINE qn_status qn_failure(const qn_world *world) {
     qn_status status = world->mode_ == QN_MODE_LOCKED ? QN_ERROR_STATE : qn_error_of(world)->status;
     return status == QN_OK ? QN_ERROR_INVALID : status;
+}
+
+QN_INLINE qn_status qn_first_failure(qn_status first, qn_status second) {
+    return first != QN_OK ? first : second;
 }
 
 // For a call that is given no size.
@@ -155,12 +184,6 @@ QN_INLINE qn_record_ *qn_need_alive(const qn_world *world, qn_entity entity) {
 
 // Refuses to do `what` while systems other than exclusive ones run.
 qn_status qn_need_stepping_thread(const qn_world *world, const char *what);
-
-// Refuses to do `what` unless `world` makes changes at once, and applies what loops have left.
-qn_status qn_need_direct(const qn_world *world, const char *what);
-
-// The same, and also during a step and while a queue is being applied.
-qn_status qn_need_rest(const qn_world *world, const char *what);
 
 QN_INLINE void qn_check_access(const qn_world *world, qn_entity entity, const qn_info *info,
                                bool writes) {

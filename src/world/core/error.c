@@ -138,29 +138,6 @@ qn_status qn_need_stepping_thread(const qn_world *world, const char *what) {
     return qn_fail(world, QN_ERROR_STATE, "cannot %s in a system that is not exclusive", what);
 }
 
-qn_status qn_need_direct(const qn_world *world, const char *what) {
-    if (qn_is_at_rest(world)) {
-        qn_world_flush(world);
-        return QN_OK;
-    }
-    if (world->core_->lifetime.destroyed) {
-        return qn_fail(world, QN_ERROR_STATE, "cannot %s: the world has been destroyed", what);
-    }
-    return qn_fail(world, QN_ERROR_STATE,
-                   "cannot %s while changes are queued, as in a system, an observer or a loop",
-                   what);
-}
-
-qn_status qn_need_rest(const qn_world *world, const char *what) {
-    const qn_core *core = world->core_;
-    if (qn_is_at_rest(world) && core->schedule.steps == 0 && core->calls.drains == 0) {
-        qn_world_flush(world);
-        return QN_OK;
-    }
-    return qn_fail(world, QN_ERROR_STATE, "cannot %s during a step, or while changes are queued",
-                   what);
-}
-
 qn_mention qn_mention_of(const qn_world *world, qn_entity entity) {
     qn_mention mention;
     qn_writer writer = qn_writer_make(mention.text, sizeof mention.text);

@@ -1,11 +1,8 @@
-#include "type/shape.h"
-#include "world/edit/edit_state.h"
-#include "world/edit/restore.h"
-#include "world/transaction/despawn.h"
+#include "world/edit/edit.h"
 
-qn_edit qn_edit_open(qn_core *core) {
-    return (qn_edit){.core = core};
-}
+#include "type/shape.h"
+#include "world/command/command.h"
+#include "world/edit/link_trial.h"
 
 qn_edit *qn_edit_begin(qn_world *world) {
     if (qn_need_direct(world, "begin an edit") != QN_OK) {
@@ -51,6 +48,25 @@ static qn_status check_migration(const qn_edit *edit, const qn_info *info) {
     return qn_migration_check(&edit->core->root);
 }
 
+// On success the component has taken over the type.
+static qn_status begin_migration(qn_edit *edit, qn_info *info, const qn_type *type,
+                                 qn_waiver waiver) {
+    qn_world *world = &edit->core->root;
+    qn_status status = check_migration(edit, info);
+    if (status != QN_OK) {
+        return status;
+    }
+    if (!qn_reserve(qn_heap_of(world), &edit->migrations, edit->migrations.count + 1)) {
+        return qn_fail_memory(world);
+    }
+    status = qn_migration_begin(world, info, type, waiver,
+                                &edit->migrations.items[edit->migrations.count]);
+    if (status == QN_OK) {
+        edit->migrations.count++;
+    }
+    return status;
+}
+
 qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver, bool *changed) {
     qn_world *world = &edit->core->root;
     qn_info *info = qn_need_registered(world, qn_component_id(type->name, strlen(type->name)));
@@ -60,47 +76,30 @@ qn_status qn_edit_migrate(qn_edit *edit, const qn_type *type, qn_waiver waiver, 
     }
     *changed = !qn_type_same_layout(info->about.type, built) ||
                !qn_type_same_options(info->about.type, built);
-    qn_status status = *changed ? check_migration(edit, info) : QN_OK;
-    if (*changed && status == QN_OK) {
-        status = qn_reserve(qn_heap_of(world), &edit->migrations, edit->migrations.count + 1)
-                     ? qn_migration_begin(world, info, built, waiver,
-                                          &edit->migrations.items[edit->migrations.count])
-                     : qn_fail_memory(world);
+    if (!*changed) {
+        qn_type_destroy(world, built);
+        return QN_OK;
     }
-    if (*changed && status == QN_OK) {
-        edit->migrations.count++;
-    } else {
+    qn_status status = begin_migration(edit, info, built, waiver);
+    if (status != QN_OK) {
         qn_type_destroy(world, built);
     }
     return status;
 }
 
-// New entities mostly take slots in a row. Those that do are found by position, and stay out of the
-// map, where each would cost a cache miss.
-static uint32_t position_in_row(const qn_edit *edit, qn_entity entity) {
-    return qn_entity_slot(entity) - qn_entity_slot(edit->changes.items[0].change.entity);
-}
-
-qn_edit_change *qn_edit_find(const qn_edit *edit, qn_entity entity) {
-    uint32_t index = edit->changes.count > 0 ? position_in_row(edit, entity) : QN_NO_INDEX;
-    if (index >= edit->changes.count || edit->changes.items[index].change.entity != entity) {
-        index = qn_map_get(&edit->by_slot, qn_entity_slot(entity));
-    }
-    bool found = index != QN_NO_INDEX && edit->changes.items[index].change.entity == entity;
-    return found ? &edit->changes.items[index] : NULL;
-}
-
-static qn_edit_change *add_change(qn_edit *edit, qn_change change) {
+// Null after reporting that memory ran out.
+static qn_change *add_change(qn_edit *edit, qn_change change) {
     const qn_heap *heap = &edit->core->store.heap;
+    uint32_t index = edit->changes.count;
     if (!qn_map_reserve(heap, &edit->by_slot, (size_t)edit->by_slot.count + 1) ||
-        !qn_push(heap, &edit->changes, (qn_edit_change){.change = change})) {
+        !qn_push(heap, &edit->changes, change)) {
         qn_report_memory(&edit->core->root);
         return NULL;
     }
-    if (position_in_row(edit, change.entity) != edit->changes.count - 1) {
-        qn_map_put(&edit->by_slot, qn_entity_slot(change.entity), edit->changes.count - 1);
+    if (qn_edit_position_in_row(edit, change.entity) != index) {
+        qn_map_put(&edit->by_slot, qn_entity_slot(change.entity), index);
     }
-    return &edit->changes.items[edit->changes.count - 1];
+    return &edit->changes.items[index];
 }
 
 bool qn_edit_spawn_as(qn_edit *edit, qn_entity entity) {
@@ -108,41 +107,41 @@ bool qn_edit_spawn_as(qn_edit *edit, qn_entity entity) {
 }
 
 qn_entity qn_edit_spawn(qn_edit *edit) {
-    qn_entity entity = qn_slots_take(&edit->core->store);
-    if (entity == 0) {
-        qn_fail(&edit->core->root, QN_ERROR_LIMIT, "the world has no entity slots left");
+    qn_change change = {.spawns = true};
+    if (qn_change_take_slot(edit->core, &change) != QN_OK) {
         return 0;
     }
-    if (!qn_edit_spawn_as(edit, entity)) {
-        qn_slots_untake(&edit->core->store, entity);
+    if (add_change(edit, change) == NULL) {
+        qn_slots_untake(&edit->core->store, change.entity);
         return 0;
     }
-    edit->changes.items[edit->changes.count - 1].took_slot = true;
-    return entity;
+    return change.entity;
 }
 
-static qn_change *claim_change(qn_edit *edit, qn_entity entity) {
+// Refuses an entity that is dead, or that the edit has met before.
+static qn_status check_first_mention(const qn_edit *edit, qn_entity entity,
+                                     const qn_change *change) {
     const qn_world *world = &edit->core->root;
-    qn_edit_change *entry = qn_edit_find(edit, entity);
-    if (entry == NULL && qn_need_alive(world, entity) != NULL) {
-        entry = add_change(edit, (qn_change){.entity = entity});
+    if (change == NULL && qn_need_alive(world, entity) == NULL) {
+        return qn_failure(world);
     }
-    if (entry == NULL) {
-        return NULL;
+    if (change != NULL || qn_edit_despawns(edit, entity)) {
+        return qn_fail(world, QN_ERROR_CONFLICT, "%s is edited twice",
+                       qn_mention_of(world, entity).text);
     }
-    if (entry->filled) {
-        qn_fail(world, QN_ERROR_CONFLICT, "%s is edited twice", qn_mention_of(world, entity).text);
-        return NULL;
-    }
-    entry->filled = true;
-    return &entry->change;
+    return QN_OK;
 }
 
-void qn_edit_translate(const qn_edit *edit, const qn_item *item) {
-    if (edit->translate != NULL && item->value != NULL) {
-        qn_value_visit_entities(item->info->about.type, item->value, edit->translate,
-                                edit->context);
+// The entity's change, which has yet to be filled, or null after reporting why there is none.
+static qn_change *claim_change(qn_edit *edit, qn_entity entity) {
+    qn_change *change = qn_edit_find(edit, entity);
+    if (change != NULL && change->items == NULL) {
+        return change;
     }
+    if (check_first_mention(edit, entity, change) != QN_OK) {
+        return NULL;
+    }
+    return add_change(edit, (qn_change){.entity = entity});
 }
 
 qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values,
@@ -156,7 +155,7 @@ qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values
     }
     change->items = items;
     change->item_count = (uint32_t)value_count;
-    for (size_t i = 0; i < value_count && !edit->borrows; i++) {
+    for (size_t i = 0; i < value_count; i++) {
         qn_item_accept(&items[i]);
         qn_edit_translate(edit, &items[i]);
     }
@@ -178,11 +177,14 @@ qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value *values
 qn_status qn_edit_resource(qn_edit *edit, qn_value value) {
     const qn_world *world = &edit->core->root;
     const qn_info *info = qn_need_settable(world, value.component, value.size);
-    qn_entity entity = info == NULL ? 0 : info->resource;
-    if (info != NULL && entity == 0) {
-        entity = qn_edit_spawn(edit);
+    if (info == NULL) {
+        return qn_failure(world);
     }
-    return entity == 0 ? qn_failure(world) : qn_edit_resource_on(edit, entity, value);
+    qn_entity entity = info->resource != 0 ? info->resource : qn_edit_spawn(edit);
+    if (entity == 0) {
+        return qn_failure(world);
+    }
+    return qn_edit_resource_on(edit, entity, value);
 }
 
 qn_status qn_edit_resource_on(qn_edit *edit, qn_entity entity, qn_value value) {
@@ -190,20 +192,24 @@ qn_status qn_edit_resource_on(qn_edit *edit, qn_entity entity, qn_value value) {
     if (qn_edit_entity(edit, entity, &value, 1, NULL, 0) != QN_OK) {
         return qn_failure(world);
     }
-    qn_change *change = &qn_edit_find(edit, entity)->change;
+    qn_change *change = qn_edit_find(edit, entity);
+    assert(change != NULL);
     qn_item *items = qn_arena_zeroed(qn_heap_of(world), &edit->arena, 2, sizeof *items);
     if (items == NULL) {
         return qn_fail_memory(world);
     }
     items[0] = change->items[0];
+    bool took_slot = change->took_slot;
     *change = qn_resource_change(edit->core, items);
     change->entity = entity;
+    change->took_slot = took_slot;
     return QN_OK;
 }
 
 qn_status qn_edit_exactly(qn_edit *edit, qn_entity entity, qn_component resource) {
     qn_core *core = edit->core;
-    qn_change *change = &qn_edit_find(edit, entity)->change;
+    qn_change *change = qn_edit_find(edit, entity);
+    assert(change != NULL);
     change->exact = true;
     if (resource.id == 0) {
         return QN_OK;
@@ -220,124 +226,139 @@ qn_status qn_edit_exactly(qn_edit *edit, qn_entity entity, qn_component resource
     return QN_OK;
 }
 
-qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity) {
+qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component component,
+                            qn_overwriter *write, const void *context) {
     const qn_world *world = &edit->core->root;
-    if (qn_need_alive(world, entity) == NULL || claim_change(edit, entity) == NULL) {
+    const qn_info *info = qn_need_component(world, component, QN_ANY_SIZE);
+    if (info == NULL) {
         return qn_failure(world);
     }
-    qn_edit_find(edit, entity)->doomed = true;
-    return qn_edit_cut_links(edit, entity);
+    qn_overwrite overwrite = {info, entity, write, context};
+    return qn_push(qn_heap_of(world), &edit->overwrites, overwrite) ? QN_OK : qn_fail_memory(world);
 }
 
-static bool reserve(qn_edit *edit) {
-    qn_core *core = edit->core;
-    qn_store_begin_claims(&core->store);
-    bool reserved = true;
-    for (uint32_t i = 0; reserved && i < edit->changes.count; i++) {
-        qn_edit_change *entry = &edit->changes.items[i];
-        reserved = entry->doomed ? qn_gather_alone(core, entry->change.entity)
-                                 : qn_change_reserve(core, &edit->arena, &entry->change);
+qn_status qn_edit_origin(qn_edit *edit, qn_origin origin) {
+    const qn_world *world = &edit->core->root;
+    if (edit->origins.count == 0 &&
+        qn_need_component(world, QN_ID(QuoinOrigin), sizeof(qn_origin)) == NULL) {
+        return qn_failure(world);
     }
-    if (reserved && qn_despawn_reserve(core) && qn_edit_reserve_links(edit) &&
-        qn_edit_reserve_origins(edit)) {
-        return true;
-    }
-    qn_gather_end(core);
-    return false;
+    return qn_push(qn_heap_of(world), &edit->origins, origin) ? QN_OK : qn_fail_memory(world);
 }
 
-static void apply(qn_edit *edit) {
-    qn_core *core = edit->core;
-    if (edit->sure != NULL) {
-        edit->sure(edit->sure_context);
+qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity) {
+    const qn_world *world = &edit->core->root;
+    const qn_heap *heap = qn_heap_of(world);
+    if (qn_need_alive(world, entity) == NULL ||
+        check_first_mention(edit, entity, qn_edit_find(edit, entity)) != QN_OK) {
+        return qn_failure(world);
     }
-    for (uint32_t i = 0; i < edit->migrations.count; i++) {
-        qn_migration_end(core, &edit->migrations.items[i], true);
+    if (!qn_map_reserve(heap, &edit->by_slot, (size_t)edit->by_slot.count + 1) ||
+        !qn_push(heap, &edit->despawns, entity)) {
+        return qn_fail_memory(world);
     }
-    qn_despawn_farewell(core);
-    for (uint32_t i = 0; i < edit->changes.count; i++) {
-        qn_change_farewell(core, &edit->changes.items[i].change);
-    }
-    qn_edit_farewell_links(edit);
+    qn_map_put(&edit->by_slot, qn_entity_slot(entity), QN_EDIT_DESPAWNED);
+    return qn_trial_cut_all(edit, entity);
+}
 
-    qn_edit_commit_unlinks(edit);
-    qn_despawn_commit(core);
-    for (uint32_t i = 0; i < edit->changes.count; i++) {
-        if (!edit->changes.items[i].doomed) {
-            qn_change_commit(core, &edit->changes.items[i].change);
+static qn_transaction transaction_of(qn_edit *edit) {
+    return (qn_transaction){.arena = &edit->arena,
+                            .cuts = edit->cuts.items,
+                            .cut_count = edit->cuts.count,
+                            .despawns = edit->despawns.count > 0,
+                            .changes = edit->changes.items,
+                            .change_count = edit->changes.count,
+                            .overwrites = edit->overwrites.items,
+                            .overwrite_count = edit->overwrites.count,
+                            .origins = edit->origins.items,
+                            .origin_count = edit->origins.count,
+                            .links = edit->links.items,
+                            .link_count = edit->links.count,
+                            .orders = edit->orders.items,
+                            .order_count = edit->orders.count};
+}
+
+qn_status qn_edit_reserve(qn_edit *edit) {
+    qn_core *core = edit->core;
+    assert(!edit->reserved);
+    qn_trial_withdraw(edit);
+    for (uint32_t i = 0; i < edit->despawns.count; i++) {
+        if (!qn_gather_alone(core, edit->despawns.items[i])) {
+            qn_gather_end(core);
+            return qn_fail_memory(&core->root);
         }
     }
-    qn_edit_commit_overwrites(edit);
-    qn_edit_commit_origins(edit);
-    qn_edit_commit_links(edit);
-
-    for (uint32_t i = 0; i < edit->changes.count; i++) {
-        qn_change_announce(core, &edit->changes.items[i].change);
-    }
-    qn_edit_announce_overwrites(edit);
-    qn_edit_announce_links(edit);
+    qn_transaction transaction = transaction_of(edit);
+    qn_status status = qn_transaction_reserve(core, &transaction);
+    edit->reserved = status == QN_OK;
+    return status;
 }
 
 static void drop_values(qn_edit *edit, bool accepted) {
     const qn_heap *heap = &edit->core->store.heap;
     for (uint32_t i = 0; i < edit->changes.count; i++) {
-        qn_change *change = &edit->changes.items[i].change;
+        const qn_change *change = &edit->changes.items[i];
         qn_items_drop(heap, change->items, change->item_count, accepted);
-        qn_change_drop_required(edit->core, change);
     }
     for (uint32_t i = 0; i < edit->links.count; i++) {
-        qn_items_drop(heap, &edit->links.items[i].item, 1, accepted);
+        qn_items_drop(heap, edit->links.items[i].data, 1, accepted);
     }
 }
 
-static void undo(qn_edit *edit) {
-    qn_store *store = &edit->core->store;
-    for (uint32_t i = edit->changes.count; i-- > 0;) {
-        if (edit->changes.items[i].took_slot) {
-            qn_slots_untake(store, edit->changes.items[i].change.entity);
-        }
+static void apply(qn_edit *edit) {
+    if (edit->sure != NULL) {
+        edit->sure(edit->sure_context);
     }
+    for (uint32_t i = 0; i < edit->migrations.count; i++) {
+        qn_migration_end(edit->core, &edit->migrations.items[i], true);
+    }
+    qn_transaction transaction = transaction_of(edit);
+    qn_transaction_finish(edit->core, &transaction);
+    drop_values(edit, true);
+}
+
+static void undo(qn_edit *edit) {
+    qn_trial_withdraw(edit);
+    qn_transaction transaction = transaction_of(edit);
+    qn_transaction_cancel(edit->core, &transaction);
+    // The values go before the types that say how to free them.
+    drop_values(edit, false);
     for (uint32_t i = edit->migrations.count; i-- > 0;) {
         qn_migration_end(edit->core, &edit->migrations.items[i], false);
     }
     for (uint32_t i = 0; i < edit->registered; i++) {
-        qn_store_forget_info(store);
+        qn_store_forget_info(&edit->core->store);
     }
 }
 
-static bool prepare(qn_edit *edit, bool commit) {
-    if (!edit->prepared) {
-        qn_edit_withdraw_links(edit);
-        edit->reserved = commit && reserve(edit);
-        edit->prepared = true;
-    }
-    return edit->reserved;
-}
-
-qn_status qn_edit_reserve(qn_edit *edit) {
-    return prepare(edit, true) ? QN_OK : qn_fail_memory(&edit->core->root);
-}
-
-qn_status qn_edit_close(qn_edit *edit, bool commit) {
+static void free_lists(qn_edit *edit) {
     const qn_heap *heap = &edit->core->store.heap;
-    bool applied = prepare(edit, commit);
-    if (applied) {
-        apply(edit);
-    }
-    drop_values(edit, applied);
-    if (!applied) {
-        undo(edit);
-    }
+    qn_heap_free(heap, edit->cuts.items);
+    qn_heap_free(heap, edit->despawns.items);
     qn_heap_free(heap, edit->changes.items);
-    qn_heap_free(heap, edit->links.items);
-    qn_heap_free(heap, edit->orders.items);
     qn_heap_free(heap, edit->overwrites.items);
     qn_heap_free(heap, edit->origins.items);
+    qn_heap_free(heap, edit->links.items);
+    qn_heap_free(heap, edit->orders.items);
     qn_heap_free(heap, edit->migrations.items);
     qn_map_free(heap, &edit->by_slot);
     qn_map_free(heap, &edit->touched);
     qn_arena_free(heap, &edit->arena);
-    return applied == commit ? QN_OK : qn_fail_memory(&edit->core->root);
+}
+
+qn_status qn_edit_close(qn_edit *edit, bool commit) {
+    assert(commit || !edit->reserved);
+    qn_status status = QN_OK;
+    if (commit && !edit->reserved) {
+        status = qn_edit_reserve(edit);
+    }
+    if (edit->reserved) {
+        apply(edit);
+    } else {
+        undo(edit);
+    }
+    free_lists(edit);
+    return status;
 }
 
 static qn_status end(qn_edit *edit, bool *commit) {

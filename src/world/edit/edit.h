@@ -10,7 +10,8 @@
 #ifndef QUOIN_WORLD_EDIT_EDIT_H
 #define QUOIN_WORLD_EDIT_EDIT_H
 
-#include <quoin/component.h>
+#include "world/component/origin.h"
+#include "world/component/waiver.h"
 
 typedef struct qn_edit qn_edit;
 
@@ -23,6 +24,10 @@ QN_API qn_status qn_edit_commit(qn_edit *edit);
 QN_API qn_status qn_edit_commit_telling(qn_edit *edit, bool *applied);
 QN_API void qn_edit_cancel(qn_edit *edit);
 
+// Does now what can fail in a commit. The edit must be committed next if it succeeds, and cancelled
+// otherwise. A failure of that commit is then an observer's, and the edit stands.
+QN_API qn_status qn_edit_reserve(qn_edit *edit);
+
 // Has the commit call `sure` once it can no longer fail, before any observer.
 QN_API void qn_edit_when_sure(qn_edit *edit, void (*sure)(void *context), void *context);
 
@@ -31,21 +36,6 @@ QN_API const qn_component_info *qn_edit_register(qn_edit *edit, const qn_compone
 
 // Whether only edits have ever registered the component, so that no program relies on its layout.
 QN_API bool qn_is_provisional(const qn_world *world, qn_component component);
-
-// A value that does not fit the type that it is being migrated to.
-typedef struct qn_unfit_value {
-    qn_component component;
-    qn_entity entity;
-    qn_entity target; // of a link
-    const qn_type *type;
-    const void *value;
-} qn_unfit_value;
-
-// Says of a misfit whether the edit will replace or remove it, so that the defaults may stand in.
-typedef struct qn_waiver {
-    bool (*covers)(const qn_unfit_value *misfit, void *context); // or null
-    void *context;
-} qn_waiver;
 
 // Migrates such a component at once, unless it has that very type; a cancelled edit takes that
 // back. It must come before every call below, and is refused a second time for one component.
@@ -73,6 +63,13 @@ QN_API qn_status qn_edit_resource(qn_edit *edit, qn_value value);
 
 // The same, on the resource's entity, or on one from qn_edit_spawn if it has none.
 QN_API qn_status qn_edit_resource_on(qn_edit *edit, qn_entity entity, qn_value value);
+
+// After qn_edit_entity: spares the entity its required components, and unless `resource` is null
+// makes it that resource's entity.
+QN_API qn_status qn_edit_exactly(qn_edit *edit, qn_entity entity, qn_component resource);
+
+// Gives `origin.entity` its origin. That is a live entity which stays, or one from qn_edit_spawn.
+QN_API qn_status qn_edit_origin(qn_edit *edit, qn_origin origin);
 
 // Despawns exactly this live entity, in the order of these calls, and cuts its links.
 QN_API qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity);
@@ -106,36 +103,10 @@ QN_API qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity
 QN_API qn_status qn_edit_place(qn_edit *edit, qn_link_list list, qn_entity member,
                                qn_entity neighbour, bool after);
 
-// A reference to the entity of that number in a group that has no handles yet. No entity has its
-// slot.
-QN_INLINE qn_entity qn_placeholder(uint32_t number) {
-    return (qn_entity)number << 32 | UINT32_MAX;
-}
+// These two are for the core's own calls; see qn_edit_open.
+qn_status qn_edit_close(qn_edit *edit, bool commit);
 
-QN_INLINE bool qn_is_placeholder(qn_entity entity) {
-    return qn_entity_slot(entity) == UINT32_MAX;
-}
-
-// A group of entities to spawn again and again, each time all or none. The first is its root.
-// References in values and the targets of links are handles or placeholders.
-typedef struct qn_template qn_template;
-
-typedef struct qn_template_value {
-    uint32_t owner;   // the number of an entity; parts come in that order, and links come last
-    qn_entity target; // of a link; null for a component
-    qn_value value;
-} qn_template_value;
-
-// The links must be valid among themselves. Destroy it before the world; queued spawns still run.
-QN_API qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
-                                       const qn_template_value *parts, size_t part_count);
-QN_API void qn_template_destroy(qn_template *mould);
-
-// As qn_spawn_values, whose values here replace or join the root's.
-QN_API qn_entity qn_template_spawn(qn_world *world, qn_template *mould, const qn_value *values,
-                                   size_t value_count);
-
-// The root's value of a component, or null. For the stepping thread.
-QN_API const void *qn_template_get(qn_template *mould, qn_component component, size_t size);
+// As qn_edit_spawn, with a handle that the caller has taken.
+bool qn_edit_spawn_as(qn_edit *edit, qn_entity entity);
 
 #endif

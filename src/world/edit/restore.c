@@ -1,10 +1,8 @@
 #include "world/edit/restore.h"
-#include "world/component/origin.h"
 
+#include "world/command/command.h"
 #include "world/core/checkpoint_hooks.h"
 #include "world/edit/edit_state.h"
-#include "world/relation/link.h"
-#include "world/transaction/despawn.h"
 
 qn_status qn_view_slots(const qn_world *world, const char *what, qn_slot_view *slots) {
     if (qn_need_stepping_thread(world, what) != QN_OK) {
@@ -159,7 +157,7 @@ static bool reserve(installation *in) {
 // What the observers queue is dropped, since its handles are about to mean other entities.
 static void end_old_entities(qn_core *core) {
     const uint32_t used_slots = core->store.slots.next;
-    qn_despawn_gathered(core);
+    qn_transaction_finish(core, &(qn_transaction){.despawns = true});
     core->lifetime.closing = true;
     qn_reactions_apply(core);
     core->lifetime.closing = false;
@@ -193,8 +191,12 @@ static void install_links(const installation *in, const qn_image_sheet *sheet) {
         qn_link_commit(in->store, &item, sheet->entities[row], sheet->targets[row]);
     }
     for (uint32_t row = 0; sheet->ordered_sources != NULL && row < sheet->count; row++) {
-        qn_target_order_commit(in->store, info, sheet->ordered_sources[row],
-                               &sheet->ordered_targets[row], 1, 0);
+        qn_order_change order = {.info = info,
+                                 .entity = sheet->ordered_sources[row],
+                                 .members = &sheet->ordered_targets[row],
+                                 .count = 1,
+                                 .side = QN_TARGETS};
+        qn_order_commit(in->store, &order);
     }
 }
 

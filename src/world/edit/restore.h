@@ -86,12 +86,4 @@ QN_API qn_status qn_edit_check_install(const qn_world *world, bool replace);
 // link observers have been called.
 QN_API qn_status qn_edit_install(qn_edit *edit, const qn_image *image);
 
-// After qn_edit_entity: spares the entity its required components, and unless `resource` is null
-// makes it that resource's entity.
-QN_API qn_status qn_edit_exactly(qn_edit *edit, qn_entity entity, qn_component resource);
-
-// Does now what can fail in a commit. The edit must be committed next if it succeeds, and cancelled
-// otherwise. A failure of that commit is then an observer's, and the edit stands.
-QN_API qn_status qn_edit_reserve(qn_edit *edit);
-
 #endif

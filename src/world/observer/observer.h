@@ -2,7 +2,7 @@
 #ifndef QUOIN_WORLD_OBSERVER_OBSERVER_H
 #define QUOIN_WORLD_OBSERVER_OBSERVER_H
 
-#include "world/command/command.h"
+#include "world/core/core.h"
 
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
                          qn_entity target, const void *value);
@@ -22,10 +22,5 @@ QN_INLINE void qn_notify_link(qn_core *core, qn_event_kind kind, const qn_info *
                             qn_column_at(&info->links->data, link));
     }
 }
-
-// Ends the observers of an entity that is ending. They are released when the call ends.
-void qn_observers_end_with(qn_core *core, qn_entity entity);
-
-void qn_observers_free(qn_core *core);
 
 #endif

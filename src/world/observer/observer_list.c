@@ -1,9 +1,6 @@
 #include "world/observer/observer_list.h"
 
 #include "base/text.h"
-#include "world/observer/observer.h"
-
-#include <assert.h>
 
 static qn_observer **name_chain(const qn_observers *all, const char *name) {
     uint32_t hash = qn_map_hash(qn_hash_text(name, strlen(name)));

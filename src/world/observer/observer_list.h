@@ -31,4 +31,12 @@ QN_INLINE qn_observer *qn_observers_aimed_at(const qn_core *core, qn_entity enti
     return slot < core->observers.aimed.capacity ? core->observers.aimed.items[slot] : NULL;
 }
 
+// Carries out the changes to observers that are waiting, unless an event is being delivered.
+void qn_observers_tidy(qn_core *core);
+
+// Ends the observers of an entity that is ending. They are released when the call ends.
+void qn_observers_end_with(qn_core *core, qn_entity entity);
+
+void qn_observers_free(qn_core *core);
+
 #endif

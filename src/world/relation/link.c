@@ -1,74 +1,17 @@
-#include "world/relation/link.h"
-
+// Making, cutting and reading single links.
 #include "world/access/get.h"
+#include "world/command/command.h"
 #include "world/command/loop_queue.h"
+#include "world/transaction/transaction.h"
 
-QN_INLINE void stamp(const qn_info *info, qn_track_kind kind, qn_entity entity, uint32_t tick) {
-    if (QN_UNLIKELY(info->links->tracks[kind] != NULL)) {
-        qn_track_mark(info->links->tracks[kind], qn_entity_slot(entity), tick);
+static qn_status set_link_data(qn_core *core, qn_item *item, uint32_t link) {
+    // Without data, a link that is there keeps its own.
+    bool has_data = item->value != NULL && item->info->size > 0;
+    if (!has_data && !item->placed) {
+        return QN_OK;
     }
-}
-
-qn_status qn_link_report_cycle(qn_core *core, const qn_info *info, qn_entity source,
-                               qn_entity target) {
-    return qn_fail(&core->root, QN_ERROR_CYCLE, "a %s link from %s to %s would close a cycle",
-                   info->name, qn_mention_of(&core->root, source).text,
-                   qn_mention_of(&core->root, target).text);
-}
-
-qn_status qn_link_check_cycle(qn_core *core, const qn_info *info, qn_entity source,
-                              qn_entity target) {
-    bool closes = info->about.is.acyclic &&
-                  (source == target || (qn_ends_of(info->links, source)->source_count > 0 &&
-                                        qn_links_is_above(info, source, target)));
-    return closes ? qn_link_report_cycle(core, info, source, target) : QN_OK;
-}
-
-uint32_t qn_link_commit(qn_store *store, qn_item *item, qn_entity source, qn_entity target) {
-    const qn_info *info = item->info;
-    uint32_t link = qn_links_insert(store, info, source, target);
-    qn_item_store(item, qn_column_at(&info->links->data, link));
-    if (QN_UNLIKELY((info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) != 0)) {
-        stamp(info, QN_TRACK_ADDED, source, store->tick);
-        stamp(info, QN_TRACK_CHANGED, source, store->tick);
-        stamp(info, QN_TRACK_SOURCES, target, store->tick);
-        qn_journal_note(store, QN_LOG_LINK, info, source, target);
-    }
-    return link;
-}
-
-void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t link) {
-    if (QN_UNLIKELY((info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED | QN_FLAG_OWNS)) != 0)) {
-        const qn_link *ends = qn_link_at(info->links, link);
-        qn_life_end(&store->heap, info->about.type, qn_column_at(&info->links->data, link));
-        stamp(info, QN_TRACK_CHANGED, ends->source, store->tick);
-        stamp(info, QN_TRACK_SOURCES, ends->target, store->tick);
-        qn_journal_note(store, QN_LOG_UNLINK, info, ends->source, ends->target);
-    }
-    qn_links_erase(store, info, link);
-}
-
-void qn_order_commit(qn_store *store, const qn_info *info, qn_entity target,
-                     const qn_entity *sources, size_t count, uint32_t before) {
-    if (qn_links_order(store, info, target, QN_SOURCES, sources, count, before)) {
-        stamp(info, QN_TRACK_SOURCES, target, store->tick);
-        qn_journal_note(store, QN_LOG_REORDER, info, target, 0);
-    }
-}
-
-void qn_target_order_commit(qn_store *store, const qn_info *info, qn_entity source,
-                            const qn_entity *targets, size_t count, uint32_t before) {
-    if (qn_links_order(store, info, source, QN_TARGETS, targets, count, before)) {
-        stamp(info, QN_TRACK_CHANGED, source, store->tick);
-    }
-}
-
-void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link) {
-    const qn_info *info = item->info;
-    void *data = qn_column_at(&info->links->data, link);
-    qn_life_end(&store->heap, info->about.type, data);
-    qn_item_store(item, data);
-    stamp(info, QN_TRACK_CHANGED, qn_link_at(info->links, link)->source, store->tick);
+    qn_link_change change = {.data = item, .link = link, .exists = true};
+    return qn_transaction_run(core, &(qn_transaction){.links = &change, .link_count = 1});
 }
 
 static qn_status run_link(qn_core *core, qn_command *command) {
@@ -82,32 +25,25 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     }
     uint32_t link = qn_links_find(info, source, target);
     if (link != 0) {
-        bool has_data = item->value != NULL && info->size > 0;
-        if (has_data) {
-            qn_link_data_commit(store, item, link);
-        }
-        if (has_data || item->placed) {
-            qn_notify_link(core, QN_ON_SET, info, link);
-        }
-        return QN_OK;
+        return set_link_data(core, item, link);
     }
-    uint32_t old = info->about.is.many ? 0 : qn_links_first(info->links, source, QN_TARGETS);
     if (!qn_links_cover(store, info, source) || !qn_links_cover(store, info, target)) {
         return qn_fail_memory(&core->root);
     }
     if (qn_link_check_cycle(core, info, source, target) != QN_OK) {
         return QN_ERROR_CYCLE;
     }
-    if (!qn_links_claim(store, info, old == 0) || !qn_journal_claim_for(store, info, 2) ||
-        !qn_item_ready(&store->heap, &core->calls.scratch, item)) {
-        return qn_fail_memory(&core->root);
-    }
-    if (old != 0) {
-        qn_notify_link(core, QN_ON_UNLINK, info, old);
-        qn_unlink_commit(store, info, old);
-    }
-    qn_notify_link(core, QN_ON_LINK, info, qn_link_commit(store, item, source, target));
-    return QN_OK;
+    // With one target, a new link ends the old one.
+    uint32_t old = info->about.is.many ? 0 : qn_links_first(info->links, source, QN_TARGETS);
+    qn_link_cut cut = {info, old};
+    qn_link_change change = {
+        .data = item, .source = source, .target = target, .reserved = old != 0};
+    qn_transaction transaction = {.arena = &core->calls.scratch,
+                                  .cuts = &cut,
+                                  .cut_count = old != 0,
+                                  .links = &change,
+                                  .link_count = 1};
+    return qn_transaction_run(core, &transaction);
 }
 
 QN_NOINLINE static qn_status submit(qn_world *world,
@@ -142,10 +78,12 @@ QN_INLINE bool link_quickly(qn_store *store, const qn_info *info, qn_entity sour
     // Only the living have links, which are read anyway, so that spares a look at their records.
     uint32_t link = qn_ends_of(links, source)->first[QN_TARGETS];
     uint32_t sibling = qn_ends_of(links, target)->first[QN_SOURCES];
-    if ((link != 0 ? qn_link_at(links, link)->source != source
-                   : qn_store_record(store, source) == NULL) ||
-        (sibling != 0 ? qn_link_at(links, sibling)->target != target
-                      : qn_store_record(store, target) == NULL)) {
+    if (link != 0 ? qn_link_at(links, link)->source != source
+                  : qn_store_record(store, source) == NULL) {
+        return false;
+    }
+    if (sibling != 0 ? qn_link_at(links, sibling)->target != target
+                     : qn_store_record(store, target) == NULL) {
         return false;
     }
     if (link == 0) {
@@ -174,24 +112,6 @@ qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, q
     return submit_link(world, source, relation, target, size, data);
 }
 
-// Cuts `count` of a source's links, from `first` on.
-static qn_status cut_links(qn_core *core, const qn_info *info, uint32_t first, size_t count) {
-    qn_store *store = &core->store;
-    if (!qn_journal_claim_for(store, info, count)) {
-        return qn_fail_memory(&core->root);
-    }
-    for (uint32_t link = first, i = 0; i < count; i++) {
-        qn_notify_link(core, QN_ON_UNLINK, info, link);
-        link = qn_link_at(info->links, link)->next[QN_TARGETS];
-    }
-    for (uint32_t link = first, i = 0; i < count; i++) {
-        uint32_t next = qn_link_at(info->links, link)->next[QN_TARGETS];
-        qn_unlink_commit(store, info, link);
-        link = next;
-    }
-    return QN_OK;
-}
-
 static qn_status run_unlink(qn_core *core, qn_command *command) {
     const qn_info *info = command->items->info;
     qn_entity source = command->entity;
@@ -204,11 +124,14 @@ static qn_status run_unlink(qn_core *core, qn_command *command) {
                        "unlink_all",
                        qn_mention_of(&core->root, source).text, info->name);
     }
-    uint32_t link = 0;
-    if (qn_store_record(&core->store, target) != NULL) {
-        link = qn_links_find(info, source, target);
+    if (qn_store_record(&core->store, target) == NULL) {
+        return QN_OK;
     }
-    return cut_links(core, info, link, link != 0);
+    qn_link_cut cut = {info, qn_links_find(info, source, target)};
+    if (cut.link == 0) {
+        return QN_OK;
+    }
+    return qn_transaction_run(core, &(qn_transaction){.cuts = &cut, .cut_count = 1});
 }
 
 static qn_status run_unlink_all(qn_core *core, qn_command *command) {
@@ -217,7 +140,15 @@ static qn_status run_unlink_all(qn_core *core, qn_command *command) {
     QN_FOR_LINKS(link, info->links, command->entity, QN_TARGETS) {
         count++;
     }
-    return cut_links(core, info, qn_links_first(info->links, command->entity, QN_TARGETS), count);
+    qn_link_cut *cuts = qn_scratch_array(core, count, sizeof *cuts);
+    if (cuts == NULL) {
+        return qn_fail_memory(&core->root);
+    }
+    qn_link_cut *next = cuts;
+    QN_FOR_LINKS(link, info->links, command->entity, QN_TARGETS) {
+        *next++ = (qn_link_cut){info, link};
+    }
+    return qn_transaction_run(core, &(qn_transaction){.cuts = cuts, .cut_count = count});
 }
 
 qn_status qn_unlink_all_id(qn_world *world, qn_entity source, qn_component relation) {
@@ -244,7 +175,7 @@ static void *find_data(const qn_world *world, qn_entity source, qn_component rel
         if (!qn_ready_to_write(world, source, info)) {
             return NULL;
         }
-        stamp(info, QN_TRACK_CHANGED, source, stamp_with);
+        qn_link_stamp(info, QN_TRACK_CHANGED, source, stamp_with);
         qn_lend(world, info->links->data.info, source);
     }
     return qn_column_at(&info->links->data, link);

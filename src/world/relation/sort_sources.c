@@ -1,6 +1,7 @@
 // Sorting a target's sources.
 #include "base/sort.h"
-#include "world/relation/link.h"
+#include "world/command/command.h"
+#include "world/transaction/transaction.h"
 
 typedef struct sort_command {
     qn_command command;
@@ -30,11 +31,12 @@ static qn_status run_sort(qn_core *core, qn_command *command) {
         *next++ = qn_link_at(links, link)->source;
     }
     qn_sort(&(qn_sorter){sizeof *sources, compare_sources, c, sources + count}, sources, count);
-    if (!qn_journal_claim_for(store, c->info, 1)) {
-        return qn_fail_memory(&core->root);
-    }
-    qn_order_commit(store, c->info, command->entity, sources, count, 0);
-    return QN_OK;
+    qn_order_change order = {.info = c->info,
+                             .entity = command->entity,
+                             .members = sources,
+                             .count = count,
+                             .side = QN_SOURCES};
+    return qn_transaction_run(core, &(qn_transaction){.orders = &order, .order_count = 1});
 }
 
 qn_status qn_sort_sources_id(qn_world *world, qn_entity target, qn_component relation,

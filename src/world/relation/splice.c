@@ -1,8 +1,9 @@
 // Replacing and splicing a target's sources.
 //
-// What is in the new list is told by marks in the entities' ends, so no scratch memory is needed.
-#include "world/relation/link.h"
-#include "world/transaction/despawn.h"
+// What is in the new list is told by marks in the entities' ends. Only the links that
+// differ go into the transaction, so a mere reordering lists nothing.
+#include "world/command/command.h"
+#include "world/transaction/transaction.h"
 
 // What an entity's mark says, counted from the call's first mark.
 enum {
@@ -36,7 +37,11 @@ typedef struct splice {
     uint32_t start;       // the range's first link
     uint32_t end;         // the first link after the range, or zero
     size_t length;
-    qn_item *items; // the data of the new links, if making it can fail
+    qn_link_cut *cuts; // those of the dropped, and then those that the moved leave
+    qn_link_change *links;
+    qn_item *items; // the data of the new links: one each if it owns memory, or else `defaults`
+    qn_item defaults;
+    qn_entity *dropped; // if they are to be despawned
 } splice;
 
 static uint32_t mark_of(const splice *s, qn_entity entity) {
@@ -107,10 +112,12 @@ static qn_status mark_list(splice *s) {
             may_close_cycle |= ends->source_count > 0 || source == s->target;
         }
     }
-    qn_entity above = may_close_cycle && s->info->about.is.acyclic
-                          ? qn_links_find_marked_above(s->info, s->target, s->marks + NEW,
-                                                       s->marks + NEW, s->marks)
-                          : 0;
+    if (!may_close_cycle || !s->info->about.is.acyclic) {
+        return QN_OK;
+    }
+    // One walk up from the target finds any of the new sources that stands above it.
+    qn_entity above =
+        qn_links_find_marked_above(s->info, s->target, s->marks + NEW, s->marks + NEW, s->marks);
     return above == 0 ? QN_OK : qn_link_report_cycle(s->core, s->info, above, s->target);
 }
 
@@ -191,140 +198,173 @@ static qn_status count_dropped(splice *s) {
     return QN_OK;
 }
 
-// Calls `visit`, which may cut it, for the link of each source that is dropped.
-QN_INLINE bool each_dropped(const splice *s, bool (*visit)(const splice *s, uint32_t link)) {
+static void list_dropped(const splice *s) {
     const qn_links *links = s->info->links;
     uint32_t link = s->start;
-    for (size_t done = 0; done < s->dropped_count; done++) {
+    for (size_t i = 0; i < s->dropped_count; i++) {
+        // If the caller has named them all, the range need not be walked.
         if (s->dropped_as_told) {
-            link = qn_links_find(s->info, s->list->removed[done], s->target);
+            link = qn_links_find(s->info, s->list->removed[i], s->target);
         }
         while (is_listed(s, qn_link_at(links, link)->source)) {
             link = qn_link_at(links, link)->next[QN_SOURCES];
         }
-        uint32_t next = qn_link_at(links, link)->next[QN_SOURCES];
-        if (!visit(s, link)) {
-            return false;
+        s->cuts[i] = (qn_link_cut){s->info, link};
+        link = qn_link_at(links, link)->next[QN_SOURCES];
+    }
+}
+
+static bool owns_data(const splice *s) {
+    return (s->info->flags & QN_FLAG_OWNS) != 0;
+}
+
+static void list_new(const splice *s) {
+    qn_link_cut *next_cut = s->cuts + s->dropped_count;
+    const qn_link_cut *cuts_end = next_cut + s->moved_count;
+    const qn_entity *source = s->list->entities;
+    qn_link_change change = {.data = s->items, .target = s->target, .reserved = true};
+    size_t item_step = owns_data(s) ? 1 : 0;
+    for (size_t i = 0; i < s->new_count; i++, source++) {
+        while (!is_new(s, *source)) {
+            source++;
         }
-        link = next;
+        if (next_cut < cuts_end && displaced(s, *source) != 0) {
+            *next_cut++ = (qn_link_cut){s->info, displaced(s, *source)};
+        }
+        change.source = *source;
+        s->links[i] = change;
+        change.data += item_step;
+    }
+    assert(next_cut == cuts_end);
+}
+
+static bool list_items(splice *s) {
+    s->defaults.info = s->info;
+    s->items = &s->defaults;
+    if (!owns_data(s)) {
+        return true;
+    }
+    s->items = qn_scratch_array(s->core, s->new_count, sizeof *s->items);
+    if (s->items == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < s->new_count; i++) {
+        s->items[i] = s->defaults;
     }
     return true;
 }
 
-static bool doom(const splice *s, uint32_t link) {
-    qn_entity source = qn_link_at(s->info->links, link)->source;
-    return qn_push(&s->core->store.heap, &s->core->gathering.doomed, source) &&
-           qn_gather_owned(s->core, source, QN_OWNERS_LAST);
+static bool list_links(splice *s) {
+    qn_store *store = &s->core->store;
+    size_t cut_count = s->dropped_count + s->moved_count;
+    // Each link that is cut makes way for a new one. For the rest the index grows in one go.
+    qn_store_begin_claims(store);
+    if (s->new_count > cut_count && !qn_links_claim(store, s->info, s->new_count - cut_count)) {
+        return false;
+    }
+    s->cuts = qn_scratch_array(s->core, cut_count, sizeof *s->cuts);
+    s->links = qn_scratch_array(s->core, s->new_count, sizeof *s->links);
+    if (s->cuts == NULL || s->links == NULL || !list_items(s)) {
+        return false;
+    }
+    list_dropped(s);
+    list_new(s);
+    return true;
 }
 
-// Finds the room that despawning the dropped will need, with a trial on the links as they are.
-static bool reserve_despawn(const splice *s) {
-    qn_core *core = s->core;
-    core->gathering.doomed.count = 0;
-    bool reserved = each_dropped(s, doom);
-    if (reserved &&
-        (core->store.slots.members.items[qn_entity_slot(s->target)] & QN_MEMBER_MARK) != 0) {
-        // A dropped source owns the target, so the new sources may go too.
-        for (size_t i = 0; reserved && i < s->list->count; i++) {
-            reserved = qn_gather_owned(core, s->list->entities[i], QN_OWNERS_LAST);
+// The source before which the list goes, or null for the end. Those that are listed move into the
+// range, so it is the first after the range that is not.
+static qn_entity source_after_range(const splice *s) {
+    const qn_links *links = s->info->links;
+    for (uint32_t link = s->end; link != 0; link = qn_link_at(links, link)->next[QN_SOURCES]) {
+        if (!is_listed(s, qn_link_at(links, link)->source)) {
+            return qn_link_at(links, link)->source;
         }
     }
-    size_t most = 2 * (size_t)core->gathering.entities.count + 2;
-    for (uint32_t i = 0; i < core->store.infos.outsiders.count; i++) {
-        const qn_info *info = core->store.infos.outsiders.items[i];
-        most += info->about.is.owned && info->about.is.many ? info->links->count + s->new_count : 0;
+    return 0;
+}
+
+static bool gather_each(qn_core *core, const qn_entity *entities, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!qn_gather_owned(core, entities[i], QN_OWNERS_LAST)) {
+            return false;
+        }
     }
-    reserved = reserved && qn_despawn_reserve(core) &&
-               qn_journal_claim_for(&core->store, s->info, s->new_count) &&
-               qn_reserve(&core->store.heap, &core->gathering.stack, 2 * most) &&
-               qn_reserve(&core->store.heap, &core->gathering.entities,
-                          (size_t)core->gathering.entities.count + 1);
-    qn_gather_end(core);
+    return true;
+}
+
+// Gathers at least those that the dropped will own once the links have changed, and reserves for
+// them. The caller ends the gathering.
+static bool try_despawn(const splice *s) {
+    qn_core *core = s->core;
+    qn_store *store = &core->store;
+    if (!gather_each(core, s->dropped, s->dropped_count)) {
+        return false;
+    }
+    // If a dropped source owns the target, the new sources may go too.
+    if (qn_is_gathered(store, s->target) && !gather_each(core, s->list->entities, s->list->count)) {
+        return false;
+    }
+    // The real gathering may take another route. On its stack, each entity takes two places while
+    // it is entered, and one for each link by which it is owned.
+    size_t most = 2 * (size_t)core->gathering.entities.count + 2;
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
+        if (info->about.is.owned && info->about.is.many) {
+            most += info->links->count + s->new_count;
+        }
+    }
+    return qn_despawn_reserve(core) && qn_journal_claim_for(store, s->info, s->new_count) &&
+           qn_reserve(&store->heap, &core->gathering.stack, 2 * most) &&
+           qn_reserve(&store->heap, &core->gathering.entities,
+                      (size_t)core->gathering.entities.count + 1);
+}
+
+// The dropped are despawned after the splice, with what they own then. That must not fail, so it is
+// reserved now, with a trial on the links as they are.
+static bool reserve_despawn(splice *s) {
+    s->dropped = qn_scratch_array(s->core, s->dropped_count, sizeof *s->dropped);
+    if (s->dropped == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < s->dropped_count; i++) {
+        s->dropped[i] = qn_link_at(s->info->links, s->cuts[i].link)->source;
+    }
+    bool reserved = try_despawn(s);
+    qn_gather_end(s->core);
     return reserved;
 }
 
-static bool reserve(splice *s) {
+static qn_status apply(splice *s) {
     qn_core *core = s->core;
-    qn_store *store = &core->store;
-    size_t cut = s->dropped_count + s->moved_count;
-    if (!qn_links_claim(store, s->info, s->new_count - QN_MIN(cut, s->new_count)) ||
-        !qn_journal_claim_for(store, s->info, cut + s->new_count + 1) ||
-        (s->list->despawn_dropped && s->dropped_count > 0 && !reserve_despawn(s))) {
-        return false;
+    qn_order_change order = {.info = s->info,
+                             .entity = s->target,
+                             .members = s->list->entities,
+                             .count = s->list->count,
+                             .side = QN_SOURCES,
+                             .neighbour = source_after_range(s)};
+    qn_transaction transaction = {.arena = &core->calls.scratch,
+                                  .cuts = s->cuts,
+                                  .cut_count = s->dropped_count + s->moved_count,
+                                  .links = s->links,
+                                  .link_count = s->new_count,
+                                  .orders = &order,
+                                  .order_count = 1};
+    bool despawns = s->list->despawn_dropped && s->dropped_count > 0;
+    qn_status status = qn_transaction_reserve(core, &transaction);
+    if (status == QN_OK && despawns && !reserve_despawn(s)) {
+        status = qn_fail_memory(&core->root);
     }
-    if ((s->info->flags & QN_FLAG_OWNS) == 0) {
-        return true;
+    if (status != QN_OK) {
+        qn_items_drop(&core->store.heap, s->items, owns_data(s) ? s->new_count : 0, true);
+        return status;
     }
-    s->items = qn_arena_zeroed(&store->heap, &core->calls.scratch, s->new_count, sizeof(qn_item));
-    for (size_t i = 0; s->items != NULL && i < s->new_count; i++) {
-        s->items[i].info = s->info;
-        if (!qn_item_ready(&store->heap, &core->calls.scratch, &s->items[i])) {
-            qn_items_drop(&store->heap, s->items, i, true);
-            return false;
-        }
+    qn_transaction_finish(core, &transaction);
+    if (despawns) {
+        gather_each(core, s->dropped, s->dropped_count);
+        qn_transaction_finish(core, &(qn_transaction){.despawns = true});
     }
-    return s->items != NULL;
-}
-
-static bool notify_unlink(const splice *s, uint32_t link) {
-    qn_notify_link(s->core, QN_ON_UNLINK, s->info, link);
-    return true;
-}
-
-static void farewell(const splice *s) {
-    each_dropped(s, notify_unlink);
-    for (size_t i = 0; i < s->list->count; i++) {
-        qn_entity source = s->list->entities[i];
-        if (is_new(s, source) && displaced(s, source) != 0) {
-            notify_unlink(s, displaced(s, source));
-        }
-    }
-}
-
-static bool cut(const splice *s, uint32_t link) {
-    qn_unlink_commit(&s->core->store, s->info, link);
-    return true;
-}
-
-// There must be one from `i` on.
-static size_t next_new(const splice *s, size_t i) {
-    while (!is_new(s, s->list->entities[i])) {
-        i++;
-    }
-    return i;
-}
-
-static void commit(const splice *s) {
-    qn_store *store = &s->core->store;
-    const qn_links *links = s->info->links;
-    const qn_entity *sources = s->list->entities;
-    uint32_t before = s->end;
-    while (before != 0 && is_listed(s, qn_link_at(links, before)->source)) {
-        before = qn_link_at(links, before)->next[QN_SOURCES];
-    }
-    each_dropped(s, cut);
-    for (size_t i = 0, done = 0; done < s->moved_count; i++) {
-        if (is_new(s, sources[i]) && displaced(s, sources[i]) != 0) {
-            cut(s, displaced(s, sources[i]));
-            done++;
-        }
-    }
-    for (size_t i = 0, done = 0; done < s->new_count; i++, done++) {
-        i = next_new(s, i);
-        qn_item defaults = {.info = s->info};
-        qn_link_commit(store, s->items != NULL ? &s->items[done] : &defaults, sources[i],
-                       s->target);
-    }
-    qn_order_commit(store, s->info, s->target, sources, s->list->count, before);
-}
-
-static void announce(const splice *s) {
-    for (size_t i = 0; i < s->list->count; i++) {
-        qn_entity source = s->list->entities[i];
-        if (is_new(s, source)) {
-            qn_notify_link(s->core, QN_ON_LINK, s->info, qn_links_find(s->info, source, s->target));
-        }
-    }
+    return QN_OK;
 }
 
 static qn_status run_splice(qn_core *core, qn_command *command) {
@@ -338,24 +378,10 @@ static qn_status run_splice(qn_core *core, qn_command *command) {
         mark_hints(&s) != QN_OK || count_dropped(&s) != QN_OK) {
         return qn_failure(&core->root);
     }
-    if (!reserve(&s)) {
+    if (!list_links(&s)) {
         return qn_fail_memory(&core->root);
     }
-    if ((s.info->flags & QN_FLAG_OBSERVED(QN_ON_UNLINK)) != 0) {
-        farewell(&s);
-    }
-    commit(&s);
-    if ((s.info->flags & QN_FLAG_OBSERVED(QN_ON_LINK)) != 0) {
-        announce(&s);
-    }
-    if (c->list.despawn_dropped) {
-        // The trial has made all the room that this needs.
-        for (size_t i = 0; i < s.dropped_count; i++) {
-            qn_gather_owned(core, core->gathering.doomed.items[i], QN_OWNERS_LAST);
-        }
-        qn_despawn_gathered(core);
-    }
-    return QN_OK;
+    return apply(&s);
 }
 
 static qn_status submit_splice(qn_world *world, qn_entity target, qn_component relation,

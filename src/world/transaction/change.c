@@ -1,6 +1,7 @@
 #include "world/transaction/change.h"
 
-#include "world/change/enable.h"
+#include "world/observer/observer.h"
+#include "world/transaction/disabled_cause.h"
 
 static uint32_t count_items(const qn_change *change) {
     return change->item_count + change->required_count;
@@ -29,6 +30,7 @@ static size_t sort_out(qn_store *store, qn_change *change, uint64_t mark) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < change->removed_count; i++) {
         qn_info *info = change->removed[i];
+        // What is both set and removed is set, and what is removed twice is removed once.
         if (info->mark < mark) {
             info->mark = mark + 1;
             change->removed[kept] = info;
@@ -80,6 +82,8 @@ static qn_table *find_table(qn_store *store, qn_arena *arena, const qn_change *c
 
 bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
     qn_store *store = &core->store;
+    assert(change->spawns == (qn_store_record(store, change->entity) == NULL));
+    // Two fresh marks tell what the change names from what it removes, without a search.
     store->infos.marks += 2;
     size_t most_required = sort_out(store, change, store->infos.marks);
     if (most_required > 0 && !change->exact) {
@@ -97,6 +101,8 @@ bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
             return false;
         }
     }
+    // Of all that it does, only a spawn and a removal leave no value to stamp, and go to the
+    // journal.
     size_t entries = change->spawns && store->journal.spawn_loggers > 0;
     for (uint32_t i = 0; i < change->removed_count; i++) {
         entries += change->removed[i]->loggers > 0;
@@ -109,11 +115,7 @@ bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
            qn_table_claim(store, change->table, change->spawns || change->table != from);
 }
 
-void qn_change_drop_required(qn_core *core, qn_change *change) {
-    qn_items_drop(&core->store.heap, change->required, change->required_count, true);
-}
-
-void qn_change_farewell(qn_core *core, const qn_change *change) {
+void qn_change_notify(qn_core *core, const qn_change *change) {
     for (uint32_t i = 0; i < change->removed_count; i++) {
         qn_notify(core, QN_ON_REMOVE, change->removed[i], change->entity);
     }
@@ -137,6 +139,8 @@ static void store_item(qn_store *store, qn_entity entity, qn_item *item) {
 void qn_change_commit(qn_core *core, qn_change *change) {
     qn_store *store = &core->store;
     qn_entity entity = change->entity;
+    assert(change->table != NULL);
+    // The removed values end first, since the move leaves their cells behind.
     for (uint32_t i = 0; i < change->removed_count; i++) {
         const qn_info *info = change->removed[i];
         qn_cell cell = qn_cell_of(info, entity, qn_record_of(store, entity));
@@ -147,6 +151,7 @@ void qn_change_commit(qn_core *core, qn_change *change) {
         }
     }
     if (change->spawns) {
+        assert(change->table->count < change->table->capacity);
         qn_table_append(store, change->table, entity);
         qn_journal_note_life(store, QN_LOG_SPAWN, entity);
         store->slots.alive++;
@@ -165,9 +170,6 @@ void qn_change_commit(qn_core *core, qn_change *change) {
 }
 
 void qn_change_announce(qn_core *core, const qn_change *change) {
-    if (core->observers.count == 0) {
-        return;
-    }
     for (uint32_t i = 0; i < count_items(change); i++) {
         if (item_at(change, i)->added) {
             qn_notify(core, QN_ON_ADD, item_at(change, i)->info, change->entity);
@@ -178,31 +180,9 @@ void qn_change_announce(qn_core *core, const qn_change *change) {
         if (!item->skipped || item->placed) {
             qn_notify(core, QN_ON_SET, item->info, change->entity);
         } else {
-            qn_enable_note_kept(core, item->info, change->entity);
+            qn_disabled_note_kept(core, item->info, change->entity);
         }
     }
-}
-
-qn_status qn_change_apply(qn_core *core, qn_change *change) {
-    bool takes_slot = change->spawns && change->entity == 0;
-    if (takes_slot) {
-        change->entity = qn_slots_take(&core->store);
-        if (change->entity == 0) {
-            return qn_fail(&core->root, QN_ERROR_LIMIT, "the world has no entity slots left");
-        }
-    }
-    if (!qn_change_reserve(core, &core->calls.scratch, change)) {
-        qn_change_drop_required(core, change);
-        if (takes_slot) {
-            qn_slots_untake(&core->store, change->entity);
-            change->entity = 0;
-        }
-        return qn_fail_memory(&core->root);
-    }
-    qn_change_farewell(core, change);
-    qn_change_commit(core, change);
-    qn_change_announce(core, change);
-    return QN_OK;
 }
 
 qn_change qn_resource_change(qn_core *core, qn_item items[2]) {

@@ -1,35 +1,24 @@
-// Despawning, and finding all that an entity owns.
+// The despawns of a transaction, and the end of all entities with their world.
 #ifndef QUOIN_WORLD_TRANSACTION_DESPAWN_H
 #define QUOIN_WORLD_TRANSACTION_DESPAWN_H
 
-#include "world/observer/observer.h"
+#include "world/transaction/gather.h"
 
-typedef enum qn_gather_order {
-    QN_OWNERS_LAST,  // for a despawn
-    QN_OWNERS_FIRST, // for a clone, and so without what is owned through a transient relation
-} qn_gather_order;
-
-// Adds a live entity and all that it owns to `core->gathering.entities`, each once, and marks them
-// with QN_MEMBER_MARK. Whether it succeeds or not, qn_gather_end or qn_despawn_gathered must
-// follow.
-bool qn_gather_owned(qn_core *core, qn_entity root, qn_gather_order order);
-void qn_gather_end(qn_core *core);
-
-// The same without what it owns, whose links to it are then only cut.
-bool qn_gather_alone(qn_core *core, qn_entity entity);
-
-// The same for every entity, resources last.
-bool qn_gather_all(qn_core *core);
-
-// Claims what qn_despawn_gathered needs.
+// The steps of a transaction for the entities that were gathered. The commit ends the gathering.
 bool qn_despawn_reserve(qn_core *core);
-
-// Raises the events of all that were gathered, and then despawns them.
-void qn_despawn_gathered(qn_core *core);
-
-// Its two halves.
-void qn_despawn_farewell(qn_core *core);
+void qn_despawn_notify(qn_core *core);
 void qn_despawn_commit(qn_core *core);
+
+// The tables whose rows cannot just be dropped.
+#define QN_DESPAWN_NEEDS_CARE (QN_FLAG_OWNS | QN_FLAG_LOGGED | QN_FLAG_RESOURCE_TAG)
+
+// Frees the row and the slot of an entity whose values have been ended.
+QN_INLINE void qn_despawn_release(qn_store *store, qn_table *table, qn_entity entity,
+                                  uint32_t row) {
+    qn_table_close(store, table, row);
+    qn_slots_release(store, entity);
+    store->slots.alive--;
+}
 
 // How many journal entries despawning one entity takes, at most.
 size_t qn_despawn_entries(const qn_store *store, qn_entity entity);

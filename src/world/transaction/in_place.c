@@ -1,0 +1,41 @@
+#include "world/transaction/in_place.h"
+
+void qn_overwrites_commit(qn_store *store, const qn_overwrite *overwrites, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const qn_overwrite *each = &overwrites[i];
+        assert(qn_value_of(store, each->info, each->entity) != NULL);
+        qn_cell cell = qn_cell_held(each->info, each->entity, qn_record_of(store, each->entity));
+        each->write(qn_column_at(cell.column, cell.row), each->info->size, each->context);
+        qn_column_mark(cell.column, cell.row, store->tick);
+    }
+}
+
+static qn_sparse *origin_set(const qn_store *store) {
+    const qn_info *info = qn_store_info(store, QN_ID(QuoinOrigin));
+    assert(info != NULL && info->sparse != NULL && info->size == sizeof(qn_origin));
+    return info->sparse;
+}
+
+bool qn_origins_reserve(qn_store *store, const qn_origin *origins, size_t count) {
+    qn_sparse *sparse = origin_set(store);
+    for (size_t i = 0; i < count; i++) {
+        if (!qn_sparse_claim(store, sparse, origins[i].entity)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void qn_origins_commit(qn_store *store, const qn_origin *origins, size_t count) {
+    qn_sparse *sparse = origin_set(store);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = qn_sparse_row(sparse, origins[i].entity);
+        if (row == QN_NO_INDEX) {
+            row = qn_sparse_append_(&sparse->set, origins[i].entity);
+            qn_column_mark_added(&sparse->column, row, store->tick);
+        } else {
+            qn_column_mark(&sparse->column, row, store->tick);
+        }
+        memcpy(qn_column_at(&sparse->column, row), &origins[i], sizeof *origins);
+    }
+}

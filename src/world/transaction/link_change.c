@@ -1,0 +1,50 @@
+#include "world/transaction/link_change.h"
+
+qn_status qn_link_report_cycle(qn_core *core, const qn_info *info, qn_entity source,
+                               qn_entity target) {
+    return qn_fail(&core->root, QN_ERROR_CYCLE, "a %s link from %s to %s would close a cycle",
+                   info->name, qn_mention_of(&core->root, source).text,
+                   qn_mention_of(&core->root, target).text);
+}
+
+// The link before which the members go, or zero for the end of the list.
+static uint32_t link_after(const qn_order_change *order) {
+    if (order->neighbour == 0) {
+        return 0;
+    }
+    const qn_info *info = order->info;
+    uint32_t link = qn_links_find_in(info, order->entity, order->side, order->neighbour);
+    assert(link != 0);
+    if (!order->after) {
+        return link;
+    }
+    link = qn_link_at(info->links, link)->next[order->side];
+    // The member may stand there already.
+    if (link == qn_links_find_in(info, order->entity, order->side, order->members[0])) {
+        link = qn_link_at(info->links, link)->next[order->side];
+    }
+    return link;
+}
+
+void qn_order_commit(qn_store *store, const qn_order_change *order) {
+    const qn_info *info = order->info;
+    if (!qn_links_order(store, info, order->entity, order->side, order->members, order->count,
+                        link_after(order))) {
+        return;
+    }
+    if (order->side == QN_SOURCES) {
+        qn_link_stamp(info, QN_TRACK_SOURCES, order->entity, store->tick);
+        qn_journal_note(store, QN_LOG_REORDER, info, order->entity, 0);
+    } else {
+        // The order of a source's targets is part of its value of the relation.
+        qn_link_stamp(info, QN_TRACK_CHANGED, order->entity, store->tick);
+    }
+}
+
+void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link) {
+    const qn_info *info = item->info;
+    void *data = qn_column_at(&info->links->data, link);
+    qn_life_end(&store->heap, info->about.type, data);
+    qn_item_store(item, data);
+    qn_link_stamp(info, QN_TRACK_CHANGED, qn_link_at(info->links, link)->source, store->tick);
+}

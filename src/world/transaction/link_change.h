@@ -1,0 +1,110 @@
+// The links that a transaction cuts, makes and reorders, with their data, stamps and journal
+// entries.
+#ifndef QUOIN_WORLD_TRANSACTION_LINK_CHANGE_H
+#define QUOIN_WORLD_TRANSACTION_LINK_CHANGE_H
+
+#include "world/transaction/item.h"
+
+typedef struct qn_link_cut {
+    const qn_info *info;
+    uint32_t link;
+} qn_link_cut;
+
+// A new link, or new data for one that exists. Whoever lists it has ruled out a cycle, and has cut
+// the link that it displaces.
+typedef struct qn_link_change {
+    qn_item *data; // links that get plain defaults may share one
+    qn_entity source;
+    qn_entity target;
+    uint32_t link; // of a new one, set by the commit
+    bool exists;
+    bool reserved; // the index can take it as it is, as when a link is cut to make way for it
+} qn_link_change;
+
+// Puts members of one of an entity's lists in this order, next to another member.
+typedef struct qn_order_change {
+    const qn_info *info;
+    qn_entity entity;
+    const qn_entity *members;
+    size_t count;
+    qn_side side;
+    bool after;          // the neighbour, or else before it
+    qn_entity neighbour; // null to put them last
+} qn_order_change;
+
+QN_INLINE void qn_link_stamp(const qn_info *info, qn_track_kind kind, qn_entity entity,
+                             uint32_t tick) {
+    if (QN_UNLIKELY(info->links->tracks[kind] != NULL)) {
+        qn_track_mark(info->links->tracks[kind], qn_entity_slot(entity), tick);
+    }
+}
+
+QN_COLD qn_status qn_link_report_cycle(qn_core *core, const qn_info *info, qn_entity source,
+                                       qn_entity target);
+
+// Refuses, and reports, a link that would close a cycle. Both ends must have been covered.
+QN_INLINE qn_status qn_link_check_cycle(qn_core *core, const qn_info *info, qn_entity source,
+                                        qn_entity target) {
+    // Only a source that has sources of its own can be above the target, which spares most a
+    // search.
+    bool closes = info->about.is.acyclic &&
+                  (source == target || (qn_ends_of(info->links, source)->source_count > 0 &&
+                                        qn_links_is_above(info, source, target)));
+    return closes ? qn_link_report_cycle(core, info, source, target) : QN_OK;
+}
+
+// `item` must be ready; see qn_item_ready. Returns the link.
+QN_INLINE uint32_t qn_link_commit(qn_store *store, qn_item *item, qn_entity source,
+                                  qn_entity target) {
+    const qn_info *info = item->info;
+    uint32_t link = qn_links_insert(store, info, source, target);
+    qn_item_store(item, qn_column_at(&info->links->data, link));
+    if (QN_UNLIKELY((info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) != 0)) {
+        qn_link_stamp(info, QN_TRACK_ADDED, source, store->tick);
+        qn_link_stamp(info, QN_TRACK_CHANGED, source, store->tick);
+        qn_link_stamp(info, QN_TRACK_SOURCES, target, store->tick);
+        qn_journal_note(store, QN_LOG_LINK, info, source, target);
+    }
+    return link;
+}
+
+QN_INLINE void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t link) {
+    if (QN_UNLIKELY((info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED | QN_FLAG_OWNS)) != 0)) {
+        const qn_link *ends = qn_link_at(info->links, link);
+        qn_life_end(&store->heap, info->about.type, qn_column_at(&info->links->data, link));
+        qn_link_stamp(info, QN_TRACK_CHANGED, ends->source, store->tick);
+        qn_link_stamp(info, QN_TRACK_SOURCES, ends->target, store->tick);
+        qn_journal_note(store, QN_LOG_UNLINK, info, ends->source, ends->target);
+    }
+    qn_links_erase(store, info, link);
+}
+
+// Gives a link the data of a ready item.
+void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link);
+
+// It needs space for one journal entry.
+void qn_order_commit(qn_store *store, const qn_order_change *order);
+
+QN_INLINE bool qn_link_change_reserve(qn_store *store, qn_arena *arena,
+                                      const qn_link_change *change) {
+    if (change->exists) {
+        return true;
+    }
+    const qn_info *info = change->data->info;
+    if (!change->reserved &&
+        (!qn_links_cover(store, info, change->source) ||
+         !qn_links_cover(store, info, change->target) || !qn_links_claim(store, info, 1))) {
+        return false;
+    }
+    return qn_journal_claim_for(store, info, 1) && qn_item_ready(&store->heap, arena, change->data);
+}
+
+QN_INLINE void qn_link_change_commit(qn_store *store, qn_link_change *change) {
+    if (!change->exists) {
+        change->link = qn_link_commit(store, change->data, change->source, change->target);
+    } else if (!change->data->placed) {
+        qn_link_data_commit(store, change->data, change->link);
+    }
+}
+
+#endif
