@@ -27,7 +27,7 @@ void qn_rowset_free(qn_store *store, qn_rowset *rowset) {
         qn_heap_free(heap, array->versions.items);
         qn_heap_free(heap, array->dirty.items);
     }
-    *rowset->touched = (qn_touched){0};
+    *rowset->touched = (qn_touched_blocks){0};
     qn_heap_free(heap, rowset);
 }
 

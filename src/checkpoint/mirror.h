@@ -1,8 +1,9 @@
 // A copy of a store's arrays, and the search for the blocks in which the store has come to differ.
 //
 // A block can differ for two reasons, and each has its own record. Rows that came, went or moved
-// are noted in a qn_touched, whose bits are the dirty bits of the rowset's first array. Values that
-// were written in place are found by their change stamps, so the mirror watches every column.
+// are noted in a qn_touched_blocks, whose bits are the dirty bits of the rowset's first array.
+// Values that were written in place are found by their change stamps, so the mirror watches every
+// column.
 #ifndef QUOIN_CHECKPOINT_MIRROR_H
 #define QUOIN_CHECKPOINT_MIRROR_H
 

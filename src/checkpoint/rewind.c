@@ -67,10 +67,11 @@ static void index_row(qn_store *store, const qn_info *info, uint32_t row) {
 static void fill_ends(const qn_block_change *change) {
     QN_FOR_BITS(row, change->used) {
         qn_ends *ends = (qn_ends *)qn_block_in_store(change->ref) + row;
-        *ends = qn_has_bit(qn_wanted_rows(change), row)
-                    ? ((const qn_ends *)change->block->data)[row]
-                    : (qn_ends){0};
-        ends->mark = 0;
+        *ends = (qn_ends){0};
+        if (qn_has_bit(qn_wanted_rows(change), row)) {
+            *ends = ((const qn_ends *)change->block->data)[row];
+            ends->mark = 0;
+        }
     }
 }
 

@@ -49,7 +49,7 @@ typedef struct qn_rowset {
     qn_rowset_kind kind;
     qn_table *table;
     qn_info *info; // of a sparse set or a relation
-    qn_touched *touched;
+    qn_touched_blocks *touched;
     uint32_t *live_count; // the store's count of its rows
     const void *owners;   // the address of the store's pointer to the first array
     bool dirty;           // unless it is set, no block of any array is

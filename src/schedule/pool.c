@@ -3,7 +3,7 @@
 #include <assert.h>
 
 // The lock guards everything; the two counts are also looked at without it, as a hint.
-struct qn_pool {
+struct qn_thread_pool {
     qn_mutex lock;
     qn_condition changed;
     void (*work)(void *job);
@@ -16,7 +16,7 @@ struct qn_pool {
 };
 
 // Waits until a count is zero, or until it is not. Called with the lock held.
-static void wait_until(qn_pool *pool, const uint32_t *count, bool zero) {
+static void wait_until(qn_thread_pool *pool, const uint32_t *count, bool zero) {
     qn_mutex_unlock(&pool->lock);
     for (int looks = 0; looks < QN_LOOKS_BEFORE_SLEEP; looks++) {
         if ((qn_atomic_load(count) == 0) == zero) {
@@ -30,7 +30,7 @@ static void wait_until(qn_pool *pool, const uint32_t *count, bool zero) {
 }
 
 static void run_worker(void *context) {
-    qn_pool *pool = context;
+    qn_thread_pool *pool = context;
     qn_mutex_lock(&pool->lock);
     for (;;) {
         wait_until(pool, &pool->unclaimed, false);
@@ -51,7 +51,7 @@ static void run_worker(void *context) {
 }
 
 static void *start(void (*work)(void *job), void *job, uint32_t count, void *context) {
-    qn_pool *pool = context;
+    qn_thread_pool *pool = context;
     qn_mutex_lock(&pool->lock);
     assert(pool->unclaimed == 0 && pool->running == 0);
     pool->work = work;
@@ -64,7 +64,7 @@ static void *start(void (*work)(void *job), void *job, uint32_t count, void *con
 
 static void finish(void *started, void *context) {
     (void)started;
-    qn_pool *pool = context;
+    qn_thread_pool *pool = context;
     qn_mutex_lock(&pool->lock);
     // The stepping thread has done whatever was left, so calls that have not begun never need to.
     qn_atomic_store(&pool->unclaimed, 0);
@@ -72,12 +72,12 @@ static void finish(void *started, void *context) {
     qn_mutex_unlock(&pool->lock);
 }
 
-qn_jobs qn_pool_jobs(qn_pool *pool) {
+qn_jobs qn_thread_pool_jobs(qn_thread_pool *pool) {
     return (qn_jobs){start, finish, pool};
 }
 
-qn_pool *qn_pool_create(const qn_heap *heap, uint32_t workers) {
-    qn_pool *pool = qn_heap_zeroed(heap, 1, sizeof *pool + workers * sizeof(qn_thread));
+qn_thread_pool *qn_thread_pool_create(const qn_heap *heap, uint32_t workers) {
+    qn_thread_pool *pool = qn_heap_zeroed(heap, 1, sizeof *pool + workers * sizeof(qn_thread));
     if (pool == NULL || !qn_mutex_init(&pool->lock)) {
         qn_heap_free(heap, pool);
         return NULL;
@@ -95,7 +95,7 @@ qn_pool *qn_pool_create(const qn_heap *heap, uint32_t workers) {
     return pool;
 }
 
-void qn_pool_destroy(const qn_heap *heap, qn_pool *pool) {
+void qn_thread_pool_destroy(const qn_heap *heap, qn_thread_pool *pool) {
     if (pool == NULL) {
         return;
     }

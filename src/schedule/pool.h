@@ -9,11 +9,11 @@ enum {
     QN_LOOKS_BEFORE_SLEEP = 20000
 };
 
-typedef struct qn_pool qn_pool;
+typedef struct qn_thread_pool qn_thread_pool;
 
 // Null if memory runs out. It makes do with fewer workers if the system will not start them all.
-qn_pool *qn_pool_create(const qn_heap *heap, uint32_t workers);
-void qn_pool_destroy(const qn_heap *heap, qn_pool *pool);
-qn_jobs qn_pool_jobs(qn_pool *pool);
+qn_thread_pool *qn_thread_pool_create(const qn_heap *heap, uint32_t workers);
+void qn_thread_pool_destroy(const qn_heap *heap, qn_thread_pool *pool);
+qn_jobs qn_thread_pool_jobs(qn_thread_pool *pool);
 
 #endif

@@ -3,7 +3,7 @@
 static void free_scheduler(qn_core *core) {
     qn_scheduler *scheduler = core->schedule.scheduler;
     const qn_heap *heap = &core->store.heap;
-    qn_pool_destroy(heap, scheduler->pool);
+    qn_thread_pool_destroy(heap, scheduler->pool);
     while (scheduler->systems.count > 0) {
         qn_system_destroy(core, scheduler->systems.items[--scheduler->systems.count]);
     }
@@ -33,12 +33,12 @@ qn_scheduler *qn_scheduler_make(qn_core *core) {
     scheduler->core = core;
     core->schedule.scheduler = scheduler;
     if (core->schedule.threads > 1 && core->schedule.jobs.start == NULL) {
-        scheduler->pool = qn_pool_create(heap, core->schedule.threads - 1);
+        scheduler->pool = qn_thread_pool_create(heap, core->schedule.threads - 1);
         if (scheduler->pool == NULL) {
             free_scheduler(core);
             return NULL;
         }
-        scheduler->waves.jobs = qn_pool_jobs(scheduler->pool);
+        scheduler->waves.jobs = qn_thread_pool_jobs(scheduler->pool);
     }
     core->schedule.free_scheduler = free_scheduler;
     return scheduler;

@@ -11,7 +11,7 @@ typedef struct qn_scheduler {
     qn_schedule schedules;          // the default one, and the others after it
     bool any_retired;
     bool timing;
-    qn_pool *pool; // null with one thread, or with the host's job system
+    qn_thread_pool *pool; // null with one thread, or with the host's job system
     qn_waves waves;
 } qn_scheduler;
 

@@ -17,7 +17,7 @@ typedef struct decoder {
     qn_bytes left;
     qn_error *error;
     qn_arena arena; // for a type's description
-    size_t parts;
+    size_t entries; // its fields and enumerators so far
 } decoder;
 
 // Whether it is an array or a list whose items, as they lie, are their encoding.
@@ -55,19 +55,19 @@ QN_INLINE void put_text(encoder *out, const char *text) {
     }
 }
 
-static void put_parts(encoder *out, const qn_type *type, const void *value);
+static void put_subvalues(encoder *out, const qn_type *type, const void *value);
 
 QN_INLINE void put_value(encoder *out, const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_STRING) {
         put_text(out, qn_string_load(value));
     } else if (qn_kind_is_composite(type->kind)) {
-        put_parts(out, type, value);
+        put_subvalues(out, type, value);
     } else {
         put_number(out, value, type->size);
     }
 }
 
-static void put_parts(encoder *out, const qn_type *type, const void *value) {
+static void put_subvalues(encoder *out, const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_STRUCT) {
         for (size_t i = 0; i < type->count; i++) {
             put_value(out, type->fields[i].type, (const char *)value + type->fields[i].offset);
@@ -99,13 +99,15 @@ static void put_type(encoder *out, const qn_type *type) {
         put_text(out, type->name);
         put_count(out, type->count);
     }
-    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+    for (size_t i = 0; i < qn_field_count(type); i++) {
         put_text(out, type->fields[i].name);
         put_type(out, type->fields[i].type);
     }
-    for (size_t i = 0; type->kind == QN_KIND_ENUM && i < type->count; i++) {
-        put_text(out, type->enumerators[i].name);
-        put_number(out, &type->enumerators[i].value, sizeof(int32_t));
+    if (type->kind == QN_KIND_ENUM) {
+        for (size_t i = 0; i < type->count; i++) {
+            put_text(out, type->enumerators[i].name);
+            put_number(out, &type->enumerators[i].value, sizeof(int32_t));
+        }
     }
     if (type->kind == QN_KIND_ARRAY) {
         put_count(out, type->count);
@@ -170,11 +172,15 @@ QN_INLINE bool get_count(decoder *in, size_t *count) {
 }
 
 QN_INLINE const char *get_text(decoder *in, size_t *length) {
-    const char *text = get_count(in, length) ? (const char *)take(in, *length) : NULL;
-    return text == NULL || memchr(text, 0, *length) == NULL ||
-                   refuse(in, "a text holds a zero byte")
-               ? text
-               : NULL;
+    if (!get_count(in, length)) {
+        return NULL;
+    }
+    const char *text = (const char *)take(in, *length);
+    if (text != NULL && memchr(text, 0, *length) != NULL) {
+        refuse(in, "a text holds a zero byte");
+        return NULL;
+    }
+    return text;
 }
 
 // The fewest bytes that a value of the type is written as.
@@ -203,14 +209,16 @@ static bool get_length(decoder *in, const qn_type *type, void *list) {
         return false;
     }
     size_t least = least_length(type->element);
-    if (count >
-        (least > 0 ? in->left.length / least : QN_MAX_TYPE_SIZE / QN_MAX(type->element->size, 1))) {
+    // Items that are written as nothing are bounded by the size of a value instead.
+    size_t most =
+        least > 0 ? in->left.length / least : QN_MAX_TYPE_SIZE / QN_MAX(type->element->size, 1);
+    if (count > most) {
         return refuse(in, "a list is longer than the data");
     }
     return qn_life_resize_list(in->heap, type, list, count, QN_BIRTH_INIT) || lack_memory(in);
 }
 
-static bool get_parts_of(decoder *in, const qn_type *type, void *value);
+static bool get_subvalues(decoder *in, const qn_type *type, void *value);
 
 QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_STRING) {
@@ -222,26 +230,32 @@ QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_BOOL && in->left.length > 0 && in->left.data[0] > 1) {
         return refuse(in, "a bool is neither 0 nor 1");
     }
-    return qn_kind_is_composite(type->kind) ? get_parts_of(in, type, value)
+    return qn_kind_is_composite(type->kind) ? get_subvalues(in, type, value)
                                             : get_number(in, value, type->size);
 }
 
-static bool get_parts_of(decoder *in, const qn_type *type, void *value) {
-    bool read = type->kind != QN_KIND_LIST || get_length(in, type, value);
+static bool get_subvalues(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_STRUCT) {
-        for (size_t i = 0; read && i < type->count; i++) {
-            read = get_value(in, type->fields[i].type, (char *)value + type->fields[i].offset);
+        for (size_t i = 0; i < type->count; i++) {
+            if (!get_value(in, type->fields[i].type, (char *)value + type->fields[i].offset)) {
+                return false;
+            }
         }
-        return read;
+        return true;
     }
-    size_t count = read ? qn_subvalue_count(type, value) : 0;
+    if (type->kind == QN_KIND_LIST && !get_length(in, type, value)) {
+        return false;
+    }
+    size_t count = qn_subvalue_count(type, value);
     if (count > 0 && holds_numbers(type)) {
         return get_number(in, qn_subvalue_at(type, value, 0).value, count * type->element->size);
     }
-    for (size_t i = 0; read && i < count; i++) {
-        read = get_value(in, type->element, qn_subvalue_at(type, value, i).value);
+    for (size_t i = 0; i < count; i++) {
+        if (!get_value(in, type->element, qn_subvalue_at(type, value, i).value)) {
+            return false;
+        }
     }
-    return read;
+    return true;
 }
 
 qn_status qn_decode_value(const qn_heap *heap, const qn_type *type, void *value, qn_bytes *bytes,
@@ -258,45 +272,63 @@ qn_status qn_decode_value(const qn_heap *heap, const qn_type *type, void *value,
 static bool get_name(decoder *in, const char **name) {
     size_t length = 0;
     const char *text = get_text(in, &length);
-    *name =
-        text == NULL || length == 0 ? NULL : qn_arena_string(in->heap, &in->arena, text, length);
-    return text != NULL && (length == 0 || *name != NULL || lack_memory(in));
+    *name = NULL;
+    if (text == NULL) {
+        return false;
+    }
+    if (length == 0) {
+        return true;
+    }
+    *name = qn_arena_string(in->heap, &in->arena, text, length);
+    return *name != NULL || lack_memory(in);
 }
 
-static void *get_parts(decoder *in, qn_type *type, size_t size) {
+// Reads the name and count of a struct or an enum, and returns its fields or enumerators, zeroed.
+static void *begin_entries(decoder *in, qn_type *type, size_t size) {
     if (!get_name(in, &type->name) || !get_count(in, &type->count)) {
         return NULL;
     }
-    if (type->count > QN_MAX_TYPE_PARTS - in->parts) {
+    if (type->count > QN_MAX_TYPE_PARTS - in->entries) {
         refuse(in, "a type has too many parts");
         return NULL;
     }
-    in->parts += type->count;
-    void *parts = qn_arena_zeroed(in->heap, &in->arena, type->count, size);
-    return parts != NULL || lack_memory(in) ? parts : NULL;
+    in->entries += type->count;
+    void *entries = qn_arena_zeroed(in->heap, &in->arena, type->count, size);
+    if (entries == NULL) {
+        lack_memory(in);
+    }
+    return entries;
 }
 
 static bool get_type(decoder *in, const qn_type **result, int depth);
 
 static bool get_fields(decoder *in, qn_type *type, int depth) {
-    qn_field *fields = get_parts(in, type, sizeof *fields);
-    bool read = fields != NULL;
-    for (size_t i = 0; read && i < type->count; i++) {
-        read = get_name(in, &fields[i].name) && get_type(in, &fields[i].type, depth + 1);
+    qn_field *fields = begin_entries(in, type, sizeof *fields);
+    if (fields == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        if (!get_name(in, &fields[i].name) || !get_type(in, &fields[i].type, depth + 1)) {
+            return false;
+        }
     }
     type->fields = type->count > 0 ? fields : NULL;
-    return read;
+    return true;
 }
 
 static bool get_enumerators(decoder *in, qn_type *type) {
-    qn_enumerator *enumerators = get_parts(in, type, sizeof *enumerators);
-    bool read = enumerators != NULL;
-    for (size_t i = 0; read && i < type->count; i++) {
-        read = get_name(in, &enumerators[i].name) &&
-               get_number(in, &enumerators[i].value, sizeof(int32_t));
+    qn_enumerator *enumerators = begin_entries(in, type, sizeof *enumerators);
+    if (enumerators == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        if (!get_name(in, &enumerators[i].name) ||
+            !get_number(in, &enumerators[i].value, sizeof(int32_t))) {
+            return false;
+        }
     }
     type->enumerators = enumerators;
-    return read;
+    return true;
 }
 
 static bool get_type(decoder *in, const qn_type **result, int depth) {
@@ -304,9 +336,11 @@ static bool get_type(decoder *in, const qn_type **result, int depth) {
     if (!get_count(in, &kind)) {
         return false;
     }
-    if (kind > QN_KIND_LIST || depth > QN_MAX_TYPE_DEPTH) {
-        return refuse(in, kind > QN_KIND_LIST ? "a type is of no known kind"
-                                              : "types are nested too deep");
+    if (kind > QN_KIND_LIST) {
+        return refuse(in, "a type is of no known kind");
+    }
+    if (depth > QN_MAX_TYPE_DEPTH) {
+        return refuse(in, "types are nested too deep");
     }
     *result = qn_type_primitive((qn_kind)kind);
     if (*result != NULL) {
@@ -318,11 +352,16 @@ static bool get_type(decoder *in, const qn_type **result, int depth) {
     }
     *result = type;
     type->kind = (qn_kind)kind;
-    if (kind == QN_KIND_STRUCT || kind == QN_KIND_ENUM) {
-        return kind == QN_KIND_STRUCT ? get_fields(in, type, depth) : get_enumerators(in, type);
+    if (kind == QN_KIND_STRUCT) {
+        return get_fields(in, type, depth);
     }
-    return (kind == QN_KIND_LIST || get_count(in, &type->count)) &&
-           get_type(in, &type->element, depth + 1);
+    if (kind == QN_KIND_ENUM) {
+        return get_enumerators(in, type);
+    }
+    if (kind == QN_KIND_ARRAY && !get_count(in, &type->count)) {
+        return false;
+    }
+    return get_type(in, &type->element, depth + 1);
 }
 
 const qn_type *qn_decode_type(const qn_heap *heap, qn_bytes *bytes, qn_error *error) {

@@ -46,8 +46,8 @@ typedef struct qn_links {
     QN_VECTOR(qn_visit) visits;       // by slot, with many targets and no cycles
     qn_track *tracks[QN_TRACK_KINDS]; // by slot
     qn_claim claim;
-    qn_touched touched; // of the pool
-    qn_touched touched_ends;
+    qn_touched_blocks touched; // of the pool
+    qn_touched_blocks touched_ends;
 } qn_links;
 
 #endif

@@ -13,7 +13,7 @@ typedef struct qn_slots {
     uint32_t next;       // the first never handed out; the records may end before it
     uint32_t first_free; // the free list runs through the records' rows
     size_t alive;
-    qn_touched touched; // of the records, but for what follows from the tables' rows
+    qn_touched_blocks touched; // of the records, but for what follows from the tables' rows
 
     // By slot, the member bits of the sparse sets and relations that the entity may be in. It
     // spares a despawn a look into each of them. Bits are shared, and are cleared only by the

@@ -10,7 +10,7 @@ typedef struct qn_sparse {
     qn_sparse_ set;
     qn_column column;
     qn_claim claim;
-    qn_touched touched;
+    qn_touched_blocks touched;
 } qn_sparse;
 
 #endif

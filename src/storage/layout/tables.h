@@ -23,7 +23,7 @@ typedef struct qn_table {
     bool listed;
     uint32_t next_alike; // in the chain of tables with this hash
     qn_claim claim;
-    qn_touched touched;
+    qn_touched_blocks touched;
     qn_column columns[]; // by id, and then one whose id is UINT64_MAX
 } qn_table;
 
