@@ -18,19 +18,19 @@ enum {
 };
 
 // digits * 10^exponent, without leading or trailing zeros.
-typedef struct decimal {
+typedef struct decimal_number {
     bool negative;
     int count;
     int64_t exponent;
     char digits[MOST_DIGITS + 32];
-} decimal;
+} decimal_number;
 
 static const char *read_sign(const char *at, const char *end, bool *negative) {
     *negative = at < end && *at == '-';
     return at < end && (*at == '-' || *at == '+') ? at + 1 : at;
 }
 
-static void trim_zeros(decimal *number) {
+static void trim_zeros(decimal_number *number) {
     while (number->count > 0 && number->digits[number->count - 1] == '0') {
         number->count--;
         number->exponent++;
@@ -52,7 +52,8 @@ static unsigned base_of_prefix(char letter) {
 }
 
 // 0x1f, 0o17 or 0b11, up to 64 bits.
-static qn_reading read_prefixed(const char *at, const char *end, unsigned base, decimal *number) {
+static qn_reading read_prefixed(const char *at, const char *end, unsigned base,
+                                decimal_number *number) {
     uint64_t value = 0;
     bool overflow = false;
     for (; at < end; at++) {
@@ -68,7 +69,7 @@ static qn_reading read_prefixed(const char *at, const char *end, unsigned base, 
     return overflow ? QN_READING_RANGE : QN_READING_OK;
 }
 
-static bool read_exponent(const char *at, const char *end, decimal *number) {
+static bool read_exponent(const char *at, const char *end, decimal_number *number) {
     bool negative;
     at = read_sign(at, end, &negative);
     int64_t exponent = 0;
@@ -80,7 +81,7 @@ static bool read_exponent(const char *at, const char *end, decimal *number) {
     return at == end && at > first;
 }
 
-static qn_reading read_decimal(const char *text, size_t length, decimal *number) {
+static qn_reading read_decimal(const char *text, size_t length, decimal_number *number) {
     const char *end = text + length;
     const char *at = read_sign(text, end, &number->negative);
     number->count = 0;
@@ -117,7 +118,7 @@ static qn_reading read_decimal(const char *text, size_t length, decimal *number)
 }
 
 qn_reading qn_read_integer(const char *text, size_t length, qn_scalar *result) {
-    decimal number;
+    decimal_number number;
     qn_reading reading = read_decimal(text, length, &number);
     if (reading != QN_READING_OK) {
         return reading;
@@ -144,7 +145,7 @@ qn_reading qn_read_integer(const char *text, size_t length, qn_scalar *result) {
 }
 
 // Where both the digits and the power of ten are exact, one operation rounds correctly.
-static bool round_quickly(const decimal *number, bool single, double *result) {
+static bool round_quickly(const decimal_number *number, bool single, double *result) {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -165,7 +166,7 @@ static bool round_quickly(const decimal *number, bool single, double *result) {
     return !single || (bits & 0x1fffffff) != 0x10000000;
 }
 
-static double round_decimal(decimal *number, bool single) {
+static double round_decimal(decimal_number *number, bool single) {
     double value = 0;
     if (number->count > 0 && !round_quickly(number, single, &value)) {
         (void)snprintf(number->digits + number->count, 32, "e%d", (int)number->exponent);
@@ -189,7 +190,7 @@ static bool read_special(const char *text, size_t length, double *result) {
 }
 
 qn_reading qn_read_real(const char *text, size_t length, bool single, double *result) {
-    decimal number;
+    decimal_number number;
     qn_reading reading = read_decimal(text, length, &number);
     if (reading != QN_READING_OK) {
         return read_special(text, length, result) ? QN_READING_OK : reading;
@@ -198,7 +199,7 @@ qn_reading qn_read_real(const char *text, size_t length, bool single, double *re
     return isinf(*result) ? QN_READING_RANGE : QN_READING_OK;
 }
 
-static void take_digits(double magnitude, int count, decimal *number) {
+static void take_digits(double magnitude, int count, decimal_number *number) {
     char text[64];
     (void)snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
     number->negative = false;
@@ -212,7 +213,7 @@ static void take_digits(double magnitude, int count, decimal *number) {
     number->exponent = strtol(mark + 1, NULL, 10) - (count - 1);
 }
 
-static void find_shortest(double magnitude, bool single, decimal *number) {
+static void find_shortest(double magnitude, bool single, decimal_number *number) {
     // Any shorter spelling of a normal number shows as trailing zeros at this many digits.
     int count = single ? FLT_DIG : DBL_DIG;
     if (magnitude < (single ? (double)FLT_MIN : DBL_MIN)) {
@@ -244,7 +245,7 @@ void qn_write_real(qn_writer *writer, double value, bool single) {
         return;
     }
     static const char zeros[] = "00000000000000000000";
-    decimal number = {0};
+    decimal_number number = {0};
     find_shortest(fabs(value), single, &number);
     const char *digits = number.digits;
     int count = number.count;

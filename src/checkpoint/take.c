@@ -8,11 +8,11 @@
 
 #include <assert.h>
 
-static const qn_checkpoint_hooks hooks = {.refuse = qn_history_refuse_all,
-                                          .retype = qn_history_retype,
-                                          .release_tables = qn_history_release_tables,
-                                          .renumber_tables = qn_history_renumber_tables,
-                                          .destroy = qn_history_free};
+static const qn_checkpoint_hooks history_hooks = {.refuse = qn_history_refuse_all,
+                                                  .retype = qn_history_retype,
+                                                  .release_tables = qn_history_release_tables,
+                                                  .renumber_tables = qn_history_renumber_tables,
+                                                  .destroy = qn_history_free};
 
 // Notes all that is not in the blocks.
 static bool note_state(qn_core *core, qn_checkpoint *checkpoint) {
@@ -146,7 +146,7 @@ static qn_history *need_history(qn_core *core) {
         core->history = qn_heap_zeroed(&core->store.heap, 1, sizeof(qn_history));
     }
     if (core->history != NULL) {
-        core->checkpoint_hooks = &hooks;
+        core->checkpoint_hooks = &history_hooks;
     }
     return core->history;
 }

@@ -8,7 +8,7 @@
 static const union {
     uint64_t integer;
     double real;
-} zero;
+} zero_value;
 static const qn_string empty_string = "";
 
 #define PRIMITIVE(of_kind, text, c_type, more_traits, value) \
@@ -20,18 +20,18 @@ static const qn_string empty_string = "";
                  .defaults = &(value)}
 
 static const qn_type primitives[QN_KIND_STRING + 1] = {
-    PRIMITIVE(QN_KIND_BOOL, "bool", bool, 0, zero),
-    PRIMITIVE(QN_KIND_I8, "i8", int8_t, 0, zero),
-    PRIMITIVE(QN_KIND_I16, "i16", int16_t, 0, zero),
-    PRIMITIVE(QN_KIND_I32, "i32", int32_t, 0, zero),
-    PRIMITIVE(QN_KIND_I64, "i64", int64_t, 0, zero),
-    PRIMITIVE(QN_KIND_U8, "u8", uint8_t, 0, zero),
-    PRIMITIVE(QN_KIND_U16, "u16", uint16_t, 0, zero),
-    PRIMITIVE(QN_KIND_U32, "u32", uint32_t, 0, zero),
-    PRIMITIVE(QN_KIND_U64, "u64", uint64_t, 0, zero),
-    PRIMITIVE(QN_KIND_F32, "f32", float, 0, zero),
-    PRIMITIVE(QN_KIND_F64, "f64", double, 0, zero),
-    PRIMITIVE(QN_KIND_ENTITY, "entity", qn_entity, QN_TRAIT_ENTITIES, zero),
+    PRIMITIVE(QN_KIND_BOOL, "bool", bool, 0, zero_value),
+    PRIMITIVE(QN_KIND_I8, "i8", int8_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_I16, "i16", int16_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_I32, "i32", int32_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_I64, "i64", int64_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_U8, "u8", uint8_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_U16, "u16", uint16_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_U32, "u32", uint32_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_U64, "u64", uint64_t, 0, zero_value),
+    PRIMITIVE(QN_KIND_F32, "f32", float, 0, zero_value),
+    PRIMITIVE(QN_KIND_F64, "f64", double, 0, zero_value),
+    PRIMITIVE(QN_KIND_ENTITY, "entity", qn_entity, QN_TRAIT_ENTITIES, zero_value),
     PRIMITIVE(QN_KIND_STRING, "string", qn_string, QN_TRAIT_OWNS, empty_string),
 };
 
