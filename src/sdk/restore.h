@@ -2,6 +2,7 @@
 #ifndef QUOIN_SDK_RESTORE_H
 #define QUOIN_SDK_RESTORE_H
 
-#include "world/edit/restore.h"
+#include "world/access/storage_view.h"
+#include "world/edit/image.h"
 
 #endif

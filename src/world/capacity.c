@@ -1,4 +1,4 @@
-// Making room ahead of time, and giving it back.
+// Reserving memory ahead of time, and giving it back.
 #include "storage/table/drop.h"
 #include "storage/tracking/loans.h"
 #include "world/command/hook_calls.h"
@@ -12,6 +12,24 @@ static void take_in(qn_store *store, qn_info *info, qn_info **columns, uint32_t 
     info->mark = store->infos.marks;
 }
 
+// One that was not asked for and has never been used is left without memory.
+static bool reserve_outside_tables(qn_store *store, const qn_info *info, uint32_t slots,
+                                   size_t wanted) {
+    if (info->sparse != NULL) {
+        bool unused = wanted == 0 && info->sparse->set.capacity == 0;
+        return unused || qn_sparse_reserve(store, info->sparse, slots, wanted);
+    }
+    assert(info->links != NULL);
+    if (wanted == 0 && info->links->pool.capacity == 0) {
+        return true;
+    }
+    if (!qn_links_cover(store, info, slots - 1)) {
+        return false;
+    }
+    // Links are numbered from one.
+    return wanted < info->links->pool.capacity || qn_links_grow_pool(store, info, wanted + 1);
+}
+
 // Every table may fill up, and any of its entities may have what lies outside the tables.
 static bool reserve_slots(qn_store *store, size_t count) {
     uint64_t rows = 0;
@@ -19,19 +37,17 @@ static bool reserve_slots(qn_store *store, size_t count) {
         rows += store->tables.items[i]->capacity;
     }
     uint32_t slots = (uint32_t)QN_MIN(QN_MAX(rows, store->slots.next), UINT32_MAX);
-    bool reserved = qn_slots_reserve(store, slots - store->slots.next);
-    for (uint32_t i = 0; reserved && i < store->infos.outsiders.count; i++) {
+    if (!qn_slots_reserve(store, slots - store->slots.next)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
         const qn_info *info = store->infos.outsiders.items[i];
         size_t wanted = info->mark == store->infos.marks ? count : 0;
-        if (info->sparse != NULL && (wanted > 0 || info->sparse->set.capacity > 0)) {
-            reserved = qn_sparse_reserve(store, info->sparse, slots, wanted);
-        } else if (info->links != NULL && (wanted > 0 || info->links->pool.capacity > 0)) {
-            reserved = qn_links_cover(store, info, slots - 1) &&
-                       (wanted < info->links->pool.capacity ||
-                        qn_links_grow_pool(store, info, wanted + 1));
+        if (!reserve_outside_tables(store, info, slots, wanted)) {
+            return false;
         }
     }
-    return reserved;
+    return true;
 }
 
 qn_status qn_world_reserve_ids(qn_world *world, size_t count, const qn_component *components,

@@ -5,7 +5,7 @@
 #include "storage/tracking/loans.h"
 #include "world/core/core.h"
 
-// Puts a component into a list that is in order of id, if the list has room, and counts it anyway.
+// Puts a component into a list that is in order of id, if the list has space, and counts it anyway.
 void qn_list_component(qn_component *list, size_t capacity, size_t *count, const qn_info *info);
 
 // Tells the store of a pointer for writing, which may be used after a reader has seen its stamp.

@@ -8,7 +8,7 @@
 
 enum {
     LEAST_BACKLOG = 64 * 1024,
-    // A backlog has room for so many changes of the whole world, or so many of the busiest steps.
+    // A backlog has space for so many changes of the whole world, or so many of the busiest steps.
     BACKLOG_ROUNDS = 4
 };
 

@@ -14,7 +14,7 @@ void qn_log_close(qn_log *log);
 // called while a change is reserving, and must not change the world.
 void qn_log_set_drain(qn_log *log, bool (*drain)(void *context), void *context);
 
-// Has every log report nothing more, so that no change needs room in the journal.
+// Has every log report nothing more, so that no change needs space in the journal.
 void qn_logs_stop(qn_core *core);
 
 void qn_logs_free(qn_core *core);

@@ -18,7 +18,7 @@ typedef struct destination {
 typedef struct write_command {
     qn_item_command with_item;
     destination to;
-    void *spare;      // uninitialised room for one more value
+    void *spare;      // uninitialised space for one more value
     bool overwritten; // by a command before it
 } write_command;
 

@@ -82,7 +82,7 @@ static qn_entity holder_of(const qn_command *command, const qn_info *info) {
     return command->entity != 0 ? command->entity : info->resource;
 }
 
-// There must be room.
+// There must be space.
 static void enter_write(const qn_store *store, qn_write_index *index, qn_command *command,
                         qn_entity entity, qn_item *item, const qn_info *info) {
     // No entity is born or dies while the queue waits, so nobody will write this one's values.

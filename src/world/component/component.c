@@ -143,7 +143,7 @@ static bool is_dependent(const qn_info *info, const qn_info *other) {
     return false;
 }
 
-// Those that require a component come to require whatever it does, so their lists need room.
+// Those that require a component come to require whatever it does, so their lists need space.
 static bool widen_dependents(qn_store *store, const qn_info *changed) {
     for (uint32_t i = 0; changed != NULL && i < store->infos.count; i++) {
         qn_component_info *about = &store->infos.items[i]->about;
@@ -159,7 +159,7 @@ static bool widen_dependents(qn_store *store, const qn_info *changed) {
     return true;
 }
 
-// Fills `about.required`, which has the room, from the direct requirements.
+// Fills `about.required`, which has the space, from the direct requirements.
 static void follow_requirements(const qn_store *store, qn_info *info) {
     qn_registration list = {.required = (qn_component *)info->about.required};
     for (size_t done = 0; done <= list.required_count; done++) {

@@ -101,10 +101,10 @@ static qn_status fail_as_busy(const qn_world *world) {
 
 qn_status qn_migration_check(const qn_world *world) {
     const qn_core *core = world->core_;
-    return core->schedule.steps == 0 && core->calls.drains == 0 &&
-                   core->calls.loops.queue.first == NULL && core->calls.queue.first == NULL
-               ? QN_OK
-               : fail_as_busy(world);
+    bool busy = core->schedule.steps > 0 || core->calls.drains > 0;
+    // A queued command may hold a value of the old layout.
+    bool waiting = core->calls.loops.queue.first != NULL || core->calls.queue.first != NULL;
+    return busy || waiting ? fail_as_busy(world) : QN_OK;
 }
 
 qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type, qn_waiver waiver,

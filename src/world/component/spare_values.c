@@ -36,16 +36,16 @@ static bool fill(const qn_heap *heap, qn_spares *spares, const qn_info *info, si
         }
     }
     // In C a tag is a struct of one byte.
-    size_t room = QN_MAX(spares->size, 1);
-    if (room > SIZE_MAX / count) {
+    size_t stride = QN_MAX(spares->size, 1);
+    if (stride > SIZE_MAX / count) {
         return false;
     }
-    spares->values = qn_arena_take(heap, &spares->arena, count * room, QN_MAX_TYPE_ALIGN);
+    spares->values = qn_arena_take(heap, &spares->arena, count * stride, QN_MAX_TYPE_ALIGN);
     spares->pointers = qn_arena_zeroed(heap, &spares->arena, count, sizeof *spares->pointers);
     if (spares->values == NULL || spares->pointers == NULL) {
         return false;
     }
-    memset(spares->values, 0, count * room);
+    memset(spares->values, 0, count * stride);
     for (; spares->count < count; spares->count++) {
         char *value = spares->values + spares->count * spares->size;
         spares->pointers[spares->count] = value;

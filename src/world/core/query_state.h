@@ -12,7 +12,7 @@ typedef struct qn_watcher {
 
 // The changes of hidden entities that a query has passed over; see query/match/missed.h.
 typedef struct qn_missed_changes {
-    qn_map entities; // to a bit for each change term; it never gives up room
+    qn_map entities; // to a bit for each change term; it never gives up space
     bool look_again; // any of them may have come out of hiding
 } qn_missed_changes;
 

@@ -37,7 +37,7 @@ bool qn_is_provisional(const qn_world *world, qn_component component) {
     return info != NULL && info->provisional;
 }
 
-// A column keeps room for one former layout, so a second migration could not be taken back.
+// A column keeps space for one former layout, so a second migration could not be taken back.
 static qn_status check_migration(const qn_edit *edit, const qn_info *info) {
     for (uint32_t i = 0; i < edit->migrations.count; i++) {
         if (edit->migrations.items[i].info == info) {

@@ -24,7 +24,7 @@ typedef struct qn_name_index {
     uint32_t seen;
     bool refiled; // since `seen` was taken
 
-    // By address, so that a string can be told to be a name. Room for as many again, for sorting.
+    // By address, so that a string can be told to be a name. Space for as many again, for sorting.
     QN_VECTOR(name_array) arrays;
     uint64_t arrays_digest;
     uint64_t version; // of the store, when they were listed

@@ -9,10 +9,10 @@ enum {
 };
 
 // One name of a path, with its escapes.
-typedef struct segment {
+typedef struct path_name {
     const char *start;
     const char *end;
-} segment;
+} path_name;
 
 static char next_character(const char **at) {
     *at += (*at)[0] == '\\' && (*at)[1] != '\0' && strchr("/\\#", (*at)[1]) != NULL;
@@ -30,7 +30,7 @@ static qn_entity parent_of(const qn_core *core, qn_entity entity) {
     return qn_links_target(core->built_in.child_of->links, entity);
 }
 
-static bool is_called(const qn_core *core, qn_entity entity, segment wanted) {
+static bool is_called(const qn_core *core, qn_entity entity, path_name wanted) {
     const char *name = name_of(core, entity);
     for (const char *at = wanted.start; name != NULL && at < wanted.end; name++) {
         if (*name != next_character(&at)) {
@@ -44,7 +44,7 @@ static qn_entity lower_slot(qn_entity found, qn_entity other) {
     return found != 0 && qn_entity_slot(found) < qn_entity_slot(other) ? found : other;
 }
 
-static qn_entity scan(const qn_core *core, qn_entity parent, segment wanted) {
+static qn_entity scan(const qn_core *core, qn_entity parent, path_name wanted) {
     const qn_links *links = core->built_in.child_of->links;
     if (parent != 0) {
         QN_FOR_LINKS(link, links, parent, QN_SOURCES) {
@@ -68,7 +68,7 @@ static qn_entity scan(const qn_core *core, qn_entity parent, segment wanted) {
     return found;
 }
 
-static qn_entity find_in_index(const qn_core *core, qn_entity parent, segment wanted) {
+static qn_entity find_in_index(const qn_core *core, qn_entity parent, path_name wanted) {
     uint64_t hash = QN_HASH_START;
     for (const char *at = wanted.start; at < wanted.end;) {
         hash = qn_hash_step(hash, (unsigned char)next_character(&at));
@@ -109,7 +109,7 @@ static const char *read_number(const char *at, uint32_t *number) {
     return at > first && value <= UINT32_MAX ? at : NULL;
 }
 
-static bool read_handle(segment text, qn_entity *entity) {
+static bool read_handle(path_name text, qn_entity *entity) {
     uint32_t slot = 0;
     uint32_t generation = 0;
     const char *at = text.start[0] == '#' ? read_number(text.start + 1, &slot) : NULL;
@@ -118,7 +118,7 @@ static bool read_handle(segment text, qn_entity *entity) {
     return at == text.end;
 }
 
-static qn_entity find_child(const qn_world *world, qn_entity parent, segment wanted) {
+static qn_entity find_child(const qn_world *world, qn_entity parent, path_name wanted) {
     const qn_core *core = world->core_;
     qn_entity entity;
     if (read_handle(wanted, &entity)) {
@@ -134,7 +134,7 @@ qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *path) {
     if (path == NULL || (parent != 0 && qn_need_alive(world, parent) == NULL)) {
         return 0;
     }
-    for (segment name = {path, path};; name.start = ++name.end) {
+    for (path_name name = {path, path};; name.start = ++name.end) {
         while (*name.end != '\0' && *name.end != '/') {
             next_character(&name.end);
         }
@@ -152,7 +152,7 @@ static void write_segment(const qn_core *core, qn_writer *writer, qn_entity enti
         qn_write_entity(writer, entity);
         return;
     }
-    qn_write_text(writer, read_handle((segment){name, name + strlen(name)}, &unused) ? "\\" : "");
+    qn_write_text(writer, read_handle((path_name){name, name + strlen(name)}, &unused) ? "\\" : "");
     for (; *name != '\0'; name++) {
         qn_write_text(writer, *name == '/' || *name == '\\' ? "\\" : "");
         qn_write_bytes(writer, name, 1);

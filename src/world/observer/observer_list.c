@@ -121,7 +121,12 @@ static void unlist(qn_core *core, qn_observer *observer) {
 
 static void free_observer(qn_core *core, qn_observer *observer) {
     qn_observers *all = &core->observers;
-    *(observer->newer != NULL ? &observer->newer->older : &all->newest) = observer->older;
+    assert(observer->retired && !observer->listed && !observer->counted);
+    if (observer->newer != NULL) {
+        observer->newer->older = observer->older;
+    } else {
+        all->newest = observer->older;
+    }
     if (observer->older != NULL) {
         observer->older->newer = observer->newer;
     }
@@ -200,7 +205,7 @@ static qn_info *check_desc(const qn_world *world, const qn_observer_desc *desc) 
     return qn_need_info(world, desc->component, QN_ANY_SIZE, of_links);
 }
 
-// Makes all the room that tidying will need.
+// Makes all the space that tidying will need.
 static bool reserve(qn_core *core, const qn_observer *observer) {
     const qn_heap *heap = &core->store.heap;
     qn_observers *all = &core->observers;

@@ -1,61 +1,18 @@
-#include "world/edit/restore.h"
+#include "world/edit/image.h"
 
 #include "world/command/command.h"
 #include "world/core/checkpoint_hooks.h"
 #include "world/edit/edit_state.h"
 
-qn_status qn_view_slots(const qn_world *world, const char *what, qn_slot_view *slots) {
-    if (qn_need_stepping_thread(world, what) != QN_OK) {
-        return QN_ERROR_STATE;
-    }
-    qn_store *store = qn_store_of(world);
-    qn_tables_settle(store);
-    *slots = (qn_slot_view){store->index.records, store->index.record_count, store->slots.next,
-                            store->slots.first_free};
-    return QN_OK;
-}
-
-bool qn_view_table(const qn_world *world, uint32_t index, const qn_entity **entities,
-                   uint32_t *count) {
-    const qn_store *store = qn_store_of(world);
-    if (index < store->tables.listed.count) {
-        *entities = store->tables.listed.items[index]->entities;
-        *count = store->tables.listed.items[index]->count;
-    }
-    return index < store->tables.listed.count;
-}
-
-uint32_t qn_view_members(const qn_world *world, qn_component component,
-                         const qn_entity **entities) {
-    const qn_info *info = qn_store_info(qn_store_of(world), component);
-    *entities = info->sparse != NULL ? info->sparse->set.entities : NULL;
-    return info->sparse != NULL  ? info->sparse->set.count
-           : info->links != NULL ? info->links->count
-                                 : 0;
-}
-
-void qn_view_links(const qn_world *world, qn_component relation, bool by_source,
-                   qn_link_view *views) {
-    const qn_links *links = qn_store_info(qn_store_of(world), relation)->links;
-    const qn_side side = by_source ? QN_TARGETS : QN_SOURCES;
-    const qn_link_view *end = views + links->count;
-    for (uint32_t slot = 0; views < end; slot++) {
-        QN_FOR_LINKS(link, links, slot, side) {
-            *views++ = (qn_link_view){qn_entity_slot(qn_link_at(links, link)->source),
-                                      qn_entity_slot(qn_link_at(links, link)->target),
-                                      qn_column_at(&links->data, link)};
-        }
-    }
-}
-
 qn_status qn_edit_check_install(const qn_world *world, bool replace) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }
-    return replace || qn_store_of(world)->slots.alive == 0
-               ? QN_OK
-               : qn_fail(world, QN_ERROR_STATE,
-                         "the world has entities or resources; load with `replace` or `merge`");
+    if (!replace && qn_store_of(world)->slots.alive > 0) {
+        return qn_fail(world, QN_ERROR_STATE,
+                       "the world has entities or resources; load with `replace` or `merge`");
+    }
+    return QN_OK;
 }
 
 // A component may be stored otherwise than it was, so each entity's table is worked out by itself.
@@ -72,86 +29,135 @@ static qn_info *info_of(const installation *in, const qn_image_column *column) {
     return qn_store_info(in->store, column->info->component);
 }
 
-static bool house_table(installation *in, const qn_image_sheet *sheet) {
+// The table of those of the sheet's components that this world keeps in tables, or null.
+static const qn_table *find_table(const installation *in, const qn_image_sheet *sheet) {
     qn_info **infos = qn_heap_resize(&in->store->heap, NULL, sheet->column_count, sizeof(void *));
+    if (infos == NULL) {
+        return NULL;
+    }
     uint32_t count = 0;
-    for (uint32_t i = 0; infos != NULL && i < sheet->column_count; i++) {
-        infos[count] = info_of(in, &sheet->columns[i]);
-        count += infos[count]->sparse == NULL;
+    for (uint32_t i = 0; i < sheet->column_count; i++) {
+        qn_info *info = info_of(in, &sheet->columns[i]);
+        if (info->sparse == NULL) {
+            infos[count++] = info;
+        }
     }
-    const qn_table *table = infos == NULL ? NULL : qn_table_find(in->store, infos, count);
+    const qn_table *table = qn_table_find(in->store, infos, count);
     qn_heap_free(&in->store->heap, infos);
-    for (uint32_t row = 0; table != NULL && row < sheet->count; row++) {
-        in->homes[qn_entity_slot(sheet->entities[row])] = table->number;
-    }
-    in->entries += in->store->journal.spawn_loggers > 0 ? sheet->count : 0;
-    return table != NULL;
+    return table;
 }
 
-static bool reserve_column(installation *in, const qn_image_sheet *sheet, qn_info *info) {
-    qn_store *store = in->store;
-    bool reserved = true;
-    if (info->links != NULL) {
-        qn_entity last = 0;
-        for (uint32_t row = 0; row < sheet->count; row++) {
-            last = QN_MAX(last, qn_entity_slot(sheet->entities[row]));
-            last = QN_MAX(last, qn_entity_slot(sheet->targets[row]));
-        }
-        in->entries += info->loggers > 0 ? sheet->count : 0;
-        return qn_links_cover(store, info, last) && qn_links_claim(store, info, sheet->count);
+static bool choose_homes(installation *in, const qn_image_sheet *sheet) {
+    const qn_table *table = find_table(in, sheet);
+    if (table == NULL) {
+        return false;
     }
-    for (uint32_t row = 0; reserved && info->sparse != NULL && row < sheet->count; row++) {
-        reserved = qn_sparse_claim(store, info->sparse, sheet->entities[row]);
+    for (uint32_t row = 0; row < sheet->count; row++) {
+        in->homes[qn_entity_slot(sheet->entities[row])] = table->number;
     }
-    for (uint32_t row = 0;
-         info->sparse == NULL && sheet->kind == QN_IMAGE_MEMBERS && row < sheet->count; row++) {
+    if (in->store->journal.spawn_loggers > 0) {
+        in->entries += sheet->count;
+    }
+    return true;
+}
+
+// For a component that was sparse when it was saved, and is in the tables here.
+static bool widen_homes(installation *in, const qn_image_sheet *sheet, qn_info *info) {
+    for (uint32_t row = 0; row < sheet->count; row++) {
         uint32_t *home = &in->homes[qn_entity_slot(sheet->entities[row])];
-        const qn_table *table = qn_table_toggle(store, store->tables.items[*home], info);
+        const qn_table *table = qn_table_toggle(in->store, in->store->tables.items[*home], info);
         if (table == NULL) {
             return false;
         }
         *home = table->number;
         in->scattered = true;
     }
-    return reserved;
+    return true;
+}
+
+static bool reserve_links(installation *in, const qn_image_sheet *sheet, const qn_info *info) {
+    qn_entity last = 0;
+    for (uint32_t row = 0; row < sheet->count; row++) {
+        last = QN_MAX(last, qn_entity_slot(sheet->entities[row]));
+        last = QN_MAX(last, qn_entity_slot(sheet->targets[row]));
+    }
+    if (info->loggers > 0) {
+        in->entries += sheet->count;
+    }
+    return qn_links_cover(in->store, info, last) && qn_links_claim(in->store, info, sheet->count);
+}
+
+static bool reserve_sparse(const installation *in, const qn_image_sheet *sheet, qn_sparse *sparse) {
+    for (uint32_t row = 0; row < sheet->count; row++) {
+        if (!qn_sparse_claim(in->store, sparse, sheet->entities[row])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool reserve_column(installation *in, const qn_image_sheet *sheet, qn_info *info) {
+    if (info->links != NULL) {
+        return reserve_links(in, sheet, info);
+    }
+    if (info->sparse != NULL) {
+        return reserve_sparse(in, sheet, info->sparse);
+    }
+    return sheet->kind != QN_IMAGE_MEMBERS || widen_homes(in, sheet, info);
+}
+
+static bool reserve_sheet(installation *in, const qn_image_sheet *sheet) {
+    if (sheet->kind == QN_IMAGE_TABLE && !choose_homes(in, sheet)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < sheet->column_count; i++) {
+        if (!reserve_column(in, sheet, info_of(in, &sheet->columns[i]))) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static qn_table *home_of(const installation *in, qn_entity entity) {
     return in->store->tables.items[in->homes[qn_entity_slot(entity)]];
 }
 
+// Claims each run of rows that go to one table at once. Unless they are scattered, that is all.
 static bool claim_rows(const installation *in, const qn_image_sheet *sheet) {
-    bool claimed = true;
-    for (uint32_t first = 0, end = 0; claimed && first < sheet->count; first = end) {
+    for (uint32_t first = 0; first < sheet->count;) {
         qn_table *table = home_of(in, sheet->entities[first]);
-        end = in->scattered ? end : sheet->count;
+        uint32_t end = in->scattered ? first : sheet->count;
         while (end < sheet->count && home_of(in, sheet->entities[end]) == table) {
             end++;
         }
-        claimed = qn_table_claim(in->store, table, end - first);
+        if (!qn_table_claim(in->store, table, end - first)) {
+            return false;
+        }
+        first = end;
     }
-    return claimed;
+    return true;
 }
 
 static bool reserve(installation *in) {
     qn_store *store = in->store;
-    const qn_image_sheet *end = in->image->sheets + in->image->sheet_count;
-    bool reserved = true;
+    const qn_image *image = in->image;
     qn_store_begin_claims(store);
-    for (const qn_image_sheet *sheet = in->image->sheets; reserved && sheet < end; sheet++) {
-        reserved = sheet->kind != QN_IMAGE_TABLE || house_table(in, sheet);
-        for (uint32_t i = 0; reserved && i < sheet->column_count; i++) {
-            reserved = reserve_column(in, sheet, info_of(in, &sheet->columns[i]));
+    for (uint32_t i = 0; i < image->sheet_count; i++) {
+        if (!reserve_sheet(in, &image->sheets[i])) {
+            return false;
         }
     }
-    for (const qn_image_sheet *sheet = in->image->sheets; reserved && sheet < end; sheet++) {
-        reserved = sheet->kind != QN_IMAGE_TABLE || claim_rows(in, sheet);
+    // Only now is each entity's table known.
+    for (uint32_t i = 0; i < image->sheet_count; i++) {
+        if (image->sheets[i].kind == QN_IMAGE_TABLE && !claim_rows(in, &image->sheets[i])) {
+            return false;
+        }
     }
-    return reserved && qn_journal_claim(store, in->entries) && qn_gather_all(in->core) &&
+    uint32_t more_slots = QN_MAX(image->slot_count, store->slots.next) - store->slots.next;
+    return qn_journal_claim(store, in->entries) && qn_gather_all(in->core) &&
            qn_despawn_reserve(in->core) &&
            qn_reserve_zeroed(&store->heap, &store->slots.incarnations, store->slots.next) &&
-           qn_slots_reserve(store,
-                            QN_MAX(in->image->slot_count, store->slots.next) - store->slots.next);
+           qn_slots_reserve(store, more_slots);
 }
 
 // What the observers queue is dropped, since its handles are about to mean other entities.

@@ -1,4 +1,4 @@
-// Reserving room, and giving it back.
+// Reserving memory, and giving it back.
 #include "support/dump.h"
 #include "support/fixture.h"
 
@@ -36,6 +36,44 @@ static void reserved_entities_of_several_kinds_are_spawned_without_allocating(vo
     assert_int_equal(qn_query_count(moved), MANY);
     assert_ok(qn_world_reserve(world, MANY / 2, QN_ID(Bullet)));
     assert_int_equal(test->allocator.allocations, allocations);
+}
+
+// Bullet requires Spot, which keeps all of these off the shortcuts.
+static void change_through_transactions(qn_world *world) {
+    enum {
+        COUNT = 200
+    };
+    qn_entity entities[COUNT];
+    qn_entity parent = qn_spawn(world, QN(Bullet));
+    assert_ok(qn_spawn_many(world, COUNT, entities, QN(Bullet), QN(Heat)));
+    assert_ok(qn_modify(world, entities[0], &QN(Heat, {1}), 1, &QN_ID(Bullet), 1));
+    assert_ok(qn_replace(world, parent, ChildOf, .entities = entities, .count = COUNT));
+    assert_ok(qn_unlink_all(world, entities[0], ChildOf));
+    qn_defer_begin(world);
+    assert_ok(qn_link(world, entities[0], ChildOf, parent));
+    assert_ok(qn_defer_end(world));
+    assert_ok(qn_splice(world, parent, ChildOf, 0, COUNT / 2, .despawn_dropped = true));
+    assert_ok(qn_despawn(world, parent));
+    assert_int_equal(qn_world_get_stats(world).entities, 0);
+}
+
+static void repeating_the_same_transactions_allocates_nothing(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepare(test);
+    change_through_transactions(world);
+    change_through_transactions(world);
+    size_t allocations = test->allocator.allocations;
+    change_through_transactions(world);
+    assert_int_equal(test->allocator.allocations, allocations);
+}
+
+static void a_large_bulk_spawn_keeps_no_copy_of_its_values(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepare(test);
+    assert_ok(qn_world_reserve(world, MANY, QN_ID(Bullet)));
+    size_t bytes = test->allocator.live_bytes;
+    assert_ok(qn_spawn_many(world, MANY, NULL, QN(Bullet)));
+    assert_int_equal(test->allocator.live_bytes, bytes);
 }
 
 static qn_entity fill_and_thin(qn_world *world) {
@@ -105,6 +143,8 @@ static void a_wrong_request_is_refused_with_its_cause(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(reserved_entities_of_several_kinds_are_spawned_without_allocating),
+        STORAGE_TESTS(repeating_the_same_transactions_allocates_nothing),
+        STORAGE_TESTS(a_large_bulk_spawn_keeps_no_copy_of_its_values),
         STORAGE_TESTS(shrinking_frees_unused_rows_and_keeps_values_and_changes),
         STORAGE_TESTS(a_failed_allocation_in_either_changes_nothing),
         WORLD_TEST(a_wrong_request_is_refused_with_its_cause),
