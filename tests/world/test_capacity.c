@@ -8,6 +8,7 @@ QN_COMPONENT(Spot, (float, x), (float, y));
 QN_COMPONENT(Heat, (int32_t, degrees));
 QN_COMPONENT(Label, (qn_string, text));
 QN_TAG(Bullet);
+QN_TAG(Likes);
 
 enum {
     MANY = 5000
@@ -46,7 +47,9 @@ static void change_through_transactions(qn_world *world) {
     qn_entity entities[COUNT];
     qn_entity parent = qn_spawn(world, QN(Bullet));
     assert_ok(qn_spawn_many(world, COUNT, entities, QN(Bullet), QN(Heat)));
-    assert_ok(qn_modify(world, entities[0], &QN(Heat, {1}), 1, &QN_ID(Bullet), 1));
+    const qn_value heat = QN(Heat, {1});
+    const qn_component bullet = QN_ID(Bullet);
+    assert_ok(qn_modify(world, entities[0], &heat, 1, &bullet, 1));
     assert_ok(qn_replace(world, parent, ChildOf, .entities = entities, .count = COUNT));
     assert_ok(qn_unlink_all(world, entities[0], ChildOf));
     qn_defer_begin(world);
@@ -65,6 +68,25 @@ static void repeating_the_same_transactions_allocates_nothing(void **state) {
     size_t allocations = test->allocator.allocations;
     change_through_transactions(world);
     assert_int_equal(test->allocator.allocations, allocations);
+}
+
+static void even_the_first_splice_and_unlink_of_reserved_links_allocate_nothing(void **state) {
+    static qn_entity entities[MANY];
+    fixture *test = *state;
+    qn_world *world = prepare(test);
+    qn_register(world, Likes, .is = {.relation = true, .many = true});
+    qn_entity parent = qn_spawn(world);
+    assert_ok(qn_spawn_many(world, MANY, entities, QN(Spot)));
+    for (int i = 0; i < MANY; i++) {
+        assert_ok(qn_link(world, parent, Likes, entities[i]));
+    }
+    assert_ok(qn_world_reserve(world, MANY, QN_ID(Spot), QN_ID(ChildOf)));
+    size_t allocations = test->allocator.allocations;
+    assert_ok(qn_replace(world, parent, ChildOf, .entities = entities, .count = MANY));
+    assert_ok(qn_splice(world, parent, ChildOf, 0, MANY - 1, .count = 0));
+    assert_ok(qn_unlink_all(world, parent, Likes));
+    assert_int_equal(test->allocator.allocations, allocations);
+    assert_int_equal(qn_world_get_stats(world).links, 1);
 }
 
 static void a_large_bulk_spawn_keeps_no_copy_of_its_values(void **state) {
@@ -144,6 +166,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(reserved_entities_of_several_kinds_are_spawned_without_allocating),
         STORAGE_TESTS(repeating_the_same_transactions_allocates_nothing),
+        WORLD_TEST(even_the_first_splice_and_unlink_of_reserved_links_allocate_nothing),
         STORAGE_TESTS(a_large_bulk_spawn_keeps_no_copy_of_its_values),
         STORAGE_TESTS(shrinking_frees_unused_rows_and_keeps_values_and_changes),
         STORAGE_TESTS(a_failed_allocation_in_either_changes_nothing),

@@ -29,7 +29,7 @@ qn_status qn_trial_cut(qn_edit *edit, qn_info *info, uint32_t link) {
     if (qn_trial_has_touched(edit, info, link) || edit->orders.count > 0) {
         return qn_trial_fail_touched(edit, info);
     }
-    qn_link_cut cut = {info, link};
+    qn_link_cut cut = {info, link, 1};
     if (!qn_push(&store->heap, &edit->cuts, cut)) {
         return qn_fail_memory(&edit->core->root);
     }

@@ -35,7 +35,7 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     }
     // With one target, a new link ends the old one.
     uint32_t old = info->about.is.many ? 0 : qn_links_first(info->links, source, QN_TARGETS);
-    qn_link_cut cut = {info, old};
+    qn_link_cut cut = {info, old, 1};
     qn_link_change change = {
         .data = item, .source = source, .target = target, .reserved = old != 0};
     qn_transaction transaction = {.arena = &core->calls.scratch,
@@ -127,7 +127,7 @@ static qn_status run_unlink(qn_core *core, qn_command *command) {
     if (qn_store_record(&core->store, target) == NULL) {
         return QN_OK;
     }
-    qn_link_cut cut = {info, qn_links_find(info, source, target)};
+    qn_link_cut cut = {info, qn_links_find(info, source, target), 1};
     if (cut.link == 0) {
         return QN_OK;
     }
@@ -136,19 +136,11 @@ static qn_status run_unlink(qn_core *core, qn_command *command) {
 
 static qn_status run_unlink_all(qn_core *core, qn_command *command) {
     const qn_info *info = command->items->info;
-    size_t count = 0;
+    qn_link_cut cut = {info, qn_links_first(info->links, command->entity, QN_TARGETS), 0};
     QN_FOR_LINKS(link, info->links, command->entity, QN_TARGETS) {
-        count++;
+        cut.count++;
     }
-    qn_link_cut *cuts = qn_scratch_array(core, count, sizeof *cuts);
-    if (cuts == NULL) {
-        return qn_fail_memory(&core->root);
-    }
-    qn_link_cut *next = cuts;
-    QN_FOR_LINKS(link, info->links, command->entity, QN_TARGETS) {
-        *next++ = (qn_link_cut){info, link};
-    }
-    return qn_transaction_run(core, &(qn_transaction){.cuts = cuts, .cut_count = count});
+    return qn_transaction_run(core, &(qn_transaction){.cuts = &cut, .cut_count = 1});
 }
 
 qn_status qn_unlink_all_id(qn_world *world, qn_entity source, qn_component relation) {

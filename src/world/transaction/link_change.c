@@ -26,10 +26,10 @@ static uint32_t link_after(const qn_order_change *order) {
     return link;
 }
 
-void qn_order_commit(qn_store *store, const qn_order_change *order) {
+void qn_order_commit_before(qn_store *store, const qn_order_change *order, uint32_t before) {
     const qn_info *info = order->info;
     if (!qn_links_order(store, info, order->entity, order->side, order->members, order->count,
-                        link_after(order))) {
+                        before)) {
         return;
     }
     if (order->side == QN_SOURCES) {
@@ -47,4 +47,8 @@ void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link) {
     qn_life_end(&store->heap, info->about.type, data);
     qn_item_store(item, data);
     qn_link_stamp(info, QN_TRACK_CHANGED, qn_link_at(info->links, link)->source, store->tick);
+}
+
+void qn_order_commit(qn_store *store, const qn_order_change *order) {
+    qn_order_commit_before(store, order, link_after(order));
 }

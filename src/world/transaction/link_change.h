@@ -5,15 +5,17 @@
 
 #include "world/transaction/item.h"
 
+// So many links in a row of one source's list, from `link` on.
 typedef struct qn_link_cut {
     const qn_info *info;
     uint32_t link;
+    uint32_t count;
 } qn_link_cut;
 
 // A new link, or new data for one that exists. Whoever lists it has ruled out a cycle, and has cut
 // the link that it displaces.
 typedef struct qn_link_change {
-    qn_item *data; // links that get plain defaults may share one
+    qn_item *data;
     qn_entity source;
     qn_entity target;
     uint32_t link; // of a new one, set by the commit
@@ -84,6 +86,18 @@ void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link);
 
 // It needs space for one journal entry.
 void qn_order_commit(qn_store *store, const qn_order_change *order);
+
+// The same, but before this link in place of the neighbour, or last if it is zero.
+void qn_order_commit_before(qn_store *store, const qn_order_change *order, uint32_t before);
+
+QN_INLINE void qn_link_cut_commit(qn_store *store, const qn_link_cut *cut) {
+    uint32_t link = cut->link;
+    for (uint32_t i = 0; i < cut->count; i++) {
+        uint32_t next = qn_link_at(cut->info->links, link)->next[QN_TARGETS];
+        qn_unlink_commit(store, cut->info, link);
+        link = next;
+    }
+}
 
 QN_INLINE bool qn_link_change_reserve(qn_store *store, qn_arena *arena,
                                       const qn_link_change *change) {

@@ -20,10 +20,14 @@ void qn_cuts_notify(qn_core *core, const qn_link_cut *cuts, size_t count) {
         if ((info->flags & QN_FLAG_OBSERVED(QN_ON_UNLINK)) == 0) {
             continue;
         }
-        const qn_link *ends = qn_link_at(info->links, cuts[i].link);
-        if (!qn_is_gathered(&core->store, ends->source) &&
-            !qn_is_gathered(&core->store, ends->target)) {
-            qn_notify_link(core, QN_ON_UNLINK, info, cuts[i].link);
+        uint32_t link = cuts[i].link;
+        for (uint32_t done = 0; done < cuts[i].count; done++) {
+            const qn_link *ends = qn_link_at(info->links, link);
+            if (!qn_is_gathered(&core->store, ends->source) &&
+                !qn_is_gathered(&core->store, ends->target)) {
+                qn_notify_link(core, QN_ON_UNLINK, info, link);
+            }
+            link = qn_link_at(info->links, link)->next[QN_TARGETS];
         }
     }
 }

@@ -19,6 +19,7 @@
 #include "world/transaction/despawn.h"
 #include "world/transaction/in_place.h"
 #include "world/transaction/link_change.h"
+#include "world/transaction/splice_change.h"
 
 // The lists stand in the order in which they are committed.
 typedef struct qn_transaction {
@@ -36,6 +37,7 @@ typedef struct qn_transaction {
     size_t link_count;
     const qn_order_change *orders;
     size_t order_count;
+    qn_source_splice *splice; // or null
 } qn_transaction;
 
 // An uninitialised list that lasts until the next command begins, or null.
@@ -57,11 +59,14 @@ QN_INLINE void qn_transaction_cancel(qn_core *core, const qn_transaction *t) {
     if (t->change_count > 0) {
         qn_changes_cancel(core, t->changes, t->change_count);
     }
+    if (t->splice != NULL) {
+        qn_splice_cancel(t->splice);
+    }
 }
 
 QN_INLINE bool qn_transaction_reserve_links(qn_store *store, const qn_transaction *t) {
     for (size_t i = 0; i < t->cut_count; i++) {
-        if (!qn_journal_claim_for(store, t->cuts[i].info, 1)) {
+        if (!qn_journal_claim_for(store, t->cuts[i].info, t->cuts[i].count)) {
             return false;
         }
     }
@@ -75,7 +80,7 @@ QN_INLINE bool qn_transaction_reserve_links(qn_store *store, const qn_transactio
             return false;
         }
     }
-    return true;
+    return t->splice == NULL || qn_splice_reserve(t->splice, t->arena);
 }
 
 QN_INLINE qn_status qn_transaction_reserve_all(qn_core *core, const qn_transaction *t) {
@@ -127,13 +132,16 @@ QN_INLINE void qn_transaction_notify(qn_core *core, const qn_transaction *t) {
     if (t->cut_count > 0) {
         qn_cuts_notify(core, t->cuts, t->cut_count);
     }
+    if (t->splice != NULL) {
+        qn_splice_notify(t->splice);
+    }
 }
 
 QN_INLINE void qn_transaction_commit(qn_core *core, const qn_transaction *t) {
     qn_store *store = &core->store;
     // Cuts name their links by number, so they come before a despawn could free that number.
     for (size_t i = 0; i < t->cut_count; i++) {
-        qn_unlink_commit(store, t->cuts[i].info, t->cuts[i].link);
+        qn_link_cut_commit(store, &t->cuts[i]);
     }
     if (t->despawns) {
         qn_despawn_commit(core);
@@ -154,6 +162,9 @@ QN_INLINE void qn_transaction_commit(qn_core *core, const qn_transaction *t) {
     for (size_t i = 0; i < t->order_count; i++) {
         qn_order_commit(store, &t->orders[i]);
     }
+    if (t->splice != NULL) {
+        qn_splice_commit(t->splice);
+    }
 }
 
 QN_INLINE void qn_transaction_announce(qn_core *core, const qn_transaction *t) {
@@ -167,6 +178,9 @@ QN_INLINE void qn_transaction_announce(qn_core *core, const qn_transaction *t) {
         const qn_link_change *change = &t->links[i];
         qn_notify_link(core, change->exists ? QN_ON_SET : QN_ON_LINK, change->data->info,
                        change->link);
+    }
+    if (t->splice != NULL) {
+        qn_splice_announce(t->splice);
     }
 }
 

@@ -1,0 +1,135 @@
+#include "world/transaction/splice_change.h"
+
+#include "world/observer/observer.h"
+#include "world/transaction/link_change.h"
+
+static bool is_new(const qn_source_splice *s, qn_entity entity) {
+    uint32_t mark = qn_splice_mark_of(s, entity);
+    return mark == QN_SPLICE_NEW || mark == QN_SPLICE_NEW_AS_TOLD;
+}
+
+// The link of the dropped source of this number. `*cursor` starts at the range's first link, and is
+// left beyond the one returned, so that one may be cut.
+QN_INLINE uint32_t next_dropped(const qn_source_splice *s, size_t number, uint32_t *cursor) {
+    const qn_links *links = s->info->links;
+    // If the caller has named them all, the range need not be walked.
+    if (s->dropped_as_told) {
+        return qn_links_find(s->info, s->list->removed[number], s->target);
+    }
+    uint32_t link = *cursor;
+    while (qn_splice_is_listed(s, qn_link_at(links, link)->source)) {
+        link = qn_link_at(links, link)->next[QN_SOURCES];
+    }
+    *cursor = qn_link_at(links, link)->next[QN_SOURCES];
+    return link;
+}
+
+void qn_splice_list_dropped(const qn_source_splice *s, qn_entity *dropped) {
+    uint32_t cursor = s->start;
+    for (size_t i = 0; i < s->dropped_count; i++) {
+        dropped[i] = qn_link_at(s->info->links, next_dropped(s, i, &cursor))->source;
+    }
+}
+
+bool qn_splice_reserve(qn_source_splice *s, qn_arena *arena) {
+    qn_store *store = &s->core->store;
+    // Each link that is cut makes way for a new one. The last entry is for the new order.
+    size_t cut = s->dropped_count + s->moved_count;
+    if (!qn_links_claim(store, s->info, s->new_count - QN_MIN(cut, s->new_count)) ||
+        !qn_journal_claim_for(store, s->info, cut + s->new_count + 1)) {
+        return false;
+    }
+    if ((s->info->flags & QN_FLAG_OWNS) == 0) {
+        return true;
+    }
+    s->items = qn_arena_zeroed(&store->heap, arena, s->new_count, sizeof *s->items);
+    if (s->items == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < s->new_count; i++) {
+        s->items[i].info = s->info;
+        if (!qn_item_ready(&store->heap, arena, &s->items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void qn_splice_cancel(const qn_source_splice *s) {
+    if (s->items != NULL) {
+        qn_items_drop(&s->core->store.heap, s->items, s->new_count, true);
+    }
+}
+
+void qn_splice_notify(const qn_source_splice *s) {
+    if ((s->info->flags & QN_FLAG_OBSERVED(QN_ON_UNLINK)) == 0) {
+        return;
+    }
+    uint32_t cursor = s->start;
+    for (size_t i = 0; i < s->dropped_count; i++) {
+        qn_notify_link(s->core, QN_ON_UNLINK, s->info, next_dropped(s, i, &cursor));
+    }
+    for (size_t i = 0; i < s->list->count; i++) {
+        qn_entity source = s->list->entities[i];
+        if (is_new(s, source) && qn_splice_displaced(s, source) != 0) {
+            qn_notify_link(s->core, QN_ON_UNLINK, s->info, qn_splice_displaced(s, source));
+        }
+    }
+}
+
+// The link before which the list goes, or zero for the end. Those that are listed move into the
+// range, so it is the first after the range that is not.
+static uint32_t link_after_range(const qn_source_splice *s) {
+    const qn_links *links = s->info->links;
+    uint32_t link = s->end;
+    while (link != 0 && qn_splice_is_listed(s, qn_link_at(links, link)->source)) {
+        link = qn_link_at(links, link)->next[QN_SOURCES];
+    }
+    return link;
+}
+
+void qn_splice_commit(const qn_source_splice *s) {
+    qn_store *store = &s->core->store;
+    const qn_entity *sources = s->list->entities;
+    uint32_t before = link_after_range(s);
+    // All cuts come first, since the new links count on their places in the index.
+    uint32_t cursor = s->start;
+    for (size_t i = 0; i < s->dropped_count; i++) {
+        qn_unlink_commit(store, s->info, next_dropped(s, i, &cursor));
+    }
+    for (size_t i = 0, done = 0; done < s->moved_count; i++) {
+        assert(i < s->list->count);
+        if (is_new(s, sources[i]) && qn_splice_displaced(s, sources[i]) != 0) {
+            qn_unlink_commit(store, s->info, qn_splice_displaced(s, sources[i]));
+            done++;
+        }
+    }
+    for (size_t i = 0, done = 0; done < s->new_count; i++) {
+        assert(i < s->list->count);
+        if (is_new(s, sources[i])) {
+            qn_item defaults = {.info = s->info};
+            qn_link_commit(store, s->items != NULL ? &s->items[done] : &defaults, sources[i],
+                           s->target);
+            done++;
+        }
+    }
+    qn_order_commit_before(store,
+                           &(qn_order_change){.info = s->info,
+                                              .entity = s->target,
+                                              .members = sources,
+                                              .count = s->list->count,
+                                              .side = QN_SOURCES},
+                           before);
+}
+
+void qn_splice_announce(const qn_source_splice *s) {
+    if ((s->info->flags & QN_FLAG_OBSERVED(QN_ON_LINK)) == 0) {
+        return;
+    }
+    for (size_t i = 0; i < s->list->count; i++) {
+        qn_entity source = s->list->entities[i];
+        if (is_new(s, source)) {
+            qn_notify_link(s->core, QN_ON_LINK, s->info, qn_links_find(s->info, source, s->target));
+        }
+    }
+}

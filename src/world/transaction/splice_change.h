@@ -1,0 +1,60 @@
+// The splice of a target's sources within a transaction.
+//
+// A splice promises not to allocate, so its links are not listed. Marks in the entities' ends tell
+// which sources are kept and which are new, and each step finds the links from those.
+#ifndef QUOIN_WORLD_TRANSACTION_SPLICE_CHANGE_H
+#define QUOIN_WORLD_TRANSACTION_SPLICE_CHANGE_H
+
+#include "world/transaction/item.h"
+
+// What an entity's mark says, counted from the splice's first mark.
+enum {
+    QN_SPLICE_KEPT,
+    QN_SPLICE_NEW,
+    QN_SPLICE_NEW_AS_TOLD,
+    QN_SPLICE_DROPPED_AS_TOLD,
+    QN_SPLICE_MARKS
+};
+
+// A splice whose list has been checked and marked.
+typedef struct qn_source_splice {
+    qn_core *core;
+    qn_info *info;
+    qn_entity target;
+    const qn_source_list *list;
+    uint32_t marks;
+    size_t new_count;
+    size_t moved_count; // of the new, those that leave another target
+    size_t dropped_count;
+    bool dropped_as_told; // the caller's `removed` is all of them
+    uint32_t start;       // the range's first link
+    uint32_t end;         // the first link after the range, or zero
+    size_t length;
+    qn_item *items; // the data of the new links, if making it can fail; set by reserving
+} qn_source_splice;
+
+// A mark of an earlier splice wraps round to QN_SPLICE_MARKS or more.
+QN_INLINE uint32_t qn_splice_mark_of(const qn_source_splice *s, qn_entity entity) {
+    return qn_ends_of(s->info->links, entity)->mark - s->marks;
+}
+
+QN_INLINE bool qn_splice_is_listed(const qn_source_splice *s, qn_entity entity) {
+    return qn_splice_mark_of(s, entity) <= QN_SPLICE_NEW_AS_TOLD;
+}
+
+// The link from a new source to its old target, which its new link displaces, or zero.
+QN_INLINE uint32_t qn_splice_displaced(const qn_source_splice *s, qn_entity source) {
+    return s->info->about.is.many ? 0 : qn_links_first(s->info->links, source, QN_TARGETS);
+}
+
+// Writes the `dropped_count` sources that it drops, before the commit.
+void qn_splice_list_dropped(const qn_source_splice *s, qn_entity *dropped);
+
+// Its steps, which only transaction.h calls.
+bool qn_splice_reserve(qn_source_splice *s, qn_arena *arena);
+void qn_splice_cancel(const qn_source_splice *s);
+void qn_splice_notify(const qn_source_splice *s);
+void qn_splice_commit(const qn_source_splice *s);
+void qn_splice_announce(const qn_source_splice *s);
+
+#endif
