@@ -1,26 +1,23 @@
-// The versions' links, as changes in the edit. A link waits while its target is absent, or while it
-// would close a cycle; links that the game made itself are left where they are.
-#include "net/client/apply.h"
+#include "net/client/apply_links.h"
 
-static qn_link_list targets_of(const net_replica *replica, const net_item *item) {
-    return (qn_link_list){item->info->component, replica->local, false};
-}
+#include "net/client/apply_order.h"
+#include "state/replica/links.h"
 
-static void pass_on_all_but_cycles(const qn_error *error, void *context) {
-    const qn_error_handler *handler = context;
-    if (error->status != QN_ERROR_CYCLE && handler->report != NULL) {
-        handler->report(error, handler->context);
+// A pass in which the old section's targets have `was_marked`, and the new one's `is_marked`.
+typedef struct cutting {
+    const qn_client *client;
+    const net_replica *source;
+    uint64_t mark;
+} cutting;
+
+static bool is_stale(qn_entity source, qn_entity entity, const void *context) {
+    (void)source;
+    const cutting *pass = context;
+    const net_replica *target = net_replica_behind(pass->client, entity);
+    if (target == NULL || target->is_marked == pass->mark) {
+        return false;
     }
-}
-
-static qn_status try_link(const qn_client *client, qn_entity source, qn_value data,
-                          qn_entity target) {
-    qn_error_handler handler;
-    handler = qn_world_set_error_handler(client->world,
-                                         (qn_error_handler){pass_on_all_but_cycles, &handler});
-    qn_status status = qn_edit_link(client->edit, source, data, target);
-    qn_world_set_error_handler(client->world, handler);
-    return status;
+    return target->was_marked == pass->mark || pass->source->is_unknown;
 }
 
 // Cuts the links that only the old section has. In an entity that is unknown, any other link to a
@@ -28,10 +25,7 @@ static qn_status try_link(const qn_client *client, qn_entity source, qn_value da
 static bool cut_section(qn_client *client, const net_replica *replica, net_section old,
                         net_section new) {
     const net_item *item = &client->schema.items.items[new.item];
-    if (!qn_net_list_links(client, targets_of(replica, item))) {
-        return false;
-    }
-    uint64_t mark = ++client->marks;
+    uint64_t mark = ++client->writer.marks;
     NET_FOR_LINKS(link, item, old) {
         net_replica *target = net_replica_of(client, *link);
         if (target != NULL) {
@@ -44,17 +38,9 @@ static bool cut_section(qn_client *client, const net_replica *replica, net_secti
             target->is_marked = mark;
         }
     }
-    for (uint32_t i = 0; i < client->entities.count; i++) {
-        qn_entity entity = client->entities.items[i];
-        const net_replica *target = net_replica_in(client, &client->by_local, entity);
-        bool is_stale = target != NULL && target->is_marked != mark &&
-                        (target->was_marked == mark || replica->is_unknown);
-        if (is_stale &&
-            qn_edit_unlink(client->edit, replica->local, item->info->component, entity) != QN_OK) {
-            return false;
-        }
-    }
-    return true;
+    cutting pass = {client, replica, mark};
+    return qn_replica_cut_links(&client->writer.edit, replica->copy.local, item->info->component,
+                                is_stale, &pass);
 }
 
 static bool cut_links(qn_client *client, const net_replica *replica) {
@@ -63,13 +49,13 @@ static bool cut_links(qn_client *client, const net_replica *replica) {
         for (uint32_t i = 0; i < items->count; i++) {
             if (items->items[i].kind == NET_LINKS &&
                 !cut_section(client, replica, (net_section){0},
-                             net_find_section(replica->showing, i))) {
+                             net_find_section(replica->applying, i))) {
                 return false;
             }
         }
         return true;
     }
-    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+    for (net_pairing pair = {.from = replica->applied, .to = replica->applying};
          net_next_pair(&pair);) {
         if (items->items[pair.new.item].kind == NET_LINKS && net_section_is_new(replica, &pair) &&
             !cut_section(client, replica, pair.old, pair.new)) {
@@ -87,12 +73,9 @@ static bool write_link(qn_client *client, net_replica *replica, const net_item *
         return true;
     }
     const qn_type *type = item->info->type;
-    const void *current = NULL;
-    if (!replica->is_spawning && !target->is_spawning) {
-        current = qn_get_link_id(client->world, replica->local, item->info->component,
-                                 target->local, type->size);
-    }
-    net_inflater with = {client->world, &client->arena, qn_net_to_edited, client};
+    const void *current = qn_replica_link_data(&client->writer.edit, replica->copy.local,
+                                               item->info, target->copy.local);
+    net_inflater with = {client->world, &client->writer.edit.arena, qn_net_to_edited, client};
     const void *data = qn_net_inflate(&with, item->plan, link + 1,
                                       (type->traits & QN_TRAIT_OWNS) == 0 ? current : NULL);
     if (data == NULL) {
@@ -102,7 +85,8 @@ static bool write_link(qn_client *client, net_replica *replica, const net_item *
         return true;
     }
     qn_value value = {item->info->component, type->size, type->size > 0 ? data : NULL};
-    qn_status status = try_link(client, replica->local, value, target->local);
+    qn_status status =
+        qn_replica_try_link(&client->writer.edit, replica->copy.local, value, target->copy.local);
     if (status == QN_ERROR_CYCLE) {
         net_enlist(client, NET_BLOCKED, replica);
         return true;
@@ -111,12 +95,12 @@ static bool write_link(qn_client *client, net_replica *replica, const net_item *
         return status == QN_OK;
     }
     *is_made = true;
-    return qn_net_note_source(client, target, item, replica->remote);
+    return qn_net_note_source(client, target, item, replica->copy.remote);
 }
 
 static bool write_section(qn_client *client, net_replica *replica, net_section section) {
     const net_item *item = &client->schema.items.items[section.item];
-    uint64_t mark = ++client->marks;
+    uint64_t mark = ++client->writer.marks;
     NET_FOR_LINKS(link, item, section) {
         net_replica *target = net_replica_of(client, *link);
         // An edit refuses a link that is given twice, which only a faulty server would do.
@@ -137,10 +121,10 @@ static bool write_section(qn_client *client, net_replica *replica, net_section s
 
 static bool write_member(qn_client *client, net_replica *replica, net_section section,
                          net_member *member) {
-    if (member->written == client->edits) {
+    if (member->written == client->writer.edits) {
         return true;
     }
-    member->written = client->edits;
+    member->written = client->writer.edits;
     bool is_made = false;
     return write_link(client, replica, &client->schema.items.items[section.item],
                       section.cells + member->cell, &is_made) &&
@@ -170,7 +154,7 @@ static bool patch_section(qn_client *client, net_replica *replica, net_section s
 }
 
 static bool make_links(qn_client *client, net_replica *replica) {
-    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+    for (net_pairing pair = {.from = replica->applied, .to = replica->applying};
          net_next_pair(&pair);) {
         if (client->schema.items.items[pair.new.item].kind != NET_LINKS) {
             continue;
@@ -190,7 +174,7 @@ static bool make_links(qn_client *client, net_replica *replica) {
 }
 
 // All cuts come first, so that a link which has been turned round does not look like a cycle.
-bool qn_net_show_links(qn_client *client) {
+bool qn_net_apply_links(qn_client *client) {
     NET_FOR_LISTED(replica, client, NET_RELINKED) {
         if (!replica->is_spawning && !cut_links(client, replica)) {
             return false;

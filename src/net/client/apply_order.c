@@ -1,30 +1,15 @@
-// Putting lists of links in the server's order, at both ends. Between edits, the links that a
-// version lists stand in its order, so in a long list only the new ones have to be moved.
-#include "net/client/apply.h"
+#include "net/client/apply_order.h"
 
-#include <assert.h>
+#include "state/replica/links.h"
 
 static qn_link_list list_of(const qn_client *client, const net_replica *replica, uint32_t item) {
     const net_item *about = &client->schema.items.items[item];
-    return (qn_link_list){about->info->component, replica->local, about->kind == NET_ORDER};
-}
-
-bool qn_net_list_links(qn_client *client, qn_link_list list) {
-    net_cells *entities = &client->entities;
-    size_t count = qn_edit_list(client->edit, list, entities->items, entities->capacity);
-    if (count > entities->capacity) {
-        if (!net_reserve(client->world, entities, count)) {
-            return false;
-        }
-        qn_edit_list(client->edit, list, entities->items, count);
-    }
-    entities->count = (uint32_t)count;
-    return true;
+    return (qn_link_list){about->info->component, replica->copy.local, about->kind == NET_ORDER};
 }
 
 bool qn_net_note_unplaced(qn_client *client, const net_replica *replica, net_member *member) {
     member->is_unplaced =
-        net_push(client->world, &client->unplaced, (net_unplaced){replica, member});
+        net_push(client->world, &client->writer.unplaced, (net_unplaced){replica, member});
     return member->is_unplaced;
 }
 
@@ -50,41 +35,14 @@ bool qn_net_note_source(qn_client *client, net_replica *target, const net_item *
     return true;
 }
 
-// The entities that the section names trade places among themselves.
 static bool sort_whole(qn_client *client, const net_replica *replica, net_section section) {
-    qn_link_list list = list_of(client, replica, section.item);
-    if (!qn_net_list_links(client, list) ||
-        !net_reserve(client->world, &client->ranked, client->entities.count)) {
-        return false;
-    }
-    if (client->entities.count < 2) {
-        return true;
-    }
-    uint64_t mark = ++client->marks;
-    qn_entity *linked = client->entities.items;
-    for (uint32_t i = 0; i < client->entities.count; i++) {
-        net_replica *other = net_replica_in(client, &client->by_local, linked[i]);
-        if (other != NULL) {
-            other->was_marked = mark;
-        }
-    }
-    client->ranked.count = 0;
     NET_FOR_LINKS(link, &client->schema.items.items[section.item], section) {
-        net_replica *other = net_replica_of(client, *link);
-        if (other != NULL && other->was_marked == mark && other->is_marked != mark) {
-            other->is_marked = mark;
-            net_append(&client->ranked, other->local);
+        const net_replica *other = net_replica_of(client, *link);
+        if (other != NULL && !qn_replica_want(&client->writer.edit, other->copy.local)) {
+            return false;
         }
     }
-    bool differs = false;
-    for (uint32_t i = 0, next = 0; i < client->entities.count; i++) {
-        const net_replica *other = net_replica_in(client, &client->by_local, linked[i]);
-        if (other != NULL && other->is_marked == mark) {
-            differs |= linked[i] != client->ranked.items[next];
-            linked[i] = client->ranked.items[next++];
-        }
-    }
-    return !differs || qn_edit_order(client->edit, list, linked, client->entities.count) == QN_OK;
+    return qn_replica_order_among(&client->writer.edit, list_of(client, replica, section.item));
 }
 
 static bool sort_lists(qn_client *client, const net_replica *replica) {
@@ -104,48 +62,43 @@ static bool sort_lists(qn_client *client, const net_replica *replica) {
     return true;
 }
 
-// The member's entity, if its link is there and stands in its place. Otherwise null.
-static qn_entity if_placed(qn_client *client, qn_link_list list, const net_member *member) {
-    qn_entity entity = member->is_unplaced ? 0 : qn_net_to_edited(member->remote, client);
-    return entity != 0 && qn_edit_lists(client->edit, list, entity) ? entity : 0;
-}
+typedef struct placing {
+    qn_client *client;
+    net_unplaced unplaced;
+} placing;
 
-// Moves a member next to the nearest that is in place. The search goes both ways at once, so that
-// it costs the shorter side of the gap that it splits: n log n steps for a list, in any order.
-static bool place(qn_client *client, net_unplaced unplaced) {
-    const net_member *members = unplaced.replica->mentions->members.items;
-    uint32_t count = unplaced.replica->mentions->members.count;
-    uint32_t item = unplaced.member->item;
-    uint32_t at = (uint32_t)(unplaced.member - members);
-    qn_link_list list = list_of(client, unplaced.replica, item);
-    qn_entity entity = qn_net_to_edited(unplaced.member->remote, client);
-    assert(entity != 0);
-    unplaced.member->is_unplaced = false;
-    for (uint32_t distance = 1;; distance++) {
-        bool has_earlier = distance <= at && members[at - distance].item == item;
-        bool has_later = distance < count - at && members[at + distance].item == item;
-        if (!has_earlier && !has_later) {
-            return true;
-        }
-        qn_entity earlier = has_earlier ? if_placed(client, list, &members[at - distance]) : 0;
-        if (earlier != 0) {
-            return qn_edit_place(client->edit, list, entity, earlier, true) == QN_OK;
-        }
-        qn_entity later = has_later ? if_placed(client, list, &members[at + distance]) : 0;
-        if (later != 0) {
-            return qn_edit_place(client->edit, list, entity, later, false) == QN_OK;
-        }
+// The members of all long sections lie in one array, so a list ends where the item changes.
+static bool look_beside(int64_t distance, qn_entity *entity, const void *context) {
+    const placing *from = context;
+    const net_mentions *mentions = from->unplaced.replica->mentions;
+    int64_t at = from->unplaced.member - mentions->members.items + distance;
+    if (at < 0 || at >= mentions->members.count) {
+        return false;
     }
+    const net_member *member = &mentions->members.items[at];
+    if (member->item != from->unplaced.member->item) {
+        return false;
+    }
+    *entity = member->is_unplaced ? 0 : qn_net_to_edited(member->remote, from->client);
+    return true;
 }
 
-bool qn_net_show_orders(qn_client *client) {
+static bool place(qn_client *client, net_unplaced unplaced) {
+    unplaced.member->is_unplaced = false;
+    placing from = {client, unplaced};
+    return qn_replica_place(
+        &client->writer.edit, list_of(client, unplaced.replica, unplaced.member->item),
+        qn_net_to_edited(unplaced.member->remote, client), (qn_neighbours){look_beside, &from});
+}
+
+bool qn_net_apply_orders(qn_client *client) {
     NET_FOR_LISTED(replica, client, NET_UNSORTED) {
         if (!sort_lists(client, replica)) {
             return false;
         }
     }
-    for (uint32_t i = 0; i < client->unplaced.count; i++) {
-        if (!place(client, client->unplaced.items[i])) {
+    for (uint32_t i = 0; i < client->writer.unplaced.count; i++) {
+        if (!place(client, client->writer.unplaced.items[i])) {
             return false;
         }
     }

@@ -1,39 +1,15 @@
-// A version's components, as changes in the edit.
-#include "net/client/apply.h"
+#include "net/client/apply_values.h"
 
 static bool add_removal(qn_client *client, const net_item *item) {
-    return net_push(client->world, &client->removed, item->info->component);
+    return qn_replica_remove(&client->writer.edit, item->info->component);
 }
 
 static bool has_now(const qn_client *client, const net_replica *replica, qn_component component) {
-    return !replica->is_spawning && qn_has_id(client->world, replica->local, component);
+    return !replica->is_spawning && qn_has_id(client->world, replica->copy.local, component);
 }
 
 static void copy_value(void *value, size_t size, const void *from) {
     memcpy(value, from, size);
-}
-
-// A real default value, with whatever its hooks make. It lasts until qn_net_free_fresh.
-static const void *make_fresh(qn_client *client, const qn_type *type) {
-    void *value = net_arena_take(client->world, &client->arena, type->size, type->align);
-    if (value == NULL || !net_reserve_more(client->world, &client->fresh, 1) ||
-        qn_value_init(client->world, type, value) != QN_OK) {
-        return NULL;
-    }
-    net_append(&client->fresh, (net_fresh){type, value});
-    return value;
-}
-
-void qn_net_free_fresh(qn_client *client, bool were_set) {
-    for (uint32_t i = 0; i < client->fresh.count; i++) {
-        net_fresh fresh = client->fresh.items[i];
-        if (were_set) {
-            qn_value_free_after_set(client->world, fresh.type, fresh.value);
-        } else {
-            qn_value_free(client->world, fresh.type, fresh.value);
-        }
-    }
-    client->fresh.count = 0;
 }
 
 // What a value has beyond its replicated fields is carried over, unless it cannot be copied. A new
@@ -42,7 +18,7 @@ static bool add_value(qn_client *client, const net_replica *replica, net_section
                       const void *current, bool if_different) {
     const net_item *item = &client->schema.items.items[section.item];
     const qn_type *type = item->info->type;
-    net_inflater with = {client->world, &client->arena, qn_net_to_edited, client};
+    net_inflater with = {client->world, &client->writer.edit.arena, qn_net_to_edited, client};
     void *value = qn_net_inflate(&with, item->plan, section.cells, current);
     if (value == NULL) {
         return false;
@@ -52,15 +28,19 @@ static bool add_value(qn_client *client, const net_replica *replica, net_section
         return true;
     }
     if (current != NULL && (type->traits & (QN_TRAIT_OWNS | QN_TRAIT_HOOKS)) == 0) {
-        return qn_edit_overwrite(client->edit, replica->local, item->info->component, copy_value,
-                                 value) == QN_OK;
+        return qn_edit_overwrite(client->writer.edit.edit, replica->copy.local,
+                                 item->info->component, copy_value, value) == QN_OK;
     }
-    if ((type->traits & (current != NULL ? QN_TRAIT_UNIQUE : QN_TRAIT_HOOKS)) != 0) {
-        const void *fresh = make_fresh(client, type);
-        value = fresh == NULL ? NULL : qn_net_inflate(&with, item->plan, section.cells, fresh);
+    unsigned needs_fresh = current != NULL ? QN_TRAIT_UNIQUE : QN_TRAIT_HOOKS;
+    if ((type->traits & needs_fresh) != 0) {
+        const void *fresh = qn_replica_make_value(&client->writer.edit, type, NULL);
+        if (fresh == NULL) {
+            return false;
+        }
+        value = qn_net_inflate(&with, item->plan, section.cells, fresh);
     }
-    return value != NULL && net_push(client->world, &client->values,
-                                     (qn_value){item->info->component, type->size, value});
+    return value != NULL && qn_replica_set(&client->writer.edit,
+                                           (qn_value){item->info->component, type->size, value});
 }
 
 typedef struct patched_value {
@@ -99,29 +79,27 @@ static bool add_patches(qn_client *client, net_replica *replica, uint32_t item) 
     if (!is_concerned) {
         return true;
     }
-    patched_value *patched =
-        net_arena_take(client->world, &client->arena, sizeof *patched, _Alignof(patched_value));
+    patched_value *patched = net_arena_take(client->world, &client->writer.edit.arena,
+                                            sizeof *patched, _Alignof(patched_value));
     if (patched == NULL) {
         return false;
     }
     *patched = (patched_value){client, replica, item};
-    return qn_edit_overwrite(client->edit, replica->local,
+    return qn_edit_overwrite(client->writer.edit.edit, replica->copy.local,
                              client->schema.items.items[item].info->component, patch_value,
                              patched) == QN_OK;
 }
 
-// The world would add what a component requires, although the server's entity lacks it.
-static bool forbid_required(qn_client *client, const net_replica *replica, const net_item *item) {
-    for (size_t i = 0; i < item->info->required_count; i++) {
-        qn_component required = item->info->required[i];
-        uint32_t other = net_item_of(&client->schema, required);
-        if (other != NET_NO_ITEM && net_find_section(replica->showing, other).cells == NULL &&
-            !has_now(client, replica, required) &&
-            !add_removal(client, &client->schema.items.items[other])) {
-            return false;
-        }
-    }
-    return true;
+typedef struct sent_version {
+    const net_schema *schema;
+    const net_version *version;
+} sent_version;
+
+// Whether the server replicates the component, and its entity lacks it.
+static bool is_sent_without(qn_component component, const void *context) {
+    const sent_version *sent = context;
+    uint32_t item = net_item_of(sent->schema, component);
+    return item != NET_NO_ITEM && net_find_section(sent->version, item).cells == NULL;
 }
 
 static bool add_change(qn_client *client, net_replica *replica, const net_pairing *pair) {
@@ -135,7 +113,8 @@ static bool add_change(qn_client *client, net_replica *replica, const net_pairin
     }
     const void *current = NULL;
     if (!replica->is_spawning) {
-        current = qn_get_id(client->world, replica->local, item->info->component, item->plan->size);
+        current =
+            qn_get_id(client->world, replica->copy.local, item->info->component, item->plan->size);
     }
     if (current == NULL && pair->old.cells != NULL && !replica->is_unknown) {
         return true; // the game has removed it
@@ -143,9 +122,15 @@ static bool add_change(qn_client *client, net_replica *replica, const net_pairin
     if (!is_new && !net_goes_whole(replica, pair->new)) {
         return add_patches(client, replica, pair->new.item);
     }
-    return add_value(client, replica, pair->new, current, !is_new || replica->is_unknown) &&
-           (current != NULL || item->kind == NET_RESOURCE ||
-            forbid_required(client, replica, item));
+    if (!add_value(client, replica, pair->new, current, !is_new || replica->is_unknown)) {
+        return false;
+    }
+    if (current != NULL || item->kind == NET_RESOURCE) {
+        return true;
+    }
+    sent_version sent = {&client->schema, replica->applying};
+    return qn_replica_refuse_required(&client->writer.edit, replica->copy.local, item->info,
+                                      is_sent_without, &sent);
 }
 
 // Removes the replicated components that the entity has, and the version has not.
@@ -153,34 +138,32 @@ static bool add_strays(qn_client *client, const net_replica *replica) {
     for (uint32_t i = 0; i < client->schema.items.count; i++) {
         const net_item *item = &client->schema.items.items[i];
         if (item->kind == NET_VALUE && has_now(client, replica, item->info->component) &&
-            net_find_section(replica->showing, i).cells == NULL && !add_removal(client, item)) {
+            net_find_section(replica->applying, i).cells == NULL && !add_removal(client, item)) {
             return false;
         }
     }
     return true;
 }
 
-static bool hand_over(const qn_client *client, const net_replica *replica) {
-    if (client->values.count + client->removed.count == 0) {
-        return true;
+static bool hand_over(qn_client *client, const net_replica *replica) {
+    qn_replica_edit *edit = &client->writer.edit;
+    if (replica->resource == NULL) {
+        return qn_replica_edit_entity(edit, replica->copy.local);
     }
-    if (replica->resource != NULL) {
-        return qn_edit_resource_on(client->edit, replica->local, *client->values.items) == QN_OK;
-    }
-    return qn_edit_entity(client->edit, replica->local, client->values.items, client->values.count,
-                          client->removed.items, client->removed.count) == QN_OK;
+    // A resource's version holds its value and nothing else.
+    return edit->values.count == 0 ||
+           qn_edit_resource_on(edit->edit, replica->copy.local, edit->values.items[0]) == QN_OK;
 }
 
-bool qn_net_show_values(qn_client *client, net_replica *replica) {
-    client->values.count = 0;
-    client->removed.count = 0;
+bool qn_net_apply_values(qn_client *client, net_replica *replica) {
+    qn_replica_next_entity(&client->writer.edit);
     if (replica->is_unknown && replica->resource == NULL) {
         net_enlist(client, NET_RELINKED, replica);
         if (!add_strays(client, replica)) {
             return false;
         }
     }
-    for (net_pairing pair = {.from = replica->shown, .to = replica->showing};
+    for (net_pairing pair = {.from = replica->applied, .to = replica->applying};
          net_next_pair(&pair);) {
         net_item_kind kind = client->schema.items.items[pair.new.item].kind;
         if (kind == NET_LINKS) {

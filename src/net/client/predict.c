@@ -1,11 +1,13 @@
 // Rewinding, match keys, and the values between two ticks.
 #include "net/client/apply.h"
+#include "net/client/locals.h"
+#include "net/client/session.h"
 
 #include <math.h>
 
 static net_version *version_to_rewind_to(const qn_client *client, const net_replica *replica) {
     uint32_t at = replica->history.count - 1;
-    while (at > 0 && replica->history.items[at].stamp > client->settled.stamp) {
+    while (at > 0 && replica->history.items[at].stamp > client->connection.settled.stamp) {
         at--;
     }
     return replica->history.items[at].version;
@@ -13,36 +15,36 @@ static net_version *version_to_rewind_to(const qn_client *client, const net_repl
 
 // Observers may add to the list meanwhile.
 static bool undo_guesses(qn_client *client) {
-    while (client->guesses.count > 0) {
-        net_guess guess = client->guesses.items[--client->guesses.count];
+    while (client->keys.guesses.count > 0) {
+        net_guess guess = client->keys.guesses.items[--client->keys.guesses.count];
         // It has been adopted, or a restore has given its handle to another.
-        if (qn_id_map_get(&client->by_local, guess.entity) != 0 ||
+        if (net_replica_behind(client, guess.entity) != NULL ||
             qn_incarnation(client->world, guess.entity) != guess.incarnation) {
             continue;
         }
         if (qn_alive(client->world, guess.entity) &&
             !net_is_over(qn_despawn(client->world, guess.entity))) {
-            client->guesses.count++;
+            client->keys.guesses.count++;
             return false;
         }
-        qn_net_take_key(client, guess.key, guess.entity);
+        qn_net_take_key(&client->keys, guess.key, guess.entity);
     }
     return true;
 }
 
 static void make_rewind_due(qn_client *client, net_replica *replica) {
-    replica->showing = version_to_rewind_to(client, replica);
+    replica->applying = version_to_rewind_to(client, replica);
     replica->is_unknown = replica->is_rewound = true;
     net_enlist(client, NET_DUE, replica);
 }
 
 static bool can_be_revived(const qn_client *client, const net_replica *replica) {
-    return replica->local != 0 && replica->history.count > 0 &&
-           !qn_alive(client->world, replica->local);
+    return replica->copy.local != 0 && replica->history.count > 0 &&
+           !qn_alive(client->world, replica->copy.local);
 }
 
 static bool is_owned_by(const qn_client *client, const net_replica *replica, qn_entity owner) {
-    NET_FOR_SECTIONS(section, replica->shown) {
+    NET_FOR_SECTIONS(section, replica->applied) {
         const net_item *item = &client->schema.items.items[section.item];
         if (item->kind != NET_LINKS || !item->info->is.owned) {
             continue;
@@ -56,17 +58,17 @@ static bool is_owned_by(const qn_client *client, const net_replica *replica, qn_
     return false;
 }
 
-// The next edit gives it a new entity. `cells` has room for every replica.
+// The next edit gives it a new entity. `rewinding` has room for every replica.
 static void revive(qn_client *client, net_replica *replica) {
     qn_net_release_entity(client, replica);
     replica->is_unknown = true;
     net_enlist(client, NET_DUE, replica);
-    net_append(&client->cells, net_index_of(client, replica));
+    net_append(&client->rewinding, net_index_of(client, replica));
 }
 
 // Brings back the predicted entities that the game has despawned, and all that died with them.
 static void undo_despawns(qn_client *client) {
-    net_cells *revived = &client->cells;
+    net_cells *revived = &client->rewinding;
     revived->count = 0;
     NET_FOR_LISTED(replica, client, NET_HELD) {
         if (replica->is_held && can_be_revived(client, replica)) {
@@ -76,11 +78,11 @@ static void undo_despawns(qn_client *client) {
     }
     // The list grows meanwhile, which takes in the children's children.
     for (uint32_t i = 0; i < revived->count; i++) {
-        qn_entity owner = client->replicas.items[revived->items[i]].remote;
+        qn_entity owner = net_replica_at(client, revived->items[i])->copy.remote;
         qn_referrer from;
         for (uint32_t at = 0;
-             qn_referrers_next(client->referrers, qn_entity_slot(owner), &at, &from);) {
-            net_replica *referrer = &client->replicas.items[from.entity];
+             qn_referrers_next(client->replicas.referrers, qn_entity_slot(owner), &at, &from);) {
+            net_replica *referrer = net_replica_at(client, from.entity);
             if (can_be_revived(client, referrer) && is_owned_by(client, referrer, owner)) {
                 revive(client, referrer);
             }
@@ -90,24 +92,24 @@ static void undo_despawns(qn_client *client) {
 
 // Makes the predicted replicas due, each with the version that it is to go back to.
 static bool rewind_predicted(qn_client *client) {
-    net_cells *found = &client->cells;
+    net_cells *found = &client->rewinding;
     found->count = 0;
     qn_iter it = qn_query_iter(client->predicted);
     while (qn_next(&it)) {
         for (size_t i = 0; i < it.count; i++) {
-            uint64_t index = qn_id_map_get(&client->by_local, it.entities[i]);
-            if (index != 0 && !net_push(client->world, found, index - 1)) {
+            uint64_t index = qn_id_map_get(&client->replicas.by_local, it.entities[i]);
+            if (index != 0 && !net_push(client->world, found, index)) {
                 qn_iter_end(&it);
                 return false;
             }
         }
     }
     // Nothing may fail once a version is chosen, as only an edit lets go of it.
-    if (it.status != QN_OK || !net_reserve(client->world, found, client->replicas.count)) {
+    if (it.status != QN_OK || !net_reserve(client->world, found, client->replicas.copies.count)) {
         return false;
     }
     for (uint32_t i = 0; i < found->count; i++) {
-        net_replica *replica = &client->replicas.items[found->items[i]];
+        net_replica *replica = net_replica_at(client, found->items[i]);
         if (replica->history.count > 0) {
             make_rewind_due(client, replica);
         }
@@ -122,10 +124,10 @@ qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
     if (status != QN_OK) {
         return status;
     }
-    bool done = client->settled.stamp == 0 ||
+    bool done = client->connection.settled.stamp == 0 ||
                 (undo_guesses(client) && (client->predicted == NULL || rewind_predicted(client)) &&
-                 qn_net_show(client));
-    *rewind = client->settled.rewind;
+                 qn_net_apply(client));
+    *rewind = client->connection.settled.rewind;
     client->is_busy = false;
     return qn_net_status(client->world, done);
 }
@@ -135,32 +137,39 @@ qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, boo
         return 0;
     }
     qn_world *world = client->world;
-    qn_entity holder = qn_net_key_holder(client, key);
+    qn_entity holder = qn_net_key_holder(client->world, &client->keys, key);
     if (entity == 0 || (!qn_alive(world, entity) && !qn_is_deferred(world))) {
         qn_fail(world, QN_ERROR_DEAD, "cannot offer an entity that is not alive");
         return 0;
     }
-    if (key == 0 || (holder != entity && qn_id_map_get(&client->by_local, entity) != 0)) {
-        qn_fail(world, QN_ERROR_INVALID, "%s",
-                key == 0 ? "a match key must not be zero"
-                         : "cannot offer an entity that is the server's already");
+    if (key == 0) {
+        qn_fail(world, QN_ERROR_INVALID, "a match key must not be zero");
         return 0;
     }
-    if (holder == entity || qn_alive(world, holder)) {
-        return holder == entity || qn_despawn(world, entity) == QN_OK ? holder : 0;
+    if (holder == entity) {
+        return holder;
+    }
+    if (net_replica_behind(client, entity) != NULL) {
+        qn_fail(world, QN_ERROR_INVALID, "cannot offer an entity that is the server's already");
+        return 0;
+    }
+    // The key has its entity already, so this one is a duplicate.
+    if (qn_alive(world, holder)) {
+        return qn_despawn(world, entity) == QN_OK ? holder : 0;
     }
     qn_origin origin = {.entity = entity,
-                        .receiver = client->receiver,
+                        .receiver = client->replicas.copies.receiver,
                         .kind = predicted ? NET_ORIGIN_GUESS : NET_ORIGIN_OFFER,
                         .remote = key};
-    if (!qn_net_reserve_key(client) || !net_reserve_more(world, &client->guesses, predicted) ||
+    if (!qn_net_reserve_key(client->world, &client->keys) ||
+        !net_reserve_more(world, &client->keys.guesses, predicted) ||
         qn_set(world, entity, QuoinOrigin, origin) != QN_OK) {
         return 0;
     }
     if (predicted) {
-        net_append(&client->guesses, net_guess_of(client, key, entity));
+        net_append(&client->keys.guesses, net_guess_of(client->world, key, entity));
     }
-    qn_net_give_key(client, key, entity);
+    qn_net_give_key(client->world, &client->keys, key, entity);
     return entity;
 }
 
@@ -170,7 +179,7 @@ bool qn_client_bracket_id(qn_client *client, qn_entity entity, qn_component comp
     if (client == NULL || qn_net_client_follow(client) != QN_OK) {
         return false;
     }
-    const net_replica *replica = net_replica_in(client, &client->by_local, entity);
+    const net_replica *replica = net_replica_behind(client, entity);
     uint32_t index = net_item_of(&client->schema, component);
     if (replica == NULL || replica->history.count == 0) {
         return false;

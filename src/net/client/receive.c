@@ -1,13 +1,14 @@
-// From records to the versions that replicas keep. The world is not touched here.
-#include "net/client/client.h"
+#include "net/client/receive.h"
 
-static net_replica *replica_at(const qn_client *client, uint32_t number) {
-    uint32_t found = number < client->seats.capacity ? client->seats.items[number].replica : 0;
-    return found == 0 ? NULL : &client->replicas.items[found - 1];
+static net_replica *replica_numbered(const qn_client *client, uint32_t number) {
+    uint32_t found =
+        number < client->inbox.numbers.capacity ? client->inbox.numbers.items[number].replica : 0;
+    return found == 0 ? NULL : net_replica_at(client, found);
 }
 
 static bool is_stale(const qn_client *client, uint32_t number, uint32_t stamp) {
-    return number < client->seats.capacity && stamp <= client->seats.items[number].stamp;
+    return number < client->inbox.numbers.capacity &&
+           stamp <= client->inbox.numbers.items[number].stamp;
 }
 
 static const qn_component_info *resource_in(const qn_client *client, const net_version *version) {
@@ -77,7 +78,7 @@ static size_t weigh(const qn_client *client, const net_version *version) {
 // `growth` sums what the datagram's records would add to the replicas' weight.
 static bool get_body(qn_client *client, net_reader *in, net_arrival *arrival, size_t *growth) {
     const qn_world *world = client->world;
-    net_replica *replica = replica_at(client, arrival->number);
+    net_replica *replica = replica_numbered(client, arrival->number);
     const net_version *base = NULL;
     if (arrival->kind == NET_DELTA && (base = find_base(replica, arrival->base_stamp)) == NULL) {
         return qn_net_fault(in, "it builds on a version that was never received");
@@ -85,65 +86,82 @@ static bool get_body(qn_client *client, net_reader *in, net_arrival *arrival, si
     if (arrival->kind == NET_ABSOLUTE && arrival->remote == 0) {
         return qn_net_fault(in, "it is about the null entity");
     }
-    if (!qn_net_get_delta(world, in, &client->schema, base, &client->cells, client->bits.items)) {
+    if (!qn_net_get_delta(world, in, &client->schema, base, &client->inbox.cells,
+                          client->inbox.bits.items)) {
         return false;
     }
-    arrival->version = net_version_make(&client->pool, client->cells.items, client->cells.count);
+    arrival->version = net_version_make(&client->replicas.pool, client->inbox.cells.items,
+                                        client->inbox.cells.count);
     if (arrival->version == NULL) {
         return false;
     }
     arrival->weight = weigh(client, arrival->version);
     *growth += arrival->weight - (base != NULL ? QN_MIN(replica->weight, arrival->weight) : 0);
-    if (client->pool.bytes + client->weight + *growth > client->desc.max_bytes) {
+    if (client->replicas.pool.bytes + client->replicas.weight + *growth > client->desc.max_bytes) {
         qn_fail(world, QN_ERROR_LIMIT, "the server's entities take more than max_bytes (%zu)",
                 client->desc.max_bytes);
         return false;
     }
     const qn_component_info *resource = resource_in(client, arrival->version);
     if ((resource != NULL &&
-         net_section_at(arrival->version, 0).length + 1 != client->cells.count) ||
+         net_section_at(arrival->version, 0).length + 1 != client->inbox.cells.count) ||
         (base != NULL && resource != replica->resource)) {
         return qn_net_fault(in, "it mixes a resource with an entity");
     }
     return true;
 }
 
-// The new replicas will be the last of the spare ones.
-static bool make_room(qn_client *client) {
+// The new replicas will have the last of the free numbers.
+static bool reserve_replicas(qn_client *client, uint32_t count) {
+    const qn_world *world = client->world;
+    qn_copies *copies = &client->replicas.copies;
+    if (!qn_id_map_reserve(world, &copies->by_slot, count)) {
+        return false;
+    }
+    while (copies->free_numbers.count < count) {
+        if (!qn_copies_reserve(world, copies, 1)) {
+            return false;
+        }
+        for (size_t i = 0; i < NET_LISTS; i++) {
+            if (!net_reserve(world, &client->replicas.lists[i], copies->capacity)) {
+                return false;
+            }
+        }
+        qn_copies_release(copies, copies->count++);
+    }
+    for (uint32_t i = 1; i <= count; i++) {
+        uint32_t index = copies->free_numbers.items[copies->free_numbers.count - i];
+        if (!net_reserve_more(world, &net_replica_at(client, index)->history, 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// After this, taking the records cannot fail.
+static bool reserve_arrivals(qn_client *client) {
     const qn_world *world = client->world;
     uint32_t absolutes = 0;
-    bool done = true;
-    for (uint32_t i = 0; done && i < client->arrivals.count; i++) {
-        const net_arrival *arrival = &client->arrivals.items[i];
+    for (uint32_t i = 0; i < client->inbox.arrivals.count; i++) {
+        const net_arrival *arrival = &client->inbox.arrivals.items[i];
         net_replica *replica = arrival->kind == NET_ABSOLUTE
                                    ? net_replica_of(client, arrival->remote)
-                                   : replica_at(client, arrival->number);
+                                   : replica_numbered(client, arrival->number);
         absolutes += arrival->kind == NET_ABSOLUTE;
-        done = net_reserve(world, &client->seats, (size_t)arrival->number + 1) &&
-               (replica == NULL || net_reserve_more(world, &replica->history, 1));
-    }
-    done = done && qn_id_map_reserve(world, &client->by_slot, absolutes);
-    while (done && client->spare.count < absolutes) {
-        done = net_reserve_more(world, &client->replicas, 1) &&
-               net_reserve(world, &client->spare, client->replicas.capacity);
-        for (size_t i = 0; done && i < NET_LISTS; i++) {
-            done = net_reserve(world, &client->lists[i], client->replicas.capacity);
+        if (!net_reserve(world, &client->inbox.numbers, (size_t)arrival->number + 1)) {
+            return false;
         }
-        if (done) {
-            net_append(&client->spare, client->replicas.count++);
+        if (replica != NULL && !net_reserve_more(world, &replica->history, 1)) {
+            return false;
         }
     }
-    for (uint32_t i = 1; done && i <= absolutes; i++) {
-        net_replica *spare = &client->replicas.items[client->spare.items[client->spare.count - i]];
-        done = net_reserve_more(world, &spare->history, 1);
-    }
-    return done;
+    return reserve_replicas(client, absolutes);
 }
 
 bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
     net_record_context context = {0};
     size_t growth = 0;
-    if (!net_reserve(client->world, &client->bits, client->schema.items.count)) {
+    if (!net_reserve(client->world, &client->inbox.bits, client->schema.items.count)) {
         return false;
     }
     for (net_arrival head; get_head(in, &context, &head), head.kind != NET_END;) {
@@ -156,36 +174,42 @@ bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
             return false;
         }
         head.base_stamp = head.kind == NET_DELTA ? stamp - context.age : 0;
-        if (!net_push(client->world, &client->arrivals, head)) {
+        if (!net_push(client->world, &client->inbox.arrivals, head)) {
             return false;
         }
-        net_arrival *arrival = &client->arrivals.items[client->arrivals.count - 1];
-        if (head.kind != NET_GONE && !(is_stale(client, head.number, stamp)
-                                           ? qn_net_get_delta(client->world, in, &client->schema,
-                                                              NULL, NULL, client->bits.items)
-                                           : get_body(client, in, arrival, &growth))) {
+        net_arrival *arrival = &client->inbox.arrivals.items[client->inbox.arrivals.count - 1];
+        if (head.kind == NET_GONE) {
+            continue;
+        }
+        // A record that came too late is only read past.
+        bool is_read = is_stale(client, head.number, stamp)
+                           ? qn_net_get_delta(client->world, in, &client->schema, NULL, NULL,
+                                              client->inbox.bits.items)
+                           : get_body(client, in, arrival, &growth);
+        if (!is_read) {
             return false;
         }
     }
-    return in->fault == NULL && make_room(client);
+    return in->fault == NULL && reserve_arrivals(client);
 }
 
 void qn_net_drop_records(qn_client *client) {
-    while (client->arrivals.count > 0) {
-        net_release(&client->pool, client->arrivals.items[--client->arrivals.count].version);
+    while (client->inbox.arrivals.count > 0) {
+        net_release(&client->replicas.pool,
+                    client->inbox.arrivals.items[--client->inbox.arrivals.count].version);
     }
 }
 
 static void drop_oldest(qn_client *client, net_replica *replica, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        net_release(&client->pool, replica->history.items[i].version);
+        net_release(&client->replicas.pool, replica->history.items[i].version);
     }
     net_shift(&replica->history, count);
 }
 
-static void unseat(qn_client *client, net_replica *replica) {
+static void drop_number(qn_client *client, net_replica *replica) {
     if (replica->number != 0) {
-        client->seats.items[replica->number - 1].replica = 0;
+        client->inbox.numbers.items[replica->number - 1].replica = 0;
     }
     replica->number = 0;
 }
@@ -196,51 +220,52 @@ void qn_net_forget_mentions(const qn_client *client, net_replica *replica) {
 }
 
 void qn_net_forget_versions(qn_client *client, net_replica *replica) {
-    unseat(client, replica);
+    drop_number(client, replica);
     qn_net_forget_mentions(client, replica);
     drop_oldest(client, replica, replica->history.count);
-    net_replace(&client->pool, &replica->shown, NULL);
-    qn_referrers_forget(client->referrers, net_referrer(net_index_of(client, replica)));
+    net_replace(&client->replicas.pool, &replica->applied, NULL);
+    qn_referrers_forget(client->replicas.referrers, net_referrer(net_index_of(client, replica)));
     replica->is_unknown = true;
 }
 
-void qn_net_doom(qn_client *client, net_replica *replica) {
+void qn_net_mark_leaving(qn_client *client, net_replica *replica) {
     qn_net_forget_versions(client, replica);
-    qn_id_map_set(&client->by_slot, qn_entity_slot(replica->remote), 0);
-    replica->is_doomed = true;
+    qn_copies_withdraw(&client->replicas.copies, &replica->copy);
+    replica->is_leaving = true;
     net_enlist(client, NET_DUE, replica);
 }
 
 // An entity that the client has already, under any number or none, keeps its replica.
-static net_replica *seat_replica(qn_client *client, const net_arrival *arrival, uint32_t stamp) {
+static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, uint32_t stamp) {
     const qn_component_info *resource = resource_in(client, arrival->version);
-    uint32_t slot = qn_entity_slot(arrival->remote);
-    net_replica *replica = net_replica_in(client, &client->by_slot, slot);
+    qn_copies *copies = &client->replicas.copies;
+    uint64_t life = client->connection.server_id ^ (uint64_t)arrival->incarnation << 32;
+    uint32_t index = qn_copies_in_slot(copies, qn_entity_slot(arrival->remote));
+    net_replica *replica = index != 0 ? net_replica_at(client, index) : NULL;
     const net_kept *newest = replica != NULL ? net_newest(replica) : NULL;
     if (newest != NULL && newest->stamp >= stamp) {
         return NULL;
     }
-    if (replica != NULL && (replica->remote != arrival->remote || replica->resource != resource ||
-                            replica->incarnation != arrival->incarnation)) {
-        qn_net_doom(client, replica);
+    if (replica != NULL && (replica->copy.remote != arrival->remote ||
+                            replica->resource != resource || replica->copy.life != life)) {
+        qn_net_mark_leaving(client, replica);
         replica = NULL;
     }
-    net_replica *sitter = replica_at(client, arrival->number);
-    if (sitter != NULL && sitter != replica) {
-        qn_net_doom(client, sitter);
+    net_replica *holder = replica_numbered(client, arrival->number);
+    if (holder != NULL && holder != replica) {
+        qn_net_mark_leaving(client, holder);
     }
     if (replica == NULL) {
-        replica = &client->replicas.items[client->spare.items[--client->spare.count]];
-        replica->remote = arrival->remote;
-        replica->incarnation = arrival->incarnation;
+        index = copies->free_numbers.items[--copies->free_numbers.count];
+        qn_copies_enter(copies, index, (qn_copy){.remote = arrival->remote, .life = life});
+        replica = net_replica_at(client, index);
         replica->key = arrival->key;
         replica->resource = resource;
         replica->is_unknown = false;
-        qn_id_map_set(&client->by_slot, slot, net_index_of(client, replica) + UINT64_C(1));
     }
-    unseat(client, replica);
+    drop_number(client, replica);
     replica->number = arrival->number + 1;
-    client->seats.items[arrival->number].replica = net_index_of(client, replica) + 1;
+    client->inbox.numbers.items[arrival->number].replica = net_index_of(client, replica);
     return replica;
 }
 
@@ -251,7 +276,7 @@ static void keep(qn_client *client, net_replica *replica, net_kept kept, uint32_
     uint32_t count = replica->history.count;
     uint32_t dropped = count > NET_MAX_BASELINES;
     while (count - dropped > client->desc.history && history[dropped].stamp < base_stamp &&
-           history[dropped + 1].stamp <= client->settled.stamp) {
+           history[dropped + 1].stamp <= client->connection.settled.stamp) {
         dropped++;
     }
     drop_oldest(client, replica, dropped);
@@ -260,21 +285,22 @@ static void keep(qn_client *client, net_replica *replica, net_kept kept, uint32_
 
 // Records of one datagram that contradict each other were each valid alone; the first wins.
 void qn_net_take_records(qn_client *client, uint32_t stamp, uint64_t tick) {
-    for (uint32_t i = 0; i < client->arrivals.count; i++) {
-        net_arrival *arrival = &client->arrivals.items[i];
+    for (uint32_t i = 0; i < client->inbox.arrivals.count; i++) {
+        net_arrival *arrival = &client->inbox.arrivals.items[i];
         if (is_stale(client, arrival->number, stamp)) {
-            client->skipped = QN_MAX(client->skipped, stamp);
+            client->connection.skipped = QN_MAX(client->connection.skipped, stamp);
             continue;
         }
-        client->seats.items[arrival->number].stamp = stamp;
-        net_replica *replica = arrival->kind == NET_ABSOLUTE ? seat_replica(client, arrival, stamp)
-                                                             : replica_at(client, arrival->number);
+        client->inbox.numbers.items[arrival->number].stamp = stamp;
+        net_replica *replica = arrival->kind == NET_ABSOLUTE
+                                   ? bind_replica(client, arrival, stamp)
+                                   : replica_numbered(client, arrival->number);
         if (replica != NULL && arrival->kind == NET_GONE) {
-            qn_net_doom(client, replica);
+            qn_net_mark_leaving(client, replica);
         } else if (replica != NULL) {
             keep(client, replica, (net_kept){arrival->version, tick, stamp}, arrival->base_stamp);
             arrival->version = NULL;
-            client->weight += arrival->weight - replica->weight;
+            client->replicas.weight += arrival->weight - replica->weight;
             replica->weight = arrival->weight;
         }
     }

@@ -1,43 +1,46 @@
-// A client's connection: its schema, and the calls that carry its bytes.
-#include "net/client/client.h"
+#include "net/client/session.h"
+
+#include "net/client/apply.h"
+#include "net/client/locals.h"
+#include "net/client/receive.h"
 
 #define MOST_CONTROL_BYTES ((size_t)NET_MAX_CELLS * 10 + 256)
 
 // The replicas keep their entities, and wait to be claimed again.
 static void start_over(qn_client *client) {
-    for (uint32_t i = 0; i < client->replicas.count; i++) {
-        qn_net_forget_versions(client, &client->replicas.items[i]);
+    for (uint32_t i = 0; i < client->replicas.copies.count; i++) {
+        qn_net_forget_versions(client, net_replica_at(client, i));
     }
-    for (uint32_t i = 0; i < client->seats.capacity; i++) {
-        client->seats.items[i].stamp = 0;
+    for (uint32_t i = 0; i < client->inbox.numbers.capacity; i++) {
+        client->inbox.numbers.items[i].stamp = 0;
     }
-    for (uint32_t i = 0; i < client->bits.capacity; i++) {
-        client->bits.items[i] = 0;
+    for (uint32_t i = 0; i < client->inbox.bits.capacity; i++) {
+        client->inbox.bits.items[i] = 0;
     }
     qn_net_schema_clear(client->world, &client->schema);
-    client->is_bound = client->has_joined = false;
-    client->settled = client->settling = (net_settlement){0};
-    client->skipped = 0;
+    client->connection.is_bound = client->connection.has_joined = false;
+    client->connection.settled = client->connection.settling = (net_settlement){0};
+    client->connection.skipped = 0;
 }
 
-static void doom_unclaimed(qn_client *client) {
-    for (uint32_t i = 0; i < client->replicas.count; i++) {
-        net_replica *replica = &client->replicas.items[i];
-        if (replica->remote != 0 && replica->number == 0 && !replica->is_doomed) {
-            qn_net_doom(client, replica);
+static void drop_unclaimed(qn_client *client) {
+    for (uint32_t i = 0; i < client->replicas.copies.count; i++) {
+        net_replica *replica = net_replica_at(client, i);
+        if (replica->copy.remote != 0 && replica->number == 0 && !replica->is_leaving) {
+            qn_net_mark_leaving(client, replica);
         }
     }
 }
 
 static void reconnect(qn_client *client) {
     start_over(client);
-    client->epoch = 0;
+    client->connection.epoch = 0;
     client->channel.stats.tick = 0;
     qn_net_channel_reset(&client->channel, client->channel.connection + 1, false);
 }
 
 static qn_bytes description_of(const qn_client *client) {
-    return (qn_bytes){client->description.items, client->description.count};
+    return (qn_bytes){client->connection.description.items, client->connection.description.count};
 }
 
 qn_status qn_net_client_follow(qn_client *client) {
@@ -45,8 +48,9 @@ qn_status qn_net_client_follow(qn_client *client) {
         return qn_net_status(client->world, false);
     }
     uint64_t revision = qn_component_revision(client->world);
-    if (client->epoch == 0 ||
-        revision == (client->is_bound ? client->schema.revision : client->tried_at)) {
+    if (client->connection.epoch == 0 ||
+        revision ==
+            (client->connection.is_bound ? client->schema.revision : client->connection.tried_at)) {
         return QN_OK;
     }
     if (client->is_busy) {
@@ -54,10 +58,10 @@ qn_status qn_net_client_follow(qn_client *client) {
                        "components were registered while the client changed the world");
     }
     net_schema schema = {0};
-    qn_status status = client->is_bound
+    qn_status status = client->connection.is_bound
                            ? qn_net_bind(client->world, description_of(client), false, &schema)
                            : QN_OK;
-    if (client->is_bound && status == QN_OK) {
+    if (client->connection.is_bound && status == QN_OK) {
         qn_net_schema_clear(client->world, &client->schema);
         client->schema = schema;
     } else if (status != QN_ERROR_MEMORY) {
@@ -102,16 +106,17 @@ static qn_status take_schema(qn_client *client, net_reader *in) {
     }
     qn_bytes bytes = {in->bytes.data + in->at / 8, in->bytes.length - in->at / 8};
     start_over(client);
-    client->description.count = 0;
-    qn_status status = qn_net_append_bytes(world, &client->description, bytes.data, bytes.length)
-                           ? qn_net_bind(world, bytes, client->desc.learn, &client->schema)
-                           : QN_ERROR_MEMORY;
-    client->tried_at = qn_component_revision(world);
-    client->epoch += status != QN_ERROR_MEMORY;
-    client->is_bound = status == QN_OK;
-    if (client->is_bound && id != client->server_id) {
-        doom_unclaimed(client);
-        client->server_id = id;
+    client->connection.description.count = 0;
+    qn_status status =
+        qn_net_append_bytes(world, &client->connection.description, bytes.data, bytes.length)
+            ? qn_net_bind(world, bytes, client->desc.learn, &client->schema)
+            : QN_ERROR_MEMORY;
+    client->connection.tried_at = qn_component_revision(world);
+    client->connection.epoch += status != QN_ERROR_MEMORY;
+    client->connection.is_bound = status == QN_OK;
+    if (client->connection.is_bound && id != client->connection.server_id) {
+        drop_unclaimed(client);
+        client->connection.server_id = id;
     }
     return status;
 }
@@ -119,7 +124,7 @@ static qn_status take_schema(qn_client *client, net_reader *in) {
 static qn_status take_large_record(qn_client *client, net_reader *in) {
     uint64_t tick = qn_net_get_number(in);
     uint64_t stamp = qn_net_get_number(in);
-    bool is_valid = (client->is_bound && stamp - 1 < NET_LAST_SEQUENCE) ||
+    bool is_valid = (client->connection.is_bound && stamp - 1 < NET_LAST_SEQUENCE) ||
                     qn_net_fault(in, "it is out of place");
     if (is_valid && qn_net_get_records(client, in, (uint32_t)stamp) && qn_net_get_end(in)) {
         qn_net_take_records(client, (uint32_t)stamp, tick);
@@ -163,7 +168,7 @@ static qn_status take_control(qn_client *client) {
 static qn_status catch_up(qn_client *client) {
     qn_status status = take_control(client);
     if (status == QN_OK) {
-        status = qn_net_status(client->world, qn_net_show(client));
+        status = qn_net_status(client->world, qn_net_apply(client));
     }
     client->is_busy = false;
     return status;
@@ -186,10 +191,10 @@ static bool get_news(qn_client *client, net_reader *in, const net_header *header
     uint64_t epoch = qn_net_get_number(in);
     got->settlement.rewind.tick = qn_net_get_number(in);
     uint64_t position = qn_net_get_count(in);
-    if (epoch > client->epoch || position >= QN_MIN(header->sequence, NET_WINDOW)) {
+    if (epoch > client->connection.epoch || position >= QN_MIN(header->sequence, NET_WINDOW)) {
         return qn_net_fault(in, "it is out of place");
     }
-    if (in->fault != NULL || epoch < client->epoch || !client->is_bound) {
+    if (in->fault != NULL || epoch < client->connection.epoch || !client->connection.is_bound) {
         return false;
     }
     got->settlement.stamp = header->sequence - (uint32_t)position;
@@ -209,8 +214,8 @@ static bool get_news(qn_client *client, net_reader *in, const net_header *header
 
 static void settle(qn_client *client) {
     const net_channel *channel = &client->channel;
-    const net_settlement *settling = &client->settling;
-    if (settling->stamp <= QN_MAX(client->settled.stamp, client->skipped) ||
+    const net_settlement *settling = &client->connection.settling;
+    if (settling->stamp <= QN_MAX(client->connection.settled.stamp, client->connection.skipped) ||
         channel->newest - settling->stamp >= NET_WINDOW) {
         return;
     }
@@ -219,19 +224,19 @@ static void settle(qn_client *client) {
             return;
         }
     }
-    client->settled = *settling;
+    client->connection.settled = *settling;
 }
 
 static void take_news(qn_client *client, const news *got) {
     qn_net_stats *stats = &client->channel.stats;
     qn_net_take_records(client, got->settlement.stamp, got->settlement.rewind.tick);
     stats->tick = QN_MAX(stats->tick, got->settlement.rewind.tick);
-    if (got->has_joined && !client->has_joined) {
-        client->has_joined = true;
-        doom_unclaimed(client);
+    if (got->has_joined && !client->connection.has_joined) {
+        client->connection.has_joined = true;
+        drop_unclaimed(client);
     }
-    if (got->settlement.last != 0 && got->settlement.stamp > client->settling.stamp) {
-        client->settling = got->settlement;
+    if (got->settlement.last != 0 && got->settlement.stamp > client->connection.settling.stamp) {
+        client->connection.settling = got->settlement;
     }
     settle(client);
 }
@@ -278,8 +283,8 @@ static bool send(qn_client *client) {
             return false;
         }
         bool has_chunks = qn_net_channel_put_chunks(channel, &out, streams);
-        net_put_number(&out, client->epoch);
-        net_put(&out, client->epoch != 0 && !client->is_bound, 1);
+        net_put_number(&out, client->connection.epoch);
+        net_put(&out, client->connection.epoch != 0 && !client->connection.is_bound, 1);
         qn_net_channel_close(channel, &client->outbox, &out, has_chunks);
     }
     return true;

@@ -1,5 +1,4 @@
-// From the body of a diff to a plan.
-#include "state/diff/reader.h"
+#include "state/diff/parse.h"
 
 static bool is_well(qn_diff_plan *plan) {
     if (plan->touched.failed || plan->records.failed || plan->links.failed ||
@@ -41,25 +40,16 @@ static uint32_t add_touched(qn_diff_plan *plan, qn_touched touched) {
 // As that, for an entity that the stream has at this point of the diff.
 static uint32_t touch(qn_diff_plan *plan, uint32_t slot) {
     uint32_t index = qn_wire_recall(&plan->by_slot, slot);
-    uint32_t number = index == 0 ? qn_wire_recall(&plan->reader->by_slot, slot) : 0;
+    uint32_t number = index == 0 ? qn_copies_in_slot(&plan->reader->copies, slot) : 0;
     if (number != 0) {
-        return add_touched(
-            plan, (qn_touched){.copy = *qn_copy_at(plan->reader, number), .number = number});
+        return add_touched(plan, (qn_touched){.copy = *qn_copies_at(&plan->reader->copies, number),
+                                              .number = number});
     }
     if (index == 0 || qn_touched_at(plan, index)->leaves) {
         qn_input_refuse(&plan->in, "it names an entity that was never sent, or is gone");
         return 0;
     }
     return index;
-}
-
-const qn_copy *qn_diff_find(const qn_diff_plan *plan, uint32_t slot) {
-    uint32_t index = qn_wire_recall(&plan->by_slot, slot);
-    if (index != 0) {
-        return qn_touched_at(plan, index)->leaves ? NULL : &qn_touched_at(plan, index)->copy;
-    }
-    uint32_t number = qn_wire_recall(&plan->reader->by_slot, slot);
-    return number == 0 ? NULL : qn_copy_at(plan->reader, number);
 }
 
 static void depart(qn_diff_plan *plan, uint32_t slot) {
@@ -74,13 +64,13 @@ static void depart(qn_diff_plan *plan, uint32_t slot) {
 static void parse_departures(qn_diff_plan *plan) {
     const qn_diff_reader *reader = plan->reader;
     int64_t last = -1;
-    for (uint64_t left = qn_take_varint(&plan->in, starts(plan) ? 0 : reader->by_slot.count);
+    for (uint64_t left = qn_take_varint(&plan->in, starts(plan) ? 0 : reader->copies.by_slot.count);
          left > 0 && is_well(plan); left--) {
         depart(plan, take_slot(plan, &last));
     }
-    for (uint32_t i = 1; starts(plan) && i < QN_COUNT_IN(&reader->copies, qn_copy); i++) {
-        if (qn_copy_at(reader, i)->remote != 0) {
-            depart(plan, qn_entity_slot(qn_copy_at(reader, i)->remote));
+    for (uint32_t i = 1; starts(plan) && i < reader->copies.count; i++) {
+        if (qn_copies_at(&reader->copies, i)->remote != 0) {
+            depart(plan, qn_entity_slot(qn_copies_at(&reader->copies, i)->remote));
         }
     }
 }
@@ -88,21 +78,21 @@ static void parse_departures(qn_diff_plan *plan) {
 static void arrive(qn_diff_plan *plan, qn_copy copy) {
     const qn_diff_reader *reader = plan->reader;
     uint32_t slot = qn_entity_slot(copy.remote);
-    if (qn_diff_find(plan, slot) != NULL || copy.stay == 0 || copy.remote == slot) {
+    if (qn_diff_find(plan, slot) != NULL || copy.life == 0 || copy.remote == slot) {
         qn_input_refuse(&plan->in, "a new entity has a slot that is in use, or no identity");
         return;
     }
     qn_touched *old = qn_touched_at(plan, qn_wire_recall(&plan->by_slot, slot));
-    if (starts(plan) && old->copy.remote == copy.remote && old->copy.stay == copy.stay &&
+    if (starts(plan) && old->copy.remote == copy.remote && old->copy.life == copy.life &&
         qn_copy_living(reader, &old->copy) != 0) {
         *old = (qn_touched){old->copy, old->number, .arrives = true, .kept = true};
         plan->departures--;
         return;
     }
-    size_t spare = QN_COUNT_IN(&reader->free_numbers, uint32_t);
+    size_t spare = reader->copies.free_numbers.count;
     size_t number = plan->arrivals < spare
-                        ? QN_ITEMS_OF(&reader->free_numbers, uint32_t)[spare - 1 - plan->arrivals]
-                        : QN_COUNT_IN(&reader->copies, qn_copy) + plan->arrivals - spare;
+                        ? reader->copies.free_numbers.items[spare - 1 - plan->arrivals]
+                        : reader->copies.count + plan->arrivals - spare;
     plan->arrivals++;
     add_touched(plan, (qn_touched){copy, (uint32_t)number, .arrives = true});
 }
@@ -111,7 +101,7 @@ static void parse_arrivals(qn_diff_plan *plan) {
     const qn_diff_reader *reader = plan->reader;
     uint64_t count = qn_take_varint(&plan->in, UINT32_MAX);
     if (is_well(plan) &&
-        count + reader->by_slot.count - plan->departures > reader->limits.max_entities) {
+        count + reader->copies.by_slot.count - plan->departures > reader->limits.max_entities) {
         plan->in.status = qn_fail(reader->world, QN_ERROR_LIMIT,
                                   "the diff would bring the stream above the limit of %zu entities",
                                   reader->limits.max_entities);
@@ -120,7 +110,7 @@ static void parse_arrivals(qn_diff_plan *plan) {
         uint32_t slot = take_slot(plan, &last);
         uint32_t generation = (uint32_t)qn_take_varint(&plan->in, UINT32_MAX);
         uint32_t stay = (uint32_t)qn_take_varint(&plan->in, UINT32_MAX);
-        arrive(plan, (qn_copy){.remote = qn_pair(generation, slot), .stay = stay});
+        arrive(plan, (qn_copy){.remote = qn_pair(generation, slot), .life = stay});
     }
 }
 

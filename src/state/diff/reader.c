@@ -1,5 +1,9 @@
 // A reader's life, the frame of a diff, and taking over a plan.
-#include "state/diff/reader.h"
+#include "state/diff/edit.h"
+#include "state/diff/keep_links.h"
+#include "state/diff/parse.h"
+#include "state/diff/repair.h"
+#include "state/diff/stream.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -20,18 +24,17 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
                                .limits = {DEFAULT_MAX_BYTES, DEFAULT_MAX_ENTITIES},
                                .received = {.images.world = world, .links.world = world},
                                .setbacks = qn_setback_count(world),
-                               .copies.world = world,
-                               .free_numbers.world = world};
+                               .copies.record_size = sizeof(qn_diff_copy)};
     if (desc != NULL && desc->max_bytes != 0) {
         reader->limits.max_bytes = desc->max_bytes;
     }
     if (desc != NULL && desc->max_entities != 0) {
         reader->limits.max_entities = desc->max_entities;
     }
-    if (qn_buffer_cover(&reader->copies, sizeof(qn_copy))) {
-        reader->receiver = qn_receiver_add(world, QN_RECEIVER_DIFF_READER);
+    if (qn_copies_reserve(world, &reader->copies, 0)) {
+        reader->copies.receiver = qn_receiver_add(world, QN_RECEIVER_DIFF_READER);
     }
-    if (reader->receiver == 0) {
+    if (reader->copies.receiver == 0) {
         qn_diff_reader_destroy(reader);
         return NULL;
     }
@@ -59,9 +62,7 @@ void qn_diff_reader_destroy(qn_diff_reader *reader) {
     if (reader->uses == 0) {
         const qn_world *world = reader->world;
         free_received(world, &reader->received);
-        qn_buffer_free(&reader->copies);
-        qn_buffer_free(&reader->free_numbers);
-        qn_id_map_free(world, &reader->by_slot);
+        qn_copies_free(world, &reader->copies);
         qn_wire_release(world, reader);
         qn_world_release(world);
     }
@@ -71,9 +72,8 @@ qn_entity qn_diff_entity(const qn_diff_reader *reader, qn_entity remote) {
     if (reader == NULL) {
         return 0;
     }
-    const qn_copy *copy =
-        qn_copy_at(reader, qn_wire_recall(&reader->by_slot, qn_entity_slot(remote)));
-    return copy->remote == remote ? qn_copy_living(reader, copy) : 0;
+    const qn_copy *copy = qn_copies_find(&reader->copies, remote);
+    return copy != NULL ? qn_copy_living(reader, copy) : 0;
 }
 
 static bool has_magic(qn_bytes bytes) {
@@ -173,48 +173,55 @@ static bool follow_components(qn_diff_reader *reader) {
     return schema != NULL;
 }
 
-static bool reserve(qn_diff_plan *plan) {
-    qn_diff_reader *reader = plan->reader;
-    size_t owners = QN_COUNT_IN(&reader->copies, qn_copy) + plan->arrivals;
-    bool reserved = qn_buffer_room(&reader->copies, plan->arrivals * sizeof(qn_copy)) &&
-                    qn_buffer_room(&reader->free_numbers, plan->departures * sizeof(uint32_t)) &&
-                    qn_id_map_reserve(reader->world, &reader->by_slot, plan->arrivals);
-    reader->copies.failed = false;
-    reader->free_numbers.failed = false;
+static bool reserve_images(qn_diff_plan *plan) {
+    size_t owners = plan->reader->copies.count + plan->arrivals;
     qn_record_plan *records = QN_ITEMS_OF(&plan->records, qn_record_plan);
     size_t added = 0; // to this part so far
-    for (size_t i = 0; reserved && i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
+    for (size_t i = 0; i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
         qn_record_plan *record = &records[i];
         qn_images *images = qn_received_images(plan->received, record->part);
-        added = i > 0 && record[-1].part == record->part ? added : 0;
+        if (i > 0 && records[i - 1].part != record->part) {
+            added = 0;
+        }
         added += record->form == QN_FORM_WHOLE;
-        reserved = qn_images_reserve(images, owners, added);
-        if (reserved && images->varies && record->form != QN_FORM_REMOVED) {
-            record->block = qn_memory_resize(reader->world, NULL, record->length);
-            reserved = record->block != NULL;
+        if (!qn_images_reserve(images, owners, added)) {
+            return false;
+        }
+        if (images->varies && record->form != QN_FORM_REMOVED) {
+            record->block = qn_memory_resize(plan->reader->world, NULL, record->length);
+            if (record->block == NULL) {
+                return false;
+            }
         }
     }
-    return reserved && qn_diff_reserve_links(plan);
+    return true;
+}
+
+// After this, taking the plan over cannot fail.
+static bool reserve(qn_diff_plan *plan) {
+    qn_diff_reader *reader = plan->reader;
+    return qn_copies_reserve(reader->world, &reader->copies, plan->arrivals) &&
+           qn_id_map_reserve(reader->world, &reader->copies.by_slot, plan->arrivals) &&
+           reserve_images(plan) && qn_diff_reserve_links(plan);
 }
 
 static void take_over_copies(const qn_diff_plan *plan) {
     qn_diff_reader *reader = plan->reader;
-    size_t spare = QN_COUNT_IN(&reader->free_numbers, uint32_t);
-    size_t reused = plan->arrivals < spare ? plan->arrivals : spare;
-    reader->free_numbers.length -= reused * sizeof(uint32_t);
-    reader->copies.length += (plan->arrivals - reused) * sizeof(qn_copy);
+    qn_copies *copies = &reader->copies;
+    // The plan gave its arrivals the free numbers, last first, and then new ones.
+    uint32_t reused = QN_MIN((uint32_t)plan->arrivals, copies->free_numbers.count);
+    copies->free_numbers.count -= reused;
+    copies->count += (uint32_t)plan->arrivals - reused;
+    assert(copies->count <= copies->capacity);
     // Those that leave come before those that take their slots.
     for (size_t i = 1; i < QN_COUNT_IN(&plan->touched, qn_touched); i++) {
         const qn_touched *touched = qn_touched_at(plan, i);
-        uint32_t slot = qn_entity_slot(touched->copy.remote);
         if (touched->arrives) {
-            *qn_copy_at(reader, touched->number) = touched->copy;
-            qn_copy_at(reader, touched->number)->arrived = ++reader->clock;
-            qn_id_map_set(&reader->by_slot, slot, touched->number);
+            qn_copies_enter(copies, touched->number, touched->copy);
+            qn_diff_copy_at(reader, touched->number)->arrived = ++reader->clock;
         } else if (touched->leaves) {
-            *qn_copy_at(reader, touched->number) = (qn_copy){0};
-            qn_id_map_set(&reader->by_slot, slot, 0);
-            qn_put(&reader->free_numbers, &touched->number, sizeof touched->number);
+            qn_copies_withdraw(copies, &touched->copy);
+            qn_copies_release(copies, touched->number);
             for (size_t part = 0; part < reader->received.schema->count; part++) {
                 qn_images_drop(qn_received_images(&reader->received, part), touched->number);
             }
@@ -231,7 +238,8 @@ static void note_receipt(const qn_diff_plan *plan) {
 static void take_over_repair(void *context) {
     const qn_diff_plan *plan = context;
     for (uint32_t number = 1; number < QN_COUNT_IN(&plan->touched, qn_touched); number++) {
-        qn_copy_at(plan->reader, number)->local = qn_touched_at(plan, number)->copy.local;
+        qn_copies_at(&plan->reader->copies, number)->local =
+            qn_touched_at(plan, number)->copy.local;
     }
     note_receipt(plan);
 }

@@ -1,21 +1,11 @@
-// Once the receiver's world has been set back, the reader gives it all that the stream has said so
-// far. The plan for that is the one that a restart would give, made from what the reader keeps.
-#include "state/diff/reader.h"
+#include "state/diff/repair.h"
 #include "state/wire/image.h"
-
-#include <stdlib.h>
-
-qn_copy *qn_copy_for(const qn_diff_reader *reader, const qn_origin *origin) {
-    qn_copy *copy =
-        qn_copy_at(reader, qn_wire_recall(&reader->by_slot, qn_entity_slot(origin->remote)));
-    return qn_is_origin_for(origin, copy) && copy->remote != 0 ? copy : NULL;
-}
 
 void qn_diff_reclaim_copies(qn_diff_reader *reader) {
     const qn_origin *origin = NULL;
     for (uint32_t at = 0;
-         (origin = qn_origin_next(reader->world, reader->receiver, &at)) != NULL;) {
-        qn_copy *copy = qn_copy_for(reader, origin);
+         (origin = qn_origin_next(reader->world, reader->copies.receiver, &at)) != NULL;) {
+        qn_copy *copy = qn_copies_find_origin(&reader->copies, origin);
         if (copy != NULL && qn_copy_living(reader, copy) == 0) {
             copy->local = origin->entity;
         }
@@ -25,13 +15,13 @@ void qn_diff_reclaim_copies(qn_diff_reader *reader) {
 // Each copy's place among the touched is its number.
 static bool plan_copies(qn_diff_plan *plan) {
     const qn_diff_reader *reader = plan->reader;
-    size_t count = QN_COUNT_IN(&reader->copies, qn_copy);
+    size_t count = reader->copies.count;
     if (!qn_buffer_cover(&plan->touched, count * sizeof(qn_touched)) ||
-        !qn_id_map_reserve(reader->world, &plan->by_slot, reader->by_slot.count)) {
+        !qn_id_map_reserve(reader->world, &plan->by_slot, reader->copies.by_slot.count)) {
         return false;
     }
     for (uint32_t number = 1; number < count; number++) {
-        const qn_copy *copy = qn_copy_at(reader, number);
+        const qn_copy *copy = qn_copies_at(&reader->copies, number);
         if (copy->remote != 0) {
             *qn_touched_at(plan, number) = (qn_touched){.copy = *copy,
                                                         .number = number,
@@ -77,7 +67,8 @@ typedef struct link_move {
     uint32_t member;
 } link_move;
 
-static int by_moment(const void *a, const void *b) {
+static int by_moment(const void *a, const void *b, void *context) {
+    (void)context;
     uint64_t left = ((const link_move *)a)->moment;
     uint64_t right = ((const link_move *)b)->moment;
     return (left > right) - (left < right);
@@ -100,10 +91,17 @@ static bool plan_link(qn_diff_plan *plan, uint32_t part, uint32_t number, qn_buf
 }
 
 // Making the moves again, oldest first, puts every list in order.
-static bool plan_moves(qn_diff_plan *plan, uint32_t part, const qn_buffer *moves) {
+static bool plan_moves(qn_diff_plan *plan, uint32_t part, qn_buffer *moves) {
     size_t count = QN_COUNT_IN(moves, link_move);
     if (count > 1) {
-        qsort(moves->data, count, sizeof(link_move), by_moment);
+        // The sort's scratch space lies behind the moves.
+        if (!qn_buffer_reserve(moves, moves->length)) {
+            return false;
+        }
+        qn_sorter sorter = {.size = sizeof(link_move),
+                            .compare = by_moment,
+                            .scratch = moves->data + moves->length};
+        qn_sort(&sorter, moves->data, count);
     }
     for (size_t i = 0; i < count; i++) {
         const link_move *move = &QN_ITEMS_OF(moves, link_move)[i];

@@ -1,8 +1,10 @@
 // Adding an image to a live world as an ordinary edit, under new handles.
+#include "state/replica/links.h"
 #include "state/snapshot/reader.h"
 
 typedef struct merging {
     qn_snapshot_reader *r;
+    qn_replica_edit replica; // over the reader's edit, which has registered the types
     qn_entity *handles;      // by saved slot
     qn_component *resources; // likewise: the resource whose entity it is
     size_t *ends;            // likewise: where its values end
@@ -25,18 +27,22 @@ static qn_value translated_value(merging *m, const qn_image_column *column, size
     return (qn_value){column->info->component, type->size, type->size > 0 ? value : NULL};
 }
 
-// An entity that stood for a resource which the world does not know stays behind.
+// Handles are given in the order of the saved slots.
 static bool give_handles(merging *m) {
     const qn_image *image = &m->r->image;
     for (uint32_t i = 0; i < image->resource_count; i++) {
-        uint32_t slot = qn_entity_slot(image->resources[i].entity);
-        m->resources[slot] = image->resources[i].component;
-        m->handles[slot] = qn_resource_entity_id(m->r->world, m->resources[slot]);
+        m->resources[qn_entity_slot(image->resources[i].entity)] = image->resources[i].component;
     }
     for (uint32_t slot = 0; slot < image->slot_count; slot++) {
-        if ((m->r->slots[slot] & QN_SLOT_ALIVE) != 0 && m->handles[slot] == 0 &&
-            ((m->r->slots[slot] & QN_SLOT_TAGGED) == 0 || m->resources[slot].id != 0) &&
-            (m->handles[slot] = qn_edit_spawn(m->r->edit)) == 0) {
+        uint8_t flags = m->r->slots[slot];
+        if (m->resources[slot].id != 0) {
+            m->handles[slot] = qn_replica_resource_entity(&m->replica, m->resources[slot]);
+        } else if ((flags & QN_SLOT_ALIVE) != 0 && (flags & QN_SLOT_TAGGED) == 0) {
+            m->handles[slot] = qn_edit_spawn(m->replica.edit);
+        } else {
+            continue; // it is free, or stood for a resource which the world does not know
+        }
+        if (m->handles[slot] == 0) {
             return false;
         }
     }
@@ -90,42 +96,58 @@ static qn_entity handle_of(const merging *m, qn_entity saved) {
 }
 
 static bool merge_links(merging *m, const qn_image_sheet *sheet) {
-    bool merged = true;
-    for (uint32_t row = 0; merged && row < sheet->count; row++) {
-        qn_entity source = handle_of(m, sheet->entities[row]);
-        qn_entity target = handle_of(m, sheet->targets[row]);
-        merged = source == 0 || target == 0 ||
-                 qn_edit_link(m->r->edit, source, translated_value(m, sheet->columns, row),
-                              target) == QN_OK;
+    for (uint32_t row = 0; row < sheet->count; row++) {
+        if (!qn_replica_link(&m->replica, handle_of(m, sheet->entities[row]),
+                             translated_value(m, sheet->columns, row),
+                             handle_of(m, sheet->targets[row]))) {
+            return false;
+        }
     }
-    return merged;
+    return true;
 }
 
-static bool merge_order(const merging *m, const qn_image_sheet *sheet) {
-    bool merged = true;
-    for (uint32_t row = 0; merged && sheet->ordered_sources != NULL && row < sheet->count; row++) {
+// The links were made in the order of each target's sources. Sending each target last in turn puts
+// the other ends in order too.
+static bool merge_order(merging *m, const qn_image_sheet *sheet) {
+    for (uint32_t row = 0; row < sheet->count; row++) {
         qn_link_list list = {sheet->columns->info->component,
                              handle_of(m, sheet->ordered_sources[row]), false};
-        qn_entity target = handle_of(m, sheet->ordered_targets[row]);
-        merged =
-            list.entity == 0 || target == 0 || qn_edit_order(m->r->edit, list, &target, 1) == QN_OK;
+        if (!qn_replica_want(&m->replica, handle_of(m, sheet->ordered_targets[row])) ||
+            !qn_replica_order_last(&m->replica, list)) {
+            return false;
+        }
     }
-    return merged;
+    return true;
+}
+
+static bool merge(merging *m) {
+    const qn_image *image = &m->r->image;
+    if (!give_handles(m) || !merge_entities(m)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < image->sheet_count; i++) {
+        if (image->sheets[i].kind == QN_IMAGE_LINKS && !merge_links(m, &image->sheets[i])) {
+            return false;
+        }
+    }
+    for (uint32_t i = 0; i < image->sheet_count; i++) {
+        if (image->sheets[i].ordered_sources != NULL && !merge_order(m, &image->sheets[i])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 const qn_entity *qn_merge_image(qn_snapshot_reader *r) {
-    const qn_image *image = &r->image;
-    merging m = {.r = r};
-    bool merged =
-        (m.handles = qn_pool_zeroed(&r->pool, image->slot_count, sizeof *m.handles)) != NULL &&
-        (m.resources = qn_pool_zeroed(&r->pool, image->slot_count, sizeof *m.resources)) != NULL &&
-        (m.ends = qn_pool_zeroed(&r->pool, image->slot_count, sizeof *m.ends)) != NULL &&
-        give_handles(&m) && merge_entities(&m);
-    for (uint32_t i = 0; merged && i < image->sheet_count; i++) {
-        merged = image->sheets[i].kind != QN_IMAGE_LINKS || merge_links(&m, &image->sheets[i]);
+    uint32_t slot_count = r->image.slot_count;
+    merging m = {.r = r, .replica = {.world = r->world, .edit = r->edit}};
+    m.handles = qn_pool_zeroed(&r->pool, slot_count, sizeof *m.handles);
+    m.resources = qn_pool_zeroed(&r->pool, slot_count, sizeof *m.resources);
+    m.ends = qn_pool_zeroed(&r->pool, slot_count, sizeof *m.ends);
+    if (m.handles == NULL || m.resources == NULL || m.ends == NULL) {
+        return NULL;
     }
-    for (uint32_t i = 0; merged && i < image->sheet_count; i++) {
-        merged = merge_order(&m, &image->sheets[i]);
-    }
-    return merged ? m.handles : NULL;
+    bool is_merged = merge(&m);
+    qn_replica_free(&m.replica);
+    return is_merged ? m.handles : NULL;
 }

@@ -1,24 +1,5 @@
-#include "state/diff/reader.h"
+#include "state/diff/keep_links.h"
 #include "state/wire/image.h"
-
-qn_kept_links qn_kept_links_make(const qn_world *world, const qn_wire *wire) {
-    return (qn_kept_links){.links.world = world, .data = qn_images_make(world, wire)};
-}
-
-void qn_kept_links_free(qn_kept_links *kept) {
-    qn_id_map_free(kept->links.world, &kept->by_ends);
-    qn_images_free(&kept->data);
-    qn_buffer_free(&kept->links);
-}
-
-bool qn_kept_link_counts(const qn_diff_reader *reader, const qn_kept_link *link) {
-    const qn_copy *source = qn_copy_at(reader, link->source);
-    if (source->remote == 0 || source->arrived > link->made) {
-        return false;
-    }
-    const qn_copy *target = qn_copy_at(reader, link->target);
-    return target->remote != 0 && target->arrived <= link->made;
-}
 
 static bool has_data(const qn_link_plan *link) {
     return link->code == QN_CODE_LINK || link->code == QN_CODE_DATA;

@@ -1,7 +1,7 @@
-// A reader's own account of the links of one relation, between its copies. No diff builds on them.
+// A reader's own record of the links of one relation, between its copies. No diff builds on them.
 // They are kept so that the reader can make them again in a world that has been set back.
-#ifndef QUOIN_STATE_DIFF_LINKS_H
-#define QUOIN_STATE_DIFF_LINKS_H
+#ifndef QUOIN_STATE_DIFF_KEPT_LINKS_H
+#define QUOIN_STATE_DIFF_KEPT_LINKS_H
 
 #include "state/diff/images.h"
 
