@@ -118,7 +118,7 @@ void qn_host_close(ENetHost *host) {
 }
 
 // ENet doubles the wait each time, up to 16 seconds, and has no setting for that. A new call in
-// place of the old would take one more seat at a listener that is merely slow.
+// place of the old would take one more slot at a listener that is merely slow.
 void qn_host_keep_calling(ENetPeer *link) {
     if (link->state == ENET_PEER_STATE_CONNECTING &&
         !enet_list_empty(&link->sentReliableCommands)) {

@@ -1,6 +1,7 @@
 // Links between ENet's peers and replication's.
 #include "transport/host.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +9,8 @@
 #define MOST_READS 256 // of one link in one receive
 #define SPARE_ROUNDS 8 // of reading the socket, each of up to 256 packets, beyond one a link
 
-typedef struct seat {
+// One connection. A listener has one for each peer that it may have, and a client has one.
+typedef struct connection_slot {
     ENetPeer *link; // while it is connected
     qn_peer *peer;  // of a listener
     qn_lossy *lossy;
@@ -17,7 +19,7 @@ typedef struct seat {
     bool has_left;
     bool is_over; // it goes at the next receive
     char reason[128];
-} seat;
+} connection_slot;
 
 struct qn_transport {
     qn_world *world;
@@ -31,13 +33,15 @@ struct qn_transport {
     bool is_busy;     // a client's observers may be running
     qn_status status; // the first failure of the call at hand
     size_t unsent;
-    uint32_t told; // no seat before this one has an event
-    uint32_t seat_count;
-    seat seats[];
+    uint32_t told; // no slot before this one has an event
+    uint32_t slot_count;
+    connection_slot slots[];
 };
 
 static void note(qn_transport *transport, qn_status status) {
-    transport->status = transport->status != QN_OK ? transport->status : status;
+    if (transport->status == QN_OK) {
+        transport->status = status;
+    }
 }
 
 static void note_failure(qn_transport *transport) {
@@ -59,78 +63,106 @@ static bool enter(qn_transport *transport) {
 }
 
 static qn_status leave(qn_transport *transport) {
+    assert(transport->is_busy);
     transport->is_busy = false;
     return transport->status;
 }
 
-static void vacate(seat *place) {
-    qn_peer_destroy(place->peer);
-    qn_lossy_destroy(place->lossy);
-    *place = (seat){0};
+static void clear_slot(connection_slot *slot) {
+    qn_peer_destroy(slot->peer);
+    qn_lossy_destroy(slot->lossy);
+    *slot = (connection_slot){0};
 }
 
-static void cut(seat *place, const char *reason) {
-    if (place->link != NULL) {
-        place->link->data = NULL;
-        enet_peer_disconnect_now(place->link, 0);
-        place->link = NULL;
-        (void)snprintf(place->reason, sizeof place->reason, "%.127s", reason);
+static void disconnect(connection_slot *slot, const char *reason) {
+    if (slot->link != NULL) {
+        slot->link->data = NULL;
+        enet_peer_disconnect_now(slot->link, 0);
+        slot->link = NULL;
+        (void)snprintf(slot->reason, sizeof slot->reason, "%.127s", reason);
     }
 }
 
-// ENet may reuse a link at once, while its last peer is still to be reported, so seats are its own.
-static void seat_link(qn_transport *transport, ENetPeer *link) {
-    seat *place = transport->seats;
-    while (place < transport->seats + transport->seat_count && place->peer != NULL) {
-        place++;
+// Null if all are in use.
+static connection_slot *free_slot(qn_transport *transport) {
+    for (uint32_t i = 0; i < transport->slot_count; i++) {
+        if (transport->slots[i].peer == NULL) {
+            return &transport->slots[i];
+        }
     }
-    if (place == transport->seats + transport->seat_count ||
-        !qn_host_prepare_link(link, transport->peer.timeout)) {
+    return NULL;
+}
+
+static bool fill_slot(qn_transport *transport, connection_slot *slot) {
+    // Each connection loses datagrams of its own.
+    transport->lossy.seed++;
+    if (transport->is_lossy) {
+        slot->lossy = qn_lossy_create(transport->world, &transport->lossy);
+        if (slot->lossy == NULL) {
+            return false;
+        }
+    }
+    if (transport->server == NULL) {
+        return true;
+    }
+    slot->peer = qn_peer_create(transport->server, &transport->peer);
+    return slot->peer != NULL;
+}
+
+// ENet may reuse a link at once, while its last peer is still to be reported, so the transport has
+// slots of its own.
+static void accept_link(qn_transport *transport, ENetPeer *link) {
+    connection_slot *slot = free_slot(transport);
+    if (slot == NULL || !qn_host_prepare_link(link, transport->peer.timeout)) {
         enet_peer_disconnect_now(link, 0);
         return;
     }
-    vacate(place);
-    transport->lossy.seed++;
-    if ((transport->is_lossy &&
-         (place->lossy = qn_lossy_create(transport->world, &transport->lossy)) == NULL) ||
-        (transport->server != NULL &&
-         (place->peer = qn_peer_create(transport->server, &transport->peer)) == NULL)) {
+    clear_slot(slot);
+    if (!fill_slot(transport, slot)) {
         note_failure(transport);
         enet_peer_disconnect_now(link, 0);
         return;
     }
-    place->link = link;
-    place->has_joined = place->peer != NULL;
-    link->data = place;
+    slot->link = link;
+    slot->has_joined = slot->peer != NULL;
+    link->data = slot;
 }
 
 // What is wrong with a stranger's bytes is the reason for its leaving, and no error of the game's.
-static void read_for_peer(qn_transport *transport, seat *place, double now, qn_bytes datagram) {
+static void read_for_peer(qn_transport *transport, connection_slot *slot, double now,
+                          qn_bytes datagram) {
     qn_world *world = transport->world;
     qn_error_handler handler = qn_world_set_error_handler(world, (qn_error_handler){0});
-    qn_status status = qn_peer_read(place->peer, now, datagram);
+    qn_status status = qn_peer_read(slot->peer, now, datagram);
     qn_world_set_error_handler(world, handler);
     if (status == QN_ERROR_MEMORY) {
         note(transport, qn_fail(world, status, "%s", qn_last_error(world)->message));
     } else if (status != QN_OK) {
-        cut(place, qn_last_error(world)->message);
+        disconnect(slot, qn_last_error(world)->message);
+    }
+}
+
+static void read_datagram(qn_transport *transport, connection_slot *slot, double now,
+                          qn_bytes datagram) {
+    if (slot->peer != NULL) {
+        read_for_peer(transport, slot, now, datagram);
+    } else {
+        assert(transport->client != NULL);
+        note(transport, qn_client_read(transport->client, now, datagram));
     }
 }
 
 static void take_event(qn_transport *transport, const ENetEvent *event, double now) {
-    seat *place = event->peer->data;
+    connection_slot *slot = event->peer->data;
     if (event->type == ENET_EVENT_TYPE_CONNECT) {
-        seat_link(transport, event->peer);
-    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT && place != NULL) {
-        cut(place, "it disconnected");
+        accept_link(transport, event->peer);
+    } else if (event->type == ENET_EVENT_TYPE_DISCONNECT && slot != NULL) {
+        disconnect(slot, "it disconnected");
     } else if (event->type == ENET_EVENT_TYPE_RECEIVE) {
         qn_bytes datagram = {event->packet->data, event->packet->dataLength};
-        if (place == NULL || ++place->reads > MOST_READS) {
-            // Dropped.
-        } else if (place->peer != NULL) {
-            read_for_peer(transport, place, now, datagram);
-        } else {
-            note(transport, qn_client_read(transport->client, now, datagram));
+        // What a link sends beyond its share is dropped, so that one cannot hold up a step.
+        if (slot != NULL && ++slot->reads <= MOST_READS) {
+            read_datagram(transport, slot, now, datagram);
         }
         enet_packet_destroy(event->packet);
     }
@@ -153,7 +185,7 @@ static void read_socket(qn_transport *transport, double now) {
 }
 
 // The client starts over with the link, as the server will give it a new peer.
-static void dial(qn_transport *transport) {
+static void keep_connecting(qn_transport *transport) {
     if (transport->host->peers->state != ENET_PEER_STATE_DISCONNECTED) {
         qn_host_keep_calling(transport->host->peers);
         return;
@@ -182,61 +214,69 @@ qn_status qn_transport_receive(qn_transport *transport, double now) {
     if (!enter_at(transport, now)) {
         return refusal(transport);
     }
-    for (seat *place = transport->seats; place < transport->seats + transport->seat_count;
-         place++) {
-        if (place->is_over) {
-            vacate(place);
+    for (uint32_t i = 0; i < transport->slot_count; i++) {
+        connection_slot *slot = &transport->slots[i];
+        if (slot->is_over) {
+            clear_slot(slot);
         }
-        place->reads = 0;
-        place->has_joined = false;
+        slot->reads = 0;
+        slot->has_joined = false;
     }
     read_socket(transport, now);
-    for (seat *place = transport->seats; place < transport->seats + transport->seat_count;
-         place++) {
-        if (place->peer != NULL && qn_peer_get_stats(place->peer).state == QN_NET_TIMED_OUT) {
-            cut(place, "it timed out");
+    for (uint32_t i = 0; i < transport->slot_count; i++) {
+        connection_slot *slot = &transport->slots[i];
+        if (slot->peer != NULL && qn_peer_get_stats(slot->peer).state == QN_NET_TIMED_OUT) {
+            disconnect(slot, "it timed out");
         }
-        place->is_over = place->has_left = place->peer != NULL && place->link == NULL;
+        slot->is_over = slot->has_left = slot->peer != NULL && slot->link == NULL;
     }
     transport->told = 0;
     if (transport->client != NULL) {
-        dial(transport);
+        keep_connecting(transport);
     }
     return leave(transport);
 }
 
 bool qn_transport_next(qn_transport *transport, qn_transport_event *event) {
-    for (; transport != NULL && transport->told < transport->seat_count; transport->told++) {
-        seat *place = &transport->seats[transport->told];
-        if (place->has_joined || place->has_left) {
-            *event = (qn_transport_event){place->peer, transport->told, place->has_joined,
-                                          place->has_joined ? "" : place->reason};
-            *(place->has_joined ? &place->has_joined : &place->has_left) = false;
+    if (transport == NULL) {
+        return false;
+    }
+    for (; transport->told < transport->slot_count; transport->told++) {
+        connection_slot *slot = &transport->slots[transport->told];
+        if (slot->has_joined || slot->has_left) {
+            *event = (qn_transport_event){slot->peer, transport->told, slot->has_joined,
+                                          slot->has_joined ? "" : slot->reason};
+            // A peer that came and went in one receive has both events, in that order.
+            if (slot->has_joined) {
+                slot->has_joined = false;
+            } else {
+                slot->has_left = false;
+            }
             return true;
         }
     }
     return false;
 }
 
-static void put(qn_transport *transport, const seat *place, qn_bytes datagram) {
-    if (!qn_host_send(transport->world, place->link, datagram, &transport->unsent)) {
+static void put(qn_transport *transport, const connection_slot *slot, qn_bytes datagram) {
+    if (!qn_host_send(transport->world, slot->link, datagram, &transport->unsent)) {
         note_failure(transport);
     }
 }
 
-static void write_seat(qn_transport *transport, const seat *place, double now) {
+static void write_slot(qn_transport *transport, const connection_slot *slot, double now) {
     qn_datagrams datagrams;
-    note(transport, place->peer != NULL ? qn_peer_write(place->peer, now, &datagrams)
-                                        : qn_client_write(transport->client, now, &datagrams));
+    note(transport, slot->peer != NULL ? qn_peer_write(slot->peer, now, &datagrams)
+                                       : qn_client_write(transport->client, now, &datagrams));
     for (size_t i = 0; i < datagrams.count; i++) {
-        if (place->lossy != NULL) {
-            note(transport, qn_lossy_send(place->lossy, now, datagrams.items[i]));
+        if (slot->lossy != NULL) {
+            note(transport, qn_lossy_send(slot->lossy, now, datagrams.items[i]));
         } else {
-            put(transport, place, datagrams.items[i]);
+            put(transport, slot, datagrams.items[i]);
         }
     }
-    for (qn_bytes datagram; qn_lossy_receive(place->lossy, now, &datagram);) {
-        put(transport, place, datagram);
+    for (qn_bytes datagram; qn_lossy_receive(slot->lossy, now, &datagram);) {
+        put(transport, slot, datagram);
     }
 }
 
@@ -244,9 +284,9 @@ qn_status qn_transport_send(qn_transport *transport, double now) {
     if (!enter_at(transport, now)) {
         return refusal(transport);
     }
-    for (uint32_t i = 0; i < transport->seat_count; i++) {
-        if (transport->seats[i].link != NULL) {
-            write_seat(transport, &transport->seats[i], now);
+    for (uint32_t i = 0; i < transport->slot_count; i++) {
+        if (transport->slots[i].link != NULL) {
+            write_slot(transport, &transport->slots[i], now);
         }
     }
     qn_host_flush(transport->host, &transport->unsent);
@@ -257,9 +297,9 @@ qn_status qn_transport_drop(qn_transport *transport, qn_peer *peer) {
     if (transport == NULL) {
         return QN_ERROR_INVALID;
     }
-    for (uint32_t i = 0; peer != NULL && i < transport->seat_count; i++) {
-        if (transport->seats[i].peer == peer) {
-            cut(&transport->seats[i], "it was dropped");
+    for (uint32_t i = 0; peer != NULL && i < transport->slot_count; i++) {
+        if (transport->slots[i].peer == peer) {
+            disconnect(&transport->slots[i], "it was dropped");
             return QN_OK;
         }
     }
@@ -275,8 +315,8 @@ void qn_transport_destroy(qn_transport *transport) {
         return;
     }
     qn_host_close(transport->host);
-    for (uint32_t i = 0; i < transport->seat_count; i++) {
-        vacate(&transport->seats[i]);
+    for (uint32_t i = 0; i < transport->slot_count; i++) {
+        clear_slot(&transport->slots[i]);
     }
     qn_server_destroy(transport->server);
     qn_client_destroy(transport->client);
@@ -296,8 +336,8 @@ static bool check_descriptions(qn_world *world, qn_server *server, const qn_tran
 }
 
 static qn_transport *open_transport(qn_world *world, const qn_transport_desc *desc,
-                                    const ENetAddress *own, uint32_t seats) {
-    size_t size = sizeof(qn_transport) + seats * sizeof(seat);
+                                    const ENetAddress *own, uint32_t slots) {
+    size_t size = sizeof(qn_transport) + slots * sizeof(connection_slot);
     qn_transport *transport = qn_memory_resize(world, NULL, size);
     if (transport == NULL) {
         return NULL;
@@ -309,8 +349,8 @@ static qn_transport *open_transport(qn_world *world, const qn_transport_desc *de
     transport->peer.timeout = desc->peer.timeout > 0 ? desc->peer.timeout : 10;
     transport->is_lossy = desc->lossy != NULL;
     transport->lossy = desc->lossy != NULL ? *desc->lossy : (qn_lossy_desc){0};
-    transport->seat_count = seats;
-    transport->host = qn_host_open(world, own, seats);
+    transport->slot_count = slots;
+    transport->host = qn_host_open(world, own, slots);
     if (transport->host == NULL) {
         qn_transport_destroy(transport);
         return NULL;
@@ -367,7 +407,7 @@ qn_transport *qn_transport_connect(qn_world *world, qn_client *client,
     qn_client_retain(client);
     transport->client = client;
     transport->address = address;
-    dial(transport);
+    keep_connecting(transport);
     if (transport->status != QN_OK) {
         qn_transport_destroy(transport);
         return NULL;
