@@ -1,7 +1,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include "inspect/http.h"
-#include "inspect/call.h"
+#include "inspect/calls/routes.h"
 #include "inspect/page.h"
 
 #include <arpa/inet.h>
@@ -27,11 +27,11 @@ enum {
 #define API "/api/"
 #define JSON "application/json"
 
-typedef struct upload {
+typedef struct request_body {
     size_t length;
     size_t expected;
     char bytes[];
-} upload;
+} request_body;
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
                                const void *bytes, size_t size) {
@@ -49,13 +49,13 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
     if (response == NULL) {
         return MHD_NO;
     }
-    enum MHD_Result result = MHD_YES;
-    for (size_t i = 0; result == MHD_YES && i < sizeof headers / sizeof *headers; i++) {
-        result = MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    for (size_t i = 0; i < QN_COUNT_OF(headers); i++) {
+        if (MHD_add_response_header(response, headers[i][0], headers[i][1]) != MHD_YES) {
+            MHD_destroy_response(response);
+            return MHD_NO;
+        }
     }
-    if (result == MHD_YES) {
-        result = MHD_queue_response(connection, code, response);
-    }
+    enum MHD_Result result = MHD_queue_response(connection, code, response);
     MHD_destroy_response(response);
     return result;
 }
@@ -70,10 +70,15 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned code, 
 }
 
 static enum MHD_Result report(struct MHD_Connection *connection, const qn_error *error) {
-    unsigned code = error->status == QN_ERROR_MEMORY                                        ? 503
-                    : error->status == QN_ERROR_DEAD || error->status == QN_ERROR_NOT_FOUND ? 404
-                                                                                            : 400;
-    return refuse(connection, code, error->message);
+    switch (error->status) {
+    case QN_ERROR_MEMORY:
+        return refuse(connection, 503, error->message);
+    case QN_ERROR_DEAD:
+    case QN_ERROR_NOT_FOUND:
+        return refuse(connection, 404, error->message);
+    default:
+        return refuse(connection, 400, error->message);
+    }
 }
 
 static const char *header(struct MHD_Connection *connection, const char *name) {
@@ -140,11 +145,11 @@ static enum MHD_Result admit(qn_inspector *inspector, struct MHD_Connection *con
     if (expected > (is_call(url) ? QN_MAX_INSPECT_BODY : 0)) {
         return refuse(connection, 413, "a call's body may have 1 MiB, and a file takes none");
     }
-    upload *body = qn_memory_resize(inspector->world, NULL, sizeof *body + (size_t)expected);
+    request_body *body = qn_memory_resize(inspector->world, NULL, sizeof *body + (size_t)expected);
     if (body == NULL) {
         return report(connection, &inspector->error);
     }
-    *body = (upload){.expected = (size_t)expected};
+    *body = (request_body){.expected = (size_t)expected};
     *state = body;
     return MHD_YES;
 }
@@ -160,11 +165,11 @@ static enum MHD_Result send_file(struct MHD_Connection *connection, const char *
 }
 
 static enum MHD_Result answer(qn_inspector *inspector, struct MHD_Connection *connection,
-                              const char *name, const upload *body) {
+                              const char *name, const request_body *body) {
     qn_reply reply = {.world = inspector->world};
     enum MHD_Result result =
         qn_call_answer(inspector, name, body->bytes, body->length, &reply) == QN_OK
-            ? respond(connection, 200, JSON, reply.bytes, reply.length)
+            ? respond(connection, 200, JSON, reply.text.items, reply.text.count)
             : report(connection, &inspector->error);
     qn_reply_free(&reply);
     return result;
@@ -176,7 +181,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   size_t *size, void **state) {
     (void)version;
     qn_inspector *inspector = context;
-    upload *body = *state;
+    request_body *body = *state;
     inspector->error.status = QN_OK;
     inspector->was_active = true;
     if (body == NULL) {

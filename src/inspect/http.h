@@ -2,7 +2,7 @@
 #ifndef QUOIN_INSPECT_HTTP_H
 #define QUOIN_INSPECT_HTTP_H
 
-#include "inspect/inspector.h"
+#include "inspect/core/inspector.h"
 
 // A port of zero becomes the one that was taken.
 bool qn_http_start(qn_inspector *inspector, uint16_t *port);

@@ -1,16 +1,12 @@
 // An inspector's life, and pausing.
-#include "inspect/inspector.h"
-#include "inspect/call.h"
+#include "inspect/core/inspector.h"
+#include "inspect/core/call.h"
 #include "inspect/http.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
-
-enum {
-    QUERY_SECONDS = 10
-};
 
 static bool make_token(qn_inspector *inspector) {
     unsigned char bytes[QN_TOKEN_DIGITS / 2];
@@ -51,12 +47,6 @@ qn_inspector *qn_inspector_create(qn_world *world, const qn_inspector_desc *desc
     return inspector;
 }
 
-void qn_kept_query_drop(const qn_world *world, qn_kept_query *kept) {
-    qn_query_destroy(kept->query);
-    qn_memory_resize(world, kept->text, 0);
-    *kept = (qn_kept_query){0};
-}
-
 void qn_inspector_destroy(qn_inspector *inspector) {
     if (inspector != NULL) {
         const qn_world *world = inspector->world;
@@ -70,12 +60,6 @@ void qn_inspector_destroy(qn_inspector *inspector) {
 
 const char *qn_inspector_url(const qn_inspector *inspector) {
     return inspector != NULL ? inspector->address : "";
-}
-
-static void drop_if_idle(const qn_world *world, qn_kept_query *kept) {
-    if (kept->query != NULL && difftime(time(NULL), kept->used) > QUERY_SECONDS) {
-        qn_kept_query_drop(world, kept);
-    }
 }
 
 qn_status qn_inspector_poll(qn_inspector *inspector, double wait) {
@@ -94,8 +78,8 @@ qn_status qn_inspector_poll(qn_inspector *inspector, double wait) {
     qn_http_run(inspector, wait);
     qn_world_set_error_handler(world, own);
     inspector->is_polling = false;
-    drop_if_idle(world, &inspector->table);
-    drop_if_idle(world, &inspector->plot);
+    qn_kept_query_drop_if_idle(world, &inspector->table);
+    qn_kept_query_drop_if_idle(world, &inspector->plot);
     return QN_OK;
 }
 
@@ -107,7 +91,9 @@ bool qn_inspector_take_step(qn_inspector *inspector) {
     if (inspector->is_paused && inspector->steps_granted == 0) {
         return false;
     }
-    inspector->steps_granted -= inspector->is_paused;
+    if (inspector->is_paused) {
+        inspector->steps_granted--;
+    }
     inspector->steps++;
     return true;
 }

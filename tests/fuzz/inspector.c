@@ -1,7 +1,7 @@
 // An input is a series of calls, each a name, a space and a body. They go straight to the handler,
 // of an inspector that has no socket.
 #include "crowd.h"
-#include "inspect/call.h"
+#include "inspect/calls/routes.h"
 #include "state/worlds.h"
 
 #include <stdlib.h>
@@ -32,7 +32,7 @@ static bool call(fixture *test, qn_inspector *inspector, char *text) {
     test->error = inspector->error;
     if (fuzz_end(test, status == QN_OK)) {
         json_error_t error;
-        json_t *answer = json_loadb(reply.bytes, reply.length,
+        json_t *answer = json_loadb(reply.text.items, reply.text.count,
                                     JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
         if (!json_is_object(answer)) {
             fail_test("the reply to %s is no JSON object: %s", text, error.text);

@@ -1,6 +1,6 @@
 #include "asking.h"
 
-#include "inspect/call.h"
+#include "inspect/calls/routes.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -60,9 +60,9 @@ qn_status try_asking(desk *at, const char *call, const char *body) {
     at->answer = NULL;
     if (status == QN_OK) {
         json_error_t error;
-        at->answer = json_loadb(reply.bytes, reply.length, JSON_REJECT_DUPLICATES, &error);
+        at->answer = json_loadb(reply.text.items, reply.text.count, JSON_REJECT_DUPLICATES, &error);
         if (!json_is_object(at->answer)) {
-            fail_test("%s: %s in %s", call, error.text, reply.bytes);
+            fail_test("%s: %s in %s", call, error.text, reply.text.items);
         }
     }
     qn_reply_free(&reply);

@@ -212,6 +212,15 @@ static void what_is_too_large_is_left_out_or_refused(void **state) {
     assert_denied(at, "query", "{'query': 'Name'}", "would pass 16 MiB");
 }
 
+// It is spelt as the reply's own placeholders are.
+static void a_text_that_looks_like_json_comes_back_as_it_is(void **state) {
+    desk *at = *state;
+    const char *motto = "\"\\u00000\"";
+    assert_ok(qn_set(at->world, at->ann, Mind, {.motto = motto}));
+    ask(at, "get", "{'entity': 'camp/ann'}");
+    assert_string_equal(json_string_value(part_at(at, "components.Mind.motto")), motto);
+}
+
 static void bad_arguments_are_named(void **state) {
     static const char *const cases[][3] = {
         {"got", "{}", "there is no call 'got'"},
@@ -250,6 +259,7 @@ int main(void) {
         DESK_TEST(a_large_plot_is_sampled_from_all_over),
         DESK_TEST(resources_come_with_their_entities),
         DESK_TEST(what_is_too_large_is_left_out_or_refused),
+        DESK_TEST(a_text_that_looks_like_json_comes_back_as_it_is),
         DESK_TEST(bad_arguments_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

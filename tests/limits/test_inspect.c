@@ -1,4 +1,4 @@
-#include "inspect/call.h"
+#include "inspect/calls/routes.h"
 #include "trial.h"
 
 #include <string.h>

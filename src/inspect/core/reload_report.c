@@ -1,5 +1,5 @@
-// The report of the last reload.
-#include "inspect/call.h"
+// Keeping a report of the last reload, from a scene's callbacks.
+#include "inspect/core/inspector.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -72,38 +72,4 @@ void qn_inspector_on_reload(qn_scene scene, qn_status status, void *inspector) {
     }
     qn_inspector_note_file(inspector, info.path,
                            status != QN_OK ? qn_last_error(world)->message : NULL);
-}
-
-void qn_call_reload(qn_call *call) {
-    const qn_reload_report *report = &call->inspector->reload;
-    qn_reply *reply = call->reply;
-    qn_reply_count(reply, "number", report->number);
-    qn_reply_text(reply, "path", report->path);
-    qn_reply_count(reply, "time", (uint64_t)report->time);
-    qn_reply_flag(reply, "failed", report->failed);
-    qn_reply_count(reply, "problem_count", report->problem_count);
-    qn_reply_open(reply, "problems", "[");
-    for (size_t i = 0; i < report->problem_count && i < QN_KEPT_PROBLEMS; i++) {
-        qn_reply_text(reply, NULL, report->problems[i]);
-    }
-    qn_reply_close(reply, "]");
-    qn_reply_open(reply, "counts", "{");
-    for (qn_scene_change_kind kind = 0; kind <= QN_SCENE_REORDER; kind++) {
-        if (report->counts[kind] > 0) {
-            qn_reply_count(reply, qn_scene_change_name(kind), report->counts[kind]);
-        }
-    }
-    qn_reply_close(reply, "}");
-    qn_reply_open(reply, "changes", "[");
-    for (size_t i = 0; i < report->change_count && i < QN_KEPT_CHANGES; i++) {
-        const qn_kept_change *change = &report->changes[i];
-        qn_reply_open(reply, NULL, "{");
-        qn_reply_text(reply, "kind", qn_scene_change_name(change->kind));
-        qn_reply_reference(reply, "entity", change->entity);
-        qn_reply_text(reply, "key", change->key);
-        qn_reply_text(reply, "component", change->component);
-        qn_reply_reference(reply, "target", change->target);
-        qn_reply_close(reply, "}");
-    }
-    qn_reply_close(reply, "]");
 }

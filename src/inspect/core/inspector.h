@@ -1,6 +1,8 @@
 // What an inspector keeps between requests.
-#ifndef QUOIN_INSPECT_INSPECTOR_H
-#define QUOIN_INSPECT_INSPECTOR_H
+#ifndef QUOIN_INSPECT_CORE_INSPECTOR_H
+#define QUOIN_INSPECT_CORE_INSPECTOR_H
+
+#include "inspect/core/kept_query.h"
 
 #include <quoin/inspect.h>
 #include <quoin/quoin.h>
@@ -36,14 +38,6 @@ typedef struct qn_reload_report {
     char problems[QN_KEPT_PROBLEMS][QN_MAX_ERROR_TEXT];
 } qn_reload_report;
 
-// A query lasts from one request to the next, so that a change filter has a last run to go by. It
-// is dropped once nobody asks, as the world pays for what is watched.
-typedef struct qn_kept_query {
-    qn_query *query;
-    char *text;
-    time_t used;
-} qn_kept_query;
-
 struct qn_inspector {
     qn_world *world;
     const qn_server *server;
@@ -53,7 +47,7 @@ struct qn_inspector {
     char token[QN_TOKEN_DIGITS + 1];
     char address[sizeof "http://127.0.0.1:65535/#" + QN_TOKEN_DIGITS];
     bool is_polling;
-    bool was_active; // the web server's last round took a connection or a part of a request
+    bool was_active; // the web server's last round took a connection or some of a request
     bool can_pause;  // the host has asked whether to step
     bool is_paused;
     uint64_t steps;
@@ -63,7 +57,5 @@ struct qn_inspector {
     qn_kept_query plot;
     qn_reload_report reload;
 };
-
-void qn_kept_query_drop(const qn_world *world, qn_kept_query *kept);
 
 #endif

@@ -1,0 +1,205 @@
+// The calls that change the world. Each edits a copy and then sets it, so that a failure changes
+// nothing, and observers and change filters see an ordinary write.
+#include "inspect/calls/calls.h"
+#include "inspect/core/path.h"
+
+#include <string.h>
+
+// An entity's component, or one of its links.
+typedef struct edit_target {
+    qn_entity entity;
+    const qn_component_info *info;
+    qn_entity target;
+} edit_target;
+
+typedef void value_editor(qn_call *call, qn_value_at inner);
+
+static bool find_place(qn_call *call, edit_target *at) {
+    const json_t *target = qn_call_argument(call, "target");
+    at->entity = qn_call_entity(call, qn_call_argument(call, "entity"), "entity");
+    at->info = qn_call_component(call, qn_call_argument(call, "component"), "component");
+    at->target = 0;
+    if (at->info != NULL && at->info->is.relation) {
+        at->target = qn_call_entity(call, target, "a relation's target");
+    } else if (at->info != NULL && target != NULL) {
+        qn_fail(call->world, QN_ERROR_INVALID, "%s is no relation, and takes no target",
+                at->info->name);
+    }
+    return at->info != NULL && !qn_call_failed(call);
+}
+
+static const void *read_place(const qn_world *world, edit_target at) {
+    size_t size = at.info->type->size;
+    return at.target != 0 ? qn_get_link_id(world, at.entity, at.info->component, at.target, size)
+                          : qn_get_id(world, at.entity, at.info->component, size);
+}
+
+static void *open_place(qn_world *world, edit_target at) {
+    size_t size = at.info->type->size;
+    if (at.target != 0) {
+        return qn_get_link_mut_id(world, at.entity, at.info->component, at.target, size);
+    }
+    return qn_get_mut_id(world, at.entity, at.info->component, size);
+}
+
+static qn_status write_place(qn_world *world, edit_target at, const void *value) {
+    size_t size = at.info->type->size;
+    if (at.target != 0) {
+        return qn_link_id(world, at.entity, at.info->component, at.target, size, value);
+    }
+    return qn_set_id(world, at.entity, at.info->component, size, value);
+}
+
+static qn_value_at follow_path(qn_call *call, edit_target at, const void *value) {
+    qn_value_at inner = qn_follow_path(call, (qn_value_at){at.info->type, (void *)value},
+                                       qn_call_argument(call, "path"), 0);
+    if (inner.type != NULL && inner.value == NULL) {
+        qn_fail(call->world, QN_ERROR_NOT_FOUND, "the path leads past the end of a list");
+    }
+    return inner;
+}
+
+// A value that cannot be copied, such as a physics body, has the one field replaced where it is.
+static void edit_in_place(qn_call *call, edit_target at, const void *old, value_editor *edit) {
+    qn_world *world = call->world;
+    qn_value_at inner = follow_path(call, at, old);
+    if (inner.value == NULL) {
+        return;
+    }
+    if (inner.type->traits & QN_TRAIT_HOOKS) {
+        qn_fail(world, QN_ERROR_INVALID, "%s cannot be copied; edit its plain fields one at a time",
+                at.info->name);
+        return;
+    }
+    void *copy = qn_call_take(call, 1, inner.type->size);
+    if (copy == NULL || qn_value_copy(world, inner.type, copy, inner.value) != QN_OK) {
+        return;
+    }
+    edit(call, (qn_value_at){inner.type, copy});
+    void *whole = qn_call_failed(call) ? NULL : open_place(world, at);
+    void *live = whole != NULL ? follow_path(call, at, whole).value : NULL;
+    if (live == NULL) {
+        qn_value_free(world, inner.type, copy);
+        return;
+    }
+    qn_value_free(world, inner.type, live);
+    memcpy(live, copy, inner.type->size);
+    qn_announce_set_id(world, at.entity, at.info->component, at.target);
+}
+
+static void edit_place(qn_call *call, value_editor *edit) {
+    qn_world *world = call->world;
+    edit_target at;
+    if (!find_place(call, &at)) {
+        return;
+    }
+    const qn_type *type = at.info->type;
+    const void *old = type->size > 0 ? read_place(world, at) : NULL;
+    if (old != NULL && (type->traits & QN_TRAIT_UNIQUE)) {
+        edit_in_place(call, at, old, edit);
+        return;
+    }
+    void *copy = qn_call_take(call, 1, type->size);
+    if (copy == NULL) {
+        return;
+    }
+    qn_status status =
+        old != NULL ? qn_value_copy(world, type, copy, old) : qn_value_init(world, type, copy);
+    if (status != QN_OK) {
+        return;
+    }
+    qn_value_at inner = follow_path(call, at, copy);
+    if (inner.value != NULL) {
+        edit(call, inner);
+    }
+    if (qn_call_failed(call) || write_place(world, at, copy) != QN_OK) {
+        qn_value_free(world, at.info->type, copy);
+        return;
+    }
+    // An observer may have registered the component again, which ends `type`.
+    qn_value_free_after_set(world, at.info->type, copy);
+}
+
+static void overwrite(qn_call *call, qn_value_at inner) {
+    qn_write_json(call, inner, json_object_get(call->arguments, "value"));
+}
+
+static qn_list *need_list(qn_call *call, qn_value_at inner) {
+    if (inner.type->kind != QN_KIND_LIST) {
+        qn_fail(call->world, QN_ERROR_INVALID, "the path leads to no list");
+        return NULL;
+    }
+    return inner.value;
+}
+
+static void append(qn_call *call, qn_value_at inner) {
+    qn_list *list = need_list(call, inner);
+    const qn_type *element = inner.type->element;
+    if (list != NULL &&
+        qn_list_resize(call->world, inner.type, list, (size_t)list->count + 1) == QN_OK &&
+        element->size > 0) {
+        char *last = (char *)list->items + (list->count - 1) * element->size;
+        overwrite(call, (qn_value_at){element, last});
+    }
+}
+
+// The items are copied to a new list rather than shifted, as they may have a `move` hook.
+static void erase(qn_call *call, qn_value_at inner) {
+    qn_list *list = need_list(call, inner);
+    size_t index = qn_call_count(call, "index", SIZE_MAX, INT32_MAX);
+    if (list == NULL || qn_call_failed(call)) {
+        return;
+    }
+    if (index >= list->count) {
+        qn_fail(call->world, QN_ERROR_NOT_FOUND, "index must be below the list's length, %u",
+                (unsigned)list->count);
+        return;
+    }
+    size_t size = inner.type->element->size;
+    char *rest = qn_call_take(call, list->count, size);
+    if (rest == NULL) {
+        return;
+    }
+    if (size > 0) {
+        memcpy(rest, list->items, index * size);
+        memcpy(rest + index * size, (char *)list->items + (index + 1) * size,
+               (list->count - index - 1) * size);
+    }
+    qn_list shorter;
+    if (qn_value_copy(call->world, inner.type, &shorter, &(qn_list){rest, list->count - 1, 0}) ==
+        QN_OK) {
+        qn_value_free(call->world, inner.type, list);
+        *list = shorter;
+    }
+}
+
+void qn_call_set(qn_call *call) {
+    edit_place(call, overwrite);
+}
+
+void qn_call_append(qn_call *call) {
+    edit_place(call, append);
+}
+
+void qn_call_erase(qn_call *call) {
+    edit_place(call, erase);
+}
+
+void qn_call_remove(qn_call *call) {
+    edit_target at;
+    if (!find_place(call, &at)) {
+        return;
+    }
+    if (at.target != 0) {
+        qn_unlink_id(call->world, at.entity, at.info->component, at.target);
+    } else {
+        qn_remove_id(call->world, at.entity, at.info->component);
+    }
+}
+
+void qn_call_despawn(qn_call *call) {
+    qn_entity entity = qn_call_entity(call, qn_call_argument(call, "entity"), "entity");
+    if (entity != 0) {
+        qn_despawn(call->world, entity);
+    }
+}
