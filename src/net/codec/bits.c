@@ -25,7 +25,8 @@ uint64_t qn_net_get(net_reader *in, unsigned count) {
     uint64_t value = 0;
     // One load does it, unless the word would reach past the end.
     if (count <= 56 && in->at / 8 + 8 <= in->bytes.length) {
-        value = net_load(in->bytes.data + in->at / 8) >> in->at % 8 & ((UINT64_C(1) << count) - 1);
+        value =
+            qn_load_u64(in->bytes.data + in->at / 8) >> in->at % 8 & ((UINT64_C(1) << count) - 1);
         in->at += count;
         return value;
     }

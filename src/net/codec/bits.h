@@ -4,6 +4,7 @@
 #define QUOIN_NET_CODEC_BITS_H
 
 #include "net/codec/memory.h"
+#include "sdk/bytes.h"
 
 // A writer stores whole words, so its buffer needs this many bytes beyond the last that counts.
 #define NET_SLACK 16
@@ -25,31 +26,13 @@ QN_INLINE unsigned net_width(uint64_t value) {
     return net_top_bit(value) + (value != 0);
 }
 
-QN_INLINE uint64_t net_load(const uint8_t *b) {
-    return (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
-           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
-           (uint64_t)b[7] << 56;
-}
-
-QN_INLINE void net_store(uint8_t *bytes, uint64_t word) {
-    const uint16_t probe = 1;
-    if (*(const uint8_t *)&probe == 1) {
-        memcpy(bytes, &word, sizeof word);
-        return;
-    }
-    for (unsigned i = 0; i < 8; i++) {
-        bytes[i] = (uint8_t)(word >> 8 * i);
-    }
-}
-
 // The difference of two numbers, small whichever is greater.
 QN_INLINE uint64_t net_zigzag(uint64_t value, uint64_t base) {
-    uint64_t difference = value - base;
-    return difference << 1 ^ (0 - (difference >> 63));
+    return qn_zigzag((int64_t)(value - base));
 }
 
 QN_INLINE uint64_t net_unzigzag(uint64_t code, uint64_t base) {
-    return base + (code >> 1 ^ (0 - (code & 1)));
+    return base + (uint64_t)qn_unzigzag(code);
 }
 
 // Whoever writes has made sure of space. A copy of a writer is a place to go back to.
@@ -68,7 +51,7 @@ QN_INLINE void net_put(net_writer *out, uint64_t value, unsigned count) {
     assert(count <= 56 && value >> count == 0);
     unsigned used = out->bits % 8;
     uint64_t word = out->last | value << used;
-    net_store(out->bytes + out->bits / 8, word);
+    qn_store_little(out->bytes + out->bits / 8, word, sizeof(uint64_t));
     out->last = word >> ((used + count) & ~7U);
     out->bits += count;
 }
@@ -85,9 +68,9 @@ QN_INLINE void net_put_long(net_writer *out, uint64_t value, unsigned count) {
 // Reads whole words of `bytes`.
 QN_INLINE void net_put_bits(net_writer *out, const uint8_t *bytes, size_t bits) {
     for (; bits > 56; bits -= 56, bytes += 7) {
-        net_put(out, net_load(bytes) & ((UINT64_C(1) << 56) - 1), 56);
+        net_put(out, qn_load_u64(bytes) & ((UINT64_C(1) << 56) - 1), 56);
     }
-    net_put(out, net_load(bytes) & ((UINT64_C(1) << bits) - 1), (unsigned)bits);
+    net_put(out, qn_load_u64(bytes) & ((UINT64_C(1) << bits) - 1), (unsigned)bits);
 }
 
 QN_INLINE void net_put_bytes(net_writer *out, const uint8_t *bytes, size_t length) {

@@ -25,7 +25,7 @@ static bool announce(qn_peer *peer) {
         return true;
     }
     uint8_t head[9] = {NET_TELLS_SCHEMA};
-    net_store(head + 1, server->id);
+    qn_store_little(head + 1, server->id, sizeof(uint64_t));
     server->scratch.bytes.count = 0;
     if (!qn_net_append_bytes(server->world, &server->scratch.bytes, head, sizeof head) ||
         !qn_net_append_bytes(server->world, &server->scratch.bytes, server->types.description.items,
