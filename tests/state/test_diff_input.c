@@ -1,6 +1,6 @@
 // Whatever is wrong with a diff, or with memory, the cause is named and nothing changes.
 #include "ends.h"
-#include "state/diff/writer.h"
+#include "state/diff/write/sent.h"
 #include "support/dump.h"
 #include "support/random.h"
 

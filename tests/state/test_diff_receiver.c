@@ -1,6 +1,6 @@
 // A reader whose world is restored or replaced, and what that world's observers find.
 #include "ends.h"
-#include "state/diff/stream.h"
+#include "state/diff/read/stream.h"
 #include "worlds.h"
 
 #include <quoin/state.h>

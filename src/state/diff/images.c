@@ -1,11 +1,5 @@
 #include "state/diff/images.h"
 
-#ifdef __GNUC__
-#define PREFETCH(address) __builtin_prefetch(address)
-#else
-#define PREFETCH(address) ((void)(address))
-#endif
-
 qn_images qn_images_make(const qn_world *world, const qn_wire *wire) {
     // A free cell holds the number of the next.
     size_t size = wire->varies ? sizeof(void *) : wire->size;
@@ -37,7 +31,7 @@ void qn_images_prefetch(const qn_images *images, const qn_entity *entities, size
     for (size_t i = 0; scattered && i < count; i++) {
         uint32_t slot = qn_entity_slot(entities[i]);
         if (slot < QN_COUNT_IN(&images->rows, uint32_t) && rows[slot] != 0) {
-            PREFETCH(cell_at(images, rows[slot]));
+            QN_PREFETCH(cell_at(images, rows[slot]));
         }
     }
 }
@@ -64,7 +58,7 @@ void qn_images_free(qn_images *images) {
 
 bool qn_images_reserve(qn_images *images, size_t owners, size_t more) {
     bool reserved = qn_buffer_cover(&images->rows, owners * sizeof(uint32_t)) &&
-                    qn_buffer_room(&images->cells, more * images->cell_size);
+                    qn_buffer_ensure(&images->cells, more * images->cell_size);
     images->rows.failed = false;
     images->cells.failed = false;
     return reserved;
@@ -76,6 +70,7 @@ void qn_images_install(qn_images *images, uint32_t owner, const uint8_t *image, 
     if (row != 0) {
         memcpy(&images->free_cell, cell_at(images, row), sizeof row);
     } else {
+        assert(images->cells.capacity - images->cells.length >= images->cell_size);
         images->cells.length += images->cell_size;
         row = (uint32_t)(images->cells.length / images->cell_size);
     }

@@ -47,7 +47,7 @@ bool qn_referrers_reserve(qn_referrers *referrers) {
     referrers->nodes.failed = false;
     return qn_id_map_reserve(world, &referrers->by_target, 1) &&
            qn_id_map_reserve(world, &referrers->by_referrer, 1) &&
-           (referrers->free_node != 0 || qn_buffer_room(&referrers->nodes, sizeof(node)));
+           (referrers->free_node != 0 || qn_buffer_ensure(&referrers->nodes, sizeof(node)));
 }
 
 bool qn_referrers_note(qn_referrers *referrers, qn_referrer referrer, uint64_t target) {
@@ -79,6 +79,7 @@ void qn_referrers_forget(qn_referrers *referrers, qn_referrer referrer) {
     }
     while (number != 0) {
         node gone = *node_at(referrers, number);
+        assert(key_of(gone.referrer) == key_of(referrer));
         if (gone.next != 0) {
             node_at(referrers, gone.next)->previous = gone.previous;
         }

@@ -1,6 +1,6 @@
-// A new link goes last at both ends, so reporting the log's links in its order gives both orders,
-// however long the lists. Only a reorder, or an old link that enters, needs a look at a whole list.
-#include "state/selection/selection.h"
+#include "state/selection/links.h"
+
+#include "state/selection/references.h"
 
 typedef struct list {
     qn_entity entity;

@@ -1,6 +1,6 @@
 // Finding the first place in which two worlds' states differ.
 #include "sdk/restore.h"
-#include "state/snapshot/format.h"
+#include "state/snapshot/saved.h"
 
 #include <quoin/state.h>
 

@@ -1,10 +1,8 @@
-// Which parts of which components belong to a world's state.
+#include "state/snapshot/saved.h"
+
 #include "sdk/origin.h"
-#include "state/snapshot/format.h"
 
 #include <quoin/audience.h>
-
-#include <stdlib.h>
 
 bool qn_type_is_flat(const qn_type *type) {
     if (type->kind == QN_KIND_BOOL || (type->traits & QN_TRAIT_OWNS) != 0 ||
@@ -42,37 +40,40 @@ static const qn_type *make_view(qn_pool *pool, const qn_type *type) {
     if (!has_unsaved(type)) {
         return type;
     }
-    qn_type *view = qn_pool_take(pool, 1, sizeof *view);
-    qn_field *fields =
-        view == NULL ? NULL
-                     : qn_pool_take(pool, type->element == NULL ? type->count : 0, sizeof *fields);
-    if (fields == NULL) {
+    size_t field_count = type->element == NULL ? type->count : 0;
+    qn_type *view = qn_pool_take(pool, 1, sizeof *view + field_count * sizeof(qn_field));
+    if (view == NULL) {
         return NULL;
     }
+    qn_field *fields = (qn_field *)(view + 1);
     *view = *type;
     view->traits &= ~(uint32_t)QN_TRAIT_OPAQUE;
     if (type->element != NULL) {
         view->element = make_view(pool, type->element);
-        view->traits |= view->element == NULL ? 0 : view->element->traits & QN_TRAIT_OPAQUE;
-        return view->element == NULL ? NULL : view;
+        if (view->element == NULL) {
+            return NULL;
+        }
+        view->traits |= view->element->traits & QN_TRAIT_OPAQUE;
+        return view;
     }
     view->fields = fields;
     view->count = 0;
     for (const qn_field *field = type->fields; field < type->fields + type->count; field++) {
-        const qn_type *part = make_view(pool, field->type);
-        if (part == NULL) {
+        const qn_type *inner = make_view(pool, field->type);
+        if (inner == NULL) {
             return NULL;
         }
-        if (!field->not_saved && !is_emptied(part, field->type)) {
+        if (!field->not_saved && !is_emptied(inner, field->type)) {
             fields[view->count] = *field;
-            fields[view->count++].type = part;
-            view->traits |= part->traits & QN_TRAIT_OPAQUE;
+            fields[view->count++].type = inner;
+            view->traits |= inner->traits & QN_TRAIT_OPAQUE;
         }
     }
     return view;
 }
 
-static int by_id(const void *a, const void *b) {
+static int by_id(const void *a, const void *b, void *context) {
+    (void)context;
     uint64_t x = ((const qn_saved_component *)a)->info->component.id;
     uint64_t y = ((const qn_saved_component *)b)->info->component.id;
     return (x > y) - (x < y);
@@ -92,8 +93,8 @@ bool qn_saved_list_make(qn_pool *pool, qn_saved_list *list) {
         }
         list->count += !info->is.transient;
     }
-    qsort(list->items, list->count, sizeof *list->items, by_id);
-    return true;
+    qn_sorter sorter = {.size = sizeof *list->items, .compare = by_id};
+    return qn_pool_sort(pool, sorter, list->items, list->count);
 }
 
 // These fields of a scene's record say where its files were read from. Two machines that play one

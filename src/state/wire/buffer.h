@@ -1,4 +1,4 @@
-// Writing into a qn_buffer, and reading what a sender wrote, with the failures reported.
+// Writing into a qn_buffer, which also serves as a growing array.
 #ifndef QUOIN_STATE_WIRE_BUFFER_H
 #define QUOIN_STATE_WIRE_BUFFER_H
 
@@ -33,14 +33,15 @@ QN_INLINE bool qn_wire_remember(const qn_world *world, qn_id_map *map, uint64_t 
     return qn_id_map_reserve(world, map, 1) && qn_id_map_set(map, key, number);
 }
 
-QN_INLINE bool qn_buffer_room(qn_buffer *buffer, size_t more) {
+// As qn_buffer_reserve, without a call while the bytes fit.
+QN_INLINE bool qn_buffer_ensure(qn_buffer *buffer, size_t more) {
     return (more < buffer->capacity - buffer->length && !buffer->failed) ||
            qn_buffer_reserve(buffer, more);
 }
 
 // Appends bytes that the caller is to fill. Null on failure.
 QN_INLINE void *qn_buffer_add(qn_buffer *buffer, size_t size) {
-    if (!qn_buffer_room(buffer, size)) {
+    if (!qn_buffer_ensure(buffer, size)) {
         return NULL;
     }
     buffer->length += size;
@@ -73,21 +74,5 @@ QN_INLINE void qn_put_number(qn_buffer *out, const void *number, size_t size) {
 }
 
 void qn_put_varint(qn_buffer *out, uint64_t number);
-
-// Bytes from anywhere. Only the first fault is reported; from then on every read gives zero.
-typedef struct qn_input {
-    const qn_world *world;
-    qn_bytes left;
-    qn_status status;
-} qn_input;
-
-// Both return false. The second is for a failure that has been reported.
-bool qn_input_refuse(qn_input *in, const char *why);
-bool qn_input_fail(qn_input *in);
-
-// Null if there are too few.
-const uint8_t *qn_take(qn_input *in, size_t size);
-uint8_t qn_take_byte(qn_input *in);
-uint64_t qn_take_varint(qn_input *in, uint64_t most);
 
 #endif

@@ -3,6 +3,7 @@
 // The parts that both images have go in groups of eight: a mask, then the parts that it picks. An
 // empty mask is followed by the number of further groups to pass over. Other parts go whole.
 #include "state/wire/image.h"
+#include "state/wire/input.h"
 
 enum {
     GROUP = 8

@@ -1,3 +1,5 @@
+// Unlike the map of sdk/memory.h, this one holds 64-bit values, and keys that a stranger may
+// choose.
 #include "state/wire/buffer.h"
 
 typedef struct qn_id_pair {
@@ -12,6 +14,7 @@ static size_t home_of(const qn_id_map *map, uint64_t key) {
 }
 
 static size_t place_of(const qn_id_map *map, uint64_t key) {
+    assert(map->count < map->capacity); // or the search might not end
     size_t place = home_of(map, key);
     while (map->pairs[place].value != 0 && map->pairs[place].key != key) {
         place = (place + 1) & (map->capacity - 1);

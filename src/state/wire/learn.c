@@ -1,4 +1,5 @@
 // Registering a sender's types, for a receiver that has none of its own.
+#include "state/wire/input.h"
 #include "state/wire/schema.h"
 
 #include "sdk/edit.h"

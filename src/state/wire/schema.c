@@ -1,5 +1,6 @@
 // A schema is always built from its bytes, so the sender's goes through the receiver's checks too.
 #include "state/wire/schema.h"
+#include "state/wire/input.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -73,7 +74,7 @@ const qn_schema *qn_schema_create(qn_world *world, const char *const *names, siz
 }
 
 static void *allocate(builder *b, size_t size) {
-    void *block = qn_buffer_room(&b->result->blocks, sizeof block)
+    void *block = qn_buffer_ensure(&b->result->blocks, sizeof block)
                       ? qn_memory_resize(b->in.world, NULL, size + 1)
                       : NULL;
     if (block == NULL) {
