@@ -21,7 +21,7 @@ typedef struct installation {
     qn_store *store;
     const qn_image *image;
     uint32_t *homes; // by slot: the number of its table
-    bool scattered;  // the rows of a sheet may go to several tables
+    bool scattered;  // the rows of a batch may go to several tables
     size_t entries;  // for the journal
 } installation;
 
@@ -29,15 +29,15 @@ static qn_info *info_of(const installation *in, const qn_image_column *column) {
     return qn_store_info(in->store, column->info->component);
 }
 
-// The table of those of the sheet's components that this world keeps in tables, or null.
-static const qn_table *find_table(const installation *in, const qn_image_sheet *sheet) {
-    qn_info **infos = qn_heap_resize(&in->store->heap, NULL, sheet->column_count, sizeof(void *));
+// The table of those of the batch's components that this world keeps in tables, or null.
+static const qn_table *find_table(const installation *in, const qn_image_batch *batch) {
+    qn_info **infos = qn_heap_resize(&in->store->heap, NULL, batch->column_count, sizeof(void *));
     if (infos == NULL) {
         return NULL;
     }
     uint32_t count = 0;
-    for (uint32_t i = 0; i < sheet->column_count; i++) {
-        qn_info *info = info_of(in, &sheet->columns[i]);
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        qn_info *info = info_of(in, &batch->columns[i]);
         if (info->sparse == NULL) {
             infos[count++] = info;
         }
@@ -47,24 +47,24 @@ static const qn_table *find_table(const installation *in, const qn_image_sheet *
     return table;
 }
 
-static bool choose_homes(installation *in, const qn_image_sheet *sheet) {
-    const qn_table *table = find_table(in, sheet);
+static bool choose_homes(installation *in, const qn_image_batch *batch) {
+    const qn_table *table = find_table(in, batch);
     if (table == NULL) {
         return false;
     }
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        in->homes[qn_entity_slot(sheet->entities[row])] = table->number;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        in->homes[qn_entity_slot(batch->entities[row])] = table->number;
     }
     if (in->store->journal.spawn_loggers > 0) {
-        in->entries += sheet->count;
+        in->entries += batch->count;
     }
     return true;
 }
 
 // For a component that was sparse when it was saved, and is in the tables here.
-static bool widen_homes(installation *in, const qn_image_sheet *sheet, qn_info *info) {
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        uint32_t *home = &in->homes[qn_entity_slot(sheet->entities[row])];
+static bool widen_homes(installation *in, const qn_image_batch *batch, qn_info *info) {
+    for (uint32_t row = 0; row < batch->count; row++) {
+        uint32_t *home = &in->homes[qn_entity_slot(batch->entities[row])];
         const qn_table *table = qn_table_toggle(in->store, in->store->tables.items[*home], info);
         if (table == NULL) {
             return false;
@@ -75,43 +75,43 @@ static bool widen_homes(installation *in, const qn_image_sheet *sheet, qn_info *
     return true;
 }
 
-static bool reserve_links(installation *in, const qn_image_sheet *sheet, const qn_info *info) {
+static bool reserve_links(installation *in, const qn_image_batch *batch, const qn_info *info) {
     qn_entity last = 0;
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        last = QN_MAX(last, qn_entity_slot(sheet->entities[row]));
-        last = QN_MAX(last, qn_entity_slot(sheet->targets[row]));
+    for (uint32_t row = 0; row < batch->count; row++) {
+        last = QN_MAX(last, qn_entity_slot(batch->entities[row]));
+        last = QN_MAX(last, qn_entity_slot(batch->targets[row]));
     }
     if (info->loggers > 0) {
-        in->entries += sheet->count;
+        in->entries += batch->count;
     }
-    return qn_links_cover(in->store, info, last) && qn_links_claim(in->store, info, sheet->count);
+    return qn_links_cover(in->store, info, last) && qn_links_claim(in->store, info, batch->count);
 }
 
-static bool reserve_sparse(const installation *in, const qn_image_sheet *sheet, qn_sparse *sparse) {
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        if (!qn_sparse_claim(in->store, sparse, sheet->entities[row])) {
+static bool reserve_sparse(const installation *in, const qn_image_batch *batch, qn_sparse *sparse) {
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (!qn_sparse_claim(in->store, sparse, batch->entities[row])) {
             return false;
         }
     }
     return true;
 }
 
-static bool reserve_column(installation *in, const qn_image_sheet *sheet, qn_info *info) {
+static bool reserve_column(installation *in, const qn_image_batch *batch, qn_info *info) {
     if (info->links != NULL) {
-        return reserve_links(in, sheet, info);
+        return reserve_links(in, batch, info);
     }
     if (info->sparse != NULL) {
-        return reserve_sparse(in, sheet, info->sparse);
+        return reserve_sparse(in, batch, info->sparse);
     }
-    return sheet->kind != QN_IMAGE_MEMBERS || widen_homes(in, sheet, info);
+    return batch->kind != QN_IMAGE_MEMBERS || widen_homes(in, batch, info);
 }
 
-static bool reserve_sheet(installation *in, const qn_image_sheet *sheet) {
-    if (sheet->kind == QN_IMAGE_TABLE && !choose_homes(in, sheet)) {
+static bool reserve_batch(installation *in, const qn_image_batch *batch) {
+    if (batch->kind == QN_IMAGE_TABLE && !choose_homes(in, batch)) {
         return false;
     }
-    for (uint32_t i = 0; i < sheet->column_count; i++) {
-        if (!reserve_column(in, sheet, info_of(in, &sheet->columns[i]))) {
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        if (!reserve_column(in, batch, info_of(in, &batch->columns[i]))) {
             return false;
         }
     }
@@ -123,11 +123,11 @@ static qn_table *home_of(const installation *in, qn_entity entity) {
 }
 
 // Claims each run of rows that go to one table at once. Unless they are scattered, that is all.
-static bool claim_rows(const installation *in, const qn_image_sheet *sheet) {
-    for (uint32_t first = 0; first < sheet->count;) {
-        qn_table *table = home_of(in, sheet->entities[first]);
-        uint32_t end = in->scattered ? first : sheet->count;
-        while (end < sheet->count && home_of(in, sheet->entities[end]) == table) {
+static bool claim_rows(const installation *in, const qn_image_batch *batch) {
+    for (uint32_t first = 0; first < batch->count;) {
+        qn_table *table = home_of(in, batch->entities[first]);
+        uint32_t end = in->scattered ? first : batch->count;
+        while (end < batch->count && home_of(in, batch->entities[end]) == table) {
             end++;
         }
         if (!qn_table_claim(in->store, table, end - first)) {
@@ -142,14 +142,14 @@ static bool reserve(installation *in) {
     qn_store *store = in->store;
     const qn_image *image = in->image;
     qn_store_begin_claims(store);
-    for (uint32_t i = 0; i < image->sheet_count; i++) {
-        if (!reserve_sheet(in, &image->sheets[i])) {
+    for (uint32_t i = 0; i < image->batch_count; i++) {
+        if (!reserve_batch(in, &image->batches[i])) {
             return false;
         }
     }
     // Only now is each entity's table known.
-    for (uint32_t i = 0; i < image->sheet_count; i++) {
-        if (image->sheets[i].kind == QN_IMAGE_TABLE && !claim_rows(in, &image->sheets[i])) {
+    for (uint32_t i = 0; i < image->batch_count; i++) {
+        if (image->batches[i].kind == QN_IMAGE_TABLE && !claim_rows(in, &image->batches[i])) {
             return false;
         }
     }
@@ -186,37 +186,37 @@ static void install_slots(qn_store *store, const qn_image *image) {
     store->index.moves++;
 }
 
-static void install_links(const installation *in, const qn_image_sheet *sheet) {
-    qn_info *info = info_of(in, sheet->columns);
+static void install_links(const installation *in, const qn_image_batch *batch) {
+    qn_info *info = info_of(in, batch->columns);
     bool bare = info->size == 0 && (info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) == 0;
-    for (uint32_t row = 0; bare && row < sheet->count; row++) {
-        qn_links_insert(in->store, info, sheet->entities[row], sheet->targets[row]);
+    for (uint32_t row = 0; bare && row < batch->count; row++) {
+        qn_links_insert(in->store, info, batch->entities[row], batch->targets[row]);
     }
-    for (uint32_t row = 0; !bare && row < sheet->count; row++) {
-        qn_item item = {.info = info, .value = sheet->columns->values + (size_t)row * info->size};
-        qn_link_commit(in->store, &item, sheet->entities[row], sheet->targets[row]);
+    for (uint32_t row = 0; !bare && row < batch->count; row++) {
+        qn_item item = {.info = info, .value = batch->columns->values + (size_t)row * info->size};
+        qn_link_commit(in->store, &item, batch->entities[row], batch->targets[row]);
     }
-    for (uint32_t row = 0; sheet->ordered_sources != NULL && row < sheet->count; row++) {
+    for (uint32_t row = 0; batch->ordered_sources != NULL && row < batch->count; row++) {
         qn_order_change order = {.info = info,
-                                 .entity = sheet->ordered_sources[row],
-                                 .members = &sheet->ordered_targets[row],
+                                 .entity = batch->ordered_sources[row],
+                                 .members = &batch->ordered_targets[row],
                                  .count = 1,
                                  .side = QN_TARGETS};
         qn_order_commit(in->store, &order);
     }
 }
 
-static void install_column(const installation *in, const qn_image_sheet *sheet, const qn_info *info,
+static void install_column(const installation *in, const qn_image_batch *batch, const qn_info *info,
                            char *values) {
     qn_store *store = in->store;
-    if (!in->scattered && sheet->count > 0 &&
+    if (!in->scattered && batch->count > 0 &&
         (info->flags & (QN_FLAG_SPARSE | QN_FLAG_MOVES | QN_FLAG_WATCHED)) == 0) {
-        memcpy(qn_value_of(store, info, sheet->entities[0]), values,
-               (size_t)sheet->count * info->size);
+        memcpy(qn_value_of(store, info, batch->entities[0]), values,
+               (size_t)batch->count * info->size);
         return;
     }
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        qn_entity entity = sheet->entities[row];
+    for (uint32_t row = 0; row < batch->count; row++) {
+        qn_entity entity = batch->entities[row];
         if (info->sparse != NULL) {
             qn_sparse_append_(&info->sparse->set, entity);
         }
@@ -228,32 +228,32 @@ static void install_column(const installation *in, const qn_image_sheet *sheet, 
     }
 }
 
-static void install_sheet(const installation *in, const qn_image_sheet *sheet) {
+static void install_batch(const installation *in, const qn_image_batch *batch) {
     qn_store *store = in->store;
-    if (sheet->kind == QN_IMAGE_LINKS) {
-        install_links(in, sheet);
+    if (batch->kind == QN_IMAGE_LINKS) {
+        install_links(in, batch);
         return;
     }
-    for (uint32_t row = 0; sheet->kind == QN_IMAGE_TABLE && row < sheet->count; row++) {
-        qn_table_append(store, home_of(in, sheet->entities[row]), sheet->entities[row]);
-        qn_journal_note_life(store, QN_LOG_SPAWN, sheet->entities[row]);
+    for (uint32_t row = 0; batch->kind == QN_IMAGE_TABLE && row < batch->count; row++) {
+        qn_table_append(store, home_of(in, batch->entities[row]), batch->entities[row]);
+        qn_journal_note_life(store, QN_LOG_SPAWN, batch->entities[row]);
         store->slots.alive++;
     }
-    for (uint32_t i = 0; i < sheet->column_count; i++) {
-        install_column(in, sheet, info_of(in, &sheet->columns[i]), sheet->columns[i].values);
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        install_column(in, batch, info_of(in, &batch->columns[i]), batch->columns[i].values);
     }
 }
 
-static void announce(const installation *in, const qn_image_sheet *sheet, qn_event_kind kind) {
-    for (uint32_t i = 0; i < sheet->column_count; i++) {
-        const qn_info *info = info_of(in, &sheet->columns[i]);
-        for (uint32_t row = 0; (info->flags & QN_FLAG_OBSERVED(kind)) != 0 && row < sheet->count;
+static void announce(const installation *in, const qn_image_batch *batch, qn_event_kind kind) {
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        const qn_info *info = info_of(in, &batch->columns[i]);
+        for (uint32_t row = 0; (info->flags & QN_FLAG_OBSERVED(kind)) != 0 && row < batch->count;
              row++) {
             if (kind == QN_ON_LINK) {
                 qn_notify_link(in->core, kind, info,
-                               qn_links_find(info, sheet->entities[row], sheet->targets[row]));
+                               qn_links_find(info, batch->entities[row], batch->targets[row]));
             } else if (info->links == NULL) {
-                qn_notify(in->core, kind, info, sheet->entities[row]);
+                qn_notify(in->core, kind, info, batch->entities[row]);
             }
         }
     }
@@ -273,8 +273,8 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
     edit->core->store.origins.replacements++;
     edit->core->store.origins.setbacks++;
     install_slots(store, image);
-    for (uint32_t i = 0; i < image->sheet_count; i++) {
-        install_sheet(&in, &image->sheets[i]);
+    for (uint32_t i = 0; i < image->batch_count; i++) {
+        install_batch(&in, &image->batches[i]);
     }
     for (uint32_t i = 0; i < image->resource_count; i++) {
         qn_info *info = qn_store_info(store, image->resources[i].component);
@@ -287,8 +287,8 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
     }
     static const qn_event_kind kinds[] = {QN_ON_ADD, QN_ON_SET, QN_ON_LINK};
     for (size_t kind = 0; kind < QN_COUNT_OF(kinds); kind++) {
-        for (uint32_t i = 0; i < image->sheet_count; i++) {
-            announce(&in, &image->sheets[i], kinds[kind]);
+        for (uint32_t i = 0; i < image->batch_count; i++) {
+            announce(&in, &image->batches[i], kinds[kind]);
         }
     }
     return QN_OK;

@@ -18,7 +18,7 @@ typedef enum qn_image_kind {
     QN_IMAGE_LINKS,   // makes them the sources of links, each last at both ends
 } qn_image_kind;
 
-typedef struct qn_image_sheet {
+typedef struct qn_image_batch {
     qn_image_kind kind;
     uint32_t count;
     const qn_entity *entities;
@@ -28,7 +28,7 @@ typedef struct qn_image_sheet {
     // Unless null, the same links again, source by source, in the order of each one's targets.
     const qn_entity *ordered_sources;
     const qn_entity *ordered_targets;
-} qn_image_sheet;
+} qn_image_batch;
 
 typedef struct qn_image_resource {
     qn_component component;
@@ -41,8 +41,8 @@ typedef struct qn_image {
     uint32_t slot_count;
     const qn_entity *free_handles; // in the order of their reuse
     uint32_t free_count;
-    qn_image_sheet *sheets; // the tables come first
-    uint32_t sheet_count;
+    qn_image_batch *batches; // the tables come first
+    uint32_t batch_count;
     const qn_image_resource *resources;
     uint32_t resource_count;
 } qn_image;

@@ -52,42 +52,42 @@ static bool read_slots(qn_snapshot_reader *r) {
     return image->free_handles != NULL;
 }
 
-static bool read_tagged_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet) {
+static bool read_tagged_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch) {
     if (entry->info->component.id == QN_ID(IsResource).id) {
-        for (uint32_t i = 0; i < sheet->count; i++) {
-            r->slots[qn_entity_slot(sheet->entities[i])] |= QN_SLOT_TAGGED;
+        for (uint32_t i = 0; i < batch->count; i++) {
+            r->slots[qn_entity_slot(batch->entities[i])] |= QN_SLOT_TAGGED;
         }
     }
-    return qn_read_column(r, entry, sheet);
+    return qn_read_column(r, entry, batch);
 }
 
-static bool read_table(qn_snapshot_reader *r, qn_image_sheet *sheet) {
-    sheet->entities = read_new_entities(r, &sheet->count, QN_SLOT_ALIVE);
-    if (sheet->entities == NULL) {
+static bool read_table(qn_snapshot_reader *r, qn_image_batch *batch) {
+    batch->entities = read_new_entities(r, &batch->count, QN_SLOT_ALIVE);
+    if (batch->entities == NULL) {
         return false;
     }
     uint32_t count = 0;
-    sheet->columns = read_count_of(r, 8, &count, sizeof *sheet->columns);
-    if (sheet->columns == NULL) {
+    batch->columns = read_count_of(r, 8, &count, sizeof *batch->columns);
+    if (batch->columns == NULL) {
         return false;
     }
     uint64_t previous = 0;
     for (uint32_t i = 0; i < count; i++) {
         qn_entry *entry = qn_read_entry(r, &previous, QN_IN_TABLES, false);
-        if (entry == NULL || !read_tagged_column(r, entry, sheet)) {
+        if (entry == NULL || !read_tagged_column(r, entry, batch)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_members(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet) {
-    qn_entity *entities = read_count_of(r, 4, &sheet->count, sizeof *entities);
+static bool read_members(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch) {
+    qn_entity *entities = read_count_of(r, 4, &batch->count, sizeof *entities);
     if (entities == NULL) {
         return false;
     }
     r->round++;
-    for (uint32_t i = 0; i < sheet->count; i++) {
+    for (uint32_t i = 0; i < batch->count; i++) {
         entities[i] = qn_read_entity(r);
         if (entities[i] == 0) {
             return false;
@@ -97,8 +97,8 @@ static bool read_members(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet 
         }
         r->marks[qn_entity_slot(entities[i])] = r->round;
     }
-    sheet->entities = entities;
-    return read_tagged_column(r, entry, sheet);
+    batch->entities = entities;
+    return read_tagged_column(r, entry, batch);
 }
 
 static bool read_tables(qn_snapshot_reader *r) {
@@ -106,18 +106,18 @@ static bool read_tables(qn_snapshot_reader *r) {
     if (!qn_read_count(r, 8, &count)) {
         return false;
     }
-    // Each of the sheets that follow the tables has an entry to itself.
-    r->image.sheets =
-        qn_pool_take(&r->pool, (size_t)count + r->entry_count, sizeof(qn_image_sheet));
-    if (r->image.sheets == NULL) {
+    // Each of the batches that follow the tables has an entry to itself.
+    r->image.batches =
+        qn_pool_take(&r->pool, (size_t)count + r->entry_count, sizeof(qn_image_batch));
+    if (r->image.batches == NULL) {
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
-        qn_image_sheet sheet = {.kind = QN_IMAGE_TABLE};
-        if (!read_table(r, &sheet)) {
+        qn_image_batch batch = {.kind = QN_IMAGE_TABLE};
+        if (!read_table(r, &batch)) {
             return false;
         }
-        r->image.sheets[r->image.sheet_count++] = sheet;
+        r->image.batches[r->image.batch_count++] = batch;
     }
     return true;
 }
@@ -135,18 +135,18 @@ static bool read_outside_tables(qn_snapshot_reader *r, qn_image_kind kind) {
         if (entry == NULL) {
             return false;
         }
-        qn_image_sheet sheet = {.kind = kind,
-                                .columns = qn_pool_take(&r->pool, 1, sizeof *sheet.columns)};
-        if (sheet.columns == NULL) {
+        qn_image_batch batch = {.kind = kind,
+                                .columns = qn_pool_take(&r->pool, 1, sizeof *batch.columns)};
+        if (batch.columns == NULL) {
             return false;
         }
-        bool is_read = are_links ? qn_read_links(r, entry, &sheet) : read_members(r, entry, &sheet);
+        bool is_read = are_links ? qn_read_links(r, entry, &batch) : read_members(r, entry, &batch);
         if (!is_read) {
             return false;
         }
         // It has no column if its component has become transient.
-        if (sheet.column_count > 0) {
-            r->image.sheets[r->image.sheet_count++] = sheet;
+        if (batch.column_count > 0) {
+            r->image.batches[r->image.batch_count++] = batch;
         }
     }
     return true;

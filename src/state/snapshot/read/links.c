@@ -68,7 +68,7 @@ static bool read_targets(qn_snapshot_reader *r, qn_entity *targets, uint32_t cou
     return true;
 }
 
-static bool read_order(const linking *l, qn_image_sheet *sheet) {
+static bool read_order(const linking *l, qn_image_batch *batch) {
     qn_snapshot_reader *r = l->r;
     qn_entity *sources = qn_pool_take(&r->pool, l->count, 2 * sizeof *sources);
     uint32_t *next =
@@ -86,8 +86,8 @@ static bool read_order(const linking *l, qn_image_sheet *sheet) {
         sources[place] = l->sources[i];
         targets[place] = l->targets[i];
     }
-    sheet->ordered_sources = sources;
-    sheet->ordered_targets = targets;
+    batch->ordered_sources = sources;
+    batch->ordered_targets = targets;
     // Each source's `next` is now where its targets end.
     for (uint32_t slot = 0; slot < r->image.slot_count; slot++) {
         uint32_t degree = l->degrees[slot];
@@ -128,7 +128,7 @@ static bool check_acyclic(const linking *l) {
     return left == 0;
 }
 
-bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet) {
+bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch) {
     linking l = {.r = r, .entry = entry};
     qn_staged *staged = NULL;
     if (!qn_read_count(r, 4, &l.count) || (staged = qn_stage_values(r, entry, l.count)) == NULL ||
@@ -144,11 +144,11 @@ bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet
         }
     }
     bool kept = !entry->info->is.transient;
-    sheet->count = l.count;
-    sheet->entities = l.sources;
-    sheet->targets = l.targets;
-    sheet->columns[0] = (qn_image_column){entry->info, staged->values};
-    sheet->column_count = kept;
-    return (!entry->is.many || read_order(&l, sheet)) &&
+    batch->count = l.count;
+    batch->entities = l.sources;
+    batch->targets = l.targets;
+    batch->columns[0] = (qn_image_column){entry->info, staged->values};
+    batch->column_count = kept;
+    return (!entry->is.many || read_order(&l, batch)) &&
            (!kept || !entry->info->is.acyclic || check_acyclic(&l));
 }

@@ -4,6 +4,6 @@
 
 #include "state/snapshot/read/reader.h"
 
-bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet);
+bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch);
 
 #endif

@@ -52,13 +52,13 @@ static bool give_handles(merging *m) {
 // Counts each entity's values, or else puts them in place.
 static void sort_values(merging *m, bool placing) {
     const qn_image *image = &m->r->image;
-    for (const qn_image_sheet *sheet = image->sheets; sheet < image->sheets + image->sheet_count;
-         sheet++) {
-        for (uint32_t i = 0; sheet->kind != QN_IMAGE_LINKS && i < sheet->column_count; i++) {
-            const qn_image_column *column = &sheet->columns[i];
+    for (const qn_image_batch *batch = image->batches; batch < image->batches + image->batch_count;
+         batch++) {
+        for (uint32_t i = 0; batch->kind != QN_IMAGE_LINKS && i < batch->column_count; i++) {
+            const qn_image_column *column = &batch->columns[i];
             for (uint32_t row = 0;
-                 column->info->component.id != QN_ID(IsResource).id && row < sheet->count; row++) {
-                size_t place = m->ends[qn_entity_slot(sheet->entities[row])]++;
+                 column->info->component.id != QN_ID(IsResource).id && row < batch->count; row++) {
+                size_t place = m->ends[qn_entity_slot(batch->entities[row])]++;
                 if (placing) {
                     m->values[place] = translated_value(m, column, row);
                 }
@@ -96,11 +96,11 @@ static qn_entity handle_of(const merging *m, qn_entity saved) {
     return m->handles[qn_entity_slot(saved)];
 }
 
-static bool merge_links(merging *m, const qn_image_sheet *sheet) {
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        if (!qn_replica_link(&m->replica, handle_of(m, sheet->entities[row]),
-                             translated_value(m, sheet->columns, row),
-                             handle_of(m, sheet->targets[row]))) {
+static bool merge_links(merging *m, const qn_image_batch *batch) {
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (!qn_replica_link(&m->replica, handle_of(m, batch->entities[row]),
+                             translated_value(m, batch->columns, row),
+                             handle_of(m, batch->targets[row]))) {
             return false;
         }
     }
@@ -109,11 +109,11 @@ static bool merge_links(merging *m, const qn_image_sheet *sheet) {
 
 // The links were made in the order of each target's sources. Sending each target last in turn puts
 // the other ends in order too.
-static bool merge_order(merging *m, const qn_image_sheet *sheet) {
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        qn_link_list list = {sheet->columns->info->component,
-                             handle_of(m, sheet->ordered_sources[row]), false};
-        if (!qn_replica_want(&m->replica, handle_of(m, sheet->ordered_targets[row])) ||
+static bool merge_order(merging *m, const qn_image_batch *batch) {
+    for (uint32_t row = 0; row < batch->count; row++) {
+        qn_link_list list = {batch->columns->info->component,
+                             handle_of(m, batch->ordered_sources[row]), false};
+        if (!qn_replica_want(&m->replica, handle_of(m, batch->ordered_targets[row])) ||
             !qn_replica_order_last(&m->replica, list)) {
             return false;
         }
@@ -126,13 +126,13 @@ static bool merge(merging *m) {
     if (!give_handles(m) || !merge_entities(m)) {
         return false;
     }
-    for (uint32_t i = 0; i < image->sheet_count; i++) {
-        if (image->sheets[i].kind == QN_IMAGE_LINKS && !merge_links(m, &image->sheets[i])) {
+    for (uint32_t i = 0; i < image->batch_count; i++) {
+        if (image->batches[i].kind == QN_IMAGE_LINKS && !merge_links(m, &image->batches[i])) {
             return false;
         }
     }
-    for (uint32_t i = 0; i < image->sheet_count; i++) {
-        if (image->sheets[i].ordered_sources != NULL && !merge_order(m, &image->sheets[i])) {
+    for (uint32_t i = 0; i < image->batch_count; i++) {
+        if (image->batches[i].ordered_sources != NULL && !merge_order(m, &image->batches[i])) {
             return false;
         }
     }

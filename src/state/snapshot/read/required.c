@@ -50,9 +50,9 @@ static bool list_new_requirements(qn_snapshot_reader *r, const qn_entry *entry, 
     return collected && !list->failed;
 }
 
-static bool has_column(const qn_image_sheet *sheet, const qn_component_info *info) {
-    for (uint32_t i = 0; i < sheet->column_count; i++) {
-        if (sheet->columns[i].info == info) {
+static bool has_column(const qn_image_batch *batch, const qn_component_info *info) {
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        if (batch->columns[i].info == info) {
             return true;
         }
     }
@@ -62,15 +62,15 @@ static bool has_column(const qn_image_sheet *sheet, const qn_component_info *inf
 // Marks the entities that have a component. Unless `found` is null, it gets those that were not
 // marked in this round before.
 static void mark_holders(qn_snapshot_reader *r, const qn_component_info *info, qn_buffer *found) {
-    for (uint32_t i = 0; i < r->image.sheet_count; i++) {
-        const qn_image_sheet *sheet = &r->image.sheets[i];
-        if (!has_column(sheet, info)) {
+    for (uint32_t i = 0; i < r->image.batch_count; i++) {
+        const qn_image_batch *batch = &r->image.batches[i];
+        if (!has_column(batch, info)) {
             continue;
         }
-        for (uint32_t row = 0; row < sheet->count; row++) {
-            uint32_t *mark = &r->marks[qn_entity_slot(sheet->entities[row])];
+        for (uint32_t row = 0; row < batch->count; row++) {
+            uint32_t *mark = &r->marks[qn_entity_slot(batch->entities[row])];
             if (*mark != r->round && found != NULL) {
-                qn_put(found, &sheet->entities[row], sizeof(qn_entity));
+                qn_put(found, &batch->entities[row], sizeof(qn_entity));
             }
             *mark = r->round;
         }
@@ -88,7 +88,7 @@ static void mark_resources_that_have(qn_snapshot_reader *r, const qn_component_i
     }
 }
 
-static bool add_sheet(qn_snapshot_reader *r, const qn_component_info *info,
+static bool add_batch(qn_snapshot_reader *r, const qn_component_info *info,
                       const qn_buffer *lacking) {
     uint32_t count = (uint32_t)QN_COUNT_IN(lacking, qn_entity);
     qn_entity *entities = qn_pool_take(&r->pool, count, sizeof *entities);
@@ -101,11 +101,11 @@ static bool add_sheet(qn_snapshot_reader *r, const qn_component_info *info,
     if (column->values == NULL) {
         return false;
     }
-    r->image.sheets[r->image.sheet_count++] = (qn_image_sheet){.kind = QN_IMAGE_MEMBERS,
-                                                               .count = count,
-                                                               .entities = entities,
-                                                               .columns = column,
-                                                               .column_count = 1};
+    r->image.batches[r->image.batch_count++] = (qn_image_batch){.kind = QN_IMAGE_MEMBERS,
+                                                                .count = count,
+                                                                .entities = entities,
+                                                                .columns = column,
+                                                                .column_count = 1};
     return true;
 }
 
@@ -124,18 +124,18 @@ static bool meet(qn_snapshot_reader *r, requirement *first, const requirement *e
             each->required = NULL;
         }
     }
-    bool met = !lacking.failed && (lacking.length == 0 || add_sheet(r, required, &lacking));
+    bool met = !lacking.failed && (lacking.length == 0 || add_batch(r, required, &lacking));
     qn_buffer_free(&lacking);
     return met;
 }
 
 static bool meet_all(qn_snapshot_reader *r, requirement *list, size_t count) {
     qn_image *image = &r->image;
-    qn_image_sheet *sheets = qn_pool_take(&r->pool, image->sheet_count + count, sizeof *sheets);
-    if (sheets == NULL) {
+    qn_image_batch *batches = qn_pool_take(&r->pool, image->batch_count + count, sizeof *batches);
+    if (batches == NULL) {
         return false;
     }
-    image->sheets = memcpy(sheets, image->sheets, image->sheet_count * sizeof *sheets);
+    image->batches = memcpy(batches, image->batches, image->batch_count * sizeof *batches);
     for (size_t i = 0; i < count; i++) {
         if (list[i].required != NULL && !meet(r, &list[i], list + count)) {
             return false;

@@ -113,39 +113,39 @@ static bool decode_directly(qn_snapshot_reader *r, qn_staged *staged, uint32_t c
 }
 
 // The column's values in the world's layout, or null.
-static char *read_values(qn_snapshot_reader *r, qn_entry *entry, const qn_image_sheet *sheet) {
+static char *read_values(qn_snapshot_reader *r, qn_entry *entry, const qn_image_batch *batch) {
     const qn_type *type = entry->info->type;
     // A merge writes to the references, and so needs values of its own.
     bool is_written = r->desc->merge && (type->traits & QN_TRAIT_ENTITIES) != 0;
     if (entry->direct && qn_type_is_flat(type) && !is_written) {
-        char *values = (char *)qn_read_bytes(r, sheet->count, type->size);
-        advance(r, sheet->count);
+        char *values = (char *)qn_read_bytes(r, batch->count, type->size);
+        advance(r, batch->count);
         return values;
     }
-    qn_staged *staged = qn_stage_values(r, entry, sheet->count);
+    qn_staged *staged = qn_stage_values(r, entry, batch->count);
     if (staged == NULL) {
         return NULL;
     }
     if (entry->direct) {
-        if (!decode_directly(r, staged, sheet->count)) {
+        if (!decode_directly(r, staged, batch->count)) {
             const qn_error *error = qn_last_error(r->world);
             qn_fail(r->world, error->status, "%s: %s", type->name, error->message);
             return NULL;
         }
         return staged->values;
     }
-    for (uint32_t row = 0; row < sheet->count; row++) {
-        if (!qn_read_value(r, entry, staged, sheet->entities[row])) {
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (!qn_read_value(r, entry, staged, batch->entities[row])) {
             return NULL;
         }
     }
     return staged->values;
 }
 
-bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet) {
-    char *values = read_values(r, entry, sheet);
+bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch) {
+    char *values = read_values(r, entry, batch);
     if (values != NULL && !entry->info->is.transient) {
-        sheet->columns[sheet->column_count++] = (qn_image_column){entry->info, values};
+        batch->columns[batch->column_count++] = (qn_image_column){entry->info, values};
     }
     return values != NULL;
 }

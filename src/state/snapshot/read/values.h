@@ -10,8 +10,8 @@ bool qn_read_value(qn_snapshot_reader *r, const qn_entry *entry, qn_staged *stag
                    qn_entity owner);
 // So many default values, which are freed or moved like those that were read.
 char *qn_stage_defaults(qn_snapshot_reader *r, const qn_type *type, uint32_t count);
-// Reads a value for each of the sheet's entities, and adds them as a column unless they are
+// Reads a value for each of the batch's entities, and adds them as a column unless they are
 // dropped.
-bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_sheet *sheet);
+bool qn_read_column(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch);
 
 #endif
