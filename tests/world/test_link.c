@@ -265,6 +265,17 @@ static void unlinking_a_null_or_missing_target_removes_nothing(void **state) {
     assert_false(qn_has(all.world, source, Needs));
 }
 
+static void destroying_a_world_with_a_tree_switched_off_needs_no_memory(void **state) {
+    fixture *test = *state;
+    qn_entity parent = qn_spawn(test->world);
+    assert_ok(qn_link(test->world, qn_spawn(test->world), ChildOf, parent));
+    assert_ok(qn_enable(test->world, parent, false));
+    allocator_fail(&test->allocator, 1, FAIL_FROM_THEN_ON);
+    qn_world_destroy(test->world);
+    test->world = NULL;
+    assert_int_equal(test->unclaimed_errors, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_list_put_at_the_front_keeps_its_order),
@@ -281,6 +292,7 @@ int main(void) {
         WORLD_TEST(what_is_switched_off_stays_off_below_it),
         WORLD_TEST(a_tree_of_plain_tags_is_switched_on_as_a_whole),
         WORLD_TEST(unlinking_a_null_or_missing_target_removes_nothing),
+        WORLD_TEST(destroying_a_world_with_a_tree_switched_off_needs_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,10 @@ static void follow(const qn_event *event, void *context) {
     if (!concerned || core->enable.switching || event->kind == QN_ON_ADD) {
         return;
     }
+    // A world that is being destroyed would drop the command, so it is not worth a failure.
+    if (core->lifetime.closing) {
+        return;
+    }
     qn_command *command =
         qn_command_begin_on(event->world, event->entity, sizeof *command, run_follow);
     if (command != NULL) {
