@@ -1,5 +1,5 @@
 // Rewinding, match keys, and the values between two ticks.
-#include "net/client/apply.h"
+#include "net/client/apply/apply.h"
 #include "net/client/locals.h"
 #include "net/client/session.h"
 

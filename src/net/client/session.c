@@ -1,6 +1,6 @@
 #include "net/client/session.h"
 
-#include "net/client/apply.h"
+#include "net/client/apply/apply.h"
 #include "net/client/locals.h"
 #include "net/client/receive.h"
 

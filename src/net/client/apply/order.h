@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_CLIENT_APPLY_ORDER_H
 #define QUOIN_NET_CLIENT_APPLY_ORDER_H
 
-#include "net/client/edited.h"
+#include "net/client/apply/edited.h"
 
 // Notes a new link, which stands last in its target's sources for now.
 bool qn_net_note_source(qn_client *client, net_replica *target, const net_item *relation,

@@ -1,6 +1,6 @@
-#include "net/client/apply_links.h"
+#include "net/client/apply/links.h"
 
-#include "net/client/apply_order.h"
+#include "net/client/apply/order.h"
 #include "state/replica/links.h"
 
 // A pass in which the old section's targets have `was_marked`, and the new one's `is_marked`.

@@ -3,8 +3,8 @@
 // While the edit is gathered, each replica that it writes has its next version in `applying`, and
 // one that it spawns has its handle already. A function that returns false has reported why, and
 // the edit must then be cancelled.
-#ifndef QUOIN_NET_CLIENT_EDITED_H
-#define QUOIN_NET_CLIENT_EDITED_H
+#ifndef QUOIN_NET_CLIENT_APPLY_EDITED_H
+#define QUOIN_NET_CLIENT_APPLY_EDITED_H
 
 #include "net/client/client.h"
 

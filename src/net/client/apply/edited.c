@@ -1,4 +1,4 @@
-#include "net/client/edited.h"
+#include "net/client/apply/edited.h"
 
 qn_entity qn_net_to_edited(qn_entity remote, void *client) {
     const net_replica *replica = net_replica_of(client, remote);

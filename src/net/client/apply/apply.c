@@ -1,8 +1,8 @@
-#include "net/client/apply.h"
+#include "net/client/apply/apply.h"
 
-#include "net/client/apply_links.h"
-#include "net/client/apply_order.h"
-#include "net/client/apply_values.h"
+#include "net/client/apply/links.h"
+#include "net/client/apply/order.h"
+#include "net/client/apply/values.h"
 #include "net/client/locals.h"
 #include "net/client/receive.h"
 

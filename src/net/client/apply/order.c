@@ -1,4 +1,4 @@
-#include "net/client/apply_order.h"
+#include "net/client/apply/order.h"
 
 #include "state/replica/links.h"
 

@@ -1,4 +1,4 @@
-#include "net/client/apply_values.h"
+#include "net/client/apply/values.h"
 
 static bool add_removal(qn_client *client, const net_item *item) {
     return qn_replica_remove(&client->writer.edit, item->info->component);

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_CLIENT_APPLY_LINKS_H
 #define QUOIN_NET_CLIENT_APPLY_LINKS_H
 
-#include "net/client/edited.h"
+#include "net/client/apply/edited.h"
 
 bool qn_net_apply_links(qn_client *client);
 
