@@ -45,9 +45,6 @@ QN_API void qn_log_destroy(qn_log *log);
 // QN_LOG_LOST in their place. Look at the world afresh then; the log goes on from that call.
 QN_API bool qn_log_next(qn_log *log, qn_log_entry *entry);
 
-// Whether the next entry is QN_LOG_LOST, for a reader of several logs that must know beforehand.
-QN_API bool qn_log_fell_behind(const qn_log *log);
-
 QN_END_DECLARATIONS
 
 #endif

@@ -37,10 +37,6 @@ QN_API qn_status qn_monitor_poll(qn_monitor *monitor, bool afresh, qn_turnover *
 // its slot, and in place of the generation how many stays the slot has begun.
 QN_API uint64_t qn_monitor_stay(const qn_monitor *monitor, qn_entity entity);
 
-// How many of these entities passed at the last poll, up to the first that did not.
-QN_API size_t qn_monitor_leading(const qn_monitor *monitor, const qn_entity *entities,
-                                 size_t count);
-
 QN_END_DECLARATIONS
 
 #endif

@@ -44,10 +44,6 @@ QN_API qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc);
 QN_API qn_status qn_observer_remove(qn_world *world, const char *name);
 QN_API qn_status qn_observer_enable(qn_world *world, const char *name, bool enabled);
 
-// What the observer of that name was added with, until the observers next change. Null if there is
-// none, which is no failure. Not for systems other than exclusive ones.
-QN_API const qn_observer_desc *qn_observer_find(const qn_world *world, const char *name);
-
 // qn_emit(world, entity, Hit, {.damage = 3}) raises an event whose payload is any registered type.
 // `entity` may be null.
 #define qn_emit(world, entity, ...) qn_emit_id(world, entity, QN_GIVEN_(__VA_ARGS__))

@@ -16,7 +16,6 @@
 #define QUOIN_QUOIN_H
 
 #include "base.h"
-#include "binding.h"
 #include "builder.h"
 #include "checkpoint.h"
 #include "component.h"
@@ -27,7 +26,6 @@
 #include "log.h"
 #include "monitor.h"
 #include "observer.h"
-#include "print.h"
 #include "query.h"
 #include "relation.h"
 #include "resource.h"

@@ -49,10 +49,6 @@ QN_API qn_status qn_system_add(qn_world *world, const qn_system_desc *desc);
 QN_API qn_status qn_system_remove(qn_world *world, const char *name);
 QN_API qn_status qn_system_enable(qn_world *world, const char *name, bool enabled);
 
-// The system of that name, for its callbacks and context; of its texts, only the name is there. It
-// lasts as the system does. Null if there is none, which is no failure.
-QN_API const qn_system_desc *qn_system_find(const qn_world *world, const char *name);
-
 // In a system, its query of that number, for qn_query_iter, qn_query_match and the like.
 QN_API qn_query *qn_system_query(const qn_iter *it, size_t number);
 

@@ -16,10 +16,6 @@ QN_API qn_status qn_value_copy(const qn_world *world, const qn_type *type, void 
                                const void *from);
 QN_API void qn_value_free(const qn_world *world, const qn_type *type, void *value);
 
-// Releases such a value after it was set successfully. A part that has a `free` hook but no `copy`
-// hook now belongs to the world, so that hook is not called.
-QN_API void qn_value_free_after_set(const qn_world *world, const qn_type *type, void *value);
-
 // Compares fields, never padding. Floats compare by their bits, and opaque structs by their bytes.
 QN_API bool qn_value_equal(const qn_type *type, const void *a, const void *b);
 

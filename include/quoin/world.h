@@ -98,25 +98,6 @@ typedef struct qn_world_stats {
 
 QN_API qn_world_stats qn_world_get_stats(const qn_world *world);
 
-typedef enum qn_storage_kind {
-    QN_STORAGE_TABLE,
-    QN_STORAGE_SPARSE, // of one sparse component
-    QN_STORAGE_LINKS,  // of one relation
-} qn_storage_kind;
-
-typedef struct qn_storage_info {
-    qn_storage_kind kind;
-    size_t component_count;
-    size_t count; // of entities, or of links
-    size_t capacity;
-    size_t bytes; // reserved for values, handles and indexes; without strings, lists and stamps
-} qn_storage_info;
-
-// The tables, empty ones too, and then the other storages; false past the last. It lists the
-// storage's components as far as `capacity` allows. Not for systems other than exclusive ones.
-QN_API bool qn_storage_at(const qn_world *world, size_t index, qn_storage_info *info,
-                          qn_component *components, size_t capacity);
-
 // The world's allocator, for modules built on the core: realloc, and free when `size` is zero.
 // Returns null on failure, which it reports.
 QN_API void *qn_memory_resize(const qn_world *world, void *block, size_t size);

@@ -3,6 +3,7 @@
 #include "inspect/http.h"
 #include "inspect/calls/routes.h"
 #include "inspect/page.h"
+#include "sdk/core.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

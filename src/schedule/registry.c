@@ -1,4 +1,5 @@
 // The world's systems by name: adding, replacing, removing and listing them.
+#include "schedule/registry.h"
 #include "schedule/order.h"
 #include "schedule/system.h"
 

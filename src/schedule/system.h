@@ -17,11 +17,11 @@ typedef struct qn_row_copy {
     char *before;
 } qn_row_copy;
 
-typedef enum qn_progress {
+typedef enum qn_part_progress {
     QN_PART_READY,
     QN_PART_RUNNING,
     QN_PART_DONE,
-} qn_progress;
+} qn_part_progress;
 
 // What one thread runs of a system: all of it, or one share of a parallel one. Each has a queue of
 // its own, so the order of what is queued does not depend on the threads.
@@ -36,7 +36,7 @@ typedef struct qn_system_part {
     const qn_iter *it;      // of a divided system, while it runs
     qn_status status;       // of its iterator
     struct qn_waves *waves; // once it has been begun for several threads
-    qn_progress progress;
+    qn_part_progress progress;
     bool on_stepping_thread;
     double seconds;
     qn_arena copies_arena;

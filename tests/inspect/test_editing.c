@@ -1,5 +1,6 @@
 // The calls that change the world.
 #include "asking.h"
+#include "sdk/core.h"
 
 #include <string.h>
 

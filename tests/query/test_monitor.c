@@ -1,4 +1,5 @@
 // A monitor's turnover adds up to what its filter matches, for random filters in a changing world.
+#include "sdk/core.h"
 #include "support/filter_world.h"
 #include "support/fixture.h"
 #include "world/core/core.h"

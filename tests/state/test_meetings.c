@@ -1,4 +1,5 @@
 // Loops that are left early and trees that are switched off, with saves, diffs and checkpoints.
+#include "sdk/core.h"
 #include "support/fixture.h"
 
 #include <quoin/checkpoint.h>

@@ -1,4 +1,5 @@
 // Logs and monitors that are read rarely, or not at all.
+#include "sdk/core.h"
 #include "support/fixture.h"
 
 #include <stdlib.h>

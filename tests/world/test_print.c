@@ -1,4 +1,5 @@
 // Values as text.
+#include "sdk/core.h"
 #include "support/fixture.h"
 
 #include <math.h>

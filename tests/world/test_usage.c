@@ -1,4 +1,5 @@
 // The account of a world's memory.
+#include "sdk/core.h"
 #include "support/fixture.h"
 
 QN_COMPONENT(Wide, (double, cells, 16));

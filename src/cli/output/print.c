@@ -1,4 +1,5 @@
 #include "cli/output/print.h"
+#include "sdk/core.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,8 @@
 #define _XOPEN_SOURCE 700 // wcwidth
 
 #include "cli/support/text.h"
+#include "sdk/core.h"
 #include "sdk/text.h"
-
-#include <quoin/print.h>
 
 #include <assert.h>
 #include <locale.h>

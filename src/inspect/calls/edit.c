@@ -2,6 +2,7 @@
 // nothing, and observers and change filters see an ordinary write.
 #include "inspect/calls/calls.h"
 #include "inspect/core/path.h"
+#include "sdk/core.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 // The call that gives the memory of each table, sparse set and relation.
 #include "inspect/calls/calls.h"
+#include "sdk/core.h"
 
 typedef struct storage_size {
     size_t bytes;

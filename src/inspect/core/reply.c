@@ -1,4 +1,5 @@
 #include "inspect/core/reply.h"
+#include "sdk/core.h"
 
 #include <quoin/inspect.h>
 

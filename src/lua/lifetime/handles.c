@@ -1,6 +1,7 @@
 #include "lua/lifetime/handles.h"
 #include "lua/lifetime/loops.h"
 #include "lua/runtime/memory.h"
+#include "sdk/core.h"
 
 #include <assert.h>
 

@@ -7,6 +7,7 @@
 #define QUOIN_LUA_LIFETIME_HANDLES_H
 
 #include "lua/runtime/call.h"
+#include "sdk/core.h"
 
 // Its first user value is its world's object, and its second is free for its class.
 typedef struct qn_lua_object {

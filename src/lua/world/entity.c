@@ -5,6 +5,7 @@
 #include "lua/lifetime/loops.h"
 #include "lua/value/push.h"
 #include "lua/write/values.h"
+#include "sdk/core.h"
 
 static int spawn(lua_State *L, qn_lua_call *call) {
     size_t count = 0;

@@ -4,6 +4,7 @@
 #include "lua/call/results.h"
 #include "lua/value/push.h"
 #include "lua/write/values.h"
+#include "sdk/core.h"
 
 #include <string.h>
 

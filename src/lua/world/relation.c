@@ -7,6 +7,7 @@
 #include "lua/lifetime/loops.h"
 #include "lua/value/push.h"
 #include "lua/write/values.h"
+#include "sdk/core.h"
 #include "sdk/memory.h"
 
 #include <assert.h>

@@ -6,6 +6,7 @@
 #include "lua/object/object.h"
 #include "lua/query/filter.h"
 #include "lua/query/query.h"
+#include "sdk/core.h"
 
 #include <assert.h>
 

@@ -1,5 +1,6 @@
 // Whatever the filter reads is an input. A change to an input casts doubt on an entity, and only
 // the entities in doubt are tested again.
+#include "query/api/monitor.h"
 #include "query/match/create.h"
 #include "query/match/prepare.h"
 #include "storage/tracking/watch.h"

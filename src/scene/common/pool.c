@@ -1,4 +1,5 @@
 #include "scene/common/pool.h"
+#include "sdk/core.h"
 
 const qn_type *qn_value_pool_create_type(qn_load *load, qn_value_pool *pool, qn_place place,
                                          const qn_type *description) {

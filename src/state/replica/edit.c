@@ -1,5 +1,6 @@
 #include "state/replica/edit.h"
 
+#include "sdk/core.h"
 #include "sdk/origin.h"
 
 #include <assert.h>

@@ -1,6 +1,7 @@
 #include "state/selection/links.h"
 #include "state/selection/references.h"
 
+#include "sdk/core.h"
 #include "sdk/query.h"
 
 enum {

@@ -3,6 +3,7 @@
 // A log that is far behind moves its own entries into a backlog, so that it holds up nobody else's.
 // Only when the backlog outgrows the world does it give up, and tell its reader so.
 #include "world/access/log.h"
+#include "world/module_calls.h"
 
 #include <assert.h>
 

@@ -1,8 +1,8 @@
+#include "world/access/print.h"
 #include "base/text.h"
 #include "base/writer.h"
 
 #include <quoin/entity.h>
-#include <quoin/print.h>
 #include <quoin/relation.h>
 #include <quoin/value.h>
 

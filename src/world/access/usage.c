@@ -1,6 +1,8 @@
 // Where a world's memory is.
 #include "storage/links.h"
+#include "world/binding.h"
 #include "world/core/core.h"
+#include "world/module_calls.h"
 
 #define VECTOR_BYTES(vector) ((size_t)(vector).capacity * sizeof *(vector).items)
 

@@ -4,6 +4,7 @@
 // To make it again it needs the value with all that was written in place afterwards, and the
 // earlier command destroys that. So a survey at the very front of the queue copies it first.
 #include "base/map.h"
+#include "world/binding.h"
 #include "world/command/command.h"
 #include "world/command/loop_queue.h"
 #include "world/observer/observer.h"

@@ -5,6 +5,7 @@
 #include "type/scalar.h"
 #include "type/shape.h"
 #include "world/component/component.h"
+#include "world/module_calls.h"
 #include "world/name/name_index.h"
 
 const qn_type *qn_type_create(const qn_world *world, const qn_type *description) {

@@ -1,6 +1,7 @@
 #include "world/observer/observer_list.h"
 
 #include "base/text.h"
+#include "world/module_calls.h"
 
 static qn_observer **name_chain(const qn_observers *all, const char *name) {
     uint32_t hash = qn_map_hash(qn_hash_text(name, strlen(name)));

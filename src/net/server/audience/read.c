@@ -3,6 +3,7 @@
 #include "net/server/audience/inherit.h"
 #include "net/server/audience/rules.h"
 #include "net/server/core/peer.h"
+#include "sdk/core.h"
 #include "sdk/query.h"
 
 // By peer, and for one peer with the rule that hides first.

@@ -1,5 +1,6 @@
 #include "state/snapshot/read/body.h"
 
+#include "sdk/core.h"
 #include "state/snapshot/read/links.h"
 #include "state/snapshot/read/merge.h"
 #include "state/snapshot/read/required.h"

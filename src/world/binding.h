@@ -1,10 +1,8 @@
 // Calls for the binding of a script language.
-#ifndef QUOIN_BINDING_H
-#define QUOIN_BINDING_H
+#ifndef QUOIN_WORLD_BINDING_H
+#define QUOIN_WORLD_BINDING_H
 
-#include "base.h"
-
-QN_BEGIN_DECLARATIONS
+#include <quoin/component.h>
 
 // Sets that do not wait for the queue. Each does what the plain call does, with one difference.
 // Between qn_defer_begin and qn_defer_end, and in an observer, a value that is there already is
@@ -35,7 +33,5 @@ QN_API qn_status qn_announce_set_id(qn_world *world, qn_entity entity, qn_compon
 // tells a garbage collector roughly what that weighs. Never fails. Not for systems other than
 // exclusive ones.
 QN_API uint64_t qn_memory_requested(const qn_world *world);
-
-QN_END_DECLARATIONS
 
 #endif

@@ -3,12 +3,10 @@
 // Each call returns the length, as snprintf, and allocates nothing. What it writes is UTF-8 that is
 // safe for a terminal: control characters and those that reorder a line are escaped, and bytes that
 // are not UTF-8 become \ufffd.
-#ifndef QUOIN_PRINT_H
-#define QUOIN_PRINT_H
+#ifndef QUOIN_WORLD_ACCESS_PRINT_H
+#define QUOIN_WORLD_ACCESS_PRINT_H
 
-#include "component.h"
-
-QN_BEGIN_DECLARATIONS
+#include <quoin/component.h>
 
 #define QN_MAX_PRINTED_PATH 4096 // bytes; an entity with a longer path is printed as its handle
 
@@ -32,7 +30,5 @@ QN_API size_t qn_print_component(const qn_world *world, qn_entity entity, qn_com
 // Any text: as a JSON string, or in the plain style without quotes whatever it holds.
 QN_API size_t qn_print_text(const char *text, size_t length, qn_print_style style, char *buffer,
                             size_t capacity);
-
-QN_END_DECLARATIONS
 
 #endif
