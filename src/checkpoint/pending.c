@@ -37,7 +37,7 @@ static bool note_column(qn_column *column, const qn_rows_in_use *used, void *con
     return note_track(noter, &column->tracks[noter->kind], used->count);
 }
 
-static bool note_watcher(pending_noter *noter, const qn_watcher *watcher) {
+static bool note_watcher(pending_noter *noter, const qn_change_watch *watcher) {
     const qn_info *info = watcher->info;
     if (info->about.is.transient) {
         return true;
@@ -128,7 +128,7 @@ typedef struct pending_replay {
 } pending_replay;
 
 // What is transient is not restored, so what is pending of it now must stay so.
-static void keep_pending(const qn_watcher *watcher, uint32_t since, uint32_t tick) {
+static void keep_pending(const qn_change_watch *watcher, uint32_t since, uint32_t tick) {
     const qn_links *links = watcher->info->links;
     const qn_sparse *sparse = watcher->info->sparse;
     assert(links != NULL || sparse != NULL);

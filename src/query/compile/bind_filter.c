@@ -56,7 +56,7 @@ static bool watch(qn_binder *b, qn_info *info, qn_track_kind kind) {
         !qn_watch(&b->core->store, info, kind)) {
         return !qn_error_memory(b->s.error);
     }
-    program->watchers.items[program->watchers.count++] = (qn_watcher){info, kind};
+    program->watchers.items[program->watchers.count++] = (qn_change_watch){info, kind};
     return true;
 }
 

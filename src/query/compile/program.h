@@ -117,7 +117,7 @@ typedef struct qn_program {
     qn_node *dynamic;    // the nodes that need work before a run, inner ones first
     QN_VECTOR(qn_access) accesses;
     QN_VECTOR(qn_splitter) splitters;
-    QN_VECTOR(qn_watcher) watchers; // each has been counted by qn_watch
+    QN_VECTOR(qn_change_watch) watchers; // each has been counted by qn_watch
     uint32_t target_count;
     qn_info *parents_first;
     qn_info *sort_info;

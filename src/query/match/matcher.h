@@ -52,7 +52,7 @@ typedef struct qn_missed {
     uint64_t listing;                   // of the store and plus one, for `tables`
     QN_VECTOR(const qn_table *) tables; // in which an entity may be hidden
     uint32_t term_count;
-    qn_watcher terms[QN_MISSED_TERMS]; // by bit
+    qn_change_watch terms[QN_MISSED_TERMS]; // by bit
 } qn_missed;
 
 typedef struct qn_parameter {

@@ -33,7 +33,7 @@ static bool is_hidden(const qn_matcher *m, qn_entity entity) {
 // it.
 static uint32_t bit_of(const qn_missed *missed, const qn_node *term) {
     for (uint32_t i = 0; i < missed->term_count; i++) {
-        const qn_watcher *known = &missed->terms[i];
+        const qn_change_watch *known = &missed->terms[i];
         if ((known->info == term->info && known->kind == qn_node_track(term)) ||
             i + 1 == QN_MISSED_TERMS) {
             return UINT32_C(1) << i;
@@ -58,7 +58,7 @@ static bool note_entity(qn_matcher *m, const qn_node *term, qn_entity entity, ui
     }
     if (bit_of(missed, term) == 0) {
         assert(missed->term_count < QN_MISSED_TERMS);
-        missed->terms[missed->term_count++] = (qn_watcher){term->info, qn_node_track(term)};
+        missed->terms[missed->term_count++] = (qn_change_watch){term->info, qn_node_track(term)};
     }
     uint32_t before = qn_map_get(entities, entity);
     qn_map_put(entities, entity, (before == QN_NO_INDEX ? 0 : before) | bit_of(missed, term));

@@ -5,10 +5,11 @@
 #include "base/map.h"
 #include "storage/sparse.h"
 
-typedef struct qn_watcher {
+// One kind of change to one component, which a query asks for.
+typedef struct qn_change_watch {
     qn_info *info;
     qn_track_kind kind;
-} qn_watcher;
+} qn_change_watch;
 
 // The changes of hidden entities that a query has passed over; see query/match/missed.h.
 typedef struct qn_missed_changes {
@@ -21,7 +22,7 @@ typedef struct qn_reader {
     uint64_t id; // never given twice in a world
     uint32_t *seen;
     qn_missed_changes *missed;
-    const qn_watcher *watchers;
+    const qn_change_watch *watchers;
     uint32_t watcher_count;
 } qn_reader;
 
