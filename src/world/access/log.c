@@ -27,6 +27,7 @@ struct qn_log {
     qn_info *infos[];
 };
 
+// The journal takes only the entries that some log wants. `change` is 1 or -1.
 static void count_interest(const qn_log *log, int change) {
     qn_store *store = &log->core->store;
     store->journal.spawn_loggers += (uint32_t)(change * log->spawns);
@@ -38,8 +39,11 @@ static void count_interest(const qn_log *log, int change) {
 }
 
 static bool wants(const qn_log *log, const qn_log_entry *entry) {
-    if (entry->kind == QN_LOG_SPAWN || entry->kind == QN_LOG_DESPAWN) {
-        return entry->kind == QN_LOG_SPAWN ? log->spawns : log->despawns;
+    if (entry->kind == QN_LOG_SPAWN) {
+        return log->spawns;
+    }
+    if (entry->kind == QN_LOG_DESPAWN) {
+        return log->despawns;
     }
     for (size_t i = 0; i < log->count; i++) {
         if (log->infos[i]->id == entry->component.id) {
@@ -86,6 +90,7 @@ static void free_backlog(qn_log *log) {
     log->backlog_read = 0;
 }
 
+// `more` is how many entries of the journal the log wants.
 static bool extend_backlog(qn_log *log, size_t more) {
     if (log->backlog_read > 0) {
         log->backlog.count -= log->backlog_read;
@@ -97,21 +102,29 @@ static bool extend_backlog(qn_log *log, size_t more) {
         return false;
     }
     for (const qn_log_entry *next; (next = next_wanted(log, &log->reader.position)) != NULL;) {
+        assert(log->backlog.count < log->backlog.capacity);
         log->backlog.items[log->backlog.count++] = *next;
     }
     return true;
 }
 
+static size_t count_unread(const qn_log *log) {
+    size_t count = 0;
+    uint64_t position = log->reader.position;
+    while (next_wanted(log, &position) != NULL) {
+        count++;
+    }
+    return count;
+}
+
+// The journal calls it to be rid of the entries that this log has yet to read.
 static bool catch_up(qn_journal_reader *reader) {
     qn_log *log = (qn_log *)reader;
     if (log->drain != NULL) {
         return log->drain(log->drain_context);
     }
     if (!log->lost) {
-        size_t more = 0;
-        for (uint64_t position = reader->position; next_wanted(log, &position) != NULL;) {
-            more++;
-        }
+        size_t more = count_unread(log);
         if (log->backlog.count - log->backlog_read + more <= backlog_limit(log)) {
             return extend_backlog(log, more);
         }
@@ -226,6 +239,8 @@ bool qn_log_next(qn_log *log, qn_log_entry *entry) {
         return true;
     }
     if (log->backlog.count > 0) {
+        // A backlog is freed as soon as it has been read to its end.
+        assert(log->backlog_read < log->backlog.count);
         *entry = log->backlog.items[log->backlog_read++];
         if (log->backlog_read == log->backlog.count) {
             free_backlog(log);

@@ -24,8 +24,12 @@ typedef struct printer {
 static uint32_t next_character(const char **text, const char *end) {
     uint32_t code = 0;
     const size_t size = qn_text_decode(*text, (size_t)(end - *text), &code);
-    *text += size > 0 ? size : 1;
-    return size > 0 ? code : REPLACEMENT;
+    if (size == 0) {
+        *text += 1;
+        return REPLACEMENT;
+    }
+    *text += size;
+    return code;
 }
 
 static bool needs_escape(uint32_t code) {
@@ -52,16 +56,19 @@ static void write_escaped(qn_writer *out, const char *text, size_t length, bool 
 }
 
 static void write_text(qn_writer *out, const char *text, size_t length, bool quoted) {
-    qn_write_bytes(out, "\"", quoted);
+    const char *quote = quoted ? "\"" : "";
+    qn_write_text(out, quote);
     write_escaped(out, text, length, quoted);
-    qn_write_bytes(out, "\"", quoted);
+    qn_write_text(out, quote);
 }
 
 // Whether a string could be taken for something else, or its ends be missed, without quotes.
 static bool needs_quotes(const char *string) {
     for (const char *at = string; *at != '\0'; at++) {
-        if ((unsigned char)*at < ' ' || strchr("\"\\,:[]{}", *at) != NULL ||
-            (*at == ' ' && (at == string || at[1] == ' ' || at[1] == '\0'))) {
+        bool is_control = (unsigned char)*at < ' ';
+        bool is_punctuation = strchr("\"\\,:[]{}", *at) != NULL;
+        bool is_unseen_space = *at == ' ' && (at == string || at[1] == ' ' || at[1] == '\0');
+        if (is_control || is_punctuation || is_unseen_space) {
             return true;
         }
     }
@@ -111,6 +118,7 @@ static void print_scalar(printer *to, const qn_type *type, const void *value) {
         print_string(to, isnan(scalar.as.real) ? "NaN" : infinity);
     } else {
         char number[MAX_NUMBER];
+        // A reader of JSON may keep numbers as doubles, which cannot hold every 64-bit integer.
         bool wide = type->kind == QN_KIND_I64 || type->kind == QN_KIND_U64;
         write_text(&to->out, number, qn_scalar_format(type, value, number, sizeof number),
                    wide && to->style == QN_PRINT_EXACT);
@@ -164,7 +172,9 @@ static void print_link(printer *to, const qn_type *type, const qn_walk *link) {
 }
 
 static void print_links(printer *to, const qn_component_info *relation, qn_entity source) {
-    qn_write_bytes(&to->out, "[", relation->is.many);
+    if (relation->is.many) {
+        qn_write_text(&to->out, "[");
+    }
     bool first = true;
     for (qn_walk link = qn_targets_id(to->world, source, relation->component);
          qn_walk_next(&link);) {
@@ -172,7 +182,27 @@ static void print_links(printer *to, const qn_component_info *relation, qn_entit
         print_link(to, relation->type, &link);
         first = false;
     }
-    qn_write_bytes(&to->out, "]", relation->is.many);
+    if (relation->is.many) {
+        qn_write_text(&to->out, "]");
+    }
+}
+
+// Returns false, having written nothing, if the entity has no value to print.
+static bool print_component(printer *to, qn_entity entity, qn_component component) {
+    const qn_component_info *info = qn_component_get_info(to->world, component);
+    if (info == NULL || !qn_has_id(to->world, entity, component)) {
+        return false;
+    }
+    if (info->is.relation) {
+        print_links(to, info, entity);
+        return true;
+    }
+    const void *value = qn_get_id(to->world, entity, component, info->type->size);
+    if (value == NULL) {
+        return false;
+    }
+    print_value(to, info->type, value);
+    return true;
 }
 
 size_t qn_print_value(const qn_world *world, const qn_type *type, const void *value,
@@ -185,15 +215,7 @@ size_t qn_print_value(const qn_world *world, const qn_type *type, const void *va
 size_t qn_print_component(const qn_world *world, qn_entity entity, qn_component component,
                           qn_print_style style, char *buffer, size_t capacity) {
     printer to = {world, style, qn_writer_make(buffer, capacity)};
-    const qn_component_info *info = qn_component_get_info(world, component);
-    bool has = info != NULL && qn_has_id(world, entity, component);
-    const void *value =
-        has && !info->is.relation ? qn_get_id(world, entity, component, info->type->size) : NULL;
-    if (has && info->is.relation) {
-        print_links(&to, info, entity);
-    } else if (value != NULL) {
-        print_value(&to, info->type, value);
-    } else {
+    if (!print_component(&to, entity, component)) {
         qn_write_text(&to.out, "null");
     }
     return to.out.length;

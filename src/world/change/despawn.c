@@ -72,9 +72,12 @@ qn_status qn_despawn_many(qn_world *world, const qn_entity *entities, size_t cou
     if (c == NULL || !qn_command_keep(world, &entities, count)) {
         return qn_failure(world);
     }
-    for (size_t i = 0; qn_is_at_rest(world) && i < count; i++) {
-        if (!qn_need_usable(world, entities[i])) {
-            return QN_ERROR_DEAD;
+    // A queued command passes over those that are dead by its turn.
+    if (qn_is_at_rest(world)) {
+        for (size_t i = 0; i < count; i++) {
+            if (!qn_need_usable(world, entities[i])) {
+                return QN_ERROR_DEAD;
+            }
         }
     }
     c->entities = entities;

@@ -147,13 +147,16 @@ static void fill_column(const qn_column *column, uint32_t first, size_t count, c
                         uint32_t tick) {
     if (array != NULL && column->size > 0) {
         memcpy(qn_column_at(column, first), array, count * column->size);
+    } else if (column->size > 0) {
+        for (uint32_t i = 0; i < count; i++) {
+            qn_copy_bytes(qn_column_at(column, first + i), column->info->about.type->defaults,
+                          column->size);
+        }
     }
-    for (uint32_t i = 0; array == NULL && column->size > 0 && i < count; i++) {
-        qn_copy_bytes(qn_column_at(column, first + i), column->info->about.type->defaults,
-                      column->size);
-    }
-    for (uint32_t i = 0; (column->info->flags & QN_FLAG_WATCHED) != 0 && i < count; i++) {
-        qn_column_mark_added(column, first + i, tick);
+    if ((column->info->flags & QN_FLAG_WATCHED) != 0) {
+        for (uint32_t i = 0; i < count; i++) {
+            qn_column_mark_added(column, first + i, tick);
+        }
     }
 }
 
@@ -185,13 +188,16 @@ static bool spawn_columns(qn_world *world, size_t count, qn_entity *handles, con
         infos[i]->mark = store->infos.marks;
     }
     qn_table *table = qn_table_find(store, infos, (uint32_t)array_count);
-    for (size_t i = 0; table != NULL && i < array_count; i++) {
+    if (table == NULL) {
+        *status = qn_fail_memory(world);
+        return true;
+    }
+    for (size_t i = 0; i < array_count; i++) {
         if (lies_in(table, arrays[i].data)) {
             return false;
         }
     }
-    if (table == NULL || !qn_table_reserve(store, table, count) ||
-        !qn_slots_reserve(store, count)) {
+    if (!qn_table_reserve(store, table, count) || !qn_slots_reserve(store, count)) {
         *status = qn_fail_memory(world);
         return true;
     }
@@ -237,7 +243,11 @@ static qn_status list_spawns(const qn_world *world, qn_arena *arena, bulk_comman
         c->changes[row].spawns = true;
         c->changes[row].items = items;
         c->changes[row].item_count = (uint32_t)array_count;
-        for (size_t i = 0; row > 0 && i < array_count; i++) {
+        // The first row's values have been copied above.
+        if (row == 0) {
+            continue;
+        }
+        for (size_t i = 0; i < array_count; i++) {
             const char *array = arrays[i].data;
             items[i].info = first[i].info;
             if (array != NULL &&
@@ -257,8 +267,10 @@ static qn_status spawn_listed(qn_core *core, qn_arena *arena, const bulk_command
     if (status != QN_OK) {
         return status;
     }
-    for (size_t i = 0; handles != NULL && i < c->count; i++) {
-        handles[i] = c->changes[i].entity;
+    if (handles != NULL) {
+        for (size_t i = 0; i < c->count; i++) {
+            handles[i] = c->changes[i].entity;
+        }
     }
     qn_transaction_finish(core, &transaction);
     return QN_OK;

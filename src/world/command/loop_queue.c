@@ -21,11 +21,12 @@ typedef struct qn_write_index {
     qn_map clears;                  // from a slot to the number of writes before its first clear
     qn_map placed;                  // from a component to how many writes were gone through for it
     const qn_command *entered;      // the last
-    uint32_t before_splice;         // how many writes come before the first such command
+    // How many writes come before the first command with each effect; QN_NO_INDEX if there is none.
+    uint32_t before_splice;
     uint32_t before_unknown;
     uint32_t before_despawn; // a splice included
     uint32_t before_despawn_all;
-    qn_map exposed; // the slots of resources that a queued command despawns or links
+    qn_map at_risk; // the slots of resources that a queued command despawns or links
 } qn_write_index;
 
 static void free_index(qn_core *core) {
@@ -36,7 +37,7 @@ static void free_index(qn_core *core) {
         qn_map_free(heap, &index->chains);
         qn_map_free(heap, &index->clears);
         qn_map_free(heap, &index->placed);
-        qn_map_free(heap, &index->exposed);
+        qn_map_free(heap, &index->at_risk);
         qn_heap_free(heap, index);
         core->calls.loops.writes = NULL;
     }
@@ -52,8 +53,10 @@ static void set_rest_mode(qn_core *core, qn_mode mode) {
 void qn_loop_queue_join(qn_world *world) {
     qn_core *core = world->core_;
     if (core->calls.rest_mode == QN_MODE_DIRECT) {
-        core->calls.loops.round =
-            core->calls.loops.round == UINT32_MAX ? 1 : core->calls.loops.round + 1;
+        // Zero is for a world that has joined no round.
+        if (++core->calls.loops.round == 0) {
+            core->calls.loops.round = 1;
+        }
         set_rest_mode(core, QN_MODE_BEHIND);
     }
     world->queue_ = &core->calls.loops.queue;
@@ -78,17 +81,18 @@ static uint64_t key_of(qn_entity entity, const qn_info *info) {
     return qn_pair(qn_entity_slot(entity), info->serial);
 }
 
+// A command for a resource names no entity.
 static qn_entity holder_of(const qn_command *command, const qn_info *info) {
     return command->entity != 0 ? command->entity : info->resource;
 }
 
-// There must be space.
 static void enter_write(const qn_store *store, qn_write_index *index, qn_command *command,
                         qn_entity entity, qn_item *item, const qn_info *info) {
     // No entity is born or dies while the queue waits, so nobody will write this one's values.
     if (qn_store_record(store, entity) == NULL) {
         return;
     }
+    assert(index->writes.count < index->writes.capacity);
     uint32_t number = index->writes.count++;
     queued_write *writes = index->writes.items;
     writes[number] = (queued_write){command, item, info, entity, QN_NO_INDEX, number};
@@ -116,59 +120,77 @@ static void enter_required(const qn_store *store, qn_write_index *index, qn_comm
     }
 }
 
-static bool expose(const qn_store *store, qn_write_index *index, qn_entity entity) {
+static bool note_if_resource(const qn_store *store, qn_write_index *index, qn_entity entity) {
     const qn_record_ *record = qn_store_record(store, entity);
     if (record == NULL || (store->tables.items[record->table]->flags & QN_FLAG_RESOURCE_TAG) == 0) {
         return true;
     }
-    if (!qn_map_reserve(&store->heap, &index->exposed, (size_t)index->exposed.count + 1)) {
+    if (!qn_map_reserve(&store->heap, &index->at_risk, (size_t)index->at_risk.count + 1)) {
         return false;
     }
-    qn_map_put(&index->exposed, qn_entity_slot(entity), 0);
+    qn_map_put(&index->at_risk, qn_entity_slot(entity), 0);
     return true;
 }
 
-static bool expose_resources(const qn_store *store, qn_write_index *index,
-                             const qn_command *command) {
+// A link puts a resource at risk too, since it may give the entity an owner that is despawned.
+static bool note_resources_at_risk(const qn_store *store, qn_write_index *index,
+                                   const qn_command *command) {
     bool despawns = command->effect == QN_EFFECT_DESPAWN;
     if (command->effect == QN_EFFECT_LINK || (despawns && command->entity != 0)) {
-        return expose(store, index, command->entity);
+        return note_if_resource(store, index, command->entity);
+    }
+    if (!despawns && command->effect != QN_EFFECT_SPLICE) {
+        return true;
     }
     const qn_list_command *list = (const qn_list_command *)command;
-    for (size_t i = 0; (despawns || command->effect == QN_EFFECT_SPLICE) && i < list->count; i++) {
-        if (!expose(store, index, list->entities[i])) {
+    for (size_t i = 0; i < list->count; i++) {
+        if (!note_if_resource(store, index, list->entities[i])) {
             return false;
         }
     }
     return true;
 }
 
+static bool has_any_target(const qn_store *store, qn_entity entity) {
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_links *links = store->infos.outsiders.items[i]->links;
+        if (links != NULL && qn_links_first(links, entity, QN_TARGETS) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // How many writes come before the first command that may despawn a resource's entity. Any other
 // entity's later writes would be dropped, but setting a resource makes it anew.
 static uint32_t before_end_of(const qn_store *store, const qn_write_index *index,
                               qn_entity entity) {
-    bool exposed = qn_map_get(&index->exposed, qn_entity_slot(entity)) != QN_NO_INDEX;
-    for (uint32_t i = 0; !exposed && i < store->infos.outsiders.count; i++) {
-        const qn_links *links = store->infos.outsiders.items[i]->links;
-        exposed = links != NULL && qn_links_first(links, entity, QN_TARGETS) != 0;
+    if (qn_map_get(&index->at_risk, qn_entity_slot(entity)) != QN_NO_INDEX ||
+        has_any_target(store, entity)) {
+        return QN_MIN(index->before_despawn_all, index->before_despawn);
     }
-    return QN_MIN(index->before_despawn_all, exposed ? index->before_despawn : QN_NO_INDEX);
+    return index->before_despawn_all;
 }
 
+// Only a modify command lists removals beside its sets.
+static uint32_t count_removals(const qn_command *command) {
+    if (command->effect != QN_EFFECT_MODIFY) {
+        return 0;
+    }
+    return ((const qn_modify_command *)command)->removed_count;
+}
+
+// If memory runs out it enters none of the command's writes, so that it can be tried again.
 static bool enter_command(const qn_store *store, qn_write_index *index, qn_command *command) {
-    const qn_modify_command *modify = NULL;
-    size_t most = command->item_count;
+    uint32_t removals = count_removals(command);
+    size_t most = (size_t)command->item_count + removals;
     for (uint32_t i = 0; i < command->item_count; i++) {
         most += command->items[i].info->about.required_count;
-    }
-    if (command->effect == QN_EFFECT_MODIFY) {
-        modify = (qn_modify_command *)command;
-        most += modify->removed_count;
     }
     if (!qn_reserve(&store->heap, &index->writes, index->writes.count + most) ||
         !qn_map_reserve(&store->heap, &index->chains, index->chains.count + most) ||
         !qn_map_reserve(&store->heap, &index->clears, (size_t)index->clears.count + 1) ||
-        !expose_resources(store, index, command)) {
+        !note_resources_at_risk(store, index, command)) {
         return false;
     }
     uint32_t before = index->writes.count;
@@ -183,7 +205,8 @@ static bool enter_command(const qn_store *store, qn_write_index *index, qn_comma
             enter_write(store, index, command, holder_of(command, item->info), item, item->info);
             enter_required(store, index, command, item->info);
         }
-        for (uint32_t i = 0; modify != NULL && i < modify->removed_count; i++) {
+        for (uint32_t i = 0; i < removals; i++) {
+            const qn_modify_command *modify = (const qn_modify_command *)command;
             enter_write(store, index, command, command->entity, NULL, modify->removed[i]);
         }
         break;
@@ -214,19 +237,26 @@ static bool enter_command(const qn_store *store, qn_write_index *index, qn_comma
     return true;
 }
 
-// Null if memory runs out.
+static qn_write_index *create_index(const qn_heap *heap) {
+    qn_write_index *index = qn_heap_zeroed(heap, 1, sizeof *index);
+    if (index != NULL) {
+        index->before_splice = QN_NO_INDEX;
+        index->before_unknown = QN_NO_INDEX;
+        index->before_despawn = QN_NO_INDEX;
+        index->before_despawn_all = QN_NO_INDEX;
+    }
+    return index;
+}
+
+// Enters the commands that have been queued since the last time. Null if memory runs out.
 static qn_write_index *update_index(qn_core *core) {
     if (core->calls.loops.writes == NULL) {
-        core->calls.loops.writes = qn_heap_zeroed(&core->store.heap, 1, sizeof(qn_write_index));
-        if (core->calls.loops.writes == NULL) {
-            return NULL;
-        }
-        core->calls.loops.writes->before_splice = QN_NO_INDEX;
-        core->calls.loops.writes->before_unknown = QN_NO_INDEX;
-        core->calls.loops.writes->before_despawn = QN_NO_INDEX;
-        core->calls.loops.writes->before_despawn_all = QN_NO_INDEX;
+        core->calls.loops.writes = create_index(&core->store.heap);
     }
     qn_write_index *index = core->calls.loops.writes;
+    if (index == NULL) {
+        return NULL;
+    }
     qn_command *command =
         index->entered != NULL ? index->entered->next : core->calls.loops.queue.first;
     for (; command != NULL; command = command->next) {
@@ -297,9 +327,14 @@ static bool place_value(qn_store *store, qn_write_index *index, qn_entity entity
     queued_write *writes = index->writes.items;
     uint32_t first = qn_map_get(&index->chains, key_of(entity, info));
     uint32_t next = first;
-    while (next < end && place_write(store, &writes[next])) {
+    // A chain ends with QN_NO_INDEX, which is below no `end`.
+    while (next < end) {
+        if (!place_write(store, &writes[next])) {
+            break;
+        }
         next = writes[next].next;
     }
+    // What has been placed leaves the chain, so that it is never placed again.
     if (next != QN_NO_INDEX) {
         writes[next].last = writes[first].last;
         qn_map_put(&index->chains, key_of(entity, info), next);
@@ -344,15 +379,18 @@ bool qn_loop_queue_let_pass(qn_core *core, const qn_command *command) {
         }
     }
     bool sets = effect == QN_EFFECT_PUT || effect == QN_EFFECT_MODIFY || effect == QN_EFFECT_LINK;
+    if (!sets && effect != QN_EFFECT_REMOVE) {
+        return false;
+    }
     // Without the memory for the index, applying the queue keeps the order too.
-    qn_write_index *index = sets || effect == QN_EFFECT_REMOVE ? update_index(core) : NULL;
+    qn_write_index *index = update_index(core);
     if (index == NULL) {
         return false;
     }
     if (effect == QN_EFFECT_REMOVE) {
         return removes_nothing(store, index, command, command->items->info);
     }
-    if (effect == QN_EFFECT_MODIFY && ((const qn_modify_command *)command)->removed_count > 0) {
+    if (count_removals(command) > 0) {
         return false;
     }
     for (uint32_t i = 0; i < command->item_count; i++) {

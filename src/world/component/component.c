@@ -135,7 +135,10 @@ static void add_required(qn_registration *r, qn_component component, uint64_t ow
 }
 
 static bool is_dependent(const qn_info *info, const qn_info *other) {
-    for (size_t i = 0; other != NULL && i < info->about.required_count; i++) {
+    if (other == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < info->about.required_count; i++) {
         if (info->about.required[i].id == other->id) {
             return true;
         }
@@ -145,7 +148,10 @@ static bool is_dependent(const qn_info *info, const qn_info *other) {
 
 // Those that require a component come to require whatever it does, so their lists need space.
 static bool widen_dependents(qn_store *store, const qn_info *changed) {
-    for (uint32_t i = 0; changed != NULL && i < store->infos.count; i++) {
+    if (changed == NULL) {
+        return true;
+    }
+    for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_component_info *about = &store->infos.items[i]->about;
         if (is_dependent(store->infos.items[i], changed)) {
             qn_component *wider = qn_heap_resize(&store->heap, (void *)about->required,
@@ -181,7 +187,11 @@ static void install_required(qn_store *store, qn_info *info, const qn_registrati
     }
     info->about.required = r->required;
     follow_requirements(store, info);
-    for (uint32_t i = 0; r->existing != NULL && i < store->infos.count; i++) {
+    // Nothing can require a component that is new.
+    if (r->existing == NULL) {
+        return;
+    }
+    for (uint32_t i = 0; i < store->infos.count; i++) {
         if (is_dependent(store->infos.items[i], info)) {
             follow_requirements(store, store->infos.items[i]);
         }

@@ -162,8 +162,11 @@ static void take_back(qn_store *store, qn_migration *m) {
 }
 
 static void mark_links(const qn_store *store, const qn_links *links) {
+    if (links->tracks[QN_TRACK_CHANGED] == NULL) {
+        return;
+    }
     qn_rows_in_use used = qn_links_in_use(links);
-    for (uint32_t link = 0; links->tracks[QN_TRACK_CHANGED] != NULL && link < used.count; link++) {
+    for (uint32_t link = 0; link < used.count; link++) {
         if (qn_row_is_used(used, link)) {
             qn_track_mark(links->tracks[QN_TRACK_CHANGED],
                           qn_entity_slot(qn_link_at(links, link)->source), store->tick);

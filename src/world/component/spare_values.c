@@ -18,8 +18,10 @@ typedef struct qn_spares {
 
 static void free_spares(const qn_heap *heap, qn_spares *spares) {
     // The program may have set strings and lists in them.
-    for (size_t i = 0; spares->type != NULL && i < spares->count; i++) {
-        qn_life_unmake(heap, spares->type, spares->values + i * spares->size, QN_BIRTH_RAW);
+    if (spares->type != NULL) {
+        for (size_t i = 0; i < spares->count; i++) {
+            qn_life_unmake(heap, spares->type, spares->values + i * spares->size, QN_BIRTH_RAW);
+        }
     }
     qn_type_free(heap, spares->type);
     qn_arena_free(heap, &spares->arena);

@@ -189,14 +189,21 @@ static void install_slots(qn_store *store, const qn_image *image) {
 static void install_links(const installation *in, const qn_image_batch *batch) {
     qn_info *info = info_of(in, batch->columns);
     bool bare = info->size == 0 && (info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) == 0;
-    for (uint32_t row = 0; bare && row < batch->count; row++) {
-        qn_links_insert(in->store, info, batch->entities[row], batch->targets[row]);
+    if (bare) {
+        for (uint32_t row = 0; row < batch->count; row++) {
+            qn_links_insert(in->store, info, batch->entities[row], batch->targets[row]);
+        }
+    } else {
+        for (uint32_t row = 0; row < batch->count; row++) {
+            qn_item item = {.info = info,
+                            .value = batch->columns->values + (size_t)row * info->size};
+            qn_link_commit(in->store, &item, batch->entities[row], batch->targets[row]);
+        }
     }
-    for (uint32_t row = 0; !bare && row < batch->count; row++) {
-        qn_item item = {.info = info, .value = batch->columns->values + (size_t)row * info->size};
-        qn_link_commit(in->store, &item, batch->entities[row], batch->targets[row]);
+    if (batch->ordered_sources == NULL) {
+        return;
     }
-    for (uint32_t row = 0; batch->ordered_sources != NULL && row < batch->count; row++) {
+    for (uint32_t row = 0; row < batch->count; row++) {
         qn_order_change order = {.info = info,
                                  .entity = batch->ordered_sources[row],
                                  .members = &batch->ordered_targets[row],
@@ -234,10 +241,12 @@ static void install_batch(const installation *in, const qn_image_batch *batch) {
         install_links(in, batch);
         return;
     }
-    for (uint32_t row = 0; batch->kind == QN_IMAGE_TABLE && row < batch->count; row++) {
-        qn_table_append(store, home_of(in, batch->entities[row]), batch->entities[row]);
-        qn_journal_note_life(store, QN_LOG_SPAWN, batch->entities[row]);
-        store->slots.alive++;
+    if (batch->kind == QN_IMAGE_TABLE) {
+        for (uint32_t row = 0; row < batch->count; row++) {
+            qn_table_append(store, home_of(in, batch->entities[row]), batch->entities[row]);
+            qn_journal_note_life(store, QN_LOG_SPAWN, batch->entities[row]);
+            store->slots.alive++;
+        }
     }
     for (uint32_t i = 0; i < batch->column_count; i++) {
         install_column(in, batch, info_of(in, &batch->columns[i]), batch->columns[i].values);
@@ -247,8 +256,10 @@ static void install_batch(const installation *in, const qn_image_batch *batch) {
 static void announce(const installation *in, const qn_image_batch *batch, qn_event_kind kind) {
     for (uint32_t i = 0; i < batch->column_count; i++) {
         const qn_info *info = info_of(in, &batch->columns[i]);
-        for (uint32_t row = 0; (info->flags & QN_FLAG_OBSERVED(kind)) != 0 && row < batch->count;
-             row++) {
+        if ((info->flags & QN_FLAG_OBSERVED(kind)) == 0) {
+            continue;
+        }
+        for (uint32_t row = 0; row < batch->count; row++) {
             if (kind == QN_ON_LINK) {
                 qn_notify_link(in->core, kind, info,
                                qn_links_find(info, batch->entities[row], batch->targets[row]));

@@ -6,11 +6,11 @@
 #include "type/shape.h"
 
 // A slot's place in the chain of those that were last seen with one key.
-typedef struct entry {
+typedef struct chain_entry {
     uint64_t key; // zero if it is in none
     uint32_t previous;
     uint32_t next;
-} entry;
+} chain_entry;
 
 // A table's array of names.
 typedef struct name_array {
@@ -19,10 +19,10 @@ typedef struct name_array {
 } name_array;
 
 typedef struct qn_name_index {
-    qn_map chains;
-    QN_VECTOR(entry) entries; // by slot
-    uint32_t seen;
-    bool refiled; // since `seen` was taken
+    qn_map chains;                  // from a key to the first slot of its chain
+    QN_VECTOR(chain_entry) entries; // by slot
+    uint32_t seen;                  // the tick up to which the stamps have been read
+    bool refiled;                   // since `seen` was taken
 
     // By address, so that a string can be told to be a name. Space for as many again, for sorting.
     QN_VECTOR(name_array) arrays;
@@ -32,25 +32,29 @@ typedef struct qn_name_index {
     QN_VECTOR(qn_entity) doubted; // whose names the running system may have changed
 } qn_name_index;
 
+// Never zero, which stands for no chain.
 static uint64_t key_of(qn_entity parent, uint64_t name_hash) {
     return qn_hash_step(name_hash, parent) | 1;
 }
 
 static void unchain(qn_name_index *index, uint32_t slot) {
-    entry *entries = index->entries.items;
-    entry *e = &entries[slot];
-    if (e->next != QN_NO_INDEX) {
-        entries[e->next].previous = e->previous;
+    chain_entry *entries = index->entries.items;
+    const chain_entry *entry = &entries[slot];
+    assert(entry->key != 0);
+    if (entry->next != QN_NO_INDEX) {
+        entries[entry->next].previous = entry->previous;
     }
-    if (e->previous != QN_NO_INDEX) {
-        entries[e->previous].next = e->next;
-    } else if (e->next != QN_NO_INDEX) {
-        qn_map_put(&index->chains, e->key, e->next);
+    if (entry->previous != QN_NO_INDEX) {
+        entries[entry->previous].next = entry->next;
+    } else if (entry->next != QN_NO_INDEX) {
+        qn_map_put(&index->chains, entry->key, entry->next);
     } else {
-        qn_map_remove(&index->chains, e->key);
+        qn_map_remove(&index->chains, entry->key);
     }
 }
 
+// Moves an entity to the chain of its present parent and name. One that has lost its name stays
+// where it was, which does no harm, since a lookup checks every candidate.
 static bool refile(qn_core *core, qn_entity entity) {
     qn_name_index *index = core->name_index;
     const qn_name *name = qn_value_of(&core->store, core->built_in.name, entity);
@@ -69,7 +73,7 @@ static bool refile(qn_core *core, qn_entity entity) {
         unchain(index, slot);
     }
     uint32_t next = qn_map_get(&index->chains, key);
-    index->entries.items[slot] = (entry){key, QN_NO_INDEX, next};
+    index->entries.items[slot] = (chain_entry){key, QN_NO_INDEX, next};
     if (next != QN_NO_INDEX) {
         index->entries.items[next].previous = slot;
     }
@@ -77,35 +81,49 @@ static bool refile(qn_core *core, qn_entity entity) {
     return true;
 }
 
+// The key changes with the name and with the parent, so both need stamps.
+static bool watch_keys(qn_core *core) {
+    qn_store *store = &core->store;
+    if (!qn_watch(store, core->built_in.name, QN_TRACK_CHANGED)) {
+        return false;
+    }
+    if (!qn_watch(store, core->built_in.child_of, QN_TRACK_CHANGED)) {
+        qn_unwatch(store, core->built_in.name, QN_TRACK_CHANGED);
+        return false;
+    }
+    return true;
+}
+
 static bool create(qn_core *core) {
     qn_store *store = &core->store;
     qn_name_index *index = qn_heap_zeroed(&store->heap, 1, sizeof *index);
-    if (index != NULL && qn_tick_keep(store, &index->seen)) {
-        if (qn_watch(store, core->built_in.name, QN_TRACK_CHANGED)) {
-            if (qn_watch(store, core->built_in.child_of, QN_TRACK_CHANGED)) {
-                core->name_index = index;
-                return true;
-            }
-            qn_unwatch(store, core->built_in.name, QN_TRACK_CHANGED);
-        }
-        qn_tick_drop(store, &index->seen);
+    if (index == NULL || !qn_tick_keep(store, &index->seen)) {
+        qn_heap_free(&store->heap, index);
+        return false;
     }
-    qn_heap_free(&store->heap, index);
-    return false;
+    if (!watch_keys(core)) {
+        qn_tick_drop(store, &index->seen);
+        qn_heap_free(&store->heap, index);
+        return false;
+    }
+    core->name_index = index;
+    return true;
 }
 
 static bool catch_up_names(qn_core *core, const qn_table *table, uint32_t since) {
     const qn_column *column = qn_column_in(core->built_in.name, table->number);
-    for (uint32_t row = 0; column != NULL; row++) {
+    if (column == NULL) {
+        return true;
+    }
+    for (uint32_t row = 0;; row++) {
         row = qn_track_next(column->tracks[QN_TRACK_CHANGED], row, table->count, since);
         if (row == table->count) {
-            break;
+            return true;
         }
         if (!refile(core, table->entities[row])) {
             return false;
         }
     }
-    return true;
 }
 
 static bool catch_up_parents(qn_core *core, uint32_t since) {
@@ -153,8 +171,10 @@ static bool list_arrays(qn_core *core) {
         name_array *arrays = index->arrays.items;
         uint32_t count = 0;
         for (uint32_t i = 0; i < store->tables.listed.count; i++) {
-            arrays[count] = array_of(core, store->tables.listed.items[i]);
-            count += arrays[count].address != 0;
+            name_array array = array_of(core, store->tables.listed.items[i]);
+            if (array.address != 0) {
+                arrays[count++] = array;
+            }
         }
         qn_sort(&(qn_sorter){sizeof *arrays, compare_arrays, NULL, arrays + count}, arrays, count);
         index->arrays.count = count;
@@ -179,7 +199,7 @@ bool qn_name_index_update(qn_core *core) {
             return false;
         }
     }
-    // Each has a stamp too.
+    // The doubted have stamps too, so they have just been refiled.
     index->doubted.count = 0;
     if (core->schedule.in_segment) {
         // Systems that have yet to run will stamp with the ticks that they were given.
@@ -204,9 +224,12 @@ bool qn_name_index_ready(const qn_world *world) {
     }
     if (!scope->names_indexed) {
         scope->looks_up = true;
-        scope->names_indexed = scope->run_alone != NULL
-                                   ? scope->run_alone(world, qn_name_index_update)
-                                   : qn_name_index_update(core);
+        // The update reads everybody's stamps, so no other system may run meanwhile.
+        if (scope->run_alone != NULL) {
+            scope->names_indexed = scope->run_alone(world, qn_name_index_update);
+        } else {
+            scope->names_indexed = qn_name_index_update(core);
+        }
         return scope->names_indexed;
     }
     // Only a system that writes names leaves doubts, and none that looks up runs beside it.
@@ -254,8 +277,11 @@ void qn_name_index_notice(const qn_world *world, const void *string) {
         return;
     }
     const name_array *array = find_array(index, (uintptr_t)string);
-    size_t row = array != NULL ? ((uintptr_t)string - array->address) / sizeof(qn_name) : 0;
-    if (array == NULL || row >= array->table->count) {
+    if (array == NULL) {
+        return;
+    }
+    size_t row = ((uintptr_t)string - array->address) / sizeof(qn_name);
+    if (row >= array->table->count) {
         return;
     }
     qn_column_mark(qn_column_in(core->built_in.name, array->table->number), (uint32_t)row,

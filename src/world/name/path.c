@@ -14,9 +14,14 @@ typedef struct path_name {
     const char *end;
 } path_name;
 
+// Reads one character of a name. A backslash escapes only those that mean something in a path.
 static char next_character(const char **at) {
-    *at += (*at)[0] == '\\' && (*at)[1] != '\0' && strchr("/\\#", (*at)[1]) != NULL;
-    return *(*at)++;
+    const char *text = *at;
+    if (text[0] == '\\' && text[1] != '\0' && strchr("/\\#", text[1]) != NULL) {
+        text++;
+    }
+    *at = text + 1;
+    return *text;
 }
 
 // Null for a nameless entity.
@@ -32,33 +37,43 @@ static qn_entity parent_of(const qn_core *core, qn_entity entity) {
 
 static bool is_called(const qn_core *core, qn_entity entity, path_name wanted) {
     const char *name = name_of(core, entity);
-    for (const char *at = wanted.start; name != NULL && at < wanted.end; name++) {
+    if (name == NULL) {
+        return false;
+    }
+    for (const char *at = wanted.start; at < wanted.end; name++) {
         if (*name != next_character(&at)) {
             return false;
         }
     }
-    return name != NULL && *name == '\0';
+    return *name == '\0';
 }
 
+// Roots have no order, so of those with one name the lowest slot wins, however they are found.
 static qn_entity lower_slot(qn_entity found, qn_entity other) {
     return found != 0 && qn_entity_slot(found) < qn_entity_slot(other) ? found : other;
 }
 
-static qn_entity scan(const qn_core *core, qn_entity parent, path_name wanted) {
+static qn_entity scan_children(const qn_core *core, qn_entity parent, path_name wanted) {
     const qn_links *links = core->built_in.child_of->links;
-    if (parent != 0) {
-        QN_FOR_LINKS(link, links, parent, QN_SOURCES) {
-            if (is_called(core, qn_link_at(links, link)->source, wanted)) {
-                return qn_link_at(links, link)->source;
-            }
+    QN_FOR_LINKS(link, links, parent, QN_SOURCES) {
+        qn_entity child = qn_link_at(links, link)->source;
+        if (is_called(core, child, wanted)) {
+            return child;
         }
-        return 0;
     }
+    return 0;
+}
+
+static uint32_t named_rows(const qn_core *core, const qn_table *table) {
+    return qn_column_in(core->built_in.name, table->number) != NULL ? table->count : 0;
+}
+
+static qn_entity scan_roots(const qn_core *core, path_name wanted) {
     qn_entity found = 0;
     for (uint32_t i = 0; i < core->store.tables.listed.count; i++) {
         const qn_table *table = core->store.tables.listed.items[i];
-        for (uint32_t row = 0;
-             qn_column_in(core->built_in.name, table->number) && row < table->count; row++) {
+        uint32_t rows = named_rows(core, table);
+        for (uint32_t row = 0; row < rows; row++) {
             qn_entity entity = table->entities[row];
             if (parent_of(core, entity) == 0 && is_called(core, entity, wanted)) {
                 found = lower_slot(found, entity);
@@ -79,7 +94,8 @@ static qn_entity find_in_index(const qn_core *core, qn_entity parent, path_name 
         qn_entity entity = qn_entity_make(slot, core->store.index.records[slot].generation);
         if (parent_of(core, entity) == parent && is_called(core, entity, wanted)) {
             if (found != 0 && parent != 0) {
-                return scan(core, parent, wanted);
+                // The first of two children wins, and the index does not know their order.
+                return scan_children(core, parent, wanted);
             }
             found = lower_slot(found, entity);
         }
@@ -87,35 +103,52 @@ static qn_entity find_in_index(const qn_core *core, qn_entity parent, path_name 
     return found;
 }
 
-static size_t count_candidates(const qn_core *core, qn_entity parent) {
+static bool is_long_scan(const qn_core *core, qn_entity parent) {
     if (parent != 0) {
-        return qn_links_source_count(core->built_in.child_of->links, parent);
+        return qn_links_source_count(core->built_in.child_of->links, parent) > MOST_SCANNED;
     }
     size_t count = 0;
-    for (uint32_t i = 0; count <= MOST_SCANNED && i < core->store.tables.listed.count; i++) {
-        const qn_table *table = core->store.tables.listed.items[i];
-        count += qn_column_in(core->built_in.name, table->number) != NULL ? table->count : 0;
+    for (uint32_t i = 0; i < core->store.tables.listed.count; i++) {
+        count += named_rows(core, core->store.tables.listed.items[i]);
+        if (count > MOST_SCANNED) {
+            return true;
+        }
     }
-    return count;
+    return false;
 }
 
+// Returns the end of the digits; null if there are none, or the number is too large.
 static const char *read_number(const char *at, uint32_t *number) {
+    if (!qn_is_digit(*at)) {
+        return NULL;
+    }
     uint64_t value = 0;
-    const char *first = at;
-    for (; qn_is_digit(*at) && value <= UINT32_MAX; at++) {
+    for (; qn_is_digit(*at); at++) {
         value = value * 10 + qn_digit_value(*at);
+        if (value > UINT32_MAX) {
+            return NULL;
+        }
     }
     *number = (uint32_t)value;
-    return at > first && value <= UINT32_MAX ? at : NULL;
+    return at;
 }
 
+// Whether the whole name has the form #slot.generation.
 static bool read_handle(path_name text, qn_entity *entity) {
+    if (text.start[0] != '#') {
+        return false;
+    }
     uint32_t slot = 0;
+    const char *dot = read_number(text.start + 1, &slot);
+    if (dot == NULL || *dot != '.') {
+        return false;
+    }
     uint32_t generation = 0;
-    const char *at = text.start[0] == '#' ? read_number(text.start + 1, &slot) : NULL;
-    at = at != NULL && *at == '.' ? read_number(at + 1, &generation) : NULL;
+    if (read_number(dot + 1, &generation) != text.end) {
+        return false;
+    }
     *entity = qn_entity_make(slot, generation);
-    return at == text.end;
+    return true;
 }
 
 static qn_entity find_child(const qn_world *world, qn_entity parent, path_name wanted) {
@@ -126,8 +159,11 @@ static qn_entity find_child(const qn_world *world, qn_entity parent, path_name w
                     (parent == 0 || parent_of(core, entity) == parent);
         return fits ? entity : 0;
     }
-    bool indexed = count_candidates(core, parent) > MOST_SCANNED && qn_name_index_ready(world);
-    return indexed ? find_in_index(core, parent, wanted) : scan(core, parent, wanted);
+    // A scan gives the same answer, so it also serves when the index cannot be had.
+    if (is_long_scan(core, parent) && qn_name_index_ready(world)) {
+        return find_in_index(core, parent, wanted);
+    }
+    return parent != 0 ? scan_children(core, parent, wanted) : scan_roots(core, wanted);
 }
 
 qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *path) {
@@ -152,13 +188,19 @@ static void write_segment(const qn_core *core, qn_writer *writer, qn_entity enti
         qn_write_entity(writer, entity);
         return;
     }
-    qn_write_text(writer, read_handle((path_name){name, name + strlen(name)}, &unused) ? "\\" : "");
+    // A name that looks like a handle would be read back as one.
+    if (read_handle((path_name){name, name + strlen(name)}, &unused)) {
+        qn_write_text(writer, "\\");
+    }
     for (; *name != '\0'; name++) {
-        qn_write_text(writer, *name == '/' || *name == '\\' ? "\\" : "");
+        if (*name == '/' || *name == '\\') {
+            qn_write_text(writer, "\\");
+        }
         qn_write_bytes(writer, name, 1);
     }
 }
 
+// A nameless entity is written as its handle, which needs nothing before it.
 static qn_entity path_parent(const qn_core *core, qn_entity entity) {
     return name_of(core, entity) == NULL ? 0 : parent_of(core, entity);
 }

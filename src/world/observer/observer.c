@@ -14,9 +14,11 @@ enum {
 // start one from each of its commands, so once one has run away the others get less rope.
 static void judge_chain(qn_core *core, const qn_observer *observer, const qn_command *last) {
     uint32_t depth = core->calls.queue.depth;
-    const qn_command *command = last == NULL ? core->calls.queue.first : last->next;
-    for (; depth >= DEEP && command != NULL; command = command->next) {
-        core->reactions.deep_count++;
+    if (depth >= DEEP) {
+        const qn_command *command = last == NULL ? core->calls.queue.first : last->next;
+        for (; command != NULL; command = command->next) {
+            core->reactions.deep_count++;
+        }
     }
     if (depth <= core->reactions.limit && core->calls.drains < QN_MOST_NESTED_CALLS &&
         core->reactions.deep_count <= (uint64_t)REACTIONS_PER_STEP * core->reactions.limit &&

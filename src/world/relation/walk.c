@@ -1,6 +1,7 @@
 // Following links. A walk keeps no stack: it finds its way back up through the links themselves.
 #include "world/core/core.h"
 
+// A walk's `way_`.
 enum {
     OVER,
     SOURCES,
@@ -25,16 +26,25 @@ size_t qn_source_count_id(const qn_world *world, qn_entity target, qn_component 
     return info == NULL ? 0 : qn_links_source_count(info->links, target);
 }
 
-// Where going up from `start` would begin to repeat itself, or null if it never does.
+// Where going up from `start` would begin to repeat itself, or null if it never does. This is
+// Floyd's search, which needs no memory: in a loop, one who goes twice as fast meets the other.
 static qn_entity find_loop(const qn_links *links, qn_entity start) {
     qn_entity slow = start;
     qn_entity fast = start;
     do {
         fast = qn_links_target(links, fast);
-        fast = fast == 0 ? 0 : qn_links_target(links, fast);
+        if (fast != 0) {
+            fast = qn_links_target(links, fast);
+        }
+        if (fast == 0) {
+            return 0;
+        }
         slow = qn_links_target(links, slow);
-    } while (fast != 0 && fast != slow);
-    for (slow = start; fast != 0 && slow != fast; slow = qn_links_target(links, slow)) {
+    } while (fast != slow);
+    // They met a whole number of rounds from the start, so at one pace they meet where it begins.
+    slow = start;
+    while (slow != fast) {
+        slow = qn_links_target(links, slow);
         fast = qn_links_target(links, fast);
     }
     return fast;
@@ -45,7 +55,8 @@ static qn_walk begin(const qn_world *world, qn_entity start, qn_component relati
     if (info == NULL) {
         return (qn_walk){.status = qn_failure(world)};
     }
-    if (way >= ANCESTORS && info->about.is.many) {
+    bool transitive = way == ANCESTORS || way == DESCENDANTS;
+    if (transitive && info->about.is.many) {
         return (qn_walk){.status = qn_fail(world, QN_ERROR_INVALID,
                                            "%s has many targets; query for %s+[$target] instead",
                                            info->name, info->name)};
@@ -75,10 +86,17 @@ qn_walk qn_descendants_id(const qn_world *world, qn_entity entity, qn_component 
     return begin(world, entity, relation, DESCENDANTS);
 }
 
+static qn_entity position_of(const qn_walk *walk) {
+    return walk->depth == 0 ? walk->start_ : walk->entity;
+}
+
+// Each step returns the link that leads to the next entity, or zero at the end.
 static uint32_t step_up(qn_walk *walk, const qn_links *links) {
-    uint32_t link =
-        qn_links_first(links, walk->depth == 0 ? walk->start_ : walk->entity, QN_TARGETS);
-    qn_entity target = link == 0 ? 0 : qn_link_at(links, link)->target;
+    uint32_t link = qn_links_first(links, position_of(walk), QN_TARGETS);
+    if (link == 0) {
+        return 0;
+    }
+    qn_entity target = qn_link_at(links, link)->target;
     if (target == walk->start_) {
         return 0;
     }
@@ -97,12 +115,13 @@ static uint32_t unless_start(const qn_walk *walk, const qn_links *links, uint32_
 }
 
 static uint32_t step_down(qn_walk *walk, const qn_links *links) {
-    qn_entity at = walk->depth == 0 ? walk->start_ : walk->entity;
+    qn_entity at = position_of(walk);
     uint32_t next = unless_start(walk, links, qn_links_first(links, at, QN_SOURCES));
     if (next != 0) {
         walk->depth++;
         return next;
     }
+    // From a leaf, the walk goes on at the next sibling of the nearest entity that has one.
     for (; walk->depth > 0; walk->depth--) {
         const qn_link *up = qn_link_at(links, qn_links_first(links, at, QN_TARGETS));
         next = unless_start(walk, links, up->next[QN_SOURCES]);
@@ -115,13 +134,19 @@ static uint32_t step_down(qn_walk *walk, const qn_links *links) {
 }
 
 static uint32_t step(qn_walk *walk, const qn_links *links) {
-    if (walk->way_ >= ANCESTORS) {
-        return walk->way_ == ANCESTORS ? step_up(walk, links) : step_down(walk, links);
+    assert(walk->way_ != OVER);
+    if (walk->way_ == ANCESTORS) {
+        return step_up(walk, links);
+    }
+    if (walk->way_ == DESCENDANTS) {
+        return step_down(walk, links);
     }
     qn_side side = walk->way_ == SOURCES ? QN_SOURCES : QN_TARGETS;
     walk->depth = 1;
-    return walk->link_ == 0 ? qn_links_first(links, walk->start_, side)
-                            : qn_link_at(links, walk->link_)->next[side];
+    if (walk->link_ == 0) {
+        return qn_links_first(links, walk->start_, side);
+    }
+    return qn_link_at(links, walk->link_)->next[side];
 }
 
 bool qn_walk_next(qn_walk *walk) {

@@ -43,8 +43,11 @@ static size_t sort_out(qn_store *store, qn_change *change, uint64_t mark) {
 
 static void list_required(qn_store *store, qn_change *change, uint64_t mark) {
     for (uint32_t i = 0; i < change->item_count; i++) {
+        if (!change->items[i].added) {
+            continue;
+        }
         const qn_component_info *about = &change->items[i].info->about;
-        for (size_t j = 0; change->items[i].added && j < about->required_count; j++) {
+        for (size_t j = 0; j < about->required_count; j++) {
             qn_info *info = qn_store_info(store, about->required[j]);
             if (info->mark < mark && !had(store, change, info)) {
                 info->mark = mark;

@@ -23,8 +23,11 @@ size_t qn_despawn_entries(const qn_store *store, qn_entity entity) {
 }
 
 bool qn_despawn_reserve(qn_core *core) {
+    if (core->logs.count == 0) {
+        return true;
+    }
     size_t entries = 0;
-    for (uint32_t i = 0; core->logs.count > 0 && i < core->gathering.entities.count; i++) {
+    for (uint32_t i = 0; i < core->gathering.entities.count; i++) {
         entries += qn_despawn_entries(&core->store, core->gathering.entities.items[i]);
     }
     return qn_journal_claim(&core->store, entries);
@@ -55,7 +58,10 @@ static void notify_entity(qn_core *core, qn_entity entity, bool all_die) {
 
 // The entity's slot must have been covered.
 static void clear_stamps(const qn_info *info, qn_entity entity) {
-    for (int kind = 0; (info->flags & QN_FLAG_WATCHED) != 0 && kind < QN_TRACK_KINDS; kind++) {
+    if ((info->flags & QN_FLAG_WATCHED) == 0) {
+        return;
+    }
+    for (int kind = 0; kind < QN_TRACK_KINDS; kind++) {
         if (info->links->tracks[kind] != NULL) {
             qn_track_put(info->links->tracks[kind], qn_entity_slot(entity), 0);
         }
@@ -84,9 +90,12 @@ QN_INLINE void leave(qn_store *store, const qn_info *info, qn_entity entity) {
 static void leave_outsiders(qn_store *store, qn_entity entity) {
     qn_observers_end_with(qn_core_of(store), entity);
     uint32_t members = store->slots.members.items[qn_entity_slot(entity)];
-    for (uint32_t i = 0; members != QN_MEMBER_MARK && i < store->infos.outsiders.count; i++) {
-        if ((members & store->infos.outsiders.items[i]->member_bit) != 0) {
-            leave(store, store->infos.outsiders.items[i], entity);
+    // The mark alone only says that it was gathered.
+    if (members != QN_MEMBER_MARK) {
+        for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+            if ((members & store->infos.outsiders.items[i]->member_bit) != 0) {
+                leave(store, store->infos.outsiders.items[i], entity);
+            }
         }
     }
     store->slots.members.items[qn_entity_slot(entity)] = 0;
@@ -108,24 +117,34 @@ void qn_despawn_transients(qn_store *store, qn_entity entity) {
     }
 }
 
+static void end_row(qn_store *store, const qn_table *table, qn_entity entity, uint32_t row) {
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const qn_column *column = &table->columns[i];
+        qn_life_end(&store->heap, column->info->about.type, qn_column_at(column, row));
+        qn_journal_note(store, QN_LOG_REMOVE, column->info, entity, 0);
+    }
+}
+
+static void forget_resources_on(qn_store *store, qn_entity entity) {
+    for (uint32_t i = 0; i < store->infos.count; i++) {
+        if (store->infos.items[i]->resource == entity) {
+            store->infos.items[i]->resource = 0;
+            qn_places_update(store, store->infos.items[i]);
+        }
+    }
+}
+
 static void destroy(qn_store *store, qn_entity entity) {
     if (qn_store_members(store, qn_entity_slot(entity)) != 0) {
         leave_outsiders(store, entity);
     }
     const qn_record_ *record = qn_record_of(store, entity);
     qn_table *table = store->tables.items[record->table];
-    for (uint32_t i = 0; (table->flags & QN_DESPAWN_NEEDS_CARE) != 0 && i < table->column_count;
-         i++) {
-        const qn_column *column = &table->columns[i];
-        qn_life_end(&store->heap, column->info->about.type, qn_column_at(column, record->row));
-        qn_journal_note(store, QN_LOG_REMOVE, column->info, entity, 0);
+    if ((table->flags & QN_DESPAWN_NEEDS_CARE) != 0) {
+        end_row(store, table, entity, record->row);
     }
-    for (uint32_t i = 0; (table->flags & QN_FLAG_RESOURCE_TAG) != 0 && i < store->infos.count;
-         i++) {
-        if (store->infos.items[i]->resource == entity) {
-            store->infos.items[i]->resource = 0;
-            qn_places_update(store, store->infos.items[i]);
-        }
+    if ((table->flags & QN_FLAG_RESOURCE_TAG) != 0) {
+        forget_resources_on(store, entity);
     }
     qn_journal_note_life(store, QN_LOG_DESPAWN, entity);
     qn_despawn_release(store, table, entity, record->row);
