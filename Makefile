@@ -8,7 +8,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # $(call build,preset,options)
 build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
 
-.PHONY: all run arena soak test stress sweep limits coverage fuzz portability bench
+.PHONY: all run arena soak test stress sweep limits coverage fuzz portability
+.PHONY: bench bench-json bench-program
 .PHONY: install package amalgamation exports format lint clean setup
 .NOTPARALLEL:
 
@@ -55,12 +56,17 @@ fuzz:
 	@JOBS=$(JOBS) tools/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 # Code tuned for this processor stays in build/bench, from which nothing is installed.
-bench:
+bench-program:
 	@tools/setup build bench
-	@$(call build,$(BENCH))
+	@$(call build,$(BENCH)) >&2
 	@cmake -E make_directory build/release
 	@cmake -E create_symlink ../$(BENCH)/quoin-bench build/release/quoin-bench
+
+bench: bench-program
 	@build/release/quoin-bench $(WORKLOADS)
+
+bench-json: bench-program
+	@build/release/quoin-bench --json $(WORKLOADS)
 
 install: all
 	@cmake --install build/release --prefix "$(PREFIX)"

@@ -92,6 +92,7 @@ void memory(bench_sample *sample) {
 
 const bench_case entt_lifetime_cases[] = {
     {"spawn", spawn, nullptr},
+    {"spawn_crowded", spawn, nullptr},
     {"spawn_bulk", spawn_bulk, nullptr},
     {"spawn_worst", spawn_worst<false>, nullptr},
     {"spawn_worst_reserved", spawn_worst<true>, nullptr},

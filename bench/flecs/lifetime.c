@@ -95,6 +95,7 @@ static void world_empty(bench_sample *sample) {
 
 const bench_case flecs_lifetime_cases[] = {
     {"spawn", spawn, NULL},
+    {"spawn_crowded", spawn, NULL},
     {"spawn_bulk", spawn_bulk, NULL},
     {"spawn_worst", spawn_worst, NULL},
     {"despawn", despawn, NULL},

@@ -34,7 +34,7 @@ void print_sample(const char *label, const bench_workload *workload, bench_varia
     bench_sample sample = {.size = workload->size};
     sample.size.count = (size_t)ceil((double)sample.size.count * variation.scale);
     sample.size.batch = (size_t)ceil((double)sample.size.batch * variation.scale);
-    bystanders = variation.bystanders;
+    bystanders = workload->bystanders + variation.bystanders;
     way->run(&sample);
 
     double value = workload->unit == UNIT_MS ? sample.value / 1e6 : sample.value;

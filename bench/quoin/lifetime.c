@@ -102,6 +102,7 @@ static void world_empty(bench_sample *sample) {
 
 const bench_case quoin_lifetime_cases[] = {
     {"spawn", spawn, NULL},
+    {"spawn_crowded", spawn, NULL},
     {"spawn_bulk", spawn_bulk, NULL},
     {"spawn_worst", spawn_worst, NULL},
     {"spawn_worst_reserved", spawn_worst_reserved, NULL},
