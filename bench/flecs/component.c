@@ -1,10 +1,11 @@
-// Adding Health to every entity and removing it again. Each of the two is an operation.
+// Adding Health to every entity and removing it again, or setting it. Each is an operation.
 #include "adapter.h"
 
 typedef struct health_variant {
     bool wide;
     bool sparse;
     bool deferred;
+    bool shuffled; // anew before each adding and each removing
     bool observed; // only the adding is timed
 } health_variant;
 
@@ -46,6 +47,13 @@ static void count_event(ecs_iter_t *it) {
     *(uint64_t *)it->ctx += (uint64_t)it->count;
 }
 
+static void count_events(ecs_world_t *world, ecs_entity_t event, bench_sample *sample) {
+    ecs_observer(world, {.query.terms = {{.id = ecs_id(Health)}},
+                         .events = {event},
+                         .callback = count_event,
+                         .ctx = &sample->checksum});
+}
+
 static void time_health(bench_sample *sample, health_variant variant) {
     size_t count = sample->size.count;
     ecs_world_t *world = make_flecs_world();
@@ -57,13 +65,13 @@ static void time_health(bench_sample *sample, health_variant variant) {
         widen(world, entities, count);
     }
     if (variant.observed) {
-        ecs_observer(world, {.query.terms = {{.id = ecs_id(Health)}},
-                             .events = {EcsOnAdd},
-                             .callback = count_event,
-                             .ctx = &sample->checksum});
+        count_events(world, EcsOnAdd, sample);
     }
     while (sample_repeat(sample)) {
         for (size_t pass = 0; pass < sample->size.passes; pass++) {
+            if (variant.shuffled) {
+                shuffle_handles(entities, sizeof *entities, count);
+            }
             sample_start(sample);
             add_all(world, entities, count, variant.deferred);
             sample_stop(sample, count);
@@ -71,6 +79,9 @@ static void time_health(bench_sample *sample, health_variant variant) {
             if (variant.observed) {
                 remove_all(world, entities, count, false);
                 continue;
+            }
+            if (variant.shuffled) {
+                shuffle_handles(entities, sizeof *entities, count);
             }
             sample_start(sample);
             remove_all(world, entities, count, variant.deferred);
@@ -84,6 +95,10 @@ static void time_health(bench_sample *sample, health_variant variant) {
 
 static void add_remove(bench_sample *sample) {
     time_health(sample, (health_variant){0});
+}
+
+static void add_remove_random(bench_sample *sample) {
+    time_health(sample, (health_variant){.shuffled = true});
 }
 
 static void add_remove_wide(bench_sample *sample) {
@@ -102,11 +117,38 @@ static void observer(bench_sample *sample) {
     time_health(sample, (health_variant){.observed = true});
 }
 
+static void observer_sparse(bench_sample *sample) {
+    time_health(sample, (health_variant){.observed = true, .sparse = true});
+}
+
+static void observer_set(bench_sample *sample) {
+    size_t count = sample->size.count;
+    ecs_world_t *world = make_flecs_world();
+    ecs_entity_t *entities = new_movers(world, count);
+    add_all(world, entities, count, false);
+    count_events(world, EcsOnSet, sample);
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t pass = 0; pass < sample->size.passes; pass++) {
+            for (size_t i = 0; i < count; i++) {
+                ecs_set(world, entities[i], Health, {health_of(i + pass).value});
+            }
+        }
+        sample_stop(sample, sample->size.passes * count);
+    }
+    sample->checksum += hash_all(world, Health);
+    free(entities);
+    ecs_fini(world);
+}
+
 const bench_case flecs_component_cases[] = {
     {"add_remove", add_remove, NULL},
+    {"add_remove_random", add_remove_random, NULL},
     {"add_remove_wide", add_remove_wide, NULL},
     {"add_remove_sparse", add_remove_sparse, NULL},
     {"deferred", deferred, NULL},
     {"observer", observer, NULL},
+    {"observer_set", observer_set, NULL},
+    {"observer_sparse", observer_sparse, NULL},
     {0},
 };
