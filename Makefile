@@ -9,7 +9,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
 
 .PHONY: all run arena soak test stress sweep limits coverage fuzz portability
-.PHONY: bench bench-json bench-program
+.PHONY: bench bench-json bench-program growth
 .PHONY: install package amalgamation exports format lint clean setup
 .NOTPARALLEL:
 
@@ -67,6 +67,10 @@ bench: bench-program
 
 bench-json: bench-program
 	@build/release/quoin-bench --json $(WORKLOADS)
+
+growth: bench-program
+	@tools/setup growth
+	@tools/growth build/release/quoin-bench $(or $(SCALE),1) $(WORKLOADS)
 
 install: all
 	@cmake --install build/release --prefix "$(PREFIX)"

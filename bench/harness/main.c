@@ -20,7 +20,8 @@ static const char usage[] =
     "                 take one sample in this process, for a profiler. Under\n"
     "                 'valgrind --tool=callgrind --collect-atstart=no' only the timed work\n"
     "                 is counted; divide by the operations that are printed. Valgrind may\n"
-    "                 need a build without QUOIN_NATIVE.\n";
+    "                 need a build without QUOIN_NATIVE.\n"
+    "  --once         with --one: do one repeat of at most four passes\n";
 
 typedef struct bench_options {
     bench_method method;
@@ -54,6 +55,8 @@ static bench_options parse_options(char **arguments) {
             options.help = true;
         } else if (strcmp(word, "--verbose") == 0) {
             options.method.verbose = true;
+        } else if (strcmp(word, "--once") == 0) {
+            options.method.variation.once = true;
         } else if (strcmp(word, "--samples") == 0) {
             options.method.samples = (size_t)parse_number(word, *++next, 1, MAX_SAMPLES);
         } else if (strcmp(word, "--scale") == 0) {

@@ -35,11 +35,16 @@ void print_sample(const char *label, const bench_workload *workload, bench_varia
     sample.size.count = (size_t)ceil((double)sample.size.count * variation.scale);
     sample.size.batch = (size_t)ceil((double)sample.size.batch * variation.scale);
     bystanders = workload->bystanders + variation.bystanders;
+    if (variation.once) {
+        sample.size.repeats = 1;
+        sample.size.passes = sample.size.passes < 4 ? sample.size.passes : 4;
+    }
+    double before = peak_bytes();
     way->run(&sample);
 
     double value = workload->unit == UNIT_MS ? sample.value / 1e6 : sample.value;
-    printf("value=%.9g checksum=%016" PRIx64 " operations=%zu\n", value, sample.checksum,
-           sample.total_operations);
+    printf("value=%.9g checksum=%016" PRIx64 " peak=%.0f operations=%zu\n", value, sample.checksum,
+           peak_bytes() - before, sample.total_operations);
 }
 
 static pid_t start_child(int output, const char *label, const char *workload,

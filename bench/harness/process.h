@@ -13,6 +13,7 @@ typedef struct bench_reading {
 typedef struct bench_variation {
     double scale; // of the number of entities
     size_t bystanders;
+    bool once; // one repeat of few passes, which is enough for counting instructions
 } bench_variation;
 
 // Takes the sample here, and prints it.

@@ -4,13 +4,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-// With --collect-atstart=no, callgrind then counts the timed work alone.
+// With --collect-atstart=no, callgrind then counts the timed work alone. With
+// --instr-atstart=no, it also hurries through what comes before.
 #if __has_include(<valgrind/callgrind.h>)
 #include <valgrind/callgrind.h>
 #else
+#define CALLGRIND_START_INSTRUMENTATION
 #define CALLGRIND_TOGGLE_COLLECT
 #endif
 
@@ -38,6 +41,7 @@ bool sample_repeat(bench_sample *sample) {
 }
 
 void sample_start(bench_sample *sample) {
+    CALLGRIND_START_INSTRUMENTATION;
     sample->started = nanoseconds();
     CALLGRIND_TOGGLE_COLLECT;
 }
@@ -98,6 +102,14 @@ double resident_bytes(void) {
     double resident = strtod(next, &next);
     double shared = strtod(next, &next);
     return (resident - shared) * (double)sysconf(_SC_PAGESIZE);
+}
+
+double peak_bytes(void) {
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) != 0) {
+        die("cannot read the process's use of memory");
+    }
+    return (double)usage.ru_maxrss * 1024;
 }
 
 double allocated_bytes(void) {

@@ -86,6 +86,9 @@ void keep_heap_warm(void);
 // The process's private memory in RAM, once malloc has given back what it can.
 double resident_bytes(void);
 
+// The most memory that the process has had in RAM.
+double peak_bytes(void);
+
 // What malloc has handed out and not got back.
 double allocated_bytes(void);
 

@@ -35,7 +35,7 @@ typedef struct bench_workload {
     bool other_work; // the baseline leaves another checksum
     double budget;
     size_t bystanders; // components that its worlds register and never use
-    bool cold; // malloc is left as a game has it, and pages are not faulted in
+    bool cold;         // malloc is left as a game has it, and pages are not faulted in
 } bench_workload;
 
 // Ends with a null name.
