@@ -269,7 +269,8 @@ case("each text of a query's table is read by itself", function(w)
   populate(w, 1)
   local given = {fetch = {"mut Health", "", "?Armor Entity"}, filter = {"Player | Armor", "!Name"}}
   same(w:query(given):text(), "mut Health ?Armor Entity, (Player | Armor) !Name")
-  fails("expected a fetch\n  Health, Player\n        ^", function() w:query{fetch = "Health, Player"} end)
+  fails("expected a fetch\n  Health, Player\n        ^",
+    function() w:query{fetch = "Health, Player"} end)
   fails("\n  Player |\n          ^", function() w:query{filter = {"Player |", "Armor"}} end)
   fails("\n  Health, Player Armr\n                 ^",
         function() w:query{fetch = "Health", filter = {"Player", "Armr"}} end)

@@ -188,8 +188,8 @@ static size_t reload_all(fixture *test) {
 
 static void without_io_a_scenes_record_cannot_be_written(void **state) {
     static const char *const scripts[] = {
-        "local r = world:get(record, 'QuoinScene') r.path = 'other.yaml'\n"
-        "world:set(record, 'QuoinScene', r)",
+        ("local r = world:get(record, 'QuoinScene') r.path = 'other.yaml'\n"
+         "world:set(record, 'QuoinScene', r)"),
         "world:spawn{QuoinScene = world:get(record, 'QuoinScene')}",
         "for _, r in world:query('Entity mut QuoinScene'):each() do r.path = 'other.yaml' end",
         "world:query('mut QuoinScene'):update('.from_file = true')",

@@ -207,7 +207,11 @@ void filter_world_consume(const filter_world *in, const filter_query *query,
         bool *passed = judge_node(&by, node);
         for (int actor = 0; actor < in->actor_count; actor++) {
             uint16_t *missed = &reading->missed[actor][node->name];
-            *missed = hidden[actor] ? (uint16_t)(*missed | passed[actor] << node->kind) : 0;
+            if (!hidden[actor]) {
+                *missed = 0;
+            } else if (passed[actor]) {
+                *missed = (uint16_t)(*missed | 1U << node->kind);
+            }
         }
         free(passed);
     }

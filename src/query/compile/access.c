@@ -85,7 +85,7 @@ static bool solve(match_search *s) {
     if (choice == NULL || s->work > MOST_WORK) {
         return true;
     }
-    assert(choice->info->assumed == QN_UNKNOWN);
+    assert(choice->info != NULL && choice->info->assumed == QN_UNKNOWN);
     choice->info->assumed = choice->negated ? QN_ABSENT : QN_PRESENT;
     bool possible = solve(s);
     if (!possible && !forced) {
