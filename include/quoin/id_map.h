@@ -11,7 +11,7 @@ QN_BEGIN_DECLARATIONS
 
 // From any key to a value other than zero. Zeroed, it is empty.
 typedef struct qn_id_map {
-    struct qn_id_pair *pairs;
+    struct qn_id_table *table;
     size_t count;
     size_t capacity;
 } qn_id_map;
@@ -32,7 +32,8 @@ QN_API void qn_id_map_free(const qn_world *world, qn_id_map *map);
 // Which values refer to which targets, so that they can be revisited when a target comes or goes.
 typedef struct qn_referrers qn_referrers;
 
-// Two are the same if their parts and their entities' slots are.
+// A value, by its entity and a number such as that of its item in a schema. Two are the same if
+// their numbers and their entities' slots are.
 typedef struct qn_referrer {
     uint64_t entity;
     uint32_t part;

@@ -20,7 +20,7 @@ typedef struct qn_selection_desc {
 QN_API qn_selection *qn_selection_create(qn_world *world, const qn_selection_desc *desc);
 QN_API void qn_selection_destroy(qn_selection *selection);
 
-// A poll calls `on_begin`, then the others for one part of the schema after another. They must not
+// A poll calls `on_begin`, then the others for one item of the schema after another. They must not
 // change the world. Each returns false after a failure that it has reported.
 typedef struct qn_selection_visitor {
     // With `afresh`, forget all that was reported before: everything is about to be reported anew,
@@ -31,17 +31,17 @@ typedef struct qn_selection_visitor {
     // An array of values that may have changed, or whose references have. Null `values`: these
     // entities lack the component. A resource has the null entity. An entity may come twice. The
     // arrays may be shallow copies, which last only for the call.
-    bool (*on_values)(size_t part, const qn_entity *entities, const void *values, size_t count,
+    bool (*on_values)(size_t item, const qn_entity *entities, const void *values, size_t count,
                       void *context);
 
     // First the links that are gone, with null `data`, among them some that were never selected.
     // Then the new ones, each once, each last at both its ends unless `on_list` follows.
-    bool (*on_link)(size_t part, qn_entity source, qn_entity target, const void *data,
+    bool (*on_link)(size_t item, qn_entity source, qn_entity target, const void *data,
                     void *context);
 
     // After those: the order of an entity's sources may differ, or the order or data of its
     // targets.
-    bool (*on_list)(size_t part, qn_entity entity, bool of_sources, void *context);
+    bool (*on_list)(size_t item, qn_entity entity, bool of_sources, void *context);
     void *context;
 } qn_selection_visitor;
 

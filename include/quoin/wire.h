@@ -1,9 +1,10 @@
 // Values as they are sent, for diffs and for any other protocol. Link with quoin-state.
 // docs/internals/diff-format.md gives the bytes.
 //
-// A schema lists what is sent. An image is one value as the receiver will have it: its replicated
-// fields, quantised, with ids for references. Two values need no update between them exactly when
-// their images are the same bytes. Both ends keep images, and what travels is their difference.
+// A schema lists what is sent, each component, relation or resource as one item. An image is one
+// value as the receiver will have it: its replicated fields, quantised, with ids for references.
+// Two values need no update between them exactly when their images are the same bytes. Both ends
+// keep images, and what travels is their difference.
 #ifndef QUOIN_WIRE_H
 #define QUOIN_WIRE_H
 
@@ -12,6 +13,7 @@
 
 QN_BEGIN_DECLARATIONS
 
+// The most items of a schema.
 #define QN_MAX_SCHEMA_PARTS 4096
 
 // Bytes that grow in a world's memory: `qn_buffer out = {.world = world};`. Once it has failed to
@@ -27,9 +29,9 @@ typedef struct qn_buffer {
 QN_API bool qn_buffer_reserve(qn_buffer *buffer, size_t more);
 QN_API void qn_buffer_free(qn_buffer *buffer); // leaves it empty, and fit for use
 
-// How a value, or a part of one, is sent.
+// How a value, or a field or element within one, is sent.
 //
-// An image is its parts' images in turn, little-endian and unaligned. A bool, number or enum has
+// An image is the images of those in turn, little-endian and unaligned. A bool, number or enum has
 // its own size, a reference eight bytes, a string ends in a zero byte, and a list begins with its
 // count in four bytes.
 typedef struct qn_wire {
@@ -43,6 +45,7 @@ typedef struct qn_wire {
     const struct qn_wire *parts; // those fields in the sender's order, or the one element
 } qn_wire;
 
+// An item of a schema.
 typedef struct qn_schema_part {
     const qn_component_info *info;
     bool resource;
@@ -52,7 +55,7 @@ typedef struct qn_schema_part {
 // It may be used only while qn_component_revision equals `revision`; then make it again. Images
 // stay valid from one schema to another with the same `encoded` bytes.
 typedef struct qn_schema {
-    const qn_schema_part *parts;
+    const qn_schema_part *parts; // its items
     size_t count;
     qn_bytes encoded;
     uint64_t revision;

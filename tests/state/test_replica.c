@@ -1,6 +1,8 @@
 // What diffs, merges and clients share, used directly as a new receiver would.
 #include "state/replica/copies.h"
 #include "state/replica/links.h"
+#include "state/replica/sites.h"
+#include "state/replica/waiting.h"
 #include "support/fixture.h"
 
 enum {
@@ -108,12 +110,62 @@ static void an_origin_leads_to_its_copy_only_in_the_same_life(void **state) {
     qn_copies_free(world, &copies);
 }
 
+static void a_value_is_woken_once_with_each_target_that_came(void **state) {
+    const qn_world *world = ((fixture *)*state)->world;
+    const qn_referrer guard = {.entity = 1};
+    const qn_referrer archer = {.entity = 2};
+    qn_waiting waiting = {0};
+    assert_true(qn_waiting_open(world, &waiting));
+    const uint64_t targets[] = {7, 7, 8, 9};
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        assert_true(qn_referrers_note(waiting.referrers, guard, targets[i]));
+    }
+    assert_true(qn_referrers_note(waiting.referrers, archer, 9));
+
+    assert_true(qn_waiting_wake(world, &waiting, 7));
+    assert_true(qn_waiting_wake(world, &waiting, 8));
+    assert_int_equal(waiting.woken.count, 1);
+    uint64_t digits = 0;
+    QN_FOR_WAKEUPS(wakeup, &waiting, guard) {
+        digits = 10 * digits + wakeup->target;
+    }
+    assert_int_equal(digits, 87);
+    assert_null(qn_waiting_first(&waiting, archer));
+
+    qn_waiting_settle(&waiting);
+    assert_null(qn_waiting_first(&waiting, guard));
+    assert_true(qn_waiting_wake(world, &waiting, 9));
+    assert_int_equal(waiting.woken.count, 2);
+    qn_waiting_free(world, &waiting);
+}
+
+static void a_site_is_written_unless_its_list_has_been_shortened(void **state) {
+    const qn_world *world = ((fixture *)*state)->world;
+    const qn_entity remote = qn_pair(1, 7);
+    qn_sites sites = {0};
+    assert_true(qn_vector_push(world, &sites.sites, (qn_site){0}));
+    for (uint32_t i = 1; i <= 2; i++) {
+        assert_true(qn_vector_push(world, &sites.sites, (qn_site){1, i, i * sizeof(qn_entity)}));
+        assert_true(qn_sites_add_reference(world, &sites, 0, remote, i));
+    }
+    qn_entity elements[3] = {0};
+    qn_list shortened = {.items = elements, .count = 2};
+    QN_FOR_SITE_REFERENCES(reference, &sites, 0, qn_entity_slot(remote)) {
+        qn_sites_write(&sites, reference->at, &shortened, 42);
+    }
+    assert_memory_equal(elements, ((qn_entity[]){0, 42, 0}), sizeof elements);
+    assert_null(qn_sites_first(&sites, 1, qn_entity_slot(remote)));
+    qn_sites_free(world, &sites);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(wanted_members_go_last),
         WORLD_TEST(wanted_members_trade_places_and_the_others_stay),
         WORLD_TEST(a_member_is_placed_by_its_nearest_neighbour_that_is_there),
         WORLD_TEST(an_origin_leads_to_its_copy_only_in_the_same_life),
+        WORLD_TEST(a_value_is_woken_once_with_each_target_that_came),
+        WORLD_TEST(a_site_is_written_unless_its_list_has_been_shortened),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

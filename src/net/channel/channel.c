@@ -29,8 +29,8 @@ void qn_net_channel_reset(net_channel *channel, uint32_t connection, bool keeps_
         qn_net_stream_clear(world, &channel->streams[NET_GAME]);
         qn_net_fragments_drop(world, &channel->unreliable_in, channel->unreliable_in.count);
         qn_net_fragments_drop(world, &channel->unreliable_out, channel->unreliable_out.count);
-        qn_net_free(world, channel->unreliable_in.items);
-        qn_net_free(world, channel->unreliable_out.items);
+        qn_memory_free(world, channel->unreliable_in.items);
+        qn_memory_free(world, channel->unreliable_out.items);
         channel->unreliable_in = channel->unreliable_out = (net_fragments){0};
     }
     memset(channel->received, 0, sizeof channel->received);

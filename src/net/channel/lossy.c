@@ -1,5 +1,5 @@
 // The simulated link, which loses, repeats and delays datagrams. It holds them in a binary heap.
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 #include <math.h>
 
@@ -50,7 +50,7 @@ qn_status qn_lossy_set(qn_lossy *lossy, const qn_lossy_desc *desc) {
 }
 
 qn_lossy *qn_lossy_create(const qn_world *world, const qn_lossy_desc *desc) {
-    qn_lossy *lossy = qn_net_zeroed(world, sizeof *lossy);
+    qn_lossy *lossy = qn_memory_zeroed(world, sizeof *lossy);
     if (lossy == NULL) {
         return NULL;
     }
@@ -70,9 +70,11 @@ void qn_lossy_destroy(qn_lossy *lossy) {
     }
     const qn_world *world = lossy->world;
     for (uint32_t i = 0; i < lossy->heap.count; i++) {
-        qn_net_free(world, lossy->heap.items[i].bytes);
+        qn_memory_free(world, lossy->heap.items[i].bytes);
     }
-    NET_FREE(world, lossy->heap.items, lossy->given, lossy);
+    qn_memory_free(world, lossy->heap.items);
+    qn_memory_free(world, lossy->given);
+    qn_memory_free(world, lossy);
     qn_world_release(world);
 }
 
@@ -82,8 +84,8 @@ static bool is_sooner(const held_datagram *a, const held_datagram *b) {
 
 static bool hold(qn_lossy *lossy, double due, qn_bytes datagram) {
     held_datagram held = {due, lossy->sent++, NULL, datagram.length};
-    if (!net_reserve_more(lossy->world, &lossy->heap, 1) ||
-        (held.bytes = qn_net_zeroed(lossy->world, datagram.length)) == NULL) {
+    if (!qn_vector_reserve_more(lossy->world, &lossy->heap, 1) ||
+        (held.bytes = qn_memory_zeroed(lossy->world, datagram.length)) == NULL) {
         return false;
     }
     if (datagram.length > 0) {
@@ -121,7 +123,7 @@ qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram) {
     int copies = draw(lossy) < conditions->repeats ? 2 : 1;
     for (; copies > 0 && lossy->heap.count < MOST_HELD; copies--) {
         if (!hold(lossy, now + conditions->delay + conditions->jitter * draw(lossy), datagram)) {
-            return qn_net_status(lossy->world, false);
+            return qn_last_failure(lossy->world);
         }
     }
     return QN_OK;
@@ -132,7 +134,7 @@ bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram) {
         return false;
     }
     held_datagram *heap = lossy->heap.items;
-    qn_net_free(lossy->world, lossy->given);
+    qn_memory_free(lossy->world, lossy->given);
     lossy->given = heap[0].bytes;
     *datagram = (qn_bytes){heap[0].bytes, heap[0].length};
     held_datagram last = heap[--lossy->heap.count];

@@ -18,14 +18,14 @@ static size_t least_length(const net_cells *cells) {
 
 static bool queue_unreliable(net_channel *channel, qn_bytes bytes) {
     const qn_world *world = channel->world;
-    if (!net_reserve_more(world, &channel->unreliable_out, 1)) {
+    if (!qn_vector_reserve_more(world, &channel->unreliable_out, 1)) {
         return false;
     }
     net_fragment *fragment = qn_net_fragment_make(world, bytes.data, bytes.length, true);
     if (fragment == NULL) {
         return false;
     }
-    net_append(&channel->unreliable_out, fragment);
+    qn_vector_append(&channel->unreliable_out, fragment);
     // When the budget cannot keep up, the oldest is worth the least.
     if (channel->unreliable_out.count > NET_WINDOW) {
         qn_net_fragments_drop(world, &channel->unreliable_out, 1);
@@ -58,7 +58,7 @@ const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
     const void *value = message.data != NULL ? message.data : type->defaults;
     mailbox->cells.count = 0;
     // One cell is reserved so that the cells of an empty message are not null.
-    if (!net_reserve_more(world, &mailbox->cells, 1) ||
+    if (!qn_vector_reserve_more(world, &mailbox->cells, 1) ||
         !qn_net_flatten(world, item->plan, value, &mailbox->cells)) {
         return NULL;
     }
@@ -68,7 +68,8 @@ const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
 bool qn_net_mailbox_pack(net_mailbox *mailbox, uint32_t fingerprint, uint32_t fixed,
                          qn_bytes *bytes) {
     const net_cells *cells = &mailbox->cells;
-    if (!net_reserve(mailbox->channel->world, &mailbox->bytes, net_delta_bound(cells->count))) {
+    if (!qn_vector_reserve(mailbox->channel->world, &mailbox->bytes,
+                           net_delta_bound(cells->count))) {
         return false;
     }
     net_writer out = {.bytes = mailbox->bytes.items};
@@ -118,13 +119,13 @@ qn_status qn_net_mailbox_send(net_mailbox *mailbox, qn_delivery delivery, qn_val
     const qn_world *world = channel->world;
     const net_item *item = qn_net_mailbox_flatten(mailbox, message);
     if (item == NULL) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     qn_net_translate(item->plan, mailbox->cells.items, mailbox->outwards, mailbox->context);
     qn_bytes bytes;
     if (!qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
         !qn_net_mailbox_check(mailbox, item, delivery, bytes)) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     if (delivery == QN_SEND_RELIABLE) {
         return qn_net_status(world, qn_net_stream_queue(world, &channel->streams[NET_GAME], bytes));
@@ -173,7 +174,7 @@ static qn_status open_message(net_mailbox *mailbox, net_reader in, qn_value *mes
                               qn_net_inflate(&with, item->plan, mailbox->cells.items, NULL)};
         return qn_net_status(world, message->data != NULL);
     }
-    return in.fault != NULL ? qn_net_refuse(world, &in, "a message") : qn_net_status(world, false);
+    return in.fault != NULL ? qn_net_refuse(world, &in, "a message") : qn_last_failure(world);
 }
 
 static bool must_wait(const net_mailbox *mailbox, net_reader in) {
@@ -223,7 +224,7 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
 }
 
 void qn_net_mailbox_clear(net_mailbox *mailbox) {
-    qn_net_free(mailbox->channel->world, mailbox->cells.items);
-    qn_net_free(mailbox->channel->world, mailbox->bytes.items);
+    qn_memory_free(mailbox->channel->world, mailbox->cells.items);
+    qn_memory_free(mailbox->channel->world, mailbox->bytes.items);
     qn_arena_free(qn_world_heap(mailbox->channel->world), &mailbox->arena);
 }

@@ -56,7 +56,7 @@ static bool make_fragments(const qn_world *world, const net_header *header,
         fragments[i] = qn_net_fragment_make(world, NULL, chunk->length, chunk->is_last);
         if (fragments[i] == NULL) {
             while (i > 0) {
-                qn_net_free(world, fragments[--i]);
+                qn_memory_free(world, fragments[--i]);
             }
             return false;
         }
@@ -68,14 +68,14 @@ static bool make_fragments(const qn_world *world, const net_header *header,
 static bool keep_chunks(net_channel *channel, const net_header *header, net_reader in) {
     const qn_world *world = channel->world;
     net_fragment *fragments[NET_MAX_CHUNKS];
-    if (!net_reserve_more(world, &channel->unreliable_in, header->chunk_count) ||
+    if (!qn_vector_reserve_more(world, &channel->unreliable_in, header->chunk_count) ||
         !make_fragments(world, header, fragments)) {
         return false;
     }
     for (uint32_t i = 0; i < header->chunk_count; i++) {
         net_fragment **place = place_for(channel, &header->chunks[i]);
         if (place == NULL) {
-            qn_net_free(world, fragments[i]);
+            qn_memory_free(world, fragments[i]);
             continue;
         }
         in.at = header->chunks[i].at;

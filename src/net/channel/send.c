@@ -95,8 +95,8 @@ static void put_runs(const net_channel *channel, net_writer *out) {
 
 // A datagram is written past its limit and then cut back, so it is given space for two.
 bool qn_net_channel_open(net_channel *channel, net_outbox *outbox, net_writer *out) {
-    if (!net_reserve_more(channel->world, &outbox->bytes, 2 * QN_MAX_DATAGRAM + NET_SLACK) ||
-        !net_reserve_more(channel->world, &outbox->datagrams, 1)) {
+    if (!qn_vector_reserve_more(channel->world, &outbox->bytes, 2 * QN_MAX_DATAGRAM + NET_SLACK) ||
+        !qn_vector_reserve_more(channel->world, &outbox->datagrams, 1)) {
         return false;
     }
     *out = (net_writer){.bytes = outbox->bytes.items + outbox->bytes.count};
@@ -183,7 +183,7 @@ net_flight *qn_net_channel_close(net_channel *channel, net_outbox *outbox, const
         channel->news--;
     }
     // The bytes may still move, so the address is filled in when the write finishes.
-    net_append(&outbox->datagrams, (qn_bytes){NULL, length});
+    qn_vector_append(&outbox->datagrams, (qn_bytes){NULL, length});
     outbox->bytes.count += (uint32_t)length;
     channel->credit -= (double)length;
     channel->sent_at = channel->now;
@@ -205,6 +205,6 @@ qn_datagrams qn_net_outbox_finish(net_outbox *outbox) {
 }
 
 void qn_net_outbox_clear(const qn_world *world, net_outbox *outbox) {
-    qn_net_free(world, outbox->bytes.items);
-    qn_net_free(world, outbox->datagrams.items);
+    qn_memory_free(world, outbox->bytes.items);
+    qn_memory_free(world, outbox->datagrams.items);
 }

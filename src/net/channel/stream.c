@@ -3,7 +3,7 @@
 net_fragment *qn_net_fragment_make(const qn_world *world, const uint8_t *bytes, size_t length,
                                    bool is_last) {
     assert(length >= 1 && length <= NET_FRAGMENT_SIZE);
-    net_fragment *fragment = qn_net_zeroed(world, sizeof *fragment + length);
+    net_fragment *fragment = qn_memory_zeroed(world, sizeof *fragment + length);
     if (fragment != NULL) {
         fragment->length = (uint16_t)length;
         fragment->is_last = is_last;
@@ -16,14 +16,14 @@ net_fragment *qn_net_fragment_make(const qn_world *world, const uint8_t *bytes, 
 
 void qn_net_fragments_drop(const qn_world *world, net_fragments *fragments, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        qn_net_free(world, fragments->items[i]);
+        qn_memory_free(world, fragments->items[i]);
     }
     net_shift(fragments, count);
 }
 
 bool qn_net_stream_queue(const qn_world *world, net_stream *stream, qn_bytes message) {
     uint32_t before = stream->queue.count;
-    if (!net_reserve_more(world, &stream->queue, message.length / NET_FRAGMENT_SIZE + 1)) {
+    if (!qn_vector_reserve_more(world, &stream->queue, message.length / NET_FRAGMENT_SIZE + 1)) {
         return false;
     }
     for (size_t at = 0; at < message.length; at += NET_FRAGMENT_SIZE) {
@@ -32,11 +32,11 @@ bool qn_net_stream_queue(const qn_world *world, net_stream *stream, qn_bytes mes
             world, message.data + at, QN_MIN(left, NET_FRAGMENT_SIZE), left <= NET_FRAGMENT_SIZE);
         if (fragment == NULL) {
             while (stream->queue.count > before) {
-                qn_net_free(world, stream->queue.items[--stream->queue.count]);
+                qn_memory_free(world, stream->queue.items[--stream->queue.count]);
             }
             return false;
         }
-        net_append(&stream->queue, fragment);
+        qn_vector_append(&stream->queue, fragment);
     }
     stream->queued_bytes += message.length;
     return true;
@@ -68,7 +68,7 @@ bool qn_net_stream_gather(const qn_world *world, net_stream *stream, size_t most
         if (!stream->is_whole) {
             stream->taken++;
         }
-        qn_net_free(world, *fragment);
+        qn_memory_free(world, *fragment);
         *fragment = NULL;
     }
     return true;
@@ -85,9 +85,9 @@ void qn_net_stream_take(net_stream *stream) {
 void qn_net_stream_clear(const qn_world *world, net_stream *stream) {
     qn_net_fragments_drop(world, &stream->queue, stream->queue.count);
     for (size_t i = 0; i < NET_WINDOW; i++) {
-        qn_net_free(world, stream->arrived[i]);
+        qn_memory_free(world, stream->arrived[i]);
     }
-    qn_net_free(world, stream->queue.items);
-    qn_net_free(world, stream->message.items);
+    qn_memory_free(world, stream->queue.items);
+    qn_memory_free(world, stream->message.items);
     *stream = (net_stream){0};
 }

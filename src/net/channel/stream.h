@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_CHANNEL_STREAM_H
 #define QUOIN_NET_CHANNEL_STREAM_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 #define NET_FRAGMENT_SIZE 512 // bytes
 #define NET_WINDOW 256        // fragments, and datagrams, that may be on their way

@@ -75,7 +75,7 @@ QN_INLINE net_replica *net_replica_behind(const qn_client *client, qn_entity loc
 QN_INLINE void net_enlist(qn_client *client, unsigned list, net_replica *replica) {
     if (!replica->is_listed[list]) {
         replica->is_listed[list] = true;
-        net_append(&client->replicas.lists[list], net_index_of(client, replica));
+        qn_vector_append(&client->replicas.lists[list], net_index_of(client, replica));
     }
 }
 

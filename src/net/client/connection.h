@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_CLIENT_CONNECTION_H
 #define QUOIN_NET_CLIENT_CONNECTION_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 // A write of the server's in which the client's own entities were all up to date.
 typedef struct net_settlement {

@@ -30,5 +30,5 @@ void qn_net_take_key(net_keys *keys, uint64_t key, qn_entity entity) {
 void qn_net_keys_free(const qn_world *world, net_keys *keys) {
     qn_id_map_free(world, &keys->holders);
     qn_id_map_free(world, &keys->incarnations);
-    qn_net_free(world, keys->guesses.items);
+    qn_memory_free(world, keys->guesses.items);
 }

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_CLIENT_KEYS_H
 #define QUOIN_NET_CLIENT_KEYS_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 #include "state/replica/copies.h"
 
 // The kinds of origin that offered entities have. Their `remote` is the match key.

@@ -9,8 +9,7 @@ static qn_entity to_remote(qn_entity local, void *client) {
 
 // What it has made stays in the client if it fails.
 static bool set_up(qn_client *client, qn_world *world, const qn_client_desc *desc) {
-    client->replicas.referrers = qn_referrers_create(world);
-    if (client->replicas.referrers == NULL ||
+    if (!qn_waiting_open(world, &client->replicas.waiting) ||
         !qn_net_channel_init(&client->channel, world, false, desc->bytes_per_second,
                              desc->timeout)) {
         return false;
@@ -33,14 +32,14 @@ qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
         qn_fail(world, QN_ERROR_LIMIT, "a client's history is at most %d", NET_MAX_BASELINES);
         return NULL;
     }
-    qn_client *client = qn_net_zeroed(world, sizeof *client);
+    qn_client *client = qn_memory_zeroed(world, sizeof *client);
     if (client == NULL) {
         return NULL;
     }
     if (!set_up(client, world, &given)) {
         qn_query_destroy(client->predicted);
-        qn_referrers_destroy(client->replicas.referrers);
-        qn_net_free(world, client);
+        qn_waiting_free(world, &client->replicas.waiting);
+        qn_memory_free(world, client);
         return NULL;
     }
     given.history = given.history != 0 ? given.history : 16;
@@ -82,15 +81,15 @@ void qn_client_destroy(qn_client *client) {
     }
     for (uint32_t i = 0; i < client->replicas.copies.count; i++) {
         qn_net_forget_versions(client, net_replica_at(client, i));
-        qn_net_free(world, net_replica_at(client, i)->history.items);
+        qn_memory_free(world, net_replica_at(client, i)->history.items);
     }
     for (size_t i = 0; i < NET_LISTS; i++) {
-        qn_net_free(world, client->replicas.lists[i].items);
+        qn_memory_free(world, client->replicas.lists[i].items);
     }
     qn_query_destroy(client->predicted);
     qn_net_schema_clear(world, &client->schema);
     qn_net_pool_clear(&client->replicas.pool);
-    qn_referrers_destroy(client->replicas.referrers);
+    qn_waiting_free(world, &client->replicas.waiting);
     qn_replica_free(&client->writer.edit);
     qn_arena_free(qn_world_heap(world), &client->bracket_arena);
     qn_net_outbox_clear(world, &client->outbox);
@@ -99,11 +98,15 @@ void qn_client_destroy(qn_client *client) {
     qn_copies_free(world, &client->replicas.copies);
     qn_id_map_free(world, &client->replicas.by_local);
     qn_net_keys_free(world, &client->keys);
-    NET_FREE(world, client->inbox.bits.items, client->inbox.numbers.items,
-             client->inbox.arrivals.items, client->inbox.cells.items);
-    NET_FREE(world, client->connection.description.items, client->replicas.ghosts.items,
-             client->rewinding.items);
-    NET_FREE(world, client->writer.patches.items, client->writer.unplaced.items, client);
+    qn_memory_free(world, client->inbox.bits.items);
+    qn_memory_free(world, client->inbox.numbers.items);
+    qn_memory_free(world, client->inbox.arrivals.items);
+    qn_memory_free(world, client->inbox.cells.items);
+    qn_memory_free(world, client->connection.description.items);
+    qn_memory_free(world, client->replicas.ghosts.items);
+    qn_memory_free(world, client->rewinding.items);
+    qn_memory_free(world, client->writer.unplaced.items);
+    qn_memory_free(world, client);
     qn_world_release(world);
 }
 

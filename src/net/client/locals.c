@@ -64,7 +64,7 @@ static bool reclaim_replica(qn_client *client, const qn_origin *origin) {
     net_replica *replica = (net_replica *)qn_copies_find_origin(&client->replicas.copies, origin);
     if (replica == NULL || replica->copy.local != 0 ||
         replica->resource != qn_resource_of(client->world, origin->entity)) {
-        return net_push(client->world, &client->replicas.ghosts, origin->entity);
+        return qn_vector_push(client->world, &client->replicas.ghosts, origin->entity);
     }
     if (!qn_net_reserve_entity(client, replica)) {
         return false;
@@ -82,8 +82,8 @@ static bool reclaim_offer(qn_client *client, const qn_origin *origin) {
     }
     if (!qn_net_reserve_key(client->world, &client->keys) ||
         (origin->kind == NET_ORIGIN_GUESS &&
-         !net_push(client->world, &client->keys.guesses,
-                   net_guess_of(client->world, key, origin->entity)))) {
+         !qn_vector_push(client->world, &client->keys.guesses,
+                         net_guess_of(client->world, key, origin->entity)))) {
         return false;
     }
     if (!qn_alive(client->world, holder)) {

@@ -63,7 +63,7 @@ static void revive(qn_client *client, net_replica *replica) {
     qn_net_release_entity(client, replica);
     replica->is_unknown = true;
     net_enlist(client, NET_DUE, replica);
-    net_append(&client->rewinding, net_index_of(client, replica));
+    qn_vector_append(&client->rewinding, net_index_of(client, replica));
 }
 
 // Brings back the predicted entities that the game has despawned, and all that died with them.
@@ -80,8 +80,8 @@ static void undo_despawns(qn_client *client) {
     for (uint32_t i = 0; i < revived->count; i++) {
         qn_entity owner = net_replica_at(client, revived->items[i])->copy.remote;
         qn_referrer from;
-        for (uint32_t at = 0;
-             qn_referrers_next(client->replicas.referrers, qn_entity_slot(owner), &at, &from);) {
+        for (uint32_t at = 0; qn_referrers_next(client->replicas.waiting.referrers,
+                                                qn_entity_slot(owner), &at, &from);) {
             net_replica *referrer = net_replica_at(client, from.entity);
             if (can_be_revived(client, referrer) && is_owned_by(client, referrer, owner)) {
                 revive(client, referrer);
@@ -98,14 +98,15 @@ static bool rewind_predicted(qn_client *client) {
     while (qn_next(&it)) {
         for (size_t i = 0; i < it.count; i++) {
             uint64_t index = qn_id_map_get(&client->replicas.by_local, it.entities[i]);
-            if (index != 0 && !net_push(client->world, found, index)) {
+            if (index != 0 && !qn_vector_push(client->world, found, index)) {
                 qn_iter_end(&it);
                 return false;
             }
         }
     }
     // Nothing may fail once a version is chosen, as only an edit lets go of it.
-    if (it.status != QN_OK || !net_reserve(client->world, found, client->replicas.copies.count)) {
+    if (it.status != QN_OK ||
+        !qn_vector_reserve(client->world, found, client->replicas.copies.count)) {
         return false;
     }
     for (uint32_t i = 0; i < found->count; i++) {
@@ -162,12 +163,12 @@ qn_entity qn_client_offer(qn_client *client, uint64_t key, qn_entity entity, boo
                         .kind = predicted ? NET_ORIGIN_GUESS : NET_ORIGIN_OFFER,
                         .remote = key};
     if (!qn_net_reserve_key(client->world, &client->keys) ||
-        !net_reserve_more(world, &client->keys.guesses, predicted) ||
+        !qn_vector_reserve_more(world, &client->keys.guesses, predicted) ||
         qn_set(world, entity, QuoinOrigin, origin) != QN_OK) {
         return 0;
     }
     if (predicted) {
-        net_append(&client->keys.guesses, net_guess_of(client->world, key, entity));
+        qn_vector_append(&client->keys.guesses, net_guess_of(client->world, key, entity));
     }
     qn_net_give_key(client->world, &client->keys, key, entity);
     return entity;

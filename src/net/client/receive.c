@@ -123,7 +123,7 @@ static bool reserve_replicas(qn_client *client, uint32_t count) {
             return false;
         }
         for (size_t i = 0; i < NET_LISTS; i++) {
-            if (!net_reserve(world, &client->replicas.lists[i], copies->capacity)) {
+            if (!qn_vector_reserve(world, &client->replicas.lists[i], copies->capacity)) {
                 return false;
             }
         }
@@ -131,7 +131,7 @@ static bool reserve_replicas(qn_client *client, uint32_t count) {
     }
     for (uint32_t i = 1; i <= count; i++) {
         uint32_t index = copies->free_numbers.items[copies->free_numbers.count - i];
-        if (!net_reserve_more(world, &net_replica_at(client, index)->history, 1)) {
+        if (!qn_vector_reserve_more(world, &net_replica_at(client, index)->history, 1)) {
             return false;
         }
     }
@@ -148,10 +148,10 @@ static bool reserve_arrivals(qn_client *client) {
                                    ? net_replica_of(client, arrival->remote)
                                    : replica_numbered(client, arrival->number);
         absolutes += arrival->kind == NET_ABSOLUTE;
-        if (!net_reserve(world, &client->inbox.numbers, (size_t)arrival->number + 1)) {
+        if (!qn_vector_reserve(world, &client->inbox.numbers, (size_t)arrival->number + 1)) {
             return false;
         }
-        if (replica != NULL && !net_reserve_more(world, &replica->history, 1)) {
+        if (replica != NULL && !qn_vector_reserve_more(world, &replica->history, 1)) {
             return false;
         }
     }
@@ -161,7 +161,7 @@ static bool reserve_arrivals(qn_client *client) {
 bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
     net_record_context context = {0};
     size_t growth = 0;
-    if (!net_reserve(client->world, &client->inbox.bits, client->schema.items.count)) {
+    if (!qn_vector_reserve(client->world, &client->inbox.bits, client->schema.items.count)) {
         return false;
     }
     for (net_arrival head; get_head(in, &context, &head), head.kind != NET_END;) {
@@ -174,7 +174,7 @@ bool qn_net_get_records(qn_client *client, net_reader *in, uint32_t stamp) {
             return false;
         }
         head.base_stamp = head.kind == NET_DELTA ? stamp - context.age : 0;
-        if (!net_push(client->world, &client->inbox.arrivals, head)) {
+        if (!qn_vector_push(client->world, &client->inbox.arrivals, head)) {
             return false;
         }
         net_arrival *arrival = &client->inbox.arrivals.items[client->inbox.arrivals.count - 1];
@@ -214,17 +214,18 @@ static void drop_number(qn_client *client, net_replica *replica) {
     replica->number = 0;
 }
 
-void qn_net_forget_mentions(const qn_client *client, net_replica *replica) {
-    qn_net_mentions_destroy(client->world, replica->mentions);
-    replica->mentions = NULL;
+void qn_net_forget_sites(const qn_client *client, net_replica *replica) {
+    qn_net_sites_destroy(client->world, replica->sites);
+    replica->sites = NULL;
 }
 
 void qn_net_forget_versions(qn_client *client, net_replica *replica) {
     drop_number(client, replica);
-    qn_net_forget_mentions(client, replica);
+    qn_net_forget_sites(client, replica);
     drop_oldest(client, replica, replica->history.count);
     net_replace(&client->replicas.pool, &replica->applied, NULL);
-    qn_referrers_forget(client->replicas.referrers, net_referrer(net_index_of(client, replica)));
+    qn_referrers_forget(client->replicas.waiting.referrers,
+                        net_referrer(net_index_of(client, replica)));
     replica->is_unknown = true;
 }
 
@@ -271,7 +272,7 @@ static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, 
 
 // A version may go once the server builds on a later one, and a rewind would pick a later one.
 static void keep(qn_client *client, net_replica *replica, net_kept kept, uint32_t base_stamp) {
-    net_append(&replica->history, kept);
+    qn_vector_append(&replica->history, kept);
     const net_kept *history = replica->history.items;
     uint32_t count = replica->history.count;
     uint32_t dropped = count > NET_MAX_BASELINES;

@@ -14,6 +14,6 @@ void qn_net_drop_records(qn_client *client);
 void qn_net_mark_leaving(qn_client *client, net_replica *replica);
 
 void qn_net_forget_versions(qn_client *client, net_replica *replica);
-void qn_net_forget_mentions(const qn_client *client, net_replica *replica);
+void qn_net_forget_sites(const qn_client *client, net_replica *replica);
 
 #endif

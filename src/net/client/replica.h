@@ -2,8 +2,9 @@
 #ifndef QUOIN_NET_CLIENT_REPLICA_H
 #define QUOIN_NET_CLIENT_REPLICA_H
 
-#include "net/client/mentions.h"
+#include "net/client/sites.h"
 #include "state/replica/copies.h"
+#include "state/replica/waiting.h"
 
 typedef struct net_kept {
     net_version *version;
@@ -29,7 +30,7 @@ typedef struct net_replica {
     uint32_t number; // on the wire, plus one; zero in one left from an earlier connection or schema
     const qn_component_info *resource;
     net_version *applied;        // what the world was last given
-    net_mentions *mentions;      // of that, or null
+    qn_sites *sites;             // of that, or null
     QN_VECTOR(net_kept) history; // oldest first
     uint64_t was_marked;         // these two serve one pass over a list of links
     uint64_t is_marked;
@@ -43,11 +44,10 @@ typedef struct net_replica {
     // For the edit at hand.
     bool is_spawning; // `local` is not alive yet
     bool is_rewound;
-    bool needs_patches; // something that it refers to has come or gone
-    bool needs_links;   // those that were blocked are tried again
+    bool is_woken;    // something that it refers to has come or gone
+    bool needs_links; // those that were blocked are tried again
     bool has_new_references;
     bool has_unsorted_targets;
-    uint32_t first_patch;  // plus one
     net_version *applying; // what the edit writes, if anything
 } net_replica;
 
@@ -55,7 +55,7 @@ typedef struct net_replicas {
     qn_copies copies;             // of net_replica; a replica's index is its number there
     qn_id_map by_local;           // from an entity of this world to an index
     net_numbers lists[NET_LISTS]; // of indexes; each has room for every replica
-    qn_referrers *referrers;      // from replicas to the remote slots that they name or wait for
+    qn_waiting waiting;           // from replicas to the remote slots that they name or wait for
     net_pool pool;                // of their versions
     size_t weight;                // of them all
     uint64_t replacements;        // of the world, that have been dealt with

@@ -45,7 +45,7 @@ static qn_bytes description_of(const qn_client *client) {
 
 qn_status qn_net_client_follow(qn_client *client) {
     if (!client->is_busy && !qn_net_reclaim_entities(client)) {
-        return qn_net_status(client->world, false);
+        return qn_last_failure(client->world);
     }
     uint64_t revision = qn_component_revision(client->world);
     if (client->connection.epoch == 0 ||
@@ -132,7 +132,7 @@ static qn_status take_large_record(qn_client *client, net_reader *in) {
     }
     qn_net_drop_records(client);
     return in->fault != NULL ? qn_net_refuse(client->world, in, "a record")
-                             : qn_net_status(client->world, false);
+                             : qn_last_failure(client->world);
 }
 
 // The server counts on every control message, so after a bad one the connection cannot go on.
@@ -161,7 +161,7 @@ static qn_status take_control(qn_client *client) {
             return status;
         }
     }
-    return qn_net_status(client->world, false);
+    return qn_last_failure(client->world);
 }
 
 // Ends a call that qn_net_client_enter began.
@@ -304,7 +304,7 @@ qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams
     }
     status = catch_up(client);
     if (!send(client)) {
-        status = qn_net_status(client->world, false);
+        status = qn_last_failure(client->world);
     }
     *datagrams = qn_net_outbox_finish(&client->outbox);
     return status;

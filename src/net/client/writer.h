@@ -5,21 +5,14 @@
 #include "net/client/replica.h"
 #include "state/replica/edit.h"
 
-// An entity that a replica's long version names, and that comes or goes.
-typedef struct net_patch {
-    qn_entity remote;
-    uint32_t next; // of the same replica, plus one
-} net_patch;
-
 typedef struct net_unplaced {
     const net_replica *replica;
-    net_member *member;
+    qn_list_member *member;
 } net_unplaced;
 
 typedef struct net_world_writer {
     qn_replica_edit edit;
-    QN_VECTOR(net_patch) patches;     // of the edit at hand
-    QN_VECTOR(net_unplaced) unplaced; // likewise
+    QN_VECTOR(net_unplaced) unplaced; // of the edit at hand
     uint64_t marks;                   // counts the passes over lists of links
     uint64_t edits;
     uint64_t reviews; // of waiting replicas, that the calls since the last have earned

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_CODEC_BITS_H
 #define QUOIN_NET_CODEC_BITS_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 #include "sdk/bytes.h"
 
 // A writer stores whole words, so its buffer needs this many bytes beyond the last that counts.

@@ -96,13 +96,13 @@ static char letter_at(const uint64_t *cells, size_t index) {
 
 static bool flatten_text(const qn_world *world, qn_string text, net_cells *cells) {
     size_t length = text == NULL ? 0 : strlen(text);
-    if (!net_reserve_more(world, cells, 1 + cells_of_text(length))) {
+    if (!qn_vector_reserve_more(world, cells, 1 + cells_of_text(length))) {
         return false;
     }
-    net_append(cells, length);
+    qn_vector_append(cells, length);
     for (size_t i = 0; i < length; i++) {
         if (i % 8 == 0) {
-            net_append(cells, 0);
+            qn_vector_append(cells, 0);
         }
         cells->items[cells->count - 1] |= (uint64_t)(uint8_t)text[i] << i % 8 * 8;
     }
@@ -117,7 +117,7 @@ static bool is_padded(const net_node *node) {
 bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *value,
                     net_cells *cells) {
     if (plan->cells != NET_VARIES) {
-        if (!net_reserve_more(world, cells, plan->cells)) {
+        if (!qn_vector_reserve_more(world, cells, plan->cells)) {
             return false;
         }
         if (plan->cells > 0) {
@@ -140,12 +140,12 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
     qn_list list = {(void *)value, plan->count, 0};
     if (plan->kind == QN_KIND_LIST) {
         memcpy(&list, value, sizeof list);
-        if (!net_push(world, cells, list.count)) {
+        if (!qn_vector_push(world, cells, list.count)) {
             return false;
         }
     }
     for (size_t i = 0; i < list.count; i++) {
-        bool done = is_padded(plan) ? net_push(world, cells, 0)
+        bool done = is_padded(plan) ? qn_vector_push(world, cells, 0)
                                     : qn_net_flatten(world, plan + 1,
                                                      (char *)list.items + i * plan[1].size, cells);
         if (!done) {
@@ -291,7 +291,7 @@ static void inflate_scalar(const net_inflater *with, const net_node *node, const
 
 static const uint64_t *inflate_text(const net_inflater *with, const uint64_t *cells, void *value) {
     size_t length = (size_t)*cells++;
-    char *text = net_arena_take(with->world, with->arena, length + 1, 1);
+    char *text = qn_memory_take(with->world, with->arena, length + 1, 1);
     if (text == NULL) {
         return NULL;
     }
@@ -305,7 +305,7 @@ static const uint64_t *inflate_text(const net_inflater *with, const uint64_t *ce
 
 static char *make_values(const net_inflater *with, const qn_type *type, size_t count,
                          const void *model) {
-    char *values = net_arena_take(with->world, with->arena, count * type->size, type->align);
+    char *values = qn_memory_take(with->world, with->arena, count * type->size, type->align);
     if (values == NULL || type->size == 0) {
         return values;
     }

@@ -3,7 +3,7 @@
 #ifndef QUOIN_NET_CODEC_CELLS_H
 #define QUOIN_NET_CODEC_CELLS_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 #define NET_MAX_CELLS (1 << 20) // of an entity
 #define NET_VARIES UINT32_MAX

@@ -187,7 +187,7 @@ static void get_cells(net_reader *in, uint64_t *cells, uint64_t length) {
         if (!alike && qn_net_get(in, 1) == 0) {
             first += qn_net_get_count(in) * GROUP;
             if (first >= length) {
-                qn_net_fault(in, "a run is longer than its part");
+                qn_net_fault(in, "a run is longer than its section");
             }
             continue;
         }
@@ -206,13 +206,13 @@ bool qn_net_get_section(const qn_world *world, net_reader *in, uint32_t fixed, n
     uint64_t head = fixed == NET_VARIES ? qn_net_get_count(in) : fixed;
     uint64_t tail = fixed == NET_VARIES ? qn_net_get_count(in) : 0;
     if (head + tail > most || (cells != NULL && tail > base.length)) {
-        return qn_net_fault(in, "a part is too long");
+        return qn_net_fault(in, "a section is too long");
     }
     if (cells == NULL) {
         get_cells(in, NULL, head);
         return in->fault == NULL;
     }
-    if (!net_reserve_more(world, cells, (size_t)(head + tail) + 1)) {
+    if (!qn_vector_reserve_more(world, cells, (size_t)(head + tail) + 1)) {
         return false;
     }
     uint64_t *section = cells->items + cells->count;
@@ -246,7 +246,7 @@ static bool is_valid(const net_item *item, const uint64_t *cells, size_t length)
 static bool keep_sections(const qn_world *world, const net_version *base, net_section *old,
                           uint32_t item, net_cells *cells) {
     for (; old->cells != NULL && old->item < item; *old = net_section_after(base, *old)) {
-        if (!net_reserve_more(world, cells, (size_t)old->length + 1)) {
+        if (!qn_vector_reserve_more(world, cells, (size_t)old->length + 1)) {
             return false;
         }
         memcpy(cells->items + cells->count, old->cells - 1,
@@ -263,7 +263,7 @@ static bool get_new_section(const qn_world *world, net_reader *in, const net_ite
     }
     uint32_t start = cells->count + 1;
     size_t most = NET_MAX_CELLS - QN_MIN(start, NET_MAX_CELLS);
-    if (!net_push(world, cells, 0) ||
+    if (!qn_vector_push(world, cells, 0) ||
         !qn_net_get_section(world, in, item->cells, old, most, cells)) {
         return false;
     }

@@ -32,7 +32,7 @@ static bool add_plan(const qn_world *world, net_schema *schema, const qn_wire *w
                      .step = kind == QN_KIND_F32 || kind == QN_KIND_F64 ? wire->step : 0,
                      .type = wire->type};
     uint32_t index = schema->nodes.count;
-    if (!net_push(world, &schema->nodes, node)) {
+    if (!qn_vector_push(world, &schema->nodes, node)) {
         return false;
     }
     size_t inner_count = kind == QN_KIND_STRUCT ? wire->count : wire->parts != NULL;
@@ -67,7 +67,7 @@ static bool add_item(const qn_world *world, net_schema *schema, net_items *items
         item.refers = true;
         item.cells = NET_VARIES;
     }
-    return net_push(world, items, item);
+    return qn_vector_push(world, items, item);
 }
 
 static bool add_items(const qn_world *world, net_schema *schema, const qn_schema *told) {
@@ -89,7 +89,7 @@ static bool add_items(const qn_world *world, net_schema *schema, const qn_schema
             continue;
         }
         order.kind = NET_ORDER;
-        if (!net_push(world, items, order)) {
+        if (!qn_vector_push(world, items, order)) {
             return false;
         }
     }
@@ -144,11 +144,11 @@ qn_status qn_net_bind(qn_world *world, qn_bytes bytes, bool learn, net_schema *s
         return qn_fail(world, QN_ERROR_LIMIT, "the schema is longer than 1 MiB");
     }
     if (learn && qn_schema_learn(world, bytes) != QN_OK) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     if (!add_schemas(world, bytes, schema)) {
         qn_net_schema_clear(world, schema);
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     find_plans(schema, &schema->items);
     find_plans(schema, &schema->messages);
@@ -157,9 +157,9 @@ qn_status qn_net_bind(qn_world *world, qn_bytes bytes, bool learn, net_schema *s
 }
 
 void qn_net_schema_clear(const qn_world *world, net_schema *schema) {
-    qn_net_free(world, schema->items.items);
-    qn_net_free(world, schema->messages.items);
-    qn_net_free(world, schema->nodes.items);
+    qn_memory_free(world, schema->items.items);
+    qn_memory_free(world, schema->messages.items);
+    qn_memory_free(world, schema->nodes.items);
     qn_id_map_free(world, &schema->by_component);
     *schema = (net_schema){0};
 }

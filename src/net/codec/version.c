@@ -5,7 +5,7 @@ void qn_net_pool_clear(net_pool *pool) {
         while (pool->spare[count] != NULL) {
             net_version *version = pool->spare[count];
             pool->spare[count] = version->next_spare;
-            qn_net_free(pool->world, version);
+            qn_memory_free(pool->world, version);
         }
     }
 }

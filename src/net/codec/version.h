@@ -85,7 +85,7 @@ QN_INLINE void net_release(net_pool *pool, net_version *version) {
         version->next_spare = pool->spare[version->count];
         pool->spare[version->count] = version;
     } else {
-        qn_net_free(pool->world, version);
+        qn_memory_free(pool->world, version);
     }
 }
 

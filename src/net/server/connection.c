@@ -91,7 +91,7 @@ qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram) {
     }
     bool is_newest = header.sequence > channel->newest;
     if (!qn_net_channel_accept(channel, &header, &in, false)) {
-        return qn_net_status(channel->world, false);
+        return qn_last_failure(channel->world);
     }
     // A datagram that was overtaken tells of an earlier answer.
     if (is_newest) {

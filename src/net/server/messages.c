@@ -39,7 +39,7 @@ qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message) {
                        "cannot send a message: the peer has timed out");
     }
     if (!catch_up(peer->server)) {
-        return qn_net_status(peer->server->world, false);
+        return qn_last_failure(peer->server->world);
     }
     return delivery == QN_SEND_RELIABLE ? qn_net_send_in_turn(peer, message)
                                         : qn_net_mailbox_send(&peer->mailbox, delivery, message);

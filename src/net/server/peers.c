@@ -9,15 +9,15 @@ qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc) {
     }
     const qn_world *world = server->world;
     qn_peer_desc given = desc != NULL ? *desc : (qn_peer_desc){0};
-    if (!net_reserve_more(world, &server->peers.list, 1)) {
+    if (!qn_vector_reserve_more(world, &server->peers.list, 1)) {
         return NULL;
     }
-    qn_peer *peer = qn_net_zeroed(world, sizeof *peer);
+    qn_peer *peer = qn_memory_zeroed(world, sizeof *peer);
     if (peer == NULL ||
         !qn_net_channel_init(&peer->channel, world, true, given.bytes_per_second, given.timeout) ||
         !qn_id_map_reserve(world, &server->peers.by_id, 1) ||
         !qn_id_map_reserve(world, &peer->interest.groups, 1)) {
-        qn_net_free(world, peer);
+        qn_memory_free(world, peer);
         return NULL;
     }
     // The place after the last was reserved, and is null.
@@ -50,7 +50,9 @@ void qn_peer_destroy(qn_peer *peer) {
     peer->server->peers.list.items[peer->index] = NULL;
     qn_id_map_free(peer->server->world, &peer->interest.groups);
     qn_id_map_free(peer->server->world, &peer->interest.priorities_by_slot);
-    NET_FREE(peer->server->world, peer->bits.items, peer->interest.priorities.items, peer);
+    qn_memory_free(peer->server->world, peer->bits.items);
+    qn_memory_free(peer->server->world, peer->interest.priorities.items);
+    qn_memory_free(peer->server->world, peer);
 }
 
 uint64_t qn_peer_id(qn_peer *peer) {
@@ -89,7 +91,7 @@ qn_status qn_peer_set_id(qn_peer *peer, uint64_t id) {
                        "cannot change a peer's id once it has been used");
     }
     if (!qn_id_map_reserve(server->world, &server->peers.by_id, 1)) {
-        return qn_net_status(server->world, false);
+        return qn_last_failure(server->world);
     }
     qn_id_map_set(&server->peers.by_id, peer->id, 0);
     qn_id_map_set(&server->peers.by_id, id, peer->index + UINT64_C(1));

@@ -33,7 +33,7 @@ static bool set_up(qn_server *server, const qn_server_desc *desc) {
 
 qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
     qn_server_desc given = desc != NULL ? *desc : (qn_server_desc){0};
-    qn_server *server = qn_net_zeroed(world, sizeof *server);
+    qn_server *server = qn_memory_zeroed(world, sizeof *server);
     if (server == NULL) {
         return NULL;
     }
@@ -59,13 +59,18 @@ void qn_server_retain(qn_server *server) {
 
 static void clear_capture(const qn_world *world, net_capture *capture) {
     qn_selection_destroy(capture->selection);
-    NET_FREE(world, capture->filter.items, capture->resources.items, capture->pending.items,
-             capture->components.items, capture->items.items);
+    qn_memory_free(world, capture->filter.items);
+    qn_memory_free(world, capture->resources.items);
+    qn_memory_free(world, capture->pending.items);
+    qn_memory_free(world, capture->components.items);
+    qn_memory_free(world, capture->items.items);
 }
 
 static void clear_scratch(const qn_world *world, net_scratch *scratch) {
     qn_net_outbox_clear(world, &scratch->outbox);
-    NET_FREE(world, scratch->cells.items, scratch->bytes.items, scratch->ranking.items);
+    qn_memory_free(world, scratch->cells.items);
+    qn_memory_free(world, scratch->bytes.items);
+    qn_memory_free(world, scratch->ranking.items);
 }
 
 void qn_server_destroy(qn_server *server) {
@@ -82,7 +87,7 @@ void qn_server_destroy(qn_server *server) {
     }
     for (uint32_t slot = 0; slot < server->subjects.capacity; slot++) {
         net_release(&server->pool, net_subject_at(server, slot)->version);
-        qn_net_free(world, net_subject_at(server, slot)->other_viewers.items);
+        qn_memory_free(world, net_subject_at(server, slot)->other_viewers.items);
     }
     qn_net_abandon_edits(server);
     qn_net_audiences_clear(server);
@@ -95,7 +100,9 @@ void qn_server_destroy(qn_server *server) {
     qn_net_encoder_clear(&server->encoder);
     qn_referrers_destroy(server->referrers);
     qn_id_map_free(world, &server->peers.by_id);
-    NET_FREE(world, server->subjects.items, server->keys.items, (void *)server->peers.list.items,
-             server);
+    qn_memory_free(world, server->subjects.items);
+    qn_memory_free(world, server->keys.items);
+    qn_memory_free(world, (void *)server->peers.list.items);
+    qn_memory_free(world, server);
     qn_world_release(world);
 }

@@ -3,9 +3,9 @@
 qn_images qn_images_make(const qn_world *world, const qn_wire *wire) {
     // A free cell holds the number of the next.
     size_t size = wire->varies ? sizeof(void *) : wire->size;
-    return (qn_images){.rows.world = world,
+    return (qn_images){.world = world,
                        .cells.world = world,
-                       .cell_size = size < sizeof(uint32_t) ? sizeof(uint32_t) : size,
+                       .cell_size = QN_MAX(size, sizeof(uint32_t)),
                        .varies = wire->varies};
 }
 
@@ -14,23 +14,25 @@ static uint8_t *cell_at(const qn_images *images, uint32_t row) {
 }
 
 const uint8_t *qn_images_get(const qn_images *images, uint32_t owner) {
-    uint32_t row = owner < QN_COUNT_IN(&images->rows, uint32_t)
-                       ? QN_ITEMS_OF(&images->rows, uint32_t)[owner]
-                       : 0;
-    const uint8_t *image = row == 0 ? NULL : cell_at(images, row);
-    if (image != NULL && images->varies) {
-        memcpy((void *)&image, cell_at(images, row), sizeof image);
+    if (owner >= images->rows.capacity || images->rows.items[owner] == 0) {
+        return NULL;
     }
+    const uint8_t *cell = cell_at(images, images->rows.items[owner]);
+    if (!images->varies) {
+        return cell;
+    }
+    const uint8_t *image;
+    memcpy((void *)&image, cell, sizeof image);
     return image;
 }
 
 void qn_images_prefetch(const qn_images *images, const qn_entity *entities, size_t count) {
-    const uint32_t *rows = QN_ITEMS_OF(&images->rows, uint32_t);
+    const uint32_t *rows = images->rows.items;
     bool scattered =
         count > 1 && qn_entity_slot(entities[count - 1]) - qn_entity_slot(entities[0]) >= count;
     for (size_t i = 0; scattered && i < count; i++) {
         uint32_t slot = qn_entity_slot(entities[i]);
-        if (slot < QN_COUNT_IN(&images->rows, uint32_t) && rows[slot] != 0) {
+        if (slot < images->rows.capacity && rows[slot] != 0) {
             QN_PREFETCH(cell_at(images, rows[slot]));
         }
     }
@@ -39,8 +41,8 @@ void qn_images_prefetch(const qn_images *images, const qn_entity *entities, size
 void qn_images_drop(qn_images *images, uint32_t owner) {
     const uint8_t *image = qn_images_get(images, owner);
     if (image != NULL) {
-        uint32_t *row = &QN_ITEMS_OF(&images->rows, uint32_t)[owner];
-        qn_wire_release(images->rows.world, images->varies ? image : NULL);
+        uint32_t *row = &images->rows.items[owner];
+        qn_memory_free(images->world, images->varies ? image : NULL);
         memcpy(cell_at(images, *row), &images->free_cell, sizeof images->free_cell);
         images->free_cell = *row;
         *row = 0;
@@ -48,18 +50,17 @@ void qn_images_drop(qn_images *images, uint32_t owner) {
 }
 
 void qn_images_free(qn_images *images) {
-    for (uint32_t i = 0; images->varies && i < QN_COUNT_IN(&images->rows, uint32_t); i++) {
+    for (uint32_t i = 0; images->varies && i < images->rows.capacity; i++) {
         qn_images_drop(images, i);
     }
-    qn_buffer_free(&images->rows);
+    qn_vector_free(images->world, &images->rows);
     qn_buffer_free(&images->cells);
     images->free_cell = 0;
 }
 
 bool qn_images_reserve(qn_images *images, size_t owners, size_t more) {
-    bool reserved = qn_buffer_cover(&images->rows, owners * sizeof(uint32_t)) &&
+    bool reserved = qn_vector_reserve(images->world, &images->rows, owners) &&
                     qn_buffer_ensure(&images->cells, more * images->cell_size);
-    images->rows.failed = false;
     images->cells.failed = false;
     return reserved;
 }
@@ -74,7 +75,7 @@ void qn_images_install(qn_images *images, uint32_t owner, const uint8_t *image, 
         images->cells.length += images->cell_size;
         row = (uint32_t)(images->cells.length / images->cell_size);
     }
-    QN_ITEMS_OF(&images->rows, uint32_t)[owner] = row;
+    images->rows.items[owner] = row;
     if (images->varies) {
         memcpy(cell_at(images, row), (const void *)&image, sizeof image);
     } else if (length > 0) {

@@ -1,12 +1,13 @@
-// The images that were last sent of one part, by a small number for each of their owners.
+// The images that were last sent of one item, by a small number for each of their owners.
 #ifndef QUOIN_STATE_DIFF_IMAGES_H
 #define QUOIN_STATE_DIFF_IMAGES_H
 
 #include "state/wire/buffer.h"
 
 typedef struct qn_images {
-    qn_buffer rows;  // uint32_t by owner: its cell, counted from one, or zero
-    qn_buffer cells; // each holds an image, or points to it if images vary in length
+    const qn_world *world;
+    QN_VECTOR(uint32_t) rows; // by owner, up to its capacity: its cell, counted from one, or zero
+    qn_buffer cells;          // each holds an image, or points to it if images vary in length
     size_t cell_size;
     uint32_t free_cell;
     bool varies;

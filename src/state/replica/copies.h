@@ -1,4 +1,5 @@
-// Which of this world's entities stands for each entity of another world.
+// Which of this world's entities stands for each entity of another world: a sender's, or the one
+// that a merged snapshot was saved from.
 //
 // The table translates in two ways. A remote handle leads to its copy while the stream runs. An
 // origin, which is saved and restored with the entity, leads to it once the world has been set
@@ -56,6 +57,12 @@ QN_INLINE qn_copy *qn_copies_find(const qn_copies *copies, qn_entity remote) {
     }
     qn_copy *copy = qn_copies_at(copies, number);
     return copy->remote == remote ? copy : NULL;
+}
+
+// The entity that stands for a remote one, or null.
+QN_INLINE qn_entity qn_copies_local(const qn_copies *copies, qn_entity remote) {
+    const qn_copy *copy = qn_copies_find(copies, remote);
+    return copy != NULL ? copy->local : 0;
 }
 
 // Fills a record, so that its remote handle finds it. `by_slot` must have room.

@@ -83,11 +83,9 @@ bool qn_replica_take_away(qn_replica_edit *e, qn_entity entity, const qn_compone
 }
 
 void *qn_replica_make_value(qn_replica_edit *e, const qn_type *type, const void *from) {
-    const qn_heap *heap = qn_world_heap(e->world);
-    void *value = qn_arena_take(heap, &e->arena, type->size, QN_MAX(type->align, 1));
+    void *value = qn_memory_take(e->world, &e->arena, type->size, type->align);
     // The list grows first, so that a value which has been made is never lost.
-    if (value == NULL || !qn_reserve(heap, &e->made, (size_t)e->made.count + 1)) {
-        qn_replica_out_of_memory(e);
+    if (value == NULL || !qn_vector_reserve_more(e->world, &e->made, 1)) {
         return NULL;
     }
     qn_status status = from != NULL ? qn_value_copy(e->world, type, value, from)

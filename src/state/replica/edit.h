@@ -8,8 +8,7 @@
 #define QUOIN_STATE_REPLICA_EDIT_H
 
 #include "sdk/edit.h"
-#include "sdk/memory.h"
-#include <quoin/quoin.h>
+#include "sdk/world_memory.h"
 
 typedef struct qn_replica_value {
     const qn_type *type;
@@ -45,12 +44,6 @@ QN_API void qn_replica_free(qn_replica_edit *e);
 QN_API qn_status qn_replica_commit(qn_replica_edit *e, void (*when_sure)(void *context),
                                    void *context, bool *applied);
 
-// Reports, and returns false.
-QN_INLINE bool qn_replica_out_of_memory(const qn_replica_edit *e) {
-    qn_world_out_of_memory(e->world);
-    return false;
-}
-
 // The entity that a remote resource's entity becomes: the world's own, or else a new one.
 QN_API qn_entity qn_replica_resource_entity(qn_replica_edit *e, qn_component resource);
 
@@ -70,11 +63,11 @@ QN_INLINE void qn_replica_next_entity(qn_replica_edit *e) {
 }
 
 QN_INLINE bool qn_replica_set(qn_replica_edit *e, qn_value value) {
-    return qn_push(qn_world_heap(e->world), &e->values, value) || qn_replica_out_of_memory(e);
+    return qn_vector_push(e->world, &e->values, value);
 }
 
 QN_INLINE bool qn_replica_remove(qn_replica_edit *e, qn_component component) {
-    return qn_push(qn_world_heap(e->world), &e->removed, component) || qn_replica_out_of_memory(e);
+    return qn_vector_push(e->world, &e->removed, component);
 }
 
 // The sender alone says whether an entity has a component that it sends. So this keeps the world

@@ -43,8 +43,8 @@ qn_status qn_replica_try_link(qn_replica_edit *e, qn_entity source, qn_value dat
 static bool read_list(qn_replica_edit *e, qn_link_list list) {
     size_t count = qn_edit_list(e->edit, list, e->listed.items, e->listed.capacity);
     if (count > e->listed.capacity) {
-        if (!qn_reserve(qn_world_heap(e->world), &e->listed, count)) {
-            return qn_replica_out_of_memory(e);
+        if (!qn_vector_reserve(e->world, &e->listed, count)) {
+            return false;
         }
         qn_edit_list(e->edit, list, e->listed.items, count);
     }
@@ -114,7 +114,7 @@ bool qn_replica_order_among(qn_replica_edit *e, qn_link_list list) {
         return false;
     }
     if (!qn_map_reserve(qn_world_heap(e->world), &e->ranks, e->listed.count)) {
-        return qn_replica_out_of_memory(e);
+        return qn_no_memory(e->world);
     }
     rank_wanted(e, count);
     bool differs = false;

@@ -33,7 +33,7 @@ QN_INLINE bool qn_replica_want(qn_replica_edit *e, qn_entity member) {
     if (member == 0) {
         return true;
     }
-    return qn_push(qn_world_heap(e->world), &e->wanted, member) || qn_replica_out_of_memory(e);
+    return qn_vector_push(e->world, &e->wanted, member);
 }
 
 // The wanted members go last, at a cost that follows their number.

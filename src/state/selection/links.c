@@ -1,6 +1,7 @@
 #include "state/selection/links.h"
 
 #include "state/selection/references.h"
+#include "state/wire/id_map.h"
 
 typedef struct list {
     qn_entity entity;
@@ -9,11 +10,11 @@ typedef struct list {
 
 typedef struct pass {
     qn_selection *selection;
-    size_t part;
+    size_t item;
     const qn_component_info *info;
-    qn_buffer made;   // the log's entries for new links
+    QN_VECTOR(qn_log_entry) made; // the log's entries for new links
     qn_id_map newest; // by the slots of a link: its last entry's number, or else any if reported
-    qn_buffer lists;  // to be looked at
+    QN_VECTOR(list) lists; // to be looked at
     qn_id_map listed;
 } pass;
 
@@ -27,7 +28,7 @@ static uint64_t key_of(qn_entity source, qn_entity target) {
 
 static bool report(const pass *p, qn_entity source, qn_entity target, const void *data) {
     const qn_selection_visitor *visitor = p->selection->visitor;
-    return visitor->on_link(p->part, source, target, data, visitor->context);
+    return visitor->on_link(p->item, source, target, data, visitor->context);
 }
 
 static qn_walk walk(const pass *p, qn_entity entity, bool of_sources) {
@@ -37,9 +38,12 @@ static qn_walk walk(const pass *p, qn_entity entity, bool of_sources) {
 
 static bool add_list(pass *p, qn_entity entity, bool of_sources) {
     uint64_t key = qn_pair(of_sources, qn_entity_slot(entity));
-    return !is_selected(p, entity) || qn_wire_recall(&p->listed, key) != 0 ||
-           (qn_wire_remember(p->selection->world, &p->listed, key, 1) &&
-            qn_put(&p->lists, &(list){entity, of_sources}, sizeof(list)));
+    if (!is_selected(p, entity) || qn_id_map_get(&p->listed, key) != 0) {
+        return true;
+    }
+    const qn_world *world = p->selection->world;
+    return qn_id_map_put(world, &p->listed, key, 1) &&
+           qn_vector_push(world, &p->lists, (list){entity, of_sources});
 }
 
 static bool read_entry(pass *p, const qn_log_entry *entry) {
@@ -49,44 +53,61 @@ static bool read_entry(pass *p, const qn_log_entry *entry) {
     if (entry->kind == QN_LOG_UNLINK) {
         return report(p, entry->entity, entry->target, NULL);
     }
-    return !is_selected(p, entry->entity) || !is_selected(p, entry->target) ||
-           (qn_put(&p->made, entry, sizeof *entry) &&
-            qn_wire_remember(p->selection->world, &p->newest, key_of(entry->entity, entry->target),
-                             (uint32_t)QN_COUNT_IN(&p->made, qn_log_entry)));
+    if (!is_selected(p, entry->entity) || !is_selected(p, entry->target)) {
+        return true;
+    }
+    const qn_world *world = p->selection->world;
+    return qn_vector_push(world, &p->made, *entry) &&
+           qn_id_map_put(world, &p->newest, key_of(entry->entity, entry->target), p->made.count);
 }
 
-static bool report_left(const pass *p, qn_entity entity, bool of_sources) {
-    for (qn_walk other = walk(p, entity, of_sources); qn_walk_next(&other);) {
-        if (!report(p, of_sources ? other.entity : entity, of_sources ? entity : other.entity,
-                    NULL)) {
+// Reports the links that were cut, and notes those that were made.
+static bool read_log(pass *p) {
+    qn_log *log = qn_readers_of(p->selection, p->item)->log;
+    for (qn_log_entry entry; qn_log_next(log, &entry);) {
+        // A fresh start finds all links at the entities that enter, and only empties the log.
+        if (!p->selection->afresh && !read_entry(p, &entry)) {
             return false;
         }
     }
     return true;
 }
 
-static bool report_gone(pass *p) {
-    const qn_selection *selection = p->selection;
-    bool done = true;
-    for (qn_log_entry entry; done && qn_log_next(qn_readers_of(selection, p->part)->log, &entry);) {
-        done = selection->afresh || read_entry(p, &entry);
+static bool report_list_gone(const pass *p, qn_entity entity, bool of_sources) {
+    for (qn_walk other = walk(p, entity, of_sources); qn_walk_next(&other);) {
+        qn_entity source = of_sources ? other.entity : entity;
+        qn_entity target = of_sources ? entity : other.entity;
+        if (!report(p, source, target, NULL)) {
+            return false;
+        }
     }
-    for (size_t i = 0; done && i < selection->turnover.left_count; i++) {
-        qn_entity entity = selection->turnover.left[i];
-        done = !qn_alive(selection->world, entity) ||
-               (report_left(p, entity, true) && report_left(p, entity, false));
+    return true;
+}
+
+// An entity that has left but lives still has its links, so the log has nothing of them.
+static bool report_left(const pass *p) {
+    const qn_turnover *turnover = &p->selection->turnover;
+    for (size_t i = 0; i < turnover->left_count; i++) {
+        qn_entity entity = turnover->left[i];
+        if (!qn_alive(p->selection->world, entity)) {
+            continue;
+        }
+        if (!report_list_gone(p, entity, true) || !report_list_gone(p, entity, false)) {
+            return false;
+        }
     }
-    return done;
+    return true;
 }
 
 static bool report_made(const pass *p) {
-    for (size_t i = 0; i < QN_COUNT_IN(&p->made, qn_log_entry); i++) {
-        const qn_log_entry *entry = &QN_ITEMS_OF(&p->made, qn_log_entry)[i];
-        const void *data =
-            qn_wire_recall(&p->newest, key_of(entry->entity, entry->target)) == i + 1
-                ? qn_get_link_id(p->selection->world, entry->entity, p->info->component,
-                                 entry->target, p->info->type->size)
-                : NULL;
+    for (size_t i = 0; i < p->made.count; i++) {
+        const qn_log_entry *entry = &p->made.items[i];
+        // Of a link that was made several times, the last time gives its place in the order.
+        if (qn_id_map_get(&p->newest, key_of(entry->entity, entry->target)) != i + 1) {
+            continue;
+        }
+        const void *data = qn_get_link_id(p->selection->world, entry->entity, p->info->component,
+                                          entry->target, p->info->type->size);
         if (data != NULL && !report(p, entry->entity, entry->target, data)) {
             return false;
         }
@@ -94,15 +115,30 @@ static bool report_made(const pass *p) {
     return true;
 }
 
-static bool report_entered(pass *p, qn_entity entity, bool of_sources) {
+// An old link may belong anywhere in its two lists, so both are looked at afterwards.
+static bool report_list_entered(pass *p, qn_entity entity, bool of_sources) {
     for (qn_walk other = walk(p, entity, of_sources); qn_walk_next(&other);) {
         qn_entity source = of_sources ? other.entity : entity;
         qn_entity target = of_sources ? entity : other.entity;
         uint64_t key = key_of(source, target);
-        if (is_selected(p, other.entity) && qn_wire_recall(&p->newest, key) == 0 &&
-            !(qn_wire_remember(p->selection->world, &p->newest, key, 1) &&
-              report(p, source, target, other.data) && add_list(p, source, false) &&
-              add_list(p, target, true))) {
+        if (!is_selected(p, other.entity) || qn_id_map_get(&p->newest, key) != 0) {
+            continue;
+        }
+        if (!qn_id_map_put(p->selection->world, &p->newest, key, 1) ||
+            !report(p, source, target, other.data)) {
+            return false;
+        }
+        if (!add_list(p, source, false) || !add_list(p, target, true)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool report_entered(pass *p, bool of_sources) {
+    const qn_turnover *turnover = &p->selection->turnover;
+    for (size_t i = 0; i < turnover->entered_count; i++) {
+        if (!report_list_entered(p, turnover->entered[i], of_sources)) {
             return false;
         }
     }
@@ -110,58 +146,72 @@ static bool report_entered(pass *p, qn_entity entity, bool of_sources) {
 }
 
 static bool add_changed_lists(pass *p) {
-    const qn_selection *selection = p->selection;
-    bool done = true;
-    qn_iter it = qn_query_iter(qn_readers_of(selection, p->part)->changes);
-    while (done && qn_next(&it)) {
-        for (size_t row = 0; done && row < it.count; row++) {
-            done = add_list(p, it.entities[row], false);
-        }
-    }
-    for (size_t i = 0; done && i < QN_COUNT_IN(&selection->revisits, qn_referrer); i++) {
-        qn_referrer referrer = QN_ITEMS_OF(&selection->revisits, qn_referrer)[i];
-        done = referrer.part != p->part || add_list(p, referrer.entity, false);
-    }
-    return done && it.status == QN_OK;
-}
-
-static bool report_list(const pass *p, list due) {
-    qn_selection *selection = p->selection;
-    if (!due.of_sources && selection->schema->parts[p->part].wire.refers) {
-        qn_referrer referrer = {due.entity, (uint32_t)p->part};
-        qn_referrers_forget(selection->referrers, referrer);
-        for (qn_walk target = walk(p, due.entity, false); qn_walk_next(&target);) {
-            if (!qn_selection_note_references(selection, referrer, target.data)) {
+    qn_iter it = qn_query_iter(qn_readers_of(p->selection, p->item)->changes);
+    while (qn_next(&it)) {
+        for (size_t row = 0; row < it.count; row++) {
+            if (!add_list(p, it.entities[row], false)) {
                 return false;
             }
         }
     }
-    return selection->visitor->on_list(p->part, due.entity, due.of_sources,
-                                       selection->visitor->context);
+    return it.status == QN_OK;
 }
 
-bool qn_selection_visit_links(qn_selection *selection, size_t part) {
+static bool add_woken_lists(pass *p) {
+    const qn_waiting *waiting = &p->selection->waiting;
+    for (size_t i = 0; i < waiting->woken.count; i++) {
+        qn_referrer woken = waiting->woken.items[i];
+        if (woken.part == p->item && !add_list(p, woken.entity, false)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The data of all of an entity's links count as one value.
+static bool renew_references(const pass *p, qn_entity source) {
+    qn_referrer referrer = {source, (uint32_t)p->item};
+    qn_referrers_forget(p->selection->waiting.referrers, referrer);
+    for (qn_walk target = walk(p, source, false); qn_walk_next(&target);) {
+        if (!qn_selection_note_references(p->selection, referrer, target.data)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool report_lists(const pass *p) {
+    const qn_selection_visitor *visitor = p->selection->visitor;
+    bool refers = p->selection->schema->parts[p->item].wire.refers;
+    for (size_t i = 0; i < p->lists.count; i++) {
+        list due = p->lists.items[i];
+        if (refers && !due.of_sources && !renew_references(p, due.entity)) {
+            return false;
+        }
+        if (!visitor->on_list(p->item, due.entity, due.of_sources, visitor->context)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool report_all(pass *p) {
+    if (!read_log(p) || !report_left(p)) {
+        return false;
+    }
+    if (!report_made(p) || !report_entered(p, true) || !report_entered(p, false)) {
+        return false;
+    }
+    return add_changed_lists(p) && add_woken_lists(p) && report_lists(p);
+}
+
+bool qn_selection_visit_links(qn_selection *selection, size_t item) {
     const qn_world *world = selection->world;
-    const qn_turnover *turnover = &selection->turnover;
-    pass p = {.selection = selection,
-              .part = part,
-              .info = selection->schema->parts[part].info,
-              .made.world = world,
-              .lists.world = world};
-    bool done = report_gone(&p) && report_made(&p);
-    for (size_t i = 0; done && i < turnover->entered_count; i++) {
-        done = report_entered(&p, turnover->entered[i], true);
-    }
-    for (size_t i = 0; done && i < turnover->entered_count; i++) {
-        done = report_entered(&p, turnover->entered[i], false);
-    }
-    done = done && add_changed_lists(&p);
-    for (size_t i = 0; done && i < QN_COUNT_IN(&p.lists, list); i++) {
-        done = report_list(&p, QN_ITEMS_OF(&p.lists, list)[i]);
-    }
-    qn_buffer_free(&p.made);
-    qn_buffer_free(&p.lists);
+    pass p = {.selection = selection, .item = item, .info = selection->schema->parts[item].info};
+    bool is_reported = report_all(&p);
+    qn_vector_free(world, &p.made);
+    qn_vector_free(world, &p.lists);
     qn_id_map_free(world, &p.newest);
     qn_id_map_free(world, &p.listed);
-    return done;
+    return is_reported;
 }

@@ -6,6 +6,6 @@
 #include "state/selection/readers.h"
 
 // A relation's share of a poll.
-bool qn_selection_visit_links(qn_selection *selection, size_t part);
+bool qn_selection_visit_links(qn_selection *selection, size_t item);
 
 #endif

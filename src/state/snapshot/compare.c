@@ -1,5 +1,6 @@
 // Finding the first place in which two worlds' states differ.
 #include "sdk/restore.h"
+#include "sdk/text.h"
 #include "state/snapshot/saved.h"
 
 #include <quoin/state.h>
@@ -27,23 +28,36 @@ typedef struct comparison {
     const qn_world *failed;
 } comparison;
 
+// Names the entity as the first world in which it lives does.
+static void write_subject(qn_writer *message, const comparison *c, qn_entity entity) {
+    const qn_world *world = c->sides[0].world;
+    if (!qn_alive(world, entity)) {
+        world = c->sides[1].world;
+    }
+    qn_write_entity(message, entity);
+    const qn_name *name = qn_get(world, entity, Name);
+    if (name != NULL) {
+        qn_write_format(message, " (%.100s)", name->value);
+    }
+    qn_write_text(message, ": ");
+}
+
 // Each function that compares returns whether all is the same so far.
 static bool differ(comparison *c) {
     qn_difference *out = c->out;
-    char entity[TEXT] = "";
+    qn_writer message = qn_writer_make(out->message, sizeof out->message);
     if (out->entity != 0) {
-        const qn_world *world = c->sides[!qn_alive(c->sides[0].world, out->entity)].world;
-        const qn_name *name = qn_get(world, out->entity, Name);
-        (void)snprintf(entity, sizeof entity, name != NULL ? "#%u.%u (%.100s): " : "#%u.%u: %s",
-                       (unsigned)qn_entity_slot(out->entity),
-                       (unsigned)qn_entity_generation(out->entity),
-                       name != NULL ? name->value : "");
+        write_subject(&message, c, out->entity);
     }
-    (void)snprintf(out->message, sizeof out->message,
-                   "%s%.64s%s%s%.100s is %s in the first world, %s in the second", entity,
-                   out->component.name != NULL ? out->component.name : "", c->aspect,
-                   out->field[0] != '\0' ? "." : "", out->field, c->sides[0].text,
-                   c->sides[1].text);
+    if (out->component.name != NULL) {
+        qn_write_format(&message, "%.64s", out->component.name);
+    }
+    qn_write_text(&message, c->aspect);
+    if (out->field[0] != '\0') {
+        qn_write_format(&message, ".%.100s", out->field);
+    }
+    qn_write_format(&message, " is %s in the first world, %s in the second", c->sides[0].text,
+                    c->sides[1].text);
     out->found = true;
     return false;
 }
@@ -79,19 +93,18 @@ static bool same_piece(const qn_piece_pair *pair, void *context) {
     comparison *c = context;
     const qn_type *first = pair->first.type;
     const qn_type *second = pair->second.type;
-    bool both = first != NULL && second != NULL;
-    if (both && qn_type_same_layout(first, second) &&
-        qn_value_equal(first, pair->first.value, pair->second.value)) {
-        return true;
-    }
-    if (both && !qn_type_same_layout(first, second)) {
+    bool are_present = first != NULL && second != NULL;
+    if (are_present && !qn_type_same_layout(first, second)) {
         qn_type_format(first, c->sides[0].text, TEXT);
         qn_type_format(second, c->sides[1].text, TEXT);
+    } else if (are_present && qn_value_equal(first, pair->first.value, pair->second.value)) {
+        return true;
     } else {
         write_piece(c->sides[0].text, pair->first);
         write_piece(c->sides[1].text, pair->second);
     }
-    (void)snprintf(c->out->field, sizeof c->out->field, "%s", pair->path + (pair->path[0] == '.'));
+    const char *field = pair->path[0] == '.' ? pair->path + 1 : pair->path;
+    (void)snprintf(c->out->field, sizeof c->out->field, "%s", field);
     return differ(c);
 }
 
@@ -99,31 +112,42 @@ static bool same_values(comparison *c, const void *const *values) {
     qn_piece pieces[SIDES] = {{0}, {0}};
     for (int i = 0; i < SIDES; i++) {
         const side *s = &c->sides[i];
-        if (values[i] != NULL && !qn_saved_check(s->world, s->component)) {
+        if (values[i] == NULL) {
+            continue;
+        }
+        if (!qn_saved_check(s->world, s->component)) {
             c->failed = s->world;
             return false;
         }
-        pieces[i] = values[i] != NULL ? (qn_piece){s->component->type, values[i]} : pieces[i];
+        pieces[i] = (qn_piece){s->component->type, values[i]};
     }
     return qn_value_visit_pairs(pieces[0], pieces[1], same_piece, c);
 }
 
-static bool is_kind(const side *s, bool relation) {
-    return s->component != NULL && s->component->info->is.relation == relation;
+static bool has_relation(const side *s) {
+    return s->component != NULL && s->component->info->is.relation;
+}
+
+static bool has_component(const side *s) {
+    return s->component != NULL && !s->component->info->is.relation;
 }
 
 static bool same_links(comparison *c, qn_entity entity, bool of_targets) {
     qn_walk walks[SIDES];
     for (int i = 0; i < SIDES; i++) {
-        if (is_kind(&c->sides[i], true)) {
-            walks[i] = (of_targets ? qn_targets_id : qn_sources_id)(c->sides[i].world, entity,
-                                                                    c->out->component);
+        const side *s = &c->sides[i];
+        if (has_relation(s) && of_targets) {
+            walks[i] = qn_targets_id(s->world, entity, c->out->component);
+        } else if (has_relation(s)) {
+            walks[i] = qn_sources_id(s->world, entity, c->out->component);
         }
     }
     for (size_t place = 0;; place++) {
-        qn_entity ends[SIDES];
+        qn_entity ends[SIDES] = {0, 0};
         for (int i = 0; i < SIDES; i++) {
-            ends[i] = is_kind(&c->sides[i], true) && qn_walk_next(&walks[i]) ? walks[i].entity : 0;
+            if (has_relation(&c->sides[i]) && qn_walk_next(&walks[i])) {
+                ends[i] = walks[i].entity;
+            }
         }
         if (!same_handle(c, ends, of_targets ? " target %zu" : " source %zu", place)) {
             return false;
@@ -132,9 +156,7 @@ static bool same_links(comparison *c, qn_entity entity, bool of_targets) {
             return true;
         }
         if (of_targets) {
-            (void)snprintf(c->aspect, sizeof c->aspect, "[#%u.%u]",
-                           (unsigned)qn_entity_slot(ends[0]),
-                           (unsigned)qn_entity_generation(ends[0]));
+            (void)snprintf(c->aspect, sizeof c->aspect, "[%s]", qn_entity_label(ends[0]).text);
             if (!same_values(c, (const void *[]){walks[0].data, walks[1].data})) {
                 return false;
             }
@@ -146,7 +168,7 @@ static bool same_component(comparison *c, qn_entity entity) {
     const void *values[SIDES] = {NULL, NULL};
     for (int i = 0; i < SIDES; i++) {
         const side *s = &c->sides[i];
-        if (is_kind(s, false) && qn_has_id(s->world, entity, c->out->component)) {
+        if (has_component(s) && qn_has_id(s->world, entity, c->out->component)) {
             values[i] = qn_get_id(s->world, entity, c->out->component, s->component->type->size);
         }
     }
@@ -154,48 +176,64 @@ static bool same_component(comparison *c, qn_entity entity) {
     return same_values(c, values) && same_links(c, entity, true) && same_links(c, entity, false);
 }
 
-// Goes through the components of both worlds by id.
-static bool same_for_each(comparison *c, qn_entity entity,
-                          bool (*same)(comparison *c, qn_entity entity)) {
-    for (size_t next[SIDES] = {0, 0};;) {
-        qn_component ids[SIDES];
-        for (int i = 0; i < SIDES; i++) {
-            const qn_saved_list *saved = &c->sides[i].saved;
-            ids[i] = next[i] < saved->count ? saved->items[next[i]].info->component
-                                            : (qn_component){UINT64_MAX, NULL};
+// Moves on to the lowest id that either world has left, and gives each side its component of that
+// id, if any. False at the end.
+static bool next_component(comparison *c, size_t *next) {
+    const qn_saved_component *lowest = NULL;
+    for (int i = 0; i < SIDES; i++) {
+        side *s = &c->sides[i];
+        s->component = next[i] < s->saved.count ? &s->saved.items[next[i]] : NULL;
+        if (s->component == NULL) {
+            continue;
         }
-        c->out->component = ids[ids[1].id < ids[0].id];
-        if (c->out->component.id == UINT64_MAX) {
-            c->out->component = (qn_component){0};
-            return true;
+        if (lowest == NULL || s->component->info->component.id < lowest->info->component.id) {
+            lowest = s->component;
         }
-        for (int i = 0; i < SIDES; i++) {
-            side *s = &c->sides[i];
-            s->component = ids[i].id == c->out->component.id ? &s->saved.items[next[i]++] : NULL;
+    }
+    if (lowest == NULL) {
+        c->out->component = (qn_component){0};
+        return false;
+    }
+    c->out->component = lowest->info->component;
+    for (int i = 0; i < SIDES; i++) {
+        side *s = &c->sides[i];
+        if (s->component != NULL && s->component->info->component.id == c->out->component.id) {
+            next[i]++;
+        } else {
+            s->component = NULL;
         }
-        if (!same(c, entity)) {
+    }
+    return true;
+}
+
+static bool same_components(comparison *c, qn_entity entity) {
+    for (size_t next[SIDES] = {0, 0}; next_component(c, next);) {
+        if (!same_component(c, entity)) {
             return false;
         }
     }
+    return true;
 }
 
 // Beyond its slots, a world has those that it will make.
 static qn_entity handle_in(const side *s, uint32_t slot) {
-    return (qn_entity)(slot < s->slots.record_count ? s->slots.records[slot].generation : 1) << 32 |
-           slot;
+    uint32_t generation = slot < s->slots.record_count ? s->slots.records[slot].generation : 1;
+    return qn_pair(generation, slot);
 }
 
 static bool same_entities(comparison *c) {
-    for (uint32_t slot = 0; slot < c->sides[0].slots.count || slot < c->sides[1].slots.count;
-         slot++) {
+    uint32_t slot_count = QN_MAX(c->sides[0].slots.count, c->sides[1].slots.count);
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
         qn_entity living[SIDES];
         for (int i = 0; i < SIDES; i++) {
             qn_entity entity = handle_in(&c->sides[i], slot);
             living[i] = qn_alive(c->sides[i].world, entity) ? entity : 0;
         }
-        c->out->entity = living[living[0] == 0];
-        if (!same_handle(c, living, "the entity in slot %zu", slot) ||
-            (living[0] != 0 && !same_for_each(c, living[0], same_component))) {
+        c->out->entity = living[0] != 0 ? living[0] : living[1];
+        if (!same_handle(c, living, "the entity in slot %zu", slot)) {
+            return false;
+        }
+        if (living[0] != 0 && !same_components(c, living[0])) {
             return false;
         }
     }
@@ -203,37 +241,49 @@ static bool same_entities(comparison *c) {
     return true;
 }
 
-static bool same_members(comparison *c, qn_entity unused) {
-    (void)unused;
+static bool same_members(comparison *c) {
     const qn_entity *members[SIDES] = {NULL, NULL};
     uint32_t counts[SIDES] = {0, 0};
     for (int i = 0; i < SIDES; i++) {
-        if (is_kind(&c->sides[i], false)) {
+        if (has_component(&c->sides[i])) {
             counts[i] = qn_view_members(c->sides[i].world, c->out->component, &members[i]);
         }
     }
-    bool same = true;
-    for (uint32_t row = 0; same && (row < counts[0] || row < counts[1]); row++) {
-        qn_entity entities[] = {row < counts[0] ? members[0][row] : 0,
-                                row < counts[1] ? members[1][row] : 0};
-        same = same_handle(c, entities, ": entity %zu of its sparse set", row);
+    for (uint32_t row = 0; row < QN_MAX(counts[0], counts[1]); row++) {
+        qn_entity entities[SIDES];
+        for (int i = 0; i < SIDES; i++) {
+            entities[i] = row < counts[i] ? members[i][row] : 0;
+        }
+        if (!same_handle(c, entities, ": entity %zu of its sparse set", row)) {
+            return false;
+        }
     }
-    return same;
+    return true;
+}
+
+static bool same_sparse_sets(comparison *c) {
+    for (size_t next[SIDES] = {0, 0}; next_component(c, next);) {
+        if (!same_members(c)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static qn_entity resource_entity(const qn_world *world, qn_component component) {
+    const qn_component_info *info = qn_component_get_info(world, component);
+    if (info == NULL || info->is.relation) {
+        return 0;
+    }
+    return qn_resource_entity_id(world, component);
 }
 
 static bool same_resources(comparison *c) {
     for (int of = 0; of < SIDES; of++) {
         const qn_component_info *info = NULL;
-        for (size_t index = 0; (info = qn_component_at(c->sides[of].world, index)) != NULL;
-             index++) {
-            qn_entity entities[SIDES];
-            for (int i = 0; i < SIDES; i++) {
-                const qn_world *world = c->sides[i].world;
-                const qn_component_info *own = qn_component_get_info(world, info->component);
-                entities[i] = own == NULL || own->is.relation
-                                  ? 0
-                                  : qn_resource_entity_id(world, own->component);
-            }
+        for (size_t i = 0; (info = qn_component_at(c->sides[of].world, i)) != NULL; i++) {
+            qn_entity entities[] = {resource_entity(c->sides[0].world, info->component),
+                                    resource_entity(c->sides[1].world, info->component)};
             c->out->component = info->component;
             if (!same_handle(c, entities, ": its resource's entity", 0)) {
                 return false;
@@ -265,25 +315,52 @@ static bool same_order(comparison *c) {
     for (size_t place = 0;; place++) {
         qn_entity rows[] = {next_row(c->sides[0].world, &at[0]),
                             next_row(c->sides[1].world, &at[1])};
-        if (!same_handle(c, rows, "entity %zu in the order of iteration", place) || rows[0] == 0) {
-            return !c->out->found;
+        if (!same_handle(c, rows, "entity %zu in the order of iteration", place)) {
+            return false;
+        }
+        if (rows[0] == 0) {
+            return true;
         }
     }
 }
 
+// The handle of the next spawn. `*free_slot` moves on along the free ones, if any are left.
+static qn_entity next_spawn(const side *s, uint32_t *free_slot) {
+    uint32_t slot = *free_slot;
+    if (slot == UINT32_MAX) {
+        return handle_in(s, s->slots.count);
+    }
+    *free_slot = s->slots.records[slot].row;
+    return handle_in(s, slot);
+}
+
+// Once both have taken the same new slot, all later spawns agree too.
 static bool same_future(comparison *c) {
     uint32_t slots[SIDES] = {c->sides[0].slots.first_free, c->sides[1].slots.first_free};
     for (size_t place = 0;; place++) {
-        bool last = slots[0] == UINT32_MAX;
-        qn_entity handles[SIDES];
-        for (int i = 0; i < SIDES; i++) {
-            const side *s = &c->sides[i];
-            handles[i] = handle_in(s, slots[i] != UINT32_MAX ? slots[i] : s->slots.count);
-            slots[i] = slots[i] != UINT32_MAX ? s->slots.records[slots[i]].row : UINT32_MAX;
+        bool is_new_slot = slots[0] == UINT32_MAX;
+        qn_entity handles[] = {next_spawn(&c->sides[0], &slots[0]),
+                               next_spawn(&c->sides[1], &slots[1])};
+        if (!same_handle(c, handles, "the handle of spawn %zu from now", place)) {
+            return false;
         }
-        if (!same_handle(c, handles, "the handle of spawn %zu from now", place) || last) {
-            return !c->out->found;
+        if (is_new_slot) {
+            return true;
         }
+    }
+}
+
+static void compare(comparison *c) {
+    for (side *s = c->sides; s < c->sides + SIDES; s++) {
+        if (qn_view_slots(s->world, "compare worlds", &s->slots) != QN_OK ||
+            !qn_saved_list_make(&s->pool, &s->saved) ||
+            !qn_saved_list_drop_origins(&s->pool, &s->saved)) {
+            c->failed = s->world;
+            return;
+        }
+    }
+    if (same_entities(c) && same_resources(c) && same_sparse_sets(c) && same_order(c)) {
+        same_future(c);
     }
 }
 
@@ -295,21 +372,12 @@ qn_status qn_world_compare(const qn_world *first, const qn_world *second,
     comparison c = {
         .sides = {{.world = first, .pool.world = first}, {.world = second, .pool.world = second}},
         .out = difference};
-    for (side *s = c.sides; c.failed == NULL && s < c.sides + SIDES; s++) {
-        if (qn_view_slots(s->world, "compare worlds", &s->slots) != QN_OK ||
-            !qn_saved_list_make(&s->pool, &s->saved) ||
-            !qn_saved_list_drop_origins(&s->pool, &s->saved)) {
-            c.failed = s->world;
-        }
-    }
-    if (c.failed == NULL && same_entities(&c) && same_resources(&c) &&
-        same_for_each(&c, 0, same_members) && same_order(&c)) {
-        same_future(&c);
-    }
+    compare(&c);
     qn_pool_free(&c.sides[0].pool);
     qn_pool_free(&c.sides[1].pool);
     if (c.failed != NULL) {
         *difference = (qn_difference){0};
+        return qn_last_failure(c.failed);
     }
-    return c.failed != NULL ? qn_wire_failure(c.failed) : QN_OK;
+    return QN_OK;
 }

@@ -73,7 +73,7 @@ qn_status qn_snapshot_save(const qn_world *world, const char *path,
     size_t length = 0;
     void *bytes = qn_snapshot_save_bytes(world, desc, &length);
     if (bytes == NULL) {
-        return qn_wire_failure(world);
+        return qn_last_failure(world);
     }
     const char *cause = qn_file_replace(path, bytes, length);
     qn_status status =
@@ -181,7 +181,7 @@ static qn_status read_file(wrapping *w, FILE *file) {
         return fail_to_read(w);
     }
     if (read_header(w, header, length) != QN_OK) {
-        return qn_wire_failure(w->world);
+        return qn_last_failure(w->world);
     }
     if (is_shorter(file, w->whole_length)) {
         return refuse(w, "it is cut short");

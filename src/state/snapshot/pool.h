@@ -2,8 +2,7 @@
 #ifndef QUOIN_STATE_SNAPSHOT_POOL_H
 #define QUOIN_STATE_SNAPSHOT_POOL_H
 
-#include "sdk/memory.h"
-#include <quoin/quoin.h>
+#include "sdk/world_memory.h"
 
 typedef struct qn_pool {
     const qn_world *world;
@@ -12,15 +11,11 @@ typedef struct qn_pool {
 
 // Both are aligned for any type, and null only on failure.
 QN_INLINE void *qn_pool_take(qn_pool *pool, size_t count, size_t size) {
-    void *items = NULL;
-    if (size == 0 || count <= PTRDIFF_MAX / size) {
-        items = qn_arena_take(qn_world_heap(pool->world), &pool->arena, count * size,
-                              QN_MAX_TYPE_ALIGN);
-    }
-    if (items == NULL) {
+    if (size != 0 && count > PTRDIFF_MAX / size) {
         qn_world_out_of_memory(pool->world);
+        return NULL;
     }
-    return items;
+    return qn_memory_take(pool->world, &pool->arena, count * size, QN_MAX_TYPE_ALIGN);
 }
 
 QN_INLINE void *qn_pool_zeroed(qn_pool *pool, size_t count, size_t size) {

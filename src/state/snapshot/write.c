@@ -18,10 +18,7 @@ typedef struct body_writer {
     qn_saved_list saved;
     qn_slot_view slots;
     XXH3_state_t *hash; // if set, it takes the bytes whenever they fill the buffer
-    uint8_t *bytes;
-    size_t length;
-    size_t capacity;
-    bool failed;
+    qn_buffer out;      // any failure of the writer is noted as its
     qn_progress progress;
     double done; // rows and links
     double total;
@@ -29,35 +26,31 @@ typedef struct body_writer {
 } body_writer;
 
 static void flush(body_writer *w) {
-    XXH3_64bits_update(w->hash, w->bytes, w->length);
-    w->length = 0;
+    XXH3_64bits_update(w->hash, w->out.data, w->out.length);
+    w->out.length = 0;
 }
 
 static bool grow(body_writer *w, size_t size) {
+    if (w->out.failed) {
+        return false;
+    }
     if (w->hash != NULL) {
         flush(w);
-    } else if (!w->failed && (uint64_t)w->length + size > QN_MAX_SNAPSHOT_BYTES) {
+    } else if ((uint64_t)w->out.length + size > QN_MAX_SNAPSHOT_BYTES) {
         qn_fail(w->world, QN_ERROR_LIMIT, "the snapshot would be larger than %zu bytes",
                 QN_MAX_SNAPSHOT_BYTES);
-        w->failed = true;
+        w->out.failed = true;
     }
-    if (!w->failed && size > w->capacity - w->length) {
-        size_t capacity = w->length + w->length / 2 + size + FIRST_CAPACITY;
-        uint8_t *bytes = qn_memory_resize(w->world, w->bytes, capacity);
-        w->failed = bytes == NULL;
-        w->bytes = w->failed ? w->bytes : bytes;
-        w->capacity = w->failed ? w->capacity : capacity;
-    }
-    return !w->failed;
+    return qn_buffer_reserve(&w->out, size);
 }
 
 // Where to write so many bytes, or null after a failure.
 QN_INLINE uint8_t *claim(body_writer *w, size_t size) {
-    if (size > w->capacity - w->length && !grow(w, size)) {
+    if (size > w->out.capacity - w->out.length && !grow(w, size)) {
         return NULL;
     }
-    w->length += size;
-    return w->bytes + w->length - size;
+    w->out.length += size;
+    return w->out.data + w->out.length - size;
 }
 
 QN_INLINE void put(body_writer *w, uint64_t number, size_t size) {
@@ -68,8 +61,8 @@ QN_INLINE void put(body_writer *w, uint64_t number, size_t size) {
 }
 
 static void put_value(body_writer *w, const qn_type *type, const void *value) {
-    size_t available = w->capacity - w->length;
-    size_t size = qn_value_encode(type, value, w->bytes + w->length, available);
+    size_t available = w->out.capacity - w->out.length;
+    size_t size = qn_value_encode(type, value, w->out.data + w->out.length, available);
     uint8_t *place = claim(w, size);
     if (size > available && place != NULL) {
         qn_value_encode(type, value, place, size);
@@ -179,7 +172,7 @@ static void put_entities(body_writer *w, const qn_entity *entities, uint32_t cou
 // `share` is how much of a row each value counts for.
 static void put_column(body_writer *w, const qn_saved_component *saved, const qn_entity *entities,
                        uint32_t count, double share) {
-    w->failed = w->failed || !qn_saved_check(w->world, saved);
+    w->out.failed = w->out.failed || !qn_saved_check(w->world, saved);
     size_t size = saved->type->size;
     const char *values = qn_get_id(w->world, entities[0], saved->info->component, size);
     bool flat = qn_type_is_flat(saved->type);
@@ -193,7 +186,7 @@ static void put_column(body_writer *w, const qn_saved_component *saved, const qn
         }
         advance(w, count, count * share);
     }
-    for (size_t row = 0; !flat && !w->failed && row < count; row += QN_CHUNK_VALUES) {
+    for (size_t row = 0; !flat && !w->out.failed && row < count; row += QN_CHUNK_VALUES) {
         qn_type chunk =
             qn_array_of(saved->type, count - row < QN_CHUNK_VALUES ? count - row : QN_CHUNK_VALUES);
         put_value(w, &chunk, values + row * size);
@@ -209,9 +202,10 @@ static void put_tables(body_writer *w) {
         count += rows > 0;
     }
     put(w, count, 4);
-    size_t *columns = w->failed ? NULL : qn_pool_take(&w->pool, w->saved.count, sizeof *columns);
-    w->failed = columns == NULL;
-    for (uint32_t i = 0; !w->failed && qn_view_table(w->world, i, &entities, &rows); i++) {
+    size_t *columns =
+        w->out.failed ? NULL : qn_pool_take(&w->pool, w->saved.count, sizeof *columns);
+    w->out.failed = columns == NULL;
+    for (uint32_t i = 0; !w->out.failed && qn_view_table(w->world, i, &entities, &rows); i++) {
         if (rows == 0) {
             continue;
         }
@@ -247,11 +241,11 @@ static void put_group(body_writer *w, const qn_type *type, const qn_link_view *l
 }
 
 static void put_links(body_writer *w, const qn_saved_component *saved, uint32_t count) {
-    qn_link_view *links = w->failed || !qn_saved_check(w->world, saved)
+    qn_link_view *links = w->out.failed || !qn_saved_check(w->world, saved)
                               ? NULL
                               : qn_memory_resize(w->world, NULL, count * sizeof *links);
     if (links == NULL) {
-        w->failed = true;
+        w->out.failed = true;
         return;
     }
     put(w, count, 4);
@@ -309,9 +303,9 @@ static int by_component(const void *a, const void *b, void *context) {
 // A transient resource's entity is saved like any other, and stays that resource's.
 static void put_resources(body_writer *w) {
     size_t most = qn_world_get_stats(w->world).components;
-    qn_image_resource *found = w->failed ? NULL : qn_pool_take(&w->pool, most, sizeof *found);
+    qn_image_resource *found = w->out.failed ? NULL : qn_pool_take(&w->pool, most, sizeof *found);
     if (found == NULL) {
-        w->failed = true;
+        w->out.failed = true;
         return;
     }
     size_t count = 0;
@@ -324,7 +318,7 @@ static void put_resources(body_writer *w) {
     }
     qn_sorter sorter = {.size = sizeof *found, .compare = by_component};
     if (!qn_pool_sort(&w->pool, sorter, found, count)) {
-        w->failed = true;
+        w->out.failed = true;
         return;
     }
     put(w, count, 4);
@@ -336,14 +330,15 @@ static void put_resources(body_writer *w) {
 
 static bool begin(body_writer *w, const char *what) {
     w->pool.world = w->world;
-    w->failed = qn_view_slots(w->world, what, &w->slots) != QN_OK ||
-                !qn_saved_list_make(&w->pool, &w->saved);
+    w->out.world = w->world;
+    w->out.failed = qn_view_slots(w->world, what, &w->slots) != QN_OK ||
+                    !qn_saved_list_make(&w->pool, &w->saved);
     w->total = (double)qn_world_get_stats(w->world).entities;
-    for (size_t i = 0; !w->failed && i < w->saved.count; i++) {
+    for (size_t i = 0; !w->out.failed && i < w->saved.count; i++) {
         const qn_entity *entities = NULL;
         w->total += qn_view_members(w->world, w->saved.items[i].info->component, &entities);
     }
-    return !w->failed && grow(w, 1);
+    return !w->out.failed && grow(w, FIRST_CAPACITY);
 }
 
 static void put_state(body_writer *w) {
@@ -360,11 +355,11 @@ uint8_t *qn_snapshot_write(const qn_world *world, qn_progress progress, size_t *
         claim(&w, QN_SNAPSHOT_HEADER);
         put_schema(&w);
         put_state(&w);
-        *body_length = w.length - QN_SNAPSHOT_HEADER;
+        *body_length = w.out.length - QN_SNAPSHOT_HEADER;
         grow(&w, QN_SNAPSHOT_TRAILER);
     }
     qn_pool_free(&w.pool);
-    return w.failed ? qn_memory_resize(world, w.bytes, 0) : w.bytes;
+    return w.out.failed ? qn_memory_resize(world, w.out.data, 0) : w.out.data;
 }
 
 qn_status qn_world_hash(const qn_world *world, uint64_t *hash) {
@@ -373,13 +368,13 @@ qn_status qn_world_hash(const qn_world *world, uint64_t *hash) {
     XXH3_64bits_reset(&state);
     qn_world_flush(world);
     body_writer w = {.world = world, .hash = &state};
-    w.failed = !begin(&w, "hash a world") || !qn_saved_list_drop_origins(&w.pool, &w.saved);
-    if (!w.failed) {
+    w.out.failed = !begin(&w, "hash a world") || !qn_saved_list_drop_origins(&w.pool, &w.saved);
+    if (!w.out.failed) {
         put_state(&w);
         flush(&w);
     }
     qn_pool_free(&w.pool);
-    qn_memory_resize(world, w.bytes, 0);
-    *hash = w.failed ? 0 : XXH3_64bits_digest(&state);
-    return w.failed ? qn_wire_failure(world) : QN_OK;
+    qn_memory_free(world, w.out.data);
+    *hash = w.out.failed ? 0 : XXH3_64bits_digest(&state);
+    return w.out.failed ? qn_last_failure(world) : QN_OK;
 }

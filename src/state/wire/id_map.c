@@ -1,93 +1,111 @@
-// Unlike the map of sdk/memory.h, this one holds 64-bit values, and keys that a stranger may
-// choose.
-#include "state/wire/buffer.h"
+// The shared hash map, fitted for keys that a stranger may choose and for values of 64 bits.
+#include "state/wire/id_map.h"
 
-typedef struct qn_id_pair {
-    uint64_t key;
-    uint64_t value;
-} pair;
+#include "sdk/world_memory.h"
 
-// The keys may be a sender's, so they are stirred well, and differently in each map.
-static size_t home_of(const qn_id_map *map, uint64_t key) {
-    key = (key ^ (uintptr_t)map->pairs) * UINT64_C(0x9e3779b97f4a7c15);
-    return (size_t)((key ^ key >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32) & (map->capacity - 1);
-}
+typedef struct qn_id_table {
+    qn_map places;              // from a disguised key to the place of its value
+    QN_VECTOR(uint64_t) values; // a free place holds the next free one
+    uint32_t free_place;        // or QN_NO_INDEX
+} id_table;
 
-static size_t place_of(const qn_id_map *map, uint64_t key) {
-    assert(map->count < map->capacity); // or the search might not end
-    size_t place = home_of(map, key);
-    while (map->pairs[place].value != 0 && map->pairs[place].key != key) {
-        place = (place + 1) & (map->capacity - 1);
-    }
-    return place;
+// A sender that knew the hash could pick keys that all collide. So each table mixes in its own
+// address, by steps that never make two keys one.
+static uint64_t disguise(const id_table *table, uint64_t key) {
+    key = (key ^ (uintptr_t)table) * UINT64_C(0xd6e8feb86659fd93);
+    return key ^ key >> 32;
 }
 
 uint64_t qn_id_map_get(const qn_id_map *map, uint64_t key) {
-    return map->count == 0 ? 0 : map->pairs[place_of(map, key)].value;
+    if (map->count == 0) {
+        return 0;
+    }
+    const id_table *table = map->table;
+    uint32_t place = qn_map_get(&table->places, disguise(table, key));
+    return place == QN_NO_INDEX ? 0 : table->values.items[place];
 }
 
-bool qn_id_map_reserve(const qn_world *world, qn_id_map *map, size_t more) {
-    if (more > SIZE_MAX / 8 / sizeof(pair) || map->count > SIZE_MAX / 8 / sizeof(pair)) {
-        qn_fail(world, QN_ERROR_MEMORY, "out of memory for a map of %zu more ids", more);
-        return false;
-    }
-    if (2 * (map->count + more) <= map->capacity) {
-        return true;
-    }
-    qn_id_map grown = {.capacity = 16};
-    while (grown.capacity < 2 * (map->count + more)) {
-        grown.capacity *= 2;
-    }
-    grown.pairs = qn_memory_resize(world, NULL, grown.capacity * sizeof(pair));
-    if (grown.pairs == NULL) {
-        return false;
-    }
-    memset(grown.pairs, 0, grown.capacity * sizeof(pair));
-    for (size_t i = 0; i < map->capacity; i++) {
-        if (map->pairs[i].value != 0) {
-            qn_id_map_set(&grown, map->pairs[i].key, map->pairs[i].value);
+static bool grow(const qn_heap *heap, qn_id_map *map, size_t needed) {
+    if (map->table == NULL) {
+        map->table = qn_heap_zeroed(heap, 1, sizeof *map->table);
+        if (map->table == NULL) {
+            return false;
         }
+        map->table->free_place = QN_NO_INDEX;
     }
-    qn_id_map_free(world, map);
-    *map = grown;
+    id_table *table = map->table;
+    if (!qn_map_reserve(heap, &table->places, needed)) {
+        return false;
+    }
+    // The shared map is never more than half full.
+    size_t capacity = ((size_t)table->places.mask + 1) / 2;
+    if (!qn_reserve(heap, &table->values, capacity)) {
+        return false;
+    }
+    map->capacity = capacity;
     return true;
 }
 
-// Moves up the pairs that were pushed past the hole.
-static void close_hole(qn_id_map *map, size_t hole) {
-    size_t mask = map->capacity - 1;
-    for (size_t at = (hole + 1) & mask; map->pairs[at].value != 0; at = (at + 1) & mask) {
-        if (((at - home_of(map, map->pairs[at].key)) & mask) >= ((at - hole) & mask)) {
-            map->pairs[hole] = map->pairs[at];
-            hole = at;
-        }
+bool qn_id_map_reserve(const qn_world *world, qn_id_map *map, size_t more) {
+    if (more <= map->capacity - map->count) {
+        return true;
     }
-    map->pairs[hole].value = 0;
-    map->count--;
+    if (more > UINT32_MAX / 4) {
+        qn_fail(world, QN_ERROR_MEMORY, "out of memory for a map of %zu more ids", more);
+        return false;
+    }
+    if (grow(qn_world_heap(world), map, map->count + more)) {
+        return true;
+    }
+    if (map->capacity == 0) {
+        qn_id_map_free(world, map); // its owner may take it to be untouched
+    }
+    return qn_no_memory(world);
+}
+
+static uint32_t take_place(id_table *table) {
+    uint32_t place = table->free_place;
+    if (place == QN_NO_INDEX) {
+        assert(table->values.count < table->values.capacity);
+        return table->values.count++;
+    }
+    table->free_place = (uint32_t)table->values.items[place];
+    return place;
 }
 
 bool qn_id_map_set(qn_id_map *map, uint64_t key, uint64_t value) {
     if (map->capacity == 0) {
         return value == 0;
     }
-    size_t place = place_of(map, key);
-    bool is_new = map->pairs[place].value == 0;
+    id_table *table = map->table;
+    key = disguise(table, key);
+    uint32_t place = qn_map_get(&table->places, key);
     if (value == 0) {
-        if (!is_new) {
-            close_hole(map, place);
+        if (place != QN_NO_INDEX) {
+            qn_map_remove(&table->places, key);
+            table->values.items[place] = table->free_place;
+            table->free_place = place;
+            map->count--;
         }
         return true;
     }
-    // A search ends at a free place, so one stays free.
-    if (is_new && map->count + 1 == map->capacity) {
-        return false;
+    if (place == QN_NO_INDEX) {
+        if (map->count == map->capacity) {
+            return false;
+        }
+        place = take_place(table);
+        qn_map_put(&table->places, key, place);
+        map->count++;
     }
-    map->count += is_new;
-    map->pairs[place] = (pair){key, value};
+    table->values.items[place] = value;
     return true;
 }
 
 void qn_id_map_free(const qn_world *world, qn_id_map *map) {
-    qn_wire_release(world, map->pairs);
+    if (map->table != NULL) {
+        qn_map_free(qn_world_heap(world), &map->table->places);
+        qn_memory_free(world, map->table->values.items);
+        qn_memory_free(world, map->table);
+    }
     *map = (qn_id_map){0};
 }

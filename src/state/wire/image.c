@@ -3,23 +3,33 @@
 
 #include <math.h>
 
+static double load_float(const qn_wire *wire, const uint8_t *image) {
+    if (wire->size == sizeof(float)) {
+        float narrow;
+        qn_copy_number(&narrow, image, sizeof narrow);
+        return (double)narrow;
+    }
+    double wide;
+    qn_copy_number(&wide, image, sizeof wide);
+    return wide;
+}
+
 bool qn_grid_nearest(const qn_wire *wire, const uint8_t *image, int64_t *steps) {
-    float narrow = 0;
-    double wide = 0;
-    qn_copy_number(wire->size == sizeof narrow ? (void *)&narrow : (void *)&wide, image,
-                   wire->size);
-    double nearest = round((wire->size == sizeof narrow ? (double)narrow : wide) / wire->step);
-    bool found = fabs(nearest) <= (double)QN_MOST_STEPS;
+    double nearest = round(load_float(wire, image) / wire->step);
+    bool found = fabs(nearest) <= (double)QN_MOST_STEPS; // and so not a NaN
     *steps = found ? (int64_t)nearest : 0;
     return found;
 }
 
 bool qn_grid_point(const qn_wire *wire, int64_t steps, uint8_t *image) {
     double wide = (double)steps * wire->step;
-    float narrow = (float)wide;
-    qn_copy_number(image, wire->size == sizeof narrow ? (void *)&narrow : (void *)&wide,
-                   wire->size);
-    return wire->size == sizeof narrow ? isfinite(narrow) : isfinite(wide);
+    if (wire->size == sizeof(float)) {
+        float narrow = (float)wide;
+        qn_copy_number(image, &narrow, sizeof narrow);
+        return isfinite(narrow);
+    }
+    qn_copy_number(image, &wide, sizeof wide);
+    return isfinite(wide);
 }
 
 static qn_list list_in(const void *value) {
@@ -28,7 +38,7 @@ static qn_list list_in(const void *value) {
     return list;
 }
 
-static char *part_in(const qn_wire *wire, const void *value, size_t index) {
+static char *inner_value(const qn_wire *wire, const void *value, size_t index) {
     if (wire->type->kind == QN_KIND_STRUCT) {
         return (char *)value + wire->parts[index].offset;
     }
@@ -66,21 +76,26 @@ static void capture_scalar(const qn_wire *wire, const void *value, qn_translator
 
 void qn_image_capture(const qn_wire *wire, const void *value, qn_translator to_id,
                       qn_buffer *image) {
-    size_t count = wire->count;
-    if (!qn_wire_has_parts(wire)) {
+    if (!qn_wire_is_composite(wire)) {
         capture_scalar(wire, value, to_id, image);
-    } else if (wire->type->kind == QN_KIND_LIST) {
+        return;
+    }
+    size_t count = wire->count;
+    if (wire->type->kind == QN_KIND_LIST) {
         count = list_in(value).count;
         qn_put_number(image, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
     }
     for (size_t i = 0; i < count; i++) {
-        qn_image_capture(qn_wire_part(wire, i), part_in(wire, value, i), to_id, image);
+        qn_image_capture(qn_wire_inner(wire, i), inner_value(wire, value, i), to_id, image);
     }
 }
 
 size_t qn_image_length(const qn_wire *wire, const uint8_t *image) {
-    if (!wire->varies || !qn_wire_has_parts(wire)) {
-        return wire->varies ? strlen((const char *)image) + 1 : wire->size;
+    if (!wire->varies) {
+        return wire->size;
+    }
+    if (wire->type->kind == QN_KIND_STRING) {
+        return strlen((const char *)image) + 1;
     }
     const uint8_t *at = image;
     size_t count = qn_image_open(wire, &at);
@@ -88,7 +103,7 @@ size_t qn_image_length(const qn_wire *wire, const uint8_t *image) {
         return sizeof(uint32_t) + count * wire->parts->size;
     }
     for (size_t i = 0; i < count; i++) {
-        at += qn_image_size(qn_wire_part(wire, i), at);
+        at += qn_image_size(qn_wire_inner(wire, i), at);
     }
     return (size_t)(at - image);
 }
@@ -111,23 +126,33 @@ qn_status qn_image_load(const qn_world *world, const qn_wire *wire, void *value,
     if (before != NULL && qn_images_equal(wire, before, image)) {
         return QN_OK;
     }
-    if (!qn_wire_has_parts(wire)) {
+    if (!qn_wire_is_composite(wire)) {
         return load_scalar(world, wire, value, image, to_handle);
     }
     size_t known = qn_image_open(wire, &before);
     size_t count = qn_image_open(wire, &image);
-    qn_status status = QN_OK;
     if (wire->type->kind == QN_KIND_LIST) {
         // Positions mean nothing in a list that the receiver has resized.
-        known = list_in(value).count == known ? known : 0;
-        status = qn_list_resize(world, wire->type, value, count);
+        if (list_in(value).count != known) {
+            known = 0;
+        }
+        qn_status status = qn_list_resize(world, wire->type, value, count);
+        if (status != QN_OK) {
+            return status;
+        }
     }
-    for (size_t i = 0; status == QN_OK && i < count; i++) {
-        const qn_wire *part = qn_wire_part(wire, i);
-        before = i < known ? before : NULL;
-        status = qn_image_load(world, part, part_in(wire, value, i), before, image, to_handle);
-        before = before == NULL ? NULL : before + qn_image_size(part, before);
-        image += qn_image_size(part, image);
+    for (size_t i = 0; i < count; i++) {
+        const qn_wire *inner = qn_wire_inner(wire, i);
+        const uint8_t *old = i < known ? before : NULL;
+        qn_status status =
+            qn_image_load(world, inner, inner_value(wire, value, i), old, image, to_handle);
+        if (status != QN_OK) {
+            return status;
+        }
+        if (old != NULL) {
+            before += qn_image_size(inner, old);
+        }
+        image += qn_image_size(inner, image);
     }
-    return status;
+    return QN_OK;
 }

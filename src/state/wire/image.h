@@ -6,11 +6,13 @@
 
 #define QN_MOST_STEPS (INT64_C(1) << 52)
 
-QN_INLINE bool qn_wire_has_parts(const qn_wire *wire) {
+// Whether it is a struct, an array or a list.
+QN_INLINE bool qn_wire_is_composite(const qn_wire *wire) {
     return wire->parts != NULL;
 }
 
-QN_INLINE const qn_wire *qn_wire_part(const qn_wire *wire, size_t index) {
+// Of the field or the element at that place.
+QN_INLINE const qn_wire *qn_wire_inner(const qn_wire *wire, size_t index) {
     return &wire->parts[wire->type->kind == QN_KIND_STRUCT ? index : 0];
 }
 
@@ -18,10 +20,13 @@ QN_INLINE size_t qn_image_size(const qn_wire *wire, const uint8_t *image) {
     return wire->varies ? qn_image_length(wire, image) : wire->size;
 }
 
-// How many parts an image has; `*image` moves to the first. A null image has none.
+// How many fields or elements an image has; `*image` moves to the first. A null image has none.
 QN_INLINE size_t qn_image_open(const qn_wire *wire, const uint8_t **image) {
-    if (*image == NULL || wire->type->kind != QN_KIND_LIST) {
-        return *image == NULL ? 0 : wire->count;
+    if (*image == NULL) {
+        return 0;
+    }
+    if (wire->type->kind != QN_KIND_LIST) {
+        return wire->count;
     }
     *image += sizeof(uint32_t);
     return qn_load_u32(*image - sizeof(uint32_t));

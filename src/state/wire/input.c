@@ -1,7 +1,9 @@
 #include "state/wire/input.h"
 
 bool qn_input_fail(qn_input *in) {
-    in->status = in->status == QN_OK ? qn_wire_failure(in->world) : in->status;
+    if (in->status == QN_OK) {
+        in->status = qn_last_failure(in->world);
+    }
     return false;
 }
 
@@ -37,4 +39,15 @@ uint64_t qn_take_varint(qn_input *in, uint64_t most) {
     bool is_short = result == QN_VARINT_CUT_SHORT;
     qn_input_refuse(in, is_short ? "it ends too soon" : "a number is too large");
     return 0;
+}
+
+const qn_type *qn_take_type(qn_input *in) {
+    if (in->status != QN_OK) {
+        return NULL;
+    }
+    const qn_type *type = qn_type_decode(in->world, &in->left);
+    if (type == NULL) {
+        qn_input_fail(in);
+    }
+    return type;
 }

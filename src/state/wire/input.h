@@ -20,4 +20,7 @@ const uint8_t *qn_take(qn_input *in, size_t size);
 uint8_t qn_take_byte(qn_input *in);
 uint64_t qn_take_varint(qn_input *in, uint64_t most);
 
+// The caller destroys it. Null after a fault.
+const qn_type *qn_take_type(qn_input *in);
+
 #endif

@@ -18,12 +18,17 @@ static bool has_element(const qn_type *type) {
     return type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST;
 }
 
-// About what a built type takes: each of its parts has a default value.
+// About what a built type takes: each type within it has a default value.
 static size_t weigh(const qn_type *type) {
-    size_t weight = sizeof *type + type->size + (has_element(type) ? weigh(type->element) : 0);
-    weight += type->kind == QN_KIND_ENUM ? type->count * QN_MAX_NAME : 0;
-    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
-        weight += weigh(type->fields[i].type);
+    size_t weight = sizeof *type + type->size;
+    if (has_element(type)) {
+        weight += weigh(type->element);
+    } else if (type->kind == QN_KIND_ENUM) {
+        weight += type->count * QN_MAX_NAME;
+    } else if (type->kind == QN_KIND_STRUCT) {
+        for (size_t i = 0; i < type->count; i++) {
+            weight += weigh(type->fields[i].type);
+        }
     }
     return weight;
 }
@@ -41,25 +46,30 @@ static void bear_all_learnt(lesson *l) {
     l->weight = 0;
     const qn_component_info *info;
     for (size_t i = 0; (info = qn_component_at(l->world, i)) != NULL; i++) {
-        bear(l, qn_is_provisional(l->world, info->component) ? COMPONENT_WEIGHT + weigh(info->type)
-                                                             : 0);
+        if (qn_is_provisional(l->world, info->component)) {
+            bear(l, COMPONENT_WEIGHT + weigh(info->type));
+        }
     }
 }
 
 // Moves past a field's options, with those within it, and says whether it is sent.
 static bool pass_field(qn_input *in, const qn_type *type) {
     uint8_t option = qn_take_byte(in);
+    if (option == FIELD_UNSENT) {
+        return false;
+    }
     if (option == FIELD_STEPPED) {
         qn_take(in, sizeof(double));
     }
     while (has_element(type)) {
         type = type->element;
     }
-    for (size_t i = 0; option != FIELD_UNSENT && type->kind == QN_KIND_STRUCT && i < type->count;
-         i++) {
-        pass_field(in, type->fields[i].type);
+    if (type->kind == QN_KIND_STRUCT) {
+        for (size_t i = 0; i < type->count; i++) {
+            pass_field(in, type->fields[i].type);
+        }
     }
-    return option != FIELD_UNSENT;
+    return true;
 }
 
 static bool adopt(const lesson *l, const qn_type *type, unsigned flags) {
@@ -67,61 +77,71 @@ static bool adopt(const lesson *l, const qn_type *type, unsigned flags) {
     const qn_component_info *known = qn_component_get_info(l->world, component);
     if (known == NULL) {
         qn_component_desc desc = {.type = type,
-                                  .is = {.hides = (flags & PART_HIDES) != 0,
-                                         .relation = (flags & PART_RELATION) != 0,
-                                         .many = (flags & PART_MANY) != 0,
-                                         .owned = (flags & PART_OWNED) != 0,
-                                         .acyclic = (flags & PART_ACYCLIC) != 0}};
+                                  .is = {.hides = (flags & ITEM_HIDES) != 0,
+                                         .relation = (flags & ITEM_RELATION) != 0,
+                                         .many = (flags & ITEM_MANY) != 0,
+                                         .owned = (flags & ITEM_OWNED) != 0,
+                                         .acyclic = (flags & ITEM_ACYCLIC) != 0}};
         return qn_edit_register(l->edit, &desc) != NULL;
     }
     if (!qn_is_provisional(l->world, component)) {
         return true;
     }
     const qn_type *built = qn_type_create(l->world, type);
-    bool done =
-        built != NULL && (qn_type_same_layout(built, known->type) ||
-                          qn_edit_migrate(l->edit, type, (qn_waiver){0}, &(bool){false}) == QN_OK);
-    qn_type_destroy(l->world, built);
-    return done;
-}
-
-static bool learn_part(lesson *l, const qn_type *theirs, unsigned flags) {
-    if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL) {
-        return qn_input_refuse(&l->in, "the schema lists what is no component");
-    }
-    if (!bear(l, weigh(theirs))) {
+    if (built == NULL) {
         return false;
     }
-    qn_field *fields = qn_memory_resize(l->world, NULL, (theirs->count + 1) * sizeof *fields);
-    qn_type sent = {.name = theirs->name};
-    for (size_t i = 0; fields != NULL && i < theirs->count; i++) {
-        if (pass_field(&l->in, theirs->fields[i].type)) {
-            fields[sent.count++] =
-                (qn_field){.name = theirs->fields[i].name, .type = theirs->fields[i].type};
-            sent.fields = fields;
+    bool is_same = qn_type_same_layout(built, known->type);
+    qn_type_destroy(l->world, built);
+    return is_same || qn_edit_migrate(l->edit, type, (qn_waiver){0}, &(bool){false}) == QN_OK;
+}
+
+// A failure is left in the input, here and below.
+static void learn_item(lesson *l, const qn_type *theirs, unsigned flags) {
+    if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL) {
+        qn_input_refuse(&l->in, "the schema lists what is no component");
+        return;
+    }
+    if (!bear(l, weigh(theirs))) {
+        return;
+    }
+    QN_VECTOR(qn_field) fields = {0};
+    if (!qn_vector_reserve(l->world, &fields, theirs->count)) {
+        qn_input_fail(&l->in);
+        return;
+    }
+    for (size_t i = 0; i < theirs->count; i++) {
+        const qn_field *field = &theirs->fields[i];
+        if (pass_field(&l->in, field->type)) {
+            qn_vector_append(&fields, (qn_field){.name = field->name, .type = field->type});
         }
     }
-    bool done = l->in.status == QN_OK &&
-                ((fields != NULL && adopt(l, &sent, flags)) || qn_input_fail(&l->in));
-    qn_wire_release(l->world, fields);
-    return done;
+    qn_type sent = {.name = theirs->name,
+                    .count = fields.count,
+                    .fields = fields.count > 0 ? fields.items : NULL};
+    if (l->in.status == QN_OK && !adopt(l, &sent, flags)) {
+        qn_input_fail(&l->in);
+    }
+    qn_vector_free(l->world, &fields);
 }
 
 static void learn_schema(lesson *l) {
     qn_bytes start = l->in.left;
     uint64_t count = qn_take_varint(&l->in, QN_MAX_SCHEMA_PARTS);
-    for (; count > 0 && l->in.status == QN_OK; count--) {
+    for (uint64_t i = 0; i < count; i++) {
         unsigned flags = qn_take_byte(&l->in);
-        const qn_type *theirs =
-            l->in.status == QN_OK ? qn_type_decode(l->world, &l->in.left) : NULL;
+        const qn_type *theirs = qn_take_type(&l->in);
         if (theirs == NULL) {
-            qn_input_fail(&l->in);
             return;
         }
-        learn_part(l, theirs, flags);
+        learn_item(l, theirs, flags);
         qn_type_destroy(l->world, theirs);
     }
-    const qn_schema *schema = l->in.status == QN_OK ? qn_schema_decode(l->world, &start) : NULL;
+    if (l->in.status != QN_OK) {
+        return;
+    }
+    // The types that the game registered itself have been left alone, and must suit the sender too.
+    const qn_schema *schema = qn_schema_decode(l->world, &start);
     if (schema == NULL) {
         qn_input_fail(&l->in);
     }
@@ -131,7 +151,7 @@ static void learn_schema(lesson *l) {
 qn_status qn_schema_learn(qn_world *world, qn_bytes schemas) {
     lesson l = {.world = world, .edit = qn_edit_begin(world), .in = {world, schemas, QN_OK}};
     if (l.edit == NULL) {
-        return qn_wire_failure(world);
+        return qn_last_failure(world);
     }
     while (l.in.status == QN_OK && l.in.left.length > 0) {
         learn_schema(&l);

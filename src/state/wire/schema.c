@@ -7,7 +7,7 @@
 
 typedef struct owned_schema {
     qn_schema schema;
-    qn_buffer blocks; // all that it has allocated
+    qn_arena arena; // for all that it points to
 } owned_schema;
 
 typedef struct builder {
@@ -17,36 +17,53 @@ typedef struct builder {
 } builder;
 
 static unsigned flags_of(qn_component_options is) {
-    return (is.relation ? PART_RELATION : 0U) | (is.many ? PART_MANY : 0U) |
-           (is.owned ? PART_OWNED : 0U) | (is.acyclic ? PART_ACYCLIC : 0U) |
-           (is.hides ? PART_HIDES : 0U);
+    unsigned flags = 0;
+    flags |= is.relation ? ITEM_RELATION : 0U;
+    flags |= is.many ? ITEM_MANY : 0U;
+    flags |= is.owned ? ITEM_OWNED : 0U;
+    flags |= is.acyclic ? ITEM_ACYCLIC : 0U;
+    flags |= is.hides ? ITEM_HIDES : 0U;
+    return flags;
 }
 
 static void put_options(qn_buffer *out, const qn_type *type) {
     while (type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST) {
         type = type->element;
     }
-    for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
+    if (type->kind != QN_KIND_STRUCT) {
+        return;
+    }
+    for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         if (field->not_replicated) {
             qn_put_byte(out, FIELD_UNSENT);
             continue;
         }
-        qn_put_byte(out, field->step != 0 ? FIELD_STEPPED : FIELD_EXACT);
-        qn_put_number(out, &field->step, field->step != 0 ? sizeof field->step : 0);
+        if (field->step != 0) {
+            qn_put_byte(out, FIELD_STEPPED);
+            qn_put_number(out, &field->step, sizeof field->step);
+        } else {
+            qn_put_byte(out, FIELD_EXACT);
+        }
         put_options(out, field->type);
     }
 }
 
-static bool put_part(qn_buffer *out, const char *name) {
-    name = name == NULL ? "" : name + strspn(name, " ");
+static const char *skip_spaces(const char *text) {
+    return text + strspn(text, " ");
+}
+
+static bool put_item(qn_buffer *out, const char *name) {
+    name = skip_spaces(name != NULL ? name : "");
     bool resource = strncmp(name, "res ", 4) == 0;
-    name += resource ? 4 + strspn(name + 4, " ") : 0;
+    if (resource) {
+        name = skip_spaces(name + 4);
+    }
     const qn_component_info *info = qn_component_find(out->world, name, strlen(name));
     if (info == NULL) {
         return false;
     }
-    qn_put_byte(out, flags_of(info->is) | (resource ? PART_RESOURCE : 0U));
+    qn_put_byte(out, flags_of(info->is) | (resource ? ITEM_RESOURCE : 0U));
     size_t length = qn_type_encode(info->type, NULL, 0);
     void *place = qn_buffer_add(out, length);
     if (place != NULL) {
@@ -56,32 +73,36 @@ static bool put_part(qn_buffer *out, const char *name) {
     return !out->failed;
 }
 
+static bool put_items(qn_buffer *out, const char *const *names, size_t count) {
+    qn_put_varint(out, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!put_item(out, names[i])) {
+            return false;
+        }
+    }
+    return !out->failed;
+}
+
 const qn_schema *qn_schema_create(qn_world *world, const char *const *names, size_t count) {
     if (count > 0 && names == NULL) {
         qn_fail(world, QN_ERROR_INVALID, "the names of the components to send are missing");
         return NULL;
     }
     qn_buffer out = {.world = world};
-    qn_put_varint(&out, count);
-    bool written = !out.failed;
-    for (size_t i = 0; written && i < count; i++) {
-        written = put_part(&out, names[i]);
+    const qn_schema *schema = NULL;
+    if (put_items(&out, names, count)) {
+        schema = qn_schema_decode(world, &(qn_bytes){out.data, out.length});
     }
-    const qn_schema *schema =
-        written ? qn_schema_decode(world, &(qn_bytes){out.data, out.length}) : NULL;
     qn_buffer_free(&out);
     return schema;
 }
 
 static void *allocate(builder *b, size_t size) {
-    void *block = qn_buffer_ensure(&b->result->blocks, sizeof block)
-                      ? qn_memory_resize(b->in.world, NULL, size + 1)
-                      : NULL;
+    void *block = qn_memory_take(b->in.world, &b->result->arena, size, QN_MALLOC_ALIGN);
     if (block == NULL) {
         qn_input_fail(&b->in);
         return NULL;
     }
-    qn_put(&b->result->blocks, (const void *)&block, sizeof block);
     return memset(block, 0, size);
 }
 
@@ -109,15 +130,20 @@ static void step_into(builder *b, size_t length, const char *name) {
     (void)snprintf(b->path + length, sizeof b->path - length, ".%s", name);
 }
 
+static bool has_enumerator(const qn_type *type, const qn_enumerator *wanted) {
+    for (size_t i = 0; i < type->count; i++) {
+        const qn_enumerator *own = &type->enumerators[i];
+        if (own->value == wanted->value && strcmp(own->name, wanted->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool check_enumerators(builder *b, const qn_type *theirs, const qn_type *ours) {
     for (size_t i = 0; i < theirs->count; i++) {
         const qn_enumerator *wanted = &theirs->enumerators[i];
-        size_t at = 0;
-        while (at < ours->count && (ours->enumerators[at].value != wanted->value ||
-                                    strcmp(ours->enumerators[at].name, wanted->name) != 0)) {
-            at++;
-        }
-        if (at == ours->count) {
+        if (!has_enumerator(ours, wanted)) {
             step_into(b, strlen(b->path), wanted->name);
             return mismatch(b, "is missing here, or has another number");
         }
@@ -127,7 +153,7 @@ static bool check_enumerators(builder *b, const qn_type *theirs, const qn_type *
 
 static bool build(builder *b, qn_wire *wire, const qn_type *theirs);
 
-static bool build_field(builder *b, qn_wire *wire, qn_wire *parts, const qn_field *theirs) {
+static bool build_field(builder *b, qn_wire *wire, qn_wire *fields, const qn_field *theirs) {
     uint8_t option = qn_take_byte(&b->in);
     double step = wire->step;
     const uint8_t *given = option == FIELD_STEPPED ? qn_take(&b->in, sizeof step) : NULL;
@@ -144,12 +170,12 @@ static bool build_field(builder *b, qn_wire *wire, qn_wire *parts, const qn_fiel
     if (ours == NULL || ours->not_replicated) {
         return mismatch(b, ours == NULL ? "is missing here" : "is not replicated here");
     }
-    qn_wire *part = &parts[wire->count++];
-    *part = (qn_wire){.type = ours->type, .offset = ours->offset, .step = step};
-    bool built = build(b, part, theirs->type);
-    wire->size += part->size;
-    wire->varies |= part->varies;
-    wire->refers |= part->refers;
+    qn_wire *field = &fields[wire->count++];
+    *field = (qn_wire){.type = ours->type, .offset = ours->offset, .step = step};
+    bool built = build(b, field, theirs->type);
+    wire->size += field->size;
+    wire->varies |= field->varies;
+    wire->refers |= field->refers;
     return built;
 }
 
@@ -159,21 +185,26 @@ static bool build_struct(builder *b, qn_wire *wire, const qn_type *theirs) {
     if (ours->count == 0 && ours->size > 0) {
         return unsendable(b, "its fields are not listed");
     }
-    qn_wire *parts = allocate(b, theirs->count * sizeof *parts);
-    bool built = parts != NULL;
-    wire->parts = parts;
-    for (size_t i = 0; built && i < theirs->count; i++) {
+    qn_wire *fields = allocate(b, theirs->count * sizeof *fields);
+    if (fields == NULL) {
+        return false;
+    }
+    wire->parts = fields;
+    for (size_t i = 0; i < theirs->count; i++) {
         step_into(b, length, theirs->fields[i].name);
-        built = build_field(b, wire, parts, &theirs->fields[i]);
+        if (!build_field(b, wire, fields, &theirs->fields[i])) {
+            return false;
+        }
     }
-    for (size_t i = 0; built && i < ours->count; i++) {
+    for (size_t i = 0; i < ours->count; i++) {
         const qn_field *field = &ours->fields[i];
-        step_into(b, length, field->name);
-        built = field->not_replicated ||
-                qn_type_field(theirs, field->name, strlen(field->name)) != NULL ||
-                mismatch(b, "is missing there");
+        if (!field->not_replicated &&
+            qn_type_field(theirs, field->name, strlen(field->name)) == NULL) {
+            step_into(b, length, field->name);
+            return mismatch(b, "is missing there");
+        }
     }
-    return built;
+    return true;
 }
 
 static bool build_sequence(builder *b, qn_wire *wire, const qn_type *theirs) {
@@ -203,99 +234,122 @@ static bool build(builder *b, qn_wire *wire, const qn_type *theirs) {
     if (ours->kind == QN_KIND_ARRAY || ours->kind == QN_KIND_LIST) {
         return build_sequence(b, wire, theirs);
     }
-    wire->step = ours->kind == QN_KIND_F32 || ours->kind == QN_KIND_F64 ? wire->step : 0;
+    if (ours->kind != QN_KIND_F32 && ours->kind != QN_KIND_F64) {
+        wire->step = 0;
+    }
     wire->varies = ours->kind == QN_KIND_STRING;
     wire->refers = ours->kind == QN_KIND_ENTITY;
     wire->size = wire->varies ? 0 : ours->size;
     return ours->kind != QN_KIND_ENUM || check_enumerators(b, theirs, ours);
 }
 
-static bool check_part(builder *b, const qn_schema_part *part, unsigned flags) {
-    const qn_component_info *info = part->info;
-    for (const qn_schema_part *other = b->result->schema.parts; other < part; other++) {
-        if (other->info == info && other->resource == part->resource) {
+static const char *kind_there(unsigned flags) {
+    if ((flags & ITEM_RELATION) == 0) {
+        return "is no relation there";
+    }
+    if ((flags & ITEM_MANY) != 0) {
+        return "is a relation with many targets there";
+    }
+    return "is a relation with one target there";
+}
+
+static bool check_item(builder *b, const qn_schema_part *item, unsigned flags) {
+    const qn_component_info *info = item->info;
+    for (const qn_schema_part *other = b->result->schema.parts; other < item; other++) {
+        if (other->info == info && other->resource == item->resource) {
             return unsendable(b, "it is listed twice");
         }
     }
-    if (((flags ^ flags_of(info->is)) & PART_MUST_AGREE) != 0) {
-        return mismatch(b, (flags & PART_RELATION) == 0 ? "is no relation there"
-                           : (flags & PART_MANY) != 0   ? "is a relation with many targets there"
-                                                        : "is a relation with one target there");
+    if (((flags ^ flags_of(info->is)) & ITEM_MUST_AGREE) != 0) {
+        return mismatch(b, kind_there(flags));
     }
-    const char *why = info->is.transient                           ? "it is transient"
-                      : info->component.id == QN_ID(IsResource).id ? "list \"res Name\" instead"
-                      : part->resource && info->is.relation        ? "a relation is no resource"
-                                                                   : NULL;
-    return why == NULL || unsendable(b, why);
+    if (info->is.transient) {
+        return unsendable(b, "it is transient");
+    }
+    if (info->component.id == QN_ID(IsResource).id) {
+        return unsendable(b, "list \"res Name\" instead");
+    }
+    if (item->resource && info->is.relation) {
+        return unsendable(b, "a relation is no resource");
+    }
+    return true;
 }
 
-static bool build_part(builder *b, qn_world *world, qn_schema_part *part, const qn_type *theirs,
+static bool build_item(builder *b, qn_world *world, qn_schema_part *item, const qn_type *theirs,
                        unsigned flags) {
-    if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL || flags > PART_ALL) {
+    if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL || flags > ITEM_ALL) {
         return qn_input_refuse(&b->in, "the schema lists what is no component");
     }
     (void)snprintf(b->path, sizeof b->path, "%s", theirs->name);
     qn_component component = qn_component_id(theirs->name, strlen(theirs->name));
-    part->info = qn_component_get_info(world, component);
-    part->resource = (flags & PART_RESOURCE) != 0;
-    if (part->info == NULL || strcmp(part->info->name, theirs->name) != 0) {
+    item->info = qn_component_get_info(world, component);
+    item->resource = (flags & ITEM_RESOURCE) != 0;
+    if (item->info == NULL || strcmp(item->info->name, theirs->name) != 0) {
         return mismatch(b, "is not registered here");
     }
-    part->wire.type = part->info->type;
-    return check_part(b, part, flags) && build(b, &part->wire, theirs);
+    item->wire.type = item->info->type;
+    return check_item(b, item, flags) && build(b, &item->wire, theirs);
 }
 
-static void build_parts(builder *b, qn_world *world) {
+static bool build_items(builder *b, qn_world *world) {
     qn_schema *schema = &b->result->schema;
     uint64_t count = qn_take_varint(&b->in, UINT64_MAX);
     if (count > QN_MAX_SCHEMA_PARTS) {
         b->in.status = qn_fail(world, QN_ERROR_LIMIT, "a schema may list at most %d components",
                                QN_MAX_SCHEMA_PARTS);
-        return;
+        return false;
     }
-    qn_schema_part *parts = allocate(b, (size_t)count * sizeof *parts);
-    schema->parts = parts;
-    for (; parts != NULL && b->in.status == QN_OK && schema->count < count; schema->count++) {
+    qn_schema_part *items = allocate(b, (size_t)count * sizeof *items);
+    if (items == NULL) {
+        return false;
+    }
+    schema->parts = items;
+    schema->count = (size_t)count;
+    for (size_t i = 0; i < count; i++) {
         unsigned flags = qn_take_byte(&b->in);
-        const qn_type *theirs = b->in.status == QN_OK ? qn_type_decode(world, &b->in.left) : NULL;
+        const qn_type *theirs = qn_take_type(&b->in);
         if (theirs == NULL) {
-            qn_input_fail(&b->in);
-            return;
+            return false;
         }
-        build_part(b, world, &parts[schema->count], theirs, flags);
+        bool is_built = build_item(b, world, &items[i], theirs, flags);
         qn_type_destroy(world, theirs);
+        if (!is_built) {
+            return false;
+        }
     }
+    return b->in.status == QN_OK;
+}
+
+// Keeps the bytes that have been read since `start`.
+static bool keep_encoded(builder *b, qn_bytes start) {
+    size_t length = start.length - b->in.left.length;
+    uint8_t *encoded = allocate(b, length);
+    if (encoded == NULL) {
+        return false;
+    }
+    b->result->schema.encoded = (qn_bytes){memcpy(encoded, start.data, length), length};
+    return true;
 }
 
 const qn_schema *qn_schema_decode(qn_world *world, qn_bytes *bytes) {
     builder b = {.in = {world, *bytes, QN_OK},
-                 .result = qn_memory_resize(world, NULL, sizeof(owned_schema))};
+                 .result = qn_memory_zeroed(world, sizeof(owned_schema))};
     if (b.result == NULL) {
         return NULL;
     }
-    *b.result = (owned_schema){.blocks.world = world};
     qn_schema *schema = &b.result->schema;
-    build_parts(&b, world);
-    size_t length = bytes->length - b.in.left.length;
-    uint8_t *encoded = b.in.status == QN_OK ? allocate(&b, length) : NULL;
-    if (encoded == NULL) {
+    if (!build_items(&b, world) || !keep_encoded(&b, *bytes)) {
         qn_schema_destroy(world, schema);
         return NULL;
     }
-    schema->encoded = (qn_bytes){memcpy(encoded, bytes->data, length), length};
     schema->revision = qn_component_revision(world);
     *bytes = b.in.left;
     return schema;
 }
 
 void qn_schema_destroy(const qn_world *world, const qn_schema *schema) {
-    if (schema == NULL) {
-        return;
+    if (schema != NULL) {
+        qn_arena_free(qn_world_heap(world), &((owned_schema *)schema)->arena);
+        qn_memory_free(world, schema);
     }
-    qn_buffer *blocks = &((owned_schema *)schema)->blocks;
-    for (size_t i = 0; i < QN_COUNT_IN(blocks, void *); i++) {
-        qn_wire_release(world, QN_ITEMS_OF(blocks, void *)[i]);
-    }
-    qn_wire_release(world, blocks->data);
-    qn_wire_release(world, schema);
 }

@@ -5,14 +5,14 @@
 #include "state/wire/buffer.h"
 
 enum {
-    PART_RESOURCE = 1 << 0,
-    PART_RELATION = 1 << 1,
-    PART_MANY = 1 << 2,
-    PART_OWNED = 1 << 3,
-    PART_ACYCLIC = 1 << 4,
-    PART_HIDES = 1 << 5,
-    PART_ALL = (1 << 6) - 1,
-    PART_MUST_AGREE = PART_RELATION | PART_MANY,
+    ITEM_RESOURCE = 1 << 0,
+    ITEM_RELATION = 1 << 1,
+    ITEM_MANY = 1 << 2,
+    ITEM_OWNED = 1 << 3,
+    ITEM_ACYCLIC = 1 << 4,
+    ITEM_HIDES = 1 << 5,
+    ITEM_ALL = (1 << 6) - 1,
+    ITEM_MUST_AGREE = ITEM_RELATION | ITEM_MANY,
 };
 
 enum {

@@ -13,25 +13,16 @@ enum {
 };
 
 // Makes due the replicas that refer to an entity which has come or gone.
-static bool patch_referrers(qn_client *client, qn_entity remote) {
-    qn_referrer from;
-    for (uint32_t at = 0;
-         qn_referrers_next(client->replicas.referrers, qn_entity_slot(remote), &at, &from);) {
-        net_replica *referrer = net_replica_at(client, from.entity);
-        referrer->needs_patches = true;
+static bool wake_referrers(qn_client *client, qn_entity remote) {
+    qn_waiting *waiting = &client->replicas.waiting;
+    uint32_t first = waiting->woken.count;
+    if (!qn_waiting_wake(client->world, waiting, qn_entity_slot(remote))) {
+        return false;
+    }
+    for (uint32_t i = first; i < waiting->woken.count; i++) {
+        net_replica *referrer = net_replica_at(client, waiting->woken.items[i].entity);
+        referrer->is_woken = true;
         net_enlist(client, NET_DUE, referrer);
-        // A version that names the entity many times is patched once.
-        bool is_patched = referrer->first_patch != 0 &&
-                          client->writer.patches.items[referrer->first_patch - 1].remote == remote;
-        if (referrer->applied == NULL || referrer->applied->count <= NET_SHORT_SECTION ||
-            is_patched) {
-            continue;
-        }
-        if (!net_push(client->world, &client->writer.patches,
-                      (net_patch){remote, referrer->first_patch})) {
-            return false;
-        }
-        referrer->first_patch = client->writer.patches.count;
     }
     return true;
 }
@@ -60,7 +51,7 @@ static bool claim_resource(qn_client *client, net_replica *replica) {
         if (rival != NULL && rival->stamp > net_newest(replica)->stamp) {
             return true;
         }
-        if (!patch_referrers(client, holder->copy.remote)) {
+        if (!wake_referrers(client, holder->copy.remote)) {
             return false;
         }
         qn_net_release_entity(client, holder);
@@ -98,7 +89,8 @@ static bool add_arrivals(qn_client *client) {
         if (replica->copy.local != 0 || replica->history.count == 0) {
             continue;
         }
-        if (!give_entity(client, replica) || !patch_referrers(client, replica->copy.remote)) {
+        // Waking comes first, as a replica that has got its entity is passed over in a second try.
+        if (!wake_referrers(client, replica->copy.remote) || !give_entity(client, replica)) {
             return false;
         }
     }
@@ -115,7 +107,7 @@ static bool add_departures(qn_client *client) {
             !qn_replica_take_away(&client->writer.edit, replica->copy.local, replica->resource)) {
             return false;
         }
-        if (!patch_referrers(client, replica->copy.remote)) {
+        if (!wake_referrers(client, replica->copy.remote)) {
             return false;
         }
     }
@@ -157,9 +149,10 @@ static bool note_references(qn_client *client, net_replica *replica) {
     if (!replica->has_new_references) {
         return true;
     }
-    qn_net_forget_mentions(client, replica);
+    qn_net_forget_sites(client, replica);
     return qn_net_note_references(&client->schema, replica->applying, false,
-                                  client->replicas.referrers, net_index_of(client, replica));
+                                  client->replicas.waiting.referrers,
+                                  net_index_of(client, replica));
 }
 
 static bool add_values(qn_client *client) {
@@ -191,9 +184,8 @@ static void retire(qn_client *client, net_replica *replica) {
 
 static void end_pass(net_replica *replica) {
     replica->applying = NULL;
-    replica->first_patch = 0;
     replica->is_spawning = replica->is_rewound = replica->has_new_references = false;
-    replica->needs_patches = replica->needs_links = replica->has_unsorted_targets = false;
+    replica->is_woken = replica->needs_links = replica->has_unsorted_targets = false;
 }
 
 // Only after the observers, which may ask about the entities that go.
@@ -228,7 +220,7 @@ static void take_back(qn_client *client) {
         if (replica->is_spawning) {
             qn_net_release_entity(client, replica);
         }
-        qn_net_forget_mentions(client, replica);
+        qn_net_forget_sites(client, replica);
         replica->is_unknown = true;
         end_pass(replica);
     }
@@ -263,7 +255,7 @@ static bool apply_due(qn_client *client) {
     }
     empty_list(client, NET_RELINKED);
     empty_list(client, NET_UNSORTED);
-    client->writer.patches.count = 0;
+    qn_waiting_settle(&client->replicas.waiting);
     client->writer.unplaced.count = 0;
     qn_net_arena_reset(client->world, &client->writer.edit.arena);
     return net_is_over(status);

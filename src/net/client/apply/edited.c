@@ -5,10 +5,10 @@ qn_entity qn_net_to_edited(qn_entity remote, void *client) {
     return replica != NULL && net_has_entity(client, replica) ? replica->copy.local : 0;
 }
 
-net_mentions *qn_net_mentions_of(const qn_client *client, net_replica *replica) {
-    if (replica->mentions == NULL) {
-        replica->mentions =
-            qn_net_mentions_create(client->world, &client->schema, net_version_of(replica));
+qn_sites *qn_net_sites_of(const qn_client *client, net_replica *replica) {
+    if (replica->sites == NULL) {
+        replica->sites =
+            qn_net_sites_create(client->world, &client->schema, net_version_of(replica));
     }
-    return replica->mentions;
+    return replica->sites;
 }

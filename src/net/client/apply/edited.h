@@ -8,14 +8,9 @@
 
 #include "net/client/client.h"
 
-// The entities that a long version names, and that have come or gone in this edit.
-#define NET_FOR_PATCHES(patch, client, replica)                                                \
-    for (const net_patch *patch = net_patch_at(client, (replica)->first_patch); patch != NULL; \
-         patch = net_patch_at(client, patch->next))
-
-QN_INLINE const net_patch *net_patch_at(const qn_client *client, uint32_t number) {
-    return number == 0 ? NULL : &client->writer.patches.items[number - 1];
-}
+// The remote slots that a replica names, and whose entities have come or gone in this edit.
+#define NET_FOR_WAKEUPS(wakeup, client, replica) \
+    QN_FOR_WAKEUPS(wakeup, &(client)->replicas.waiting, net_referrer(net_index_of(client, replica)))
 
 // Whether it has an entity once the edit is committed. The game may have despawned it.
 QN_INLINE bool net_has_entity(const qn_client *client, const net_replica *replica) {
@@ -43,6 +38,6 @@ QN_INLINE bool net_goes_whole(const net_replica *replica, net_section section) {
 qn_entity qn_net_to_edited(qn_entity remote, void *client);
 
 // Those of net_version_of, which are made when first needed. Null on failure.
-net_mentions *qn_net_mentions_of(const qn_client *client, net_replica *replica);
+qn_sites *qn_net_sites_of(const qn_client *client, net_replica *replica);
 
 #endif

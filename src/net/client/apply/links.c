@@ -120,32 +120,31 @@ static bool write_section(qn_client *client, net_replica *replica, net_section s
 }
 
 static bool write_member(qn_client *client, net_replica *replica, net_section section,
-                         net_member *member) {
+                         qn_list_member *member) {
     if (member->written == client->writer.edits) {
         return true;
     }
     member->written = client->writer.edits;
     bool is_made = false;
     return write_link(client, replica, &client->schema.items.items[section.item],
-                      section.cells + member->cell, &is_made) &&
+                      section.cells + member->start, &is_made) &&
            (!is_made || qn_net_note_unplaced(client, replica, member));
 }
 
 // Of a long section, only the links are written whose targets, or whose data's, have come or gone.
 static bool patch_section(qn_client *client, net_replica *replica, net_section section) {
-    const net_mentions *mentions = qn_net_mentions_of(client, replica);
-    if (mentions == NULL) {
+    const qn_sites *sites = qn_net_sites_of(client, replica);
+    if (sites == NULL) {
         return false;
     }
-    NET_FOR_PATCHES(patch, client, replica) {
-        net_member *member = qn_net_find_member(mentions, section.item, patch->remote);
+    NET_FOR_WAKEUPS(wakeup, client, replica) {
+        uint32_t slot = (uint32_t)wakeup->target;
+        qn_list_member *member = qn_sites_member(sites, section.item, slot);
         if (member != NULL && !write_member(client, replica, section, member)) {
             return false;
         }
-        for (const net_mention *mention =
-                 qn_net_first_mention(mentions, section.item, patch->remote);
-             mention != NULL; mention = qn_net_next_mention(mentions, mention)) {
-            if (!write_member(client, replica, section, &mentions->members.items[mention->at])) {
+        QN_FOR_SITE_REFERENCES(reference, sites, section.item, slot) {
+            if (!write_member(client, replica, section, &sites->members.items[reference->at])) {
                 return false;
             }
         }
@@ -161,9 +160,9 @@ static bool make_links(qn_client *client, net_replica *replica) {
         }
         bool done = true;
         if (replica->needs_links || net_section_is_new(replica, &pair) ||
-            (replica->needs_patches && net_goes_whole(replica, pair.new))) {
+            (replica->is_woken && net_goes_whole(replica, pair.new))) {
             done = write_section(client, replica, pair.new);
-        } else if (replica->needs_patches) {
+        } else if (replica->is_woken) {
             done = patch_section(client, replica, pair.new);
         }
         if (!done) {

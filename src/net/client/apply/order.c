@@ -7,9 +7,9 @@ static qn_link_list list_of(const qn_client *client, const net_replica *replica,
     return (qn_link_list){about->info->component, replica->copy.local, about->kind == NET_ORDER};
 }
 
-bool qn_net_note_unplaced(qn_client *client, const net_replica *replica, net_member *member) {
+bool qn_net_note_unplaced(qn_client *client, const net_replica *replica, qn_list_member *member) {
     member->is_unplaced =
-        net_push(client->world, &client->writer.unplaced, (net_unplaced){replica, member});
+        qn_vector_push(client->world, &client->writer.unplaced, (net_unplaced){replica, member});
     return member->is_unplaced;
 }
 
@@ -24,13 +24,14 @@ bool qn_net_note_source(qn_client *client, net_replica *target, const net_item *
             net_enlist(client, NET_UNSORTED, target);
             return true;
         }
-        const net_mentions *mentions = qn_net_mentions_of(client, target);
-        if (mentions == NULL) {
+        const qn_sites *sites = qn_net_sites_of(client, target);
+        if (sites == NULL) {
             return false;
         }
         // The order that lists this source may be yet to come.
-        net_member *member = qn_net_find_member(mentions, section.item, source);
-        return member == NULL || qn_net_note_unplaced(client, target, member);
+        qn_list_member *member = qn_sites_member(sites, section.item, qn_entity_slot(source));
+        return member == NULL || member->remote != source ||
+               qn_net_note_unplaced(client, target, member);
     }
     return true;
 }
@@ -70,12 +71,12 @@ typedef struct placing {
 // The members of all long sections lie in one array, so a list ends where the item changes.
 static bool look_beside(int64_t distance, qn_entity *entity, const void *context) {
     const placing *from = context;
-    const net_mentions *mentions = from->unplaced.replica->mentions;
-    int64_t at = from->unplaced.member - mentions->members.items + distance;
-    if (at < 0 || at >= mentions->members.count) {
+    const qn_sites *sites = from->unplaced.replica->sites;
+    int64_t at = from->unplaced.member - sites->members.items + distance;
+    if (at < 0 || at >= sites->members.count) {
         return false;
     }
-    const net_member *member = &mentions->members.items[at];
+    const qn_list_member *member = &sites->members.items[at];
     if (member->item != from->unplaced.member->item) {
         return false;
     }

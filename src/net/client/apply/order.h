@@ -10,7 +10,7 @@ bool qn_net_note_source(qn_client *client, net_replica *target, const net_item *
                         qn_entity source);
 
 // Notes that a member of one of the replica's long sections is to be moved to its place.
-bool qn_net_note_unplaced(qn_client *client, const net_replica *replica, net_member *member);
+bool qn_net_note_unplaced(qn_client *client, const net_replica *replica, qn_list_member *member);
 
 bool qn_net_apply_orders(qn_client *client);
 

@@ -52,34 +52,29 @@ typedef struct patched_value {
 static void patch_value(void *value, size_t size, const void *context) {
     (void)size;
     const patched_value *patched = context;
-    const net_mentions *mentions = patched->replica->mentions;
-    NET_FOR_PATCHES(patch, patched->client, patched->replica) {
-        for (const net_mention *mention =
-                 qn_net_first_mention(mentions, patched->item, patch->remote);
-             mention != NULL; mention = qn_net_next_mention(mentions, mention)) {
-            qn_entity target = qn_net_to_edited(mention->remote, patched->client);
-            void *reference = qn_net_find_site(mentions, mention->at, value);
-            if (reference != NULL) {
-                memcpy(reference, &target, sizeof target);
-            }
+    const qn_sites *sites = patched->replica->sites;
+    NET_FOR_WAKEUPS(wakeup, patched->client, patched->replica) {
+        QN_FOR_SITE_REFERENCES(reference, sites, patched->item, (uint32_t)wakeup->target) {
+            qn_entity target = qn_net_to_edited(reference->remote, patched->client);
+            qn_sites_write(sites, reference->at, value, target);
         }
     }
 }
 
 // In a long value, only the references to what has come or gone are written.
 static bool add_patches(qn_client *client, net_replica *replica, uint32_t item) {
-    const net_mentions *mentions = qn_net_mentions_of(client, replica);
-    if (mentions == NULL) {
+    const qn_sites *sites = qn_net_sites_of(client, replica);
+    if (sites == NULL) {
         return false;
     }
     bool is_concerned = false;
-    NET_FOR_PATCHES(patch, client, replica) {
-        is_concerned |= qn_net_first_mention(mentions, item, patch->remote) != NULL;
+    NET_FOR_WAKEUPS(wakeup, client, replica) {
+        is_concerned |= qn_sites_first(sites, item, (uint32_t)wakeup->target) != NULL;
     }
     if (!is_concerned) {
         return true;
     }
-    patched_value *patched = net_arena_take(client->world, &client->writer.edit.arena,
+    patched_value *patched = qn_memory_take(client->world, &client->writer.edit.arena,
                                             sizeof *patched, _Alignof(patched_value));
     if (patched == NULL) {
         return false;
@@ -105,7 +100,7 @@ static bool is_sent_without(qn_component component, const void *context) {
 static bool add_change(qn_client *client, net_replica *replica, const net_pairing *pair) {
     const net_item *item = &client->schema.items.items[pair->new.item];
     bool is_new = net_section_is_new(replica, pair);
-    if (!is_new && !(replica->needs_patches && item->refers)) {
+    if (!is_new && !(replica->is_woken && item->refers)) {
         return true;
     }
     if (pair->new.cells == NULL) {
@@ -167,7 +162,7 @@ bool qn_net_apply_values(qn_client *client, net_replica *replica) {
          net_next_pair(&pair);) {
         net_item_kind kind = client->schema.items.items[pair.new.item].kind;
         if (kind == NET_LINKS) {
-            if (replica->has_new_references || replica->needs_patches || replica->needs_links) {
+            if (replica->has_new_references || replica->is_woken || replica->needs_links) {
                 net_enlist(client, NET_RELINKED, replica);
             }
         } else if (kind == NET_ORDER) {

@@ -5,12 +5,12 @@
 
 net_access *qn_net_access_touch(qn_server *server, uint32_t slot) {
     net_audiences *audiences = &server->audiences;
-    if (!net_reserve(server->world, &audiences->accesses, (size_t)slot + 1)) {
+    if (!qn_vector_reserve(server->world, &audiences->accesses, (size_t)slot + 1)) {
         return NULL;
     }
     net_access *access = &audiences->accesses.items[slot];
     if (!access->is_due) {
-        access->is_due = net_push(server->world, &audiences->due, slot);
+        access->is_due = qn_vector_push(server->world, &audiences->due, slot);
     }
     return access->is_due ? access : NULL;
 }
@@ -96,7 +96,7 @@ static bool settle_from_above(qn_server *server, uint32_t slot) {
     net_access *access = &audiences->accesses.items[slot];
     while (access != NULL && access->round != audiences->round) {
         access->round = audiences->round;
-        if (!net_push(server->world, chain, (uint32_t)(access - audiences->accesses.items))) {
+        if (!qn_vector_push(server->world, chain, (uint32_t)(access - audiences->accesses.items))) {
             return false;
         }
         access = access_of(audiences, access->parent);

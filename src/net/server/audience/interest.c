@@ -74,8 +74,8 @@ qn_status qn_server_set_key(qn_server *server, qn_entity entity, uint64_t key) {
     uint32_t slot = qn_entity_slot(entity);
     net_key old = slot < server->keys.capacity ? server->keys.items[slot] : (net_key){0};
     if (!may_replace(server, entity, old.entity, old.incarnation) ||
-        !net_reserve(world, &server->keys, (size_t)slot + 1)) {
-        return qn_net_status(world, false);
+        !qn_vector_reserve(world, &server->keys, (size_t)slot + 1)) {
+        return qn_last_failure(world);
     }
     server->keys.items[slot] = (net_key){entity, qn_incarnation(world, entity), key};
     return QN_OK;
@@ -93,12 +93,12 @@ qn_status qn_peer_set_priority(qn_peer *peer, qn_entity entity, float priority) 
     uint64_t found = qn_id_map_get(&peer->interest.priorities_by_slot, slot);
     net_priority old = found != 0 ? peer->interest.priorities.items[found - 1] : (net_priority){0};
     if (!may_replace(peer->server, entity, old.entity, old.incarnation)) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     if (found == 0) {
         if (!qn_id_map_reserve(world, &peer->interest.priorities_by_slot, 1) ||
-            !net_reserve_more(world, &peer->interest.priorities, 1)) {
-            return qn_net_status(world, false);
+            !qn_vector_reserve_more(world, &peer->interest.priorities, 1)) {
+            return qn_last_failure(world);
         }
         found = ++peer->interest.priorities.count;
         qn_id_map_set(&peer->interest.priorities_by_slot, slot, found);
@@ -117,7 +117,7 @@ qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member) {
         return QN_OK;
     }
     if (member && !qn_id_map_reserve(server->world, &peer->interest.groups, 1)) {
-        return qn_net_status(server->world, false);
+        return qn_last_failure(server->world);
     }
     qn_id_map_set(&peer->interest.groups, group, member);
     // Group zero has no list of members.

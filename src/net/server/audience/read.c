@@ -20,8 +20,8 @@ static int compare_rules(const void *a, const void *b, void *context) {
 static void append_rules(net_cells *rules, const uint64_t *peers, size_t count,
                          qn_visibility visibility) {
     for (size_t i = 0; i < count; i++) {
-        net_append(rules, peers[i]);
-        net_append(rules, visibility);
+        qn_vector_append(rules, peers[i]);
+        qn_vector_append(rules, visibility);
     }
 }
 
@@ -33,7 +33,7 @@ static bool read_rules(qn_server *server, const NetVisibility *lists, net_versio
     }
     rules->count = 0;
     // Two cells a rule, and as many again for the sort's scratch space.
-    if (!net_reserve(server->world, rules, 4 * count)) {
+    if (!qn_vector_reserve(server->world, rules, 4 * count)) {
         return false;
     }
     append_rules(rules, lists->hidden.items, lists->hidden.count, QN_VISIBLE_NEVER);
@@ -140,8 +140,10 @@ void qn_net_audiences_clear(qn_server *server) {
     }
     qn_log_destroy(audiences->log);
     qn_referrers_destroy(audiences->members);
-    NET_FREE(server->world, audiences->accesses.items, audiences->due.items, audiences->chain.items,
-             audiences->rules.items);
+    qn_memory_free(server->world, audiences->accesses.items);
+    qn_memory_free(server->world, audiences->due.items);
+    qn_memory_free(server->world, audiences->chain.items);
+    qn_memory_free(server->world, audiences->rules.items);
     *audiences = (net_audiences){.queued = audiences->queued};
 }
 

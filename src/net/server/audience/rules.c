@@ -24,7 +24,7 @@ bool qn_net_merge_rules(qn_server *server, net_section over, const net_version *
     net_cells *cells = &server->scratch.cells;
     *merged = NULL;
     cells->count = 0;
-    if (!net_reserve(server->world, cells, (size_t)over.length + below.length)) {
+    if (!qn_vector_reserve(server->world, cells, (size_t)over.length + below.length)) {
         return false;
     }
     uint32_t at_over = 0;
@@ -49,8 +49,8 @@ bool qn_net_merge_rules(qn_server *server, net_section over, const net_version *
         bool is_kept = rule[1] == QN_VISIBLE_NEVER ||
                        (rule[1] == QN_VISIBLE_ALWAYS && (is_over || inherits_shown));
         if (decides && is_kept) {
-            net_append(cells, rule[0]);
-            net_append(cells, rule[1]);
+            qn_vector_append(cells, rule[0]);
+            qn_vector_append(cells, rule[1]);
         }
         is_first = false;
         last_peer = rule[0];

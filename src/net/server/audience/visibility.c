@@ -41,7 +41,7 @@ void qn_net_review_later(qn_peer *peer, uint32_t slot) {
     // Reviewing every slot is always right. It is the way out when memory is short, and keeps the
     // list of a peer that is not being written from growing without end.
     if (table->to_review.count > peer->server->subjects.capacity ||
-        !net_push(peer->server->world, &table->to_review, slot)) {
+        !qn_vector_push(peer->server->world, &table->to_review, slot)) {
         table->has_reviewed_all = false;
     }
 }

@@ -27,11 +27,11 @@ static bool edit_list(const qn_world *world, const qn_server *server, const uint
                       net_cells *edited) {
     for (size_t i = 0; i < count; i++) {
         bool has_left = server != NULL && net_has_left(server, peers[i]);
-        if (peers[i] != edit->value && !has_left && !net_push(world, edited, peers[i])) {
+        if (peers[i] != edit->value && !has_left && !qn_vector_push(world, edited, peers[i])) {
             return false;
         }
     }
-    return edit->visibility != listed || net_push(world, edited, edit->value);
+    return edit->visibility != listed || qn_vector_push(world, edited, edit->value);
 }
 
 static qn_status write_visibility(qn_world *world, const qn_server *server,
@@ -52,7 +52,8 @@ static qn_status write_visibility(qn_world *world, const qn_server *server,
         NetVisibility lists = {{hidden.items, hidden.count, 0}, {shown.items, shown.count, 0}};
         status = qn_set(world, edit->entity, NetVisibility, lists);
     }
-    NET_FREE(world, hidden.items, shown.items);
+    qn_memory_free(world, hidden.items);
+    qn_memory_free(world, shown.items);
     return status;
 }
 
@@ -83,7 +84,7 @@ static qn_status write_with_copy(qn_server *server, const net_audience_edit *edi
     uint32_t incarnation = qn_incarnation(world, edit->entity);
     net_access *access = qn_net_access_touch(server, slot);
     if (access == NULL) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     if (is_taken(access, edit->entity, incarnation)) {
         return write_component(world, server, edit);
@@ -93,7 +94,7 @@ static qn_status write_with_copy(qn_server *server, const net_audience_edit *edi
     net_section rules = {rule, edit->aspect == NET_ASPECT_VISIBILITY ? 2 : 0, 0};
     net_version *merged = NULL;
     if (!qn_net_merge_rules(server, rules, before.own.rules, true, &merged)) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     access->entity = edit->entity;
     access->incarnation = incarnation;
@@ -122,7 +123,7 @@ static qn_status apply(qn_world *world, qn_server *server, const net_audience_ed
     }
     // At the last capture none of the components was in use, so there is no copy of the links yet.
     if (server->audiences.log == NULL && !qn_net_audiences_begin(server)) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     return write_with_copy(server, edit);
 }
@@ -135,7 +136,7 @@ static void drop_queued(const qn_world *world, void *context) {
             queued->next->place = queued->place;
         }
     }
-    qn_net_free(world, queued);
+    qn_memory_free(world, queued);
 }
 
 void qn_net_abandon_edits(qn_server *server) {
@@ -155,9 +156,9 @@ static qn_status apply_queued(qn_world *world, void *context) {
 
 static qn_status queue(qn_server *server, const net_audience_edit *edit) {
     qn_world *world = server->world;
-    net_queued_edit *queued = qn_net_zeroed(world, sizeof *queued);
+    net_queued_edit *queued = qn_memory_zeroed(world, sizeof *queued);
     if (queued == NULL) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     net_queued_edit **first = &server->audiences.queued;
     *queued = (net_queued_edit){*edit, server, *first, first};
@@ -194,7 +195,7 @@ static qn_status submit(qn_server *server, net_audience_edit edit) {
         qn_world_flush(world);
     }
     if (!qn_net_need_entity(server, edit.entity) || !need_component(server, edit.aspect)) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     return qn_is_deferred(world) ? queue(server, &edit) : apply(world, server, &edit);
 }

@@ -105,7 +105,7 @@ qn_status qn_server_capture(qn_server *server) {
     }
     capture->pending.count = 0;
     if (!capture->is_complete) {
-        return qn_net_status(server->world, false);
+        return qn_last_failure(server->world);
     }
     capture->tick++;
     qn_net_encoder_reset(&server->encoder);

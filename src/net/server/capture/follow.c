@@ -43,20 +43,20 @@ bool qn_net_server_follow(qn_server *server) {
     net_bytes description = {0};
     net_schema schema = {0};
     bool done = qn_net_describe(world, &types->names, &names, &description, &schema) &&
-                net_reserve(world, &server->capture.resources, schema.items.count);
+                qn_vector_reserve(world, &server->capture.resources, schema.items.count);
     // A registration that leaves the description as it was needs new plans, but is no news to
     // peers.
     if (done && !is_same(&description, &types->description)) {
         done = select_anew(server, &names);
     }
-    qn_net_free(world, (void *)names.items);
+    qn_memory_free(world, (void *)names.items);
     if (!done) {
         qn_net_schema_clear(world, &schema);
-        qn_net_free(world, description.items);
+        qn_memory_free(world, description.items);
         return false;
     }
     qn_net_schema_clear(world, &types->schema);
-    qn_net_free(world, types->description.items);
+    qn_memory_free(world, types->description.items);
     types->schema = schema;
     types->description = description;
     return true;

@@ -14,7 +14,7 @@ void qn_net_subject_end(qn_server *server, uint32_t slot) {
 
 net_subject *qn_net_subject_begin(qn_server *server, qn_entity entity, const net_item *resource) {
     uint32_t slot = qn_entity_slot(entity);
-    if (!net_reserve(server->world, &server->subjects, (size_t)slot + 1)) {
+    if (!qn_vector_reserve(server->world, &server->subjects, (size_t)slot + 1)) {
         return NULL;
     }
     net_subject *subject = net_subject_at(server, slot);

@@ -15,7 +15,8 @@ bool qn_net_capture_later(qn_server *server, qn_entity entity) {
     if (subject == NULL || subject->is_pending || subject->is_resource) {
         return true;
     }
-    subject->is_pending = net_push(server->world, &server->capture.pending, qn_entity_slot(entity));
+    subject->is_pending =
+        qn_vector_push(server->world, &server->capture.pending, qn_entity_slot(entity));
     return subject->is_pending;
 }
 
@@ -59,7 +60,7 @@ static bool add_links(qn_server *server, qn_entity entity, const net_item *item)
     const qn_world *world = server->world;
     net_cells *cells = &server->scratch.cells;
     for (qn_walk link = qn_targets_id(world, entity, item->info->component); qn_walk_next(&link);) {
-        if (!net_push(world, cells, link.entity) ||
+        if (!qn_vector_push(world, cells, link.entity) ||
             !qn_net_flatten(world, item->plan, link.data, cells)) {
             return false;
         }
@@ -70,7 +71,7 @@ static bool add_links(qn_server *server, qn_entity entity, const net_item *item)
 static bool add_order(qn_server *server, qn_entity entity, const net_item *item) {
     const qn_world *world = server->world;
     for (qn_walk link = qn_sources_id(world, entity, item->info->component); qn_walk_next(&link);) {
-        if (!net_push(world, &server->scratch.cells, link.entity)) {
+        if (!qn_vector_push(world, &server->scratch.cells, link.entity)) {
             return false;
         }
     }
@@ -92,7 +93,7 @@ static bool add_section(qn_server *server, qn_entity entity, uint32_t item) {
     net_cells *cells = &server->scratch.cells;
     // The head is filled in once the length is known.
     uint32_t head = cells->count;
-    if (!net_push(server->world, cells, 0) ||
+    if (!qn_vector_push(server->world, cells, 0) ||
         !add_cells(server, entity, &server->types.schema.items.items[item])) {
         return false;
     }
@@ -106,26 +107,26 @@ static bool list_items(qn_server *server, qn_entity entity) {
     const net_items *items = &server->types.schema.items;
     size_t count = 0;
     do {
-        if (!net_reserve(world, &server->capture.components, count)) {
+        if (!qn_vector_reserve(world, &server->capture.components, count)) {
             return false;
         }
         count = qn_components_of(world, entity, server->capture.components.items,
                                  server->capture.components.capacity);
     } while (count > server->capture.components.capacity);
     server->capture.items.count = 0;
-    if (!net_reserve(world, &server->capture.items, items->count)) {
+    if (!qn_vector_reserve(world, &server->capture.items, items->count)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t item = net_item_of(&server->types.schema, server->capture.components.items[i]);
         if (item != NET_NO_ITEM) {
-            net_append(&server->capture.items, item);
+            qn_vector_append(&server->capture.items, item);
         }
     }
     // Orders are the last items, and one source alone has none.
     for (uint32_t i = items->count; i-- > 0 && items->items[i].kind == NET_ORDER;) {
         if (qn_source_count_id(world, entity, items->items[i].info->component) > 1) {
-            net_append(&server->capture.items, i);
+            qn_vector_append(&server->capture.items, i);
         }
     }
     return qn_net_sort_numbers(world, &server->capture.items);
@@ -204,7 +205,7 @@ bool qn_net_capture_rows(qn_server *server, uint32_t item, const qn_entity *enti
     const net_node *plan = server->types.schema.items.items[item].plan;
     assert(plan->cells != NET_VARIES && !plan->refers);
     size_t most = plan->cells < 1024 ? NET_BATCH : 1;
-    if (!net_reserve(server->world, &server->scratch.cells, most * plan->cells)) {
+    if (!qn_vector_reserve(server->world, &server->scratch.cells, most * plan->cells)) {
         return false;
     }
     for (size_t first = 0; first < count; first += most) {

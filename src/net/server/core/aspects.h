@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_SERVER_CORE_ASPECTS_H
 #define QUOIN_NET_SERVER_CORE_ASPECTS_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 // One for each of the three components.
 typedef enum net_aspect {

@@ -14,7 +14,7 @@ bool qn_net_encode_body(net_encoder *encoder, const net_version *base, const net
     uint64_t base_id = base != NULL ? base->id : 0;
     net_shared_body *shared = NULL;
     if (shares) {
-        if (!net_reserve(world, &encoder->shared, SHARED_PLACES)) {
+        if (!qn_vector_reserve(world, &encoder->shared, SHARED_PLACES)) {
             return false;
         }
         shared = place_for(encoder, version->id, base_id);
@@ -25,8 +25,8 @@ bool qn_net_encode_body(net_encoder *encoder, const net_version *base, const net
         }
     }
     size_t cells = (size_t)version->count + (base != NULL ? base->count : 0);
-    if (!net_reserve_more(world, &encoder->bytes, net_delta_bound(cells)) ||
-        !net_reserve_more(world, &encoder->sizes, cells + 1)) {
+    if (!qn_vector_reserve_more(world, &encoder->bytes, net_delta_bound(cells)) ||
+        !qn_vector_reserve_more(world, &encoder->sizes, cells + 1)) {
         return false;
     }
     net_writer out = {.bytes = encoder->bytes.items + encoder->bytes.count};
@@ -50,5 +50,7 @@ void qn_net_encoder_reset(net_encoder *encoder) {
 }
 
 void qn_net_encoder_clear(net_encoder *encoder) {
-    NET_FREE(encoder->world, encoder->shared.items, encoder->bytes.items, encoder->sizes.items);
+    qn_memory_free(encoder->world, encoder->shared.items);
+    qn_memory_free(encoder->world, encoder->bytes.items);
+    qn_memory_free(encoder->world, encoder->sizes.items);
 }

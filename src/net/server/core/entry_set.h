@@ -2,7 +2,7 @@
 #ifndef QUOIN_NET_SERVER_CORE_ENTRY_SET_H
 #define QUOIN_NET_SERVER_CORE_ENTRY_SET_H
 
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 #define NET_NO_ENTRY UINT32_MAX
 

@@ -7,13 +7,13 @@ uint32_t qn_net_open_entry(qn_peer *peer, uint32_t slot) {
     assert(net_number_of(peer, slot) == NET_NO_ENTRY);
     // All that the entry will ever need is reserved now, so marking and closing it cannot fail.
     size_t words = table->entries.count / 64 + 1;
-    if (!net_reserve_more(world, &table->entries, 1) ||
-        !net_reserve(world, &table->spare, table->entries.capacity) ||
+    if (!qn_vector_reserve_more(world, &table->entries, 1) ||
+        !qn_vector_reserve(world, &table->spare, table->entries.capacity) ||
         !qn_id_map_reserve(world, &table->by_slot, 1) ||
-        !net_reserve(world, &table->stale.words, words) ||
-        !net_reserve(world, &table->owed.words, words) ||
-        !net_reserve(world, &table->urgent.words, words) ||
-        !net_reserve(world, &subject->other_viewers, subject->viewer_count)) {
+        !qn_vector_reserve(world, &table->stale.words, words) ||
+        !qn_vector_reserve(world, &table->owed.words, words) ||
+        !qn_vector_reserve(world, &table->urgent.words, words) ||
+        !qn_vector_reserve(world, &subject->other_viewers, subject->viewer_count)) {
         return NET_NO_ENTRY;
     }
     uint32_t number = table->entries.count;
@@ -64,7 +64,7 @@ void qn_net_close_entry(qn_peer *peer, uint32_t number) {
     net_set_remove(&table->urgent, number);
     // With that stamp, what becomes of its records that are still on their way has no effect.
     *entry = (net_entry){.slot = NET_NO_ENTRY, .base_stamp = UINT32_MAX};
-    net_append(&table->spare, number);
+    qn_vector_append(&table->spare, number);
 }
 
 void qn_net_clear_entries(qn_peer *peer) {
@@ -90,9 +90,14 @@ void qn_net_clear_entries(qn_peer *peer) {
         peer->channel.flights[i].first_record = 0;
     }
     qn_id_map_free(pool->world, &table->by_slot);
-    NET_FREE(pool->world, table->entries.items, table->spare.items, table->to_review.items,
-             table->stale.words.items, table->owed.words.items, table->urgent.words.items,
-             table->sent.items, table->large.items);
+    qn_memory_free(pool->world, table->entries.items);
+    qn_memory_free(pool->world, table->spare.items);
+    qn_memory_free(pool->world, table->to_review.items);
+    qn_memory_free(pool->world, table->stale.words.items);
+    qn_memory_free(pool->world, table->owed.words.items);
+    qn_memory_free(pool->world, table->urgent.words.items);
+    qn_memory_free(pool->world, table->sent.items);
+    qn_memory_free(pool->world, table->large.items);
     *table = (net_entry_table){0};
 }
 

@@ -30,8 +30,10 @@ bool qn_net_type_names_copy(const qn_world *world, const qn_server_desc *desc,
 
 void qn_net_types_clear(const qn_world *world, net_types *types) {
     qn_net_schema_clear(world, &types->schema);
-    NET_FREE(world, types->names.components.items, types->names.owner_only.items,
-             types->names.messages.items, types->description.items);
+    qn_memory_free(world, types->names.components.items);
+    qn_memory_free(world, types->names.owner_only.items);
+    qn_memory_free(world, types->names.messages.items);
+    qn_memory_free(world, types->description.items);
 }
 
 static bool hides_fields(const qn_type *type) {
@@ -120,11 +122,12 @@ static bool write_schemas(qn_world *world, const net_type_names *wanted, net_nam
                           net_bytes *bytes) {
     names->count = 0;
     FOR_NAMES(name, &wanted->components) {
-        if (!net_push(world, names, name)) {
+        if (!qn_vector_push(world, names, name)) {
             return false;
         }
     }
-    if (!add_schema(world, names->items, names->count, bytes) || !net_push(world, names, NULL)) {
+    if (!add_schema(world, names->items, names->count, bytes) ||
+        !qn_vector_push(world, names, NULL)) {
         return false;
     }
     FOR_NAMES(name, &wanted->messages) {

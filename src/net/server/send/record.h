@@ -41,7 +41,7 @@ QN_INLINE bool net_make_record(const qn_peer *peer, uint32_t number, uint32_t st
     const net_subject *subject = net_subject_at(server, entry->slot);
     bool shares = subject->viewer_count > 1 && !subject->is_personal;
     if (!shares && cells <= NET_SMALL_CELLS) {
-        return net_reserve_more(server->world, &server->encoder.sizes, NET_SMALL_CELLS);
+        return qn_vector_reserve_more(server->world, &server->encoder.sizes, NET_SMALL_CELLS);
     }
     // The record's address is given to no call, so that it can stay in registers.
     net_encoding body;

@@ -43,7 +43,7 @@ static void rank(write_pass *pass) {
         return;
     }
     ranking->count = 0;
-    if (!net_reserve(peer->server->world, ranking, owed->count)) {
+    if (!qn_vector_reserve(peer->server->world, ranking, owed->count)) {
         pass->has_failed = true;
         return;
     }
@@ -53,7 +53,7 @@ static void rank(write_pass *pass) {
         // Urgency grows with the wait, so a low priority makes an entity rare but never starves it.
         double wait = 1.0 + (peer->writes - entry->owed_since);
         float priority = entry->is_present ? qn_net_priority_of(peer, entry->slot) : 1;
-        net_append(ranking, (net_ranked_entry){wait * priority, number});
+        qn_vector_append(ranking, (net_ranked_entry){wait * priority, number});
     }
     qn_net_ranking_build(ranking);
     pass->is_ranked = true;
@@ -131,8 +131,8 @@ static void queue_large(write_pass *pass, net_record large) {
         net_entry_at(peer, record->number)->is_large = true;
         return;
     }
-    if (!net_reserve(server->world, &server->scratch.bytes, record->body.bits / 8 + 128) ||
-        !net_reserve_more(server->world, &peer->table.large, 1)) {
+    if (!qn_vector_reserve(server->world, &server->scratch.bytes, record->body.bits / 8 + 128) ||
+        !qn_vector_reserve_more(server->world, &peer->table.large, 1)) {
         pass->has_failed = true;
         return;
     }
@@ -146,8 +146,8 @@ static void queue_large(write_pass *pass, net_record large) {
         pass->has_failed = true;
         return;
     }
-    net_append(&peer->table.large, (net_large_record){note_sent(pass, record), pass->stamp,
-                                                      stream->first + stream->queue.count});
+    qn_vector_append(&peer->table.large, (net_large_record){note_sent(pass, record), pass->stamp,
+                                                            stream->first + stream->queue.count});
 }
 
 // Returns how many went into the datagram.
@@ -164,7 +164,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
             pass_over(pass);
             continue;
         }
-        if (!net_reserve_more(peer->server->world, &table->sent, 1) ||
+        if (!qn_vector_reserve_more(peer->server->world, &table->sent, 1) ||
             !net_make_record(peer, pass->number, pass->stamp, &record)) {
             pass->has_failed = true;
             pass->number = NET_NO_ENTRY;
@@ -184,7 +184,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
             break;
         }
         net_sent_record sent = note_sent(pass, &record);
-        net_append(&table->sent, sent);
+        qn_vector_append(&table->sent, sent);
     }
     pass->record_bits += writer->bits - start;
     return table->sent.count - before;
@@ -234,7 +234,7 @@ static bool begin_state(write_pass *pass) {
     qn_peer *peer = pass->peer;
     qn_server *server = peer->server;
     const net_entry_table *table = &peer->table;
-    if (!net_reserve(server->world, &peer->bits, server->types.schema.items.count) ||
+    if (!qn_vector_reserve(server->world, &peer->bits, server->types.schema.items.count) ||
         !qn_net_audiences_settle(server) || !qn_net_refresh_entries(peer) ||
         !qn_net_release_waiting(peer)) {
         return false;

@@ -46,7 +46,7 @@ bool qn_net_make_view(const qn_peer *peer, const net_entry *entry) {
     const net_version *version = net_subject_at(server, entry->slot)->version;
     net_cells *cells = &server->scratch.cells;
     cells->count = 0;
-    if (!net_reserve(server->world, cells, version->count)) {
+    if (!qn_vector_reserve(server->world, cells, version->count)) {
         return false;
     }
     NET_FOR_SECTIONS(section, version) {

@@ -88,7 +88,7 @@ static void drop_first(qn_peer *peer, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         net_waiting_message *message = peer->waiting.items[i];
         peer->mailbox.delayed_bytes -= size_of(message->count, message->length);
-        qn_net_free(peer->server->world, message);
+        qn_memory_free(peer->server->world, message);
     }
     net_shift(&peer->waiting, count);
 }
@@ -126,7 +126,7 @@ bool qn_net_release_waiting(qn_peer *peer) {
 
 void qn_net_drop_waiting(qn_peer *peer) {
     drop_first(peer, peer->waiting.count);
-    qn_net_free(peer->server->world, (void *)peer->waiting.items);
+    qn_memory_free(peer->server->world, (void *)peer->waiting.items);
     peer->waiting.items = NULL;
     peer->waiting.capacity = 0;
 }
@@ -143,14 +143,14 @@ static net_waiting_message *make_waiting(qn_peer *peer, const net_item *item, qn
     const net_cells *cells = &peer->mailbox.cells;
     // The references are the cells that differ in a copy from which they have been cleared.
     uint32_t count = 0;
-    if (!net_reserve(server->world, &server->scratch.cells, (size_t)cells->count + 1)) {
+    if (!qn_vector_reserve(server->world, &server->scratch.cells, (size_t)cells->count + 1)) {
         return NULL;
     }
     uint64_t *cleared = server->scratch.cells.items;
     net_copy_cells(cleared, cells->items, cells->count);
     qn_net_translate(item->plan, cleared, count_and_clear, &count);
 
-    net_waiting_message *message = qn_net_zeroed(server->world, size_of(count, bytes.length));
+    net_waiting_message *message = qn_memory_zeroed(server->world, size_of(count, bytes.length));
     if (message == NULL) {
         return NULL;
     }
@@ -175,20 +175,20 @@ qn_status qn_net_send_in_turn(qn_peer *peer, qn_value value) {
     qn_bytes bytes;
     if (item == NULL || !qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
         !qn_net_mailbox_check(mailbox, item, QN_SEND_RELIABLE, bytes) ||
-        !net_reserve_more(world, &peer->waiting, 1)) {
-        return qn_net_status(world, false);
+        !qn_vector_reserve_more(world, &peer->waiting, 1)) {
+        return qn_last_failure(world);
     }
     net_waiting_message *message = make_waiting(peer, item, bytes);
     if (message == NULL) {
-        return qn_net_status(world, false);
+        return qn_last_failure(world);
     }
     // One that names nothing needs no capture, and goes even while captures fail.
     if (message->count == 0 && peer->waiting.count == 0) {
         bool done = release(peer, message);
-        qn_net_free(world, message);
+        qn_memory_free(world, message);
         return qn_net_status(world, done);
     }
     mailbox->delayed_bytes += size_of(message->count, message->length);
-    net_append(&peer->waiting, message);
+    qn_vector_append(&peer->waiting, message);
     return QN_OK;
 }

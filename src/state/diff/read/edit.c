@@ -10,7 +10,7 @@ typedef struct editing {
 } editing;
 
 static const qn_record_plan *record_at(const editing *e, uint32_t number) {
-    return &QN_ITEMS_OF(&e->plan->records, qn_record_plan)[number - 1];
+    return &e->plan->records.items[number - 1];
 }
 
 // The entity in this world, or null if the receiver has despawned it.
@@ -27,14 +27,14 @@ static uint64_t to_handle(uint64_t id, void *context) {
                         "a value refers to an entity that was never sent, or is gone");
         return 0;
     }
-    uint32_t index = qn_wire_recall(&e->plan->by_slot, (uint32_t)id);
+    uint32_t index = qn_id_map_number(&e->plan->by_slot, (uint32_t)id);
     return index != 0 ? local_of(e, index) : qn_copy_living(e->plan->reader, copy);
 }
 
 // The receiver's own value, or the default, with the image written over it.
-static bool make_value(editing *e, uint32_t part, const void *own, const uint8_t *before, size_t at,
+static bool make_value(editing *e, uint32_t item, const void *own, const uint8_t *before, size_t at,
                        qn_value *made) {
-    const qn_schema_part *about = &e->schema->parts[part];
+    const qn_schema_part *about = &e->schema->parts[item];
     const qn_type *type = about->wire.type;
     // A value that cannot be copied starts afresh, and then needs all of the image.
     if (own == NULL || (type->traits & QN_TRAIT_UNIQUE) != 0) {
@@ -59,20 +59,20 @@ static const void *own_value(const editing *e, qn_entity entity, const qn_compon
 
 // Adds the record to the values or the removals.
 static bool add_record(editing *e, qn_entity entity, const qn_record_plan *record) {
-    const qn_component_info *info = e->schema->parts[record->part].info;
+    const qn_component_info *info = e->schema->parts[record->item].info;
     if (record->form == QN_FORM_REMOVED) {
         return qn_replica_remove(&e->replica, info->component);
     }
     const void *own = own_value(e, entity, info);
     const uint8_t *before = NULL;
     if (!e->plan->repairs) {
-        before = qn_images_get(qn_received_images(e->plan->received, record->part), record->number);
+        before = qn_images_get(qn_received_images(e->plan->received, record->item), record->number);
     }
     if (own == NULL && before != NULL) {
         return true; // the game has removed it
     }
     qn_value value;
-    return make_value(e, record->part, own, before, record->image, &value) &&
+    return make_value(e, record->item, own, before, record->image, &value) &&
            qn_replica_set(&e->replica, value);
 }
 
@@ -91,12 +91,12 @@ static bool is_sent(qn_component component, const void *context) {
 static bool remove_old_values(editing *e, const qn_touched *touched) {
     const qn_received *old = &e->plan->reader->received;
     for (size_t i = 0; i < old->schema->count; i++) {
-        const qn_schema_part *part = &old->schema->parts[i];
+        const qn_schema_part *item = &old->schema->parts[i];
         bool was_given = qn_images_get(qn_received_images(old, i), touched->number) != NULL;
         if (e->plan->repairs) {
-            was_given = !part->resource && !part->info->is.relation;
+            was_given = !item->resource && !item->info->is.relation;
         }
-        if (was_given && !qn_replica_remove(&e->replica, part->info->component)) {
+        if (was_given && !qn_replica_remove(&e->replica, item->info->component)) {
             return false;
         }
     }
@@ -108,7 +108,7 @@ static bool edit_entity(editing *e, const qn_touched *touched) {
     qn_replica_next_entity(&e->replica);
     for (uint32_t at = touched->last_record; at != 0; at = record_at(e, at)->previous) {
         const qn_record_plan *record = record_at(e, at);
-        const qn_component_info *info = e->schema->parts[record->part].info;
+        const qn_component_info *info = e->schema->parts[record->item].info;
         if (!add_record(e, entity, record) ||
             !qn_replica_refuse_required(&e->replica, entity, info, is_sent, e->schema)) {
             return false;
@@ -138,14 +138,14 @@ static bool set_resource(editing *e, qn_value value) {
 
 static bool gives_resource(const editing *e, const qn_component_info *info) {
     uint32_t at = qn_touched_at(e->plan, 0)->last_record;
-    while (at != 0 && e->schema->parts[record_at(e, at)->part].info != info) {
+    while (at != 0 && e->schema->parts[record_at(e, at)->item].info != info) {
         at = record_at(e, at)->previous;
     }
     return at != 0;
 }
 
 static bool edit_resource(editing *e, const qn_record_plan *record) {
-    const qn_component_info *info = e->schema->parts[record->part].info;
+    const qn_component_info *info = e->schema->parts[record->item].info;
     if (record->form == QN_FORM_REMOVED) {
         return remove_resource(e, info);
     }
@@ -168,7 +168,7 @@ static bool edit_resources(editing *e) {
     if (old == e->plan->received || e->plan->repairs) {
         return true;
     }
-    for (size_t i = 0; i < QN_COUNT_IN(&old->images, qn_images); i++) {
+    for (size_t i = 0; i < old->images.count; i++) {
         const qn_component_info *info = old->schema->parts[i].info;
         bool was_given = qn_images_get(qn_received_images(old, i), 0) != NULL;
         if (was_given && !gives_resource(e, info) && !remove_resource(e, info)) {
@@ -222,7 +222,7 @@ static bool edit_entities(editing *e) {
         return false;
     }
     // Every entity has its handle before any value is made, as a value may refer to a later one.
-    size_t count = QN_COUNT_IN(&e->plan->touched, qn_touched);
+    size_t count = e->plan->touched.count;
     for (uint32_t i = 1; i < count; i++) {
         if (!spawn_or_despawn(e, i)) {
             return false;
@@ -255,17 +255,17 @@ static bool is_left_over(qn_entity source, qn_entity target, const void *context
 static bool cut_left_over(editing *e, const qn_component_info *relation, restart *r) {
     const qn_diff_plan *plan = e->plan;
     qn_id_map_free(e->world, &r->given);
-    for (size_t i = 0; i < QN_COUNT_IN(&plan->links, qn_link_plan); i++) {
-        const qn_link_plan *link = &QN_ITEMS_OF(&plan->links, qn_link_plan)[i];
-        if (link->code != QN_CODE_LINK || e->schema->parts[link->part].info != relation) {
+    for (size_t i = 0; i < plan->links.count; i++) {
+        const qn_link_plan *link = &plan->links.items[i];
+        if (link->code != QN_CODE_LINK || e->schema->parts[link->item].info != relation) {
             continue;
         }
         uint64_t key = key_of(local_of(e, link->source), local_of(e, link->target));
-        if (!qn_wire_remember(e->world, &r->given, key, 1)) {
+        if (!qn_id_map_put(e->world, &r->given, key, 1)) {
             return false;
         }
     }
-    for (uint32_t i = 1; i < QN_COUNT_IN(&plan->touched, qn_touched); i++) {
+    for (uint32_t i = 1; i < plan->touched.count; i++) {
         const qn_touched *touched = qn_touched_at(plan, i);
         if (touched->kept && !qn_replica_cut_links(&e->replica, touched->copy.local,
                                                    relation->component, is_left_over, r)) {
@@ -277,9 +277,9 @@ static bool cut_left_over(editing *e, const qn_component_info *relation, restart
 
 // A restart cuts the links between the entities that it keeps, unless it gives them again.
 static bool cut_stale_links(editing *e, restart *r) {
-    for (uint32_t i = 1; i < QN_COUNT_IN(&e->plan->touched, qn_touched); i++) {
+    for (uint32_t i = 1; i < e->plan->touched.count; i++) {
         const qn_touched *touched = qn_touched_at(e->plan, i);
-        if (touched->kept && !qn_wire_remember(e->world, &r->kept, touched->copy.local, 1)) {
+        if (touched->kept && !qn_id_map_put(e->world, &r->kept, touched->copy.local, 1)) {
             return false;
         }
     }
@@ -296,9 +296,9 @@ static bool cut_stale_links(editing *e, restart *r) {
 }
 
 static bool edit_order(editing *e, const qn_link_plan *link) {
-    qn_link_list list = {e->schema->parts[link->part].info->component, local_of(e, link->source),
+    qn_link_list list = {e->schema->parts[link->item].info->component, local_of(e, link->source),
                          link->code == QN_CODE_SOURCES};
-    const uint32_t *members = QN_ITEMS_OF(&e->plan->members, uint32_t);
+    const uint32_t *members = e->plan->members.items;
     for (size_t i = 0; i < link->target; i++) {
         if (!qn_replica_want(&e->replica, local_of(e, members[link->at + i]))) {
             return false;
@@ -308,7 +308,7 @@ static bool edit_order(editing *e, const qn_link_plan *link) {
 }
 
 static bool edit_link(editing *e, const qn_link_plan *link) {
-    const qn_component_info *info = e->schema->parts[link->part].info;
+    const qn_component_info *info = e->schema->parts[link->item].info;
     qn_entity source = local_of(e, link->source);
     qn_entity target = local_of(e, link->target);
     if (source == 0 || target == 0) {
@@ -322,7 +322,7 @@ static bool edit_link(editing *e, const qn_link_plan *link) {
         return true; // the game has cut it
     }
     qn_value data;
-    return make_value(e, link->part, own, NULL, link->at, &data) &&
+    return make_value(e, link->item, own, NULL, link->at, &data) &&
            qn_replica_link(&e->replica, source, data, target);
 }
 
@@ -334,8 +334,8 @@ static bool edit_links(editing *e) {
     if (!are_cut) {
         return false;
     }
-    const qn_link_plan *links = QN_ITEMS_OF(&e->plan->links, qn_link_plan);
-    size_t count = QN_COUNT_IN(&e->plan->links, qn_link_plan);
+    const qn_link_plan *links = e->plan->links.items;
+    size_t count = e->plan->links.count;
     for (size_t i = 0; i < count; i++) {
         if (links[i].code < QN_CODE_SOURCES && !edit_link(e, &links[i])) {
             return false;
@@ -359,7 +359,7 @@ qn_status qn_diff_edit(qn_diff_plan *plan, void (*sure)(void *plan)) {
         bool is_applied = false;
         status = qn_replica_commit(&e.replica, sure, plan, &is_applied);
     } else {
-        status = qn_wire_failure(world);
+        status = qn_last_failure(world);
         qn_replica_cancel(&e.replica);
     }
     qn_replica_free(&e.replica);

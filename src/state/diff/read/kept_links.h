@@ -4,6 +4,7 @@
 #define QUOIN_STATE_DIFF_READ_KEPT_LINKS_H
 
 #include "state/diff/images.h"
+#include "state/wire/id_map.h"
 
 // The moments are those of the reader's clock. A link only ever goes last in a list, so the moments
 // at which it did give the order.
@@ -18,15 +19,15 @@ typedef struct qn_received_link {
 // A departure leaves its links here until the next sweep, so a link counts only if it was made
 // after both of its ends arrived.
 typedef struct qn_kept_links {
-    qn_buffer links;   // numbered from one
-    qn_id_map by_ends; // to a number
-    qn_images data;    // by number
+    QN_VECTOR(qn_received_link) links; // numbered from one
+    qn_id_map by_ends;                 // to a number
+    qn_images data;                    // by number
     uint32_t free_link;
     size_t unswept; // links made since the last sweep
 } qn_kept_links;
 
 QN_INLINE qn_received_link *qn_kept_link_at(const qn_kept_links *kept, uint32_t number) {
-    return &QN_ITEMS_OF(&kept->links, qn_received_link)[number - 1];
+    return &kept->links.items[number - 1];
 }
 
 qn_kept_links qn_kept_links_make(const qn_world *world, const qn_wire *wire);

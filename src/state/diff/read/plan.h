@@ -17,7 +17,7 @@ typedef struct qn_touched {
 } qn_touched;
 
 typedef struct qn_record_plan {
-    uint32_t part;
+    uint32_t item;
     uint32_t number;   // of the copy
     uint32_t previous; // of the same copy's records
     unsigned form;
@@ -28,7 +28,7 @@ typedef struct qn_record_plan {
 
 typedef struct qn_link_plan {
     qn_link_code code;
-    uint32_t part;
+    uint32_t item;
     uint32_t source; // among the touched; of an order, the list's entity
     uint32_t target; // of an order, how many members it has
     size_t at;       // among the images, or the members
@@ -40,13 +40,13 @@ typedef struct qn_diff_plan {
     qn_input in;
     qn_received *received; // the reader's, or `started`
     qn_received started;
-    qn_buffer touched; // the first owns the resources
-    qn_id_map by_slot; // to the touched that stay or arrive, and those that only leave
-    qn_buffer records; // in the order of their parts
-    qn_buffer links;   // likewise
+    QN_VECTOR(qn_touched) touched; // the first owns the resources
+    qn_id_map by_slot;             // to the touched that stay or arrive, and those that only leave
+    QN_VECTOR(qn_record_plan) records; // in the order of their items
+    QN_VECTOR(qn_link_plan) links;     // likewise
     qn_buffer images;
-    qn_buffer members; // uint32_t, among the touched
-    size_t arrivals;   // without those kept
+    QN_VECTOR(uint32_t) members; // among the touched
+    size_t arrivals;             // without those kept
     size_t departures;
     bool repairs; // the world has been set back, so it may differ from the stream in anything
     uint32_t sequence;
@@ -54,12 +54,12 @@ typedef struct qn_diff_plan {
 } qn_diff_plan;
 
 QN_INLINE qn_touched *qn_touched_at(const qn_diff_plan *plan, size_t index) {
-    return &QN_ITEMS_OF(&plan->touched, qn_touched)[index];
+    return &plan->touched.items[index];
 }
 
 // The copy in a sender's slot once the diff is applied, or null.
 QN_INLINE const qn_copy *qn_diff_find(const qn_diff_plan *plan, uint32_t slot) {
-    uint32_t index = qn_wire_recall(&plan->by_slot, slot);
+    uint32_t index = qn_id_map_number(&plan->by_slot, slot);
     if (index != 0) {
         const qn_touched *touched = qn_touched_at(plan, index);
         return touched->leaves ? NULL : &touched->copy;

@@ -22,7 +22,6 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
     qn_world_retain(world);
     *reader = (qn_diff_reader){.world = world,
                                .limits = {DEFAULT_MAX_BYTES, DEFAULT_MAX_ENTITIES},
-                               .received = {.images.world = world, .links.world = world},
                                .setbacks = qn_setback_count(world),
                                .copies.record_size = sizeof(qn_diff_copy)};
     if (desc != NULL && desc->max_bytes != 0) {
@@ -42,14 +41,14 @@ qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc
 }
 
 static void free_received(const qn_world *world, qn_received *received) {
-    for (size_t i = 0; i < QN_COUNT_IN(&received->images, qn_images); i++) {
+    for (size_t i = 0; i < received->images.count; i++) {
         qn_images_free(qn_received_images(received, i));
     }
-    for (size_t i = 0; i < QN_COUNT_IN(&received->links, qn_kept_links); i++) {
+    for (size_t i = 0; i < received->links.count; i++) {
         qn_kept_links_free(qn_received_links(received, i));
     }
-    qn_buffer_free(&received->images);
-    qn_buffer_free(&received->links);
+    qn_vector_free(world, &received->images);
+    qn_vector_free(world, &received->links);
     qn_schema_destroy(world, received->schema);
     received->schema = NULL;
 }
@@ -63,7 +62,7 @@ void qn_diff_reader_destroy(qn_diff_reader *reader) {
         const qn_world *world = reader->world;
         free_received(world, &reader->received);
         qn_copies_free(world, &reader->copies);
-        qn_wire_release(world, reader);
+        qn_memory_free(world, reader);
         qn_world_release(world);
     }
 }
@@ -150,13 +149,16 @@ static bool start(qn_diff_plan *plan) {
     const qn_schema *schema = qn_schema_decode(world, &plan->in.left);
     plan->started.schema = schema;
     plan->received = &plan->started;
-    for (size_t i = 0; schema != NULL && i < schema->count; i++) {
-        qn_images images = qn_images_make(world, &schema->parts[i].wire);
-        qn_kept_links links = qn_kept_links_make(world, &schema->parts[i].wire);
-        qn_put(&plan->started.images, &images, sizeof images);
-        qn_put(&plan->started.links, &links, sizeof links);
+    if (schema == NULL || !qn_vector_reserve(world, &plan->started.images, schema->count) ||
+        !qn_vector_reserve(world, &plan->started.links, schema->count)) {
+        return false;
     }
-    return schema != NULL && !plan->started.images.failed && !plan->started.links.failed;
+    for (size_t i = 0; i < schema->count; i++) {
+        const qn_wire *wire = &schema->parts[i].wire;
+        qn_vector_append(&plan->started.images, qn_images_make(world, wire));
+        qn_vector_append(&plan->started.links, qn_kept_links_make(world, wire));
+    }
+    return true;
 }
 
 static bool follow_components(qn_diff_reader *reader) {
@@ -175,12 +177,12 @@ static bool follow_components(qn_diff_reader *reader) {
 
 static bool reserve_images(qn_diff_plan *plan) {
     size_t owners = plan->reader->copies.count + plan->arrivals;
-    qn_record_plan *records = QN_ITEMS_OF(&plan->records, qn_record_plan);
-    size_t added = 0; // to this part so far
-    for (size_t i = 0; i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
+    qn_record_plan *records = plan->records.items;
+    size_t added = 0; // to this item so far
+    for (size_t i = 0; i < plan->records.count; i++) {
         qn_record_plan *record = &records[i];
-        qn_images *images = qn_received_images(plan->received, record->part);
-        if (i > 0 && records[i - 1].part != record->part) {
+        qn_images *images = qn_received_images(plan->received, record->item);
+        if (i > 0 && records[i - 1].item != record->item) {
             added = 0;
         }
         added += record->form == QN_FORM_WHOLE;
@@ -214,7 +216,7 @@ static void take_over_copies(const qn_diff_plan *plan) {
     copies->count += (uint32_t)plan->arrivals - reused;
     assert(copies->count <= copies->capacity);
     // Those that leave come before those that take their slots.
-    for (size_t i = 1; i < QN_COUNT_IN(&plan->touched, qn_touched); i++) {
+    for (size_t i = 1; i < plan->touched.count; i++) {
         const qn_touched *touched = qn_touched_at(plan, i);
         if (touched->arrives) {
             qn_copies_enter(copies, touched->number, touched->copy);
@@ -222,8 +224,8 @@ static void take_over_copies(const qn_diff_plan *plan) {
         } else if (touched->leaves) {
             qn_copies_withdraw(copies, &touched->copy);
             qn_copies_release(copies, touched->number);
-            for (size_t part = 0; part < reader->received.schema->count; part++) {
-                qn_images_drop(qn_received_images(&reader->received, part), touched->number);
+            for (size_t item = 0; item < reader->received.schema->count; item++) {
+                qn_images_drop(qn_received_images(&reader->received, item), touched->number);
             }
         }
     }
@@ -237,7 +239,7 @@ static void note_receipt(const qn_diff_plan *plan) {
 
 static void take_over_repair(void *context) {
     const qn_diff_plan *plan = context;
-    for (uint32_t number = 1; number < QN_COUNT_IN(&plan->touched, qn_touched); number++) {
+    for (uint32_t number = 1; number < plan->touched.count; number++) {
         qn_copies_at(&plan->reader->copies, number)->local =
             qn_touched_at(plan, number)->copy.local;
     }
@@ -254,9 +256,9 @@ static void take_over(void *context) {
         plan->received = &reader->received;
     }
     take_over_copies(plan);
-    for (size_t i = 0; i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
-        qn_record_plan *record = &QN_ITEMS_OF(&plan->records, qn_record_plan)[i];
-        qn_images *images = qn_received_images(&reader->received, record->part);
+    for (size_t i = 0; i < plan->records.count; i++) {
+        qn_record_plan *record = &plan->records.items[i];
+        qn_images *images = qn_received_images(&reader->received, record->item);
         const uint8_t *image = plan->images.data + record->image;
         if (record->form == QN_FORM_REMOVED) {
             qn_images_drop(images, record->number);
@@ -275,31 +277,24 @@ static void take_over(void *context) {
 
 static qn_diff_plan empty_plan(qn_diff_reader *reader) {
     const qn_world *world = reader->world;
-    return (qn_diff_plan){.reader = reader,
-                          .in.world = world,
-                          .received = &reader->received,
-                          .started = {.images.world = world, .links.world = world},
-                          .touched.world = world,
-                          .records.world = world,
-                          .links.world = world,
-                          .images.world = world,
-                          .members.world = world};
+    return (qn_diff_plan){
+        .reader = reader, .in.world = world, .received = &reader->received, .images.world = world};
 }
 
 static void free_plan(const qn_world *world, qn_diff_plan *plan) {
-    for (size_t i = 0; i < QN_COUNT_IN(&plan->links, qn_link_plan); i++) {
-        qn_wire_release(world, QN_ITEMS_OF(&plan->links, qn_link_plan)[i].block);
+    for (size_t i = 0; i < plan->links.count; i++) {
+        qn_memory_free(world, plan->links.items[i].block);
     }
-    for (size_t i = 0; i < QN_COUNT_IN(&plan->records, qn_record_plan); i++) {
-        qn_wire_release(world, QN_ITEMS_OF(&plan->records, qn_record_plan)[i].block);
+    for (size_t i = 0; i < plan->records.count; i++) {
+        qn_memory_free(world, plan->records.items[i].block);
     }
     free_received(world, &plan->started);
     qn_id_map_free(world, &plan->by_slot);
-    qn_buffer_free(&plan->touched);
-    qn_buffer_free(&plan->records);
-    qn_buffer_free(&plan->links);
+    qn_vector_free(world, &plan->touched);
+    qn_vector_free(world, &plan->records);
+    qn_vector_free(world, &plan->links);
     qn_buffer_free(&plan->images);
-    qn_buffer_free(&plan->members);
+    qn_vector_free(world, &plan->members);
 }
 
 static bool needs_repair(const qn_diff_reader *reader) {
@@ -313,7 +308,7 @@ static qn_status repair(qn_diff_reader *reader) {
     qn_diff_reclaim_copies(reader);
     qn_status status = follow_components(reader) && qn_diff_plan_repair(&plan)
                            ? qn_diff_edit(&plan, take_over_repair)
-                           : qn_wire_failure(world);
+                           : qn_last_failure(world);
     free_plan(world, &plan);
     return status;
 }
@@ -340,7 +335,7 @@ static qn_status apply_next(qn_diff_reader *reader, qn_bytes diff) {
     }
     bool is_ready = is_start(diff) ? start(&plan) : follow_components(reader);
     status = is_ready && qn_diff_parse(&plan) && reserve(&plan) ? qn_diff_edit(&plan, take_over)
-                                                                : qn_wire_failure(world);
+                                                                : qn_last_failure(world);
     free_plan(world, &plan);
     return status;
 }
@@ -390,7 +385,7 @@ typedef struct queued_diff {
 
 static void drop_queued(const qn_world *world, void *context) {
     qn_diff_reader *reader = ((queued_diff *)context)->reader;
-    qn_wire_release(world, context);
+    qn_memory_free(world, context);
     end_use(reader);
 }
 

@@ -15,11 +15,12 @@ void qn_diff_reclaim_copies(qn_diff_reader *reader) {
 // Each copy's place among the touched is its number.
 static bool plan_copies(qn_diff_plan *plan) {
     const qn_diff_reader *reader = plan->reader;
-    size_t count = reader->copies.count;
-    if (!qn_buffer_cover(&plan->touched, count * sizeof(qn_touched)) ||
+    uint32_t count = reader->copies.count;
+    if (!qn_vector_reserve(reader->world, &plan->touched, count) ||
         !qn_id_map_reserve(reader->world, &plan->by_slot, reader->copies.by_slot.count)) {
         return false;
     }
+    plan->touched.count = count;
     for (uint32_t number = 1; number < count; number++) {
         const qn_copy *copy = qn_copies_at(&reader->copies, number);
         if (copy->remote != 0) {
@@ -33,28 +34,29 @@ static bool plan_copies(qn_diff_plan *plan) {
     return true;
 }
 
-static bool add_image(qn_diff_plan *plan, uint32_t part, const uint8_t *image) {
+static bool add_image(qn_diff_plan *plan, uint32_t item, const uint8_t *image) {
     return qn_put(&plan->images, image,
-                  qn_image_size(&plan->received->schema->parts[part].wire, image));
+                  qn_image_size(&plan->received->schema->parts[item].wire, image));
 }
 
-static bool plan_values(qn_diff_plan *plan, uint32_t part) {
-    const qn_images *images = qn_received_images(plan->received, part);
-    for (uint32_t number = 0; number < QN_COUNT_IN(&plan->touched, qn_touched); number++) {
+static bool plan_values(qn_diff_plan *plan, uint32_t item) {
+    const qn_images *images = qn_received_images(plan->received, item);
+    for (uint32_t number = 0; number < plan->touched.count; number++) {
         const uint8_t *image = qn_images_get(images, number);
         if (image == NULL) {
             continue;
         }
         qn_touched *owner = qn_touched_at(plan, number);
-        qn_record_plan record = {.part = part,
+        qn_record_plan record = {.item = item,
                                  .number = number,
                                  .previous = owner->last_record,
                                  .form = QN_FORM_WHOLE,
                                  .image = plan->images.length};
-        if (!add_image(plan, part, image) || !qn_put(&plan->records, &record, sizeof record)) {
+        if (!add_image(plan, item, image) ||
+            !qn_vector_push(plan->reader->world, &plan->records, record)) {
             return false;
         }
-        owner->last_record = (uint32_t)QN_COUNT_IN(&plan->records, qn_record_plan);
+        owner->last_record = plan->records.count;
     }
     return true;
 }
@@ -67,6 +69,8 @@ typedef struct link_move {
     uint32_t member;
 } link_move;
 
+typedef QN_VECTOR(link_move) link_moves;
+
 static int by_moment(const void *a, const void *b, void *context) {
     (void)context;
     uint64_t left = ((const link_move *)a)->moment;
@@ -74,62 +78,68 @@ static int by_moment(const void *a, const void *b, void *context) {
     return (left > right) - (left < right);
 }
 
-static bool plan_link(qn_diff_plan *plan, uint32_t part, uint32_t number, qn_buffer *moves) {
-    const qn_kept_links *kept = qn_received_links(plan->received, part);
+static bool plan_link(qn_diff_plan *plan, uint32_t item, uint32_t number, link_moves *moves) {
+    const qn_kept_links *kept = qn_received_links(plan->received, item);
     const qn_received_link *link = qn_kept_link_at(kept, number);
     qn_link_plan making = {.code = QN_CODE_LINK,
-                           .part = part,
+                           .item = item,
                            .source = link->source,
                            .target = link->target,
                            .at = plan->images.length};
-    link_move both[] = {{link->among_sources, QN_CODE_SOURCES, link->target, link->source},
-                        {link->among_targets, QN_CODE_TARGETS, link->source, link->target}};
-    bool has_many_targets = plan->received->schema->parts[part].info->is.many;
-    return add_image(plan, part, qn_images_get(&kept->data, number)) &&
-           qn_put(&plan->links, &making, sizeof making) &&
-           qn_put(moves, both, has_many_targets ? sizeof both : sizeof both[0]);
+    const qn_world *world = plan->reader->world;
+    if (!add_image(plan, item, qn_images_get(&kept->data, number)) ||
+        !qn_vector_push(world, &plan->links, making) || !qn_vector_reserve_more(world, moves, 2)) {
+        return false;
+    }
+    qn_vector_append(moves,
+                     (link_move){link->among_sources, QN_CODE_SOURCES, link->target, link->source});
+    if (plan->received->schema->parts[item].info->is.many) {
+        qn_vector_append(
+            moves, (link_move){link->among_targets, QN_CODE_TARGETS, link->source, link->target});
+    }
+    return true;
 }
 
 // Making the moves again, oldest first, puts every list in order.
-static bool plan_moves(qn_diff_plan *plan, uint32_t part, qn_buffer *moves) {
-    size_t count = QN_COUNT_IN(moves, link_move);
+static bool plan_moves(qn_diff_plan *plan, uint32_t item, link_moves *moves) {
+    const qn_world *world = plan->reader->world;
+    size_t count = moves->count;
     if (count > 1) {
         // The sort's scratch space lies behind the moves.
-        if (!qn_buffer_reserve(moves, moves->length)) {
+        if (!qn_vector_reserve_more(world, moves, count)) {
             return false;
         }
-        qn_sorter sorter = {.size = sizeof(link_move),
-                            .compare = by_moment,
-                            .scratch = moves->data + moves->length};
-        qn_sort(&sorter, moves->data, count);
+        qn_sorter sorter = {
+            .size = sizeof(link_move), .compare = by_moment, .scratch = moves->items + count};
+        qn_sort(&sorter, moves->items, count);
     }
     for (size_t i = 0; i < count; i++) {
-        const link_move *move = &QN_ITEMS_OF(moves, link_move)[i];
+        const link_move *move = &moves->items[i];
         qn_link_plan order = {.code = move->code,
-                              .part = part,
+                              .item = item,
                               .source = move->owner,
                               .target = 1,
-                              .at = QN_COUNT_IN(&plan->members, uint32_t)};
-        if (!qn_put(&plan->members, &move->member, sizeof move->member) ||
-            !qn_put(&plan->links, &order, sizeof order)) {
+                              .at = plan->members.count};
+        if (!qn_vector_push(world, &plan->members, move->member) ||
+            !qn_vector_push(world, &plan->links, order)) {
             return false;
         }
     }
     return true;
 }
 
-static bool plan_links(qn_diff_plan *plan, uint32_t part) {
-    const qn_kept_links *kept = qn_received_links(plan->received, part);
-    qn_buffer moves = {.world = plan->reader->world};
-    for (uint32_t number = 1; number <= QN_COUNT_IN(&kept->links, qn_received_link); number++) {
+static bool plan_links(qn_diff_plan *plan, uint32_t item) {
+    const qn_kept_links *kept = qn_received_links(plan->received, item);
+    link_moves moves = {0};
+    for (uint32_t number = 1; number <= kept->links.count; number++) {
         if (qn_kept_link_counts(plan->reader, qn_kept_link_at(kept, number)) &&
-            !plan_link(plan, part, number, &moves)) {
-            qn_buffer_free(&moves);
+            !plan_link(plan, item, number, &moves)) {
+            qn_vector_free(plan->reader->world, &moves);
             return false;
         }
     }
-    bool done = plan_moves(plan, part, &moves);
-    qn_buffer_free(&moves);
+    bool done = plan_moves(plan, item, &moves);
+    qn_vector_free(plan->reader->world, &moves);
     return done;
 }
 
@@ -138,9 +148,9 @@ bool qn_diff_plan_repair(qn_diff_plan *plan) {
         return false;
     }
     const qn_schema *schema = plan->received->schema;
-    for (uint32_t part = 0; part < schema->count; part++) {
-        bool done = schema->parts[part].info->is.relation ? plan_links(plan, part)
-                                                          : plan_values(plan, part);
+    for (uint32_t item = 0; item < schema->count; item++) {
+        bool done = schema->parts[item].info->is.relation ? plan_links(plan, item)
+                                                          : plan_values(plan, item);
         if (!done) {
             return false;
         }

@@ -23,8 +23,8 @@ enum {
 // What a start replaces.
 typedef struct qn_received {
     const qn_schema *schema;
-    qn_buffer images; // qn_images by part, whose owners are the copies
-    qn_buffer links;  // qn_kept_links by part
+    QN_VECTOR(qn_images) images;    // by item; their owners are the copies
+    QN_VECTOR(qn_kept_links) links; // by item
 } qn_received;
 
 struct qn_diff_reader {
@@ -44,12 +44,12 @@ QN_INLINE qn_diff_copy *qn_diff_copy_at(const qn_diff_reader *reader, uint32_t n
     return (qn_diff_copy *)reader->copies.records + number;
 }
 
-QN_INLINE qn_images *qn_received_images(const qn_received *received, size_t part) {
-    return &QN_ITEMS_OF(&received->images, qn_images)[part];
+QN_INLINE qn_images *qn_received_images(const qn_received *received, size_t item) {
+    return &received->images.items[item];
 }
 
-QN_INLINE qn_kept_links *qn_received_links(const qn_received *received, size_t part) {
-    return &QN_ITEMS_OF(&received->links, qn_kept_links)[part];
+QN_INLINE qn_kept_links *qn_received_links(const qn_received *received, size_t item) {
+    return &received->links.items[item];
 }
 
 // Null if the receiver has despawned it.

@@ -6,8 +6,8 @@
 #include "state/diff/write/sent.h"
 
 // Two of the selection's visitors.
-bool qn_diff_write_link(size_t part, qn_entity source, qn_entity target, const void *data,
+bool qn_diff_write_link(size_t item, qn_entity source, qn_entity target, const void *data,
                         void *context);
-bool qn_diff_write_list(size_t part, qn_entity entity, bool of_sources, void *context);
+bool qn_diff_write_list(size_t item, qn_entity entity, bool of_sources, void *context);
 
 #endif

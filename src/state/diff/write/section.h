@@ -4,13 +4,13 @@
 
 #include "state/diff/write/sent.h"
 
-// Begins the part's section, unless that is the open one.
-void qn_diff_enter_section(qn_diff_writer *writer, size_t part);
+// Begins the item's section, unless that is the open one.
+void qn_diff_enter_section(qn_diff_writer *writer, size_t item);
 
 // Writes an entity's slot as its distance from the last.
 void qn_diff_put_slot(qn_diff_writer *writer, qn_entity entity);
 
 // Leaves the value's image in `image`.
-bool qn_diff_capture(qn_diff_writer *writer, size_t part, const void *value);
+bool qn_diff_capture(qn_diff_writer *writer, size_t item, const void *value);
 
 #endif

@@ -36,10 +36,10 @@ QN_INLINE uint8_t *put_head(qn_section *section, uint8_t *out, uint8_t *at, uint
     return at;
 }
 
-static bool put_record(qn_diff_writer *writer, size_t part, uint32_t slot, unsigned form,
+static bool put_record(qn_diff_writer *writer, size_t item, uint32_t slot, unsigned form,
                        qn_bytes value) {
     qn_buffer *out = &writer->out;
-    qn_diff_enter_section(writer, part);
+    qn_diff_enter_section(writer, item);
     if (!qn_buffer_ensure(out, MOST_HEAD)) {
         return false;
     }
@@ -48,26 +48,26 @@ static bool put_record(qn_diff_writer *writer, size_t part, uint32_t slot, unsig
     return qn_put(out, value.data, value.length);
 }
 
-static bool write_value(qn_diff_writer *writer, size_t part, uint32_t slot, const void *value) {
-    qn_images *images = &qn_sent_part_of(writer, part)->images;
-    const qn_wire *wire = &writer->schema->parts[part].wire;
+static bool write_value(qn_diff_writer *writer, size_t item, uint32_t slot, const void *value) {
+    qn_images *images = &qn_sent_item_of(writer, item)->images;
+    const qn_wire *wire = &writer->schema->parts[item].wire;
     const uint8_t *before = qn_images_get(images, slot);
     if (value == NULL) {
         qn_images_drop(images, slot);
-        return before == NULL || put_record(writer, part, slot, QN_FORM_REMOVED, (qn_bytes){0});
+        return before == NULL || put_record(writer, item, slot, QN_FORM_REMOVED, (qn_bytes){0});
     }
-    if (!qn_diff_capture(writer, part, value)) {
+    if (!qn_diff_capture(writer, item, value)) {
         return false;
     }
     if (before != NULL && qn_images_equal(wire, before, writer->image.data)) {
         return true;
     }
-    qn_buffer *delta = &writer->scratch;
+    qn_buffer *delta = &writer->delta;
     delta->length = 0;
     qn_image_write(wire, before, writer->image.data, delta);
     size_t masked = before != NULL;
     return qn_buffer_ensure(delta, 0) &&
-           put_record(writer, part, slot, masked ? delta->data[0] : QN_FORM_WHOLE,
+           put_record(writer, item, slot, masked ? delta->data[0] : QN_FORM_WHOLE,
                       (qn_bytes){delta->data + masked, delta->length - masked}) &&
            qn_images_put(images, slot, &writer->image);
 }
@@ -75,7 +75,7 @@ static bool write_value(qn_diff_writer *writer, size_t part, uint32_t slot, cons
 size_t qn_diff_count_words(const qn_wire *wire) {
     for (size_t i = 0; i < wire->count; i++) {
         const qn_wire *field = &wire->parts[i];
-        if (i == MOST_WORDS || qn_wire_has_parts(field) || field->size != WORD ||
+        if (i == MOST_WORDS || qn_wire_is_composite(field) || field->size != WORD ||
             field->step != 0 || field->offset != i * WORD) {
             return 0;
         }
@@ -88,10 +88,10 @@ size_t qn_diff_count_words(const qn_wire *wire) {
 QN_INLINE size_t write_words(qn_diff_writer *writer, const qn_entity *entities, const char *values,
                              size_t count, size_t words) {
     qn_section section = writer->section;
-    const qn_images *images = &qn_sent_part_of(writer, section.part)->images;
-    const uint32_t *rows = QN_ITEMS_OF(&images->rows, uint32_t);
-    const size_t row_count = QN_COUNT_IN(&images->rows, uint32_t);
-    const size_t stride = writer->schema->parts[section.part].wire.type->size;
+    const qn_images *images = &qn_sent_item_of(writer, section.item)->images;
+    const uint32_t *rows = images->rows.items;
+    const size_t row_count = images->rows.count;
+    const size_t stride = writer->schema->parts[section.item].wire.type->size;
     uint8_t *cells = images->cells.data;
     uint8_t *out = writer->out.data;
     uint8_t *at = out + writer->out.length;
@@ -143,21 +143,21 @@ static size_t write_quickly(qn_diff_writer *writer, const qn_entity *entities, c
     }
 }
 
-bool qn_diff_write_values(size_t part, const qn_entity *entities, const void *values, size_t count,
+bool qn_diff_write_values(size_t item, const qn_entity *entities, const void *values, size_t count,
                           void *context) {
     qn_diff_writer *writer = context;
-    size_t words = values == NULL ? 0 : qn_sent_part_of(writer, part)->words;
-    size_t stride = writer->schema->parts[part].wire.type->size;
+    size_t words = values == NULL ? 0 : qn_sent_item_of(writer, item)->words;
+    size_t stride = writer->schema->parts[item].wire.type->size;
     if (words != 0 && !qn_buffer_ensure(&writer->out, count * (MOST_HEAD + words * WORD) + 32)) {
         return false;
     }
-    qn_images_prefetch(&qn_sent_part_of(writer, part)->images, entities, count);
+    qn_images_prefetch(&qn_sent_item_of(writer, item)->images, entities, count);
     for (size_t i = 0; i < count; i++) {
-        if (words != 0 && writer->section.part == part) {
+        if (words != 0 && writer->section.item == item) {
             i += write_quickly(writer, entities + i, (const char *)values + i * stride, count - i,
                                words);
         }
-        if (i < count && !write_value(writer, part, qn_entity_slot(entities[i]),
+        if (i < count && !write_value(writer, item, qn_entity_slot(entities[i]),
                                       values == NULL ? NULL : (const char *)values + i * stride)) {
             return false;
         }

@@ -4,11 +4,11 @@
 
 #include "state/diff/write/sent.h"
 
-// What a qn_sent_part has as its `words`.
+// What a qn_sent_item has as its `words`.
 size_t qn_diff_count_words(const qn_wire *wire);
 
 // One of the selection's visitors.
-bool qn_diff_write_values(size_t part, const qn_entity *entities, const void *values, size_t count,
+bool qn_diff_write_values(size_t item, const qn_entity *entities, const void *values, size_t count,
                           void *context);
 
 #endif

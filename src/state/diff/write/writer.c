@@ -13,24 +13,24 @@ qn_diff_writer *qn_diff_writer_create(qn_world *world, const qn_selection_desc *
     }
     *writer = (qn_diff_writer){.world = world,
                                .selection = selection,
-                               .parts.world = world,
                                .out.world = world,
                                .image.world = world,
-                               .scratch.world = world};
+                               .delta.world = world};
     return writer;
 }
 
 static void forget_all(qn_diff_writer *writer) {
-    for (size_t i = 0; i < QN_COUNT_IN(&writer->parts, qn_sent_part); i++) {
-        qn_sent_part *part = qn_sent_part_of(writer, i);
-        qn_images_free(&part->images);
-        qn_buffer_free(&part->links);
-        qn_id_map_free(writer->world, &part->by_ends);
+    for (size_t i = 0; i < writer->items.count; i++) {
+        qn_sent_item *item = qn_sent_item_of(writer, i);
+        qn_images_free(&item->images);
+        qn_vector_free(writer->world, &item->links);
+        qn_id_map_free(writer->world, &item->by_ends);
     }
-    qn_buffer_free(&writer->parts);
+    qn_vector_free(writer->world, &writer->items);
     qn_buffer_free(&writer->out);
     qn_buffer_free(&writer->image);
-    qn_buffer_free(&writer->scratch);
+    qn_buffer_free(&writer->delta);
+    qn_vector_free(writer->world, &writer->moved);
 }
 
 void qn_diff_writer_destroy(qn_diff_writer *writer) {
@@ -40,7 +40,7 @@ void qn_diff_writer_destroy(qn_diff_writer *writer) {
     // The selection goes last, as it keeps the memory of a world that has been destroyed.
     qn_selection *selection = writer->selection;
     forget_all(writer);
-    qn_wire_release(writer->world, writer);
+    qn_memory_free(writer->world, writer);
     qn_selection_destroy(selection);
 }
 
@@ -55,17 +55,18 @@ static bool start(qn_diff_writer *writer) {
     writer->starts = true;
     writer->restart = false;
     for (size_t i = 0; i < writer->schema->count; i++) {
-        qn_sent_part part = {.images =
-                                 qn_images_make(writer->world, &writer->schema->parts[i].wire),
-                             .links.world = writer->world};
-        qn_put(&writer->parts, &part, sizeof part);
+        qn_sent_item item = {.images =
+                                 qn_images_make(writer->world, &writer->schema->parts[i].wire)};
+        if (!qn_vector_push(writer->world, &writer->items, item)) {
+            return false;
+        }
     }
-    return !writer->parts.failed;
+    return true;
 }
 
 static void write_turnover(qn_diff_writer *writer, const qn_turnover *turnover) {
     writer->has_turnover = turnover->left_count + turnover->entered_count > 0;
-    writer->section = (qn_section){.part = SIZE_MAX, .slot = -1};
+    writer->section = (qn_section){.item = SIZE_MAX, .slot = -1};
     qn_put_varint(&writer->out, turnover->left_count);
     for (size_t i = 0; i < turnover->left_count; i++) {
         qn_diff_put_slot(writer, turnover->left[i]);
@@ -89,17 +90,17 @@ static bool begin(const qn_schema *schema, const qn_turnover *turnover, bool afr
     }
     for (size_t i = 0; i < schema->count; i++) {
         const qn_schema_part *about = &schema->parts[i];
-        qn_sent_part *part = qn_sent_part_of(writer, i);
-        part->words = qn_diff_count_words(&about->wire);
+        qn_sent_item *item = qn_sent_item_of(writer, i);
+        item->words = qn_diff_count_words(&about->wire);
         if (about->resource || about->info->is.relation) {
             continue; // their images are not kept by slot
         }
         for (size_t j = 0; j < turnover->left_count; j++) {
-            qn_images_drop(&part->images, qn_entity_slot(turnover->left[j]));
+            qn_images_drop(&item->images, qn_entity_slot(turnover->left[j]));
         }
     }
     writer->out.length = 0;
-    qn_buffer_cover(&writer->out, QN_DIFF_HEADER);
+    qn_buffer_add(&writer->out, QN_DIFF_HEADER); // it is filled in last
     qn_put(&writer->out, schema->encoded.data, writer->starts ? schema->encoded.length : 0);
     write_turnover(writer, turnover);
     return !writer->out.failed;
@@ -107,7 +108,7 @@ static bool begin(const qn_schema *schema, const qn_turnover *turnover, bool afr
 
 static qn_status seal(qn_diff_writer *writer) {
     qn_buffer *out = &writer->out;
-    qn_put(out, &(uint8_t){QN_CODE_END}, writer->section.part != SIZE_MAX);
+    qn_put(out, &(uint8_t){QN_CODE_END}, writer->section.item != SIZE_MAX);
     if (qn_buffer_add(out, QN_DIFF_TRAILER) == NULL) {
         return QN_ERROR_MEMORY;
     }
@@ -137,7 +138,7 @@ qn_status qn_diff_write(qn_diff_writer *writer, qn_bytes *diff) {
                                     qn_diff_write_list, writer};
     qn_status status = qn_selection_poll(writer->selection, writer->restart, &visitor);
     // A restart says something even if it is empty: that all is gone.
-    if (status != QN_OK || !(writer->has_turnover || writer->section.part != SIZE_MAX ||
+    if (status != QN_OK || !(writer->has_turnover || writer->section.item != SIZE_MAX ||
                              (writer->starts && writer->has_written))) {
         return status;
     }

@@ -195,8 +195,8 @@ static bool read_body(qn_snapshot_reader *r) {
     return is_read;
 }
 
-// Begins the edit and reads the image. A merge also adds that to the edit, and gives its handles.
-static bool prepare(qn_snapshot_reader *r, const qn_entity **handles) {
+// Begins the edit and reads the image. A merge also adds that to the edit.
+static bool prepare(qn_snapshot_reader *r) {
     if (!r->desc->merge && qn_edit_check_install(r->world, r->desc->replace) != QN_OK) {
         return false;
     }
@@ -204,11 +204,7 @@ static bool prepare(qn_snapshot_reader *r, const qn_entity **handles) {
     if (r->edit == NULL || !read_body(r) || !qn_add_required(r)) {
         return false;
     }
-    if (!r->desc->merge) {
-        return true;
-    }
-    *handles = qn_merge_image(r);
-    return *handles != NULL;
+    return !r->desc->merge || qn_merge_image(r);
 }
 
 static void free_staged(qn_snapshot_reader *r,
@@ -221,11 +217,10 @@ static void free_staged(qn_snapshot_reader *r,
     }
 }
 
-static void report_merged(const qn_snapshot_reader *r, const qn_entity *handles) {
-    for (uint32_t slot = 0; r->desc->on_merged != NULL && slot < r->image.slot_count; slot++) {
-        if (handles[slot] != 0) {
-            r->desc->on_merged(qn_saved_handle(r, slot), handles[slot], r->desc->context);
-        }
+static void report_merged(const qn_snapshot_reader *r) {
+    for (uint32_t number = 1; number < r->copies.count; number++) {
+        const qn_copy *copy = qn_copies_at(&r->copies, number);
+        r->desc->on_merged(copy->remote, copy->local, r->desc->context);
     }
 }
 
@@ -239,8 +234,7 @@ qn_status qn_snapshot_read(qn_world *world, const qn_snapshot_load_desc *desc, c
     qn_world_flush(world);
     // A failure is reported once, with all that each level knows of it.
     qn_error_handler handler = qn_world_set_error_handler(world, (qn_error_handler){0});
-    const qn_entity *handles = NULL;
-    bool ready = prepare(&r, &handles);
+    bool ready = prepare(&r);
     qn_world_set_error_handler(world, handler);
     const qn_error *error = qn_last_error(world);
     qn_status status =
@@ -255,12 +249,13 @@ qn_status qn_snapshot_read(qn_world *world, const qn_snapshot_load_desc *desc, c
     if (status == QN_OK) {
         status = qn_edit_commit(r.edit);
         qn_report_dropped(&r, name);
-        if (handles != NULL) {
-            report_merged(&r, handles);
+        if (desc->on_merged != NULL) {
+            report_merged(&r);
         }
     } else if (r.edit != NULL) {
         qn_edit_cancel(r.edit);
     }
+    qn_copies_free(world, &r.copies);
     qn_free_schema(&r);
     qn_pool_free(&r.pool);
     return status;

@@ -4,7 +4,7 @@
 
 #include "state/snapshot/read/reader.h"
 
-// Adds the image to the edit, and returns the new handles by slot.
-const qn_entity *qn_merge_image(qn_snapshot_reader *r);
+// Adds the image to the reader's edit, and fills its `copies` in the order of the saved slots.
+bool qn_merge_image(qn_snapshot_reader *r);
 
 #endif

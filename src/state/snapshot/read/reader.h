@@ -5,6 +5,7 @@
 #define QUOIN_STATE_SNAPSHOT_READ_READER_H
 
 #include "sdk/restore.h"
+#include "state/replica/copies.h"
 #include "state/snapshot/format.h"
 #include "state/snapshot/pool.h"
 
@@ -55,8 +56,9 @@ typedef struct qn_snapshot_reader {
     qn_entry *entries; // by id
     uint32_t entry_count;
     qn_image image;
-    uint8_t *slots;  // QN_SLOT_ bits
-    uint32_t *marks; // by slot: the newest round that met it
+    qn_copies copies; // of the saved entities, in a merge
+    uint8_t *slots;   // QN_SLOT_ bits
+    uint32_t *marks;  // by slot: the newest round that met it
     uint32_t round;
     qn_staged *staged;
     size_t staged_bytes;

@@ -2,52 +2,63 @@
 
 #include "state/snapshot/read/schema.h"
 #include "state/snapshot/read/values.h"
+#include "state/wire/id_map.h"
 
 typedef struct requirement {
     const qn_component_info *holder;
     const qn_component_info *required; // null once it has been met
 } requirement;
 
-// Collects what a component required when it was saved, directly or not, under today's ids.
-static bool collect_former(qn_snapshot_reader *r, const qn_entry *holder, qn_id_map *former) {
-    qn_buffer waiting = {.world = r->world};
-    qn_put(&waiting, (const void *)&holder, sizeof(void *));
-    bool collected = true;
-    for (size_t i = 0; collected && i < QN_COUNT_IN(&waiting, const qn_entry *); i++) {
-        const qn_entry *entry = QN_ITEMS_OF(&waiting, const qn_entry *)[i];
-        for (size_t j = 0; collected && j < QN_MAX_REQUIRED; j++) {
+typedef QN_VECTOR(requirement) requirement_list;
+typedef QN_VECTOR(const qn_entry *) entry_list;
+typedef QN_VECTOR(qn_entity) entity_list;
+
+// Collects what the listed entries required when they were saved, directly or not, under today's
+// ids. The list grows by those.
+static bool collect_former(qn_snapshot_reader *r, entry_list *entries, qn_id_map *former) {
+    for (uint32_t i = 0; i < entries->count; i++) {
+        const qn_entry *entry = entries->items[i];
+        for (size_t j = 0; j < QN_MAX_REQUIRED; j++) {
             const qn_entry *other = qn_find_entry(r, entry->required[j]);
             uint64_t id = other != NULL ? other->info->component.id : entry->required[j];
-            if (id == 0 || qn_wire_recall(former, id) != 0) {
+            if (id == 0 || qn_id_map_get(former, id) != 0) {
                 continue;
             }
-            collected = qn_wire_remember(r->world, former, id, 1);
-            if (other != NULL) {
-                qn_put(&waiting, (const void *)&other, sizeof(void *));
+            if (!qn_id_map_put(r->world, former, id, 1)) {
+                return false;
+            }
+            if (other != NULL && !qn_vector_push(r->world, entries, other)) {
+                return false;
             }
         }
     }
-    collected = collected && !waiting.failed;
-    qn_buffer_free(&waiting);
-    return collected;
+    return true;
 }
 
-static bool list_new_requirements(qn_snapshot_reader *r, const qn_entry *entry, qn_buffer *list) {
+static bool list_new_requirements(qn_snapshot_reader *r, const qn_entry *entry,
+                                  requirement_list *list) {
     const qn_component_info *holder = entry->info;
     if (entry->placement == QN_UNUSED_SO_FAR || holder->required_count == 0) {
         return true;
     }
     qn_id_map former = {0};
-    bool collected = collect_former(r, entry, &former);
-    for (size_t i = 0; collected && i < holder->required_count; i++) {
-        const qn_component_info *required = qn_component_get_info(r->world, holder->required[i]);
-        // A transient component is never saved, so its absence says nothing.
-        if (required->is.transient || qn_wire_recall(&former, required->component.id) == 0) {
-            qn_put(list, &(requirement){holder, required}, sizeof(requirement));
+    entry_list entries = {0};
+    bool is_ready = qn_vector_push(r->world, &entries, entry) &&
+                    collect_former(r, &entries, &former) &&
+                    qn_vector_reserve_more(r->world, list, holder->required_count);
+    if (is_ready) {
+        for (size_t i = 0; i < holder->required_count; i++) {
+            const qn_component_info *required =
+                qn_component_get_info(r->world, holder->required[i]);
+            // A transient component is never saved, so its absence says nothing.
+            if (required->is.transient || qn_id_map_get(&former, required->component.id) == 0) {
+                qn_vector_append(list, (requirement){holder, required});
+            }
         }
     }
+    qn_vector_free(r->world, &entries);
     qn_id_map_free(r->world, &former);
-    return collected && !list->failed;
+    return is_ready;
 }
 
 static bool has_column(const qn_image_batch *batch, const qn_component_info *info) {
@@ -61,7 +72,7 @@ static bool has_column(const qn_image_batch *batch, const qn_component_info *inf
 
 // Marks the entities that have a component. Unless `found` is null, it gets those that were not
 // marked in this round before.
-static void mark_holders(qn_snapshot_reader *r, const qn_component_info *info, qn_buffer *found) {
+static bool mark_holders(qn_snapshot_reader *r, const qn_component_info *info, entity_list *found) {
     for (uint32_t i = 0; i < r->image.batch_count; i++) {
         const qn_image_batch *batch = &r->image.batches[i];
         if (!has_column(batch, info)) {
@@ -69,12 +80,14 @@ static void mark_holders(qn_snapshot_reader *r, const qn_component_info *info, q
         }
         for (uint32_t row = 0; row < batch->count; row++) {
             uint32_t *mark = &r->marks[qn_entity_slot(batch->entities[row])];
-            if (*mark != r->round && found != NULL) {
-                qn_put(found, &batch->entities[row], sizeof(qn_entity));
+            if (*mark != r->round && found != NULL &&
+                !qn_vector_push(r->world, found, batch->entities[row])) {
+                return false;
             }
             *mark = r->round;
         }
     }
+    return true;
 }
 
 // A merge reuses the entities of the world's resources, and a default must not replace a value.
@@ -89,14 +102,14 @@ static void mark_resources_that_have(qn_snapshot_reader *r, const qn_component_i
 }
 
 static bool add_batch(qn_snapshot_reader *r, const qn_component_info *info,
-                      const qn_buffer *lacking) {
-    uint32_t count = (uint32_t)QN_COUNT_IN(lacking, qn_entity);
+                      const entity_list *lacking) {
+    uint32_t count = lacking->count;
     qn_entity *entities = qn_pool_take(&r->pool, count, sizeof *entities);
     qn_image_column *column = qn_pool_take(&r->pool, 1, sizeof *column);
     if (entities == NULL || column == NULL) {
         return false;
     }
-    memcpy(entities, lacking->data, lacking->length);
+    memcpy(entities, lacking->items, count * sizeof *entities);
     *column = (qn_image_column){info, qn_stage_defaults(r, info->type, count)};
     if (column->values == NULL) {
         return false;
@@ -117,16 +130,17 @@ static bool meet(qn_snapshot_reader *r, requirement *first, const requirement *e
     if (r->desc->merge) {
         mark_resources_that_have(r, required);
     }
-    qn_buffer lacking = {.world = r->world};
+    entity_list lacking = {0};
+    bool is_met = true;
     for (requirement *each = first; each < end; each++) {
         if (each->required == required) {
-            mark_holders(r, each->holder, &lacking);
+            is_met = is_met && mark_holders(r, each->holder, &lacking);
             each->required = NULL;
         }
     }
-    bool met = !lacking.failed && (lacking.length == 0 || add_batch(r, required, &lacking));
-    qn_buffer_free(&lacking);
-    return met;
+    is_met = is_met && (lacking.count == 0 || add_batch(r, required, &lacking));
+    qn_vector_free(r->world, &lacking);
+    return is_met;
 }
 
 static bool meet_all(qn_snapshot_reader *r, requirement *list, size_t count) {
@@ -144,15 +158,18 @@ static bool meet_all(qn_snapshot_reader *r, requirement *list, size_t count) {
     return true;
 }
 
+static bool list_all(qn_snapshot_reader *r, requirement_list *list) {
+    for (uint32_t i = 0; i < r->entry_count; i++) {
+        if (!list_new_requirements(r, &r->entries[i], list)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool qn_add_required(qn_snapshot_reader *r) {
-    qn_buffer list = {.world = r->world};
-    bool added = true;
-    for (uint32_t i = 0; added && i < r->entry_count; i++) {
-        added = list_new_requirements(r, &r->entries[i], &list);
-    }
-    if (added && list.length > 0) {
-        added = meet_all(r, QN_ITEMS_OF(&list, requirement), QN_COUNT_IN(&list, requirement));
-    }
-    qn_buffer_free(&list);
-    return added;
+    requirement_list list = {0};
+    bool is_added = list_all(r, &list) && (list.count == 0 || meet_all(r, list.items, list.count));
+    qn_vector_free(r->world, &list);
+    return is_added;
 }

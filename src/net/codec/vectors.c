@@ -1,26 +1,6 @@
-#include "net/codec/memory.h"
+#include "net/codec/vectors.h"
 
 #define MOST_KEPT_BYTES 8192 // in an arena, between uses
-
-void *qn_net_zeroed(const qn_world *world, size_t size) {
-    void *block = qn_heap_zeroed(qn_world_heap(world), 1, size);
-    if (block == NULL) {
-        qn_world_out_of_memory(world);
-    }
-    return block;
-}
-
-void qn_net_free(const qn_world *world, void *block) {
-    if (block != NULL) {
-        qn_heap_free(qn_world_heap(world), block);
-    }
-}
-
-void qn_net_free_all(const qn_world *world, void *const *blocks, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        qn_net_free(world, blocks[i]);
-    }
-}
 
 void qn_net_shift(void *items, uint32_t *count, uint32_t dropped, size_t size) {
     assert(dropped <= *count);
@@ -31,7 +11,7 @@ void qn_net_shift(void *items, uint32_t *count, uint32_t dropped, size_t size) {
 }
 
 bool qn_net_append_bytes(const qn_world *world, net_bytes *bytes, const void *data, size_t length) {
-    if (!net_reserve_more(world, bytes, length)) {
+    if (!qn_vector_reserve_more(world, bytes, length)) {
         return false;
     }
     if (length > 0) {
@@ -53,7 +33,7 @@ bool qn_net_sort_numbers(const qn_world *world, net_numbers *numbers) {
         return true;
     }
     // The sort's scratch space lies after the numbers.
-    if (!net_reserve_more(world, numbers, numbers->count)) {
+    if (!qn_vector_reserve_more(world, numbers, numbers->count)) {
         return false;
     }
     qn_sorter sorter = {.size = sizeof *numbers->items,
