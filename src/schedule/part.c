@@ -126,10 +126,8 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
 
 void qn_system_begin(qn_core *core, qn_system *system, float dt) {
     system->part_count = 0;
-    for (size_t i = 0; i <= QN_WHEN; i++) {
-        if (system->matchers[i] != NULL) {
-            system->matchers[i]->noted = system->matchers[i]->seen;
-        }
+    QN_FOR_BITS(i, system->used_matchers) {
+        system->matchers[i]->noted = system->matchers[i]->seen;
     }
     bool skipped = !system->enabled || system->retired || system->cannot_run;
     system->status = skipped ? QN_OK : get_ready(core, system, dt);
@@ -213,8 +211,8 @@ qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status) {
     }
     system->last_seconds = seconds;
     system->total_seconds += seconds;
-    for (size_t i = 0; i <= QN_WHEN; i++) {
-        if (system->matchers[i] != NULL && !finish_reading(system, system->matchers[i])) {
+    QN_FOR_BITS(i, system->used_matchers) {
+        if (!finish_reading(system, system->matchers[i])) {
             status = qn_first_failure(status, qn_fail_memory(&core->root));
         }
     }

@@ -153,6 +153,7 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
             return qn_failure(world);
         }
         system->matchers[i]->of_system = true;
+        system->used_matchers |= UINT64_C(1) << i;
         if (i != QN_WHEN) {
             system->query_count = i + 1;
         }

@@ -59,6 +59,7 @@ struct qn_system {
     qn_system_desc desc; // of its texts, only the name is kept
     struct qn_schedule *schedule;
     qn_matcher *matchers[QN_MAX_SYSTEM_QUERIES + 1]; // the last is `when`; any may be null
+    uint64_t used_matchers;                          // a bit for each that is not null
     size_t query_count;                              // up to the last that it has, `when` aside
     QN_VECTOR(qn_edge) edges;
     bool enabled;
