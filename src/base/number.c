@@ -213,6 +213,50 @@ static void take_digits(double magnitude, int count, decimal_number *number) {
     number->exponent = strtol(mark + 1, NULL, 10) - (count - 1);
 }
 
+static void set_digits(uint64_t digits, int exponent, decimal_number *number) {
+    number->count = 0;
+    for (uint64_t rest = digits; rest != 0; rest /= 10) {
+        number->count++;
+    }
+    for (int i = number->count - 1; i >= 0; i--) {
+        number->digits[i] = (char)('0' + digits % 10);
+        digits /= 10;
+    }
+    number->exponent = exponent;
+    trim_zeros(number);
+}
+
+// A number of everyday size fits in 64-bit fixed point, where its digits come out exactly, one for
+// each multiplication by ten. False for any other number.
+static bool find_shortest_quickly(double magnitude, bool single, decimal_number *number) {
+    int exponent = 0;
+    double significand = frexp(magnitude, &exponent);
+    // The unit is half the gap to the next float. Anything nearer than that reads back as this one.
+    int places = (single ? FLT_MANT_DIG : DBL_MANT_DIG) + 1 - exponent;
+    // Below a power of two the gap is narrower, which matters only if there is a fraction.
+    bool is_lopsided = significand == 0.5 && magnitude < 1;
+    if (places < 2 || places > 60 || is_lopsided) {
+        return false;
+    }
+    const uint64_t one = UINT64_C(1) << places;
+    uint64_t fixed = (uint64_t)(magnitude * (double)one);
+    uint64_t digits = fixed >> places;
+    uint64_t rest = fixed & (one - 1);
+    uint64_t margin = 1;
+    int decimals = 0;
+    // Until rounding down or up leaves the digits within the margin.
+    while (rest >= margin && one - rest >= margin) {
+        rest *= 10;
+        margin *= 10;
+        digits = digits * 10 + (rest >> places);
+        rest &= one - 1;
+        decimals++;
+    }
+    bool rounds_up = rest > one / 2 || (rest == one / 2 && digits % 2 == 1);
+    set_digits(digits + rounds_up, -decimals, number);
+    return true;
+}
+
 static void find_shortest(double magnitude, bool single, decimal_number *number) {
     // Any shorter spelling of a normal number shows as trailing zeros at this many digits.
     int count = single ? FLT_DIG : DBL_DIG;
@@ -246,7 +290,9 @@ void qn_write_real(qn_writer *writer, double value, bool single) {
     }
     static const char zeros[] = "00000000000000000000";
     decimal_number number = {0};
-    find_shortest(fabs(value), single, &number);
+    if (!find_shortest_quickly(fabs(value), single, &number)) {
+        find_shortest(fabs(value), single, &number);
+    }
     const char *digits = number.digits;
     int count = number.count;
     int point = count + (int)number.exponent;
@@ -254,10 +300,15 @@ void qn_write_real(qn_writer *writer, double value, bool single) {
         qn_write_format(writer, "%c%s%.*se%d", digits[0], count > 1 ? "." : "", count - 1,
                         digits + 1, point - 1);
     } else if (point >= count) {
-        qn_write_format(writer, "%.*s%.*s", count, digits, point - count, zeros);
+        qn_write_bytes(writer, digits, (size_t)count);
+        qn_write_bytes(writer, zeros, (size_t)(point - count));
     } else if (point > 0) {
-        qn_write_format(writer, "%.*s.%.*s", point, digits, count - point, digits + point);
+        qn_write_bytes(writer, digits, (size_t)point);
+        qn_write_text(writer, ".");
+        qn_write_bytes(writer, digits + point, (size_t)(count - point));
     } else {
-        qn_write_format(writer, "0.%.*s%.*s", -point, zeros, count, digits);
+        qn_write_text(writer, "0.");
+        qn_write_bytes(writer, zeros, (size_t)-point);
+        qn_write_bytes(writer, digits, (size_t)count);
     }
 }

@@ -19,7 +19,8 @@ qn_reading qn_read_integer(const char *text, size_t length, qn_scalar *result);
 // Rounds once: to a float if `single`, which the double then holds exactly.
 qn_reading qn_read_real(const char *text, size_t length, bool single, double *result);
 
-// The fewest digits that read back as the same double, or as the same float if `single`.
+// The fewest digits that read back as the same double, or as the same float if `single`, in
+// which case the value must be one.
 void qn_write_real(qn_writer *writer, double value, bool single);
 
 #endif

@@ -226,6 +226,27 @@ static void random_floats_round_trip_through_their_shortest_text(void **state) {
     }
 }
 
+// Random bits seldom give a number of these sizes, which are printed in fixed point.
+static void floats_of_everyday_size_get_their_nearest_shortest_text(void **state) {
+    random_source random = {3};
+    for (int i = 0; i < TRIALS; i++) {
+        const int bits = 1 + random_below(&random, 53);
+        const double significand = (double)(random_bits(&random) >> (64 - bits) | 1);
+        const double real = ldexp(significand, random_below(&random, 100) - 40 - bits);
+        const qn_kind kind = i % 2 == 0 ? QN_KIND_F32 : QN_KIND_F64;
+        const number value = i % 2 == 0 ? (number){.f32 = (float)real} : (number){.f64 = real};
+        assert_shortest_round_trip(*state, kind, value);
+
+        const char *text = formatted(kind, value);
+        char nearest[64];
+        (void)snprintf(nearest, sizeof nearest, "%.*e", significant_digits(text) - 1,
+                       widened(kind, value));
+        if (library_reading(kind, nearest) == widened(kind, value)) {
+            assert_exactly(strtod(text, NULL), strtod(nearest, NULL));
+        }
+    }
+}
+
 static void powers_of_two_round_trip_through_their_shortest_text(void **state) {
     for (int power = -1074; power < 1024; power++) {
         assert_shortest_round_trip(*state, QN_KIND_F64, (number){.f64 = ldexp(1, power)});
@@ -301,6 +322,7 @@ int main(void) {
         WORLD_TEST(infinity_and_nan_are_read_with_or_without_a_dot),
         WORLD_TEST(everyday_floats_are_written_as_people_write_them),
         WORLD_TEST(random_floats_round_trip_through_their_shortest_text),
+        WORLD_TEST(floats_of_everyday_size_get_their_nearest_shortest_text),
         WORLD_TEST(powers_of_two_round_trip_through_their_shortest_text),
         WORLD_TEST(random_decimals_read_as_the_c_library_reads_them),
         cmocka_unit_test(a_short_buffer_gets_what_fits_and_the_whole_length),
