@@ -6,14 +6,49 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    LEAST_CAPACITY = 128
+};
+
 qn_writer qn_writer_make(char *buffer, size_t capacity) {
     if (capacity > 0) {
         buffer[0] = '\0';
     }
-    return (qn_writer){buffer, capacity, 0};
+    return (qn_writer){.buffer = buffer, .capacity = capacity};
+}
+
+qn_writer qn_writer_growing(const qn_heap *heap, size_t limit) {
+    return (qn_writer){.heap = heap, .limit = QN_MIN(limit, SIZE_MAX / 4)};
+}
+
+void qn_writer_free(qn_writer *writer) {
+    assert(writer->heap != NULL || writer->buffer == NULL);
+    qn_heap_free(writer->heap, writer->buffer);
+    *writer = qn_writer_growing(writer->heap, writer->limit);
+}
+
+char *qn_writer_reserve(qn_writer *writer, size_t size) {
+    if (writer->length < writer->capacity && size < writer->capacity - writer->length) {
+        return writer->buffer + writer->length;
+    }
+    // To grow after some text was lost would leave a hole in it.
+    if (writer->heap == NULL || !qn_writer_is_whole(writer) ||
+        size > writer->limit - writer->length) {
+        return NULL;
+    }
+    size_t capacity = QN_MIN(2 * (writer->length + size) + LEAST_CAPACITY, writer->limit + 1);
+    char *buffer = qn_heap_resize(writer->heap, writer->buffer, capacity, 1);
+    if (buffer == NULL) {
+        return NULL;
+    }
+    writer->buffer = buffer;
+    writer->capacity = capacity;
+    buffer[writer->length] = '\0';
+    return buffer + writer->length;
 }
 
 void qn_write_bytes(qn_writer *writer, const char *text, size_t length) {
+    (void)qn_writer_reserve(writer, length);
     if (writer->length < writer->capacity) {
         size_t fits = QN_MIN(length, writer->capacity - writer->length - 1);
         memcpy(writer->buffer + writer->length, text, fits);
@@ -26,14 +61,20 @@ void qn_write_text(qn_writer *writer, const char *text) {
     qn_write_bytes(writer, text, strlen(text));
 }
 
+QN_PRINTF(1, 0)
+static size_t print_list(const char *format, va_list arguments, char *buffer, size_t capacity) {
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(buffer, capacity, format, copy);
+    va_end(copy);
+    return (size_t)QN_MAX(length, 0);
+}
+
 void qn_write_format(qn_writer *writer, const char *format, ...) {
-    size_t left = writer->length < writer->capacity ? writer->capacity - writer->length : 0;
     va_list arguments;
     va_start(arguments, format);
-    int length =
-        vsnprintf(left > 0 ? writer->buffer + writer->length : NULL, left, format, arguments);
+    QN_WRITE_PRINTED(writer, print_list, format, arguments);
     va_end(arguments);
-    writer->length += (size_t)QN_MAX(length, 0);
 }
 
 void qn_write_quoted(qn_writer *writer, const char *text) {

@@ -170,7 +170,7 @@ static enum MHD_Result answer(qn_inspector *inspector, struct MHD_Connection *co
     qn_reply reply = {.world = inspector->world};
     enum MHD_Result result =
         qn_call_answer(inspector, name, body->bytes, body->length, &reply) == QN_OK
-            ? respond(connection, 200, JSON, reply.text.items, reply.text.count)
+            ? respond(connection, 200, JSON, reply.text.buffer, reply.text.length)
             : report(connection, &inspector->error);
     qn_reply_free(&reply);
     return result;

@@ -32,7 +32,7 @@ static bool call(fixture *test, qn_inspector *inspector, char *text) {
     test->error = inspector->error;
     if (fuzz_end(test, status == QN_OK)) {
         json_error_t error;
-        json_t *answer = json_loadb(reply.text.items, reply.text.count,
+        json_t *answer = json_loadb(reply.text.buffer, reply.text.length,
                                     JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
         if (!json_is_object(answer)) {
             fail_test("the reply to %s is no JSON object: %s", text, error.text);

@@ -60,9 +60,10 @@ qn_status try_asking(desk *at, const char *call, const char *body) {
     at->answer = NULL;
     if (status == QN_OK) {
         json_error_t error;
-        at->answer = json_loadb(reply.text.items, reply.text.count, JSON_REJECT_DUPLICATES, &error);
+        at->answer =
+            json_loadb(reply.text.buffer, reply.text.length, JSON_REJECT_DUPLICATES, &error);
         if (!json_is_object(at->answer)) {
-            fail_test("%s: %s in %s", call, error.text, reply.text.items);
+            fail_test("%s: %s in %s", call, error.text, reply.text.buffer);
         }
     }
     qn_reply_free(&reply);

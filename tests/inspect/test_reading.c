@@ -163,7 +163,7 @@ static void a_plot_has_the_finite_points_of_any_two_fields(void **state) {
     assert_denied(at, "plot", "{'x': ['Position', 'x'], 'y': ['Mind', 'motto']}", "to a number");
 }
 
-static void a_point_is_right_to_14_digits_at_any_size(void **state) {
+static void a_point_is_exact_at_any_size(void **state) {
     desk *at = *state;
     static const double sizes[] = {0,    1,    0.1,      1.0 / 3, 1700000000.25, 999999999999999.9,
                                    1e15, 1e-5, 1.5e-200, 5e-324,  1.7e308};
@@ -172,9 +172,12 @@ static void a_point_is_right_to_14_digits_at_any_size(void **state) {
         assert_ok(qn_set(at->world, at->ann, Span, {sizes[i], -sizes[i]}));
         ask(at, "plot", "{'x': ['Span', 'from'], 'y': ['Span', 'to'], 'query': 'Entity'}");
         assert_part(at, "total", "1");
-        assert_true(fabs(number_at(at, "points.0.1") - sizes[i]) <= sizes[i] * 1e-14);
-        assert_true(fabs(number_at(at, "points.0.2") + sizes[i]) <= sizes[i] * 1e-14);
+        assert_true(number_at(at, "points.0.1") == sizes[i]);
+        assert_true(number_at(at, "points.0.2") == -sizes[i]);
     }
+    assert_ok(qn_set(at->world, at->camp, Position, {0.1F, 2}));
+    ask(at, "plot", "{'x': ['Position', 'x'], 'y': ['Position', 'y'], 'query': '!Mind'}");
+    assert_true(number_at(at, "points.0.1") == 0.1);
 }
 
 static void a_large_plot_is_sampled_from_all_over(void **state) {
@@ -255,7 +258,7 @@ int main(void) {
         DESK_TEST(a_change_filter_goes_by_the_last_request),
         DESK_TEST(looking_marks_nothing_as_changed),
         DESK_TEST(a_plot_has_the_finite_points_of_any_two_fields),
-        DESK_TEST(a_point_is_right_to_14_digits_at_any_size),
+        DESK_TEST(a_point_is_exact_at_any_size),
         DESK_TEST(a_large_plot_is_sampled_from_all_over),
         DESK_TEST(resources_come_with_their_entities),
         DESK_TEST(what_is_too_large_is_left_out_or_refused),

@@ -14,11 +14,11 @@ static bool compare_exactly(qn_world *first, qn_world *second, FILE *stream) {
     qn_difference difference;
     bool compared = qn_world_compare(first, second, &difference) == QN_OK;
     if (difference.found) {
-        text_buffer out = {0};
-        text_add_printable(&out, difference.message);
-        text_add(&out, "\n");
+        qn_writer out = text_writer();
+        text_write_printable(&out, difference.message);
+        qn_write_text(&out, "\n");
         (void)text_flush(&out, stream);
-        text_free(&out);
+        qn_writer_free(&out);
     }
     return compared && !difference.found;
 }

@@ -19,18 +19,18 @@ static bool run_interactive(shell *sh) {
         return !qn_fail(sh->work.world, QN_ERROR_IO, "cannot set up the terminal");
     }
     (void)fputs("Type a query, or help.\n", stderr);
-    text_buffer copy = {0};
+    qn_writer copy = text_writer();
     while (!sh->ended) {
         const char *line = prompt_read(at);
         if (line == NULL) {
             break;
         }
         copy.length = 0;
-        text_add(&copy, line);
-        verbs_run_line(sh, copy.bytes);
+        qn_write_text(&copy, line);
+        verbs_run_line(sh, copy.buffer);
         (void)fflush(stdout);
     }
-    text_free(&copy);
+    qn_writer_free(&copy);
     prompt_close(at);
     return true;
 }

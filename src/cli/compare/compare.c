@@ -24,7 +24,7 @@ typedef struct world_comparison {
     entity_pair *pairs; // parents before their children
     size_t pair_count;
     const indexed_entity *subject;
-    text_buffer field; // "Route", or "Likes[ann]"
+    qn_writer field; // "Route", or "Likes[ann]"
     value_printer to;
     FILE *stream;
     bool differs;
@@ -76,20 +76,20 @@ static void pair_entities(world_comparison *work) {
     free(stack);
 }
 
-static text_buffer *begin_line(world_comparison *work, const char *sign) {
-    text_buffer *out = &work->to.out;
-    text_add(out, sign);
+static qn_writer *begin_line(world_comparison *work, const char *sign) {
+    qn_writer *out = &work->to.out;
+    qn_write_text(out, sign);
     if (work->subject != NULL) {
         indexed_entity_add_path(out, work->subject);
-        text_add(out, work->field.length > 0 ? ": " : "");
+        qn_write_text(out, work->field.length > 0 ? ": " : "");
     }
-    text_add_bytes(out, work->field.length > 0 ? work->field.bytes : "", work->field.length);
+    qn_write_bytes(out, work->field.length > 0 ? work->field.buffer : "", work->field.length);
     return out;
 }
 
 static void end_line(world_comparison *work, const char *words) {
-    text_add(&work->to.out, words);
-    text_add(&work->to.out, "\n");
+    qn_write_text(&work->to.out, words);
+    qn_write_text(&work->to.out, "\n");
     (void)text_flush(&work->to.out, work->stream);
     work->differs = true;
 }
@@ -106,7 +106,7 @@ static void add_value(world_comparison *work, int side, qn_piece piece) {
     } else if (referenced(work, side, piece) != NULL) {
         indexed_entity_add_path(&work->to.out, referenced(work, side, piece));
     } else {
-        text_add(&work->to.out, "null");
+        qn_write_text(&work->to.out, "null");
     }
 }
 
@@ -145,14 +145,14 @@ static bool compare_pair(const qn_piece_pair *pair, void *context) {
     if (!both) {
         sign = a.type != NULL ? "- " : "+ ";
     }
-    text_buffer *out = begin_line(work, sign);
-    text_add_printable(out, pair->path);
-    text_add(out, ": ");
+    qn_writer *out = begin_line(work, sign);
+    text_write_printable(out, pair->path);
+    qn_write_text(out, ": ");
     if (a.type != NULL) {
         add_value(work, FIRST, a);
     }
     if (both) {
-        text_add(out, " -> ");
+        qn_write_text(out, " -> ");
     }
     if (b.type != NULL) {
         add_value(work, SECOND, b);
@@ -168,9 +168,9 @@ static void compare_values(world_comparison *work, qn_piece a, qn_piece b) {
 static void compare_link(world_comparison *work, const indexed_entity *target, qn_piece a,
                          qn_piece b) {
     size_t length = work->field.length;
-    text_add(&work->field, "[");
+    qn_write_text(&work->field, "[");
     indexed_entity_add_path(&work->field, target);
-    text_add(&work->field, "]");
+    qn_write_text(&work->field, "]");
     compare_values(work, a, b);
     work->field.length = length;
 }
@@ -240,7 +240,7 @@ static void compare_links(world_comparison *work, entity_pair pair,
         end->link_position = 0;
     }
     if (!in_order) {
-        text_add(begin_line(work, "~ "), at_source ? ": its targets" : ": its sources");
+        qn_write_text(begin_line(work, "~ "), at_source ? ": its targets" : ": its sources");
         end_line(work, " are in another order");
     }
 }
@@ -259,7 +259,7 @@ static void compare_component(world_comparison *work, entity_pair pair, const ch
             values[side] = (qn_piece){info->type, qn_get_id(world, entity, id, info->type->size)};
         }
     }
-    text_add_printable(&work->field, name);
+    text_write_printable(&work->field, name);
     compare_values(work, values[FIRST], values[SECOND]);
     if (relation[FIRST] != NULL || relation[SECOND] != NULL) {
         compare_links(work, pair, relation, true);
@@ -281,11 +281,6 @@ static void report_alone(world_comparison *work, int side) {
     end_line(work, below > 0 ? words : "");
 }
 
-static void add_type(text_buffer *out, const qn_type *type) {
-    size_t length = qn_type_format(type, NULL, 0);
-    out->length += qn_type_format(type, text_reserve(out, length), length + 1);
-}
-
 static void compare_types(world_comparison *work, const char *name) {
     qn_component id = qn_component_id(name, strlen(name));
     const qn_component_info *a = qn_component_get_info(work->indexes[FIRST].world, id);
@@ -293,19 +288,19 @@ static void compare_types(world_comparison *work, const char *name) {
     if (a == NULL || b == NULL) {
         return;
     }
-    text_buffer both = {0};
-    add_type(&both, a->type);
+    qn_writer both = text_writer();
+    QN_WRITE_PRINTED(&both, qn_type_format, a->type);
     size_t half = both.length;
-    text_add(&both, " -> ");
-    add_type(&both, b->type);
-    if (both.length != 2 * half + 4 || memcmp(both.bytes, both.bytes + half + 4, half) != 0) {
-        text_buffer *out = begin_line(work, "~ type ");
-        text_add_printable(out, name);
-        text_add(out, ": ");
-        text_add_printable(out, both.bytes);
+    qn_write_text(&both, " -> ");
+    QN_WRITE_PRINTED(&both, qn_type_format, b->type);
+    if (both.length != 2 * half + 4 || memcmp(both.buffer, both.buffer + half + 4, half) != 0) {
+        qn_writer *out = begin_line(work, "~ type ");
+        text_write_printable(out, name);
+        qn_write_text(out, ": ");
+        text_write_printable(out, both.buffer);
         end_line(work, "");
     }
-    text_free(&both);
+    qn_writer_free(&both);
 }
 
 static int by_text(const void *a, const void *b) {
@@ -360,7 +355,7 @@ static void compare_all(world_comparison *work) {
 }
 
 bool compare_worlds(qn_world *first, qn_world *second, FILE *stream) {
-    world_comparison work = {.stream = stream};
+    world_comparison work = {.stream = stream, .field = text_writer(), .to.out = text_writer()};
     bool taken = entity_index_build(&work.indexes[FIRST], first) &&
                  entity_index_build(&work.indexes[SECOND], second);
     if (taken) {
@@ -369,7 +364,7 @@ bool compare_worlds(qn_world *first, qn_world *second, FILE *stream) {
     entity_index_free(&work.indexes[FIRST]);
     entity_index_free(&work.indexes[SECOND]);
     free(work.pairs);
-    text_free(&work.field);
+    qn_writer_free(&work.field);
     value_printer_free(&work.to);
     return taken && !work.differs;
 }

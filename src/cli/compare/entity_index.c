@@ -31,7 +31,7 @@ static qn_query *query_ordinary(qn_world *world) {
 
 static void add_entity(entity_index *index, qn_entity entity, const char *name, bool is_resource) {
     size_t slot = qn_entity_slot(entity);
-    if (!qn_reserve_zeroed(STANDARD_HEAP, &index->slots, slot + 1)) {
+    if (!qn_reserve_zeroed(command_heap(), &index->slots, slot + 1)) {
         exit_out_of_memory();
     }
     index->slots.count = QN_MAX(index->slots.count, (uint32_t)slot + 1);
@@ -148,20 +148,20 @@ indexed_entity *entity_index_find(const entity_index *index, qn_entity entity) {
     return found ? &index->slots.items[slot] : NULL;
 }
 
-void indexed_entity_add_path(text_buffer *out, const indexed_entity *last) {
+void indexed_entity_add_path(qn_writer *out, const indexed_entity *last) {
     const indexed_entity *steps[MAX_STEPS];
     size_t count = 0;
     for (; last->parent != NULL && count < MAX_STEPS; last = last->parent) {
         steps[count++] = last;
     }
-    text_add(out, last->parent != NULL ? ".../" : "");
+    qn_write_text(out, last->parent != NULL ? ".../" : "");
     while (count-- > 0) {
         const indexed_entity *step = steps[count];
-        char number[sizeof "~18446744073709551615"];
-        (void)snprintf(number, sizeof number, "~%zu", step->number);
-        text_add(out, step->is_resource ? "res " : "");
-        text_add_printable(out, step->name != NULL ? step->name : "(no name)");
-        text_add(out, step->number > 1 ? number : "");
-        text_add(out, count > 0 ? "/" : "");
+        qn_write_text(out, step->is_resource ? "res " : "");
+        text_write_printable(out, step->name != NULL ? step->name : "(no name)");
+        if (step->number > 1) {
+            qn_write_format(out, "~%zu", step->number);
+        }
+        qn_write_text(out, count > 0 ? "/" : "");
     }
 }

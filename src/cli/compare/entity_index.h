@@ -40,6 +40,6 @@ indexed_entity *entity_index_find(const entity_index *index, qn_entity entity);
 int indexed_entity_order(const indexed_entity *a, const indexed_entity *b);
 
 // Its path: `hall/door~2`, `(no name)`, `res Time`.
-void indexed_entity_add_path(text_buffer *out, const indexed_entity *last);
+void indexed_entity_add_path(qn_writer *out, const indexed_entity *last);
 
 #endif

@@ -26,20 +26,19 @@ static void report_reload(file_watch *watch, const char *path, bool done) {
     };
     qn_inspector_note_file(watch->inspector, path,
                            done ? NULL : qn_last_error(watch->work->world)->message);
-    text_buffer line = {0};
-    text_add(&line, done ? "quoin: reloaded " : "quoin: could not reload ");
-    text_add_printable(&line, path);
+    qn_writer line = text_writer();
+    qn_write_text(&line, done ? "quoin: reloaded " : "quoin: could not reload ");
+    text_write_printable(&line, path);
     const char *separator = ":";
     for (size_t kind = 0; kind <= QN_SCENE_REORDER; kind++) {
         if (watch->counts[kind] > 0) {
-            line.length += (size_t)snprintf(text_reserve(&line, 64), 64, "%s %zu %s", separator,
-                                            watch->counts[kind], words[kind]);
+            qn_write_format(&line, "%s %zu %s", separator, watch->counts[kind], words[kind]);
             separator = ",";
         }
     }
-    text_add(&line, "\n");
+    qn_write_text(&line, "\n");
     (void)text_flush(&line, stderr);
-    text_free(&line);
+    qn_writer_free(&line);
     memset(watch->counts, 0, sizeof watch->counts);
     watch->reloaded |= done;
 }

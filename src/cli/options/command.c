@@ -19,16 +19,16 @@ size_t command_option_count(const command *chosen) {
 
 exit_status command_misused(const command *chosen, const char *complaint, const char *word,
                             const char *nearest) {
-    text_buffer message = {0};
-    text_add(&message, "quoin: ");
-    text_add(&message, complaint);
+    qn_writer message = text_writer();
+    qn_write_text(&message, "quoin: ");
+    qn_write_text(&message, complaint);
     if (word != NULL) {
-        text_add(&message, " '");
-        text_add_printable(&message, word);
-        text_add(&message, "'");
+        qn_write_text(&message, " '");
+        text_write_printable(&message, word);
+        qn_write_text(&message, "'");
     }
     (void)text_flush(&message, stderr);
-    text_free(&message);
+    qn_writer_free(&message);
     if (nearest != NULL) {
         (void)fprintf(stderr, "; did you mean '%s'?", nearest);
     }

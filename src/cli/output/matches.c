@@ -91,9 +91,9 @@ static void print_member(value_printer *to, const match_column *column, const qn
     const void *item = qn_iter_item(it, column->position, row);
     print_key(to, column->label, false);
     if (column->kind == COLUMN_FLAG) {
-        text_add(&to->out, item != NULL ? "true" : "false");
+        qn_write_text(&to->out, item != NULL ? "true" : "false");
     } else if (item == NULL) {
-        text_add(&to->out, "null");
+        qn_write_text(&to->out, "null");
     } else if (column->kind == COLUMN_LINKS) {
         print_component(to, it->entities[row], column->info->component);
     } else {
@@ -121,17 +121,17 @@ static bool next_rows(matches *rows, qn_iter *it) {
 void matches_print_json(const qn_world *world, matches rows, FILE *stream) {
     match_columns all;
     lay_out(world, rows.query, &all);
-    value_printer to = {.world = world, .json = true};
+    value_printer to = {.world = world, .json = true, .out = text_writer()};
     qn_iter it = begin_rows(&rows);
     while (next_rows(&rows, &it)) {
         for (size_t row = 0; row < it.count; row++) {
-            text_add(&to.out, "{");
+            qn_write_text(&to.out, "{");
             print_key(&to, "entity", true);
             print_entity(&to, it.entities[row]);
             for (size_t i = 0; i < all.count; i++) {
                 print_member(&to, &all.columns[i], &it, row);
             }
-            text_add(&to.out, "}\n");
+            qn_write_text(&to.out, "}\n");
             (void)text_flush(&to.out, stream);
         }
         if (ferror(stream)) {
@@ -147,17 +147,17 @@ static size_t field_count(const match_column *column) {
     return column->kind == COLUMN_VALUE && column->info != NULL ? column->info->type->count : 0;
 }
 
-static size_t add_headings(text_buffer *cells, const match_columns *all) {
+static size_t add_headings(qn_writer *cells, const match_columns *all) {
     size_t count = 1;
-    text_add(cells, "entity");
+    qn_write_text(cells, "entity");
     table_end_cell(cells);
     for (size_t i = 0; i < all->count; i++) {
         const match_column *column = &all->columns[i];
         for (size_t field = 0; field == 0 || field < field_count(column); field++) {
-            text_add_printable(cells, column->label);
+            text_write_printable(cells, column->label);
             if (field_count(column) > 0) {
-                text_add(cells, ".");
-                text_add_printable(cells, column->info->type->fields[field].name);
+                qn_write_text(cells, ".");
+                text_write_printable(cells, column->info->type->fields[field].name);
             }
             table_end_cell(cells);
             count++;
@@ -172,15 +172,15 @@ static void add_cells(value_printer *to, const match_column *column, const qn_it
     for (size_t index = 0; index == 0 || index < field_count(column); index++) {
         if (column->kind == COLUMN_ALL) {
             bool none = print_components(to, it->entities[row], true, left_out_of_all, column);
-            text_add(&to->out, none ? "-" : "");
+            qn_write_text(&to->out, none ? "-" : "");
         } else if (column->kind == COLUMN_FLAG) {
-            text_add(&to->out, item != NULL ? "true" : "false");
+            qn_write_text(&to->out, item != NULL ? "true" : "false");
         } else if (item == NULL) {
-            text_add(&to->out, "-");
+            qn_write_text(&to->out, "-");
         } else if (column->kind == COLUMN_LINKS) {
             print_component(to, it->entities[row], column->info->component);
         } else if (field_count(column) == 0) {
-            text_add(&to->out, "yes");
+            qn_write_text(&to->out, "yes");
         } else {
             const qn_field *field = &column->info->type->fields[index];
             print_value(to, field->type, item + field->offset);
@@ -192,7 +192,7 @@ static void add_cells(value_printer *to, const match_column *column, const qn_it
 void matches_print_table(const qn_world *world, matches rows, FILE *stream) {
     match_columns all;
     lay_out(world, rows.query, &all);
-    value_printer to = {.world = world};
+    value_printer to = {.world = world, .out = text_writer()};
     size_t column_count = add_headings(&to.out, &all);
     qn_iter it = begin_rows(&rows);
     while (next_rows(&rows, &it)) {

@@ -9,7 +9,7 @@ static qn_print_style style_of(const value_printer *to) {
 }
 
 void print_value(value_printer *to, const qn_type *type, const void *value) {
-    TEXT_ADD_WRITTEN(&to->out, qn_print_value, to->world, type, value, style_of(to));
+    QN_WRITE_PRINTED(&to->out, qn_print_value, to->world, type, value, style_of(to));
 }
 
 void print_entity(value_printer *to, qn_entity entity) {
@@ -18,14 +18,14 @@ void print_entity(value_printer *to, qn_entity entity) {
 
 void print_key(value_printer *to, const char *name, bool first) {
     if (!first) {
-        text_add(&to->out, to->json ? "," : ", ");
+        qn_write_text(&to->out, to->json ? "," : ", ");
     }
     print_value(to, qn_type_primitive(QN_KIND_STRING), (const void *)&name);
-    text_add(&to->out, to->json ? ":" : ": ");
+    qn_write_text(&to->out, to->json ? ":" : ": ");
 }
 
 void print_component(value_printer *to, qn_entity entity, qn_component component) {
-    TEXT_ADD_WRITTEN(&to->out, qn_print_component, to->world, entity, component, style_of(to));
+    QN_WRITE_PRINTED(&to->out, qn_print_component, to->world, entity, component, style_of(to));
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -44,7 +44,7 @@ static void list_components(value_printer *to, qn_entity entity) {
     if (count == 0) {
         return;
     }
-    if (!qn_reserve(STANDARD_HEAP, &to->ids, count)) {
+    if (!qn_reserve(command_heap(), &to->ids, count)) {
         exit_out_of_memory();
     }
     qn_components_of(to->world, entity, to->ids.items, count);
@@ -71,7 +71,7 @@ bool print_components(value_printer *to, qn_entity entity, bool first,
 }
 
 void value_printer_free(value_printer *to) {
-    text_free(&to->out);
+    qn_writer_free(&to->out);
     free((void *)to->components.items);
     free(to->ids.items);
 }

@@ -9,7 +9,7 @@
 typedef struct value_printer {
     const qn_world *world;
     bool json;
-    text_buffer out;
+    qn_writer out;
     QN_VECTOR(const qn_component_info *) components; // of one entity
     QN_VECTOR(qn_component) ids;                     // the same, as the library lists them
 } value_printer;

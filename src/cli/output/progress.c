@@ -10,21 +10,20 @@
 
 static void *tick(void *context) {
     progress *task = context;
-    text_buffer line = {0};
+    qn_writer line = text_writer();
     struct pollfd end = {.fd = task->wake[0], .events = POLLIN};
     for (int seconds = 1; poll(&end, 1, 1000) == 0; seconds++) {
         int percent = atomic_load(&task->percent);
-        char figures[sizeof ": 2147483647 s, 2147483647%\n"];
-        (void)snprintf(figures, sizeof figures, percent < 0 ? ": %d s\n" : ": %d s, %d%%\n",
-                       seconds, percent);
-        text_add(&line, "quoin: ");
-        text_add(&line, task->verb);
-        text_add(&line, " ");
-        text_add_printable(&line, task->path);
-        text_add(&line, figures);
+        qn_write_format(&line, "quoin: %s ", task->verb);
+        text_write_printable(&line, task->path);
+        qn_write_format(&line, ": %d s", seconds);
+        if (percent >= 0) {
+            qn_write_format(&line, ", %d%%", percent);
+        }
+        qn_write_text(&line, "\n");
         (void)text_flush(&line, stderr);
     }
-    text_free(&line);
+    qn_writer_free(&line);
     return NULL;
 }
 

@@ -10,15 +10,15 @@ enum {
     WIDEST_COLUMN = 120,
 };
 
-void table_end_cell(text_buffer *cells) {
-    text_add_bytes(cells, "", 1);
+void table_end_cell(qn_writer *cells) {
+    qn_write_bytes(cells, "", 1);
 }
 
-static void measure(const text_buffer *cells, size_t column_count, size_t *widths) {
+static void measure(const qn_writer *cells, size_t column_count, size_t *widths) {
     memset(widths, 0, column_count * sizeof *widths);
     size_t column = 0;
-    for (size_t at = 0; at < cells->length; at += strlen(cells->bytes + at) + 1) {
-        size_t width = text_width(cells->bytes + at);
+    for (size_t at = 0; at < cells->length; at += strlen(cells->buffer + at) + 1) {
+        size_t width = text_width(cells->buffer + at);
         if (width > widths[column] && width <= WIDEST_COLUMN) {
             widths[column] = width;
         }
@@ -26,12 +26,12 @@ static void measure(const text_buffer *cells, size_t column_count, size_t *width
     }
 }
 
-void table_print(const text_buffer *cells, size_t column_count, FILE *stream) {
+void table_print(const qn_writer *cells, size_t column_count, FILE *stream) {
     size_t *widths = resize_or_exit(NULL, column_count, sizeof *widths);
     measure(cells, column_count, widths);
     size_t column = 0;
-    for (size_t at = 0; at < cells->length; at += strlen(cells->bytes + at) + 1) {
-        const char *cell = cells->bytes + at;
+    for (size_t at = 0; at < cells->length; at += strlen(cells->buffer + at) + 1) {
+        const char *cell = cells->buffer + at;
         if (column + 1 == column_count) {
             (void)fprintf(stream, "%s\n", cell);
         } else {

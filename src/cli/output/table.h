@@ -5,9 +5,9 @@
 #include "cli/support/text.h"
 
 // Ends the cell whose printable text was last added to `cells`.
-void table_end_cell(text_buffer *cells);
+void table_end_cell(qn_writer *cells);
 
 // Prints the cells, row by row.
-void table_print(const text_buffer *cells, size_t column_count, FILE *stream);
+void table_print(const qn_writer *cells, size_t column_count, FILE *stream);
 
 #endif

@@ -6,34 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool add_explanation(text_buffer *out, qn_query *query, qn_update *update) {
-    size_t first = qn_query_explain(query, NULL, 0);
-    if (first == 0) {
-        return false;
+static bool add_explanation(qn_writer *out, qn_query *query, qn_update *update) {
+    // Each gives no text if it fails.
+    QN_WRITE_PRINTED(out, qn_query_explain, query);
+    size_t of_query = out->length;
+    if (of_query == 0 || update == NULL) {
+        return of_query > 0;
     }
-    size_t second = 0;
-    if (update != NULL) {
-        second = qn_update_explain(update, NULL, 0);
-        if (second == 0) {
-            return false;
-        }
-    }
-    out->length += qn_query_explain(query, text_reserve(out, first), first + 1);
-    if (update != NULL) {
-        out->length += qn_update_explain(update, text_reserve(out, second), second + 1);
-    }
-    return true;
+    QN_WRITE_PRINTED(out, qn_update_explain, update);
+    return out->length > of_query;
 }
 
 static void explain(qn_query *query, qn_update *update) {
-    text_buffer raw = {0};
-    text_buffer out = {0};
+    qn_writer raw = text_writer();
+    qn_writer out = text_writer();
     if (add_explanation(&raw, query, update)) {
-        text_add_lines(&out, raw.bytes);
+        text_write_lines(&out, raw.buffer);
         (void)text_flush(&out, stdout);
     }
-    text_free(&raw);
-    text_free(&out);
+    qn_writer_free(&raw);
+    qn_writer_free(&out);
 }
 
 bool answer_count(qn_query *query, size_t *count) {

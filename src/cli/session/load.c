@@ -16,14 +16,14 @@ enum {
 };
 
 static void keep_problem(const qn_scene_problem *problem, void *context) {
-    text_add(context, "quoin: warning: ");
-    text_add_printable(context, problem->text);
-    text_add(context, "; it is saved as null\n");
+    qn_write_text(context, "quoin: warning: ");
+    text_write_printable(context, problem->text);
+    qn_write_text(context, "; it is saved as null\n");
 }
 
 // A save loses each "@name". They are the problems of a load that succeeds once it allows them.
 static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
-    text_buffer unbound = {0};
+    qn_writer unbound = text_writer();
     qn_scene_desc strict = {.path = desc->path, .on_problem = keep_problem, .context = &unbound};
     qn_error_handler handler = qn_world_set_error_handler(work->world, (qn_error_handler){0});
     qn_status status = qn_scene_load(work->world, &strict, NULL);
@@ -36,7 +36,7 @@ static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
             (void)text_flush(&unbound, stderr);
         }
     }
-    text_free(&unbound);
+    qn_writer_free(&unbound);
     return status;
 }
 

@@ -30,7 +30,7 @@ typedef QN_VECTOR(file_identity) scene_files;
 
 typedef struct resume_state {
     session *work;
-    text_buffer notes; // for the user, once it is clear that there will be no restart
+    qn_writer notes;   // for the user, once it is clear that there will be no restart
     bool is_restarted; // so the snapshot is known to be of a run of these files
     bool has_setup;    // a script has made entities since the last snapshot
 
@@ -104,9 +104,9 @@ static bool shares_a_scene(qn_world *world, const char *snapshot_path) {
 }
 
 static void add_note(resume_state *load, const char *path, const char *words) {
-    text_add(&load->notes, "quoin: ");
-    text_add_printable(&load->notes, path);
-    text_add(&load->notes, words);
+    qn_write_text(&load->notes, "quoin: ");
+    text_write_printable(&load->notes, path);
+    qn_write_text(&load->notes, words);
 }
 
 static bool load_snapshot(resume_state *load, char **place) {
@@ -210,7 +210,7 @@ static char **find_last_snapshot(char **paths, size_t count) {
 // Returns how many were loaded before one failed, or called for a restart.
 static size_t load_in_order(session *work, char **paths, size_t count, bool is_restarted) {
     char **last_snapshot = find_last_snapshot(paths, count);
-    resume_state load = {.work = work, .is_restarted = is_restarted};
+    resume_state load = {.work = work, .is_restarted = is_restarted, .notes = text_writer()};
     size_t loaded = 0;
     for (; loaded < count; loaded++) {
         const char *path = paths[loaded];
@@ -236,7 +236,7 @@ static size_t load_in_order(session *work, char **paths, size_t count, bool is_r
     if (!work->is_restarting) {
         (void)text_flush(&load.notes, stderr);
     }
-    text_free(&load.notes);
+    qn_writer_free(&load.notes);
     free(load.scenes.items);
     return loaded;
 }

@@ -15,30 +15,30 @@ enum {
 };
 
 static void give_up(shell_history *kept, const char *cause) {
-    text_buffer out = {0};
-    text_add(&out, "quoin: the history will not be kept: ");
-    text_add_printable(&out, kept->path.bytes);
-    text_add(&out, ": ");
-    text_add_lines(&out, cause);
+    qn_writer out = text_writer();
+    qn_write_text(&out, "quoin: the history will not be kept: ");
+    text_write_printable(&out, kept->path.buffer);
+    qn_write_text(&out, ": ");
+    text_write_lines(&out, cause);
     (void)text_flush(&out, stderr);
-    text_free(&out);
-    text_free(&kept->path);
+    qn_writer_free(&out);
+    qn_writer_free(&kept->path);
 }
 
 static void load(shell_history *kept) {
     struct stat file;
-    if (kept->path.length == 0 || stat(kept->path.bytes, &file) != 0) {
+    if (kept->path.length == 0 || stat(kept->path.buffer, &file) != 0) {
         return;
     }
     if (S_ISCHR(file.st_mode)) {
         // To name the null device is the usual way to ask for no history.
-        text_free(&kept->path);
+        qn_writer_free(&kept->path);
     } else if (!S_ISREG(file.st_mode)) {
         give_up(kept, "it is not a regular file");
     } else if (file.st_size > 0) {
         HistEvent event;
         history(kept->lines, &event, H_CLEAR);
-        if (history(kept->lines, &event, H_LOAD, kept->path.bytes) < 0) {
+        if (history(kept->lines, &event, H_LOAD, kept->path.buffer) < 0) {
             give_up(kept, "it cannot be read as one");
         }
     }
@@ -46,7 +46,7 @@ static void load(shell_history *kept) {
 
 // libedit's own save empties the file first, sets its mode and ignores a failed write. So it writes
 // to a scratch file; a stream in memory will not do, as it has no mode to set.
-static bool format_lines(History *lines, text_buffer *out) {
+static bool format_lines(History *lines, qn_writer *out) {
     FILE *scratch = tmpfile();
     if (scratch == NULL) {
         return false;
@@ -55,7 +55,8 @@ static bool format_lines(History *lines, text_buffer *out) {
     bool done = history(lines, &event, H_SAVE_FP, scratch) >= 0 && fflush(scratch) == 0 &&
                 !ferror(scratch) && fseek(scratch, 0, SEEK_SET) == 0;
     while (done && !feof(scratch)) {
-        out->length += fread(text_reserve(out, BUFSIZ), 1, BUFSIZ, scratch);
+        char chunk[BUFSIZ];
+        qn_write_bytes(out, chunk, fread(chunk, 1, sizeof chunk, scratch));
         done = !ferror(scratch);
     }
     int error = errno;
@@ -73,32 +74,31 @@ static void create_if_absent(const char *path) {
 }
 
 static void save(shell_history *kept) {
-    text_buffer bytes = {0};
+    qn_writer bytes = text_writer();
     const char *cause = NULL;
     if (format_lines(kept->lines, &bytes)) {
-        create_if_absent(kept->path.bytes);
-        cause = qn_file_replace(kept->path.bytes, bytes.bytes, bytes.length);
+        create_if_absent(kept->path.buffer);
+        cause = qn_file_replace(kept->path.buffer, bytes.buffer, bytes.length);
     } else {
         cause = strerror(errno);
     }
     if (cause != NULL) {
         give_up(kept, cause);
     }
-    text_free(&bytes);
+    qn_writer_free(&bytes);
 }
 
 bool shell_history_open(shell_history *kept) {
-    *kept = (shell_history){.lines = history_init()};
+    *kept = (shell_history){.lines = history_init(), .path = text_writer()};
     if (kept->lines == NULL) {
         return false;
     }
     const char *chosen = getenv("QUOIN_HISTORY");
     const char *home = getenv("HOME");
     if (chosen != NULL) {
-        text_add(&kept->path, chosen);
+        qn_write_text(&kept->path, chosen);
     } else if (home != NULL && home[0] != '\0') {
-        text_add(&kept->path, home);
-        text_add(&kept->path, "/.quoin_history");
+        qn_write_format(&kept->path, "%s/.quoin_history", home);
     }
     HistEvent event;
     history(kept->lines, &event, H_SETSIZE, HISTORY_LINES);
@@ -121,5 +121,5 @@ void shell_history_close(shell_history *kept) {
     if (kept->lines != NULL) {
         history_end(kept->lines);
     }
-    text_free(&kept->path);
+    qn_writer_free(&kept->path);
 }

@@ -8,7 +8,7 @@
 
 typedef struct shell_history {
     History *lines;
-    text_buffer path; // empty if they are not kept
+    qn_writer path; // empty if they are not kept
 } shell_history;
 
 // Fails only for lack of memory. A file that cannot be used is reported once, and left alone.

@@ -29,17 +29,17 @@ static const char *prompt_text(EditLine *editor) {
 
 static void list_choices(const completion *found) {
     size_t column = LIST_WIDTH;
-    text_buffer out = {0};
+    qn_writer out = text_writer();
     for (size_t i = 0; i < found->names.count; i++) {
         size_t width = text_width(found->names.items[i]);
         bool fits = column + 2 + width < LIST_WIDTH;
-        text_add(&out, fits ? "  " : "\n");
-        text_add_printable(&out, found->names.items[i]);
+        qn_write_text(&out, fits ? "  " : "\n");
+        text_write_printable(&out, found->names.items[i]);
         column = fits ? column + 2 + width : width;
     }
-    text_add(&out, "\n");
+    qn_write_text(&out, "\n");
     (void)text_flush(&out, stderr);
-    text_free(&out);
+    qn_writer_free(&out);
 }
 
 // Adds what all the choices share, or else lists them.
@@ -48,20 +48,20 @@ static unsigned char on_tab(EditLine *editor, wint_t key) {
     prompt *at = NULL;
     el_get(editor, EL_CLIENTDATA, &at);
     const LineInfo *line = el_line(editor);
-    text_buffer typed = {0};
-    text_add_bytes(&typed, line->buffer, (size_t)(line->cursor - line->buffer));
-    completion found = complete(at->world, typed.bytes);
+    qn_writer typed = text_writer();
+    qn_write_bytes(&typed, line->buffer, (size_t)(line->cursor - line->buffer));
+    completion found = complete(at->world, typed.buffer);
     unsigned char outcome = CC_REFRESH_BEEP;
     if (found.shared > found.typed) {
         typed.length = 0;
-        text_add_bytes(&typed, found.names.items[0] + found.typed, found.shared - found.typed);
-        outcome = el_insertstr(editor, typed.bytes) == 0 ? CC_REFRESH : CC_ERROR;
+        qn_write_bytes(&typed, found.names.items[0] + found.typed, found.shared - found.typed);
+        outcome = el_insertstr(editor, typed.buffer) == 0 ? CC_REFRESH : CC_ERROR;
     } else if (found.names.count > 1) {
         list_choices(&found);
         outcome = CC_REDISPLAY;
     }
     free((void *)found.names.items);
-    text_free(&typed);
+    qn_writer_free(&typed);
     return outcome;
 }
 

@@ -43,14 +43,12 @@ bool spawn_described(session *work, const char *entities) {
         return !qn_fail(work->world, QN_ERROR_INVALID,
                         "spawn takes a key and components, as in: spawn orc: {Health: {hp: 5}}");
     }
-    text_buffer scene = {0};
-    text_buffer names = {0};
-    text_add(&scene, "entities: {\n");
-    text_add(&scene, entities);
-    text_add(&scene, "\n}");
-    text_add(&names, entities);
-    qn_scene_desc desc = {.text = scene.bytes, .on_problem = print_problem, .context = work};
-    binding_list bindings = bind_paths(work->world, names.bytes);
+    qn_writer scene = text_writer();
+    qn_writer names = text_writer();
+    qn_write_format(&scene, "entities: {\n%s\n}", entities);
+    qn_write_text(&names, entities);
+    qn_scene_desc desc = {.text = scene.buffer, .on_problem = print_problem, .context = work};
+    binding_list bindings = bind_paths(work->world, names.buffer);
     desc.bindings = bindings.items;
     desc.binding_count = bindings.count;
     qn_scene loaded;
@@ -58,7 +56,7 @@ bool spawn_described(session *work, const char *entities) {
                    qn_despawn(work->world, loaded.record) == QN_OK;
     work->problems_listed = false;
     free(bindings.items);
-    text_free(&names);
-    text_free(&scene);
+    qn_writer_free(&names);
+    qn_writer_free(&scene);
     return spawned;
 }

@@ -146,44 +146,43 @@ static void step(shell *sh, char *rest) {
     }
 }
 
-static void add_cell(text_buffer *cells, const char *words) {
-    text_add_printable(cells, words);
+static void add_cell(qn_writer *cells, const char *words) {
+    text_write_printable(cells, words);
     table_end_cell(cells);
 }
 
-static void add_type(text_buffer *cells, const qn_component_info *info) {
+static void add_type(qn_writer *cells, const qn_component_info *info) {
     const bool is[] = {info->is.many,   info->is.owned,     info->is.acyclic,
                        info->is.sparse, info->is.transient, info->is.hides};
     static const char *const words[] = {", many",   ", owned",     ", acyclic",
                                         ", sparse", ", transient", ", hides"};
     add_cell(cells, info->name);
     if (info->is.relation) {
-        text_add(cells, "relation");
+        qn_write_text(cells, "relation");
     } else {
-        text_add(cells, info->type->size == 0 ? "tag" : "component");
+        qn_write_text(cells, info->type->size == 0 ? "tag" : "component");
     }
     for (size_t i = 0; i < QN_COUNT_OF(is); i++) {
-        text_add(cells, is[i] ? words[i] : "");
+        qn_write_text(cells, is[i] ? words[i] : "");
     }
     table_end_cell(cells);
-    text_buffer fields = {0};
-    size_t length = qn_type_format(info->type, NULL, 0);
-    qn_type_format(info->type, text_reserve(&fields, length), length + 1);
-    add_cell(cells, fields.bytes);
-    text_free(&fields);
+    qn_writer fields = text_writer();
+    QN_WRITE_PRINTED(&fields, qn_type_format, info->type);
+    add_cell(cells, fields.buffer);
+    qn_writer_free(&fields);
 }
 
 static void list_types(shell *sh, char *rest) {
     const qn_world *world = sh->work.world;
     const qn_component_info *only = *rest ? qn_component_find(world, rest, strlen(rest)) : NULL;
-    text_buffer cells = {0};
+    qn_writer cells = text_writer();
     for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
         if (*rest == '\0' || qn_component_at(world, i) == only) {
             add_type(&cells, qn_component_at(world, i));
         }
     }
     table_print(&cells, 3, stdout);
-    text_free(&cells);
+    qn_writer_free(&cells);
 }
 
 static void load(shell *sh, char *rest) {

@@ -2,7 +2,6 @@
 
 #include "cli/support/text.h"
 #include "sdk/core.h"
-#include "sdk/text.h"
 
 #include <assert.h>
 #include <locale.h>
@@ -10,35 +9,19 @@
 #include <string.h>
 #include <wchar.h>
 
-char *text_reserve(text_buffer *out, size_t size) {
-    assert(out->length <= out->capacity);
-    if (out->capacity - out->length <= size) {
-        out->bytes = resize_or_exit(out->bytes, out->length + size + 1, 2);
-        out->capacity = (out->length + size + 1) * 2;
-    }
-    return out->bytes + out->length;
+qn_writer text_writer(void) {
+    return qn_writer_growing(command_heap(), SIZE_MAX);
 }
 
-void text_add_bytes(text_buffer *out, const char *bytes, size_t length) {
-    char *space = text_reserve(out, length);
-    memcpy(space, bytes, length);
-    space[length] = '\0';
-    out->length += length;
+void text_write_printable(qn_writer *out, const char *string) {
+    QN_WRITE_PRINTED(out, qn_print_text, string, strlen(string), QN_PRINT_PLAIN);
 }
 
-void text_add(text_buffer *out, const char *string) {
-    text_add_bytes(out, string, strlen(string));
-}
-
-void text_add_printable(text_buffer *out, const char *string) {
-    TEXT_ADD_WRITTEN(out, qn_print_text, string, strlen(string), QN_PRINT_PLAIN);
-}
-
-void text_add_lines(text_buffer *out, const char *string) {
+void text_write_lines(qn_writer *out, const char *string) {
     do {
         size_t length = strcspn(string, "\n");
-        TEXT_ADD_WRITTEN(out, qn_print_text, string, length, QN_PRINT_PLAIN);
-        text_add(out, "\n");
+        QN_WRITE_PRINTED(out, qn_print_text, string, length, QN_PRINT_PLAIN);
+        qn_write_text(out, "\n");
         string += length + (string[length] != '\0');
     } while (*string != '\0');
 }
@@ -75,21 +58,17 @@ size_t text_width(const char *string) {
     return width;
 }
 
-bool text_flush(text_buffer *out, FILE *stream) {
+bool text_flush(qn_writer *out, FILE *stream) {
+    assert(qn_writer_is_whole(out));
     size_t length = out->length;
     out->length = 0;
-    return length == 0 || fwrite(out->bytes, 1, length, stream) == length;
-}
-
-void text_free(text_buffer *out) {
-    free(out->bytes);
-    *out = (text_buffer){0};
+    return length == 0 || fwrite(out->buffer, 1, length, stream) == length;
 }
 
 void text_print_message(const char *prefix, const char *message) {
-    text_buffer out = {0};
-    text_add(&out, prefix);
-    text_add_lines(&out, message);
+    qn_writer out = text_writer();
+    qn_write_text(&out, prefix);
+    text_write_lines(&out, message);
     (void)text_flush(&out, stderr);
-    text_free(&out);
+    qn_writer_free(&out);
 }

@@ -3,20 +3,18 @@
 #include "inspect/core/path.h"
 #include "sdk/text.h"
 
-#include <assert.h>
 #include <math.h>
 
 enum {
     DEFAULT_POINTS = 5000,
     MAX_POINTS = 100000,
-    MAX_NUMBER = 32, // bytes, printed
-    MAX_POINT = 3 * MAX_NUMBER,
 };
 
 // A component's name, and then the path to a number in it.
 typedef struct plot_axis {
     const qn_component_info *info;
     const json_t *path;
+    bool is_single; // the number is an f32
 } plot_axis;
 
 static plot_axis read_axis(qn_call *call, const char *key) {
@@ -31,6 +29,7 @@ static plot_axis read_axis(qn_call *call, const char *key) {
         (type->kind < QN_KIND_I8 || type->kind > QN_KIND_F64 || chosen.info->is.relation)) {
         qn_fail(call->world, QN_ERROR_INVALID, "%s must lead to a number in a component", key);
     }
+    chosen.is_single = type != NULL && type->kind == QN_KIND_F32;
     return chosen;
 }
 
@@ -78,64 +77,13 @@ static qn_entity *list_matches(qn_call *call, qn_query *query, plot_axis x, plot
     return matches;
 }
 
-// Writes it so that it ends at `end`, and gives its start.
-static char *write_digits(char *end, uint64_t number) {
-    do {
-        *--end = (char)('0' + number % 10);
-        number /= 10;
-    } while (number != 0);
-    return end;
-}
-
-// To about 15 digits, as a whole number and a power of ten. That is far cheaper than snprintf.
-static void write_coordinate(qn_writer *out, double real) {
-    char text[MAX_NUMBER];
-    double size = fabs(real);
-    if (size >= 1e15 || (size < 1e-200 && size > 0)) {
-        size_t length = qn_scalar_format(qn_type_primitive(QN_KIND_F64), &real, text, sizeof text);
-        qn_write_bytes(out, text, length);
-        return;
-    }
-    int places = size > 0 ? 14 - (int)floor(log10(size)) : 0;
-    uint64_t digits = (uint64_t)llround(size * pow(10, QN_MAX(places, 0)));
-    for (; places > 0 && digits % 10 == 0; places--) {
-        digits /= 10;
-    }
-    char *end = text + sizeof text;
-    char *start = end;
-    if (places > 0) {
-        start = write_digits(start, (uint64_t)places);
-        *--start = '-';
-        *--start = 'e';
-    }
-    start = write_digits(start, digits);
-    if (real < 0) {
-        *--start = '-';
-    }
-    qn_write_bytes(out, start, (size_t)(end - start));
-}
-
-static void write_point(qn_writer *out, qn_entity entity, double x, double y) {
-    qn_write_text(out, "[\"");
-    qn_write_entity(out, entity);
-    qn_write_text(out, "\",");
-    write_coordinate(out, x);
-    qn_write_text(out, ",");
-    write_coordinate(out, y);
-    qn_write_text(out, "]");
-}
-
-// The page asks for thousands of points again and again, on the thread that steps the game. Built
-// in Jansson they make the call three times as costly, so they are printed here, as one value.
+// The page asks for thousands of points again and again, on the thread that steps the game. Jansson
+// takes several times as long over them as the core's printer, so they go in as one printed value.
 static json_t *print_points(qn_call *call, plot_axis x, plot_axis y, const qn_entity *matches,
                             size_t total, size_t limit) {
-    size_t capacity = QN_MIN(total, limit) * MAX_POINT + sizeof "[]";
-    char *text = qn_call_take(call, capacity, 1);
-    if (text == NULL) {
-        return NULL;
-    }
-    qn_writer out = qn_writer_make(text, capacity);
-    qn_write_text(&out, "[");
+    qn_writer *out = &call->reply->printed;
+    size_t start = out->length;
+    qn_write_text(out, "[");
     size_t count = 0;
     for (size_t i = 0; i < total && count < limit; i++) {
         if (lot_of(matches[i]) * (double)total >= (double)limit) {
@@ -146,14 +94,16 @@ static json_t *print_points(qn_call *call, plot_axis x, plot_axis y, const qn_en
         if (!isfinite(across) || !isfinite(up)) {
             continue;
         }
-        if (count++ > 0) {
-            qn_write_text(&out, ",");
-        }
-        write_point(&out, matches[i], across, up);
+        qn_write_text(out, count++ > 0 ? ",[\"" : "[\"");
+        qn_write_entity(out, matches[i]);
+        qn_write_text(out, "\",");
+        qn_write_real(out, across, x.is_single);
+        qn_write_text(out, ",");
+        qn_write_real(out, up, y.is_single);
+        qn_write_text(out, "]");
     }
-    qn_write_text(&out, "]");
-    assert(out.length < capacity);
-    return qn_reply_printed(call->reply, text, out.length);
+    qn_write_text(out, "]");
+    return qn_reply_keep_printed(call->reply, start);
 }
 
 void qn_call_plot(qn_call *call) {

@@ -24,50 +24,39 @@ static void fail_for_memory(qn_reply *reply) {
     }
 }
 
-// Makes space for so many more bytes, and a zero after them.
-static bool reserve(qn_reply *reply, qn_reply_buffer *buffer, size_t more) {
-    size_t needed = buffer->count + more + 1;
-    if (reply->failed || needed <= buffer->capacity) {
-        return !reply->failed;
-    }
-    // Doubling stops at the longest reply. A reply is held twice, and would take four times its
-    // size.
-    size_t capacity = 2 * needed + 1024;
-    if (needed <= QN_MAX_INSPECT_REPLY + 1) {
-        capacity = QN_MIN(capacity, QN_MAX_INSPECT_REPLY + 1);
-    }
-    char *items = qn_heap_resize(qn_world_heap(reply->world), buffer->items, capacity, 1);
-    if (items == NULL) {
-        fail_for_memory(reply);
-        return false;
-    }
-    buffer->items = items;
-    buffer->capacity = (uint32_t)capacity;
-    return true;
-}
-
-static bool check_length(qn_reply *reply, size_t length) {
-    if (!reply->failed && length > QN_MAX_INSPECT_REPLY) {
+static void fail_for_length(qn_reply *reply) {
+    if (!reply->failed) {
         qn_fail(reply->world, QN_ERROR_LIMIT, "the reply would pass 16 MiB; ask for less");
         reply->failed = true;
+    }
+}
+
+// Fails the reply if one of its writers has lost text. Returns whether the reply goes on.
+static bool check_whole(qn_reply *reply, const qn_writer *writer) {
+    if (writer->length > writer->limit) {
+        fail_for_length(reply);
+    } else if (!qn_writer_is_whole(writer)) {
+        fail_for_memory(reply);
     }
     return !reply->failed;
 }
 
 void qn_reply_begin(qn_reply *reply) {
+    const qn_heap *heap = qn_world_heap(reply->world);
+    // All that is printed ends up in the reply, so one that will be too long is stopped early.
+    reply->printed = qn_writer_growing(heap, QN_MAX_INSPECT_REPLY);
+    reply->text = qn_writer_growing(heap, QN_MAX_INSPECT_REPLY);
     reply->members = json_object();
-    if (reply->members == NULL) {
+    if (reply->members == NULL || qn_writer_reserve(&reply->text, strlen("{}")) == NULL) {
         fail_for_memory(reply);
     }
-    reserve(reply, &reply->text, strlen("{}"));
 }
 
 void qn_reply_free(qn_reply *reply) {
-    const qn_heap *heap = qn_world_heap(reply->world);
     json_decref(reply->members);
-    qn_heap_free(heap, reply->printed.items);
-    qn_heap_free(heap, reply->references.items);
-    qn_heap_free(heap, reply->text.items);
+    qn_writer_free(&reply->printed);
+    qn_writer_free(&reply->text);
+    qn_heap_free(qn_world_heap(reply->world), reply->references.items);
 }
 
 void qn_reply_set(qn_reply *reply, json_t *object, const char *key, json_t *value) {
@@ -104,33 +93,14 @@ json_t *qn_reply_handle(qn_entity entity) {
     return json_string(handle);
 }
 
-// Space to print a value of this length into, or null. All that is printed ends up in the reply, so
-// one that will be too long is stopped here, before it takes more memory.
-static char *space_to_print(qn_reply *reply, size_t length) {
-    if (!check_length(reply, reply->printed.count + length) ||
-        !reserve(reply, &reply->printed, length)) {
+json_t *qn_reply_keep_printed(qn_reply *reply, size_t start) {
+    qn_write_bytes(&reply->printed, "", 1);
+    if (!check_whole(reply, &reply->printed)) {
         return NULL;
     }
-    return reply->printed.items + reply->printed.count;
-}
-
-// Keeps what was just printed, and gives its placeholder.
-static json_t *keep_printed(qn_reply *reply, size_t length) {
     char placeholder[16] = "";
-    int digits =
-        snprintf(placeholder + 1, sizeof placeholder - 1, "%u", (unsigned)reply->printed.count);
-    reply->printed.count += (uint32_t)length + 1;
+    int digits = snprintf(placeholder + 1, sizeof placeholder - 1, "%u", (unsigned)start);
     return json_stringn(placeholder, 1 + (size_t)digits);
-}
-
-json_t *qn_reply_printed(qn_reply *reply, const char *json, size_t length) {
-    char *space = space_to_print(reply, length);
-    if (space == NULL) {
-        return NULL;
-    }
-    memcpy(space, json, length);
-    space[length] = '\0';
-    return keep_printed(reply, length);
 }
 
 static json_t *omit(size_t length) {
@@ -154,17 +124,15 @@ json_t *qn_reply_value(qn_reply *reply, const qn_type *type, const void *value) 
     if (length > QN_MAX_INSPECT_VALUE) {
         return omit(length);
     }
-    char *space = space_to_print(reply, length);
-    if (space == NULL) {
-        return NULL;
-    }
+    size_t start = reply->printed.length;
     if (length < sizeof brief) {
-        memcpy(space, brief, length + 1);
+        qn_write_bytes(&reply->printed, brief, length);
     } else {
-        qn_print_value(reply->world, type, value, QN_PRINT_EXACT, space, length + 1);
+        QN_WRITE_PRINTED(&reply->printed, qn_print_value, reply->world, type, value,
+                         QN_PRINT_EXACT);
     }
     qn_value_visit_entities(type, (void *)value, note, reply);
-    return keep_printed(reply, length);
+    return qn_reply_keep_printed(reply, start);
 }
 
 json_t *qn_reply_text(qn_reply *reply, const char *text) {
@@ -193,16 +161,13 @@ json_t *qn_reply_component(qn_reply *reply, qn_entity entity, const qn_component
     if (length > QN_MAX_INSPECT_VALUE) {
         return omit(length);
     }
-    char *space = space_to_print(reply, length);
-    if (space == NULL) {
-        return NULL;
-    }
-    qn_print_component(world, entity, id, QN_PRINT_EXACT, space, length + 1);
+    size_t start = reply->printed.length;
+    QN_WRITE_PRINTED(&reply->printed, qn_print_component, world, entity, id, QN_PRINT_EXACT);
     for (qn_walk link = qn_targets_id(world, entity, id); qn_walk_next(&link);) {
         note(&(qn_entity){link.entity}, reply);
         qn_value_visit_entities(info->type, (void *)link.data, note, reply);
     }
-    return keep_printed(reply, length);
+    return qn_reply_keep_printed(reply, start);
 }
 
 static int compare_entities(const void *a, const void *b, void *context) {
@@ -240,63 +205,46 @@ static void add_paths(qn_reply *reply) {
     qn_reply_add(reply, "paths", paths);
 }
 
-static void write_bytes(qn_reply *reply, const char *bytes, size_t length) {
-    qn_reply_buffer *text = &reply->text;
-    if (check_length(reply, text->count + length) && reserve(reply, text, length)) {
-        memcpy(text->items + text->count, bytes, length);
-        text->count += (uint32_t)length;
-        text->items[text->count] = '\0';
-    }
-}
-
 // Writes Jansson's output, with the printed values in place of their placeholders.
 static void write_filled_in(qn_reply *reply, const char *rest) {
     for (const char *found = strstr(rest, PLACEHOLDER); found != NULL;
          found = strstr(rest, PLACEHOLDER)) {
         char *closing_quote = NULL;
         size_t offset = strtoul(found + strlen(PLACEHOLDER), &closing_quote, 10);
-        assert(*closing_quote == '"' && offset < reply->printed.count);
-        const char *value = reply->printed.items + offset;
-        write_bytes(reply, rest, (size_t)(found - rest));
-        write_bytes(reply, value, strlen(value));
+        assert(*closing_quote == '"' && offset < reply->printed.length);
+        qn_write_bytes(&reply->text, rest, (size_t)(found - rest));
+        qn_write_text(&reply->text, reply->printed.buffer + offset);
         rest = closing_quote + 1;
     }
-    write_bytes(reply, rest, strlen(rest));
+    qn_write_text(&reply->text, rest);
 }
 
-typedef struct dumped_json {
-    qn_reply *reply;
-    qn_reply_buffer buffer;
-} dumped_json;
-
-static int take_dumped(const char *bytes, size_t length, void *context) {
-    dumped_json *dumped = context;
-    // A placeholder is at most 16 times as long as its value, which bounds the reply from below.
-    if (!check_length(dumped->reply, dumped->buffer.count / 16) ||
-        !reserve(dumped->reply, &dumped->buffer, length)) {
-        return -1;
-    }
-    memcpy(dumped->buffer.items + dumped->buffer.count, bytes, length);
-    dumped->buffer.count += (uint32_t)length;
-    dumped->buffer.items[dumped->buffer.count] = '\0';
-    return 0;
+static int take_dumped(const char *bytes, size_t length, void *dumped) {
+    qn_write_bytes(dumped, bytes, length);
+    return qn_writer_is_whole(dumped) ? 0 : -1;
 }
 
 void qn_reply_finish(qn_reply *reply) {
     if (reply->references.count > 0) {
         add_paths(reply);
     }
-    // Jansson takes memory even to write this much.
-    if (json_object_size(reply->members) == 0) {
-        write_bytes(reply, "{}", strlen("{}"));
+    if (reply->failed) {
         return;
     }
-    dumped_json dumped = {.reply = reply};
-    if (json_dump_callback(reply->members, take_dumped, &dumped, JSON_COMPACT) != 0) {
+    // Jansson takes memory even to write this much.
+    if (json_object_size(reply->members) == 0) {
+        qn_write_text(&reply->text, "{}");
+        return;
+    }
+    // A placeholder is at most 16 times as long as its value, which bounds the reply from below.
+    qn_writer dumped =
+        qn_writer_growing(qn_world_heap(reply->world), 16 * (size_t)QN_MAX_INSPECT_REPLY);
+    bool is_dumped = json_dump_callback(reply->members, take_dumped, &dumped, JSON_COMPACT) == 0;
+    if (check_whole(reply, &dumped) && is_dumped) {
+        write_filled_in(reply, dumped.buffer);
+        check_whole(reply, &reply->text);
+    } else {
         fail_for_memory(reply);
     }
-    if (!reply->failed) {
-        write_filled_in(reply, dumped.buffer.items);
-    }
-    qn_heap_free(qn_world_heap(reply->world), dumped.buffer.items);
+    qn_writer_free(&dumped);
 }

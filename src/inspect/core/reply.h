@@ -8,20 +8,19 @@
 #define QUOIN_INSPECT_CORE_REPLY_H
 
 #include "sdk/memory.h"
+#include "sdk/text.h"
 
 #include <quoin/quoin.h>
 
 #include <jansson.h>
 
-typedef QN_VECTOR(char) qn_reply_buffer;
-
 // After a failure, which it reports to the world, it takes nothing more.
 typedef struct qn_reply {
     const qn_world *world;
     json_t *members;                 // of the outermost object
-    qn_reply_buffer printed;         // what the core printed, each with a zero after it
+    qn_writer printed;               // what the core printed, each with a zero after it
     QN_VECTOR(qn_entity) references; // within values, so that their paths can be given
-    qn_reply_buffer text;            // the finished reply, with a zero beyond its count
+    qn_writer text;                  // the finished reply
     bool failed;
 } qn_reply;
 
@@ -45,8 +44,8 @@ json_t *qn_reply_handle(qn_entity entity);
 json_t *qn_reply_text(qn_reply *reply, const char *text); // which may be null
 json_t *qn_reply_real(qn_reply *reply, double real);
 
-// JSON that the caller has printed, which goes in as it is.
-json_t *qn_reply_printed(qn_reply *reply, const char *json, size_t length);
+// The JSON that the caller has written to `printed`, from `start` on, which goes in as it is.
+json_t *qn_reply_keep_printed(qn_reply *reply, size_t start);
 
 // These also note the entities that they refer to.
 json_t *qn_reply_reference(qn_reply *reply, qn_entity entity);
