@@ -141,14 +141,8 @@ qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system
         reason.text = "both need the main thread";
     }
     // A conflict over a component is the most useful reason to give, so it overrides any other.
-    for (size_t i = 0; i <= QN_WHEN; i++) {
-        if (a->matchers[i] == NULL) {
-            continue;
-        }
-        for (size_t j = 0; j <= QN_WHEN; j++) {
-            if (b->matchers[j] == NULL) {
-                continue;
-            }
+    QN_FOR_BITS(i, a->used_matchers) {
+        QN_FOR_BITS(j, b->used_matchers) {
             const qn_program *x = &a->matchers[i]->program;
             const qn_program *y = &b->matchers[j]->program;
             const char *name = qn_programs_conflict(core, x, y);
