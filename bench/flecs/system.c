@@ -4,6 +4,8 @@
 // Running the pipeline leaves out the frame's bookkeeping that ecs_progress adds.
 static void time_steps(bench_sample *sample, ecs_world_t *world) {
     ecs_entity_t pipeline = ecs_get_pipeline(world);
+    // The first run also builds the pipeline, which is no part of what a step costs.
+    ecs_run_pipeline(world, pipeline, STEP);
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < sample->size.passes; pass++) {
