@@ -5,6 +5,10 @@
 
 #include <quoin/prefab.h>
 
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
 static uint64_t sum_nodes(qn_world *world) {
     uint64_t sum = 0;
     qn_query *query = make_query(world, "Name Position Velocity");
@@ -50,6 +54,77 @@ static void scene_reload(bench_sample *sample) {
         qn_world_destroy(world);
     }
     free(text);
+}
+
+typedef struct file_path {
+    char text[PATH_MAX];
+} file_path;
+
+// The top file is that of node 0.
+static file_path path_of(const char *folder, size_t node) {
+    file_path path;
+    if (snprintf(path.text, sizeof path.text, "%s/n%zu.yaml", folder, node) >= PATH_MAX) {
+        die("the path of %s is too long", folder);
+    }
+    return path;
+}
+
+static void put_file(const char *folder, size_t node, const char *text) {
+    const file_path path = path_of(folder, node);
+    FILE *file = fopen(path.text, "wb");
+    if (file == NULL || fputs(text, file) < 0 || fclose(file) != 0) {
+        die("cannot write %s", path.text);
+    }
+}
+
+static void put_scene_files(const char *folder, size_t count) {
+    char *text = make_top_yaml(count);
+    put_file(folder, 0, text);
+    free(text);
+    for (size_t mount = FIRST_MOUNT; mount < FIRST_MOUNT + MOUNT_COUNT; mount++) {
+        text = make_nested_yaml(count, mount);
+        put_file(folder, mount, text);
+        free(text);
+    }
+}
+
+static void remove_scene_files(const char *folder) {
+    remove(path_of(folder, 0).text);
+    for (size_t mount = FIRST_MOUNT; mount < FIRST_MOUNT + MOUNT_COUNT; mount++) {
+        remove(path_of(folder, mount).text);
+    }
+    rmdir(folder);
+}
+
+// As scene_reload, in the first nested file. No other is larger.
+static void scene_reload_nested(bench_sample *sample) {
+    char folder[] = "/tmp/quoin-bench-XXXXXX";
+    if (mkdtemp(folder) == NULL) {
+        die("cannot make a folder in /tmp");
+    }
+    put_scene_files(folder, sample->size.count);
+    char *text = make_nested_yaml(sample->size.count, FIRST_MOUNT);
+    char *point = strrchr(text, '.');
+    // A scene that is scaled down far has nothing in its nested files.
+    char unused = 0;
+    char *digit = point != NULL ? point - 1 : &unused;
+    const file_path top = path_of(folder, 0);
+    while (sample_repeat(sample)) {
+        qn_world *world = make_world(1);
+        qn_scene scene;
+        *digit ^= 1;
+        put_file(folder, FIRST_MOUNT, text);
+        qn_scene_load(world, &(qn_scene_desc){.path = top.text}, &scene);
+        *digit ^= 1;
+        put_file(folder, FIRST_MOUNT, text);
+        sample_start(sample);
+        qn_scene_reload(world, scene, NULL);
+        sample_stop(sample, 1);
+        sample->checksum += sum_nodes(world);
+        qn_world_destroy(world);
+    }
+    free(text);
+    remove_scene_files(folder);
 }
 
 static void spawn_by_hand(qn_world *world, const qn_prefab *prefab) {
@@ -98,6 +173,7 @@ static void prefab_by_hand(bench_sample *sample) {
 const bench_case quoin_scene_cases[] = {
     {"scene_load", scene_load, NULL},
     {"scene_reload", scene_reload, NULL},
+    {"scene_reload_nested", scene_reload_nested, NULL},
     {"prefab", prefab, NULL},
     {0},
 };
