@@ -1,6 +1,7 @@
 #include "loading.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct bad_scene {
     const char *text;
@@ -38,6 +39,49 @@ static void an_unknown_name_is_given_with_the_nearest(void **state) {
         {"relations: {A: {mny: true}}", QN_ERROR_NOT_FOUND, "did you mean 'many'?"},
     };
     check_all(*state, scenes, COUNT_OF(scenes));
+}
+
+typedef struct hint_count {
+    int problems;
+    int hints;
+    bool first_has_hint;
+} hint_count;
+
+static void count_hint(const qn_scene_problem *problem, void *context) {
+    hint_count *count = context;
+    bool has_hint = strstr(problem->message, "did you mean 'crate_") != NULL;
+    count->first_has_hint |= has_hint && count->problems == 0;
+    count->hints += has_hint;
+    count->problems++;
+}
+
+// The first hundred of the entities each misspell their own key.
+static hint_count count_hints(fixture *test, int entity_count) {
+    draft scene = {0};
+    draft_add(&scene, "entities:\n");
+    for (int i = 0; i < entity_count; i++) {
+        draft_add(&scene, "  crate_%05d:\n", i);
+        if (i < 100) {
+            draft_add(&scene, "    ChildOf: crote_%05d\n", i);
+        }
+    }
+    hint_count count = {0};
+    const qn_scene_desc desc = {.text = scene.text, .on_problem = count_hint, .context = &count};
+    assert_rejected_with(test, desc, QN_ERROR_NOT_FOUND, "did you mean 'crate_00000'?");
+    free(scene.text);
+    return count;
+}
+
+static void only_a_huge_scene_has_unknown_keys_without_a_suggestion(void **state) {
+    hint_count ordinary = count_hints(*state, 1000);
+    assert_int_equal(ordinary.problems, 100);
+    assert_int_equal(ordinary.hints, 100);
+
+    // Each hint is one pass over the keys, so their number is the work that was done.
+    hint_count huge = count_hints(*state, 50000);
+    assert_int_equal(huge.problems, 100);
+    assert_true(huge.first_has_hint);
+    assert_in_range(huge.hints, 1, 10);
 }
 
 static void a_value_that_does_not_suit_its_field_is_refused(void **state) {
@@ -242,6 +286,7 @@ static void a_missing_file_or_description_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(an_unknown_name_is_given_with_the_nearest),
+        WORLD_TEST(only_a_huge_scene_has_unknown_keys_without_a_suggestion),
         WORLD_TEST(a_value_that_does_not_suit_its_field_is_refused),
         WORLD_TEST(a_malformed_structure_is_refused),
         WORLD_TEST(bad_references_and_links_are_refused),

@@ -3,6 +3,10 @@
 
 #include <stdio.h>
 
+// Finding the key nearest to an unknown one takes a pass over all keys. Once a load has compared so
+// many pairs of letters in such passes, it begins no further one.
+#define MAX_SUGGESTION_WORK (UINT64_C(1) << 25)
+
 // Who has the better claim to a bare key.
 typedef enum key_priority {
     PRIORITY_FORMER, // a nested file's `was`
@@ -95,18 +99,27 @@ static const key_owners *find_bare(qn_resolver *resolver, const char *reference)
     return qn_dictionary_get(&scope->bare, key);
 }
 
+// Offers the children of `parent`, or every key in the scope if the reference is a bare key.
+static void offer_keys(qn_resolver *resolver, qn_suggestion *key, bool bare, uint32_t parent) {
+    if (resolver->suggestion_work > MAX_SUGGESTION_WORK) {
+        return;
+    }
+    const qn_range layers = resolver->scope->layers;
+    resolver->suggestion_work += layers.end - layers.first;
+    for (uint32_t i = layers.first; i < layers.end; i++) {
+        const qn_layer *layer = qn_layer_at(resolver, i);
+        if (bare || qn_keys_at(&resolver->description->keys, layer->entity)->parent == parent) {
+            qn_suggestion_offer(key, layer->key->as.text);
+            resolver->suggestion_work += (uint64_t)key->length * layer->key->count;
+        }
+    }
+}
+
 // Suggests the same path with the missing key mended.
 static void fail_missing(qn_resolver *resolver, const qn_doc_node *node, qn_key_match match) {
     const char *path = node->as.text;
     qn_suggestion key = {.wanted = match.rest, .length = strcspn(match.rest, "/")};
-    bool bare = key.length == node->count;
-    for (uint32_t i = resolver->scope->layers.first; i < resolver->scope->layers.end; i++) {
-        const qn_layer *layer = qn_layer_at(resolver, i);
-        if (bare ||
-            qn_keys_at(&resolver->description->keys, layer->entity)->parent == match.parent) {
-            qn_suggestion_offer(&key, layer->key->as.text);
-        }
-    }
+    offer_keys(resolver, &key, key.length == node->count, match.parent);
     char mended[256];
     qn_suggestion whole = {.wanted = path, .length = node->count};
     if (key.nearest != NULL) {

@@ -60,8 +60,9 @@ typedef struct qn_resolver {
     QN_VECTOR(qn_entity_tree) trees; // one an entity
     qn_file_scope *scope;            // of what is being read
     qn_dictionary ids;
-    qn_dictionary steps;    // see renames.c
-    qn_dictionary bindings; // to a uint32_t target
+    qn_dictionary steps;      // see renames.c
+    qn_dictionary bindings;   // to a uint32_t target
+    uint64_t suggestion_work; // see references.c
 } qn_resolver;
 
 static inline qn_layer *qn_layer_at(const qn_resolver *resolver, uint32_t index) {
