@@ -28,6 +28,17 @@ size_t qn_text_decode(const char *text, size_t length, uint32_t *code) {
     return size;
 }
 
+size_t qn_text_encode(uint32_t code, char *text) {
+    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    const size_t tail = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (size_t i = tail; i > 0; i--) {
+        text[i] = (char)(0x80 | (code & 0x3F));
+        code >>= 6;
+    }
+    text[0] = (char)(leads[tail] | code);
+    return tail + 1;
+}
+
 bool qn_text_is_identifier(const char *text, size_t length) {
     if (length == 0 || length > QN_MAX_NAME || !qn_is_name_start(text[0])) {
         return false;

@@ -46,6 +46,9 @@ bool qn_text_is_loosely(const char *text, size_t length, const char *word);
 // none, as for an overlong form or a surrogate. It never reads beyond a zero byte.
 size_t qn_text_decode(const char *text, size_t length, uint32_t *code);
 
+// Writes a character of at most U+10FFFF as UTF-8, and returns its length, from 1 to 4.
+size_t qn_text_encode(uint32_t code, char *text);
+
 // Whether the text can name a type, field or enumerator: 1 to 64 bytes of letters, digits, `_` and
 // UTF-8 characters outside ASCII, not beginning with a digit.
 bool qn_text_is_identifier(const char *text, size_t length);

@@ -80,6 +80,19 @@ static void only_strict_utf8_decodes_or_can_be_a_name(void **state) {
     }
 }
 
+static void a_character_of_each_length_decodes_as_it_was_encoded(void **state) {
+    (void)state;
+    const uint32_t edges[] = {0x01, 0x7F, 0x80, 0x7FF, 0x800, 0xFFFF, 0x10000, 0x10FFFF};
+    for (size_t i = 0; i < COUNT_OF(edges); i++) {
+        char text[4];
+        uint32_t code = 0;
+        const size_t length = qn_text_encode(edges[i], text);
+        assert_int_equal(length, 1 + i / 2);
+        assert_int_equal(qn_text_decode(text, length, &code), length);
+        assert_int_equal(code, edges[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(identifiers_are_letters_digits_underscores_and_other_scripts),
@@ -88,6 +101,7 @@ int main(void) {
         cmocka_unit_test(the_nearer_name_wins_in_either_order),
         cmocka_unit_test(nothing_is_suggested_for_a_word_unlike_any_name),
         cmocka_unit_test(only_strict_utf8_decodes_or_can_be_a_name),
+        cmocka_unit_test(a_character_of_each_length_decodes_as_it_was_encoded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

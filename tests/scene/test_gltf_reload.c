@@ -1,5 +1,6 @@
 // A new export of a model numbers its nodes and meshes afresh. Each object must keep its entity.
 #include "loading.h"
+#include "scene/record/record.h"
 #include "support/folder.h"
 #include "support/random.h"
 
@@ -363,11 +364,26 @@ static void a_reload_of_a_model_fails_cleanly_at_every_allocation(void **state) 
     free((char *)desc.text);
 }
 
+static void a_meshs_fingerprint_is_the_one_that_saved_games_hold(void **state) {
+    fixture *test = *state;
+    write_file("crate.gltf",
+               "{\"asset\": {\"version\": \"2.0\"}, \"scenes\": [{\"nodes\": [0]}],"
+               " \"nodes\": [{\"mesh\": 0}],"
+               " \"meshes\": [{\"name\": \"Crate\","
+               " \"primitives\": [{\"attributes\": {\"POSITION\": 0}}]}],"
+               " \"accessors\": [{\"count\": 24, \"min\": [-1, -2, 0], \"max\": [1, 2, 0.5]}]}");
+    qn_scene scene = load_with(test, (qn_scene_desc){.path = "crate.gltf"});
+    qn_mesh_fingerprint mesh = qn_keys_mesh(&qn_scene_record(test->world, scene)->keys, 0);
+    assert_int_equal(mesh.geometry, 0x1E71CEA1);
+    assert_int_equal(mesh.name, 0xB62EFE9F);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(meshes_tell_apart_unnamed_nodes_in_one_place),
         WORLD_TEST(extras_tell_apart_twins_that_change_places),
         WORLD_TEST(another_object_in_another_place_takes_no_state),
+        WORLD_TEST(a_meshs_fingerprint_is_the_one_that_saved_games_hold),
         WORLD_TEST(a_group_is_known_by_its_children),
         WORLD_TEST(twins_that_nothing_tells_apart_keep_their_order),
         WORLD_TEST(a_row_that_slides_along_itself_keeps_its_order),

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <xxhash.h>
 
 enum {
     // A file's times may be this coarse, so one that is younger can change without them.
@@ -125,7 +126,7 @@ static bool follow_record(qn_world *world, watched_scene *watched) {
     uint64_t stamp = 1;
     for (size_t i = 0; i < files.count; i++) {
         const qn_kept_file *file = &files.items[i];
-        stamp = stamp * 31 + file->hash + qn_content_hash(file->path, strlen(file->path));
+        stamp = XXH3_64bits_withSeed(file->path, strlen(file->path), stamp ^ file->hash) | 1;
     }
     bool followed = stamp == watched->stamp || take_files(world, watched, &files);
     watched->stamp = followed ? stamp : 0;
@@ -189,8 +190,7 @@ static uint64_t hash_whole_file(const char *path) {
     char piece[BUFSIZ];
     size_t length = fread(piece, 1, sizeof piece, stream);
     while (length > 0) {
-        const uint64_t both[] = {hash, qn_content_hash(piece, length)};
-        hash = qn_content_hash((const char *)both, sizeof both);
+        hash = XXH3_64bits_withSeed(piece, length, hash) | 1; // zero stands for no content
         length = fread(piece, 1, sizeof piece, stream);
     }
     bool failed = ferror(stream) != 0;

@@ -1,10 +1,20 @@
 #include "scene/gltf/mesh.h"
-#include "scene/common/digest.h"
+
+// Saved games hold fingerprints, so this step is a part of their format and must not change.
+static uint64_t add_word(uint64_t digest, uint64_t word) {
+    digest = ((digest ^ word) + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    digest = (digest ^ (digest >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest ^ (digest >> 32);
+}
+
+static uint64_t add_number(uint64_t digest, const json_t *number) {
+    return add_word(digest, qn_rounded_bits(json_number_value(number)));
+}
 
 static uint64_t add_numbers(uint64_t digest, const json_t *array) {
     // A position has three, and a longer array would be read again for each of its meshes.
     for (size_t i = 0; i < 3; i++) {
-        digest = qn_digest_number(digest, json_number_value(json_array_get(array, i)));
+        digest = add_number(digest, json_array_get(array, i));
     }
     return digest;
 }
@@ -28,8 +38,7 @@ static qn_mesh_fingerprint fingerprint(const json_t *accessors, const json_t *me
     for (size_t i = 0; i < json_array_size(primitives); i++) {
         const json_t *positions = find_positions(accessors, json_array_get(primitives, i));
         if (positions != NULL) {
-            digest =
-                qn_digest_number(digest, json_number_value(json_object_get(positions, "count")));
+            digest = add_number(digest, json_object_get(positions, "count"));
             digest = add_numbers(digest, json_object_get(positions, "min"));
             digest = add_numbers(digest, json_object_get(positions, "max"));
             result.geometry = (uint32_t)digest | 1;
@@ -37,8 +46,8 @@ static qn_mesh_fingerprint fingerprint(const json_t *accessors, const json_t *me
     }
     const json_t *name = json_object_get(mesh, "name");
     if (json_string_length(name) > 0) {
-        result.name =
-            (uint32_t)qn_digest_text(0, json_string_value(name), json_string_length(name)) | 1;
+        uint64_t hash = qn_hash_text(json_string_value(name), json_string_length(name));
+        result.name = (uint32_t)add_word(0, hash) | 1;
     }
     return result;
 }

@@ -1,6 +1,6 @@
 #include "scene/match/features.h"
-#include "scene/common/digest.h"
 #include "scene/common/pool.h"
+#include "scene/match/digest.h"
 
 // Where one type's values are decoded, one after another.
 typedef struct value_decoder {

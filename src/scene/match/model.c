@@ -2,8 +2,10 @@
 // from the surest to the least sure, so that a guess never takes a node which a certainty wants.
 // Each costs one sort, and each node meets a bounded number of them.
 #include "scene/match/model.h"
-#include "scene/common/digest.h"
 #include "scene/common/sorted.h"
+#include "scene/match/digest.h"
+
+#include <math.h>
 
 enum {
     OLD,

@@ -22,14 +22,7 @@ static void put_bytes(scalar_copier *work, const char *bytes, size_t length) {
 }
 
 static void put_character(scalar_copier *work, uint32_t code) {
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    size_t tail = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    for (size_t i = tail; i > 0; i--) {
-        work->to[i] = (char)(0x80 | (code & 0x3F));
-        code >>= 6;
-    }
-    work->to[0] = (char)(leads[tail] | code);
-    work->to += tail + 1;
+    work->to += qn_text_encode(code, work->to);
 }
 
 // The length of the line break that comes next, or zero.

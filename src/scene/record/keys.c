@@ -1,6 +1,7 @@
 #include "scene/record/keys.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +105,13 @@ qn_key_label qn_keys_label(const qn_keys *keys, uint32_t offset) {
     char *end = NULL;
     uint32_t mount = (uint32_t)strtoul(label + 1, &end, 10);
     return (qn_key_label){mount, end + (*end == ':')};
+}
+
+uint64_t qn_rounded_bits(double number) {
+    double rounded = round(number * 1024) + 0.0; // adding zero takes the sign off a negative zero
+    uint64_t bits = 0;
+    memcpy(&bits, &rounded, sizeof bits);
+    return bits;
 }
 
 // Begins a mesh's text. Saved games hold qn_key as it is, so that has no field to point to one.

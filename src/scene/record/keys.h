@@ -75,6 +75,9 @@ typedef struct qn_mesh_fingerprint {
     uint32_t name;
 } qn_mesh_fingerprint;
 
+// Exports differ in their last digits, so a number of a model counts to about a thousandth.
+uint64_t qn_rounded_bits(double number);
+
 // A glTF node's body has its mesh's fingerprint, as text, under this key, which is not UTF-8.
 #define QN_MESH_KEY "\xFEmesh"
 

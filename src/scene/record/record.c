@@ -2,8 +2,6 @@
 
 #include "sdk/origin.h"
 
-#include <stdlib.h>
-
 typedef qn_record QuoinScene;
 
 QN_REFLECT(qn_key, (qn_entity, entity), (uint32_t, parent), (uint32_t, key), (uint32_t, id),
@@ -216,10 +214,25 @@ bool qn_despawn_hosted_scenes(qn_world *world, qn_edit *edit, qn_entity host, qn
     return true;
 }
 
-static int compare_slots(const void *a, const void *b) {
+static int compare_slots(const void *a, const void *b, void *context) {
+    (void)context;
     uint32_t x = qn_entity_slot(((const qn_scene *)a)->record);
     uint32_t y = qn_entity_slot(((const qn_scene *)b)->record);
     return (x > y) - (x < y);
+}
+
+static bool sort_by_slot(qn_world *world, qn_scene *scenes, size_t count) {
+    if (count < 2) {
+        return true;
+    }
+    qn_scene *scratch = qn_memory_resize(world, NULL, count * sizeof *scenes);
+    if (scratch == NULL) {
+        return false;
+    }
+    const qn_sorter sorter = {.size = sizeof *scenes, .compare = compare_slots, .scratch = scratch};
+    qn_sort(&sorter, scenes, count);
+    qn_heap_free(qn_world_heap(world), scratch);
+    return true;
 }
 
 static qn_query *query_records(qn_world *world) {
@@ -264,9 +277,5 @@ size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
         }
     }
     qn_query_destroy(records);
-    if (count > 1 && capacity > 1) {
-        // Unlike qn_sort it needs no memory from the world. No two slots are equal.
-        qsort(scenes, count < capacity ? count : capacity, sizeof *scenes, compare_slots);
-    }
-    return count;
+    return sort_by_slot(world, scenes, QN_MIN(count, capacity)) ? count : 0;
 }
