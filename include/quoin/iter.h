@@ -39,6 +39,7 @@ QN_API qn_iter qn_query_iter(qn_query *query);
 
 // Moves to the next batch. It fails if the world's structure was changed directly since the start.
 QN_API bool qn_next(qn_iter *it);
+#define qn_next(it) qn_next_inline_(it)
 
 // Leaves a run early and applies what it queued. Harmless after its end. Returns `it->status`.
 QN_API qn_status qn_iter_end(qn_iter *it);
@@ -58,7 +59,7 @@ QN_API qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it);
 #define qn_read(it, T) QN_READS_(T, qn_read_inline_(it, QN_SIZED_(T)))
 QN_API const void *qn_read_id(const qn_iter *it, qn_component component, size_t size);
 
-// The same for writing. It marks the whole batch as changed.
+// The same for writing. It marks the whole batch as changed, or in a masked run its selected rows.
 #define qn_write(it, T) QN_WRITES_(T, qn_write_inline_(it, QN_SIZED_(T)))
 QN_API void *qn_write_id(qn_iter *it, qn_component component, size_t size);
 
@@ -89,6 +90,51 @@ QN_API const void *const *qn_read_target_id(const qn_iter *it, qn_component rela
 // Null if it is absent, and for `Entity` and `*`. Of a relation it is the first link's data; of
 // has(T) and of a tag, a pointer that says no more than "present".
 QN_API const void *qn_iter_item(const qn_iter *it, size_t fetch, size_t row);
+
+// The most rows that a batch of a masked run has.
+#define QN_MAX_MASKED_ROWS 1024
+
+// Starts a masked run. Its batches do not end at a row that fails the filter, so they stay long
+// however the matches are scattered. The rows that match are *selected*; each batch has at least
+// one. All rows may be read, but only the selected ones may be changed. For a system, see `masked`
+// in qn_system_desc.
+QN_API qn_iter qn_query_iter_masked(qn_query *query);
+
+typedef struct qn_mask {
+    uint8_t selected[QN_MAX_MASKED_ROWS]; // by row of the batch: 1 or 0
+} qn_mask;
+
+typedef struct qn_row_list {
+    size_t count;
+    uint16_t rows[QN_MAX_MASKED_ROWS]; // rising
+} qn_row_list;
+
+// Each says which rows of a masked run's batch are selected: the first suits a loop over all rows
+// without branches, and the second any other. In any other run they fail as qn_read does, and
+// select nothing.
+QN_API void qn_batch_mask(const qn_iter *it, qn_mask *mask);
+QN_API void qn_batch_rows(const qn_iter *it, qn_row_list *list);
+
+// It hands out whole tables and lone changed rows. The library sees to all else.
+QN_INLINE bool qn_next_inline_(qn_iter *it) {
+    qn_cursor_ *cursor = &it->cursor_;
+    if (cursor->next < cursor->ready_end && qn_cursor_is_current_(cursor)) {
+        const qn_ready_batch_ *batch = qn_cursor_take_ready_(cursor);
+        if (QN_LIKELY(batch != NULL)) {
+            it->world = &cursor->world;
+            it->entities = batch->entities;
+            it->count = batch->count;
+            return true;
+        }
+    } else if (cursor->ahead_next < cursor->ahead_end && qn_cursor_is_current_(cursor)) {
+        cursor->row = cursor->ahead[cursor->ahead_next++];
+        it->world = &cursor->world;
+        it->entities = cursor->entities + cursor->row;
+        it->count = 1;
+        return true;
+    }
+    return (qn_next)(it);
+}
 
 QN_INLINE const void *qn_read_inline_(const qn_iter *it, qn_component component, size_t size) {
     const void *values = qn_batch_(&it->cursor_, component, size, false);

@@ -22,7 +22,9 @@ static bool is_declared(const qn_system_part *part, size_t query, qn_entity enti
 }
 
 static bool is_in_batch(const qn_iter *it, const qn_record_ *record) {
-    return record->table == it->cursor_.table_number && record->row - it->cursor_.row < it->count;
+    const qn_table *table = it->cursor_.table;
+    return table != NULL && record->table == table->number &&
+           record->row - it->cursor_.row < it->count;
 }
 
 static void check_access(const qn_world *world, qn_entity entity, const qn_info *info,
@@ -108,7 +110,7 @@ static bool report_unmarked_write(const qn_world *world, const qn_row_copy *copy
             qn_fail_once(
                 world, place_of(UNMARKED_WRITE, column->info), QN_ERROR_INVALID,
                 "a write to %s of the entity %s was never marked; call qn_mark for each row "
-                "that changes, or use qn_write",
+                "that changes, or use qn_write, which in a masked batch marks the selected rows",
                 column->info->name,
                 qn_mention_owner(world, (qn_cell){copy->first.column, row}).text);
             return true;

@@ -3,6 +3,7 @@
 #include "query/match/missed.h"
 #include "query/match/prepare.h"
 #include "query/run/condition.h"
+#include "query/run/masked.h"
 #include "schedule/checks.h"
 #include "world/name/name_index.h"
 
@@ -149,6 +150,9 @@ void qn_part_run(qn_system_part *part, bool timed) {
         part->it = &it;
         it.part = part->number;
         it.part_count = system->part_count;
+    }
+    if (desc->masked) {
+        qn_masked_begin(&it.cursor_);
     }
     if (desc->run == NULL) {
         while (qn_next(&it)) {

@@ -170,6 +170,7 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
         .batch = desc->batch,
         .run = desc->run,
         .context = desc->context,
+        .masked = desc->masked,
         .parallel = desc->parallel,
         .grain = (uint32_t)qn_round_up(grain, QN_BLOCK),
         .main_thread = desc->main_thread,

@@ -85,7 +85,7 @@ struct qn_update {
     QN_VECTOR(qn_assignment) assignments;
     QN_VECTOR(qn_update_name) names;
     const qn_real_kernels *reals;
-    char *registers; // as many as the steps stack up, and one for scattered fields
+    char *registers; // as many as the steps stack up, and one for scattered or selected fields
     uint32_t depth;
     uint64_t revision; // of the components, when it was last checked
     bool planned;

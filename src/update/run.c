@@ -1,16 +1,29 @@
 #include "update/run.h"
 
-#include "query/match/spans.h"
+#include "query/run/masked.h"
+#include "update/pack.h"
 
 #include <assert.h>
 
 // Values of an assignment that are worked on together. A fused one has several for each row.
+//
+// In a batch with gaps, only the selected rows count, and nothing is fused. Their values are packed
+// into a register and spread out again, so that the other rows are neither read nor written.
 typedef struct value_range {
     qn_iter *it;
     size_t first;
     size_t count;
-    bool *skipped; // of a scattered assignment: the rows that lack one of its fields
+    const uint16_t *selected; // the batch's selected rows, if it has gaps
+    bool *skipped;            // of a scattered assignment: the rows that lack one of its fields
 } value_range;
+
+static size_t row_at(value_range range, size_t index) {
+    return range.selected == NULL ? range.first + index : range.selected[range.first + index];
+}
+
+static uint32_t width_in(const qn_iter *it, const qn_assignment *assignment) {
+    return it->cursor_.has_gaps ? 1 : assignment->width;
+}
 
 static bool reads_field(const qn_update_step *step) {
     return step->operation == QN_OPERATION_FIELD && !step->is_old_total;
@@ -36,11 +49,12 @@ static const void *find_values(qn_iter *it, qn_update_step *step, bool writes, b
         return writes ? qn_write_resource_id(it, component, QN_ANY_SIZE)
                       : qn_read_resource_id(it, component, QN_ANY_SIZE);
     }
+    size_t size = reference->info->size;
     if (!writes) {
-        return qn_read_id(it, component, QN_ANY_SIZE);
+        return qn_read_inline_(it, component, size);
     }
-    return scattered ? qn_write_unmarked_id(it, component, QN_ANY_SIZE)
-                     : qn_write_id(it, component, QN_ANY_SIZE);
+    return scattered ? qn_write_unmarked_id(it, component, size)
+                     : qn_write_inline_(it, component, size);
 }
 
 // A scattered assignment may skip some rows of a batch, so it marks the others one by one.
@@ -61,7 +75,7 @@ static bool locate(qn_iter *it, const qn_assignment *assignment, qn_update_step 
     size_t stride;
     if (reference->holder == QN_HOLDER_RESOURCE) {
         stride = 0;
-    } else if (reference->holder == QN_HOLDER_ENTITY || assignment->width > 1) {
+    } else if (reference->holder == QN_HOLDER_ENTITY || width_in(it, assignment) > 1) {
         // Fused assignments take a column as one flat array of its elements.
         stride = type->size;
     } else {
@@ -104,15 +118,19 @@ static char *field_of_row(const qn_update_step *step, size_t row) {
     return value == NULL ? NULL : qn_field_in(&step->reference.field, value);
 }
 
-// The step's values as an array. Scattered ones are copied to `buffer`, with zero for those absent.
+// The step's values as an array. Selected or scattered ones are copied to `buffer`, with zero for
+// those absent.
 static qn_strided gather(const qn_update_step *step, value_range chunk, char *buffer) {
     if (chunk.skipped == NULL || !is_scattered(step)) {
-        return array_from(step, chunk.first);
+        if (chunk.selected == NULL || step->array.stride == 0) {
+            return array_from(step, chunk.first);
+        }
+        return qn_pack(buffer, step->array, chunk.selected + chunk.first, chunk.count);
     }
     static const uint64_t zero = 0;
     size_t size = step->reference.field.type->size;
     for (size_t i = 0; i < chunk.count; i++) {
-        const void *field = field_of_row(step, chunk.first + i);
+        const void *field = field_of_row(step, row_at(chunk, i));
         chunk.skipped[i] |= field == NULL;
         qn_copy_bytes(buffer + i * size, field == NULL ? &zero : field, size);
     }
@@ -165,11 +183,11 @@ static void compute_scattered(const qn_update *update, const qn_assignment *assi
     chunk.skipped = skipped;
     evaluate(update, assignment, chunk);
     for (size_t i = 0; i < chunk.count; i++) {
-        char *field = skipped[i] ? NULL : field_of_row(target, chunk.first + i);
+        char *field = skipped[i] ? NULL : field_of_row(target, row_at(chunk, i));
         if (field != NULL) {
             assignment->kernels->store((qn_strided){field, size, target->array.kind},
                                        update->registers + i * assignment->kernels->size, 1);
-            mark_row(chunk.it, target, chunk.first + i);
+            mark_row(chunk.it, target, row_at(chunk, i));
         }
     }
 }
@@ -206,18 +224,32 @@ static void add_scaled(const qn_update *update, const qn_assignment *assignment,
                                     all.count);
 }
 
-static void compute(const qn_update *update, const qn_assignment *assignment, value_range all) {
+static void store_results(const qn_update *update, const qn_assignment *assignment,
+                          value_range chunk) {
     const qn_update_step *target = &update->steps.items[assignment->target];
+    if (chunk.selected == NULL || target->array.stride == 0) {
+        assignment->kernels->store(array_from(target, chunk.first), update->registers, chunk.count);
+        return;
+    }
+    // An integer field stays as it is for some results, so the store needs its old values.
+    const uint16_t *rows = chunk.selected + chunk.first;
+    qn_strided packed =
+        qn_pack(register_at(update, update->depth), target->array, rows, chunk.count);
+    assignment->kernels->store(packed, update->registers, chunk.count);
+    qn_unpack(target->array, packed, rows, chunk.count);
+}
+
+static void compute(const qn_update *update, const qn_assignment *assignment, value_range all) {
     for (size_t done = 0; done < all.count; done += QN_CHUNK) {
-        value_range chunk = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK), NULL};
+        value_range chunk = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK),
+                             all.selected, NULL};
         if (assignment->sum != NULL) {
             add_to_sum(update, assignment, chunk);
         } else if (assignment->scattered) {
             compute_scattered(update, assignment, chunk);
         } else {
             evaluate(update, assignment, chunk);
-            assignment->kernels->store(array_from(target, chunk.first), update->registers,
-                                       chunk.count);
+            store_results(update, assignment, chunk);
         }
     }
 }
@@ -226,7 +258,8 @@ static void compute(const qn_update *update, const qn_assignment *assignment, va
 static bool copy(const qn_update *update, const qn_assignment *assignment, value_range all) {
     const qn_update_step *target = &update->steps.items[assignment->target];
     const qn_type *type = target->reference.field.type;
-    for (size_t row = all.first; row < all.first + all.count; row++) {
+    for (size_t i = 0; i < all.count; i++) {
+        size_t row = row_at(all, i);
         char *to = field_of_row(target, row);
         const char *from = field_of_row(target + 1, row);
         if (to == NULL || from == NULL) {
@@ -249,14 +282,17 @@ static bool copy(const qn_update *update, const qn_assignment *assignment, value
     return true;
 }
 
-static bool apply_to_rows(const qn_update *update, qn_iter *it, size_t first, size_t count) {
+static bool apply_to_rows(const qn_update *update, value_range rows) {
     const qn_assignment *end = update->assignments.items + update->assignments.count;
-    for (const qn_assignment *next = update->assignments.items; next < end; next += next->width) {
-        value_range all = {it, first * next->width, count * next->width, NULL};
+    for (const qn_assignment *next = update->assignments.items; next < end;
+         next += width_in(rows.it, next)) {
+        value_range all = rows;
+        all.first *= width_in(rows.it, next);
+        all.count *= width_in(rows.it, next);
         if (!next->present) {
             continue;
         }
-        if (next->adds_scaled) {
+        if (next->adds_scaled && rows.selected == NULL) {
             add_scaled(update, next, all);
         } else if (next->kernels != NULL) {
             compute(update, next, all);
@@ -267,14 +303,23 @@ static bool apply_to_rows(const qn_update *update, qn_iter *it, size_t first, si
     return true;
 }
 
-bool qn_update_batch(qn_update *update, qn_iter *it) {
+bool qn_update_batch(qn_update *update, qn_iter *it, size_t *matches) {
     const qn_assignment *end = update->assignments.items + update->assignments.count;
-    for (qn_assignment *next = update->assignments.items; next < end; next += next->width) {
+    for (qn_assignment *next = update->assignments.items; next < end; next += width_in(it, next)) {
         next->present = !next->idle && locate_all(update, next, it);
     }
-    for (size_t first = 0, count = 0; first < it->count; first += count) {
-        count = QN_MIN(it->count - first, update->rows_at_once);
-        if (!apply_to_rows(update, it, first, count)) {
+    value_range rows = {.it = it};
+    size_t total = it->count;
+    qn_row_list list;
+    if (it->cursor_.has_gaps) {
+        qn_masked_list(&it->cursor_, it->count, &list);
+        rows.selected = list.rows;
+        total = list.count;
+    }
+    *matches += total;
+    for (; rows.first < total; rows.first += rows.count) {
+        rows.count = QN_MIN(total - rows.first, update->rows_at_once);
+        if (!apply_to_rows(update, rows)) {
             return false;
         }
     }

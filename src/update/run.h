@@ -4,7 +4,8 @@
 
 #include "update/program.h"
 
-// False if there was no memory for a string, which it reports.
-bool qn_update_batch(qn_update *update, qn_iter *it);
+// Adds the number of its selected rows to `matches`. False if there was no memory for a string,
+// which it reports.
+bool qn_update_batch(qn_update *update, qn_iter *it, size_t *matches);
 
 #endif

@@ -1,4 +1,5 @@
 // The public calls on an update.
+#include "query/run/masked.h"
 #include "update/check.h"
 #include "update/explain.h"
 #include "update/parse.h"
@@ -205,12 +206,14 @@ qn_status qn_update_run(qn_update *update, size_t *matches) {
     }
     size_t count = 0;
     qn_iter it = qn_query_iter(update->query);
+    if (qn_masked_would_help(&it.cursor_)) {
+        qn_masked_begin(&it.cursor_);
+    }
     while (qn_next(&it)) {
-        if (!qn_update_batch(update, &it)) {
+        if (!qn_update_batch(update, &it, &count)) {
             qn_iter_end(&it);
             return QN_ERROR_MEMORY;
         }
-        count += it.count;
     }
     *matches = it.status == QN_OK ? count : 0;
     return it.status;

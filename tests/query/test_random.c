@@ -145,9 +145,34 @@ static void check_lookups(trial *t, const reader *r, qn_query *query, const bool
     }
 }
 
-static void check_batch(const trial *t, const reader *r, const qn_iter *it, bool *unvisited,
-                        int32_t *last_key) {
+// How many masked batches had rows that were not selected.
+static int batches_with_gaps;
+
+// The selected rows of a masked batch, on which its mask must agree.
+static const qn_row_list *selected_rows(const qn_iter *it) {
+    static qn_row_list list;
+    qn_mask mask;
+    qn_batch_rows(it, &list);
+    qn_batch_mask(it, &mask);
+    assert_in_range(it->count, 1, QN_MAX_MASKED_ROWS);
+    assert_in_range(list.count, 1, it->count);
+    size_t listed = 0;
     for (size_t row = 0; row < it->count; row++) {
+        bool selected = listed < list.count && list.rows[listed] == row;
+        assert_int_equal(mask.selected[row], selected);
+        listed += selected;
+    }
+    assert_int_equal(listed, list.count);
+    batches_with_gaps += list.count < it->count;
+    return &list;
+}
+
+// Without `selected`, all of the batch's rows are.
+static void check_batch(const trial *t, const reader *r, const qn_iter *it,
+                        const qn_row_list *selected, bool *unvisited, int32_t *last_key) {
+    size_t count = selected == NULL ? it->count : selected->count;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = selected == NULL ? i : selected->rows[i];
         int actor = filter_world_actor(t->in, it->entities[row]);
         if (!unvisited[actor]) {
             fail_trial(t, r->spellings[0], actor, "it does not match, or came twice");
@@ -162,10 +187,11 @@ static void check_batch(const trial *t, const reader *r, const qn_iter *it, bool
     }
 }
 
-static void write_some(trial *t, const reader *r, qn_iter *it, uint32_t time) {
+static void write_some(trial *t, const reader *r, qn_iter *it, const qn_row_list *selected,
+                       uint32_t time) {
     for (int i = 0; i < r->query.fetch_count; i++) {
         if (r->query.fetches[i].mut && random_one_in(&t->in->random, 3)) {
-            filter_world_write(t->in, it, r->query.fetches[i].name, time);
+            filter_world_write(t->in, it, selected, r->query.fetches[i].name, time);
         }
     }
 }
@@ -191,11 +217,13 @@ static void run_spelling(trial *t, const reader *r, qn_query *query, bool abando
     }
     int32_t last_key = INT32_MIN;
     size_t visited = 0;
-    qn_iter it = qn_query_iter(query);
+    bool masked = random_one_in(&t->in->random, 2);
+    qn_iter it = masked ? qn_query_iter_masked(query) : qn_query_iter(query);
     while (!(abandon && visited >= count / 2) && qn_next(&it)) {
-        check_batch(t, r, &it, matches, &last_key);
-        write_some(t, r, &it, time);
-        visited += it.count;
+        const qn_row_list *selected = masked ? selected_rows(&it) : NULL;
+        check_batch(t, r, &it, selected, matches, &last_key);
+        write_some(t, r, &it, selected, time);
+        visited += masked ? selected->count : it.count;
     }
     assert_ok(it.status);
     for (int actor = 0; !abandon && actor < t->in->actor_count; actor++) {
@@ -268,10 +296,12 @@ static void run_trial(trial_desc desc) {
 
 static void run_trials(trial_desc desc, int count) {
     telling_runs = 0;
+    batches_with_gaps = 0;
     for (int i = 0; i < count; i++, desc.seed++) {
         run_trial(desc);
     }
     assert_true(telling_runs > count * desc.rounds / 2);
+    assert_true(batches_with_gaps > count);
 }
 
 static void queries_agree_with_brute_force_in_small_worlds(void **state) {

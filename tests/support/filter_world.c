@@ -148,13 +148,16 @@ static void write_in_place(filter_world *in) {
     }
 }
 
-void filter_world_write(filter_world *in, qn_iter *batch, filter_name name, uint32_t time) {
+void filter_world_write(filter_world *in, qn_iter *batch, const qn_row_list *selected,
+                        filter_name name, uint32_t time) {
     qn_component component = filter_component(name);
     size_t size = size_of(in, name);
     bool whole = below(in, 2) == 0;
     char *values =
         whole ? qn_write_id(batch, component, size) : qn_write_unmarked_id(batch, component, size);
-    for (size_t row = 0; values != NULL && row < batch->count; row++) {
+    size_t count = selected == NULL ? batch->count : selected->count;
+    for (size_t i = 0; values != NULL && i < count; i++) {
+        size_t row = selected == NULL ? i : selected->rows[i];
         if (whole || below(in, 8) == 0) {
             overwrite(in, name, values + row * size, batch->entities[row], time);
             assert_ok(whole ? QN_OK : qn_mark_id(batch, component, row));
@@ -170,9 +173,15 @@ static void write_batches(filter_world *in) {
     int choice = below(in, (int)COUNT_OF(texts));
     qn_query *query = qn_query_create(in->world, &(qn_query_desc){.text = texts[choice]});
     assert_non_null(query);
-    for (qn_iter it = qn_query_iter(query); qn_next(&it);) {
+    bool masked = below(in, 2) == 0;
+    for (qn_iter it = masked ? qn_query_iter_masked(query) : qn_query_iter(query); qn_next(&it);) {
+        qn_row_list selected;
+        if (masked) {
+            qn_batch_rows(&it, &selected);
+        }
         if (below(in, 3) == 0) {
-            filter_world_write(in, &it, (filter_name)(choice % FILTER_RED), in->clock);
+            filter_world_write(in, &it, masked ? &selected : NULL,
+                               (filter_name)(choice % FILTER_RED), in->clock);
         }
     }
     qn_query_destroy(query);

@@ -54,7 +54,9 @@ void filter_world_spawn_many(filter_world *in, int count);
 void filter_world_edit(filter_world *in);
 
 // Writes a batch of a `mut` fetch, whole or row by row, and records the changes as made at `time`.
-void filter_world_write(filter_world *in, qn_iter *batch, filter_name name, uint32_t time);
+// `selected` is null unless the run is masked.
+void filter_world_write(filter_world *in, qn_iter *batch, const qn_row_list *selected,
+                        filter_name name, uint32_t time);
 
 // Binds the parameters to the query's present choices.
 void filter_world_bind(const filter_world *in, const filter_query *query, qn_query *real);

@@ -403,16 +403,20 @@ static void *value_in_world(const stage *s, const trial *t, int type, int at) {
                : NULL;
 }
 
+QN_COMPONENT(Chance, (int32_t, percent));
+
 // Most rows have everything, and so make a batch of more than one chunk unless some type is sparse.
-static void open_stage(stage *s, trial *t, uint64_t sparse) {
+// The query picks about `percent` of them, by a value.
+static void open_stage(stage *s, trial *t, uint64_t sparse, int percent) {
     fixture_open(&s->test, NULL);
     qn_world *world = s->test.world;
     for (int type = 0; type < TYPES; type++) {
         qn_component_register(
             world, &(qn_component_desc){.type = types[type], .is.sparse = sparse >> type & 1});
     }
+    QN_REGISTER(world, Chance);
     for (int at = 0; at < ROWS; at++) {
-        s->entities[at] = qn_spawn(world);
+        s->entities[at] = qn_spawn(world, QN(Chance, {random_below(&t->random, 100)}));
         for (int type = 0; type < RESOURCE; type++) {
             t->rows[at].has[type] = at < QN_CHUNK + 13 || !random_one_in(&t->random, 4);
             assert_ok(t->rows[at].has[type] ? qn_add_id(world, s->entities[at], component_of(type))
@@ -424,7 +428,8 @@ static void open_stage(stage *s, trial *t, uint64_t sparse) {
     s->resource = qn_resource_entity(world, Shared);
     s->query =
         fixture_query(&s->test, "?mut Singles ?mut Others ?mut Doubles ?mut Ints ?mut Shorts "
-                                "?mut Longs ?mut Mixed mut res Shared");
+                                "?mut Longs ?mut Mixed mut res Shared, Chance.percent < $p");
+    assert_ok(qn_query_bind(s->query, "p", qn_scalar_int(percent)));
 }
 
 static void interpret_all(const stage *s, trial *t) {
@@ -486,7 +491,9 @@ static void both_sets_of_kernels_give_the_bits_of_a_plain_interpreter(void **sta
     int fused = 0;
     for (uint64_t seed = 0; seed < 21; seed++) {
         before = (trial){.random = {seed}};
-        open_stage(&s, &before, seed % 3 == 0 ? random_bits(&before.random) : 0);
+        static const int percents[] = {100, 50, 100, 98};
+        open_stage(&s, &before, seed % 3 == 0 ? random_bits(&before.random) : 0,
+                   percents[seed % 4]);
         for (int i = 0; i < ROWS * TYPES; i++) {
             node leaf = {.type = i % TYPES};
             for (; leaf.field < types[leaf.type]->count; leaf.field++) {

@@ -13,14 +13,33 @@ typedef struct qn_fetched_ {
     uint64_t key;
     const qn_arrays_ *arrays;
     const uint32_t *guard; // a write must go through the library unless this is zero
-    size_t size;
 } qn_fetched_;
+
+// A table as one batch. Its count is zero if it is empty, or if its rows must be tested.
+typedef struct qn_ready_batch_ {
+    const struct qn_table *table;
+    const qn_entity *entities;
+    uint32_t count;
+    uint32_t table_number;
+} qn_ready_batch_;
+
+#define QN_BATCHES_AHEAD_ 8
+#define QN_BYTES_AHEAD_ 256
+#define QN_MASK_WORDS_ 16
 
 // Where a run stands.
 typedef struct qn_cursor_ {
+    // The arrays of `fetched` go by ready batch while the batch is one, and otherwise by table.
     const qn_fetched_ *fetched;
-    uint32_t table_number; // of the batch; zero at none
+    uint32_t place;        // the batch's, in those arrays
     uint32_t row;          // the batch's first
+    uint32_t coming_place; // of a later batch, whose values are fetched ahead
+    uint32_t coming_count; // its rows; zero if there is none
+    uint32_t ready_end;    // the spans from `next` up to this one have ready batches
+    const qn_ready_batch_ *const *ready;
+    const uint64_t *live_version; // what `version` and `serial` are copies of
+    const uint32_t *live_serial;
+    const qn_entity *entities; // of the table that `ahead` has rows of
     struct qn_matcher *matcher;
     const struct qn_table *table; // of the batch, and of the span of candidate rows around it
     uint64_t version;             // of the world's structure
@@ -39,6 +58,10 @@ typedef struct qn_cursor_ {
     uint32_t block;              // the first row of `rows` and `cuts`
     bool sure;                   // every row of the span matches, if it is newer in `lead`
     bool lending;                // it counts among the open runs that hand out values for writing
+    bool masked;                 // its batches may have rows that do not match
+    bool tests_in_bulk;          // and it finds them itself; see query/run/masked.h
+    bool has_gaps;               // this batch has such rows, and `selected` tells them
+    uint32_t rows_left;          // of a stretch of matches that is too long for one masked batch
     const struct qn_track *lead; // stamps in which every match is new, if there are such
     uint64_t blocks;             // blocks of 64 rows that may hold matches, yet to be looked at
     uint64_t rows;               // matching rows yet to be handed out
@@ -50,9 +73,54 @@ typedef struct qn_cursor_ {
     union {
         uint32_t ahead[32]; // lone matching rows, to be handed out before `rows`
         const void *targets[QN_MAX_TARGET_FETCHES]; // after qn_query_match
+        uint64_t selected[QN_MASK_WORDS_];          // a bit for each row of the batch
     };
 } qn_cursor_;
 
+// Whether the world's structure and the query are as they were when the run began.
+QN_INLINE bool qn_cursor_is_current_(const qn_cursor_ *cursor) {
+    return QN_LIKELY(cursor->version == *cursor->live_version) &&
+           QN_LIKELY(cursor->serial == *cursor->live_serial);
+}
+
+// Moves to the next span, which must be below `ready_end`, unless the library has to see to it.
+QN_INLINE const qn_ready_batch_ *qn_cursor_take_ready_(qn_cursor_ *cursor) {
+    const qn_ready_batch_ *batches = *cursor->ready;
+    uint32_t place = cursor->next;
+    if (!QN_LIKELY(batches[place].count > 0)) {
+        return NULL;
+    }
+    uint32_t coming = place + QN_BATCHES_AHEAD_;
+    cursor->coming_place = coming;
+    cursor->coming_count = coming < cursor->ready_end ? batches[coming].count : 0;
+    cursor->next = place + 1;
+    cursor->place = place;
+    cursor->table = batches[place].table;
+    return &batches[place];
+}
+
+// Small tables lie scattered, where the processor cannot guess them. Once a loop is some way into
+// an array it can, so the beginning is enough.
+QN_INLINE void qn_prefetch_values_(const char *values, size_t bytes) {
+#if defined(__GNUC__)
+    if (values == NULL) {
+        return;
+    }
+#pragma GCC unroll 16
+    for (size_t offset = 0; offset < QN_BYTES_AHEAD_; offset += 64) {
+        if (offset >= bytes) {
+            break;
+        }
+        __builtin_prefetch(values + offset);
+    }
+#else
+    (void)values;
+    (void)bytes;
+#endif
+}
+
+// The batch's values, or null to leave it to the library. A loop that asks for a component will
+// ask for it again in the batches to come, so this is where those are fetched ahead.
 QN_INLINE void *qn_batch_(const qn_cursor_ *cursor, qn_component component, size_t size,
                           bool writes) {
     const qn_fetched_ *fetched = cursor->fetched;
@@ -61,8 +129,15 @@ QN_INLINE void *qn_batch_(const qn_cursor_ *cursor, qn_component component, size
             return NULL;
         }
     }
+    if (!qn_cursor_is_current_(cursor)) {
+        return NULL;
+    }
+    qn_arrays_ arrays = *fetched->arrays;
+    if (cursor->coming_count > 0) {
+        qn_prefetch_values_(arrays[cursor->coming_place], cursor->coming_count * size);
+    }
     return QN_LIKELY(!writes || *fetched->guard == 0)
-               ? qn_arrays_at_(*fetched->arrays, cursor->table_number, cursor->row, size)
+               ? qn_arrays_at_(arrays, cursor->place, cursor->row, size)
                : NULL;
 }
 

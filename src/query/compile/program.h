@@ -130,6 +130,13 @@ typedef struct qn_program {
     qn_arena arena;
 } qn_program;
 
+// Whether its matches are laid out before a run. The one batch of a query of resources has no
+// entity to lay out.
+QN_INLINE bool qn_program_is_planned(const qn_program *program) {
+    return !program->resources_only &&
+           (program->sorted || program->parents_first != NULL || program->target_count > 0);
+}
+
 typedef struct qn_program_source {
     const char *text;
     const qn_syntax *syntax;

@@ -3,16 +3,22 @@
 #include "query/compile/bind.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
+#include "query/match/ready.h"
 #include "query/syntax/build.h"
 #include "query/syntax/parse.h"
 #include "query/syntax/print.h"
 #include "storage/tracking/watch.h"
 
+static bool reserve_tables(qn_matcher *m, const qn_program *program, size_t count) {
+    return qn_reserve(&m->core->store.heap, &m->tables, count) &&
+           qn_ready_reserve(m, program, count);
+}
+
 static bool judge_table(qn_matcher *m, const qn_table *table) {
     const qn_heap *heap = &m->core->store.heap;
     qn_verdict verdict = qn_filter_table(m->program.filter, table);
     if (!qn_reserve(heap, &m->verdicts, (size_t)table->number + 1) ||
-        (verdict != QN_NO_ROW && !qn_reserve(heap, &m->tables, (size_t)m->matching + 1))) {
+        (verdict != QN_NO_ROW && !reserve_tables(m, &m->program, (size_t)m->matching + 1))) {
         return false;
     }
     m->verdicts.items[table->number] = (uint8_t)verdict;
@@ -33,12 +39,9 @@ static bool on_table_added(qn_store *store, const qn_table *table) {
 // There are no more tables than before, so their verdicts fit.
 static void on_tables_renumbered(qn_store *store) {
     for (qn_matcher *m = ((qn_core *)store)->queries.first; m != NULL; m = m->next) {
-        m->matching = 0;
         m->tables.count = 0;
-        for (uint32_t i = 0; m->program.filter != NULL && i < store->tables.count; i++) {
-            qn_verdict verdict = qn_filter_table(m->program.filter, store->tables.items[i]);
-            m->verdicts.items[i] = (uint8_t)verdict;
-            m->matching += verdict != QN_NO_ROW;
+        if (m->program.filter != NULL) {
+            m->matching = qn_filter_all_tables(m->program.filter, store, m->verdicts.items);
         }
     }
 }
@@ -60,20 +63,6 @@ static void each_system_reader(qn_core *core, void (*visit)(const qn_reader *rea
     }
 }
 
-static void list_fetched(const qn_program *program, qn_fetched_ *next) {
-    static const uint32_t read_only = 1;
-    for (uint32_t i = 0; i < program->binding_count; i++) {
-        const qn_binding *binding = &program->bindings[i];
-        const qn_info *info = binding->info;
-        if (binding->own && info != NULL && !qn_info_is_outside_tables(info)) {
-            *next++ = (qn_fetched_){
-                qn_key_(info->about.component, info->size), (const qn_arrays_ *)&info->arrays.items,
-                binding->mut ? &info->watchers[QN_TRACK_CHANGED] : &read_only, info->size};
-        }
-    }
-    *next = (qn_fetched_){0};
-}
-
 static bool bind(qn_matcher *m, qn_error *error) {
     qn_store *store = &m->core->store;
     uint32_t count = store->tables.count;
@@ -86,12 +75,8 @@ static bool bind(qn_matcher *m, qn_error *error) {
         qn_program_free(store, &program);
         return !qn_error_memory(error);
     }
-    size_t matching = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        verdicts[i] = (uint8_t)qn_filter_table(program.filter, store->tables.items[i]);
-        matching += verdicts[i] != QN_NO_ROW;
-    }
-    if (!qn_reserve(&store->heap, &m->tables, matching)) {
+    uint32_t matching = qn_filter_all_tables(program.filter, store, verdicts);
+    if (!reserve_tables(m, &program, matching)) {
         qn_heap_free(&store->heap, verdicts);
         qn_program_free(store, &program);
         return !qn_error_memory(error);
@@ -100,19 +85,17 @@ static bool bind(qn_matcher *m, qn_error *error) {
     qn_program_free(store, &m->program);
     qn_heap_free(&store->heap, m->verdicts.items);
     m->program = program;
-    list_fetched(&program, m->fetched);
+    qn_ready_list_fetches(m);
     m->verdicts.items = verdicts;
     m->verdicts.capacity = count;
-    m->matching = (uint32_t)matching;
+    m->matching = matching;
     m->revision = store->infos.revision;
     m->serials = store->infos.serials;
     m->listing = UINT64_MAX;
     m->plan.version = UINT64_MAX;
     m->missed.listing = 0;
     m->missed.rebound = true;
-    // The one batch of a query of resources has no entity to lay out.
-    m->planned = !program.resources_only &&
-                 (program.sorted || program.parents_first != NULL || program.target_count > 0);
+    m->planned = qn_program_is_planned(&program);
     m->driver = NULL;
     m->idle = false;
     m->serial++;
@@ -227,8 +210,12 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_matcher_options
         return false;
     }
     m->parameters = qn_scan_allocate(&s, m->syntax.parameters.count, sizeof(qn_parameter));
-    m->fetched = qn_scan_allocate(&s, (size_t)m->syntax.fetch_count + 1, sizeof(qn_fetched_));
-    if (m->parameters == NULL || m->fetched == NULL) {
+    size_t fetches = m->syntax.fetch_count;
+    m->fetched = qn_scan_allocate(&s, fetches + 1, sizeof(qn_fetched_));
+    m->ready.fetched = qn_scan_allocate(&s, fetches + 1, sizeof(qn_fetched_));
+    m->ready.columns = qn_scan_allocate(&s, fetches, sizeof(qn_ready_column));
+    if (m->parameters == NULL || m->fetched == NULL || m->ready.fetched == NULL ||
+        m->ready.columns == NULL) {
         return false;
     }
     if (!bind(m, error)) {
@@ -293,6 +280,7 @@ void qn_matcher_destroy(qn_matcher *m) {
     qn_program_free(store, &m->program);
     qn_plan_free(heap, &m->plan);
     qn_missed_free(m);
+    qn_ready_free(m);
     qn_heap_free(heap, m->syntax.parameters.items);
     qn_heap_free(heap, m->tables.items);
     qn_heap_free(heap, m->despawning.items);

@@ -1,9 +1,23 @@
 #include "query/match/filter.h"
 
-#include "type/scalar.h"
+#include "query/match/compare.h"
 
 #include <assert.h>
-#include <math.h>
+
+// `present` says whether the table has the leaf's component.
+QN_INLINE qn_verdict judge_leaf(const qn_node *node, bool present) {
+    // Verdicts are kept, and whether a resource passes differs from run to run.
+    if (node->kind == QN_NODE_RESOURCE) {
+        return QN_SOME_ROWS;
+    }
+    if (node->granted) {
+        return node->negated ? QN_NO_ROW : QN_EVERY_ROW;
+    }
+    if (qn_info_is_outside_tables(node->info) || (present && node->kind != QN_NODE_WITH)) {
+        return QN_SOME_ROWS;
+    }
+    return present != node->negated ? QN_EVERY_ROW : QN_NO_ROW;
+}
 
 qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
     if (qn_node_is_group(node)) {
@@ -20,21 +34,65 @@ qn_verdict qn_filter_table(const qn_node *node, const qn_table *table) {
         }
         return result;
     }
-    // Verdicts are kept, and whether a resource passes differs from run to run.
-    if (node->kind == QN_NODE_RESOURCE) {
-        return QN_SOME_ROWS;
+    return judge_leaf(node, qn_table_search(table, node->info) != NULL);
+}
+
+// Verdicts on 64 tables with consecutive numbers, a bit each.
+typedef struct table_masks {
+    uint64_t some;  // some row may pass
+    uint64_t every; // and every row does
+} table_masks;
+
+static void give_verdict(table_masks *masks, uint64_t tables, qn_verdict verdict) {
+    masks->some |= verdict != QN_NO_ROW ? tables : 0;
+    masks->every |= verdict == QN_EVERY_ROW ? tables : 0;
+}
+
+// A component's directory says which tables have it, without a look at any of them.
+static table_masks judge_leaf_tables(const qn_node *node, uint32_t first, uint64_t care) {
+    uint64_t present = 0;
+    if (node->info->first_column != NULL) {
+        QN_FOR_BITS(bit, care) {
+            present |= (uint64_t)(qn_column_in(node->info, first + (uint32_t)bit) != NULL) << bit;
+        }
     }
-    if (node->granted) {
-        return node->negated ? QN_NO_ROW : QN_EVERY_ROW;
+    table_masks masks = {0};
+    give_verdict(&masks, present, judge_leaf(node, true));
+    give_verdict(&masks, care & ~present, judge_leaf(node, false));
+    return masks;
+}
+
+static table_masks judge_tables(const qn_node *node, uint32_t first, uint64_t care) {
+    if (!qn_node_is_group(node)) {
+        return judge_leaf_tables(node, first, care);
     }
-    if (qn_info_is_outside_tables(node->info)) {
-        return QN_SOME_ROWS;
+    bool all = node->kind == QN_NODE_ALL;
+    table_masks masks = {0};
+    give_verdict(&masks, care, all ? QN_EVERY_ROW : QN_NO_ROW);
+    for (const qn_node *child = node->first; child != NULL; child = child->next) {
+        if (all) {
+            table_masks passed = judge_tables(child, first, masks.some);
+            masks = (table_masks){passed.some, masks.every & passed.every};
+        } else {
+            table_masks passed = judge_tables(child, first, care & ~masks.every);
+            masks = (table_masks){masks.some | passed.some, masks.every | passed.every};
+        }
     }
-    bool present = qn_table_search(table, node->info) != NULL;
-    if (present && node->kind != QN_NODE_WITH) {
-        return QN_SOME_ROWS;
+    return masks;
+}
+
+uint32_t qn_filter_all_tables(const qn_node *filter, const qn_store *store, uint8_t *verdicts) {
+    uint32_t matching = 0;
+    memset(verdicts, QN_NO_ROW, store->tables.count);
+    for (uint32_t first = 0; first < store->tables.count; first += 64) {
+        uint64_t care = qn_bit_range(0, QN_MIN(store->tables.count - first, 64));
+        table_masks masks = judge_tables(filter, first, care);
+        QN_FOR_BITS(bit, masks.some) {
+            verdicts[first + bit] = qn_has_bit(masks.every, bit) ? QN_EVERY_ROW : QN_SOME_ROWS;
+            matching++;
+        }
     }
-    return present != node->negated ? QN_EVERY_ROW : QN_NO_ROW;
+    return matching;
 }
 
 bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_node *given) {
@@ -44,41 +102,6 @@ bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_no
         }
     }
     return true;
-}
-
-static bool compare_value(const qn_node *node, const void *value) {
-    // By qn_compare, a bit each for less, equal, greater and unordered.
-    static const uint8_t accepts[] = {
-        [QN_COMPARE_EQUAL] = 2,      [QN_COMPARE_NOT_EQUAL] = 13, [QN_COMPARE_LESS] = 1,
-        [QN_COMPARE_LESS_EQUAL] = 3, [QN_COMPARE_GREATER] = 4,    [QN_COMPARE_GREATER_EQUAL] = 6};
-    const void *field = qn_field_in(&node->field, value);
-    if (field == NULL) {
-        return false;
-    }
-    int order = qn_scalar_order(qn_scalar_load(node->field.type, field), node->value);
-    return (accepts[node->clause->compare] >> (order + 1) & 1) != 0;
-}
-
-// For the commonest fields, whose every value is a double, a comparison is a test for a range.
-static uint64_t compare_numbers(const qn_node *node, const char *fields, size_t stride,
-                                uint64_t care) {
-    qn_compare compare = node->clause->compare;
-    double value = qn_scalar_as_real(node->value);
-    double low = compare == QN_COMPARE_LESS || compare == QN_COMPARE_LESS_EQUAL ? -HUGE_VAL : value;
-    double high =
-        compare == QN_COMPARE_GREATER || compare == QN_COMPARE_GREATER_EQUAL ? HUGE_VAL : value;
-    double but = compare == QN_COMPARE_LESS || compare == QN_COMPARE_GREATER ? value : (double)NAN;
-    // `but` takes the bound out of the range for < and >. Otherwise it is a NaN, which equals
-    // nothing.
-    // A field that is a NaN lies in no range, so only != accepts it.
-    bool single = node->field.type->kind == QN_KIND_F32;
-    uint64_t within = 0;
-    QN_FOR_BITS(bit, care) {
-        const void *field = fields + bit * stride;
-        double number = single ? (double)*(const float *)field : (double)*(const int32_t *)field;
-        within |= (uint64_t)((number >= low) & (number <= high) & (number != but)) << bit;
-    }
-    return compare == QN_COMPARE_NOT_EQUAL ? care & ~within : within;
 }
 
 static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t care) {
@@ -91,17 +114,8 @@ static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t 
         return qn_track_newer_rows(column->tracks[qn_node_track(node)], block->first, care,
                                    block->since);
     }
-    const char *values = qn_column_at(column, block->first);
-    qn_kind kind = node->field.type->kind;
-    if (node->field.hops == NULL &&
-        (kind == QN_KIND_F32 || kind == QN_KIND_I32 || kind == QN_KIND_ENUM)) {
-        return compare_numbers(node, values + node->field.offset, column->size, care);
-    }
-    uint64_t passed = 0;
-    QN_FOR_BITS(bit, care) {
-        passed |= (uint64_t)compare_value(node, values + bit * column->size) << bit;
-    }
-    return passed;
+    qn_compare_rows(node, column, block->first, &care, 1);
+    return care;
 }
 
 static bool test_sparse(const qn_node *node, qn_entity entity, uint32_t since) {
@@ -111,7 +125,7 @@ static bool test_sparse(const qn_node *node, qn_entity entity, uint32_t since) {
         return row != QN_NO_INDEX;
     }
     return node->kind == QN_NODE_COMPARE
-               ? compare_value(node, qn_column_at(&sparse->column, row))
+               ? qn_compare_value(node, qn_column_at(&sparse->column, row))
                : qn_track_get(sparse->column.tracks[qn_node_track(node)], row) > since;
 }
 
@@ -143,7 +157,7 @@ static bool test_links(const qn_node *node, const qn_rows *block, qn_entity enti
     QN_FOR_LINKS(link, links, entity, QN_TARGETS) {
         bool passes;
         if (node->kind == QN_NODE_COMPARE) {
-            passes = compare_value(node, qn_column_at(&links->data, link));
+            passes = qn_compare_value(node, qn_column_at(&links->data, link));
         } else {
             passes = qn_filter_entity(node->first, block->store, qn_link_at(links, link)->target,
                                       block->since);
@@ -235,6 +249,35 @@ uint64_t qn_filter_rows(const qn_node *node, const qn_rows *block, uint64_t care
     }
     uint64_t passed = test_leaf(node, block, care);
     return node->negated ? care & ~passed : passed;
+}
+
+// A comparison on a column takes all the blocks in one call.
+static void narrow_by(const qn_node *node, const qn_rows *first, uint64_t *masks, uint32_t count) {
+    if (node->kind == QN_NODE_COMPARE && !node->negated && !node->granted &&
+        !qn_info_is_outside_tables(node->info)) {
+        const qn_column *column = qn_column_in(node->info, first->table->number);
+        // Every match passes the term, so a table that is a candidate has its column.
+        assert(column != NULL);
+        qn_compare_rows(node, column, first->first, masks, count);
+        return;
+    }
+    qn_rows block = *first;
+    for (uint32_t i = 0; i < count; i++, block.first += QN_BLOCK) {
+        if (masks[i] != 0) {
+            masks[i] = qn_filter_rows(node, &block, masks[i]);
+        }
+    }
+}
+
+void qn_filter_narrow(const qn_node *filter, const qn_rows *first, uint64_t *masks,
+                      uint32_t count) {
+    for (const qn_node *node = qn_first_conjunct(filter); node != NULL; node = node->next) {
+        // A candidate has passed the terms that a table decides.
+        bool decided = node->kind == QN_NODE_WITH && !qn_info_is_outside_tables(node->info);
+        if (!decided && qn_filter_table(node, first->table) != QN_EVERY_ROW) {
+            narrow_by(node, first, masks, count);
+        }
+    }
 }
 
 uint64_t qn_filter_blocks(const qn_node *node, const qn_rows *group, uint64_t care) {

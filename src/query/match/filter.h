@@ -15,6 +15,9 @@ typedef enum qn_verdict {
 
 qn_verdict qn_filter_table(const qn_node *node, const qn_table *table);
 
+// The verdicts of all the store's tables, by number. Returns how many are other than QN_NO_ROW.
+uint32_t qn_filter_all_tables(const qn_node *filter, const qn_store *store, uint8_t *verdicts);
+
 // Whether a run need test none of a table's rows, if `given`, which may be null, holds for them.
 bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_node *given);
 
@@ -28,6 +31,10 @@ typedef struct qn_rows {
 
 // Of the rows that `care` picks, those that pass. No value of any other row is read.
 uint64_t qn_filter_rows(const qn_node *node, const qn_rows *block, uint64_t care);
+
+// The same for a whole filter and `count` blocks in a row, whose masks are narrowed in place. The
+// verdict on the table must not be QN_NO_ROW.
+void qn_filter_narrow(const qn_node *filter, const qn_rows *first, uint64_t *masks, uint32_t count);
 
 // Of the blocks that `care` picks, those in which some row may pass.
 uint64_t qn_filter_blocks(const qn_node *node, const qn_rows *group, uint64_t care);

@@ -55,6 +55,17 @@ typedef struct qn_missed {
     qn_change_watch terms[QN_MISSED_TERMS]; // by bit
 } qn_missed;
 
+typedef QN_VECTOR(char *) qn_ready_column;
+
+// See ready.h.
+typedef struct qn_ready {
+    QN_VECTOR(qn_ready_batch_) batches; // as many as have been filled
+    qn_ready_column *columns;           // by fetch, and then by batch
+    qn_fetched_ *fetched;               // like the matcher's, but leading to `columns`
+    uint64_t version;                   // of the store, when they were filled
+    bool in_use;
+} qn_ready;
+
 typedef struct qn_parameter {
     qn_scalar value; // owns its string
     bool bound;
@@ -77,7 +88,8 @@ struct qn_matcher {
     QN_VECTOR(qn_span) tables;   // the listed ones that match; has capacity for all that do
     QN_VECTOR(uint8_t) verdicts; // by table
     uint32_t matching;           // tables, listed or not
-    const qn_node *driver;       // the term whose entities are the candidates, if any
+    qn_ready ready;
+    const qn_node *driver; // the term whose entities are the candidates, if any
     bool planned;
     bool idle;    // a resource that it needs is absent
     bool shared;  // by the parts of a parallel system, which only read it

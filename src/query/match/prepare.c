@@ -3,6 +3,7 @@
 #include "query/match/create.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
+#include "query/match/ready.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
 
@@ -23,6 +24,7 @@ static void list_tables(qn_matcher *m) {
                 (qn_span){.table = table, .end = QN_NO_INDEX, .sure = sure};
         }
     }
+    m->ready.batches.count = 0;
     m->listing = store->tables.listing;
 }
 
@@ -221,6 +223,9 @@ bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
     if (qn_matcher_has_plan(m) && !qn_plan_make(m)) {
         qn_report_memory(world);
         return false;
+    }
+    if (m->shared && m->ready.in_use) {
+        qn_ready_fill(m, m->tables.count);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "query/match/spans.h"
 #include "query/match/targets.h"
+#include "query/run/masked.h"
 #include "world/command/queue.h"
 #include "world/component/spare_values.h"
 #include "world/name/name_index.h"
@@ -140,6 +141,15 @@ QN_NOINLINE static void mark_batch(const qn_iter *it, qn_cell cell) {
     if (world->scope_->names_indexed && cell.column->info == world->core_->built_in.name) {
         qn_name_index_doubt(world, 0);
     }
+    if (it->cursor_.has_gaps) {
+        qn_masked_mark(&it->cursor_, rows_of(it), cell.column->tracks[QN_TRACK_CHANGED],
+                       qn_write_tick(world));
+        // The checks find a write to a row that is not selected, as they find any unmarked one.
+        if (QN_UNLIKELY(world->scope_->lend != NULL)) {
+            world->scope_->lend(world, cell, (uint32_t)rows_of(it));
+        }
+        return;
+    }
     const qn_sparse *sparse = cell.column->info->sparse;
     qn_track_mark_range(
         cell.column->tracks[QN_TRACK_CHANGED], cell.row, cell.row + (uint32_t)rows_of(it),
@@ -184,6 +194,45 @@ qn_status qn_mark_id(qn_iter *it, qn_component component, size_t row) {
     }
     qn_column_mark(cell.column, cell.row + (uint32_t)row, qn_write_tick(world_of(it)));
     return QN_OK;
+}
+
+// Whether the iterator is at a batch of a masked run, which is reported if not.
+static bool check_masked(const qn_iter *it) {
+    const qn_cursor_ *c = &it->cursor_;
+    if (QN_LIKELY(c->table != NULL && c->masked)) {
+        return true;
+    }
+    if (c->world.core_ == NULL) {
+        return false;
+    }
+    if (c->table == NULL) {
+        qn_fail(world_of(it), QN_ERROR_STATE,
+                "cannot tell the selected rows: the iterator is at no batch");
+    } else {
+        const char *text = c->matcher->text;
+        qn_fail_once(world_of(it), qn_hash_text(text, strlen(text)), QN_ERROR_INVALID,
+                     "cannot tell the selected rows: the run of \"%s\" is not masked; start it "
+                     "with qn_query_iter_masked, or set `masked` for its system",
+                     text);
+    }
+    withdraw_batch(it, 0);
+    return false;
+}
+
+void qn_batch_mask(const qn_iter *it, qn_mask *mask) {
+    if (check_masked(it) && it->count > 0) {
+        qn_masked_spread(&it->cursor_, it->count, mask);
+    } else {
+        memset(mask, 0, sizeof *mask);
+    }
+}
+
+void qn_batch_rows(const qn_iter *it, qn_row_list *list) {
+    if (check_masked(it)) {
+        qn_masked_list(&it->cursor_, it->count, list);
+    } else {
+        list->count = 0;
+    }
 }
 
 static bool row_has(const qn_iter *it, const qn_info *info, size_t row) {

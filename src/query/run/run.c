@@ -3,17 +3,14 @@
 
 #include "query/match/missed.h"
 #include "query/match/prepare.h"
+#include "query/match/ready.h"
 #include "query/match/targets.h"
+#include "query/run/masked.h"
 #include "storage/tracking/watch.h"
 #include "world/command/loop_queue.h"
 #include "world/command/queue.h"
 
 #include <assert.h>
-
-enum {
-    TABLES_AHEAD = 8,
-    BYTES_AHEAD = 2048
-};
 
 static const qn_entity no_entity = 0;
 static const qn_fetched_ nothing_fetched = {0};
@@ -28,13 +25,33 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->status = QN_OK;
     it->cursor_.matcher = m;
     it->cursor_.fetched = &nothing_fetched;
-    it->cursor_.table_number = 0;
+    it->cursor_.place = 0;
+    it->cursor_.coming_count = 0;
+    it->cursor_.next = 0;
+    it->cursor_.ready_end = 0;
+    it->cursor_.ahead_next = 0;
+    it->cursor_.ahead_end = 0;
+    it->cursor_.masked = false;
+    it->cursor_.has_gaps = false;
     it->cursor_.row = 0;
     it->cursor_.table = NULL;
     it->cursor_.queries = NULL;
     it->cursor_.lending = false;
     it->cursor_.state = QN_CURSOR_OVER;
     it->cursor_.world = world->mode_ == QN_MODE_SYSTEM ? *world : qn_loop_world(world->core_);
+}
+
+// Notes what the run relies on, and where inlined calls can see whether that still holds.
+static void begin_watching(qn_cursor_ *c, const qn_matcher *m) {
+    // The stress build moves values while the structure stays, so there they always find it
+    // changed.
+    static const uint64_t no_version = UINT64_MAX;
+    const qn_store *store = &m->core->store;
+    c->version = store->version;
+    c->serial = m->serial;
+    c->live_version = QN_STRESS ? &no_version : &store->version;
+    c->live_serial = &m->serial;
+    c->fetched = m->fetched;
 }
 
 // While a run that writes is open, its pointers may be used after another reader has gone by.
@@ -92,9 +109,7 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
         m->begun = c->world.tick_;
     }
     c->world.era_ = store->ticks.era;
-    c->version = store->version;
-    c->serial = m->serial;
-    c->fetched = m->fetched;
+    begin_watching(c, m);
     begin_lending(c);
     qn_spans_begin(c, m, qn_matcher_has_plan(m));
 }
@@ -108,8 +123,16 @@ qn_iter qn_query_iter(qn_query *query) {
     return it;
 }
 
+qn_iter qn_query_iter_masked(qn_query *query) {
+    qn_iter it = qn_query_iter(query);
+    qn_masked_begin(&it.cursor_);
+    return it;
+}
+
 qn_status qn_iter_end(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
+    c->ready_end = 0;
+    c->ahead_end = 0;
     c->state = QN_CURSOR_OVER;
     c->fetched = &nothing_fetched;
     c->table = NULL;
@@ -167,37 +190,59 @@ QN_COLD static bool fail_as_stale(qn_iter *it) {
 QN_NOINLINE static bool next_slowly(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     follow_era(c);
-    it->count = qn_spans_next(c, true);
+    c->fetched = c->matcher->fetched;
+    c->ready_end = 0;
+    c->coming_count = 0;
+    it->count = c->masked ? qn_masked_next(c) : qn_spans_next(c, true);
     if (it->count == 0) {
         return qn_run_finish(it);
     }
-    c->table_number = c->table->number;
-    it->entities = c->state == QN_CURSOR_RESOURCES ? &no_entity : c->table->entities + c->row;
+    c->place = c->table->number;
+    c->entities = c->table->entities;
+    it->entities = c->state == QN_CURSOR_RESOURCES ? &no_entity : c->entities + c->row;
     return true;
 }
 
-// Small tables lie scattered, where the processor cannot guess them. Each stage asks for what the
-// next will read: a table, the addresses of its values, and the first of those.
-QN_INLINE void prefetch_tables(const qn_cursor_ *c, const qn_span *span) {
-    QN_PREFETCH(span[TABLES_AHEAD].table);
-    uint32_t far = span[TABLES_AHEAD / 2].table->number;
-    const qn_table *near = span[TABLES_AHEAD / 4].table;
-    for (const qn_fetched_ *fetched = c->fetched; fetched->key != 0; fetched++) {
-        qn_arrays_ arrays = *fetched->arrays;
-        QN_PREFETCH(&arrays[far]);
-        const char *values = arrays[near->number];
-        size_t bytes = values == NULL ? 0 : QN_MIN(near->count * fetched->size, BYTES_AHEAD);
-        for (size_t done = 0; done < bytes; done += 64) {
-            QN_PREFETCH(values + done);
-        }
+// Opens the way through the ready batches, on which the inlined qn_next then goes by itself.
+QN_NOINLINE static bool next_ready(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    qn_matcher *m = c->matcher;
+    // A share may end within its last span.
+    uint32_t end = c->end - (c->end_row != QN_NO_INDEX);
+    while (c->next < end && m->tables.items[c->next].table->count == 0) {
+        c->next++;
     }
+    if (c->next >= end || !m->tables.items[c->next].sure) {
+        return next_slowly(it);
+    }
+    // The scheduler has filled those of a parallel system.
+    if (!m->shared) {
+        qn_ready_fill(m, c->next + 1);
+    }
+    c->ready = (const qn_ready_batch_ *const *)&m->ready.batches.items;
+    c->ready_end = QN_MIN(m->ready.batches.count, end);
+    c->fetched = m->ready.fetched;
+    c->row = 0;
+    assert(c->next < c->ready_end);
+    const qn_ready_batch_ *batch = qn_cursor_take_ready_(c);
+    assert(batch != NULL && batch->count == batch->table->count);
+    it->entities = batch->entities;
+    it->count = batch->count;
+    return true;
 }
 
 // Most often the next span is a whole batch, and neither the first nor the last of a share.
 QN_NOINLINE static bool next_span(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
-    if (QN_UNLIKELY(c->state > QN_CURSOR_PLAN || c->next + 1 >= c->end ||
-                    (c->span_end | c->first_row | c->matcher->program.splitters.count) != 0)) {
+    if (QN_UNLIKELY(c->masked || c->state == QN_CURSOR_DRIVER || c->next >= c->end ||
+                    (c->span_end | c->first_row) != 0)) {
+        return next_slowly(it);
+    }
+    if (c->state == QN_CURSOR_TABLES && c->matcher->ready.in_use) {
+        return next_ready(it);
+    }
+    if (QN_UNLIKELY(c->state != QN_CURSOR_PLAN || c->next + 1 == c->end ||
+                    c->matcher->program.splitters.count > 0)) {
         return next_slowly(it);
     }
     const qn_span *span = &qn_spans_of(c)[c->next];
@@ -205,12 +250,9 @@ QN_NOINLINE static bool next_span(qn_iter *it) {
     if (QN_UNLIKELY(!span->sure || count == 0)) {
         return next_slowly(it);
     }
-    if (c->state == QN_CURSOR_TABLES && c->next + TABLES_AHEAD < c->end) {
-        prefetch_tables(c, span);
-    }
     c->next++;
     c->table = span->table;
-    c->table_number = span->table->number;
+    c->place = span->table->number;
     c->row = span->row;
     c->target_base = span->target_base;
     it->entities = span->table->entities + span->row;
@@ -223,8 +265,8 @@ QN_NOINLINE static bool stay_ended(qn_iter *it) {
     return false;
 }
 
-// Every call in it is its last act, so that handing out a lone row saves no registers.
-bool qn_next(qn_iter *it) {
+// Every call in it is its last act, so that it saves no registers.
+bool(qn_next)(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     const qn_matcher *m = c->matcher;
     if (QN_UNLIKELY(c->state <= QN_CURSOR_ONE)) {
@@ -235,13 +277,7 @@ bool qn_next(qn_iter *it) {
         return fail_as_stale(it);
     }
     qn_plan_follow_stress(c->matcher);
-    if (c->ahead_next == c->ahead_end) {
-        return next_span(it);
-    }
-    c->row = c->ahead[c->ahead_next++];
-    it->entities = c->table->entities + c->row;
-    it->count = 1;
-    return true;
+    return next_span(it);
 }
 
 qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
@@ -275,10 +311,9 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     }
     qn_cursor_ *c = &it->cursor_;
     c->state = QN_CURSOR_ONE;
-    c->version = store->version;
+    begin_watching(c, m);
     c->table = store->tables.items[record->table];
-    c->table_number = record->table;
-    c->fetched = m->fetched;
+    c->place = record->table;
     c->row = record->row;
     begin_lending(c);
     it->entities = c->table->entities + c->row;

@@ -1,5 +1,7 @@
 #include "storage/stamps/track.h"
 
+#include "base/bits.h"
+
 #include <assert.h>
 
 static size_t groups_for(uint32_t capacity) {
@@ -151,6 +153,21 @@ void qn_track_mark_rows(qn_track *track, uint32_t first, uint64_t mask, uint32_t
     }
 }
 
+void qn_track_mark_listed(qn_track *track, const uint32_t *rows, uint32_t count, uint32_t tick) {
+    // Each row misses the cache on its stamp and on its block. Asked for at once, those overlap.
+    for (uint32_t i = 0; i < count; i++) {
+        QN_PREFETCH(&track->rows[rows[i]]);
+        QN_PREFETCH(&track->blocks[rows[i] / QN_BLOCK]);
+    }
+    track->newest = QN_MAX(track->newest, tick);
+    qn_track copy = *track; // whose pointers stay in registers
+    for (uint32_t i = 0; i < count; i++) {
+        if (!qn_track_mark_alone(&copy, rows[i], tick)) {
+            qn_track_mark(track, rows[i], tick);
+        }
+    }
+}
+
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp) {
     assert(row < track->capacity);
     // Marking never lowers a stamp, so the old one is wiped first, from the mask and from the row.
@@ -171,19 +188,8 @@ uint64_t qn_track_scan_rows(const qn_track *track, uint32_t first, uint64_t care
         }
         return found;
     }
-    // In this form the loop vectorises without intrinsics.
-    static const uint32_t bits[32] = {
-        1U << 0,  1U << 1,  1U << 2,  1U << 3,  1U << 4,  1U << 5,  1U << 6,  1U << 7,
-        1U << 8,  1U << 9,  1U << 10, 1U << 11, 1U << 12, 1U << 13, 1U << 14, 1U << 15,
-        1U << 16, 1U << 17, 1U << 18, 1U << 19, 1U << 20, 1U << 21, 1U << 22, 1U << 23,
-        1U << 24, 1U << 25, 1U << 26, 1U << 27, 1U << 28, 1U << 29, 1U << 30, 1U << 31};
-    uint32_t low = 0;
-    uint32_t high = 0;
-    for (int i = 0; i < 32; i++) {
-        low |= bits[i] & (0U - (stamps[i] > since));
-        high |= bits[i] & (0U - (stamps[i + 32] > since));
-    }
-    return (uint64_t)high << 32 | low;
+    QN_BITS_WHERE(found, bit, stamps[bit] > since);
+    return found;
 }
 
 uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t care,

@@ -98,6 +98,9 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
 // The same for the rows that `mask` picks from the block that begins at `first`.
 void qn_track_mark_rows(qn_track *track, uint32_t first, uint64_t mask, uint32_t tick);
 
+// The same for scattered rows, by a thread that is alone, with a tick that no stamp is newer than.
+void qn_track_mark_listed(qn_track *track, const uint32_t *rows, uint32_t count, uint32_t tick);
+
 // Gives a row exactly this stamp, when another entity comes to stand in it.
 void qn_track_put(qn_track *track, uint32_t row, uint32_t stamp);
 
