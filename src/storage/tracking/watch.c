@@ -89,33 +89,23 @@ void qn_unwatch(qn_store *store, qn_info *info, qn_track_kind kind) {
 void qn_notes_stamp(qn_store *store) {
     const qn_notes_ *notes = &store->notes;
     const qn_record_ *records = store->index.records;
-    const uint32_t tick = store->tick;
     for (size_t i = 0, count = notes->count; i < count;) {
         const uint64_t id = notes->items[i].id;
-        const qn_record_ *record = &records[qn_entity_slot(notes->items[i].entity)];
-        const uint32_t table = record->table;
+        const uint32_t table = records[qn_entity_slot(notes->items[i].entity)].table;
+        // Most often the notes that follow are of the same column.
+        uint32_t rows[QN_NOTES_];
+        uint32_t row_count = 0;
+        for (; i < count; i++) {
+            const qn_record_ *record = &records[qn_entity_slot(notes->items[i].entity)];
+            if (notes->items[i].id != id || record->table != table) {
+                break;
+            }
+            rows[row_count++] = record->row;
+        }
         const qn_column *column =
             qn_column_in(qn_store_info_or_none(store, (qn_component){.id = id}), table);
-        qn_track *track = column == NULL ? NULL : column->tracks[QN_TRACK_CHANGED];
-        if (track == NULL) {
-            i++;
-            continue;
-        }
-        // Most often the notes that follow are of the same column.
-        track->newest = QN_MAX(track->newest, tick);
-        qn_track copy = *track; // whose pointers stay in registers
-        for (;;) {
-            if (!qn_track_mark_alone(&copy, record->row, tick)) {
-                qn_track_mark(track, record->row, tick);
-            }
-            i++;
-            if (i == count || notes->items[i].id != id) {
-                break;
-            }
-            record = &records[qn_entity_slot(notes->items[i].entity)];
-            if (record->table != table) {
-                break;
-            }
+        if (column != NULL && column->tracks[QN_TRACK_CHANGED] != NULL) {
+            qn_track_mark_listed(column->tracks[QN_TRACK_CHANGED], rows, row_count, store->tick);
         }
     }
     store->notes.count = 0;
