@@ -104,6 +104,38 @@ void query_dynamic(bench_sample *sample) {
     sample->checksum = hash_all<Health>(registry);
 }
 
+// EnTT's views compare no fields, so the loop does, over the pages of an owning group.
+uint32_t sum_weak(entt::registry &registry) {
+    constexpr size_t page_size = entt::component_traits<Health>::page_size;
+    auto group = registry.group<Health, Damage>();
+    Health **health = group.storage<Health>()->raw();
+    Damage **damage = group.storage<Damage>()->raw();
+    uint32_t sum = 0;
+    for (size_t row = 0, count = group.size(); row < count; row += page_size) {
+        sum += sum_weak_rows(*health++, *damage++, std::min(page_size, count - row));
+    }
+    return sum;
+}
+
+void query_value(bench_sample *sample) {
+    const bench_size size = sample->size;
+    bench_registry registry;
+    registry.group<Health, Damage>();
+    for (size_t i = 0; i < size.count; i++) {
+        entt::entity entity = registry.create();
+        registry.emplace<Health>(entity, random_health_of(i));
+        registry.emplace<Damage>(entity, damage_of(i));
+    }
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t pass = 0; pass < size.passes; pass++) {
+            sample->checksum += sum_weak(registry);
+            barrier();
+        }
+        sample_stop(sample, size.passes * size.count);
+    }
+}
+
 } // namespace
 
 const bench_case entt_query_cases[] = {
@@ -112,5 +144,6 @@ const bench_case entt_query_cases[] = {
     {"iter_fragmented", iterate_fragmented, nullptr},
     {"iter_archetypes", iterate_fragmented, nullptr},
     {"query_dynamic", query_dynamic, nullptr},
+    {"query_value", query_value, nullptr},
     {},
 };

@@ -116,6 +116,37 @@ static void query_dynamic(bench_sample *sample) {
     ecs_fini(world);
 }
 
+// flecs' queries compare no fields, so the loop does.
+static uint32_t sum_weak(ecs_world_t *world, ecs_query_t *query) {
+    uint32_t sum = 0;
+    for (ecs_iter_t it = ecs_query_iter(world, query); ecs_query_next(&it);) {
+        sum +=
+            sum_weak_rows(ecs_field(&it, Health, 0), ecs_field(&it, Damage, 1), (size_t)it.count);
+    }
+    return sum;
+}
+
+static void query_value(bench_sample *sample) {
+    const bench_size size = sample->size;
+    ecs_world_t *world = make_flecs_world();
+    ecs_table_t *fighters = table_of(world, ecs_id(Health), ecs_id(Damage));
+    for (size_t i = 0; i < size.count; i++) {
+        ecs_entity_t entity = ecs_new_w_table(world, fighters);
+        *ecs_get_mut(world, entity, Health) = random_health_of(i);
+        *ecs_get_mut(world, entity, Damage) = damage_of(i);
+    }
+    ecs_query_t *query = parse_query(world, "[in] Health, [in] Damage");
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t pass = 0; pass < size.passes; pass++) {
+            sample->checksum += sum_weak(world, query);
+            barrier();
+        }
+        sample_stop(sample, size.passes * size.count);
+    }
+    ecs_fini(world);
+}
+
 static void query_create(bench_sample *sample) {
     ecs_world_t *world = make_fragments(sample->size.count, sample->size.kinds);
     while (sample_repeat(sample)) {
@@ -136,6 +167,7 @@ const bench_case flecs_query_cases[] = {
     {"iter_fragmented", iterate_fragmented, NULL},
     {"iter_archetypes", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},
+    {"query_value", query_value, NULL},
     {"query_create", query_create, NULL},
     {"query_archetypes", query_create, NULL},
     {0},

@@ -91,6 +91,25 @@ static inline Armor armor_of(size_t i) {
     return armor;
 }
 
+// In query_value, the entities whose health is below this are a random half.
+#define WEAK_BELOW 500
+
+static inline Health random_health_of(size_t i) {
+    uint64_t bits = (i + 1) * 0x9E3779B97F4A7C15U;
+    bits = (bits ^ bits >> 32) * 0xBF58476D1CE4E5B9U;
+    Health health = {(int32_t)((bits >> 32) % 1000)};
+    return health;
+}
+
+// It multiplies, so that the loop has no branch and vectorises.
+static inline uint32_t sum_weak_rows(const Health *health, const Damage *damage, size_t count) {
+    uint32_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += (uint32_t)((health[i].value < WEAK_BELOW) * damage[i].value);
+    }
+    return sum;
+}
+
 // Node 0 is the root.
 static inline size_t parent_of(size_t node) {
     return (node - 1) / TREE_WIDTH;

@@ -114,6 +114,26 @@ static void query_dynamic(bench_sample *sample) {
     }
 }
 
+static void query_value(bench_sample *sample) {
+    const bench_size size = sample->size;
+    Health *health = allocate(size.count, sizeof *health);
+    Damage *damage = allocate(size.count, sizeof *damage);
+    for (size_t i = 0; i < size.count; i++) {
+        health[i] = random_health_of(i);
+        damage[i] = damage_of(i);
+    }
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t pass = 0; pass < size.passes; pass++) {
+            sample->checksum += sum_weak_rows(health, damage, size.count);
+            barrier();
+        }
+        sample_stop(sample, size.passes * size.count);
+    }
+    free(health);
+    free(damage);
+}
+
 static void tree_propagate(bench_sample *sample) {
     const bench_size size = sample->size;
     Local *local = allocate(size.count, sizeof *local);
@@ -147,6 +167,7 @@ const bench_case plain_iterate_cases[] = {
     {"iter_fragmented", iterate_fragmented, NULL},
     {"iter_archetypes", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},
+    {"query_value", query_value, NULL},
     {"tree_propagate", tree_propagate, NULL},
     {0},
 };

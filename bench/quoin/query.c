@@ -128,6 +128,61 @@ static void query_dynamic(bench_sample *sample) {
     qn_world_destroy(world);
 }
 
+static uint32_t sum_by_mask(qn_query *query) {
+    uint32_t sum = 0;
+    for (qn_iter it = qn_query_iter_masked(query); qn_next(&it);) {
+        const Damage *damage = qn_read(&it, Damage);
+        qn_mask mask;
+        qn_batch_mask(&it, &mask);
+        for (size_t i = 0; i < it.count; i++) {
+            uint32_t value = (uint32_t)damage[i].value;
+            sum += mask.selected[i] ? value : 0;
+        }
+    }
+    return sum;
+}
+
+static uint32_t sum_by_rows(qn_query *query) {
+    uint32_t sum = 0;
+    for (qn_iter it = qn_query_iter_masked(query); qn_next(&it);) {
+        const Damage *damage = qn_read(&it, Damage);
+        qn_row_list list;
+        qn_batch_rows(&it, &list);
+        for (size_t i = 0; i < list.count; i++) {
+            sum += (uint32_t)damage[list.rows[i]].value;
+        }
+    }
+    return sum;
+}
+
+static void time_summing(bench_sample *sample, uint32_t (*sum)(qn_query *query)) {
+    const bench_size size = sample->size;
+    qn_world *world = make_world(1);
+    QN_REGISTER(world, Health, Damage);
+    for (size_t i = 0; i < size.count; i++) {
+        qn_spawn(world, QN(Health, random_health_of(i)), QN(Damage, damage_of(i)));
+    }
+    qn_query *query = make_query(world, "Damage, Health.value < $weak");
+    qn_query_bind(query, "weak", qn_scalar_int(WEAK_BELOW));
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t pass = 0; pass < size.passes; pass++) {
+            sample->checksum += sum(query);
+            barrier();
+        }
+        sample_stop(sample, size.passes * size.count);
+    }
+    qn_world_destroy(world);
+}
+
+static void query_value_by_mask(bench_sample *sample) {
+    time_summing(sample, sum_by_mask);
+}
+
+static void query_value_by_rows(bench_sample *sample) {
+    time_summing(sample, sum_by_rows);
+}
+
 static void query_update(bench_sample *sample) {
     const bench_size size = sample->size;
     qn_world *world = make_movers(size.count);
@@ -170,6 +225,8 @@ const bench_case quoin_query_cases[] = {
     {"iter_archetypes", iterate_fragmented, NULL},
     {"iter_emptied", iterate_emptied, NULL},
     {"query_dynamic", query_dynamic, NULL},
+    {"query_value", query_value_by_mask, "mask"},
+    {"query_value", query_value_by_rows, "rows"},
     {"query_update", query_update, NULL},
     {"query_create", query_create, NULL},
     {"query_archetypes", query_create, NULL},
