@@ -103,8 +103,10 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 if(TARGET quoin::state AND TARGET quoin::scene)
-    target_link_libraries(state_test_diff_model PRIVATE quoin::scene)
-    target_compile_definitions(state_test_diff_model PRIVATE WITH_SCENES)
+    foreach(test state_test_diff_model state_test_parents_first)
+        target_link_libraries(${test} PRIVATE quoin::scene)
+        target_compile_definitions(${test} PRIVATE WITH_SCENES)
+    endforeach()
     target_link_libraries(scene_test_save_loaded PRIVATE quoin::state)
 endif()
 

@@ -1,6 +1,7 @@
 #include "checkpoint/rewind.h"
 
 #include "checkpoint/rewind_plan.h"
+#include "storage/tracking/trail.h"
 #include "storage/tracking/watch.h"
 #include "type/life.h"
 #include "world/transaction/despawn.h"
@@ -153,6 +154,7 @@ static void restore_counts(qn_store *store, const qn_mirror *mirror,
     store->slots.first_free = checkpoint->free_slot;
     store->slots.alive = checkpoint->alive;
     store->version++;
+    qn_trail_break(&store->tables.trail);
 }
 
 static void stamp_end(const qn_rewind_plan *plan, const qn_info *info, qn_track_kind kind,

@@ -1,5 +1,7 @@
 #include "storage/links.h"
 
+#include "storage/tracking/trail.h"
+
 #include <assert.h>
 
 bool qn_links_create(const qn_heap *heap, qn_info *info) {
@@ -19,6 +21,7 @@ void qn_links_free(const qn_heap *heap, qn_links *links) {
     }
     qn_column_free(heap, &links->data);
     qn_map_free(heap, &links->pairs);
+    qn_heap_free(heap, links->trail.slots);
     qn_heap_free(heap, links->pool.items);
     qn_heap_free(heap, links->ends.items);
     qn_heap_free(heap, links->visits.items);
@@ -130,6 +133,16 @@ QN_INLINE void touch(const qn_links *links, uint32_t link) {
     }
 }
 
+// Due while the link counts among its target's sources: after it has come, and before it goes.
+QN_INLINE void leave_trail(qn_links *links, const qn_link *link) {
+    if (qn_trail_is_followed(&links->trail)) {
+        qn_trail_add(&links->trail, link->source);
+        if (qn_ends_of(links, link->target)->source_count == 1) {
+            qn_trail_add(&links->trail, link->target);
+        }
+    }
+}
+
 QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint32_t next_source,
                       uint32_t next_target) {
     qn_links *links = info->links;
@@ -140,6 +153,7 @@ QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint3
            next_target);
     touch(links, link);
     ends->source_count++;
+    leave_trail(links, &pool[link]);
     if (info->about.is.many) {
         qn_map_put(&links->pairs, qn_link_pair(&pool[link]), link);
     }
@@ -177,12 +191,15 @@ void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_e
     qn_ends *to = qn_ends_of(links, target);
     detach(pool, &from->first[QN_SOURCES], QN_SOURCES, link);
     attach(pool, &to->first[QN_SOURCES], QN_SOURCES, link, 0);
-    from->source_count--;
+    if (--from->source_count == 0) {
+        qn_trail_add(&links->trail, pool[link].target);
+    }
     // Whoever has sources is a member already.
     if (to->source_count++ == 0) {
         store->slots.members.items[qn_entity_slot(target)] |= info->member_bit;
     }
     pool[link].target = target;
+    leave_trail(links, &pool[link]);
     links->version++;
     store->version++;
 }
@@ -195,6 +212,7 @@ QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
     detach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link);
     detach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link);
     assert(ends->source_count > 0);
+    leave_trail(links, &pool[link]);
     ends->source_count--;
     if (info->about.is.many) {
         qn_map_remove(&links->pairs, qn_link_pair(&pool[link]));

@@ -5,8 +5,7 @@ enum {
     HEAD_START = 32
 };
 
-// The link after this one in a depth-first walk of all that is below `root`, or zero.
-static uint32_t next_below(const qn_links *links, qn_entity root, uint32_t link) {
+uint32_t qn_links_next_below(const qn_links *links, qn_entity root, uint32_t link) {
     uint32_t next = qn_links_first(links, qn_link_at(links, link)->source, QN_SOURCES);
     while (next == 0 && link != 0) {
         const qn_link *at = qn_link_at(links, link);
@@ -24,7 +23,7 @@ static bool is_ancestor(const qn_links *links, qn_entity upper, qn_entity lower)
     while (lower != 0 && lower != upper && below != 0) {
         lower = qn_links_target(links, lower);
         if (steps >= HEAD_START) {
-            below = next_below(links, upper, below);
+            below = qn_links_next_below(links, upper, below);
         }
         steps++;
     }

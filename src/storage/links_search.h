@@ -5,6 +5,10 @@
 
 #include "storage/links.h"
 
+// The link after this one in a depth-first walk of all that is below `root`, or zero. For a
+// relation with one target.
+uint32_t qn_links_next_below(const qn_links *links, qn_entity root, uint32_t link);
+
 // Whether links lead up from `lower` to `upper`, another entity, in an acyclic relation. It costs
 // the lesser of what is above the one and what is below the other. Both must have been covered.
 bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower);

@@ -17,6 +17,7 @@ void qn_store_free(qn_store *store) {
     qn_loans_free(store);
     qn_tables_free(store);
     qn_infos_free(store);
+    qn_heap_free(heap, store->tables.trail.slots);
     qn_heap_free(heap, store->index.records);
     qn_heap_free(heap, store->directories.no_arrays);
     qn_heap_free(heap, store->slots.members.items);

@@ -6,8 +6,9 @@
 #ifndef QUOIN_QUERY_MATCH_MATCHER_H
 #define QUOIN_QUERY_MATCH_MATCHER_H
 
+#include "query/match/depth.h"
 #include "query/match/filter.h"
-#include "query/match/memo.h"
+#include "query/match/row_cache_state.h"
 
 typedef struct qn_matcher qn_matcher;
 
@@ -29,8 +30,10 @@ typedef struct qn_span {
 typedef struct qn_plan {
     QN_VECTOR(qn_span) spans;
     QN_VECTOR(const void *) targets[QN_MAX_TARGET_FETCHES];
-    QN_VECTOR(struct qn_keyed_span) keyed; // and as many again, for sorting
-    qn_memos memos;
+    QN_VECTOR(struct qn_keyed_span) keyed;     // and as many again, for sorting
+    qn_memos providers[QN_MAX_TARGET_FETCHES]; // for a fetch from the nearest ancestor
+    qn_depths depths;
+    qn_row_cache cache;
     QN_VECTOR(uint32_t) starts; // by depth
     uint64_t version;           // of the store, while the plan can be used again
     uint64_t digest;            // of the spans

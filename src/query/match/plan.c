@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "query/match/row_cache.h"
 #include "query/match/spans.h"
 #include "query/match/targets.h"
 #include "type/scalar.h"
@@ -14,36 +15,18 @@ typedef struct qn_keyed_span {
 void qn_plan_free(const qn_heap *heap, qn_plan *plan) {
     for (int i = 0; i < QN_MAX_TARGET_FETCHES; i++) {
         qn_heap_free(heap, (const void *)plan->targets[i].items);
+        qn_heap_free(heap, plan->providers[i].by_slot.items);
     }
     qn_heap_free(heap, plan->spans.items);
     qn_heap_free(heap, plan->keyed.items);
-    qn_heap_free(heap, plan->memos.by_slot.items);
+    qn_heap_free(heap, plan->depths.memos.by_slot.items);
+    qn_row_cache_free(heap, &plan->cache);
     qn_heap_free(heap, plan->starts.items);
 }
 
-// How many links lie above a target. A cycle is broken where the search comes round.
-QN_NOINLINE static uint32_t depth_of(const qn_plan *plan, const qn_links *links, qn_entity target) {
-    // Up to a root or a known depth, marking the way so that a cycle ends the walk too.
-    uint32_t unknown = 0;
-    qn_entity top = target;
-    for (; top != 0 && qn_memo_of(&plan->memos, top)->round != plan->memos.round;
-         top = qn_links_target(links, top)) {
-        *qn_memo_of(&plan->memos, top) = (qn_memo){plan->memos.round, QN_NO_INDEX};
-        unknown++;
-    }
-    // QN_NO_INDEX counts as -1, which gives a root the depth zero. The second walk fills the way
-    // in.
-    uint32_t depth = (top == 0 ? QN_NO_INDEX : qn_memo_of(&plan->memos, top)->value) + unknown;
-    for (uint32_t i = 0; i < unknown; i++, target = qn_links_target(links, target)) {
-        qn_memo_of(&plan->memos, target)->value = depth - i;
-    }
-    return depth;
-}
-
-// Until the targets have been found, a span's `target_base` holds nothing.
 static bool add_span(qn_matcher *m, const qn_span *like, uint32_t row, uint32_t end,
                      qn_scalar key) {
-    qn_keyed_span keyed = {{like->table, row, end, 0, like->sure}, key};
+    qn_keyed_span keyed = {{like->table, row, end, like->target_base, like->sure}, key};
     return qn_push(&m->core->store.heap, &m->plan.keyed, keyed);
 }
 
@@ -51,24 +34,6 @@ static bool add_span(qn_matcher *m, const qn_span *like, uint32_t row, uint32_t 
 enum {
     LEAF = -1
 };
-
-// depth_of, at once for one whose target is known or is a root.
-QN_INLINE uint32_t depth_of_inner(const qn_plan *plan, const qn_links *links, qn_entity entity) {
-    qn_memo *memos = plan->memos.by_slot.items;
-    const uint32_t round = plan->memos.round;
-    uint32_t link = qn_ends_of(links, entity)->first[QN_TARGETS];
-    if (link != 0 && memos[qn_entity_slot(entity)].round != round) {
-        qn_entity target = qn_link_at(links, link)->target;
-        qn_memo above = qn_ends_of(links, target)->first[QN_TARGETS] == 0
-                            ? (qn_memo){round, 0}
-                            : memos[qn_entity_slot(target)];
-        if (QN_LIKELY(above.round == round)) {
-            memos[qn_entity_slot(entity)] = (qn_memo){round, above.value + 1};
-            return above.value + 1;
-        }
-    }
-    return link == 0 ? 0 : depth_of(plan, links, entity);
-}
 
 // Cuts a span into stretches of leaves, and stretches of other entities that have one depth.
 static bool add_by_depth(qn_matcher *m, const qn_span *span) {
@@ -81,9 +46,9 @@ static bool add_by_depth(qn_matcher *m, const qn_span *span) {
         }
         int64_t depth = LEAF;
         if (row == first) {
-            depth = depth_of_inner(&m->plan, links, entities[row++]);
+            depth = qn_depth_of(&m->plan.depths, links, entities[row++]);
             while (row < end && qn_links_source_count(links, entities[row]) != 0 &&
-                   depth_of_inner(&m->plan, links, entities[row]) == depth) {
+                   qn_depth_of(&m->plan.depths, links, entities[row]) == depth) {
                 row++;
             }
         }
@@ -221,28 +186,39 @@ static bool order_by_depth(qn_matcher *m) {
     return true;
 }
 
+// Makes the plan's spans of those that have been gathered.
 static bool order_spans(qn_matcher *m) {
-    const qn_program *program = &m->program;
-    const qn_heap *heap = &m->core->store.heap;
     qn_plan *plan = &m->plan;
     plan->spans.count = 0;
-    if (program->parents_first != NULL &&
-        !qn_memos_begin_round(heap, &plan->memos, program->parents_first->links)) {
-        return false;
-    }
-    if (!gather(m) || !qn_reserve(heap, &plan->spans, plan->keyed.count)) {
+    if (!qn_reserve(&m->core->store.heap, &plan->spans, plan->keyed.count)) {
         return false;
     }
     if (plan->keyed.count == 0) {
         return true;
     }
-    // Without any order all the keys are zero, and the spans stay as they came.
-    return program->sorted ? order_by_field(m) : order_by_depth(m);
+    // Without any order all the keys are equal, and the spans stay as they came.
+    return m->program.sorted ? order_by_field(m) : order_by_depth(m);
 }
 
-static bool lay_out(qn_matcher *m) {
+static void digest_spans(qn_plan *plan) {
+    plan->digest = QN_HASH_START;
+    for (uint32_t i = 0; i < plan->spans.count; i++) {
+        const qn_span *span = &plan->spans.items[i];
+        plan->digest = qn_hash_step(plan->digest, qn_pair(span->table->number, span->target_base));
+        plan->digest = qn_hash_step(plan->digest, qn_pair(span->row, span->end));
+    }
+}
+
+static bool lay_out_candidates(qn_matcher *m) {
+    const qn_info *order = m->program.parents_first;
     qn_plan *plan = &m->plan;
-    if (!order_spans(m)) {
+    // The cache's targets are about to be overwritten.
+    plan->cache.valid = false;
+    if (order != NULL &&
+        !qn_depths_begin_round(&m->core->store.heap, &plan->depths, order->links)) {
+        return false;
+    }
+    if (!gather(m) || !order_spans(m)) {
         return false;
     }
     // The targets of all spans lie end to end. A base may wrap around, and so does adding a row to
@@ -256,12 +232,47 @@ static bool lay_out(qn_matcher *m) {
     if (!qn_plan_find_targets(m, rows)) {
         return false;
     }
-    plan->digest = QN_HASH_START;
-    for (uint32_t i = 0; i < plan->spans.count; i++) {
-        const qn_span *span = &plan->spans.items[i];
-        plan->digest = qn_hash_step(plan->digest, qn_pair(span->table->number, span->target_base));
-        plan->digest = qn_hash_step(plan->digest, qn_pair(span->row, span->end));
+    digest_spans(plan);
+    return true;
+}
+
+static bool gather_region(qn_matcher *m, const qn_region *region, bool sure) {
+    const qn_row_cache *cache = &m->plan.cache;
+    qn_span like = {.table = region->table, .target_base = region->base, .sure = sure};
+    uint32_t row = 0;
+    while (row < region->count) {
+        uint32_t end = qn_row_cache_stretch_end(cache, region, row);
+        uint32_t level = cache->levels.items[region->base + row];
+        int64_t depth = level == QN_LEVEL_LEAF ? LEAF : (int64_t)level - 1;
+        if (level != QN_LEVEL_LEFT_OUT && !add_span(m, &like, row, end, qn_scalar_int(depth))) {
+            return false;
+        }
+        row = end;
     }
+    return true;
+}
+
+static bool lay_out_tables(qn_matcher *m) {
+    qn_plan *plan = &m->plan;
+    // That version says that the last layout failed, or that the query has been bound anew.
+    plan->cache.valid &= plan->version != UINT64_MAX;
+    plan->moves = m->core->store.index.moves;
+    if (!qn_row_cache_update(m)) {
+        return false;
+    }
+    if (!plan->cache.reshaped) {
+        return true;
+    }
+    plan->keyed.count = 0;
+    for (uint32_t i = 0; i < plan->cache.regions.count; i++) {
+        if (!gather_region(m, &plan->cache.regions.items[i], m->tables.items[i].sure)) {
+            return false;
+        }
+    }
+    if (!order_spans(m)) {
+        return false;
+    }
+    digest_spans(plan);
     return true;
 }
 
@@ -274,7 +285,8 @@ bool qn_plan_make(qn_matcher *m) {
         return true;
     }
     uint64_t digest = plan->digest;
-    bool made = lay_out(m);
+    bool by_tables = m->driver == NULL && !has_missed && !m->idle && qn_row_cache_suits(m);
+    bool made = by_tables ? lay_out_tables(m) : lay_out_candidates(m);
     // A run of the same query that is under way can go on only if nothing has moved under it.
     m->serial += !made || plan->digest != digest;
     // The store's version follows only its structure. A plan that values or stamps had a say in is

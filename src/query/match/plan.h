@@ -1,7 +1,8 @@
 // Laying out the rows of a query that is sorted, runs parents first or reads from targets.
 //
 // The candidates are gathered as spans with a key each, which is a field or a depth. The spans are
-// sorted by it, stably, and then what their rows fetch from targets is looked up.
+// sorted by it, stably, and then what their rows fetch from targets is looked up. Where the
+// candidates are whole tables, their depths and targets come from a cache; see row_cache.h.
 #ifndef QUOIN_QUERY_MATCH_PLAN_H
 #define QUOIN_QUERY_MATCH_PLAN_H
 

@@ -4,6 +4,7 @@
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
+#include "query/match/row_cache.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
 
@@ -36,6 +37,11 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
     qn_tables_settle(store);
     if (m->listing != store->tables.listing) {
         list_tables(m);
+    }
+    if (m->planned && m->plan.version != store->version && qn_row_cache_suits(m) &&
+        !qn_row_cache_follow(m)) {
+        qn_report_memory(world);
+        return false;
     }
     if (m->program.watchers.count > 0 && !qn_missed_refresh(m)) {
         qn_report_memory(world);

@@ -19,14 +19,14 @@ const void *qn_target_value(const qn_store *store, const qn_binding *binding, bo
 
 // The slot of the nearest entity from a target upwards that has a component, or QN_NO_INDEX.
 static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_entity target) {
-    const qn_plan *plan = &m->plan;
+    const qn_memos *memos = &m->plan.providers[binding->target];
     const qn_links *links = binding->relation->links;
     // Up to a provider or a memo, marking the way so that a cycle ends the walk with none.
     uint32_t unknown = 0;
     uint32_t provider = QN_NO_INDEX;
     for (qn_entity at = target; at != 0; at = qn_links_target(links, at), unknown++) {
-        qn_memo *memo = qn_memo_of(&plan->memos, at);
-        if (memo->round == plan->memos.round) {
+        qn_memo *memo = qn_memo_of(memos, at);
+        if (memo->round == memos->round) {
             provider = memo->value;
             break;
         }
@@ -34,11 +34,11 @@ static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_e
             provider = qn_entity_slot(at);
             break;
         }
-        *memo = (qn_memo){plan->memos.round, QN_NO_INDEX};
+        *memo = (qn_memo){memos->round, QN_NO_INDEX};
     }
     // Every entity on the way has the same provider.
     for (; unknown > 0; unknown--, target = qn_links_target(links, target)) {
-        qn_memo_of(&plan->memos, target)->value = provider;
+        qn_memo_of(memos, target)->value = provider;
     }
     return provider;
 }
@@ -88,6 +88,15 @@ static bool find_anywhere(const qn_matcher *m, const qn_binding *binding, bool a
     return all;
 }
 
+bool qn_plan_look_up(const qn_matcher *m, const qn_binding *binding, bool ancestor,
+                     const qn_entity *entities, uint32_t count, const void **out) {
+    bool bound = binding->info != NULL && binding->relation != NULL;
+    if (bound && !ancestor && binding->info->table_count > 0) {
+        return find_in_tables(&m->core->store, binding, entities, count, out);
+    }
+    return find_anywhere(m, binding, ancestor, entities, count, out);
+}
+
 // Takes the rows that found nothing out of the spans. They keep their places among the targets.
 static bool drop_rows_without(qn_matcher *m, const void *const *targets) {
     qn_plan *plan = &m->plan;
@@ -116,22 +125,17 @@ static bool find_for_fetch(qn_matcher *m, const qn_binding *binding, bool ancest
     bool bound = binding->info != NULL && binding->relation != NULL;
     if (!qn_reserve(&store->heap, &plan->targets[binding->target], rows) ||
         (bound && ancestor &&
-         !qn_memos_begin_round(&store->heap, &plan->memos, binding->relation->links))) {
+         !qn_memos_begin_round(&store->heap, &plan->providers[binding->target],
+                               binding->relation->links))) {
         return false;
     }
-    bool in_tables = bound && !ancestor && binding->info->table_count > 0;
     const void **targets = plan->targets[binding->target].items;
     bool all = true;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
         const qn_span *span = &plan->spans.items[i];
         const qn_entity *entities = span->table->entities + span->row;
         const void **out = targets + (uint32_t)(span->target_base + span->row);
-        uint32_t count = span->end - span->row;
-        if (in_tables) {
-            all &= find_in_tables(store, binding, entities, count, out);
-        } else {
-            all &= find_anywhere(m, binding, ancestor, entities, count, out);
-        }
+        all &= qn_plan_look_up(m, binding, ancestor, entities, span->end - span->row, out);
     }
     return all || !binding->by_plan || drop_rows_without(m, targets);
 }

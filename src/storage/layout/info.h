@@ -37,7 +37,8 @@ typedef struct qn_info {
     const struct qn_store *store;
     struct qn_column *first_column; // a list of those in the tables, by number
     struct qn_column *last_column;
-    uint64_t weight; // of those columns; see QN_COLUMN_WEIGHT
+    uint64_t weight;      // of those columns; see QN_COLUMN_WEIGHT
+    uint64_t relocations; // rises when a column's values move in memory
     qn_entity resource;
     uint32_t position;   // in the order registered
     uint32_t serial;     // never given twice in a world

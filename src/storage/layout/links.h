@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "storage/layout/claim.h"
 #include "storage/layout/column.h"
+#include "storage/layout/trail.h"
 #include "storage/stamps/touched.h"
 
 typedef enum qn_side {
@@ -41,8 +42,9 @@ typedef struct qn_links {
     uint32_t count;
     uint32_t marks;
     uint64_t version;
-    qn_column data;                   // by link
-    qn_map pairs;                     // with many targets: (source slot, target slot) to the link
+    qn_trail trail; // of those whose targets changed, or who gained a first source or lost the last
+    qn_column data; // by link
+    qn_map pairs;   // with many targets: (source slot, target slot) to the link
     QN_VECTOR(qn_visit) visits;       // by slot, with many targets and no cycles
     qn_track *tracks[QN_TRACK_KINDS]; // by slot
     qn_claim claim;

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "storage/layout/claim.h"
 #include "storage/layout/column.h"
+#include "storage/layout/trail.h"
 #include "storage/stamps/touched.h"
 
 // The table that stands for "not alive", and the one of entities without a component in a table.
@@ -24,6 +25,7 @@ typedef struct qn_table {
     uint32_t next_alike; // in the chain of tables with this hash
     qn_claim claim;
     qn_touched_blocks touched;
+    uint64_t vacated;    // how many rows have left it while the tables' trail was followed
     qn_column columns[]; // by id, and then one whose id is UINT64_MAX
 } qn_table;
 
@@ -42,6 +44,7 @@ typedef struct qn_tables {
     uint32_t emptied; // times since the list was last swept
     uint64_t listing; // rises when the sorted list changes
 
+    qn_trail trail; // of the entities that left a row, to die or for another
     uint64_t row_moves;
     bool (*on_added)(struct qn_store *store, const qn_table *table); // false fails its creation
     void (*on_renumbered)(struct qn_store *store);

@@ -72,6 +72,7 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
     }
     column->block = block;
     column->data = data;
+    column->info->relocations++;
     qn_column_publish(column);
     return true;
 }

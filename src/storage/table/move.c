@@ -77,6 +77,7 @@ void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, 
     uint32_t row = record->row;
     uint32_t to_row = to->count++;
     uint32_t last = --from->count;
+    qn_table_note_gap(store, from, row, last);
     qn_entity *entities = from->entities;
     qn_entity moved = entities[last];
     to->entities[to_row] = entities[row];
@@ -91,7 +92,6 @@ void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, 
         store->tables.emptied++;
     }
     qn_table_list(store, to);
-    qn_touch_gap(&from->touched, row, last);
     shift_values(from->columns, row, last, to->columns, to_row);
 }
 

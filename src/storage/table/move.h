@@ -3,6 +3,7 @@
 #define QUOIN_STORAGE_TABLE_MOVE_H
 
 #include "storage/table/table.h"
+#include "storage/tracking/trail.h"
 
 #include <assert.h>
 
@@ -11,11 +12,21 @@
 void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
                                  uint32_t from_row);
 
+// Due for every row that leaves a table, before the last row's entity takes its place.
+QN_INLINE void qn_table_note_gap(qn_store *store, qn_table *table, uint32_t row, uint32_t last) {
+    qn_touch_gap(&table->touched, row, last);
+    if (QN_UNLIKELY(qn_trail_is_followed(&store->tables.trail))) {
+        table->vacated++;
+        qn_trail_add(&store->tables.trail, table->entities[row]);
+        qn_trail_add(&store->tables.trail, table->entities[last]);
+    }
+}
+
 // Closes the gap of a row whose values have been moved or ended, with the last row.
 QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
     assert(row < table->count);
     uint32_t last = --table->count;
-    qn_touch_gap(&table->touched, row, last);
+    qn_table_note_gap(store, table, row, last);
     store->version++;
     if (row == last) {
         store->tables.emptied += last == 0;
