@@ -135,8 +135,7 @@ static uint32_t sum_by_mask(qn_query *query) {
         qn_mask mask;
         qn_batch_mask(&it, &mask);
         for (size_t i = 0; i < it.count; i++) {
-            uint32_t value = (uint32_t)damage[i].value;
-            sum += mask.selected[i] ? value : 0;
+            sum += (uint32_t)(-mask.selected[i] & damage[i].value);
         }
     }
     return sum;

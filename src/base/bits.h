@@ -1,4 +1,4 @@
-// Making a mask of 64 bits, in a form that compilers vectorise without intrinsics.
+// Making and counting masks of 64 bits, in forms that compilers make fast without intrinsics.
 #ifndef QUOIN_BASE_BITS_H
 #define QUOIN_BASE_BITS_H
 
@@ -24,5 +24,13 @@ QN_UNUSED static const uint32_t qn_single_bits[32] = {
         }                                                                     \
         (mask) = (uint64_t)high_half << 32 | low_half;                        \
     } while (0)
+
+QN_INLINE uint32_t qn_bit_count(uint64_t bits) {
+    // The sums of each two bits, then of each four and each eight, and then of those.
+    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
+    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (uint32_t)(bits * UINT64_C(0x0101010101010101) >> 56);
+}
 
 #endif

@@ -1,44 +1,52 @@
 #include "update/pack.h"
 
-#include <assert.h>
+enum {
+    BYTES_AHEAD = 2048
+};
 
-// `size` and `packs` are constants, so that each copy is one load and one store.
-QN_INLINE void copy_sized(char *packed, qn_strided array, const uint16_t *rows, size_t count,
-                          size_t size, bool packs) {
-    for (size_t i = 0; i < count; i++) {
-        char *field = array.first + rows[i] * array.stride;
+// `packs` is a constant, and so are the commonest sizes, so that a copy is a load and a store.
+QN_INLINE void copy_sized(char *packed, qn_strided array, qn_picked_rows picked, size_t size,
+                          bool packs) {
+    size_t stride = array.stride * picked.width;
+    for (size_t i = 0; i < picked.count; i++) {
+        char *row = array.first + picked.rows[i] * stride;
         if (packs) {
-            memcpy(packed + i * size, field, size);
+            // The arrays take turns, so the processor does not see that each is read in order.
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array's end
+            QN_PREFETCH((const void *)((uintptr_t)row + BYTES_AHEAD));
+            memcpy(packed + i * size, row, size);
         } else {
-            memcpy(field, packed + i * size, size);
+            memcpy(row, packed + i * size, size);
         }
     }
 }
 
-QN_INLINE void copy_rows(qn_strided packed, qn_strided array, const uint16_t *rows, size_t count,
-                         bool packs) {
-    switch (packed.stride) {
-    case 1:
-        copy_sized(packed.first, array, rows, count, 1, packs);
-        break;
-    case 2:
-        copy_sized(packed.first, array, rows, count, 2, packs);
-        break;
+QN_INLINE void copy_rows(qn_strided packed, qn_strided array, qn_picked_rows picked, bool packs) {
+    size_t size = packed.stride * picked.width;
+    switch (size) {
     case 4:
-        copy_sized(packed.first, array, rows, count, 4, packs);
+        copy_sized(packed.first, array, picked, 4, packs);
+        break;
+    case 8:
+        copy_sized(packed.first, array, picked, 8, packs);
+        break;
+    case 12:
+        copy_sized(packed.first, array, picked, 12, packs);
+        break;
+    case 16:
+        copy_sized(packed.first, array, picked, 16, packs);
         break;
     default:
-        assert(packed.stride == 8);
-        copy_sized(packed.first, array, rows, count, 8, packs);
+        copy_sized(packed.first, array, picked, size, packs);
     }
 }
 
-qn_strided qn_pack(char *buffer, qn_strided from, const uint16_t *rows, size_t count) {
+qn_strided qn_pack(char *buffer, qn_strided from, qn_picked_rows picked) {
     qn_strided packed = {buffer, qn_type_primitive(from.kind)->size, from.kind};
-    copy_rows(packed, from, rows, count, true);
+    copy_rows(packed, from, picked, true);
     return packed;
 }
 
-void qn_unpack(qn_strided to, qn_strided packed, const uint16_t *rows, size_t count) {
-    copy_rows(packed, to, rows, count, false);
+void qn_unpack(qn_strided to, qn_strided packed, qn_picked_rows picked) {
+    copy_rows(packed, to, picked, false);
 }

@@ -1,12 +1,18 @@
-// Copying the selected rows of an array of numbers side by side, and back.
+// Copying some rows of an array of numbers side by side, and back.
 #ifndef QUOIN_UPDATE_PACK_H
 #define QUOIN_UPDATE_PACK_H
 
 #include "update/kernels.h"
 
-// Returns the dense array that it has made in `buffer`.
-qn_strided qn_pack(char *buffer, qn_strided from, const uint16_t *rows, size_t count);
+typedef struct qn_picked_rows {
+    const uint16_t *rows;
+    size_t count;
+    size_t width; // numbers a row; with more than one, the array is dense
+} qn_picked_rows;
 
-void qn_unpack(qn_strided to, qn_strided packed, const uint16_t *rows, size_t count);
+// Returns the dense array that it has made in `buffer`.
+qn_strided qn_pack(char *buffer, qn_strided from, qn_picked_rows picked);
+
+void qn_unpack(qn_strided to, qn_strided packed, qn_picked_rows picked);
 
 #endif

@@ -252,6 +252,10 @@ static uint32_t fusable_width(const qn_update *update, uint32_t first) {
         return 1;
     }
     size_t width = model->reference.info->size / model->reference.field.type->size;
+    // A register must hold at least one whole row, for a batch with gaps.
+    if (width > QN_CHUNK) {
+        return 1;
+    }
     uint32_t length = leader->end - leader->target;
     for (size_t index = 0; index < width; index++) {
         const qn_assignment *member = leader + index;

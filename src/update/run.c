@@ -7,22 +7,25 @@
 
 // Values of an assignment that are worked on together. A fused one has several for each row.
 //
-// In a batch with gaps, only the selected rows count, and nothing is fused. Their values are packed
-// into a register and spread out again, so that the other rows are neither read nor written.
+// In a batch with gaps, only the selected rows count. Their values are packed into a register and
+// spread out again, so that the other rows are neither read nor written.
 typedef struct value_range {
     qn_iter *it;
     size_t first;
     size_t count;
+    size_t width;             // values a row
     const uint16_t *selected; // the batch's selected rows, if it has gaps
     bool *skipped;            // of a scattered assignment: the rows that lack one of its fields
 } value_range;
 
 static size_t row_at(value_range range, size_t index) {
+    assert(range.width == 1);
     return range.selected == NULL ? range.first + index : range.selected[range.first + index];
 }
 
-static uint32_t width_in(const qn_iter *it, const qn_assignment *assignment) {
-    return it->cursor_.has_gaps ? 1 : assignment->width;
+static qn_picked_rows picked_in(value_range range) {
+    return (qn_picked_rows){range.selected + range.first / range.width, range.count / range.width,
+                            range.width};
 }
 
 static bool reads_field(const qn_update_step *step) {
@@ -75,7 +78,7 @@ static bool locate(qn_iter *it, const qn_assignment *assignment, qn_update_step 
     size_t stride;
     if (reference->holder == QN_HOLDER_RESOURCE) {
         stride = 0;
-    } else if (reference->holder == QN_HOLDER_ENTITY || width_in(it, assignment) > 1) {
+    } else if (reference->holder == QN_HOLDER_ENTITY || assignment->width > 1) {
         // Fused assignments take a column as one flat array of its elements.
         stride = type->size;
     } else {
@@ -125,7 +128,7 @@ static qn_strided gather(const qn_update_step *step, value_range chunk, char *bu
         if (chunk.selected == NULL || step->array.stride == 0) {
             return array_from(step, chunk.first);
         }
-        return qn_pack(buffer, step->array, chunk.selected + chunk.first, chunk.count);
+        return qn_pack(buffer, step->array, picked_in(chunk));
     }
     static const uint64_t zero = 0;
     size_t size = step->reference.field.type->size;
@@ -135,6 +138,13 @@ static qn_strided gather(const qn_update_step *step, value_range chunk, char *bu
         qn_copy_bytes(buffer + i * size, field == NULL ? &zero : field, size);
     }
     return (qn_strided){buffer, size, step->array.kind};
+}
+
+// For a target that is not scattered, once what `gather` gave of it has been written.
+static void put_back(const qn_update_step *target, value_range chunk, qn_strided values) {
+    if (chunk.selected != NULL && target->array.stride != 0) {
+        qn_unpack(target->array, values, picked_in(chunk));
+    }
 }
 
 // Leaves the expression's values in the first register.
@@ -219,34 +229,34 @@ static void add_scaled(const qn_update *update, const qn_assignment *assignment,
             steps[3].array.kind == QN_KIND_F32 ? *(const float *)value : *(const double *)value;
     }
     bool subtracts = update->steps.items[assignment->end - 1].operation == QN_OPERATION_SUBTRACT;
-    assignment->kernels->add_scaled(array_from(&steps[0], all.first),
-                                    array_from(&steps[2], all.first), subtracts ? -factor : factor,
-                                    all.count);
+    qn_strided to = gather(&steps[0], all, register_at(update, 0));
+    qn_strided from = gather(&steps[2], all, register_at(update, 1));
+    assignment->kernels->add_scaled(to, from, subtracts ? -factor : factor, all.count);
+    put_back(&steps[0], all, to);
 }
 
 static void store_results(const qn_update *update, const qn_assignment *assignment,
                           value_range chunk) {
     const qn_update_step *target = &update->steps.items[assignment->target];
-    if (chunk.selected == NULL || target->array.stride == 0) {
-        assignment->kernels->store(array_from(target, chunk.first), update->registers, chunk.count);
-        return;
-    }
     // An integer field stays as it is for some results, so the store needs its old values.
-    const uint16_t *rows = chunk.selected + chunk.first;
-    qn_strided packed =
-        qn_pack(register_at(update, update->depth), target->array, rows, chunk.count);
-    assignment->kernels->store(packed, update->registers, chunk.count);
-    qn_unpack(target->array, packed, rows, chunk.count);
+    qn_strided to = gather(target, chunk, register_at(update, update->depth));
+    assignment->kernels->store(to, update->registers, chunk.count);
+    put_back(target, chunk, to);
 }
 
 static void compute(const qn_update *update, const qn_assignment *assignment, value_range all) {
-    for (size_t done = 0; done < all.count; done += QN_CHUNK) {
-        value_range chunk = {all.it, all.first + done, QN_MIN(all.count - done, QN_CHUNK),
-                             all.selected, NULL};
+    // Selected rows are packed whole.
+    size_t most = all.selected == NULL ? QN_CHUNK : QN_CHUNK / all.width * all.width;
+    for (size_t done = 0; done < all.count; done += most) {
+        value_range chunk = all;
+        chunk.first += done;
+        chunk.count = QN_MIN(all.count - done, most);
         if (assignment->sum != NULL) {
             add_to_sum(update, assignment, chunk);
         } else if (assignment->scattered) {
             compute_scattered(update, assignment, chunk);
+        } else if (assignment->adds_scaled) {
+            add_scaled(update, assignment, chunk);
         } else {
             evaluate(update, assignment, chunk);
             store_results(update, assignment, chunk);
@@ -284,14 +294,15 @@ static bool copy(const qn_update *update, const qn_assignment *assignment, value
 
 static bool apply_to_rows(const qn_update *update, value_range rows) {
     const qn_assignment *end = update->assignments.items + update->assignments.count;
-    for (const qn_assignment *next = update->assignments.items; next < end;
-         next += width_in(rows.it, next)) {
+    for (const qn_assignment *next = update->assignments.items; next < end; next += next->width) {
         value_range all = rows;
-        all.first *= width_in(rows.it, next);
-        all.count *= width_in(rows.it, next);
+        all.width = next->width;
+        all.first *= next->width;
+        all.count *= next->width;
         if (!next->present) {
             continue;
         }
+        // Without gaps it needs no register, and so no chunks.
         if (next->adds_scaled && rows.selected == NULL) {
             add_scaled(update, next, all);
         } else if (next->kernels != NULL) {
@@ -305,7 +316,7 @@ static bool apply_to_rows(const qn_update *update, value_range rows) {
 
 bool qn_update_batch(qn_update *update, qn_iter *it, size_t *matches) {
     const qn_assignment *end = update->assignments.items + update->assignments.count;
-    for (qn_assignment *next = update->assignments.items; next < end; next += width_in(it, next)) {
+    for (qn_assignment *next = update->assignments.items; next < end; next += next->width) {
         next->present = !next->idle && locate_all(update, next, it);
     }
     value_range rows = {.it = it};

@@ -24,18 +24,16 @@ typedef struct qn_ready_batch_ {
 } qn_ready_batch_;
 
 #define QN_BATCHES_AHEAD_ 8
-#define QN_BYTES_AHEAD_ 256
 #define QN_MASK_WORDS_ 16
 
 // Where a run stands.
 typedef struct qn_cursor_ {
     // The arrays of `fetched` go by ready batch while the batch is one, and otherwise by table.
     const qn_fetched_ *fetched;
-    uint32_t place;        // the batch's, in those arrays
-    uint32_t row;          // the batch's first
-    uint32_t coming_place; // of a later batch, whose values are fetched ahead
-    uint32_t coming_count; // its rows; zero if there is none
-    uint32_t ready_end;    // the spans from `next` up to this one have ready batches
+    uint32_t place;  // the batch's, in those arrays
+    uint32_t row;    // the batch's first
+    uint32_t coming; // the place of a later batch, to be fetched ahead; or of the table of the dead
+    uint32_t ready_end; // the spans from `next` up to this one have ready batches
     const qn_ready_batch_ *const *ready;
     const uint64_t *live_version; // what `version` and `serial` are copies of
     const uint32_t *live_serial;
@@ -91,8 +89,7 @@ QN_INLINE const qn_ready_batch_ *qn_cursor_take_ready_(qn_cursor_ *cursor) {
         return NULL;
     }
     uint32_t coming = place + QN_BATCHES_AHEAD_;
-    cursor->coming_place = coming;
-    cursor->coming_count = coming < cursor->ready_end ? batches[coming].count : 0;
+    cursor->coming = coming < cursor->ready_end ? coming : place;
     cursor->next = place + 1;
     cursor->place = place;
     cursor->table = batches[place].table;
@@ -101,21 +98,15 @@ QN_INLINE const qn_ready_batch_ *qn_cursor_take_ready_(qn_cursor_ *cursor) {
 
 // Small tables lie scattered, where the processor cannot guess them. Once a loop is some way into
 // an array it can, so the beginning is enough.
-QN_INLINE void qn_prefetch_values_(const char *values, size_t bytes) {
+QN_INLINE void qn_prefetch_values_(const char *values) {
 #if defined(__GNUC__)
-    if (values == NULL) {
-        return;
-    }
-#pragma GCC unroll 16
-    for (size_t offset = 0; offset < QN_BYTES_AHEAD_; offset += 64) {
-        if (offset >= bytes) {
-            break;
-        }
-        __builtin_prefetch(values + offset);
+    if (values != NULL) {
+        __builtin_prefetch(values);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array's end
+        __builtin_prefetch((const void *)((uintptr_t)values + 64));
     }
 #else
     (void)values;
-    (void)bytes;
 #endif
 }
 
@@ -133,9 +124,7 @@ QN_INLINE void *qn_batch_(const qn_cursor_ *cursor, qn_component component, size
         return NULL;
     }
     qn_arrays_ arrays = *fetched->arrays;
-    if (cursor->coming_count > 0) {
-        qn_prefetch_values_(arrays[cursor->coming_place], cursor->coming_count * size);
-    }
+    qn_prefetch_values_(arrays[cursor->coming]);
     return QN_LIKELY(!writes || *fetched->guard == 0)
                ? qn_arrays_at_(arrays, cursor->place, cursor->row, size)
                : NULL;

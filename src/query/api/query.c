@@ -3,6 +3,7 @@
 #include "query/compile/access.h"
 #include "query/match/create.h"
 #include "query/match/prepare.h"
+#include "query/run/masked.h"
 #include "query/run/run.h"
 #include "type/scalar.h"
 
@@ -96,19 +97,7 @@ size_t qn_query_count(qn_query *query) {
     }
     qn_cursor_ cursor;
     qn_spans_begin(&cursor, query->matcher, qn_matcher_has_plan(query->matcher));
-    size_t count = 0;
-    // Tables that match as a whole need no more than a look at their counts.
-    for (; cursor.state == QN_CURSOR_TABLES && cursor.next < cursor.end; cursor.next++) {
-        const qn_span *span = &query->matcher->tables.items[cursor.next];
-        if (!span->sure) {
-            break;
-        }
-        count += span->table->count;
-    }
-    for (uint32_t rows; (rows = qn_spans_next(&cursor, false)) != 0;) {
-        count += rows;
-    }
-    return count;
+    return qn_masked_count(&cursor);
 }
 
 qn_entity qn_query_first(qn_query *query) {

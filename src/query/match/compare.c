@@ -9,7 +9,8 @@
 #include <math.h>
 
 enum {
-    ROWS_AHEAD = 1024
+    CACHE_LINE = 64,
+    BYTES_AHEAD = 4096
 };
 
 // It holds the numbers from `low` to `high`, except `but`. A NaN lies in no range.
@@ -93,36 +94,49 @@ static integer_test integer_test_of(number_range range) {
     const Field but = (Field)range.but
 #define REAL_OUTSIDE(field) (!(((field) >= low) & ((field) <= high) & ((field) != but)))
 
-// Defines a function that narrows masks to the rows within a range, or with `invert` to the others.
-// Only a whole block of a dense array can be loaded as vectors.
-#define DEFINE_NARROW(name, Field, FAMILY)                                                  \
-    static void name(field_array fields, number_range range, bool invert, uint64_t *masks,  \
-                     uint32_t count) {                                                      \
-        FAMILY##_TEST(Field);                                                               \
-        for (size_t block = 0; block < count; block++) {                                    \
-            const char *first = fields.first + block * QN_BLOCK * fields.stride;            \
-            uint64_t outside = 0;                                                           \
-            if (masks[block] == UINT64_MAX && fields.stride == sizeof(Field)) {             \
-                prefetch_block(first, sizeof(Field));                                       \
-                QN_BITS_WHERE(outside, row, FAMILY##_OUTSIDE(((const Field *)first)[row])); \
-            } else {                                                                        \
-                QN_FOR_BITS(row, masks[block]) {                                            \
-                    Field field = *(const Field *)(first + row * fields.stride);            \
-                    outside |= (uint64_t)FAMILY##_OUTSIDE(field) << row;                    \
-                }                                                                           \
-            }                                                                               \
-            masks[block] &= invert ? outside : ~outside;                                    \
-        }                                                                                   \
-    }
-
 // The loop that takes the rows comes between two tests, and the processor loses the trail
 // meanwhile.
-QN_INLINE void prefetch_block(const char *first, size_t size) {
-    for (size_t offset = 0; offset < QN_BLOCK * size; offset += 64) {
-        // It may lie past the array's end, where no pointer may be moved.
-        QN_PREFETCH((const void *)((uintptr_t)first + ROWS_AHEAD * size + offset));
+QN_INLINE void prefetch_ahead(const char *first, size_t stride) {
+    for (size_t offset = 0; offset < QN_BLOCK * stride; offset += QN_MAX(stride, CACHE_LINE)) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array's end
+        QN_PREFETCH((const void *)((uintptr_t)first + BYTES_AHEAD + offset));
     }
 }
+
+// The fields of a whole block side by side, as vectors are loaded. `size` is a constant.
+QN_INLINE const void *dense_block(const char *first, size_t stride, size_t size, void *buffer) {
+    if (stride == size) {
+        prefetch_ahead(first, size);
+        return first;
+    }
+    prefetch_ahead(first, stride);
+    for (size_t row = 0; row < QN_BLOCK; row++) {
+        memcpy((char *)buffer + row * size, first + row * stride, size);
+    }
+    return buffer;
+}
+
+// Defines a function that narrows masks to the rows within a range, or with `invert` to the others.
+#define DEFINE_NARROW(name, Field, FAMILY)                                                     \
+    static void name(field_array fields, number_range range, bool invert, uint64_t *masks,     \
+                     uint32_t count) {                                                         \
+        FAMILY##_TEST(Field);                                                                  \
+        for (size_t block = 0; block < count; block++) {                                       \
+            const char *first = fields.first + block * QN_BLOCK * fields.stride;               \
+            uint64_t outside = 0;                                                              \
+            if (masks[block] == UINT64_MAX) {                                                  \
+                Field buffer[QN_BLOCK];                                                        \
+                const Field *dense = dense_block(first, fields.stride, sizeof(Field), buffer); \
+                QN_BITS_WHERE(outside, row, FAMILY##_OUTSIDE(dense[row]));                     \
+            } else {                                                                           \
+                QN_FOR_BITS(row, masks[block]) {                                               \
+                    Field field = *(const Field *)(first + row * fields.stride);               \
+                    outside |= (uint64_t)FAMILY##_OUTSIDE(field) << row;                       \
+                }                                                                              \
+            }                                                                                  \
+            masks[block] &= invert ? outside : ~outside;                                       \
+        }                                                                                      \
+    }
 
 DEFINE_NARROW(narrow_i8, int8_t, INTEGER)
 DEFINE_NARROW(narrow_i16, int16_t, INTEGER)

@@ -1,5 +1,7 @@
 #include "query/run/masked.h"
 
+#include "base/bits.h"
+
 #include <assert.h>
 
 _Static_assert(QN_MAX_MASKED_ROWS == QN_MASK_WORDS_ * QN_BLOCK, "a word has a bit for each row");
@@ -162,6 +164,42 @@ uint32_t qn_masked_next(qn_cursor_ *c) {
     }
     uint32_t count = QN_MIN(c->rows_left, QN_MAX_MASKED_ROWS);
     c->rows_left -= count;
+    return count;
+}
+
+static size_t count_selected(const qn_cursor_ *c, uint32_t count) {
+    if (!c->has_gaps) {
+        return count;
+    }
+    size_t selected = 0;
+    for (uint32_t block = 0; block < blocks_for(count); block++) {
+        selected += qn_bit_count(c->selected[block]);
+    }
+    return selected;
+}
+
+size_t qn_masked_count(qn_cursor_ *c) {
+    size_t count = 0;
+    if (c->state != QN_CURSOR_TABLES) {
+        for (uint32_t rows; (rows = qn_spans_next(c, false)) != 0;) {
+            count += rows;
+        }
+        return count;
+    }
+    // Each table is a run of its own, so that one which matches as a whole costs only a look.
+    const uint32_t tables = c->end;
+    for (uint32_t i = 0; i < tables; i++) {
+        const qn_span *span = &c->matcher->tables.items[i];
+        if (span->sure) {
+            count += span->table->count;
+            continue;
+        }
+        c->next = i;
+        c->end = i + 1;
+        for (uint32_t rows; (rows = next_in_bulk(c)) != 0;) {
+            count += count_selected(c, rows);
+        }
+    }
     return count;
 }
 

@@ -17,6 +17,9 @@ bool qn_masked_would_help(const qn_cursor_ *cursor);
 // In place of qn_spans_next.
 uint32_t qn_masked_next(qn_cursor_ *cursor);
 
+// How many rows match, for a cursor that qn_spans_begin has set, and which this uses up.
+size_t qn_masked_count(qn_cursor_ *cursor);
+
 // Each is for a masked batch of `count` rows.
 void qn_masked_list(const qn_cursor_ *cursor, size_t count, qn_row_list *list);
 void qn_masked_spread(const qn_cursor_ *cursor, size_t count, qn_mask *mask);

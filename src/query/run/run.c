@@ -26,7 +26,7 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->cursor_.matcher = m;
     it->cursor_.fetched = &nothing_fetched;
     it->cursor_.place = 0;
-    it->cursor_.coming_count = 0;
+    it->cursor_.coming = QN_TABLE_DEAD;
     it->cursor_.next = 0;
     it->cursor_.ready_end = 0;
     it->cursor_.ahead_next = 0;
@@ -192,7 +192,7 @@ QN_NOINLINE static bool next_slowly(qn_iter *it) {
     follow_era(c);
     c->fetched = c->matcher->fetched;
     c->ready_end = 0;
-    c->coming_count = 0;
+    c->coming = QN_TABLE_DEAD;
     it->count = c->masked ? qn_masked_next(c) : qn_spans_next(c, true);
     if (it->count == 0) {
         return qn_run_finish(it);
