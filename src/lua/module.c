@@ -18,9 +18,11 @@
 #include "lua/state/state.h"
 #include "lua/world/component.h"
 #include "lua/world/entity.h"
+#include "lua/world/field.h"
 #include "lua/world/log.h"
 #include "lua/world/observer.h"
 #include "lua/world/relation.h"
+#include "lua/world/shortcuts.h"
 #include "lua/world/system.h"
 #include "lua/world/world.h"
 
@@ -30,13 +32,28 @@ typedef struct attachment {
 } attachment;
 
 static const qn_lua_method *const world_methods[] = {
-    qn_lua_world_methods,   qn_lua_component_methods, qn_lua_diff_methods,
-    qn_lua_entity_methods,  qn_lua_log_methods,       qn_lua_observer_methods,
-    qn_lua_query_methods,   qn_lua_relation_methods,  qn_lua_save_methods,
-    qn_lua_scene_methods,   qn_lua_state_methods,     qn_lua_prefab_methods,
-    qn_lua_watcher_methods, qn_lua_server_methods,    qn_lua_client_methods,
-    qn_lua_lossy_methods,   qn_lua_system_methods,    NULL,
+    qn_lua_world_methods,
+    qn_lua_component_methods,
+    qn_lua_diff_methods,
+    qn_lua_entity_methods,
+    qn_lua_log_methods,
+    qn_lua_observer_methods,
+    qn_lua_query_methods,
+    qn_lua_relation_methods,
+    qn_lua_save_methods,
+    qn_lua_scene_methods,
+    qn_lua_state_methods,
+    qn_lua_prefab_methods,
+    qn_lua_watcher_methods,
+    qn_lua_server_methods,
+    qn_lua_client_methods,
+    qn_lua_lossy_methods,
+    qn_lua_system_methods,
+    qn_lua_field_methods,
+    NULL,
 };
+
+static const qn_lua_world_functions world_functions = {world_methods, qn_lua_shortcuts};
 
 static void keep_error(const qn_error *error, void *context) {
     *(qn_error *)context = *error;
@@ -50,7 +67,7 @@ static int create_world(lua_State *L, qn_lua_call *call) {
     qn_lua_options(call, 1, keys);
     size_t most = qn_lua_count_option(call, 1, "max_reactions");
     desc.max_reactions = (uint32_t)QN_MIN(most, UINT32_MAX);
-    qn_lua_world *wrapper = qn_lua_new_world(L, call->runtime, world_methods);
+    qn_lua_world *wrapper = qn_lua_new_world(L, call->runtime, &world_functions);
     wrapper->world = qn_world_create(&desc);
     if (wrapper->world == NULL) {
         qn_lua_raise(L, "%s", error.message);
@@ -142,7 +159,7 @@ static void push_attached(lua_State *L, qn_world *host) {
     if (qn_lua_to_world(L, -1) == host) {
         return;
     }
-    qn_lua_world *wrapper = qn_lua_new_world(L, runtime, world_methods);
+    qn_lua_world *wrapper = qn_lua_new_world(L, runtime, &world_functions);
     lua_pushvalue(L, -1);
     lua_rawsetp(L, -4, host);
     wrapper->attached = true;

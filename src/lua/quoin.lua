@@ -370,6 +370,11 @@ function World:has(entity, name) end
 ---@return table? copy
 function World:get(entity, name) end
 
+---One field of a component, to read and write in place by entity: `hp[e] = hp[e] - 1`.
+---@param name string Such as "Health.hp"
+---@return table<quoin.Entity, any> accessor
+function World:field(name) end
+
 ---Adds the component or replaces its value. Fields left out take their defaults.
 ---@param entity quoin.Entity
 ---@param name string
@@ -689,6 +694,12 @@ local Query = {}
 ---@return nil
 ---@return userdata closer
 function Query:each() end
+
+---Calls a function with each match and the values of its fields, and stores the results in those
+---fields, from the first on. Changes of structure wait until it ends.
+---@param names string Such as "Health.hp Poison.rate"
+---@param f fun(entity: quoin.Entity, ...: any): ...
+function Query:map(names, f) end
 
 ---Tests one entity. Gives true and copies of its items, or false and "unmatched" or "dead".
 ---@param entity quoin.Entity

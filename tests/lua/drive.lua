@@ -66,8 +66,22 @@ local function despawn(w, op, in_bulk)
   for _, doomed in ipairs(in_bulk and {op.actors} or op.actors) do w:despawn(doomed) end
 end
 
+local function write_fields(w, op)
+  local made = makers[op.component](op.samples[1][1])
+  if op.component == "Name" then
+    w:field("Name.value")[op.actor] = made
+    return
+  end
+  w:field("Point.x")[op.actor] = made[1]
+  w:query("mut Point, allow(Disabled) allow(IsResource)"):map("Point.y", function(e)
+    if e == op.actor then return made[2] end
+  end)
+end
+
 local function write_component(w, op)
-  w:get(op.actor, op.component)
+  if w:get(op.actor, op.component) and op.samples[1][1] % 2 == 0 then
+    return write_fields(w, op)
+  end
   for e, view in loop_over(w, "mut " .. op.component) do
     if e == op.actor then write(op, view, op.component) end
   end

@@ -44,6 +44,14 @@ return function(w)
   -- Without memory for the value, the error is its message.
   assert(caught == thrown or caught:find("table: "), caught)
   w:migrate("Story", "title: string, count: i64")
+  w:component("Spot", "x: f32, y: f32")
+  local spot, x = w:spawn{Spot = {1, 2}}, w:field("Spot.x")
+  w:set(w:spawn{Spot = true}, "Spot", w:get(spot, "Spot"))
+  w:query("mut Story"):map("Story.title Story.count", function(_, title, count)
+    x[spot] = x[spot] + 1
+    return title, count + 1
+  end)
+  assert(x[spot] == 4)
   w:despawn(w:clone(rows[1]))
   assert(heard == 3 and log:next() == "remove" and w:get(rows[1], "Story").title == "bhome")
   assert(w:query("*"):match(root) and not w:conflicts("Story", "Name"))

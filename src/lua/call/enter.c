@@ -120,21 +120,81 @@ QN_INLINE qn_world *world_of(const qn_lua_world *wrapper) {
     return wrapper != NULL ? wrapper->world : NULL;
 }
 
-static int enter(lua_State *L, qn_lua_world *wrapper, void *handle, const char *name,
-                 protected_call job) {
+QN_INLINE void prepare(qn_lua_call *call, lua_State *L, qn_lua_world *wrapper, const char *name) {
     qn_lua_runtime *runtime = wrapper != NULL ? wrapper->runtime : qn_lua_runtime_find(L);
     // Its two buffers are most of it, and would take longer to clear than a short call does.
+    call->world = world_of(wrapper);
+    call->handle = NULL;
+    call->name = name;
+    call->wrapper = wrapper;
+    call->runtime = runtime;
+    call->L = L;
+    call->outer = runtime->call;
+    call->is_callback = false;
+    call->defers_changes = false;
+    call->has_location = false;
+    call->kept_error = false;
+    call->first_is_kept = false;
+    call->charged = NULL;
+    call->failures = 0;
+    runtime->marked_view = NULL;
+}
+
+QN_INLINE void hear_failures(qn_lua_call *call) {
+    call->outer_handler =
+        qn_world_set_error_handler(call->world, (qn_error_handler){note_failure, call});
+}
+
+// Takes the call out of the runtime and the world, after which errors may be raised again.
+QN_INLINE void leave(const qn_lua_call *call) {
+    qn_lua_world *wrapper = call->wrapper;
+    assert(call->runtime->call == call);
+    call->runtime->call = call->outer;
+    call->runtime->marked_view = NULL;
+    if (world_of(wrapper) != NULL) {
+        if (wrapper->any_orphans) {
+            qn_lua_destroy_orphans(wrapper);
+        }
+        qn_world_set_error_handler(wrapper->world, call->outer_handler);
+    }
+}
+
+QN_INLINE void raise_if_failed(const qn_lua_call *call, int status, bool raised_own) {
+    lua_State *L = call->L;
+    if (call->kept_error) {
+        // It is taken even if it is not raised, or the table would keep it for ever.
+        luaL_checkstack(L, 3, NULL);
+        take_error(L, call);
+        if (!raised_own && call->failures > 0 && call->first_is_kept) {
+            qn_lua_raise_top(L);
+        }
+        lua_pop(L, 1);
+    }
+    if (status != LUA_OK || call->failures > 0) {
+        raise_failure(L, call, status);
+    }
+}
+
+void qn_lua_begin_call(qn_lua_call *call, lua_State *L, qn_lua_world *wrapper, const char *name) {
+    assert(wrapper->world != NULL);
+    prepare(call, L, wrapper, name);
+    hear_failures(call);
+    call->runtime->call = call;
+}
+
+void qn_lua_end_call(qn_lua_call *call) {
+    assert(!call->defers_changes);
+    leave(call);
+    raise_if_failed(call, LUA_OK, false);
+}
+
+static int enter(lua_State *L, qn_lua_world *wrapper, void *handle, const char *name,
+                 protected_call job) {
     qn_lua_call call;
-    memset(&call, 0, offsetof(qn_lua_call, message));
-    call.world = world_of(wrapper);
+    prepare(&call, L, wrapper, name);
     call.handle = handle;
-    call.name = name;
-    call.wrapper = wrapper;
-    call.runtime = runtime;
-    call.L = L;
-    call.outer = runtime->call;
-    call.scratch = NULL;
-    call.buffer_used = 0;
+    call.scratch = (qn_arena){.next = call.buffer, .end = call.buffer + sizeof call.buffer};
+    call.cleanups = NULL;
 
     // A copy of the first value stays below, as observers may yet run after the body. The stack
     // becomes: that copy, run_body, the arguments, the job.
@@ -151,20 +211,18 @@ static int enter(lua_State *L, qn_lua_world *wrapper, void *handle, const char *
 
     // The runtime and the world now come to point into this frame, so no error may be raised
     // outside the lua_pcall until both have been put back.
-    qn_error_handler handler = {0};
-    if (wrapper != NULL && wrapper->world != NULL) {
-        handler = qn_world_set_error_handler(call.world, (qn_error_handler){note_failure, &call});
+    if (world_of(wrapper) != NULL) {
+        hear_failures(&call);
         if (wrapper->any_orphans) {
             qn_lua_destroy_orphans(wrapper);
         }
     }
-    runtime->call = &call;
+    call.runtime->call = &call;
     int status = lua_pcall(L, count + 1, LUA_MULTRET, 0);
-    assert(runtime->call == &call);
     // An error of the body's own comes before those of what it queued.
     bool raised_own = status != LUA_OK && (call.failures == 0 || !call.first_is_kept);
     qn_world *world = world_of(wrapper);
-    if (call.scratch != NULL) {
+    if (call.cleanups != NULL || call.scratch.first != NULL) {
         qn_lua_release_scratch(&call, world);
     }
     if (call.defers_changes && world != NULL) {
@@ -172,26 +230,8 @@ static int enter(lua_State *L, qn_lua_world *wrapper, void *handle, const char *
         call.defers_changes = false;
         qn_defer_end(world);
     }
-    runtime->call = call.outer;
-    if (wrapper != NULL && wrapper->world != NULL) {
-        if (wrapper->any_orphans) {
-            qn_lua_destroy_orphans(wrapper);
-        }
-        qn_world_set_error_handler(wrapper->world, handler);
-    }
-
-    if (call.kept_error) {
-        // It is taken even if it is not raised, or the table would keep it for ever.
-        luaL_checkstack(L, 3, NULL);
-        take_error(L, &call);
-        if (!raised_own && call.failures > 0 && call.first_is_kept) {
-            qn_lua_raise_top(L);
-        }
-        lua_pop(L, 1);
-    }
-    if (status != LUA_OK || call.failures > 0) {
-        raise_failure(L, &call, status);
-    }
+    leave(&call);
+    raise_if_failed(&call, status, raised_own);
     return lua_gettop(L) - 1;
 }
 

@@ -53,8 +53,12 @@ void qn_lua_need_io(qn_lua_call *call) {
     }
 }
 
+bool qn_lua_is_scene_record(const char *component) {
+    return component[0] == 'Q' && strcmp(component, "QuoinScene") == 0;
+}
+
 void qn_lua_need_writable(qn_lua_call *call, const char *component) {
-    if (component[0] == 'Q' && strcmp(component, "QuoinScene") == 0 && !qn_lua_has_io(call)) {
+    if (qn_lua_is_scene_record(component) && !qn_lua_has_io(call)) {
         qn_lua_raise(call->L, "this script may not write a scene's record, which names files, as "
                               "its Lua state lacks the standard io.open");
     }

@@ -12,8 +12,9 @@ bool qn_lua_has_io(qn_lua_call *call);
 // Raises an error unless it is. For every call that reaches a file or a socket.
 void qn_lua_need_io(qn_lua_call *call);
 
-// A scene's record names the files that the host's reloads read. This raises an error if the
+// A scene's record names the files that the host's reloads read. The second raises an error if the
 // component is that and the script lacks `io`. For every call that writes a component.
+bool qn_lua_is_scene_record(const char *component);
 void qn_lua_need_writable(qn_lua_call *call, const char *component);
 
 // For calls that take the world's state from bytes: without `io`, those bring in no new path. The

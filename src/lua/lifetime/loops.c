@@ -21,7 +21,8 @@ static void anchor_coroutine(lua_State *L, const qn_lua_world *wrapper, const qn
     lua_pop(L, 2);
 }
 
-static void release_coroutine(lua_State *L, const qn_lua_loop *loop) {
+static void release_coroutine(lua_State *L, qn_lua_loop *loop) {
+    loop->coroutine = NULL;
     if (lua_checkstack(L, 3) && qn_lua_push_anchor(L, loop->wrapper, QN_LUA_LOOP_THREADS)) {
         lua_pushnil(L);
         lua_rawsetp(L, -2, loop);
@@ -43,7 +44,7 @@ static qn_lua_loop *take_spare(lua_State *L, qn_lua_runtime *runtime) {
     return loop;
 }
 
-qn_lua_loop *qn_lua_open_loop(qn_lua_call *call) {
+qn_lua_loop *qn_lua_open_loop(qn_lua_call *call, qn_query *query) {
     lua_State *L = call->L;
     qn_lua_runtime *runtime = call->runtime;
     QN_LUA_NOTE_TOP(L);
@@ -51,6 +52,7 @@ qn_lua_loop *qn_lua_open_loop(qn_lua_call *call) {
     loop->in_coroutine = is_in_coroutine(call);
     if (loop->in_coroutine) {
         anchor_coroutine(L, call->wrapper, loop);
+        loop->coroutine = L;
         runtime->coroutine_loops++;
     }
     QN_LUA_ASSERT_PUSHED(L, 0);
@@ -59,10 +61,14 @@ qn_lua_loop *qn_lua_open_loop(qn_lua_call *call) {
     // this memory stay stale.
     loop->serial = ++runtime->loops_begun;
     loop->wrapper = call->wrapper;
-    loop->location = qn_lua_where(L);
+    loop->line = qn_lua_find_line(L);
     loop->next = runtime->open_loops;
     runtime->open_loops = loop;
     qn_defer_begin(call->world);
+    loop->query = query;
+    loop->it = qn_query_iter(query);
+    loop->row = 0;
+    loop->item_count = 0;
     return loop;
 }
 
@@ -147,13 +153,26 @@ static bool is_chosen(const qn_lua_loop *loop, const qn_lua_world *wrapper, uint
            (wrapper == NULL || loop->wrapper == wrapper);
 }
 
+static bool is_gone_or_failed(lua_State *coroutine) {
+    return coroutine == NULL ||
+           (lua_status(coroutine) != LUA_OK && lua_status(coroutine) != LUA_YIELD);
+}
+
+bool qn_lua_may_have_failed_loops(const qn_lua_world *wrapper) {
+    for (const qn_lua_loop *loop = wrapper->runtime->open_loops; loop != NULL; loop = loop->next) {
+        if (is_chosen(loop, wrapper, 0) && is_gone_or_failed(loop->coroutine)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_lost(lua_State *L, const qn_lua_loop *loop) {
     qn_lua_push_table(L, QN_LUA_COROUTINES);
     lua_rawgetp(L, -1, loop);
     lua_State *coroutine = lua_tothread(L, -1);
     lua_pop(L, 2);
-    return coroutine == NULL ||
-           (lua_status(coroutine) != LUA_OK && lua_status(coroutine) != LUA_YIELD);
+    return is_gone_or_failed(coroutine);
 }
 
 static void close_lost(lua_State *L, const qn_lua_runtime *runtime, const qn_lua_world *wrapper,
@@ -185,7 +204,7 @@ void qn_lua_end_lost_loops(lua_State *L, qn_lua_runtime *runtime, const qn_lua_w
     // Only the collector knows whether a script can still resume a coroutine. Without the world's
     // reference to it, a full collection clears the weak one if no script can.
     bool any_suspended = false;
-    for (const qn_lua_loop *loop = runtime->open_loops; loop != NULL; loop = loop->next) {
+    for (qn_lua_loop *loop = runtime->open_loops; loop != NULL; loop = loop->next) {
         if (is_chosen(loop, wrapper, first_serial)) {
             release_coroutine(L, loop);
             any_suspended = true;
@@ -208,7 +227,7 @@ bool qn_lua_close_loops(qn_lua_runtime *runtime, const qn_lua_world *wrapper, ui
             return any;
         }
         any = true;
-        *location = loop->location;
+        *location = qn_lua_format_line(&loop->line);
         qn_lua_close_loop(loop);
     }
 }

@@ -31,19 +31,20 @@ typedef struct qn_lua_loop {
     uint64_t serial; // zero while it is not open
     qn_lua_world *wrapper;
     struct qn_lua_loop *next;
-    bool in_coroutine; // one of the script's own began it, and the world anchors that
+    bool in_coroutine;    // one of the script's own began it, and the world anchors that
+    lua_State *coroutine; // that one, for as long as it is anchored
     const qn_query *query;
     qn_iter it;
     size_t row; // the next
     size_t item_count;
     bool is_plain; // every item is a view or a flag, which takes no call to push
     qn_lua_item items[QN_MAX_FETCHES];
-    qn_lua_location location;
+    qn_lua_line line; // where it began
 } qn_lua_loop;
 
-// A loop of the call's world, whose `query`, `it` and items the caller then fills in. This may
-// raise an error, but the loop is open only once it returns.
-qn_lua_loop *qn_lua_open_loop(qn_lua_call *call);
+// A run of a query of the call's world, with no items yet. This may raise an error, but the loop is
+// open only once it returns.
+qn_lua_loop *qn_lua_open_loop(qn_lua_call *call, qn_query *query);
 
 // Makes its views stale. If it was the last thing to defer changes, they are applied.
 void qn_lua_close_loop(qn_lua_loop *loop);
@@ -60,6 +61,15 @@ bool qn_lua_writes_through(const qn_lua_call *call);
 // Lua closes no variable of a coroutine that has failed, so each call ends the loops of those
 // first.
 void qn_lua_end_failed_loops(qn_lua_call *call);
+
+// False if that would find nothing to do. It calls no script, and uses no stack.
+bool qn_lua_may_have_failed_loops(const qn_lua_world *wrapper);
+
+// Whether the world is open, and a call can be made on it without ending loops first.
+QN_INLINE bool qn_lua_is_ready(const qn_lua_world *wrapper) {
+    return wrapper->world != NULL &&
+           (wrapper->runtime->coroutine_loops == 0 || !qn_lua_may_have_failed_loops(wrapper));
+}
 
 // Ends the loops, chosen as below, that can never go on: those whose coroutine has failed or is
 // garbage. If any is suspended, it takes a full collection to tell, and qn_lua_close_loops must

@@ -40,7 +40,7 @@ static int finalise_world(lua_State *L) {
     return 0;
 }
 
-static int call_method(lua_State *L) {
+int qn_lua_call_world_method(lua_State *L) {
     const qn_lua_method *method = lua_touserdata(L, lua_upvalueindex(2));
     qn_lua_world *wrapper = qn_lua_check_self(L, &world_class, method->name);
     // Closing twice is no error, so that a <close> variable may be closed early.
@@ -50,16 +50,34 @@ static int call_method(lua_State *L) {
     return qn_lua_enter(L, wrapper, NULL, method->name, method->body);
 }
 
-static void make_metatable(lua_State *L, const qn_lua_method *const *method_lists) {
+// The metatable is on top, and the table of methods below it.
+static void add_shortcut(lua_State *L, const luaL_Reg *shortcut) {
+    const void *metatable = lua_topointer(L, -1);
+    lua_getfield(L, -2, shortcut->name);
+    assert(lua_iscfunction(L, -1));
+    lua_getupvalue(L, -1, 1);
+    lua_getupvalue(L, -2, 2);
+    lua_pushlightuserdata(L, (void *)metatable);
+    lua_pushcclosure(L, shortcut->func, 3);
+    lua_setfield(L, -4, shortcut->name);
+    lua_pop(L, 1);
+}
+
+static void make_metatable(lua_State *L, const qn_lua_world_functions *functions) {
     lua_newtable(L);
-    for (const qn_lua_method *const *list = method_lists; *list != NULL; list++) {
-        qn_lua_add_methods(L, &world_class, *list, call_method);
+    for (const qn_lua_method *const *list = functions->method_lists; *list != NULL; list++) {
+        qn_lua_add_methods(L, &world_class, *list, qn_lua_call_world_method);
     }
+    lua_pushvalue(L, -1);
     qn_lua_make_metatable(L, &world_class, finalise_world);
+    for (const luaL_Reg *shortcut = functions->shortcuts; shortcut->name != NULL; shortcut++) {
+        add_shortcut(L, shortcut);
+    }
+    lua_remove(L, -2);
 }
 
 qn_lua_world *qn_lua_new_world(lua_State *L, qn_lua_runtime *runtime,
-                               const qn_lua_method *const *method_lists) {
+                               const qn_lua_world_functions *functions) {
     QN_LUA_NOTE_TOP(L);
     qn_lua_world *wrapper = lua_newuserdatauv(L, sizeof *wrapper, QN_LUA_LAYOUTS);
     *wrapper = (qn_lua_world){.runtime = runtime};
@@ -68,7 +86,7 @@ qn_lua_world *qn_lua_new_world(lua_State *L, qn_lua_runtime *runtime,
         lua_setiuservalue(L, -2, anchor);
     }
     if (!qn_lua_push_metatable(L, &world_class)) {
-        make_metatable(L, method_lists);
+        make_metatable(L, functions);
     }
     lua_setmetatable(L, -2);
     qn_lua_push_table(L, QN_LUA_WORLDS);

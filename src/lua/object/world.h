@@ -4,10 +4,28 @@
 
 #include "lua/object/class.h"
 
-// Pushes an object for a world, which the caller then puts into it. `method_lists` ends in a null,
-// and is the same for every world.
+// They are the same for every world.
+typedef struct qn_lua_world_functions {
+    const qn_lua_method *const *method_lists; // it ends in a null
+    const luaL_Reg *shortcuts;                // each is called in place of the method of its name
+} qn_lua_world_functions;
+
+// Pushes an object for a world, which the caller then puts into it.
 qn_lua_world *qn_lua_new_world(lua_State *L, qn_lua_runtime *runtime,
-                               const qn_lua_method *const *method_lists);
+                               const qn_lua_world_functions *functions);
+
+// For a shortcut, whose upvalues are those of its method, and then the address of the worlds'
+// metatable. The first gives its first argument, or null if that is not a world. The second calls
+// the method, with the stack as it is.
+QN_INLINE qn_lua_world *qn_lua_shortcut_self(lua_State *L) {
+    if (!lua_getmetatable(L, 1)) {
+        return NULL;
+    }
+    bool is_world = lua_topointer(L, -1) == lua_touserdata(L, lua_upvalueindex(3));
+    lua_pop(L, 1);
+    return is_world ? lua_touserdata(L, 1) : NULL;
+}
+int qn_lua_call_world_method(lua_State *L);
 
 // Null if the value is not a world's object.
 qn_lua_world *qn_lua_test_world(lua_State *L, int index);

@@ -25,16 +25,9 @@ static bool is_open(const for_state *state) {
     return state->loop != NULL && state->loop->serial == state->serial;
 }
 
-// The views of an open loop point at the layouts, so those are kept until none is open.
-static void refresh_layouts_if_unused(qn_lua_call *call) {
-    if (!qn_lua_has_open_loop(call->wrapper)) {
-        qn_lua_refresh_layouts(call);
-    }
-}
-
 // A loop opens at its first row and not in `each`, so an iterator that is never used holds nothing.
 static void open_loop(lua_State *L, qn_lua_call *call, for_state *state) {
-    refresh_layouts_if_unused(call);
+    qn_lua_refresh_layouts(call);
     qn_lua_defer_changes(call);
     qn_query *query = state->query->handle;
     if (query == NULL) {
@@ -45,25 +38,27 @@ static void open_loop(lua_State *L, qn_lua_call *call, for_state *state) {
     qn_lua_item items[QN_MAX_FETCHES];
     size_t count = qn_lua_list_items(call, query, items);
 
-    qn_lua_loop *loop = qn_lua_open_loop(call);
-    loop->query = query;
+    qn_lua_loop *loop = qn_lua_open_loop(call, query);
     loop->item_count = count;
-    loop->is_plain = true;
+    // Lua grants a function so much stack without being asked.
+    loop->is_plain = count < LUA_MINSTACK - 2;
     for (size_t i = 0; i < count; i++) {
         loop->items[i] = items[i];
         if (items[i].kind == QN_LUA_ITEM_LINKS || items[i].kind == QN_LUA_ITEM_ALL) {
             loop->is_plain = false;
         }
     }
-    loop->it = qn_query_iter(query);
-    loop->row = 0;
     state->loop = loop;
     state->serial = loop->serial;
 }
 
-static bool next_batch(qn_lua_loop *loop) {
+// After the last batch it closes the loop, and returns false. It raises no error.
+static bool next_batch(for_state *state) {
+    qn_lua_loop *loop = state->loop;
     loop->row = 0;
     if (!qn_next(&loop->it)) {
+        state->ended = true;
+        qn_lua_close_loop(loop);
         return false;
     }
     for (qn_lua_item *item = loop->items; item < loop->items + loop->item_count; item++) {
@@ -72,15 +67,6 @@ static bool next_batch(qn_lua_loop *loop) {
         }
     }
     return true;
-}
-
-// A query of resources alone matches the null entity, and nil would end the `for`.
-static void push_row_entity(lua_State *L, qn_entity entity) {
-    if (entity != 0) {
-        lua_pushinteger(L, (lua_Integer)entity);
-    } else {
-        lua_pushboolean(L, false);
-    }
 }
 
 // The slow way to a row, for whatever calls the library or may fail.
@@ -93,13 +79,11 @@ static int advance(lua_State *L, qn_lua_call *call) {
     if (!is_open(state)) {
         qn_lua_raise(L, "this loop was closed while it was suspended");
     }
-    if (loop->row >= loop->it.count && !next_batch(loop)) {
-        state->ended = true;
-        qn_lua_close_loop(loop);
+    if (loop->row >= loop->it.count && !next_batch(state)) {
         return 0;
     }
     size_t row = loop->row++;
-    push_row_entity(L, loop->it.entities[row]);
+    qn_lua_push_row_entity(L, loop->it.entities[row]);
     qn_lua_push_items(call, loop, &loop->it, row, loop->items, loop->item_count);
     return (int)loop->item_count + 1;
 }
@@ -115,13 +99,20 @@ QN_INLINE const char *value_in_row(const qn_lua_loop *loop, const qn_lua_item *i
     return item->values + row * item->layout->size;
 }
 
-// The iterator. Within a batch it needs no qn_lua_enter, if the items fit the stack that Lua
-// grants.
+static QN_NOINLINE bool call_for_batch(lua_State *L, for_state *state) {
+    qn_lua_call call;
+    qn_lua_begin_call(&call, L, state->loop->wrapper, "each");
+    bool found = next_batch(state);
+    qn_lua_end_call(&call);
+    // Ending a call may run observers, and those may close the loop.
+    return found && is_open(state);
+}
+
+// The iterator. Once a plain loop is open, it needs no qn_lua_enter.
 static int next_row(lua_State *L) {
-    const for_state *state = lua_touserdata(L, lua_upvalueindex(UPVALUE_STATE));
+    for_state *state = lua_touserdata(L, lua_upvalueindex(UPVALUE_STATE));
     qn_lua_loop *loop = state->loop;
-    if (!QN_LIKELY(is_open(state) && loop->row < loop->it.count && loop->is_plain &&
-                   loop->item_count < LUA_MINSTACK - 2)) {
+    if (!QN_LIKELY(is_open(state) && loop->is_plain && qn_lua_is_ready(loop->wrapper))) {
         if (state->ended) {
             return 0;
         }
@@ -129,9 +120,14 @@ static int next_row(lua_State *L) {
         lua_pushvalue(L, lua_upvalueindex(UPVALUE_STATE));
         return qn_lua_enter(L, state->query->wrapper, NULL, "each", advance);
     }
+    while (loop->row >= loop->it.count) {
+        if (!call_for_batch(L, state)) {
+            return 0;
+        }
+    }
     size_t row = loop->row++;
     qn_entity entity = loop->it.entities[row];
-    push_row_entity(L, entity);
+    qn_lua_push_row_entity(L, entity);
     size_t count = loop->item_count;
     for (size_t i = 0; i < count; i++) {
         const qn_lua_item *item = &loop->items[i];
@@ -155,6 +151,7 @@ static int next_row(lua_State *L) {
             }
         }
     }
+    loop->wrapper->runtime->marked_view = NULL;
     return (int)count + 1;
 }
 
@@ -217,7 +214,7 @@ int qn_lua_each(lua_State *L, qn_lua_call *call) {
 
 int qn_lua_match(lua_State *L, qn_lua_call *call) {
     qn_entity entity = qn_lua_entity_or_null(call, 2);
-    refresh_layouts_if_unused(call);
+    qn_lua_refresh_layouts(call);
     qn_lua_defer_changes(call);
     qn_lua_item items[QN_MAX_FETCHES];
     size_t count = qn_lua_list_items(call, call->handle, items);

@@ -12,4 +12,13 @@ size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,
 void qn_lua_push_items(qn_lua_call *call, qn_lua_loop *loop, const qn_iter *it, size_t row,
                        const qn_lua_item *items, size_t count);
 
+// A query of resources alone matches the null entity, and nil would end a `for`.
+QN_INLINE void qn_lua_push_row_entity(lua_State *L, qn_entity entity) {
+    if (entity != 0) {
+        lua_pushinteger(L, (lua_Integer)entity);
+    } else {
+        lua_pushboolean(L, false);
+    }
+}
+
 #endif

@@ -5,6 +5,7 @@
 #include "lua/object/object.h"
 #include "lua/query/each.h"
 #include "lua/query/filter.h"
+#include "lua/query/map.h"
 
 #include <string.h>
 
@@ -271,6 +272,7 @@ static void destroy_query(void *query) {
 
 static const qn_lua_method methods[] = {
     {"each", qn_lua_each},
+    {"map", qn_lua_map},
     {"match", qn_lua_match},
     {"entities", query_entities},
     {"count", query_count},

@@ -1,13 +1,11 @@
-// A component's own scalars are read, and its commonest numbers written, without a qn_lua_enter.
+// A component's own scalars are read, and its plain ones written, without a qn_lua_enter.
 #include "lua/query/view_metatable.h"
 #include "lua/call/enter.h"
+#include "lua/value/plain.h"
 #include "lua/value/push.h"
 #include "lua/view/nested.h"
 #include "lua/view/read.h"
 #include "lua/write/view.h"
-
-#include <float.h>
-#include <math.h>
 
 static int enter(lua_State *L, const char *name, qn_lua_body *body) {
     qn_lua_view *view = lua_touserdata(L, 1);
@@ -18,29 +16,13 @@ static int enter(lua_State *L, const char *name, qn_lua_body *body) {
     return qn_lua_enter(L, root->loop->wrapper, view, name, body);
 }
 
-// The field for the key, or else the last one, which has the kind of a struct. Lua keeps one copy
-// of each short string, so addresses can be compared. A long name misses, and takes the slow way.
-QN_INLINE const qn_lua_layout_field *find_field(lua_State *L, const qn_lua_view *view) {
-    const void *key = lua_topointer(L, 2);
-    const qn_lua_layout_field *field = view->layout->fields;
-    while (field->key != key && field->key != NULL) {
-        field++;
-    }
-    return field;
-}
-
-static int index_view(lua_State *L) {
-    const qn_lua_view *view = lua_touserdata(L, 1);
-    if (QN_LIKELY(qn_lua_is_live(view) && !view->is_nested)) {
-        const qn_lua_layout_field *field = find_field(L, view);
-        const void *value = view->value + field->offset;
-        if (QN_LIKELY(field->kind == QN_KIND_F32)) {
-            lua_pushnumber(L, *(const float *)value);
-            return 1;
-        }
-        if (field->key != NULL && field->kind < QN_KIND_ARRAY && field->kind != QN_KIND_STRUCT) {
+static QN_NOINLINE int index_slowly(lua_State *L, const qn_lua_view *view) {
+    if (qn_lua_is_live(view) && !view->is_nested) {
+        const qn_lua_layout_field *field = qn_lua_find_field(L, view->layout, 2);
+        if (field->kind == QN_KIND_ENUM || field->kind == QN_KIND_STRING) {
             const qn_field *declared = view->layout->info->type->fields;
-            qn_lua_push_stable_value(L, declared[field - view->layout->fields].type, value, false);
+            qn_lua_push_stable_value(L, declared[field - view->layout->fields].type,
+                                     view->value + field->offset, false);
             return 1;
         }
     }
@@ -52,35 +34,24 @@ static int index_view(lua_State *L) {
     return enter(L, "index", qn_lua_read_member);
 }
 
-// Stores a number that plainly fits, and leaves any other value to the library.
-QN_INLINE bool store_number(lua_State *L, qn_kind kind, void *value) {
-    if (kind == QN_KIND_F32 || kind == QN_KIND_F64) {
-        // A large integer would be rounded twice.
-        double number = lua_type(L, 3) == LUA_TNUMBER ? lua_tonumber(L, 3) : INFINITY;
-        if (kind == QN_KIND_F32 && fabs(number) < 0x1p53) {
-            *(float *)value = (float)number;
-            return true;
-        }
-        if (kind == QN_KIND_F64 && fabs(number) <= DBL_MAX) {
-            *(double *)value = number;
-            return true;
-        }
-    } else if (kind == QN_KIND_I32 && lua_isinteger(L, 3)) {
-        lua_Integer integer = lua_tointeger(L, 3);
-        if (integer >= INT32_MIN && integer <= INT32_MAX) {
-            *(int32_t *)value = (int32_t)integer;
-            return true;
+static int index_view(lua_State *L) {
+    const qn_lua_view *view = lua_touserdata(L, 1);
+    if (QN_LIKELY(qn_lua_is_live(view) && !view->is_nested)) {
+        const qn_lua_layout_field *field = qn_lua_find_field(L, view->layout, 2);
+        if (QN_LIKELY(qn_lua_push_plain(L, field->kind, view->value + field->offset))) {
+            return 1;
         }
     }
-    return false;
+    return index_slowly(L, view);
 }
 
 static int assign_view(lua_State *L) {
     const qn_lua_view *view = lua_touserdata(L, 1);
-    if (QN_LIKELY(qn_lua_is_live(view) && !view->is_nested && view->writable)) {
-        const qn_lua_layout_field *field = find_field(L, view);
-        if (QN_LIKELY(store_number(L, field->kind, view->value + field->offset))) {
-            qn_lua_mark_changed(view);
+    if (QN_LIKELY(qn_lua_is_live(view) && !view->is_nested && view->writable &&
+                  !view->layout->is_scene_record)) {
+        const qn_lua_layout_field *field = qn_lua_find_field(L, view->layout, 2);
+        if (QN_LIKELY(qn_lua_store_plain(L, 3, field->kind, view->value + field->offset))) {
+            qn_lua_mark_changed_once(view);
             return 0;
         }
     }

@@ -4,13 +4,12 @@
 #include <assert.h>
 #include <string.h>
 
-// It lies just before its memory. Blocks are allocated singly, and not from an arena, whose spare
-// capacity would count against the script's limit.
-typedef struct qn_lua_scratch_block {
-    struct qn_lua_scratch_block *older;
-    void *allocation; // null if it lies in the call's buffer
+// What to do with a piece of scratch memory when the call ends.
+typedef struct qn_lua_cleanup {
+    struct qn_lua_cleanup *older;
     void (*release)(qn_world *world, void *memory);
-} qn_lua_scratch_block;
+    void *memory;
+} qn_lua_cleanup;
 
 lua_State *qn_lua_running(const qn_lua_runtime *runtime) {
     return runtime->call != NULL ? runtime->call->L : runtime->main;
@@ -22,48 +21,43 @@ void qn_lua_check(qn_lua_call *call) {
     }
 }
 
-static char *align_up(char *address, size_t alignment) {
-    return address + (alignment - (uintptr_t)address % alignment) % alignment;
+// Not the world's heap: a call may have no world, or close it, and this counts against the limit.
+static qn_heap scratch_heap(const qn_lua_call *call) {
+    return (qn_heap){.allocator = {qn_lua_resize, call->runtime}};
+}
+
+static void *take_scratch(qn_lua_call *call, size_t size, size_t align) {
+    qn_heap heap = scratch_heap(call);
+    void *memory = qn_arena_take(&heap, &call->scratch, size, align);
+    if (memory == NULL) {
+        qn_lua_raise(call->L, "out of memory");
+    }
+    return memory;
 }
 
 void *qn_lua_scratch(qn_lua_call *call, size_t count, size_t size,
                      void (*release)(qn_world *world, void *memory)) {
     assert(!call->is_callback);
-    const size_t overhead = sizeof(qn_lua_scratch_block) + QN_MAX_TYPE_ALIGN;
-    if (size != 0 && count > (SIZE_MAX - overhead) / size) {
+    if (size != 0 && count > SIZE_MAX / size) {
         qn_lua_raise(call->L, "out of memory");
     }
-    size_t total = count * size + overhead;
-    char *start = call->buffer + call->buffer_used;
-    void *allocation = NULL;
-    if (total <= sizeof call->buffer - call->buffer_used) {
-        call->buffer_used += total;
-    } else {
-        allocation = qn_lua_resize(NULL, total, call->runtime);
-        if (allocation == NULL) {
-            qn_lua_raise(call->L, "out of memory");
-        }
-        start = allocation;
+    void *memory = take_scratch(call, count * size, QN_MAX_TYPE_ALIGN);
+    if (release != NULL) {
+        qn_lua_cleanup *cleanup = take_scratch(call, sizeof *cleanup, _Alignof(qn_lua_cleanup));
+        *cleanup = (qn_lua_cleanup){call->cleanups, release, memory};
+        call->cleanups = cleanup;
     }
-    void *memory = align_up(start + sizeof(qn_lua_scratch_block), QN_MAX_TYPE_ALIGN);
-    qn_lua_scratch_block *block = (qn_lua_scratch_block *)memory - 1;
-    *block = (qn_lua_scratch_block){call->scratch, allocation, release};
-    call->scratch = block;
     return memset(memory, 0, count * size);
 }
 
 void qn_lua_release_scratch(qn_lua_call *call, qn_world *world) {
-    // A block may point into older ones, as values do to their items.
-    while (call->scratch != NULL) {
-        qn_lua_scratch_block *block = call->scratch;
-        if (block->release != NULL && world != NULL) {
-            block->release(world, block + 1);
-        }
-        call->scratch = block->older;
-        if (block->allocation != NULL) {
-            qn_lua_resize(block->allocation, 0, call->runtime);
+    if (world != NULL) {
+        for (qn_lua_cleanup *cleanup = call->cleanups; cleanup != NULL; cleanup = cleanup->older) {
+            cleanup->release(world, cleanup->memory);
         }
     }
+    qn_heap heap = scratch_heap(call);
+    qn_arena_free(&heap, &call->scratch);
 }
 
 void qn_lua_defer_changes(qn_lua_call *call) {

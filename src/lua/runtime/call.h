@@ -1,6 +1,6 @@
 // A call from Lua into the library that is under way, and what it holds until it ends.
 //
-// Each runs under a lua_pcall of its own, so its code may raise an error anywhere outside the
+// Its body runs under a lua_pcall of its own, so it may raise an error anywhere outside the
 // library's callbacks, and its scratch memory is still released. Whatever the library reports
 // meanwhile becomes the call's error, with the script's line, so a method need not look at a status
 // unless it has to stop.
@@ -8,6 +8,7 @@
 #define QUOIN_LUA_RUNTIME_CALL_H
 
 #include "lua/runtime/world.h"
+#include "sdk/memory.h"
 
 typedef struct qn_lua_call {
     qn_world *world;
@@ -25,12 +26,14 @@ typedef struct qn_lua_call {
     bool first_is_kept;            // and that is its first failure
     struct qn_lua_object *charged; // or null; see qn_lua_attribute_memory
     uint64_t requested_before;
+    qn_error_handler outer_handler; // the world's, from before the call
     size_t failures;
     char message[QN_MAX_ERROR_TEXT]; // of the first
 
-    struct qn_lua_scratch_block *scratch; // newest first
-    size_t buffer_used;
-    char buffer[512]; // so that most calls allocate nothing
+    // Only a call that has a body has these.
+    qn_arena scratch;
+    struct qn_lua_cleanup *cleanups; // newest first
+    char buffer[512];                // where `scratch` begins, so that most calls allocate nothing
 } qn_lua_call;
 
 // It finds its arguments on the stack and returns as a lua_CFunction does.

@@ -3,20 +3,35 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-qn_lua_location qn_lua_where(lua_State *L) {
-    qn_lua_location location = {""};
+qn_lua_line qn_lua_find_line(lua_State *L) {
+    qn_lua_line line = {0};
     lua_Debug frame;
     for (int level = 0; lua_getstack(L, level, &frame); level++) {
-        lua_getinfo(L, "Sl", &frame);
+        lua_getinfo(L, "l", &frame);
         // Neither a C function nor a stripped one has a line.
         if (frame.currentline > 0) {
-            (void)snprintf(location.text, sizeof location.text, "%s:%d: ", frame.short_src,
-                           frame.currentline);
+            lua_getinfo(L, "S", &frame);
+            line.number = frame.currentline;
+            memcpy(line.source, frame.short_src, strlen(frame.short_src) + 1);
             break;
         }
     }
+    return line;
+}
+
+qn_lua_location qn_lua_format_line(const qn_lua_line *line) {
+    qn_lua_location location = {""};
+    if (line->number > 0) {
+        (void)snprintf(location.text, sizeof location.text, "%s:%d: ", line->source, line->number);
+    }
     return location;
+}
+
+qn_lua_location qn_lua_where(lua_State *L) {
+    qn_lua_line line = qn_lua_find_line(L);
+    return qn_lua_format_line(&line);
 }
 
 void qn_lua_raise_top(lua_State *L) {

@@ -14,6 +14,15 @@ typedef struct qn_lua_location {
     char text[LUA_IDSIZE + 16];
 } qn_lua_location;
 
+// The same before it is formatted, which takes longer than a short loop does.
+typedef struct qn_lua_line {
+    int number; // zero if there is none
+    char source[LUA_IDSIZE];
+} qn_lua_line;
+
+qn_lua_line qn_lua_find_line(lua_State *L);
+qn_lua_location qn_lua_format_line(const qn_lua_line *line);
+
 // "file:line: " of the innermost Lua function on the thread, or nothing. It allocates nothing.
 qn_lua_location qn_lua_where(lua_State *L);
 

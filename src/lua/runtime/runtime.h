@@ -44,6 +44,7 @@ typedef struct qn_lua_runtime {
     struct qn_lua_loop *spare_loops; // never freed, as stale views still look at them
     uint64_t loops_begun;
     size_t coroutine_loops;      // how many of the open ones have a coroutine
+    const void *marked_view;     // or null; see qn_lua_mark_changed_once
     lua_CFunction standard_open; // Lua's io.open, once it has been needed
 
     qn_lua_limits limits;

@@ -1,6 +1,12 @@
 #include "lua/view/layout.h"
+#include "lua/call/arguments.h"
+#include "lua/call/permissions.h"
+#include "lua/lifetime/loops.h"
 #include "lua/runtime/stack.h"
+#include "lua/value/plain.h"
 #include "lua/value/push.h"
+
+#include <string.h>
 
 static void push_layouts(qn_lua_call *call) {
     if (!qn_lua_push_anchor(call->L, call->wrapper, QN_LUA_LAYOUTS)) {
@@ -14,7 +20,12 @@ void qn_lua_refresh_layouts(qn_lua_call *call) {
     if (revision == call->wrapper->layouts_revision) {
         return;
     }
+    // The views of an open loop point at them.
+    if (qn_lua_has_open_loop(call->wrapper)) {
+        return;
+    }
     push_layouts(call);
+    memset((void *)call->wrapper->layouts_by_name, 0, sizeof call->wrapper->layouts_by_name);
     for (lua_pushnil(L); lua_next(L, -2);) {
         lua_pop(L, 1);
         lua_pushvalue(L, -1);
@@ -25,24 +36,37 @@ void qn_lua_refresh_layouts(qn_lua_call *call) {
     call->wrapper->layouts_revision = revision;
 }
 
-// Its user value anchors the fields' names, whose addresses it holds.
+// Its user value anchors the names whose addresses it holds.
 static qn_lua_layout *push_new_layout(lua_State *L, const qn_component_info *info) {
     const qn_type *type = info->type;
     size_t size = sizeof(qn_lua_layout) + (type->count + 1) * sizeof(qn_lua_layout_field);
     qn_lua_layout *layout = lua_newuserdatauv(L, size, 1);
-    *layout = (qn_lua_layout){info, type->size, false};
-    lua_createtable(L, (int)type->count, 0);
+    *layout = (qn_lua_layout){.info = info, .size = type->size, .field_count = type->count};
+    layout->is_scene_record = qn_lua_is_scene_record(info->name);
+    layout->is_flat = type->size <= QN_LUA_MAX_FLAT_SIZE && !layout->is_scene_record &&
+                      (type->traits & (QN_TRAIT_OWNS | QN_TRAIT_HOOKS | QN_TRAIT_OPAQUE)) == 0;
+    lua_createtable(L, (int)type->count + 1, 0);
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         layout->has_composites |= qn_lua_is_composite(field->type);
-        lua_pushstring(L, field->name);
-        layout->fields[i] =
-            (qn_lua_layout_field){lua_topointer(L, -1), (uint32_t)field->offset, field->type->kind};
+        layout->is_flat &= qn_lua_is_plain(field->type->kind);
+        const char *name = lua_pushstring(L, field->name);
+        layout->fields[i] = (qn_lua_layout_field){lua_topointer(L, -1), name,
+                                                  (uint32_t)field->offset, field->type->kind};
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
-    layout->fields[type->count] = (qn_lua_layout_field){NULL, 0, QN_KIND_STRUCT};
+    layout->fields[type->count] = (qn_lua_layout_field){.kind = QN_KIND_STRUCT};
+    lua_pushstring(L, info->name);
+    layout->key = lua_topointer(L, -1);
+    lua_rawseti(L, -2, (lua_Integer)type->count + 1);
     lua_setiuservalue(L, -2, 1);
     return layout;
+}
+
+static void index_by_name(qn_lua_world *wrapper, qn_lua_layout *layout) {
+    const qn_lua_layout **bucket = &wrapper->layouts_by_name[qn_lua_name_bucket(layout->key)];
+    layout->next_in_bucket = *bucket;
+    *bucket = layout;
 }
 
 const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info *info) {
@@ -58,6 +82,7 @@ const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info
         if (lua_rawgetp(L, -2, info) == LUA_TNIL) {
             lua_pop(L, 1);
             lua_rawsetp(L, -2, info);
+            index_by_name(call->wrapper, layout);
         } else {
             layout = lua_touserdata(L, -1);
             lua_pop(L, 2);
@@ -66,4 +91,20 @@ const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info
     lua_pop(L, 1);
     QN_LUA_ASSERT_PUSHED(L, 0);
     return layout;
+}
+
+const qn_component_info *qn_lua_cached_component(qn_lua_call *call, int index) {
+    const qn_lua_layout *layout = qn_lua_find_layout(call->L, call->wrapper, index);
+    if (layout != NULL) {
+        return layout->info;
+    }
+    const qn_component_info *info = qn_lua_component(call, index);
+    // A finaliser may interrupt a call that is using the layouts. It may also use a world that is
+    // garbage, whose tables are out of reach.
+    if (!qn_lua_is_interrupting(call) && qn_lua_push_world(call->L, call->wrapper)) {
+        qn_lua_refresh_layouts(call);
+        qn_lua_layout_of(call, info);
+        lua_pop(call->L, 1);
+    }
+    return info;
 }

@@ -4,6 +4,7 @@
 #include "lua/call/results.h"
 #include "lua/lifetime/loops.h"
 #include "lua/value/push.h"
+#include "lua/view/layout.h"
 #include "lua/write/values.h"
 #include "sdk/core.h"
 
@@ -53,14 +54,14 @@ static int alive(lua_State *L, qn_lua_call *call) {
 
 static int has(lua_State *L, qn_lua_call *call) {
     qn_entity entity = qn_lua_entity_or_null(call, 2);
-    lua_pushboolean(L, qn_has_id(call->world, entity, qn_lua_component(call, 3)->component));
+    lua_pushboolean(L, qn_has_id(call->world, entity, qn_lua_cached_component(call, 3)->component));
     return 1;
 }
 
 static int get(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_entity entity = qn_lua_entity(call, 2);
-    const qn_component_info *info = qn_lua_component(call, 3);
+    const qn_component_info *info = qn_lua_cached_component(call, 3);
     qn_lua_push_value(call, info->type,
                       qn_get_id(call->world, entity, info->component, info->type->size));
     return 1;
@@ -69,7 +70,7 @@ static int get(lua_State *L, qn_lua_call *call) {
 static int set(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_entity entity = qn_lua_entity(call, 2);
-    qn_value value = qn_lua_value(call, 4, qn_lua_component(call, 3));
+    qn_value value = qn_lua_value(call, 4, qn_lua_cached_component(call, 3));
     if (qn_lua_writes_through(call)) {
         qn_set_through_id(call->world, entity, value.component, value.size, value.data);
     } else {
@@ -80,7 +81,7 @@ static int set(lua_State *L, qn_lua_call *call) {
 
 static int add(lua_State *L, qn_lua_call *call) {
     qn_entity entity = qn_lua_entity(call, 2);
-    const qn_component_info *info = qn_lua_component(call, 3);
+    const qn_component_info *info = qn_lua_cached_component(call, 3);
     if (!lua_isnoneornil(L, 4)) {
         qn_lua_raise(L, "'add' takes no value; to give one, use 'set'");
     }
@@ -92,7 +93,7 @@ static int add(lua_State *L, qn_lua_call *call) {
 static int remove_component(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_entity entity = qn_lua_entity(call, 2);
-    qn_remove_id(call->world, entity, qn_lua_component(call, 3)->component);
+    qn_remove_id(call->world, entity, qn_lua_cached_component(call, 3)->component);
     return 0;
 }
 
@@ -126,7 +127,7 @@ static int path(lua_State *L, qn_lua_call *call) {
 
 static int set_resource(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_value value = qn_lua_value(call, 3, qn_lua_component(call, 2));
+    qn_value value = qn_lua_value(call, 3, qn_lua_cached_component(call, 2));
     if (qn_lua_writes_through(call)) {
         qn_set_resource_through_id(call->world, value.component, value.size, value.data);
     } else {
@@ -137,7 +138,7 @@ static int set_resource(lua_State *L, qn_lua_call *call) {
 
 static int resource(lua_State *L, qn_lua_call *call) {
     (void)L;
-    const qn_component_info *info = qn_lua_component(call, 2);
+    const qn_component_info *info = qn_lua_cached_component(call, 2);
     qn_lua_push_value(call, info->type,
                       qn_get_resource_id(call->world, info->component, info->type->size));
     return 1;
@@ -145,12 +146,13 @@ static int resource(lua_State *L, qn_lua_call *call) {
 
 static int remove_resource(lua_State *L, qn_lua_call *call) {
     (void)L;
-    qn_remove_resource_id(call->world, qn_lua_component(call, 2)->component);
+    qn_remove_resource_id(call->world, qn_lua_cached_component(call, 2)->component);
     return 0;
 }
 
 static int resource_entity(lua_State *L, qn_lua_call *call) {
-    qn_lua_push_entity(L, qn_resource_entity_id(call->world, qn_lua_component(call, 2)->component));
+    qn_lua_push_entity(
+        L, qn_resource_entity_id(call->world, qn_lua_cached_component(call, 2)->component));
     return 1;
 }
 

@@ -6,6 +6,7 @@
 #include "lua/call/results.h"
 #include "lua/lifetime/loops.h"
 #include "lua/value/push.h"
+#include "lua/view/layout.h"
 #include "lua/write/values.h"
 #include "sdk/core.h"
 #include "sdk/memory.h"
@@ -23,7 +24,7 @@ typedef struct link_end {
 
 static link_end read_end(qn_lua_call *call) {
     link_end end = {.entity = qn_lua_entity(call, 2)};
-    end.info = qn_lua_component(call, 3);
+    end.info = qn_lua_cached_component(call, 3);
     end.relation = end.info->component;
     return end;
 }

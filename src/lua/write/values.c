@@ -1,6 +1,7 @@
 #include "lua/write/values.h"
 #include "lua/call/arguments.h"
 #include "lua/call/permissions.h"
+#include "lua/view/layout.h"
 #include "lua/write/convert.h"
 
 #include <stdlib.h>
@@ -93,7 +94,7 @@ static qn_value *read_by_name(qn_lua_call *call, int index, const size_t *length
     size_t most = qn_lua_key_count(L, index);
     qn_value *values = qn_lua_scratch(call, most, sizeof *values, NULL);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-        const qn_component_info *info = qn_lua_component(call, -2);
+        const qn_component_info *info = qn_lua_cached_component(call, -2);
         bool is_given =
             lua_toboolean(L, -1) || (length == NULL && qn_lua_takes_boolean(info->type));
         // A finaliser may have added keys since they were counted.

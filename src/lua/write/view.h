@@ -22,4 +22,16 @@ QN_INLINE void qn_lua_mark_changed(const qn_lua_view *view) {
     }
 }
 
+// The same, but writes in a row through one view share a mark. Every call and every new row forgets
+// the view, so a script reads no changes in between, and no other view comes to have its address.
+// A function of the host's may read them, and sees the later writes as it does those through any
+// pointer from qn_get_mut.
+QN_INLINE void qn_lua_mark_changed_once(const qn_lua_view *view) {
+    qn_lua_runtime *runtime = view->loop->wrapper->runtime;
+    if (runtime->marked_view != view) {
+        qn_lua_mark_changed(view);
+        runtime->marked_view = view;
+    }
+}
+
 #endif
