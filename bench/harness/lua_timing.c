@@ -2,6 +2,15 @@
 
 #include <quoin/lua.h>
 
+void set_lua_order(lua_State *L, const uint64_t *numbers, size_t count) {
+    lua_createtable(L, (int)count, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_pushinteger(L, (lua_Integer)numbers[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_setglobal(L, "order");
+}
+
 void time_lua(bench_sample *sample, lua_State *L, const char *script) {
     if (luaL_loadstring(L, script) != LUA_OK) {
         die("%s", lua_tostring(L, -1));

@@ -1,4 +1,4 @@
-// A script's loop over two lists of tables.
+// Scripts that keep their entities in lists of tables.
 #include "../harness/lua_timing.h"
 #include "adapter.h"
 
@@ -47,7 +47,32 @@ static void lua_each(bench_sample *sample) {
     lua_close(L);
 }
 
+static void lua_get_set(bench_sample *sample) {
+    size_t count = sample->size.count;
+    lua_State *L = luaL_newstate();
+    lua_createtable(L, (int)count, 0);
+    lua_pushvalue(L, 1);
+    lua_setglobal(L, "positions");
+    uint64_t *keys = allocate(count, sizeof *keys);
+    for (size_t i = 0; i < count; i++) {
+        Position position = position_of(i);
+        append(L, 1, i, (float[]){position.x, position.y, position.z});
+        keys[i] = i + 1;
+    }
+    shuffle_handles(keys, sizeof *keys, count);
+    set_lua_order(L, keys, count);
+    free(keys);
+    time_lua(sample, L,
+             "local dt, order, ps = ..., order, positions "
+             "for i = 1, #order do local p = ps[order[i]] p.x = p.x + dt end");
+    for (size_t i = 0; i < count; i++) {
+        sample->checksum += hash_position(L, 1, i);
+    }
+    lua_close(L);
+}
+
 const bench_case plain_lua_cases[] = {
     {"lua_each", lua_each, NULL},
+    {"lua_get_set", lua_get_set, NULL},
     {0},
 };
