@@ -129,4 +129,29 @@ case("finalisers may change the world in the midst of a read", function(w)
   done = true
 end)
 
+case("finalisers may migrate a component while copies of it are made", function(w)
+  local shapes = {"x: i32, y: i32", "y: i64, z: f64, x: i64"}
+  w:component("Box", shapes[1])
+  local e, migrations, done = w:spawn{Box = {x = 1, y = 2}}, 0, false
+  local x = w:field("Box.x")
+  local function meddle()
+    if not done then
+      -- It is refused in the midst of a call.
+      if pcall(w.migrate, w, "Box", shapes[migrations % 2 + 1]) then
+        migrations = migrations + 1
+        w:get(e, "Box")
+      end
+      on_collection(meddle)
+    end
+  end
+  meddle()
+  local _ <close> = check.collect_eagerly()
+  while migrations < 50 do
+    local box = w:get(e, "Box")
+    assert(box.x == 1 and box.y == 2 and x[e] == 1)
+    w:set(e, "Box", {x = 1, y = 2})
+  end
+  done = true
+end)
+
 return check.cases

@@ -116,6 +116,51 @@ static void a_function_of_the_host_cannot_move_what_a_loop_shows(void **state) {
                      "assert(q:count() == 5001)");
 }
 
+static int read_changes_from_c(lua_State *L) {
+    size_t count = 0;
+    for (qn_iter it = qn_query_iter(lua_touserdata(L, lua_upvalueindex(1))); qn_next(&it);) {
+        count += it.count;
+    }
+    lua_pushinteger(L, (lua_Integer)count);
+    return 1;
+}
+
+static void a_function_of_the_host_sees_each_write_through_a_view(void **state) {
+    fixture *test = *state;
+    qn_spawn(test->world, QN(Health, {0}));
+    lua_pushlightuserdata(in.L, qn_query_of(test->world, ">Health"));
+    lua_pushcclosure(in.L, read_changes_from_c, 1);
+    lua_setglobal(in.L, "changes");
+    assert_runs(&in, "local function heal(q)\n"
+                     "  for _, health in q:each() do\n"
+                     "    for _ = 1, 3 do\n"
+                     "      health.hp = health.hp + 1\n"
+                     "      assert(changes() == 1 and changes() == 0)\n"
+                     "    end\n"
+                     "    health.hp = health.hp + 1\n"
+                     "  end\n"
+                     "end\n"
+                     "heal(world:query('mut Health'))\n"
+                     "assert(changes() == 1)\n"
+                     "world:system('heal', 'mut Health', heal)\n"
+                     "world:step(1)\n"
+                     "assert(changes() == 1)");
+}
+
+static void an_endless_map_is_stopped_and_its_loop_is_closed(void **state) {
+    fixture *test = *state;
+    qn_entity entity = qn_spawn(test->world, QN(Health, {0}));
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.instructions = 100000}));
+    assert_script_fails(&in,
+                        "world:query('Health'):map('Health.hp', function(e)\n"
+                        "  world:despawn(e)\n"
+                        "  while true do end\n"
+                        "end)",
+                        "script:3: the script ran past its limit");
+    assert_false(qn_is_deferred(test->world));
+    assert_false(qn_alive(test->world, entity));
+}
+
 static const char *const leftovers =
     "log, q = world:log{despawns = true}, world:query('mut Health')\n"
     "q:update('.hp = 1')\n"
@@ -387,6 +432,8 @@ int main(void) {
         HOST_TEST(errors_in_callbacks_reach_the_host_and_caught_ones_do_not),
         HOST_TEST(a_loop_left_open_is_closed_before_the_host_goes_on),
         HOST_TEST(a_function_of_the_host_cannot_move_what_a_loop_shows),
+        HOST_TEST(a_function_of_the_host_sees_each_write_through_a_view),
+        HOST_TEST(an_endless_map_is_stopped_and_its_loop_is_closed),
         HOST_TEST(closing_the_state_takes_its_callbacks_from_the_world),
         HOST_TEST(a_destroyed_world_is_an_error_and_another_can_take_its_place),
         HOST_TEST(two_states_may_share_a_world),

@@ -192,6 +192,11 @@ static void without_io_a_scenes_record_cannot_be_written(void **state) {
          "world:set(record, 'QuoinScene', r)"),
         "world:spawn{QuoinScene = world:get(record, 'QuoinScene')}",
         "for _, r in world:query('Entity mut QuoinScene'):each() do r.path = 'other.yaml' end",
+        "for _, r in world:query('Entity mut QuoinScene'):each() do r.from_file = true end",
+        "world:field('QuoinScene.from_file')[record] = true",
+        "world:field('QuoinScene.path')[record] = 'other.yaml'",
+        "world:query('mut QuoinScene'):map('QuoinScene.from_file', function() return true end)",
+        "world:add(world:spawn(), 'QuoinScene')",
         "world:query('mut QuoinScene'):update('.from_file = true')",
         "require('quoin').world():component('QuoinScene', 'path: string')",
     };

@@ -28,7 +28,7 @@ static int push_thread(lua_State *L, const qn_lua_runtime *runtime) {
     if (runtime != NULL) {
         qn_lua_push_table(L, QN_LUA_THREADS);
         lua_rawgeti(L, -1, runtime->depth + 1);
-        lua_remove(L, -2);
+        lua_replace(L, -2);
         if (lua_isthread(L, -1)) {
             return LUA_OK;
         }

@@ -40,3 +40,20 @@ void qn_lua_make_metatable(lua_State *L, const qn_lua_class *kind, lua_CFunction
     lua_replace(L, methods);
     assert(lua_gettop(L) == methods);
 }
+
+void qn_lua_push_sealed_metatable(lua_State *L, const void *key, const char *name,
+                                  const luaL_Reg *events) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, key) != LUA_TNIL) {
+        return;
+    }
+    lua_pop(L, 1);
+    // Roomy, so that the keys that every access looks up seldom share a bucket with another.
+    lua_createtable(L, 0, 32);
+    luaL_setfuncs(L, events, 0);
+    lua_pushstring(L, name);
+    lua_setfield(L, -2, "__name");
+    lua_pushboolean(L, false);
+    lua_setfield(L, -2, "__metatable");
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, key);
+}

@@ -30,6 +30,11 @@ void qn_lua_add_methods(lua_State *L, const qn_lua_class *kind, const qn_lua_met
 // Makes the class's metatable, which replaces the table of methods on top.
 void qn_lua_make_metatable(lua_State *L, const qn_lua_class *kind, lua_CFunction finalise);
 
+// Pushes the metatable that the registry has under `key`, which is made on first use. Scripts
+// cannot reach its functions, so their first argument is always a value that has it.
+void qn_lua_push_sealed_metatable(lua_State *L, const void *key, const char *name,
+                                  const luaL_Reg *events);
+
 // The value's userdata, or null if it is not of that class.
 QN_INLINE void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind) {
     if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) {

@@ -1,6 +1,7 @@
 #include "lua/query/each.h"
 #include "lua/call/arguments.h"
 #include "lua/call/enter.h"
+#include "lua/object/class.h"
 #include "lua/query/item.h"
 #include "lua/query/view_metatable.h"
 #include "lua/view/view.h"
@@ -41,7 +42,7 @@ static void open_loop(lua_State *L, qn_lua_call *call, for_state *state) {
     qn_lua_loop *loop = qn_lua_open_loop(call, query);
     loop->item_count = count;
     // Lua grants a function so much stack without being asked.
-    loop->is_plain = count < LUA_MINSTACK - 2;
+    loop->is_plain = count < LUA_MINSTACK - 3;
     for (size_t i = 0; i < count; i++) {
         loop->items[i] = items[i];
         if (items[i].kind == QN_LUA_ITEM_LINKS || items[i].kind == QN_LUA_ITEM_ALL) {
@@ -69,12 +70,16 @@ static bool next_batch(for_state *state) {
     return true;
 }
 
+static int start(lua_State *L, qn_lua_call *call) {
+    for_state *state = lua_touserdata(L, 1);
+    open_loop(L, call, state);
+    next_batch(state);
+    return 0;
+}
+
 // The slow way to a row, for whatever calls the library or may fail.
 static int advance(lua_State *L, qn_lua_call *call) {
     for_state *state = lua_touserdata(L, 1);
-    if (state->loop == NULL) {
-        open_loop(L, call, state);
-    }
     qn_lua_loop *loop = state->loop;
     if (!is_open(state)) {
         qn_lua_raise(L, "this loop was closed while it was suspended");
@@ -108,17 +113,21 @@ static QN_NOINLINE bool call_for_batch(lua_State *L, for_state *state) {
     return found && is_open(state);
 }
 
+static int enter(lua_State *L, const for_state *state, qn_lua_body *body) {
+    lua_settop(L, 0);
+    lua_pushvalue(L, lua_upvalueindex(UPVALUE_STATE));
+    return qn_lua_enter(L, state->query->wrapper, NULL, "each", body);
+}
+
 // The iterator. Once a plain loop is open, it needs no qn_lua_enter.
 static int next_row(lua_State *L) {
     for_state *state = lua_touserdata(L, lua_upvalueindex(UPVALUE_STATE));
+    if (state->loop == NULL && !state->ended) {
+        enter(L, state, start);
+    }
     qn_lua_loop *loop = state->loop;
     if (!QN_LIKELY(is_open(state) && loop->is_plain && qn_lua_is_ready(loop->wrapper))) {
-        if (state->ended) {
-            return 0;
-        }
-        lua_settop(L, 0);
-        lua_pushvalue(L, lua_upvalueindex(UPVALUE_STATE));
-        return qn_lua_enter(L, state->query->wrapper, NULL, "each", advance);
+        return state->ended ? 0 : enter(L, state, advance);
     }
     while (loop->row >= loop->it.count) {
         if (!call_for_batch(L, state)) {
@@ -178,17 +187,8 @@ static int close_for_state(lua_State *L) {
 }
 
 static void push_for_state_metatable(lua_State *L) {
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &for_state_key) != LUA_TNIL) {
-        return;
-    }
-    lua_pop(L, 1);
-    lua_createtable(L, 0, 2);
-    lua_pushcfunction(L, close_for_state);
-    lua_setfield(L, -2, "__close");
-    lua_pushboolean(L, false);
-    lua_setfield(L, -2, "__metatable");
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &for_state_key);
+    static const luaL_Reg events[] = {{"__close", close_for_state}, {NULL, NULL}};
+    qn_lua_push_sealed_metatable(L, &for_state_key, "quoin.Loop", events);
 }
 
 int qn_lua_each(lua_State *L, qn_lua_call *call) {

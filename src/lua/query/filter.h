@@ -5,8 +5,9 @@
 #include "lua/runtime/call.h"
 #include "sdk/query.h"
 
-// The module's functions, each of which joins filters into the text of one. They give text because
-// that serves wherever a filter is wanted, as for a server or a diff writer.
+// The module's functions, each of which joins filters into the text of one. They give a string and
+// not a tree, because scripts compare it, search it and put it in table.concat, which no other Lua
+// value can stand in for. A server and a diff writer take their filters only as text, too.
 qn_lua_body qn_lua_all;
 qn_lua_body qn_lua_any;
 qn_lua_body qn_lua_none;

@@ -60,7 +60,7 @@ static void push_one(qn_lua_call *call, qn_lua_view view, const void *value, qn_
         } else {
             qn_lua_push_view(L, lua_gettop(L), view);
         }
-        lua_remove(L, -2);
+        lua_replace(L, -2);
     }
 }
 

@@ -1,6 +1,7 @@
 // A component's own scalars are read, and its plain ones written, without a qn_lua_enter.
 #include "lua/query/view_metatable.h"
 #include "lua/call/enter.h"
+#include "lua/object/class.h"
 #include "lua/value/plain.h"
 #include "lua/value/push.h"
 #include "lua/view/nested.h"
@@ -93,18 +94,5 @@ void qn_lua_push_view_metatable(lua_State *L) {
                                       {"__len", length_of_view},
                                       {"__pairs", pairs_of_view},
                                       {NULL, NULL}};
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &qn_lua_view_key) != LUA_TNIL) {
-        return;
-    }
-    lua_pop(L, 1);
-    // Roomy, so that the two keys that every access looks up seldom share a bucket with another.
-    lua_createtable(L, 0, 32);
-    luaL_setfuncs(L, events, 0);
-    lua_pushliteral(L, "quoin.View");
-    lua_setfield(L, -2, "__name");
-    // With the functions out of reach, their first argument is always a view.
-    lua_pushboolean(L, false);
-    lua_setfield(L, -2, "__metatable");
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &qn_lua_view_key);
+    qn_lua_push_sealed_metatable(L, &qn_lua_view_key, "quoin.View", events);
 }

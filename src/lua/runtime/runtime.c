@@ -14,7 +14,7 @@ qn_lua_runtime *qn_lua_runtime_find(lua_State *L) {
 void qn_lua_push_table(lua_State *L, qn_lua_table table) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, &runtime_key);
     lua_getiuservalue(L, -1, (int)table);
-    lua_remove(L, -2);
+    lua_replace(L, -2);
     assert(lua_istable(L, -1));
 }
 

@@ -7,7 +7,7 @@ bool qn_lua_push_world(lua_State *L, const qn_lua_world *wrapper) {
         lua_pop(L, 2);
         return false;
     }
-    lua_remove(L, -2);
+    lua_replace(L, -2);
     return true;
 }
 
@@ -16,6 +16,6 @@ bool qn_lua_push_anchor(lua_State *L, const qn_lua_world *wrapper, qn_lua_anchor
         return false;
     }
     lua_getiuservalue(L, -1, (int)anchor);
-    lua_remove(L, -2);
+    lua_replace(L, -2);
     return true;
 }

@@ -11,7 +11,7 @@ typedef enum qn_lua_anchor {
     QN_LUA_LAYOUTS,       // by their qn_component_info
 } qn_lua_anchor;
 
-#define QN_LUA_NAME_BUCKETS 64
+#define QN_LUA_LAYOUT_BUCKETS 64
 
 typedef struct qn_lua_world {
     qn_world *world; // null once it is closed
@@ -26,7 +26,8 @@ typedef struct qn_lua_world {
     struct qn_lua_callback *callbacks; // systems, observers and deferred functions
     int callbacks_running;
     uint64_t layouts_revision;
-    const struct qn_lua_layout *layouts_by_name[QN_LUA_NAME_BUCKETS];
+    const struct qn_lua_layout *layouts_by_name[QN_LUA_LAYOUT_BUCKETS];
+    const struct qn_lua_layout *recent_layouts[QN_LUA_LAYOUT_BUCKETS]; // by their components' ids
 } qn_lua_world;
 
 // Push a world's object, or one of its tables. They fail, and push nothing, once the world is

@@ -26,6 +26,7 @@ void qn_lua_refresh_layouts(qn_lua_call *call) {
     }
     push_layouts(call);
     memset((void *)call->wrapper->layouts_by_name, 0, sizeof call->wrapper->layouts_by_name);
+    memset((void *)call->wrapper->recent_layouts, 0, sizeof call->wrapper->recent_layouts);
     for (lua_pushnil(L); lua_next(L, -2);) {
         lua_pop(L, 1);
         lua_pushvalue(L, -1);
@@ -69,7 +70,7 @@ static void index_by_name(qn_lua_world *wrapper, qn_lua_layout *layout) {
     *bucket = layout;
 }
 
-const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info *info) {
+static const qn_lua_layout *find_or_make(qn_lua_call *call, const qn_component_info *info) {
     lua_State *L = call->L;
     QN_LUA_NOTE_TOP(L);
     push_layouts(call);
@@ -91,6 +92,15 @@ const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info
     lua_pop(L, 1);
     QN_LUA_ASSERT_PUSHED(L, 0);
     return layout;
+}
+
+const qn_lua_layout *qn_lua_layout_of(qn_lua_call *call, const qn_component_info *info) {
+    const qn_lua_layout **recent =
+        &call->wrapper->recent_layouts[info->component.id % QN_LUA_LAYOUT_BUCKETS];
+    if (*recent == NULL || (*recent)->info != info) {
+        *recent = find_or_make(call, info);
+    }
+    return *recent;
 }
 
 const qn_component_info *qn_lua_cached_component(qn_lua_call *call, int index) {

@@ -41,7 +41,7 @@ const qn_component_info *qn_lua_cached_component(qn_lua_call *call, int index);
 QN_INLINE size_t qn_lua_name_bucket(const void *key) {
     // Allocators hand out addresses that agree in their lowest bits.
     uintptr_t address = (uintptr_t)key;
-    return (address >> 4 ^ address >> 10) % QN_LUA_NAME_BUCKETS;
+    return (address >> 4 ^ address >> 10) % QN_LUA_LAYOUT_BUCKETS;
 }
 
 // The layout of the component that the value at `index` names, or null if it is not in the cache.

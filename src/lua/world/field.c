@@ -173,20 +173,7 @@ static int write_field(lua_State *L) {
 static void push_accessor_metatable(lua_State *L) {
     static const luaL_Reg events[] = {
         {"__index", read_field}, {"__newindex", write_field}, {NULL, NULL}};
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &accessor_key) != LUA_TNIL) {
-        return;
-    }
-    lua_pop(L, 1);
-    // Roomy, so that the two keys that every access looks up seldom share a bucket with another.
-    lua_createtable(L, 0, 32);
-    luaL_setfuncs(L, events, 0);
-    lua_pushliteral(L, "quoin.Field");
-    lua_setfield(L, -2, "__name");
-    // With the functions out of reach, their first argument is always an accessor.
-    lua_pushboolean(L, false);
-    lua_setfield(L, -2, "__metatable");
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &accessor_key);
+    qn_lua_push_sealed_metatable(L, &accessor_key, "quoin.Field", events);
 }
 
 static int make_accessor(lua_State *L, qn_lua_call *call) {
