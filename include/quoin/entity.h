@@ -130,10 +130,11 @@ QN_INLINE const void *qn_access_(qn_accessor accessor, qn_entity entity, qn_comp
                                  size_t size) {
     uint32_t count = accessor.key_ == qn_key_(component, size) ? accessor.count_ : 0;
     const void *value =
-        QN_LIKELY(accessor.index_->moves == accessor.moves_)
+        QN_ALMOST_SURE_(accessor.index_->moves == accessor.moves_)
             ? qn_arrays_read_(accessor.arrays_, accessor.records_, count, entity, size)
             : NULL;
-    return QN_LIKELY(value != NULL) ? value : qn_get_id(accessor.world_, entity, component, size);
+    return QN_ALMOST_SURE_(value != NULL) ? value
+                                          : qn_get_id(accessor.world_, entity, component, size);
 }
 
 QN_END_DECLARATIONS

@@ -33,14 +33,12 @@ QN_API size_t qn_resources(const qn_world *world, qn_component *components, size
 
 QN_INLINE const void *qn_get_resource_inline_(const qn_world *world, qn_component component,
                                               size_t size) {
-    const qn_index_ *index = world->index_;
-    size_t place = qn_index_place_(index, component, size);
-    const void *value = NULL;
-    if (QN_LIKELY(place != QN_PLACES_ && index->resources[place] != UINT32_MAX)) {
-        const qn_record_ *record = &index->records[index->resources[place]];
-        value = qn_arrays_at_(index->places[place].arrays, record->table, record->row, size);
+    qn_arrays_ arrays;
+    if (qn_index_arrays_(world->index_, component, size, &arrays) &&
+        QN_ALMOST_SURE_(arrays[QN_RESOURCE_ENTRY_] != NULL)) {
+        return arrays[QN_RESOURCE_ENTRY_];
     }
-    return QN_LIKELY(value != NULL) ? value : qn_get_resource_id(world, component, size);
+    return qn_get_resource_id(world, component, size);
 }
 
 QN_END_DECLARATIONS

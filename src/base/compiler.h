@@ -100,11 +100,17 @@ QN_INLINE bool qn_is_few_words(size_t size) {
     return QN_LIKELY(size - 4 <= 12 && size % 4 == 0);
 }
 
-// `size` is a constant of at most 32.
+// `size` is a constant of at most 32. Where it has no registers that wide, gcc would write a piece
+// of 32 bytes to the stack as well, so that goes in halves.
 QN_INLINE void qn_copy_piece(char *to, const char *from, size_t size) {
-    char piece[32];
-    memcpy(piece, from, size);
-    memcpy(to, piece, size);
+    char piece[16];
+    size_t part = QN_MIN(size, sizeof piece);
+    memcpy(piece, from, part);
+    memcpy(to, piece, part);
+    if (size > part) {
+        memcpy(piece, from + part, part);
+        memcpy(to + part, piece, part);
+    }
 }
 
 // Copies between two places that are either the same or apart. A call to memmove here, even one

@@ -145,7 +145,8 @@ static void restore_counts(qn_store *store, const qn_mirror *mirror,
     }
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_entity entity = i < checkpoint->component_count ? checkpoint->resources[i] : 0;
-        if (store->infos.items[i]->resource != entity) {
+        // A resource that keeps its entity may still have come back in another row.
+        if (entity != 0 || store->infos.items[i]->resource != 0) {
             store->infos.items[i]->resource = entity;
             qn_places_update(store, store->infos.items[i]);
         }

@@ -24,7 +24,6 @@ static void free_info(qn_store *store, qn_info *info) {
     qn_links_free(heap, info->links);
     qn_type_free(heap, info->about.type);
     qn_heap_free(heap, info->about.required);
-    qn_heap_free(heap, info->observers.items);
     qn_directory_drop(store, info);
     qn_heap_free(heap, info);
 }

@@ -19,6 +19,7 @@ typedef struct twin {
     fixture test;
     qn_entity entities[ENTITIES];
     qn_query *reader;
+    uint64_t heard; // sums up the events so far, in their order
 } twin;
 
 #define CHANGE(inlined, world, entity, kind, T, value)                                       \
@@ -63,9 +64,51 @@ static uint64_t read_changes(qn_query *reader) {
     return hash;
 }
 
+static void hear(const qn_event *event, void *context) {
+    twin *side = context;
+    uint32_t word = 0;
+    if (event->component.id != QN_ID(Marked).id) {
+        memcpy(&word, event->value, sizeof word);
+    }
+    side->heard = side->heard * 31 + event->entity + event->component.id + event->kind + word;
+    assert_true(qn_is_deferred(event->world));
+    if (side->heard % 8 == 0) {
+        assert_ok(qn_set(event->world, event->entity, Heat, {(int32_t)(side->heard % 1000)}));
+    }
+}
+
+static void ignore(const qn_event *event, void *context) {
+    (void)event;
+    (void)context;
+}
+
+// Adds one of nine observers, or else disables it. The exported functions' side has a second one
+// for each event, so that it never takes the way of a sole observer.
+static void switch_observer(twin *side, bool inlined, uint32_t what) {
+    const qn_component components[] = {QN_ID(Spot), QN_ID(Heat), QN_ID(Marked)};
+    const char name[] = {(char)('a' + what % 9), '\0'};
+    qn_observer_desc desc = {.name = name,
+                             .on = (qn_event_kind)(QN_ON_ADD + what % 3),
+                             .component = components[what % 9 / 3],
+                             .callback = hear,
+                             .context = side};
+    assert_ok(qn_observer_add(side->test.world, &desc));
+    assert_ok(qn_observer_enable(side->test.world, name, what / 9 % 3 == 0));
+    if (!inlined) {
+        const char second[] = {name[0], '2', '\0'};
+        desc.name = second;
+        desc.callback = ignore;
+        assert_ok(qn_observer_add(side->test.world, &desc));
+    }
+}
+
 // Returns something that sums up the result.
 static uint64_t act(twin *side, bool inlined, uint32_t action, uint32_t index, uint32_t what) {
     qn_world *world = side->test.world;
+    if (action < 5) {
+        switch_observer(side, inlined, what);
+        return 0;
+    }
     if (action < 960) {
         return change(world, inlined, side->entities[index], what);
     }
@@ -104,7 +147,9 @@ static void run_twins(uint64_t seed, bool sparse) {
         uint32_t what = (uint32_t)random_below(&random, 1 << 20);
         assert_int_equal(act(&sides[0], true, action, index, what),
                          act(&sides[1], false, action, index, what));
+        assert_int_equal(sides[0].heard, sides[1].heard);
     }
+    assert_int_not_equal(sides[0].heard, 0);
     char *expected = dump_world(sides[1].test.world);
     assert_dump(sides[0].test.world, expected);
     free(expected);
@@ -163,6 +208,83 @@ static void a_spawn_into_a_known_table_is_checked_and_whole(void **state) {
     assert_int_equal(qn_query_count(added), 3);
 }
 
+static void spawn_spots(qn_world *world, int count) {
+    for (int i = 0; i < count; i++) {
+        qn_entity entity = qn_spawn(world, QN(Spot, {(float)i, 2, 3}));
+        assert_true(qn_get(world, entity, Spot)->x == (float)i);
+        assert_int_equal(qn_components_of(world, entity, NULL, 0), 1);
+    }
+}
+
+static void count_event(const qn_event *event, void *count) {
+    (void)event;
+    ++*(int *)count;
+}
+
+static void a_spawn_does_not_trust_the_table_of_the_one_before(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    assert_ok(QN_REGISTER(world, Spot, Heat, Marked));
+    assert_ok(qn_despawn(world, qn_spawn(world, QN(Marked))));
+    spawn_spots(world, 5);
+    // The table gets another number and less room, and then it is freed.
+    assert_ok(qn_world_shrink(world));
+    spawn_spots(world, 5);
+    assert_ok(qn_world_clear(world));
+    assert_ok(qn_world_shrink(world));
+    spawn_spots(world, 5);
+
+    // Two sets of components may share a hint, and one may be part of the other.
+    for (int i = 0; i < 3; i++) {
+        qn_spawn(world, QN(Spot, {0}), QN(Heat, {1}));
+    }
+    qn_spawn_hint_ *hints = (qn_spawn_hint_ *)world->index_->spawns;
+    const uint64_t spot = qn_summand_(QN_ID(Spot).id);
+    hints[qn_spawn_hint_of_(spot)] = hints[qn_spawn_hint_of_(spot + qn_summand_(QN_ID(Heat).id))];
+    spawn_spots(world, 1);
+
+    int added = 0;
+    assert_ok(qn_observer_add(world, &(qn_observer_desc){.on = QN_ON_ADD,
+                                                         .component = QN_ID(Spot),
+                                                         .callback = count_event,
+                                                         .context = &added}));
+    spawn_spots(world, 1);
+    assert_int_equal(added, 1);
+}
+
+static void assert_heat_is(const qn_world *world, int32_t degrees) {
+    const Heat *heat = qn_get_resource(world, Heat);
+    assert_ptr_equal(heat, qn_get(world, qn_resource_entity(world, Heat), Heat));
+    assert_int_equal(heat->degrees, degrees);
+}
+
+static void a_resource_is_found_wherever_its_row_has_gone(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    assert_ok(QN_REGISTER(world, Spot, Heat, Marked));
+    assert_ok(qn_set_resource(world, Spot));
+    assert_ok(qn_set(world, qn_resource_entity(world, Spot), Heat, {1}));
+    assert_ok(qn_set_resource(world, Heat, {2}));
+    const qn_entity home = qn_resource_entity(world, Heat);
+    assert_ok(qn_add(world, home, Spot));
+    assert_heat_is(world, 2);
+
+    // The two share a table, so it fills the gap that the other leaves.
+    qn_checkpoint *checkpoint = qn_checkpoint_take(world);
+    assert_ok(qn_add(world, qn_resource_entity(world, Spot), Marked));
+    assert_heat_is(world, 2);
+    assert_ok(qn_checkpoint_restore(world, checkpoint));
+    assert_heat_is(world, 2);
+    assert_ok(qn_despawn(world, qn_resource_entity(world, Spot)));
+    assert_heat_is(world, 2);
+    assert_ok(qn_world_shrink(world));
+    assert_heat_is(world, 2);
+    assert_ok(qn_remove(world, home, Heat));
+    assert_null(qn_get_resource(world, Heat));
+    assert_ok(qn_set(world, home, Heat, {3}));
+    assert_heat_is(world, 3);
+}
+
 // Link-time optimisation makes the library's own count a constant, as this one is.
 static void a_spawn_of_no_values_works_with_a_constant_count(void **state) {
     fixture *test = *state;
@@ -177,6 +299,8 @@ int main(void) {
         cmocka_unit_test(inlined_changes_equal_those_of_the_exported_functions),
         STORAGE_TESTS(a_component_of_a_cancelled_edit_has_no_shortcut),
         WORLD_TEST(a_spawn_into_a_known_table_is_checked_and_whole),
+        WORLD_TEST(a_spawn_does_not_trust_the_table_of_the_one_before),
+        WORLD_TEST(a_resource_is_found_wherever_its_row_has_gone),
         WORLD_TEST(a_spawn_of_no_values_works_with_a_constant_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

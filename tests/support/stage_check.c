@@ -132,6 +132,7 @@ static void check_resources(checker *check) {
         require(check, qn_resource_entity_id(check->world, info->component) == entity);
         const void *value = has ? qn_get_id(check->world, entity, info->component, size) : NULL;
         require(check, qn_get_resource_id(check->world, info->component, size) == value);
+        require(check, qn_get_resource_inline_(check->world, info->component, size) == value);
         present += has;
     }
     require(check, qn_resources(check->world, NULL, 0) == present);

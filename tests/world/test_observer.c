@@ -101,6 +101,34 @@ static void an_observer_may_remove_itself_and_add_others(void **state) {
     assert_heard(&heard, "new");
 }
 
+static void hand_over_to_the_set(const qn_event *event, void *context) {
+    (void)context;
+    assert_ok(qn_observer_remove(event->world, "once"));
+    observe(event->world, QN_ON_SET, QN_ID(Health), NULL, say, "set");
+}
+
+static void leave_a_deferral_open(const qn_event *event, void *context) {
+    (void)context;
+    qn_defer_begin(event->world);
+}
+
+static void a_sole_observer_may_do_all_that_one_of_many_may(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepare(test, test->sparse);
+    const qn_entity ann = qn_spawn(world, QN(Health));
+    assert_ok(qn_remove(world, ann, Health));
+    observe(world, QN_ON_ADD, QN_ID(Health), "once", hand_over_to_the_set, NULL);
+    assert_ok(qn_set(world, ann, Health, {1}));
+    assert_heard(&heard, "set");
+
+    assert_ok(qn_add(world, ann, Alive));
+    assert_ok(qn_remove(world, ann, Alive));
+    observe(world, QN_ON_ADD, QN_ID(Alive), NULL, leave_a_deferral_open, NULL);
+    assert_ok(qn_add(world, ann, Alive));
+    assert_false(qn_is_deferred(world));
+    assert_refused(test, qn_defer_end(world), QN_ERROR_STATE, "no qn_defer_begin");
+}
+
 static void a_malformed_observer_is_refused(void **state) {
     fixture *test = *state;
     qn_observer_desc desc = {.on = QN_ON_ADD, .component = QN_ID(Health), .release = say_farewell};
@@ -277,6 +305,7 @@ int main(void) {
         STORAGE_TESTS(each_call_raises_the_events_of_what_it_changes),
         WORLD_TEST(observers_keep_their_places_when_replaced_and_disabled),
         WORLD_TEST(an_observer_may_remove_itself_and_add_others),
+        STORAGE_TESTS(a_sole_observer_may_do_all_that_one_of_many_may),
         WORLD_TEST(a_malformed_observer_is_refused),
         WORLD_TEST(an_event_carries_its_payload_to_those_who_listen_at_its_entity),
         WORLD_TEST(reactions_follow_their_call_and_precede_the_next_in_a_queue),

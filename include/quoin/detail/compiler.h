@@ -28,6 +28,18 @@
 #define QN_LIKELY(condition) (condition)
 #endif
 
+// For each of several checks in a row. By QN_LIKELY alone, one of four would be thought to fail so
+// often that the caller's loop kept its variables on the stack, for the sake of the call that
+// follows.
+#if defined(__has_builtin)
+#if __has_builtin(__builtin_expect_with_probability)
+#define QN_ALMOST_SURE_(condition) __builtin_expect_with_probability(!!(condition), 1, 0.998)
+#endif
+#endif
+#ifndef QN_ALMOST_SURE_
+#define QN_ALMOST_SURE_(condition) QN_LIKELY(condition)
+#endif
+
 // Whether something that can be indexed in C is an array and not a pointer, if the compiler can
 // say.
 #if defined(__GNUC__)

@@ -10,22 +10,31 @@
 
 QN_BEGIN_DECLARATIONS
 
-// The row that the next entity would get in the table that probably has so many components with
-// this sum, or table 0 if there is more to do than to fill that row and enter it.
-typedef struct qn_row_ {
-    uint32_t table;
-    uint32_t row;
-} qn_row_;
-QN_API qn_row_ qn_spawn_find_row_(const qn_world *world, size_t count, uint64_t sum);
-QN_API qn_entity qn_spawn_enter_(qn_world *world, uint32_t table);
+// Makes an entity of the row after a table's last, in which `count` distinct columns have been
+// filled. Null if those are not all of its columns, or if there is more to do than to enter the
+// row.
+QN_API qn_entity qn_spawn_enter_(qn_world *world, struct qn_table *table, size_t count);
 
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define QN_MOST_INLINE_VALUES_ 8
 
-// With as many distinct values as the table has columns, and a column for each, it is the right
-// table. The row is not in use yet, so a wrong one comes to no harm.
-QN_INLINE bool qn_fill_row_(const qn_index_ *index, qn_row_ at, const qn_value *values,
-                            size_t count) {
+// The caller has just written the value field by field, and a load that spanned two of those stores
+// would wait for both to reach the cache.
+QN_INLINE void qn_copy_fields_(void *to, const void *from, size_t size) {
+    if (size > 16 || size % 4 != 0) {
+        memcpy(to, from, size);
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t at = 0; at < size; at += 4) {
+        memcpy((char *)to + at, (const char *)from + at, 4);
+    }
+}
+
+// The row is not in use yet, so it comes to no harm if the table turns out to be the wrong one.
+QN_INLINE bool qn_fill_row_(const qn_index_ *index, uint32_t table, uint32_t row,
+                            const qn_value *values, size_t count) {
+    void *cells[QN_MOST_INLINE_VALUES_];
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         qn_value value = values[i];
@@ -35,18 +44,35 @@ QN_INLINE bool qn_fill_row_(const qn_index_ *index, qn_row_ at, const qn_value *
                 return false;
             }
         }
-        size_t place = qn_index_place_(index, value.component, value.size);
-        void *to = QN_LIKELY(place != QN_PLACES_)
-                       ? qn_arrays_at_(index->places[place].arrays, at.table, at.row, value.size)
-                       : NULL;
-        if (to == NULL || (value.data == NULL && value.size > 0)) {
+        qn_arrays_ arrays;
+        if (!qn_index_arrays_(index, value.component, value.size, &arrays)) {
             return false;
         }
-        if (value.size > 0) {
-            memcpy(to, value.data, value.size);
+        cells[i] = qn_arrays_at_(arrays, table, row, value.size);
+        if (cells[i] == NULL || (value.data == NULL && value.size > 0)) {
+            return false;
         }
     }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        qn_copy_fields_(cells[i], values[i].data, values[i].size);
+    }
     return true;
+}
+
+// Null, with nothing changed, unless the hint is right.
+QN_INLINE qn_entity qn_spawn_by_hint_(qn_world *world, const qn_value *values, size_t count,
+                                      uint64_t sum) {
+    const qn_index_ *index = world->index_;
+    const qn_spawn_hint_ *hint = &index->spawns[qn_spawn_hint_of_(sum)];
+    if (!QN_LIKELY(world->mode_ == 0 && hint->count != NULL && *hint->count < hint->capacity)) {
+        return 0;
+    }
+    struct qn_table *table = hint->table;
+    if (!qn_fill_row_(index, hint->number, *hint->count, values, count)) {
+        return 0;
+    }
+    return qn_spawn_enter_(world, table, count);
 }
 #endif
 
@@ -60,11 +86,10 @@ QN_INLINE qn_entity qn_spawn_inline_(qn_world *world, const qn_value *values, si
         sum += qn_summand_(values[i].component.id);
     }
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
-    // Only a value's missing column shows that no row was found, so this needs at least one.
     if (__builtin_constant_p(count) && count > 0 && count <= QN_MOST_INLINE_VALUES_) {
-        qn_row_ at = qn_spawn_find_row_(world, count, sum);
-        if (QN_LIKELY(qn_fill_row_(world->index_, at, values, count))) {
-            return qn_spawn_enter_(world, at.table);
+        qn_entity entity = qn_spawn_by_hint_(world, values, count, sum);
+        if (QN_LIKELY(entity != 0)) {
+            return entity;
         }
         // If the library saw `values` itself, its ids and sizes would cease to be constants.
         qn_value copies[QN_MOST_INLINE_VALUES_];
@@ -89,52 +114,104 @@ typedef qn_status qn_toggle_call_(qn_world *world, qn_entity entity, qn_componen
 QN_INLINE const void *qn_get_inline_(qn_get_call_ *otherwise, const qn_world *world,
                                      qn_entity entity, qn_component component, size_t size) {
     const qn_index_ *index = world->index_;
-    size_t place = qn_index_place_(index, component, size);
-    const void *value = QN_LIKELY(place != QN_PLACES_)
-                            ? qn_arrays_read_(index->places[place].arrays, index->records,
-                                              index->record_count, entity, size)
-                            : NULL;
-    return QN_LIKELY(value != NULL) ? value : otherwise(world, entity, component, size);
+    qn_arrays_ arrays;
+    const void *value = NULL;
+    if (qn_index_arrays_(index, component, size, &arrays)) {
+        value = qn_arrays_read_(arrays, index->records, index->record_count, entity, size);
+    }
+    return QN_ALMOST_SURE_(value != NULL) ? value : otherwise(world, entity, component, size);
 }
 
 QN_INLINE void *qn_get_mut_inline_(qn_get_mut_call_ *otherwise, qn_world *world, qn_entity entity,
                                    qn_component component, size_t size) {
-    size_t place = qn_index_place_(world->index_, component, size);
-    void *value = QN_LIKELY(place != QN_PLACES_ && world->index_->lends[place]) &&
-                          qn_may_change_(world, entity)
-                      ? qn_overwrite_at_(world->index_, entity, component, size, place)
-                      : NULL;
-    return QN_LIKELY(value != NULL) ? value : otherwise(world, entity, component, size);
+    const qn_index_ *index = world->index_;
+    size_t place = qn_index_place_(index, component, size);
+    if (QN_LIKELY(index->places[place].key == qn_key_(component, size) && index->lends[place]) &&
+        qn_may_change_(world, entity)) {
+        // A write in place calls no observer.
+        bool plain =
+            index->writes[place] == QN_WRITE_PLAIN_ || index->writes[place] == QN_WRITE_HEARD_;
+        void *value = qn_value_at_(index, entity, size, place);
+        if (QN_LIKELY(value != NULL) &&
+            (plain || qn_note_write_(index, entity, component, place, value))) {
+            return value;
+        }
+    }
+    return otherwise(world, entity, component, size);
+}
+
+QN_INLINE qn_status qn_set_in_table_(qn_world *world, qn_entity entity, qn_component component,
+                                     size_t size, const void *data, size_t place) {
+    const qn_index_ *index = world->index_;
+    void *value = qn_value_at_(index, entity, size, place);
+    if (value != NULL) {
+        if (index->writes[place] == QN_WRITE_HEARD_) {
+            const struct qn_info *info = index->placed[place];
+            qn_copy_(value, data, size);
+            return qn_announce_set_(world, entity, info, value);
+        }
+        if (index->writes[place] == QN_WRITE_PLAIN_ ||
+            qn_note_write_(index, entity, component, place, value)) {
+            qn_copy_(value, data, size);
+            return QN_OK;
+        }
+    }
+    return qn_put_at_(world, entity, world->index_->placed[place], data);
+}
+
+// Sets a live entity's sparse component, or adds it with null `data` if that is a tag.
+QN_INLINE qn_status qn_put_in_sparse_(qn_world *world, qn_entity entity, size_t size,
+                                      const void *data, size_t place) {
+    qn_sparse_ *sparse = world->index_->places[place].sparse;
+    if (!QN_ALMOST_SURE_((uint32_t)entity < sparse->rows.capacity)) {
+        return qn_put_at_(world, entity, world->index_->placed[place], data);
+    }
+    const struct qn_info *heard = sparse->heard;
+    char *values = sparse->values;
+    uint32_t after = sparse->rows.items[(uint32_t)entity];
+    if (after == 0) {
+        if (!QN_ALMOST_SURE_(sparse->count < sparse->capacity)) {
+            return qn_put_at_(world, entity, world->index_->placed[place], data);
+        }
+        char *value = values + qn_sparse_append_(sparse, entity) * size;
+        if (data != NULL) {
+            qn_copy_(value, data, size);
+        }
+        return heard != NULL ? qn_announce_add_(world, entity, heard, value) : QN_OK;
+    }
+    if (data == NULL) {
+        return QN_OK;
+    }
+    char *value = values + (after - 1) * size;
+    qn_copy_(value, data, size);
+    return heard != NULL ? qn_announce_set_(world, entity, heard, value) : QN_OK;
 }
 
 QN_INLINE qn_status qn_set_inline_(qn_set_call_ *otherwise, qn_world *world, qn_entity entity,
                                    qn_component component, size_t size, const void *data) {
-    if (!qn_may_change_(world, entity) || data == NULL || size == 0) {
-        return otherwise(world, entity, component, size, data);
+    if (qn_may_change_(world, entity) && data != NULL && size > 0) {
+        size_t place = qn_index_place_(world->index_, component, size);
+        uint64_t key = world->index_->places[place].key;
+        if (key == qn_key_(component, size)) {
+            return qn_set_in_table_(world, entity, component, size, data, place);
+        }
+        if (QN_LIKELY(key == ~qn_key_(component, size))) {
+            return qn_put_in_sparse_(world, entity, size, data, place);
+        }
     }
-    const qn_index_ *index = world->index_;
-    size_t place = qn_index_place_(index, component, size);
-    void *value = place != QN_PLACES_
-                      ? qn_overwrite_at_(index, entity, component, size, place)
-                      : qn_sparse_put_(qn_index_sparse_(index, component, size), entity, size);
-    if (value == NULL) {
-        return place != QN_PLACES_ ? qn_put_at_(world, entity, place, data)
-                                   : otherwise(world, entity, component, size, data);
-    }
-    qn_copy_(value, data, size);
-    return QN_OK;
+    return otherwise(world, entity, component, size, data);
 }
 
 QN_INLINE qn_status qn_add_inline_(qn_toggle_call_ *otherwise, qn_world *world, qn_entity entity,
                                    qn_component component, size_t size) {
     if (qn_may_change_(world, entity)) {
         size_t place = qn_index_place_(world->index_, component, size);
-        if (place != QN_PLACES_) {
-            return qn_put_at_(world, entity, place, NULL);
+        uint64_t key = world->index_->places[place].key;
+        if (key == qn_key_(component, size)) {
+            return qn_put_at_(world, entity, world->index_->placed[place], NULL);
         }
-        if (size == 0 &&
-            qn_sparse_put_(qn_index_sparse_(world->index_, component, 0), entity, 0) != NULL) {
-            return QN_OK;
+        if (size == 0 && key == ~qn_key_(component, size)) {
+            return qn_put_in_sparse_(world, entity, 0, NULL, place);
         }
     }
     return otherwise(world, entity, component);
@@ -142,14 +219,17 @@ QN_INLINE qn_status qn_add_inline_(qn_toggle_call_ *otherwise, qn_world *world, 
 
 QN_INLINE qn_status qn_remove_inline_(qn_toggle_call_ *otherwise, qn_world *world, qn_entity entity,
                                       qn_component component, size_t size) {
-    if (world->mode_ == 0 &&
-        qn_sparse_remove_(qn_index_sparse_(world->index_, component, size), entity, size)) {
+    size_t place = qn_index_place_(world->index_, component, size);
+    const qn_place_ *found = &world->index_->places[place];
+    if (found->key == qn_key_(component, size)) {
+        if (qn_may_change_(world, entity)) {
+            return qn_remove_at_(world, entity, world->index_->placed[place]);
+        }
+    } else if (QN_LIKELY(found->key == ~qn_key_(component, size) && world->mode_ == 0) &&
+               qn_sparse_remove_(found->sparse, entity, size)) {
         return QN_OK;
     }
-    size_t place = qn_index_place_(world->index_, component, size);
-    return place != QN_PLACES_ && qn_may_change_(world, entity)
-               ? qn_remove_at_(world, entity, place)
-               : otherwise(world, entity, component);
+    return otherwise(world, entity, component);
 }
 
 QN_END_DECLARATIONS

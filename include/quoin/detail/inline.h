@@ -12,6 +12,9 @@
 
 QN_BEGIN_DECLARATIONS
 
+struct qn_info;
+struct qn_table;
+
 // Where an entity lives. Table 0 has no columns and stands for "not alive".
 typedef struct qn_record_ {
     uint32_t generation;
@@ -21,6 +24,9 @@ typedef struct qn_record_ {
 
 // A component's values, by table; null where the table lacks it. Every table has an entry.
 typedef char *const *qn_arrays_;
+
+// The arrays in a place have one more entry: the value of the component's resource, or null.
+#define QN_RESOURCE_ENTRY_ (-1)
 
 // The values of a sparse component, packed, and found by slot.
 typedef struct qn_sparse_ {
@@ -34,8 +40,9 @@ typedef struct qn_sparse_ {
     uint32_t count;
     uint32_t capacity;
     uint32_t member_bit;
-    uint32_t *const *members; // the world's; they cover every slot that `rows` does
-    uint64_t *version;        // of the world's structure
+    const struct qn_info *heard; // its component, if adding or setting that calls observers
+    uint32_t *const *members;    // the world's; they cover every slot that `rows` does
+    uint64_t *version;           // of the world's structure
 } qn_sparse_;
 
 typedef struct qn_place_ {
@@ -48,11 +55,13 @@ typedef struct qn_place_ {
 
 #define QN_PLACES_ 512
 #define QN_NOTES_ 64
+#define QN_SPAWN_HINTS_ 64
 
 // What overwriting a component's value takes.
 enum {
     QN_WRITE_BY_CALL_,
     QN_WRITE_PLAIN_,
+    QN_WRITE_HEARD_, // plain, but a set then calls observers
     QN_WRITE_NOTED_
 };
 
@@ -66,6 +75,14 @@ typedef struct qn_notes_ {
     } items[QN_NOTES_];
 } qn_notes_;
 
+// The table that a recent spawn went to. The next spawn of those components tries it first.
+typedef struct qn_spawn_hint_ {
+    struct qn_table *table;
+    const uint32_t *count; // of its rows; null if there is no hint
+    uint32_t capacity;     // it has room for at least so many
+    uint32_t number;
+} qn_spawn_hint_;
+
 // A component is in one of two places, both known at compile time, or if those are taken in none.
 typedef struct qn_index_ {
     qn_record_ *records;
@@ -73,9 +90,10 @@ typedef struct qn_index_ {
     uint64_t moves; // rises when `records` or any `arrays` moves in memory
     qn_notes_ *notes;
     qn_place_ places[QN_PLACES_];
-    uint8_t writes[QN_PLACES_];     // by place
-    bool lends[QN_PLACES_];         // by place: whether a pointer can be handed out unannounced
-    uint32_t resources[QN_PLACES_]; // by place: the slot of the resource's entity, or UINT32_MAX
+    struct qn_info *placed[QN_PLACES_]; // by place: its component, or null
+    uint8_t writes[QN_PLACES_];         // by place
+    bool lends[QN_PLACES_];             // by place: whether a pointer can be handed out unannounced
+    qn_spawn_hint_ spawns[QN_SPAWN_HINTS_];
 } qn_index_;
 
 // One way into a world: the world itself, or the one that a system or a loop is handed.
@@ -105,29 +123,37 @@ QN_INLINE size_t qn_place_of_(uint64_t id, int choice) {
     return (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> (choice == 0 ? 52 : 40)) % QN_PLACES_;
 }
 
-QN_INLINE size_t qn_index_find_(const qn_index_ *index, uint64_t id, uint64_t key) {
-    size_t first = qn_place_of_(id, 0);
-    if (QN_LIKELY(index->places[first].key == key)) {
+QN_INLINE size_t qn_spawn_hint_of_(uint64_t sum) {
+    return (size_t)(sum >> 32) % QN_SPAWN_HINTS_;
+}
+
+// The place that holds a component, if either does. The key there is qn_key_ for a component of the
+// tables, and its complement for a sparse one.
+QN_INLINE size_t qn_index_place_(const qn_index_ *index, qn_component component, size_t size) {
+    uint64_t key = qn_key_(component, size);
+    size_t first = qn_place_of_(component.id, 0);
+    if (QN_LIKELY(index->places[first].key == key || index->places[first].key == ~key)) {
         return first;
     }
-    size_t second = qn_place_of_(id, 1);
-    return index->places[second].key == key ? second : QN_PLACES_;
+    return qn_place_of_(component.id, 1);
 }
 
-// The place that holds a component of the tables, if either does.
-QN_INLINE size_t qn_index_place_(const qn_index_ *index, qn_component component, size_t size) {
-    return qn_index_find_(index, component.id, qn_key_(component, size));
-}
-
-QN_INLINE qn_sparse_ *qn_index_sparse_(const qn_index_ *index, qn_component component,
-                                       size_t size) {
-    size_t place = qn_index_find_(index, component.id, ~qn_key_(component, size));
-    return place == QN_PLACES_ ? NULL : index->places[place].sparse;
+// False unless it is a component of the tables, and has a place.
+QN_INLINE bool qn_index_arrays_(const qn_index_ *index, qn_component component, size_t size,
+                                qn_arrays_ *arrays) {
+    const qn_place_ *first = &index->places[qn_place_of_(component.id, 0)];
+    const qn_place_ *second = &index->places[qn_place_of_(component.id, 1)];
+    if (QN_LIKELY(first->key == qn_key_(component, size))) {
+        *arrays = first->arrays;
+        return true;
+    }
+    *arrays = second->arrays;
+    return QN_ALMOST_SURE_(second->key == qn_key_(component, size));
 }
 
 QN_INLINE void *qn_arrays_at_(qn_arrays_ arrays, uint32_t table, uint32_t row, size_t size) {
     char *array = arrays[table];
-    if (!QN_LIKELY(array != NULL)) {
+    if (!QN_ALMOST_SURE_(array != NULL)) {
         return NULL;
     }
     char *value = array + row * size;
@@ -141,18 +167,20 @@ QN_INLINE void *qn_arrays_at_(qn_arrays_ arrays, uint32_t table, uint32_t row, s
 
 QN_INLINE void *qn_arrays_read_(qn_arrays_ arrays, const qn_record_ *records, uint32_t count,
                                 qn_entity entity, size_t size) {
-    if (!QN_LIKELY((uint32_t)entity < count)) {
+    if (!QN_ALMOST_SURE_((uint32_t)entity < count)) {
         return NULL;
     }
     const qn_record_ *record = &records[(uint32_t)entity];
-    return QN_LIKELY(record->generation == (uint32_t)(entity >> 32))
+    return QN_ALMOST_SURE_(record->generation == (uint32_t)(entity >> 32))
                ? qn_arrays_at_(arrays, record->table, record->row, size)
                : NULL;
 }
 
 // Two values of one type are the same or apart. Unlike memmove, this is inlined for any small size.
 QN_INLINE void qn_copy_(void *to, const void *from, size_t size) {
-    if (QN_LIKELY(to != from)) {
+    if (size == 4 || size == 8) {
+        memmove(to, from, size);
+    } else if (QN_LIKELY(to != from)) {
         memcpy(to, from, size);
     }
 }
@@ -166,26 +194,30 @@ QN_INLINE bool qn_may_change_(const qn_world *world, qn_entity entity) {
                      index->records[slot].table != 0);
 }
 
-// Where to overwrite a value, having noted the change; or null, to leave it to the library.
-QN_INLINE void *qn_overwrite_at_(const qn_index_ *index, qn_entity entity, qn_component component,
-                                 size_t size, size_t place) {
+// Where a live entity's value lies, or null if it lacks the component.
+QN_INLINE void *qn_value_at_(const qn_index_ *index, qn_entity entity, size_t size, size_t place) {
     const qn_record_ *record = &index->records[(uint32_t)entity];
-    void *value = qn_arrays_at_(index->places[place].arrays, record->table, record->row, size);
-    if (value == NULL || QN_LIKELY(index->writes[place] == QN_WRITE_PLAIN_)) {
-        return value;
-    }
+    char *array = index->places[place].arrays[record->table];
+    return array != NULL ? array + record->row * size : NULL;
+}
+
+// Notes the change of a value that is about to be overwritten. False leaves that to the library.
+QN_INLINE bool qn_note_write_(const qn_index_ *index, qn_entity entity, qn_component component,
+                              size_t place, void *value) {
     qn_notes_ *notes = index->notes;
     size_t count = notes->count;
     if (!QN_LIKELY(index->writes[place] == QN_WRITE_NOTED_ && count < QN_NOTES_)) {
-        return NULL;
+        return false;
     }
 #if defined(__GNUC__)
     __builtin_prefetch(value, 1);
+#else
+    (void)value;
 #endif
     notes->count = count + 1;
     notes->items[count].entity = entity;
     notes->items[count].id = component.id;
-    return value;
+    return true;
 }
 
 // Appends a row for a live entity, and leaves its value to the caller.
@@ -204,34 +236,20 @@ QN_INLINE uint32_t qn_sparse_drop_row_(qn_sparse_ *sparse, qn_entity entity, uin
     uint32_t last = --sparse->count;
     uint32_t *rows = sparse->rows.items;
     qn_entity moved = sparse->entities[last];
+    ++*sparse->version;
     sparse->entities[row] = moved;
     rows[(uint32_t)moved] = row + 1;
     rows[(uint32_t)entity] = 0;
-    ++*sparse->version;
     return last;
-}
-
-// Where to write a live entity's value, which is added if need be; or null if there is no room.
-QN_INLINE void *qn_sparse_put_(qn_sparse_ *sparse, qn_entity entity, size_t size) {
-    if (sparse == NULL || (uint32_t)entity >= sparse->rows.capacity) {
-        return NULL;
-    }
-    char *values = sparse->values;
-    uint32_t after = sparse->rows.items[(uint32_t)entity];
-    if (after != 0) {
-        return values + (after - 1) * size;
-    }
-    return QN_LIKELY(sparse->count < sparse->capacity)
-               ? values + qn_sparse_append_(sparse, entity) * size
-               : NULL;
 }
 
 // False unless the entity is alive and had the component.
 QN_INLINE bool qn_sparse_remove_(qn_sparse_ *sparse, qn_entity entity, size_t size) {
-    uint32_t after = sparse != NULL && (uint32_t)entity < sparse->rows.capacity
-                         ? sparse->rows.items[(uint32_t)entity]
-                         : 0;
-    if (after == 0 || sparse->entities[after - 1] != entity) {
+    if (!QN_LIKELY((uint32_t)entity < sparse->rows.capacity)) {
+        return false;
+    }
+    uint32_t after = sparse->rows.items[(uint32_t)entity];
+    if (!QN_LIKELY(after != 0 && sparse->entities[after - 1] == entity)) {
         return false;
     }
     char *values = sparse->values;
@@ -240,10 +258,18 @@ QN_INLINE bool qn_sparse_remove_(qn_sparse_ *sparse, qn_entity entity, size_t si
     return true;
 }
 
-// The rest of a change to a live entity, for a component of the tables whose place is known. Null
-// `data` adds the defaults if the entity lacks the component.
-QN_API qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data);
-QN_API qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place);
+// The rest of a change to a live entity, for a component that has a place. Null `data` adds the
+// defaults if the entity lacks the component.
+QN_API qn_status qn_put_at_(qn_world *world, qn_entity entity, struct qn_info *info,
+                            const void *data);
+QN_API qn_status qn_remove_at_(qn_world *world, qn_entity entity, struct qn_info *info);
+
+// The last step of a call that has added or overwritten `value`: it calls the observers, and
+// applies what they queue. Returns the first failure of that.
+QN_API qn_status qn_announce_add_(qn_world *world, qn_entity entity, const struct qn_info *info,
+                                  const void *value);
+QN_API qn_status qn_announce_set_(qn_world *world, qn_entity entity, const struct qn_info *info,
+                                  const void *value);
 
 QN_END_DECLARATIONS
 

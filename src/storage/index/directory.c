@@ -41,7 +41,7 @@ void qn_directory_drop(qn_store *store, qn_info *info) {
     }
     qn_places_remove(store, info);
     qn_heap_free(&store->heap, info->columns);
-    qn_heap_free(&store->heap, info->arrays.items);
+    qn_heap_free(&store->heap, info->arrays.items + QN_RESOURCE_ENTRY_);
     qn_heap_free(&store->heap, info->edges.items);
     info->table_count = 0;
     info->columns = NULL;
@@ -54,7 +54,7 @@ void qn_directory_drop(qn_store *store, qn_info *info) {
 // Replaces any directory that the component has. Its edges are found again as they are used.
 static bool make_directory(qn_store *store, qn_info *info, uint32_t size) {
     qn_column **columns = qn_heap_zeroed(&store->heap, size, sizeof(void *));
-    char **arrays = qn_heap_zeroed(&store->heap, size, sizeof(void *));
+    char **arrays = qn_heap_zeroed(&store->heap, (size_t)size + 1, sizeof(void *));
     if (columns == NULL || arrays == NULL) {
         qn_heap_free(&store->heap, columns);
         qn_heap_free(&store->heap, arrays);
@@ -63,7 +63,7 @@ static bool make_directory(qn_store *store, qn_info *info, uint32_t size) {
     qn_directory_drop(store, info);
     info->table_count = size;
     info->columns = columns;
-    info->arrays.items = arrays;
+    info->arrays.items = arrays - QN_RESOURCE_ENTRY_;
     for (qn_column *column = info->first_column; column != NULL; column = column->next) {
         qn_directory_enter(column);
     }

@@ -9,4 +9,10 @@
 void qn_places_update(qn_store *store, qn_info *info);
 void qn_places_remove(qn_store *store, const qn_info *info);
 
+// Shows inlined reads where the component's resource now lies. Due whenever that may have moved.
+void qn_places_find_resource(const qn_info *info);
+
+// Due before a table is freed, renumbered or left with less room.
+void qn_places_drop_spawn_hints(qn_store *store);
+
 #endif

@@ -23,6 +23,14 @@ enum {
 // The flag for having observers of a qn_event_kind.
 #define QN_FLAG_OBSERVED(kind) (1U << (7 + (kind)))
 
+// The observers of one kind of event on one component; see world/observer/observer_list.h.
+typedef struct qn_listeners {
+    struct qn_observer *first; // a list of those that are aimed at no entity, in order
+    struct qn_observer *last;
+    struct qn_observer *sole; // the one of them that hears the event, if no other observer does
+    uint32_t count;           // of all that hear it
+} qn_listeners;
+
 typedef struct qn_info {
     uint64_t id;
     uint32_t size;
@@ -49,8 +57,8 @@ typedef struct qn_info {
     qn_component direct[QN_MAX_REQUIRED]; // what `about.required` follows from
     uint32_t watchers[QN_TRACK_KINDS];
     uint32_t loggers;
-    uint32_t observed; // QN_FLAG_OBSERVED bits
-    QN_VECTOR(struct qn_observer *) observers;
+    uint32_t observed;                      // QN_FLAG_OBSERVED bits
+    qn_listeners listeners[QN_ON_EMIT + 1]; // by qn_event_kind
     uint64_t mark;     // for finding a component twice in one list; see qn_infos.marks
     uint64_t revision; // the store's, when it last got a type
     uint8_t assumed;   // scratch for reasoning about filters, on the stepping thread

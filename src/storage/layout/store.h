@@ -35,7 +35,6 @@ typedef struct qn_store {
     // What inlined calls see; see storage/index/places.h.
     qn_notes_ notes;
     qn_index_ index;
-    qn_info *placed[QN_PLACES_]; // by place: its component, or null
 
     qn_loans loans;
 } qn_store;

@@ -1,5 +1,6 @@
 #include "storage/table/column.h"
 
+#include "storage/index/places.h"
 #include "storage/layout/sparse.h"
 #include "type/life.h"
 
@@ -21,12 +22,13 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
                        .size = info->size,
                        .id = info->id,
                        .info = info,
-                       .stagger = ordinal * 11 * LINE % PAGE};
+                       .stagger = (uint16_t)(ordinal * 11 * LINE % PAGE)};
 }
 
 void qn_column_publish(const qn_column *column) {
     if (column->info->table_count > 0) {
         column->info->arrays.items[column->table] = column->data;
+        qn_places_find_resource(column->info);
     } else if (column->info->sparse != NULL && column == &column->info->sparse->column) {
         column->info->sparse->set.values = column->data;
     }
@@ -38,6 +40,19 @@ static char *start_in(const qn_column *column, char *block, size_t slack) {
 
 static size_t bytes_per_row(const qn_column *column) {
     return QN_MAX(column->size, column->info->former_size);
+}
+
+static void move_values(const qn_column *column, qn_rows_in_use used, char *data) {
+    const qn_type *type = column->info->about.type;
+    if ((type->traits & QN_TRAIT_MOVES) == 0) {
+        memcpy(data, column->data, (size_t)used.count * column->size);
+        return;
+    }
+    for (uint32_t row = 0; row < used.count; row++) {
+        if (qn_row_is_used(used, row)) {
+            qn_life_move(type, data + (size_t)row * column->size, qn_column_at(column, row));
+        }
+    }
 }
 
 static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
@@ -53,6 +68,10 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
     // A `move` hook needs the old value and the new place at once. And a block that shrank in place
     // could lose the last values, which begin at an offset in it.
     bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity;
+    // An allocator that remaps pages grows a block for nothing, and keeps its place in a page. One
+    // that copies leaves the values at the wrong place, so that they would be copied twice.
+    anew |= column->drifted;
+    uintptr_t old_block = (uintptr_t)column->block;
     size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
     char *block = qn_heap_resize(heap, anew ? NULL : column->block, bytes + slack, 1);
     if (block == NULL) {
@@ -60,16 +79,14 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
     }
     char *data = start_in(column, block, slack);
     if (anew) {
-        for (uint32_t row = 0; row < used.count; row++) {
-            if (qn_row_is_used(used, row)) {
-                qn_life_move(type, data + (size_t)row * column->size, qn_column_at(column, row));
-            }
-        }
+        move_values(column, used, data);
         qn_heap_free(heap, column->block);
     } else if (data != block + offset) {
         // The allocator kept the offset, but the new address calls for another.
         memmove(data, block + offset, (size_t)used.count * column->size);
     }
+    column->drifted =
+        bytes >= LARGE && old_block != 0 && ((uintptr_t)block - old_block) % PAGE != 0;
     column->block = block;
     column->data = data;
     column->info->relocations++;

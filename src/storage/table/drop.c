@@ -1,6 +1,7 @@
 #include "storage/table/drop.h"
 
 #include "storage/index/directory.h"
+#include "storage/index/places.h"
 #include "storage/registry.h"
 #include "storage/table/table.h"
 
@@ -37,6 +38,7 @@ static void renumber(qn_store *store, qn_table *table, uint32_t number) {
 }
 
 void qn_tables_drop_empty(qn_store *store, uint32_t *numbers) {
+    qn_places_drop_spawn_hints(store);
     unlist_dropped(store);
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_directory_clear(store->infos.items[i]);

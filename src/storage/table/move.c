@@ -1,15 +1,36 @@
 #include "storage/table/move.h"
 
+#include "storage/index/places.h"
+
 #include <assert.h>
 
-void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
-                                 uint32_t from_row) {
+// Moves one row's values one by one, with their hooks and stamps, as far as `to` has columns for
+// them.
+static void move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
+                               uint32_t from_row) {
     for (uint32_t i = 0; i < from->column_count; i++) {
         const qn_column *target = qn_column_in(from->columns[i].info, to->number);
         if (target != NULL) {
             qn_column_move(target, to_row, &from->columns[i], from_row);
         }
     }
+}
+
+static void find_resources_in(const qn_table *table) {
+    if ((table->flags & QN_FLAG_RESOURCE_TAG) == 0) {
+        return;
+    }
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        qn_places_find_resource(table->columns[i].info);
+    }
+}
+
+void qn_table_close_carefully(qn_store *store, qn_table *table, uint32_t row) {
+    uint32_t last = qn_table_drop_row(store, table, row);
+    if (row != last) {
+        move_values_slowly(table, row, table, last);
+    }
+    find_resources_in(table);
 }
 
 QN_INLINE void shift_piece(char *to, char *from, const char *last, size_t size) {
@@ -100,9 +121,11 @@ void qn_table_move_carefully(qn_store *store, qn_record_ *record, qn_table *from
     if ((from->flags & QN_FLAG_MOVES) == 0) {
         shift_stamps(from, row, to->number, to->count);
         qn_table_move_plainly(store, record, from, to);
-        return;
+        find_resources_in(from);
+    } else {
+        move_values_slowly(to, qn_table_append(store, to, from->entities[row]), from, row);
+        qn_table_close_carefully(store, from, row);
+        store->tables.row_moves++;
     }
-    qn_table_move_values_slowly(to, qn_table_append(store, to, from->entities[row]), from, row);
-    qn_table_close(store, from, row);
-    store->tables.row_moves++;
+    find_resources_in(to);
 }

@@ -7,10 +7,9 @@
 
 #include <assert.h>
 
-// Moves one row's values one by one, with their hooks and stamps, as far as `to` has columns for
-// them.
-void qn_table_move_values_slowly(const qn_table *to, uint32_t to_row, const qn_table *from,
-                                 uint32_t from_row);
+// The tables in which moving a row takes more than copying its bytes: a hook must be called, stamps
+// must follow, or inlined reads must be shown a resource's new address.
+#define QN_MOVE_NEEDS_CARE (QN_FLAG_MOVES | QN_FLAG_WATCHED | QN_FLAG_RESOURCE_TAG)
 
 // Due for every row that leaves a table, before the last row's entity takes its place.
 QN_INLINE void qn_table_note_gap(qn_store *store, qn_table *table, uint32_t row, uint32_t last) {
@@ -22,30 +21,44 @@ QN_INLINE void qn_table_note_gap(qn_store *store, qn_table *table, uint32_t row,
     }
 }
 
-// Closes the gap of a row whose values have been moved or ended, with the last row.
-QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
+// Gives a row to the last row's entity, and returns that row, whose values are left to the caller.
+QN_INLINE uint32_t qn_table_drop_row(qn_store *store, qn_table *table, uint32_t row) {
     assert(row < table->count);
     uint32_t last = --table->count;
     qn_table_note_gap(store, table, row, last);
     store->version++;
     if (row == last) {
         store->tables.emptied += last == 0;
-        return;
+        return last;
     }
     qn_entity moved = table->entities[last];
     table->entities[row] = moved;
     qn_record_of(store, moved)->row = row;
-    if (QN_UNLIKELY((table->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) != 0)) {
-        qn_table_move_values_slowly(table, row, table, last);
+    return last;
+}
+
+// The first copies bytes alone, and the second sees to all of QN_MOVE_NEEDS_CARE.
+QN_INLINE void qn_table_close_plainly(qn_store *store, qn_table *table, uint32_t row) {
+    uint32_t last = qn_table_drop_row(store, table, row);
+    if (row == last) {
         return;
     }
-    const qn_column *end = table->columns + table->column_count;
-    for (const qn_column *column = table->columns; column < end; column++) {
+    for (const qn_column *column = table->columns; column->id != UINT64_MAX; column++) {
         qn_copy_bytes(qn_column_at(column, row), qn_column_at(column, last), column->size);
     }
 }
+void qn_table_close_carefully(qn_store *store, qn_table *table, uint32_t row);
 
-// The first copies bytes alone, and the second sees to `move` hooks and stamps too.
+// Closes the gap of a row whose values have been moved or ended, with the last row.
+QN_INLINE void qn_table_close(qn_store *store, qn_table *table, uint32_t row) {
+    if (QN_LIKELY((table->flags & QN_MOVE_NEEDS_CARE) == 0)) {
+        qn_table_close_plainly(store, table, row);
+    } else {
+        qn_table_close_carefully(store, table, row);
+    }
+}
+
+// The same two for qn_table_move.
 void qn_table_move_plainly(qn_store *store, qn_record_ *record, qn_table *from, qn_table *to);
 void qn_table_move_carefully(qn_store *store, qn_record_ *record, qn_table *from, qn_table *to);
 
@@ -53,7 +66,7 @@ void qn_table_move_carefully(qn_store *store, qn_record_ *record, qn_table *from
 // been ended, and those that only `to` has are left to the caller.
 QN_INLINE void qn_table_move(qn_store *store, qn_record_ *record, qn_table *to) {
     qn_table *from = store->tables.items[record->table];
-    if (QN_LIKELY((from->flags & (QN_FLAG_MOVES | QN_FLAG_WATCHED)) == 0)) {
+    if (QN_LIKELY((from->flags & QN_MOVE_NEEDS_CARE) == 0)) {
         qn_table_move_plainly(store, record, from, to);
     } else {
         qn_table_move_carefully(store, record, from, to);

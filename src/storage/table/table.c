@@ -1,6 +1,7 @@
 #include "storage/table/table.h"
 
 #include "storage/index/directory.h"
+#include "storage/index/places.h"
 
 #include <assert.h>
 
@@ -204,6 +205,9 @@ bool qn_table_reserve(qn_store *store, qn_table *table, size_t more) {
 }
 
 bool qn_table_shrink(qn_store *store, qn_table *table) {
+    if (table->count < table->capacity) {
+        qn_places_drop_spawn_hints(store);
+    }
     // The table's capacity goes down first, so that no column ever has less.
     if (!qn_heap_shrink(&store->heap, &table->entities, &table->capacity, table->count,
                         sizeof(qn_entity))) {

@@ -68,9 +68,9 @@ bool qn_table_shrink(qn_store *store, qn_table *table);
 QN_INLINE uint32_t qn_table_append(qn_store *store, qn_table *table, qn_entity entity) {
     assert(table->number != QN_TABLE_DEAD && table->count < table->capacity);
     qn_table_list(store, table);
+    qn_record_ *record = qn_record_of(store, entity);
     uint32_t row = table->count++;
     table->entities[row] = entity;
-    qn_record_ *record = qn_record_of(store, entity);
     record->table = table->number;
     record->row = row;
     store->version++;

@@ -11,13 +11,18 @@ static qn_status finish_despawn(qn_core *core, bool gathered) {
     return qn_transaction_run(core, &(qn_transaction){.despawns = true});
 }
 
-// The shortcut for an entity that is only a row of plain values, whose end nobody hears of.
+// Whether an entity is only a row of plain values, whose end nobody hears of. Its table must have
+// none of the `barred` flags either.
+QN_INLINE bool is_only_a_row(const qn_store *store, qn_entity entity, const qn_table *table,
+                             uint32_t barred) {
+    barred |= QN_DESPAWN_NEEDS_CARE | QN_FLAG_OBSERVED(QN_ON_REMOVE);
+    return QN_LIKELY((table->flags & barred) == 0 && store->journal.despawn_loggers == 0 &&
+                     qn_store_members(store, qn_entity_slot(entity)) == 0);
+}
+
 QN_INLINE bool despawn_quickly(qn_store *store, qn_entity entity, const qn_record_ *record) {
     qn_table *table = store->tables.items[record->table];
-    if (QN_UNLIKELY((table->flags & (QN_DESPAWN_NEEDS_CARE | QN_FLAG_OBSERVED(QN_ON_REMOVE))) !=
-                        0 ||
-                    qn_store_members(store, qn_entity_slot(entity)) != 0 ||
-                    store->journal.despawn_loggers > 0)) {
+    if (!is_only_a_row(store, entity, table, 0)) {
         return false;
     }
     qn_despawn_release(store, table, entity, record->row);
@@ -33,6 +38,13 @@ static qn_status run_despawn(qn_core *core, qn_command *command) {
 }
 
 QN_NOINLINE static qn_status submit_despawn(qn_world *world, qn_entity entity) {
+    qn_store *store = qn_store_of(world);
+    const qn_record_ *record = qn_store_record(store, entity);
+    if (world->mode_ == QN_MODE_DIRECT && record != NULL &&
+        despawn_quickly(store, entity, record)) {
+        qn_stress(store);
+        return QN_OK;
+    }
     qn_command *command = qn_command_begin_on(world, entity, sizeof *command, run_despawn);
     if (command == NULL) {
         return qn_failure(world);
@@ -41,15 +53,23 @@ QN_NOINLINE static qn_status submit_despawn(qn_world *world, qn_entity entity) {
     return qn_command_submit(world, command);
 }
 
+// The usual case calls nothing, and so has few registers to save.
 qn_status qn_despawn(qn_world *world, qn_entity entity) {
     qn_store *store = qn_store_of(world);
     const qn_record_ *record = qn_store_record(store, entity);
-    if (QN_LIKELY(world->mode_ == QN_MODE_DIRECT && record != NULL &&
-                  despawn_quickly(store, entity, record))) {
-        qn_stress(store);
-        return QN_OK;
+    if (QN_UNLIKELY(world->mode_ != QN_MODE_DIRECT || record == NULL)) {
+        return submit_despawn(world, entity);
     }
-    return submit_despawn(world, entity);
+    qn_table *table = store->tables.items[record->table];
+    if (!is_only_a_row(store, entity, table, QN_MOVE_NEEDS_CARE)) {
+        return submit_despawn(world, entity);
+    }
+    uint32_t row = record->row;
+    qn_slots_release(store, entity);
+    store->slots.alive--;
+    qn_table_close_plainly(store, table, row);
+    qn_stress(store);
+    return QN_OK;
 }
 
 static bool gather_list(qn_core *core, const qn_list_command *list) {

@@ -10,8 +10,8 @@
 
 #define NO_SHORTCUT (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG)
 #define ANNOUNCED (QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
-#define NO_REMOVE_SHORTCUT \
-    ((NO_SHORTCUT & ~QN_FLAG_REQUIRES) | QN_FLAG_LOGGED | QN_FLAG_OBSERVED(QN_ON_REMOVE))
+#define NO_REMOVE_SHORTCUT ((NO_SHORTCUT & ~QN_FLAG_REQUIRES) | QN_FLAG_LOGGED)
+#define NOTIFIED QN_FLAG_OBSERVED(QN_ON_REMOVE)
 
 typedef enum outcome {
     GAVE_UP,
@@ -20,16 +20,21 @@ typedef enum outcome {
     ADDED
 } outcome;
 
-QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, qn_record_ *record,
-                              const void *data, bool if_absent) {
+// Unless it gives up or leaves the value, `*value` is where that now lies.
+QN_INLINE outcome put_quickly(qn_core *core, qn_info *info, qn_entity entity, const void *data,
+                              bool if_absent, void **value) {
+    qn_store *store = &core->store;
+    qn_record_ *record = qn_record_of(store, entity);
     size_t size = info->size;
     data = data != NULL ? data : info->about.type->defaults;
     qn_cell cell = qn_cell_of(info, entity, record);
     if (cell.column != NULL) {
         if (if_absent || size == 0) {
+            qn_disabled_note_kept(core, info, entity);
             return LEFT;
         }
-        qn_copy_bytes(qn_cell_value(cell), data, size);
+        *value = qn_cell_value(cell);
+        qn_copy_bytes(*value, data, size);
         qn_column_mark(cell.column, cell.row, store->tick);
         qn_notes_stamp_if_full(store);
         return OVERWROTE;
@@ -39,7 +44,8 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, 
             return GAVE_UP;
         }
         cell = (qn_cell){&info->sparse->column, qn_sparse_append_(&info->sparse->set, entity)};
-        qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
+        *value = qn_cell_value(cell);
+        qn_copy_bytes(*value, data, size);
     } else {
         qn_table *to = qn_table_toggle(store, store->tables.items[record->table], info);
         if (QN_UNLIKELY(to == NULL || to->count == to->capacity)) {
@@ -47,7 +53,8 @@ QN_INLINE outcome put_quickly(qn_store *store, qn_info *info, qn_entity entity, 
         }
         // `data` may lie in a row that the move overwrites.
         cell = (qn_cell){qn_column_in(info, to->number), to->count};
-        qn_copy_bytes(qn_column_at(cell.column, cell.row), data, size);
+        *value = qn_cell_value(cell);
+        qn_copy_bytes(*value, data, size);
         qn_table_move(store, record, to);
     }
     if (QN_UNLIKELY((info->flags & QN_FLAG_WATCHED) != 0)) {
@@ -78,7 +85,7 @@ QN_INLINE bool remove_unseen(qn_store *store, const qn_info *info, qn_entity ent
     qn_table *to = qn_table_toggled(info, record->table);
     if (QN_UNLIKELY(to == NULL || to->count == to->capacity ||
                     info->arrays.items[record->table] == NULL ||
-                    (info->flags & NO_REMOVE_SHORTCUT) != 0)) {
+                    (info->flags & (NO_REMOVE_SHORTCUT | NOTIFIED)) != 0)) {
         return false;
     }
     qn_table_move(store, record, to);
@@ -88,16 +95,13 @@ QN_INLINE bool remove_unseen(qn_store *store, const qn_info *info, qn_entity ent
 // Within a call. Returns false if it gave up.
 static bool put_and_announce(qn_core *core, qn_info *info, qn_entity entity, const void *data,
                              bool if_absent) {
-    qn_record_ *record = qn_record_of(&core->store, entity);
-    outcome done = put_quickly(&core->store, info, entity, record, data, if_absent);
+    void *value = NULL;
+    outcome done = put_quickly(core, info, entity, data, if_absent, &value);
     if (done == ADDED) {
-        qn_notify(core, QN_ON_ADD, info, entity);
-    }
-    if (done == LEFT) {
-        qn_disabled_note_kept(core, info, entity);
+        qn_notify_of_value(core, QN_ON_ADD, info, entity, value);
     }
     if (done >= OVERWROTE) {
-        qn_notify(core, QN_ON_SET, info, entity);
+        qn_notify_of_value(core, QN_ON_SET, info, entity, value);
     }
     return done != GAVE_UP;
 }
@@ -120,20 +124,10 @@ static qn_status run_put(qn_core *core, qn_command *command) {
 
 QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component component,
                                  size_t size, const void *data) {
-    qn_core *core = world->core_;
     bool if_absent = size == QN_ANY_SIZE;
     qn_info *info = qn_need_settable(world, component, size);
     if (info == NULL) {
         return qn_failure(world);
-    }
-    if (world->mode_ == QN_MODE_DIRECT && (info->flags & NO_SHORTCUT) == 0 &&
-        qn_store_record(&core->store, entity) != NULL) {
-        qn_call_begin(core);
-        bool done = put_and_announce(core, info, entity, data, if_absent);
-        if (done) {
-            return qn_call_end(core, QN_OK);
-        }
-        qn_call_cancel(core);
     }
     qn_item_command *c = qn_command_begin_on(world, entity, sizeof *c, run_put);
     if (c == NULL || !qn_command_give_item(world, c, info, data)) {
@@ -146,13 +140,24 @@ QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component
 
 QN_NOINLINE static qn_status put_known(qn_world *world, qn_entity entity, qn_info *info,
                                        const void *data, bool if_absent) {
-    qn_store *store = qn_store_of(world);
-    if (QN_LIKELY((info->flags & (NO_SHORTCUT | ANNOUNCED)) == 0) &&
-        put_quickly(store, info, entity, qn_record_of(store, entity), data, if_absent) != GAVE_UP) {
-        qn_stress(store);
+    qn_core *core = world->core_;
+    void *value = NULL;
+    outcome done = GAVE_UP;
+    if (QN_LIKELY((info->flags & NO_SHORTCUT) == 0)) {
+        done = put_quickly(core, info, entity, data, if_absent, &value);
+    }
+    if (done == GAVE_UP) {
+        size_t size = if_absent ? QN_ANY_SIZE : info->size;
+        return put(world, entity, info->about.component, size, data);
+    }
+    if (done == LEFT || (info->flags & ANNOUNCED) == 0) {
+        qn_stress(&core->store);
         return QN_OK;
     }
-    return put(world, entity, info->about.component, if_absent ? QN_ANY_SIZE : info->size, data);
+    if (done == ADDED) {
+        return qn_announce_add_(world, entity, info, value);
+    }
+    return qn_announce_set_(world, entity, info, value);
 }
 
 // The component, if the entity is alive and the world makes changes at once.
@@ -179,9 +184,8 @@ qn_status qn_add_id(qn_world *world, qn_entity entity, qn_component component) {
                         : put(world, entity, component, QN_ANY_SIZE, NULL);
 }
 
-qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void *data) {
+qn_status qn_put_at_(qn_world *world, qn_entity entity, qn_info *info, const void *data) {
     qn_store *store = qn_store_of(world);
-    qn_info *info = store->placed[place];
     if (!add_unseen(store, info, entity, data)) {
         return put_known(world, entity, info, data, data == NULL);
     }
@@ -189,29 +193,39 @@ qn_status qn_put_at_(qn_world *world, qn_entity entity, size_t place, const void
     return QN_OK;
 }
 
-QN_INLINE bool remove_quickly(qn_store *store, qn_info *info, qn_entity entity,
-                              qn_record_ *record) {
+// If the component has observers of its removal, this must be within a call.
+QN_INLINE bool remove_quickly(qn_core *core, qn_info *info, qn_entity entity) {
+    qn_store *store = &core->store;
+    qn_record_ *record = qn_record_of(store, entity);
     qn_cell cell = qn_cell_of(info, entity, record);
     if (cell.column == NULL) {
         return true;
     }
-    if (info->sparse != NULL) {
+    qn_table *to = NULL;
+    if (info->sparse == NULL) {
+        to = qn_table_toggle(store, store->tables.items[record->table], info);
+        if (QN_UNLIKELY(to == NULL || to->count == to->capacity)) {
+            return false;
+        }
+    }
+    // What the observers change is queued, so the row stays where it is, and `to` keeps its room.
+    qn_notify_of_value(core, QN_ON_REMOVE, info, entity, qn_cell_value(cell));
+    if (to == NULL) {
         qn_sparse_close(info, entity, cell.row);
-        return true;
+    } else {
+        // A spawn that an observer gave up may have moved the records.
+        qn_table_move(store, qn_record_of(store, entity), to);
     }
-    qn_table *to = qn_table_toggle(store, store->tables.items[record->table], info);
-    if (QN_UNLIKELY(to == NULL || to->count == to->capacity)) {
-        return false;
-    }
-    qn_table_move(store, record, to);
     return true;
 }
 
 static qn_status run_remove(qn_core *core, qn_command *command) {
     qn_info *info = command->items->info;
     qn_entity entity = command->entity;
-    if ((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
-        remove_quickly(&core->store, info, entity, qn_record_of(&core->store, entity))) {
+    // Its item has no value to drop.
+    command->item_count = 0;
+    if (remove_unseen(&core->store, info, entity) ||
+        ((info->flags & NO_REMOVE_SHORTCUT) == 0 && remove_quickly(core, info, entity))) {
         return QN_OK;
     }
     return qn_transaction_run_change(
@@ -233,8 +247,8 @@ QN_NOINLINE static qn_status submit_remove(qn_world *world, qn_entity entity,
 
 QN_NOINLINE static qn_status remove_known(qn_world *world, qn_entity entity, qn_info *info) {
     qn_store *store = qn_store_of(world);
-    if (QN_LIKELY((info->flags & NO_REMOVE_SHORTCUT) == 0 &&
-                  remove_quickly(store, info, entity, qn_record_of(store, entity)))) {
+    if (QN_LIKELY((info->flags & (NO_REMOVE_SHORTCUT | NOTIFIED)) == 0 &&
+                  remove_quickly(world->core_, info, entity))) {
         qn_stress(store);
         return QN_OK;
     }
@@ -247,9 +261,8 @@ qn_status qn_remove_id(qn_world *world, qn_entity entity, qn_component component
                         : submit_remove(world, entity, component);
 }
 
-qn_status qn_remove_at_(qn_world *world, qn_entity entity, size_t place) {
+qn_status qn_remove_at_(qn_world *world, qn_entity entity, qn_info *info) {
     qn_store *store = qn_store_of(world);
-    qn_info *info = store->placed[place];
     if (!remove_unseen(store, info, entity)) {
         return remove_known(world, entity, info);
     }

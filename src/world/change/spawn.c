@@ -96,17 +96,13 @@ QN_NOINLINE static qn_entity submit_spawn(qn_world *world, const qn_value *value
     return command->items == NULL ? 0 : qn_command_submit_spawn(world, command);
 }
 
-qn_row_ qn_spawn_find_row_(const qn_world *world, size_t count, uint64_t sum) {
-    const qn_store *store = qn_store_of(world);
-    const qn_table *table = allows_shortcuts(world, 0) ? likely_table(store, sum, count) : NULL;
-    return QN_LIKELY(table != NULL && qn_slots_ready(store))
-               ? (qn_row_){table->number, table->count}
-               : (qn_row_){QN_TABLE_DEAD, 0};
-}
-
-qn_entity qn_spawn_enter_(qn_world *world, uint32_t table) {
+qn_entity qn_spawn_enter_(qn_world *world, qn_table *table, size_t count) {
     qn_store *store = qn_store_of(world);
-    qn_entity entity = enter(store, store->tables.items[table], qn_slots_take_now(store));
+    if (QN_UNLIKELY(table->column_count != count || (table->flags & NO_SHORTCUT) != 0 ||
+                    store->journal.spawn_loggers > 0 || !qn_slots_ready(store))) {
+        return 0;
+    }
+    qn_entity entity = enter(store, table, qn_slots_take_now(store));
     qn_stress(store);
     return entity;
 }
@@ -135,7 +131,9 @@ qn_entity qn_spawn_summed_(qn_world *world, const qn_value *values, size_t count
         const void *data = value->data != NULL ? value->data : column->info->about.type->defaults;
         qn_copy_bytes(qn_column_at(column, row), data, column->size);
     }
-    return qn_spawn_enter_(world, table->number);
+    store->index.spawns[qn_spawn_hint_of_(sum)] =
+        (qn_spawn_hint_){table, &table->count, table->capacity, table->number};
+    return qn_spawn_enter_(world, table, count);
 }
 
 qn_entity qn_spawn_values(qn_world *world, const qn_value *values, size_t value_count) {

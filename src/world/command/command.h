@@ -36,7 +36,9 @@ QN_INLINE void *qn_command_begin(qn_world *world, size_t size,
         qn_report_memory(world);
         return NULL;
     }
-    memset(command, 0, size);
+    // For one memset of this size gcc may choose a string instruction, which takes longer to start
+    // than all the rest of queueing does.
+    QN_FOR_PIECES(at, piece, size, memset((char *)command + at, 0, piece));
     command->run = run;
     return command;
 }

@@ -2,18 +2,16 @@
 #ifndef QUOIN_WORLD_CORE_OBSERVER_STATE_H
 #define QUOIN_WORLD_CORE_OBSERVER_STATE_H
 
-#include "base/map.h"
+#include "base/heap.h"
 
 typedef struct qn_observers {
     uint32_t count;
     uint32_t deliveries; // events that are being delivered, one within another
     uint64_t added;      // ever
     struct qn_observer *newest;
-    struct qn_observer *changed; // those whose place in the lists is out of date
-    uint32_t changed_count;
+    struct qn_observer *changed;             // those whose place in the lists is out of date
     QN_VECTOR(struct qn_observer *) aimed;   // by slot: the first of those of that one entity
     QN_VECTOR(struct qn_observer *) by_name; // a hash table of chains; its `count` is its size
-    qn_map listening;                        // from a component and an event to how many hear it
 } qn_observers;
 
 typedef struct qn_reactions {

@@ -10,9 +10,12 @@ enum {
     REACTIONS_PER_STEP = 100
 };
 
-// Judges the chain that an observer has just made longer by the commands after `last`. A queue may
-// start one from each of its commands, so once one has run away the others get less rope.
-static void judge_chain(qn_core *core, const qn_observer *observer, const qn_command *last) {
+// A queue may start a chain from each of its commands, so once one has run away the others get less
+// rope.
+void qn_judge_chain(qn_core *core, const qn_observer *observer, const qn_command *last) {
+    if (core->reactions.runaway) {
+        return;
+    }
     uint32_t depth = core->calls.queue.depth;
     if (depth >= DEEP) {
         const qn_command *command = last == NULL ? core->calls.queue.first : last->next;
@@ -33,10 +36,25 @@ static void judge_chain(qn_core *core, const qn_observer *observer, const qn_com
             (unsigned)depth);
 }
 
-static bool hears(const qn_observer *observer, const qn_info *info, const qn_event *event) {
-    const qn_observer_desc *desc = &observer->desc;
-    return observer->enabled && observer->counted && desc->on == event->kind &&
-           observer->info == info && (desc->entity == 0 || desc->entity == event->entity);
+// The first in a slot's chain, from `observer` on, that is aimed at this very event.
+static const qn_observer *next_aimed(const qn_observer *observer, const qn_info *info,
+                                     const qn_event *event) {
+    while (observer != NULL && (observer->info != info || observer->desc.on != event->kind ||
+                                observer->desc.entity != event->entity)) {
+        observer = observer->next;
+    }
+    return observer;
+}
+
+QN_INLINE void deliver(qn_core *core, const qn_observer *observer, const qn_event *event) {
+    if (!observer->enabled || !observer->counted) {
+        return;
+    }
+    const qn_command *last = core->calls.queue.last;
+    observer->desc.callback(event, observer->desc.context);
+    if (core->calls.queue.last != last) {
+        qn_judge_chain(core, observer, last);
+    }
 }
 
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
@@ -51,23 +69,19 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
     core->calls.queue.depth = QN_MAX(depth, 1);
     core->observers.deliveries++;
     // The component's observers and the entity's own are called in one order.
-    const qn_observer *aimed = qn_observers_aimed_at(core, entity);
-    uint32_t position = 0;
-    while (aimed != NULL || position < info->observers.count) {
-        const qn_observer *observer = aimed;
-        if (position < info->observers.count &&
-            (aimed == NULL || info->observers.items[position]->order < aimed->order)) {
-            observer = info->observers.items[position++];
+    const qn_observer *listed = info->listeners[kind].first;
+    const qn_observer *aimed = next_aimed(qn_observers_aimed_at(core, entity), info, &event);
+    while (QN_UNLIKELY(aimed != NULL)) {
+        if (listed != NULL && listed->order < aimed->order) {
+            deliver(core, listed, &event);
+            listed = listed->next;
         } else {
-            aimed = aimed->next_aimed;
+            deliver(core, aimed, &event);
+            aimed = next_aimed(aimed->next, info, &event);
         }
-        if (hears(observer, info, &event)) {
-            const qn_command *last = core->calls.queue.last;
-            observer->desc.callback(&event, observer->desc.context);
-            if (core->calls.queue.last != last && !core->reactions.runaway) {
-                judge_chain(core, observer, last);
-            }
-        }
+    }
+    for (; listed != NULL; listed = listed->next) {
+        deliver(core, listed, &event);
     }
     core->calls.queue.depth = depth;
     // An observer's qn_defer_begin does not outlast it.

@@ -1,5 +1,6 @@
 #include "world/observer/observer_list.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "world/module_calls.h"
 
@@ -54,68 +55,75 @@ static bool reserve_name(const qn_heap *heap, qn_observers *all) {
     return true;
 }
 
-static uint64_t listening_key(const qn_observer *observer) {
-    return qn_pair(observer->info->serial, (uint32_t)observer->desc.on);
+static qn_listeners *listeners_of(const qn_observer *observer) {
+    return &observer->info->listeners[observer->desc.on];
 }
 
 // A component has the flag for an event while any listed observer hears it.
 static void count_listener(qn_core *core, const qn_observer *observer, bool joins) {
-    qn_map_entry *entry = qn_map_place(&core->observers.listening, listening_key(observer));
-    assert(entry->value != QN_NO_INDEX);
-    entry->value = joins ? entry->value + 1 : entry->value - 1;
+    qn_listeners *listeners = listeners_of(observer);
+    listeners->count = joins ? listeners->count + 1 : listeners->count - 1;
     uint32_t flag = QN_FLAG_OBSERVED(observer->desc.on);
     qn_info *info = observer->info;
-    if ((entry->value > 0) != ((info->observed & flag) != 0)) {
+    if ((listeners->count > 0) != ((info->observed & flag) != 0)) {
         info->observed ^= flag;
         qn_store_refresh_info(&core->store, info);
     }
+}
+
+// Only the first is looked at, so that this does not cost more for there being many.
+static void find_sole(qn_listeners *listeners) {
+    bool alone = listeners->count == 1 && listeners->first != NULL && listeners->first->counted;
+    listeners->sole = alone ? listeners->first : NULL;
 }
 
 // Where an observer of one entity is, or belongs, in its slot's chain.
 static qn_observer **place_in_chain(const qn_core *core, const qn_observer *observer) {
     qn_observer **place = &core->observers.aimed.items[qn_entity_slot(observer->desc.entity)];
     while (*place != NULL && *place != observer && (*place)->order <= observer->order) {
-        place = &(*place)->next_aimed;
+        place = &(*place)->next;
     }
     return place;
 }
 
-// The same for any other, in its component's list.
-static uint32_t place_in_list(const qn_observer *observer) {
-    qn_observer *const *items = observer->info->observers.items;
-    uint32_t place = observer->info->observers.count;
-    while (place > 0 && items[place - 1]->order >= observer->order) {
-        place--;
-        if (items[place] == observer) {
-            break;
-        }
+// Makes two observers neighbours in a list. Null stands for its end.
+static void join(qn_listeners *listeners, qn_observer *before, qn_observer *after) {
+    if (before != NULL) {
+        before->next = after;
+    } else {
+        listeners->first = after;
     }
-    return place;
+    if (after != NULL) {
+        after->previous = before;
+    } else {
+        listeners->last = before;
+    }
 }
 
 static void list(qn_core *core, qn_observer *observer) {
-    qn_info *info = observer->info;
     if (observer->desc.entity != 0) {
         qn_observer **place = place_in_chain(core, observer);
-        observer->next_aimed = *place;
+        observer->next = *place;
         *place = observer;
     } else {
-        uint32_t place = place_in_list(observer);
-        assert(info->observers.count < info->observers.capacity);
-        memmove((void *)(info->observers.items + place + 1),
-                (void *)(info->observers.items + place),
-                (info->observers.count++ - place) * sizeof(void *));
-        info->observers.items[place] = observer;
+        qn_listeners *listeners = listeners_of(observer);
+        qn_observer *after = NULL;
+        qn_observer *before = listeners->last;
+        while (before != NULL && before->order >= observer->order) {
+            after = before;
+            before = before->previous;
+        }
+        join(listeners, before, observer);
+        join(listeners, observer, after);
     }
     observer->listed = true;
 }
 
 static void unlist(qn_core *core, qn_observer *observer) {
     if (observer->desc.entity != 0) {
-        *place_in_chain(core, observer) = observer->next_aimed;
+        *place_in_chain(core, observer) = observer->next;
     } else {
-        uint32_t place = place_in_list(observer);
-        qn_erase(&observer->info->observers, place);
+        join(listeners_of(observer), observer->previous, observer->next);
     }
     observer->listed = false;
 }
@@ -145,7 +153,6 @@ void qn_observers_tidy(qn_core *core) {
     while (core->observers.deliveries == 0 && all->changed != NULL) {
         qn_observer *observer = all->changed;
         all->changed = observer->next_changed;
-        all->changed_count--;
         observer->is_changed = false;
         if (observer->enabled != observer->counted) {
             observer->counted = observer->enabled;
@@ -156,6 +163,7 @@ void qn_observers_tidy(qn_core *core) {
         } else if (observer->retired && observer->listed) {
             unlist(core, observer);
         }
+        find_sole(listeners_of(observer));
         if (observer->retired) {
             free_observer(core, observer);
         }
@@ -167,7 +175,6 @@ static void note_change(qn_observers *all, qn_observer *observer) {
         observer->is_changed = true;
         observer->next_changed = all->changed;
         all->changed = observer;
-        all->changed_count++;
     }
 }
 
@@ -182,7 +189,7 @@ static void retire(qn_observers *all, qn_observer *observer) {
 
 void qn_observers_end_with(qn_core *core, qn_entity entity) {
     for (qn_observer *observer = qn_observers_aimed_at(core, entity); observer != NULL;
-         observer = observer->next_aimed) {
+         observer = observer->next) {
         if (observer->desc.entity == entity) {
             retire(&core->observers, observer);
         }
@@ -210,17 +217,11 @@ static qn_info *check_desc(const qn_world *world, const qn_observer_desc *desc) 
 static bool reserve(qn_core *core, const qn_observer *observer) {
     const qn_heap *heap = &core->store.heap;
     qn_observers *all = &core->observers;
-    if ((observer->desc.name != NULL && !reserve_name(heap, all)) ||
-        !qn_map_reserve(heap, &all->listening, (size_t)all->listening.count + 1)) {
+    if (observer->desc.name != NULL && !reserve_name(heap, all)) {
         return false;
     }
-    if (qn_map_get(&all->listening, listening_key(observer)) == QN_NO_INDEX) {
-        qn_map_put(&all->listening, listening_key(observer), 0);
-    }
     if (observer->desc.entity == 0) {
-        qn_info *info = observer->info;
-        return qn_reserve(heap, &info->observers,
-                          (size_t)info->observers.count + all->changed_count + 1);
+        return true;
     }
     size_t slots = (size_t)qn_entity_slot(observer->desc.entity) + 1;
     return observer->retired || (qn_reserve_zeroed(heap, &all->aimed, slots) &&
@@ -237,6 +238,8 @@ static qn_observer *create(qn_core *core, const qn_observer_desc *desc, qn_info 
     bool ended = desc->entity != 0 && qn_store_record(&core->store, desc->entity) == NULL &&
                  !qn_is_unborn(&core->store, desc->entity);
     *observer = (qn_observer){.desc = *desc, .info = info, .enabled = !ended, .retired = ended};
+    observer->event =
+        (qn_event){.world = &core->root, .kind = desc->on, .component = info->about.component};
     observer->desc.name = desc->name != NULL ? qn_heap_string(heap, desc->name) : NULL;
     if ((desc->name != NULL && observer->desc.name == NULL) || !reserve(core, observer)) {
         qn_heap_free(heap, observer->desc.name);
@@ -339,6 +342,5 @@ void qn_observers_free(qn_core *core) {
     }
     qn_heap_free(&core->store.heap, (void *)all->aimed.items);
     qn_heap_free(&core->store.heap, (void *)all->by_name.items);
-    qn_map_free(&core->store.heap, &all->listening);
     *all = (qn_observers){0};
 }

@@ -1,9 +1,10 @@
 // Keeping a world's observers.
 //
 // An observer of one entity is in a chain of that entity's slot, and any other in a list of its
-// component. So an event costs only the observers that could hear it, and adding or removing one
-// does not cost more for there being many. Nothing leaves a list while an event walks it, and
-// a new observer is silent until then: each change waits in `changed` for qn_observers_tidy.
+// component and event. So an event costs only the observers that could hear it, and adding or
+// removing one does not cost more for there being many. Nothing leaves a list while an event walks
+// it, and a new observer is silent until then: each change waits in `changed` for
+// qn_observers_tidy.
 #ifndef QUOIN_WORLD_OBSERVER_OBSERVER_LIST_H
 #define QUOIN_WORLD_OBSERVER_OBSERVER_LIST_H
 
@@ -11,6 +12,7 @@
 
 typedef struct qn_observer {
     qn_observer_desc desc; // owns its name
+    qn_event event;        // what it is handed as the sole listener; see change/announce.c
     qn_info *info;
     uint64_t order; // in which observers are called; a replacement inherits it
     bool enabled;
@@ -20,7 +22,8 @@ typedef struct qn_observer {
     bool is_changed; // it is in the world's `changed`
     struct qn_observer *older;
     struct qn_observer *newer;
-    struct qn_observer *next_aimed;
+    struct qn_observer *next;     // in its list or chain
+    struct qn_observer *previous; // in its list
     struct qn_observer *next_named;
     struct qn_observer *next_changed;
 } qn_observer;
