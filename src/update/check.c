@@ -2,7 +2,6 @@
 
 #include "type/scalar.h"
 #include "update/find_sums.h"
-#include "world/component/component.h"
 
 typedef struct update_checker {
     qn_update *update;
@@ -12,128 +11,38 @@ typedef struct update_checker {
 
 #define refuse(c, at, ...) qn_scan_fail_at(&(c)->s, at, QN_ERROR_INVALID, __VA_ARGS__)
 
-static bool is_same_name(const char *a, const char *b) {
-    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
-}
-
-// How well a fetch answers a reference; zero if it does not. A plain name is the match's own
-// component first, then a resource, then one that `*` takes in.
-static int suitability(const qn_fetch *fetch, const qn_reference *reference) {
-    if (fetch->kind == QN_FETCH_ALL) {
-        for (size_t i = 0; i < fetch->count; i++) {
-            if (is_same_name(fetch->items[i].name, reference->name.text)) {
-                return 0;
-            }
-        }
-        return reference->relation == NULL && !reference->resource ? 1 : 0;
-    }
-    if (fetch->kind != QN_FETCH_VALUE || !is_same_name(fetch->name, reference->name.text) ||
-        !is_same_name(fetch->relation_name, reference->relation) ||
-        fetch->ancestor != reference->ancestor || fetch->resource < reference->resource) {
-        return 0;
-    }
-    return fetch->resource ? 2 : 3;
-}
-
-static const qn_fetch *find_fetch(const qn_syntax *syntax, const qn_reference *reference) {
-    const qn_fetch *found = NULL;
-    int best = 0;
-    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
-        int score = suitability(&syntax->fetches[i], reference);
-        if (score > best) {
-            found = &syntax->fetches[i];
-            best = score;
-        }
-    }
-    return found;
-}
-
-static const qn_fetch *only_writable(const qn_syntax *syntax) {
-    const qn_fetch *found = NULL;
-    size_t count = 0;
-    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
-        if (syntax->fetches[i].mut) {
-            found = &syntax->fetches[i];
-            count++;
-        }
-    }
-    return count == 1 && found->kind == QN_FETCH_VALUE ? found : NULL;
-}
-
-static bool refuse_unknown(update_checker *c, qn_word name) {
-    qn_error_unknown_component(&c->matcher->core->store, c->s.error, name.text, strlen(name.text));
-    return qn_error_point(c->s.error, c->s.text, name.at);
-}
-
-static bool refuse_unfetched(update_checker *c, const qn_update_step *step) {
+static bool check_writable(update_checker *c, const qn_update_step *step) {
     const qn_reference *reference = &step->reference;
-    if (reference->name.text == NULL) {
+    if (reference->holder == QN_HOLDER_ENTITY) {
         return refuse(c, step->at,
-                      "name the component; it may be left out only if the query has exactly one "
-                      "`mut` fetch");
+                      "Entity is the match itself: it has no fields, and cannot be set");
     }
-    if (reference->info == NULL && !c->matcher->source.late) {
-        return refuse_unknown(c, reference->name);
-    }
-    const char *relation = "";
-    const char *colon = "";
-    if (reference->relation != NULL) {
-        relation = reference->relation;
-        colon = reference->ancestor ? "+:" : ":";
-    }
-    return refuse(c, step->at, "the query does not fetch %s%s%s%s",
-                  reference->resource ? "res " : "", relation, colon, reference->name.text);
-}
-
-static bool check_entity(update_checker *c, qn_update_step *step, bool writes) {
-    qn_reference *reference = &step->reference;
-    reference->holder = QN_HOLDER_ENTITY;
-    reference->field.type = qn_type_primitive(QN_KIND_ENTITY);
-    return (!writes && reference->path.text[0] == '\0') ||
-           refuse(c, step->at, "Entity is the match itself: it has no fields, and cannot be set");
-}
-
-static qn_holder holder_of(const qn_fetch *fetch) {
-    if (fetch->resource) {
-        return QN_HOLDER_RESOURCE;
-    }
-    return fetch->relation_name != NULL ? QN_HOLDER_TARGET : QN_HOLDER_MATCH;
-}
-
-static bool check_reference(update_checker *c, qn_update_step *step, bool writes) {
-    const qn_syntax *syntax = &c->matcher->syntax;
-    qn_reference *reference = &step->reference;
-    const char *name = reference->name.text;
-    reference->field = (qn_field_path){0};
-    if (is_same_name(name, "Entity") && reference->relation == NULL && !reference->resource) {
-        return check_entity(c, step, writes);
-    }
-    const qn_fetch *fetch = name == NULL ? only_writable(syntax) : find_fetch(syntax, reference);
-    if (name == NULL && fetch != NULL) {
-        name = fetch->name;
-    }
-    reference->fetch = fetch;
-    reference->info = NULL;
-    if (name != NULL) {
-        reference->info =
-            qn_store_info(&c->matcher->core->store, qn_component_id(name, strlen(name)));
-    }
-    if (fetch == NULL) {
-        return refuse_unfetched(c, step);
-    }
-    if (writes && fetch->relation_name != NULL) {
+    const qn_fetch *fetch = reference->fetch;
+    const char *name = reference->name.text != NULL ? reference->name.text : fetch->name;
+    if (fetch->relation_name != NULL) {
         return refuse(c, step->at, "cannot write %s: what a link leads to can only be read", name);
     }
-    if (writes && !fetch->mut) {
+    if (!fetch->mut) {
         return refuse(c, step->at, "cannot write %s unless the query fetches `mut %s%s`", name,
                       fetch->resource ? "res " : "", name);
     }
-    reference->holder = holder_of(fetch);
+    return true;
+}
+
+static bool check_reference(update_checker *c, qn_update_step *step, bool writes) {
+    qn_reference *reference = &step->reference;
+    if (!qn_reference_bind(&c->s, c->matcher, reference, step->at)) {
+        return false;
+    }
+    if (writes && !check_writable(c, step)) {
+        return false;
+    }
     if (reference->info == NULL) {
-        return c->matcher->source.late || refuse_unknown(c, (qn_word){name, reference->name.at});
+        return true;
     }
     if (reference->info->links != NULL) {
-        return refuse(c, step->at, "%s is a relation, whose links an update cannot reach", name);
+        return refuse(c, step->at, "%s is a relation, whose links an update cannot reach",
+                      reference->info->name);
     }
     return qn_field_resolve(&c->s, reference->info->about.type, reference->path, &reference->field);
 }
@@ -174,7 +83,8 @@ static bool check_field_operand(update_checker *c, const qn_type *wanted,
 // A parameter that is spelt as a fetched component is far more often a field that was forgotten.
 static bool check_bare_name(update_checker *c, const qn_update_step *step) {
     const char *name = step->literal.value.as.string;
-    const qn_fetch *fetch = find_fetch(&c->matcher->syntax, &(qn_reference){.name = {name, 0}});
+    const qn_fetch *fetch =
+        qn_reference_fetch(&c->matcher->syntax, &(qn_reference){.name = {name, 0}});
     return fetch == NULL || fetch->kind == QN_FETCH_ALL ||
            refuse(c, step->at,
                   "this is a whole %s; name one field of it, or write $%s for a "

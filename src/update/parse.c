@@ -52,31 +52,6 @@ static const operator_symbol *accept_one_of(update_parser *p, const operator_sym
     return NULL;
 }
 
-static bool begins_path(const char *at) {
-    return (at[0] == '.' && !qn_is_digit(at[1])) || (at[0] == '[' && qn_is_digit(at[1]));
-}
-
-static bool parse_reference(update_parser *p, qn_reference *reference) {
-    qn_scanner *s = p->s;
-    reference->name.at = position(p);
-    if (begins_path(s->at)) {
-        return qn_scan_path(s, &reference->path);
-    }
-    reference->resource = qn_scan_keyword(s, "res");
-    if (!qn_scan_name(s, "a field, such as Health.hp", &reference->name)) {
-        return false;
-    }
-    reference->ancestor = s->at[0] == '+' && s->at[1] == ':';
-    if (reference->ancestor || s->at[0] == ':') {
-        s->at += 1 + reference->ancestor;
-        reference->relation = reference->name.text;
-        if (!qn_scan_name(s, "a component's name", &reference->name)) {
-            return false;
-        }
-    }
-    return qn_scan_path(s, &reference->path);
-}
-
 static bool emit_parameter(update_parser *p, uint32_t at, const char *name, bool bare) {
     qn_update *update = p->update;
     qn_update_step step = make_step(QN_OPERATION_VALUE, at);
@@ -145,7 +120,7 @@ static bool parse_call(update_parser *p, qn_word name) {
 static bool parse_named(update_parser *p) {
     qn_update_step step = make_step(QN_OPERATION_FIELD, position(p));
     const qn_reference *reference = &step.reference;
-    if (!parse_reference(p, &step.reference)) {
+    if (!qn_reference_parse(p->s, &step.reference)) {
         return false;
     }
     if (reference->name.text == NULL || reference->path.text[0] != '\0' || reference->resource ||
@@ -158,7 +133,7 @@ static bool parse_named(update_parser *p) {
 
 static bool take_as_number(const qn_scanner *s, qn_literal *name) {
     bool infinite = strcmp(name->value.as.string, "inf") == 0;
-    if ((!infinite && strcmp(name->value.as.string, "nan") != 0) || begins_path(s->at)) {
+    if ((!infinite && strcmp(name->value.as.string, "nan") != 0) || qn_begins_path(s->at)) {
         return false;
     }
     *name = (qn_literal){qn_scalar_real(infinite ? HUGE_VAL : (double)NAN), false, name->at};
@@ -177,10 +152,10 @@ static bool parse_operand(update_parser *p) {
         return qn_scan_name(s, "a parameter's name", &name) &&
                emit_parameter(p, step.at, name.text, false);
     }
-    if (!begins_path(start) && !qn_scan_literal(s, &step.literal)) {
+    if (!qn_begins_path(start) && !qn_scan_literal(s, &step.literal)) {
         return false;
     }
-    if (begins_path(start) || (step.literal.bare && !take_as_number(s, &step.literal))) {
+    if (qn_begins_path(start) || (step.literal.bare && !take_as_number(s, &step.literal))) {
         s->at = start;
         return parse_named(p);
     }
@@ -238,7 +213,7 @@ static bool parse_assignment(update_parser *p) {
                                                 {"/=", QN_OPERATION_DIVIDE}};
     qn_assignment assignment = {.target = p->update->steps.count};
     qn_update_step target = make_step(QN_OPERATION_FIELD, position(p));
-    if (!parse_reference(p, &target.reference) || !emit(p, target)) {
+    if (!qn_reference_parse(p->s, &target.reference) || !emit(p, target)) {
         return false;
     }
     // The target is written and not read, so it takes no register.

@@ -5,31 +5,8 @@
 #ifndef QUOIN_UPDATE_PROGRAM_H
 #define QUOIN_UPDATE_PROGRAM_H
 
-#include "query/match/matcher.h"
+#include "update/reference.h"
 #include "update/sum.h"
-
-// Whose field a reference names.
-typedef enum qn_holder {
-    QN_HOLDER_MATCH,
-    QN_HOLDER_RESOURCE,
-    QN_HOLDER_TARGET,
-    QN_HOLDER_ENTITY, // nobody's: it is `Entity`, the match itself
-} qn_holder;
-
-// `[res] [Relation[+]:] Name path`.
-typedef struct qn_reference {
-    qn_word name; // without text if it was left out
-    qn_word path;
-    const char *relation;
-    bool ancestor;
-    bool resource;
-
-    // What checking finds.
-    qn_holder holder;
-    const qn_fetch *fetch;
-    const qn_info *info; // null for `Entity`, and until a late component is registered
-    qn_field_path field; // without a type until then
-} qn_reference;
 
 typedef struct qn_update_step {
     qn_operation operation;
@@ -78,6 +55,7 @@ typedef struct qn_update_name {
 } qn_update_name;
 
 struct qn_update {
+    qn_attachment attachment;
     qn_query *query;
     qn_matcher *matcher; // outlives `query`, if that is a system's
     const char *text;
@@ -92,18 +70,12 @@ struct qn_update {
     size_t rows_at_once; // that one assignment may be ahead of the next by
     qn_arena arena;
     qn_arena paths; // what checking allocates
-    qn_update *next;
-    qn_update **link; // what points at it
 };
 
 // An expression of the deepest nesting stacks an argument, a term and a factor at each level.
 enum {
     QN_MAX_UPDATE_STACK = 3 * QN_MAX_QUERY_DEPTH + 4
 };
-
-QN_INLINE bool qn_reference_is_scattered(const qn_reference *reference) {
-    return reference->holder == QN_HOLDER_TARGET || reference->field.hops != NULL;
-}
 
 QN_INLINE bool qn_step_is_parameter(const qn_update_step *step) {
     return step->parameter != QN_NO_INDEX && !step->is_enumerator;

@@ -1,33 +1,10 @@
 #include "update/sum.h"
 
 #include "type/shape.h"
-#include "update/wide_kernels.h"
 
 #include <math.h>
 
-static void add_integer(qn_sum *sum, qn_wide term) {
-    // The comparisons give the borrow and the carry.
-    if (term.negative) {
-        sum->high -= sum->low < term.magnitude;
-        sum->low -= term.magnitude;
-    } else {
-        sum->low += term.magnitude;
-        sum->high += sum->low < term.magnitude;
-    }
-}
-
-// Neumaier's summation: the rounding error of an addition is itself a double, and can be found.
-static void add_real(qn_sum *sum, double term) {
-    double rounded = sum->real + term;
-    if (fabs(sum->real) >= fabs(term)) {
-        sum->lost += (sum->real - rounded) + term;
-    } else {
-        sum->lost += (term - rounded) + sum->real;
-    }
-    sum->real = rounded;
-}
-
-static double total_of_reals(const qn_sum *sum) {
+double qn_sum_of_reals(const qn_sum *sum) {
     // After an infinity `lost` is a NaN, and adding zero would drop the sign of a negative zero.
     if (!isfinite(sum->real) || !isfinite(sum->lost) || sum->lost == 0) {
         return sum->real;
@@ -48,14 +25,14 @@ static void begin(qn_sum *sum, qn_strided field) {
     if (qn_kind_is_integer(field.kind)) {
         qn_wide start;
         qn_wide_kernels()->load(&start, field, 1);
-        add_integer(sum, start);
+        qn_sum_add_integer(sum, start);
     } else {
         qn_portable_kernels()->f64.load(&sum->real, field, 1);
     }
 }
 
 static void store_total(const qn_sum *sum, qn_strided field) {
-    double total = total_of_reals(sum);
+    double total = qn_sum_of_reals(sum);
     if (qn_kind_is_integer(field.kind)) {
         qn_wide integers = total_of_integers(sum);
         // Without reals the total needs no double, which would lose its low bits.
@@ -73,7 +50,7 @@ static void add_term(qn_sum *sum, bool into_integer, const qn_terms *terms, size
     if (terms->kernels->kind == QN_KIND_STRUCT) {
         qn_wide term = ((const qn_wide *)terms->values)[index];
         if (!term.invalid) {
-            add_integer(sum, term);
+            qn_sum_add_integer(sum, term);
         }
         return;
     }
@@ -83,9 +60,9 @@ static void add_term(qn_sum *sum, bool into_integer, const qn_terms *terms, size
         return;
     }
     if (terms->integral) {
-        add_integer(sum, (qn_wide){.magnitude = (uint64_t)fabs(term), .negative = term < 0});
+        qn_sum_add_integer(sum, (qn_wide){.magnitude = (uint64_t)fabs(term), .negative = term < 0});
     } else {
-        add_real(sum, term);
+        qn_sum_add_real(sum, term);
     }
 }
 

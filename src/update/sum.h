@@ -6,7 +6,7 @@
 #ifndef QUOIN_UPDATE_SUM_H
 #define QUOIN_UPDATE_SUM_H
 
-#include "update/kernels.h"
+#include "update/wide_kernels.h"
 
 // The total is that of its integers and its reals. Zeroed, it is yet to take the field's value.
 typedef struct qn_sum {
@@ -16,6 +16,29 @@ typedef struct qn_sum {
     double real;
     double lost; // what rounding has dropped from `real`
 } qn_sum;
+
+QN_INLINE void qn_sum_add_integer(qn_sum *sum, qn_wide term) {
+    // The comparisons give the borrow and the carry.
+    if (term.negative) {
+        sum->high -= sum->low < term.magnitude;
+        sum->low -= term.magnitude;
+    } else {
+        sum->low += term.magnitude;
+        sum->high += sum->low < term.magnitude;
+    }
+}
+
+// The rounding error of an addition is itself a double. Knuth's way to find it needs no branch on
+// which operand is the larger.
+QN_INLINE void qn_sum_add_real(qn_sum *sum, double term) {
+    double rounded = sum->real + term;
+    double term_taken = rounded - sum->real;
+    double total_taken = rounded - term_taken;
+    sum->lost += (sum->real - total_taken) + (term - term_taken);
+    sum->real = rounded;
+}
+
+double qn_sum_of_reals(const qn_sum *sum);
 
 // A register of terms, as some kernels computed them.
 typedef struct qn_terms {

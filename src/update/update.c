@@ -22,13 +22,10 @@ static void free_value(const qn_heap *heap, qn_scalar value) {
     }
 }
 
-// Also takes it off its query's list.
-static void free_update(qn_update *update) {
+static void free_update(qn_attachment *attachment) {
+    qn_update *update = (qn_update *)attachment;
     const qn_heap *heap = &update->matcher->core->store.heap;
-    *update->link = update->next;
-    if (update->next != NULL) {
-        update->next->link = update->link;
-    }
+    qn_detach(attachment);
     for (uint32_t i = 0; i < update->names.count; i++) {
         free_value(heap, update->names.items[i].value);
     }
@@ -67,15 +64,9 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
     update->query = query;
     update->matcher = query->matcher;
     update->reals = qn_best_kernels();
-    query->matcher->free_update = free_update;
-    update->link = &query->matcher->updates;
-    update->next = *update->link;
-    if (update->next != NULL) {
-        update->next->link = &update->next;
-    }
-    *update->link = update;
+    qn_attach(&query->matcher->attachments, &update->attachment, free_update);
     if (!compile(update, text == NULL ? "" : text, qn_error_of(query->world))) {
-        free_update(update);
+        free_update(&update->attachment);
         qn_report(query->world);
         return NULL;
     }
@@ -84,7 +75,7 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
 
 void qn_update_destroy(qn_update *update) {
     if (update != NULL && may_use(update->query)) {
-        free_update(update);
+        free_update(&update->attachment);
     }
 }
 

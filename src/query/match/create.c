@@ -267,8 +267,8 @@ void qn_matcher_destroy(qn_matcher *m) {
     if (m->next != NULL) {
         m->next->previous = m->previous;
     }
-    while (m->updates != NULL) {
-        m->free_update(m->updates);
+    while (m->attachments != NULL) {
+        m->attachments->destroy(m->attachments);
     }
     for (uint32_t i = 0; m->parameters != NULL && i < m->syntax.parameters.count; i++) {
         if (m->parameters[i].value.kind == QN_SCALAR_STRING) {

@@ -6,6 +6,7 @@
 #ifndef QUOIN_QUERY_MATCH_MATCHER_H
 #define QUOIN_QUERY_MATCH_MATCHER_H
 
+#include "query/match/attachment.h"
 #include "query/match/depth.h"
 #include "query/match/filter.h"
 #include "query/match/row_cache_state.h"
@@ -106,9 +107,8 @@ struct qn_matcher {
     qn_program_source source;
     qn_syntax syntax;
     qn_parameter *parameters;
-    qn_update *updates;                     // a list, which it owns
-    void (*free_update)(qn_update *update); // which takes it off the list; set with the first
-    const char *text;                       // in its standard spelling
+    qn_attachment *attachments;
+    const char *text; // in its standard spelling
     qn_arena arena;
     qn_matcher *previous;
     qn_matcher *next;
