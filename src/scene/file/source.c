@@ -87,20 +87,38 @@ size_t qn_unicode_break_length(const char *at, const char *end) {
     return after == word || is_key || ends_document ? length : 0;
 }
 
-qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor, size_t offset) {
-    assert(offset <= source->length);
-    qn_place place = cursor->place;
-    size_t at = cursor->offset;
-    for (; at < offset; at++) {
-        char byte = source->text[at];
-        if (byte == '\n' || (byte == '\r' && !has_at(source, at, "\r\n"))) {
-            place = (qn_place){place.line + 1, 1};
-        } else if ((byte & 0xC0) != 0x80) { // a column is a character, of however many bytes
-            place.column++;
+size_t qn_source_skip_ascii(const qn_source *source, size_t offset) {
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    // Eight at a time: taking a space off a control character sets the top bit that is not ASCII's.
+    for (uint64_t word = 0; source->length - offset >= sizeof word; offset += sizeof word) {
+        memcpy(&word, source->text + offset, sizeof word);
+        if (((word | (word - ' ' * each_byte)) & (0x80 * each_byte)) != 0) {
+            break;
         }
     }
-    *cursor = (qn_source_cursor){at, place};
-    return place;
+    for (; offset < source->length; offset++) {
+        const unsigned char byte = (unsigned char)source->text[offset];
+        if (byte < ' ' || byte >= 0x80) {
+            break;
+        }
+    }
+    return offset;
+}
+
+void qn_source_approach(const qn_source *source, qn_source_cursor *cursor, size_t offset) {
+    assert(offset <= source->length);
+    while (cursor->ascii_end < offset) {
+        const size_t at = cursor->ascii_end;
+        const char byte = source->text[at];
+        cursor->place.column += (uint32_t)(at - cursor->offset);
+        if (byte == '\n' || (byte == '\r' && !has_at(source, at, "\r\n"))) {
+            cursor->place = (qn_place){cursor->place.line + 1, 1};
+        } else if ((byte & 0xC0) != 0x80) { // a column is a character, of however many bytes
+            cursor->place.column++;
+        }
+        cursor->offset = at + 1;
+        cursor->ascii_end = qn_source_skip_ascii(source, at + 1);
+    }
 }
 
 qn_place qn_source_place(const qn_source *source, size_t offset) {

@@ -30,16 +30,35 @@ static inline bool qn_is_line_break(char byte) {
 // counts unless a word follows that could not begin a scene's line.
 size_t qn_unicode_break_length(const char *at, const char *end);
 
+// The offset of the first byte from `offset` on that is a control character or not ASCII, or else
+// the source's length.
+size_t qn_source_skip_ascii(const qn_source *source, size_t offset);
+
 // A position in a source. It only moves forwards, so any number of moves costs one pass.
 typedef struct qn_source_cursor {
     size_t offset;
     qn_place place;
+    size_t ascii_end; // from `offset` up to here, each byte is one column
 } qn_source_cursor;
 
-#define QN_SOURCE_START ((qn_source_cursor){0, {1, 1}})
+#define QN_SOURCE_START ((qn_source_cursor){0, {1, 1}, 0})
+
+// Moves the cursor on until its `ascii_end` reaches the offset.
+void qn_source_approach(const qn_source *source, qn_source_cursor *cursor, size_t offset);
 
 // Returns the place of the offset, or that of the cursor if it has passed the offset.
-qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor, size_t offset);
+static inline qn_place qn_source_seek(const qn_source *source, qn_source_cursor *cursor,
+                                      size_t offset) {
+    if (offset > cursor->ascii_end) {
+        qn_source_approach(source, cursor, offset);
+    }
+    if (offset > cursor->offset) {
+        cursor->place.column += (uint32_t)(offset - cursor->offset);
+        cursor->offset = offset;
+    }
+    return cursor->place;
+}
+
 qn_place qn_source_place(const qn_source *source, size_t offset);
 
 #endif

@@ -13,6 +13,7 @@ enum {
 
 typedef struct preprocessor {
     qn_load *load;
+    const qn_source *source;
     qn_preprocessed *made;
     char *at;
     const char *end;
@@ -22,6 +23,7 @@ typedef struct preprocessor {
     const char *key;                     // where the key begins, should a colon follow on this line
     ptrdiff_t parent_indent;             // the column of the last key or dash outside brackets
     size_t depth;                        // in brackets
+    bool has_explicit_key;               // so far
     bool is_map[QN_MAX_SCENE_DEPTH + 1]; // by depth; a deeper text is refused anyway
 } preprocessor;
 
@@ -96,6 +98,7 @@ static void pass_gap(preprocessor *walk) {
             pass_comment(walk);
         } else if (qn_is_line_break(*walk->at++)) {
             walk->line = walk->at;
+            walk->at += strspn(walk->at, " ");
             walk->key = NULL;
         }
     }
@@ -258,6 +261,18 @@ static void break_after_properties(preprocessor *walk) {
     }
 }
 
+// Blanks what follows the bracket that was just passed, if the tokens there are known.
+static size_t blank_known_tokens(preprocessor *walk) {
+    // After a `?`, libfyaml may read a colon otherwise than it does in a pattern by itself.
+    if (walk->has_explicit_key) {
+        return 0;
+    }
+    const size_t bracket = (size_t)(walk->at - walk->made->text) - 1;
+    size_t length = qn_patterns_match(walk->load, &walk->made->patterns, walk->source, bracket);
+    memset(walk->at, ' ', length);
+    return length;
+}
+
 static void pass_flow_indicator(preprocessor *walk) {
     if (walk->depth == 0) {
         break_after_properties(walk);
@@ -273,6 +288,9 @@ static void pass_flow_indicator(preprocessor *walk) {
     if (walk->depth > 0 && walk->at - walk->line > LONGEST_ROW) {
         // The space keeps a --- or a % from the start of the line.
         break_line(walk, 1);
+    }
+    if (byte != ',') {
+        walk->at += blank_known_tokens(walk);
     }
 }
 
@@ -292,6 +310,7 @@ static bool awaits_key_in_braces(const preprocessor *walk) {
 
 static void pass_token(preprocessor *walk) {
     char byte = *walk->at;
+    walk->has_explicit_key |= byte == '?';
     if (walk->at == walk->line && is_document_marker(walk->at)) {
         walk->parent_indent = NO_PARENT;
         walk->key = NULL;
@@ -321,8 +340,9 @@ static void pass_token(preprocessor *walk) {
     walk->previous_end = walk->at;
 }
 
-static bool walk_text(qn_load *load, qn_preprocessed *made) {
+static bool walk_text(qn_load *load, const qn_source *source, qn_preprocessed *made) {
     preprocessor walk = {.load = load,
+                         .source = source,
                          .made = made,
                          .at = made->text,
                          .end = made->text + made->length,
@@ -373,12 +393,14 @@ bool qn_preprocess(qn_load *load, const qn_source *source, qn_preprocessed *made
     memcpy(made->text + source->length, ending, sizeof ending);
     replace_tabs(made->text);
     replace_lone_dashes(made->text);
-    return walk_text(load, made) && (made->insertions.count == 0 || make_insertions(load, made));
+    return walk_text(load, source, made) &&
+           (made->insertions.count == 0 || make_insertions(load, made));
 }
 
 void qn_preprocessed_free(const qn_world *world, qn_preprocessed *text) {
     qn_heap_free(qn_world_heap(world), text->text);
     qn_heap_free(qn_world_heap(world), text->insertions.items);
+    qn_patterns_free(qn_world_heap(world), &text->patterns);
 }
 
 size_t qn_preprocessed_origin(qn_preprocessed *text, size_t offset) {

@@ -11,14 +11,15 @@
 //     from YAML 1.1, `*alias: 1`, `&anchor: 1`, `{?key: 1}` and the breaks of
 //     qn_unicode_break_length
 //
-// And libfyaml is spared two things that it does badly:
+// And libfyaml is spared three things that it does badly:
 //
 //     after an empty block of text, 0.7.12 takes the next entries for its text
 //     a bracket may begin a key, so it holds back the rest of the line, at 400 bytes a value
+//     it is slow, so it is not given the same pattern again and again; see patterns.h
 #ifndef QUOIN_SCENE_PARSE_PREPROCESS_H
 #define QUOIN_SCENE_PARSE_PREPROCESS_H
 
-#include "scene/file/source.h"
+#include "scene/parse/patterns.h"
 
 typedef struct qn_inserted_byte {
     uint32_t offset; // in the finished text
@@ -29,7 +30,8 @@ typedef struct qn_preprocessed {
     char *text; // ends in a line break and a zero byte
     size_t length;
     QN_VECTOR(qn_inserted_byte) insertions; // the bytes that the source lacks, in order
-    size_t passed; // how many of them stand before the offset that was last asked for
+    size_t passed;        // how many of them stand before the offset that was last asked for
+    qn_patterns patterns; // where the text has blanks for the source's tokens
 } qn_preprocessed;
 
 // Takes a source that holds no zero byte. Free the text even if that fails.

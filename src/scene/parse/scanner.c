@@ -7,18 +7,15 @@
 
 // libfyaml takes a zero or malformed byte for the end of the text, and would drop the rest unsaid.
 static bool check_characters(qn_load *load, const qn_source *source) {
-    for (size_t at = 0; at < source->length; at++) {
-        uint32_t code = (unsigned char)source->text[at];
-        if (code >= ' ' && code < 0x80) {
-            continue;
-        }
+    for (size_t at = qn_source_skip_ascii(source, 0); at < source->length;) {
+        uint32_t code = 0;
         size_t length = qn_text_decode(source->text + at, source->length - at, &code);
         if (length == 0 || (code < ' ' && code != '\n' && code != '\r' && code != '\t')) {
             return qn_load_fail(load, qn_source_place(source, at), QN_ERROR_INVALID,
                                 "unexpected byte 0x%02X; a scene is text in UTF-8 or UTF-16",
                                 (unsigned char)source->text[at]);
         }
-        at += length - 1;
+        at = qn_source_skip_ascii(source, at + length);
     }
     return true;
 }
@@ -40,36 +37,18 @@ static size_t skip_gap(const qn_source *source, size_t offset) {
 }
 
 static size_t offset_in_source(qn_yaml_scanner *scanner, const struct fy_mark *mark) {
-    size_t offset = qn_preprocessed_origin(&scanner->input, mark->input_pos);
+    size_t offset = mark->input_pos;
+    if (scanner->input.insertions.count > 0) {
+        offset = qn_preprocessed_origin(&scanner->input, offset);
+    }
     return offset < scanner->source->length ? offset : scanner->source->length;
-}
-
-static bool start_libfyaml(qn_yaml_scanner *scanner) {
-    // With no stream to write to, libfyaml prints nothing.
-    scanner->errors = fy_diag_create(&(struct fy_diag_cfg){.level = FYET_ERROR});
-    if (scanner->errors == NULL) {
-        return qn_load_fail_memory(scanner->load);
-    }
-    fy_diag_set_collect_errors(scanner->errors, true);
-    // Its mode for JSON would refuse the comments and last commas that a .json scene may have.
-    struct fy_parse_cfg config = {.flags = FYPCF_QUIET | FYPCF_DEFAULT_VERSION_1_2 |
-                                           FYPCF_JSON_NONE | FYPCF_SLOPPY_FLOW_INDENTATION,
-                                  .diag = scanner->errors};
-    scanner->parser = fy_parser_create(&config);
-    if (scanner->parser == NULL ||
-        fy_parser_set_string(scanner->parser, scanner->input.text, scanner->input.length) != 0) {
-        return qn_load_fail_memory(scanner->load);
-    }
-    // Only errno tells a failed allocation from the errors that libfyaml does not describe.
-    errno = 0;
-    return true;
 }
 
 static const struct fy_diag_error *first_error(const qn_yaml_scanner *scanner) {
     void *position = NULL;
-    const struct fy_diag_error *error = fy_diag_errors_iterate(scanner->errors, &position);
+    const struct fy_diag_error *error = fy_diag_errors_iterate(scanner->library.errors, &position);
     while (error != NULL && error->type != FYET_ERROR) {
-        error = fy_diag_errors_iterate(scanner->errors, &position);
+        error = fy_diag_errors_iterate(scanner->library.errors, &position);
     }
     return error;
 }
@@ -120,6 +99,32 @@ static bool copy_tag(qn_yaml_scanner *scanner, struct fy_token *given) {
     return scanner->token.tag != NULL;
 }
 
+// After an opening bracket, libfyaml may have only blanks in place of a pattern's tokens.
+static void look_for_pattern(qn_yaml_scanner *scanner) {
+    const qn_patterns *patterns = &scanner->input.patterns;
+    for (; scanner->next_use < patterns->uses.count; scanner->next_use++) {
+        const qn_pattern_use *use = &patterns->uses.items[scanner->next_use];
+        if (use->start > scanner->token.start) {
+            return;
+        }
+        if (use->start == scanner->token.start) {
+            scanner->use = use;
+            scanner->known = use->pattern->tokens;
+            scanner->known_count = use->pattern->token_count;
+        }
+    }
+}
+
+static void take_known_token(qn_yaml_scanner *scanner) {
+    const qn_pattern_use *use = scanner->use;
+    const qn_pattern_token *known = scanner->known++;
+    scanner->known_count--;
+    scanner->token.type = known->type;
+    scanner->token.style = known->style;
+    scanner->token.start = use->start + use->offsets[known->start];
+    scanner->token.end = use->start + use->offsets[known->end];
+}
+
 static bool take_token(qn_yaml_scanner *scanner, struct fy_token *given) {
     qn_yaml_token *token = &scanner->token;
     token->type = fy_token_get_type(given);
@@ -132,8 +137,20 @@ static bool take_token(qn_yaml_scanner *scanner, struct fy_token *given) {
         widen_scalar(scanner);
     } else if (token->type == FYTT_ANCHOR || token->type == FYTT_ALIAS) {
         token->start--;
+    } else if (token->type == FYTT_FLOW_MAPPING_START || token->type == FYTT_FLOW_SEQUENCE_START) {
+        look_for_pattern(scanner);
     }
     return token->type != FYTT_TAG || copy_tag(scanner, given);
+}
+
+QN_NOINLINE static bool scan_token(qn_yaml_scanner *scanner) {
+    struct fy_token *given = fy_scan(scanner->library.parser);
+    if (given == NULL) {
+        return fail_scan(scanner);
+    }
+    bool taken = take_token(scanner, given);
+    fy_scan_token_free(scanner->library.parser, given);
+    return taken;
 }
 
 bool qn_yaml_scanner_advance(qn_yaml_scanner *scanner) {
@@ -141,23 +158,21 @@ bool qn_yaml_scanner_advance(qn_yaml_scanner *scanner) {
     if (scanner->token.end > scanner->token.start) {
         scanner->previous_end = scanner->token.end;
     }
-    struct fy_token *given = fy_scan(scanner->parser);
-    if (given == NULL) {
-        return fail_scan(scanner);
+    if (scanner->known_count == 0) {
+        return scan_token(scanner);
     }
-    bool taken = take_token(scanner, given);
-    fy_scan_token_free(scanner->parser, given);
-    return taken;
+    take_known_token(scanner);
+    return true;
 }
 
 bool qn_yaml_scanner_open(qn_yaml_scanner *scanner, qn_load *load, const qn_source *source) {
     *scanner = (qn_yaml_scanner){.load = load, .source = source};
     return check_characters(load, source) && qn_preprocess(load, source, &scanner->input) &&
-           start_libfyaml(scanner) && qn_yaml_scanner_advance(scanner);
+           qn_fyaml_open(load, scanner->input.text, scanner->input.length, &scanner->library) &&
+           qn_yaml_scanner_advance(scanner);
 }
 
 void qn_yaml_scanner_close(qn_yaml_scanner *scanner) {
-    fy_parser_destroy(scanner->parser);
-    fy_diag_destroy(scanner->errors);
+    qn_fyaml_close(&scanner->library);
     qn_preprocessed_free(scanner->load->world, &scanner->input);
 }

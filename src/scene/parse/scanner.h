@@ -11,8 +11,6 @@
 
 #include "scene/parse/preprocess.h"
 
-#include <libfyaml.h>
-
 typedef struct qn_yaml_token {
     enum fy_token_type type;
     enum fy_scalar_style style; // of a scalar
@@ -34,9 +32,14 @@ typedef struct qn_yaml_scanner {
     qn_yaml_token token; // the one to be read next
     size_t previous_end; // of the last token before it that was not empty
 
-    struct fy_parser *parser;
-    struct fy_diag *errors;
+    qn_fyaml library;
     qn_preprocessed input;
+    uint32_t next_use; // among the input's uses of patterns
+
+    // While the tokens come from a pattern: its use, and those that are left.
+    const qn_pattern_use *use;
+    const qn_pattern_token *known;
+    size_t known_count;
 } qn_yaml_scanner;
 
 // Takes a decoded source, and moves to its first token. Close the scanner even if that fails.

@@ -228,6 +228,22 @@ static void copy_block_text(scalar_copier *work, size_t outer_indent) {
     }
 }
 
+// Most scalars stand for just their bytes. Copies such a one, and otherwise returns false.
+static bool copy_verbatim(scalar_copier *work) {
+    const char *from = work->from;
+    char *to = work->to;
+    const size_t length = (size_t)(work->end - from);
+    for (size_t i = 0; i < length; i++) {
+        const unsigned char byte = (unsigned char)from[i];
+        if (byte < ' ' || byte >= 0x80 || byte == '\\' || byte == '\'') {
+            return false;
+        }
+        to[i] = (char)byte;
+    }
+    work->to += length;
+    return true;
+}
+
 char *qn_yaml_token_text(qn_load *load, const qn_source *source, const qn_yaml_token *token,
                          size_t outer_indent, size_t *length) {
     scalar_copier work = {.from = source->text + token->start,
@@ -249,7 +265,7 @@ char *qn_yaml_token_text(qn_load *load, const qn_source *source, const qn_yaml_t
     work.to = text;
     if (qn_yaml_token_is_block(token)) {
         copy_block_text(&work, outer_indent);
-    } else {
+    } else if (!copy_verbatim(&work)) {
         copy_flow_text(&work, token->style);
     }
     *length = (size_t)(work.to - text);

@@ -53,6 +53,7 @@ typedef struct yaml_reader {
     QN_VECTOR(qn_doc_node) pending;
     qn_dictionary anchors;
     size_t aliased;
+    bool has_tabs;
     size_t depth;           // how many nodes are open
     qn_yaml_trivia *trivia; // null unless they are wanted
 } yaml_reader;
@@ -337,6 +338,9 @@ static bool read_collection(yaml_reader *tree, open_node *parent, qn_place place
 // For a key or a dash. After a value without quotes, libfyaml 0.9.6 takes a tab for one space, and
 // so would put what looks nested beside its parent.
 static bool check_indentation(yaml_reader *tree) {
+    if (!tree->has_tabs) {
+        return true;
+    }
     const char *text = tree->source->text;
     size_t start = tree->scanner.token.start;
     size_t tab = SIZE_MAX;
@@ -543,6 +547,7 @@ bool qn_yaml_parse(qn_load *load, qn_source *source, qn_doc_node *root, qn_yaml_
     }
     yaml_reader tree = {
         .load = load, .source = source, .cursor = QN_SOURCE_START, .trivia = trivia};
+    tree.has_tabs = source->length > 0 && memchr(source->text, '\t', source->length) != NULL;
     bool parsed = qn_yaml_scanner_open(&tree.scanner, load, source) && read_documents(&tree, root);
     if (parsed && trivia != NULL) {
         look_for_comment(&tree, tree.scanner.previous_end, source->length);
