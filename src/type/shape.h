@@ -67,7 +67,7 @@ const qn_field *qn_type_find_field(const qn_type *type, const char *name, size_t
                                    qn_error *error);
 
 // Whether two types of the same layout also agree in hooks, defaults and field options.
-bool qn_type_same_options(const qn_type *a, const qn_type *b);
+QN_API bool qn_type_same_options(const qn_type *a, const qn_type *b);
 
 // Whether a struct has bytes that are neither fields nor their padding.
 bool qn_type_hides_bytes(const qn_type *type);

@@ -161,8 +161,8 @@ static qn_status read_prefab(qn_prefab *prefab, const char *call, const qn_scene
         .load = &load, .description = &description, .desc = &desc, .old = prefab->record};
     qn_prefab next = {
         .world = prefab->world, .record_type = prefab->record_type, .host = desc.under};
-    bool prepared =
-        qn_description_read(&load, &desc, previous, &description) && prepare_prefab(&patch, &next);
+    bool prepared = qn_description_read(&load, &desc, previous, NULL, &description) &&
+                    prepare_prefab(&patch, &next);
     qn_status status = qn_request_finish(&patch, prepared);
     empty(description.pool.delivered ? prefab : &next);
     if (description.pool.delivered) {

@@ -43,8 +43,18 @@ qn_status qn_request_finish(qn_scene_patch *patch, bool prepared) {
     return status;
 }
 
+static bool has_hash(qn_world *world, qn_cache_session *cache, const qn_scene_desc *file,
+                     uint64_t hash) {
+    qn_source source;
+    bool same =
+        qn_source_try_open(world, file, &source) && qn_cache_identify(cache, &source).hash == hash;
+    qn_source_free(world, &source);
+    return same;
+}
+
 // The same top file names the same nested ones, so nothing needs to be parsed to know.
-static bool is_unchanged(qn_world *world, const qn_scene_desc *given, const qn_record *record) {
+static bool is_unchanged(qn_world *world, qn_cache_session *cache, const qn_scene_desc *given,
+                         const qn_record *record) {
     // With any of these, the same files could have another effect.
     if (given->reset || given->binding_count > 0 || given->root != NULL ||
         (given->forbid_nesting && record->files.count != 1)) {
@@ -60,7 +70,7 @@ static bool is_unchanged(qn_world *world, const qn_scene_desc *given, const qn_r
         const qn_kept_file *kept = &record->files.items[i];
         const qn_scene_desc file = {.path = kept->path};
         const bool is_text = i == 0 && given->text != NULL;
-        if (qn_source_hash(world, is_text ? given : &file) != kept->hash) {
+        if (!has_hash(world, cache, is_text ? given : &file, kept->hash)) {
             return false;
         }
     }
@@ -109,7 +119,8 @@ static bool prepare_patch(qn_scene_patch *patch, qn_request *request) {
     return true;
 }
 
-static qn_status run(qn_world *world, qn_request *request, const qn_record *previous) {
+static qn_status run(qn_world *world, qn_request *request, const qn_record *previous,
+                     qn_cache_session *cache) {
     qn_load load;
     qn_load_begin(&load, world, qn_request_name(&request->desc));
     qn_description description = {0};
@@ -121,7 +132,7 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
         patch.old = *previous;
     }
     bool described = request->kind == QN_REQUEST_UNLOAD ||
-                     qn_description_read(&load, &request->desc, previous, &description);
+                     qn_description_read(&load, &request->desc, previous, cache, &description);
     if (request->approve != NULL && !load.out_of_memory &&
         !request->approve(&description.files, request->context)) {
         load.problem_count = 0;
@@ -131,14 +142,17 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
     if (request->kind == QN_REQUEST_LOAD && !description.pool.delivered) {
         request->scene = (qn_scene){0};
     }
+    const qn_scene applied = description.pool.delivered ? request->scene : (qn_scene){0};
     qn_patch_free(&patch);
     qn_description_free(world, &description);
+    qn_cache_end(world, cache, applied);
     return status;
 }
 
 qn_status qn_request_run(qn_world *world, qn_request *request) {
+    qn_cache_session cache = qn_cache_begin(world, request->scene);
     if (request->kind == QN_REQUEST_LOAD) {
-        return run(world, request, NULL);
+        return run(world, request, NULL, &cache);
     }
     const qn_record *record = qn_scene_record(world, request->scene);
     if (record == NULL) {
@@ -155,7 +169,7 @@ qn_status qn_request_run(qn_world *world, qn_request *request) {
         if (qn_request_check(world, "qn_scene_reload", &request->desc, record) != QN_OK) {
             return QN_ERROR_INVALID;
         }
-        if (is_unchanged(world, &request->desc, record)) {
+        if (is_unchanged(world, &cache, &request->desc, record)) {
             return QN_OK;
         }
     }
@@ -165,5 +179,5 @@ qn_status qn_request_run(qn_world *world, qn_request *request) {
         host = 0;
     }
     request->desc = qn_record_complete_desc(request->desc, record, host);
-    return run(world, request, record);
+    return run(world, request, record, &cache);
 }

@@ -202,7 +202,11 @@ static uint64_t hash_content(qn_world *world, const watched_file *file) {
     if (file->is_other) {
         return hash_whole_file(file->path);
     }
-    return qn_source_hash(world, &(qn_scene_desc){.path = file->path});
+    qn_source source;
+    bool opened = qn_source_try_open(world, &(qn_scene_desc){.path = file->path}, &source);
+    uint64_t hash = opened ? qn_source_content_hash(&source) : 0;
+    qn_source_free(world, &source);
+    return hash;
 }
 
 static bool has_content(const char *path, struct stat *status) {

@@ -7,9 +7,12 @@ typedef struct link_patcher {
     qn_scene_patch *patch;
     qn_dropper dropper;
     qn_scene_link_plan *plans;
-    qn_sorted_list old_links; // sorted by source, relation and, where there may be many, target
-    bool *still_listed;       // by old link
-    qn_index_list pending;    // links that have been found wanted late
+    // Sorted by source, relation and, where there may be many, target. Made when first needed.
+    qn_sorted_list old_links;
+    bool old_links_sorted;
+    uint32_t next_old;     // the old link after the one that was last found
+    bool *still_listed;    // by old link
+    qn_index_list pending; // links that have been found wanted late
 } link_patcher;
 
 static const qn_kept_link *old_link_at(const qn_scene_patch *patch, uint32_t index) {
@@ -45,23 +48,46 @@ static void cut(qn_scene_patch *patch, uint32_t source, qn_component relation, q
         source);
 }
 
-static bool list_old_links(link_patcher *l) {
+// Where there is one target, a link to another is still the same link, changed.
+static qn_entity telling_target(const qn_scene_patch *patch, const qn_kept_link *link) {
+    const bool many = patch->old_types[link->value.type].info->is.many;
+    return many ? qn_patch_old_target(patch, link->target) : 0;
+}
+
+static void sort_old_links(link_patcher *l) {
     const qn_scene_patch *patch = l->patch;
+    l->old_links_sorted = true;
     for (uint32_t i = 0; i < patch->old.links.count; i++) {
-        if (patch->load->stopped) {
-            break;
-        }
         const qn_kept_link *link = old_link_at(patch, i);
-        const qn_old_type *type = &patch->old_types[link->value.type];
-        l->still_listed[i] = false;
-        if (type->now != QN_NO_INDEX) {
-            // Where there is one target, a link to another is still the same link, changed.
-            qn_entity target = type->info->is.many ? qn_patch_old_target(patch, link->target) : 0;
-            qn_sorted_add(patch->load, &l->old_links, link->source, type->now, target, i);
+        const uint32_t type = patch->old_types[link->value.type].now;
+        if (type != QN_NO_INDEX && !qn_sorted_add(patch->load, &l->old_links, link->source, type,
+                                                  telling_target(patch, link), i)) {
+            break;
         }
     }
     qn_sorted_sort(&l->old_links);
-    return !patch->load->stopped;
+}
+
+// `target` is null for a relation that allows only one.
+static uint32_t find_old_link(link_patcher *l, uint32_t old_source, uint32_t type,
+                              qn_entity target) {
+    const qn_scene_patch *patch = l->patch;
+    // Most edits leave the links in their order, so that no search is needed.
+    if (l->next_old < patch->old.links.count) {
+        const qn_kept_link *next = old_link_at(patch, l->next_old);
+        if (next->source == old_source && patch->old_types[next->value.type].now == type &&
+            telling_target(patch, next) == target) {
+            return l->next_old++;
+        }
+    }
+    if (!l->old_links_sorted) {
+        sort_old_links(l);
+    }
+    const uint32_t found = qn_sorted_find(&l->old_links, old_source, type, target);
+    if (found != QN_NO_INDEX) {
+        l->next_old = found + 1;
+    }
+    return found;
 }
 
 // For a link that is there: gives it the file's changes to its data.
@@ -104,8 +130,8 @@ static void compare_link(link_patcher *l, uint32_t index, uint32_t to) {
     const bool is_parent = index == patch->parent_links[link->source];
     qn_scene_link_plan *plan = &l->plans[index];
 
-    uint32_t old = qn_sorted_find(&l->old_links, patch->matching.old_of[link->source],
-                                  link->value.type, type->is.many ? target : 0);
+    uint32_t old = find_old_link(l, patch->matching.old_of[link->source], link->value.type,
+                                 type->is.many ? target : 0);
     if (old != QN_NO_INDEX) {
         l->still_listed[old] = true;
         if (is_same_target(patch, old_link_at(patch, old)->target, to)) {
@@ -319,8 +345,11 @@ bool qn_patch_links(qn_scene_patch *patch) {
                       .plans =
                           QN_SCRATCH(load, qn_scene_link_plan, patch->description->links.count),
                       .still_listed = QN_SCRATCH(load, bool, patch->old.links.count)};
-    if (l.plans != NULL && l.still_listed != NULL && list_old_links(&l) &&
-        qn_drop_entities(&l.dropper)) {
+    if (l.plans == NULL || l.still_listed == NULL) {
+        return false;
+    }
+    memset(l.still_listed, 0, patch->old.links.count * sizeof *l.still_listed);
+    if (qn_drop_entities(&l.dropper)) {
         relink(&l);
     }
     qn_dropper_free(&l.dropper);

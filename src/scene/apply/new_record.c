@@ -20,7 +20,7 @@ static uint32_t encode(qn_scene_patch *patch, const qn_type *type, const void *v
     }
 }
 
-static qn_kept_value keep_value(qn_scene_patch *patch, const qn_described_value *value) {
+static qn_kept_value keep_value(qn_scene_patch *patch, qn_described_value *value) {
     if (value->implied) {
         return (qn_kept_value){value->type, QN_NO_INDEX};
     }
@@ -28,8 +28,9 @@ static qn_kept_value keep_value(qn_scene_patch *patch, const qn_described_value 
     if (type->size == 0) {
         return (qn_kept_value){value->type, 0};
     }
-    return (qn_kept_value){value->type,
-                           encode(patch, type, qn_described_data(patch->description, value))};
+    const uint32_t offset = encode(patch, type, qn_described_data(patch->description, value));
+    value->encoded_length = patch->made.data.count - offset;
+    return (qn_kept_value){value->type, offset};
 }
 
 bool qn_patch_make_record(qn_scene_patch *patch) {
@@ -64,7 +65,7 @@ bool qn_patch_make_record(qn_scene_patch *patch) {
         }
     }
     for (uint32_t i = 0; i < description->links.count; i++) {
-        const qn_described_link *link = qn_described_link_at(description, i);
+        qn_described_link *link = qn_described_link_at(description, i);
         made->links.items[made->links.count++] = (qn_kept_link){
             link->source, qn_patch_link_target(patch, link), keep_value(patch, &link->value)};
         if (load->stopped) {

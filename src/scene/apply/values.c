@@ -96,8 +96,7 @@ bool qn_patch_equals_recorded(qn_scene_patch *patch, qn_kept_value old, const qn
 // Of two values of one type, neither's encoding can be the beginning of the other's.
 static bool is_encoded_alike(const qn_scene_patch *patch, uint32_t old,
                              const qn_described_value *value, uint32_t encoded) {
-    size_t length = qn_value_encode(qn_described_type_of(patch->description, value),
-                                    qn_described_data(patch->description, value), NULL, 0);
+    const size_t length = value->encoded_length;
     qn_bytes before = qn_record_bytes(&patch->old, old);
     return length <= before.length &&
            memcmp(before.data, qn_record_bytes(&patch->made, encoded).data, length) == 0;

@@ -48,6 +48,9 @@ qn_load qn_load_make(qn_world *world);
 // Silences the world's error handler, so that the problems can be reported together.
 void qn_load_begin(qn_load *load, qn_world *world, const char *name);
 
+// Forgets the problems and frees the scratch memory, for another try.
+void qn_load_restart(qn_load *load);
+
 // Reports the problems, if any, to the world and to `desc`, which may be null.
 qn_status qn_load_end(qn_load *load, const qn_scene_desc *desc);
 

@@ -105,15 +105,12 @@ uint64_t qn_source_content_hash(const qn_source *source) {
     return qn_content_hash(source->text + skipped, source->length - skipped);
 }
 
-uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc) {
+bool qn_source_try_open(qn_world *world, const qn_scene_desc *desc, qn_source *source) {
     qn_load load;
     qn_load_begin(&load, world, "");
-    qn_source source;
-    uint64_t hash =
-        qn_source_open(&load, desc, QN_NOWHERE, &source) ? qn_source_content_hash(&source) : 0;
-    qn_source_free(world, &source);
+    bool opened = qn_source_open(&load, desc, QN_NOWHERE, source);
     load.problem_count = 0;
     load.out_of_memory = false;
     qn_load_end(&load, NULL);
-    return hash;
+    return opened;
 }

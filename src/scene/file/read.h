@@ -16,7 +16,7 @@ static inline uint64_t qn_content_hash(const char *bytes, size_t length) {
 // The same for a source that has just been opened. Of a whole GLB file only the JSON counts.
 uint64_t qn_source_content_hash(const qn_source *source);
 
-// The same for a file or a text; zero, and no failure, if it cannot be read.
-uint64_t qn_source_hash(qn_world *world, const qn_scene_desc *desc);
+// As qn_source_open, but what cannot be read is no failure.
+bool qn_source_try_open(qn_world *world, const qn_scene_desc *desc, qn_source *source);
 
 #endif

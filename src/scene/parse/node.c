@@ -14,15 +14,10 @@ typedef struct key_set {
     qn_dictionary rest;
 } key_set;
 
-// Most keys differ in their first byte, which spares the call.
-static bool same_text(const char *a, const char *b) {
-    return a[0] == b[0] && strcmp(a, b) == 0;
-}
-
 // Returns the equal key that came first, which is `key` itself if it is new. Null on failure.
 static qn_doc_node *add_key(qn_load *load, key_set *set, qn_doc_node *key) {
     for (size_t i = 0; i < set->count; i++) {
-        if (same_text(set->few[i]->as.text, key->as.text)) {
+        if (qn_doc_same_text(set->few[i]->as.text, key->as.text)) {
             return set->few[i];
         }
     }
@@ -136,15 +131,6 @@ bool qn_doc_make_map(qn_load *load, qn_doc_node *written, size_t pair_count, qn_
         qn_dictionary_free(load->heap, &set.rest);
     }
     return !load->stopped;
-}
-
-const qn_doc_node *qn_doc_find(const qn_doc_node *map, const char *key) {
-    for (size_t i = 0; i < qn_doc_pairs(map); i++) {
-        if (same_text(qn_doc_key(map, i)->as.text, key)) {
-            return qn_doc_value(map, i);
-        }
-    }
-    return NULL;
 }
 
 bool qn_doc_fail(qn_load *load, const qn_doc_node *node, const char *subject,

@@ -15,6 +15,8 @@ typedef enum qn_doc_kind {
     QN_DOC_MAP, // its keys have text, and no two are equal
     // A model's string that no text can hold. It has no items, and is a problem only if it is read.
     QN_DOC_UNREADABLE,
+    // A component that has been read already. Only a cached tree has any; see resolve/cache.
+    QN_DOC_VALUE,
 } qn_doc_kind;
 
 #define QN_UNREADABLE_TEXT "text cannot hold a zero character, nor what is not Unicode"
@@ -23,9 +25,10 @@ typedef struct qn_doc_node {
     union {
         const char *text;          // ends in a zero byte, and holds no other
         struct qn_doc_node *items; // of a map: each key, then its value; aliases share them
+        void *value;
     } as;
     qn_place place;
-    uint32_t count; // of bytes, items or pairs
+    uint32_t count; // of bytes, items or pairs; a value's type among its cached file's
     uint8_t kind;
     bool quoted;
     bool hides_colour; // empty, and followed by a comment such as #ff0000
@@ -54,8 +57,26 @@ static inline size_t qn_doc_pairs(const qn_doc_node *node) {
     return node != NULL && node->kind == QN_DOC_MAP ? node->count : 0;
 }
 
+// How many nodes stand in `items`, for a map or a sequence.
+static inline size_t qn_doc_item_count(const qn_doc_node *node) {
+    assert(node->kind != QN_DOC_VALUE && !qn_doc_has_text(node));
+    return node->kind == QN_DOC_MAP ? 2 * (size_t)node->count : node->count;
+}
+
+// Most keys differ in their first byte, which spares the call.
+static inline bool qn_doc_same_text(const char *a, const char *b) {
+    return a[0] == b[0] && strcmp(a, b) == 0;
+}
+
 // The value of a key, or null.
-const qn_doc_node *qn_doc_find(const qn_doc_node *map, const char *key);
+static inline const qn_doc_node *qn_doc_find(const qn_doc_node *map, const char *key) {
+    for (size_t i = 0; i < qn_doc_pairs(map); i++) {
+        if (qn_doc_same_text(qn_doc_key(map, i)->as.text, key)) {
+            return qn_doc_value(map, i);
+        }
+    }
+    return NULL;
+}
 
 // Records that `subject` should have been `expected`, and returns false.
 bool qn_doc_fail(qn_load *load, const qn_doc_node *node, const char *subject, const char *expected);

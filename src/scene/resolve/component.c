@@ -57,12 +57,17 @@ static bool read_over(qn_resolver *resolver, const qn_catalog_entry *entry, cons
     if (type->size == 0) {
         return read_data(resolver, entry, node, written) != NULL;
     }
-    // So far the value has stood for its defaults, without memory of its own.
-    if (value->data == NULL) {
-        value->data = qn_value_pool_default(resolver->load, pool, node->place, type);
-        if (value->data == NULL) {
+    // So far the value has had no memory of its own: it stood for its defaults, or was the cache's.
+    if (value->data == NULL || value->cached) {
+        void *own = qn_value_pool_default(resolver->load, pool, node->place, type);
+        if (own == NULL) {
             return false;
         }
+        if (value->data != NULL) {
+            memcpy(own, value->data, type->size);
+        }
+        value->data = own;
+        value->cached = false;
         value->number = qn_value_pool_newest(pool, type);
     }
     // A value that must not be moved by its bytes is read in place too.
@@ -84,6 +89,7 @@ bool qn_resolve_value(qn_resolver *resolver, const qn_catalog_entry *entry, cons
                     (node->kind == QN_DOC_NULL || (node->kind == QN_DOC_MAP && node->count == 0) ||
                      (entry->is.relation && node->kind == QN_DOC_SCALAR));
     if (!fresh) {
+        value->overridden = true;
         return is_empty || read_over(resolver, entry, node, value);
     }
     *value = (qn_described_value){.type = entry->index, .number = QN_NO_INDEX};

@@ -18,8 +18,11 @@ typedef struct qn_described_type {
 typedef struct qn_described_value {
     void *data; // null for the defaults
     uint32_t type;
-    uint32_t number; // the pool's, or QN_NO_INDEX
-    bool implied;    // it is there only because another requires it
+    uint32_t number;         // the pool's, or QN_NO_INDEX
+    uint32_t encoded_length; // once the new record has it
+    bool implied;            // it is there only because another requires it
+    bool overridden;         // more than one node has spoken of it
+    bool cached;             // `data` is the cache's, and must not be written
 } qn_described_value;
 
 typedef QN_VECTOR(qn_described_value) qn_described_values;
@@ -68,6 +71,17 @@ static inline qn_described_link *qn_described_link_at(const qn_description *desc
 static inline const qn_type *qn_described_type_of(const qn_description *description,
                                                   const qn_described_value *value) {
     return qn_type_at(description, value->type)->type;
+}
+
+// Among the values from `first` on, the one of this type, or null.
+static inline qn_described_value *qn_description_find_value(const qn_description *description,
+                                                            uint32_t first, uint32_t type) {
+    for (uint32_t i = first; i < description->values.count; i++) {
+        if (description->values.items[i].type == type) {
+            return &description->values.items[i];
+        }
+    }
+    return NULL;
 }
 
 // The value's bytes, which are its type's defaults if it has none of its own.

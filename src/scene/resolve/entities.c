@@ -1,4 +1,5 @@
 #include "scene/resolve/entities.h"
+#include "scene/resolve/cache/values.h"
 #include "scene/resolve/component.h"
 #include "scene/resolve/references.h"
 #include "scene/resolve/type/values.h"
@@ -69,20 +70,10 @@ static void read_links(qn_resolver *resolver, uint32_t source, const qn_catalog_
     }
 }
 
-// Among the values from `first` on, the one of this type, or null.
-static qn_described_value *find_value(const qn_resolver *resolver, uint32_t first, uint32_t type) {
-    qn_described_value *values = resolver->description->values.items;
-    for (uint32_t i = first; i < resolver->description->values.count; i++) {
-        if (values[i].type == type) {
-            return &values[i];
-        }
-    }
-    return NULL;
-}
-
 static void read_component(qn_resolver *resolver, uint32_t first, const qn_catalog_entry *entry,
                            const qn_doc_node *node) {
-    qn_described_value *earlier = find_value(resolver, first, entry->index);
+    qn_described_value *earlier =
+        qn_description_find_value(resolver->description, first, entry->index);
     // A tag is a tick box. Left unticked in an outer file, it takes back a nested file's tick.
     if (entry->written->size == 0 && qn_doc_says(resolver->load->world, node, false)) {
         if (earlier != NULL) {
@@ -119,6 +110,10 @@ static void read_layer(qn_resolver *resolver, const qn_layer *layer, uint32_t fi
         }
         const qn_doc_node *key = qn_doc_key(layer->body, i);
         const qn_doc_node *node = qn_doc_value(layer->body, i);
+        if (node->kind == QN_DOC_VALUE) {
+            qn_take_cached_value(resolver, key, node, first);
+            continue;
+        }
         if (is_entity_word(key->as.text)) {
             continue;
         }
@@ -156,9 +151,11 @@ static void add_required(qn_resolver *resolver, qn_catalog *catalog, uint32_t fi
             const char *name =
                 qn_component_get_info(resolver->load->world, info->required[j])->name;
             const qn_catalog_entry *entry = qn_catalog_find_registered(catalog, name);
-            if (entry != NULL && find_value(resolver, first, entry->index) == NULL) {
+            if (entry != NULL &&
+                qn_description_find_value(resolver->description, first, entry->index) == NULL) {
                 qn_load_push(resolver->load, &resolver->description->values,
-                             (qn_described_value){NULL, entry->index, QN_NO_INDEX, true});
+                             (qn_described_value){
+                                 .type = entry->index, .number = QN_NO_INDEX, .implied = true});
             }
         }
     }
@@ -179,7 +176,7 @@ static void read_entity(qn_resolver *resolver, qn_catalog *top, uint32_t index,
         }
         name->value = qn_keys_text(&description->keys, key->key);
         qn_load_push(resolver->load, &resolver->description->values,
-                     (qn_described_value){name, name_type, QN_NO_INDEX, false});
+                     (qn_described_value){.data = name, .type = name_type, .number = QN_NO_INDEX});
     }
     // From the innermost file outwards, so that the outermost has the last word.
     for (; layer != QN_NO_INDEX; layer = qn_layer_at(resolver, layer)->next) {
@@ -221,7 +218,7 @@ static void add_parents(qn_resolver *resolver, uint32_t child_of) {
             qn_load_push(resolver->load, &description->links,
                          (qn_described_link){i,
                                              parent != QN_NO_INDEX ? parent : QN_TARGET_HOST,
-                                             {NULL, child_of, QN_NO_INDEX, false},
+                                             {.type = child_of, .number = QN_NO_INDEX},
                                              description->entity_places.items[i]});
         }
     }

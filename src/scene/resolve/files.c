@@ -1,6 +1,7 @@
 #include "scene/resolve/files.h"
 #include "scene/file/paths.h"
 #include "scene/file/read.h"
+#include "scene/gltf/file.h"
 #include "scene/resolve/document.h"
 #include "scene/resolve/type/values.h"
 
@@ -147,9 +148,8 @@ static size_t count_values(const qn_doc_node *node) {
     if (qn_doc_has_text(node)) {
         return 1 + node->count / 16;
     }
-    const size_t items = node->kind == QN_DOC_MAP ? 2 * (size_t)node->count : node->count;
     size_t count = 1;
-    for (size_t i = 0; i < items; i++) {
+    for (size_t i = 0; i < qn_doc_item_count(node); i++) {
         count += count_values(&node->as.items[i]);
     }
     return count;
@@ -175,8 +175,39 @@ static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_d
     return true;
 }
 
-static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_scene_desc *origin,
-                  qn_file_place asker, qn_doc_node *root) {
+static bool use_cached_tree(qn_load *load, qn_scene_file *file) {
+    const uint32_t count = file->cached->types.count;
+    file->root = file->cached->root;
+    file->own_values = file->cached->value_count;
+    file->checked_types = QN_SCRATCH(load, const qn_catalog_entry *, count);
+    if (file->checked_types == NULL) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        file->checked_types[i] = NULL;
+    }
+    return true;
+}
+
+static bool find_tree(qn_resolver *resolver, qn_scene_file *file, qn_source *source) {
+    qn_cache_session *cache = resolver->cache;
+    if (cache == NULL) {
+        file->content.hash = qn_source_content_hash(source);
+    } else {
+        file->content = qn_cache_identify(cache, source);
+        file->is_model = qn_gltf_detect(file->name, source);
+        if (!file->is_model && !cache->misfit) {
+            file->cached = qn_cache_find(cache, file->content.identity);
+        }
+    }
+    if (file->cached != NULL) {
+        return use_cached_tree(resolver->load, file);
+    }
+    return qn_document_parse(resolver->load, source, &file->root, NULL);
+}
+
+static bool parse(qn_resolver *resolver, qn_scene_file *file, const qn_scene_desc *origin,
+                  qn_file_place asker) {
     qn_load *load = resolver->load;
     qn_kept_file *kept = QN_APPEND(load, &resolver->description->files);
     if (kept == NULL) {
@@ -193,8 +224,8 @@ static bool parse(qn_resolver *resolver, const qn_scene_file *file, const qn_sce
     }
     load->name = file->name;
     if (parsed) {
-        kept->hash = qn_source_content_hash(&source);
-        parsed = qn_document_parse(load, &source, root, NULL);
+        parsed = find_tree(resolver, file, &source);
+        kept->hash = file->content.hash;
     }
     qn_source_free(load->world, &source);
     return parsed;
@@ -219,11 +250,12 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
                             .catalog = {.load = load,
                                         .pool = &resolver->description->pool,
                                         .shared = &resolver->types}};
-    qn_doc_node root;
     file->usable =
-        parse(resolver, file, origin, asker, &root) && read_sections(resolver, file, &root);
-    file->own_values = level > 0 ? count_values(file->entities) + count_values(file->resources) : 0;
+        parse(resolver, file, origin, asker) && read_sections(resolver, file, &file->root);
     count_entities(resolver, file, file->entities, level);
+    if (file->cached == NULL && resolver->files.count > 1) {
+        file->own_values = count_values(file->entities) + count_values(file->resources);
+    }
     file->open = false;
     return file;
 }

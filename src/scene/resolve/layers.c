@@ -178,6 +178,9 @@ static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mo
         return;
     }
     *scope = (qn_file_scope){.file = file, .mount = mount, .layers.first = resolver->layers.count};
+    if (file->first_use == NULL) {
+        file->first_use = scope;
+    }
     resolver->load->name = file->name;
     gather_map(resolver, scope, file->entities, qn_path_end_at(mount));
     scope->layers.end = resolver->layers.count;

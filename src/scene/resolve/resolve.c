@@ -1,4 +1,5 @@
 #include "scene/resolve/resolve.h"
+#include "scene/resolve/cache/fill.h"
 #include "scene/resolve/entities.h"
 #include "scene/resolve/files.h"
 #include "scene/resolve/layers.h"
@@ -58,6 +59,9 @@ static void resolve(qn_resolver *resolver) {
     // The types come last, since reading a value may bring in one that only the world declares.
     keep_former_types(resolver, &top->catalog);
     list_types(resolver, &top->catalog);
+    if (resolver->cache != NULL && !qn_load_failed(resolver->load)) {
+        qn_cache_fill(resolver);
+    }
 }
 
 static void free_resolver(const qn_world *world, qn_resolver *resolver) {
@@ -80,12 +84,25 @@ static void free_resolver(const qn_world *world, qn_resolver *resolver) {
     qn_dictionary_free(qn_world_heap(world), &resolver->bindings);
 }
 
-bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
-                         qn_description *description) {
-    qn_resolver resolver = {
-        .load = load, .description = description, .desc = desc, .types.previous = previous};
+// Takes a resolver that is yet to be used.
+static void resolve_once(qn_resolver resolver) {
     resolve(&resolver);
-    free_resolver(load->world, &resolver);
-    load->name = load->top_name;
+    free_resolver(resolver.load->world, &resolver);
+    resolver.load->name = resolver.load->top_name;
+}
+
+bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
+                         qn_cache_session *cache, qn_description *description) {
+    const qn_resolver resolver = {.load = load,
+                                  .description = description,
+                                  .desc = desc,
+                                  .cache = cache,
+                                  .types.previous = previous};
+    resolve_once(resolver);
+    if (cache != NULL && cache->misfit && !load->out_of_memory) {
+        qn_load_restart(load);
+        qn_description_free(load->world, description);
+        resolve_once(resolver);
+    }
     return description->types.count > 0 && !load->stopped;
 }

@@ -3,12 +3,13 @@
 #ifndef QUOIN_SCENE_RESOLVE_RESOLVE_H
 #define QUOIN_SCENE_RESOLVE_RESOLVE_H
 
+#include "scene/resolve/cache/cache.h"
 #include "scene/resolve/description.h"
 
-// Reads the scene and the world's registered types, and changes nothing. `previous` may be null.
-// Returns whether it got far enough to be worth checking against the world. Free it in any case,
-// but only after the load has ended.
+// Reads the scene and the world's registered types, and changes nothing. `previous` and `cache` may
+// be null. Returns whether it got far enough to be worth checking against the world. Free it in any
+// case, but only after the load has ended.
 bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
-                         qn_description *description);
+                         qn_cache_session *cache, qn_description *description);
 
 #endif

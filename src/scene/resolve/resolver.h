@@ -3,19 +3,26 @@
 #define QUOIN_SCENE_RESOLVE_RESOLVER_H
 
 #include "scene/common/dictionary.h"
+#include "scene/resolve/cache/cache.h"
 #include "scene/resolve/description.h"
 #include "scene/resolve/type/catalog.h"
 
 typedef struct qn_scene_file {
     const char *name;
+    qn_file_content content;
+    qn_doc_node root;
+    qn_cached_file *cached;                 // what the root is from, or null if it was parsed
+    const qn_catalog_entry **checked_types; // by the cached file's type; null until it is used
+    const struct qn_file_scope *first_use;
     const qn_doc_node *resources; // either may be null
     const qn_doc_node *entities;
     qn_catalog catalog;
     qn_dictionary nested; // the usable files, by what `from` says
     size_t entity_count;  // with those of nested files
-    size_t own_values;    // in its entities and resources, if it is nested
+    size_t own_values;    // in its entities and resources, unless it is the only file
     size_t nested_values; // that its uses of other files stand for
     size_t depth;         // how many files deep it reaches
+    bool is_model;
     bool usable;
     bool open; // it is being read, and so nests the one that is being read
 } qn_scene_file;
@@ -50,6 +57,7 @@ typedef struct qn_resolver {
     qn_load *load;
     qn_description *description;
     const qn_scene_desc *desc;
+    qn_cache_session *cache; // or null
     qn_type_table types;
     const char *root;      // absolute; made when first needed
     qn_dictionary by_path; // to the files, by absolute path

@@ -84,7 +84,7 @@ static bool may_have_binding(const qn_doc_node *node) {
 // "@ada" in a string is only text, which a save keeps. It takes the types to tell the two apart.
 static void find_binding(qn_load *load, const char *path, qn_description *description) {
     const qn_scene_desc desc = {.path = path, .allow_unbound = true};
-    qn_description_read(load, &desc, NULL, description);
+    qn_description_read(load, &desc, NULL, NULL, description);
     if (description->bindings.count > 0) {
         const qn_described_binding *first = description->bindings.items;
         qn_load_fail(load, first->where.place, QN_ERROR_CONFLICT,

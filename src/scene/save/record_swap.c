@@ -71,8 +71,8 @@ static bool make_record(qn_saver *saver, qn_scene scene, qn_record_swap *swap) {
     qn_description description = {0};
     qn_scene_patch patch = {
         .load = load, .description = &description, .desc = &desc, .old = *previous};
-    bool made = qn_description_read(load, &desc, previous, &description) && !qn_load_failed(load) &&
-                qn_patch_make_record(&patch);
+    bool made = qn_description_read(load, &desc, previous, NULL, &description) &&
+                !qn_load_failed(load) && qn_patch_make_record(&patch);
     if (made) {
         assert(description.keys.entries.count == saver->count && description.files.count == 1);
         for (uint32_t i = 0; i < saver->count; i++) {
