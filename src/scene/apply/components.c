@@ -138,9 +138,31 @@ static void remove_if_dropped(qn_scene_patch *patch, value_holder *h, uint32_t i
     }
 }
 
+// Whether the files give the holder the same values as before, in the same order and to the byte.
+// That holds for nearly all in a reload, and is quicker to see than what has changed.
+static bool is_as_before(const qn_scene_patch *patch, const value_holder *h) {
+    const uint32_t count = h->now.end - h->now.first;
+    if (count != h->before.end - h->before.first) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const qn_kept_value old = kept_at(&patch->old, h->before.first + i);
+        const qn_described_value *value = value_at(patch, h->now.first + i);
+        if (patch->old_types[old.type].now != value->type ||
+            !qn_patch_is_encoded_alike(patch, old, value,
+                                       kept_at(&patch->made, h->now.first + i).data)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool compare_values(qn_scene_patch *patch, value_holder *h) {
     h->values.count = 0;
     h->removed.count = 0;
+    if (!patch->desc->reset && is_as_before(patch, h)) {
+        return true;
+    }
     for (uint32_t i = h->now.first; i < h->now.end; i++) {
         compare_value(patch, h, i);
     }

@@ -20,6 +20,20 @@ static uint32_t encode(qn_scene_patch *patch, const qn_type *type, const void *v
     }
 }
 
+// Encodes a value whose bytes all differ, which shows any padding or change of order.
+static bool is_own_encoding(const qn_type *type) {
+    _Alignas(64) uint8_t value[UINT8_MAX + 1];
+    uint8_t encoded[sizeof value];
+    if (type->size > sizeof value || (type->traits & QN_TRAIT_OWNS) != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < sizeof value; i++) {
+        value[i] = (uint8_t)i;
+    }
+    return qn_value_encode(type, value, encoded, sizeof encoded) == type->size &&
+           memcmp(value, encoded, type->size) == 0;
+}
+
 static qn_kept_value keep_value(qn_scene_patch *patch, qn_described_value *value) {
     if (value->implied) {
         return (qn_kept_value){value->type, QN_NO_INDEX};
@@ -28,7 +42,16 @@ static qn_kept_value keep_value(qn_scene_patch *patch, qn_described_value *value
     if (type->size == 0) {
         return (qn_kept_value){value->type, 0};
     }
-    const uint32_t offset = encode(patch, type, qn_described_data(patch->description, value));
+    const void *data = qn_described_data(patch->description, value);
+    const uint32_t offset = patch->made.data.count;
+    if (qn_type_at(patch->description, value->type)->is_own_encoding) {
+        uint8_t *place = QN_EXTEND(patch->load, &patch->made.data, type->size);
+        if (place != NULL) {
+            qn_copy_bytes(place, data, type->size);
+        }
+    } else {
+        encode(patch, type, data);
+    }
     value->encoded_length = patch->made.data.count - offset;
     return (qn_kept_value){value->type, offset};
 }
@@ -47,11 +70,13 @@ bool qn_patch_make_record(qn_scene_patch *patch) {
     made->first_resource = description->first_resource;
     if (!qn_load_reserve(load, &made->types, description->types.count) ||
         !qn_load_reserve(load, &made->values, description->values.count) ||
-        !qn_load_reserve(load, &made->links, description->links.count)) {
+        !qn_load_reserve(load, &made->links, description->links.count) ||
+        !qn_load_reserve(load, &made->data, patch->old.data.count)) {
         return false;
     }
     for (uint32_t i = 0; i < description->types.count; i++) {
-        const qn_described_type *type = qn_type_at(description, i);
+        qn_described_type *type = &description->types.items[i];
+        type->is_own_encoding = is_own_encoding(type->type);
         made->types.items[made->types.count++] =
             (qn_kept_type){type->type->name, encode(patch, type->type, NULL), type->defined};
         if (load->stopped) {

@@ -93,15 +93,6 @@ bool qn_patch_equals_recorded(qn_scene_patch *patch, qn_kept_value old, const qn
     return kept != NULL && qn_type_same_layout(own, type) && qn_value_equal(type, kept, live);
 }
 
-// Of two values of one type, neither's encoding can be the beginning of the other's.
-static bool is_encoded_alike(const qn_scene_patch *patch, uint32_t old,
-                             const qn_described_value *value, uint32_t encoded) {
-    const size_t length = value->encoded_length;
-    qn_bytes before = qn_record_bytes(&patch->old, old);
-    return length <= before.length &&
-           memcmp(before.data, qn_record_bytes(&patch->made, encoded).data, length) == 0;
-}
-
 // Old values are never given to hooks, which would take them for the world's and free them again.
 bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_described_value *value,
                       uint32_t encoded, qn_comparison *comparison) {
@@ -109,18 +100,13 @@ bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_describ
     bool same = patch->old_types[old.type].same;
     bool hooked = (type->traits & QN_TRAIT_HOOKS) != 0;
     *comparison = (qn_comparison){0};
-    // A tag, or a value that neither version lists, has nothing that could differ.
-    if (type->size == 0 || (old.data == QN_NO_INDEX && value->implied)) {
+    // A tag has nothing that could differ, and the usual case needs no decoding.
+    if (type->size == 0 || qn_patch_is_encoded_alike(patch, old, value, encoded)) {
         return false;
     }
     // Without an old value that can be compared, all of the new one counts as changed.
     if (old.data == QN_NO_INDEX || (hooked && (value->implied || !same))) {
         return true;
-    }
-    // The usual case needs no decoding. References rule it out, as placeholders shift with edits.
-    if (same && !value->implied && (type->traits & QN_TRAIT_ENTITIES) == 0 &&
-        is_encoded_alike(patch, old.data, value, encoded)) {
-        return false;
     }
 
     // A type that is decoded from the record has the same fields, but no hooks.

@@ -15,6 +15,24 @@ typedef struct qn_comparison {
     const char *after;
 } qn_comparison;
 
+// Whether the bytes alone show that a value has not changed. `encoded` is where the new record has
+// it. References rule that out, as placeholders shift with edits.
+static inline bool qn_patch_is_encoded_alike(const qn_scene_patch *patch, qn_kept_value old,
+                                             const qn_described_value *value, uint32_t encoded) {
+    if (old.data == QN_NO_INDEX || value->implied) {
+        return old.data == QN_NO_INDEX && value->implied;
+    }
+    const qn_type *type = qn_described_type_of(patch->description, value);
+    if (!patch->old_types[old.type].same || (type->traits & QN_TRAIT_ENTITIES) != 0) {
+        return false;
+    }
+    // Of two values of one type, neither's encoding can be the beginning of the other's.
+    const qn_bytes before = qn_record_bytes(&patch->old, old.data);
+    const qn_bytes after = qn_record_bytes(&patch->made, encoded);
+    return value->encoded_length <= before.length &&
+           memcmp(before.data, after.data, value->encoded_length) == 0;
+}
+
 // Whether the file has changed a value. `encoded` is where the new record has it.
 bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_described_value *value,
                       uint32_t encoded, qn_comparison *comparison);

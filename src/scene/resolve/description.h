@@ -11,8 +11,9 @@ typedef struct qn_described_type {
     qn_component component;
     qn_component_options is;
     qn_file_place where;
-    bool is_new;  // to the world
-    bool defined; // the world's type is, or is to become, the one that the scene describes
+    bool is_new;          // to the world
+    bool is_own_encoding; // a value is encoded as it lies; set when the new record is made
+    bool defined;         // the world's type is, or is to become, the one that the scene describes
 } qn_described_type;
 
 typedef struct qn_described_value {

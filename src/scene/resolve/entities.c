@@ -237,6 +237,11 @@ bool qn_resolve_entities(qn_resolver *resolver, qn_catalog *top) {
         !qn_keys_index(load, &description->keys)) {
         return false;
     }
+    // A reload has about as many values as the last time.
+    const qn_record *previous = resolver->types.previous;
+    if (previous != NULL && !qn_load_reserve(load, &description->values, previous->values.count)) {
+        return false;
+    }
     assert(description->entity_places.count == description->keys.entries.count);
     for (uint32_t i = 0; i < description->entity_places.count; i++) {
         if (load->stopped) {

@@ -191,5 +191,13 @@ static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mo
 }
 
 void qn_layers_gather(qn_resolver *resolver, qn_scene_file *top) {
-    gather_scope(resolver, top, QN_NO_INDEX);
+    // Each entity that a file lists is one layer, and at most one of the scene's entities.
+    qn_load *load = resolver->load;
+    const size_t count = top->entity_count;
+    if (qn_load_reserve(load, &resolver->layers, count) &&
+        qn_load_reserve(load, &resolver->trees, count) &&
+        qn_load_reserve(load, &resolver->description->entity_places, count) &&
+        qn_load_reserve(load, &resolver->description->keys.entries, count)) {
+        gather_scope(resolver, top, QN_NO_INDEX);
+    }
 }
