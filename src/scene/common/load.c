@@ -24,14 +24,18 @@ void qn_load_begin(qn_load *load, qn_world *world, const char *name) {
     load->on_error = qn_world_set_error_handler(world, (qn_error_handler){0});
 }
 
+void qn_load_forget_problems(qn_load *load) {
+    load->problem_count = 0;
+    load->problem_attempts = 0;
+    load->too_many_problems = false;
+    load->stopped = load->out_of_memory;
+}
+
 void qn_load_restart(qn_load *load) {
-    qn_heap_free(load->heap, load->place_names.items);
+    qn_load_forget_problems(load);
+    load->place_names.count = 0;
+    load->value_bytes = 0;
     qn_arena_free(load->heap, &load->scratch);
-    *load = (qn_load){.world = load->world,
-                      .heap = load->heap,
-                      .name = load->top_name,
-                      .top_name = load->top_name,
-                      .on_error = load->on_error};
 }
 
 bool qn_load_allocation_failed(qn_load *load) {

@@ -48,7 +48,10 @@ qn_load qn_load_make(qn_world *world);
 // Silences the world's error handler, so that the problems can be reported together.
 void qn_load_begin(qn_load *load, qn_world *world, const char *name);
 
-// Forgets the problems and frees the scratch memory, for another try.
+// For another try: forgets every problem but a lack of memory.
+void qn_load_forget_problems(qn_load *load);
+
+// The same, and frees the scratch memory.
 void qn_load_restart(qn_load *load);
 
 // Reports the problems, if any, to the world and to `desc`, which may be null.

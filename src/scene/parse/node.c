@@ -133,6 +133,23 @@ bool qn_doc_make_map(qn_load *load, qn_doc_node *written, size_t pair_count, qn_
     return !load->stopped;
 }
 
+size_t qn_doc_weight(const qn_doc_node *node) {
+    if (node == NULL) {
+        return 0;
+    }
+    if (node->kind == QN_DOC_VALUE) {
+        return node->cached.weight;
+    }
+    if (qn_doc_has_text(node)) {
+        return 1 + node->count / QN_BYTES_PER_VALUE;
+    }
+    size_t weight = 1;
+    for (size_t i = 0; i < qn_doc_item_count(node); i++) {
+        weight += qn_doc_weight(&node->as.items[i]);
+    }
+    return weight;
+}
+
 bool qn_doc_fail(qn_load *load, const qn_doc_node *node, const char *subject,
                  const char *expected) {
     if (node->kind == QN_DOC_UNREADABLE) {

@@ -8,6 +8,9 @@
 // For YAML's !!binary, which gives a string any bytes.
 #define QN_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
+// In the limits on aliases and nested files, so many bytes of text count as one more value.
+#define QN_BYTES_PER_VALUE 16
+
 typedef enum qn_doc_kind {
     QN_DOC_NULL, // nothing, ~ or null, without quotes; it has its text as a scalar does
     QN_DOC_SCALAR,
@@ -28,7 +31,13 @@ typedef struct qn_doc_node {
         void *value;
     } as;
     qn_place place;
-    uint32_t count; // of bytes, items or pairs; a value's type among its cached file's
+    union {
+        uint32_t count; // of bytes, items or pairs
+        struct {
+            uint16_t type;   // among those of its cached file
+            uint16_t weight; // of the nodes that it was read from
+        } cached;            // of a QN_DOC_VALUE
+    };
     uint8_t kind;
     bool quoted;
     bool hides_colour; // empty, and followed by a comment such as #ff0000
@@ -62,6 +71,10 @@ static inline size_t qn_doc_item_count(const qn_doc_node *node) {
     assert(node->kind != QN_DOC_VALUE && !qn_doc_has_text(node));
     return node->kind == QN_DOC_MAP ? 2 * (size_t)node->count : node->count;
 }
+
+// How many values a node stands for in a scene's limits. A long text counts as several, and a null
+// pointer as none.
+size_t qn_doc_weight(const qn_doc_node *node);
 
 // Most keys differ in their first byte, which spares the call.
 static inline bool qn_doc_same_text(const char *a, const char *b) {

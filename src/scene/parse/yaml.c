@@ -11,10 +11,6 @@
 
 #define STANDARD_TAG "tag:yaml.org,2002:"
 
-enum {
-    BYTES_PER_VALUE = 16
-};
-
 // What a node would amount to with its aliases written out.
 typedef struct node_extent {
     size_t values;
@@ -234,7 +230,7 @@ static bool add_scalar(yaml_reader *tree, open_node *parent, qn_place place, nod
                           .count = (uint32_t)length,
                           .kind = is_null ? QN_DOC_NULL : QN_DOC_SCALAR,
                           .quoted = quoted};
-    return end_node(tree, parent, (node_extent){1 + length / BYTES_PER_VALUE, 0}, given.anchor);
+    return end_node(tree, parent, (node_extent){1 + length / QN_BYTES_PER_VALUE, 0}, given.anchor);
 }
 
 static bool add_empty(yaml_reader *tree, open_node *parent, size_t offset, node_properties given) {

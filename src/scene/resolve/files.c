@@ -2,6 +2,7 @@
 #include "scene/file/paths.h"
 #include "scene/file/read.h"
 #include "scene/gltf/file.h"
+#include "scene/resolve/cache/reparse.h"
 #include "scene/resolve/document.h"
 #include "scene/resolve/type/values.h"
 
@@ -140,21 +141,6 @@ static void count_entities(qn_resolver *resolver, qn_scene_file *file, const qn_
     }
 }
 
-// As for aliases, a long text counts as several values.
-static size_t count_values(const qn_doc_node *node) {
-    if (node == NULL) {
-        return 0;
-    }
-    if (qn_doc_has_text(node)) {
-        return 1 + node->count / 16;
-    }
-    size_t count = 1;
-    for (size_t i = 0; i < qn_doc_item_count(node); i++) {
-        count += count_values(&node->as.items[i]);
-    }
-    return count;
-}
-
 static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_doc_node *root) {
     qn_load *load = resolver->load;
     // Another version's keys would only add noise.
@@ -175,35 +161,48 @@ static bool read_sections(qn_resolver *resolver, qn_scene_file *file, const qn_d
     return true;
 }
 
-static bool use_cached_tree(qn_load *load, qn_scene_file *file) {
-    const uint32_t count = file->cached->types.count;
-    file->root = file->cached->root;
-    file->own_values = file->cached->value_count;
-    file->checked_types = QN_SCRATCH(load, const qn_catalog_entry *, count);
+static bool borrow_nodes(qn_load *load, qn_scene_file *file, qn_cached_file *cached) {
+    file->cached = cached;
+    file->checked_types = QN_SCRATCH(load, const qn_catalog_entry *, cached->types.count);
     if (file->checked_types == NULL) {
         return false;
     }
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < cached->types.count; i++) {
         file->checked_types[i] = NULL;
     }
     return true;
 }
 
+// Takes the tree from the cache: whole, or with its edited part parsed anew. False if neither can
+// be done.
+static bool find_cached_tree(qn_resolver *resolver, qn_scene_file *file, const qn_source *source) {
+    qn_load *load = resolver->load;
+    const qn_cache_session *cache = resolver->cache;
+    qn_cached_file *same = cache->misfit ? NULL : qn_cache_find(cache, file->content.identity);
+    if (same != NULL) {
+        file->root = same->root;
+        file->unchanged = true;
+        return borrow_nodes(load, file, same);
+    }
+    if (!qn_text_profile_make(load, source, &file->profile) || cache->misfit) {
+        return false;
+    }
+    qn_cached_file *former = qn_cache_find_former(cache, file->name);
+    return former != NULL && qn_reparse(load, former, source, &file->profile, &file->root) &&
+           borrow_nodes(load, file, former);
+}
+
 static bool find_tree(qn_resolver *resolver, qn_scene_file *file, qn_source *source) {
-    qn_cache_session *cache = resolver->cache;
-    if (cache == NULL) {
+    if (resolver->cache == NULL) {
         file->content.hash = qn_source_content_hash(source);
-    } else {
-        file->content = qn_cache_identify(cache, source);
-        file->is_model = qn_gltf_detect(file->name, source);
-        if (!file->is_model && !cache->misfit) {
-            file->cached = qn_cache_find(cache, file->content.identity);
-        }
+        return qn_document_parse(resolver->load, source, &file->root, NULL);
     }
-    if (file->cached != NULL) {
-        return use_cached_tree(resolver->load, file);
+    file->content = qn_cache_identify(resolver->cache, source);
+    file->is_model = qn_gltf_detect(file->name, source);
+    if (!file->is_model && find_cached_tree(resolver, file, source)) {
+        return true;
     }
-    return qn_document_parse(resolver->load, source, &file->root, NULL);
+    return !resolver->load->stopped && qn_document_parse(resolver->load, source, &file->root, NULL);
 }
 
 static bool parse(qn_resolver *resolver, qn_scene_file *file, const qn_scene_desc *origin,
@@ -253,8 +252,10 @@ static qn_scene_file *read_file(qn_resolver *resolver, const char *name, const c
     file->usable =
         parse(resolver, file, origin, asker) && read_sections(resolver, file, &file->root);
     count_entities(resolver, file, file->entities, level);
-    if (file->cached == NULL && resolver->files.count > 1) {
-        file->own_values = count_values(file->entities) + count_values(file->resources);
+    if (file->unchanged && file->cached->value_count > 0) {
+        file->own_values = file->cached->value_count;
+    } else if (level > 0) {
+        file->own_values = qn_doc_weight(file->entities) + qn_doc_weight(file->resources);
     }
     file->open = false;
     return file;

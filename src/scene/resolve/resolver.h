@@ -11,7 +11,8 @@ typedef struct qn_scene_file {
     const char *name;
     qn_file_content content;
     qn_doc_node root;
-    qn_cached_file *cached;                 // what the root is from, or null if it was parsed
+    qn_text_profile profile; // unless it is unchanged
+    qn_cached_file *cached;  // what the root has all or some of its nodes from, or null
     const qn_catalog_entry **checked_types; // by the cached file's type; null until it is used
     const struct qn_file_scope *first_use;
     const qn_doc_node *resources; // either may be null
@@ -19,10 +20,11 @@ typedef struct qn_scene_file {
     qn_catalog catalog;
     qn_dictionary nested; // the usable files, by what `from` says
     size_t entity_count;  // with those of nested files
-    size_t own_values;    // in its entities and resources, unless it is the only file
+    size_t own_values;    // in its entities and resources, if it is nested
     size_t nested_values; // that its uses of other files stand for
     size_t depth;         // how many files deep it reaches
     bool is_model;
+    bool unchanged; // its root is the cached one
     bool usable;
     bool open; // it is being read, and so nests the one that is being read
 } qn_scene_file;

@@ -9,6 +9,7 @@ struct qn_file_cache {
     qn_scene scene;
     QN_VECTOR(qn_cached_file *) files;
     qn_map by_identity; // by its low half
+    qn_map by_name;     // by its hash
 };
 
 static void release_file(const qn_world *world, qn_cached_file *file) {
@@ -31,6 +32,7 @@ static void release(const qn_world *world, qn_attachment *attachment) {
     }
     qn_heap_free(qn_world_heap(world), cache->files.items);
     qn_map_free(qn_world_heap(world), &cache->by_identity);
+    qn_map_free(qn_world_heap(world), &cache->by_name);
     qn_heap_free(qn_world_heap(world), cache);
 }
 
@@ -100,6 +102,14 @@ qn_cached_file *qn_cache_find(const qn_cache_session *session, qn_file_identity 
     return is_same(file->content.identity, identity) ? file : NULL;
 }
 
+qn_cached_file *qn_cache_find_former(const qn_cache_session *session, const char *name) {
+    if (session->old == NULL) {
+        return NULL;
+    }
+    const uint32_t index = qn_map_get(&session->old->by_name, qn_hash_text(name, strlen(name)));
+    return index != QN_NO_INDEX ? session->old->files.items[index] : NULL;
+}
+
 qn_file_content qn_cache_identify(qn_cache_session *session, const qn_source *source) {
     // What is unread of a GLB file decides how much of it the record's hash covers.
     const XXH128_hash_t bits = XXH3_128bits_withSeed(source->text, source->length, source->unread);
@@ -127,12 +137,14 @@ static bool reserve_file(qn_load *load, qn_cache_session *session) {
     qn_file_cache *cache = session->made;
     const size_t needed = (size_t)cache->files.count + 1;
     return qn_load_reserve(load, &cache->files, needed) &&
-           qn_load_allocated(load, qn_map_reserve(load->heap, &cache->by_identity, needed));
+           qn_load_allocated(load, qn_map_reserve(load->heap, &cache->by_identity, needed)) &&
+           qn_load_allocated(load, qn_map_reserve(load->heap, &cache->by_name, needed));
 }
 
 static void put_file(qn_file_cache *cache, qn_cached_file *file) {
     file->users++;
     qn_map_put(&cache->by_identity, file->content.identity.low, cache->files.count);
+    qn_map_put(&cache->by_name, file->name_hash, cache->files.count);
     cache->files.items[cache->files.count++] = file;
 }
 
@@ -144,12 +156,12 @@ bool qn_cache_add(qn_load *load, qn_cache_session *session, qn_cached_file *file
     return true;
 }
 
-qn_cached_file *qn_cache_add_new(qn_load *load, qn_cache_session *session,
+qn_cached_file *qn_cache_add_new(qn_load *load, qn_cache_session *session, const char *name,
                                  qn_file_content content) {
     qn_cached_file *file =
         reserve_file(load, session) ? qn_load_resize(load, NULL, sizeof *file) : NULL;
     if (file != NULL) {
-        *file = (qn_cached_file){.content = content};
+        *file = (qn_cached_file){.content = content, .name_hash = qn_hash_text(name, strlen(name))};
         put_file(session->made, file);
     }
     return file;

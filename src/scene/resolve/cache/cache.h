@@ -1,8 +1,8 @@
-// The trees of a scene's files, kept so that a reload parses only those that have changed.
+// The trees of a scene's files, kept so that a reload parses only what has changed.
 //
-// A file is found by its content alone, so the cache is right whatever a checkpoint or a snapshot
-// has done to the scene's record. It is no part of the world's state, and a reload without it has
-// the same result.
+// A tree is used only for content that is seen to be the same, so the cache is right whatever a
+// checkpoint or a snapshot has done to the scene's record. It is no part of the world's state, and
+// a reload without it has the same result.
 //
 // A cached tree goes through the same steps as a parsed one, so whatever crosses files is worked
 // out afresh: references, overrides, renames and types. It differs in one way. A component of plain
@@ -10,11 +10,14 @@
 #ifndef QUOIN_SCENE_RESOLVE_CACHE_CACHE_H
 #define QUOIN_SCENE_RESOLVE_CACHE_CACHE_H
 
-#include "scene/file/source.h"
 #include "scene/parse/node.h"
+#include "scene/resolve/cache/profile.h"
 
 // How many scenes of a world have a cache: those that were last loaded or reloaded.
 #define QN_CACHED_SCENES 8
+
+// A scene that nests nothing has no cache unless its file has so many bytes.
+#define QN_LEAST_CACHED_BYTES (1 << 16)
 
 // What tells a file's bytes from any others. It is much quicker to find than the record's hash.
 typedef struct qn_file_identity {
@@ -36,8 +39,10 @@ typedef struct qn_cached_type {
 // It never changes once it is made, so two caches may share it.
 typedef struct qn_cached_file {
     qn_file_content content;
+    uint64_t name_hash;
+    qn_text_profile profile;
     qn_doc_node root;
-    size_t value_count; // as the limit on nested files counts them
+    size_t value_count; // as the limit on nested files counts them; zero if it was not nested
     QN_VECTOR(qn_cached_type) types;
     qn_arena memory;
     uint32_t users;
@@ -66,8 +71,12 @@ qn_file_content qn_cache_identify(qn_cache_session *session, const qn_source *so
 // From the old cache, or null.
 qn_cached_file *qn_cache_find(const qn_cache_session *session, qn_file_identity identity);
 
+// From the old cache, what the file of that name may have held before. It may be null.
+qn_cached_file *qn_cache_find_former(const qn_cache_session *session, const char *name);
+
 // Adds an empty file to the new cache, for the caller to fill. Null on failure.
-qn_cached_file *qn_cache_add_new(qn_load *load, qn_cache_session *session, qn_file_content content);
+qn_cached_file *qn_cache_add_new(qn_load *load, qn_cache_session *session, const char *name,
+                                 qn_file_content content);
 
 // Has the new cache share a file of the old one.
 bool qn_cache_add(qn_load *load, qn_cache_session *session, qn_cached_file *file);

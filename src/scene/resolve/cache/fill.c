@@ -101,8 +101,11 @@ static bool copy_component(tree_copier *work, uint32_t entity, const qn_doc_node
     }
     to[0] = from[0];
     to[0].as.text = component->name;
-    const void *value = find_lone_value(work, entity, component->entry);
-    if (value == NULL) {
+    const void *value = from[1].kind == QN_DOC_VALUE
+                            ? from[1].as.value
+                            : find_lone_value(work, entity, component->entry);
+    const size_t weight = value != NULL ? qn_doc_weight(&from[1]) : 0;
+    if (value == NULL || weight > UINT16_MAX) {
         return copy_node(work, &from[1], &to[1]);
     }
     if (component->cached_type == QN_NO_INDEX && !add_type(work, component)) {
@@ -115,7 +118,7 @@ static bool copy_component(tree_copier *work, uint32_t entity, const qn_doc_node
     }
     to[1] = (qn_doc_node){.as.value = memcpy(copy, value, type->size),
                           .place = from[1].place,
-                          .count = component->cached_type,
+                          .cached = {(uint16_t)component->cached_type, (uint16_t)weight},
                           .kind = QN_DOC_VALUE};
     return true;
 }
@@ -201,32 +204,50 @@ static bool copy_sections(tree_copier *work, const qn_doc_node *from, qn_doc_nod
     return true;
 }
 
+static bool copy_profile(tree_copier *work) {
+    const qn_text_profile *profile = &work->file->profile;
+    if (profile->block_count == 0) {
+        return true;
+    }
+    const size_t size = 2 * sizeof *profile->hashes * profile->block_count;
+    uint64_t *hashes = qn_load_take(work->load, &work->made->memory, size, _Alignof(uint64_t));
+    if (hashes == NULL) {
+        return false;
+    }
+    work->made->profile = *profile;
+    work->made->profile.hashes = memcpy(hashes, profile->hashes, size);
+    return true;
+}
+
 static bool cache_file(qn_resolver *resolver, const qn_scene_file *file) {
     qn_load *load = resolver->load;
-    if (file->cached != NULL) {
+    if (file->unchanged) {
         return qn_cache_add(load, resolver->cache, file->cached);
     }
     // A model's tree depends on the world's types as well as on its bytes.
     if (file->is_model) {
         return true;
     }
+    // A node could not number its type.
+    if (file->catalog.by_name.entries.count > UINT16_MAX) {
+        return true;
+    }
     tree_copier work = {.resolver = resolver,
                         .load = load,
                         .file = file,
-                        .made = qn_cache_add_new(load, resolver->cache, file->content),
+                        .made = qn_cache_add_new(load, resolver->cache, file->name, file->content),
                         .next_layer = file->first_use->layers.first};
     if (work.made == NULL) {
         return false;
     }
     work.made->value_count = file->own_values;
-    bool copied = copy_sections(&work, &file->root, &work.made->root);
+    bool copied = copy_profile(&work) && copy_sections(&work, &file->root, &work.made->root);
     qn_dictionary_free(load->heap, &work.components);
     return copied;
 }
 
 void qn_cache_fill(qn_resolver *resolver) {
-    // A lone file is read again only once it has changed.
-    if (resolver->files.count == 1) {
+    if (resolver->files.count == 1 && resolver->bytes < QN_LEAST_CACHED_BYTES) {
         return;
     }
     for (size_t i = 0; i < resolver->files.count; i++) {

@@ -30,10 +30,10 @@ static const qn_catalog_entry *check_type(qn_resolver *resolver, qn_scene_file *
 void qn_take_cached_value(qn_resolver *resolver, const qn_doc_node *key, const qn_doc_node *node,
                           uint32_t first) {
     qn_scene_file *file = resolver->scope->file;
-    assert(node->kind == QN_DOC_VALUE && node->count < file->cached->types.count);
-    const qn_catalog_entry *entry = file->checked_types[node->count];
+    assert(node->kind == QN_DOC_VALUE && node->cached.type < file->cached->types.count);
+    const qn_catalog_entry *entry = file->checked_types[node->cached.type];
     if (entry == NULL) {
-        entry = check_type(resolver, file, key, node->count);
+        entry = check_type(resolver, file, key, node->cached.type);
         if (entry == NULL) {
             return;
         }
