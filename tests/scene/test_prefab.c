@@ -161,6 +161,61 @@ static void loading_and_spawning_fail_cleanly_at_every_allocation(void **state) 
     qn_prefab_destroy(prefab);
 }
 
+static void count_event(const qn_event *event, void *count) {
+    *(int *)count += qn_has(event->world, event->entity, Name);
+}
+
+// A spawn whose tables have room takes a shortcut, unless a log hears of spawns.
+static void many_spawns_are_alike_with_and_without_the_shortcut(void **state) {
+    (void)state;
+    char *dumps[2];
+    for (int logged = 0; logged < 2; logged++) {
+        fixture test;
+        fixture_open(&test, NULL);
+        qn_entity base = 0;
+        qn_prefab *prefab = load_turret(&test, &base);
+        if (logged) {
+            assert_non_null(qn_log_create(test.world, &(qn_log_desc){.spawns = true}));
+        }
+        int links = 0;
+        assert_ok(qn_observer_add(test.world, &(qn_observer_desc){.on = QN_ON_LINK,
+                                                                  .component = QN_ID(ChildOf),
+                                                                  .callback = count_event,
+                                                                  .context = &links}));
+        qn_query *added = fixture_query(&test, "+Gun");
+        for (int i = 0; i < 100; i++) {
+            qn_entity root = 0;
+            for (size_t nth = 1; root == 0; nth++) {
+                const size_t before = qn_world_get_stats(test.world).entities;
+                allocator_fail(&test.allocator, nth, FAIL_ONCE);
+                root = i % 3 == 0 ? qn_prefab_spawn(test.world, prefab, QN(Label), QN(Armed))
+                                  : qn_prefab_spawn(test.world, prefab);
+                allocator_recover(&test.allocator);
+                if (root == 0) {
+                    assert_reported(&test, QN_ERROR_MEMORY, "memory");
+                    assert_int_equal(qn_world_get_stats(test.world).entities, before);
+                }
+            }
+            assert_turret(&test, root, base, 6);
+            size_t fresh = 0;
+            for (qn_iter it = qn_query_iter(added); qn_next(&it);) {
+                fresh += it.count;
+            }
+            assert_int_equal(fresh, 1);
+            if (i % 4 == 0) {
+                assert_ok(qn_despawn(test.world, root));
+            }
+        }
+        assert_int_equal(links, 200);
+        dumps[logged] = dump_everything(test.world);
+        qn_prefab_destroy(prefab);
+        fixture_close(&test);
+    }
+    assert_same_text(dumps[0], dumps[1]);
+    free(dumps[0]);
+    free(dumps[1]);
+}
+
 static void a_prefab_may_be_destroyed_after_its_world(void **state) {
     fixture *test = *state;
     qn_world *world = test->world;
@@ -179,6 +234,7 @@ static void a_prefab_may_be_destroyed_after_its_world(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(each_spawn_refers_to_its_own_entities_and_takes_overrides),
+        cmocka_unit_test(many_spawns_are_alike_with_and_without_the_shortcut),
         WORLD_TEST(a_queued_spawn_outlives_its_prefab),
         WORLD_TEST(a_prefab_may_be_destroyed_after_its_world),
         WORLD_TEST(a_reload_affects_later_spawns_and_a_failed_one_none),

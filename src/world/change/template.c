@@ -166,6 +166,11 @@ QN_INLINE qn_item *add_item(instance *in, const held_value *held) {
     qn_arena *scratch = &in->core->calls.scratch;
     qn_item *item = &in->items[in->item_count++];
     *item = (qn_item){.info = held->info};
+    // Storing a plain value only reads it, so the template's own will do.
+    if ((held->info->about.type->traits & (QN_TRAIT_OWNS | QN_TRAIT_ENTITIES)) == 0) {
+        item->value = held->value;
+        return item;
+    }
     bool made = held->value != NULL ? qn_item_fill(heap, scratch, item, held->value)
                                     : qn_item_ready(heap, scratch, item);
     if (!made) {
@@ -247,6 +252,98 @@ static qn_status list_changes(instance *in, const qn_command *command) {
     return QN_OK;
 }
 
+// With any of these, a spawn is more than a new row.
+#define MORE_THAN_A_ROW                                                            \
+    (QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG | QN_FLAG_SPARSE | \
+     QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
+
+// The table of exactly the change's components, if it is found at once.
+static qn_table *find_plain_table(const qn_store *store, const qn_change *change) {
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < change->item_count; i++) {
+        hash += qn_summand_(change->items[i].info->id);
+    }
+    const uint32_t number = qn_map_get(&store->tables.by_hash, hash);
+    if (number == QN_NO_INDEX) {
+        return NULL;
+    }
+    qn_table *table = store->tables.items[number];
+    if (table->column_count != change->item_count || (table->flags & MORE_THAN_A_ROW) != 0) {
+        return NULL;
+    }
+    for (uint32_t i = 0; i < change->item_count; i++) {
+        const qn_item *item = &change->items[i];
+        const bool is_ready = item->value != NULL || (item->info->flags & QN_FLAG_OWNS) == 0;
+        if (!is_ready || qn_column_in(item->info, number) == NULL) {
+            return NULL;
+        }
+    }
+    return table;
+}
+
+// Whether each entity is only a new row, in a table that has room for it. That holds for nearly all
+// spawns of most templates, and leaves nothing to reserve for the rows.
+static bool find_spare_rows(const instance *in) {
+    qn_store *store = &in->core->store;
+    if (store->journal.spawn_loggers > 0) {
+        return false;
+    }
+    qn_store_begin_claims(store);
+    for (uint32_t i = 0; i < in->group->entity_count; i++) {
+        qn_table *table = find_plain_table(store, &in->changes[i]);
+        if (table == NULL ||
+            qn_claim_add(store, &table->claim, 1) > table->capacity - table->count) {
+            return false;
+        }
+        in->changes[i].table = table;
+    }
+    return true;
+}
+
+static void fill_row(qn_store *store, const qn_change *change) {
+    const uint32_t row = qn_table_append(store, change->table, change->entity);
+    store->slots.alive++;
+    for (uint32_t i = 0; i < change->item_count; i++) {
+        qn_item *item = &change->items[i];
+        qn_column *column = qn_column_in(item->info, change->table->number);
+        if ((item->info->flags & QN_FLAG_WATCHED) != 0) {
+            qn_column_mark_added(column, row, store->tick);
+        }
+        qn_item_store(item, qn_column_at(column, row));
+    }
+}
+
+// A shortcut: only the links are left to the transaction. The rows are filled once it is sure, and
+// before any observer hears of a link.
+static qn_status run_in_spare_rows(const instance *in) {
+    qn_core *core = in->core;
+    const qn_transaction links = {
+        .arena = &core->calls.scratch, .links = in->links, .link_count = in->link_count};
+    qn_status status = qn_slots_reserve(&core->store, 0) ? qn_transaction_reserve(core, &links)
+                                                         : qn_fail_memory(&core->root);
+    if (status != QN_OK) {
+        qn_changes_cancel(core, in->changes, in->group->entity_count);
+        return status;
+    }
+    for (uint32_t i = 0; i < in->group->entity_count; i++) {
+        fill_row(&core->store, &in->changes[i]);
+    }
+    qn_transaction_finish(core, &links);
+    return QN_OK;
+}
+
+static qn_status run_changes(const instance *in) {
+    if (find_spare_rows(in)) {
+        return run_in_spare_rows(in);
+    }
+    const qn_transaction transaction = {.arena = &in->core->calls.scratch,
+                                        .changes = in->changes,
+                                        .change_count = in->group->entity_count,
+                                        .links = in->links,
+                                        .link_count = in->link_count};
+    return qn_transaction_run(in->core, &transaction);
+}
+
 static qn_status instantiate(qn_core *core, qn_command *command, const qn_template *group) {
     uint32_t given = command->item_count;
     uint32_t most_links = group->value_count - group->component_count;
@@ -265,12 +362,7 @@ static qn_status instantiate(qn_core *core, qn_command *command, const qn_templa
     }
     qn_status status = list_changes(&in, command);
     if (status == QN_OK) {
-        qn_transaction transaction = {.arena = &core->calls.scratch,
-                                      .changes = in.changes,
-                                      .change_count = group->entity_count,
-                                      .links = in.links,
-                                      .link_count = in.link_count};
-        status = qn_transaction_run(core, &transaction);
+        status = run_changes(&in);
     }
     if (status != QN_OK) {
         // The caller's values go back to the command, which knows whether they were handed over.
