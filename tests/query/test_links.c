@@ -211,6 +211,36 @@ static void a_query_for_one_targets_sources_looks_at_no_other_entity(void **stat
     assert_int_equal(candidates(fixture_query(*state, "Health, ChildOf")), COUNT_OF(nodes));
 }
 
+QN_COMPONENT(Burn, (int32_t, frames));
+
+static void a_sparse_component_alone_comes_in_batches_across_tables(void **state) {
+    qn_world *world = sample_world(*state);
+    qn_register(world, Burn, .is.sparse = true);
+    qn_entity crowd[100];
+    assert_ok(qn_spawn_many(world, COUNT_OF(crowd), crowd, QN(Health)));
+    for (int32_t i = 0; i < 9; i++) {
+        assert_ok(qn_set(world, crowd[(size_t)i * 10], Burn, {i}));
+        assert_ok(i % 2 == 0 ? qn_add(world, crowd[(size_t)i * 10], Enemy) : QN_OK);
+    }
+    assert_ok(qn_add(world, crowd[40], Disabled));
+    qn_query *changed = fixture_query(*state, ">Burn");
+    assert_int_equal(sample_run(changed), 8);
+
+    size_t batches = 0;
+    for (qn_iter it = qn_query_iter(fixture_query(*state, "mut Burn")); qn_next(&it); batches++) {
+        assert_int_equal(it.count, 4);
+        Burn *burn = qn_write_unmarked(&it, Burn);
+        for (size_t i = 0; i < it.count; i++) {
+            assert_int_equal(it.entities[i], crowd[(size_t)burn[i].frames * 10]);
+        }
+        assert_ok(qn_mark(&it, Burn, 3));
+    }
+    assert_int_equal(batches, 2);
+    assert_visits(changed, crowd[30], crowd[80]);
+    assert_visits(fixture_query(*state, "Burn, !Enemy"), crowd[10], crowd[30], crowd[50],
+                  crowd[70]);
+}
+
 static void a_query_of_resources_runs_once_whatever_order_is_asked(void **state) {
     qn_world *world = sample_world(*state);
     spawn_child(world, spawn_child(world, 0, "ship"), "mast");
@@ -226,6 +256,7 @@ static void a_query_of_resources_runs_once_whatever_order_is_asked(void **state)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        WORLD_TEST(a_sparse_component_alone_comes_in_batches_across_tables),
         WORLD_TEST(a_targets_sources_come_in_their_order),
         WORLD_TEST(a_path_follows_its_name_and_a_parameter_its_entity),
         STORAGE_TESTS(an_inner_filter_is_about_one_target_which_may_be_hidden),

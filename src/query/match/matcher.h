@@ -95,6 +95,7 @@ struct qn_matcher {
     qn_ready ready;
     const qn_node *driver; // the term whose entities are the candidates, if any
     bool planned;
+    bool packed;  // see qn_spans_can_pack
     bool idle;    // a resource that it needs is absent
     bool shared;  // by the parts of a parallel system, which only read it
     bool divided; // and each has its own rows of it

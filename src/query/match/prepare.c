@@ -5,6 +5,7 @@
 #include "query/match/plan.h"
 #include "query/match/ready.h"
 #include "query/match/row_cache.h"
+#include "query/match/spans.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
 
@@ -226,6 +227,7 @@ bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
     // A driver's entities cannot be divided into parts, unless they have been laid out first.
     bool divided = m->shared && m->divided && !qn_matcher_has_plan(m);
     m->driver = divided || m->program.resources_only ? NULL : qn_matcher_choose_driver(m);
+    m->packed = m->driver != NULL && qn_spans_can_pack(m);
     if (qn_matcher_has_plan(m) && !qn_plan_make(m)) {
         qn_report_memory(world);
         return false;

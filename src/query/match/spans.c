@@ -68,6 +68,11 @@ static qn_entity next_candidate(const qn_cursor_ *c, uint32_t *position) {
     return slot < end ? qn_entity_make(slot, index->records[slot].generation) : 0;
 }
 
+// Whether every candidate of the driver passes the driver's own term.
+static bool vouches(const qn_node *driver) {
+    return driver->kind == QN_NODE_WITH || driver->kind == QN_NODE_LINKS_TO;
+}
+
 // Candidates that stand in one row after another make one span.
 static bool next_driven_span(qn_cursor_ *c) {
     const qn_matcher *m = c->matcher;
@@ -82,15 +87,81 @@ static bool next_driven_span(qn_cursor_ *c) {
     } while (m->verdicts.items[record->table] == QN_NO_ROW);
     c->table = store->tables.items[record->table];
     c->span_row = record->row;
-    c->sure = false;
+    c->sure = vouches(m->driver) && qn_filter_settled(m->program.filter, c->table, m->driver);
     for (c->span_end = record->row + 1; c->span_end < c->table->count; c->span_end++) {
         uint32_t position = c->next;
-        if (next_candidate(c, &position) != c->table->entities[c->span_end]) {
+        qn_entity next = next_candidate(c, &position);
+        if (next == 0) {
+            break;
+        }
+        // Its record is wanted for the next span anyway, which the table's list of entities is not.
+        const qn_record_ *next_record = qn_record_of(store, next);
+        if (next_record->table != record->table || next_record->row != c->span_end) {
             break;
         }
         c->next = position;
     }
     return true;
+}
+
+static bool is_of_tables(const qn_node *node) {
+    if (!qn_node_is_group(node)) {
+        return node->kind == QN_NODE_WITH && !qn_info_is_outside_tables(node->info);
+    }
+    for (const qn_node *child = node->first; child != NULL; child = child->next) {
+        if (!is_of_tables(child)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool qn_spans_can_pack(const qn_matcher *m) {
+    const qn_program *program = &m->program;
+    const qn_node *driver = m->driver;
+    if (driver == NULL || driver->kind != QN_NODE_WITH || program->all != NULL || m->shared) {
+        return false;
+    }
+    for (uint32_t i = 0; i < program->binding_count; i++) {
+        if (program->bindings[i].info != driver->info && !m->syntax.fetches[i].resource) {
+            return false;
+        }
+    }
+    for (const qn_node *node = qn_first_conjunct(program->filter); node != NULL;
+         node = node->next) {
+        if (node != driver && !is_of_tables(node)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+QN_INLINE bool is_in_matching_table(const qn_matcher *m, qn_entity entity) {
+    return m->verdicts.items[qn_record_of(&m->core->store, entity)->table] != QN_NO_ROW;
+}
+
+uint32_t qn_spans_next_packed(qn_cursor_ *c, const qn_entity **entities) {
+    const qn_matcher *m = c->matcher;
+    const qn_store *store = &m->core->store;
+    const qn_sparse_ *set = &m->driver->info->sparse->set;
+    uint32_t first = c->next;
+    while (first < set->count && !is_in_matching_table(m, set->entities[first])) {
+        first++;
+    }
+    if (first == set->count) {
+        return 0;
+    }
+    // Where every table that has rows matches, no entity need be looked up.
+    uint32_t end = m->tables.count == store->tables.listed.count ? set->count : first + 1;
+    while (end < set->count && is_in_matching_table(m, set->entities[end])) {
+        end++;
+    }
+    const qn_record_ *record = qn_record_of(store, set->entities[first]);
+    c->table = store->tables.items[record->table];
+    c->row = record->row;
+    c->next = end;
+    *entities = set->entities + first;
+    return end - first;
 }
 
 bool qn_spans_next_whole(qn_cursor_ *c) {
@@ -246,7 +317,7 @@ uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
         if (group >= c->span_end) {
             // The span is used up. If the next has nothing to test or cut, it is one batch.
             bool found = qn_spans_next_whole(c);
-            if (!found || (c->sure && !cut)) {
+            if (!found || (c->sure && (!cut || c->span_end - c->span_row == 1))) {
                 uint32_t count = found ? c->span_end - c->span_row : 0;
                 c->row = c->span_row;
                 c->span_end = 0;

@@ -28,6 +28,13 @@ uint32_t qn_spans_next(qn_cursor_ *cursor, bool cut);
 // Instead: moves to the next span, and tests none of its rows.
 bool qn_spans_next_whole(qn_cursor_ *cursor);
 
+// Whether a prepared matcher needs nothing of its matches but what the sparse set of its driver
+// holds. A batch can then be a stretch of that set, across tables.
+bool qn_spans_can_pack(const qn_matcher *matcher);
+
+// In place of qn_spans_next for such a one. The cursor's table and row are the first entity's.
+uint32_t qn_spans_next_packed(qn_cursor_ *cursor, const qn_entity **entities);
+
 // The spans of a cursor in the state QN_CURSOR_TABLES or QN_CURSOR_PLAN.
 QN_INLINE const qn_span *qn_spans_of(const qn_cursor_ *cursor) {
     const qn_matcher *m = cursor->matcher;

@@ -193,6 +193,10 @@ QN_NOINLINE static bool next_slowly(qn_iter *it) {
     c->fetched = c->matcher->fetched;
     c->ready_end = 0;
     c->coming = QN_TABLE_DEAD;
+    if (c->state == QN_CURSOR_DRIVER && c->matcher->packed && !c->masked) {
+        it->count = qn_spans_next_packed(c, &it->entities);
+        return it->count > 0 || qn_run_finish(it);
+    }
     it->count = c->masked ? qn_masked_next(c) : qn_spans_next(c, true);
     if (it->count == 0) {
         return qn_run_finish(it);
