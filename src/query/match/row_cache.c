@@ -7,7 +7,7 @@
 enum {
     SPARE_PLACES = 8,
     SPARE_WORK = 64,
-    CHUNK = 128
+    CHUNK = 256
 };
 
 // How far below an entity a change to it is felt.
@@ -39,8 +39,6 @@ typedef struct updater {
     uint32_t relation_count;
     target_fetch fetches[QN_MAX_TARGET_FETCHES];
     followed_relation relations[QN_MAX_TARGET_FETCHES + 1];
-    uint32_t stale_count;
-    uint32_t stale[CHUNK]; // slots whose rows are yet to be updated
 } updater;
 
 // Rows that are updated together. Each step reads for all of them before it writes, since a write
@@ -57,6 +55,8 @@ void qn_row_cache_free(const qn_heap *heap, qn_row_cache *cache) {
     qn_heap_free(heap, cache->region_of.items);
     qn_heap_free(heap, cache->levels.items);
     qn_heap_free(heap, cache->steps.items);
+    qn_heap_free(heap, cache->stale.items);
+    qn_heap_free(heap, cache->stale_words.items);
 }
 
 bool qn_row_cache_suits(const qn_matcher *m) {
@@ -92,7 +92,6 @@ static void begin_updater(updater *u, qn_matcher *m) {
     u->cache = &m->plan.cache;
     u->store = &m->core->store;
     u->order = NULL;
-    u->stale_count = 0;
     u->fetch_count = 0;
     u->relation_count = 0;
     if (m->program.parents_first != NULL) {
@@ -218,38 +217,58 @@ QN_INLINE const qn_region *region_of(const qn_row_cache *cache, uint32_t table) 
 }
 
 // A stale slot's entity may be dead, or in none of the query's tables.
-static void update_stale(updater *u) {
-    const qn_index_ *index = &u->store->index;
+static void update_slots(const updater *u, const uint32_t *slots, uint32_t slot_count) {
+    const qn_record_ *records = u->store->index.records;
     qn_entity entities[CHUNK];
     chunk rows;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < u->stale_count; i++) {
-        uint32_t slot = u->stale[i];
-        if (slot >= index->record_count) {
-            continue;
-        }
-        const qn_record_ *record = &index->records[slot];
+    for (uint32_t i = 0; i < slot_count; i++) {
+        const qn_record_ *record = &records[slots[i]];
         const qn_region *region = region_of(u->cache, record->table);
         if (region != NULL) {
-            entities[count] = qn_entity_make(slot, record->generation);
+            entities[count] = qn_entity_make(slots[i], record->generation);
             rows.places[count++] = region->base + record->row;
         }
     }
     rows.count = count;
     rows.entities = entities;
     update_chunk(u, &rows);
-    u->stale_count = 0;
 }
 
-QN_INLINE void add_stale(updater *u, uint32_t slot) {
-    u->stale[u->stale_count++] = slot;
-    if (u->stale_count == CHUNK) {
-        update_stale(u);
+QN_INLINE void add_stale(const updater *u, uint32_t slot) {
+    // An edit that was cancelled may have left the trail of a slot that never got a record.
+    if (slot < u->store->index.record_count) {
+        u->cache->stale.items[slot / 64] |= UINT64_C(1) << slot % 64;
+        u->cache->stale_words.items[slot / 4096] |= UINT64_C(1) << slot / 64 % 64;
     }
 }
 
+// Going by slot takes each once, and in an order that the processor can fetch ahead.
+static void update_stale(const updater *u) {
+    qn_row_cache *cache = u->cache;
+    uint32_t slots[CHUNK];
+    uint32_t count = 0;
+    for (size_t group = 0; group <= u->store->index.record_count / 4096; group++) {
+        QN_FOR_BITS(word_bit, cache->stale_words.items[group]) {
+            size_t word = group * 64 + word_bit;
+            if (count > CHUNK - 64) {
+                update_slots(u, slots, count);
+                count = 0;
+            }
+            QN_FOR_BITS(bit, cache->stale.items[word]) {
+                slots[count] = (uint32_t)(word * 64 + bit);
+                QN_PREFETCH(&u->store->index.records[slots[count]]);
+                count++;
+            }
+            cache->stale.items[word] = 0;
+        }
+        cache->stale_words.items[group] = 0;
+    }
+    update_slots(u, slots, count);
+}
+
 // A walk round a cycle never ends of itself, but runs out of budget.
-static void update_below(updater *u, const qn_links *links, uint32_t first_link, reach how_far) {
+static void add_below(updater *u, const qn_links *links, uint32_t first_link, reach how_far) {
     qn_entity root = qn_link_at(links, first_link)->target;
     uint32_t link = first_link;
     while (link != 0 && u->budget >= 0) {
@@ -263,30 +282,24 @@ static void update_below(updater *u, const qn_links *links, uint32_t first_link,
     }
 }
 
-QN_INLINE void spread(updater *u, const qn_links *links, uint32_t slot, reach how_far) {
-    uint32_t link = qn_links_first(links, slot, QN_SOURCES);
-    if (link != 0 && how_far != REACH_NONE) {
-        update_below(u, links, link, how_far);
-    }
-}
-
-static void read_moves(updater *u) {
-    const qn_trail *trail = &u->store->tables.trail;
-    for (uint64_t position = u->cache->moves_read; position < trail->end; position++) {
-        uint32_t slot = qn_trail_at(trail, position);
-        add_stale(u, slot);
-        for (uint32_t i = 0; i < u->relation_count; i++) {
-            spread(u, u->relations[i].links, slot, u->relations[i].of_move);
-        }
-    }
-}
-
-static void read_relinks(updater *u, const followed_relation *relation, uint64_t first) {
-    const qn_trail *trail = &relation->links->trail;
+// Adds the slots of a trail from `first` on to the stale.
+static void read_trail(const updater *u, const qn_trail *trail, uint64_t first) {
     for (uint64_t position = first; position < trail->end; position++) {
-        uint32_t slot = qn_trail_at(trail, position);
-        add_stale(u, slot);
-        spread(u, relation->links, slot, relation->of_relink);
+        add_stale(u, qn_trail_at(trail, position));
+    }
+}
+
+// Adds those below them. It mostly finds none, and so only reads, which lets the misses overlap.
+static void spread_trail(updater *u, const qn_trail *trail, uint64_t first, const qn_links *links,
+                         reach how_far) {
+    if (how_far == REACH_NONE) {
+        return;
+    }
+    for (uint64_t position = first; position < trail->end; position++) {
+        uint32_t link = qn_links_first(links, qn_trail_at(trail, position), QN_SOURCES);
+        if (QN_UNLIKELY(link != 0)) {
+            add_below(u, links, link, how_far);
+        }
     }
 }
 
@@ -340,9 +353,14 @@ static bool catch_up(updater *u) {
         uint64_t vacated = region->table->vacated - region->vacated;
         update_rows(u, region, region->count - (uint32_t)QN_MIN(vacated, region->count));
     }
-    read_moves(u);
+    const qn_trail *moves = &u->store->tables.trail;
+    read_trail(u, moves, cache->moves_read);
     for (uint32_t i = 0; i < u->relation_count; i++) {
-        read_relinks(u, &u->relations[i], cache->links_read[i]);
+        const followed_relation *relation = &u->relations[i];
+        const qn_links *links = relation->links;
+        read_trail(u, &links->trail, cache->links_read[i]);
+        spread_trail(u, &links->trail, cache->links_read[i], links, relation->of_relink);
+        spread_trail(u, moves, cache->moves_read, links, relation->of_move);
     }
     update_stale(u);
     return u->budget >= 0 && !u->plan->depths.met_cycle;
@@ -394,6 +412,12 @@ static bool begin_round(const updater *u) {
     return u->order == NULL || qn_depths_begin_round(heap, &plan->depths, u->order);
 }
 
+static bool cover_slots(const updater *u) {
+    size_t slots = u->store->index.record_count;
+    return qn_reserve_zeroed(&u->store->heap, &u->cache->stale, slots / 64 + 1) &&
+           qn_reserve_zeroed(&u->store->heap, &u->cache->stale_words, slots / 4096 + 1);
+}
+
 static bool start_anew(const updater *u) {
     if (!divide_places(u) || !begin_round(u)) {
         return false;
@@ -427,7 +451,7 @@ bool qn_row_cache_update(qn_matcher *m) {
     bool patches = can_catch_up(&u);
     u.cache->valid = false;
     u.cache->reshaped = false;
-    if (patches && !begin_round(&u)) {
+    if (!cover_slots(&u) || (patches && !begin_round(&u))) {
         return false;
     }
     bool caught_up = patches && catch_up(&u);
