@@ -25,6 +25,7 @@ void qn_links_free(const qn_heap *heap, qn_links *links) {
     qn_heap_free(heap, links->pool.items);
     qn_heap_free(heap, links->ends.items);
     qn_heap_free(heap, links->visits.items);
+    qn_heap_free(heap, links->scratch.arrivals);
     qn_heap_free(heap, links);
 }
 
@@ -34,6 +35,26 @@ static bool is_free_link(const void *links, uint32_t link) {
 
 qn_rows_in_use qn_links_in_use(const qn_links *links) {
     return (qn_rows_in_use){links->pool.count, is_free_link, links};
+}
+
+// It copies only what is in use, so a relation that is never spliced never touches this memory.
+static bool grow_scratch(const qn_heap *heap, qn_splice_scratch *scratch, uint32_t capacity) {
+    if (capacity <= scratch->capacity) {
+        return true;
+    }
+    uint32_t *block = qn_heap_resize(heap, NULL, capacity, 2 * sizeof *block);
+    if (block == NULL) {
+        return false;
+    }
+    if (scratch->arrivals != NULL) {
+        memcpy(block, scratch->arrivals, scratch->arrival_count * sizeof *block);
+        memcpy(block + capacity, scratch->departures, scratch->departure_count * sizeof *block);
+    }
+    qn_heap_free(heap, scratch->arrivals);
+    scratch->arrivals = block;
+    scratch->departures = block + capacity;
+    scratch->capacity = capacity;
+    return true;
 }
 
 // In both of these the array whose capacity is tested grows last.
@@ -57,9 +78,13 @@ bool qn_links_grow_pool(qn_store *store, const qn_info *info, size_t needed) {
     qn_links *links = info->links;
     uint32_t capacity = qn_grown_capacity(links->pool.capacity, needed);
     store->version++;
-    return qn_column_reserve(heap, &links->data, qn_links_in_use(links), capacity) &&
-           (!info->about.is.many || qn_map_reserve(heap, &links->pairs, capacity)) &&
-           qn_reserve(heap, &links->pool, needed);
+    if (!qn_column_reserve(heap, &links->data, qn_links_in_use(links), capacity) ||
+        (info->about.is.many && !qn_map_reserve(heap, &links->pairs, capacity)) ||
+        !grow_scratch(heap, &links->scratch, capacity) || !qn_reserve(heap, &links->pool, needed)) {
+        return false;
+    }
+    links->pool.items[0] = (qn_link){0};
+    return true;
 }
 
 uint32_t qn_links_take_marks(qn_links *links, uint32_t count) {
@@ -103,14 +128,14 @@ QN_INLINE void attach(qn_link *pool, uint32_t *first, qn_side side, uint32_t lin
 QN_INLINE void detach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link) {
     uint32_t previous = pool[link].previous[side];
     uint32_t next = pool[link].next[side];
-    qn_link *successor = &pool[next != 0 ? next : *first];
+    uint32_t head = *first;
+    // Where the link stands is known only once its cache miss is over, so a wrong guess at a branch
+    // would cost that whole wait. These choose by arithmetic.
+    qn_link *successor = &pool[next | (head & (0U - (next == 0)))];
+    uint32_t *const leads[] = {&pool[previous].next[side], first};
     assert(successor->previous[side] == link);
     successor->previous[side] = previous;
-    if (link == *first) {
-        *first = next;
-    } else {
-        pool[previous].next[side] = next;
-    }
+    *leads[link == head] = next;
 }
 
 // Tells the mirror of all that attaching or detaching a link writes to.
@@ -221,14 +246,44 @@ QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
     store->version++;
 }
 
-void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
-    qn_links *links = info->links;
-    take_out(store, info, link);
+QN_INLINE void release(qn_links *links, uint32_t link) {
     // The free list runs through the first `next`.
     links->pool.items[link].source = 0;
     links->pool.items[link].next[0] = links->free_link;
     links->free_link = link;
     links->count--;
+}
+
+void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link) {
+    take_out(store, info, link);
+    release(info->links, link);
+}
+
+void qn_links_erase_subtrees(qn_store *store, const qn_info *info, const qn_entity *entities,
+                             uint32_t count) {
+    assert(!info->about.is.many && info->links->touched.blocks == NULL);
+    qn_links *links = info->links;
+    uint32_t *members = store->slots.members.items;
+    // Without its bit, the despawn need not look into the relation again.
+    const uint32_t kept_bits = qn_store_shares_member_bits(store) ? UINT32_MAX : ~info->member_bit;
+    for (uint32_t i = 0; i < count; i++) {
+        if (qn_entity_slot(entities[i]) >= links->ends.capacity) {
+            continue;
+        }
+        qn_ends *ends = qn_ends_of(links, entities[i]);
+        uint32_t link = ends->first[QN_TARGETS];
+        if (link != 0) {
+            // The list of a target that goes too is dropped whole, so it need not be mended.
+            if ((members[qn_entity_slot(qn_link_at(links, link)->target)] & QN_MEMBER_MARK) == 0) {
+                take_out(store, info, link);
+            }
+            release(links, link);
+        }
+        *ends = (qn_ends){0};
+        members[qn_entity_slot(entities[i])] &= kept_bits;
+    }
+    links->version++;
+    store->version++;
 }
 
 void qn_links_lift(qn_store *store, const qn_info *info, uint32_t link) {
@@ -240,21 +295,33 @@ void qn_links_lower(qn_store *store, const qn_info *info, uint32_t link) {
     put_in(store, info, link, lifted->next[QN_SOURCES], lifted->next[QN_TARGETS]);
 }
 
+enum {
+    RETHREAD_CHUNK = 64
+};
+
 // Threads all of a target's sources anew, where each has no other target.
 static bool rethread(qn_links *links, qn_ends *target, const qn_entity *sources, size_t count) {
     qn_link *pool = links->pool.items;
     const qn_ends *ends = links->ends.items;
-    uint32_t last = ends[qn_entity_slot(sources[count - 1])].first[QN_TARGETS];
-    uint32_t previous = last;
+    uint32_t previous = ends[qn_entity_slot(sources[count - 1])].first[QN_TARGETS];
     uint32_t *pointer = &target->first[QN_SOURCES];
     uint32_t differs = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t link = ends[qn_entity_slot(sources[i])].first[QN_TARGETS];
-        differs |= *pointer ^ link;
-        *pointer = link;
-        pool[link].previous[QN_SOURCES] = previous;
-        pointer = &pool[link].next[QN_SOURCES];
-        previous = link;
+    // Reading a chunk's links before writing to any lets their cache misses overlap.
+    for (size_t done = 0; done < count; done += RETHREAD_CHUNK) {
+        uint32_t chunk[RETHREAD_CHUNK];
+        size_t length = QN_MIN(count - done, (size_t)RETHREAD_CHUNK);
+        for (size_t i = 0; i < length; i++) {
+            chunk[i] = ends[qn_entity_slot(sources[done + i])].first[QN_TARGETS];
+            QN_PREFETCH(&pool[chunk[i]]);
+        }
+        for (size_t i = 0; i < length; i++) {
+            uint32_t link = chunk[i];
+            differs |= *pointer ^ link;
+            *pointer = link;
+            pool[link].previous[QN_SOURCES] = previous;
+            pointer = &pool[link].next[QN_SOURCES];
+            previous = link;
+        }
     }
     *pointer = 0;
     return differs != 0;

@@ -106,6 +106,11 @@ void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_e
 // Removes a link whose data has been ended.
 void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link);
 
+// Removes all links of entities that are about to be despawned. They must bear QN_MEMBER_MARK, as
+// must all their sources and no others. Only for plain data and one target, while nobody watches.
+void qn_links_erase_subtrees(qn_store *store, const qn_info *info, const qn_entity *entities,
+                             uint32_t count);
+
 // Takes a link out of both its lists, but keeps its number and data. Lowering puts it back where it
 // stood, once all that was done to the links since has been undone.
 void qn_links_lift(qn_store *store, const qn_info *info, uint32_t link);

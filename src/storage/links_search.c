@@ -76,6 +76,7 @@ bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower) {
     link_search up = begin(links, lower, QN_TARGETS, mark);
     link_search down = begin(links, upper, QN_SOURCES, mark + 1);
     while (!is_over(&up) && !is_over(&down)) {
+        links->searched++;
         if (advance(links, &up, &down) || advance(links, &down, &up)) {
             return true;
         }
@@ -118,4 +119,65 @@ qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint3
         }
     }
     return 0;
+}
+
+// A depth-first search from one entity, with the links that led to where it stands in `path`. An
+// entity bears `mark` while it is on the path, and the next mark once all above it has been seen.
+// Returns the length of the path if its last link leads back onto it, and otherwise zero.
+static uint32_t climb(qn_links *links, qn_entity start, uint32_t mark, uint32_t *path) {
+    qn_visit *visits = links->visits.items;
+    uint32_t length = 0;
+    qn_entity at = start;
+    uint32_t link = qn_links_first(links, at, QN_TARGETS);
+    visits[qn_entity_slot(at)].mark = mark;
+    for (;;) {
+        links->searched++;
+        if (link == 0) {
+            visits[qn_entity_slot(at)].mark = mark + 1;
+            if (length == 0) {
+                return 0;
+            }
+            const qn_link *back = qn_link_at(links, path[--length]);
+            at = back->source;
+            link = back->next[QN_TARGETS];
+            continue;
+        }
+        qn_entity target = qn_link_at(links, link)->target;
+        qn_visit *visit = &visits[qn_entity_slot(target)];
+        if (visit->mark == mark + 1) {
+            link = qn_link_at(links, link)->next[QN_TARGETS];
+            continue;
+        }
+        path[length++] = link;
+        if (visit->mark == mark) {
+            return length;
+        }
+        visit->mark = mark;
+        at = target;
+        link = qn_links_first(links, at, QN_TARGETS);
+    }
+}
+
+uint32_t qn_links_mark_cycle(const qn_info *info, uint32_t *path) {
+    assert(info->about.is.many && info->about.is.acyclic);
+    qn_links *links = info->links;
+    uint32_t mark = qn_links_take_marks(links, 3);
+    uint32_t length = 0;
+    for (uint32_t link = 1; length == 0 && link < links->pool.count; link++) {
+        qn_entity source = qn_link_at(links, link)->source;
+        if (source != 0 && links->visits.items[qn_entity_slot(source)].mark != mark + 1) {
+            length = climb(links, source, mark, path);
+        }
+    }
+    if (length == 0) {
+        return 0;
+    }
+    // The cycle is the end of the path, from where the last link leads.
+    qn_entity first = qn_link_at(links, path[length - 1])->target;
+    qn_entity source;
+    do {
+        source = qn_link_at(links, path[--length])->source;
+        qn_ends_of(links, source)->mark = mark + 2;
+    } while (source != first);
+    return mark + 2;
 }

@@ -18,4 +18,9 @@ bool qn_links_is_above(const qn_info *info, qn_entity upper, qn_entity lower);
 qn_entity qn_links_find_marked_above(const qn_info *info, qn_entity start, uint32_t first_mark,
                                      uint32_t last_mark, uint32_t visit_mark);
 
+// Looks once over all links of an acyclic relation with many targets, some of which were made
+// unchecked. If they have a cycle, it gives the ends of one cycle's entities a fresh mark and
+// returns that, and otherwise zero. `path` needs room for every link.
+uint32_t qn_links_mark_cycle(const qn_info *info, uint32_t *path);
+
 #endif

@@ -216,7 +216,7 @@ static bool break_cycle(link_patcher *l, qn_entity source, qn_entity target) {
 static qn_status link_up(link_patcher *l, qn_entity source, qn_value data, qn_entity target) {
     qn_status status = QN_OK;
     do {
-        status = qn_edit_link(l->patch->edit, source, data, target);
+        status = qn_edit_link_in_bulk(l->patch->edit, source, data, target);
     } while (status == QN_ERROR_CYCLE && data.component.id == QN_ID(ChildOf).id &&
              break_cycle(l, source, target));
     return status;
@@ -300,6 +300,24 @@ static void adopt(link_patcher *l, qn_orphan orphan) {
     make_pending(l);
 }
 
+static void check_cycles(const qn_scene_patch *patch) {
+    qn_edit_cycle cycle = {0};
+    qn_status status = qn_edit_check_cycles(patch->edit, &cycle);
+    if (status == QN_OK) {
+        return;
+    }
+    for (uint32_t i = 0; i < patch->description->links.count; i++) {
+        const qn_described_link *link = qn_described_link_at(patch->description, i);
+        if (qn_type_at(patch->description, link->value.type)->component.id == cycle.relation.id &&
+            patch->targets[link->source] == cycle.source &&
+            qn_patch_target(patch, qn_patch_link_target(patch, link)) == cycle.target) {
+            fail_link(patch, link, status);
+            return;
+        }
+    }
+    qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
+}
+
 static void relink(link_patcher *l) {
     qn_scene_patch *patch = l->patch;
     qn_load *load = patch->load;
@@ -328,6 +346,9 @@ static void relink(link_patcher *l) {
             make(l, i);
             make_pending(l);
         }
+    }
+    if (!qn_load_failed(load)) {
+        check_cycles(patch);
     }
     // Only now is it known which orphans the file has given no parent.
     for (uint32_t i = 0; i < l->dropper.orphans.count; i++) {

@@ -18,7 +18,8 @@ const void *qn_replica_link_data(const qn_replica_edit *e, qn_entity source,
 }
 
 bool qn_replica_link(qn_replica_edit *e, qn_entity source, qn_value data, qn_entity target) {
-    return source == 0 || target == 0 || qn_edit_link(e->edit, source, data, target) == QN_OK;
+    return source == 0 || target == 0 ||
+           qn_edit_link_in_bulk(e->edit, source, data, target) == QN_OK;
 }
 
 static void pass_on_all_but_cycles(const qn_error *error, void *context) {

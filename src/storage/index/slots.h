@@ -29,6 +29,11 @@ QN_INLINE uint32_t qn_store_members(const qn_store *store, uint32_t slot) {
     return slot < store->slots.members.capacity ? store->slots.members.items[slot] : 0;
 }
 
+// Whether one member bit may stand for several sparse sets and relations.
+QN_INLINE bool qn_store_shares_member_bits(const qn_store *store) {
+    return store->infos.outsiders.count > QN_MEMBER_BITS;
+}
+
 // The handle of the next entity, or null once there are no slots left. It is not alive until it is
 // put into a table. This writes no record, so other threads may be reading them.
 QN_INLINE qn_entity qn_slots_take(qn_store *store) {

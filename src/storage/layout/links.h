@@ -1,7 +1,7 @@
 // The link index of one relation. Each link stands in two ordered lists, one at each of its ends.
 //
 // A list's `next` ends in zero, and its first link's `previous` is its last link. Links are
-// numbered from one, and their numbers are never observable.
+// numbered from one, and their numbers are never observable. Number zero has null ends.
 #ifndef QUOIN_STORAGE_LAYOUT_LINKS_H
 #define QUOIN_STORAGE_LAYOUT_LINKS_H
 
@@ -35,6 +35,16 @@ typedef struct qn_visit {
     uint32_t next;
 } qn_visit;
 
+// For a splice, which must not allocate. The two lists share a block, and each has room for as many
+// as the pool.
+typedef struct qn_splice_scratch {
+    uint32_t *arrivals;
+    uint32_t *departures;
+    uint32_t arrival_count; // how many of each must outlast a growth of the pool
+    uint32_t departure_count;
+    uint32_t capacity;
+} qn_splice_scratch;
+
 typedef struct qn_links {
     QN_VECTOR(qn_link) pool;
     QN_VECTOR(qn_ends) ends; // by slot
@@ -42,10 +52,12 @@ typedef struct qn_links {
     uint32_t count;
     uint32_t marks;
     uint64_t version;
+    uint64_t searched; // steps that were ever taken in search of a cycle through many targets
     qn_trail trail; // of those whose targets changed, or who gained a first source or lost the last
     qn_column data; // by link
     qn_map pairs;   // with many targets: (source slot, target slot) to the link
-    QN_VECTOR(qn_visit) visits;       // by slot, with many targets and no cycles
+    QN_VECTOR(qn_visit) visits; // by slot, with many targets and no cycles
+    qn_splice_scratch scratch;
     qn_track *tracks[QN_TRACK_KINDS]; // by slot
     qn_claim claim;
     qn_touched_blocks touched; // of the pool

@@ -85,7 +85,7 @@ static qn_status copy_links(cloner *c, const qn_info *info, qn_entity original) 
         qn_value data = {info->about.component, info->size, qn_column_at(&info->links->data, link)};
         qn_entity target = copy_of(c, qn_link_at(info->links, link)->target);
         if (check_copyable(c, info, original) != QN_OK ||
-            qn_edit_link(&c->edit, copy_of(c, original), data, target) != QN_OK) {
+            qn_edit_link_in_bulk(&c->edit, copy_of(c, original), data, target) != QN_OK) {
             return qn_failure(&c->core->root);
         }
     }

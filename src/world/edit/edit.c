@@ -281,6 +281,9 @@ static qn_transaction transaction_of(qn_edit *edit) {
 qn_status qn_edit_reserve(qn_edit *edit) {
     qn_core *core = edit->core;
     assert(!edit->reserved);
+    if (edit->unchecked != 0 && qn_edit_check_cycles(edit, &(qn_edit_cycle){0}) != QN_OK) {
+        return qn_failure(&core->root);
+    }
     qn_trial_withdraw(edit);
     for (uint32_t i = 0; i < edit->despawns.count; i++) {
         if (!qn_gather_alone(core, edit->despawns.items[i])) {

@@ -80,6 +80,22 @@ QN_API qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn
 QN_API qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation,
                                 qn_entity target);
 
+// As qn_edit_link, for a caller to whom a cycle through many targets is the end of the edit. A
+// search for each link could take quadratic time, so once the searches have cost as much as one
+// over the whole relation, the rest are left to qn_edit_check_cycles.
+QN_API qn_status qn_edit_link_in_bulk(qn_edit *edit, qn_entity source, qn_value data,
+                                      qn_entity target);
+
+typedef struct qn_edit_cycle {
+    qn_component relation;
+    qn_entity source;
+    qn_entity target;
+} qn_edit_cycle;
+
+// Refuses a cycle that such links have closed, and gives the newest of its links. The edit can then
+// only be cancelled. The commit does this too.
+QN_API qn_status qn_edit_check_cycles(qn_edit *edit, qn_edit_cycle *cycle);
+
 // One of an entity's two lists in a relation.
 typedef struct qn_link_list {
     qn_component relation;

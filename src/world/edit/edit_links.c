@@ -14,7 +14,22 @@ static bool need_lasting(const qn_edit *edit, qn_entity entity) {
     return false;
 }
 
-qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target) {
+static qn_status check_cycle(qn_edit *edit, const qn_info *info, const qn_link_change *change,
+                             bool in_bulk) {
+    const qn_links *links = info->links;
+    if (in_bulk && info->about.is.many && info->about.is.acyclic &&
+        edit->searched > links->pool.count) {
+        edit->unchecked |= info->member_bit;
+        return QN_OK;
+    }
+    uint64_t searched = links->searched;
+    qn_status status = qn_link_check_cycle(edit->core, info, change->source, change->target);
+    edit->searched += links->searched - searched;
+    return status;
+}
+
+static qn_status add_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target,
+                          bool in_bulk) {
     const qn_world *world = &edit->core->root;
     qn_store *store = &edit->core->store;
     qn_info *info = qn_need_relation(world, data.component, data.size);
@@ -43,11 +58,66 @@ qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity
     if (old != 0 && qn_trial_has_touched(edit, info, old)) {
         return qn_fail(world, QN_ERROR_CONFLICT, "%s allows an entity only one target", info->name);
     }
-    if (qn_link_check_cycle(edit->core, info, source, target) != QN_OK ||
+    if (check_cycle(edit, info, &change, in_bulk) != QN_OK ||
         (old != 0 && qn_trial_cut(edit, info, old) != QN_OK)) {
         return qn_failure(world);
     }
     return qn_trial_link(edit, info, change, data.data);
+}
+
+qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target) {
+    return add_link(edit, source, data, target, false);
+}
+
+qn_status qn_edit_link_in_bulk(qn_edit *edit, qn_entity source, qn_value data, qn_entity target) {
+    return add_link(edit, source, data, target, true);
+}
+
+// Any link between two entities of a cycle lies on a cycle itself, and one of them is the edit's.
+static const qn_link_change *newest_between(const qn_edit *edit, const qn_info *info,
+                                            uint32_t mark) {
+    const qn_link_change *change = edit->links.items + edit->links.count;
+    for (;;) {
+        assert(change > edit->links.items);
+        change--;
+        if (change->data->info == info && !change->exists &&
+            qn_ends_of(info->links, change->source)->mark == mark &&
+            qn_ends_of(info->links, change->target)->mark == mark) {
+            return change;
+        }
+    }
+}
+
+static qn_status check_relation(qn_edit *edit, const qn_info *info, qn_edit_cycle *cycle) {
+    const qn_heap *heap = &edit->core->store.heap;
+    uint32_t *path = qn_heap_resize(heap, NULL, info->links->count, sizeof *path);
+    if (path == NULL) {
+        return qn_fail_memory(&edit->core->root);
+    }
+    uint32_t mark = qn_links_mark_cycle(info, path);
+    qn_heap_free(heap, path);
+    if (mark == 0) {
+        return QN_OK;
+    }
+    const qn_link_change *change = newest_between(edit, info, mark);
+    *cycle = (qn_edit_cycle){info->about.component, change->source, change->target};
+    return qn_link_report_cycle(edit->core, info, change->source, change->target);
+}
+
+qn_status qn_edit_check_cycles(qn_edit *edit, qn_edit_cycle *cycle) {
+    const qn_store *store = &edit->core->store;
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
+        // Member bits are shared, so the bit alone does not say what kind it is.
+        bool due = (edit->unchecked & info->member_bit) != 0 && info->about.is.many &&
+                   info->about.is.acyclic;
+        qn_status status = due ? check_relation(edit, info, cycle) : QN_OK;
+        if (status != QN_OK) {
+            return status;
+        }
+    }
+    edit->unchecked = 0;
+    return QN_OK;
 }
 
 qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation, qn_entity target) {

@@ -24,8 +24,10 @@ typedef struct qn_edit {
     qn_map by_slot; // to the entity's change
     qn_map touched; // the links of older entities that were made or given data
     uint32_t registered;
-    bool withdrawn; // its links are out of the index again
-    bool reserved;  // the commit cannot fail
+    uint64_t searched;  // steps that its links have taken in search of cycles
+    uint32_t unchecked; // the member bits of the relations whose search has been put off
+    bool withdrawn;     // its links are out of the index again
+    bool reserved;      // the commit cannot fail
     // If set, it is shown every entity reference in the values that are given.
     void (*translate)(qn_entity *reference, void *context);
     void *context;

@@ -19,33 +19,67 @@ static qn_status refuse(const qn_source_splice *s, qn_status status, qn_entity e
                    qn_mention_of(world, s->target).text, qn_mention_of(world, entity).text, why);
 }
 
-// Marks the sources from `i` on for as long as they are plainly kept, and returns where it stopped.
-static size_t mark_kept(const qn_source_splice *s, size_t i) {
-    const qn_links *links = s->info->links;
-    const qn_link *pool = links->pool.items;
-    const qn_entity *sources = s->list->entities;
-    const qn_entity target = s->target;
-    const uint32_t marks = s->marks;
-    const uint32_t capacity = links->ends.capacity;
-    qn_ends *all = links->ends.items;
-    for (size_t count = s->list->count; i < count && qn_entity_slot(sources[i]) < capacity; i++) {
-        qn_ends *ends = &all[qn_entity_slot(sources[i])];
-        uint32_t link = ends->first[QN_TARGETS];
-        // Only the living have links.
-        if (link == 0 || pool[link].source != sources[i] || pool[link].target != target ||
-            ends->mark - marks <= QN_SPLICE_NEW_AS_TOLD) {
-            break;
-        }
-        ends->mark = marks + QN_SPLICE_KEPT;
+enum {
+    CHUNK = 64
+};
+
+// Which of up to 64 entities have this target as their first. Only the living have links, so that
+// also says that they are alive.
+static uint64_t find_linked(const qn_links *links, const qn_entity *sources, size_t count,
+                            qn_entity target) {
+    uint64_t linked = 0;
+    for (size_t i = 0; i < count; i++) {
+        const qn_link *link = qn_link_at(links, qn_links_first(links, sources[i], QN_TARGETS));
+        uint64_t differs = (link->source ^ sources[i]) | (link->target ^ target);
+        linked |= (uint64_t)(differs == 0) << i;
     }
-    return i;
+    return linked;
+}
+
+// Marks the sources that are plainly kept, and lists the positions of all others in `arrivals`.
+// Which is which cannot be guessed, so they are told apart by bits and not by branches.
+static size_t mark_kept(const qn_source_splice *s) {
+    const qn_links *links = s->info->links;
+    const uint32_t marks = s->marks;
+    qn_ends *ends = links->ends.items;
+    size_t other_count = 0;
+    for (size_t done = 0; done < s->list->count; done += CHUNK) {
+        const qn_entity *sources = s->list->entities + done;
+        size_t count = QN_MIN(s->list->count - done, (size_t)CHUNK);
+        // The list is read in bursts, which the processor does not follow by itself.
+        size_t coming = QN_MIN(s->list->count - done, (size_t)3 * CHUNK);
+        for (size_t i = (size_t)2 * CHUNK; i < coming; i += 8) {
+            QN_PREFETCH(&sources[i]);
+        }
+        uint64_t linked = find_linked(links, sources, count, s->target);
+        uint64_t others = qn_bit_range(0, (uint32_t)count) & ~linked;
+        QN_FOR_BITS(bit, linked) {
+            uint32_t *mark = &ends[qn_entity_slot(sources[bit])].mark;
+            if (QN_UNLIKELY(*mark == marks + QN_SPLICE_KEPT)) {
+                others |= UINT64_C(1) << bit; // it is listed twice
+            }
+            *mark = marks + QN_SPLICE_KEPT;
+        }
+        QN_FOR_BITS(bit, others) {
+            links->scratch.arrivals[other_count++] = (uint32_t)(done + bit);
+        }
+    }
+    return other_count;
 }
 
 static qn_status mark_list(qn_source_splice *s) {
     qn_store *store = &s->core->store;
+    qn_links *links = s->info->links;
+    // The relation will have at least as many links as are listed.
+    if (s->list->count > 0 && s->list->count >= links->pool.capacity &&
+        !qn_links_grow_pool(store, s->info, s->list->count + 1)) {
+        return qn_fail_memory(&s->core->root);
+    }
     bool may_close_cycle = false;
-    for (size_t i = 0; (i = mark_kept(s, i)) < s->list->count; i++) {
-        qn_entity source = s->list->entities[i];
+    size_t other_count = mark_kept(s);
+    for (size_t i = 0; i < other_count; i++) {
+        uint32_t position = links->scratch.arrivals[i];
+        qn_entity source = s->list->entities[position];
         if (qn_store_record(store, source) == NULL) {
             return refuse(s, QN_ERROR_DEAD, source, "is not alive");
         }
@@ -59,7 +93,7 @@ static qn_status mark_list(qn_source_splice *s) {
         bool kept = qn_links_find(s->info, source, s->target) != 0;
         ends->mark = s->marks + (kept ? QN_SPLICE_KEPT : QN_SPLICE_NEW);
         if (!kept) {
-            s->new_count++;
+            links->scratch.arrivals[s->new_count++] = position;
             s->moved_count += qn_splice_displaced(s, source) != 0;
             may_close_cycle |= ends->source_count > 0 || source == s->target;
         }
@@ -128,20 +162,69 @@ static qn_status mark_hints(const qn_source_splice *s) {
     return QN_OK;
 }
 
-static qn_status count_dropped(qn_source_splice *s) {
+// Lists the links of the range whose sources are not listed, in `departures`, and counts them. Each
+// step along a list waits for the one before, so it goes from both ends at once.
+static size_t find_unlisted(const qn_source_splice *s) {
     const qn_links *links = s->info->links;
-    if (s->length == qn_links_source_count(links, s->target)) {
-        s->dropped_count = s->length - (s->list->count - s->new_count);
-        s->dropped_as_told = s->dropped_count == s->list->removed_count;
+    const qn_link *pool = links->pool.items;
+    uint32_t *found = links->scratch.departures;
+    uint32_t after = s->end != 0 ? s->end : qn_links_first(links, s->target, QN_SOURCES);
+    uint32_t front = s->start;
+    uint32_t back = pool[after].previous[QN_SOURCES];
+    // What the walk from the back finds is kept at the end, until it is known where it belongs.
+    size_t count = 0;
+    size_t tail = s->length;
+    for (size_t left = s->length / 2; left > 0;) {
+        uint32_t fronts[CHUNK];
+        uint32_t backs[CHUNK];
+        uint64_t front_bits = 0;
+        uint64_t back_bits = 0;
+        size_t steps = QN_MIN(left, (size_t)CHUNK);
+        for (size_t i = 0; i < steps; i++) {
+            fronts[i] = front;
+            backs[i] = back;
+            front_bits |= (uint64_t)!qn_splice_is_listed(s, pool[front].source) << i;
+            back_bits |= (uint64_t)!qn_splice_is_listed(s, pool[back].source) << i;
+            front = pool[front].next[QN_SOURCES];
+            back = pool[back].previous[QN_SOURCES];
+        }
+        QN_FOR_BITS(bit, front_bits) {
+            found[count++] = fronts[bit];
+        }
+        QN_FOR_BITS(bit, back_bits) {
+            found[--tail] = backs[bit];
+        }
+        left -= steps;
+    }
+    if (s->length % 2 != 0 && !qn_splice_is_listed(s, pool[front].source)) {
+        found[count++] = front;
+    }
+    memmove(found + count, found + tail, (s->length - tail) * sizeof *found);
+    return count + s->length - tail;
+}
+
+// Whether the caller's `removed` is known to be all that is dropped.
+static bool is_all_told(const qn_source_splice *s) {
+    size_t kept = s->list->count - s->new_count;
+    return s->length == qn_links_source_count(s->info->links, s->target) &&
+           s->length - kept == s->list->removed_count;
+}
+
+static qn_status list_dropped(qn_source_splice *s) {
+    const qn_links *links = s->info->links;
+    if (is_all_told(s)) {
+        s->dropped_count = s->list->removed_count;
+        for (size_t i = 0; i < s->dropped_count; i++) {
+            links->scratch.departures[i] = qn_links_find(s->info, s->list->removed[i], s->target);
+        }
         return QN_OK;
     }
-    for (uint32_t link = s->start; link != s->end;
-         link = qn_link_at(links, link)->next[QN_SOURCES]) {
-        qn_entity source = qn_link_at(links, link)->source;
-        s->dropped_count += !qn_splice_is_listed(s, source);
-        if (qn_splice_mark_of(s, source) == QN_SPLICE_DROPPED_AS_TOLD) {
-            qn_ends_of(links, source)->mark = 0;
-        }
+    s->dropped_count = s->length > 0 ? find_unlisted(s) : 0;
+    if (s->list->removed_count == 0) {
+        return QN_OK;
+    }
+    for (size_t i = 0; i < s->dropped_count; i++) {
+        qn_ends_of(links, qn_link_at(links, links->scratch.departures[i])->source)->mark = 0;
     }
     for (size_t i = 0; i < s->list->removed_count; i++) {
         if (qn_splice_mark_of(s, s->list->removed[i]) == QN_SPLICE_DROPPED_AS_TOLD) {
@@ -228,9 +311,11 @@ static qn_status run_splice(qn_core *core, qn_command *command) {
     }
     s.marks = qn_links_take_marks(s.info->links, QN_SPLICE_MARKS);
     if (find_range(&s, c->first, c->length) != QN_OK || mark_list(&s) != QN_OK ||
-        mark_hints(&s) != QN_OK || count_dropped(&s) != QN_OK) {
+        mark_hints(&s) != QN_OK || list_dropped(&s) != QN_OK) {
         return qn_failure(&core->root);
     }
+    s.info->links->scratch.arrival_count = (uint32_t)s.new_count;
+    s.info->links->scratch.departure_count = (uint32_t)s.dropped_count;
     if (c->list.despawn_dropped && s.dropped_count > 0) {
         return splice_and_despawn(&s);
     }

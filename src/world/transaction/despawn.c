@@ -156,10 +156,54 @@ void qn_despawn_notify(qn_core *core) {
     }
 }
 
+// An owned relation's sources have been gathered with their targets, or cut from them beforehand.
+static void erase_plain_hierarchies(qn_store *store, const qn_entity *entities, uint32_t count) {
+    for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
+        const qn_info *info = store->infos.outsiders.items[i];
+        if (info->flags == QN_FLAG_RELATION && info->about.is.owned && !info->about.is.many &&
+            info->links->count > 0) {
+            qn_links_erase_subtrees(store, info, entities, count);
+        }
+    }
+}
+
+// For a gathered entity that is only a row of plain values, when the table's last row is about to
+// go too. That row fills the gap as ever, but its values need not come along. False if it is not
+// so.
+QN_INLINE bool destroy_among_many(qn_store *store, qn_entity entity) {
+    uint32_t *members = store->slots.members.items;
+    const qn_record_ *record = qn_record_of(store, entity);
+    qn_table *table = store->tables.items[record->table];
+    uint32_t row = record->row;
+    uint32_t last = table->count - 1;
+    qn_entity filler = table->entities[last];
+    if (table->flags != 0 || members[qn_entity_slot(entity)] != QN_MEMBER_MARK || last == 0 ||
+        !qn_is_gathered(store, filler)) {
+        return false;
+    }
+    members[qn_entity_slot(entity)] = 0;
+    table->count = last;
+    qn_table_note_gap(store, table, row, last);
+    table->entities[row] = filler;
+    qn_record_of(store, filler)->row = row;
+    qn_slots_release(store, entity);
+    store->slots.alive--;
+    store->version++;
+    return true;
+}
+
 void qn_despawn_commit(qn_core *core) {
     assert(core->gathering.stack.count == 0);
+    if (core->gathering.entities.count > 1) {
+        erase_plain_hierarchies(&core->store, core->gathering.entities.items,
+                                core->gathering.entities.count);
+    }
+    bool unheard = core->observers.count == 0 && core->store.journal.despawn_loggers == 0;
     for (uint32_t i = 0; i < core->gathering.entities.count; i++) {
-        destroy(&core->store, core->gathering.entities.items[i]);
+        qn_entity entity = core->gathering.entities.items[i];
+        if (!unheard || !destroy_among_many(&core->store, entity)) {
+            destroy(&core->store, entity);
+        }
     }
     core->gathering.entities.count = 0;
 }

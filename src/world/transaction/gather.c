@@ -1,5 +1,29 @@
 #include "world/transaction/gather.h"
 
+// Gathers a list of sources for as long as they own nothing, which most do not, and so need no turn
+// on the stack. Returns the link of the first that is left, or zero.
+static uint32_t gather_leaves(qn_core *core, const qn_info *info, uint32_t link) {
+    if (qn_store_shares_member_bits(&core->store)) {
+        return link;
+    }
+    const qn_links *links = info->links;
+    uint32_t *members = core->store.slots.members.items;
+    const uint32_t bit = info->member_bit;
+    uint32_t count = core->gathering.entities.count;
+    while (link != 0 && count < core->gathering.entities.capacity) {
+        const qn_link *at = qn_link_at(links, link);
+        if (members[qn_entity_slot(at->source)] != bit ||
+            qn_ends_of(links, at->source)->source_count > 0) {
+            break;
+        }
+        members[qn_entity_slot(at->source)] = bit | QN_MEMBER_MARK;
+        core->gathering.entities.items[count++] = at->source;
+        link = at->next[QN_SOURCES];
+    }
+    core->gathering.entities.count = count;
+    return link;
+}
+
 // Pushes what an entity owns, so that it comes off the stack in order.
 static bool push_owned(qn_core *core, qn_entity owner, qn_gather_order order) {
     qn_store *store = &core->store;
@@ -9,7 +33,11 @@ static bool push_owned(qn_core *core, qn_entity owner, qn_gather_order order) {
         if (!info->about.is.owned || (order == QN_OWNERS_FIRST && info->about.is.transient)) {
             continue;
         }
-        QN_FOR_LINKS(link, info->links, owner, QN_SOURCES) {
+        uint32_t link = qn_links_first(info->links, owner, QN_SOURCES);
+        if (core->gathering.stack.count == first) {
+            link = gather_leaves(core, info, link);
+        }
+        for (; link != 0; link = qn_link_at(info->links, link)->next[QN_SOURCES]) {
             if (!qn_push(&store->heap, &core->gathering.stack,
                          qn_link_at(info->links, link)->source)) {
                 return false;

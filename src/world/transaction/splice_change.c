@@ -3,31 +3,17 @@
 #include "world/observer/observer.h"
 #include "world/transaction/link_change.h"
 
-static bool is_new(const qn_source_splice *s, qn_entity entity) {
-    uint32_t mark = qn_splice_mark_of(s, entity);
-    return mark == QN_SPLICE_NEW || mark == QN_SPLICE_NEW_AS_TOLD;
+static qn_entity new_source(const qn_source_splice *s, size_t number) {
+    return s->list->entities[s->info->links->scratch.arrivals[number]];
 }
 
-// The link of the dropped source of this number. `*cursor` starts at the range's first link, and is
-// left beyond the one returned, so that one may be cut.
-QN_INLINE uint32_t next_dropped(const qn_source_splice *s, size_t number, uint32_t *cursor) {
-    const qn_links *links = s->info->links;
-    // If the caller has named them all, the range need not be walked.
-    if (s->dropped_as_told) {
-        return qn_links_find(s->info, s->list->removed[number], s->target);
-    }
-    uint32_t link = *cursor;
-    while (qn_splice_is_listed(s, qn_link_at(links, link)->source)) {
-        link = qn_link_at(links, link)->next[QN_SOURCES];
-    }
-    *cursor = qn_link_at(links, link)->next[QN_SOURCES];
-    return link;
+static uint32_t dropped_link(const qn_source_splice *s, size_t number) {
+    return s->info->links->scratch.departures[number];
 }
 
 void qn_splice_list_dropped(const qn_source_splice *s, qn_entity *dropped) {
-    uint32_t cursor = s->start;
     for (size_t i = 0; i < s->dropped_count; i++) {
-        dropped[i] = qn_link_at(s->info->links, next_dropped(s, i, &cursor))->source;
+        dropped[i] = qn_link_at(s->info->links, dropped_link(s, i))->source;
     }
 }
 
@@ -65,14 +51,13 @@ void qn_splice_notify(const qn_source_splice *s) {
     if ((s->info->flags & QN_FLAG_OBSERVED(QN_ON_UNLINK)) == 0) {
         return;
     }
-    uint32_t cursor = s->start;
     for (size_t i = 0; i < s->dropped_count; i++) {
-        qn_notify_link(s->core, QN_ON_UNLINK, s->info, next_dropped(s, i, &cursor));
+        qn_notify_link(s->core, QN_ON_UNLINK, s->info, dropped_link(s, i));
     }
-    for (size_t i = 0; i < s->list->count; i++) {
-        qn_entity source = s->list->entities[i];
-        if (is_new(s, source) && qn_splice_displaced(s, source) != 0) {
-            qn_notify_link(s->core, QN_ON_UNLINK, s->info, qn_splice_displaced(s, source));
+    for (size_t i = 0; i < s->new_count; i++) {
+        uint32_t displaced = qn_splice_displaced(s, new_source(s, i));
+        if (displaced != 0) {
+            qn_notify_link(s->core, QN_ON_UNLINK, s->info, displaced);
         }
     }
 }
@@ -90,33 +75,26 @@ static uint32_t link_after_range(const qn_source_splice *s) {
 
 void qn_splice_commit(const qn_source_splice *s) {
     qn_store *store = &s->core->store;
-    const qn_entity *sources = s->list->entities;
     uint32_t before = link_after_range(s);
     // All cuts come first, since the new links count on their places in the index.
-    uint32_t cursor = s->start;
     for (size_t i = 0; i < s->dropped_count; i++) {
-        qn_unlink_commit(store, s->info, next_dropped(s, i, &cursor));
+        qn_unlink_commit(store, s->info, dropped_link(s, i));
     }
-    for (size_t i = 0, done = 0; done < s->moved_count; i++) {
-        assert(i < s->list->count);
-        if (is_new(s, sources[i]) && qn_splice_displaced(s, sources[i]) != 0) {
-            qn_unlink_commit(store, s->info, qn_splice_displaced(s, sources[i]));
-            done++;
+    for (size_t i = 0; s->moved_count > 0 && i < s->new_count; i++) {
+        uint32_t displaced = qn_splice_displaced(s, new_source(s, i));
+        if (displaced != 0) {
+            qn_unlink_commit(store, s->info, displaced);
         }
     }
-    for (size_t i = 0, done = 0; done < s->new_count; i++) {
-        assert(i < s->list->count);
-        if (is_new(s, sources[i])) {
-            qn_item defaults = {.info = s->info};
-            qn_link_commit(store, s->items != NULL ? &s->items[done] : &defaults, sources[i],
-                           s->target);
-            done++;
-        }
+    for (size_t i = 0; i < s->new_count; i++) {
+        qn_item defaults = {.info = s->info};
+        qn_link_commit(store, s->items != NULL ? &s->items[i] : &defaults, new_source(s, i),
+                       s->target);
     }
     qn_order_commit_before(store,
                            &(qn_order_change){.info = s->info,
                                               .entity = s->target,
-                                              .members = sources,
+                                              .members = s->list->entities,
                                               .count = s->list->count,
                                               .side = QN_SOURCES},
                            before);
@@ -126,10 +104,8 @@ void qn_splice_announce(const qn_source_splice *s) {
     if ((s->info->flags & QN_FLAG_OBSERVED(QN_ON_LINK)) == 0) {
         return;
     }
-    for (size_t i = 0; i < s->list->count; i++) {
-        qn_entity source = s->list->entities[i];
-        if (is_new(s, source)) {
-            qn_notify_link(s->core, QN_ON_LINK, s->info, qn_links_find(s->info, source, s->target));
-        }
+    for (size_t i = 0; i < s->new_count; i++) {
+        uint32_t link = qn_links_find(s->info, new_source(s, i), s->target);
+        qn_notify_link(s->core, QN_ON_LINK, s->info, link);
     }
 }

@@ -1,7 +1,8 @@
 // The splice of a target's sources within a transaction.
 //
-// A splice promises not to allocate, so its links are not listed. Marks in the entities' ends tell
-// which sources are kept and which are new, and each step finds the links from those.
+// A splice promises not to allocate, so it works in the relation's own scratch. `arrivals` has the
+// positions of the new sources in the list, and `departures` the links that are dropped, both in
+// order. Marks in the entities' ends tell which sources are listed.
 #ifndef QUOIN_WORLD_TRANSACTION_SPLICE_CHANGE_H
 #define QUOIN_WORLD_TRANSACTION_SPLICE_CHANGE_H
 
@@ -26,9 +27,8 @@ typedef struct qn_source_splice {
     size_t new_count;
     size_t moved_count; // of the new, those that leave another target
     size_t dropped_count;
-    bool dropped_as_told; // the caller's `removed` is all of them
-    uint32_t start;       // the range's first link
-    uint32_t end;         // the first link after the range, or zero
+    uint32_t start; // the range's first link
+    uint32_t end;   // the first link after the range, or zero
     size_t length;
     qn_item *items; // the data of the new links, if making it can fail; set by reserving
 } qn_source_splice;
