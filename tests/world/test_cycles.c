@@ -1,6 +1,7 @@
 // The search for cycles, on hierarchies deep enough for it to go both ways.
 #include "support/fixture.h"
 #include "support/random.h"
+#include "world/edit/edit.h"
 
 QN_TAG(Needs);
 
@@ -64,10 +65,41 @@ static void a_link_in_a_graph_is_refused_exactly_if_it_closes_a_cycle(void **sta
     link_at_random(test, QN_ID(Needs));
 }
 
+// The links of a ladder cost long searches, so the one after them is left to the commit.
+static void a_commit_refuses_the_cycle_whose_search_was_put_off(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    qn_register(world, Needs, .is = {.relation = true, .many = true, .acyclic = true});
+    random_source random = {1};
+    for (int round = 0; round < 20; round++) {
+        qn_entity all[COUNT];
+        assert_ok(qn_spawn_arrays(world, COUNT, all, NULL, 0));
+        for (int i = 2; i < COUNT; i++) {
+            assert_ok(qn_link(world, all[i], Needs, all[i - 2]));
+        }
+        qn_edit *edit = qn_edit_begin(world);
+        for (int i = 1; i < COUNT; i++) {
+            assert_ok(qn_edit_link_in_bulk(edit, all[i], QN(Needs), all[i - 1]));
+        }
+        int lower = random_below(&random, COUNT - 3);
+        int upper = lower + 3 + random_below(&random, COUNT - 3 - lower);
+        if (round % 2 == 0) {
+            assert_ok(qn_edit_link_in_bulk(edit, all[upper], QN(Needs), all[lower]));
+            assert_ok(qn_edit_commit(edit));
+        } else {
+            assert_ok(qn_edit_link_in_bulk(edit, all[lower], QN(Needs), all[upper]));
+            assert_refused(test, qn_edit_commit(edit), QN_ERROR_CYCLE, "would close a cycle");
+        }
+        assert_int_equal(qn_source_count(world, all[COUNT - 2], Needs), round % 2 == 0);
+        assert_ok(qn_despawn_many(world, all, COUNT));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_link_in_a_tree_is_refused_exactly_if_it_closes_a_cycle),
         WORLD_TEST(a_link_in_a_graph_is_refused_exactly_if_it_closes_a_cycle),
+        WORLD_TEST(a_commit_refuses_the_cycle_whose_search_was_put_off),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -174,21 +174,14 @@ QN_INLINE bool destroy_among_many(qn_store *store, qn_entity entity) {
     uint32_t *members = store->slots.members.items;
     const qn_record_ *record = qn_record_of(store, entity);
     qn_table *table = store->tables.items[record->table];
-    uint32_t row = record->row;
-    uint32_t last = table->count - 1;
-    qn_entity filler = table->entities[last];
-    if (table->flags != 0 || members[qn_entity_slot(entity)] != QN_MEMBER_MARK || last == 0 ||
-        !qn_is_gathered(store, filler)) {
+    if (table->flags != 0 || members[qn_entity_slot(entity)] != QN_MEMBER_MARK ||
+        !qn_is_gathered(store, table->entities[table->count - 1])) {
         return false;
     }
     members[qn_entity_slot(entity)] = 0;
-    table->count = last;
-    qn_table_note_gap(store, table, row, last);
-    table->entities[row] = filler;
-    qn_record_of(store, filler)->row = row;
+    qn_table_drop_row(store, table, record->row);
     qn_slots_release(store, entity);
     store->slots.alive--;
-    store->version++;
     return true;
 }
 
