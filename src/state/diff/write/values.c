@@ -90,7 +90,7 @@ QN_INLINE size_t write_words(qn_diff_writer *writer, const qn_entity *entities, 
     qn_section section = writer->section;
     const qn_images *images = &qn_sent_item_of(writer, section.item)->images;
     const uint32_t *rows = images->rows.items;
-    const size_t row_count = images->rows.count;
+    const size_t row_count = images->rows.capacity;
     const size_t stride = writer->schema->parts[section.item].wire.type->size;
     uint8_t *cells = images->cells.data;
     uint8_t *out = writer->out.data;
@@ -99,6 +99,7 @@ QN_INLINE size_t write_words(qn_diff_writer *writer, const qn_entity *entities, 
     for (; done < count; done++, values += stride) {
         uint32_t slot = qn_entity_slot(entities[done]);
         if (slot >= row_count || rows[slot] == 0) {
+            assert(qn_images_get(images, slot) == NULL);
             break;
         }
         uint8_t *cell = cells + (size_t)(rows[slot] - 1) * words * WORD;
