@@ -1,12 +1,13 @@
-// A whole session in version 1 of the protocol. These bytes are never rewritten: to change them is
-// to make another version.
+// A whole session in each version of the protocol. These bytes are never rewritten: to change them
+// is to make another version.
 #include "rig.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const golden[] = {
+// The client and the server take turns.
+static const char *const version_1[] = {
     "51 01 31 42 00 00",
     ("51 81 31 46 05 08 7a 01 38 00 00 00 00 00 00 00 18 00 00 40 80 7a 9b 4b a3 4b 7b 73 "
      "1b 08 c0 53 08 c8 53 28 60 7b 1b 0b 63 23 08 d8 a3 70 3d 0a d7 23 fc 09 d8 a3 70 3d "
@@ -17,6 +18,20 @@ static const char *const golden[] = {
      "04"),
     "51 01 51 16 a5 08 42 02 1e 81 eb 37 a7 44",
     "51 81 51 96 65 00 46 39 ff 26 c7 28 1c 01",
+};
+
+// Version 2, which is today's.
+static const char *const golden[] = {
+    "51 02 31 42 00 00",
+    ("51 82 31 46 05 08 7a 01 38 00 00 00 00 00 00 00 18 00 00 40 80 7a 9b 4b a3 4b 7b 73 "
+     "1b 08 c0 53 08 c8 53 28 60 7b 1b 0b 63 23 08 d8 a3 70 3d 0a d7 23 fc 09 d8 a3 70 3d "
+     "0a d7 23 fc 11 00 00 20 70 0a 6b 2b 0b 28 b0 0b 63 ab 2b 73 00 d0 00 38 18 42 4b 63 "
+     "23 7b 32 03 08 00 00 28 18 7a ab 73 a3 0b 08 70 23 00 00"),
+    "51 02 51 8c 1a 81 08",
+    ("51 82 51 14 25 00 46 31 06 85 4f 64 8f e1 a8 b0 aa 85 0f 40 4b fd 7f 02 00 00 00 10 "
+     "10 00"),
+    "51 02 51 16 a5 08 42 02 1e 81 eb 37 a7 44",
+    "51 82 51 96 65 00 46 39 ff 26 c7 28 1c 01",
 };
 
 static datagram parse(const char *hex) {
@@ -75,6 +90,21 @@ static void both_ends_write_and_read_the_golden_session(void **state) {
     assert_int_equal(next, COUNT_OF(golden));
 }
 
+static void both_ends_refuse_the_session_of_version_1(void **state) {
+    rig *net = *state;
+    rig_serve(net, NULL);
+    player *who = rig_add(net, NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(version_1); i += 2) {
+        datagram up = parse(version_1[i]);
+        datagram down = parse(version_1[i + 1]);
+        assert_refused(&net->home, qn_peer_read(who->peer, net->now, BYTES_OF(up)),
+                       QN_ERROR_INVALID, "another version of the protocol");
+        assert_refused(&who->away, qn_client_read(who->client, net->now, BYTES_OF(down)),
+                       QN_ERROR_INVALID, "another version of the protocol");
+    }
+    rig_await(net, who);
+}
+
 static void the_manual_shows_the_same_session(void **state) {
     (void)state;
     static char page[32768];
@@ -93,6 +123,7 @@ static void the_manual_shows_the_same_session(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(both_ends_write_and_read_the_golden_session),
+        RIG_TEST(both_ends_refuse_the_session_of_version_1),
         RIG_TEST(the_manual_shows_the_same_session),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 // Several clients follow a world that is edited at random, over links that lose up to half of all
 // datagrams and repeat and reorder the rest. The edits mix reloads, checkpoints, snapshots, clones,
-// reparenting, groups, owners, hiding and messages.
+// reparenting, links' data, groups, owners, hiding and messages.
 //
 // The test keeps its own account of who may see what, and never reads the world's. Before each
 // capture it marks every entity with the clients that may not see it, and fills what one of them,
@@ -26,16 +26,19 @@ enum {
     SECRETS = 6, // in a group that the spy never joins
     PROPS = 6,   // in the scene
     CROWD = 60,  // entities, beyond which none is cloned
+    HUBS = 3,    // of the cast, which have long lists of routes
     SLOTS = 128,
     STORM = 220, // ticks
     TICKS = STORM + 240,
     SECRET_GROUP = 9,
 };
 
-QN_COMPONENT(Mark, (uint8_t, unseen_by), (uint8_t, noise)); // a bit for each client
+QN_COMPONENT(Mark, (uint8_t, unseen_by), (uint8_t, noise));                 // a bit for each client
+QN_COMPONENT(Route, (int32_t, cost), (qn_string, label), (qn_entity, via)); // many targets
 
-static const char *const sent[] = {"Count",   "Position", "Target", "Notes", "Purse", "Disabled",
-                                   "ChildOf", "Name",     "Likes",  "Prop",  "Mark",  NULL};
+static const char *const sent[] = {"Count",    "Position", "Target", "Notes", "Purse",
+                                   "Disabled", "ChildOf",  "Name",   "Likes", "Prop",
+                                   "Mark",     "Route",    NULL};
 
 // What the test has said about one entity.
 typedef struct told {
@@ -551,6 +554,32 @@ static void edit_structure(simulation *sim, qn_entity entity) {
     }
 }
 
+// Changes one field of a link, or makes or cuts one. Several of these fall between a baseline and
+// the version that is sent, so the links do not stay in their places.
+static void edit_route(simulation *sim) {
+    qn_world *world = sim->net.world;
+    qn_entity hub = sim->now.cast[below(sim, HUBS)];
+    qn_entity town = someone(sim);
+    qn_entity via = someone(sim);
+    if (!qn_alive(world, hub)) {
+        return;
+    }
+    int choice = below(sim, 6);
+    const Route *route = qn_get_link(world, hub, Route, town);
+    const char *label = &"a label that takes three cells"[below(sim, 31)];
+    if (route == NULL) {
+        assert_ok(qn_link(world, hub, Route, town, {choice, label, via}));
+    } else if (choice == 0) {
+        assert_ok(qn_unlink(world, hub, Route, town));
+    } else if (choice == 1) {
+        assert_ok(qn_link(world, hub, Route, town, {route->cost, label, route->via}));
+    } else if (choice == 2) {
+        qn_get_link_mut(world, hub, Route, town)->via = via;
+    } else {
+        qn_get_link_mut(world, hub, Route, town)->cost += choice;
+    }
+}
+
 static void edit_group(simulation *sim, told *setting, uint32_t group) {
     if (setting->is_of_scene) {
         return;
@@ -714,6 +743,9 @@ static void edit(simulation *sim) {
             edit_interest(sim);
         }
     }
+    for (int edits = below(sim, 5); edits > 0; edits--) {
+        edit_route(sim);
+    }
     for (int edits = random_below(&sim->secretly, 4); edits > 0; edits--) {
         edit_secrets(sim);
     }
@@ -742,6 +774,7 @@ static void begin(simulation *sim) {
     sim->net.context = sim;
     sim->net.after_read = check_invariant;
     QN_REGISTER(sim->net.world, Mark);
+    qn_register(sim->net.world, Route, .is = {.relation = true, .many = true});
     // A game may keep them in tables, or sparse as the server would.
     const qn_component_options kept = {.sparse = sim->seed % 2 == 0};
     qn_register(sim->net.world, NetGroup, .is = kept);

@@ -7,7 +7,7 @@
 #include "net/codec/bits.h"
 
 #define NET_MAGIC 0x51
-#define NET_PROTOCOL 1
+#define NET_PROTOCOL 2
 #define NET_MAX_RUNS 64
 #define NET_MAX_CHUNKS 64
 #define NET_LAST_SEQUENCE (UINT32_C(1) << 31) // a connection ends before it gets this far

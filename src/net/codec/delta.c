@@ -1,5 +1,7 @@
 #include "net/codec/delta.h"
 
+#include "net/codec/stretch.h"
+
 #define GROUP 8
 #define MOST_LIST_BYTES ((size_t)64 << 20)
 
@@ -84,20 +86,67 @@ static void put_cells(net_writer *out, net_section base, const uint64_t *cells, 
     }
 }
 
-// A section that grew or shrank takes its tail from the end of the old one, so an insertion is
-// cheap.
-void qn_net_put_section(net_writer *out, uint32_t fixed, net_section base, net_section section) {
-    uint32_t tail = 0;
-    if (fixed == NET_VARIES) {
-        uint32_t most = base.length == section.length ? 0 : QN_MIN(base.length, section.length);
-        while (tail < most &&
-               base.cells[base.length - 1 - tail] == section.cells[section.length - 1 - tail]) {
-            tail++;
-        }
-        net_put_count(out, section.length - tail);
-        net_put_count(out, tail);
+// The baseline's cells from one of them on.
+static net_section section_from(net_section base, uint32_t from) {
+    if (from >= base.length) {
+        return (net_section){0};
     }
-    put_cells(out, base, section.cells, section.length - tail);
+    return (net_section){base.cells + from, base.length - from, base.item};
+}
+
+// `last` is the stretch before, and empty at first.
+static void put_stretch(net_writer *out, net_section base, const uint64_t *cells, net_stretch last,
+                        net_stretch stretch) {
+    assert(stretch.length > 0 && stretch.from <= base.length);
+    net_put(out, 1, 1);
+    net_put_count(out, stretch.length - 1);
+    net_put_count(out, net_zigzag(stretch.from, last.from + last.length));
+    put_cells(out, section_from(base, stretch.from), cells, stretch.length);
+}
+
+static void put_links(net_writer *out, const net_item *item, net_section base,
+                      net_section section) {
+    net_link_pairing pairing = qn_net_pair_links(item, base, section);
+    const uint64_t *cells = section.cells;
+    net_stretch last = {0};
+    for (net_stretch stretch; qn_net_next_stretch(&pairing, &stretch);) {
+        put_stretch(out, base, cells, last, stretch);
+        cells += stretch.length;
+        last = stretch;
+    }
+    net_put(out, 0, 1);
+}
+
+// A value that grew or shrank takes its tail from the end of the old one, so an insertion is cheap.
+void qn_net_put_section(net_writer *out, uint32_t fixed, net_section base, net_section section) {
+    if (fixed != NET_VARIES) {
+        put_cells(out, base, section.cells, section.length);
+        return;
+    }
+    uint32_t most = base.length == section.length ? 0 : QN_MIN(base.length, section.length);
+    uint32_t same = 0;
+    while (same < most &&
+           base.cells[base.length - 1 - same] == section.cells[section.length - 1 - same]) {
+        same++;
+    }
+    net_stretch head = {0, section.length - same};
+    if (head.length > 0) {
+        put_stretch(out, base, section.cells, (net_stretch){0}, head);
+    }
+    if (same > 0) {
+        put_stretch(out, base, section.cells + head.length, head,
+                    (net_stretch){base.length - same, same});
+    }
+    net_put(out, 0, 1);
+}
+
+static void put_item_cells(net_writer *out, const net_item *item, net_section base,
+                           net_section section) {
+    if (item->kind == NET_LINKS || item->kind == NET_ORDER) {
+        put_links(out, item, base, section);
+    } else {
+        qn_net_put_section(out, item->cells, base, section);
+    }
 }
 
 QN_INLINE void put_item(net_writer *out, uint32_t skipped, bool is_present) {
@@ -116,7 +165,7 @@ static uint32_t put_sections(net_writer *out, const net_schema *schema, net_pair
         uint32_t item = pair.new.item;
         put_item(out, count == 0 ? item : item - sizes[count - 1].item - 1, pair.new.cells != NULL);
         if (pair.new.cells != NULL) {
-            qn_net_put_section(out, schema->items.items[item].cells, pair.old, pair.new);
+            put_item_cells(out, &schema->items.items[item], pair.old, pair.new);
         }
         sizes[count++] = (net_bit_count){item, (uint32_t)(out->bits - start)};
     }
@@ -201,26 +250,54 @@ static void get_cells(net_reader *in, uint64_t *cells, uint64_t length) {
     }
 }
 
-bool qn_net_get_section(const qn_world *world, net_reader *in, uint32_t fixed, net_section base,
-                        size_t most, net_cells *cells) {
-    uint64_t head = fixed == NET_VARIES ? qn_net_get_count(in) : fixed;
-    uint64_t tail = fixed == NET_VARIES ? qn_net_get_count(in) : 0;
-    if (head + tail > most || (cells != NULL && tail > base.length)) {
-        return qn_net_fault(in, "a section is too long");
-    }
+// Appends so many cells, which lie against those of `base`, unless `cells` is null.
+static bool get_stretch(const qn_world *world, net_reader *in, net_section base, uint32_t length,
+                        net_cells *cells) {
     if (cells == NULL) {
-        get_cells(in, NULL, head);
+        get_cells(in, NULL, length);
         return in->fault == NULL;
     }
-    if (!qn_vector_reserve_more(world, cells, (size_t)(head + tail) + 1)) {
+    if (!qn_vector_reserve_more(world, cells, length)) {
         return false;
     }
-    uint64_t *section = cells->items + cells->count;
-    for (size_t i = 0; i < head + tail; i++) {
-        section[i] = i < head ? base_at(base, i) : base.cells[base.length - tail + (i - head)];
+    uint64_t *stretch = cells->items + cells->count;
+    for (size_t i = 0; i < length; i++) {
+        stretch[i] = base_at(base, i);
     }
-    cells->count += (uint32_t)(head + tail);
-    get_cells(in, section, head);
+    cells->count += length;
+    get_cells(in, stretch, length);
+    return in->fault == NULL;
+}
+
+bool qn_net_get_section(const qn_world *world, net_reader *in, uint32_t fixed, net_section base,
+                        size_t most, net_cells *cells) {
+    // Even a section without cells must not have null ones, which would make it absent.
+    if (cells != NULL && !qn_vector_reserve_more(world, cells, 1)) {
+        return false;
+    }
+    if (fixed != NET_VARIES) {
+        if (fixed > most) {
+            return qn_net_fault(in, "a section is too long");
+        }
+        return get_stretch(world, in, base, fixed, cells);
+    }
+    uint64_t end = 0; // of the last stretch, in the baseline
+    while (qn_net_get(in, 1) != 0) {
+        uint64_t length = qn_net_get_count(in) + 1;
+        uint64_t from = net_unzigzag(qn_net_get_count(in), end);
+        if (length > most) {
+            return qn_net_fault(in, "a section is too long");
+        }
+        // A record that is only read past has no baseline to check against.
+        if (cells != NULL && from > base.length) {
+            return qn_net_fault(in, "it builds on cells that its baseline does not have");
+        }
+        if (!get_stretch(world, in, section_from(base, (uint32_t)from), (uint32_t)length, cells)) {
+            return false;
+        }
+        most -= (size_t)length;
+        end = from + length;
+    }
     return in->fault == NULL;
 }
 

@@ -16,7 +16,7 @@ QN_INLINE size_t net_delta_bound(size_t cells) {
     return cells * 10 + 16 + NET_SLACK;
 }
 
-// `fixed` is the item's number of cells, or NET_VARIES.
+// For a value or a message. `fixed` is the item's number of cells, or NET_VARIES.
 void qn_net_put_section(net_writer *out, uint32_t fixed, net_section base, net_section section);
 
 // Appends at most `most` cells, unless `cells` is null. False after a fault or a failure.
