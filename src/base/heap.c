@@ -9,7 +9,7 @@ static void *standard_resize(void *block, size_t size, void *context) {
         free(block);
         return NULL;
     }
-    return realloc(block, size);
+    return block == NULL ? malloc(size) : realloc(block, size);
 }
 
 qn_heap qn_heap_make(qn_allocator allocator) {
@@ -32,7 +32,9 @@ static void *call_allocator(const qn_heap *heap, void *block, size_t size) {
 }
 
 void *qn_heap_resize(const qn_heap *heap, void *block, size_t count, size_t size) {
-    if (size != 0 && count > PTRDIFF_MAX / size) {
+    // Two numbers of less than half the bits cannot overflow, which spares most calls a division.
+    bool are_small = (count | size) >> (sizeof(size_t) * 4 - 1) == 0;
+    if (!are_small && size != 0 && count > PTRDIFF_MAX / size) {
         return NULL;
     }
     return call_allocator(heap, block, QN_MAX(count * size, 1));

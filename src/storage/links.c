@@ -208,6 +208,55 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
     return link;
 }
 
+// Gives more sources to the target of the newest link, which is the last of the pool. Each is then
+// its source's only link, and follows the one before it in both the pool and the target's list.
+static void append_siblings(qn_store *store, const qn_info *info, const qn_entity *sources,
+                            uint32_t count) {
+    qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    qn_ends *ends = links->ends.items;
+    const uint32_t member_bit = info->member_bit;
+    uint32_t link = links->pool.count - 1;
+    const qn_entity target = pool[link].target;
+    assert(link + count < links->pool.capacity);
+    for (uint32_t i = 0; i < count; i++) {
+        pool[link].next[QN_SOURCES] = link + 1;
+        link++;
+        pool[link] = (qn_link){sources[i], target,
+                               .previous = {[QN_SOURCES] = link - 1, [QN_TARGETS] = link}};
+        uint32_t slot = qn_entity_slot(sources[i]);
+        assert(slot < links->ends.capacity && ends[slot].first[QN_TARGETS] == 0);
+        ends[slot].first[QN_TARGETS] = link;
+        store->slots.members.items[slot] |= member_bit;
+    }
+    qn_ends *siblings = qn_ends_of(links, target);
+    pool[siblings->first[QN_SOURCES]].previous[QN_SOURCES] = link;
+    siblings->source_count += count;
+    links->pool.count = link + 1;
+    links->count += count;
+}
+
+void qn_links_insert_all(qn_store *store, const qn_info *info, const qn_entity *sources,
+                         const qn_entity *targets, uint32_t count) {
+    qn_links *links = info->links;
+    // Appending tells neither a checkpoint nor the trail.
+    const bool can_append = !info->about.is.many && links->touched.blocks == NULL &&
+                            !qn_trail_is_followed(&links->trail);
+    for (uint32_t first = 0; first < count;) {
+        // Free links are used up first, and those lie anywhere.
+        bool is_last_of_pool = links->free_link == 0;
+        qn_links_insert(store, info, sources[first], targets[first]);
+        uint32_t end = first + 1;
+        if (can_append && is_last_of_pool) {
+            while (end < count && targets[end] == targets[first]) {
+                end++;
+            }
+            append_siblings(store, info, sources + first + 1, end - first - 1);
+        }
+        first = end;
+    }
+}
+
 void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target) {
     assert(!info->about.is.many && info->links->touched.blocks == NULL);
     qn_links *links = info->links;

@@ -99,6 +99,11 @@ uint32_t qn_links_take_marks(qn_links *links, uint32_t count);
 // Makes a link, last at both ends, and leaves its data to the caller.
 uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source, qn_entity target);
 
+// The same for many links without data, at once. No source may have its link yet. It is quickest
+// if those of one target follow each other.
+void qn_links_insert_all(qn_store *store, const qn_info *info, const qn_entity *sources,
+                         const qn_entity *targets, uint32_t count);
+
 // Gives the link of a relation with one target another, as erasing it and inserting one would.
 // Only while nobody watches the relation.
 void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target);

@@ -4,7 +4,13 @@
 #include "base/arena.h"
 #include "type/build.h"
 #include "type/life.h"
+#include "type/packed.h"
 #include "type/shape.h"
+
+enum {
+    SHORT_TEXT = 16,         // bytes
+    LEAST_PACKED_ITEMS = 64, // of a value whose strings are worth packing
+};
 
 typedef struct encoder {
     uint8_t *buffer;
@@ -18,6 +24,8 @@ typedef struct decoder {
     qn_error *error;
     qn_arena arena; // for a type's description
     size_t entries; // its fields and enumerators so far
+    bool packs;     // short strings
+    qn_packer packer;
 } decoder;
 
 // Whether it is an array or a list whose items, as they lie, are their encoding.
@@ -46,7 +54,28 @@ QN_INLINE void put_count(encoder *out, size_t count) {
     } while (count > 0);
 }
 
+// Most texts are so short that one loop is quicker than calling strlen and memcpy. False if this
+// one is not, and then nothing counts as written.
+QN_INLINE bool put_short_text(encoder *out, const char *text) {
+    if (out->length + 1 + SHORT_TEXT > out->capacity) {
+        return false;
+    }
+    uint8_t *place = out->buffer + out->length;
+    for (size_t length = 0; length < SHORT_TEXT; length++) {
+        if (text[length] == '\0') {
+            place[0] = (uint8_t)length;
+            out->length += 1 + length;
+            return true;
+        }
+        place[1 + length] = (uint8_t)text[length];
+    }
+    return false;
+}
+
 QN_INLINE void put_text(encoder *out, const char *text) {
+    if (text != NULL && put_short_text(out, text)) {
+        return;
+    }
     size_t length = text == NULL ? 0 : strlen(text);
     put_count(out, length);
     uint8_t *place = claim(out, length);
@@ -67,23 +96,37 @@ QN_INLINE void put_value(encoder *out, const qn_type *type, const void *value) {
     }
 }
 
+QN_INLINE void put_fields(encoder *out, const qn_type *type, const char *value) {
+    for (size_t i = 0; i < type->count; i++) {
+        put_value(out, type->fields[i].type, value + type->fields[i].offset);
+    }
+}
+
 static void put_subvalues(encoder *out, const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_STRUCT) {
-        for (size_t i = 0; i < type->count; i++) {
-            put_value(out, type->fields[i].type, (const char *)value + type->fields[i].offset);
-        }
+        put_fields(out, type, value);
         return;
     }
     size_t count = qn_subvalue_count(type, value);
     if (type->kind == QN_KIND_LIST) {
         put_count(out, count);
     }
-    if (count > 0 && holds_numbers(type)) {
-        put_number(out, qn_subvalue_at(type, value, 0).value, count * type->element->size);
+    if (count == 0) {
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        put_value(out, type->element, qn_subvalue_at(type, value, i).value);
+    const qn_type *element = type->element;
+    const char *items = qn_subvalue_at(type, value, 0).value;
+    if (holds_numbers(type)) {
+        put_number(out, items, count * element->size);
+    } else if (element->kind == QN_KIND_STRUCT) {
+        // A snapshot's columns come this way, so an item takes no call of its own.
+        for (size_t i = 0; i < count; i++) {
+            put_fields(out, element, items + i * element->size);
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            put_value(out, element, items + i * element->size);
+        }
     }
 }
 
@@ -218,14 +261,52 @@ static bool get_length(decoder *in, const qn_type *type, void *list) {
     return qn_life_resize_list(in->heap, type, list, count, QN_BIRTH_INIT) || lack_memory(in);
 }
 
+// Whether a string comes next that is whole, short and not empty.
+QN_INLINE bool is_at_short_string(const decoder *in) {
+    if (in->left.length == 0) {
+        return false;
+    }
+    size_t length = in->left.data[0];
+    return length > 0 && length <= QN_MOST_PACKED_LENGTH && length < in->left.length;
+}
+
+QN_INLINE bool get_packed_string(decoder *in, void *value) {
+    size_t length = in->left.data[0];
+    const uint8_t *text = qn_bytes_take(&in->left, 1 + length) + 1;
+    char *copy = qn_packer_take(in->heap, &in->packer, length);
+    if (copy == NULL) {
+        return lack_memory(in);
+    }
+    // For so few bytes, one loop is quicker than calling memchr and memcpy.
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == 0) {
+            qn_packed_free(in->heap, copy);
+            return refuse(in, "a text holds a zero byte");
+        }
+        copy[i] = (char)text[i];
+    }
+    copy[length] = '\0';
+    if (qn_string_load(value)[0] != '\0') {
+        qn_life_free_string(in->heap, value);
+    }
+    memcpy(value, &copy, sizeof copy);
+    return true;
+}
+
+QN_INLINE bool get_string(decoder *in, void *value) {
+    if (in->packs && is_at_short_string(in)) {
+        return get_packed_string(in, value);
+    }
+    size_t length = 0;
+    const char *text = get_text(in, &length);
+    return text != NULL && (qn_life_set_string(in->heap, value, text, length) || lack_memory(in));
+}
+
 static bool get_subvalues(decoder *in, const qn_type *type, void *value);
 
 QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_STRING) {
-        size_t length = 0;
-        const char *text = get_text(in, &length);
-        return text != NULL &&
-               (qn_life_set_string(in->heap, value, text, length) || lack_memory(in));
+        return get_string(in, value);
     }
     if (type->kind == QN_KIND_BOOL && in->left.length > 0 && in->left.data[0] > 1) {
         return refuse(in, "a bool is neither 0 nor 1");
@@ -234,24 +315,37 @@ QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
                                             : get_number(in, value, type->size);
 }
 
+QN_INLINE bool get_field_values(decoder *in, const qn_type *type, char *value) {
+    for (size_t i = 0; i < type->count; i++) {
+        if (!get_value(in, type->fields[i].type, value + type->fields[i].offset)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool get_subvalues(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_STRUCT) {
-        for (size_t i = 0; i < type->count; i++) {
-            if (!get_value(in, type->fields[i].type, (char *)value + type->fields[i].offset)) {
-                return false;
-            }
-        }
-        return true;
+        return get_field_values(in, type, value);
     }
     if (type->kind == QN_KIND_LIST && !get_length(in, type, value)) {
         return false;
     }
     size_t count = qn_subvalue_count(type, value);
-    if (count > 0 && holds_numbers(type)) {
-        return get_number(in, qn_subvalue_at(type, value, 0).value, count * type->element->size);
+    if (count == 0) {
+        return true;
     }
+    const qn_type *element = type->element;
+    char *items = qn_subvalue_at(type, value, 0).value;
+    if (holds_numbers(type)) {
+        return get_number(in, items, count * element->size);
+    }
+    in->packs |= count >= LEAST_PACKED_ITEMS;
     for (size_t i = 0; i < count; i++) {
-        if (!get_value(in, type->element, qn_subvalue_at(type, value, i).value)) {
+        char *item = items + i * element->size;
+        bool is_read = element->kind == QN_KIND_STRUCT ? get_field_values(in, element, item)
+                                                       : get_value(in, element, item);
+        if (!is_read) {
             return false;
         }
     }
@@ -261,7 +355,9 @@ static bool get_subvalues(decoder *in, const qn_type *type, void *value) {
 qn_status qn_decode_value(const qn_heap *heap, const qn_type *type, void *value, qn_bytes *bytes,
                           qn_error *error) {
     decoder in = {.heap = heap, .left = *bytes, .error = error};
-    if (!get_value(&in, type, value)) {
+    bool is_read = get_value(&in, type, value);
+    qn_packer_close(heap, &in.packer);
+    if (!is_read) {
         return error->status;
     }
     *bytes = in.left;

@@ -1,10 +1,16 @@
 #include "type/life.h"
 
+#include "type/packed.h"
 #include "type/shape.h"
 
-static void free_string(const qn_heap *heap, const void *value) {
+void qn_life_free_string(const qn_heap *heap, const void *value) {
     qn_string string = qn_string_load(value);
-    if (string[0] != '\0') {
+    if (string[0] == '\0') {
+        return;
+    }
+    if (qn_is_packed(string)) {
+        qn_packed_free(heap, string);
+    } else {
         qn_heap_free(heap, string);
     }
 }
@@ -30,7 +36,7 @@ bool qn_life_set_string(const qn_heap *heap, void *value, const char *text, size
     if (!store_string(heap, value, text, length)) {
         return false;
     }
-    free_string(heap, &old);
+    qn_life_free_string(heap, &old);
     return true;
 }
 
@@ -52,7 +58,7 @@ static void unmake_subvalues(const qn_heap *heap, const qn_type *type, void *val
     if (type->kind == QN_KIND_LIST) {
         qn_heap_free(heap, qn_list_load(value).items);
     } else if (type->kind == QN_KIND_STRING) {
-        free_string(heap, value);
+        qn_life_free_string(heap, value);
     }
 }
 

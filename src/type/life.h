@@ -1,6 +1,7 @@
 // The life of a value: making, moving and ending it, with its strings, lists and hooks.
 //
-// An empty string is never allocated, and an empty list need not be.
+// An empty string is never allocated, and an empty list need not be. A string may be packed with
+// others (packed.h), so only this file frees one.
 #ifndef QUOIN_TYPE_LIFE_H
 #define QUOIN_TYPE_LIFE_H
 
@@ -53,6 +54,9 @@ QN_INLINE void qn_life_move(const qn_type *type, void *to, void *from) {
         qn_life_tell_moved(type, to, from);
     }
 }
+
+// Leaves the value uninitialised.
+void qn_life_free_string(const qn_heap *heap, const void *value);
 
 // Both leave the value as it was when they fail. New items are made by INIT or RAW.
 bool qn_life_set_string(const qn_heap *heap, void *value, const char *text, size_t length);

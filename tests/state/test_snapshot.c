@@ -374,6 +374,45 @@ static void link_observers_hear_each_loaded_link_once(void **state) {
     }
 }
 
+QN_COMPONENT(Motto, (qn_string, text));
+
+static void change_mottos(qn_iter *it, void *is_on) {
+    if (!*(const bool *)is_on) {
+        return;
+    }
+    Motto *mottos = qn_write(it, Motto);
+    for (size_t i = 0; i < it->count; i++) {
+        qn_string_set(it->world, &mottos[i].text, "");
+    }
+}
+
+// Loaded strings share their allocations, across the rows that each thread is given.
+static void threads_may_replace_the_strings_of_one_load(void **state) {
+    pair *p = *state;
+    assert_ok(QN_REGISTER(p->saved.world, Motto));
+    for (int i = 0; i < 20000; i++) {
+        qn_spawn(p->saved.world, QN(Motto, {"onward"}));
+    }
+    fixture busy;
+    fixture_open(&busy, &(qn_world_desc){.threads = 4});
+    assert_ok(QN_REGISTER(busy.world, Motto));
+    assert_ok(carry(p->saved.world, busy.world, (qn_snapshot_load_desc){0}));
+    assert_in_range(busy.allocator.live_blocks, 1, 1000);
+    bool is_on = false;
+    qn_system_add(busy.world, &(qn_system_desc){.name = "change",
+                                                .query = "mut Motto",
+                                                .batch = change_mottos,
+                                                .context = &is_on,
+                                                .parallel = true,
+                                                .grain = 64});
+    assert_ok(qn_step(busy.world, 1)); // which allocates what stepping needs
+    is_on = true;
+    size_t blocks = busy.allocator.live_blocks;
+    assert_ok(qn_step(busy.world, 1));
+    assert_in_range(busy.allocator.live_blocks, 1, blocks - 200);
+    fixture_close(&busy);
+}
+
 #define PAIR_TEST(test) cmocka_unit_test_setup_teardown(test, open_pair, close_pair)
 
 int main(void) {
@@ -390,6 +429,7 @@ int main(void) {
         PAIR_TEST(observers_find_the_whole_world_and_hooks_run_once_a_value),
         PAIR_TEST(long_work_tells_its_progress),
         PAIR_TEST(link_observers_hear_each_loaded_link_once),
+        PAIR_TEST(threads_may_replace_the_strings_of_one_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

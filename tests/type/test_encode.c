@@ -2,6 +2,7 @@
 #include "support/fixture.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 QN_ENUM(Mood, calm, angry);
 QN_COMPONENT(Stop, (qn_string, name), (Mood, mood));
@@ -101,10 +102,87 @@ static void cut_bytes_are_refused_and_changed_ones_do_no_harm(void **state) {
     qn_type_destroy(test->world, route);
 }
 
+enum {
+    STOPS = 400
+};
+
+// Their lengths go round from empty to beyond what is packed.
+static const char *stop_name(size_t stop) {
+    static const char text[] =
+        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-+*/<=>";
+    return text + sizeof text - 1 - (stop % 8 == 0 ? stop / 8 + 18 : stop % 18);
+}
+
+static qn_bytes encode_long_route(const qn_type *type) {
+    static uint8_t bytes[STOPS * 80];
+    Stop stops[STOPS];
+    for (size_t i = 0; i < STOPS; i++) {
+        stops[i] = (Stop){stop_name(i), Mood_calm};
+    }
+    Route route = {.stops = {stops, STOPS, STOPS}};
+    return bytes_of(bytes, qn_value_encode(type, &route, bytes, sizeof bytes));
+}
+
+static void many_strings_share_allocations_and_each_can_go_alone(void **state) {
+    fixture *test = *state;
+    const qn_type *type = qn_type_create(test->world, QN_TYPE(Route));
+    size_t blocks = test->allocator.live_blocks;
+    Route route;
+    assert_ok(qn_value_init(test->world, type, &route));
+    // The second round decodes over the strings of the first.
+    for (int round = 0; round < 2; round++) {
+        qn_bytes left = encode_long_route(type);
+        assert_ok(qn_value_decode(test->world, type, &route, &left));
+        assert_in_range(test->allocator.live_blocks - blocks, 2, STOPS / 10);
+    }
+    const size_t kept = 101;
+    for (size_t i = 0; i < STOPS; i++) {
+        assert_string_equal(route.stops.items[i].name, stop_name(i));
+        if (i != kept) {
+            assert_ok(qn_string_set(test->world, &route.stops.items[i].name, ""));
+        }
+    }
+    assert_string_equal(route.stops.items[kept].name, stop_name(kept));
+    assert_int_equal(test->allocator.live_blocks - blocks, 2); // the list, and one pack
+    qn_value_free(test->world, type, &route);
+    assert_int_equal(test->allocator.live_blocks, blocks);
+    qn_type_destroy(test->world, type);
+}
+
+static qn_status decode_and_free(fixture *test, const qn_type *type, qn_bytes bytes) {
+    size_t blocks = test->allocator.live_blocks;
+    Route route;
+    assert_ok(qn_value_init(test->world, type, &route));
+    qn_status status = qn_value_decode(test->world, type, &route, &bytes);
+    qn_value_free(test->world, type, &route);
+    assert_int_equal(test->allocator.live_blocks, blocks);
+    return status;
+}
+
+static void a_failure_among_many_strings_leaks_none(void **state) {
+    fixture *test = *state;
+    const qn_type *type = qn_type_create(test->world, QN_TYPE(Route));
+    qn_bytes bytes = encode_long_route(type);
+    size_t before = test->allocator.allocations;
+    assert_ok(decode_and_free(test, type, bytes));
+    for (size_t nth = test->allocator.allocations - before; nth > 0; nth--) {
+        allocator_fail(&test->allocator, nth, FAIL_ONCE);
+        assert_refused(test, decode_and_free(test, type, bytes), QN_ERROR_MEMORY, "memory");
+    }
+    // The last stop is a short name and a mood of four bytes.
+    assert_refused(test, decode_and_free(test, type, bytes_of(bytes.data, bytes.length - 5)),
+                   QN_ERROR_INVALID, "too soon");
+    ((uint8_t *)bytes.data)[bytes.length - 5] = 0;
+    assert_refused(test, decode_and_free(test, type, bytes), QN_ERROR_INVALID, "zero byte");
+    qn_type_destroy(test->world, type);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(types_and_values_have_fixed_encodings),
         WORLD_TEST(cut_bytes_are_refused_and_changed_ones_do_no_harm),
+        WORLD_TEST(many_strings_share_allocations_and_each_can_go_alone),
+        WORLD_TEST(a_failure_among_many_strings_leaks_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

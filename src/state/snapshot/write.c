@@ -9,7 +9,9 @@
 #include <xxhash.h>
 
 enum {
-    FIRST_CAPACITY = 1 << 14
+    FIRST_CAPACITY = 1 << 14,
+    LIKELY_VALUE_BYTES = 8,  // of one that is not flat
+    LIKELY_MEMBER_BYTES = 8, // of a link, or a row of a sparse set
 };
 
 typedef struct body_writer {
@@ -19,6 +21,7 @@ typedef struct body_writer {
     qn_slot_view slots;
     XXH3_state_t *hash; // if set, it takes the bytes whenever they fill the buffer
     qn_buffer out;      // any failure of the writer is noted as its
+    uint64_t members;   // of all sparse sets and relations
     qn_progress progress;
     double done; // rows and links
     double total;
@@ -194,34 +197,61 @@ static void put_column(body_writer *w, const qn_saved_component *saved, const qn
     }
 }
 
+// Lists the saved components of an entity's table, and returns their number.
+static size_t list_columns(const body_writer *w, qn_entity entity, qn_saved_component *columns) {
+    size_t count = 0;
+    for (size_t i = 0; i < w->saved.count; i++) {
+        const qn_component_info *info = w->saved.items[i].info;
+        if (!info->is.sparse && !info->is.relation &&
+            qn_has_id(w->world, entity, info->component)) {
+            columns[count++] = w->saved.items[i];
+        }
+    }
+    return count;
+}
+
+// Moving the bytes costs as much as writing them. So before a table is written, the buffer grows
+// at once by what that and all outside the tables are likely to take.
+static void expect_table(body_writer *w, const qn_saved_component *columns, size_t count,
+                         uint32_t rows) {
+    uint64_t row_bytes = 4;
+    for (size_t i = 0; i < count; i++) {
+        const qn_type *type = columns[i].type;
+        row_bytes += qn_type_is_flat(type) ? type->size : LIKELY_VALUE_BYTES;
+    }
+    uint64_t likely = rows * row_bytes + w->members * LIKELY_MEMBER_BYTES;
+    if (w->hash == NULL && w->out.length + likely <= QN_MAX_SNAPSHOT_BYTES) {
+        qn_buffer_reserve(&w->out, (size_t)likely);
+    }
+}
+
 static void put_tables(body_writer *w) {
     const qn_entity *entities = NULL;
     uint32_t rows = 0;
-    size_t count = 0;
+    size_t table_count = 0;
     for (uint32_t i = 0; qn_view_table(w->world, i, &entities, &rows); i++) {
-        count += rows > 0;
+        table_count += rows > 0;
     }
-    put(w, count, 4);
-    size_t *columns =
-        w->out.failed ? NULL : qn_pool_take(&w->pool, w->saved.count, sizeof *columns);
+    put(w, table_count, 4);
+    if (w->out.failed) {
+        return;
+    }
+    qn_saved_component *columns = qn_pool_take(&w->pool, w->saved.count, sizeof *columns);
     w->out.failed = columns == NULL;
-    for (uint32_t i = 0; !w->out.failed && qn_view_table(w->world, i, &entities, &rows); i++) {
+    for (uint32_t i = 0; qn_view_table(w->world, i, &entities, &rows); i++) {
+        if (w->out.failed) {
+            return;
+        }
         if (rows == 0) {
             continue;
         }
-        count = 0;
-        for (size_t j = 0; j < w->saved.count; j++) {
-            const qn_component_info *info = w->saved.items[j].info;
-            if (!info->is.sparse && !info->is.relation &&
-                qn_has_id(w->world, entities[0], info->component)) {
-                columns[count++] = j;
-            }
-        }
+        size_t count = list_columns(w, entities[0], columns);
+        expect_table(w, columns, count, rows);
         put_entities(w, entities, rows);
         put(w, count, 4);
         for (size_t j = 0; j < count; j++) {
-            put(w, w->saved.items[columns[j]].info->component.id, 8);
-            put_column(w, &w->saved.items[columns[j]], entities, rows, 1 / (double)count);
+            put(w, columns[j].info->component.id, 8);
+            put_column(w, &columns[j], entities, rows, 1 / (double)count);
         }
     }
 }
@@ -231,10 +261,18 @@ static void put_group(body_writer *w, const qn_type *type, const qn_link_view *l
                       uint32_t count) {
     put(w, links->target, 4);
     put(w, count, 4);
-    for (uint32_t i = 0; i < count; i++) {
-        put(w, links[i].source, 4);
-        if (type->count > 0) {
+    if (type->count > 0) {
+        for (uint32_t i = 0; i < count; i++) {
+            put(w, links[i].source, 4);
             put_value(w, type, links[i].data);
+        }
+    } else {
+        uint8_t *place = claim(w, (size_t)count * 4);
+        if (place == NULL) {
+            return;
+        }
+        for (size_t i = 0; i < count; i++) {
+            qn_store_little(place + i * 4, links[i].source, 4);
         }
     }
     advance(w, count, count);
@@ -331,14 +369,17 @@ static void put_resources(body_writer *w) {
 static bool begin(body_writer *w, const char *what) {
     w->pool.world = w->world;
     w->out.world = w->world;
-    w->out.failed = qn_view_slots(w->world, what, &w->slots) != QN_OK ||
-                    !qn_saved_list_make(&w->pool, &w->saved);
-    w->total = (double)qn_world_get_stats(w->world).entities;
-    for (size_t i = 0; !w->out.failed && i < w->saved.count; i++) {
-        const qn_entity *entities = NULL;
-        w->total += qn_view_members(w->world, w->saved.items[i].info->component, &entities);
+    if (qn_view_slots(w->world, what, &w->slots) != QN_OK ||
+        !qn_saved_list_make(&w->pool, &w->saved)) {
+        w->out.failed = true;
+        return false;
     }
-    return !w->out.failed && grow(w, FIRST_CAPACITY);
+    for (size_t i = 0; i < w->saved.count; i++) {
+        const qn_entity *entities = NULL;
+        w->members += qn_view_members(w->world, w->saved.items[i].info->component, &entities);
+    }
+    w->total = (double)(qn_world_get_stats(w->world).entities + w->members);
+    return grow(w, FIRST_CAPACITY);
 }
 
 static void put_state(body_writer *w) {

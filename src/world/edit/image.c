@@ -52,8 +52,10 @@ static bool choose_homes(installation *in, const qn_image_batch *batch) {
     if (table == NULL) {
         return false;
     }
-    for (uint32_t row = 0; row < batch->count; row++) {
-        in->homes[qn_entity_slot(batch->entities[row])] = table->number;
+    const uint32_t count = batch->count;
+    const uint32_t number = table->number;
+    for (uint32_t row = 0; row < count; row++) {
+        in->homes[qn_entity_slot(batch->entities[row])] = number;
     }
     if (in->store->journal.spawn_loggers > 0) {
         in->entries += batch->count;
@@ -76,7 +78,7 @@ static bool widen_homes(installation *in, const qn_image_batch *batch, qn_info *
 }
 
 static bool reserve_links(installation *in, const qn_image_batch *batch, const qn_info *info) {
-    qn_entity last = 0;
+    uint32_t last = 0;
     for (uint32_t row = 0; row < batch->count; row++) {
         last = QN_MAX(last, qn_entity_slot(batch->entities[row]));
         last = QN_MAX(last, qn_entity_slot(batch->targets[row]));
@@ -190,9 +192,7 @@ static void install_links(const installation *in, const qn_image_batch *batch) {
     qn_info *info = info_of(in, batch->columns);
     bool bare = info->size == 0 && (info->flags & (QN_FLAG_WATCHED | QN_FLAG_LOGGED)) == 0;
     if (bare) {
-        for (uint32_t row = 0; row < batch->count; row++) {
-            qn_links_insert(in->store, info, batch->entities[row], batch->targets[row]);
-        }
+        qn_links_insert_all(in->store, info, batch->entities, batch->targets, batch->count);
     } else {
         for (uint32_t row = 0; row < batch->count; row++) {
             qn_item item = {.info = info,
@@ -235,18 +235,48 @@ static void install_column(const installation *in, const qn_image_batch *batch, 
     }
 }
 
-static void install_batch(const installation *in, const qn_image_batch *batch) {
+// The rows of a batch that all go to one table.
+static void install_rows(qn_store *store, qn_table *table, const qn_image_batch *batch) {
+    qn_table_append(store, table, batch->entities[0]);
+    // Working on copies spares reloading them after every store to a record.
+    const qn_entity *entities = batch->entities;
+    qn_record_ *records = store->index.records;
+    const uint32_t count = batch->count;
+    const uint32_t number = table->number;
+    const uint32_t first = table->count - 1;
+    memcpy(table->entities + first, entities, count * sizeof *entities);
+    for (uint32_t i = 1; i < count; i++) {
+        qn_record_ *record = &records[qn_entity_slot(entities[i])];
+        record->table = number;
+        record->row = first + i;
+    }
+    table->count = first + count;
+}
+
+static void install_entities(const installation *in, const qn_image_batch *batch) {
     qn_store *store = in->store;
+    if (in->scattered) {
+        for (uint32_t row = 0; row < batch->count; row++) {
+            qn_table_append(store, home_of(in, batch->entities[row]), batch->entities[row]);
+        }
+    } else if (batch->count > 0) {
+        install_rows(store, home_of(in, batch->entities[0]), batch);
+    }
+    if (store->journal.spawn_loggers > 0) {
+        for (uint32_t row = 0; row < batch->count; row++) {
+            qn_journal_note_life(store, QN_LOG_SPAWN, batch->entities[row]);
+        }
+    }
+    store->slots.alive += batch->count;
+}
+
+static void install_batch(const installation *in, const qn_image_batch *batch) {
     if (batch->kind == QN_IMAGE_LINKS) {
         install_links(in, batch);
         return;
     }
     if (batch->kind == QN_IMAGE_TABLE) {
-        for (uint32_t row = 0; row < batch->count; row++) {
-            qn_table_append(store, home_of(in, batch->entities[row]), batch->entities[row]);
-            qn_journal_note_life(store, QN_LOG_SPAWN, batch->entities[row]);
-            store->slots.alive++;
-        }
+        install_entities(in, batch);
     }
     for (uint32_t i = 0; i < batch->column_count; i++) {
         install_column(in, batch, info_of(in, &batch->columns[i]), batch->columns[i].values);

@@ -10,6 +10,7 @@ typedef struct linking {
     qn_entity *targets;
     uint32_t *firsts;  // by target's slot: its first link plus one, or zero
     uint32_t *degrees; // by source's slot: how many targets it has
+    bool goes_up;      // some link does, to a slot that is no lower than its source's
 } linking;
 
 // The links to one target, from `*done` on.
@@ -43,6 +44,7 @@ static bool read_group(linking *l, qn_staged *staged, uint32_t *done) {
                     (unsigned)qn_entity_generation(source));
             return false;
         }
+        l->goes_up |= qn_entity_slot(target) >= qn_entity_slot(source);
         l->sources[*done] = source;
         l->targets[*done] = target;
     }
@@ -100,6 +102,10 @@ static bool read_order(const linking *l, qn_image_batch *batch) {
 
 // Takes away, again and again, the links to entities that have no targets left.
 static bool check_acyclic(const linking *l) {
+    // A cycle has to go up somewhere, and parents are mostly older than their children.
+    if (!l->goes_up) {
+        return true;
+    }
     uint32_t slot_count = l->r->image.slot_count;
     uint32_t *stack = qn_pool_take(&l->r->pool, slot_count, sizeof *stack);
     if (stack == NULL) {
