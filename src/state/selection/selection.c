@@ -217,6 +217,12 @@ typedef struct gathered_rows {
     size_t count;
 } gathered_rows;
 
+QN_INLINE void gather_row(gathered_rows *rows, qn_entity entity, const char *value, size_t size) {
+    size_t place = rows->count++;
+    rows->entities[place] = entity;
+    qn_copy_bytes(rows->values + place * size, value, size);
+}
+
 static bool visit_gathered(qn_selection *selection, size_t item, gathered_rows *rows) {
     size_t count = rows->count;
     rows->count = 0;
@@ -242,10 +248,9 @@ static bool visit_changes(qn_selection *selection, size_t item) {
         if (rows.count + it.count > GATHERED_ROWS && !visit_gathered(selection, item, &rows)) {
             return false;
         }
-        for (size_t row = 0; row < it.count; row++) {
-            rows.entities[rows.count] = it.entities[row];
-            memcpy(rows.values + rows.count * size, values + row * size, size);
-            rows.count++;
+        gather_row(&rows, it.entities[0], values, size);
+        if (it.count == 2) {
+            gather_row(&rows, it.entities[1], values + size, size);
         }
     }
     return it.status == QN_OK && visit_gathered(selection, item, &rows);
