@@ -39,7 +39,7 @@ static void repair(qn_iter *it, void *context) {
     qn_mask mask;
     qn_batch_mask(it, &mask);
     for (size_t i = 0; i < it->count; i++) {
-        armor[i].rating += mask.selected[i];
+        armor[i].rating += (float)mask.selected[i];
     }
 }
 
@@ -67,6 +67,29 @@ static void an_update_writes_marks_and_counts_only_its_matches(void **state) {
     assert_ok(qn_update_run(update, &matches));
     assert_int_equal(matches, (CROWD + 2) / 3);
     assert_every_third_is_repaired(test, reader);
+}
+
+static void an_update_skips_the_gaps_with_strings_and_lists_too(void **state) {
+    fixture *test = *state;
+    qn_world *world = with_crowd(test);
+    for (int i = 0; i < CROWD; i++) {
+        assert_ok(qn_add(world, crowd[i], Title));
+        if (i % 2 == 0) {
+            int32_t year = 1;
+            assert_ok(qn_set(world, crowd[i], Title, {.years = {.items = &year, .count = 1}}));
+        }
+    }
+    qn_update *update = qn_update_create(fixture_query(test, "mut Title Armor, Health.hp == 0"),
+                                         "Title.text = 'fallen', Title.years[0] += Armor.rating");
+    assert_ok(qn_update_run(update, NULL));
+    for (int i = 0; i < CROWD; i++) {
+        const Title *title = qn_get(world, crowd[i], Title);
+        bool selected = i % 3 == 0;
+        assert_string_equal(title->text, selected ? "fallen" : "");
+        if (i % 2 == 0) {
+            assert_int_equal(title->years.items[0], 1 + selected);
+        }
+    }
 }
 
 static void a_masked_system_gives_one_result_on_any_number_of_threads(void **state) {
@@ -159,6 +182,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(a_write_marks_only_the_selected_rows),
         STORAGE_TESTS(an_update_writes_marks_and_counts_only_its_matches),
+        STORAGE_TESTS(an_update_skips_the_gaps_with_strings_and_lists_too),
         cmocka_unit_test(a_masked_system_gives_one_result_on_any_number_of_threads),
         WORLD_TEST(a_system_is_handed_no_row_that_another_may_be_writing),
         cmocka_unit_test(the_checks_find_a_write_to_a_row_that_is_not_selected),

@@ -201,12 +201,15 @@ QN_INLINE void *qn_value_at_(const qn_index_ *index, qn_entity entity, size_t si
     return array != NULL ? array + record->row * size : NULL;
 }
 
+// Makes the stamps of a world's notes, and empties those.
+QN_API void qn_stamp_notes_(qn_notes_ *notes);
+
 // Notes the change of a value that is about to be overwritten. False leaves that to the library.
 QN_INLINE bool qn_note_write_(const qn_index_ *index, qn_entity entity, qn_component component,
                               size_t place, void *value) {
     qn_notes_ *notes = index->notes;
     size_t count = notes->count;
-    if (!QN_LIKELY(index->writes[place] == QN_WRITE_NOTED_ && count < QN_NOTES_)) {
+    if (!QN_LIKELY(index->writes[place] == QN_WRITE_NOTED_)) {
         return false;
     }
 #if defined(__GNUC__)
@@ -217,6 +220,11 @@ QN_INLINE bool qn_note_write_(const qn_index_ *index, qn_entity entity, qn_compo
     notes->count = count + 1;
     notes->items[count].entity = entity;
     notes->items[count].id = component.id;
+    // Emptied here, rather than by the write that finds them full, they let far more misses
+    // overlap.
+    if (!QN_LIKELY(count + 1 < QN_NOTES_)) {
+        qn_stamp_notes_(notes);
+    }
     return true;
 }
 

@@ -111,6 +111,10 @@ void qn_notes_stamp(qn_store *store) {
     store->notes.count = 0;
 }
 
+void qn_stamp_notes_(qn_notes_ *notes) {
+    qn_notes_stamp((qn_store *)((char *)notes - offsetof(qn_store, notes)));
+}
+
 bool qn_tick_keep(qn_store *store, uint32_t *tick) {
     // The second half is the scratch space for sorting.
     if (!qn_reserve(&store->heap, &store->ticks.kept, 2 * ((size_t)store->ticks.kept.count + 1))) {

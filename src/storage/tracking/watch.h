@@ -26,13 +26,6 @@ QN_INLINE void qn_notes_settle(qn_store *store) {
     }
 }
 
-// For the call that an inlined write falls back on. There are no notes while systems run.
-QN_INLINE void qn_notes_stamp_if_full(qn_store *store) {
-    if (QN_UNLIKELY(store->notes.count == QN_NOTES_)) {
-        qn_notes_stamp(store);
-    }
-}
-
 // Returns the first of `count` ticks, each of which is the caller's alone, and not older than any
 // stamp so far.
 QN_INLINE uint32_t qn_ticks_take(qn_store *store, uint32_t count) {

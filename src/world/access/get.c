@@ -48,7 +48,6 @@ void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, s
     }
     qn_column_mark(cell.column, cell.row, qn_write_tick(world));
     qn_lend(world, cell.column->info, entity);
-    qn_notes_stamp_if_full(qn_store_of(world));
     if (QN_UNLIKELY(world->scope_->names_indexed) &&
         cell.column->info == world->core_->built_in.name) {
         qn_name_index_doubt(world, entity);

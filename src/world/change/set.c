@@ -36,7 +36,6 @@ QN_INLINE outcome put_quickly(qn_core *core, qn_info *info, qn_entity entity, co
         *value = qn_cell_value(cell);
         qn_copy_bytes(*value, data, size);
         qn_column_mark(cell.column, cell.row, store->tick);
-        qn_notes_stamp_if_full(store);
         return OVERWROTE;
     }
     if (info->sparse != NULL) {
