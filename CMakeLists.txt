@@ -27,7 +27,7 @@ endif()
 quoin_add_library(quoin
     DESCRIPTION "${PROJECT_DESCRIPTION}"
     FOLDERS src/base src/type src/storage src/world src/checkpoint src/query src/update
-        src/schedule)
+        src/summary src/schedule)
 quoin_add_amalgamation()
 quoin_add_support()
 

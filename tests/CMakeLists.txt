@@ -30,7 +30,7 @@ endfunction()
 
 add_helpers(quoin-test-support support quoin-test-base)
 
-set(portable_folders base type storage world query update schedule model state net)
+set(portable_folders base type storage world query update summary schedule model state net)
 set(lto_tests storage/inline model/model)
 
 # <folder>/test_<name>.c becomes the target <folder>_test_<name> and the test <folder>/<name>.
@@ -53,6 +53,8 @@ function(add_test_folder folder)
             # Its interpreter needs 128-bit integers.
             list(FILTER sources EXCLUDE REGEX "test_update_random")
         endif()
+    elseif(folder STREQUAL "summary")
+        target_link_libraries(summary_helpers INTERFACE query_helpers)
     elseif(folder STREQUAL "cli")
         target_link_libraries(cli_helpers PUBLIC quoin::transport)
     elseif(folder STREQUAL "state")

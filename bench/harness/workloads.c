@@ -31,6 +31,8 @@ const bench_workload workloads[] = {
     {"query_dynamic",        ALL(1000000, 40, 3),         TARGET(1.05, PLAIN)},
     {"query_value",          ALL(1000000, 16, 4),         TARGET(1.5, PLAIN)},
     {"query_update",         ALL(1000000, 16, 5),         TARGET(1.2, PLAIN)},
+    {"summary",              ALL(1000000, 16, 5),         TARGET(1.5, PLAIN)},
+    {"summary_real",         ALL(1000000, 16, 5),         TARGET(1.5, PLAIN)},
     {"lua_each",             ALL(1000000, 1, 3),          TARGET(2, PLAIN)},
     {"lua_get_set",          ALL(10000, 50, 3),           TARGET(4, PLAIN)},
     {"query_create",         KINDS(100000, 1024, 200, 3), TARGET(0.15, FLECS)},

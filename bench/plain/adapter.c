@@ -4,6 +4,7 @@
 
 const bench_case *const plain_topics[] = {
     plain_iterate_cases,
+    plain_summary_cases,
     plain_entity_cases,
 #ifdef BENCH_STATE
     plain_diff_cases,

@@ -5,6 +5,7 @@
 #include "../harness/data.h"
 
 extern const bench_case plain_iterate_cases[];
+extern const bench_case plain_summary_cases[];
 extern const bench_case plain_entity_cases[];
 extern const bench_case plain_diff_cases[];
 extern const bench_case plain_state_cases[];

@@ -7,6 +7,7 @@
 const bench_case *const quoin_topics[] = {
     quoin_query_cases,
     quoin_lifetime_cases,
+    quoin_summary_cases,
     quoin_component_cases,
     quoin_access_cases,
     quoin_system_cases,

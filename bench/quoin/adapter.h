@@ -37,6 +37,7 @@ uint64_t hash_component(qn_world *world, const char *name, qn_component componen
 
 extern const bench_case quoin_query_cases[];
 extern const bench_case quoin_lifetime_cases[];
+extern const bench_case quoin_summary_cases[];
 extern const bench_case quoin_component_cases[];
 extern const bench_case quoin_access_cases[];
 extern const bench_case quoin_system_cases[];

@@ -29,6 +29,7 @@
 #include "query.h"
 #include "relation.h"
 #include "resource.h"
+#include "summary.h"
 #include "system.h"
 #include "type.h"
 #include "update.h"

@@ -719,6 +719,18 @@ function Query:count() end
 ---@return quoin.Entity?
 function Query:first() end
 
+---@class quoin.SummaryOptions
+---@field by? string The keys to group by, such as "Team.id, ChildOf"
+---@field sort_by? string A column, such as "count"; by default the keys
+---@field descending? boolean
+
+---Counts and measures the matches, at native speed. It gives a row for each group, and without `by`
+---always one. A row has each cell by its position, keys first, and by its label.
+---@param text string Such as "count, mean(Health.hp)"
+---@param options? quoin.SummaryOptions
+---@return table<integer|string, any>[] rows
+function Query:summary(text, options) end
+
 ---Applies update expressions to every match, at native speed.
 ---@param text string Such as "Position.x += Velocity.x * dt"
 ---@param parameters? table<string, quoin.Scalar>

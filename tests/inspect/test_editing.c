@@ -148,6 +148,7 @@ static void any_allocation_may_fail(void **state) {
         {"get", "{'entity': 'camp/ann'}"},
         {"tree", "{'open': ['camp']}"},
         {"query", "{'query': '*'}"},
+        {"summary", "{'query': '*', 'summary': 'count, max(Position.x)', 'by': 'Name.value'}"},
         {"plot", "{'x': ['Position', 'x'], 'y': ['Position', 'y']}"},
         {"types", ""},
         {"resources", ""},

@@ -98,6 +98,30 @@ static void a_query_gives_every_kind_of_fetch(void **state) {
     assert_denied(at, "query", "{'query': 'Position, Bos'}", "column 11: unknown component 'Bos'");
 }
 
+static void a_summary_gives_a_page_of_its_groups(void **state) {
+    desk *at = *state;
+    assert_ok(qn_set(at->world, at->ann, Position, {0.1f, 4}));
+    assert_ok(qn_set(at->world, at->ann, Mind, {.seed = UINT64_MAX, .mood = Mood_angry}));
+    ask(at, "summary",
+        "{'query': 'Position ?ChildOf ?Mind', 'by': 'ChildOf, Mind.mood',"
+        " 'summary': 'count, sum(Mind.seed), mean(Position.y)'}");
+    assert_part(at, "columns.1", "{'label':'Mind.mood','key':true}");
+    assert_part(at, "rows", "[['%s','angry',1,'18446744073709551615',4],[null,null,1,0,2]]",
+                HANDLE(at->camp));
+    assert_part(at, "paths", "{'%s':'camp'}", HANDLE(at->camp));
+    ask(at, "summary",
+        "{'query': 'Position', 'summary': 'max(Position.y)', 'by': 'Position.x',"
+        " 'sort': 'max(Position.y)', 'descending': true, 'limit': 1}");
+    assert_exactly(number_at(at, "rows.0.0"), 0.1);
+    assert_int_equal(json_array_size(part_at(at, "rows")), 1);
+    assert_part(at, "total", "2");
+    assert_denied(at, "summary", "{'query': 'Position', 'summary': 'sum(Position.z)'}",
+                  "column 14");
+    assert_denied(at, "summary", "{'query': 'Position'}", "summary");
+    assert_denied(at, "summary", "{'query': '*', 'summary': 'count', 'descending': 1}",
+                  "true or false");
+}
+
 static void pages_of_a_query_cover_it_once(void **state) {
     desk *at = *state;
     for (int i = 0; i < 25; i++) {
@@ -254,6 +278,7 @@ int main(void) {
         DESK_TEST(types_describe_every_field),
         DESK_TEST(the_tree_gives_any_window_of_what_is_open),
         DESK_TEST(a_query_gives_every_kind_of_fetch),
+        DESK_TEST(a_summary_gives_a_page_of_its_groups),
         DESK_TEST(pages_of_a_query_cover_it_once),
         DESK_TEST(a_change_filter_goes_by_the_last_request),
         DESK_TEST(looking_marks_nothing_as_changed),

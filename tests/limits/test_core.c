@@ -135,6 +135,26 @@ static bool update_parameters(fixture *test, size_t size) {
     return update_to(test, size);
 }
 
+QN_COMPONENT(Many, (int32_t, values, QN_LIST));
+
+static bool summary_columns(fixture *test, size_t size) {
+    qn_spawn(test->world, QN(Note));
+    text_begin("count");
+    for (size_t i = 1; i < size; i++) {
+        text_add(", max(Many.values[%zu])", i);
+    }
+    assert_ok(QN_REGISTER(test->world, Many));
+    qn_summary *summary = qn_summary_create(fixture_query(test, "Note ?Many"),
+                                            &(qn_summary_desc){.text = text_end()});
+    if (summary == NULL) {
+        return false;
+    }
+    assert_ok(qn_summary_run(summary, NULL));
+    assert_int_equal(qn_summary_get(summary, 0, 0).as.integer, 1);
+    assert_int_equal(qn_summary_get(summary, 0, size - 1).kind, QN_SCALAR_NULL);
+    return true;
+}
+
 int main(void) {
     static const limit limits[] = {
         {"Bytes in the name of a type, field or enumerator", QN_MAX_NAME, name, "64", 1, 0},
@@ -155,6 +175,8 @@ int main(void) {
          0},
         {"Parameters of an update", QN_MAX_UPDATE_PARAMETERS, update_parameters,
          "at most 256 parameters", 1, 0},
+        {"Columns of a summary", QN_MAX_SUMMARY_COLUMNS, summary_columns, "at most 64 columns", 1,
+         0},
     };
     return trials_run(limits, COUNT_OF(limits));
 }

@@ -22,6 +22,7 @@ return function(w)
       w:sort_sources(root, "ChildOf", function(a, b) return a > b end)
     end
     q:update(".count += by", {by = 2})
+    q:summary("count, sum(.count)", {by = ".title"})
   end)
   local writer <close> = w:diff_writer{components = {"Story", "Likes"}}
   local other <close> = quoin.world()

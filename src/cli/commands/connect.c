@@ -43,12 +43,8 @@ static char *format_answer(const mirror *m) {
         qn_fail(m->work.world, QN_ERROR_MEMORY, "out of memory");
         return NULL;
     }
-    matches rows = {.query = m->query};
-    if (m->arguments->given[OPTION_JSON]) {
-        matches_print_json(m->work.world, rows, stream);
-    } else {
-        matches_print_table(m->work.world, rows, stream);
-    }
+    sheet_options options = {.format = m->arguments->given[OPTION_JSON] ? SHEET_JSON : SHEET_TABLE};
+    matches_print(m->work.world, (matches){.query = m->query}, options, stream);
     if (fclose(stream) != 0) {
         qn_fail(m->work.world, QN_ERROR_MEMORY, "out of memory");
     }

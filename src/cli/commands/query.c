@@ -7,33 +7,61 @@
 enum {
     OPTION_SET,
     OPTION_SAVE,
+    OPTION_SUMMARY,
+    OPTION_BY,
+    OPTION_SORT,
+    OPTION_DESCENDING,
+    OPTION_LIMIT,
     OPTION_JSON,
+    OPTION_CSV,
     OPTION_COUNT,
     OPTION_EXPLAIN
 };
 
-static answer_form form_of(const bool *given) {
+static const number_rule limit_rule = {
+    .most = UINT32_MAX, .whole = true, .complaint = "--limit takes a number of rows, not"};
+
+static answer_request request_of(const command_arguments *arguments, size_t limit) {
+    const bool *given = arguments->given;
+    answer_request request = {.updates = arguments->values[OPTION_SET],
+                              .summary = arguments->values[OPTION_SUMMARY],
+                              .by = arguments->values[OPTION_BY],
+                              .rows = {.sort = arguments->values[OPTION_SORT],
+                                       .descending = given[OPTION_DESCENDING],
+                                       .limited = given[OPTION_LIMIT],
+                                       .limit = limit}};
     if (given[OPTION_JSON]) {
-        return ANSWER_JSON;
+        request.rows.format = SHEET_JSON;
+    } else if (given[OPTION_CSV]) {
+        request.rows.format = SHEET_CSV;
+    } else if (given[OPTION_COUNT]) {
+        request.form = ANSWER_COUNT;
+    } else if (given[OPTION_EXPLAIN]) {
+        request.form = ANSWER_EXPLAIN;
     }
-    if (given[OPTION_COUNT]) {
-        return ANSWER_COUNT;
+    return request;
+}
+
+static const char *objection_to(const bool *given, const answer_request *request) {
+    if (given[OPTION_JSON] + given[OPTION_CSV] + given[OPTION_COUNT] + given[OPTION_EXPLAIN] > 1) {
+        return "choose one of --json, --csv, --count and --explain";
     }
-    if (given[OPTION_EXPLAIN]) {
-        return ANSWER_EXPLAIN;
+    if (given[OPTION_SAVE] && given[OPTION_EXPLAIN]) {
+        return "--explain runs nothing for --save to save";
     }
-    return ANSWER_TABLE;
+    return answer_objection(request);
 }
 
 static exit_status run(const command_arguments *arguments) {
-    const bool *given = arguments->given;
-    if (given[OPTION_JSON] + given[OPTION_COUNT] + given[OPTION_EXPLAIN] > 1) {
-        return command_misused(&query_command, "choose one of --json, --count and --explain", NULL,
-                               NULL);
+    double limit = 0;
+    if (!command_read_number(&query_command, arguments->values[OPTION_LIMIT], &limit_rule,
+                             &limit)) {
+        return STATUS_USAGE;
     }
-    if (given[OPTION_SAVE] && given[OPTION_EXPLAIN]) {
-        return command_misused(&query_command, "--explain runs nothing for --save to save", NULL,
-                               NULL);
+    const answer_request request = request_of(arguments, (size_t)limit);
+    const char *objection = objection_to(arguments->given, &request);
+    if (objection != NULL) {
+        return command_misused(&query_command, objection, NULL, NULL);
     }
     if (!session_may_replace(arguments->values[OPTION_SAVE])) {
         return STATUS_FAILED;
@@ -46,7 +74,7 @@ static exit_status run(const command_arguments *arguments) {
         query = qn_query_create(work.world, &(qn_query_desc){.text = arguments->operands[1]});
     }
     if (query != NULL) {
-        answer_print(work.world, query, arguments->values[OPTION_SET], form_of(given));
+        answer_print(work.world, query, &request);
         session_save(&work);
     }
     session_close(&work);
@@ -55,15 +83,22 @@ static exit_status run(const command_arguments *arguments) {
 
 const command query_command = {
     .name = "query",
-    .usage = "FILE QUERY [--set UPDATES] [--save OUT] [--json | --count | --explain]",
-    .summary = "Print the entities of a scene that match a query, as a table",
+    .usage = "FILE QUERY [OPTION...]",
+    .summary = "Print the entities of a scene that match a query, or a summary of them",
     .example = "quoin query level.yaml 'Health ?Armor, Player | Enemy !Boss'",
     .options =
         {
             [OPTION_SET] = {"--set", "Update the matches first; the file stays as it is",
                             "UPDATES"},
             [OPTION_SAVE] = {"--save", "Then save the whole world as a scene or a snapshot", "OUT"},
+            [OPTION_SUMMARY] = {"--summary", "Print measures, such as 'count, mean(Health.hp)'",
+                                "LIST"},
+            [OPTION_BY] = {"--by", "Print them for each value of these fields or links", "LIST"},
+            [OPTION_SORT] = {"--sort", "Order the rows by a column, such as Health.hp", "COLUMN"},
+            [OPTION_DESCENDING] = {"--descending", "Put the greatest first", NULL},
+            [OPTION_LIMIT] = {"--limit", "Print only the first N rows", "N"},
             [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
+            [OPTION_CSV] = {"--csv", "Print comma-separated values, for a spreadsheet", NULL},
             [OPTION_COUNT] = {"--count", "Print only how many match", NULL},
             [OPTION_EXPLAIN] = {"--explain", "Print how the query and the updates would run", NULL},
         },

@@ -37,7 +37,6 @@ static bool run_interactive(shell *sh) {
 
 // It flushes after each line, so that a program can hold a conversation through pipes.
 static bool run_piped(shell *sh) {
-    bool failed = false;
     char *line = NULL;
     size_t capacity = 0;
     for (size_t number = 1; !sh->ended; number++) {
@@ -45,7 +44,6 @@ static bool run_piped(shell *sh) {
         if (length < 0) {
             break;
         }
-        sh->work.failed = false;
         if (strlen(line) != (size_t)length) {
             qn_fail(sh->work.world, QN_ERROR_INVALID, "a line cannot hold a zero byte");
         } else if (number == 1 && strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
@@ -56,20 +54,22 @@ static bool run_piped(shell *sh) {
         sh->ended |= fflush(stdout) != 0;
         if (sh->work.failed) {
             (void)fprintf(stderr, "quoin: line %zu of the input failed\n", number);
-            failed = true;
+            sh->input_failed = true;
         }
     }
     if (!sh->ended && !feof(stdin)) {
-        failed = qn_fail(sh->work.world, QN_ERROR_IO, "cannot read the input: %s", strerror(errno));
+        qn_fail(sh->work.world, QN_ERROR_IO, "cannot read the input: %s", strerror(errno));
+        sh->input_failed = true;
     }
     free(line);
-    return !failed;
+    return !sh->input_failed;
 }
 
 static exit_status run(const command_arguments *arguments) {
     shell sh = {0};
-    bool done = session_open(&sh.work) &&
-                resume_load_files(&sh.work, arguments->operands, arguments->operand_count);
+    bool done = session_open(&sh.work);
+    sh.work.may_save = true;
+    done = done && resume_load_files(&sh.work, arguments->operands, arguments->operand_count);
     if (done) {
         done =
             isatty(STDIN_FILENO) && isatty(STDERR_FILENO) ? run_interactive(&sh) : run_piped(&sh);

@@ -1,10 +1,6 @@
 #include "cli/output/matches.h"
-#include "cli/output/print.h"
-#include "cli/output/table.h"
-
-enum {
-    MAX_LABEL = 2 * QN_MAX_NAME + 16
-};
+#include "cli/output/sort_key.h"
+#include "sdk/fetch_label.h"
 
 typedef enum column_kind {
     COLUMN_VALUE,
@@ -20,7 +16,7 @@ typedef struct match_column {
     const qn_fetch *fetch;
     const qn_component_info *info;
     const struct match_columns *all;
-    char label[MAX_LABEL];
+    qn_fetch_label label;
 } match_column;
 
 typedef struct match_columns {
@@ -32,23 +28,19 @@ static bool reads_own_entity(const qn_fetch *fetch) {
     return fetch->kind == QN_FETCH_VALUE && !fetch->resource && fetch->relation_name == NULL;
 }
 
-// The label is the fetch as a query spells it, so that no two columns share one.
 static void describe(const qn_world *world, const qn_fetch *fetch, match_column *made) {
+    made->label = qn_label_fetch(fetch);
     if (fetch->kind == QN_FETCH_ALL) {
         made->kind = COLUMN_ALL;
-        (void)snprintf(made->label, MAX_LABEL, "*");
         return;
     }
     made->info = qn_component_get_info(world, fetch->component);
     if (fetch->kind == QN_FETCH_HAS) {
         made->kind = COLUMN_FLAG;
-        (void)snprintf(made->label, MAX_LABEL, "has(%s)", fetch->name);
-    } else if (fetch->relation_name != NULL) {
-        (void)snprintf(made->label, MAX_LABEL, "%s%s:%s", fetch->relation_name,
-                       fetch->ancestor ? "+" : "", fetch->name);
+    } else if (reads_own_entity(fetch) && made->info != NULL && made->info->is.relation) {
+        made->kind = COLUMN_LINKS;
     } else {
-        made->kind = made->info != NULL && made->info->is.relation ? COLUMN_LINKS : COLUMN_VALUE;
-        (void)snprintf(made->label, MAX_LABEL, "%s%s", fetch->resource ? "res " : "", fetch->name);
+        made->kind = COLUMN_VALUE;
     }
 }
 
@@ -89,7 +81,7 @@ static void print_member(value_printer *to, const match_column *column, const qn
         return;
     }
     const void *item = qn_iter_item(it, column->position, row);
-    print_key(to, column->label, false);
+    print_key(to, column->label.text, false);
     if (column->kind == COLUMN_FLAG) {
         qn_write_text(&to->out, item != NULL ? "true" : "false");
     } else if (item == NULL) {
@@ -118,28 +110,14 @@ static bool next_rows(matches *rows, qn_iter *it) {
     return false;
 }
 
-void matches_print_json(const qn_world *world, matches rows, FILE *stream) {
-    match_columns all;
-    lay_out(world, rows.query, &all);
-    value_printer to = {.world = world, .json = true, .out = text_writer()};
-    qn_iter it = begin_rows(&rows);
-    while (next_rows(&rows, &it)) {
-        for (size_t row = 0; row < it.count; row++) {
-            qn_write_text(&to.out, "{");
-            print_key(&to, "entity", true);
-            print_entity(&to, it.entities[row]);
-            for (size_t i = 0; i < all.count; i++) {
-                print_member(&to, &all.columns[i], &it, row);
-            }
-            qn_write_text(&to.out, "}\n");
-            (void)text_flush(&to.out, stream);
-        }
-        if (ferror(stream)) {
-            // Nobody is reading, as after `| head`.
-            break;
-        }
+static void add_object(value_printer *to, const match_columns *all, const qn_iter *it, size_t row) {
+    qn_write_text(&to->out, "{");
+    print_key(to, "entity", true);
+    print_entity(to, it->entities[row]);
+    for (size_t i = 0; i < all->count; i++) {
+        print_member(to, &all->columns[i], it, row);
     }
-    value_printer_free(&to);
+    qn_write_text(&to->out, "}");
 }
 
 // How many cells the column's fields take. With none, the column is one cell.
@@ -147,65 +125,90 @@ static size_t field_count(const match_column *column) {
     return column->kind == COLUMN_VALUE && column->info != NULL ? column->info->type->count : 0;
 }
 
-static size_t add_headings(qn_writer *cells, const match_columns *all) {
-    size_t count = 1;
-    qn_write_text(cells, "entity");
-    table_end_cell(cells);
+static void add_headings(sheet *page, const match_columns *all) {
+    sheet_add_heading(page, "entity");
     for (size_t i = 0; i < all->count; i++) {
         const match_column *column = &all->columns[i];
-        for (size_t field = 0; field == 0 || field < field_count(column); field++) {
-            text_write_printable(cells, column->label);
-            if (field_count(column) > 0) {
-                qn_write_text(cells, ".");
-                text_write_printable(cells, column->info->type->fields[field].name);
-            }
-            table_end_cell(cells);
-            count++;
+        if (field_count(column) == 0) {
+            sheet_add_heading(page, column->label.text);
+        }
+        for (size_t field = 0; field < field_count(column); field++) {
+            char heading[sizeof column->label.text + 1 + QN_MAX_NAME];
+            (void)snprintf(heading, sizeof heading, "%s.%s", column->label.text,
+                           column->info->type->fields[field].name);
+            sheet_add_heading(page, heading);
         }
     }
-    return count;
+    sheet_end_headings(page);
 }
 
-static void add_cells(value_printer *to, const match_column *column, const qn_iter *it,
-                      size_t row) {
-    const char *item = qn_iter_item(it, column->position, row);
-    for (size_t index = 0; index == 0 || index < field_count(column); index++) {
-        if (column->kind == COLUMN_ALL) {
-            bool none = print_components(to, it->entities[row], true, left_out_of_all, column);
-            qn_write_text(&to->out, none ? "-" : "");
-        } else if (column->kind == COLUMN_FLAG) {
-            qn_write_text(&to->out, item != NULL ? "true" : "false");
-        } else if (item == NULL) {
-            qn_write_text(&to->out, "-");
-        } else if (column->kind == COLUMN_LINKS) {
-            print_component(to, it->entities[row], column->info->component);
-        } else if (field_count(column) == 0) {
-            qn_write_text(&to->out, "yes");
-        } else {
-            const qn_field *field = &column->info->type->fields[index];
-            print_value(to, field->type, item + field->offset);
+// For a column without fields. Returns false if the row has nothing to show there.
+static bool print_whole(value_printer *to, const match_column *column, const qn_iter *it,
+                        size_t row) {
+    if (column->kind == COLUMN_ALL) {
+        return !print_components(to, it->entities[row], true, left_out_of_all, column);
+    }
+    const bool present = qn_iter_item(it, column->position, row) != NULL;
+    if (column->kind == COLUMN_FLAG) {
+        qn_write_text(&to->out, present ? "true" : "false");
+        return true;
+    }
+    if (present && column->kind == COLUMN_LINKS) {
+        print_component(to, it->entities[row], column->info->component);
+    } else if (present) {
+        qn_write_text(&to->out, "yes");
+    }
+    return present;
+}
+
+static void add_cells(sheet *page, const match_column *column, const qn_iter *it, size_t row) {
+    if (field_count(column) > 0) {
+        const char *item = qn_iter_item(it, column->position, row);
+        for (size_t i = 0; i < field_count(column); i++) {
+            const qn_field *field = &column->info->type->fields[i];
+            sheet_add_value(page, field->type, item != NULL ? item + field->offset : NULL);
         }
-        table_end_cell(&to->out);
+        return;
+    }
+    const size_t start = page->to.out.length;
+    if (print_whole(&page->to, column, it, row)) {
+        sheet_add_printed(page, start);
+    } else {
+        sheet_add_absent(page);
     }
 }
 
-void matches_print_table(const qn_world *world, matches rows, FILE *stream) {
+static void add_match(sheet *page, const match_columns *all, const qn_iter *it, size_t row) {
+    if (page->options.format == SHEET_JSON) {
+        add_object(&page->to, all, it, row);
+        return;
+    }
+    sheet_add_value(page, qn_type_primitive(QN_KIND_ENTITY), &it->entities[row]);
+    for (size_t i = 0; i < all->count; i++) {
+        add_cells(page, &all->columns[i], it, row);
+    }
+}
+
+void matches_print(const qn_world *world, matches rows, sheet_options options, FILE *stream) {
+    sort_key key = {0};
+    if (options.sort != NULL && !sort_key_find(world, rows.query, options.sort, &key)) {
+        return;
+    }
     match_columns all;
     lay_out(world, rows.query, &all);
-    value_printer to = {.world = world, .out = text_writer()};
-    size_t column_count = add_headings(&to.out, &all);
+    sheet page = sheet_open(world, options, stream);
+    if (options.format != SHEET_JSON) {
+        add_headings(&page, &all);
+    }
+    // It runs to the end whatever the limit, which consumes the query's changes.
     qn_iter it = begin_rows(&rows);
     while (next_rows(&rows, &it)) {
-        for (size_t row = 0; row < it.count; row++) {
-            print_entity(&to, it.entities[row]);
-            table_end_cell(&to.out);
-            for (size_t i = 0; i < all.count; i++) {
-                add_cells(&to, &all.columns[i], &it, row);
-            }
+        for (size_t row = 0; row < it.count && sheet_wants_row(&page); row++) {
+            add_match(&page, &all, &it, row);
+            const qn_scalar none = {.kind = QN_SCALAR_NULL};
+            sheet_end_row(&page,
+                          options.sort != NULL ? sort_key_read(world, &key, &it, row) : none);
         }
     }
-    if (it.status == QN_OK) {
-        table_print(&to.out, column_count, stream);
-    }
-    value_printer_free(&to);
+    sheet_close(&page, it.status != QN_OK);
 }

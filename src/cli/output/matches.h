@@ -2,9 +2,7 @@
 #ifndef QUOIN_CLI_OUTPUT_MATCHES_H
 #define QUOIN_CLI_OUTPUT_MATCHES_H
 
-#include <quoin/quoin.h>
-
-#include <stdio.h>
+#include "cli/output/sheet.h"
 
 typedef struct matches {
     qn_query *query;
@@ -12,10 +10,7 @@ typedef struct matches {
     size_t count;
 } matches;
 
-// One object a line.
-void matches_print_json(const qn_world *world, matches rows, FILE *stream);
-
-// One row a match, and one column for each field of a fetched value.
-void matches_print_table(const qn_world *world, matches rows, FILE *stream);
+// One row a match. A table and CSV have a column for each field of a fetched value.
+void matches_print(const qn_world *world, matches rows, sheet_options options, FILE *stream);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/session/answer.h"
 #include "cli/output/matches.h"
-#include "cli/support/text.h"
+#include "cli/output/sort_key.h"
+#include "cli/output/summary.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -77,15 +78,13 @@ static qn_query *without_filter(qn_world *world, const qn_query *query, bool of_
     return reader;
 }
 
-static void print_rows(const qn_world *world, matches rows, answer_form form) {
-    if (form == ANSWER_JSON) {
-        matches_print_json(world, rows, stdout);
-    } else {
-        matches_print_table(world, rows, stdout);
+static void print_updated(qn_world *world, qn_query *query, qn_update *update,
+                          sheet_options options) {
+    // A mistake in the order must not come to light after the update.
+    sort_key unused;
+    if (options.sort != NULL && !sort_key_find(world, query, options.sort, &unused)) {
+        return;
     }
-}
-
-static void print_updated(qn_world *world, qn_query *query, qn_update *update, answer_form form) {
     matches rows = {0};
     if (!answer_count(query, &rows.count)) {
         return;
@@ -98,7 +97,7 @@ static void print_updated(qn_world *world, qn_query *query, qn_update *update, a
         rows.query = without_filter(world, query, of_entities);
     }
     if (rows.query != NULL) {
-        print_rows(world, rows, form);
+        matches_print(world, rows, options, stdout);
     }
     qn_query_destroy(rows.query);
     free(entities);
@@ -117,22 +116,53 @@ static void print_count(qn_query *query, qn_update *update) {
     }
 }
 
-void answer_print(qn_world *world, qn_query *query, const char *updates, answer_form form) {
+static bool asks_for_summary(const answer_request *request) {
+    return request->summary != NULL || request->by != NULL;
+}
+
+static void print_summary(const qn_world *world, qn_query *query, qn_update *update,
+                          const answer_request *request) {
+    const qn_summary_desc desc = {.text = request->summary != NULL ? request->summary : "count",
+                                  .by = request->by,
+                                  .sort_by = request->rows.sort,
+                                  .descending = request->rows.descending};
+    qn_summary *summary = qn_summary_create(query, &desc);
+    if (summary != NULL && (update == NULL || qn_update_run(update, NULL) == QN_OK)) {
+        summary_print(world, summary, request->rows);
+    }
+    qn_summary_destroy(summary);
+}
+
+const char *answer_objection(const answer_request *request) {
+    const sheet_options *rows = &request->rows;
+    const bool shapes_rows = asks_for_summary(request) || rows->sort != NULL || rows->limited;
+    if (request->form != ANSWER_ROWS && shapes_rows) {
+        return "a count or an explanation has no rows for --summary, --by, --sort or --limit";
+    }
+    if (rows->descending && rows->sort == NULL && request->by == NULL) {
+        return "--descending goes with --sort or --by";
+    }
+    return NULL;
+}
+
+void answer_print(qn_world *world, qn_query *query, const answer_request *request) {
     qn_update *update = NULL;
-    if (updates != NULL) {
-        update = qn_update_create(query, updates);
+    if (request->updates != NULL) {
+        update = qn_update_create(query, request->updates);
         if (update == NULL) {
             return;
         }
     }
-    if (form == ANSWER_EXPLAIN) {
+    if (request->form == ANSWER_EXPLAIN) {
         explain(query, update);
-    } else if (form == ANSWER_COUNT) {
+    } else if (request->form == ANSWER_COUNT) {
         print_count(query, update);
+    } else if (asks_for_summary(request)) {
+        print_summary(world, query, update, request);
     } else if (update != NULL) {
-        print_updated(world, query, update, form);
+        print_updated(world, query, update, request->rows);
     } else {
-        print_rows(world, (matches){.query = query}, form);
+        matches_print(world, (matches){.query = query}, request->rows, stdout);
     }
     qn_update_destroy(update);
 }

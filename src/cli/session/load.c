@@ -32,8 +32,10 @@ static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
         session_print_error(qn_last_error(work->world), work);
     } else if (status != QN_OK) {
         status = qn_scene_load(work->world, desc, NULL);
-        if (status == QN_OK) {
+        if (status == QN_OK && work->save_path != NULL) {
             (void)text_flush(&unbound, stderr);
+        } else if (status == QN_OK) {
+            qn_write_text(&work->losses, unbound.buffer);
         }
     }
     qn_writer_free(&unbound);
@@ -44,8 +46,9 @@ static qn_status load_scene(session *work, const char *path) {
     // Only the program that a scene was written for can bind its outside entities.
     qn_scene_desc desc = {
         .path = path, .allow_unbound = true, .on_problem = session_print_problem, .context = work};
-    qn_status status = work->save_path != NULL ? load_for_saving(work, &desc)
-                                               : qn_scene_load(work->world, &desc, NULL);
+    const bool saves = work->save_path != NULL || work->may_save;
+    qn_status status =
+        saves ? load_for_saving(work, &desc) : qn_scene_load(work->world, &desc, NULL);
     work->problems_listed = false;
     return status;
 }

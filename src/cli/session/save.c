@@ -36,6 +36,7 @@ bool session_save(session *work) {
     if (!session_names_snapshot(path) && !spawners_record(work)) {
         return false;
     }
+    (void)text_flush(&work->losses, stderr);
     progress task;
     progress_begin(&task, "saving", path, qn_world_get_stats(work->world).entities > LARGE_WORLD);
     qn_snapshot_save_desc desc = {work->compress, {progress_note, &task}};

@@ -1,5 +1,4 @@
 #include "cli/session/session.h"
-#include "cli/support/text.h"
 
 #include <lua.h>
 
@@ -30,7 +29,7 @@ bool session_open(session *work) {
 }
 
 bool session_open_threaded(session *work, uint32_t threads) {
-    *work = (session){.threads = threads};
+    *work = (session){.losses = text_writer(), .threads = threads};
     return create_world(work);
 }
 
@@ -53,6 +52,7 @@ void session_close(session *work) {
     session_close_scripts(work);
     qn_world_destroy(work->world);
     work->world = NULL;
+    qn_writer_free(&work->losses);
     free((void *)work->spawners.items);
     work->spawners = (script_names){0};
 }

@@ -2,7 +2,7 @@
 #ifndef QUOIN_CLI_SESSION_SESSION_H
 #define QUOIN_CLI_SESSION_SESSION_H
 
-#include "cli/support/memory.h"
+#include "cli/support/text.h"
 
 #include <quoin/lua.h>
 #include <quoin/quoin.h>
@@ -17,6 +17,8 @@ typedef struct session {
     bool problems_listed;  // so the error that sums them up is not printed too
     const char *save_path; // if the world is to be saved; set it before the first load
     bool compress;         // if that is as a snapshot
+    bool may_save;         // though it has no path yet; set it before the first load too
+    qn_writer losses;      // warnings of what a save would lose, which wait for one
     uint32_t threads;
     bool is_restarting; // it is about to start again, so no error is printed
     struct lua_State *scripts;

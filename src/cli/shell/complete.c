@@ -1,4 +1,5 @@
 #include "cli/shell/complete.h"
+#include "cli/shell/request.h"
 #include "cli/shell/verbs.h"
 #include "cli/support/text.h"
 #include "sdk/text.h"
@@ -112,6 +113,10 @@ completion complete(const qn_world *world, const char *line) {
             for (size_t i = 0; i < type->count; i++) {
                 offer(&found, typed, type->fields[i].name);
             }
+        }
+    } else if (typed - line >= 3 && strncmp(typed - 3, " --", 3) == 0) {
+        for (size_t i = 0; request_option_name(i) != NULL; i++) {
+            offer(&found, typed, request_option_name(i) + 2);
         }
     } else {
         for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {

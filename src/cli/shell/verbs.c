@@ -1,15 +1,14 @@
 #include "cli/shell/verbs.h"
 #include "cli/output/table.h"
-#include "cli/session/answer.h"
 #include "cli/session/load.h"
+#include "cli/session/save.h"
 #include "cli/shell/keyboard.h"
+#include "cli/shell/request.h"
 #include "cli/shell/spawn.h"
 #include "sdk/text.h"
 
 #include <math.h>
 #include <string.h>
-
-#define SPACES " \t\r\n"
 
 typedef struct verb {
     const char *name;
@@ -17,35 +16,6 @@ typedef struct verb {
     const char *does;
     void (*run)(shell *sh, char *rest);
 } verb;
-
-static char *trimmed(char *words) {
-    words += strspn(words, SPACES);
-    size_t length = strlen(words);
-    while (length > 0 && strchr(SPACES, words[length - 1]) != NULL) {
-        length--;
-    }
-    words[length] = '\0';
-    return words;
-}
-
-// Ends the query at its `;`, and returns what follows that, or null.
-static char *cut_updates(char *at) {
-    for (char quote = 0; *at != '\0'; at++) {
-        if (quote != 0) {
-            if (*at == quote) {
-                quote = 0;
-            } else if (at[0] == '\\' && at[1] != '\0') {
-                at++;
-            }
-        } else if (*at == '"' || *at == '\'') {
-            quote = *at;
-        } else if (*at == ';') {
-            *at = '\0';
-            return trimmed(at + 1);
-        }
-    }
-    return NULL;
-}
 
 static bool is_reader(const qn_query *query) {
     return strpbrk(qn_query_text(query), "+>") != NULL;
@@ -73,29 +43,35 @@ static void close_query(qn_query *query) {
     }
 }
 
-static void answer(shell *sh, char *rest, answer_form form) {
-    const char *updates = cut_updates(rest);
+static void answer(shell *sh, char *rest, answer_request request) {
+    if (!request_read(sh->work.world, rest, &request)) {
+        return;
+    }
     qn_query *query = open_query(sh, rest);
     if (query != NULL) {
-        answer_print(sh->work.world, query, updates != NULL && *updates ? updates : NULL, form);
+        answer_print(sh->work.world, query, &request);
         close_query(query);
     }
 }
 
 static void answer_as_table(shell *sh, char *rest) {
-    answer(sh, rest, ANSWER_TABLE);
+    answer(sh, rest, (answer_request){.rows.format = SHEET_TABLE});
 }
 
 static void answer_as_json(shell *sh, char *rest) {
-    answer(sh, rest, ANSWER_JSON);
+    answer(sh, rest, (answer_request){.rows.format = SHEET_JSON});
+}
+
+static void answer_as_csv(shell *sh, char *rest) {
+    answer(sh, rest, (answer_request){.rows.format = SHEET_CSV});
 }
 
 static void answer_as_count(shell *sh, char *rest) {
-    answer(sh, rest, ANSWER_COUNT);
+    answer(sh, rest, (answer_request){.form = ANSWER_COUNT});
 }
 
 static void answer_as_explanation(shell *sh, char *rest) {
-    answer(sh, rest, ANSWER_EXPLAIN);
+    answer(sh, rest, (answer_request){.form = ANSWER_EXPLAIN});
 }
 
 static size_t entity_count(const shell *sh) {
@@ -121,8 +97,8 @@ static void despawn(shell *sh, char *rest) {
 // Leaves `value` as it is if there is no word left.
 static bool take_number(const qn_world *world, char **rest, qn_kind kind, void *value) {
     const char *word = *rest;
-    size_t length = strcspn(word, SPACES);
-    *rest = trimmed(*rest + length);
+    size_t length = strcspn(word, TEXT_SPACES);
+    *rest = text_trim(*rest + length);
     return length == 0 ||
            qn_scalar_parse(world, qn_type_primitive(kind), value, word, length) == QN_OK;
 }
@@ -193,6 +169,27 @@ static void load(shell *sh, char *rest) {
     }
 }
 
+static void save(shell *sh, char *rest) {
+    session *work = &sh->work;
+    if (*rest == '\0') {
+        qn_fail(work->world, QN_ERROR_INVALID, "save takes the path of a file");
+        return;
+    }
+    if (sh->input_failed) {
+        qn_fail(work->world, QN_ERROR_STATE, "nothing is saved, since an earlier line failed");
+        return;
+    }
+    if (!session_may_replace(rest)) {
+        work->failed = true;
+        return;
+    }
+    work->save_path = rest;
+    if (session_save(work)) {
+        puts("saved");
+    }
+    work->save_path = NULL;
+}
+
 static void quit(shell *sh, char *rest) {
     (void)rest;
     sh->ended = true;
@@ -204,6 +201,7 @@ static const verb verbs[] = {
     {"query", "QUERY [; UPDATES]", "Print the matches as a table; the word may be left out",
      answer_as_table},
     {"json", "QUERY [; UPDATES]", "Print them as JSON", answer_as_json},
+    {"csv", "QUERY [; UPDATES]", "Print them as comma-separated values", answer_as_csv},
     {"count", "QUERY [; UPDATES]", "Print how many there are", answer_as_count},
     {"explain", "QUERY [; UPDATES]", "Print how it would run", answer_as_explanation},
     {"spawn", "KEY: {COMPONENTS}", "Spawn entities, spelt as in a scene", spawn},
@@ -211,8 +209,9 @@ static const verb verbs[] = {
     {"step", "[COUNT [SECONDS]]", "Run the systems; by default once, for 1/60 s", step},
     {"types", "[NAME]", "List the components and relations", list_types},
     {"load", "FILE", "Load another file", load},
+    {"save", "FILE", "Save the whole world as a scene or a snapshot", save},
     {"help", "", "Print this help", help},
-    {"quit", "", "Leave, as Ctrl-D does; nothing is saved", quit},
+    {"quit", "", "Leave, as Ctrl-D does, without saving", quit},
 };
 
 const char *verb_name(size_t index) {
@@ -225,7 +224,10 @@ static void help(shell *sh, char *rest) {
     for (size_t i = 0; verb_name(i) != NULL; i++) {
         printf("%-8s%-19s%s\n", verbs[i].name, verbs[i].takes, verbs[i].does);
     }
+    printf("\nThe first three may end in options, as those of quoin query:\n"
+           "  --summary LIST  --by LIST  --sort COLUMN  --descending  --limit N\n");
     printf("\nExamples:\n  mut Health, Player; Health.hp += 10\n"
+           "  Health Team --summary count, mean(Health.hp) --by Team.id\n"
            "  spawn orc: {Health: {hp: 5}, ChildOf: \"@camp\"}\n");
 }
 
@@ -252,14 +254,15 @@ static const char *verb_meant(const qn_world *world, const char *word, size_t le
 }
 
 void verbs_run_line(shell *sh, char *line) {
-    line = trimmed(line);
+    sh->work.failed = false;
+    line = text_trim(line);
     if (*line == '\0' || *line == '#') {
         return;
     }
-    size_t length = strcspn(line, SPACES);
+    size_t length = strcspn(line, TEXT_SPACES);
     for (size_t i = 0; verb_name(i) != NULL; i++) {
         if (strlen(verbs[i].name) == length && memcmp(verbs[i].name, line, length) == 0) {
-            verbs[i].run(sh, trimmed(line + length));
+            verbs[i].run(sh, text_trim(line + length));
             return;
         }
     }

@@ -9,6 +9,7 @@ typedef struct shell {
     session work;
     // Queries that may have change terms, kept for the next line like them.
     QN_VECTOR(qn_query *) readers;
+    bool input_failed; // a piped line has, and nobody was there to see it before the next ran
     bool ended;
 } shell;
 

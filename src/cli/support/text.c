@@ -26,6 +26,16 @@ void text_write_lines(qn_writer *out, const char *string) {
     } while (*string != '\0');
 }
 
+char *text_trim(char *words) {
+    words += strspn(words, TEXT_SPACES);
+    size_t length = strlen(words);
+    while (length > 0 && strchr(TEXT_SPACES, words[length - 1]) != NULL) {
+        length--;
+    }
+    words[length] = '\0';
+    return words;
+}
+
 void text_use_unicode(void) {
     static bool locale_chosen = false;
     if (!locale_chosen && setlocale(LC_CTYPE, "C.UTF-8") == NULL) {

@@ -18,6 +18,11 @@ void text_write_printable(qn_writer *out, const char *string);
 // The same, but it keeps line breaks, and ends in one.
 void text_write_lines(qn_writer *out, const char *string);
 
+#define TEXT_SPACES " \t\r\n"
+
+// Cuts the spaces off the end, and returns where the text begins without those before it.
+char *text_trim(char *words);
+
 // Makes the C library's characters those of UTF-8, whatever the user's locale, if it can.
 void text_use_unicode(void);
 

@@ -1,8 +1,8 @@
 // The call that runs a query for a table.
 #include "inspect/calls/calls.h"
+#include "sdk/fetch_label.h"
 
 #include <assert.h>
-#include <stdio.h>
 
 typedef struct query_table {
     qn_call *call;
@@ -13,18 +13,8 @@ typedef struct query_table {
 } query_table;
 
 static json_t *describe_column(qn_reply *reply, const qn_fetch *fetch) {
-    char label[2 * QN_MAX_NAME + 8] = "*";
-    if (fetch->kind == QN_FETCH_HAS) {
-        (void)snprintf(label, sizeof label, "has(%s)", fetch->name);
-    } else if (fetch->kind == QN_FETCH_VALUE && fetch->relation.id != 0) {
-        (void)snprintf(label, sizeof label, "%s%s:%s", fetch->relation_name,
-                       fetch->ancestor ? "+" : "", fetch->name);
-    } else if (fetch->kind == QN_FETCH_VALUE) {
-        (void)snprintf(label, sizeof label, "%s%s", fetch->resource ? "res " : "", fetch->name);
-    }
-
     json_t *column = json_object();
-    qn_reply_set(reply, column, "label", json_string(label));
+    qn_reply_set(reply, column, "label", json_string(qn_label_fetch(fetch).text));
     qn_reply_set(reply, column, "component",
                  fetch->kind == QN_FETCH_VALUE ? json_string(fetch->name) : json_null());
     return column;

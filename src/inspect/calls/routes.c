@@ -5,7 +5,7 @@
 typedef struct call_route {
     const char *name;
     qn_call_body *body;
-    const char *keys[6]; // of its arguments, and then null
+    const char *keys[8]; // of its arguments, and then null
 } call_route;
 
 static const call_route routes[] = {
@@ -18,6 +18,9 @@ static const call_route routes[] = {
     {"get", qn_call_get, {"entity"}},
     {"resources", qn_call_resources, {"offset", "limit"}},
     {"query", qn_call_query, {"query", "offset", "limit"}},
+    {"summary",
+     qn_call_summary,
+     {"query", "summary", "by", "sort", "descending", "offset", "limit"}},
     {"plot", qn_call_plot, {"x", "y", "query", "limit"}},
     {"set", qn_call_set, {"entity", "component", "target", "path", "value"}},
     {"append", qn_call_append, {"entity", "component", "target", "path", "value"}},

@@ -6,6 +6,7 @@
 #include "lua/query/each.h"
 #include "lua/query/filter.h"
 #include "lua/query/map.h"
+#include "lua/query/summary.h"
 
 #include <string.h>
 
@@ -271,20 +272,11 @@ static void destroy_query(void *query) {
 }
 
 static const qn_lua_method methods[] = {
-    {"each", qn_lua_each},
-    {"map", qn_lua_map},
-    {"match", qn_lua_match},
-    {"entities", query_entities},
-    {"count", query_count},
-    {"update", query_update},
-    {"despawn", query_despawn},
-    {"bind", query_bind},
-    {"text", query_text},
-    {"explain", query_explain},
-    {"parameters", query_parameters},
-    {"fetches", query_fetches},
-    {"first", query_first},
-    {NULL, NULL},
+    {"each", qn_lua_each},        {"map", qn_lua_map},        {"match", qn_lua_match},
+    {"entities", query_entities}, {"count", query_count},     {"summary", qn_lua_summary},
+    {"update", query_update},     {"despawn", query_despawn}, {"bind", query_bind},
+    {"text", query_text},         {"explain", query_explain}, {"parameters", query_parameters},
+    {"fetches", query_fetches},   {"first", query_first},     {NULL, NULL},
 };
 
 const qn_lua_class qn_lua_query_class = {

@@ -1,7 +1,7 @@
 #include "lua/value/push.h"
 #include "lua/runtime/stack.h"
 
-static void push_scalar(lua_State *L, qn_scalar scalar, bool is_item) {
+void qn_lua_push_scalar(lua_State *L, qn_scalar scalar, bool is_item) {
     switch (scalar.kind) {
     case QN_SCALAR_BOOL:
         lua_pushboolean(L, scalar.as.boolean);
@@ -56,7 +56,7 @@ static void push_list(lua_State *L, const qn_type *type, const qn_list *list) {
 
 void qn_lua_push_stable_value(lua_State *L, const qn_type *type, const void *value, bool is_item) {
     if (!qn_lua_is_composite(type)) {
-        push_scalar(L, qn_scalar_read(type, value), is_item);
+        qn_lua_push_scalar(L, qn_scalar_read(type, value), is_item);
         return;
     }
     QN_LUA_NOTE_TOP(L);

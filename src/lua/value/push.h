@@ -20,4 +20,7 @@ void qn_lua_push_value(qn_lua_call *call, const qn_type *type, const void *value
 // end the list.
 void qn_lua_push_stable_value(lua_State *L, const qn_type *type, const void *value, bool is_item);
 
+// Likewise.
+void qn_lua_push_scalar(lua_State *L, qn_scalar scalar, bool is_item);
+
 #endif

@@ -18,10 +18,10 @@ bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
     capacity = (uint32_t)qn_round_up(capacity, QN_BLOCK);
     // One allocation holds the struct, the blocks, the groups and the rows, in that order. It is
     // counted in summaries, each of which is as large as four rows.
-    size_t header = (sizeof(qn_track) + sizeof(qn_summary) - 1) / sizeof(qn_summary);
+    size_t header = (sizeof(qn_track) + sizeof(qn_stamp_summary) - 1) / sizeof(qn_stamp_summary);
     size_t summaries = capacity / QN_BLOCK + groups_for(capacity);
-    qn_summary *memory =
-        qn_heap_zeroed(heap, header + summaries + capacity / 4, sizeof(qn_summary));
+    qn_stamp_summary *memory =
+        qn_heap_zeroed(heap, header + summaries + capacity / 4, sizeof(qn_stamp_summary));
     if (memory == NULL) {
         return false;
     }
@@ -35,8 +35,8 @@ bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
         uint32_t kept = QN_MIN(old->capacity, capacity);
         grown->newest = old->newest;
         memcpy(grown->rows, old->rows, kept * sizeof(uint32_t));
-        memcpy(grown->blocks, old->blocks, kept / QN_BLOCK * sizeof(qn_summary));
-        memcpy(grown->groups, old->groups, groups_for(kept) * sizeof(qn_summary));
+        memcpy(grown->blocks, old->blocks, kept / QN_BLOCK * sizeof(qn_stamp_summary));
+        memcpy(grown->groups, old->groups, groups_for(kept) * sizeof(qn_stamp_summary));
         qn_heap_free(heap, old);
     }
     *track = grown;
@@ -58,20 +58,20 @@ QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
 }
 
 QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
-    qn_summary *group = &track->groups[group_number];
+    qn_stamp_summary *group = &track->groups[group_number];
     raise_shared(&track->newest, tick);
     // A mask can be changed neither by one of several threads nor for an older tick. Raising `rest`
     // is always right: it only makes readers look at the blocks.
     if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
         raise_shared(&group->rest, tick);
     } else {
-        qn_summary_add(group, blocks, tick);
+        qn_stamp_summary_add(group, blocks, tick);
     }
 }
 
 // Before a full mask loses a row, the rows get the stamp that it stood for.
 static void spill(qn_track *track, uint32_t block_number) {
-    const qn_summary block = track->blocks[block_number];
+    const qn_stamp_summary block = track->blocks[block_number];
     if (block.mask != UINT64_MAX) {
         return;
     }
@@ -83,7 +83,7 @@ static void spill(qn_track *track, uint32_t block_number) {
 
 static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uint32_t tick) {
     assert(block_number < track->capacity / QN_BLOCK);
-    qn_summary *block = &track->blocks[block_number];
+    qn_stamp_summary *block = &track->blocks[block_number];
     raise_rows(track->rows + (size_t)block_number * QN_BLOCK, mask, tick);
     // As in mark_blocks. The rows now have their own stamps, which `rest` sends readers to.
     if (track->heap->lock != NULL || tick < block->tick) {
@@ -93,12 +93,12 @@ static void mark_rows(qn_track *track, uint32_t block_number, uint64_t mask, uin
     if (tick > block->tick) {
         spill(track, block_number);
     }
-    qn_summary_add(block, mask, tick);
+    qn_stamp_summary_add(block, mask, tick);
 }
 
 void qn_track_mark(qn_track *track, uint32_t row, uint32_t tick) {
     assert(row < track->capacity);
-    const qn_summary *group = &track->groups[row / QN_GROUP];
+    const qn_stamp_summary *group = &track->groups[row / QN_GROUP];
     // No stamp of a group is newer than both its tick and its `rest`.
     if (track->heap->lock == NULL && tick >= group->tick && tick >= group->rest &&
         qn_track_mark_alone(track, row, tick)) {
@@ -124,7 +124,7 @@ void qn_track_mark_range(qn_track *track, uint32_t first, uint32_t end, uint32_t
     uint32_t first_whole = (first + QN_BLOCK - 1) / QN_BLOCK;
     uint32_t end_whole = end == count ? end_block : end / QN_BLOCK;
     for (uint32_t number = first_whole; number < end_whole; number++) {
-        qn_summary *block = &track->blocks[number];
+        qn_stamp_summary *block = &track->blocks[number];
         if (QN_LIKELY(tick >= block->tick)) {
             block->mask = UINT64_MAX;
             block->tick = tick;
@@ -194,7 +194,7 @@ uint64_t qn_track_scan_rows(const qn_track *track, uint32_t first, uint64_t care
 
 uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t care,
                               uint32_t since) {
-    const qn_summary *blocks = track->blocks + first / QN_BLOCK;
+    const qn_stamp_summary *blocks = track->blocks + first / QN_BLOCK;
     uint64_t found = 0;
     for (; care != 0; care &= care - 1) {
         uint32_t bit = qn_lowest_bit(care);
@@ -207,7 +207,7 @@ uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t ca
 
 uint32_t qn_track_next(const qn_track *track, uint32_t row, uint32_t end, uint32_t since) {
     while (row < end && qn_atomic_load(&track->newest) > since) {
-        const qn_summary *group = &track->groups[row / QN_GROUP];
+        const qn_stamp_summary *group = &track->groups[row / QN_GROUP];
         uint32_t first = row / QN_BLOCK * QN_BLOCK;
         if (group->tick <= since && qn_atomic_load(&group->rest) <= since) {
             row = (row / QN_GROUP + 1) * QN_GROUP;

@@ -27,16 +27,16 @@ typedef enum qn_track_kind {
 } qn_track_kind;
 
 // Of a block about its rows, or of a group about its blocks.
-typedef struct qn_summary {
+typedef struct qn_stamp_summary {
     uint64_t mask; // these are at least as new as `tick`
     uint32_t tick;
     uint32_t rest; // nothing is newer than this, but for what the mask says
-} qn_summary;
+} qn_stamp_summary;
 
 typedef struct qn_track {
     uint32_t *rows;
-    qn_summary *blocks;
-    qn_summary *groups;
+    qn_stamp_summary *blocks;
+    qn_stamp_summary *groups;
     const qn_heap *heap; // whose lock is set while several threads run
     uint32_t capacity;   // a multiple of QN_BLOCK
     uint32_t newest;     // no stamp is above it, so a reader with nothing to see looks at no group
@@ -50,7 +50,7 @@ bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity);
 
 QN_INLINE uint32_t qn_track_get(const qn_track *track, uint32_t row) {
     assert(row < track->capacity);
-    const qn_summary *block = &track->blocks[row / QN_BLOCK];
+    const qn_stamp_summary *block = &track->blocks[row / QN_BLOCK];
     uint32_t masked = qn_has_bit(block->mask, row % QN_BLOCK) ? block->tick : 0;
     // The row's own stamp is read only if it could be newer than what the mask says.
     if (qn_atomic_load(&block->rest) <= masked) {
@@ -60,7 +60,7 @@ QN_INLINE uint32_t qn_track_get(const qn_track *track, uint32_t row) {
 }
 
 // Makes the summary's mask that of a tick which is not older than its own.
-QN_INLINE void qn_summary_add(qn_summary *summary, uint64_t mask, uint32_t tick) {
+QN_INLINE void qn_stamp_summary_add(qn_stamp_summary *summary, uint64_t mask, uint32_t tick) {
     assert(tick >= summary->tick);
     // The same tick adds to the mask. A newer one replaces it, and the old tick becomes part of
     // `rest`. Which of the two it is cannot be predicted, so this is not a branch.
@@ -75,16 +75,16 @@ QN_INLINE void qn_summary_add(qn_summary *summary, uint64_t mask, uint32_t tick)
 // than. In a block with a full mask it does nothing and returns false.
 QN_INLINE bool qn_track_mark_alone(qn_track *track, uint32_t row, uint32_t tick) {
     assert(row < track->capacity);
-    qn_summary *block = &track->blocks[row / QN_BLOCK];
-    qn_summary *group = &track->groups[row / QN_GROUP];
+    qn_stamp_summary *block = &track->blocks[row / QN_BLOCK];
+    qn_stamp_summary *group = &track->groups[row / QN_GROUP];
     // A full mask is all that holds its rows' stamps, so it cannot just be replaced.
     if (QN_UNLIKELY(block->mask == UINT64_MAX)) {
         return false;
     }
     track->rows[row] = tick;
     track->newest = QN_MAX(track->newest, tick);
-    qn_summary_add(block, UINT64_C(1) << row % QN_BLOCK, tick);
-    qn_summary_add(group, UINT64_C(1) << row / QN_BLOCK % 64, tick);
+    qn_stamp_summary_add(block, UINT64_C(1) << row % QN_BLOCK, tick);
+    qn_stamp_summary_add(group, UINT64_C(1) << row / QN_BLOCK % 64, tick);
     return true;
 }
 
@@ -111,7 +111,7 @@ uint64_t qn_track_scan_blocks(const qn_track *track, uint32_t first, uint64_t ca
 QN_INLINE uint64_t qn_track_newer_rows(const qn_track *track, uint32_t first, uint64_t care,
                                        uint32_t since) {
     assert(first % QN_BLOCK == 0 && first < track->capacity);
-    const qn_summary *block = &track->blocks[first / QN_BLOCK];
+    const qn_stamp_summary *block = &track->blocks[first / QN_BLOCK];
     uint64_t found = block->tick > since ? block->mask & care : 0;
     // The mask is the whole answer unless the reader has missed an earlier tick too.
     if (QN_LIKELY(qn_atomic_load(&block->rest) <= since) || found == care) {
@@ -124,7 +124,7 @@ QN_INLINE uint64_t qn_track_newer_rows(const qn_track *track, uint32_t first, ui
 QN_INLINE uint64_t qn_track_newer_blocks(const qn_track *track, uint32_t first, uint64_t care,
                                          uint32_t since) {
     assert(first % QN_GROUP == 0 && first < track->capacity);
-    const qn_summary *group = &track->groups[first / QN_GROUP];
+    const qn_stamp_summary *group = &track->groups[first / QN_GROUP];
     uint64_t found = group->mask & care & (0 - (uint64_t)(group->tick > since));
     if (QN_LIKELY(qn_atomic_load(&group->rest) <= since)) {
         return found;
@@ -139,7 +139,7 @@ QN_INLINE uint32_t qn_track_skip_groups(const qn_track *track, uint32_t first, u
     if (qn_atomic_load(&track->newest) <= since) {
         return QN_MAX(first, end);
     }
-    const qn_summary *group = &track->groups[first / QN_GROUP];
+    const qn_stamp_summary *group = &track->groups[first / QN_GROUP];
     while (first < end && QN_MAX(group->tick, qn_atomic_load(&group->rest)) <= since) {
         group++;
         first += QN_GROUP;
