@@ -79,16 +79,27 @@ QN_API bool qn_batch_has_id(const qn_iter *it, qn_component component);
 QN_API const void *qn_read_resource_id(const qn_iter *it, qn_component component, size_t size);
 QN_API void *qn_write_resource_id(qn_iter *it, qn_component component, size_t size);
 
-// For `R:T` or `R+:T`: one pointer a row, null in a row where an optional one is absent. The links
-// of a fetched relation itself are read with qn_target, qn_targets and qn_get_link on `it->world`.
+// For `R:T`, `R+:T` or `R*:T`: one pointer a row, null in a row where an optional one is absent.
+// The links of a fetched relation itself are read with qn_target, qn_targets and qn_get_link on
+// `it->world`.
 #define qn_read_target(it, R, T) \
     ((const qn_c_type_##T *const *)qn_read_target_id(it, QN_ID(R), QN_SIZED_(T)))
 QN_API const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
                                             qn_component component, size_t size);
 
+// In a query that fetches a variable, each row is one result of the join, so an entity may come
+// many times. For `@name`, this gives the variable's entity in each row. For `@name:T`, the next
+// gives one pointer a row, null where an optional one is absent. Both arrays last until the next
+// batch.
+QN_API const qn_entity *qn_read_variable(const qn_iter *it, const char *variable);
+#define qn_read_joined(it, variable, T) \
+    ((const qn_c_type_##T *const *)qn_read_joined_id(it, variable, QN_SIZED_(T)))
+QN_API const void *const *qn_read_joined_id(const qn_iter *it, const char *variable,
+                                            qn_component component, size_t size);
+
 // For tools: one row's value of a fetch, by its position in qn_query_fetches, whatever its source.
 // Null if it is absent, and for `Entity` and `*`. Of a relation it is the first link's data; of
-// has(T) and of a tag, a pointer that says no more than "present".
+// has(T) and of a tag, a pointer that says no more than "present"; of `@name`, its qn_entity.
 QN_API const void *qn_iter_item(const qn_iter *it, size_t fetch, size_t row);
 
 // The most rows that a batch of a masked run has.

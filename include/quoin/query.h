@@ -13,6 +13,7 @@ QN_BEGIN_DECLARATIONS
 #define QN_MAX_QUERY_DEPTH 64   // brackets within brackets
 #define QN_MAX_FETCHES 64
 #define QN_MAX_TARGET_FETCHES 8 // those of the form Relation:Name
+#define QN_MAX_VARIABLES 16     // beside @this
 
 typedef struct qn_query qn_query;
 

@@ -99,6 +99,10 @@ static qn_node *bind_own(qn_binder *b, const qn_fetch *fetch, qn_binding *bindin
 
 static qn_node *bind_fetch(qn_binder *b, const qn_fetch *fetch, const qn_fetch_note *note,
                            qn_binding *binding) {
+    if (fetch->variable != NULL || fetch->inherited) {
+        qn_scan_fail_at(&b->s, note->relation_at, QN_ERROR_INVALID, "this fetch cannot be run");
+        return NULL;
+    }
     if (fetch->kind == QN_FETCH_ALL && !bind_all(b, fetch, note)) {
         return NULL;
     }

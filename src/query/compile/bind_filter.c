@@ -212,6 +212,12 @@ static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
 }
 
 static qn_node *bind_term(qn_binder *b, const qn_clause *term, clause_subject of) {
+    if (term->kind > QN_TERM_LINKS_IF || term->inherited || term->variable.text != NULL ||
+        term->relation.text != NULL || term->other != NULL) {
+        qn_scan_fail_at(&b->s, QN_MAX(term->name.at, term->variable.at), QN_ERROR_INVALID,
+                        "this term cannot be run");
+        return NULL;
+    }
     if (of.where == QN_OF_MATCH && is_about_resource(b->source->syntax, term)) {
         return bind_resource_term(b, term);
     }

@@ -299,6 +299,18 @@ const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
     return spare_targets(it, component, size);
 }
 
+const qn_entity *qn_read_variable(const qn_iter *it, const char *variable) {
+    refuse(it, (qn_component){0, variable}, "read the variable", "@");
+    return spare_rows(it, (qn_component){0}, sizeof(qn_entity));
+}
+
+const void *const *qn_read_joined_id(const qn_iter *it, const char *variable,
+                                     qn_component component, size_t size) {
+    (void)variable;
+    refuse(it, component, "read the variable's", "that variable's ");
+    return spare_targets(it, component, size);
+}
+
 const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
     const qn_cursor_ *c = &it->cursor_;
     if (c->table == NULL || index >= c->matcher->program.binding_count || row >= it->count) {

@@ -20,7 +20,7 @@ static bool same_text(const char *a, const char *b) {
 // Whether `*` takes in what the other fetch reads from the same entity.
 static bool covers(const qn_fetch *all, const qn_fetch_note *note, const qn_fetch *other) {
     if (all->kind != QN_FETCH_ALL || other->kind != QN_FETCH_VALUE || other->resource ||
-        other->relation_name != NULL) {
+        other->relation_name != NULL || other->variable != NULL) {
         return false;
     }
     for (const qn_clause *excepted = note->excepted; excepted != NULL; excepted = excepted->next) {
@@ -31,14 +31,39 @@ static bool covers(const qn_fetch *all, const qn_fetch_note *note, const qn_fetc
     return true;
 }
 
+static bool check_joined_fetch(qn_assembler *tree, const qn_fetch *fetch, qn_fetch_note note) {
+    const char *fault = NULL;
+    if (fetch->mut) {
+        fault = "what is fetched through a variable cannot be 'mut'; turn the query round, so that "
+                "the entity to write is the match";
+    } else if (fetch->resource || fetch->relation_name != NULL || note.any != 0) {
+        fault = "a variable cannot go with 'res', 'any' or a relation";
+    } else if (fetch->optional && fetch->kind == QN_FETCH_ENTITY) {
+        fault = "a variable cannot be optional; only a component that is fetched through it can";
+    }
+    if (fault != NULL) {
+        qn_error_set(tree->error, QN_ERROR_INVALID, "%s", fault);
+        return false;
+    }
+    return qn_assemble_variable(tree, fetch->variable);
+}
+
 bool qn_assemble_fetch(qn_assembler *tree, qn_fetch fetch, qn_fetch_note note) {
     assert(fetch.kind != QN_FETCH_ANY);
+    if (same_text(fetch.variable, "this")) {
+        fetch.variable = NULL;
+        fetch.optional &= fetch.kind != QN_FETCH_ENTITY;
+    }
+    if (fetch.variable != NULL && !check_joined_fetch(tree, &fetch, note)) {
+        return false;
+    }
     size_t of_targets = fetch.relation_name != NULL;
     fetch.optional |= note.any != 0 && fetch.kind == QN_FETCH_VALUE;
     for (uint32_t i = 0; i < tree->syntax->fetch_count; i++) {
         qn_fetch *old = &tree->fetches[i];
         bool same = old->kind == fetch.kind && same_text(old->name, fetch.name) &&
                     old->resource == fetch.resource && old->ancestor == fetch.ancestor &&
+                    old->inherited == fetch.inherited && same_text(old->variable, fetch.variable) &&
                     same_text(old->relation_name, fetch.relation_name);
         if (same && fetch.kind == QN_FETCH_ALL) {
             qn_error_set(tree->error, QN_ERROR_CONFLICT, "a query may have only one '*'");
@@ -80,16 +105,60 @@ bool qn_assemble_allow(qn_assembler *tree, qn_word name) {
     return *place != NULL;
 }
 
-bool qn_assemble_parameter(qn_assembler *tree, qn_clause *clause, const char *name) {
+bool qn_assemble_number_parameter(qn_assembler *tree, const char *name, uint32_t *number) {
     qn_syntax *syntax = tree->syntax;
     for (uint32_t i = 0; i < syntax->parameters.count; i++) {
         if (strcmp(syntax->parameters.items[i], name) == 0) {
-            clause->parameter = i;
+            *number = i;
             return true;
         }
     }
-    clause->parameter = syntax->parameters.count;
+    *number = syntax->parameters.count;
     return qn_push(tree->heap, &syntax->parameters, name) || !qn_error_memory(tree->error);
+}
+
+bool qn_assemble_parameter(qn_assembler *tree, qn_clause *clause, const char *name) {
+    return qn_assemble_number_parameter(tree, name, &clause->parameter);
+}
+
+bool qn_assemble_variable(qn_assembler *tree, const char *name) {
+    qn_syntax *syntax = tree->syntax;
+    bool known = strcmp(name, "this") == 0;
+    for (uint32_t i = 0; i < syntax->variable_count; i++) {
+        known |= strcmp(syntax->variables[i], name) == 0;
+    }
+    if (known) {
+        return true;
+    }
+    if (syntax->variable_count == QN_MAX_VARIABLES) {
+        qn_error_set(tree->error, QN_ERROR_LIMIT,
+                     "a query may have at most %d variables beside @this", QN_MAX_VARIABLES);
+        return false;
+    }
+    syntax->variables[syntax->variable_count++] = name;
+    return true;
+}
+
+bool qn_assemble_check_arguments(qn_assembler *tree, const qn_clause *clause) {
+    assert(qn_clause_is_spatial(clause));
+    uint32_t count = clause->argument_count;
+    bool has_variable = clause->variable.text != NULL;
+    if (clause->kind == QN_TERM_INSIDE) {
+        if (!has_variable && (count == 4 || count == 6)) {
+            return true;
+        }
+        qn_error_set(tree->error, QN_ERROR_INVALID,
+                     "inside(...) takes a component and two corners, of 2 or 3 numbers each");
+        return false;
+    }
+    if (has_variable ? count == 1 : count == 3 || count == 4) {
+        return true;
+    }
+    bool within = clause->kind == QN_TERM_WITHIN;
+    qn_error_set(tree->error, QN_ERROR_INVALID,
+                 "%s(...) takes a component, a %s, and then 2 or 3 numbers or one @variable",
+                 within ? "within" : "nearest", within ? "radius" : "count");
+    return false;
 }
 
 static qn_component component_named(const char *name) {
@@ -169,14 +238,43 @@ qn_clause *qn_clause_always(qn_assembler *tree) {
     return qn_clause_finish(qn_clause_make(tree, QN_TERM_ALL, (qn_word){0}));
 }
 
+static bool same_literal(const qn_literal *a, const qn_literal *b) {
+    return a->bare == b->bare && a->value.kind == b->value.kind &&
+           qn_scalar_order(a->value, b->value) == 0;
+}
+
+static bool same_operand(const qn_clause_operand *a, const qn_clause_operand *b) {
+    if (a == NULL || b == NULL) {
+        return a == b;
+    }
+    return same_text(a->variable.text, b->variable.text) &&
+           same_text(a->relation.text, b->relation.text) && same_text(a->name.text, b->name.text) &&
+           same_text(a->path.text, b->path.text);
+}
+
+static bool same_arguments(const qn_clause *a, const qn_clause *b) {
+    if (a->argument_count != b->argument_count) {
+        return false;
+    }
+    for (uint32_t i = 0; i < a->argument_count; i++) {
+        if (a->arguments[i].parameter != b->arguments[i].parameter ||
+            !same_literal(&a->arguments[i].literal, &b->arguments[i].literal)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool same_clause(const qn_clause *a, const qn_clause *b) {
-    const qn_scalar *x = &a->literal.value;
-    const qn_scalar *y = &b->literal.value;
     if (a->hash != b->hash || a->kind != b->kind || a->transitive != b->transitive ||
-        a->compare != b->compare || a->parameter != b->parameter ||
-        a->literal.bare != b->literal.bare || !same_text(a->name.text, b->name.text) ||
-        !same_text(a->path.text, b->path.text) || x->kind != y->kind ||
-        qn_scalar_order(*x, *y) != 0) {
+        a->inherited != b->inherited || a->compare != b->compare || a->parameter != b->parameter ||
+        !same_text(a->name.text, b->name.text) || !same_text(a->path.text, b->path.text) ||
+        !same_literal(&a->literal, &b->literal)) {
+        return false;
+    }
+    if (!same_text(a->variable.text, b->variable.text) ||
+        !same_text(a->relation.text, b->relation.text) || !same_operand(a->other, b->other) ||
+        !same_arguments(a, b)) {
         return false;
     }
     for (a = a->first, b = b->first; a != NULL && b != NULL; a = a->next, b = b->next) {
@@ -260,6 +358,14 @@ qn_clause *qn_clause_finish(qn_clause *clause) {
     uint64_t hash = qn_hash_step(QN_HASH_START, clause->kind);
     hash = hash_word(hash_word(hash, clause->name.text), clause->path.text);
     hash = qn_hash_step(hash, clause->parameter);
+    hash = hash_word(hash_word(hash, clause->variable.text), clause->relation.text);
+    if (clause->other != NULL) {
+        hash = hash_word(hash_word(hash, clause->other->variable.text), clause->other->path.text);
+    }
+    for (uint32_t i = 0; i < clause->argument_count; i++) {
+        hash = qn_hash_step(hash, clause->arguments[i].parameter);
+        hash = qn_hash_step(hash, clause->arguments[i].literal.value.as.natural);
+    }
     if (value->kind == QN_SCALAR_STRING) {
         hash = hash_word(hash, value->as.string);
     } else if (qn_scalar_is_number(*value)) {

@@ -24,6 +24,13 @@ void *qn_assemble_allocate(qn_assembler *tree, size_t count, size_t size);
 bool qn_assemble_fetch(qn_assembler *tree, qn_fetch fetch, qn_fetch_note note);
 bool qn_assemble_allow(qn_assembler *tree, qn_word name);
 bool qn_assemble_parameter(qn_assembler *tree, qn_clause *clause, const char *name);
+bool qn_assemble_variable(qn_assembler *tree, const char *name);
+
+// The same as qn_assemble_parameter, for any place that holds a parameter's number.
+bool qn_assemble_number_parameter(qn_assembler *tree, const char *name, uint32_t *number);
+
+// Whether a term on a space has as many arguments as one of its forms.
+bool qn_assemble_check_arguments(qn_assembler *tree, const qn_clause *clause);
 
 // After the last fetch, and once the filter is set.
 bool qn_assemble_finish(qn_assembler *tree);

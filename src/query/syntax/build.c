@@ -98,6 +98,18 @@ static qn_clause *build_named(query_builder *b, qn_term_kind kind, qn_component 
     return qn_clause_make(b->tree, kind, (qn_word){.text = name});
 }
 
+// Leaves `*kept` null if there is no variable.
+static bool keep_variable(query_builder *b, const char *name, const char **kept) {
+    if (name == NULL) {
+        return true;
+    }
+    if (strlen(name) > QN_MAX_NAME || !qn_text_is_identifier(name, strlen(name))) {
+        return refuse(b, "a variable's name is not an identifier");
+    }
+    *kept = keep_text(b, "", name);
+    return *kept != NULL && qn_assemble_variable(b->tree, *kept);
+}
+
 static bool is_from_target(const qn_fetch *fetch) {
     return fetch->relation_name != NULL || fetch->relation.id != 0;
 }
@@ -105,20 +117,30 @@ static bool is_from_target(const qn_fetch *fetch) {
 static bool build_value_fetch(query_builder *b, const qn_fetch *given, uint32_t any) {
     qn_fetch fetch = {.mut = given->mut, .optional = given->optional, .resource = given->resource};
     fetch.name = keep_name(b, given->component, given->name);
-    if (fetch.name == NULL) {
+    if (fetch.name == NULL || !keep_variable(b, given->variable, &fetch.variable)) {
         return false;
     }
     if (is_from_target(given)) {
         if (fetch.mut || fetch.resource) {
             return refuse(b, "what is fetched from a link's target cannot be 'mut' or 'res'");
         }
-        fetch.ancestor = given->ancestor;
+        fetch.ancestor = given->ancestor || given->inherited;
+        fetch.inherited = given->inherited;
         fetch.relation_name = keep_name(b, given->relation, given->relation_name);
         if (fetch.relation_name == NULL) {
             return false;
         }
     }
     return qn_assemble_fetch(b->tree, fetch, (qn_fetch_note){.any = any});
+}
+
+static bool build_entity_fetch(query_builder *b, const qn_fetch *given, uint32_t any) {
+    qn_fetch fetch = {.kind = QN_FETCH_ENTITY};
+    if (given->variable == NULL && !add_length(b, strlen("Entity"))) {
+        return false;
+    }
+    return keep_variable(b, given->variable, &fetch.variable) &&
+           qn_assemble_fetch(b->tree, fetch, (qn_fetch_note){.any = any});
 }
 
 static bool build_has_fetch(query_builder *b, const qn_fetch *given, uint32_t any) {
@@ -128,7 +150,7 @@ static bool build_has_fetch(query_builder *b, const qn_fetch *given, uint32_t an
 
 static qn_clause *build_excepted(query_builder *b, const qn_fetch *item) {
     if (item->kind != QN_FETCH_VALUE || item->optional || item->mut || item->resource ||
-        is_from_target(item)) {
+        is_from_target(item) || item->variable != NULL) {
         refuse(b, "what '*' excepts must be a component and nothing more");
         return NULL;
     }
@@ -169,13 +191,15 @@ static bool build_any_fetch(query_builder *b, const qn_fetch *given, uint32_t an
 }
 
 static bool build_fetch(query_builder *b, const qn_fetch *given, uint32_t any) {
+    if (given->variable != NULL && given->kind != QN_FETCH_VALUE &&
+        given->kind != QN_FETCH_ENTITY) {
+        return refuse(b, "only an entity or a value can be fetched through a variable");
+    }
     switch (given->kind) {
     case QN_FETCH_VALUE:
         return build_value_fetch(b, given, any);
     case QN_FETCH_ENTITY:
-        return add_length(b, strlen("Entity")) &&
-               qn_assemble_fetch(b->tree, (qn_fetch){.kind = QN_FETCH_ENTITY},
-                                 (qn_fetch_note){.any = any});
+        return build_entity_fetch(b, given, any);
     case QN_FETCH_HAS:
         return build_has_fetch(b, given, any);
     case QN_FETCH_ANY:
@@ -240,34 +264,108 @@ static bool build_literal(query_builder *b, qn_literal *literal, qn_scalar value
     }
 }
 
-static bool build_parameter(query_builder *b, qn_clause *clause, const char *name) {
+static bool build_parameter(query_builder *b, const char *name, uint32_t *number) {
     if (!qn_text_is_identifier(name, strlen(name))) {
         return refuse(b, "a parameter's name is not an identifier");
     }
     name = keep_text(b, "", name);
-    return name != NULL && qn_assemble_parameter(b->tree, clause, name);
+    return name != NULL && qn_assemble_number_parameter(b->tree, name, number);
 }
 
-static bool build_comparison(query_builder *b, qn_clause *clause, const qn_term *term) {
-    const char *path = term->path != NULL ? term->path : "";
-    clause->path.text = keep_text(b, path[0] == '.' || path[0] == '[' ? "" : ".", path);
-    if (clause->path.text == NULL) {
+static bool refuse_comparison(const query_builder *b) {
+    return refuse(b, "a comparison needs a path such as \"points[2].x\", and a qn_compare");
+}
+
+static bool build_path(query_builder *b, const char *path, qn_word *kept) {
+    path = path != NULL ? path : "";
+    kept->text = keep_text(b, path[0] == '.' || path[0] == '[' ? "" : ".", path);
+    return kept->text != NULL && (qn_is_field_path(kept->text) || refuse_comparison(b));
+}
+
+// Leaves `kept` without text if no relation is given.
+static bool build_relation(query_builder *b, qn_component relation, const char *name,
+                           const qn_word *variable, qn_word *kept) {
+    if (name == NULL && relation.id == 0) {
+        return true;
+    }
+    if (variable->text != NULL) {
+        return refuse(b, "a field cannot be read through both a variable and a relation");
+    }
+    kept->text = keep_name(b, relation, name);
+    return kept->text != NULL;
+}
+
+static bool build_operand(query_builder *b, qn_clause *clause, const qn_operand *given) {
+    qn_clause_operand *other = qn_assemble_allocate(b->tree, 1, sizeof *other);
+    clause->other = other;
+    if (other == NULL || !keep_variable(b, given->variable, &other->variable.text) ||
+        !build_relation(b, given->relation, given->relation_name, &other->variable,
+                        &other->relation)) {
         return false;
     }
-    if (!qn_is_field_path(clause->path.text) ||
-        (unsigned)term->compare > QN_COMPARE_GREATER_EQUAL) {
-        return refuse(b, "a comparison needs a path such as \"points[2].x\", and a qn_compare");
+    if (given->name == NULL && given->component.id == 0 && given->path == NULL) {
+        return given->variable != NULL || refuse(b, "an operand needs a field or a variable");
+    }
+    if (clause->kind == QN_TERM_IDENTITY) {
+        return refuse(b, "a variable is compared with a variable or a parameter");
+    }
+    other->name.text = keep_name(b, given->component, given->name);
+    return other->name.text != NULL && build_path(b, given->path, &other->path);
+}
+
+static bool build_right_side(query_builder *b, qn_clause *clause, const qn_term *term) {
+    if ((unsigned)term->compare > QN_COMPARE_GREATER_EQUAL) {
+        return refuse_comparison(b);
     }
     clause->compare = term->compare;
+    if (term->other != NULL) {
+        return build_operand(b, clause, term->other);
+    }
     if (term->parameter != NULL) {
-        return build_parameter(b, clause, term->parameter);
+        return build_parameter(b, term->parameter, &clause->parameter);
+    }
+    if (clause->kind == QN_TERM_IDENTITY) {
+        return refuse(b, "a variable is compared with a variable or a parameter");
     }
     return build_literal(b, &clause->literal, term->value);
 }
 
+static bool build_arguments(query_builder *b, qn_clause *clause, const qn_term *term) {
+    if (term->arguments == NULL && term->argument_count > 0) {
+        return refuse(b, "a list has a count but no items");
+    }
+    clause->argument_count = (uint32_t)QN_MIN(term->argument_count, QN_MAX_ARGUMENTS + 1);
+    if (!qn_assemble_check_arguments(b->tree, clause)) {
+        return false;
+    }
+    clause->arguments =
+        qn_assemble_allocate(b->tree, clause->argument_count, sizeof *clause->arguments);
+    if (clause->arguments == NULL) {
+        return false;
+    }
+    for (uint32_t i = 0; i < clause->argument_count; i++) {
+        const qn_argument *given = &term->arguments[i];
+        qn_clause_argument *argument = &clause->arguments[i];
+        argument->parameter = QN_NO_INDEX;
+        if (given->parameter != NULL) {
+            if (!build_parameter(b, given->parameter, &argument->parameter)) {
+                return false;
+            }
+        } else if (isfinite(given->value)) {
+            argument->literal = real_literal(given->value);
+        } else {
+            return refuse(b, "give a number that is not finite through a parameter");
+        }
+    }
+    return true;
+}
+
 static bool build_link_target(query_builder *b, qn_clause *clause, const qn_term *term) {
+    if (term->variable != NULL) {
+        return true;
+    }
     if (term->parameter != NULL) {
-        return build_parameter(b, clause, term->parameter);
+        return build_parameter(b, term->parameter, &clause->parameter);
     }
     if (term->value.kind == QN_SCALAR_STRING) {
         return build_string(b, &clause->literal, term->value.as.string);
@@ -276,7 +374,7 @@ static bool build_link_target(query_builder *b, qn_clause *clause, const qn_term
     if (term->value.kind == QN_SCALAR_ENTITY && term->value.as.entity != 0) {
         return build_string(b, &clause->literal, qn_entity_label(term->value.as.entity).text);
     }
-    return refuse(b, "a link's target must be a parameter, an entity or a path");
+    return refuse(b, "a link's target must be a parameter, an entity or a path, or a variable");
 }
 
 static qn_clause *build_term(query_builder *b, const qn_term *term, qn_term_kind parent);
@@ -345,22 +443,57 @@ static qn_clause *build_allow(query_builder *b, const qn_term *term, bool negate
     return qn_clause_always(b->tree);
 }
 
+static bool build_braces(query_builder *b, qn_clause *clause, const qn_term *term) {
+    // The braces serve as the brackets of a lone term.
+    clause->first = build_list(b, term, term->count == 1 ? QN_TERM_ANY : QN_TERM_ALL, true);
+    return clause->first != NULL;
+}
+
+static qn_clause *build_variable_term(query_builder *b, const qn_term *term) {
+    if (term->variable == NULL) {
+        refuse(b, "a term about a variable needs its name");
+        return NULL;
+    }
+    qn_clause *clause = qn_clause_make(b->tree, term->kind, (qn_word){0});
+    if (clause == NULL || !keep_variable(b, term->variable, &clause->variable.text)) {
+        return NULL;
+    }
+    bool built = term->kind == QN_TERM_VARIABLE ? build_braces(b, clause, term)
+                                                : build_right_side(b, clause, term);
+    return built ? qn_clause_finish(clause) : NULL;
+}
+
+// What a term has before its component's name, or a variable that it has elsewhere.
+static bool build_holder(query_builder *b, qn_clause *clause, const qn_term *term) {
+    bool takes_variable = term->kind >= QN_TERM_COMPARE && term->kind != QN_TERM_LINKS_IF;
+    if (term->variable != NULL && !takes_variable) {
+        return refuse(b, "this kind of term takes no variable; put it within QN_TERM_VARIABLE");
+    }
+    if (!keep_variable(b, term->variable, &clause->variable.text) ||
+        !build_relation(b, term->relation, term->relation_name, &clause->variable,
+                        &clause->relation)) {
+        return false;
+    }
+    bool takes_relation = term->kind == QN_TERM_COMPARE || term->kind == QN_TERM_CHANGED;
+    return clause->relation.text == NULL || takes_relation ||
+           refuse(b, "only a comparison or QN_TERM_CHANGED takes a `relation`");
+}
+
 static qn_clause *build_leaf(query_builder *b, const qn_term *term) {
     qn_clause *clause = build_named(b, term->kind, term->component, term->name);
-    if (clause == NULL) {
+    if (clause == NULL || !build_holder(b, clause, term)) {
         return NULL;
     }
     bool built = true;
     if (term->kind == QN_TERM_COMPARE) {
-        built = build_comparison(b, clause, term);
-    } else if (term->kind == QN_TERM_LINKS_TO) {
-        clause->transitive = term->transitive;
-        built = build_link_target(b, clause, term);
-    } else if (term->kind == QN_TERM_LINKS_IF) {
-        clause->transitive = term->transitive;
-        // The braces serve as the brackets of a lone term.
-        clause->first = build_list(b, term, term->count == 1 ? QN_TERM_ANY : QN_TERM_ALL, true);
-        built = clause->first != NULL;
+        built = build_path(b, term->path, &clause->path) && build_right_side(b, clause, term);
+    } else if (term->kind == QN_TERM_LINKS_TO || term->kind == QN_TERM_LINKS_IF) {
+        clause->transitive = term->transitive || term->inherited;
+        clause->inherited = term->inherited;
+        built = term->kind == QN_TERM_LINKS_TO ? build_link_target(b, clause, term)
+                                               : build_braces(b, clause, term);
+    } else if (qn_clause_is_spatial(clause)) {
+        built = build_arguments(b, clause, term);
     }
     return built ? qn_clause_finish(clause) : NULL;
 }
@@ -386,7 +519,13 @@ static qn_clause *build_term(query_builder *b, const qn_term *term, qn_term_kind
     case QN_TERM_COMPARE:
     case QN_TERM_LINKS_TO:
     case QN_TERM_LINKS_IF:
+    case QN_TERM_WITHIN:
+    case QN_TERM_NEAREST:
+    case QN_TERM_INSIDE:
         return build_leaf(b, term);
+    case QN_TERM_VARIABLE:
+    case QN_TERM_IDENTITY:
+        return build_variable_term(b, term);
     case QN_TERM_ALLOW:
         return build_allow(b, term, false);
     case QN_TERM_ALL:

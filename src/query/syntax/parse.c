@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/syntax/parse_bevy.h"
+#include "query/syntax/parse_operand.h"
 #include "query/syntax/print.h"
 
 static const char *const a_component = "a component's name";
@@ -55,6 +56,31 @@ static bool parse_all(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
     return qn_parser_add_fetch(p, fetch, note);
 }
 
+static bool parse_variable_fetch(qn_parser *p, qn_fetch fetch, qn_fetch_note note) {
+    qn_scanner *s = p->s;
+    qn_word variable;
+    if (!qn_parse_variable(p, &variable)) {
+        return false;
+    }
+    fetch.variable = variable.text;
+    note.relation_at = variable.at;
+    if (*s->at != ':') {
+        if (fetch.mut || fetch.resource) {
+            return qn_scan_expected(s, "':' and a component right after the variable");
+        }
+        fetch.kind = QN_FETCH_ENTITY;
+        return qn_parser_add_fetch(p, fetch, note);
+    }
+    s->at++;
+    qn_word name;
+    if (!scan_component(s, &name)) {
+        return false;
+    }
+    fetch.name = name.text;
+    note.at = name.at;
+    return qn_parser_add_fetch(p, fetch, note);
+}
+
 static bool parse_value_fetch(qn_parser *p, qn_fetch_note note) {
     qn_scanner *s = p->s;
     qn_fetch fetch = {.optional = qn_scan_accept(s, "?")};
@@ -63,11 +89,15 @@ static bool parse_value_fetch(qn_parser *p, qn_fetch_note note) {
     if (qn_scan_peek(s) == '*') {
         return parse_all(p, fetch, note);
     }
+    if (*s->at == '@') {
+        return parse_variable_fetch(p, fetch, note);
+    }
     qn_word name;
     if (!scan_component(s, &name)) {
         return false;
     }
-    fetch.ancestor = s->at[0] == '+' && s->at[1] == ':';
+    fetch.inherited = s->at[0] == '*' && s->at[1] == ':';
+    fetch.ancestor = fetch.inherited || (s->at[0] == '+' && s->at[1] == ':');
     if (fetch.ancestor || s->at[0] == ':') {
         if (fetch.mut || fetch.resource) {
             return qn_scan_fail(s, QN_ERROR_INVALID,
@@ -115,55 +145,99 @@ static bool parse_fetches(qn_parser *p, uint32_t any) {
         if (!parse_fetch(p, any)) {
             return false;
         }
-    } while (qn_is_name_start(qn_scan_peek(p->s)) || *p->s->at == '?' || *p->s->at == '*');
+    } while (qn_is_name_start(qn_scan_peek(p->s)) || *p->s->at == '?' || *p->s->at == '*' ||
+             *p->s->at == '@');
     return true;
 }
 
 static qn_clause *parse_filter(qn_parser *p);
 
-static bool parse_parameter(qn_parser *p, qn_clause *clause) {
-    qn_scanner *s = p->s;
-    qn_word name;
-    if (!qn_scan_name(s, "a parameter's name", &name)) {
-        return false;
-    }
-    clause->literal.at = name.at - 1;
-    return qn_assemble_parameter(p->tree, clause, name.text);
-}
-
-static bool parse_comparison(qn_parser *p, qn_clause *clause) {
-    static const qn_compare longest_first[] = {QN_COMPARE_EQUAL,      QN_COMPARE_NOT_EQUAL,
-                                               QN_COMPARE_LESS_EQUAL, QN_COMPARE_GREATER_EQUAL,
-                                               QN_COMPARE_LESS,       QN_COMPARE_GREATER};
-    qn_scanner *s = p->s;
-    clause->kind = QN_TERM_COMPARE;
-    for (size_t i = 0; i < QN_COUNT_OF(longest_first); i++) {
-        if (qn_scan_accept(s, qn_compare_symbols[longest_first[i]])) {
-            clause->compare = longest_first[i];
-            return qn_scan_accept(s, "$") ? parse_parameter(p, clause)
-                                          : qn_scan_literal(s, &clause->literal);
-        }
-    }
-    return qn_scan_expected(s, "one of == != < <= > >=");
+static bool parse_braces(qn_parser *p, qn_clause *clause) {
+    return qn_parser_enter(p) && (clause->first = parse_filter(p)) != NULL &&
+           qn_parser_leave(p, "}");
 }
 
 static bool parse_link_term(qn_parser *p, qn_clause *clause) {
     qn_scanner *s = p->s;
-    clause->transitive = *s->at == '+';
+    clause->inherited = *s->at == '*';
+    clause->transitive = clause->inherited || *s->at == '+';
     s->at += clause->transitive;
     if (*s->at++ == '{') {
         clause->kind = QN_TERM_LINKS_IF;
-        return qn_parser_enter(p) && (clause->first = parse_filter(p)) != NULL &&
-               qn_parser_leave(p, "}");
+        return parse_braces(p, clause);
     }
     clause->kind = QN_TERM_LINKS_TO;
     if (qn_scan_accept(s, "$")) {
-        return parse_parameter(p, clause) && qn_scan_expect(s, "]");
+        return qn_parse_parameter(p, &clause->literal, &clause->parameter) &&
+               qn_scan_expect(s, "]");
+    }
+    if (*s->at == '@') {
+        return qn_parse_variable(p, &clause->variable) && qn_scan_expect(s, "]");
     }
     if (*s->at != '"' && *s->at != '\'') {
-        return qn_scan_expected(s, "a $parameter, or an entity's path in quotes");
+        return qn_scan_expected(s, "a $parameter, a @variable, or an entity's path in quotes");
     }
     return qn_scan_literal(s, &clause->literal) && qn_scan_expect(s, "]");
+}
+
+// After `@variable:` or `Relation*:`.
+static bool parse_prefixed_comparison(qn_parser *p, qn_clause *clause) {
+    qn_scanner *s = p->s;
+    clause->kind = QN_TERM_COMPARE;
+    if (!scan_component(s, &clause->name) || !qn_scan_path(s, &clause->path)) {
+        return false;
+    }
+    if (clause->path.text[0] != '\0') {
+        return qn_parse_comparison(p, clause);
+    }
+    if (clause->variable.text != NULL) {
+        return qn_scan_fail(
+            s, QN_ERROR_INVALID,
+            "@variable:Name is a fetch; in a filter write @%s{%s}, or compare a field",
+            clause->variable.text, clause->name.text);
+    }
+    return qn_scan_fail(s, QN_ERROR_INVALID,
+                        "Relation*:Name is a fetch; in a filter write %s*{%s}, or compare a field",
+                        clause->relation.text, clause->name.text);
+}
+
+static qn_clause *parse_variable_term(qn_parser *p) {
+    qn_scanner *s = p->s;
+    qn_clause *clause = qn_clause_make(p->tree, QN_TERM_IDENTITY, (qn_word){0});
+    if (clause == NULL || !qn_parse_variable(p, &clause->variable)) {
+        return NULL;
+    }
+    bool parsed;
+    if (*s->at == '{') {
+        s->at++;
+        clause->kind = QN_TERM_VARIABLE;
+        parsed = parse_braces(p, clause);
+    } else if (*s->at == ':') {
+        s->at++;
+        parsed = parse_prefixed_comparison(p, clause);
+    } else {
+        parsed = qn_parse_comparison(p, clause);
+    }
+    return parsed ? qn_clause_finish(clause) : NULL;
+}
+
+// The bracket must touch the word, which is free to be a component's name too. QN_TERM_WITH if no
+// such term begins here.
+static qn_term_kind accept_spatial_call(qn_scanner *s) {
+    for (qn_term_kind kind = QN_TERM_WITHIN; kind <= QN_TERM_INSIDE; kind++) {
+        if (qn_scan_accept(s, qn_spatial_call(kind))) {
+            return kind;
+        }
+    }
+    return QN_TERM_WITH;
+}
+
+static qn_clause *parse_spatial_term(qn_parser *p, qn_term_kind kind) {
+    qn_clause *clause = qn_clause_make(p->tree, kind, (qn_word){0});
+    if (clause == NULL || !scan_component(p->s, &clause->name) || !qn_parse_arguments(p, clause)) {
+        return NULL;
+    }
+    return qn_clause_finish(clause);
 }
 
 // A comparison sign after a name that has no field.
@@ -183,16 +257,24 @@ static bool check_not_compared(qn_scanner *s, const char *name) {
 
 static qn_clause *parse_named_term(qn_parser *p) {
     qn_scanner *s = p->s;
+    qn_term_kind spatial = accept_spatial_call(s);
+    if (spatial != QN_TERM_WITH) {
+        return parse_spatial_term(p, spatial);
+    }
     qn_word name;
     qn_clause *clause =
         scan_component(s, &name) ? qn_clause_make(p->tree, QN_TERM_WITH, name) : NULL;
     if (clause == NULL || !qn_scan_path(s, &clause->path)) {
         return NULL;
     }
-    char after = s->at[*s->at == '+'];
+    char after = s->at[*s->at == '+' || *s->at == '*'];
     bool parsed;
     if (clause->path.text[0] != '\0') {
-        parsed = parse_comparison(p, clause);
+        clause->kind = QN_TERM_COMPARE;
+        parsed = qn_parse_comparison(p, clause);
+    } else if (qn_parse_accept_inherited(s)) {
+        clause->relation = name;
+        parsed = parse_prefixed_comparison(p, clause);
     } else if (after == '[' || after == '{') {
         parsed = parse_link_term(p, clause);
     } else if (after == ':') {
@@ -218,7 +300,14 @@ static qn_clause *parse_change_term(qn_parser *p) {
     if (!scan_component(s, &name) || (of_sources && !qn_scan_expect(s, ")"))) {
         return NULL;
     }
-    return qn_clause_finish(qn_clause_make(p->tree, of_sources ? QN_TERM_SOURCES : kind, name));
+    qn_clause *clause = qn_clause_make(p->tree, of_sources ? QN_TERM_SOURCES : kind, name);
+    if (clause != NULL && clause->kind == QN_TERM_CHANGED && qn_parse_accept_inherited(s)) {
+        clause->relation = name;
+        if (!scan_component(s, &clause->name)) {
+            return NULL;
+        }
+    }
+    return qn_clause_finish(clause);
 }
 
 static qn_clause *parse_allow(qn_parser *p, bool negated) {
@@ -255,6 +344,8 @@ static qn_clause *parse_term(qn_parser *p) {
         clause = parse_bracketed(p);
     } else if (*s->at == '+' || *s->at == '>') {
         clause = parse_change_term(p);
+    } else if (*s->at == '@') {
+        clause = parse_variable_term(p);
     } else if (accept_call(s, "allow")) {
         clause = parse_allow(p, negations > 0);
     } else {
@@ -276,7 +367,7 @@ static qn_clause *parse_branch(qn_parser *p, const char **idle) {
             return NULL;
         }
         next = qn_scan_peek(p->s);
-    } while (qn_is_name_start(next) || (next != '\0' && strchr("!(+>", next) != NULL));
+    } while (qn_is_name_start(next) || (next != '\0' && strchr("!(+>@", next) != NULL));
     *idle = start != NULL ? start : *idle;
     return qn_clause_finish(all);
 }

@@ -8,6 +8,13 @@ const char *const qn_compare_symbols[] = {
     [QN_COMPARE_GREATER] = ">", [QN_COMPARE_GREATER_EQUAL] = ">=",
 };
 
+const char *qn_spatial_call(qn_term_kind kind) {
+    if (kind == QN_TERM_WITHIN) {
+        return "within(";
+    }
+    return kind == QN_TERM_NEAREST ? "nearest(" : "inside(";
+}
+
 typedef struct query_printer {
     qn_writer *writer;
     const qn_syntax *syntax;
@@ -36,15 +43,74 @@ static void print_word(const query_printer *p, const qn_word *word) {
     print_text(p, word->text);
 }
 
-static void print_value(const query_printer *p, const qn_clause *clause) {
-    locate(p, &clause->literal.at);
-    if (clause->parameter != QN_NO_INDEX) {
-        qn_write_format(p->writer, "$%s", p->syntax->parameters.items[clause->parameter]);
-    } else if (clause->literal.bare) {
-        print_text(p, clause->literal.value.as.string);
+static void print_literal(const query_printer *p, const qn_literal *literal, uint32_t parameter) {
+    locate(p, &literal->at);
+    if (parameter != QN_NO_INDEX) {
+        qn_write_format(p->writer, "$%s", p->syntax->parameters.items[parameter]);
+    } else if (literal->bare) {
+        print_text(p, literal->value.as.string);
     } else {
-        qn_write_scalar(p->writer, clause->literal.value);
+        qn_write_scalar(p->writer, literal->value);
     }
+}
+
+static void print_variable(const query_printer *p, const qn_word *variable) {
+    locate(p, &variable->at);
+    print_text(p, "@");
+    print_text(p, variable->text);
+}
+
+// Prints what comes before a component's name to say whose it is, if anything does.
+static void print_holder(const query_printer *p, const qn_word *variable, const qn_word *relation) {
+    if (variable->text != NULL) {
+        print_variable(p, variable);
+        print_text(p, ":");
+    } else if (relation->text != NULL) {
+        print_word(p, relation);
+        print_text(p, "*:");
+    }
+}
+
+static void print_right_side(const query_printer *p, const qn_clause *clause) {
+    const qn_clause_operand *other = clause->other;
+    qn_write_format(p->writer, " %s ", qn_compare_symbols[clause->compare]);
+    if (other == NULL) {
+        print_literal(p, &clause->literal, clause->parameter);
+    } else if (other->name.text == NULL) {
+        print_variable(p, &other->variable);
+    } else {
+        print_holder(p, &other->variable, &other->relation);
+        print_word(p, &other->name);
+        print_word(p, &other->path);
+    }
+}
+
+static void print_relation(const query_printer *p, const qn_clause *clause, const char *bracket) {
+    print_word(p, &clause->name);
+    print_if(p, clause->transitive, clause->inherited ? "*" : "+");
+    print_text(p, bracket);
+}
+
+static void print_link_target(const query_printer *p, const qn_clause *clause) {
+    if (clause->variable.text != NULL) {
+        print_variable(p, &clause->variable);
+    } else {
+        print_literal(p, &clause->literal, clause->parameter);
+    }
+}
+
+static void print_spatial(const query_printer *p, const qn_clause *clause) {
+    print_text(p, qn_spatial_call(clause->kind));
+    print_word(p, &clause->name);
+    for (uint32_t i = 0; i < clause->argument_count; i++) {
+        print_text(p, ", ");
+        print_literal(p, &clause->arguments[i].literal, clause->arguments[i].parameter);
+    }
+    if (clause->variable.text != NULL) {
+        print_text(p, ", ");
+        print_variable(p, &clause->variable);
+    }
+    print_text(p, ")");
 }
 
 static void print_clause(const query_printer *p, const qn_clause *clause);
@@ -77,7 +143,9 @@ static void print_clause(const query_printer *p, const qn_clause *clause) {
         print_name_between(p, "+", clause, "");
         break;
     case QN_TERM_CHANGED:
-        print_name_between(p, ">", clause, "");
+        print_text(p, ">");
+        print_holder(p, &clause->variable, &clause->relation);
+        print_word(p, &clause->name);
         break;
     case QN_TERM_SOURCES:
         print_name_between(p, ">sources(", clause, ")");
@@ -86,20 +154,35 @@ static void print_clause(const query_printer *p, const qn_clause *clause) {
         print_name_between(p, "allow(", clause, ")");
         break;
     case QN_TERM_COMPARE:
+        print_holder(p, &clause->variable, &clause->relation);
         print_word(p, &clause->name);
         print_word(p, &clause->path);
-        qn_write_format(p->writer, " %s ", qn_compare_symbols[clause->compare]);
-        print_value(p, clause);
+        print_right_side(p, clause);
         break;
     case QN_TERM_LINKS_TO:
-        print_name_between(p, "", clause, clause->transitive ? "+[" : "[");
-        print_value(p, clause);
+        print_relation(p, clause, "[");
+        print_link_target(p, clause);
         print_text(p, "]");
         break;
     case QN_TERM_LINKS_IF:
-        print_name_between(p, "", clause, clause->transitive ? "+{" : "{");
+        print_relation(p, clause, "{");
         print_clause(p, clause->first);
         print_text(p, "}");
+        break;
+    case QN_TERM_WITHIN:
+    case QN_TERM_NEAREST:
+    case QN_TERM_INSIDE:
+        print_spatial(p, clause);
+        break;
+    case QN_TERM_VARIABLE:
+        print_variable(p, &clause->variable);
+        print_text(p, "{");
+        print_clause(p, clause->first);
+        print_text(p, "}");
+        break;
+    case QN_TERM_IDENTITY:
+        print_variable(p, &clause->variable);
+        print_right_side(p, clause);
         break;
     case QN_TERM_ALL:
         print_if(p, clause->first == NULL, "()");
@@ -127,6 +210,17 @@ static void print_excepted(const query_printer *p, const qn_clause *first) {
 }
 
 static void print_fetch(const query_printer *p, const qn_fetch *fetch, const qn_fetch_note *note) {
+    if (fetch->variable != NULL) {
+        print_if(p, fetch->optional, "?");
+        locate(p, &note->relation_at);
+        qn_write_format(p->writer, "@%s", fetch->variable);
+        if (fetch->kind == QN_FETCH_VALUE) {
+            print_text(p, ":");
+            locate(p, &note->at);
+            print_text(p, fetch->name);
+        }
+        return;
+    }
     if (fetch->kind == QN_FETCH_ENTITY) {
         print_text(p, "Entity");
         return;
@@ -139,7 +233,8 @@ static void print_fetch(const query_printer *p, const qn_fetch *fetch, const qn_
     if (fetch->relation_name != NULL) {
         locate(p, &note->relation_at);
         print_text(p, fetch->relation_name);
-        print_text(p, fetch->ancestor ? "+:" : ":");
+        print_if(p, fetch->ancestor, fetch->inherited ? "*" : "+");
+        print_text(p, ":");
     }
     locate(p, &note->at);
     print_text(p, fetch->kind == QN_FETCH_ALL ? "*" : fetch->name);

@@ -10,6 +10,9 @@ void qn_print_clause(qn_writer *writer, const qn_syntax *syntax, const qn_clause
 // Prints a tree that came from no one text, and makes its offsets those of what is printed.
 void qn_print_and_locate(qn_writer *writer, qn_syntax *syntax);
 
+// How a term on a space begins, with its bracket.
+const char *qn_spatial_call(qn_term_kind kind);
+
 extern const char *const qn_compare_symbols[QN_COMPARE_GREATER_EQUAL + 1];
 
 #endif
