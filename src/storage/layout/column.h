@@ -17,8 +17,7 @@ typedef struct qn_column {
     qn_track *tracks[QN_COLUMN_TRACKS]; // null unless watched
     char *block;                        // the allocation that the values lie in
     uint32_t table;                     // its number; zero outside the tables
-    uint16_t stagger;                   // where in a page a large column begins
-    bool drifted;                       // its last growth moved `block` within a page
+    uint32_t stagger;                   // where in a page a large column begins
     struct qn_column *next;             // the component's column in a later table
 } qn_column;
 

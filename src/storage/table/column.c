@@ -22,7 +22,7 @@ qn_column qn_column_make(qn_info *info, uint32_t ordinal) {
                        .size = info->size,
                        .id = info->id,
                        .info = info,
-                       .stagger = (uint16_t)(ordinal * 11 * LINE % PAGE)};
+                       .stagger = ordinal * 11 * LINE % PAGE};
 }
 
 void qn_column_publish(const qn_column *column) {
@@ -68,10 +68,6 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
     // A `move` hook needs the old value and the new place at once. And a block that shrank in place
     // could lose the last values, which begin at an offset in it.
     bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity;
-    // An allocator that remaps pages grows a block for nothing, and keeps its place in a page. One
-    // that copies leaves the values at the wrong place, so that they would be copied twice.
-    anew |= column->drifted;
-    uintptr_t old_block = (uintptr_t)column->block;
     size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
     char *block = qn_heap_resize(heap, anew ? NULL : column->block, bytes + slack, 1);
     if (block == NULL) {
@@ -85,8 +81,6 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
         // The allocator kept the offset, but the new address calls for another.
         memmove(data, block + offset, (size_t)used.count * column->size);
     }
-    column->drifted =
-        bytes >= LARGE && old_block != 0 && ((uintptr_t)block - old_block) % PAGE != 0;
     column->block = block;
     column->data = data;
     column->info->relocations++;
