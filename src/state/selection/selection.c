@@ -29,7 +29,8 @@ static qn_query *create_changes(qn_world *world, const qn_schema_part *item) {
 
 // A new query sees every value as changed, so nothing is lost between the two.
 static bool renew_readers(qn_selection *selection) {
-    for (size_t i = 0; i < selection->schema->count; i++) {
+    assert(selection->readers.count == selection->schema->count);
+    for (size_t i = 0; i < selection->readers.count; i++) {
         const qn_schema_part *item = &selection->schema->parts[i];
         qn_item_readers *readers = &selection->readers.items[i];
         qn_query_destroy(readers->changes);
