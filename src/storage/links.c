@@ -1,7 +1,5 @@
 #include "storage/links.h"
 
-#include "storage/tracking/trail.h"
-
 #include <assert.h>
 
 bool qn_links_create(const qn_heap *heap, qn_info *info) {
@@ -101,43 +99,6 @@ uint32_t qn_links_take_marks(qn_links *links, uint32_t count) {
     return links->marks - count + 1;
 }
 
-// Puts a link into a list, before another or, if that is zero, last.
-QN_INLINE void attach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link,
-                      uint32_t before) {
-    assert(link != 0 && link != before);
-    pool[link].next[side] = before;
-    if (*first == 0) {
-        assert(before == 0);
-        pool[link].previous[side] = link;
-        *first = link;
-        return;
-    }
-    // Backwards the list is a ring, so the first link stands in as the successor of the last.
-    qn_link *successor = &pool[before != 0 ? before : *first];
-    uint32_t previous = successor->previous[side];
-    pool[link].previous[side] = previous;
-    if (before == *first) {
-        *first = link;
-    } else {
-        pool[previous].next[side] = link;
-    }
-    successor->previous[side] = link;
-}
-
-// Leaves the link's own `next` as it is, which qn_links_lower relies on.
-QN_INLINE void detach(qn_link *pool, uint32_t *first, qn_side side, uint32_t link) {
-    uint32_t previous = pool[link].previous[side];
-    uint32_t next = pool[link].next[side];
-    uint32_t head = *first;
-    // Where the link stands is known only once its cache miss is over, so a wrong guess at a branch
-    // would cost that whole wait. These choose by arithmetic.
-    qn_link *successor = &pool[next | (head & (0U - (next == 0)))];
-    uint32_t *const leads[] = {&pool[previous].next[side], first};
-    assert(successor->previous[side] == link);
-    successor->previous[side] = previous;
-    *leads[link == head] = next;
-}
-
 // Tells the mirror of all that attaching or detaching a link writes to.
 QN_NOINLINE static void touch_neighbours(const qn_links *links, uint32_t link) {
     const qn_link *middle = qn_link_at(links, link);
@@ -158,27 +119,17 @@ QN_INLINE void touch(const qn_links *links, uint32_t link) {
     }
 }
 
-// Due while the link counts among its target's sources: after it has come, and before it goes.
-QN_INLINE void leave_trail(qn_links *links, const qn_link *link) {
-    if (qn_trail_is_followed(&links->trail)) {
-        qn_trail_add(&links->trail, link->source);
-        if (qn_ends_of(links, link->target)->source_count == 1) {
-            qn_trail_add(&links->trail, link->target);
-        }
-    }
-}
-
 QN_INLINE void put_in(qn_store *store, const qn_info *info, uint32_t link, uint32_t next_source,
                       uint32_t next_target) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     qn_ends *ends = qn_ends_of(links, pool[link].target);
-    attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, next_source);
-    attach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link,
-           next_target);
+    qn_link_attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, next_source);
+    qn_link_attach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link,
+                   next_target);
     touch(links, link);
     ends->source_count++;
-    leave_trail(links, &pool[link]);
+    qn_link_leave_trail(links, &pool[link]);
     if (info->about.is.many) {
         qn_map_put(&links->pairs, qn_link_pair(&pool[link]), link);
     }
@@ -190,15 +141,7 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
     assert(source != 0 && target != 0);
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
-    uint32_t link = links->free_link;
-    if (link != 0) {
-        links->free_link = pool[link].next[0];
-    } else {
-        // Number zero stands for no link, so its place is skipped.
-        link = QN_MAX(links->pool.count, 1);
-        assert(link < links->pool.capacity);
-        links->pool.count = link + 1;
-    }
+    uint32_t link = qn_link_take(links);
     pool[link].source = source;
     pool[link].target = target;
     put_in(store, info, link, 0, 0);
@@ -257,36 +200,16 @@ void qn_links_insert_all(qn_store *store, const qn_info *info, const qn_entity *
     }
 }
 
-void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target) {
-    assert(!info->about.is.many && info->links->touched.blocks == NULL);
-    qn_links *links = info->links;
-    qn_link *pool = links->pool.items;
-    qn_ends *from = qn_ends_of(links, pool[link].target);
-    qn_ends *to = qn_ends_of(links, target);
-    detach(pool, &from->first[QN_SOURCES], QN_SOURCES, link);
-    attach(pool, &to->first[QN_SOURCES], QN_SOURCES, link, 0);
-    if (--from->source_count == 0) {
-        qn_trail_add(&links->trail, pool[link].target);
-    }
-    // Whoever has sources is a member already.
-    if (to->source_count++ == 0) {
-        store->slots.members.items[qn_entity_slot(target)] |= info->member_bit;
-    }
-    pool[link].target = target;
-    leave_trail(links, &pool[link]);
-    links->version++;
-    store->version++;
-}
-
 QN_INLINE void take_out(qn_store *store, const qn_info *info, uint32_t link) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
     qn_ends *ends = qn_ends_of(links, pool[link].target);
     touch(links, link);
-    detach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link);
-    detach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS, link);
+    qn_link_detach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link);
+    qn_link_detach(pool, &qn_ends_of(links, pool[link].source)->first[QN_TARGETS], QN_TARGETS,
+                   link);
     assert(ends->source_count > 0);
-    leave_trail(links, &pool[link]);
+    qn_link_leave_trail(links, &pool[link]);
     ends->source_count--;
     if (info->about.is.many) {
         qn_map_remove(&links->pairs, qn_link_pair(&pool[link]));
@@ -388,8 +311,8 @@ static bool move_before(const qn_info *info, qn_entity entity, qn_side side,
         if (pool[link].next[side] != before) {
             uint32_t *first = &qn_ends_of(links, entity)->first[side];
             touch(links, link);
-            detach(pool, first, side, link);
-            attach(pool, first, side, link, before);
+            qn_link_detach(pool, first, side, link);
+            qn_link_attach(pool, first, side, link, before);
             touch(links, link);
             changed = true;
         }

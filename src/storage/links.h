@@ -3,6 +3,7 @@
 #define QUOIN_STORAGE_LINKS_H
 
 #include "storage/cell.h"
+#include "storage/links_list.h"
 
 #include <assert.h>
 
@@ -16,20 +17,9 @@ QN_INLINE uint32_t qn_links_first(const qn_links *links, qn_entity entity, qn_si
     return slot < links->ends.capacity ? links->ends.items[slot].first[side] : 0;
 }
 
-QN_INLINE qn_link *qn_link_at(const qn_links *links, uint32_t link) {
-    assert(link < links->pool.capacity);
-    return &links->pool.items[link];
-}
-
 // Its key in `pairs`.
 QN_INLINE uint64_t qn_link_pair(const qn_link *link) {
     return qn_pair(qn_entity_slot(link->source), qn_entity_slot(link->target));
-}
-
-// Its slot must have been covered.
-QN_INLINE qn_ends *qn_ends_of(const qn_links *links, qn_entity entity) {
-    assert(qn_entity_slot(entity) < links->ends.capacity);
-    return &links->ends.items[qn_entity_slot(entity)];
 }
 
 // Loops over one of a live entity's lists, which the body must not change.
@@ -103,10 +93,6 @@ uint32_t qn_links_insert(qn_store *store, const qn_info *info, qn_entity source,
 // if those of one target follow each other.
 void qn_links_insert_all(qn_store *store, const qn_info *info, const qn_entity *sources,
                          const qn_entity *targets, uint32_t count);
-
-// Gives the link of a relation with one target another, as erasing it and inserting one would.
-// Only while nobody watches the relation.
-void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link, qn_entity target);
 
 // Removes a link whose data has been ended.
 void qn_links_erase(qn_store *store, const qn_info *info, uint32_t link);

@@ -1,4 +1,5 @@
 // Making, cutting and reading single links.
+#include "storage/links.h"
 #include "world/access/get.h"
 #include "world/command/command.h"
 #include "world/command/loop_queue.h"
@@ -64,52 +65,69 @@ QN_NOINLINE static qn_status submit(qn_world *world,
     return qn_command_submit(world, &c->with_item.command);
 }
 
-// For a bare link that nobody follows and that cannot close a cycle. As in set.c, it leaves the
-// world just as the command would, or gives up having changed nothing.
-QN_INLINE bool link_quickly(qn_store *store, const qn_info *info, qn_entity source,
-                            qn_entity target) {
-    const qn_links *links = info->links;
-    if (info->flags != QN_FLAG_RELATION || info->size != 0 || info->about.is.many ||
-        source == target ||
-        QN_MAX(qn_entity_slot(source), qn_entity_slot(target)) >= links->ends.capacity ||
-        qn_ends_of(links, source)->source_count > 0) {
-        return false;
-    }
-    // Only the living have links, which are read anyway, so that spares a look at their records.
-    uint32_t link = qn_ends_of(links, source)->first[QN_TARGETS];
-    uint32_t sibling = qn_ends_of(links, target)->first[QN_SOURCES];
-    if (link != 0 ? qn_link_at(links, link)->source != source
-                  : qn_store_record(store, source) == NULL) {
-        return false;
-    }
-    if (sibling != 0 ? qn_link_at(links, sibling)->target != target
-                     : qn_store_record(store, target) == NULL) {
-        return false;
-    }
-    if (link == 0) {
-        return links->count + 2 <= links->pool.capacity &&
-               qn_links_insert(store, info, source, target) != 0;
-    }
-    if (qn_link_at(links, link)->target != target) {
-        qn_links_retarget(store, info, link, target);
-    }
-    return true;
-}
-
 QN_NOINLINE static qn_status submit_link(qn_world *world, qn_entity source, qn_component relation,
                                          qn_entity target, size_t size, const void *data) {
     return submit(world, run_link, source, (qn_value){relation, size, data}, target);
 }
 
+QN_NOINLINE static qn_status submit_bare_link(qn_world *world, qn_entity source,
+                                              const qn_info *info, qn_entity target) {
+    return submit_link(world, source, info->about.component, target, 0, NULL);
+}
+
+// The next two are shortcuts, for a link that cannot close a cycle. As in set.c, they leave the
+// world just as the command would. Each call in them is their last act, which saves registers.
+QN_NOINLINE static qn_status link_first(qn_world *world, qn_entity source, const qn_info *info,
+                                        qn_entity target) {
+    qn_store *store = qn_store_of(world);
+    if (qn_store_record(store, source) == NULL || qn_store_record(store, target) == NULL ||
+        info->links->count + 2 > info->links->pool.capacity) {
+        return submit_bare_link(world, source, info, target);
+    }
+    qn_links_insert_only(store, info, source, target);
+    qn_stress(store);
+    return QN_OK;
+}
+
+QN_NOINLINE static qn_status link_again(qn_world *world, qn_entity source, const qn_info *info,
+                                        qn_entity target, uint32_t link) {
+    qn_store *store = qn_store_of(world);
+    const qn_links *links = info->links;
+    // Only the living have links, which are read anyway, so that spares a look at their records.
+    uint32_t sibling = qn_ends_of(links, target)->first[QN_SOURCES];
+    bool target_lives = qn_link_at(links, sibling)->target == target && sibling != 0;
+    if (QN_UNLIKELY(qn_link_at(links, link)->source != source ||
+                    (!target_lives && qn_store_record(store, target) == NULL))) {
+        return submit_bare_link(world, source, info, target);
+    }
+    if (QN_LIKELY(qn_link_at(links, link)->target != target)) {
+        qn_links_retarget(store, info, link, target);
+    }
+    qn_stress(store);
+    return QN_OK;
+}
+
 qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, qn_entity target,
                      size_t size, const void *data) {
-    qn_store *store = qn_store_of(world);
-    if (world->mode_ == QN_MODE_DIRECT && size == 0 &&
-        link_quickly(store, qn_store_info_or_none(store, relation), source, target)) {
-        qn_stress(store);
-        return QN_OK;
+    if (world->mode_ != QN_MODE_DIRECT || size != 0) {
+        return submit_link(world, source, relation, target, size, data);
     }
-    return submit_link(world, source, relation, target, size, data);
+    // The shortcuts are for a bare link that nobody follows.
+    const qn_info *info = qn_store_info_or_none(qn_store_of(world), relation);
+    if (info->flags != QN_FLAG_RELATION || info->size != 0 || info->about.is.many) {
+        return submit_link(world, source, relation, target, size, data);
+    }
+    const qn_links *links = info->links;
+    if (source == target ||
+        QN_MAX(qn_entity_slot(source), qn_entity_slot(target)) >= links->ends.capacity ||
+        qn_ends_of(links, source)->source_count > 0) {
+        return submit_bare_link(world, source, info, target);
+    }
+    uint32_t link = qn_ends_of(links, source)->first[QN_TARGETS];
+    if (link == 0) {
+        return link_first(world, source, info, target);
+    }
+    return link_again(world, source, info, target, link);
 }
 
 static qn_status run_unlink(qn_core *core, qn_command *command) {
