@@ -3,68 +3,98 @@
 #include "../harness/census.h"
 #include "adapter.h"
 
-static uint64_t take_integer_means(const Team *teams, const Health *health, size_t count) {
-    int64_t sums[TEAMS] = {0};
-    int64_t counts[TEAMS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        sums[teams[i].id] += health[i].value;
-        counts[teams[i].id]++;
+enum {
+    MOST_LANES = 4
+};
+
+typedef struct team_total {
+    int64_t count;
+    int64_t health;
+    double mass;
+} team_total;
+
+typedef struct census {
+    Team *teams;
+    Health *health;
+    Mass *mass;
+    size_t count;
+} census;
+
+static inline void add_row(team_total *totals, census rows, size_t row, bool of_reals) {
+    team_total *total = &totals[rows.teams[row].id];
+    total->count++;
+    if (of_reals) {
+        total->mass += (double)rows.mass[row].kg;
+    } else {
+        total->health += rows.health[row].value;
+    }
+}
+
+// With several lanes, rows that follow each other never wait for the same total.
+static inline uint64_t take_means(census rows, size_t lanes, bool of_reals) {
+    team_total totals[MOST_LANES][TEAMS] = {0};
+    size_t row = 0;
+    for (; row + lanes <= rows.count; row += lanes) {
+        for (size_t lane = 0; lane < lanes; lane++) {
+            add_row(totals[lane], rows, row + lane, of_reals);
+        }
+    }
+    for (; row < rows.count; row++) {
+        add_row(totals[0], rows, row, of_reals);
     }
     uint64_t checksum = 0;
     for (int team = 0; team < TEAMS; team++) {
-        checksum += hash_mean(team, (double)sums[team] / (double)counts[team]);
+        double sum = 0;
+        int64_t count = 0;
+        for (size_t lane = 0; lane < lanes; lane++) {
+            sum += totals[lane][team].mass + (double)totals[lane][team].health;
+            count += totals[lane][team].count;
+        }
+        checksum += hash_mean(team, sum / (double)count);
     }
     return checksum;
 }
 
-static uint64_t take_real_means(const Team *teams, const Mass *mass, size_t count) {
-    double sums[TEAMS] = {0};
-    int64_t counts[TEAMS] = {0};
-    for (size_t i = 0; i < count; i++) {
-        sums[teams[i].id] += (double)mass[i].kg;
-        counts[teams[i].id]++;
-    }
-    uint64_t checksum = 0;
-    for (int team = 0; team < TEAMS; team++) {
-        checksum += hash_mean(team, sums[team] / (double)counts[team]);
-    }
-    return checksum;
-}
-
-static void time_means(bench_sample *sample, bool of_reals) {
+static void time_means(bench_sample *sample, uint64_t (*take)(census rows)) {
     const bench_size size = sample->size;
-    Team *teams = allocate(size.count, sizeof *teams);
-    Health *health = allocate(size.count, sizeof *health);
-    Mass *mass = allocate(size.count, sizeof *mass);
+    const census rows = {allocate(size.count, sizeof(Team)), allocate(size.count, sizeof(Health)),
+                         allocate(size.count, sizeof(Mass)), size.count};
     for (size_t i = 0; i < size.count; i++) {
-        teams[i] = team_of(i);
-        health[i] = random_health_of(i);
-        mass[i] = mass_of(i);
+        rows.teams[i] = team_of(i);
+        rows.health[i] = random_health_of(i);
+        rows.mass[i] = mass_of(i);
     }
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < size.passes; pass++) {
-            sample->checksum += of_reals ? take_real_means(teams, mass, size.count)
-                                         : take_integer_means(teams, health, size.count);
+            sample->checksum += take(rows);
             barrier();
         }
         sample_stop(sample, size.passes * size.count);
     }
-    free(teams);
-    free(health);
-    free(mass);
+    free(rows.teams);
+    free(rows.health);
+    free(rows.mass);
 }
 
-static void summary(bench_sample *sample) {
-    time_means(sample, false);
-}
+// Each form has its own copy of the loop, with its choices as constants.
+#define DEFINE_FORM(name, lanes, of_reals)        \
+    static uint64_t take_##name(census rows) {    \
+        return take_means(rows, lanes, of_reals); \
+    }                                             \
+    static void name(bench_sample *sample) {      \
+        time_means(sample, take_##name);          \
+    }
 
-static void summary_real(bench_sample *sample) {
-    time_means(sample, true);
-}
+DEFINE_FORM(integers, 1, false)
+DEFINE_FORM(integers_in_lanes, MOST_LANES, false)
+DEFINE_FORM(reals, 1, true)
+DEFINE_FORM(reals_in_lanes, MOST_LANES, true)
 
 const bench_case plain_summary_cases[] = {
-    {"summary", summary, NULL},
-    {"summary_real", summary_real, NULL},
+    {"summary", integers, "simple"},
+    {"summary", integers_in_lanes, "lanes"},
+    {"summary_real", reals, "simple"},
+    {"summary_real", reals_in_lanes, "lanes"},
     {0},
 };

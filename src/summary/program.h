@@ -36,8 +36,11 @@ typedef enum qn_source {
 // What a measure has seen of one group. Zeroed, that is nothing.
 typedef struct qn_tally {
     uint64_t rows;
-    int64_t
-        narrow; // integers of up to 32 bits, which take one addition here and are yet to be summed
+    // What is yet to go into the sum, and takes only one addition here.
+    union {
+        int64_t narrow; // integers of up to 32 bits
+        double real;    // floats, within a chunk; zero after it
+    } pending;
     uint64_t absent; // those of the rows that had no value
     union {
         qn_sum sum;
@@ -83,6 +86,7 @@ typedef struct qn_summary_space {
     uint64_t ranks[QN_SUMMARY_CHUNK];
     uint32_t groups[QN_SUMMARY_CHUNK];
     uint32_t numbers[QN_SUMMARY_CHUNK];
+    float floats[QN_SUMMARY_CHUNK];
     bool absent[QN_SUMMARY_CHUNK];
 } qn_summary_space;
 

@@ -18,7 +18,7 @@ QN_INLINE void add_to_tally(qn_tally *tally, const char *place, qn_kind kind) {
     } else if (kind == QN_KIND_I64 || kind == QN_KIND_U64) {
         qn_sum_add_integer(&tally->as.sum, widen(qn_whole_at(kind, place), kind == QN_KIND_I64));
     } else {
-        tally->narrow += (int64_t)qn_whole_at(kind, place);
+        tally->pending.narrow += (int64_t)qn_whole_at(kind, place);
     }
 }
 
@@ -59,6 +59,86 @@ static void tally_sums(qn_tally *tallies, const uint32_t *groups, qn_term_values
     default:
         assert(false);
     }
+}
+
+enum {
+    LANES = 32
+};
+
+// The greatest size of some floats, and about the least that is not zero. A loop vectorises only
+// if it keeps these apart for each of its lanes.
+typedef struct float_sizes {
+    float most[LANES];
+    float least[LANES];
+} float_sizes;
+
+QN_INLINE void note_sizes(float_sizes *restrict sizes, const float *restrict values, size_t count) {
+    for (size_t lane = 0; lane < count; lane++) {
+        const float size = fabsf(values[lane]);
+        // The next float down serves as well, and turns a zero into a NaN, which is passed over.
+        uint32_t bits;
+        memcpy(&bits, &size, sizeof bits);
+        bits--;
+        float below;
+        memcpy(&below, &bits, sizeof below);
+        sizes->most[lane] = QN_MAX(size, sizes->most[lane]);
+        sizes->least[lane] = QN_MIN(below, sizes->least[lane]);
+    }
+}
+
+// Whether doubles can add up any of a chunk's floats without rounding. A double has 29 bits more,
+// of which the chunk's length takes 10, so the floats must be within 19 bits of each other.
+static bool add_up_exactly(const float *values, size_t count) {
+    _Static_assert(QN_SUMMARY_CHUNK <= 1 << 10, "a longer chunk needs more bits");
+    float_sizes sizes;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        sizes.most[lane] = 0;
+        sizes.least[lane] = INFINITY;
+    }
+    size_t done = 0;
+    for (; done + LANES <= count; done += LANES) {
+        note_sizes(&sizes, values + done, LANES);
+    }
+    note_sizes(&sizes, values + done, count - done);
+    float most = 0;
+    float least = INFINITY;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        most = QN_MAX(most, sizes.most[lane]);
+        least = QN_MIN(least, sizes.least[lane]);
+    }
+    return (double)most <= (double)least * 0x1p19;
+}
+
+// Where no addition can round, only each group's total needs compensating and not each value.
+// Returns false, having added nothing, if that is not so or would not pay.
+static bool tally_floats_plainly(const qn_summary_term *measure, const uint32_t *groups,
+                                 qn_term_values values, qn_summary_space *space) {
+    if (groups == NULL || values.array.kind != QN_KIND_F32 ||
+        measure->tallies.count > values.count) {
+        return false;
+    }
+    const float *floats = (const float *)values.array.first;
+    if (values.array.stride != sizeof(float)) {
+        for (size_t i = 0; i < values.count; i++) {
+            space->floats[i] = *(const float *)qn_term_value_at(values, i);
+        }
+        floats = space->floats;
+    }
+    if (!add_up_exactly(floats, values.count)) {
+        return false;
+    }
+    qn_tally *tallies = measure->tallies.items;
+    for (size_t i = 0; i < values.count; i++) {
+        tallies[groups[i]].rows++;
+        tallies[groups[i]].pending.real += (double)floats[i];
+    }
+    for (uint32_t group = 0; group < measure->tallies.count; group++) {
+        if (tallies[group].pending.real != 0) {
+            qn_sum_add_real(&tallies[group].as.sum, tallies[group].pending.real);
+            tallies[group].pending.real = 0;
+        }
+    }
+    return true;
 }
 
 static void tally_rows(qn_tally *tallies, const uint32_t *groups, size_t count) {
@@ -119,7 +199,9 @@ void qn_tally_add(qn_summary_term *measure, qn_summary_chunk chunk, const uint32
     if (measure->measure == QN_MEASURE_COUNT) {
         tally_rows(tallies, groups, chunk.count);
     } else if (measure->measure <= QN_MEASURE_MEAN) {
-        tally_sums(tallies, groups, values);
+        if (!tally_floats_plainly(measure, groups, values, space)) {
+            tally_sums(tallies, groups, values);
+        }
     } else {
         tally_extremes(measure, groups, values, space->ranks);
     }
@@ -131,9 +213,9 @@ void qn_tally_add(qn_summary_term *measure, qn_summary_chunk chunk, const uint32
 }
 
 void qn_tally_settle(qn_tally *tally) {
-    if (tally->narrow != 0) {
-        qn_sum_add_integer(&tally->as.sum, widen((uint64_t)tally->narrow, true));
-        tally->narrow = 0;
+    if (tally->pending.narrow != 0) {
+        qn_sum_add_integer(&tally->as.sum, widen((uint64_t)tally->pending.narrow, true));
+        tally->pending.narrow = 0;
     }
 }
 

@@ -120,6 +120,25 @@ static void integers_stay_exact_and_reals_lose_nothing_on_the_way(void **state) 
     assert_exactly(qn_summary_get(beyond, 0, 1).as.real, 0x1p64);
 }
 
+static void floats_in_long_batches_lose_nothing_either(void **state) {
+    qn_world *world = prepared(*state);
+    // Each lies a little, or far, beyond what a double can add to the others exactly.
+    const float smalls[] = {0x1.000002p-22f, 0x1.000002p-60f, 0x1p-149f};
+    for (size_t i = 0; i < COUNT_OF(smalls); i++) {
+        assert_ok(qn_world_clear(world));
+        for (int row = 0; row < 3072; row++) {
+            const float large = row < 2048 ? 0x1.fffffep0f : -0x1.fffffep1f;
+            const bool is_small = row == 1000 || row == 1001 || row == 3000;
+            qn_spawn(world, QN(Team, {1}),
+                     QN(Armor, {is_small ? smalls[i] * (float)(row != 1001) : large}));
+        }
+        qn_summary *summary = make(*state, fixture_query(*state, "Team Armor"),
+                                   (qn_summary_desc){.text = "sum(Armor.rating)", .by = "Team.id"});
+        run(summary);
+        assert_exactly(qn_summary_get(summary, 0, 1).as.real, 2 * (double)smalls[i]);
+    }
+}
+
 static void keys_may_be_enums_strings_flags_and_several_at_once(void **state) {
     qn_world *world = prepared(*state);
     spawn_teams(world);
@@ -366,6 +385,7 @@ int main(void) {
         WORLD_TEST(without_matches_there_is_one_row_unless_there_are_keys),
         WORLD_TEST(a_nan_spoils_its_measures_and_all_nans_are_one_key),
         WORLD_TEST(integers_stay_exact_and_reals_lose_nothing_on_the_way),
+        WORLD_TEST(floats_in_long_batches_lose_nothing_either),
         STORAGE_TESTS(keys_may_be_enums_strings_flags_and_several_at_once),
         STORAGE_TESTS(it_follows_links_and_reads_resources),
         WORLD_TEST(rows_can_be_sorted_by_any_column),
