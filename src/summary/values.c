@@ -17,8 +17,11 @@ static qn_term_values all_absent(const qn_summary_term *term, size_t count,
 // Whether the batch has the term's values at equal distances, if it has them at all.
 static bool lies_in_array(const qn_summary_term *term) {
     const qn_reference *reference = &term->reference;
-    return term->source == QN_SOURCE_FIELD && !qn_reference_is_scattered(reference) &&
-           (reference->info == NULL || reference->info->links == NULL);
+    if (term->source != QN_SOURCE_FIELD) {
+        return false;
+    }
+    const bool is_entity = reference->info == NULL;
+    return is_entity || (!qn_reference_is_scattered(reference) && reference->info->links == NULL);
 }
 
 // Of the batch's whole values; without a place if it has none.
@@ -26,6 +29,10 @@ static qn_strided find_array(const qn_summary_term *term, const qn_iter *it) {
     const qn_reference *reference = &term->reference;
     if (reference->holder == QN_HOLDER_ENTITY) {
         return (qn_strided){(char *)it->entities, sizeof(qn_entity), term->kind};
+    }
+    if (reference->holder == QN_HOLDER_VARIABLE) {
+        return (qn_strided){(char *)qn_read_variable(it, reference->variable), sizeof(qn_entity),
+                            term->kind};
     }
     const qn_info *info = reference->info;
     if (reference->holder == QN_HOLDER_RESOURCE) {
@@ -85,6 +92,9 @@ static value_places find_places(const qn_summary_term *term, const qn_iter *it) 
     if (reference->holder == QN_HOLDER_TARGET) {
         const qn_binding *binding = &it->cursor_.matcher->program.bindings[term->fetch];
         places.pointers = qn_targets_of(&it->cursor_, binding);
+    } else if (reference->holder == QN_HOLDER_VARIABLE) {
+        places.pointers = qn_read_joined_id(it, reference->variable,
+                                            reference->info->about.component, QN_ANY_SIZE);
     } else if (reference->fetch->kind == QN_FETCH_ALL) {
         places.array = find_array(term, it);
     }

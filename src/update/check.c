@@ -34,6 +34,9 @@ static bool check_reference(update_checker *c, qn_update_step *step, bool writes
     if (!qn_reference_bind(&c->s, c->matcher, reference, step->at)) {
         return false;
     }
+    if (reference->holder == QN_HOLDER_VARIABLE) {
+        return refuse(c, step->at, "an update cannot reach a variable");
+    }
     if (writes && !check_writable(c, step)) {
         return false;
     }

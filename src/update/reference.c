@@ -2,17 +2,43 @@
 
 #include "world/component/component.h"
 
+// At the @.
+static bool parse_variable(qn_scanner *s, qn_reference *reference) {
+    if (!qn_is_name_start(s->at[1])) {
+        return qn_scan_fail(s, QN_ERROR_INVALID, "'@' must touch a variable's name, as in @friend");
+    }
+    s->at++;
+    qn_word variable;
+    if (!qn_scan_name(s, "a variable's name", &variable)) {
+        return false;
+    }
+    const bool is_match = strcmp(variable.text, "this") == 0;
+    reference->variable = is_match ? NULL : variable.text;
+    if (*s->at != ':') {
+        reference->name.text = is_match ? "Entity" : NULL;
+        reference->path.text = "";
+        return true;
+    }
+    s->at++;
+    return qn_scan_name(s, "a component's name", &reference->name) &&
+           qn_scan_path(s, &reference->path);
+}
+
 bool qn_reference_parse(qn_scanner *s, qn_reference *reference) {
     qn_scan_peek(s);
     reference->name.at = (uint32_t)(s->at - s->text);
     if (qn_begins_path(s->at)) {
         return qn_scan_path(s, &reference->path);
     }
+    if (*s->at == '@') {
+        return parse_variable(s, reference);
+    }
     reference->resource = qn_scan_keyword(s, "res");
     if (!qn_scan_name(s, "a field, such as Health.hp", &reference->name)) {
         return false;
     }
-    reference->ancestor = s->at[0] == '+' && s->at[1] == ':';
+    reference->inherited = s->at[0] == '*' && s->at[1] == ':';
+    reference->ancestor = reference->inherited || (s->at[0] == '+' && s->at[1] == ':');
     if (reference->ancestor || s->at[0] == ':') {
         s->at += 1 + reference->ancestor;
         reference->relation = reference->name.text;
@@ -30,6 +56,12 @@ static bool is_same_name(const char *a, const char *b) {
 // How well a fetch answers a reference; zero if it does not. A plain name is the match's own
 // component first, then a resource, then one that `*` takes in.
 static int suitability(const qn_fetch *fetch, const qn_reference *reference) {
+    if (!is_same_name(fetch->variable, reference->variable)) {
+        return 0;
+    }
+    if (reference->name.text == NULL) {
+        return fetch->kind == QN_FETCH_ENTITY ? 1 : 0;
+    }
     if (fetch->kind == QN_FETCH_ALL) {
         for (size_t i = 0; i < fetch->count; i++) {
             if (is_same_name(fetch->items[i].name, reference->name.text)) {
@@ -40,7 +72,8 @@ static int suitability(const qn_fetch *fetch, const qn_reference *reference) {
     }
     if (fetch->kind != QN_FETCH_VALUE || !is_same_name(fetch->name, reference->name.text) ||
         !is_same_name(fetch->relation_name, reference->relation) ||
-        fetch->ancestor != reference->ancestor || fetch->resource < reference->resource) {
+        fetch->ancestor != reference->ancestor || fetch->inherited != reference->inherited ||
+        fetch->resource < reference->resource) {
         return 0;
     }
     return fetch->resource ? 2 : 3;
@@ -77,9 +110,18 @@ static bool refuse_unknown(qn_scanner *s, const qn_matcher *matcher, qn_word nam
 }
 
 static bool refuse_unfetched(qn_scanner *s, const qn_reference *reference, uint32_t at) {
+    if (reference->variable != NULL) {
+        const bool named = reference->name.text != NULL;
+        return qn_scan_fail_at(s, at, QN_ERROR_INVALID, "the query does not fetch @%s%s%s",
+                               reference->variable, named ? ":" : "",
+                               named ? reference->name.text : "");
+    }
     const char *relation = "";
     const char *colon = "";
-    if (reference->relation != NULL) {
+    if (reference->inherited) {
+        relation = reference->relation;
+        colon = "*:";
+    } else if (reference->relation != NULL) {
         relation = reference->relation;
         colon = reference->ancestor ? "+:" : ":";
     }
@@ -96,7 +138,18 @@ static bool bind_entity(qn_scanner *s, qn_reference *reference, uint32_t at) {
                            "Entity is the match itself: it has no fields, and cannot be set");
 }
 
+static bool bind_variable(qn_scanner *s, const qn_matcher *matcher, qn_reference *reference,
+                          uint32_t at) {
+    reference->holder = QN_HOLDER_VARIABLE;
+    reference->field.type = qn_type_primitive(QN_KIND_ENTITY);
+    reference->fetch = qn_reference_fetch(&matcher->syntax, reference);
+    return reference->fetch != NULL || refuse_unfetched(s, reference, at);
+}
+
 static qn_holder holder_of(const qn_fetch *fetch) {
+    if (fetch->variable != NULL) {
+        return QN_HOLDER_VARIABLE;
+    }
     if (fetch->resource) {
         return QN_HOLDER_RESOURCE;
     }
@@ -108,7 +161,11 @@ bool qn_reference_bind(qn_scanner *s, const qn_matcher *matcher, qn_reference *r
     qn_word name = reference->name;
     reference->field = (qn_field_path){0};
     reference->info = NULL;
-    if (is_same_name(name.text, "Entity") && reference->relation == NULL && !reference->resource) {
+    if (reference->variable != NULL && name.text == NULL) {
+        return bind_variable(s, matcher, reference, at);
+    }
+    if (is_same_name(name.text, "Entity") && reference->relation == NULL &&
+        reference->variable == NULL && !reference->resource) {
         return bind_entity(s, reference, at);
     }
     if (name.text != NULL) {

@@ -11,26 +11,32 @@ typedef enum qn_holder {
     QN_HOLDER_MATCH,
     QN_HOLDER_RESOURCE,
     QN_HOLDER_TARGET,
-    QN_HOLDER_ENTITY, // nobody's: it is `Entity`, the match itself
+    QN_HOLDER_VARIABLE, // without a name, it is the variable's entity itself
+    QN_HOLDER_ENTITY,   // nobody's: it is `Entity`, the match itself
 } qn_holder;
 
-// `[res] [Relation[+]:] Name path`.
+// `[res] Name path`, with `Relation:`, `Relation+:`, `Relation*:` or `@variable:` before the name;
+// or
+// `@variable` alone.
 typedef struct qn_reference {
     qn_word name; // without text if it was left out
     qn_word path;
     const char *relation;
-    bool ancestor;
+    const char *variable;
+    bool ancestor; // also if it is inherited, as in a fetch
+    bool inherited;
     bool resource;
 
     // What checking finds.
     qn_holder holder;
     const qn_fetch *fetch;
-    const qn_info *info; // null for `Entity`, and until a late component is registered
+    const qn_info *info; // null for an entity itself, and until a late component is registered
     qn_field_path field; // without a type until then
 } qn_reference;
 
 QN_INLINE bool qn_reference_is_scattered(const qn_reference *reference) {
-    return reference->holder == QN_HOLDER_TARGET || reference->field.hops != NULL;
+    return reference->holder == QN_HOLDER_TARGET || reference->holder == QN_HOLDER_VARIABLE ||
+           reference->field.hops != NULL;
 }
 
 QN_INLINE bool qn_begins_path(const char *at) {
@@ -40,7 +46,7 @@ QN_INLINE bool qn_begins_path(const char *at) {
 // Reads one into a zeroed reference.
 bool qn_reference_parse(qn_scanner *s, qn_reference *reference);
 
-// The fetch that answers a reference with a name, or null.
+// The fetch that answers a reference with a name or a variable, or null.
 const qn_fetch *qn_reference_fetch(const qn_syntax *syntax, const qn_reference *reference);
 
 // Finds its holder, its fetch and its component, and leaves the path to the caller. `at` is where

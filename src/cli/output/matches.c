@@ -4,6 +4,7 @@
 
 typedef enum column_kind {
     COLUMN_VALUE,
+    COLUMN_VARIABLE,
     COLUMN_FLAG,
     COLUMN_LINKS,
     COLUMN_ALL,
@@ -25,13 +26,18 @@ typedef struct match_columns {
 } match_columns;
 
 static bool reads_own_entity(const qn_fetch *fetch) {
-    return fetch->kind == QN_FETCH_VALUE && !fetch->resource && fetch->relation_name == NULL;
+    return fetch->kind == QN_FETCH_VALUE && !fetch->resource && fetch->relation_name == NULL &&
+           fetch->variable == NULL;
 }
 
 static void describe(const qn_world *world, const qn_fetch *fetch, match_column *made) {
     made->label = qn_label_fetch(fetch);
     if (fetch->kind == QN_FETCH_ALL) {
         made->kind = COLUMN_ALL;
+        return;
+    }
+    if (fetch->kind == QN_FETCH_ENTITY) {
+        made->kind = COLUMN_VARIABLE;
         return;
     }
     made->info = qn_component_get_info(world, fetch->component);
@@ -49,7 +55,7 @@ static void lay_out(const qn_world *world, const qn_query *query, match_columns 
     const qn_fetch *fetches = qn_query_fetches(query, &count);
     all->count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (fetches[i].kind != QN_FETCH_ENTITY) {
+        if (qn_fetch_has_column(&fetches[i])) {
             match_column *made = &all->columns[all->count++];
             *made = (match_column){.position = i, .fetch = &fetches[i], .all = all};
             describe(world, &fetches[i], made);
@@ -86,6 +92,8 @@ static void print_member(value_printer *to, const match_column *column, const qn
         qn_write_text(&to->out, item != NULL ? "true" : "false");
     } else if (item == NULL) {
         qn_write_text(&to->out, "null");
+    } else if (column->kind == COLUMN_VARIABLE) {
+        print_entity(to, *(const qn_entity *)item);
     } else if (column->kind == COLUMN_LINKS) {
         print_component(to, it->entities[row], column->info->component);
     } else {
@@ -162,6 +170,11 @@ static bool print_whole(value_printer *to, const match_column *column, const qn_
 }
 
 static void add_cells(sheet *page, const match_column *column, const qn_iter *it, size_t row) {
+    if (column->kind == COLUMN_VARIABLE) {
+        sheet_add_value(page, qn_type_primitive(QN_KIND_ENTITY),
+                        qn_iter_item(it, column->position, row));
+        return;
+    }
     if (field_count(column) > 0) {
         const char *item = qn_iter_item(it, column->position, row);
         for (size_t i = 0; i < field_count(column); i++) {

@@ -94,6 +94,11 @@ bool sort_key_find(const qn_world *world, const qn_query *query, const char *tex
         key->source = SORT_BY_PRESENCE;
         return true;
     }
+    if (fetch != NULL && fetch->variable != NULL && fetch->kind == QN_FETCH_ENTITY &&
+        *key->path == '\0') {
+        key->source = SORT_BY_VARIABLE;
+        return true;
+    }
     if (fetch != NULL && fetch->kind == QN_FETCH_VALUE) {
         key->info = qn_component_get_info(world, fetch->component);
     } else if (fetch == NULL && qn_text_is_identifier(text, length)) {
@@ -143,7 +148,10 @@ qn_scalar sort_key_read(const qn_world *world, const sort_key *key, const qn_ite
         return qn_scalar_bool(qn_iter_item(it, key->fetch, row) != NULL);
     }
     qn_entity entity = it->entities[row];
-    if (key->source == SORT_BY_TARGET && entity != 0) {
+    if (key->source == SORT_BY_VARIABLE) {
+        const qn_entity *bound = qn_iter_item(it, key->fetch, row);
+        entity = bound != NULL ? *bound : 0;
+    } else if (key->source == SORT_BY_TARGET && entity != 0) {
         entity = qn_target_id(world, entity, key->info->component);
     }
     return qn_scalar_read(qn_type_primitive(QN_KIND_ENTITY), &entity);

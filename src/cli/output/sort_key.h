@@ -6,6 +6,7 @@
 
 typedef enum sort_source {
     SORT_BY_ENTITY,
+    SORT_BY_VARIABLE,
     SORT_BY_FIELD,
     SORT_BY_PRESENCE,
     SORT_BY_TARGET,

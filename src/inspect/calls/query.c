@@ -53,6 +53,10 @@ static json_t *describe_cell(const query_table *view, const qn_iter *it, size_t 
     if (fetch->kind == QN_FETCH_HAS) {
         return json_boolean(qn_iter_item(it, column, row) != NULL);
     }
+    if (fetch->kind == QN_FETCH_ENTITY) {
+        const qn_entity *bound = qn_iter_item(it, column, row);
+        return qn_reply_reference(view->call->reply, bound != NULL ? *bound : 0);
+    }
     assert(fetch->kind == QN_FETCH_VALUE);
     const qn_component_info *info = qn_component_get_info(view->call->world, fetch->component);
     if (info->is.relation) {
@@ -65,7 +69,7 @@ static json_t *describe_row(const query_table *view, const qn_iter *it, size_t r
     qn_reply *reply = view->call->reply;
     json_t *values = json_array();
     for (size_t i = 0; i < view->fetch_count; i++) {
-        if (view->fetches[i].kind != QN_FETCH_ENTITY) {
+        if (qn_fetch_has_column(&view->fetches[i])) {
             qn_reply_append(reply, values, describe_cell(view, it, row, i));
         }
     }
@@ -89,7 +93,7 @@ void qn_call_query(qn_call *call) {
     view.fetches = qn_query_fetches(query, &view.fetch_count);
     json_t *columns = json_array();
     for (size_t i = 0; i < view.fetch_count; i++) {
-        if (view.fetches[i].kind != QN_FETCH_ENTITY) {
+        if (qn_fetch_has_column(&view.fetches[i])) {
             qn_reply_append(reply, columns, describe_column(reply, &view.fetches[i]));
         }
     }

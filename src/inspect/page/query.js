@@ -40,6 +40,9 @@ function cellsOf({ label, component: name }) {
     if (label === "*") {
         return [{ label: "components", width: 60, show: everything }];
     }
+    if (name === null && label.startsWith("@")) {
+        return [{ label, width: 20, show: (value, paths) => link(value, paths) }];
+    }
     if (component?.relation) {
         return [{ label, width: 20, show: (value, paths) => briefComponent(component, value, paths) }];
     }
