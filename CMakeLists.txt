@@ -26,8 +26,8 @@ endif()
 
 quoin_add_library(quoin
     DESCRIPTION "${PROJECT_DESCRIPTION}"
-    FOLDERS src/base src/type src/storage src/world src/checkpoint src/query src/update
-        src/summary src/schedule)
+    FOLDERS src/base src/type src/storage src/world src/checkpoint src/index src/query
+        src/update src/summary src/schedule)
 quoin_add_amalgamation()
 quoin_add_support()
 

@@ -6,6 +6,8 @@ const bench_case *const plain_topics[] = {
     plain_iterate_cases,
     plain_summary_cases,
     plain_entity_cases,
+    plain_index_cases,
+    plain_neighbour_cases,
 #ifdef BENCH_STATE
     plain_diff_cases,
     plain_state_cases,

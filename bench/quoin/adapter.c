@@ -12,6 +12,7 @@ const bench_case *const quoin_topics[] = {
     quoin_access_cases,
     quoin_system_cases,
     quoin_tree_cases,
+    quoin_index_cases,
 #ifdef BENCH_STATE
     quoin_diff_cases,
     quoin_state_cases,

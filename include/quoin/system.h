@@ -41,6 +41,10 @@ typedef struct qn_system_desc {
     bool main_thread; // stays on the stepping thread
     bool exclusive;   // runs alone on the stepping thread, with any access
     bool spawns;      // is not split, and so waits less for the handles of what it spawns
+
+    // Registered components, parted by spaces, that it searches with the calls of space.h and
+    // index.h. It then counts as reading them of every entity.
+    const char *searches;
 } qn_system_desc;
 
 // Refused for a conflict among the system's own queries, and for a cycle of `before` and `after`.

@@ -20,7 +20,8 @@ static bool resize(const qn_heap *heap, qn_map *map, size_t needed) {
     qn_map_clear(&grown);
     for (size_t i = 0; i < old_size; i++) {
         if (map->entries[i].value != QN_NO_INDEX) {
-            qn_map_put(&grown, map->entries[i].key, map->entries[i].value);
+            *qn_map_place(&grown, map->entries[i].key) = map->entries[i];
+            grown.count++;
         }
     }
     qn_heap_free(heap, map->entries);
@@ -50,7 +51,7 @@ void qn_map_put(qn_map *map, uint64_t key, uint32_t value) {
     assert(map->entries != NULL && value != QN_NO_INDEX);
     qn_map_entry *entry = qn_map_place(map, key);
     map->count += entry->value == QN_NO_INDEX;
-    *entry = (qn_map_entry){key, value};
+    *entry = (qn_map_entry){key, value, 0};
     // A search ends only at a free place.
     assert(map->count <= map->mask);
 }

@@ -7,6 +7,7 @@
 typedef struct qn_map_entry {
     uint64_t key;
     uint32_t value; // QN_NO_INDEX in a free place
+    uint32_t tag;   // for the owner to use; qn_map_put makes it zero
 } qn_map_entry;
 
 typedef struct qn_map {
@@ -21,6 +22,11 @@ QN_INLINE uint64_t qn_pair(uint32_t high, uint32_t low) {
 
 QN_INLINE uint32_t qn_map_hash(uint64_t key) {
     return (uint32_t)(((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+// Where the search for a key begins, to be fetched ahead. The map must have entries.
+QN_INLINE const qn_map_entry *qn_map_home(const qn_map *map, uint64_t key) {
+    return &map->entries[qn_map_hash(key) & map->mask];
 }
 
 // The key's entry, or the free one where it would go. The map must have entries.

@@ -55,6 +55,16 @@ QN_INLINE void qn_atomic_store(uint32_t *word, uint32_t value) {
 QN_INLINE uint32_t qn_atomic_increment(uint32_t *word) {
     return __atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
 }
+
+// These two do order: whoever acquires a value sees all that was written before it was released.
+QN_INLINE uint32_t qn_atomic_acquire(const uint32_t *word) {
+    return __atomic_load_n(word, __ATOMIC_ACQUIRE);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+QN_INLINE void qn_atomic_release(uint32_t *word, uint32_t value) {
+    __atomic_store_n(word, value, __ATOMIC_RELEASE);
+}
 #else
 #include <intrin.h>
 
@@ -68,6 +78,14 @@ QN_INLINE void qn_atomic_store(uint32_t *word, uint32_t value) {
 
 QN_INLINE uint32_t qn_atomic_increment(uint32_t *word) {
     return (uint32_t)_InterlockedExchangeAdd((volatile long *)word, 1);
+}
+
+QN_INLINE uint32_t qn_atomic_acquire(const uint32_t *word) {
+    return (uint32_t)_InterlockedOr((volatile long *)word, 0);
+}
+
+QN_INLINE void qn_atomic_release(uint32_t *word, uint32_t value) {
+    _InterlockedExchange((volatile long *)word, (long)value);
 }
 #endif
 

@@ -375,6 +375,58 @@ function World:get(entity, name) end
 ---@return table<quoin.Entity, any> accessor
 function World:field(name) end
 
+---Makes equality, ranges and `sort_by` on a field cost what they return.
+---@param field string Such as "Player.id"
+function World:index(field) end
+
+---@param field string
+function World:drop_index(field) end
+
+---Two or three coordinates, as the space has axes.
+---@alias quoin.Point number[]
+
+---@class quoin.SpaceOptions
+---@field fields string[]? The coordinates; default: all of the component's numbers
+---@field wrap number[]? The length after which each axis begins again; zero for one that does not
+
+---Declares a component to be a position, for `within`, `nearest` and `inside`.
+---@param name string
+---@param options quoin.SpaceOptions?
+function World:space(name, options) end
+
+---@param name string
+function World:drop_space(name) end
+
+---The entities within a radius, in order of slot. An entity is not its own neighbour.
+---@param name string
+---@param radius number
+---@param centre quoin.Entity|quoin.Point
+---@return quoin.Entity[]
+function World:within(name, radius, centre) end
+
+---At most `count` entities, nearest first. An entity is not its own neighbour.
+---@param name string
+---@param count integer
+---@param centre quoin.Entity|quoin.Point
+---@return quoin.Entity[]
+function World:nearest(name, count, centre) end
+
+---The entities in a box, in order of slot.
+---@param name string
+---@param low quoin.Point
+---@param high quoin.Point
+---@return quoin.Entity[]
+function World:inside(name, low, high) end
+
+---The shortest way from one entity to another, across a seam if need be.
+---@param name string
+---@param from quoin.Entity
+---@param to quoin.Entity
+---@return number x
+---@return number y
+---@return number? z
+function World:offset(name, from, to) end
+
 ---Adds the component or replaces its value. Fields left out take their defaults.
 ---@param entity quoin.Entity
 ---@param name string

@@ -2,6 +2,7 @@
 
 #include "query/compile/access.h"
 #include "query/match/create.h"
+#include "schedule/searches.h"
 #include "schedule/system.h"
 
 #include <assert.h>
@@ -141,6 +142,13 @@ qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system
         reason.text = "both need the main thread";
     }
     // A conflict over a component is the most useful reason to give, so it overrides any other.
+    const char *searched = qn_search_conflict(a, b);
+    if (searched == NULL) {
+        searched = qn_search_conflict(b, a);
+    }
+    if (searched != NULL) {
+        return (qn_reason){"they conflict over searches of ", searched};
+    }
     QN_FOR_BITS(i, a->used_matchers) {
         QN_FOR_BITS(j, b->used_matchers) {
             const qn_program *x = &a->matchers[i]->program;

@@ -5,6 +5,7 @@
 #include "query/run/condition.h"
 #include "query/run/masked.h"
 #include "schedule/checks.h"
+#include "schedule/searches.h"
 #include "world/name/name_index.h"
 
 #include <assert.h>
@@ -21,6 +22,8 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
     part->system = system;
     part->number = system->parts.count;
     part->scope.system = system->desc.name;
+    part->scope.searched = system->searched.items;
+    part->scope.searched_count = system->searched.count;
     part->scope.reported = &system->reported;
     part->world = (qn_world){.index_ = &core->store.index,
                              .core_ = core,
@@ -111,6 +114,9 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
         if (!is_due(core, part, &status)) {
             return status;
         }
+    }
+    if (QN_UNLIKELY(system->searched.count > 0) && !qn_system_update_searches(core, system)) {
+        return qn_fail_memory(&part->world);
     }
     system->runs++;
     // Doing this now spares a system that looks up names from holding up the other threads.

@@ -95,6 +95,11 @@ QN_COLD static void note_misuse(segment_run *run) {
 static void run_segment(segment_run *run) {
     qn_core *core = run->core;
     qn_loans_end(&core->store);
+    // What was changed before has the tick that the first system would get. An index must tell the
+    // two apart, or it reads those changes again for every system.
+    if (QN_UNLIKELY((core->indexing.indexes.count | core->indexing.spaces.count) != 0)) {
+        qn_ticks_take(&core->store, 1);
+    }
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
     uint32_t first_tick = qn_ticks_take(&core->store, run->count);
     core->schedule.segment_tick = first_tick;

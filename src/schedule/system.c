@@ -2,6 +2,7 @@
 
 #include "query/compile/access.h"
 #include "query/match/create.h"
+#include "world/component/component.h"
 #include "world/component/spare_values.h"
 
 enum {
@@ -29,6 +30,7 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
     qn_map_free(heap, &system->reported);
     qn_heap_free(heap, system->parts.items);
     qn_heap_free(heap, system->edges.items);
+    qn_heap_free(heap, (const void *)system->searched.items);
     qn_arena_free(heap, &system->arena);
     qn_heap_free(heap, system);
 }
@@ -117,6 +119,27 @@ static bool add_edges(const qn_heap *heap, qn_system *system, const char *names,
     return true;
 }
 
+static qn_status add_searches(const qn_world *world, qn_system *system, const char *names) {
+    const qn_store *store = qn_store_of(world);
+    names += strspn(names, separators);
+    while (*names != '\0') {
+        size_t length = strcspn(names, separators);
+        const qn_info *info = qn_store_info(store, qn_component_id(names, length));
+        if (info == NULL) {
+            qn_error *error = qn_error_of(world);
+            qn_error_unknown_component(store, error, names, length);
+            return qn_fail(world, error->status, "in `searches` of the system '%s': %s",
+                           system->desc.name, error->message);
+        }
+        if (!qn_push(&store->heap, &system->searched, info)) {
+            return qn_fail_memory(world);
+        }
+        names += length;
+        names += strspn(names, separators);
+    }
+    return QN_OK;
+}
+
 // Its `text` is null if the system has no text for the query of that number.
 static qn_query_desc describe_query(const qn_system_desc *desc, size_t number) {
     qn_query_desc query = {.late = desc->late};
@@ -182,6 +205,9 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
     if (system->desc.name == NULL || !add_edges(heap, system, desc->before, true) ||
         !add_edges(heap, system, desc->after, false)) {
         return qn_fail_memory(world);
+    }
+    if (desc->searches != NULL && add_searches(world, system, desc->searches) != QN_OK) {
+        return qn_failure(world);
     }
     return add_queries(world, system, desc, lists);
 }

@@ -62,6 +62,7 @@ struct qn_system {
     uint64_t used_matchers;                          // a bit for each that is not null
     size_t query_count;                              // up to the last that it has, `when` aside
     QN_VECTOR(qn_edge) edges;
+    QN_VECTOR(const qn_info *) searched; // see searches.h
     bool enabled;
     bool retired;          // removed, but perhaps still in a schedule that is running
     bool divided;          // it runs in parts, each with a share of its first query

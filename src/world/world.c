@@ -132,6 +132,12 @@ static void free_unless_retained(qn_core *core) {
     if (core->queries.free_all != NULL) {
         core->queries.free_all(core);
     }
+    if (core->indexing.free_indexes != NULL) {
+        core->indexing.free_indexes(core);
+    }
+    if (core->indexing.free_spaces != NULL) {
+        core->indexing.free_spaces(core);
+    }
     qn_logs_free(core);
     qn_checkpoints_free(core);
     free_core(core);

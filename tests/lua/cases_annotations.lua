@@ -81,7 +81,7 @@ local function example(w, parameter)
     ["quoin.Entity"] = w:spawn(), ["quoin.Entity[]"] = {}, ["quoin.Value"] = true, boolean = true,
     integer = 1, number = 0.5, string = "Name", ["quoin.Scalar"] = 1, ["quoin.LogOptions"] = {},
     ["quoin.Peer"] = w:server{components = {}}:add_peer(),
-    ["quoin.World"] = w, ["quoin.Checkpoint"] = w:checkpoint(),
+    ["quoin.Point"] = {0, 0}, ["quoin.World"] = w, ["quoin.Checkpoint"] = w:checkpoint(),
   }
   local first = parameter.type:match("^[^|?]+")
   return by_name[parameter.name] or first:find("^fun") and function() end or by_type[first] or {}

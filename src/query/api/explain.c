@@ -1,6 +1,7 @@
 // Describing how a query was understood, and how it runs.
 #include "query/compile/access.h"
 #include "query/match/prepare.h"
+#include "query/match/shortlist.h"
 #include "query/syntax/print.h"
 
 static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *node, bool in_all) {
@@ -74,6 +75,7 @@ static void write_method(qn_writer *writer, const qn_matcher *m) {
         write_node(writer, m, driver, false);
         qn_write_text(writer, "\n");
     }
+    qn_shortlist_explain(m, driver, writer);
     if (program->sorted) {
         qn_write_format(writer, "order: by %s%s\n", m->source.sort_by,
                         m->descending ? ", descending" : "");

@@ -11,9 +11,10 @@
 typedef struct monitor_input {
     const qn_node *node;
     qn_info *info;
-    qn_track_kind track; // QN_TRACK_KINDS if the log says it all
-    bool spreads;        // it is read through a link, so its changes concern the sources
-    qn_entity named;     // the entity that a path stood for at the last poll
+    qn_track_kind track;  // QN_TRACK_KINDS if the log says it all
+    bool spreads;         // it is read through a link, so its changes concern the sources
+    qn_entity named;      // the entity that a path stood for at the last poll
+    uint64_t spaces_made; // in the world, by the last poll
 } monitor_input;
 
 enum {
@@ -53,7 +54,7 @@ static bool is_transitive(const qn_node *node) {
 
 // The log has removals and links. Stamps must give the rest: new values, and added components.
 static qn_track_kind track_for(const qn_node *node) {
-    if (node->kind == QN_NODE_COMPARE) {
+    if (node->kind == QN_NODE_COMPARE || node->kind == QN_NODE_IN_AREA) {
         return QN_TRACK_CHANGED;
     }
     return node->info->links == NULL ? QN_TRACK_ADDED : QN_TRACK_KINDS;
@@ -306,6 +307,13 @@ static void gather_doubts(qn_monitor *monitor) {
     uint32_t now = qn_ticks_take(store_of(monitor), 1);
     for (uint32_t i = 0; i < monitor->inputs.count; i++) {
         monitor_input *read = &monitor->inputs.items[i];
+        // Any move may change who is nearest, and a new space may have another wrap.
+        if (read->node->area != NULL) {
+            uint64_t spaces_made = monitor->matcher->core->indexing.spaces_made;
+            monitor->doubts_all |=
+                read->node->clause->kind == QN_TERM_NEAREST || read->spaces_made != spaces_made;
+            read->spaces_made = spaces_made;
+        }
         if (read->node->kind == QN_NODE_LINKS_TO) {
             monitor->doubts_all |= read->named != read->node->value.as.entity;
             read->named = read->node->value.as.entity;

@@ -3,6 +3,7 @@
 #include "query/compile/access.h"
 #include "query/match/create.h"
 #include "query/match/prepare.h"
+#include "query/match/shortlist.h"
 #include "query/run/masked.h"
 #include "query/run/run.h"
 #include "type/scalar.h"
@@ -101,6 +102,15 @@ size_t qn_query_count(qn_query *query) {
 }
 
 qn_entity qn_query_first(qn_query *query) {
+    if (query != NULL && query->matcher->program.sorted &&
+        qn_shortlist_is_possible(query->matcher)) {
+        qn_matcher *m = query->matcher;
+        qn_entity least = 0;
+        if (!qn_query_ready(query, false) ||
+            qn_shortlist_find_first(m, query->world, qn_matcher_choose_driver(m), &least)) {
+            return least;
+        }
+    }
     qn_iter it = qn_query_iter(query);
     const qn_entity first = qn_next(&it) ? it.entities[0] : 0;
     qn_iter_end(&it);

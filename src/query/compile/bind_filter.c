@@ -84,6 +84,27 @@ static bool bind_comparison(qn_binder *b, qn_node *node) {
            qn_scan_point(&b->s, clause->literal.at);
 }
 
+static bool bind_area(qn_binder *b, qn_node *node) {
+    const qn_clause *term = node->clause;
+    const qn_clause_argument *extent = &term->arguments[0];
+    // A late query may be made before its space, and is checked when it runs.
+    if (!b->source->late &&
+        qn_area_find_space(b->core, node->info, term, b->s.text, b->s.error) == NULL) {
+        return false;
+    }
+    if (extent->parameter == QN_NO_INDEX &&
+        !qn_area_check_extent(term, qn_scalar_as_real(extent->literal.value), b->s.text,
+                              b->s.error)) {
+        return false;
+    }
+    node->area = qn_scan_allocate(&b->s, 1, sizeof *node->area);
+    if (node->area == NULL) {
+        return false;
+    }
+    add_dynamic(b, node);
+    return true;
+}
+
 static bool bind_link_target(qn_binder *b, qn_node *node) {
     if (!node->clause->transitive) {
         add_dynamic(b, node);
@@ -111,6 +132,9 @@ static bool complete_leaf(qn_binder *b, qn_node *node, clause_subject of) {
     if (!qn_bind_access(b, (qn_access){node->info, where, false, of.through})) {
         return false;
     }
+    if (node->kind == QN_NODE_IN_AREA) {
+        return bind_area(b, node);
+    }
     return node->kind == QN_NODE_COMPARE ? bind_comparison(b, node)
                                          : watch(b, node->info, qn_node_track(node));
 }
@@ -123,7 +147,7 @@ static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, clause_subject 
         [QN_TERM_CHANGED] = QN_NODE_CHANGED,  [QN_TERM_SOURCES] = QN_NODE_SOURCES,
         [QN_TERM_COMPARE] = QN_NODE_COMPARE,  [QN_TERM_LINKS_TO] = QN_NODE_LINKS_TO,
         [QN_TERM_LINKS_IF] = QN_NODE_LINKS_IF};
-    qn_node_kind kind = kinds[clause->kind];
+    qn_node_kind kind = qn_clause_is_spatial(clause) ? QN_NODE_IN_AREA : kinds[clause->kind];
     qn_info *info;
     if (!qn_bind_name(b, clause->name, kind >= QN_NODE_LINKS_TO, &info)) {
         return NULL;
@@ -212,7 +236,7 @@ static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
 }
 
 static qn_node *bind_term(qn_binder *b, const qn_clause *term, clause_subject of) {
-    if (term->kind > QN_TERM_LINKS_IF || term->inherited || term->variable.text != NULL ||
+    if (term->kind > QN_TERM_INSIDE || term->inherited || term->variable.text != NULL ||
         term->relation.text != NULL || term->other != NULL) {
         qn_scan_fail_at(&b->s, QN_MAX(term->name.at, term->variable.at), QN_ERROR_INVALID,
                         "this term cannot be run");

@@ -20,6 +20,10 @@ void qn_program_free(qn_store *store, qn_program *program) {
         qn_unwatch(store, program->watchers.items[i].info, program->watchers.items[i].kind);
     }
     for (const qn_node *node = program->dynamic; node != NULL; node = node->next_dynamic) {
+        if (node->area != NULL) {
+            qn_heap_free(heap, node->area->found.entities);
+            qn_heap_free(heap, node->area->marks.items);
+        }
         if (node->reach != NULL) {
             qn_heap_free(heap, node->reach->entities.items);
             qn_heap_free(heap, node->reach->rounds.items);

@@ -2,6 +2,7 @@
 #ifndef QUOIN_QUERY_COMPILE_PROGRAM_H
 #define QUOIN_QUERY_COMPILE_PROGRAM_H
 
+#include "query/compile/area.h"
 #include "query/compile/field.h"
 #include "query/syntax/syntax.h"
 #include "world/core/core.h"
@@ -10,10 +11,11 @@ typedef enum qn_node_kind {
     QN_NODE_ALL, // without children it is true
     QN_NODE_ANY, // without children it is false
     QN_NODE_WITH,
-    // Each of the next five holds only for an entity that has the component, or such a link.
+    // Each of the next six holds only for an entity that has the component, or such a link.
     QN_NODE_ADDED,
     QN_NODE_CHANGED,
     QN_NODE_COMPARE,
+    QN_NODE_IN_AREA,
     QN_NODE_LINKS_TO,
     QN_NODE_LINKS_IF,
     QN_NODE_SOURCES,
@@ -45,6 +47,7 @@ typedef struct qn_node {
     qn_field_path field;
     qn_scalar value; // that is compared with, or the target
     qn_reach *reach;
+    qn_area *area;
     struct qn_node *next_dynamic;
 } qn_node;
 

@@ -4,6 +4,7 @@
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
+#include "query/match/shortlist.h"
 #include "query/syntax/build.h"
 #include "query/syntax/parse.h"
 #include "query/syntax/print.h"
@@ -279,6 +280,7 @@ void qn_matcher_destroy(qn_matcher *m) {
     qn_tick_drop(store, &m->seen);
     qn_program_free(store, &m->program);
     qn_plan_free(heap, &m->plan);
+    qn_shortlist_free(heap, &m->shortlist);
     qn_missed_free(m);
     qn_ready_free(m);
     qn_heap_free(heap, m->syntax.parameters.items);

@@ -104,11 +104,22 @@ bool qn_filter_settled(const qn_node *filter, const qn_table *table, const qn_no
     return true;
 }
 
+static uint64_t test_area(const qn_area *area, const qn_rows *block, uint64_t care) {
+    uint64_t passed = 0;
+    QN_FOR_BITS(bit, care) {
+        passed |= (uint64_t)qn_area_holds(area, block->table->entities[block->first + bit]) << bit;
+    }
+    return passed;
+}
+
 static uint64_t test_column(const qn_node *node, const qn_rows *block, uint64_t care) {
     assert(block->first % QN_BLOCK == 0);
     const qn_column *column = qn_column_in(node->info, block->table->number);
     if (column == NULL || node->kind == QN_NODE_WITH) {
         return column == NULL ? 0 : care;
+    }
+    if (node->kind == QN_NODE_IN_AREA) {
+        return test_area(node->area, block, care);
     }
     if (node->kind != QN_NODE_COMPARE) {
         return qn_track_newer_rows(column->tracks[qn_node_track(node)], block->first, care,
@@ -123,6 +134,9 @@ static bool test_sparse(const qn_node *node, qn_entity entity, uint32_t since) {
     uint32_t row = qn_sparse_row(sparse, entity);
     if (row == QN_NO_INDEX || node->kind == QN_NODE_WITH) {
         return row != QN_NO_INDEX;
+    }
+    if (node->kind == QN_NODE_IN_AREA) {
+        return qn_area_holds(node->area, entity);
     }
     return node->kind == QN_NODE_COMPARE
                ? qn_compare_value(node, qn_column_at(&sparse->column, row))

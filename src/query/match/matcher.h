@@ -10,6 +10,7 @@
 #include "query/match/depth.h"
 #include "query/match/filter.h"
 #include "query/match/row_cache_state.h"
+#include "query/match/shortlist_state.h"
 
 typedef struct qn_matcher qn_matcher;
 
@@ -99,6 +100,7 @@ struct qn_matcher {
     bool idle;    // a resource that it needs is absent
     bool shared;  // by the parts of a parallel system, which only read it
     bool divided; // and each has its own rows of it
+    qn_shortlist shortlist;
     qn_plan plan;
     QN_VECTOR(qn_entity) despawning; // see qn_query_despawn
 

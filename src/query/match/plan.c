@@ -280,19 +280,21 @@ bool qn_plan_make(qn_matcher *m) {
     qn_plan *plan = &m->plan;
     uint64_t version = m->core->store.version;
     bool has_missed = m->missed.due.count > 0;
-    if (plan->version == version && !has_missed) {
+    bool shortlisted = m->shortlist.in_use;
+    if (plan->version == version && !has_missed && !shortlisted) {
         qn_plan_follow_stress(m);
         return true;
     }
     uint64_t digest = plan->digest;
-    bool by_tables = m->driver == NULL && !has_missed && !m->idle && qn_row_cache_suits(m);
+    bool by_tables =
+        m->driver == NULL && !shortlisted && !has_missed && !m->idle && qn_row_cache_suits(m);
     bool made = by_tables ? lay_out_tables(m) : lay_out_candidates(m);
     // A run of the same query that is under way can go on only if nothing has moved under it.
     m->serial += !made || plan->digest != digest;
     // The store's version follows only its structure. A plan that values or stamps had a say in is
     // made again for each run.
-    bool lasts =
-        made && !has_missed && !m->program.sorted && (m->driver == NULL || m->program.structural);
+    bool lasts = made && !shortlisted && !has_missed && !m->program.sorted &&
+                 (m->driver == NULL || m->program.structural);
     plan->version = lasts ? version : UINT64_MAX;
     return made;
 }

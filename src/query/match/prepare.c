@@ -1,10 +1,12 @@
 #include "query/match/prepare.h"
 
+#include "query/match/areas.h"
 #include "query/match/create.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
 #include "query/match/row_cache.h"
+#include "query/match/shortlist.h"
 #include "query/match/spans.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
@@ -53,6 +55,15 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
             node->value =
                 qn_scalar_entity(qn_lookup(world, 0, node->clause->literal.value.as.string));
         }
+        if (node->area != NULL && !qn_may_catch_up(world) &&
+            !qn_area_update_space(m, node, world)) {
+            return false;
+        }
+    }
+    // A system's runs cannot bring an index up to date. Any other run does, if it uses one.
+    if (qn_shortlist_is_possible(m) && !qn_may_catch_up(world) && !qn_shortlist_update_indexes(m)) {
+        qn_report_memory(world);
+        return false;
     }
     return true;
 }
@@ -155,6 +166,9 @@ bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
             qn_report(world);
             return false;
         }
+        if (node->area != NULL && !qn_area_resolve(m, node, world)) {
+            return false;
+        }
         if (node->reach != NULL && !find_reach(m, node)) {
             qn_report_memory(world);
             return false;
@@ -228,6 +242,12 @@ bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
     bool divided = m->shared && m->divided && !qn_matcher_has_plan(m);
     m->driver = divided || m->program.resources_only ? NULL : qn_matcher_choose_driver(m);
     m->packed = m->driver != NULL && qn_spans_can_pack(m);
+    m->shortlist.in_use = false;
+    m->shortlist.edition++;
+    if (qn_shortlist_is_possible(m) && !qn_shortlist_make(m, world)) {
+        qn_report_memory(world);
+        return false;
+    }
     if (qn_matcher_has_plan(m) && !qn_plan_make(m)) {
         qn_report_memory(world);
         return false;

@@ -21,6 +21,9 @@ void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
     } else if (planned) {
         c->state = QN_CURSOR_PLAN;
         c->end = m->plan.spans.count;
+    } else if (QN_UNLIKELY(m->shortlist.in_use)) {
+        c->state = QN_CURSOR_SHORTLIST;
+        c->end = m->shortlist.edition;
     } else if (m->driver == NULL) {
         c->state = QN_CURSOR_TABLES;
         c->end = m->tables.count;
@@ -164,7 +167,55 @@ uint32_t qn_spans_next_packed(qn_cursor_ *c, const qn_entity **entities) {
     return end - first;
 }
 
+// A run of the same query, begun within this one, has made the shortlist anew. This one goes on
+// without, from the row after its last.
+QN_COLD static void leave_shortlist(qn_cursor_ *c) {
+    const qn_matcher *m = c->matcher;
+    const uint32_t last_row = c->target_base;
+    c->state = m->driver != NULL ? QN_CURSOR_DRIVER : QN_CURSOR_TABLES;
+    c->end = m->tables.count;
+    if (c->next == 0) {
+        return;
+    }
+    if (m->driver != NULL) {
+        c->next = qn_sparse_row(m->driver->info->sparse, c->table->entities[last_row]) + 1;
+        return;
+    }
+    c->next = 0;
+    while (m->tables.items[c->next].table != c->table) {
+        c->next++;
+    }
+    c->first_row = last_row + 1;
+}
+
+// Without a plan there are no targets, so `target_base` is free to hold the span's last row.
+static bool next_shortlisted_span(qn_cursor_ *c) {
+    const qn_shortlist *list = &c->matcher->shortlist;
+    if (c->next == list->candidates.count) {
+        return false;
+    }
+    const qn_candidate first = list->candidates.items[c->next++];
+    c->table = c->matcher->core->store.tables.items[first.table];
+    c->span_row = first.row;
+    c->span_end = first.row + 1;
+    c->sure = false;
+    for (; c->next < list->candidates.count; c->next++, c->span_end++) {
+        const qn_candidate *next = &list->candidates.items[c->next];
+        if (next->table != first.table || next->row != c->span_end) {
+            break;
+        }
+    }
+    c->target_base = c->span_end - 1;
+    return true;
+}
+
 bool qn_spans_next_whole(qn_cursor_ *c) {
+    if (QN_UNLIKELY(c->state == QN_CURSOR_SHORTLIST)) {
+        if (c->end == c->matcher->shortlist.edition) {
+            return next_shortlisted_span(c);
+        }
+        leave_shortlist(c);
+    }
     if (c->state == QN_CURSOR_DRIVER) {
         return next_driven_span(c);
     }

@@ -15,6 +15,7 @@ typedef enum qn_cursor_state {
     QN_CURSOR_TABLES,
     QN_CURSOR_PLAN,
     QN_CURSOR_DRIVER,
+    QN_CURSOR_SHORTLIST, // whose edition is the cursor's `end`
     QN_CURSOR_RESOURCES, // the one batch of a query of resources alone
 } qn_cursor_state;
 

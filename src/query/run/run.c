@@ -57,11 +57,22 @@ static void begin_watching(qn_cursor_ *c, const qn_matcher *m) {
 // While a run that writes is open, its pointers may be used after another reader has gone by.
 static void begin_lending(qn_cursor_ *c) {
     const qn_program *program = &c->matcher->program;
+    qn_store *store = &c->matcher->core->store;
     for (uint32_t i = 0; c->world.mode_ != QN_MODE_SYSTEM && i < program->accesses.count; i++) {
-        if (program->accesses.items[i].writes) {
+        const qn_access *access = &program->accesses.items[i];
+        if (!access->writes) {
+            continue;
+        }
+        if (!c->lending) {
             c->lending = true;
-            qn_loans_open_run(&c->matcher->core->store);
-            return;
+            qn_loans_open_run(store);
+        }
+        if (access->info != NULL) {
+            qn_loans_lend_to_run(store, access->info);
+            continue;
+        }
+        for (uint32_t j = 0; j < store->infos.count; j++) {
+            qn_loans_lend_to_run(store, store->infos.items[j]);
         }
     }
 }

@@ -25,6 +25,8 @@ typedef struct qn_loans {
     bool lost_track;    // there was no memory to note a loan, so any value may be on one
     uint32_t open_runs;
     uint64_t runs_version;
+    uint64_t newest_run; // runs that write are numbered from one
+    uint64_t first_run;  // none before it is open
     QN_VECTOR(qn_lent_value) noted;
     qn_map by_value; // from a component's position and a slot, into `noted`
     uint64_t noted_version;

@@ -180,7 +180,8 @@ static void note_unlisted(qn_store *store) {
     loans->any_flagged = false;
     for (uint32_t i = 0; i < store->infos.count; i++) {
         qn_info *info = store->infos.items[i];
-        if (is_watched(info) && (in_run || info->lent_widely)) {
+        bool lent_to_run = in_run && info->lent_to_run >= loans->first_run;
+        if (is_watched(info) && (lent_to_run || info->lent_widely)) {
             note_stamped(store, info, since);
             set_flag(store, info, false);
         }

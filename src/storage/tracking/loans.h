@@ -9,7 +9,7 @@
 // - The first few pointers are listed.
 // - After those, only their component is flagged, so that inlined calls need do nothing. Its newest
 //   stamps then tell the rows, among others that were set or spawned, which do no harm.
-// - While a run of a query that writes is open, the newest stamps of all components count.
+// - While a run of a query that writes is open, the newest stamps of what it writes count.
 #ifndef QUOIN_STORAGE_TRACKING_LOANS_H
 #define QUOIN_STORAGE_TRACKING_LOANS_H
 
@@ -24,6 +24,15 @@ QN_INLINE void qn_loans_open_run(qn_store *store) {
     qn_loans *loans = &store->loans;
     loans->open_runs = loans->runs_version == store->version ? loans->open_runs + 1 : 1;
     loans->runs_version = store->version;
+    loans->newest_run++;
+    if (loans->open_runs == 1) {
+        loans->first_run = loans->newest_run;
+    }
+}
+
+// For a component to whose values an open run hands out pointers for writing.
+QN_INLINE void qn_loans_lend_to_run(const qn_store *store, qn_info *info) {
+    info->lent_to_run = store->loans.newest_run;
 }
 
 // `version` is the store's at the time when the run was opened.

@@ -12,11 +12,14 @@ void qn_list_component(qn_component *list, size_t capacity, size_t *count, const
 // A system's pointers end before any reader could, and a loop's are covered by its open run.
 QN_INLINE void qn_lend(const qn_world *world, qn_info *info, qn_entity entity) {
     qn_store *store = qn_store_of(world);
-    if (world->mode_ == QN_MODE_SYSTEM || world->core_->root.mode_ == QN_MODE_LOCKED ||
-        (world->mode_ == QN_MODE_LOOP && qn_loans_run_is_open(store))) {
+    if (world->mode_ == QN_MODE_SYSTEM || world->core_->root.mode_ == QN_MODE_LOCKED) {
         return;
     }
-    qn_loans_lend(store, info, entity, qn_write_tick(world));
+    if (world->mode_ == QN_MODE_LOOP && qn_loans_run_is_open(store)) {
+        qn_loans_lend_to_run(store, info);
+    } else {
+        qn_loans_lend(store, info, entity, qn_write_tick(world));
+    }
 }
 
 #endif

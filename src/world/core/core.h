@@ -19,6 +19,7 @@
 #include "world/core/call_state.h"
 #include "world/core/change_state.h"
 #include "world/core/error_state.h"
+#include "world/core/index_state.h"
 #include "world/core/lifetime.h"
 #include "world/core/observer_state.h"
 #include "world/core/query_state.h"
@@ -47,6 +48,7 @@ typedef struct qn_core {
     // Later layers keep their state here, and leave a way to free it.
     const struct qn_checkpoint_hooks *checkpoint_hooks; // null until a checkpoint is taken
     struct qn_history *history;                         // the checkpoints
+    qn_index_state indexing;
     qn_query_state queries;
     qn_schedule_state schedule;
 

@@ -19,6 +19,9 @@ typedef struct qn_scope {
     void (*check)(const qn_world *world, qn_entity entity, const qn_info *info, bool writes);
     // Likewise. Hears of rows that are handed out for writing without being marked.
     void (*lend)(const qn_world *world, qn_cell first, uint32_t count);
+    // Of a system: the components that it may search; see schedule/searches.h.
+    const qn_info *const *searched;
+    uint32_t searched_count;
     qn_map *reported; // the mistakes that the handler has heard of; a system's parts share it
     struct qn_spares *spares;
     qn_error error;

@@ -1,0 +1,142 @@
+// The public searches of a space: their checks, and the order of what they find.
+#include "index/found.h"
+#include "index/space/pairs.h"
+#include "index/space/search.h"
+
+// The space, up to date as far as this world may see; or null, after reporting why not.
+static qn_space *need_space(const qn_world *world, qn_component component) {
+    const qn_info *info = qn_need_component(world, component, QN_ANY_SIZE);
+    if (info == NULL) {
+        return NULL;
+    }
+    if (!qn_may_catch_up(world) && qn_need_declared_search(world, info) != QN_OK) {
+        return NULL;
+    }
+    qn_space *space = qn_space_of(world->core_, info);
+    if (space == NULL) {
+        qn_fail(world, QN_ERROR_NOT_FOUND, "%s has not been declared a space", info->name);
+        return NULL;
+    }
+    if (!qn_space_has_fields(space, qn_error_of(world))) {
+        qn_report(world);
+        return NULL;
+    }
+    if (qn_may_catch_up(world) && !qn_space_update(space)) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    return space;
+}
+
+static qn_space *need_space_and_radius(const qn_world *world, qn_component component,
+                                       double radius) {
+    if (!(radius >= 0)) {
+        qn_fail(world, QN_ERROR_INVALID, "a radius must not be negative or NaN");
+        return NULL;
+    }
+    return need_space(world, component);
+}
+
+static const double *position_of_entity(const qn_space *space, qn_entity entity) {
+    static const double nowhere[QN_MAX_AXES] = {(double)NAN, (double)NAN, (double)NAN};
+    const qn_point *point = qn_space_point(space, entity);
+    return point == NULL ? nowhere : point->at;
+}
+
+static qn_status end_search(const qn_world *world, bool searched, qn_found *found) {
+    if (!searched) {
+        found->count = 0;
+        return qn_fail_memory(world);
+    }
+    return QN_OK;
+}
+
+static qn_status end_in_order(const qn_world *world, bool searched, qn_found *found) {
+    return end_search(world, searched && qn_found_sort(qn_heap_of(world), found), found);
+}
+
+qn_status qn_space_within(const qn_world *world, qn_component space, const double *point,
+                          double radius, qn_found *found) {
+    found->count = 0;
+    qn_space *in = need_space_and_radius(world, space, radius);
+    if (in == NULL) {
+        return qn_failure(world);
+    }
+    bool searched = qn_search_within(in, point, radius, qn_search_visible(in, 0), found);
+    return end_in_order(world, searched, found);
+}
+
+qn_status qn_space_within_of(const qn_world *world, qn_component space, qn_entity entity,
+                             double radius, qn_found *found) {
+    found->count = 0;
+    qn_space *in = need_space_and_radius(world, space, radius);
+    if (in == NULL || qn_need_alive(world, entity) == NULL) {
+        return qn_failure(world);
+    }
+    const double *point = position_of_entity(in, entity);
+    bool searched = qn_search_within(in, point, radius, qn_search_visible(in, entity), found);
+    return end_in_order(world, searched, found);
+}
+
+qn_status qn_space_nearest(const qn_world *world, qn_component space, const double *point,
+                           size_t count, qn_found *found) {
+    found->count = 0;
+    qn_space *in = need_space(world, space);
+    if (in == NULL) {
+        return qn_failure(world);
+    }
+    bool searched = qn_search_nearest(in, point, count, qn_search_visible(in, 0), found);
+    return end_search(world, searched, found);
+}
+
+qn_status qn_space_nearest_of(const qn_world *world, qn_component space, qn_entity entity,
+                              size_t count, qn_found *found) {
+    found->count = 0;
+    qn_space *in = need_space(world, space);
+    if (in == NULL || qn_need_alive(world, entity) == NULL) {
+        return qn_failure(world);
+    }
+    const double *point = position_of_entity(in, entity);
+    bool searched = qn_search_nearest(in, point, count, qn_search_visible(in, entity), found);
+    return end_search(world, searched, found);
+}
+
+qn_status qn_space_inside(const qn_world *world, qn_component space, const double *low,
+                          const double *high, qn_found *found) {
+    found->count = 0;
+    qn_space *in = need_space(world, space);
+    if (in == NULL) {
+        return qn_failure(world);
+    }
+    bool searched = qn_search_inside(in, low, high, qn_search_visible(in, 0), found);
+    return end_in_order(world, searched, found);
+}
+
+qn_status qn_space_offset(const qn_world *world, qn_component space, qn_entity from, qn_entity to,
+                          double *offset) {
+    const qn_space *in = need_space(world, space);
+    if (in == NULL || qn_need_alive(world, from) == NULL || qn_need_alive(world, to) == NULL) {
+        return qn_failure(world);
+    }
+    const double *start = position_of_entity(in, from);
+    const double *end = position_of_entity(in, to);
+    for (uint32_t axis = 0; axis < in->geometry.axes; axis++) {
+        double length = in->geometry.lengths[axis];
+        offset[axis] = end[axis] - start[axis];
+        if (fabs(offset[axis]) > length / 2) {
+            offset[axis] -= copysign(length, offset[axis]);
+        }
+    }
+    return QN_OK;
+}
+
+qn_status qn_space_pairs(const qn_world *world, qn_component space, double radius,
+                         qn_pairs *pairs) {
+    static const uint32_t no_starts[1] = {0};
+    *pairs = (qn_pairs){.starts = no_starts, .memory_ = pairs->memory_};
+    qn_space *in = need_space_and_radius(world, space, radius);
+    if (in == NULL) {
+        return qn_failure(world);
+    }
+    return qn_pairs_list(in, radius, pairs) ? QN_OK : qn_fail_memory(world);
+}

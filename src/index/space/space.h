@@ -1,0 +1,70 @@
+// A space: a copy of the positions that one component gives, as of its last update.
+//
+// Searches read the copy alone, so any number of threads may search while others move entities.
+// After many moves, the first few just look at every point. The later ones go through two trees,
+// which the first that needs them brings in line. The settled
+// tree has all the points as they once were, and the recent one those that have moved since. So a
+// few moves among many entities cost little.
+#ifndef QUOIN_INDEX_SPACE_SPACE_H
+#define QUOIN_INDEX_SPACE_SPACE_H
+
+#include "index/field.h"
+#include "index/follower.h"
+#include "index/space/tree.h"
+
+typedef struct qn_space {
+    qn_follower follower;
+    uint64_t id; // never given twice in a world
+    qn_geometry geometry;
+    char *paths[QN_MAX_AXES];
+    qn_fixed_field fields[QN_MAX_AXES];
+    uint64_t revision; // of the component, when the fields were found
+    bool has_fields;
+
+    QN_VECTOR(qn_point) points; // by slot; only those in `placed` hold anything
+    QN_VECTOR(uint64_t) placed; // a bit for each slot
+    uint32_t count;
+    uint64_t edition; // rises whenever a point comes, goes or moves
+
+    uint32_t scans; // atomic: searches that have done without the trees
+    uint32_t churn; // changes since that was zero
+
+    qn_mutex lock;        // held while the trees are built
+    uint32_t trees_ready; // atomic
+    qn_tree settled;
+    qn_tree recent;
+    bool is_settled;           // so that the next three hold
+    QN_VECTOR(uint64_t) moved; // a bit for each slot whose settled point is out of date
+    QN_VECTOR(uint32_t) moved_slots;
+    uint64_t recent_work; // points put into recent trees since the settled one was built
+} qn_space;
+
+// Null if the component has none.
+qn_space *qn_space_of(const qn_core *core, const qn_info *info);
+
+// Finds the coordinates again if the component has been migrated. If one is gone, it leaves a
+// message and returns false.
+bool qn_space_has_fields(qn_space *space, qn_error *error);
+
+// Catches up. Only on the stepping thread, while no system runs; qn_matcher_refresh is such a
+// moment. It must have its fields. False if memory runs out.
+bool qn_space_update(qn_space *space);
+
+// Whether a search had better look at every point than have the trees built. For any thread.
+bool qn_space_prefers_scan(qn_space *space);
+
+// For any thread. False if memory runs out.
+bool qn_space_build_trees(qn_space *space);
+
+// Null if the entity is nowhere.
+QN_INLINE const qn_point *qn_space_point(const qn_space *space, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    bool placed =
+        slot / 64 < space->placed.capacity && qn_has_bit(space->placed.items[slot / 64], slot % 64);
+    return placed && space->points.items[slot].entity == entity ? &space->points.items[slot] : NULL;
+}
+
+// Frees a space, whose follower must have been begun.
+void qn_space_destroy(qn_space *space);
+
+#endif

@@ -1,0 +1,51 @@
+// An index on one field: a hash map from each value to the chain of the entities that have it, and,
+// only while somebody asks for ranges, a list of them in order of value.
+//
+// It holds every entity that has the component, hidden or not, as of its last update. Any number of
+// threads may walk it between updates; see walk.h.
+#ifndef QUOIN_INDEX_VALUE_INDEX_H
+#define QUOIN_INDEX_VALUE_INDEX_H
+
+#include "index/field.h"
+#include "index/follower.h"
+#include "index/value/order.h"
+
+// A slot's place in its chain. Slots are counted from one here, and zero is none.
+typedef struct qn_index_entry {
+    uint64_t key;
+    uint32_t previous; // zero if it is in no chain, and QN_NO_INDEX if it is the first
+    uint32_t next;
+} qn_index_entry;
+
+struct qn_index {
+    qn_follower follower;
+    // From a key to its first slot. The tag is the entity's generation if it is the only one, which
+    // spares a lookup all other memory, and otherwise zero.
+    qn_map chains;
+    qn_fixed_field field; // without a type while the component lacks such a field
+    uint64_t revision;    // of the component, when the field was found
+    qn_kind kind;         // of the field, when the entries were made
+    uint32_t count;
+    QN_VECTOR(qn_index_entry) entries; // by slot
+    QN_VECTOR(char *) texts;           // by slot, copies of strings
+    qn_order order;
+    bool is_ordered;
+    size_t unasked; // changes to the order since it was last wanted
+    char name[];    // "Player.id"
+};
+
+// The index of the field at that offset, or null. It changes nothing unless the component has been
+// migrated since the last call.
+qn_index *qn_index_at(const qn_core *core, const qn_info *info, size_t offset);
+
+// Finds the field again if the component has been migrated. False if it is gone.
+bool qn_index_has_field(qn_index *index);
+
+// Catches up, and with `ordered` makes it fit for ranges. Only on the stepping thread, while no
+// system runs; qn_matcher_refresh is such a moment. False if memory runs out.
+bool qn_index_update(qn_index *index, bool ordered);
+
+// Frees what the index holds, but not its follower.
+void qn_index_empty(qn_index *index);
+
+#endif
