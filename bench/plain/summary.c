@@ -9,8 +9,10 @@ enum {
 
 typedef struct team_total {
     int64_t count;
-    int64_t health;
-    double mass;
+    union {
+        int64_t health;
+        double mass;
+    } sum;
 } team_total;
 
 typedef struct census {
@@ -20,13 +22,25 @@ typedef struct census {
     size_t count;
 } census;
 
-static inline void add_row(team_total *totals, census rows, size_t row, bool of_reals) {
-    team_total *total = &totals[rows.teams[row].id];
-    total->count++;
-    if (of_reals) {
-        total->mass += (double)rows.mass[row].kg;
-    } else {
-        total->health += rows.health[row].value;
+// It reads all the rows before it writes, as the compiler cannot know that it may.
+static inline void add_rows(team_total totals[][TEAMS], census rows, size_t first, size_t lanes,
+                            bool of_reals) {
+    Team teams[MOST_LANES];
+    Health health[MOST_LANES];
+    Mass mass[MOST_LANES];
+    for (size_t lane = 0; lane < lanes; lane++) {
+        teams[lane] = rows.teams[first + lane];
+        health[lane] = rows.health[first + lane];
+        mass[lane] = rows.mass[first + lane];
+    }
+    for (size_t lane = 0; lane < lanes; lane++) {
+        team_total *total = &totals[lane][teams[lane].id];
+        if (of_reals) {
+            total->sum.mass += (double)mass[lane].kg;
+        } else {
+            total->sum.health += health[lane].value;
+        }
+        total->count++;
     }
 }
 
@@ -35,20 +49,19 @@ static inline uint64_t take_means(census rows, size_t lanes, bool of_reals) {
     team_total totals[MOST_LANES][TEAMS] = {0};
     size_t row = 0;
     for (; row + lanes <= rows.count; row += lanes) {
-        for (size_t lane = 0; lane < lanes; lane++) {
-            add_row(totals[lane], rows, row + lane, of_reals);
-        }
+        add_rows(totals, rows, row, lanes, of_reals);
     }
     for (; row < rows.count; row++) {
-        add_row(totals[0], rows, row, of_reals);
+        add_rows(totals, rows, row, 1, of_reals);
     }
     uint64_t checksum = 0;
     for (int team = 0; team < TEAMS; team++) {
         double sum = 0;
         int64_t count = 0;
         for (size_t lane = 0; lane < lanes; lane++) {
-            sum += totals[lane][team].mass + (double)totals[lane][team].health;
-            count += totals[lane][team].count;
+            const team_total *total = &totals[lane][team];
+            sum += of_reals ? total->sum.mass : (double)total->sum.health;
+            count += total->count;
         }
         checksum += hash_mean(team, sum / (double)count);
     }
