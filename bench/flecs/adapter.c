@@ -9,6 +9,7 @@ const bench_case *const flecs_topics[] = {
     flecs_access_cases,
     flecs_system_cases,
     flecs_tree_cases,
+    flecs_join_cases,
     flecs_frame_cases,
     flecs_sized_cases,
     flecs_children_cases,

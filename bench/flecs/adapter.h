@@ -51,6 +51,7 @@ extern const bench_case flecs_component_cases[];
 extern const bench_case flecs_access_cases[];
 extern const bench_case flecs_system_cases[];
 extern const bench_case flecs_tree_cases[];
+extern const bench_case flecs_join_cases[];
 extern const bench_case flecs_frame_cases[];
 extern const bench_case flecs_sized_cases[];
 extern const bench_case flecs_children_cases[];

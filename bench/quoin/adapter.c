@@ -13,6 +13,7 @@ const bench_case *const quoin_topics[] = {
     quoin_system_cases,
     quoin_tree_cases,
     quoin_index_cases,
+    quoin_join_cases,
 #ifdef BENCH_STATE
     quoin_diff_cases,
     quoin_state_cases,

@@ -43,6 +43,7 @@ extern const bench_case quoin_access_cases[];
 extern const bench_case quoin_system_cases[];
 extern const bench_case quoin_tree_cases[];
 extern const bench_case quoin_index_cases[];
+extern const bench_case quoin_join_cases[];
 extern const bench_case quoin_diff_cases[];
 extern const bench_case quoin_frame_cases[];
 extern const bench_case quoin_sized_cases[];
