@@ -8,11 +8,12 @@ QN_BEGIN_DECLARATIONS
 
 typedef enum qn_event_kind {
     QN_ON_ADD = 1, // after a component was added
-    QN_ON_SET,     // after an add, a set that is not of a tag, or new data for an existing link
-    QN_ON_REMOVE,  // before a component goes; the entity and its ancestors are still whole
-    QN_ON_LINK,    // after a link was made
-    QN_ON_UNLINK,  // before a link goes
-    QN_ON_EMIT,    // on qn_emit
+    QN_ON_SET, // after an add, a set that is not of a tag, an update, or new data for an existing
+               // link
+    QN_ON_REMOVE, // before a component goes; the entity and its ancestors are still whole
+    QN_ON_LINK,   // after a link was made
+    QN_ON_UNLINK, // before a link goes
+    QN_ON_EMIT,   // on qn_emit
 } qn_event_kind;
 
 typedef struct qn_event {
@@ -22,6 +23,9 @@ typedef struct qn_event {
     qn_entity entity;  // of a link, its source
     qn_entity target;  // of a link
     const void *value; // the component's value, the link's data or the event's payload
+    // For a set observer that asks for it: the value before the set, or null if the set added it.
+    // It lasts until the callback returns. `value` is then what that very set left.
+    const void *old;
 } qn_event;
 
 typedef struct qn_observer_desc {
@@ -32,6 +36,9 @@ typedef struct qn_observer_desc {
     void (*callback)(const qn_event *event, void *context);
     void *context;
     void (*release)(void *context); // once the observer is gone; not if adding it fails
+    // Gives a QN_ON_SET observer `old`, which makes the component's sets slower. It is refused for
+    // a type that cannot be copied.
+    bool wants_old;
 } qn_observer_desc;
 
 // Observers run on the stepping thread, in the order added, once the call that raises them cannot

@@ -33,11 +33,15 @@ QN_API qn_status qn_update_bind(qn_update *update, const char *name, qn_scalar v
 // parameters, as a run does. Returns the length, as snprintf, or zero on failure.
 QN_API size_t qn_update_explain(qn_update *update, char *buffer, size_t capacity);
 
-// Applies it to every match, in place, as one run of the query. That marks what it writes as
-// changed and calls no observer. `matches`, unless null, is given their number, or zero on failure.
+// Applies it to every match, or over a join to every result, as one run of the query. That marks
+// what it writes as changed. `matches`, unless null, is given their number, or zero on failure.
 //
-// If there is no memory for a string, the run stops there: what it wrote stays, and it consumes no
-// changes. Every other failure comes before the first write.
+// Each value that it writes raises one set event, once all are written. Where a set would be
+// queued, as in a system, so are the events. It returns the failure of what their observers queue.
+//
+// If memory runs out for a string, an event or a write that waits for a join's end, the run stops
+// there. Each value that it leaves changed is observed. Every other failure comes before the first
+// write.
 QN_API qn_status qn_update_run(qn_update *update, size_t *matches);
 
 QN_END_DECLARATIONS

@@ -99,6 +99,7 @@
 ---@class quoin.ObserverOptions
 ---@field name? string An observer of the same name is replaced
 ---@field entity? quoin.Entity Only events on this entity
+---@field old? boolean For "set": also give the function the old value and the new
 
 ---@class quoin.DiffWriterOptions
 ---@field filter? string Which entities; without change terms
@@ -616,9 +617,10 @@ function World:systems() end
 function World:time_systems(on) end
 
 ---The function is given the entity, and then a link's target or an emitted event's payload.
+---With the option `old`, copies of the old value and the new come last; the old is nil after an add.
 ---@param event quoin.Event
 ---@param name string A component or a relation
----@param notify fun(entity: quoin.Entity, more: any)
+---@param notify fun(entity: quoin.Entity, ...: any)
 ---@param options? quoin.ObserverOptions
 ---@return string name The observer's
 function World:observe(event, name, notify, options) end
@@ -783,7 +785,8 @@ function Query:first() end
 ---@return table<integer|string, any>[] rows
 function Query:summary(text, options) end
 
----Applies update expressions to every match, at native speed.
+---Applies update expressions to every match, or to every result of a join, at native speed. Each
+---value that it writes raises one "set" event.
 ---@param text string Such as "Position.x += Velocity.x * dt"
 ---@param parameters? table<string, quoin.Scalar>
 ---@return integer matches

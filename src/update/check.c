@@ -1,7 +1,8 @@
 #include "update/check.h"
 
-#include "type/scalar.h"
+#include "update/find_staged.h"
 #include "update/find_sums.h"
+#include "update/types.h"
 
 typedef struct update_checker {
     qn_update *update;
@@ -17,6 +18,10 @@ static bool check_writable(update_checker *c, const qn_update_step *step) {
         return refuse(c, step->at,
                       "Entity is the match itself: it has no fields, and cannot be set");
     }
+    if (reference->holder == QN_HOLDER_VARIABLE) {
+        return refuse(c, step->at, "cannot write to @%s: what a variable leads to can only be read",
+                      reference->variable);
+    }
     const qn_fetch *fetch = reference->fetch;
     const char *name = reference->name.text != NULL ? reference->name.text : fetch->name;
     if (fetch->relation_name != NULL) {
@@ -29,118 +34,96 @@ static bool check_writable(update_checker *c, const qn_update_step *step) {
     return true;
 }
 
-static bool check_reference(update_checker *c, qn_update_step *step, bool writes) {
+// The first variable that the query fetches, with which it has a row for each result; or null.
+static const char *fetched_variable(const qn_syntax *syntax) {
+    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
+        if (syntax->fetches[i].variable != NULL) {
+            return syntax->fetches[i].variable;
+        }
+    }
+    return NULL;
+}
+
+static bool check_link(update_checker *c, qn_assignment *assignment, qn_update_step *step) {
+    const qn_reference *reference = &step->reference;
+    const qn_info *info = reference->info;
+    if (reference->holder != QN_HOLDER_MATCH || reference->fetch->kind == QN_FETCH_ALL) {
+        return refuse(c, step->at,
+                      "%s is a relation, which the query must fetch by that name alone",
+                      info->name);
+    }
+    if (step->link_variable != NULL) {
+        qn_reference target = {.variable = step->link_variable};
+        bool bound = qn_reference_bind(&c->s, c->matcher, &target, step->at);
+        step->link_fetch = target.fetch;
+        return bound;
+    }
+    if (!info->about.is.many) {
+        return true;
+    }
+    // Going through all links for each pair is hardly ever what is meant.
+    const char *variable = fetched_variable(&c->matcher->syntax);
+    if (variable != NULL) {
+        return refuse(c, step->at, "in a join, say which link is meant, as in %s[@%s]%s",
+                      info->name, variable, reference->path.text);
+    }
+    if (assignment->each_link != NULL && assignment->each_link != info) {
+        return refuse(c, step->at,
+                      "an assignment can go through the links of only one relation with many "
+                      "targets, and this has %s already",
+                      assignment->each_link->name);
+    }
+    assignment->each_link = info;
+    return true;
+}
+
+static bool check_reference(update_checker *c, qn_assignment *assignment, qn_update_step *step,
+                            bool writes) {
     qn_reference *reference = &step->reference;
     if (!qn_reference_bind(&c->s, c->matcher, reference, step->at)) {
         return false;
     }
-    if (reference->holder == QN_HOLDER_VARIABLE) {
-        return refuse(c, step->at, "an update cannot reach a variable");
-    }
     if (writes && !check_writable(c, step)) {
         return false;
+    }
+    bool is_late = reference->info == NULL && reference->field.type == NULL;
+    if (step->link_variable != NULL && !is_late && !qn_step_is_of_link(step)) {
+        return refuse(c, step->at, "%s is no relation, so it has no link to @%s",
+                      reference->name.text, step->link_variable);
     }
     if (reference->info == NULL) {
         return true;
     }
-    if (reference->info->links != NULL) {
-        return refuse(c, step->at, "%s is a relation, whose links an update cannot reach",
-                      reference->info->name);
+    if (qn_step_is_of_link(step) && !check_link(c, assignment, step)) {
+        return false;
     }
     return qn_field_resolve(&c->s, reference->info->about.type, reference->path, &reference->field);
-}
-
-// An entity may also be given as its path, or by a parameter as an integer, as scripts hold it.
-static bool stands_for_entity(const qn_update_step *step, qn_scalar value) {
-    bool whole = value.kind == QN_SCALAR_INT || value.kind == QN_SCALAR_UINT;
-    return value.kind == QN_SCALAR_STRING || (whole && qn_step_is_parameter(step));
-}
-
-bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
-                       const qn_update_step *step, qn_scalar value, qn_error *error) {
-    const qn_type *type = update->steps.items[assignment->target].reference.field.type;
-    if (type->kind == QN_KIND_ENTITY && stands_for_entity(step, value)) {
-        return true;
-    }
-    uint64_t unused;
-    qn_status status = type->kind == QN_KIND_ENUM
-                           ? qn_scalar_store(NULL, type, &unused, value, error)
-                           : qn_scalar_suit(type, &value, error);
-    return status == QN_OK || qn_error_point(error, update->text, step->at);
-}
-
-static bool check_field_operand(update_checker *c, const qn_type *wanted,
-                                const qn_update_step *step) {
-    const qn_type *type = step->reference.field.type;
-    bool is_number = qn_kind_is_number(wanted->kind);
-    if (is_number ? qn_kind_is_number(type->kind) : qn_type_same_layout(wanted, type)) {
-        return true;
-    }
-    if (wanted->kind == type->kind) {
-        return refuse(c, step->at, "this enum has other enumerators than the one that is set");
-    }
-    return refuse(c, step->at, "expected %s, but this is of the type %s",
-                  is_number ? "a number" : qn_type_label(wanted), qn_type_label(type));
-}
-
-// A parameter that is spelt as a fetched component is far more often a field that was forgotten.
-static bool check_bare_name(update_checker *c, const qn_update_step *step) {
-    const char *name = step->literal.value.as.string;
-    const qn_fetch *fetch =
-        qn_reference_fetch(&c->matcher->syntax, &(qn_reference){.name = {name, 0}});
-    return fetch == NULL || fetch->kind == QN_FETCH_ALL ||
-           refuse(c, step->at,
-                  "this is a whole %s; name one field of it, or write $%s for a "
-                  "parameter",
-                  name, name);
-}
-
-static bool check_value(update_checker *c, const qn_assignment *assignment,
-                        const qn_update_step *step) {
-    qn_scalar value = step->literal.value;
-    if (qn_step_is_parameter(step)) {
-        return !step->literal.bare || check_bare_name(c, step);
-    }
-    return qn_update_accepts(c->update, assignment, step, value, c->s.error);
-}
-
-static bool check_types(update_checker *c, const qn_assignment *assignment) {
-    const qn_update_step *steps = c->update->steps.items;
-    const qn_type *wanted = steps[assignment->target].reference.field.type;
-    const qn_update_step *last = &steps[assignment->end - 1];
-    if (!qn_kind_is_number(wanted->kind) && !qn_operation_is_operand(last->operation)) {
-        return refuse(c, last->at, "a field of the type %s can be set with '=', but not computed",
-                      qn_type_label(wanted));
-    }
-    for (const qn_update_step *step = &steps[assignment->target + 1]; step <= last; step++) {
-        if ((step->operation == QN_OPERATION_FIELD && !check_field_operand(c, wanted, step)) ||
-            (step->operation == QN_OPERATION_VALUE && !check_value(c, assignment, step))) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static bool check_assignment(update_checker *c, qn_assignment *assignment) {
     qn_update_step *steps = c->update->steps.items;
     assignment->idle = false;
-    assignment->scattered = false;
+    assignment->each_link = NULL;
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         qn_update_step *step = &steps[i];
-        if (step->operation == QN_OPERATION_FIELD) {
-            if (!check_reference(c, step, i == assignment->target)) {
-                return false;
-            }
-            assignment->idle |= step->reference.field.type == NULL;
-            assignment->scattered |= qn_reference_is_scattered(&step->reference);
-        } else if (step->parameter != QN_NO_INDEX) {
-            const qn_type *wanted = steps[assignment->target].reference.field.type;
-            step->is_enumerator =
-                step->literal.bare && wanted != NULL && wanted->kind == QN_KIND_ENUM;
-            c->update->names.items[step->parameter].used |= !step->is_enumerator;
+        if (step->operation != QN_OPERATION_FIELD) {
+            continue;
+        }
+        if (!check_reference(c, assignment, step, i == assignment->target)) {
+            return false;
+        }
+        assignment->idle |= step->reference.field.type == NULL;
+    }
+    return qn_update_check_types(c->update, assignment, &c->s);
+}
+
+static bool is_scattered(const qn_update *update, const qn_assignment *assignment) {
+    for (uint32_t i = assignment->target; i < assignment->end; i++) {
+        if (qn_step_is_scattered(&update->steps.items[i])) {
+            return true;
         }
     }
-    return assignment->idle || check_types(c, assignment);
+    return false;
 }
 
 bool qn_update_check(qn_update *update, qn_error *error) {
@@ -160,6 +143,11 @@ bool qn_update_check(qn_update *update, qn_error *error) {
         }
     }
     qn_update_find_sums(update);
+    qn_update_find_staged(update);
+    for (uint32_t i = 0; i < update->assignments.count; i++) {
+        update->assignments.items[i].scattered =
+            is_scattered(update, &update->assignments.items[i]);
+    }
     update->revision = store->infos.revision;
     return true;
 }

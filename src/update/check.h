@@ -8,8 +8,4 @@
 
 bool qn_update_check(qn_update *update, qn_error *error);
 
-// Whether a value may stand for a step of the assignment.
-bool qn_update_accepts(const qn_update *update, const qn_assignment *assignment,
-                       const qn_update_step *step, qn_scalar value, qn_error *error);
-
 #endif

@@ -40,6 +40,12 @@ void qn_update_describe(const qn_update *update, qn_writer *writer) {
         if (!next->idle) {
             qn_write_text(writer, is_vectorised(update, next) ? ", vectorised" : ", row by row");
         }
+        if (next->each_link != NULL) {
+            qn_write_format(writer, ", for each link of %s", next->each_link->name);
+        }
+        if (update->steps.items[next->target].is_staged) {
+            qn_write_text(writer, ", stored after the run");
+        }
         if (next->width > 1) {
             qn_write_format(writer, ", %u fused", next->width);
         }

@@ -2,26 +2,12 @@
 
 #include <assert.h>
 
-static bool is_same_place(const qn_reference *a, const qn_reference *b) {
-    if (a->holder != b->holder || a->info != b->info || a->field.offset != b->field.offset) {
-        return false;
-    }
-    const qn_hop *left = a->field.hops;
-    const qn_hop *right = b->field.hops;
-    for (; left != NULL && right != NULL; left = left->next, right = right->next) {
-        if (left->offset != right->offset) {
-            return false;
-        }
-    }
-    return left == right;
-}
-
 static const qn_reference *target_of(const qn_update *update, const qn_assignment *assignment) {
     return &update->steps.items[assignment->target].reference;
 }
 
 static bool names(const qn_update_step *step, const qn_reference *field) {
-    return step->operation == QN_OPERATION_FIELD && is_same_place(&step->reference, field);
+    return step->operation == QN_OPERATION_FIELD && qn_references_meet(&step->reference, field);
 }
 
 // The step at which the expression takes the field's old value, if all that it then does to that is
@@ -36,10 +22,8 @@ static uint32_t find_old_total(const qn_update *update, const qn_assignment *ass
             *++top = names(step, target_of(update, assignment)) ? i : QN_NO_INDEX;
             continue;
         }
-        if (qn_operation_is_binary(step->operation)) {
-            assert(top > stack + 1);
-            top--;
-        }
+        top -= qn_operation_arity(step->operation) - 1;
+        assert(top > stack);
         // The old value may be on either side of a sum, but only on the left of a difference.
         // QN_NO_INDEX is the largest index, so the minimum is the side that has it.
         if (step->operation == QN_OPERATION_ADD) {
@@ -53,7 +37,7 @@ static uint32_t find_old_total(const qn_update *update, const qn_assignment *ass
 
 static bool writes(const qn_update *update, const qn_assignment *assignment,
                    const qn_reference *field) {
-    return !assignment->idle && is_same_place(target_of(update, assignment), field);
+    return !assignment->idle && qn_references_meet(target_of(update, assignment), field);
 }
 
 // A field is a sum only if nothing else is written to it, since that would replace the total.

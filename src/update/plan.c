@@ -1,7 +1,7 @@
 #include "update/plan.h"
 
 #include "type/scalar.h"
-#include "update/check.h"
+#include "update/types.h"
 #include "update/wide_kernels.h"
 
 #include <assert.h>
@@ -15,11 +15,24 @@ static qn_scalar value_of(const qn_update *update, const qn_update_step *step) {
                                       : step->literal.value;
 }
 
+// The number that a value which has been accepted is computed as.
+static qn_scalar number_of(const qn_update *update, const qn_update_step *step) {
+    qn_scalar value = value_of(update, step);
+    if (step->wanted->kind == QN_KIND_BOOL) {
+        return qn_scalar_int(value.as.boolean);
+    }
+    if (step->wanted->kind != QN_KIND_ENUM) {
+        return value;
+    }
+    int32_t enumerator = 0;
+    qn_error unused;
+    qn_scalar_store(NULL, step->wanted, &enumerator, value, &unused);
+    return qn_scalar_int(enumerator);
+}
+
 // Values are checked when they are bound, but a type may have changed since.
 static bool check_parameters(const qn_update *update, const qn_assignment *assignment,
                              qn_error *error) {
-    qn_kind kind = update->steps.items[assignment->target].reference.field.type->kind;
-    bool takes_text = kind == QN_KIND_STRING || kind == QN_KIND_ENTITY;
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         const qn_update_step *step = &update->steps.items[i];
         if (!qn_step_is_parameter(step)) {
@@ -27,12 +40,13 @@ static bool check_parameters(const qn_update *update, const qn_assignment *assig
         }
         const qn_update_name *parameter = &update->names.items[step->parameter];
         if (!parameter->bound) {
+            bool takes_text = !qn_type_is_computable(step->wanted);
             qn_error_set(error, QN_ERROR_STATE, "the parameter $%s has not been given a value%s",
                          parameter->name,
                          step->literal.bare && takes_text ? "; text needs quotes" : "");
             return qn_error_point(error, update->text, step->at);
         }
-        if (!qn_update_accepts(update, assignment, step, parameter->value, error)) {
+        if (!qn_update_accepts(update, step, parameter->value, error)) {
             return false;
         }
     }
@@ -48,7 +62,8 @@ static double bound_of(qn_operation operation, double left, double right) {
     case QN_OPERATION_MULTIPLY:
         return left * right;
     default:
-        // Neither a choice between the two nor a quotient of integers is larger.
+        // Neither a choice between the two nor a quotient or remainder of integers is larger.
+        // A condition is only ever tested, so its bound does not matter.
         return QN_MAX(left, right);
     }
 }
@@ -64,11 +79,15 @@ static bool is_exact_in_f64(const qn_update *update, const qn_assignment *assign
         if (step->operation == QN_OPERATION_FIELD) {
             *++top = ldexp(1, 8 * (int)step->reference.field.type->size);
         } else if (step->operation == QN_OPERATION_VALUE) {
-            *++top = fabs(qn_scalar_as_real(value_of(update, step)));
+            *++top = fabs(qn_scalar_as_real(number_of(update, step)));
         } else if (qn_operation_is_binary(step->operation)) {
             assert(top > bounds + 1);
             top--;
             *top = bound_of(step->operation, top[0], top[1]);
+        } else if (step->operation == QN_OPERATION_CHOOSE) {
+            assert(top > bounds + 2);
+            top -= 2;
+            *top = QN_MAX(top[1], top[2]);
         }
         if (*top >= exact_limit) {
             return false;
@@ -78,24 +97,27 @@ static bool is_exact_in_f64(const qn_update *update, const qn_assignment *assign
 }
 
 static void choose_kernels(const qn_update *update, qn_assignment *assignment) {
-    bool single = true;
+    bool has_single = false;
+    bool has_other = false;
     assignment->integral = true;
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         const qn_update_step *step = &update->steps.items[i];
         if (step->operation == QN_OPERATION_FIELD) {
-            single &= step->reference.field.type->kind == QN_KIND_F32;
-            assignment->integral &= qn_kind_is_integer(step->reference.field.type->kind);
+            // Any arithmetic holds a bool, so that has no say.
+            const qn_type *type = step->reference.field.type;
+            has_single |= type->kind == QN_KIND_F32;
+            has_other |= type->kind != QN_KIND_F32 && type->kind != QN_KIND_BOOL;
+            assignment->integral &= qn_kind_is_integer(qn_kind_in_kernels(type));
         } else if (step->operation == QN_OPERATION_VALUE) {
-            assignment->integral &= value_of(update, step).kind != QN_SCALAR_REAL;
+            assignment->integral &= number_of(update, step).kind != QN_SCALAR_REAL;
         }
     }
-    // Integers are computed as doubles wherever that is exact, since those kernels are vectorised.
-    if (assignment->integral && !is_exact_in_f64(update, assignment)) {
-        assignment->kernels = qn_wide_kernels();
-    } else if (single) {
-        assignment->kernels = &update->reals->f32;
+    if (assignment->integral) {
+        // Integers are computed as doubles wherever that is exact, since that is vectorised.
+        bool exact = is_exact_in_f64(update, assignment);
+        assignment->kernels = exact ? &update->reals->whole : qn_wide_kernels();
     } else {
-        assignment->kernels = &update->reals->f64;
+        assignment->kernels = has_single && !has_other ? &update->reals->f32 : &update->reals->f64;
     }
 }
 
@@ -200,14 +222,14 @@ static bool plan_assignment(qn_update *update, qn_assignment *assignment, const 
     if (!check_parameters(update, assignment, qn_error_of(world))) {
         return false;
     }
-    if (!qn_kind_is_number(type->kind)) {
-        qn_update_step *source = &steps[assignment->end - 1];
+    qn_update_step *source = &steps[assignment->end - 1];
+    if (!qn_kind_is_number(type->kind) && qn_operation_is_operand(source->operation)) {
         return source->operation == QN_OPERATION_FIELD || encode_other(update, source, type, world);
     }
     choose_kernels(update, assignment);
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         if (steps[i].operation == QN_OPERATION_VALUE) {
-            encode_number(&steps[i], value_of(update, &steps[i]), assignment->kernels->kind);
+            encode_number(&steps[i], number_of(update, &steps[i]), assignment->kernels->kind);
         } else if (steps[i].is_old_total) {
             // Only a negative zero leaves every real as it is when added.
             qn_scalar zero = assignment->integral ? qn_scalar_int(0) : qn_scalar_real(-0.0);
@@ -286,6 +308,10 @@ static void fuse(qn_update *update) {
         i += assignment->width;
         passes++;
     }
+    const qn_assignment *only = passes == 1 ? update->assignments.items : NULL;
+    update->writes_once = only != NULL && !only->scattered &&
+                          update->steps.items[only->target].reference.holder == QN_HOLDER_MATCH &&
+                          update->matcher->syntax.variable_count == 0;
     if (rows_interact) {
         // Each row must see what the one before it wrote to the resource.
         update->rows_at_once = 1;

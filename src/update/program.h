@@ -6,15 +6,24 @@
 #define QUOIN_UPDATE_PROGRAM_H
 
 #include "update/reference.h"
+#include "update/staging.h"
 #include "update/sum.h"
+#include "update/written.h"
 
 typedef struct qn_update_step {
     qn_operation operation;
     uint32_t at;
     qn_reference reference;
-    qn_literal literal; // of a parameter, its name; `bare` if that has no $
-    uint32_t parameter; // or QN_NO_INDEX
-    bool is_enumerator; // the bare name is no parameter after all
+    const char *link_variable;  // of `Relation[@variable].field`
+    const qn_fetch *link_fetch; // that gives the variable's entity
+    // What its place in the expression calls for. Every kind of number suits any other. Null while
+    // that depends on a component that is not registered yet.
+    const qn_type *wanted;
+    const qn_type *compared; // by == or !=; null for numbers
+    bool is_staged;          // the field is one whose writes wait for the run's end
+    qn_literal literal;      // of a parameter, its name; `bare` if that has no $
+    uint32_t parameter;      // or QN_NO_INDEX
+    bool is_enumerator;      // the bare name is no parameter after all
     // A sum's own field, which counts as zero so that the expression gives a term.
     bool is_old_total;
 
@@ -33,14 +42,16 @@ typedef struct qn_assignment {
     uint32_t target; // its step, which the expression's follow
     uint32_t end;
     uint32_t text_end;
-    bool idle;      // it names a component that is not registered yet
-    bool scattered; // some field lies behind a pointer, and a row may lack it
+    bool idle;                // it names a component that is not registered yet
+    bool scattered;           // some field is found row by row, and a row may lack it
+    const qn_info *each_link; // the relation with many targets for whose every link it runs
 
-    const qn_kernels *kernels; // null if the field is no number
+    const qn_kernels *kernels; // null if it only copies what is no number
     bool integral;
     bool adds_scaled; // it is `a = a + b`, or that with `-` or with `b * k`
     uint32_t width;   // how many assignments run as this one, over flat arrays
     bool present;     // the batch has all that it names
+    bool observed;    // during a run: what it writes has set observers
 
     qn_sum *sum;     // if it adds up a resource's field: the `total` of the first that does
     qn_sum total;    // during a run
@@ -68,14 +79,41 @@ struct qn_update {
     uint64_t revision; // of the components, when it was last checked
     bool planned;
     size_t rows_at_once; // that one assignment may be ahead of the next by
+    bool writes_once;    // a run comes to no value twice
+    qn_staging staging;
+    qn_written written;
     qn_arena arena;
     qn_arena paths; // what checking allocates
 };
 
-// An expression of the deepest nesting stacks an argument, a term and a factor at each level.
+// At each level of brackets, an expression may stack two arguments and the left side of each of the
+// five kinds of operator.
 enum {
-    QN_MAX_UPDATE_STACK = 3 * QN_MAX_QUERY_DEPTH + 4
+    QN_MAX_UPDATE_STACK = 7 * (QN_MAX_QUERY_DEPTH + 1)
 };
+
+// The kind of number that stands for a type in the kernels.
+QN_INLINE qn_kind qn_kind_in_kernels(const qn_type *type) {
+    if (type->kind == QN_KIND_BOOL) {
+        return QN_KIND_U8;
+    }
+    return type->kind == QN_KIND_ENUM ? QN_KIND_I32 : type->kind;
+}
+
+// Whether an expression can work out a value of the type, rather than only copy one.
+QN_INLINE bool qn_type_is_computable(const qn_type *type) {
+    return qn_kind_is_number(qn_kind_in_kernels(type));
+}
+
+QN_INLINE bool qn_step_is_of_link(const qn_update_step *step) {
+    return step->reference.info != NULL && step->reference.info->links != NULL;
+}
+
+// Whether its field is found row by row, rather than in an array.
+QN_INLINE bool qn_step_is_scattered(const qn_update_step *step) {
+    return qn_reference_is_scattered(&step->reference) || qn_step_is_of_link(step) ||
+           step->is_staged;
+}
 
 QN_INLINE bool qn_step_is_parameter(const qn_update_step *step) {
     return step->parameter != QN_NO_INDEX && !step->is_enumerator;

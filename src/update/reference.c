@@ -2,18 +2,27 @@
 
 #include "world/component/component.h"
 
-// At the @.
-static bool parse_variable(qn_scanner *s, qn_reference *reference) {
+bool qn_reference_parse_variable(qn_scanner *s, const char **variable) {
+    assert(*s->at == '@');
     if (!qn_is_name_start(s->at[1])) {
         return qn_scan_fail(s, QN_ERROR_INVALID, "'@' must touch a variable's name, as in @friend");
     }
     s->at++;
-    qn_word variable;
-    if (!qn_scan_name(s, "a variable's name", &variable)) {
+    qn_word name;
+    if (!qn_scan_name(s, "a variable's name", &name)) {
         return false;
     }
-    const bool is_match = strcmp(variable.text, "this") == 0;
-    reference->variable = is_match ? NULL : variable.text;
+    *variable = name.text;
+    return true;
+}
+
+static bool parse_variable(qn_scanner *s, qn_reference *reference) {
+    const char *variable = "";
+    if (!qn_reference_parse_variable(s, &variable)) {
+        return false;
+    }
+    const bool is_match = strcmp(variable, "this") == 0;
+    reference->variable = is_match ? NULL : variable;
     if (*s->at != ':') {
         reference->name.text = is_match ? "Entity" : NULL;
         reference->path.text = "";
@@ -189,4 +198,18 @@ bool qn_reference_bind(qn_scanner *s, const qn_matcher *matcher, qn_reference *r
     }
     reference->holder = holder_of(reference->fetch);
     return true;
+}
+
+bool qn_references_meet(const qn_reference *a, const qn_reference *b) {
+    if (a->holder != b->holder || a->info != b->info || a->field.offset != b->field.offset) {
+        return false;
+    }
+    const qn_hop *left = a->field.hops;
+    const qn_hop *right = b->field.hops;
+    for (; left != NULL && right != NULL; left = left->next, right = right->next) {
+        if (left->offset != right->offset) {
+            return false;
+        }
+    }
+    return left == right;
 }

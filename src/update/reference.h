@@ -16,8 +16,7 @@ typedef enum qn_holder {
 } qn_holder;
 
 // `[res] Name path`, with `Relation:`, `Relation+:`, `Relation*:` or `@variable:` before the name;
-// or
-// `@variable` alone.
+// or `@variable` alone.
 typedef struct qn_reference {
     qn_word name; // without text if it was left out
     qn_word path;
@@ -43,6 +42,9 @@ QN_INLINE bool qn_begins_path(const char *at) {
     return (at[0] == '.' && !qn_is_digit(at[1])) || (at[0] == '[' && qn_is_digit(at[1]));
 }
 
+// Reads `@name`, which begins right at the scanner's position.
+bool qn_reference_parse_variable(qn_scanner *s, const char **variable);
+
 // Reads one into a zeroed reference.
 bool qn_reference_parse(qn_scanner *s, qn_reference *reference);
 
@@ -53,5 +55,8 @@ const qn_fetch *qn_reference_fetch(const qn_syntax *syntax, const qn_reference *
 // it begins in the scanner's text.
 bool qn_reference_bind(qn_scanner *s, const qn_matcher *matcher, qn_reference *reference,
                        uint32_t at);
+
+// Whether two that have been resolved name one field of one component, with one kind of holder.
+bool qn_references_meet(const qn_reference *a, const qn_reference *b);
 
 #endif

@@ -4,8 +4,7 @@
 
 #include "update/program.h"
 
-// Adds the number of its selected rows to `matches`. False if there was no memory for a string,
-// which it reports.
+// Adds the number of its selected rows to `matches`. False if memory ran out, which it reports.
 bool qn_update_batch(qn_update *update, qn_iter *it, size_t *matches);
 
 #endif

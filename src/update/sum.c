@@ -45,7 +45,8 @@ static void store_total(const qn_sum *sum, qn_strided field) {
     qn_portable_kernels()->f64.store(field, &total, 1);
 }
 
-// What would leave an integer field as it is, a division by zero or a NaN, leaves its total so too.
+// What would leave an integer field as it is, an undefined result or a NaN, leaves its total so
+// too.
 static void add_term(qn_sum *sum, bool into_integer, const qn_terms *terms, size_t index) {
     if (terms->kernels->kind == QN_KIND_STRUCT) {
         qn_wide term = ((const qn_wide *)terms->values)[index];

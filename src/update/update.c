@@ -5,6 +5,7 @@
 #include "update/parse.h"
 #include "update/plan.h"
 #include "update/run.h"
+#include "update/types.h"
 
 static bool may_use(const qn_query *query) {
     if (query->matcher->shared || query->world->mode_ == QN_MODE_LOCKED) {
@@ -32,6 +33,8 @@ static void free_update(qn_attachment *attachment) {
     qn_heap_free(heap, update->names.items);
     qn_heap_free(heap, update->steps.items);
     qn_heap_free(heap, update->assignments.items);
+    qn_staging_free(&update->staging, heap);
+    qn_map_free(heap, &update->written.noted);
     qn_arena_free(heap, &update->paths);
     qn_arena_free(heap, &update->arena);
     qn_heap_free(heap, update);
@@ -106,7 +109,7 @@ static bool suits_every_use(const qn_update *update, uint32_t parameter, qn_scal
         for (uint32_t j = assignment->target; j < assignment->end; j++) {
             const qn_update_step *step = &update->steps.items[j];
             if (step->parameter == parameter && !step->is_enumerator &&
-                !qn_update_accepts(update, assignment, step, value, error)) {
+                !qn_update_accepts(update, step, value, error)) {
                 return false;
             }
         }
@@ -184,6 +187,40 @@ size_t qn_update_explain(qn_update *update, char *buffer, size_t capacity) {
     return writer.length;
 }
 
+// Returns whether anything that it writes is observed.
+static bool begin_run(qn_update *update) {
+    bool observed = false;
+    for (uint32_t i = 0; i < update->assignments.count; i++) {
+        qn_assignment *assignment = &update->assignments.items[i];
+        const qn_info *info = update->steps.items[assignment->target].reference.info;
+        assignment->total = (qn_sum){0};
+        assignment->observed = info != NULL && (info->flags & QN_FLAG_OBSERVED(QN_ON_SET)) != 0;
+        observed |= assignment->observed;
+    }
+    return observed;
+}
+
+static qn_status run_batches(qn_update *update, size_t *matches) {
+    qn_iter it = qn_query_iter(update->query);
+    if (qn_masked_would_help(&it.cursor_)) {
+        qn_masked_begin(&it.cursor_);
+    }
+    qn_status status = QN_OK;
+    while (qn_next(&it)) {
+        if (!qn_update_batch(update, &it, matches)) {
+            status = QN_ERROR_MEMORY;
+            qn_iter_end(&it);
+            break;
+        }
+    }
+    // The run's own world stamps these, so that its query does not see them as changes.
+    qn_staging_commit(&update->staging, &it.cursor_.world);
+    if (!qn_written_end(&update->written, &it.cursor_.world)) {
+        status = QN_ERROR_MEMORY;
+    }
+    return qn_first_failure(status, it.status);
+}
+
 qn_status qn_update_run(qn_update *update, size_t *matches) {
     size_t unused;
     matches = matches == NULL ? &unused : matches;
@@ -192,20 +229,16 @@ qn_status qn_update_run(qn_update *update, size_t *matches) {
     if (status != QN_OK) {
         return status;
     }
-    for (uint32_t i = 0; i < update->assignments.count; i++) {
-        update->assignments.items[i].total = (qn_sum){0};
-    }
     size_t count = 0;
-    qn_iter it = qn_query_iter(update->query);
-    if (qn_masked_would_help(&it.cursor_)) {
-        qn_masked_begin(&it.cursor_);
+    if (begin_run(update)) {
+        // Observers wait until all is written. They may destroy the update.
+        qn_world *world = update->query->world;
+        qn_defer_begin(world);
+        status = run_batches(update, &count);
+        status = qn_first_failure(status, qn_defer_end(world));
+    } else {
+        status = run_batches(update, &count);
     }
-    while (qn_next(&it)) {
-        if (!qn_update_batch(update, &it, &count)) {
-            qn_iter_end(&it);
-            return QN_ERROR_MEMORY;
-        }
-    }
-    *matches = it.status == QN_OK ? count : 0;
-    return it.status;
+    *matches = status == QN_OK ? count : 0;
+    return status;
 }

@@ -2,7 +2,11 @@
 
 #include "type/scalar.h"
 
+#include <math.h>
+
 _Static_assert(sizeof(qn_wide) * QN_CHUNK <= QN_REGISTER_SIZE, "a register holds a chunk");
+
+static const qn_wide undefined = {.invalid = true};
 
 static qn_wide make(uint64_t magnitude, bool negative) {
     return (qn_wide){magnitude, negative && magnitude != 0, false};
@@ -31,6 +35,47 @@ static bool is_less(qn_wide a, qn_wide b) {
     return a.negative ? a.magnitude > b.magnitude : a.magnitude < b.magnitude;
 }
 
+// It has the divisor's sign.
+static qn_wide remainder_of(qn_wide a, qn_wide b) {
+    if (b.magnitude == 0) {
+        return undefined;
+    }
+    uint64_t rest = a.magnitude % b.magnitude;
+    bool crosses = rest != 0 && a.negative != b.negative;
+    return make(crosses ? b.magnitude - rest : rest, b.negative);
+}
+
+static qn_wide root_of(qn_wide a) {
+    if (a.negative) {
+        return undefined;
+    }
+    // The double is rounded, so its root may be off by one.
+    uint64_t root = QN_MIN((uint64_t)sqrt((double)a.magnitude), (uint64_t)UINT32_MAX);
+    if (root * root > a.magnitude) {
+        root--;
+    } else if (root < UINT32_MAX && (root + 1) * (root + 1) <= a.magnitude) {
+        root++;
+    }
+    return make(root, false);
+}
+
+static bool holds(qn_operation comparison, qn_wide a, qn_wide b) {
+    switch (comparison) {
+    case QN_OPERATION_EQUAL:
+        return !is_less(a, b) && !is_less(b, a);
+    case QN_OPERATION_NOT_EQUAL:
+        return is_less(a, b) || is_less(b, a);
+    case QN_OPERATION_LESS:
+        return is_less(a, b);
+    case QN_OPERATION_LESS_EQUAL:
+        return !is_less(b, a);
+    case QN_OPERATION_GREATER:
+        return is_less(b, a);
+    default:
+        return !is_less(a, b);
+    }
+}
+
 static qn_wide combine(qn_operation operation, qn_wide a, qn_wide b) {
     switch (operation) {
     case QN_OPERATION_NEGATE:
@@ -47,19 +92,47 @@ static qn_wide combine(qn_operation operation, qn_wide a, qn_wide b) {
         return is_less(a, b) ? a : b;
     case QN_OPERATION_MAXIMUM:
         return is_less(a, b) ? b : a;
-    default:
-        return b.magnitude == 0 ? (qn_wide){.invalid = true}
+    case QN_OPERATION_DIVIDE:
+        return b.magnitude == 0 ? undefined
                                 : make(a.magnitude / b.magnitude, a.negative != b.negative);
+    case QN_OPERATION_REMAINDER:
+        return remainder_of(a, b);
+    case QN_OPERATION_ROOT:
+        return root_of(a);
+    case QN_OPERATION_FLOOR:
+        return a;
+    case QN_OPERATION_NOT:
+        return make(a.magnitude == 0, false);
+    default:
+        return make(holds(operation, a, b), false);
     }
 }
 
 static void apply(qn_operation operation, void *left, const void *right, size_t count) {
     qn_wide *a = left;
     const qn_wide *b = qn_operation_is_binary(operation) ? right : left;
+    if (operation == QN_OPERATION_AND || operation == QN_OPERATION_OR) {
+        // The right side counts only if the left leaves the answer open.
+        uint64_t open = operation == QN_OPERATION_AND;
+        for (size_t i = 0; i < count; i++) {
+            if (!a[i].invalid && a[i].magnitude == open) {
+                a[i] = b[i];
+            }
+        }
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
-        bool invalid = a[i].invalid || b[i].invalid;
-        a[i] = combine(operation, a[i], b[i]);
-        a[i].invalid |= invalid;
+        a[i] = a[i].invalid || b[i].invalid ? undefined : combine(operation, a[i], b[i]);
+    }
+}
+
+static void choose(void *conditions, const void *if_true, const void *if_false, size_t count) {
+    qn_wide *results = conditions;
+    for (size_t i = 0; i < count; i++) {
+        if (!results[i].invalid) {
+            const qn_wide *chosen = results[i].magnitude != 0 ? if_true : if_false;
+            results[i] = chosen[i];
+        }
     }
 }
 
@@ -101,6 +174,7 @@ static void store(qn_strided to, const void *from, size_t count) {
 }
 
 const qn_kernels *qn_wide_kernels(void) {
-    static const qn_kernels kernels = {QN_KIND_STRUCT, sizeof(qn_wide), load, apply, store, NULL};
+    static const qn_kernels kernels = {QN_KIND_STRUCT, sizeof(qn_wide), load, apply,
+                                       choose,         store,           NULL};
     return &kernels;
 }

@@ -7,7 +7,7 @@
 typedef struct qn_wide {
     uint64_t magnitude;
     bool negative; // never of zero
-    bool invalid;  // it comes of a division by zero
+    bool invalid;  // it is undefined
 } qn_wide;
 
 // For integers too large for f64 to hold exactly. Their registers hold qn_wide. They saturate at

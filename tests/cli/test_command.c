@@ -92,6 +92,11 @@ static void set_prints_what_it_updated_even_if_that_no_longer_matches(void **sta
     assert_prints(update("mut Health, Health.max > 50 >Health", ".max = .hp * 30, .hp -= 1", NULL),
                   "entity  Health.hp  Health.max\n"
                   "bob     -0.9       3\n");
+    assert_prints(update("mut Health, Health.max > 50",
+                         ".hp = if(.hp < 1, sqrt(floor(16.5)), 0), .max = clamp(-1 % 8, 0, 9)",
+                         NULL),
+                  "entity  Health.hp  Health.max\n"
+                  "bob     4          7\n");
     assert_prints(update("mut Name ChildOf:Name", ".value = ChildOf:Name.value", "--json"),
                   "{\"entity\":\"bob/bob\",\"Name\":{\"value\":\"bob\"},"
                   "\"ChildOf:Name\":{\"value\":\"bob\"}}\n");

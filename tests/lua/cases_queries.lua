@@ -367,4 +367,15 @@ case("a query may be closed in its own loop", function(w)
   fails("the query is closed", function() q:count() end)
 end)
 
+case("an update chooses, wraps and goes through links", function(w)
+  local a, b, c = table.unpack(populate(w, 3))
+  w:relation("Owes", {many = true, fields = "coins: i32"})
+  w:link(a, "Owes", b, 9)
+  w:link(a, "Owes", c, 30)
+  w:query("mut Health"):update(".hp = if(.hp < least, (.hp - 5) % 10, sqrt(.hp * 3))", {least = 3})
+  same({w:get(a, "Health").hp, w:get(b, "Health").hp, w:get(c, "Health").hp}, {6, 7, 3})
+  w:query("mut Health mut Owes"):update("Owes.coins = clamp(Owes.coins, 10, 20), Health.hp -= Owes.coins")
+  same(w:get(a, "Health").hp, -24)
+end)
+
 return check.cases

@@ -90,6 +90,41 @@ static void arithmetic_follows_the_manual(void **state) {
         {"huge", ".large - 6", "0"},
         {"real", "-1 / 0", "-inf"},
         {"real", "max(1, nan)", "nan"},
+        {"tiny", "1 + 7 % 4 * 2", "7"},
+        {"tiny", "-7 % 3", "2"},
+        {"tiny", "7 % -3", "-2"},
+        {"tiny", "7 % 0", "5"},
+        {"large", "-18446744073709551615 % 10", "5"},
+        {"large", "(.large + 1) % 0", "5"},
+        {"real", "-0.5 % 100", "99.5"},
+        {"real", "-1e-30 % 100", "0"},
+        {"real", "-4.0 % 2", "0"},
+        {"real", "1e300 % 7", "1"},
+        {"real", "1 % 0", "nan"},
+        {"real", "inf % 2", "nan"},
+        {"real", "-3 % inf", "-3"},
+        {"tiny", "sqrt(8) * 10", "20"},
+        {"tiny", "sqrt(8.0) * 10", "28"},
+        {"tiny", "sqrt(-1)", "5"},
+        {"huge", "sqrt(18446744073709551615)", "4294967295"},
+        {"huge", "sqrt(18446744065119617024)", "4294967294"},
+        {"real", "sqrt(-1)", "nan"},
+        {"tiny", "floor(-7 / 2.0)", "-4"},
+        {"tiny", "floor(-7 / 2)", "-3"},
+        {"real", "floor(-inf)", "-inf"},
+        {"tiny", "clamp(.tiny, 7, 9) + clamp(.tiny, 1, 2) + clamp(.tiny, 0, 9)", "14"},
+        {"tiny", "clamp(0, 9, 7)", "7"},
+        {"real", "clamp(1, nan, 2)", "nan"},
+        {"tiny", "if(.tiny > 4 || .flag && false, 1, 2)", "1"},
+        {"tiny", "if(!.flag && 1 + 1 == 2, 1, 1 / 0)", "1"},
+        {"tiny", "if(1 / 0 == 0, 1, 2)", "5"},
+        {"tiny", "if(.flag && 1 / 0 == 0, 1, 2)", "2"},
+        {"large", "if(.large - 6 < .huge, 1, 1 / 0)", "1"},
+        {"real", "if(nan == nan || nan < 1 || nan >= 1, 1, 2)", "2"},
+        {"real", "if(nan != nan && 0.0 == -0.0, 1, 2)", "1"},
+        {"flag", ".tiny >= 5", "true"},
+        {"flag", "!(1 / 0 == 1)", "false"},
+        {"flag", "!!!.flag == (.real != 0)", "true"},
     };
     qn_world *world = prepared(*state);
     const qn_type *type = qn_component_get_info(world, QN_ID(Counts))->type;
@@ -127,6 +162,98 @@ static void strings_enums_bools_and_entities_can_be_set(void **state) {
     assert_string_equal(qn_get(world, bob, Title)->text, "bob");
     apply(*state, query, "Title.giver = null");
     assert_int_equal(qn_get(world, bob, Title)->giver, 0);
+}
+
+static void conditions_test_and_choose_bools_and_enums(void **state) {
+    qn_world *world = prepared(*state);
+    qn_entity weak = qn_spawn(world, QN(Health, {.hp = 1}), QN(Counts), QN(Position, {0.1f, 0}));
+    qn_entity strong =
+        qn_spawn(world, QN(Health, {9, {0}, Feeling_angry}), QN(Counts), QN(Position));
+    qn_update *update = make(*state, fixture_query(*state, "mut Health mut Counts Position"),
+                             "Counts.tiny = if(angry == Health.feeling, 7, 3),"
+                             "Health.feeling = if(Health.hp < low && awake, $mood, calm),"
+                             "Counts.flag = Position.x == 0.1");
+    assert_string_equal(qn_update_parameter(update, 0), "low");
+    assert_ok(qn_update_bind(update, "low", qn_scalar_int(5)));
+    assert_refused(*state, qn_update_bind(update, "awake", qn_scalar_int(1)), QN_ERROR_INVALID,
+                   "expected");
+    assert_ok(qn_update_bind(update, "awake", qn_scalar_bool(true)));
+    assert_ok(qn_update_bind(update, "mood", qn_scalar_string("angry")));
+    run(update);
+    assert_int_equal(qn_get(world, weak, Counts)->tiny, 3);
+    assert_int_equal(qn_get(world, strong, Counts)->tiny, 7);
+    assert_int_equal(qn_get(world, weak, Health)->feeling, Feeling_angry);
+    assert_int_equal(qn_get(world, strong, Health)->feeling, Feeling_calm);
+    assert_true(qn_get(world, weak, Counts)->flag);
+    assert_false(qn_get(world, strong, Counts)->flag);
+}
+
+QN_COMPONENT(Rides, (int32_t, seat), (qn_string, ticket));
+
+static void the_data_of_a_lone_link_is_read_and_written(void **state) {
+    qn_world *world = prepared(*state);
+    qn_register(world, Rides, .is.relation = true);
+    qn_entity bus = qn_spawn(world, QN(Health, {.hp = 1}));
+    qn_entity rider = qn_spawn(world, QN(Health, {.hp = 2}));
+    assert_ok(qn_link(world, rider, Rides, bus, {10, "single"}));
+    qn_query *moved = fixture_query(*state, ">Rides");
+    assert_visits(moved, rider);
+    apply(*state, "mut Health ?mut Rides",
+          "Rides.seat += Health.hp, Health.hp = Rides.seat * 2, Rides.ticket = 'return'");
+    assert_int_equal(qn_get_link(world, rider, Rides, bus)->seat, 12);
+    assert_string_equal(qn_get_link(world, rider, Rides, bus)->ticket, "return");
+    assert_int_equal(qn_get(world, rider, Health)->hp, 24);
+    assert_int_equal(qn_get(world, bus, Health)->hp, 1);
+    assert_visits(moved, rider);
+}
+
+static void an_assignment_runs_for_each_of_many_links(void **state) {
+    qn_world *world = prepared(*state);
+    assert_ok(qn_set_resource(world, Counts, {0}));
+    qn_entity idols[700];
+    assert_ok(qn_spawn_many(world, COUNT_OF(idols), idols, QN(Enemy)));
+    qn_entity fans[] = {qn_spawn(world, QN(Health), QN(Armor, {2})),
+                        qn_spawn(world, QN(Health), QN(Armor, {3}))};
+    for (size_t i = 0; i < COUNT_OF(idols); i++) {
+        assert_ok(qn_link(world, fans[i % 7 == 0], Likes, idols[i], {(float)i}));
+    }
+    qn_checkpoint *before = qn_checkpoint_take(world);
+    assert_int_equal(apply(*state, "mut Likes mut Health Armor mut res Counts",
+                           "Likes.weight *= Armor.rating, Health.hp += Likes.weight,"
+                           "Counts.real += Likes.weight, Health.history[0] = Likes.weight"),
+                     2);
+    int32_t sums[2] = {0};
+    for (size_t i = 0; i < COUNT_OF(idols); i++) {
+        size_t fan = i % 7 == 0;
+        assert_exactly(qn_get_link(world, fans[fan], Likes, idols[i])->weight,
+                       (float)(i * (2 + fan)));
+        sums[fan] += (int32_t)(i * (2 + fan));
+    }
+    assert_int_equal(qn_get(world, fans[0], Health)->hp, sums[0]);
+    assert_int_equal(qn_get(world, fans[1], Health)->hp, sums[1]);
+    assert_exactly(qn_get(world, fans[0], Health)->history[0], 699 * 2);
+    assert_exactly(qn_get_resource(world, Counts)->real, sums[0] + sums[1]);
+    assert_ok(qn_checkpoint_restore(world, before));
+    assert_exactly(qn_get_link(world, fans[0], Likes, idols[699])->weight, 699);
+
+    qn_register(world, Rides, .is.relation = true, .is.many = true);
+    assert_null(qn_update_create(fixture_query(*state, "mut Likes Rides"), ".weight = Rides.seat"));
+    assert_reported(*state, QN_ERROR_INVALID, "only one relation with many targets");
+}
+
+static void the_deepest_stack_of_operands_fits(void **state) {
+    qn_world *world = prepared(*state);
+    qn_entity entity = qn_spawn(world, QN(Health));
+    static char text[4096];
+    char *end = text + sprintf(text, ".hp += 1 + 1 * ");
+    for (int i = 0; i < QN_MAX_QUERY_DEPTH; i++) {
+        end += sprintf(end, "if(true, 1, true || true && 1 < 1 + 1 * ");
+    }
+    *end++ = '1';
+    memset(end, ')', QN_MAX_QUERY_DEPTH);
+    assert_null(qn_update_create(fixture_query(*state, "mut Health"), text));
+    assert_reported(*state, QN_ERROR_INVALID, "expected a number");
+    assert_int_equal(qn_get(world, entity, Health)->hp, 0);
 }
 
 static void a_path_is_looked_up_for_each_run(void **state) {
@@ -323,7 +450,7 @@ static void each_mistake_is_named_with_its_column_and_a_caret(void **state) {
         {"", "", QN_ERROR_INVALID, "expected a field"},
         {"", "Helth.hp = 1", QN_ERROR_NOT_FOUND, "did you mean 'Health'"},
         {"Health.", "ph = 1", QN_ERROR_NOT_FOUND, "did you mean 'hp'"},
-        {"Health.hp ", "== 1", QN_ERROR_INVALID, "=, +=, -=, *= or /="},
+        {"Health.hp ", "== 1", QN_ERROR_INVALID, "=, +=, -=, *=, /= or %="},
         {"Health.hp = 1 +", "", QN_ERROR_INVALID, "expected a value"},
         {"Health.hp = 1 ", "2", QN_ERROR_INVALID, "an operator"},
         {"Health.hp = (1", "", QN_ERROR_INVALID, "expected ')'"},
@@ -342,7 +469,21 @@ static void each_mistake_is_named_with_its_column_and_a_caret(void **state) {
         {"Health.hp = ", "Position.x", QN_ERROR_INVALID, "does not fetch Position"},
         {"Health.hp = ", "res Armor.rating", QN_ERROR_INVALID, "does not fetch res Armor"},
         {"", "ChildOf:Armor.rating = 1", QN_ERROR_INVALID, "can only be read"},
-        {"Health.hp = ", "Likes.weight", QN_ERROR_INVALID, "is a relation"},
+        {"", "Likes.weight = 1", QN_ERROR_INVALID, "unless the query fetches `mut Likes`"},
+        {"Health.hp = ", "Likes[@who].weight", QN_ERROR_INVALID, "does not fetch @who"},
+        {"Health.hp = ", "Armor[@who].rating", QN_ERROR_INVALID, "is no relation"},
+        {"Health.hp = ", "@ who", QN_ERROR_INVALID, "must touch"},
+        {"Health.hp = clamp(1, 2", ")", QN_ERROR_INVALID, "an upper limit"},
+        {"Health.hp = if(true, 2", ")", QN_ERROR_INVALID, "does not hold"},
+        {"Health.hp = if(", "Health.hp, 1, 2)", QN_ERROR_INVALID, "expected a condition"},
+        {"Health.hp = if(1 ", "+ 1, 1, 2)", QN_ERROR_INVALID, "this gives a number"},
+        {"Health.hp = if(1 < 2 ", "< 3, 1, 2)", QN_ERROR_INVALID, "cannot be chained"},
+        {"Health.hp = 1 ", "< 2", QN_ERROR_INVALID, "use if(condition, a, b)"},
+        {"Health.hp = 1 < 2 ", "? 3 : 4", QN_ERROR_INVALID, "is written if("},
+        {"Health.hp = if(Health.feeling == ", "angri, 1, 2)", QN_ERROR_NOT_FOUND, "angry"},
+        {"Health.hp = if(", "Health.feeling < 1, 1, 2)", QN_ERROR_INVALID, "expected a number"},
+        {"Health.hp = if(Title.text ", "== 'a', 1, 2)", QN_ERROR_INVALID, "the query's filter"},
+        {"Title.text = ", "if(true, 'a', 'b')", QN_ERROR_INVALID, "not computed"},
         {"", "Entity = null", QN_ERROR_INVALID, "cannot be set"},
     };
     fixture *test = *state;
@@ -479,6 +620,10 @@ int main(void) {
         WORLD_TEST(the_only_writable_fetch_need_not_be_named),
         WORLD_TEST(arithmetic_follows_the_manual),
         STORAGE_TESTS(strings_enums_bools_and_entities_can_be_set),
+        STORAGE_TESTS(conditions_test_and_choose_bools_and_enums),
+        STORAGE_TESTS(the_data_of_a_lone_link_is_read_and_written),
+        STORAGE_TESTS(an_assignment_runs_for_each_of_many_links),
+        WORLD_TEST(the_deepest_stack_of_operands_fits),
         WORLD_TEST(a_path_is_looked_up_for_each_run),
         STORAGE_TESTS(rows_that_lack_an_operand_are_neither_written_nor_marked),
         STORAGE_TESTS(an_update_is_a_run_of_its_query_and_does_not_see_its_own_writes),

@@ -15,22 +15,25 @@ QN_COMPONENT(Shorts, (int16_t, x), (int16_t, y), (int16_t, z));
 QN_COMPONENT(Longs, (int64_t, x), (int64_t, y), (int64_t, z));
 QN_COMPONENT(Mixed, (int8_t, a), (uint8_t, b), (uint16_t, c), (uint32_t, d), (uint64_t, e));
 QN_COMPONENT(Shared, (float, x), (double, y), (int32_t, z));
+QN_COMPONENT(Flags, (bool, x), (bool, y), (bool, z));
 
 static const qn_type *const types[] = {QN_TYPE(Singles), QN_TYPE(Others), QN_TYPE(Doubles),
                                        QN_TYPE(Ints),    QN_TYPE(Shorts), QN_TYPE(Longs),
-                                       QN_TYPE(Mixed),   QN_TYPE(Shared)};
+                                       QN_TYPE(Mixed),   QN_TYPE(Shared), QN_TYPE(Flags)};
 
 enum {
     TYPES = COUNT_OF(types),
-    RESOURCE = TYPES - 1,
+    FLAGS = TYPES - 1, // the types before it hold numbers
+    RESOURCE = FLAGS - 1,
     ROWS = QN_CHUNK + 45,
-    MAX_NODES = 64,
+    ENOUGH_NODES = 40, // from here on an expression gets only the leaves that it lacks
+    MAX_NODES = 80,
     MAX_ASSIGNMENTS = 9,
 };
 
 __extension__ typedef __int128 whole;
 
-// A leaf is a field ('f'), a number ('n') or the parameter ('p').
+// A leaf is a field ('f'), a number ('n') or the parameter ('p'). See `forms` for the others.
 typedef struct node {
     char operation;
     int type;
@@ -38,7 +41,32 @@ typedef struct node {
     const char *number;
     int left;
     int right;
+    int third;
 } node;
+
+// Each operation, and the text before, between and after its operands.
+static const struct form {
+    char operation;
+    const char *parts[4];
+} forms[] = {
+    {'+', {"(", "+", ")"}},        {'-', {"(", "-", ")"}},
+    {'*', {"(", "*", ")"}},        {'/', {"(", "/", ")"}},
+    {'%', {"(", "%", ")"}},        {'<', {"min(", ",", ")"}},
+    {'>', {"max(", ",", ")"}},     {'~', {"-(", ")"}},
+    {'|', {"abs(", ")"}},          {'r', {"sqrt(", ")"}},
+    {'_', {"floor(", ")"}},        {'c', {"clamp(", ",", ",", ")"}},
+    {'?', {"if(", ",", ",", ")"}}, {'=', {"(", "==", ")"}},
+    {'#', {"(", "!=", ")"}},       {'l', {"(", "<", ")"}},
+    {'L', {"(", "<=", ")"}},       {'g', {"(", ">", ")"}},
+    {'G', {"(", ">=", ")"}},       {'&', {"(", "&&", ")"}},
+    {'o', {"(", "||", ")"}},       {'!', {"!(", ")"}},
+};
+
+#define COMPARISONS "=#lLgG"
+
+#define HOLDS(comparison, a, b)                                               \
+    ((const bool[]){(a) == (b), (a) != (b), (a) < (b), (a) <= (b), (a) > (b), \
+                    (a) >= (b)})[strcspn(COMPARISONS, (char[]){comparison, '\0'})]
 
 // Node zero is its target, and node one its expression.
 typedef struct assignment {
@@ -69,7 +97,8 @@ typedef struct trial {
     qn_scalar parameter;
     total totals[3];
     const node *left_out; // the field's old value, while a term of a sum is worked out
-    char text[8192];
+    bool tame;            // its reals are finite and of a like size
+    char text[16384];
 } trial;
 
 static const qn_type *type_of(const node *leaf) {
@@ -86,6 +115,9 @@ static void *place_of(trial *t, const node *leaf, int at) {
 }
 
 static qn_scalar leaf_value(trial *t, const node *leaf, int at) {
+    if (leaf->operation == 'f' && leaf->type == FLAGS) {
+        return qn_scalar_int(*(const bool *)place_of(t, leaf, at));
+    }
     if (leaf->operation != 'n') {
         return leaf->operation == 'p' ? t->parameter
                                       : qn_scalar_read(type_of(leaf), place_of(t, leaf, at));
@@ -96,6 +128,14 @@ static qn_scalar leaf_value(trial *t, const node *leaf, int at) {
 
 static double rounded(double value, bool single) {
     return single ? (double)(float)value : value;
+}
+
+static double real_remainder(double a, double b, bool single) {
+    double rest = fmod(a, b);
+    if (isfinite(b) && ((rest < 0 && b > 0) || (rest > 0 && b < 0))) {
+        rest = rounded(rest + b, single);
+    }
+    return rest == 0 || rest == b ? 0 : rest;
 }
 
 // A double has enough digits that rounding its result again gives that of f32 arithmetic.
@@ -113,7 +153,28 @@ static double real_value(trial *t, const node *nodes, int index, int at, bool si
     }
     double a = real_value(t, nodes, n->left, at, single);
     double b = n->right == 0 ? 0 : real_value(t, nodes, n->right, at, single);
+    double c = n->third == 0 ? 0 : real_value(t, nodes, n->third, at, single);
+    if (strchr(COMPARISONS, n->operation) != NULL) {
+        return HOLDS(n->operation, a, b);
+    }
     switch (n->operation) {
+    case '%':
+        return real_remainder(a, b, single);
+    case 'r':
+        return rounded(sqrt(a), single);
+    case '_':
+        return floor(a);
+    case 'c':
+        a = isnan(a) || a > b ? a : b;
+        return isnan(a) || a < c ? a : c;
+    case '?':
+        return a != 0 ? b : c;
+    case '&':
+        return a != 0 && b != 0;
+    case 'o':
+        return a != 0 || b != 0;
+    case '!':
+        return a == 0;
     case '~':
         return -a;
     case '|':
@@ -135,6 +196,14 @@ static whole clamp(whole value, whole least, whole most) {
     return value < least ? least : value > most ? most : value;
 }
 
+static whole whole_root(whole value) {
+    whole root = 0;
+    for (whole bit = (whole)1 << 31; bit > 0; bit >>= 1) {
+        root += (root + bit) * (root + bit) <= value ? bit : 0;
+    }
+    return root;
+}
+
 static whole whole_value(trial *t, const node *nodes, int index, int at, bool *undefined) {
     const whole most = UINT64_MAX;
     const node *n = &nodes[index];
@@ -146,8 +215,35 @@ static whole whole_value(trial *t, const node *nodes, int index, int at, bool *u
         return v.kind == QN_SCALAR_INT ? (whole)v.as.integer : (whole)v.as.natural;
     }
     whole a = whole_value(t, nodes, n->left, at, undefined);
+    // What is not needed is not worked out, and so may be undefined.
+    if (n->operation == '?') {
+        return whole_value(t, nodes, a != 0 ? n->right : n->third, at, undefined);
+    }
+    if ((n->operation == '&' && a == 0) || (n->operation == 'o' && a != 0)) {
+        return a;
+    }
     whole b = n->right == 0 ? 0 : whole_value(t, nodes, n->right, at, undefined);
+    whole c = n->third == 0 ? 0 : whole_value(t, nodes, n->third, at, undefined);
+    if (strchr(COMPARISONS, n->operation) != NULL) {
+        return HOLDS(n->operation, a, b);
+    }
     switch (n->operation) {
+    case '%':
+        *undefined |= b == 0;
+        return b == 0 ? 0 : (a % b + b) % b;
+    case 'r':
+        *undefined |= a < 0;
+        return whole_root(a);
+    case '_':
+        return a;
+    case 'c':
+        a = a > b ? a : b;
+        return a < c ? a : c;
+    case '&':
+    case 'o':
+        return b;
+    case '!':
+        return a == 0;
     case '~':
         return -a;
     case '|':
@@ -168,6 +264,10 @@ static whole whole_value(trial *t, const node *nodes, int index, int at, bool *u
 }
 
 static void store(const qn_world *world, const qn_type *type, void *place, whole value) {
+    if (type->kind == QN_KIND_BOOL) {
+        *(bool *)place = value != 0;
+        return;
+    }
     bool is_signed = type->kind <= QN_KIND_I64;
     whole most = ((whole)1 << (8 * type->size - is_signed)) - 1;
     value = clamp(value, is_signed ? -most - 1 : 0, most);
@@ -237,14 +337,18 @@ static void add_to_total(const qn_world *world, trial *t, const assignment *one,
 
 static void interpret(const qn_world *world, trial *t, const assignment *one, int at) {
     bool single = true;
+    bool has_number = false;
     bool integral = true;
     for (const node *n = one->nodes; n < one->nodes + one->count; n++) {
         if (n->operation == 'f' && n->type != RESOURCE && !t->rows[at].has[n->type]) {
             return;
         }
-        single &= n->operation != 'f' || type_of(n)->kind == QN_KIND_F32;
+        bool is_number = n->operation == 'f' && n->type != FLAGS;
+        has_number |= is_number;
+        single &= !is_number || type_of(n)->kind == QN_KIND_F32;
         integral &= n->left != 0 || leaf_value(t, n, at).kind != QN_SCALAR_REAL;
     }
+    single &= has_number;
     if (one->nodes->type == RESOURCE && t->totals[one->nodes->field].is_sum) {
         add_to_total(world, t, one, at, single, integral);
         return;
@@ -266,8 +370,37 @@ static void interpret(const qn_world *world, trial *t, const assignment *one, in
 // `family` is the first of two neighbouring types, to which most fields keep.
 static node invent_field(random_source *random, int family) {
     int type =
-        random_one_in(random, 6) ? random_below(random, TYPES) : family + random_one_in(random, 2);
-    return (node){'f', type, (size_t)random_below(random, (int)types[type]->count), NULL, 0, 0};
+        random_one_in(random, 6) ? random_below(random, FLAGS) : family + random_one_in(random, 2);
+    return (node){'f', type, (size_t)random_below(random, (int)types[type]->count), NULL, 0, 0, 0};
+}
+
+static node invent_flag(random_source *random) {
+    return (node){.operation = 'f', .type = FLAGS, .field = (size_t)random_below(random, 3)};
+}
+
+static int invent_expression(random_source *random, assignment *one, int family, int depth);
+
+static int invent_condition(random_source *random, assignment *one, int family, int depth) {
+    int index = one->count++;
+    node *n = &one->nodes[index];
+    if (depth < 0 || one->count >= ENOUGH_NODES || random_one_in(random, 6)) {
+        *n = invent_flag(random);
+        return index;
+    }
+    *n = (node){.operation = (COMPARISONS "&&oo!?")[random_below(random, 12)]};
+    if (strchr(COMPARISONS, n->operation) != NULL) {
+        n->left = invent_expression(random, one, family, depth - 1);
+        n->right = invent_expression(random, one, family, depth - 1);
+        return index;
+    }
+    n->left = invent_condition(random, one, family, depth - 1);
+    if (n->operation != '!') {
+        n->right = invent_condition(random, one, family, depth - 1);
+    }
+    if (n->operation == '?') {
+        n->third = invent_condition(random, one, family, depth - 1);
+    }
+    return index;
 }
 
 static int invent_expression(random_source *random, assignment *one, int family, int depth) {
@@ -284,11 +417,15 @@ static int invent_expression(random_source *random, assignment *one, int family,
                                           "18446744073709551615"};
     int index = one->count++;
     node *n = &one->nodes[index];
-    if (depth > 0 && !random_one_in(random, 4)) {
-        *n = (node){.operation = "++--**/<>~|"[random_below(random, 11)]};
-        n->left = invent_expression(random, one, family, depth - 1);
-        if (strchr("~|", n->operation) == NULL) {
+    if (depth > 0 && one->count < ENOUGH_NODES && !random_one_in(random, 4)) {
+        *n = (node){.operation = "++--**//%%%<>~|r_c???"[random_below(random, 21)]};
+        n->left = n->operation == '?' ? invent_condition(random, one, family, depth)
+                                      : invent_expression(random, one, family, depth - 1);
+        if (strchr("~|r_", n->operation) == NULL) {
             n->right = invent_expression(random, one, family, depth - 1);
+        }
+        if (strchr("c?", n->operation) != NULL) {
+            n->third = invent_expression(random, one, family, depth - 1);
         }
     } else if (random_one_in(random, 3)) {
         *n = (node){.operation = random_one_in(random, 3) ? 'p' : 'n',
@@ -306,11 +443,16 @@ static assignment invent_assignment(random_source *random) {
         one.nodes[0] =
             (node){.operation = 'f', .type = RESOURCE, .field = (size_t)random_below(random, 3)};
     }
+    if (random_one_in(random, 8)) {
+        one.nodes[0] = invent_flag(random);
+        invent_condition(random, &one, family, random_below(random, 4));
+        return one;
+    }
     if (random_one_in(random, 3)) {
         invent_expression(random, &one, family, random_below(random, 5));
         return one;
     }
-    one.nodes[1] = (node){.operation = "++-*/"[random_below(random, 5)], .left = 2, .right = 3};
+    one.nodes[1] = (node){.operation = "++-*/%"[random_below(random, 6)], .left = 2, .right = 3};
     one.nodes[2] = one.nodes[0];
     one.count = 3;
     invent_expression(random, &one, family, random_below(random, 3));
@@ -344,20 +486,24 @@ static char *spell(char *out, const node *nodes, int index) {
     if (n->left == 0) {
         return out + sprintf(out, "%s", n->operation == 'p' ? "k" : n->number);
     }
-    static const char *const openings[] = {"min(", "max(", "abs(", "-(", "("};
-    size_t form = strcspn("<>|~", (char[]){n->operation, '\0'});
-    out = spell(out + sprintf(out, "%s", openings[form]), nodes, n->left);
-    if (n->right != 0) {
-        out = spell(out + sprintf(out, "%c", form < 2 ? ',' : n->operation), nodes, n->right);
+    const struct form *form = forms;
+    while (form->operation != n->operation) {
+        form++;
     }
-    return out + sprintf(out, ")");
+    const int operands[] = {n->left, n->right, n->third, 0};
+    out += sprintf(out, "%s", form->parts[0]);
+    for (size_t i = 0; operands[i] != 0; i++) {
+        out = spell(out, nodes, operands[i]);
+        out += sprintf(out, "%s", form->parts[i + 1]);
+    }
+    return out;
 }
 
 static void spell_update(trial *t) {
     char *out = t->text;
     for (const assignment *one = t->assignments; one < t->assignments + t->count; one++) {
         const node *n = one->nodes;
-        bool compound = n[1].right == 3 && strchr("+-*/", n[1].operation) != NULL &&
+        bool compound = n[1].right == 3 && strchr("+-*/%", n[1].operation) != NULL &&
                         n[2].operation == 'f' && n[2].type == n->type && n[2].field == n->field;
         out = spell(out, n, 0);
         out += sprintf(out, " %c= ", compound ? n[1].operation : ' ');
@@ -372,8 +518,10 @@ static void invent_value(const qn_world *world, trial *t, const node *leaf, int 
     const qn_type *type = type_of(leaf);
     void *place = place_of(t, leaf, at);
     uint64_t bits = random_bits(&t->random);
-    int way = random_below(&t->random, 4);
-    if (way == 0) {
+    int way = t->tame ? 2 : random_below(&t->random, 4);
+    if (leaf->type == FLAGS) {
+        *(bool *)place = bits % 2 == 0;
+    } else if (way == 0) {
         memcpy(place, &bits, type->size);
     } else if (is_real(type)) {
         double real = way == 1 ? reals[bits % COUNT_OF(reals)] : (double)(bits % 2001) / 7 - 140;
@@ -417,7 +565,10 @@ static void open_stage(stage *s, trial *t, uint64_t sparse, int percent) {
     QN_REGISTER(world, Chance);
     for (int at = 0; at < ROWS; at++) {
         s->entities[at] = qn_spawn(world, QN(Chance, {random_below(&t->random, 100)}));
-        for (int type = 0; type < RESOURCE; type++) {
+        for (int type = 0; type < TYPES; type++) {
+            if (type == RESOURCE) {
+                continue;
+            }
             t->rows[at].has[type] = at < QN_CHUNK + 13 || !random_one_in(&t->random, 4);
             assert_ok(t->rows[at].has[type] ? qn_add_id(world, s->entities[at], component_of(type))
                                             : QN_OK);
@@ -426,9 +577,9 @@ static void open_stage(stage *s, trial *t, uint64_t sparse, int percent) {
     t->rows[0].has[RESOURCE] = true;
     assert_ok(qn_set_resource(world, Shared, {0}));
     s->resource = qn_resource_entity(world, Shared);
-    s->query =
-        fixture_query(&s->test, "?mut Singles ?mut Others ?mut Doubles ?mut Ints ?mut Shorts "
-                                "?mut Longs ?mut Mixed mut res Shared, Chance.percent < $p");
+    s->query = fixture_query(
+        &s->test, "?mut Singles ?mut Others ?mut Doubles ?mut Ints ?mut Shorts "
+                  "?mut Longs ?mut Mixed ?mut Flags mut res Shared, Chance.percent < $p");
     assert_ok(qn_query_bind(s->query, "p", qn_scalar_int(percent)));
 }
 
@@ -490,7 +641,7 @@ static void both_sets_of_kernels_give_the_bits_of_a_plain_interpreter(void **sta
     static trial after;
     int fused = 0;
     for (uint64_t seed = 0; seed < 21; seed++) {
-        before = (trial){.random = {seed}};
+        before = (trial){.random = {seed}, .tame = seed % 5 == 4};
         static const int percents[] = {100, 50, 100, 98};
         open_stage(&s, &before, seed % 3 == 0 ? random_bits(&before.random) : 0,
                    percents[seed % 4]);

@@ -13,9 +13,7 @@ static const char *const event_names[] = {
     [QN_ON_LINK] = "link", [QN_ON_UNLINK] = "unlink", [QN_ON_EMIT] = "emit",
 };
 
-static int call_observer(lua_State *L) {
-    const qn_event *event = lua_touserdata(L, 2);
-    lua_pop(L, 1);
+static void push_event(lua_State *L, const qn_event *event) {
     qn_lua_push_entity(L, event->entity);
     if (event->kind == QN_ON_EMIT) {
         const qn_type *type = qn_component_get_info(event->world, event->component)->type;
@@ -23,8 +21,33 @@ static int call_observer(lua_State *L) {
     } else if (event->target != 0) {
         qn_lua_push_entity(L, event->target);
     }
+}
+
+static int call_observer(lua_State *L) {
+    const qn_event *event = lua_touserdata(L, 2);
+    lua_pop(L, 1);
+    push_event(L, event);
     lua_call(L, lua_gettop(L) - 1, 0);
     return 0;
+}
+
+static int call_observer_with_old(lua_State *L) {
+    const qn_event *event = lua_touserdata(L, 2);
+    lua_pop(L, 1);
+    push_event(L, event);
+    const qn_type *type = qn_component_get_info(event->world, event->component)->type;
+    if (event->old != NULL) {
+        qn_lua_push_stable_value(L, type, event->old, false);
+    } else {
+        lua_pushnil(L);
+    }
+    qn_lua_push_stable_value(L, type, event->value, false);
+    lua_call(L, lua_gettop(L) - 1, 0);
+    return 0;
+}
+
+static void notify_with_old(const qn_event *event, void *callback) {
+    qn_lua_callback_run(callback, event->world, call_observer_with_old, event);
 }
 
 static void notify(const qn_event *event, void *callback) {
@@ -45,17 +68,19 @@ static qn_event_kind event_at(qn_lua_call *call, int index) {
 
 static void protect_host_observer(qn_lua_call *call, const char *name, const char *verb) {
     const qn_observer_desc *found = qn_observer_find(call->world, name);
-    if (found != NULL && found->callback != notify) {
+    if (found != NULL && found->callback != notify && found->callback != notify_with_old) {
         qn_lua_raise(call->L, "cannot %s the observer '%.100s': it is the host's", verb, name);
     }
 }
 
 static int observe(lua_State *L, qn_lua_call *call) {
-    static const char *const keys[] = {"name", "entity", NULL};
-    qn_observer_desc desc = {.on = event_at(call, 2), .callback = notify};
+    static const char *const keys[] = {"name", "entity", "old", NULL};
+    qn_observer_desc desc = {.on = event_at(call, 2)};
     desc.component = qn_lua_component(call, 3)->component;
     qn_lua_need_function(call, 4);
     qn_lua_options(call, 5, keys);
+    desc.wants_old = qn_lua_flag_option(call, 5, "old");
+    desc.callback = desc.wants_old ? notify_with_old : notify;
     desc.entity = qn_lua_option(L, 5, "entity") ? qn_lua_entity(call, -1) : 0;
     const char *name = qn_lua_text_option(call, 5, "name");
     protect_host_observer(call, name, "replace");

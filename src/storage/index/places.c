@@ -32,7 +32,7 @@ static qn_place_ describe_place(const qn_info *info) {
 }
 
 static uint8_t choose_write(const qn_info *info) {
-    if ((info->flags & (QN_FLAG_OWNS | QN_FLAG_REQUIRES)) != 0 || QN_STRESS) {
+    if ((info->flags & (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_KEEPS_OLD)) != 0 || QN_STRESS) {
         return QN_WRITE_BY_CALL_;
     }
     bool stamped = info->watchers[QN_TRACK_CHANGED] > 0;

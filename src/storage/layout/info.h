@@ -18,6 +18,7 @@ enum {
     QN_FLAG_SPARSE = 1 << 5,
     QN_FLAG_RELATION = 1 << 6,
     QN_FLAG_RESOURCE_TAG = 1 << 7,
+    QN_FLAG_KEEPS_OLD = 1 << (8 + QN_ON_EMIT), // a set observer wants the old value
 };
 
 // The flag for having observers of a qn_event_kind.
@@ -57,7 +58,8 @@ typedef struct qn_info {
     qn_component direct[QN_MAX_REQUIRED]; // what `about.required` follows from
     uint32_t watchers[QN_TRACK_KINDS];
     uint32_t loggers;
-    uint32_t observed;                      // QN_FLAG_OBSERVED bits
+    uint32_t observed;                      // QN_FLAG_OBSERVED bits, and QN_FLAG_KEEPS_OLD
+    uint32_t old_listeners;                 // how many of its set observers want the old value
     qn_listeners listeners[QN_ON_EMIT + 1]; // by qn_event_kind
     uint64_t mark;     // for finding a component twice in one list; see qn_infos.marks
     uint64_t revision; // the store's, when it last got a type

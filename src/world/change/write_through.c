@@ -7,7 +7,7 @@
 #include "world/binding.h"
 #include "world/command/command.h"
 #include "world/command/loop_queue.h"
-#include "world/observer/observer.h"
+#include "world/observer/early_sets.h"
 
 typedef struct destination {
     qn_entity entity; // null for a resource
@@ -42,26 +42,20 @@ static qn_entity holder_of(const qn_info *info, qn_entity entity) {
     return entity != 0 ? entity : info->resource;
 }
 
-// Null if there is none, which is no failure.
-static void *find_value(const qn_store *store, const qn_info *info, destination to) {
-    qn_entity holder = holder_of(info, to.entity);
-    if (qn_store_record(store, holder) == NULL) {
-        return NULL;
-    }
-    if (to.target == 0) {
-        return qn_value_of(store, info, holder);
-    }
-    if (qn_store_record(store, to.target) == NULL) {
-        return NULL;
-    }
-    uint32_t link = qn_links_find(info, holder, to.target);
-    return link != 0 ? qn_column_at(&info->links->data, link) : NULL;
+static qn_set_place place_of(const qn_info *info, destination to) {
+    return (qn_set_place){info, holder_of(info, to.entity), to.target};
 }
 
+// Null if there is none, which is no failure.
+static void *find_value(const qn_store *store, const qn_info *info, destination to) {
+    return qn_set_place_find(store, place_of(info, to));
+}
+
+// Those who want the old value hear of the write from a command of their own.
 static void call_set_observers(qn_core *core, const qn_info *info, destination to,
                                const void *value) {
     if ((info->flags & QN_FLAG_OBSERVED(QN_ON_SET)) != 0) {
-        qn_notify_observers(core, QN_ON_SET, info, holder_of(info, to.entity), to.target, value);
+        qn_notify_overwrite(core, place_of(info, to), (qn_set_values){.current = value});
     }
 }
 
@@ -108,7 +102,7 @@ static bool note_value(const qn_store *store, qn_map *replaced, qn_entity entity
 // Notes the values that a command may replace, or add anew after a removal. What is only removed
 // needs no note, as the write will find its value gone.
 static bool note_command(const qn_store *store, qn_map *replaced, const qn_command *command) {
-    if (command->born != 0) {
+    if (command->born != 0 || command->effect == QN_EFFECT_NONE) {
         return true;
     }
     if (command->item_count == 0) {
@@ -160,7 +154,8 @@ static qn_status run_survey(qn_core *core, qn_command *command) {
     const survey_command *survey = (survey_command *)command;
     qn_map replaced = {0};
     qn_status status = QN_OK;
-    while (command != &survey->last->with_item.command) {
+    // It has no write if the one that it was made for has failed.
+    while (survey->last != NULL && command != &survey->last->with_item.command) {
         command = command->next;
         if (command->run == run_write) {
             status =
@@ -190,6 +185,22 @@ static survey_command *need_survey(qn_world *world) {
     return survey;
 }
 
+// Queues the event for the observers that want the old value, if there are any.
+static bool keep_old(qn_world *world, const qn_info *info, destination to, const void *written) {
+    if (!qn_keeps_old(info)) {
+        return true;
+    }
+    qn_early_sets *sets =
+        qn_early_set_make(world->core_, qn_command_arena(world), place_of(info, to),
+                          find_value(qn_store_of(world), info, to), written);
+    if (sets == NULL) {
+        qn_report_memory(world);
+        return false;
+    }
+    qn_command_submit(world, &sets->command);
+    return true;
+}
+
 static qn_status write_through(qn_world *world, qn_info *info, destination to, const void *data) {
     const qn_heap *heap = qn_heap_of(world);
     if (!qn_ready_to_write(world, holder_of(info, to.entity), info)) {
@@ -207,7 +218,7 @@ static qn_status write_through(qn_world *world, qn_info *info, destination to, c
     } else {
         qn_item_report(world, &fresh);
     }
-    if (survey == NULL) {
+    if (survey == NULL || !keep_old(world, info, to, fresh.value)) {
         qn_items_drop(heap, &fresh, 1, false);
         qn_items_drop(heap, &write->with_item.item, 1, false);
         return QN_ERROR_MEMORY;

@@ -1,6 +1,7 @@
 #include "world/command/loop_queue.h"
 
 #include "storage/tracking/watch.h"
+#include "world/observer/early_sets.h"
 #include "world/transaction/link_change.h"
 
 // A queued command's set or removal of one entity's component, or of its links in one relation.
@@ -26,7 +27,8 @@ typedef struct qn_write_index {
     uint32_t before_unknown;
     uint32_t before_despawn; // a splice included
     uint32_t before_despawn_all;
-    qn_map at_risk; // the slots of resources that a queued command despawns or links
+    qn_map at_risk;     // the slots of resources that a queued command despawns or links
+    bool out_of_memory; // a set was not placed, since its old value could not be kept
 } qn_write_index;
 
 static void free_index(qn_core *core) {
@@ -257,6 +259,7 @@ static qn_write_index *update_index(qn_core *core) {
     if (index == NULL) {
         return NULL;
     }
+    index->out_of_memory = false;
     qn_command *command =
         index->entered != NULL ? index->entered->next : core->calls.loops.queue.first;
     for (; command != NULL; command = command->next) {
@@ -277,7 +280,35 @@ static uint32_t existing_link(const qn_store *store, const qn_command *command) 
     return qn_links_find(command->items->info, command->entity, target);
 }
 
-// Writes a queued value now. False if the value that it replaces may be gone by its turn.
+// Due before a set is placed. Those who want its old value hear of it from a command of their own,
+// right after the set's.
+static bool keep_old(qn_core *core, const queued_write *write, qn_entity target, const void *old) {
+    if (!qn_keeps_old(write->info)) {
+        return true;
+    }
+    const void *written = write->item->value;
+    if (written == NULL) {
+        written = write->info->about.type->defaults;
+    }
+    qn_queue *queue = &core->calls.loops.queue;
+    qn_set_place place = {write->info, write->entity, target};
+    qn_early_sets *sets = qn_early_set_make(core, &queue->arena, place, old, written);
+    if (sets == NULL) {
+        core->calls.loops.writes->out_of_memory = true;
+        return false;
+    }
+    sets->command.was_queued = true;
+    sets->command.depth = write->command->depth;
+    sets->command.next = write->command->next;
+    write->command->next = &sets->command;
+    if (queue->last == write->command) {
+        queue->last = &sets->command;
+    }
+    return true;
+}
+
+// Writes a queued value now. False if the value that it replaces may be gone by its turn, or if
+// memory runs out.
 static bool place_write(qn_store *store, const queued_write *write) {
     qn_item *item = write->item;
     const qn_info *info = write->info;
@@ -287,7 +318,11 @@ static bool place_write(qn_store *store, const queued_write *write) {
     if (info->links != NULL) {
         uint32_t link = existing_link(store, write->command);
         if (link != 0 && item->value != NULL && info->size > 0) {
-            qn_link_data_commit(store, item, link);
+            if (!keep_old(qn_core_of(store), write, qn_link_at(info->links, link)->target,
+                          qn_column_at(&info->links->data, link))) {
+                return false;
+            }
+            qn_link_data_commit(store, item, link, NULL);
             item->placed = true;
         }
         // With one target, a new link ends the old one.
@@ -299,6 +334,9 @@ static bool place_write(qn_store *store, const queued_write *write) {
     }
     // Defaults that own memory are made only in their turn.
     if (item->value == NULL && (info->flags & QN_FLAG_OWNS) != 0) {
+        return false;
+    }
+    if (!keep_old(qn_core_of(store), write, 0, qn_cell_value(cell))) {
         return false;
     }
     qn_life_end(&store->heap, info->about.type, qn_cell_value(cell));
@@ -406,11 +444,13 @@ bool qn_loop_queue_let_pass(qn_core *core, const qn_command *command) {
 bool qn_loop_queue_place(const qn_world *world, qn_entity entity, const qn_info *info) {
     assert(world->core_->root.mode_ != QN_MODE_LOCKED);
     qn_write_index *index = update_index(world->core_);
-    if (index == NULL) {
+    if (index != NULL) {
+        place_value(qn_store_of(world), index, entity, info);
+    }
+    if (index == NULL || index->out_of_memory) {
         qn_report_memory(world);
         return false;
     }
-    place_value(qn_store_of(world), index, entity, info);
     return true;
 }
 
@@ -429,6 +469,10 @@ bool qn_loop_queue_place_all(const qn_world *world, const qn_info *info) {
         if (info == NULL || write->info == info) {
             place_value(store, index, write->entity, write->info);
         }
+    }
+    if (index->out_of_memory) {
+        qn_report_memory(world);
+        return false;
     }
     qn_map_put(&index->placed, key, index->writes.count);
     return true;

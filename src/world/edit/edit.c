@@ -233,7 +233,7 @@ qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component compon
     if (info == NULL) {
         return qn_failure(world);
     }
-    qn_overwrite overwrite = {info, entity, write, context};
+    qn_overwrite overwrite = {info, entity, write, context, NULL};
     return qn_push(qn_heap_of(world), &edit->overwrites, overwrite) ? QN_OK : qn_fail_memory(world);
 }
 

@@ -53,7 +53,7 @@ QN_API qn_status qn_edit_entity(qn_edit *edit, qn_entity entity, const qn_value 
                                 size_t removed_count);
 
 // Changes a value where it lies, which costs far less. The entity must have the component, and keep
-// it. The commit calls `write`, which cannot fail, and the value then counts as set.
+// it. The commit calls `write`, which cannot fail, and the value then counts as set. Once a value.
 typedef void qn_overwriter(void *value, size_t size, const void *context);
 QN_API qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component component,
                                    qn_overwriter *write, const void *context);

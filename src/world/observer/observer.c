@@ -1,6 +1,7 @@
 // Delivering events to observers.
 #include "world/observer/observer.h"
 
+#include "type/life.h"
 #include "world/observer/observer_list.h"
 
 // A chain that branches would fill the memory long before it reached `max_reactions`. So from this
@@ -46,8 +47,16 @@ static const qn_observer *next_aimed(const qn_observer *observer, const qn_info 
     return observer;
 }
 
-QN_INLINE void deliver(qn_core *core, const qn_observer *observer, const qn_event *event) {
-    if (!observer->enabled || !observer->counted) {
+// An event in two forms: for the observers that do not want the old value, and for those that do.
+// Those whose form is null do not hear of it.
+typedef struct event_forms {
+    const qn_event *plain;
+    const qn_event *with_old;
+} event_forms;
+
+QN_INLINE void deliver(qn_core *core, const qn_observer *observer, event_forms forms) {
+    const qn_event *event = observer->desc.wants_old ? forms.with_old : forms.plain;
+    if (!observer->enabled || !observer->counted || event == NULL) {
         return;
     }
     const qn_command *last = core->calls.queue.last;
@@ -57,11 +66,10 @@ QN_INLINE void deliver(qn_core *core, const qn_observer *observer, const qn_even
     }
 }
 
-void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
-                         qn_entity target, const void *value) {
+QN_INLINE void deliver_to_all(qn_core *core, const qn_info *info, const qn_event *event,
+                              event_forms forms) {
     // An observer that could change the world at once would disturb the change that called it.
     assert(core->calls.depth > 0);
-    const qn_event event = {&core->root, kind, info->about.component, entity, target, value};
     uint32_t deferrals = core->calls.deferrals;
     core->calls.deferrals = 0;
     // What a direct call sets off is one chain, just as what a queued one does.
@@ -69,19 +77,19 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
     core->calls.queue.depth = QN_MAX(depth, 1);
     core->observers.deliveries++;
     // The component's observers and the entity's own are called in one order.
-    const qn_observer *listed = info->listeners[kind].first;
-    const qn_observer *aimed = next_aimed(qn_observers_aimed_at(core, entity), info, &event);
+    const qn_observer *listed = info->listeners[event->kind].first;
+    const qn_observer *aimed = next_aimed(qn_observers_aimed_at(core, event->entity), info, event);
     while (QN_UNLIKELY(aimed != NULL)) {
         if (listed != NULL && listed->order < aimed->order) {
-            deliver(core, listed, &event);
+            deliver(core, listed, forms);
             listed = listed->next;
         } else {
-            deliver(core, aimed, &event);
-            aimed = next_aimed(aimed->next, info, &event);
+            deliver(core, aimed, forms);
+            aimed = next_aimed(aimed->next, info, event);
         }
     }
     for (; listed != NULL; listed = listed->next) {
-        deliver(core, listed, &event);
+        deliver(core, listed, forms);
     }
     core->calls.queue.depth = depth;
     // An observer's qn_defer_begin does not outlast it.
@@ -91,4 +99,47 @@ void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info,
     if (QN_UNLIKELY(core->observers.changed != NULL)) {
         qn_observers_tidy(core);
     }
+}
+
+void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
+                         qn_entity target, const void *value) {
+    const qn_event event = {&core->root, kind, info->about.component, entity, target, value, NULL};
+    deliver_to_all(core, info, &event, (event_forms){&event, &event});
+}
+
+void qn_notify_overwrite(qn_core *core, qn_set_place place, qn_set_values values) {
+    const qn_event plain = {.world = &core->root,
+                            .kind = QN_ON_SET,
+                            .component = place.info->about.component,
+                            .entity = place.entity,
+                            .target = place.target,
+                            .value = values.current};
+    qn_event with_old = plain;
+    with_old.value = values.written;
+    with_old.old = values.old;
+    event_forms forms = {values.current != NULL ? &plain : NULL,
+                         values.old != NULL ? &with_old : NULL};
+    deliver_to_all(core, place.info, &plain, forms);
+}
+
+void qn_announce_overwrite(qn_core *core, qn_set_place place, void *old) {
+    const void *value = qn_set_place_find(&core->store, place);
+    qn_notify_overwrite(core, place, (qn_set_values){value, old, value});
+    if (old != NULL) {
+        qn_life_end(&core->store.heap, place.info->about.type, old);
+    }
+}
+
+void *qn_set_place_find(const qn_store *store, qn_set_place place) {
+    if (qn_store_record(store, place.entity) == NULL) {
+        return NULL;
+    }
+    if (place.target == 0) {
+        return qn_value_of(store, place.info, place.entity);
+    }
+    if (qn_store_record(store, place.target) == NULL) {
+        return NULL;
+    }
+    uint32_t link = qn_links_find(place.info, place.entity, place.target);
+    return link != 0 ? qn_column_at(&place.info->links->data, link) : NULL;
 }

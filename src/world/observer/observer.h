@@ -7,6 +7,43 @@
 void qn_notify_observers(qn_core *core, qn_event_kind kind, const qn_info *info, qn_entity entity,
                          qn_entity target, const void *value);
 
+// An entity's value of a component, or the data of its link to `target` if that is not null.
+typedef struct qn_set_place {
+    const qn_info *info;
+    qn_entity entity;
+    qn_entity target;
+} qn_set_place;
+
+// Null if there is none, also because an entity is dead.
+void *qn_set_place_find(const qn_store *store, qn_set_place place);
+
+// Observers that want the old value are given `old` and `written`, and the others `current`. Those
+// who would be given null do not hear of the set.
+typedef struct qn_set_values {
+    const void *current;
+    const void *old;
+    const void *written;
+} qn_set_values;
+
+// Raises the event for a set of a value that was there before.
+void qn_notify_overwrite(qn_core *core, qn_set_place place, qn_set_values values);
+
+// The same for a set that has just been made, and then ends `old` unless that is null.
+void qn_announce_overwrite(qn_core *core, qn_set_place place, void *old);
+
+// Whether a set that overwrites a value has anything to announce. The observer that `old` was kept
+// for may be gone by now.
+QN_INLINE bool qn_overwrite_is_heard(const qn_info *info, const void *old) {
+    return (info->flags & QN_FLAG_OBSERVED(QN_ON_SET)) != 0 || old != NULL;
+}
+
+// Whether the value must be kept when it is overwritten. Its type may have lost its `copy` hook
+// since the observer was added.
+QN_INLINE bool qn_keeps_old(const qn_info *info) {
+    return QN_UNLIKELY((info->flags & QN_FLAG_KEEPS_OLD) != 0) &&
+           (info->about.type->traits & QN_TRAIT_UNIQUE) == 0;
+}
+
 // Cuts off the chain of reactions that an observer has just made longer by the commands after
 // `last`, if it has run away.
 void qn_judge_chain(qn_core *core, const struct qn_observer *observer, const qn_command *last);

@@ -63,10 +63,16 @@ static qn_listeners *listeners_of(const qn_observer *observer) {
 static void count_listener(qn_core *core, const qn_observer *observer, bool joins) {
     qn_listeners *listeners = listeners_of(observer);
     listeners->count = joins ? listeners->count + 1 : listeners->count - 1;
-    uint32_t flag = QN_FLAG_OBSERVED(observer->desc.on);
     qn_info *info = observer->info;
-    if ((listeners->count > 0) != ((info->observed & flag) != 0)) {
-        info->observed ^= flag;
+    if (observer->desc.wants_old) {
+        info->old_listeners = joins ? info->old_listeners + 1 : info->old_listeners - 1;
+    }
+    uint32_t flag = QN_FLAG_OBSERVED(observer->desc.on);
+    uint32_t observed = info->observed & ~(flag | QN_FLAG_KEEPS_OLD);
+    observed |= listeners->count > 0 ? flag : 0;
+    observed |= info->old_listeners > 0 ? QN_FLAG_KEEPS_OLD : 0;
+    if (observed != info->observed) {
+        info->observed = observed;
         qn_store_refresh_info(&core->store, info);
     }
 }
@@ -201,6 +207,19 @@ const qn_observer_desc *qn_observer_find(const qn_world *world, const char *name
     return observer != NULL ? &observer->desc : NULL;
 }
 
+static bool may_have_old(const qn_world *world, const qn_observer_desc *desc, const qn_info *info) {
+    if (desc->on != QN_ON_SET) {
+        qn_fail(world, QN_ERROR_INVALID, "only an observer of sets can ask for the old value");
+        return false;
+    }
+    if ((info->about.type->traits & QN_TRAIT_UNIQUE) != 0) {
+        qn_fail(world, QN_ERROR_INVALID,
+                "cannot keep the old values of %s, which has no `copy` hook", info->name);
+        return false;
+    }
+    return true;
+}
+
 static qn_info *check_desc(const qn_world *world, const qn_observer_desc *desc) {
     if (desc == NULL || desc->callback == NULL || desc->on < QN_ON_ADD || desc->on > QN_ON_EMIT) {
         qn_fail(world, QN_ERROR_INVALID, "an observer needs a `callback`, and an event in `on`");
@@ -259,7 +278,7 @@ qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
         return qn_fail(world, QN_ERROR_STATE, "the world has been destroyed");
     }
     qn_info *info = check_desc(world, desc);
-    if (info == NULL) {
+    if (info == NULL || (desc->wants_old && !may_have_old(world, desc, info))) {
         return qn_failure(world);
     }
     qn_observer *observer = create(core, desc, info);

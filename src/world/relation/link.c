@@ -12,7 +12,8 @@ static qn_status set_link_data(qn_core *core, qn_item *item, uint32_t link) {
         return QN_OK;
     }
     qn_link_change change = {.data = item, .link = link, .exists = true};
-    return qn_transaction_run(core, &(qn_transaction){.links = &change, .link_count = 1});
+    return qn_transaction_run(
+        core, &(qn_transaction){.arena = &core->calls.scratch, .links = &change, .link_count = 1});
 }
 
 static qn_status run_link(qn_core *core, qn_command *command) {

@@ -83,6 +83,23 @@ static qn_table *find_table(qn_store *store, qn_arena *arena, const qn_change *c
     return same ? from : qn_table_find(store, infos, count);
 }
 
+QN_COLD static bool reserve_old(const qn_heap *heap, qn_arena *arena, qn_change *change,
+                                uint32_t index) {
+    assert(index < change->item_count);
+    if (change->olds == NULL) {
+        change->olds = qn_arena_zeroed(heap, arena, change->item_count, sizeof(void *));
+    }
+    if (change->olds == NULL) {
+        return false;
+    }
+    change->olds[index] = qn_value_space(heap, arena, change->items[index].info);
+    return change->olds[index] != NULL;
+}
+
+static void *old_of(const qn_change *change, uint32_t index) {
+    return change->olds != NULL && index < change->item_count ? change->olds[index] : NULL;
+}
+
 bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
     qn_store *store = &core->store;
     assert(change->spawns == (qn_store_record(store, change->entity) == NULL));
@@ -101,6 +118,10 @@ bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
         qn_sparse *sparse = item->added ? item->info->sparse : NULL;
         if ((!item->skipped && !qn_item_ready(&store->heap, arena, item)) ||
             (sparse != NULL && !qn_sparse_claim(store, sparse, change->entity))) {
+            return false;
+        }
+        if (qn_keeps_old(item->info) && !item->added && !item->skipped &&
+            !reserve_old(&store->heap, arena, change, i)) {
             return false;
         }
     }
@@ -124,7 +145,7 @@ void qn_change_notify(qn_core *core, const qn_change *change) {
     }
 }
 
-static void store_item(qn_store *store, qn_entity entity, qn_item *item) {
+static void store_item(qn_store *store, qn_entity entity, qn_item *item, void *old) {
     const qn_info *info = item->info;
     if (item->added && info->sparse != NULL) {
         qn_sparse_append_(&info->sparse->set, entity);
@@ -133,7 +154,7 @@ static void store_item(qn_store *store, qn_entity entity, qn_item *item) {
     if (item->added) {
         qn_column_mark_added(cell.column, cell.row, store->tick);
     } else {
-        qn_life_end(&store->heap, info->about.type, qn_cell_value(cell));
+        qn_value_give_way(&store->heap, info, qn_cell_value(cell), old);
         qn_column_mark(cell.column, cell.row, store->tick);
     }
     qn_item_store(item, qn_cell_value(cell));
@@ -163,7 +184,7 @@ void qn_change_commit(qn_core *core, qn_change *change) {
     }
     for (uint32_t i = 0; i < count_items(change); i++) {
         if (!item_at(change, i)->skipped) {
-            store_item(store, entity, item_at(change, i));
+            store_item(store, entity, item_at(change, i), old_of(change, i));
         }
     }
     if (change->resource_of != NULL) {
@@ -180,10 +201,13 @@ void qn_change_announce(qn_core *core, const qn_change *change) {
     }
     for (uint32_t i = 0; i < count_items(change); i++) {
         const qn_item *item = item_at(change, i);
-        if (!item->skipped || item->placed) {
+        if (item->added) {
             qn_notify(core, QN_ON_SET, item->info, change->entity);
-        } else {
+        } else if (item->skipped && !item->placed) {
             qn_disabled_note_kept(core, item->info, change->entity);
+        } else if (qn_overwrite_is_heard(item->info, old_of(change, i))) {
+            qn_announce_overwrite(core, (qn_set_place){item->info, change->entity, 0},
+                                  old_of(change, i));
         }
     }
 }

@@ -18,6 +18,7 @@ typedef struct qn_change {
     qn_item *required;
     uint32_t required_count;
     qn_table *table;
+    void **olds; // by item, where the overwritten value waits for its observers; or null for all
 } qn_change;
 
 // Gives a spawn its handle. Reserving does so for a caller that has no need of it sooner.

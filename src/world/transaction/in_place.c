@@ -1,5 +1,45 @@
 #include "world/transaction/in_place.h"
 
+#include "world/observer/observer.h"
+#include "world/transaction/item.h"
+
+bool qn_overwrites_reserve(qn_store *store, qn_arena *arena, qn_overwrite *overwrites,
+                           size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const qn_info *info = overwrites[i].info;
+        if (!qn_keeps_old(info)) {
+            continue;
+        }
+        const void *value = qn_value_of(store, info, overwrites[i].entity);
+        void *old = qn_value_space(&store->heap, arena, info);
+        if (old == NULL ||
+            qn_life_copy(&store->heap, info->about.type, old, value, QN_BIRTH_KEEP) != QN_OK) {
+            return false;
+        }
+        overwrites[i].old = old;
+    }
+    return true;
+}
+
+void qn_overwrites_cancel(qn_store *store, qn_overwrite *overwrites, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (overwrites[i].old != NULL) {
+            qn_life_end(&store->heap, overwrites[i].info->about.type, overwrites[i].old);
+            overwrites[i].old = NULL;
+        }
+    }
+}
+
+void qn_overwrites_announce(qn_core *core, qn_overwrite *overwrites, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        qn_overwrite *each = &overwrites[i];
+        if (qn_overwrite_is_heard(each->info, each->old)) {
+            qn_announce_overwrite(core, (qn_set_place){each->info, each->entity, 0}, each->old);
+            each->old = NULL;
+        }
+    }
+}
+
 void qn_overwrites_commit(qn_store *store, const qn_overwrite *overwrites, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const qn_overwrite *each = &overwrites[i];

@@ -5,14 +5,19 @@
 #include "world/component/origin.h"
 #include "world/core/core.h"
 
-// The entity has the component, and keeps it.
+// The entity has the component, and keeps it. Nothing else in the transaction writes that value.
 typedef struct qn_overwrite {
     const qn_info *info;
     qn_entity entity;
     void (*write)(void *value, size_t size, const void *context);
     const void *context;
+    void *old; // set by reserving: a copy of the value, if an observer wants it
 } qn_overwrite;
 
+bool qn_overwrites_reserve(qn_store *store, qn_arena *arena, qn_overwrite *overwrites,
+                           size_t count);
+void qn_overwrites_cancel(qn_store *store, qn_overwrite *overwrites, size_t count);
+void qn_overwrites_announce(qn_core *core, qn_overwrite *overwrites, size_t count);
 void qn_overwrites_commit(qn_store *store, const qn_overwrite *overwrites, size_t count);
 
 // QuoinOrigin must be registered. It is no part of what the game sees, so it raises no event.

@@ -71,6 +71,20 @@ QN_INLINE void qn_item_store(qn_item *item, void *place) {
     item->value = NULL;
 }
 
+// Ends a value that is about to be overwritten, or else moves it to `old` if that is not null.
+QN_INLINE void qn_value_give_way(const qn_heap *heap, const qn_info *info, void *value, void *old) {
+    if (QN_UNLIKELY(old != NULL)) {
+        qn_life_move(info->about.type, old, value);
+    } else {
+        qn_life_end(heap, info->about.type, value);
+    }
+}
+
+// Uninitialised space for one value, or null.
+QN_INLINE void *qn_value_space(const qn_heap *heap, qn_arena *arena, const qn_info *info) {
+    return qn_arena_take(heap, arena, info->about.type->size, info->about.type->align);
+}
+
 // Frees what the items still hold. Unless `accepted`, their caller keeps what it was handing over.
 void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted);
 

@@ -41,10 +41,10 @@ void qn_order_commit_before(qn_store *store, const qn_order_change *order, uint3
     }
 }
 
-void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link) {
+void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link, void *old) {
     const qn_info *info = item->info;
     void *data = qn_column_at(&info->links->data, link);
-    qn_life_end(&store->heap, info->about.type, data);
+    qn_value_give_way(&store->heap, info, data, old);
     qn_item_store(item, data);
     qn_link_stamp(info, QN_TRACK_CHANGED, qn_link_at(info->links, link)->source, store->tick);
 }

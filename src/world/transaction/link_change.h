@@ -3,6 +3,7 @@
 #ifndef QUOIN_WORLD_TRANSACTION_LINK_CHANGE_H
 #define QUOIN_WORLD_TRANSACTION_LINK_CHANGE_H
 
+#include "world/observer/observer.h"
 #include "world/transaction/item.h"
 
 // So many links in a row of one source's list, from `link` on.
@@ -21,6 +22,7 @@ typedef struct qn_link_change {
     uint32_t link; // of a new one, set by the commit
     bool exists;
     bool reserved; // the index can take it as it is, as when a link is cut to make way for it
+    void *old;     // set by reserving: where the data that it replaces waits for its observers
 } qn_link_change;
 
 // Puts members of one of an entity's lists in this order, next to another member.
@@ -81,8 +83,8 @@ QN_INLINE void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t l
     qn_links_erase(store, info, link);
 }
 
-// Gives a link the data of a ready item.
-void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link);
+// Gives a link the data of a ready item. What it had is moved to `old`, unless that is null.
+void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link, void *old);
 
 // It needs space for one journal entry.
 void qn_order_commit(qn_store *store, const qn_order_change *order);
@@ -99,12 +101,15 @@ QN_INLINE void qn_link_cut_commit(qn_store *store, const qn_link_cut *cut) {
     }
 }
 
-QN_INLINE bool qn_link_change_reserve(qn_store *store, qn_arena *arena,
-                                      const qn_link_change *change) {
-    if (change->exists) {
-        return true;
-    }
+QN_INLINE bool qn_link_change_reserve(qn_store *store, qn_arena *arena, qn_link_change *change) {
     const qn_info *info = change->data->info;
+    if (change->exists) {
+        if (!qn_keeps_old(info) || change->data->placed) {
+            return true;
+        }
+        change->old = qn_value_space(&store->heap, arena, info);
+        return change->old != NULL;
+    }
     if (!change->reserved &&
         (!qn_links_cover(store, info, change->source) ||
          !qn_links_cover(store, info, change->target) || !qn_links_claim(store, info, 1))) {
@@ -117,7 +122,17 @@ QN_INLINE void qn_link_change_commit(qn_store *store, qn_link_change *change) {
     if (!change->exists) {
         change->link = qn_link_commit(store, change->data, change->source, change->target);
     } else if (!change->data->placed) {
-        qn_link_data_commit(store, change->data, change->link);
+        qn_link_data_commit(store, change->data, change->link, change->old);
+    }
+}
+
+QN_INLINE void qn_link_change_announce(qn_core *core, const qn_link_change *change) {
+    const qn_info *info = change->data->info;
+    if (!change->exists) {
+        qn_notify_link(core, QN_ON_LINK, info, change->link);
+    } else if (qn_overwrite_is_heard(info, change->old)) {
+        const qn_link *ends = qn_link_at(info->links, change->link);
+        qn_announce_overwrite(core, (qn_set_place){info, ends->source, ends->target}, change->old);
     }
 }
 

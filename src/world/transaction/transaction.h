@@ -23,13 +23,13 @@
 
 // The lists stand in the order in which they are committed.
 typedef struct qn_transaction {
-    qn_arena *arena; // for the defaults that changes and new links need
+    qn_arena *arena; // for the defaults that changes and new links need, and for old values
     const qn_link_cut *cuts;
     size_t cut_count;
     bool despawns;      // all that has been gathered; see gather.h
     qn_change *changes; // of distinct entities
     size_t change_count;
-    const qn_overwrite *overwrites;
+    qn_overwrite *overwrites;
     size_t overwrite_count;
     const qn_origin *origins;
     size_t origin_count;
@@ -58,6 +58,9 @@ QN_INLINE void qn_transaction_cancel(qn_core *core, const qn_transaction *t) {
     }
     if (t->change_count > 0) {
         qn_changes_cancel(core, t->changes, t->change_count);
+    }
+    if (t->overwrite_count > 0) {
+        qn_overwrites_cancel(&core->store, t->overwrites, t->overwrite_count);
     }
     if (t->splice != NULL) {
         qn_splice_cancel(t->splice);
@@ -100,6 +103,10 @@ QN_INLINE qn_status qn_transaction_reserve_all(qn_core *core, const qn_transacti
         return qn_fail_memory(&core->root);
     }
     if (!qn_transaction_reserve_links(store, t)) {
+        return qn_fail_memory(&core->root);
+    }
+    if (t->overwrite_count > 0 &&
+        !qn_overwrites_reserve(store, t->arena, t->overwrites, t->overwrite_count)) {
         return qn_fail_memory(&core->root);
     }
     if (t->origin_count > 0 && !qn_origins_reserve(store, t->origins, t->origin_count)) {
@@ -171,13 +178,11 @@ QN_INLINE void qn_transaction_announce(qn_core *core, const qn_transaction *t) {
     for (size_t i = 0; i < t->change_count; i++) {
         qn_change_announce(core, &t->changes[i]);
     }
-    for (size_t i = 0; i < t->overwrite_count; i++) {
-        qn_notify(core, QN_ON_SET, t->overwrites[i].info, t->overwrites[i].entity);
+    if (t->overwrite_count > 0) {
+        qn_overwrites_announce(core, t->overwrites, t->overwrite_count);
     }
     for (size_t i = 0; i < t->link_count; i++) {
-        const qn_link_change *change = &t->links[i];
-        qn_notify_link(core, change->exists ? QN_ON_SET : QN_ON_LINK, change->data->info,
-                       change->link);
+        qn_link_change_announce(core, &t->links[i]);
     }
     if (t->splice != NULL) {
         qn_splice_announce(t->splice);
@@ -186,11 +191,13 @@ QN_INLINE void qn_transaction_announce(qn_core *core, const qn_transaction *t) {
 
 // Steps 2 to 4, for a transaction that has been reserved.
 QN_INLINE void qn_transaction_finish(qn_core *core, const qn_transaction *t) {
-    if (core->observers.count > 0) {
+    // The old values that were kept end in step 4, even if the last observer has left by then.
+    bool observed = core->observers.count > 0;
+    if (observed) {
         qn_transaction_notify(core, t);
     }
     qn_transaction_commit(core, t);
-    if (core->observers.count > 0) {
+    if (observed || core->observers.count > 0) {
         qn_transaction_announce(core, t);
     }
 }
