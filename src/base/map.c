@@ -57,11 +57,12 @@ void qn_map_put(qn_map *map, uint64_t key, uint32_t value) {
 }
 
 void qn_map_remove(qn_map *map, uint64_t key) {
-    if (qn_map_get(map, key) == QN_NO_INDEX) {
+    const qn_map_entry *entry = map->entries == NULL ? NULL : qn_map_place(map, key);
+    if (entry == NULL || entry->value == QN_NO_INDEX) {
         return;
     }
     // Later entries of the same run move up into the hole, unless that puts them before their home.
-    uint32_t hole = (uint32_t)(qn_map_place(map, key) - map->entries);
+    uint32_t hole = (uint32_t)(entry - map->entries);
     for (uint32_t at = (hole + 1) & map->mask; map->entries[at].value != QN_NO_INDEX;
          at = (at + 1) & map->mask) {
         uint32_t home = qn_map_hash(map->entries[at].key);

@@ -208,6 +208,8 @@ bool qn_follower_catch_up(qn_follower *follower, const qn_follower_calls *calls,
         }
         read_removals(follower, calls, owner);
         follower->version = store->version;
+        const qn_info *info = follower->info;
+        follower->columns = info->sparse != NULL ? &info->sparse->column : info->first_column;
     }
     // Taking a tick makes a running loop see its own writes, so it is done only after changes.
     if (!follower->lost && !qn_follower_has_stamps_to_read(follower)) {

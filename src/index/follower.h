@@ -31,9 +31,10 @@ typedef struct qn_follower {
     qn_core *core;
     qn_info *info;
     qn_log *log;
-    uint32_t seen;    // the tick up to which the stamps have been read
-    bool lost;        // the owner's copy is to be made anew
-    uint64_t version; // of the store, at the last catching up
+    uint32_t seen;            // the tick up to which the stamps have been read
+    bool lost;                // the owner's copy is to be made anew
+    uint64_t version;         // of the store, at the last catching up
+    const qn_column *columns; // the component's first, at that version
 
     // Whether any value of the component was on loan at that tick and era of the store.
     bool lent;
@@ -51,9 +52,7 @@ void qn_follower_end(qn_follower *follower);
 
 // Whether any stamp of the component is one that it has not read.
 QN_INLINE bool qn_follower_has_stamps_to_read(const qn_follower *follower) {
-    const qn_info *info = follower->info;
-    const qn_column *column = info->sparse != NULL ? &info->sparse->column : info->first_column;
-    for (; column != NULL; column = column->next) {
+    for (const qn_column *column = follower->columns; column != NULL; column = column->next) {
         const qn_track *track = column->tracks[QN_TRACK_CHANGED];
         if (track != NULL && track->newest > follower->seen) {
             return true;
@@ -62,11 +61,11 @@ QN_INLINE bool qn_follower_has_stamps_to_read(const qn_follower *follower) {
     return false;
 }
 
-// True only if catching up would do nothing.
-QN_INLINE bool qn_follower_is_current(const qn_follower *follower) {
+// False only if no value has been written since it caught up. The store's version must be the same.
+QN_INLINE bool qn_follower_may_have_writes(const qn_follower *follower) {
     const qn_store *store = &follower->core->store;
-    return follower->version == store->version && !follower->lost && store->notes.count == 0 &&
-           !qn_loans_any_noted(store) && !qn_follower_has_stamps_to_read(follower);
+    return (store->notes.count | store->loans.noted.count) != 0 || store->loans.lost_track ||
+           qn_follower_has_stamps_to_read(follower);
 }
 
 // Tells the owner what has happened. Only on the stepping thread, while no system runs. After a

@@ -29,6 +29,45 @@ case("an index serves queries, whichever way the field is written", function(w)
   fails("cannot index 'Player.idd'", function() w:index("Player.idd") end)
 end)
 
+case("observers see an index and a space as the world is", function(w)
+  w:component("Unit", "x: f32, y: f32")
+  w:index("Unit.x")
+  w:space("Unit")
+  local seen = {}
+  for _, event in ipairs{"add", "set", "remove"} do
+    w:observe(event, "Unit", function(e, unit)
+      local by_value = w:query("Entity, Unit.x == $x"):bind("x", unit.x):first()
+      seen[event] = by_value == e and w:within("Unit", 0, {unit.x, 0})[1] == e
+    end)
+  end
+  local units = {w:spawn{Unit = {1, 0}}, w:spawn{Unit = {2, 0}}}
+  w:set(units[1], "Unit", {3, 0})
+  w:despawn(units)
+  same(seen, {add = true, set = true, remove = true})
+  same(w:nearest("Unit", 9, {0, 0}), {})
+  same(w:query("Entity, Unit.x > 0"):count(), 0)
+end)
+
+case("summaries, updates, targets and despawns take their rows from an index or a space", function(w)
+  w:component("Unit", "x: f32, y: f32")
+  local values = {}
+  for i = 1, 500 do values[i] = {i, 0} end
+  local units = w:spawn_many(#values, {Unit = values})
+  w:link(units[5], "ChildOf", units[400])
+  w:index("Unit.x")
+  w:space("Unit")
+  local near = w:query("mut Unit, within(Unit, 1, 10, 0) | Unit.x == 20")
+  near:update(".y += 0.5")
+  same(w:query("Unit, Unit.x < 30"):summary("sum(.y)"), w:query("Unit"):summary("sum(.y)"))
+  same(w:query("Entity, Unit.y > 0"):count(), 4)
+  same(w:query("Entity, ChildOf{inside(Unit, 399, -1, 401, 1)}"):first(), units[5])
+  local parents = {}
+  for _, unit in w:query("ChildOf:Unit, Unit.x < 9"):each() do table.insert(parents, unit.x) end
+  same(parents, {400.0})
+  near:despawn()
+  same(w:query("Unit"):count(), 498)
+end)
+
 case("a space is searched by calls and by queries", function(w)
   w:component("Position", "x: f32, y: f32")
   w:space("Position", {wrap = {100, 100}})

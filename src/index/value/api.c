@@ -56,6 +56,7 @@ static qn_index *add_index(qn_core *core, qn_info *info, const char *name, qn_fi
     }
     memcpy(index->name, name, size);
     index->field = field;
+    index->quick_version = UINT64_MAX;
     index->revision = info->revision;
     state->indexes.items[state->indexes.count++] = index;
     return index;
@@ -171,26 +172,20 @@ QN_NOINLINE static qn_entity find_first(const qn_world *world, qn_index *index, 
 }
 
 // A lookup of an integer in an index that is up to date takes one miss of the cache. It is kept
-// short, so that the processor reaches the next lookup while that miss is outstanding.
+// short, so that the processor reaches the next lookups while that miss is outstanding.
 qn_entity qn_index_first(const qn_world *world, qn_index *index, qn_scalar value) {
-    if (QN_UNLIKELY(index == NULL || index->follower.core != world->core_ ||
-                    !qn_may_catch_up(world) || value.kind != QN_SCALAR_INT ||
-                    !qn_kind_is_integer(index->kind) || index->count == 0 ||
-                    !qn_follower_is_current(&index->follower))) {
+    const qn_core *core = world->core_;
+    if (QN_UNLIKELY(index == NULL || index->follower.core != core || core->schedule.in_segment ||
+                    value.kind != QN_SCALAR_INT || index->quick_version != core->store.version ||
+                    qn_follower_may_have_writes(&index->follower))) {
         return find_first(world, index, value);
     }
-    uint64_t key = value.as.natural;
-    if (qn_kind_is_signed(index->kind)) {
-        key ^= QN_KEY_SIGN;
-    } else if (value.as.integer < 0) {
+    const qn_map_entry *chain = qn_map_place(&index->chains, value.as.natural ^ QN_KEY_SIGN);
+    if (QN_UNLIKELY(chain->value == QN_NO_INDEX)) {
         return 0;
     }
-    const qn_map_entry *chain = qn_map_place(&index->chains, key);
-    if (chain->value == QN_NO_INDEX) {
-        return 0;
-    }
-    if (QN_UNLIKELY(chain->tag == 0 || index->follower.any_hidden)) {
-        return find_first(world, index, value);
+    if (QN_UNLIKELY(chain->tag == 0)) {
+        return find_first(world, index, qn_scalar_int(value.as.integer));
     }
     return qn_entity_make(chain->value, chain->tag);
 }

@@ -6,7 +6,8 @@ enum {
     // The order is let go once it has been changed for more than this share of its entities, with
     // nobody asking for it. Making it anew then costs about what keeping it has.
     UNASKED_SHARE = 4,
-    LEAST_UNASKED = 256
+    LEAST_UNASKED = 256,
+    STAGE_GAP = 8 // rows; see file_rows
 };
 
 static qn_store *store_of_index(const qn_index *index) {
@@ -160,40 +161,64 @@ static bool make_room(qn_index *index, uint32_t more) {
            qn_map_reserve(&store->heap, &index->chains, (size_t)index->chains.count + more);
 }
 
-// Each row misses the cache five times. Every pass asks for what the next one needs, so that the
-// misses of all the rows overlap.
+// One row on its way through file_rows.
+typedef struct filed_row {
+    const char *field;
+    qn_entity entity;
+    uint64_t key;
+} filed_row;
+
+static bool refile_row(qn_index *index, const filed_row *row) {
+    uint32_t slot = qn_entity_slot(row->entity);
+    if (is_filed_under(index, slot, row->key, row->field)) {
+        return true;
+    }
+    take_out(index, slot);
+    if (!put_in(index, row->entity, row->key, row->field)) {
+        // The order lacks the entity, and so could not be changed any further.
+        drop_order(index);
+        return false;
+    }
+    return true;
+}
+
+// Each row misses the cache five times, and each miss tells where the next will be. So the rows go
+// through four stages, some way apart, and each stage fetches ahead for the next. The work on one
+// row then overlaps the misses of many.
 static bool file_rows(void *owner, const qn_followed_rows *batch) {
     qn_index *index = owner;
     if (!make_room(index, batch->count)) {
         return false;
     }
-    const char *fields[QN_FOLLOWED_ROWS];
-    for (uint32_t i = 0; i < batch->count; i++) {
-        fields[i] = (const char *)qn_column_at(batch->column, batch->rows[i]) + index->field.offset;
-        QN_PREFETCH(fields[i]);
-        QN_PREFETCH(&batch->entities[batch->rows[i]]);
-    }
-    uint64_t keys[QN_FOLLOWED_ROWS];
-    for (uint32_t i = 0; i < batch->count; i++) {
-        QN_PREFETCH(&index->entries.items[qn_entity_slot(batch->entities[batch->rows[i]])]);
-        keys[i] = qn_key_of_field(index->field.type, fields[i]);
-    }
-    uint32_t changed[QN_FOLLOWED_ROWS];
-    uint32_t changed_count = 0;
-    for (uint32_t i = 0; i < batch->count; i++) {
-        uint32_t slot = qn_entity_slot(batch->entities[batch->rows[i]]);
-        if (!is_filed_under(index, slot, keys[i], fields[i])) {
-            QN_PREFETCH(qn_map_home(&index->chains, index->entries.items[slot].key));
-            QN_PREFETCH(qn_map_home(&index->chains, keys[i]));
-            changed[changed_count++] = i;
+    filed_row rows[QN_FOLLOWED_ROWS];
+    const uint32_t count = batch->count;
+    for (uint32_t step = 0; step < count + 3 * STAGE_GAP; step++) {
+        // A stage that has yet to begin has a number that has wrapped around.
+        uint32_t i = step;
+        if (i < count) {
+            rows[i].field =
+                (const char *)qn_column_at(batch->column, batch->rows[i]) + index->field.offset;
+            QN_PREFETCH(rows[i].field);
+            QN_PREFETCH(&batch->entities[batch->rows[i]]);
         }
-    }
-    for (uint32_t i = 0; i < changed_count; i++) {
-        qn_entity entity = batch->entities[batch->rows[changed[i]]];
-        take_out(index, qn_entity_slot(entity));
-        if (!put_in(index, entity, keys[changed[i]], fields[changed[i]])) {
-            // The order lacks the entity, and so could not be changed any further.
-            drop_order(index);
+        i -= STAGE_GAP;
+        if (i < count) {
+            rows[i].entity = batch->entities[batch->rows[i]];
+            rows[i].key = qn_key_of_field(index->field.type, rows[i].field);
+            QN_PREFETCH(&index->entries.items[qn_entity_slot(rows[i].entity)]);
+        }
+        i -= STAGE_GAP;
+        if (i < count) {
+            uint64_t old_key = index->entries.items[qn_entity_slot(rows[i].entity)].key;
+            if (old_key != rows[i].key) {
+                // A removal also reads the entry after the key's.
+                QN_PREFETCH(qn_map_home(&index->chains, old_key));
+                QN_PREFETCH(qn_map_home(&index->chains, old_key) + 1);
+                QN_PREFETCH(qn_map_home(&index->chains, rows[i].key));
+            }
+        }
+        i -= STAGE_GAP;
+        if (i < count && !refile_row(index, &rows[i])) {
             return false;
         }
     }
@@ -222,8 +247,12 @@ static bool make_order(qn_index *index) {
 bool qn_index_update(qn_index *index, bool ordered) {
     static const qn_follower_calls calls = {start_over, take_out, file_rows};
     assert(index->revision == index->follower.info->revision && index->field.type != NULL);
+    index->quick_version = UINT64_MAX;
     if (!qn_follower_catch_up(&index->follower, &calls, index)) {
         return false;
+    }
+    if (qn_kind_fits_int64(index->kind) && index->count > 0 && !index->follower.any_hidden) {
+        index->quick_version = index->follower.version;
     }
     if (!ordered) {
         return true;

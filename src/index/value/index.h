@@ -22,6 +22,8 @@ struct qn_index {
     // From a key to its first slot. The tag is the entity's generation if it is the only one, which
     // spares a lookup all other memory, and otherwise zero.
     qn_map chains;
+    // The store's version at the last update, if the map alone then answered for an integer.
+    uint64_t quick_version;
     qn_fixed_field field; // without a type while the component lacks such a field
     uint64_t revision;    // of the component, when the field was found
     qn_kind kind;         // of the field, when the entries were made

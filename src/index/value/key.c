@@ -34,7 +34,7 @@ static uint64_t key_of_loaded(qn_kind kind, qn_scalar scalar) {
     case QN_SCALAR_STRING:
         return qn_hash_text(scalar.as.string, strlen(scalar.as.string));
     default:
-        return qn_kind_is_signed(kind) ? scalar.as.natural ^ QN_KEY_SIGN : scalar.as.natural;
+        return qn_kind_fits_int64(kind) ? scalar.as.natural ^ QN_KEY_SIGN : scalar.as.natural;
     }
 }
 
@@ -53,8 +53,8 @@ qn_scalar qn_key_value(qn_kind kind, uint64_t key) {
     case QN_KIND_ENTITY:
         return qn_scalar_entity(key);
     default:
-        return qn_kind_is_signed(kind) ? qn_scalar_int((int64_t)(key ^ QN_KEY_SIGN))
-                                       : qn_scalar_uint(key);
+        return qn_kind_fits_int64(kind) ? qn_scalar_int((int64_t)(key ^ QN_KEY_SIGN))
+                                        : qn_scalar_uint(key);
     }
 }
 

@@ -9,8 +9,9 @@
 
 #define QN_KEY_SIGN (UINT64_C(1) << 63)
 
-QN_INLINE bool qn_kind_is_signed(qn_kind kind) {
-    return (kind >= QN_KIND_I8 && kind <= QN_KIND_I64) || kind == QN_KIND_ENUM;
+// Whether an int64_t holds every value of the kind. Its key is then that with the sign flipped.
+QN_INLINE bool qn_kind_fits_int64(qn_kind kind) {
+    return (kind >= QN_KIND_I8 && kind <= QN_KIND_U32) || kind == QN_KIND_ENUM;
 }
 
 uint64_t qn_key_of_field(const qn_type *type, const void *field);

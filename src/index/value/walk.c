@@ -9,9 +9,11 @@ static qn_entity entity_in(const qn_index *index, uint32_t slot) {
 qn_equal_walk qn_walk_equal(const qn_index *index, qn_scalar value) {
     qn_equal_walk walk = {.index = index};
     uint64_t key;
-    if (qn_key_of_scalar(index->kind, value, &key)) {
-        // No slot wraps around to zero.
-        walk.next = qn_map_get(&index->chains, key) + 1;
+    if (index->count > 0 && qn_key_of_scalar(index->kind, value, &key)) {
+        const qn_map_entry *chain = qn_map_place(&index->chains, key);
+        // QN_NO_INDEX wraps around to zero.
+        walk.next = chain->value + 1;
+        walk.tag = chain->tag;
     }
     if (index->kind == QN_KIND_STRING) {
         walk.text = value.as.string;
@@ -23,10 +25,10 @@ qn_entity qn_equal_walk_next(qn_equal_walk *walk) {
     const qn_index *index = walk->index;
     while (walk->next != 0) {
         uint32_t slot = walk->next - 1;
-        walk->next = index->entries.items[slot].next;
+        walk->next = walk->tag != 0 ? 0 : index->entries.items[slot].next;
         // Strings with the same hash share a chain.
         if (walk->text == NULL || strcmp(walk->text, index->texts.items[slot]) == 0) {
-            return entity_in(index, slot);
+            return walk->tag != 0 ? qn_entity_make(slot, walk->tag) : entity_in(index, slot);
         }
     }
     return 0;

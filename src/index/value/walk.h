@@ -12,6 +12,7 @@ typedef struct qn_equal_walk {
     const qn_index *index;
     const char *text; // the value, if it is a string
     uint32_t next;    // a slot counted from one
+    uint32_t tag;     // of the chain
 } qn_equal_walk;
 
 qn_equal_walk qn_walk_equal(const qn_index *index, qn_scalar value);
