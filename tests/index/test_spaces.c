@@ -131,7 +131,8 @@ static void memory_follows_the_entities_and_not_their_extent(void **state) {
     };
     // A line of couples, far longer than any grid, and two outliers.
     for (int i = 0; i < COUNT; i++) {
-        place(world, i / 2 * 1000.0 + i % 2, 0);
+        int couple = i / 2;
+        place(world, couple * 1000.0 + i % 2, 0);
     }
     place(world, 0, 1e30);
     place(world, -1e30, -1e30);

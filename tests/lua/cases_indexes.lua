@@ -35,7 +35,8 @@ case("observers see an index and a space as the world is", function(w)
   w:space("Unit")
   local seen = {}
   for _, event in ipairs{"add", "set", "remove"} do
-    w:observe(event, "Unit", function(e, unit)
+    w:observe(event, "Unit", function(e)
+      local unit = w:get(e, "Unit")
       local by_value = w:query("Entity, Unit.x == $x"):bind("x", unit.x):first()
       seen[event] = by_value == e and w:within("Unit", 0, {unit.x, 0})[1] == e
     end)
@@ -58,7 +59,8 @@ case("summaries, updates, targets and despawns take their rows from an index or 
   w:space("Unit")
   local near = w:query("mut Unit, within(Unit, 1, 10, 0) | Unit.x == 20")
   near:update(".y += 0.5")
-  same(w:query("Unit, Unit.x < 30"):summary("sum(.y)"), w:query("Unit"):summary("sum(.y)"))
+  local total = w:query("Unit"):summary("sum(Unit.y)")
+  same(w:query("Unit, Unit.x < 30"):summary("sum(Unit.y)"), total)
   same(w:query("Entity, Unit.y > 0"):count(), 4)
   same(w:query("Entity, ChildOf{inside(Unit, 399, -1, 401, 1)}"):first(), units[5])
   local parents = {}

@@ -95,6 +95,7 @@ qn_status qn_index_drop(qn_world *world, const char *field) {
     for (uint32_t i = 0; i < state->indexes.count; i++) {
         // One whose field a migration has taken away is known only by its name.
         qn_index *index = state->indexes.items[i];
+        assert(index != NULL);
         if (index == wanted || strcmp(index->name, name) == 0) {
             qn_erase(&state->indexes, i);
             destroy_index(index);

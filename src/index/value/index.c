@@ -190,8 +190,9 @@ static bool file_rows(void *owner, const qn_followed_rows *batch) {
     if (!make_room(index, batch->count)) {
         return false;
     }
-    filed_row rows[QN_FOLLOWED_ROWS];
     const uint32_t count = batch->count;
+    filed_row rows[QN_FOLLOWED_ROWS];
+    memset(rows, 0, count * sizeof *rows);
     for (uint32_t step = 0; step < count + 3 * STAGE_GAP; step++) {
         // A stage that has yet to begin has a number that has wrapped around.
         uint32_t i = step;
