@@ -32,9 +32,9 @@ typedef struct qn_iter {
 } qn_iter;
 
 // Starts a run. It locks nothing and may be left at any time, but only a run that reaches its end
-// consumes changes. It allocates nothing, except that a query that is sorted or follows links grows
-// its buffers along with the world, and that one which reads changes notes the values that can
-// still be written through a pointer.
+// consumes changes. It allocates nothing, except that a query that is sorted, joins or follows
+// links grows its buffers along with the world, and that one which reads changes notes the values
+// that can still be written through a pointer.
 QN_API qn_iter qn_query_iter(qn_query *query);
 
 // Moves to the next batch. It fails if the world's structure was changed directly since the start.
@@ -52,7 +52,8 @@ typedef enum qn_match {
 } qn_match;
 
 // Tests one entity, and consumes no changes. On a match `it`, unless null, becomes a batch of that
-// entity, to be read without qn_next; call qn_iter_end if you queue changes on it.
+// entity, in a join with its first result, to be read without qn_next; call qn_iter_end if you
+// queue changes on it.
 QN_API qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it);
 
 // The batch's values, or null if an optional component is absent from it.

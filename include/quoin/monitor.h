@@ -9,8 +9,8 @@ QN_BEGIN_DECLARATIONS
 typedef struct qn_monitor qn_monitor;
 
 typedef struct qn_monitor_desc {
-    // A query's text, without change terms, parameters or resources. Null: every entity that the
-    // default filters let through.
+    // A query's text, without change terms, parameters, resources or joins. Null: every entity that
+    // the default filters let through.
     const char *filter;
     bool disabled_too; // as if it said allow(Disabled)
 } qn_monitor_desc;

@@ -55,7 +55,8 @@ QN_API const char *qn_query_parameter(const qn_query *query, size_t index);
 // for languages that have no other type for one. Not for parallel systems.
 QN_API qn_status qn_query_bind(qn_query *query, const char *name, qn_scalar value);
 
-// How many entities match; zero on failure. It consumes no changes.
+// How many rows a run would give: the entities that match, or the results of a join that fetches
+// variables. Zero on failure. It consumes no changes.
 QN_API size_t qn_query_count(qn_query *query);
 
 // The match that a run would begin with: the only one, or with `sort_by` the least. Null if there

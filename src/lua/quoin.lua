@@ -81,6 +81,8 @@
 ---@field optional boolean
 ---@field resource boolean
 ---@field ancestor boolean
+---@field inherited? true
+---@field variable? string Without the @
 
 ---@class quoin.SystemOptions: quoin.QueryOptions
 ---@field schedule? string
@@ -751,7 +753,7 @@ function Query:each() end
 
 ---Calls a function with each match and the values of its fields, and stores the results in those
 ---fields, from the first on. Changes of structure wait until it ends.
----@param names string Such as "Health.hp Poison.rate"
+---@param names string Such as "Health.hp Poison.rate"; "@friend" and "@friend:Health.hp" are read-only
 ---@param f fun(entity: quoin.Entity, ...: any): ...
 function Query:map(names, f) end
 
@@ -761,7 +763,7 @@ function Query:map(names, f) end
 ---@return any ...
 function Query:match(entity) end
 
----The matches, as one run.
+---The matches, as one run. One with many results of a join stands once.
 ---@return quoin.Entity[]
 function Query:entities() end
 

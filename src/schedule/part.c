@@ -1,5 +1,6 @@
 #include "schedule/part.h"
 
+#include "query/join/workspace.h"
 #include "query/match/missed.h"
 #include "query/match/prepare.h"
 #include "query/run/condition.h"
@@ -140,6 +141,16 @@ void qn_system_begin(qn_core *core, qn_system *system, float dt) {
     system->status = skipped ? QN_OK : get_ready(core, system, dt);
 }
 
+// The runs that a part has left open would otherwise hold their memory, once for every part.
+static void end_joins(const qn_system_part *part) {
+    QN_FOR_BITS(i, part->system->used_matchers) {
+        qn_workspaces *workspaces = part->system->matchers[i]->workspaces;
+        if (workspaces != NULL) {
+            qn_workspaces_reclaim(workspaces, &part->scope);
+        }
+    }
+}
+
 void qn_part_run(qn_system_part *part, bool timed) {
     const qn_system *system = part->system;
     const qn_system_desc *desc = &system->desc;
@@ -169,6 +180,9 @@ void qn_part_run(qn_system_part *part, bool timed) {
     }
     if (it.cursor_.lending) {
         qn_run_end_lending(&it);
+    }
+    if (system->divided) {
+        end_joins(part);
     }
     part->status = it.status;
     part->it = NULL;

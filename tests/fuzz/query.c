@@ -19,13 +19,17 @@ static uint64_t run(side *on) {
         matched |= (uint64_t)(qn_query_match(on->query, on->crowd[i], NULL) == QN_MATCH_YES) << i;
     }
     size_t fetches = 0;
-    qn_query_fetches(on->query, &fetches);
+    const qn_fetch *fetched = qn_query_fetches(on->query, &fetches);
+    bool repeats = false;
+    for (size_t fetch = 0; fetch < fetches; fetch++) {
+        repeats |= fetched[fetch].variable != NULL;
+    }
     uint64_t visited = 0;
     size_t rows = 0;
     for (qn_iter it = qn_query_iter(on->query); qn_next(&it); rows += it.count) {
         for (size_t row = 0; row < it.count && it.entities[row] != 0; row++) {
             const uint64_t bit = UINT64_C(1) << qn_entity_slot(it.entities[row]);
-            assert_false(visited & bit);
+            assert_true(repeats || (visited & bit) == 0);
             visited |= bit;
             for (size_t fetch = 0; fetch < fetches; fetch++) {
                 qn_iter_item(&it, fetch, row);

@@ -138,10 +138,13 @@ end)
 case("every table of results has the annotated keys", function(w)
   w:component("Box", "x: {type: f32, was: y}", {was = "Crate"})
   w:system("one", nil, print, {schedule = "other"})
+  -- No one fetch has both a relation and a variable.
+  local fetch = w:query("ChildOf*:Box"):fetches()[1]
+  fetch.variable = w:query("@a, ChildOf[@a]"):fetches()[1].variable
   for class, result in pairs{
     ["quoin.ComponentInfo"] = w:describe("Box"),
     ["quoin.FieldInfo"] = w:describe("Box").fields[1],
-    ["quoin.FetchInfo"] = w:query("ChildOf:Box"):fetches()[1],
+    ["quoin.FetchInfo"] = fetch,
     ["quoin.SystemInfo"] = w:systems()[1],
     ["quoin.Stats"] = w:stats(),
     ["quoin.NetStats"] = w:client():stats(),

@@ -65,7 +65,9 @@ typedef struct qn_cursor_ {
     uint64_t rows;               // matching rows yet to be handed out
     uint64_t cuts;               // rows at which a batch must begin
     struct qn_world world;
-    qn_query *queries; // of the system that was handed it
+    qn_query *queries;              // of the system that was handed it
+    struct qn_workspace *workspace; // of a join, from its first batch on
+    uint64_t ticket;                // for that; see query/join/workspace.h
     uint32_t ahead_next;
     uint32_t ahead_end;
     union {

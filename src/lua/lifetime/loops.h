@@ -13,7 +13,8 @@
 typedef enum qn_lua_item_kind {
     QN_LUA_ITEM_COMPONENT, // the entity's component
     QN_LUA_ITEM_RESOURCE,
-    QN_LUA_ITEM_OF_TARGET, // Relation:Name
+    QN_LUA_ITEM_OF_TARGET, // Relation:Name, or @variable:Name
+    QN_LUA_ITEM_VARIABLE,
     QN_LUA_ITEM_LINKS,
     QN_LUA_ITEM_FLAG,
     QN_LUA_ITEM_ALL,

@@ -143,6 +143,8 @@ static int next_row(lua_State *L) {
         const char *value = value_in_row(loop, item, row);
         if (item->kind == QN_LUA_ITEM_FLAG) {
             lua_pushboolean(L, value != NULL);
+        } else if (item->kind == QN_LUA_ITEM_VARIABLE) {
+            qn_lua_push_variable(L, value);
         } else if (value == NULL) {
             lua_pushnil(L);
         } else {
@@ -226,5 +228,6 @@ int qn_lua_match(lua_State *L, qn_lua_call *call) {
         return 2;
     }
     qn_lua_push_items(call, NULL, &it, 0, items, count);
+    qn_iter_end(&it);
     return (int)count + 1;
 }

@@ -7,7 +7,7 @@ static qn_lua_item_kind kind_of_value(const qn_fetch *fetch, const qn_component_
     if (fetch->resource) {
         return QN_LUA_ITEM_RESOURCE;
     }
-    if (fetch->relation_name != NULL) {
+    if (fetch->relation_name != NULL || fetch->variable != NULL) {
         return QN_LUA_ITEM_OF_TARGET;
     }
     if (info != NULL && info->is.relation) {
@@ -24,7 +24,7 @@ size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,
     size_t count = 0;
     for (size_t i = 0; i < fetch_count; i++) {
         const qn_fetch *fetch = &fetches[i];
-        if (fetch->kind == QN_FETCH_ENTITY) {
+        if (fetch->kind == QN_FETCH_ENTITY && fetch->variable == NULL) {
             continue;
         }
         qn_lua_item item = {.position = i, .fetch = fetch};
@@ -37,6 +37,8 @@ size_t qn_lua_list_items(qn_lua_call *call, const qn_query *query,
             }
         } else if (fetch->kind == QN_FETCH_HAS) {
             item.kind = QN_LUA_ITEM_FLAG;
+        } else if (fetch->kind == QN_FETCH_ENTITY) {
+            item.kind = QN_LUA_ITEM_VARIABLE;
         } else {
             item.kind = QN_LUA_ITEM_ALL;
         }
@@ -129,6 +131,8 @@ void qn_lua_push_items(qn_lua_call *call, qn_lua_loop *loop, const qn_iter *it, 
             push_links(call, view);
         } else if (item->kind == QN_LUA_ITEM_FLAG) {
             lua_pushboolean(call->L, qn_iter_item(it, item->position, row) != NULL);
+        } else if (item->kind == QN_LUA_ITEM_VARIABLE) {
+            qn_lua_push_variable(call->L, qn_iter_item(it, item->position, row));
         } else {
             push_one(call, view, qn_iter_item(it, item->position, row), 0);
         }

@@ -21,4 +21,13 @@ QN_INLINE void qn_lua_push_row_entity(lua_State *L, qn_entity entity) {
     }
 }
 
+// Takes what qn_iter_item gave for `@variable`, which is null on a failure.
+QN_INLINE void qn_lua_push_variable(lua_State *L, const void *item) {
+    if (item != NULL) {
+        lua_pushinteger(L, (lua_Integer)(*(const qn_entity *)item));
+    } else {
+        lua_pushnil(L);
+    }
+}
+
 #endif

@@ -27,6 +27,8 @@ typedef struct column {
     char *values; // of the component, in this batch; null if the batch lacks it
     size_t fetch; // its position among the query's
     bool is_writable;
+    bool is_by_row;   // of a variable or through a link: `values` is found again for each row
+    bool is_variable; // the entity of one, with no field
     bool shares_mark; // the column before it is of the same component
     qn_lua_named_field field;
 } column;
@@ -36,6 +38,7 @@ typedef struct map_run {
     uint64_t serial;
     column *columns;
     int column_count;
+    bool has_by_row;
     int storing;     // the column whose result is being converted
     bool is_refused; // the error is the binding's, and so lacks the script's line
 } map_run;
@@ -76,6 +79,10 @@ QN_INLINE void push_arguments(lua_State *L, map_run *run, size_t row) {
             lua_pushnil(L);
             continue;
         }
+        if (QN_UNLIKELY(from->is_variable)) {
+            qn_lua_push_variable(L, from->values);
+            continue;
+        }
         const char *value = component_in_row(from, row) + from->field.offset;
         if (!qn_lua_push_plain(L, from->field.kind, value)) {
             push_other(L, run, from, row);
@@ -88,6 +95,10 @@ static int convert_result(lua_State *L, qn_lua_call *call) {
     map_run *run = lua_touserdata(L, 1);
     need_open(L, run);
     const column *to = &run->columns[run->storing];
+    if (to->is_by_row) {
+        qn_lua_raise(L, "the function returned a value for what belongs to another entity, which "
+                        "is read-only; name such fields last");
+    }
     const char *name = to->field.info->name;
     if (!to->is_writable) {
         qn_lua_raise(L, "%s is read-only here: the query does not fetch it with `mut`", name);
@@ -145,6 +156,14 @@ QN_INLINE void store_results(lua_State *L, map_run *run, size_t row) {
     lua_settop(L, FUNCTION);
 }
 
+static void find_values_of_row(const map_run *run, size_t row) {
+    for (column *of = run->columns; of < run->columns + run->column_count; of++) {
+        if (of->is_by_row) {
+            of->values = (char *)qn_iter_item(&run->loop->it, of->fetch, row);
+        }
+    }
+}
+
 // Takes the script's function and the run.
 static int run_rows(lua_State *L) {
     map_run *run = lua_touserdata(L, 2);
@@ -157,6 +176,9 @@ static int run_rows(lua_State *L) {
             run->columns[i].values = (char *)qn_iter_item(it, run->columns[i].fetch, 0);
         }
         for (size_t row = 0; row < it->count; row++) {
+            if (QN_UNLIKELY(run->has_by_row)) {
+                find_values_of_row(run, row);
+            }
             lua_pushvalue(L, FUNCTION);
             push_arguments(L, run, row);
             lua_call(L, run->column_count + 1, LUA_MULTRET);
@@ -167,21 +189,69 @@ static int run_rows(lua_State *L) {
     return 0;
 }
 
-static void find_fetch(qn_lua_call *call, column *of) {
+// What stands before a component's name to say whose it is, as `@friend:` or `IsA*:` does.
+typedef struct holder {
+    const char *text;
+    size_t length; // without the colon; zero for the match itself
+} holder;
+
+static bool is_word(const char *text, size_t length, const char *word) {
+    return word != NULL && strlen(word) == length && memcmp(text, word, length) == 0;
+}
+
+static bool is_held_by(const qn_fetch *fetch, holder by) {
+    if (by.length == 0) {
+        return !fetch->resource && fetch->relation_name == NULL && fetch->variable == NULL;
+    }
+    if (by.text[0] == '@') {
+        return is_word(by.text + 1, by.length - 1, fetch->variable);
+    }
+    if (!fetch->ancestor) {
+        return is_word(by.text, by.length, fetch->relation_name);
+    }
+    return by.text[by.length - 1] == (fetch->inherited ? '*' : '+') &&
+           is_word(by.text, by.length - 1, fetch->relation_name);
+}
+
+static bool find_fetch(const qn_lua_call *call, holder by, column *of) {
     size_t count = 0;
     const qn_fetch *fetches = qn_query_fetches(call->handle, &count);
     for (size_t i = 0; i < count; i++) {
         const qn_fetch *fetch = &fetches[i];
-        bool is_own =
-            fetch->kind == QN_FETCH_VALUE && !fetch->resource && fetch->relation_name == NULL;
-        if (is_own && fetch->component.id == of->field.info->component.id) {
+        bool suits = of->is_variable ? fetch->kind == QN_FETCH_ENTITY
+                                     : fetch->kind == QN_FETCH_VALUE &&
+                                           fetch->component.id == of->field.info->component.id;
+        if (suits && is_held_by(fetch, by)) {
             of->fetch = i;
             of->is_writable = fetch->mut;
-            return;
+            return true;
         }
     }
-    qn_lua_raise(call->L, "in 'map': the query does not fetch the entity's own %s by name",
-                 of->field.info->name);
+    return false;
+}
+
+static void read_column(qn_lua_call *call, const char *text, size_t length, column *made) {
+    const char *colon = memchr(text, ':', length);
+    holder by = {text, colon != NULL ? (size_t)(colon - text) : 0};
+    made->is_variable = colon == NULL && text[0] == '@';
+    if (made->is_variable) {
+        by.length = length;
+    } else {
+        const char *name = by.length > 0 ? colon + 1 : text;
+        qn_lua_name_field(call, name, length - (size_t)(name - text), &made->field);
+    }
+    made->is_by_row = by.length > 0;
+    if (made->is_by_row) {
+        made->field.component_size = 0;
+    }
+    if (find_fetch(call, by, made)) {
+        return;
+    }
+    if (!made->is_by_row) {
+        qn_lua_raise(call->L, "in 'map': the query does not fetch the entity's own %s by name",
+                     made->field.info->name);
+    }
+    qn_lua_raise(call->L, "in 'map': the query does not fetch what %.*s needs", (int)length, text);
 }
 
 // Skips blanks, and returns the length of the word that follows.
@@ -209,9 +279,10 @@ static void read_columns(qn_lua_call *call, const char *text, map_run *run) {
     for (size_t i = 0; i < count; i++) {
         column *made = &run->columns[i];
         size_t length = find_word(&text);
-        qn_lua_name_field(call, text, length, &made->field);
+        *made = (column){0};
+        read_column(call, text, length, made);
         text += length;
-        find_fetch(call, made);
+        run->has_by_row |= made->is_by_row;
         made->shares_mark = i > 0 && made[-1].fetch == made->fetch;
     }
 }

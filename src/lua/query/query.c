@@ -89,12 +89,14 @@ static int query_entities(lua_State *L, qn_lua_call *call) {
     qn_lua_defer_changes(call);
     lua_newtable(L);
     lua_Integer count = 0;
+    qn_entity last = 0;
     for (qn_iter it = qn_query_iter(call->handle); qn_next(&it);) {
         for (size_t row = 0; row < it.count; row++) {
-            // A query of resources alone matches the null entity.
-            if (it.entities[row] == 0) {
-                break;
+            // A query of resources alone matches the null entity, and a join repeats its matches.
+            if (it.entities[row] == last) {
+                continue;
             }
+            last = it.entities[row];
             lua_pushinteger(L, (lua_Integer)it.entities[row]);
             lua_rawseti(L, -2, ++count);
         }
@@ -258,6 +260,10 @@ static int query_fetches(lua_State *L, qn_lua_call *call) {
         qn_lua_put_text(L, "kind", kinds[fetch->kind]);
         qn_lua_put_text(L, "name", named ? fetch->name : NULL);
         qn_lua_put_text(L, "relation", fetch->relation_name);
+        qn_lua_put_text(L, "variable", fetch->variable);
+        if (fetch->inherited) {
+            qn_lua_put_flag(L, "inherited", true);
+        }
         qn_lua_put_flag(L, "mut", fetch->mut);
         qn_lua_put_flag(L, "optional", fetch->optional);
         qn_lua_put_flag(L, "resource", fetch->resource);

@@ -1,8 +1,26 @@
 // Describing how a query was understood, and how it runs.
+#include "query/join/explain.h"
 #include "query/compile/access.h"
 #include "query/match/prepare.h"
 #include "query/match/shortlist.h"
 #include "query/syntax/print.h"
+
+static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *node, bool in_all);
+
+static void write_inherits(qn_writer *writer, const qn_matcher *m, const qn_node *node) {
+    // The comparison of an inherited value names the relation itself.
+    if (node->reach != NULL && node->reach->overridden_by != NULL) {
+        write_node(writer, m, node->first, false);
+        return;
+    }
+    if (node->reach != NULL) {
+        qn_write_format(writer, "%s*{", node->info->name);
+    } else {
+        qn_write_text(writer, "(");
+    }
+    write_node(writer, m, node->first, false);
+    qn_write_text(writer, node->reach != NULL ? "}" : ")");
+}
 
 static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *node, bool in_all) {
     if (qn_node_is_group(node)) {
@@ -22,6 +40,10 @@ static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *no
     qn_write_text(writer, node->negated ? "!" : "");
     if (node->clause != NULL) {
         qn_print_clause(writer, &m->syntax, node->clause);
+        return;
+    }
+    if (node->kind == QN_NODE_INHERITS) {
+        write_inherits(writer, m, node);
         return;
     }
     if (node->kind == QN_NODE_RESOURCE && node->first != NULL) {
@@ -76,6 +98,9 @@ static void write_method(qn_writer *writer, const qn_matcher *m) {
         qn_write_text(writer, "\n");
     }
     qn_shortlist_explain(m, driver, writer);
+    if (program->join != NULL) {
+        qn_join_explain(writer, m, write_node);
+    }
     if (program->sorted) {
         qn_write_format(writer, "order: by %s%s\n", m->source.sort_by,
                         m->descending ? ", descending" : "");

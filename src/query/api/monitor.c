@@ -83,7 +83,7 @@ static bool add_inputs(qn_monitor *monitor, const qn_node *node, int depth) {
         if (!add_input(monitor, node, depth)) {
             return false;
         }
-        return node->kind != QN_NODE_LINKS_IF || add_inputs(monitor, node->first, depth + 1);
+        return node->first == NULL || add_inputs(monitor, node->first, depth + 1);
     }
     for (const qn_node *child = node->first; child != NULL; child = child->next) {
         if (!add_inputs(monitor, child, depth)) {
@@ -138,6 +138,9 @@ static const char *find_fault(const qn_matcher *m) {
         if (m->syntax.fetches[i].resource) {
             return "a resource";
         }
+    }
+    if (m->program.join != NULL) {
+        return "a variable, or a comparison of two fields";
     }
     if (m->program.watchers.count > 0) {
         return "a change term";
@@ -314,7 +317,7 @@ static void gather_doubts(qn_monitor *monitor) {
                 read->node->clause->kind == QN_TERM_NEAREST || read->spaces_made != spaces_made;
             read->spaces_made = spaces_made;
         }
-        if (read->node->kind == QN_NODE_LINKS_TO) {
+        if (qn_node_has_target(read->node)) {
             monitor->doubts_all |= read->named != read->node->value.as.entity;
             read->named = read->node->value.as.entity;
         }

@@ -1,6 +1,7 @@
 #include "query/api/query.h"
 
 #include "query/compile/access.h"
+#include "query/join/results.h"
 #include "query/match/create.h"
 #include "query/match/prepare.h"
 #include "query/match/shortlist.h"
@@ -98,11 +99,14 @@ size_t qn_query_count(qn_query *query) {
     }
     qn_cursor_ cursor;
     qn_spans_begin(&cursor, query->matcher, qn_matcher_has_plan(query->matcher));
+    if (query->matcher->program.join != NULL) {
+        return qn_join_count(&cursor, query->world);
+    }
     return qn_masked_count(&cursor);
 }
 
 qn_entity qn_query_first(qn_query *query) {
-    if (query != NULL && query->matcher->program.sorted &&
+    if (query != NULL && query->matcher->program.sorted && query->matcher->program.join == NULL &&
         qn_shortlist_is_possible(query->matcher)) {
         qn_matcher *m = query->matcher;
         qn_entity least = 0;
@@ -117,6 +121,41 @@ qn_entity qn_query_first(qn_query *query) {
     return first;
 }
 
+// These two list the matches in `despawning`, and leave the run open.
+static qn_status list_matches(qn_iter *it) {
+    qn_cursor_ *cursor = &it->cursor_;
+    qn_matcher *m = cursor->matcher;
+    while (!m->program.resources_only) {
+        uint32_t rows = qn_spans_next(cursor, false);
+        if (rows == 0) {
+            break;
+        }
+        if (!qn_reserve(&m->core->store.heap, &m->despawning, (size_t)m->despawning.count + rows)) {
+            return qn_fail_memory(&cursor->world);
+        }
+        memcpy(m->despawning.items + m->despawning.count, cursor->table->entities + cursor->row,
+               rows * sizeof(qn_entity));
+        m->despawning.count += rows;
+    }
+    return QN_OK;
+}
+
+static qn_status list_joined_matches(qn_iter *it) {
+    qn_matcher *m = it->cursor_.matcher;
+    qn_entity last = 0;
+    while (qn_join_next(it)) {
+        for (size_t row = 0; row < it->count; row++) {
+            // The results of one match follow each other.
+            qn_entity match = it->entities[row];
+            if (match != last && !qn_push(&m->core->store.heap, &m->despawning, match)) {
+                return qn_fail_memory(&it->cursor_.world);
+            }
+            last = match;
+        }
+    }
+    return it->status;
+}
+
 // The batch of a query of resources has no entity. Other matches go into one command, so that they
 // are despawned all or not at all.
 qn_status qn_query_despawn(qn_query *query) {
@@ -125,25 +164,15 @@ qn_status qn_query_despawn(qn_query *query) {
         return it.status;
     }
     qn_world *world = &it.cursor_.world;
-    qn_cursor_ *cursor = &it.cursor_;
     qn_matcher *m = query->matcher;
     if (m->shared) {
         return qn_fail(world, QN_ERROR_STATE, "a parallel system cannot despawn a whole query");
     }
     m->despawning.count = 0;
-    while (!m->program.resources_only) {
-        uint32_t rows = qn_spans_next(cursor, false);
-        if (rows == 0) {
-            break;
-        }
-        if (!qn_reserve(qn_heap_of(world), &m->despawning, (size_t)m->despawning.count + rows)) {
-            return qn_fail_memory(world);
-        }
-        memcpy(m->despawning.items + m->despawning.count, cursor->table->entities + cursor->row,
-               rows * sizeof(qn_entity));
-        m->despawning.count += rows;
+    it.status = m->program.join != NULL ? list_joined_matches(&it) : list_matches(&it);
+    if (it.status == QN_OK) {
+        it.status = qn_despawn_many(world, m->despawning.items, m->despawning.count);
     }
-    it.status = qn_despawn_many(world, m->despawning.items, m->despawning.count);
     if (it.status == QN_OK) {
         qn_run_finish(&it);
     }

@@ -3,6 +3,7 @@
 #include "query/compile/access.h"
 #include "query/compile/bind_filter.h"
 #include "query/compile/simplify.h"
+#include "query/join/plan/bind.h"
 
 static bool append(qn_node *group, qn_node *node) {
     if (node == NULL) {
@@ -62,6 +63,14 @@ static qn_node *bind_target(qn_binder *b, const qn_fetch *fetch, const qn_fetch_
         return NULL;
     }
     bool unused = fetch->optional && note->any == 0;
+    binding->inherited = fetch->inherited;
+    if (fetch->inherited && binding->relation == NULL && binding->info != NULL &&
+        !qn_bind_access(b, (qn_access){.info = binding->info})) {
+        return NULL;
+    }
+    if (fetch->inherited && !unused) {
+        return qn_bind_inherits(b, binding->relation, binding->info);
+    }
     return qn_bind_links_if(b, binding->relation, fetch->ancestor && !unused, false,
                             qn_bind_node(b, QN_NODE_WITH, binding->info));
 }
@@ -74,6 +83,14 @@ static qn_node *bind_resource(qn_binder *b, const qn_fetch *fetch, const qn_fetc
     }
     // A resource that the query needs is looked for once a run, and not in the filter.
     return qn_bind_node(b, note->any != 0 ? QN_NODE_RESOURCE : QN_NODE_ALL, info);
+}
+
+// The join sees to it that the component is there.
+static qn_node *bind_joined(qn_binder *b, qn_info *info) {
+    if (info != NULL && !qn_bind_access(b, (qn_access){.info = info, .where = QN_OF_ANYONE})) {
+        return NULL;
+    }
+    return qn_bind_node(b, QN_NODE_ALL, NULL);
 }
 
 static qn_node *bind_own(qn_binder *b, const qn_fetch *fetch, qn_binding *binding) {
@@ -99,9 +116,8 @@ static qn_node *bind_own(qn_binder *b, const qn_fetch *fetch, qn_binding *bindin
 
 static qn_node *bind_fetch(qn_binder *b, const qn_fetch *fetch, const qn_fetch_note *note,
                            qn_binding *binding) {
-    if (fetch->variable != NULL || fetch->inherited) {
-        qn_scan_fail_at(&b->s, note->relation_at, QN_ERROR_INVALID, "this fetch cannot be run");
-        return NULL;
+    if (fetch->variable != NULL) {
+        binding->target = b->program->joined_count++;
     }
     if (fetch->kind == QN_FETCH_ALL && !bind_all(b, fetch, note)) {
         return NULL;
@@ -114,12 +130,15 @@ static qn_node *bind_fetch(qn_binder *b, const qn_fetch *fetch, const qn_fetch_n
     if (!qn_bind_name(b, (qn_word){fetch->name, note->at}, false, &binding->info)) {
         return NULL;
     }
-    if (!fetch->resource && fetch->relation_name == NULL) {
+    if (!fetch->resource && fetch->relation_name == NULL && fetch->variable == NULL) {
         return bind_own(b, fetch, binding);
     }
     if (binding->info != NULL && binding->info->links != NULL) {
         refuse(b, note->at, fetch->name, "is a relation, which can be fetched only from the match");
         return NULL;
+    }
+    if (fetch->variable != NULL) {
+        return bind_joined(b, binding->info);
     }
     return fetch->resource ? bind_resource(b, fetch, note, binding->info)
                            : bind_target(b, fetch, note, binding);
@@ -149,7 +168,8 @@ static bool bind_fetches(qn_binder *b, qn_node *root) {
         }
         // A fetch that must be present is also a term of the filter.
         if (note->any != 0 || (!fetch->optional && fetch->kind == QN_FETCH_VALUE)) {
-            present->by_plan = note->any == 0 && fetch->relation_name != NULL && !fetch->ancestor;
+            present->by_plan = note->any == 0 && fetch->relation_name != NULL &&
+                               (!fetch->ancestor || fetch->inherited);
             program->bindings[i].by_plan = present->by_plan;
             append(note->any != 0 ? any : root, present);
         }
@@ -255,11 +275,17 @@ static const qn_node *find_lead(const qn_node *filter) {
     return node;
 }
 
+static bool bind_terms(qn_binder *b, qn_node *root) {
+    const qn_syntax *syntax = b->source->syntax;
+    if (qn_syntax_joins(syntax)) {
+        return append(root, qn_bind_join(b));
+    }
+    return syntax->filter == NULL || append(root, qn_bind_filter(b, syntax->filter));
+}
+
 static bool bind_program(qn_binder *b) {
-    const qn_clause *filter = b->source->syntax->filter;
     qn_node *root = qn_bind_node(b, QN_NODE_ALL, NULL);
-    if (root == NULL || !bind_fetches(b, root) ||
-        (filter != NULL && !append(root, qn_bind_filter(b, filter))) ||
+    if (root == NULL || !bind_fetches(b, root) || !bind_terms(b, root) ||
         (b->source->sort_by != NULL && !bind_sort(b, root))) {
         return false;
     }
@@ -268,6 +294,10 @@ static bool bind_program(qn_binder *b) {
     if ((!b->program->resources_only && !bind_default_filters(b, root)) || !bind_order(b)) {
         return false;
     }
+    if (b->program->join != NULL && !qn_bind_join_finish(b)) {
+        return false;
+    }
+    b->program->cuts_spans = b->program->splitters.count > 0 || b->program->join != NULL;
     b->program->filter = qn_simplify(root);
     b->program->lead = find_lead(b->program->filter);
     const char *aliased = qn_program_aliases_resource(b->core, b->program);

@@ -105,8 +105,8 @@ static bool bind_area(qn_binder *b, qn_node *node) {
     return true;
 }
 
-static bool bind_link_target(qn_binder *b, qn_node *node) {
-    if (!node->clause->transitive) {
+static bool bind_link_target(qn_binder *b, qn_node *node, bool transitive) {
+    if (!transitive) {
         add_dynamic(b, node);
     } else if (!add_reach(b, node, true)) {
         return false;
@@ -124,7 +124,7 @@ static bool complete_leaf(qn_binder *b, qn_node *node, clause_subject of) {
     }
     b->program->structural = false;
     if (node->kind == QN_NODE_LINKS_TO) {
-        return bind_link_target(b, node);
+        return bind_link_target(b, node, node->clause->transitive);
     }
     // A condition may read the resource too, or any entity's value once a resource meets its other
     // terms.
@@ -176,6 +176,109 @@ static qn_node *bind_leaf(qn_binder *b, const qn_clause *clause, clause_subject 
     return complete_leaf(b, node, of) ? node : NULL;
 }
 
+bool qn_bind_inherited_names(qn_binder *b, qn_word relation_name, qn_word name, qn_info **relation,
+                             qn_info **info) {
+    if (!qn_bind_name(b, relation_name, true, relation) || !qn_bind_name(b, name, false, info)) {
+        return false;
+    }
+    if (*relation != NULL && (*relation)->about.is.many) {
+        return qn_scan_fail_at(&b->s, relation_name.at, QN_ERROR_INVALID,
+                               "%s may have many targets, so there is no one value to inherit",
+                               relation_name.text);
+    }
+    if (*info != NULL && (*info)->links != NULL) {
+        return qn_scan_fail_at(&b->s, name.at, QN_ERROR_INVALID,
+                               "%s is a relation, and only components are inherited", name.text);
+    }
+    return true;
+}
+
+// Every leaf needs a component, so ChildOf stands in for a relation that is not registered yet.
+static qn_node *make_inherits(qn_binder *b, qn_info *relation) {
+    return qn_bind_node(b, QN_NODE_INHERITS,
+                        relation != NULL ? relation : b->core->built_in.child_of);
+}
+
+// `relation*{filter}`. With `overridden_by`, only the nearest entity that has that counts.
+static qn_node *inherit_filter(qn_binder *b, qn_info *relation, qn_node *filter,
+                               const qn_info *overridden_by) {
+    qn_node *node = filter != NULL ? make_inherits(b, relation) : NULL;
+    if (node == NULL || (relation != NULL && !add_reach(b, node, true))) {
+        return NULL;
+    }
+    node->first = qn_simplify(filter);
+    if (node->reach != NULL) {
+        node->reach->overridden_by = overridden_by;
+    }
+    return node;
+}
+
+qn_node *qn_bind_inherits(qn_binder *b, qn_info *relation, qn_info *info) {
+    qn_node *node = inherit_filter(b, relation, qn_bind_node(b, QN_NODE_WITH, info), NULL);
+    if (node != NULL && node->reach != NULL) {
+        node->reach->structural = true;
+    }
+    return node;
+}
+
+// Whose component a term through a relation reads.
+static clause_subject ancestors_of(clause_subject of, qn_info *relation) {
+    bool one_chain = of.where == QN_OF_MATCH || of.through == relation;
+    return (clause_subject){QN_OF_ANYONE, one_chain ? relation : NULL, false};
+}
+
+// `Relation*[target]` or `Relation*{filter}`.
+static qn_node *bind_inherited_link(qn_binder *b, const qn_clause *clause, clause_subject of) {
+    qn_info *relation;
+    if (!qn_bind_name(b, clause->name, true, &relation)) {
+        return NULL;
+    }
+    if (clause->kind == QN_TERM_LINKS_IF) {
+        qn_node *filter = bind_clause(b, clause->first, false, ancestors_of(of, relation));
+        return inherit_filter(b, relation, filter, NULL);
+    }
+    qn_node *node = make_inherits(b, relation);
+    if (node == NULL) {
+        return NULL;
+    }
+    node->clause = clause;
+    b->program->structural = false;
+    return bind_link_target(b, node, relation != NULL) ? node : NULL;
+}
+
+static qn_node *bind_heirs(qn_binder *b, const qn_clause *clause, qn_info *relation, qn_info *info,
+                           clause_subject of) {
+    qn_node *has_value = qn_bind_inherits(b, relation, info);
+    qn_node *node = has_value != NULL ? qn_bind_node(b, QN_NODE_HEIRS, relation) : NULL;
+    if (node == NULL || !add_reach(b, node, true)) {
+        return NULL;
+    }
+    node->clause = clause;
+    node->first = has_value;
+    node->reach->overridden_by = info;
+    b->program->structural = false;
+    bool bound = qn_bind_access(b, (qn_access){info, of.where, false, of.through}) &&
+                 watch(b, info, QN_TRACK_CHANGED) && watch(b, relation, QN_TRACK_CHANGED);
+    return bound ? node : NULL;
+}
+
+// `>Relation*:Name`, or a comparison of a field of `Relation*:Name`.
+static qn_node *bind_inherited_value(qn_binder *b, const qn_clause *clause, clause_subject of) {
+    qn_info *relation;
+    qn_info *info;
+    if (!qn_bind_inherited_names(b, clause->relation, clause->name, &relation, &info)) {
+        return NULL;
+    }
+    of = ancestors_of(of, relation);
+    if (relation == NULL || info == NULL) {
+        return bind_leaf(b, clause, of);
+    }
+    if (clause->kind == QN_TERM_CHANGED) {
+        return bind_heirs(b, clause, relation, info, of);
+    }
+    return inherit_filter(b, relation, bind_leaf(b, clause, of), info);
+}
+
 bool qn_fetches_only_resources(const qn_syntax *syntax) {
     for (uint32_t i = 0; i < syntax->fetch_count; i++) {
         if (!syntax->fetches[i].resource) {
@@ -189,7 +292,8 @@ static bool is_fetched_only_as_resource(const qn_syntax *syntax, const char *nam
     bool as_resource = false;
     for (uint32_t i = 0; i < syntax->fetch_count; i++) {
         const qn_fetch *fetch = &syntax->fetches[i];
-        bool named = fetch->name != NULL && strcmp(fetch->name, name) == 0;
+        bool named =
+            fetch->name != NULL && fetch->variable == NULL && strcmp(fetch->name, name) == 0;
         if (fetch->kind == QN_FETCH_ALL ||
             (named && !fetch->resource && fetch->relation_name == NULL)) {
             return false;
@@ -214,12 +318,12 @@ static bool tests_presence(const qn_clause *clause, const char *name) {
 
 // A term is about the value that the query fetches. The exception is a query of entities that asks
 // which of them have their own, as `mut Position res Gravity, !Gravity` does.
-static bool is_about_resource(const qn_syntax *syntax, const qn_clause *term) {
-    if (!is_fetched_only_as_resource(syntax, term->name.text) ||
+bool qn_is_about_resource(const qn_syntax *syntax, const char *name) {
+    if (!is_fetched_only_as_resource(syntax, name) ||
         tests_presence(syntax->filter, "IsResource")) {
         return false;
     }
-    return qn_fetches_only_resources(syntax) || !tests_presence(syntax->filter, term->name.text);
+    return qn_fetches_only_resources(syntax) || !tests_presence(syntax->filter, name);
 }
 
 static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
@@ -236,13 +340,14 @@ static qn_node *bind_resource_term(qn_binder *b, const qn_clause *term) {
 }
 
 static qn_node *bind_term(qn_binder *b, const qn_clause *term, clause_subject of) {
-    if (term->kind > QN_TERM_INSIDE || term->inherited || term->variable.text != NULL ||
-        term->relation.text != NULL || term->other != NULL) {
-        qn_scan_fail_at(&b->s, QN_MAX(term->name.at, term->variable.at), QN_ERROR_INVALID,
-                        "this term cannot be run");
-        return NULL;
+    // A comparison with `@variable:` before it is bound for that variable's entity.
+    assert(!term->joins || (term->kind == QN_TERM_COMPARE && term->other == NULL));
+    if (term->inherited || term->relation.text != NULL) {
+        b->tests_matches = true;
+        return term->inherited ? bind_inherited_link(b, term, of)
+                               : bind_inherited_value(b, term, of);
     }
-    if (of.where == QN_OF_MATCH && is_about_resource(b->source->syntax, term)) {
+    if (of.where == QN_OF_MATCH && qn_is_about_resource(b->source->syntax, term->name.text)) {
         return bind_resource_term(b, term);
     }
     b->tests_matches = true;
@@ -283,4 +388,8 @@ static qn_node *bind_clause(qn_binder *b, const qn_clause *clause, bool negated,
 
 qn_node *qn_bind_filter(qn_binder *b, const qn_clause *clause) {
     return bind_clause(b, clause, false, (clause_subject){QN_OF_MATCH, NULL, false});
+}
+
+qn_node *qn_bind_filter_of_other(qn_binder *b, const qn_clause *clause) {
+    return bind_clause(b, clause, false, (clause_subject){QN_OF_ANYONE, NULL, false});
 }

@@ -1,6 +1,28 @@
 #include "query/compile/program.h"
 
 #include "storage/tracking/watch.h"
+#include "world/access/log.h"
+
+bool qn_reach_begin_round(const qn_heap *heap, qn_reach *reach, uint32_t slots) {
+    if (!qn_reserve_zeroed(heap, &reach->rounds, QN_MAX(slots, 1))) {
+        return false;
+    }
+    if (++reach->round == 0) {
+        memset(reach->rounds.items, 0, reach->rounds.capacity * sizeof(uint32_t));
+        reach->round = 1;
+    }
+    reach->entities.count = 0;
+    return true;
+}
+
+static void free_reach(const qn_heap *heap, const qn_reach *reach) {
+    if (reach->losses.log != NULL) {
+        qn_log_close(reach->losses.log);
+    }
+    qn_heap_free(heap, reach->losses.slots.items);
+    qn_heap_free(heap, reach->entities.items);
+    qn_heap_free(heap, reach->rounds.items);
+}
 
 bool qn_program_all_covers(const qn_program *program, const qn_info *info) {
     if (program->all == NULL) {
@@ -25,8 +47,7 @@ void qn_program_free(qn_store *store, qn_program *program) {
             qn_heap_free(heap, node->area->marks.items);
         }
         if (node->reach != NULL) {
-            qn_heap_free(heap, node->reach->entities.items);
-            qn_heap_free(heap, node->reach->rounds.items);
+            free_reach(heap, node->reach);
         }
     }
     qn_heap_free(heap, program->watchers.items);

@@ -19,8 +19,19 @@ typedef enum qn_node_kind {
     QN_NODE_LINKS_TO,
     QN_NODE_LINKS_IF,
     QN_NODE_SOURCES,
+    // The entity or an ancestor passes `first`, or without that is the target. It has no reach
+    // while its relation is not registered.
+    QN_NODE_INHERITS,
+    QN_NODE_HEIRS,    // the inherited value has changed; `first` says who has one
     QN_NODE_RESOURCE, // the resource is present, and passes the term in `first` if there is one
 } qn_node_kind;
+
+// The entities that have lost a component since a query last consumed its changes.
+typedef struct qn_losses {
+    qn_log *log;
+    QN_VECTOR(uint64_t) slots; // a bit each
+    bool are_unknown;          // so any entity may be one
+} qn_losses;
 
 // The entities that pass a term on links, worked out before a run: a transitive one, or one that
 // would otherwise be tested once for every way to an entity.
@@ -31,7 +42,24 @@ typedef struct qn_reach {
     uint64_t version; // of the links or the store, when it was worked out
     qn_entity target;
     bool transitive;
+    bool structural;              // it depends on the world's structure alone
+    const qn_info *overridden_by; // it does not go on to an entity that has this
+    qn_losses losses;             // of that, for QN_NODE_HEIRS
 } qn_reach;
+
+// For a live entity. A null reach has none.
+QN_INLINE bool qn_reach_has(const qn_reach *reach, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    return reach != NULL && slot < reach->rounds.capacity &&
+           reach->rounds.items[slot] == reach->round;
+}
+
+QN_INLINE bool qn_reach_stops_at(const qn_store *store, const qn_reach *reach, qn_entity entity) {
+    return reach->overridden_by != NULL && qn_value_of(store, reach->overridden_by, entity) != NULL;
+}
+
+// Empties it, and makes room for so many slots. False if memory runs out.
+bool qn_reach_begin_round(const qn_heap *heap, qn_reach *reach, uint32_t slots);
 
 // A filter, with negation only on its leaves.
 typedef struct qn_node {
@@ -53,6 +81,12 @@ typedef struct qn_node {
 
 QN_INLINE bool qn_node_is_group(const qn_node *node) {
     return node->kind <= QN_NODE_ANY;
+}
+
+// Whether its `value` is an entity that a path or a parameter gives.
+QN_INLINE bool qn_node_has_target(const qn_node *node) {
+    return node->kind == QN_NODE_LINKS_TO ||
+           (node->kind == QN_NODE_INHERITS && node->first == NULL);
 }
 
 // The first of the terms that must all hold for a whole filter to.
@@ -84,7 +118,7 @@ QN_INLINE qn_track_kind qn_node_track(const qn_node *node) {
 typedef enum qn_where {
     QN_OF_MATCH,
     QN_OF_RESOURCE,
-    QN_OF_ANYONE, // through a link
+    QN_OF_ANYONE, // through a link or a variable
 } qn_where;
 
 typedef struct qn_access {
@@ -99,8 +133,10 @@ typedef struct qn_binding {
     uint64_t id;
     qn_info *info; // null until a late component is registered
     qn_info *relation;
-    uint32_t target; // numbers the fetches from targets
-    bool own;        // a value of the match itself
+    uint32_t target;   // numbers the fetches from targets, or else those of variables
+    uint32_t variable; // zero unless it is the fetch of one
+    bool inherited;    // the match's own value comes before its ancestors'
+    bool own;          // a value of the match itself
     bool mut;
     bool by_plan; // a plan leaves out the rows whose target lacks it
 } qn_binding;
@@ -114,18 +150,21 @@ typedef struct qn_splitter {
 typedef struct qn_program {
     qn_binding *bindings;
     uint32_t binding_count;
-    const qn_node *lead; // a change term on a table's column that every match passes, if any
-    const qn_fetch *all; // its `*`, if it has one
-    qn_node *filter;     // with what the fetches and the default filters imply, simplified
-    qn_node *dynamic;    // the nodes that need work before a run, inner ones first
+    const qn_node *lead;  // a change term on a table's column that every match passes, if any
+    const qn_fetch *all;  // its `*`, if it has one
+    qn_node *filter;      // with what the fetches and the default filters imply, simplified
+    qn_node *dynamic;     // the nodes that need work before a run, inner ones first
+    struct qn_join *join; // what else a match must pass, or null
     QN_VECTOR(qn_access) accesses;
     QN_VECTOR(qn_splitter) splitters;
     QN_VECTOR(qn_change_watch) watchers; // each has been counted by qn_watch
     uint32_t target_count;
+    uint32_t joined_count; // fetches of variables
     qn_info *parents_first;
     qn_info *sort_info;
     qn_field_path sort_field;
     bool sorted;
+    bool cuts_spans; // for its splitters or its join
     bool resources_only;
     bool needs_resources;
     bool unbound;    // some name is not registered yet

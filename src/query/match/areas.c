@@ -39,8 +39,8 @@ static bool read_number(const qn_matcher *m, const qn_clause_argument *argument,
     return qn_error_point(error, m->source.text, argument->literal.at);
 }
 
-static bool read_numbers(const qn_matcher *m, const qn_clause *term, double *numbers,
-                         qn_error *error) {
+bool qn_area_read_numbers(const qn_matcher *m, const qn_clause *term, double *numbers,
+                          qn_error *error) {
     for (uint32_t i = 0; i < term->argument_count; i++) {
         if (!read_number(m, &term->arguments[i], &numbers[i], error)) {
             return false;
@@ -115,7 +115,7 @@ bool qn_area_resolve(const qn_matcher *m, const qn_node *node, const qn_world *w
         return false;
     }
     double numbers[QN_MAX_ARGUMENTS] = {0};
-    if (!read_numbers(m, node->clause, numbers, qn_error_of(world))) {
+    if (!qn_area_read_numbers(m, node->clause, numbers, qn_error_of(world))) {
         qn_report(world);
         return false;
     }

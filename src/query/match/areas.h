@@ -4,6 +4,10 @@
 
 #include "query/match/matcher.h"
 
+// Gives the term's numbers, with its parameters filled in. A failure leaves a message.
+bool qn_area_read_numbers(const qn_matcher *matcher, const qn_clause *term, double *numbers,
+                          qn_error *error);
+
 // Both report their failure to `world`.
 
 // Brings the term's space up to date. Only on the stepping thread, while no system runs.

@@ -26,16 +26,12 @@ typedef struct field_array {
 } field_array;
 
 bool qn_compare_value(const qn_node *node, const void *value) {
-    // By qn_compare, a bit each for less, equal, greater and unordered.
-    static const uint8_t accepts[] = {
-        [QN_COMPARE_EQUAL] = 2,      [QN_COMPARE_NOT_EQUAL] = 13, [QN_COMPARE_LESS] = 1,
-        [QN_COMPARE_LESS_EQUAL] = 3, [QN_COMPARE_GREATER] = 4,    [QN_COMPARE_GREATER_EQUAL] = 6};
     const void *field = qn_field_in(&node->field, value);
     if (field == NULL) {
         return false;
     }
     int order = qn_scalar_order(qn_scalar_load(node->field.type, field), node->value);
-    return (accepts[node->clause->compare] >> (order + 1) & 1) != 0;
+    return qn_compare_accepts(node->clause->compare, order);
 }
 
 // That of != is that of ==, and the caller takes the other rows.

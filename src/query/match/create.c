@@ -1,6 +1,7 @@
 #include "query/match/create.h"
 
 #include "query/compile/bind.h"
+#include "query/join/workspace.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
@@ -223,6 +224,12 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_matcher_options
         return false;
     }
     qn_store *store = &m->core->store;
+    if (m->program.join != NULL) {
+        m->workspaces = qn_workspaces_create(&store->heap, m->program.joined_count);
+        if (m->workspaces == NULL) {
+            return !qn_error_memory(error);
+        }
+    }
     return (qn_tick_keep(store, &m->seen) && qn_tick_keep(store, &m->begun)) ||
            !qn_error_memory(error);
 }
@@ -281,6 +288,7 @@ void qn_matcher_destroy(qn_matcher *m) {
     qn_program_free(store, &m->program);
     qn_plan_free(heap, &m->plan);
     qn_shortlist_free(heap, &m->shortlist);
+    qn_workspaces_destroy(heap, m->workspaces);
     qn_missed_free(m);
     qn_ready_free(m);
     qn_heap_free(heap, m->syntax.parameters.items);

@@ -207,6 +207,20 @@ static uint64_t test_targets(const qn_node *node, const qn_rows *block, uint64_t
     return passed;
 }
 
+static uint64_t test_inherited(const qn_node *node, const qn_rows *block, uint64_t care) {
+    const qn_entity *entities = block->table->entities + block->first;
+    uint64_t passed = 0;
+    if (node->kind == QN_NODE_INHERITS && node->first != NULL) {
+        passed = qn_filter_rows(node->first, block, care);
+    }
+    qn_entity target = qn_node_has_target(node) ? node->value.as.entity : 0;
+    QN_FOR_BITS(bit, care & ~passed) {
+        bool passes = entities[bit] == target || qn_reach_has(node->reach, entities[bit]);
+        passed |= (uint64_t)passes << bit;
+    }
+    return passed;
+}
+
 static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t care) {
     const qn_info *info = node->info;
     if (node->granted) {
@@ -218,6 +232,9 @@ static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t ca
     }
     if (!qn_info_is_outside_tables(info)) {
         return test_column(node, block, care);
+    }
+    if (node->kind == QN_NODE_INHERITS || node->kind == QN_NODE_HEIRS) {
+        return test_inherited(node, block, care);
     }
     if (node->kind == QN_NODE_LINKS_IF && node->reach == NULL && !info->about.is.many) {
         return test_targets(node, block, care);

@@ -102,7 +102,8 @@ struct qn_matcher {
     bool divided; // and each has its own rows of it
     qn_shortlist shortlist;
     qn_plan plan;
-    QN_VECTOR(qn_entity) despawning; // see qn_query_despawn
+    struct qn_workspaces *workspaces; // null unless it has a join
+    QN_VECTOR(qn_entity) despawning;  // see qn_query_despawn
 
     qn_query handle;
     bool of_system;

@@ -1,6 +1,7 @@
 #include "query/match/missed.h"
 
 #include "base/sort.h"
+#include "query/match/heirs.h"
 #include "world/access/log.h"
 
 #include <assert.h>
@@ -29,13 +30,23 @@ static bool is_hidden(const qn_matcher *m, qn_entity entity) {
     return false;
 }
 
+static bool is_change_term(const qn_node *term) {
+    return qn_node_track(term) != QN_TRACK_KINDS || term->kind == QN_NODE_HEIRS;
+}
+
+// What tells one change term from another.
+static qn_change_watch key_of(const qn_node *term) {
+    const qn_info *info = term->kind == QN_NODE_HEIRS ? term->reach->overridden_by : term->info;
+    return (qn_change_watch){(qn_info *)info, qn_node_track(term)};
+}
+
 // The bit of a change term, or zero if nothing of it was ever missed. Terms past the last bit share
 // it.
 static uint32_t bit_of(const qn_missed *missed, const qn_node *term) {
+    const qn_change_watch key = key_of(term);
     for (uint32_t i = 0; i < missed->term_count; i++) {
         const qn_change_watch *known = &missed->terms[i];
-        if ((known->info == term->info && known->kind == qn_node_track(term)) ||
-            i + 1 == QN_MISSED_TERMS) {
+        if ((known->info == key.info && known->kind == key.kind) || i + 1 == QN_MISSED_TERMS) {
             return UINT32_C(1) << i;
         }
     }
@@ -58,7 +69,7 @@ static bool note_entity(qn_matcher *m, const qn_node *term, qn_entity entity, ui
     }
     if (bit_of(missed, term) == 0) {
         assert(missed->term_count < QN_MISSED_TERMS);
-        missed->terms[missed->term_count++] = (qn_change_watch){term->info, qn_node_track(term)};
+        missed->terms[missed->term_count++] = key_of(term);
     }
     uint32_t before = qn_map_get(entities, entity);
     qn_map_put(entities, entity, (before == QN_NO_INDEX ? 0 : before) | bit_of(missed, term));
@@ -80,7 +91,19 @@ static bool note_rows(qn_matcher *m, const qn_node *term, const qn_track *track,
     return true;
 }
 
+static bool note_heirs(qn_matcher *m, const qn_node *term, uint32_t since) {
+    for (uint32_t i = 0; i < term->reach->entities.count; i++) {
+        if (!note_entity(m, term, term->reach->entities.items[i], since)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool note_term(qn_matcher *m, const qn_node *term, uint32_t since) {
+    if (term->kind == QN_NODE_HEIRS) {
+        return note_heirs(m, term, since);
+    }
     const qn_info *info = term->info;
     qn_track_kind kind = qn_node_track(term);
     if (info->links != NULL) {
@@ -106,7 +129,7 @@ static bool note_term(qn_matcher *m, const qn_node *term, uint32_t since) {
 // It does not enter terms on links' targets, which no tag hides.
 static bool note_terms(qn_matcher *m, const qn_node *node, uint32_t since) {
     if (!qn_node_is_group(node)) {
-        return qn_node_track(node) == QN_TRACK_KINDS || note_term(m, node, since);
+        return !is_change_term(node) || note_term(m, node, since);
     }
     for (const qn_node *child = node->first; child != NULL; child = child->next) {
         if (!note_terms(m, child, since)) {
@@ -174,6 +197,7 @@ void qn_missed_consume(qn_matcher *m) {
         }
     }
     missed->revealed.count = 0;
+    qn_heirs_consume(&m->program);
 }
 
 bool qn_missed_note(qn_matcher *m, uint32_t since) {
@@ -269,7 +293,10 @@ static bool passes(const qn_matcher *m, const qn_node *node, qn_entity entity, u
         }
         return !deciding;
     }
-    bool was_missed = qn_node_track(node) != QN_TRACK_KINDS && (bit_of(&m->missed, node) & bits);
+    bool was_missed = is_change_term(node) && (bit_of(&m->missed, node) & bits);
+    if (was_missed && node->kind == QN_NODE_HEIRS) {
+        return qn_filter_entity(node->first, &m->core->store, entity, 0) != node->negated;
+    }
     if (was_missed && node->kind == QN_NODE_SOURCES) {
         return !node->negated;
     }

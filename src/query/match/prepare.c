@@ -1,7 +1,9 @@
 #include "query/match/prepare.h"
 
+#include "query/join/prepare.h"
 #include "query/match/areas.h"
 #include "query/match/create.h"
+#include "query/match/heirs.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
@@ -51,7 +53,11 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
         return false;
     }
     for (qn_node *node = m->program.dynamic; node != NULL; node = node->next_dynamic) {
-        if (node->kind == QN_NODE_LINKS_TO && node->clause->parameter == QN_NO_INDEX) {
+        if (node->kind == QN_NODE_HEIRS && !qn_heirs_refresh(m->core, node)) {
+            qn_report_memory(world);
+            return false;
+        }
+        if (qn_node_has_target(node) && node->clause->parameter == QN_NO_INDEX) {
             node->value =
                 qn_scalar_entity(qn_lookup(world, 0, node->clause->literal.value.as.string));
         }
@@ -65,7 +71,7 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
         qn_report_memory(world);
         return false;
     }
-    return true;
+    return m->program.join == NULL || qn_join_refresh(m, world);
 }
 
 static bool apply_parameter(const qn_matcher *m, qn_node *node, qn_error *error) {
@@ -82,20 +88,22 @@ static bool apply_parameter(const qn_matcher *m, qn_node *node, qn_error *error)
     } else if (qn_scalar_suit(type, &value, error) != QN_OK) {
         qn_error_set(error, error->status, "the parameter $%s: %s", name, error->message);
     } else {
-        bool dead =
-            node->kind == QN_NODE_LINKS_TO && !qn_store_record(&m->core->store, value.as.entity);
+        bool dead = qn_node_has_target(node) && !qn_store_record(&m->core->store, value.as.entity);
         node->value = dead ? qn_scalar_entity(0) : value;
         return true;
     }
     return qn_error_point(error, m->source.text, node->clause->literal.at);
 }
 
-static bool reach_sources(const qn_heap *heap, qn_reach *reach, const qn_links *links,
+static bool reach_sources(const qn_store *store, qn_reach *reach, const qn_links *links,
                           qn_entity target) {
     QN_FOR_LINKS(link, links, target, QN_SOURCES) {
         qn_entity source = qn_link_at(links, link)->source;
         uint32_t *round = &reach->rounds.items[qn_entity_slot(source)];
-        if (*round != reach->round && !qn_push(heap, &reach->entities, source)) {
+        if (*round == reach->round || qn_reach_stops_at(store, reach, source)) {
+            continue;
+        }
+        if (!qn_push(&store->heap, &reach->entities, source)) {
             return false;
         }
         *round = reach->round;
@@ -106,9 +114,9 @@ static bool reach_sources(const qn_heap *heap, qn_reach *reach, const qn_links *
 static bool seed_reach(const qn_matcher *m, const qn_node *node) {
     const qn_store *store = &m->core->store;
     const qn_links *links = node->info->links;
-    if (node->kind == QN_NODE_LINKS_TO) {
+    if (qn_node_has_target(node)) {
         qn_entity target = node->value.as.entity;
-        return target == 0 || reach_sources(&store->heap, node->reach, links, target);
+        return target == 0 || reach_sources(store, node->reach, links, target);
     }
     qn_rows_in_use used = qn_links_in_use(links);
     for (uint32_t link = 1; link < used.count; link++) {
@@ -116,7 +124,7 @@ static bool seed_reach(const qn_matcher *m, const qn_node *node) {
         // A target is tested once, at the first of its links.
         if (qn_row_is_used(used, link) && qn_links_first(links, target, QN_SOURCES) == link &&
             qn_filter_entity(node->first, store, target, m->seen) &&
-            !reach_sources(&store->heap, node->reach, links, target)) {
+            !reach_sources(store, node->reach, links, target)) {
             return false;
         }
     }
@@ -127,29 +135,25 @@ static bool find_reach(const qn_matcher *m, const qn_node *node) {
     const qn_store *store = &m->core->store;
     const qn_links *links = node->info->links;
     qn_reach *reach = node->reach;
-    bool to_one = node->kind == QN_NODE_LINKS_TO;
+    if (node->kind == QN_NODE_HEIRS) {
+        return qn_heirs_find(store, node, m->seen);
+    }
+    bool to_one = qn_node_has_target(node);
+    bool structural = reach->structural || m->program.structural;
     uint64_t version = 1 + (to_one ? links->version : store->version);
     // The sources of one target change only with the links. Those of a filter change with the whole
     // structure, and with values too unless it is structural.
     if (reach->version == version &&
-        (to_one ? reach->target == node->value.as.entity : m->program.structural)) {
+        (to_one ? reach->target == node->value.as.entity : structural)) {
         return true;
     }
     reach->version = 0;
-    if (!qn_reserve_zeroed(&store->heap, &reach->rounds, QN_MAX(links->ends.capacity, 1))) {
-        return false;
-    }
-    if (++reach->round == 0) {
-        memset(reach->rounds.items, 0, reach->rounds.capacity * sizeof(uint32_t));
-        reach->round = 1;
-    }
-    reach->entities.count = 0;
-    if (!seed_reach(m, node)) {
+    if (!qn_reach_begin_round(&store->heap, reach, links->ends.capacity) || !seed_reach(m, node)) {
         return false;
     }
     // Breadth first, with the list of entities as the queue.
     for (uint32_t i = 0; reach->transitive && i < reach->entities.count; i++) {
-        if (!reach_sources(&store->heap, reach, links, reach->entities.items[i])) {
+        if (!reach_sources(store, reach, links, reach->entities.items[i])) {
             return false;
         }
     }
@@ -187,7 +191,7 @@ bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
         m->idle |= fetch->resource && !fetch->optional &&
                    qn_resource_cell(&m->core->store, program->bindings[i].info).column == NULL;
     }
-    return true;
+    return program->join == NULL || qn_join_resolve(m, world);
 }
 
 // How good a source of candidates a term that every match passes would be; zero for none.
@@ -200,7 +204,7 @@ static uint64_t score_as_driver(const qn_matcher *m, const qn_node *node) {
     if (node->kind == QN_NODE_LINKS_TO) {
         return node->reach == NULL ? UINT64_MAX : UINT64_MAX - 1;
     }
-    if (qn_node_track(node) != QN_TRACK_KINDS) {
+    if (qn_node_track(node) != QN_TRACK_KINDS || node->kind == QN_NODE_HEIRS) {
         return UINT64_MAX - 2;
     }
     if (node->info->sparse == NULL) {

@@ -13,7 +13,7 @@ static bool is_column(const qn_binding *binding) {
 
 // The stress build moves values while the structure stays, so no pointer can be kept in it.
 static bool has_ready_batches(const qn_program *program) {
-    return !QN_STRESS && program->splitters.count == 0 && program->lead == NULL &&
+    return !QN_STRESS && !program->cuts_spans && program->lead == NULL &&
            !program->resources_only && !qn_program_is_planned(program);
 }
 

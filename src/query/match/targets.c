@@ -2,8 +2,12 @@
 
 const void *qn_target_value(const qn_store *store, const qn_binding *binding, bool ancestor,
                             qn_entity entity) {
-    if (binding->info == NULL || binding->relation == NULL) {
+    if (binding->info == NULL) {
         return NULL;
+    }
+    const void *own = binding->inherited ? qn_value_of(store, binding->info, entity) : NULL;
+    if (own != NULL || binding->relation == NULL) {
+        return own;
     }
     // No way up that is longer than the number of links leads anywhere new.
     const qn_links *links = binding->relation->links;
@@ -80,9 +84,13 @@ static bool find_in_tables(const qn_store *store, const qn_binding *binding,
 static bool find_anywhere(const qn_matcher *m, const qn_binding *binding, bool ancestor,
                           const qn_entity *entities, uint32_t count, const void **out) {
     bool bound = binding->info != NULL && binding->relation != NULL;
+    bool inherits = binding->info != NULL && binding->inherited;
     bool all = true;
     for (uint32_t i = 0; i < count; i++) {
-        out[i] = bound ? find_target(m, binding, ancestor, entities[i]) : NULL;
+        out[i] = inherits ? qn_value_of(&m->core->store, binding->info, entities[i]) : NULL;
+        if (out[i] == NULL && bound) {
+            out[i] = find_target(m, binding, ancestor, entities[i]);
+        }
         all &= out[i] != NULL;
     }
     return all;

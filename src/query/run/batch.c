@@ -1,5 +1,6 @@
 // Handing out a batch's values.
 #include "base/text.h"
+#include "query/join/results.h"
 #include "query/match/spans.h"
 #include "query/match/targets.h"
 #include "query/run/masked.h"
@@ -299,16 +300,56 @@ const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
     return spare_targets(it, component, size);
 }
 
+// The fetch of a variable, or with a component of that through it. Null if there is none.
+static const qn_binding *find_joined(const qn_iter *it, const char *variable, uint64_t id) {
+    const qn_matcher *m = it->cursor_.matcher;
+    for (uint32_t i = 0; it->cursor_.table != NULL && i < m->program.binding_count; i++) {
+        const char *fetched = m->syntax.fetches[i].variable;
+        if (m->program.bindings[i].id == id && fetched != NULL && strcmp(fetched, variable) == 0) {
+            return &m->program.bindings[i];
+        }
+    }
+    return NULL;
+}
+
+static const char *without_sign(const char *variable) {
+    return variable == NULL ? "" : variable + (variable[0] == '@');
+}
+
 const qn_entity *qn_read_variable(const qn_iter *it, const char *variable) {
-    refuse(it, (qn_component){0, variable}, "read the variable", "@");
-    return spare_rows(it, (qn_component){0}, sizeof(qn_entity));
+    variable = without_sign(variable);
+    const qn_binding *binding = find_joined(it, variable, 0);
+    if (binding == NULL && it->cursor_.table != NULL && strcmp(variable, "this") == 0) {
+        return it->entities;
+    }
+    if (binding == NULL) {
+        refuse(it, (qn_component){0, variable}, "read the variable", "@");
+    }
+    const qn_join_column *column =
+        binding != NULL ? qn_join_column_of(&it->cursor_, binding) : NULL;
+    return column != NULL ? column->entities : spare_rows(it, (qn_component){0}, sizeof(qn_entity));
 }
 
 const void *const *qn_read_joined_id(const qn_iter *it, const char *variable,
                                      qn_component component, size_t size) {
-    (void)variable;
-    refuse(it, component, "read the variable's", "that variable's ");
-    return spare_targets(it, component, size);
+    const qn_binding *binding =
+        component.id != 0 ? find_joined(it, without_sign(variable), component.id) : NULL;
+    if (binding == NULL) {
+        refuse(it, component, "read the variable's", "that variable's ");
+        return spare_targets(it, component, size);
+    }
+    const qn_join_column *column =
+        check_size(it, binding->info, size) ? qn_join_column_of(&it->cursor_, binding) : NULL;
+    return column != NULL ? column->values : spare_targets(it, component, size);
+}
+
+static const void *joined_item(const qn_cursor_ *c, size_t index, size_t row) {
+    const qn_join_column *column = qn_join_column_of(c, &c->matcher->program.bindings[index]);
+    if (column == NULL) {
+        return NULL;
+    }
+    bool is_entity = c->matcher->syntax.fetches[index].kind == QN_FETCH_ENTITY;
+    return is_entity ? &column->entities[row] : column->values[row];
 }
 
 const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
@@ -332,6 +373,9 @@ const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
     }
     if (fetch->resource) {
         return qn_cell_value(qn_resource_cell(store, info));
+    }
+    if (fetch->variable != NULL) {
+        return joined_item(c, index, row);
     }
     if (!row_has(it, info, row)) {
         return NULL;

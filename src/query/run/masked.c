@@ -34,7 +34,8 @@ static bool fetches_outside_tables(const qn_program *program) {
 }
 
 static bool can_test_in_bulk(const qn_cursor_ *c) {
-    if (c->state != QN_CURSOR_TABLES || fetches_outside_tables(&c->matcher->program)) {
+    if (c->state != QN_CURSOR_TABLES || c->matcher->program.join != NULL ||
+        fetches_outside_tables(&c->matcher->program)) {
         return false;
     }
     // Two systems may write one column side by side if a sparse component or a link keeps their

@@ -1,6 +1,7 @@
 // A run of a query, from its start to the consuming of its changes.
 #include "query/run/run.h"
 
+#include "query/join/results.h"
 #include "query/match/missed.h"
 #include "query/match/prepare.h"
 #include "query/match/ready.h"
@@ -36,6 +37,7 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->cursor_.row = 0;
     it->cursor_.table = NULL;
     it->cursor_.queries = NULL;
+    it->cursor_.workspace = NULL;
     it->cursor_.lending = false;
     it->cursor_.state = QN_CURSOR_OVER;
     it->cursor_.world = world->mode_ == QN_MODE_SYSTEM ? *world : qn_loop_world(world->core_);
@@ -151,6 +153,9 @@ qn_status qn_iter_end(qn_iter *it) {
     if (c->lending || (c->world.tick_ != 0 && c->matcher != NULL)) {
         qn_run_end_lending(it);
     }
+    if (QN_UNLIKELY(c->workspace != NULL)) {
+        qn_join_end(c);
+    }
     if (c->world.round_ != 0) {
         it->status = qn_first_failure(it->status, qn_loop_end(&c->world));
     }
@@ -198,12 +203,32 @@ QN_COLD static bool fail_as_stale(qn_iter *it) {
     return false;
 }
 
+QN_NOINLINE static bool next_joined(qn_iter *it) {
+    qn_status before = it->status;
+    it->status = QN_OK;
+    bool found = qn_join_next(it);
+    bool failed = it->status != QN_OK;
+    it->status = qn_first_failure(before, it->status);
+    if (found) {
+        return true;
+    }
+    // A run that failed has not seen all its changes.
+    if (failed) {
+        qn_iter_end(it);
+        return false;
+    }
+    return qn_run_finish(it);
+}
+
 QN_NOINLINE static bool next_slowly(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     follow_era(c);
     c->fetched = c->matcher->fetched;
     c->ready_end = 0;
     c->coming = QN_TABLE_DEAD;
+    if (QN_UNLIKELY(c->matcher->workspaces != NULL)) {
+        return next_joined(it);
+    }
     if (c->state == QN_CURSOR_DRIVER && c->matcher->packed && !c->masked) {
         it->count = qn_spans_next_packed(c, &it->entities);
         return it->count > 0 || qn_run_finish(it);
@@ -257,7 +282,7 @@ QN_NOINLINE static bool next_span(qn_iter *it) {
         return next_ready(it);
     }
     if (QN_UNLIKELY(c->state != QN_CURSOR_PLAN || c->next + 1 == c->end ||
-                    c->matcher->program.splitters.count > 0)) {
+                    c->matcher->program.cuts_spans)) {
         return next_slowly(it);
     }
     const qn_span *span = &qn_spans_of(c)[c->next];
@@ -320,6 +345,12 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
         !(qn_filter_entity(m->program.filter, store, entity, m->seen) ||
           qn_missed_matches(m, entity))) {
         return QN_MATCH_NO;
+    }
+    if (QN_UNLIKELY(m->program.join != NULL)) {
+        qn_match joined = qn_join_match(m, query->world, entity, it != NULL ? &it->cursor_ : NULL);
+        if (joined != QN_MATCH_YES) {
+            return joined;
+        }
     }
     if (it == NULL) {
         return QN_MATCH_YES;

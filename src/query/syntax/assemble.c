@@ -373,7 +373,9 @@ qn_clause *qn_clause_finish(qn_clause *clause) {
     }
     for (const qn_clause *child = clause->first; child != NULL; child = child->next) {
         hash = qn_hash_step(hash, child->hash);
+        clause->joins |= child->joins;
     }
     clause->hash = hash;
+    clause->joins |= clause->variable.text != NULL || clause->other != NULL;
     return clause;
 }

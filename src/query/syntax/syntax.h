@@ -35,6 +35,7 @@ typedef struct qn_clause {
     qn_term_kind kind;
     bool transitive;
     bool inherited; // and then it is transitive too
+    bool joins;     // it has a variable or compares two fields, or one within it does
     qn_compare compare;
     qn_word name; // has no text in QN_TERM_VARIABLE and QN_TERM_IDENTITY
     qn_word path;

@@ -1,0 +1,226 @@
+#include "query/join/results.h"
+
+#include "query/join/shortcut.h"
+
+enum {
+    FIRST_BATCH = 8 // batches grow from this, so a run that is left early has done little
+};
+
+static qn_status report_failure(const qn_matcher *m, const qn_world *world, qn_status failure) {
+    if (failure == QN_ERROR_MEMORY) {
+        return qn_fail_memory(world);
+    }
+    return qn_fail(world, failure, "during a run of \"%s\", its space was dropped or replaced",
+                   m->text);
+}
+
+// Null on a failure, which it reports.
+static qn_workspace *take_workspace(qn_matcher *m, const qn_world *world, const void *iterator) {
+    qn_workspace *workspace = qn_workspace_take(m->workspaces, m->program.join, world, iterator);
+    if (workspace == NULL) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    workspace->run.since = m->seen;
+    return workspace;
+}
+
+// The workspace goes through the candidates with a copy of the cursor, which leaves the iterator's
+// own with no rows for inlined calls to hand out.
+static qn_workspace *begin_run(const qn_cursor_ *c, const qn_world *world) {
+    qn_workspace *workspace = take_workspace(c->matcher, world, c);
+    if (workspace == NULL) {
+        return NULL;
+    }
+    if (!qn_shortcuts_try(c->matcher, workspace)) {
+        qn_workspace_give_back(c->matcher->workspaces, workspace, workspace->ticket);
+        qn_report_memory(world);
+        return NULL;
+    }
+    workspace->progress = (qn_join_progress){.candidates = *c, .most_rows = FIRST_BATCH};
+    return workspace;
+}
+
+static bool next_stretch(qn_join_progress *progress) {
+    uint32_t count = progress->is_over ? 0 : qn_spans_next(&progress->candidates, true);
+    progress->is_over = count == 0;
+    progress->row = progress->candidates.row;
+    progress->end = progress->row + count;
+    return count > 0;
+}
+
+// Sets the variables to the next result within the stretch, whose row is then `progress.row`.
+QN_INLINE bool next_in_stretch(qn_workspace *workspace) {
+    qn_execution *run = &workspace->run;
+    qn_join_progress *progress = &workspace->progress;
+    const qn_operator *plan = run->join->plan;
+    if (progress->resumes) {
+        if (run->join->fetched != 0 && qn_operator_step(run, plan, true)) {
+            return true;
+        }
+        progress->resumes = false;
+        progress->row++;
+    }
+    const qn_table *table = progress->candidates.table;
+    for (; progress->row < progress->end; progress->row++) {
+        if (workspace->shortcut != NULL) {
+            progress->row = qn_shortcut_next_row(workspace, table, progress->row, progress->end);
+        }
+        if (progress->row == progress->end || QN_UNLIKELY(run->failure != QN_OK)) {
+            return false;
+        }
+        run->entities[QN_THIS] = table->entities[progress->row];
+        if (qn_operator_step(run, plan, false)) {
+            progress->resumes = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool next_result(qn_workspace *workspace) {
+    while (!next_in_stretch(workspace)) {
+        if (workspace->run.failure != QN_OK || !next_stretch(&workspace->progress)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void keep_result(const qn_matcher *m, qn_workspace *workspace, uint32_t row) {
+    const qn_entity *entities = workspace->run.entities;
+    workspace->matches[row] = entities[QN_THIS];
+    for (uint32_t i = 0; i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (binding->variable == QN_THIS) {
+            continue;
+        }
+        qn_join_column *column = &workspace->columns[binding->target];
+        qn_entity entity = entities[binding->variable];
+        if (binding->info != NULL) {
+            column->values[row] = qn_value_of(&m->core->store, binding->info, entity);
+        } else if (m->syntax.fetches[i].kind == QN_FETCH_ENTITY) {
+            column->entities[row] = entity;
+        } else {
+            column->values[row] = NULL;
+        }
+    }
+}
+
+// Whether there is a next result, and it can be the batch's next row.
+static bool extends_batch(qn_workspace *workspace, uint32_t row) {
+    qn_join_progress *progress = &workspace->progress;
+    if (!workspace->run.join->batches_by_row) {
+        return next_result(workspace);
+    }
+    if (!next_in_stretch(workspace)) {
+        return false;
+    }
+    progress->holds_result = progress->row != row;
+    return !progress->holds_result;
+}
+
+static uint32_t fill_batch(qn_cursor_ *c, qn_workspace *workspace) {
+    qn_join_progress *progress = &workspace->progress;
+    if (!progress->holds_result && !next_result(workspace)) {
+        return 0;
+    }
+    progress->holds_result = false;
+    c->table = progress->candidates.table;
+    c->place = c->table->number;
+    c->row = progress->row;
+    c->target_base = progress->candidates.target_base;
+    uint32_t count = 0;
+    do {
+        keep_result(c->matcher, workspace, count++);
+    } while (count < progress->most_rows && extends_batch(workspace, c->row + count));
+    progress->most_rows = QN_MIN(2 * progress->most_rows, (uint32_t)QN_JOIN_BATCH);
+    return count;
+}
+
+static bool has_its_workspace(const qn_cursor_ *c) {
+    if (QN_LIKELY(c->workspace->ticket == c->ticket)) {
+        return true;
+    }
+    qn_fail(
+        &c->world, QN_ERROR_STATE,
+        "this run of \"%s\" is over: the world's structure was changed, or more than %d runs of "
+        "the join were open at once",
+        c->matcher->text, QN_MAX_OPEN_JOINS);
+    return false;
+}
+
+bool qn_join_next(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    if (c->workspace == NULL) {
+        c->workspace = begin_run(c, &c->world);
+        c->ticket = c->workspace != NULL ? c->workspace->ticket : 0;
+    }
+    if (c->workspace == NULL || !has_its_workspace(c)) {
+        it->status = qn_failure(&c->world);
+        return false;
+    }
+    qn_workspace *workspace = c->workspace;
+    workspace->iterator = c;
+    // Ticks may have been renumbered.
+    workspace->run.since = c->since;
+    workspace->progress.candidates.since = c->since;
+    it->count = fill_batch(c, workspace);
+    it->entities = workspace->matches;
+    if (workspace->run.failure != QN_OK) {
+        it->status = report_failure(c->matcher, &c->world, workspace->run.failure);
+        return false;
+    }
+    return it->count > 0;
+}
+
+size_t qn_join_count(const qn_cursor_ *c, const qn_world *world) {
+    qn_workspace *workspace = begin_run(c, world);
+    if (workspace == NULL) {
+        return 0;
+    }
+    size_t count = 0;
+    while (next_result(workspace)) {
+        count++;
+    }
+    qn_status failure = workspace->run.failure;
+    qn_workspace_give_back(c->matcher->workspaces, workspace, workspace->ticket);
+    if (failure != QN_OK) {
+        report_failure(c->matcher, world, failure);
+        return 0;
+    }
+    return count;
+}
+
+qn_match qn_join_match(qn_matcher *m, const qn_world *world, qn_entity entity, qn_cursor_ *c) {
+    qn_workspace *workspace = take_workspace(m, world, c);
+    if (workspace == NULL) {
+        return QN_MATCH_FAILED;
+    }
+    qn_execution *run = &workspace->run;
+    run->entities[QN_THIS] = entity;
+    bool holds = qn_operator_step(run, run->join->plan, false);
+    qn_status failure = run->failure;
+    if (holds && failure == QN_OK && c != NULL && run->join->fetched != 0) {
+        keep_result(m, workspace, 0);
+        c->workspace = workspace;
+        c->ticket = workspace->ticket;
+        return QN_MATCH_YES;
+    }
+    qn_workspace_give_back(m->workspaces, workspace, workspace->ticket);
+    if (failure != QN_OK) {
+        report_failure(m, world, failure);
+        return QN_MATCH_FAILED;
+    }
+    return holds ? QN_MATCH_YES : QN_MATCH_NO;
+}
+
+const qn_join_column *qn_join_column_of(const qn_cursor_ *c, const qn_binding *binding) {
+    assert(binding->variable != QN_THIS && c->workspace != NULL);
+    return has_its_workspace(c) ? &c->workspace->columns[binding->target] : NULL;
+}
+
+void qn_join_end(qn_cursor_ *c) {
+    qn_workspace_give_back(c->matcher->workspaces, c->workspace, c->ticket);
+    c->workspace = NULL;
+}
