@@ -122,6 +122,19 @@ static void a_summary_gives_a_page_of_its_groups(void **state) {
                   "true or false");
 }
 
+static void a_join_gives_a_row_for_each_result(void **state) {
+    desk *at = *state;
+    assert_ok(qn_link(at->world, at->ann, Likes, qn_spawn(at->world, QN(Position, {5, 6}))));
+    ask(at, "query", "{'query': '@friend @friend:Position, Likes[@friend]'}");
+    assert_part(at, "columns",
+                "[{'label':'@friend','component':null},"
+                "{'label':'@friend:Position','component':'Position'}]");
+    assert_part(at, "total", "2");
+    assert_part(at, "rows.0.values", "['%s',{'x':1,'y':2}]", HANDLE(at->camp));
+    assert_part(at, "rows.1.entity", "'%s'", HANDLE(at->ann));
+    assert_part(at, "rows.1.values.1", "{'x':5,'y':6}");
+}
+
 static void pages_of_a_query_cover_it_once(void **state) {
     desk *at = *state;
     for (int i = 0; i < 25; i++) {
@@ -279,6 +292,7 @@ int main(void) {
         DESK_TEST(the_tree_gives_any_window_of_what_is_open),
         DESK_TEST(a_query_gives_every_kind_of_fetch),
         DESK_TEST(a_summary_gives_a_page_of_its_groups),
+        DESK_TEST(a_join_gives_a_row_for_each_result),
         DESK_TEST(pages_of_a_query_cover_it_once),
         DESK_TEST(a_change_filter_goes_by_the_last_request),
         DESK_TEST(looking_marks_nothing_as_changed),

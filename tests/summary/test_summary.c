@@ -182,6 +182,44 @@ static void it_follows_links_and_reads_resources(void **state) {
     assert_string_equal(SUMMARY("Health res Armor", "sum(res  Armor.rating)"), "6");
 }
 
+static void over_a_join_it_takes_each_result_once(void **state) {
+    qn_world *world = prepared(*state);
+    qn_entity ann = qn_spawn(world, QN(Health, {.hp = 10}), QN(Team, {1}));
+    qn_entity bob = qn_spawn(world, QN(Health, {.hp = 20}), QN(Team, {2}));
+    qn_entity cat = qn_spawn(world, QN(Health, {.hp = 5}));
+    assert_ok(qn_link(world, ann, Likes, bob));
+    assert_ok(qn_link(world, ann, Likes, cat));
+    assert_ok(qn_link(world, bob, Likes, cat));
+    const char *pairs = "@friend:Health Health @friend ?@friend:Team, Likes[@friend]";
+    assert_string_equal(
+        SUMMARY(pairs, "count, sum(Health.hp), sum(@friend:Health.hp), count(@friend:Team.id)"),
+        "3 40 30 1");
+    assert_string_equal(SUMMARY(pairs, "max(@this:Health.hp)", .by = "@friend:Team.id"),
+                        "2 10; null 20");
+    assert_string_equal(SUMMARY("Health, Likes[@friend]", "count, sum(Health.hp)"), "2 30");
+
+    const char *const keys[] = {"@friend", "@this"};
+    const qn_entity busiest[] = {cat, ann};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        qn_summary *summary =
+            make(*state, fixture_query(*state, pairs),
+                 (qn_summary_desc){.text = "count", .by = keys[i], .sort_by = "count"});
+        run(summary);
+        assert_int_equal(qn_summary_get(summary, 1, 0).as.entity, busiest[i]);
+        assert_int_equal(qn_summary_get(summary, 1, 1).as.integer, 2);
+    }
+}
+
+static void it_reads_what_is_inherited(void **state) {
+    qn_world *world = prepared(*state);
+    qn_entity base = qn_spawn(world, QN(Health, {.hp = 100}));
+    assert_ok(qn_link(world, qn_spawn(world), ChildOf, base));
+    assert_ok(qn_link(world, qn_spawn(world, QN(Health, {.hp = 1})), ChildOf, base));
+    assert_string_equal(SUMMARY("?ChildOf+:Health ChildOf*:Health",
+                                "sum(ChildOf*:Health.hp), sum(ChildOf+:Health.hp)"),
+                        "201 200");
+}
+
 static void rows_can_be_sorted_by_any_column(void **state) {
     spawn_teams(prepared(*state));
     const char *query = "Health ?Team ?Armor";
@@ -261,6 +299,9 @@ static void each_mistake_is_named_with_its_column_and_a_caret(void **state) {
     static const mistake keys[] = {
         {"Health.hp, ", "Likes", QN_ERROR_INVALID, "Likes[@target]"},
         {"", "Follows", QN_ERROR_INVALID, "does not fetch Follows"},
+        {"", "@friend", QN_ERROR_INVALID, "does not fetch @friend"},
+        {"", "@friend:Health.hp", QN_ERROR_INVALID, "does not fetch @friend:Health"},
+        {"", "ChildOf*:Health.hp", QN_ERROR_INVALID, "does not fetch ChildOf*:Health"},
         {"", "has(Player)", QN_ERROR_INVALID, "does not fetch has(Player)"},
     };
     static const mistake order = {" ", "cuont", QN_ERROR_NOT_FOUND, "did you mean 'count'"};
@@ -388,6 +429,8 @@ int main(void) {
         WORLD_TEST(floats_in_long_batches_lose_nothing_either),
         STORAGE_TESTS(keys_may_be_enums_strings_flags_and_several_at_once),
         STORAGE_TESTS(it_follows_links_and_reads_resources),
+        STORAGE_TESTS(over_a_join_it_takes_each_result_once),
+        STORAGE_TESTS(it_reads_what_is_inherited),
         WORLD_TEST(rows_can_be_sorted_by_any_column),
         WORLD_TEST(columns_have_labels_and_kinds),
         STORAGE_TESTS(it_consumes_changes_and_marks_nothing),

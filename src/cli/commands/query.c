@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/session/answer.h"
+#include "cli/session/declare.h"
 #include "cli/session/load.h"
 #include "cli/session/save.h"
 #include "cli/session/session.h"
@@ -7,6 +8,8 @@
 enum {
     OPTION_SET,
     OPTION_SAVE,
+    OPTION_INDEX,
+    OPTION_SPACE,
     OPTION_SUMMARY,
     OPTION_BY,
     OPTION_SORT,
@@ -70,7 +73,9 @@ static exit_status run(const command_arguments *arguments) {
     bool opened = session_open(&work);
     work.save_path = arguments->values[OPTION_SAVE];
     qn_query *query = NULL;
-    if (opened && session_load(&work, arguments->operands[0])) {
+    if (opened && session_load(&work, arguments->operands[0]) &&
+        declare_indexes(work.world, arguments->values[OPTION_INDEX]) &&
+        declare_spaces(work.world, arguments->values[OPTION_SPACE])) {
         query = qn_query_create(work.world, &(qn_query_desc){.text = arguments->operands[1]});
     }
     if (query != NULL) {
@@ -91,6 +96,10 @@ const command query_command = {
             [OPTION_SET] = {"--set", "Update the matches first; the file stays as it is",
                             "UPDATES"},
             [OPTION_SAVE] = {"--save", "Then save the whole world as a scene or a snapshot", "OUT"},
+            [OPTION_INDEX] = {"--index", "Index these fields before the query runs", "LIST"},
+            [OPTION_SPACE] = {"--space",
+                              "Declare positions for within, such as 'Position wrap 100 100'",
+                              "LIST"},
             [OPTION_SUMMARY] = {"--summary", "Print measures, such as 'count, mean(Health.hp)'",
                                 "LIST"},
             [OPTION_BY] = {"--by", "Print them for each value of these fields or links", "LIST"},

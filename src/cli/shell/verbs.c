@@ -1,5 +1,6 @@
 #include "cli/shell/verbs.h"
 #include "cli/output/table.h"
+#include "cli/session/declare.h"
 #include "cli/session/load.h"
 #include "cli/session/save.h"
 #include "cli/shell/keyboard.h"
@@ -161,6 +162,14 @@ static void list_types(shell *sh, char *rest) {
     qn_writer_free(&cells);
 }
 
+static void add_indexes(shell *sh, char *rest) {
+    declare_indexes(sh->work.world, rest);
+}
+
+static void add_spaces(shell *sh, char *rest) {
+    declare_spaces(sh->work.world, rest);
+}
+
 static void load(shell *sh, char *rest) {
     if (*rest == '\0') {
         qn_fail(sh->work.world, QN_ERROR_INVALID, "load takes the path of a file");
@@ -208,6 +217,9 @@ static const verb verbs[] = {
     {"despawn", "QUERY", "Despawn the matches, and what they own", despawn},
     {"step", "[COUNT [SECONDS]]", "Run the systems; by default once, for 1/60 s", step},
     {"types", "[NAME]", "List the components and relations", list_types},
+    {"index", "FIELD", "Index a field, for equality and ranges", add_indexes},
+    {"space", "NAME [FIELD...]", "Declare a position for within; may end in wrap LENGTH...",
+     add_spaces},
     {"load", "FILE", "Load another file", load},
     {"save", "FILE", "Save the whole world as a scene or a snapshot", save},
     {"help", "", "Print this help", help},
