@@ -7,13 +7,17 @@ enum {
     MOST_LANES = 4
 };
 
-typedef struct team_total {
-    int64_t count;
-    union {
-        int64_t health;
-        double mass;
-    } sum;
-} team_total;
+// A count has the type of its sum, so that one vector addition serves both.
+typedef struct team_totals {
+    struct {
+        int64_t count;
+        int64_t sum;
+    } health[TEAMS];
+    struct {
+        double count;
+        double sum;
+    } mass[TEAMS];
+} team_totals;
 
 typedef struct census {
     Team *teams;
@@ -23,7 +27,7 @@ typedef struct census {
 } census;
 
 // It reads all the rows before it writes, as the compiler cannot know that it may.
-static inline void add_rows(team_total totals[][TEAMS], census rows, size_t first, size_t lanes,
+static inline void add_rows(team_totals *totals, census rows, size_t first, size_t lanes,
                             bool of_reals) {
     Team teams[MOST_LANES];
     Health health[MOST_LANES];
@@ -34,19 +38,20 @@ static inline void add_rows(team_total totals[][TEAMS], census rows, size_t firs
         mass[lane] = rows.mass[first + lane];
     }
     for (size_t lane = 0; lane < lanes; lane++) {
-        team_total *total = &totals[lane][teams[lane].id];
+        const int32_t team = teams[lane].id;
         if (of_reals) {
-            total->sum.mass += (double)mass[lane].kg;
+            totals[lane].mass[team].count += 1;
+            totals[lane].mass[team].sum += (double)mass[lane].kg;
         } else {
-            total->sum.health += health[lane].value;
+            totals[lane].health[team].count += 1;
+            totals[lane].health[team].sum += health[lane].value;
         }
-        total->count++;
     }
 }
 
 // With several lanes, rows that follow each other never wait for the same total.
 static inline uint64_t take_means(census rows, size_t lanes, bool of_reals) {
-    team_total totals[MOST_LANES][TEAMS] = {0};
+    team_totals totals[MOST_LANES] = {0};
     size_t row = 0;
     for (; row + lanes <= rows.count; row += lanes) {
         add_rows(totals, rows, row, lanes, of_reals);
@@ -57,13 +62,12 @@ static inline uint64_t take_means(census rows, size_t lanes, bool of_reals) {
     uint64_t checksum = 0;
     for (int team = 0; team < TEAMS; team++) {
         double sum = 0;
-        int64_t count = 0;
+        double count = 0;
         for (size_t lane = 0; lane < lanes; lane++) {
-            const team_total *total = &totals[lane][team];
-            sum += of_reals ? total->sum.mass : (double)total->sum.health;
-            count += total->count;
+            sum += totals[lane].mass[team].sum + (double)totals[lane].health[team].sum;
+            count += totals[lane].mass[team].count + (double)totals[lane].health[team].count;
         }
-        checksum += hash_mean(team, sum / (double)count);
+        checksum += hash_mean(team, sum / count);
     }
     return checksum;
 }

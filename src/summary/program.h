@@ -35,12 +35,10 @@ typedef enum qn_source {
 
 // What a measure has seen of one group. Zeroed, that is nothing.
 typedef struct qn_tally {
+    // The sum of integers of up to 32 bits that is yet to go into `sum`, in two's complement. It
+    // lies beside `rows` and has its type, so that one vector addition serves both.
+    uint64_t narrow;
     uint64_t rows;
-    // What is yet to go into the sum, and takes only one addition here.
-    union {
-        int64_t narrow; // integers of up to 32 bits
-        double real;    // floats, within a chunk; zero after it
-    } pending;
     uint64_t absent; // those of the rows that had no value
     union {
         qn_sum sum;
@@ -80,10 +78,17 @@ typedef struct qn_summary_term {
     QN_VECTOR(qn_tally) tallies; // by group
 } qn_summary_term;
 
+// A group's floats within one chunk. Both are doubles, again for one vector addition.
+typedef struct qn_subtotal {
+    double rows;
+    double sum;
+} qn_subtotal;
+
 // Space to work on a chunk in, which would be too much for some threads' stacks.
 typedef struct qn_summary_space {
     uint64_t values[QN_SUMMARY_CHUNK];
     uint64_t ranks[QN_SUMMARY_CHUNK];
+    qn_subtotal subtotals[QN_SUMMARY_CHUNK];
     uint32_t groups[QN_SUMMARY_CHUNK];
     uint32_t numbers[QN_SUMMARY_CHUNK];
     float floats[QN_SUMMARY_CHUNK];

@@ -42,8 +42,9 @@ QN_INLINE uint64_t qn_whole_at(qn_kind kind, const char *place) {
     X(QN_KIND_BOOL, 1)                                                                        \
     X(QN_KIND_I8, 1)                                                                          \
     X(QN_KIND_I16, 2)                                                                         \
-    X(QN_KIND_I32, 4) X(QN_KIND_ENUM, 4) X(QN_KIND_I64, 8) X(QN_KIND_U8, 1) X(QN_KIND_U16, 2) \
-        X(QN_KIND_U32, 4) X(QN_KIND_U64, 8)
+    X(QN_KIND_I32, 4)                                                                         \
+    X(QN_KIND_ENUM, 4) X(QN_KIND_I64, 8) X(QN_KIND_U8, 1) X(QN_KIND_U16, 2) X(QN_KIND_U32, 4) \
+        X(QN_KIND_U64, 8)
 
 QN_INLINE double qn_real_at(qn_kind kind, const char *place) {
     return kind == QN_KIND_F32 ? (double)*(const float *)place : *(const double *)place;

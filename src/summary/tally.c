@@ -12,14 +12,14 @@ static qn_wide widen(uint64_t bits, bool is_signed) {
 
 // `kind` is a constant in the next three.
 QN_INLINE void add_to_tally(qn_tally *tally, const char *place, qn_kind kind) {
-    tally->rows++;
     if (qn_kind_is_real(kind)) {
         qn_sum_add_real(&tally->as.sum, qn_real_at(kind, place));
     } else if (kind == QN_KIND_I64 || kind == QN_KIND_U64) {
         qn_sum_add_integer(&tally->as.sum, widen(qn_whole_at(kind, place), kind == QN_KIND_I64));
     } else {
-        tally->pending.narrow += (int64_t)qn_whole_at(kind, place);
+        tally->narrow += qn_whole_at(kind, place);
     }
+    tally->rows++;
 }
 
 // A copy of the tally can stay in registers.
@@ -127,15 +127,17 @@ static bool tally_floats_plainly(const qn_summary_term *measure, const uint32_t 
     if (!add_up_exactly(floats, values.count)) {
         return false;
     }
-    qn_tally *tallies = measure->tallies.items;
+    qn_subtotal *subtotals = space->subtotals;
+    memset(subtotals, 0, measure->tallies.count * sizeof *subtotals);
     for (size_t i = 0; i < values.count; i++) {
-        tallies[groups[i]].rows++;
-        tallies[groups[i]].pending.real += (double)floats[i];
+        const qn_subtotal old = subtotals[groups[i]];
+        subtotals[groups[i]] = (qn_subtotal){old.rows + 1, old.sum + (double)floats[i]};
     }
     for (uint32_t group = 0; group < measure->tallies.count; group++) {
-        if (tallies[group].pending.real != 0) {
-            qn_sum_add_real(&tallies[group].as.sum, tallies[group].pending.real);
-            tallies[group].pending.real = 0;
+        if (subtotals[group].rows > 0) {
+            qn_tally *tally = &measure->tallies.items[group];
+            tally->rows += (uint32_t)subtotals[group].rows;
+            qn_sum_add_real(&tally->as.sum, subtotals[group].sum);
         }
     }
     return true;
@@ -213,9 +215,9 @@ void qn_tally_add(qn_summary_term *measure, qn_summary_chunk chunk, const uint32
 }
 
 void qn_tally_settle(qn_tally *tally) {
-    if (tally->pending.narrow != 0) {
-        qn_sum_add_integer(&tally->as.sum, widen((uint64_t)tally->pending.narrow, true));
-        tally->pending.narrow = 0;
+    if (tally->narrow != 0) {
+        qn_sum_add_integer(&tally->as.sum, widen(tally->narrow, true));
+        tally->narrow = 0;
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "summary/values.h"
 
-// So many integers of 32 bits cannot overflow what a tally has pending.
+// So many integers of 32 bits cannot overflow the `narrow` of a tally.
 #define QN_MAX_NARROW_ROWS (UINT64_C(1) << 30)
 
 // `groups` has the group of each row, or is null if all are in the first.
