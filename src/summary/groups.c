@@ -187,10 +187,13 @@ static bool number_values(qn_summary *summary, qn_summary_term *key, qn_summary_
         }
         uint32_t all = find_window_places(out, values.array, values.count, numbers->base);
         if (all < numbers->window && values.absent == NULL) {
+            summary->space->group_limit = all + 1;
             return true;
         }
     }
-    return number_the_rest(summary, key, values, out);
+    const bool numbered = number_the_rest(summary, key, values, out);
+    summary->space->group_limit = count_numbers(numbers);
+    return numbered;
 }
 
 // Replaces each row's group by the part of it that has the row's value of one more key.
@@ -210,6 +213,7 @@ static bool divide_groups(const qn_summary *summary, qn_key_numbers *numbers, si
         }
         space->groups[i] = part;
     }
+    space->group_limit = numbers->pairs.count;
     return true;
 }
 

@@ -11,7 +11,8 @@ void qn_groups_free(qn_summary *summary);
 // How many numbers have been given out. Some may belong to groups that no row is in.
 uint32_t qn_groups_count(const qn_summary *summary);
 
-// Writes the group of each row to the space's `groups`. False if memory runs out.
+// Writes the group of each row to the space's `groups`, and sets its `group_limit`. False if memory
+// runs out.
 bool qn_groups_find(qn_summary *summary, qn_summary_chunk chunk);
 
 // An enum gives its number.

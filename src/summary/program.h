@@ -35,9 +35,6 @@ typedef enum qn_source {
 
 // What a measure has seen of one group. Zeroed, that is nothing.
 typedef struct qn_tally {
-    // The sum of integers of up to 32 bits that is yet to go into `sum`, in two's complement. It
-    // lies beside `rows` and has its type, so that one vector addition serves both.
-    uint64_t narrow;
     uint64_t rows;
     uint64_t absent; // those of the rows that had no value
     union {
@@ -78,18 +75,22 @@ typedef struct qn_summary_term {
     QN_VECTOR(qn_tally) tallies; // by group
 } qn_summary_term;
 
-// A group's floats within one chunk. Both are doubles, again for one vector addition.
+// A group's floats within one chunk. Both are doubles, so that one vector addition serves.
 typedef struct qn_subtotal {
-    double rows;
     double sum;
+    double rows;
 } qn_subtotal;
 
 // Space to work on a chunk in, which would be too much for some threads' stacks.
 typedef struct qn_summary_space {
     uint64_t values[QN_SUMMARY_CHUNK];
     uint64_t ranks[QN_SUMMARY_CHUNK];
-    qn_subtotal subtotals[QN_SUMMARY_CHUNK];
+    union {
+        qn_subtotal reals[QN_SUMMARY_CHUNK];
+        uint64_t integers[QN_SUMMARY_CHUNK];
+    } subtotals;
     uint32_t groups[QN_SUMMARY_CHUNK];
+    uint32_t group_limit; // the chunk's groups are all below it
     uint32_t numbers[QN_SUMMARY_CHUNK];
     float floats[QN_SUMMARY_CHUNK];
     bool absent[QN_SUMMARY_CHUNK];
@@ -107,7 +108,6 @@ struct qn_summary {
     bool descending;
     uint64_t revision; // of the components, when it was last checked
 
-    uint64_t narrow_rows;     // since the tallies' narrow integers were last summed
     QN_VECTOR(uint32_t) rows; // the groups that have any, in order; with as much again for sorting
     qn_summary_space *space;
     qn_arena arena;

@@ -37,14 +37,27 @@ QN_INLINE uint64_t qn_whole_at(qn_kind kind, const char *place) {
     }
 }
 
-// The kinds that it takes, with their sizes, for switches that give a loop its kind as a constant.
-#define QN_WHOLE_KINDS(X)                                                                     \
-    X(QN_KIND_BOOL, 1)                                                                        \
-    X(QN_KIND_I8, 1)                                                                          \
-    X(QN_KIND_I16, 2)                                                                         \
-    X(QN_KIND_I32, 4)                                                                         \
-    X(QN_KIND_ENUM, 4) X(QN_KIND_I64, 8) X(QN_KIND_U8, 1) X(QN_KIND_U16, 2) X(QN_KIND_U32, 4) \
-        X(QN_KIND_U64, 8)
+// Such bits as a term of a sum.
+QN_INLINE qn_wide qn_widen(uint64_t bits, bool is_signed) {
+    const bool negative = is_signed && bits >> 63 != 0;
+    return (qn_wide){.magnitude = negative ? 0 - bits : bits, .negative = negative};
+}
+
+// Of a number or a bool: whether it is whole and has up to 32 bits. A chunk of those cannot
+// overflow 48 bits.
+QN_INLINE bool qn_kind_is_narrow(qn_kind kind) {
+    return !qn_kind_is_real(kind) && kind != QN_KIND_I64 && kind != QN_KIND_U64;
+}
+
+// The kinds that qn_whole_at takes, with their sizes, for switches that give a loop its kind as a
+// constant.
+#define QN_WHOLE_KINDS(X) \
+    X(QN_KIND_BOOL, 1)    \
+    X(QN_KIND_I8, 1)      \
+    X(QN_KIND_I16, 2)     \
+    X(QN_KIND_I32, 4)     \
+    X(QN_KIND_ENUM, 4)    \
+    X(QN_KIND_I64, 8) X(QN_KIND_U8, 1) X(QN_KIND_U16, 2) X(QN_KIND_U32, 4) X(QN_KIND_U64, 8)
 
 QN_INLINE double qn_real_at(qn_kind kind, const char *place) {
     return kind == QN_KIND_F32 ? (double)*(const float *)place : *(const double *)place;

@@ -25,16 +25,6 @@ static bool cover_groups(qn_summary *summary) {
     return qn_reserve(heap, &summary->rows, 2 * (size_t)groups);
 }
 
-static void settle_tallies(qn_summary *summary) {
-    for (uint32_t i = summary->key_count; i < summary->terms.count; i++) {
-        const qn_summary_term *measure = &summary->terms.items[i];
-        for (uint32_t group = 0; group < measure->tallies.count; group++) {
-            qn_tally_settle(&measure->tallies.items[group]);
-        }
-    }
-    summary->narrow_rows = 0;
-}
-
 static bool take_chunk(qn_summary *summary, qn_summary_chunk chunk) {
     const uint32_t *groups = NULL;
     if (summary->key_count > 0) {
@@ -43,10 +33,6 @@ static bool take_chunk(qn_summary *summary, qn_summary_chunk chunk) {
         }
         groups = summary->space->groups;
     }
-    if (summary->narrow_rows + chunk.count > QN_MAX_NARROW_ROWS) {
-        settle_tallies(summary);
-    }
-    summary->narrow_rows += chunk.count;
     for (uint32_t i = summary->key_count; i < summary->terms.count; i++) {
         if (qn_summary_tallies(summary, i)) {
             qn_tally_add(&summary->terms.items[i], chunk, groups, summary->space);
@@ -73,7 +59,6 @@ static bool take_batch(qn_summary *summary, const qn_iter *it) {
 
 qn_status qn_summary_take_matches(qn_summary *summary) {
     qn_groups_reset(summary);
-    summary->narrow_rows = 0;
     for (uint32_t i = summary->key_count; i < summary->terms.count; i++) {
         summary->terms.items[i].tallies.count = 0;
     }

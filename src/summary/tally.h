@@ -4,15 +4,9 @@
 
 #include "summary/values.h"
 
-// So many integers of 32 bits cannot overflow the `narrow` of a tally.
-#define QN_MAX_NARROW_ROWS (UINT64_C(1) << 30)
-
 // `groups` has the group of each row, or is null if all are in the first.
 void qn_tally_add(qn_summary_term *measure, qn_summary_chunk chunk, const uint32_t *groups,
                   qn_summary_space *space);
-
-// Moves the narrow integers into the sum.
-void qn_tally_settle(qn_tally *tally);
 
 // Of a measure with a field.
 qn_scalar qn_tally_result(const qn_summary_term *measure, uint32_t group);
