@@ -42,6 +42,11 @@ static void an_update_over_a_join_shows_its_results(void **state) {
         "bob     21         ann\n"
         "ann     12         bob\n"
         "ann     12         cat\n");
+    assert_prints(QUERY("mut Health @friend:Health, Likes[@friend] Health.hp == 10", "--set",
+                        ".hp += @friend:Health.hp", "--sort", "@friend:Health.hp"),
+                  "entity  Health.hp  @friend:Health.hp\n"
+                  "ann     35         5\n"
+                  "ann     35         20\n");
 }
 
 static void an_inherited_value_has_its_column(void **state) {

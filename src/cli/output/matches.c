@@ -111,7 +111,12 @@ static bool next_rows(matches *rows, qn_iter *it) {
     }
     while (rows->count > 0) {
         rows->count--;
-        if (qn_query_match(rows->query, *rows->only++, it) == QN_MATCH_YES) {
+        const qn_entity entity = *rows->only++;
+        for (size_t i = 0; i < rows->variable_count; i++) {
+            qn_query_bind(rows->query, rows->variables[i], qn_scalar_entity(*rows->only++));
+        }
+        qn_iter_end(it);
+        if (qn_query_match(rows->query, entity, it) == QN_MATCH_YES) {
             return true;
         }
     }

@@ -6,8 +6,12 @@
 
 typedef struct matches {
     qn_query *query;
-    const qn_entity *only; // unless null, just those of these that match, in this order
+    // Unless null, just those of these rows that match, in this order. Each is an entity, and then
+    // the entity of each of `variables`, which the query takes as a parameter of the same name.
+    const qn_entity *only;
     size_t count;
+    const char *variables[QN_MAX_VARIABLES];
+    size_t variable_count;
 } matches;
 
 // One row a match. A table and CSV have a column for each field of a fetched value.

@@ -36,17 +36,42 @@ bool answer_count(qn_query *query, size_t *count) {
     return runs;
 }
 
-// It leaves the run before its end, so that the query's changes are still there for the update.
-static qn_entity *list_matches(qn_query *query, size_t count) {
-    qn_entity *entities = resize_or_exit(NULL, count, sizeof *entities);
+static void list_variables(const qn_query *query, matches *rows) {
+    size_t count = 0;
+    const qn_fetch *fetches = qn_query_fetches(query, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *variable = fetches[i].variable;
+        bool is_new = variable != NULL;
+        for (size_t j = 0; is_new && j < rows->variable_count; j++) {
+            is_new = strcmp(rows->variables[j], variable) != 0;
+        }
+        if (is_new) {
+            assert(rows->variable_count < QN_MAX_VARIABLES);
+            rows->variables[rows->variable_count++] = variable;
+        }
+    }
+}
+
+// What `only` is to be. It leaves the run before its end, so that the query's changes are still
+// there for the update. Null on failure.
+static qn_entity *list_matches(qn_query *query, const matches *rows) {
+    const size_t width = 1 + rows->variable_count;
+    qn_entity *entities = resize_or_exit(NULL, rows->count, width * sizeof *entities);
     qn_iter it = qn_query_iter(query);
     size_t listed = 0;
-    while (listed < count) {
+    while (listed < rows->count) {
         if (!qn_next(&it)) {
-            break;
+            free(entities);
+            return NULL;
         }
-        assert(it.count <= count - listed);
-        memcpy(entities + listed, it.entities, it.count * sizeof *entities);
+        assert(it.count <= rows->count - listed);
+        for (size_t column = 0; column < width; column++) {
+            const qn_entity *from =
+                column == 0 ? it.entities : qn_read_variable(&it, rows->variables[column - 1]);
+            for (size_t row = 0; row < it.count; row++) {
+                entities[(listed + row) * width + column] = from[row];
+            }
+        }
         listed += it.count;
     }
     qn_iter_end(&it);
@@ -54,7 +79,7 @@ static qn_entity *list_matches(qn_query *query, size_t count) {
 }
 
 // A query that reads what this one fetches, whatever an entity has become. Null on failure.
-static qn_query *without_filter(qn_world *world, const qn_query *query, bool of_entities) {
+static qn_query *without_filter(qn_world *world, const qn_query *query, const matches *rows) {
     qn_fetch fetches[QN_MAX_FETCHES];
     qn_query_desc desc = {.fetches = fetches};
     const qn_fetch *own = qn_query_fetches(query, &desc.fetch_count);
@@ -63,18 +88,25 @@ static qn_query *without_filter(qn_world *world, const qn_query *query, bool of_
         fetches[i].mut = false;
     }
     // The update may have hidden an entity, which is still to be printed.
-    QN_VECTOR(qn_term) allowed = {0};
+    QN_VECTOR(qn_term) terms = {0};
     for (size_t i = 0; qn_component_at(world, i) != NULL; i++) {
         const qn_component_info *info = qn_component_at(world, i);
-        if (of_entities && info->is.hides) {
+        if (rows->only != NULL && info->is.hides) {
             qn_term term = {.kind = QN_TERM_ALLOW, .name = info->name};
-            push_or_exit(&allowed, term);
+            push_or_exit(&terms, term);
         }
     }
-    qn_term filter = {.kind = QN_TERM_ALL, .terms = allowed.items, .count = allowed.count};
+    for (size_t i = 0; i < rows->variable_count; i++) {
+        qn_term term = {.kind = QN_TERM_IDENTITY,
+                        .variable = rows->variables[i],
+                        .compare = QN_COMPARE_EQUAL,
+                        .parameter = rows->variables[i]};
+        push_or_exit(&terms, term);
+    }
+    qn_term filter = {.kind = QN_TERM_ALL, .terms = terms.items, .count = terms.count};
     desc.filter = &filter;
     qn_query *reader = qn_query_create(world, &desc);
-    free(allowed.items);
+    free(terms.items);
     return reader;
 }
 
@@ -89,12 +121,16 @@ static void print_updated(qn_world *world, qn_query *query, qn_update *update,
     if (!answer_count(query, &rows.count)) {
         return;
     }
-    qn_entity *entities = list_matches(query, rows.count);
+    list_variables(query, &rows);
+    qn_entity *entities = list_matches(query, &rows);
+    if (entities == NULL) {
+        return;
+    }
     // A query of resources alone matches the null entity.
     bool of_entities = rows.count == 0 || entities[0] != 0;
     rows.only = of_entities ? entities : NULL;
     if (qn_update_run(update, NULL) == QN_OK) {
-        rows.query = without_filter(world, query, of_entities);
+        rows.query = without_filter(world, query, &rows);
     }
     if (rows.query != NULL) {
         matches_print(world, rows, options, stdout);
