@@ -53,6 +53,16 @@ async function goTo(page, path) {
     await shows(title(page), path);
 }
 
+pageTest("a join shows a row for each result", async (rig) => {
+    const { page } = rig;
+    await runCamp(rig);
+    await queryBox(page).fill("@other @other:Health, Name.value == 'camp' @other{Health}");
+    await shows(page.getByRole("columnheader"), ["entity", "@other", "@other:Health.hp"]);
+    await shows(cells(page).filter({ hasText: /^camp$/ }), ["camp", "camp"]);
+    await cells(page).getByRole("link", { name: "scout" }).click();
+    await shows(title(page), "scout");
+});
+
 pageTest("editing a field changes the world, and a bad value does not", async (rig) => {
     const { page } = rig;
     const run = await runCamp(rig);

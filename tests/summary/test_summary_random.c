@@ -16,10 +16,12 @@ QN_COMPONENT(Mixed, (bool, flag), (int8_t, i8), (int16_t, i16), (int32_t, i32), 
 QN_COMPONENT(Lone, (int32_t, value));
 QN_COMPONENT(Dice, (int32_t, roll));
 QN_TAG(Follows);
+QN_TAG(Likes);
 
 enum {
     NUMBER_FIELDS = 11, // the first of Mixed's
     MOST_ENTITIES = 2500,
+    MOST_FRIENDS = 3,
     MOST_KEYS = 3,
     MOST_MEASURES = 4,
 };
@@ -30,6 +32,8 @@ typedef enum operand_kind {
     OF_LONE,
     THE_TARGET,
     THE_PRESENCE,
+    OF_FRIEND,
+    THE_FRIEND,
 } operand_kind;
 
 typedef struct operand {
@@ -42,12 +46,15 @@ static const char *const measure_names[] = {"count", "sum", "mean", "min", "max"
 typedef struct naive_row {
     qn_scalar keys[MOST_KEYS];
     qn_entity entity;
+    qn_entity friend; // in a join
 } naive_row;
 
 typedef struct question {
     operand keys[MOST_KEYS];
     operand measured[MOST_MEASURES];
     const char *measures[MOST_MEASURES];
+    bool follows;
+    bool joins;
     size_t key_count;
     size_t measure_count;
 } question;
@@ -84,6 +91,7 @@ static void populate(qn_world *world, random_source *random) {
     qn_register(world, Lone, .is.sparse = random_one_in(random, 4));
     QN_REGISTER(world, Dice);
     qn_register(world, Follows, .is.relation = true);
+    qn_register(world, Likes, .is.relation = true, .is.many = true);
     const uint64_t centre = centres[random_below(random, COUNT_OF(centres))];
     const int spread = spreads[random_below(random, COUNT_OF(spreads))];
     const int count = 1 + random_below(random, random_one_in(random, 3) ? MOST_ENTITIES : 100);
@@ -100,13 +108,20 @@ static void populate(qn_world *world, random_source *random) {
         if (other != entities[i] && !random_one_in(random, 4)) {
             assert_ok(qn_link(world, entities[i], Follows, other));
         }
+        for (int left = random_below(random, MOST_FRIENDS + 1); i > 0 && left > 0; left--) {
+            assert_ok(qn_link(world, entities[i], Likes, entities[random_below(random, i)]));
+        }
     }
 }
 
-static qn_scalar read_naively(const qn_world *world, operand what, qn_entity entity) {
+static qn_scalar read_naively(const qn_world *world, operand what, const naive_row *row) {
+    const qn_entity entity = row->entity;
     const qn_scalar nothing = {.kind = QN_SCALAR_NULL};
     const qn_entity target = qn_target(world, entity, Follows);
     const Lone *lone = qn_get(world, entity, Lone);
+    if (what.kind == THE_FRIEND) {
+        return qn_scalar_entity(row->friend);
+    }
     if (what.kind == THE_TARGET) {
         return target != 0 ? qn_scalar_entity(target) : nothing;
     }
@@ -116,7 +131,9 @@ static qn_scalar read_naively(const qn_world *world, operand what, qn_entity ent
     if (what.kind == OF_LONE) {
         return lone != NULL ? qn_scalar_int(lone->value) : nothing;
     }
-    const qn_entity holder = what.kind == OF_TARGET ? target : entity;
+    const qn_entity holders[] = {
+        [OF_MIXED] = entity, [OF_TARGET] = target, [OF_FRIEND] = row->friend};
+    const qn_entity holder = holders[what.kind];
     const char *mixed = holder != 0 ? (const char *)qn_get(world, holder, Mixed) : NULL;
     const qn_field *field = &qn_component_get_info(world, QN_ID(Mixed))->type->fields[what.field];
     if (mixed == NULL) {
@@ -152,7 +169,7 @@ static qn_scalar measure_naively(const qn_world *world, const char *measure, ope
     int64_t integers = 0;
     double reals = 0;
     for (size_t i = 0; i < count; i++) {
-        const qn_scalar value = read_naively(world, what, rows[i].entity);
+        const qn_scalar value = read_naively(world, what, &rows[i]);
         if (value.kind == QN_SCALAR_NULL) {
             continue;
         }
@@ -177,10 +194,12 @@ static qn_scalar measure_naively(const qn_world *world, const char *measure, ope
     return best;
 }
 
-static operand random_operand(random_source *random, bool is_key, bool follows) {
-    operand what = {(operand_kind)random_below(random, THE_PRESENCE + 4), 0};
-    if (what.kind > THE_PRESENCE || (what.kind == THE_TARGET && !is_key) ||
-        ((what.kind == OF_TARGET || what.kind == THE_TARGET) && !follows)) {
+static operand random_operand(random_source *random, bool is_key, const question *asked) {
+    operand what = {(operand_kind)random_below(random, THE_FRIEND + 3), 0};
+    const bool is_entity = what.kind == THE_TARGET || what.kind == THE_FRIEND;
+    if (what.kind > THE_FRIEND || (is_entity && !is_key) ||
+        (what.kind >= OF_FRIEND && !asked->joins) ||
+        ((what.kind == OF_TARGET || what.kind == THE_TARGET) && !asked->follows)) {
         what.kind = OF_MIXED;
     }
     what.field = (size_t)random_below(random, is_key ? NUMBER_FIELDS + 3 : NUMBER_FIELDS);
@@ -189,9 +208,10 @@ static operand random_operand(random_source *random, bool is_key, bool follows) 
 
 // Adds a column to a list, unless that has it already.
 static bool add_column(char *list, size_t size, const char *measure, operand what) {
-    static const char *const stems[] = {"Mixed.", "Follows:Mixed.", "Lone.value", "Follows",
-                                        "has(Lone)"};
-    const char *field = what.kind <= OF_TARGET ? QN_TYPE(Mixed)->fields[what.field].name : "";
+    static const char *const stems[] = {"Mixed.",    "Follows:Mixed.", "Lone.value", "Follows",
+                                        "has(Lone)", "@friend:Mixed.", "@friend"};
+    const bool has_field = what.kind <= OF_TARGET || what.kind == OF_FRIEND;
+    const char *field = has_field ? QN_TYPE(Mixed)->fields[what.field].name : "";
     char column[64];
     snprintf(column, sizeof column, *measure != '\0' ? " %s(%s%s)," : " %s%s%s,", measure,
              stems[what.kind], field);
@@ -217,16 +237,30 @@ static void expect_cell(const qn_summary *summary, size_t row, size_t column, qn
     }
 }
 
-static void compare(const qn_world *world, qn_query *query, qn_summary *summary,
-                    const question *asked) {
-    static naive_row rows[MOST_ENTITIES];
+// For a join it follows the links by itself.
+static size_t list_rows(const qn_world *world, qn_query *unjoined, bool joins, naive_row *rows) {
     size_t count = 0;
-    for (qn_iter it = qn_query_iter(query); qn_next(&it);) {
-        for (size_t i = 0; i < it.count; i++, count++) {
-            rows[count] = (naive_row){.entity = it.entities[i]};
-            for (size_t key = 0; key < asked->key_count; key++) {
-                rows[count].keys[key] = read_naively(world, asked->keys[key], it.entities[i]);
+    for (qn_iter it = qn_query_iter(unjoined); qn_next(&it);) {
+        for (size_t i = 0; i < it.count; i++) {
+            if (!joins) {
+                rows[count++] = (naive_row){.entity = it.entities[i]};
+                continue;
             }
+            for (qn_walk link = qn_targets(world, it.entities[i], Likes); qn_walk_next(&link);) {
+                rows[count++] = (naive_row){.entity = it.entities[i], .friend = link.entity};
+            }
+        }
+    }
+    return count;
+}
+
+static void compare(const qn_world *world, qn_query *unjoined, qn_summary *summary,
+                    const question *asked) {
+    static naive_row rows[MOST_ENTITIES * MOST_FRIENDS];
+    const size_t count = list_rows(world, unjoined, asked->joins, rows);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t key = 0; key < asked->key_count; key++) {
+            rows[i].keys[key] = read_naively(world, asked->keys[key], &rows[i]);
         }
     }
     qsort(rows, count, sizeof *rows, compare_rows);
@@ -254,21 +288,26 @@ static void compare(const qn_world *world, qn_query *query, qn_summary *summary,
 static void ask_at_random(fixture *test, random_source *random) {
     static const char *const filters[] = {"Dice", "Dice.roll < 3", "Dice.roll == 5 | !Lone",
                                           "Mixed Lone", "Mixed.flag == true"};
-    const bool follows = random_one_in(random, 3);
-    char text[128];
-    snprintf(text, sizeof text, "?Mixed ?Lone %s, %s", follows ? "?Follows ?Follows:Mixed" : "",
-             filters[random_below(random, COUNT_OF(filters))]);
     question asked = {0};
-    char by[256] = "";
+    asked.follows = random_one_in(random, 3);
+    asked.joins = random_one_in(random, 3);
+    const char *filter = filters[random_below(random, COUNT_OF(filters))];
+    char text[160];
+    snprintf(text, sizeof text, "Entity, %s", filter);
+    qn_query *unjoined = fixture_query(test, text);
+    snprintf(text, sizeof text, "?Mixed ?Lone %s %s (%s)",
+             asked.follows ? "?Follows ?Follows:Mixed" : "",
+             asked.joins ? "@friend ?@friend:Mixed, Likes[@friend]" : ",", filter);
+    char by[320] = "";
     char measures[256] = "count,";
     for (int left = random_below(random, MOST_KEYS + 1); left > 0; left--) {
-        asked.keys[asked.key_count] = random_operand(random, true, follows);
+        asked.keys[asked.key_count] = random_operand(random, true, &asked);
         asked.key_count += add_column(by, sizeof by, "", asked.keys[asked.key_count]);
     }
     for (int left = random_below(random, MOST_MEASURES + 1); left > 0; left--) {
         const size_t next = asked.measure_count;
         asked.measures[next] = measure_names[random_below(random, COUNT_OF(measure_names))];
-        asked.measured[next] = random_operand(random, false, follows);
+        asked.measured[next] = random_operand(random, false, &asked);
         asked.measure_count +=
             add_column(measures, sizeof measures, asked.measures[next], asked.measured[next]);
     }
@@ -276,13 +315,14 @@ static void ask_at_random(fixture *test, random_source *random) {
     qn_summary *summary = qn_summary_create(
         query, &(qn_summary_desc){.text = measures, .by = asked.key_count > 0 ? by : NULL});
     assert_non_null(summary);
-    compare(test->world, query, summary, &asked);
+    compare(test->world, unjoined, summary, &asked);
 
     // The next run must keep nothing of this one.
     assert_ok(qn_despawn(test->world, qn_query_count(query) > 1 ? qn_query_first(query)
                                                                 : qn_spawn(test->world)));
-    compare(test->world, query, summary, &asked);
+    compare(test->world, unjoined, summary, &asked);
     qn_query_destroy(query);
+    qn_query_destroy(unjoined);
 }
 
 static void summaries_agree_with_a_naive_computation(void **state) {

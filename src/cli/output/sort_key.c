@@ -12,9 +12,6 @@ typedef struct value_part {
 } value_part;
 
 static value_part enter_field(value_part whole, const qn_field *field) {
-    if (field == NULL) {
-        return (value_part){0};
-    }
     return (value_part){field->type, whole.value != NULL ? whole.value + field->offset : NULL};
 }
 
@@ -42,7 +39,8 @@ static value_part follow_path(value_part part, const char *path) {
         const size_t length = strcspn(word, ".[]");
         const bool is_index = length > 0 && strspn(word, "0123456789") == length;
         if (*path == '.' && part.type->kind == QN_KIND_STRUCT) {
-            part = enter_field(part, qn_type_field(part.type, word, length));
+            const qn_field *field = qn_type_field(part.type, word, length);
+            part = field != NULL ? enter_field(part, field) : (value_part){0};
             path = word + length;
         } else if (*path == '[' && is_index && word[length] == ']') {
             part = enter_item(part, strtoul(word, NULL, 10));
