@@ -89,9 +89,9 @@ QN_API const void *const *qn_read_target_id(const qn_iter *it, qn_component rela
                                             qn_component component, size_t size);
 
 // In a query that fetches a variable, each row is one result of the join, so an entity may come
-// many times. For `@name`, this gives the variable's entity in each row. For `@name:T`, the next
-// gives one pointer a row, null where an optional one is absent. Both arrays last until the next
-// batch.
+// many times. For `@name` or `@name:T`, this gives the variable's entity in each row. For the
+// latter, the next gives one pointer a row, null where an optional one is absent. Both arrays last
+// until the next batch.
 QN_API const qn_entity *qn_read_variable(const qn_iter *it, const char *variable);
 #define qn_read_joined(it, variable, T) \
     ((const qn_c_type_##T *const *)qn_read_joined_id(it, variable, QN_SIZED_(T)))

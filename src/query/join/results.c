@@ -97,10 +97,9 @@ static void keep_result(const qn_matcher *m, qn_workspace *workspace, uint32_t r
         }
         qn_join_column *column = &workspace->columns[binding->target];
         qn_entity entity = entities[binding->variable];
+        column->entities[row] = entity;
         if (binding->info != NULL) {
             column->values[row] = qn_value_of(&m->core->store, binding->info, entity);
-        } else if (m->syntax.fetches[i].kind == QN_FETCH_ENTITY) {
-            column->entities[row] = entity;
         } else {
             column->values[row] = NULL;
         }

@@ -27,7 +27,7 @@ typedef struct qn_join_progress {
 } qn_join_progress;
 
 // What a variable's fetch gives for each row of a batch.
-typedef union qn_join_column {
+typedef struct qn_join_column {
     qn_entity entities[QN_JOIN_BATCH];
     const void *values[QN_JOIN_BATCH];
 } qn_join_column;

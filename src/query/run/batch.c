@@ -300,12 +300,13 @@ const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
     return spare_targets(it, component, size);
 }
 
-// The fetch of a variable, or with a component of that through it. Null if there is none.
+// Any fetch of a variable, or with a component the fetch of that through it. Null if there is none.
 static const qn_binding *find_joined(const qn_iter *it, const char *variable, uint64_t id) {
     const qn_matcher *m = it->cursor_.matcher;
     for (uint32_t i = 0; it->cursor_.table != NULL && i < m->program.binding_count; i++) {
         const char *fetched = m->syntax.fetches[i].variable;
-        if (m->program.bindings[i].id == id && fetched != NULL && strcmp(fetched, variable) == 0) {
+        const bool suits = id == 0 || m->program.bindings[i].id == id;
+        if (suits && fetched != NULL && strcmp(fetched, variable) == 0) {
             return &m->program.bindings[i];
         }
     }
