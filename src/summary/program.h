@@ -97,7 +97,7 @@ typedef struct qn_summary_space {
 } qn_summary_space;
 
 struct qn_summary {
-    qn_attachment attachment;
+    qn_dependent dependent;
     qn_query *query;
     qn_matcher *matcher;              // outlives `query`, if that is a system's
     QN_VECTOR(qn_summary_term) terms; // the keys first

@@ -15,10 +15,10 @@ static bool may_summarise(const qn_query *query) {
     return true;
 }
 
-static void free_summary(qn_attachment *attachment) {
-    qn_summary *summary = (qn_summary *)attachment;
+static void free_summary(qn_dependent *dependent) {
+    qn_summary *summary = (qn_summary *)dependent;
     const qn_heap *heap = qn_summary_heap(summary);
-    qn_detach(attachment);
+    qn_dependent_remove(dependent);
     qn_groups_free(summary);
     for (uint32_t i = 0; i < summary->terms.count; i++) {
         qn_heap_free(heap, summary->terms.items[i].tallies.items);
@@ -51,10 +51,10 @@ qn_summary *qn_summary_create(qn_query *query, const qn_summary_desc *desc) {
     }
     summary->query = query;
     summary->matcher = query->matcher;
-    qn_attach(&query->matcher->attachments, &summary->attachment, free_summary);
+    qn_dependent_add(&query->matcher->dependents, &summary->dependent, free_summary);
     const qn_summary_desc nothing = {0};
     if (!compile_summary(summary, desc != NULL ? desc : &nothing, qn_error_of(query->world))) {
-        free_summary(&summary->attachment);
+        free_summary(&summary->dependent);
         qn_report(query->world);
         return NULL;
     }
@@ -63,7 +63,7 @@ qn_summary *qn_summary_create(qn_query *query, const qn_summary_desc *desc) {
 
 void qn_summary_destroy(qn_summary *summary) {
     if (summary != NULL && may_summarise(summary->query)) {
-        free_summary(&summary->attachment);
+        free_summary(&summary->dependent);
     }
 }
 

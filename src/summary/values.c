@@ -52,8 +52,8 @@ static qn_term_values read_array(const qn_summary_term *term, qn_summary_chunk c
     if (chunk.selected != NULL && array.stride != 0) {
         // There is no primitive type of enums to take the size from.
         array.kind = term->kind == QN_KIND_ENUM ? QN_KIND_I32 : term->kind;
-        array =
-            qn_pack((char *)space->values, array, (qn_picked_rows){chunk.selected, chunk.count, 1});
+        array = qn_pack_rows((char *)space->values, array,
+                             (qn_picked_rows){chunk.selected, chunk.count, 1});
     }
     return (qn_term_values){array, NULL, chunk.count};
 }

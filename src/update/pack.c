@@ -41,12 +41,12 @@ QN_INLINE void copy_rows(qn_strided packed, qn_strided array, qn_picked_rows pic
     }
 }
 
-qn_strided qn_pack(char *buffer, qn_strided from, qn_picked_rows picked) {
+qn_strided qn_pack_rows(char *buffer, qn_strided from, qn_picked_rows picked) {
     qn_strided packed = {buffer, qn_type_primitive(from.kind)->size, from.kind};
     copy_rows(packed, from, picked, true);
     return packed;
 }
 
-void qn_unpack(qn_strided to, qn_strided packed, qn_picked_rows picked) {
+void qn_unpack_rows(qn_strided to, qn_strided packed, qn_picked_rows picked) {
     copy_rows(packed, to, picked, false);
 }

@@ -11,8 +11,8 @@ typedef struct qn_picked_rows {
 } qn_picked_rows;
 
 // Returns the dense array that it has made in `buffer`.
-qn_strided qn_pack(char *buffer, qn_strided from, qn_picked_rows picked);
+qn_strided qn_pack_rows(char *buffer, qn_strided from, qn_picked_rows picked);
 
-void qn_unpack(qn_strided to, qn_strided packed, qn_picked_rows picked);
+void qn_unpack_rows(qn_strided to, qn_strided packed, qn_picked_rows picked);
 
 #endif

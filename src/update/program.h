@@ -66,7 +66,7 @@ typedef struct qn_update_name {
 } qn_update_name;
 
 struct qn_update {
-    qn_attachment attachment;
+    qn_dependent dependent;
     qn_query *query;
     qn_matcher *matcher; // outlives `query`, if that is a system's
     const char *text;

@@ -249,13 +249,13 @@ static qn_strided gather(const qn_update_step *step, value_range chunk, char *bu
     if (chunk.selected == NULL || step->array.stride == 0) {
         return array_from(step, chunk.first);
     }
-    return qn_pack(buffer, step->array, picked_in(chunk));
+    return qn_pack_rows(buffer, step->array, picked_in(chunk));
 }
 
 // For a target that is not scattered, once what `gather` gave of it has been written.
 static void put_back(const qn_update_step *target, value_range chunk, qn_strided values) {
     if (chunk.selected != NULL && target->array.stride != 0) {
-        qn_unpack(target->array, values, picked_in(chunk));
+        qn_unpack_rows(target->array, values, picked_in(chunk));
     }
 }
 

@@ -23,10 +23,10 @@ static void free_value(const qn_heap *heap, qn_scalar value) {
     }
 }
 
-static void free_update(qn_attachment *attachment) {
-    qn_update *update = (qn_update *)attachment;
+static void free_update(qn_dependent *dependent) {
+    qn_update *update = (qn_update *)dependent;
     const qn_heap *heap = &update->matcher->core->store.heap;
-    qn_detach(attachment);
+    qn_dependent_remove(dependent);
     for (uint32_t i = 0; i < update->names.count; i++) {
         free_value(heap, update->names.items[i].value);
     }
@@ -67,9 +67,9 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
     update->query = query;
     update->matcher = query->matcher;
     update->reals = qn_best_kernels();
-    qn_attach(&query->matcher->attachments, &update->attachment, free_update);
+    qn_dependent_add(&query->matcher->dependents, &update->dependent, free_update);
     if (!compile(update, text == NULL ? "" : text, qn_error_of(query->world))) {
-        free_update(&update->attachment);
+        free_update(&update->dependent);
         qn_report(query->world);
         return NULL;
     }
@@ -78,7 +78,7 @@ qn_update *qn_update_create(qn_query *query, const char *text) {
 
 void qn_update_destroy(qn_update *update) {
     if (update != NULL && may_use(update->query)) {
-        free_update(&update->attachment);
+        free_update(&update->dependent);
     }
 }
 

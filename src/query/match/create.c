@@ -275,8 +275,8 @@ void qn_matcher_destroy(qn_matcher *m) {
     if (m->next != NULL) {
         m->next->previous = m->previous;
     }
-    while (m->attachments != NULL) {
-        m->attachments->destroy(m->attachments);
+    while (m->dependents != NULL) {
+        m->dependents->destroy(m->dependents);
     }
     for (uint32_t i = 0; m->parameters != NULL && i < m->syntax.parameters.count; i++) {
         if (m->parameters[i].value.kind == QN_SCALAR_STRING) {

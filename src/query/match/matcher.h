@@ -6,7 +6,7 @@
 #ifndef QUOIN_QUERY_MATCH_MATCHER_H
 #define QUOIN_QUERY_MATCH_MATCHER_H
 
-#include "query/match/attachment.h"
+#include "query/match/dependent.h"
 #include "query/match/depth.h"
 #include "query/match/filter.h"
 #include "query/match/row_cache_state.h"
@@ -111,7 +111,7 @@ struct qn_matcher {
     qn_program_source source;
     qn_syntax syntax;
     qn_parameter *parameters;
-    qn_attachment *attachments;
+    qn_dependent *dependents;
     const char *text; // in its standard spelling
     qn_arena arena;
     qn_matcher *previous;
