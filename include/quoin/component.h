@@ -17,6 +17,7 @@ typedef struct qn_component_options {
     bool many;      // a relation whose source may have several targets
     bool owned;     // a relation whose sources die with their target
     bool acyclic;   // a relation that refuses cycles
+    bool symmetric; // a relation in which linking a to b links b to a; see relation.h
 } qn_component_options;
 
 typedef struct qn_component_desc {

@@ -4,6 +4,10 @@
 // source. Links live outside the tables, so no call here moves a row. A dead entity, a duplicate
 // and, in an acyclic relation, a cycle are refused. A queued call is dropped if the source or the
 // target that it is aimed at has died, but is refused if its list holds a dead entity.
+//
+// In a symmetric relation every call acts on both directions of a link, which hold equal data. An
+// entity's sources are its targets, in the same order. With one target, a new link ends the old
+// links of both its ends. These calls may allocate, even to unlink.
 #ifndef QUOIN_RELATION_H
 #define QUOIN_RELATION_H
 
@@ -44,7 +48,8 @@ QN_API qn_entity qn_target_id(const qn_world *world, qn_entity source, qn_compon
 QN_API const void *qn_get_link_id(const qn_world *world, qn_entity source, qn_component relation,
                                   qn_entity target, size_t size);
 
-// The same for writing in place, as qn_get_mut.
+// The same for writing in place, as qn_get_mut. A symmetric relation refuses it; give the new
+// data to qn_link.
 #define qn_get_link_mut(world, source, R, target) \
     QN_WRITES_(R, qn_get_link_mut_id(world, source, QN_ID(R), target, (size_t)qn_size_of_##R))
 QN_API void *qn_get_link_mut_id(qn_world *world, qn_entity source, qn_component relation,

@@ -31,6 +31,7 @@
 ---@field many? boolean A source may have several targets
 ---@field owned? boolean Sources die with their target
 ---@field acyclic? boolean
+---@field symmetric? boolean Linking a to b links b to a.
 ---@field transient? boolean
 
 ---@class quoin.FieldInfo
@@ -55,6 +56,7 @@
 ---@field many boolean
 ---@field owned boolean
 ---@field acyclic boolean
+---@field symmetric boolean
 
 ---@class quoin.SourceOptions
 ---@field added? quoin.Entity[] Known to be new; it may be incomplete

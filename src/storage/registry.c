@@ -151,6 +151,7 @@ void qn_store_refresh_info(qn_store *store, qn_info *info) {
     flags |= info->about.required_count > 0 ? QN_FLAG_REQUIRES : 0;
     flags |= info->sparse != NULL ? QN_FLAG_SPARSE : 0;
     flags |= info->links != NULL ? QN_FLAG_RELATION : 0;
+    flags |= info->about.is.symmetric ? QN_FLAG_SYMMETRIC : 0;
     flags |= info->id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
     bool same = flags == info->flags;
     info->flags = flags;

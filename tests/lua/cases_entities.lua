@@ -25,6 +25,21 @@ case("an entity gains, changes and loses components", function(w)
   same({w:alive(e), w:alive(nil), w:has(e, "Player")}, {false, false, false})
 end)
 
+case("a symmetric relation links both ways", function(w)
+  w:relation("Allied", {many = true, symmetric = true, fields = "trust: i32"})
+  local ann, cat = w:spawn(), w:spawn()
+  w:link(ann, "Allied", cat, {trust = 1})
+  for e in w:query("Entity, Allied"):each() do
+    if e == cat then w:link(cat, "Allied", ann, {trust = 2}) end
+  end
+  same({w:target(cat, "Allied"), w:link_data(ann, "Allied", cat)}, {ann, {trust = 2}})
+  w:unlink(cat, "Allied", ann)
+  same(w:targets(ann, "Allied"), {})
+  fails("both `symmetric` and `acyclic`", function()
+    w:relation("Above", {symmetric = true, acyclic = true})
+  end)
+end)
+
 case("a mistake is an error with its line, and changes nothing", function(w)
   declare(w)
   local e, dead = w:spawn{Health = {1, 2}}, w:spawn()
@@ -90,6 +105,7 @@ case("components take every option", function(w)
   same(w:describe("Ghost"), {
     name = "Ghost", was = "Spook", size = 24, required = {"Health"}, sparse = true, hides = true,
     transient = false, relation = false, many = false, owned = false, acyclic = false,
+    symmetric = false,
     fields = {
       {name = "x", type = "f32", default = 2.0, was = "y", step = 0.5, not_saved = false,
        not_replicated = true},

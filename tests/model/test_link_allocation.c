@@ -23,7 +23,8 @@ static void play(stage *on, model *expected, operation op) {
     assert_true(stage_play(on, expected, drive_singly, false, &op));
 }
 
-// PARENT has the sources 3 to 6, of which 3 has 7 and 8; OTHER_PARENT has 9.
+// PARENT has the sources 3 to 6, of which 3 has 7 and 8; OTHER_PARENT has 9. Of
+// marriages, which allow no more, each has only the last of those.
 static void set_the_scene(stage *on, model *expected, relation_kind relation) {
     stage_open(on, 1U << STORY);
     for (int first = 1; first <= CAST; first += 4) {
@@ -34,13 +35,14 @@ static void set_the_scene(stage *on, model *expected, relation_kind relation) {
                          .value.number = 2,
                          .has_value = true});
     }
-    const int families[][3] = {{PARENT, 3, 6}, {3, 7, 8}, {OTHER_PARENT, 9, 9}};
+    const int families[][3] = {{3, 7, 8}, {PARENT, 3, 6}, {OTHER_PARENT, 9, 9}};
     for (size_t i = 0; i < COUNT_OF(families); i++) {
+        int first = families[i][relation == MARRIED ? 2 : 1];
         play(on, expected,
              (operation){.kind = OP_REPLACE,
                          .relation = relation,
                          .target = families[i][0],
-                         .actors = actors_between(families[i][1], families[i][2])});
+                         .actors = actors_between(first, families[i][2])});
     }
     stage_watch(on);
 }
@@ -82,6 +84,10 @@ static bool try_failure(operation op, stage_driver *drive, size_t nth) {
 static void sweep(operation op, relation_kind last_relation) {
     stage_driver *const drivers[] = {drive_singly, drive_queued};
     for (op.relation = 0; op.relation <= last_relation; op.relation++) {
+        bool lists_several = op.kind != OP_DESPAWN && op.actors.count > 1;
+        if (op.relation == MARRIED && lists_several) {
+            continue;
+        }
         for (size_t i = 0; i < COUNT_OF(drivers); i++) {
             size_t nth = 1;
             while (try_failure(op, drivers[i], nth)) {
@@ -97,9 +103,9 @@ static void a_link_an_unlink_and_a_sort_are_all_or_nothing(void **state) {
     sweep(
         (operation){
             .kind = OP_LINK, .actor = 9, .target = CAST, .has_value = true, .value = {7, 1}},
-        SHARED_BY);
-    sweep((operation){.kind = OP_UNLINK_ALL, .actor = 3}, SHARED_BY);
-    sweep((operation){.kind = OP_SORT, .target = PARENT}, SHARED_BY);
+        BOUND_TO);
+    sweep((operation){.kind = OP_UNLINK_ALL, .actor = 3}, BOUND_TO);
+    sweep((operation){.kind = OP_SORT, .target = PARENT}, BOUND_TO);
 }
 
 // The list keeps 5 and 6, takes 8 from the dropped 3 and 9 from another parent, and outgrows the
@@ -110,16 +116,20 @@ static void a_replace_and_a_splice_are_all_or_nothing(void **state) {
     actors_remove(&op.actors, 7);
     op.despawn_dropped = true;
     op.removed = actors_between(3, 4);
-    sweep(op, SHARED_BY);
+    sweep(op, BOUND_TO);
+    sweep(
+        (operation){
+            .kind = OP_REPLACE, .target = PARENT, .actors = {1, {9}}, .despawn_dropped = true},
+        BOUND_TO);
     sweep(
         (operation){.kind = OP_SPLICE, .target = PARENT, .length = 1, .actors = {3, {9, 6, CAST}}},
-        SHARED_BY);
+        BOUND_TO);
 }
 
 static void calls_on_a_subtree_are_all_or_nothing(void **state) {
     (void)state;
-    sweep((operation){.kind = OP_DESPAWN, .actors = {1, {PARENT}}}, SHARED_BY);
-    sweep((operation){.kind = OP_CLONE, .actor = 7}, SHARED_BY);
+    sweep((operation){.kind = OP_DESPAWN, .actors = {1, {PARENT}}}, BOUND_TO);
+    sweep((operation){.kind = OP_CLONE, .actor = 7}, BOUND_TO);
     sweep((operation){.kind = OP_CLONE, .actor = 3}, CHILD_OF);
     sweep((operation){.kind = OP_DISABLE, .actor = 3}, CHILD_OF);
     sweep((operation){.kind = OP_ENABLE, .actor = 3}, CHILD_OF);

@@ -11,14 +11,15 @@
 
 #include <stdlib.h>
 
-QN_COMPONENT(Guards, (qn_entity, from)); // a relation with many targets
+QN_COMPONENT(Guards, (qn_entity, from));   // a relation with many targets
+QN_COMPONENT(Knows, (qn_entity, through)); // the same, but symmetric
 
 enum {
     HUBS = 2,
     MOST_CROWD = 100,
 };
 
-static const char *const sent[] = {"Count", "Notes", "ChildOf", "Guards", NULL};
+static const char *const sent[] = {"Count", "Notes", "ChildOf", "Guards", "Knows", NULL};
 
 typedef struct trial {
     rig net;
@@ -75,6 +76,7 @@ static void list_crowd(trial *run, qn_entity hub) {
         targets[i].other = anyone(run);
         qn_entity guarded = anyone(run);
         qn_link(run->net.world, hub, Guards, guarded, {targets[i].who});
+        qn_link(run->net.world, hub, Knows, guarded, {targets[i].other});
     }
     qn_set(run->net.world, hub, Notes, {.targets = {targets, COUNT_OF(targets), 0}});
 }
@@ -90,8 +92,10 @@ static void edit_server(trial *run) {
         qn_link(world, entity, ChildOf, hub);
     } else if (choice < 15) {
         qn_link(world, entity, Guards, hub, {hub});
+        qn_link(world, entity, Knows, hub, {hub});
     } else if (choice < 18) {
         qn_unlink(world, hub, Guards, entity);
+        qn_unlink(world, hub, Knows, entity);
     } else if (choice == 18) {
         shuffle_children(run, hub);
     } else if (choice == 19) {
@@ -229,6 +233,9 @@ static trial *trial_open(uint64_t seed, int crowd_size) {
         rig_add(&run->net, NULL, &(qn_client_desc){.predicted = run->predicts ? "Count" : NULL});
     qn_register(run->net.world, Guards, .is = {.relation = true, .many = true});
     qn_register(run->who->away.world, Guards, .is = {.relation = true, .many = true});
+    const qn_component_options mutual = {.relation = true, .many = true, .symmetric = true};
+    qn_register(run->net.world, Knows, .is = mutual);
+    qn_register(run->who->away.world, Knows, .is = mutual);
     rig_await(&run->net, run->who);
     qn_spawn_many(run->net.world, HUBS, run->hubs, QN(Count));
     for (int i = 0; i < crowd_size; i++) {

@@ -35,10 +35,12 @@ enum {
 
 QN_COMPONENT(Mark, (uint8_t, unseen_by), (uint8_t, noise));                 // a bit for each client
 QN_COMPONENT(Route, (int32_t, cost), (qn_string, label), (qn_entity, via)); // many targets
+QN_COMPONENT(Allied, (int32_t, trust), (qn_entity, against)); // symmetric, with many targets
+QN_COMPONENT(Married, (int32_t, year));                       // symmetric, with one
 
-static const char *const sent[] = {"Count",    "Position", "Target", "Notes", "Purse",
-                                   "Disabled", "ChildOf",  "Name",   "Likes", "Prop",
-                                   "Mark",     "Route",    NULL};
+static const char *const sent[] = {"Count",    "Position", "Target", "Notes",   "Purse",
+                                   "Disabled", "ChildOf",  "Name",   "Likes",   "Prop",
+                                   "Mark",     "Route",    "Allied", "Married", NULL};
 
 // What the test has said about one entity.
 typedef struct told {
@@ -732,6 +734,30 @@ static void receive_at_server(simulation *sim, int who) {
     }
 }
 
+// The two ends of these links reach a client at different times, or only one does.
+static void edit_partners(simulation *sim) {
+    qn_world *world = sim->net.world;
+    qn_entity entity = below(sim, 2) == 0 ? sim->now.cast[below(sim, HUBS)] : someone(sim);
+    qn_entity other = someone(sim);
+    qn_entity enemy = someone(sim);
+    uint32_t salt = (uint32_t)below(sim, SLOTS);
+    int choice = below(sim, 12);
+    if (!qn_alive(world, entity)) {
+        return;
+    }
+    if (choice < 5) {
+        assert_ok(qn_link(world, entity, Allied, other, {choice, enemy}));
+    } else if (choice < 7) {
+        assert_ok(qn_unlink(world, entity, Allied, other));
+    } else if (choice < 10) {
+        assert_ok(qn_link(world, entity, Married, other, {choice}));
+    } else if (choice == 10) {
+        assert_ok(qn_unlink_all(world, entity, Married));
+    } else {
+        assert_ok(qn_sort_sources(world, entity, Allied, by_shuffled_slot, &salt));
+    }
+}
+
 static void edit(simulation *sim) {
     for (int edits = below(sim, 8); edits > 0; edits--) {
         int kind = below(sim, 8);
@@ -745,6 +771,9 @@ static void edit(simulation *sim) {
     }
     for (int edits = below(sim, 5); edits > 0; edits--) {
         edit_route(sim);
+    }
+    for (int edits = below(sim, 5); edits > 0; edits--) {
+        edit_partners(sim);
     }
     for (int edits = random_below(&sim->secretly, 4); edits > 0; edits--) {
         edit_secrets(sim);
@@ -775,6 +804,8 @@ static void begin(simulation *sim) {
     sim->net.after_read = check_invariant;
     QN_REGISTER(sim->net.world, Mark);
     qn_register(sim->net.world, Route, .is = {.relation = true, .many = true});
+    qn_register(sim->net.world, Allied, .is = {.relation = true, .many = true, .symmetric = true});
+    qn_register(sim->net.world, Married, .is = {.relation = true, .symmetric = true});
     // A game may keep them in tables, or sparse as the server would.
     const qn_component_options kept = {.sparse = sim->seed % 2 == 0};
     qn_register(sim->net.world, NetGroup, .is = kept);

@@ -13,7 +13,7 @@ QN_COMPONENT(Serial, (int32_t, number));
 enum {
     MAX_ENTITIES = 14,
     MAX_TYPES = 400,
-    COMPONENTS = 5, // the last two are relations
+    COMPONENTS = 7, // the last four are relations, and the last two of those symmetric
 };
 
 typedef struct trial {
@@ -27,7 +27,8 @@ typedef struct trial {
     int count;
 } trial;
 
-static const char *const component_names[COMPONENTS] = {"Vec", "string", "Struct", "Likes", "Owns"};
+static const char *const component_names[COMPONENTS] = {"Vec",  "string", "Struct", "Likes",
+                                                        "Owns", "Allied", "Married"};
 
 #define PICK(run, array) ((array)[random_below(&(run)->random, (int)COUNT_OF(array))])
 
@@ -197,9 +198,12 @@ static const qn_type *invent_type(trial *run, int depth) {
 static void register_types(trial *run) {
     QN_REGISTER(run->test.world, Serial);
     for (size_t i = 0; i < COMPONENTS; i++) {
-        qn_component_desc desc = {
-            .type = invent_struct(run, component_names[i], 0),
-            .is = {.relation = i >= 3, .many = i == 3, .sparse = i == 1, .hides = i == 2}};
+        qn_component_desc desc = {.type = invent_struct(run, component_names[i], 0),
+                                  .is = {.relation = i >= 3,
+                                         .many = i == 3 || i == 5,
+                                         .symmetric = i >= 5,
+                                         .sparse = i == 1,
+                                         .hides = i == 2}};
         qn_component_register(run->test.world, &desc);
         run->infos[i] = info_of(&run->test, component_names[i]);
     }
@@ -371,7 +375,9 @@ static void load_and_compare(trial *run, const saved *first, bool registered, ui
     compare_kind(&loaded, info_of(&run->test, "Name"), true);
     compare_kind(&loaded, info_of(&run->test, "ChildOf"), true);
     for (size_t i = 0; i < COMPONENTS; i++) {
-        compare_kind(&loaded, run->infos[i], strstr(first->warnings, component_names[i]) == NULL);
+        compare_kind(&loaded, run->infos[i],
+                     run->infos[i]->is.symmetric ||
+                         strstr(first->warnings, component_names[i]) == NULL);
     }
     saved second = save_with(&other.test, (qn_scene_save_desc){.json = run->json});
     assert_same_text(second.text, first->text);

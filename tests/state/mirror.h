@@ -12,7 +12,7 @@ typedef struct mirror {
     qn_diff_writer *writer;
     qn_diff_reader *reader;
     const char *filter;
-    const char *components[24];
+    const char *components[32];
     size_t count;
     size_t strangers;  // the receiver's own entities, resources aside
     const char *where; // leads the message of a failed check

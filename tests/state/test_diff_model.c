@@ -148,7 +148,7 @@ static void trial_open(trial *run, int seed) {
     run->expected = model_create();
     stage_open(&run->on, seed % 2 == 0 ? 0 : (unsigned)random_below(&run->random, ALL_SPARSE));
     reload_scene(run);
-    const char *names[25] = {"Own"};
+    const char *names[2 * COMPONENT_KINDS + RELATION_KINDS] = {"Own"};
     size_t count = 1;
     for (component_kind kind = 0; kind < COMPONENT_KINDS; kind++) {
         if (kind != SCRATCH && kind != IS_RESOURCE) {

@@ -127,6 +127,11 @@ static status_set splice_faults(const model *world, const operation *op) {
         faults |= fault_if(actors_find(&op->actors, op->actors.items[i]) != i, QN_ERROR_CONFLICT);
     }
     bool in_bounds = range_end(world, op) <= sources_of(world, op)->count;
+    if (in_bounds && rules_of[op->relation].symmetric && !rules_of[op->relation].many) {
+        actor_list partners = *sources_of(world, op);
+        append_missing(&partners, &op->actors);
+        faults |= fault_if(partners.count - model_dropped(world, op).count > 1, QN_ERROR_CONFLICT);
+    }
     return faults | fault_if(!in_bounds || !hints_are_true(world, op), QN_ERROR_INVALID);
 }
 
@@ -215,7 +220,7 @@ static void spawn(model *world, const operation *op) {
     }
 }
 
-static void detach(model *world, int source, relation_kind relation, int target) {
+static void detach_one_way(model *world, int source, relation_kind relation, int target) {
     model_links *links = &world->entities[source].links[relation];
     int place = actors_find(&links->targets, target);
     if (place >= 0) {
@@ -223,6 +228,13 @@ static void detach(model *world, int source, relation_kind relation, int target)
         actors_remove(&world->entities[target].links[relation].sources, source);
         memmove(links->data + place, links->data + place + 1,
                 (size_t)(links->targets.count - place) * sizeof(sample));
+    }
+}
+
+static void detach(model *world, int source, relation_kind relation, int target) {
+    detach_one_way(world, source, relation, target);
+    if (rules_of[relation].symmetric) {
+        detach_one_way(world, target, relation, source);
     }
 }
 
@@ -234,7 +246,7 @@ static void detach_all(model *world, int source, relation_kind relation) {
 }
 
 // Returns the data of the link, new or old.
-static sample *attach(model *world, int source, relation_kind relation, int target) {
+static sample *attach_one_way(model *world, int source, relation_kind relation, int target) {
     model_links *links = &world->entities[source].links[relation];
     if (actors_find(&links->targets, target) < 0) {
         if (!rules_of[relation].many) {
@@ -245,6 +257,23 @@ static sample *attach(model *world, int source, relation_kind relation, int targ
         links->data[links->targets.count - 1] = (sample){0};
     }
     return &links->data[actors_find(&links->targets, target)];
+}
+
+// A null `data` leaves a link that is there its own.
+static void attach(model *world, int source, relation_kind relation, int target,
+                   const sample *data) {
+    const relation_rules *rules = &rules_of[relation];
+    bool is_new = actors_find(&world->entities[source].links[relation].targets, target) < 0;
+    if (rules->symmetric && !rules->many && is_new) {
+        detach_all(world, target, relation);
+    }
+    sample *own = attach_one_way(world, source, relation, target);
+    if (data != NULL) {
+        *own = *data;
+    }
+    if (rules->symmetric) {
+        *attach_one_way(world, target, relation, source) = *own;
+    }
 }
 
 static void destroy(model *world, int actor) {
@@ -292,6 +321,19 @@ static void append_unlisted(actor_list *list, const actor_list *old, int first, 
     }
 }
 
+// In a symmetric relation, gives an actor's targets the order of its sources.
+static void follow_sources(model *world, int actor, relation_kind relation) {
+    if (!rules_of[relation].symmetric) {
+        return;
+    }
+    model_links *links = &world->entities[actor].links[relation];
+    const model_links old = *links;
+    links->targets = links->sources;
+    for (int i = 0; i < links->targets.count; i++) {
+        links->data[i] = old.data[actors_find(&old.targets, links->targets.items[i])];
+    }
+}
+
 static void splice(model *world, const operation *op) {
     const actor_list *old = sources_of(world, op);
     actor_list dropped = model_dropped(world, op);
@@ -304,9 +346,10 @@ static void splice(model *world, const operation *op) {
         detach(world, dropped.items[i], op->relation, op->target);
     }
     for (int i = 0; i < op->actors.count; i++) {
-        attach(world, op->actors.items[i], op->relation, op->target);
+        attach(world, op->actors.items[i], op->relation, op->target, NULL);
     }
     world->entities[op->target].links[op->relation].sources = result;
+    follow_sources(world, op->target, op->relation);
     if (op->despawn_dropped) {
         despawn(world, dropped);
     }
@@ -328,19 +371,31 @@ static void sort(model *world, const operation *op) {
         }
         sources->items[place] = actor;
     }
+    follow_sources(world, op->target, op->relation);
 }
 
 // `copies` gives the copy of each actor, or the actor itself.
 static void clone_links(model *world, int original, relation_kind relation, const int *copies) {
+    const relation_rules *rules = &rules_of[relation];
     const model_links *from = &world->entities[original].links[relation];
     model_links *to = &world->entities[copies[original]].links[relation];
     for (int i = 0; i < from->targets.count; i++) {
         int target = from->targets.items[i];
+        if (rules->symmetric && !rules->many && copies[target] == target) {
+            continue;
+        }
         actors_append(&to->targets, copies[target]);
         to->data[i] = (sample){from->data[i].number, copies[from->data[i].reference]};
         if (copies[target] == target) {
             actors_append(&world->entities[target].links[relation].sources, copies[original]);
         }
+        if (copies[target] == target && rules->symmetric) {
+            *attach_one_way(world, target, relation, copies[original]) = to->data[i];
+        }
+    }
+    if (rules->symmetric) {
+        to->sources = to->targets;
+        return;
     }
     for (int i = 0; i < from->sources.count; i++) {
         int source = from->sources.items[i];
@@ -417,8 +472,7 @@ static void change_link(model *world, const operation *op) {
     bool linked =
         actors_find(&world->entities[op->actor].links[op->relation].targets, op->target) >= 0;
     if (op->kind == OP_LINK || linked) {
-        sample *data = attach(world, op->actor, op->relation, op->target);
-        *data = op->has_value ? op->value : *data;
+        attach(world, op->actor, op->relation, op->target, op->has_value ? &op->value : NULL);
     }
 }
 

@@ -12,6 +12,9 @@ const relation_rules rules_of[RELATION_KINDS] = {
     [NEEDS] = {.many = true, .acyclic = true, .data = POINT},
     [HELD_BY] = {.owned = true, .data = STORY},
     [SHARED_BY] = {.many = true, .owned = true, .data = MARKER},
+    [ALLIED] = {.many = true, .symmetric = true, .data = TRACKED},
+    [MARRIED] = {.symmetric = true, .data = POINTER},
+    [BOUND_TO] = {.many = true, .owned = true, .symmetric = true, .data = MARKER},
 };
 
 int actors_find(const actor_list *list, int actor) {

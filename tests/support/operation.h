@@ -45,6 +45,9 @@ typedef enum relation_kind {
     NEEDS,
     HELD_BY,
     SHARED_BY,
+    ALLIED,
+    MARRIED,
+    BOUND_TO,
     RELATION_KINDS,
 } relation_kind;
 
@@ -52,6 +55,7 @@ typedef struct relation_rules {
     bool many;
     bool owned;
     bool acyclic;
+    bool symmetric;
     component_kind data; // its data has the fields of this component
 } relation_rules;
 

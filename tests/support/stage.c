@@ -8,7 +8,7 @@ const char *const component_names[COMPONENT_KINDS] = {
     "Vehicle", "Scratch", "Name",  "Disabled", "IsResource",
 };
 const char *const relation_names[RELATION_KINDS] = {
-    "ChildOf", "Follows", "Likes", "Needs", "HeldBy", "SharedBy",
+    "ChildOf", "Follows", "Likes", "Needs", "HeldBy", "SharedBy", "Allied", "Married", "BoundTo",
 };
 const char *const entity_names[NAME_CHOICES] = {"", "a", "ab", "c/d", "e\\f"};
 
@@ -59,8 +59,11 @@ qn_status stage_register_relation(stage *on, relation_kind relation) {
     qn_type type = *desc.type;
     type.name = relation_names[relation];
     desc.type = &type;
-    desc.is = (qn_component_options){
-        .relation = true, .many = rules->many, .owned = rules->owned, .acyclic = rules->acyclic};
+    desc.is = (qn_component_options){.relation = true,
+                                     .many = rules->many,
+                                     .owned = rules->owned,
+                                     .acyclic = rules->acyclic,
+                                     .symmetric = rules->symmetric};
     return enrol(on, relation == CHILD_OF ? NULL : &desc, type.name, &on->relations[relation]);
 }
 

@@ -78,6 +78,19 @@ static void check_link_data(checker *check, relation_kind relation) {
     }
 }
 
+// This asks only the world, so it holds whatever the model says.
+static void check_symmetry(checker *check, relation_kind relation) {
+    const qn_component_info *info = check->on->relations[relation];
+    const qn_entity entity = handle_of(check, check->actor);
+    qn_walk source = qn_sources_id(check->world, entity, info->component);
+    qn_walk target = qn_targets_id(check->world, entity, info->component);
+    while (qn_walk_next(&target)) {
+        require(check, qn_walk_next(&source) && source.entity == target.entity);
+        require(check, qn_value_equal(info->type, source.data, target.data));
+    }
+    require(check, !qn_walk_next(&source));
+}
+
 static void check_relation(checker *check, relation_kind relation) {
     const qn_world *world = check->world;
     const qn_component id = check->on->relations[relation]->component;
@@ -91,6 +104,9 @@ static void check_relation(checker *check, relation_kind relation) {
     require(check, qn_target_id(world, entity, id) == handle_of(check, first));
     require(check, qn_has_id(world, entity, id) == (first != 0));
     check_link_data(check, relation);
+    if (rules_of[relation].symmetric) {
+        check_symmetry(check, relation);
+    }
     if (!rules_of[relation].many) {
         actor_list above = model_above(check->expected, check->actor, relation);
         actor_list below = model_below(check->expected, check->actor, relation);

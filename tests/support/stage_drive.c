@@ -216,6 +216,11 @@ static operation as_splice(const stage *on, const operation *op) {
     for (; qn_walk_next(&source); count++) {
         place = source.entity == on->handles[op->actor] ? count : place;
     }
+    // Unlike a link, a splice does not end the partnership that its target is in.
+    const relation_rules *rules = &rules_of[op->relation];
+    if (op->kind == OP_LINK && rules->symmetric && !rules->many && count > 0) {
+        return *op;
+    }
     operation splice = *op;
     splice.kind = OP_SPLICE;
     if (op->kind == OP_REPLACE) {

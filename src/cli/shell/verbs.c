@@ -129,9 +129,9 @@ static void add_cell(qn_writer *cells, const char *words) {
 }
 
 static void add_type(qn_writer *cells, const qn_component_info *info) {
-    const bool is[] = {info->is.many,   info->is.owned,     info->is.acyclic,
+    const bool is[] = {info->is.many,   info->is.owned,     info->is.acyclic, info->is.symmetric,
                        info->is.sparse, info->is.transient, info->is.hides};
-    static const char *const words[] = {", many",   ", owned",     ", acyclic",
+    static const char *const words[] = {", many",   ", owned",     ", acyclic", ", symmetric",
                                         ", sparse", ", transient", ", hides"};
     add_cell(cells, info->name);
     if (info->is.relation) {

@@ -47,6 +47,7 @@ void qn_call_types(qn_call *call) {
         json_t *row = json_pack("{s:s}", "name", info->name);
         qn_reply_set(reply, row, "relation", json_boolean(info->is.relation));
         qn_reply_set(reply, row, "many", json_boolean(info->is.many));
+        qn_reply_set(reply, row, "symmetric", json_boolean(info->is.symmetric));
         qn_reply_set(reply, row, "sparse", json_boolean(info->is.sparse));
         qn_reply_set(reply, row, "transient", json_boolean(info->is.transient));
         qn_reply_set(reply, row, "type", describe_type(reply, info->type));

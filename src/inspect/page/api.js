@@ -16,8 +16,8 @@
  */
 
 /**
- * @typedef {{name: string, relation: boolean, many: boolean, sparse: boolean, transient: boolean,
- *   type: Type}} Component
+ * @typedef {{name: string, relation: boolean, many: boolean, symmetric: boolean, sparse: boolean,
+ *   transient: boolean, type: Type}} Component
  * @typedef {{title: string, can_pause: boolean, paused: boolean, steps: number, entities: number,
  *   tables: number, links: number, revision: number, reloads: number, reload_failed: boolean}} State
  * @typedef {{entity: Handle, name: string | null, depth: number, children: number,

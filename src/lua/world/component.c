@@ -13,8 +13,8 @@
 #define SHARED_KEYS "transient", "was", "not_saved", "not_replicated", "steps"
 
 static const char *const component_keys[] = {"sparse", "hides", "required", SHARED_KEYS, NULL};
-static const char *const relation_keys[] = {"fields",  "many",      "owned",
-                                            "acyclic", SHARED_KEYS, NULL};
+static const char *const relation_keys[] = {"fields",    "many",      "owned", "acyclic",
+                                            "symmetric", SHARED_KEYS, NULL};
 
 // A type as the text gave it, and a description of it whose fields can take further options.
 typedef struct type_draft {
@@ -79,6 +79,7 @@ static void read_options(qn_lua_call *call, int options, qn_component_desc *desc
     desc->is.many = qn_lua_flag_option(call, options, "many");
     desc->is.owned = qn_lua_flag_option(call, options, "owned");
     desc->is.acyclic = qn_lua_flag_option(call, options, "acyclic");
+    desc->is.symmetric = qn_lua_flag_option(call, options, "symmetric");
     desc->was = qn_lua_text_option(call, options, "was");
     bool given = qn_lua_option(call->L, options, "required");
     size_t count = given ? qn_lua_list(call, -1, "a list of components") : 0;
@@ -199,6 +200,7 @@ static int describe_component(lua_State *L, qn_lua_call *call) {
     qn_lua_put_flag(L, "many", info->is.many);
     qn_lua_put_flag(L, "owned", info->is.owned);
     qn_lua_put_flag(L, "acyclic", info->is.acyclic);
+    qn_lua_put_flag(L, "symmetric", info->is.symmetric);
     qn_lua_push_names(call, info->required, info->required_count);
     lua_setfield(L, -2, "required");
     lua_newtable(L);

@@ -14,9 +14,9 @@ typedef struct net_kept {
 
 // The lists that a replica can be in, each at most once.
 enum {
-    NET_DUE,      // something is to be written, or it is to go
-    NET_HELD,     // predicted, so what is due waits for a rewind; so does one that is despawned
-    NET_BLOCKED,  // a link of its would close a cycle
+    NET_DUE,     // something is to be written, or it is to go
+    NET_HELD,    // predicted, so what is due waits for a rewind; so does one that is despawned
+    NET_BLOCKED, // a link of its would close a cycle, or waits for the other end of a symmetric one
     NET_RELINKED, // the edit at hand may change its links,
     NET_UNSORTED, // or their order, at either end
     NET_LISTS,

@@ -130,6 +130,12 @@ static qn_node *bind_fetch(qn_binder *b, const qn_fetch *fetch, const qn_fetch_n
     if (!qn_bind_name(b, (qn_word){fetch->name, note->at}, false, &binding->info)) {
         return NULL;
     }
+    if (fetch->mut && binding->info != NULL && binding->info->about.is.symmetric) {
+        refuse(
+            b, note->at, fetch->name,
+            "is symmetric, so its data cannot be written in place; link again with the new data");
+        return NULL;
+    }
     if (!fetch->resource && fetch->relation_name == NULL && fetch->variable == NULL) {
         return bind_own(b, fetch, binding);
     }

@@ -126,6 +126,11 @@ static void order_list(link_sorter *o, qn_range range) {
     }
 }
 
+// The sources of a symmetric relation follow its targets.
+static bool has_own_order(const link_sorter *o, qn_component_options is) {
+    return o->of_sources ? !is.symmetric : is.many;
+}
+
 static void order_side(link_sorter *o) {
     qn_scene_patch *patch = o->patch;
     o->lists.count = 0;
@@ -133,7 +138,7 @@ static void order_side(link_sorter *o) {
         const qn_described_link *link = qn_described_link_at(patch->description, i);
         if (qn_outcome_is_alive(patch->outcomes[link->source]) && end_of(o, i, false) != 0 &&
             !qn_patch_is_gone(patch, qn_patch_link_target(patch, link)) &&
-            (o->of_sources || qn_type_at(patch->description, link->value.type)->is.many)) {
+            has_own_order(o, qn_type_at(patch->description, link->value.type)->is)) {
             qn_sorted_add(patch->load, &o->lists, link->value.type, end_of(o, i, !o->of_sources), 0,
                           i);
         }

@@ -3,6 +3,7 @@
 #include "scene/resolve/entities.h"
 #include "scene/resolve/files.h"
 #include "scene/resolve/layers.h"
+#include "scene/resolve/symmetry.h"
 
 // A type stays the scene's while the files leave it out, as it may come back with other fields.
 static void keep_former_types(qn_resolver *resolver, qn_catalog *top) {
@@ -61,6 +62,9 @@ static void resolve(qn_resolver *resolver) {
     list_types(resolver, &top->catalog);
     if (resolver->cache != NULL && !qn_load_failed(resolver->load)) {
         qn_cache_fill(resolver);
+    }
+    if (!qn_load_failed(resolver->load)) {
+        qn_resolve_symmetry(resolver->load, resolver->description);
     }
 }
 

@@ -95,7 +95,9 @@ static void visit_neighbours(tree_sorter *work, neighbour_visitor *visit) {
     const qn_saver *saver = work->saver;
     for (size_t i = 0; i < saver->kind_count; i++) {
         const qn_component_info *info = saver->kinds[i].info;
-        if (saver->kinds[i].used && info->is.relation && info->component.id != QN_ID(ChildOf).id) {
+        // The sources of a symmetric relation follow its targets, whose order the file states.
+        if (saver->kinds[i].used && info->is.relation && !info->is.symmetric &&
+            info->component.id != QN_ID(ChildOf).id) {
             for (size_t j = 0; j < saver->count; j++) {
                 visit_list(work, info, saver->entities[j], visit);
             }

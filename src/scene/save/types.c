@@ -258,11 +258,11 @@ static void write_fields(type_writer *work, const qn_type *type) {
 }
 
 static void write_relation(type_writer *work, const qn_component_info *info) {
-    static const char *const names[] = {"many", "owned", "acyclic"};
-    const bool flags[] = {info->is.many, info->is.owned, info->is.acyclic};
+    static const char *const names[] = {"many", "owned", "acyclic", "symmetric"};
+    const bool flags[] = {info->is.many, info->is.owned, info->is.acyclic, info->is.symmetric};
     qn_emitter *out = &work->saver->out;
     qn_emit_map(out, QN_LINE_EACH);
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < QN_COUNT_OF(flags); i++) {
         if (flags[i]) {
             qn_emit_key(out, names[i]);
             qn_emit_word(out, "true");

@@ -20,6 +20,7 @@ enum {
     QN_SAVED_MANY = 1 << 3,
     QN_SAVED_OWNED = 1 << 4,
     QN_SAVED_ACYCLIC = 1 << 5,
+    QN_SAVED_SYMMETRIC = 1 << 6,
 };
 
 enum {

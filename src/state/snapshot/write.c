@@ -113,7 +113,8 @@ static void put_description(body_writer *w, const qn_saved_component *saved) {
     put(w,
         (is.sparse ? QN_SAVED_SPARSE : 0U) | (is.hides ? QN_SAVED_HIDES : 0U) |
             (is.relation ? QN_SAVED_RELATION : 0U) | (is.many ? QN_SAVED_MANY : 0U) |
-            (is.owned ? QN_SAVED_OWNED : 0U) | (is.acyclic ? QN_SAVED_ACYCLIC : 0U),
+            (is.owned ? QN_SAVED_OWNED : 0U) | (is.acyclic ? QN_SAVED_ACYCLIC : 0U) |
+            (is.symmetric ? QN_SAVED_SYMMETRIC : 0U),
         1);
     put_type(w, saved->type);
     put_type(w, info->type);

@@ -81,7 +81,8 @@ static bool adopt(const lesson *l, const qn_type *type, unsigned flags) {
                                          .relation = (flags & ITEM_RELATION) != 0,
                                          .many = (flags & ITEM_MANY) != 0,
                                          .owned = (flags & ITEM_OWNED) != 0,
-                                         .acyclic = (flags & ITEM_ACYCLIC) != 0}};
+                                         .acyclic = (flags & ITEM_ACYCLIC) != 0,
+                                         .symmetric = (flags & ITEM_SYMMETRIC) != 0}};
         return qn_edit_register(l->edit, &desc) != NULL;
     }
     if (!qn_is_provisional(l->world, component)) {

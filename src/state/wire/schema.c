@@ -23,6 +23,7 @@ static unsigned flags_of(qn_component_options is) {
     flags |= is.owned ? ITEM_OWNED : 0U;
     flags |= is.acyclic ? ITEM_ACYCLIC : 0U;
     flags |= is.hides ? ITEM_HIDES : 0U;
+    flags |= is.symmetric ? ITEM_SYMMETRIC : 0U;
     return flags;
 }
 

@@ -11,7 +11,8 @@ enum {
     ITEM_OWNED = 1 << 3,
     ITEM_ACYCLIC = 1 << 4,
     ITEM_HIDES = 1 << 5,
-    ITEM_ALL = (1 << 6) - 1,
+    ITEM_SYMMETRIC = 1 << 6,
+    ITEM_ALL = (1 << 7) - 1,
     ITEM_MUST_AGREE = ITEM_RELATION | ITEM_MANY,
 };
 

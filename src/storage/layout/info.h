@@ -19,6 +19,7 @@ enum {
     QN_FLAG_RELATION = 1 << 6,
     QN_FLAG_RESOURCE_TAG = 1 << 7,
     QN_FLAG_KEEPS_OLD = 1 << (8 + QN_ON_EMIT), // a set observer wants the old value
+    QN_FLAG_SYMMETRIC = QN_FLAG_KEEPS_OLD << 1,
 };
 
 // The flag for having observers of a qn_event_kind.

@@ -57,7 +57,7 @@ static qn_status copy_components(cloner *c, qn_entity original) {
 static bool copy_order(cloner *c, const qn_info *info, qn_entity original) {
     const qn_heap *heap = &c->core->store.heap;
     size_t most = qn_links_source_count(info->links, original);
-    if (most < 2) {
+    if (most < 2 || info->about.is.symmetric) {
         return true;
     }
     qn_entity *sources = qn_arena_zeroed(heap, &c->edit.arena, most, sizeof *sources);
@@ -84,6 +84,11 @@ static qn_status copy_links(cloner *c, const qn_info *info, qn_entity original) 
         }
         qn_value data = {info->about.component, info->size, qn_column_at(&info->links->data, link)};
         qn_entity target = copy_of(c, qn_link_at(info->links, link)->target);
+        // A partner that can have only one stays with the original.
+        if (info->about.is.symmetric && !info->about.is.many &&
+            target == qn_link_at(info->links, link)->target) {
+            continue;
+        }
         if (check_copyable(c, info, original) != QN_OK ||
             qn_edit_link_in_bulk(&c->edit, copy_of(c, original), data, target) != QN_OK) {
             return qn_failure(&c->core->root);

@@ -3,6 +3,8 @@
 #include "base/thread.h"
 #include "type/build.h"
 #include "world/command/command.h"
+#include "world/edit/edit.h"
+#include "world/edit/edit_state.h"
 #include "world/transaction/transaction.h"
 
 typedef struct held_value {
@@ -20,7 +22,8 @@ struct qn_template {
     uint32_t entity_count;
     uint32_t component_count; // the values before the links
     uint32_t value_count;
-    uint32_t users; // its owner, and the spawns that have yet to run
+    uint32_t users;     // its owner, and the spawns that have yet to run
+    bool any_symmetric; // of its links
     held_value values[];
 };
 
@@ -98,6 +101,7 @@ qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
             qn_template_destroy(group);
             return NULL;
         }
+        group->any_symmetric |= held->info->about.is.symmetric;
     }
     return group;
 }
@@ -129,8 +133,8 @@ const void *qn_template_get(qn_template *group, qn_component component, size_t s
     return NULL;
 }
 
-// One spawn. Its links were checked when the template was made, so it needs no edit, and lists its
-// changes in scratch memory.
+// One spawn. Its links were checked when the template was made, so unless one is symmetric it
+// needs no edit. It lists its changes in scratch memory.
 typedef struct instance {
     qn_core *core;
     const qn_template *group;
@@ -332,7 +336,51 @@ static qn_status run_in_spare_rows(const instance *in) {
     return QN_OK;
 }
 
+static qn_status fill_edit(const instance *in, qn_edit *edit) {
+    for (uint32_t i = 0; i < in->group->entity_count; i++) {
+        if (!qn_edit_spawn_as(edit, in->changes[i].entity)) {
+            return QN_ERROR_MEMORY;
+        }
+        edit->changes.items[i].items = in->changes[i].items;
+        edit->changes.items[i].item_count = in->changes[i].item_count;
+    }
+    for (uint32_t i = 0; i < in->link_count; i++) {
+        const qn_link_change *link = &in->links[i];
+        const qn_info *info = link->data->info;
+        qn_value data = {info->about.component, info->size, link->data->value};
+        qn_status status = qn_edit_link_in_bulk(edit, link->source, data, link->target);
+        if (status != QN_OK) {
+            return status;
+        }
+    }
+    return qn_edit_reserve(edit);
+}
+
+// A symmetric link changes its target's links too, which an edit sees to.
+static qn_status run_as_edit(const instance *in) {
+    qn_edit edit = qn_edit_open(in->core);
+    qn_status status = fill_edit(in, &edit);
+    if (status != QN_OK) {
+        // The values and the slots are still the instance's.
+        for (uint32_t i = 0; i < edit.changes.count; i++) {
+            edit.changes.items[i].item_count = 0;
+        }
+        qn_edit_close(&edit, false);
+        qn_changes_cancel(in->core, in->changes, in->group->entity_count);
+        return status;
+    }
+    qn_edit_close(&edit, true);
+    // The edit has made its own copies of these.
+    for (uint32_t i = 0; i < in->link_count; i++) {
+        qn_items_drop(&in->core->store.heap, in->links[i].data, 1, true);
+    }
+    return QN_OK;
+}
+
 static qn_status run_changes(const instance *in) {
+    if (QN_UNLIKELY(in->group->any_symmetric)) {
+        return run_as_edit(in);
+    }
     if (find_spare_rows(in)) {
         return run_in_spare_rows(in);
     }

@@ -248,7 +248,10 @@ static qn_status set(qn_world *world, destination to, const void *data) {
         return set_plainly(world, to, data);
     }
     bool hands_over = data != NULL && (info->about.type->traits & QN_TRAIT_UNIQUE) != 0;
-    return hands_over ? set_plainly(world, to, data) : write_through(world, info, to, data);
+    if (hands_over || info->about.is.symmetric) {
+        return set_plainly(world, to, data);
+    }
+    return write_through(world, info, to, data);
 }
 
 qn_status qn_set_through_id(qn_world *world, qn_entity entity, qn_component component, size_t size,

@@ -312,7 +312,8 @@ static bool keep_old(qn_core *core, const queued_write *write, qn_entity target,
 static bool place_write(qn_store *store, const queued_write *write) {
     qn_item *item = write->item;
     const qn_info *info = write->info;
-    if (item == NULL) {
+    // Nothing writes the data of a symmetric link in place, so that can wait for its turn.
+    if (item == NULL || info->about.is.symmetric) {
         return false;
     }
     if (info->links != NULL) {

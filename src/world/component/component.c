@@ -96,6 +96,7 @@ static const char *first_new_option(qn_component_options is, qn_component_option
         {"many", is.many && !had.many},
         {"owned", is.owned && !had.owned},
         {"acyclic", is.acyclic && !had.acyclic},
+        {"symmetric", is.symmetric && !had.symmetric},
     };
     for (size_t i = 0; i < QN_COUNT_OF(options); i++) {
         if (options[i].is_new) {
@@ -107,9 +108,16 @@ static const char *first_new_option(qn_component_options is, qn_component_option
 
 static qn_status check_options(const qn_world *world, const char *name, qn_component_options is,
                                const qn_info *existing) {
-    if (!is.relation && (is.many || is.owned || is.acyclic)) {
+    if (!is.relation && (is.many || is.owned || is.acyclic || is.symmetric)) {
         return qn_fail(world, QN_ERROR_INVALID,
-                       "%s: `many`, `owned` and `acyclic` are only for a relation", name);
+                       "%s: `many`, `owned`, `acyclic` and `symmetric` are only for a relation",
+                       name);
+    }
+    if (is.symmetric && is.acyclic) {
+        return qn_fail(
+            world, QN_ERROR_INVALID,
+            "%s cannot be both `symmetric` and `acyclic`: a link and its way back are a cycle",
+            name);
     }
     if (is.relation && (is.sparse || is.hides)) {
         return qn_fail(world, QN_ERROR_INVALID, "%s: a relation cannot be `sparse` or `hides`",
@@ -225,6 +233,15 @@ static qn_status reserve_required(qn_world *world, const qn_component_desc *desc
     return r->required != NULL ? QN_OK : qn_fail_memory(world);
 }
 
+qn_status qn_check_symmetric_data(const qn_world *world, const qn_type *type) {
+    if ((type->traits & QN_TRAIT_UNIQUE) == 0) {
+        return QN_OK;
+    }
+    return qn_fail(world, QN_ERROR_INVALID,
+                   "%s is symmetric, so its data needs a `copy` hook beside its `free` hook",
+                   type->name);
+}
+
 qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, qn_registration *r) {
     *r = (qn_registration){0};
     if (qn_need_stepping_thread(world, "register a component") != QN_OK) {
@@ -257,6 +274,12 @@ qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, q
     r->type = qn_world_build_type(world, desc->type, desc);
     if (r->type == NULL) {
         qn_registration_drop(world, r);
+        return qn_failure(world);
+    }
+    bool is_symmetric = r->is.symmetric || (r->existing != NULL && r->existing->about.is.symmetric);
+    if (is_symmetric && qn_check_symmetric_data(world, r->type) != QN_OK) {
+        qn_registration_drop(world, r);
+        *r = (qn_registration){0};
         return qn_failure(world);
     }
     return QN_OK;

@@ -20,6 +20,9 @@ typedef struct qn_registration {
 qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, qn_registration *r);
 void qn_registration_drop(qn_world *world, qn_registration *r);
 
+// Refuses a type whose values cannot be copied, as each direction of a link has its own.
+qn_status qn_check_symmetric_data(const qn_world *world, const qn_type *type);
+
 // Gives a component another type, and leaves the old one to the caller.
 void qn_retype(qn_store *store, qn_info *info, const qn_type *type);
 

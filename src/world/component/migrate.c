@@ -117,6 +117,9 @@ qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type
     if (m->converts && info->serial <= world->core_->built_in.disabled->serial) {
         return qn_fail(world, QN_ERROR_INVALID, "cannot migrate %s: it is built in", info->name);
     }
+    if (info->about.is.symmetric && qn_check_symmetric_data(world, type) != QN_OK) {
+        return QN_ERROR_INVALID;
+    }
     conversion c = {world,
                     m,
                     waiver,

@@ -3,6 +3,7 @@
 #include "type/shape.h"
 #include "world/command/command.h"
 #include "world/edit/link_trial.h"
+#include "world/edit/symmetry.h"
 
 qn_edit *qn_edit_begin(qn_world *world) {
     if (qn_need_direct(world, "begin an edit") != QN_OK) {
@@ -274,6 +275,7 @@ static qn_transaction transaction_of(qn_edit *edit) {
                             .origin_count = edit->origins.count,
                             .links = edit->links.items,
                             .link_count = edit->links.count,
+                            .any_symmetric = edit->any_symmetric,
                             .orders = edit->orders.items,
                             .order_count = edit->orders.count};
 }
@@ -282,6 +284,9 @@ qn_status qn_edit_reserve(qn_edit *edit) {
     qn_core *core = edit->core;
     assert(!edit->reserved);
     if (edit->unchecked != 0 && qn_edit_check_cycles(edit, &(qn_edit_cycle){0}) != QN_OK) {
+        return qn_failure(&core->root);
+    }
+    if (edit->any_symmetric && qn_symmetry_complete(edit) != QN_OK) {
         return qn_failure(&core->root);
     }
     qn_trial_withdraw(edit);

@@ -76,6 +76,9 @@ QN_API qn_status qn_edit_despawn(qn_edit *edit, qn_entity entity);
 
 // These two do as qn_link and qn_unlink, also for entities from qn_edit_spawn, but refuse to touch
 // a link twice. Whatever is wrong with a link is found here, not at the commit.
+//
+// Of a symmetric link, either direction may be given or both, and giving one again does nothing.
+// The commit adds the way back where it is missing, and gives both the data that came later.
 QN_API qn_status qn_edit_link(qn_edit *edit, qn_entity source, qn_value data, qn_entity target);
 QN_API qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation,
                                 qn_entity target);
@@ -110,7 +113,8 @@ QN_API size_t qn_edit_list(const qn_edit *edit, qn_link_list list, qn_entity *en
 // Whether `other` is in it.
 QN_API bool qn_edit_lists(const qn_edit *edit, qn_link_list list, qn_entity other);
 
-// Puts these members of a list last, in this order. No link may be cut afterwards.
+// Puts these members of a list last, in this order. No link may be cut afterwards. In a symmetric
+// relation the sources follow the targets, and this call and the next do nothing for them.
 QN_API qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities,
                                size_t count);
 

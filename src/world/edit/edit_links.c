@@ -1,6 +1,7 @@
 // An edit's calls for links, and their checks.
 #include "world/edit/edit.h"
 #include "world/edit/link_trial.h"
+#include "world/edit/symmetry.h"
 
 // Whether the entity will be alive after the commit. Reports it if not.
 static bool need_lasting(const qn_edit *edit, qn_entity entity) {
@@ -40,7 +41,7 @@ static qn_status add_link(qn_edit *edit, qn_entity source, qn_value data, qn_ent
         .source = source, .target = target, .link = qn_links_find(info, source, target)};
     if (change.link != 0) {
         if (qn_trial_has_touched(edit, info, change.link)) {
-            return qn_trial_fail_touched(edit, info);
+            return info->about.is.symmetric ? QN_OK : qn_trial_fail_touched(edit, info);
         }
         // Without data, a link that is there keeps its own.
         if (data.data == NULL || info->size == 0) {
@@ -53,6 +54,9 @@ static qn_status add_link(qn_edit *edit, qn_entity source, qn_value data, qn_ent
     if (!qn_links_cover(store, info, source) || !qn_links_cover(store, info, target) ||
         !qn_links_claim(store, info, 1)) {
         return qn_fail_memory(world);
+    }
+    if (info->about.is.symmetric && qn_symmetry_make_way(edit, info, source, target) != QN_OK) {
+        return qn_failure(world);
     }
     uint32_t old = info->about.is.many ? 0 : qn_links_first(info->links, source, QN_TARGETS);
     if (old != 0 && qn_trial_has_touched(edit, info, old)) {
@@ -126,7 +130,11 @@ qn_status qn_edit_unlink(qn_edit *edit, qn_entity source, qn_component relation,
         return qn_failure(&edit->core->root);
     }
     uint32_t link = qn_links_find(info, source, target);
-    return link == 0 ? QN_OK : qn_trial_cut(edit, info, link);
+    if (link == 0) {
+        return QN_OK;
+    }
+    return info->about.is.symmetric ? qn_symmetry_cut(edit, info, link)
+                                    : qn_trial_cut(edit, info, link);
 }
 
 size_t qn_edit_list(const qn_edit *edit, qn_link_list list, qn_entity *entities, size_t capacity) {
@@ -151,11 +159,19 @@ bool qn_edit_lists(const qn_edit *edit, qn_link_list list, qn_entity other) {
     return info != NULL && qn_links_find_in(info, list.entity, side, other) != 0;
 }
 
+static bool follows_targets(const qn_edit *edit, qn_link_list list) {
+    const qn_info *info = qn_store_info(&edit->core->store, list.relation);
+    return list.of_sources && info != NULL && info->about.is.symmetric;
+}
+
 qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entities, size_t count) {
     const qn_world *world = &edit->core->root;
     const qn_info *info = qn_need_relation(world, list.relation, QN_ANY_SIZE);
     if (info == NULL || !need_lasting(edit, list.entity)) {
         return qn_failure(world);
+    }
+    if (follows_targets(edit, list)) {
+        return QN_OK;
     }
     qn_entity *members = qn_arena_zeroed(qn_heap_of(world), &edit->arena, count, sizeof *members);
     if (members == NULL) {
@@ -183,6 +199,9 @@ qn_status qn_edit_order(qn_edit *edit, qn_link_list list, const qn_entity *entit
 qn_status qn_edit_place(qn_edit *edit, qn_link_list list, qn_entity member, qn_entity neighbour,
                         bool after) {
     const qn_world *world = &edit->core->root;
+    if (follows_targets(edit, list)) {
+        return QN_OK;
+    }
     if (neighbour == member || !qn_edit_lists(edit, list, neighbour)) {
         return qn_fail(world, QN_ERROR_INVALID, "%s is no other member of this list of links",
                        qn_mention_of(world, neighbour).text);

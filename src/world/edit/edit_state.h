@@ -22,10 +22,12 @@ typedef struct qn_edit {
     QN_VECTOR(qn_order_change) orders;
     QN_VECTOR(qn_migration) migrations;
     qn_map by_slot; // to the entity's change
-    qn_map touched; // the links of older entities that were made or given data
+    qn_map touched; // the links of older entities that were made or given data, and all such
+                    // symmetric ones, to their place in `links`
     uint32_t registered;
     uint64_t searched;  // steps that its links have taken in search of cycles
     uint32_t unchecked; // the member bits of the relations whose search has been put off
+    bool any_symmetric; // of its links
     bool withdrawn;     // its links are out of the index again
     bool reserved;      // the commit cannot fail
     // If set, it is shown every entity reference in the values that are given.

@@ -84,7 +84,8 @@ static bool reserve_links(installation *in, const qn_image_batch *batch, const q
         last = QN_MAX(last, qn_entity_slot(batch->targets[row]));
     }
     if (info->loggers > 0) {
-        in->entries += batch->count;
+        // Ordering the targets of a symmetric relation orders its sources too, which is logged.
+        in->entries += (size_t)batch->count * (info->about.is.symmetric ? 2 : 1);
     }
     return qn_links_cover(in->store, info, last) && qn_links_claim(in->store, info, batch->count);
 }

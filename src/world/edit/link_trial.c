@@ -66,10 +66,10 @@ qn_status qn_trial_link(qn_edit *edit, qn_info *info, qn_link_change change, con
     qn_store *store = &edit->core->store;
     const qn_heap *heap = &store->heap;
     assert(!edit->withdrawn);
-    bool older = !is_new(edit, change.source);
+    bool mapped = info->about.is.symmetric || !is_new(edit, change.source);
     trial_data *trial = qn_arena_take(heap, &edit->arena, sizeof *trial, sizeof(uint64_t));
     if (trial == NULL || !qn_reserve(heap, &edit->links, (size_t)edit->links.count + 1) ||
-        (older && !qn_map_reserve(heap, &edit->touched, (size_t)edit->touched.count + 1))) {
+        (mapped && !qn_map_reserve(heap, &edit->touched, (size_t)edit->touched.count + 1))) {
         return qn_fail_memory(&edit->core->root);
     }
     *trial = (trial_data){.item.info = info, .cuts_before = edit->cuts.count};
@@ -85,9 +85,10 @@ qn_status qn_trial_link(qn_edit *edit, qn_info *info, qn_link_change change, con
         // The space that it takes now stays, so making it again cannot fail.
         change.reserved = true;
     }
-    if (older) {
-        qn_map_put(&edit->touched, qn_pair(info->serial, change.link), 0);
+    if (mapped) {
+        qn_map_put(&edit->touched, qn_pair(info->serial, change.link), edit->links.count);
     }
+    edit->any_symmetric |= info->about.is.symmetric;
     change.data = &trial->item;
     edit->links.items[edit->links.count++] = change;
     return QN_OK;

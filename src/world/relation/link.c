@@ -3,6 +3,7 @@
 #include "world/access/get.h"
 #include "world/command/command.h"
 #include "world/command/loop_queue.h"
+#include "world/relation/symmetric.h"
 #include "world/transaction/transaction.h"
 
 static qn_status set_link_data(qn_core *core, qn_item *item, uint32_t link) {
@@ -24,6 +25,9 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     qn_entity target = ((qn_link_command *)command)->target;
     if (qn_store_record(store, target) == NULL) {
         return QN_OK;
+    }
+    if (QN_UNLIKELY(info->about.is.symmetric)) {
+        return qn_symmetric_link(core, source, item, target);
     }
     uint32_t link = qn_links_find(info, source, target);
     if (link != 0) {
@@ -146,6 +150,9 @@ static qn_status run_unlink(qn_core *core, qn_command *command) {
     if (qn_store_record(&core->store, target) == NULL) {
         return QN_OK;
     }
+    if (QN_UNLIKELY(info->about.is.symmetric)) {
+        return qn_symmetric_unlink(core, source, info, target);
+    }
     qn_link_cut cut = {info, qn_links_find(info, source, target), 1};
     if (cut.link == 0) {
         return QN_OK;
@@ -155,6 +162,9 @@ static qn_status run_unlink(qn_core *core, qn_command *command) {
 
 static qn_status run_unlink_all(qn_core *core, qn_command *command) {
     const qn_info *info = command->items->info;
+    if (QN_UNLIKELY(info->about.is.symmetric)) {
+        return qn_symmetric_unlink_all(core, command->entity, info);
+    }
     qn_link_cut cut = {info, qn_links_first(info->links, command->entity, QN_TARGETS), 0};
     QN_FOR_LINKS(link, info->links, command->entity, QN_TARGETS) {
         cut.count++;
@@ -183,6 +193,13 @@ static void *find_data(const qn_world *world, qn_entity source, qn_component rel
     }
     qn_check_access(world, source, info, stamp_with != 0);
     if (stamp_with != 0) {
+        if (QN_UNLIKELY(info->about.is.symmetric)) {
+            qn_fail(world, QN_ERROR_INVALID,
+                    "%s is symmetric, so its data cannot be written in place; link again with the "
+                    "new data",
+                    info->name);
+            return NULL;
+        }
         if (!qn_ready_to_write(world, source, info)) {
             return NULL;
         }

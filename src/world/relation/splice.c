@@ -1,5 +1,7 @@
 // Replacing and splicing a target's sources: checking the new list, and marking how it differs.
 #include "world/command/command.h"
+#include "world/edit/edit.h"
+#include "world/relation/symmetric.h"
 #include "world/transaction/transaction.h"
 
 #define WHOLE_LIST SIZE_MAX
@@ -258,14 +260,15 @@ static bool try_despawn(const qn_source_splice *s, const qn_entity *dropped) {
     }
     // The real gathering may take another route. On its stack, each entity takes two places while
     // it is entered, and one for each link by which it is owned.
+    size_t new_links = s->new_count * (s->info->about.is.symmetric ? 2 : 1);
     size_t most = 2 * (size_t)core->gathering.entities.count + 2;
     for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
         const qn_info *info = store->infos.outsiders.items[i];
         if (info->about.is.owned && info->about.is.many) {
-            most += info->links->count + s->new_count;
+            most += info->links->count + new_links;
         }
     }
-    return qn_despawn_reserve(core) && qn_journal_claim_for(store, s->info, s->new_count) &&
+    return qn_despawn_reserve(core) && qn_journal_claim_for(store, s->info, new_links) &&
            qn_reserve(&store->heap, &core->gathering.stack, 2 * most) &&
            qn_reserve(&store->heap, &core->gathering.entities,
                       (size_t)core->gathering.entities.count + 1);
@@ -284,6 +287,11 @@ static qn_entity *reserve_despawn(const qn_source_splice *s) {
     return reserved ? dropped : NULL;
 }
 
+static void despawn_reserved(const qn_source_splice *s, const qn_entity *dropped) {
+    gather_each(s->core, dropped, s->dropped_count);
+    qn_transaction_finish(s->core, &(qn_transaction){.despawns = true});
+}
+
 static qn_status splice_and_despawn(qn_source_splice *s) {
     qn_core *core = s->core;
     qn_transaction transaction = {.arena = &core->calls.scratch, .splice = s};
@@ -297,8 +305,28 @@ static qn_status splice_and_despawn(qn_source_splice *s) {
         return qn_fail_memory(&core->root);
     }
     qn_transaction_finish(core, &transaction);
-    gather_each(core, dropped, s->dropped_count);
-    qn_transaction_finish(core, &(qn_transaction){.despawns = true});
+    despawn_reserved(s, dropped);
+    return QN_OK;
+}
+
+static qn_status splice_symmetric(const qn_source_splice *s) {
+    qn_edit edit = qn_edit_open(s->core);
+    if (qn_symmetric_splice(&edit, s) != QN_OK || qn_edit_reserve(&edit) != QN_OK) {
+        qn_edit_close(&edit, false);
+        return qn_failure(&s->core->root);
+    }
+    if (!s->list->despawn_dropped || s->dropped_count == 0) {
+        return qn_edit_close(&edit, true);
+    }
+    const qn_entity *dropped = reserve_despawn(s);
+    if (dropped == NULL) {
+        // An edit of links alone has reserved nothing but space, so it can still be given up.
+        edit.reserved = false;
+        qn_edit_close(&edit, false);
+        return qn_fail_memory(&s->core->root);
+    }
+    qn_edit_close(&edit, true);
+    despawn_reserved(s, dropped);
     return QN_OK;
 }
 
@@ -316,6 +344,9 @@ static qn_status run_splice(qn_core *core, qn_command *command) {
     }
     s.info->links->scratch.arrival_count = (uint32_t)s.new_count;
     s.info->links->scratch.departure_count = (uint32_t)s.dropped_count;
+    if (s.info->about.is.symmetric) {
+        return splice_symmetric(&s);
+    }
     if (c->list.despawn_dropped && s.dropped_count > 0) {
         return splice_and_despawn(&s);
     }

@@ -86,7 +86,12 @@ QN_INLINE void qn_unlink_commit(qn_store *store, const qn_info *info, uint32_t l
 // Gives a link the data of a ready item. What it had is moved to `old`, unless that is null.
 void qn_link_data_commit(qn_store *store, qn_item *item, uint32_t link, void *old);
 
-// It needs space for one journal entry.
+// Due after links have been committed, with space for a journal entry each. The two directions of
+// a symmetric link may have been made far apart, so this gives each entity's new sources the order
+// of its new targets.
+void qn_link_changes_align(qn_store *store, const qn_link_change *changes, size_t count);
+
+// It needs space for one journal entry. In a symmetric relation it orders both of the lists.
 void qn_order_commit(qn_store *store, const qn_order_change *order);
 
 // The same, but before this link in place of the neighbour, or last if it is zero.
@@ -110,6 +115,8 @@ QN_INLINE bool qn_link_change_reserve(qn_store *store, qn_arena *arena, qn_link_
         change->old = qn_value_space(&store->heap, arena, info);
         return change->old != NULL;
     }
+    // Only an edit may list a symmetric link; see edit/symmetry.h.
+    assert(change->reserved || !info->about.is.symmetric);
     if (!change->reserved &&
         (!qn_links_cover(store, info, change->source) ||
          !qn_links_cover(store, info, change->target) || !qn_links_claim(store, info, 1))) {

@@ -62,9 +62,7 @@ void qn_splice_notify(const qn_source_splice *s) {
     }
 }
 
-// The link before which the list goes, or zero for the end. Those that are listed move into the
-// range, so it is the first after the range that is not.
-static uint32_t link_after_range(const qn_source_splice *s) {
+uint32_t qn_splice_link_after(const qn_source_splice *s) {
     const qn_links *links = s->info->links;
     uint32_t link = s->end;
     while (link != 0 && qn_splice_is_listed(s, qn_link_at(links, link)->source)) {
@@ -75,7 +73,7 @@ static uint32_t link_after_range(const qn_source_splice *s) {
 
 void qn_splice_commit(const qn_source_splice *s) {
     qn_store *store = &s->core->store;
-    uint32_t before = link_after_range(s);
+    uint32_t before = qn_splice_link_after(s);
     // All cuts come first, since the new links count on their places in the index.
     for (size_t i = 0; i < s->dropped_count; i++) {
         qn_unlink_commit(store, s->info, dropped_link(s, i));

@@ -50,6 +50,10 @@ QN_INLINE uint32_t qn_splice_displaced(const qn_source_splice *s, qn_entity sour
 // Writes the `dropped_count` sources that it drops, before the commit.
 void qn_splice_list_dropped(const qn_source_splice *s, qn_entity *dropped);
 
+// The link before which the list goes, or zero for the end. Those that are listed move into the
+// range, so it is the first after the range that is not.
+uint32_t qn_splice_link_after(const qn_source_splice *s);
+
 // Its steps, which only transaction.h calls.
 bool qn_splice_reserve(qn_source_splice *s, qn_arena *arena);
 void qn_splice_cancel(const qn_source_splice *s);

@@ -35,6 +35,7 @@ typedef struct qn_transaction {
     size_t origin_count;
     qn_link_change *links;
     size_t link_count;
+    bool any_symmetric; // of `links`, which then hold both directions; see edit/symmetry.h
     const qn_order_change *orders;
     size_t order_count;
     qn_source_splice *splice; // or null
@@ -75,6 +76,9 @@ QN_INLINE bool qn_transaction_reserve_links(qn_store *store, const qn_transactio
     }
     for (size_t i = 0; i < t->link_count; i++) {
         if (!qn_link_change_reserve(store, t->arena, &t->links[i])) {
+            return false;
+        }
+        if (t->any_symmetric && !qn_journal_claim_for(store, t->links[i].data->info, 1)) {
             return false;
         }
     }
@@ -165,6 +169,9 @@ QN_INLINE void qn_transaction_commit(qn_core *core, const qn_transaction *t) {
     }
     for (size_t i = 0; i < t->link_count; i++) {
         qn_link_change_commit(store, &t->links[i]);
+    }
+    if (t->any_symmetric) {
+        qn_link_changes_align(store, t->links, t->link_count);
     }
     for (size_t i = 0; i < t->order_count; i++) {
         qn_order_commit(store, &t->orders[i]);

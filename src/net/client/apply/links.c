@@ -1,23 +1,42 @@
 #include "net/client/apply/links.h"
 
 #include "net/client/apply/order.h"
+#include "net/client/apply/symmetry.h"
 #include "state/replica/links.h"
 
 // A pass in which the old section's targets have `was_marked`, and the new one's `is_marked`.
 typedef struct cutting {
-    const qn_client *client;
+    qn_client *client;
     const net_replica *source;
+    uint32_t item;
     uint64_t mark;
+    bool *has_failed;
 } cutting;
+
+// If so, the other end is written again, as the link may hold data from the source.
+static bool is_kept_by_other_end(const cutting *pass, net_replica *other) {
+    bool lists = false;
+    if (!qn_net_lists(pass->client, other, pass->item, pass->source, &lists)) {
+        *pass->has_failed = true;
+    }
+    if (lists) {
+        net_enlist(pass->client, NET_BLOCKED, other);
+    }
+    return lists;
+}
 
 static bool is_stale(qn_entity source, qn_entity entity, const void *context) {
     (void)source;
     const cutting *pass = context;
-    const net_replica *target = net_replica_behind(pass->client, entity);
+    net_replica *target = net_replica_behind(pass->client, entity);
     if (target == NULL || target->is_marked == pass->mark) {
         return false;
     }
-    return target->was_marked == pass->mark || pass->source->is_unknown;
+    if (target->was_marked != pass->mark && !pass->source->is_unknown) {
+        return false;
+    }
+    return !pass->client->schema.items.items[pass->item].info->is.symmetric ||
+           !is_kept_by_other_end(pass, target);
 }
 
 // Cuts the links that only the old section has. In an entity that is unknown, any other link to a
@@ -38,9 +57,11 @@ static bool cut_section(qn_client *client, const net_replica *replica, net_secti
             target->is_marked = mark;
         }
     }
-    cutting pass = {client, replica, mark};
+    bool has_failed = false;
+    cutting pass = {client, replica, new.item, mark, &has_failed};
     return qn_replica_cut_links(&client->writer.edit, replica->copy.local, item->info->component,
-                                is_stale, &pass);
+                                is_stale, &pass) &&
+           !has_failed;
 }
 
 static bool cut_links(qn_client *client, const net_replica *replica) {
@@ -65,11 +86,32 @@ static bool cut_links(qn_client *client, const net_replica *replica) {
     return true;
 }
 
+// Whether either end of a symmetric link has no room for the other yet.
+static bool must_wait(qn_client *client, net_replica *replica, const net_item *item,
+                      net_replica *target, bool *waits) {
+    if (!item->info->is.symmetric || item->info->is.many) {
+        return true;
+    }
+    uint32_t index = (uint32_t)(item - client->schema.items.items);
+    if (!qn_net_is_taken(client, replica, index, target, waits)) {
+        return false;
+    }
+    return *waits || qn_net_is_taken(client, target, index, replica, waits);
+}
+
 // Makes the link that starts at these cells, or gives it its data. Sets `is_made` for the former.
 static bool write_link(qn_client *client, net_replica *replica, const net_item *item,
                        const uint64_t *link, bool *is_made) {
     net_replica *target = net_replica_of(client, *link);
     if (target == NULL || !net_has_entity(client, target)) {
+        return true;
+    }
+    bool waits = false;
+    if (!must_wait(client, replica, item, target, &waits)) {
+        return false;
+    }
+    if (waits) {
+        net_enlist(client, NET_BLOCKED, replica);
         return true;
     }
     const qn_type *type = item->info->type;
@@ -95,6 +137,11 @@ static bool write_link(qn_client *client, net_replica *replica, const net_item *
         return status == QN_OK;
     }
     *is_made = true;
+    // The commit would add the way back, but too late for it to be put in its place.
+    if (item->info->is.symmetric &&
+        !qn_replica_link(&client->writer.edit, target->copy.local, value, replica->copy.local)) {
+        return false;
+    }
     return qn_net_note_source(client, target, item, replica->copy.remote);
 }
 

@@ -15,12 +15,18 @@ bool qn_net_note_unplaced(qn_client *client, const net_replica *replica, qn_list
 
 bool qn_net_note_source(qn_client *client, net_replica *target, const net_item *relation,
                         qn_entity source) {
+    // The sources of a symmetric relation follow its targets.
+    const qn_component_options is = relation->info->is;
+    if (is.symmetric && !is.many) {
+        return true;
+    }
     NET_FOR_SECTIONS(section, net_version_of(target)) {
         const net_item *item = &client->schema.items.items[section.item];
-        if (item->kind != NET_ORDER || item->info != relation->info) {
+        if (item->kind != (is.symmetric ? NET_LINKS : NET_ORDER) || item->info != relation->info) {
             continue;
         }
         if (net_goes_whole(target, section)) {
+            target->has_unsorted_targets |= is.symmetric;
             net_enlist(client, NET_UNSORTED, target);
             return true;
         }

@@ -135,16 +135,22 @@ static qn_catalog_entry *declare(qn_catalog *catalog, const qn_doc_node *name, b
 }
 
 static void read_relation(qn_load *load, const qn_doc_node *node, qn_catalog_entry *entry) {
-    static const char *const names[] = {"many", "owned", "acyclic", "fields", NULL};
-    const qn_doc_node *options[4];
+    static const char *const names[] = {"many", "owned", "acyclic", "symmetric", "fields", NULL};
+    const qn_doc_node *options[5];
     qn_component_options is = {.relation = true};
-    bool *flags[] = {&is.many, &is.owned, &is.acyclic};
+    bool *flags[] = {&is.many, &is.owned, &is.acyclic, &is.symmetric};
     bool read = qn_doc_expect_map(load, node, entry->name);
     read &= qn_doc_options(load, node, "relation option", names, options);
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < QN_COUNT_OF(flags); i++) {
         read &= !options[i] || qn_doc_read_as(load, options[i], names[i], QN_KIND_BOOL, flags[i]);
     }
-    entry->fields = options[3] != NULL ? options[3] : &no_fields;
+    if (is.symmetric && is.acyclic) {
+        read = qn_load_fail(
+            load, options[3]->place, QN_ERROR_INVALID,
+            "%s cannot be both 'symmetric' and 'acyclic': a link and its way back are a cycle",
+            entry->name);
+    }
+    entry->fields = options[4] != NULL ? options[4] : &no_fields;
     const qn_doc_node *clash = qn_doc_find(entry->fields, "to");
     if (clash != NULL) {
         read = qn_load_fail(load, clash->place, QN_ERROR_INVALID,
@@ -152,11 +158,13 @@ static void read_relation(qn_load *load, const qn_doc_node *node, qn_catalog_ent
     }
     if (entry->defines && entry->registered != NULL &&
         (is.many != entry->is.many || is.owned != entry->is.owned ||
-         is.acyclic != entry->is.acyclic)) {
-        read = read &&
-               qn_load_fail(load, entry->where.place, QN_ERROR_CONFLICT,
-                            "'many', 'owned' and 'acyclic' of %s cannot change in a running world",
-                            entry->name);
+         is.acyclic != entry->is.acyclic || is.symmetric != entry->is.symmetric)) {
+        read =
+            read &&
+            qn_load_fail(
+                load, entry->where.place, QN_ERROR_CONFLICT,
+                "'many', 'owned', 'acyclic' and 'symmetric' of %s cannot change in a running world",
+                entry->name);
     }
     if (entry->defines && entry->registered == NULL) {
         entry->is = is;

@@ -1,5 +1,6 @@
 #include "state/snapshot/read/links.h"
 
+#include "state/snapshot/read/symmetry.h"
 #include "state/snapshot/read/values.h"
 
 typedef struct linking {
@@ -155,6 +156,11 @@ bool qn_read_links(qn_snapshot_reader *r, qn_entry *entry, qn_image_batch *batch
     batch->targets = l.targets;
     batch->columns[0] = (qn_image_column){entry->info, staged->values};
     batch->column_count = kept;
-    return (!entry->is.many || read_order(&l, batch)) &&
-           (!kept || !entry->info->is.acyclic || check_acyclic(&l));
+    if (entry->is.many && !read_order(&l, batch)) {
+        return false;
+    }
+    if (kept && entry->info->is.symmetric) {
+        return qn_read_make_symmetric(r, entry, batch, staged);
+    }
+    return !kept || !entry->info->is.acyclic || check_acyclic(&l);
 }

@@ -97,8 +97,9 @@ static bool read_entry(qn_snapshot_reader *r, qn_entry *entry) {
                                        .relation = (is & QN_SAVED_RELATION) != 0,
                                        .many = (is & QN_SAVED_MANY) != 0,
                                        .owned = (is & QN_SAVED_OWNED) != 0,
-                                       .acyclic = (is & QN_SAVED_ACYCLIC) != 0};
-    if (is >= 2 * (uint64_t)QN_SAVED_ACYCLIC || required > QN_MAX_REQUIRED) {
+                                       .acyclic = (is & QN_SAVED_ACYCLIC) != 0,
+                                       .symmetric = (is & QN_SAVED_SYMMETRIC) != 0};
+    if (is >= 2 * (uint64_t)QN_SAVED_SYMMETRIC || required > QN_MAX_REQUIRED) {
         return qn_read_damaged(r, "a component has an unknown option");
     }
     if (entry > r->entries && entry[-1].id >= entry->id) {
