@@ -312,9 +312,10 @@ static int compare_places(const void *a, const void *b, void *context) {
     (void)context;
     const qn_span *x = a;
     const qn_span *y = b;
-    uint64_t first = qn_pair(x->table->number, x->row);
-    uint64_t second = qn_pair(y->table->number, y->row);
-    return (first > second) - (first < second);
+    if (x->table != y->table) {
+        return qn_tables_compare(x->table, y->table);
+    }
+    return (x->row > y->row) - (x->row < y->row);
 }
 
 bool qn_missed_list_due(qn_matcher *m) {

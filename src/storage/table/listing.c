@@ -2,15 +2,19 @@
 
 #include "base/sort.h"
 
-static int compare_tables(const void *a, const void *b, void *context) {
-    (void)context;
-    const qn_column *x = (*(qn_table *const *)a)->columns;
-    const qn_column *y = (*(qn_table *const *)b)->columns;
+int qn_tables_compare(const qn_table *a, const qn_table *b) {
+    const qn_column *x = a->columns;
+    const qn_column *y = b->columns;
     while (x->id == y->id && x->info != NULL) {
         x++;
         y++;
     }
     return (x->id > y->id) - (x->id < y->id);
+}
+
+static int compare_tables(const void *a, const void *b, void *context) {
+    (void)context;
+    return qn_tables_compare(*(qn_table *const *)a, *(qn_table *const *)b);
 }
 
 // Empty tables are dropped only once they are many, so one that keeps emptying and filling does

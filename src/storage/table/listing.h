@@ -9,6 +9,9 @@
 
 #include <assert.h>
 
+// Negative if `a` comes first in that order.
+int qn_tables_compare(const qn_table *a, const qn_table *b);
+
 // Puts the listed tables in order. There is work only after a change of structure, which has ended
 // every iteration anyway.
 void qn_tables_sort_listed(qn_store *store);
