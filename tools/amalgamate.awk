@@ -81,7 +81,7 @@ function copy(path, to,    line, header, is_source, macros, parts, in_struct) {
             }
             continue
         }
-        if (is_source && line ~ /^#define [A-Z]/) {
+        if (is_source && line ~ /^#define [A-Za-z]/) {
             split(line, parts, /[ (]/)
             macros = macros "#undef " parts[2] "\n"
         }
