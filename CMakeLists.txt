@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 include(cmake/Version.cmake)
 project(quoin VERSION ${QUOIN_VERSION} DESCRIPTION "An entity component system" LANGUAGES C)
 
-option(QUOIN_TESTS "Build the tests (needs cmocka)" ${PROJECT_IS_TOP_LEVEL})
+option(QUOIN_TESTS "Build the tests (needs cmocka and SQLite)" ${PROJECT_IS_TOP_LEVEL})
 option(QUOIN_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(QUOIN_INSTALL "Build the shared libraries too, and install Quoin" ${PROJECT_IS_TOP_LEVEL})
 option(QUOIN_AMALGAMATED "Build the core from its amalgamation" OFF)
