@@ -1,4 +1,4 @@
-// Joins and inheritance. flecs runs terms in the order written and caches none that has a variable,
+// Joins and inheritance. flecs starts from the first term and caches none that has a variable,
 // so each join also has a form that caches wildcards and makes the other tests by hand. Only that
 // form can use DontFragment, as flecs 4.1.6 crashes on such a term whose source is a variable.
 #include "../harness/society.h"
