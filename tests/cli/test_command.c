@@ -97,6 +97,8 @@ static void set_prints_what_it_updated_even_if_that_no_longer_matches(void **sta
                          NULL),
                   "entity  Health.hp  Health.max\n"
                   "bob     4          7\n");
+    assert_prints(update("mut Name @p:Name, ChildOf[@p]", ".value = @p:Name.value", "--count"),
+                  "1\n");
     assert_prints(update("mut Name ChildOf:Name", ".value = ChildOf:Name.value", "--json"),
                   "{\"entity\":\"bob/bob\",\"Name\":{\"value\":\"bob\"},"
                   "\"ChildOf:Name\":{\"value\":\"bob\"}}\n");
