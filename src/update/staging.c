@@ -13,8 +13,13 @@ char *qn_staging_open(qn_staging *staging, const qn_heap *heap, qn_staged_field 
     assert(field.type->size <= sizeof field.stand_in);
     size_t needed = (size_t)staging->fields.count + 1;
     if (!qn_reserve(heap, &staging->fields, needed) ||
-        !qn_map_reserve(heap, &staging->by_place, needed) ||
-        qn_life_make(heap, field.type, &field.stand_in, field.place) != QN_OK) {
+        !qn_map_reserve(heap, &staging->by_place, needed)) {
+        return NULL;
+    }
+    if (field.type->kind != QN_KIND_STRING) {
+        memcpy(&field.stand_in, field.place, field.type->size);
+    } else if (qn_life_copy(heap, field.type, &field.stand_in, field.place, QN_BIRTH_KEEP) !=
+               QN_OK) {
         return NULL;
     }
     uint32_t index = staging->fields.count++;
@@ -40,7 +45,7 @@ void qn_staging_commit(qn_staging *staging, const qn_world *world) {
             qn_name_index_notice(world, field->place);
         }
         qn_life_end(qn_heap_of(world), field->type, field->place);
-        qn_copy_bytes(field->place, &field->stand_in, field->type->size);
+        memcpy(field->place, &field->stand_in, field->type->size);
         mark(world, field);
     }
     if (staging->fields.count > 0) {
