@@ -51,6 +51,15 @@ case("a link's old data follows its target", function(w)
   fails("only an observer of sets", function() w:observe("link", "Likes", print, {old = true}) end)
 end)
 
+case("both directions of a symmetric link give their old data", function(w)
+  w:relation("Near", {many = true, symmetric = true, fields = "note: string"})
+  local a, b, heard = w:spawn(), w:spawn(), {}
+  w:observe("set", "Near", function(e, _, old, new) heard[e] = old.note .. new.note end, {old = true})
+  w:link(a, "Near", b, "x")
+  w:link(b, "Near", a, "y")
+  same(heard, {[a] = "xy", [b] = "xy"})
+end)
+
 case("an update's observer is given the entity alone unless it asks for more", function(w)
   local e, heard = describe(w):spawn{Health = 1}, nil
   w:observe("set", "Health", function(...) heard = {...} end)
