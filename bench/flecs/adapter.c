@@ -3,18 +3,9 @@
 #include "../harness/libraries.h"
 
 const bench_case *const flecs_topics[] = {
-    flecs_query_cases,
-    flecs_lifetime_cases,
-    flecs_component_cases,
-    flecs_access_cases,
-    flecs_system_cases,
-    flecs_tree_cases,
-    flecs_join_cases,
-    flecs_frame_cases,
-    flecs_sized_cases,
-    flecs_children_cases,
-    flecs_scene_cases,
-    NULL,
+    flecs_query_cases,  flecs_lifetime_cases, flecs_component_cases, flecs_access_cases,
+    flecs_system_cases, flecs_tree_cases,     flecs_join_cases,      flecs_frame_cases,
+    flecs_sized_cases,  flecs_children_cases, flecs_scene_cases,     NULL,
 };
 
 ECS_COMPONENT_DECLARE(Position);

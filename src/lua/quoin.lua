@@ -621,7 +621,8 @@ function World:systems() end
 function World:time_systems(on) end
 
 ---The function is given the entity, and then a link's target or an emitted event's payload.
----With the option `old`, copies of the old value and the new come last; the old is nil after an add.
+---With the option `old`, copies of the old value and the new come last. The old one is nil
+---after an add.
 ---@param event quoin.Event
 ---@param name string A component or a relation
 ---@param notify fun(entity: quoin.Entity, ...: any)
@@ -755,7 +756,8 @@ function Query:each() end
 
 ---Calls a function with each match and the values of its fields, and stores the results in those
 ---fields, from the first on. Changes of structure wait until it ends.
----@param names string Such as "Health.hp Poison.rate"; "@friend" and "@friend:Health.hp" are read-only
+---@param names string Such as "Health.hp Poison.rate"; "@friend" and "@friend:Health.hp" are
+---read-only
 ---@param f fun(entity: quoin.Entity, ...: any): ...
 function Query:map(names, f) end
 

@@ -49,7 +49,7 @@ case("observers see an index and a space as the world is", function(w)
   same(w:query("Entity, Unit.x > 0"):count(), 0)
 end)
 
-case("summaries, updates, targets and despawns take their rows from an index or a space", function(w)
+case("summaries, updates, targets and despawns take rows from an index or a space", function(w)
   w:component("Unit", "x: f32, y: f32")
   local values = {}
   for i = 1, 500 do values[i] = {i, 0} end

@@ -54,7 +54,8 @@ end)
 case("both directions of a symmetric link give their old data", function(w)
   w:relation("Near", {many = true, symmetric = true, fields = "note: string"})
   local a, b, heard = w:spawn(), w:spawn(), {}
-  w:observe("set", "Near", function(e, _, old, new) heard[e] = old.note .. new.note end, {old = true})
+  w:observe("set", "Near", function(e, _, old, new) heard[e] = old.note .. new.note end,
+    {old = true})
   w:link(a, "Near", b, "x")
   w:link(b, "Near", a, "y")
   same(heard, {[a] = "xy", [b] = "xy"})
