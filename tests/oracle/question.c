@@ -179,6 +179,11 @@ typedef struct operand {
     short_text value;
 } operand;
 
+static operand operand_of(int entity, const twin_field *field) {
+    return (operand){spell("e%d.%s", entity, field->component),
+                     spell("e%d.%s", entity, field->name)};
+}
+
 static operand write_field(writer *w, scope at, bool may_reach) {
     const twin_field *field = &twin_fields[below(w, FIELD_COUNT + 2) % FIELD_COUNT];
     int entity = at.subject;
@@ -195,8 +200,7 @@ static operand write_field(writer *w, scope at, bool may_reach) {
         QUOIN(w, "%s:", name_of(entity).text);
     }
     QUOIN(w, "%s.%s", field->component, field->name);
-    return (operand){spell("e%d.%s", entity, field->component),
-                     spell("e%d.%s", entity, field->name)};
+    return operand_of(entity, field);
 }
 
 // It is false if a side is missing. With a NaN, only != holds.
@@ -264,6 +268,9 @@ static void write_identity(writer *w, scope at) {
         QUOIN(w, "%s %s $target", name_of(left).text, sign);
         SQL(w, "e%d.id %s $target", left, sign);
         return;
+    }
+    if (one_in(w, 3)) {
+        sign = pick_operator(w);
     }
     int right = at.variables[(place + 1 + below(w, at.variable_count - 1)) % at.variable_count];
     QUOIN(w, "%s %s %s", name_of(left).text, sign, name_of(right).text);
@@ -403,7 +410,20 @@ static void bind_untied(writer *w, int known, int variable) {
     SQL(w, "(e%d.%s AND e%d.id != e%d.id)", variable, tag, variable, known);
 }
 
-// By a reference in either direction, or by equal values, which an index can look up.
+static void bind_by_identity(writer *w, int known, int variable) {
+    note(w, USES_IDENTITY);
+    short_text name = name_of(variable);
+    if (one_in(w, 2)) {
+        QUOIN(w, "%s == %s", name.text, name_of(known).text);
+        SQL(w, "e%d.id = e%d.id", variable, known);
+        return;
+    }
+    // Alone, the first term would be refused as a likely slip.
+    QUOIN(w, "(%s == $target %s != %s)", name.text, name.text, name_of(known).text);
+    SQL(w, "(e%d.id = $target AND e%d.id != e%d.id)", variable, variable, known);
+}
+
+// By a reference in either direction, or by values, which an index can look up.
 static void bind_by_field(writer *w, scope at, int known, int variable) {
     note(w, USES_FIELD_BINDING);
     if (one_in(w, 2)) {
@@ -417,9 +437,10 @@ static void bind_by_field(writer *w, scope at, int known, int variable) {
     }
     const twin_field *left = &twin_fields[below(w, FIELD_COUNT)];
     const twin_field *right = &twin_fields[below(w, FIELD_COUNT)];
-    QUOIN(w, "%s:%s.%s == %s:%s.%s", name_of(known).text, left->component, left->name,
+    const char *sign = one_in(w, 2) ? "==" : pick_operator(w);
+    QUOIN(w, "%s:%s.%s %s %s:%s.%s", name_of(known).text, left->component, left->name, sign,
           name_of(variable).text, right->component, right->name);
-    SQL(w, "coalesce(e%d.%s = e%d.%s, 0)", known, left->name, variable, right->name);
+    compare_in_sql(w, operand_of(known, left), sign, operand_of(variable, right));
 }
 
 // A term that ties a new variable to an entity that is known already.
@@ -434,6 +455,8 @@ static void write_binding(writer *w, scope at, int variable) {
         say(w, ")", ")");
     } else if (one_in(w, 12)) {
         bind_untied(w, known, variable);
+    } else if (one_in(w, 14)) {
+        bind_by_identity(w, known, variable);
     } else if (one_in(w, 6)) {
         bind_by_field(w, at, known, variable);
     } else if (one_in(w, 4)) {
