@@ -318,6 +318,31 @@ static void memory_does_not_follow_the_results(void **state) {
     assert_int_equal(test->allocator.allocations, allocations);
 }
 
+static void a_chain_of_single_links_sees_each_runs_links(void **state) {
+    fixture *test = *state;
+    qn_world *world = sample_world(test);
+    qn_entity planets[] = {qn_spawn(world), qn_spawn(world), qn_spawn(world)};
+    qn_entity owner = qn_spawn(world);
+    for (int i = 0; i < 3000; i++) {
+        qn_entity ship = qn_spawn(world, QN(Health, {.hp = i}));
+        assert_ok(qn_link(world, ship, Follows, planets[i % 3]));
+        assert_ok(i % 10 != 0 ? qn_link(world, ship, ChildOf, owner) : QN_OK);
+    }
+    qn_query *query = fixture_query(test, "Health @p, Follows[@p] ChildOf[@o] !@o{Likes[@p]}");
+    for (size_t liked = 0; liked < COUNT_OF(planets); liked++) {
+        assert_ok(qn_link(world, owner, Likes, planets[liked], {0}));
+        size_t rows = 0;
+        for (qn_iter it = qn_query_iter(query); qn_next(&it); rows += it.count) {
+            for (size_t i = 0; i < it.count; i++) {
+                size_t planet = (size_t)qn_read(&it, Health)[i].hp % 3;
+                assert_true(planet > liked);
+                assert_int_equal(qn_read_variable(&it, "p")[i], planets[planet]);
+            }
+        }
+        assert_int_equal(rows, 900 * (2 - liked));
+    }
+}
+
 static bool takes_a_shortcut(qn_query *query) {
     qn_iter it = qn_query_iter(query);
     assert_true(qn_next(&it));
@@ -542,6 +567,7 @@ int main(void) {
         STORAGE_TESTS(change_terms_hold_of_variables_and_are_consumed),
         WORLD_TEST(runs_of_one_join_nest_and_may_be_left),
         WORLD_TEST(memory_does_not_follow_the_results),
+        STORAGE_TESTS(a_chain_of_single_links_sees_each_runs_links),
         WORLD_TEST(a_narrow_variable_is_the_place_to_start),
         cmocka_unit_test(a_parallel_system_joins_on_several_threads),
         WORLD_TEST(access_counts_what_a_variable_reaches),

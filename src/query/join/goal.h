@@ -115,6 +115,7 @@ typedef struct qn_join {
     bool batches_by_row; // it fetches something that is found by the match's row
 
     const struct qn_operator *plan; // gives the results for one match
+    bool runs_in_blocks;            // see step/block.h
     // Each starts from another variable, and gives every entity that could be a match.
     const struct qn_operator *shortcuts[QN_MAX_SHORTCUTS];
     uint32_t shortcut_count;

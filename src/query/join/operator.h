@@ -60,6 +60,11 @@ typedef struct qn_keyed_entity {
     qn_entity entity;
 } qn_keyed_entity;
 
+typedef struct qn_link_answer {
+    uint64_t pair; // of slots
+    bool links;
+} qn_link_answer;
+
 // What lasts from one step to the next. No part of it outgrows the number of entities.
 typedef struct qn_operator_state {
     const qn_operator *branch;
@@ -74,12 +79,14 @@ typedef struct qn_operator_state {
         qn_entity start;   // that `found` was found from
         uint32_t expanded; // how many of `found` have had their links followed
         bool is_listed;
-        size_t copied; // entities, out of an index
+        size_t copied;   // entities, out of an index
+        uint32_t blocks; // that have been tested; see step/block.h
     } known;
 
     QN_VECTOR(uint32_t) marks; // by slot: equal to `round` for those in `found`
     uint32_t round;
     QN_VECTOR(qn_keyed_entity) keyed;
+    QN_VECTOR(qn_link_answer) answers;
 } qn_operator_state;
 
 struct qn_execution {

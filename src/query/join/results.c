@@ -46,7 +46,38 @@ static bool next_stretch(qn_join_progress *progress) {
     progress->is_over = count == 0;
     progress->row = progress->candidates.row;
     progress->end = progress->row + count;
+    progress->block_end = progress->row;
     return count > 0;
+}
+
+// Runs blocks of the stretch until one has results.
+static bool next_block(qn_workspace *workspace) {
+    qn_join_progress *progress = &workspace->progress;
+    while (progress->passed == 0 && progress->block_end < progress->end) {
+        uint32_t count = QN_MIN(progress->end - progress->block_end, (uint32_t)QN_BLOCK);
+        progress->block_row = progress->block_end;
+        progress->block_end += count;
+        memcpy(workspace->block.entities[QN_THIS],
+               progress->candidates.table->entities + progress->block_row,
+               count * sizeof(qn_entity));
+        progress->passed = qn_block_run(&workspace->run, workspace->run.join->plan,
+                                        &workspace->block, qn_bit_range(0, count));
+    }
+    return progress->passed != 0;
+}
+
+QN_INLINE bool next_in_blocks(qn_workspace *workspace) {
+    qn_join_progress *progress = &workspace->progress;
+    if (progress->passed == 0 && !next_block(workspace)) {
+        return false;
+    }
+    uint32_t place = qn_lowest_bit(progress->passed);
+    progress->passed &= progress->passed - 1;
+    progress->row = progress->block_row + place;
+    QN_FOR_BITS(variable, workspace->run.join->fetched | qn_variable_bit(QN_THIS)) {
+        workspace->run.entities[variable] = workspace->block.entities[variable][place];
+    }
+    return true;
 }
 
 // Sets the variables to the next result within the stretch, whose row is then `progress.row`.
@@ -54,6 +85,9 @@ QN_INLINE bool next_in_stretch(qn_workspace *workspace) {
     qn_execution *run = &workspace->run;
     qn_join_progress *progress = &workspace->progress;
     const qn_operator *plan = run->join->plan;
+    if (run->join->runs_in_blocks && workspace->shortcut == NULL) {
+        return next_in_blocks(workspace);
+    }
     if (progress->resumes) {
         if (run->join->fetched != 0 && qn_operator_step(run, plan, true)) {
             return true;

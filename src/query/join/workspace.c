@@ -23,6 +23,7 @@ static void free_workspace(const qn_heap *heap, qn_workspace *workspace) {
         qn_heap_free(heap, state->found.entities);
         qn_heap_free(heap, state->marks.items);
         qn_heap_free(heap, state->keyed.items);
+        qn_heap_free(heap, state->answers.items);
     }
     qn_heap_free(heap, run->states.items);
     qn_arena_free(heap, &run->texts);

@@ -6,7 +6,7 @@
 #ifndef QUOIN_QUERY_JOIN_WORKSPACE_H
 #define QUOIN_QUERY_JOIN_WORKSPACE_H
 
-#include "query/join/operator.h"
+#include "query/join/step/block.h"
 
 #include <quoin/iter.h>
 
@@ -24,6 +24,11 @@ typedef struct qn_join_progress {
     bool resumes;       // that match may have more results
     bool holds_result;  // the variables have one that did not fit into the last batch
     uint32_t most_rows; // of the next batch
+
+    // Of a plan that runs in blocks: the rows that have been run, and those not yet handed out.
+    uint32_t block_row;
+    uint32_t block_end;
+    uint64_t passed;
 } qn_join_progress;
 
 // What a variable's fetch gives for each row of a batch.
@@ -35,6 +40,7 @@ typedef struct qn_join_column {
 typedef struct qn_workspace {
     qn_execution run;
     qn_join_progress progress;
+    qn_join_block block;
     qn_entity matches[QN_JOIN_BATCH];
 
     // The only rows that can match, as table and row in rising order, if a shortcut has found them.

@@ -1,6 +1,7 @@
 #include "query/join/plan/planner.h"
 
 #include "query/join/plan/generator.h"
+#include "query/join/step/block.h"
 #include "query/join/step/control.h"
 #include "query/join/step/links.h"
 #include "query/join/step/lists.h"
@@ -480,5 +481,6 @@ bool qn_join_plan(qn_binder *b, qn_join *join) {
     const planner p = {.b = b, .join = join};
     const conjunction c = {.bound = qn_variable_bit(QN_THIS), .wanted = join->fetched};
     join->plan = plan_goal(&p, join->goal, c);
+    join->runs_in_blocks = join->plan != NULL && qn_block_suits(join->plan);
     return join->plan != NULL && plan_shortcuts(&(planner){.b = b, .join = join, .meters = true});
 }
