@@ -247,7 +247,7 @@ static void read_column(qn_lua_call *call, const char *text, size_t length, colu
     if (find_fetch(call, by, made)) {
         return;
     }
-    if (!made->is_by_row) {
+    if (!made->is_by_row && !made->is_variable) {
         qn_lua_raise(call->L, "in 'map': the query does not fetch the entity's own %s by name",
                      made->field.info->name);
     }

@@ -128,9 +128,9 @@ static void write_operator(const explainer *e, const qn_operator *op, int indent
     }
 }
 
-void qn_join_explain(qn_writer *writer, const qn_matcher *m, qn_filter_writer *write_node) {
+void qn_join_explain(qn_writer *writer, const qn_matcher *m, qn_filter_writer *write_filter_of) {
     const qn_join *join = m->program.join;
-    const explainer e = {writer, m, join->names, write_node};
+    const explainer e = {writer, m, join->names, write_filter_of};
     qn_write_format(writer, "join: for each @this%s\n",
                     join->fetched == 0 ? ", up to its first result" : "");
     write_operator(&e, join->plan, 2);

@@ -7,6 +7,7 @@
 typedef void qn_filter_writer(qn_writer *writer, const qn_matcher *matcher, const qn_node *filter,
                               bool in_all);
 
-void qn_join_explain(qn_writer *writer, const qn_matcher *matcher, qn_filter_writer *write_filter);
+void qn_join_explain(qn_writer *writer, const qn_matcher *matcher,
+                     qn_filter_writer *write_filter_of);
 
 #endif
