@@ -6,7 +6,10 @@
 // capture it marks every entity with the clients that may not see it, and fills what one of them,
 // the spy, may not see with noise. No client may ever hold a mark against it, and the bytes for the
 // spy must be the same whatever the noise.
+//
+// At each tick, indexes, spaces, joins and summaries must also be right in every world.
 #include "digest.h"
+#include "probe.h"
 #include "rig.h"
 
 #include "support/random.h"
@@ -97,6 +100,8 @@ typedef struct simulation {
     int32_t resource[TICKS + 1]; // by tick; -1 where there is none
     int resource_reached[PLAYERS];
     uint64_t bytes[PLAYERS][TICKS + 1]; // written up to each tick
+    probe server_probe;
+    probe client_probes[PLAYERS];
     size_t checks;
     size_t named_arrivals;
 } simulation;
@@ -849,7 +854,9 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
         }
         record_truth(sim);
         rig_run(&sim->net, 1);
+        probe_check(&sim->server_probe, sim->net.world);
         for (int who = 0; who < PLAYERS; who++) {
+            probe_check(&sim->client_probes[who], sim->net.players[who].away.world);
             receive_at_client(sim, who);
             receive_at_server(sim, who);
             sim->bytes[who][sim->tick] = qn_peer_get_stats(sim->net.players[who].peer).bytes_sent;
@@ -864,6 +871,10 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
         const mailbox *box = &sim->mail[who];
         assert_true(box->received == box->sent || box->losable == box->sent);
         digests[who] = sim->net.players[who].digest;
+    }
+    for (int kind = 0; kind < PROBE_KINDS; kind++) {
+        assert_in_range(sim->server_probe.rows[kind], 100, SIZE_MAX);
+        assert_in_range(sim->client_probes[0].rows[kind], 1, SIZE_MAX);
     }
     assert_in_range(sim->checks, 3000, SIZE_MAX);
     assert_in_range(sim->named_arrivals, 5, SIZE_MAX);
