@@ -41,23 +41,36 @@ void qn_follower_end(qn_follower *follower) {
     qn_heap_free(&store->heap, (const void *)follower->hiders.items);
 }
 
-// A look at the loans costs as many as there are, so it is spared while none is of this component.
-// New ones are noted only when a tick is taken.
-static void settle_loans(qn_follower *follower) {
-    qn_store *store = &follower->core->store;
-    if (!qn_loans_any_noted(store)) {
-        return;
+uint32_t qn_follower_settle_loans(qn_store *store, const qn_info *info) {
+    if (!qn_loans_any_noted_of(store, info)) {
+        return 0;
     }
-    if (follower->loans_tick != store->tick || follower->loans_era != store->ticks.era) {
-        follower->loans_tick = store->tick;
-        follower->loans_era = store->ticks.era;
-        follower->lent = store->loans.lost_track;
-        for (uint32_t i = 0; i < store->loans.noted.count; i++) {
-            follower->lent |= store->loans.noted.items[i].info == follower->info;
-        }
+    // They get the tick that they would have got at the end of an open loop.
+    uint32_t tick = qn_ticks_of_open_loop(store);
+    if (tick == 0 || !(store->ticks.loop_writes || store->loans.own_tick_used)) {
+        tick = store->tick;
     }
-    if (follower->lent) {
-        qn_loans_settle(store);
+    uint32_t count = store->loans.noted.count;
+    qn_loans_stamp_written(store, tick);
+    return count;
+}
+
+static void meet_column(qn_info *info, const qn_column *column) {
+    qn_track *track = column->tracks[QN_TRACK_CHANGED];
+    if (track != NULL) {
+        track->newest_of_all = &info->newest_change;
+        info->newest_change = QN_MAX(info->newest_change, track->newest);
+    }
+}
+
+// Has every column report its stamps to the component, so that one look tells whether any is new.
+// A column gets its first row only with a change of structure.
+static void meet_columns(qn_info *info) {
+    if (info->sparse != NULL) {
+        meet_column(info, &info->sparse->column);
+    }
+    for (const qn_column *column = info->first_column; column != NULL; column = column->next) {
+        meet_column(info, column);
     }
 }
 
@@ -201,17 +214,15 @@ bool qn_follower_catch_up(qn_follower *follower, const qn_follower_calls *calls,
     qn_core *core = follower->core;
     qn_store *store = &core->store;
     qn_notes_settle(store);
-    settle_loans(follower);
+    qn_follower_settle_loans(store, follower->info);
     if (follower->lost || follower->version != store->version) {
         if (!find_hiders(follower)) {
             return false;
         }
         read_removals(follower, calls, owner);
         follower->version = store->version;
-        const qn_info *info = follower->info;
-        follower->columns = info->sparse != NULL ? &info->sparse->column : info->first_column;
+        meet_columns(follower->info);
     }
-    // Taking a tick makes a running loop see its own writes, so it is done only after changes.
     if (!follower->lost && !qn_follower_has_stamps_to_read(follower)) {
         return true;
     }
@@ -222,6 +233,10 @@ bool qn_follower_catch_up(qn_follower *follower, const qn_follower_calls *calls,
     if (core->schedule.in_segment) {
         // Systems that have yet to run will stamp with the ticks that they were given.
         follower->seen = QN_MAX(follower->seen, core->schedule.segment_tick - 1);
+    } else if (qn_ticks_of_open_loop(store) != 0) {
+        // A new tick would make that loop see its own writes. So what is written while it is open
+        // is read again each time.
+        follower->seen = QN_MAX(follower->seen, qn_ticks_of_open_loop(store) - 1);
     } else {
         follower->seen = qn_ticks_take(store, 1);
     }

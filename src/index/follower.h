@@ -31,15 +31,9 @@ typedef struct qn_follower {
     qn_core *core;
     qn_info *info;
     qn_log *log;
-    uint32_t seen;            // the tick up to which the stamps have been read
-    bool lost;                // the owner's copy is to be made anew
-    uint64_t version;         // of the store, at the last catching up
-    const qn_column *columns; // the component's first, at that version
-
-    // Whether any value of the component was on loan at that tick and era of the store.
-    bool lent;
-    uint32_t loans_tick;
-    uint32_t loans_era;
+    uint32_t seen;    // the tick up to which the stamps have been read
+    bool lost;        // the owner's copy is to be made anew
+    uint64_t version; // of the store, at the last catching up
 
     QN_VECTOR(const qn_info *) hiders; // the world's components that hide
     uint64_t hiders_revision;
@@ -50,23 +44,22 @@ typedef struct qn_follower {
 bool qn_follower_begin(qn_follower *follower, qn_core *core, qn_info *info);
 void qn_follower_end(qn_follower *follower);
 
-// Whether any stamp of the component is one that it has not read.
+// Whether any stamp of the component is one that it has not read. The store's version must be the
+// same as when it caught up, for this and the next.
 QN_INLINE bool qn_follower_has_stamps_to_read(const qn_follower *follower) {
-    for (const qn_column *column = follower->columns; column != NULL; column = column->next) {
-        const qn_track *track = column->tracks[QN_TRACK_CHANGED];
-        if (track != NULL && track->newest > follower->seen) {
-            return true;
-        }
-    }
-    return false;
+    return follower->info->newest_change > follower->seen;
 }
 
-// False only if no value has been written since it caught up. The store's version must be the same.
+// False only if no value has been written since it caught up.
 QN_INLINE bool qn_follower_may_have_writes(const qn_follower *follower) {
     const qn_store *store = &follower->core->store;
-    return (store->notes.count | store->loans.noted.count) != 0 || store->loans.lost_track ||
-           qn_follower_has_stamps_to_read(follower);
+    return store->notes.count != 0 || qn_follower_has_stamps_to_read(follower) ||
+           qn_loans_any_noted_of(store, follower->info);
 }
+
+// Stamps what has been written through kept pointers, if any is of this component. Returns how many
+// values it had to look at.
+uint32_t qn_follower_settle_loans(qn_store *store, const qn_info *info);
 
 // Tells the owner what has happened. Only on the stepping thread, while no system runs. After a
 // failure, the next call starts anew.

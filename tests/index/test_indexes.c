@@ -8,6 +8,7 @@
 
 QN_COMPONENT(Player, (int32_t, id), (float, score), (qn_string, name));
 QN_TAG(Red);
+QN_TAG(Rare);
 
 enum {
     PLAYERS = 5000
@@ -69,6 +70,93 @@ static void the_first_in_order_is_found_without_a_plan(void **state) {
     assert_int_equal(qn_query_first(best), players[7]);
     assert_int_equal(best->matcher->plan.spans.capacity, 0);
     assert_contains(explanation_of(best), "index: Player.score gives the order");
+}
+
+// Returns a digest of the visits. With `meddles`, the loop changes the order and asks the index.
+static uint64_t visit_best(qn_query *query, size_t most, bool meddles) {
+    uint64_t visits = 0;
+    size_t count = 0;
+    qn_iter it = qn_query_iter(query);
+    while (count < most && qn_next(&it)) {
+        for (size_t i = 0; i < it.count; i++, count++) {
+            visits = visits * 31 + qn_entity_slot(it.entities[i]);
+            if (meddles && count == 3) {
+                assert_true(qn_query_count(query) > 1000);
+            }
+            if (meddles && count % 100 == 7) {
+                qn_get_mut(it.world, players[count], Player)->id = -5;
+                qn_query *lowest = qn_query_of(query->world, "Entity, Player.id == -5");
+                assert_int_equal(qn_query_count(lowest), count / 100 + 1);
+                qn_query_destroy(lowest);
+            }
+        }
+    }
+    assert_ok(qn_iter_end(&it));
+    return visits;
+}
+
+static void shuffle_ids(qn_world *world, int turn) {
+    for (int i = 0; i < PLAYERS; i++) {
+        assert_ok(qn_set(world, players[i], Player, {(i * 37 + turn) % 1999, 0, NULL}));
+    }
+}
+
+static void a_sorted_loop_lays_out_only_what_it_visits(void **state) {
+    qn_world *world = populate(*state);
+    for (int i = 0; i < PLAYERS; i += 3) {
+        qn_add(world, players[i], Red);
+    }
+    qn_query *best =
+        qn_query_create(world, &(qn_query_desc){.text = "mut Player, !Red Player.id > 9",
+                                                .sort_by = "Player.id",
+                                                .descending = true});
+    const size_t limits[] = {10, 10, PLAYERS, PLAYERS, 10};
+    uint64_t expected[COUNT_OF(limits)];
+    for (int turn = 0; turn < (int)COUNT_OF(limits); turn++) {
+        shuffle_ids(world, turn);
+        expected[turn] = visit_best(best, limits[turn], turn == 3);
+    }
+    qn_index_create(world, "Player.id");
+    for (int turn = 0; turn < (int)COUNT_OF(limits); turn++) {
+        shuffle_ids(world, turn);
+        assert_int_equal(visit_best(best, limits[turn], turn == 3), expected[turn]);
+        assert_true(limits[turn] > 10 || best->matcher->lazy.rows < 40);
+        assert_true(best->matcher->lazy.in_use || turn == 3);
+    }
+
+    // A loop outlasts the index, and the world a loop.
+    qn_iter it = qn_query_iter(best);
+    assert_ok(qn_index_drop(world, "Player.id"));
+    size_t count = 0;
+    while (qn_next(&it)) {
+        count += it.count;
+    }
+    assert_int_equal(count, qn_query_count(best));
+    qn_index_create(world, "Player.id");
+    it = qn_query_iter(best);
+    assert_true(qn_next(&it));
+}
+
+static void take_the_least(qn_iter *it, void *context) {
+    assert_true(qn_next(it));
+    *(qn_entity *)context = it->entities[0];
+    assert_in_range(it->cursor_.matcher->lazy.rows, 1, 100);
+    qn_write(it, Player)->id += PLAYERS;
+}
+
+static void a_system_that_leaves_a_sorted_loop_begins_anew(void **state) {
+    qn_world *world = populate(*state);
+    qn_index_create(world, "Player.id");
+    qn_entity least = 0;
+    assert_ok(qn_system_add(world, &(qn_system_desc){.name = "take",
+                                                     .query = "mut Player",
+                                                     .sort_by = "Player.id",
+                                                     .run = take_the_least,
+                                                     .context = &least}));
+    for (int i = 0; i < 3; i++) {
+        assert_ok(qn_step(world, 1));
+        assert_int_equal(least, players[i]);
+    }
 }
 
 static void bad_fields_and_values_are_refused(void **state) {
@@ -210,6 +298,131 @@ static void a_system_sees_its_own_writes(void **state) {
     qn_found_free(world, &found);
 }
 
+typedef struct spread {
+    bool masked;
+    bool nests;
+    bool keeps_pointer;
+    bool only_rare;
+    uint64_t seed;
+    uint64_t visits; // a digest, in order
+    size_t count;
+} spread;
+
+// Each visit gives the id that is looked for to some other player, near or far, or takes it away.
+static void spread_id(qn_query *query, qn_iter *it, spread *run, Player *kept) {
+    while (qn_next(it)) {
+        qn_row_list rows = {.count = it->count};
+        if (run->masked) {
+            qn_batch_rows(it, &rows);
+        }
+        for (size_t i = 0; i < rows.count; i++) {
+            qn_entity entity = it->entities[run->masked ? rows.rows[i] : i];
+            run->visits = run->visits * 31 + qn_entity_slot(entity);
+            run->count++;
+            run->seed = run->seed * 6364136223846793005U + 1442695040888963407U;
+            uint32_t draw = (uint32_t)(run->seed >> 33);
+            int reach = draw % 2 == 0 ? 90 : PLAYERS;
+            size_t other = (qn_entity_slot(entity) + draw / 16 % (uint32_t)reach) % PLAYERS;
+            if (!run->only_rare || other % 200 < 40) {
+                qn_get_mut(it->world, players[other], Player)->id = draw / 2 % 8 == 0 ? 0 : -1;
+            }
+            if (kept != NULL) {
+                kept->id = -1;
+            }
+            if (run->nests && run->count == 3) {
+                qn_query_count(query);
+            }
+        }
+    }
+}
+
+static void spread_in_system(qn_iter *it, void *run) {
+    spread_id(qn_system_query(it, 0), it, run, NULL);
+}
+
+static spread spread_in_new_world(bool sparse, bool indexed, unsigned way) {
+    fixture test;
+    fixture_open(&test, NULL);
+    test.sparse = sparse;
+    qn_world *world = populate(&test);
+    qn_register(world, Rare, .is.sparse = true);
+    for (int i = 0; i < PLAYERS; i++) {
+        if (i % 700 > 600) {
+            qn_add(world, players[i], Red);
+        }
+        if (i % 200 < 40) {
+            qn_add(world, players[i], Rare);
+        }
+        qn_get_mut(world, players[i], Player)->id = i % 400 < 2 ? -1 : i;
+    }
+    assert_true(!indexed || qn_index_create(world, "Player.id") != NULL);
+    spread run = {.masked = way & 1,
+                  .nests = way & 2,
+                  .keeps_pointer = way & 4,
+                  .only_rare = way & 8,
+                  .seed = way};
+    const char *text =
+        run.only_rare ? "mut Player, Rare Player.id == -1" : "mut Player, Player.id == -1";
+    if (way & 16) {
+        run.nests = false;
+        qn_system_desc desc = {.name = "spread",
+                               .query = text,
+                               .run = spread_in_system,
+                               .masked = run.masked,
+                               .context = &run};
+        assert_ok(qn_system_add(world, &desc));
+        assert_ok(qn_step(world, 1));
+    } else {
+        // That ends the loans so far.
+        assert_ok(qn_step(world, 1));
+        Player *kept = run.keeps_pointer ? qn_get_mut(world, players[4230], Player) : NULL;
+        qn_query *query = qn_query_of(world, text);
+        qn_iter it = run.masked ? qn_query_iter_masked(query) : qn_query_iter(query);
+        assert_int_equal(query->matcher->shortlist.in_use, indexed);
+        spread_id(query, &it, &run, kept);
+    }
+    fixture_close(&test);
+    return run;
+}
+
+static void a_loop_that_writes_ahead_visits_the_same_with_an_index(void **state) {
+    const fixture *test = *state;
+    for (unsigned way = 0; way < 32; way++) {
+        spread without = spread_in_new_world(test->sparse, false, way);
+        spread with = spread_in_new_world(test->sparse, true, way);
+        assert_true(without.count > 13);
+        assert_int_equal(with.count, without.count);
+        assert_int_equal(with.visits, without.visits);
+    }
+}
+
+static void a_lookup_does_not_make_a_loop_see_its_own_writes(void **state) {
+    qn_world *world = populate(*state);
+    qn_index_create(world, "Player.id");
+    qn_query *by_id = qn_query_of(world, "Entity, Player.id == $id");
+    qn_query *changed = qn_query_of(world, "mut Player, >Player");
+    qn_query *other = qn_query_of(world, "Entity, >Player");
+    for (qn_iter it = qn_query_iter(changed); qn_next(&it);) {
+    }
+    for (qn_iter it = qn_query_iter(other); qn_next(&it);) {
+    }
+    Player *kept = qn_get_mut(world, players[0], Player);
+    for (int i = 100; i < PLAYERS; i += 100) {
+        assert_ok(qn_set(world, players[i], Player, {i, 0, NULL}));
+    }
+    for (qn_iter it = qn_query_iter(changed); qn_next(&it);) {
+        Player *player = qn_write(&it, Player);
+        for (int turn = 0; turn < 2; turn++) {
+            player->id += PLAYERS;
+            kept->score++;
+            assert_ok(qn_query_bind(by_id, "id", qn_scalar_int(player->id)));
+            assert_int_equal(qn_query_first(by_id), it.entities[0]);
+        }
+    }
+    assert_int_equal(qn_query_count(changed), 0);
+    assert_int_equal(qn_query_count(other), PLAYERS / 100);
+}
+
 static void look_up_seven(qn_iter *it, void *index) {
     players[0] = qn_index_first(it->world, index, qn_scalar_int(7));
 }
@@ -233,12 +446,16 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORAGE_TESTS(a_query_looks_only_at_what_it_returns),
         STORAGE_TESTS(the_first_in_order_is_found_without_a_plan),
+        STORAGE_TESTS(a_sorted_loop_lays_out_only_what_it_visits),
+        STORAGE_TESTS(a_system_that_leaves_a_sorted_loop_begins_anew),
         WORLD_TEST(bad_fields_and_values_are_refused),
         WORLD_TEST(an_index_waits_for_a_field_that_is_gone),
         WORLD_TEST(memory_stays_bounded_while_nobody_asks),
         WORLD_TEST(ranges_stay_right_as_values_crowd_and_leave),
         STORAGE_TESTS(a_loop_that_writes_another_component_lends_none_of_this),
         STORAGE_TESTS(a_system_sees_its_own_writes),
+        STORAGE_TESTS(a_loop_that_writes_ahead_visits_the_same_with_an_index),
+        STORAGE_TESTS(a_lookup_does_not_make_a_loop_see_its_own_writes),
         WORLD_TEST(a_system_must_declare_its_lookups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,7 +156,33 @@ static void ties_in_a_heavy_cluster_go_by_slot(void **state) {
         assert_finds(qn_space_nearest_of(world, QN_ID(Position), cluster[i], 2, &found), cluster[0],
                      cluster[1]);
     }
-    assert_true(space_in(world)->settled.nodes.count < COUNT_OF(cluster) / 4);
+    assert_true(space_in(world)->trees[QN_SETTLED_TREE].nodes.count < COUNT_OF(cluster) / 4);
+    qn_found_free(world, &found);
+}
+
+// As a script's loop does, it marks each write and keeps no pointer.
+static void a_search_after_each_move_costs_little(void **state) {
+    enum {
+        FLOCK = 20000
+    };
+    qn_world *world = with_space(((fixture *)*state)->world, 0);
+    scatter(world, FLOCK, 1000);
+    qn_iter it = qn_query_iter(qn_query_of(world, "mut Position"));
+    qn_iter_lend_nothing_(&it);
+    while (qn_next(&it)) {
+        for (size_t i = 0; i < it.count; i++) {
+            Position *at = qn_get_mut_once_(it.world, it.entities[i], QN_ID(Position), sizeof *at);
+            const double from[] = {at->x, at->y};
+            at->y = 2000 + (float)i;
+            const double to[] = {at->x, at->y};
+            assert_finds(qn_space_nearest(it.world, QN_ID(Position), to, 1, &found),
+                         it.entities[i]);
+            assert_ok(qn_space_within(it.world, QN_ID(Position), from, 0, &found));
+            assert_true(found.count == 0 || found.entities[0] != it.entities[i]);
+        }
+        assert_int_equal(qn_store_of(world)->loans.noted.count, 0);
+    }
+    assert_true(space_in(world)->work < 30 * FLOCK);
     qn_found_free(world, &found);
 }
 
@@ -171,8 +197,8 @@ static void a_few_moves_leave_the_rest_as_they_are(void **state) {
         assert_int_equal(qn_query_first(near), mover);
         assert_true(near->matcher->shortlist.in_use);
     }
-    assert_int_equal(space_in(world)->recent.points.count, 1);
-    assert_true(space_in(world)->recent_work > 100);
+    assert_int_equal(space_in(world)->moved, 1);
+    assert_true(space_in(world)->work < 5001 + 200);
     char text[512];
     qn_query_explain(near, text, sizeof text);
     assert_contains(text, "space: Position gives the candidates");
@@ -306,6 +332,7 @@ int main(void) {
         WORLD_TEST(squares_neither_overflow_nor_vanish),
         WORLD_TEST(memory_follows_the_entities_and_not_their_extent),
         WORLD_TEST(ties_in_a_heavy_cluster_go_by_slot),
+        WORLD_TEST(a_search_after_each_move_costs_little),
         WORLD_TEST(a_few_moves_leave_the_rest_as_they_are),
         WORLD_TEST(a_run_keeps_its_matches_and_a_search_sees_its_moves),
         cmocka_unit_test(pairs_do_not_depend_on_tables_or_history),

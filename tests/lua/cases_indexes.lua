@@ -114,4 +114,30 @@ case("a space has three axes, or the fields that it names", function(w)
   fails("has not been declared a space", function() w:inside("Body", {0, 0}, {1, 1}) end)
 end)
 
+case("a search sees each write of the loop around it", function(w)
+  w:component("Unit", "x: f32, y: f32")
+  local values = {}
+  for i = 1, 300 do values[i] = {i, 0} end
+  w:spawn_many(#values, {Unit = values})
+  w:space("Unit")
+  local y = w:field("Unit.y")
+  for _, text in ipairs{"Entity mut Unit", "Entity mut Unit, >Unit"} do
+    local units = w:query(text)
+    for e, unit in units:each() do
+      unit.x = -unit.x
+      same(w:within("Unit", 0, {unit.x, unit.y}), {e})
+      unit.y = unit.y + 5
+      unit.x = -unit.x
+      same(w:within("Unit", 0, {unit.x, unit.y}), {e})
+    end
+    same(units:count(), text:find(">") and 0 or 300)
+  end
+  w:query("mut Unit"):map("Unit.x", function(e, x)
+    y[e] = -1
+    same(w:within("Unit", 0, {x, -1}), {e})
+    same(#w:within("Unit", 0, {x + 999, -1}), x > 1 and 1 or 0)
+    return x + 1000
+  end)
+end)
+
 return check.cases

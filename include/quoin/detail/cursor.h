@@ -56,6 +56,7 @@ typedef struct qn_cursor_ {
     uint32_t block;              // the first row of `rows` and `cuts`
     bool sure;                   // every row of the span matches, if it is newer in `lead`
     bool lending;                // it counts among the open runs that hand out values for writing
+    bool lends_nothing;          // or would, but for qn_iter_lend_nothing_
     bool masked;                 // its batches may have rows that do not match
     bool tests_in_bulk;          // and it finds them itself; see query/run/masked.h
     bool has_gaps;               // this batch has such rows, and `selected` tells them
@@ -68,6 +69,10 @@ typedef struct qn_cursor_ {
     qn_query *queries;              // of the system that was handed it
     struct qn_workspace *workspace; // of a join, from its first batch on
     uint64_t ticket;                // for that; see query/join/workspace.h
+    bool extends_plan;              // see query/match/lazy_plan.h
+    bool counts_as_sorted;          // among the open runs there
+    uint64_t listed_rank;           // on a shortlist: the first that the run has not come to
+    uint32_t listed_work;           // and what it has spent on looking for writes
     uint32_t ahead_next;
     uint32_t ahead_end;
     union {

@@ -122,22 +122,62 @@ QN_INLINE const void *qn_get_inline_(qn_get_call_ *otherwise, const qn_world *wo
     return QN_ALMOST_SURE_(value != NULL) ? value : otherwise(world, entity, component, size);
 }
 
+// Marks a value of the component that has this place, and gives it. Null leaves it to the library.
+QN_INLINE void *qn_mark_in_place_(qn_world *world, qn_entity entity, qn_component component,
+                                  size_t size, size_t place) {
+    const qn_index_ *index = world->index_;
+    if (!qn_may_change_(world, entity)) {
+        return NULL;
+    }
+    // A write in place calls no observer.
+    bool plain = index->writes[place] == QN_WRITE_PLAIN_ || index->writes[place] == QN_WRITE_HEARD_;
+    void *value = qn_value_at_(index, entity, size, place);
+    if (QN_LIKELY(value != NULL) &&
+        (plain || qn_note_write_(index, entity, component, place, value))) {
+        return value;
+    }
+    return NULL;
+}
+
 QN_INLINE void *qn_get_mut_inline_(qn_get_mut_call_ *otherwise, qn_world *world, qn_entity entity,
                                    qn_component component, size_t size) {
     const qn_index_ *index = world->index_;
     size_t place = qn_index_place_(index, component, size);
-    if (QN_LIKELY(index->places[place].key == qn_key_(component, size) && index->lends[place]) &&
-        qn_may_change_(world, entity)) {
-        // A write in place calls no observer.
-        bool plain =
-            index->writes[place] == QN_WRITE_PLAIN_ || index->writes[place] == QN_WRITE_HEARD_;
-        void *value = qn_value_at_(index, entity, size, place);
-        if (QN_LIKELY(value != NULL) &&
-            (plain || qn_note_write_(index, entity, component, place, value))) {
+    if (QN_LIKELY(index->places[place].key == qn_key_(component, size) && index->lends[place])) {
+        void *value = qn_mark_in_place_(world, entity, component, size, place);
+        if (QN_LIKELY(value != NULL)) {
             return value;
         }
     }
     return otherwise(world, entity, component, size);
+}
+
+// For a binding that marks each write as it makes it. The world then need not look for later writes
+// through its pointers, which costs every reader of changes a look at each.
+//
+// The first is qn_get_mut_id for a pointer that is not written after the next call. The second says
+// of a run that has just begun that all its pointers are such.
+QN_API void *qn_get_mut_once_(qn_world *world, qn_entity entity, qn_component component,
+                              size_t size);
+struct qn_iter;
+QN_API void qn_iter_lend_nothing_(struct qn_iter *it);
+
+// Null leaves it to qn_get_mut_once_.
+QN_INLINE void *qn_get_mut_once_inline_(qn_world *world, qn_entity entity, qn_component component,
+                                        size_t size) {
+    size_t place = qn_index_place_(world->index_, component, size);
+    if (!QN_LIKELY(world->index_->places[place].key == qn_key_(component, size))) {
+        return NULL;
+    }
+    return qn_mark_in_place_(world, entity, component, size, place);
+}
+
+// False only if nothing reads the changes of the component.
+QN_INLINE bool qn_may_be_watched_(const qn_world *world, qn_component component, size_t size) {
+    const qn_index_ *index = world->index_;
+    size_t place = qn_index_place_(index, component, size);
+    return index->places[place].key != qn_key_(component, size) ||
+           index->writes[place] != QN_WRITE_PLAIN_;
 }
 
 QN_INLINE qn_status qn_set_in_table_(qn_world *world, qn_entity entity, qn_component component,

@@ -130,11 +130,10 @@ static void visit_node(nearest_search *search, const qn_tree_node *node) {
 }
 
 static void visit_trees(nearest_search *search) {
-    const qn_tree *trees[] = {&search->space->settled, &search->space->recent};
-    for (size_t i = 0; i < QN_COUNT_OF(trees); i++) {
-        search->tree = trees[i];
-        if (trees[i]->nodes.count > 0) {
-            visit_node(search, trees[i]->nodes.items);
+    for (int number = 0; number < QN_SPACE_TREES; number++) {
+        search->tree = &search->space->trees[number];
+        if (search->tree->nodes.count > 0) {
+            visit_node(search, search->tree->nodes.items);
         }
     }
 }

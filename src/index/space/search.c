@@ -135,16 +135,18 @@ QN_INLINE bool search_shape(qn_space *space, const void *shape, meets_test *meet
     if (!qn_space_build_trees(space)) {
         return false;
     }
-    const qn_tree *trees[] = {&space->settled, &space->recent};
-    for (size_t i = 0; i < QN_COUNT_OF(trees); i++) {
+    for (const qn_tree *tree = space->trees; tree < space->trees + QN_SPACE_TREES; tree++) {
+        if (tree->nodes.count == 0) {
+            continue;
+        }
         size_t kept = found->count;
-        if (!search_tree(&space->follower.core->store.heap, trees[i], shape, meets, holds, found)) {
+        if (!search_tree(&space->follower.core->store.heap, tree, shape, meets, holds, found)) {
             return false;
         }
         for (size_t j = kept; j < found->count; j++) {
             qn_entity entity = found->entities[j];
             found->entities[kept] = entity;
-            kept += qn_search_takes(space, trees[i], filter, entity);
+            kept += qn_search_takes(space, tree, filter, entity);
         }
         found->count = kept;
     }

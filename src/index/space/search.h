@@ -35,9 +35,8 @@ bool qn_point_is_within(const qn_space *space, const qn_point *point, const qn_p
 // Whether a point passes the filter, and is current if it is from a tree. `tree` may be null.
 QN_INLINE bool qn_search_takes(const qn_space *space, const qn_tree *tree,
                                const qn_search_filter *filter, qn_entity entity) {
-    uint32_t slot = qn_entity_slot(entity);
-    if (space->moved_slots.count > 0 && tree == &space->settled &&
-        qn_has_bit(space->moved.items[slot / 64], slot % 64)) {
+    if (space->moved > 0 && tree != NULL &&
+        tree - space->trees != space->homes.items[qn_entity_slot(entity)]) {
         return false;
     }
     return entity != filter->except &&

@@ -5,10 +5,17 @@
 #include <float.h>
 
 enum {
-    // Past this share of the points, a recent tree costs too much of what a new settled one would.
+    // Past this share of the points, the recent trees cost too much of what a new settled one
+    // would.
     MOVED_SHARE = 4,
     // Building a tree costs about what this many looks at every point do.
-    SCANS_A_TREE = 16
+    SCANS_A_TREE = 16,
+    // The most points in the first recent tree, and how many times more each later one takes.
+    FIRST_RECENT = 16,
+    RECENT_GROWTH = 8,
+    // The homes of slots that are in no tree.
+    HOME_WAITING = QN_SPACE_TREES,
+    HOME_NONE
 };
 
 static const qn_heap *heap_of_space(const qn_space *space) {
@@ -66,16 +73,16 @@ static void note_change(qn_space *space) {
 
 // Without the memory to list it, the settled tree is given up.
 static void note_move(qn_space *space, uint32_t slot) {
-    uint64_t *word = &space->moved.items[slot / 64];
-    if (qn_has_bit(*word, slot % 64)) {
+    uint8_t *home = &space->homes.items[slot];
+    if (*home == HOME_WAITING) {
         return;
     }
-    if (space->moved_slots.count >= space->count / MOVED_SHARE ||
-        !qn_push(heap_of_space(space), &space->moved_slots, slot)) {
+    space->moved += *home == QN_SETTLED_TREE;
+    *home = HOME_WAITING;
+    if (space->moved > space->count / MOVED_SHARE ||
+        !qn_push(heap_of_space(space), &space->waiting, slot)) {
         space->is_settled = false;
-        return;
     }
-    *word |= UINT64_C(1) << slot % 64;
 }
 
 static void forget_points(void *owner) {
@@ -152,7 +159,7 @@ static bool put_points(void *owner, const qn_followed_rows *batch) {
     size_t slots = store->index.record_count;
     if (!qn_reserve(&store->heap, &space->points, slots) ||
         !qn_reserve_zeroed(&store->heap, &space->placed, slots / 64 + 1) ||
-        !qn_reserve_zeroed(&store->heap, &space->moved, space->placed.capacity)) {
+        !qn_reserve_zeroed(&store->heap, &space->homes, slots)) {
         return false;
     }
     double coordinates[QN_MAX_AXES][QN_FOLLOWED_ROWS];
@@ -183,7 +190,7 @@ bool qn_space_update(qn_space *space) {
 }
 
 static bool build_settled(qn_space *space) {
-    qn_tree *tree = &space->settled;
+    qn_tree *tree = &space->trees[QN_SETTLED_TREE];
     space->is_settled = false;
     if (!qn_reserve(heap_of_space(space), &tree->points, space->count)) {
         return false;
@@ -195,30 +202,73 @@ static bool build_settled(qn_space *space) {
         }
     }
     assert(tree->points.count == space->count);
-    for (uint32_t i = 0; i < space->moved_slots.count; i++) {
-        space->moved.items[space->moved_slots.items[i] / 64] = 0;
+    if (space->homes.items != NULL) {
+        memset(space->homes.items, QN_SETTLED_TREE, space->homes.capacity);
     }
-    space->moved_slots.count = 0;
-    space->recent.nodes.count = 0;
-    space->recent_work = 0;
+    space->waiting.count = 0;
+    space->moved = 0;
+    for (int number = QN_SETTLED_TREE + 1; number < QN_SPACE_TREES; number++) {
+        space->trees[number].points.count = 0;
+        space->trees[number].nodes.count = 0;
+    }
+    space->work += space->count;
     space->is_settled = qn_tree_build(heap_of_space(space), tree);
     return space->is_settled;
 }
 
-static bool build_recent(qn_space *space) {
-    qn_tree *tree = &space->recent;
-    if (!qn_reserve(heap_of_space(space), &tree->points, space->moved_slots.count)) {
+// Empties a tree into another, which may be the same, and drops the points that are out of date.
+static void pour_tree(qn_space *space, uint8_t from, uint8_t to) {
+    qn_tree *source = &space->trees[from];
+    qn_tree *target = &space->trees[to];
+    const uint32_t count = source->points.count;
+    source->points.count = 0;
+    source->nodes.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t *home = &space->homes.items[qn_entity_slot(source->points.items[i].entity)];
+        if (*home == from) {
+            *home = to;
+            target->points.items[target->points.count++] = source->points.items[i];
+        }
+    }
+}
+
+// Makes a recent tree anew, of its own points, those of the smaller ones and those that wait.
+static bool build_recent(qn_space *space, uint8_t number, size_t most_points) {
+    qn_tree *tree = &space->trees[number];
+    if (!qn_reserve(heap_of_space(space), &tree->points, most_points)) {
         return false;
     }
-    tree->points.count = 0;
-    for (uint32_t i = 0; i < space->moved_slots.count; i++) {
-        uint32_t slot = space->moved_slots.items[i];
+    for (uint8_t from = number; from > QN_SETTLED_TREE; from--) {
+        pour_tree(space, from, number);
+    }
+    for (uint32_t i = 0; i < space->waiting.count; i++) {
+        uint32_t slot = space->waiting.items[i];
+        space->homes.items[slot] = HOME_NONE;
         if (is_placed(space, slot)) {
+            space->homes.items[slot] = number;
             tree->points.items[tree->points.count++] = space->points.items[slot];
         }
     }
-    space->recent_work += space->moved_slots.count;
-    return qn_tree_build(heap_of_space(space), tree);
+    space->waiting.count = 0;
+    space->work += tree->points.count;
+    space->is_settled = qn_tree_build(heap_of_space(space), tree);
+    return space->is_settled;
+}
+
+static bool build_smallest_that_fits(qn_space *space) {
+    if (!space->is_settled) {
+        return build_settled(space);
+    }
+    size_t points = space->waiting.count;
+    size_t room = FIRST_RECENT;
+    for (int number = QN_SETTLED_TREE + 1; number < QN_SPACE_TREES; number++) {
+        points += space->trees[number].points.count;
+        if (points <= room) {
+            return build_recent(space, (uint8_t)number, points);
+        }
+        room *= RECENT_GROWTH;
+    }
+    return build_settled(space);
 }
 
 bool qn_space_prefers_scan(qn_space *space) {
@@ -233,9 +283,7 @@ bool qn_space_build_trees(qn_space *space) {
     qn_mutex_lock(&space->lock);
     bool built = qn_atomic_load(&space->trees_ready) != 0;
     if (!built) {
-        // Once the recent trees have cost what a settled one does, it is time for that.
-        bool keeps_settled = space->is_settled && space->recent_work < space->count;
-        built = keeps_settled ? build_recent(space) : build_settled(space);
+        built = build_smallest_that_fits(space);
         qn_atomic_release(&space->trees_ready, built);
     }
     qn_mutex_unlock(&space->lock);
@@ -249,11 +297,12 @@ void qn_space_destroy(qn_space *space) {
     for (int axis = 0; axis < QN_MAX_AXES; axis++) {
         qn_heap_free(heap, space->paths[axis]);
     }
-    qn_tree_free(heap, &space->settled);
-    qn_tree_free(heap, &space->recent);
+    for (int number = 0; number < QN_SPACE_TREES; number++) {
+        qn_tree_free(heap, &space->trees[number]);
+    }
     qn_heap_free(heap, space->points.items);
     qn_heap_free(heap, space->placed.items);
-    qn_heap_free(heap, space->moved.items);
-    qn_heap_free(heap, space->moved_slots.items);
+    qn_heap_free(heap, space->homes.items);
+    qn_heap_free(heap, space->waiting.items);
     qn_heap_free(heap, space);
 }

@@ -1,16 +1,21 @@
 // A space: a copy of the positions that one component gives, as of its last update.
 //
 // Searches read the copy alone, so any number of threads may search while others move entities.
-// After many moves, the first few just look at every point. The later ones go through two trees,
-// which the first that needs them brings in line. The settled
-// tree has all the points as they once were, and the recent one those that have moved since. So a
-// few moves among many entities cost little.
+// After many moves, the first few just look at every point. The later ones go through trees, which
+// the first that needs them brings in line. The settled tree has all the points as they once were.
+// Those that have moved since are in recent trees of rising sizes, each of which is merged into the
+// next when it is full. So a move costs little, even if a search follows each one.
 #ifndef QUOIN_INDEX_SPACE_SPACE_H
 #define QUOIN_INDEX_SPACE_SPACE_H
 
 #include "index/field.h"
 #include "index/follower.h"
 #include "index/space/tree.h"
+
+enum {
+    QN_SETTLED_TREE = 0, // the recent ones follow it
+    QN_SPACE_TREES = 8
+};
 
 typedef struct qn_space {
     qn_follower follower;
@@ -31,12 +36,12 @@ typedef struct qn_space {
 
     qn_mutex lock;        // held while the trees are built
     uint32_t trees_ready; // atomic
-    qn_tree settled;
-    qn_tree recent;
-    bool is_settled;           // so that the next three hold
-    QN_VECTOR(uint64_t) moved; // a bit for each slot whose settled point is out of date
-    QN_VECTOR(uint32_t) moved_slots;
-    uint64_t recent_work; // points put into recent trees since the settled one was built
+    qn_tree trees[QN_SPACE_TREES];
+    bool is_settled;             // so that the next three hold
+    QN_VECTOR(uint8_t) homes;    // by slot: the one tree in which its point is not out of date
+    QN_VECTOR(uint32_t) waiting; // slots that have changed since any tree was built
+    uint32_t moved;              // slots whose home is not the settled tree
+    uint64_t work;               // points that have been put into trees
 } qn_space;
 
 // Null if the component has none.

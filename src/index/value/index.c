@@ -39,7 +39,37 @@ qn_index *qn_index_at(const qn_core *core, const qn_info *info, size_t offset) {
     return NULL;
 }
 
+void qn_index_add_reader(qn_index *index, qn_index_reader *reader) {
+    assert(reader->link == NULL);
+    reader->next = index->readers;
+    reader->link = &index->readers;
+    if (reader->next != NULL) {
+        reader->next->link = &reader->next;
+    }
+    index->readers = reader;
+}
+
+void qn_index_remove_reader(qn_index_reader *reader) {
+    if (reader->link == NULL) {
+        return;
+    }
+    *reader->link = reader->next;
+    if (reader->next != NULL) {
+        reader->next->link = reader->link;
+    }
+    reader->link = NULL;
+}
+
+QN_INLINE void release_readers(qn_index *index) {
+    while (QN_UNLIKELY(index->readers != NULL)) {
+        qn_index_reader *reader = index->readers;
+        qn_index_remove_reader(reader);
+        reader->release(reader->context);
+    }
+}
+
 static void drop_order(qn_index *index) {
+    release_readers(index);
     qn_order_clear(&store_of_index(index)->heap, &index->order);
     index->is_ordered = false;
 }
@@ -93,6 +123,7 @@ static void take_out(void *owner, uint32_t slot) {
     if (slot >= index->entries.capacity || index->entries.items[slot].previous == 0) {
         return;
     }
+    release_readers(index);
     if (keeps_order(index)) {
         qn_order_remove(&store_of_index(index)->heap, &index->order, item_of(index, slot));
     }
@@ -122,6 +153,7 @@ static void take_out(void *owner, uint32_t slot) {
 static bool put_in(qn_index *index, qn_entity entity, uint64_t key, const void *field) {
     const qn_heap *heap = &store_of_index(index)->heap;
     uint32_t slot = qn_entity_slot(entity);
+    release_readers(index);
     if (index->kind == QN_KIND_STRING) {
         index->texts.items[slot] = qn_heap_string(heap, qn_string_load(field));
         if (index->texts.items[slot] == NULL) {

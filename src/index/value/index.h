@@ -17,6 +17,15 @@ typedef struct qn_index_entry {
     uint32_t next;
 } qn_index_entry;
 
+// Someone who walks the order bit by bit. Before the index next changes, it takes the reader off
+// its list and tells it, while the walk still holds.
+typedef struct qn_index_reader {
+    void (*release)(void *context);
+    void *context;
+    struct qn_index_reader *next;
+    struct qn_index_reader **link; // what points to it; null while it is on no list
+} qn_index_reader;
+
 struct qn_index {
     qn_follower follower;
     // From a key to its first slot. The tag is the entity's generation if it is the only one, which
@@ -32,6 +41,7 @@ struct qn_index {
     QN_VECTOR(char *) texts;           // by slot, copies of strings
     qn_order order;
     bool is_ordered;
+    qn_index_reader *readers;
     size_t unasked; // changes to the order since it was last wanted
     char name[];    // "Player.id"
 };
@@ -46,6 +56,10 @@ bool qn_index_has_field(qn_index *index);
 // Catches up, and with `ordered` makes it fit for ranges. Only on the stepping thread, while no
 // system runs; qn_matcher_refresh is such a moment. False if memory runs out.
 bool qn_index_update(qn_index *index, bool ordered);
+
+// Only on the stepping thread. Removing one that is on no list does nothing.
+void qn_index_add_reader(qn_index *index, qn_index_reader *reader);
+void qn_index_remove_reader(qn_index_reader *reader);
 
 // Frees what the index holds, but not its follower.
 void qn_index_empty(qn_index *index);

@@ -114,6 +114,11 @@ qn_entity qn_range_walk_next(qn_range_walk *walk, bool backwards) {
     return entity_in(walk->index, item->slot);
 }
 
+qn_entity qn_sorted_walk_next(qn_sorted_walk *walk) {
+    qn_entity entity = qn_range_walk_next(&walk->ordered, walk->descending);
+    return entity != 0 ? entity : qn_range_walk_next(&walk->unordered, false);
+}
+
 bool qn_index_ties(const qn_index *index, qn_entity a, qn_entity b) {
     uint32_t x = qn_entity_slot(a);
     uint32_t y = qn_entity_slot(b);

@@ -40,6 +40,16 @@ size_t qn_range_walk_count(const qn_range_walk *walk, size_t limit);
 // Takes the least, or with `backwards` the greatest. Null after the last.
 qn_entity qn_range_walk_next(qn_range_walk *walk, bool backwards);
 
+// A range in either direction, and after it the NaNs.
+typedef struct qn_sorted_walk {
+    qn_range_walk ordered;
+    qn_range_walk unordered;
+    bool descending;
+} qn_sorted_walk;
+
+// Null after the last.
+qn_entity qn_sorted_walk_next(qn_sorted_walk *walk);
+
 // Whether two entities of the index have the same value. Here a NaN is the same as any other.
 bool qn_index_ties(const qn_index *index, qn_entity a, qn_entity b);
 

@@ -67,6 +67,7 @@ qn_lua_loop *qn_lua_open_loop(qn_lua_call *call, qn_query *query) {
     qn_defer_begin(call->world);
     loop->query = query;
     loop->it = qn_query_iter(query);
+    qn_iter_lend_nothing_(&loop->it);
     loop->row = 0;
     loop->item_count = 0;
     return loop;

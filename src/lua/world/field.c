@@ -82,7 +82,7 @@ static int write_any_field(lua_State *L, qn_lua_call *call) {
     qn_lua_viewed at;
     qn_lua_resolve_named(field, value, &at);
     qn_lua_read_value(call, NEW_VALUE, at.type, at.value, at.path);
-    qn_get_mut_id(call->world, entity, self->component, field->component_size);
+    qn_get_mut_once_(call->world, entity, self->component, field->component_size);
     return 0;
 }
 
@@ -100,11 +100,6 @@ static const void *find_nothing(const qn_world *world, qn_entity entity, qn_comp
     (void)component;
     (void)size;
     return NULL;
-}
-
-static void *find_nothing_to_write(qn_world *world, qn_entity entity, qn_component component,
-                                   size_t size) {
-    return (void *)find_nothing(world, entity, component, size);
 }
 
 // The next two are for a sparse component, a write while changes are queued, and a dead entity.
@@ -127,7 +122,7 @@ static QN_NOINLINE bool write_by_call(lua_State *L, const accessor *self, qn_ent
                                       const void *scalar) {
     qn_lua_call call;
     qn_lua_begin_call(&call, L, self->wrapper, "field");
-    char *value = qn_get_mut_id(call.world, entity, self->component, self->field.component_size);
+    char *value = qn_get_mut_once_(call.world, entity, self->component, self->field.component_size);
     if (value != NULL) {
         memcpy(value + self->field.offset, scalar, self->field.size);
     }
@@ -157,8 +152,8 @@ static int write_field(lua_State *L) {
     if (QN_LIKELY(lua_isinteger(L, ENTITY) && is_usable(self) &&
                   qn_lua_store_plain(L, NEW_VALUE, self->field.kind_to_store, &scalar))) {
         qn_entity entity = (qn_entity)lua_tointeger(L, ENTITY);
-        char *value = qn_get_mut_inline_(find_nothing_to_write, self->wrapper->world, entity,
-                                         self->component, self->field.component_size);
+        char *value = qn_get_mut_once_inline_(self->wrapper->world, entity, self->component,
+                                              self->field.component_size);
         if (QN_LIKELY(value != NULL)) {
             memcpy(value + self->field.offset, &scalar, self->field.size);
             return 0;

@@ -14,7 +14,7 @@ QN_INLINE void qn_lua_mark_changed(const qn_lua_view *view) {
     qn_component component = view->layout->info->component;
     size_t size = view->layout->size;
     if (view->kind == QN_LUA_ITEM_COMPONENT) {
-        qn_get_mut_id(world, view->entity, component, size);
+        qn_get_mut_once_(world, view->entity, component, size);
     } else if (view->kind == QN_LUA_ITEM_RESOURCE) {
         qn_get_resource_mut_id(world, component, size);
     } else {
@@ -22,13 +22,13 @@ QN_INLINE void qn_lua_mark_changed(const qn_lua_view *view) {
     }
 }
 
-// The same, but writes in a row through one view share a mark. Every call and every new row forgets
-// the view, so a script reads no changes in between, and no other view comes to have its address.
-// A function of the host's may read them, and sees the later writes as it does those through any
-// pointer from qn_get_mut.
+// The same, but writes in a row through one view share a mark while nothing reads the changes.
+// Every call and every new row forgets the view, so no other view comes to have its address.
 QN_INLINE void qn_lua_mark_changed_once(const qn_lua_view *view) {
     qn_lua_runtime *runtime = view->loop->wrapper->runtime;
-    if (runtime->marked_view != view) {
+    if (runtime->marked_view != view ||
+        qn_may_be_watched_(view->loop->it.world, view->layout->info->component,
+                           view->layout->size)) {
         qn_lua_mark_changed(view);
         runtime->marked_view = view;
     }

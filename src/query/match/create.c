@@ -2,6 +2,7 @@
 
 #include "query/compile/bind.h"
 #include "query/join/workspace.h"
+#include "query/match/lazy_plan.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
@@ -288,6 +289,8 @@ void qn_matcher_destroy(qn_matcher *m) {
     qn_program_free(store, &m->program);
     qn_plan_free(heap, &m->plan);
     qn_shortlist_free(heap, &m->shortlist);
+    qn_lazy_plan_abandon(&m->lazy);
+    qn_heap_free(heap, m->lazy.ties.items);
     qn_workspaces_destroy(heap, m->workspaces);
     qn_missed_free(m);
     qn_ready_free(m);

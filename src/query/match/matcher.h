@@ -9,6 +9,7 @@
 #include "query/match/dependent.h"
 #include "query/match/depth.h"
 #include "query/match/filter.h"
+#include "query/match/lazy_plan_state.h"
 #include "query/match/row_cache_state.h"
 #include "query/match/shortlist_state.h"
 
@@ -117,6 +118,7 @@ struct qn_matcher {
     qn_matcher *previous;
     qn_matcher *next;
     qn_missed missed;
+    qn_lazy_plan lazy;
 };
 
 // Whether the run that has been prepared goes by a plan.

@@ -145,7 +145,7 @@ static bool order_by_field(qn_matcher *m) {
         assert(keyed[i].span.end == keyed[i].span.row + 1);
         size_t next = plan->spans.count;
         if (next > 0 && spans[next - 1].table == keyed[i].span.table &&
-            spans[next - 1].end == keyed[i].span.row) {
+            spans[next - 1].end == keyed[i].span.row && !qn_plan_cuts_before(i)) {
             spans[next - 1].end++;
         } else {
             spans[plan->spans.count++] = keyed[i].span;
@@ -200,7 +200,7 @@ static bool order_spans(qn_matcher *m) {
     return m->program.sorted ? order_by_field(m) : order_by_depth(m);
 }
 
-static void digest_spans(qn_plan *plan) {
+void qn_plan_digest(qn_plan *plan) {
     plan->digest = QN_HASH_START;
     for (uint32_t i = 0; i < plan->spans.count; i++) {
         const qn_span *span = &plan->spans.items[i];
@@ -232,7 +232,7 @@ static bool lay_out_candidates(qn_matcher *m) {
     if (!qn_plan_find_targets(m, rows)) {
         return false;
     }
-    digest_spans(plan);
+    qn_plan_digest(plan);
     return true;
 }
 
@@ -272,7 +272,7 @@ static bool lay_out_tables(qn_matcher *m) {
     if (!order_spans(m)) {
         return false;
     }
-    digest_spans(plan);
+    qn_plan_digest(plan);
     return true;
 }
 

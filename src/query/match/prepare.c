@@ -4,6 +4,7 @@
 #include "query/match/areas.h"
 #include "query/match/create.h"
 #include "query/match/heirs.h"
+#include "query/match/lazy_plan.h"
 #include "query/match/missed.h"
 #include "query/match/plan.h"
 #include "query/match/ready.h"
@@ -65,6 +66,11 @@ bool qn_matcher_refresh(qn_matcher *m, const qn_world *world) {
             !qn_area_update_space(m, node, world)) {
             return false;
         }
+    }
+    // The runs of a system's last turn are over, whether it ended them or not.
+    if (m->program.sorted && m->of_system &&
+        (!qn_may_catch_up(world) || (m->lazy.unfinished && m->lazy.reader.link == NULL))) {
+        qn_lazy_plan_abandon(&m->lazy);
     }
     // A system's runs cannot bring an index up to date. Any other run does, if it uses one.
     if (qn_shortlist_is_possible(m) && !qn_may_catch_up(world) && !qn_shortlist_update_indexes(m)) {
@@ -248,13 +254,19 @@ bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
     m->packed = m->driver != NULL && qn_spans_can_pack(m);
     m->shortlist.in_use = false;
     m->shortlist.edition++;
+    m->lazy.in_use = false;
     if (qn_shortlist_is_possible(m) && !qn_shortlist_make(m, world)) {
         qn_report_memory(world);
         return false;
     }
-    if (qn_matcher_has_plan(m) && !qn_plan_make(m)) {
-        qn_report_memory(world);
-        return false;
+    if (qn_matcher_has_plan(m) && !m->lazy.in_use) {
+        if (m->lazy.unfinished) {
+            qn_lazy_plan_finish(m);
+        }
+        if (!qn_plan_make(m)) {
+            qn_report_memory(world);
+            return false;
+        }
     }
     if (m->shared && m->ready.in_use) {
         qn_ready_fill(m, m->tables.count);

@@ -1,8 +1,9 @@
 #include "query/match/shortlist.h"
 
-#include "base/sort.h"
 #include "index/space/space.h"
 #include "index/value/walk.h"
+#include "query/match/lazy_plan.h"
+#include "query/match/listed.h"
 
 enum {
     // A candidate costs what testing this many rows of a table does, or of a sparse set, or what
@@ -15,10 +16,17 @@ enum {
     BUDGET_GROWTH = 8
 };
 
+// An unsorted run tests its rows as it comes to them, and so sees what its loop has written ahead
+// of it. One with change terms picks its rows too early for a shortlist to do the same, and one
+// with a plan cannot take in more rows.
+static bool may_use_indexes(const qn_matcher *m) {
+    return m->program.sorted || (m->program.watchers.count == 0 && !m->planned);
+}
+
 // The index that can list what passes a term, or null.
 static qn_index *index_for(const qn_matcher *m, const qn_node *node) {
     if (node->kind != QN_NODE_COMPARE || node->negated || node->field.hops != NULL ||
-        node->clause->compare == QN_COMPARE_NOT_EQUAL) {
+        node->clause->compare == QN_COMPARE_NOT_EQUAL || !may_use_indexes(m)) {
         return NULL;
     }
     return qn_index_at(m->core, node->info, node->field.offset);
@@ -98,22 +106,6 @@ static bool rank_tables(qn_matcher *m) {
     return true;
 }
 
-// False for an entity that the run would not come to.
-static bool locate(const lister *l, qn_entity entity, qn_candidate *candidate) {
-    const qn_matcher *m = l->matcher;
-    const qn_record_ *record = qn_record_of(&m->core->store, entity);
-    if (m->verdicts.items[record->table] == QN_NO_ROW) {
-        return false;
-    }
-    *candidate = (qn_candidate){.table = record->table, .row = record->row};
-    if (l->driver == NULL) {
-        candidate->rank = qn_pair(m->shortlist.table_ranks.items[record->table], record->row);
-        return true;
-    }
-    candidate->rank = qn_sparse_row(l->driver->info->sparse, entity);
-    return candidate->rank != QN_NO_INDEX;
-}
-
 // This and the functions that list return false once the budget or the memory has run out.
 static bool add_candidate(lister *l, qn_entity entity) {
     if (l->budget == 0) {
@@ -121,7 +113,7 @@ static bool add_candidate(lister *l, qn_entity entity) {
     }
     l->budget--;
     qn_candidate candidate;
-    if (locate(l, entity, &candidate) &&
+    if (qn_listed_locate(l->matcher, l->driver, entity, &candidate) &&
         !qn_push(qn_heap_of(l->world), &l->matcher->shortlist.candidates, candidate)) {
         l->out_of_memory = true;
         return false;
@@ -220,6 +212,19 @@ static bool list_area(lister *l, const qn_found *found) {
     return true;
 }
 
+static bool note_index(lister *l, const qn_index *index) {
+    qn_shortlist *list = &l->matcher->shortlist;
+    const qn_info *info = index->follower.info;
+    list->quiet_up_to = QN_MIN(list->quiet_up_to, index->follower.seen);
+    for (uint32_t i = 0; i < list->indexed.count; i++) {
+        if (list->indexed.items[i] == info) {
+            return true;
+        }
+    }
+    l->out_of_memory |= !qn_push(qn_heap_of(l->world), &list->indexed, info);
+    return !l->out_of_memory;
+}
+
 static bool list_leaf(lister *l, const qn_node *node, bool with_later) {
     if (node->area != NULL) {
         return !node->negated && list_area(l, &node->area->found);
@@ -229,7 +234,7 @@ static bool list_leaf(lister *l, const qn_node *node, bool with_later) {
         return false;
     }
     bool is_range = node->clause->compare != QN_COMPARE_EQUAL;
-    if (!is_fit(index, is_range) || !list_own_writes(l, node->info)) {
+    if (!is_fit(index, is_range) || !list_own_writes(l, node->info) || !note_index(l, index)) {
         return false;
     }
     return is_range ? list_range(l, index, node, with_later) : list_equal(l, index, node->value);
@@ -260,13 +265,6 @@ static bool list_node(lister *l, const qn_node *node, bool with_later) {
     return false;
 }
 
-static int compare_ranks(const void *a, const void *b, void *context) {
-    (void)context;
-    uint64_t x = ((const qn_candidate *)a)->rank;
-    uint64_t y = ((const qn_candidate *)b)->rank;
-    return (x > y) - (x < y);
-}
-
 // Orders the candidates from `first` on by their ranks, and drops those that are there twice.
 static bool order_from(lister *l, uint32_t first) {
     qn_shortlist *list = &l->matcher->shortlist;
@@ -279,7 +277,7 @@ static bool order_from(lister *l, uint32_t first) {
         return false;
     }
     qn_candidate *items = list->candidates.items + first;
-    qn_sort(&(qn_sorter){sizeof *items, compare_ranks, NULL, items + count}, items, count);
+    qn_listed_sort(items, count);
     uint32_t kept = 1;
     for (size_t i = 1; i < count; i++) {
         if (items[i].rank != items[kept - 1].rank) {
@@ -318,14 +316,8 @@ static bool list_by_filter(lister *l) {
     }
 }
 
-// The entities that may match a sorted query, in its order but for ties. NaNs come last.
-typedef struct sorted_walk {
-    qn_range_walk ordered;
-    qn_range_walk unordered;
-    bool descending;
-} sorted_walk;
-
-static bool begin_sorted_walk(lister *l, sorted_walk *walk) {
+// Gives the entities that may match a sorted query, in its order but for ties.
+static bool begin_sorted_walk(lister *l, qn_sorted_walk *walk) {
     const qn_matcher *m = l->matcher;
     const qn_index *index = index_for_order(m);
     // With no budget, this fails if the system has written any of the values.
@@ -333,24 +325,22 @@ static bool begin_sorted_walk(lister *l, sorted_walk *walk) {
     if (index == NULL || !is_fit(index, true) || !list_own_writes(l, m->program.sort_info)) {
         return false;
     }
-    *walk = (sorted_walk){qn_walk_ordered(index), qn_walk_unordered(index), m->descending};
+    *walk = (qn_sorted_walk){qn_walk_ordered(index), qn_walk_unordered(index), m->descending};
     if (narrow_by_terms(m, &walk->ordered, qn_first_conjunct(m->program.filter))) {
         walk->unordered.first = walk->unordered.end;
     }
     return true;
 }
 
-static qn_entity next_in_order(sorted_walk *walk) {
-    qn_entity entity = qn_range_walk_next(&walk->ordered, walk->descending);
-    return entity != 0 ? entity : qn_range_walk_next(&walk->unordered, false);
-}
-
 // Whether most of what an index gives in order will match. A term on anything else that tables do
 // not decide may leave few, and those are quicker to find by a scan and then sort.
 static bool tests_only_order(const qn_matcher *m, const qn_node *node, const qn_node *driver) {
     if (!qn_node_is_group(node)) {
-        return node->kind == QN_NODE_WITH ? node == driver || !qn_info_is_outside_tables(node->info)
-                                          : index_for(m, node) == index_for_order(m);
+        if (node->kind != QN_NODE_WITH) {
+            return index_for(m, node) == index_for_order(m);
+        }
+        return node == driver || node->info == m->program.sort_info ||
+               !qn_info_is_outside_tables(node->info);
     }
     for (const qn_node *child = node->first; child != NULL; child = child->next) {
         if (!tests_only_order(m, child, driver)) {
@@ -360,23 +350,27 @@ static bool tests_only_order(const qn_matcher *m, const qn_node *node, const qn_
     return true;
 }
 
-// The plan still sorts them, which takes one pass over what is in order already.
-static bool list_in_order(lister *l) {
-    qn_shortlist *list = &l->matcher->shortlist;
-    sorted_walk walk;
-    if (!begin_sorted_walk(l, &walk) ||
+static bool begin_walk_if_it_pays(lister *l, qn_sorted_walk *walk) {
+    if (!begin_sorted_walk(l, walk) ||
         !tests_only_order(l->matcher, l->matcher->program.filter, l->driver)) {
         return false;
     }
     size_t most = count_rows(l) * SORTED_ROWS_A_CANDIDATE;
-    if (qn_range_walk_count(&walk.ordered, most) > most) {
+    return walk->ordered.index->count <= most || qn_range_walk_count(&walk->ordered, most) <= most;
+}
+
+// The plan still sorts them, which takes one pass over what is in order already.
+static bool list_in_order(lister *l) {
+    qn_shortlist *list = &l->matcher->shortlist;
+    qn_sorted_walk walk;
+    if (!begin_walk_if_it_pays(l, &walk)) {
         return false;
     }
     l->budget = SIZE_MAX;
     list->candidates.count = 0;
     uint32_t first_tied = 0;
     qn_entity previous = 0;
-    for (qn_entity entity; (entity = next_in_order(&walk)) != 0; previous = entity) {
+    for (qn_entity entity; (entity = qn_sorted_walk_next(&walk)) != 0; previous = entity) {
         if (previous != 0 && !qn_index_ties(walk.ordered.index, previous, entity)) {
             if (!order_from(l, first_tied)) {
                 return false;
@@ -404,8 +398,18 @@ bool qn_shortlist_make(qn_matcher *m, const qn_world *world) {
         return false;
     }
     lister l = {.matcher = m, .world = world, .driver = m->driver};
-    m->shortlist.in_use = (by_filter && list_by_filter(&l)) || list_in_order(&l);
-    m->shortlist.in_use &= !l.out_of_memory;
+    qn_sorted_walk walk;
+    if (m->program.sorted && qn_lazy_plan_suits(m, world) && begin_walk_if_it_pays(&l, &walk)) {
+        return qn_lazy_plan_begin(m, world, index_for_order(m), walk);
+    }
+    qn_shortlist *list = &m->shortlist;
+    list->indexed.count = 0;
+    list->quiet_up_to = UINT32_MAX;
+    list->in_use = (by_filter && list_by_filter(&l)) || list_in_order(&l);
+    list->in_use &= !l.out_of_memory;
+    list->since = qn_may_catch_up(world) ? list->quiet_up_to : world->tick_ - 1;
+    list->era = m->core->store.ticks.era;
+    list->watching = m->core->store.infos.watching;
     return !l.out_of_memory;
 }
 
@@ -416,7 +420,7 @@ bool qn_shortlist_find_first(qn_matcher *m, const qn_world *world, const qn_node
         return false;
     }
     lister l = {.matcher = m, .world = world, .driver = driver};
-    sorted_walk walk;
+    qn_sorted_walk walk;
     if (!suits_shortlist(m, l.driver) ||
         (qn_may_catch_up(world) && !qn_shortlist_update_indexes(m)) || !rank_tables(m) ||
         !begin_sorted_walk(&l, &walk)) {
@@ -429,7 +433,7 @@ bool qn_shortlist_find_first(qn_matcher *m, const qn_world *world, const qn_node
     }
     qn_entity best = 0;
     uint64_t best_rank = UINT64_MAX;
-    for (qn_entity entity; (entity = next_in_order(&walk)) != 0;) {
+    for (qn_entity entity; (entity = qn_sorted_walk_next(&walk)) != 0;) {
         if (best != 0 && !qn_index_ties(walk.ordered.index, best, entity)) {
             break;
         }
@@ -437,7 +441,7 @@ bool qn_shortlist_find_first(qn_matcher *m, const qn_world *world, const qn_node
             return false;
         }
         qn_candidate candidate;
-        if (locate(&l, entity, &candidate) && candidate.rank < best_rank &&
+        if (qn_listed_locate(m, driver, entity, &candidate) && candidate.rank < best_rank &&
             qn_filter_entity(m->program.filter, &m->core->store, entity, m->seen)) {
             best = entity;
             best_rank = candidate.rank;
@@ -487,5 +491,6 @@ void qn_shortlist_explain(const qn_matcher *m, const qn_node *driver, qn_writer 
 
 void qn_shortlist_free(const qn_heap *heap, qn_shortlist *shortlist) {
     qn_heap_free(heap, shortlist->candidates.items);
+    qn_heap_free(heap, (const void *)shortlist->indexed.items);
     qn_heap_free(heap, shortlist->table_ranks.items);
 }

@@ -19,7 +19,8 @@ QN_INLINE bool qn_shortlist_is_possible(const qn_matcher *m) {
 // This and the next fail only for lack of memory.
 bool qn_shortlist_update_indexes(const qn_matcher *matcher);
 
-// For a matcher that has been resolved and has its driver. Sets `in_use` if it has made one.
+// For a matcher that has been resolved and has its driver. Sets `in_use` if it has made one, or
+// else may begin a lazy plan.
 bool qn_shortlist_make(qn_matcher *matcher, const qn_world *world);
 
 // Finds the first match of a sorted query that has been resolved, without laying out the others.

@@ -16,6 +16,14 @@ typedef struct qn_shortlist {
     QN_VECTOR(qn_candidate) candidates; // and as many again, for sorting
     QN_VECTOR(uint32_t) table_ranks;    // by table
     uint64_t listing;                   // of the store and plus one, for `table_ranks`
+
+    // The components whose indexes gave candidates. A value with a stamp above `since` may have
+    // been written after that. The stamps are void once the store's `era` or `watching` is another.
+    QN_VECTOR(const struct qn_info *) indexed;
+    uint32_t since;
+    uint32_t quiet_up_to; // nothing has been written while no `newest_change` is above this
+    uint32_t era;
+    uint64_t watching;
 } qn_shortlist;
 
 #endif

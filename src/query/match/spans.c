@@ -1,5 +1,8 @@
 #include "query/match/spans.h"
 
+#include "query/match/lazy_plan.h"
+#include "query/match/listed.h"
+
 #include <assert.h>
 
 void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
@@ -20,10 +23,14 @@ void qn_spans_begin(qn_cursor_ *c, qn_matcher *m, bool planned) {
         c->end = !m->idle;
     } else if (planned) {
         c->state = QN_CURSOR_PLAN;
-        c->end = m->plan.spans.count;
+        c->end = m->lazy.in_use ? 0 : m->plan.spans.count;
+        c->extends_plan = m->lazy.in_use;
     } else if (QN_UNLIKELY(m->shortlist.in_use)) {
         c->state = QN_CURSOR_SHORTLIST;
         c->end = m->shortlist.edition;
+        c->listed_rank = 0;
+        c->listed_work = 0;
+        c->tests_in_bulk = false;
     } else if (m->driver == NULL) {
         c->state = QN_CURSOR_TABLES;
         c->end = m->tables.count;
@@ -167,54 +174,12 @@ uint32_t qn_spans_next_packed(qn_cursor_ *c, const qn_entity **entities) {
     return end - first;
 }
 
-// A run of the same query, begun within this one, has made the shortlist anew. This one goes on
-// without, from the row after its last.
-QN_COLD static void leave_shortlist(qn_cursor_ *c) {
-    const qn_matcher *m = c->matcher;
-    const uint32_t last_row = c->target_base;
-    c->state = m->driver != NULL ? QN_CURSOR_DRIVER : QN_CURSOR_TABLES;
-    c->end = m->tables.count;
-    if (c->next == 0) {
-        return;
-    }
-    if (m->driver != NULL) {
-        c->next = qn_sparse_row(m->driver->info->sparse, c->table->entities[last_row]) + 1;
-        return;
-    }
-    c->next = 0;
-    while (m->tables.items[c->next].table != c->table) {
-        c->next++;
-    }
-    c->first_row = last_row + 1;
-}
-
-// Without a plan there are no targets, so `target_base` is free to hold the span's last row.
-static bool next_shortlisted_span(qn_cursor_ *c) {
-    const qn_shortlist *list = &c->matcher->shortlist;
-    if (c->next == list->candidates.count) {
-        return false;
-    }
-    const qn_candidate first = list->candidates.items[c->next++];
-    c->table = c->matcher->core->store.tables.items[first.table];
-    c->span_row = first.row;
-    c->span_end = first.row + 1;
-    c->sure = false;
-    for (; c->next < list->candidates.count; c->next++, c->span_end++) {
-        const qn_candidate *next = &list->candidates.items[c->next];
-        if (next->table != first.table || next->row != c->span_end) {
-            break;
-        }
-    }
-    c->target_base = c->span_end - 1;
-    return true;
-}
-
 bool qn_spans_next_whole(qn_cursor_ *c) {
     if (QN_UNLIKELY(c->state == QN_CURSOR_SHORTLIST)) {
-        if (c->end == c->matcher->shortlist.edition) {
-            return next_shortlisted_span(c);
+        bool found = qn_listed_next_span(c);
+        if (c->state == QN_CURSOR_SHORTLIST) {
+            return found;
         }
-        leave_shortlist(c);
     }
     if (c->state == QN_CURSOR_DRIVER) {
         return next_driven_span(c);
@@ -226,6 +191,9 @@ bool qn_spans_next_whole(qn_cursor_ *c) {
         c->sure = true;
         c->end = 0;
         return c->span_end > 0;
+    }
+    if (QN_UNLIKELY(c->state == QN_CURSOR_PLAN && c->next == c->end && c->extends_plan)) {
+        c->end = qn_lazy_plan_extend(c->matcher, c->next);
     }
     while (c->next < c->end) {
         const qn_span *span = &qn_spans_of(c)[c->next++];

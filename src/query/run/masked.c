@@ -34,7 +34,9 @@ static bool fetches_outside_tables(const qn_program *program) {
 }
 
 static bool can_test_in_bulk(const qn_cursor_ *c) {
-    if (c->state != QN_CURSOR_TABLES || c->matcher->program.join != NULL ||
+    bool by_tables = c->state == QN_CURSOR_TABLES ||
+                     (c->state == QN_CURSOR_SHORTLIST && c->matcher->driver == NULL);
+    if (!by_tables || c->matcher->program.join != NULL ||
         fetches_outside_tables(&c->matcher->program)) {
         return false;
     }

@@ -2,6 +2,7 @@
 #include "query/run/run.h"
 
 #include "query/join/results.h"
+#include "query/match/lazy_plan.h"
 #include "query/match/missed.h"
 #include "query/match/prepare.h"
 #include "query/match/ready.h"
@@ -39,6 +40,7 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
     it->cursor_.queries = NULL;
     it->cursor_.workspace = NULL;
     it->cursor_.lending = false;
+    it->cursor_.counts_as_sorted = false;
     it->cursor_.state = QN_CURSOR_OVER;
     it->cursor_.world = world->mode_ == QN_MODE_SYSTEM ? *world : qn_loop_world(world->core_);
 }
@@ -67,6 +69,7 @@ static void begin_lending(qn_cursor_ *c) {
         }
         if (!c->lending) {
             c->lending = true;
+            c->lends_nothing = false;
             qn_loans_open_run(store);
         }
         if (access->info != NULL) {
@@ -90,7 +93,20 @@ void qn_run_end_lending(qn_iter *it) {
     }
     if (c->lending) {
         c->lending = false;
-        qn_loans_close_run(store, c->version);
+        if (!c->lends_nothing) {
+            qn_loans_close_run(store, c->version);
+        }
+    }
+    if (c->world.mode_ != QN_MODE_SYSTEM && store->ticks.loop == c->world.tick_) {
+        store->ticks.loop = 0;
+    }
+}
+
+void qn_iter_lend_nothing_(qn_iter *it) {
+    qn_cursor_ *c = &it->cursor_;
+    if (c->lending && !c->lends_nothing) {
+        c->lends_nothing = true;
+        qn_loans_close_run(&c->matcher->core->store, c->version);
     }
 }
 
@@ -117,13 +133,22 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
         it->status = m == NULL ? QN_OK : qn_failure(world);
         return;
     }
-    if (world->mode_ != QN_MODE_SYSTEM && m->program.watchers.count > 0) {
+    const bool has_own_tick = world->mode_ != QN_MODE_SYSTEM && m->program.watchers.count > 0;
+    if (has_own_tick) {
         c->world.tick_ = qn_ticks_take(store, 1);
         m->begun = c->world.tick_;
     }
     c->world.era_ = store->ticks.era;
     begin_watching(c, m);
     begin_lending(c);
+    if (has_own_tick) {
+        store->ticks.loop = c->world.tick_;
+        store->ticks.loop_writes = c->lending;
+        store->ticks.loop_version = store->version;
+    }
+    if (m->program.sorted && !m->shared) {
+        qn_lazy_plan_open_run(c);
+    }
     qn_spans_begin(c, m, qn_matcher_has_plan(m));
 }
 
@@ -152,6 +177,9 @@ qn_status qn_iter_end(qn_iter *it) {
     it->count = 0;
     if (c->lending || (c->world.tick_ != 0 && c->matcher != NULL)) {
         qn_run_end_lending(it);
+    }
+    if (QN_UNLIKELY(c->counts_as_sorted)) {
+        qn_lazy_plan_close_run(c);
     }
     if (QN_UNLIKELY(c->workspace != NULL)) {
         qn_join_end(c);

@@ -67,8 +67,10 @@ typedef struct qn_info {
     uint8_t assumed;   // scratch for reasoning about filters, on the stepping thread
     bool lent_widely;  // pointers to its values are handed out without being listed; see loans.h
     bool provisional;  // it was registered from a file, and the program has not registered it since
-    uint64_t lent_to_run; // the number of the newest run that may write it; see loans.h
-    uint32_t former_size; // while a migration can be undone, its columns keep room for this
+    uint64_t lent_to_run;   // the number of the newest run that may write it; see loans.h
+    uint64_t noted_round;   // above the loans' `round` while any of its values is noted
+    uint32_t newest_change; // of the columns that an index or a space has met; see follower.h
+    uint32_t former_size;   // while a migration can be undone, its columns keep room for this
     struct qn_info *next_forgotten;
     char name[QN_MAX_NAME + 1];
     char was[QN_MAX_NAME + 1];

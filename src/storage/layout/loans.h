@@ -29,6 +29,7 @@ typedef struct qn_loans {
     uint64_t first_run;  // none before it is open
     QN_VECTOR(qn_lent_value) noted;
     qn_map by_value; // from a component's position and a slot, into `noted`
+    uint64_t round;  // how often `noted` has been emptied
     uint64_t noted_version;
     uint64_t listed_version;
     uint32_t listed_count;

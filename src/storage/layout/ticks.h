@@ -7,6 +7,11 @@
 typedef struct qn_ticks {
     QN_VECTOR(uint32_t *) kept; // every tick that is kept outside the stamps
     uint32_t era;               // how often ticks have been renumbered
+
+    // The newest loop with a change term, while it is open; see qn_ticks_of_open_loop.
+    uint32_t loop;
+    bool loop_writes;
+    uint64_t loop_version; // of the store
 } qn_ticks;
 
 #endif

@@ -34,6 +34,7 @@ bool qn_track_resize(const qn_heap *heap, qn_track **track, uint32_t capacity) {
     if (old != NULL) {
         uint32_t kept = QN_MIN(old->capacity, capacity);
         grown->newest = old->newest;
+        grown->newest_of_all = old->newest_of_all;
         memcpy(grown->rows, old->rows, kept * sizeof(uint32_t));
         memcpy(grown->blocks, old->blocks, kept / QN_BLOCK * sizeof(qn_stamp_summary));
         memcpy(grown->groups, old->groups, groups_for(kept) * sizeof(qn_stamp_summary));
@@ -50,6 +51,13 @@ QN_INLINE void raise_shared(uint32_t *stamp, uint32_t tick) {
     }
 }
 
+void qn_track_raise_newest(qn_track *track, uint32_t tick) {
+    raise_shared(&track->newest, tick);
+    if (track->newest_of_all != NULL) {
+        raise_shared(track->newest_of_all, tick);
+    }
+}
+
 QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
     for (; mask != 0; mask &= mask - 1) {
         uint32_t *stamp = &rows[qn_lowest_bit(mask)];
@@ -59,7 +67,9 @@ QN_INLINE void raise_rows(uint32_t *rows, uint64_t mask, uint32_t tick) {
 
 QN_INLINE void mark_blocks(qn_track *track, uint32_t group_number, uint64_t blocks, uint32_t tick) {
     qn_stamp_summary *group = &track->groups[group_number];
-    raise_shared(&track->newest, tick);
+    if (qn_atomic_load(&track->newest) < tick) {
+        qn_track_raise_newest(track, tick);
+    }
     // A mask can be changed neither by one of several threads nor for an older tick. Raising `rest`
     // is always right: it only makes readers look at the blocks.
     if (QN_UNLIKELY(track->heap->lock != NULL || tick < group->tick)) {
@@ -159,7 +169,7 @@ void qn_track_mark_listed(qn_track *track, const uint32_t *rows, uint32_t count,
         QN_PREFETCH(&track->rows[rows[i]]);
         QN_PREFETCH(&track->blocks[rows[i] / QN_BLOCK]);
     }
-    track->newest = QN_MAX(track->newest, tick);
+    qn_track_raise_newest(track, tick);
     qn_track copy = *track; // whose pointers stay in registers
     for (uint32_t i = 0; i < count; i++) {
         if (!qn_track_mark_alone(&copy, rows[i], tick)) {

@@ -40,6 +40,7 @@ typedef struct qn_track {
     const qn_heap *heap; // whose lock is set while several threads run
     uint32_t capacity;   // a multiple of QN_BLOCK
     uint32_t newest;     // no stamp is above it, so a reader with nothing to see looks at no group
+    uint32_t *newest_of_all; // if not null, it is raised with `newest`, for several tracks
 } qn_track;
 
 // Makes the track if `*track` is null. New rows have the stamp zero, which no reader sees.
@@ -71,6 +72,9 @@ QN_INLINE void qn_stamp_summary_add(qn_stamp_summary *summary, uint64_t mask, ui
     summary->tick = tick;
 }
 
+// Threads that race here may leave the lesser of their ticks in `newest_of_all`.
+void qn_track_raise_newest(qn_track *track, uint32_t tick);
+
 // The usual case of qn_track_mark, for a thread that is alone and a tick that no stamp is newer
 // than. In a block with a full mask it does nothing and returns false.
 QN_INLINE bool qn_track_mark_alone(qn_track *track, uint32_t row, uint32_t tick) {
@@ -82,7 +86,9 @@ QN_INLINE bool qn_track_mark_alone(qn_track *track, uint32_t row, uint32_t tick)
         return false;
     }
     track->rows[row] = tick;
-    track->newest = QN_MAX(track->newest, tick);
+    if (QN_UNLIKELY(tick > track->newest)) {
+        qn_track_raise_newest(track, tick);
+    }
     qn_stamp_summary_add(block, UINT64_C(1) << row % QN_BLOCK, tick);
     qn_stamp_summary_add(group, UINT64_C(1) << row / QN_BLOCK % 64, tick);
     return true;

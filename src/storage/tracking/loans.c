@@ -117,6 +117,7 @@ static void note(qn_store *store, const qn_info *info, qn_entity entity) {
         return;
     }
     qn_map_put(&loans->by_value, key, loans->noted.count);
+    store->infos.items[info->position]->noted_round = loans->round + 1;
     const void *value = info->links == NULL ? qn_value_of(store, info, entity) : NULL;
     qn_lent_value *loan = &loans->noted.items[loans->noted.count++];
     *loan = (qn_lent_value){
@@ -263,6 +264,7 @@ static void drop_noted(qn_store *store) {
         qn_map_clear(&loans->by_value);
     }
     loans->noted.count = 0;
+    loans->round++;
     loans->lost_track = false;
 }
 

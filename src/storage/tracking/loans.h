@@ -60,6 +60,10 @@ QN_INLINE bool qn_loans_any_noted(const qn_store *store) {
     return store->loans.noted.count > 0 || store->loans.lost_track;
 }
 
+QN_INLINE bool qn_loans_any_noted_of(const qn_store *store, const qn_info *info) {
+    return info->noted_round > store->loans.round || store->loans.lost_track;
+}
+
 // Stamps the values that have been written since their digests were taken.
 void qn_loans_stamp_written(qn_store *store, uint32_t tick);
 

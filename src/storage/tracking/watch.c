@@ -178,8 +178,9 @@ void qn_ticks_renumber(qn_store *store) {
         qn_sort(&(qn_sorter){sizeof *ticks, compare_ticks, NULL, ticks + count}, ticks, count);
     }
     for (uint32_t i = 0; i < store->infos.count; i++) {
-        const qn_info *info = store->infos.items[i];
+        qn_info *info = store->infos.items[i];
         qn_store_each_column(info, store, renumber_column, store);
+        info->newest_change = renumbered(store, info->newest_change);
         if (info->links != NULL) {
             renumber_tracks(store, info->links->tracks, QN_TRACK_KINDS);
         }
@@ -196,5 +197,6 @@ void qn_ticks_renumber(qn_store *store) {
         *ticks[i] = new_tick;
     }
     store->tick = count + 1;
+    store->ticks.loop = 0;
     store->ticks.era++;
 }

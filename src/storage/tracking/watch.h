@@ -38,4 +38,12 @@ QN_INLINE uint32_t qn_ticks_take(qn_store *store, uint32_t count) {
     return store->tick - count;
 }
 
+// The tick with which an open loop stamps its writes so as not to see them itself, or zero. It can
+// do so only until another tick is taken.
+QN_INLINE uint32_t qn_ticks_of_open_loop(const qn_store *store) {
+    const qn_ticks *ticks = &store->ticks;
+    bool open = ticks->loop + 1 == store->tick && ticks->loop_version == store->version;
+    return open ? ticks->loop : 0;
+}
+
 #endif

@@ -41,18 +41,29 @@ const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component comp
     return qn_cell_value(find_cell(world, entity, component, size, false));
 }
 
-void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size) {
+QN_INLINE void *get_mut(qn_world *world, qn_entity entity, qn_component component, size_t size,
+                        bool lends) {
     qn_cell cell = find_cell(world, entity, component, size, true);
     if (cell.column == NULL || !qn_ready_to_write(world, entity, cell.column->info)) {
         return NULL;
     }
     qn_column_mark(cell.column, cell.row, qn_write_tick(world));
-    qn_lend(world, cell.column->info, entity);
+    if (lends) {
+        qn_lend(world, cell.column->info, entity);
+    }
     if (QN_UNLIKELY(world->scope_->names_indexed) &&
         cell.column->info == world->core_->built_in.name) {
         qn_name_index_doubt(world, entity);
     }
     return qn_cell_value(cell);
+}
+
+void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, size_t size) {
+    return get_mut(world, entity, component, size, true);
+}
+
+void *qn_get_mut_once_(qn_world *world, qn_entity entity, qn_component component, size_t size) {
+    return get_mut(world, entity, component, size, false);
 }
 
 qn_accessor qn_accessor_of_id(const qn_world *world, qn_component component) {
