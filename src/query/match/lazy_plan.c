@@ -1,7 +1,7 @@
 #include "query/match/lazy_plan.h"
 
 #include "query/match/listed.h"
-#include "query/match/plan.h"
+#include "query/match/plan_shape.h"
 
 void qn_lazy_plan_abandon(qn_lazy_plan *lazy) {
     qn_index_remove_reader(&lazy->reader);

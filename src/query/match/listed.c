@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 #include "index/follower.h"
-#include "query/match/spans.h"
+#include "query/match/cursor_state.h"
 #include "storage/tracking/watch.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "query/match/plan_shape.h"
 #include "query/match/row_cache.h"
 #include "query/match/spans.h"
 #include "query/match/targets.h"
@@ -198,15 +199,6 @@ static bool order_spans(qn_matcher *m) {
     }
     // Without any order all the keys are equal, and the spans stay as they came.
     return m->program.sorted ? order_by_field(m) : order_by_depth(m);
-}
-
-void qn_plan_digest(qn_plan *plan) {
-    plan->digest = QN_HASH_START;
-    for (uint32_t i = 0; i < plan->spans.count; i++) {
-        const qn_span *span = &plan->spans.items[i];
-        plan->digest = qn_hash_step(plan->digest, qn_pair(span->table->number, span->target_base));
-        plan->digest = qn_hash_step(plan->digest, qn_pair(span->row, span->end));
-    }
 }
 
 static bool lay_out_candidates(qn_matcher *m) {
