@@ -2,6 +2,7 @@
 
 #include "storage/tracking/watch.h"
 #include "world/access/log.h"
+#include "world/core/catch_up.h"
 
 // The journal has outgrown the world, so starting anew will cost no more than reading it would.
 static bool give_up(void *context) {
@@ -230,16 +231,7 @@ bool qn_follower_catch_up(qn_follower *follower, const qn_follower_calls *calls,
     if (follower->lost) {
         return false;
     }
-    if (core->schedule.in_segment) {
-        // Systems that have yet to run will stamp with the ticks that they were given.
-        follower->seen = QN_MAX(follower->seen, core->schedule.segment_tick - 1);
-    } else if (qn_ticks_of_open_loop(store) != 0) {
-        // A new tick would make that loop see its own writes. So what is written while it is open
-        // is read again each time.
-        follower->seen = QN_MAX(follower->seen, qn_ticks_of_open_loop(store) - 1);
-    } else {
-        follower->seen = qn_ticks_take(store, 1);
-    }
+    follower->seen = qn_tick_after_catching_up(core, follower->seen);
     return true;
 }
 

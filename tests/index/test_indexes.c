@@ -423,6 +423,22 @@ static void a_lookup_does_not_make_a_loop_see_its_own_writes(void **state) {
     assert_int_equal(qn_query_count(other), PLAYERS / 100);
 }
 
+static void a_lookup_by_name_does_not_make_a_loop_see_its_own_writes(void **state) {
+    qn_world *world = populate(*state);
+    for (int i = 0; i < PLAYERS; i++) {
+        assert_ok(qn_set(world, players[i], Name, {"pawn"}));
+    }
+    assert_ok(qn_set(world, players[1], Name, {"prince"}));
+    assert_int_equal(qn_lookup(world, 0, "prince"), players[1]);
+    assert_ok(qn_set(world, players[1], Name, {"king"}));
+    qn_query *changed = qn_query_of(world, "mut Player, >Player");
+    for (qn_iter it = qn_query_iter(changed); qn_next(&it);) {
+        assert_int_equal(qn_lookup(it.world, 0, "king"), players[1]);
+        qn_write(&it, Player)->score++;
+    }
+    assert_int_equal(qn_query_count(changed), 0);
+}
+
 static void look_up_seven(qn_iter *it, void *index) {
     players[0] = qn_index_first(it->world, index, qn_scalar_int(7));
 }
@@ -456,6 +472,7 @@ int main(void) {
         STORAGE_TESTS(a_system_sees_its_own_writes),
         STORAGE_TESTS(a_loop_that_writes_ahead_visits_the_same_with_an_index),
         STORAGE_TESTS(a_lookup_does_not_make_a_loop_see_its_own_writes),
+        STORAGE_TESTS(a_lookup_by_name_does_not_make_a_loop_see_its_own_writes),
         WORLD_TEST(a_system_must_declare_its_lookups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "storage/tracking/watch.h"
 #include "type/shape.h"
+#include "world/core/catch_up.h"
 
 // A slot's place in the chain of those that were last seen with one key.
 typedef struct chain_entry {
@@ -201,12 +202,8 @@ bool qn_name_index_update(qn_core *core) {
     }
     // The doubted have stamps too, so they have just been refiled.
     index->doubted.count = 0;
-    if (core->schedule.in_segment) {
-        // Systems that have yet to run will stamp with the ticks that they were given.
-        index->seen = QN_MAX(index->seen, core->schedule.segment_tick - 1);
-    } else if (index->refiled) {
-        // Taking a tick makes a running loop see its own writes, so it is done only after changes.
-        index->seen = qn_ticks_take(store, 1);
+    if (core->schedule.in_segment || index->refiled) {
+        index->seen = qn_tick_after_catching_up(core, index->seen);
         index->refiled = false;
     }
     return true;
