@@ -6,8 +6,8 @@
 #ifndef QUOIN_SUMMARY_PROGRAM_H
 #define QUOIN_SUMMARY_PROGRAM_H
 
-#include "update/reference.h"
-#include "update/sum.h"
+#include "update/compile/reference.h"
+#include "update/run/sum.h"
 
 #include <quoin/summary.h>
 

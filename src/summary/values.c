@@ -2,7 +2,7 @@
 
 #include "query/match/spans.h"
 #include "storage/links.h"
-#include "update/pack.h"
+#include "update/run/pack.h"
 
 // All bits are zero in the zero of each kind.
 static const uint64_t zero_of_any_kind = 0;

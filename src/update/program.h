@@ -5,10 +5,10 @@
 #ifndef QUOIN_UPDATE_PROGRAM_H
 #define QUOIN_UPDATE_PROGRAM_H
 
-#include "update/reference.h"
-#include "update/staging.h"
-#include "update/sum.h"
-#include "update/written.h"
+#include "update/compile/reference.h"
+#include "update/run/staging.h"
+#include "update/run/sum.h"
+#include "update/run/written.h"
 
 typedef struct qn_update_step {
     qn_operation operation;

@@ -1,11 +1,11 @@
 // The public calls on an update.
 #include "query/run/masked.h"
-#include "update/check.h"
-#include "update/explain.h"
-#include "update/parse.h"
-#include "update/plan.h"
-#include "update/run.h"
-#include "update/types.h"
+#include "update/compile/check.h"
+#include "update/compile/explain.h"
+#include "update/compile/parse.h"
+#include "update/compile/plan.h"
+#include "update/compile/types.h"
+#include "update/run/run.h"
 
 static bool may_use(const qn_query *query) {
     if (query->matcher->shared || query->world->mode_ == QN_MODE_LOCKED) {

@@ -69,7 +69,7 @@ typedef struct qn_cursor_ {
     qn_query *queries;              // of the system that was handed it
     struct qn_workspace *workspace; // of a join, from its first batch on
     uint64_t ticket;                // for that; see query/join/workspace.h
-    bool extends_plan;              // see query/match/lazy_plan.h
+    bool extends_plan;              // see query/match/order/lazy_plan.h
     bool counts_as_sorted;          // among the open runs there
     uint64_t listed_rank;           // on a shortlist: the first that the run has not come to
     uint32_t listed_work;           // and what it has spent on looking for writes

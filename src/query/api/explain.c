@@ -2,7 +2,7 @@
 #include "query/join/explain.h"
 #include "query/compile/access.h"
 #include "query/match/prepare.h"
-#include "query/match/shortlist.h"
+#include "query/match/shortlist/shortlist.h"
 #include "query/syntax/print.h"
 
 static void write_node(qn_writer *writer, const qn_matcher *m, const qn_node *node, bool in_all);

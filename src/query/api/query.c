@@ -4,7 +4,7 @@
 #include "query/join/results.h"
 #include "query/match/create.h"
 #include "query/match/prepare.h"
-#include "query/match/shortlist.h"
+#include "query/match/shortlist/shortlist.h"
 #include "query/run/masked.h"
 #include "query/run/run.h"
 #include "type/scalar.h"

@@ -3,7 +3,7 @@
 #include "index/value/index.h"
 #include "query/join/operator.h"
 #include "query/join/workspace.h"
-#include "query/match/areas.h"
+#include "query/match/shortlist/areas.h"
 #include "type/scalar.h"
 
 static bool refresh_space(const qn_matcher *m, qn_goal *goal, const qn_world *world) {

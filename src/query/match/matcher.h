@@ -7,11 +7,11 @@
 #define QUOIN_QUERY_MATCH_MATCHER_H
 
 #include "query/match/dependent.h"
-#include "query/match/depth.h"
 #include "query/match/filter.h"
-#include "query/match/lazy_plan_state.h"
-#include "query/match/row_cache_state.h"
-#include "query/match/shortlist_state.h"
+#include "query/match/order/depth.h"
+#include "query/match/order/lazy_plan_state.h"
+#include "query/match/order/row_cache_state.h"
+#include "query/match/shortlist/shortlist_state.h"
 
 typedef struct qn_matcher qn_matcher;
 

@@ -1,7 +1,7 @@
 #include "query/match/spans.h"
 
-#include "query/match/lazy_plan.h"
-#include "query/match/listed.h"
+#include "query/match/order/lazy_plan.h"
+#include "query/match/shortlist/listed.h"
 
 #include <assert.h>
 

@@ -1,8 +1,8 @@
 // Handing out a batch's values.
 #include "base/text.h"
 #include "query/join/results.h"
+#include "query/match/order/targets.h"
 #include "query/match/spans.h"
-#include "query/match/targets.h"
 #include "query/run/masked.h"
 #include "world/command/queue.h"
 #include "world/component/spare_values.h"

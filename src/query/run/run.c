@@ -2,11 +2,11 @@
 #include "query/run/run.h"
 
 #include "query/join/results.h"
-#include "query/match/lazy_plan.h"
 #include "query/match/missed.h"
+#include "query/match/order/lazy_plan.h"
+#include "query/match/order/targets.h"
 #include "query/match/prepare.h"
 #include "query/match/ready.h"
-#include "query/match/targets.h"
 #include "query/run/masked.h"
 #include "storage/tracking/watch.h"
 #include "world/command/loop_queue.h"

@@ -1,7 +1,7 @@
 #include "query/join/step/values.h"
 
 #include "query/match/compare.h"
-#include "query/match/targets.h"
+#include "query/match/order/targets.h"
 #include "type/scalar.h"
 
 bool qn_step_filter(qn_execution *run, const qn_operator *op, bool again) {
