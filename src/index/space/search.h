@@ -35,7 +35,8 @@ bool qn_point_is_within(const qn_space *space, const qn_point *point, const qn_p
 // Whether a point passes the filter, and is current if it is from a tree. `tree` may be null.
 QN_INLINE bool qn_search_takes(const qn_space *space, const qn_tree *tree,
                                const qn_search_filter *filter, qn_entity entity) {
-    if (space->moved > 0 && tree != NULL &&
+    // A search without a tree must not look at `moved`, as another thread may be building one.
+    if (tree != NULL && space->moved > 0 &&
         tree - space->trees != space->homes.items[qn_entity_slot(entity)]) {
         return false;
     }
