@@ -117,6 +117,9 @@ static qn_lossy *open_link(const session *s, size_t peer) {
 }
 
 static void check_clients(const session *s) {
+    if (s->peer_count == 0) {
+        die("there is no client to check");
+    }
     for (size_t i = 0; i < s->size.count; i++) {
         const remote *r = &s->remotes[i % s->peer_count];
         const Position *kept = qn_get(s->world, s->entities[i], Position);
