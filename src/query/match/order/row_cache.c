@@ -250,7 +250,7 @@ static void update_stale(const updater *u) {
     uint32_t count = 0;
     for (size_t group = 0; group <= u->store->index.record_count / 4096; group++) {
         QN_FOR_BITS(word_bit, cache->stale_words.items[group]) {
-            size_t word = group * 64 + word_bit;
+            size_t word = group * 64 + (size_t)word_bit;
             if (count > CHUNK - 64) {
                 update_slots(u, slots, count);
                 count = 0;
