@@ -138,7 +138,7 @@ static bool agree_on_own(const mirror *stream) {
         qn_component_get_info(stream->receiver, qn_component_id("Own", 3));
     bool differs = own == NULL || own->type->size != type->size ||
                    own->type->count != type->count ||
-                   own->type->fields->type->kind != type->fields->type->kind;
+                   (type->count > 0 && own->type->fields->type->kind != type->fields->type->kind);
     assert_ok(qn_component_migrate(stream->receiver, &(qn_component_desc){.type = type}));
     return differs;
 }
