@@ -141,7 +141,7 @@ static int watch_for_end(lua_State *L, qn_lua_call *call) {
 }
 
 static int adopt(lua_State *L) {
-    return qn_lua_enter(L, lua_touserdata(L, 1), NULL, "attach", watch_for_end);
+    return qn_lua_enter(L, qn_lua_unbox(L, 1), NULL, "attach", watch_for_end);
 }
 
 static void push_attached(lua_State *L, qn_world *host) {

@@ -15,6 +15,8 @@ static bool fail_nth(const sweep *how, size_t nth, size_t *errors) {
     host in;
     fixture_open(&test, NULL);
     host_open(&in, test.world);
+    // Lua warns of each finaliser that it has no memory to call.
+    in.expects_warnings = how->of_lua;
     assert_runs(&in, "quoin, tour = require 'quoin', require 'tour'");
     assert_int_equal(luaL_loadstring(in.L, how->script), LUA_OK);
 
@@ -96,12 +98,39 @@ static void attaching_may_run_out_anywhere(void **state) {
     assert_true(failures > 50);
 }
 
+// A new thread has no frame to call a finaliser in, so Lua frees the garbage without calling any.
+static void a_skipped_finaliser_leaves_no_dangling_pointer_or_leak(void **state) {
+    fixture *test = *state;
+    host in;
+    host_open(&in, test->world);
+    in.expects_warnings = true;
+    lua_gc(in.L, LUA_GCSTOP);
+    assert_runs(&in, "world:query('Name') world:log{} world:checkpoint()\n"
+                     "local own = require('quoin').world()\n"
+                     "own:spawn{Name = 'lost'}\n"
+                     "coroutine.wrap(function()\n"
+                     "  for _ in own:query('Name'):each() do coroutine.yield() end\n"
+                     "end)()");
+    lua_State *thread = lua_newthread(in.L);
+    allocator_fail(&in.allocator, 1, FAIL_FROM_THEN_ON);
+    lua_gc(thread, LUA_GCCOLLECT);
+    allocator_recover(&in.allocator);
+    assert_true(in.warned);
+    lua_pop(in.L, 1);
+
+    assert_runs(&in, "collectgarbage() collectgarbage()\n"
+                     "world:spawn{Name = 'after'}\n"
+                     "for _, name in world:query('Name'):each() do assert(name.value) end");
+    host_close(&in);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_hosts_world_may_run_out_anywhere),
         cmocka_unit_test(lua_may_run_out_anywhere),
         cmocka_unit_test(a_scripts_own_world_may_run_out_anywhere),
         WORLD_TEST(attaching_may_run_out_anywhere),
+        WORLD_TEST(a_skipped_finaliser_leaves_no_dangling_pointer_or_leak),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,7 @@
 #include "lua/runtime/call.h"
 #include "sdk/core.h"
 
-// Its first user value is its world's object, and its second is free for its class.
+// The contents of a box, whose first user value is its world's object. The second is its class's.
 typedef struct qn_lua_object {
     qn_lua_world *wrapper;
     void *handle;                      // null once it is closed

@@ -2,6 +2,7 @@
 #ifndef QUOIN_LUA_OBJECT_CLASS_H
 #define QUOIN_LUA_OBJECT_CLASS_H
 
+#include "lua/runtime/box.h"
 #include "lua/runtime/call.h"
 
 // A list of them ends in a null name.
@@ -35,7 +36,7 @@ void qn_lua_make_metatable(lua_State *L, const qn_lua_class *kind, lua_CFunction
 void qn_lua_push_sealed_metatable(lua_State *L, const void *key, const char *name,
                                   const luaL_Reg *events);
 
-// The value's userdata, or null if it is not of that class.
+// The contents of the value's box, or null if it is not of that class.
 QN_INLINE void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind) {
     if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) {
         return NULL;
@@ -43,7 +44,7 @@ QN_INLINE void *qn_lua_test(lua_State *L, int index, const qn_lua_class *kind) {
     lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
     bool same = lua_rawequal(L, -1, -2);
     lua_pop(L, 2);
-    return same ? lua_touserdata(L, index) : NULL;
+    return same ? qn_lua_unbox(L, index) : NULL;
 }
 
 // The same for a method's first argument, but it raises an error.

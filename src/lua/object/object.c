@@ -4,7 +4,8 @@
 
 // The handle goes at the world's next call: this may be the midst of one.
 static int finalise_object(lua_State *L) {
-    qn_lua_orphan_handle(lua_touserdata(L, 1));
+    qn_lua_orphan_handle(qn_lua_unbox(L, 1));
+    qn_lua_release_box(L, 1);
     return 0;
 }
 
@@ -44,17 +45,15 @@ static void make_metatable(lua_State *L, const qn_lua_class *kind) {
 qn_lua_object *qn_lua_new_object(qn_lua_call *call, const qn_lua_class *kind, bool borrows) {
     lua_State *L = call->L;
     QN_LUA_NOTE_TOP(L);
-    qn_lua_object *object = lua_newuserdatauv(L, sizeof *object, 2);
+    if (!qn_lua_push_metatable(L, kind)) {
+        make_metatable(L, kind);
+    }
+    qn_lua_object *object = qn_lua_new_box(L, sizeof *object, 2, NULL);
     *object = (qn_lua_object){.wrapper = call->wrapper};
     if (!qn_lua_push_world(L, call->wrapper)) {
         qn_lua_raise(L, QN_LUA_GARBAGE);
     }
     lua_setiuservalue(L, -2, 1);
-    if (!qn_lua_push_metatable(L, kind)) {
-        make_metatable(L, kind);
-    }
-    lua_setmetatable(L, -2);
-    // Only now has it the finaliser that takes it out of the world's list again.
     if (!borrows) {
         qn_lua_own_handle(call, object, kind->destroy, kind->is_query);
     }

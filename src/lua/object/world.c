@@ -31,12 +31,22 @@ void qn_lua_close_world(qn_lua_world *wrapper) {
     }
 }
 
-// Only a script's own world is ever garbage, but closing the state finalises the host's too.
-static int finalise_world(lua_State *L) {
-    qn_lua_world *wrapper = lua_touserdata(L, 1);
+static void close_if_open(qn_lua_world *wrapper) {
     if (wrapper->world != NULL) {
         qn_lua_close_world(wrapper);
     }
+}
+
+// Only a script's own world is ever garbage, but closing the state finalises the host's too.
+static int finalise_world(lua_State *L) {
+    close_if_open(qn_lua_unbox(L, 1));
+    qn_lua_release_box(L, 1);
+    return 0;
+}
+
+// A world is still open here only if Lua skipped the finaliser above.
+static int finalise_wrapper(lua_State *L) {
+    close_if_open(lua_touserdata(L, 1));
     return 0;
 }
 
@@ -79,16 +89,15 @@ static void make_metatable(lua_State *L, const qn_lua_world_functions *functions
 qn_lua_world *qn_lua_new_world(lua_State *L, qn_lua_runtime *runtime,
                                const qn_lua_world_functions *functions) {
     QN_LUA_NOTE_TOP(L);
-    qn_lua_world *wrapper = lua_newuserdatauv(L, sizeof *wrapper, QN_LUA_LAYOUTS);
+    if (!qn_lua_push_metatable(L, &world_class)) {
+        make_metatable(L, functions);
+    }
+    qn_lua_world *wrapper = qn_lua_new_box(L, sizeof *wrapper, QN_LUA_LAYOUTS, finalise_wrapper);
     *wrapper = (qn_lua_world){.runtime = runtime};
     for (int anchor = QN_LUA_CALLBACKS; anchor <= QN_LUA_LAYOUTS; anchor++) {
         lua_newtable(L);
         lua_setiuservalue(L, -2, anchor);
     }
-    if (!qn_lua_push_metatable(L, &world_class)) {
-        make_metatable(L, functions);
-    }
-    lua_setmetatable(L, -2);
     qn_lua_push_table(L, QN_LUA_WORLDS);
     lua_pushvalue(L, -2);
     lua_rawsetp(L, -2, wrapper);

@@ -23,7 +23,7 @@ QN_INLINE qn_lua_world *qn_lua_shortcut_self(lua_State *L) {
     }
     bool is_world = lua_topointer(L, -1) == lua_touserdata(L, lua_upvalueindex(3));
     lua_pop(L, 1);
-    return is_world ? lua_touserdata(L, 1) : NULL;
+    return is_world ? qn_lua_unbox(L, 1) : NULL;
 }
 int qn_lua_call_world_method(lua_State *L);
 

@@ -198,7 +198,7 @@ int qn_lua_each(lua_State *L, qn_lua_call *call) {
         qn_lua_raise_expected(call, 2, "no argument");
     }
     for_state *state = lua_newuserdatauv(L, sizeof *state, 1);
-    *state = (for_state){.query = lua_touserdata(L, 1)};
+    *state = (for_state){.query = qn_lua_unbox(L, 1)};
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, 2, 1);
     push_for_state_metatable(L);

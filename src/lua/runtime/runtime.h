@@ -17,6 +17,7 @@ typedef enum qn_lua_table {
     QN_LUA_THREADS,    // by the depth of the callback that runs on each
     QN_LUA_COROUTINES, // by the qn_lua_loop that each has begun, weakly
     QN_LUA_ERRORS,     // by the qn_lua_call that is to raise each
+    QN_LUA_CONTENTS,   // of the boxes that have not been finalised, by their addresses
     QN_LUA_LOOPS,      // every qn_lua_loop there has been, as keys
 } qn_lua_table;
 

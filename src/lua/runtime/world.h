@@ -1,4 +1,4 @@
-// What the binding keeps for one world: its wrapper, which is the userdata of the world's object.
+// What the binding keeps for one world: its wrapper, which is in the box of the world's object.
 #ifndef QUOIN_LUA_RUNTIME_WORLD_H
 #define QUOIN_LUA_RUNTIME_WORLD_H
 

@@ -215,7 +215,7 @@ static int sort_when_applied(lua_State *L) {
     for (int i = 1; i <= 4; i++) {
         lua_pushvalue(L, lua_upvalueindex(i));
     }
-    return qn_lua_enter(L, lua_touserdata(L, 1), NULL, "sort_sources", sort_now);
+    return qn_lua_enter(L, qn_lua_unbox(L, 1), NULL, "sort_sources", sort_now);
 }
 
 static int sort_sources(lua_State *L, qn_lua_call *call) {

@@ -28,7 +28,7 @@ static int call_system(lua_State *L) {
     lua_rawgeti(L, 1, 1);
     for (lua_Integer i = FIRST_QUERY; i <= length; i++) {
         lua_rawgeti(L, 1, i);
-        qn_lua_object *query = lua_touserdata(L, -1);
+        qn_lua_object *query = qn_lua_unbox(L, -1);
         query->handle = qn_system_query(now->it, now->count);
         assert(now->count < QN_MAX_SYSTEM_QUERIES);
         now->queries[now->count++] = query;
