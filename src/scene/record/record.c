@@ -22,7 +22,9 @@ QN_TAG(QuoinSceneOf);
 
 bool qn_is_library_component(qn_component component) {
     return component.id == QN_ID(QuoinScene).id || component.id == QN_ID(QuoinSceneOf).id ||
-           component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id;
+           component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id ||
+           component.id == qn_component_id("QuoinPrefab", strlen("QuoinPrefab")).id ||
+           component.id == qn_component_id("QuoinInstance", strlen("QuoinInstance")).id;
 }
 
 const qn_type *qn_record_type(void) {
