@@ -8,7 +8,7 @@
 #include <assert.h>
 
 static bool belongs(const qn_system *system, const qn_schedule *schedule) {
-    return !system->retired && system->schedule == schedule;
+    return qn_system_is_present(system) && system->schedule == schedule;
 }
 
 static bool names(const qn_system *system, bool before, const qn_system *other) {
@@ -234,7 +234,7 @@ static qn_status check_edges(const qn_world *world, const qn_schedule *schedule,
         status =
             qn_first_failure(status, check_edge(world, schedule, system, &system->edges.items[i]));
     }
-    return status;
+    return qn_module_contain(system->ownership.module, status, qn_error_of(world));
 }
 
 // A failure is reported under the system's name.
@@ -284,8 +284,12 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
     qn_status status = QN_OK;
     schedule->has_broken_system = false;
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
-        status = qn_first_failure(status, rebind_system(world, turns[i].system));
-        schedule->has_broken_system |= turns[i].system->cannot_run && turns[i].system->enabled;
+        qn_system *system = turns[i].system;
+        qn_status bound = rebind_system(world, system);
+        bound = qn_module_contain(system->ownership.module, bound, qn_error_of(world));
+        status = qn_first_failure(status, bound);
+        system->guarded |= system->cannot_run;
+        schedule->has_broken_system |= system->cannot_run && qn_system_is_on(system);
     }
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
         turns[i].system->parts_take_turns = must_parts_take_turns(world->core_, turns[i].system);

@@ -137,7 +137,9 @@ void qn_system_begin(qn_core *core, qn_system *system, float dt) {
     QN_FOR_BITS(i, system->used_matchers) {
         system->matchers[i]->noted = system->matchers[i]->seen;
     }
-    bool skipped = !system->enabled || system->retired || system->cannot_run;
+    bool skipped =
+        QN_UNLIKELY(system->guarded) &&
+        (!qn_system_is_on(system) || !qn_system_is_present(system) || system->cannot_run);
     system->status = skipped ? QN_OK : get_ready(core, system, dt);
 }
 
@@ -192,12 +194,20 @@ void qn_part_run(qn_system_part *part, bool timed) {
     part->seconds = timed ? qn_seconds() - start : 0;
 }
 
-// The message of a step's first failure becomes the world's.
-static qn_status add_failure(qn_core *core, qn_status so_far, const qn_system_part *part) {
-    if (so_far == QN_OK && part->scope.status != QN_OK) {
-        core->scope.error = part->scope.error;
+// Returns the step's status after a run has failed. The message of the step's first failure becomes
+// the world's. Without a `part` it is there already.
+QN_COLD static qn_status add_failure(qn_core *core, qn_status so_far, const qn_system *system,
+                                     const qn_system_part *part, qn_status status) {
+    const qn_error *error = &core->scope.error;
+    if (part != NULL && part->scope.status != QN_OK) {
+        error = &part->scope.error;
+        status = part->scope.status;
     }
-    return qn_first_failure(so_far, part->scope.status);
+    status = qn_module_contain(system->ownership.module, status, error);
+    if (so_far == QN_OK && status != QN_OK && error != &core->scope.error) {
+        core->scope.error = *error;
+    }
+    return qn_first_failure(so_far, status);
 }
 
 // What a run that ends leaves for the stepping thread to do. False if memory runs out.
@@ -222,15 +232,15 @@ static bool finish_reading(const qn_system *system, qn_matcher *matcher) {
 qn_status qn_system_end(qn_core *core, qn_system *system, qn_status status) {
     if (QN_UNLIKELY(system->status != QN_OK)) {
         // Getting ready reports through the first part, unless there was no memory for that.
-        if (system->parts.count > 0) {
-            status = add_failure(core, status, system->parts.items[0]);
-        }
-        status = qn_first_failure(status, system->status);
+        const qn_system_part *first = system->parts.count > 0 ? system->parts.items[0] : NULL;
+        status = add_failure(core, status, system, first, system->status);
     }
     double seconds = 0;
     for (uint32_t i = 0; i < system->part_count; i++) {
         const qn_system_part *part = system->parts.items[i];
-        status = qn_first_failure(add_failure(core, status, part), part->status);
+        if (QN_UNLIKELY(part->scope.status != QN_OK || part->status != QN_OK)) {
+            status = add_failure(core, status, system, part, part->status);
+        }
         seconds += part->seconds;
     }
     system->last_seconds = seconds;

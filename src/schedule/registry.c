@@ -1,27 +1,16 @@
 // The world's systems by name: adding, replacing, removing and listing them.
 #include "schedule/registry.h"
 #include "schedule/order.h"
-#include "schedule/system.h"
+#include "schedule/roster.h"
 
 // A world has no scheduler until it needs one.
 static uint32_t count_systems(const qn_scheduler *scheduler) {
     return scheduler == NULL ? 0 : scheduler->systems.count;
 }
 
-static uint32_t find_system(const qn_scheduler *scheduler, const char *name) {
-    for (uint32_t i = 0; i < count_systems(scheduler); i++) {
-        const qn_system *system = scheduler->systems.items[i];
-        if (!system->retired && strcmp(system->desc.name, name) == 0) {
-            return i;
-        }
-    }
-    return QN_NO_INDEX;
-}
-
 const qn_system_desc *qn_system_find(const qn_world *world, const char *name) {
-    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
-    uint32_t place = name != NULL ? find_system(scheduler, name) : QN_NO_INDEX;
-    return place != QN_NO_INDEX ? &scheduler->systems.items[place]->desc : NULL;
+    const qn_system *system = qn_systems_find(world->core_->schedule.scheduler, name);
+    return system != NULL ? &system->desc : NULL;
 }
 
 static qn_system *need_system(const qn_world *world, const char *name) {
@@ -30,13 +19,13 @@ static qn_system *need_system(const qn_world *world, const char *name) {
         return NULL;
     }
     name = name == NULL ? "" : name;
-    uint32_t place = find_system(scheduler, name);
-    if (place != QN_NO_INDEX) {
-        return scheduler->systems.items[place];
+    qn_system *found = qn_systems_find(scheduler, name);
+    if (found != NULL) {
+        return found;
     }
     qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
     for (uint32_t i = 0; i < count_systems(scheduler); i++) {
-        if (!scheduler->systems.items[i]->retired) {
+        if (qn_system_is_present(scheduler->systems.items[i])) {
             qn_suggestion_offer(&suggestion, scheduler->systems.items[i]->desc.name);
         }
     }
@@ -45,40 +34,38 @@ static qn_system *need_system(const qn_world *world, const char *name) {
     return NULL;
 }
 
-static void retire(qn_scheduler *scheduler, qn_system *system) {
-    system->retired = true;
-    system->schedule->ordered = false;
-    scheduler->any_retired = true;
+// The system that a new one goes before, or null if it goes last.
+static const qn_system *choose_successor(const qn_core *core, const qn_system *namesake) {
+    if (namesake != NULL || core->modules.definition == NULL) {
+        return namesake;
+    }
+    return core->modules.definition->place->first_system;
 }
 
 // Puts the system into the list, in its namesake's place, unless that makes a cycle.
 static qn_status install(qn_world *world, qn_scheduler *scheduler, qn_system *system) {
-    if (!qn_reserve(qn_heap_of(world), &scheduler->systems, scheduler->systems.count + 1)) {
+    if (!qn_systems_reserve(scheduler)) {
         return qn_fail_memory(world);
     }
-    qn_system **systems = scheduler->systems.items;
-    uint32_t place = find_system(scheduler, system->desc.name);
-    qn_system *old = NULL;
-    if (place == QN_NO_INDEX) {
-        place = scheduler->systems.count++;
-    } else {
-        old = systems[place];
+    qn_system *old = qn_systems_find(scheduler, system->desc.name);
+    qn_systems_insert(scheduler, system, choose_successor(world->core_, old));
+    // The order is checked as it would be, without the old one.
+    if (old != NULL) {
+        old->retired = true;
     }
-    systems[place] = system;
-
     qn_status status = qn_system_check_order(world, system);
+    if (old != NULL) {
+        old->retired = false;
+    }
     if (status != QN_OK) {
-        systems[place] = old;
-        if (old == NULL) {
-            scheduler->systems.count--;
-        }
+        qn_systems_take_out(scheduler, system);
         return status;
     }
     if (old != NULL) {
-        // It may be running, so it waits at the end of the list to be freed.
-        systems[scheduler->systems.count++] = old;
-        retire(scheduler, old);
+        qn_systems_remove(scheduler, old);
     }
+    system->ownership = qn_ownership_claim(world->core_);
+    system->guarded |= system->ownership.module != NULL;
     system->schedule->ordered = false;
     return QN_OK;
 }
@@ -90,7 +77,8 @@ qn_status qn_system_add(qn_world *world, const qn_system_desc *desc) {
 qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
                                const qn_system_lists *lists) {
     const qn_heap *heap = qn_heap_of(world);
-    if (qn_need_stepping_thread(world, "add a system") != QN_OK) {
+    if (qn_need_stepping_thread(world, "add a system") != QN_OK ||
+        qn_ownership_check(world) != QN_OK) {
         return QN_ERROR_STATE;
     }
     qn_scheduler *scheduler = qn_scheduler_make(world->core_);
@@ -127,7 +115,7 @@ qn_status qn_system_remove(qn_world *world, const char *name) {
     if (system == NULL) {
         return qn_failure(world);
     }
-    retire(world->core_->schedule.scheduler, system);
+    qn_systems_remove(world->core_->schedule.scheduler, system);
     qn_scheduler_tidy(world->core_->schedule.scheduler);
     return QN_OK;
 }
@@ -138,6 +126,7 @@ qn_status qn_system_enable(qn_world *world, const char *name, bool enabled) {
         return qn_failure(world);
     }
     system->enabled = enabled;
+    system->guarded |= !enabled;
     system->schedule->has_broken_system |= system->cannot_run;
     return QN_OK;
 }
@@ -175,7 +164,7 @@ bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
     const qn_scheduler *scheduler = world->core_->schedule.scheduler;
     for (uint32_t i = 0; i < count_systems(scheduler); i++) {
         const qn_system *system = scheduler->systems.items[i];
-        if (!system->retired && index-- == 0) {
+        if (qn_system_is_present(system) && index-- == 0) {
             *info = qn_system_describe(system);
             return true;
         }

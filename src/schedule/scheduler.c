@@ -4,9 +4,20 @@ static void free_scheduler(qn_core *core) {
     qn_scheduler *scheduler = core->schedule.scheduler;
     const qn_heap *heap = &core->store.heap;
     qn_thread_pool_destroy(heap, scheduler->pool);
+    qn_holdings_tidy(core, &scheduler->holdings, true);
     while (scheduler->systems.count > 0) {
+        // A `release` must not find a freed system by its name.
+        scheduler->by_name.count = 0;
         qn_system_destroy(core, scheduler->systems.items[--scheduler->systems.count]);
     }
+    while (scheduler->modules.count > 0) {
+        qn_module *module = scheduler->modules.items[--scheduler->modules.count];
+        module->retired = true;
+        qn_module_let_go(core, module);
+    }
+    qn_heap_free(heap, scheduler->holdings.items);
+    qn_heap_free(heap, (void *)scheduler->modules.items);
+    qn_heap_free(heap, (void *)scheduler->by_name.items);
     qn_heap_free(heap, scheduler->schedules.turns.items);
     while (scheduler->schedules.next != NULL) {
         qn_schedule *named = scheduler->schedules.next;
@@ -84,18 +95,8 @@ qn_schedule *qn_scheduler_need(const qn_world *world, const char *name) {
     return found;
 }
 
-void qn_scheduler_tidy(qn_scheduler *scheduler) {
-    if (!scheduler->any_retired || scheduler->core->schedule.steps > 0) {
-        return;
-    }
-    scheduler->any_retired = false;
-    for (uint32_t i = 0; i < scheduler->systems.count;) {
-        qn_system *system = scheduler->systems.items[i];
-        if (system->retired) {
-            qn_erase(&scheduler->systems, i);
-            qn_system_destroy(scheduler->core, system);
-        } else {
-            i++;
-        }
+void qn_scheduler_outdate(qn_scheduler *scheduler) {
+    for (qn_schedule *each = &scheduler->schedules; each != NULL; each = each->next) {
+        each->ordered = false;
     }
 }

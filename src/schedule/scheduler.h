@@ -3,12 +3,16 @@
 #define QUOIN_SCHEDULE_SCHEDULER_H
 
 #include "schedule/pool.h"
+#include "schedule/possessions.h"
 #include "schedule/waves.h"
 
 typedef struct qn_scheduler {
     qn_core *core;
     QN_VECTOR(qn_system *) systems; // in the order added
-    qn_schedule schedules;          // the default one, and the others after it
+    QN_VECTOR(qn_system *) by_name; // a hash table of chains; its `count` is its size
+    QN_VECTOR(qn_module *) modules;
+    qn_holdings holdings;
+    qn_schedule schedules; // the default one, and the others after it
     bool any_retired;
     bool timing;
     qn_thread_pool *pool; // null with one thread, or with the host's job system
@@ -27,7 +31,7 @@ qn_schedule *qn_scheduler_find(qn_scheduler *scheduler, const char *name);
 // The same, with a report.
 qn_schedule *qn_scheduler_need(const qn_world *world, const char *name);
 
-// Frees the systems that were removed, unless a step is running.
-void qn_scheduler_tidy(qn_scheduler *scheduler);
+// Has every schedule put in order again before it next runs.
+void qn_scheduler_outdate(qn_scheduler *scheduler);
 
 #endif

@@ -2,8 +2,10 @@
 #include "schedule/checks.h"
 #include "schedule/order.h"
 #include "schedule/part.h"
+#include "schedule/roster.h"
 #include "schedule/waves.h"
 #include "storage/tracking/watch.h"
+#include "world/clock/clock.h"
 
 #include <assert.h>
 
@@ -20,6 +22,13 @@ static void note(segment_run *run, qn_status status) {
     run->status = qn_first_failure(run->status, status);
 }
 
+// The same for a failure that a system has caused, whose message is the world's.
+static void note_of_system(segment_run *run, const qn_system *system, qn_status status) {
+    if (QN_UNLIKELY(status != QN_OK)) {
+        note(run, qn_module_contain(system->ownership.module, status, &run->core->scope.error));
+    }
+}
+
 static void run_parts(const qn_system *system, bool timed) {
     for (uint32_t i = 0; i < system->part_count; i++) {
         qn_part_run(system->parts.items[i], timed);
@@ -33,9 +42,11 @@ static void run_exclusive(segment_run *run) {
     qn_system_begin(core, system, run->dt);
     if (system->part_count > 0) {
         core->calls.ambient = &system->parts.items[0]->queue;
+        qn_charge outer = qn_module_take_charge(core, system->ownership.module);
         run_parts(system, core->schedule.scheduler->timing);
         core->calls.ambient = NULL;
-        note(run, qn_deferrals_end(core));
+        note_of_system(run, system, qn_deferrals_end(core));
+        core->modules.charge = outer;
     }
 }
 
@@ -76,7 +87,9 @@ static void apply_queues(segment_run *run, const qn_system *system) {
         if (queue->arena.first != NULL) {
             const char *outer = scope->system;
             scope->system = system->desc.name;
-            note(run, qn_queue_apply(run->core, queue));
+            qn_charge charge = qn_module_take_charge(run->core, system->ownership.module);
+            note_of_system(run, system, qn_queue_apply(run->core, queue));
+            run->core->modules.charge = charge;
             scope->system = outer;
         }
     }
@@ -152,6 +165,17 @@ static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {
     return run.status;
 }
 
+static qn_status advance_clock(qn_core *core, bool is_step, double dt) {
+    qn_status status = core->schedule.wants_clock ? qn_clock_ensure(&core->root) : QN_OK;
+    QuoinClock *clock = qn_clock_edit(core);
+    if (clock != NULL) {
+        clock->passes++;
+        clock->steps += is_step;
+        clock->seconds += is_step ? dt : 0;
+    }
+    return status;
+}
+
 qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     qn_core *core = world->core_;
     if (QN_UNLIKELY(!qn_is_at_rest(world))) {
@@ -179,6 +203,9 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     }
     schedule->running = true;
     qn_status status = world->mode_ == QN_MODE_BEHIND ? qn_world_flush(world) : QN_OK;
+    if (QN_UNLIKELY(qn_clock_is_registered(core))) {
+        status = qn_first_failure(status, advance_clock(core, schedule->name == NULL, dt));
+    }
     if (QN_UNLIKELY(!schedule->ordered || schedule->has_broken_system)) {
         status = qn_first_failure(status, qn_schedule_order(world, schedule));
     }

@@ -32,6 +32,7 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
     qn_heap_free(heap, system->edges.items);
     qn_heap_free(heap, (const void *)system->searched.items);
     qn_arena_free(heap, &system->arena);
+    qn_module_let_go(core, system->ownership.module);
     qn_heap_free(heap, system);
 }
 
@@ -199,6 +200,7 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
         .main_thread = desc->main_thread,
         .exclusive = desc->exclusive,
         .spawns = desc->spawns};
+    system->id = qn_hash_text(desc->name, strlen(desc->name));
     system->enabled = true;
     system->divided = desc->parallel && !desc->spawns;
     system->checked_revision = qn_store_of(world)->infos.revision;

@@ -6,6 +6,7 @@
 #include "query/run/run.h"
 #include "schedule/system_lists.h"
 #include "world/command/queue.h"
+#include "world/module/ownership.h"
 
 typedef struct qn_system qn_system;
 
@@ -56,13 +57,17 @@ typedef struct qn_edge {
 } qn_edge;
 
 struct qn_system {
-    qn_system_desc desc; // of its texts, only the name is kept
+    qn_system_desc desc;   // of its texts, only the name is kept
+    uint64_t id;           // the hash of its name
+    qn_system *next_named; // see roster.h
+    qn_ownership ownership;
     struct qn_schedule *schedule;
     qn_matcher *matchers[QN_MAX_SYSTEM_QUERIES + 1]; // the last is `when`; any may be null
     uint64_t used_matchers;                          // a bit for each that is not null
     size_t query_count;                              // up to the last that it has, `when` aside
     QN_VECTOR(qn_edge) edges;
     QN_VECTOR(const qn_info *) searched; // see searches.h
+    bool guarded; // something other than its queries may keep it from running
     bool enabled;
     bool retired;          // removed, but perhaps still in a schedule that is running
     bool divided;          // it runs in parts, each with a share of its first query
@@ -88,6 +93,15 @@ struct qn_system {
 enum {
     QN_WHEN = QN_MAX_SYSTEM_QUERIES
 };
+
+QN_INLINE bool qn_system_is_present(const qn_system *system) {
+    return !system->retired && system->ownership.aside_in == 0;
+}
+
+// Whether neither it nor its module is switched off.
+QN_INLINE bool qn_system_is_on(const qn_system *system) {
+    return system->enabled && qn_module_switched_off(system->ownership.module) == NULL;
+}
 
 // A system that is in no schedule and has no `release` yet, or null after reporting why not.
 qn_system *qn_system_create(qn_world *world, const qn_system_desc *desc,

@@ -3,6 +3,7 @@
 #include "world/command/command.h"
 #include "world/edit/edit.h"
 #include "world/edit/edit_state.h"
+#include "world/module/ownership.h"
 #include "world/transaction/disabled_cause.h"
 
 static qn_entity parent_of(const qn_core *core, qn_entity entity) {
@@ -121,6 +122,15 @@ static void follow(const qn_event *event, void *context) {
     }
 }
 
+// No module may own it, nor take it away when its definition fails.
+static qn_status add_own_observer(qn_world *world, const qn_observer_desc *desc) {
+    qn_module_state modules = world->core_->modules;
+    world->core_->modules = (qn_module_state){0};
+    qn_status status = qn_observer_add(world, desc);
+    world->core_->modules = modules;
+    return status;
+}
+
 qn_status qn_enable_prepare(qn_world *world, const char *name) {
     if (strcmp(name, "QuoinDisabled") != 0) {
         return QN_OK;
@@ -138,7 +148,7 @@ qn_status qn_enable_prepare(qn_world *world, const char *name) {
     for (; *added < QN_COUNT_OF(observers); ++*added) {
         qn_observer_desc desc = observers[*added];
         desc.callback = follow;
-        if (qn_observer_add(world, &desc) != QN_OK) {
+        if (add_own_observer(world, &desc) != QN_OK) {
             return qn_failure(world);
         }
     }

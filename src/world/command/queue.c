@@ -1,5 +1,7 @@
 #include "world/command/queue.h"
 
+#include "world/module/ownership.h"
+
 qn_status qn_queue_apply(qn_core *core, qn_queue *queue) {
     qn_command *commands = queue->first;
     queue->first = NULL;
@@ -70,10 +72,13 @@ typedef struct call_command {
     qn_status (*call)(qn_world *world, void *context);
     void (*drop)(const qn_world *world, void *context);
     void *context;
+    // Systems that run side by side cannot hold a module. Theirs is in charge of their queues.
+    bool knows_module;
+    qn_module *module;
 } call_command;
 
-static qn_status run_call(qn_core *core, qn_command *command) {
-    const call_command *c = (call_command *)command;
+static qn_status make_deferred_call(qn_core *core, const call_command *c) {
+    const qn_command *command = &c->command;
     bool too_deep = core->calls.drains > QN_MOST_NESTED_CALLS;
     if ((command->dropped || too_deep) && c->drop != NULL) {
         c->drop(&core->root, c->context);
@@ -95,6 +100,20 @@ static qn_status run_call(qn_core *core, qn_command *command) {
     return status;
 }
 
+static qn_status run_call(qn_core *core, qn_command *command) {
+    const call_command *c = (call_command *)command;
+    qn_module *module = c->module;
+    qn_charge outer = core->modules.charge;
+    if (c->knows_module) {
+        qn_module_take_charge(core, module);
+    }
+    qn_status status = make_deferred_call(core, c);
+    core->modules.charge = outer;
+    status = qn_module_contain(module, status, &core->scope.error);
+    qn_module_let_go(core, module);
+    return status;
+}
+
 qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *context),
                    void (*drop)(const qn_world *world, void *context), void *context) {
     if (call == NULL) {
@@ -113,5 +132,9 @@ qn_status qn_defer(qn_world *world, qn_status (*call)(qn_world *world, void *con
     c->call = call;
     c->drop = drop;
     c->context = context;
+    c->knows_module = world->core_->root.mode_ != QN_MODE_LOCKED;
+    if (c->knows_module) {
+        c->module = qn_module_hold(qn_module_in_charge(world->core_));
+    }
     return qn_command_submit(world, &c->command);
 }

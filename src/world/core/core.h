@@ -21,6 +21,7 @@
 #include "world/core/error_state.h"
 #include "world/core/index_state.h"
 #include "world/core/lifetime.h"
+#include "world/core/module_state.h"
 #include "world/core/observer_state.h"
 #include "world/core/query_state.h"
 #include "world/core/schedule_state.h"
@@ -51,6 +52,7 @@ typedef struct qn_core {
     qn_index_state indexing;
     qn_query_state queries;
     qn_schedule_state schedule;
+    qn_module_state modules;
 
     qn_error_state errors;
     qn_scope scope; // the stepping thread's

@@ -13,6 +13,7 @@ typedef struct qn_schedule_state {
     uint32_t segment_tick; // the first of those that the running systems were given
     bool in_segment;       // systems have been given their ticks, so no reader may take a newer one
     bool checks;           // whether what systems touch is checked against what they declare
+    bool wants_clock;      // a step starts the clock if the world has none
 } qn_schedule_state;
 
 #endif

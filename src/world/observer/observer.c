@@ -2,7 +2,7 @@
 #include "world/observer/observer.h"
 
 #include "type/life.h"
-#include "world/observer/observer_list.h"
+#include "world/observer/owned.h"
 
 // A chain that branches would fill the memory long before it reached `max_reactions`. So from this
 // depth on its reactions are counted too, and it may have so many for each step that it is allowed.
@@ -35,6 +35,7 @@ void qn_judge_chain(qn_core *core, const qn_observer *observer, const qn_command
             "the observer '%s' of %s is in a runaway chain of reactions, cut off %u deep",
             observer->desc.name != NULL ? observer->desc.name : "(unnamed)", observer->info->name,
             (unsigned)depth);
+    qn_module_contain(observer->ownership.module, QN_ERROR_CYCLE, &core->scope.error);
 }
 
 // The first in a slot's chain, from `observer` on, that is aimed at this very event.
@@ -60,7 +61,11 @@ QN_INLINE void deliver(qn_core *core, const qn_observer *observer, event_forms f
         return;
     }
     const qn_command *last = core->calls.queue.last;
-    observer->desc.callback(event, observer->desc.context);
+    if (QN_LIKELY(observer->ownership.module == NULL)) {
+        observer->desc.callback(event, observer->desc.context);
+    } else {
+        qn_observer_call_owned(core, observer, event);
+    }
     if (core->calls.queue.last != last) {
         qn_judge_chain(core, observer, last);
     }

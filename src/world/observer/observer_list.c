@@ -14,7 +14,8 @@ static qn_observer *find(const qn_observers *all, const char *name) {
         return NULL;
     }
     qn_observer *observer = *name_chain(all, name);
-    while (observer != NULL && strcmp(observer->desc.name, name) != 0) {
+    while (observer != NULL &&
+           (!qn_observer_is_present(observer) || strcmp(observer->desc.name, name) != 0)) {
         observer = observer->next_named;
     }
     return observer;
@@ -77,9 +78,11 @@ static void count_listener(qn_core *core, const qn_observer *observer, bool join
     }
 }
 
-// Only the first is looked at, so that this does not cost more for there being many.
+// Only the first is looked at, so that this does not cost more for there being many. One that a
+// module owns needs more than the shortcut does.
 static void find_sole(qn_listeners *listeners) {
-    bool alone = listeners->count == 1 && listeners->first != NULL && listeners->first->counted;
+    bool alone = listeners->count == 1 && listeners->first != NULL && listeners->first->counted &&
+                 listeners->first->ownership.module == NULL;
     listeners->sole = alone ? listeners->first : NULL;
 }
 
@@ -149,6 +152,7 @@ static void free_observer(qn_core *core, qn_observer *observer) {
     if (observer->desc.release != NULL) {
         observer->desc.release(observer->desc.context);
     }
+    qn_module_let_go(core, observer->ownership.module);
     qn_heap_free(&core->store.heap, observer->desc.name);
     qn_heap_free(&core->store.heap, observer);
 }
@@ -191,6 +195,38 @@ static void retire(qn_observers *all, qn_observer *observer) {
         observer->enabled = false;
         note_change(all, observer);
     }
+}
+
+static void act_on_observer(qn_observers *all, qn_observer *observer, qn_sweep_action action) {
+    if (action == QN_END_FOR_GOOD) {
+        retire(all, observer);
+    } else if (action == QN_SET_ASIDE) {
+        observer->was_enabled = observer->enabled;
+        observer->enabled = false;
+        note_change(all, observer);
+    } else if (action == QN_BRING_BACK) {
+        observer->enabled = observer->was_enabled;
+        note_change(all, observer);
+    }
+}
+
+// While a module is being defined, this only sets it aside.
+static void remove_observer(qn_core *core, qn_observer *observer) {
+    qn_sweep_action action = qn_ownership_remove(&observer->ownership, qn_definition_depth(core));
+    act_on_observer(&core->observers, observer, action);
+}
+
+void qn_observers_sweep(qn_core *core, const qn_sweep *sweep) {
+    qn_observers *all = &core->observers;
+    for (qn_observer *observer = all->newest; observer != NULL; observer = observer->older) {
+        if (!observer->retired) {
+            act_on_observer(all, observer, qn_ownership_sweep(&observer->ownership, sweep));
+        }
+    }
+}
+
+const qn_observer *qn_observer_named(const qn_core *core, const char *name) {
+    return find(&core->observers, name);
 }
 
 void qn_observers_end_with(qn_core *core, qn_entity entity) {
@@ -268,10 +304,20 @@ static qn_observer *create(qn_core *core, const qn_observer_desc *desc, qn_info 
     return observer;
 }
 
+// The observers of a module that is defined again take the old ones' places, one by one.
+static uint64_t next_observer_order(qn_core *core) {
+    qn_old_place *place = core->modules.definition != NULL ? core->modules.definition->place : NULL;
+    if (place != NULL && place->orders_taken < place->observer_orders.count) {
+        return place->observer_orders.items[place->orders_taken++];
+    }
+    return core->observers.added++;
+}
+
 qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
     qn_core *core = world->core_;
     qn_observers *all = &core->observers;
-    if (qn_need_stepping_thread(world, "add an observer") != QN_OK) {
+    if (qn_need_stepping_thread(world, "add an observer") != QN_OK ||
+        qn_ownership_check(world) != QN_OK) {
         return QN_ERROR_STATE;
     }
     if (core->lifetime.destroyed) {
@@ -285,11 +331,13 @@ qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
     if (observer == NULL) {
         return qn_fail_memory(world);
     }
-    observer->order = all->added++;
+    observer->ownership = qn_ownership_claim(core);
     qn_observer *replaced = find(all, desc->name);
     if (replaced != NULL) {
         observer->order = replaced->order;
-        retire(all, replaced);
+        remove_observer(core, replaced);
+    } else {
+        observer->order = next_observer_order(core);
     }
     observer->older = all->newest;
     if (all->newest != NULL) {
@@ -320,7 +368,7 @@ static qn_observer *need_observer(const qn_world *world, const char *name) {
     if (found == NULL) {
         qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
         for (const qn_observer *other = all->newest; other != NULL; other = other->older) {
-            if (other->desc.name != NULL && !other->retired) {
+            if (other->desc.name != NULL && qn_observer_is_present(other)) {
                 qn_suggestion_offer(&suggestion, other->desc.name);
             }
         }
@@ -335,7 +383,7 @@ qn_status qn_observer_remove(qn_world *world, const char *name) {
     if (observer == NULL) {
         return qn_failure(world);
     }
-    retire(&world->core_->observers, observer);
+    remove_observer(world->core_, observer);
     qn_observers_tidy(world->core_);
     return QN_OK;
 }

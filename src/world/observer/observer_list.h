@@ -8,18 +8,20 @@
 #ifndef QUOIN_WORLD_OBSERVER_OBSERVER_LIST_H
 #define QUOIN_WORLD_OBSERVER_OBSERVER_LIST_H
 
-#include "world/core/core.h"
+#include "world/module/ownership.h"
 
 typedef struct qn_observer {
     qn_observer_desc desc; // owns its name
     qn_event event;        // what it is handed as the sole listener; see change/announce.c
     qn_info *info;
     uint64_t order; // in which observers are called; a replacement inherits it
+    qn_ownership ownership;
     bool enabled;
-    bool retired;    // removed, but perhaps still running
-    bool listed;     // where events find it
-    bool counted;    // among those that hear its component's event
-    bool is_changed; // it is in the world's `changed`
+    bool was_enabled; // when a module's definition set it aside
+    bool retired;     // removed, but perhaps still running
+    bool listed;      // where events find it
+    bool counted;     // among those that hear its component's event
+    bool is_changed;  // it is in the world's `changed`
     struct qn_observer *older;
     struct qn_observer *newer;
     struct qn_observer *next;     // in its list or chain
@@ -27,6 +29,17 @@ typedef struct qn_observer {
     struct qn_observer *next_named;
     struct qn_observer *next_changed;
 } qn_observer;
+
+// Whether it has been neither removed nor set aside. Only such a one is found by its name.
+QN_INLINE bool qn_observer_is_present(const qn_observer *observer) {
+    return !observer->retired && observer->ownership.aside_in == 0;
+}
+
+// Null if there is none.
+const qn_observer *qn_observer_named(const qn_core *core, const char *name);
+
+// Its changes wait for qn_observers_tidy.
+void qn_observers_sweep(qn_core *core, const qn_sweep *sweep);
 
 // The first of the listed observers that are aimed at the entity's slot.
 QN_INLINE qn_observer *qn_observers_aimed_at(const qn_core *core, qn_entity entity) {
