@@ -30,6 +30,7 @@
 #include "monitor.h"
 #include "observer.h"
 #include "query.h"
+#include "random.h"
 #include "relation.h"
 #include "resource.h"
 #include "space.h"

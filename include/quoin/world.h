@@ -49,6 +49,8 @@ typedef struct qn_world_desc {
     qn_jobs jobs;              // default: a pool of threads - 1 workers
     qn_checks checks;
     uint32_t max_reactions; // the longest chain of observers setting each other off; default: 10000
+    // Of its random streams. With any but zero, the world begins with a resource; see random.h.
+    uint64_t seed;
 } qn_world_desc;
 
 // Returns null, after telling `on_error` why, on failure. `desc` may be null. If the headers and

@@ -22,6 +22,7 @@
 #include "lua/world/index.h"
 #include "lua/world/log.h"
 #include "lua/world/observer.h"
+#include "lua/world/random.h"
 #include "lua/world/relation.h"
 #include "lua/world/shortcuts.h"
 #include "lua/world/system.h"
@@ -33,16 +34,13 @@ typedef struct attachment {
 } attachment;
 
 static const qn_lua_method *const world_methods[] = {
-    qn_lua_world_methods,   qn_lua_component_methods,
-    qn_lua_diff_methods,    qn_lua_entity_methods,
-    qn_lua_log_methods,     qn_lua_observer_methods,
-    qn_lua_query_methods,   qn_lua_relation_methods,
-    qn_lua_save_methods,    qn_lua_scene_methods,
-    qn_lua_state_methods,   qn_lua_prefab_methods,
-    qn_lua_watcher_methods, qn_lua_server_methods,
-    qn_lua_client_methods,  qn_lua_lossy_methods,
-    qn_lua_system_methods,  qn_lua_field_methods,
-    qn_lua_index_methods,   NULL,
+    qn_lua_world_methods,   qn_lua_component_methods, qn_lua_diff_methods,
+    qn_lua_entity_methods,  qn_lua_log_methods,       qn_lua_observer_methods,
+    qn_lua_query_methods,   qn_lua_relation_methods,  qn_lua_save_methods,
+    qn_lua_scene_methods,   qn_lua_state_methods,     qn_lua_prefab_methods,
+    qn_lua_watcher_methods, qn_lua_server_methods,    qn_lua_client_methods,
+    qn_lua_lossy_methods,   qn_lua_system_methods,    qn_lua_field_methods,
+    qn_lua_index_methods,   qn_lua_random_methods,    NULL,
 };
 
 static const qn_lua_world_functions world_functions = {world_methods, qn_lua_shortcuts};
@@ -52,13 +50,16 @@ static void keep_error(const qn_error *error, void *context) {
 }
 
 static int create_world(lua_State *L, qn_lua_call *call) {
-    static const char *const keys[] = {"max_reactions", NULL};
+    static const char *const keys[] = {"max_reactions", "seed", NULL};
     qn_error error = {0};
     qn_world_desc desc = {.allocator = {qn_lua_resize, call->runtime},
                           .on_error = {keep_error, &error}};
     qn_lua_options(call, 1, keys);
     size_t most = qn_lua_count_option(call, 1, "max_reactions");
     desc.max_reactions = (uint32_t)QN_MIN(most, UINT32_MAX);
+    if (qn_lua_option(L, 1, "seed")) {
+        desc.seed = qn_lua_u64(call, -1, "a seed, which is an integer");
+    }
     qn_lua_world *wrapper = qn_lua_new_world(L, call->runtime, &world_functions);
     wrapper->world = qn_world_create(&desc);
     if (wrapper->world == NULL) {

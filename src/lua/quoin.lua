@@ -249,7 +249,7 @@
 local quoin = {}
 
 ---Makes an empty world, which lasts until it is closed or collected.
----@param options? {max_reactions: integer?}
+---@param options? {max_reactions: integer?, seed: integer?}
 ---@return quoin.World
 function quoin.world(options) end
 
@@ -379,6 +379,19 @@ function World:get(entity, name) end
 ---@param name string Such as "Health.hp"
 ---@return table<quoin.Entity, any> accessor
 function World:field(name) end
+
+---A named stream of random numbers from the world's seed. It is saved, restored and hashed with the
+---world.
+---@param name string
+---@return quoin.Random
+function World:random(name) end
+
+---@return integer
+function World:seed() end
+
+---Sets the seed, and starts every stream afresh.
+---@param seed integer
+function World:set_seed(seed) end
 
 ---Makes equality, ranges and `sort_by` on a field cost what they return.
 ---@param field string Such as "Player.id"
@@ -822,6 +835,54 @@ function Query:fetches() end
 
 ---Frees the query without waiting for the collector.
 function Query:close() end
+
+---@class quoin.Random
+local Random = {}
+
+---Each integer from `low` to `high` is equally likely, both included.
+---@param low integer
+---@param high integer
+---@return integer
+function Random:int(low, high) end
+
+---At least 0 and less than 1.
+---@return number
+function Random:float() end
+
+---@param mean? number Default: 0
+---@param deviation? number Default: 1
+---@return number
+function Random:normal(mean, deviation) end
+
+---@param probability number
+---@return boolean
+function Random:chance(probability) end
+
+---One of the items, or nil if there is none.
+---@param list any[]
+---@return any
+function Random:pick(list) end
+
+---Shuffles the list in place, and returns it.
+---@param list any[]
+---@return any[]
+function Random:shuffle(list) end
+
+---@param count integer
+---@param low integer
+---@param high integer
+---@return integer[]
+function Random:ints(count, low, high) end
+
+---@param count integer
+---@return number[]
+function Random:floats(count) end
+
+---@param count integer
+---@param mean? number
+---@param deviation? number
+---@return number[]
+function Random:normals(count, mean, deviation) end
 
 ---@class quoin.Log
 local Log = {}

@@ -93,7 +93,9 @@ static qn_core *create_core(const qn_world_desc *desc) {
     core->schedule.jobs = desc->jobs;
     core->schedule.checks = wants_checks(desc->checks);
     core->scope.reported = &core->errors.reported;
-    if (!qn_store_init(&core->store, heap) || !fill(core)) {
+    core->random.first_seed = desc->seed;
+    if (!qn_store_init(&core->store, heap) || !fill(core) ||
+        (desc->seed != 0 && qn_random_set_seed(&core->root, desc->seed) != QN_OK)) {
         free_core(core);
         return NULL;
     }

@@ -53,7 +53,7 @@ local function objects(w)
     World = w, Query = w:query("Name"), Log = w:log{}, Scene = w:load_text("entities: {}"),
     Prefab = w:prefab_text("entities: {a: }"), Watcher = w:watcher(),
     DiffWriter = w:diff_writer{}, DiffReader = w:diff_reader(),
-    Checkpoint = w:checkpoint(),
+    Checkpoint = w:checkpoint(), Random = w:random("dice"),
   }
 end
 

@@ -24,6 +24,7 @@
 #include "world/core/module_state.h"
 #include "world/core/observer_state.h"
 #include "world/core/query_state.h"
+#include "world/core/random_state.h"
 #include "world/core/schedule_state.h"
 #include "world/core/scope.h"
 
@@ -54,6 +55,7 @@ typedef struct qn_core {
     qn_schedule_state schedule;
     qn_module_state modules;
 
+    qn_random_state random;
     qn_error_state errors;
     qn_scope scope; // the stepping thread's
 } qn_core;
