@@ -1,84 +1,34 @@
-// Undo and redo in an editor. Undo restores a checkpoint, which brings back the very handles that
-// the selection and other entities hold. That ends the later checkpoints, so redo makes the edit
-// again, and is sure to get the same result.
+// Undo and redo in an editor whose game keeps running. The lamp burns oil between the edits, and
+// no undo gives that back.
 #include <quoin/quoin.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 
 QN_COMPONENT(Position, (float, x));
+QN_COMPONENT(Lamp, (int32_t, oil), (int32_t, brightness));
+QN_COMPONENT(Switch, (qn_entity, lamp));
 
-enum {
-    MAX_EDITS = 64
-};
-
-typedef enum edit_kind {
-    EDIT_CREATE,
-    EDIT_MOVE,
-    EDIT_DELETE,
-} edit_kind;
-
-typedef struct edit {
-    edit_kind kind;
-    qn_entity subject; // of a creation, the parent
-    const char *name;
-    float x;
-} edit;
-
-typedef struct editor {
-    qn_world *world;
-    qn_entity level;
-    edit edits[MAX_EDITS];
-    qn_checkpoint *before[MAX_EDITS];
-    int done;  // those that can be undone
-    int count; // with those that can be redone
-} editor;
-
-static void show(const editor *e, const char *title) {
-    printf("%s", title);
-    for (qn_walk below = qn_descendants(e->world, e->level, ChildOf); qn_walk_next(&below);) {
-        printf(" %s #%u at %g;", qn_get(e->world, below.entity, Name)->value,
-               (unsigned)qn_entity_slot(below.entity),
-               (double)qn_get(e->world, below.entity, Position)->x);
+static void show(qn_world *world, const char *title, qn_entity light_switch) {
+    printf("%-22s", title);
+    // The switch refers to the lamp. When an undo brings the lamp back, it mends that reference.
+    qn_entity lamp = qn_get(world, light_switch, Switch)->lamp;
+    if (!qn_alive(world, lamp)) {
+        printf("no lamp\n");
+        return;
     }
-    printf("\n");
+    const Lamp *state = qn_get(world, lamp, Lamp);
+    printf("table at %g, brightness %d, oil %d\n",
+           (double)qn_get(world, qn_target(world, lamp, ChildOf), Position)->x,
+           (int)state->brightness, (int)state->oil);
 }
 
-static void apply(editor *e) {
-    const edit *next = &e->edits[e->done];
-    e->before[e->done++] = qn_checkpoint_take(e->world);
-    if (next->kind == EDIT_CREATE) {
-        qn_entity made = qn_spawn(e->world, QN(Name, {next->name}), QN(Position, {next->x}));
-        qn_link(e->world, made, ChildOf, next->subject);
-    } else if (next->kind == EDIT_MOVE) {
-        qn_set(e->world, next->subject, Position, {next->x});
-    } else {
-        qn_despawn(e->world, next->subject);
+static void burn(qn_iter *it, void *context) {
+    (void)context;
+    Lamp *lamps = qn_write(it, Lamp);
+    for (size_t i = 0; i < it->count; i++) {
+        lamps[i].oil--;
     }
-}
-
-static void perform(editor *e, edit wanted) {
-    if (e->done < MAX_EDITS) {
-        e->edits[e->done] = wanted;
-        e->count = e->done + 1;
-        apply(e);
-    }
-    show(e, "edit:");
-}
-
-static void undo(editor *e) {
-    if (e->done > 0) {
-        qn_checkpoint_restore(e->world, e->before[--e->done]);
-        qn_checkpoint_destroy(e->before[e->done]);
-    }
-    show(e, "undo:");
-}
-
-static void redo(editor *e) {
-    if (e->done < e->count) {
-        apply(e);
-    }
-    show(e, "redo:");
 }
 
 static void give_up(const qn_error *error, void *context) {
@@ -88,23 +38,46 @@ static void give_up(const qn_error *error, void *context) {
 }
 
 int main(void) {
-    editor e = {.world = qn_world_create(&(qn_world_desc){.on_error.report = give_up})};
-    QN_REGISTER(e.world, Position);
-    e.level = qn_spawn(e.world);
+    qn_world *world = qn_world_create(&(qn_world_desc){.on_error.report = give_up});
+    QN_REGISTER(world, Position, Lamp, Switch);
+    qn_system_add(world, &(qn_system_desc){.name = "burn", .query = "mut Lamp", .batch = burn});
+    qn_entity table = qn_spawn(world, QN(Position, {1}));
+    qn_entity lamp = qn_spawn(world, QN(Lamp, {.oil = 100, .brightness = 1}));
+    qn_link(world, lamp, ChildOf, table);
+    qn_entity light_switch = qn_spawn(world, QN(Switch, {lamp}));
+    show(world, "At first", light_switch);
 
-    perform(&e, (edit){EDIT_CREATE, e.level, "table", 1});
-    const qn_entity table = qn_lookup(e.world, e.level, "table");
-    perform(&e, (edit){EDIT_CREATE, table, "lamp", 2});
-    const qn_entity lamp = qn_lookup(e.world, table, "lamp");
-    perform(&e, (edit){EDIT_MOVE, lamp, .x = 5});
-    perform(&e, (edit){EDIT_DELETE, .subject = table});
-    for (int i = 0; i < 3; i++) {
-        undo(&e);
+    qn_history_begin(world, &(qn_history_desc){.name = "Brighten"});
+    qn_get_mut(world, lamp, Lamp)->brightness = 5;
+    qn_history_end(world);
+
+    // The frames of a drag merge into one edit.
+    for (int frame = 0; frame < 3; frame++) {
+        qn_history_begin(world, &(qn_history_desc){.name = "Move", .merge = frame > 0});
+        qn_get_mut(world, table, Position)->x += 2;
+        qn_history_end(world);
+        qn_step(world, 1.0F / 60);
     }
-    redo(&e);
-    redo(&e);
-    perform(&e, (edit){EDIT_MOVE, table, .x = 8});
-    redo(&e);
-    qn_world_destroy(e.world);
+    show(world, "After two edits", light_switch);
+
+    qn_history_begin(world, &(qn_history_desc){.name = "Delete"});
+    qn_despawn(world, table);
+    qn_history_end(world);
+    show(world, "Without the table", light_switch);
+
+    qn_history_entry entry;
+    while (qn_history_at(world, qn_history_get_info(world).done - 1, &entry)) {
+        printf("Undo %s\n", entry.name);
+        qn_history_undo(world);
+        qn_step(world, 1.0F / 60);
+        show(world, "", light_switch);
+    }
+    qn_history_redo(world);
+    show(world, "After a redo", light_switch);
+
+    // A handle that is kept outside the world, such as a selection, has to be brought up to date.
+    table = qn_history_resolve(world, table);
+    printf("The table is %s\n", qn_alive(world, table) ? "back" : "gone");
+    qn_world_destroy(world);
     return 0;
 }

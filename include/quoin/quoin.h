@@ -23,6 +23,7 @@
 #include "declare.h"
 #include "encode.h"
 #include "entity.h"
+#include "history.h"
 #include "index.h"
 #include "iter.h"
 #include "log.h"

@@ -30,7 +30,8 @@ struct qn_checkpoint {
     uint32_t component_count;
     uint32_t free_slot;
     size_t alive;
-    uint64_t receipts; // the store's
+    uint64_t undo_clock; // see qn_undo_state
+    uint64_t receipts;   // the store's
     qn_pending pending;
 };
 

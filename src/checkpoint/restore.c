@@ -2,6 +2,7 @@
 #include "checkpoint/rewind.h"
 #include "storage/tracking/loans.h"
 #include "world/command/hook_calls.h"
+#include "world/core/history_hooks.h"
 
 // Sets the checkpoint's blocks beside the mirror's newer ones, or takes them away again. A block
 // that the mirror has replaced since lies with this checkpoint or a later one.
@@ -48,6 +49,7 @@ static qn_status restore(qn_world *world, qn_checkpoint *checkpoint) {
         return qn_fail_memory(world);
     }
     qn_loans_forget(&core->store);
+    qn_history_note_rewind(core, checkpoint->undo_clock);
     qn_origin_counts *origins = &core->store.origins;
     origins->replacements++;
     if (checkpoint->receipts != origins->receipts) {
@@ -62,7 +64,8 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
     if (checkpoint == NULL || checkpoint->core != core) {
         return qn_fail(world, QN_ERROR_INVALID, "the checkpoint is null, or another world's");
     }
-    if (qn_need_rest(world, "restore a checkpoint") != QN_OK) {
+    if (qn_need_rest(world, "restore a checkpoint") != QN_OK ||
+        qn_need_unrecorded(world, "restore a checkpoint") != QN_OK) {
         return QN_ERROR_STATE;
     }
     if (checkpoint->refusal != NULL) {

@@ -5,6 +5,7 @@
 #include "storage/tracking/watch.h"
 #include "world/command/hook_calls.h"
 #include "world/core/checkpoint_hooks.h"
+#include "world/core/history_hooks.h"
 
 #include <assert.h>
 
@@ -22,6 +23,7 @@ static bool note_state(qn_core *core, qn_checkpoint *checkpoint) {
     checkpoint->component_count = store->infos.count;
     checkpoint->free_slot = store->slots.first_free;
     checkpoint->alive = store->slots.alive;
+    checkpoint->undo_clock = core->undo.clock;
     checkpoint->receipts = core->store.origins.receipts;
     checkpoint->rowsets =
         qn_heap_resize(&store->heap, NULL, mirror->rowsets.count, sizeof(qn_rowset_state));
@@ -174,7 +176,8 @@ static qn_checkpoint *take(qn_world *world) {
 }
 
 qn_checkpoint *qn_checkpoint_take(qn_world *world) {
-    if (qn_need_rest(world, "take a checkpoint") != QN_OK) {
+    if (qn_need_rest(world, "take a checkpoint") != QN_OK ||
+        qn_need_unrecorded(world, "take a checkpoint") != QN_OK) {
         return NULL;
     }
     qn_call_begin(world->core_);

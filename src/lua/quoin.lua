@@ -725,6 +725,11 @@ function World:checkpoint() end
 ---@param checkpoint quoin.Checkpoint
 function World:restore(checkpoint) end
 
+---The world's one history of edits. Options that are given replace its limits.
+---@param options? quoin.HistoryOptions
+---@return quoin.History
+function World:history(options) end
+
 ---Tells apart the lives of a handle that a restore has revived or let be reissued.
 ---@param entity quoin.Entity
 ---@return integer
@@ -934,6 +939,66 @@ local Checkpoint = {}
 
 ---Frees the checkpoint without waiting for the collector.
 function Checkpoint:close() end
+
+---@class quoin.HistoryOptions
+---@field max_bytes? integer Past this the oldest edits are dropped. 128 MiB at first.
+---@field max_edits? integer 1000 at first.
+
+---@class quoin.RecordOptions
+---@field merge? boolean Join the edit just before, if that has the same name.
+
+---@class quoin.UndoOptions
+---@field partly? boolean Leave out what play has since made impossible, instead of failing.
+
+---@class quoin.HistoryEntry
+---@field name string
+---@field bytes integer
+---@field undone boolean
+
+---@class quoin.HistoryInfo
+---@field count integer
+---@field done integer The first so many edits can be undone, and the others redone.
+---@field bytes integer
+---@field max_bytes integer
+---@field max_edits integer
+---@field recording boolean
+---@field replaying boolean Observers are hearing of an undo, a redo or a rollback.
+
+---@class quoin.History
+local History = {}
+
+---Calls `edit`, and records all that it changes as one edit. If it fails, that is taken back.
+---@param name string
+---@param edit function
+---@param options? quoin.RecordOptions
+---@return any ... What `edit` returns.
+function History:record(name, edit, options) end
+
+---Undoes the newest edit, wholly or not at all.
+---@param options? quoin.UndoOptions
+---@return string? name Nil if there is nothing to undo.
+---@return integer? left_out With `partly`.
+function History:undo(options) end
+
+---@param options? quoin.UndoOptions
+---@return string? name Nil if there is nothing to redo.
+---@return integer? left_out With `partly`.
+function History:redo(options) end
+
+---The new handle of an entity that has been brought back. Any other is returned as it is.
+---@param entity? quoin.Entity
+---@return quoin.Entity?
+function History:resolve(entity) end
+
+---Oldest first.
+---@return quoin.HistoryEntry[]
+function History:entries() end
+
+---@return quoin.HistoryInfo
+function History:info() end
+
+---Drops every edit, and changes nothing else.
+function History:clear() end
 
 ---@class quoin.Server
 local Server = {}

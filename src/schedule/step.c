@@ -6,6 +6,7 @@
 #include "schedule/waves.h"
 #include "storage/tracking/watch.h"
 #include "world/clock/clock.h"
+#include "world/core/history_hooks.h"
 
 #include <assert.h>
 
@@ -180,6 +181,9 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     qn_core *core = world->core_;
     if (QN_UNLIKELY(!qn_is_at_rest(world))) {
         return qn_need_direct(world, "run a schedule");
+    }
+    if (qn_need_unrecorded(world, "run a schedule") != QN_OK) {
+        return QN_ERROR_STATE;
     }
     qn_scheduler *scheduler =
         core->schedule.scheduler != NULL ? core->schedule.scheduler : qn_scheduler_make(core);

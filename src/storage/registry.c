@@ -153,7 +153,8 @@ void qn_store_refresh_info(qn_store *store, qn_info *info) {
     flags |= info->links != NULL ? QN_FLAG_RELATION : 0;
     flags |= info->about.is.symmetric ? QN_FLAG_SYMMETRIC : 0;
     flags |= info->id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
-    bool same = flags == info->flags;
+    flags |= store->recording && !info->about.is.transient ? QN_FLAG_RECORDED : 0;
+    bool same = ((flags ^ info->flags) & ~(uint32_t)QN_FLAG_RECORDED) == 0;
     info->flags = flags;
     qn_places_update(store, info);
     if (same) {

@@ -22,6 +22,10 @@ QN_API qn_status qn_set_resource_through_id(qn_world *world, qn_component compon
 QN_API qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_component relation,
                                     qn_entity target, size_t size, const void *data);
 
+// Due before a write through a pointer that was asked for only to read, by a binding that marks the
+// value afterwards. It shows the value to the history, if that is recording.
+QN_API qn_status qn_prepare_write_id(qn_world *world, qn_entity entity, qn_component component);
+
 // Calls the set observers of a value that was written in place, as one with no `copy` hook has to
 // be. `target` is null but for a link's data. It is queued like a set, and does nothing if the
 // value is not there in its turn. Fails if the entity is dead or the component unknown.

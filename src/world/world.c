@@ -5,6 +5,7 @@
 #include "world/component/origin.h"
 #include "world/component/spare_values.h"
 #include "world/core/checkpoint_hooks.h"
+#include "world/core/history_hooks.h"
 #include "world/name/name_index.h"
 #include "world/transaction/despawn.h"
 
@@ -160,6 +161,9 @@ void qn_world_destroy(qn_world *world) {
     qn_call_begin(core);
     // Nobody is left to read them, but their owners may yet destroy them as they are released.
     qn_logs_stop(core);
+    if (core->undo.hooks != NULL) {
+        core->undo.hooks->destroy(core);
+    }
     qn_checkpoints_refuse(core, "the world is being destroyed");
     qn_despawn_for_good(core);
     qn_loop_queue_free(core);

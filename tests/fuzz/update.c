@@ -30,6 +30,18 @@ static char *run_and_undo(fixture *test, qn_update *update) {
     return result;
 }
 
+// An undo puts back only what the history was shown, so it shows a write that was not.
+static void record_and_undo(fixture *test, qn_update *update) {
+    const uint64_t before = hash_of(test->world);
+    assert_ok(qn_history_begin(test->world, &(qn_history_desc){.name = "update"}));
+    assert_ok(qn_update_run(update, NULL));
+    assert_ok(qn_history_end(test->world));
+    if (qn_history_get_info(test->world).done > 0) {
+        assert_ok(qn_history_undo(test->world));
+    }
+    assert_int_equal(hash_of(test->world), before);
+}
+
 // The world afterwards as text, or null if the update is refused.
 static char *apply(const char *text, const char *query_text, bool sparse) {
     fixture test;
@@ -47,6 +59,9 @@ static char *apply(const char *text, const char *query_text, bool sparse) {
             crowd_bind(&test, name, bind_update, update);
         }
         result = run_and_undo(&test, update);
+        if (result != NULL && fuzz_failure.fail_at == 0) {
+            record_and_undo(&test, update);
+        }
     }
     fixture_close(&test);
     return result;

@@ -54,6 +54,7 @@ local function objects(w)
     Prefab = w:prefab_text("entities: {a: }"), Watcher = w:watcher(),
     DiffWriter = w:diff_writer{}, DiffReader = w:diff_reader(),
     Checkpoint = w:checkpoint(), Random = w:random("dice"),
+    History = w:history(),
   }
 end
 

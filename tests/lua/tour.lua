@@ -32,6 +32,9 @@ return function(w)
   reader:apply(writer:write())
   assert(other:get(reader:entity(rows[1]), "Story").title == "b")
   w:step(1)
+  local history = w:history()
+  history:record("prune", function() w:despawn(scene:find("leaf")) end)
+  assert(history:undo() == "prune" and #history:entries() == 1)
   w:component("Shelf", "stories: [Story]")
   w:spawn{Shelf = {{"a"}, {"b"}}}
   local thrown = {}

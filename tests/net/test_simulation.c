@@ -1,6 +1,6 @@
 // Several clients follow a world that is edited at random, over links that lose up to half of all
 // datagrams and repeat and reorder the rest. The edits mix reloads, checkpoints, snapshots, clones,
-// reparenting, links' data, groups, owners, hiding and messages.
+// reparenting, links' data, groups, owners, hiding, messages, undoing and redoing.
 //
 // The test keeps its own account of who may see what, and never reads the world's. Before each
 // capture it marks every entity with the clients that may not see it, and fills what one of them,
@@ -91,6 +91,8 @@ typedef struct simulation {
     void *snapshot;
     size_t snapshot_length;
     model at_snapshot;
+    model around_edit[STORM + 1][2]; // by the tick of an edit of the history: before and after it
+    size_t revivals;
     mailbox mail[PLAYERS];
     bool member[PLAYERS][SECRET_GROUP + 1];
     double rate[PLAYERS];
@@ -763,7 +765,76 @@ static void edit_partners(simulation *sim) {
     }
 }
 
+// Where a link comes back among others would depend on which secrets have died meanwhile.
+static void cut_likes(qn_world *world, qn_entity entity) {
+    assert_ok(qn_unlink_all(world, entity, Likes));
+    assert_ok(qn_replace(world, entity, Likes, .count = 0));
+    for (size_t i = 0; i < qn_source_count(world, entity, ChildOf); i++) {
+        qn_walk child = qn_sources(world, entity, ChildOf);
+        for (size_t step = 0; step <= i; step++) {
+            assert_true(qn_walk_next(&child));
+        }
+        cut_likes(world, child.entity);
+    }
+}
+
+static void record_edit(simulation *sim) {
+    qn_world *world = sim->net.world;
+    qn_entity victim = below(sim, 3) == 0 ? someone(sim) : 0;
+    if (victim != 0) {
+        cut_likes(world, victim);
+    }
+    char name[16];
+    (void)snprintf(name, sizeof name, "%d", sim->tick);
+    sim->around_edit[sim->tick][0] = sim->now;
+    assert_ok(qn_history_begin(world, &(qn_history_desc){.name = name}));
+    if (victim != 0) {
+        assert_ok(qn_despawn(world, victim));
+    }
+    qn_entity entity = someone(sim);
+    qn_entity other = someone(sim);
+    if (!is_above(world, entity, other)) {
+        assert_ok(qn_link(world, entity, ChildOf, other));
+    }
+    assert_ok(qn_set(world, entity, Target, {other, a_secret(sim)}));
+    assert_ok(qn_set(world, other, Count, {sim->tick + 3}));
+    assert_ok(qn_enable(world, other, below(sim, 4) != 0));
+    edit_route(sim);
+    edit_partners(sim);
+    assert_ok(qn_history_end(world));
+    sim->around_edit[sim->tick][1] = sim->now;
+}
+
+// What comes back has the settings that it had then.
+static void undo_or_redo(simulation *sim, bool undoes) {
+    qn_world *world = sim->net.world;
+    qn_history_entry entry;
+    if (!qn_history_at(world, qn_history_get_info(world).done - undoes, &entry)) {
+        return;
+    }
+    const model *then = &sim->around_edit[strtol(entry.name, NULL, 10)][!undoes];
+    assert_ok(undoes ? qn_history_undo_partly(world, NULL) : qn_history_redo_partly(world, NULL));
+    for (int slot = 0; slot < SLOTS; slot++) {
+        told setting = then->settings[slot];
+        setting.entity = qn_history_resolve(world, setting.entity);
+        if (qn_alive(world, setting.entity) &&
+            sim->now.settings[qn_entity_slot(setting.entity)].entity != setting.entity) {
+            *told_of(sim, setting.entity) = setting;
+            sim->revivals++;
+        }
+    }
+    for (int i = 0; i < CAST; i++) {
+        sim->now.cast[i] = qn_history_resolve(world, sim->now.cast[i]);
+    }
+}
+
 static void edit(simulation *sim) {
+    int use_of_history = below(sim, 10);
+    if (use_of_history < 2) {
+        record_edit(sim);
+    } else if (use_of_history < 6) {
+        undo_or_redo(sim, use_of_history < 4);
+    }
     for (int edits = below(sim, 8); edits > 0; edits--) {
         int kind = below(sim, 8);
         if (kind < 3) {
@@ -877,6 +948,7 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
         assert_in_range(sim->client_probes[0].rows[kind], 1, SIZE_MAX);
     }
     assert_in_range(sim->checks, 3000, SIZE_MAX);
+    assert_in_range(sim->revivals, 1, SIZE_MAX);
     assert_in_range(sim->named_arrivals, 5, SIZE_MAX);
     qn_memory_resize(sim->net.world, sim->snapshot, 0);
     rig_close(&sim->net);

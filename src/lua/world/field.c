@@ -78,6 +78,8 @@ static int write_any_field(lua_State *L, qn_lua_call *call) {
     if (value == NULL) {
         qn_lua_raise(L, "the entity has no %s; to add it, use 'set'", field->info->name);
     }
+    qn_prepare_write_id(call->world, entity, self->component);
+    qn_lua_check(call);
     // The value is marked only once it has been written, so that a mistake changes nothing.
     qn_lua_viewed at;
     qn_lua_resolve_named(field, value, &at);

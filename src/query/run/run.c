@@ -8,6 +8,7 @@
 #include "query/match/prepare.h"
 #include "query/match/ready.h"
 #include "query/run/masked.h"
+#include "query/run/recorded.h"
 #include "storage/tracking/watch.h"
 #include "world/command/loop_queue.h"
 #include "world/command/queue.h"
@@ -48,12 +49,12 @@ static void begin_empty(qn_iter *it, qn_matcher *m, const qn_world *world) {
 // Notes what the run relies on, and where inlined calls can see whether that still holds.
 static void begin_watching(qn_cursor_ *c, const qn_matcher *m) {
     // The stress build moves values while the structure stays, so there they always find it
-    // changed.
+    // changed. So they do while an edit is recorded, for which the library must see every batch.
     static const uint64_t no_version = UINT64_MAX;
     const qn_store *store = &m->core->store;
     c->version = store->version;
     c->serial = m->serial;
-    c->live_version = QN_STRESS ? &no_version : &store->version;
+    c->live_version = QN_STRESS || store->recording ? &no_version : &store->version;
     c->live_serial = &m->serial;
     c->fetched = m->fetched;
 }
@@ -131,6 +132,10 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     begin_empty(it, m, world);
     if (m == NULL || !ready_to_write(m, world) || !qn_query_ready(query, true)) {
         it->status = m == NULL ? QN_OK : qn_failure(world);
+        return;
+    }
+    if (QN_UNLIKELY(store->recording) && !qn_recorded_keep_resources(it)) {
+        it->status = qn_failure(world);
         return;
     }
     const bool has_own_tick = world->mode_ != QN_MODE_SYSTEM && m->program.watchers.count > 0;
@@ -328,6 +333,18 @@ QN_NOINLINE static bool next_span(qn_iter *it) {
     return true;
 }
 
+QN_COLD static bool next_recorded(qn_iter *it) {
+    if (!next_span(it)) {
+        return false;
+    }
+    if (!qn_recorded_keep_batch(it)) {
+        it->status = qn_failure(it->world);
+        qn_iter_end(it);
+        return false;
+    }
+    return true;
+}
+
 QN_NOINLINE static bool stay_ended(qn_iter *it) {
     qn_iter_end(it);
     return false;
@@ -345,6 +362,9 @@ bool(qn_next)(qn_iter *it) {
         return fail_as_stale(it);
     }
     qn_plan_follow_stress(c->matcher);
+    if (QN_UNLIKELY(m->core->store.recording)) {
+        return next_recorded(it);
+    }
     return next_span(it);
 }
 
@@ -392,6 +412,11 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     begin_lending(c);
     it->entities = c->table->entities + c->row;
     it->count = 1;
+    if (QN_UNLIKELY(store->recording) &&
+        (!qn_recorded_keep_resources(it) || !qn_recorded_keep_batch(it))) {
+        qn_iter_end(it);
+        return QN_MATCH_FAILED;
+    }
     for (uint32_t i = 0; m->program.target_count > 0 && i < m->program.binding_count; i++) {
         const qn_binding *binding = &m->program.bindings[i];
         if (m->syntax.fetches[i].relation_name != NULL) {

@@ -32,7 +32,8 @@ static qn_place_ describe_place(const qn_info *info) {
 }
 
 static uint8_t choose_write(const qn_info *info) {
-    if ((info->flags & (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_KEEPS_OLD)) != 0 || QN_STRESS) {
+    uint32_t by_call = QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_KEEPS_OLD | QN_FLAG_RECORDED;
+    if ((info->flags & by_call) != 0 || QN_STRESS) {
         return QN_WRITE_BY_CALL_;
     }
     bool stamped = info->watchers[QN_TRACK_CHANGED] > 0;

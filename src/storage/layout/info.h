@@ -20,6 +20,8 @@ enum {
     QN_FLAG_RESOURCE_TAG = 1 << 7,
     QN_FLAG_KEEPS_OLD = 1 << (8 + QN_ON_EMIT), // a set observer wants the old value
     QN_FLAG_SYMMETRIC = QN_FLAG_KEEPS_OLD << 1,
+    // See world/core/history_hooks.h. It comes and goes with each edit, so no table takes it on.
+    QN_FLAG_RECORDED = 1 << 24,
 };
 
 // The flag for having observers of a qn_event_kind.

@@ -21,6 +21,7 @@ typedef struct qn_store {
     uint32_t tick;    // what a change made now is stamped with; newer than every reader's
     uint64_t version; // rises whenever rows or links come, go or move in memory
     uint64_t call;    // numbers the call that is reserving
+    bool recording;   // an edit of the history is open; see QN_FLAG_RECORDED
 
     qn_infos infos;
     qn_slots slots;

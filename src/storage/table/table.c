@@ -27,7 +27,7 @@ void qn_tables_free(qn_store *store) {
 void qn_table_refresh_flags(qn_table *table) {
     table->flags = 0;
     for (uint32_t i = 0; i < table->column_count; i++) {
-        table->flags |= table->columns[i].info->flags;
+        table->flags |= table->columns[i].info->flags & ~(uint32_t)QN_FLAG_RECORDED;
     }
 }
 

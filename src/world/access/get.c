@@ -2,8 +2,10 @@
 #include "world/access/get.h"
 
 #include "storage/tracking/watch.h"
+#include "world/binding.h"
 #include "world/command/loop_queue.h"
 #include "world/component/origin.h"
+#include "world/core/history_hooks.h"
 #include "world/name/name_index.h"
 
 bool qn_alive(const qn_world *world, qn_entity entity) {
@@ -47,6 +49,9 @@ QN_INLINE void *get_mut(qn_world *world, qn_entity entity, qn_component componen
     if (cell.column == NULL || !qn_ready_to_write(world, entity, cell.column->info)) {
         return NULL;
     }
+    if (!qn_history_keep_value(world->core_, cell.column->info, entity)) {
+        return NULL;
+    }
     qn_column_mark(cell.column, cell.row, qn_write_tick(world));
     if (lends) {
         qn_lend(world, cell.column->info, entity);
@@ -64,6 +69,15 @@ void *qn_get_mut_id(qn_world *world, qn_entity entity, qn_component component, s
 
 void *qn_get_mut_once_(qn_world *world, qn_entity entity, qn_component component, size_t size) {
     return get_mut(world, entity, component, size, false);
+}
+
+qn_status qn_prepare_write_id(qn_world *world, qn_entity entity, qn_component component) {
+    const qn_info *info = qn_need_registered(world, component);
+    if (info == NULL || qn_need_alive(world, entity) == NULL ||
+        !qn_history_keep_value(world->core_, info, entity)) {
+        return qn_failure(world);
+    }
+    return QN_OK;
 }
 
 qn_accessor qn_accessor_of_id(const qn_world *world, qn_component component) {

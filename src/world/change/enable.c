@@ -102,6 +102,13 @@ static qn_status run_follow(qn_core *core, qn_command *command) {
     return close_edit(&edit, edit_tree(&edit, command->entity, cause, false));
 }
 
+void qn_enable_follow(qn_world *world, qn_entity entity) {
+    qn_command *command = qn_command_begin_on(world, entity, sizeof *command, run_follow);
+    if (command != NULL) {
+        qn_command_submit(world, command);
+    }
+}
+
 // The world's own observer, of ChildOf and of Disabled.
 static void follow(const qn_event *event, void *context) {
     (void)context;
@@ -115,11 +122,7 @@ static void follow(const qn_event *event, void *context) {
     if (core->lifetime.closing) {
         return;
     }
-    qn_command *command =
-        qn_command_begin_on(event->world, event->entity, sizeof *command, run_follow);
-    if (command != NULL) {
-        qn_command_submit(event->world, command);
-    }
+    qn_enable_follow(event->world, event->entity);
 }
 
 // No module may own it, nor take it away when its definition fails.

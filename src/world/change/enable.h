@@ -12,4 +12,7 @@
 // Called before a component is registered, since QuoinDisabled may also come from a file.
 qn_status qn_enable_prepare(qn_world *world, const char *name);
 
+// Queues a command that makes the invariant hold below an entity whose QuoinDisabled was written.
+void qn_enable_follow(qn_world *world, qn_entity entity);
+
 #endif

@@ -8,8 +8,9 @@
 #include "world/transaction/disabled_cause.h"
 #include "world/transaction/transaction.h"
 
-#define NO_SHORTCUT \
-    (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG | QN_FLAG_KEEPS_OLD)
+#define NO_SHORTCUT                                                              \
+    (QN_FLAG_OWNS | QN_FLAG_REQUIRES | QN_FLAG_RELATION | QN_FLAG_RESOURCE_TAG | \
+     QN_FLAG_KEEPS_OLD | QN_FLAG_RECORDED)
 #define ANNOUNCED (QN_FLAG_OBSERVED(QN_ON_ADD) | QN_FLAG_OBSERVED(QN_ON_SET))
 #define NO_REMOVE_SHORTCUT \
     ((NO_SHORTCUT & ~(QN_FLAG_REQUIRES | QN_FLAG_KEEPS_OLD)) | QN_FLAG_LOGGED)

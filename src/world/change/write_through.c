@@ -7,6 +7,7 @@
 #include "world/binding.h"
 #include "world/command/command.h"
 #include "world/command/loop_queue.h"
+#include "world/core/history_hooks.h"
 #include "world/observer/early_sets.h"
 
 typedef struct destination {
@@ -205,6 +206,10 @@ static qn_status write_through(qn_world *world, qn_info *info, destination to, c
     const qn_heap *heap = qn_heap_of(world);
     if (!qn_ready_to_write(world, holder_of(info, to.entity), info)) {
         return QN_ERROR_MEMORY;
+    }
+    // Done now, it leaves nothing to fail when the pointer is asked for below.
+    if (!qn_history_keep_value(world->core_, info, holder_of(info, to.entity))) {
+        return qn_failure(world);
     }
     write_command *write = qn_command_begin(world, sizeof *write, run_write);
     if (write == NULL || !qn_command_give_item(world, &write->with_item, info, data)) {

@@ -1,6 +1,7 @@
 #include "world/command/loop_queue.h"
 
 #include "storage/tracking/watch.h"
+#include "world/core/history_hooks.h"
 #include "world/observer/early_sets.h"
 #include "world/transaction/link_change.h"
 
@@ -314,6 +315,10 @@ static bool place_write(qn_store *store, const queued_write *write) {
     const qn_info *info = write->info;
     // Nothing writes the data of a symmetric link in place, so that can wait for its turn.
     if (item == NULL || info->about.is.symmetric) {
+        return false;
+    }
+    if (qn_store_record(store, write->entity) != NULL &&
+        !qn_history_keep_value(qn_core_of(store), info, write->entity)) {
         return false;
     }
     if (info->links != NULL) {

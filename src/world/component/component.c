@@ -4,6 +4,7 @@
 #include "type/build.h"
 #include "type/shape.h"
 #include "world/core/checkpoint_hooks.h"
+#include "world/core/history_hooks.h"
 
 qn_component qn_component_id(const char *name, size_t length) {
     return (qn_component){qn_hash_text(name, length), NULL};
@@ -306,6 +307,7 @@ void qn_registration_install(qn_world *world, qn_info *info, qn_registration *r)
         old.type = info->about.type;
         qn_retype(store, info, r->type);
         qn_checkpoints_retype(world->core_, info, old.type);
+        qn_history_note_retype(world->core_, info, old.type);
     }
     info->provisional = false;
     info->about.compiled |= r->compiled;

@@ -4,6 +4,7 @@
 #include "type/build.h"
 #include "type/convert.h"
 #include "world/core/checkpoint_hooks.h"
+#include "world/core/history_hooks.h"
 
 typedef struct conversion {
     qn_world *world;
@@ -181,6 +182,7 @@ void qn_migration_end(qn_core *core, qn_migration *m, bool keep) {
     qn_store *store = &core->store;
     if (keep) {
         qn_checkpoints_retype(core, m->info, m->old_type);
+        qn_history_note_retype(core, m->info, m->old_type);
     }
     if (!keep) {
         take_back(store, m);

@@ -27,6 +27,7 @@
 #include "world/core/random_state.h"
 #include "world/core/schedule_state.h"
 #include "world/core/scope.h"
+#include "world/core/undo_state.h"
 
 #include <quoin/quoin.h>
 
@@ -50,6 +51,7 @@ typedef struct qn_core {
     // Later layers keep their state here, and leave a way to free it.
     const struct qn_checkpoint_hooks *checkpoint_hooks; // null until a checkpoint is taken
     struct qn_history *history;                         // the checkpoints
+    qn_undo_state undo;
     qn_index_state indexing;
     qn_query_state queries;
     qn_schedule_state schedule;

@@ -60,6 +60,9 @@ static qn_status begin_migration(qn_edit *edit, qn_info *info, const qn_type *ty
     if (!qn_reserve(qn_heap_of(world), &edit->migrations, edit->migrations.count + 1)) {
         return qn_fail_memory(world);
     }
+    if (edit->core->store.recording && !edit->core->undo.hooks->keep_type(edit->core, info, type)) {
+        return qn_failure(world);
+    }
     status = qn_migration_begin(world, info, type, waiver,
                                 &edit->migrations.items[edit->migrations.count]);
     if (status == QN_OK) {

@@ -2,10 +2,12 @@
 
 #include "world/command/command.h"
 #include "world/core/checkpoint_hooks.h"
+#include "world/core/history_hooks.h"
 #include "world/edit/edit_state.h"
 
 qn_status qn_edit_check_install(const qn_world *world, bool replace) {
-    if (qn_need_rest(world, "load a snapshot exactly") != QN_OK) {
+    if (qn_need_rest(world, "load a snapshot exactly") != QN_OK ||
+        qn_need_unrecorded(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }
     if (!replace && qn_store_of(world)->slots.alive > 0) {
@@ -311,6 +313,7 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
         return qn_fail_memory(&edit->core->root);
     }
     qn_checkpoints_refuse(edit->core, "a snapshot has been loaded since it was taken");
+    qn_history_note_rewind(edit->core, 0);
     end_old_entities(edit->core);
     edit->core->store.origins.replacements++;
     edit->core->store.origins.setbacks++;

@@ -200,7 +200,8 @@ static void *find_data(const qn_world *world, qn_entity source, qn_component rel
                     info->name);
             return NULL;
         }
-        if (!qn_ready_to_write(world, source, info)) {
+        if (!qn_ready_to_write(world, source, info) ||
+            !qn_history_keep_value(world->core_, info, source)) {
             return NULL;
         }
         qn_link_stamp(info, QN_TRACK_CHANGED, source, stamp_with);

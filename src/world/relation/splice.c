@@ -275,14 +275,22 @@ static bool try_despawn(const qn_source_splice *s, const qn_entity *dropped) {
 }
 
 // The dropped are despawned after the splice, with what they own then. That must not fail, so it is
-// reserved now, with a trial on the links as they are. Returns them, or null if memory runs out.
+// reserved now, with a trial on the links as they are. Returns them, or null after reporting why
+// not.
 static qn_entity *reserve_despawn(const qn_source_splice *s) {
     qn_entity *dropped = qn_scratch_array(s->core, s->dropped_count, sizeof *dropped);
     if (dropped == NULL) {
+        qn_report_memory(&s->core->root);
         return NULL;
     }
     qn_splice_list_dropped(s, dropped);
     bool reserved = try_despawn(s, dropped);
+    if (!reserved) {
+        qn_report_memory(&s->core->root);
+    } else if (s->core->store.recording) {
+        const qn_transaction despawn = {.despawns = true};
+        reserved = s->core->undo.hooks->keep_transaction(s->core, &despawn);
+    }
     qn_gather_end(s->core);
     return reserved ? dropped : NULL;
 }
@@ -302,7 +310,7 @@ static qn_status splice_and_despawn(qn_source_splice *s) {
     const qn_entity *dropped = reserve_despawn(s);
     if (dropped == NULL) {
         qn_transaction_cancel(core, &transaction);
-        return qn_fail_memory(&core->root);
+        return qn_failure(&core->root);
     }
     qn_transaction_finish(core, &transaction);
     despawn_reserved(s, dropped);
@@ -323,7 +331,7 @@ static qn_status splice_symmetric(const qn_source_splice *s) {
         // An edit of links alone has reserved nothing but space, so it can still be given up.
         edit.reserved = false;
         qn_edit_close(&edit, false);
-        return qn_fail_memory(&s->core->root);
+        return qn_failure(&s->core->root);
     }
     qn_edit_close(&edit, true);
     despawn_reserved(s, dropped);

@@ -23,7 +23,7 @@ size_t qn_despawn_entries(const qn_store *store, qn_entity entity) {
 }
 
 bool qn_despawn_reserve(qn_core *core) {
-    if (core->logs.count == 0) {
+    if (core->logs.count == 0 && core->store.journal.despawn_loggers == 0) {
         return true;
     }
     size_t entries = 0;

@@ -14,6 +14,7 @@
 #ifndef QUOIN_WORLD_TRANSACTION_TRANSACTION_H
 #define QUOIN_WORLD_TRANSACTION_TRANSACTION_H
 
+#include "world/core/history_hooks.h"
 #include "world/observer/observer.h"
 #include "world/transaction/change.h"
 #include "world/transaction/despawn.h"
@@ -115,6 +116,13 @@ QN_INLINE qn_status qn_transaction_reserve_all(qn_core *core, const qn_transacti
     }
     if (t->origin_count > 0 && !qn_origins_reserve(store, t->origins, t->origin_count)) {
         return qn_fail_memory(&core->root);
+    }
+    if (QN_UNLIKELY(store->recording)) {
+        // If the hook saw `t` itself, the compiler would cease to know which lists are empty.
+        const qn_transaction copy = *t;
+        if (!core->undo.hooks->keep_transaction(core, &copy)) {
+            return qn_failure(&core->root);
+        }
     }
     return QN_OK;
 }
