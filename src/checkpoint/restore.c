@@ -37,10 +37,10 @@ static bool reserve_rows(const qn_mirror *mirror, const qn_checkpoint *checkpoin
 
 static qn_status restore(qn_world *world, qn_checkpoint *checkpoint) {
     qn_core *core = world->core_;
-    qn_history *history = core->history;
+    qn_timeline *timeline = core->timeline;
     // The blocks to put back are of two kinds: those in which the store differs from the mirror,
     // and those in which the mirror differs from the checkpoint.
-    if (!reserve_rows(&history->mirror, checkpoint) || !qn_mirror_scan(&history->mirror)) {
+    if (!reserve_rows(&timeline->mirror, checkpoint) || !qn_mirror_scan(&timeline->mirror)) {
         return qn_fail_memory(world);
     }
     want_blocks(checkpoint, true);
@@ -55,7 +55,7 @@ static qn_status restore(qn_world *world, qn_checkpoint *checkpoint) {
     if (checkpoint->receipts != origins->receipts) {
         origins->setbacks++;
     }
-    qn_history_return_to(history, checkpoint);
+    qn_timeline_return_to(timeline, checkpoint);
     return QN_OK;
 }
 

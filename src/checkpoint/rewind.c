@@ -237,7 +237,7 @@ static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
     for (uint32_t i = 0; i < plan->change_count; i++) {
         fill(plan, &plan->changes[i]);
     }
-    restore_counts(store, &core->history->mirror, plan->checkpoint);
+    restore_counts(store, &core->timeline->mirror, plan->checkpoint);
 
     // Whether an event holds is judged by the restored state. The fresh mark is for record_sources.
     store->infos.marks += 2;
@@ -251,7 +251,7 @@ static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
 
 bool qn_rewind(qn_core *core, qn_checkpoint *checkpoint) {
     qn_store *store = &core->store;
-    qn_mirror *mirror = &core->history->mirror;
+    qn_mirror *mirror = &core->timeline->mirror;
     // Rows that only one of the checkpoint and the mirror has may have no older block to mark them.
     for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
         qn_rowset *rowset = mirror->rowsets.items[i];

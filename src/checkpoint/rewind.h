@@ -2,10 +2,10 @@
 #ifndef QUOIN_CHECKPOINT_REWIND_H
 #define QUOIN_CHECKPOINT_REWIND_H
 
-#include "checkpoint/history.h"
+#include "checkpoint/timeline.h"
 
 // Makes the store equal a checkpoint, whose blocks must be the `wanted` ones wherever the mirror's
-// are newer. The mirror is left to qn_history_return_to. On failure nothing has changed.
+// are newer. The mirror is left to qn_timeline_return_to. On failure nothing has changed.
 bool qn_rewind(qn_core *core, qn_checkpoint *checkpoint);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef QUOIN_CHECKPOINT_REWIND_PLAN_H
 #define QUOIN_CHECKPOINT_REWIND_PLAN_H
 
-#include "checkpoint/history.h"
+#include "checkpoint/timeline.h"
 
 // One block to put back.
 typedef struct qn_block_change {

@@ -1,12 +1,12 @@
 #include "checkpoint/tables.h"
 
-#include "checkpoint/history.h"
+#include "checkpoint/timeline.h"
 
-static bool is_needed(const qn_history *history, const qn_rowset *rowset, uint32_t index) {
+static bool is_needed(const qn_timeline *timeline, const qn_rowset *rowset, uint32_t index) {
     if (rowset->kind != QN_ROWSET_TABLE || rowset->table->count > 0 || rowset->touched->rows > 0) {
         return true;
     }
-    for (const qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
+    for (const qn_checkpoint *each = timeline->newest; each != NULL; each = each->older) {
         if (qn_checkpoint_rowset(each, index).count > 0) {
             return true;
         }
@@ -14,19 +14,19 @@ static bool is_needed(const qn_history *history, const qn_rowset *rowset, uint32
     return false;
 }
 
-void qn_history_release_tables(qn_core *core) {
-    qn_history *history = qn_history_active(core);
-    if (history == NULL) {
+void qn_timeline_release_tables(qn_core *core) {
+    qn_timeline *timeline = qn_timeline_active(core);
+    if (timeline == NULL) {
         return;
     }
-    qn_mirror *mirror = &history->mirror;
+    qn_mirror *mirror = &timeline->mirror;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < mirror->rowsets.count; i++) {
         qn_rowset *rowset = mirror->rowsets.items[i];
-        bool needed = is_needed(history, rowset, i);
+        bool needed = is_needed(timeline, rowset, i);
 
         // Each checkpoint's list goes by the mirror's, and closes the same gaps.
-        for (qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
+        for (qn_checkpoint *each = timeline->newest; each != NULL; each = each->older) {
             if (needed && i < each->rowset_count) {
                 each->rowsets[kept] = each->rowsets[i];
             }
@@ -54,16 +54,16 @@ static void renumber_block(const qn_block *block, const uint32_t *numbers) {
 }
 
 // A block is either the mirror's current one or in one checkpoint's list, so each is met once.
-void qn_history_renumber_tables(qn_core *core, const uint32_t *numbers) {
-    const qn_history *history = qn_history_active(core);
-    if (history == NULL) {
+void qn_timeline_renumber_tables(qn_core *core, const uint32_t *numbers) {
+    const qn_timeline *timeline = qn_timeline_active(core);
+    if (timeline == NULL) {
         return;
     }
-    const qn_mirror_array *records = history->mirror.rowsets.items[0]->arrays;
+    const qn_mirror_array *records = timeline->mirror.rowsets.items[0]->arrays;
     for (uint32_t i = 0; i < records->versions.capacity; i++) {
         renumber_block(records->versions.items[i].current, numbers);
     }
-    for (const qn_checkpoint *each = history->newest; each != NULL; each = each->older) {
+    for (const qn_checkpoint *each = timeline->newest; each != NULL; each = each->older) {
         for (const qn_block *block = each->blocks; block != NULL; block = block->next) {
             renumber_block(block, numbers);
         }

@@ -4,7 +4,7 @@
 
 #include "world/core/core.h"
 
-void qn_history_release_tables(qn_core *core);
-void qn_history_renumber_tables(qn_core *core, const uint32_t *numbers);
+void qn_timeline_release_tables(qn_core *core);
+void qn_timeline_renumber_tables(qn_core *core, const uint32_t *numbers);
 
 #endif

@@ -1,7 +1,7 @@
 // Taking a checkpoint: copying the blocks that have changed since the last one.
 #include "checkpoint/block.h"
-#include "checkpoint/history.h"
 #include "checkpoint/tables.h"
+#include "checkpoint/timeline.h"
 #include "storage/tracking/watch.h"
 #include "world/command/hook_calls.h"
 #include "world/core/checkpoint_hooks.h"
@@ -9,16 +9,16 @@
 
 #include <assert.h>
 
-static const qn_checkpoint_hooks history_hooks = {.refuse = qn_history_refuse_all,
-                                                  .retype = qn_history_retype,
-                                                  .release_tables = qn_history_release_tables,
-                                                  .renumber_tables = qn_history_renumber_tables,
-                                                  .destroy = qn_history_free};
+static const qn_checkpoint_hooks timeline_hooks = {.refuse = qn_timeline_refuse_all,
+                                                   .retype = qn_timeline_retype,
+                                                   .release_tables = qn_timeline_release_tables,
+                                                   .renumber_tables = qn_timeline_renumber_tables,
+                                                   .destroy = qn_timeline_free};
 
 // Notes all that is not in the blocks.
 static bool note_state(qn_core *core, qn_checkpoint *checkpoint) {
     qn_store *store = &core->store;
-    const qn_mirror *mirror = &core->history->mirror;
+    const qn_mirror *mirror = &core->timeline->mirror;
     checkpoint->rowset_count = mirror->rowsets.count;
     checkpoint->component_count = store->infos.count;
     checkpoint->free_slot = store->slots.first_free;
@@ -119,9 +119,9 @@ static void discard_copies(const qn_mirror *mirror) {
 }
 
 // Does all that can fail. The dirty bits outlast a failure, so the next take finds the same blocks.
-static qn_status prepare(const qn_world *world, qn_history *history, qn_checkpoint *checkpoint) {
-    qn_mirror *mirror = &history->mirror;
-    if (history->newest == NULL && !qn_mirror_init(mirror, qn_store_of(world))) {
+static qn_status prepare(const qn_world *world, qn_timeline *timeline, qn_checkpoint *checkpoint) {
+    qn_mirror *mirror = &timeline->mirror;
+    if (timeline->newest == NULL && !qn_mirror_init(mirror, qn_store_of(world))) {
         return qn_fail_memory(world);
     }
     if (!qn_mirror_scan(mirror) || !qn_mirror_list(mirror) ||
@@ -142,36 +142,36 @@ static qn_status prepare(const qn_world *world, qn_history *history, qn_checkpoi
     return QN_OK;
 }
 
-// The world's history, which is made when it is first needed. Null if memory runs out.
-static qn_history *need_history(qn_core *core) {
-    if (core->history == NULL) {
-        core->history = qn_heap_zeroed(&core->store.heap, 1, sizeof(qn_history));
+// The world's timeline, which is made when it is first needed. Null if memory runs out.
+static qn_timeline *need_timeline(qn_core *core) {
+    if (core->timeline == NULL) {
+        core->timeline = qn_heap_zeroed(&core->store.heap, 1, sizeof(qn_timeline));
     }
-    if (core->history != NULL) {
-        core->checkpoint_hooks = &history_hooks;
+    if (core->timeline != NULL) {
+        core->checkpoint_hooks = &timeline_hooks;
     }
-    return core->history;
+    return core->timeline;
 }
 
 static qn_checkpoint *take(qn_world *world) {
     const qn_heap *heap = qn_heap_of(world);
-    qn_history *history = need_history(world->core_);
+    qn_timeline *timeline = need_timeline(world->core_);
     qn_checkpoint *checkpoint =
-        history == NULL ? NULL : qn_heap_zeroed(heap, 1, sizeof *checkpoint);
+        timeline == NULL ? NULL : qn_heap_zeroed(heap, 1, sizeof *checkpoint);
     if (checkpoint == NULL) {
         qn_report_memory(world);
         return NULL;
     }
     checkpoint->core = world->core_;
-    if (prepare(world, history, checkpoint) != QN_OK) {
+    if (prepare(world, timeline, checkpoint) != QN_OK) {
         qn_checkpoint_free_state(checkpoint);
         qn_heap_free(heap, checkpoint);
-        if (history->newest == NULL) {
-            qn_mirror_free(&history->mirror);
+        if (timeline->newest == NULL) {
+            qn_mirror_free(&timeline->mirror);
         }
         return NULL;
     }
-    qn_history_push(history, checkpoint);
+    qn_timeline_push(timeline, checkpoint);
     return checkpoint;
 }
 

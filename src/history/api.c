@@ -38,7 +38,8 @@ static void destroy_undo_stack(qn_core *core) {
     if (core->store.recording) {
         set_recording(&core->store, false);
     }
-    qn_undo_stack_rewind(core, 0);
+    qn_undo_stack_truncate(stack, 0);
+    qn_successors_free(&core->store.heap, &stack->successors);
     forget_open_edit(stack);
     assert(stack->layouts.first == NULL);
     qn_heap_free(&core->store.heap, stack->entries.items);

@@ -229,7 +229,8 @@ static bool fill_entry(entry_draft *draft, const qn_undo_entry *earlier, qn_undo
     const qn_undo_stack *stack = draft->stack;
     const qn_facts *open = &stack->open.facts;
     size_t most = (size_t)open->list.count + (earlier != NULL ? earlier->facts.list.count : 0);
-    if (!qn_reserve(draft->heap, &draft->facts, most)) {
+    draft->facts.items = qn_heap_resize(draft->heap, NULL, most, sizeof(qn_fact));
+    if (draft->facts.items == NULL) {
         return draft_out_of_memory(draft);
     }
     for (uint32_t i = 0; i < open->list.count; i++) {
@@ -273,7 +274,7 @@ static bool has_present_layouts(const qn_store *store, const qn_facts *facts) {
         const qn_fact *fact = &facts->list.items[i];
         for (int moment = QN_BEFORE; moment <= QN_AFTER; moment++) {
             const qn_kept_layout *layout = fact->states[moment].layout;
-            if (layout != NULL && layout->revision != qn_fact_info(store, fact)->revision) {
+            if (layout != NULL && !qn_layout_suits(layout, qn_fact_info(store, fact)->about.type)) {
                 return false;
             }
         }

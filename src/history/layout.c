@@ -8,7 +8,6 @@ static qn_kept_layout *make_layout(qn_core *core, const qn_info *info) {
         qn_report_memory(&core->root);
         return NULL;
     }
-    layout->component = info->id;
     layout->revision = info->revision;
     layout->copied = (info->about.type->traits & QN_TRAIT_HOOKS) == 0;
     layout->type = info->about.type;
@@ -39,14 +38,6 @@ qn_kept_layout *qn_layouts_find(qn_core *core, qn_kept_layouts *layouts, const q
     if (layout != NULL) {
         layout->next = layouts->first;
         layouts->first = layout;
-    }
-    return layout;
-}
-
-qn_kept_layout *qn_layouts_borrowing(const qn_kept_layouts *layouts, const qn_type *type) {
-    qn_kept_layout *layout = layouts->first;
-    while (layout != NULL && layout->type != type) {
-        layout = layout->next;
     }
     return layout;
 }

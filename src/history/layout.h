@@ -11,8 +11,7 @@
 typedef struct qn_kept_layout {
     struct qn_kept_layout *next;
     const qn_type *type; // null once its values are lost
-    uint64_t component;
-    uint64_t revision; // the component's, while it had this type
+    uint64_t revision;   // the component's, while it had this type
     size_t users;
     bool copied;
 } qn_kept_layout;
@@ -23,9 +22,6 @@ typedef struct qn_kept_layouts {
 
 // That of the component as it is now, or null after reporting a failure. It has no new user yet.
 qn_kept_layout *qn_layouts_find(qn_core *core, qn_kept_layouts *layouts, const qn_info *info);
-
-// The one that borrows this type from the world, or null.
-qn_kept_layout *qn_layouts_borrowing(const qn_kept_layouts *layouts, const qn_type *type);
 
 // Frees those without users.
 void qn_layouts_sweep(const qn_heap *heap, qn_kept_layouts *layouts);

@@ -66,7 +66,8 @@ static bool revive(qn_replay *replay, const qn_fact *fact) {
     }
     qn_entity successor = qn_edit_spawn(&replay->edit);
     if (successor != 0) {
-        qn_handle_map_put(&replay->revived, (qn_handle_pair){fact->entity, successor});
+        qn_handle_pair pair = {fact->entity, successor, replay->core->undo.clock + 1};
+        qn_handle_map_put(&replay->revived, pair);
     }
     return successor != 0;
 }

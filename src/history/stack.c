@@ -73,30 +73,34 @@ void qn_undo_stack_mend(qn_undo_stack *stack, const qn_handle_map *revived) {
     qn_successors_add(&stack->core->store.heap, &stack->successors, revived);
 }
 
-void qn_undo_stack_retype(qn_core *core, const qn_info *info, const qn_type *old) {
-    qn_undo_stack *stack = core->undo.stack;
-    qn_kept_layout *layout = qn_layouts_borrowing(&stack->layouts, old);
-    if (layout == NULL) {
-        return;
-    }
-    const qn_type *type = info->about.type;
-    if (qn_layout_suits(layout, type)) {
-        layout->type = type;
+static void retype_layout(qn_undo_stack *stack, qn_kept_layout *layout, const qn_info *info) {
+    const qn_heap *heap = &stack->core->store.heap;
+    if (qn_layout_suits(layout, info->about.type)) {
+        layout->type = info->about.type;
         layout->revision = info->revision;
         return;
     }
     for (uint32_t i = 0; i < stack->entries.count; i++) {
-        qn_facts_lose(&core->store.heap, &stack->entries.items[i].facts, layout);
+        qn_facts_lose(heap, &stack->entries.items[i].facts, layout);
     }
-    qn_facts_lose(&core->store.heap, &stack->open.facts, layout);
+    qn_facts_lose(heap, &stack->open.facts, layout);
     layout->type = NULL;
+}
+
+void qn_undo_stack_retype(qn_core *core, const qn_info *info, const qn_type *old) {
+    qn_undo_stack *stack = core->undo.stack;
+    for (qn_kept_layout *layout = stack->layouts.first; layout != NULL; layout = layout->next) {
+        if (layout->type == old) {
+            retype_layout(stack, layout, info);
+        }
+    }
 }
 
 // Handles that were given out since may now be given to strangers. An entry that has been left
 // alone since holds none of them, and its edit is still in effect.
 void qn_undo_stack_rewind(qn_core *core, uint64_t clock) {
     qn_undo_stack *stack = core->undo.stack;
-    if (clock == core->undo.clock && clock != 0) {
+    if (clock == core->undo.clock) {
         return;
     }
     uint32_t kept = 0;
@@ -105,6 +109,6 @@ void qn_undo_stack_rewind(qn_core *core, uint64_t clock) {
     }
     qn_undo_stack_truncate(stack, kept);
     stack->mergeable = false;
-    qn_successors_free(&core->store.heap, &stack->successors);
+    qn_successors_rewind(&stack->successors, clock);
     qn_layouts_sweep(&core->store.heap, &stack->layouts);
 }

@@ -44,6 +44,17 @@ void qn_successors_add(const qn_heap *heap, qn_successors *successors, const qn_
     }
 }
 
+static void rewind_handle_map(qn_handle_map *map, uint64_t clock) {
+    while (map->pairs.count > 0 && map->pairs.items[map->pairs.count - 1].clock > clock) {
+        qn_map_remove(&map->by_old, map->pairs.items[--map->pairs.count].old);
+    }
+}
+
+void qn_successors_rewind(qn_successors *successors, uint64_t clock) {
+    rewind_handle_map(&successors->newer, clock);
+    rewind_handle_map(&successors->older, clock);
+}
+
 // A successor is always a new handle, so the chain ends.
 static qn_entity follow_in(const qn_handle_map *map, qn_entity entity) {
     for (qn_entity next; (next = qn_handle_map_get(map, entity)) != 0;) {

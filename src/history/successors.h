@@ -11,6 +11,7 @@
 typedef struct qn_handle_pair {
     qn_entity old;
     qn_entity successor;
+    uint64_t clock; // the history's, once the entity has come back
 } qn_handle_pair;
 
 typedef struct qn_handle_map {
@@ -34,6 +35,9 @@ typedef struct qn_successors {
 // The second cannot fail once the first has made room for it.
 bool qn_successors_reserve(const qn_heap *heap, qn_successors *successors, size_t more);
 void qn_successors_add(const qn_heap *heap, qn_successors *successors, const qn_handle_map *added);
+
+// Forgets those that came back after that clock.
+void qn_successors_rewind(qn_successors *successors, uint64_t clock);
 
 qn_entity qn_successors_follow(const qn_successors *successors, qn_entity entity);
 void qn_successors_free(const qn_heap *heap, qn_successors *successors);

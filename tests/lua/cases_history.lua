@@ -180,7 +180,10 @@ case("a restore keeps the edits from before its checkpoint, and a snapshot none"
   -- The undo gave out a handle that this takes back.
   w:restore(checkpoint)
   same({history:entries(), history:resolve(ann)}, {{}, ann})
-  history:record("dropped", function() w:despawn(bob) end)
+  history:record("back", function() w:despawn(bob) end)
+  history:undo()
+  w:restore(w:checkpoint())
+  same(history:resolve(bob), (assert(w:lookup("bob"))))
   w:load_bytes(bytes, {replace = true})
   same(history:entries(), {})
 end)

@@ -778,6 +778,13 @@ static void cut_likes(qn_world *world, qn_entity entity) {
     }
 }
 
+static void keep_settings(simulation *sim, model *kept) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+        const told *setting = &sim->now.settings[slot];
+        kept->settings[slot] = qn_alive(sim->net.world, setting->entity) ? *setting : (told){0};
+    }
+}
+
 static void record_edit(simulation *sim) {
     qn_world *world = sim->net.world;
     qn_entity victim = below(sim, 3) == 0 ? someone(sim) : 0;
@@ -786,7 +793,7 @@ static void record_edit(simulation *sim) {
     }
     char name[16];
     (void)snprintf(name, sizeof name, "%d", sim->tick);
-    sim->around_edit[sim->tick][0] = sim->now;
+    keep_settings(sim, &sim->around_edit[sim->tick][0]);
     assert_ok(qn_history_begin(world, &(qn_history_desc){.name = name}));
     if (victim != 0) {
         assert_ok(qn_despawn(world, victim));
@@ -802,7 +809,7 @@ static void record_edit(simulation *sim) {
     edit_route(sim);
     edit_partners(sim);
     assert_ok(qn_history_end(world));
-    sim->around_edit[sim->tick][1] = sim->now;
+    keep_settings(sim, &sim->around_edit[sim->tick][1]);
 }
 
 // What comes back has the settings that it had then.

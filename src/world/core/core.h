@@ -50,7 +50,7 @@ typedef struct qn_core {
 
     // Later layers keep their state here, and leave a way to free it.
     const struct qn_checkpoint_hooks *checkpoint_hooks; // null until a checkpoint is taken
-    struct qn_history *history;                         // the checkpoints
+    struct qn_timeline *timeline;                       // the checkpoints
     qn_undo_state undo;
     qn_index_state indexing;
     qn_query_state queries;

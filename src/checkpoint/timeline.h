@@ -3,8 +3,8 @@
 // The mirror is the world as of the last take or restore. A block that has left the mirror stays
 // with the newest checkpoint that it is part of, so a checkpoint's state is the mirror's blocks and
 // those of it and all later checkpoints, as far as they were born no later than it.
-#ifndef QUOIN_CHECKPOINT_HISTORY_H
-#define QUOIN_CHECKPOINT_HISTORY_H
+#ifndef QUOIN_CHECKPOINT_TIMELINE_H
+#define QUOIN_CHECKPOINT_TIMELINE_H
 
 #include "checkpoint/mirror.h"
 #include "checkpoint/pending.h"
@@ -35,16 +35,16 @@ struct qn_checkpoint {
     qn_pending pending;
 };
 
-typedef struct qn_history {
+typedef struct qn_timeline {
     qn_mirror mirror; // only while there is a `newest`
     qn_checkpoint *newest;
     qn_checkpoint *refused; // a list through `older`
-} qn_history;
+} qn_timeline;
 
 // Null unless the world has a checkpoint that can be restored, and so a mirror.
-QN_INLINE qn_history *qn_history_active(const qn_core *core) {
-    qn_history *history = core->history;
-    return history != NULL && history->newest != NULL ? history : NULL;
+QN_INLINE qn_timeline *qn_timeline_active(const qn_core *core) {
+    qn_timeline *timeline = core->timeline;
+    return timeline != NULL && timeline->newest != NULL ? timeline : NULL;
 }
 
 // A rowset that was first mirrored after the checkpoint had no rows then.
@@ -56,14 +56,14 @@ QN_INLINE qn_rowset_state qn_checkpoint_rowset(const qn_checkpoint *checkpoint, 
 void qn_checkpoint_free_state(qn_checkpoint *checkpoint);
 
 // Adds a checkpoint whose blocks have been made, as the `wanted` ones of the mirror's dirty blocks.
-void qn_history_push(qn_history *history, qn_checkpoint *checkpoint);
+void qn_timeline_push(qn_timeline *timeline, qn_checkpoint *checkpoint);
 
 // Makes a checkpoint that the store has been rewound to the newest, and refuses the later ones.
-void qn_history_return_to(qn_history *history, qn_checkpoint *checkpoint);
+void qn_timeline_return_to(qn_timeline *timeline, qn_checkpoint *checkpoint);
 
 // These three are hooks; see world/core/checkpoint_hooks.h.
-void qn_history_refuse_all(qn_core *core, const char *why);
-void qn_history_retype(qn_core *core, const qn_info *info, const qn_type *old);
-void qn_history_free(qn_core *core);
+void qn_timeline_refuse_all(qn_core *core, const char *why);
+void qn_timeline_retype(qn_core *core, const qn_info *info, const qn_type *old);
+void qn_timeline_free(qn_core *core);
 
 #endif

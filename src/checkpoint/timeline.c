@@ -1,4 +1,4 @@
-#include "checkpoint/history.h"
+#include "checkpoint/timeline.h"
 
 #include "checkpoint/block.h"
 #include "storage/tracking/watch.h"
@@ -46,7 +46,7 @@ static void leave(qn_checkpoint **list, const qn_checkpoint *checkpoint) {
 }
 
 // Ends a checkpoint but for its struct, which the program may still hold.
-static void refuse(qn_history *history, qn_checkpoint *checkpoint, const char *why) {
+static void refuse(qn_timeline *timeline, qn_checkpoint *checkpoint, const char *why) {
     assert(checkpoint->refusal == NULL && why != NULL);
     // The one before it may share some of its blocks.
     while (checkpoint->blocks != NULL) {
@@ -55,12 +55,12 @@ static void refuse(qn_history *history, qn_checkpoint *checkpoint, const char *w
         hand_down(&checkpoint->core->store.heap, checkpoint->older, block);
     }
     qn_checkpoint_free_state(checkpoint);
-    leave(&history->newest, checkpoint);
+    leave(&timeline->newest, checkpoint);
     checkpoint->refusal = why;
-    join(&history->refused, checkpoint);
+    join(&timeline->refused, checkpoint);
     // Without a checkpoint, the store need no longer pay for being mirrored.
-    if (history->newest == NULL) {
-        qn_mirror_free(&history->mirror);
+    if (timeline->newest == NULL) {
+        qn_mirror_free(&timeline->mirror);
     }
 }
 
@@ -83,20 +83,20 @@ static void install_blocks(qn_mirror *mirror, qn_checkpoint *checkpoint, qn_chec
     qn_mirror_settle(mirror, checkpoint->tick);
 }
 
-void qn_history_push(qn_history *history, qn_checkpoint *checkpoint) {
-    checkpoint->update = ++history->mirror.updates;
-    install_blocks(&history->mirror, checkpoint, history->newest);
-    join(&history->newest, checkpoint);
+void qn_timeline_push(qn_timeline *timeline, qn_checkpoint *checkpoint) {
+    checkpoint->update = ++timeline->mirror.updates;
+    install_blocks(&timeline->mirror, checkpoint, timeline->newest);
+    join(&timeline->newest, checkpoint);
 }
 
-void qn_history_return_to(qn_history *history, qn_checkpoint *checkpoint) {
+void qn_timeline_return_to(qn_timeline *timeline, qn_checkpoint *checkpoint) {
     assert(checkpoint->refusal == NULL);
-    while (history->newest != checkpoint) {
-        refuse(history, history->newest, "an earlier one has been restored since it was taken");
+    while (timeline->newest != checkpoint) {
+        refuse(timeline, timeline->newest, "an earlier one has been restored since it was taken");
     }
     // What the later ones have handed down is exactly what was wanted, and goes back to the mirror.
     checkpoint->blocks = NULL;
-    install_blocks(&history->mirror, checkpoint, NULL);
+    install_blocks(&timeline->mirror, checkpoint, NULL);
 }
 
 void qn_checkpoint_destroy(qn_checkpoint *checkpoint) {
@@ -107,32 +107,32 @@ void qn_checkpoint_destroy(qn_checkpoint *checkpoint) {
     qn_core *core = checkpoint->core;
     if (checkpoint->refusal == NULL) {
         qn_call_begin(core);
-        refuse(core->history, checkpoint, "it was destroyed");
+        refuse(core->timeline, checkpoint, "it was destroyed");
         qn_hook_call_end(core, QN_OK);
     }
-    leave(&core->history->refused, checkpoint);
+    leave(&core->timeline->refused, checkpoint);
     qn_heap_free(&core->store.heap, checkpoint);
 }
 
-void qn_history_refuse_all(qn_core *core, const char *why) {
-    while (qn_history_active(core) != NULL) {
-        refuse(core->history, core->history->newest, why);
+void qn_timeline_refuse_all(qn_core *core, const char *why) {
+    while (qn_timeline_active(core) != NULL) {
+        refuse(core->timeline, core->timeline->newest, why);
     }
 }
 
-void qn_history_retype(qn_core *core, const qn_info *info, const qn_type *old) {
-    const qn_history *history = qn_history_active(core);
-    if (history == NULL || info->about.is.transient) {
+void qn_timeline_retype(qn_core *core, const qn_info *info, const qn_type *old) {
+    const qn_timeline *timeline = qn_timeline_active(core);
+    if (timeline == NULL || info->about.is.transient) {
         return;
     }
     const qn_type *type = info->about.type;
     if (!qn_type_same_layout(old, type) || old->traits != type->traits) {
-        qn_history_refuse_all(core, "a component has been migrated since it was taken");
+        qn_timeline_refuse_all(core, "a component has been migrated since it was taken");
         return;
     }
     // The copies are as good under the new type, and the old one is about to be freed.
-    for (uint32_t i = 0; i < history->mirror.rowsets.count; i++) {
-        qn_rowset *rowset = history->mirror.rowsets.items[i];
+    for (uint32_t i = 0; i < timeline->mirror.rowsets.count; i++) {
+        qn_rowset *rowset = timeline->mirror.rowsets.items[i];
         for (uint32_t j = 1; j < rowset->array_count; j++) {
             if (rowset->arrays[j].type == old) {
                 rowset->arrays[j].type = type;
@@ -141,13 +141,13 @@ void qn_history_retype(qn_core *core, const qn_info *info, const qn_type *old) {
     }
 }
 
-void qn_history_free(qn_core *core) {
-    qn_history *history = core->history;
-    assert(history->newest == NULL);
-    while (history->refused != NULL) {
-        qn_checkpoint *checkpoint = history->refused;
-        history->refused = checkpoint->older;
+void qn_timeline_free(qn_core *core) {
+    qn_timeline *timeline = core->timeline;
+    assert(timeline->newest == NULL);
+    while (timeline->refused != NULL) {
+        qn_checkpoint *checkpoint = timeline->refused;
+        timeline->refused = checkpoint->older;
         qn_heap_free(&core->store.heap, checkpoint);
     }
-    qn_heap_free(&core->store.heap, history);
+    qn_heap_free(&core->store.heap, timeline);
 }
