@@ -23,8 +23,11 @@ static void *call_allocator(const qn_heap *heap, void *block, size_t size) {
     if (heap->lock != NULL) {
         qn_mutex_lock(heap->lock);
     }
-    void *result = heap->allocator.resize(block, size, heap->allocator.context);
-    ((qn_heap *)heap)->requested += size;
+    void *result = NULL;
+    if (QN_LIKELY(heap->ceiling == 0) || size == 0 || heap->requested + size <= heap->ceiling) {
+        result = heap->allocator.resize(block, size, heap->allocator.context);
+        ((qn_heap *)heap)->requested += size;
+    }
     if (heap->lock != NULL) {
         qn_mutex_unlock(heap->lock);
     }

@@ -11,6 +11,7 @@ typedef struct qn_heap {
     qn_allocator allocator;
     qn_mutex *lock;     // set while several threads run
     uint64_t requested; // bytes, ever; it counts even through a pointer to const
+    uint64_t ceiling;   // unless zero, a request that would take `requested` past it is refused
 } qn_heap;
 
 // Counts memory that was kept for reuse as requested anew. Not while several threads run.

@@ -6,6 +6,7 @@
 #include "schedule/registry.h"
 #include "world/access/print.h"
 #include "world/binding.h"
+#include "world/command/stretch.h"
 #include "world/module_calls.h"
 
 #endif

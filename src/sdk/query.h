@@ -2,6 +2,7 @@
 #ifndef QUOIN_SDK_QUERY_H
 #define QUOIN_SDK_QUERY_H
 
+#include "query/api/names.h"
 #include "query/api/query.h"
 #include "schedule/system_lists.h"
 

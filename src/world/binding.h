@@ -38,4 +38,11 @@ QN_API qn_status qn_announce_set_id(qn_world *world, qn_entity entity, qn_compon
 // exclusive ones.
 QN_API uint64_t qn_memory_requested(const qn_world *world);
 
+// Makes every allocation fail that would take qn_memory_requested past `ceiling`; zero lifts it.
+// Returns the ceiling from before. Never fails. Not for systems other than exclusive ones.
+QN_API uint64_t qn_memory_set_ceiling(qn_world *world, uint64_t ceiling);
+
+// Makes qn_last_error say that nothing has failed, for failures that a script has dealt with.
+QN_API void qn_forget_last_error(qn_world *world);
+
 #endif

@@ -44,6 +44,13 @@ uint64_t qn_memory_requested(const qn_world *world) {
     return qn_heap_of(world)->requested;
 }
 
+uint64_t qn_memory_set_ceiling(qn_world *world, uint64_t ceiling) {
+    qn_heap *heap = &world->core_->store.heap;
+    uint64_t before = heap->ceiling;
+    heap->ceiling = ceiling;
+    return before;
+}
+
 bool qn_storage_at(const qn_world *world, size_t index, qn_storage_info *info,
                    qn_component *components, size_t capacity) {
     const qn_store *store = qn_store_of(world);

@@ -206,15 +206,19 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
             core->reactions.runaway = false;
             core->reactions.deep_count = 0;
         }
+        qn_status outcome = QN_OK;
         if (QN_UNLIKELY(core->reactions.runaway || core->lifetime.closing) ||
             (command->entity != 0 && qn_store_record(&core->store, command->entity) == NULL)) {
             qn_command_drop(core, command);
         } else {
             qn_arena_reset(&core->calls.scratch);
-            status = qn_first_failure(status, run(core, command));
+            outcome = run(core, command);
         }
         if (QN_UNLIKELY(core->reactions.runaway)) {
-            status = qn_first_failure(status, QN_ERROR_CYCLE);
+            outcome = qn_first_failure(outcome, QN_ERROR_CYCLE);
+        }
+        if (QN_UNLIKELY(outcome != QN_OK) && core->calls.excused != core->calls.drains) {
+            status = qn_first_failure(status, outcome);
         }
         // Depth first: what a command set off runs before the next one, as after a direct call.
         commands = take_reactions(&core->calls.queue, commands);

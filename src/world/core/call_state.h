@@ -68,6 +68,7 @@ typedef struct qn_call_state {
     uint32_t depth;     // open calls and qn_defer_begins; the root queues unless this is zero
     uint32_t deferrals; // how many of those are qn_defer_begins that the user has yet to end
     uint32_t drains;    // queues that are being applied, one within another
+    uint32_t excused;   // unless zero, the drain that is within a stretch; see stretch.h
     uint32_t rest_mode; // the root's between calls: QN_MODE_DIRECT or QN_MODE_BEHIND
     qn_queue queue;     // the root's
     qn_arena scratch;   // for the change that is being made

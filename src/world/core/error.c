@@ -1,10 +1,17 @@
 // Reporting failures.
+#include "world/binding.h"
 #include "world/core/core.h"
 
 #include <inttypes.h>
 
 const qn_error *qn_last_error(const qn_world *world) {
     return qn_error_of(world);
+}
+
+void qn_forget_last_error(qn_world *world) {
+    qn_error *error = qn_error_of(world);
+    error->status = QN_OK;
+    error->message[0] = '\0';
 }
 
 // Makes the error that stands in qn_error_of the failure of the system, and of its step.
