@@ -19,7 +19,8 @@ QN_API int luaopen_quoin(struct lua_State *L);
 // Refused while the world queues its changes.
 //
 // The host keeps the world, and may end the two in either order. Closing the state removes the
-// systems and observers that scripts added. Once the world is destroyed, using it is a Lua error.
+// systems, observers and modules that scripts added. Once the world is destroyed, using it is a Lua
+// error.
 //
 // Scripts reach files and sockets through Quoin only while the state's global io.open is Lua's own.
 // They cannot migrate the host's C structs, or replace or remove its systems and observers.
@@ -28,7 +29,11 @@ QN_API qn_status qn_lua_attach(struct lua_State *L, qn_world *world, const char 
 // The world at a stack index, whoever made it. Null for a closed world and for any other value.
 QN_API qn_world *qn_lua_to_world(struct lua_State *L, int index);
 
-// Zero means no limit. They guard against mistakes, not against hostile code.
+// Whether a script has called `stop` on that attached world. Nothing else comes of that call: it
+// is for the host to end its loop.
+QN_API bool qn_lua_has_stopped(struct lua_State *L, const qn_world *world);
+
+// Zero means no limit. They guard against mistakes; for other people's code, see mod.h.
 typedef struct qn_lua_limits {
     size_t memory;         // bytes in the Lua state and in the worlds that scripts make
     uint64_t instructions; // in one call from the host, with all that it sets off

@@ -1,4 +1,5 @@
 // The module, and making the objects of worlds: a script's own, and the host's.
+#include "lua/module.h"
 #include "lua/call/arguments.h"
 #include "lua/call/callback.h"
 #include "lua/call/enter.h"
@@ -22,6 +23,7 @@
 #include "lua/world/history.h"
 #include "lua/world/index.h"
 #include "lua/world/log.h"
+#include "lua/world/modules.h"
 #include "lua/world/observer.h"
 #include "lua/world/random.h"
 #include "lua/world/relation.h"
@@ -35,20 +37,38 @@ typedef struct attachment {
 } attachment;
 
 static const qn_lua_method *const world_methods[] = {
-    qn_lua_world_methods,   qn_lua_component_methods,
-    qn_lua_diff_methods,    qn_lua_entity_methods,
-    qn_lua_log_methods,     qn_lua_observer_methods,
-    qn_lua_query_methods,   qn_lua_relation_methods,
-    qn_lua_save_methods,    qn_lua_scene_methods,
-    qn_lua_state_methods,   qn_lua_prefab_methods,
-    qn_lua_watcher_methods, qn_lua_server_methods,
-    qn_lua_client_methods,  qn_lua_lossy_methods,
-    qn_lua_system_methods,  qn_lua_field_methods,
-    qn_lua_index_methods,   qn_lua_random_methods,
-    qn_lua_history_methods, NULL,
+    qn_lua_world_methods,
+    qn_lua_component_methods,
+    qn_lua_diff_methods,
+    qn_lua_entity_methods,
+    qn_lua_log_methods,
+    qn_lua_observer_methods,
+    qn_lua_query_methods,
+    qn_lua_relation_methods,
+    qn_lua_save_methods,
+    qn_lua_scene_methods,
+    qn_lua_state_methods,
+    qn_lua_prefab_methods,
+    qn_lua_watcher_methods,
+    qn_lua_server_methods,
+    qn_lua_client_methods,
+    qn_lua_lossy_methods,
+    qn_lua_system_methods,
+    qn_lua_field_methods,
+    qn_lua_index_methods,
+    qn_lua_random_methods,
+    qn_lua_history_methods,
+    qn_lua_module_methods,
+    NULL,
 };
 
 static const qn_lua_world_functions world_functions = {world_methods, qn_lua_shortcuts};
+
+// A shortcut would pass by the guards.
+qn_lua_world *qn_lua_new_mod_world(lua_State *L, qn_lua_runtime *runtime) {
+    static const luaL_Reg no_shortcuts[] = {{NULL, NULL}};
+    return qn_lua_new_world(L, runtime, &(qn_lua_world_functions){world_methods, no_shortcuts});
+}
 
 static void keep_error(const qn_error *error, void *context) {
     *(qn_error *)context = *error;
@@ -205,4 +225,15 @@ qn_world *qn_lua_to_world(lua_State *L, int index) {
     }
     const qn_lua_world *wrapper = qn_lua_test_world(L, index);
     return wrapper != NULL ? wrapper->world : NULL;
+}
+
+bool qn_lua_has_stopped(lua_State *L, const qn_world *host) {
+    if (!lua_checkstack(L, 4) || qn_lua_runtime_find(L) == NULL) {
+        return false;
+    }
+    qn_lua_push_table(L, QN_LUA_ATTACHED);
+    lua_rawgetp(L, -1, host);
+    const qn_lua_world *wrapper = qn_lua_test_world(L, -1);
+    lua_pop(L, 2);
+    return wrapper != NULL && wrapper->world == host && wrapper->has_stopped;
 }

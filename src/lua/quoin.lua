@@ -380,6 +380,52 @@ function World:get(entity, name) end
 ---@return table<quoin.Entity, any> accessor
 function World:field(name) end
 
+---Asks the host to end its loop, as `quoin run` does after this step.
+function World:stop() end
+
+---@return boolean
+function World:has_stopped() end
+
+---Calls `define`, and makes what it adds a module that takes the place of any of that name. If it
+---fails, the systems, sets and observers are as before.
+---@param name string
+---@param define fun()
+function World:module(name, define) end
+
+---Removes a module or a mod, with all that it has added.
+---@param name string
+function World:remove_module(name) end
+
+---@param name string
+---@param enabled boolean
+function World:enable_module(name, enabled) end
+
+---@class quoin.ModuleInfo
+---@field name string
+---@field parent? string The module that owns it
+---@field enabled boolean
+---@field failure? string The message for which it was switched off
+
+---The modules and mods, in the order defined.
+---@return quoin.ModuleInfo[]
+function World:modules() end
+
+---@class quoin.ModOptions
+---@field reads? string[]
+---@field writes? string[] It may read these too.
+---@field memory? integer Bytes in its Lua state, and as many in the world. Default: 32 MiB
+---@field instructions? integer In one turn. Default: 50 million
+---@field seconds? number In one turn. Default: 1
+---@field entities? integer Default: 10000
+---@field on_failure? fun(name: string, message: string) Default: print to standard error
+
+---Runs a module in a Lua state of its own, with only the listed components and those that it
+---declares.
+---@param name string
+---@param source string
+---@param options? quoin.ModOptions
+function World:mod(name, source, options) end
+
 ---A named stream of random numbers from the world's seed. It is saved, restored and hashed with the
 ---world.
 ---@param name string

@@ -1,4 +1,5 @@
 #include "lua/call/arguments.h"
+#include "lua/mod/rights.h"
 
 #include <quoin/audience.h>
 
@@ -123,6 +124,9 @@ static void register_net_type(qn_lua_call *call, const char *name) {
 
 const qn_component_info *qn_lua_component(qn_lua_call *call, int index) {
     const char *name = qn_lua_text(call, index, "a component's name");
+    if (call->runtime->mod != NULL) {
+        qn_mod_need_read(call, name);
+    }
     if (strncmp(name, "Net", 3) == 0) {
         register_net_type(call, name);
     }

@@ -1,6 +1,8 @@
 #include "lua/call/callback.h"
 #include "lua/call/enter.h"
 #include "lua/call/invoke.h"
+#include "lua/mod/budget.h"
+#include "lua/mod/turn.h"
 #include "lua/runtime/stack.h"
 
 #include <stdio.h>
@@ -87,11 +89,8 @@ void qn_lua_callback_release(void *context) {
     qn_memory_resize(callback->world, callback, 0);
 }
 
-qn_status qn_lua_callback_run(const qn_lua_callback *callback, const qn_world *world,
+static qn_status run_callback(const qn_lua_callback *callback, const qn_world *world,
                               lua_CFunction run, const void *data) {
-    if (callback->wrapper == NULL) {
-        return QN_OK;
-    }
     qn_lua_world *wrapper = callback->wrapper;
     qn_lua_runtime *runtime = wrapper->runtime;
     lua_State *L = qn_lua_running(runtime);
@@ -117,12 +116,36 @@ qn_status qn_lua_callback_run(const qn_lua_callback *callback, const qn_world *w
         status = outcome == LUA_ERRMEM ? QN_ERROR_MEMORY : QN_ERROR_INVALID;
         lua_pushvalue(L, -1);
         qn_lua_stringify_error(L, runtime);
-        qn_lua_report(L, wrapper, world, status);
+        if (runtime->mod != NULL) {
+            qn_mod_fail(runtime->mod, status, "%s", lua_tostring(L, -1));
+            lua_pop(L, 2);
+        } else {
+            qn_lua_report(L, wrapper, world, status);
+        }
     }
     wrapper->callbacks_running--;
     lua_pop(L, 1);
     QN_LUA_ASSERT_PUSHED(L, 0);
     return status;
+}
+
+qn_status qn_lua_callback_run(const qn_lua_callback *callback, const qn_world *world,
+                              lua_CFunction run, const void *data) {
+    if (callback->wrapper == NULL) {
+        return QN_OK;
+    }
+    qn_mod *mod = callback->wrapper->runtime->mod;
+    if (mod == NULL) {
+        return run_callback(callback, world, run, data);
+    }
+    qn_mod_turn turn;
+    qn_mod_begin_turn(&turn, mod);
+    if (!mod->has_failed) {
+        // Not through a system's world, since that would fail the step.
+        run_callback(callback, mod->world, run, data);
+    }
+    qn_mod_end_turn(&turn);
+    return QN_OK;
 }
 
 static int call_deferred(lua_State *L) {

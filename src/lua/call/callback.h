@@ -23,7 +23,8 @@ qn_lua_callback *qn_lua_callback_new(qn_lua_call *call, const char *name,
                                      qn_status (*remove)(qn_world *world, const char *name));
 void qn_lua_callback_release(void *context);
 
-// Invokes `run` with the callback's value and `data`. Its error is reported through `world`.
+// Invokes `run` with the callback's value and `data`. Its error is reported through `world`,
+// unless it is a mod's, which that switches off instead.
 qn_status qn_lua_callback_run(const qn_lua_callback *callback, const qn_world *world,
                               lua_CFunction run, const void *data);
 

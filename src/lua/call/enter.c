@@ -3,6 +3,7 @@
 // carries only text, so any other value waits in QN_LUA_ERRORS meanwhile.
 #include "lua/call/enter.h"
 #include "lua/lifetime/loops.h"
+#include "lua/mod/footprint.h"
 #include "lua/runtime/memory.h"
 #include "lua/runtime/stack.h"
 
@@ -83,6 +84,9 @@ static int run_body(lua_State *L) {
     // Both of those may run scripts, so this is checked after them.
     if (call->wrapper != NULL && call->wrapper->world == NULL) {
         qn_lua_raise(L, "the world is closed");
+    }
+    if (call->runtime->mod != NULL && call->wrapper != NULL) {
+        qn_mod_check_footprint(call);
     }
     if (job->object != NULL) {
         qn_lua_attribute_memory(call, job->object);

@@ -81,7 +81,7 @@ static void unwind(lua_State *L, qn_lua_runtime *runtime, lua_State *thread,
     bool closes = true;
     if (qn_lua_is_over_limit(runtime)) {
         note_limit(runtime, failure);
-        closes = !qn_lua_may_close_with_script(thread);
+        closes = !runtime->is_halted && !qn_lua_may_close_with_script(thread);
         lua_pushnil(L);
     } else {
         if (failure->status == LUA_ERRMEM) {

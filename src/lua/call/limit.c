@@ -1,4 +1,5 @@
 #include "lua/call/limit.h"
+#include "lua/mod/budget.h"
 #include "lua/runtime/call.h"
 #include "lua/runtime/memory.h"
 
@@ -72,7 +73,9 @@ static void count_instructions(lua_State *L, lua_Debug *event) {
 }
 
 void qn_lua_install_hook(const qn_lua_runtime *runtime, lua_State *thread, lua_State *from) {
-    if (runtime->limits.instructions == 0 && runtime->limits.memory == 0) {
+    if (runtime->mod != NULL) {
+        qn_mod_install_hook(thread);
+    } else if (runtime->limits.instructions == 0 && runtime->limits.memory == 0) {
         lua_sethook(thread, lua_gethook(from), lua_gethookmask(from), lua_gethookcount(from));
     } else if (lua_gethook(thread) != count_instructions) {
         // Setting it anew each time would leave short callbacks uncounted.

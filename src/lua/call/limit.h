@@ -10,7 +10,7 @@
 
 QN_INLINE bool qn_lua_is_over_limit(const qn_lua_runtime *runtime) {
     uint64_t limit = runtime->limits.instructions;
-    return limit != 0 && runtime->instructions > limit;
+    return runtime->is_halted || (limit != 0 && runtime->instructions > limit);
 }
 
 // Makes a thread count its instructions if there is a limit, and else take the hook of `from`.

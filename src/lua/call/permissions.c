@@ -1,5 +1,6 @@
 #include "lua/call/permissions.h"
 #include "lua/call/arguments.h"
+#include "lua/mod/rights.h"
 
 #include <lualib.h>
 #include <string.h>
@@ -57,7 +58,16 @@ bool qn_lua_is_scene_record(const char *component) {
     return component[0] == 'Q' && strcmp(component, "QuoinScene") == 0;
 }
 
+bool qn_lua_is_freely_writable(const qn_lua_call *call, const qn_component_info *info) {
+    const qn_mod *mod = call->runtime->mod;
+    return !qn_lua_is_scene_record(info->name) &&
+           (mod == NULL || qn_mod_right_to(mod, info->component) >= QN_MOD_WRITES);
+}
+
 void qn_lua_need_writable(qn_lua_call *call, const char *component) {
+    if (call->runtime->mod != NULL) {
+        qn_mod_need_write(call, component);
+    }
     if (qn_lua_is_scene_record(component) && !qn_lua_has_io(call)) {
         qn_lua_raise(call->L, "this script may not write a scene's record, which names files, as "
                               "its Lua state lacks the standard io.open");

@@ -13,9 +13,13 @@ bool qn_lua_has_io(qn_lua_call *call);
 void qn_lua_need_io(qn_lua_call *call);
 
 // A scene's record names the files that the host's reloads read. The second raises an error if the
-// component is that and the script lacks `io`. For every call that writes a component.
+// component is that and the script lacks `io`, or if a mod may not write it. For every call that
+// writes a component.
 bool qn_lua_is_scene_record(const char *component);
 void qn_lua_need_writable(qn_lua_call *call, const char *component);
+
+// Whether that check can never refuse the component, so that a fast path may skip it.
+bool qn_lua_is_freely_writable(const qn_lua_call *call, const qn_component_info *info);
 
 // For calls that take the world's state from bytes: without `io`, those bring in no new path. The
 // guard ends with the call, or sooner through the second function.

@@ -1,4 +1,5 @@
 #include "lua/object/class.h"
+#include "lua/mod/state.h"
 
 #include <assert.h>
 
@@ -12,9 +13,14 @@ bool qn_lua_push_metatable(lua_State *L, const qn_lua_class *kind) {
 
 void qn_lua_add_methods(lua_State *L, const qn_lua_class *kind, const qn_lua_method *methods,
                         lua_CFunction dispatch) {
+    const qn_mod *mod = qn_lua_runtime_find(L)->mod;
     for (const qn_lua_method *method = methods; method->name != NULL; method++) {
         lua_pushlightuserdata(L, (void *)kind);
-        lua_pushlightuserdata(L, (void *)method);
+        if (mod != NULL) {
+            mod->push_method(L, kind, method);
+        } else {
+            lua_pushlightuserdata(L, (void *)method);
+        }
         lua_pushcclosure(L, dispatch, 2);
         lua_setfield(L, -2, method->name);
     }

@@ -24,7 +24,7 @@ typedef struct qn_lua_class {
 bool qn_lua_push_metatable(lua_State *L, const qn_lua_class *kind);
 
 // Adds to the table on top a closure of `dispatch` for each method. Its upvalues are the class and
-// the method.
+// the method, or in a mod's state what stands guard before the method.
 void qn_lua_add_methods(lua_State *L, const qn_lua_class *kind, const qn_lua_method *methods,
                         lua_CFunction dispatch);
 

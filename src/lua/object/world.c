@@ -20,8 +20,9 @@ void qn_lua_forget_world(qn_lua_world *wrapper) {
 void qn_lua_close_world(qn_lua_world *wrapper) {
     qn_world *world = wrapper->world;
     assert(world != NULL);
-    if (wrapper->attached) {
-        // The host's world goes on, so it must be left with no callback and no queue of a script's.
+    // The host's world goes on, so it must be left with no callback and no queue of a script's. A
+    // mod's module has seen to that, and their names may be those of another version by now.
+    if (wrapper->attached && wrapper->runtime->mod == NULL) {
         qn_lua_callbacks_remove(wrapper);
         qn_lua_close_loops(wrapper->runtime, wrapper, 0, &(qn_lua_location){""});
     }

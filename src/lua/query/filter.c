@@ -1,5 +1,6 @@
 #include "lua/query/filter.h"
 #include "lua/call/arguments.h"
+#include "lua/mod/rights.h"
 
 #include <string.h>
 
@@ -145,7 +146,7 @@ static const char *const *pop_texts(qn_lua_call *call, const char *what, const c
     return texts;
 }
 
-qn_lua_query_source qn_lua_read_query(qn_lua_call *call, int index) {
+static qn_lua_query_source read_source(qn_lua_call *call, int index) {
     lua_State *L = call->L;
     if (!lua_istable(L, index)) {
         return (qn_lua_query_source){.text = qn_lua_text(call, index, "a query's text or table")};
@@ -158,4 +159,12 @@ qn_lua_query_source qn_lua_read_query(qn_lua_call *call, int index) {
         lists->filters = pop_texts(call, "a filter", "a list of filters", &lists->filter_count);
     }
     return (qn_lua_query_source){.lists = lists};
+}
+
+qn_lua_query_source qn_lua_read_query(qn_lua_call *call, int index) {
+    qn_lua_query_source source = read_source(call, index);
+    if (call->runtime->mod != NULL) {
+        qn_mod_need_query(call, source.text, source.lists);
+    }
+    return source;
 }

@@ -18,7 +18,8 @@ typedef struct qn_lua_query_source {
     const qn_query_lists *lists; // lasts until the call ends
 } qn_lua_query_source;
 
-// Reads a query that is given as text, or as a table of `fetch` and `filter`.
+// Reads a query that is given as text, or as a table of `fetch` and `filter`. It refuses one that
+// a mod may not run.
 qn_lua_query_source qn_lua_read_query(qn_lua_call *call, int index);
 
 // Pushes one name, or a list of them, as words parted by spaces.

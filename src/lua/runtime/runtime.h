@@ -48,6 +48,9 @@ typedef struct qn_lua_runtime {
     const void *marked_view;     // or null; see qn_lua_mark_changed_once
     lua_CFunction standard_open; // Lua's io.open, once it has been needed
 
+    struct qn_mod *mod; // whose state this is, or null
+    bool is_halted;     // that mod has failed, which counts as being past the limit for good
+
     qn_lua_limits limits;
     uint64_t instructions; // since the host called
     qn_lua_location limit_passed_at;

@@ -17,6 +17,7 @@ typedef struct qn_lua_world {
     qn_world *world; // null once it is closed
     qn_lua_runtime *runtime;
     bool attached; // the host's, rather than a script's
+    bool has_stopped;
 
     struct qn_lua_owned_handle *handles; // newest first
     bool any_orphans;                    // among them, whose objects are gone

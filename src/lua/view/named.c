@@ -56,7 +56,7 @@ void qn_lua_name_field(qn_lua_call *call, const char *text, size_t length,
     }
     field->size = (uint32_t)at.type->size;
     field->kind = at.type->kind;
-    field->kind_to_store = qn_lua_is_scene_record(info->name) ? QN_KIND_STRUCT : field->kind;
+    field->kind_to_store = qn_lua_is_freely_writable(call, info) ? field->kind : QN_KIND_STRUCT;
 }
 
 void qn_lua_resolve_named(const qn_lua_named_field *field, const void *value, qn_lua_viewed *at) {

@@ -97,7 +97,10 @@ static void read_options(qn_lua_call *call, int options, qn_component_desc *desc
 static qn_component_desc *describe(qn_lua_call *call, const char *text, int options) {
     qn_lua_forbid_in_finaliser(call);
     const char *name = qn_lua_text(call, 2, "a component's name");
-    qn_lua_need_writable(call, name);
+    // A mod has no right to a component that it is only now declaring, and its guard knows better.
+    if (call->runtime->mod == NULL) {
+        qn_lua_need_writable(call, name);
+    }
     type_draft *made = qn_lua_scratch(call, 1, sizeof *made, destroy_draft);
     made->type = (qn_type){.name = name};
     if (text != NULL) {

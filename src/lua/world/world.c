@@ -80,8 +80,19 @@ static int is_deferred(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
+static int stop(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    call->wrapper->has_stopped = true;
+    return 0;
+}
+
+static int has_stopped(lua_State *L, qn_lua_call *call) {
+    lua_pushboolean(L, call->wrapper->has_stopped);
+    return 1;
+}
+
 const qn_lua_method qn_lua_world_methods[] = {
     {"close", close_world}, {"despawn_all", despawn_all}, {"stats", stats},     {"batch", batch},
     {"defer", defer},       {"is_deferred", is_deferred}, {"reserve", reserve}, {"shrink", shrink},
-    {NULL, NULL},
+    {"stop", stop},         {"has_stopped", has_stopped}, {NULL, NULL},
 };

@@ -1,0 +1,25 @@
+// A mod's turns: the times when its code runs, or what it has queued is applied.
+//
+// During a turn every failure in the world is the mod's, and none reaches the host's error handler
+// or fails the host's call. When the outermost turn ends, a mod that has failed is switched off.
+#ifndef QUOIN_LUA_MOD_TURN_H
+#define QUOIN_LUA_MOD_TURN_H
+
+#include "lua/mod/state.h"
+
+typedef struct qn_mod_turn {
+    qn_mod *mod;
+    qn_error_handler outer_handler;
+    uint64_t outer_ceiling;
+    bool had_error; // the world, before the turn
+    void *queue_end;
+} qn_mod_turn;
+
+// They come in pairs, and nest. The second may free the mod, and so close its Lua state.
+void qn_mod_begin_turn(qn_mod_turn *turn, qn_mod *mod);
+void qn_mod_end_turn(qn_mod_turn *turn);
+
+// Gives up one hold on the mod. The last frees it.
+void qn_mod_release(qn_mod *mod);
+
+#endif
