@@ -28,7 +28,7 @@ end
 -- Runs these lines as the script's next version.
 local function run(...)
   write(path, table.concat({...}, "\n"))
-  rerun(path, assert(loadfile(path)))
+  w:module(path, function() rerun(path, assert(loadfile(path))) end)
 end
 
 local function expect(query, count)

@@ -104,12 +104,80 @@ static void watching_does_not_double_what_a_script_made(void **state) {
     (void)snprintf(text, sizeof text, script, 2, "world:spawn{Nme = 1}");
     write_file("game.lua", text);
     await(output, "quoin: game.lua:5: unknown component 'Nme'");
-    await(output, "names: 4\n");
+    await(output, "could not reload");
     (void)snprintf(text, sizeof text, script, 2, "");
     write_file("game.lua", text);
     await(output, "names: 3\n");
     assert_true(kill(child, SIGINT) == 0 && waitpid(child, NULL, 0) == child);
     assert_int_equal(fclose(output), 0);
+}
+
+static void end_run(pid_t child, FILE *output) {
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 0);
+    assert_int_equal(fclose(output), 0);
+}
+
+// The first script prints the systems' names and a global, whenever any of those has changed.
+static void watching_replaces_a_script_whole_and_follows_require(void **state) {
+    (void)state;
+    write_file("report.lua",
+               "local last\n"
+               "world:system('report', nil, function()\n"
+               "  local line = 'now'\n"
+               "  for _, s in ipairs(world:systems()) do line = line .. ' ' .. s.name end\n"
+               "  line = line .. ' ' .. said .. ' ' .. require('count')\n"
+               "  if line ~= last then print(line) end\n"
+               "  last = line\n"
+               "end)");
+    write_file("count.lua", "loads = (loads or 0) + 1 return loads");
+    write_file("word.lua", "return 'a'");
+    write_file("tools.lua", "world:system('tool', nil, function() end) return require 'word'");
+    write_file("game.lua", "said = require 'tools' .. require 'count'\n"
+                           "world:system('rain', nil, function() end)");
+    pid_t child = 0;
+    FILE *output =
+        start((char *[]){"quoin", "run", "report.lua", "game.lua", "--watch", NULL}, &child);
+    await(output, "now report tool rain a1 1\n");
+
+    write_file("word.lua", "return 'b'");
+    write_file("game.lua", "local word = require 'tools' .. require 'count'\n"
+                           "world:system('snow', nil, function() end)\n"
+                           "said = require 'broken' .. word");
+    write_file("broken.lua",
+               "world:system('hail', nil, function() end) said = '?' error('half way')");
+    await(output, "broken.lua:1: half way");
+    await(output, "now report tool rain ? 1\n");
+
+    write_file("broken.lua", "return 'mended-'");
+    await(output, "now report tool snow mended-b1 1\n");
+
+    write_file("game.lua", "said = 'alone'\n"
+                           "world:system('end', nil, function() world:stop() end)");
+    await(output, "now report end alone 1\n");
+    end_run(child, output);
+}
+
+static void a_script_gets_a_seed_a_step_and_arguments_and_may_stop(void **state) {
+    (void)state;
+    write_file("sim.lua", "print(world:seed(), arg[0], #arg, ...)\n"
+                          "local steps = 0\n"
+                          "world:system('s', nil, function(dt)\n"
+                          "  steps = steps + 1 print(dt) if steps == 2 then world:stop() end\n"
+                          "end)");
+    assert_prints(QUOIN("run", "sim.lua", "--steps", "9", "--dt", "2.5", "--seed",
+                        "9007199254740993", "--save", "end.qns", "--", "--help", "a b"),
+                  "9007199254740993\tsim.lua\t2\t--help\ta b\n2.5\n2.5\n");
+    write_file("seed.lua", "print(world:seed()) world:stop() world:system('s', nil, error)");
+    assert_prints(QUOIN("run", "end.qns", "seed.lua", "--seed", "5"), "9007199254740993\n");
+    assert_prints(QUOIN("run", "--seed", "5", "--", "seed.lua"), "5\n");
+    write_file("dice.lua", "local first = math.random(1 << 40) math.randomseed(5)\n"
+                           "print(first == math.random(1 << 40))");
+    assert_prints(QUOIN("run", "dice.lua", "--seed", "5"), "true\n");
+    assert_fails(QUOIN("run", "sim.lua", "--seed", "-1"), 2, "--seed takes a whole number");
+    assert_fails(QUOIN("run", "sim.lua", "--seed", "18446744073709551616"), 2, "--seed takes");
+    assert_fails(QUOIN("run", "sim.lua", "--dt", "-1"), 2, "--dt takes");
 }
 
 // These need no waiting for a watcher, as they call what it would.
@@ -205,6 +273,8 @@ int main(void) {
         cmocka_unit_test(a_signal_ends_it_after_the_step),
         cmocka_unit_test(watching_follows_scenes_and_scripts_through_their_mistakes),
         cmocka_unit_test(watching_does_not_double_what_a_script_made),
+        cmocka_unit_test(watching_replaces_a_script_whole_and_follows_require),
+        cmocka_unit_test(a_script_gets_a_seed_a_step_and_arguments_and_may_stop),
         cmocka_unit_test(a_script_that_runs_again_finds_what_it_made),
         cmocka_unit_test(check_compiles_a_script_and_runs_none_of_it),
         cmocka_unit_test(a_failure_names_its_line_and_ends_the_run),

@@ -5,18 +5,24 @@
 #include "cli/live/watch.h"
 #include "cli/session/resume.h"
 #include "cli/session/save.h"
+#include "cli/session/script.h"
 #include "cli/session/session.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     OPTION_STEPS,
     OPTION_HZ,
+    OPTION_DT,
     OPTION_THREADS,
     OPTION_MEMORY,
     OPTION_INSTRUCTIONS,
     NUMBER_OPTIONS,
-    OPTION_SAVE = NUMBER_OPTIONS,
+    OPTION_SEED = NUMBER_OPTIONS,
+    OPTION_SAVE,
     OPTION_WATCH,
     OPTION_SERVE,
     OPTION_INSECURE,
@@ -36,6 +42,7 @@ typedef struct runner {
 static const number_rule rules[NUMBER_OPTIONS] = {
     [OPTION_STEPS] = {0, 1e15, 0, true, "--steps takes a whole number, not"},
     [OPTION_HZ] = {0.001, 1e6, 60, false, "--hz takes a number from 0.001 to 1000000, not"},
+    [OPTION_DT] = {0, 1e15, 0, false, "--dt takes a number of seconds from 0 up, not"},
     [OPTION_THREADS] = {1, QN_MAX_THREADS, 1, true,
                         "--threads takes a whole number from 1 to 256, not"},
     [OPTION_MEMORY] = {1, (double)(SIZE_MAX >> 21), 0, true,
@@ -88,6 +95,9 @@ static bool is_seen(const command_arguments *arguments) {
 
 static bool wants_step(const runner *all, const command_arguments *arguments, uint64_t step,
                        uint64_t steps) {
+    if (script_has_stopped(&all->work)) {
+        return false;
+    }
     if (arguments->given[OPTION_STEPS]) {
         return step < steps;
     }
@@ -101,6 +111,7 @@ static void run_steps(runner *all, const command_arguments *arguments, const dou
     bool paced = !counted || is_seen(arguments) || arguments->given[OPTION_HZ];
     uint64_t steps = (uint64_t)numbers[OPTION_STEPS];
     double period = 1 / numbers[OPTION_HZ];
+    double dt = arguments->given[OPTION_DT] ? numbers[OPTION_DT] : period;
     double due = pace_now();
     for (uint64_t step = 0; wants_step(all, arguments, step, steps); step++) {
         if (paced) {
@@ -115,7 +126,7 @@ static void run_steps(runner *all, const command_arguments *arguments, const dou
         if (watches) {
             file_watch_poll(&all->watch, pace_now());
         }
-        if (qn_step(work->world, (float)period) == QN_OK) {
+        if (qn_step(work->world, (float)dt) == QN_OK) {
             world_server_publish(&all->serve);
         } else {
             work->failed = true;
@@ -149,6 +160,21 @@ static bool open_services(runner *all, const command_arguments *arguments, uint1
     return all->inspector != NULL;
 }
 
+// Not by command_read_number, since a double does not hold every seed.
+static bool read_seed(const char *word, uint64_t *seed) {
+    if (word == NULL) {
+        return true;
+    }
+    errno = 0;
+    *seed = strtoull(word, NULL, 10);
+    if (word[0] != '\0' && word[strspn(word, "0123456789")] == '\0' && errno == 0) {
+        return true;
+    }
+    command_misused(&run_command, "--seed takes a whole number from 0 to 2^64 - 1, not", word,
+                    NULL);
+    return false;
+}
+
 static exit_status run(const command_arguments *arguments) {
     double numbers[NUMBER_OPTIONS];
     for (int option = 0; option < NUMBER_OPTIONS; option++) {
@@ -159,6 +185,10 @@ static exit_status run(const command_arguments *arguments) {
     }
     if (arguments->given[OPTION_INSECURE] && !arguments->given[OPTION_SERVE]) {
         return command_misused(&run_command, "--insecure goes with --serve", NULL, NULL);
+    }
+    uint64_t seed = 0;
+    if (!read_seed(arguments->values[OPTION_SEED], &seed)) {
+        return STATUS_USAGE;
     }
     double port = 0;
     if (!command_read_number(&run_command, arguments->values[OPTION_INSPECT], &inspect_port_rule,
@@ -175,7 +205,12 @@ static exit_status run(const command_arguments *arguments) {
                                    .instructions = (uint64_t)numbers[OPTION_INSTRUCTIONS]};
     work->save_path = arguments->values[OPTION_SAVE];
     work->reruns_scripts = arguments->given[OPTION_WATCH];
-    loaded = loaded && resume_load_files(work, arguments->operands, arguments->operand_count);
+    work->script_arguments = arguments->script_words;
+    work->script_argument_count = arguments->script_word_count;
+    work->has_seed = arguments->given[OPTION_SEED];
+    work->seed = seed;
+    loaded = loaded && resume_load_files(work, arguments->operands, arguments->operand_count) &&
+             session_seed(work);
     pace_catch_signals();
     loaded = loaded && open_services(&all, arguments, (uint16_t)port);
     if (loaded) {
@@ -193,14 +228,17 @@ static exit_status run(const command_arguments *arguments) {
 
 const command run_command = {
     .name = "run",
-    .usage = "FILE... [--steps N] [--hz N] [--threads N] [--watch] [--save OUT] [--memory MIB] "
-             "[--instructions N] [--serve [HOST:]PORT] [--insecure] [--inspect PORT]",
+    .usage = "FILE... [--steps N] [--hz N] [--dt SECONDS] [--seed N] [--threads N] [--watch] "
+             "[--save OUT] [--memory MIB] [--instructions N] [--serve [HOST:]PORT] [--insecure] "
+             "[--inspect PORT] [-- ARGUMENT...]",
     .summary = "Load scenes and run Lua scripts, in order, and then step the world",
-    .example = "quoin run level.yaml game.lua --steps 600",
+    .example = "quoin run level.yaml game.lua --steps 600 --seed 7 -- hard",
     .options =
         {
             [OPTION_STEPS] = {"--steps", "Step so often; without --hz, as fast as possible", "N"},
             [OPTION_HZ] = {"--hz", "Steps a second; default: 60", "N"},
+            [OPTION_DT] = {"--dt", "The length of a step; default: 1 over --hz", "SECONDS"},
+            [OPTION_SEED] = {"--seed", "Seed the world's random streams and math.random", "N"},
             [OPTION_THREADS] = {"--threads", "The world's threads; default: 1", "N"},
             [OPTION_MEMORY] = {"--memory", "Limit the scripts' memory", "MIB"},
             [OPTION_INSTRUCTIONS] = {"--instructions", "Limit one run of a script or system", "N"},
@@ -214,5 +252,6 @@ const command run_command = {
         },
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .takes_script_words = true,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "cli/session/script.h"
 #include "cli/support/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void count_change(const qn_scene_change *change, void *context) {
@@ -55,11 +56,27 @@ static void on_reload(qn_scene scene, qn_status status, void *context) {
 
 static void on_script(const char *path, void *context) {
     file_watch *watch = context;
-    report_reload(watch, path, script_run(watch->work, path, NULL));
+    script_note_edit(watch->work, path);
+    for (size_t i = 0; i < watch->path_count; i++) {
+        const char *script = watch->paths[i];
+        if (script_is_outdated(watch->work, script)) {
+            report_reload(watch, script, script_run(watch->work, script, NULL));
+        }
+    }
+}
+
+// A script may require a file at any time, as in a system.
+static void add_required_files(const file_watch *watch) {
+    session *work = watch->work;
+    for (size_t i = 0; i < work->required_files.count; i++) {
+        qn_watcher_add(watch->watcher, work->required_files.items[i]);
+        free(work->required_files.items[i]);
+    }
+    work->required_files.count = 0;
 }
 
 bool file_watch_open(file_watch *watch, session *work, char *const *paths, size_t count) {
-    *watch = (file_watch){.work = work};
+    *watch = (file_watch){.work = work, .paths = paths, .path_count = count};
     watch->watcher = qn_watcher_create(work->world, &(qn_watcher_desc){.on_reload = on_reload,
                                                                        .on_file = on_script,
                                                                        .on_problem = print_problem,
@@ -73,6 +90,7 @@ bool file_watch_open(file_watch *watch, session *work, char *const *paths, size_
             return false;
         }
     }
+    add_required_files(watch);
     return true;
 }
 
@@ -83,6 +101,7 @@ bool file_watch_poll(file_watch *watch, double now) {
     bool failed = watch->work->failed;
     watch->reloaded = false;
     qn_watcher_poll(watch->watcher, now);
+    add_required_files(watch);
     watch->work->failed = failed;
     return watch->reloaded;
 }

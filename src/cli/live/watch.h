@@ -10,13 +10,16 @@
 // It must not move while open. Zeroed, it watches nothing.
 typedef struct file_watch {
     session *work;
+    char *const *paths; // that the command was given
+    size_t path_count;
     qn_watcher *watcher;
     qn_inspector *inspector;             // is told of each reload, unless null
     size_t counts[QN_SCENE_REORDER + 1]; // of the reload that is under way
     bool reloaded;                       // something was reloaded during the last poll
 } file_watch;
 
-// Watches the world's scenes, and the scripts among these files.
+// Watches the world's scenes, the scripts among these files, and what those require. The paths must
+// last as long as it does.
 bool file_watch_open(file_watch *watch, session *work, char *const *paths, size_t count);
 
 // Reloads scenes and runs scripts again, and prints what came of it. A fault in a file is no

@@ -9,7 +9,7 @@ local metatable_of = debug.getmetatable
 -- Some are here only because what they set off is the game's doing, and not the script's setup.
 local WORLD_METHODS = {
   "component", "relation", "spawn", "spawn_many", "clone", "load", "load_text", "load_snapshot",
-  "load_bytes", "prefab", "prefab_text", "observe", "lookup", "step", "run_schedule",
+  "load_bytes", "prefab", "prefab_text", "lookup", "step", "run_schedule",
 }
 
 ---Where each prefab of the world came from: the method that read it, and its arguments.
@@ -24,7 +24,8 @@ local prefab_origins = setmetatable({}, {__mode = "k"})
 ---@param world quoin.World
 ---@param handler Handler
 ---@param script function
-return function(world, handler, script)
+---@param ... string Its arguments
+return function(world, handler, script, ...)
   local is_listening = true
   local replaced = {}
   local listen_again = setmetatable({}, {__close = function() is_listening = true end})
@@ -79,5 +80,5 @@ return function(world, handler, script)
   for prefab in pairs(prefab_origins) do
     replace(prefab, "spawn", "spawn_prefab")
   end
-  script()
+  script(...)
 end

@@ -120,11 +120,6 @@ local function unload(scene)
   end
 end
 
----@param name string
-local function remove_observer(name)
-  pcall(world.remove_observer, world, name) -- the game may have done so
-end
-
 ---@param record Record
 ---@return boolean
 local function is_alive(record)
@@ -173,15 +168,4 @@ return {
   },
   load_snapshot = snapshot_kind,
   load_bytes = snapshot_kind,
-  -- The function is always a new one. Without this, an observer that has no name would pile up.
-  observe = {
-    identify = function(event, component, _, options)
-      return fingerprint(event, component, options)
-    end,
-    reuse = function(record)
-      remove_observer(record.result)
-      return false
-    end,
-    remove = remove_observer,
-  },
 }

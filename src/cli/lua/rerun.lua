@@ -169,7 +169,8 @@ end
 
 ---@param path string
 ---@param script function
-return function(path, script)
+---@param ... string Its arguments
+return function(path, script, ...)
   local sites, is_present = read_sites(path)
   local thread = running_thread()
   local earlier = records_by_path[path] or {}
@@ -205,6 +206,6 @@ return function(path, script)
   local _ <close> = setmetatable({}, {__close = function()
     records_by_path[path] = records_after(run, earlier)
   end})
-  intercept(world, handle, script)
+  intercept(world, handle, script, ...)
   remove_unwanted(run, earlier, is_present)
 end

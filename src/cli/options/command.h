@@ -23,6 +23,8 @@ typedef struct command_option {
 typedef struct command_arguments {
     char **operands;
     size_t operand_count;
+    char **script_words; // see `takes_script_words`
+    size_t script_word_count;
     bool given[MAX_OPTIONS]; // by the option's position in its command
     const char *values[MAX_OPTIONS];
 } command_arguments;
@@ -35,6 +37,7 @@ typedef struct command {
     command_option options[MAX_OPTIONS];
     size_t least_operands;
     size_t most_operands;
+    bool takes_script_words; // what follows "--" is for its scripts, if an operand came before
     exit_status (*run)(const command_arguments *arguments);
 } command;
 

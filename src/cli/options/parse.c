@@ -88,8 +88,13 @@ exit_status command_run(const command *chosen, int argc, char **argv) {
         }
     }
     // These follow "--".
-    for (int i = optind; i < argc; i++) {
-        arguments.operands[arguments.operand_count++] = argv[i];
+    if (chosen->takes_script_words && arguments.operand_count > 0) {
+        arguments.script_words = argv + optind;
+        arguments.script_word_count = (size_t)(argc - optind);
+    } else {
+        for (int i = optind; i < argc; i++) {
+            arguments.operands[arguments.operand_count++] = argv[i];
+        }
     }
     if (arguments.operand_count < chosen->least_operands) {
         return command_misused(chosen, "too few arguments", NULL, NULL);

@@ -113,8 +113,7 @@ static int running_line(lua_State *L) {
     return 1;
 }
 
-// Pushes it without line numbers, so that an error's place is the line of the user's script.
-static void load_embedded(lua_State *L, const char *source) {
+void embedded_load(lua_State *L, const char *source) {
     lua_getglobal(L, "string");
     lua_getfield(L, -1, "dump");
     lua_remove(L, -2);
@@ -134,17 +133,17 @@ static void load_embedded(lua_State *L, const char *source) {
 int embedded_open(lua_State *L) {
     lua_getglobal(L, "world");
     int world = lua_gettop(L);
-    load_embedded(L, embedded_intercept);
+    embedded_load(L, embedded_intercept);
     lua_call(L, 0, 1);
     int intercept = lua_gettop(L);
 
-    load_embedded(L, embedded_kinds);
+    embedded_load(L, embedded_kinds);
     lua_pushvalue(L, world);
     lua_pushcfunction(L, fingerprint);
     lua_call(L, 2, 1);
     int kinds = lua_gettop(L);
 
-    load_embedded(L, embedded_rerun);
+    embedded_load(L, embedded_rerun);
     lua_pushvalue(L, world);
     lua_pushvalue(L, intercept);
     lua_pushvalue(L, kinds);

@@ -1,5 +1,6 @@
 #include "cli/session/script.h"
 #include "cli/session/embedded.h"
+#include "cli/session/requires.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -17,9 +18,26 @@ static int open_libraries(lua_State *L) {
     return 0;
 }
 
-static bool call_safely(lua_State *L, lua_CFunction function) {
-    lua_pushcfunction(L, function);
-    return lua_pcall(L, 0, 0, 0) == LUA_OK;
+// Takes the session.
+static int prepare_for_scripts(lua_State *L) {
+    session *work = lua_touserdata(L, 1);
+    embedded_open(L);
+    if (work->reruns_scripts) {
+        requires_open(L, work);
+    }
+    if (work->has_seed) {
+        lua_getglobal(L, LUA_MATHLIBNAME);
+        lua_getfield(L, -1, "randomseed");
+        lua_pushinteger(L, (lua_Integer)work->seed);
+        lua_call(L, 1, 0);
+    }
+    return 0;
+}
+
+static bool call_safely(session *work, lua_CFunction function) {
+    lua_pushcfunction(work->scripts, function);
+    lua_pushlightuserdata(work->scripts, work);
+    return lua_pcall(work->scripts, 1, 0, 0) == LUA_OK;
 }
 
 static bool fail_to_start(const session *work) {
@@ -30,14 +48,14 @@ static bool fail_to_start(const session *work) {
 static bool open_state(session *work) {
     lua_State *L = luaL_newstate();
     work->scripts = L;
-    if (L == NULL || !call_safely(L, open_libraries) ||
+    if (L == NULL || !call_safely(work, open_libraries) ||
         qn_lua_set_limits(L, &work->limits) != QN_OK) {
         return fail_to_start(work);
     }
     if (qn_lua_attach(L, work->world, "world") != QN_OK) {
         return false;
     }
-    return call_safely(L, embedded_open) || fail_to_start(work);
+    return call_safely(work, prepare_for_scripts) || fail_to_start(work);
 }
 
 // Lets the script require the files beside it, wherever the command is run.
@@ -63,8 +81,9 @@ static void search_beside(lua_State *L, const char *path) {
 }
 
 typedef struct script_job {
+    session *work;
+    lua_CFunction function; // that does it
     const char *path;
-    bool will_rerun;
     const script_listener *listener;
 } script_job;
 
@@ -76,16 +95,34 @@ static int compile_file(lua_State *L) {
     return 1;
 }
 
+// As the stock interpreter does, it gives them as `...` and in the global `arg`.
+static void push_arguments(lua_State *L, const script_job *job) {
+    int count = (int)job->work->script_argument_count;
+    luaL_checkstack(L, count + 3, "too many arguments");
+    lua_createtable(L, count, 1);
+    int list = lua_gettop(L);
+    lua_pushstring(L, job->path);
+    lua_rawseti(L, list, 0);
+    for (int i = 0; i < count; i++) {
+        lua_pushstring(L, job->work->script_arguments[i]);
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, list, i + 1);
+    }
+    lua_rotate(L, list, -1);
+    lua_setglobal(L, "arg");
+}
+
 static int run_file(lua_State *L) {
     const script_job *job = lua_touserdata(L, 1);
     search_beside(L, job->path);
     int base = lua_gettop(L);
-    if (job->will_rerun) {
+    if (job->work->reruns_scripts) {
         lua_getfield(L, LUA_REGISTRYINDEX, EMBEDDED_RERUN);
         lua_pushstring(L, job->path);
     }
     // This calls the script, or else has rerun.lua do that.
     compile_file(L);
+    push_arguments(L, job);
     lua_call(L, lua_gettop(L) - base - 1, 0);
     return 0;
 }
@@ -132,28 +169,57 @@ static int run_file_with_listener(lua_State *L) {
     return 0;
 }
 
-static bool do_job(session *work, lua_CFunction function, script_job job) {
+static bool need_state(session *work) {
     if (work->scripts == NULL && !open_state(work)) {
         session_close_scripts(work);
         return false;
     }
-    lua_State *L = work->scripts;
+    return true;
+}
+
+static qn_status do_job(qn_world *world, void *context) {
+    script_job *job = context;
+    lua_State *L = job->work->scripts;
     assert(lua_gettop(L) == 0);
-    lua_pushcfunction(L, function);
-    lua_pushlightuserdata(L, &job);
+    lua_pushcfunction(L, job->function);
+    lua_pushlightuserdata(L, job);
     if (qn_lua_pcall(L, 1, 0) == LUA_OK) {
-        return true;
+        return QN_OK;
     }
-    qn_fail(work->world, QN_ERROR_INVALID, "%s", lua_tostring(L, -1));
+    qn_fail(world, QN_ERROR_INVALID, "%s", lua_tostring(L, -1));
     lua_pop(L, 1);
-    return false;
+    return QN_ERROR_INVALID;
 }
 
 bool script_check(session *work, const char *path) {
-    return do_job(work, compile_file, (script_job){.path = path});
+    script_job job = {work, compile_file, path, NULL};
+    return need_state(work) && do_job(work->world, &job) == QN_OK;
 }
 
 bool script_run(session *work, const char *path, const script_listener *listener) {
-    return do_job(work, listener != NULL ? run_file_with_listener : run_file,
-                  (script_job){path, work->reruns_scripts, listener});
+    if (!need_state(work) || !session_seed(work)) {
+        return false;
+    }
+    if (work->reruns_scripts) {
+        requires_call(work, "begin", path);
+    }
+    script_job job = {work, listener != NULL ? run_file_with_listener : run_file, path, listener};
+    qn_module_desc module = {.name = path, .define = do_job, .context = &job};
+    bool done = qn_module_define(work->world, &module) == QN_OK;
+    if (work->reruns_scripts) {
+        requires_call(work, done ? "commit" : "roll_back", NULL);
+    }
+    return done;
+}
+
+void script_note_edit(session *work, const char *path) {
+    requires_call(work, "note_edit", path);
+}
+
+bool script_is_outdated(session *work, const char *path) {
+    return requires_call(work, "is_outdated", path);
+}
+
+bool script_has_stopped(const session *work) {
+    return work->scripts != NULL && qn_lua_has_stopped(work->scripts, work->world);
 }

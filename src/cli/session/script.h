@@ -19,10 +19,18 @@ typedef struct script_listener {
 } script_listener;
 
 // The scripts of a session share one Lua state, which the first makes. These print why they fail.
-// `listener` may be null.
+// `listener` may be null. A script is the module that its path names.
 bool script_run(session *work, const char *path, const script_listener *listener);
 
 // Compiles it, and runs none of it.
 bool script_check(session *work, const char *path);
+
+// For a session that reruns its scripts. After the first, the second says which scripts must run
+// again: the edited file itself, and those that require it.
+void script_note_edit(session *work, const char *path);
+bool script_is_outdated(session *work, const char *path);
+
+// Whether one has called `world:stop()`.
+bool script_has_stopped(const session *work);
 
 #endif

@@ -3,6 +3,7 @@
 #include <lua.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 void session_print_error(const qn_error *error, void *context) {
     session *work = context;
@@ -40,6 +41,13 @@ bool session_restart(session *work) {
     return create_world(work);
 }
 
+bool session_seed(session *work) {
+    qn_component streams = qn_component_id("QuoinRandom", strlen("QuoinRandom"));
+    bool has_own = qn_component_get_info(work->world, streams) != NULL &&
+                   qn_resource_entity_id(work->world, streams) != 0;
+    return !work->has_seed || has_own || qn_random_set_seed(work->world, work->seed) == QN_OK;
+}
+
 void session_close_scripts(session *work) {
     if (work->scripts != NULL) {
         lua_close(work->scripts);
@@ -55,4 +63,10 @@ void session_close(session *work) {
     qn_writer_free(&work->losses);
     free((void *)work->spawners.items);
     work->spawners = (script_names){0};
+    while (work->required_files.count > 0) {
+        free(work->required_files.items[--work->required_files.count]);
+    }
+    free((void *)work->required_files.items);
+    work->required_files.items = NULL;
+    work->required_files.capacity = 0;
 }

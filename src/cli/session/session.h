@@ -25,6 +25,13 @@ typedef struct session {
     qn_lua_limits limits;  // on those; set them before the first is loaded
     bool reruns_scripts;   // so each is run in a way that lets it run again; set it before too
     script_names spawners; // those that have made entities
+    QN_VECTOR(char *) required_files; // by scripts that can run again, and not watched yet
+
+    // Set these before the first load too.
+    char *const *script_arguments;
+    size_t script_argument_count;
+    bool has_seed;
+    uint64_t seed;
 } session;
 
 // These print why they fail.
@@ -37,6 +44,9 @@ bool session_restart(session *work);
 // For the world's error handler and for qn_scene_desc.on_problem, with the session as the context.
 void session_print_error(const qn_error *error, void *context);
 void session_print_problem(const qn_scene_problem *problem, void *context);
+
+// Gives the world the session's seed, unless a file has brought one. It prints why it fails.
+bool session_seed(session *work);
 
 // Closes the Lua state, if there is one.
 void session_close_scripts(session *work);
