@@ -13,7 +13,7 @@ typedef enum qn_event_kind {
     QN_ON_REMOVE, // before a component goes; the entity and its ancestors are still whole
     QN_ON_LINK,   // after a link was made
     QN_ON_UNLINK, // before a link goes
-    QN_ON_EMIT,   // on qn_emit
+    QN_ON_EMIT,   // on qn_emit and qn_bubble
 } qn_event_kind;
 
 typedef struct qn_event {
@@ -21,7 +21,7 @@ typedef struct qn_event {
     qn_event_kind kind;
     qn_component component;
     qn_entity entity;  // of a link, its source
-    qn_entity target;  // of a link
+    qn_entity target;  // of a link; of an event that bubbles, the entity where it began
     const void *value; // the component's value, the link's data or the event's payload
     // For a set observer that asks for it: the value before the set, or null if the set added it.
     // It lasts until the callback returns. `value` is then what that very set left.
@@ -56,6 +56,18 @@ QN_API qn_status qn_observer_enable(qn_world *world, const char *name, bool enab
 #define qn_emit(world, entity, ...) qn_emit_id(world, entity, QN_GIVEN_(__VA_ARGS__))
 QN_API qn_status qn_emit_id(qn_world *world, qn_entity entity, qn_component event, size_t size,
                             const void *payload);
+
+// qn_bubble(world, button, ChildOf, Click, {.x = 3}) raises the event on the entity, then on its
+// target, and so on up. The relation must have one target. In a cycle, each entity hears it once.
+// What the observers change is applied after the last of them.
+#define qn_bubble(world, entity, R, ...) \
+    qn_bubble_id(world, entity, QN_ID(R), QN_GIVEN_(__VA_ARGS__))
+QN_API qn_status qn_bubble_id(qn_world *world, qn_entity entity, qn_component relation,
+                              qn_component event, size_t size, const void *payload);
+
+// In an observer of QN_ON_EMIT: the event goes no further up, though the other observers still hear
+// it on this entity. Refused anywhere else.
+QN_API qn_status qn_stop_event(qn_world *world);
 
 QN_END_DECLARATIONS
 

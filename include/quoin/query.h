@@ -26,6 +26,9 @@ typedef struct qn_query_desc {
     const char *sort_by; // "Health.hp": iterate what has this field, stably sorted by it
     bool descending;
     qn_component parents_first; // iterate this relation's targets before their sources
+    // Each run has a new random order, from the world's seed; see random.h. In a system that is not
+    // exclusive, each turn has. Starting a run ends one of the same query that is under way.
+    bool shuffled;
 } qn_query_desc;
 
 // On failure the message shows the text, with a caret at the fault. The world destroys the queries

@@ -37,6 +37,7 @@
 #include "space.h"
 #include "summary.h"
 #include "system.h"
+#include "toggle.h"
 #include "type.h"
 #include "update.h"
 #include "value.h"

@@ -34,6 +34,11 @@ QN_API qn_status qn_random_set_seed(qn_world *world, uint64_t seed);
 // other. It acts at once, and is not for systems other than exclusive ones.
 QN_API qn_status qn_random_take(qn_world *world, const char *stream, qn_random *random);
 
+// Gives a stream's generator for this step: the same to every caller, and another in the next step.
+// Each of its `passes` counts as a step here; see clock.h. The first call starts the clock. Any
+// system may call it. To draw for each entity of a batch, pass it to qn_random_for.
+QN_API qn_status qn_random_of_step(qn_world *world, const char *stream, qn_random *random);
+
 // An entity's own generator, which follows from `parent` and that entity alone. So what an entity
 // draws depends on no order, batch or thread. What `parent` has drawn makes no difference.
 QN_API qn_random qn_random_for(const qn_world *world, const qn_random *parent, qn_entity entity);

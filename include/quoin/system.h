@@ -21,6 +21,7 @@ typedef struct qn_system_desc {
     const char *sort_by;
     bool descending;
     qn_component parents_first;
+    bool shuffled;
     bool masked; // its iterator is as from qn_query_iter_masked
 
     // Give one: `batch` is called for each batch of `query`. `run` is called once, and may pass its

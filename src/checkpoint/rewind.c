@@ -1,6 +1,7 @@
 #include "checkpoint/rewind.h"
 
 #include "checkpoint/rewind_plan.h"
+#include "storage/off_tag.h"
 #include "storage/tracking/trail.h"
 #include "storage/tracking/watch.h"
 #include "type/life.h"
@@ -217,8 +218,23 @@ static void record_event(const qn_rewind_plan *plan, qn_rewind_event_kind kind,
         const qn_record_ *record = qn_store_record(store, event.entity);
         if (record == NULL || !qn_entity_has(event.info, event.entity, record)) {
             qn_journal_note(store, QN_LOG_REMOVE, event.info, event.entity, 0);
+            if (record != NULL && event.info->off_tag_of != NULL) {
+                qn_off_tag_stamp(store, event.info, event.entity, plan->tick);
+            }
         }
     }
+    }
+}
+
+// The tags that have come back are among those whose rows have.
+static void stamp_switched_off(const qn_rewind_plan *plan, const qn_block_change *change) {
+    const qn_info *tag = change->ref.array->rowset->info;
+    if (tag == NULL || tag->off_tag_of == NULL || change->ref.array->column != NULL) {
+        return;
+    }
+    QN_FOR_BITS(row, change->moved & qn_wanted_rows(change)) {
+        qn_entity entity = tag->sparse->set.entities[change->ref.index * QN_BLOCK + row];
+        qn_off_tag_stamp(plan->store, tag, entity, plan->tick);
     }
 }
 
@@ -238,6 +254,9 @@ static void carry_out(qn_core *core, const qn_rewind_plan *plan) {
         fill(plan, &plan->changes[i]);
     }
     restore_counts(store, &core->timeline->mirror, plan->checkpoint);
+    for (uint32_t i = 0; i < plan->change_count; i++) {
+        stamp_switched_off(plan, &plan->changes[i]);
+    }
 
     // Whether an event holds is judged by the restored state. The fresh mark is for record_sources.
     store->infos.marks += 2;

@@ -105,7 +105,7 @@ static bool plan_records(qn_rewind_plan *plan, const qn_block_change *change) {
 
 static bool plan_sparse(qn_rewind_plan *plan, const qn_block_change *change) {
     const qn_info *info = change->ref.array->rowset->info;
-    if (info->loggers == 0) {
+    if (info->loggers == 0 && info->off_tag_of == NULL) {
         return true;
     }
     QN_FOR_BITS(row, change->moved & change->used) {

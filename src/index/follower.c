@@ -95,7 +95,8 @@ static bool find_hiders(qn_follower *follower) {
         follower->hiders.count = 0;
         for (uint32_t i = 0; i < store->infos.count; i++) {
             const qn_info *info = store->infos.items[i];
-            if (info->about.is.hides && !qn_push(&store->heap, &follower->hiders, info)) {
+            bool hides = info->about.is.hides || info == follower->info->off_tag;
+            if (hides && !qn_push(&store->heap, &follower->hiders, info)) {
                 return false;
             }
         }

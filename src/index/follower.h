@@ -35,7 +35,7 @@ typedef struct qn_follower {
     bool lost;        // the owner's copy is to be made anew
     uint64_t version; // of the store, at the last catching up
 
-    QN_VECTOR(const qn_info *) hiders; // the world's components that hide
+    QN_VECTOR(const qn_info *) hiders; // the world's components that hide, and its own off tag
     uint64_t hiders_revision;
     bool any_hidden; // may be true although no entity with the component is hidden
 } qn_follower;

@@ -8,6 +8,7 @@
 #include "lua/net/lossy.h"
 #include "lua/net/server.h"
 #include "lua/object/world.h"
+#include "lua/query/columns.h"
 #include "lua/query/filter.h"
 #include "lua/query/query.h"
 #include "lua/runtime/memory.h"
@@ -29,6 +30,7 @@
 #include "lua/world/relation.h"
 #include "lua/world/shortcuts.h"
 #include "lua/world/system.h"
+#include "lua/world/toggle.h"
 #include "lua/world/world.h"
 
 typedef struct attachment {
@@ -57,6 +59,8 @@ static const qn_lua_method *const world_methods[] = {
     qn_lua_field_methods,
     qn_lua_index_methods,
     qn_lua_random_methods,
+    qn_lua_toggle_methods,
+    qn_lua_column_methods,
     qn_lua_history_methods,
     qn_lua_module_methods,
     NULL,

@@ -68,6 +68,7 @@
 ---@field sort_by? string A field, such as "Health.hp"
 ---@field descending? boolean
 ---@field parents_first? string A relation
+---@field shuffled? boolean Each run has a new random order, from the world's seed
 
 ---@class quoin.QueryParts
 ---@field fetch? string|string[]
@@ -426,6 +427,12 @@ function World:modules() end
 ---@param options? quoin.ModOptions
 function World:mod(name, source, options) end
 
+---Writes one field of many entities, in place. A nil leaves its entity as it is.
+---@param name string Such as "Health.hp"
+---@param entities quoin.Entity[]
+---@param values any[]
+function World:set_column(name, entities, values) end
+
 ---A named stream of random numbers from the world's seed. It is saved, restored and hashed with the
 ---world.
 ---@param name string
@@ -505,6 +512,23 @@ function World:add(entity, name) end
 ---@param entity quoin.Entity
 ---@param name string
 function World:remove(entity, name) end
+
+---Switches a component off or on. While it is off it keeps its value, and queries take it for absent.
+---@param entity quoin.Entity
+---@param name string
+---@param on boolean
+function World:toggle(entity, name, on) end
+
+---Whether the entity has the component, and that is not off.
+---@param entity quoin.Entity?
+---@param name string
+---@return boolean
+function World:is_on(entity, name) end
+
+---Registers the tag that says that a component is off, and returns its name.
+---@param name string
+---@return string
+function World:register_toggle(name) end
 
 ---Its components, and the relations in which it has a target.
 ---@param entity quoin.Entity
@@ -680,6 +704,7 @@ function World:systems() end
 function World:time_systems(on) end
 
 ---The function is given the entity, and then a link's target or an emitted event's payload.
+---After the payload of an event that bubbles comes the entity where it began.
 ---With the option `old`, copies of the old value and the new come last. The old one is nil
 ---after an add.
 ---@param event quoin.Event
@@ -700,6 +725,16 @@ function World:enable_observer(name, enabled) end
 ---@param name string Any component
 ---@param payload? quoin.Value
 function World:emit(entity, name, payload) end
+
+---Raises an event on the entity, then on its target, and so on up.
+---@param entity quoin.Entity
+---@param relation string With one target
+---@param name string Any component
+---@param payload? quoin.Value
+function World:bubble(entity, relation, name, payload) end
+
+---In an observer of "emit": the event goes no further up.
+function World:stop_event() end
 
 ---Starts reading removals, despawns and links. Close a log that you stop reading.
 ---@param options quoin.LogOptions
@@ -825,6 +860,12 @@ function Query:each() end
 ---@param f fun(entity: quoin.Entity, ...: any): ...
 function Query:map(names, f) end
 
+---Gives a list of the matches, and then a list of values for each field.
+---@param names string As for `map`
+---@return quoin.Entity[] entities
+---@return any[] ...
+function Query:columns(names) end
+
 ---Tests one entity. Gives true and copies of its items, or false and "unmatched" or "dead".
 ---@param entity quoin.Entity
 ---@return boolean
@@ -934,6 +975,11 @@ function Random:floats(count) end
 ---@param deviation? number
 ---@return number[]
 function Random:normals(count, mean, deviation) end
+
+---An entity's own numbers for this step, which no order or other draw changes.
+---@param entity quoin.Entity
+---@return quoin.Random
+function Random:of(entity) end
 
 ---@class quoin.Log
 local Log = {}

@@ -148,6 +148,7 @@ static qn_query_desc describe_query(const qn_system_desc *desc, size_t number) {
         query.text = desc->query;
         query.sort_by = desc->sort_by;
         query.descending = desc->descending;
+        query.shuffled = desc->shuffled;
         query.parents_first = desc->parents_first;
     } else if (number == QN_WHEN) {
         query.text = desc->when;

@@ -4,6 +4,7 @@
 #include "storage/index/directory.h"
 #include "storage/index/places.h"
 #include "storage/links.h"
+#include "storage/off_tag.h"
 #include "storage/sparse.h"
 #include "storage/table/table.h"
 #include "type/build.h"
@@ -110,6 +111,10 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     assert(qn_store_info(store, info->about.component) == NULL);
     *qn_store_place_of(store, info->id) = info;
     info->revision = ++store->infos.revision;
+    qn_info *partner = qn_off_tag_pair(store, info);
+    if (partner != NULL) {
+        qn_store_refresh_info(store, partner);
+    }
     qn_store_refresh_info(store, info);
     return info;
 }
@@ -124,6 +129,10 @@ void qn_store_forget_info(qn_store *store) {
         assert(store->infos.outsiders.items[store->infos.outsiders.count] == info);
     }
     store->infos.revision++;
+    qn_info *partner = qn_off_tag_unpair(store, info);
+    if (partner != NULL) {
+        qn_store_refresh_info(store, partner);
+    }
     // Any tables of it stay, empty and out of reach, and still point to it.
     info->observed = UINT32_MAX; // which bars them from every shortcut
     qn_store_refresh_info(store, info);
@@ -153,6 +162,8 @@ void qn_store_refresh_info(qn_store *store, qn_info *info) {
     flags |= info->links != NULL ? QN_FLAG_RELATION : 0;
     flags |= info->about.is.symmetric ? QN_FLAG_SYMMETRIC : 0;
     flags |= info->id == QN_ID(IsResource).id ? QN_FLAG_RESOURCE_TAG : 0;
+    flags |= info->off_tag != NULL ? QN_FLAG_TOGGLED : 0;
+    flags |= info->off_tag_of != NULL ? QN_FLAG_OFF_TAG : 0;
     flags |= store->recording && !info->about.is.transient ? QN_FLAG_RECORDED : 0;
     bool same = ((flags ^ info->flags) & ~(uint32_t)QN_FLAG_RECORDED) == 0;
     info->flags = flags;

@@ -16,6 +16,7 @@ enum {
 
 typedef enum qn_operation {
     QN_OPERATION_FIELD,
+    QN_OPERATION_DRAW,
     QN_OPERATION_VALUE,
     // These have one operand.
     QN_OPERATION_NEGATE,

@@ -26,6 +26,8 @@ typedef struct qn_update_step {
     bool is_enumerator;      // the bare name is no parameter after all
     // A sum's own field, which counts as zero so that the expression gives a term.
     bool is_old_total;
+    bool draws_normal;   // rather than a uniform number, for QN_OPERATION_DRAW
+    qn_random generator; // of that, during a run
 
     union {
         uint64_t bits;
@@ -78,6 +80,7 @@ struct qn_update {
     uint32_t depth;
     uint64_t revision; // of the components, when it was last checked
     bool planned;
+    bool draws;
     size_t rows_at_once; // that one assignment may be ahead of the next by
     bool writes_once;    // a run comes to no value twice
     qn_staging staging;

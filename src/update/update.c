@@ -5,6 +5,7 @@
 #include "update/compile/parse.h"
 #include "update/compile/plan.h"
 #include "update/compile/types.h"
+#include "update/run/draw.h"
 #include "update/run/run.h"
 
 static bool may_use(const qn_query *query) {
@@ -206,6 +207,13 @@ static qn_status run_batches(qn_update *update, size_t *matches) {
         qn_masked_begin(&it.cursor_);
     }
     qn_status status = QN_OK;
+    if (update->draws && it.status == QN_OK) {
+        status = qn_draws_begin(update, &it.cursor_.world);
+    }
+    if (status != QN_OK) {
+        qn_iter_end(&it);
+        return status;
+    }
     while (qn_next(&it)) {
         if (!qn_update_batch(update, &it, matches)) {
             status = QN_ERROR_MEMORY;

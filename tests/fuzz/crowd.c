@@ -46,6 +46,7 @@ void crowd_fill(qn_world *world, qn_entity crowd[CROWD]) {
         assert_ok(qn_link(world, crowd[i / 3], Likes, crowd[i % 5], {(float)i, crowd[i]}));
     }
     assert_ok(qn_add(world, crowd[5], Disabled));
+    assert_ok(qn_toggle(world, crowd[2], Spot, false));
     assert_ok(qn_set_resource(world, Force, {5}));
     assert_ok(qn_set_resource(world, Drift, {.x = 0.5F}));
 }

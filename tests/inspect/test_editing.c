@@ -102,6 +102,19 @@ static void components_links_and_entities_come_and_go(void **state) {
     assert_false(qn_alive(at->world, at->ann));
 }
 
+static void a_component_that_is_off_is_shown_with_its_tag_and_can_be_edited(void **state) {
+    desk *at = *state;
+    assert_ok(qn_toggle(at->world, at->ann, Mind, false));
+    ask(at, "set", "{" MIND "'path': ['level'], 'value': 9}");
+    char *shown = json_dumps(ask(at, "get", "{'entity': 'camp/ann'}"), 0);
+    assert_contains(shown, "QuoinOff_Mind");
+    assert_contains(shown, "\"level\": 9");
+    free(shown);
+    assert_false(qn_is_on(at->world, at->ann, Mind));
+    ask(at, "remove", "{" ANN "'component': 'QuoinOff_Mind'}");
+    assert_true(qn_is_on(at->world, at->ann, Mind));
+}
+
 static void count_event(const qn_event *event, void *count) {
     (void)event;
     ++*(int *)count;
@@ -199,6 +212,7 @@ int main(void) {
         DESK_TEST(a_bad_edit_changes_nothing),
         DESK_TEST(a_list_grows_and_shrinks),
         DESK_TEST(components_links_and_entities_come_and_go),
+        DESK_TEST(a_component_that_is_off_is_shown_with_its_tag_and_can_be_edited),
         DESK_TEST(an_edit_is_an_ordinary_write),
         DESK_TEST(a_value_that_cannot_be_copied_is_edited_where_it_is),
         DESK_TEST(observers_hear_of_an_edit_in_place),

@@ -93,6 +93,7 @@ uint64_t digest_entity(const viewpoint *view, qn_entity entity) {
         } else if (!info->is.relation && qn_has_id(view->world, entity, component)) {
             const void *value = qn_get_id(view->world, entity, component, info->type->size);
             sum = mix(sum, mix(component.id, of_value(view, info->type, value, 0)));
+            sum = mix(sum, qn_is_on_id(view->world, entity, component));
         }
     }
     return sum | 1;

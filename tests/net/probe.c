@@ -57,7 +57,8 @@ static bool are_near(const qn_world *world, qn_entity entity, qn_entity other) {
     size_t size = qn_component_get_info(world, QN_ID(Position))->type->size;
     const float *a = qn_get_id(world, entity, QN_ID(Position), size);
     const float *b = qn_get_id(world, other, QN_ID(Position), size);
-    if (entity == other || a == NULL || b == NULL) {
+    if (entity == other || !qn_is_on(world, entity, Position) ||
+        !qn_is_on(world, other, Position)) {
         return false;
     }
     double dx = (double)a[0] - (double)b[0];
@@ -67,7 +68,7 @@ static bool are_near(const qn_world *world, qn_entity entity, qn_entity other) {
 
 static void tally_by_count(const qn_world *world, qn_entity entity, tally *expected) {
     const Count *own = qn_get(world, entity, Count);
-    if (own == NULL) {
+    if (!qn_is_on(world, entity, Count)) {
         return;
     }
     if (own->n >= LEAST_COUNT) {
@@ -75,7 +76,7 @@ static void tally_by_count(const qn_world *world, qn_entity entity, tally *expec
     }
     for (qn_walk liked = qn_targets(world, entity, Likes); qn_walk_next(&liked);) {
         const Count *theirs = qn_get(world, liked.entity, Count);
-        if (theirs != NULL && own->n > theirs->n) {
+        if (qn_is_on(world, liked.entity, Count) && own->n > theirs->n) {
             add_pair(&expected[PROBE_JOIN], entity, liked.entity);
         }
     }
@@ -83,7 +84,7 @@ static void tally_by_count(const qn_world *world, qn_entity entity, tally *expec
 
 static int32_t inherited_count(const qn_world *world, qn_entity entity) {
     for (; entity != 0; entity = qn_target(world, entity, ChildOf)) {
-        if (qn_has(world, entity, Count)) {
+        if (qn_is_on(world, entity, Count)) {
             return qn_get(world, entity, Count)->n;
         }
     }

@@ -1,6 +1,7 @@
 // Several clients follow a world that is edited at random, over links that lose up to half of all
 // datagrams and repeat and reorder the rest. The edits mix reloads, checkpoints, snapshots, clones,
-// reparenting, links' data, groups, owners, hiding, messages, undoing and redoing.
+// reparenting, links' data, groups, owners, hiding, toggling, random draws, messages, undoing and
+// redoing.
 //
 // The test keeps its own account of who may see what, and never reads the world's. Before each
 // capture it marks every entity with the clients that may not see it, and fills what one of them,
@@ -61,6 +62,7 @@ typedef struct model {
     qn_entity cast[CAST];
     qn_entity secrets[SECRETS];
     told settings[SLOTS];
+    int rolls; // that have been taken from the world's stream
 } model;
 
 // A reliable message to a client.
@@ -104,6 +106,7 @@ typedef struct simulation {
     uint64_t bytes[PLAYERS][TICKS + 1]; // written up to each tick
     probe server_probe;
     probe client_probes[PLAYERS];
+    uint64_t rolled[STORM]; // what each roll gave the first time, or zero
     size_t checks;
     size_t named_arrivals;
 } simulation;
@@ -199,6 +202,7 @@ static void mark(simulation *sim, qn_entity entity) {
         bool is_secret = !owns(sim, sim->spy, entity);
         uint64_t coins = is_secret ? (uint64_t)random_below(&sim->secretly, 8) : 8;
         assert_ok(qn_set(world, entity, Purse, {coins}));
+        assert_ok(qn_toggle(world, entity, Purse, coins % 2 == 0));
     }
 }
 
@@ -465,6 +469,18 @@ static void edit_values(simulation *sim, qn_entity entity) {
     default:
         assert_ok(qn_enable(world, entity, below(sim, 2) == 0));
     }
+}
+
+// The world's own stream decides, which must say the same again after a restore or a load.
+static void toggle_by_chance(simulation *sim, qn_entity entity) {
+    qn_random random;
+    assert_ok(qn_random_take(sim->net.world, "toggles", &random));
+    uint64_t *first = &sim->rolled[sim->now.rolls++];
+    uint64_t roll = qn_random_bits(&random);
+    assert_true(*first == 0 || *first == roll);
+    *first = roll;
+    qn_component component = roll % 2 == 0 ? QN_ID(Count) : QN_ID(Position);
+    assert_ok(qn_toggle_id(sim->net.world, entity, component, qn_random_chance(&random, 0.7)));
 }
 
 static bool is_above(const qn_world *world, qn_entity upper, qn_entity entity) {
@@ -858,6 +874,7 @@ static void edit(simulation *sim) {
     for (int edits = below(sim, 5); edits > 0; edits--) {
         edit_partners(sim);
     }
+    toggle_by_chance(sim, someone(sim));
     for (int edits = random_below(&sim->secretly, 4); edits > 0; edits--) {
         edit_secrets(sim);
     }
@@ -886,6 +903,8 @@ static void begin(simulation *sim) {
     sim->net.context = sim;
     sim->net.after_read = check_invariant;
     QN_REGISTER(sim->net.world, Mark);
+    // The others get their tags on the way. When this one did would depend on the secrets.
+    qn_toggle_register(sim->net.world, QN_ID(Purse));
     qn_register(sim->net.world, Route, .is = {.relation = true, .many = true});
     qn_register(sim->net.world, Allied, .is = {.relation = true, .many = true, .symmetric = true});
     qn_register(sim->net.world, Married, .is = {.relation = true, .symmetric = true});

@@ -248,10 +248,11 @@ static void read_column(qn_lua_call *call, const char *text, size_t length, colu
         return;
     }
     if (!made->is_by_row && !made->is_variable) {
-        qn_lua_raise(call->L, "in 'map': the query does not fetch the entity's own %s by name",
-                     made->field.info->name);
+        qn_lua_raise(call->L, "in '%s': the query does not fetch the entity's own %s by name",
+                     call->name, made->field.info->name);
     }
-    qn_lua_raise(call->L, "in 'map': the query does not fetch what %.*s needs", (int)length, text);
+    qn_lua_raise(call->L, "in '%s': the query does not fetch what %.*s needs", call->name,
+                 (int)length, text);
 }
 
 // Skips blanks, and returns the length of the word that follows.
@@ -269,11 +270,20 @@ static size_t count_words(const char *text) {
     return count;
 }
 
-static void read_columns(qn_lua_call *call, const char *text, map_run *run) {
-    size_t count = count_words(text);
+static const char *field_names(qn_lua_call *call) {
+    return qn_lua_text(call, 2, "fields' names, such as \"Health.hp Poison.rate\"");
+}
+
+int qn_lua_count_fields(qn_lua_call *call) {
+    size_t count = count_words(field_names(call));
     if (count > MOST_FIELDS) {
-        qn_lua_raise(call->L, "'map' takes at most %d fields", MOST_FIELDS);
+        qn_lua_raise(call->L, "'%s' takes at most %d fields", call->name, MOST_FIELDS);
     }
+    return (int)count;
+}
+
+static void read_columns(qn_lua_call *call, const char *text, map_run *run) {
+    size_t count = (size_t)qn_lua_count_fields(call);
     run->column_count = (int)count;
     run->columns = qn_lua_scratch(call, count, sizeof *run->columns, NULL);
     for (size_t i = 0; i < count; i++) {
@@ -288,7 +298,7 @@ static void read_columns(qn_lua_call *call, const char *text, map_run *run) {
 }
 
 int qn_lua_map(lua_State *L, qn_lua_call *call) {
-    const char *text = qn_lua_text(call, 2, "fields' names, such as \"Health.hp Poison.rate\"");
+    const char *text = field_names(call);
     qn_lua_need_function(call, 3);
     map_run run = {0};
     read_columns(call, text, &run);

@@ -7,4 +7,7 @@
 
 qn_lua_body qn_lua_map;
 
+// How many fields the call's first argument names. It raises an error if those are too many.
+int qn_lua_count_fields(qn_lua_call *call);
+
 #endif

@@ -3,6 +3,7 @@
 #include "lua/call/permissions.h"
 #include "lua/call/results.h"
 #include "lua/object/object.h"
+#include "lua/query/columns.h"
 #include "lua/query/each.h"
 #include "lua/query/filter.h"
 #include "lua/query/map.h"
@@ -15,13 +16,14 @@ enum {
     UPDATES_BY_TEXT = 2, // a query's user value
 };
 
-static const char *const table_keys[] = {"fetch",      "filter",        "late", "sort_by",
-                                         "descending", "parents_first", NULL};
+static const char *const table_keys[] = {"fetch",      "filter",        "late",     "sort_by",
+                                         "descending", "parents_first", "shuffled", NULL};
 static const char *const *const option_keys = table_keys + 2;
 
 static void read_options(qn_lua_call *call, int options, qn_query_desc *desc) {
     desc->late |= qn_lua_flag_option(call, options, "late");
     desc->descending |= qn_lua_flag_option(call, options, "descending");
+    desc->shuffled |= qn_lua_flag_option(call, options, "shuffled");
     const char *sort_by = qn_lua_text_option(call, options, "sort_by");
     desc->sort_by = sort_by != NULL ? sort_by : desc->sort_by;
     if (qn_lua_option(call->L, options, "parents_first")) {
@@ -278,11 +280,14 @@ static void destroy_query(void *query) {
 }
 
 static const qn_lua_method methods[] = {
-    {"each", qn_lua_each},        {"map", qn_lua_map},        {"match", qn_lua_match},
-    {"entities", query_entities}, {"count", query_count},     {"summary", qn_lua_summary},
-    {"update", query_update},     {"despawn", query_despawn}, {"bind", query_bind},
-    {"text", query_text},         {"explain", query_explain}, {"parameters", query_parameters},
-    {"fetches", query_fetches},   {"first", query_first},     {NULL, NULL},
+    {"each", qn_lua_each},       {"map", qn_lua_map},
+    {"match", qn_lua_match},     {"entities", query_entities},
+    {"count", query_count},      {"summary", qn_lua_summary},
+    {"update", query_update},    {"despawn", query_despawn},
+    {"bind", query_bind},        {"text", query_text},
+    {"explain", query_explain},  {"parameters", query_parameters},
+    {"fetches", query_fetches},  {"first", query_first},
+    {"columns", qn_lua_columns}, {NULL, NULL},
 };
 
 const qn_lua_class qn_lua_query_class = {

@@ -18,7 +18,8 @@ static void push_event(lua_State *L, const qn_event *event) {
     if (event->kind == QN_ON_EMIT) {
         const qn_type *type = qn_component_get_info(event->world, event->component)->type;
         qn_lua_push_stable_value(L, type, event->value, false);
-    } else if (event->target != 0) {
+    }
+    if (event->target != 0) {
         qn_lua_push_entity(L, event->target);
     }
 }
@@ -125,10 +126,27 @@ static int emit(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int bubble(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_entity entity = qn_lua_entity(call, 2);
+    qn_component relation = qn_lua_component(call, 3)->component;
+    qn_value payload = qn_lua_value(call, 5, qn_lua_component(call, 4));
+    qn_bubble_id(call->world, entity, relation, payload.component, payload.size, payload.data);
+    return 0;
+}
+
+static int stop_event(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_stop_event(call->world);
+    return 0;
+}
+
 const qn_lua_method qn_lua_observer_methods[] = {
     {"observe", observe},
     {"remove_observer", remove_observer},
     {"enable_observer", enable_observer},
     {"emit", emit},
+    {"bubble", bubble},
+    {"stop_event", stop_event},
     {NULL, NULL},
 };

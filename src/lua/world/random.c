@@ -160,6 +160,19 @@ static int draw_normals(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
+static int of_entity(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    const random_source *source = call->handle;
+    qn_entity entity = qn_lua_entity(call, 2);
+    qn_random parent = source->generator;
+    if (source->stream[0] != '\0') {
+        qn_random_of_step(call->world, source->stream, &parent);
+        qn_lua_check(call);
+    }
+    push_source(call, &(random_source){.generator = qn_random_for(call->world, &parent, entity)});
+    return 1;
+}
+
 static const qn_lua_method methods[] = {
     {"int", draw_int},
     {"float", draw_float},
@@ -170,6 +183,7 @@ static const qn_lua_method methods[] = {
     {"ints", draw_ints},
     {"floats", draw_floats},
     {"normals", draw_normals},
+    {"of", of_entity},
     {NULL, NULL},
 };
 

@@ -89,6 +89,7 @@ static void read_options(qn_lua_call *call, int options, qn_system_desc *desc,
     desc->schedule = qn_lua_text_option(call, options, "schedule");
     desc->late = qn_lua_flag_option(call, options, "late");
     desc->sort_by = qn_lua_text_option(call, options, "sort_by");
+    desc->shuffled = qn_lua_flag_option(call, options, "shuffled");
     desc->descending = qn_lua_flag_option(call, options, "descending");
     if (qn_lua_option(L, options, "parents_first")) {
         desc->parents_first = qn_lua_component(call, -1)->component;
@@ -114,8 +115,9 @@ static void protect_host_system(qn_lua_call *call, const char *name, const char 
 }
 
 static int add_system(lua_State *L, qn_lua_call *call) {
-    static const char *const keys[] = {"schedule", "before",     "after",         "when", "late",
-                                       "sort_by",  "descending", "parents_first", NULL};
+    static const char *const keys[] = {"schedule", "before",  "after",      "when",
+                                       "late",     "sort_by", "descending", "parents_first",
+                                       "shuffled", NULL};
     luaL_checkstack(L, 2 * QN_MAX_SYSTEM_QUERIES + 2 * LUA_MINSTACK, NULL);
     qn_system_desc desc = {.run = run_system, .exclusive = true};
     desc.name = qn_lua_text(call, 2, "a system's name");

@@ -101,7 +101,9 @@ static void write_method(qn_writer *writer, const qn_matcher *m) {
     if (program->join != NULL) {
         qn_join_explain(writer, m, write_node);
     }
-    if (program->sorted) {
+    if (m->source.shuffled) {
+        qn_write_text(writer, "order: shuffled\n");
+    } else if (program->sorted) {
         qn_write_format(writer, "order: by %s%s\n", m->source.sort_by,
                         m->descending ? ", descending" : "");
     } else if (program->parents_first != NULL) {

@@ -9,6 +9,7 @@
 typedef struct qn_area {
     qn_found found;
     QN_VECTOR(uint64_t) marks; // a bit for the slot of each
+    const qn_info *off;        // the tag of those that cannot be among the nearest, or null
 
     // What they were found for. No space has the id zero.
     uint64_t space_id;

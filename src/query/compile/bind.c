@@ -2,7 +2,7 @@
 
 #include "query/compile/access.h"
 #include "query/compile/bind_filter.h"
-#include "query/compile/simplify.h"
+#include "query/compile/toggled.h"
 #include "query/join/plan/bind.h"
 
 static bool append(qn_node *group, qn_node *node) {
@@ -103,6 +103,10 @@ static qn_node *bind_own(qn_binder *b, const qn_fetch *fetch, qn_binding *bindin
         // sees to both, but what is kept outside it may end a batch at any row.
         bool has_rows = binding->own && (info->size > 0 || fetch->mut);
         bool varies = fetch->optional || !binding->own;
+        binding->off = varies ? qn_bind_off_tag(b, info) : NULL;
+        if (binding->off != NULL && !add_splitter(b, binding->off, false)) {
+            return NULL;
+        }
         bool splits =
             qn_info_is_outside_tables(info) && (varies || (has_rows && info->sparse != NULL));
         if ((splits && !add_splitter(b, info, has_rows)) ||
@@ -143,6 +147,7 @@ static qn_node *bind_fetch(qn_binder *b, const qn_fetch *fetch, const qn_fetch_n
         refuse(b, note->at, fetch->name, "is a relation, which can be fetched only from the match");
         return NULL;
     }
+    binding->off = fetch->resource ? NULL : qn_bind_off_tag(b, binding->info);
     if (fetch->variable != NULL) {
         return bind_joined(b, binding->info);
     }
@@ -236,9 +241,10 @@ static bool bind_default_filters(qn_binder *b, qn_node *root) {
 static bool order_by(qn_binder *b, qn_info *relation) {
     qn_program *program = b->program;
     if (program->sorted || (program->parents_first != NULL && program->parents_first != relation)) {
+        const char *ordered = b->source->shuffled ? "shuffled" : "sorted";
         qn_error_set(b->s.error, QN_ERROR_CONFLICT,
                      "the query must run with the targets of %s first, and so cannot also be %s%s",
-                     relation->name, program->sorted ? "sorted" : "ordered by ",
+                     relation->name, program->sorted ? ordered : "ordered by ",
                      program->sorted ? "" : program->parents_first->name);
         return false;
     }
@@ -246,8 +252,20 @@ static bool order_by(qn_binder *b, qn_info *relation) {
     return true;
 }
 
+static bool bind_shuffle(qn_binder *b) {
+    if (b->source->shuffled && b->program->sorted) {
+        qn_error_set(b->s.error, QN_ERROR_CONFLICT, "a query cannot be both sorted and shuffled");
+        return false;
+    }
+    b->program->sorted |= b->source->shuffled && !b->program->resources_only;
+    return true;
+}
+
 static bool bind_order(qn_binder *b) {
     const qn_program *program = b->program;
+    if (!bind_shuffle(b)) {
+        return false;
+    }
     qn_component asked = b->source->parents_first;
     qn_info *relation = qn_store_info(&b->core->store, asked);
     b->program->unbound |= asked.id != 0 && relation == NULL;
@@ -304,7 +322,10 @@ static bool bind_program(qn_binder *b) {
         return false;
     }
     b->program->cuts_spans = b->program->splitters.count > 0 || b->program->join != NULL;
-    b->program->filter = qn_simplify(root);
+    b->program->filter = qn_bind_finish_filter(b, root);
+    if (b->program->filter == NULL) {
+        return false;
+    }
     b->program->lead = find_lead(b->program->filter);
     const char *aliased = qn_program_aliases_resource(b->core, b->program);
     if (aliased != NULL) {

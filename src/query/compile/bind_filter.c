@@ -1,7 +1,7 @@
 #include "query/compile/bind_filter.h"
 
 #include "base/number.h"
-#include "query/compile/simplify.h"
+#include "query/compile/toggled.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
 
@@ -29,10 +29,10 @@ static bool add_reach(qn_binder *b, qn_node *node, bool transitive) {
 
 qn_node *qn_bind_links_if(qn_binder *b, qn_info *relation, bool transitive, bool ahead,
                           qn_node *target_filter) {
+    target_filter = qn_bind_finish_filter(b, target_filter);
     if (target_filter == NULL) {
         return NULL;
     }
-    target_filter = qn_simplify(target_filter);
     bool never = target_filter->kind == QN_NODE_ANY && target_filter->first == NULL;
     qn_node *node = qn_bind_node(b, QN_NODE_LINKS_IF, never ? NULL : relation);
     if (node == NULL || node->info == NULL) {
@@ -101,6 +101,7 @@ static bool bind_area(qn_binder *b, qn_node *node) {
     if (node->area == NULL) {
         return false;
     }
+    node->area->off = qn_bind_off_tag(b, node->info);
     add_dynamic(b, node);
     return true;
 }
@@ -202,13 +203,15 @@ static qn_node *make_inherits(qn_binder *b, qn_info *relation) {
 // `relation*{filter}`. With `overridden_by`, only the nearest entity that has that counts.
 static qn_node *inherit_filter(qn_binder *b, qn_info *relation, qn_node *filter,
                                const qn_info *overridden_by) {
+    filter = qn_bind_finish_filter(b, filter);
     qn_node *node = filter != NULL ? make_inherits(b, relation) : NULL;
     if (node == NULL || (relation != NULL && !add_reach(b, node, true))) {
         return NULL;
     }
-    node->first = qn_simplify(filter);
+    node->first = filter;
     if (node->reach != NULL) {
         node->reach->overridden_by = overridden_by;
+        node->reach->overrider_off = qn_bind_off_tag(b, overridden_by);
     }
     return node;
 }
@@ -256,6 +259,7 @@ static qn_node *bind_heirs(qn_binder *b, const qn_clause *clause, qn_info *relat
     node->clause = clause;
     node->first = has_value;
     node->reach->overridden_by = info;
+    node->reach->overrider_off = qn_bind_off_tag(b, info);
     b->program->structural = false;
     bool bound = qn_bind_access(b, (qn_access){info, of.where, false, of.through}) &&
                  watch(b, info, QN_TRACK_CHANGED) && watch(b, relation, QN_TRACK_CHANGED);

@@ -5,6 +5,7 @@
 #include "query/compile/area.h"
 #include "query/compile/field.h"
 #include "query/syntax/syntax.h"
+#include "storage/off_tag.h"
 #include "world/core/core.h"
 
 typedef enum qn_node_kind {
@@ -44,6 +45,7 @@ typedef struct qn_reach {
     bool transitive;
     bool structural;              // it depends on the world's structure alone
     const qn_info *overridden_by; // it does not go on to an entity that has this
+    const qn_info *overrider_off; // unless it has this too
     qn_losses losses;             // of that, for QN_NODE_HEIRS
 } qn_reach;
 
@@ -55,7 +57,8 @@ QN_INLINE bool qn_reach_has(const qn_reach *reach, qn_entity entity) {
 }
 
 QN_INLINE bool qn_reach_stops_at(const qn_store *store, const qn_reach *reach, qn_entity entity) {
-    return reach->overridden_by != NULL && qn_value_of(store, reach->overridden_by, entity) != NULL;
+    return reach->overridden_by != NULL &&
+           qn_value_if_on(store, reach->overridden_by, reach->overrider_off, entity) != NULL;
 }
 
 // Empties it, and makes room for so many slots. False if memory runs out.
@@ -133,6 +136,8 @@ typedef struct qn_binding {
     uint64_t id;
     qn_info *info; // null until a late component is registered
     qn_info *relation;
+    // The tag that makes the value absent. Null if there is none, or if the filter rules it out.
+    const qn_info *off;
     uint32_t target;   // numbers the fetches from targets, or else those of variables
     uint32_t variable; // zero unless it is the fetch of one
     bool inherited;    // the match's own value comes before its ancestors'
@@ -140,6 +145,12 @@ typedef struct qn_binding {
     bool mut;
     bool by_plan; // a plan leaves out the rows whose target lacks it
 } qn_binding;
+
+// A live entity's value of a binding's component, which is registered; or null.
+QN_INLINE const void *qn_binding_value(const qn_store *store, const qn_binding *binding,
+                                       qn_entity entity) {
+    return qn_value_if_on(store, binding->info, binding->off, entity);
+}
 
 // A fetch from outside the tables, which ends a batch where its presence changes.
 typedef struct qn_splitter {
@@ -163,7 +174,7 @@ typedef struct qn_program {
     qn_info *parents_first;
     qn_info *sort_info;
     qn_field_path sort_field;
-    bool sorted;
+    bool sorted;     // by a field, or if it is shuffled by a random key
     bool cuts_spans; // for its splitters or its join
     bool resources_only;
     bool needs_resources;
@@ -184,6 +195,7 @@ typedef struct qn_program_source {
     const qn_syntax *syntax;
     bool late;
     bool condition; // see run/condition.h
+    bool shuffled;
     const char *sort_by;
     qn_component parents_first;
 } qn_program_source;

@@ -46,6 +46,7 @@ typedef struct qn_goal_value {
     qn_value_kind kind;
     const qn_info *info;
     const qn_info *inherited_by; // the relation of Relation*:Name
+    const qn_info *off;          // the tag that makes the component absent, or null
     qn_field_path field;
 } qn_goal_value;
 
@@ -59,6 +60,7 @@ typedef struct qn_goal {
     uint32_t object; // the subject again, if there is no other
     const qn_node *filter;
     const qn_info *info; // the relation, which is null until it is registered, or the space
+    const qn_info *off;  // of a space: the tag of those that cannot be among the nearest, or null
     qn_goal_value left;
     qn_goal_value right;
 

@@ -133,7 +133,7 @@ static void keep_result(const qn_matcher *m, qn_workspace *workspace, uint32_t r
         qn_entity entity = entities[binding->variable];
         column->entities[row] = entity;
         if (binding->info != NULL) {
-            column->values[row] = qn_value_of(&m->core->store, binding->info, entity);
+            column->values[row] = qn_binding_value(&m->core->store, binding, entity);
         } else {
             column->values[row] = NULL;
         }

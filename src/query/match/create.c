@@ -202,6 +202,7 @@ static bool compile(qn_matcher *m, const qn_query_desc *desc, qn_matcher_options
     m->source = (qn_program_source){.syntax = &m->syntax,
                                     .late = desc->late,
                                     .condition = options.condition,
+                                    .shuffled = desc->shuffled,
                                     .sort_by = desc->sort_by,
                                     .parents_first = {desc->parents_first.id, NULL}};
     m->descending = desc->descending;

@@ -239,6 +239,10 @@ static uint64_t test_leaf(const qn_node *node, const qn_rows *block, uint64_t ca
     if (node->kind == QN_NODE_LINKS_IF && node->reach == NULL && !info->about.is.many) {
         return test_targets(node, block, care);
     }
+    // Mostly nothing is switched off, and a query of the component should not pay for each row.
+    if (info->sparse != NULL && info->sparse->set.count == 0) {
+        return 0;
+    }
     const qn_entity *entities = block->table->entities + block->first;
     uint64_t passed = 0;
     QN_FOR_BITS(bit, care) {

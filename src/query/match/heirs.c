@@ -57,34 +57,6 @@ static bool add_heir(const qn_store *store, qn_reach *reach, qn_entity entity) {
     return qn_push(&store->heap, &reach->entities, entity);
 }
 
-static bool add_changed(const qn_store *store, qn_reach *reach, const qn_column *column,
-                        const qn_entity *entities, uint32_t count, uint32_t since) {
-    QN_FOR_NEWER_ROWS(row, column->tracks[QN_TRACK_CHANGED], count, since) {
-        if (!add_heir(store, reach, entities[row])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool add_all_changed(const qn_store *store, qn_reach *reach, uint32_t since) {
-    const qn_info *info = reach->overridden_by;
-    if (info->sparse != NULL) {
-        const qn_sparse *sparse = info->sparse;
-        return add_changed(store, reach, &sparse->column, sparse->set.entities, sparse->set.count,
-                           since);
-    }
-    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
-        const qn_table *table = store->tables.listed.items[i];
-        const qn_column *column = qn_column_in(info, table->number);
-        if (column != NULL &&
-            !add_changed(store, reach, column, table->entities, table->count, since)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 // Adds the slot's entity if it has a value, and that is not its own.
 static bool add_if_inheriting(const qn_store *store, const qn_node *node, uint32_t slot) {
     if (slot >= store->index.record_count || store->index.records[slot].table == QN_TABLE_DEAD) {
@@ -93,6 +65,38 @@ static bool add_if_inheriting(const qn_store *store, const qn_node *node, uint32
     qn_entity entity = qn_entity_make(slot, store->index.records[slot].generation);
     return !qn_reach_has(node->first->reach, entity) ||
            qn_reach_stops_at(store, node->reach, entity) || add_heir(store, node->reach, entity);
+}
+
+static bool add_changed(const qn_store *store, const qn_node *node, const qn_column *column,
+                        const qn_entity *entities, uint32_t count, uint32_t since) {
+    QN_FOR_NEWER_ROWS(row, column->tracks[QN_TRACK_CHANGED], count, since) {
+        // A value that is switched off may have uncovered an ancestor's.
+        bool added = qn_is_off(node->reach->overrider_off, entities[row])
+                         ? add_if_inheriting(store, node, qn_entity_slot(entities[row]))
+                         : add_heir(store, node->reach, entities[row]);
+        if (!added) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_all_changed(const qn_store *store, const qn_node *node, uint32_t since) {
+    const qn_info *info = node->reach->overridden_by;
+    if (info->sparse != NULL) {
+        const qn_sparse *sparse = info->sparse;
+        return add_changed(store, node, &sparse->column, sparse->set.entities, sparse->set.count,
+                           since);
+    }
+    for (uint32_t i = 0; i < store->tables.listed.count; i++) {
+        const qn_table *table = store->tables.listed.items[i];
+        const qn_column *column = qn_column_in(info, table->number);
+        if (column != NULL &&
+            !add_changed(store, node, column, table->entities, table->count, since)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool add_relinked(const qn_store *store, const qn_node *node, uint32_t since) {
@@ -122,7 +126,7 @@ bool qn_heirs_find(const qn_store *store, const qn_node *node, uint32_t since) {
     qn_reach *reach = node->reach;
     const qn_links *links = node->info->links;
     if (!qn_reach_begin_round(&store->heap, reach, store->index.record_count) ||
-        !add_all_changed(store, reach, since) || !add_relinked(store, node, since) ||
+        !add_all_changed(store, node, since) || !add_relinked(store, node, since) ||
         !add_bereft(store, node)) {
         return false;
     }

@@ -41,6 +41,7 @@ typedef struct qn_plan {
     uint64_t version;           // of the store, while the plan can be used again
     uint64_t digest;            // of the spans
     uint64_t moves;             // of the store's index, when the targets were found
+    qn_random shuffle;          // gives each match of a shuffled query its key
 } qn_plan;
 
 enum {

@@ -13,6 +13,7 @@
 #include "query/match/spans.h"
 #include "storage/tracking/watch.h"
 #include "type/scalar.h"
+#include "world/random/streams.h"
 
 #include <assert.h>
 
@@ -262,6 +263,10 @@ bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
     if (qn_matcher_has_plan(m) && !m->lazy.in_use) {
         if (m->lazy.unfinished) {
             qn_lazy_plan_finish(m);
+        }
+        // Elsewhere only the start of a run moves on to a new order.
+        if (m->source.shuffled && world->mode_ == QN_MODE_SYSTEM) {
+            m->plan.shuffle = qn_random_peek(world, QN_SHUFFLE_STREAM);
         }
         if (!qn_plan_make(m)) {
             qn_report_memory(world);

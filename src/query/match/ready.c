@@ -8,7 +8,8 @@ enum {
 };
 
 static bool is_column(const qn_binding *binding) {
-    return binding->own && binding->info != NULL && !qn_info_is_outside_tables(binding->info);
+    return binding->own && binding->info != NULL && !qn_info_is_outside_tables(binding->info) &&
+           binding->off == NULL;
 }
 
 // The stress build moves values while the structure stays, so no pointer can be kept in it.

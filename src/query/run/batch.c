@@ -89,7 +89,7 @@ QN_INLINE bool check_size(const qn_iter *it, const qn_info *info, size_t size) {
 }
 
 // Finds the query's own fetch of a component, or reports the lack of one. A late component that is
-// not registered yet has a null `info`.
+// not registered yet has a null `info`, and so has one that is off in this batch.
 QN_INLINE bool find_own(const qn_iter *it, qn_component component, bool writes,
                         const qn_info **info) {
     const qn_cursor_ *c = &it->cursor_;
@@ -98,7 +98,7 @@ QN_INLINE bool find_own(const qn_iter *it, qn_component component, bool writes,
         const qn_binding *end = program->bindings + program->binding_count;
         for (const qn_binding *binding = program->bindings; binding < end; binding++) {
             if (binding->id == component.id && binding->own && binding->mut >= writes) {
-                *info = binding->info;
+                *info = qn_is_off(binding->off, it->entities[0]) ? NULL : binding->info;
                 return true;
             }
         }
@@ -236,9 +236,9 @@ void qn_batch_rows(const qn_iter *it, qn_row_list *list) {
     }
 }
 
-static bool row_has(const qn_iter *it, const qn_info *info, size_t row) {
+static bool row_has(const qn_iter *it, const qn_info *info, const qn_info *off, size_t row) {
     qn_entity entity = it->entities[row];
-    return info != NULL && entity != 0 &&
+    return info != NULL && entity != 0 && !qn_is_off(off, entity) &&
            qn_entity_has(info, entity, qn_record_of(qn_store_of(world_of(it)), entity));
 }
 
@@ -247,11 +247,11 @@ bool qn_batch_has_id(const qn_iter *it, qn_component component) {
     for (uint32_t i = 0; it->cursor_.table != NULL && i < m->program.binding_count; i++) {
         if (m->program.bindings[i].id == component.id &&
             m->syntax.fetches[i].kind == QN_FETCH_HAS) {
-            return row_has(it, m->program.bindings[i].info, 0);
+            return row_has(it, m->program.bindings[i].info, m->program.bindings[i].off, 0);
         }
     }
     const qn_info *info;
-    return find_own(it, component, false, &info) && row_has(it, info, 0);
+    return find_own(it, component, false, &info) && row_has(it, info, NULL, 0);
 }
 
 // Resources do not depend on the batch, so a `run` system may ask for them before its first.
@@ -378,7 +378,7 @@ const void *qn_iter_item(const qn_iter *it, size_t index, size_t row) {
     if (fetch->variable != NULL) {
         return joined_item(c, index, row);
     }
-    if (!row_has(it, info, row)) {
+    if (!row_has(it, info, binding->off, row)) {
         return NULL;
     }
     return info->links == NULL

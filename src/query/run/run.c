@@ -4,6 +4,7 @@
 #include "query/join/results.h"
 #include "query/match/missed.h"
 #include "query/match/order/lazy_plan.h"
+#include "query/match/order/plan.h"
 #include "query/match/order/targets.h"
 #include "query/match/prepare.h"
 #include "query/match/ready.h"
@@ -12,6 +13,7 @@
 #include "storage/tracking/watch.h"
 #include "world/command/loop_queue.h"
 #include "world/command/queue.h"
+#include "world/random/streams.h"
 
 #include <assert.h>
 
@@ -130,11 +132,20 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     qn_matcher *m = query == NULL ? NULL : query->matcher;
     qn_store *store = qn_store_of(world);
     begin_empty(it, m, world);
+    bool shuffled = m != NULL && m->source.shuffled;
+    if (QN_UNLIKELY(shuffled) && world->mode_ != QN_MODE_SYSTEM) {
+        m->plan.shuffle = qn_random_peek(world, QN_SHUFFLE_STREAM);
+    }
     if (m == NULL || !ready_to_write(m, world) || !qn_query_ready(query, true)) {
         it->status = m == NULL ? QN_OK : qn_failure(world);
         return;
     }
     if (QN_UNLIKELY(store->recording) && !qn_recorded_keep_resources(it)) {
+        it->status = qn_failure(world);
+        return;
+    }
+    // Through the run's own world, so that a first use does not end the loops around it.
+    if (QN_UNLIKELY(shuffled) && qn_random_advance(&c->world, QN_SHUFFLE_STREAM) != QN_OK) {
         it->status = qn_failure(world);
         return;
     }

@@ -1,6 +1,8 @@
 #include "state/selection/links.h"
 #include "state/selection/references.h"
 
+#include <quoin/toggle.h>
+
 #include "sdk/core.h"
 #include "sdk/query.h"
 
@@ -18,13 +20,14 @@ static size_t count_hiding(const qn_world *world) {
     return count;
 }
 
-// The monitor alone decides who is selected, so these queries hide nobody.
+// The monitor alone decides who is selected, so these queries hide nobody, and nothing that is off.
 static qn_query *create_changes(qn_world *world, const qn_schema_part *item) {
     qn_fetch fetch = {.kind = item->info->is.relation ? QN_FETCH_ENTITY : QN_FETCH_VALUE,
                       .component = item->info->component};
     const qn_term terms[] = {{.kind = QN_TERM_CHANGED, .component = item->info->component},
+                             {.kind = QN_TERM_ALLOW, .component = item->info->component},
                              {.kind = QN_TERM_WITH, .name = "IsResource"}};
-    return qn_query_create_unhidden(world, fetch, terms, item->resource ? 2 : 1);
+    return qn_query_create_unhidden(world, fetch, terms, item->resource ? 3 : 2);
 }
 
 // A new query sees every value as changed, so nothing is lost between the two.
@@ -49,7 +52,42 @@ static bool renew_readers(qn_selection *selection) {
     return true;
 }
 
+static bool is_listed(const qn_selection *selection, const char *name) {
+    for (size_t i = 0; i < selection->names.count; i++) {
+        if (strcmp(selection->names.items[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether a component is off goes wherever the component does.
+static bool list_off_tags(qn_selection *selection) {
+    const qn_world *world = selection->world;
+    for (size_t i = 0; i < selection->names.count; i++) {
+        const char *name = selection->names.items[i];
+        const qn_component_info *tag = qn_toggle_tag(world, qn_component_id(name, strlen(name)));
+        if (tag == NULL || is_listed(selection, tag->name)) {
+            continue;
+        }
+        if (!qn_vector_push(world, &selection->names, tag->name)) {
+            return false;
+        }
+        selection->hiding = 0; // so that it gets its readers
+    }
+    if (!qn_vector_reserve(world, &selection->readers, selection->names.count)) {
+        return false;
+    }
+    while (selection->readers.count < selection->names.count) {
+        qn_vector_append(&selection->readers, (qn_item_readers){0});
+    }
+    return true;
+}
+
 static bool renew_schema(qn_selection *selection) {
+    if (!list_off_tags(selection)) {
+        return false;
+    }
     const qn_schema *schema =
         qn_schema_create(selection->world, selection->names.items, selection->names.count);
     if (schema == NULL) {
@@ -106,11 +144,9 @@ static bool open_selection(qn_selection *selection, const qn_selection_desc *des
     if (desc->components != NULL && !keep_names(selection, desc->components)) {
         return false;
     }
-    if (!renew_schema(selection) ||
-        !qn_vector_reserve(selection->world, &selection->readers, selection->names.count)) {
+    if (!renew_schema(selection)) {
         return false;
     }
-    selection->readers.count = selection->names.count;
     qn_monitor_desc watched = {.filter = desc->filter, .disabled_too = true};
     selection->monitor = qn_monitor_create(selection->world, &watched);
     return selection->monitor != NULL && follow_components(selection);

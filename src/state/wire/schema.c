@@ -2,6 +2,8 @@
 #include "state/wire/schema.h"
 #include "state/wire/input.h"
 
+#include <quoin/toggle.h>
+
 #include <math.h>
 #include <stdio.h>
 
@@ -276,6 +278,21 @@ static bool check_item(builder *b, const qn_schema_part *item, unsigned flags) {
     return true;
 }
 
+// No program registers the tag that says that a component is off, so a receiver takes it on trust.
+static bool accept_off_tag(builder *b, qn_world *world, const char *name) {
+    size_t prefix = strlen(QN_OFF_TAG_PREFIX);
+    if (strncmp(name, QN_OFF_TAG_PREFIX, prefix) != 0) {
+        return true;
+    }
+    qn_component subject = qn_component_id(name + prefix, strlen(name + prefix));
+    if (qn_component_get_info(world, subject) == NULL ||
+        qn_toggle_register(world, subject).id != 0) {
+        return true;
+    }
+    qn_input_fail(&b->in);
+    return false;
+}
+
 static bool build_item(builder *b, qn_world *world, qn_schema_part *item, const qn_type *theirs,
                        unsigned flags) {
     if (theirs->kind != QN_KIND_STRUCT || theirs->name == NULL || flags > ITEM_ALL) {
@@ -283,6 +300,10 @@ static bool build_item(builder *b, qn_world *world, qn_schema_part *item, const 
     }
     (void)snprintf(b->path, sizeof b->path, "%s", theirs->name);
     qn_component component = qn_component_id(theirs->name, strlen(theirs->name));
+    if (qn_component_get_info(world, component) == NULL &&
+        !accept_off_tag(b, world, theirs->name)) {
+        return false;
+    }
     item->info = qn_component_get_info(world, component);
     item->resource = (flags & ITEM_RESOURCE) != 0;
     if (item->info == NULL || strcmp(item->info->name, theirs->name) != 0) {

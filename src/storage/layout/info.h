@@ -20,6 +20,8 @@ enum {
     QN_FLAG_RESOURCE_TAG = 1 << 7,
     QN_FLAG_KEEPS_OLD = 1 << (8 + QN_ON_EMIT), // a set observer wants the old value
     QN_FLAG_SYMMETRIC = QN_FLAG_KEEPS_OLD << 1,
+    QN_FLAG_TOGGLED = QN_FLAG_KEEPS_OLD << 2, // it has an `off_tag`
+    QN_FLAG_OFF_TAG = QN_FLAG_KEEPS_OLD << 3, // it is one
     // See world/core/history_hooks.h. It comes and goes with each edit, so no table takes it on.
     QN_FLAG_RECORDED = 1 << 24,
 };
@@ -74,6 +76,8 @@ typedef struct qn_info {
     uint32_t newest_change; // of the columns that an index or a space has met; see follower.h
     uint32_t former_size;   // while a migration can be undone, its columns keep room for this
     struct qn_info *next_forgotten;
+    struct qn_info *off_tag; // or null, like the next; see storage/off_tag.h
+    struct qn_info *off_tag_of;
     char name[QN_MAX_NAME + 1];
     char was[QN_MAX_NAME + 1];
 } qn_info;

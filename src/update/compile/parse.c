@@ -111,6 +111,18 @@ static bool finish_if(update_parser *p, qn_update_step step) {
            parse_argument(p, "',' and the value if the condition does not hold") && emit(p, step);
 }
 
+static bool emit_draw(update_parser *p, uint32_t at, bool normal) {
+    qn_update_step step = make_step(QN_OPERATION_DRAW, at);
+    step.draws_normal = normal;
+    p->update->draws = true;
+    return emit(p, step);
+}
+
+// `chance(p)` is `p > random()`.
+static bool finish_chance(update_parser *p, qn_update_step step) {
+    return emit_draw(p, step.at, false) && emit(p, step);
+}
+
 static bool parse_call(update_parser *p, qn_word name) {
     static const struct {
         const char *name;
@@ -124,7 +136,12 @@ static bool parse_call(update_parser *p, qn_word name) {
         {"floor", QN_OPERATION_FLOOR, finish_unary},
         {"clamp", QN_OPERATION_MINIMUM, finish_clamp},
         {"if", QN_OPERATION_CHOOSE, finish_if},
+        {"chance", QN_OPERATION_GREATER, finish_chance},
     };
+    bool normal = strcmp(name.text, "normal") == 0;
+    if (normal || strcmp(name.text, "random") == 0) {
+        return open_bracket(p) && emit_draw(p, name.at, normal) && close_bracket(p);
+    }
     qn_suggestion suggestion = {.wanted = name.text, .length = strlen(name.text)};
     for (size_t i = 0; i < QN_COUNT_OF(functions); i++) {
         if (strcmp(name.text, functions[i].name) == 0) {
@@ -134,6 +151,8 @@ static bool parse_call(update_parser *p, qn_word name) {
         }
         qn_suggestion_offer(&suggestion, functions[i].name);
     }
+    qn_suggestion_offer(&suggestion, "normal");
+    qn_suggestion_offer(&suggestion, "random");
     qn_error_unknown(p->s->error, "function", &suggestion);
     return qn_error_point(p->s->error, p->s->text, name.at);
 }

@@ -110,6 +110,8 @@ static void choose_kernels(const qn_update *update, qn_assignment *assignment) {
             assignment->integral &= qn_kind_is_integer(qn_kind_in_kernels(type));
         } else if (step->operation == QN_OPERATION_VALUE) {
             assignment->integral &= number_of(update, step).kind != QN_SCALAR_REAL;
+        } else if (step->operation == QN_OPERATION_DRAW) {
+            assignment->integral = false;
         }
     }
     if (assignment->integral) {
@@ -230,6 +232,8 @@ static bool plan_assignment(qn_update *update, qn_assignment *assignment, const 
     for (uint32_t i = assignment->target; i < assignment->end; i++) {
         if (steps[i].operation == QN_OPERATION_VALUE) {
             encode_number(&steps[i], number_of(update, &steps[i]), assignment->kernels->kind);
+        } else if (steps[i].operation == QN_OPERATION_DRAW) {
+            steps[i].array.kind = assignment->kernels->kind;
         } else if (steps[i].is_old_total) {
             // Only a negative zero leaves every real as it is when added.
             qn_scalar zero = assignment->integral ? qn_scalar_int(0) : qn_scalar_real(-0.0);
@@ -243,7 +247,8 @@ static bool plan_assignment(qn_update *update, qn_assignment *assignment, const 
 // Whether `step` is to element `index` of `width` what `model` is to the first.
 static bool is_in_lockstep(const qn_update_step *model, const qn_update_step *step, size_t index,
                            size_t width) {
-    if (model->operation != step->operation) {
+    // Each element draws a number of its own.
+    if (model->operation != step->operation || step->operation == QN_OPERATION_DRAW) {
         return false;
     }
     if (step->operation == QN_OPERATION_VALUE) {

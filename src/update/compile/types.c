@@ -29,6 +29,9 @@ static const qn_type *type_of_operand(const qn_update_step *step) {
     if (step->operation == QN_OPERATION_FIELD) {
         return step->reference.field.type;
     }
+    if (step->operation == QN_OPERATION_DRAW) {
+        return number_type();
+    }
     if (step->literal.value.kind == QN_SCALAR_BOOL) {
         return condition_type();
     }
@@ -157,6 +160,9 @@ static bool check_bare_name(const qn_update *update, qn_scanner *s, const qn_upd
 static bool check_operand(const qn_update *update, qn_scanner *s, const qn_update_step *step) {
     if (step->operation == QN_OPERATION_FIELD) {
         return check_field(s, step);
+    }
+    if (step->operation == QN_OPERATION_DRAW) {
+        return check_operation(s, step);
     }
     if (qn_step_is_parameter(step)) {
         return !step->literal.bare || check_bare_name(update, s, step);

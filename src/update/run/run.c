@@ -1,6 +1,7 @@
 #include "update/run/run.h"
 
 #include "query/run/masked.h"
+#include "update/run/draw.h"
 #include "update/run/pack.h"
 #include "world/transaction/link_change.h"
 
@@ -259,6 +260,18 @@ static void put_back(const qn_update_step *target, value_range chunk, qn_strided
     }
 }
 
+QN_NOINLINE static void draw_all(const qn_assignment *assignment, const qn_update_step *step,
+                                 value_range chunk, char *numbers) {
+    for (size_t i = 0; i < chunk.count; i++) {
+        qn_entity target = 0;
+        if (chunk.links != NULL) {
+            uint32_t link = chunk.links[chunk.first + i].link;
+            target = qn_link_at(assignment->each_link->links, link)->target;
+        }
+        qn_draw(step, chunk.it, row_at(chunk, i), target, numbers + i * assignment->kernels->size);
+    }
+}
+
 // Leaves the expression's values in the first register.
 static void evaluate(const qn_update *update, const qn_assignment *assignment, value_range chunk) {
     const qn_kernels *kernels = assignment->kernels;
@@ -269,6 +282,11 @@ static void evaluate(const qn_update *update, const qn_assignment *assignment, v
     size_t stacked = 0;
     for (; step < end; step++) {
         qn_operation operation = step->operation;
+        if (QN_UNLIKELY(operation == QN_OPERATION_DRAW)) {
+            draw_all(assignment, step, chunk, register_at(update, stacked));
+            right = register_at(update, stacked++);
+            continue;
+        }
         if (qn_operation_is_operand(operation)) {
             assert(stacked < update->depth);
             qn_strided array = gather(step, chunk, register_at(update, update->depth));

@@ -1,6 +1,7 @@
 #include "world/component/component.h"
 
 #include "base/text.h"
+#include "storage/off_tag.h"
 #include "type/build.h"
 #include "type/shape.h"
 #include "world/core/checkpoint_hooks.h"
@@ -262,6 +263,15 @@ qn_status qn_registration_make(qn_world *world, const qn_component_desc *desc, q
     }
     r->is = desc->is;
     r->is.sparse |= desc->is.transient && !desc->is.relation;
+    if (qn_is_off_tag_name(name)) {
+        if (desc->type->count > 0 || desc->type->size > 0 || desc->is.relation || desc->is.hides) {
+            return qn_fail(world, QN_ERROR_INVALID,
+                           "%.*s says that a component is off, so it must be a plain tag",
+                           qn_quoted_length(name, strlen(name)), name);
+        }
+        // A sender's schema does not say so.
+        r->is.sparse = true;
+    }
     r->was = desc->was;
     // A description that is made at run time leaves the layout to a world.
     r->compiled = (desc->type->size != 0 || desc->type->align != 0) &&

@@ -7,6 +7,8 @@
 typedef struct qn_observers {
     uint32_t count;
     uint32_t deliveries; // events that are being delivered, one within another
+    bool emitting;       // a program's own event is being delivered; those never nest
+    bool stopped;        // and an observer has stopped it
     uint64_t added;      // ever
     struct qn_observer *newest;
     struct qn_observer *changed;             // those whose place in the lists is out of date

@@ -22,7 +22,9 @@ typedef struct qn_scope {
     // Of a system: the components that it may search; see schedule/searches.h.
     const qn_info *const *searched;
     uint32_t searched_count;
-    qn_map *reported; // the mistakes that the handler has heard of; a system's parts share it
+    qn_map *reported;      // the mistakes that the handler has heard of; a system's parts share it
+    uint64_t drawing_turn; // of a system: the last turn in which an update drew random numbers,
+    uint64_t drawing_runs; // and how many runs did
     struct qn_spares *spares;
     qn_error error;
 } qn_scope;

@@ -1,7 +1,9 @@
+#include "world/random/streams.h"
+
 #include "base/text.h"
 #include "type/shape.h"
+#include "world/clock/clock.h"
 #include "world/command/command.h"
-#include "world/random/generator.h"
 #include "world/transaction/transaction.h"
 
 // The two ways in which a stream numbers its generators.
@@ -204,6 +206,35 @@ static qn_random next_by_count(const qn_world *world, const char *stream) {
     return qn_random_derive(&parent, found ? state->streams.items[place].taken : 0);
 }
 
+static qn_random of_this_step(const qn_world *world, const char *stream) {
+    qn_random parent = derive_stream(world, stream, BY_STEP);
+    // Not its count of steps, as a system in a fixed set runs many times in one.
+    return qn_random_derive(&parent, qn_clock_read(world).passes);
+}
+
+static qn_status run_keep_state(qn_core *core, qn_command *command) {
+    (void)command;
+    qn_status status = qn_clock_ensure(&core->root);
+    if (status != QN_OK || find_state(core) != NULL) {
+        return status;
+    }
+    return store_state(core, &(QuoinRandom){.seed = core->random.first_seed});
+}
+
+// Sees to it that the world saves its seed and counts its steps. Any thread may call it.
+static qn_status keep_state(qn_world *world) {
+    if (find_state(world->core_) != NULL && qn_clock_find(world->core_) != NULL) {
+        return QN_OK;
+    }
+    // A system asks again for each batch, before the first answer is applied.
+    const qn_command *last = world->mode_ == QN_MODE_SYSTEM ? world->queue_->last : NULL;
+    if (last != NULL && last->run == run_keep_state) {
+        return QN_OK;
+    }
+    qn_command *command = qn_command_begin(world, sizeof *command, run_keep_state);
+    return command != NULL ? qn_command_submit(world, command) : qn_failure(world);
+}
+
 static qn_status check_arguments(const qn_world *world, const char *stream,
                                  const qn_random *random) {
     if (stream == NULL || stream[0] == '\0' || strlen(stream) > QN_MAX_NAME) {
@@ -238,4 +269,28 @@ qn_status qn_random_take(qn_world *world, const char *stream, qn_random *random)
     }
     qn_random next = next_by_count(world, stream);
     return hand_out(edit_state(world, count_taken, stream), next, random);
+}
+
+qn_status qn_random_of_step(qn_world *world, const char *stream, qn_random *random) {
+    qn_status status = check_arguments(world, stream, random);
+    if (status != QN_OK) {
+        return hand_out(status, (qn_random){0}, random);
+    }
+    qn_random made = of_this_step(world, stream);
+    return hand_out(keep_state(world), made, random);
+}
+
+qn_random qn_random_peek(const qn_world *world, const char *stream) {
+    if (world->mode_ != QN_MODE_SYSTEM) {
+        return next_by_count(world, stream);
+    }
+    qn_random parent = of_this_step(world, stream);
+    return qn_random_derive(&parent, hash_of(world->scope_->system));
+}
+
+qn_status qn_random_advance(qn_world *world, const char *stream) {
+    if (world->mode_ == QN_MODE_SYSTEM) {
+        return keep_state(world);
+    }
+    return edit_state(world, count_taken, stream);
 }

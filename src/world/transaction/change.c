@@ -1,5 +1,6 @@
 #include "world/transaction/change.h"
 
+#include "storage/off_tag.h"
 #include "world/observer/observer.h"
 #include "world/transaction/disabled_cause.h"
 
@@ -39,6 +40,26 @@ static size_t sort_out(qn_store *store, qn_change *change, uint64_t mark) {
     }
     change->removed_count = kept;
     return most_required;
+}
+
+// A component that goes takes along the tag that says that it is off.
+QN_COLD static bool remove_off_tags(qn_store *store, qn_arena *arena, qn_change *change,
+                                    uint64_t mark) {
+    uint32_t count = change->removed_count;
+    qn_info **removed = qn_arena_zeroed(&store->heap, arena, 2 * (size_t)count, sizeof(void *));
+    if (removed == NULL) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        removed[i] = change->removed[i];
+        qn_info *tag = removed[i]->off_tag;
+        if (qn_is_off(tag, change->entity) && tag->mark < mark) {
+            tag->mark = mark + 1;
+            removed[change->removed_count++] = tag;
+        }
+    }
+    change->removed = removed;
+    return true;
 }
 
 static void list_required(qn_store *store, qn_change *change, uint64_t mark) {
@@ -106,6 +127,14 @@ bool qn_change_reserve(qn_core *core, qn_arena *arena, qn_change *change) {
     // Two fresh marks tell what the change names from what it removes, without a search.
     store->infos.marks += 2;
     size_t most_required = sort_out(store, change, store->infos.marks);
+    uint32_t removed_flags = 0;
+    for (uint32_t i = 0; i < change->removed_count; i++) {
+        removed_flags |= change->removed[i]->flags;
+    }
+    if ((removed_flags & QN_FLAG_TOGGLED) != 0 &&
+        !remove_off_tags(store, arena, change, store->infos.marks)) {
+        return false;
+    }
     if (most_required > 0 && !change->exact) {
         change->required = qn_arena_zeroed(&store->heap, arena, most_required, sizeof(qn_item));
         if (change->required == NULL) {
@@ -149,6 +178,9 @@ static void store_item(qn_store *store, qn_entity entity, qn_item *item, void *o
     const qn_info *info = item->info;
     if (item->added && info->sparse != NULL) {
         qn_sparse_append_(&info->sparse->set, entity);
+        if (info->off_tag_of != NULL) {
+            qn_off_tag_stamp(store, info, entity, store->tick);
+        }
     }
     qn_cell cell = qn_cell_held(info, entity, qn_record_of(store, entity));
     if (item->added) {
@@ -172,6 +204,9 @@ void qn_change_commit(qn_core *core, qn_change *change) {
         qn_journal_note(store, QN_LOG_REMOVE, info, entity, 0);
         if (info->sparse != NULL) {
             qn_sparse_close(info, entity, cell.row);
+            if (info->off_tag_of != NULL) {
+                qn_off_tag_stamp(store, info, entity, store->tick);
+            }
         }
     }
     if (change->spawns) {

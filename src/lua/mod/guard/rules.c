@@ -44,6 +44,9 @@ static const method_rule world_rules[] = {
     {"set", qn_mod_guard_change},
     {"add", qn_mod_guard_change},
     {"remove", qn_mod_guard_change},
+    {"toggle", qn_mod_guard_change},
+    {"is_on", unguarded},
+    {"set_column", unguarded},
     {"enable", qn_mod_guard_enable},
     {"components_of", qn_mod_guard_listing},
     {"lookup", qn_mod_guard_path},
@@ -92,6 +95,7 @@ static const method_rule world_rules[] = {
 static const method_rule query_rules[] = {
     {"each", unguarded},
     {"map", unguarded},
+    {"columns", unguarded},
     {"match", unguarded},
     {"entities", unguarded},
     {"count", unguarded},
@@ -111,7 +115,7 @@ static const method_rule log_rules[] = {{"next", unguarded}, {"each", unguarded}
 static const method_rule random_rules[] = {
     {"int", unguarded},     {"float", unguarded},   {"normal", unguarded}, {"chance", unguarded},
     {"pick", unguarded},    {"shuffle", unguarded}, {"ints", unguarded},   {"floats", unguarded},
-    {"normals", unguarded}, {NULL, NULL},
+    {"normals", unguarded}, {"of", unguarded},      {NULL, NULL},
 };
 
 static const struct {

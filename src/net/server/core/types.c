@@ -70,7 +70,8 @@ static bool list_defaults(const qn_world *world, bool as_resources, net_bytes *l
     const char *prefix = as_resources ? "res " : "";
     const qn_component_info *info = NULL;
     for (size_t i = 0; (info = qn_component_at(world, i)) != NULL; i++) {
-        if (!is_sent_by_default(info) || (as_resources && info->is.relation)) {
+        bool is_off_tag = qn_toggle_subject(world, info->component) != NULL;
+        if (is_off_tag || !is_sent_by_default(info) || (as_resources && info->is.relation)) {
             continue;
         }
         if (!qn_net_append_bytes(world, list, prefix, strlen(prefix)) ||
@@ -87,6 +88,27 @@ static bool list_everything(const qn_world *world, net_bytes *list) {
     return list_defaults(world, false, list) && list_defaults(world, true, list);
 }
 
+static bool lists(const net_names *names, const char *name) {
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether a component is off goes wherever the component does.
+static bool add_off_tags(const qn_world *world, net_names *names) {
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        const qn_component_info *tag = qn_toggle_tag(world, qn_component_id(name, strlen(name)));
+        if (tag != NULL && !lists(names, tag->name) && !qn_vector_push(world, names, tag->name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool add_schema(qn_world *world, const char *const *names, size_t count, net_bytes *bytes) {
     const qn_schema *schema = qn_schema_create(world, names, count);
     bool done = schema != NULL &&
@@ -97,10 +119,12 @@ static bool add_schema(qn_world *world, const char *const *names, size_t count, 
 
 static bool mark_owner_only(const qn_world *world, const char *name, net_schema *schema) {
     const qn_component_info *info = qn_component_find(world, name, strlen(name));
+    const qn_component_info *tag = info != NULL ? qn_toggle_tag(world, info->component) : NULL;
     bool is_listed = false;
     for (uint32_t i = 0; i < schema->items.count; i++) {
-        schema->items.items[i].is_owner_only |= schema->items.items[i].info == info;
-        is_listed |= schema->items.items[i].info == info;
+        net_item *item = &schema->items.items[i];
+        item->is_owner_only |= item->info == info || item->info == tag;
+        is_listed |= item->info == info;
     }
     if (info != NULL && !is_listed) {
         qn_fail(world, QN_ERROR_INVALID, "%s is in owner_only, but is not replicated", name);
@@ -128,7 +152,7 @@ static bool write_schemas(qn_world *world, const net_type_names *wanted, net_nam
             return false;
         }
     }
-    if (!add_schema(world, names->items, names->count, bytes) ||
+    if (!add_off_tags(world, names) || !add_schema(world, names->items, names->count, bytes) ||
         !qn_vector_push(world, names, NULL)) {
         return false;
     }

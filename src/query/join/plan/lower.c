@@ -1,7 +1,7 @@
 #include "query/join/plan/lower.h"
 
 #include "query/compile/bind_filter.h"
-#include "query/compile/simplify.h"
+#include "query/compile/toggled.h"
 #include "type/scalar.h"
 
 typedef struct lowering {
@@ -82,9 +82,10 @@ static void add_dynamic(const lowering *l, qn_goal *goal) {
 
 static qn_goal *make_test(const lowering *l, const qn_clause *clause, uint32_t subject,
                           qn_node *filter) {
+    filter = qn_bind_finish_filter(l->b, filter);
     qn_goal *goal = filter != NULL ? make_goal(l, QN_GOAL_TEST, clause, subject) : NULL;
     if (goal != NULL) {
-        goal->filter = qn_simplify(filter);
+        goal->filter = filter;
     }
     return goal;
 }
@@ -93,6 +94,19 @@ static qn_goal *lower_test(const lowering *l, const qn_clause *clause, uint32_t 
     qn_node *filter =
         subject == QN_THIS ? qn_bind_filter(l->b, clause) : qn_bind_filter_of_other(l->b, clause);
     return make_test(l, clause, subject, filter);
+}
+
+// `goal`, and that a variable's entity lacks the tag of a component that the goal reads of it.
+static qn_goal *with_on(const lowering *l, qn_goal *goal, uint32_t holder, const qn_info *off) {
+    if (goal == NULL || off == NULL) {
+        return goal;
+    }
+    qn_goal *group = make_goal(l, QN_GOAL_ALL, goal->clause, goal->subject);
+    qn_goal *test = make_test(l, NULL, holder, qn_bind_is_on(l->b, (qn_info *)off));
+    if (group == NULL || !prepend(group, goal) || !prepend(group, test)) {
+        return NULL;
+    }
+    return finish_group(group);
 }
 
 static qn_goal *lower(const lowering *l, const qn_clause *clause, uint32_t subject);
@@ -199,6 +213,7 @@ static bool bind_field(const lowering *l, const qn_clause_operand *written, uint
     }
     value->info = info;
     value->inherited_by = relation;
+    value->off = of_resource ? NULL : qn_bind_off_tag(b, info);
     qn_where where = of_match ? QN_OF_MATCH : QN_OF_ANYONE;
     if (of_resource) {
         where = QN_OF_RESOURCE;
@@ -227,6 +242,11 @@ static bool check_comparable(const lowering *l, const qn_goal *goal) {
                            qn_type_label(left), qn_type_label(right));
 }
 
+// An inherited value that is off is passed over as it is read.
+static const qn_info *own_off_tag(const qn_goal_value *side) {
+    return side->inherited_by == NULL ? side->off : NULL;
+}
+
 static qn_goal *lower_comparison(const lowering *l, const qn_clause *clause, uint32_t subject) {
     qn_goal *goal =
         make_goal(l, QN_GOAL_COMPARE, clause, variable_or(l, clause->variable, subject));
@@ -242,13 +262,17 @@ static qn_goal *lower_comparison(const lowering *l, const qn_clause *clause, uin
     const qn_clause_operand *right = clause->other;
     if (right == NULL) {
         goal->right.kind = QN_VALUE_PARAMETER;
-        return goal;
+        return with_on(l, goal, goal->subject, own_off_tag(&goal->left));
     }
     goal->object = variable_or(l, right->variable, subject);
     if (right->name.text != NULL && !bind_field(l, right, goal->object, goal, &goal->right)) {
         return NULL;
     }
-    return goal->never || check_comparable(l, goal) ? goal : NULL;
+    if (!goal->never && !check_comparable(l, goal)) {
+        return NULL;
+    }
+    qn_goal *with_left = with_on(l, goal, goal->subject, own_off_tag(&goal->left));
+    return with_on(l, with_left, goal->object, own_off_tag(&goal->right));
 }
 
 static qn_goal *lower_near(const lowering *l, const qn_clause *clause, uint32_t subject) {
@@ -275,7 +299,11 @@ static qn_goal *lower_near(const lowering *l, const qn_clause *clause, uint32_t 
         return NULL;
     }
     qn_access access = {.info = (qn_info *)goal->info, .where = QN_OF_ANYONE};
-    return qn_bind_access(b, access) ? goal : NULL;
+    if (!qn_bind_access(b, access)) {
+        return NULL;
+    }
+    goal->off = qn_bind_off_tag(b, goal->info);
+    return with_on(l, with_on(l, goal, goal->subject, goal->off), goal->object, goal->off);
 }
 
 static qn_goal *lower(const lowering *l, const qn_clause *clause, uint32_t subject) {

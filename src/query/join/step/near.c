@@ -11,7 +11,8 @@ typedef struct neighbour_filter {
 static bool is_hidden(const void *context, qn_entity entity) {
     const neighbour_filter *filter = context;
     const qn_execution *run = filter->run;
-    return !qn_operator_passes(run, qn_state_of(run, filter->op),
+    return qn_is_off(filter->op->goal->off, entity) ||
+           !qn_operator_passes(run, qn_state_of(run, filter->op),
                                run->join->visible[filter->op->goal->object], entity);
 }
 

@@ -19,6 +19,7 @@ static const void *find_component(const qn_store *store, const qn_goal_value *si
     }
     const qn_binding binding = {.info = (qn_info *)side->info,
                                 .relation = (qn_info *)side->inherited_by,
+                                .off = side->off,
                                 .inherited = true};
     return qn_target_value(store, &binding, true, entity);
 }

@@ -74,7 +74,21 @@ static bool add_by_field(qn_matcher *m, const qn_span *span) {
     return true;
 }
 
+// Keys that follow from the entities give an order that does not depend on where their rows lie.
+static bool add_shuffled(qn_matcher *m, const qn_span *span) {
+    for (uint32_t row = span->row; row < span->end; row++) {
+        qn_random own = qn_random_for(&m->core->root, &m->plan.shuffle, span->table->entities[row]);
+        if (!add_span(m, span, row, row + 1, qn_scalar_int((int64_t)(own.key_ >> 1)))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool add_in_order(qn_matcher *m, const qn_span *span) {
+    if (m->source.shuffled) {
+        return add_shuffled(m, span);
+    }
     if (m->program.sorted) {
         return add_by_field(m, span);
     }

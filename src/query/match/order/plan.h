@@ -12,4 +12,7 @@
 bool qn_plan_make(qn_matcher *matcher);
 void qn_plan_free(const qn_heap *heap, qn_plan *plan);
 
+// The random stream that shuffled queries draw from.
+#define QN_SHUFFLE_STREAM "quoin.shuffle"
+
 #endif

@@ -65,9 +65,10 @@ bool qn_row_cache_suits(const qn_matcher *m) {
         if (m->syntax.fetches[i].relation_name == NULL) {
             continue;
         }
-        // No trail tells of moves in a sparse set, nor of a new order among a source's targets.
+        // No trail tells of moves in a sparse set, of toggling, or of a new order among a source's
+        // targets.
         if (binding->info == NULL || qn_info_is_outside_tables(binding->info) ||
-            binding->relation == NULL || binding->relation->about.is.many) {
+            binding->off != NULL || binding->relation == NULL || binding->relation->about.is.many) {
             return false;
         }
     }

@@ -5,7 +5,7 @@ const void *qn_target_value(const qn_store *store, const qn_binding *binding, bo
     if (binding->info == NULL) {
         return NULL;
     }
-    const void *own = binding->inherited ? qn_value_of(store, binding->info, entity) : NULL;
+    const void *own = binding->inherited ? qn_binding_value(store, binding, entity) : NULL;
     if (own != NULL || binding->relation == NULL) {
         return own;
     }
@@ -13,7 +13,7 @@ const void *qn_target_value(const qn_store *store, const qn_binding *binding, bo
     const qn_links *links = binding->relation->links;
     for (uint32_t steps = ancestor ? links->count : 1; steps > 0; steps--) {
         entity = qn_links_target(links, entity);
-        const void *value = entity == 0 ? NULL : qn_value_of(store, binding->info, entity);
+        const void *value = entity == 0 ? NULL : qn_binding_value(store, binding, entity);
         if (entity == 0 || value != NULL) {
             return value;
         }
@@ -34,7 +34,7 @@ static uint32_t provider_of(const qn_matcher *m, const qn_binding *binding, qn_e
             provider = memo->value;
             break;
         }
-        if (qn_value_of(&m->core->store, binding->info, at) != NULL) {
+        if (qn_binding_value(&m->core->store, binding, at) != NULL) {
             provider = qn_entity_slot(at);
             break;
         }
@@ -54,7 +54,7 @@ static const void *find_target(const qn_matcher *m, const qn_binding *binding, b
         return NULL;
     }
     uint32_t slot = ancestor ? provider_of(m, binding, target) : qn_entity_slot(target);
-    return slot == QN_NO_INDEX ? NULL : qn_value_of(&m->core->store, binding->info, slot);
+    return slot == QN_NO_INDEX ? NULL : qn_binding_value(&m->core->store, binding, slot);
 }
 
 // The commonest case, in a loop that does not branch on how the targets are spread. Both of these
@@ -87,7 +87,7 @@ static bool find_anywhere(const qn_matcher *m, const qn_binding *binding, bool a
     bool inherits = binding->info != NULL && binding->inherited;
     bool all = true;
     for (uint32_t i = 0; i < count; i++) {
-        out[i] = inherits ? qn_value_of(&m->core->store, binding->info, entities[i]) : NULL;
+        out[i] = inherits ? qn_binding_value(&m->core->store, binding, entities[i]) : NULL;
         if (out[i] == NULL && bound) {
             out[i] = find_target(m, binding, ancestor, entities[i]);
         }
@@ -99,7 +99,7 @@ static bool find_anywhere(const qn_matcher *m, const qn_binding *binding, bool a
 bool qn_plan_look_up(const qn_matcher *m, const qn_binding *binding, bool ancestor,
                      const qn_entity *entities, uint32_t count, const void **out) {
     bool bound = binding->info != NULL && binding->relation != NULL;
-    if (bound && !ancestor && binding->info->table_count > 0) {
+    if (bound && !ancestor && binding->info->table_count > 0 && binding->off == NULL) {
         return find_in_tables(&m->core->store, binding, entities, count, out);
     }
     return find_anywhere(m, binding, ancestor, entities, count, out);

@@ -49,9 +49,15 @@ bool qn_area_read_numbers(const qn_matcher *m, const qn_clause *term, double *nu
     return qn_area_check_extent(term, numbers[0], m->source.text, error);
 }
 
+typedef struct area_search {
+    const qn_matcher *matcher;
+    const qn_area *area;
+} area_search;
+
 // An entity that is hidden from the query must not take up a place among the nearest.
-static bool is_hidden_from(const void *matcher, qn_entity entity) {
-    const qn_matcher *m = matcher;
+static bool is_hidden_from(const void *context, qn_entity entity) {
+    const area_search *search = context;
+    const qn_matcher *m = search->matcher;
     const qn_record_ *record = qn_record_of(&m->core->store, entity);
     for (const qn_node *node = qn_first_conjunct(m->program.filter); node != NULL;
          node = node->next) {
@@ -60,7 +66,7 @@ static bool is_hidden_from(const void *matcher, qn_entity entity) {
             return true;
         }
     }
-    return false;
+    return qn_is_off(search->area->off, entity);
 }
 
 static bool search_area(const qn_matcher *m, const qn_node *node, qn_space *space) {
@@ -73,8 +79,9 @@ static bool search_area(const qn_matcher *m, const qn_node *node, qn_space *spac
     if (node->clause->kind == QN_TERM_INSIDE) {
         return qn_search_inside(space, numbers, numbers + space->geometry.axes, filter, found);
     }
+    const area_search search = {m, node->area};
     if (space->follower.any_hidden) {
-        filter = (qn_search_filter){.rejects = is_hidden_from, .context = m};
+        filter = (qn_search_filter){.rejects = is_hidden_from, .context = &search};
     }
     size_t count = (size_t)QN_MIN(numbers[0], (double)space->count);
     return qn_search_nearest(space, numbers + 1, count, filter, found);

@@ -1,5 +1,7 @@
 #include "state/snapshot/read/schema.h"
 
+#include <quoin/toggle.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -140,6 +142,30 @@ static void match_names(const qn_snapshot_reader *r) {
     }
 }
 
+// The tag that says that a component is off follows that component to its new name.
+static bool follow_renaming(qn_snapshot_reader *r, qn_entry *entry) {
+    const char *name = entry->whole->name;
+    size_t prefix = strlen(QN_OFF_TAG_PREFIX);
+    if (entry->info != NULL || strncmp(name, QN_OFF_TAG_PREFIX, prefix) != 0) {
+        return true;
+    }
+    const qn_entry *subject =
+        qn_find_entry(r, qn_component_id(name + prefix, strlen(name + prefix)).id);
+    if (subject == NULL || subject->info == NULL ||
+        strlen(subject->info->name) > QN_MAX_TOGGLED_NAME) {
+        return true;
+    }
+    char renamed[QN_MAX_NAME + 1];
+    int length = snprintf(renamed, sizeof renamed, QN_OFF_TAG_PREFIX "%.*s", QN_MAX_TOGGLED_NAME,
+                          subject->info->name);
+    if (qn_find_entry(r, qn_component_id(renamed, (size_t)length).id) != NULL) {
+        return true;
+    }
+    qn_type tag = {.kind = QN_KIND_STRUCT, .name = renamed};
+    entry->info = qn_edit_register(r->edit, &(qn_component_desc){.type = &tag});
+    return entry->info != NULL;
+}
+
 // Registers a component that the world lacks, after those that it requires.
 static bool resolve(qn_snapshot_reader *r, qn_entry *entry, int depth) {
     if (entry->info != NULL || entry->resolving || depth > MOST_REQUIRED_DEPTH) {
@@ -179,7 +205,7 @@ bool qn_read_schema(qn_snapshot_reader *r) {
     }
     match_names(r);
     for (qn_entry *entry = r->entries; entry < r->entries + count; entry++) {
-        if (!resolve(r, entry, 0)) {
+        if (!follow_renaming(r, entry) || !resolve(r, entry, 0)) {
             return false;
         }
         assert(entry->info != NULL);
