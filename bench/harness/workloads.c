@@ -81,6 +81,8 @@ const bench_workload workloads[] = {
     {"scene_reload_nested",  ALL(100000, 1, 1),           TARGET(0.1, BASELINE), .unit = UNIT_MS,
      .baseline = "scene_load", .other_work = true},
     {"prefab",               ALL(20000, 1, 5),            TARGET(0.7, PLAIN)},
+    {"live_spawn",           ALL(20000, 1, 5),            TARGET(1.5, BASELINE), .baseline = "prefab"},
+    {"live_reload",          ALL(5000, 21, 4),            TARGET(5, PLAIN)},
     {"snapshot",             ALL(100000, 1, 5),           TARGET(0.5, ENTT), .unit = UNIT_MS},
     {"checkpoint",           SOME(100000, 1000, 100, 4),  TARGET(0.03, PLAIN)},
     {"diff_1",               SOME(100000, 1000, 40, 4),   TARGET(0.4, PLAIN), .unit = UNIT_MS},

@@ -1,4 +1,4 @@
-// Loading and reloading a scene, and spawning a prefab.
+// Loading and reloading a scene, and spawning and reloading a prefab.
 #include "adapter.h"
 
 #include "../harness/scene_text.h"
@@ -143,12 +143,19 @@ static void spawn_prefab(qn_world *world, const qn_prefab *prefab) {
     qn_prefab_spawn(world, prefab);
 }
 
-static void time_spawning(bench_sample *sample, void (*spawn)(qn_world *, const qn_prefab *)) {
+// The two differ in one field of the root.
+static const char *const prefab_texts[] = {
+    "entities: {n0: {<<: &m {Position: [1, 2, 3], Velocity: [4, 5, 6]}, "
+    "children: {n1: *m, n2: *m, n3: *m, n4: *m}}}",
+    "entities: {n0: {<<: &m {Position: [1, 2, 3], Velocity: [4, 5, 6]}, Velocity: [4, 5, 7], "
+    "children: {n1: *m, n2: *m, n3: *m, n4: *m}}}",
+};
+
+static void time_spawning(bench_sample *sample, void (*spawn)(qn_world *, const qn_prefab *),
+                          bool live) {
     qn_world *world = make_world(1);
-    qn_prefab *prefab = qn_prefab_load(
-        world, &(qn_scene_desc){
-                   .text = "entities: {n0: {<<: &m {Position: [1, 2, 3], Velocity: [4, 5, 6]}, "
-                           "children: {n1: *m, n2: *m, n3: *m, n4: *m}}}"});
+    qn_prefab *prefab =
+        qn_prefab_load(world, &(qn_scene_desc){.text = prefab_texts[0], .live = live});
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t i = 0; i < sample->size.count; i++) {
@@ -163,11 +170,61 @@ static void time_spawning(bench_sample *sample, void (*spawn)(qn_world *, const 
 }
 
 static void prefab(bench_sample *sample) {
-    time_spawning(sample, spawn_prefab);
+    time_spawning(sample, spawn_prefab, false);
+}
+
+static void live_spawn(bench_sample *sample) {
+    time_spawning(sample, spawn_prefab, true);
 }
 
 static void prefab_by_hand(bench_sample *sample) {
-    time_spawning(sample, spawn_by_hand);
+    time_spawning(sample, spawn_by_hand, false);
+}
+
+static void set_on_each(qn_world *world, const qn_entity *roots, size_t count, float z) {
+    for (size_t i = 0; i < count; i++) {
+        qn_get_mut(world, roots[i], Velocity)->z = z;
+    }
+}
+
+// Each round edits the field or takes the edit back. Their number is odd.
+static void time_editing(bench_sample *sample, bool live) {
+    const size_t count = sample->size.count;
+    qn_world *world = make_world(1);
+    qn_prefab *prefab =
+        qn_prefab_load(world, &(qn_scene_desc){.text = prefab_texts[0], .live = live});
+    qn_entity *roots = malloc(count * sizeof *roots);
+    if (roots == NULL) {
+        die("out of memory");
+    }
+    for (size_t i = 0; i < count; i++) {
+        roots[i] = qn_prefab_spawn(world, prefab);
+    }
+    size_t version = 0;
+    while (sample_repeat(sample)) {
+        sample_start(sample);
+        for (size_t round = 0; round < sample->size.passes; round++) {
+            version ^= 1;
+            if (live) {
+                qn_prefab_reload(prefab, &(qn_scene_desc){.text = prefab_texts[version]});
+            } else {
+                set_on_each(world, roots, count, (float)(6 + version));
+            }
+        }
+        sample_stop(sample, sample->size.passes * count);
+        sample->checksum += sum_nodes(world);
+    }
+    free(roots);
+    qn_prefab_destroy(prefab);
+    qn_world_destroy(world);
+}
+
+static void live_reload(bench_sample *sample) {
+    time_editing(sample, true);
+}
+
+static void edit_by_hand(bench_sample *sample) {
+    time_editing(sample, false);
 }
 
 const bench_case quoin_scene_cases[] = {
@@ -175,10 +232,13 @@ const bench_case quoin_scene_cases[] = {
     {"scene_reload", scene_reload, NULL},
     {"scene_reload_nested", scene_reload_nested, NULL},
     {"prefab", prefab, NULL},
+    {"live_spawn", live_spawn, NULL},
+    {"live_reload", live_reload, NULL},
     {0},
 };
 
 const bench_case plain_prefab_cases[] = {
     {"prefab", prefab_by_hand, NULL},
+    {"live_reload", edit_by_hand, NULL},
     {0},
 };

@@ -78,6 +78,7 @@ typedef struct qn_scene_desc {
     bool allow_unbound;  // treat an "@name" without a binding as bound to null
     bool forbid_nesting; // refuse every `from`, so that `text` leads to no file
     bool reset;          // a reload also takes back what the game did to the scene
+    bool live;           // for qn_prefab_load: reloads reach the instances
     void (*on_problem)(const qn_scene_problem *problem, void *context); // each fault, on failure
     void (*on_change)(const qn_scene_change *change, void *context);    // each change, on success
     void *context;

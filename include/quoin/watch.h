@@ -21,12 +21,13 @@ typedef struct qn_watcher_desc {
     bool reset;
 } qn_watcher_desc;
 
-// Watches every scene that the world has, or will have, from a file, with the files that it nests.
+// Watches every scene and live prefab that the world has, or will have, from a file, with the files
+// that it nests. A reload that a checkpoint or a snapshot takes back is applied again.
 // `desc` may be null. A watcher may be destroyed before or after its world; null is ignored.
 QN_API qn_watcher *qn_watcher_create(qn_world *world, const qn_watcher_desc *desc);
 QN_API void qn_watcher_destroy(qn_watcher *watcher);
 
-// Also watches a file that is no scene of the world, such as a script or a prefab.
+// Also watches a file that is no scene of the world, such as a script or a plain prefab.
 QN_API qn_status qn_watcher_add(qn_watcher *watcher, const char *path);
 
 // Call it between steps, with the time in seconds on any steady clock. A change is acted on once

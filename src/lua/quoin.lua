@@ -196,6 +196,12 @@
 ---@class quoin.LoadTextOptions: quoin.LoadOptions
 ---@field name? string What messages call the text
 
+---@class quoin.PrefabOptions: quoin.LoadOptions
+---@field live? boolean Its reloads reach the instances
+
+---@class quoin.PrefabTextOptions: quoin.PrefabOptions
+---@field name? string What messages call the text, and what a live prefab is known by
+
 ---@class quoin.SaveOptions
 ---@field root? quoin.Entity Only this entity and those below it
 ---@field query? quoin.Query Only its matches
@@ -829,16 +835,16 @@ function World:scenes() end
 
 ---Reads a scene with one top-level entity, to be spawned often.
 ---@param path string
----@param options? quoin.LoadOptions
+---@param options? quoin.PrefabOptions
 ---@return quoin.Prefab
 function World:prefab(path, options) end
 
 ---@param text string
----@param options? quoin.LoadTextOptions
+---@param options? quoin.PrefabTextOptions
 ---@return quoin.Prefab
 function World:prefab_text(text, options) end
 
----Watches the files of all the world's scenes.
+---Watches the files of all the world's scenes and live prefabs.
 ---@param options? {interval: number?, reset: boolean?}
 ---@return quoin.Watcher
 function World:watcher(options) end

@@ -87,6 +87,25 @@ static void watching_follows_scenes_and_scripts_through_their_mistakes(void **st
     assert_int_equal(fclose(output), 0);
 }
 
+static void watching_reaches_the_instances_of_a_live_prefab(void **state) {
+    (void)state;
+    write_file("orc.yaml", "entities: {orc: }");
+    write_file("game.lua", "world:prefab('orc.yaml', {live = true}):spawn()\n"
+                           "world:system('s', 'Name, +Name', function(q)\n"
+                           "  for _, name in q:each() do print('hello ' .. name.value) end\n"
+                           "end)");
+    pid_t child = 0;
+    FILE *output = start((char *[]){"quoin", "run", "game.lua", "--watch", NULL}, &child);
+    await(output, "hello orc");
+    write_file("orc.yaml", "entities: {orc: {children: {axe: }}}");
+    await(output, "quoin: reloaded orc.yaml: 1 spawned\n");
+    await(output, "hello axe");
+    int status = 0;
+    assert_true(kill(child, SIGINT) == 0 && waitpid(child, &status, 0) == child);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 0);
+    assert_int_equal(fclose(output), 0);
+}
+
 static void watching_does_not_double_what_a_script_made(void **state) {
     (void)state;
     const char *script = "world:load('level.yaml')\n"
@@ -272,6 +291,7 @@ int main(void) {
         cmocka_unit_test(it_ends_when_there_is_nothing_to_step),
         cmocka_unit_test(a_signal_ends_it_after_the_step),
         cmocka_unit_test(watching_follows_scenes_and_scripts_through_their_mistakes),
+        cmocka_unit_test(watching_reaches_the_instances_of_a_live_prefab),
         cmocka_unit_test(watching_does_not_double_what_a_script_made),
         cmocka_unit_test(watching_replaces_a_script_whole_and_follows_require),
         cmocka_unit_test(a_script_gets_a_seed_a_step_and_arguments_and_may_stop),

@@ -78,6 +78,28 @@ static void spawn_as_prefab(fixture *test, const qn_scene_desc *desc) {
     qn_prefab_destroy(prefab);
 }
 
+// A reload that fails must leave the instances as they were.
+static void edit_as_live_prefab(fixture *test, qn_scene_desc desc, const qn_bytes texts[2]) {
+    desc.live = true;
+    desc.text = (const char *)texts[0].data;
+    desc.length = texts[0].length;
+    fuzz_begin(test);
+    qn_prefab *prefab = qn_prefab_load(test->world, &desc);
+    const bool spawned = prefab != NULL && qn_prefab_spawn(test->world, prefab) != 0 &&
+                         qn_prefab_spawn(test->world, prefab, QN(Name, {"other"})) != 0;
+    fuzz_end(test, spawned);
+    if (spawned && texts[1].length > 0) {
+        const uint64_t before = hash_of(test->world);
+        desc.text = (const char *)texts[1].data;
+        desc.length = texts[1].length;
+        fuzz_begin(test);
+        const bool applied = qn_prefab_reload(prefab, &desc) == QN_OK;
+        fuzz_end(test, applied);
+        assert_true(applied || hash_of(test->world) == before);
+    }
+    qn_prefab_destroy(prefab);
+}
+
 static bool play(const char *path, const qn_bytes texts[2]) {
     fixture test;
     crowd_open(&test, false);
@@ -97,6 +119,7 @@ static bool play(const char *path, const qn_bytes texts[2]) {
         fuzz_begin(&test);
         fuzz_end(&test, qn_scene_unload(test.world, scene) == QN_OK);
         assert_true(qn_alive(test.world, player.entity));
+        edit_as_live_prefab(&test, desc, texts);
         fuzz_check_sound(&test);
     }
     fixture_close(&test);

@@ -49,6 +49,36 @@ case("a prefab's spawn overrides only the fields that are given", function(w)
   fails("closed", function() prefab:spawn() end)
 end)
 
+case("a live prefab's instances follow its file, around their overrides", function(w)
+  local path = os.tmpname()
+  local types = "types: {Health: {hp: i32, max: i32}}\n"
+  write(path, types .. "entities: {orc: {Health: [10, 10]}}")
+  local orcs, watcher = w:prefab(path, {live = true}), w:watcher{interval = 1}
+  local plain, weak = orcs:spawn(), orcs:spawn{Health = {max = 5}}
+  write(path, types .. "entities: {orc: {Health: [12, 15], children: {axe: }}}")
+  watcher:poll(0)
+  same(watcher:poll(1), {path})
+  same({w:get(plain, "Health"), w:get(weak, "Health")}, {{hp = 12, max = 15}, {hp = 12, max = 5}})
+  same(#w:sources(weak, "ChildOf"), 1)
+  same(#w:scenes(), 0)
+  os.remove(path)
+  fails("live", function() w:load_text("entities: {a: }", {live = true}) end)
+end)
+
+case("a system spawns a live prefab as a restore has left it", function(w)
+  w:component("Health", "hp: i32, max: i32")
+  local orcs = w:prefab_text("entities: {orc: {Health: [10, 10]}}", {live = true})
+  local checkpoint = w:checkpoint()
+  orcs:reload_text("entities: {orc: {Health: [10, 15]}}")
+  w:restore(checkpoint)
+  local orc
+  w:system("breed", nil, function() orc = orcs:spawn{Health = {hp = 4}} end)
+  w:step(1)
+  same(w:get(orc, "Health"), {hp = 4, max = 10})
+  orcs:reload_text("entities: {orc: {Health: [11, 15]}}")
+  same(w:get(orc, "Health"), {hp = 4, max = 15})
+end)
+
 case("a watcher reloads scenes and names the files that changed", function(w)
   local level, notes = os.tmpname(), os.tmpname()
   write(level, "entities: {a: }")

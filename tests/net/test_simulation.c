@@ -1,7 +1,7 @@
 // Several clients follow a world that is edited at random, over links that lose up to half of all
-// datagrams and repeat and reorder the rest. The edits mix reloads, checkpoints, snapshots, clones,
-// reparenting, links' data, groups, owners, hiding, toggling, random draws, messages, undoing and
-// redoing.
+// datagrams and repeat and reorder the rest. The edits mix reloads, live prefabs, checkpoints,
+// snapshots, clones, reparenting, links' data, groups, owners, hiding, toggling, random draws,
+// messages, undoing and redoing.
 //
 // The test keeps its own account of who may see what, and never reads the world's. Before each
 // capture it marks every entity with the clients that may not see it, and fills what one of them,
@@ -16,6 +16,7 @@
 #include "support/random.h"
 
 #include <quoin/checkpoint.h>
+#include <quoin/prefab.h>
 #include <quoin/scene.h>
 #include <quoin/snapshot.h>
 
@@ -41,6 +42,7 @@ QN_COMPONENT(Mark, (uint8_t, unseen_by), (uint8_t, noise));                 // a
 QN_COMPONENT(Route, (int32_t, cost), (qn_string, label), (qn_entity, via)); // many targets
 QN_COMPONENT(Allied, (int32_t, trust), (qn_entity, against)); // symmetric, with many targets
 QN_COMPONENT(Married, (int32_t, year));                       // symmetric, with one
+QN_COMPONENT(Cart, (qn_entity, wheel));
 
 static const char *const sent[] = {"Count",    "Position", "Target", "Notes",   "Purse",
                                    "Disabled", "ChildOf",  "Name",   "Likes",   "Prop",
@@ -87,6 +89,8 @@ typedef struct simulation {
     int spy;
     qn_scene scene;
     int prop_fields;
+    qn_prefab *cart; // it is live
+    size_t cart_changes;
     model now;
     qn_checkpoint *checkpoint;
     model at_checkpoint;
@@ -381,6 +385,60 @@ static void load_scene(simulation *sim) {
     }
 }
 
+static void count_cart_change(const qn_scene_change *change, void *context) {
+    (void)change;
+    ((simulation *)context)->cart_changes++;
+}
+
+// The children of each wheel that the file is about to drop keep what they had from it. One wheel
+// may hang on another, so all is worked out before anything is told.
+static void tell_of_dropping_wheels(simulation *sim) {
+    qn_world *world = sim->net.world;
+    qn_entity entities[SLOTS];
+    const size_t count = list_entities(world, entities);
+    bool is_dropped[SLOTS] = {false};
+    for (size_t i = 0; i < count; i++) {
+        if (qn_has(world, entities[i], Cart)) {
+            const qn_entity wheel = qn_get(world, entities[i], Cart)->wheel;
+            is_dropped[qn_entity_slot(wheel)] |= qn_alive(world, wheel);
+        }
+    }
+    told kept[SLOTS];
+    for (size_t i = 0; i < count; i++) {
+        qn_entity survivor = qn_target(world, entities[i], ChildOf);
+        while (survivor != 0 && is_dropped[qn_entity_slot(survivor)]) {
+            survivor = qn_target(world, survivor, ChildOf);
+        }
+        kept[i] = said_below(sim, entities[i], survivor);
+        kept[i].entity = entities[i];
+        kept[i].is_of_scene = told_of(sim, entities[i])->is_of_scene;
+    }
+    for (size_t i = 0; i < count; i++) {
+        *told_of(sim, entities[i]) = kept[i];
+    }
+}
+
+// Most edits change a number. Some add or drop the wheel, wherever the game has put it.
+static void load_cart(simulation *sim) {
+    const bool had_wheel = sim->cart != NULL && qn_prefab_get(sim->cart, Cart)->wheel != 0;
+    const bool has_wheel = had_wheel != (below(sim, 3) == 0);
+    char text[256];
+    (void)snprintf(
+        text, sizeof text, "entities: {cart: {Networked: {}, Count: %d, %s}}", below(sim, 3),
+        has_wheel ? "Cart: wheel, Likes: [wheel], children: {wheel: {Networked: {}}}" : "Cart: {}");
+    if (had_wheel && !has_wheel) {
+        tell_of_dropping_wheels(sim);
+    }
+    const qn_scene_desc desc = {
+        .text = text, .live = true, .on_change = count_cart_change, .context = sim};
+    if (sim->cart == NULL) {
+        sim->cart = qn_prefab_load(sim->net.world, &desc);
+        assert_non_null(sim->cart);
+    } else {
+        assert_ok(qn_prefab_reload(sim->cart, &desc));
+    }
+}
+
 static qn_entity spawn(simulation *sim) {
     qn_world *world = sim->net.world;
     int choice = below(sim, 8);
@@ -396,6 +454,8 @@ static qn_entity spawn(simulation *sim) {
     } else if (choice == 2) {
         setting.visibility[who] = QN_VISIBLE_NEVER;
         setting.entity = qn_spawn(world, QN(Networked), QN(NetVisibility, {.hidden = {&id, 1, 0}}));
+    } else if (choice < 5) {
+        setting.entity = qn_prefab_spawn(world, sim->cart);
     } else {
         setting.entity = qn_spawn(world, QN(Networked));
     }
@@ -886,6 +946,9 @@ static void edit(simulation *sim) {
         sim->prop_fields += below(sim, 2) == 0 && sim->checkpoint == NULL && sim->snapshot == NULL;
         load_scene(sim);
     }
+    if (below(sim, 10) == 0) {
+        load_cart(sim);
+    }
     if (below(sim, sim->checkpoint == NULL ? 30 : 8) == 0) {
         take_or_restore(sim);
     }
@@ -902,7 +965,7 @@ static void begin(simulation *sim) {
     rig_open(&sim->net);
     sim->net.context = sim;
     sim->net.after_read = check_invariant;
-    QN_REGISTER(sim->net.world, Mark);
+    QN_REGISTER(sim->net.world, Mark, Cart);
     // The others get their tags on the way. When this one did would depend on the secrets.
     qn_toggle_register(sim->net.world, QN_ID(Purse));
     qn_register(sim->net.world, Route, .is = {.relation = true, .many = true});
@@ -914,6 +977,7 @@ static void begin(simulation *sim) {
     qn_register(sim->net.world, NetOwner, .is = kept);
     qn_register(sim->net.world, NetVisibility, .is = kept);
     load_scene(sim);
+    load_cart(sim);
     const char *listed[COUNT_OF(sent) + 1] = {"res Count"};
     memcpy(listed + 1, sent, sizeof sent);
     rig_serve(&sim->net, &(qn_server_desc){.filter = "Networked",
@@ -976,6 +1040,8 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
     assert_in_range(sim->checks, 3000, SIZE_MAX);
     assert_in_range(sim->revivals, 1, SIZE_MAX);
     assert_in_range(sim->named_arrivals, 5, SIZE_MAX);
+    assert_in_range(sim->cart_changes, 10, SIZE_MAX);
+    qn_prefab_destroy(sim->cart);
     qn_memory_resize(sim->net.world, sim->snapshot, 0);
     rig_close(&sim->net);
     free(sim);

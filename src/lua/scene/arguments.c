@@ -17,7 +17,8 @@ static void read_bindings(qn_lua_call *call, qn_scene_desc *desc) {
     desc->bindings = bindings;
 }
 
-qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_scene_source source, bool reloads) {
+static qn_scene_desc read_desc(qn_lua_call *call, qn_lua_scene_source source, bool reloads,
+                               bool may_be_live) {
     qn_scene_desc desc = {0};
     int options = 3;
     const char *path_key = NULL; // the option that gives the path, if no argument does
@@ -33,8 +34,12 @@ qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_scene_source source, b
         options = 2;
         path_key = "path";
     }
-    const char *keys[] = {"bind", "allow_unbound", "root", reloads ? "reset" : "under", path_key,
-                          NULL};
+    const char *keys[7] = {"bind", "allow_unbound", "root", reloads ? "reset" : "under"};
+    size_t key_count = 4;
+    if (may_be_live) {
+        keys[key_count++] = "live";
+    }
+    keys[key_count] = path_key;
     qn_lua_options(call, options, keys);
     if (path_key != NULL) {
         desc.path = qn_lua_text_option(call, options, path_key);
@@ -47,9 +52,18 @@ qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_scene_source source, b
     desc.forbid_nesting = !qn_lua_has_io(call);
     desc.allow_unbound = qn_lua_flag_option(call, options, "allow_unbound");
     desc.reset = qn_lua_flag_option(call, options, "reset");
+    desc.live = qn_lua_flag_option(call, options, "live");
     desc.under = qn_lua_option(call->L, options, "under") ? qn_lua_entity(call, -1) : 0;
     if (qn_lua_option(call->L, options, "bind")) {
         read_bindings(call, &desc);
     }
     return desc;
+}
+
+qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_scene_source source, bool reloads) {
+    return read_desc(call, source, reloads, false);
+}
+
+qn_scene_desc qn_lua_prefab_desc(qn_lua_call *call, qn_lua_scene_source source) {
+    return read_desc(call, source, false, true);
 }

@@ -15,4 +15,7 @@ typedef enum qn_lua_scene_source {
 // `reloads` allows the option `reset`.
 qn_scene_desc qn_lua_scene_desc(qn_lua_call *call, qn_lua_scene_source source, bool reloads);
 
+// For loading a prefab, which has the option `live` too.
+qn_scene_desc qn_lua_prefab_desc(qn_lua_call *call, qn_lua_scene_source source);
+
 #endif

@@ -12,7 +12,7 @@ static const qn_lua_class prefab_class;
 
 static int load(qn_lua_call *call, qn_lua_scene_source source) {
     qn_lua_forbid_in_finaliser(call);
-    qn_scene_desc desc = qn_lua_scene_desc(call, source, false);
+    qn_scene_desc desc = qn_lua_prefab_desc(call, source);
     qn_lua_object *object = qn_lua_new_object(call, &prefab_class, false);
     object->handle = qn_prefab_load(call->world, &desc);
     return 1;

@@ -1,11 +1,11 @@
-// A prefab is a template in the core, and a record for what its reloads must remember.
+// A prefab is a template in the core, and a record for what its reloads must remember. A live one
+// has its record in the world instead, and a spawner that makes the template from that.
+#include "scene/apply/prefab.h"
 #include "scene/api/request.h"
 #include "scene/apply/begin.h"
-#include "scene/apply/components.h"
-#include "scene/apply/entities.h"
-#include "scene/apply/links.h"
 #include "scene/apply/new_record.h"
 #include "scene/apply/values.h"
+#include "scene/live/spawner.h"
 #include "scene/resolve/resolve.h"
 
 #include <quoin/prefab.h>
@@ -16,54 +16,10 @@ struct qn_prefab {
     qn_template *compiled; // null until the first load has succeeded
     qn_record record;
     qn_entity host;
+    qn_prefab_spawner *spawner; // null unless it is live; `compiled` owns it
 };
 
 typedef QN_VECTOR(qn_template_value) template_values;
-
-// The template wants the root first, so that changes places with the first entity.
-static uint32_t renumbered(uint32_t index, uint32_t root) {
-    if (index == root) {
-        return 0;
-    }
-    return index == 0 ? root : index;
-}
-
-static uint32_t find_root(const qn_scene_patch *patch) {
-    qn_load *load = patch->load;
-    const qn_description *description = patch->description;
-    const uint32_t count = description->keys.entries.count;
-    uint32_t root = QN_NO_INDEX;
-    for (uint32_t i = 0; i < count; i++) {
-        if (qn_patch_link_target(patch, qn_described_link_at(description, patch->parent_links[i])) <
-            count) {
-            continue;
-        }
-        if (root != QN_NO_INDEX) {
-            qn_load_fail(load, qn_load_enter_file(load, description->entity_places.items[i]),
-                         QN_ERROR_INVALID,
-                         "a prefab has one top-level entity, and '%.100s' is a second",
-                         qn_keys_text(&description->keys, qn_keys_at(&description->keys, i)->key));
-            return QN_NO_INDEX;
-        }
-        root = i;
-    }
-    if (root == QN_NO_INDEX) {
-        qn_load_fail(load, QN_NOWHERE, QN_ERROR_INVALID,
-                     "a prefab has one top-level entity, and this has none");
-    }
-    return root;
-}
-
-// Links can be checked only by making them, in an edit that is then cancelled.
-static bool check_links(const qn_scene_patch *patch) {
-    qn_scene_patch trial = {.load = patch->load,
-                            .description = patch->description,
-                            .desc = patch->desc,
-                            .old.bindings = patch->old.bindings};
-    bool sound = qn_patch_begin(&trial) && qn_patch_entities(&trial) && qn_patch_links(&trial);
-    qn_patch_free(&trial);
-    return sound;
-}
 
 static void add_value(const qn_scene_patch *patch, template_values *values, uint32_t owner,
                       qn_entity target, const qn_described_value *value) {
@@ -77,14 +33,14 @@ static qn_template *make_template(qn_scene_patch *patch, uint32_t root) {
     const qn_description *description = patch->description;
     const uint32_t count = description->keys.entries.count;
     for (uint32_t i = 0; i < count; i++) {
-        patch->targets[i] = qn_placeholder(renumbered(i, root));
+        patch->targets[i] = qn_placeholder(qn_root_first(i, root));
     }
     qn_patch_translate(patch, (qn_range){0, description->first_resource});
     qn_patch_translate_links(patch);
     template_values values = {0};
     for (uint32_t owner = 0; owner < count; owner++) {
-        qn_range range =
-            qn_values_of(&description->keys, description->first_resource, renumbered(owner, root));
+        qn_range range = qn_values_of(&description->keys, description->first_resource,
+                                      qn_root_first(owner, root));
         for (uint32_t i = range.first; i < range.end; i++) {
             add_value(patch, &values, owner, 0, description->values.items + i);
         }
@@ -93,7 +49,7 @@ static qn_template *make_template(qn_scene_patch *patch, uint32_t root) {
         const qn_described_link *link = qn_described_link_at(description, i);
         qn_entity target = qn_patch_target(patch, qn_patch_link_target(patch, link));
         if (target != 0) {
-            add_value(patch, &values, renumbered(link->source, root), target, &link->value);
+            add_value(patch, &values, qn_root_first(link->source, root), target, &link->value);
         }
     }
     qn_template *compiled = NULL;
@@ -107,20 +63,12 @@ static qn_template *make_template(qn_scene_patch *patch, uint32_t root) {
     return compiled;
 }
 
-// A resource cannot refer to entities that are not there, so those references are null.
 static bool prepare_prefab(qn_scene_patch *patch, qn_prefab *next) {
-    const qn_description *description = patch->description;
-    if (!check_links(patch) || !qn_patch_begin(patch) || !qn_patch_make_record(patch)) {
+    if (!qn_patch_check_links(patch) || !qn_patch_begin(patch) || !qn_patch_make_record(patch)) {
         return false;
     }
-    uint32_t root = find_root(patch);
-    for (uint32_t i = 0; i < description->keys.entries.count; i++) {
-        patch->targets[i] = 0;
-        qn_keys_at(&description->keys, i)->entity = 0;
-        qn_keys_at(&description->keys, i)->unborn = false;
-    }
-    qn_patch_translate(patch, (qn_range){description->first_resource, description->values.count});
-    if (root == QN_NO_INDEX || !qn_patch_resources(patch)) {
+    uint32_t root = qn_patch_find_root(patch);
+    if (root == QN_NO_INDEX || !qn_patch_prefab_resources(patch)) {
         return false;
     }
     qn_template *compiled = make_template(patch, root);
@@ -136,17 +84,14 @@ static bool prepare_prefab(qn_scene_patch *patch, qn_prefab *next) {
 static void empty(qn_prefab *prefab) {
     if (prefab->compiled != NULL) {
         qn_template_destroy(prefab->compiled);
+    }
+    if (prefab->compiled != NULL && prefab->spawner == NULL) {
         qn_value_free(prefab->world, prefab->record_type, &prefab->record);
     }
 }
 
-static qn_status read_prefab(qn_prefab *prefab, const char *call, const qn_scene_desc *given) {
+static qn_status read_plain(qn_prefab *prefab, const char *call, qn_scene_desc desc) {
     const qn_record *previous = prefab->compiled != NULL ? &prefab->record : NULL;
-    qn_scene_desc desc = given != NULL ? *given : (qn_scene_desc){0};
-    if (qn_is_deferred(prefab->world)) {
-        return qn_fail(prefab->world, QN_ERROR_STATE,
-                       "%s cannot be queued, and needs a world that has not been destroyed", call);
-    }
     if (qn_request_check(prefab->world, call, &desc, previous) != QN_OK) {
         return QN_ERROR_INVALID;
     }
@@ -173,17 +118,76 @@ static qn_status read_prefab(qn_prefab *prefab, const char *call, const qn_scene
     return status;
 }
 
+// Reloads the world's record, or makes one. `applied` tells whether the spawner now has a version.
+static qn_status read_live(const qn_prefab *prefab, const char *call, qn_scene_desc desc,
+                           bool *applied) {
+    qn_world *world = prefab->world;
+    qn_prefab_spawner *spawner = prefab->spawner;
+    qn_world_flush(world);
+    if (spawner->copy.is_filled) {
+        if (qn_spawner_catch_up(spawner) != QN_OK) {
+            return qn_last_error(world)->status;
+        }
+    }
+    const qn_prefab_copy *former = spawner->copy.is_filled ? &spawner->copy : NULL;
+    if (qn_request_check(world, call, &desc, former != NULL ? &former->record : NULL) != QN_OK) {
+        return QN_ERROR_INVALID;
+    }
+    if (former == NULL && qn_spawner_attach(spawner, &desc) != QN_OK) {
+        return qn_last_error(world)->status;
+    }
+    qn_prefab_copy next = {.types = spawner->copy.types};
+    qn_request request = {.kind = QN_REQUEST_LOAD, .desc = desc, .prefab = {former, &next}};
+    request.desc.live = true;
+    if (spawner->is_in_world) {
+        request.kind = QN_REQUEST_RELOAD;
+        request.scene = spawner->scene;
+    }
+    const qn_status status = qn_request_run(world, &request);
+    if (request.applied) {
+        qn_spawner_take(spawner, request.scene, &next);
+    }
+    qn_prefab_copy_clear(world, &next);
+    *applied = request.applied || status == QN_OK;
+    return status;
+}
+
+static qn_status check_not_deferred(const qn_world *world, const char *call) {
+    if (qn_is_deferred(world)) {
+        return qn_fail(world, QN_ERROR_STATE,
+                       "%s cannot be queued, and needs a world that has not been destroyed", call);
+    }
+    return QN_OK;
+}
+
+static bool load_prefab(qn_prefab *prefab, qn_scene_desc desc) {
+    static const char call[] = "qn_prefab_load";
+    if (check_not_deferred(prefab->world, call) != QN_OK) {
+        return false;
+    }
+    if (!desc.live) {
+        prefab->record_type = qn_type_create(prefab->world, qn_record_type());
+        if (prefab->record_type != NULL) {
+            read_plain(prefab, call, desc);
+        }
+        return prefab->compiled != NULL;
+    }
+    bool applied = false;
+    prefab->compiled = qn_spawner_create(prefab->world, &prefab->spawner);
+    if (prefab->compiled != NULL) {
+        read_live(prefab, call, desc, &applied);
+    }
+    return applied;
+}
+
 qn_prefab *qn_prefab_load(qn_world *world, const qn_scene_desc *desc) {
     qn_prefab *prefab = qn_memory_resize(world, NULL, sizeof *prefab);
     if (prefab == NULL) {
         return NULL;
     }
     qn_world_retain(world);
-    *prefab = (qn_prefab){.world = world, .record_type = qn_type_create(world, qn_record_type())};
-    if (prefab->record_type != NULL) {
-        read_prefab(prefab, "qn_prefab_load", desc);
-    }
-    if (prefab->compiled == NULL) {
+    *prefab = (qn_prefab){.world = world};
+    if (!load_prefab(prefab, desc != NULL ? *desc : (qn_scene_desc){0})) {
         qn_prefab_destroy(prefab);
         return NULL;
     }
@@ -191,7 +195,29 @@ qn_prefab *qn_prefab_load(qn_world *world, const qn_scene_desc *desc) {
 }
 
 qn_status qn_prefab_reload(qn_prefab *prefab, const qn_scene_desc *desc) {
-    return prefab != NULL ? read_prefab(prefab, "qn_prefab_reload", desc) : QN_ERROR_INVALID;
+    static const char call[] = "qn_prefab_reload";
+    if (prefab == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (check_not_deferred(prefab->world, call) != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    const qn_scene_desc given = desc != NULL ? *desc : (qn_scene_desc){0};
+    if (prefab->spawner != NULL) {
+        return read_live(prefab, call, given, &(bool){false});
+    }
+    if (given.live) {
+        return qn_fail(prefab->world, QN_ERROR_INVALID, "a reload cannot make a prefab live");
+    }
+    return read_plain(prefab, call, given);
+}
+
+qn_scene qn_prefab_record(const qn_prefab *prefab) {
+    if (prefab == NULL || prefab->spawner == NULL ||
+        qn_spawner_catch_up(prefab->spawner) != QN_OK || !prefab->spawner->is_in_world) {
+        return (qn_scene){0};
+    }
+    return prefab->spawner->scene;
 }
 
 void qn_prefab_destroy(qn_prefab *prefab) {
@@ -214,5 +240,12 @@ qn_entity qn_prefab_spawn_values(qn_world *world, const qn_prefab *prefab, const
 }
 
 const void *qn_prefab_get_id(const qn_prefab *prefab, qn_component component, size_t size) {
-    return prefab != NULL ? qn_template_get(prefab->compiled, component, size) : NULL;
+    if (prefab == NULL) {
+        return NULL;
+    }
+    qn_template *compiled = prefab->compiled;
+    if (prefab->spawner != NULL) {
+        compiled = qn_spawner_template(prefab->spawner);
+    }
+    return compiled != NULL ? qn_template_get(compiled, component, size) : NULL;
 }

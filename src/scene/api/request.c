@@ -4,10 +4,13 @@
 #include "scene/apply/entities.h"
 #include "scene/apply/links.h"
 #include "scene/apply/new_record.h"
+#include "scene/apply/types.h"
 #include "scene/apply/values.h"
 #include "scene/file/read.h"
+#include "scene/live/identity.h"
 #include "scene/record/last_save.h"
 #include "scene/resolve/resolve.h"
+#include "scene/resolve/type/catalog.h"
 
 qn_status qn_request_check(const qn_world *world, const char *call, const qn_scene_desc *desc,
                            const qn_record *previous) {
@@ -24,9 +27,9 @@ qn_status qn_request_check(const qn_world *world, const char *call, const qn_sce
 }
 
 qn_status qn_request_finish(qn_scene_patch *patch, bool prepared) {
+    prepared = prepared && !qn_load_failed(patch->load) && qn_patch_claim_types(patch);
     qn_edit *edit = patch->edit;
     patch->edit = NULL;
-    prepared = prepared && !qn_load_failed(patch->load);
     if (!prepared && edit != NULL) {
         qn_edit_cancel(edit);
     }
@@ -52,6 +55,22 @@ static bool has_hash(qn_world *world, qn_cache_session *cache, const qn_scene_de
     return same;
 }
 
+// Whether the record's values were fitted to a type that another scene has migrated since. The
+// files may have said more than that type could hold.
+static bool has_fallen_behind(qn_world *world, const qn_record *record) {
+    qn_load load = qn_load_make(world);
+    bool behind = false;
+    for (uint32_t i = 0; i < record->types.count; i++) {
+        const qn_kept_type *kept = &record->types.items[i];
+        const qn_component_info *info = qn_find_registered(world, kept->name);
+        if (!kept->defined && info != NULL && qn_is_provisional(world, info->component)) {
+            behind |= !qn_record_has_schema(&load, record, kept->schema, info->type);
+        }
+    }
+    qn_arena_free(load.heap, &load.scratch);
+    return behind;
+}
+
 // The same top file names the same nested ones, so nothing needs to be parsed to know.
 static bool is_unchanged(qn_world *world, qn_cache_session *cache, const qn_scene_desc *given,
                          const qn_record *record) {
@@ -74,7 +93,7 @@ static bool is_unchanged(qn_world *world, qn_cache_session *cache, const qn_scen
             return false;
         }
     }
-    return true;
+    return !has_fallen_behind(world, record);
 }
 
 // The description is empty, so every entity counts as dropped.
@@ -131,6 +150,7 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
     if (previous != NULL) {
         patch.old = *previous;
     }
+    qn_live_reload live = {.patch = &patch, .copies = request->prefab, .scene = &request->scene};
     bool described = request->kind == QN_REQUEST_UNLOAD ||
                      qn_description_read(&load, &request->desc, previous, cache, &description);
     if (request->approve != NULL && !load.out_of_memory &&
@@ -138,7 +158,13 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
         load.problem_count = 0;
         described = false;
     }
-    qn_status status = qn_request_finish(&patch, described && prepare_patch(&patch, request));
+    bool prepared = false;
+    if (described) {
+        prepared = request->desc.live ? qn_live_prepare(&live) : prepare_patch(&patch, request);
+    }
+    qn_status status = qn_request_finish(&patch, prepared);
+    request->applied = description.pool.delivered;
+    qn_live_end(&live);
     if (request->kind == QN_REQUEST_LOAD && !description.pool.delivered) {
         request->scene = (qn_scene){0};
     }
@@ -149,10 +175,51 @@ static qn_status run(qn_world *world, qn_request *request, const qn_record *prev
     return status;
 }
 
+// A live prefab's host is only where its later spawns go, so it may change, and may have died.
+static void complete_live_desc(const qn_world *world, qn_request *request, const qn_record *record,
+                               const qn_prefab_state *state) {
+    qn_entity host = request->desc.under;
+    if (host == 0 && qn_alive(world, state->host)) {
+        host = state->host;
+    }
+    request->desc = qn_record_complete_desc(request->desc, record, host);
+    request->desc.live = true;
+}
+
+static qn_status run_load(qn_world *world, qn_request *request, qn_cache_session *cache) {
+    const qn_prefab_copy *former = request->prefab.former;
+    if (former == NULL) {
+        return run(world, request, NULL, cache);
+    }
+    // The prefab's record has left the world, and its resources may have gone with it.
+    qn_record previous = former->record;
+    previous.values.count = previous.first_resource;
+    complete_live_desc(world, request, &previous, &former->state);
+    return run(world, request, &previous, cache);
+}
+
+static qn_status reload_live(qn_world *world, qn_request *request, const qn_record *record,
+                             qn_cache_session *cache) {
+    const qn_prefab_state *state = qn_prefab_state_of(world, request->scene.record);
+    if (!qn_live_components_fit(world) || !qn_prefab_state_is_sound(state, record)) {
+        return qn_fail(world, QN_ERROR_INVALID, "the prefab's record is damaged");
+    }
+    if (qn_request_check(world, "qn_scene_reload", &request->desc, record) != QN_OK) {
+        return QN_ERROR_INVALID;
+    }
+    const bool keeps_host = request->desc.under == 0 || request->desc.under == state->host;
+    if (keeps_host && !qn_prefab_has_twin(world, request->scene) &&
+        is_unchanged(world, cache, &request->desc, record)) {
+        return QN_OK;
+    }
+    complete_live_desc(world, request, record, state);
+    return run(world, request, record, cache);
+}
+
 qn_status qn_request_run(qn_world *world, qn_request *request) {
     qn_cache_session cache = qn_cache_begin(world, request->scene);
     if (request->kind == QN_REQUEST_LOAD) {
-        return run(world, request, NULL, &cache);
+        return run_load(world, request, &cache);
     }
     const qn_record *record = qn_scene_record(world, request->scene);
     if (record == NULL) {
@@ -160,6 +227,13 @@ qn_status qn_request_run(qn_world *world, qn_request *request) {
     }
     if (!qn_record_is_sound(record)) {
         return qn_fail(world, QN_ERROR_INVALID, "the scene's record is damaged");
+    }
+    if (request->kind == QN_REQUEST_RELOAD &&
+        qn_prefab_state_of(world, request->scene.record) != NULL) {
+        return reload_live(world, request, record, &cache);
+    }
+    if (request->desc.live) {
+        return qn_fail(world, QN_ERROR_INVALID, "`live` is for prefabs, and this is a scene");
     }
     qn_entity host = qn_record_host(world, request->scene);
     if (request->kind == QN_REQUEST_RELOAD) {

@@ -3,6 +3,7 @@
 #define QUOIN_SCENE_API_REQUEST_H
 
 #include "scene/apply/patch.h"
+#include "scene/live/reload.h"
 
 typedef enum qn_request_kind {
     QN_REQUEST_LOAD,
@@ -18,6 +19,8 @@ typedef struct qn_request {
     // it. If it returns false the request ends there, with no change and no problem.
     bool (*approve)(const qn_kept_files *files, void *context);
     void *context;
+    qn_prefab_copies prefab; // for a live prefab, which a load asks for with `desc.live`
+    bool applied;            // the request has changed the world
 } qn_request;
 
 // For a world that makes changes at once.

@@ -76,6 +76,9 @@ static qn_scene_desc or_empty(const qn_scene_desc *desc) {
 qn_status qn_scene_load(qn_world *world, const qn_scene_desc *desc, qn_scene *scene) {
     qn_request request = {.kind = QN_REQUEST_LOAD, .desc = or_empty(desc)};
     qn_status status = qn_request_check(world, "qn_scene_load", &request.desc, NULL);
+    if (status == QN_OK && request.desc.live) {
+        status = qn_fail(world, QN_ERROR_INVALID, "`live` is for prefabs, and this is a scene");
+    }
     if (status == QN_OK) {
         status = submit(world, &request);
     }

@@ -4,6 +4,7 @@
 #include "scene/api/request.h"
 #include "scene/common/dictionary.h"
 #include "scene/file/read.h"
+#include "sdk/origin.h"
 
 #include <quoin/watch.h>
 
@@ -30,8 +31,9 @@ typedef QN_VECTOR(watched_file) watched_files;
 
 typedef struct watched_scene {
     qn_scene scene;
-    watched_files files; // the record's, or those that a failed reload read or looked for
-    uint64_t stamp;      // of the record's files, when they were last taken from it
+    watched_files files;   // the record's, or those that a failed reload read or looked for
+    uint64_t stamp;        // of the record's files, when they were last taken from it
+    uint64_t replacements; // of the world, when the record was last seen or reloaded
 } watched_scene;
 
 typedef QN_VECTOR(watched_scene) watched_scenes;
@@ -39,7 +41,7 @@ typedef QN_VECTOR(watched_scene) watched_scenes;
 struct qn_watcher {
     qn_world *world;
     qn_watcher_desc desc;
-    watched_scenes scenes; // in the order of qn_scenes
+    watched_scenes scenes; // in the order of qn_records
     watched_files others;  // from qn_watcher_add
     double next_look;
     bool looked;
@@ -129,8 +131,20 @@ static bool follow_record(qn_world *world, watched_scene *watched) {
         stamp = XXH3_64bits_withSeed(file->path, strlen(file->path), stamp ^ file->hash) | 1;
     }
     bool followed = stamp == watched->stamp || take_files(world, watched, &files);
-    watched->stamp = followed ? stamp : 0;
-    return followed;
+    if (!followed) {
+        watched->stamp = 0;
+        return false;
+    }
+    // A restore that takes the record back leaves the files' edits to be applied again. An undo
+    // takes it back on purpose, and is no replacement.
+    if (stamp != watched->stamp && watched->replacements != qn_replacement_count(world)) {
+        for (size_t i = 0; i < files.count; i++) {
+            watched->files.items[i].handled = fresh_file(&files.items[i]).handled;
+        }
+    }
+    watched->stamp = stamp;
+    watched->replacements = qn_replacement_count(world);
+    return true;
 }
 
 static void free_scenes(const qn_world *world, const watched_scenes *scenes) {
@@ -170,12 +184,13 @@ static bool take_scenes(qn_watcher *watcher, const qn_scene *scenes, size_t coun
 
 static bool follow_scenes(qn_watcher *watcher) {
     qn_world *world = watcher->world;
-    size_t count = qn_scenes(world, NULL, 0);
+    size_t count = qn_records(world, NULL, 0);
     qn_scene *scenes = qn_memory_resize(world, NULL, (count + 1) * sizeof *scenes);
     if (scenes == NULL) {
         return false;
     }
-    bool followed = qn_scenes(world, scenes, count) == count && take_scenes(watcher, scenes, count);
+    bool followed =
+        qn_records(world, scenes, count) == count && take_scenes(watcher, scenes, count);
     qn_heap_free(qn_world_heap(world), scenes);
     return followed;
 }

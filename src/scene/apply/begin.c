@@ -109,7 +109,7 @@ static void find_parent_links(qn_scene_patch *patch) {
     }
 }
 
-bool qn_patch_begin(qn_scene_patch *patch) {
+static bool take_memory(qn_scene_patch *patch) {
     qn_load *load = patch->load;
     uint32_t count = patch->description->keys.entries.count;
     patch->made.keys = patch->description->keys;
@@ -124,6 +124,14 @@ bool qn_patch_begin(qn_scene_patch *patch) {
     for (uint32_t i = 0; i < patch->old.types.count; i++) {
         patch->old_types[i] = (qn_old_type){.now = QN_NO_INDEX};
     }
+    return true;
+}
+
+bool qn_patch_begin(qn_scene_patch *patch) {
+    qn_load *load = patch->load;
+    if (!take_memory(patch)) {
+        return false;
+    }
     look_up_bindings(patch);
     patch->edit = qn_edit_begin(load->world);
     if (patch->edit == NULL) {
@@ -133,4 +141,17 @@ bool qn_patch_begin(qn_scene_patch *patch) {
         find_parent_links(patch);
     }
     return qn_patch_types(patch);
+}
+
+bool qn_patch_begin_beside(qn_scene_patch *patch, const qn_scene_patch *first) {
+    const qn_description *description = patch->description;
+    assert(description->bindings.count == first->description->bindings.count);
+    if (!take_memory(patch)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < description->bindings.count; i++) {
+        patch->targets[description->keys.entries.count + i] = first->made.bindings.items[i].entity;
+    }
+    find_parent_links(patch);
+    return qn_patch_trace_types(patch);
 }

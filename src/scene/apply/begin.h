@@ -8,4 +8,7 @@
 // find those that only the world shows.
 bool qn_patch_begin(qn_scene_patch *patch);
 
+// The same for a patch that shares the edit, the types and the bindings of one that has begun.
+bool qn_patch_begin_beside(qn_scene_patch *patch, const qn_scene_patch *first);
+
 #endif

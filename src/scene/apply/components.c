@@ -1,6 +1,7 @@
 #include "scene/apply/components.h"
 #include "scene/apply/audience.h"
 #include "scene/apply/drop.h"
+#include "scene/apply/overrides.h"
 #include "scene/apply/values.h"
 
 // One entity, or all the resources.
@@ -8,7 +9,8 @@ typedef struct value_holder {
     uint32_t index; // QN_NO_INDEX for the resources
     qn_range now;
     qn_range before;
-    qn_value_list values; // to set
+    const qn_overrides *overrides; // null but for the root of an instance
+    qn_value_list values;          // to set
     QN_VECTOR(qn_component) removed;
 } value_holder;
 
@@ -78,6 +80,9 @@ static void compare_value(qn_scene_patch *patch, value_holder *h, uint32_t index
     // The file has nothing to say of a value that it has never listed.
     bool never_listed =
         value->implied && (old == h->before.end || kept_at(&patch->old, old).data == QN_NO_INDEX);
+    if (qn_overrides_have(h->overrides, type->component.id)) {
+        comparison.spared = h->overrides;
+    }
     qn_value merged;
     if (live == NULL) {
         set(patch, h, qn_patch_file_value(patch, value), QN_SCENE_ADD);
@@ -89,8 +94,11 @@ static void compare_value(qn_scene_patch *patch, value_holder *h, uint32_t index
     }
 }
 
-static bool was_listed(const qn_scene_patch *patch, const value_holder *h,
-                       const qn_component_info *info) {
+static bool was_the_files(const qn_scene_patch *patch, const value_holder *h,
+                          const qn_component_info *info) {
+    if (qn_overrides_have(h->overrides, info->component.id)) {
+        return false;
+    }
     for (uint32_t i = h->before.first; i < h->before.end; i++) {
         if (patch->old_types[kept_at(&patch->old, i).type].info == info) {
             return true;
@@ -105,7 +113,7 @@ static bool game_requires(const qn_scene_patch *patch, const value_holder *h,
     const qn_component_info *info = NULL;
     for (size_t i = 0; (info = qn_component_at(patch->load->world, i)) != NULL; i++) {
         for (size_t j = 0; j < info->required_count; j++) {
-            if (info->required[j].id == component.id && !was_listed(patch, h, info) &&
+            if (info->required[j].id == component.id && !was_the_files(patch, h, info) &&
                 live_value(patch, h, info->component, info->type->size) != NULL) {
                 return true;
             }
@@ -125,7 +133,8 @@ static void remove_if_dropped(qn_scene_patch *patch, value_holder *h, uint32_t i
         return;
     }
     const qn_component component = old->info->component;
-    if (live_value(patch, h, component, old->info->type->size) == NULL) {
+    if (live_value(patch, h, component, old->info->type->size) == NULL ||
+        qn_overrides_have(h->overrides, component.id)) {
         return;
     }
     bool implied = kept_at(&patch->old, index).data == QN_NO_INDEX;
@@ -195,8 +204,14 @@ bool qn_patch_components(qn_scene_patch *patch) {
         if (outcome == QN_OUTCOME_KEPT && former != QN_NO_INDEX) {
             h.before = qn_values_of(&patch->old.keys, patch->old.first_resource, former);
         }
+        const qn_patched_root *root = qn_patch_root_at(patch, h.index);
+        h.overrides = root != NULL ? &root->state.overrides : NULL;
         if (!qn_outcome_is_alive(outcome) || !compare_values(patch, &h)) {
             continue;
+        }
+        if (root != NULL && root->is_changed) {
+            qn_load_push(load, &h.values,
+                         (qn_value){qn_instance_component(), sizeof root->state, &root->state});
         }
         if (has_audiences && outcome == QN_OUTCOME_KEPT &&
             !qn_keep_survivors_audience(&dropper, h.index, &h.values)) {

@@ -115,6 +115,12 @@ bool qn_patch_entities(qn_scene_patch *patch) {
         !recognise_saved(patch)) {
         return false;
     }
+    return qn_patch_matched_entities(patch);
+}
+
+bool qn_patch_matched_entities(qn_scene_patch *patch) {
+    qn_load *load = patch->load;
+    const qn_keys *keys = &patch->description->keys;
     for (uint32_t i = 0; i < keys->entries.count; i++) {
         patch->outcomes[i] = outcome_by_past(patch, i);
     }

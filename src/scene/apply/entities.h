@@ -7,4 +7,8 @@
 // Decides each entity's outcome, and gives it its handle. Matching glTF nodes reads the new record.
 bool qn_patch_entities(qn_scene_patch *patch);
 
+// The same once `matching` is filled in. `targets` is null but for entities that are there already
+// though the old record lacks them.
+bool qn_patch_matched_entities(qn_scene_patch *patch);
+
 #endif

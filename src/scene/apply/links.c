@@ -142,8 +142,10 @@ static void compare_link(link_patcher *l, uint32_t index, uint32_t to) {
     bool changed = plan->former == QN_NO_INDEX ||
                    qn_patch_compare(patch, old_link_at(patch, old)->value, &link->value,
                                     patch->made.links.items[index].value.data, &change);
-    // Unless the file has changed the link, whatever the game has made of it stands.
-    if (!changed && !patch->desc->reset) {
+    // Unless the file has changed the link, whatever the game has made of it stands. Where an
+    // instance hangs is for the game to say even in a reset.
+    const bool holds_instance = patch->roots != NULL && to == QN_TARGET_HOST;
+    if (!changed && (!patch->desc->reset || holds_instance)) {
         return;
     }
     // A child stays where it is rather than follow the file to a parent that is gone.

@@ -127,8 +127,16 @@ static void order_list(link_sorter *o, qn_range range) {
 }
 
 // The sources of a symmetric relation follow its targets.
-static bool has_own_order(const link_sorter *o, qn_component_options is) {
-    return o->of_sources ? !is.symmetric : is.many;
+static bool has_own_order(const link_sorter *o, const qn_described_link *link) {
+    const qn_description *description = o->patch->description;
+    const qn_component_options is = qn_type_at(description, link->value.type)->is;
+    if (!o->of_sources) {
+        return is.many;
+    }
+    // A prefab says nothing of the order in which its instances stand in an outsider's list.
+    const bool is_shared = o->patch->roots != NULL &&
+                           qn_patch_link_target(o->patch, link) >= description->keys.entries.count;
+    return !is.symmetric && !is_shared;
 }
 
 static void order_side(link_sorter *o) {
@@ -137,8 +145,7 @@ static void order_side(link_sorter *o) {
     for (uint32_t i = 0; i < patch->description->links.count; i++) {
         const qn_described_link *link = qn_described_link_at(patch->description, i);
         if (qn_outcome_is_alive(patch->outcomes[link->source]) && end_of(o, i, false) != 0 &&
-            !qn_patch_is_gone(patch, qn_patch_link_target(patch, link)) &&
-            has_own_order(o, qn_type_at(patch->description, link->value.type)->is)) {
+            !qn_patch_is_gone(patch, qn_patch_link_target(patch, link)) && has_own_order(o, link)) {
             qn_sorted_add(patch->load, &o->lists, link->value.type, end_of(o, i, !o->of_sources), 0,
                           i);
         }

@@ -72,7 +72,7 @@ void qn_patch_free(qn_scene_patch *patch) {
         qn_edit_cancel(patch->edit);
     }
     qn_heap_free(qn_world_heap(world), patch->changes.items);
-    qn_heap_free(qn_world_heap(world), patch->old_values.items);
+    qn_heap_free(qn_world_heap(world), patch->claimed.items);
     qn_heap_free(qn_world_heap(world), patch->made.bindings.items);
     qn_heap_free(qn_world_heap(world), patch->made.types.items);
     qn_heap_free(qn_world_heap(world), patch->made.values.items);

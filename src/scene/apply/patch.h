@@ -9,6 +9,8 @@
 
 #include "scene/common/sorted.h"
 #include "scene/match/matching.h"
+#include "scene/record/instance.h"
+#include "scene/record/type_owners.h"
 #include "scene/resolve/description.h"
 
 // What becomes of one of the description's entities.
@@ -27,23 +29,48 @@ typedef struct qn_old_type {
     const qn_type *decoded;        // made when first needed
 } qn_old_type;
 
+// The root of one instance, in a patch of a live prefab's instances; see live/crowd.h.
+typedef struct qn_patched_root {
+    qn_instance_state state; // as it is to become
+    bool is_changed;
+} qn_patched_root;
+
+// A type that the patch defines or migrates, and its file before and after.
+typedef struct qn_claimed_type {
+    qn_type_owner before;
+    qn_type_owner after;
+} qn_claimed_type;
+
 typedef struct qn_scene_patch {
     qn_load *load;
     qn_description *description;
     const qn_scene_desc *desc;
-    qn_scene scene; // null for a first load and for a prefab
+    qn_scene scene; // null for a first load and for a prefab that is not live
     qn_record old;  // borrowed
     qn_record made; // its texts and keys are the description's
     qn_edit *edit;
     qn_matching matching;
     uint8_t *outcomes; // qn_outcome, by entity
     bool any_unborn;
-    qn_entity *targets;                 // by target: its handle
-    uint32_t *parent_links;             // by entity: its ChildOf link
-    qn_old_type *old_types;             // by the old record's type
-    qn_sorted_list old_values;          // made when first needed; see types.c
+    qn_entity *targets;     // by target: its handle
+    uint32_t *parent_links; // by entity: its ChildOf link
+    qn_old_type *old_types; // by the old record's type
+    QN_VECTOR(qn_claimed_type) claimed;
     QN_VECTOR(qn_scene_change) changes; // if anyone listens
+
+    // If the entities are instances of a live prefab, each takes `instance_size` of them in a row.
+    qn_patched_root *roots; // by instance; otherwise null
+    uint32_t instance_size;
+    uint32_t root_index; // within an instance
 } qn_scene_patch;
+
+// Null unless that entity is the root of an instance.
+static inline const qn_patched_root *qn_patch_root_at(const qn_scene_patch *patch, uint32_t index) {
+    if (patch->roots == NULL || index % patch->instance_size != patch->root_index) {
+        return NULL;
+    }
+    return &patch->roots[index / patch->instance_size];
+}
 
 // Tells the listener of the changes, once they have been made.
 void qn_patch_report(const qn_scene_patch *patch);

@@ -1,4 +1,5 @@
 #include "scene/apply/values.h"
+#include "scene/apply/overrides.h"
 
 // Only placeholders are translated, and only files give them. A registered default may be a handle.
 static void translate_new(qn_entity *reference, void *patch) {
@@ -59,20 +60,15 @@ void qn_patch_translate_links(const qn_scene_patch *patch) {
 // Null after a problem.
 static char *decode(qn_scene_patch *patch, const qn_type *type, qn_bytes bytes,
                     void (*translator)(qn_entity *reference, void *patch)) {
-    qn_load *load = patch->load;
-    char *value = qn_value_pool_default(load, &patch->description->pool, QN_NOWHERE, type);
+    char *value = qn_value_pool_decode(patch->load, &patch->description->pool, type, bytes);
     if (value == NULL) {
-        return NULL;
-    }
-    if (qn_value_decode(load->world, type, value, &bytes) != QN_OK) {
-        qn_load_fail_from_core(load, QN_NOWHERE, "the scene's record");
         return NULL;
     }
     qn_value_visit_entities(type, value, translator, patch);
     return value;
 }
 
-static const qn_type *decoded_type(qn_scene_patch *patch, uint32_t index) {
+const qn_type *qn_patch_old_type(qn_scene_patch *patch, uint32_t index) {
     qn_old_type *old = &patch->old_types[index];
     if (old->decoded == NULL) {
         qn_bytes bytes = qn_record_bytes(&patch->old, patch->old.types.items[index].schema);
@@ -85,7 +81,7 @@ static const qn_type *decoded_type(qn_scene_patch *patch, uint32_t index) {
 bool qn_patch_equals_recorded(qn_scene_patch *patch, qn_kept_value old, const qn_type *type,
                               const void *live) {
     // A copy of the type, since a migration frees it while the pool still has the value.
-    const qn_type *own = decoded_type(patch, old.type);
+    const qn_type *own = qn_patch_old_type(patch, old.type);
     if (own == NULL) {
         return false;
     }
@@ -110,7 +106,7 @@ bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_describ
     }
 
     // A type that is decoded from the record has the same fields, but no hooks.
-    const qn_type *old_type = same && !hooked ? type : decoded_type(patch, old.type);
+    const qn_type *old_type = same && !hooked ? type : qn_patch_old_type(patch, old.type);
     if (old_type == NULL) {
         return true;
     }
@@ -134,7 +130,7 @@ bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_describ
     if (after == NULL) {
         return true;
     }
-    *comparison = (qn_comparison){compared, before, after};
+    *comparison = (qn_comparison){compared, before, after, NULL};
     return !qn_value_equal(compared, before, after);
 }
 
@@ -145,8 +141,12 @@ qn_value qn_patch_file_value(const qn_scene_patch *patch, const qn_described_val
 }
 
 // Structs go field by field, and everything else whole. Strings and lists are only borrowed.
-static void overlay(const qn_type *type, char *to, const char *from, qn_comparison change) {
+static void overlay(qn_typed_path at, char *to, const char *from, qn_comparison change) {
+    const qn_type *type = at.type;
     if (type->kind != QN_KIND_STRUCT) {
+        if (qn_overrides_have(change.spared, at.path)) {
+            return;
+        }
         if (change.before == NULL || !qn_value_equal(change.type, change.before, change.after)) {
             memcpy(to, from, type->size);
         }
@@ -154,22 +154,29 @@ static void overlay(const qn_type *type, char *to, const char *from, qn_comparis
     }
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
-        qn_comparison field_change = {0};
+        qn_comparison field_change = {.spared = change.spared};
         if (change.before != NULL) {
             // The compared type has the same fields, but may lay them out otherwise.
             assert(change.type->count == type->count);
             const qn_field *compared = &change.type->fields[i];
             field_change = (qn_comparison){compared->type, change.before + compared->offset,
-                                           change.after + compared->offset};
+                                           change.after + compared->offset, change.spared};
         }
-        overlay(field->type, to + field->offset, from + field->offset, field_change);
+        qn_typed_path inner = {.type = field->type};
+        if (change.spared != NULL) {
+            inner.path = qn_override_path(at.path, field->name);
+        }
+        overlay(inner, to + field->offset, from + field->offset, field_change);
     }
 }
 
 bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value,
                     qn_comparison comparison, const void *live, qn_value *merged) {
     const qn_type *type = qn_described_type_of(patch->description, value);
-    if (type->size == 0) {
+    const qn_component component = qn_type_at(patch->description, value->type)->component;
+    // Such a value cannot be put together from two.
+    const bool is_indivisible = (type->traits & (QN_TRAIT_UNIQUE | QN_TRAIT_MOVES)) != 0;
+    if (type->size == 0 || (is_indivisible && comparison.spared != NULL)) {
         return false;
     }
     char *data = qn_load_take(patch->load, &patch->load->scratch, type->size, type->align);
@@ -177,17 +184,18 @@ bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value
         return false;
     }
     memcpy(data, live, type->size);
-    overlay(type, data, qn_described_data(patch->description, value),
-            patch->desc->reset ? (qn_comparison){0} : comparison);
+    if (patch->desc->reset) {
+        comparison.before = NULL;
+    }
+    overlay((qn_typed_path){type, component.id}, data, qn_described_data(patch->description, value),
+            comparison);
     if (qn_value_equal(type, data, live)) {
         return false;
     }
-    // Such a value cannot be put together from two.
-    if ((type->traits & (QN_TRAIT_UNIQUE | QN_TRAIT_MOVES)) != 0) {
+    if (is_indivisible) {
         *merged = qn_patch_file_value(patch, value);
     } else {
-        *merged =
-            (qn_value){qn_type_at(patch->description, value->type)->component, type->size, data};
+        *merged = (qn_value){component, type->size, data};
     }
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct qn_comparison {
     const qn_type *type;
     const char *before;
     const char *after;
+    const qn_overrides *spared; // null, unless an instance's spawn gave this component
 } qn_comparison;
 
 // Whether the bytes alone show that a value has not changed. `encoded` is where the new record has
@@ -36,6 +37,9 @@ static inline bool qn_patch_is_encoded_alike(const qn_scene_patch *patch, qn_kep
 // Whether the file has changed a value. `encoded` is where the new record has it.
 bool qn_patch_compare(qn_scene_patch *patch, qn_kept_value old, const qn_described_value *value,
                       uint32_t encoded, qn_comparison *comparison);
+
+// One of the old record's types as it was then, without hooks. Null after a problem.
+const qn_type *qn_patch_old_type(qn_scene_patch *patch, uint32_t index);
 
 // Whether a live value is the one that the record has, in the same type.
 bool qn_patch_equals_recorded(qn_scene_patch *patch, qn_kept_value old, const qn_type *type,

@@ -54,6 +54,29 @@ void *qn_value_pool_default(qn_load *load, qn_value_pool *pool, qn_place place,
     return adopt(load, pool, type, value);
 }
 
+void *qn_value_pool_decode(qn_load *load, qn_value_pool *pool, const qn_type *type,
+                           qn_bytes bytes) {
+    void *value = qn_value_pool_default(load, pool, QN_NOWHERE, type);
+    if (value != NULL && qn_value_decode(load->world, type, value, &bytes) != QN_OK) {
+        qn_load_fail_from_core(load, QN_NOWHERE, "the scene's record");
+        return NULL;
+    }
+    return value;
+}
+
+void *qn_value_pool_copy(qn_load *load, qn_value_pool *pool, const qn_type *type,
+                         const void *from) {
+    void *value = reserve(load, pool, QN_NOWHERE, type);
+    if (value == NULL) {
+        return NULL;
+    }
+    if (qn_value_copy(load->world, type, value, from) != QN_OK) {
+        qn_load_fail_from_core(load, QN_NOWHERE, type->name);
+        return NULL;
+    }
+    return adopt(load, pool, type, value);
+}
+
 void *qn_value_pool_convert(qn_load *load, qn_value_pool *pool, qn_place place,
                             const qn_type *to_type, const qn_type *from_type, const void *from) {
     void *value = reserve(load, pool, place, to_type);

@@ -26,6 +26,11 @@ const qn_type *qn_value_pool_adopt_type(qn_load *load, qn_value_pool *pool, qn_p
 void *qn_value_pool_default(qn_load *load, qn_value_pool *pool, qn_place place,
                             const qn_type *type);
 
+// A value from a record, whose references are still placeholders.
+void *qn_value_pool_decode(qn_load *load, qn_value_pool *pool, const qn_type *type, qn_bytes bytes);
+
+void *qn_value_pool_copy(qn_load *load, qn_value_pool *pool, const qn_type *type, const void *from);
+
 // The value as another type. Null if it does not convert: the caller may take the core's error for
 // that.
 void *qn_value_pool_convert(qn_load *load, qn_value_pool *pool, qn_place place,

@@ -333,7 +333,7 @@ static void match_all(record_matcher *m) {
     }
 }
 
-bool qn_match_records(qn_load *load, const qn_record *old, const qn_record *now,
+bool qn_match_prefabs(qn_load *load, const qn_record *old, const qn_record *now, qn_root_pair roots,
                       qn_matching *matching) {
     uint32_t count = now->keys.entries.count;
     *matching =
@@ -342,6 +342,9 @@ bool qn_match_records(qn_load *load, const qn_record *old, const qn_record *now,
         return !load->stopped;
     }
     record_matcher m = {.load = load, .old = &old->keys, .now = &now->keys, .matching = *matching};
+    if (roots.now != QN_NO_INDEX) {
+        pair(&m, roots.now, roots.old);
+    }
     m.places = no_indexes(load, count);
     m.rounds = no_indexes(load, count);
     if (qn_model_matcher_begin(&m.nodes, load, old, now, &m.matching) && !load->stopped) {
@@ -352,4 +355,9 @@ bool qn_match_records(qn_load *load, const qn_record *old, const qn_record *now,
     qn_dictionary_free(load->heap, &m.ids);
     qn_dictionary_free(load->heap, &m.bare);
     return !qn_load_failed(load);
+}
+
+bool qn_match_records(qn_load *load, const qn_record *old, const qn_record *now,
+                      qn_matching *matching) {
+    return qn_match_prefabs(load, old, now, (qn_root_pair){QN_NO_INDEX, QN_NO_INDEX}, matching);
 }

@@ -10,4 +10,13 @@
 bool qn_match_records(qn_load *load, const qn_record *old, const qn_record *now,
                       qn_matching *matching);
 
+// The same for two versions of a prefab, whose roots are the same whatever they are called.
+typedef struct qn_root_pair {
+    uint32_t old;
+    uint32_t now;
+} qn_root_pair;
+
+bool qn_match_prefabs(qn_load *load, const qn_record *old, const qn_record *now, qn_root_pair roots,
+                      qn_matching *matching);
+
 #endif

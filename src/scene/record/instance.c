@@ -37,8 +37,11 @@ bool qn_live_components_register(qn_world *world, qn_edit *edit) {
 
 // Unlike qn_type_same_layout it takes a description, so that nothing has to be built.
 static bool is_laid_out_as(const qn_type *type, const qn_type *wanted) {
-    if (type->kind != wanted->kind || type->size != wanted->size ||
-        qn_field_count(type) != qn_field_count(wanted)) {
+    if (type->kind != wanted->kind || qn_field_count(type) != qn_field_count(wanted)) {
+        return false;
+    }
+    // A description gives the size of a struct alone, as any other follows from its kind.
+    if (wanted->kind == QN_KIND_STRUCT && type->size != wanted->size) {
         return false;
     }
     if (wanted->kind == QN_KIND_LIST) {

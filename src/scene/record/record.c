@@ -20,11 +20,15 @@ QN_REFLECT(QuoinScene, (qn_string, path), (qn_string, root), (bool, from_file),
            (qn_kept_link, links, QN_LIST), (uint8_t, data, QN_LIST));
 QN_TAG(QuoinSceneOf);
 
+// For the components of instance.h, which builds on this file.
+static qn_component named(const char *name) {
+    return qn_component_id(name, strlen(name));
+}
+
 bool qn_is_library_component(qn_component component) {
     return component.id == QN_ID(QuoinScene).id || component.id == QN_ID(QuoinSceneOf).id ||
            component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id ||
-           component.id == qn_component_id("QuoinPrefab", strlen("QuoinPrefab")).id ||
-           component.id == qn_component_id("QuoinInstance", strlen("QuoinInstance")).id;
+           component.id == named("QuoinPrefab").id || component.id == named("QuoinInstance").id;
 }
 
 const qn_type *qn_record_type(void) {
@@ -172,9 +176,13 @@ static bool set_record(qn_edit *edit, qn_entity entity, const qn_record *record)
     return qn_edit_entity(edit, entity, &value, 1, NULL, 0) == QN_OK;
 }
 
-qn_entity qn_record_spawn(qn_world *world, qn_edit *edit, const qn_record *record, qn_entity host) {
+bool qn_record_register(qn_world *world, qn_edit *edit) {
     qn_component_desc component = {.type = QN_TYPE(QuoinScene), .is.hides = true};
-    if (!is_registered(world, QN_ID(QuoinScene)) && qn_edit_register(edit, &component) == NULL) {
+    return is_registered(world, QN_ID(QuoinScene)) || qn_edit_register(edit, &component) != NULL;
+}
+
+qn_entity qn_record_spawn(qn_world *world, qn_edit *edit, const qn_record *record, qn_entity host) {
+    if (!qn_record_register(world, edit)) {
         return 0;
     }
     qn_entity entity = qn_edit_spawn(edit);
@@ -237,15 +245,19 @@ static bool sort_by_slot(qn_world *world, qn_scene *scenes, size_t count) {
     return true;
 }
 
-static qn_query *query_records(qn_world *world) {
-    return qn_query_create(world, &(qn_query_desc){.text = "Entity, QuoinScene allow(Disabled)"});
+static qn_query *query_records(qn_world *world, bool prefabs_too) {
+    const char *text = "Entity, QuoinScene allow(Disabled)";
+    if (!prefabs_too && is_registered(world, named("QuoinPrefab"))) {
+        text = "Entity, QuoinScene !QuoinPrefab allow(Disabled)";
+    }
+    return qn_query_create(world, &(qn_query_desc){.text = text});
 }
 
 bool qn_list_scenes(qn_load *load, qn_scene_list *scenes) {
     if (!is_registered(load->world, QN_ID(QuoinScene))) {
         return true;
     }
-    qn_query *records = query_records(load->world);
+    qn_query *records = query_records(load->world, false);
     if (records == NULL) {
         return qn_load_fail_from_core(load, QN_NOWHERE, NULL);
     }
@@ -262,11 +274,11 @@ bool qn_list_scenes(qn_load *load, qn_scene_list *scenes) {
     return !qn_load_failed(load);
 }
 
-size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
+static size_t list_records(qn_world *world, bool prefabs_too, qn_scene *scenes, size_t capacity) {
     if (!is_registered(world, QN_ID(QuoinScene))) {
         return 0;
     }
-    qn_query *records = query_records(world);
+    qn_query *records = query_records(world, prefabs_too);
     if (records == NULL) {
         return 0;
     }
@@ -280,4 +292,12 @@ size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
     }
     qn_query_destroy(records);
     return sort_by_slot(world, scenes, QN_MIN(count, capacity)) ? count : 0;
+}
+
+size_t qn_scenes(qn_world *world, qn_scene *scenes, size_t capacity) {
+    return list_records(world, false, scenes, capacity);
+}
+
+size_t qn_records(qn_world *world, qn_scene *scenes, size_t capacity) {
+    return list_records(world, true, scenes, capacity);
 }

@@ -74,6 +74,9 @@ typedef QN_VECTOR(qn_scene) qn_scene_list;
 // Adds each of the world's scenes to the list, in no particular order.
 bool qn_list_scenes(qn_load *load, qn_scene_list *scenes);
 
+// As qn_scenes, with the records of live prefabs.
+size_t qn_records(qn_world *world, qn_scene *scenes, size_t capacity);
+
 // Whether the entity is one that the record's files list.
 bool qn_record_lists(const qn_record *record, qn_entity entity);
 
@@ -92,7 +95,8 @@ qn_scene_desc qn_record_complete_desc(qn_scene_desc desc, const qn_record *previ
 const qn_type *qn_record_type(void);
 qn_component qn_record_component(void);
 
-// These three add to an edit, and give null or false if a call into the core failed.
+// These four add to an edit, and give null or false if a call into the core failed.
+bool qn_record_register(qn_world *world, qn_edit *edit);
 qn_entity qn_record_spawn(qn_world *world, qn_edit *edit, const qn_record *record, qn_entity host);
 bool qn_record_update(qn_world *world, qn_edit *edit, qn_scene scene, const qn_record *record);
 // For the scenes under a host that the edit despawns, but for the one that the edit is about.

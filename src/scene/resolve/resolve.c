@@ -97,11 +97,12 @@ static void resolve_once(qn_resolver resolver) {
 
 bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
                          qn_cache_session *cache, qn_description *description) {
-    const qn_resolver resolver = {.load = load,
-                                  .description = description,
-                                  .desc = desc,
-                                  .cache = cache,
-                                  .types.previous = previous};
+    const qn_resolver resolver = {
+        .load = load,
+        .description = description,
+        .desc = desc,
+        .cache = cache,
+        .types = {.previous = previous, .top_is_text = desc->text != NULL}};
     resolve_once(resolver);
     if (cache != NULL && cache->misfit && !load->out_of_memory) {
         qn_load_restart(load);

@@ -97,10 +97,10 @@ bool qn_saved_list_make(qn_pool *pool, qn_saved_list *list) {
     return qn_pool_sort(pool, sorter, list->items, list->count);
 }
 
-// These fields of a scene's record say where its files were read from. Two machines that play one
-// level differ in them. What the files said is in the other fields.
+// These fields of a scene's or a prefab's record say where its files were read from. Two machines
+// that play one level differ in them. What the files said is in the other fields.
 static bool names_origin(const qn_field *field) {
-    static const char *const names[] = {"path", "root", "from_file", "files"};
+    static const char *const names[] = {"path", "root", "from_file", "files", "source"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (strcmp(field->name, names[i]) == 0) {
             return true;
@@ -136,7 +136,8 @@ bool qn_saved_list_drop_origins(qn_pool *pool, qn_saved_list *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         qn_saved_component saved = list->items[i];
-        if (strcmp(saved.info->name, "QuoinScene") == 0) {
+        if (strcmp(saved.info->name, "QuoinScene") == 0 ||
+            strcmp(saved.info->name, "QuoinPrefab") == 0) {
             saved.type = without_origin(pool, saved.type);
         }
         if (saved.type == NULL) {

@@ -22,8 +22,9 @@ struct qn_template {
     uint32_t entity_count;
     uint32_t component_count; // the values before the links
     uint32_t value_count;
-    uint32_t users;     // its owner, and the spawns that have yet to run
-    bool any_symmetric; // of its links
+    uint32_t users;              // its owner, and the spawns that have yet to run
+    bool any_symmetric;          // of its links
+    qn_template_chooser chooser; // if it has one, it has no entities of its own
     held_value values[];
 };
 
@@ -106,6 +107,14 @@ qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
     return group;
 }
 
+qn_template *qn_template_create_chosen(qn_world *world, qn_template_chooser chooser) {
+    qn_template *group = qn_template_create(world, 0, NULL, 0);
+    if (group != NULL) {
+        group->chooser = chooser;
+    }
+    return group;
+}
+
 // Users are added by any thread while systems run, but leave only on the stepping thread after.
 void qn_template_destroy(qn_template *group) {
     if (group == NULL || --group->users > 0) {
@@ -114,6 +123,9 @@ void qn_template_destroy(qn_template *group) {
     const qn_heap *heap = qn_heap_of(group->world);
     for (uint32_t i = 0; i < group->value_count; i++) {
         free_value(group->world, &group->values[i]);
+    }
+    if (group->chooser.release != NULL) {
+        group->chooser.release(group->chooser.context);
     }
     qn_arena_free(heap, &group->arena);
     qn_heap_free(heap, group);
@@ -138,8 +150,9 @@ const void *qn_template_get(qn_template *group, qn_component component, size_t s
 typedef struct instance {
     qn_core *core;
     const qn_template *group;
-    qn_change *changes; // by the number of the entity
-    qn_item *items;     // the caller's first
+    const held_value *mark; // or null
+    qn_change *changes;     // by the number of the entity
+    qn_item *items;         // the caller's first
     uint32_t item_count;
     qn_link_change *links;
     uint32_t link_count;
@@ -199,6 +212,12 @@ static bool list_components(instance *in, const qn_command *command) {
     in->changes[0].item_count = command->item_count;
     for (uint32_t i = 0; i < command->item_count; i++) {
         translate_item(in, &in->items[i]);
+    }
+    if (in->mark != NULL) {
+        if (add_item(in, in->mark) == NULL) {
+            return false;
+        }
+        in->changes[0].item_count++;
     }
     for (uint32_t i = 0; i < in->group->component_count; i++) {
         const held_value *held = &in->group->values[i];
@@ -392,16 +411,18 @@ static qn_status run_changes(const instance *in) {
     return qn_transaction_run(in->core, &transaction);
 }
 
-static qn_status instantiate(qn_core *core, qn_command *command, const qn_template *group) {
+static qn_status instantiate(qn_core *core, qn_command *command, const qn_template *group,
+                             const held_value *mark) {
     uint32_t given = command->item_count;
     uint32_t most_links = group->value_count - group->component_count;
-    instance in = {.core = core,
-                   .group = group,
-                   .changes = qn_scratch_array(core, group->entity_count, sizeof(qn_change)),
-                   .items =
-                       qn_scratch_array(core, (size_t)group->value_count + given, sizeof(qn_item)),
-                   .item_count = given,
-                   .links = qn_scratch_array(core, most_links, sizeof(qn_link_change))};
+    instance in = {
+        .core = core,
+        .group = group,
+        .mark = mark,
+        .changes = qn_scratch_array(core, group->entity_count, sizeof(qn_change)),
+        .items = qn_scratch_array(core, (size_t)group->value_count + given + 1, sizeof(qn_item)),
+        .item_count = given,
+        .links = qn_scratch_array(core, most_links, sizeof(qn_link_change))};
     if (in.changes == NULL || in.items == NULL || in.links == NULL) {
         return qn_fail_memory(&core->root);
     }
@@ -434,14 +455,46 @@ static qn_status refresh_all(qn_template *group) {
     return QN_OK;
 }
 
+static qn_status run_group(qn_core *core, qn_command *command, qn_template *group,
+                           const held_value *mark) {
+    qn_status status = refresh_all(group);
+    return status == QN_OK ? instantiate(core, command, group, mark) : status;
+}
+
+static qn_status run_chosen(qn_core *core, qn_command *command, qn_template_chooser chooser) {
+    qn_value *given = qn_scratch_array(core, command->item_count, sizeof *given);
+    if (given == NULL) {
+        return qn_fail_memory(&core->root);
+    }
+    for (uint32_t i = 0; i < command->item_count; i++) {
+        const qn_item *item = &command->items[i];
+        given[i] = (qn_value){item->info->about.component, item->info->size, item->value};
+    }
+    qn_template_choice choice;
+    qn_status status = chooser.choose(chooser.context, given, command->item_count, &choice);
+    if (status != QN_OK) {
+        return status;
+    }
+    const held_value mark = {
+        .info = qn_need_info(&core->root, choice.mark.component, choice.mark.size, false),
+        .value = (void *)choice.mark.data};
+    if (mark.info == NULL) {
+        return qn_failure(&core->root);
+    }
+    // An observer of the spawn may make the chooser let go of it.
+    choice.group->users++;
+    status = run_group(core, command, choice.group, &mark);
+    qn_template_destroy(choice.group);
+    return status;
+}
+
 static qn_status run_instance(qn_core *core, qn_command *command) {
     qn_template *group = ((instance_command *)command)->group;
     qn_status status = QN_OK;
-    if (!command->dropped) {
-        status = refresh_all(group);
-        if (status == QN_OK) {
-            status = instantiate(core, command, group);
-        }
+    if (!command->dropped && group->chooser.choose != NULL) {
+        status = run_chosen(core, command, group->chooser);
+    } else if (!command->dropped) {
+        status = run_group(core, command, group, NULL);
     }
     // The command was one of its users.
     qn_template_destroy(group);

@@ -29,6 +29,24 @@ QN_API qn_template *qn_template_create(qn_world *world, uint32_t entity_count,
                                        const qn_template_value *values, size_t value_count);
 QN_API void qn_template_destroy(qn_template *group);
 
+// What one spawn makes.
+typedef struct qn_template_choice {
+    qn_template *group;
+    qn_value mark; // one more value for the root, which is copied at once
+} qn_template_choice;
+
+typedef struct qn_template_chooser {
+    // Called in the spawn's turn, on the stepping thread, with the values that the spawn was given.
+    // It may read the world, and reports its own failure.
+    qn_status (*choose)(void *context, const qn_value *given, size_t count,
+                        qn_template_choice *choice);
+    void (*release)(void *context); // once the template is destroyed, and its last spawn has run
+    void *context;
+} qn_template_chooser;
+
+// A template whose content is decided anew for each spawn. On failure `release` is not called.
+QN_API qn_template *qn_template_create_chosen(qn_world *world, qn_template_chooser chooser);
+
 // As qn_spawn_values, whose values here replace or join the root's.
 QN_API qn_entity qn_template_spawn(qn_world *world, qn_template *group, const qn_value *values,
                                    size_t value_count);

@@ -241,6 +241,28 @@ qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component compon
     return qn_push(qn_heap_of(world), &edit->overwrites, overwrite) ? QN_OK : qn_fail_memory(world);
 }
 
+qn_status qn_edit_overwrite_many(qn_edit *edit, qn_overwrite_batch batch) {
+    const qn_world *world = &edit->core->root;
+    const qn_heap *heap = qn_heap_of(world);
+    const qn_info *info = qn_need_component(world, batch.component, QN_ANY_SIZE);
+    if (info == NULL) {
+        return qn_failure(world);
+    }
+    if (!qn_overwrite_is_heard(info, NULL) && !qn_keeps_old(info) && !edit->core->store.recording) {
+        const qn_quiet_overwrites quiet = {info, batch.entities, batch.count, batch.write,
+                                           batch.context};
+        return qn_push(heap, &edit->quiet, quiet) ? QN_OK : qn_fail_memory(world);
+    }
+    if (!qn_reserve(heap, &edit->overwrites, edit->overwrites.count + batch.count)) {
+        return qn_fail_memory(world);
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        edit->overwrites.items[edit->overwrites.count++] =
+            (qn_overwrite){info, batch.entities[i], batch.write, batch.context, NULL};
+    }
+    return QN_OK;
+}
+
 qn_status qn_edit_origin(qn_edit *edit, qn_origin origin) {
     const qn_world *world = &edit->core->root;
     if (edit->origins.count == 0 &&
@@ -274,6 +296,8 @@ static qn_transaction transaction_of(qn_edit *edit) {
                             .change_count = edit->changes.count,
                             .overwrites = edit->overwrites.items,
                             .overwrite_count = edit->overwrites.count,
+                            .quiet = edit->quiet.items,
+                            .quiet_count = edit->quiet.count,
                             .origins = edit->origins.items,
                             .origin_count = edit->origins.count,
                             .links = edit->links.items,
@@ -348,6 +372,7 @@ static void free_lists(qn_edit *edit) {
     qn_heap_free(heap, edit->despawns.items);
     qn_heap_free(heap, edit->changes.items);
     qn_heap_free(heap, edit->overwrites.items);
+    qn_heap_free(heap, edit->quiet.items);
     qn_heap_free(heap, edit->origins.items);
     qn_heap_free(heap, edit->links.items);
     qn_heap_free(heap, edit->orders.items);

@@ -58,6 +58,17 @@ typedef void qn_overwriter(void *value, size_t size, const void *context);
 QN_API qn_status qn_edit_overwrite(qn_edit *edit, qn_entity entity, qn_component component,
                                    qn_overwriter *write, const void *context);
 
+typedef struct qn_overwrite_batch {
+    qn_component component;
+    const qn_entity *entities; // they must last until the edit ends
+    size_t count;
+    qn_overwriter *write;
+    const void *context;
+} qn_overwrite_batch;
+
+// The same for many entities. Unless something has to hear of each, the edit keeps only the batch.
+QN_API qn_status qn_edit_overwrite_many(qn_edit *edit, qn_overwrite_batch batch);
+
 // Sets a resource. Once a resource, and not also through its entity.
 QN_API qn_status qn_edit_resource(qn_edit *edit, qn_value value);
 

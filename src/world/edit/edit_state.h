@@ -17,6 +17,7 @@ typedef struct qn_edit {
     QN_VECTOR(qn_entity) despawns;
     QN_VECTOR(qn_change) changes; // one has null `items` until it is filled
     QN_VECTOR(qn_overwrite) overwrites;
+    QN_VECTOR(qn_quiet_overwrites) quiet;
     QN_VECTOR(qn_origin) origins;
     QN_VECTOR(qn_link_change) links;
     QN_VECTOR(qn_order_change) orders;

@@ -50,6 +50,16 @@ void qn_overwrites_commit(qn_store *store, const qn_overwrite *overwrites, size_
     }
 }
 
+void qn_quiet_overwrites_commit(qn_store *store, qn_quiet_overwrites quiet) {
+    for (size_t i = 0; i < quiet.count; i++) {
+        const qn_entity entity = quiet.entities[i];
+        assert(qn_value_of(store, quiet.info, entity) != NULL);
+        const qn_cell cell = qn_cell_held(quiet.info, entity, qn_record_of(store, entity));
+        quiet.write(qn_column_at(cell.column, cell.row), quiet.info->size, quiet.context);
+        qn_column_mark(cell.column, cell.row, store->tick);
+    }
+}
+
 static qn_sparse *origin_set(const qn_store *store) {
     const qn_info *info = qn_store_info(store, QN_ID(QuoinOrigin));
     assert(info != NULL && info->sparse != NULL && info->size == sizeof(qn_origin));

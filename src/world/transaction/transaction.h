@@ -32,6 +32,8 @@ typedef struct qn_transaction {
     size_t change_count;
     qn_overwrite *overwrites;
     size_t overwrite_count;
+    const qn_quiet_overwrites *quiet;
+    size_t quiet_count;
     const qn_origin *origins;
     size_t origin_count;
     qn_link_change *links;
@@ -171,6 +173,9 @@ QN_INLINE void qn_transaction_commit(qn_core *core, const qn_transaction *t) {
     // What follows may be aimed at the entities that have just been spawned.
     if (t->overwrite_count > 0) {
         qn_overwrites_commit(store, t->overwrites, t->overwrite_count);
+    }
+    for (size_t i = 0; i < t->quiet_count; i++) {
+        qn_quiet_overwrites_commit(store, t->quiet[i]);
     }
     if (t->origin_count > 0) {
         qn_origins_commit(store, t->origins, t->origin_count);

@@ -51,9 +51,9 @@ static bool hides_fields(const qn_type *type) {
     return type->count == 0 && type->size > 0;
 }
 
-// The records that scenes keep of their files are left out too, and so is the reason why an entity
-// is off: a client has not registered it, and gets the tag Disabled on each entity anyway. A client
-// keeps a clock of its own, and the seed would let it foresee every draw.
+// The records that scenes and live prefabs keep are left out too, and so is the reason why an
+// entity is off: a client has not registered it, and gets the tag Disabled on each entity anyway. A
+// client keeps a clock of its own, and the seed would let it foresee every draw.
 static bool is_sent_by_default(const qn_component_info *info) {
     bool sends = info->type->count == 0;
     for (size_t i = 0; i < info->type->count; i++) {
@@ -62,6 +62,7 @@ static bool is_sent_by_default(const qn_component_info *info) {
     return sends && !info->is.transient && !hides_fields(info->type) &&
            !qn_net_is_audience(info->component) && info->component.id != QN_ID(IsResource).id &&
            strcmp(info->name, "QuoinScene") != 0 && strcmp(info->name, "QuoinSceneOf") != 0 &&
+           strcmp(info->name, "QuoinPrefab") != 0 && strcmp(info->name, "QuoinInstance") != 0 &&
            strcmp(info->name, "QuoinDisabled") != 0 && strcmp(info->name, "QuoinClock") != 0 &&
            strcmp(info->name, "QuoinRandom") != 0;
 }

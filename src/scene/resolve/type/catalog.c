@@ -1,4 +1,5 @@
 #include "scene/resolve/type/catalog.h"
+#include "scene/record/type_owners.h"
 #include "scene/resolve/type/values.h"
 
 #include "scene/resolve/type/fields.h"
@@ -35,6 +36,20 @@ bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *r
     return false;
 }
 
+// Whether a reload is reading the file that the type came from, whatever its own record says.
+static bool is_from_this_file(const qn_catalog *catalog, const qn_component_info *registered) {
+    const qn_load *load = catalog->load;
+    const qn_record *previous = catalog->shared->previous;
+    if (previous == NULL || !qn_is_provisional(load->world, registered->component)) {
+        return false;
+    }
+    qn_type_owner owner = {registered->component.id, qn_owner_of_path(load->name)};
+    if (catalog->shared->top_is_text && strcmp(load->name, load->top_name) == 0) {
+        owner.file = previous->files.items[0].hash;
+    }
+    return qn_type_is_owned_by(load->world, owner);
+}
+
 // Makes the entry the first of its name.
 static bool add_first_of_name(qn_catalog *catalog, qn_catalog_entry *entry, bool declared) {
     qn_load *load = catalog->load;
@@ -46,7 +61,11 @@ static bool add_first_of_name(qn_catalog *catalog, qn_catalog_entry *entry, bool
         return false;
     }
 
-    entry->defines = registered == NULL || (declared && qn_catalog_may_define(catalog, registered));
+    entry->defines = registered == NULL;
+    if (registered != NULL && declared) {
+        entry->defines =
+            is_from_this_file(catalog, registered) || qn_catalog_may_define(catalog, registered);
+    }
     if (registered != NULL) {
         entry->component = registered->component;
         entry->is = registered->is;

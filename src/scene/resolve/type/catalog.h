@@ -31,6 +31,7 @@ typedef struct qn_catalog_entry {
 // The first entry for each name, among all the files of a scene.
 typedef struct qn_type_table {
     const qn_record *previous; // null, or what says which types the scene may define anew
+    bool top_is_text;
     qn_dictionary by_name;
     QN_VECTOR(qn_catalog_entry *) entries;
     QN_VECTOR(qn_catalog_entry *)

@@ -1,0 +1,355 @@
+#include "scene/live/in_place.h"
+#include "scene/apply/overrides.h"
+
+typedef struct changed_field {
+    uint64_t path; // see overrides.h
+    uint32_t offset;
+    uint32_t size;
+} changed_field;
+
+// It is in the description's pool, which lasts until the commit.
+typedef struct field_writes {
+    const char *value; // the file's
+    uint32_t count;
+    changed_field fields[];
+} field_writes;
+
+// A component that the file has changed on one of its entities.
+typedef struct changed_value {
+    uint32_t key;
+    qn_component component;
+    size_t size;
+    qn_accessor accessor;
+    const field_writes *writes;
+    qn_entity_list holders; // that take all of those writes
+    // Of the instance that is being looked at:
+    qn_entity entity;
+    const char *live; // null if it has no such entity
+} changed_value;
+
+typedef struct place_writer {
+    qn_scene_patch *patch;
+    qn_instance_group *group;
+    QN_VECTOR(changed_field) fields; // of the value that is being compared
+    QN_VECTOR(changed_value) values;
+} place_writer;
+
+static bool has_same_entities(const qn_scene_patch *patch, const qn_prefab_state *state,
+                              const qn_instance_group *group) {
+    const qn_keys *keys = &patch->made.keys;
+    if (keys->entries.count != patch->old.keys.entries.count || state->root != group->state.root ||
+        patch->made.first_resource != patch->old.first_resource) {
+        return false;
+    }
+    for (uint32_t i = 0; i < keys->entries.count; i++) {
+        if (group->matching.old_of[i] != i ||
+            qn_keys_at(keys, i)->first_value != qn_keys_at(&patch->old.keys, i)->first_value) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// With the same entities and these, equal placeholders mean equal handles.
+static bool has_same_bindings(const qn_scene_patch *patch) {
+    if (patch->made.bindings.count != patch->old.bindings.count) {
+        return false;
+    }
+    for (uint32_t i = 0; i < patch->made.bindings.count; i++) {
+        if (patch->made.bindings.items[i].entity != patch->old.bindings.items[i].entity) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_same_types(const qn_scene_patch *patch) {
+    for (uint32_t i = 0; i < patch->old.types.count; i++) {
+        if (patch->old_types[i].now != QN_NO_INDEX && !patch->old_types[i].same) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_same_kind(const qn_scene_patch *patch, qn_kept_value old,
+                         const qn_described_value *value) {
+    return patch->old_types[old.type].now == value->type &&
+           (old.data == QN_NO_INDEX) == value->implied;
+}
+
+// For two values of the same kind.
+static bool has_same_bytes(const qn_scene_patch *patch, qn_kept_value old, qn_kept_value now,
+                           const qn_described_value *value) {
+    if (value->implied || qn_described_type_of(patch->description, value)->size == 0) {
+        return true;
+    }
+    const qn_bytes before = qn_record_bytes(&patch->old, old.data);
+    return value->encoded_length <= before.length &&
+           memcmp(before.data, qn_record_bytes(&patch->made, now.data).data,
+                  value->encoded_length) == 0;
+}
+
+static bool has_unchanged_links(const qn_scene_patch *patch) {
+    if (patch->made.links.count != patch->old.links.count) {
+        return false;
+    }
+    for (uint32_t i = 0; i < patch->made.links.count; i++) {
+        const qn_kept_link *old = &patch->old.links.items[i];
+        const qn_kept_link *now = &patch->made.links.items[i];
+        const qn_described_value *value = &qn_described_link_at(patch->description, i)->value;
+        if (old->source != now->source || old->target != now->target ||
+            !is_same_kind(patch, old->value, value) ||
+            !has_same_bytes(patch, old->value, now->value, value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// False if one of them is more than its bytes.
+static bool list_changed_fields(place_writer *w, qn_typed_path at, size_t offset,
+                                const char *before, const char *after) {
+    if (qn_value_equal(at.type, before + offset, after + offset)) {
+        return true;
+    }
+    if (at.type->kind != QN_KIND_STRUCT) {
+        const changed_field field = {at.path, (uint32_t)offset, (uint32_t)at.type->size};
+        return (at.type->traits & (QN_TRAIT_OWNS | QN_TRAIT_ENTITIES)) == 0 &&
+               qn_load_push(w->patch->load, &w->fields, field);
+    }
+    for (size_t i = 0; i < at.type->count; i++) {
+        const qn_field *field = &at.type->fields[i];
+        const qn_typed_path inner = {field->type, qn_override_path(at.path, field->name)};
+        if (!list_changed_fields(w, inner, offset + field->offset, before, after)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The writes of those fields that are not overridden. Null on failure.
+static const field_writes *make_writes(const place_writer *w, const char *value,
+                                       const changed_field *fields, uint32_t count,
+                                       const qn_overrides *overrides) {
+    field_writes *writes =
+        qn_load_take(w->patch->load, &w->patch->description->pool.memory,
+                     sizeof *writes + count * sizeof *fields, _Alignof(field_writes));
+    if (writes == NULL) {
+        return NULL;
+    }
+    *writes = (field_writes){.value = value};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!qn_overrides_have(overrides, fields[i].path)) {
+            writes->fields[writes->count++] = fields[i];
+        }
+    }
+    return writes;
+}
+
+static bool add_if_changed(place_writer *w, uint32_t key, uint32_t index) {
+    qn_scene_patch *patch = w->patch;
+    const qn_described_value *value = &patch->description->values.items[index];
+    const qn_described_type *type = qn_type_at(patch->description, value->type);
+    const qn_kept_value old = patch->old.values.items[index];
+    if (!is_same_kind(patch, old, value)) {
+        return false;
+    }
+    if (has_same_bytes(patch, old, patch->made.values.items[index], value)) {
+        return true;
+    }
+    if ((type->type->traits & QN_TRAIT_HOOKS) != 0) {
+        return false;
+    }
+    const char *after = qn_described_data(patch->description, value);
+    const char *before = qn_value_pool_decode(patch->load, &patch->description->pool, type->type,
+                                              qn_record_bytes(&patch->old, old.data));
+    w->fields.count = 0;
+    if (before == NULL || !list_changed_fields(w, (qn_typed_path){type->type, type->component.id},
+                                               0, before, after)) {
+        return false;
+    }
+    const changed_value changed = {
+        .key = key,
+        .component = qn_component_get_info(patch->load->world, type->component)->component,
+        .size = type->type->size,
+        .accessor = qn_accessor_of_id(patch->load->world, type->component),
+        .writes = make_writes(w, after, w->fields.items, w->fields.count, NULL)};
+    return changed.writes != NULL && qn_load_push(patch->load, &w->values, changed);
+}
+
+static bool list_changed_values(place_writer *w) {
+    const qn_record *made = &w->patch->made;
+    for (uint32_t key = 0; key < made->keys.entries.count; key++) {
+        const qn_range range = qn_values_of(&made->keys, made->first_resource, key);
+        for (uint32_t i = range.first; i < range.end; i++) {
+            if (!add_if_changed(w, key, i)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void write_fields(void *value, size_t size, const void *context) {
+    const field_writes *writes = context;
+    (void)size;
+    for (uint32_t i = 0; i < writes->count; i++) {
+        const changed_field *field = &writes->fields[i];
+        qn_copy_bytes((char *)value + field->offset, writes->value + field->offset, field->size);
+    }
+}
+
+// A value that is not written raises no event.
+QN_INLINE bool would_change(const field_writes *writes, const char *live) {
+    for (uint32_t i = 0; i < writes->count; i++) {
+        const changed_field *field = &writes->fields[i];
+        for (uint32_t at = field->offset; at < field->offset + field->size; at++) {
+            if (live[at] != writes->value[at]) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void note_write(const place_writer *w, const changed_value *value, qn_entity entity) {
+    qn_scene_patch *patch = w->patch;
+    const qn_keys *keys = &patch->description->keys;
+    const char *key = qn_keys_text(keys, qn_keys_at(keys, value->key)->key);
+    qn_load_push(patch->load, &patch->changes,
+                 (qn_scene_change){QN_SCENE_SET, entity, key, value->component, 0});
+}
+
+static bool overrides_a_write(const qn_overrides *overrides, const field_writes *writes) {
+    for (uint32_t i = 0; i < writes->count; i++) {
+        if (qn_overrides_have(overrides, writes->fields[i].path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_around_overrides(const place_writer *w, const changed_value *value,
+                                   const qn_overrides *overrides) {
+    qn_scene_patch *patch = w->patch;
+    const field_writes *all = value->writes;
+    const field_writes *own = make_writes(w, all->value, all->fields, all->count, overrides);
+    if (own == NULL || !would_change(own, value->live)) {
+        return;
+    }
+    if (qn_edit_overwrite(patch->edit, value->entity, value->component, write_fields, own) !=
+        QN_OK) {
+        qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
+    }
+    if (patch->desc->on_change != NULL) {
+        note_write(w, value, value->entity);
+    }
+}
+
+// Fills in `entity` and `live`. False if the entity is there but lacks the component.
+QN_INLINE bool find_live_value(const qn_world *world, const qn_instance *instance,
+                               changed_value *value) {
+    value->entity = instance->root;
+    value->live = NULL;
+    if (value->key != instance->prefab->root &&
+        (!qn_instance_entity(instance, value->key, &value->entity) ||
+         !qn_alive(world, value->entity))) {
+        return true;
+    }
+    value->live = qn_access_(value->accessor, value->entity, value->component, value->size);
+    return value->live != NULL;
+}
+
+QN_INLINE void write_instance(const place_writer *w, const qn_instance *instance) {
+    qn_load *load = w->patch->load;
+    changed_value *const end = w->values.items + w->values.count;
+    for (changed_value *value = w->values.items; value < end; value++) {
+        if (!find_live_value(load->world, instance, value)) {
+            qn_load_push(load, &w->group->roots, instance->root);
+            return;
+        }
+    }
+    const qn_overrides *overrides = &instance->state->overrides;
+    for (changed_value *value = w->values.items; value < end; value++) {
+        if (value->live == NULL) {
+            continue;
+        }
+        if (overrides->count > 0 && value->key == instance->prefab->root &&
+            overrides_a_write(overrides, value->writes)) {
+            write_around_overrides(w, value, overrides);
+        } else if (would_change(value->writes, value->live)) {
+            assert(value->holders.count < value->holders.capacity);
+            value->holders.items[value->holders.count++] = value->entity;
+        }
+    }
+}
+
+static bool make_room_for_holders(const place_writer *w) {
+    qn_load *load = w->patch->load;
+    uint32_t most = 0;
+    for (qn_holders roots = {load->world, .component = qn_instance_component()};
+         qn_holders_next(&roots);) {
+        most += roots.count;
+    }
+    for (uint32_t i = 0; i < w->values.count; i++) {
+        qn_entity *room = qn_load_take(load, &w->patch->description->pool.memory,
+                                       most * sizeof *room, _Alignof(qn_entity));
+        if (room == NULL) {
+            return false;
+        }
+        w->values.items[i].holders = (qn_entity_list){room, 0, most};
+    }
+    return true;
+}
+
+static void write_instances(const place_writer *w) {
+    const qn_world *world = w->patch->load->world;
+    const qn_entity prefab = w->group->scene.record;
+    qn_instance instance = {.record = &w->group->record, .prefab = &w->group->state};
+    for (qn_holders roots = {world, .component = qn_instance_component()};
+         qn_holders_next(&roots);) {
+        const qn_instance_state *states = qn_instance_state_of(world, roots.entities[0]);
+        for (uint32_t i = 0; i < roots.count; i++) {
+            if (states[i].prefab == prefab) {
+                instance.root = roots.entities[i];
+                instance.state = &states[i];
+                write_instance(w, &instance);
+            }
+        }
+    }
+}
+
+static void hand_over_writes(const place_writer *w, const changed_value *value) {
+    qn_scene_patch *patch = w->patch;
+    const qn_overwrite_batch batch = {value->component, value->holders.items, value->holders.count,
+                                      write_fields, value->writes};
+    if (qn_edit_overwrite_many(patch->edit, batch) != QN_OK) {
+        qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
+    }
+    if (patch->desc->on_change == NULL) {
+        return;
+    }
+    for (uint32_t i = 0; i < value->holders.count; i++) {
+        note_write(w, value, value->holders.items[i]);
+    }
+}
+
+bool qn_patch_in_place(qn_scene_patch *patch, const qn_prefab_state *state,
+                       qn_instance_group *group) {
+    if (patch->desc->reset || !has_same_entities(patch, state, group) ||
+        !has_same_bindings(patch) || !has_same_types(patch) || !has_unchanged_links(patch)) {
+        return false;
+    }
+    place_writer w = {.patch = patch, .group = group};
+    const bool is_plain = list_changed_values(&w);
+    if (is_plain && w.values.count > 0 && make_room_for_holders(&w)) {
+        write_instances(&w);
+        for (uint32_t i = 0; i < w.values.count; i++) {
+            hand_over_writes(&w, &w.values.items[i]);
+        }
+    }
+    qn_heap_free(patch->load->heap, w.fields.items);
+    qn_heap_free(patch->load->heap, w.values.items);
+    return is_plain;
+}
