@@ -135,6 +135,38 @@ static bool patch_component(qn_replay *replay, entity_patch *patch, const qn_fac
     return qn_push(&store->heap, &patch->values, value) || qn_replay_out_of_memory(replay);
 }
 
+static bool will_have(const qn_replay *replay, const entity_patch *patch, const qn_info *info) {
+    for (uint32_t i = 0; i < patch->values.count; i++) {
+        if (patch->values.items[i].component.id == info->id) {
+            return true;
+        }
+    }
+    for (uint32_t i = 0; i < patch->removed.count; i++) {
+        if (patch->removed.items[i].id == info->id) {
+            return false;
+        }
+    }
+    return !patch->revived && qn_value_of(&replay->core->store, info, patch->entity) != NULL;
+}
+
+// The tag that switches a component off must not come without the component.
+static bool check_off_tags(qn_replay *replay, entity_patch *patch) {
+    const qn_world *world = &replay->core->root;
+    for (uint32_t i = patch->values.count; i-- > 0;) {
+        const qn_info *tag = qn_store_info(qn_store_of(world), patch->values.items[i].component);
+        if (tag->off_tag_of == NULL || will_have(replay, patch, tag->off_tag_of)) {
+            continue;
+        }
+        qn_fail(world, QN_ERROR_NOT_FOUND, "%s has been removed from %s since",
+                tag->off_tag_of->name, qn_mention_of(world, patch->entity).text);
+        if (!qn_replay_leave_out(replay)) {
+            return false;
+        }
+        qn_erase(&patch->values, i);
+    }
+    return true;
+}
+
 // For the facts of an entity that will be dead. That is as it should be if its life is among them.
 static bool pass_over_entity(qn_replay *replay, const qn_fact *const *facts, uint32_t count) {
     const qn_fact *needed = NULL;
@@ -166,6 +198,9 @@ static bool patch_entity(qn_replay *replay, entity_patch *patch, const qn_fact *
         } else if (!patch_component(replay, patch, facts[i])) {
             return false;
         }
+    }
+    if (!check_off_tags(replay, patch)) {
+        return false;
     }
     if (!patch->revived && patch->values.count + patch->removed.count == 0) {
         return true;

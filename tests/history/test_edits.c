@@ -105,6 +105,27 @@ static void a_switch_reaches_the_children_that_play_has_added(void **state) {
     assert_true(qn_has(world, lamp, Disabled));
 }
 
+static void a_component_comes_back_off_if_it_was_off(void **state) {
+    qn_world *world = prepare(state);
+    qn_entity rat = qn_spawn(world, QN(Health, {3, 3}));
+    RECORD(world, "off", qn_toggle(world, rat, Health, false));
+    RECORD(world, "remove", qn_remove(world, rat, Health));
+    assert_ok(qn_history_undo(world));
+    assert_true(qn_has(world, rat, Health) && !qn_is_on(world, rat, Health));
+    RECORD(world, "despawn", qn_despawn(world, rat));
+    assert_ok(qn_history_undo(world));
+    rat = qn_history_resolve(world, rat);
+    assert_true(qn_has(world, rat, Health) && !qn_is_on(world, rat, Health));
+    assert_ok(qn_history_undo(world));
+    assert_true(qn_is_on(world, rat, Health));
+
+    assert_ok(qn_remove(world, rat, Health));
+    assert_refused(*state, qn_history_redo(world), QN_ERROR_NOT_FOUND, "Health has been removed");
+    assert_ok(qn_history_redo_partly(world, NULL));
+    assert_ok(qn_add(world, rat, Health));
+    assert_true(qn_is_on(world, rat, Health));
+}
+
 static qn_status spawn_and_fail(qn_world *world, void *victim) {
     qn_spawn(world, QN(Health, {1, 1}));
     qn_defer_begin(world);
@@ -352,6 +373,7 @@ int main(void) {
         WORLD_TEST(what_play_has_removed_is_named),
         WORLD_TEST(undoing_a_spawn_spares_what_play_put_below_it),
         WORLD_TEST(a_switch_reaches_the_children_that_play_has_added),
+        WORLD_TEST(a_component_comes_back_off_if_it_was_off),
         WORLD_TEST(a_function_that_fails_is_rolled_back),
         WORLD_TEST(a_drag_does_not_join_the_one_before),
         WORLD_TEST(memory_stays_within_the_limit),
