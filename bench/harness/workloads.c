@@ -80,6 +80,8 @@ const bench_workload workloads[] = {
      .baseline = "scene_load"},
     {"scene_reload_nested",  ALL(100000, 1, 1),           TARGET(0.1, BASELINE), .unit = UNIT_MS,
      .baseline = "scene_load", .other_work = true},
+    {"write_back",           ALL(100000, 1, 1),           TARGET(1.5, BASELINE), .unit = UNIT_MS,
+     .baseline = "scene_load"},
     {"prefab",               ALL(20000, 1, 5),            TARGET(0.7, PLAIN)},
     {"live_spawn",           ALL(20000, 1, 5),            TARGET(1.5, BASELINE), .baseline = "prefab"},
     {"live_reload",          ALL(5000, 21, 4),            TARGET(5, PLAIN)},

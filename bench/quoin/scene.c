@@ -4,6 +4,7 @@
 #include "../harness/scene_text.h"
 
 #include <quoin/prefab.h>
+#include <quoin/write_back.h>
 
 #include <limits.h>
 #include <stdio.h>
@@ -127,6 +128,48 @@ static void scene_reload_nested(bench_sample *sample) {
     remove_scene_files(folder);
 }
 
+static qn_entity find_last_node(const qn_world *world, qn_scene scene, const char *text) {
+    const char *start = strrchr(text, 'n');
+    while (start[-1] != ' ' || start[1] < '0' || start[1] > '9') {
+        start--;
+    }
+    char key[32];
+    (void)snprintf(key, sizeof key, "%.*s", (int)strcspn(start, ":"), start);
+    return qn_scene_find(world, scene, key);
+}
+
+// The file has the edit of scene_reload, and the world takes it back. The checksum is of a fresh
+// load of what was saved.
+static void write_back(bench_sample *sample) {
+    char folder[] = "/tmp/quoin-bench-XXXXXX";
+    if (mkdtemp(folder) == NULL) {
+        die("cannot make a folder in /tmp");
+    }
+    const file_path path = path_of(folder, 0);
+    char *text = make_scene_yaml(sample->size.count);
+    char *digit = strrchr(text, '.') - 1;
+    const float right = strtof(strrchr(text, ' '), NULL);
+    *digit ^= 1;
+    while (sample_repeat(sample)) {
+        put_file(folder, 0, text);
+        qn_world *world = make_world(1);
+        qn_scene scene;
+        qn_scene_load(world, &(qn_scene_desc){.path = path.text}, &scene);
+        qn_get_mut(world, find_last_node(world, scene, text), Velocity)->z = right;
+        sample_start(sample);
+        qn_scene_write_back(world, scene, NULL);
+        sample_stop(sample, 1);
+        qn_world_destroy(world);
+
+        world = make_world(1);
+        qn_scene_load(world, &(qn_scene_desc){.path = path.text}, NULL);
+        sample->checksum += sum_nodes(world);
+        qn_world_destroy(world);
+    }
+    free(text);
+    remove_scene_files(folder);
+}
+
 static void spawn_by_hand(qn_world *world, const qn_prefab *prefab) {
     (void)prefab;
     static const char *const names[] = {"n1", "n2", "n3", "n4"};
@@ -231,6 +274,7 @@ const bench_case quoin_scene_cases[] = {
     {"scene_load", scene_load, NULL},
     {"scene_reload", scene_reload, NULL},
     {"scene_reload_nested", scene_reload_nested, NULL},
+    {"write_back", write_back, NULL},
     {"prefab", prefab, NULL},
     {"live_spawn", live_spawn, NULL},
     {"live_reload", live_reload, NULL},

@@ -38,6 +38,10 @@ typedef struct qn_scene_save_desc {
 // a scene was loaded from that file, the saved entities become the scene's, and a reload finds
 // nothing to change. `desc` may be null.
 //
+// If that file has what no world holds, as qn_scene_check_replace finds, the call is
+// qn_scene_write_back with `adopt_all`. Where `desc` chooses more than components to deny, it then
+// fails with QN_ERROR_CONFLICT.
+//
 // It fails on an opaque component that is neither denied nor transient, on a scene too large to
 // load, and on an extension other than .yaml, .yml or .json. With QN_ERROR_CONFLICT it refuses to
 // write entities into a file from which a reload would add them again.

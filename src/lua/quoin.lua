@@ -246,6 +246,19 @@
 ---@field component? string
 ---@field target? quoin.Entity
 
+---@class quoin.WriteBackOptions
+---@field entities? quoin.Entity[] Only the changes of these, which may have been despawned
+---@field components? string[] Only the changes of these components, relations and resources
+---@field deny_components? string[]
+---@field nested? boolean Write the changes of a nested file's entities into that file
+---@field adopt_all? boolean Take every entity and resource of the world as adopted
+
+---@class quoin.FileEdit
+---@field path string
+---@field before string
+---@field after string
+---@field diff string In the unified format
+
 ---@class quoin.SceneInfo
 ---@field path? string
 ---@field host? quoin.Entity
@@ -1318,6 +1331,29 @@ function Scene:unload() end
 
 ---@return quoin.SceneInfo
 function Scene:info() end
+
+---Writes what differs between the world and the scene's files into their own text.
+---@param options? quoin.WriteBackOptions
+function Scene:save(options) end
+
+---Lists what `save` would write.
+---@param options? quoin.WriteBackOptions
+---@return quoin.SceneChange[]
+function Scene:changes(options) end
+
+---Shows each file that `save` would change, and writes nothing.
+---@param options? quoin.WriteBackOptions
+---@return quoin.FileEdit[]
+function Scene:preview(options) end
+
+---Has the next `save` add the entity to the file, with all that is below it.
+---@param entity quoin.Entity
+function Scene:adopt(entity) end
+
+---Gives the entity what the files say of one component or relation, or of all.
+---@param entity quoin.Entity
+---@param component? string
+function Scene:revert(entity, component) end
 
 ---@class quoin.Prefab
 local Prefab = {}

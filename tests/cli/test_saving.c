@@ -120,13 +120,27 @@ static void no_command_saves_over_what_only_a_person_can_write(void **state) {
         const char *cause = files[i][1];
         write_file("hand.yaml", files[i][0]);
         assert_fails(QUOIN("convert", "a.yaml", "hand.yaml"), 1, cause);
-        assert_fails(QUOIN("query", "hand.yaml", "Name", "--save", "./hand.yaml"), 1, cause);
+        assert_fails(QUOIN("query", "a.yaml", "Name", "--save", "./hand.yaml"), 1, cause);
+        assert_int_equal(QUOIN("query", "hand.yaml", "Name", "--save", "./hand.yaml").status, 0);
         outcome run = QUOIN("run", "loud.lua", "--steps", "1", "--save", "hand.yaml");
         assert_fails(run, 1, cause);
         assert_contains(run.err, "save to another file");
         assert_string_equal(run.out, "");
         assert_holds("hand.yaml", files[i][0]);
     }
+}
+
+static void a_file_that_was_loaded_gets_only_its_changes(void **state) {
+    (void)state;
+    write_file("kept.yaml", "types: {Hp: {n: i32}, To: {who: entity}}\n"
+                            "entities:\n  x: {Hp: 1, To: '@p'}  # keep\n");
+    const outcome query =
+        QUOIN("query", "kept.yaml", "mut Hp", "--set", ".n = 2", "--save", "./kept.yaml");
+    assert_string_equal(query.err, "");
+    assert_string_equal(QUOIN_FED("mut Hp; .n += 1\nsave kept.yaml\n", "shell", "kept.yaml").err,
+                        "");
+    assert_holds("kept.yaml", "types: {Hp: {n: i32}, To: {who: entity}}\n"
+                              "entities:\n  x: {Hp: 3, To: '@p'}  # keep\n");
 }
 
 static void a_comment_that_is_written_during_a_run_is_kept(void **state) {
@@ -221,6 +235,7 @@ int main(void) {
         cmocka_unit_test(convert_keeps_the_world),
         cmocka_unit_test(a_binding_that_a_save_loses_is_named),
         cmocka_unit_test(no_command_saves_over_what_only_a_person_can_write),
+        cmocka_unit_test(a_file_that_was_loaded_gets_only_its_changes),
         cmocka_unit_test(a_comment_that_is_written_during_a_run_is_kept),
         cmocka_unit_test(a_save_is_replaced_whatever_its_strings_and_types_were),
         cmocka_unit_test(query_saves_the_whole_world_unless_it_fails),

@@ -2,6 +2,7 @@
 #include "crowd.h"
 #include "state/snapshot/format.h"
 #include "state/worlds.h"
+#include "write_back.h"
 
 #include <quoin/prefab.h>
 #include <quoin/save.h>
@@ -132,6 +133,7 @@ bool fuzz_scene(qn_bytes input) {
     qn_bytes texts[2];
     texts[0] = fuzz_take_part(&input);
     texts[1] = fuzz_take(&input, SIZE_MAX);
+    fuzz_write_back(texts[0]);
     return play(FILES "input.yaml", texts);
 }
 

@@ -327,6 +327,8 @@ static void after_random_play_going_back_to_before_a_save_keeps_every_entity(voi
         }
         qn_checkpoint *before = qn_checkpoint_take(world);
         const qn_scene_save_desc quietly = {.on_warning = ignore_warning};
+        // Its ids would make the save a write-back.
+        assert_int_equal(remove("level.yaml"), 0);
         assert_ok(qn_scene_save(world, "level.yaml", &quietly));
         assert_ok(qn_checkpoint_restore(world, before));
         qn_checkpoint_destroy(before);

@@ -12,7 +12,7 @@ static exit_status run(const command_arguments *arguments) {
         return command_misused(&convert_command, "only a snapshot can be compressed, not",
                                arguments->operands[1], NULL);
     }
-    if (!session_may_replace(arguments->operands[1])) {
+    if (!session_may_save_after(arguments->operands[1], arguments->operands, 1)) {
         return STATUS_FAILED;
     }
     session work;

@@ -66,7 +66,7 @@ static exit_status run(const command_arguments *arguments) {
     if (objection != NULL) {
         return command_misused(&query_command, objection, NULL, NULL);
     }
-    if (!session_may_replace(arguments->values[OPTION_SAVE])) {
+    if (!session_may_save_after(arguments->values[OPTION_SAVE], arguments->operands, 1)) {
         return STATUS_FAILED;
     }
     session work;

@@ -195,7 +195,8 @@ static exit_status run(const command_arguments *arguments) {
                              &port)) {
         return STATUS_USAGE;
     }
-    if (!session_may_replace(arguments->values[OPTION_SAVE])) {
+    if (!session_may_save_after(arguments->values[OPTION_SAVE], arguments->operands,
+                                arguments->operand_count)) {
         return STATUS_FAILED;
     }
     runner all = {0};
@@ -215,8 +216,6 @@ static exit_status run(const command_arguments *arguments) {
     loaded = loaded && open_services(&all, arguments, (uint16_t)port);
     if (loaded) {
         run_steps(&all, arguments, numbers);
-        // Someone may have written in the file while the world ran.
-        work->failed = work->failed || !session_may_replace(work->save_path);
         session_save(work);
     }
     qn_inspector_destroy(all.inspector);

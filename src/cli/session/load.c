@@ -1,4 +1,4 @@
-#define _POSIX_C_SOURCE 200809L
+#define _XOPEN_SOURCE 700
 
 #include "cli/session/load.h"
 #include "cli/output/progress.h"
@@ -7,6 +7,7 @@
 
 #include <quoin/snapshot.h>
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -21,7 +22,8 @@ static void keep_problem(const qn_scene_problem *problem, void *context) {
     qn_write_text(context, "; it is saved as null\n");
 }
 
-// A save loses each "@name". They are the problems of a load that succeeds once it allows them.
+// A save to another file loses each "@name". They are the problems of a load that succeeds once it
+// allows them.
 static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
     qn_writer unbound = text_writer();
     qn_scene_desc strict = {.path = desc->path, .on_problem = keep_problem, .context = &unbound};
@@ -32,7 +34,8 @@ static qn_status load_for_saving(session *work, const qn_scene_desc *desc) {
         session_print_error(qn_last_error(work->world), work);
     } else if (status != QN_OK) {
         status = qn_scene_load(work->world, desc, NULL);
-        if (status == QN_OK && work->save_path != NULL) {
+        if (status == QN_OK && work->save_path != NULL &&
+            !session_is_same_file(work->save_path, desc->path)) {
             (void)text_flush(&unbound, stderr);
         } else if (status == QN_OK) {
             qn_write_text(&work->losses, unbound.buffer);
@@ -51,6 +54,16 @@ static qn_status load_scene(session *work, const char *path) {
         saves ? load_for_saving(work, &desc) : qn_scene_load(work->world, &desc, NULL);
     work->problems_listed = false;
     return status;
+}
+
+bool session_is_same_file(const char *first, const char *second) {
+    // Two hard links do not count, since a save separates them.
+    char *a = realpath(first, NULL);
+    char *b = realpath(second, NULL);
+    const bool same = a != NULL && b != NULL && strcmp(a, b) == 0;
+    free(a);
+    free(b);
+    return same;
 }
 
 bool session_names_snapshot(const char *path) {

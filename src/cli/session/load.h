@@ -12,4 +12,7 @@ bool session_replace_world(session *work, const char *snapshot_path);
 
 bool session_names_snapshot(const char *path);
 
+// Whether two paths lead to one file that exists.
+bool session_is_same_file(const char *first, const char *second);
+
 #endif

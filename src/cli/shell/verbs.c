@@ -188,10 +188,6 @@ static void save(shell *sh, char *rest) {
         qn_fail(work->world, QN_ERROR_STATE, "nothing is saved, since an earlier line failed");
         return;
     }
-    if (!session_may_replace(rest)) {
-        work->failed = true;
-        return;
-    }
     work->save_path = rest;
     if (session_save(work)) {
         puts("saved");

@@ -1,4 +1,5 @@
 #include "lua/scene/changes.h"
+#include "lua/call/results.h"
 
 #include <string.h>
 
@@ -27,5 +28,19 @@ void qn_lua_note_change(const qn_scene_change *change, void *context) {
     }
     if (!qn_push(heap, &changes->list, copy)) {
         qn_world_out_of_memory(changes->world);
+    }
+}
+
+void qn_lua_push_changes(lua_State *L, const qn_lua_scene_changes *changes) {
+    lua_newtable(L);
+    for (size_t i = 0; i < changes->list.count; i++) {
+        const qn_scene_change *change = &changes->list.items[i];
+        lua_newtable(L);
+        qn_lua_put_text(L, "kind", qn_scene_change_name(change->kind));
+        qn_lua_put_text(L, "key", change->key);
+        qn_lua_put_text(L, "component", change->component.name);
+        qn_lua_put_entity(L, "entity", change->entity);
+        qn_lua_put_entity(L, "target", change->target);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
 }

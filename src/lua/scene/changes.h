@@ -19,4 +19,6 @@ qn_lua_scene_changes *qn_lua_scratch_changes(qn_lua_call *call);
 // For qn_scene_desc.on_change. A failure is reported, and so becomes the call's error.
 void qn_lua_note_change(const qn_scene_change *change, void *context);
 
+void qn_lua_push_changes(lua_State *L, const qn_lua_scene_changes *changes);
+
 #endif

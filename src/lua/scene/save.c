@@ -54,7 +54,7 @@ static const qn_component *read_names(qn_lua_call *call, int options, const char
     return components;
 }
 
-static qn_scene_save_filter read_filter(qn_lua_call *call, int options, const char *allow,
+qn_scene_save_filter qn_lua_save_filter(qn_lua_call *call, int options, const char *allow,
                                         const char *deny) {
     qn_scene_save_filter filter = {0};
     filter.allow = read_names(call, options, allow, &filter.allow_count);
@@ -70,8 +70,8 @@ static qn_scene_save_desc read_options(qn_lua_call *call, int options) {
     qn_lua_options(call, options, keys);
     qn_scene_save_desc desc = {.json = qn_lua_flag_option(call, options, "json")};
     desc.root = qn_lua_option(L, options, "root") ? qn_lua_entity(call, -1) : 0;
-    desc.components = read_filter(call, options, "components", "deny_components");
-    desc.resources = read_filter(call, options, "resources", "deny_resources");
+    desc.components = qn_lua_save_filter(call, options, "components", "deny_components");
+    desc.resources = qn_lua_save_filter(call, options, "resources", "deny_resources");
     if (qn_lua_option(L, options, "on_warning")) {
         qn_lua_need_function(call, -1);
         desc.on_warning = keep_warning;

@@ -4,6 +4,7 @@
 #include "lua/object/object.h"
 #include "lua/scene/arguments.h"
 #include "lua/scene/changes.h"
+#include "lua/scene/write_back.h"
 
 enum {
     SCENE_HANDLE = 2 // the user value that holds a scene object's qn_scene
@@ -66,17 +67,7 @@ static int reload(qn_lua_call *call, qn_lua_scene_source source) {
     if (queued) {
         return 0;
     }
-    lua_newtable(L);
-    for (size_t i = 0; i < changes->list.count; i++) {
-        const qn_scene_change *change = &changes->list.items[i];
-        lua_newtable(L);
-        qn_lua_put_text(L, "kind", qn_scene_change_name(change->kind));
-        qn_lua_put_text(L, "key", change->key);
-        qn_lua_put_text(L, "component", change->component.name);
-        qn_lua_put_entity(L, "entity", change->entity);
-        qn_lua_put_entity(L, "target", change->target);
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
-    }
+    qn_lua_push_changes(L, changes);
     return 1;
 }
 
@@ -114,8 +105,17 @@ static int find(lua_State *L, qn_lua_call *call) {
 }
 
 static const qn_lua_method methods[] = {
-    {"find", find},     {"reload", reload_file}, {"reload_text", reload_text},
-    {"unload", unload}, {"info", describe},      {NULL, NULL},
+    {"find", find},
+    {"reload", reload_file},
+    {"reload_text", reload_text},
+    {"unload", unload},
+    {"info", describe},
+    {"save", qn_lua_scene_save},
+    {"changes", qn_lua_scene_list_changes},
+    {"preview", qn_lua_scene_preview},
+    {"adopt", qn_lua_scene_adopt},
+    {"revert", qn_lua_scene_revert},
+    {NULL, NULL},
 };
 
 static const qn_lua_class scene_class = {

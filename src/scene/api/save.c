@@ -1,10 +1,13 @@
 // A save from end to end: check the request, write the text, replace the file.
 #include "scene/common/dictionary.h"
 #include "scene/file/paths.h"
+#include "scene/file/same_file.h"
 #include "scene/save/losses.h"
 #include "scene/save/record_swap.h"
 #include "scene/save/write.h"
 #include "sdk/file/replace.h"
+
+#include <quoin/write_back.h>
 
 #include <stdio.h>
 
@@ -100,11 +103,62 @@ static qn_status save(qn_world *world, const char *path, const qn_scene_save_des
     return status != QN_OK ? status : queued;
 }
 
+// Finds the scenes that were loaded from a file, and gives how many there are.
+static size_t find_loaded(qn_load *load, const char *path, qn_scene *found) {
+    qn_scene_list scenes = {0};
+    size_t count = 0;
+    qn_list_scenes(load, &scenes);
+    for (uint32_t i = 0; i < scenes.count; i++) {
+        const qn_record *record = qn_scene_record(load->world, scenes.items[i]);
+        if (record->from_file && qn_is_same_file(record->path, path)) {
+            *found = scenes.items[i];
+            count++;
+        }
+    }
+    qn_heap_free(load->heap, scenes.items);
+    return count;
+}
+
+// The scene to write back in place of a save, if the file is a loaded scene's and has what no world
+// holds. Where the save asks for something else than that scene could give, it fails.
+static qn_status find_hand_written(qn_world *world, const char *path,
+                                   const qn_scene_save_desc *desc, qn_scene *scene) {
+    qn_load load;
+    qn_description description = {0};
+    qn_scene loaded = {0};
+    qn_load_begin(&load, world, path);
+    const size_t count = find_loaded(&load, path, &loaded);
+    if (count > 0 && check_extension(&load, path)) {
+        qn_find_save_losses(&load, path, &description);
+        const bool is_whole = desc->root == 0 && desc->query == NULL &&
+                              desc->components.allow == NULL && desc->resources.allow == NULL &&
+                              desc->resources.deny == NULL;
+        if (count == 1 && is_whole && load.problem_count > 0 && !load.out_of_memory) {
+            qn_load_forget_problems(&load);
+            *scene = loaded;
+        }
+    }
+    const qn_status status = qn_load_end(&load, NULL);
+    qn_description_free(world, &description);
+    return status;
+}
+
 qn_status qn_scene_save(qn_world *world, const char *path, const qn_scene_save_desc *desc) {
     if (path == NULL || *path == '\0') {
         return qn_fail(world, QN_ERROR_INVALID, "saving needs a file's name");
     }
-    return save(world, path, desc, NULL);
+    const qn_scene_save_desc given = desc != NULL ? *desc : (qn_scene_save_desc){0};
+    qn_scene scene = {0};
+    qn_world_flush(world);
+    const qn_status status = find_hand_written(world, path, &given, &scene);
+    if (status != QN_OK) {
+        return status;
+    }
+    if (scene.record == 0) {
+        return save(world, path, desc, NULL);
+    }
+    return qn_scene_write_back(
+        world, scene, &(qn_write_back_desc){.components = given.components, .adopt_all = true});
 }
 
 qn_status qn_scene_check_replace(qn_world *world, const char *path) {

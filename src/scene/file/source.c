@@ -42,12 +42,16 @@ static bool convert_utf16(qn_load *load, qn_source *source, const char *encoding
                         "this character is not valid %s", encoding);
 }
 
+bool qn_source_is_big_endian(const qn_source *source) {
+    return has_at(source, 0, "\xFE\xFF") || source->text[0] == '\0';
+}
+
 bool qn_source_decode(qn_load *load, qn_source *source) {
     if (source->length < 2) {
         return true;
     }
     // YAML tells UTF-16 by its byte order mark, or else by the zero half of its first character.
-    bool big_endian = has_at(source, 0, "\xFE\xFF") || source->text[0] == '\0';
+    bool big_endian = qn_source_is_big_endian(source);
     bool little_endian = has_at(source, 0, "\xFF\xFE") || source->text[1] == '\0';
     if ((big_endian || little_endian) &&
         !convert_utf16(load, source, big_endian ? "UTF-16BE" : "UTF-16LE")) {
@@ -124,4 +128,26 @@ void qn_source_approach(const qn_source *source, qn_source_cursor *cursor, size_
 qn_place qn_source_place(const qn_source *source, size_t offset) {
     qn_source_cursor cursor = QN_SOURCE_START;
     return qn_source_seek(source, &cursor, offset);
+}
+
+size_t qn_source_skip_gap(const qn_source *source, size_t offset) {
+    bool in_comment = false;
+    for (; offset < source->length; offset++) {
+        char byte = source->text[offset];
+        if (byte == '#') {
+            in_comment = true;
+        } else if (qn_is_line_break(byte)) {
+            in_comment = false;
+        } else if (!in_comment && !qn_is_blank(byte)) {
+            break;
+        }
+    }
+    return offset;
+}
+
+size_t qn_source_line_end(const qn_source *source, size_t offset) {
+    while (offset < source->length && !qn_is_line_break(source->text[offset])) {
+        offset++;
+    }
+    return offset;
 }

@@ -17,6 +17,9 @@ void qn_source_free(const qn_world *world, qn_source *source);
 // nor Jansson reads.
 bool qn_source_decode(qn_load *load, qn_source *source);
 
+// For a source in UTF-16 that is yet to be decoded.
+bool qn_source_is_big_endian(const qn_source *source);
+
 static inline bool qn_is_blank(char byte) {
     return byte == ' ' || byte == '\t';
 }
@@ -33,6 +36,12 @@ size_t qn_unicode_break_length(const char *at, const char *end);
 // The offset of the first byte from `offset` on that is a control character or not ASCII, or else
 // the source's length.
 size_t qn_source_skip_ascii(const qn_source *source, size_t offset);
+
+// Passes over the blanks, line breaks and comments that stand between two tokens.
+size_t qn_source_skip_gap(const qn_source *source, size_t offset);
+
+// The offset of the next line break, or else the source's length.
+size_t qn_source_line_end(const qn_source *source, size_t offset);
 
 // A position in a source. It only moves forwards, so any number of moves costs one pass.
 typedef struct qn_source_cursor {

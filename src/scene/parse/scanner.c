@@ -20,22 +20,6 @@ static bool check_characters(qn_load *load, const qn_source *source) {
     return true;
 }
 
-// Passes over the blanks, line breaks and comments that stand between two tokens.
-static size_t skip_gap(const qn_source *source, size_t offset) {
-    bool in_comment = false;
-    for (; offset < source->length; offset++) {
-        char byte = source->text[offset];
-        if (byte == '#') {
-            in_comment = true;
-        } else if (qn_is_line_break(byte)) {
-            in_comment = false;
-        } else if (!in_comment && !qn_is_blank(byte)) {
-            break;
-        }
-    }
-    return offset;
-}
-
 static size_t offset_in_source(qn_yaml_scanner *scanner, const struct fy_mark *mark) {
     size_t offset = mark->input_pos;
     if (scanner->input.insertions.count > 0) {
@@ -62,7 +46,7 @@ static bool fail_scan(qn_yaml_scanner *scanner) {
         return qn_load_fail_memory(load);
     }
     if (error == NULL) {
-        return qn_syntax_fail(load, source, skip_gap(source, scanner->previous_end),
+        return qn_syntax_fail(load, source, qn_source_skip_gap(source, scanner->previous_end),
                               "this is not valid YAML");
     }
     // A line that is indented too far continues the text above it. The mistake is at its colon.
@@ -83,7 +67,7 @@ static void widen_scalar(qn_yaml_scanner *scanner) {
         token->indent--;
         token->end++;
     } else if (qn_yaml_token_is_block(token)) {
-        token->start = skip_gap(scanner->source, scanner->previous_end);
+        token->start = qn_source_skip_gap(scanner->source, scanner->previous_end);
     }
     assert(token->start <= token->end && token->end <= scanner->source->length);
 }

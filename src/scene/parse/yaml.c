@@ -33,9 +33,10 @@ typedef struct open_node {
     bool is_block_map;
 } open_node;
 
-// What stands before a node's content. Either may be null.
+// What stands before a node's content. Each may be null.
 typedef struct node_properties {
     yaml_anchor *anchor;
+    const char *anchor_name;
     const char *tag;
 } node_properties;
 
@@ -50,8 +51,10 @@ typedef struct yaml_reader {
     qn_dictionary anchors;
     size_t aliased;
     bool has_tabs;
-    size_t depth;           // how many nodes are open
-    qn_yaml_trivia *trivia; // null unless they are wanted
+    size_t depth;              // how many nodes are open
+    qn_yaml_trivia *trivia;    // null unless they are wanted
+    qn_layout_builder *layout; // likewise
+    qn_layout_node layout_root;
 } yaml_reader;
 
 // Reads the items of a map or sequence, from its first token to its last.
@@ -150,8 +153,7 @@ static const char *copy_name(yaml_reader *tree) {
                              tree->source->text + token->start + 1, token->end - token->start - 1);
 }
 
-static yaml_anchor *add_anchor(yaml_reader *tree) {
-    const char *name = copy_name(tree);
+static yaml_anchor *add_anchor(yaml_reader *tree, const char *name) {
     yaml_anchor *added = QN_SCRATCH(tree->load, yaml_anchor, 1);
     if (name == NULL || added == NULL ||
         !qn_dictionary_set(tree->load, &tree->anchors, name, added)) {
@@ -173,7 +175,8 @@ static void check_tag(yaml_reader *tree, const char *tag, qn_place place) {
 static bool read_properties(yaml_reader *tree, qn_place place, node_properties *given) {
     for (;;) {
         if (is_next(tree, FYTT_ANCHOR) && given->anchor == NULL) {
-            given->anchor = add_anchor(tree);
+            given->anchor_name = copy_name(tree);
+            given->anchor = add_anchor(tree, given->anchor_name);
         } else if (is_next(tree, FYTT_TAG) && given->tag == NULL) {
             given->tag = tree->scanner.token.tag;
             check_tag(tree, given->tag, place);
@@ -383,6 +386,28 @@ static bool read_block_sequence(yaml_reader *tree, open_node *open) {
     return is_next(tree, FYTT_BLOCK_END) ? advance(tree) : fail_token(tree, open, "'-'");
 }
 
+// Begins a node of the layout where the last token ended.
+static uint32_t open_layout_here(yaml_reader *tree, qn_layout_form form, size_t start) {
+    const qn_layout_node node = {.as.text = "",
+                                 .before = (uint32_t)tree->scanner.previous_end,
+                                 .start = (uint32_t)start,
+                                 .content = (uint32_t)start,
+                                 .form = (uint8_t)form,
+                                 .is_null = form == QN_LAYOUT_EMPTY};
+    return qn_layout_open(tree->layout, node, NULL);
+}
+
+static bool add_missing_value(yaml_reader *tree, open_node *open) {
+    if (tree->layout != NULL) {
+        const size_t end = tree->scanner.previous_end;
+        const uint32_t index = open_layout_here(tree, QN_LAYOUT_EMPTY, end);
+        if (index == QN_NO_INDEX || !qn_layout_close(tree->layout, index, end)) {
+            return false;
+        }
+    }
+    return add_empty(tree, open, tree->scanner.token.start, (node_properties){0});
+}
+
 // Either half may be left out.
 static bool read_pair(yaml_reader *tree, open_node *open) {
     const qn_yaml_token *token = &tree->scanner.token;
@@ -393,7 +418,7 @@ static bool read_pair(yaml_reader *tree, open_node *open) {
         return false;
     }
     if (!is_next(tree, FYTT_VALUE)) {
-        return add_empty(tree, open, token->start, (node_properties){0});
+        return add_missing_value(tree, open);
     }
     if (open->is_block_map) {
         return read_after_indicator(tree, open);
@@ -421,8 +446,16 @@ static bool read_flow_item(yaml_reader *tree, open_node *open) {
     if (!is_next(tree, FYTT_KEY)) {
         return read_node(tree, open, token->start);
     }
-    return advance(tree) &&
-           read_collection(tree, open, place_of(tree, token->start), NULL, QN_DOC_MAP, read_pair);
+    uint32_t index = 0;
+    if (tree->layout != NULL) {
+        const size_t start = qn_source_skip_gap(tree->source, tree->scanner.previous_end);
+        index = open_layout_here(tree, QN_LAYOUT_MAP, start);
+    }
+    if (index == QN_NO_INDEX || !advance(tree) ||
+        !read_collection(tree, open, place_of(tree, token->start), NULL, QN_DOC_MAP, read_pair)) {
+        return false;
+    }
+    return tree->layout == NULL || qn_layout_close(tree->layout, index, tree->scanner.previous_end);
 }
 
 static bool read_between_brackets(yaml_reader *tree, open_node *open) {
@@ -450,17 +483,9 @@ static bool read_between_brackets(yaml_reader *tree, open_node *open) {
     return advance(tree);
 }
 
-// Adds one node to `pending`. It is empty if the next token begins none; the caller judges that
-// token.
-static bool read_node(yaml_reader *tree, open_node *parent, size_t offset_if_empty) {
-    size_t start = tree->scanner.token.start;
-    node_properties given = {0};
-    if (is_next(tree, FYTT_ANCHOR) || is_next(tree, FYTT_TAG)) {
-        offset_if_empty = start;
-        if (!read_properties(tree, place_of(tree, start), &given)) {
-            return false;
-        }
-    }
+// Reads what follows a node's anchor and tag. The node begins at `start`.
+static bool read_content(yaml_reader *tree, open_node *parent, size_t start, size_t offset_if_empty,
+                         node_properties given) {
     qn_doc_kind kind = QN_DOC_SEQUENCE;
     items_reader *read_items = NULL;
     switch (tree->scanner.token.type) {
@@ -498,6 +523,63 @@ static bool read_node(yaml_reader *tree, open_node *parent, size_t offset_if_emp
     return read_collection(tree, parent, place_of(tree, start), given.anchor, kind, read_items);
 }
 
+// Says what the next token begins, and where.
+static void describe_content(const yaml_reader *tree, const open_node *parent,
+                             qn_layout_node *node) {
+    const bool is_dashes = is_next(tree, FYTT_BLOCK_SEQUENCE_START) ||
+                           (is_next(tree, FYTT_BLOCK_ENTRY) && parent->is_block_map);
+    node->indented = is_dashes || is_next(tree, FYTT_BLOCK_MAPPING_START);
+    if (is_next(tree, FYTT_SCALAR)) {
+        node->form = QN_LAYOUT_SCALAR;
+    } else if (is_next(tree, FYTT_ALIAS)) {
+        node->form = QN_LAYOUT_ALIAS;
+    } else if (is_dashes || is_next(tree, FYTT_FLOW_SEQUENCE_START)) {
+        node->form = QN_LAYOUT_SEQUENCE;
+    } else if (node->indented || is_next(tree, FYTT_FLOW_MAPPING_START)) {
+        node->form = QN_LAYOUT_MAP;
+    }
+    const bool has_token = node->form != QN_LAYOUT_EMPTY && !node->indented;
+    node->content = (uint32_t)(has_token ? tree->scanner.token.start : tree->scanner.previous_end);
+}
+
+// As read_content. `before` is the end of the token before the node.
+QN_NOINLINE static bool read_with_layout(yaml_reader *tree, open_node *parent, size_t before,
+                                         size_t start, size_t offset_if_empty,
+                                         node_properties given) {
+    qn_layout_node node = {.before = (uint32_t)before, .start = (uint32_t)start};
+    describe_content(tree, parent, &node);
+    if (given.anchor == NULL && given.tag == NULL) {
+        node.start = node.content;
+    }
+    const uint32_t index = qn_layout_open(tree->layout, node, given.anchor_name);
+    if (index == QN_NO_INDEX || !read_content(tree, parent, start, offset_if_empty, given)) {
+        return false;
+    }
+    if (node.form == QN_LAYOUT_SCALAR || node.form == QN_LAYOUT_EMPTY) {
+        tree->layout->pending.items[index].as.text = last_node(tree)->as.text;
+        tree->layout->pending.items[index].is_null = last_node(tree)->kind == QN_DOC_NULL;
+    }
+    return qn_layout_close(tree->layout, index, tree->scanner.previous_end);
+}
+
+// Adds one node to `pending`. It is empty if the next token begins none; the caller judges that
+// token.
+static bool read_node(yaml_reader *tree, open_node *parent, size_t offset_if_empty) {
+    const size_t before = tree->scanner.previous_end;
+    const size_t start = tree->scanner.token.start;
+    node_properties given = {0};
+    if (is_next(tree, FYTT_ANCHOR) || is_next(tree, FYTT_TAG)) {
+        offset_if_empty = start;
+        if (!read_properties(tree, place_of(tree, start), &given)) {
+            return false;
+        }
+    }
+    if (tree->layout != NULL) {
+        return read_with_layout(tree, parent, before, start, offset_if_empty, given);
+    }
+    return read_content(tree, parent, start, offset_if_empty, given);
+}
+
 static bool is_between_documents(const yaml_reader *tree) {
     return is_next(tree, FYTT_STREAM_START) || is_next(tree, FYTT_VERSION_DIRECTIVE) ||
            is_next(tree, FYTT_TAG_DIRECTIVE) || is_next(tree, FYTT_DOCUMENT_START) ||
@@ -515,6 +597,13 @@ static bool read_document(yaml_reader *tree, qn_doc_node *root) {
         return fail_token(tree, NULL, "the end of the document");
     }
     const qn_doc_node *node = last_node(tree);
+    if (tree->layout != NULL) {
+        const qn_layout_node *laid_out =
+            &tree->layout->pending.items[--tree->layout->pending.count];
+        if (root->kind == QN_DOC_NULL && laid_out->form != QN_LAYOUT_EMPTY) {
+            tree->layout_root = *laid_out;
+        }
+    }
     if (node->kind == QN_DOC_NULL) {
         return true;
     }
@@ -536,20 +625,40 @@ static bool read_documents(yaml_reader *tree, qn_doc_node *root) {
     return true;
 }
 
-bool qn_yaml_parse(qn_load *load, qn_source *source, qn_doc_node *root, qn_yaml_trivia *trivia) {
+// Takes a reader that is yet to be used, whose source is decoded.
+static bool parse(yaml_reader *tree, qn_doc_node *root) {
     assert(root->kind == QN_DOC_NULL);
+    qn_load *load = tree->load;
+    const qn_source *source = tree->source;
+    tree->cursor = QN_SOURCE_START;
+    tree->has_tabs = source->length > 0 && memchr(source->text, '\t', source->length) != NULL;
+    bool parsed = qn_yaml_scanner_open(&tree->scanner, load, source) && read_documents(tree, root);
+    if (parsed && tree->trivia != NULL) {
+        look_for_comment(tree, tree->scanner.previous_end, source->length);
+    }
+    qn_yaml_scanner_close(&tree->scanner);
+    qn_heap_free(load->heap, tree->pending.items);
+    qn_dictionary_free(load->heap, &tree->anchors);
+    return parsed;
+}
+
+bool qn_yaml_parse(qn_load *load, qn_source *source, qn_doc_node *root, qn_yaml_trivia *trivia) {
+    yaml_reader tree = {.load = load, .source = source, .trivia = trivia};
+    return qn_source_decode(load, source) && parse(&tree, root);
+}
+
+bool qn_yaml_parse_with_layout(qn_load *load, qn_source *source, qn_doc_node *root,
+                               qn_layout_node *layout) {
     if (!qn_source_decode(load, source)) {
         return false;
     }
-    yaml_reader tree = {
-        .load = load, .source = source, .cursor = QN_SOURCE_START, .trivia = trivia};
-    tree.has_tabs = source->length > 0 && memchr(source->text, '\t', source->length) != NULL;
-    bool parsed = qn_yaml_scanner_open(&tree.scanner, load, source) && read_documents(&tree, root);
-    if (parsed && trivia != NULL) {
-        look_for_comment(&tree, tree.scanner.previous_end, source->length);
-    }
-    qn_yaml_scanner_close(&tree.scanner);
-    qn_heap_free(load->heap, tree.pending.items);
-    qn_dictionary_free(load->heap, &tree.anchors);
+    qn_layout_builder builder = {.load = load, .source = source};
+    const uint32_t end = (uint32_t)source->length;
+    yaml_reader tree = {.load = load, .source = source, .layout = &builder};
+    tree.layout_root = (qn_layout_node){
+        .as.text = "", .before = end, .start = end, .content = end, .end = end, .is_null = true};
+    const bool parsed = parse(&tree, root);
+    *layout = tree.layout_root;
+    qn_layout_builder_free(&builder);
     return parsed;
 }

@@ -82,8 +82,12 @@ qn_last_save *qn_last_save_create(qn_load *load, qn_scene scene, const qn_record
     }
     for (uint32_t i = 0; i < count; i++) {
         qn_entity entity = saved_entity(save, i);
-        save->identities[i] = (saved_identity){signature_of(world, entity, buffer, capacity),
-                                               qn_incarnation(world, entity)};
+        save->identities[i] = (saved_identity){0};
+        // A write-back may leave a despawn out, and may have entities yet to spawn.
+        if (qn_alive(world, entity)) {
+            save->identities[i] = (saved_identity){signature_of(world, entity, buffer, capacity),
+                                                   qn_incarnation(world, entity)};
+        }
     }
     return save;
 }

@@ -1,5 +1,6 @@
 #include "scene/record/record.h"
 
+#include "scene/record/adoption.h"
 #include "sdk/origin.h"
 
 typedef qn_record QuoinScene;
@@ -26,6 +27,9 @@ static qn_component named(const char *name) {
 }
 
 bool qn_is_library_component(qn_component component) {
+    if (component.id == QN_ID(QuoinAdoptedBy).id) {
+        return true;
+    }
     return component.id == QN_ID(QuoinScene).id || component.id == QN_ID(QuoinSceneOf).id ||
            component.id == QN_ID(QuoinOrigin).id || component.id == QN_ID(IsResource).id ||
            component.id == named("QuoinPrefab").id || component.id == named("QuoinInstance").id;

@@ -195,6 +195,10 @@ static bool find_cached_tree(qn_resolver *resolver, qn_scene_file *file, const q
 static bool find_tree(qn_resolver *resolver, qn_scene_file *file, qn_source *source) {
     if (resolver->cache == NULL) {
         file->content.hash = qn_source_content_hash(source);
+        if (resolver->hooks.parse != NULL) {
+            file->is_model = qn_gltf_detect(file->name, source);
+            return resolver->hooks.parse(resolver->hooks.context, file->name, source, &file->root);
+        }
         return qn_document_parse(resolver->load, source, &file->root, NULL);
     }
     file->content = qn_cache_identify(resolver->cache, source);
@@ -214,7 +218,11 @@ static bool parse(qn_resolver *resolver, qn_scene_file *file, const qn_scene_des
     }
     *kept = (qn_kept_file){file->name, 0};
     qn_source source;
-    bool parsed = qn_source_open(load, origin, qn_load_enter_file(load, asker), &source);
+    const qn_resolve_hooks *hooks = &resolver->hooks;
+    const qn_place place = qn_load_enter_file(load, asker);
+    bool parsed =
+        hooks->substitute != NULL && hooks->substitute(hooks->context, file->name, &source);
+    parsed = parsed || qn_source_open(load, origin, place, &source);
     resolver->bytes += source.length;
     if (parsed && resolver->bytes > QN_MAX_SCENE_BYTES) {
         parsed = qn_load_fail(load, asker.place, QN_ERROR_LIMIT,

@@ -144,7 +144,7 @@ static qn_scene_file *nested_file(const qn_scene_file *outer, const qn_doc_node 
 
 // The limits on depth and nesting bound the recursion.
 static void gather_map(qn_resolver *resolver, qn_file_scope *scope, const qn_doc_node *map,
-                       qn_path_end parent) {
+                       qn_path_end parent, uint32_t outer) {
     qn_load *load = resolver->load;
     qn_dictionary known = {0};
     list_children(resolver, parent.entity, &known);
@@ -152,7 +152,8 @@ static void gather_map(qn_resolver *resolver, qn_file_scope *scope, const qn_doc
         if (load->stopped) {
             break;
         }
-        qn_layer layer = {qn_doc_key(map, i), qn_doc_value(map, i), scope, 0, QN_NO_INDEX};
+        qn_layer layer = {qn_doc_key(map, i), qn_doc_value(map, i), scope, 0, QN_NO_INDEX, outer};
+        const uint32_t index = resolver->layers.count;
         const qn_path_end here = place_layer(resolver, &layer, parent, &known);
         layer.entity = here.entity;
         if (!add_layer(resolver, layer)) {
@@ -166,7 +167,7 @@ static void gather_map(qn_resolver *resolver, qn_file_scope *scope, const qn_doc
         }
         const qn_doc_node *children = qn_doc_find(layer.body, "children");
         if (children != NULL && !load->stopped && qn_doc_expect_map(load, children, "children")) {
-            gather_map(resolver, scope, children, here);
+            gather_map(resolver, scope, children, here, index);
         }
     }
     qn_dictionary_free(load->heap, &known);
@@ -182,7 +183,7 @@ static void gather_scope(qn_resolver *resolver, qn_scene_file *file, uint32_t mo
         file->first_use = scope;
     }
     resolver->load->name = file->name;
-    gather_map(resolver, scope, file->entities, qn_path_end_at(mount));
+    gather_map(resolver, scope, file->entities, qn_path_end_at(mount), QN_NO_INDEX);
     scope->layers.end = resolver->layers.count;
     if (mount != QN_NO_INDEX && !resolver->load->stopped) {
         qn_renames_note(resolver, scope);

@@ -130,7 +130,7 @@ static void fail_missing(qn_resolver *resolver, const qn_doc_node *node, qn_key_
     qn_load_fail_unknown(resolver->load, node->place, "entity", &whole);
 }
 
-uint32_t qn_resolve_target(qn_resolver *resolver, const qn_doc_node *node) {
+static uint32_t find_target(qn_resolver *resolver, const qn_doc_node *node) {
     if (node->as.text[0] == '@') {
         return binding_target(resolver, node);
     }
@@ -172,4 +172,12 @@ uint32_t qn_resolve_target(qn_resolver *resolver, const qn_doc_node *node) {
             node->as.text);
     }
     return QN_NO_INDEX;
+}
+
+uint32_t qn_resolve_target(qn_resolver *resolver, const qn_doc_node *node) {
+    const uint32_t target = find_target(resolver, node);
+    if (resolver->hooks.on_reference != NULL && target != QN_NO_INDEX) {
+        resolver->hooks.on_reference(resolver->hooks.context, resolver, node, target);
+    }
+    return target;
 }

@@ -91,17 +91,29 @@ static void free_resolver(const qn_world *world, qn_resolver *resolver) {
 // Takes a resolver that is yet to be used.
 static void resolve_once(qn_resolver resolver) {
     resolve(&resolver);
+    if (resolver.hooks.on_resolved != NULL && !qn_load_failed(resolver.load)) {
+        resolver.load->name = resolver.load->top_name;
+        resolver.hooks.on_resolved(resolver.hooks.context, &resolver);
+    }
     free_resolver(resolver.load->world, &resolver);
     resolver.load->name = resolver.load->top_name;
 }
 
 bool qn_description_read(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
                          qn_cache_session *cache, qn_description *description) {
+    return qn_description_read_with(load, desc, previous, cache, (qn_resolve_hooks){0},
+                                    description);
+}
+
+bool qn_description_read_with(qn_load *load, const qn_scene_desc *desc, const qn_record *previous,
+                              qn_cache_session *cache, qn_resolve_hooks hooks,
+                              qn_description *description) {
     const qn_resolver resolver = {
         .load = load,
         .description = description,
         .desc = desc,
         .cache = cache,
+        .hooks = hooks,
         .types = {.previous = previous, .top_is_text = desc->text != NULL}};
     resolve_once(resolver);
     if (cache != NULL && cache->misfit && !load->out_of_memory) {

@@ -5,6 +5,7 @@
 #include "scene/common/dictionary.h"
 #include "scene/resolve/cache/cache.h"
 #include "scene/resolve/description.h"
+#include "scene/resolve/hooks.h"
 #include "scene/resolve/type/catalog.h"
 
 typedef struct qn_scene_file {
@@ -44,6 +45,7 @@ typedef struct qn_layer {
     qn_file_scope *scope;
     uint32_t entity;
     uint32_t next;
+    uint32_t outer; // the layer under whose `children` it stands, or QN_NO_INDEX
 } qn_layer;
 
 // Where an entity stands among the others, and which layers speak of it.
@@ -60,6 +62,7 @@ typedef struct qn_resolver {
     qn_description *description;
     const qn_scene_desc *desc;
     qn_cache_session *cache; // or null
+    qn_resolve_hooks hooks;
     qn_type_table types;
     const char *root;      // absolute; made when first needed
     qn_dictionary by_path; // to the files, by absolute path

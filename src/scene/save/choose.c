@@ -19,6 +19,10 @@ static bool admits(const qn_scene_save_filter *filter, qn_component component,
            !lists(filter->deny, filter->deny_count, component);
 }
 
+bool qn_filter_admits(const qn_scene_save_filter *filter, qn_component component) {
+    return admits(filter, component, filter->allow != NULL);
+}
+
 static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info) {
     qn_saved_kind kind = {.info = info};
     qn_component component = info->component;
@@ -42,7 +46,7 @@ static int by_name(const void *a, const void *b, void *context) {
     return strcmp(((const qn_saved_kind *)a)->info->name, ((const qn_saved_kind *)b)->info->name);
 }
 
-static bool choose_kinds(qn_saver *saver) {
+bool qn_saver_choose_kinds(qn_saver *saver) {
     qn_load *load = &saver->load;
     size_t count = qn_world_get_stats(saver->world).components;
     saver->kind_count = count;
@@ -165,7 +169,7 @@ static void note_uses(qn_saver *saver, qn_entity entity) {
 }
 
 bool qn_saver_choose(qn_saver *saver) {
-    qn_query *ordinary = choose_kinds(saver) ? query_ordinary(saver) : NULL;
+    qn_query *ordinary = qn_saver_choose_kinds(saver) ? query_ordinary(saver) : NULL;
     if (ordinary == NULL) {
         return false;
     }

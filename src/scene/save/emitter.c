@@ -20,7 +20,7 @@ static char *extend(qn_emitter *emitter, size_t length) {
     return QN_EXTEND(emitter->load, &emitter->out, length);
 }
 
-static void put_bytes(qn_emitter *emitter, const char *bytes, size_t length) {
+void qn_emit_bytes(qn_emitter *emitter, const char *bytes, size_t length) {
     char *to = extend(emitter, length);
     if (to != NULL) {
         memcpy(to, bytes, length);
@@ -28,7 +28,7 @@ static void put_bytes(qn_emitter *emitter, const char *bytes, size_t length) {
 }
 
 static void put(qn_emitter *emitter, const char *text) {
-    put_bytes(emitter, text, strlen(text));
+    qn_emit_bytes(emitter, text, strlen(text));
 }
 
 static void start_line(qn_emitter *emitter, size_t level) {
@@ -160,13 +160,13 @@ static void put_quoted(qn_emitter *emitter, const char *text) {
         length = qn_text_decode(text, SIZE_MAX, &code);
         const char *found = strchr(special, *text);
         if (found != NULL) {
-            put_bytes(emitter, (char[]){'\\', "\"\\nrt"[found - special]}, 2);
+            qn_emit_bytes(emitter, (char[]){'\\', "\"\\nrt"[found - special]}, 2);
         } else if (needs_escape(code)) {
             char escape[sizeof "\\u12345678"];
             (void)snprintf(escape, sizeof escape, "\\u%04X", (unsigned)code);
             put(emitter, escape);
         } else {
-            put_bytes(emitter, text, length);
+            qn_emit_bytes(emitter, text, length);
         }
     }
     put(emitter, "\"");
@@ -234,6 +234,10 @@ void qn_emit_word(qn_emitter *emitter, const char *word) {
     put(emitter, word);
 }
 
+bool qn_emit_is_utf8(const char *text) {
+    return choose_style(text) != BINARY;
+}
+
 bool qn_emit_suits_key(const char *text) {
-    return *text != '\0' && strlen(text) <= MAX_KEY && choose_style(text) != BINARY;
+    return *text != '\0' && strlen(text) <= MAX_KEY && qn_emit_is_utf8(text);
 }

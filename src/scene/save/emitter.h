@@ -41,6 +41,11 @@ void qn_emit_text(qn_emitter *emitter, const char *text);
 // A number, true, false or null, as it is.
 void qn_emit_word(qn_emitter *emitter, const char *word);
 
+// Text that is spelt already, with no space before it.
+void qn_emit_bytes(qn_emitter *emitter, const char *bytes, size_t length);
+
+bool qn_emit_is_utf8(const char *text);
+
 // Whether qn_emit_key can write this: UTF-8, and short enough for YAML however it is escaped.
 bool qn_emit_suits_key(const char *text);
 

@@ -31,3 +31,18 @@ const qn_field *qn_next_saved_field(const qn_type *type, size_t *index) {
     }
     return NULL;
 }
+
+const qn_type *qn_find_opaque(const qn_type *type) {
+    type = qn_innermost_type(type);
+    if (type->kind != QN_KIND_STRUCT || type->count == 0) {
+        return type->kind == QN_KIND_STRUCT && type->size > 0 ? type : NULL;
+    }
+    size_t index = 0;
+    for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
+        const qn_type *found = qn_find_opaque(field->type);
+        if (found != NULL) {
+            return found;
+        }
+    }
+    return NULL;
+}

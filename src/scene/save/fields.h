@@ -10,4 +10,7 @@ const qn_type *qn_innermost_type(const qn_type *type);
 // A struct's next field that is saved, from `*index` on, which it advances; null past the last.
 const qn_field *qn_next_saved_field(const qn_type *type, size_t *index);
 
+// The first opaque struct among what is saved of the type, or null.
+const qn_type *qn_find_opaque(const qn_type *type);
+
 #endif

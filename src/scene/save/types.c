@@ -22,22 +22,6 @@ typedef struct type_writer {
     QN_VECTOR(named_struct *) structs;
 } type_writer;
 
-// The first opaque struct among what is saved of the type, or null.
-static const qn_type *find_opaque(const qn_type *type) {
-    type = qn_innermost_type(type);
-    if (type->kind != QN_KIND_STRUCT || type->count == 0) {
-        return type->kind == QN_KIND_STRUCT && type->size > 0 ? type : NULL;
-    }
-    size_t index = 0;
-    for (const qn_field *field; (field = qn_next_saved_field(type, &index)) != NULL;) {
-        const qn_type *found = find_opaque(field->type);
-        if (found != NULL) {
-            return found;
-        }
-    }
-    return NULL;
-}
-
 // Whether one description serves both: the same saved fields, whatever the layout and defaults.
 static bool same_shape(const qn_type *a, const qn_type *b) {
     if (a->kind != b->kind) {
@@ -114,7 +98,7 @@ static const qn_type *holder_of(const type_writer *work, const char *name, const
     const qn_saved_kind *kind = qn_saver_find_kind(work->saver, name);
     const named_struct *earlier = qn_dictionary_get(&work->by_name, name);
     if (is_taken_word(name) ||
-        (kind && (kind->info->is.relation || find_opaque(kind->info->type)))) {
+        (kind && (kind->info->is.relation || qn_find_opaque(kind->info->type)))) {
         return NULL;
     }
     if (kind != NULL) {
@@ -284,7 +268,7 @@ static bool is_built_in(const char *name) {
 // be described is a problem only if it is used.
 static bool is_described(qn_saver *saver, const qn_saved_kind *kind) {
     const qn_component_info *info = kind->info;
-    const qn_type *opaque = find_opaque(info->type);
+    const qn_type *opaque = qn_find_opaque(info->type);
     const qn_field *to = info->is.relation ? qn_type_field(info->type, "to", 2) : NULL;
     bool hides_target = to != NULL && !to->not_saved;
     if (kind->used && opaque != NULL) {

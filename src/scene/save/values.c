@@ -64,18 +64,25 @@ static void write_non_finite(qn_emitter *out, const qn_type *type, const void *v
     }
 }
 
+void qn_emit_number(qn_emitter *out, const qn_type *type, const void *value) {
+    qn_scalar scalar = qn_scalar_read(type, value);
+    if (scalar.kind == QN_SCALAR_REAL && !isfinite(scalar.as.real)) {
+        write_non_finite(out, type, value, scalar.as.real);
+    } else {
+        char word[QN_MAX_NAME];
+        qn_scalar_format(type, value, word, sizeof word);
+        qn_emit_word(out, word);
+    }
+}
+
 static void write_scalar(qn_saver *saver, const qn_type *type, const void *value) {
     qn_scalar scalar = qn_scalar_read(type, value);
     if (type->kind == QN_KIND_ENTITY) {
         write_reference(saver, scalar.kind == QN_SCALAR_ENTITY ? scalar.as.entity : 0);
     } else if (scalar.kind == QN_SCALAR_STRING) {
         qn_emit_text(&saver->out, scalar.as.string);
-    } else if (scalar.kind == QN_SCALAR_REAL && !isfinite(scalar.as.real)) {
-        write_non_finite(&saver->out, type, value, scalar.as.real);
     } else {
-        char word[QN_MAX_NAME];
-        qn_scalar_format(type, value, word, sizeof word);
-        qn_emit_word(&saver->out, word);
+        qn_emit_number(&saver->out, type, value);
     }
 }
 

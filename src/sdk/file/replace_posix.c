@@ -24,6 +24,8 @@ enum {
     MAX_LINKS = 40
 };
 
+_Static_assert(PATH_MAX <= QN_STAGED_PATH_SIZE, "a staged file must have room for any path");
+
 // Puts `name` in place of the last part of a path, in a buffer of PATH_MAX bytes.
 static bool rename_end(char *path, const char *name) {
     const char *slash = name[0] != '/' ? strrchr(path, '/') : NULL;
@@ -132,36 +134,41 @@ static DIR *open_folder_of(const char *target) {
     return rename_end(path, ".") ? opendir(path) : NULL;
 }
 
+void qn_file_discard(qn_staged_file *staged) {
+    (void)unlink(staged->temporary);
+    (void)close(staged->open.descriptor);
+}
+
 // `old` describes the file that is there, if any. Returns zero, or an errno.
-static int replace(const char *target, const struct stat *old, const char *bytes, size_t length) {
-    char temporary[PATH_MAX];
-    memcpy(temporary, target, strlen(target) + 1);
+static int write_beside(qn_staged_file *staged, const struct stat *old, const char *bytes,
+                        size_t length) {
+    memcpy(staged->temporary, staged->target, strlen(staged->target) + 1);
     // Whoever opens a file keeps it open whatever its rights become, so it starts as private.
-    int file = create_beside(temporary, old != NULL ? 0600 : 0666);
+    const int file = create_beside(staged->temporary, old != NULL ? 0600 : 0666);
     if (file < 0) {
         return errno;
     }
-    int error = old != NULL ? qn_file_copy_rights(file, target, old) : 0;
-    if (error == 0 &&
-        (!write_all(file, bytes, length) || fsync(file) != 0 || rename(temporary, target) != 0)) {
+    staged->open.descriptor = file;
+    int error = old != NULL ? qn_file_copy_rights(file, staged->target, old) : 0;
+    if (error == 0 && (!write_all(file, bytes, length) || fsync(file) != 0)) {
         error = errno;
     }
     if (error != 0) {
-        (void)unlink(temporary);
+        qn_file_discard(staged);
     }
-    // Closing drops the lock, so it comes last. The sync has reported whatever it could.
-    (void)close(file);
     return error;
 }
 
-const char *qn_file_replace(const char *path, const void *bytes, size_t length) {
+const char *qn_file_stage(qn_staged_file *staged, const char *path, const void *bytes,
+                          size_t length) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
         return "a folder, pipe or device has that name";
     }
     // A rename would not mind that the file is read-only.
-    char target[PATH_MAX] = "";
+    char *target = staged->target;
+    target[0] = '\0';
     if ((exists && access(path, W_OK) != 0) || !rename_end(target, path) || !follow_links(target)) {
         return strerror(errno);
     }
@@ -169,14 +176,27 @@ const char *qn_file_replace(const char *path, const void *bytes, size_t length) 
     // This comes first, as the save may need the room.
     if (folder != NULL) {
         clear_abandoned(folder);
+        (void)closedir(folder);
     }
-    int error = replace(target, exists ? &old : NULL, bytes, length);
+    const int error = write_beside(staged, exists ? &old : NULL, bytes, length);
+    return error != 0 ? strerror(error) : NULL;
+}
+
+const char *qn_file_commit(qn_staged_file *staged) {
+    if (rename(staged->temporary, staged->target) != 0) {
+        const int error = errno;
+        qn_file_discard(staged);
+        return strerror(error);
+    }
+    // Closing drops the lock, so it comes after. The sync has reported whatever it could.
+    (void)close(staged->open.descriptor);
+    DIR *folder = open_folder_of(staged->target);
     if (folder != NULL) {
         // Makes the rename last. The save has happened by now, and not every file system can.
         (void)fsync(dirfd(folder));
         (void)closedir(folder);
     }
-    return error != 0 ? strerror(error) : NULL;
+    return NULL;
 }
 
 #endif

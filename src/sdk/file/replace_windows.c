@@ -13,7 +13,7 @@
 #include <windows.h>
 
 enum {
-    PATH_SIZE = 4096,
+    PATH_SIZE = QN_STAGED_PATH_SIZE,
     KEPT_SECURITY = GROUP_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION,
     KEPT_ATTRIBUTES = FILE_ATTRIBUTE_HIDDEN | FILE_ATTRIBUTE_SYSTEM | FILE_ATTRIBUTE_ENCRYPTED |
                       FILE_ATTRIBUTE_NOT_CONTENT_INDEXED,
@@ -142,9 +142,16 @@ static bool write_all(HANDLE file, const char *bytes, size_t length) {
     return true;
 }
 
-const char *qn_file_replace(const char *path, const void *bytes, size_t length) {
-    char target[PATH_SIZE];
-    char temporary[PATH_SIZE + MAX_PATH];
+void qn_file_discard(qn_staged_file *staged) {
+    DeleteFileA(staged->temporary);
+    CloseHandle(staged->open.handle);
+}
+
+const char *qn_file_stage(qn_staged_file *staged, const char *path, const void *bytes,
+                          size_t length) {
+    _Static_assert(sizeof staged->temporary >= PATH_SIZE + MAX_PATH, "a name must fit");
+    char *target = staged->target;
+    char *temporary = staged->temporary;
     const char *cause = find_target(path, target);
     if (cause != NULL) {
         return cause;
@@ -159,13 +166,23 @@ const char *qn_file_replace(const char *path, const void *bytes, size_t length) 
     if (error != ERROR_SUCCESS) {
         return describe(error);
     }
-    if (!write_all(file, bytes, length) || !FlushFileBuffers(file) ||
-        !MoveFileExA(temporary, target, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
+    staged->open.handle = file;
+    if (!write_all(file, bytes, length) || !FlushFileBuffers(file)) {
         cause = describe(GetLastError());
-        DeleteFileA(temporary);
+        qn_file_discard(staged);
     }
-    CloseHandle(file);
     return cause;
+}
+
+const char *qn_file_commit(qn_staged_file *staged) {
+    if (!MoveFileExA(staged->temporary, staged->target,
+                     MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
+        const char *cause = describe(GetLastError());
+        qn_file_discard(staged);
+        return cause;
+    }
+    CloseHandle(staged->open.handle);
+    return NULL;
 }
 
 #endif

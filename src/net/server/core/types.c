@@ -55,7 +55,7 @@ static bool hides_fields(const qn_type *type) {
 // entity is off: a client has not registered it, and gets the tag Disabled on each entity anyway. A
 // client keeps a clock of its own, and the seed would let it foresee every draw.
 static bool is_sent_by_default(const qn_component_info *info) {
-    bool sends = info->type->count == 0;
+    bool sends = info->type->count == 0 && strcmp(info->name, "QuoinAdoptedBy") != 0;
     for (size_t i = 0; i < info->type->count; i++) {
         sends |= !info->type->fields[i].not_replicated;
     }
