@@ -32,8 +32,8 @@ typedef struct qn_system_desc {
     void *context;
     void (*release)(void *context); // once the system is gone; not if adding it fails
 
-    // Names of systems in its schedule, parted by spaces. What the earlier one queued is applied
-    // before the later one runs. The next step reports a name that is still unknown, once.
+    // Names of systems or sets in its schedule, parted by spaces. What the earlier one queued is
+    // applied before the later one runs. The next step reports a name that is still unknown, once.
     const char *before;
     const char *after;
 
@@ -46,11 +46,24 @@ typedef struct qn_system_desc {
     // Registered components, parted by spaces, that it searches with the calls of space.h and
     // index.h. It then counts as reading them of every entity.
     const char *searches;
+
+    const char *set; // the set that it lies in, and whose schedule it has; see system_set.h
+
+    // It runs in a step in which so many seconds have passed since its last run was due, and its
+    // `dt` is the time that it stands for. If `when` has no match then, the timer waits for one.
+    double every;
+
+    // Values of states, such as "Mode.play", parted by spaces; see game_state.h. With `during`, it
+    // runs while each state that is named has one of those values. With the other two, it runs only
+    // when one of those is entered or left, and can have no `schedule`, `set` or `every`.
+    const char *during;
+    const char *on_enter;
+    const char *on_exit;
 } qn_system_desc;
 
-// Refused for a conflict among the system's own queries, and for a cycle of `before` and `after`.
-// These three are not for systems other than exclusive ones; in those, a new system first runs at
-// the next step.
+// Refused for a conflict among the system's own queries, for a cycle of `before` and `after`, and
+// for an unknown set or state. These three are not for systems other than exclusive ones; in those,
+// a new system first runs when its schedule next begins.
 QN_API qn_status qn_system_add(qn_world *world, const qn_system_desc *desc);
 QN_API qn_status qn_system_remove(qn_world *world, const char *name);
 QN_API qn_status qn_system_enable(qn_world *world, const char *name, bool enabled);
@@ -63,28 +76,60 @@ QN_API qn_status qn_system_bind(qn_world *world, const char *system, const char 
                                 qn_scalar value);
 
 // Runs the default schedule, or a named one, once. A failure does not stop it; the first is
-// returned. An exclusive system may run another schedule, on the world itself.
-QN_API qn_status qn_step(qn_world *world, float dt);
-QN_API qn_status qn_schedule_run(qn_world *world, const char *schedule, float dt);
+// returned. An exclusive system may run another schedule, on the world itself. Timers take `dt`
+// as it is, and systems get it as a float.
+QN_API qn_status qn_step(qn_world *world, double dt);
+QN_API qn_status qn_schedule_run(qn_world *world, const char *schedule, double dt);
 
 // Describes a schedule (null for the default one): its order, its sync points, and why each system
 // waits for another. Returns the length, as snprintf, or zero on failure.
 QN_API size_t qn_schedule_explain(qn_world *world, const char *schedule, char *buffer,
                                   size_t capacity);
 
+// Why a system or a set does not run.
+typedef enum qn_skip {
+    QN_SKIP_NONE,
+    QN_SKIP_DISABLED,
+    QN_SKIP_MODULE, // its module, or one around that, is switched off
+    QN_SKIP_NO_SET, // a set that it lies in has been removed
+    QN_SKIP_BROKEN, // its queries no longer bind or now conflict, or memory ran out
+    // These are about its last turn.
+    QN_SKIP_SET,        // its set did not run
+    QN_SKIP_TRANSITION, // by `on_enter` or `on_exit`
+    QN_SKIP_STATE,      // by `during`
+    QN_SKIP_TIMER,      // by `every` or `fixed`
+    QN_SKIP_WHEN,
+    QN_SKIP_RESOURCE, // one that `query` needs was absent, or did not pass its filter
+} qn_skip;
+
+// The reason in words, such as "its time has not come". Null for QN_SKIP_NONE.
+QN_API const char *qn_skip_text(qn_skip skip);
+
+// A system or a set. Its texts last as that does, and are null where it has none.
 typedef struct qn_system_info {
-    const char *name;     // lasts as the system does
+    const char *name;
     const char *schedule; // null for the default one
     bool enabled;
     uint64_t runs;
     double last_seconds; // summed over its parts; measured only while timing is on
     double total_seconds;
+
+    bool is_set;
+    const char *set;    // that it lies in
+    const char *module; // that owns it
+    const char *during;
+    const char *on_enter;
+    const char *on_exit;
+    double every;
+    double fixed;
+    uint64_t dropped_passes; // of a fixed set: those that were due beyond `max_passes`
+    qn_skip skipped;
 } qn_system_info;
 
 // The systems of all schedules in the order added; false past the last.
 QN_API bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info);
 
-// A system's place in its schedule. Both lists end with null.
+// A system's or a set's place in its schedule. Both lists end with null.
 typedef struct qn_schedule_node {
     qn_system_info system;
     uint32_t segment;      // how many sync points come before it
@@ -92,6 +137,7 @@ typedef struct qn_schedule_node {
     const char *traits[8]; // "parallel", "exclusive" and the like
     const char *queries[QN_MAX_SYSTEM_QUERIES + 1];
     const char *when; // or null
+    uint32_t depth;   // how many sets it lies in
 } qn_schedule_node;
 
 // Both callbacks are needed. They must not change the world, nor keep what they are given.
@@ -101,7 +147,8 @@ typedef struct qn_schedule_visitor {
     void *context;
 } qn_schedule_visitor;
 
-// What qn_schedule_explain says, for programs: the systems in order, each followed by its waits.
+// What qn_schedule_explain says, for programs: the systems in order, each followed by its waits. A
+// set is given to `on_system` too, just before its members.
 QN_API qn_status qn_schedule_visit(qn_world *world, const char *schedule,
                                    const qn_schedule_visitor *visitor);
 

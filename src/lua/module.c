@@ -21,6 +21,7 @@
 #include "lua/world/component.h"
 #include "lua/world/entity.h"
 #include "lua/world/field.h"
+#include "lua/world/game_state.h"
 #include "lua/world/history.h"
 #include "lua/world/index.h"
 #include "lua/world/log.h"
@@ -30,6 +31,7 @@
 #include "lua/world/relation.h"
 #include "lua/world/shortcuts.h"
 #include "lua/world/system.h"
+#include "lua/world/system_set.h"
 #include "lua/world/toggle.h"
 #include "lua/world/world.h"
 
@@ -39,31 +41,15 @@ typedef struct attachment {
 } attachment;
 
 static const qn_lua_method *const world_methods[] = {
-    qn_lua_world_methods,
-    qn_lua_component_methods,
-    qn_lua_diff_methods,
-    qn_lua_entity_methods,
-    qn_lua_log_methods,
-    qn_lua_observer_methods,
-    qn_lua_query_methods,
-    qn_lua_relation_methods,
-    qn_lua_save_methods,
-    qn_lua_scene_methods,
-    qn_lua_state_methods,
-    qn_lua_prefab_methods,
-    qn_lua_watcher_methods,
-    qn_lua_server_methods,
-    qn_lua_client_methods,
-    qn_lua_lossy_methods,
-    qn_lua_system_methods,
-    qn_lua_field_methods,
-    qn_lua_index_methods,
-    qn_lua_random_methods,
-    qn_lua_toggle_methods,
-    qn_lua_column_methods,
-    qn_lua_history_methods,
-    qn_lua_module_methods,
-    NULL,
+    qn_lua_world_methods,      qn_lua_component_methods, qn_lua_diff_methods,
+    qn_lua_entity_methods,     qn_lua_log_methods,       qn_lua_observer_methods,
+    qn_lua_query_methods,      qn_lua_relation_methods,  qn_lua_save_methods,
+    qn_lua_scene_methods,      qn_lua_state_methods,     qn_lua_prefab_methods,
+    qn_lua_watcher_methods,    qn_lua_server_methods,    qn_lua_client_methods,
+    qn_lua_lossy_methods,      qn_lua_system_methods,    qn_lua_system_set_methods,
+    qn_lua_game_state_methods, qn_lua_field_methods,     qn_lua_index_methods,
+    qn_lua_random_methods,     qn_lua_toggle_methods,    qn_lua_column_methods,
+    qn_lua_history_methods,    qn_lua_module_methods,    NULL,
 };
 
 static const qn_lua_world_functions world_functions = {world_methods, qn_lua_shortcuts};

@@ -87,11 +87,35 @@
 ---@field inherited? true
 ---@field variable? string Without the @
 
----@class quoin.SystemOptions: quoin.QueryOptions
+---What systems and sets share. A state's value is written as "Mode.play".
+---@class quoin.TurnOptions
 ---@field schedule? string
+---@field set? string The set that it lies in
 ---@field before? string|string[]
 ---@field after? string|string[]
 ---@field when? string|quoin.QueryParts It is skipped while this query has no match
+---@field every? number Seconds between its runs
+---@field during? string|string[] It runs while each state that is named has one of these values
+---@field on_enter? string|string[] It runs only when one of these values is entered
+---@field on_exit? string|string[] It runs only when one of these values is left
+
+---@class quoin.SystemOptions: quoin.QueryOptions, quoin.TurnOptions
+
+---@class quoin.SystemSetOptions: quoin.TurnOptions
+---@field late? boolean `when` may name components that are not registered yet
+---@field fixed? number The members run once for each time that so many seconds have passed
+---@field max_passes? integer The most passes of a fixed set in one step
+
+---@class quoin.StateInfo
+---@field name string
+---@field values string[]
+---@field value? string Of the resource
+---@field entered? string The value that is in effect
+
+---@class quoin.Clock
+---@field steps integer
+---@field seconds number
+---@field passes integer
 
 ---@class quoin.SystemInfo
 ---@field name string
@@ -100,6 +124,15 @@
 ---@field runs integer
 ---@field last_seconds number
 ---@field total_seconds number
+---@field set? string
+---@field module? string
+---@field during? string
+---@field on_enter? string
+---@field on_exit? string
+---@field every? number
+---@field fixed? number
+---@field dropped_passes? integer
+---@field skipped? string Why it did not run
 
 ---@class quoin.ObserverOptions
 ---@field name? string An observer of the same name is replaced
@@ -721,6 +754,48 @@ function World:systems() end
 
 ---@param on boolean
 function World:time_systems(on) end
+
+---Adds a set, in the place of a script's of that name. It is removed and switched as a system is.
+---@param name string
+---@param options? quoin.SystemSetOptions
+function World:system_set(name, options) end
+
+---Runs a set's members once, whatever its timer says.
+---@param name string
+---@param dt? number By default a fixed set's own, or else zero
+function World:run_set(name, dt) end
+
+---How far a set or system with a timer has come towards its next run, from 0 up to 1.
+---@param name string
+---@return number
+function World:fraction(name) end
+
+---@return quoin.SystemInfo[]
+function World:system_sets() end
+
+---All zero until the clock is started, or a step has used a timer or a state.
+---@return quoin.Clock
+function World:clock() end
+
+function World:start_clock() end
+
+---Adds a state: a resource with one of these values, at first the first. An entity with the
+---component "During" .. name is despawned when the state leaves that component's value.
+---@param name string
+---@param values? string[] Without them, the component must exist and have one field, an enum
+function World:state(name, values) end
+
+---Sets the resource. The change takes effect as the next step begins.
+---@param name string
+---@param value string
+function World:set_state(name, value) end
+
+---@param name string
+---@return string?
+function World:get_state(name) end
+
+---@return quoin.StateInfo[]
+function World:states() end
 
 ---The function is given the entity, and then a link's target or an emitted event's payload.
 ---After the payload of an event that bubbles comes the entity where it began.

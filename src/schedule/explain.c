@@ -1,5 +1,8 @@
 // Describing a schedule, as a graph and as text.
+#include "base/number.h"
+#include "schedule/listing.h"
 #include "schedule/order.h"
+#include "schedule/sequence.h"
 
 static const char *text_of(const qn_matcher *matcher) {
     return matcher != NULL ? matcher->text : NULL;
@@ -10,18 +13,21 @@ static qn_schedule_node describe(const qn_turn *turn) {
     qn_schedule_node node = {.system = qn_system_describe(system),
                              .segment = turn->segment,
                              .wave = turn->wave,
-                             .when = text_of(system->matchers[QN_WHEN])};
+                             .when = text_of(system->matchers[QN_WHEN]),
+                             .depth = system->depth};
     const struct {
         bool has;
         const char *word;
-    } traits[] = {{system->desc.exclusive, "exclusive"},
+    } traits[] = {{system->is_set, "set"},
+                  {system->desc.exclusive, "exclusive"},
                   {system->divided && !system->parts_take_turns, "parallel"},
                   {system->parts_take_turns, "parts take turns"},
                   {system->desc.main_thread, "main thread"},
                   {system->desc.spawns, "spawns"},
                   {!system->enabled, "disabled"},
                   {system->cannot_run, "cannot run"}};
-    _Static_assert(QN_COUNT_OF(traits) < QN_COUNT_OF(node.traits), "the list ends with null");
+    // A set has none of the next five, so there is room for a null at the end.
+    _Static_assert(QN_COUNT_OF(traits) <= QN_COUNT_OF(node.traits), "the list ends with null");
     for (size_t i = 0, count = 0; i < QN_COUNT_OF(traits); i++) {
         if (traits[i].has) {
             node.traits[count++] = traits[i].word;
@@ -56,7 +62,7 @@ static const qn_schedule *need_ordered(qn_world *world, const char *name) {
     }
     qn_schedule *schedule = qn_scheduler_need(world, name);
     // The turns of one that is running must stay as they are.
-    if (schedule == NULL || schedule->running) {
+    if (schedule == NULL || qn_schedule_is_in_use(schedule)) {
         return schedule;
     }
     if (!schedule->ordered || qn_schedule_is_outdated(schedule, qn_store_of(world))) {
@@ -91,30 +97,51 @@ qn_status qn_schedule_visit(qn_world *world, const char *name, const qn_schedule
 typedef struct schedule_text {
     qn_writer writer;
     uint32_t segment;
+    int indent; // of the last system: members stand further in than their set
 } schedule_text;
 
 #define SYNC_POINT "-- sync point: queued changes are applied\n"
 
+// It writes nothing for null `text`.
+static void explain_detail(schedule_text *so_far, const char *label, const char *text) {
+    if (text != NULL) {
+        qn_write_format(&so_far->writer, "%*s  %s: %s\n", so_far->indent, "", label, text);
+    }
+}
+
+static void explain_seconds(schedule_text *so_far, const char *label, double seconds) {
+    if (seconds > 0) {
+        qn_write_format(&so_far->writer, "%*s  %s: ", so_far->indent, "", label);
+        qn_write_real(&so_far->writer, (float)seconds, true);
+        qn_write_text(&so_far->writer, " s\n");
+    }
+}
+
 static void explain_system(const qn_schedule_node *node, void *context) {
     schedule_text *so_far = context;
     qn_writer *writer = &so_far->writer;
-    qn_write_format(writer, "%s%s (wave %u", node->segment != so_far->segment ? SYNC_POINT : "",
-                    node->system.name, (unsigned)node->wave + 1);
+    so_far->indent = 2 * (int)node->depth;
+    qn_write_format(writer, "%s%*s%s (wave %u", node->segment != so_far->segment ? SYNC_POINT : "",
+                    so_far->indent, "", node->system.name, (unsigned)node->wave + 1);
     so_far->segment = node->segment;
     for (size_t i = 0; node->traits[i] != NULL; i++) {
         qn_write_format(writer, ", %s", node->traits[i]);
     }
     qn_write_text(writer, ")\n");
     for (size_t i = 0; node->queries[i] != NULL; i++) {
-        qn_write_format(writer, "  query: %s\n", node->queries[i]);
+        explain_detail(so_far, "query", node->queries[i]);
     }
-    if (node->when != NULL) {
-        qn_write_format(writer, "  when: %s\n", node->when);
-    }
+    explain_detail(so_far, "when", node->when);
+    explain_detail(so_far, "during", node->system.during);
+    explain_detail(so_far, "on enter", node->system.on_enter);
+    explain_detail(so_far, "on exit", node->system.on_exit);
+    explain_seconds(so_far, "every", node->system.every);
+    explain_seconds(so_far, "fixed", node->system.fixed);
 }
 
 static void explain_wait(const char *earlier, const char *reason, void *context) {
-    qn_write_format(&((schedule_text *)context)->writer, "  after %s: %s\n", earlier, reason);
+    schedule_text *so_far = context;
+    qn_write_format(&so_far->writer, "%*s  after %s: %s\n", so_far->indent, "", earlier, reason);
 }
 
 size_t qn_schedule_explain(qn_world *world, const char *name, char *buffer, size_t capacity) {

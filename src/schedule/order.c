@@ -2,136 +2,9 @@
 
 #include "query/compile/access.h"
 #include "query/match/create.h"
+#include "schedule/roster.h"
 #include "schedule/searches.h"
-#include "schedule/system.h"
-
-#include <assert.h>
-
-static bool belongs(const qn_system *system, const qn_schedule *schedule) {
-    return qn_system_is_present(system) && system->schedule == schedule;
-}
-
-static bool names(const qn_system *system, bool before, const qn_system *other) {
-    for (uint32_t i = 0; i < system->edges.count; i++) {
-        const qn_edge *edge = &system->edges.items[i];
-        if (edge->before == before && strcmp(edge->name, other->desc.name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool qn_system_precedes(const qn_system *first, const qn_system *second) {
-    return names(first, true, second) || names(second, false, first);
-}
-
-// A system's `index` during the search is one of these, or else how far it has looked for what must
-// come before it.
-#define UNSEEN QN_NO_INDEX
-#define PLACED (QN_NO_INDEX - 1)
-
-static qn_status report_cycle(const qn_world *world, const qn_turn *stack, uint32_t depth,
-                              const qn_system *start) {
-    char text[QN_MAX_ERROR_TEXT];
-    qn_writer writer = qn_writer_make(text, sizeof text);
-    qn_write_format(&writer, "'%s'", start->desc.name);
-    do {
-        qn_write_format(&writer, " before '%s'", stack[--depth].system->desc.name);
-    } while (stack[depth].system != start);
-    return qn_fail(world, QN_ERROR_CYCLE, "the systems' order goes round in a cycle: %s", text);
-}
-
-// A depth-first search along `before` and `after`, backwards.
-typedef struct order_search {
-    qn_system *const *systems; // all of the scheduler's
-    uint32_t system_count;
-    qn_turn *placed;
-    uint32_t placed_count;
-    qn_turn *stack; // each must come before the one under it
-} order_search;
-
-// Places all that must come before a system, and then the system.
-static qn_status place_with_predecessors(const qn_world *world, order_search *search,
-                                         qn_system *start) {
-    uint32_t depth = 0;
-    start->index = 0;
-    search->stack[depth++].system = start;
-    while (depth > 0) {
-        qn_system *system = search->stack[depth - 1].system;
-        if (system->index == search->system_count) {
-            // Every other system has been looked at, so those that precede it are placed.
-            system->index = PLACED;
-            search->placed[search->placed_count++] = (qn_turn){.system = system};
-            depth--;
-            continue;
-        }
-        qn_system *other = search->systems[system->index++];
-        if (other->index == PLACED || !qn_system_precedes(other, system)) {
-            continue;
-        }
-        // One that has been seen but not placed is on the stack, waiting for this one.
-        if (other->index != UNSEEN) {
-            return report_cycle(world, search->stack, depth, other);
-        }
-        assert(depth < search->system_count);
-        other->index = 0;
-        search->stack[depth++].system = other;
-    }
-    return QN_OK;
-}
-
-// Takes the systems in the order added, and puts before each what must come before it. `turns` has
-// room for twice the scheduler's systems, the second half being the stack.
-static qn_status sort_systems(const qn_world *world, const qn_schedule *schedule, qn_turn *turns,
-                              uint32_t *count) {
-    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
-    order_search search = {.systems = scheduler->systems.items,
-                           .system_count = scheduler->systems.count,
-                           .placed = turns,
-                           .stack = turns + scheduler->systems.count};
-    // The systems of other schedules count as placed, which keeps the search away from them.
-    for (uint32_t i = 0; i < search.system_count; i++) {
-        search.systems[i]->index = belongs(search.systems[i], schedule) ? UNSEEN : PLACED;
-    }
-    *count = 0;
-    for (uint32_t i = 0; i < search.system_count; i++) {
-        if (search.systems[i]->index != UNSEEN) {
-            continue;
-        }
-        qn_status status = place_with_predecessors(world, &search, search.systems[i]);
-        if (status != QN_OK) {
-            return status;
-        }
-    }
-    *count = search.placed_count;
-    return QN_OK;
-}
-
-// Only a system with others on both sides can be in a cycle.
-static bool stands_between(const qn_scheduler *scheduler, const qn_system *system) {
-    bool follows = false;
-    bool leads = false;
-    for (uint32_t i = 0; i < scheduler->systems.count; i++) {
-        const qn_system *other = scheduler->systems.items[i];
-        follows |= belongs(other, system->schedule) && qn_system_precedes(other, system);
-        leads |= belongs(other, system->schedule) && qn_system_precedes(system, other);
-    }
-    return follows && leads;
-}
-
-qn_status qn_system_check_order(const qn_world *world, const qn_system *system) {
-    if (!stands_between(world->core_->schedule.scheduler, system)) {
-        return QN_OK;
-    }
-    uint32_t count = world->core_->schedule.scheduler->systems.count;
-    qn_turn *turns = qn_heap_zeroed(qn_heap_of(world), 2 * (size_t)count, sizeof *turns);
-    if (turns == NULL) {
-        return qn_fail_memory(world);
-    }
-    qn_status status = sort_systems(world, system->schedule, turns, &count);
-    qn_heap_free(qn_heap_of(world), turns);
-    return status;
-}
+#include "schedule/sequence.h"
 
 qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system *b) {
     qn_reason reason = {NULL, ""};
@@ -166,43 +39,98 @@ qn_reason qn_systems_conflict(qn_core *core, const qn_system *a, const qn_system
     return reason;
 }
 
-// Whether a sync point must come before a turn, for it to see what an earlier system has queued, or
-// for an exclusive system to be alone.
-static bool begins_segment(const qn_turn *turns, uint32_t place) {
-    const qn_system *system = turns[place].system;
-    const qn_turn *previous = &turns[place - 1];
-    if (system->desc.exclusive || previous->system->desc.exclusive) {
-        return true;
+// The two lowest bits of a footprint are for what conflicts without any component.
+enum {
+    SPAWNS_BIT = 1 << 0,
+    MAIN_THREAD_BIT = 1 << 1,
+    FIRST_COMPONENT_BIT = 2,
+    COMPONENT_BITS = 62
+};
+
+// `info` is null for all components.
+static uint64_t footprint_bits(const qn_info *info) {
+    if (info == NULL) {
+        return UINT64_MAX << FIRST_COMPONENT_BIT;
     }
-    for (uint32_t i = place; i > 0 && turns[i - 1].segment == previous->segment; i--) {
-        if (qn_system_precedes(turns[i - 1].system, system)) {
-            return true;
+    return UINT64_C(1) << (FIRST_COMPONENT_BIT + qn_map_hash(info->id) % COMPONENT_BITS);
+}
+
+// It must take in all that qn_systems_conflict looks at.
+static qn_footprint footprint_of(const qn_system *system) {
+    qn_footprint footprint = {0};
+    footprint.writes |= system->desc.spawns ? SPAWNS_BIT : 0;
+    footprint.writes |= system->desc.main_thread ? MAIN_THREAD_BIT : 0;
+    for (uint32_t i = 0; i < system->searched.count; i++) {
+        footprint.touches |= footprint_bits(system->searched.items[i]);
+    }
+    QN_FOR_BITS(i, system->used_matchers) {
+        const qn_program *program = &system->matchers[i]->program;
+        for (uint32_t j = 0; j < program->accesses.count; j++) {
+            uint64_t bits = footprint_bits(program->accesses.items[j].info);
+            footprint.touches |= bits;
+            footprint.writes |= program->accesses.items[j].writes ? bits : 0;
+        }
+        for (const qn_node *node = program->dynamic; node != NULL; node = node->next_dynamic) {
+            footprint.touches |= node->area != NULL ? footprint_bits(node->info) : 0;
         }
     }
-    return false;
+    footprint.touches |= footprint.writes;
+    return footprint;
+}
+
+static bool footprints_clash(qn_footprint a, qn_footprint b) {
+    return ((a.writes & b.touches) | (a.touches & b.writes)) != 0;
+}
+
+// The turns of a segment that have been placed so far.
+typedef struct open_segment {
+    uint32_t first;
+    qn_footprint footprint;
+} open_segment;
+
+// Whether a sync point must come before a turn, for it to see what an earlier system has queued, or
+// for an exclusive system to be alone.
+static bool begins_segment(const qn_turn *turn, const open_segment *segment) {
+    return turn->system->desc.exclusive || turn[-1].system->desc.exclusive ||
+           turn->synced > segment->first;
+}
+
+static uint32_t choose_wave(qn_core *core, const qn_turn *turns, uint32_t place,
+                            const open_segment *segment) {
+    const qn_turn *turn = &turns[place];
+    // A wave's systems are begun in order, so a member may share the wave in which its set is.
+    bool set_is_here = turn->set != QN_NO_INDEX && turn->set >= segment->first;
+    uint32_t wave = set_is_here ? turns[turn->set].wave : 0;
+    if (!footprints_clash(turn->footprint, segment->footprint)) {
+        return wave;
+    }
+    for (uint32_t i = place; i > segment->first && turns[i - 1].last_wave >= wave; i--) {
+        const qn_turn *earlier = &turns[i - 1];
+        // Comparing queries is costly, and says nothing new of a system in an earlier wave.
+        if (earlier->wave >= wave && footprints_clash(earlier->footprint, turn->footprint) &&
+            qn_systems_conflict(core, earlier->system, turn->system).text != NULL) {
+            wave = earlier->wave + 1;
+        }
+    }
+    return wave;
 }
 
 // Gives a turn its segment and its wave. The earlier ones must have theirs.
-static void place_turn(qn_core *core, qn_turn *turns, uint32_t place) {
+static void place_turn(qn_core *core, qn_turn *turns, uint32_t place, open_segment *segment) {
     qn_turn *turn = &turns[place];
-    turn->wave = 0;
-    if (place == 0) {
-        turn->segment = 0;
+    turn->footprint = footprint_of(turn->system);
+    if (place == 0 || begins_segment(turn, segment)) {
+        *segment = (open_segment){place, turn->footprint};
+        turn->segment = place == 0 ? 0 : turn[-1].segment + 1;
+        turn->wave = 0;
+        turn->last_wave = 0;
         return;
     }
-    turn->segment = turns[place - 1].segment;
-    if (begins_segment(turns, place)) {
-        turn->segment++;
-        return;
-    }
-    for (uint32_t i = place; i > 0 && turns[i - 1].segment == turn->segment; i--) {
-        const qn_turn *earlier = &turns[i - 1];
-        // Comparing queries is costly, and says nothing new of a system in an earlier wave.
-        if (earlier->wave >= turn->wave &&
-            qn_systems_conflict(core, earlier->system, turn->system).text != NULL) {
-            turn->wave = earlier->wave + 1;
-        }
-    }
+    turn->segment = turn[-1].segment;
+    turn->wave = choose_wave(core, turns, place, segment);
+    turn->last_wave = QN_MAX(turn[-1].last_wave, turn->wave);
+    segment->footprint.touches |= turn->footprint.touches;
+    segment->footprint.writes |= turn->footprint.writes;
 }
 
 // A name that was never found is most likely misspelt; one whose system was removed is not. So each
@@ -213,17 +141,17 @@ static qn_status check_edge(const qn_world *world, const qn_schedule *schedule,
         return QN_OK;
     }
     edge->settled = true;
+    const qn_system *found = qn_systems_find(world->core_->schedule.scheduler, edge->name);
+    if (found != NULL && found->schedule == schedule) {
+        return QN_OK;
+    }
     qn_suggestion suggestion = {.wanted = edge->name, .length = strlen(edge->name)};
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
-        const char *name = schedule->turns.items[i].system->desc.name;
-        if (strcmp(name, edge->name) == 0) {
-            return QN_OK;
-        }
-        qn_suggestion_offer(&suggestion, name);
+        qn_suggestion_offer(&suggestion, schedule->turns.items[i].system->desc.name);
     }
     qn_error_unknown(qn_error_of(world), "system", &suggestion);
-    return qn_fail(world, QN_ERROR_NOT_FOUND, "in `%s` of the system '%s': %s",
-                   edge->before ? "before" : "after", system->desc.name,
+    return qn_fail(world, QN_ERROR_NOT_FOUND, "in `%s` of the %s '%s': %s",
+                   edge->before ? "before" : "after", qn_system_noun(system), system->desc.name,
                    qn_error_of(world)->message);
 }
 
@@ -291,9 +219,10 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
         system->guarded |= system->cannot_run;
         schedule->has_broken_system |= system->cannot_run && qn_system_is_on(system);
     }
+    open_segment segment = {0};
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
         turns[i].system->parts_take_turns = must_parts_take_turns(world->core_, turns[i].system);
-        place_turn(world->core_, turns, i);
+        place_turn(world->core_, turns, i, &segment);
     }
     schedule->revision = qn_store_of(world)->infos.revision;
     schedule->watching = qn_store_of(world)->infos.watching;
@@ -301,19 +230,14 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
 }
 
 qn_status qn_schedule_order(const qn_world *world, qn_schedule *schedule) {
-    qn_core *core = world->core_;
     schedule->ordered = false;
-    if (!qn_reserve(qn_heap_of(world), &schedule->turns,
-                    2 * (size_t)core->schedule.scheduler->systems.count + 1)) {
-        return qn_fail_memory(world);
-    }
-    qn_turn *turns = schedule->turns.items;
-    qn_status status = sort_systems(world, schedule, turns, &schedule->turns.count);
+    qn_status status = qn_schedule_sequence(world, schedule);
     if (status != QN_OK) {
         return status;
     }
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
-        status = qn_first_failure(status, check_edges(world, schedule, turns[i].system));
+        status =
+            qn_first_failure(status, check_edges(world, schedule, schedule->turns.items[i].system));
     }
     schedule->ordered = true;
     return qn_first_failure(status, qn_schedule_place(world, schedule));

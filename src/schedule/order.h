@@ -4,10 +4,6 @@
 
 #include "schedule/scheduler.h"
 
-// Refuses, and reports, a cycle of `before` and `after` through a system that has just been listed.
-// It changes nothing.
-qn_status qn_system_check_order(const qn_world *world, const qn_system *system);
-
 // Brings the schedule's turns up to date. They can be used unless it leaves `ordered` false; any
 // other failure is that of one system, and has been reported.
 qn_status qn_schedule_order(const qn_world *world, qn_schedule *schedule);
@@ -15,9 +11,6 @@ qn_status qn_schedule_order(const qn_world *world, qn_schedule *schedule);
 // Binds the systems' queries again and works out their waves anew. The order and the segments stay,
 // so this may be done between two segments of a run.
 qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule);
-
-// Whether `before` or `after` puts one system ahead of the other.
-bool qn_system_precedes(const qn_system *first, const qn_system *second);
 
 // Why two systems cannot run side by side.
 typedef struct qn_reason {

@@ -6,6 +6,7 @@
 #include "query/run/condition.h"
 #include "query/run/masked.h"
 #include "schedule/checks.h"
+#include "schedule/gate.h"
 #include "schedule/searches.h"
 #include "world/name/name_index.h"
 
@@ -44,7 +45,7 @@ static qn_system_part *add_part(qn_core *core, qn_system *system) {
 }
 
 // Parts are kept from run to run, so a steady step allocates nothing. Null if memory runs out.
-static qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t number, float dt) {
+QN_INLINE qn_system_part *use_part(qn_core *core, qn_system *system, uint32_t number, float dt) {
     assert(number <= system->parts.count);
     qn_system_part *part =
         number < system->parts.count ? system->parts.items[number] : add_part(core, system);
@@ -97,25 +98,23 @@ static qn_status divide(qn_core *core, qn_system *system, qn_matcher *first, flo
     return QN_OK;
 }
 
-static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
+// Gives the system its first part, and brings its queries up to date. Null after reporting why not.
+QN_INLINE qn_system_part *refresh_system(qn_core *core, qn_system *system, float dt) {
     qn_system_part *part = use_part(core, system, 0, dt);
     if (part == NULL) {
-        return qn_fail_memory(&core->root);
+        system->status = qn_fail_memory(&core->root);
+        return NULL;
     }
     for (size_t i = 0; i < system->query_count; i++) {
         if (system->matchers[i] != NULL && !qn_matcher_refresh(system->matchers[i], &part->world)) {
-            return qn_failure(&part->world);
+            system->status = qn_failure(&part->world);
+            return NULL;
         }
     }
-    qn_status status = QN_OK;
-    if (system->matchers[QN_WHEN] != NULL) {
-        if (!qn_matcher_refresh(system->matchers[QN_WHEN], &part->world)) {
-            return qn_failure(&part->world);
-        }
-        if (!is_due(core, part, &status)) {
-            return status;
-        }
-    }
+    return part;
+}
+
+QN_INLINE qn_status get_ready(qn_core *core, qn_system *system, qn_system_part *part) {
     if (QN_UNLIKELY(system->searched.count > 0) && !qn_system_update_searches(core, system)) {
         return qn_fail_memory(&part->world);
     }
@@ -126,21 +125,59 @@ static qn_status get_ready(qn_core *core, qn_system *system, float dt) {
     }
     if (system->divided) {
         assert(system->matchers[0] != NULL);
-        return divide(core, system, system->matchers[0], dt);
+        return divide(core, system, system->matchers[0], part->scope.dt);
     }
     system->part_count = 1;
     return QN_OK;
 }
 
-void qn_system_begin(qn_core *core, qn_system *system, float dt) {
+static bool passes_when(qn_core *core, qn_system *system, qn_system_part *part) {
+    if (system->matchers[QN_WHEN] == NULL) {
+        return true;
+    }
+    if (!qn_matcher_refresh(system->matchers[QN_WHEN], &part->world)) {
+        system->status = qn_failure(&part->world);
+        return false;
+    }
+    return is_due(core, part, &system->status);
+}
+
+QN_NOINLINE static void begin_guarded(qn_core *core, qn_system *system, double dt) {
+    qn_gate gate = qn_gate_test(core, system, dt);
+    qn_system_part *part = NULL;
+    if (gate.skip == QN_SKIP_NONE) {
+        part = refresh_system(core, system, (float)gate.dt);
+        if (part == NULL) {
+            gate.skip = QN_SKIP_BROKEN;
+        } else if (!passes_when(core, system, part)) {
+            gate.skip = QN_SKIP_WHEN;
+        }
+    }
+    qn_gate_pass(system, &gate);
+    if (gate.skip != QN_SKIP_NONE) {
+        return;
+    }
+    if (system->is_set) {
+        system->runs += system->fixed && !system->runs_alone ? system->passes : 1;
+    } else {
+        system->status = get_ready(core, system, part);
+    }
+}
+
+void qn_system_begin(qn_core *core, qn_system *system, double dt) {
     system->part_count = 0;
+    system->status = QN_OK;
     QN_FOR_BITS(i, system->used_matchers) {
         system->matchers[i]->noted = system->matchers[i]->seen;
     }
-    bool skipped =
-        QN_UNLIKELY(system->guarded) &&
-        (!qn_system_is_on(system) || !qn_system_is_present(system) || system->cannot_run);
-    system->status = skipped ? QN_OK : get_ready(core, system, dt);
+    if (QN_UNLIKELY(system->guarded)) {
+        begin_guarded(core, system, dt);
+        return;
+    }
+    qn_system_part *part = refresh_system(core, system, (float)dt);
+    if (QN_LIKELY(part != NULL)) {
+        system->status = get_ready(core, system, part);
+    }
 }
 
 // The runs that a part has left open would otherwise hold their memory, once for every part.

@@ -6,7 +6,7 @@
 
 // On the stepping thread, once all that the system waits for has run. It leaves `part_count` zero
 // for a system that is skipped, also after a failure.
-void qn_system_begin(qn_core *core, qn_system *system, float dt);
+void qn_system_begin(qn_core *core, qn_system *system, double dt);
 
 // On any thread.
 void qn_part_run(qn_system_part *part, bool timed);

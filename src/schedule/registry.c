@@ -1,12 +1,9 @@
-// The world's systems by name: adding, replacing, removing and listing them.
+// The world's systems and sets by name: adding, replacing, removing and switching them.
 #include "schedule/registry.h"
-#include "schedule/order.h"
+#include "schedule/membership.h"
 #include "schedule/roster.h"
-
-// A world has no scheduler until it needs one.
-static uint32_t count_systems(const qn_scheduler *scheduler) {
-    return scheduler == NULL ? 0 : scheduler->systems.count;
-}
+#include "schedule/sequence.h"
+#include "schedule/states.h"
 
 const qn_system_desc *qn_system_find(const qn_world *world, const char *name) {
     const qn_system *system = qn_systems_find(world->core_->schedule.scheduler, name);
@@ -18,20 +15,12 @@ static qn_system *need_system(const qn_world *world, const char *name) {
     if (qn_need_stepping_thread(world, "change a system") != QN_OK) {
         return NULL;
     }
-    name = name == NULL ? "" : name;
     qn_system *found = qn_systems_find(scheduler, name);
-    if (found != NULL) {
-        return found;
+    if (found == NULL) {
+        qn_systems_unknown(scheduler, qn_error_of(world), name, false);
+        qn_report(world);
     }
-    qn_suggestion suggestion = {.wanted = name, .length = strlen(name)};
-    for (uint32_t i = 0; i < count_systems(scheduler); i++) {
-        if (qn_system_is_present(scheduler->systems.items[i])) {
-            qn_suggestion_offer(&suggestion, scheduler->systems.items[i]->desc.name);
-        }
-    }
-    qn_error_unknown(qn_error_of(world), "system", &suggestion);
-    qn_report(world);
-    return NULL;
+    return found;
 }
 
 // The system that a new one goes before, or null if it goes last.
@@ -42,23 +31,33 @@ static const qn_system *choose_successor(const qn_core *core, const qn_system *n
     return core->modules.definition->place->first_system;
 }
 
+// Checks the schedule as it would be with a system that has been listed, and without its namesake.
+static qn_status check_listed(qn_world *world, qn_system *system, qn_system *namesake) {
+    if (namesake != NULL) {
+        namesake->retired = true;
+    }
+    qn_systems_link(world->core_->schedule.scheduler, system);
+    qn_status status = system->is_set ? qn_membership_check_members(world, system) : QN_OK;
+    if (status == QN_OK) {
+        status = qn_system_check_order(world, system);
+    }
+    if (namesake != NULL) {
+        namesake->retired = false;
+    }
+    return status;
+}
+
 // Puts the system into the list, in its namesake's place, unless that makes a cycle.
 static qn_status install(qn_world *world, qn_scheduler *scheduler, qn_system *system) {
-    if (!qn_systems_reserve(scheduler)) {
+    if (!qn_systems_reserve(scheduler, system)) {
         return qn_fail_memory(world);
     }
     qn_system *old = qn_systems_find(scheduler, system->desc.name);
     qn_systems_insert(scheduler, system, choose_successor(world->core_, old));
-    // The order is checked as it would be, without the old one.
-    if (old != NULL) {
-        old->retired = true;
-    }
-    qn_status status = qn_system_check_order(world, system);
-    if (old != NULL) {
-        old->retired = false;
-    }
+    qn_status status = check_listed(world, system, old);
     if (status != QN_OK) {
         qn_systems_take_out(scheduler, system);
+        qn_systems_link(scheduler, system);
         return status;
     }
     if (old != NULL) {
@@ -67,17 +66,31 @@ static qn_status install(qn_world *world, qn_scheduler *scheduler, qn_system *sy
     system->ownership = qn_ownership_claim(world->core_);
     system->guarded |= system->ownership.module != NULL;
     system->schedule->ordered = false;
+    world->core_->schedule.wants_clock |= system->period > 0;
     return QN_OK;
 }
 
-qn_status qn_system_add(qn_world *world, const qn_system_desc *desc) {
-    return qn_system_add_listed(world, desc, &(qn_system_lists){0});
+// The schedule is made if it is new, and kept only if the system is.
+static qn_status install_in_schedule(qn_world *world, qn_system *system, const char *schedule) {
+    qn_scheduler *scheduler = world->core_->schedule.scheduler;
+    qn_schedule *known = qn_scheduler_find(scheduler, schedule);
+    system->schedule = known != NULL ? known : qn_schedule_create(qn_heap_of(world), schedule);
+    if (system->schedule == NULL) {
+        return qn_fail_memory(world);
+    }
+    qn_status status = install(world, scheduler, system);
+    if (known == NULL && status != QN_OK) {
+        qn_heap_free(qn_heap_of(world), system->schedule);
+    } else if (known == NULL) {
+        system->schedule->next = scheduler->schedules.next;
+        scheduler->schedules.next = system->schedule;
+    }
+    return status;
 }
 
-qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
-                               const qn_system_lists *lists) {
-    const qn_heap *heap = qn_heap_of(world);
-    if (qn_need_stepping_thread(world, "add a system") != QN_OK ||
+static qn_status add_system_or_set(qn_world *world, const qn_system_desc *desc,
+                                   const qn_system_lists *lists, const qn_system_set_desc *set) {
+    if (qn_need_stepping_thread(world, set != NULL ? "add a set" : "add a system") != QN_OK ||
         qn_ownership_check(world) != QN_OK) {
         return QN_ERROR_STATE;
     }
@@ -85,29 +98,56 @@ qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
     if (scheduler == NULL) {
         return qn_fail_memory(world);
     }
-    qn_system *system = qn_system_create(world, desc, lists);
+    qn_system *system = qn_system_create(world, desc, lists, set);
     if (system == NULL) {
         return qn_failure(world);
     }
-    qn_schedule *known = qn_scheduler_find(scheduler, desc->schedule);
-    system->schedule = known != NULL ? known : qn_schedule_create(heap, desc->schedule);
-    qn_status status =
-        system->schedule == NULL ? qn_fail_memory(world) : install(world, scheduler, system);
-    if (status != QN_OK) {
-        if (known == NULL) {
-            qn_heap_free(heap, system->schedule);
-        }
+    const char *schedule = desc->schedule;
+    if (qn_states_read_list(world, system, QN_DURING, desc->during) != QN_OK ||
+        qn_states_read_list(world, system, QN_ON_ENTER, desc->on_enter) != QN_OK ||
+        qn_states_read_list(world, system, QN_ON_EXIT, desc->on_exit) != QN_OK ||
+        qn_membership_check(world, system, &schedule) != QN_OK ||
+        install_in_schedule(world, system, schedule) != QN_OK) {
         qn_system_destroy(world->core_, system);
-        return status;
-    }
-    if (known == NULL) {
-        system->schedule->next = scheduler->schedules.next;
-        scheduler->schedules.next = system->schedule;
+        return qn_failure(world);
     }
     // Only now, since a system that is refused leaves its context with the caller.
     system->desc.release = desc->release;
     qn_scheduler_tidy(scheduler);
     return QN_OK;
+}
+
+qn_status qn_system_add(qn_world *world, const qn_system_desc *desc) {
+    return add_system_or_set(world, desc, &(qn_system_lists){0}, NULL);
+}
+
+qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
+                               const qn_system_lists *lists) {
+    return add_system_or_set(world, desc, lists, NULL);
+}
+
+qn_status qn_system_set_add(qn_world *world, const qn_system_set_desc *desc) {
+    return qn_system_set_add_listed(world, desc, NULL);
+}
+
+qn_status qn_system_set_add_listed(qn_world *world, const qn_system_set_desc *desc,
+                                   const qn_query_lists *when) {
+    const qn_system_set_desc nameless = {0};
+    desc = desc != NULL ? desc : &nameless;
+    const qn_system_desc shared = {.name = desc->name,
+                                   .schedule = desc->schedule,
+                                   .set = desc->set,
+                                   .before = desc->before,
+                                   .after = desc->after,
+                                   .when = desc->when,
+                                   .late = desc->late,
+                                   .during = desc->during,
+                                   .on_enter = desc->on_enter,
+                                   .on_exit = desc->on_exit,
+                                   .every = desc->every,
+                                   .context = desc->context,
+                                   .release = desc->release};
+    return add_system_or_set(world, &shared, &(qn_system_lists){.when = when}, desc);
 }
 
 qn_status qn_system_remove(qn_world *world, const char *name) {
@@ -158,18 +198,6 @@ qn_status qn_system_bind(qn_world *world, const char *system_name, const char *n
                        system->desc.name, name);
     }
     return QN_OK;
-}
-
-bool qn_system_at(const qn_world *world, size_t index, qn_system_info *info) {
-    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
-    for (uint32_t i = 0; i < count_systems(scheduler); i++) {
-        const qn_system *system = scheduler->systems.items[i];
-        if (qn_system_is_present(system) && index-- == 0) {
-            *info = qn_system_describe(system);
-            return true;
-        }
-    }
-    return false;
 }
 
 qn_status qn_world_set_timing(qn_world *world, bool on) {

@@ -4,8 +4,8 @@
 
 #include <quoin/system.h>
 
-// The system of that name, for its callbacks and context; of its texts, only the name is there. It
-// lasts as the system does. Null if there is none, which is no failure.
+// The system or set of that name, for its callbacks and context; most of its texts are not there.
+// It lasts as the system does. Null if there is none, which is no failure.
 QN_API const qn_system_desc *qn_system_find(const qn_world *world, const char *name);
 
 #endif

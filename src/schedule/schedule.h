@@ -8,11 +8,23 @@
 
 #include "schedule/system.h"
 
-// A system's place in its schedule.
+// A quick and rough account of what systems access: a bit stands for several components. Those
+// whose footprints do not clash cannot conflict.
+typedef struct qn_footprint {
+    uint64_t touches;
+    uint64_t writes;
+} qn_footprint;
+
+// A system's or a set's place in its schedule.
 typedef struct qn_turn {
     qn_system *system;
+    uint32_t set;    // the turn of the set that it lies in, or QN_NO_INDEX
+    uint32_t end;    // the turn after its own and all its members'
+    uint32_t synced; // what the turns before this one queued must be applied before it runs
     uint32_t segment;
-    uint32_t wave; // counted within the segment
+    uint32_t wave;      // counted within the segment
+    uint32_t last_wave; // of the segment's turns up to this one
+    qn_footprint footprint;
 } qn_turn;
 
 typedef struct qn_schedule {
@@ -22,8 +34,10 @@ typedef struct qn_schedule {
     bool ordered;
     bool has_broken_system; // a system that cannot run, which each step tries again and reports
     bool running;
-    uint64_t revision; // of the components, and
-    uint64_t watching; // of who keeps stamps, when it was ordered
+    bool starting;                     // it is running, but has not come to its turns
+    const struct qn_segment_run *runs; // of its turns, the innermost first; see segments.c
+    uint64_t revision;                 // of the components, and
+    uint64_t watching;                 // of who keeps stamps, when it was ordered
 } qn_schedule;
 
 // Whether components, or who watches them, have changed since the waves were worked out.
@@ -32,9 +46,9 @@ QN_INLINE bool qn_schedule_is_outdated(const qn_schedule *schedule, const qn_sto
            schedule->watching != store->infos.watching;
 }
 
-QN_INLINE qn_system_info qn_system_describe(const qn_system *system) {
-    return (qn_system_info){system->desc.name, system->schedule->name, system->enabled,
-                            system->runs,      system->last_seconds,   system->total_seconds};
+// Whether its turns must stay as they are.
+QN_INLINE bool qn_schedule_is_in_use(const qn_schedule *schedule) {
+    return schedule->running && !schedule->starting;
 }
 
 #endif

@@ -15,6 +15,9 @@ static void free_scheduler(qn_core *core) {
         module->retired = true;
         qn_module_let_go(core, module);
     }
+    qn_map_free(heap, &scheduler->mentions);
+    qn_heap_free(heap, scheduler->timers.items);
+    qn_heap_free(heap, scheduler->states.items);
     qn_heap_free(heap, scheduler->holdings.items);
     qn_heap_free(heap, (void *)scheduler->modules.items);
     qn_heap_free(heap, (void *)scheduler->by_name.items);

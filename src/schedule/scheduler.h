@@ -4,12 +4,16 @@
 
 #include "schedule/pool.h"
 #include "schedule/possessions.h"
+#include "schedule/timers.h"
 #include "schedule/waves.h"
 
 typedef struct qn_scheduler {
     qn_core *core;
-    QN_VECTOR(qn_system *) systems; // in the order added
+    QN_VECTOR(qn_system *) systems; // and sets, in the order added
     QN_VECTOR(qn_system *) by_name; // a hash table of chains; its `count` is its size
+    qn_map mentions;                // by a name's hash: how often it stands in `before` or `after`
+    qn_timer_list timers;
+    qn_state_list states;
     QN_VECTOR(qn_module *) modules;
     qn_holdings holdings;
     qn_schedule schedules; // the default one, and the others after it

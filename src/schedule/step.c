@@ -1,183 +1,191 @@
-// Running a schedule.
-#include "schedule/checks.h"
+// Running a schedule or a set: the clock, the changes of states, and then the turns.
 #include "schedule/order.h"
-#include "schedule/part.h"
 #include "schedule/roster.h"
-#include "schedule/waves.h"
-#include "storage/tracking/watch.h"
-#include "world/clock/clock.h"
+#include "schedule/segments.h"
+#include "schedule/states.h"
+#include "schedule/timers.h"
 #include "world/core/history_hooks.h"
 
-#include <assert.h>
+#include <float.h>
 
-// The turns between two sync points.
-typedef struct segment_run {
-    qn_core *core;
-    const qn_turn *turns;
-    uint32_t count;
+// An exclusive system may run a schedule or a set, so what a run sets is put back afterwards.
+typedef struct outer_run {
+    qn_queue *queue;
     float dt;
-    qn_status status;
-} segment_run;
+    bool was_running;
+} outer_run;
 
-static void note(segment_run *run, qn_status status) {
-    run->status = qn_first_failure(run->status, status);
-}
-
-// The same for a failure that a system has caused, whose message is the world's.
-static void note_of_system(segment_run *run, const qn_system *system, qn_status status) {
-    if (QN_UNLIKELY(status != QN_OK)) {
-        note(run, qn_module_contain(system->ownership.module, status, &run->core->scope.error));
+QN_INLINE outer_run begin_schedule(qn_core *core, qn_schedule *schedule, double dt) {
+    outer_run outer = {core->calls.ambient, core->scope.dt, schedule->running};
+    core->calls.ambient = NULL;
+    core->scope.dt = (float)dt;
+    if (core->schedule.steps++ == 0) {
+        qn_journal_begin_step(&core->store.journal);
     }
+    schedule->running = true;
+    return outer;
 }
 
-static void run_parts(const qn_system *system, bool timed) {
-    for (uint32_t i = 0; i < system->part_count; i++) {
-        qn_part_run(system->parts.items[i], timed);
-    }
-}
-
-static void run_exclusive(segment_run *run) {
-    assert(run->count == 1);
-    qn_core *core = run->core;
-    qn_system *system = run->turns[0].system;
-    qn_system_begin(core, system, run->dt);
-    if (system->part_count > 0) {
-        core->calls.ambient = &system->parts.items[0]->queue;
-        qn_charge outer = qn_module_take_charge(core, system->ownership.module);
-        run_parts(system, core->schedule.scheduler->timing);
-        core->calls.ambient = NULL;
-        note_of_system(run, system, qn_deferrals_end(core));
-        core->modules.charge = outer;
+QN_INLINE void end_schedule(qn_core *core, qn_schedule *schedule, outer_run outer) {
+    schedule->running = outer.was_running;
+    core->schedule.steps--;
+    qn_journal_end_step(&core->store.journal);
+    core->scope.dt = outer.dt;
+    core->calls.ambient = outer.queue;
+    if (QN_UNLIKELY(core->schedule.scheduler->any_retired)) {
+        qn_scheduler_tidy(core->schedule.scheduler);
     }
 }
 
-static void run_in_order(segment_run *run) {
-    qn_core *core = run->core;
-    for (uint32_t i = 0; i < run->count; i++) {
-        qn_system *system = run->turns[i].system;
-        qn_system_begin(core, system, run->dt);
-        core->root.mode_ = QN_MODE_LOCKED;
-        run_parts(system, core->schedule.scheduler->timing);
-        core->root.mode_ = QN_MODE_DIRECT;
+QN_INLINE qn_status order_if_needed(qn_core *core, qn_schedule *schedule) {
+    if (QN_LIKELY(schedule->ordered && !schedule->has_broken_system)) {
+        return QN_OK;
     }
+    return qn_schedule_order(&core->root, schedule);
 }
 
-static void run_shared(segment_run *run) {
-    qn_core *core = run->core;
-    core->schedule.in_segment = true;
-    if (QN_UNLIKELY(core->schedule.checks)) {
-        qn_checks_guard_root(core, true);
+QN_INLINE qn_status run_all_turns(qn_core *core, qn_schedule *schedule, double dt) {
+    qn_status status = order_if_needed(core, schedule);
+    if (QN_UNLIKELY(!schedule->ordered)) {
+        return status;
     }
-    if (core->schedule.threads == 1) {
-        run_in_order(run);
-    } else {
-        qn_waves_run(&core->schedule.scheduler->waves, run->turns, run->count, run->dt,
-                     core->schedule.scheduler->timing);
-    }
-    if (QN_UNLIKELY(core->schedule.checks)) {
-        qn_checks_guard_root(core, false);
-    }
-    core->schedule.in_segment = false;
+    return qn_first_failure(status, qn_turns_run(core, schedule, 0, schedule->turns.count, dt));
 }
 
-// What fails now is reported under the name of the system that queued it.
-static void apply_queues(segment_run *run, const qn_system *system) {
-    qn_scope *scope = &run->core->scope;
-    for (uint32_t i = 0; i < system->part_count; i++) {
-        qn_queue *queue = &system->parts.items[i]->queue;
-        if (queue->arena.first != NULL) {
-            const char *outer = scope->system;
-            scope->system = system->desc.name;
-            qn_charge charge = qn_module_take_charge(run->core, system->ownership.module);
-            note_of_system(run, system, qn_queue_apply(run->core, queue));
-            run->core->modules.charge = charge;
-            scope->system = outer;
+// Runs the systems that wait for a state to enter, or to leave, the value that it has entered.
+static qn_status run_transition(qn_scheduler *scheduler, uint32_t state, qn_state_use use,
+                                double dt) {
+    qn_schedule *schedule = qn_scheduler_find(scheduler, QN_TRANSITIONS);
+    uint64_t value = scheduler->states.items[state].entered;
+    if (schedule == NULL || value == 0) {
+        return QN_OK;
+    }
+    qn_clock_count_pass(scheduler->core);
+    scheduler->states.transition = (qn_state_value){use, state, value};
+    schedule->running = true;
+    qn_status status = run_all_turns(scheduler->core, schedule, dt);
+    schedule->running = false;
+    scheduler->states.transition = (qn_state_value){0};
+    return status;
+}
+
+// A system may add states, which moves them, so this goes by the state's number.
+static qn_status change_state(qn_scheduler *scheduler, uint32_t number, double dt) {
+    qn_core *core = scheduler->core;
+    qn_status status = QN_OK;
+    if (!scheduler->states.items[number].leaving) {
+        status = run_transition(scheduler, number, QN_ON_EXIT, dt);
+    }
+    qn_status despawned = qn_state_despawn_tied(&core->root, &scheduler->states.items[number]);
+    status = qn_first_failure(status, despawned);
+    qn_game_state *state = &scheduler->states.items[number];
+    state->leaving = despawned == QN_ERROR_MEMORY;
+    if (state->leaving) {
+        return qn_first_failure(status, qn_states_store(scheduler));
+    }
+    state->entered = qn_state_wanted(core, state);
+    // The clock hears of it first, for a system that saves the world, and again afterwards, for one
+    // that clears it.
+    status = qn_first_failure(status, qn_states_store(scheduler));
+    status = qn_first_failure(status, run_transition(scheduler, number, QN_ON_ENTER, dt));
+    return qn_first_failure(status, qn_states_store(scheduler));
+}
+
+// The first state whose resource has another value than the one entered, or QN_NO_INDEX.
+static uint32_t find_changed_state(const qn_scheduler *scheduler) {
+    for (uint32_t i = 0; i < scheduler->states.count; i++) {
+        const qn_game_state *state = &scheduler->states.items[i];
+        uint64_t wanted = qn_state_wanted(scheduler->core, state);
+        if (state->leaving || (wanted != 0 && wanted != state->entered)) {
+            return i;
         }
     }
+    return QN_NO_INDEX;
 }
 
-// The handler has heard the cause, but nothing tells which system made the call.
-QN_COLD static void note_misuse(segment_run *run) {
-    run->core->errors.misused = 0;
-    if (run->status == QN_OK) {
-        run->status = qn_error_set(&run->core->scope.error, QN_ERROR_STATE,
-                                   "a system that is not exclusive made a call that failed on the "
-                                   "world itself, rather than on its iterator's");
-    }
-}
-
-static void run_segment(segment_run *run) {
-    qn_core *core = run->core;
-    qn_loans_end(&core->store);
-    // What was changed before has the tick that the first system would get. An index must tell the
-    // two apart, or it reads those changes again for every system.
-    if (QN_UNLIKELY((core->indexing.indexes.count | core->indexing.spaces.count) != 0)) {
-        qn_ticks_take(&core->store, 1);
-    }
-    // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
-    uint32_t first_tick = qn_ticks_take(&core->store, run->count);
-    core->schedule.segment_tick = first_tick;
-    for (uint32_t i = 0; i < run->count; i++) {
-        run->turns[i].system->tick = first_tick + i;
-    }
-    if (run->turns[0].system->desc.exclusive) {
-        run_exclusive(run);
-    } else {
-        run_shared(run);
-    }
-    qn_loans_end(&core->store);
-    // In the schedule's order and not by wave, so the first failure is that of one thread.
-    for (uint32_t i = 0; i < run->count; i++) {
-        run->status = qn_system_end(core, run->turns[i].system, run->status);
-    }
-    if (QN_UNLIKELY(core->errors.misused != 0)) {
-        note_misuse(run);
-    }
-    for (uint32_t i = 0; i < run->count; i++) {
-        apply_queues(run, run->turns[i].system);
-    }
-}
-
-// How many turns belong to the segment that begins at `first`.
-static uint32_t segment_length(const qn_schedule *schedule, uint32_t first) {
-    const qn_turn *turns = schedule->turns.items;
-    uint32_t end = first + 1;
-    while (end < schedule->turns.count && turns[end].segment == turns[first].segment) {
-        end++;
-    }
-    return end - first;
-}
-
-static qn_status run_turns(qn_core *core, qn_schedule *schedule, float dt) {
-    segment_run run = {.core = core, .dt = dt};
-    for (uint32_t first = 0; first < schedule->turns.count; first += run.count) {
-        run.turns = &schedule->turns.items[first];
-        run.count = segment_length(schedule, first);
-        if (QN_UNLIKELY(qn_schedule_is_outdated(schedule, &core->store))) {
-            // What ran before may have registered a component or made a reader of changes.
-            note(&run, qn_schedule_place(&core->root, schedule));
+// Makes all the room first, so that no state is entered without the clock's being able to say so.
+static qn_status prepare_states(qn_scheduler *scheduler) {
+    qn_states_load(scheduler);
+    for (uint32_t i = 0; i < scheduler->states.count; i++) {
+        // One that is in use and loses its resource, as a client may, stays as it is.
+        const qn_game_state *state = &scheduler->states.items[i];
+        if (state->entered != 0) {
+            continue;
         }
-        run_segment(&run);
-        if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND)) {
-            // An exclusive system has queued through the world of a loop around the step.
-            note(&run, qn_world_flush(&core->root));
+        qn_status status = qn_state_ensure(&scheduler->core->root, state);
+        if (status != QN_OK) {
+            return status;
         }
     }
-    return run.status;
+    return qn_states_store(scheduler);
 }
 
-static qn_status advance_clock(qn_core *core, bool is_step, double dt) {
-    qn_status status = core->schedule.wants_clock ? qn_clock_ensure(&core->root) : QN_OK;
-    QuoinClock *clock = qn_clock_edit(core);
-    if (clock != NULL) {
-        clock->passes++;
-        clock->steps += is_step;
-        clock->seconds += is_step ? dt : 0;
+static qn_status change_states(qn_scheduler *scheduler, double dt) {
+    qn_status status = prepare_states(scheduler);
+    if (status != QN_OK) {
+        return status;
+    }
+    qn_schedule *transitions = qn_scheduler_find(scheduler, QN_TRANSITIONS);
+    if (transitions != NULL && !transitions->ordered) {
+        status = qn_schedule_order(&scheduler->core->root, transitions);
+        if (!transitions->ordered) {
+            return status;
+        }
+    }
+    uint32_t changes_left = scheduler->states.count + QN_MAX_TRANSITIONS;
+    for (uint32_t number = find_changed_state(scheduler); number != QN_NO_INDEX;
+         number = find_changed_state(scheduler)) {
+        if (changes_left-- == 0) {
+            qn_status endless =
+                qn_fail(&scheduler->core->root, QN_ERROR_CYCLE,
+                        "systems with `on_enter` or `on_exit` change the state %s again and again",
+                        scheduler->states.items[number].info->name);
+            return qn_first_failure(status, endless);
+        }
+        status = qn_first_failure(status, change_state(scheduler, number, dt));
+        if (scheduler->states.items[number].leaving) {
+            break;
+        }
     }
     return status;
 }
 
-qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
+static qn_status match_timers(qn_scheduler *scheduler) {
+    return qn_timers_match_systems(scheduler->core, &scheduler->timers, scheduler->systems.items,
+                                   scheduler->systems.count);
+}
+
+// Starts the clock if it is wanted, and counts a pass.
+static qn_status wind_clock(qn_scheduler *scheduler) {
+    qn_core *core = scheduler->core;
+    qn_status status = core->schedule.wants_clock ? qn_clock_ensure(&core->root) : QN_OK;
+    if (qn_clock_find(core) == NULL) {
+        return status;
+    }
+    qn_clock_count_pass(core);
+    return qn_first_failure(status, match_timers(scheduler));
+}
+
+QN_NOINLINE static qn_status keep_time(qn_scheduler *scheduler, bool is_step, double dt) {
+    qn_core *core = scheduler->core;
+    qn_status status = wind_clock(scheduler);
+    QuoinClock *clock = is_step ? qn_clock_edit(core) : NULL;
+    if (clock != NULL) {
+        clock->steps++;
+        clock->seconds += dt >= -DBL_MAX && dt <= DBL_MAX ? dt : 0;
+    }
+    if (core->schedule.steps > 1 || scheduler->states.count == 0) {
+        return status;
+    }
+    status = qn_first_failure(status, change_states(scheduler, dt));
+    // The systems that ran may have added some with timers.
+    if (scheduler->timers.outdated && status == QN_OK && qn_clock_find(core) != NULL) {
+        status = match_timers(scheduler);
+    }
+    return status;
+}
+
+qn_status qn_schedule_run(qn_world *world, const char *name, double dt) {
     qn_core *core = world->core_;
     if (QN_UNLIKELY(!qn_is_at_rest(world))) {
         return qn_need_direct(world, "run a schedule");
@@ -190,6 +198,9 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     if (QN_UNLIKELY(scheduler == NULL)) {
         return qn_fail_memory(world);
     }
+    if (name != NULL && strcmp(name, QN_TRANSITIONS) == 0) {
+        return qn_fail(world, QN_ERROR_INVALID, "%s runs only when a state changes", name);
+    }
     qn_schedule *schedule = name == NULL ? &scheduler->schedules : qn_scheduler_need(world, name);
     if (QN_UNLIKELY(schedule == NULL)) {
         return qn_failure(world);
@@ -197,36 +208,85 @@ qn_status qn_schedule_run(qn_world *world, const char *name, float dt) {
     if (QN_UNLIKELY(schedule->running)) {
         return qn_fail(world, QN_ERROR_STATE, "a schedule cannot run within itself");
     }
-    // An exclusive system may run another schedule, so what is set here is put back afterwards.
-    qn_queue *outer_queue = core->calls.ambient;
-    float outer_dt = core->scope.dt;
-    core->calls.ambient = NULL;
-    core->scope.dt = dt;
-    if (core->schedule.steps++ == 0) {
-        qn_journal_begin_step(&core->store.journal);
-    }
-    schedule->running = true;
+    outer_run outer = begin_schedule(core, schedule, dt);
+    // Its turns are not in use yet, so what runs first may have them put in order.
+    schedule->starting = true;
     qn_status status = world->mode_ == QN_MODE_BEHIND ? qn_world_flush(world) : QN_OK;
-    if (QN_UNLIKELY(qn_clock_is_registered(core))) {
-        status = qn_first_failure(status, advance_clock(core, schedule->name == NULL, dt));
+    if (QN_UNLIKELY(core->schedule.wants_clock || qn_clock_is_registered(core))) {
+        status = qn_first_failure(status, keep_time(scheduler, schedule->name == NULL, dt));
     }
-    if (QN_UNLIKELY(!schedule->ordered || schedule->has_broken_system)) {
-        status = qn_first_failure(status, qn_schedule_order(world, schedule));
-    }
-    if (schedule->ordered) {
-        status = qn_first_failure(status, run_turns(core, schedule, dt));
-    }
-    schedule->running = false;
-    core->schedule.steps--;
-    qn_journal_end_step(&core->store.journal);
-    core->scope.dt = outer_dt;
-    core->calls.ambient = outer_queue;
-    if (QN_UNLIKELY(scheduler->any_retired)) {
-        qn_scheduler_tidy(scheduler);
-    }
+    schedule->starting = false;
+    status = qn_first_failure(status, run_all_turns(core, schedule, dt));
+    end_schedule(core, schedule, outer);
     return status;
 }
 
-qn_status qn_step(qn_world *world, float dt) {
+qn_status qn_step(qn_world *world, double dt) {
     return qn_schedule_run(world, NULL, dt);
+}
+
+static qn_status run_set_in_order(qn_world *world, const qn_system *set, double dt) {
+    qn_schedule *schedule = set->schedule;
+    for (uint32_t turn = 0; turn < schedule->turns.count; turn++) {
+        if (schedule->turns.items[turn].system != set) {
+            continue;
+        }
+        if (qn_turns_set_is_running(schedule, turn)) {
+            return qn_fail(world, QN_ERROR_STATE, "the set '%s' cannot run within itself",
+                           set->desc.name);
+        }
+        qn_scheduler *scheduler = world->core_->schedule.scheduler;
+        qn_status status = wind_clock(scheduler);
+        if (world->core_->schedule.steps == 1) {
+            qn_states_load(scheduler);
+        }
+        return qn_first_failure(status, qn_turns_run_set(world->core_, schedule, turn, dt));
+    }
+    return qn_fail(world, QN_ERROR_STATE, "cannot run the set '%s': %s", set->desc.name,
+                   set->stranded ? "a set that it lies in has been removed"
+                                 : "it was added while its schedule runs");
+}
+
+qn_status qn_system_set_run(qn_world *world, const char *name, double dt) {
+    qn_core *core = world->core_;
+    if (qn_need_direct(world, "run a set") != QN_OK ||
+        qn_need_unrecorded(world, "run a set") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
+    const qn_system *set = qn_systems_find_set(core->schedule.scheduler, name);
+    if (set == NULL) {
+        qn_systems_unknown(core->schedule.scheduler, qn_error_of(world), name, true);
+        return qn_report(world);
+    }
+    qn_schedule *schedule = set->schedule;
+    dt = set->fixed && dt == 0 ? set->period : dt;
+    // The turns of a schedule that is running must stay as they are.
+    bool in_use = qn_schedule_is_in_use(schedule);
+    bool was_starting = schedule->starting;
+    outer_run outer = begin_schedule(core, schedule, dt);
+    schedule->starting = false;
+    qn_status status = in_use ? QN_OK : order_if_needed(core, schedule);
+    if (in_use || schedule->ordered) {
+        status = qn_first_failure(status, run_set_in_order(world, set, dt));
+    }
+    schedule->starting = was_starting;
+    end_schedule(core, schedule, outer);
+    return status;
+}
+
+double qn_system_set_fraction(const qn_world *world, const char *name) {
+    const qn_scheduler *scheduler = world->core_->schedule.scheduler;
+    const qn_system *system = qn_systems_find(scheduler, name);
+    if (system == NULL) {
+        qn_error error;
+        qn_systems_unknown(scheduler, &error, name, true);
+        qn_fail(world, error.status, "%s", error.message);
+        return 0;
+    }
+    if (system->period == 0) {
+        qn_fail(world, QN_ERROR_INVALID, "the %s '%s' has neither `fixed` nor `every`",
+                qn_system_noun(system), name);
+        return 0;
+    }
+    return qn_timer_fraction(world->core_, system);
 }

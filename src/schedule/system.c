@@ -5,11 +5,22 @@
 #include "world/component/component.h"
 #include "world/component/spare_values.h"
 
+#include <float.h>
+
 enum {
-    DEFAULT_GRAIN = 4096
+    DEFAULT_GRAIN = 4096,
+    LEAST_DEFAULT_PASSES = 8
 };
 
+// By default a fixed set catches up on this many seconds in a step.
+#define DEFAULT_CATCH_UP 0.25
+
 static const char separators[] = " \t\r\n,";
+
+size_t qn_next_name(const char **names) {
+    *names += strspn(*names, separators);
+    return strcspn(*names, separators);
+}
 
 void qn_system_destroy(qn_core *core, qn_system *system) {
     const qn_heap *heap = &core->store.heap;
@@ -30,6 +41,7 @@ void qn_system_destroy(qn_core *core, qn_system *system) {
     qn_map_free(heap, &system->reported);
     qn_heap_free(heap, system->parts.items);
     qn_heap_free(heap, system->edges.items);
+    qn_heap_free(heap, system->state_values.items);
     qn_heap_free(heap, (const void *)system->searched.items);
     qn_arena_free(heap, &system->arena);
     qn_module_let_go(core, system->ownership.module);
@@ -84,21 +96,54 @@ qn_status qn_system_check(const qn_world *world, const qn_system *system) {
     return QN_OK;
 }
 
-static qn_status check_desc(const qn_world *world, const qn_system_desc *desc) {
+// This and the next two say what is wrong with a descriptor, or else give null.
+static const char *find_callback_fault(const qn_system_desc *desc) {
+    if ((desc->batch == NULL) == (desc->run == NULL)) {
+        return "needs either `batch` or `run`";
+    }
+    if (desc->batch != NULL && desc->query == NULL) {
+        return "needs a `query` for its batches";
+    }
+    if (desc->parallel && (desc->run != NULL || desc->exclusive || desc->main_thread)) {
+        return "cannot be `parallel` as well as `run`, `exclusive` or `main_thread`";
+    }
+    return NULL;
+}
+
+static const char *find_timer_fault(double every, double fixed) {
+    if (!(every >= 0 && every <= FLT_MAX && fixed >= 0 && fixed <= FLT_MAX)) {
+        return "needs a positive, finite number of seconds for its timer";
+    }
+    return every > 0 && fixed > 0 ? "cannot have both `every` and `fixed`" : NULL;
+}
+
+static const char *find_desc_fault(const qn_system_desc *desc, const qn_system_set_desc *set) {
+    double fixed = set != NULL ? set->fixed : 0;
+    const char *fault = set != NULL ? NULL : find_callback_fault(desc);
+    if (fault != NULL) {
+        return fault;
+    }
+    if (set != NULL && set->max_passes != 0 && fixed == 0) {
+        return "needs `fixed` for its `max_passes`";
+    }
+    bool awaits = desc->on_enter != NULL || desc->on_exit != NULL;
+    if (awaits && (desc->schedule != NULL || desc->set != NULL || desc->every > 0 || fixed > 0)) {
+        return "runs when a state changes, so it can have no `schedule`, `set` or timer";
+    }
+    return find_timer_fault(desc->every, fixed);
+}
+
+static qn_status check_desc(const qn_world *world, const qn_system_desc *desc,
+                            const qn_system_set_desc *set) {
+    const char *noun = set != NULL ? "set" : "system";
     if (desc == NULL || desc->name == NULL || desc->name[0] == '\0' ||
         strpbrk(desc->name, separators) != NULL) {
-        return qn_fail(world, QN_ERROR_INVALID, "a system needs a name, without spaces or commas");
+        return qn_fail(world, QN_ERROR_INVALID, "a %s needs a name, without spaces or commas",
+                       noun);
     }
-    const char *fault = NULL;
-    if ((desc->batch == NULL) == (desc->run == NULL)) {
-        fault = "needs either `batch` or `run`";
-    } else if (desc->batch != NULL && desc->query == NULL) {
-        fault = "needs a `query` for its batches";
-    } else if (desc->parallel && (desc->run != NULL || desc->exclusive || desc->main_thread)) {
-        fault = "cannot be `parallel` as well as `run`, `exclusive` or `main_thread`";
-    }
+    const char *fault = find_desc_fault(desc, set);
     if (fault != NULL) {
-        return qn_fail(world, QN_ERROR_INVALID, "the system '%s' %s", desc->name, fault);
+        return qn_fail(world, QN_ERROR_INVALID, "the %s '%s' %s", noun, desc->name, fault);
     }
     return QN_OK;
 }
@@ -107,24 +152,21 @@ static bool add_edges(const qn_heap *heap, qn_system *system, const char *names,
     if (names == NULL) {
         return true;
     }
-    names += strspn(names, separators);
-    while (*names != '\0') {
-        size_t length = strcspn(names, separators);
-        qn_edge edge = {qn_arena_string(heap, &system->arena, names, length), before, false};
+    for (size_t length = qn_next_name(&names); length > 0; length = qn_next_name(&names)) {
+        qn_edge edge = {.name = qn_arena_string(heap, &system->arena, names, length),
+                        .id = qn_hash_text(names, length),
+                        .before = before};
         if (edge.name == NULL || !qn_push(heap, &system->edges, edge)) {
             return false;
         }
         names += length;
-        names += strspn(names, separators);
     }
     return true;
 }
 
 static qn_status add_searches(const qn_world *world, qn_system *system, const char *names) {
     const qn_store *store = qn_store_of(world);
-    names += strspn(names, separators);
-    while (*names != '\0') {
-        size_t length = strcspn(names, separators);
+    for (size_t length = qn_next_name(&names); length > 0; length = qn_next_name(&names)) {
         const qn_info *info = qn_store_info(store, qn_component_id(names, length));
         if (info == NULL) {
             qn_error *error = qn_error_of(world);
@@ -136,7 +178,6 @@ static qn_status add_searches(const qn_world *world, qn_system *system, const ch
             return qn_fail_memory(world);
         }
         names += length;
-        names += strspn(names, separators);
     }
     return QN_OK;
 }
@@ -162,9 +203,8 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
                              const qn_system_lists *lists) {
     char label[128];
     qn_writer writer = qn_writer_make(label, sizeof label);
-    qn_write_format(&writer,
-                    "in the system '%.*s': ", qn_quoted_length(desc->name, strlen(desc->name)),
-                    desc->name);
+    qn_write_format(&writer, "in the %s '%.*s': ", qn_system_noun(system),
+                    qn_quoted_length(desc->name, strlen(desc->name)), desc->name);
     for (size_t i = 0; i <= QN_WHEN; i++) {
         qn_query_desc query = describe_query(desc, i);
         qn_matcher_options options = {.lists = i == QN_WHEN ? lists->when : lists->queries[i],
@@ -186,6 +226,42 @@ static qn_status add_queries(qn_world *world, qn_system *system, const qn_system
     return qn_system_check(world, system);
 }
 
+// False if memory runs out.
+static bool keep_text(const qn_heap *heap, qn_system *system, const char **kept, const char *text) {
+    *kept = text != NULL ? qn_arena_string(heap, &system->arena, text, strlen(text)) : NULL;
+    return text == NULL || *kept != NULL;
+}
+
+static bool keep_conditions(const qn_heap *heap, qn_system *system, const qn_system_desc *desc) {
+    qn_system_desc *kept = &system->desc;
+    return keep_text(heap, system, &kept->set, desc->set) &&
+           keep_text(heap, system, &kept->during, desc->during) &&
+           keep_text(heap, system, &kept->on_enter, desc->on_enter) &&
+           keep_text(heap, system, &kept->on_exit, desc->on_exit);
+}
+
+static void fill_timer(qn_system *system, double every, const qn_system_set_desc *set) {
+    system->fixed = set != NULL && set->fixed > 0;
+    system->period = every;
+    if (!system->fixed) {
+        return;
+    }
+    system->period = set->fixed;
+    system->max_passes = set->max_passes;
+    if (set->max_passes == 0) {
+        double passes = QN_MIN(DEFAULT_CATCH_UP / set->fixed + 0.5, (double)UINT32_MAX);
+        system->max_passes = QN_MAX((uint32_t)passes, LEAST_DEFAULT_PASSES);
+    }
+}
+
+// Whether more than being switched off can keep it from running.
+static bool has_conditions(const qn_system *system) {
+    const qn_system_desc *desc = &system->desc;
+    return system->is_set || system->period > 0 || system->matchers[QN_WHEN] != NULL ||
+           desc->set != NULL || desc->during != NULL || desc->on_enter != NULL ||
+           desc->on_exit != NULL;
+}
+
 static qn_status fill_system(qn_world *world, qn_system *system, const qn_system_desc *desc,
                              const qn_system_lists *lists) {
     const qn_heap *heap = qn_heap_of(world);
@@ -205,7 +281,8 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
     system->enabled = true;
     system->divided = desc->parallel && !desc->spawns;
     system->checked_revision = qn_store_of(world)->infos.revision;
-    if (system->desc.name == NULL || !add_edges(heap, system, desc->before, true) ||
+    if (system->desc.name == NULL || !keep_conditions(heap, system, desc) ||
+        !add_edges(heap, system, desc->before, true) ||
         !add_edges(heap, system, desc->after, false)) {
         return qn_fail_memory(world);
     }
@@ -216,16 +293,21 @@ static qn_status fill_system(qn_world *world, qn_system *system, const qn_system
 }
 
 qn_system *qn_system_create(qn_world *world, const qn_system_desc *desc,
-                            const qn_system_lists *lists) {
-    if (check_desc(world, desc) != QN_OK) {
+                            const qn_system_lists *lists, const qn_system_set_desc *set) {
+    if (check_desc(world, desc, set) != QN_OK) {
         return NULL;
     }
     qn_system *system = qn_heap_zeroed(qn_heap_of(world), 1, sizeof *system);
     if (system == NULL) {
         qn_report_memory(world);
-    } else if (fill_system(world, system, desc, lists) != QN_OK) {
-        qn_system_destroy(world->core_, system);
-        system = NULL;
+        return NULL;
     }
+    system->is_set = set != NULL;
+    fill_timer(system, desc->every, set);
+    if (fill_system(world, system, desc, lists) != QN_OK) {
+        qn_system_destroy(world->core_, system);
+        return NULL;
+    }
+    system->guarded = has_conditions(system);
     return system;
 }

@@ -1,9 +1,13 @@
 // One system and its parts: making it from its descriptor, and checking its queries against each
 // other.
+//
+// A set is a system too, one without a callback. Its turn comes just before its members', and only
+// tests its conditions, so `when` is ordered against other systems like any query.
 #ifndef QUOIN_SCHEDULE_SYSTEM_H
 #define QUOIN_SCHEDULE_SYSTEM_H
 
 #include "query/run/run.h"
+#include "schedule/state_list.h"
 #include "schedule/system_lists.h"
 #include "world/command/queue.h"
 #include "world/module/ownership.h"
@@ -52,12 +56,13 @@ QN_INLINE qn_system_part *qn_part_of(const qn_world *world) {
 // A name in `before` or `after`.
 typedef struct qn_edge {
     const char *name;
+    uint64_t id; // its hash
     bool before;
     bool settled; // the system was found once, or its lack has been reported
 } qn_edge;
 
 struct qn_system {
-    qn_system_desc desc;   // of its texts, only the name is kept
+    qn_system_desc desc;   // of its texts, only the name, the set and the states are kept
     uint64_t id;           // the hash of its name
     qn_system *next_named; // see roster.h
     qn_ownership ownership;
@@ -84,6 +89,27 @@ struct qn_system {
     uint32_t part_count;
     QN_VECTOR(qn_system_part *) parts;
 
+    // Only one that is `guarded` uses these; see gate.h.
+    bool is_set;
+    qn_system *set; // null if it names none, or none has that name
+    uint32_t depth; // how many sets it lies in
+    bool stranded;  // a set that it lies in is missing
+    QN_VECTOR(qn_state_value) state_values;
+    const qn_state_list *states; // that those refer to; null if it names none
+    double period;               // of its timer, or zero
+    bool fixed;
+    uint32_t max_passes;
+    bool runs_alone; // a set that is being run by itself
+
+    // What came of its last turn.
+    qn_skip skip;
+    bool open;         // its members may run,
+    uint32_t passes;   // so often if it is fixed,
+    double members_dt; // and with this
+    bool timer_moved;
+    double timer_left;
+
+    uint64_t dropped_passes;
     uint64_t runs;
     double last_seconds;
     double total_seconds;
@@ -103,9 +129,17 @@ QN_INLINE bool qn_system_is_on(const qn_system *system) {
     return system->enabled && qn_module_switched_off(system->ownership.module) == NULL;
 }
 
-// A system that is in no schedule and has no `release` yet, or null after reporting why not.
+QN_INLINE const char *qn_system_noun(const qn_system *system) {
+    return system->is_set ? "set" : "system";
+}
+
+// Moves `*names` to the next of a list of names, and returns its length; zero after the last.
+size_t qn_next_name(const char **names);
+
+// A system that is in no schedule and has no `release` or states yet, or null after reporting why
+// not. With `set` it is a set, which has that for what `desc` cannot say.
 qn_system *qn_system_create(qn_world *world, const qn_system_desc *desc,
-                            const qn_system_lists *lists);
+                            const qn_system_lists *lists, const qn_system_set_desc *set);
 void qn_system_destroy(qn_core *core, qn_system *system);
 
 // Refuses, and reports, a system whose queries conflict or do not suit being parallel.

@@ -4,7 +4,7 @@
 
 #include "query/syntax/lists.h"
 
-#include <quoin/system.h>
+#include <quoin/system_set.h>
 
 // Each that is not null takes the place of a text of the qn_system_desc.
 typedef struct qn_system_lists {
@@ -14,5 +14,7 @@ typedef struct qn_system_lists {
 
 QN_API qn_status qn_system_add_listed(qn_world *world, const qn_system_desc *desc,
                                       const qn_system_lists *lists);
+QN_API qn_status qn_system_set_add_listed(qn_world *world, const qn_system_set_desc *desc,
+                                          const qn_query_lists *when);
 
 #endif

@@ -282,7 +282,7 @@ static void run_wave(qn_waves *waves, uint32_t wave) {
     core->root.mode_ = QN_MODE_DIRECT;
 }
 
-void qn_waves_run(qn_waves *waves, const qn_turn *turns, uint32_t count, float dt, bool timed) {
+void qn_waves_run(qn_waves *waves, const qn_turn *turns, uint32_t count, double dt, bool timed) {
     waves->turns = turns;
     waves->turn_count = count;
     waves->dt = dt;

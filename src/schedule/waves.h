@@ -22,7 +22,7 @@ typedef struct qn_waves {
 
     const qn_turn *turns;
     uint32_t turn_count;
-    float dt;
+    double dt;
     bool timed;
 
     qn_mutex lock;
@@ -41,6 +41,6 @@ bool qn_waves_init(qn_waves *waves, qn_core *core);
 void qn_waves_free(qn_waves *waves);
 
 // Runs the turns of one segment, none of which is exclusive.
-void qn_waves_run(qn_waves *waves, const qn_turn *turns, uint32_t count, float dt, bool timed);
+void qn_waves_run(qn_waves *waves, const qn_turn *turns, uint32_t count, double dt, bool timed);
 
 #endif

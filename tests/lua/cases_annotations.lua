@@ -139,6 +139,18 @@ end)
 case("every table of results has the annotated keys", function(w)
   w:component("Box", "x: {type: f32, was: y}", {was = "Crate"})
   w:system("one", nil, print, {schedule = "other"})
+  -- No one system or set has every option.
+  w:state("Mode", {"on"})
+  w:system_set("all", {fixed = 1, during = "Mode.on"})
+  w:system("two", nil, print, {set = "all", every = 1})
+  w:system("three", nil, print, {on_enter = "Mode.on", on_exit = "Mode.on"})
+  w:enable_system("three", false)
+  w:step(0)
+  local system = w:system_sets()[1]
+  for _, other in ipairs(w:systems()) do
+    for key, value in pairs(other) do system[key] = value end
+  end
+  system.module = "none"
   -- No one fetch has both a relation and a variable.
   local fetch = w:query("ChildOf*:Box"):fetches()[1]
   fetch.variable = w:query("@a, ChildOf[@a]"):fetches()[1].variable
@@ -146,7 +158,9 @@ case("every table of results has the annotated keys", function(w)
     ["quoin.ComponentInfo"] = w:describe("Box"),
     ["quoin.FieldInfo"] = w:describe("Box").fields[1],
     ["quoin.FetchInfo"] = fetch,
-    ["quoin.SystemInfo"] = w:systems()[1],
+    ["quoin.SystemInfo"] = system,
+    ["quoin.StateInfo"] = w:states()[1],
+    ["quoin.Clock"] = w:clock(),
     ["quoin.Stats"] = w:stats(),
     ["quoin.NetStats"] = w:client():stats(),
   } do

@@ -31,7 +31,7 @@ case("systems run in order, and are replaced, disabled and removed by name", fun
   w:run_schedule("render", 1)
   same(ran, {"a", "b", "c", "A", "idle", "draw"})
   same(w:systems()[1], {name = "b", enabled = false, runs = 1, last_seconds = 0.0,
-                        total_seconds = 0.0})
+                        total_seconds = 0.0, skipped = "it is switched off"})
   assert(w:explain_schedule("render"):find("draw") and w:explain_schedule():find("idle"))
   w:time_systems(true)
   w:run_schedule("render", 1)

@@ -8,6 +8,8 @@
 // the spy, may not see with noise. No client may ever hold a mark against it, and the bytes for the
 // spy must be the same whatever the noise.
 //
+// Every world also steps, with a state that the server replicates and a timer of its own.
+//
 // At each tick, indexes, spaces, joins and summaries must also be right in every world.
 #include "digest.h"
 #include "probe.h"
@@ -64,7 +66,9 @@ typedef struct model {
     qn_entity cast[CAST];
     qn_entity secrets[SECRETS];
     told settings[SLOTS];
-    int rolls; // that have been taken from the world's stream
+    int rolls;   // that have been taken from the world's stream
+    int mode;    // the value of the state that is in effect, or -1
+    int eighths; // of a second, on the timer
 } model;
 
 // A reliable message to a client.
@@ -80,6 +84,14 @@ typedef struct mailbox {
     uint32_t received; // or lost with a connection
     uint32_t losable;  // those before this one were sent in an earlier connection
 } mailbox;
+
+// What the systems of one world have done.
+typedef struct doings {
+    int entries; // into a value of the state
+    int chimes;  // of the timer
+} doings;
+
+static const char *const modes[] = {"calm", "storm"};
 
 typedef struct simulation {
     rig net;
@@ -111,6 +123,9 @@ typedef struct simulation {
     probe server_probe;
     probe client_probes[PLAYERS];
     uint64_t rolled[STORM]; // what each roll gave the first time, or zero
+    doings server_doings;
+    doings client_doings[PLAYERS];
+    int client_modes[PLAYERS];
     size_t checks;
     size_t named_arrivals;
 } simulation;
@@ -298,6 +313,7 @@ static void check_equal(simulation *sim, int who) {
     const Count *copy = qn_get_resource(there.world, Count);
     assert_int_equal(copy != NULL, kept != NULL && sim->member[who][0]);
     assert_true(copy == NULL || (kept != NULL && copy->n == kept->n));
+    assert_true(!sim->member[who][0] || sim->client_modes[who] == sim->now.mode);
 }
 
 static void check_budget(const simulation *sim, int who) {
@@ -911,6 +927,65 @@ static void undo_or_redo(simulation *sim, bool undoes) {
     }
 }
 
+static void count_run(qn_iter *it, void *count) {
+    (void)it;
+    ++*(int *)count;
+}
+
+static void add_systems(qn_world *world, doings *done) {
+    assert_ok(qn_state_add(world, "Mode", "calm storm"));
+    assert_ok(qn_system_add(world, &(qn_system_desc){.name = "enter",
+                                                     .run = count_run,
+                                                     .context = &done->entries,
+                                                     .on_enter = "Mode.calm Mode.storm"}));
+    assert_ok(qn_system_add(world, &(qn_system_desc){.name = "chime",
+                                                     .run = count_run,
+                                                     .context = &done->chimes,
+                                                     .every = 1,
+                                                     .during = "Mode.storm"}));
+}
+
+// -1 if the resource is absent.
+static int mode_of(const qn_world *world) {
+    const char *value = qn_state_get(world, "Mode");
+    if (value == NULL) {
+        return -1;
+    }
+    return strcmp(value, modes[0]) == 0 ? 0 : 1;
+}
+
+// The test's account of the state and the timer goes back in time only as `model` does.
+static void step_server(simulation *sim) {
+    qn_world *world = sim->net.world;
+    int mode = below(sim, 8) == 0 ? below(sim, 2) : mode_of(world);
+    assert_ok(qn_state_set(world, "Mode", modes[mode]));
+    qn_entity tied = someone(sim);
+    bool ties = sim->now.mode >= 0 && below(sim, 8) == 0;
+    if (ties) {
+        assert_ok(qn_state_tie(world, tied, "Mode", modes[sim->now.mode]));
+    }
+    sim->server_doings = (doings){0};
+    assert_ok(qn_step(world, 3.0 / 8));
+    bool changed = mode != sim->now.mode;
+    assert_int_equal(sim->server_doings.entries, changed);
+    assert_false(changed && ties && qn_alive(world, tied));
+    sim->now.mode = mode;
+    sim->now.eighths += mode == 1 ? 3 : 0;
+    assert_int_equal(sim->server_doings.chimes, sim->now.eighths / 8);
+    sim->now.eighths %= 8;
+}
+
+// A client enters each value that reaches it, and its clock is its own.
+static void step_client(simulation *sim, int who) {
+    qn_world *world = sim->net.players[who].away.world;
+    int entries = sim->client_doings[who].entries;
+    assert_ok(qn_step(world, RIG_TICK));
+    int mode = mode_of(world) >= 0 ? mode_of(world) : sim->client_modes[who];
+    assert_int_equal(sim->client_doings[who].entries - entries, mode != sim->client_modes[who]);
+    sim->client_modes[who] = mode;
+    assert_int_equal(qn_clock_read(world).steps, sim->tick);
+}
+
 static void edit(simulation *sim) {
     int use_of_history = below(sim, 10);
     if (use_of_history < 2) {
@@ -958,6 +1033,7 @@ static void edit(simulation *sim) {
     if (below(sim, 200) == 0) {
         assert_ok(qn_client_reconnect(sim->net.players[below(sim, PLAYERS)].client));
     }
+    step_server(sim);
     mark_all(sim);
 }
 
@@ -978,8 +1054,10 @@ static void begin(simulation *sim) {
     qn_register(sim->net.world, NetVisibility, .is = kept);
     load_scene(sim);
     load_cart(sim);
-    const char *listed[COUNT_OF(sent) + 1] = {"res Count"};
-    memcpy(listed + 1, sent, sizeof sent);
+    add_systems(sim->net.world, &sim->server_doings);
+    sim->now.mode = -1;
+    const char *listed[COUNT_OF(sent) + 3] = {"res Count", "res Mode", "DuringMode"};
+    memcpy(listed + 3, sent, sizeof sent);
     rig_serve(&sim->net, &(qn_server_desc){.filter = "Networked",
                                            .components = listed,
                                            .owner_only = NAMES("Purse"),
@@ -992,6 +1070,8 @@ static void begin(simulation *sim) {
             .loss = 0.25 * ((who + (int)(sim->seed / 3)) % 3), .repeats = 0.2, .delay = 0.02};
         link.jitter = 0.01 * below(sim, 12);
         rig_weather(added, link);
+        add_systems(added->away.world, &sim->client_doings[who]);
+        sim->client_modes[who] = -1;
         sim->member[who][0] = true;
         sim->member[who][SECRET_GROUP] = who != sim->spy;
         assert_ok(qn_peer_set_membership(added->peer, SECRET_GROUP, who != sim->spy));
@@ -1018,6 +1098,7 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
         probe_check(&sim->server_probe, sim->net.world);
         for (int who = 0; who < PLAYERS; who++) {
             probe_check(&sim->client_probes[who], sim->net.players[who].away.world);
+            step_client(sim, who);
             receive_at_client(sim, who);
             receive_at_server(sim, who);
             sim->bytes[who][sim->tick] = qn_peer_get_stats(sim->net.players[who].peer).bytes_sent;
@@ -1035,8 +1116,17 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
     }
     for (int kind = 0; kind < PROBE_KINDS; kind++) {
         assert_in_range(sim->server_probe.rows[kind], 100, SIZE_MAX);
-        assert_in_range(sim->client_probes[0].rows[kind], 1, SIZE_MAX);
+        size_t rows = 0;
+        for (int who = 0; who < PLAYERS; who++) {
+            rows += sim->client_probes[who].rows[kind];
+        }
+        assert_in_range(rows, PLAYERS, SIZE_MAX);
     }
+    int entries = 0;
+    for (int who = 0; who < PLAYERS; who++) {
+        entries += sim->client_doings[who].entries;
+    }
+    assert_in_range(entries, PLAYERS + 1, PLAYERS * TICKS);
     assert_in_range(sim->checks, 3000, SIZE_MAX);
     assert_in_range(sim->revivals, 1, SIZE_MAX);
     assert_in_range(sim->named_arrivals, 5, SIZE_MAX);

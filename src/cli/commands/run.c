@@ -126,7 +126,7 @@ static void run_steps(runner *all, const command_arguments *arguments, const dou
         if (watches) {
             file_watch_poll(&all->watch, pace_now());
         }
-        if (qn_step(work->world, (float)dt) == QN_OK) {
+        if (qn_step(work->world, dt) == QN_OK) {
             world_server_publish(&all->serve);
         } else {
             work->failed = true;

@@ -9,6 +9,7 @@
 #include "sdk/core.h"
 
 #include <assert.h>
+#include <string.h>
 
 // A system's callback keeps a list: its function, and then its queries' objects.
 enum {
@@ -83,10 +84,23 @@ static size_t read_queries(qn_lua_call *call, int index, qn_system_desc *desc,
     return count;
 }
 
-static void read_options(qn_lua_call *call, int options, qn_system_desc *desc,
-                         qn_system_lists *lists) {
+// Null if it is absent.
+static const char *state_values_option(qn_lua_call *call, int options, const char *name) {
+    if (!qn_lua_option(call->L, options, name)) {
+        return NULL;
+    }
+    return qn_lua_push_words(call, -1, "a state's value, such as \"Mode.play\"");
+}
+
+void qn_lua_read_system_options(qn_lua_call *call, int options, qn_system_desc *desc,
+                                qn_system_lists *lists) {
     lua_State *L = call->L;
     desc->schedule = qn_lua_text_option(call, options, "schedule");
+    desc->set = qn_lua_text_option(call, options, "set");
+    desc->every = qn_lua_number_option(call, options, "every");
+    desc->during = state_values_option(call, options, "during");
+    desc->on_enter = state_values_option(call, options, "on_enter");
+    desc->on_exit = state_values_option(call, options, "on_exit");
     desc->late = qn_lua_flag_option(call, options, "late");
     desc->sort_by = qn_lua_text_option(call, options, "sort_by");
     desc->shuffled = qn_lua_flag_option(call, options, "shuffled");
@@ -107,26 +121,26 @@ static void read_options(qn_lua_call *call, int options, qn_system_desc *desc,
     }
 }
 
-static void protect_host_system(qn_lua_call *call, const char *name, const char *verb) {
+void qn_lua_protect_host_system(qn_lua_call *call, const char *name, const char *verb) {
     const qn_system_desc *found = qn_system_find(call->world, name);
-    if (found != NULL && found->run != run_system) {
+    if (found != NULL && found->release != qn_lua_callback_release) {
         qn_lua_raise(call->L, "cannot %s the system '%.100s': it is the host's", verb, name);
     }
 }
 
 static int add_system(lua_State *L, qn_lua_call *call) {
-    static const char *const keys[] = {"schedule", "before",  "after",      "when",
-                                       "late",     "sort_by", "descending", "parents_first",
-                                       "shuffled", NULL};
-    luaL_checkstack(L, 2 * QN_MAX_SYSTEM_QUERIES + 2 * LUA_MINSTACK, NULL);
+    static const char *const keys[] = {
+        "set",  "every", "during",  "on_enter",   "on_exit",       "schedule", "before", "after",
+        "when", "late",  "sort_by", "descending", "parents_first", "shuffled", NULL};
+    luaL_checkstack(L, 2 * QN_MAX_SYSTEM_QUERIES + 3 * LUA_MINSTACK, NULL);
     qn_system_desc desc = {.run = run_system, .exclusive = true};
     desc.name = qn_lua_text(call, 2, "a system's name");
-    protect_host_system(call, desc.name, "replace");
+    qn_lua_protect_host_system(call, desc.name, "replace");
     qn_lua_need_function(call, 4);
     qn_lua_options(call, 5, keys);
     qn_system_lists lists = {0};
     size_t count = read_queries(call, 3, &desc, &lists);
-    read_options(call, 5, &desc, &lists);
+    qn_lua_read_system_options(call, 5, &desc, &lists);
 
     lua_createtable(L, (int)count + 1, 0);
     lua_pushvalue(L, 4);
@@ -146,7 +160,7 @@ static int add_system(lua_State *L, qn_lua_call *call) {
 static int remove_system(lua_State *L, qn_lua_call *call) {
     (void)L;
     const char *name = qn_lua_text(call, 2, "a system's name");
-    protect_host_system(call, name, "remove");
+    qn_lua_protect_host_system(call, name, "remove");
     qn_system_remove(call->world, name);
     return 0;
 }
@@ -166,14 +180,18 @@ static int bind_system(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
-static int run(qn_lua_call *call, const char *schedule, int dt_index) {
+void qn_lua_prepare_to_step(qn_lua_call *call) {
     qn_lua_forbid_in_finaliser(call);
-    float dt = (float)qn_lua_number(call, dt_index, "the step's length in seconds");
     qn_lua_end_lost_loops(call->L, call->runtime, call->wrapper, 0);
     qn_lua_location place;
     if (qn_lua_close_loops(call->runtime, call->wrapper, 0, &place)) {
         qn_lua_raise(call->L, "cannot step: %s" QN_LUA_LEFT_OPEN "; it is closed now", place.text);
     }
+}
+
+static int run(qn_lua_call *call, const char *schedule, int dt_index) {
+    double dt = qn_lua_number(call, dt_index, "the step's length in seconds");
+    qn_lua_prepare_to_step(call);
     qn_schedule_run(call->world, schedule, dt);
     return 0;
 }
@@ -198,24 +216,55 @@ static int explain_schedule(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
-static int systems(lua_State *L, qn_lua_call *call) {
-    lua_newtable(L);
-    for (size_t i = 0;; i++) {
-        // Making the table may run a finaliser that removes a system, so it comes before the look.
-        lua_createtable(L, 0, 6);
-        qn_system_info info;
-        if (!qn_system_at(call->world, i, &info)) {
-            break;
+// Pushing text may run a finaliser that removes the system, so its texts are copied out first.
+static void copy_system_texts(qn_lua_call *call, qn_system_info *info) {
+    const char **texts[] = {&info->name,   &info->set,      &info->module,
+                            &info->during, &info->on_enter, &info->on_exit};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (*texts[i] != NULL) {
+            size_t size = strlen(*texts[i]) + 1;
+            *texts[i] = memcpy(qn_lua_scratch(call, size, 1, NULL), *texts[i], size);
         }
-        qn_lua_put_text(L, "name", info.name);
-        qn_lua_put_text(L, "schedule", info.schedule);
-        qn_lua_put_flag(L, "enabled", info.enabled);
-        qn_lua_put_count(L, "runs", info.runs);
-        qn_lua_put_number(L, "last_seconds", info.last_seconds);
-        qn_lua_put_number(L, "total_seconds", info.total_seconds);
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
-    lua_pop(L, 1);
+}
+
+static void push_system(lua_State *L, const qn_system_info *info) {
+    lua_createtable(L, 0, 6);
+    qn_lua_put_text(L, "name", info->name);
+    qn_lua_put_text(L, "schedule", info->schedule);
+    qn_lua_put_flag(L, "enabled", info->enabled);
+    qn_lua_put_count(L, "runs", info->runs);
+    qn_lua_put_number(L, "last_seconds", info->last_seconds);
+    qn_lua_put_number(L, "total_seconds", info->total_seconds);
+    qn_lua_put_text(L, "set", info->set);
+    qn_lua_put_text(L, "module", info->module);
+    qn_lua_put_text(L, "during", info->during);
+    qn_lua_put_text(L, "on_enter", info->on_enter);
+    qn_lua_put_text(L, "on_exit", info->on_exit);
+    qn_lua_put_text(L, "skipped", qn_skip_text(info->skipped));
+    if (info->every > 0) {
+        qn_lua_put_number(L, "every", info->every);
+    }
+    if (info->fixed > 0) {
+        qn_lua_put_number(L, "fixed", info->fixed);
+        qn_lua_put_count(L, "dropped_passes", info->dropped_passes);
+    }
+}
+
+void qn_lua_push_systems(qn_lua_call *call,
+                         bool (*at)(const qn_world *world, size_t index, qn_system_info *info)) {
+    lua_newtable(call->L);
+    qn_system_info info;
+    for (size_t i = 0; at(call->world, i, &info); i++) {
+        copy_system_texts(call, &info);
+        push_system(call->L, &info);
+        lua_rawseti(call->L, -2, (lua_Integer)i + 1);
+    }
+}
+
+static int systems(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_lua_push_systems(call, qn_system_at);
     return 1;
 }
 

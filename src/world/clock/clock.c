@@ -39,6 +39,13 @@ QuoinClock *qn_clock_edit(qn_core *core) {
     return qn_column_at(cell.column, cell.row);
 }
 
+void qn_clock_count_pass(qn_core *core) {
+    QuoinClock *clock = qn_clock_edit(core);
+    if (clock != NULL) {
+        clock->passes++;
+    }
+}
+
 static qn_status resize_clock_list(qn_core *core, size_t number, size_t count) {
     char *clock = (char *)qn_clock_edit(core);
     assert(clock != NULL);

@@ -10,8 +10,9 @@
 // The seconds that a system or set has gathered towards its next run.
 QN_COMPONENT(QuoinTimer, (uint64_t, name), (double, seconds));
 
-// The value of a state whose `on_enter` systems ran last.
-QN_COMPONENT(QuoinEntered, (uint64_t, state), (uint64_t, value));
+// The value of a state whose `on_enter` systems ran last. It is `leaving` from when its `on_exit`
+// systems have run until its entities are despawned, which outlasts a step if memory runs out.
+QN_COMPONENT(QuoinEntered, (uint64_t, state), (uint64_t, value), (bool, leaving));
 
 QN_COMPONENT(QuoinClock, (uint64_t, steps), (double, seconds), (uint64_t, passes),
              (QuoinTimer, timers, QN_LIST), (QuoinEntered, states, QN_LIST));
@@ -21,6 +22,9 @@ const QuoinClock *qn_clock_find(const qn_core *core);
 
 // The same, marked as changed. Only on the stepping thread, while no system runs on another.
 QuoinClock *qn_clock_edit(qn_core *core);
+
+// Likewise. It does nothing in a world without a clock.
+void qn_clock_count_pass(qn_core *core);
 
 // Each makes room for so many items in the clock that the world has, and reports a failure.
 qn_status qn_clock_resize_timers(qn_core *core, size_t count);
