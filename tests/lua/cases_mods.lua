@@ -1,8 +1,15 @@
 local check = require "check"
 local case, same, fails = check.case, check.same, check.fails
 
+-- So that a slow build passes no limit on time, unless the test is about that.
+local function patient(options)
+  options = options or {}
+  options.seconds = options.seconds or 60
+  return options
+end
+
 local function refused(w, part, source, options)
-  local ok, message = pcall(w.mod, w, "guest", source, options)
+  local ok, message = pcall(w.mod, w, "guest", source, patient(options))
   if ok or not message:find(part, 1, true) then
     error(("expected %q, but got %q"):format(part, message), 2)
   end
@@ -11,7 +18,7 @@ end
 -- Loads a mod, and returns the list that its failures go to.
 local function load_mod(w, name, source, options)
   local failures = {}
-  options = options or {}
+  options = patient(options)
   function options.on_failure(failed, message) table.insert(failures, failed .. ": " .. message) end
   w:mod(name, source, options)
   return failures

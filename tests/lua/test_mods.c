@@ -124,6 +124,8 @@ static void scripts_leave_the_hosts_mods_alone_and_take_their_own_along(void **s
     assert_runs(&in, "world:module('outer', function()\n"
                      "  world:mod('inner', 'world:system(\"s\", nil, print)')\n"
                      "end)");
+    assert_ok(qn_lua_set_limits(in.L, &(qn_lua_limits){.instructions = 100000}));
+    assert_script_fails(&in, "world:mod('m', '', {instructions = 100001})", "higher limit");
     assert_false(qn_lua_has_stopped(in.L, test.world));
     assert_runs(&in, "world:stop()");
     assert_true(qn_lua_has_stopped(in.L, test.world));

@@ -75,5 +75,10 @@ return function(w)
   assert(heard == 3 and log:next() == "remove" and w:get(rows[1], "Story").title == "bhome")
   assert(w:query("*"):match(root) and not w:conflicts("Story", "Name"))
   assert(w:describe("Likes").many and #w:descendants(root, "ChildOf") == 3)
+  for _ = 1, 2 do
+    w:module("part", function() w:observe("add", "Spot", print) end)
+  end
+  assert(w:modules()[1].name == "part")
+  w:remove_module("part")
   assert(w:explain_schedule() and w:parse("Story", "[a]").title == "a")
 end

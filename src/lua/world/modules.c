@@ -119,6 +119,15 @@ static void report_failure(const char *name, const char *message, void *context)
     qn_lua_callback_run(callback, callback->world, call_on_failure, (const void *)texts);
 }
 
+// A script must not get past its own limits by handing a mod higher ones.
+static void check_within_own_limits(qn_lua_call *call, const qn_mod_limits *given) {
+    const qn_lua_limits *own = &call->runtime->limits;
+    if ((own->memory != 0 && given->memory > own->memory) ||
+        (own->instructions != 0 && given->instructions > own->instructions)) {
+        qn_lua_raise(call->L, "a script cannot give a mod a higher limit than its own");
+    }
+}
+
 static int load_mod(lua_State *L, qn_lua_call *call) {
     static const char *const keys[] = {"reads",   "writes",   "memory",     "instructions",
                                        "seconds", "entities", "on_failure", NULL};
@@ -136,6 +145,7 @@ static int load_mod(lua_State *L, qn_lua_call *call) {
     desc.limits.instructions = qn_lua_count_option(call, OPTIONS, "instructions");
     desc.limits.seconds = qn_lua_number_option(call, OPTIONS, "seconds");
     desc.limits.entities = qn_lua_count_option(call, OPTIONS, "entities");
+    check_within_own_limits(call, &desc.limits);
     protect_host_module(call, desc.name, "replace");
     if (qn_lua_option(L, OPTIONS, "on_failure")) {
         qn_lua_need_function(call, -1);
