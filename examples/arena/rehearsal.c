@@ -134,7 +134,7 @@ static const char *compare(twins t) {
 static bool agrees_from(rehearsal *r, const client *c, bool from_server) {
     qn_world *home = r->server.game.world;
     qn_world *world = from_server ? home : c->game.world;
-    qn_query *all = qn_query_of(world, "Entity, (Body | Item | IsResource) allow(Disabled)");
+    qn_query *all = qn_query_of(world, "Entity, (Body | Item | Match | Notice) allow(Disabled)");
     const char *fault = all == NULL ? "all" : NULL;
     for (qn_iter it = qn_query_iter(all); fault == NULL && qn_next(&it);) {
         for (size_t i = 0; fault == NULL && i < it.count; i++) {

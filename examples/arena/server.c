@@ -98,20 +98,16 @@ static bool watch_files(server *s) {
                                                                      .on_file = on_rules_edit,
                                                                      .context = s});
     return qn_watcher_add(s->watcher, path_in(path, s->game.folder, "rules.lua")) == QN_OK &&
+           qn_watcher_add(s->watcher, path_in(path, s->game.folder, "hearth.lua")) == QN_OK &&
            watch_prefabs(s);
 }
 
-static bool open_rules(server *s, uint64_t seed) {
+static bool open_rules(server *s) {
     lua_State *L = s->rules = luaL_newstate();
     if (L == NULL) {
         return false;
     }
     luaL_openlibs(L);
-    lua_getglobal(L, "math");
-    lua_getfield(L, -1, "randomseed");
-    lua_pushinteger(L, (lua_Integer)seed);
-    lua_call(L, 1, 0);
-    lua_pop(L, 1);
     return qn_lua_set_limits(L, &(qn_lua_limits){.memory = 64 << 20, .instructions = 10000000}) ==
                QN_OK &&
            qn_lua_attach(L, s->game.world, "world") == QN_OK && run_rules(s);
@@ -125,8 +121,8 @@ static void on_shot(qn_entity bullet, uint64_t key, void *context) {
 
 bool server_open(server *s, const server_desc *desc) {
     *s = (server){.game.on_shot = on_shot, .save_path = desc->save_path};
-    if (!game_open(&s->game, desc->folder,
-                   &(qn_world_desc){.threads = desc->threads, .on_error = {on_error, s}})) {
+    qn_world_desc setup = {.threads = desc->threads, .on_error = {on_error, s}, .seed = desc->seed};
+    if (!game_open(&s->game, desc->folder, &setup)) {
         return false;
     }
     qn_world *world = s->game.world;
@@ -150,7 +146,7 @@ bool server_open(server *s, const server_desc *desc) {
     return s->net != NULL && (desc->inspect == NULL || s->inspector != NULL) &&
            horde_add_systems(world) &&
            qn_scene_load(world, &(qn_scene_desc){.path = s->level}, NULL) == QN_OK &&
-           open_rules(s, desc->seed) && watch_files(s);
+           open_rules(s) && watch_files(s);
 }
 
 void server_close(server *s) {

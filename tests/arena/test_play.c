@@ -214,6 +214,34 @@ static void a_prefab_that_is_added_during_the_game_is_live_too(void **state) {
     assert_true(count(away(0), "Enemy.speed == 7") > 10);
 }
 
+static void the_mod_is_live_and_keeps_to_its_components(void **state) {
+    (void)state;
+    begin((server_desc){.wave = 1}, 1, &stand);
+    qn_get_mut(home, qn_lookup(home, 0, "keep/hearth"), Health)->points = 1;
+    edit("data/hearth.lua", "mut Health Position", "mut Health Position ?mut Gun");
+    play(SECOND);
+    expect_error("the mod 'hearth' may not write Gun");
+    assert_int_equal(count(home, "Hearth Health.points > 10 Health.points < 12"), 1);
+    edit("data/hearth.lua", " ?mut Gun", "");
+    edit("data/hearth.lua", "10 * dt", "1e6");
+    play(SECOND);
+    assert_int_equal(count(home, "Hearth Health.points == Health.max"), 1);
+}
+
+static void a_cold_hearth_ends_the_enemies_and_the_game_begins_again(void **state) {
+    (void)state;
+    begin((server_desc){.wave = 3, .enemies = 50}, 1, &stand);
+    play(SECOND);
+    assert_true(count(home, "Enemy") > 0);
+    qn_get_mut(home, qn_lookup(home, 0, "keep/hearth"), Health)->points = 0;
+    play(2 * SECOND);
+    assert_contains(qn_get_resource(away(0), Notice)->text, "Overrun in wave 3");
+    assert_int_equal(count(away(0), "Enemy"), 0);
+    play(2 * SECOND);
+    assert_int_equal(qn_get_resource(away(0), Match)->wave, 1);
+    assert_true(count(away(0), "Enemy") > 0 && count(home, "Hearth Health.points > 0") == 1);
+}
+
 static qn_entity drop(const char *name) {
     const Position at = *qn_get(home, r.server.seats[0].player, Position);
     const qn_entity item =
@@ -354,6 +382,8 @@ int main(void) {
         GAME_TEST(a_player_moves_and_shoots_at_once_and_others_see_it_smoothly),
         GAME_TEST(a_client_that_sends_more_commands_walks_no_faster),
         GAME_TEST(edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown),
+        GAME_TEST(the_mod_is_live_and_keeps_to_its_components),
+        GAME_TEST(a_cold_hearth_ends_the_enemies_and_the_game_begins_again),
         GAME_TEST(a_prefab_that_is_added_during_the_game_is_live_too),
         GAME_TEST(the_inventory_keeps_its_stacks_in_order_and_outlasts_a_rejoin),
         GAME_TEST(a_load_brings_back_the_game_in_todays_level_or_changes_nothing),

@@ -1,5 +1,5 @@
--- The rules. Save this file, or one in prefabs/, and the server runs it again: each system replaces
--- the one of its name. All state is in the world, so it outlasts that, and is in a saved game.
+-- The rules. Save this file, the mod or a prefab, and the server runs it again: the module at the
+-- end replaces the old one. All state is in the world, so it outlasts that, and is in a saved game.
 ---@type quoin.World
 local w = world
 
@@ -20,6 +20,8 @@ local folder = ...
 local grub = w:prefab(folder .. "/prefabs/grub.yaml")
 local wasp = w:prefab(folder .. "/prefabs/wasp.yaml")
 local brute = w:prefab(folder .. "/prefabs/brute.yaml")
+local mod <close> = assert(io.open(folder .. "/hearth.lua"))
+local dice = w:random("rules")
 
 ---@param text string
 local function announce(text)
@@ -38,7 +40,7 @@ end
 ---@param radius number
 ---@return number[]
 local function around(centre, radius)
-  local angle = math.random() * 2 * math.pi
+  local angle = dice:float() * 2 * math.pi
   return {centre.x + math.cos(angle) * radius, centre.y + math.sin(angle) * radius}
 end
 
@@ -69,11 +71,11 @@ local function hatch(nests, enemies, dt)
   end
   local due = math.ceil(WAVE_SIZE * match.wave * dt / HATCH_SECONDS)
   for _ = 1, #places > 0 and math.min(due, match.unhatched, match.limit - alive) or 0 do
-    local luck = math.random() * 100
+    local luck = dice:float() * 100
     local kind = luck < 0.25 * (match.wave - 1) and brute
       or luck > 100 - match.wave and wasp or grub
-    local nest = w:get(places[math.random(#places)], "Position") --[[@as table]]
-    kind:spawn{Position = around(nest, 30 + math.random() * 70)}
+    local nest = w:get(dice:pick(places), "Position") --[[@as table]]
+    kind:spawn{Position = around(nest, dice:int(30, 100)), DuringPhase = "fight"}
     match.unhatched = match.unhatched - 1
   end
   w:set_resource("Match", match)
@@ -83,8 +85,8 @@ end
 local function reward(slain)
   for enemy, at, health, match in slain:each() do
     match.score = match.score + math.ceil(health.max)
-    if math.random() < health.max / (30 + 20 * match.wave + 6 * match.wave ^ 2) then
-      local item = ITEMS[math.random(#ITEMS)]
+    if dice:chance(health.max / (30 + 20 * match.wave + 6 * match.wave ^ 2)) then
+      local item = dice:pick(ITEMS)
       w:spawn{Position = {at.x, at.y}, Body = {11, item.colour}, Item = {item.name, 1, 12}}
     end
     w:despawn(enemy)
@@ -151,19 +153,6 @@ local function equip(players, lying, dt)
   end
 end
 
--- Items leave the crowd that they fell in, for where the players can reach them.
----@param lying quoin.Query
----@param hearths quoin.Query
----@param dt number
-local function drift(lying, hearths, dt)
-  local hearth = w:get(hearths:first() --[[@as quoin.Entity]], "Position") --[[@as table]]
-  for _, at in lying:each() do
-    if not near(at, hearth, 150) then
-      at.x, at.y = at.x + (hearth.x - at.x) * dt / 3, at.y + (hearth.y - at.y) * dt / 3
-    end
-  end
-end
-
 ---@param fallen quoin.Query
 ---@param standing quoin.Query
 local function revive(fallen, standing)
@@ -176,26 +165,14 @@ local function revive(fallen, standing)
   end
 end
 
----@param hearths quoin.Query
----@param players quoin.Query
----@param enemies quoin.Query
----@param dt number
-local function judge(hearths, players, enemies, dt)
-  local standing, cold = 0, false
-  for _, health in players:each() do
-    standing = standing + (health.points > 0 and 1 or 0)
-  end
-  for _, health in hearths:each() do
-    cold = cold or health.points <= 0
-    health.points = math.min(health.points + 10 * dt, health.max)
-  end
-  if cold or standing == 0 and players:count() > 0 then
+---@param cold quoin.Query
+---@param standing quoin.Query
+local function judge(cold, standing)
+  if cold:first() or not standing:first() then
     local match = w:resource("Match") --[[@as table]]
     announce(("Overrun in wave %d, with %d points"):format(match.wave, match.score))
-    w:set_resource("Match", {clock = 3, limit = match.limit})
-    enemies:despawn()
-    hearths:update(".points = .max")
-    players:update(".points = .max")
+    w:set_resource("Match", {limit = match.limit})
+    w:set_state("Phase", "overrun")
   end
 end
 
@@ -207,13 +184,22 @@ local function age(items, notice, dt)
   notice:update(".seconds = max(.seconds - dt, 0)", {dt = dt})
 end
 
-w:system("welcome", {"mut Player, !Body", "Position, Hearth"}, welcome)
-w:system("hatch", {"Position, Nest", "Enemy"}, hatch, {when = "Player"})
-w:system("reward", "Position Health mut res Match, Enemy Health.points <= 0", reward)
-w:system("equip", {"Player Gun", "Position, Item"}, equip)
-w:system("drift", {"mut Position, Item", "Entity, Hearth"}, drift, {when = "Hearth Position"})
-w:system("revive", {"Health Position, Player Health.points <= 0",
-  "Position, Player Health.points > 0"}, revive)
-w:system("judge", {"mut Health, Hearth", "mut Health, Player !Hearth", "Enemy"}, judge)
-w:system("age", {"mut Item, Position | HeldBy{Player !Disabled}", "mut res Notice"}, age)
-w:system("fade", "Position Item.seconds <= 0", function(faded) faded:despawn() end)
+w:state("Phase", {"fight", "overrun"})
+w:module("rules", function()
+  w:system("welcome", {"mut Player, !Body", "Position, Hearth"}, welcome)
+  w:system_set("siege", {fixed = 0.1, during = "Phase.fight", when = "Player"})
+  w:system("hatch", {"Position, Nest", "Enemy"}, hatch, {set = "siege"})
+  w:system("judge", {"Hearth Health.points <= 0", "Player Health.points > 0"}, judge,
+    {set = "siege"})
+  w:system("rally", "mut Health, Hearth | Player", function(defenders)
+    defenders:update(".points = .max")
+    w:set_state("Phase", "fight")
+  end, {during = "Phase.overrun", every = 3})
+  w:system("reward", "Position Health mut res Match, Enemy Health.points <= 0", reward)
+  w:system("equip", {"Player Gun", "Position, Item"}, equip)
+  w:system("revive", {"Health Position, Player Health.points <= 0",
+    "Position, Player Health.points > 0"}, revive)
+  w:system("age", {"mut Item, Position | HeldBy{Player !Disabled}", "mut res Notice"}, age)
+  w:system("fade", "Position Item.seconds <= 0", function(faded) faded:despawn() end)
+  w:mod("hearth", mod:read("a"), {reads = {"Hearth", "Item"}, writes = {"Position", "Health"}})
+end)
