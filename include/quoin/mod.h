@@ -12,7 +12,8 @@ QN_BEGIN_DECLARATIONS
 #define QN_MAX_MOD_NAME 48        // bytes
 #define QN_MAX_MOD_COMPONENTS 64  // and relations, that one mod declares
 #define QN_MAX_MOD_STREAMS 64     // of random numbers, that one mod uses
-#define QN_MAX_MOD_CALLBACKS 1024 // the systems and observers of one mod
+#define QN_MAX_MOD_CALLBACKS 1024 // the systems, sets and observers of one mod
+#define QN_MAX_MOD_RATE 1000      // passes a second, of a mod's fixed set
 
 // Zero is the default. A turn is one run of the mod's source, or of one of its systems or
 // observers, with all that this sets off.

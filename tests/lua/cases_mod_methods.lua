@@ -6,8 +6,8 @@ local check = require "check"
 local quoin = require "quoin"
 local case, same = check.case, check.same
 
--- Each call is made in a new world. The mod may write Health, Likes and Disabled, and read
--- Wallet, Owes and Name; Secret and Knows are hidden from it.
+-- Each call is made in a new world. The mod may write Health, Likes, Mood and Disabled, and read
+-- Wallet, Owes, Mode and Name; Secret, Knows and Plot are hidden from it.
 local function make_world()
   local w = quoin.world()
   for _, name in ipairs{"Health", "Wallet", "Secret"} do
@@ -17,6 +17,8 @@ local function make_world()
   w:relation("Likes")
   w:relation("Owes")
   w:relation("Knows")
+  for _, name in ipairs{"Mood", "Mode", "Plot"} do w:state(name, {"a", "b"}) end
+  w:system_set("physics", {fixed = 0.5})
   w:space("Wallet")
   w:space("Secret")
   local hero = w:spawn{Name = "hero", Health = true, Wallet = true, Secret = true}
@@ -26,7 +28,9 @@ local function make_world()
   return w, ("local w, hero, pawn, f = world, %d, %d, function() end "):format(hero, pawn)
 end
 
-local GRANTS = {writes = {"Health", "Likes", "Disabled"}, reads = {"Wallet", "Owes", "Name"}}
+local GRANTS = {
+  writes = {"Health", "Likes", "Mood", "Disabled"}, reads = {"Wallet", "Owes", "Mode", "Name"},
+}
 
 -- In these, each % stands for a component. It must work for what the mod may read or write, and be
 -- refused for the rest.
@@ -47,12 +51,12 @@ local OPEN = {
     component = only("w:component('Own', 'x: i32', {required = {'Health'}})",
       "w:component('Secret', 'x: f32, y: f32')", "w:component('Own', nil, {required = {'Wallet'}})",
       "w:component('Own', nil, {hides = true})", "w:component('Own', nil, {was = 'Secret'})",
-      "w:component('QuoinLater')", "w:component('SpawnedBy_other')"),
+      "w:component('QuoinLater')", "w:component('DuringLater')", "w:component('SpawnedBy_other')"),
     relation = only("w:relation('Own', {many = true})", "w:relation('Knows')"),
     describe = reads "w:describe('%')",
     components = only [[
       assert(table.concat(w:components(), " ")
-        == "Name Disabled Health Wallet Likes Owes SpawnedBy_guest")]],
+        == "Name Disabled Health Wallet Likes Owes Mood Mode SpawnedBy_guest")]],
 
     spawn = writes "w:spawn{% = true}",
     spawn_many = writes "w:spawn_many(2, {% = true})",
@@ -67,9 +71,9 @@ local OPEN = {
     set = writes "w:set(hero, '%', {2, 2})",
     add = writes "w:add(pawn, '%')",
     remove = writes "w:remove(hero, '%')",
-    toggle = writes "w:toggle(hero, '%', false)",
-    is_on = reads "assert(w:is_on(hero, '%'))",
     set_column = writes "w:set_column('%.x', {hero}, {2})",
+    toggle = writes "w:toggle(pawn, '%', false) w:despawn(pawn)",
+    is_on = reads "assert(w:is_on(hero, '%'))",
     enable = only "w:enable(pawn, false)",
     components_of = only "assert(#w:components_of(hero) == 3)",
     lookup = only "assert(w:lookup('hero') == hero)",
@@ -77,9 +81,11 @@ local OPEN = {
 
     resource = reads "assert(w:resource('%'))",
     resource_entity = reads "assert(w:resource_entity('%'))",
-    resources = only "assert(#w:resources() == 2)",
+    resources = only "assert(#w:resources() == 4)",
     set_resource = writes "w:set_resource('%', {2, 2})",
     remove_resource = writes "w:remove_resource('%')",
+    get_state = only("assert(w:get_state('Mode') == 'a')", "w:get_state('Plot')"),
+    set_state = only("w:set_state('Mood', 'b')", "w:set_state('Mode', 'b')"),
 
     target = reads_links "w:target(hero, '%')",
     targets = reads_links "w:targets(hero, '%')",
@@ -107,11 +113,21 @@ local OPEN = {
     inside = reads "w:inside('%', {0, 0}, {1, 1})",
     offset = reads "w:offset('%', hero, hero)",
 
-    system = only("w:system('a', 'mut Health', f, {after = 'host', when = 'Wallet'})",
+    system = only(
+      "w:system('a', 'mut Health', f, {after = 'host', when = 'Wallet', during = 'Mode.a'})",
+      "w:system('a', nil, f, {during = 'Mode.a Plot.a'})",
+      "w:system('a', nil, f, {on_enter = {'Mode.a', 'Plot.a'}})",
+      "w:system('a', nil, f, {on_exit = 'Plot.a'})",
       "w:system('a', 'mut Wallet', f)", "w:system('a', {'Health', {fetch = 'Secret'}}, f)",
       "w:system('a', nil, f, {when = 'Secret'})",
       "w:system('a', 'Health', f, {sort_by = 'Secret.x'})",
       "w:system('a', nil, f, {before = 'absent'})", "w:system('a', 'Absent', f, {late = true})"),
+    system_set = only(
+      "w:system_set('a', {fixed = 0.1, set = 'physics'}) w:system('b', nil, f, {set = 'a'})",
+      "w:system_set('a', {when = 'Secret'})", "w:system_set('a', {during = 'Plot.a'})",
+      "w:system_set('a', {fixed = 1e-6})", "w:system_set('a', {fixed = 1, max_passes = 1000})"),
+    fraction = only "w:fraction('physics') w:system_set('a', {every = 1}) w:fraction('a')",
+    clock = only "w:clock()",
     remove_system = only("w:system('a', nil, f) w:remove_system('a')", "w:remove_system('host')"),
     enable_system = only("w:system('a', nil, f) w:enable_system('a', false)",
       "w:enable_system('host', false)"),
@@ -122,6 +138,11 @@ local OPEN = {
       "w:observe('add', 'Wallet', f, {name = 'a'}) w:enable_observer('a', false)",
       "w:enable_observer('host', false)"),
     emit = writes "w:emit(hero, '%')",
+    bubble = only("w:bubble(hero, 'Owes', 'Health')", "w:bubble(hero, 'Knows', 'Health')",
+      "w:bubble(hero, 'Owes', 'Wallet')"),
+    stop_event = only(
+      "w:observe('emit', 'Health', function() w:stop_event() end) w:bubble(hero, 'Owes', 'Health')",
+      "w:stop_event()"),
     log = reads "w:log{components = {'%'}}",
 
     random = only("w:random('dice')"),
@@ -130,7 +151,8 @@ local OPEN = {
     each = only("for _, health in w:query('mut Health'):each() do health.x = 2 end"),
     map = only("w:query('mut Health'):map('Health.x', function() return 2 end)",
       "w:query('Health'):map('Secret.x', f)"),
-    columns = only("w:query('Wallet'):columns('Wallet.x')", "w:query('Health'):columns('Secret.x')"),
+    columns = only("w:query('Wallet'):columns('Wallet.x')",
+      "w:query('Wallet'):columns('Secret.x')"),
     match = only "assert(w:query('Wallet'):match(hero))",
     entities = only "w:query('Wallet'):entities()",
     count = only "w:query('Wallet'):count()",

@@ -143,6 +143,42 @@ case("what a mod's observer does fails no call of the host's", function(w)
   assert(w:modules()[1].enabled)
 end)
 
+case("a mod stops only an event that it may write", function(w)
+  w:component("Click")
+  local parent, child, heard = w:spawn(), w:spawn(), 0
+  w:link(child, "ChildOf", parent)
+  w:observe("emit", "Click", function() heard = heard + 1 end, {entity = parent})
+  local source = "world:observe('emit', 'Click', function() world:stop_event() end)"
+  w:mod("guest", source, {writes = {"Click"}})
+  w:bubble(child, "ChildOf", "Click")
+  same(heard, 0)
+  local failures = load_mod(w, "guest", source, {reads = {"Click"}})
+  w:bubble(child, "ChildOf", "Click")
+  same(heard, 1)
+  assert_one(failures, "may not write Click")
+end)
+
+case("a mod's systems take part in sets and states, and one that fails stops there", function(w)
+  w:component("Log", "text: string")
+  w:set_resource("Log", "")
+  w:state("Mode", {"menu", "play"})
+  w:system_set("physics", {fixed = 0.25, during = "Mode.play"})
+  local failures = load_mod(w, "guest", [[
+    local function note(letter)
+      local text = world:resource("Log").text
+      assert(#text < 4, "enough")
+      world:set_resource("Log", text .. letter)
+    end
+    world:system("begin", nil, function() note("b") end, {on_enter = "Mode.play"})
+    world:system("solve", nil, function() note("s") end, {set = "physics"})]],
+    {reads = {"Mode"}, writes = {"Log"}})
+  w:step(1)
+  w:set_state("Mode", "play")
+  w:step(2)
+  same(w:resource("Log").text, "bsss")
+  assert_one(failures, "enough")
+end)
+
 case("a mod may be removed or replaced while it runs", function(w)
   w:component("Bell")
   local source = [[

@@ -53,6 +53,7 @@ typedef struct qn_mod {
     uint32_t holds;     // by its module, and by each turn and stretch; it is freed at zero
     uint32_t active;    // turns and stretches that are under way, one within another
     uint32_t stretches; // that are queued or under way
+    qn_component event; // that the innermost turn is an observer of, or the null one
     qn_mod_budget budget;
     qn_mod_footprint footprint;
 

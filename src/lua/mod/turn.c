@@ -91,7 +91,9 @@ static void end_stretch(void *memory) {
 }
 
 void qn_mod_begin_turn(qn_mod_turn *turn, qn_mod *mod) {
-    *turn = (qn_mod_turn){.mod = mod, .queue_end = qn_queue_end(mod->world)};
+    *turn =
+        (qn_mod_turn){.mod = mod, .outer_event = mod->event, .queue_end = qn_queue_end(mod->world)};
+    mod->event = (qn_component){0};
     mod->holds++;
     take_over(turn);
 }
@@ -114,6 +116,7 @@ static void claim_queued(const qn_mod_turn *turn) {
 }
 
 void qn_mod_end_turn(qn_mod_turn *turn) {
+    turn->mod->event = turn->outer_event;
     if (qn_is_deferred(turn->mod->world)) {
         claim_queued(turn);
     }

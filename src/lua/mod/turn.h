@@ -12,6 +12,7 @@ typedef struct qn_mod_turn {
     qn_error_handler outer_handler;
     uint64_t outer_ceiling;
     bool had_error; // the world, before the turn
+    qn_component outer_event;
     void *queue_end;
 } qn_mod_turn;
 

@@ -2,6 +2,7 @@
 #include "lua/call/arguments.h"
 #include "lua/call/callback.h"
 #include "lua/call/results.h"
+#include "lua/mod/state.h"
 #include "lua/value/push.h"
 #include "lua/write/values.h"
 #include "sdk/core.h"
@@ -18,6 +19,11 @@ static void push_event(lua_State *L, const qn_event *event) {
     if (event->kind == QN_ON_EMIT) {
         const qn_type *type = qn_component_get_info(event->world, event->component)->type;
         qn_lua_push_stable_value(L, type, event->value, false);
+        qn_mod *mod = qn_lua_runtime_find(L)->mod;
+        if (mod != NULL) {
+            // For the guard of `stop_event`.
+            mod->event = event->component;
+        }
     }
     if (event->target != 0) {
         qn_lua_push_entity(L, event->target);

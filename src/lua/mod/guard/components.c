@@ -10,11 +10,12 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-// The library registers these when it first needs them, and must not find them taken.
+// The library registers these when it first needs them, and must not find them taken. Whoever may
+// write a state's DuringName can end any entity's life.
 static bool is_reserved(const char *name) {
-    return starts_with(name, "Quoin") || starts_with(name, QN_MOD_MARK_PREFIX) ||
-           strcmp(name, "NetGroup") == 0 || strcmp(name, "NetOwner") == 0 ||
-           strcmp(name, "NetVisibility") == 0;
+    return starts_with(name, "Quoin") || starts_with(name, "During") ||
+           starts_with(name, QN_MOD_MARK_PREFIX) || strcmp(name, "NetGroup") == 0 ||
+           strcmp(name, "NetOwner") == 0 || strcmp(name, "NetVisibility") == 0;
 }
 
 // A field may be of a registered type, whose hooks would be given values that the mod made up.
@@ -88,7 +89,8 @@ int qn_mod_guard_relation(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
     return declare(call, body, qn_lua_text_option(call, 3, "fields"), 3);
 }
 
-int qn_mod_guard_describe(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
+// For a body that does not get its component through qn_lua_component.
+int qn_mod_guard_named_read(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
     qn_mod_need_read(call, qn_lua_text(call, 2, "a component's name"));
     return body(L, call);
 }

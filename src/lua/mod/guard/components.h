@@ -6,7 +6,7 @@
 
 qn_mod_guard qn_mod_guard_component;
 qn_mod_guard qn_mod_guard_relation;
-qn_mod_guard qn_mod_guard_describe;
+qn_mod_guard qn_mod_guard_named_read;
 qn_mod_guard qn_mod_guard_listing;
 qn_mod_guard qn_mod_guard_path;
 qn_mod_guard qn_mod_guard_change;

@@ -68,6 +68,10 @@ static bool need_all_writable(qn_lua_call *call, family *all, qn_entity entity, 
     bool any_granted = false;
     for (size_t i = 0; i < count; i++) {
         qn_component component = all->components.items[i];
+        // The tag that says that a component is off goes with that component.
+        if (qn_toggle_subject(call->world, component) != NULL) {
+            continue;
+        }
         qn_mod_right right = qn_mod_right_to(mod, component);
         if (right < QN_MOD_WRITES && component.id != mod->mark.id) {
             qn_mod_refuse(call->L, "%s an entity with %s, which is not in its `writes`", deed,
@@ -88,12 +92,6 @@ static void need_despawn_of_family(qn_lua_call *call, family *all) {
                                    "from its `writes`");
         }
     }
-}
-
-void qn_mod_need_despawn(qn_lua_call *call, qn_entity entity) {
-    family *all = new_family(call);
-    add_member(call, all, entity);
-    need_despawn_of_family(call, all);
 }
 
 // A queued call is about whatever has the handle by its turn. Unless the mod has spawned that, it

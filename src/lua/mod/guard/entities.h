@@ -13,7 +13,4 @@ qn_mod_guard qn_mod_guard_link;
 qn_mod_guard qn_mod_guard_replace;
 qn_mod_guard qn_mod_guard_splice;
 
-// Raises an error unless the mod may despawn a live entity, and all that this owns.
-void qn_mod_need_despawn(qn_lua_call *call, qn_entity entity);
-
 #endif

@@ -30,7 +30,7 @@ static const method_rule world_rules[] = {
 
     {"component", qn_mod_guard_component},
     {"relation", qn_mod_guard_relation},
-    {"describe", qn_mod_guard_describe},
+    {"describe", qn_mod_guard_named_read},
     {"components", qn_mod_guard_listing},
 
     {"spawn", qn_mod_guard_spawn},
@@ -44,9 +44,9 @@ static const method_rule world_rules[] = {
     {"set", qn_mod_guard_change},
     {"add", qn_mod_guard_change},
     {"remove", qn_mod_guard_change},
+    {"set_column", unguarded},
     {"toggle", qn_mod_guard_change},
     {"is_on", unguarded},
-    {"set_column", unguarded},
     {"enable", qn_mod_guard_enable},
     {"components_of", qn_mod_guard_listing},
     {"lookup", qn_mod_guard_path},
@@ -57,6 +57,8 @@ static const method_rule world_rules[] = {
     {"resources", qn_mod_guard_listing},
     {"set_resource", qn_mod_guard_resource_change},
     {"remove_resource", qn_mod_guard_resource_change},
+    {"get_state", qn_mod_guard_named_read},
+    {"set_state", qn_mod_guard_resource_change},
 
     {"target", unguarded},
     {"targets", unguarded},
@@ -79,12 +81,17 @@ static const method_rule world_rules[] = {
     {"offset", unguarded},
 
     {"system", qn_mod_guard_system},
+    {"system_set", qn_mod_guard_system_set},
+    {"fraction", qn_mod_guard_fraction},
+    {"clock", unguarded},
     {"remove_system", qn_mod_guard_own_system},
     {"enable_system", qn_mod_guard_own_system},
     {"observe", qn_mod_guard_observe},
     {"remove_observer", qn_mod_guard_own_observer},
     {"enable_observer", qn_mod_guard_own_observer},
     {"emit", qn_mod_guard_change},
+    {"bubble", unguarded},
+    {"stop_event", qn_mod_guard_stop_event},
     {"log", unguarded},
 
     {"random", qn_mod_guard_random},

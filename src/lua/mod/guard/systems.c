@@ -13,6 +13,9 @@
 // Without `late`, so that a query cannot turn bad when a component is registered.
 #define QUERY_OPTIONS "sort_by", "descending", "parents_first"
 
+#define SCHEDULE_OPTIONS \
+    "schedule", "set", "before", "after", "when", "every", "during", "on_enter", "on_exit"
+
 // A system, or an observer.
 typedef struct named_kind {
     const char *what;
@@ -125,6 +128,21 @@ static void push_known_system(qn_lua_call *call, const char *word, size_t length
     }
 }
 
+// For an option whose words are like "Mode.play".
+static void need_read_of_states(qn_lua_call *call, int options, const char *key) {
+    lua_State *L = call->L;
+    if (!qn_lua_option(L, options, key)) {
+        return;
+    }
+    const char *words = qn_lua_push_words(call, -1, "a state's value");
+    for (words += strspn(words, BLANKS); *words != '\0'; words += strspn(words, BLANKS)) {
+        qn_mod_need_read(call, lua_pushlstring(L, words, strcspn(words, "." BLANKS)));
+        lua_pop(L, 1);
+        words += strcspn(words, BLANKS);
+    }
+    lua_pop(L, 2);
+}
+
 static void resolve_names(qn_lua_call *call, int options, const char *key) {
     lua_State *L = call->L;
     if (!qn_lua_option(L, options, key)) {
@@ -144,14 +162,42 @@ static void resolve_names(qn_lua_call *call, int options, const char *key) {
     lua_pop(L, 2);
 }
 
-int qn_mod_guard_system(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
-    static const char *const open[] = {"schedule", "before", "after", "when", QUERY_OPTIONS, NULL};
-    qn_mod_copy_options(call, 5, open);
+// What systems and sets have in common.
+static void check_scheduled(qn_lua_call *call, int options) {
     qualify(call, 2, &system_kind);
     need_room_for_callback(call);
+    resolve_names(call, options, "before");
+    resolve_names(call, options, "after");
+    resolve_names(call, options, "set");
+    need_read_of_states(call, options, "during");
+    need_read_of_states(call, options, "on_enter");
+    need_read_of_states(call, options, "on_exit");
+}
+
+int qn_mod_guard_system(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
+    static const char *const open[] = {SCHEDULE_OPTIONS, QUERY_OPTIONS, NULL};
+    qn_mod_copy_options(call, 5, open);
+    check_scheduled(call, 5);
     need_read_of_option(call, 5, "sort_by");
-    resolve_names(call, 5, "before");
-    resolve_names(call, 5, "after");
+    return body(L, call);
+}
+
+// Each pass is a turn of its own, so `max_passes` is closed and the rate has a limit.
+int qn_mod_guard_system_set(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
+    static const char *const open[] = {SCHEDULE_OPTIONS, "fixed", NULL};
+    qn_mod_copy_options(call, 3, open);
+    check_scheduled(call, 3);
+    double fixed = qn_lua_number_option(call, 3, "fixed");
+    if (fixed > 0 && fixed < 1.0 / QN_MAX_MOD_RATE) {
+        qn_mod_refuse(L, "run a set more than %d times a second", QN_MAX_MOD_RATE);
+    }
+    return body(L, call);
+}
+
+int qn_mod_guard_fraction(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
+    const char *name = qn_lua_text(call, 2, "a set's name");
+    push_known_system(call, name, strlen(name));
+    lua_replace(L, 2);
     return body(L, call);
 }
 
@@ -163,5 +209,15 @@ int qn_mod_guard_observe(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
         qualify(call, -1, &observer_kind);
         lua_setfield(L, 5, "name");
     }
+    return body(L, call);
+}
+
+// Stopping an event keeps it from others, which is a way of changing it.
+int qn_mod_guard_stop_event(lua_State *L, qn_lua_call *call, qn_lua_body *body) {
+    const qn_component_info *event = qn_component_get_info(call->world, call->runtime->mod->event);
+    if (event == NULL) {
+        qn_mod_refuse(L, "stop an event outside its own observer");
+    }
+    qn_mod_need_write(call, event->name);
     return body(L, call);
 }
