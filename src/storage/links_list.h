@@ -48,12 +48,15 @@ QN_INLINE void qn_link_detach(qn_link *pool, uint32_t *first, qn_side side, uint
     uint32_t next = pool[link].next[side];
     uint32_t head = *first;
     // Where the link stands is known only once its cache miss is over, so a wrong guess at a branch
-    // would cost that whole wait. These choose by arithmetic.
-    qn_link *successor = &pool[next | (head & (0U - (next == 0)))];
-    uint32_t *const leads[] = {&pool[previous].next[side], first};
+    // would cost that whole wait. These choose by masks.
+    uint32_t if_first = 0U - (link == head);
+    uint32_t if_last = 0U - (next == 0);
+    qn_link *successor = &pool[next | (head & if_last)];
     assert(successor->previous[side] == link);
     successor->previous[side] = previous;
-    *leads[link == head] = next;
+    *first = (next & if_first) | (head & ~if_first);
+    // Before the first link stands the last, whose `next` stays zero.
+    pool[previous].next[side] = next & ~if_first;
 }
 
 // Due while the link counts among its target's sources: after it has come, and before it goes.
@@ -80,47 +83,65 @@ QN_INLINE uint32_t qn_link_take(qn_links *links) {
     return link;
 }
 
-// The next two are for a relation with one target that nobody watches. They share this last step.
-QN_INLINE void qn_link_join_target(qn_store *store, const qn_info *info, uint32_t link,
-                                   qn_entity target) {
+// The next two are for a relation with one target that nobody watches. They share this step.
+QN_INLINE void qn_link_count_in(qn_store *store, const qn_info *info, qn_link *link,
+                                qn_entity target) {
     assert(!info->about.is.many && info->links->touched.blocks == NULL);
     qn_links *links = info->links;
-    qn_link *pool = links->pool.items;
-    qn_ends *ends = qn_ends_of(links, target);
-    pool[link].target = target;
-    qn_link_attach(pool, &ends->first[QN_SOURCES], QN_SOURCES, link, 0);
-    // Whoever has sources is a member already.
-    if (ends->source_count++ == 0) {
-        store->slots.members.items[qn_entity_slot(target)] |= info->member_bit;
-    }
-    qn_link_leave_trail(links, &pool[link]);
     links->version++;
     store->version++;
+    link->target = target;
+    // Whoever has sources is a member already.
+    if (qn_ends_of(links, target)->source_count++ == 0) {
+        store->slots.members.items[qn_entity_slot(target)] |= info->member_bit;
+    }
+    qn_link_leave_trail(links, link);
 }
 
 // As qn_links_insert, for a source that has no link.
 QN_INLINE void qn_links_insert_only(qn_store *store, const qn_info *info, qn_entity source,
                                     qn_entity target) {
     qn_links *links = info->links;
+    qn_link *pool = links->pool.items;
+    qn_ends *to = qn_ends_of(links, target);
     uint32_t link = qn_link_take(links);
-    *qn_link_at(links, link) = (qn_link){.source = source, .previous[QN_TARGETS] = link};
-    qn_ends_of(links, source)->first[QN_TARGETS] = link;
-    store->slots.members.items[qn_entity_slot(source)] |= info->member_bit;
     links->count++;
-    qn_link_join_target(store, info, link, target);
+    store->slots.members.items[qn_entity_slot(source)] |= info->member_bit;
+    qn_ends_of(links, source)->first[QN_TARGETS] = link;
+    pool[link] = (qn_link){.source = source, .previous[QN_TARGETS] = link};
+    qn_link_count_in(store, info, &pool[link], target);
+    qn_link_attach(pool, &to->first[QN_SOURCES], QN_SOURCES, link, 0);
 }
 
 // Gives a link another target, as erasing it and inserting one would.
+//
+// A processor may hold a load back until it knows where all earlier stores go, and the neighbours
+// are known only after several cache misses in a row. So they are written last.
 QN_INLINE void qn_links_retarget(qn_store *store, const qn_info *info, uint32_t link,
                                  qn_entity target) {
     qn_links *links = info->links;
     qn_link *pool = links->pool.items;
-    qn_ends *from = qn_ends_of(links, pool[link].target);
-    qn_link_detach(pool, &from->first[QN_SOURCES], QN_SOURCES, link);
+    qn_entity former = pool[link].target;
+    assert(former != target);
+    qn_ends *from = qn_ends_of(links, former);
+    qn_ends *to = qn_ends_of(links, target);
+    uint32_t first = to->first[QN_SOURCES];
+    uint32_t last = pool[first].previous[QN_SOURCES];
     if (QN_UNLIKELY(--from->source_count == 0)) {
-        qn_trail_add(&links->trail, pool[link].target);
+        qn_trail_add(&links->trail, former);
     }
-    qn_link_join_target(store, info, link, target);
+    qn_link_count_in(store, info, &pool[link], target);
+
+    qn_link_detach(pool, &from->first[QN_SOURCES], QN_SOURCES, link);
+    pool[link].next[QN_SOURCES] = 0;
+    if (QN_LIKELY(first != 0)) {
+        pool[link].previous[QN_SOURCES] = last;
+        pool[last].next[QN_SOURCES] = link;
+        pool[first].previous[QN_SOURCES] = link;
+    } else {
+        pool[link].previous[QN_SOURCES] = link;
+        to->first[QN_SOURCES] = link;
+    }
 }
 
 #endif

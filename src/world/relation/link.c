@@ -100,7 +100,7 @@ QN_NOINLINE static qn_status link_again(qn_world *world, qn_entity source, const
     const qn_links *links = info->links;
     // Only the living have links, which are read anyway, so that spares a look at their records.
     uint32_t sibling = qn_ends_of(links, target)->first[QN_SOURCES];
-    bool target_lives = qn_link_at(links, sibling)->target == target && sibling != 0;
+    bool target_lives = sibling != 0 && qn_link_at(links, sibling)->target == target;
     if (QN_UNLIKELY(qn_link_at(links, link)->source != source ||
                     (!target_lives && qn_store_record(store, target) == NULL))) {
         return submit_bare_link(world, source, info, target);
