@@ -15,7 +15,7 @@ static node_tree prepare_tree(size_t count) {
 
 static void grow(node_tree tree, size_t count) {
     for (size_t node = 0; node < count; node++) {
-        tree.nodes[node] = qn_spawn(tree.world, QN(Local, local_of(node)), QN(Global, {0, 0, 0}));
+        tree.nodes[node] = qn_spawn(tree.world, QN(Local, local_of(node)), QN(Global));
         if (node > 0) {
             qn_link(tree.world, tree.nodes[node], ChildOf, tree.nodes[parent_of(node)]);
         }

@@ -151,6 +151,19 @@ static void listing_components_respects_the_capacity(void **state) {
     assert_int_equal(listed[2].id, 42);
 }
 
+// All but the first of each run of spawns find their table by its hint.
+static void every_spawn_takes_the_defaults_that_hold_then(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepared(test);
+    for (int32_t wanted = 7; wanted < 10; wanted++) {
+        qn_register(world, Count, .fields = {{.name = "n", QN_DEFAULT(int32_t, wanted)}});
+        for (int i = 0; i < 4; i++) {
+            const qn_entity entity = qn_spawn(world, QN(Count), QN(Marker));
+            assert_int_equal(qn_get(world, entity, Count)->n, wanted);
+        }
+    }
+}
+
 static void steady_churn_allocates_nothing(void **state) {
     fixture *test = *state;
     qn_world *world = prepared(test);
@@ -221,6 +234,7 @@ int main(void) {
         STORAGE_TESTS(an_accessor_used_for_another_type_still_reads_rightly),
         STORAGE_TESTS(listing_components_respects_the_capacity),
         STORAGE_TESTS(a_modification_is_made_whole_or_not_at_all),
+        STORAGE_TESTS(every_spawn_takes_the_defaults_that_hold_then),
         STORAGE_TESTS(steady_churn_allocates_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

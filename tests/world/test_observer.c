@@ -129,6 +129,41 @@ static void a_sole_observer_may_do_all_that_one_of_many_may(void **state) {
     assert_refused(test, qn_defer_end(world), QN_ERROR_STATE, "no qn_defer_begin");
 }
 
+static void add_alive_through(const qn_event *event, void *world) {
+    assert_ok(qn_add((qn_world *)world, event->entity, Alive));
+    assert_false(qn_has(event->world, event->entity, Alive));
+}
+
+// Each of these leaves just one thing for the set to finish.
+static void an_overwrite_finishes_what_its_sole_observer_leaves(void **state) {
+    fixture *test = *state;
+    qn_world *world = prepare(test, test->sparse);
+    const qn_entity ann = qn_spawn(world, QN(Health));
+    observe(world, QN_ON_SET, QN_ID(Health), "once", add_alive_through, world);
+    assert_ok(qn_set(world, ann, Health, {1}));
+    assert_true(qn_has(world, ann, Alive));
+    assert_ok(qn_remove(world, ann, Alive));
+
+    observe(world, QN_ON_SET, QN_ID(Health), "once", leave_a_deferral_open, NULL);
+    assert_ok(qn_set(world, ann, Health, {2}));
+    assert_false(qn_is_deferred(world));
+    assert_refused(test, qn_defer_end(world), QN_ERROR_STATE, "no qn_defer_begin");
+
+    // The loop is left with a change in its queue, which the next change of structure applies.
+    qn_iter it = qn_query_iter(qn_query_of(world, "Health"));
+    assert_true(qn_next(&it));
+    observe(world, QN_ON_SET, QN_ID(Health), "once", add_alive_through, it.world);
+    assert_ok(qn_set(world, ann, Health, {3}));
+    assert_int_not_equal(qn_spawn(world), 0);
+    assert_true(qn_has(world, ann, Alive));
+
+    observe(world, QN_ON_SET, QN_ID(Health), "once", hand_over_to_the_set, NULL);
+    assert_ok(qn_set(world, ann, Health, {4}));
+    assert_heard(&heard, "");
+    assert_ok(qn_set(world, ann, Health, {5}));
+    assert_heard(&heard, "set");
+}
+
 static void a_malformed_observer_is_refused(void **state) {
     fixture *test = *state;
     qn_observer_desc desc = {.on = QN_ON_ADD, .component = QN_ID(Health), .release = say_farewell};
@@ -306,6 +341,7 @@ int main(void) {
         WORLD_TEST(observers_keep_their_places_when_replaced_and_disabled),
         WORLD_TEST(an_observer_may_remove_itself_and_add_others),
         STORAGE_TESTS(a_sole_observer_may_do_all_that_one_of_many_may),
+        STORAGE_TESTS(an_overwrite_finishes_what_its_sole_observer_leaves),
         WORLD_TEST(a_malformed_observer_is_refused),
         WORLD_TEST(an_event_carries_its_payload_to_those_who_listen_at_its_entity),
         WORLD_TEST(reactions_follow_their_call_and_precede_the_next_in_a_queue),

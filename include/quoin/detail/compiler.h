@@ -20,10 +20,12 @@
 
 #if defined(__GNUC__)
 #define QN_UNUSED __attribute__((unused))
+#define QN_MAY_ALIAS_ __attribute__((may_alias))
 #define QN_INLINE static inline __attribute__((always_inline, unused))
 #define QN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #else
 #define QN_UNUSED
+#define QN_MAY_ALIAS_
 #define QN_INLINE static inline
 #define QN_LIKELY(condition) (condition)
 #endif

@@ -7,6 +7,7 @@
 
 #include "../declare.h"
 #include "inline.h"
+#include "listener.h"
 
 QN_BEGIN_DECLARATIONS
 
@@ -49,13 +50,18 @@ QN_INLINE bool qn_fill_row_(const qn_index_ *index, uint32_t table, uint32_t row
             return false;
         }
         cells[i] = qn_arrays_at_(arrays, table, row, value.size);
-        if (cells[i] == NULL || (value.data == NULL && value.size > 0)) {
+        if (cells[i] == NULL) {
             return false;
         }
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
-        qn_copy_fields_(cells[i], values[i].data, values[i].size);
+        const void *data = values[i].data;
+        if (data == NULL && values[i].size > 0) {
+            size_t place = qn_index_place_(index, values[i].component, values[i].size);
+            data = qn_head_of_(index->placed[place])->defaults;
+        }
+        qn_copy_fields_(cells[i], data, values[i].size);
     }
     return true;
 }
@@ -187,8 +193,10 @@ QN_INLINE qn_status qn_set_in_table_(qn_world *world, qn_entity entity, qn_compo
     if (value != NULL) {
         if (index->writes[place] == QN_WRITE_HEARD_) {
             const struct qn_info *info = index->placed[place];
+            qn_listener_ *listener = qn_head_of_(info)->set_listener;
             qn_copy_(value, data, size);
-            return qn_announce_set_(world, entity, info, value);
+            return QN_LIKELY(listener != NULL) ? qn_listener_call_(world, listener, entity, value)
+                                               : qn_announce_set_(world, entity, info, value);
         }
         if (index->writes[place] == QN_WRITE_PLAIN_ ||
             qn_note_write_(index, entity, component, place, value)) {

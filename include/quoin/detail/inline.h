@@ -13,7 +13,18 @@
 QN_BEGIN_DECLARATIONS
 
 struct qn_info;
+struct qn_listener_;
 struct qn_table;
+
+// The first member of a qn_info.
+typedef struct qn_info_head_ {
+    const void *defaults;              // up to date while the component has a place
+    struct qn_listener_ *set_listener; // of the one observer that hears its sets, or null
+} qn_info_head_;
+
+QN_INLINE const qn_info_head_ *qn_head_of_(const struct qn_info *info) {
+    return (const qn_info_head_ *)(const void *)info;
+}
 
 // Where an entity lives. Table 0 has no columns and stands for "not alive".
 typedef struct qn_record_ {
@@ -143,7 +154,7 @@ QN_INLINE bool qn_index_arrays_(const qn_index_ *index, qn_component component, 
                                 qn_arrays_ *arrays) {
     const qn_place_ *first = &index->places[qn_place_of_(component.id, 0)];
     const qn_place_ *second = &index->places[qn_place_of_(component.id, 1)];
-    if (QN_LIKELY(first->key == qn_key_(component, size))) {
+    if (QN_ALMOST_SURE_(first->key == qn_key_(component, size))) {
         *arrays = first->arrays;
         return true;
     }

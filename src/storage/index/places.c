@@ -45,6 +45,7 @@ static uint8_t choose_write(const qn_info *info) {
 
 static void put(qn_store *store, size_t place, qn_info *info) {
     assert(place == qn_place_of_(info->id, 0) || place == qn_place_of_(info->id, 1));
+    info->head.defaults = info->about.type->defaults;
     store->index.placed[place] = info;
     store->index.places[place] = describe_place(info);
     store->index.writes[place] = choose_write(info);

@@ -38,6 +38,7 @@ typedef struct qn_listeners {
 } qn_listeners;
 
 typedef struct qn_info {
+    qn_info_head_ head;
     uint64_t id;
     uint32_t size;
     uint32_t flags;

@@ -1,12 +1,24 @@
 // The last step of a call that has put one plain value on an entity while the world was at rest.
-//
-// Most events have one observer, and most calls of it leave the world alone. At rest the state of
-// the calls is known, so for that case nothing has to be saved, and little put back.
+// The case of one observer is in quoin/detail/listener.h.
 #include "world/command/command.h"
 #include "world/observer/observer.h"
 
+_Static_assert(QN_MODE_DIRECT == 0 && QN_MODE_QUEUED == QN_MODE_QUEUED_,
+               "as inlined calls set them");
+
+#define LIES_AT(member, mirrored)                             \
+    (offsetof(qn_core, member) + offsetof(qn_root_, world) == \
+     offsetof(qn_core, root) + offsetof(qn_root_, mirrored))
+
+_Static_assert(LIES_AT(observers.changed, changed) && LIES_AT(observers.deliveries, deliveries) &&
+                   LIES_AT(calls.depth, depth) && LIES_AT(calls.rest_mode, rest_mode) &&
+                   LIES_AT(calls.queue.first, queued),
+               "where inlined calls look for them");
+
 // Does late what qn_notify_observers does around each observer, and ends the call.
-QN_NOINLINE static qn_status end_after_reactions(qn_core *core, const qn_observer *observer) {
+QN_NOINLINE qn_status qn_listener_settle_(qn_world *world, const qn_listener_ *listener) {
+    qn_core *core = world->core_;
+    const qn_observer *observer = (const qn_observer *)listener;
     // What a direct call sets off is one chain, just as what a queued one does.
     for (qn_command *command = core->calls.queue.first; command != NULL; command = command->next) {
         command->depth = QN_MAX(command->depth, 1);
@@ -19,7 +31,7 @@ QN_NOINLINE static qn_status end_after_reactions(qn_core *core, const qn_observe
     core->calls.deferrals = 0;
     core->observers.deliveries = 0;
     // Tidying may free the observer. It may also give an add's set its first listener.
-    const qn_event event = observer->event;
+    const qn_event event = listener->event;
     const qn_info *info = observer->info;
     qn_observers_tidy(core);
     if (event.kind == QN_ON_ADD) {
@@ -32,22 +44,9 @@ QN_INLINE qn_status call_sole_observer(qn_core *core, qn_observer *observer, qn_
                                        const void *value) {
     assert(core->calls.depth == 0 && core->calls.deferrals == 0);
     assert(core->observers.deliveries == 0 && observer->enabled);
-    // Only the outermost delivery comes here, so the observer's own event is not in use.
-    observer->event.entity = entity;
-    observer->event.value = value;
-    core->root.mode_ = QN_MODE_QUEUED;
-    core->calls.depth = 1;
-    core->observers.deliveries = 1;
-    observer->desc.callback(&observer->event, observer->desc.context);
-    if (QN_UNLIKELY(core->calls.queue.first != NULL || core->observers.changed != NULL ||
-                    core->calls.deferrals > 0)) {
-        return end_after_reactions(core, observer);
-    }
-    core->observers.deliveries = 0;
-    core->calls.depth = 0;
-    core->root.mode_ = core->calls.rest_mode;
+    qn_status status = qn_listener_call_(&core->root, &observer->listener, entity, value);
     qn_stress(&core->store);
-    return QN_OK;
+    return status;
 }
 
 QN_NOINLINE static qn_status call_all_observers(qn_core *core, qn_entity entity,

@@ -51,9 +51,9 @@ struct qn_command {
 };
 
 typedef struct qn_queue {
-    qn_arena arena;
     qn_command *first;
     qn_command *last;
+    qn_arena arena;
     uint32_t depth; // what the commands that are added now get; see qn_command
 } qn_queue;
 
@@ -65,12 +65,14 @@ typedef struct qn_loop_queue {
 } qn_loop_queue;
 
 typedef struct qn_call_state {
+    // These come first, for qn_root_.
     uint32_t depth;     // open calls and qn_defer_begins; the root queues unless this is zero
-    uint32_t deferrals; // how many of those are qn_defer_begins that the user has yet to end
-    uint32_t drains;    // queues that are being applied, one within another
-    uint32_t excused;   // unless zero, the drain that is within a stretch; see stretch.h
     uint32_t rest_mode; // the root's between calls: QN_MODE_DIRECT or QN_MODE_BEHIND
     qn_queue queue;     // the root's
+
+    uint32_t deferrals; // how much of `depth` is qn_defer_begins that the user has yet to end
+    uint32_t drains;    // queues that are being applied, one within another
+    uint32_t excused;   // unless zero, the drain that is within a stretch; see stretch.h
     qn_arena scratch;   // for the change that is being made
     qn_queue *ambient;  // the running exclusive system's, which loops within it share
     qn_loop_queue loops;

@@ -36,9 +36,9 @@
 // Each member has one owner, which alone changes it.
 typedef struct qn_core {
     qn_store store;
+    qn_observers observers; // these three stand together, for qn_root_
     qn_world root;
     qn_call_state calls;
-    qn_observers observers;
     qn_reactions reactions;
     qn_lifetime lifetime;
     qn_built_ins built_in;

@@ -5,15 +5,17 @@
 #include "base/heap.h"
 
 typedef struct qn_observers {
-    uint32_t count;
-    uint32_t deliveries; // events that are being delivered, one within another
-    bool emitting;       // a program's own event is being delivered; those never nest
-    bool stopped;        // and an observer has stopped it
-    uint64_t added;      // ever
+    bool emitting;  // a program's own event is being delivered; those never nest
+    bool stopped;   // and an observer has stopped it
+    uint64_t added; // ever
     struct qn_observer *newest;
-    struct qn_observer *changed;             // those whose place in the lists is out of date
     QN_VECTOR(struct qn_observer *) aimed;   // by slot: the first of those of that one entity
     QN_VECTOR(struct qn_observer *) by_name; // a hash table of chains; its `count` is its size
+
+    // These come last, for qn_root_.
+    struct qn_observer *changed; // those whose place in the lists is out of date
+    uint32_t count;
+    uint32_t deliveries; // events that are being delivered, one within another
 } qn_observers;
 
 typedef struct qn_reactions {

@@ -80,10 +80,14 @@ static void count_listener(qn_core *core, const qn_observer *observer, bool join
 
 // Only the first is looked at, so that this does not cost more for there being many. One that a
 // module owns needs more than the shortcut does.
-static void find_sole(qn_listeners *listeners) {
+static void find_sole(qn_info *info, qn_event_kind kind) {
+    qn_listeners *listeners = &info->listeners[kind];
     bool alone = listeners->count == 1 && listeners->first != NULL && listeners->first->counted &&
                  listeners->first->ownership.module == NULL;
     listeners->sole = alone ? listeners->first : NULL;
+    if (kind == QN_ON_SET) {
+        info->head.set_listener = alone ? &listeners->first->listener : NULL;
+    }
 }
 
 // Where an observer of one entity is, or belongs, in its slot's chain.
@@ -173,7 +177,7 @@ void qn_observers_tidy(qn_core *core) {
         } else if (observer->retired && observer->listed) {
             unlist(core, observer);
         }
-        find_sole(listeners_of(observer));
+        find_sole(observer->info, observer->desc.on);
         if (observer->retired) {
             free_observer(core, observer);
         }
@@ -293,8 +297,10 @@ static qn_observer *create(qn_core *core, const qn_observer_desc *desc, qn_info 
     bool ended = desc->entity != 0 && qn_store_record(&core->store, desc->entity) == NULL &&
                  !qn_is_unborn(&core->store, desc->entity);
     *observer = (qn_observer){.desc = *desc, .info = info, .enabled = !ended, .retired = ended};
-    observer->event =
-        (qn_event){.world = &core->root, .kind = desc->on, .component = info->about.component};
+    observer->listener = (qn_listener_){
+        .event = {.world = &core->root, .kind = desc->on, .component = info->about.component},
+        .callback = desc->callback,
+        .context = desc->context};
     observer->desc.name = desc->name != NULL ? qn_heap_string(heap, desc->name) : NULL;
     if ((desc->name != NULL && observer->desc.name == NULL) || !reserve(core, observer)) {
         qn_heap_free(heap, observer->desc.name);

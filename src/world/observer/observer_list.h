@@ -11,8 +11,8 @@
 #include "world/module/ownership.h"
 
 typedef struct qn_observer {
+    qn_listener_ listener; // for when it is the sole one
     qn_observer_desc desc; // owns its name
-    qn_event event;        // what it is handed as the sole listener; see change/announce.c
     qn_info *info;
     uint64_t order; // in which observers are called; a replacement inherits it
     qn_ownership ownership;
