@@ -2,7 +2,6 @@
 #ifndef QUOIN_SDK_EDIT_H
 #define QUOIN_SDK_EDIT_H
 
-#include "history/amend.h"
 #include "world/change/template.h"
 #include "world/edit/edit.h"
 

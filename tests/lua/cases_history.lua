@@ -157,6 +157,66 @@ case("undoing a reload leaves the record of a later one", function(w)
   same({#scene:reload_text(latest), scene:find("bat")}, {0, (assert(w:lookup("bat")))})
 end)
 
+local function write(path, text)
+  local file <close> = assert(io.open(path, "wb"))
+  file:write(text)
+end
+
+local function read(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read("a")
+end
+
+local saved_level = [[
+types: {Health: {hp: i32}, Target: {who: entity}}
+entities:
+  boss:   # beatable
+    Health: {hp: 9}
+    children: {hat: {}}
+  guard: {Target: {who: boss}}
+]]
+
+-- Gives the scene, its path, and a value that removes the file when it is closed.
+local function load_saved_level(w)
+  local stem = os.tmpname()
+  local path = stem .. ".yaml"
+  write(path, saved_level)
+  local remover = setmetatable({}, {__close = function() os.remove(stem) os.remove(path) end})
+  return w:load(path), path, remover
+end
+
+case("a save after a despawn and its undo changes no byte", function(w)
+  local scene, path, _ <close> = load_saved_level(w)
+  w:history():record("remove", function() w:despawn(scene:find("boss")) end)
+  w:spawn{}
+  w:history():undo()
+  same(scene:changes(), {})
+  scene:save()
+  same(read(path), saved_level)
+end)
+
+case("an entity that comes back after a save is saved again", function(w)
+  local scene, path, _ <close> = load_saved_level(w)
+  local history = w:history()
+  history:record("remove", function()
+    w:despawn(scene:find("boss"))
+    w:set(scene:find("guard"), "Target", {})
+  end)
+  history:record("add", function() scene:adopt(w:spawn{Name = "bat"}) end)
+  for _, step in ipairs{"undo", "redo", "undo"} do
+    scene:save()
+    history[step](history)
+    history[step](history)
+    scene:save()
+    local fresh <close> = require("quoin").world()
+    fresh:load(path)
+    local is_undone = step == "undo"
+    same({fresh:lookup("boss/hat") ~= nil, fresh:lookup("bat") ~= nil}, {is_undone, not is_undone})
+    same(fresh:get(fresh:lookup("guard"), "Target").who, fresh:lookup("boss"))
+    same({scene:changes(), scene:reload()}, {{}, {}})
+  end
+end)
+
 case("a prefab's instance is undone with all its parts", function(w)
   local prefab = w:prefab_text(level("hp: f32", "orc: {Target: [axe], children: {axe: }}"))
   local count = w:stats().entities
@@ -165,6 +225,28 @@ case("a prefab's instance is undone with all its parts", function(w)
   same(w:stats().entities, count)
   w:history():redo()
   same(w:get(w:lookup("orc"), "Target").who, (assert(w:lookup("orc/axe"))))
+end)
+
+case("a live prefab's reload is undone, and an instance that comes back stays live", function(w)
+  local function orc(max, parts)
+    return level("hp: i32, max: i32", ("orc: {Health: [5, %d], children: {%s}}"):format(max, parts))
+  end
+  local history, prefab = w:history(), w:prefab_text(orc(5, "axe: "), {live = true})
+  local root = prefab:spawn()
+  history:record("remove", function() w:despawn(root) end)
+  history:undo()
+  root = history:resolve(root)
+  history:record("reload", function() prefab:reload_text(orc(9, "bow: ")) end)
+  same({w:get(root, "Health").max, w:lookup("orc/axe")}, {9})
+  w:field("Health.hp")[root] = 1
+  history:undo()
+  same({w:get(root, "Health"), w:lookup("orc/bow")}, {{hp = 1, max = 5}})
+  local second = prefab:spawn()
+  same(w:get(second, "Health").max, 5)
+  w:despawn(second)
+  prefab:reload_text(orc(9, "bow: "))
+  same({w:get(root, "Health"), w:lookup("orc/axe")}, {{hp = 1, max = 9}})
+  assert(w:lookup("orc/bow"))
 end)
 
 case("a restore keeps the edits from before its checkpoint, and a snapshot none", function(w)
