@@ -1,5 +1,6 @@
 // A write-back, its preview and its list of changes, from end to end.
 #include "scene/apply/types.h"
+#include "scene/record/instance.h"
 #include "scene/record/last_save.h"
 #include "scene/resolve/resolve.h"
 #include "scene/text/line_diff.h"
@@ -36,6 +37,10 @@ static qn_status begin(write_job *job, qn_world *world, qn_scene scene,
     const qn_record *record = qn_scene_record(world, scene);
     if (record == NULL || check_desc(world, desc) != QN_OK) {
         return qn_last_error(world)->status;
+    }
+    // Its keys have no handles, so all its entities would count as despawned.
+    if (qn_prefab_state_of(world, scene.record) != NULL) {
+        return qn_fail(world, QN_ERROR_INVALID, "this is a live prefab's record, and no scene");
     }
     if (needs_file && !record->from_file) {
         return qn_fail(world, QN_ERROR_INVALID, "the scene came from a text, and has no file");
