@@ -1,8 +1,5 @@
 #include "storage/off_tag.h"
 
-#include "base/text.h"
-#include "storage/registry.h"
-
 #include <quoin/toggle.h>
 
 #include <assert.h>
@@ -33,52 +30,6 @@ const char *qn_toggle_obstacle(const qn_info *info) {
         return "is the world's own";
     }
     return strlen(info->name) > QN_MAX_TOGGLED_NAME ? "has a name of more than 55 bytes" : NULL;
-}
-
-static qn_info *find_named(const qn_store *store, const char *name) {
-    qn_info *info = qn_store_info(store, (qn_component){qn_hash_text(name, strlen(name)), NULL});
-    return info != NULL && strcmp(info->name, name) == 0 ? info : NULL;
-}
-
-// Queries that have been bound to the component must be bound again.
-static void revise(qn_store *store, qn_info *subject) {
-    subject->revision = ++store->infos.revision;
-    store->version++;
-}
-
-qn_info *qn_off_tag_pair(qn_store *store, qn_info *info) {
-    qn_info *subject = info;
-    qn_info *tag = info;
-    if (qn_is_off_tag_name(info->name)) {
-        subject = find_named(store, info->name + PREFIX_LENGTH);
-    }
-    if (subject == NULL || qn_toggle_obstacle(subject) != NULL) {
-        return NULL;
-    }
-    if (subject == info) {
-        tag = find_named(store, qn_off_tag_name_of(info).text);
-    }
-    if (tag == NULL) {
-        return NULL;
-    }
-    // Registering sees to that.
-    assert(tag->sparse != NULL);
-    subject->off_tag = tag;
-    tag->off_tag_of = subject;
-    revise(store, subject);
-    return info == tag ? subject : tag;
-}
-
-qn_info *qn_off_tag_unpair(qn_store *store, qn_info *info) {
-    qn_info *subject = info->off_tag != NULL ? info : info->off_tag_of;
-    if (subject == NULL) {
-        return NULL;
-    }
-    qn_info *tag = subject->off_tag;
-    subject->off_tag = NULL;
-    tag->off_tag_of = NULL;
-    revise(store, subject);
-    return info == tag ? subject : tag;
 }
 
 void qn_off_tag_stamp(const qn_store *store, const qn_info *tag, qn_entity entity, uint32_t tick) {

@@ -20,11 +20,6 @@ const char *qn_toggle_obstacle(const qn_info *info);
 // Whether a component of this name would be such a tag.
 bool qn_is_off_tag_name(const char *name);
 
-// For a component that has just been registered, and one that is being forgotten. Each returns the
-// other one of its pair, whose flags are now out of date, or null.
-qn_info *qn_off_tag_pair(qn_store *store, qn_info *info);
-qn_info *qn_off_tag_unpair(qn_store *store, qn_info *info);
-
 // Marks the component of a live entity that has just got or lost the tag. To queries, one that is
 // switched on is new, and one that is switched off may uncover an ancestor's.
 void qn_off_tag_stamp(const qn_store *store, const qn_info *tag, qn_entity entity, uint32_t tick);

@@ -9,6 +9,8 @@
 #include "storage/table/table.h"
 #include "type/build.h"
 
+#include <quoin/toggle.h>
+
 #include <assert.h>
 
 // Nothing writes to a component whose id is zero.
@@ -76,6 +78,54 @@ static bool reserve_component_index(qn_store *store) {
     return true;
 }
 
+static qn_info *find_named(const qn_store *store, const char *name) {
+    qn_info *info = qn_store_info(store, (qn_component){qn_hash_text(name, strlen(name)), NULL});
+    return info != NULL && strcmp(info->name, name) == 0 ? info : NULL;
+}
+
+// Queries that have been bound to the component must be bound again.
+static void revise(qn_store *store, qn_info *subject) {
+    subject->revision = ++store->infos.revision;
+    store->version++;
+}
+
+// These two are for a component that has just been registered, and one that is being forgotten.
+// Each returns the other one of its pair, whose flags are now out of date, or null.
+static qn_info *pair_off_tag(qn_store *store, qn_info *info) {
+    qn_info *subject = info;
+    qn_info *tag = info;
+    if (qn_is_off_tag_name(info->name)) {
+        subject = find_named(store, info->name + strlen(QN_OFF_TAG_PREFIX));
+    }
+    if (subject == NULL || qn_toggle_obstacle(subject) != NULL) {
+        return NULL;
+    }
+    if (subject == info) {
+        tag = find_named(store, qn_off_tag_name_of(info).text);
+    }
+    if (tag == NULL) {
+        return NULL;
+    }
+    // Registering sees to that.
+    assert(tag->sparse != NULL);
+    subject->off_tag = tag;
+    tag->off_tag_of = subject;
+    revise(store, subject);
+    return info == tag ? subject : tag;
+}
+
+static qn_info *unpair_off_tag(qn_store *store, qn_info *info) {
+    qn_info *subject = info->off_tag != NULL ? info : info->off_tag_of;
+    if (subject == NULL) {
+        return NULL;
+    }
+    qn_info *tag = subject->off_tag;
+    subject->off_tag = NULL;
+    tag->off_tag_of = NULL;
+    revise(store, subject);
+    return info == tag ? subject : tag;
+}
+
 qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_options is) {
     const qn_heap *heap = &store->heap;
     if (!qn_reserve(heap, &store->infos, store->infos.count + 1) ||
@@ -111,7 +161,7 @@ qn_info *qn_store_add_info(qn_store *store, const qn_type *type, qn_component_op
     assert(qn_store_info(store, info->about.component) == NULL);
     *qn_store_place_of(store, info->id) = info;
     info->revision = ++store->infos.revision;
-    qn_info *partner = qn_off_tag_pair(store, info);
+    qn_info *partner = pair_off_tag(store, info);
     if (partner != NULL) {
         qn_store_refresh_info(store, partner);
     }
@@ -129,7 +179,7 @@ void qn_store_forget_info(qn_store *store) {
         assert(store->infos.outsiders.items[store->infos.outsiders.count] == info);
     }
     store->infos.revision++;
-    qn_info *partner = qn_off_tag_unpair(store, info);
+    qn_info *partner = unpair_off_tag(store, info);
     if (partner != NULL) {
         qn_store_refresh_info(store, partner);
     }

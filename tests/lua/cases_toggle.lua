@@ -201,7 +201,8 @@ case("clones, saves, scenes and prefabs keep what is off", function(w)
   w:toggle(entity, "A", false)
   assert(w:hash() ~= hash)
   local function is_kept(world, copy)
-    same({world:is_on(copy, "A"), world:get(copy, "A"), world:query("A"):count()}, {false, {n = 4}, 0})
+    same({world:is_on(copy, "A"), world:get(copy, "A"), world:query("A"):count()},
+      {false, {n = 4}, 0})
   end
   local text, bytes = w:save_text(), w:save_bytes()
   is_kept(w, w:clone(entity))
