@@ -91,7 +91,7 @@ static void read_value(qn_load *load, const qn_doc_node *node, const qn_type *ty
         qn_load_fail_from_core(load, QN_NOWHERE, NULL);
         return;
     }
-    qn_value_reader reader = {load, look_up, load};
+    qn_value_reader reader = {.load = load, .refer = look_up, .context = load};
     qn_doc_read(&reader, node, type->name != NULL ? type->name : "the value", type, value);
     if (qn_load_failed(load)) {
         qn_value_free(load->world, type, value);

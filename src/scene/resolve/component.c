@@ -8,6 +8,13 @@ static bool refer(void *context, const qn_doc_node *node, qn_entity *entity) {
     return target != QN_NO_INDEX;
 }
 
+static void note_short_form(void *context, const qn_field *field) {
+    const qn_resolver *resolver = context;
+    if (resolver->is_overriding && resolver->hooks.on_short_override != NULL) {
+        resolver->hooks.on_short_override(resolver->hooks.context, field->name);
+    }
+}
+
 // The file's description of the type, unless the value names a field that only the world's has.
 static const qn_type *type_to_read(const qn_catalog_entry *entry, const qn_doc_node *node) {
     if (entry->written == entry->actual) {
@@ -25,7 +32,7 @@ static const qn_type *type_to_read(const qn_catalog_entry *entry, const qn_doc_n
 
 static bool read_into(qn_resolver *resolver, const qn_catalog_entry *entry, const qn_doc_node *node,
                       const qn_type *type, void *data) {
-    qn_value_reader reader = {resolver->load, refer, resolver};
+    qn_value_reader reader = {resolver->load, refer, resolver, note_short_form};
     return entry->is.relation ? qn_doc_read_fields(&reader, node, "to", type, data)
                               : qn_doc_read(&reader, node, entry->name, type, data);
 }
@@ -88,6 +95,7 @@ bool qn_resolve_value(qn_resolver *resolver, const qn_catalog_entry *entry, cons
     bool is_empty = !node->hides_colour &&
                     (node->kind == QN_DOC_NULL || (node->kind == QN_DOC_MAP && node->count == 0) ||
                      (entry->is.relation && node->kind == QN_DOC_SCALAR));
+    resolver->is_overriding = !fresh;
     if (!fresh) {
         value->overridden = true;
         return is_empty || read_over(resolver, entry, node, value);

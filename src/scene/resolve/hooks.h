@@ -16,6 +16,9 @@ typedef struct qn_resolve_hooks {
     // Hears what a reference of the resolver's current scope means.
     void (*on_reference)(void *context, const struct qn_resolver *resolver, const qn_doc_node *node,
                          uint32_t target);
+    // Hears first, from the outside in, of each field that such a reference overrides without
+    // naming it, as in `Target: chief`.
+    void (*on_short_override)(void *context, const char *field);
     // Sees the resolver once it has read the scene without a problem.
     void (*on_resolved)(void *context, struct qn_resolver *resolver);
     void *context;

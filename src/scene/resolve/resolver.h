@@ -72,6 +72,7 @@ typedef struct qn_resolver {
     QN_VECTOR(qn_layer) layers;
     QN_VECTOR(qn_entity_tree) trees; // one an entity
     qn_file_scope *scope;            // of what is being read
+    bool is_overriding;              // that is a value which another layer has begun
     qn_dictionary ids;
     qn_dictionary steps;      // see renames.c
     qn_dictionary bindings;   // to a uint32_t target

@@ -55,7 +55,8 @@ struct qn_draft_entry {
 // A scalar that gets another text wherever it comes to stand.
 typedef struct qn_respelling {
     const qn_layout_node *node;
-    const char *text; // null for `null`
+    const char *text;
+    bool is_spelt; // it is to be written as it is, and not as a string
 } qn_respelling;
 
 typedef struct qn_draft_file {

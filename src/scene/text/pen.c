@@ -93,10 +93,10 @@ static uint32_t find_respelling(const qn_draft_file *file, size_t offset) {
 }
 
 static void put_respelling(qn_pen *pen, qn_respelling respelling) {
-    if (respelling.text != NULL) {
-        qn_pen_put_text(pen, respelling.text, respelling.node);
+    if (respelling.is_spelt) {
+        qn_pen_put(pen, respelling.text);
     } else {
-        qn_pen_put(pen, "null");
+        qn_pen_put_text(pen, respelling.text, respelling.node);
     }
 }
 

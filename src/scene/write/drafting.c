@@ -16,8 +16,19 @@ static bool parse_file(void *context, const char *name, qn_source *source, qn_do
 static void note_reference(void *context, const qn_resolver *resolver, const qn_doc_node *node,
                            uint32_t target) {
     qn_write_back *w = context;
-    qn_load_push(w->load, &w->references,
-                 (qn_read_reference){node->as.text, resolver->scope, target});
+    qn_read_reference reference = {.text = node->as.text,
+                                   .scope = resolver->scope,
+                                   .target = target,
+                                   .fields.end = w->short_fields.count};
+    if (w->references.count > 0) {
+        reference.fields.first = w->references.items[w->references.count - 1].fields.end;
+    }
+    qn_load_push(w->load, &w->references, reference);
+}
+
+static void note_short_override(void *context, const char *field) {
+    qn_write_back *w = context;
+    qn_load_push(w->load, &w->short_fields, field);
 }
 
 // Several changes of one list of links are written at once, with the first.
@@ -62,6 +73,7 @@ static void edit_drafts(void *context, qn_resolver *resolver) {
 bool qn_draft_files(qn_write_back *w) {
     const qn_resolve_hooks hooks = {.parse = parse_file,
                                     .on_reference = note_reference,
+                                    .on_short_override = note_short_override,
                                     .on_resolved = edit_drafts,
                                     .context = w};
     qn_description_read_with(w->load, &w->source, w->recorded.record, NULL, hooks,

@@ -1,5 +1,6 @@
 #include "scene/write/references.h"
 #include "scene/common/outline.h"
+#include "scene/save/emitter.h"
 #include "scene/write/places.h"
 
 #include <stdio.h>
@@ -133,12 +134,30 @@ static bool has_new_path(qn_write_back *w, uint32_t index, uint32_t mount) {
     return false;
 }
 
-// Returns whether the reference needs another text, which is null for `null`.
-static bool mend(qn_write_back *w, const qn_read_reference *reference, const char **text) {
+// `null`, inside a map for each field that the reference has left unnamed.
+static const char *spell_null(qn_write_back *w, const qn_read_reference *reference) {
+    qn_emitter out = {
+        .load = w->load, .json = qn_file_of(w, reference->scope)->json, .out = w->bytes};
+    out.out.count = 0;
+    for (uint32_t i = reference->fields.first; i < reference->fields.end; i++) {
+        qn_emit_map(&out, QN_ONE_LINE);
+        qn_emit_key(&out, w->short_fields.items[i]);
+    }
+    qn_emit_word(&out, "null");
+    for (uint32_t i = reference->fields.first; i < reference->fields.end; i++) {
+        qn_emit_bytes(&out, "}", 1);
+    }
+    w->bytes = out.out;
+    return w->load->stopped ? NULL : keep_bytes(w);
+}
+
+// Returns whether the reference needs another text.
+static bool mend(qn_write_back *w, qn_read_reference *reference, const char **text) {
     const uint32_t index = w->read.entities[reference->target];
-    *text = NULL;
     if (qn_entity_at(w, index)->dropped) {
-        return true;
+        reference->is_dangling = true;
+        *text = spell_null(w, reference);
+        return *text != NULL;
     }
     const key_use *use = strchr(reference->text, '/') == NULL ? use_of(w, reference->text) : NULL;
     const bool may_be_taken = (use != NULL && use->is_new) || strchr(reference->text, '\\') != NULL;
@@ -155,8 +174,9 @@ static void respell(qn_write_back *w, qn_draft_file *file, const qn_layout_node 
     if (node->form == QN_LAYOUT_SCALAR) {
         const uint32_t found = qn_map_get(&w->positions, (uintptr_t)node->as.text);
         if (found != QN_NO_INDEX) {
+            const qn_read_reference *mended = &w->references.items[found];
             qn_load_push(w->load, &file->respellings,
-                         (qn_respelling){node, w->references.items[found].text});
+                         (qn_respelling){node, mended->text, mended->is_dangling});
         }
     }
     for (uint32_t i = 0; qn_layout_is_collection(node) && i < node->count; i++) {

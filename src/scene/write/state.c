@@ -100,7 +100,7 @@ void qn_write_back_free(qn_write_back *w) {
     void *const blocks[] = {w->relations.items,   w->entities.items,    w->new_resources.items,
                             w->changes.items,     w->references.items,  w->entries.items,
                             w->listings[0].items, w->listings[1].items, w->bytes.items,
-                            w->bodies.items,      w->new_types.items};
+                            w->bodies.items,      w->new_types.items,   w->short_fields.items};
     for (size_t i = 0; i < QN_COUNT_OF(blocks); i++) {
         qn_heap_free(heap, blocks[i]);
     }

@@ -63,6 +63,10 @@ typedef struct qn_read_reference {
     const char *text;
     qn_file_scope *scope;
     uint32_t target;
+    // Where it stands in `short_fields`: the fields that it overrides without naming them. In its
+    // place `null` would override nothing.
+    qn_range fields;
+    bool is_dangling; // so its new text is no string
 } qn_read_reference;
 
 // The map of an entity's components.
@@ -109,6 +113,7 @@ typedef struct qn_write_back {
     qn_resolver *resolver; // of that reading, while the drafts are made
     qn_edited_files files;
     QN_VECTOR(qn_read_reference) references;
+    QN_VECTOR(const char *) short_fields;
     bool files_changed;     // since they were applied
     bool structure_changed; // the write-back adds, drops, moves or renames something
     bool edits_nested;      // it changes a nested file

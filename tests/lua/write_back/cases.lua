@@ -314,6 +314,15 @@ case("a new key does not capture a nested file's reference", function(w)
   same(read("level.yaml"), "entities: {one: {from: crate.yaml, children: {lid~2: {Name: lid}}}}")
 end)
 
+case("an override that loses its target still overrides", function(w)
+  write("crate.yaml", "entities: {box: {Target: box}}")
+  local one = "one: {from: crate.yaml, children: {box: {Target: %s}}}"
+  local scene = load(w, "entities: {rat: , " .. one:format("rat") .. "}")
+  w:despawn(scene:find("rat"))
+  scene:save()
+  same(read("level.yaml"), "entities: {" .. one:format("{who: null}") .. "}")
+end)
+
 case("an edit of a model becomes an override", function(w)
   write("ship.gltf",
       '{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"name": "hull"}]}')

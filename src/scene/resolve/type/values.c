@@ -129,6 +129,10 @@ static bool read_struct(const qn_value_reader *reader, const qn_doc_node *node, 
         return qn_doc_read_fields(reader, node, NULL, type, value);
     }
     if (gives_only_field(node, type)) {
+        if (reader->on_short_form != NULL && node->kind == QN_DOC_SCALAR &&
+            (type->traits & QN_TRAIT_ENTITIES) != 0) {
+            reader->on_short_form(reader->context, &type->fields[0]);
+        }
         return read_field(reader, node, type, &type->fields[0], value);
     }
     if (node->kind == QN_DOC_SEQUENCE) {

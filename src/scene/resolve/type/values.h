@@ -9,6 +9,8 @@ typedef struct qn_value_reader {
     // Gives a scalar's meaning as a reference, or records a problem. Null: only null is allowed.
     bool (*refer)(void *context, const qn_doc_node *node, qn_entity *entity);
     void *context;
+    // Hears that a reference is about to be read as a struct's only field. It may be null.
+    void (*on_short_form)(void *context, const qn_field *field);
 } qn_value_reader;
 
 // Overwrites those fields of an initialised value that the node gives. It records every problem,
