@@ -565,7 +565,7 @@ function World:add(entity, name) end
 ---@param name string
 function World:remove(entity, name) end
 
----Switches a component off or on. While it is off it keeps its value, and queries take it for absent.
+---Switches a component off or on. While off it keeps its value, but is absent to queries.
 ---@param entity quoin.Entity
 ---@param name string
 ---@param on boolean
