@@ -6,6 +6,7 @@
 #ifndef QUOIN_INDEX_H
 #define QUOIN_INDEX_H
 
+#include "detail/lookup.h"
 #include "value.h"
 
 QN_BEGIN_DECLARATIONS
@@ -37,6 +38,30 @@ QN_API qn_status qn_index_find(const qn_world *world, qn_index *index, qn_scalar
 
 // The first of those. Null if there is none, which is no failure, and on failure.
 QN_API qn_entity qn_index_first(const qn_world *world, qn_index *index, qn_scalar value);
+#define qn_index_first(...) qn_index_first_inline_(__VA_ARGS__)
+
+// A lookup of an integer in an index that is up to date takes one miss of the cache. It is kept
+// short, so that the processor reaches the next lookups while that miss is outstanding.
+QN_INLINE qn_entity qn_index_first_inline_(const qn_world *world, qn_index *index,
+                                           qn_scalar value) {
+    const qn_lookup_view_ *view = (const qn_lookup_view_ *)(const void *)index;
+    if (QN_LIKELY(value.kind == QN_SCALAR_INT && view != NULL) &&
+        qn_lookup_is_current_(view, world)) {
+        const uint64_t key = value.as.natural ^ UINT64_C(1) << 63;
+        const qn_map_entry_ *entry = &view->entries[qn_map_hash_(key) & view->mask];
+        if (!QN_LIKELY(entry->key == key)) {
+            entry = qn_map_place_(view->entries, view->mask, key);
+        }
+        const qn_entity entity = (qn_entity)entry->tag << 32 | entry->value;
+        if (!QN_LIKELY((uint32_t)entity != UINT32_MAX)) {
+            return 0;
+        }
+        if (QN_LIKELY(entity >> 32 != 0)) {
+            return entity;
+        }
+    }
+    return (qn_index_first)(world, index, value);
+}
 
 QN_END_DECLARATIONS
 

@@ -4,11 +4,10 @@
 
 #include "base/heap.h"
 
-typedef struct qn_map_entry {
-    uint64_t key;
-    uint32_t value; // QN_NO_INDEX in a free place
-    uint32_t tag;   // for the owner to use; qn_map_put makes it zero
-} qn_map_entry;
+#include <quoin/detail/lookup.h>
+
+// Its value is QN_NO_INDEX in a free place, and qn_map_put makes its tag zero.
+typedef qn_map_entry_ qn_map_entry;
 
 typedef struct qn_map {
     qn_map_entry *entries;
@@ -21,7 +20,7 @@ QN_INLINE uint64_t qn_pair(uint32_t high, uint32_t low) {
 }
 
 QN_INLINE uint32_t qn_map_hash(uint64_t key) {
-    return (uint32_t)(((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+    return qn_map_hash_(key);
 }
 
 // Where the search for a key begins, to be fetched ahead. The map must have entries.
@@ -31,11 +30,7 @@ QN_INLINE const qn_map_entry *qn_map_home(const qn_map *map, uint64_t key) {
 
 // The key's entry, or the free one where it would go. The map must have entries.
 QN_INLINE qn_map_entry *qn_map_place(const qn_map *map, uint64_t key) {
-    uint32_t place = qn_map_hash(key) & map->mask;
-    while (map->entries[place].key != key && map->entries[place].value != QN_NO_INDEX) {
-        place = (place + 1) & map->mask;
-    }
-    return &map->entries[place];
+    return qn_map_place_(map->entries, map->mask, key);
 }
 
 // QN_NO_INDEX if the key is absent.

@@ -45,16 +45,9 @@ bool qn_follower_begin(qn_follower *follower, qn_core *core, qn_info *info);
 void qn_follower_end(qn_follower *follower);
 
 // Whether any stamp of the component is one that it has not read. The store's version must be the
-// same as when it caught up, for this and the next.
+// same as when it caught up.
 QN_INLINE bool qn_follower_has_stamps_to_read(const qn_follower *follower) {
     return follower->info->newest_change > follower->seen;
-}
-
-// False only if no value has been written since it caught up.
-QN_INLINE bool qn_follower_may_have_writes(const qn_follower *follower) {
-    const qn_store *store = &follower->core->store;
-    return store->notes.count != 0 || qn_follower_has_stamps_to_read(follower) ||
-           qn_loans_any_noted_of(store, follower->info);
 }
 
 // Stamps what has been written through kept pointers, if any is of this component. Returns how many

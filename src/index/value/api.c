@@ -1,13 +1,15 @@
 // Making and dropping indexes, and looking values up in one directly.
 #include "index/found.h"
-#include "index/value/key.h"
 #include "index/value/walk.h"
+#include "storage/tracking/watch.h"
+#include "type/scalar.h"
 #include "world/command/command.h"
 #include "world/component/component.h"
 
 static void destroy_index(qn_index *index) {
     const qn_heap *heap = &index->follower.core->store.heap;
     qn_index_empty(index);
+    qn_tick_drop(&index->follower.core->store, &index->view.tick);
     qn_follower_end(&index->follower);
     qn_heap_free(heap, index);
 }
@@ -54,9 +56,12 @@ static qn_index *add_index(qn_core *core, qn_info *info, const char *name, qn_fi
         qn_heap_free(heap, index);
         return NULL;
     }
+    if (!qn_tick_keep(&core->store, &index->view.tick)) {
+        destroy_index(index);
+        return NULL;
+    }
     memcpy(index->name, name, size);
     index->field = field;
-    index->quick_version = UINT64_MAX;
     index->revision = info->revision;
     state->indexes.items[state->indexes.count++] = index;
     return index;
@@ -157,7 +162,7 @@ qn_status qn_index_find(const qn_world *world, qn_index *index, qn_scalar value,
     return QN_OK;
 }
 
-QN_NOINLINE static qn_entity find_first(const qn_world *world, qn_index *index, qn_scalar value) {
+qn_entity(qn_index_first)(const qn_world *world, qn_index *index, qn_scalar value) {
     qn_equal_walk walk = {0};
     if (begin_lookup(world, index, value, &walk) != QN_OK) {
         return 0;
@@ -170,23 +175,4 @@ QN_NOINLINE static qn_entity find_first(const qn_world *world, qn_index *index, 
         }
     }
     return first;
-}
-
-// A lookup of an integer in an index that is up to date takes one miss of the cache. It is kept
-// short, so that the processor reaches the next lookups while that miss is outstanding.
-qn_entity qn_index_first(const qn_world *world, qn_index *index, qn_scalar value) {
-    const qn_core *core = world->core_;
-    if (QN_UNLIKELY(index == NULL || index->follower.core != core || core->schedule.in_segment ||
-                    value.kind != QN_SCALAR_INT || index->quick_version != core->store.version ||
-                    qn_follower_may_have_writes(&index->follower))) {
-        return find_first(world, index, value);
-    }
-    const qn_map_entry *chain = qn_map_place(&index->chains, value.as.natural ^ QN_KEY_SIGN);
-    if (QN_UNLIKELY(chain->value == QN_NO_INDEX)) {
-        return 0;
-    }
-    if (QN_UNLIKELY(chain->tag == 0)) {
-        return find_first(world, index, qn_scalar_int(value.as.integer));
-    }
-    return qn_entity_make(chain->value, chain->tag);
 }

@@ -277,16 +277,36 @@ static bool make_order(qn_index *index) {
     return index->is_ordered;
 }
 
+_Static_assert(offsetof(qn_core, store.tick) == 0, "inlined lookups read the tick there");
+
+// Lets inlined calls look integers up, if the map alone answers for them.
+static void open_view(qn_index *index) {
+    const qn_follower *follower = &index->follower;
+    const qn_store *store = store_of_index(index);
+    if (!qn_kind_fits_int64(index->kind) || index->count == 0 || follower->any_hidden ||
+        follower->core->schedule.in_segment || qn_loans_any_noted_of(store, follower->info) ||
+        qn_follower_has_stamps_to_read(follower)) {
+        return;
+    }
+    index->view = (qn_lookup_view_){.core = follower->core,
+                                    .entries = index->chains.entries,
+                                    .mask = index->chains.mask,
+                                    .tick = store->tick,
+                                    .version = &store->version,
+                                    .newest_change = &follower->info->newest_change,
+                                    .notes = &store->notes};
+    assert(store->notes.count == 0);
+    index->view.sum = qn_lookup_sum_(&index->view);
+}
+
 bool qn_index_update(qn_index *index, bool ordered) {
     static const qn_follower_calls calls = {start_over, take_out, file_rows};
     assert(index->revision == index->follower.info->revision && index->field.type != NULL);
-    index->quick_version = UINT64_MAX;
+    index->view.core = NULL;
     if (!qn_follower_catch_up(&index->follower, &calls, index)) {
         return false;
     }
-    if (qn_kind_fits_int64(index->kind) && index->count > 0 && !index->follower.any_hidden) {
-        index->quick_version = index->follower.version;
-    }
+    open_view(index);
     if (!ordered) {
         return true;
     }

@@ -27,12 +27,11 @@ typedef struct qn_index_reader {
 } qn_index_reader;
 
 struct qn_index {
+    qn_lookup_view_ view; // first, for inlined calls; its tick is a kept one
     qn_follower follower;
     // From a key to its first slot. The tag is the entity's generation if it is the only one, which
     // spares a lookup all other memory, and otherwise zero.
     qn_map chains;
-    // The store's version at the last update, if the map alone then answered for an integer.
-    uint64_t quick_version;
     qn_fixed_field field; // without a type while the component lacks such a field
     uint64_t revision;    // of the component, when the field was found
     qn_kind kind;         // of the field, when the entries were made

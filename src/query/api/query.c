@@ -106,8 +106,7 @@ size_t qn_query_count(qn_query *query) {
 }
 
 qn_entity qn_query_first(qn_query *query) {
-    if (query != NULL && query->matcher->program.sorted && query->matcher->program.join == NULL &&
-        qn_shortlist_is_possible(query->matcher)) {
+    if (query != NULL && qn_shortlist_may_find_first(query->matcher)) {
         qn_matcher *m = query->matcher;
         qn_entity least = 0;
         if (!qn_query_ready(query, false) ||

@@ -413,8 +413,62 @@ bool qn_shortlist_make(qn_matcher *m, const qn_world *world) {
     return !l.out_of_memory;
 }
 
+// The first term that every match passes and that gives a field one value, or null.
+static const qn_node *first_equality(const qn_program *program) {
+    for (const qn_node *node = qn_first_conjunct(program->filter); node != NULL;
+         node = node->next) {
+        if (node->kind == QN_NODE_COMPARE && node->clause->compare == QN_COMPARE_EQUAL) {
+            return node;
+        }
+    }
+    return NULL;
+}
+
+bool qn_shortlist_may_find_first(const qn_matcher *m) {
+    if (m->program.join != NULL || !qn_shortlist_is_possible(m)) {
+        return false;
+    }
+    return m->program.sorted || (may_use_indexes(m) && first_equality(&m->program) != NULL);
+}
+
+// Of the few entities that have the value, the match that a run would come to first.
+static bool find_first_equal(qn_matcher *m, const qn_world *world, const qn_node *driver,
+                             qn_entity *first) {
+    const qn_node *term = first_equality(&m->program);
+    qn_index *index = term != NULL ? index_for(m, term) : NULL;
+    if (index == NULL || m->shared || m->idle || !qn_may_catch_up(world) ||
+        !suits_shortlist(m, driver) || !qn_index_update(index, false) || !rank_tables(m)) {
+        return false;
+    }
+    qn_equal_walk walk = qn_walk_equal(index, term->value);
+    size_t budget = FIRST_BUDGET;
+    qn_entity best = 0;
+    uint64_t best_rank = UINT64_MAX;
+    for (qn_entity entity; (entity = qn_equal_walk_next(&walk)) != 0;) {
+        if (budget-- == 0) {
+            return false;
+        }
+        qn_candidate candidate;
+        if (!qn_listed_locate(m, driver, entity, &candidate) || candidate.rank > best_rank) {
+            continue;
+        }
+        // The index vouches for its term, which spares a miss of the cache on the value.
+        const qn_store *store = &m->core->store;
+        if (qn_filter_settled(m->program.filter, store->tables.items[candidate.table], term) ||
+            qn_filter_entity(m->program.filter, store, entity, m->seen)) {
+            best = entity;
+            best_rank = candidate.rank;
+        }
+    }
+    *first = best;
+    return true;
+}
+
 bool qn_shortlist_find_first(qn_matcher *m, const qn_world *world, const qn_node *driver,
                              qn_entity *first) {
+    if (!m->program.sorted) {
+        return find_first_equal(m, world, driver, first);
+    }
     // What a change term has missed is laid out apart from the rest.
     if (index_for_order(m) == NULL || m->program.watchers.count > 0 || m->shared || m->idle) {
         return false;

@@ -23,6 +23,9 @@ bool qn_shortlist_update_indexes(const qn_matcher *matcher);
 // else may begin a lazy plan.
 bool qn_shortlist_make(qn_matcher *matcher, const qn_world *world);
 
+// Whether the next is worth a try: the query is sorted, or gives a field one value.
+bool qn_shortlist_may_find_first(const qn_matcher *matcher);
+
 // Finds the first match of a sorted query that has been resolved, without laying out the others.
 // False if no index gives it cheaply. Here and below, `driver` is what a run would choose.
 bool qn_shortlist_find_first(qn_matcher *matcher, const qn_world *world, const qn_node *driver,
