@@ -88,7 +88,26 @@ static void join_chain(bench_sample *sample) {
     qn_world_destroy(world);
 }
 
-static void inherit(bench_sample *sample) {
+static void hurt_by_inherited(qn_iter *it) {
+    Health *health = qn_write(it, Health);
+    const size_t count = it->count;
+    const Damage *shared = qn_read_shared(it, IsA, Damage);
+    if (shared != NULL) {
+        const int32_t value = shared->value;
+        for (size_t i = 0; i < count; i++) {
+            health[i].value -= value;
+        }
+        return;
+    }
+    const Damage *const *damage = qn_read_target(it, IsA, Damage);
+    for (size_t i = 0; i < count; i++) {
+        health[i].value -= damage[i]->value;
+    }
+}
+
+// The heirs of the bases are spawned in no order. Like the links that give flecs its tables, their
+// grouping is not timed.
+static void time_inherit(bench_sample *sample, bool grouped) {
     const bench_size size = sample->size;
     qn_world *world = make_world(1);
     QN_REGISTER(world, Health, Damage);
@@ -100,16 +119,15 @@ static void inherit(bench_sample *sample) {
     for (size_t i = 0; i < size.count; i++) {
         qn_link(world, qn_spawn(world, QN(Health, health_of(i))), IsA, bases[base_of(i)]);
     }
+    if (grouped) {
+        qn_group_sources(world, IsA);
+    }
     qn_query *query = make_query(world, "mut Health IsA*:Damage");
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < size.passes; pass++) {
             for (qn_iter it = qn_query_iter(query); qn_next(&it);) {
-                Health *health = qn_write(&it, Health);
-                const Damage *const *damage = qn_read_target(&it, IsA, Damage);
-                for (size_t i = 0; i < it.count; i++) {
-                    health[i].value -= damage[i]->value;
-                }
+                hurt_by_inherited(&it);
             }
         }
         sample_stop(sample, size.passes * size.count);
@@ -118,9 +136,18 @@ static void inherit(bench_sample *sample) {
     qn_world_destroy(world);
 }
 
+static void inherit_grouped(bench_sample *sample) {
+    time_inherit(sample, true);
+}
+
+static void inherit_as_spawned(bench_sample *sample) {
+    time_inherit(sample, false);
+}
+
 const bench_case quoin_join_cases[] = {
     {"join_mutual", join_mutual, NULL},
     {"join_chain", join_chain, NULL},
-    {"inherit", inherit, NULL},
+    {"inherit", inherit_grouped, "grouped"},
+    {"inherit", inherit_as_spawned, "as spawned"},
     {0},
 };

@@ -88,6 +88,13 @@ QN_API void *qn_write_resource_id(qn_iter *it, qn_component component, size_t si
 QN_API const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
                                             qn_component component, size_t size);
 
+// The one value that qn_read_target would give for every row of the batch. Null if the rows differ
+// or lack it, which is no failure. With `R*:T`, many rows in a row that inherit one value are a
+// batch of their own, as after qn_group_sources.
+#define qn_read_shared(it, R, T) QN_READS_(T, qn_read_shared_id(it, QN_ID(R), QN_SIZED_(T)))
+QN_API const void *qn_read_shared_id(const qn_iter *it, qn_component relation,
+                                     qn_component component, size_t size);
+
 // In a query that fetches a variable, each row is one result of the join, so an entity may come
 // many times. For `@name` or `@name:T`, this gives the variable's entity in each row. For the
 // latter, the next gives one pointer a row, null where an optional one is absent. Both arrays last

@@ -1,9 +1,9 @@
 // Relations: ordered links from a source to a target, which may carry data.
 //
 // Register one as a component with `.is.relation`; ChildOf is built in, with the child as the
-// source. Links live outside the tables, so no call here moves a row. A dead entity, a duplicate
-// and, in an acyclic relation, a cycle are refused. A queued call is dropped if the source or the
-// target that it is aimed at has died, but is refused if its list holds a dead entity.
+// source. Links live outside the tables, so linking moves no row. A dead entity, a duplicate and,
+// in an acyclic relation, a cycle are refused. A queued call is dropped if the source or the target
+// that it is aimed at has died, but is refused if its list holds a dead entity.
 //
 // In a symmetric relation every call acts on both directions of a link, which hold equal data. An
 // entity's sources are its targets, in the same order. With one target, a new link ends the old
@@ -131,6 +131,13 @@ typedef int qn_entity_order(const qn_world *world, qn_entity a, qn_entity b, voi
     qn_sort_sources_id(world, target, QN_ID(R), compare, context)
 QN_API qn_status qn_sort_sources_id(qn_world *world, qn_entity target, qn_component relation,
                                     qn_entity_order *compare, void *context);
+
+// Reorders the rows of each table, so that entities with the same first target follow each other.
+// A query of `R*:T` then gives them as one batch; see qn_read_shared. It changes no link, value or
+// handle, and is no change to any reader. It looks at every entity and moves those that are out of
+// place, so call it after loading, and now and then as entities come and go.
+#define qn_group_sources(world, R) qn_group_sources_id(world, QN_ID(R))
+QN_API qn_status qn_group_sources_id(qn_world *world, qn_component relation);
 
 // Copies an entity with all that it owns and their links, and returns the copy, which goes last
 // among its siblings. References and links to what was copied lead to the copies. IsResource and

@@ -12,11 +12,13 @@
 #define QN_COLD __attribute__((cold, noinline))
 #define QN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define QN_PREFETCH(address) __builtin_prefetch(address)
+#define QN_UNROLL _Pragma("GCC unroll 8")
 #else
 #define QN_NOINLINE
 #define QN_COLD
 #define QN_UNLIKELY(condition) (condition)
 #define QN_PREFETCH(address) ((void)(address))
+#define QN_UNROLL
 #endif
 
 // What malloc aligns to. MSVC's C has no max_align_t.

@@ -694,6 +694,10 @@ function World:splice(target, relation, first, count, list, options) end
 ---@param less fun(a: quoin.Entity, b: quoin.Entity): boolean
 function World:sort_sources(target, relation, less) end
 
+---Reorders the tables' rows, so that entities with the same first target follow each other.
+---@param relation string
+function World:group_sources(relation) end
+
 ---Copies an entity with all that it owns.
 ---@param entity quoin.Entity
 ---@return quoin.Entity

@@ -36,7 +36,8 @@ typedef struct qn_update_step {
         const char *string;
     } constant;                 // as the plan has it, of the array's kind
     qn_strided array;           // of the batch's first row; of whole values if it is scattered
-    const void *const *targets; // in place of the array's place, for QN_HOLDER_TARGET
+    const void *const *targets; // in place of the array's place, for a value of other entities
+    const void *shared;         // what all those targets are, if they are one
 } qn_update_step;
 
 // `a += b` has the steps of `a = a + b`.
@@ -82,7 +83,8 @@ struct qn_update {
     bool planned;
     bool draws;
     size_t rows_at_once; // that one assignment may be ahead of the next by
-    bool writes_once;    // a run comes to no value twice
+    bool matches_are_independent;
+    bool writes_once; // a run comes to no value twice
     qn_staging staging;
     qn_written written;
     qn_arena arena;

@@ -1,4 +1,5 @@
 // The public calls on an update.
+#include "query/join/results.h"
 #include "query/run/masked.h"
 #include "update/compile/check.h"
 #include "update/compile/explain.h"
@@ -201,9 +202,22 @@ static bool begin_run(qn_update *update) {
     return observed;
 }
 
-static qn_status run_batches(qn_update *update, size_t *matches) {
+// A batch of a join ends when a match comes again, so without rounds each result is one. But they
+// would change the order of set events.
+static bool suits_rounds(const qn_update *update, const qn_iter *it, bool observed) {
+    const qn_join *join = update->matcher->program.join;
+    return it->status == QN_OK && join != NULL && join->fetched != 0 && join->batches_by_row &&
+           update->matches_are_independent && !observed;
+}
+
+static qn_status run_batches(qn_update *update, bool observed, size_t *matches) {
     qn_iter it = qn_query_iter(update->query);
-    if (qn_masked_would_help(&it.cursor_)) {
+    if (suits_rounds(update, &it, observed)) {
+        if (!qn_join_begin_rounds(&it.cursor_)) {
+            qn_iter_end(&it);
+            return QN_ERROR_MEMORY;
+        }
+    } else if (qn_masked_would_help(&it.cursor_)) {
         qn_masked_begin(&it.cursor_);
     }
     qn_status status = QN_OK;
@@ -242,10 +256,10 @@ qn_status qn_update_run(qn_update *update, size_t *matches) {
         // Observers wait until all is written. They may destroy the update.
         qn_world *world = update->query->world;
         qn_defer_begin(world);
-        status = run_batches(update, &count);
+        status = run_batches(update, true, &count);
         status = qn_first_failure(status, qn_defer_end(world));
     } else {
-        status = run_batches(update, &count);
+        status = run_batches(update, false, &count);
     }
     *matches = status == QN_OK ? count : 0;
     return status;

@@ -245,6 +245,15 @@ case("sources sort stably, in their turn, and not at all after an error", functi
   same(w:sources(root, "ChildOf"), sorted)
 end)
 
+case("grouping puts the sources of one target side by side", function(w)
+  local left, right, rows = w:spawn(), w:spawn(), w:spawn_many(4)
+  for i, row in ipairs(rows) do w:link(row, "ChildOf", i % 2 == 0 and left or right) end
+  w:group_sources("ChildOf")
+  local parents = {}
+  for e in w:query("Entity, ChildOf"):each() do parents[#parents + 1] = w:target(e, "ChildOf") end
+  same(parents, {left, left, right, right})
+end)
+
 case("a closed world refuses every call, and its observers hear of the end", function()
   local q, log, kept, seen
   do

@@ -20,6 +20,7 @@ return function(w)
       w:set(e, "Story", story)
       w:emit(e, "Story", story)
       w:sort_sources(root, "ChildOf", function(a, b) return a > b end)
+      w:group_sources("ChildOf")
     end
     q:update(".count += by", {by = 2})
     q:summary("count, sum(.count)", {by = ".title"})

@@ -95,7 +95,10 @@ static qn_entity change(simulation *run, qn_world *world, qn_entity entity, uint
     case 12: qn_link(world, entity, Likes, other, {cell.v}); break;
     case 13: qn_unlink_all(world, entity, ChildOf); break;
     case 14: qn_replace(world, other, Likes, .entities = pair, .count = 2); break;
-    case 15: qn_sort_sources(world, other, ChildOf, by_handle, NULL); break;
+    case 15:
+        qn_sort_sources(world, other, ChildOf, by_handle, NULL);
+        qn_group_sources_id(world, cell.v < 50 ? QN_ID(ChildOf) : QN_ID(Likes));
+        break;
     case 16: qn_set_resource_id(world, kind, sizeof cell, &cell); break;
     case 17: qn_remove_resource(world, B); break;
     case 18: qn_emit(world, other, Cell, cell); break;

@@ -144,6 +144,69 @@ static void the_join_sees_the_world_as_it_was_before_the_run(void **state) {
     }
 }
 
+enum {
+    THRONG = 700,
+    ADMIRER = 301 // who likes more than one set of rounds holds
+};
+
+static int32_t fold(int32_t hp, float rating) {
+    return (hp * 3 + (int32_t)rating) % 1009;
+}
+
+// Neither assignment commutes with another result's, so each match must get its own in order.
+static void each_match_gets_its_results_in_order_among_many(void **state) {
+    qn_world *world = prepared(*state);
+    random_source random = {4};
+    static qn_entity throng[THRONG];
+    for (int i = 0; i < THRONG; i++) {
+        throng[i] = qn_spawn(world, QN(Health, {.hp = i}), QN(Position), QN(Armor, {(float)i}));
+    }
+    for (int i = 0; i < 3 * THRONG; i++) {
+        assert_ok(qn_link(world, throng[random_below(&random, THRONG)], Likes,
+                          throng[random_below(&random, THRONG)]));
+    }
+    for (int i = 0; i < 9000; i++) {
+        qn_entity idol = i % 50 == 0 ? qn_spawn(world) : qn_spawn(world, QN(Armor, {(float)i}));
+        assert_ok(qn_link(world, throng[ADMIRER], Likes, idol));
+    }
+    qn_query *hurt = fixture_query(*state, ">Health");
+    qn_query *moved = fixture_query(*state, ">Position");
+    sample_run(hurt);
+    sample_run(moved);
+    const size_t results =
+        apply(*state, "mut Health mut Position Armor ?@f:Armor, Likes[@f] Armor.rating != 70",
+              "Health.hp = (Health.hp * 3 + @f:Armor.rating) % 1009, "
+              "Position.x = Position.x / 2 + Health.hp, Position.y += 1");
+    size_t pairs = 0;
+    for (int i = 0; i < THRONG; i++) {
+        int32_t hp = i;
+        double x = 0;
+        size_t own = 0;
+        for (qn_walk f = qn_targets(world, throng[i], Likes); i != 70 && qn_walk_next(&f); own++) {
+            const Armor *armor = qn_get(world, f.entity, Armor);
+            hp = armor != NULL ? fold(hp, armor->rating) : hp;
+            x = (double)(float)(x / 2 + hp);
+        }
+        assert_int_equal(qn_get(world, throng[i], Health)->hp, hp);
+        assert_exactly(qn_get(world, throng[i], Position)->x, (float)x);
+        assert_exactly(qn_get(world, throng[i], Position)->y, (float)own);
+        assert_int_equal(qn_query_match(hurt, throng[i], NULL) == QN_MATCH_YES, own > 0);
+        assert_int_equal(qn_query_match(moved, throng[i], NULL) == QN_MATCH_YES, own > 0);
+        pairs += own;
+    }
+    assert_int_equal(results, pairs);
+}
+
+static void only_a_field_that_others_read_is_kept_aside(void **state) {
+    prepared(*state);
+    const char *query = "mut Position @f:Position, Likes[@f]";
+    char plan[256];
+    qn_update_explain(make(*state, query, ".y += @f:Position.x"), plan, sizeof plan);
+    assert_null(strstr(plan, "stored after the run"));
+    qn_update_explain(make(*state, query, ".y += 1, .x = @f:Position.y"), plan, sizeof plan);
+    assert_non_null(strstr(plan, "stored after the run"));
+}
+
 static void neighbours_are_those_of_before_the_run(void **state) {
     qn_world *world = prepared(*state);
     qn_entity row[20];
@@ -227,6 +290,8 @@ int main(void) {
         STORAGE_TESTS(it_runs_once_for_each_pair),
         STORAGE_TESTS(it_reads_what_is_inherited),
         STORAGE_TESTS(the_join_sees_the_world_as_it_was_before_the_run),
+        STORAGE_TESTS(each_match_gets_its_results_in_order_among_many),
+        WORLD_TEST(only_a_field_that_others_read_is_kept_aside),
         STORAGE_TESTS(neighbours_are_those_of_before_the_run),
         STORAGE_TESTS(it_does_not_see_its_own_late_writes_as_changes),
         STORAGE_TESTS(two_can_swap_their_names_whichever_allocation_fails),

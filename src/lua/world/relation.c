@@ -233,6 +233,12 @@ static int sort_sources(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int group_sources(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_group_sources_id(call->world, qn_lua_cached_component(call, 2)->component);
+    return 0;
+}
+
 static int clone(lua_State *L, qn_lua_call *call) {
     qn_lua_push_entity(L, qn_clone(call->world, qn_lua_entity(call, 2)));
     return 1;
@@ -259,6 +265,7 @@ const qn_lua_method qn_lua_relation_methods[] = {
     {"replace", replace},
     {"splice", splice},
     {"sort_sources", sort_sources},
+    {"group_sources", group_sources},
     {"clone", clone},
     {"enable", enable},
     {NULL, NULL},

@@ -70,7 +70,7 @@ typedef struct qn_node {
     bool negated;
     bool assumes; // scratch for qn_simplify
     bool by_plan; // it says that a target has what is fetched from it, which a plan sees to
-    bool granted; // what it says before negation holds for every entity, thanks to a resource
+    bool granted; // what it says before negation holds for every entity, by a resource or a plan
     qn_info *info;
     struct qn_node *first; // of a group, or what a target or a resource must pass
     struct qn_node *next;

@@ -1,9 +1,11 @@
 #include "query/join/results.h"
 
+#include "base/bits.h"
 #include "query/join/shortcut.h"
 
 enum {
-    FIRST_BATCH = 8 // batches grow from this, so a run that is left early has done little
+    ENTITIES_A_LINE = 8, // of the cache
+    FIRST_BATCH = 8      // batches grow from this, so a run that is left early has done little
 };
 
 static qn_status report_failure(const qn_matcher *m, const qn_world *world, qn_status failure) {
@@ -50,6 +52,13 @@ static bool next_stretch(qn_join_progress *progress) {
     return count > 0;
 }
 
+QN_INLINE void prefetch_block(const qn_table *table, uint32_t first) {
+    const uint32_t end = QN_MIN(first + QN_BLOCK, table->count);
+    for (uint32_t row = first; row < end; row += ENTITIES_A_LINE) {
+        QN_PREFETCH(&table->entities[row]);
+    }
+}
+
 // Runs blocks of the stretch until one has results.
 static bool next_block(qn_workspace *workspace) {
     qn_join_progress *progress = &workspace->progress;
@@ -60,6 +69,7 @@ static bool next_block(qn_workspace *workspace) {
         memcpy(workspace->block.entities[QN_THIS],
                progress->candidates.table->entities + progress->block_row,
                count * sizeof(qn_entity));
+        prefetch_block(progress->candidates.table, progress->block_end + QN_BLOCK);
         progress->passed = qn_block_run(&workspace->run, workspace->run.join->plan,
                                         &workspace->block, qn_bit_range(0, count));
     }
@@ -80,12 +90,16 @@ QN_INLINE bool next_in_blocks(qn_workspace *workspace) {
     return true;
 }
 
+static bool runs_in_blocks(const qn_workspace *workspace) {
+    return workspace->run.join->runs_in_blocks && workspace->shortcut == NULL;
+}
+
 // Sets the variables to the next result within the stretch, whose row is then `progress.row`.
 QN_INLINE bool next_in_stretch(qn_workspace *workspace) {
     qn_execution *run = &workspace->run;
     qn_join_progress *progress = &workspace->progress;
     const qn_operator *plan = run->join->plan;
-    if (run->join->runs_in_blocks && workspace->shortcut == NULL) {
+    if (runs_in_blocks(workspace)) {
         return next_in_blocks(workspace);
     }
     if (progress->resumes) {
@@ -126,16 +140,44 @@ static void keep_result(const qn_matcher *m, qn_workspace *workspace, uint32_t r
     workspace->matches[row] = entities[QN_THIS];
     for (uint32_t i = 0; i < m->program.binding_count; i++) {
         const qn_binding *binding = &m->program.bindings[i];
-        if (binding->variable == QN_THIS) {
+        if (binding->variable != QN_THIS) {
+            workspace->columns[binding->target].entities[row] = entities[binding->variable];
+        }
+    }
+}
+
+static void copy_picked(qn_entity *to, const qn_entity *from, uint64_t picked) {
+    QN_FOR_BITS(bit, picked) {
+        *to++ = from[bit];
+    }
+}
+
+// Makes what is left of the block the batch's rows from `row` on, and returns their number.
+static uint32_t keep_block(const qn_matcher *m, qn_workspace *workspace, uint32_t row) {
+    const qn_join_block *block = &workspace->block;
+    const uint64_t passed = workspace->progress.passed;
+    workspace->progress.passed = 0;
+    copy_picked(workspace->matches + row, block->entities[QN_THIS], passed);
+    for (uint32_t i = 0; i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (binding->variable != QN_THIS) {
+            copy_picked(workspace->columns[binding->target].entities + row,
+                        block->entities[binding->variable], passed);
+        }
+    }
+    return qn_bit_count(passed);
+}
+
+// Gives the first `count` rows of each column the values of their entities.
+static void find_values(const qn_matcher *m, qn_workspace *workspace, uint32_t count) {
+    for (uint32_t i = 0; i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (binding->variable == QN_THIS || m->syntax.fetches[i].kind == QN_FETCH_ENTITY) {
             continue;
         }
         qn_join_column *column = &workspace->columns[binding->target];
-        qn_entity entity = entities[binding->variable];
-        column->entities[row] = entity;
-        if (binding->info != NULL) {
-            column->values[row] = qn_binding_value(&m->core->store, binding, entity);
-        } else {
-            column->values[row] = NULL;
+        for (uint32_t row = 0; row < count; row++) {
+            column->values[row] = qn_joined_value(&m->core->store, binding, column->entities[row]);
         }
     }
 }
@@ -153,20 +195,65 @@ static bool extends_batch(qn_workspace *workspace, uint32_t row) {
     return !progress->holds_result;
 }
 
-static uint32_t fill_batch(qn_cursor_ *c, qn_workspace *workspace) {
+// Moves the cursor to the row of the next result, which the variables then hold.
+static bool begin_batch(qn_cursor_ *c, qn_workspace *workspace) {
     qn_join_progress *progress = &workspace->progress;
     if (!progress->holds_result && !next_result(workspace)) {
-        return 0;
+        return false;
     }
     progress->holds_result = false;
     c->table = progress->candidates.table;
     c->place = c->table->number;
     c->row = progress->row;
     c->target_base = progress->candidates.target_base;
+    return true;
+}
+
+// Takes in the results of as many matches of one stretch as there is room for.
+static bool collect_rounds(qn_cursor_ *c, qn_workspace *workspace) {
+    qn_join_progress *progress = &workspace->progress;
+    if (!begin_batch(c, workspace)) {
+        return false;
+    }
+    do {
+        const uint32_t row = progress->row - c->row;
+        if (!qn_rounds_have_room(workspace->rounds, row)) {
+            progress->holds_result = true;
+            break;
+        }
+        qn_rounds_add(workspace->rounds, &c->matcher->program, row, workspace->run.entities);
+    } while (next_in_stretch(workspace));
+    return true;
+}
+
+static void fill_round(qn_iter *it, qn_workspace *workspace) {
+    qn_cursor_ *c = &it->cursor_;
+    const qn_matcher *m = c->matcher;
+    it->count = 0;
+    if (workspace->rounds->match_count == 0 && !collect_rounds(c, workspace)) {
+        return;
+    }
+    const uint32_t matches = workspace->rounds->match_count;
+    it->count = qn_rounds_deal(workspace->rounds, &m->core->store, &m->program, workspace->columns,
+                               c->selected);
+    it->entities = c->table->entities + c->row;
+    c->has_gaps = matches < it->count;
+}
+
+static uint32_t fill_batch(qn_cursor_ *c, qn_workspace *workspace) {
+    qn_join_progress *progress = &workspace->progress;
+    if (!begin_batch(c, workspace)) {
+        return 0;
+    }
+    const bool takes_blocks = runs_in_blocks(workspace) && !workspace->run.join->batches_by_row;
     uint32_t count = 0;
     do {
         keep_result(c->matcher, workspace, count++);
+        if (takes_blocks && count + qn_bit_count(progress->passed) <= progress->most_rows) {
+            count += keep_block(c->matcher, workspace, count);
+        }
     } while (count < progress->most_rows && extends_batch(workspace, c->row + count));
+    find_values(c->matcher, workspace, count);
     progress->most_rows = QN_MIN(2 * progress->most_rows, (uint32_t)QN_JOIN_BATCH);
     return count;
 }
@@ -181,6 +268,28 @@ static bool has_its_workspace(const qn_cursor_ *c) {
         "the join were open at once",
         c->matcher->text, QN_MAX_OPEN_JOINS);
     return false;
+}
+
+bool qn_join_begin_rounds(qn_cursor_ *c) {
+    assert(c->workspace == NULL);
+    qn_workspace *workspace = begin_run(c, &c->world);
+    if (workspace == NULL) {
+        return false;
+    }
+    c->workspace = workspace;
+    c->ticket = workspace->ticket;
+    if (workspace->rounds == NULL) {
+        workspace->rounds =
+            qn_rounds_create(qn_heap_of(&c->world), c->matcher->workspaces->column_count);
+    }
+    if (workspace->rounds == NULL) {
+        qn_report_memory(&c->world);
+        return false;
+    }
+    workspace->rounds->result_count = 0;
+    workspace->rounds->match_count = 0;
+    workspace->progress.in_rounds = true;
+    return true;
 }
 
 bool qn_join_next(qn_iter *it) {
@@ -198,8 +307,12 @@ bool qn_join_next(qn_iter *it) {
     // Ticks may have been renumbered.
     workspace->run.since = c->since;
     workspace->progress.candidates.since = c->since;
-    it->count = fill_batch(c, workspace);
-    it->entities = workspace->matches;
+    if (workspace->progress.in_rounds) {
+        fill_round(it, workspace);
+    } else {
+        it->count = fill_batch(c, workspace);
+        it->entities = workspace->matches;
+    }
     if (workspace->run.failure != QN_OK) {
         it->status = report_failure(c->matcher, &c->world, workspace->run.failure);
         return false;
@@ -236,6 +349,7 @@ qn_match qn_join_match(qn_matcher *m, const qn_world *world, qn_entity entity, q
     qn_status failure = run->failure;
     if (holds && failure == QN_OK && c != NULL && run->join->fetched != 0) {
         keep_result(m, workspace, 0);
+        find_values(m, workspace, 1);
         c->workspace = workspace;
         c->ticket = workspace->ticket;
         return QN_MATCH_YES;

@@ -12,6 +12,10 @@
 // failure, which it reports and leaves in `it->status`.
 bool qn_join_next(qn_iter *it);
 
+// Has a run that has just begun hand out its results in rounds; see rounds.h. Its batches then have
+// gaps, as those of a masked run do. False after reporting a failure.
+bool qn_join_begin_rounds(qn_cursor_ *cursor);
+
 // The number of results, for a cursor that qn_spans_begin has set. Zero on a failure, which it
 // reports to `world`.
 size_t qn_join_count(const qn_cursor_ *cursor, const qn_world *world);

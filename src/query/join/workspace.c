@@ -28,6 +28,7 @@ static void free_workspace(const qn_heap *heap, qn_workspace *workspace) {
     qn_heap_free(heap, run->states.items);
     qn_arena_free(heap, &run->texts);
     qn_heap_free(heap, workspace->places.items);
+    qn_heap_free(heap, workspace->rounds);
     qn_heap_free(heap, workspace);
 }
 

@@ -6,12 +6,12 @@
 #ifndef QUOIN_QUERY_JOIN_WORKSPACE_H
 #define QUOIN_QUERY_JOIN_WORKSPACE_H
 
+#include "query/join/rounds.h"
 #include "query/join/step/block.h"
 
 #include <quoin/iter.h>
 
 enum {
-    QN_JOIN_BATCH = 256,
     QN_MAX_OPEN_JOINS = 64
 };
 
@@ -21,6 +21,7 @@ typedef struct qn_join_progress {
     uint32_t row;          // the match that is being joined, or the next
     uint32_t end;
     bool is_over;
+    bool in_rounds;
     bool resumes;       // that match may have more results
     bool holds_result;  // the variables have one that did not fit into the last batch
     uint32_t most_rows; // of the next batch
@@ -31,17 +32,12 @@ typedef struct qn_join_progress {
     uint64_t passed;
 } qn_join_progress;
 
-// What a variable's fetch gives for each row of a batch.
-typedef struct qn_join_column {
-    qn_entity entities[QN_JOIN_BATCH];
-    const void *values[QN_JOIN_BATCH];
-} qn_join_column;
-
 typedef struct qn_workspace {
     qn_execution run;
     qn_join_progress progress;
     qn_join_block block;
     qn_entity matches[QN_JOIN_BATCH];
+    qn_rounds *rounds; // null until a run has gone in rounds
 
     // The only rows that can match, as table and row in rising order, if a shortcut has found them.
     const qn_operator *shortcut;

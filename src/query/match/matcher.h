@@ -27,6 +27,7 @@ typedef struct qn_span {
     uint32_t end;         // QN_NO_INDEX: the table's, whatever that is at the time
     uint32_t target_base; // added to a row, gives its place among the plan's targets
     bool sure;            // every row matches
+    bool shares;          // each inherited fetch gives all its rows the same
 } qn_span;
 
 // The matches of a query that is ordered or reads from targets, laid out before a run.

@@ -169,7 +169,8 @@ static bool find_reach(const qn_matcher *m, const qn_node *node) {
     return true;
 }
 
-bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
+// With `by_plan`, the matches will be those of a plan.
+static bool resolve_terms(qn_matcher *m, const qn_world *world, bool by_plan) {
     const qn_program *program = &m->program;
     for (qn_node *node = program->dynamic; node != NULL; node = node->next_dynamic) {
         if (node->clause != NULL && node->clause->parameter != QN_NO_INDEX &&
@@ -179,6 +180,14 @@ bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
         }
         if (node->area != NULL && !qn_area_resolve(m, node, world)) {
             return false;
+        }
+        // A plan leaves out the rows that inherit nothing, at the cost of what has changed. Finding
+        // all who inherit would cost a walk over every link after each change of structure.
+        if (node->by_plan && node->kind == QN_NODE_INHERITS) {
+            node->granted = by_plan;
+            if (by_plan) {
+                continue;
+            }
         }
         if (node->reach != NULL && !find_reach(m, node)) {
             qn_report_memory(world);
@@ -199,6 +208,10 @@ bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
                    qn_resource_cell(&m->core->store, program->bindings[i].info).column == NULL;
     }
     return program->join == NULL || qn_join_resolve(m, world);
+}
+
+bool qn_matcher_resolve(qn_matcher *m, const qn_world *world) {
+    return resolve_terms(m, world, false);
 }
 
 // How good a source of candidates a term that every match passes would be; zero for none.
@@ -241,7 +254,7 @@ const qn_node *qn_matcher_choose_driver(const qn_matcher *m) {
 }
 
 bool qn_matcher_prepare(qn_matcher *m, const qn_world *world) {
-    if (!qn_matcher_resolve(m, world)) {
+    if (!resolve_terms(m, world, m->planned && !m->source.condition)) {
         return false;
     }
     m->missed.due.count = 0;

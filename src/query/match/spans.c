@@ -360,3 +360,26 @@ uint32_t qn_spans_next(qn_cursor_ *c, bool cut) {
     c->row = c->block + first;
     return end - first;
 }
+
+// Whether the batch lies within a span that is known to inherit the same in every row.
+static bool is_in_sharing_span(const qn_cursor_ *c, size_t count) {
+    if (c->state != QN_CURSOR_PLAN || c->serial != c->matcher->serial || c->next == 0) {
+        return false;
+    }
+    const qn_span *span = &qn_spans_of(c)[c->next - 1];
+    return span->shares && span->table == c->table && span->row <= c->row &&
+           c->row + count <= span->end;
+}
+
+const void *qn_shared_target_of(const qn_cursor_ *c, const qn_binding *binding, size_t count) {
+    const void *const *targets = qn_targets_of(c, binding);
+    if (binding->inherited && is_in_sharing_span(c, count)) {
+        return targets[0];
+    }
+    for (size_t row = 1; row < count; row++) {
+        if (targets[row] != targets[0]) {
+            return NULL;
+        }
+    }
+    return targets[0];
+}

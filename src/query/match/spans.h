@@ -44,4 +44,7 @@ QN_INLINE const void *const *qn_targets_of(const qn_cursor_ *c, const qn_binding
     return c->matcher->plan.targets[binding->target].items + (uint32_t)(c->target_base + c->row);
 }
 
+// What it gives for each of the batch's `count` rows, or null if they differ.
+const void *qn_shared_target_of(const qn_cursor_ *cursor, const qn_binding *binding, size_t count);
+
 #endif

@@ -143,7 +143,7 @@ QN_NOINLINE static void mark_batch(const qn_iter *it, qn_cell cell) {
         qn_name_index_doubt(world, 0);
     }
     if (it->cursor_.has_gaps) {
-        qn_masked_mark(&it->cursor_, rows_of(it), cell.column->tracks[QN_TRACK_CHANGED],
+        qn_masked_mark(&it->cursor_, rows_of(it), cell.column->tracks[QN_TRACK_CHANGED], cell.row,
                        qn_write_tick(world));
         // The checks find a write to a row that is not selected, as they find any unmarked one.
         if (QN_UNLIKELY(world->scope_->lend != NULL)) {
@@ -285,19 +285,36 @@ void *qn_write_resource_id(qn_iter *it, qn_component component, size_t size) {
     return find_resource(it, component, size, true);
 }
 
-const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
-                                     qn_component component, size_t size) {
+// Null after reporting that the query has no such fetch, or that the size is wrong.
+static const qn_binding *find_from_target(const qn_iter *it, qn_component relation,
+                                          qn_component component, size_t size) {
     const qn_cursor_ *c = &it->cursor_;
     for (uint32_t i = 0; c->table != NULL && i < c->matcher->program.binding_count; i++) {
         const qn_binding *binding = &c->matcher->program.bindings[i];
         if (binding->id == component.id && relation.id != 0 &&
             c->matcher->syntax.fetches[i].relation.id == relation.id) {
-            return check_size(it, binding->info, size) ? qn_targets_of(c, binding)
-                                                       : spare_targets(it, component, size);
+            return check_size(it, binding->info, size) ? binding : NULL;
         }
     }
     refuse(it, component, "read the target's", "that relation's ");
-    return spare_targets(it, component, size);
+    return NULL;
+}
+
+const void *const *qn_read_target_id(const qn_iter *it, qn_component relation,
+                                     qn_component component, size_t size) {
+    const qn_binding *binding = find_from_target(it, relation, component, size);
+    return binding != NULL ? qn_targets_of(&it->cursor_, binding)
+                           : spare_targets(it, component, size);
+}
+
+const void *qn_read_shared_id(const qn_iter *it, qn_component relation, qn_component component,
+                              size_t size) {
+    const qn_binding *binding = find_from_target(it, relation, component, size);
+    if (binding == NULL) {
+        withdraw_batch(it, size);
+        return NULL;
+    }
+    return qn_shared_target_of(&it->cursor_, binding, rows_of(it));
 }
 
 // Any fetch of a variable, or with a component the fetch of that through it. Null if there is none.

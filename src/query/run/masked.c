@@ -251,11 +251,20 @@ void qn_masked_spread(const qn_cursor_ *c, size_t count, qn_mask *mask) {
     }
 }
 
-void qn_masked_mark(const qn_cursor_ *c, size_t count, qn_track *track, uint32_t tick) {
+void qn_masked_mark(const qn_cursor_ *c, size_t count, qn_track *track, uint32_t first,
+                    uint32_t tick) {
     assert(c->has_gaps);
+    // A round of a join may begin within a block of stamps, and then each word lies across two.
+    const uint32_t shift = first % QN_BLOCK;
     for (uint32_t block = 0; block < blocks_for(count); block++) {
-        if (c->selected[block] != 0) {
-            qn_track_mark_rows(track, c->row + block * QN_BLOCK, c->selected[block], tick);
+        const uint32_t start = first - shift + block * QN_BLOCK;
+        const uint64_t low = c->selected[block] << shift;
+        const uint64_t high = c->selected[block] >> 1 >> (QN_BLOCK - 1 - shift);
+        if (low != 0) {
+            qn_track_mark_rows(track, start, low, tick);
+        }
+        if (high != 0) {
+            qn_track_mark_rows(track, start + QN_BLOCK, high, tick);
         }
     }
 }

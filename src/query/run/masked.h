@@ -24,7 +24,8 @@ size_t qn_masked_count(qn_cursor_ *cursor);
 void qn_masked_list(const qn_cursor_ *cursor, size_t count, qn_row_list *list);
 void qn_masked_spread(const qn_cursor_ *cursor, size_t count, qn_mask *mask);
 
-// Stamps the selected rows of a batch that has gaps.
-void qn_masked_mark(const qn_cursor_ *cursor, size_t count, qn_track *track, uint32_t tick);
+// Stamps the selected rows of a batch that has gaps, and begins at the track's row `first`.
+void qn_masked_mark(const qn_cursor_ *cursor, size_t count, qn_track *track, uint32_t first,
+                    uint32_t tick);
 
 #endif

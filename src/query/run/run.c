@@ -379,6 +379,18 @@ bool(qn_next)(qn_iter *it) {
     return next_span(it);
 }
 
+// The query of a parallel system stays prepared for its run, and so leaves this to its plan.
+static bool inherits_what_it_must(const qn_matcher *m, qn_entity entity) {
+    for (uint32_t i = 0; i < m->program.binding_count; i++) {
+        const qn_binding *binding = &m->program.bindings[i];
+        if (binding->by_plan && binding->inherited &&
+            qn_target_value(&m->core->store, binding, true, entity) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
 qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     if (query == NULL) {
         return QN_MATCH_FAILED;
@@ -403,6 +415,9 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
     if (m->idle || m->program.resources_only || m->verdicts.items[record->table] == QN_NO_ROW ||
         !(qn_filter_entity(m->program.filter, store, entity, m->seen) ||
           qn_missed_matches(m, entity))) {
+        return QN_MATCH_NO;
+    }
+    if (QN_UNLIKELY(m->shared) && !inherits_what_it_must(m, entity)) {
         return QN_MATCH_NO;
     }
     if (QN_UNLIKELY(m->program.join != NULL)) {

@@ -22,15 +22,22 @@ static bool filter_reads(const qn_clause *clause, const qn_info *info) {
     return false;
 }
 
-static bool is_read_by_join(const qn_syntax *syntax, const qn_info *info) {
-    for (uint32_t i = 0; i < syntax->fetch_count; i++) {
-        const qn_fetch *fetch = &syntax->fetches[i];
-        bool of_other = fetch->variable != NULL || fetch->relation_name != NULL;
-        if (of_other && fetch->kind == QN_FETCH_VALUE && strcmp(fetch->name, info->name) == 0) {
+// Whether the join, or the update through another entity, may read a field of the match.
+static bool is_read_by_join(const qn_update *update, const qn_reference *field) {
+    for (uint32_t i = 0; i < update->steps.count; i++) {
+        const qn_update_step *step = &update->steps.items[i];
+        qn_reference read = step->reference;
+        if (step->operation != QN_OPERATION_FIELD ||
+            (read.holder != QN_HOLDER_VARIABLE && read.holder != QN_HOLDER_TARGET)) {
+            continue;
+        }
+        read.holder = QN_HOLDER_MATCH;
+        if (qn_references_meet(&read, field)) {
             return true;
         }
     }
-    return syntax->filter != NULL && filter_reads(syntax->filter, info);
+    const qn_clause *filter = update->matcher->syntax.filter;
+    return filter != NULL && filter_reads(filter, field->info);
 }
 
 void qn_update_find_staged(qn_update *update) {
@@ -46,7 +53,7 @@ void qn_update_find_staged(qn_update *update) {
         const qn_assignment *assignment = &update->assignments.items[i];
         const qn_update_step *target = &steps[assignment->target];
         if (assignment->idle || target->is_staged || target->reference.holder != QN_HOLDER_MATCH ||
-            !is_read_by_join(syntax, target->reference.info)) {
+            !is_read_by_join(update, &target->reference)) {
             continue;
         }
         // The match's own reads of the field must see what has been written to it.

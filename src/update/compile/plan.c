@@ -304,11 +304,13 @@ static uint32_t fusable_width(const qn_update *update, uint32_t first) {
 static void fuse(qn_update *update) {
     size_t passes = 0;
     bool rows_interact = false;
+    bool writes_resource = false;
     uint32_t i = 0;
     while (i < update->assignments.count) {
         qn_assignment *assignment = &update->assignments.items[i];
         const qn_reference *target = &update->steps.items[assignment->target].reference;
         rows_interact |= target->holder == QN_HOLDER_RESOURCE && !assignment->sums_alone;
+        writes_resource |= target->holder == QN_HOLDER_RESOURCE;
         assignment->width = fusable_width(update, i);
         i += assignment->width;
         passes++;
@@ -317,6 +319,8 @@ static void fuse(qn_update *update) {
     update->writes_once = only != NULL && !only->scattered &&
                           update->steps.items[only->target].reference.holder == QN_HOLDER_MATCH &&
                           update->matcher->syntax.variable_count == 0;
+    // What a resource comes to may depend on the order of all results, as a sum's rounding does.
+    update->matches_are_independent = !writes_resource;
     if (rows_interact) {
         // Each row must see what the one before it wrote to the resource.
         update->rows_at_once = 1;

@@ -74,7 +74,7 @@ static void add_row(qn_matcher *m, qn_candidate match) {
     }
     assert(plan->spans.count < plan->spans.capacity);
     plan->spans.items[plan->spans.count++] =
-        (qn_span){table, match.row, match.row + 1, number - match.row, true};
+        (qn_span){table, match.row, match.row + 1, number - match.row, true, false};
 }
 
 // Lays out the matches that have the next value.

@@ -8,6 +8,11 @@
 #include "query/match/spans.h"
 #include "type/scalar.h"
 
+enum {
+    ALIGNED_ROWS = 16,
+    LEAST_ALIGNED = 2048
+};
+
 typedef struct qn_keyed_span {
     qn_span span;
     qn_scalar key; // the field to sort by, or the depth
@@ -27,7 +32,8 @@ void qn_plan_free(const qn_heap *heap, qn_plan *plan) {
 
 static bool add_span(qn_matcher *m, const qn_span *like, uint32_t row, uint32_t end,
                      qn_scalar key) {
-    qn_keyed_span keyed = {{like->table, row, end, like->target_base, like->sure}, key};
+    qn_keyed_span keyed = {{like->table, row, end, like->target_base, like->sure, like->shares},
+                           key};
     return qn_push(&m->core->store.heap, &m->plan.keyed, keyed);
 }
 
@@ -242,6 +248,34 @@ static bool lay_out_candidates(qn_matcher *m) {
     return true;
 }
 
+// A vectorised loop is slower over an array that begins within a line of the cache. So the first
+// few rows of a very long stretch are a span of their own.
+static bool add_shared(qn_matcher *m, qn_span like, qn_row_range rows, qn_scalar depth) {
+    like.shares = true;
+    const uint32_t aligned = (uint32_t)qn_round_up(rows.first, ALIGNED_ROWS);
+    if (rows.end - rows.first >= LEAST_ALIGNED && aligned > rows.first) {
+        return add_span(m, &like, rows.first, aligned, depth) &&
+               add_span(m, &like, aligned, rows.end, depth);
+    }
+    return rows.first == rows.end || add_span(m, &like, rows.first, rows.end, depth);
+}
+
+// Rows that inherit the same become spans of their own, where they are many.
+static bool add_stretch(qn_matcher *m, const qn_region *region, qn_span like, qn_row_range rows,
+                        qn_scalar depth) {
+    while (rows.first < rows.end) {
+        const qn_row_range shared = qn_row_cache_next_shared(&m->plan.cache, region, rows);
+        if (rows.first < shared.first && !add_span(m, &like, rows.first, shared.first, depth)) {
+            return false;
+        }
+        if (!add_shared(m, like, shared, depth)) {
+            return false;
+        }
+        rows.first = shared.end;
+    }
+    return true;
+}
+
 static bool gather_region(qn_matcher *m, const qn_region *region, bool sure) {
     const qn_row_cache *cache = &m->plan.cache;
     qn_span like = {.table = region->table, .target_base = region->base, .sure = sure};
@@ -250,7 +284,8 @@ static bool gather_region(qn_matcher *m, const qn_region *region, bool sure) {
         uint32_t end = qn_row_cache_stretch_end(cache, region, row);
         uint32_t level = cache->levels.items[region->base + row];
         int64_t depth = level == QN_LEVEL_LEAF ? LEAF : (int64_t)level - 1;
-        if (level != QN_LEVEL_LEFT_OUT && !add_span(m, &like, row, end, qn_scalar_int(depth))) {
+        if (level != QN_LEVEL_LEFT_OUT &&
+            !add_stretch(m, region, like, (qn_row_range){row, end}, qn_scalar_int(depth))) {
             return false;
         }
         row = end;

@@ -7,7 +7,11 @@
 enum {
     SPARE_PLACES = 8,
     SPARE_WORK = 64,
-    CHUNK = 256
+    CHUNK = 256,
+    // With fewer rows than this, a batch of their own costs more than their one value saves.
+    LEAST_SHARED = 32,
+    PROBE =
+        LEAST_SHARED / 2 // bits; such a stretch has a whole aligned group of them without a turn
 };
 
 // How far below an entity a change to it is felt.
@@ -55,6 +59,7 @@ void qn_row_cache_free(const qn_heap *heap, qn_row_cache *cache) {
     qn_heap_free(heap, cache->region_of.items);
     qn_heap_free(heap, cache->levels.items);
     qn_heap_free(heap, cache->steps.items);
+    qn_heap_free(heap, cache->turns.items);
     qn_heap_free(heap, cache->stale.items);
     qn_heap_free(heap, cache->stale_words.items);
 }
@@ -177,10 +182,36 @@ static void update_targets(const updater *u, const target_fetch *fetch, chunk *r
     }
 }
 
+static void update_turn(const updater *u, uint32_t place) {
+    bool differs = false;
+    for (uint32_t i = 0; i < u->fetch_count; i++) {
+        const qn_binding *binding = u->fetches[i].binding;
+        const void **targets = u->plan->targets[binding->target].items;
+        differs |= binding->inherited && targets[place] != targets[place - 1];
+    }
+    uint64_t *word = &u->cache->turns.items[place / 64];
+    uint64_t updated = (*word & ~(UINT64_C(1) << place % 64)) | (uint64_t)differs << place % 64;
+    u->cache->reshaped |= updated != *word;
+    *word = updated;
+}
+
+static void update_turns(const updater *u, const chunk *rows) {
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const uint32_t place = rows->places[i];
+        update_turn(u, place);
+        if (i + 1 == rows->count || rows->places[i + 1] != place + 1) {
+            update_turn(u, place + 1);
+        }
+    }
+}
+
 static void update_chunk(const updater *u, chunk *rows) {
     find_levels(u, rows);
     for (uint32_t i = 0; i < u->fetch_count; i++) {
         update_targets(u, &u->fetches[i], rows);
+    }
+    if (u->cache->inherits) {
+        update_turns(u, rows);
     }
     const uint32_t *levels = u->cache->levels.items;
     for (uint32_t i = 0; i < rows->count; i++) {
@@ -389,10 +420,21 @@ static bool divide_places(const updater *u) {
         places += room;
     }
     cache->regions.count = m->tables.count;
+    cache->inherits = false;
     for (uint32_t i = 0; i < u->fetch_count; i++) {
-        if (!qn_reserve(heap, &u->plan->targets[u->fetches[i].binding->target], places)) {
+        const qn_binding *binding = u->fetches[i].binding;
+        if (!qn_reserve(heap, &u->plan->targets[binding->target], places + 1)) {
             return false;
         }
+        // Turns are found by a look at both neighbours, which may be unused.
+        if (binding->inherited) {
+            memset((void *)u->plan->targets[binding->target].items, 0,
+                   (places + 1) * sizeof(void *));
+            cache->inherits = true;
+        }
+    }
+    if (cache->inherits && !qn_reserve_zeroed(heap, &cache->turns, places / 64 + 1)) {
+        return false;
     }
     return qn_reserve_zeroed(heap, &cache->levels, places + 1) &&
            qn_reserve_zeroed(heap, &cache->steps, places / 64 + 1);
@@ -463,17 +505,48 @@ bool qn_row_cache_update(qn_matcher *m) {
     return true;
 }
 
-uint32_t qn_row_cache_stretch_end(const qn_row_cache *cache, const qn_region *region,
-                                  uint32_t row) {
-    size_t end = (size_t)region->base + region->count;
-    size_t place = (size_t)region->base + row + 1;
+// The first place from this one up to `end` whose bit is set, or else `end`.
+static size_t next_set_place(const uint64_t *bits, size_t place, size_t end) {
     while (place < end) {
-        uint64_t steps = cache->steps.items[place / 64] >> place % 64;
+        uint64_t steps = bits[place / 64] >> place % 64;
         if (steps != 0) {
             place += qn_lowest_bit(steps);
             break;
         }
         place += 64 - place % 64;
     }
-    return (uint32_t)(QN_MIN(place, end) - region->base);
+    return QN_MIN(place, end);
+}
+
+uint32_t qn_row_cache_stretch_end(const qn_row_cache *cache, const qn_region *region,
+                                  uint32_t row) {
+    const size_t base = region->base;
+    return (uint32_t)(next_set_place(cache->steps.items, base + row + 1, base + region->count) -
+                      base);
+}
+
+qn_row_range qn_row_cache_next_shared(const qn_row_cache *cache, const qn_region *region,
+                                      qn_row_range rows) {
+    const uint64_t *turns = cache->turns.items;
+    const size_t base = region->base;
+    const size_t end = base + rows.end;
+    const qn_row_range none = {rows.end, rows.end};
+    if (!cache->inherits) {
+        return none;
+    }
+    for (size_t probe = qn_round_up(base + rows.first + 1, PROBE); probe + PROBE <= end;
+         probe += PROBE) {
+        if ((turns[probe / 64] >> probe % 64 & qn_bit_range(0, PROBE)) != 0) {
+            continue;
+        }
+        size_t first = probe - 1;
+        while (first > base + rows.first && !qn_has_bit(turns[first / 64], first % 64)) {
+            first--;
+        }
+        const size_t after = next_set_place(turns, probe + PROBE, end);
+        if (after - first >= LEAST_SHARED) {
+            return (qn_row_range){(uint32_t)(first - base), (uint32_t)(after - base)};
+        }
+    }
+    return none;
 }

@@ -22,4 +22,14 @@ void qn_row_cache_free(const qn_heap *heap, qn_row_cache *cache);
 // The end of the stretch of rows that have the same level as this one.
 uint32_t qn_row_cache_stretch_end(const qn_row_cache *cache, const qn_region *region, uint32_t row);
 
+typedef struct qn_row_range {
+    uint32_t first;
+    uint32_t end;
+} qn_row_range;
+
+// The first long stretch among these rows for which each inherited fetch gives one value. If there
+// is none, an empty one at their end.
+qn_row_range qn_row_cache_next_shared(const qn_row_cache *cache, const qn_region *region,
+                                      qn_row_range rows);
+
 #endif

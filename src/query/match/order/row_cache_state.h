@@ -23,11 +23,13 @@ typedef struct qn_row_cache {
     QN_VECTOR(uint32_t) region_of; // by table; it holds only if that region has the table's number
     QN_VECTOR(uint32_t) levels;    // by place
     QN_VECTOR(uint64_t) steps; // a bit for each place, used or not: its level differs from the last
+    QN_VECTOR(uint64_t) turns; // likewise, if it `inherits`: an inherited value is another
     QN_VECTOR(uint64_t) stale; // a bit for each slot whose row is due; clear between updates
     QN_VECTOR(uint64_t) stale_words; // a bit for each word of those that has any
     uint32_t rows;
     bool valid;
-    bool reshaped; // the last update changed a level or the length of a table
+    bool inherits;
+    bool reshaped; // the last update changed a level, a turn or the length of a table
 
     // How far it has read the trails of the store and of each relation.
     uint64_t moves_read;
