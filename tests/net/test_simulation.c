@@ -648,6 +648,7 @@ static void edit_structure(simulation *sim, qn_entity entity) {
     case 10:
         qn_sort_sources_id(world, entity, salt % 2 == 0 ? QN_ID(Likes) : QN_ID(ChildOf),
                            by_shuffled_slot, &salt);
+        qn_group_sources_id(world, salt % 3 == 0 ? QN_ID(Likes) : QN_ID(ChildOf));
         break;
     default:
         (void)(salt % 4 == 0 ? qn_remove_resource(world, Count)
@@ -854,6 +855,7 @@ static void edit_partners(simulation *sim) {
         assert_ok(qn_unlink_all(world, entity, Married));
     } else {
         assert_ok(qn_sort_sources(world, entity, Allied, by_shuffled_slot, &salt));
+        assert_ok(qn_group_sources_id(world, salt % 2 == 0 ? QN_ID(Allied) : QN_ID(ChildOf)));
     }
 }
 
