@@ -132,6 +132,7 @@ static void resize_rowset(qn_store *store, const qn_rowset *rowset, qn_rowset_st
         rowset->info->links->free_link = state.free_link;
         rowset->info->links->count = state.link_count;
         rowset->info->links->version++;
+        qn_trail_break(&rowset->info->links->trail);
     }
     if (rowset->kind != QN_ROWSET_ENDS) {
         *rowset->live_count = state.count;

@@ -343,6 +343,53 @@ static void a_chain_of_single_links_sees_each_runs_links(void **state) {
     }
 }
 
+// Returns whether the run had a copy of the targets to read.
+static bool check_parents(qn_world *world, qn_query *query, const qn_entity *ships, size_t count) {
+    size_t rows = 0;
+    bool copied = false;
+    for (qn_iter it = qn_query_iter(query); qn_next(&it); rows += it.count) {
+        const qn_entity *parents = qn_read_variable(&it, "p");
+        for (size_t i = 0; i < it.count; i++) {
+            assert_int_equal(parents[i], qn_target(world, it.entities[i], ChildOf));
+        }
+        copied = it.cursor_.workspace->run.copies[0].is_whole;
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows -= qn_target(world, ships[i], ChildOf) != 0;
+    }
+    assert_int_equal(rows, 0);
+    return copied;
+}
+
+static void a_copy_of_the_targets_follows_every_change(void **state) {
+    qn_world *world = sample_world(*state);
+    static qn_entity ships[9000];
+    qn_entity docks[8];
+    assert_ok(qn_spawn_many(world, COUNT_OF(docks), docks, QN(Enemy)));
+    assert_ok(qn_spawn_many(world, COUNT_OF(ships), ships, QN(Health)));
+    for (size_t i = 0; i < COUNT_OF(ships); i++) {
+        assert_ok(qn_link(world, ships[i], ChildOf, docks[i % 1000 < 8 ? i % 1000 : 0]));
+    }
+    qn_query *query = fixture_query(*state, "@p, Health ChildOf[@p]");
+    assert_false(check_parents(world, query, ships, COUNT_OF(ships)));
+    for (size_t round = 1; round < 4; round++) {
+        assert_true(check_parents(world, query, ships, COUNT_OF(ships)));
+        assert_ok(qn_link(world, ships[100 * round], ChildOf, docks[7]));
+        assert_ok(qn_unlink_all(world, ships[110 * round], ChildOf));
+        assert_true(check_parents(world, query, ships, COUNT_OF(ships)));
+        // The children's slots go to new entities, which have no parent.
+        assert_ok(qn_despawn(world, docks[round]));
+        for (size_t i = round; i < COUNT_OF(ships); i += 1000) {
+            ships[i] = qn_spawn(world, QN(Health));
+        }
+    }
+    qn_checkpoint *checkpoint = qn_checkpoint_take(world);
+    assert_ok(qn_link(world, ships[500], ChildOf, docks[6]));
+    assert_true(check_parents(world, query, ships, COUNT_OF(ships)));
+    assert_ok(qn_checkpoint_restore(world, checkpoint));
+    assert_true(check_parents(world, query, ships, COUNT_OF(ships)));
+}
+
 static bool takes_a_shortcut(qn_query *query) {
     qn_iter it = qn_query_iter(query);
     assert_true(qn_next(&it));
@@ -568,6 +615,7 @@ int main(void) {
         WORLD_TEST(runs_of_one_join_nest_and_may_be_left),
         WORLD_TEST(memory_does_not_follow_the_results),
         STORAGE_TESTS(a_chain_of_single_links_sees_each_runs_links),
+        WORLD_TEST(a_copy_of_the_targets_follows_every_change),
         WORLD_TEST(a_narrow_variable_is_the_place_to_start),
         cmocka_unit_test(a_parallel_system_joins_on_several_threads),
         WORLD_TEST(access_counts_what_a_variable_reaches),

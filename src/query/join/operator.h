@@ -7,6 +7,7 @@
 #define QUOIN_QUERY_JOIN_OPERATOR_H
 
 #include "query/join/goal.h"
+#include "query/join/target_copy.h"
 #include "query/match/filter.h"
 
 #include <quoin/index.h>
@@ -97,6 +98,8 @@ struct qn_execution {
     qn_status failure; // once there is one, steps end soon and what they say means nothing
     size_t budget;     // for meters
     QN_VECTOR(qn_operator_state) states;
+    const qn_target_copy *copies; // QN_TARGET_COPIES of them, which it only reads
+    uint64_t blocks_run;
     qn_arena texts; // copies of the strings among keys
 };
 

@@ -6,6 +6,10 @@
 #include "query/match/shortlist/areas.h"
 #include "type/scalar.h"
 
+enum {
+    LEAST_COPIED_SLOTS = 8192 // the links of fewer stay in the cache anyway
+};
+
 static bool refresh_space(const qn_matcher *m, qn_goal *goal, const qn_world *world) {
     goal->space =
         qn_area_find_space(m->core, goal->info, goal->clause, m->source.text, qn_error_of(world));
@@ -71,12 +75,39 @@ static bool refresh_indexes(const qn_matcher *m, const qn_operator *op) {
     return true;
 }
 
+// Returns the number of copies in use, which was `used` before this operator.
+static uint32_t refresh_copies(const qn_matcher *m, const qn_operator *op, uint32_t used,
+                               bool may_start) {
+    if (op->kind == QN_OPERATOR_FOLLOW && op->from == QN_THIS && used < QN_TARGET_COPIES) {
+        qn_target_copy_update(&m->workspaces->copies[used++], &m->core->store, op->goal->info,
+                              may_start);
+    }
+    for (const qn_operator *child = op->first; child != NULL; child = child->next) {
+        used = refresh_copies(m, child, used, may_start);
+    }
+    return used;
+}
+
+// Making a copy costs a look at every slot, so runs must have done about as much work first.
+static void refresh_all_copies(const qn_matcher *m) {
+    const uint32_t slots = m->core->store.index.record_count;
+    const bool earned =
+        slots >= LEAST_COPIED_SLOTS && m->workspaces->blocks_run >= slots / 2 / QN_BLOCK;
+    if (earned) {
+        m->workspaces->blocks_run = 0;
+    }
+    refresh_copies(m, m->program.join->plan, 0, earned);
+}
+
 bool qn_join_refresh(const qn_matcher *m, const qn_world *world) {
     const qn_join *join = m->program.join;
     for (qn_goal *goal = join->dynamic; goal != NULL; goal = goal->next_dynamic) {
         if (goal->kind == QN_GOAL_NEAR && !refresh_space(m, goal, world)) {
             return false;
         }
+    }
+    if (join->runs_in_blocks) {
+        refresh_all_copies(m);
     }
     bool refreshed = refresh_indexes(m, join->plan);
     for (uint32_t i = 0; i < join->shortcut_count; i++) {

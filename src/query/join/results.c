@@ -69,6 +69,7 @@ static bool next_block(qn_workspace *workspace) {
         memcpy(workspace->block.entities[QN_THIS],
                progress->candidates.table->entities + progress->block_row,
                count * sizeof(qn_entity));
+        workspace->run.blocks_run += count == QN_BLOCK;
         prefetch_block(progress->candidates.table, progress->block_end + QN_BLOCK);
         progress->passed = qn_block_run(&workspace->run, workspace->run.join->plan,
                                         &workspace->block, qn_bit_range(0, count));

@@ -41,6 +41,9 @@ void qn_workspaces_destroy(const qn_heap *heap, qn_workspaces *pool) {
         pool->first = workspace->next;
         free_workspace(heap, workspace);
     }
+    for (int i = 0; i < QN_TARGET_COPIES; i++) {
+        qn_heap_free(heap, pool->copies[i].targets.items);
+    }
     qn_mutex_destroy(&pool->lock);
     qn_heap_free(heap, pool);
 }
@@ -118,6 +121,8 @@ qn_workspace *qn_workspace_take(qn_workspaces *pool, const qn_join *join, const 
         workspace->version = qn_store_of(world)->version;
         workspace->iterator = iterator;
         workspace->scope = world->scope_;
+        workspace->run.copies = pool->copies;
+        workspace->run.blocks_run = 0;
     }
     qn_mutex_unlock(&pool->lock);
     if (workspace != NULL && !get_ready(workspace, join, world->core_, pool->round)) {
@@ -131,6 +136,7 @@ void qn_workspace_give_back(qn_workspaces *pool, qn_workspace *workspace, uint64
     qn_mutex_lock(&pool->lock);
     if (workspace->ticket == ticket) {
         workspace->ticket = 0;
+        pool->blocks_run += workspace->run.blocks_run;
     }
     qn_mutex_unlock(&pool->lock);
 }

@@ -58,7 +58,9 @@ typedef struct qn_workspaces {
     uint32_t column_count;
     uint64_t round; // rises whenever values, parameters or the plan may have changed
     uint64_t tickets;
-    qn_mutex lock; // for the parts of a parallel system
+    qn_target_copy copies[QN_TARGET_COPIES];
+    uint64_t blocks_run; // by runs that have ended, since the copies were last free to start anew
+    qn_mutex lock;       // for the parts of a parallel system
 } qn_workspaces;
 
 // Null if memory runs out.

@@ -1,7 +1,6 @@
 #include "query/join/step/block.h"
 
 enum {
-    ITEMS_AHEAD = 2 * QN_BLOCK,
     ANSWER_BITS = 11,
     ANSWERS = 1 << ANSWER_BITS
 };
@@ -30,47 +29,47 @@ static bool is_dense(uint64_t care) {
     return care == UINT64_MAX;
 }
 
-QN_INLINE void prefetch_later(const void *item, size_t size) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array's end
-    QN_PREFETCH((const void *)((uintptr_t)item + ITEMS_AHEAD * size));
+// Null unless there is one that holds, and has every slot.
+static const qn_entity *find_copy(const qn_execution *run, const qn_info *relation) {
+    for (int i = 0; i < QN_TARGET_COPIES; i++) {
+        const qn_target_copy *copy = &run->copies[i];
+        if (qn_target_copy_is_of(copy, relation) &&
+            copy->targets.count >= run->core->store.index.record_count) {
+            return copy->targets.items;
+        }
+    }
+    return NULL;
 }
 
-// For a whole block. `in_order` is a constant.
-QN_INLINE uint64_t follow_densely(qn_links links, const qn_entity *sources, qn_entity *targets,
-                                  bool in_order) {
+// For a whole block.
+static uint64_t follow_by_copy(const qn_entity *copy, const qn_entity *sources,
+                               qn_entity *targets) {
     uint64_t passed = UINT64_MAX;
     QN_UNROLL
     for (size_t i = 0; i < QN_BLOCK; i++) {
-        const uint32_t link = qn_links_first(&links, sources[i], QN_TARGETS);
-        if (QN_UNLIKELY(link == 0)) {
+        targets[i] = copy[qn_entity_slot(sources[i])];
+        if (QN_UNLIKELY(targets[i] == 0)) {
             passed &= ~(UINT64_C(1) << i);
-            continue;
-        }
-        targets[i] = qn_link_at(&links, link)->target;
-        if (in_order) {
-            prefetch_later(qn_ends_of(&links, sources[i]), sizeof(qn_ends));
-            prefetch_later(qn_link_at(&links, link), sizeof(qn_link));
         }
     }
     return passed;
 }
 
-static uint64_t follow_all(const qn_operator *op, qn_join_block *block, uint64_t care) {
-    const qn_links links = *op->goal->info->links;
+static uint64_t follow_all(const qn_execution *run, const qn_operator *op, qn_join_block *block,
+                           uint64_t care) {
     const qn_entity *sources = block->entities[op->from];
     qn_entity *targets = block->entities[op->to];
-    if (is_dense(care)) {
-        // Entities that were spawned together have their slots in order, and mostly their links.
-        // The operators take turns, so the processor does not see that by itself.
-        const uint32_t spread = qn_entity_slot(sources[QN_BLOCK - 1]) - qn_entity_slot(sources[0]);
-        return op->from == QN_THIS && spread < ITEMS_AHEAD
-                   ? follow_densely(links, sources, targets, true)
-                   : follow_densely(links, sources, targets, false);
+    const qn_entity *copy = is_dense(care) ? find_copy(run, op->goal->info) : NULL;
+    if (copy != NULL) {
+        return follow_by_copy(copy, sources, targets);
     }
+    const qn_links links = *op->goal->info->links;
     uint64_t passed = care;
     QN_FOR_BITS(bit, care) {
-        targets[bit] = qn_links_target(&links, sources[bit]);
-        if (QN_UNLIKELY(targets[bit] == 0)) {
+        uint32_t link = qn_links_first(&links, sources[bit], QN_TARGETS);
+        if (QN_LIKELY(link != 0)) {
+            targets[bit] = qn_link_at(&links, link)->target;
+        } else {
             passed &= ~(UINT64_C(1) << bit);
         }
     }
@@ -144,7 +143,7 @@ uint64_t qn_block_run(qn_execution *run, const qn_operator *op, qn_join_block *b
                       uint64_t care) {
     switch (op->kind) {
     case QN_OPERATOR_FOLLOW:
-        return follow_all(op, block, care);
+        return follow_all(run, op, block, care);
     case QN_OPERATOR_FILTER:
         return filter_all(run, op, block, care);
     case QN_OPERATOR_HAS_LINK:
