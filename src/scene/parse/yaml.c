@@ -562,9 +562,33 @@ QN_NOINLINE static bool read_with_layout(yaml_reader *tree, open_node *parent, s
     return qn_layout_close(tree->layout, index, tree->scanner.previous_end);
 }
 
+// Most nodes are scalars without an anchor, a tag or a header, whose layout is just their token.
+static bool read_word_with_layout(yaml_reader *tree, open_node *parent) {
+    qn_layout_node *node = QN_APPEND(tree->load, &tree->layout->pending);
+    if (node == NULL) {
+        return false;
+    }
+    const qn_yaml_token *token = &tree->scanner.token;
+    *node = (qn_layout_node){.before = (uint32_t)tree->scanner.previous_end,
+                             .start = (uint32_t)token->start,
+                             .content = (uint32_t)token->start,
+                             .end = (uint32_t)token->end,
+                             .form = QN_LAYOUT_SCALAR};
+    if (!read_scalar(tree, parent, place_of(tree, token->start), (node_properties){0})) {
+        return false;
+    }
+    node->as.text = last_node(tree)->as.text;
+    node->is_null = last_node(tree)->kind == QN_DOC_NULL;
+    return true;
+}
+
 // Adds one node to `pending`. It is empty if the next token begins none; the caller judges that
 // token.
 static bool read_node(yaml_reader *tree, open_node *parent, size_t offset_if_empty) {
+    if (tree->layout != NULL && is_next(tree, FYTT_SCALAR) &&
+        !qn_yaml_token_is_block(&tree->scanner.token)) {
+        return read_word_with_layout(tree, parent);
+    }
     const size_t before = tree->scanner.previous_end;
     const size_t start = tree->scanner.token.start;
     node_properties given = {0};

@@ -246,7 +246,8 @@ local function play_round(game, pick, paths, encoders)
   local ok, shown = pcall(scene.preview, scene, options)
   assert(read_all(paths) == before)
   if not ok then
-    assert(bold and is_refusal(shown), shown)
+    -- An earlier round may have put entities with an Id into the nested file.
+    assert((bold or game.has_outside_edits) and is_refusal(shown), shown)
     assert(not pcall(scene.save, scene, options) and read_all(paths) == before)
     return false
   end
