@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 enum {
-    MOST_CASES = 256
+    MOST_CASES = 1024
 };
 
 typedef struct script_case {
