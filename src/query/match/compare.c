@@ -99,39 +99,45 @@ QN_INLINE void prefetch_ahead(const char *first, size_t stride) {
     }
 }
 
-// The fields of a whole block side by side, as vectors are loaded. `size` is a constant.
-QN_INLINE const void *dense_block(const char *first, size_t stride, size_t size, void *buffer) {
-    if (stride == size) {
-        prefetch_ahead(first, size);
-        return first;
-    }
-    prefetch_ahead(first, stride);
+// Copies the fields of a whole block side by side, as vectors are loaded. `size` is a constant.
+QN_INLINE void gather_block(const char *first, size_t stride, size_t size, void *buffer) {
     for (size_t row = 0; row < QN_BLOCK; row++) {
         memcpy((char *)buffer + row * size, first + row * stride, size);
     }
-    return buffer;
 }
 
 // Defines a function that narrows masks to the rows within a range, or with `invert` to the others.
-#define DEFINE_NARROW(name, Field, FAMILY)                                                     \
-    static void name(field_array fields, number_range range, bool invert, uint64_t *masks,     \
-                     uint32_t count) {                                                         \
-        FAMILY##_TEST(Field);                                                                  \
-        for (size_t block = 0; block < count; block++) {                                       \
-            const char *first = fields.first + block * QN_BLOCK * fields.stride;               \
-            uint64_t outside = 0;                                                              \
-            if (masks[block] == UINT64_MAX) {                                                  \
-                Field buffer[QN_BLOCK];                                                        \
-                const Field *dense = dense_block(first, fields.stride, sizeof(Field), buffer); \
-                QN_BITS_WHERE(outside, row, FAMILY##_OUTSIDE(dense[row]));                     \
-            } else {                                                                           \
-                QN_FOR_BITS(row, masks[block]) {                                               \
-                    Field field = *(const Field *)(first + row * fields.stride);               \
-                    outside |= (uint64_t)FAMILY##_OUTSIDE(field) << row;                       \
-                }                                                                              \
-            }                                                                                  \
-            masks[block] &= invert ? outside : ~outside;                                       \
-        }                                                                                      \
+// Its first loop is for the commonest case, whole blocks of a column of bare numbers.
+#define DEFINE_NARROW(name, Field, FAMILY)                                                 \
+    static void name(field_array fields, number_range range, bool invert, uint64_t *masks, \
+                     uint32_t count) {                                                     \
+        FAMILY##_TEST(Field);                                                              \
+        const uint64_t flip = invert ? 0 : UINT64_MAX;                                     \
+        const size_t dense_count = fields.stride == sizeof(Field) ? count : 0;             \
+        size_t block = 0;                                                                  \
+        for (; block < dense_count && masks[block] == UINT64_MAX; block++) {               \
+            const Field *dense = (const Field *)fields.first + block * QN_BLOCK;           \
+            uint64_t outside = 0;                                                          \
+            prefetch_ahead((const char *)dense, sizeof(Field));                            \
+            QN_BITS_WHERE(outside, row, FAMILY##_OUTSIDE(dense[row]));                     \
+            masks[block] = outside ^ flip;                                                 \
+        }                                                                                  \
+        for (; block < count; block++) {                                                   \
+            const char *first = fields.first + block * QN_BLOCK * fields.stride;           \
+            uint64_t outside = 0;                                                          \
+            if (masks[block] == UINT64_MAX) {                                              \
+                Field gathered[QN_BLOCK];                                                  \
+                prefetch_ahead(first, fields.stride);                                      \
+                gather_block(first, fields.stride, sizeof(Field), gathered);               \
+                QN_BITS_WHERE(outside, row, FAMILY##_OUTSIDE(gathered[row]));              \
+            } else {                                                                       \
+                QN_FOR_BITS(row, masks[block]) {                                           \
+                    Field field = *(const Field *)(first + row * fields.stride);           \
+                    outside |= (uint64_t)FAMILY##_OUTSIDE(field) << row;                   \
+                }                                                                          \
+            }                                                                              \
+            masks[block] &= outside ^ flip;                                                \
+        }                                                                                  \
     }
 
 DEFINE_NARROW(narrow_i8, int8_t, INTEGER)
