@@ -18,6 +18,7 @@ typedef struct node_extent {
 } node_extent;
 
 typedef struct yaml_anchor {
+    const char *name;
     qn_doc_node node;
     node_extent extent;
     bool complete;
@@ -33,10 +34,9 @@ typedef struct open_node {
     bool is_block_map;
 } open_node;
 
-// What stands before a node's content. Each may be null.
+// What stands before a node's content. Either may be null.
 typedef struct node_properties {
     yaml_anchor *anchor;
-    const char *anchor_name;
     const char *tag;
 } node_properties;
 
@@ -140,7 +140,7 @@ static void count_item(open_node *parent, node_extent item) {
 // For the node that was made last.
 static bool end_node(yaml_reader *tree, open_node *parent, node_extent size, yaml_anchor *named) {
     if (named != NULL) {
-        *named = (yaml_anchor){*last_node(tree), size, true};
+        *named = (yaml_anchor){named->name, *last_node(tree), size, true};
     }
     count_item(parent, size);
     return !tree->load->stopped;
@@ -153,13 +153,15 @@ static const char *copy_name(yaml_reader *tree) {
                              tree->source->text + token->start + 1, token->end - token->start - 1);
 }
 
-static yaml_anchor *add_anchor(yaml_reader *tree, const char *name) {
+static yaml_anchor *add_anchor(yaml_reader *tree) {
+    const char *name = copy_name(tree);
     yaml_anchor *added = QN_SCRATCH(tree->load, yaml_anchor, 1);
     if (name == NULL || added == NULL ||
         !qn_dictionary_set(tree->load, &tree->anchors, name, added)) {
         return NULL;
     }
     added->complete = false;
+    added->name = name;
     return added;
 }
 
@@ -175,8 +177,7 @@ static void check_tag(yaml_reader *tree, const char *tag, qn_place place) {
 static bool read_properties(yaml_reader *tree, qn_place place, node_properties *given) {
     for (;;) {
         if (is_next(tree, FYTT_ANCHOR) && given->anchor == NULL) {
-            given->anchor_name = copy_name(tree);
-            given->anchor = add_anchor(tree, given->anchor_name);
+            given->anchor = add_anchor(tree);
         } else if (is_next(tree, FYTT_TAG) && given->tag == NULL) {
             given->tag = tree->scanner.token.tag;
             check_tag(tree, given->tag, place);
@@ -551,7 +552,8 @@ QN_NOINLINE static bool read_with_layout(yaml_reader *tree, open_node *parent, s
     if (given.anchor == NULL && given.tag == NULL) {
         node.start = node.content;
     }
-    const uint32_t index = qn_layout_open(tree->layout, node, given.anchor_name);
+    const char *anchor = given.anchor != NULL ? given.anchor->name : NULL;
+    const uint32_t index = qn_layout_open(tree->layout, node, anchor);
     if (index == QN_NO_INDEX || !read_content(tree, parent, start, offset_if_empty, given)) {
         return false;
     }
