@@ -65,6 +65,25 @@ typedef enum qn_needed_hook {
     QN_NEEDS_FREE = 1 << 2,
 } qn_needed_hook;
 
+// For bindings: a struct, array, list or string that another language makes and lays out, such as
+// a C++ class or a std::vector. The world never handles such a value as bytes. It is saved and sent
+// as the C type with the same fields is, and what the fields leave out is not.
+//
+// The description gives `size`, `align` and `defaults`, which is a live value
+// that lasts as long as these functions. It has no hooks, and each of its parts is foreign too or
+// owns nothing. A type that is not foreign gets the C type in place of a foreign part.
+//
+// A function that returns false has run out of memory, and has changed nothing.
+typedef struct qn_foreign {
+    bool (*create)(void *value);              // these three make a value in uninitialised memory
+    bool (*copy)(void *to, const void *from); // null if it cannot be copied, as with hooks
+    void (*move)(void *to, void *from);       // also ends `from`
+    void (*destroy)(void *value);
+    qn_list (*view)(const void *value); // a list's items, or a string's bytes before its last zero
+    bool (*resize)(void *list, size_t count);
+    bool (*assign)(void *string, const char *text, size_t length); // `text` may lie within it
+} qn_foreign;
+
 typedef struct qn_type qn_type;
 
 typedef struct qn_field {
@@ -91,7 +110,7 @@ typedef enum qn_trait {
     QN_TRAIT_ENTITIES = 1 << 3, // refers to entities
     QN_TRAIT_OPAQUE = 1 << 4,   // has a struct whose fields are not listed
     QN_TRAIT_UNIQUE = 1 << 5,   // has a `free` hook without a `copy` hook
-    QN_TRAIT_HOOKS = 1 << 6,    // has any hook
+    QN_TRAIT_HOOKS = 1 << 6,    // has any hook, or is foreign
 } qn_trait;
 
 // QN_COMPONENT writes one of these for you. At run time, leave `size`, `align` and the fields'
@@ -106,9 +125,10 @@ struct qn_type {
     const qn_enumerator *enumerators;
     const qn_type *element; // of an array or a list
     qn_hooks hooks;
-    uint32_t traits;       // set by the world: the qn_trait bits of this type and all within it
-    const void *defaults;  // set by the world: the default value, before any `init` hook
-    uint32_t needed_hooks; // qn_needed_hook bits, which the declaring macros work out
+    uint32_t traits;           // set by the world: the qn_trait bits of this type and all within it
+    const void *defaults;      // the value before any `init` hook; set by the world unless foreign
+    uint32_t needed_hooks;     // qn_needed_hook bits, which the declaring macros work out
+    const qn_foreign *foreign; // null for a type that is laid out as in C
 };
 
 // The built type of a bool, number, entity or string, named as in scenes ("f32"). Null for the

@@ -16,6 +16,9 @@ QN_API qn_status qn_value_copy(const qn_world *world, const qn_type *type, void 
                                const void *from);
 QN_API void qn_value_free(const qn_world *world, const qn_type *type, void *value);
 
+// Moves a value into uninitialised memory, and leaves `from` uninitialised.
+QN_API void qn_value_move(const qn_type *type, void *to, void *from);
+
 // Compares fields, never padding. Floats compare by their bits, and opaque structs by their bytes.
 QN_API bool qn_value_equal(const qn_type *type, const void *a, const void *b);
 
@@ -30,7 +33,16 @@ QN_API void qn_value_visit_entities(const qn_type *type, void *value,
 QN_API qn_status qn_value_convert(const qn_world *world, const qn_type *to_type, void *to,
                                   const qn_type *from_type, const void *from);
 
-// Replaces a string inside a value that the world owns. `text` may be the old string.
+// As qn_value_convert, but over a live value, whose other fields stay. After a failure some fields
+// may be new, and the value can still be freed.
+QN_API qn_status qn_value_overwrite(const qn_world *world, const qn_type *to_type, void *to,
+                                    const qn_type *from_type, const void *from);
+
+// The items of a list of that type, which may be foreign.
+QN_API qn_list qn_list_view(const qn_type *type, const void *list);
+
+// Replaces a string inside a value that the world owns. `text` may be the old string. For a
+// foreign string use qn_scalar_write.
 QN_API qn_status qn_string_set(const qn_world *world, qn_string *string, const char *text);
 
 // Resizes a list inside a value that the world owns. `type` is the list's; new items take their

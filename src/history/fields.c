@@ -1,6 +1,6 @@
 #include "history/fields.h"
 
-#include "type/build.h"
+#include "type/convert.h"
 #include "type/life.h"
 #include "type/shape.h"
 
@@ -29,7 +29,9 @@ static byte_gap gap_before(const qn_type *type, size_t index) {
 }
 
 static size_t count_gaps(const qn_type *type) {
-    return type->kind == QN_KIND_STRUCT && qn_type_hides_bytes(type) ? type->count + 1 : 0;
+    // What a foreign struct does not list is not bytes that could be compared or copied.
+    bool has_bytes = type->kind == QN_KIND_STRUCT && type->foreign == NULL;
+    return has_bytes && qn_type_hides_bytes(type) ? type->count + 1 : 0;
 }
 
 static bool gap_differs(byte_gap gap, const char *a, const char *b) {
@@ -38,7 +40,7 @@ static bool gap_differs(byte_gap gap, const char *a, const char *b) {
 
 bool qn_fields_differ(const qn_type *type, const void *a, const void *b) {
     if (type->kind == QN_KIND_STRING) {
-        return strcmp(qn_string_load(a), qn_string_load(b)) != 0;
+        return strcmp(qn_string_read(type->foreign, a), qn_string_read(type->foreign, b)) != 0;
     }
     if (!qn_kind_is_composite(type->kind)) {
         return memcmp(a, b, type->size) != 0;
@@ -73,6 +75,39 @@ static void unmake_first(const qn_heap *heap, const qn_type *type, void *value, 
     }
 }
 
+// A foreign value cannot be put together from its parts, so they are replaced in a live one.
+static bool replace_changed(const qn_heap *heap, const qn_type *type, void *value,
+                            qn_field_change change) {
+    if (!qn_fields_differ(type, change.from, change.to)) {
+        return true;
+    }
+    if (is_one_field(type)) {
+        qn_error unused;
+        return qn_convert_over(heap, type, value, type, change.to, &unused) == QN_OK;
+    }
+    for (size_t i = 0; i < type->count; i++) {
+        qn_subvalue inner = qn_subvalue_at(type, value, i);
+        qn_field_change inner_change = {qn_subvalue_at(type, change.from, i).value,
+                                        qn_subvalue_at(type, change.to, i).value};
+        if (!replace_changed(heap, inner.type, inner.value, inner_change)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_to_foreign(const qn_heap *heap, const qn_type *type, void *result,
+                             const void *base, qn_field_change change) {
+    if (qn_life_copy(heap, type, result, base, QN_BIRTH_KEEP) != QN_OK) {
+        return false;
+    }
+    if (!replace_changed(heap, type, result, change)) {
+        qn_life_end(heap, type, result);
+        return false;
+    }
+    return true;
+}
+
 bool qn_fields_apply(const qn_heap *heap, const qn_type *type, void *result, const void *base,
                      qn_field_change change) {
     if (!qn_fields_differ(type, change.from, change.to)) {
@@ -80,6 +115,9 @@ bool qn_fields_apply(const qn_heap *heap, const qn_type *type, void *result, con
     }
     if (is_one_field(type)) {
         return qn_life_copy(heap, type, result, change.to, QN_BIRTH_KEEP) == QN_OK;
+    }
+    if (type->foreign != NULL) {
+        return apply_to_foreign(heap, type, result, base, change);
     }
     memcpy(result, base, type->size);
     size_t gap_count = count_gaps(type);
@@ -107,7 +145,7 @@ size_t qn_fields_weigh(const qn_type *type, const void *value) {
         return 0;
     }
     if (type->kind == QN_KIND_STRING) {
-        return strlen(qn_string_load(value)) + 1;
+        return strlen(qn_string_read(type->foreign, value)) + 1;
     }
     size_t count = qn_subvalue_count(type, value);
     size_t bytes = type->kind == QN_KIND_LIST ? count * type->element->size : 0;

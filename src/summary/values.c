@@ -21,6 +21,9 @@ static bool lies_in_array(const qn_summary_term *term) {
         return false;
     }
     const bool is_entity = reference->info == NULL;
+    if (!is_entity && reference->field.type->foreign != NULL) {
+        return false;
+    }
     return is_entity || (!qn_reference_is_scattered(reference) && reference->info->links == NULL);
 }
 
@@ -104,7 +107,9 @@ static value_places find_places(const qn_summary_term *term, const qn_iter *it) 
 static qn_term_values read_scattered(const qn_summary_term *term, qn_summary_chunk chunk,
                                      qn_summary_space *space) {
     const qn_field_path *path = &term->reference.field;
-    const size_t size = path->type->size;
+    // Foreign strings are gathered as C strings.
+    const qn_foreign *foreign = path->type->foreign;
+    const size_t size = foreign != NULL ? sizeof(qn_string) : path->type->size;
     const value_places places = find_places(term, chunk.it);
     char *buffer = (char *)space->values;
     bool any_absent = false;
@@ -121,6 +126,11 @@ static qn_term_values read_scattered(const qn_summary_term *term, qn_summary_chu
         const void *field = value != NULL ? qn_field_in(path, value) : NULL;
         space->absent[i] = field == NULL;
         any_absent |= field == NULL;
+        qn_string text = NULL;
+        if (foreign != NULL && field != NULL) {
+            text = qn_string_read(foreign, field);
+            field = (const void *)&text;
+        }
         qn_copy_bytes(buffer + i * size, field != NULL ? field : &zero_of_any_kind, size);
     }
     return (qn_term_values){

@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "type/convert.h"
+#include "type/foreign.h"
 #include "type/life.h"
 #include "type/needed_hooks.h"
 #include "type/shape.h"
@@ -112,7 +114,59 @@ static const qn_type *find_known(const type_builder *builder, const qn_type *typ
     return known != NULL && qn_type_same_layout(known, type) ? known : NULL;
 }
 
-static const qn_type *build_nested(type_builder *builder, const qn_type *description, int depth) {
+static const qn_type *build_part(type_builder *builder, const qn_type *outer,
+                                 const qn_type *description, int depth);
+
+// The C type with the same fields and defaults as a foreign one.
+static const qn_type *build_c_twin(type_builder *builder, const qn_type *outer,
+                                   const qn_type *foreign, int depth) {
+    qn_type description = *foreign;
+    description.foreign = NULL;
+    description.size = 0;
+    description.align = 0;
+    qn_type *twin = (qn_type *)build_part(builder, outer, &description, depth);
+    if (twin == NULL || qn_field_count(twin) == 0) {
+        return twin;
+    }
+    char *defaults = qn_arena_take(builder->heap, &builder->arena, twin->size, twin->align);
+    if (defaults == NULL) {
+        out_of_memory(builder);
+        return NULL;
+    }
+    if (qn_convert(&builder->arena_heap, twin, defaults, foreign, foreign->defaults, QN_BIRTH_INIT,
+                   builder->error) != QN_OK) {
+        return NULL;
+    }
+    twin->defaults = defaults;
+    qn_field *fields = (qn_field *)twin->fields;
+    for (size_t i = 0; i < twin->count; i++) {
+        fields[i].default_value = defaults + fields[i].offset;
+    }
+    return twin;
+}
+
+static const qn_type *build_nested(type_builder *builder, const qn_type *outer,
+                                   const qn_type *description, int depth) {
+    // Only a foreign type's own functions could make its defaults, so no other can hold one.
+    if (description != NULL && description->foreign != NULL && outer->foreign == NULL) {
+        const char *fault = qn_foreign_fault(description);
+        if (fault != NULL) {
+            refuse(builder, QN_ERROR_INVALID, fault);
+            return NULL;
+        }
+        return build_c_twin(builder, outer, description, depth);
+    }
+    const qn_type *part = build_part(builder, outer, description, depth);
+    const char *fault = part != NULL && outer->foreign != NULL ? qn_foreign_part_fault(part) : NULL;
+    if (fault != NULL) {
+        refuse(builder, QN_ERROR_INVALID, fault);
+        return NULL;
+    }
+    return part;
+}
+
+static const qn_type *build_part(type_builder *builder, const qn_type *outer,
+                                 const qn_type *description, int depth) {
     if (description == NULL) {
         refuse(builder, QN_ERROR_INVALID, "it has no type");
         return NULL;
@@ -124,7 +178,7 @@ static const qn_type *build_nested(type_builder *builder, const qn_type *descrip
         return NULL;
     }
     const qn_type *primitive = qn_type_primitive(description->kind);
-    if (primitive != NULL && !qn_hooks_any(&description->hooks)) {
+    if (primitive != NULL && !qn_hooks_any(&description->hooks) && description->foreign == NULL) {
         return primitive;
     }
     qn_type *type = qn_arena_zeroed(builder->heap, &builder->arena, 1, sizeof *type);
@@ -139,6 +193,12 @@ static const qn_type *build_nested(type_builder *builder, const qn_type *descrip
     }
     const qn_type *known = find_known(builder, type);
     if (known == NULL || qn_type_same_options(known, type)) {
+        return type;
+    }
+    // Within a foreign type no hook would run, and another library's functions may not last.
+    bool has_hooks = (known->traits & QN_TRAIT_HOOKS) != 0;
+    if (outer->foreign != NULL && has_hooks &&
+        (known->foreign == NULL || !qn_type_same_binding(known, type))) {
         return type;
     }
     // A nested struct that is registered too takes its hooks, defaults and options from there. It
@@ -178,7 +238,7 @@ static bool build_enum(type_builder *builder, qn_type *type) {
 }
 
 static bool build_sequence(type_builder *builder, qn_type *type, int depth) {
-    const qn_type *element = build_nested(builder, type->element, depth + 1);
+    const qn_type *element = build_nested(builder, type, type->element, depth + 1);
     if (element == NULL) {
         return false;
     }
@@ -188,6 +248,11 @@ static bool build_sequence(type_builder *builder, qn_type *type, int depth) {
     }
     type->element = element;
     type->traits = element->traits;
+    if (type->foreign != NULL) {
+        type->count = type->kind == QN_KIND_LIST ? 0 : type->count;
+        return type->kind == QN_KIND_LIST || type->count == type->size / element->size ||
+               refuse(builder, QN_ERROR_INVALID, "its size is not that of its elements");
+    }
     if (type->kind == QN_KIND_LIST) {
         if (element->align > QN_MALLOC_ALIGN) {
             return refuse(builder, QN_ERROR_LIMIT,
@@ -237,16 +302,21 @@ static bool apply_options(type_builder *builder, const qn_type *type, qn_field *
     return true;
 }
 
-static bool build_field(type_builder *builder, qn_field *fields, size_t index, int depth) {
+static bool build_field(type_builder *builder, const qn_type *type, size_t index, int depth) {
+    qn_field *fields = (qn_field *)type->fields;
     qn_field *field = &fields[index];
     for (size_t i = 0; i < index; i++) {
         if (strcmp(fields[i].name, field->name) == 0) {
             return refuse(builder, QN_ERROR_CONFLICT, "it is given twice");
         }
     }
-    field->type = build_nested(builder, field->type, depth + 1);
+    field->type = build_nested(builder, type, field->type, depth + 1);
     if (field->type == NULL || (field->was != NULL && !copy_name(builder, &field->was))) {
         return false;
+    }
+    if (type->foreign != NULL && field->default_value != NULL) {
+        return refuse(builder, QN_ERROR_INVALID,
+                      "a foreign struct's constructor gives its defaults");
     }
     if (field->default_size != 0 && field->default_size != field->type->size) {
         return refuse(builder, QN_ERROR_INVALID, "its default has the size of another type");
@@ -336,6 +406,9 @@ static bool lay_out(type_builder *builder, qn_type *type, qn_field *fields) {
 }
 
 static bool fill_defaults(type_builder *builder, qn_type *type, qn_field *fields) {
+    if (type->foreign != NULL) {
+        return type->size <= QN_MAX_TYPE_SIZE || too_large(builder);
+    }
     char *defaults = make_defaults(builder, type);
     if (defaults == NULL) {
         return false;
@@ -370,7 +443,7 @@ static bool build_struct(type_builder *builder, qn_type *type, int depth) {
         return false;
     }
     for (size_t i = 0; i < type->count; i++) {
-        if (!build_field(builder, fields, i, depth)) {
+        if (!build_field(builder, type, i, depth)) {
             if (builder->error->status != QN_ERROR_MEMORY && depth < 4) {
                 qn_error_set(builder->error, builder->error->status, "field '%s': %s",
                              fields[i].name, builder->error->message);
@@ -390,6 +463,10 @@ static bool build_struct(type_builder *builder, qn_type *type, int depth) {
 
 static bool build_kind(type_builder *builder, qn_type *type, int depth) {
     const qn_type *primitive = qn_type_primitive(type->kind);
+    if (primitive != NULL && type->foreign != NULL) {
+        type->name = primitive->name;
+        return true;
+    }
     if (primitive != NULL) {
         qn_hooks hooks = type->hooks;
         *type = *primitive;
@@ -427,11 +504,18 @@ static void add_hook_traits(qn_type *type) {
 // `type` holds a shallow copy of the description.
 static bool build_into(type_builder *builder, qn_type *type, int depth) {
     type->traits = 0;
+    const char *fault = type->foreign != NULL ? qn_foreign_fault(type) : NULL;
+    if (fault != NULL) {
+        return refuse(builder, QN_ERROR_INVALID, fault);
+    }
     if (!build_kind(builder, type, depth)) {
         return false;
     }
     type->traits |= QN_TRAIT_BUILT;
     add_hook_traits(type);
+    if (type->foreign != NULL) {
+        qn_foreign_add_traits(type);
+    }
     return true;
 }
 

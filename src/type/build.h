@@ -3,6 +3,7 @@
 #define QUOIN_TYPE_BUILD_H
 
 #include "base/heap.h"
+#include "type/shape.h"
 
 #include <quoin/type.h>
 
@@ -18,10 +19,6 @@ typedef struct qn_type_source {
 
 const qn_type *qn_type_build(const qn_heap *heap, const qn_type_source *source, qn_error *error);
 void qn_type_free(const qn_heap *heap, const qn_type *type);
-
-QN_INLINE bool qn_hooks_any(const qn_hooks *hooks) {
-    return hooks->init != NULL || hooks->copy != NULL || hooks->move != NULL || hooks->free != NULL;
-}
 
 QN_INLINE bool qn_field_has_options(const qn_field *field) {
     return field->default_value != NULL || field->was != NULL || field->step != 0 ||

@@ -88,7 +88,7 @@ static void put_subvalues(encoder *out, const qn_type *type, const void *value);
 
 QN_INLINE void put_value(encoder *out, const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_STRING) {
-        put_text(out, qn_string_load(value));
+        put_text(out, qn_string_read(type->foreign, value));
     } else if (qn_kind_is_composite(type->kind)) {
         put_subvalues(out, type, value);
     } else {
@@ -293,20 +293,21 @@ QN_INLINE bool get_packed_string(decoder *in, void *value) {
     return true;
 }
 
-QN_INLINE bool get_string(decoder *in, void *value) {
-    if (in->packs && is_at_short_string(in)) {
+QN_INLINE bool get_string(decoder *in, const qn_type *type, void *value) {
+    if (in->packs && type->foreign == NULL && is_at_short_string(in)) {
         return get_packed_string(in, value);
     }
     size_t length = 0;
     const char *text = get_text(in, &length);
-    return text != NULL && (qn_life_set_string(in->heap, value, text, length) || lack_memory(in));
+    return text != NULL &&
+           (qn_life_write_string(in->heap, type, value, text, length) || lack_memory(in));
 }
 
 static bool get_subvalues(decoder *in, const qn_type *type, void *value);
 
 QN_INLINE bool get_value(decoder *in, const qn_type *type, void *value) {
     if (type->kind == QN_KIND_STRING) {
-        return get_string(in, value);
+        return get_string(in, type, value);
     }
     if (type->kind == QN_KIND_BOOL && in->left.length > 0 && in->left.data[0] > 1) {
         return refuse(in, "a bool is neither 0 nor 1");

@@ -1,6 +1,5 @@
 #include "type/convert.h"
 
-#include "type/build.h"
 #include "type/scalar.h"
 #include "type/shape.h"
 
@@ -96,6 +95,14 @@ static qn_status overwrite_sequence(const value_converter *converter, qn_subvalu
                has_trait(to.type->element, QN_TRAIT_HOOKS)) {
         return refuse_hooks(converter, to.type->element);
     }
+    const qn_type *element = to.type->element;
+    if (count > 0 && !has_trait(element, QN_TRAIT_OWNS) &&
+        !has_trait(from.type->element, QN_TRAIT_OWNS) &&
+        qn_type_same_layout(element, from.type->element)) {
+        memcpy(qn_subvalue_at(to.type, to.value, 0).value,
+               qn_subvalue_at(from.type, from.value, 0).value, count * element->size);
+        return QN_OK;
+    }
     for (size_t i = 0; i < count; i++) {
         qn_status status = overwrite(converter, qn_subvalue_at(to.type, to.value, i),
                                      qn_subvalue_at(from.type, from.value, i));
@@ -139,14 +146,31 @@ static qn_status overwrite(const value_converter *converter, qn_subvalue to, qn_
 
 qn_status qn_convert(const qn_heap *heap, const qn_type *to_type, void *to,
                      const qn_type *from_type, const void *from, qn_birth birth, qn_error *error) {
+    value_converter converter = {heap, birth, error};
+    // A foreign value has to be constructed. Its functions are the new ones, so they may run.
+    if (birth == QN_BIRTH_RAW && to_type->foreign != NULL) {
+        if (has_trait(from_type, QN_TRAIT_HOOKS)) {
+            return refuse_hooks(&converter, from_type);
+        }
+        converter.birth = birth = QN_BIRTH_INIT;
+    }
     if (qn_life_copy(heap, to_type, to, to_type->defaults, birth) != QN_OK) {
         return qn_error_memory(error);
     }
-    value_converter converter = {heap, birth, error};
     qn_status status =
         overwrite(&converter, (qn_subvalue){to_type, to}, (qn_subvalue){from_type, (char *)from});
     if (status != QN_OK) {
         qn_life_unmake(heap, to_type, to, birth);
     }
     return status;
+}
+
+qn_status qn_convert_over(const qn_heap *heap, const qn_type *to_type, void *to,
+                          const qn_type *from_type, const void *from, qn_error *error) {
+    if (to == from) {
+        return QN_OK;
+    }
+    value_converter converter = {heap, QN_BIRTH_INIT, error};
+    return overwrite(&converter, (qn_subvalue){to_type, to},
+                     (qn_subvalue){from_type, (char *)from});
 }

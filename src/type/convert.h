@@ -9,4 +9,8 @@
 qn_status qn_convert(const qn_heap *heap, const qn_type *to_type, void *to,
                      const qn_type *from_type, const void *from, qn_birth birth, qn_error *error);
 
+// As qn_value_overwrite.
+qn_status qn_convert_over(const qn_heap *heap, const qn_type *to_type, void *to,
+                          const qn_type *from_type, const void *from, qn_error *error);
+
 #endif

@@ -32,11 +32,11 @@ static uint64_t digest_owned(uint64_t digest, const qn_type *type, const void *v
         return digest;
     }
     if (type->kind == QN_KIND_STRING) {
-        qn_string string = qn_string_load(value);
+        qn_string string = qn_string_read(type->foreign, value);
         return digest_bytes(digest, string, strlen(string) + 1);
     }
     if (type->kind == QN_KIND_LIST) {
-        qn_list list = qn_list_load(value);
+        qn_list list = qn_list_read(type->foreign, value);
         digest = digest_bytes(digest, list.items, list.count * type->element->size);
     }
     if (type->kind != QN_KIND_STRUCT && (type->element->traits & QN_TRAIT_OWNS) == 0) {

@@ -3,6 +3,8 @@
 #include "type/packed.h"
 #include "type/shape.h"
 
+#include <quoin/value.h>
+
 void qn_life_free_string(const qn_heap *heap, const void *value) {
     qn_string string = qn_string_load(value);
     if (string[0] == '\0') {
@@ -62,8 +64,33 @@ static void unmake_subvalues(const qn_heap *heap, const qn_type *type, void *val
     }
 }
 
+// Whether a foreign value that is born so is one of its own, and not its original handed over.
+static bool is_constructed(const qn_foreign *foreign, qn_birth birth) {
+    if (birth == QN_BIRTH_COPY || birth == QN_BIRTH_LEND) {
+        return foreign->copy != NULL;
+    }
+    return birth != QN_BIRTH_RAW;
+}
+
+static bool make_foreign(const qn_foreign *foreign, void *to, const void *from, qn_birth birth) {
+    if (is_constructed(foreign, birth)) {
+        bool copies = birth != QN_BIRTH_INIT && foreign->copy != NULL;
+        return copies ? foreign->copy(to, from) : foreign->create(to);
+    }
+    if (birth == QN_BIRTH_COPY) {
+        foreign->move(to, (void *)from);
+    }
+    return true;
+}
+
 void qn_life_unmake(const qn_heap *heap, const qn_type *type, void *value, qn_birth birth) {
     if ((type->traits & QN_TRAIT_OWNS) == 0) {
+        return;
+    }
+    if (type->foreign != NULL) {
+        if (is_constructed(type->foreign, birth)) {
+            type->foreign->destroy(value);
+        }
         return;
     }
     const qn_hooks *hooks = &type->hooks;
@@ -123,6 +150,9 @@ static bool detach(const qn_heap *heap, const qn_type *type, void *to, const voi
     if ((type->traits & QN_TRAIT_OWNS) == 0) {
         return true;
     }
+    if (type->foreign != NULL) {
+        return make_foreign(type->foreign, to, from, birth);
+    }
     if (type->kind == QN_KIND_STRING) {
         qn_string text = qn_string_load(from);
         if (!store_string(heap, to, text, strlen(text))) {
@@ -155,6 +185,12 @@ qn_status qn_life_copy(const qn_heap *heap, const qn_type *type, void *to, const
 }
 
 void qn_life_take_over(const qn_type *type, void *to, void *from) {
+    if (type->foreign != NULL) {
+        if (!is_constructed(type->foreign, QN_BIRTH_LEND)) {
+            type->foreign->move(to, from);
+        }
+        return;
+    }
     size_t count = qn_subvalue_count(type, to);
     for (size_t i = 0; i < count; i++) {
         qn_subvalue inner = qn_subvalue_at(type, to, i);
@@ -168,6 +204,10 @@ void qn_life_take_over(const qn_type *type, void *to, void *from) {
 }
 
 void qn_life_tell_moved(const qn_type *type, void *to, void *from) {
+    if (type->foreign != NULL) {
+        type->foreign->move(to, from);
+        return;
+    }
     size_t count = type->kind == QN_KIND_LIST ? 0 : qn_subvalue_count(type, to);
     for (size_t i = 0; i < count; i++) {
         qn_subvalue inner = qn_subvalue_at(type, to, i);
@@ -180,6 +220,14 @@ void qn_life_tell_moved(const qn_type *type, void *to, void *from) {
     }
 }
 
+void qn_value_move(const qn_type *type, void *to, void *from) {
+    qn_copy_bytes(to, from, type->size);
+    // A description has no traits to say that it is foreign.
+    if ((type->traits & QN_TRAIT_MOVES) != 0 || type->foreign != NULL) {
+        qn_life_tell_moved(type, to, from);
+    }
+}
+
 static void unmake_items(const qn_heap *heap, const qn_type *element, char *items, size_t first,
                          size_t end, qn_birth birth) {
     for (size_t i = first; i < end; i++) {
@@ -189,6 +237,9 @@ static void unmake_items(const qn_heap *heap, const qn_type *element, char *item
 
 bool qn_life_resize_list(const qn_heap *heap, const qn_type *type, void *value, size_t count,
                          qn_birth birth) {
+    if (type->foreign != NULL) {
+        return count <= UINT32_MAX && type->foreign->resize(value, count);
+    }
     const qn_type *element = type->element;
     qn_list old = qn_list_load(value);
     qn_list list = old;

@@ -2,6 +2,8 @@
 //
 // An empty string is never allocated, and an empty list need not be. A string may be packed with
 // others (packed.h), so only this file frees one.
+//
+// A foreign value is made, moved and ended whole, by its own functions, which count as its hooks.
 #ifndef QUOIN_TYPE_LIFE_H
 #define QUOIN_TYPE_LIFE_H
 
@@ -62,5 +64,14 @@ void qn_life_free_string(const qn_heap *heap, const void *value);
 bool qn_life_set_string(const qn_heap *heap, void *value, const char *text, size_t length);
 bool qn_life_resize_list(const qn_heap *heap, const qn_type *type, void *value, size_t count,
                          qn_birth birth);
+
+// As qn_life_set_string, for a string that may be foreign.
+QN_INLINE bool qn_life_write_string(const qn_heap *heap, const qn_type *type, void *value,
+                                    const char *text, size_t length) {
+    if (type->foreign != NULL) {
+        return type->foreign->assign(value, text, length);
+    }
+    return qn_life_set_string(heap, value, text, length);
+}
 
 #endif

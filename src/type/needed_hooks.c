@@ -27,6 +27,9 @@ static uint32_t own_needs(const qn_type *type) {
 
 // `given` has the hooks of the structs around the type, which may look after it.
 static bool check(const qn_type *type, uint32_t given, qn_error *error) {
+    if (type->foreign != NULL) {
+        return true;
+    }
     given |= hooks_given(&type->hooks);
     uint32_t missing = own_needs(type) & ~given;
     if (missing != 0) {

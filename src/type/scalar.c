@@ -55,7 +55,7 @@ qn_scalar qn_scalar_load(const qn_type *type, const void *value) {
     case QN_KIND_ENTITY:
         return qn_scalar_entity(*(const qn_entity *)value);
     case QN_KIND_STRING:
-        return qn_scalar_string(qn_string_load(value));
+        return qn_scalar_string(qn_string_read(type->foreign, value));
     default:
         return (qn_scalar){.kind = QN_SCALAR_NULL};
     }
@@ -244,7 +244,8 @@ qn_status qn_scalar_store(const qn_heap *heap, const qn_type *type, void *value,
         if (type->kind == QN_KIND_ENUM) {
             return find_enumerator(type, text, strlen(text), value, error);
         }
-        return qn_life_set_string(heap, value, text, strlen(text)) ? QN_OK : qn_error_memory(error);
+        return qn_life_write_string(heap, type, value, text, strlen(text)) ? QN_OK
+                                                                           : qn_error_memory(error);
     }
     if (qn_kind_is_number(type->kind) || type->kind == QN_KIND_ENUM) {
         reading = fit_number(type, scalar, &result);
@@ -280,7 +281,8 @@ qn_status qn_scalar_store_text(const qn_heap *heap, const qn_type *type, void *v
         if (length > 0 && memchr(text, '\0', length) != NULL) {
             return qn_error_set(error, QN_ERROR_INVALID, "a string cannot hold a zero byte");
         }
-        return qn_life_set_string(heap, value, text, length) ? QN_OK : qn_error_memory(error);
+        return qn_life_write_string(heap, type, value, text, length) ? QN_OK
+                                                                     : qn_error_memory(error);
     }
     qn_scalar scalar = qn_scalar_real(0);
     qn_reading reading = QN_READING_MALFORMED;

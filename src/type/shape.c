@@ -107,6 +107,9 @@ bool qn_type_same_layout(const qn_type *a, const qn_type *b) {
     if (a->kind != b->kind || a->size != b->size || a->align != b->align || a->count != b->count) {
         return false;
     }
+    if ((a->foreign == NULL) != (b->foreign == NULL)) {
+        return false;
+    }
     switch (a->kind) {
     case QN_KIND_STRUCT:
         return same_fields(a, b);
@@ -126,8 +129,23 @@ static bool same_field_options(const qn_field *a, const qn_field *b) {
            a->not_replicated == b->not_replicated && qn_type_same_options(a->type, b->type);
 }
 
+bool qn_type_same_binding(const qn_type *a, const qn_type *b) {
+    if (a->foreign == NULL || b->foreign == NULL) {
+        return a->foreign == b->foreign;
+    }
+    if (a->foreign != b->foreign || a->defaults != b->defaults) {
+        return false;
+    }
+    for (size_t i = 0; i < qn_field_count(a); i++) {
+        if (!qn_type_same_binding(a->fields[i].type, b->fields[i].type)) {
+            return false;
+        }
+    }
+    return a->element == NULL || qn_type_same_binding(a->element, b->element);
+}
+
 bool qn_type_same_options(const qn_type *a, const qn_type *b) {
-    if (memcmp(&a->hooks, &b->hooks, sizeof a->hooks) != 0) {
+    if (memcmp(&a->hooks, &b->hooks, sizeof a->hooks) != 0 || !qn_type_same_binding(a, b)) {
         return false;
     }
     if (a->kind == QN_KIND_ARRAY || a->kind == QN_KIND_LIST) {
@@ -138,7 +156,12 @@ bool qn_type_same_options(const qn_type *a, const qn_type *b) {
             return false;
         }
     }
-    return qn_value_equal(a, a->defaults, b->defaults);
+    return a->foreign != NULL || qn_value_equal(a, a->defaults, b->defaults);
+}
+
+qn_list qn_list_view(const qn_type *type, const void *list) {
+    assert(type->kind == QN_KIND_LIST);
+    return qn_list_read(type->foreign, list);
 }
 
 static void write_type(qn_writer *writer, const qn_type *type, bool nested) {
@@ -175,7 +198,7 @@ size_t qn_type_format(const qn_type *type, char *buffer, size_t capacity) {
 
 bool qn_value_equal(const qn_type *type, const void *a, const void *b) {
     if (type->kind == QN_KIND_STRING) {
-        return strcmp(qn_string_load(a), qn_string_load(b)) == 0;
+        return strcmp(qn_string_read(type->foreign, a), qn_string_read(type->foreign, b)) == 0;
     }
     if (!qn_kind_is_composite(type->kind) || (type->kind == QN_KIND_STRUCT && type->count == 0)) {
         return type->size == 0 || memcmp(a, b, type->size) == 0;
@@ -205,6 +228,24 @@ void qn_value_visit_entities(const qn_type *type, void *value,
             qn_value_visit_entities(inner.type, inner.value, visit, context);
         }
     }
+}
+
+bool qn_value_has_cut_string(const qn_type *type, const void *value) {
+    const qn_type *holder = type->element != NULL ? type->element : type;
+    if (holder->foreign == NULL) {
+        return false;
+    }
+    if (type->kind == QN_KIND_STRING) {
+        qn_list text = type->foreign->view(value);
+        return strlen(text.items) != text.count;
+    }
+    for (size_t i = 0, count = qn_subvalue_count(type, value); i < count; i++) {
+        qn_subvalue inner = qn_subvalue_at(type, value, i);
+        if (qn_value_has_cut_string(inner.type, inner.value)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool qn_type_hides_bytes(const qn_type *type) {

@@ -82,7 +82,7 @@
 #define QN_DESCRIPTION_(kind, name, size, align, count, fields, enumerators, element, needed) \
     {                                                                                         \
         kind, name, size, align, count, fields, enumerators, element,                         \
-            {NULL, NULL, NULL, NULL, NULL}, 0, NULL, needed                                   \
+            {NULL, NULL, NULL, NULL, NULL}, 0, NULL, needed, NULL                             \
     }
 
 // A field is (type, name), (type, name, length) or (type, name, QN_LIST). QN_FIELD_ calls

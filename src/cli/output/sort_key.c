@@ -23,8 +23,7 @@ static value_part enter_item(value_part whole, size_t index) {
     const qn_type *type = whole.type;
     const char *items = whole.value;
     if (type->kind == QN_KIND_LIST && items != NULL) {
-        qn_list list;
-        memcpy(&list, whole.value, sizeof list);
+        const qn_list list = qn_list_view(type, whole.value);
         items = index < list.count ? list.items : NULL;
     } else if (type->kind != QN_KIND_LIST &&
                (type->kind != QN_KIND_ARRAY || index >= type->count)) {

@@ -155,7 +155,8 @@ static bool put_in(qn_index *index, qn_entity entity, uint64_t key, const void *
     uint32_t slot = qn_entity_slot(entity);
     release_readers(index);
     if (index->kind == QN_KIND_STRING) {
-        index->texts.items[slot] = qn_heap_string(heap, qn_string_load(field));
+        index->texts.items[slot] =
+            qn_heap_string(heap, qn_string_read(index->field.type->foreign, field));
         if (index->texts.items[slot] == NULL) {
             return false;
         }
@@ -180,7 +181,7 @@ static bool is_filed_under(const qn_index *index, uint32_t slot, uint64_t key, c
         return false;
     }
     return index->kind != QN_KIND_STRING ||
-           strcmp(index->texts.items[slot], qn_string_load(field)) == 0;
+           strcmp(index->texts.items[slot], qn_string_read(index->field.type->foreign, field)) == 0;
 }
 
 static bool make_room(qn_index *index, uint32_t more) {

@@ -67,7 +67,8 @@ static void edit_in_place(qn_call *call, edit_target at, const void *old, value_
     if (inner.value == NULL) {
         return;
     }
-    if (inner.type->traits & QN_TRAIT_HOOKS) {
+    const unsigned stays = inner.type->foreign != NULL ? QN_TRAIT_UNIQUE : QN_TRAIT_HOOKS;
+    if (inner.type->traits & stays) {
         qn_fail(world, QN_ERROR_INVALID, "%s cannot be copied; edit its plain fields one at a time",
                 at.info->name);
         return;
@@ -84,7 +85,7 @@ static void edit_in_place(qn_call *call, edit_target at, const void *old, value_
         return;
     }
     qn_value_free(world, inner.type, live);
-    memcpy(live, copy, inner.type->size);
+    qn_value_move(inner.type, live, copy);
     qn_announce_set_id(world, at.entity, at.info->component, at.target);
 }
 
@@ -125,53 +126,52 @@ static void overwrite(qn_call *call, qn_value_at inner) {
     qn_write_json(call, inner, json_object_get(call->arguments, "value"));
 }
 
-static qn_list *need_list(qn_call *call, qn_value_at inner) {
+static bool need_list(qn_call *call, qn_value_at inner) {
     if (inner.type->kind != QN_KIND_LIST) {
         qn_fail(call->world, QN_ERROR_INVALID, "the path leads to no list");
-        return NULL;
+        return false;
     }
-    return inner.value;
+    return true;
 }
 
 static void append(qn_call *call, qn_value_at inner) {
-    qn_list *list = need_list(call, inner);
+    if (!need_list(call, inner)) {
+        return;
+    }
     const qn_type *element = inner.type->element;
-    if (list != NULL &&
-        qn_list_resize(call->world, inner.type, list, (size_t)list->count + 1) == QN_OK &&
+    const size_t count = qn_list_view(inner.type, inner.value).count;
+    if (qn_list_resize(call->world, inner.type, inner.value, count + 1) == QN_OK &&
         element->size > 0) {
-        char *last = (char *)list->items + (list->count - 1) * element->size;
-        overwrite(call, (qn_value_at){element, last});
+        char *items = qn_list_view(inner.type, inner.value).items;
+        overwrite(call, (qn_value_at){element, items + count * element->size});
     }
 }
 
-// The items are copied to a new list rather than shifted, as they may have a `move` hook.
+// The item goes to the end of the list, where shortening the list ends it.
 static void erase(qn_call *call, qn_value_at inner) {
-    qn_list *list = need_list(call, inner);
+    const bool is_list = need_list(call, inner);
     size_t index = qn_call_count(call, "index", SIZE_MAX, INT32_MAX);
-    if (list == NULL || qn_call_failed(call)) {
+    if (!is_list || qn_call_failed(call)) {
         return;
     }
-    if (index >= list->count) {
+    const qn_list list = qn_list_view(inner.type, inner.value);
+    if (index >= list.count) {
         qn_fail(call->world, QN_ERROR_NOT_FOUND, "index must be below the list's length, %u",
-                (unsigned)list->count);
+                (unsigned)list.count);
         return;
     }
-    size_t size = inner.type->element->size;
-    char *rest = qn_call_take(call, list->count, size);
-    if (rest == NULL) {
+    const qn_type *element = inner.type->element;
+    char *erased = qn_call_take(call, 1, element->size);
+    if (erased == NULL) {
         return;
     }
-    if (size > 0) {
-        memcpy(rest, list->items, index * size);
-        memcpy(rest + index * size, (char *)list->items + (index + 1) * size,
-               (list->count - index - 1) * size);
+    char *place = (char *)list.items + index * element->size;
+    qn_value_move(element, erased, place);
+    for (size_t i = index + 1; i < list.count; i++, place += element->size) {
+        qn_value_move(element, place, place + element->size);
     }
-    qn_list shorter;
-    if (qn_value_copy(call->world, inner.type, &shorter, &(qn_list){rest, list->count - 1, 0}) ==
-        QN_OK) {
-        qn_value_free(call->world, inner.type, list);
-        *list = shorter;
-    }
+    qn_value_move(element, place, erased);
+    qn_list_resize(call->world, inner.type, inner.value, list.count - 1);
 }
 
 void qn_call_set(qn_call *call) {

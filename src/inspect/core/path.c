@@ -22,8 +22,8 @@ static qn_value_at item_of(qn_call *call, qn_value_at whole, uint64_t index) {
     }
     char *items = whole.value;
     if (items != NULL && whole.type->kind == QN_KIND_LIST) {
-        const qn_list *list = whole.value;
-        items = index < list->count ? list->items : NULL;
+        const qn_list list = qn_list_view(whole.type, whole.value);
+        items = index < list.count ? list.items : NULL;
     }
     return (qn_value_at){element, items != NULL ? items + index * element->size : NULL};
 }

@@ -22,7 +22,8 @@ static uint64_t weigh_parts(const qn_type *type, const char *value) {
     }
     uint64_t bytes = 0;
     if (type->kind == QN_KIND_STRING) {
-        const char *text = *(const qn_string *)value;
+        const char *text = type->foreign != NULL ? qn_scalar_read(type, value).as.string
+                                                 : *(const qn_string *)value;
         return text != NULL ? strlen(text) + BLOCK_OVERHEAD : 0;
     }
     if (type->kind == QN_KIND_STRUCT) {
@@ -33,10 +34,10 @@ static uint64_t weigh_parts(const qn_type *type, const char *value) {
     }
     size_t count = type->count;
     if (type->kind == QN_KIND_LIST) {
-        const qn_list *list = (const qn_list *)value;
-        bytes = (uint64_t)QN_MAX(list->capacity, list->count) * type->element->size;
-        value = list->items;
-        count = list->count;
+        const qn_list list = qn_list_view(type, value);
+        bytes = (uint64_t)QN_MAX(list.capacity, list.count) * type->element->size;
+        value = list.items;
+        count = list.count;
     }
     for (size_t i = 0; i < count && (type->element->traits & QN_TRAIT_OWNS) != 0; i++) {
         bytes += weigh_parts(type->element, value + i * type->element->size);

@@ -45,13 +45,13 @@ enum {
 
 typedef struct trial_value {
     const qn_type *type; // null until the value has been made
-    uint64_t value;      // room for any scalar
+    void *value;
 } trial_value;
 
 static void free_trial(qn_world *world, void *memory) {
     trial_value *trial = memory;
     if (trial->type != NULL) {
-        qn_value_free(world, trial->type, &trial->value);
+        qn_value_free(world, trial->type, trial->value);
     }
 }
 
@@ -69,7 +69,8 @@ static void try_column(qn_lua_call *call, const qn_lua_named_field *field,
                        const qn_lua_viewed *about, const qn_entity *entities, size_t count) {
     lua_State *L = call->L;
     trial_value *trial = qn_lua_scratch(call, 1, sizeof *trial, free_trial);
-    qn_value_init(call->world, about->type, &trial->value);
+    trial->value = qn_lua_scratch(call, 1, about->type->size, NULL);
+    qn_value_init(call->world, about->type, trial->value);
     qn_lua_check(call);
     trial->type = about->type;
     for (size_t i = 0; i < count; i++) {
@@ -80,7 +81,7 @@ static void try_column(qn_lua_call *call, const qn_lua_named_field *field,
             if (value == NULL) {
                 qn_lua_raise(L, "entity %zu of the list has no %s", i + 1, field->info->name);
             }
-            store(call, field, about, &trial->value);
+            store(call, field, about, trial->value);
         }
         lua_pop(L, 1);
     }

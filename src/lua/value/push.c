@@ -45,10 +45,11 @@ static void push_array(lua_State *L, const qn_type *type, const char *items) {
     }
 }
 
-static void push_list(lua_State *L, const qn_type *type, const qn_list *list) {
-    lua_createtable(L, list->count <= INT32_MAX ? (int)list->count : 0, 0);
-    for (size_t i = 0; i < list->count; i++) {
-        const char *items = list->items;
+static void push_list(lua_State *L, const qn_type *type, const void *list) {
+    const size_t count = qn_list_view(type, list).count;
+    lua_createtable(L, count <= INT32_MAX ? (int)count : 0, 0);
+    for (size_t i = 0; i < qn_list_view(type, list).count; i++) {
+        const char *items = qn_list_view(type, list).items;
         qn_lua_push_stable_value(L, type->element, items + i * type->element->size, true);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }

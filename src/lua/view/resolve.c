@@ -21,7 +21,7 @@ void qn_lua_descend(qn_lua_viewed *at, size_t member) {
         at->defaults = (const char *)type->defaults + field->offset;
         return;
     }
-    char *items = type->kind == QN_KIND_LIST ? ((qn_list *)at->value)->items : at->value;
+    char *items = type->kind == QN_KIND_LIST ? qn_list_view(type, at->value).items : at->value;
     at->value = member < qn_lua_member_count(at) ? items + member * type->element->size : NULL;
     at->type = type->element;
     at->defaults = NULL;

@@ -21,7 +21,7 @@ void qn_lua_resolve_view(lua_State *L, const qn_lua_view *view, qn_lua_viewed *a
 // Its fields or items.
 QN_INLINE size_t qn_lua_member_count(const qn_lua_viewed *at) {
     if (at->type->kind == QN_KIND_LIST) {
-        return ((const qn_list *)at->value)->count;
+        return qn_list_view(at->type, at->value).count;
     }
     return at->type->count;
 }

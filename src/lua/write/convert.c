@@ -105,7 +105,7 @@ static void read_items(qn_lua_call *call, int index, const qn_type *type, void *
             qn_list_resize(call->world, type, value, count) != QN_OK) {
             qn_lua_raise_at(L, path, "%s", call->message);
         }
-        items = ((qn_list *)value)->items;
+        items = qn_list_view(type, value).items;
     } else if (count != type->count && !lua_isnil(L, index)) {
         qn_lua_raise_at(L, path, "expected %zu items, not %zu", type->count, count);
     }

@@ -12,14 +12,16 @@ enum {
 
 // Makes the whole new value in scratch memory, so that a mistake in it changes nothing.
 static char *make_new_value(qn_lua_call *call, const qn_lua_viewed *at) {
-    if ((at->type->traits & QN_TRAIT_MOVES) != 0) {
+    const bool is_foreign = at->type->foreign != NULL;
+    if ((at->type->traits & QN_TRAIT_MOVES) != 0 && !is_foreign) {
         qn_lua_raise_at(call->L, at->path, "it has a `move` hook, so write its fields one by one");
     }
     // The value is freed when the call ends, by which time `at` is gone.
     const qn_type **type = qn_lua_scratch(call, 1, sizeof *type, NULL);
     *type = at->type;
     qn_lua_values *fresh = qn_lua_scratch_values(call, type, 1);
-    if (at->defaults != NULL && (at->type->traits & QN_TRAIT_HOOKS) == 0) {
+    const unsigned needs_init = is_foreign ? QN_TRAIT_UNIQUE : QN_TRAIT_HOOKS;
+    if (at->defaults != NULL && (at->type->traits & needs_init) == 0) {
         qn_value_copy(call->world, at->type, fresh->items, at->defaults);
     } else {
         qn_value_init(call->world, at->type, fresh->items);
@@ -30,12 +32,10 @@ static char *make_new_value(qn_lua_call *call, const qn_lua_viewed *at) {
     return fresh->items;
 }
 
-static void swap_bytes(char *a, char *b, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        char byte = a[i];
-        a[i] = b[i];
-        b[i] = byte;
-    }
+static void swap_values(const qn_type *type, char *a, char *b, char *spare) {
+    qn_value_move(type, spare, a);
+    qn_value_move(type, a, b);
+    qn_value_move(type, b, spare);
 }
 
 // Whether the new value is a nested view that can move with its value to a member of this type.
@@ -69,6 +69,7 @@ static void replace_member(lua_State *L, qn_lua_call *call, qn_lua_viewed *at, s
         return;
     }
     char *fresh = make_new_value(call, at);
+    char *spare = qn_lua_scratch(call, 1, type->size, NULL);
     int incoming = has_views && is_movable_view(L, type) ? NEW_VALUE : 0;
     // Each step that makes a Lua value may run a finaliser, and that may end the loop.
     qn_lua_resolve_view(L, call->handle, at);
@@ -83,7 +84,7 @@ static void replace_member(lua_State *L, qn_lua_call *call, qn_lua_viewed *at, s
     }
     qn_lua_descend_to_existing(L, at, member);
     // Nothing fails from here on. The swap leaves the old value to be freed when the call ends.
-    swap_bytes(at->value, fresh, type->size);
+    swap_values(type, at->value, fresh, spare);
     if (has_views) {
         qn_lua_finish_replacement(L, member, type, incoming);
     }

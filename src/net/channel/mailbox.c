@@ -169,9 +169,9 @@ static qn_status open_message(net_mailbox *mailbox, net_reader in, qn_value *mes
     if (item == NULL) {
         qn_net_fault(&in, "its type is not among the messages, or has changed");
     } else if (get_cells(mailbox, &in, item)) {
-        net_inflater with = {world, &mailbox->arena, mailbox->inwards, mailbox->context};
+        net_inflater with = {world, NULL, mailbox->inwards, mailbox->context};
         *message = (qn_value){item->info->component, item->info->type->size,
-                              qn_net_inflate(&with, item->plan, mailbox->cells.items, NULL)};
+                              qn_net_show(&mailbox->shown, with, item, mailbox->cells.items)};
         return qn_net_status(world, message->data != NULL);
     }
     return in.fault != NULL ? qn_net_refuse(world, &in, "a message") : qn_last_failure(world);
@@ -191,7 +191,7 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
     net_stream *stream = &channel->streams[NET_GAME];
     qn_status status = QN_ERROR_INVALID;
     while (status == QN_ERROR_INVALID) {
-        qn_net_arena_reset(channel->world, &mailbox->arena);
+        qn_net_shown_reset(channel->world, &mailbox->shown);
         if (!qn_net_stream_gather(channel->world, stream, QN_MAX_MESSAGE_BYTES)) {
             return false;
         }
@@ -226,5 +226,5 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
 void qn_net_mailbox_clear(net_mailbox *mailbox) {
     qn_memory_free(mailbox->channel->world, mailbox->cells.items);
     qn_memory_free(mailbox->channel->world, mailbox->bytes.items);
-    qn_arena_free(qn_world_heap(mailbox->channel->world), &mailbox->arena);
+    qn_net_shown_free(mailbox->channel->world, &mailbox->shown);
 }

@@ -3,7 +3,7 @@
 #define QUOIN_NET_CHANNEL_MAILBOX_H
 
 #include "net/channel/channel.h"
-#include "net/codec/schema.h"
+#include "net/codec/shown.h"
 
 typedef struct net_mailbox {
     net_channel *channel;
@@ -15,7 +15,7 @@ typedef struct net_mailbox {
     size_t delayed_bytes;  // of reliable messages that are not in the stream yet
     net_cells cells;
     net_bytes bytes;
-    qn_arena arena; // for the message last received
+    net_shown shown; // the message last received
 } net_mailbox;
 
 // Sending in steps. The first leaves a message in the mailbox's `cells`, and gives its type, or

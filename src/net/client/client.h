@@ -36,7 +36,7 @@ struct qn_client {
     qn_query *predicted;
     net_keys keys;
     net_cells rewinding; // indexes of replicas, during a rewind
-    qn_arena bracket_arena;
+    net_shown bracket;
 };
 
 // Record zero is blank, like one that is not in use.

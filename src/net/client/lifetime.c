@@ -91,7 +91,7 @@ void qn_client_destroy(qn_client *client) {
     qn_net_pool_clear(&client->replicas.pool);
     qn_waiting_free(world, &client->replicas.waiting);
     qn_replica_free(&client->writer.edit);
-    qn_arena_free(qn_world_heap(world), &client->bracket_arena);
+    qn_net_shown_free(world, &client->bracket);
     qn_net_outbox_clear(world, &client->outbox);
     qn_net_mailbox_clear(&client->mailbox);
     qn_net_channel_reset(&client->channel, 0, false);

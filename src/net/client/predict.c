@@ -208,11 +208,11 @@ bool qn_client_bracket_id(qn_client *client, qn_entity entity, qn_component comp
     if (from == NULL) {
         return false;
     }
-    qn_net_arena_reset(client->world, &client->bracket_arena);
-    net_inflater with = {client->world, &client->bracket_arena, qn_net_to_local, client};
+    qn_net_shown_reset(client->world, &client->bracket);
+    net_inflater with = {client->world, NULL, qn_net_to_local, client};
     *bracket = (qn_bracket){
-        qn_net_inflate(&with, item->plan, net_find_section(from->version, index).cells, NULL),
-        qn_net_inflate(&with, item->plan, net_find_section(to->version, index).cells, NULL),
+        qn_net_show(&client->bracket, with, item, net_find_section(from->version, index).cells),
+        qn_net_show(&client->bracket, with, item, net_find_section(to->version, index).cells),
         from->tick, to->tick,
         to->tick > from->tick ? (tick - (double)from->tick) / (double)(to->tick - from->tick) : 0};
     return bracket->from != NULL && bracket->to != NULL;

@@ -28,7 +28,8 @@ static void index_value(indexer *pass, const net_node *node, qn_site site) {
         }
     } else if (node->kind == QN_KIND_STRUCT) {
         for (const net_node *field = node + 1; field < node + node->span; field += field->span) {
-            index_value(pass, field, (qn_site){site.list, site.index, site.offset + field->offset});
+            index_value(pass, field,
+                        (qn_site){site.list, site.index, site.offset + field->offset, NULL});
         }
     } else if (node->kind == QN_KIND_ARRAY) {
         for (uint32_t i = 0; i < node->count; i++) {
@@ -37,9 +38,10 @@ static void index_value(indexer *pass, const net_node *node, qn_site site) {
         }
     } else {
         uint32_t count = (uint32_t)*pass->cells++;
+        site.foreign = node->foreign;
         uint32_t list = add_site(pass, site) + 1;
         for (uint32_t i = 0; i < count; i++) {
-            index_value(pass, node + 1, (qn_site){list, i, i * node[1].size});
+            index_value(pass, node + 1, (qn_site){list, i, i * node[1].size, NULL});
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "net/codec/cells.h"
 
+#include "sdk/type.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -95,7 +97,7 @@ static char letter_at(const uint64_t *cells, size_t index) {
 }
 
 static bool flatten_text(const qn_world *world, qn_string text, net_cells *cells) {
-    size_t length = text == NULL ? 0 : strlen(text);
+    size_t length = strlen(text);
     if (!qn_vector_reserve_more(world, cells, 1 + cells_of_text(length))) {
         return false;
     }
@@ -127,7 +129,7 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
         return true;
     }
     if (plan->kind == QN_KIND_STRING) {
-        return flatten_text(world, LOAD(qn_string, value), cells);
+        return flatten_text(world, qn_string_read(plan->foreign, value), cells);
     }
     if (plan->kind == QN_KIND_STRUCT) {
         NET_FOR_FIELDS(field, plan) {
@@ -139,7 +141,7 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
     }
     qn_list list = {(void *)value, plan->count, 0};
     if (plan->kind == QN_KIND_LIST) {
-        memcpy(&list, value, sizeof list);
+        list = qn_list_read(plan->foreign, value);
         if (!qn_vector_push(world, cells, list.count)) {
             return false;
         }
@@ -289,7 +291,8 @@ static void inflate_scalar(const net_inflater *with, const net_node *node, const
     }
 }
 
-static const uint64_t *inflate_text(const net_inflater *with, const uint64_t *cells, void *value) {
+static const uint64_t *inflate_text(const net_inflater *with, const net_node *node,
+                                    const uint64_t *cells, void *value) {
     size_t length = (size_t)*cells++;
     char *text = qn_memory_take(with->world, with->arena, length + 1, 1);
     if (text == NULL) {
@@ -299,7 +302,11 @@ static const uint64_t *inflate_text(const net_inflater *with, const uint64_t *ce
         text[i] = letter_at(cells, i);
     }
     text[length] = 0;
-    memcpy(value, &text, sizeof text);
+    if (node->foreign == NULL) {
+        memcpy(value, &text, sizeof text);
+    } else if (qn_scalar_write(with->world, node->type, value, qn_scalar_string(text)) != QN_OK) {
+        return NULL;
+    }
     return cells + cells_of_text(length);
 }
 
@@ -315,13 +322,28 @@ static char *make_values(const net_inflater *with, const qn_type *type, size_t c
     return values;
 }
 
+// Gives the list at `value` the count of `list`, with default items, and tells where they lie.
+static bool make_items(const net_inflater *with, const net_node *node, void *value, qn_list *list) {
+    if (node->foreign == NULL) {
+        list->items = make_values(with, node[1].type, list->count, NULL);
+        memcpy(value, list, sizeof *list);
+        return list->items != NULL;
+    }
+    if (qn_list_resize(with->world, node->type, value, 0) != QN_OK ||
+        qn_list_resize(with->world, node->type, value, list->count) != QN_OK) {
+        return false;
+    }
+    *list = qn_list_view(node->type, value);
+    return true;
+}
+
 // Returns the end of the value's cells, or null on failure.
 static const uint64_t *inflate(const net_inflater *with, const net_node *node,
                                const uint64_t *cells, char *value) {
     qn_list list = {value, node->count, 0};
     switch (node->kind) {
     case QN_KIND_STRING:
-        return inflate_text(with, cells, value);
+        return inflate_text(with, node, cells, value);
     case QN_KIND_STRUCT:
         NET_FOR_FIELDS(field, node) {
             cells = inflate(with, field, cells, value + field->offset);
@@ -332,11 +354,9 @@ static const uint64_t *inflate(const net_inflater *with, const net_node *node,
         return cells;
     case QN_KIND_LIST:
         list.count = (uint32_t)*cells++;
-        list.items = make_values(with, node[1].type, list.count, NULL);
-        if (list.items == NULL) {
+        if (!make_items(with, node, value, &list)) {
             return NULL;
         }
-        memcpy(value, &list, sizeof list);
         break;
     case QN_KIND_ARRAY:
         break;
@@ -357,9 +377,16 @@ static const uint64_t *inflate(const net_inflater *with, const net_node *node,
 
 void *qn_net_inflate(const net_inflater *with, const net_node *plan, const uint64_t *cells,
                      const void *rest) {
+    assert(plan->foreign == NULL);
     char *value = make_values(with, plan->type, 1, rest);
     if (value == NULL || plan->cells == 0) {
         return value;
     }
     return inflate(with, plan, cells, value) != NULL ? value : NULL;
+}
+
+bool qn_net_inflate_over(const net_inflater *with, const net_node *plan, const uint64_t *cells,
+                         void *value) {
+    assert(plan->foreign != NULL);
+    return plan->cells == 0 || inflate(with, plan, cells, value) != NULL;
 }

@@ -19,7 +19,8 @@ typedef struct net_node {
     size_t offset;
     size_t size;
     double step;
-    const qn_type *type; // not to be read once components have been registered or migrated
+    const qn_type *type;       // not to be read once components have been registered or migrated
+    const qn_foreign *foreign; // the type's
 } net_node;
 
 #define NET_FOR_FIELDS(field, node) \
@@ -57,8 +58,12 @@ typedef struct net_inflater {
 } net_inflater;
 
 // Makes a value to be read or copied, never freed: its replicated fields lie in the arena, and it
-// borrows the others from `rest`, or from the defaults if that is null.
+// borrows the others from `rest`, or from the defaults if that is null. The type is not foreign.
 void *qn_net_inflate(const net_inflater *with, const net_node *plan, const uint64_t *cells,
                      const void *rest);
+
+// Overwrites the replicated fields of a live value of a foreign type, which cannot borrow.
+bool qn_net_inflate_over(const net_inflater *with, const net_node *plan, const uint64_t *cells,
+                         void *value);
 
 #endif

@@ -30,7 +30,8 @@ static bool add_plan(const qn_world *world, net_schema *schema, const qn_wire *w
                      .offset = wire->offset,
                      .size = wire->type->size,
                      .step = kind == QN_KIND_F32 || kind == QN_KIND_F64 ? wire->step : 0,
-                     .type = wire->type};
+                     .type = wire->type,
+                     .foreign = wire->type->foreign};
     uint32_t index = schema->nodes.count;
     if (!qn_vector_push(world, &schema->nodes, node)) {
         return false;

@@ -46,6 +46,7 @@ static bool enter_element(path_resolver *r, const char *digits, size_t length) {
         if (hop == NULL) {
             return false;
         }
+        hop->foreign = type->foreign;
         hop->index = (uint32_t)index.as.natural;
         *r->next_hop = hop;
         r->next_hop = &hop->next;

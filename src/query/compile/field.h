@@ -8,7 +8,8 @@
 // A step through a list: from where the list lies to the place within one of its items.
 typedef struct qn_hop {
     uint32_t index;
-    size_t offset; // from the list's items
+    size_t offset;             // from the list's items
+    const qn_foreign *foreign; // of the list
     struct qn_hop *next;
 } qn_hop;
 
@@ -26,7 +27,7 @@ bool qn_field_resolve(qn_scanner *s, const qn_type *type, qn_word path, qn_field
 QN_INLINE void *qn_field_in(const qn_field_path *path, const void *value) {
     char *place = (char *)value + path->offset;
     for (const qn_hop *hop = path->hops; hop != NULL; hop = hop->next) {
-        qn_list list = qn_list_load(place);
+        qn_list list = qn_list_read(hop->foreign, place);
         if (hop->index >= list.count) {
             return NULL;
         }

@@ -140,15 +140,16 @@ qn_value qn_patch_file_value(const qn_scene_patch *patch, const qn_described_val
     return (qn_value){type->component, type->type->size, value->data};
 }
 
-// Structs go field by field, and everything else whole. Strings and lists are only borrowed.
-static void overlay(qn_typed_path at, char *to, const char *from, qn_comparison change) {
+// Structs go field by field, and everything else whole.
+static void overlay(qn_load *load, qn_typed_path at, char *to, const char *from,
+                    qn_comparison change) {
     const qn_type *type = at.type;
     if (type->kind != QN_KIND_STRUCT) {
         if (qn_overrides_have(change.spared, at.path)) {
             return;
         }
         if (change.before == NULL || !qn_value_equal(change.type, change.before, change.after)) {
-            memcpy(to, from, type->size);
+            qn_overlay_part(load, type, to, from);
         }
         return;
     }
@@ -166,8 +167,16 @@ static void overlay(qn_typed_path at, char *to, const char *from, qn_comparison 
         if (change.spared != NULL) {
             inner.path = qn_override_path(at.path, field->name);
         }
-        overlay(inner, to + field->offset, from + field->offset, field_change);
+        overlay(load, inner, to + field->offset, from + field->offset, field_change);
     }
+}
+
+static char *begin_merge(const qn_scene_patch *patch, const qn_type *type, const void *live) {
+    if (type->foreign != NULL) {
+        return qn_value_pool_imitate(patch->load, &patch->description->pool, type, live);
+    }
+    char *data = qn_load_take(patch->load, &patch->load->scratch, type->size, type->align);
+    return data != NULL ? memcpy(data, live, type->size) : NULL;
 }
 
 bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value,
@@ -175,22 +184,26 @@ bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value
     const qn_type *type = qn_described_type_of(patch->description, value);
     const qn_component component = qn_type_at(patch->description, value->type)->component;
     // Such a value cannot be put together from two.
-    const bool is_indivisible = (type->traits & (QN_TRAIT_UNIQUE | QN_TRAIT_MOVES)) != 0;
+    const bool is_indivisible =
+        type->foreign == NULL && (type->traits & (QN_TRAIT_UNIQUE | QN_TRAIT_MOVES)) != 0;
     if (type->size == 0 || (is_indivisible && comparison.spared != NULL)) {
         return false;
     }
-    char *data = qn_load_take(patch->load, &patch->load->scratch, type->size, type->align);
+    char *data = begin_merge(patch, type, live);
     if (data == NULL) {
         return false;
     }
-    memcpy(data, live, type->size);
     if (patch->desc->reset) {
         comparison.before = NULL;
     }
-    overlay((qn_typed_path){type, component.id}, data, qn_described_data(patch->description, value),
-            comparison);
-    if (qn_value_equal(type, data, live)) {
+    overlay(patch->load, (qn_typed_path){type, component.id}, data,
+            qn_described_data(patch->description, value), comparison);
+    if (qn_load_failed(patch->load) || qn_value_equal(type, data, live)) {
         return false;
+    }
+    if (type->foreign != NULL) {
+        qn_value_pool *pool = &patch->description->pool;
+        qn_value_pool_mark_for_world(pool, qn_value_pool_newest(pool, type));
     }
     if (is_indivisible) {
         *merged = qn_patch_file_value(patch, value);

@@ -77,6 +77,27 @@ void *qn_value_pool_copy(qn_load *load, qn_value_pool *pool, const qn_type *type
     return adopt(load, pool, type, value);
 }
 
+void *qn_value_pool_imitate(qn_load *load, qn_value_pool *pool, const qn_type *type,
+                            const void *from) {
+    if ((type->traits & QN_TRAIT_UNIQUE) == 0) {
+        return qn_value_pool_copy(load, pool, type, from);
+    }
+    void *value = qn_value_pool_convert(load, pool, QN_NOWHERE, type, type, from);
+    if (value == NULL && !qn_load_failed(load)) {
+        qn_load_fail_from_core(load, QN_NOWHERE, type->name);
+    }
+    return value;
+}
+
+bool qn_overlay_part(qn_load *load, const qn_type *type, void *to, const void *from) {
+    if (type->foreign == NULL) {
+        memcpy(to, from, type->size);
+        return true;
+    }
+    return qn_value_overwrite(load->world, type, to, type, from) == QN_OK ||
+           qn_load_fail_from_core(load, QN_NOWHERE, type->name);
+}
+
 void *qn_value_pool_convert(qn_load *load, qn_value_pool *pool, qn_place place,
                             const qn_type *to_type, const qn_type *from_type, const void *from) {
     void *value = reserve(load, pool, place, to_type);

@@ -45,4 +45,12 @@ void qn_value_pool_mark_for_world(qn_value_pool *pool, uint32_t number);
 
 void qn_value_pool_free(const qn_world *world, qn_value_pool *pool);
 
+// A foreign value cannot borrow, so one that is put together from two starts as this: a copy, or if
+// it cannot be copied, a new value with the same fields. Null after a problem.
+void *qn_value_pool_imitate(qn_load *load, qn_value_pool *pool, const qn_type *type,
+                            const void *from);
+
+// Puts a part into such a value. In any other, strings and lists are only borrowed.
+bool qn_overlay_part(qn_load *load, const qn_type *type, void *to, const void *from);
+
 #endif

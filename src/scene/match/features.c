@@ -132,9 +132,9 @@ static uint64_t digest_value(const feature_reader *work, uint64_t digest, const 
     }
     size_t count = type->count;
     if (type->kind == QN_KIND_LIST) {
-        const qn_list *list = (const void *)value;
-        count = list->count;
-        value = list->items;
+        const qn_list list = qn_list_view(type, value);
+        count = list.count;
+        value = list.items;
     }
     for (size_t i = 0; i < count; i++) {
         digest = digest_value(work, digest, type->element, value + i * type->element->size);

@@ -31,7 +31,7 @@ static bool same_shape(const qn_type *a, const qn_type *b) {
         return a->count == b->count && same_shape(a->element, b->element);
     }
     if (a->kind != QN_KIND_STRUCT) {
-        return qn_type_same_layout(a, b);
+        return a->kind == QN_KIND_STRING || qn_type_same_layout(a, b);
     }
     for (size_t i = 0, j = 0;;) {
         const qn_field *x = qn_next_saved_field(a, &i);
@@ -142,7 +142,7 @@ static bool is_blank(const qn_type *type, const char *value) {
         }
         return true;
     case QN_KIND_LIST:
-        return ((const qn_list *)(const void *)value)->count == 0;
+        return qn_list_view(type, value).count == 0;
     case QN_KIND_ENTITY:
         return true;
     default:

@@ -1,5 +1,6 @@
 #include "scene/save/values.h"
 #include "scene/save/fields.h"
+#include "sdk/type.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -79,6 +80,9 @@ static void write_scalar(qn_saver *saver, const qn_type *type, const void *value
     qn_scalar scalar = qn_scalar_read(type, value);
     if (type->kind == QN_KIND_ENTITY) {
         write_reference(saver, scalar.kind == QN_SCALAR_ENTITY ? scalar.as.entity : 0);
+    } else if (qn_value_has_cut_string(type, value)) {
+        qn_load_fail(&saver->load, QN_NOWHERE, QN_ERROR_INVALID, "'%.100s': " QN_CUT_STRING,
+                     scalar.as.string);
     } else if (scalar.kind == QN_SCALAR_STRING) {
         qn_emit_text(&saver->out, scalar.as.string);
     } else {
@@ -91,7 +95,7 @@ static qn_spread spread_of(const qn_type *type, const void *value) {
     if (type->kind == QN_KIND_LIST) {
         qn_kind kind = type->element->kind;
         bool is_number = kind >= QN_KIND_BOOL && kind <= QN_KIND_F64;
-        return !is_number && ((const qn_list *)value)->count > 1 ? QN_LINE_EACH : QN_ONE_LINE;
+        return !is_number && qn_list_view(type, value).count > 1 ? QN_LINE_EACH : QN_ONE_LINE;
     }
     if (type->kind != QN_KIND_STRUCT) {
         return QN_ONE_LINE;
@@ -119,9 +123,13 @@ void qn_saver_write_value(qn_saver *saver, const qn_type *type, const void *valu
         write_fields(saver, type, value);
         qn_emit_end(&saver->out);
     } else if (type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST) {
-        const qn_list *list = type->kind == QN_KIND_LIST ? value : NULL;
-        const char *items = list != NULL ? list->items : value;
-        size_t count = list != NULL ? list->count : type->count;
+        const char *items = value;
+        size_t count = type->count;
+        if (type->kind == QN_KIND_LIST) {
+            const qn_list list = qn_list_view(type, value);
+            items = list.items;
+            count = list.count;
+        }
         qn_emit_sequence(&saver->out, spread_of(type, value));
         for (size_t i = 0; i < count; i++) {
             if (saver->load.stopped) {

@@ -40,7 +40,7 @@ size_t qn_typed_length(qn_typed list_or_array) {
     if (list_or_array.type->kind == QN_KIND_ARRAY) {
         return list_or_array.type->count;
     }
-    return ((const qn_list *)(const void *)list_or_array.data)->count;
+    return qn_list_view(list_or_array.type, list_or_array.data).count;
 }
 
 qn_typed qn_typed_item(qn_typed list_or_array, size_t index) {
@@ -49,7 +49,7 @@ qn_typed qn_typed_item(qn_typed list_or_array, size_t index) {
     }
     const char *items = list_or_array.data;
     if (list_or_array.type->kind == QN_KIND_LIST) {
-        items = ((const qn_list *)(const void *)items)->items;
+        items = qn_list_view(list_or_array.type, items).items;
     }
     const qn_type *element = list_or_array.type->element;
     return (qn_typed){element, items + index * element->size};
@@ -89,6 +89,10 @@ bool qn_same_value(const qn_world *world, const qn_type *shape, qn_typed a, qn_t
         return true;
     case QN_KIND_ENTITY:
         return reference_in(world, a) == reference_in(world, b);
+    case QN_KIND_STRING:
+        // Either may be foreign.
+        return strcmp(qn_scalar_read(a.type, a.data).as.string,
+                      qn_scalar_read(b.type, b.data).as.string) == 0;
     default:
         return qn_value_equal(shape, a.data, b.data);
     }

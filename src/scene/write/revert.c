@@ -22,16 +22,15 @@ static void forget_unborn(qn_entity *reference, void *context) {
     }
 }
 
-// Strings and lists are only borrowed.
-static void overlay_saved(const qn_type *type, char *to, const char *from) {
+static void overlay_saved(qn_load *load, const qn_type *type, char *to, const char *from) {
     if (type->kind != QN_KIND_STRUCT) {
-        memcpy(to, from, type->size);
+        qn_overlay_part(load, type, to, from);
         return;
     }
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         if (!field->not_saved) {
-            overlay_saved(field->type, to + field->offset, from + field->offset);
+            overlay_saved(load, field->type, to + field->offset, from + field->offset);
         }
     }
 }
@@ -61,6 +60,16 @@ static bool make_value(const reverter *r, const qn_component_info *info, qn_type
     }
     qn_value_visit_entities(type, made, forget_unborn, NULL);
     value->data = made;
+    if (live != NULL && type->foreign != NULL) {
+        char *own = qn_value_pool_imitate(w->load, &w->pool, type, live);
+        if (own == NULL) {
+            return false;
+        }
+        qn_value_pool_mark_for_world(&w->pool, qn_value_pool_newest(&w->pool, type));
+        overlay_saved(w->load, type, own, made);
+        value->data = own;
+        return !qn_load_failed(w->load);
+    }
     // Such a value cannot be put together from two.
     if (live == NULL || (type->traits & (QN_TRAIT_UNIQUE | QN_TRAIT_MOVES)) != 0) {
         qn_value_pool_mark_for_world(&w->pool, qn_value_pool_newest(&w->pool, type));
@@ -68,7 +77,7 @@ static bool make_value(const reverter *r, const qn_component_info *info, qn_type
     }
     char *merged = qn_load_take(w->load, &w->load->scratch, type->size, type->align);
     if (merged != NULL) {
-        overlay_saved(type, memcpy(merged, live, type->size), made);
+        overlay_saved(w->load, type, memcpy(merged, live, type->size), made);
         value->data = merged;
     }
     return merged != NULL;

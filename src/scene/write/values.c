@@ -2,6 +2,7 @@
 #include "scene/write/values.h"
 #include "scene/save/fields.h"
 #include "scene/save/values.h"
+#include "sdk/type.h"
 
 typedef QN_VECTOR(qn_draft_member) member_list;
 
@@ -37,6 +38,8 @@ static void write_scalar(const qn_write_site *site, qn_draft *draft, qn_typed va
     if (value.type->kind == QN_KIND_ENTITY) {
         const qn_entity target = scalar.kind == QN_SCALAR_ENTITY ? scalar.as.entity : 0;
         qn_write_reference(site, draft, target, label->text);
+    } else if (qn_value_has_cut_string(value.type, value.data)) {
+        qn_write_back_fail(site->w, site->index, label->text, QN_ERROR_INVALID, QN_CUT_STRING);
     } else if (scalar.kind == QN_SCALAR_STRING) {
         qn_write_string(site, draft, scalar.as.string, label->text);
     } else {

@@ -1,5 +1,6 @@
 #include "state/replica/sites.h"
 
+#include "sdk/type.h"
 #include "state/wire/id_map.h"
 
 void qn_sites_free(const qn_world *world, qn_sites *sites) {
@@ -45,8 +46,7 @@ static char *find_site(const qn_sites *sites, uint32_t index, char *value) {
     if (head == NULL) {
         return NULL;
     }
-    qn_list list;
-    memcpy(&list, head, sizeof list);
+    qn_list list = qn_list_read(sites->sites.items[site->list - 1].foreign, head);
     return site->index < list.count ? (char *)list.items + site->offset : NULL;
 }
 

@@ -22,9 +22,10 @@ typedef struct qn_list_member {
 
 // A reference or a list within a value.
 typedef struct qn_site {
-    uint32_t list;  // the site of the list that it is in, plus one; zero outside any
-    uint32_t index; // of its element in that list
-    size_t offset;  // from the start of that list's elements, or of the value
+    uint32_t list;             // the site of the list that it is in, plus one; zero outside any
+    uint32_t index;            // of its element in that list
+    size_t offset;             // from the start of that list's elements, or of the value
+    const qn_foreign *foreign; // of a list
 } qn_site;
 
 // A reference in a value, or in a link's data.

@@ -269,12 +269,13 @@ static bool visit_gathered(qn_selection *selection, size_t item, gathered_rows *
 static bool visit_changes(qn_selection *selection, size_t item) {
     const qn_component_info *info = selection->schema->parts[item].info;
     const size_t size = info->type->size;
+    const bool can_gather = size <= GATHERED_SIZE && info->type->foreign == NULL;
     gathered_rows rows;
     rows.count = 0;
     qn_iter it = qn_query_iter(qn_readers_of(selection, item)->changes);
     while (qn_next(&it)) {
         const char *values = size == 0 ? "" : qn_read_inline_(&it, info->component, size);
-        if (it.count > 2 || size > GATHERED_SIZE) {
+        if (it.count > 2 || !can_gather) {
             // What was gathered goes first, to keep the order of the rows.
             if (!visit_gathered(selection, item, &rows) ||
                 !visit_selected(selection, item, it.entities, values, it.count)) {

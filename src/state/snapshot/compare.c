@@ -89,15 +89,26 @@ static void write_piece(char *text, qn_piece piece) {
     (void)snprintf(text, TEXT, "%s%s%s", quote, value, quote);
 }
 
+// Of one layout, or two strings of which one may be foreign.
+static bool are_equal(qn_piece first, qn_piece second) {
+    if (first.type->kind != QN_KIND_STRING) {
+        return qn_value_equal(first.type, first.value, second.value);
+    }
+    return strcmp(qn_scalar_read(first.type, first.value).as.string,
+                  qn_scalar_read(second.type, second.value).as.string) == 0;
+}
+
 static bool same_piece(const qn_piece_pair *pair, void *context) {
     comparison *c = context;
     const qn_type *first = pair->first.type;
     const qn_type *second = pair->second.type;
     bool are_present = first != NULL && second != NULL;
-    if (are_present && !qn_type_same_layout(first, second)) {
+    bool are_strings =
+        are_present && first->kind == QN_KIND_STRING && second->kind == QN_KIND_STRING;
+    if (are_present && !are_strings && !qn_type_same_layout(first, second)) {
         qn_type_format(first, c->sides[0].text, TEXT);
         qn_type_format(second, c->sides[1].text, TEXT);
-    } else if (are_present && qn_value_equal(first, pair->first.value, pair->second.value)) {
+    } else if (are_present && are_equal(pair->first, pair->second)) {
         return true;
     } else {
         write_piece(c->sides[0].text, pair->first);

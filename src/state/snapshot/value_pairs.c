@@ -46,7 +46,7 @@ static bool pair_fields(walk *w, qn_piece_pair pair, size_t length) {
 static qn_piece item_of(qn_piece whole, size_t index) {
     qn_list list = {(void *)whole.value, (uint32_t)whole.type->count, 0};
     if (whole.type->kind == QN_KIND_LIST) {
-        memcpy(&list, whole.value, sizeof list);
+        list = qn_list_view(whole.type, whole.value);
     }
     const qn_type *element = whole.type->element;
     return index < list.count ? (qn_piece){element, (char *)list.items + index * element->size}

@@ -1,6 +1,7 @@
 #include "state/snapshot/write.h"
 
 #include "sdk/restore.h"
+#include "sdk/type.h"
 #include "state/snapshot/saved.h"
 
 #include <quoin/state.h>
@@ -64,6 +65,11 @@ QN_INLINE void put(body_writer *w, uint64_t number, size_t size) {
 }
 
 static void put_value(body_writer *w, const qn_type *type, const void *value) {
+    if (!w->out.failed && qn_value_has_cut_string(type, value)) {
+        const qn_type *component = type->element != NULL ? type->element : type;
+        qn_fail(w->world, QN_ERROR_INVALID, "%s: " QN_CUT_STRING, component->name);
+        w->out.failed = true;
+    }
     size_t available = w->out.capacity - w->out.length;
     size_t size = qn_value_encode(type, value, w->out.data + w->out.length, available);
     uint8_t *place = claim(w, size);

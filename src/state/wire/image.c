@@ -32,17 +32,12 @@ bool qn_grid_point(const qn_wire *wire, int64_t steps, uint8_t *image) {
     return isfinite(wide);
 }
 
-static qn_list list_in(const void *value) {
-    qn_list list;
-    memcpy(&list, value, sizeof list);
-    return list;
-}
-
 static char *inner_value(const qn_wire *wire, const void *value, size_t index) {
     if (wire->type->kind == QN_KIND_STRUCT) {
         return (char *)value + wire->parts[index].offset;
     }
-    char *items = wire->type->kind == QN_KIND_LIST ? list_in(value).items : (char *)value;
+    char *items =
+        wire->type->kind == QN_KIND_LIST ? qn_list_view(wire->type, value).items : (char *)value;
     return items + index * wire->parts->type->size;
 }
 
@@ -82,7 +77,7 @@ void qn_image_capture(const qn_wire *wire, const void *value, qn_translator to_i
     }
     size_t count = wire->count;
     if (wire->type->kind == QN_KIND_LIST) {
-        count = list_in(value).count;
+        count = qn_list_view(wire->type, value).count;
         qn_put_number(image, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
     }
     for (size_t i = 0; i < count; i++) {
@@ -133,7 +128,7 @@ qn_status qn_image_load(const qn_world *world, const qn_wire *wire, void *value,
     size_t count = qn_image_open(wire, &image);
     if (wire->type->kind == QN_KIND_LIST) {
         // Positions mean nothing in a list that the receiver has resized.
-        if (list_in(value).count != known) {
+        if (qn_list_view(wire->type, value).count != known) {
             known = 0;
         }
         qn_status status = qn_list_resize(world, wire->type, value, count);

@@ -104,6 +104,9 @@ bool qn_update_accepts(const qn_update *update, const qn_update_step *step, qn_s
 }
 
 static bool suits(const qn_type *wanted, const qn_type *type) {
+    if (wanted->kind == QN_KIND_STRING) {
+        return type->kind == QN_KIND_STRING;
+    }
     return qn_kind_is_number(wanted->kind) ? qn_kind_is_number(type->kind)
                                            : qn_type_same_layout(wanted, type);
 }

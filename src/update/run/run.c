@@ -50,7 +50,7 @@ static char *open_field(const qn_assignment *assignment, qn_value_range range, s
     size_t row = qn_range_row(&range, index);
     qn_entity entity = range.it->entities[row];
     if (target->is_staged) {
-        qn_staged_field staged = {field, reference->field.type, reference->info, entity, 0};
+        qn_staged_field staged = {field, reference->field.type, reference->info, entity, {0}};
         field = qn_staging_open(&range.update->staging, qn_heap_of(world), staged);
         if (field == NULL) {
             qn_report_memory(world);
@@ -181,6 +181,19 @@ static bool compute(const qn_update *update, const qn_assignment *assignment, qn
     return true;
 }
 
+// A constant is a C string, and a field may be foreign.
+static qn_string string_of(const qn_update_step *step, const char *value) {
+    const qn_type *type = step->reference.field.type;
+    bool is_constant = value == (const char *)&step->constant;
+    return qn_string_read(is_constant ? NULL : type->foreign, value);
+}
+
+// An equal string is left as it is, which spares an allocation.
+static bool copy_string(const qn_world *world, const qn_type *type, char *to, qn_string text) {
+    return strcmp(qn_string_read(type->foreign, to), text) == 0 ||
+           qn_scalar_write(world, type, to, qn_scalar_string(text)) == QN_OK;
+}
+
 // Sets a field that is no number.
 static bool copy(const qn_update *update, const qn_assignment *assignment, qn_value_range all) {
     const qn_update_step *target = &update->steps.items[assignment->target];
@@ -201,11 +214,9 @@ static bool copy(const qn_update *update, const qn_assignment *assignment, qn_va
         if (to == from) {
             continue;
         }
-        // An equal string is left as it is, which spares an allocation.
         if (type->kind != QN_KIND_STRING) {
             qn_copy_bytes(to, from, type->size);
-        } else if (strcmp(qn_string_load(to), qn_string_load(from)) != 0 &&
-                   qn_string_set(all.it->world, (qn_string *)to, qn_string_load(from)) != QN_OK) {
+        } else if (!copy_string(all.it->world, type, to, string_of(target + 1, from))) {
             return false;
         }
     }

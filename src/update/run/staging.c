@@ -5,27 +5,45 @@
 #include "world/name/name_index.h"
 #include "world/transaction/link_change.h"
 
+static void free_stand_in(const qn_heap *heap, const qn_staged_field *field) {
+    if (field->type->foreign != NULL) {
+        qn_heap_free(heap, field->stand_in.foreign);
+    }
+}
+
+static bool make_stand_in(const qn_heap *heap, qn_staged_field *field) {
+    const qn_type *type = field->type;
+    assert(type->foreign != NULL || type->size <= sizeof field->stand_in);
+    if (type->foreign != NULL) {
+        field->stand_in.foreign = qn_heap_resize(heap, NULL, 1, type->size);
+        if (field->stand_in.foreign == NULL) {
+            return false;
+        }
+    }
+    if (qn_life_copy(heap, type, qn_stand_in_of(field), field->place, QN_BIRTH_KEEP) != QN_OK) {
+        free_stand_in(heap, field);
+        return false;
+    }
+    return true;
+}
+
 char *qn_staging_open(qn_staging *staging, const qn_heap *heap, qn_staged_field field) {
     char *found = qn_staging_find(staging, field.place);
     if (found != field.place) {
         return found;
     }
-    assert(field.type->size <= sizeof field.stand_in);
     size_t needed = (size_t)staging->fields.count + 1;
     if (!qn_reserve(heap, &staging->fields, needed) ||
         !qn_map_reserve(heap, &staging->by_place, needed)) {
         return NULL;
     }
-    if (field.type->kind != QN_KIND_STRING) {
-        memcpy(&field.stand_in, field.place, field.type->size);
-    } else if (qn_life_copy(heap, field.type, &field.stand_in, field.place, QN_BIRTH_KEEP) !=
-               QN_OK) {
+    if (!make_stand_in(heap, &field)) {
         return NULL;
     }
     uint32_t index = staging->fields.count++;
     staging->fields.items[index] = field;
     qn_map_put(&staging->by_place, (uintptr_t)field.place, index);
-    return (char *)&staging->fields.items[index].stand_in;
+    return qn_stand_in_of(&staging->fields.items[index]);
 }
 
 static void mark(const qn_world *world, const qn_staged_field *field) {
@@ -45,7 +63,8 @@ void qn_staging_commit(qn_staging *staging, const qn_world *world) {
             qn_name_index_notice(world, field->place);
         }
         qn_life_end(qn_heap_of(world), field->type, field->place);
-        memcpy(field->place, &field->stand_in, field->type->size);
+        qn_life_move(field->type, field->place, qn_stand_in_of(field));
+        free_stand_in(qn_heap_of(world), field);
         mark(world, field);
     }
     if (staging->fields.count > 0) {

@@ -16,7 +16,10 @@ typedef struct qn_staged_field {
     const qn_type *type;
     const qn_info *info;
     qn_entity entity;
-    uint64_t stand_in; // large enough for any field; it owns its string
+    union {
+        uint64_t bytes; // large enough for any field in C; it owns its string
+        char *foreign;  // a foreign string, in a block of its own that never moves
+    } stand_in;
 } qn_staged_field;
 
 // It keeps its memory from run to run.
@@ -25,10 +28,14 @@ typedef struct qn_staging {
     qn_map by_place;
 } qn_staging;
 
+QN_INLINE char *qn_stand_in_of(qn_staged_field *field) {
+    return field->type->foreign != NULL ? field->stand_in.foreign : (char *)&field->stand_in;
+}
+
 // The field's stand-in, or the field itself if it has none. It lasts until the next is added.
 QN_INLINE char *qn_staging_find(const qn_staging *staging, char *place) {
     uint32_t index = qn_map_get(&staging->by_place, (uintptr_t)place);
-    return index == QN_NO_INDEX ? place : (char *)&staging->fields.items[index].stand_in;
+    return index == QN_NO_INDEX ? place : qn_stand_in_of(&staging->fields.items[index]);
 }
 
 // The field's stand-in, which begins as a copy of it. Null if memory runs out.

@@ -152,8 +152,8 @@ static void print_value(printer *to, const qn_type *type, const void *value) {
     } else if (type->kind == QN_KIND_ARRAY) {
         print_items(to, type->element, value, type->count);
     } else if (type->kind == QN_KIND_LIST) {
-        const qn_list *list = value;
-        print_items(to, type->element, list->items, list->count);
+        const qn_list list = qn_list_view(type, value);
+        print_items(to, type->element, list.items, list.count);
     } else {
         print_scalar(to, type, value);
     }

@@ -20,7 +20,8 @@ static qn_status carry_over(qn_world *world, const qn_component_desc *desc, qn_r
     if (!qn_type_same_layout(had, r->type)) {
         return refuse_layout(world, had, r->type);
     }
-    qn_type description = *had;
+    // Foreign functions and defaults may have gone with their library, so the new ones count.
+    qn_type description = qn_type_same_binding(had, r->type) ? *had : *r->type;
     for (size_t i = 0; i < desc->type->count; i++) {
         if (qn_field_has_options(&desc->type->fields[i])) {
             description = *r->type;

@@ -15,9 +15,11 @@ typedef struct conversion {
 
 static void unmake_values(const qn_heap *heap, const qn_type *type, const qn_column *column,
                           qn_rows_in_use used) {
+    // Foreign values never convert, so any that are here have just been constructed.
+    qn_birth birth = type->foreign != NULL ? QN_BIRTH_INIT : QN_BIRTH_RAW;
     for (uint32_t row = 0; row < used.count; row++) {
         if (qn_row_is_used(used, row)) {
-            qn_life_unmake(heap, type, qn_column_at(column, row), QN_BIRTH_RAW);
+            qn_life_unmake(heap, type, qn_column_at(column, row), birth);
         }
     }
 }

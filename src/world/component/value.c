@@ -66,6 +66,15 @@ qn_status qn_value_convert(const qn_world *world, const qn_type *to_type, void *
                                       QN_BIRTH_INIT, qn_error_of(world)));
 }
 
+qn_status qn_value_overwrite(const qn_world *world, const qn_type *to_type, void *to,
+                             const qn_type *from_type, const void *from) {
+    if (!is_built(world, to_type) || !is_built(world, from_type)) {
+        return QN_ERROR_INVALID;
+    }
+    return reported(world, qn_convert_over(qn_heap_of(world), to_type, to, from_type, from,
+                                           qn_error_of(world)));
+}
+
 qn_status qn_string_set(const qn_world *world, qn_string *string, const char *text) {
     text = text == NULL ? "" : text;
     qn_name_index_notice(world, (void *)string);

@@ -1,4 +1,5 @@
 #include "net/client/apply/links.h"
+#include "net/client/apply/values.h"
 
 #include "net/client/apply/order.h"
 #include "net/client/apply/symmetry.h"
@@ -99,6 +100,17 @@ static bool must_wait(qn_client *client, net_replica *replica, const net_item *i
     return *waits || qn_net_is_taken(client, target, index, replica, waits);
 }
 
+static const void *make_link_data(qn_client *client, const net_item *item, const uint64_t *cells,
+                                  const void *current) {
+    const qn_type *type = item->info->type;
+    if (type->foreign != NULL) {
+        return qn_net_make_foreign(client, item, cells, current);
+    }
+    net_inflater with = {client->world, &client->writer.edit.arena, qn_net_to_edited, client};
+    return qn_net_inflate(&with, item->plan, cells,
+                          (type->traits & QN_TRAIT_OWNS) == 0 ? current : NULL);
+}
+
 // Makes the link that starts at these cells, or gives it its data. Sets `is_made` for the former.
 static bool write_link(qn_client *client, net_replica *replica, const net_item *item,
                        const uint64_t *link, bool *is_made) {
@@ -117,13 +129,11 @@ static bool write_link(qn_client *client, net_replica *replica, const net_item *
     const qn_type *type = item->info->type;
     const void *current = qn_replica_link_data(&client->writer.edit, replica->copy.local,
                                                item->info, target->copy.local);
-    net_inflater with = {client->world, &client->writer.edit.arena, qn_net_to_edited, client};
-    const void *data = qn_net_inflate(&with, item->plan, link + 1,
-                                      (type->traits & QN_TRAIT_OWNS) == 0 ? current : NULL);
+    const void *data = make_link_data(client, item, link + 1, current);
     if (data == NULL) {
         return false;
     }
-    if (current != NULL && qn_value_equal(type, data, current)) {
+    if (qn_net_is_unchanged(type, data, current)) {
         return true;
     }
     qn_value value = {item->info->component, type->size, type->size > 0 ? data : NULL};

@@ -12,12 +12,43 @@ static void copy_value(void *value, size_t size, const void *from) {
     memcpy(value, from, size);
 }
 
+void *qn_net_make_foreign(qn_client *client, const net_item *item, const uint64_t *cells,
+                          const void *current) {
+    const qn_type *type = item->info->type;
+    qn_replica_edit *edit = &client->writer.edit;
+    bool can_copy = (type->traits & QN_TRAIT_UNIQUE) == 0;
+    void *value = qn_replica_make_value(edit, type, can_copy ? current : NULL);
+    net_inflater with = {client->world, &edit->arena, qn_net_to_edited, client};
+    return value != NULL && qn_net_inflate_over(&with, item->plan, cells, value) ? value : NULL;
+}
+
+bool qn_net_is_unchanged(const qn_type *type, const void *made, const void *current) {
+    bool must_be_set = type->foreign != NULL && (type->traits & QN_TRAIT_UNIQUE) != 0;
+    return current != NULL && !must_be_set && qn_value_equal(type, made, current);
+}
+
+static bool add_foreign(qn_client *client, net_section section, const void *current,
+                        bool if_different) {
+    const net_item *item = &client->schema.items.items[section.item];
+    const qn_type *type = item->info->type;
+    const void *value = qn_net_make_foreign(client, item, section.cells, current);
+    if (value == NULL) {
+        return false;
+    }
+    return (if_different && qn_net_is_unchanged(type, value, current)) ||
+           qn_replica_set(&client->writer.edit,
+                          (qn_value){item->info->component, type->size, value});
+}
+
 // What a value has beyond its replicated fields is carried over, unless it cannot be copied. A new
 // one of a type with hooks starts from a fresh default.
 static bool add_value(qn_client *client, const net_replica *replica, net_section section,
                       const void *current, bool if_different) {
     const net_item *item = &client->schema.items.items[section.item];
     const qn_type *type = item->info->type;
+    if (type->foreign != NULL) {
+        return add_foreign(client, section, current, if_different);
+    }
     net_inflater with = {client->world, &client->writer.edit.arena, qn_net_to_edited, client};
     void *value = qn_net_inflate(&with, item->plan, section.cells, current);
     if (value == NULL) {

@@ -188,7 +188,8 @@ static bool read_list(const qn_value_reader *reader, const qn_doc_node *node, va
         qn_list_resize(load->world, type, value, count) != QN_OK) {
         return qn_load_fail_from_core(load, node->place, spell(name).text);
     }
-    return count == 0 || read_items(reader, node, name, type->element, ((qn_list *)value)->items);
+    return count == 0 ||
+           read_items(reader, node, name, type->element, qn_list_view(type, value).items);
 }
 
 static bool read_reference(const qn_value_reader *reader, const qn_doc_node *node, value_label name,
