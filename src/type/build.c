@@ -124,6 +124,7 @@ static const qn_type *build_c_twin(type_builder *builder, const qn_type *outer,
     description.foreign = NULL;
     description.size = 0;
     description.align = 0;
+    description.defaults = NULL;
     qn_type *twin = (qn_type *)build_part(builder, outer, &description, depth);
     if (twin == NULL || qn_field_count(twin) == 0) {
         return twin;

@@ -123,6 +123,22 @@ bool qn_type_same_layout(const qn_type *a, const qn_type *b) {
     }
 }
 
+bool qn_type_same_shape(const qn_type *a, const qn_type *b) {
+    if (a->kind != b->kind || a->count != b->count) {
+        return false;
+    }
+    if (a->kind == QN_KIND_ENUM) {
+        return same_enumerators(a, b);
+    }
+    for (size_t i = 0; i < qn_field_count(a); i++) {
+        if (strcmp(a->fields[i].name, b->fields[i].name) != 0 ||
+            !qn_type_same_shape(a->fields[i].type, b->fields[i].type)) {
+            return false;
+        }
+    }
+    return a->element == NULL || qn_type_same_shape(a->element, b->element);
+}
+
 static bool same_field_options(const qn_field *a, const qn_field *b) {
     return strcmp(a->was == NULL ? "" : a->was, b->was == NULL ? "" : b->was) == 0 &&
            a->step == b->step && a->not_saved == b->not_saved &&

@@ -85,6 +85,10 @@ QN_API bool qn_value_has_cut_string(const qn_type *type, const void *value);
 const qn_field *qn_type_find_field(const qn_type *type, const char *name, size_t length,
                                    qn_error *error);
 
+// Whether two types have the same fields and enumerators, and so the same encoding, however they
+// lie in memory.
+QN_API bool qn_type_same_shape(const qn_type *a, const qn_type *b);
+
 // Whether two types of the same layout also agree in hooks, defaults and field options.
 QN_API bool qn_type_same_options(const qn_type *a, const qn_type *b);
 

@@ -145,7 +145,8 @@ static void a_site_is_written_unless_its_list_has_been_shortened(void **state) {
     qn_sites sites = {0};
     assert_true(qn_vector_push(world, &sites.sites, (qn_site){0}));
     for (uint32_t i = 1; i <= 2; i++) {
-        assert_true(qn_vector_push(world, &sites.sites, (qn_site){1, i, i * sizeof(qn_entity)}));
+        assert_true(
+            qn_vector_push(world, &sites.sites, (qn_site){1, i, i * sizeof(qn_entity), NULL}));
         assert_true(qn_sites_add_reference(world, &sites, 0, remote, i));
     }
     qn_entity elements[3] = {0};

@@ -1,5 +1,6 @@
 // Walking two values side by side.
 #include <quoin/state.h>
+#include <quoin/value.h>
 
 #include <stdio.h>
 #include <string.h>

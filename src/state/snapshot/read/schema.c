@@ -1,4 +1,5 @@
 #include "state/snapshot/read/schema.h"
+#include "sdk/type.h"
 
 #include <quoin/toggle.h>
 
@@ -188,6 +189,12 @@ static bool resolve(qn_snapshot_reader *r, qn_entry *entry, int depth) {
     return entry->info != NULL;
 }
 
+// A foreign type never has the layout of a saved one.
+static bool decodes_into(const qn_type *saved, const qn_type *type) {
+    return type->foreign != NULL ? qn_type_same_shape(saved, type)
+                                 : qn_type_same_layout(saved, type);
+}
+
 bool qn_read_schema(qn_snapshot_reader *r) {
     uint32_t count = 0;
     if (!qn_read_count(r, LEAST_ENTRY_BYTES, &count)) {
@@ -209,8 +216,7 @@ bool qn_read_schema(qn_snapshot_reader *r) {
             return false;
         }
         assert(entry->info != NULL);
-        entry->direct =
-            !entry->info->is.transient && qn_type_same_layout(entry->saved, entry->info->type);
+        entry->direct = !entry->info->is.transient && decodes_into(entry->saved, entry->info->type);
     }
     return true;
 }
