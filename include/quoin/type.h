@@ -63,6 +63,7 @@ typedef enum qn_needed_hook {
     QN_NEEDS_INIT = 1 << 0,
     QN_NEEDS_MOVE = 1 << 1,
     QN_NEEDS_FREE = 1 << 2,
+    QN_NEEDS_VALUE = 1 << 3, // it has no default constructor, so nothing can make a default value
 } qn_needed_hook;
 
 // For bindings: a struct, array, list or string that another language makes and lays out, such as
@@ -125,8 +126,10 @@ struct qn_type {
     const qn_enumerator *enumerators;
     const qn_type *element; // of an array or a list
     qn_hooks hooks;
-    uint32_t traits;           // set by the world: the qn_trait bits of this type and all within it
-    const void *defaults;      // the value before any `init` hook; set by the world unless foreign
+    uint32_t traits; // set by the world: the qn_trait bits of this type and all within it
+    // The value before any `init` hook. The world sets it, unless it is given for a foreign type or
+    // an opaque struct.
+    const void *defaults;
     uint32_t needed_hooks;     // qn_needed_hook bits, which the declaring macros work out
     const qn_foreign *foreign; // null for a type that is laid out as in C
 };

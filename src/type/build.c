@@ -410,9 +410,13 @@ static bool fill_defaults(type_builder *builder, qn_type *type, qn_field *fields
     if (type->foreign != NULL) {
         return type->size <= QN_MAX_TYPE_SIZE || too_large(builder);
     }
+    const void *given = type->defaults;
     char *defaults = make_defaults(builder, type);
     if (defaults == NULL) {
         return false;
+    }
+    if (type->count == 0 && given != NULL) {
+        memcpy(defaults, given, type->size);
     }
     for (size_t i = 0; i < type->count; i++) {
         qn_field *field = &fields[i];

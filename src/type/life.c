@@ -132,6 +132,9 @@ static void rebase_inner_pointers(char *to, const char *from, size_t size) {
 static bool run_birth_hook(const qn_type *type, void *to, const void *from, qn_birth birth) {
     const qn_hooks *hooks = &type->hooks;
     bool copies = birth != QN_BIRTH_INIT && birth != QN_BIRTH_RAW;
+    if (birth == QN_BIRTH_INIT && (type->needed_hooks & QN_NEEDS_VALUE) != 0) {
+        return false;
+    }
     if (birth == QN_BIRTH_INIT && hooks->init != NULL) {
         hooks->init(to, hooks->context);
     } else if (copies && hooks->copy != NULL) {

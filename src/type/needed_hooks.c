@@ -31,7 +31,7 @@ static bool check(const qn_type *type, uint32_t given, qn_error *error) {
         return true;
     }
     given |= hooks_given(&type->hooks);
-    uint32_t missing = own_needs(type) & ~given;
+    uint32_t missing = own_needs(type) & ~(given | QN_NEEDS_VALUE);
     if (missing != 0) {
         qn_error_set(error, QN_ERROR_INVALID,
                      "%s is a C++ type that cannot be handled as bytes; register it with the "

@@ -60,6 +60,40 @@
 #define QN_EACH_31_(m, t, a, ...) m(t, a) QN_EACH_30_(m, t, __VA_ARGS__)
 #define QN_EACH_32_(m, t, a, ...) m(t, a) QN_EACH_31_(m, t, __VA_ARGS__)
 
+#ifdef __cplusplus
+extern "C++" {
+constexpr uint64_t qn_hash_(const char *text, size_t length, uint64_t hash = 0xcbf29ce484222325U) {
+    for (size_t i = 0; i < length; i++) {
+        hash = (hash ^ static_cast<unsigned char>(text[i])) * 0x100000001b3U;
+    }
+    return hash;
+}
+
+// The argument by which <quoin/quoin.hpp> finds what macros say of a type. It is global, so that
+// they may stand in the type's namespace or outside all.
+struct qn_any_tag_ {};
+template <class T> struct qn_tag_ : qn_any_tag_ {};
+
+struct qn_declaration_ {
+    const qn_type *type;
+    const char *name;
+    size_t size;
+};
+}
+#define QN_HASH_(s) std::integral_constant<uint64_t, qn_hash_(s, sizeof s - 1)>::value
+
+// The last parameter lets one type be declared under several names. C++ then uses none of them.
+#define QN_DECLARE_TO_CPP_(T, size)                                                \
+    extern "C++" {                                                                 \
+    struct qn_name_##T##_;                                                         \
+    QN_UNUSED static constexpr qn_declaration_                                     \
+    qn_declaration_of_(qn_tag_<qn_c_type_##T>, const qn_name_##T##_ * = nullptr) { \
+        return {&qn_type_of_##T, #T, size};                                        \
+    }                                                                              \
+    }
+#else
+#define QN_DECLARE_TO_CPP_(T, size)
+
 // FNV-1a of a string literal of up to 64 bytes, which compilers fold even when not optimising.
 //
 // Every declaration expands this, so it is written to compile quickly. The 64 brackets are opened
@@ -78,6 +112,7 @@
      QN_HASH_8_(s, 00) QN_HASH_8_(s, 01) QN_HASH_8_(s, 02) QN_HASH_8_(s, 03)                 \
      QN_HASH_8_(s, 04) QN_HASH_8_(s, 05) QN_HASH_8_(s, 06) QN_HASH_8_(s, 07))
 // clang-format on
+#endif
 
 #define QN_DESCRIPTION_(kind, name, size, align, count, fields, enumerators, element, needed) \
     {                                                                                         \
@@ -146,6 +181,7 @@
         qn_component component = {QN_HASH_(#T), #T};                                               \
         return component;                                                                          \
     }                                                                                              \
+    QN_DECLARE_TO_CPP_(T, size)                                                                    \
     QN_STATIC_ASSERT_(sizeof(#T) <= QN_MAX_NAME + 1, "the name " #T " is too long")
 
 #define QN_DESCRIBE_FIELDS_(T, ...)                                                   \

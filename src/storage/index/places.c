@@ -50,7 +50,9 @@ static void put(qn_store *store, size_t place, qn_info *info) {
     store->index.places[place] = describe_place(info);
     store->index.writes[place] = choose_write(info);
     store->index.lends[place] = info->lent_widely;
+    store->index.claims[place] = info->claim.signature;
     if (info->sparse != NULL) {
+        store->index.claims[place] = ~info->claim.signature;
         info->sparse->set.heard = (info->flags & HEARD) != 0 ? info : NULL;
     }
 }
@@ -111,6 +113,7 @@ void qn_places_remove(qn_store *store, const qn_info *info) {
     size_t place = find(store, info);
     if (place != QN_PLACES_) {
         store->index.placed[place] = NULL;
+        store->index.claims[place] = 0;
         store->index.places[place] = (qn_place_){0};
     }
 }

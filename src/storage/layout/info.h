@@ -81,6 +81,13 @@ typedef struct qn_info {
     struct qn_info *off_tag_of;
     char name[QN_MAX_NAME + 1];
     char was[QN_MAX_NAME + 1];
+    // The C++ type that stands for it, or all zero; see detail/native.h.
+    struct {
+        uint64_t identity;
+        uint64_t signature;   // zero again after a migration
+        const void *provider; // the library that its hooks lie in
+        char spelling[128];
+    } claim;
 } qn_info;
 
 #endif

@@ -22,6 +22,9 @@ static qn_status carry_over(qn_world *world, const qn_component_desc *desc, qn_r
     }
     // Foreign functions and defaults may have gone with their library, so the new ones count.
     qn_type description = qn_type_same_binding(had, r->type) ? *had : *r->type;
+    if (desc->type->count == 0 && desc->type->defaults != NULL) {
+        description.defaults = r->type->defaults;
+    }
     for (size_t i = 0; i < desc->type->count; i++) {
         if (qn_field_has_options(&desc->type->fields[i])) {
             description = *r->type;

@@ -131,6 +131,10 @@ QN_NOINLINE static qn_status put(qn_world *world, qn_entity entity, qn_component
     if (info == NULL) {
         return qn_failure(world);
     }
+    if (data == NULL && (info->about.type->needed_hooks & QN_NEEDS_VALUE) != 0) {
+        return qn_fail(world, QN_ERROR_INVALID,
+                       "%s has no default constructor, so it needs a value", info->name);
+    }
     qn_item_command *c = qn_command_begin_on(world, entity, sizeof *c, run_put);
     if (c == NULL || !qn_command_give_item(world, c, info, data)) {
         return qn_failure(world);

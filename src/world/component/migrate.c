@@ -136,6 +136,7 @@ qn_status qn_migration_begin(qn_world *world, qn_info *info, const qn_type *type
         swap_values(&m->columns.items[i]);
     }
     info->former_size = info->size;
+    info->claim.signature = 0;
     qn_retype(store, info, type);
     return QN_OK;
 }

@@ -56,6 +56,7 @@ typedef struct qn_core {
     qn_query_state queries;
     qn_schedule_state schedule;
     qn_module_state modules;
+    struct qn_native_state *native; // null until C++ needs it
 
     qn_random_state random;
     qn_error_state errors;

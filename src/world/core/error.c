@@ -21,7 +21,10 @@ static void record(const qn_world *world) {
     qn_error *error = &scope->error;
     if (world->mode_ == QN_MODE_LOCKED) {
         qn_atomic_store(&world->core_->errors.misused, 1);
-    } else if (scope->system != NULL) {
+        return;
+    }
+    scope->failures++;
+    if (scope->system != NULL) {
         scope->status = scope->status != QN_OK ? scope->status : error->status;
         // A caller may be passing on the message of a failure that it met.
         if (strncmp(error->message, label, sizeof label - 1) != 0) {

@@ -26,6 +26,10 @@ typedef struct qn_scope {
     uint64_t drawing_turn; // of a system: the last turn in which an update drew random numbers,
     uint64_t drawing_runs; // and how many runs did
     struct qn_spares *spares;
+    // During a change from C++: a value that is given as the address of one of these is made by it.
+    const struct qn_native_value_ *makers;
+    size_t maker_count;
+    uint32_t failures; // how many have been reported
     qn_error error;
 } qn_scope;
 

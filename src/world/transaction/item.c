@@ -1,5 +1,7 @@
 #include "world/transaction/item.h"
 
+#include <quoin/detail/native.h>
+
 void qn_items_drop(const qn_heap *heap, qn_item *items, size_t count, bool accepted) {
     for (size_t i = 0; i < count; i++) {
         if (items[i].value != NULL) {
@@ -22,15 +24,44 @@ static bool borrow(const qn_heap *heap, qn_arena *arena, qn_item *item, const vo
     return true;
 }
 
+static bool is_maker(const qn_scope *scope, const void *data) {
+    return (uintptr_t)data - (uintptr_t)scope->makers < scope->maker_count * sizeof *scope->makers;
+}
+
+// What a C++ constructor has made is the item's own from the start, as a default value is.
+static bool fill_by_maker(const qn_world *world, qn_arena *arena, qn_item *item,
+                          const qn_native_value_ *maker) {
+    void *value = qn_value_space(qn_heap_of(world), arena, item->info);
+    if (value == NULL) {
+        qn_report_memory(world);
+        return false;
+    }
+    if (!maker->make(world, value, maker->data)) {
+        return false;
+    }
+    item->value = value;
+    item->birth = QN_BIRTH_INIT;
+    return true;
+}
+
+static bool fill_by_hooks(const qn_world *world, qn_arena *arena, qn_item *item, const void *data) {
+    bool unique = (item->info->about.type->traits & QN_TRAIT_UNIQUE) != 0;
+    const qn_heap *heap = qn_heap_of(world);
+    bool filled = unique ? borrow(heap, arena, item, data) : qn_item_fill(heap, arena, item, data);
+    if (!filled) {
+        qn_item_report(world, item);
+    }
+    return filled;
+}
+
 bool qn_item_fill_hooked(const qn_world *world, qn_arena *arena, qn_item *item, const void *data) {
     // What a `copy` hook changes waits for the end of the call whose command is being written.
     bool at_rest = qn_is_at_rest(world);
     if (at_rest) {
         qn_call_begin(world->core_);
     }
-    bool unique = (item->info->about.type->traits & QN_TRAIT_UNIQUE) != 0;
-    const qn_heap *heap = qn_heap_of(world);
-    bool filled = unique ? borrow(heap, arena, item, data) : qn_item_fill(heap, arena, item, data);
+    bool filled = is_maker(world->scope_, data) ? fill_by_maker(world, arena, item, data)
+                                                : fill_by_hooks(world, arena, item, data);
     if (at_rest) {
         qn_call_cancel(world->core_);
     }

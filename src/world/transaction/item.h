@@ -31,6 +31,7 @@ QN_INLINE bool qn_item_fill(const qn_heap *heap, qn_arena *arena, qn_item *item,
 
 QN_COLD void qn_item_report(const qn_world *world, const qn_item *item);
 
+// As qn_item_give, for a type with hooks.
 bool qn_item_fill_hooked(const qn_world *world, qn_arena *arena, qn_item *item, const void *data);
 
 // Copies `data`, unless it is null, or reports why not. A value that cannot be copied is left as it
@@ -40,9 +41,10 @@ QN_INLINE bool qn_item_give(const qn_world *world, qn_arena *arena, qn_item *ite
     if (data == NULL) {
         return true;
     }
-    bool hooked = (item->info->about.type->traits & QN_TRAIT_HOOKS) != 0;
-    if (QN_LIKELY(!hooked ? qn_item_fill(qn_heap_of(world), arena, item, data)
-                          : qn_item_fill_hooked(world, arena, item, data))) {
+    if (QN_UNLIKELY((item->info->about.type->traits & QN_TRAIT_HOOKS) != 0)) {
+        return qn_item_fill_hooked(world, arena, item, data);
+    }
+    if (QN_LIKELY(qn_item_fill(qn_heap_of(world), arena, item, data))) {
         return true;
     }
     qn_item_report(world, item);
