@@ -4,6 +4,7 @@
 
 BEGIN {
     is_program["c"] = 1
+    is_program["cpp"] = 1
     is_program["lua"] = 1
     is_data[""] = 1
     split("text yaml json sh console cmake", names)
@@ -31,7 +32,7 @@ function make_folder_for(path) {
 function add_sample(    folder, name) {
     folder = out "/" ++count
     make_folder_for(folder "/files/")
-    if (language == "c") {
+    if (language == "c" || language == "cpp") {
         if (body !~ /(^|\n)int main\(/) {
             fail("a C block must be a whole program, with main")
         }
