@@ -75,7 +75,7 @@ case("a state is a resource, and entities end with its values", function(w)
   fails("unknown state 'Turn'", function() w:system("a", nil, print, {during = "Turn.me"}) end)
 end)
 
-case("a loaded world goes on where it stopped, whether its state is added before or after", function(w)
+case("a loaded world goes on where it stopped, with its state added before or after", function(w)
   local ran, record = recorder()
   local function define(world)
     world:state("Mode", {"menu", "play"})
