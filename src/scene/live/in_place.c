@@ -21,10 +21,8 @@ typedef struct changed_value {
     size_t size;
     qn_accessor accessor;
     const field_writes *writes;
+    bool is_in_root_table;  // it is the root's, and no sparse one
     qn_entity_list holders; // that take all of those writes
-    // Of the instance that is being looked at:
-    qn_entity entity;
-    const char *live; // null if it has no such entity
 } changed_value;
 
 typedef struct place_writer {
@@ -169,9 +167,11 @@ static bool add_if_changed(place_writer *w, uint32_t key, uint32_t index) {
                                                0, before, after)) {
         return false;
     }
+    const qn_component_info *info = qn_component_get_info(patch->load->world, type->component);
     const changed_value changed = {
         .key = key,
-        .component = qn_component_get_info(patch->load->world, type->component)->component,
+        .component = info->component,
+        .is_in_root_table = key == w->group->state.root && !info->is.sparse,
         .size = type->type->size,
         .accessor = qn_accessor_of_id(patch->load->world, type->component),
         .writes = make_writes(w, after, w->fields.items, w->fields.count, NULL)};
@@ -200,14 +200,44 @@ static void write_fields(void *value, size_t size, const void *context) {
     }
 }
 
+// The same for a single field of four bytes, as most edits have.
+static void write_word(void *value, size_t size, const void *context) {
+    const field_writes *writes = context;
+    const uint32_t offset = writes->fields[0].offset;
+    (void)size;
+    memcpy((char *)value + offset, writes->value + offset, sizeof(uint32_t));
+}
+
+static bool is_one_word(const field_writes *writes) {
+    return writes->count == 1 && writes->fields[0].size == sizeof(uint32_t);
+}
+
+// What tells whether some writes would change a value. A loop can keep it in registers.
+typedef struct change_test {
+    const field_writes *writes;
+    bool is_one_word; // and then this is it:
+    uint32_t offset;
+    uint32_t word;
+} change_test;
+
+QN_INLINE change_test change_test_of(const field_writes *writes) {
+    change_test test = {writes, is_one_word(writes), 0, 0};
+    if (test.is_one_word) {
+        test.offset = writes->fields[0].offset;
+        memcpy(&test.word, writes->value + test.offset, sizeof test.word);
+    }
+    return test;
+}
+
 // A value that is not written raises no event.
-QN_INLINE bool would_change(const field_writes *writes, const char *live) {
-    for (uint32_t i = 0; i < writes->count; i++) {
-        const changed_field *field = &writes->fields[i];
-        for (uint32_t at = field->offset; at < field->offset + field->size; at++) {
-            if (live[at] != writes->value[at]) {
-                return true;
-            }
+QN_INLINE bool would_change(change_test test, const char *live) {
+    if (test.is_one_word) {
+        return memcmp(live + test.offset, &test.word, sizeof test.word) != 0;
+    }
+    for (uint32_t i = 0; i < test.writes->count; i++) {
+        const changed_field *field = &test.writes->fields[i];
+        if (memcmp(live + field->offset, test.writes->value + field->offset, field->size) != 0) {
+            return true;
         }
     }
     return false;
@@ -231,56 +261,120 @@ static bool overrides_a_write(const qn_overrides *overrides, const field_writes 
 }
 
 static void write_around_overrides(const place_writer *w, const changed_value *value,
-                                   const qn_overrides *overrides) {
+                                   const qn_instance *instance, const char *live) {
     qn_scene_patch *patch = w->patch;
     const field_writes *all = value->writes;
-    const field_writes *own = make_writes(w, all->value, all->fields, all->count, overrides);
-    if (own == NULL || !would_change(own, value->live)) {
+    const field_writes *own =
+        make_writes(w, all->value, all->fields, all->count, &instance->state->overrides);
+    if (own == NULL || !would_change(change_test_of(own), live)) {
         return;
     }
-    if (qn_edit_overwrite(patch->edit, value->entity, value->component, write_fields, own) !=
+    if (qn_edit_overwrite(patch->edit, instance->root, value->component, write_fields, own) !=
         QN_OK) {
         qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }
     if (patch->desc->on_change != NULL) {
-        note_write(w, value, value->entity);
+        note_write(w, value, instance->root);
     }
 }
 
-// Fills in `entity` and `live`. False if the entity is there but lacks the component.
-QN_INLINE bool find_live_value(const qn_world *world, const qn_instance *instance,
-                               changed_value *value) {
-    value->entity = instance->root;
-    value->live = NULL;
-    if (value->key != instance->prefab->root &&
-        (!qn_instance_entity(instance, value->key, &value->entity) ||
-         !qn_alive(world, value->entity))) {
-        return true;
-    }
-    value->live = qn_access_(value->accessor, value->entity, value->component, value->size);
-    return value->live != NULL;
+// The instances in one table, and those of other prefabs between them.
+typedef struct root_table {
+    const qn_entity *roots;
+    const qn_instance_state *states;
+    uint32_t count;
+    bool *is_passed_over; // by row: it is another prefab's, or needs more than these writes
+} root_table;
+
+static qn_instance instance_at(const place_writer *w, const root_table *table, uint32_t row) {
+    return (qn_instance){table->roots[row], &w->group->record, &w->group->state,
+                         &table->states[row]};
 }
 
-QN_INLINE void write_instance(const place_writer *w, const qn_instance *instance) {
-    qn_load *load = w->patch->load;
-    changed_value *const end = w->values.items + w->values.count;
-    for (changed_value *value = w->values.items; value < end; value++) {
-        if (!find_live_value(load->world, instance, value)) {
-            qn_load_push(load, &w->group->roots, instance->root);
-            return;
-        }
+// The entity that has the value in an instance, or null if that has none alive.
+static qn_entity holder_in(const place_writer *w, const qn_instance *instance,
+                           const changed_value *value) {
+    qn_entity entity = 0;
+    qn_instance_entity(instance, value->key, &entity);
+    return qn_alive(w->patch->load->world, entity) ? entity : 0;
+}
+
+QN_INLINE const char *live_value(const changed_value *value, qn_entity holder) {
+    return qn_access_(value->accessor, holder, value->component, value->size);
+}
+
+// Hands each instance that has lost the component to the group.
+static void pass_over_lacking(const place_writer *w, const root_table *table,
+                              const changed_value *value) {
+    if (value->is_in_root_table && live_value(value, table->roots[0]) != NULL) {
+        return;
     }
-    const qn_overrides *overrides = &instance->state->overrides;
-    for (changed_value *value = w->values.items; value < end; value++) {
-        if (value->live == NULL) {
+    for (uint32_t row = 0; row < table->count; row++) {
+        if (table->is_passed_over[row]) {
             continue;
         }
-        if (overrides->count > 0 && value->key == instance->prefab->root &&
-            overrides_a_write(overrides, value->writes)) {
-            write_around_overrides(w, value, overrides);
-        } else if (would_change(value->writes, value->live)) {
+        const qn_instance instance = instance_at(w, table, row);
+        const qn_entity holder = holder_in(w, &instance, value);
+        if (holder != 0 && live_value(value, holder) == NULL) {
+            table->is_passed_over[row] = true;
+            qn_load_push(w->patch->load, &w->group->roots, instance.root);
+        }
+    }
+}
+
+static void list_root_holders(const place_writer *w, root_table table, changed_value *value) {
+    const change_test test = change_test_of(value->writes);
+    const size_t size = value->size;
+    const char *column = value->is_in_root_table ? live_value(value, table.roots[0]) : NULL;
+    qn_entity_list holders = value->holders;
+    for (uint32_t row = 0; row < table.count; row++) {
+        if (table.is_passed_over[row]) {
+            continue;
+        }
+        const char *live =
+            column != NULL ? column + row * size : live_value(value, table.roots[row]);
+        const qn_overrides *overrides = &table.states[row].overrides;
+        if (overrides->count > 0 && overrides_a_write(overrides, test.writes)) {
+            const qn_instance instance = instance_at(w, &table, row);
+            write_around_overrides(w, value, &instance, live);
+        } else if (would_change(test, live)) {
+            assert(holders.count < holders.capacity);
+            holders.items[holders.count++] = table.roots[row];
+        }
+    }
+    value->holders = holders;
+}
+
+static void list_member_holders(const place_writer *w, const root_table *table,
+                                changed_value *value) {
+    for (uint32_t row = 0; row < table->count; row++) {
+        if (table->is_passed_over[row]) {
+            continue;
+        }
+        const qn_instance instance = instance_at(w, table, row);
+        const qn_entity holder = holder_in(w, &instance, value);
+        if (holder != 0 && would_change(change_test_of(value->writes), live_value(value, holder))) {
             assert(value->holders.count < value->holders.capacity);
-            value->holders.items[value->holders.count++] = value->entity;
+            value->holders.items[value->holders.count++] = holder;
+        }
+    }
+}
+
+// An instance takes all of the writes here or none, so every value is looked for first.
+static void write_table(const place_writer *w, root_table table) {
+    const qn_entity prefab = w->group->scene.record;
+    for (uint32_t row = 0; row < table.count; row++) {
+        table.is_passed_over[row] = table.states[row].prefab != prefab;
+    }
+    for (uint32_t i = 0; i < w->values.count; i++) {
+        pass_over_lacking(w, &table, &w->values.items[i]);
+    }
+    for (uint32_t i = 0; i < w->values.count; i++) {
+        changed_value *value = &w->values.items[i];
+        if (value->key == w->group->state.root) {
+            list_root_holders(w, table, value);
+        } else {
+            list_member_holders(w, &table, value);
         }
     }
 }
@@ -304,26 +398,23 @@ static bool make_room_for_holders(const place_writer *w) {
 }
 
 static void write_instances(const place_writer *w) {
-    const qn_world *world = w->patch->load->world;
-    const qn_entity prefab = w->group->scene.record;
-    qn_instance instance = {.record = &w->group->record, .prefab = &w->group->state};
-    for (qn_holders roots = {world, .component = qn_instance_component()};
+    qn_load *load = w->patch->load;
+    bool *flags = QN_SCRATCH(load, bool, w->values.items[0].holders.capacity);
+    if (flags == NULL) {
+        return;
+    }
+    for (qn_holders roots = {load->world, .component = qn_instance_component()};
          qn_holders_next(&roots);) {
-        const qn_instance_state *states = qn_instance_state_of(world, roots.entities[0]);
-        for (uint32_t i = 0; i < roots.count; i++) {
-            if (states[i].prefab == prefab) {
-                instance.root = roots.entities[i];
-                instance.state = &states[i];
-                write_instance(w, &instance);
-            }
-        }
+        const qn_instance_state *states = qn_instance_state_of(load->world, roots.entities[0]);
+        write_table(w, (root_table){roots.entities, states, roots.count, flags});
     }
 }
 
 static void hand_over_writes(const place_writer *w, const changed_value *value) {
     qn_scene_patch *patch = w->patch;
     const qn_overwrite_batch batch = {value->component, value->holders.items, value->holders.count,
-                                      write_fields, value->writes};
+                                      is_one_word(value->writes) ? write_word : write_fields,
+                                      value->writes};
     if (qn_edit_overwrite_many(patch->edit, batch) != QN_OK) {
         qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }

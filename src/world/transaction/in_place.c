@@ -51,11 +51,20 @@ void qn_overwrites_commit(qn_store *store, const qn_overwrite *overwrites, size_
 }
 
 void qn_quiet_overwrites_commit(qn_store *store, qn_quiet_overwrites quiet) {
+    const qn_info *info = quiet.info;
+    // Neighbours in the list mostly share a table, whose column is then looked up once.
+    uint32_t table = QN_NO_INDEX;
+    qn_cell cell = {0};
     for (size_t i = 0; i < quiet.count; i++) {
         const qn_entity entity = quiet.entities[i];
-        assert(qn_value_of(store, quiet.info, entity) != NULL);
-        const qn_cell cell = qn_cell_held(quiet.info, entity, qn_record_of(store, entity));
-        quiet.write(qn_column_at(cell.column, cell.row), quiet.info->size, quiet.context);
+        const qn_record_ *record = qn_record_of(store, entity);
+        assert(qn_value_of(store, info, entity) != NULL);
+        cell.row = record->row;
+        if (record->table != table) {
+            cell = qn_cell_held(info, entity, record);
+            table = info->sparse == NULL ? record->table : QN_NO_INDEX;
+        }
+        quiet.write(qn_column_at(cell.column, cell.row), info->size, quiet.context);
         qn_column_mark(cell.column, cell.row, store->tick);
     }
 }
