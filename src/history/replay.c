@@ -3,6 +3,7 @@
 #include "history/mend.h"
 #include "history/replay_entities.h"
 #include "history/replay_links.h"
+#include "history/replay_types.h"
 #include "world/change/enable.h"
 #include "world/transaction/disabled_cause.h"
 
@@ -64,6 +65,8 @@ qn_status qn_replay_run(qn_undo_stack *stack, qn_replay_request *request) {
         follow_switches(&replay);
     }
     qn_handle_map_free(heap, &replay.revived);
+    qn_map_free(heap, &replay.index.positions);
+    qn_map_free(heap, &replay.waived);
     qn_heap_free(heap, replay.made.items);
     qn_arena_free(heap, &replay.arena);
     if (!prepared) {

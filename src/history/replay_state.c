@@ -105,7 +105,9 @@ static bool make_result(qn_replay *replay, const qn_fact *fact, const void *live
     if (live != NULL && from->present && replay->scenes_moved_on && qn_is_scene_state(type)) {
         return true;
     }
-    if (live == NULL || !from->present) {
+    const bool is_waived =
+        qn_map_get(&replay->waived, (uint64_t)(fact - replay->facts)) != QN_NO_INDEX;
+    if (live == NULL || !from->present || is_waived) {
         if (live == NULL || qn_fields_differ(type, live, change.to)) {
             *result = qn_replay_copy(replay, type, change.to);
             return *result != NULL;

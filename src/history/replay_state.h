@@ -22,6 +22,8 @@ typedef struct qn_replay {
     bool partly;          // what can no longer be done is left out
     bool scenes_moved_on; // see qn_replay_types
     size_t left_out;
+    qn_fact_index index; // made when first needed
+    qn_map waived;       // the positions of facts whose live value a migration has dropped
     qn_handle_map revived;
     QN_VECTOR(qn_replay_value) made; // see qn_replay_make_value
     qn_arena arena;

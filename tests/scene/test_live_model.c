@@ -499,8 +499,7 @@ static void edit_and_undo(model *m) {
     assert_ok(qn_history_begin(world, &(qn_history_desc){.name = "reload"}));
     reload_all(m);
     assert_ok(qn_history_end(world));
-    // An undo is refused for values that do not fit the former type.
-    if (qn_history_get_info(world).count == 0 || after.mood_name != before.mood_name) {
+    if (qn_history_get_info(world).count == 0) {
         return;
     }
     assert_ok(qn_history_undo(world));
