@@ -4,7 +4,7 @@
 #include "storage/tracking/watch.h"
 #include "world/binding.h"
 #include "world/command/loop_queue.h"
-#include "world/component/origin.h"
+#include "world/component/bookkeeping.h"
 #include "world/core/history_hooks.h"
 #include "world/name/name_index.h"
 
@@ -115,11 +115,13 @@ size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *c
     size_t count = 0;
     const qn_table *table = store->tables.items[record->table];
     for (uint32_t i = 0; i < table->column_count; i++) {
-        qn_list_component(components, capacity, &count, table->columns[i].info);
+        if (!qn_is_bookkeeping(table->columns[i].info->id)) {
+            qn_list_component(components, capacity, &count, table->columns[i].info);
+        }
     }
     for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
         const qn_info *info = store->infos.outsiders.items[i];
-        if (qn_entity_has(info, entity, record) && info->id != QN_ID(QuoinOrigin).id) {
+        if (qn_entity_has(info, entity, record) && !qn_is_bookkeeping(info->id)) {
             qn_list_component(components, capacity, &count, info);
         }
     }

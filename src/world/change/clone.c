@@ -1,5 +1,6 @@
 // Cloning an entity with all that it owns.
 #include "world/command/command.h"
+#include "world/component/bookkeeping.h"
 #include "world/edit/edit.h"
 #include "world/edit/edit_state.h"
 
@@ -122,7 +123,7 @@ static qn_status copy_entity(cloner *c, qn_entity original) {
     }
     for (uint32_t i = 0; i < store->infos.outsiders.count; i++) {
         const qn_info *info = store->infos.outsiders.items[i];
-        if (info->links == NULL || info->about.is.transient) {
+        if (info->links == NULL || info->about.is.transient || qn_is_adoption(info->id)) {
             continue;
         }
         status = copy_links(c, info, original);
