@@ -1448,6 +1448,9 @@ function Prefab:reload(options) end
 ---@param options? quoin.ReloadTextOptions
 function Prefab:reload_text(text, options) end
 
+---Frees a live prefab's record, and leaves its instances as plain entities.
+function Prefab:unload() end
+
 function Prefab:close() end
 
 ---@class quoin.Watcher

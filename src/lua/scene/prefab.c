@@ -75,12 +75,25 @@ static int spawn(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
+static int unload(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_lua_forbid_in_finaliser(call);
+    const qn_scene record = qn_prefab_record(call->handle);
+    if (record.record != 0) {
+        qn_scene_unload(call->world, record);
+    }
+    return 0;
+}
+
 static void destroy_prefab(void *prefab) {
     qn_prefab_destroy(prefab);
 }
 
-static const qn_lua_method methods[] = {
-    {"spawn", spawn}, {"reload", reload_file}, {"reload_text", reload_text}, {NULL, NULL}};
+static const qn_lua_method methods[] = {{"spawn", spawn},
+                                        {"reload", reload_file},
+                                        {"reload_text", reload_text},
+                                        {"unload", unload},
+                                        {NULL, NULL}};
 
 static const qn_lua_class prefab_class = {
     .name = "quoin.Prefab",
