@@ -118,6 +118,49 @@ static bool take_files(qn_world *world, watched_scene *watched, const qn_kept_fi
     return true;
 }
 
+// What the program makes of a file of its own is unknown, so every byte counts, however many.
+static uint64_t hash_whole_file(const char *path) {
+    FILE *stream = fopen(path, "rb");
+    if (stream == NULL) {
+        return 0;
+    }
+    uint64_t hash = 0;
+    char piece[BUFSIZ];
+    size_t length = fread(piece, 1, sizeof piece, stream);
+    while (length > 0) {
+        hash = XXH3_64bits_withSeed(piece, length, hash) | 1; // zero stands for no content
+        length = fread(piece, 1, sizeof piece, stream);
+    }
+    bool failed = ferror(stream) != 0;
+    (void)fclose(stream);
+    return failed ? 0 : hash;
+}
+
+static uint64_t hash_content(qn_world *world, const watched_file *file) {
+    if (file->is_other) {
+        return hash_whole_file(file->path);
+    }
+    qn_source source;
+    bool opened = qn_source_try_open(world, &(qn_scene_desc){.path = file->path}, &source);
+    uint64_t hash = opened ? qn_source_content_hash(&source) : 0;
+    qn_source_free(world, &source);
+    return hash;
+}
+
+// What the program has saved or reloaded by itself is no edit to act on. A reload would apply
+// nothing, or with `reset` take back what has been changed since.
+static void skip_applied(qn_world *world, const watched_scene *watched, const qn_kept_files *kept) {
+    for (size_t i = 0; i < kept->count; i++) {
+        watched_file *file = &watched->files.items[i];
+        const uint64_t applied = fresh_file(&kept->items[i]).handled;
+        if (file->handled != applied && hash_content(world, file) == applied) {
+            file->handled = applied;
+            file->seen = applied;
+            memset(file->marks, 0, sizeof file->marks);
+        }
+    }
+}
+
 // The program too may reload a scene, from other files.
 static bool follow_record(qn_world *world, watched_scene *watched) {
     const qn_record *record = qn_scene_record(world, watched->scene);
@@ -141,6 +184,8 @@ static bool follow_record(qn_world *world, watched_scene *watched) {
         for (size_t i = 0; i < files.count; i++) {
             watched->files.items[i].handled = fresh_file(&files.items[i]).handled;
         }
+    } else if (stamp != watched->stamp) {
+        skip_applied(world, watched, &files);
     }
     watched->stamp = stamp;
     watched->replacements = qn_replacement_count(world);
@@ -193,35 +238,6 @@ static bool follow_scenes(qn_watcher *watcher) {
         qn_records(world, scenes, count) == count && take_scenes(watcher, scenes, count);
     qn_heap_free(qn_world_heap(world), scenes);
     return followed;
-}
-
-// What the program makes of a file of its own is unknown, so every byte counts, however many.
-static uint64_t hash_whole_file(const char *path) {
-    FILE *stream = fopen(path, "rb");
-    if (stream == NULL) {
-        return 0;
-    }
-    uint64_t hash = 0;
-    char piece[BUFSIZ];
-    size_t length = fread(piece, 1, sizeof piece, stream);
-    while (length > 0) {
-        hash = XXH3_64bits_withSeed(piece, length, hash) | 1; // zero stands for no content
-        length = fread(piece, 1, sizeof piece, stream);
-    }
-    bool failed = ferror(stream) != 0;
-    (void)fclose(stream);
-    return failed ? 0 : hash;
-}
-
-static uint64_t hash_content(qn_world *world, const watched_file *file) {
-    if (file->is_other) {
-        return hash_whole_file(file->path);
-    }
-    qn_source source;
-    bool opened = qn_source_try_open(world, &(qn_scene_desc){.path = file->path}, &source);
-    uint64_t hash = opened ? qn_source_content_hash(&source) : 0;
-    qn_source_free(world, &source);
-    return hash;
 }
 
 static bool has_content(const char *path, struct stat *status) {
