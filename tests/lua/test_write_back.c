@@ -10,7 +10,8 @@ static void run(fixture *test, const char *script) {
 }
 
 static void each_case_gives_its_text(void **state) {
-    run(*state, "for _, case in ipairs((require 'write_back.cases')) do\n"
+    run(*state, "require 'write_back.editing'\n"
+                "for _, case in ipairs((require 'write_back.cases')) do\n"
                 "  local w <close> = require('quoin').world()\n"
                 "  local ok, message = pcall(case.body, w)\n"
                 "  assert(ok, case.name .. ': ' .. tostring(message))\n"

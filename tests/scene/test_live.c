@@ -9,6 +9,7 @@
 #include <quoin/snapshot.h>
 #include <quoin/state.h>
 #include <quoin/watch.h>
+#include <quoin/write_back.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -472,7 +473,10 @@ static void misuse_is_refused_by_name(void **state) {
                    QN_ERROR_INVALID, "cannot make a prefab live");
     qn_prefab_destroy(plain);
 
-    assert_ok(qn_scene_unload(test->world, qn_prefab_record(prefab)));
+    const qn_scene record = qn_prefab_record(prefab);
+    assert_refused(test, qn_scene_write_back(test->world, record, NULL), QN_ERROR_INVALID,
+                   "a live prefab's record");
+    assert_ok(qn_scene_unload(test->world, record));
     assert_ok(edit(prefab, orc));
     assert_false(qn_has(test->world, root, Health));
 

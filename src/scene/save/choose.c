@@ -1,6 +1,8 @@
 #include "scene/save/choose.h"
 #include "scene/record/record.h"
 
+#include <quoin/toggle.h>
+
 static bool lists(const qn_component *components, size_t count, qn_component component) {
     if (components == NULL) {
         return false;
@@ -13,14 +15,26 @@ static bool lists(const qn_component *components, size_t count, qn_component com
     return false;
 }
 
-static bool admits(const qn_scene_save_filter *filter, qn_component component,
-                   bool needs_allowing) {
-    return (!needs_allowing || lists(filter->allow, filter->allow_count, component)) &&
-           !lists(filter->deny, filter->deny_count, component);
+// The tag that says that a component is off is listed along with that component.
+static bool lists_itself_or_subject(const qn_world *world, const qn_component *components,
+                                    size_t count, qn_component component) {
+    const qn_component_info *subject = count > 0 ? qn_toggle_subject(world, component) : NULL;
+    return lists(components, count, component) ||
+           (subject != NULL && lists(components, count, subject->component));
 }
 
-bool qn_filter_admits(const qn_scene_save_filter *filter, qn_component component) {
-    return admits(filter, component, filter->allow != NULL);
+static bool admits(const qn_world *world, const qn_scene_save_filter *filter,
+                   qn_component component, bool needs_allowing) {
+    if (needs_allowing &&
+        !lists_itself_or_subject(world, filter->allow, filter->allow_count, component)) {
+        return false;
+    }
+    return !lists_itself_or_subject(world, filter->deny, filter->deny_count, component);
+}
+
+bool qn_filter_admits(const qn_world *world, const qn_scene_save_filter *filter,
+                      qn_component component) {
+    return admits(world, filter, component, filter->allow != NULL);
 }
 
 static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info) {
@@ -31,12 +45,13 @@ static qn_saved_kind judge(const qn_saver *saver, const qn_component_info *info)
     }
     const qn_scene_save_desc *desc = &saver->desc;
     bool is_structure = component.id == QN_ID(Name).id || component.id == QN_ID(ChildOf).id;
-    kind.on_entities =
-        admits(&desc->components, component, desc->components.allow != NULL && !is_structure);
+    kind.on_entities = admits(saver->world, &desc->components, component,
+                              desc->components.allow != NULL && !is_structure);
     kind.as_resource =
         !info->is.relation &&
         qn_has_id(saver->world, qn_resource_entity_id(saver->world, component), component) &&
-        admits(&desc->resources, component, desc->resources.allow || !qn_saver_is_whole(saver));
+        admits(saver->world, &desc->resources, component,
+               desc->resources.allow || !qn_saver_is_whole(saver));
     kind.used = kind.as_resource;
     return kind;
 }

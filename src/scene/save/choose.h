@@ -10,6 +10,7 @@ bool qn_saver_choose(qn_saver *saver);
 // The first half of that: it fills in the kinds alone.
 bool qn_saver_choose_kinds(qn_saver *saver);
 
-bool qn_filter_admits(const qn_scene_save_filter *filter, qn_component component);
+bool qn_filter_admits(const qn_world *world, const qn_scene_save_filter *filter,
+                      qn_component component);
 
 #endif

@@ -30,15 +30,24 @@ static long find_step(const qn_source *source, const qn_layout_node *root) {
     return USUAL_STEP;
 }
 
+// Goes by the first section.
+static char find_blank(const qn_draft_file *file) {
+    const qn_layout_node *root = &file->layout;
+    const size_t first = qn_layout_key(root, 0)->start;
+    return file->json && first > 0 && file->source.text[first - 1] == '\t' ? '\t' : ' ';
+}
+
 void qn_pen_begin(qn_pen *pen, qn_draft_file *file) {
     *pen = (qn_pen){.file = file,
                     .source = &file->source,
                     .emitter = {.load = file->load, .json = file->json},
                     .line_break = find_line_break(&file->source),
-                    .step = USUAL_STEP};
+                    .step = USUAL_STEP,
+                    .blank = ' '};
     const qn_layout_node *root = &file->layout;
     if (root->form == QN_LAYOUT_MAP && root->count > 0) {
-        pen->step = find_step(pen->source, root);
+        pen->blank = find_blank(file);
+        pen->step = pen->blank == '\t' ? 1 : find_step(pen->source, root);
         pen->tight =
             file->json && qn_layout_value(root, 0)->start == qn_layout_value(root, 0)->before;
     }
@@ -48,15 +57,15 @@ void qn_pen_put(qn_pen *pen, const char *text) {
     qn_emit_bytes(&pen->emitter, text, strlen(text));
 }
 
-static void put_spaces(qn_pen *pen, long count) {
+static void put_blanks(qn_pen *pen, long count) {
     for (long i = 0; i < count; i++) {
-        qn_pen_put(pen, " ");
+        qn_emit_bytes(&pen->emitter, &pen->blank, 1);
     }
 }
 
 void qn_pen_new_line(qn_pen *pen, long indent) {
     qn_pen_put(pen, pen->line_break);
-    put_spaces(pen, indent);
+    put_blanks(pen, indent);
 }
 
 static void copy_shifted(qn_pen *pen, size_t from, size_t to, long shift) {
@@ -68,8 +77,8 @@ static void copy_shifted(qn_pen *pen, size_t from, size_t to, long shift) {
             continue;
         }
         qn_emit_bytes(&pen->emitter, text + from, at - from);
-        put_spaces(pen, shift);
-        for (long i = shift; i < 0 && at < to && text[at] == ' '; i++) {
+        put_blanks(pen, shift);
+        for (long i = shift; i < 0 && at < to && text[at] == pen->blank; i++) {
             at++;
         }
         from = at;

@@ -11,6 +11,7 @@ typedef struct qn_pen {
     qn_emitter emitter;     // holds the text
     const char *line_break; // the source's first
     long step;              // by which it indents
+    char blank;             // with which it does: a space, or in JSON perhaps a tab
     bool tight;             // it has no space after a colon or a comma
 } qn_pen;
 

@@ -63,16 +63,26 @@ static void add_tree(adopter *a, qn_entity root) {
     }
 }
 
+static void add_resource(qn_write_back *w, const qn_component_info *info) {
+    if (info->is.relation || !qn_is_written(info) ||
+        qn_live_value(w, QN_NO_INDEX, info).type == NULL ||
+        qn_version_find(&w->recorded, QN_NO_INDEX, info) != QN_NO_INDEX) {
+        return;
+    }
+    for (uint32_t i = 0; i < w->new_resources.count; i++) {
+        if (w->new_resources.items[i].id == info->component.id) {
+            return;
+        }
+    }
+    qn_load_push(w->load, &w->new_resources, info->component);
+}
+
 static void add_resources(qn_write_back *w, qn_entity only) {
     for (size_t i = 0; i < w->component_capacity; i++) {
         const qn_component_info *info = qn_component_at(w->world, i);
-        if (info->is.relation || !qn_is_written(info) ||
-            (only != 0 && qn_resource_entity_id(w->world, info->component) != only)) {
-            continue;
-        }
-        if (qn_live_value(w, QN_NO_INDEX, info).type != NULL &&
-            qn_version_find(&w->recorded, QN_NO_INDEX, info) == QN_NO_INDEX) {
-            qn_load_push(w->load, &w->new_resources, info->component);
+        if (only == 0 ||
+            (!info->is.relation && qn_resource_entity_id(w->world, info->component) == only)) {
+            add_resource(w, info);
         }
     }
 }
@@ -127,11 +137,18 @@ static void add_all(adopter *a) {
 }
 
 static void add_revived(qn_write_back *w) {
-    const qn_list dropped = qn_dropped_entities(w);
-    for (uint32_t i = 0; i < dropped.count; i++) {
-        const qn_entity entity = ((const qn_entity *)dropped.items)[i];
+    const QuoinDropped dropped = qn_scene_drops(w);
+    for (uint32_t i = 0; i < dropped.entities.count; i++) {
+        const qn_entity entity = dropped.entities.items[i];
         if (qn_alive(w->world, entity) && is_chosen(w, entity)) {
             add_entity(w, entity);
+        }
+    }
+    for (uint32_t i = 0; i < dropped.resources.count; i++) {
+        const qn_component resource = {.id = dropped.resources.items[i]};
+        const qn_component_info *info = qn_component_get_info(w->world, resource);
+        if (info != NULL) {
+            add_resource(w, info);
         }
     }
 }

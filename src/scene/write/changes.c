@@ -227,7 +227,7 @@ static bool is_asked_for(qn_write_back *w, const qn_found_change *change) {
         return true;
     }
     return (is_listed || w->desc.entities == NULL) &&
-           qn_filter_admits(&w->desc.components, change->info->component);
+           qn_filter_admits(w->world, &w->desc.components, change->info->component);
 }
 
 static bool is_move(const qn_write_back *w, const qn_found_change *change) {

@@ -32,7 +32,7 @@ static bool take_matching(qn_write_back *w, const qn_file_reading *written, qn_s
     qn_matching *matching = &patch->matching;
     *matching = (qn_matching){QN_SCRATCH(w->load, uint32_t, count),
                               QN_SCRATCH(w->load, uint32_t, old_count), count};
-    if (w->load->stopped) {
+    if (matching->old_of == NULL || matching->new_of == NULL) {
         return false;
     }
     for (uint32_t i = 0; i < old_count; i++) {
@@ -65,17 +65,33 @@ static void spare_value(qn_write_back *w, qn_described_value *value, uint32_t in
     }
 }
 
+// The files now have null for an entity that was dropped. The world keeps the dead handle, by which
+// an undo finds the reference to mend.
+static void spare_dead_references(qn_write_back *w, qn_file_reading *written, uint32_t number,
+                                  uint32_t index) {
+    const qn_component_info *info = qn_version_component(&written->version, number);
+    if (!w->structure_changed || (info->type->traits & QN_TRAIT_ENTITIES) == 0) {
+        return;
+    }
+    const qn_typed live = qn_live_value(w, index, info);
+    if (live.type != NULL &&
+        qn_same_value(w->world, info->type, qn_version_value(&written->version, number), live)) {
+        written->description.values.items[number].data = (void *)live.data;
+    }
+}
+
 static void spare_saved(qn_write_back *w, qn_file_reading *written, qn_scene_patch *patch) {
     qn_description *description = &written->description;
     const uint32_t count = description->keys.entries.count;
     for (uint32_t i = 0; i <= count; i++) {
         const uint32_t own = i < count ? i : QN_NO_INDEX;
+        const uint32_t index = i < count ? written->entities[i] : QN_NO_INDEX;
         const qn_range values = qn_version_values(&written->version, own);
         for (uint32_t j = values.first; j < values.end; j++) {
             const qn_component_info *info = qn_version_component(&written->version, j);
             if (info != NULL) {
-                spare_value(w, &description->values.items[j],
-                            i < count ? written->entities[i] : QN_NO_INDEX, info);
+                spare_value(w, &description->values.items[j], index, info);
+                spare_dead_references(w, written, j, index);
             }
         }
     }
@@ -103,6 +119,25 @@ static bool release_instances(qn_write_back *w, qn_edit *edit) {
     for (uint32_t i = 0; w->adds_instances && i < w->entities.count; i++) {
         if (qn_is_instance_root(w, i) &&
             qn_edit_entity(edit, qn_entity_at(w, i)->entity, NULL, 0, &component, 1) != QN_OK) {
+            return qn_load_fail_from_core(w->load, QN_NOWHERE, NULL);
+        }
+    }
+    return true;
+}
+
+static bool return_to_holder(qn_write_back *w, qn_edit *edit, const qn_scene_entity *root) {
+    const qn_component component = qn_instance_component();
+    const qn_entity parent = qn_target(w->world, root->entity, ChildOf);
+    if (parent != 0 && qn_edit_unlink(edit, root->entity, QN_ID(ChildOf), parent) != QN_OK) {
+        return false;
+    }
+    return qn_edit_entity(edit, root->entity, NULL, 0, &component, 1) == QN_OK &&
+           qn_edit_link(edit, root->entity, QN(ChildOf), handle_of(w, root->parent)) == QN_OK;
+}
+
+static bool return_strays(qn_write_back *w, qn_edit *edit) {
+    for (uint32_t i = 0; i < w->entities.count; i++) {
+        if (qn_entity_at(w, i)->returns && !return_to_holder(w, edit, qn_entity_at(w, i))) {
             return qn_load_fail_from_core(w->load, QN_NOWHERE, NULL);
         }
     }
@@ -174,7 +209,8 @@ bool qn_prepare_commit(qn_write_back *w, qn_file_reading *written, qn_scene_patc
                               .desc = &w->source,
                               .scene = w->scene,
                               .old = *w->recorded.record};
-    if (!qn_patch_begin(patch) || !qn_patch_make_record(patch) || !end_adoptions(w, patch->edit)) {
+    if (!qn_patch_begin(patch) || !qn_patch_make_record(patch) || !end_adoptions(w, patch->edit) ||
+        !return_strays(w, patch->edit)) {
         return false;
     }
     if (!w->files_changed && !w->edits_nested && !w->adds_instances) {

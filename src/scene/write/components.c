@@ -42,8 +42,9 @@ static bool next_statement(statements *all) {
             body = layer->body;
             all->next = layer->next;
         }
-        const bool has_former = all->info->was != NULL && qn_doc_find(body, all->info->was) != NULL;
-        found->key = has_former ? all->info->was : all->info->name;
+        const char *former = qn_former_name(all->w->load, all->info);
+        const bool has_former = former != NULL && qn_doc_find(body, former) != NULL;
+        found->key = has_former ? former : all->info->name;
         found->node = qn_doc_find(body, found->key);
         if (found->node != NULL) {
             return true;

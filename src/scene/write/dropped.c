@@ -2,36 +2,37 @@
 
 #include <quoin/history.h>
 
-QN_COMPONENT(QuoinDropped, (qn_entity, entities, QN_LIST));
+static bool is_list_of(const qn_field *field, qn_kind kind) {
+    return field->type->kind == QN_KIND_LIST && field->type->element->kind == kind;
+}
 
 // A script may have registered the name as something else.
 static bool is_ours(const qn_component_info *info) {
     const qn_type *type = info->type;
-    return !info->is.relation && type->size == sizeof(QuoinDropped) && type->count == 1 &&
-           type->fields[0].type->kind == QN_KIND_LIST &&
-           type->fields[0].type->element->kind == QN_KIND_ENTITY;
+    return !info->is.relation && type->size == sizeof(QuoinDropped) && type->count == 2 &&
+           is_list_of(&type->fields[0], QN_KIND_ENTITY) &&
+           is_list_of(&type->fields[1], QN_KIND_U64);
 }
 
-qn_list qn_dropped_entities(const qn_write_back *w) {
+QuoinDropped qn_scene_drops(const qn_write_back *w) {
     const qn_component_info *info = qn_component_get_info(w->world, QN_ID(QuoinDropped));
     if (info == NULL || !is_ours(info) || !qn_has(w->world, w->scene.record, QuoinDropped)) {
-        return (qn_list){0};
+        return (QuoinDropped){0};
     }
-    const QuoinDropped *dropped = qn_get(w->world, w->scene.record, QuoinDropped);
-    return (qn_list){dropped->entities.items, dropped->entities.count, 0};
+    return *qn_get(w->world, w->scene.record, QuoinDropped);
 }
 
 // Those that this write-back does not put back, and then those that it drops.
-static qn_list list_drops(qn_write_back *w, qn_list old) {
-    const qn_entity *earlier = old.items;
-    qn_entity *entities = QN_SCRATCH(w->load, qn_entity, (size_t)old.count + w->changes.count);
+static void list_entities(qn_write_back *w, const QuoinDropped *old, QuoinDropped *now) {
+    qn_entity *entities =
+        QN_SCRATCH(w->load, qn_entity, (size_t)old->entities.count + w->changes.count);
     uint32_t count = 0;
     if (entities == NULL) {
-        return (qn_list){0};
+        return;
     }
-    for (uint32_t i = 0; i < old.count; i++) {
-        if (qn_index_of(w, earlier[i]) == QN_NO_INDEX) {
-            entities[count++] = earlier[i];
+    for (uint32_t i = 0; i < old->entities.count; i++) {
+        if (qn_index_of(w, old->entities.items[i]) == QN_NO_INDEX) {
+            entities[count++] = old->entities.items[i];
         }
     }
     const uint32_t kept = count;
@@ -42,22 +43,47 @@ static qn_list list_drops(qn_write_back *w, qn_list old) {
     }
     const uint32_t excess = count > QN_REMEMBERED_DROPS ? count - QN_REMEMBERED_DROPS : 0;
     const uint32_t forgotten = QN_MIN(excess, kept);
-    return (qn_list){entities + forgotten, count - forgotten, 0};
+    now->entities.items = entities + forgotten;
+    now->entities.count = count - forgotten;
+}
+
+static void list_resources(qn_write_back *w, const QuoinDropped *old, QuoinDropped *now) {
+    uint64_t *ids = QN_SCRATCH(w->load, uint64_t, (size_t)old->resources.count + w->changes.count);
+    if (ids == NULL) {
+        return;
+    }
+    now->resources.items = ids;
+    for (uint32_t i = 0; i < old->resources.count; i++) {
+        const qn_component resource = {.id = old->resources.items[i]};
+        const qn_component_info *info = qn_component_get_info(w->world, resource);
+        if (info != NULL && !qn_is_changed(w, QN_NO_INDEX, info)) {
+            ids[now->resources.count++] = resource.id;
+        }
+    }
+    for (uint32_t i = 0; i < w->changes.count; i++) {
+        const qn_found_change *change = &w->changes.items[i];
+        if (change->kind == QN_SCENE_REMOVE && change->index == QN_NO_INDEX) {
+            ids[now->resources.count++] = change->info->component.id;
+        }
+    }
+}
+
+static bool is_empty(const QuoinDropped *dropped) {
+    return dropped->entities.count == 0 && dropped->resources.count == 0;
 }
 
 bool qn_store_record_and_drops(qn_write_back *w, qn_edit *edit, const qn_record *record) {
     const qn_component_info *info = qn_component_get_info(w->world, QN_ID(QuoinDropped));
     const qn_history_info history = qn_history_get_info(w->world);
-    const qn_list old = qn_dropped_entities(w);
-    QuoinDropped dropped = {{0}};
+    const QuoinDropped old = qn_scene_drops(w);
+    QuoinDropped dropped = {0};
     if ((history.count > 0 || history.recording) && (info == NULL || is_ours(info))) {
-        const qn_list now = list_drops(w, old);
-        dropped.entities.items = now.items;
-        dropped.entities.count = now.count;
+        list_entities(w, &old, &dropped);
+        list_resources(w, &old, &dropped);
     }
     const qn_value values[] = {{qn_record_component(), sizeof *record, record},
                                {QN_ID(QuoinDropped), sizeof dropped, &dropped}};
-    const bool has_drops = old.count > 0 || dropped.entities.count > 0;
+    const bool has_drops = !is_empty(&old) || !is_empty(&dropped);
     const qn_component_desc desc = {.type = QN_TYPE(QuoinDropped), .is.transient = true};
     if (w->load->stopped) {
         return false;

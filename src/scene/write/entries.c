@@ -6,6 +6,7 @@
 #include "scene/write/places.h"
 #include "scene/write/references.h"
 #include "scene/write/structure.h"
+#include "scene/write/uses.h"
 #include "scene/write/values.h"
 
 // A layer is removed where it stands, unless that is in a file which is not to be edited.
@@ -14,14 +15,17 @@ static void drop(qn_write_back *w, uint32_t index) {
     if (entity->read == QN_NO_INDEX) {
         return;
     }
-    // What goes with its `from` is no edit of the nested file.
-    const qn_scene_entity *mount = qn_entity_at(w, qn_scope_mount(w, qn_home_scope(w, index)));
-    if (mount->dropped) {
+    // Its overrides stand below the entity that has its `from`, and go with that.
+    const qn_file_scope *home = qn_home_scope(w, index);
+    if (qn_entity_at(w, qn_scope_mount(w, home))->dropped) {
         return;
     }
     for (uint32_t layer = qn_first_layer(w, index); layer != QN_NO_INDEX;
          layer = qn_layer_at(w->resolver, layer)->next) {
-        qn_draft_remove(qn_entry_of_layer(w, layer));
+        // To end one use of a file is no edit of that file.
+        if (!entity->leaves_with_file || qn_layer_at(w->resolver, layer)->scope != home) {
+            qn_draft_remove(qn_entry_of_layer(w, layer));
+        }
     }
 }
 
@@ -138,6 +142,7 @@ static void write_name(qn_write_back *w, uint32_t index) {
 }
 
 bool qn_write_entries(qn_write_back *w) {
+    qn_remove_ended_uses(w);
     for (uint32_t i = 0; i < w->entities.count; i++) {
         const qn_scene_entity *entity = qn_entity_at(w, i);
         if (entity->dropped) {

@@ -1,6 +1,8 @@
 #include "scene/write/revert.h"
 #include "scene/write/changes.h"
 
+#include <quoin/toggle.h>
+
 typedef struct reverter {
     qn_write_back *w;
     qn_edit *edit;
@@ -228,11 +230,13 @@ static void edit_values(reverter *r) {
 
 // Leaves one change for each value or list that is to be reverted.
 static void keep_wanted(qn_write_back *w, const qn_component_info *only) {
+    const qn_component_info *off_tag =
+        only != NULL ? qn_toggle_tag(w->world, only->component) : NULL;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < w->changes.count; i++) {
         const qn_found_change change = w->changes.items[i];
         const bool repeats = kept > 0 && w->changes.items[kept - 1].info == change.info;
-        if ((only == NULL || change.info == only) && !repeats) {
+        if ((only == NULL || change.info == only || change.info == off_tag) && !repeats) {
             w->changes.items[kept++] = change;
         }
     }

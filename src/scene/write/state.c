@@ -110,6 +110,7 @@ void qn_write_back_free(qn_write_back *w) {
         qn_map_free(heap, maps[i]);
     }
     qn_dictionary_free(heap, &w->key_counts);
+    qn_dictionary_free(heap, &w->lost_types);
     qn_files_free(w->world, &w->files);
 }
 

@@ -36,14 +36,16 @@ typedef struct qn_scene_entity {
     const char *from;     // the prefab's file, for the new entity that holds an instance
     qn_file_scope *scope; // where its changes are written
 
-    bool is_new;    // the write-back adds it
-    bool is_part;   // of a prefab's instance, so its holder's `from` brings it in
-    bool dropped;   // the write-back takes it out
-    bool moved;     // to another parent
-    bool renamed;   // its Name has changed
-    bool new_path;  // it has another key or holder
-    bool is_nested; // a nested file brings it in
-    bool is_flat;   // it names its parent with ChildOf
+    bool is_new;           // the write-back adds it
+    bool is_part;          // of a prefab's instance, so its holder's `from` brings it in
+    bool dropped;          // the write-back takes it out
+    bool returns;          // to its holder; see qn_is_stray_instance
+    bool moved;            // to another parent
+    bool renamed;          // its Name has changed
+    bool new_path;         // it has another key or holder
+    bool is_nested;        // a nested file brings it in
+    bool is_flat;          // it names its parent with ChildOf
+    bool leaves_with_file; // the use of the file that brings it in ends; see uses.h
     // These are about its children.
     bool gains_child;
     bool reordered;
@@ -117,11 +119,13 @@ typedef struct qn_write_back {
     bool files_changed;     // since they were applied
     bool structure_changed; // the write-back adds, drops, moves or renames something
     bool edits_nested;      // it changes a nested file
+    bool ends_uses;         // of nested files
     bool adds_instances;
     QN_VECTOR(qn_draft_entry *) entries; // see places.c
     qn_map entry_by_place;
     QN_VECTOR(qn_opened_body) bodies;
     QN_VECTOR(qn_new_type) new_types;
+    qn_dictionary lost_types; // that the files have described, and no longer will
     qn_dictionary key_counts; // see references.c
 
     // Space for any step to use.

@@ -3,6 +3,7 @@
 #include "scene/save/emitter.h"
 #include "scene/write/instances.h"
 #include "scene/write/places.h"
+#include "scene/write/uses.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,7 +65,11 @@ static void take_parent(qn_write_back *w, uint32_t index, qn_entity entity) {
 
 static void take_parents(qn_write_back *w) {
     for (uint32_t i = 0; i < w->entities.count; i++) {
-        const qn_scene_entity *entity = qn_entity_at(w, i);
+        qn_scene_entity *entity = qn_entity_at(w, i);
+        if (entity->moved && qn_is_stray_instance(w, i)) {
+            entity->moved = false;
+            entity->returns = true;
+        }
         w->structure_changed |= entity->is_new || entity->moved || entity->dropped;
         if (qn_is_instance_root(w, i)) {
             take_parent(w, entity->parent, entity->entity);
@@ -202,7 +207,7 @@ static bool is_within(qn_write_back *w, uint32_t parent, const qn_file_scope *sc
 static void place(qn_write_back *w, uint32_t index) {
     qn_scene_entity *entity = qn_entity_at(w, index);
     if (entity->dropped && entity->read != QN_NO_INDEX && !qn_is_at_hand(w, index) &&
-        !qn_entity_at(w, qn_scope_mount(w, qn_home_scope(w, index)))->dropped) {
+        !entity->leaves_with_file) {
         qn_write_back_fail(w, index, NULL, QN_ERROR_INVALID,
                            "an override cannot despawn an entity of a nested file");
     }
@@ -349,6 +354,7 @@ bool qn_plan_structure(qn_write_back *w) {
     w->top.scope = qn_top_scope(w);
     take_from_files(w);
     take_parents(w);
+    qn_find_ended_uses(w);
     if (!find_levels(w) || !choose_all_forms(w)) {
         return false;
     }

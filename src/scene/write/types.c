@@ -4,6 +4,7 @@
 #include "scene/save/choose.h"
 #include "scene/save/types.h"
 #include "scene/write/places.h"
+#include "scene/write/uses.h"
 
 static const char *const sections[] = {"types", "relations"};
 
@@ -22,10 +23,7 @@ static bool relies_on_program(const qn_write_back *w, const qn_file_scope *scope
            strcmp(info->name, "QuoinDisabled") != 0;
 }
 
-void qn_note_type_in_use(qn_write_back *w, qn_file_scope *scope, const qn_component_info *info) {
-    if (is_known(w, scope, info->name) || relies_on_program(w, scope, info)) {
-        return;
-    }
+static void add_new_type(qn_write_back *w, qn_file_scope *scope, const qn_component_info *info) {
     for (uint32_t i = 0; i < w->new_types.count; i++) {
         if (w->new_types.items[i].info == info &&
             w->new_types.items[i].scope->file == scope->file) {
@@ -34,6 +32,98 @@ void qn_note_type_in_use(qn_write_back *w, qn_file_scope *scope, const qn_compon
     }
     qn_load_push(w->load, &w->new_types, (qn_new_type){scope, info});
 }
+
+void qn_note_type_in_use(qn_write_back *w, qn_file_scope *scope, const qn_component_info *info) {
+    if (!is_known(w, scope, info->name) && !relies_on_program(w, scope, info)) {
+        add_new_type(w, scope, info);
+    }
+}
+
+// ---- Types whose description leaves the files, or has left them ----
+
+static bool is_lost(const qn_write_back *w, const char *name) {
+    return qn_dictionary_get(&w->lost_types, name) != NULL;
+}
+
+// Enters the types that the files of the ending uses describe, or takes out those of the others.
+static void mark_described(qn_write_back *w, bool ending) {
+    for (uint32_t i = 0; i < w->resolver->scopes.count; i++) {
+        const qn_file_scope *scope = w->resolver->scopes.items[i];
+        const qn_catalog *catalog = &scope->file->catalog;
+        if (qn_use_ends(w, scope) != ending) {
+            continue;
+        }
+        for (uint32_t j = 0; j < catalog->declared.count; j++) {
+            qn_catalog_entry *entry = catalog->declared.items[j];
+            const char *name = entry->registered != NULL ? entry->registered->name : entry->name;
+            qn_dictionary_set(w->load, &w->lost_types, name, ending ? entry : NULL);
+        }
+    }
+}
+
+static void keep_if_lost(qn_write_back *w, const qn_component_info *info) {
+    if (info != NULL && is_lost(w, info->name)) {
+        add_new_type(w, qn_top_scope(w), info);
+    }
+}
+
+static void keep_types_of_entities(qn_write_back *w) {
+    const qn_version *read = &w->read.version;
+    for (uint32_t i = 0; i < qn_version_count(read); i++) {
+        const qn_range values = qn_version_values(read, i);
+        if (qn_entity_at(w, w->read.entities[i])->dropped) {
+            continue;
+        }
+        for (uint32_t j = values.first; j < values.end; j++) {
+            keep_if_lost(w, qn_version_component(read, j));
+        }
+        for (uint32_t j = read->first_link[i]; j < read->first_link[i + 1]; j++) {
+            keep_if_lost(w, read->types[read->record->links.items[read->links[j]].value.type].info);
+        }
+    }
+}
+
+static void keep_types_of_resources(qn_write_back *w, const qn_doc_node *resources) {
+    for (size_t i = 0; i < qn_doc_pairs(resources); i++) {
+        keep_if_lost(w, qn_find_registered(w->world, qn_doc_key(resources, i)->as.text));
+    }
+}
+
+// The scene keeps a type that its files have ceased to describe.
+static void mark_former(qn_write_back *w) {
+    const qn_record *record = w->recorded.record;
+    for (uint32_t i = 0; i < record->types.count; i++) {
+        const char *name = record->types.items[i].name;
+        qn_catalog_entry *entry = qn_dictionary_get(&w->resolver->types.by_name, name);
+        if (record->types.items[i].defined && entry != NULL && entry->fields == NULL) {
+            qn_dictionary_set(w->load, &w->lost_types, name, entry);
+        }
+    }
+}
+
+// This world would still load the files, as it has those types by now. A new one would not.
+static void keep_lost_types(qn_write_back *w) {
+    mark_former(w);
+    mark_described(w, true);
+    mark_described(w, false);
+    for (uint32_t i = 0; i < w->changes.count; i++) {
+        if (w->changes.items[i].kind != QN_SCENE_REMOVE) {
+            keep_if_lost(w, w->changes.items[i].info);
+        }
+    }
+    if (!w->ends_uses) {
+        return;
+    }
+    keep_types_of_entities(w);
+    for (uint32_t i = 0; i < w->resolver->scopes.count; i++) {
+        const qn_file_scope *scope = w->resolver->scopes.items[i];
+        if (!qn_use_ends(w, scope)) {
+            keep_types_of_resources(w, scope->file->resources);
+        }
+    }
+}
+
+// ---- Describing ----
 
 // Leaves the text in the saver's emitter.
 static void describe(qn_write_back *w, const qn_file_scope *scope, qn_saver *saver) {
@@ -78,8 +168,9 @@ static void add_section(qn_write_back *w, const qn_file_scope *scope, const char
     for (size_t i = 0; i < qn_doc_pairs(types); i++) {
         // A struct within a new type must be described in the same file, unless it is already.
         const char *type = qn_doc_key(types, i)->as.text;
-        const qn_catalog_entry *known = qn_dictionary_get(&scope->file->catalog.by_name, type);
-        qn_draft *section = known == NULL ? qn_open_section(w, scope, name) : NULL;
+        const bool is_there =
+            qn_dictionary_get(&scope->file->catalog.by_name, type) != NULL && !is_lost(w, type);
+        qn_draft *section = is_there ? NULL : qn_open_section(w, scope, name);
         if (section == NULL || qn_draft_has(file, section, type)) {
             continue;
         }
@@ -113,6 +204,7 @@ static void add_types(qn_write_back *w, const qn_file_scope *scope) {
 }
 
 bool qn_write_types(qn_write_back *w) {
+    keep_lost_types(w);
     for (uint32_t i = 0; i < w->new_types.count; i++) {
         const qn_file_scope *scope = w->new_types.items[i].scope;
         uint32_t first = 0;

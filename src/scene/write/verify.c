@@ -105,9 +105,12 @@ static void fail_side_effect(const verifier *v, uint32_t index, const char *subj
 
 // Whether what the write-back did not mean to change may differ all the same.
 static bool may_differ(const verifier *v, uint32_t index) {
+    // Resources come and go with the files that give them.
+    if (index == QN_NO_INDEX) {
+        return v->w->edits_nested || v->w->adds_instances || v->w->ends_uses;
+    }
     const qn_scene_entity *entity = qn_entity_at(v->w, index);
-    return (v->w->edits_nested && (entity->is_nested || index == QN_NO_INDEX)) ||
-           entity->from != NULL || (index == QN_NO_INDEX && v->w->adds_instances);
+    return (v->w->edits_nested && entity->is_nested) || entity->from != NULL;
 }
 
 static void check_value(const verifier *v, uint32_t index, const qn_component_info *info) {

@@ -57,7 +57,7 @@ function files.dump(w, tops, outsiders)
           table.sort(links)
         end
         parts[#parts + 1] = name .. "[" .. table.concat(links, " ") .. "]"
-      elseif name ~= "ChildOf" and name ~= "QuoinAdoptedBy" then
+      elseif name ~= "ChildOf" then
         parts[#parts + 1] = name .. spell(w:get(entity, name), places)
       end
     end

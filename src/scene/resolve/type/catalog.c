@@ -4,11 +4,29 @@
 
 #include "scene/resolve/type/fields.h"
 
+#include <quoin/toggle.h>
+
+#include <stdio.h>
 #include <string.h>
 
 static const qn_doc_node no_fields = {.as.text = "", .kind = QN_DOC_NULL};
 
-const qn_component_info *qn_find_registered(const qn_world *world, const char *name) {
+// For the name of a tag that says that a component is off, the component's. Otherwise null.
+static const char *subject_name(const char *name) {
+    const size_t length = strlen(QN_OFF_TAG_PREFIX);
+    return strncmp(name, QN_OFF_TAG_PREFIX, length) == 0 ? name + length : NULL;
+}
+
+static const char *off_tag_name(qn_load *load, const char *subject) {
+    const size_t size = sizeof QN_OFF_TAG_PREFIX + strlen(subject);
+    char *name = QN_SCRATCH(load, char, size);
+    if (name != NULL) {
+        (void)snprintf(name, size, QN_OFF_TAG_PREFIX "%s", subject);
+    }
+    return name;
+}
+
+static const qn_component_info *find_by_name_or_was(const qn_world *world, const char *name) {
     const qn_component_info *info =
         qn_component_get_info(world, qn_component_id(name, strlen(name)));
     if (info != NULL && strcmp(info->name, name) == 0) {
@@ -20,6 +38,27 @@ const qn_component_info *qn_find_registered(const qn_world *world, const char *n
         }
     }
     return info;
+}
+
+const qn_component_info *qn_find_registered(const qn_world *world, const char *name) {
+    const qn_component_info *info = find_by_name_or_was(world, name);
+    if (info != NULL || subject_name(name) == NULL) {
+        return info;
+    }
+    const qn_component_info *subject = find_by_name_or_was(world, subject_name(name));
+    return subject != NULL ? qn_toggle_tag(world, subject->component) : NULL;
+}
+
+const char *qn_former_name(qn_load *load, const qn_component_info *info) {
+    const qn_component_info *subject = qn_toggle_subject(load->world, info->component);
+    return subject != NULL && subject->was != NULL ? off_tag_name(load, subject->was) : info->was;
+}
+
+// The name under which a type that the world lacks is to be registered. Null without memory.
+static const char *name_to_register(qn_load *load, const char *name) {
+    const qn_component_info *subject =
+        subject_name(name) != NULL ? find_by_name_or_was(load->world, subject_name(name)) : NULL;
+    return subject != NULL ? off_tag_name(load, subject->name) : name;
 }
 
 bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered) {
@@ -82,8 +121,12 @@ static bool add_first_of_name(qn_catalog *catalog, qn_catalog_entry *entry, bool
 static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_doc_node *name, bool declared) {
     qn_load *load = catalog->load;
     const qn_component_info *registered = qn_find_registered(load->world, name->as.text);
-    const qn_catalog_entry *first = qn_dictionary_get(
-        &catalog->shared->by_name, registered != NULL ? registered->name : name->as.text);
+    const char *present =
+        registered != NULL ? registered->name : name_to_register(load, name->as.text);
+    if (present == NULL) {
+        return NULL;
+    }
+    const qn_catalog_entry *first = qn_dictionary_get(&catalog->shared->by_name, present);
     if (!declared && registered == NULL && first == NULL) {
         return NULL;
     }
@@ -100,9 +143,16 @@ static qn_catalog_entry *add_entry(qn_catalog *catalog, const qn_doc_node *name,
         *entry = *first;
     } else {
         *entry = (qn_catalog_entry){.registered = registered,
-                                    .component = qn_component_id(name->as.text, name->count)};
+                                    .component = qn_component_id(present, strlen(present))};
     }
     entry->name = name->as.text;
+    // An off tag is built under its component's present name.
+    if (subject_name(present) != NULL && strcmp(present, name->as.text) != 0) {
+        entry->name = off_tag_name(load, subject_name(present));
+    }
+    if (entry->name == NULL) {
+        return NULL;
+    }
     entry->where = (qn_file_place){load->name, name->place};
     entry->defines = false;
     if (first == NULL && !add_first_of_name(catalog, entry, declared)) {
@@ -320,10 +370,17 @@ static const qn_doc_node *audience_fields(const char *name) {
     return NULL;
 }
 
-// A level is often loaded before there is a server, or by a tool, so a file may say who sees an
-// entity without describing those components.
-static qn_catalog_entry *add_if_audience(qn_catalog *catalog, const qn_doc_node *name) {
-    const qn_doc_node *fields = audience_fields(name->as.text);
+static bool is_off_tag_of_known(const qn_catalog *catalog, const char *name) {
+    const char *subject = subject_name(name);
+    return subject != NULL && (qn_dictionary_get(&catalog->shared->by_name, subject) != NULL ||
+                               find_by_name_or_was(catalog->load->world, subject) != NULL);
+}
+
+// A level is often loaded before there is a server or anything has been toggled, or by a tool. So a
+// file may say who sees an entity, and what is off, without describing those components.
+static qn_catalog_entry *add_if_built_in(qn_catalog *catalog, const qn_doc_node *name) {
+    const qn_doc_node *fields =
+        is_off_tag_of_known(catalog, name->as.text) ? &no_fields : audience_fields(name->as.text);
     qn_catalog_entry *entry = fields != NULL ? add_entry(catalog, name, true) : NULL;
     if (entry != NULL) {
         entry->fields = fields;
@@ -340,7 +397,7 @@ const qn_catalog_entry *qn_catalog_find(qn_catalog *catalog, const qn_doc_node *
         entry = add_entry(catalog, name, false);
     }
     if (entry == NULL) {
-        entry = add_if_audience(catalog, name);
+        entry = add_if_built_in(catalog, name);
     }
     if (entry == NULL) {
         if (!name->optional) {

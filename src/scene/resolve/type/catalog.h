@@ -63,6 +63,9 @@ const qn_catalog_entry *qn_catalog_find_registered(qn_catalog *catalog, const ch
 // The world's component of that name or former name, or null.
 const qn_component_info *qn_find_registered(const qn_world *world, const char *name);
 
+// The name that older files have for it, or null. An off tag's follows from its component's.
+const char *qn_former_name(qn_load *load, const qn_component_info *info);
+
 // A scene may change a type while it is the one that the scene described, and no program's.
 bool qn_catalog_may_define(const qn_catalog *catalog, const qn_component_info *registered);
 
