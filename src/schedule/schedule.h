@@ -22,8 +22,9 @@ typedef struct qn_turn {
     uint32_t end;    // the turn after its own and all its members'
     uint32_t synced; // what the turns before this one queued must be applied before it runs
     uint32_t segment;
-    uint32_t wave;      // counted within the segment
-    uint32_t last_wave; // of the segment's turns up to this one
+    uint32_t segment_end; // the turn after its segment's last
+    uint32_t wave;        // counted within the segment
+    uint32_t last_wave;   // of the segment's turns up to this one
     qn_footprint footprint;
 } qn_turn;
 

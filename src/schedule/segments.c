@@ -56,8 +56,9 @@ static void run_exclusive(segment_run *run) {
 
 static void run_in_order(segment_run *run) {
     qn_core *core = run->core;
-    for (uint32_t i = 0; i < run->count; i++) {
-        qn_system *system = run->turns[i].system;
+    const qn_turn *end = run->turns + run->count;
+    for (const qn_turn *turn = run->turns; turn < end; turn++) {
+        qn_system *system = turn->system;
         qn_system_begin(core, system, run->dt);
         core->root.mode_ = QN_MODE_LOCKED;
         run_parts(system, core->schedule.scheduler->timing);
@@ -116,7 +117,10 @@ static void store_timers(const segment_run *run) {
 }
 
 static void run_segment(segment_run *run) {
+    // Any call might change `run`, as far as the compiler knows.
     qn_core *core = run->core;
+    const qn_turn *turns = run->turns;
+    uint32_t count = run->count;
     qn_loans_end(&core->store);
     // What was changed before has the tick that the first system would get. An index must tell the
     // two apart, or it reads those changes again for every system.
@@ -124,20 +128,20 @@ static void run_segment(segment_run *run) {
         qn_ticks_take(&core->store, 1);
     }
     // Each system stamps with a tick of its own, in the schedule's order, whenever it really runs.
-    uint32_t first_tick = qn_ticks_take(&core->store, run->count);
+    uint32_t first_tick = qn_ticks_take(&core->store, count);
     core->schedule.segment_tick = first_tick;
-    for (uint32_t i = 0; i < run->count; i++) {
-        run->turns[i].system->tick = first_tick + i;
+    for (uint32_t i = 0; i < count; i++) {
+        turns[i].system->tick = first_tick + i;
     }
-    if (run->turns[0].system->desc.exclusive) {
+    if (turns[0].system->desc.exclusive) {
         run_exclusive(run);
     } else {
         run_shared(run);
     }
     qn_loans_end(&core->store);
     // In the schedule's order and not by wave, so the first failure is that of one thread.
-    for (uint32_t i = 0; i < run->count; i++) {
-        run->status = qn_system_end(core, run->turns[i].system, run->status);
+    for (uint32_t i = 0; i < count; i++) {
+        run->status = qn_system_end(core, turns[i].system, run->status);
     }
     if (QN_UNLIKELY(core->schedule.wants_clock)) {
         store_timers(run);
@@ -145,18 +149,9 @@ static void run_segment(segment_run *run) {
     if (QN_UNLIKELY(core->errors.misused != 0)) {
         note_misuse(run);
     }
-    for (uint32_t i = 0; i < run->count; i++) {
-        apply_queues(run, run->turns[i].system);
+    for (uint32_t i = 0; i < count; i++) {
+        apply_queues(run, turns[i].system);
     }
-}
-
-// How many turns belong to the segment that begins at `first`, as far as `end`.
-static uint32_t segment_length(const qn_turn *turns, uint32_t first, uint32_t end) {
-    uint32_t next = first + 1;
-    while (next < end && turns[next].segment == turns[first].segment) {
-        next++;
-    }
-    return next - first;
 }
 
 // Runs the members of a fixed set, whose own turn has just said how often.
@@ -186,7 +181,7 @@ qn_status qn_turns_run(qn_core *core, qn_schedule *schedule, uint32_t first, uin
     schedule->runs = &run;
     while (first < end) {
         run.turns = &schedule->turns.items[first];
-        run.count = segment_length(schedule->turns.items, first, end);
+        run.count = QN_MIN(run.turns->segment_end, end) - first;
         if (QN_UNLIKELY(qn_schedule_is_outdated(schedule, &core->store))) {
             // What ran before may have registered a component or made a reader of changes.
             note(&run, qn_schedule_place(&core->root, schedule));

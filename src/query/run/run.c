@@ -132,12 +132,14 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     qn_matcher *m = query == NULL ? NULL : query->matcher;
     qn_store *store = qn_store_of(world);
     begin_empty(it, m, world);
-    bool shuffled = m != NULL && m->source.shuffled;
-    if (QN_UNLIKELY(shuffled) && world->mode_ != QN_MODE_SYSTEM) {
+    if (m == NULL) {
+        return;
+    }
+    if (QN_UNLIKELY(m->source.shuffled) && world->mode_ != QN_MODE_SYSTEM) {
         m->plan.shuffle = qn_random_peek(world, QN_SHUFFLE_STREAM);
     }
-    if (m == NULL || !ready_to_write(m, world) || !qn_query_ready(query, true)) {
-        it->status = m == NULL ? QN_OK : qn_failure(world);
+    if (!ready_to_write(m, world) || !qn_query_ready(query, true)) {
+        it->status = qn_failure(world);
         return;
     }
     if (QN_UNLIKELY(store->recording) && !qn_recorded_keep_resources(it)) {
@@ -145,7 +147,8 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
         return;
     }
     // Through the run's own world, so that a first use does not end the loops around it.
-    if (QN_UNLIKELY(shuffled) && qn_random_advance(&c->world, QN_SHUFFLE_STREAM) != QN_OK) {
+    if (QN_UNLIKELY(m->source.shuffled) &&
+        qn_random_advance(&c->world, QN_SHUFFLE_STREAM) != QN_OK) {
         it->status = qn_failure(world);
         return;
     }

@@ -17,6 +17,15 @@ static qn_status set_link_data(qn_core *core, qn_item *item, uint32_t link) {
         core, &(qn_transaction){.arena = &core->calls.scratch, .links = &change, .link_count = 1});
 }
 
+// The shortcuts are for a relation with one target and no data, that nobody follows.
+QN_INLINE bool is_bare(const qn_info *info) {
+    return info->flags == QN_FLAG_RELATION && info->size == 0 && !info->about.is.many;
+}
+
+QN_INLINE bool has_spare_link(const qn_links *links) {
+    return links->count + 2 <= links->pool.capacity;
+}
+
 static qn_status run_link(qn_core *core, qn_command *command) {
     qn_store *store = &core->store;
     qn_item *item = command->items;
@@ -41,6 +50,10 @@ static qn_status run_link(qn_core *core, qn_command *command) {
     }
     // With one target, a new link ends the old one.
     uint32_t old = info->about.is.many ? 0 : qn_links_first(info->links, source, QN_TARGETS);
+    if (old == 0 && source != target && is_bare(info) && has_spare_link(info->links)) {
+        qn_links_insert_only(store, info, source, target);
+        return QN_OK;
+    }
     qn_link_cut cut = {info, old, 1};
     qn_link_change change = {
         .data = item, .source = source, .target = target, .reserved = old != 0};
@@ -86,7 +99,7 @@ QN_NOINLINE static qn_status link_first(qn_world *world, qn_entity source, const
                                         qn_entity target) {
     qn_store *store = qn_store_of(world);
     if (qn_store_record(store, source) == NULL || qn_store_record(store, target) == NULL ||
-        info->links->count + 2 > info->links->pool.capacity) {
+        !has_spare_link(info->links)) {
         return submit_bare_link(world, source, info, target);
     }
     qn_links_insert_only(store, info, source, target);
@@ -117,9 +130,8 @@ qn_status qn_link_id(qn_world *world, qn_entity source, qn_component relation, q
     if (world->mode_ != QN_MODE_DIRECT || size != 0) {
         return submit_link(world, source, relation, target, size, data);
     }
-    // The shortcuts are for a bare link that nobody follows.
     const qn_info *info = qn_store_info_or_none(qn_store_of(world), relation);
-    if (info->flags != QN_FLAG_RELATION || info->size != 0 || info->about.is.many) {
+    if (!is_bare(info)) {
         return submit_link(world, source, relation, target, size, data);
     }
     const qn_links *links = info->links;

@@ -121,7 +121,12 @@ QN_INLINE qn_status qn_transaction_reserve_all(qn_core *core, const qn_transacti
     }
     if (QN_UNLIKELY(store->recording)) {
         // If the hook saw `t` itself, the compiler would cease to know which lists are empty.
-        const qn_transaction copy = *t;
+        // A copy of the whole would likewise have it build `t` in memory, on every path.
+        const qn_transaction copy = {
+            t->arena,        t->cuts,         t->cut_count,       t->despawns,   t->changes,
+            t->change_count, t->overwrites,   t->overwrite_count, t->quiet,      t->quiet_count,
+            t->origins,      t->origin_count, t->links,           t->link_count, t->any_symmetric,
+            t->orders,       t->order_count,  t->splice};
         if (!core->undo.hooks->keep_transaction(core, &copy)) {
             return qn_failure(&core->root);
         }
