@@ -12,6 +12,7 @@ QN_BEGIN_DECLARATIONS
 #define QN_MAX_MOD_NAME 48        // bytes
 #define QN_MAX_MOD_COMPONENTS 64  // and relations, that one mod declares
 #define QN_MAX_MOD_STREAMS 64     // of random numbers, that one mod uses
+#define QN_MAX_MOD_SCHEDULES 64   // that one mod adds systems to
 #define QN_MAX_MOD_CALLBACKS 1024 // the systems, sets and observers of one mod
 #define QN_MAX_MOD_RATE 1000      // passes a second, of a mod's fixed set
 

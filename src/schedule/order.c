@@ -2,6 +2,7 @@
 
 #include "query/compile/access.h"
 #include "query/match/create.h"
+#include "schedule/guests.h"
 #include "schedule/roster.h"
 #include "schedule/searches.h"
 #include "schedule/sequence.h"
@@ -133,6 +134,13 @@ static void place_turn(qn_core *core, qn_turn *turns, uint32_t place, open_segme
     segment->footprint.writes |= turn->footprint.writes;
 }
 
+static void note_segment_ends(qn_turn *turns, uint32_t count) {
+    for (uint32_t i = count; i-- > 0;) {
+        bool is_last = i + 1 == count || turns[i + 1].segment != turns[i].segment;
+        turns[i].segment_end = is_last ? i + 1 : turns[i + 1].segment_end;
+    }
+}
+
 // A name that was never found is most likely misspelt; one whose system was removed is not. So each
 // is looked for only once.
 static qn_status check_edge(const qn_world *world, const qn_schedule *schedule,
@@ -157,12 +165,13 @@ static qn_status check_edge(const qn_world *world, const qn_schedule *schedule,
 
 static qn_status check_edges(const qn_world *world, const qn_schedule *schedule,
                              qn_system *system) {
+    qn_error_handler handler = qn_guest_begin_check(world, system->ownership.module);
     qn_status status = QN_OK;
     for (uint32_t i = 0; i < system->edges.count; i++) {
         status =
             qn_first_failure(status, check_edge(world, schedule, system, &system->edges.items[i]));
     }
-    return qn_module_contain(system->ownership.module, status, qn_error_of(world));
+    return qn_guest_end_check(world, system->ownership.module, handler, status);
 }
 
 // A failure is reported under the system's name.
@@ -213,8 +222,9 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
     schedule->has_broken_system = false;
     for (uint32_t i = 0; i < schedule->turns.count; i++) {
         qn_system *system = turns[i].system;
+        qn_error_handler handler = qn_guest_begin_check(world, system->ownership.module);
         qn_status bound = rebind_system(world, system);
-        bound = qn_module_contain(system->ownership.module, bound, qn_error_of(world));
+        bound = qn_guest_end_check(world, system->ownership.module, handler, bound);
         status = qn_first_failure(status, bound);
         system->guarded |= system->cannot_run;
         schedule->has_broken_system |= system->cannot_run && qn_system_is_on(system);
@@ -224,6 +234,7 @@ qn_status qn_schedule_place(const qn_world *world, qn_schedule *schedule) {
         turns[i].system->parts_take_turns = must_parts_take_turns(world->core_, turns[i].system);
         place_turn(world->core_, turns, i, &segment);
     }
+    note_segment_ends(turns, schedule->turns.count);
     schedule->revision = qn_store_of(world)->infos.revision;
     schedule->watching = qn_store_of(world)->infos.watching;
     return status;

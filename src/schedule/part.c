@@ -180,6 +180,22 @@ void qn_system_begin(qn_core *core, qn_system *system, double dt) {
     }
 }
 
+bool qn_system_reserve(qn_core *core, qn_system *system) {
+    if (qn_gate_lasting_reason(system) != QN_SKIP_NONE) {
+        return true;
+    }
+    if (use_part(core, system, 0, 0) == NULL) {
+        qn_report_memory(&core->root);
+        return false;
+    }
+    QN_FOR_BITS(i, system->used_matchers) {
+        if (!qn_matcher_refresh(system->matchers[i], &core->root)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // The runs that a part has left open would otherwise hold their memory, once for every part.
 static void end_joins(const qn_system_part *part) {
     QN_FOR_BITS(i, part->system->used_matchers) {

@@ -8,6 +8,9 @@
 // for a system that is skipped, also after a failure.
 void qn_system_begin(qn_core *core, qn_system *system, double dt);
 
+// Between turns: allocates what qn_system_begin would. False after reporting that memory ran out.
+bool qn_system_reserve(qn_core *core, qn_system *system);
+
 // On any thread.
 void qn_part_run(qn_system_part *part, bool timed);
 

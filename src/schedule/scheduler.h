@@ -18,6 +18,7 @@ typedef struct qn_scheduler {
     qn_holdings holdings;
     qn_schedule schedules; // the default one, and the others after it
     bool any_retired;
+    bool any_unheard; // see guests.h
     bool timing;
     qn_thread_pool *pool; // null with one thread, or with the host's job system
     qn_waves waves;

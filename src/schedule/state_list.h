@@ -29,6 +29,7 @@ typedef struct qn_state_list {
     qn_game_state *items;
     uint32_t count;
     uint32_t capacity;
+    uint32_t changes;          // that this step has made, while it is making them; else zero
     qn_state_value transition; // whose systems are running; else its value is zero
 } qn_state_list;
 

@@ -1,5 +1,7 @@
 // Running a schedule or a set: the clock, the changes of states, and then the turns.
+#include "schedule/guests.h"
 #include "schedule/order.h"
+#include "schedule/part.h"
 #include "schedule/roster.h"
 #include "schedule/segments.h"
 #include "schedule/states.h"
@@ -27,6 +29,9 @@ QN_INLINE outer_run begin_schedule(qn_core *core, qn_schedule *schedule, double 
 }
 
 QN_INLINE void end_schedule(qn_core *core, qn_schedule *schedule, outer_run outer) {
+    if (QN_UNLIKELY(core->schedule.scheduler->any_unheard)) {
+        qn_guests_hear(core->schedule.scheduler);
+    }
     schedule->running = outer.was_running;
     core->schedule.steps--;
     qn_journal_end_step(&core->store.journal);
@@ -69,17 +74,47 @@ static qn_status run_transition(qn_scheduler *scheduler, uint32_t state, qn_stat
     return status;
 }
 
-// A system may add states, which moves them, so this goes by the state's number.
-static qn_status change_state(qn_scheduler *scheduler, uint32_t number, double dt) {
+// A system has only one chance at a transition, so all that its turn needs is got beforehand. False
+// if the transition must wait for the next step.
+static bool prepare_transition(qn_scheduler *scheduler, qn_status *status) {
+    qn_core *core = scheduler->core;
+    qn_schedule *schedule = qn_scheduler_find(scheduler, QN_TRANSITIONS);
+    if (schedule == NULL) {
+        return true;
+    }
+    qn_status ordered = QN_OK;
+    if (!schedule->ordered || qn_schedule_is_outdated(schedule, &core->store)) {
+        ordered = qn_schedule_order(&core->root, schedule);
+    }
+    *status = qn_first_failure(*status, ordered);
+    if (!schedule->ordered || ordered == QN_ERROR_MEMORY) {
+        return false;
+    }
+    for (uint32_t i = 0; i < schedule->turns.count; i++) {
+        if (!qn_system_reserve(core, schedule->turns.items[i].system)) {
+            *status = qn_first_failure(*status, QN_ERROR_MEMORY);
+            return false;
+        }
+    }
+    return true;
+}
+
+// A system may add states, which moves them, so this goes by the state's number. Unless it sets
+// `is_done`, the next step takes up the change where it stopped.
+static qn_status change_state(qn_scheduler *scheduler, uint32_t number, double dt, bool *is_done) {
     qn_core *core = scheduler->core;
     qn_status status = QN_OK;
+    if (!prepare_transition(scheduler, &status)) {
+        return status;
+    }
     if (!scheduler->states.items[number].leaving) {
-        status = run_transition(scheduler, number, QN_ON_EXIT, dt);
+        status = qn_first_failure(status, run_transition(scheduler, number, QN_ON_EXIT, dt));
     }
     qn_status despawned = qn_state_despawn_tied(&core->root, &scheduler->states.items[number]);
     status = qn_first_failure(status, despawned);
+    *is_done = despawned != QN_ERROR_MEMORY && prepare_transition(scheduler, &status);
     qn_game_state *state = &scheduler->states.items[number];
-    state->leaving = despawned == QN_ERROR_MEMORY;
+    state->leaving = !*is_done;
     if (state->leaving) {
         return qn_first_failure(status, qn_states_store(scheduler));
     }
@@ -125,25 +160,19 @@ static qn_status change_states(qn_scheduler *scheduler, double dt) {
     if (status != QN_OK) {
         return status;
     }
-    qn_schedule *transitions = qn_scheduler_find(scheduler, QN_TRANSITIONS);
-    if (transitions != NULL && !transitions->ordered) {
-        status = qn_schedule_order(&scheduler->core->root, transitions);
-        if (!transitions->ordered) {
-            return status;
-        }
-    }
-    uint32_t changes_left = scheduler->states.count + QN_MAX_TRANSITIONS;
+    uint32_t most_changes = scheduler->states.count + QN_MAX_TRANSITIONS;
     for (uint32_t number = find_changed_state(scheduler); number != QN_NO_INDEX;
          number = find_changed_state(scheduler)) {
-        if (changes_left-- == 0) {
+        if (scheduler->states.changes++ == most_changes) {
             qn_status endless =
                 qn_fail(&scheduler->core->root, QN_ERROR_CYCLE,
                         "systems with `on_enter` or `on_exit` change the state %s again and again",
                         scheduler->states.items[number].info->name);
             return qn_first_failure(status, endless);
         }
-        status = qn_first_failure(status, change_state(scheduler, number, dt));
-        if (scheduler->states.items[number].leaving) {
+        bool is_done = false;
+        status = qn_first_failure(status, change_state(scheduler, number, dt, &is_done));
+        if (!is_done) {
             break;
         }
     }
@@ -178,6 +207,7 @@ QN_NOINLINE static qn_status keep_time(qn_scheduler *scheduler, bool is_step, do
         return status;
     }
     status = qn_first_failure(status, change_states(scheduler, dt));
+    scheduler->states.changes = 0;
     // The systems that ran may have added some with timers.
     if (scheduler->timers.outdated && status == QN_OK && qn_clock_find(core) != NULL) {
         status = match_timers(scheduler);

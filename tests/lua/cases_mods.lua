@@ -179,6 +179,87 @@ case("a mod's systems take part in sets and states, and one that fails stops the
   assert_one(failures, "enough")
 end)
 
+case("a mod that keeps changing a state is switched off, and no other is", function(w)
+  w:state("Mode", {"menu", "play"})
+  w:component("Bell")
+  local options = {writes = {"Mode"}, reads = {"Bell"}}
+  local bystander = load_mod(w, "bystander",
+    "world:system('s', nil, function() end, {on_enter = 'Mode.menu Mode.play'})", options)
+  w:system("ring", nil, function() w:emit(nil, "Bell") end, {on_enter = "Mode.menu Mode.play"})
+  for _, use in ipairs{
+    "world:system('flip', nil, flip, {on_enter = 'Mode.menu Mode.play'})",
+    "world:observe('emit', 'Bell', flip)",
+  } do
+    local failures = load_mod(w, "guest", [[
+      local function flip()
+        world:set_state("Mode", world:get_state("Mode") == "menu" and "play" or "menu")
+      end
+      flip()]] .. use, options)
+    w:step(1)
+    assert_one(failures, "changes a state again and again")
+  end
+  same(bystander, {})
+end)
+
+case("a mod whose system can no longer be scheduled fails no step", function(w)
+  w:component("Health", "hp: i32")
+  w:system("draw", nil, function() end, {schedule = "drawing"})
+  local broken = load_mod(w, "broken", "world:system('s', 'Health.hp > 0', function() end)",
+    {reads = {"Health"}})
+  local astray = load_mod(w, "astray", "world:system('s', nil, function() end, {after = 'draw'})")
+  w:step(1)
+  assert_one(astray, "unknown system 'draw'")
+  w:migrate("Health", "life: i32")
+  w:step(1)
+  w:step(1)
+  assert_one(broken, "hp")
+end)
+
+case("what the host adds on hearing of a failure is its own", function(w)
+  local runs = 0
+  w:mod("guest", "world:system('s', nil, error)", {on_failure = function()
+    w:system("stand_in", nil, function() runs = runs + 1 end)
+  end})
+  w:step(1)
+  w:step(1)
+  w:remove_module("guest")
+  w:step(1)
+  same(runs, 2)
+end)
+
+case("a mod does not pay for the observer of another", function(w)
+  w:component("Bell")
+  local source = [[
+    world:system("ring", nil, function()
+      for _ = 1, 300000 do end
+      world:emit(nil, "Bell")
+      for _ = 1, 1000 do end
+    end)]]
+  local ringer = load_mod(w, "ringer", source, {writes = {"Bell"}, seconds = 0.2})
+  local idler = load_mod(w, "idler",
+    "world:observe('emit', 'Bell', function() while true do end end)",
+    {reads = {"Bell"}, seconds = 0.25, instructions = math.maxinteger})
+  w:step(1)
+  assert_one(idler, "0.25 seconds")
+  same(ringer, {})
+end)
+
+case("a mod's updates and shuffled queries leave the host's numbers alone", function()
+  local function draws(source)
+    local w <close> = require("quoin").world{seed = 7}
+    w:component("Spot", "x: f64")
+    local first = w:spawn_many(20, {Spot = true})[1]
+    w:mod("guest", source, patient{writes = {"Spot"}})
+    w:step(1)
+    w:query("mut Spot"):update(".x = random()")
+    return {w:get(first, "Spot").x, w:query("Spot", {shuffled = true}):entities()}
+  end
+  same(draws[[
+    world:query("Spot", {shuffled = true}):first()
+    world:system("s", "mut Spot", function(q) q:update(".x = random()") end, {shuffled = true})]],
+    draws"")
+end)
+
 case("a mod may be removed or replaced while it runs", function(w)
   w:component("Bell")
   local source = [[
@@ -349,11 +430,37 @@ case("a mod's memory is limited, in Lua and in the world", function(w)
     for _ in world:query("Text"):each() do world:query("Text, Name"):count() end]], options)
 end)
 
+case("what a mod writes on the host's entities counts, and what the host does not", function(w)
+  w:component("Text", "text: string")
+  w:relation("Knows", {many = true})
+  local big = ("a"):rep(2000)
+  local options = {memory = 1 << 17, writes = {"Text", "Knows"}}
+  local signs = w:spawn_many(200, {Text = true})
+  local prelude = "local big, all = ('a'):rep(2000), world:query('Text'):entities() "
+  for _, source in ipairs{
+    "for _, e in ipairs(all) do world:set(e, 'Text', big) end",
+    "local text = world:field('Text.text') for _, e in ipairs(all) do text[e] = big end",
+    "for _, a in ipairs(all) do for _, b in ipairs(all) do world:link(a, 'Knows', b) end end",
+  } do
+    refused(w, "more than its limit of 131072 bytes in the world", prelude .. source, options)
+    w:query("mut Text"):update(".text = ''")
+  end
+  local failures = load_mod(w, "guest", prelude .. [[
+    world:system("scribble", nil, function()
+      for i = 1, 40 do world:set(all[1], "Text", big .. i) end
+    end)]], options)
+  for _, sign in ipairs(signs) do w:set(sign, "Text", big) end
+  for _ = 1, 20 do w:step(1) end
+  same(failures, {})
+end)
+
 case("a mod declares and adds only so much", function(w)
   refused(w, "more than 64 components", "for i = 1, 65 do world:component('C' .. i) end")
   refused(w, "more than 1024 systems and observers",
     "for _ = 1, 1025 do world:observe('add', 'C1', print) end")
   refused(w, "more than 64 random streams", "for i = 1, 65 do world:random('s' .. i) end")
+  refused(w, "more than 64 schedules",
+    "for i = 1, 65 do world:system('s', nil, print, {schedule = 's' .. i}) end")
   refused(w, "$least", "world:system('s', 'Name.value == $least', print)", {reads = {"Name"}})
 end)
 

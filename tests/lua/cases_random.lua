@@ -73,4 +73,13 @@ case("a mistake leaves the stream where it was", function(w)
   same(w:hash(), hash)
 end)
 
+case("a world that has only its seed loads a snapshot like an empty one", function()
+  local saved <close>, seeded, used = quoin.world{seed = 3}, quoin.world{seed = 7}, quoin.world()
+  saved:spawn()
+  seeded:load_bytes(saved:save_bytes())
+  same({seeded:hash(), seeded:seed()}, {saved:hash(), 3})
+  used:random("dice"):float()
+  fails("`replace`", function() used:load_bytes(saved:save_bytes()) end)
+end)
+
 return check.cases

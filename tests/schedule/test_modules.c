@@ -241,6 +241,44 @@ static void a_contained_module_that_fails_is_switched_off(void **state) {
     assert_refused(test, qn_step(world, 1), QN_ERROR_INVALID, "broke down");
 }
 
+static void queue_a_cycle(const qn_event *event, void *context) {
+    (void)context;
+    qn_entity entity = qn_spawn(event->world);
+    assert_ok(qn_link(event->world, entity, ChildOf, entity));
+}
+
+static qn_status observe_clumsily(qn_world *world, void *context) {
+    return add_observer(world, NULL, context, queue_a_cycle);
+}
+
+static void what_a_contained_observer_queues_fails_only_its_module(void **state) {
+    static const recipe named = {.name = "clumsy"};
+    fixture *test = *state;
+    qn_world *world = prepare(test);
+    qn_module_desc desc = {.name = "clumsy",
+                           .define = observe_clumsily,
+                           .context = (void *)&named,
+                           .contained = true,
+                           .on_failure = hear_of_failure};
+    assert_ok(qn_module_define(world, &desc));
+    assert_ring(world, "failed:clumsy");
+    assert_reported(test, QN_ERROR_CYCLE, "cycle");
+    assert_ring(world, "");
+
+    // The program's own failure, later in the same queue, is still the call's.
+    assert_ok(qn_module_enable(world, "clumsy", true));
+    qn_entity own = qn_spawn(world);
+    qn_defer_begin(world);
+    assert_ok(qn_set_resource(world, Bell, {1}));
+    assert_ok(qn_link(world, own, ChildOf, own));
+    assert_refused(test, qn_defer_end(world), QN_ERROR_CYCLE, "cycle");
+    assert_trace("failed:clumsy");
+
+    desc.contained = false;
+    assert_ok(qn_module_define(world, &desc));
+    assert_refused(test, qn_set_resource(world, Bell, {1}), QN_ERROR_CYCLE, "cycle");
+}
+
 static qn_status add_deferred(qn_world *world, void *word) {
     return follow_word(world, NULL, word);
 }
@@ -353,6 +391,7 @@ int main(void) {
         WORLD_TEST(a_failed_definition_leaves_all_as_it_was),
         WORLD_TEST(possessions_are_kept_or_cleaned_up),
         WORLD_TEST(a_contained_module_that_fails_is_switched_off),
+        WORLD_TEST(what_a_contained_observer_queues_fails_only_its_module),
         WORLD_TEST(what_its_callbacks_add_is_the_modules),
         WORLD_TEST(a_module_outlasts_the_system_that_removes_it),
         WORLD_TEST(wrong_uses_are_refused),

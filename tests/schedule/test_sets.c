@@ -402,8 +402,7 @@ static qn_status play_stage(qn_world *world, int stage, qn_entity button, long *
     }
 }
 
-// What fails is done again, and must then have the same effect as if it had never failed. Only a
-// system that fails in its own turn has missed that.
+// What fails is done again, and must then have the same effect as if it had never failed.
 static void any_allocation_may_fail(void **state) {
     (void)state;
     size_t nth = 0;
@@ -411,14 +410,11 @@ static void any_allocation_may_fail(void **state) {
         fixture test;
         fixture_open(&test, NULL);
         long runs[2] = {0};
-        bool missed = false;
         qn_entity button = qn_spawn(test.world);
         allocator_fail(&test.allocator, ++nth, FAIL_ONCE);
         for (int stage = 0; stage < STAGES; stage++) {
             qn_status status = play_stage(test.world, stage, button, runs);
             if (status != QN_OK) {
-                missed =
-                    stage == STAGES - 1 && info_of(test.world, "begin").skipped == QN_SKIP_BROKEN;
                 assert_refused(&test, status, QN_ERROR_MEMORY, "memory");
                 assert_ok(play_stage(test.world, stage, button, runs));
             }
@@ -427,7 +423,7 @@ static void any_allocation_may_fail(void **state) {
         reached = test.allocator.refusals > 0;
         assert_ok(qn_step(test.world, 1));
         assert_int_equal(runs[0], 1);
-        assert_int_equal(runs[1], !missed);
+        assert_int_equal(runs[1], 1);
         assert_false(qn_alive(test.world, button));
         assert_int_equal(info_of(test.world, "physics").runs, 1);
         fixture_close(&test);

@@ -45,6 +45,14 @@ static bool is_out_of_time(qn_mod *mod) {
     return used - budget->first_reading > mod->desc.limits.seconds;
 }
 
+void qn_mod_excuse_time(qn_mod *mod, const qn_mod *other) {
+    // Before its first reading, a turn has counted no time.
+    if (mod->budget.first_reading >= 0 && other->budget.first_reading >= 0) {
+        mod->budget.first_reading +=
+            read_clock(CLOCK_THREAD_CPUTIME_ID) - other->budget.first_reading;
+    }
+}
+
 static void count_work(lua_State *L, lua_Debug *event);
 
 void qn_mod_fail(qn_mod *mod, qn_status status, const char *format, ...) {

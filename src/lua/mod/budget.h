@@ -8,6 +8,9 @@
 #include "lua/mod/state.h"
 
 void qn_mod_renew_budget(qn_mod *mod);
+
+// Takes off its account the time of another mod's turn, which is just ending within its own.
+void qn_mod_excuse_time(qn_mod *mod, const qn_mod *other);
 void qn_mod_install_hook(lua_State *thread);
 
 // Counts work that C does for the mod as so many instructions. If it has passed a limit, or has

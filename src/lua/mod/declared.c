@@ -11,6 +11,7 @@ typedef struct declaration {
 typedef struct declaration_record {
     qn_attachment attachment;
     QN_VECTOR(declaration) all;
+    qn_mod *innermost;
 } declaration_record;
 
 static void release_record(const qn_world *world, qn_attachment *attachment) {
@@ -46,6 +47,7 @@ bool qn_mod_inherit_declared(qn_mod *mod) {
                                              .release = release_record};
         *qn_attachments(mod->world) = &record->attachment;
     }
+    mod->innermost = &record->innermost;
     for (uint32_t i = 0; i < record->all.count; i++) {
         const declaration *made = &record->all.items[i];
         if (made->mark == mod->mark.id &&

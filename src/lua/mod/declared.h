@@ -7,7 +7,8 @@
 
 #include "lua/mod/state.h"
 
-// Grants the mod what its earlier versions declared. False if memory runs out, which it reports.
+// Grants the mod what its earlier versions declared, and gives it its `innermost`, which the record
+// holds too. False if memory runs out, which it reports.
 bool qn_mod_inherit_declared(qn_mod *mod);
 
 size_t qn_mod_count_declared(const qn_mod *mod);

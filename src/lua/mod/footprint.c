@@ -59,37 +59,66 @@ static uint64_t weigh_on_entity(const qn_world *world, qn_entity entity,
     return bytes;
 }
 
-// Of the entities that have the component, and if `only_spawned`, the mod's mark too.
-static qn_query *query_holders(const qn_mod *mod, qn_component component, bool only_spawned) {
-    const qn_term terms[] = {{.kind = QN_TERM_WITH, .component = component},
-                             {.kind = QN_TERM_WITH, .component = mod->mark}};
-    return qn_query_create_unhidden(mod->world, (qn_fetch){.kind = QN_FETCH_ENTITY}, terms,
-                                    only_spawned ? 2 : 1);
+static qn_query *query_holders(const qn_mod *mod, qn_component component) {
+    const qn_term term = {.kind = QN_TERM_WITH, .component = component};
+    return qn_query_create_unhidden(mod->world, (qn_fetch){.kind = QN_FETCH_ENTITY}, &term, 1);
 }
 
-// Its own components wherever they are, and the others that it may write on what it has spawned.
-static uint64_t weigh_values(const qn_mod *mod) {
-    uint64_t bytes = 0;
+typedef struct weights {
+    uint64_t own;    // its own components anywhere, and all that it may write on its own entities
+    uint64_t others; // the strings, lists and links that it may write on the other entities
+} weights;
+
+static void weigh_component(const qn_mod *mod, const qn_component_info *info, weights *sums) {
+    bool is_its_own = qn_mod_right_to(mod, info->component) == QN_MOD_OWNS;
+    bool can_grow = info->is.relation || (info->type->traits & QN_TRAIT_OWNS) != 0;
+    // Of a plain value, only those on the mod's entities count, and those are few.
+    qn_query *holders = query_holders(mod, is_its_own || can_grow ? info->component : mod->mark);
+    for (qn_iter it = qn_query_iter(holders); qn_next(&it);) {
+        for (size_t row = 0; row < it.count; row++) {
+            qn_entity entity = it.entities[row];
+            if (!qn_has_id(mod->world, entity, info->component)) {
+                continue;
+            }
+            bool is_own = is_its_own || qn_has_id(mod->world, entity, mod->mark);
+            *(is_own ? &sums->own : &sums->others) += weigh_on_entity(mod->world, entity, info);
+        }
+    }
+    qn_query_destroy(holders);
+}
+
+static weights weigh_values(const qn_mod *mod) {
+    weights sums = {0};
     const qn_component_info *info = NULL;
     for (size_t i = 0; (info = qn_component_at(mod->world, i)) != NULL; i++) {
-        qn_mod_right right = qn_mod_right_to(mod, info->component);
-        if (right < QN_MOD_WRITES) {
-            continue;
+        if (qn_mod_right_to(mod, info->component) >= QN_MOD_WRITES) {
+            weigh_component(mod, info, &sums);
         }
-        qn_query *holders = query_holders(mod, info->component, right != QN_MOD_OWNS);
-        for (qn_iter it = qn_query_iter(holders); qn_next(&it);) {
-            for (size_t row = 0; row < it.count; row++) {
-                bytes += weigh_on_entity(mod->world, it.entities[row], info);
-            }
-        }
-        qn_query_destroy(holders);
     }
-    return bytes;
+    return sums;
+}
+
+void qn_mod_note_others_weight(qn_mod *mod) {
+    mod->footprint.others_weight = weigh_values(mod).others;
+}
+
+// Nothing says who wrote on another's entity. Growth there is put down to the mod as far as it has
+// asked for that much memory meanwhile, and shrinkage is to its credit.
+static void share_out_others(qn_mod_footprint *footprint, uint64_t weight) {
+    if (weight > footprint->others_weight) {
+        uint64_t asked =
+            footprint->unweighed - QN_MIN(footprint->for_objects, footprint->unweighed);
+        footprint->others_share += QN_MIN(weight - footprint->others_weight, asked);
+    } else {
+        footprint->others_share -=
+            QN_MIN(footprint->others_weight - weight, footprint->others_share);
+    }
+    footprint->others_weight = weight;
 }
 
 static size_t count_spawned(const qn_mod *mod) {
     uint64_t ceiling = qn_memory_set_ceiling(mod->world, 0);
-    qn_query *spawned = query_holders(mod, mod->mark, false);
+    qn_query *spawned = query_holders(mod, mod->mark);
     size_t count = qn_query_count(spawned);
     qn_query_destroy(spawned);
     qn_memory_set_ceiling(mod->world, ceiling);
@@ -106,7 +135,9 @@ static void weigh_if_due(qn_mod *mod, lua_State *L) {
         return;
     }
     uint64_t ceiling = qn_memory_set_ceiling(mod->world, 0);
-    uint64_t bytes = weigh_values(mod);
+    weights sums = weigh_values(mod);
+    share_out_others(footprint, sums.others);
+    uint64_t bytes = sums.own + footprint->others_share;
     // Its queries and logs count too, but not those that are garbage.
     const size_t *objects = &mod->wrapper->runtime->memory.external.bytes;
     if (bytes + *objects > limit) {
@@ -117,6 +148,7 @@ static void weigh_if_due(qn_mod *mod, lua_State *L) {
                     qn_lua_where(L).text, limit);
     }
     footprint->unweighed = 0;
+    footprint->for_objects = 0;
     footprint->counted_up_to = qn_memory_requested(mod->world);
     if (ceiling != 0) {
         qn_memory_set_ceiling(mod->world, ceiling + (footprint->counted_up_to - requested));
@@ -129,6 +161,11 @@ static void forget_queued(qn_mod *mod) {
     }
 }
 
+// Lets the world ask for one call's worth of memory from now on.
+static void raise_ceiling(qn_mod *mod) {
+    qn_memory_set_ceiling(mod->world, qn_memory_requested(mod->world) + mod->footprint.allowance);
+}
+
 void qn_mod_begin_footprint(qn_mod *mod) {
     qn_mod_footprint *footprint = &mod->footprint;
     footprint->counted_up_to = qn_memory_requested(mod->world);
@@ -136,7 +173,7 @@ void qn_mod_begin_footprint(qn_mod *mod) {
     footprint->allowance = QN_MIN((uint64_t)mod->desc.limits.memory, UINT64_MAX / 4) +
                            LEAST_ALLOWANCE +
                            (uint64_t)qn_world_get_stats(mod->world).entities * ALLOWANCE_PER_ENTITY;
-    qn_mod_raise_ceiling(mod);
+    raise_ceiling(mod);
     // The host may have despawned or restored its entities since the last turn.
     if (mod->stretches == 0) {
         footprint->is_counted = false;
@@ -148,8 +185,20 @@ void qn_mod_end_footprint(qn_mod *mod) {
     weigh_if_due(mod, mod->L);
 }
 
-void qn_mod_raise_ceiling(qn_mod *mod) {
-    qn_memory_set_ceiling(mod->world, qn_memory_requested(mod->world) + mod->footprint.allowance);
+void qn_mod_excuse_bytes(qn_mod *mod, uint64_t bytes) {
+    // It may have counted them already, in an observer of its own within that turn.
+    mod->footprint.counted_up_to =
+        QN_MIN(mod->footprint.counted_up_to + bytes, qn_memory_requested(mod->world));
+}
+
+void qn_mod_note_object(qn_lua_call *call, uint64_t bytes) {
+    // That memory is not in the queue, so it need not share the ceiling.
+    uint64_t ceiling = qn_memory_set_ceiling(call->world, 0);
+    qn_memory_set_ceiling(call->world, ceiling + bytes);
+    // A query's own methods may also write values.
+    if (call->handle == NULL) {
+        call->runtime->mod->footprint.for_objects += bytes;
+    }
 }
 
 void qn_mod_check_footprint(qn_lua_call *call) {
@@ -157,7 +206,7 @@ void qn_mod_check_footprint(qn_lua_call *call) {
     weigh_if_due(mod, call->L);
     // What waits in a queue cannot be weighed, so all the calls that add to it share one ceiling.
     if (!qn_is_deferred(call->world)) {
-        qn_mod_raise_ceiling(mod);
+        raise_ceiling(mod);
         // In a deferred function the world takes changes at once, while later ones still wait.
         if (mod->active == 1 && mod->stretches == 0) {
             forget_queued(mod);

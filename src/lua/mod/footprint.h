@@ -12,8 +12,14 @@
 void qn_mod_begin_footprint(qn_mod *mod);
 void qn_mod_end_footprint(qn_mod *mod);
 
-// Lets the world ask for one call's worth of memory from now on.
-void qn_mod_raise_ceiling(qn_mod *mod);
+// For the start of its first turn: what is on the others' entities by then is not its doing.
+void qn_mod_note_others_weight(qn_mod *mod);
+
+// For memory that another mod's turn has asked for within its own.
+void qn_mod_excuse_bytes(qn_mod *mod, uint64_t bytes);
+
+// For memory that a call has asked for on behalf of an object, such as a query.
+void qn_mod_note_object(qn_lua_call *call, uint64_t bytes);
 
 // For the start of each call. It raises an error if the mod has passed a limit.
 void qn_mod_check_footprint(qn_lua_call *call);

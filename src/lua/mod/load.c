@@ -2,11 +2,13 @@
 #include "lua/call/invoke.h"
 #include "lua/mod/budget.h"
 #include "lua/mod/declared.h"
+#include "lua/mod/footprint.h"
 #include "lua/mod/guard/rules.h"
 #include "lua/mod/library.h"
 #include "lua/mod/rights.h"
 #include "lua/mod/turn.h"
 #include "lua/module.h"
+#include "sdk/core.h"
 #include "sdk/world_memory.h"
 
 #include <stdio.h>
@@ -125,10 +127,16 @@ static int compile_and_run(lua_State *L) {
     return 0;
 }
 
+static void hear_of_failure(void *mod) {
+    qn_mod_switch_off_if_failed(mod);
+}
+
 static qn_status run_source(qn_world *world, void *context) {
     qn_mod *mod = context;
+    qn_module_make_guest(world, hear_of_failure);
     qn_mod_turn turn;
     qn_mod_begin_turn(&turn, mod);
+    qn_mod_note_others_weight(mod);
     lua_pushcfunction(mod->L, compile_and_run);
     int outcome = qn_lua_pcall(mod->L, 0, 0);
     if (outcome != LUA_OK) {
@@ -144,11 +152,9 @@ static qn_status run_source(qn_world *world, void *context) {
     return QN_OK;
 }
 
-// For what the schedule finds wrong outside the mod's turns. The error handler has heard of that.
+// For what the schedule finds wrong outside the mod's turns.
 static void note_module_failure(const char *message, void *context) {
-    qn_mod *mod = context;
-    qn_mod_fail(mod, QN_ERROR_INVALID, "%s", message);
-    mod->is_reported |= mod->active == 0;
+    qn_mod_fail(context, QN_ERROR_INVALID, "%s", message);
 }
 
 static void release_by_module(void *mod) {

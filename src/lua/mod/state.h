@@ -29,6 +29,9 @@ typedef struct qn_mod_footprint {
     uint64_t allowance;     // the bytes that one call may ask for
     uint64_t counted_up_to; // of qn_memory_requested
     uint64_t unweighed;     // bytes asked for since its values were last weighed
+    uint64_t for_objects;   // those of them that went to make queries and logs
+    uint64_t others_weight; // of what it may write on others' entities, at that time,
+    uint64_t others_share;  // and how much of that is put down to it
 
     bool is_counted;     // so `entity_bound` holds
     size_t entity_bound; // no fewer than it has, those that are queued included
@@ -49,6 +52,8 @@ typedef struct qn_mod {
     // Pushes the qn_lua_method that takes a method's place in the mod's state.
     void (*push_method)(lua_State *L, const struct qn_lua_class *kind,
                         const struct qn_lua_method *method);
+
+    struct qn_mod **innermost; // the world's: the mod whose turn it is, or null
 
     uint32_t holds;     // by its module, and by each turn and stretch; it is freed at zero
     uint32_t active;    // turns and stretches that are under way, one within another

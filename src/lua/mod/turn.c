@@ -26,22 +26,31 @@ void qn_mod_release(qn_mod *mod) {
     qn_memory_free(world, mod);
 }
 
-static void switch_off(qn_mod *mod) {
-    bool was_reported = mod->is_reported;
-    mod->is_reported = true;
-    // By now the name may be that of a newer version.
-    qn_module_info module;
-    if (qn_module_find(mod->world, mod->name, &module) && module.context == mod) {
-        qn_module_fail(mod->world, mod->name, mod->failure.message);
-    }
-    if (was_reported) {
-        return;
-    }
+static qn_status tell_host(qn_world *world, void *context) {
+    (void)world;
+    const qn_mod *mod = context;
     if (mod->desc.on_failure != NULL) {
         mod->desc.on_failure(mod->name, mod->failure.message, mod->desc.context);
     } else {
         (void)fprintf(stderr, "quoin: the mod '%s' is switched off: %s\n", mod->name,
                       mod->failure.message);
+    }
+    return QN_OK;
+}
+
+void qn_mod_switch_off_if_failed(qn_mod *mod) {
+    if (!mod->has_failed || !mod->is_loaded || mod->active > 0) {
+        return;
+    }
+    // By now the name may be that of a newer version.
+    qn_module_info module;
+    if (qn_module_find(mod->world, mod->name, &module) && module.context == mod) {
+        qn_module_fail(mod->world, mod->name, mod->failure.message);
+    }
+    if (!mod->is_reported) {
+        mod->is_reported = true;
+        // The mod may still be in charge, and must not come to own what the host adds now.
+        qn_module_call(mod->world, NULL, tell_host, mod);
     }
 }
 
@@ -49,34 +58,60 @@ static void take_blame(const qn_error *error, void *context) {
     qn_mod_fail(context, error->status, "%s", error->message);
 }
 
+// Differs whenever a state's value does, as the names of the values stay where they are.
+static uint64_t sum_up_states(const qn_world *world) {
+    uint64_t sum = 0;
+    qn_state_info state;
+    for (size_t i = 0; qn_state_at(world, i, &state); i++) {
+        sum = sum * 31 + (uintptr_t)state.value;
+    }
+    return sum;
+}
+
 static void take_over(qn_mod_turn *turn) {
     qn_mod *mod = turn->mod;
     turn->outer_handler =
         qn_world_set_error_handler(mod->world, (qn_error_handler){take_blame, mod});
     turn->had_error = qn_last_error(mod->world)->status != QN_OK;
-    turn->outer_ceiling = qn_memory_set_ceiling(mod->world, 0);
+    turn->outer_mod = *mod->innermost;
+    *mod->innermost = mod;
     if (mod->active++ > 0) {
-        qn_memory_set_ceiling(mod->world, turn->outer_ceiling);
         return;
     }
+    turn->requested = qn_memory_requested(mod->world);
+    turn->outer_ceiling = qn_memory_set_ceiling(mod->world, 0);
+    turn->watches_states = qn_states_are_restless(mod->world);
+    turn->states = turn->watches_states ? sum_up_states(mod->world) : 0;
     qn_mod_renew_budget(mod);
     qn_mod_begin_footprint(mod);
 }
 
+static void end_outermost(const qn_mod_turn *turn) {
+    qn_mod *mod = turn->mod;
+    if (turn->watches_states && sum_up_states(mod->world) != turn->states) {
+        qn_mod_fail(mod, QN_ERROR_CYCLE, "it changes a state again and again in one step");
+    }
+    qn_mod_end_footprint(mod);
+    // A mod that has set off this one's observer does not pay for what that took.
+    uint64_t bytes = qn_memory_requested(mod->world) - turn->requested;
+    qn_memory_set_ceiling(mod->world, turn->outer_ceiling != 0 ? turn->outer_ceiling + bytes : 0);
+    if (turn->outer_mod != NULL) {
+        qn_mod_excuse_bytes(turn->outer_mod, bytes);
+        qn_mod_excuse_time(turn->outer_mod, mod);
+    }
+}
+
 static void hand_back(const qn_mod_turn *turn) {
     qn_mod *mod = turn->mod;
-    bool is_outermost = --mod->active == 0;
-    if (is_outermost) {
-        qn_mod_end_footprint(mod);
-        qn_memory_set_ceiling(mod->world, turn->outer_ceiling);
+    *mod->innermost = turn->outer_mod;
+    if (--mod->active == 0) {
+        end_outermost(turn);
     }
     qn_world_set_error_handler(mod->world, turn->outer_handler);
     if (!turn->had_error) {
         qn_forget_last_error(mod->world);
     }
-    if (is_outermost && mod->has_failed && mod->is_loaded) {
-        switch_off(mod);
-    }
+    qn_mod_switch_off_if_failed(mod);
 }
 
 static void begin_stretch(void *turn) {
@@ -100,7 +135,8 @@ void qn_mod_begin_turn(qn_mod_turn *turn, qn_mod *mod) {
 
 // What an observer has queued is applied after it returns, as another turn.
 static void claim_queued(const qn_mod_turn *turn) {
-    static const qn_stretch_desc desc = {begin_stretch, end_stretch, sizeof(qn_mod_turn)};
+    static const qn_stretch_desc desc = {
+        .begin = begin_stretch, .end = end_stretch, .size = sizeof(qn_mod_turn)};
     qn_mod *mod = turn->mod;
     if (qn_queue_end(mod->world) == turn->queue_end) {
         return;

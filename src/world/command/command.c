@@ -1,6 +1,7 @@
 #include "world/command/command.h"
 
 #include "world/command/loop_queue.h"
+#include "world/command/stretch.h"
 
 qn_status qn_world_flush(const qn_world *world) {
     if (world->mode_ != QN_MODE_BEHIND) {
@@ -217,7 +218,7 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
         if (QN_UNLIKELY(core->reactions.runaway)) {
             outcome = qn_first_failure(outcome, QN_ERROR_CYCLE);
         }
-        if (QN_UNLIKELY(outcome != QN_OK) && core->calls.excused != core->calls.drains) {
+        if (QN_UNLIKELY(outcome != QN_OK) && !qn_stretch_takes_failure(core, outcome)) {
             status = qn_first_failure(status, outcome);
         }
         // Depth first: what a command set off runs before the next one, as after a direct call.

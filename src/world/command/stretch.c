@@ -2,32 +2,36 @@
 
 #include "world/command/command.h"
 
-typedef struct queue_stretch {
+typedef struct qn_stretch {
     qn_command opening;
     qn_command closing;
     qn_stretch_desc desc;
-    uint32_t outer_excused;
+    struct qn_stretch *outer;
+    uint32_t drain; // that applies it
     bool was_runaway;
     bool had_run_away;
     uint64_t memory[];
-} queue_stretch;
+} qn_stretch;
 
 static qn_status open_stretch(qn_core *core, qn_command *command) {
-    queue_stretch *stretch = (queue_stretch *)command;
-    stretch->outer_excused = core->calls.excused;
+    qn_stretch *stretch = (qn_stretch *)command;
+    stretch->outer = core->calls.stretch;
+    stretch->drain = core->calls.drains;
     stretch->was_runaway = core->reactions.runaway;
     stretch->had_run_away = core->reactions.ran_away;
     // A chain that has run away before the stretch is still the caller's failure.
     if (!stretch->was_runaway) {
-        core->calls.excused = core->calls.drains;
+        core->calls.stretch = stretch;
     }
-    stretch->desc.begin(stretch->memory);
+    if (stretch->desc.begin != NULL) {
+        stretch->desc.begin(stretch->memory);
+    }
     return QN_OK;
 }
 
 static qn_status close_stretch(qn_core *core, qn_command *command) {
-    queue_stretch *stretch = (queue_stretch *)((char *)command - offsetof(queue_stretch, closing));
-    core->calls.excused = stretch->outer_excused;
+    qn_stretch *stretch = (qn_stretch *)((char *)command - offsetof(qn_stretch, closing));
+    core->calls.stretch = stretch->outer;
     // One that ran away within it ends here, and does not take the caller's commands with it.
     if (core->reactions.runaway && !stretch->was_runaway) {
         core->reactions.runaway = false;
@@ -36,6 +40,18 @@ static qn_status close_stretch(qn_core *core, qn_command *command) {
     }
     stretch->desc.end(stretch->memory);
     return QN_OK;
+}
+
+bool qn_stretch_takes_failure(qn_core *core, qn_status status) {
+    qn_stretch *stretch = core->calls.stretch;
+    // A drain further in belongs to a call that one of the stretch's commands has made.
+    if (stretch == NULL || stretch->drain != core->calls.drains) {
+        return false;
+    }
+    if (stretch->desc.fail != NULL) {
+        stretch->desc.fail(stretch->memory, status);
+    }
+    return true;
 }
 
 void *qn_queue_end(const qn_world *world) {
@@ -50,7 +66,7 @@ void *qn_queue_stretch(qn_world *world, void *start, const qn_stretch_desc *desc
         return NULL;
     }
     qn_command **first = before != NULL ? &before->next : &queue->first;
-    queue_stretch *stretch =
+    qn_stretch *stretch =
         qn_arena_zeroed(&core->store.heap, &queue->arena, 1, sizeof *stretch + desc->size);
     if (stretch == NULL) {
         qn_command *commands = *first;

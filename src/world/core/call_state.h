@@ -72,9 +72,9 @@ typedef struct qn_call_state {
 
     uint32_t deferrals; // how much of `depth` is qn_defer_begins that the user has yet to end
     uint32_t drains;    // queues that are being applied, one within another
-    uint32_t excused;   // unless zero, the drain that is within a stretch; see stretch.h
-    qn_arena scratch;   // for the change that is being made
-    qn_queue *ambient;  // the running exclusive system's, which loops within it share
+    struct qn_stretch *stretch; // the innermost that is being applied, or null; see stretch.h
+    qn_arena scratch;           // for the change that is being made
+    qn_queue *ambient;          // the running exclusive system's, which loops within it share
     qn_loop_queue loops;
 } qn_call_state;
 

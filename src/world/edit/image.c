@@ -4,13 +4,16 @@
 #include "world/core/checkpoint_hooks.h"
 #include "world/core/history_hooks.h"
 #include "world/edit/edit_state.h"
+#include "world/random/streams.h"
 
 qn_status qn_edit_check_install(const qn_world *world, bool replace) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK ||
         qn_need_unrecorded(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }
-    if (!replace && qn_store_of(world)->slots.alive > 0) {
+    // A world that was made with a seed is as new as one that was not.
+    uint32_t given = qn_random_is_only_seeded(world->core_) ? 1 : 0;
+    if (!replace && qn_store_of(world)->slots.alive > given) {
         return qn_fail(world, QN_ERROR_STATE,
                        "the world has entities or resources; load with `replace` or `merge`");
     }

@@ -4,6 +4,7 @@
 #include "type/shape.h"
 #include "world/clock/clock.h"
 #include "world/command/command.h"
+#include "world/module/ownership.h"
 #include "world/transaction/transaction.h"
 
 // The two ways in which a stream numbers its generators.
@@ -41,6 +42,11 @@ static const QuoinRandom *find_state(const qn_core *core) {
 uint64_t qn_random_seed(const qn_world *world) {
     const QuoinRandom *state = find_state(world->core_);
     return state != NULL ? state->seed : world->core_->random.first_seed;
+}
+
+bool qn_random_is_only_seeded(const qn_core *core) {
+    const QuoinRandom *state = find_state(core);
+    return state != NULL && state->streams.count == 0;
 }
 
 // Null after reporting why.
@@ -280,9 +286,27 @@ qn_status qn_random_of_step(qn_world *world, const char *stream, qn_random *rand
     return hand_out(keep_state(world), made, random);
 }
 
+typedef struct stream_name {
+    char text[2 * QN_MAX_NAME + 2];
+} stream_name;
+
+// A contained module has streams of its own, so what it draws changes nobody else's numbers.
+static stream_name name_for_module(const qn_world *world, const char *stream) {
+    const qn_module *module = qn_module_container(qn_module_in_charge(world->core_));
+    stream_name name;
+    qn_writer writer = qn_writer_make(name.text, sizeof name.text);
+    if (module != NULL) {
+        qn_write_format(&writer, "%.*s.",
+                        qn_quoted_length(module->desc.name, strlen(module->desc.name)),
+                        module->desc.name);
+    }
+    qn_write_text(&writer, stream);
+    return name;
+}
+
 qn_random qn_random_peek(const qn_world *world, const char *stream) {
     if (world->mode_ != QN_MODE_SYSTEM) {
-        return next_by_count(world, stream);
+        return next_by_count(world, name_for_module(world, stream).text);
     }
     qn_random parent = of_this_step(world, stream);
     return qn_random_derive(&parent, hash_of(world->scope_->system));
@@ -292,5 +316,5 @@ qn_status qn_random_advance(qn_world *world, const char *stream) {
     if (world->mode_ == QN_MODE_SYSTEM) {
         return keep_state(world);
     }
-    return edit_state(world, count_taken, stream);
+    return edit_state(world, count_taken, name_for_module(world, stream).text);
 }

@@ -16,4 +16,7 @@
 qn_random qn_random_peek(const qn_world *world, const char *stream);
 qn_status qn_random_advance(qn_world *world, const char *stream);
 
+// Whether the world has the resource, and that holds nothing but a seed.
+bool qn_random_is_only_seeded(const qn_core *core);
+
 #endif

@@ -37,3 +37,15 @@ void qn_mod_copy_options(qn_lua_call *call, int index, const char *const *open) 
         }
     }
 }
+
+void qn_mod_count_name(qn_lua_call *call, const char *name, const char *plural, size_t most) {
+    lua_State *L = call->L;
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, plural);
+    bool is_new = lua_getfield(L, -1, name) == LUA_TNIL;
+    if (is_new && qn_lua_key_count(L, -2) >= most) {
+        qn_mod_refuse(L, "have more than %zu %s", most, plural);
+    }
+    lua_pushboolean(L, true);
+    lua_setfield(L, -3, name);
+    lua_pop(L, 2);
+}

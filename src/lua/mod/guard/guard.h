@@ -16,4 +16,8 @@ void qn_mod_copy_table(qn_lua_call *call, int index, const char *what);
 // The same for a table of options, in which it refuses all but the `open` keys. They end in a null.
 void qn_mod_copy_options(qn_lua_call *call, int index, const char *const *open);
 
+// For things that the world keeps for good once they are named, where no other limit sees them.
+// It raises an error if the mod has named `most` others.
+void qn_mod_count_name(qn_lua_call *call, const char *name, const char *plural, size_t most);
+
 #endif

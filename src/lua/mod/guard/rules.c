@@ -1,6 +1,7 @@
 // To open a method, see that it reaches no component but through the three checks that guard.h
 // names, or else give it a guard. Then add it to the table in tests/lua/cases_mod_methods.lua.
 #include "lua/mod/guard/rules.h"
+#include "lua/mod/footprint.h"
 #include "lua/mod/guard/components.h"
 #include "lua/mod/guard/entities.h"
 #include "lua/mod/guard/random.h"
@@ -162,9 +163,7 @@ static int run_guarded(lua_State *L, qn_lua_call *call) {
     uint64_t requested = qn_memory_requested(call->world);
     int count = self->guard(L, call, self->body);
     if (call->charged != NULL) {
-        // That memory is an object's and not in the queue, so it need not share the ceiling.
-        uint64_t ceiling = qn_memory_set_ceiling(call->world, 0);
-        qn_memory_set_ceiling(call->world, ceiling + qn_memory_requested(call->world) - requested);
+        qn_mod_note_object(call, qn_memory_requested(call->world) - requested);
     }
     return count;
 }

@@ -11,7 +11,7 @@
 #define BLANKS " \t\r\n"
 
 // Without `late`, so that a query cannot turn bad when a component is registered.
-#define QUERY_OPTIONS "sort_by", "descending", "parents_first"
+#define QUERY_OPTIONS "sort_by", "descending", "parents_first", "shuffled"
 
 #define SCHEDULE_OPTIONS \
     "schedule", "set", "before", "after", "when", "every", "during", "on_enter", "on_exit"
@@ -166,6 +166,10 @@ static void resolve_names(qn_lua_call *call, int options, const char *key) {
 static void check_scheduled(qn_lua_call *call, int options) {
     qualify(call, 2, &system_kind);
     need_room_for_callback(call);
+    const char *schedule = qn_lua_text_option(call, options, "schedule");
+    if (schedule != NULL) {
+        qn_mod_count_name(call, schedule, "schedules", QN_MAX_MOD_SCHEDULES);
+    }
     resolve_names(call, options, "before");
     resolve_names(call, options, "after");
     resolve_names(call, options, "set");
