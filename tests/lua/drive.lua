@@ -41,7 +41,7 @@ local function write(op, view, name)
 end
 
 local function loop_over(w, fetch)
-  return w:query(fetch .. ", allow(Disabled) allow(IsResource)"):each()
+  return w:query(fetch .. ", allow(Disabled) allow(IsResource) allow(Point)"):each()
 end
 
 local function options(op)
@@ -73,7 +73,7 @@ local function write_fields(w, op)
     return
   end
   w:field("Point.x")[op.actor] = made[1]
-  w:query("mut Point, allow(Disabled) allow(IsResource)"):map("Point.y", function(e)
+  w:query("mut Point, allow(Disabled) allow(IsResource) allow(Point)"):map("Point.y", function(e)
     if e == op.actor then return made[2] end
   end)
 end
@@ -130,6 +130,7 @@ local kinds = {
   function(w, op) return {w:clone(op.actor)} end,
   function(w, op) w:enable(op.actor, false) end,
   function(w, op) w:enable(op.actor, true) end,
+  function(w, op) w:toggle(op.actor, op.component, op.has_value) end,
   function(w) w:despawn_all() end,
 }
 

@@ -38,8 +38,10 @@ static const qn_component_info *info_of(const follower *reader, int kind) {
 
 static qn_query *query_of(follower *reader, char sign, int kind) {
     char text[128];
-    (void)snprintf(text, sizeof text, "Entity, %c%s allow(Disabled) allow(IsResource)", sign,
-                   info_of(reader, kind)->name);
+    const char *name = info_of(reader, kind)->name;
+    // It follows a component that is toggled off too.
+    (void)snprintf(text, sizeof text, "Entity, %c%s allow(Disabled) allow(IsResource) allow(%s)",
+                   sign, name, kind <= VEHICLE ? name : "Disabled");
     return fixture_query(&reader->on->test, text);
 }
 

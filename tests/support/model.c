@@ -164,6 +164,11 @@ static status_set faults_of(const model *world, const operation *op) {
         return splice_faults(world, op);
     case OP_SORT:
         return dead_fault(world, op->target);
+    case OP_TOGGLE:
+        return dead_fault(world, op->actor) |
+               fault_if(!op->has_value && model_has(world, op->actor, op->component) &&
+                            model_has(world, op->actor, IS_RESOURCE),
+                        QN_ERROR_INVALID);
     case OP_SET_RESOURCE:
     case OP_REMOVE_RESOURCE:
     case OP_WRITE_RESOURCE:
@@ -417,6 +422,7 @@ static void clone(model *world, const operation *op) {
         model_entity *to = &world->entities[op->actors.items[i]];
         create(world, op->actors.items[i]);
         to->components = from->components & ~(1U << SCRATCH | 1U << IS_RESOURCE);
+        to->dormant = from->dormant;
         to->switched = from->switched;
         to->tagged = from->tagged;
         memcpy(to->values, from->values, sizeof to->values);
@@ -430,6 +436,7 @@ static void clone(model *world, const operation *op) {
 static void drop(model *world, int actor, component_kind component) {
     model_entity *entity = &world->entities[actor];
     entity->components &= ~(1U << component);
+    entity->dormant &= entity->components;
     if (component == DISABLED) {
         entity->switched = false;
         entity->tagged = false;
@@ -447,6 +454,12 @@ static void untag_down(model *world, int actor) {
 }
 
 static void toggle(model *world, const operation *op) {
+    model_entity *entity = &world->entities[op->actor];
+    const unsigned bit = entity->components & 1U << op->component;
+    entity->dormant = op->has_value ? entity->dormant & ~bit : entity->dormant | bit;
+}
+
+static void switch_tree(model *world, const operation *op) {
     model_entity *root = &world->entities[op->actor];
     if (root->tagged && !root->off) {
         untag_down(world, op->actor);
@@ -531,6 +544,9 @@ static void perform(model *world, const operation *op) {
         break;
     case OP_DISABLE:
     case OP_ENABLE:
+        switch_tree(world, op);
+        break;
+    case OP_TOGGLE:
         toggle(world, op);
         break;
     default:

@@ -17,6 +17,7 @@ typedef struct model_links {
 typedef struct model_entity {
     bool alive;
     unsigned components; // a bit for each component_kind
+    unsigned dormant;    // those of them that are toggled off
     bool switched;       // it was disabled itself,
     bool tagged;         // or given Disabled like any other tag
     bool off;            // it or an ancestor was disabled

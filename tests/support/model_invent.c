@@ -193,6 +193,11 @@ static bool complete(const inventor *from, operation *op) {
     case OP_ENABLE:
         op->actor = op->target;
         return true;
+    case OP_TOGGLE:
+        op->component = (component_kind)below(from, VEHICLE + 1);
+        op->has_value = (from->world->entities[op->actor].dormant >> op->component & 1U) != 0;
+        op->has_value ^= one_in(from, 8);
+        return model_has(from->world, op->actor, op->component) || one_in(from, 4);
     case OP_WRITE_LINK:
         op->relation = NEEDS;
         op->has_value = true;
@@ -219,6 +224,7 @@ static operation_kind some_kind(const inventor *from) {
         [OP_WRITE_LINK] = 2,     [OP_REPLACE] = 8,      [OP_SPLICE] = 10,
         [OP_SORT] = 4,           [OP_CLONE] = 5,        [OP_DISABLE] = 3,
         [OP_UNLINK_ALL] = 2,     [OP_ENABLE] = 3,       [OP_CLEAR_WORLD] = 1,
+        [OP_TOGGLE] = 12,
     };
     int total = 0;
     for (operation_kind kind = 0; kind < OPERATION_KINDS; kind++) {

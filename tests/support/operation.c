@@ -86,6 +86,7 @@ void operation_describe(const operation *op, char *buffer, size_t capacity) {
         "clone",
         "disable",
         "enable",
+        "toggle",
         "clear world",
     };
     (void)snprintf(

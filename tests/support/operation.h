@@ -93,6 +93,7 @@ typedef enum operation_kind {
     OP_CLONE,           // `actor`; `actors` are new, in the order of model_owned
     OP_DISABLE,         // `actor`
     OP_ENABLE,          // `actor`
+    OP_TOGGLE,          // `actor`, `component`: on if `has_value`, and else off
     OP_CLEAR_WORLD,
     OPERATION_KINDS,
 } operation_kind;

@@ -43,6 +43,8 @@ static void check_component(checker *check, component_kind component) {
     const bool has = model_has(check->expected, check->actor, component);
     check->subject = info->name;
     require(check, qn_has_id(check->world, entity, info->component) == has);
+    const bool is_off = (check->expected->entities[check->actor].dormant >> component & 1U) != 0;
+    require(check, qn_is_on_id(check->world, entity, info->component) == (has && !is_off));
     const void *value = qn_get_id(check->world, entity, info->component, info->type->size);
     require(check, has || value == NULL);
     if (info->type->size != 0) {
@@ -123,12 +125,13 @@ static void check_listing(checker *check) {
     size_t count = wanted->off;
     for (component_kind component = 0; component < COMPONENT_KINDS; component++) {
         count += model_has(check->expected, check->actor, component);
+        count += wanted->dormant >> component & 1U;
     }
     for (relation_kind relation = 0; relation < RELATION_KINDS; relation++) {
         count += wanted->links[relation].targets.count > 0;
     }
     check->subject = "its list of components";
-    qn_component listed[COMPONENT_KINDS + RELATION_KINDS + 1];
+    qn_component listed[2 * COMPONENT_KINDS + RELATION_KINDS + 1];
     require(check, qn_components_of(check->world, entity, listed, COUNT_OF(listed)) == count);
     for (size_t i = 0; i < count; i++) {
         require(check, qn_has_id(check->world, entity, listed[i]));
@@ -248,8 +251,10 @@ static void check_batch(const checker *check, const qn_query *query, const qn_it
         const size_t size = qn_component_get_info(check->world, id)->type->size;
         const char *values = qn_read_id(it, id, size);
         for (size_t row = 0; row < it->count; row++) {
-            require(check, qn_get_id(check->world, it->entities[row], id, size) ==
-                               (values != NULL ? values + row * size : NULL));
+            const qn_entity entity = it->entities[row];
+            require(check, qn_is_on_id(check->world, entity, id) == (values != NULL));
+            require(check, values == NULL ||
+                               qn_get_id(check->world, entity, id, size) == values + row * size);
         }
     }
 }
@@ -261,7 +266,8 @@ static void check_query(checker *check, qn_query *query, const query_case *known
     check->subject = known->text;
     for (int i = 0; i < living->count; i++) {
         check->actor = living->items[i];
-        const unsigned components = check->expected->entities[check->actor].components;
+        const model_entity *entity = &check->expected->entities[check->actor];
+        const unsigned components = entity->components & ~entity->dormant;
         const bool matches = known->matches(components) && (components & hidden) == 0;
         require(check, qn_query_match(query, handle_of(check, check->actor), NULL) ==
                            (matches ? QN_MATCH_YES : QN_MATCH_NO));

@@ -96,6 +96,8 @@ static qn_status drive_component(stage *on, const operation *op) {
         return qn_add_id(world, entity, id);
     case OP_REMOVE:
         return qn_remove_id(world, entity, id);
+    case OP_TOGGLE:
+        return qn_toggle_id(world, entity, id, op->has_value);
     case OP_WRITE:
         return write_in_place(on, qn_get_mut_id(world, entity, id, size), op->component, op->value);
     case OP_SET_RESOURCE:
