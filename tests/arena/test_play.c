@@ -180,7 +180,7 @@ static void a_client_that_sends_more_commands_walks_no_faster(void **state) {
 static void edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown(void **state) {
     (void)state;
     begin((server_desc){.wave = 1, .enemies = 200}, 1, &stand);
-    edit("data/rules.lua", "barrels = 1 +", "barrels = 5 + +");
+    edit("data/rules.lua", "barrels[player] = 1 +", "barrels[player] = 5 + +");
     play(SECOND);
     expect_error("rules.lua:");
     edit("data/level.yaml", "Offset: [800", "Ofset: [800");

@@ -22,6 +22,8 @@ local wasp = w:prefab(folder .. "/prefabs/wasp.yaml")
 local brute = w:prefab(folder .. "/prefabs/brute.yaml")
 local mod <close> = assert(io.open(folder .. "/hearth.lua"))
 local dice = w:random("rules")
+local points, most = w:field("Health.points"), w:field("Health.max")
+local barrels, power, reload = w:field("Gun.barrels"), w:field("Gun.power"), w:field("Gun.reload")
 
 ---@param text string
 local function announce(text)
@@ -133,22 +135,17 @@ end
 local function equip(players, lying, dt)
   for _, player in ipairs(players:entities()) do
     local found, at = {}, w:get(player, "Position") --[[@as table]]
-    local health = w:get(player, "Health") --[[@as table]]
     for item, place in lying:each() do
-      if health.points > 0 and near(at, place, 36) then
+      if points[player] > 0 and near(at, place, 36) then
         table.insert(found, item)
       end
     end
     local levels = reconcile(player, found)
-    w:set(player, "Gun", {
-      barrels = 1 + 2 * (levels.spread or 0),
-      power = 3 + 2 * (levels.pierce or 0),
-      reload = 3 - (levels.rapid or 0),
-      wait = w:get(player, "Gun").wait,
-    })
-    if health.points > 0 then
-      health.points = math.min(health.points + (2 + 8 * (levels.mend or 0)) * dt, health.max)
-      w:set(player, "Health", health)
+    barrels[player] = 1 + 2 * (levels.spread or 0)
+    power[player] = 3 + 2 * (levels.pierce or 0)
+    reload[player] = 3 - (levels.rapid or 0)
+    if points[player] > 0 then
+      points[player] = math.min(points[player] + (2 + 8 * (levels.mend or 0)) * dt, most[player])
     end
   end
 end
