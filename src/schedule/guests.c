@@ -5,6 +5,7 @@
 void qn_module_make_guest(qn_world *world, void (*hear)(void *context)) {
     qn_module *module = world->core_->modules.definition->module;
     assert(module->desc.contained);
+    module->contain_reactions = NULL;
     module->hear = hear;
 }
 

@@ -1,7 +1,7 @@
 // Guests: contained modules whose failures are not the host's, so the error handler hears of none.
 //
-// A guest sees to that itself while its code runs. What is left is what the schedule finds wrong
-// with its systems, at moments when no code of the program's may run.
+// A guest sees to that itself, for its code and for what that queues. What is left is what the
+// schedule finds wrong with its systems, at moments when no code of the program's may run.
 #ifndef QUOIN_SCHEDULE_GUESTS_H
 #define QUOIN_SCHEDULE_GUESTS_H
 

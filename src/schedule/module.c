@@ -1,4 +1,5 @@
 // Defining, replacing, removing and listing modules.
+#include "schedule/reactions.h"
 #include "schedule/roster.h"
 #include "world/observer/owned.h"
 
@@ -136,6 +137,7 @@ static qn_module *create_module(qn_scheduler *scheduler, const qn_module_desc *d
     module->desc = *desc;
     module->desc.name = memcpy(module + 1, desc->name, name_size);
     module->desc.release = NULL;
+    module->contain_reactions = desc->contained ? qn_contain_reactions : NULL;
     module->enabled = true;
     module->holders = 1;
     return module;

@@ -1,7 +1,7 @@
 #include "world/command/command.h"
 
 #include "world/command/loop_queue.h"
-#include "world/command/stretch.h"
+#include "world/command/open_stretch.h"
 
 qn_status qn_world_flush(const qn_world *world) {
     if (world->mode_ != QN_MODE_BEHIND) {

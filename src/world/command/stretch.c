@@ -1,27 +1,28 @@
 #include "world/command/stretch.h"
 
 #include "world/command/command.h"
+#include "world/command/open_stretch.h"
 
-typedef struct qn_stretch {
+typedef struct queue_stretch {
     qn_command opening;
     qn_command closing;
     qn_stretch_desc desc;
-    struct qn_stretch *outer;
-    uint32_t drain; // that applies it
+    qn_stretch open;
+    qn_stretch *outer;
     bool was_runaway;
     bool had_run_away;
     uint64_t memory[];
-} qn_stretch;
+} queue_stretch;
 
 static qn_status open_stretch(qn_core *core, qn_command *command) {
-    qn_stretch *stretch = (qn_stretch *)command;
+    queue_stretch *stretch = (queue_stretch *)command;
     stretch->outer = core->calls.stretch;
-    stretch->drain = core->calls.drains;
+    stretch->open = (qn_stretch){core->calls.drains, stretch->desc.fail, stretch->memory};
     stretch->was_runaway = core->reactions.runaway;
     stretch->had_run_away = core->reactions.ran_away;
     // A chain that has run away before the stretch is still the caller's failure.
     if (!stretch->was_runaway) {
-        core->calls.stretch = stretch;
+        core->calls.stretch = &stretch->open;
     }
     if (stretch->desc.begin != NULL) {
         stretch->desc.begin(stretch->memory);
@@ -30,7 +31,7 @@ static qn_status open_stretch(qn_core *core, qn_command *command) {
 }
 
 static qn_status close_stretch(qn_core *core, qn_command *command) {
-    qn_stretch *stretch = (qn_stretch *)((char *)command - offsetof(qn_stretch, closing));
+    queue_stretch *stretch = (queue_stretch *)((char *)command - offsetof(queue_stretch, closing));
     core->calls.stretch = stretch->outer;
     // One that ran away within it ends here, and does not take the caller's commands with it.
     if (core->reactions.runaway && !stretch->was_runaway) {
@@ -40,18 +41,6 @@ static qn_status close_stretch(qn_core *core, qn_command *command) {
     }
     stretch->desc.end(stretch->memory);
     return QN_OK;
-}
-
-bool qn_stretch_takes_failure(qn_core *core, qn_status status) {
-    qn_stretch *stretch = core->calls.stretch;
-    // A drain further in belongs to a call that one of the stretch's commands has made.
-    if (stretch == NULL || stretch->drain != core->calls.drains) {
-        return false;
-    }
-    if (stretch->desc.fail != NULL) {
-        stretch->desc.fail(stretch->memory, status);
-    }
-    return true;
 }
 
 void *qn_queue_end(const qn_world *world) {
@@ -66,7 +55,7 @@ void *qn_queue_stretch(qn_world *world, void *start, const qn_stretch_desc *desc
         return NULL;
     }
     qn_command **first = before != NULL ? &before->next : &queue->first;
-    qn_stretch *stretch =
+    queue_stretch *stretch =
         qn_arena_zeroed(&core->store.heap, &queue->arena, 1, sizeof *stretch + desc->size);
     if (stretch == NULL) {
         qn_command *commands = *first;

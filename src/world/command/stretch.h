@@ -8,8 +8,6 @@
 
 #include <quoin/world.h>
 
-struct qn_core;
-
 // `begin` and `end` are called once, in this order, even if the commands are dropped. Failures
 // between them still go to the error handler, which `begin` may replace. `memory` is zeroed at
 // first, and lasts until `end` returns.
@@ -27,8 +25,5 @@ QN_API void *qn_queue_end(const qn_world *world);
 // memory. Null if that is nothing, and if memory runs out, in which case those commands are
 // dropped. Neither is reported.
 QN_API void *qn_queue_stretch(qn_world *world, void *start, const qn_stretch_desc *desc);
-
-// For a command that has failed: whether it lies in a stretch, which has then heard of that.
-bool qn_stretch_takes_failure(struct qn_core *core, qn_status status);
 
 #endif

@@ -1,40 +1,6 @@
 #include "world/observer/owned.h"
 
 #include "base/sort.h"
-#include "world/command/stretch.h"
-
-// The memory of a stretch of what a contained module's observer has queued.
-typedef struct contained_reactions {
-    qn_core *core;
-    qn_module *module;
-} contained_reactions;
-
-static void fail_reactions(void *memory, qn_status status) {
-    const contained_reactions *reactions = memory;
-    qn_module_contain(reactions->module, status, &reactions->core->scope.error);
-}
-
-static void end_reactions(void *memory) {
-    const contained_reactions *reactions = memory;
-    qn_module_let_go(reactions->core, reactions->module);
-}
-
-// They are applied by the call that raised the event, which they must not fail.
-static void contain_reactions(qn_core *core, qn_module *module, void *start) {
-    static const qn_stretch_desc desc = {
-        .fail = fail_reactions, .end = end_reactions, .size = sizeof(contained_reactions)};
-    const qn_module *container = qn_module_container(module);
-    // A guest has made a stretch of its own.
-    if (container == NULL || container->hear != NULL || qn_queue_end(&core->root) == start) {
-        return;
-    }
-    contained_reactions *reactions = qn_queue_stretch(&core->root, start, &desc);
-    if (reactions == NULL) {
-        qn_report_memory(&core->root);
-        return;
-    }
-    *reactions = (contained_reactions){core, qn_module_hold(module)};
-}
 
 void qn_observer_call_owned(qn_core *core, const qn_observer *observer, const qn_event *event) {
     qn_module *module = observer->ownership.module;
@@ -46,10 +12,14 @@ void qn_observer_call_owned(qn_core *core, const qn_observer *observer, const qn
     qn_status earlier = error->status;
     error->status = QN_OK;
     qn_charge outer = qn_module_take_charge(core, module);
-    void *queue_end = qn_queue_end(&core->root);
+    qn_command *queue_end = core->calls.queue.last;
     observer->desc.callback(event, observer->desc.context);
     core->modules.charge = outer;
-    contain_reactions(core, module, queue_end);
+    const qn_module *container = qn_module_container(module);
+    if (container != NULL && container->contain_reactions != NULL &&
+        core->calls.queue.last != queue_end) {
+        container->contain_reactions(core, module, queue_end);
+    }
     if (error->status == QN_OK) {
         error->status = earlier;
     } else {
