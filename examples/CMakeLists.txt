@@ -13,7 +13,7 @@ function(add_example name)
         endif()
     endforeach()
 
-    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.cpp)
     add_executable(example-${name} ${sources})
     target_link_libraries(example-${name} PRIVATE ${arg_NEEDS} m)
     set_target_properties(example-${name} PROPERTIES
@@ -40,6 +40,16 @@ add_example(undo NEEDS quoin)
 add_example(rollback NEEDS state)
 add_example(replay NEEDS state)
 quoin_add_to_suite(lto examples/transforms example-transforms)
+
+# C++ is slow to compile, and tests/fields is what the sanitizers run.
+if(NOT CMAKE_CROSSCOMPILING AND NOT QUOIN_SANITIZE)
+    enable_language(CXX)
+    add_example(delve NEEDS scene state ARGUMENTS ddssddddd ksddduu l sdddwwpww wsaawwwdddddsssd)
+    if(TARGET example-delve)
+        set_tests_properties(examples/delve PROPERTIES
+            ENVIRONMENT DELVE_SAVE=${CMAKE_CURRENT_BINARY_DIR}/delve.qns)
+    endif()
+endif()
 
 # The host and its game share one copy of Quoin, which must stay loaded when a game is closed.
 if(UNIX AND TARGET quoin-shared)

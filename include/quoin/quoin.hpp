@@ -6,6 +6,7 @@
 #define QUOIN_QUOIN_HPP
 
 #include "cpp/checkpoint.hpp"
+#include "cpp/fields.hpp"
 #include "cpp/game_state.hpp"
 #include "cpp/history.hpp"
 #include "cpp/module.hpp"

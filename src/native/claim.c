@@ -1,5 +1,6 @@
 // Registering a C++ type as a component, and keeping other types of its name away from it.
 #include "native/state.h"
+#include "type/shape.h"
 #include "world/component/component.h"
 
 static qn_info *info_of_native(const qn_world *world, const qn_native_type_ *type) {
@@ -103,10 +104,19 @@ static bool describe_native(const qn_world *world, const qn_native_type_ *type,
         type->construct(value, NULL);
         made->type.defaults = value;
     }
-    if (type->describe != NULL) {
-        type->describe(&made->type);
+    if (type->describe != NULL && !type->describe(&made->type)) {
+        qn_heap_free(qn_heap_of(world), made->defaults);
+        return false;
     }
     return true;
+}
+
+// A file or a server describes a type as C would lay it out. With the same fields, nothing is lost
+// by converting its values.
+static bool takes_place_of(const qn_info *info, const qn_type *description) {
+    return info != NULL && !info->about.compiled &&
+           !qn_type_same_layout(info->about.type, description) &&
+           qn_type_same_shape(info->about.type, description);
 }
 
 // The program that made the world outlasts every library, so its hooks are the ones to keep.
@@ -147,6 +157,8 @@ qn_status qn_native_register_(qn_world *world, const qn_native_type_ *type, unsi
         if (is_plain_native(type) && info->about.type->count > 0) {
             desc.type = info->about.type;
         }
+    } else if (type->describe != NULL && takes_place_of(info, &made.type)) {
+        status = qn_component_migrate(world, &desc);
     }
     if (status == QN_OK && qn_component_register(world, &desc).id == 0) {
         status = qn_failure(world);

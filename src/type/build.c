@@ -415,7 +415,8 @@ static bool fill_defaults(type_builder *builder, qn_type *type, qn_field *fields
     if (defaults == NULL) {
         return false;
     }
-    if (type->count == 0 && given != NULL) {
+    // They are for the bytes that no field covers.
+    if (given != NULL && (type->count == 0 || qn_type_hides_bytes(type))) {
         memcpy(defaults, given, type->size);
     }
     for (size_t i = 0; i < type->count; i++) {

@@ -41,7 +41,7 @@ namespace detail {
 // What is known of a type's fields. To list them, declare qn_fields_of_(qn_tag_<T>) beside it.
 struct reflection {
     // As in qn_native_type_. What it adds must last as long as its library is loaded.
-    void (*describe)(qn_type *type);
+    bool (*describe)(qn_type *type);
     // Changes with the fields, so that a reloaded library's other layout is noticed.
     uint64_t fingerprint;
 };
@@ -161,7 +161,7 @@ enum class flaw {
 
 // Its address stands in the description of a type that cannot be a component. Everything else goes
 // on as if all were well, so the compiler has only this to say.
-template <class T, flaw found> void refuse_component(qn_type *) {
+template <class T, flaw found> bool refuse_component(qn_type *) {
     static_assert(found != flaw::no_struct,
                   "quoin: a component must be a struct, a class or an enum; wrap this in a struct");
     static_assert(found != flaw::immovable,
@@ -176,6 +176,7 @@ template <class T, flaw found> void refuse_component(qn_type *) {
     static_assert(found != flaw::long_name,
                   "quoin: a component's name can have at most 64 bytes; give it another with "
                   "QN_NAME(Type, \"Name\")");
+    return false;
 }
 
 #if defined(__BASE_FILE__)

@@ -48,7 +48,8 @@ typedef struct qn_native_type_ {
     unsigned options;
     const qn_type *declared; // by the C macros, or null
     // Or null. It adds the fields to a description that has its name, size, alignment and hooks.
-    void (*describe)(qn_type *type);
+    // False: out of memory.
+    bool (*describe)(qn_type *type);
     // Or null. It makes the default value, of a type without hooks.
     void (*construct)(void *value, void *unused);
     qn_hooks hooks;

@@ -22,7 +22,7 @@ static qn_status carry_over(qn_world *world, const qn_component_desc *desc, qn_r
     }
     // Foreign functions and defaults may have gone with their library, so the new ones count.
     qn_type description = qn_type_same_binding(had, r->type) ? *had : *r->type;
-    if (desc->type->count == 0 && desc->type->defaults != NULL) {
+    if (qn_type_hides_bytes(had) && desc->type->defaults != NULL) {
         description.defaults = r->type->defaults;
     }
     for (size_t i = 0; i < desc->type->count; i++) {

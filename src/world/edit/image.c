@@ -331,7 +331,9 @@ qn_status qn_edit_install(qn_edit *edit, const qn_image *image) {
     }
     qn_heap_free(&store->heap, in.homes);
     for (qn_attachment *each = in.core->attachments; each != NULL; each = each->next) {
-        each->on_loaded(&in.core->root, each);
+        if (each->on_loaded != NULL) {
+            each->on_loaded(&in.core->root, each);
+        }
     }
     static const qn_event_kind kinds[] = {QN_ON_ADD, QN_ON_SET, QN_ON_LINK};
     for (size_t kind = 0; kind < QN_COUNT_OF(kinds); kind++) {
