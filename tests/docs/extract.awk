@@ -7,7 +7,7 @@ BEGIN {
     is_program["cpp"] = 1
     is_program["lua"] = 1
     is_data[""] = 1
-    split("text yaml json sh console cmake", names)
+    split("text yaml json sh console cmake c++", names)
     for (i in names) {
         is_data[names[i]] = 1
     }

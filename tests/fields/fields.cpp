@@ -392,7 +392,8 @@ void a_failed_allocation_is_an_error_and_changes_nothing(void **) {
     sweep(world, "reload", [&] { scene.reload(quoin::scene_text(second)); });
     sweep(world, "diff", [&] { reader.apply(diff); });
     sweep(world, "checkpoint", [&] { checkpoint = quoin::checkpoint(world); });
-    sweep(world, "script", [&] { lua.run("world:set(world:lookup('one'), 'Bag', {items = {{}}})"); });
+    sweep(world, "script",
+          [&] { lua.run("world:set(world:lookup('one'), 'Bag', {items = {{}}})"); });
     sweep(world, "revert", [&] { quoin::revert(scene, scene.find("one")); });
     sweep(world, "restore", [&] { checkpoint.restore(); });
     const quoin::history history(world);

@@ -163,9 +163,9 @@ class Model {
     }
 
     void ask(const Entry &entry, const char *call, const std::string &rest, const char *part = "") {
-        const std::string body =
-            R"({"entity": "#)" + std::to_string(qn_entity_slot(entry.entity)) +
-            "." + std::to_string(qn_entity_generation(entry.entity)) + "\"" + rest + "}";
+        const std::string body = R"({"entity": "#)" + std::to_string(qn_entity_slot(entry.entity)) +
+                                 "." + std::to_string(qn_entity_generation(entry.entity)) + "\"" +
+                                 rest + "}";
         if (!ask_inspector(world_, inspector_.c_ptr(), call, body.c_str(), part)) {
             fail_msg("%s %s: %s", call, body.c_str(), world_.last_error().message);
         }
@@ -174,7 +174,8 @@ class Model {
     void inspect() {
         Entry &entry = any();
         const std::string text = word();
-        ask(entry, "append", R"(, "component": "Bag", "path": ["items"], "value": {"label": ")" + text + "\"}");
+        ask(entry, "append",
+            R"(, "component": "Bag", "path": ["items"], "value": {"label": ")" + text + "\"}");
         entry.bag.items.push_back({text});
         ask(entry, "get", "", text.c_str());
         ask(entry, "set", R"(, "component": "Bag", "path": ["tags", 1], "value": ")" + text + "\"");
