@@ -247,7 +247,8 @@ void qn_value_visit_entities(const qn_type *type, void *value,
 }
 
 bool qn_value_has_cut_string(const qn_type *type, const void *value) {
-    const qn_type *holder = type->element != NULL ? type->element : type;
+    const bool has_items = type->kind == QN_KIND_ARRAY || type->kind == QN_KIND_LIST;
+    const qn_type *holder = has_items ? type->element : type;
     if (holder->foreign == NULL) {
         return false;
     }

@@ -47,10 +47,11 @@ template <class T, std::size_t count> struct element_of<T[count]> { using type =
 template <class T> using element = typename element_of<T>::type;
 
 template <class T> constexpr form form_of() {
-    if constexpr (std::is_const_v<T> || std::is_volatile_v<T> || std::is_function_v<T>) {
+    constexpr bool is_number = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                               (std::is_integral_v<T> && sizeof(T) <= sizeof(uint64_t));
+    if constexpr (std::is_const_v<T> || std::is_volatile_v<T>) { // NOLINT(bugprone-branch-clone)
         return form::unknown;
-    } else if constexpr (std::is_same_v<T, entity> || std::is_same_v<T, float> ||
-                         std::is_same_v<T, double> || (std::is_integral_v<T> && sizeof(T) <= 8)) {
+    } else if constexpr (is_number || std::is_same_v<T, entity>) {
         return form::scalar;
     } else if constexpr (has_field_list<T>) {
         return form::listed;
