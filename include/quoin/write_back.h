@@ -21,7 +21,7 @@ typedef struct qn_write_back_desc {
     // Write the changes of a nested file's entities into that file, and so for all its uses.
     bool nested;
     // Take every entity and resource of the world as adopted, except the host, the entities above
-    // it, and those that are bound.
+    // it, those that are bound, other scenes' own, and the resources QuoinClock and QuoinRandom.
     bool adopt_all;
 } qn_write_back_desc;
 

@@ -1,5 +1,6 @@
 // The calls of history.h.
 #include "history/finish.h"
+#include "history/follower.h"
 #include "history/keep.h"
 #include "history/replay.h"
 #include "storage/registry.h"
@@ -39,6 +40,7 @@ static void destroy_undo_stack(qn_core *core) {
         set_recording(&core->store, false);
     }
     qn_undo_stack_truncate(stack, 0);
+    qn_history_set_follower(&core->root, NULL);
     qn_successors_free(&core->store.heap, &stack->successors);
     forget_open_edit(stack);
     assert(stack->layouts.first == NULL);
@@ -123,7 +125,11 @@ static qn_undo_stack *stop_recording(qn_world *world, const char *what) {
 // Ends the call in which a replay was made, and so applies what its observers queued.
 static qn_status end_replay(qn_undo_stack *stack, qn_status status) {
     qn_core *core = stack->core;
+    const bool replayed = status == QN_OK;
     status = qn_call_end(core, status);
+    if (replayed && stack->follower != NULL) {
+        status = qn_first_failure(status, stack->follower->settle(&core->root, stack->follower));
+    }
     stack->replaying = false;
     return status;
 }
@@ -204,6 +210,44 @@ qn_status qn_history_record(qn_world *world, const qn_history_desc *desc,
     }
     qn_history_cancel(world);
     return status;
+}
+
+static bool merge_open_edit(qn_undo_stack *stack, uint32_t index) {
+    const qn_undo_entry *earlier = &stack->entries.items[index];
+    qn_undo_entry entry = {0};
+    if (earlier->unfinished || !qn_entry_can_merge(stack, earlier)) {
+        return true;
+    }
+    if (!qn_entry_finish(stack, earlier, &entry)) {
+        qn_undo_entry_free(&stack->core->store.heap, &entry);
+        return false;
+    }
+    entry.name = stack->open.name;
+    stack->open.name = NULL;
+    // To trim now would shift the indexes that the caller has. The next edit does it.
+    qn_undo_stack_replace(stack, index, entry);
+    return true;
+}
+
+qn_status qn_history_amend(qn_world *world, uint32_t edit,
+                           qn_status (*change)(qn_world *world, void *context), void *context) {
+    qn_undo_stack *stack = world->core_->undo.stack;
+    if (stack == NULL || edit >= stack->done) {
+        return change(world, context);
+    }
+    qn_status status =
+        qn_history_begin(world, &(qn_history_desc){.name = stack->entries.items[edit].name});
+    if (status != QN_OK) {
+        return status;
+    }
+    status = change(world, context);
+    set_recording(&stack->core->store, false);
+    qn_call_begin(stack->core);
+    if (!merge_open_edit(stack, edit)) {
+        status = qn_failure(world);
+    }
+    forget_open_edit(stack);
+    return qn_hook_call_end(stack->core, status);
 }
 
 static qn_status replay_entry(qn_world *world, qn_replay_request request, size_t *left_out) {
@@ -307,6 +351,7 @@ qn_status qn_history_clear(qn_world *world) {
     }
     qn_call_begin(stack->core);
     qn_undo_stack_truncate(stack, 0);
+    qn_history_set_follower(world, NULL);
     qn_layouts_sweep(qn_heap_of(world), &stack->layouts);
     return qn_hook_call_end(stack->core, QN_OK);
 }

@@ -1,6 +1,7 @@
 #include "history/replay_entities.h"
 
 #include "base/sort.h"
+#include "history/follower.h"
 
 static bool revive(qn_replay *replay, const qn_fact *fact) {
     const qn_heap *heap = &replay->core->store.heap;
@@ -27,14 +28,69 @@ static const qn_fact *fact_in_turn(const qn_replay *replay, uint32_t turn) {
     return &replay->facts[replay->to == QN_AFTER ? turn : replay->fact_count - 1 - turn];
 }
 
-// Only the edit's own entities go. What play has put below them stays, and loses its link.
+static bool is_to_go(const qn_replay *replay, const qn_fact *fact) {
+    return fact->kind == QN_FACT_LIFE && !qn_replay_to(replay, fact)->present &&
+           qn_store_record(&replay->core->store, fact->entity) != NULL;
+}
+
+static bool lies_below(const qn_world *world, qn_entity entity, qn_entity ancestor) {
+    while (entity != 0 && entity != ancestor) {
+        entity = qn_target(world, entity, ChildOf);
+    }
+    return entity != 0;
+}
+
+// `known` has the entities that the facts are about, once it is first needed.
+static bool despawn_late_parts(qn_replay *replay, qn_entity whole, qn_map *known) {
+    const qn_world *world = &replay->core->root;
+    const qn_history_follower *follower = replay->core->undo.stack->follower;
+    qn_entity part = 0;
+    uint32_t count = 0;
+    while (follower->part_at(world, whole, count, &part)) {
+        count++;
+    }
+    if (count > 0 && known->count == 0) {
+        if (!qn_map_reserve(qn_heap_of(world), known, replay->fact_count)) {
+            return qn_replay_out_of_memory(replay);
+        }
+        for (uint32_t i = 0; i < replay->fact_count; i++) {
+            qn_map_put(known, replay->facts[i].entity, 0);
+        }
+    }
+    while (count > 0) {
+        follower->part_at(world, whole, --count, &part);
+        const bool goes = qn_map_get(known, part) == QN_NO_INDEX &&
+                          qn_replay_handle(replay, part) != 0 && lies_below(world, part, whole);
+        if (goes && qn_edit_despawn(&replay->edit, part) != QN_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// This comes first, while the links still show what is below what.
+static bool despawn_all_late_parts(qn_replay *replay) {
+    qn_map known = {0};
+    bool despawned = true;
+    for (uint32_t i = 0; i < replay->fact_count; i++) {
+        if (despawned && is_to_go(replay, &replay->facts[i])) {
+            despawned = despawn_late_parts(replay, replay->facts[i].entity, &known);
+        }
+    }
+    qn_map_free(&replay->core->store.heap, &known);
+    return despawned;
+}
+
+// Only the edit's own entities go, and their parts. What play has put below them stays, and loses
+// its link.
 bool qn_replay_lives(qn_replay *replay) {
     const qn_store *store = &replay->core->store;
+    if (replay->core->undo.stack->follower != NULL && !despawn_all_late_parts(replay)) {
+        return false;
+    }
     for (uint32_t turn = 0; turn < replay->fact_count; turn++) {
         const qn_fact *fact = fact_in_turn(replay, turn);
-        bool goes = fact->kind == QN_FACT_LIFE && !qn_replay_to(replay, fact)->present &&
-                    qn_store_record(store, fact->entity) != NULL;
-        if (goes && qn_edit_despawn(&replay->edit, fact->entity) != QN_OK) {
+        if (is_to_go(replay, fact) && qn_edit_despawn(&replay->edit, fact->entity) != QN_OK) {
             return false;
         }
     }
@@ -123,7 +179,9 @@ static bool pass_over_entity(qn_replay *replay, const qn_fact *const *facts, uin
         if (facts[i]->kind == QN_FACT_LIFE) {
             return true;
         }
-        if (qn_replay_to(replay, facts[i])->present) {
+        // A reload notes its version in every instance, even one that it has not changed.
+        const qn_info *info = qn_fact_info(&replay->core->store, facts[i]);
+        if (qn_replay_to(replay, facts[i])->present && strcmp(info->name, "QuoinInstance") != 0) {
             needed = facts[i];
         }
     }

@@ -34,6 +34,15 @@ void qn_undo_stack_push(qn_undo_stack *stack, qn_undo_entry entry) {
     qn_undo_stack_trim(stack);
 }
 
+void qn_undo_stack_replace(qn_undo_stack *stack, uint32_t index, qn_undo_entry entry) {
+    assert(index < stack->done);
+    qn_undo_entry old = stack->entries.items[index];
+    entry.clock = ++stack->core->undo.clock;
+    stack->entries.items[index] = entry;
+    stack->bytes = stack->bytes - old.bytes + entry.bytes;
+    qn_undo_entry_free(&stack->core->store.heap, &old);
+}
+
 void qn_undo_stack_trim(qn_undo_stack *stack) {
     while (stack->bytes > stack->limits.bytes || stack->entries.count > stack->limits.edits) {
         if (stack->entries.count == 1 && stack->entries.items[0].unfinished) {

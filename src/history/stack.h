@@ -21,6 +21,7 @@ typedef struct qn_undo_stack {
     qn_history_limits limits;
     qn_kept_layouts layouts;
     qn_successors successors;
+    struct qn_history_follower *follower; // or null
 
     qn_undo_entry open; // while the store is `recording`
     qn_fact_index open_index;
@@ -36,6 +37,9 @@ void qn_undo_stack_truncate(qn_undo_stack *stack, uint32_t count);
 
 // Takes over an entry, in place of those that were undone.
 void qn_undo_stack_push(qn_undo_stack *stack, qn_undo_entry entry);
+
+// Takes over an entry, in place of one that is in effect.
+void qn_undo_stack_replace(qn_undo_stack *stack, uint32_t index, qn_undo_entry entry);
 
 // Drops entries until it is within its limits, but never the last that is left if that is
 // unfinished.

@@ -286,11 +286,12 @@ static void an_undone_reload_stays_undone_and_doubles_nothing_later(void **state
     assert_ok(qn_history_begin(test->world, &(qn_history_desc){.name = "reload"}));
     look(watcher, &now);
     assert_ok(qn_history_end(test->world));
-    // This one is play, so it keeps its bow.
+    // The edit knows nothing of this one.
     const qn_entity later = qn_prefab_spawn(test->world, prefab);
     assert_ok(qn_history_undo(test->world));
     look(watcher, &now);
     assert_children(test, root, "axe");
+    assert_children(test, later, "axe");
     assert_ok(qn_prefab_reload(prefab, NULL));
     assert_rearmed(test, root);
     assert_rearmed(test, later);
@@ -557,6 +558,37 @@ static void every_call_fails_cleanly_at_every_allocation(void **state) {
     qn_prefab_destroy(prefab);
 }
 
+// The undo may stand while its instances have yet to follow.
+static void an_instance_that_could_not_catch_up_does_so_at_the_next_reload(void **state) {
+    fixture *test = *state;
+    qn_world *world = test->world;
+    qn_prefab *prefab = live(test, orc);
+    size_t left_behind = 0;
+    for (size_t nth = 1;; nth++) {
+        assert_ok(qn_history_begin(world, &(qn_history_desc){.name = "reload"}));
+        assert_ok(edit(prefab, rearmed));
+        assert_ok(qn_history_end(world));
+        const qn_entity later = qn_prefab_spawn(world, prefab);
+        allocator_fail(&test->allocator, nth, FAIL_FROM_THEN_ON);
+        const qn_status status = qn_history_undo(world);
+        allocator_recover(&test->allocator);
+        if (status != QN_OK) {
+            assert_reported(test, QN_ERROR_MEMORY, "memory");
+            left_behind +=
+                qn_history_get_info(world).done == 0 && qn_lookup(world, later, "bow") != 0;
+            assert_ok(edit(prefab, orc));
+        }
+        assert_children(test, later, "axe");
+        assert_ok(qn_despawn(world, later));
+        assert_ok(qn_history_clear(world));
+        if (status == QN_OK) {
+            break;
+        }
+    }
+    assert_true(left_behind > 4);
+    qn_prefab_destroy(prefab);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(an_override_outlasts_edits_of_its_field_and_of_its_component),
@@ -568,6 +600,7 @@ int main(void) {
         WORLD_TEST(a_restore_takes_back_the_reload_and_the_spawns_that_follow),
         WORLD_TEST(a_watcher_applies_again_what_a_restore_took_back),
         WORLD_TEST(an_undone_reload_stays_undone_and_doubles_nothing_later),
+        WORLD_TEST(an_instance_that_could_not_catch_up_does_so_at_the_next_reload),
         WORLD_TEST(a_type_that_an_undone_reload_brought_is_still_the_files),
         WORLD_TEST(a_type_is_edited_under_two_instances_of_its_scene),
         WORLD_TEST(a_saved_games_instances_follow_the_file_in_a_new_process),

@@ -7,6 +7,7 @@
 #include "scene/apply/types.h"
 #include "scene/apply/values.h"
 #include "scene/file/read.h"
+#include "scene/live/catch_up.h"
 #include "scene/live/identity.h"
 #include "scene/record/last_save.h"
 #include "scene/resolve/resolve.h"
@@ -217,6 +218,11 @@ static qn_status reload_live(qn_world *world, qn_request *request, const qn_reco
 }
 
 qn_status qn_request_run(qn_world *world, qn_request *request) {
+    // A reload takes all instances to be of the record's version.
+    if (qn_prefab_state_of(world, request->scene.record) != NULL &&
+        qn_instances_catch_up(world) != QN_OK) {
+        return qn_last_error(world)->status;
+    }
     qn_cache_session cache = qn_cache_begin(world, request->scene);
     if (request->kind == QN_REQUEST_LOAD) {
         return run_load(world, request, &cache);

@@ -8,6 +8,7 @@
 #include "scene/write/commit.h"
 #include "scene/write/drafting.h"
 #include "scene/write/reading.h"
+#include "scene/write/vacated.h"
 #include "scene/write/verify.h"
 
 // It must not move once it has begun.
@@ -95,6 +96,7 @@ static void release(write_job *job, qn_scene applied) {
     qn_reading_free(world, &job->written);
     qn_reading_free(world, &job->state.read);
     qn_value_pool_free(world, &job->state.pool);
+    qn_heap_free(qn_world_heap(world), job->state.vacated.items);
     qn_cache_end(world, &job->cache, applied);
 }
 
@@ -150,6 +152,8 @@ static qn_status write_back(qn_world *world, qn_scene scene, const qn_write_back
     status = end_loads(&job);
     if (replaced) {
         status = qn_edit_commit_telling(edit, &job.written.description.pool.delivered);
+        const qn_status despawned = qn_despawn_vacated(world, &job.state.vacated);
+        status = status != QN_OK ? status : despawned;
     }
     qn_patch_free(&patch);
     release(&job, replaced ? scene : (qn_scene){0});

@@ -57,6 +57,9 @@ typedef struct qn_scene_patch {
     qn_old_type *old_types; // by the old record's type
     QN_VECTOR(qn_claimed_type) claimed;
     QN_VECTOR(qn_scene_change) changes; // if anyone listens
+    // If set, a field with references stays as it is wherever this finds the file's no different.
+    bool (*is_as_good)(const qn_world *world, const qn_type *type, const void *live,
+                       const void *from_file);
 
     // If the entities are instances of a live prefab, each takes `instance_size` of them in a row.
     qn_patched_root *roots; // by instance; otherwise null

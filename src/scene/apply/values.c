@@ -141,15 +141,19 @@ qn_value qn_patch_file_value(const qn_scene_patch *patch, const qn_described_val
 }
 
 // Structs go field by field, and everything else whole.
-static void overlay(qn_load *load, qn_typed_path at, char *to, const char *from,
+static void overlay(const qn_scene_patch *patch, qn_typed_path at, char *to, const char *from,
                     qn_comparison change) {
     const qn_type *type = at.type;
     if (type->kind != QN_KIND_STRUCT) {
         if (qn_overrides_have(change.spared, at.path)) {
             return;
         }
+        if (patch->is_as_good != NULL && (type->traits & QN_TRAIT_ENTITIES) != 0 &&
+            patch->is_as_good(patch->load->world, type, to, from)) {
+            return;
+        }
         if (change.before == NULL || !qn_value_equal(change.type, change.before, change.after)) {
-            qn_overlay_part(load, type, to, from);
+            qn_overlay_part(patch->load, type, to, from);
         }
         return;
     }
@@ -167,7 +171,7 @@ static void overlay(qn_load *load, qn_typed_path at, char *to, const char *from,
         if (change.spared != NULL) {
             inner.path = qn_override_path(at.path, field->name);
         }
-        overlay(load, inner, to + field->offset, from + field->offset, field_change);
+        overlay(patch, inner, to + field->offset, from + field->offset, field_change);
     }
 }
 
@@ -196,7 +200,7 @@ bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value
     if (patch->desc->reset) {
         comparison.before = NULL;
     }
-    overlay(patch->load, (qn_typed_path){type, component.id}, data,
+    overlay(patch, (qn_typed_path){type, component.id}, data,
             qn_described_data(patch->description, value), comparison);
     if (qn_load_failed(patch->load) || qn_value_equal(type, data, live)) {
         return false;

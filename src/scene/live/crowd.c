@@ -8,6 +8,40 @@
 #include "scene/apply/values.h"
 #include "scene/live/repeat.h"
 
+bool qn_group_list_roots(qn_load *load, qn_instance_group *group, bool of_its_version) {
+    for (qn_holders roots = {load->world, .component = qn_instance_component()};
+         qn_holders_next(&roots);) {
+        const qn_instance_state *states = qn_instance_state_of(load->world, roots.entities[0]);
+        for (uint32_t i = 0; i < roots.count; i++) {
+            if (states[i].prefab == group->scene.record &&
+                (!of_its_version || states[i].version == group->state.version) &&
+                !qn_load_push(load, &group->roots, roots.entities[i])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static int compare_roots(const void *a, const void *b, void *context) {
+    (void)context;
+    const uint32_t x = qn_entity_slot(*(const qn_entity *)a);
+    const uint32_t y = qn_entity_slot(*(const qn_entity *)b);
+    return (x > y) - (x < y);
+}
+
+// New entities' handles follow this order. That of the tables would let a client tell from them
+// which components the roots have, even ones that it is not sent.
+bool qn_group_sort_roots(qn_load *load, const qn_instance_group *group) {
+    const qn_entity_list *roots = &group->roots;
+    qn_entity *scratch = QN_SCRATCH(load, qn_entity, roots->count);
+    if (scratch != NULL && roots->count > 1) {
+        const qn_sorter sorter = {sizeof *scratch, compare_roots, NULL, scratch};
+        qn_sort(&sorter, roots->items, roots->count);
+    }
+    return scratch != NULL;
+}
+
 typedef struct crowd_maker {
     qn_load *load;
     qn_scene_patch *patch;
@@ -48,7 +82,7 @@ static bool take_memory_for_crowd(crowd_maker *m) {
     }
     memset(patch->matching.old_of, 0xFF, count * sizeof(uint32_t)); // QN_NO_INDEX throughout
     memset(patch->matching.new_of, 0xFF, m->old_count * sizeof(uint32_t));
-    return qn_load_allocated(load, qn_map_reserve(load->heap, &m->claimed, m->old_count + count));
+    return qn_load_allocated(load, qn_map_reserve(load->heap, &m->claimed, m->old_count));
 }
 
 // The clone of a root lists the same entity as its original where the game had taken that out of
@@ -75,8 +109,8 @@ static void match_instance(crowd_maker *m, const qn_instance_group *group, qn_en
                            uint32_t first_old, uint32_t number) {
     qn_scene_patch *patch = m->patch;
     const uint32_t first = number * patch->instance_size;
-    qn_instance instance = {root, &group->record, &group->state,
-                            qn_instance_state_of(m->load->world, root)};
+    const qn_instance instance = {root, &group->record, &group->state,
+                                  qn_instance_state_of(m->load->world, root)};
     patch->roots[number] = (qn_patched_root){.state = *instance.state};
     for (uint32_t i = 0; i < group->state.nodes.count; i++) {
         qn_key *key = qn_keys_at(&patch->old.keys, first_old + i);
@@ -88,14 +122,8 @@ static void match_instance(crowd_maker *m, const qn_instance_group *group, qn_en
             qn_matching_pair(&patch->matching, first + group->matching.new_of[i], first_old + i);
         }
     }
-    // An instance that was spawned before a reload was undone has that reload's entities already.
-    instance.prefab = m->state;
     for (uint32_t i = 0; i < patch->instance_size; i++) {
-        qn_entity entity = 0;
-        if (group->matching.old_of[i] == QN_NO_INDEX && qn_instance_entity(&instance, i, &entity)) {
-            entity = claim_member(m, entity);
-        }
-        patch->targets[first + i] = entity;
+        patch->targets[first + i] = 0;
     }
 }
 
@@ -170,9 +198,11 @@ static bool renew_members(const crowd_maker *m) {
             }
         }
         qn_patched_root *root = &patch->roots[number];
-        root->is_changed |=
-            root->state.prefab != prefab || !are_same_members(&root->state.members, &members);
+        root->is_changed |= root->state.prefab != prefab ||
+                            root->state.version != m->state->version ||
+                            !are_same_members(&root->state.members, &members);
         root->state.prefab = prefab;
+        root->state.version = m->state->version;
         root->state.members = members;
     }
     return true;

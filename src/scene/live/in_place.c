@@ -30,6 +30,7 @@ typedef struct place_writer {
     qn_instance_group *group;
     QN_VECTOR(changed_field) fields; // of the value that is being compared
     QN_VECTOR(changed_value) values;
+    qn_entity_list *roots; // of the instances that need no more than these writes
 } place_writer;
 
 static bool has_same_entities(const qn_scene_patch *patch, const qn_prefab_state *state,
@@ -377,6 +378,13 @@ static void write_table(const place_writer *w, root_table table) {
             list_member_holders(w, &table, value);
         }
     }
+    qn_entity_list roots = *w->roots;
+    for (uint32_t row = 0; row < table.count; row++) {
+        if (!table.is_passed_over[row]) {
+            roots.items[roots.count++] = table.roots[row];
+        }
+    }
+    *w->roots = roots;
 }
 
 static bool make_room_for_holders(const place_writer *w) {
@@ -386,20 +394,21 @@ static bool make_room_for_holders(const place_writer *w) {
          qn_holders_next(&roots);) {
         most += roots.count;
     }
-    for (uint32_t i = 0; i < w->values.count; i++) {
+    for (uint32_t i = 0; i <= w->values.count; i++) {
         qn_entity *room = qn_load_take(load, &w->patch->description->pool.memory,
                                        most * sizeof *room, _Alignof(qn_entity));
         if (room == NULL) {
             return false;
         }
-        w->values.items[i].holders = (qn_entity_list){room, 0, most};
+        qn_entity_list *list = i < w->values.count ? &w->values.items[i].holders : w->roots;
+        *list = (qn_entity_list){room, 0, most};
     }
     return true;
 }
 
 static void write_instances(const place_writer *w) {
     qn_load *load = w->patch->load;
-    bool *flags = QN_SCRATCH(load, bool, w->values.items[0].holders.capacity);
+    bool *flags = QN_SCRATCH(load, bool, w->roots->capacity);
     if (flags == NULL) {
         return;
     }
@@ -426,19 +435,35 @@ static void hand_over_writes(const place_writer *w, const changed_value *value) 
     }
 }
 
+static void write_version(void *value, size_t size, const void *context) {
+    (void)size;
+    ((qn_instance_state *)value)->version = *(const uint64_t *)context;
+}
+
+// `version` must last until the commit.
+static void hand_over_version(const place_writer *w, const uint64_t *version) {
+    const qn_overwrite_batch batch = {qn_instance_component(), w->roots->items, w->roots->count,
+                                      write_version, version};
+    if (qn_edit_overwrite_many(w->patch->edit, batch) != QN_OK) {
+        qn_load_fail_from_core(w->patch->load, QN_NOWHERE, NULL);
+    }
+}
+
 bool qn_patch_in_place(qn_scene_patch *patch, const qn_prefab_state *state,
                        qn_instance_group *group) {
     if (patch->desc->reset || !has_same_entities(patch, state, group) ||
         !has_same_bindings(patch) || !has_same_types(patch) || !has_unchanged_links(patch)) {
         return false;
     }
-    place_writer w = {.patch = patch, .group = group};
+    qn_entity_list roots = {0};
+    place_writer w = {.patch = patch, .group = group, .roots = &roots};
     const bool is_plain = list_changed_values(&w);
-    if (is_plain && w.values.count > 0 && make_room_for_holders(&w)) {
+    if (is_plain && state->version != group->state.version && make_room_for_holders(&w)) {
         write_instances(&w);
         for (uint32_t i = 0; i < w.values.count; i++) {
             hand_over_writes(&w, &w.values.items[i]);
         }
+        hand_over_version(&w, &state->version);
     }
     qn_heap_free(patch->load->heap, w.fields.items);
     qn_heap_free(patch->load->heap, w.values.items);

@@ -2,6 +2,7 @@
 #include "scene/apply/begin.h"
 #include "scene/apply/new_record.h"
 #include "scene/apply/prefab.h"
+#include "scene/live/catch_up.h"
 #include "scene/live/identity.h"
 #include "scene/live/in_place.h"
 #include "scene/match/records.h"
@@ -44,38 +45,6 @@ static bool list_groups(qn_live_reload *reload) {
         }
     }
     return true;
-}
-
-static bool list_roots(qn_load *load, qn_instance_group *group) {
-    for (qn_holders roots = {load->world, .component = qn_instance_component()};
-         qn_holders_next(&roots);) {
-        const qn_instance_state *states = qn_instance_state_of(load->world, roots.entities[0]);
-        for (uint32_t i = 0; i < roots.count; i++) {
-            if (states[i].prefab == group->scene.record &&
-                !qn_load_push(load, &group->roots, roots.entities[i])) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static int compare_roots(const void *a, const void *b, void *context) {
-    (void)context;
-    const uint32_t x = qn_entity_slot(*(const qn_entity *)a);
-    const uint32_t y = qn_entity_slot(*(const qn_entity *)b);
-    return (x > y) - (x < y);
-}
-
-// New entities' handles follow this order. That of the tables would let a client tell from them
-// which components the roots have, even ones that it is not sent.
-static bool sort_roots(qn_load *load, const qn_entity_list *roots) {
-    qn_entity *scratch = QN_SCRATCH(load, qn_entity, roots->count);
-    if (scratch != NULL && roots->count > 1) {
-        const qn_sorter sorter = {sizeof *scratch, compare_roots, NULL, scratch};
-        qn_sort(&sorter, roots->items, roots->count);
-    }
-    return scratch != NULL;
 }
 
 // Whether the description has the record's links, which have been checked before.
@@ -227,15 +196,26 @@ static bool make_state(qn_live_reload *reload) {
     return true;
 }
 
+static bool remember_versions(const qn_live_reload *reload) {
+    if (reload->groups.count == 0 ||
+        reload->groups.items[0].state.version == reload->state.version) {
+        return true;
+    }
+    const qn_scene_patch *patch = reload->patch;
+    const qn_instance_group *own = &reload->groups.items[0];
+    return qn_remember_version(patch->load, &own->record, &own->state) &&
+           qn_remember_version(patch->load, &patch->made, &reload->state);
+}
+
 static bool patch_instances(qn_live_reload *reload) {
     qn_scene_patch *patch = reload->patch;
     for (uint32_t i = 0; i < reload->groups.count; i++) {
         qn_instance_group *group = &reload->groups.items[i];
         const bool is_in_place = i == 0 && qn_patch_in_place(patch, &reload->state, group);
         if (!is_in_place) {
-            list_roots(patch->load, group);
+            qn_group_list_roots(patch->load, group, false);
         }
-        if (qn_load_failed(patch->load) || !sort_roots(patch->load, &group->roots)) {
+        if (qn_load_failed(patch->load) || !qn_group_sort_roots(patch->load, group)) {
             return false;
         }
     }
@@ -292,7 +272,7 @@ bool qn_live_prepare(qn_live_reload *reload) {
         return false;
     }
     if (!register_live_components(patch) || !qn_patch_make_record(patch) || !make_state(reload) ||
-        !qn_patch_prefab_resources(patch)) {
+        !remember_versions(reload) || !qn_patch_prefab_resources(patch)) {
         return false;
     }
     // Despawns come before the instances' links, after whose ordering no link may be cut.

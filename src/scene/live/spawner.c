@@ -159,6 +159,7 @@ static qn_status choose_template(void *context, const qn_value *given, size_t co
         return qn_last_failure(world);
     }
     mark->prefab = spawner->scene.record;
+    mark->version = spawner->copy.state.version;
     if (!spawner->is_in_world) {
         if (spawner->founding == NULL) {
             spawner->founding = qn_prefab_copy_compile(world, &spawner->copy, true);

@@ -9,7 +9,7 @@ typedef qn_instance_state QuoinInstance;
 QN_REFLECT(QuoinPrefab, (uint64_t, source), (uint64_t, version), (qn_entity, host),
            (uint32_t, root), (uint32_t, nodes, QN_LIST), (bool, bare, QN_LIST));
 QN_REFLECT(qn_member, (qn_entity, entity), (uint32_t, node));
-QN_REFLECT(QuoinInstance, (qn_entity, prefab), (qn_member, members, QN_LIST),
+QN_REFLECT(QuoinInstance, (qn_entity, prefab), (uint64_t, version), (qn_member, members, QN_LIST),
            (uint64_t, overrides, QN_LIST));
 
 qn_component qn_prefab_component(void) {

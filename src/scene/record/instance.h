@@ -5,7 +5,8 @@
 //
 // A reload writes these in the same edit as all else. Whatever lies outside the world, such as the
 // template or a watcher, is compared with them before it is used. So a checkpoint, a snapshot or an
-// undo that puts the components back has put the prefab back, just as it does a scene.
+// undo that puts the components back has put the prefab back, just as it does a scene. Only an undo
+// can leave instances of another version; see live/catch_up.h.
 #ifndef QUOIN_SCENE_RECORD_INSTANCE_H
 #define QUOIN_SCENE_RECORD_INSTANCE_H
 
@@ -32,6 +33,7 @@ typedef QN_VECTOR(uint64_t) qn_overrides;
 
 typedef struct qn_instance_state {
     qn_entity prefab;
+    uint64_t version;       // the prefab's, unless an undo has just parted the two
     qn_members members;     // all but the root; a node that is missing has yet to be spawned
     qn_overrides overrides; // the root's fields that the spawn gave; see apply/overrides.h
 } qn_instance_state;

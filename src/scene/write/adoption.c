@@ -1,12 +1,19 @@
 #include "scene/write/adoption.h"
 #include "scene/record/adoption.h"
+#include "scene/resolve/type/catalog.h"
 #include "scene/save/choose.h"
 #include "scene/write/dropped.h"
 #include "scene/write/instances.h"
 
+typedef enum exclusion {
+    OF_OTHER_SCENE,
+    AROUND_SCENE, // with `adopt_all`: the host and all above it
+} exclusion;
+
 typedef struct adopter {
     qn_write_back *w;
-    qn_map excluded; // other scenes' entities, or with `adopt_all` the host and all above it
+    qn_map excluded;        // the exclusion of each entity
+    qn_map other_resources; // the components of those that other scenes list
 } adopter;
 
 static bool is_chosen(const qn_write_back *w, qn_entity entity) {
@@ -14,17 +21,37 @@ static bool is_chosen(const qn_write_back *w, qn_entity entity) {
     return is_listed || (w->desc.entities == NULL && w->desc.components.allow == NULL);
 }
 
+static void exclude_scene(adopter *a, qn_scene scene) {
+    qn_write_back *w = a->w;
+    const qn_record *record = qn_scene_record(w->world, scene);
+    if (!qn_record_is_sound(record)) {
+        return;
+    }
+    for (uint32_t i = 0; i < record->keys.entries.count; i++) {
+        qn_write_back_note(w, &a->excluded, qn_keys_at(&record->keys, i)->entity, OF_OTHER_SCENE);
+    }
+    for (uint32_t i = record->first_resource; i < record->values.count; i++) {
+        const char *name = record->types.items[record->values.items[i].type].name;
+        const qn_component_info *info = qn_find_registered(w->world, name);
+        if (info != NULL) {
+            qn_write_back_note(w, &a->other_resources, info->component.id, 0);
+        }
+    }
+    if (qn_world_has_adoptions(w->world)) {
+        for (qn_walk walk = qn_sources(w->world, scene.record, QuoinAdoptedBy);
+             qn_walk_next(&walk);) {
+            qn_write_back_note(w, &a->excluded, walk.entity, OF_OTHER_SCENE);
+        }
+    }
+}
+
 static bool exclude_other_scenes(adopter *a) {
     qn_write_back *w = a->w;
     qn_scene_list scenes = {0};
     qn_list_scenes(w->load, &scenes);
     for (uint32_t i = 0; i < scenes.count; i++) {
-        const qn_record *record = qn_scene_record(w->world, scenes.items[i]);
-        if (scenes.items[i].record == w->scene.record) {
-            continue;
-        }
-        for (uint32_t j = 0; j < record->keys.entries.count; j++) {
-            qn_write_back_note(w, &a->excluded, qn_keys_at(&record->keys, j)->entity, 0);
+        if (scenes.items[i].record != w->scene.record) {
+            exclude_scene(a, scenes.items[i]);
         }
     }
     qn_heap_free(w->load->heap, scenes.items);
@@ -77,11 +104,28 @@ static void add_resource(qn_write_back *w, const qn_component_info *info) {
     qn_load_push(w->load, &w->new_resources, info->component);
 }
 
-static void add_resources(qn_write_back *w, qn_entity only) {
+static void add_resource_of(qn_write_back *w, qn_entity entity) {
     for (size_t i = 0; i < w->component_capacity; i++) {
         const qn_component_info *info = qn_component_at(w->world, i);
-        if (only == 0 ||
-            (!info->is.relation && qn_resource_entity_id(w->world, info->component) == only)) {
+        if (!info->is.relation && qn_resource_entity_id(w->world, info->component) == entity) {
+            add_resource(w, info);
+        }
+    }
+}
+
+// How far a run has got is no part of a level.
+static bool is_bookkeeping(const qn_component_info *info) {
+    return strcmp(info->name, "QuoinClock") == 0 || strcmp(info->name, "QuoinRandom") == 0;
+}
+
+static void add_free_resources(const adopter *a) {
+    qn_write_back *w = a->w;
+    for (size_t i = 0; i < w->component_capacity; i++) {
+        const qn_component_info *info = qn_component_at(w->world, i);
+        if (!info->is.relation && !is_bookkeeping(info) &&
+            qn_map_get(&a->other_resources, info->component.id) == QN_NO_INDEX &&
+            qn_map_get(&a->excluded, qn_resource_entity_id(w->world, info->component)) ==
+                QN_NO_INDEX) {
             add_resource(w, info);
         }
     }
@@ -92,7 +136,7 @@ static void add_adopted(adopter *a) {
     qn_walk adopted = qn_sources(w->world, w->scene.record, QuoinAdoptedBy);
     while (qn_walk_next(&adopted)) {
         if (qn_has(w->world, adopted.entity, IsResource)) {
-            add_resources(w, adopted.entity);
+            add_resource_of(w, adopted.entity);
         } else if (!is_chosen(w, adopted.entity) || qn_index_of(w, adopted.entity) != QN_NO_INDEX) {
             continue;
         } else if (qn_map_get(&a->excluded, adopted.entity) == QN_NO_INDEX) {
@@ -104,6 +148,13 @@ static void add_adopted(adopter *a) {
     }
 }
 
+// What lies below another scene's entity is for that scene to take.
+static bool can_be_parent(const adopter *a, qn_entity parent) {
+    return parent == 0 || qn_index_of(a->w, parent) != QN_NO_INDEX ||
+           qn_binding_name(a->w, parent) != NULL ||
+           qn_map_get(&a->excluded, parent) == AROUND_SCENE;
+}
+
 // An instance is known by its root, so parents must come before their children.
 static void add_from_slots(adopter *a, const qn_saver *saver) {
     qn_write_back *w = a->w;
@@ -112,8 +163,7 @@ static void add_from_slots(adopter *a, const qn_saver *saver) {
         if (entity == 0 || is_outside(a, entity) || !is_chosen(w, entity)) {
             continue;
         }
-        const qn_entity parent = qn_target(w->world, entity, ChildOf);
-        if (parent == 0 || is_outside(a, parent) || qn_index_of(w, parent) != QN_NO_INDEX) {
+        if (can_be_parent(a, qn_target(w->world, entity, ChildOf))) {
             add_tree(a, entity);
         }
     }
@@ -122,7 +172,9 @@ static void add_from_slots(adopter *a, const qn_saver *saver) {
 static void add_all(adopter *a) {
     qn_write_back *w = a->w;
     for (qn_entity above = w->top.entity; above != 0; above = qn_target(w->world, above, ChildOf)) {
-        qn_write_back_note(w, &a->excluded, above, 0);
+        if (above == w->top.entity || qn_map_get(&a->excluded, above) == QN_NO_INDEX) {
+            qn_write_back_note(w, &a->excluded, above, AROUND_SCENE);
+        }
     }
     qn_saver saver = {.world = w->world};
     qn_load_begin(&saver.load, w->world, w->load->top_name);
@@ -133,7 +185,7 @@ static void add_all(adopter *a) {
     if (qn_load_end(&saver.load, NULL) != QN_OK) {
         qn_load_fail_from_core(w->load, QN_NOWHERE, NULL);
     }
-    add_resources(w, 0);
+    add_free_resources(a);
 }
 
 static void add_revived(qn_write_back *w) {
@@ -155,14 +207,18 @@ static void add_revived(qn_write_back *w) {
 
 bool qn_find_adopted(qn_write_back *w) {
     adopter a = {.w = w};
-    if (w->desc.adopt_all) {
-        add_all(&a);
-    } else if (qn_world_has_adoptions(w->world) &&
-               qn_source_count(w->world, w->scene.record, QuoinAdoptedBy) > 0 &&
-               exclude_other_scenes(&a)) {
-        add_adopted(&a);
+    const bool has_adopted = qn_world_has_adoptions(w->world) &&
+                             qn_source_count(w->world, w->scene.record, QuoinAdoptedBy) > 0;
+    if ((w->desc.adopt_all || has_adopted) && exclude_other_scenes(&a)) {
+        if (w->desc.adopt_all) {
+            add_all(&a);
+        }
+        if (has_adopted) {
+            add_adopted(&a);
+        }
     }
     add_revived(w);
     qn_map_free(w->load->heap, &a.excluded);
+    qn_map_free(w->load->heap, &a.other_resources);
     return !qn_load_failed(w->load);
 }

@@ -8,6 +8,7 @@
 #include "scene/apply/links.h"
 #include "scene/apply/new_record.h"
 #include "scene/apply/values.h"
+#include "scene/live/catch_up.h"
 #include "scene/record/adoption.h"
 #include "scene/record/instance.h"
 #include "scene/write/dropped.h"
@@ -67,17 +68,9 @@ static void spare_value(qn_write_back *w, qn_described_value *value, uint32_t in
 
 // The files now have null for an entity that was dropped. The world keeps the dead handle, by which
 // an undo finds the reference to mend.
-static void spare_dead_references(qn_write_back *w, qn_file_reading *written, uint32_t number,
-                                  uint32_t index) {
-    const qn_component_info *info = qn_version_component(&written->version, number);
-    if (!w->structure_changed || (info->type->traits & QN_TRAIT_ENTITIES) == 0) {
-        return;
-    }
-    const qn_typed live = qn_live_value(w, index, info);
-    if (live.type != NULL &&
-        qn_same_value(w->world, info->type, qn_version_value(&written->version, number), live)) {
-        written->description.values.items[number].data = (void *)live.data;
-    }
+static bool is_as_good(const qn_world *world, const qn_type *type, const void *live,
+                       const void *from_file) {
+    return qn_same_value(world, type, (qn_typed){type, live}, (qn_typed){type, from_file});
 }
 
 static void spare_saved(qn_write_back *w, qn_file_reading *written, qn_scene_patch *patch) {
@@ -91,7 +84,6 @@ static void spare_saved(qn_write_back *w, qn_file_reading *written, qn_scene_pat
             const qn_component_info *info = qn_version_component(&written->version, j);
             if (info != NULL) {
                 spare_value(w, &description->values.items[j], index, info);
-                spare_dead_references(w, written, j, index);
             }
         }
     }
@@ -117,35 +109,40 @@ static void spare_saved(qn_write_back *w, qn_file_reading *written, qn_scene_pat
 static bool release_instances(qn_write_back *w, qn_edit *edit) {
     const qn_component component = qn_instance_component();
     for (uint32_t i = 0; w->adds_instances && i < w->entities.count; i++) {
-        if (qn_is_instance_root(w, i) &&
-            qn_edit_entity(edit, qn_entity_at(w, i)->entity, NULL, 0, &component, 1) != QN_OK) {
+        const qn_entity root = qn_entity_at(w, i)->entity;
+        if (!qn_is_instance_root(w, i)) {
+            continue;
+        }
+        if (qn_edit_entity(edit, root, NULL, 0, &component, 1) != QN_OK) {
             return qn_load_fail_from_core(w->load, QN_NOWHERE, NULL);
+        }
+        if (!qn_remember_saved_instance(w->load, w->scene, root)) {
+            return false;
         }
     }
     return true;
 }
 
-static bool return_to_holder(qn_write_back *w, qn_edit *edit, const qn_scene_entity *root) {
-    const qn_component component = qn_instance_component();
-    const qn_entity parent = qn_target(w->world, root->entity, ChildOf);
-    if (parent != 0 && qn_edit_unlink(edit, root->entity, QN_ID(ChildOf), parent) != QN_OK) {
+// The patch would despawn the holders that the write-back drops, which is for qn_despawn_vacated.
+static bool hide_vacated(qn_write_back *w, qn_scene_patch *patch) {
+    qn_keys *keys = &patch->old.keys;
+    if (w->vacated.count == 0) {
+        return true;
+    }
+    qn_key *copy = QN_SCRATCH(w->load, qn_key, keys->entries.count);
+    if (copy == NULL) {
         return false;
     }
-    return qn_edit_entity(edit, root->entity, NULL, 0, &component, 1) == QN_OK &&
-           qn_edit_link(edit, root->entity, QN(ChildOf), handle_of(w, root->parent)) == QN_OK;
-}
-
-static bool return_strays(qn_write_back *w, qn_edit *edit) {
-    for (uint32_t i = 0; i < w->entities.count; i++) {
-        if (qn_entity_at(w, i)->returns && !return_to_holder(w, edit, qn_entity_at(w, i))) {
-            return qn_load_fail_from_core(w->load, QN_NOWHERE, NULL);
-        }
+    keys->entries.items = memcpy(copy, keys->entries.items, keys->entries.count * sizeof *copy);
+    for (uint32_t i = 0; i < w->vacated.count; i++) {
+        qn_keys_at(keys, qn_index_of(w, w->vacated.items[i].entity))->entity = 0;
     }
     return true;
 }
 
 static bool follow_files(qn_write_back *w, qn_file_reading *written, qn_scene_patch *patch) {
-    if (!take_matching(w, written, patch) || !qn_patch_matched_entities(patch)) {
+    if (!hide_vacated(w, patch) || !take_matching(w, written, patch) ||
+        !qn_patch_matched_entities(patch)) {
         return false;
     }
     qn_patch_translate(patch, (qn_range){0, patch->description->values.count});
@@ -208,9 +205,9 @@ bool qn_prepare_commit(qn_write_back *w, qn_file_reading *written, qn_scene_patc
                               .description = &written->description,
                               .desc = &w->source,
                               .scene = w->scene,
-                              .old = *w->recorded.record};
-    if (!qn_patch_begin(patch) || !qn_patch_make_record(patch) || !end_adoptions(w, patch->edit) ||
-        !return_strays(w, patch->edit)) {
+                              .old = *w->recorded.record,
+                              .is_as_good = is_as_good};
+    if (!qn_patch_begin(patch) || !qn_patch_make_record(patch) || !end_adoptions(w, patch->edit)) {
         return false;
     }
     if (!w->files_changed && !w->edits_nested && !w->adds_instances) {

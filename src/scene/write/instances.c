@@ -159,13 +159,3 @@ uint32_t qn_instance_root(qn_write_back *w, uint32_t holder) {
 uint32_t qn_outermost(qn_write_back *w, uint32_t index) {
     return qn_is_instance_root(w, index) ? qn_entity_at(w, index)->parent : index;
 }
-
-bool qn_is_stray_instance(qn_write_back *w, uint32_t index) {
-    const qn_scene_entity *root = qn_entity_at(w, index);
-    if (!root->is_nested || qn_instance_state_of(w->world, root->entity) == NULL) {
-        return false;
-    }
-    const qn_entity holder = qn_entity_at(w, root->parent)->entity;
-    return qn_alive(w->world, holder) &&
-           qn_target(w->world, root->entity, ChildOf) == qn_target(w->world, holder, ChildOf);
-}

@@ -16,10 +16,6 @@ bool qn_is_instance_root(qn_write_back *w, uint32_t index);
 
 uint32_t qn_instance_root(qn_write_back *w, uint32_t holder);
 
-// Whether it is the root of a saved instance that a redo has brought back as it was before the
-// save: still the prefab's, and beside its holder. The write-back puts it under that again.
-bool qn_is_stray_instance(qn_write_back *w, uint32_t index);
-
 // What stands for an entity among its siblings: its holder if it is such a root, or else itself.
 uint32_t qn_outermost(qn_write_back *w, uint32_t index);
 

@@ -200,6 +200,102 @@ static void check_change(qn_write_back *w, const qn_found_change *change) {
     }
 }
 
+typedef struct reference_count {
+    qn_write_back *w;
+    size_t dropped;
+} reference_count;
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static void count_if_dropped(qn_entity *reference, void *context) {
+    reference_count *count = context;
+    count->dropped += qn_entity_at(count->w, qn_index_of(count->w, *reference))->dropped;
+}
+
+// How many of a value's references are to entities that the write-back drops.
+static size_t count_dropped(qn_write_back *w, qn_typed value) {
+    reference_count count = {w, 0};
+    if (value.type != NULL && (value.type->traits & QN_TRAIT_ENTITIES) != 0) {
+        qn_value_visit_entities(value.type, (void *)value.data, count_if_dropped, &count);
+    }
+    return count.dropped;
+}
+
+static size_t count_dropped_in_links(qn_write_back *w, qn_counterpart source,
+                                     const qn_component_info *relation) {
+    qn_link_listing *links = &w->listings[0];
+    reference_count count = {w, 0};
+    if (qn_counterpart_links(source, relation, links)) {
+        for (uint32_t i = 0; i < links->count; i++) {
+            count_if_dropped(&links->items[i].target, &count);
+            count.dropped += count_dropped(w, links->items[i].data);
+        }
+    }
+    return count.dropped;
+}
+
+static void fail_new_reference(qn_write_back *w, uint32_t index, const char *subject) {
+    qn_write_back_fail(w, index, subject, QN_ERROR_CONFLICT,
+                       "the file has made this refer to an entity that the world has despawned");
+}
+
+// The limit on a type's depth bounds the recursion.
+static void check_new_references(qn_write_back *w, uint32_t index, const qn_type *shape,
+                                 qn_value_history value, const qn_field_label *label) {
+    if (shape->kind != QN_KIND_STRUCT) {
+        if (count_dropped(w, value.read) > count_dropped(w, value.recorded)) {
+            fail_new_reference(w, index, label->text);
+        }
+        return;
+    }
+    for (size_t i = 0; i < shape->count; i++) {
+        const qn_field *field = &shape->fields[i];
+        const qn_value_history part = {.recorded = qn_typed_field(value.recorded, shape, field),
+                                       .read = qn_typed_field(value.read, shape, field)};
+        const qn_field_label longer = qn_label_with(label, field->name);
+        check_new_references(w, index, field->type, part, &longer);
+    }
+}
+
+// The save would put null where the files' edit has just named a dropped entity, and so lose that.
+static void check_referrer(qn_write_back *w, uint32_t index) {
+    const qn_counterpart read = qn_as_read(w, index);
+    const qn_counterpart recorded = qn_as_recorded(w, index);
+    const qn_range values = qn_version_values(read.version, read.index);
+    for (uint32_t i = values.first; i < values.end; i++) {
+        const qn_component_info *info = qn_version_component(read.version, i);
+        if (info != NULL && (info->type->traits & QN_TRAIT_ENTITIES) != 0) {
+            const qn_value_history value = {.recorded = qn_counterpart_value(recorded, info),
+                                            .read = qn_version_value(read.version, i)};
+            const qn_field_label label = qn_label_of(info->name);
+            check_new_references(w, index, info->type, value, &label);
+        }
+    }
+    for (uint32_t i = 0; index != QN_NO_INDEX && i < w->relations.count; i++) {
+        const qn_component_info *relation = w->relations.items[i];
+        if (count_dropped_in_links(w, read, relation) >
+            count_dropped_in_links(w, recorded, relation)) {
+            fail_new_reference(w, index, relation->name);
+        }
+    }
+}
+
+static void check_referrers(qn_write_back *w) {
+    bool drops_any = false;
+    for (uint32_t i = 0; i < w->changes.count; i++) {
+        drops_any |= w->changes.items[i].kind == QN_SCENE_DESPAWN;
+    }
+    if (!drops_any) {
+        return;
+    }
+    for (uint32_t i = 0; i < w->entities.count; i++) {
+        const qn_scene_entity *entity = qn_entity_at(w, i);
+        if (entity->read != QN_NO_INDEX && !entity->dropped) {
+            check_referrer(w, i);
+        }
+    }
+    check_referrer(w, QN_NO_INDEX);
+}
+
 bool qn_merge_with_files(qn_write_back *w) {
     if (!qn_reading_open(w, &w->read)) {
         return false;
@@ -213,6 +309,7 @@ bool qn_merge_with_files(qn_write_back *w) {
             check_change(w, &w->changes.items[i]);
         }
         check_orders(w);
+        check_referrers(w);
     }
     return !qn_load_failed(w->load);
 }

@@ -17,6 +17,7 @@
 #include "scene/resolve/resolver.h"
 #include "scene/write/compare.h"
 #include "scene/write/files.h"
+#include "sdk/history.h"
 
 #include <quoin/write_back.h>
 
@@ -39,7 +40,6 @@ typedef struct qn_scene_entity {
     bool is_new;           // the write-back adds it
     bool is_part;          // of a prefab's instance, so its holder's `from` brings it in
     bool dropped;          // the write-back takes it out
-    bool returns;          // to its holder; see qn_is_stray_instance
     bool moved;            // to another parent
     bool renamed;          // its Name has changed
     bool new_path;         // it has another key or holder
@@ -91,6 +91,8 @@ typedef struct qn_file_reading {
     uint32_t *entities; // by its own index: that among the write-back's
 } qn_file_reading;
 
+typedef QN_VECTOR(qn_last_mention) qn_mention_list;
+
 typedef struct qn_write_back {
     qn_load *load;
     qn_world *world;
@@ -121,6 +123,7 @@ typedef struct qn_write_back {
     bool edits_nested;      // it changes a nested file
     bool ends_uses;         // of nested files
     bool adds_instances;
+    qn_mention_list vacated;             // see vacated.h; it outlasts qn_write_back_free
     QN_VECTOR(qn_draft_entry *) entries; // see places.c
     qn_map entry_by_place;
     QN_VECTOR(qn_opened_body) bodies;

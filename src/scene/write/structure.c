@@ -4,6 +4,7 @@
 #include "scene/write/instances.h"
 #include "scene/write/places.h"
 #include "scene/write/uses.h"
+#include "scene/write/vacated.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -65,11 +66,7 @@ static void take_parent(qn_write_back *w, uint32_t index, qn_entity entity) {
 
 static void take_parents(qn_write_back *w) {
     for (uint32_t i = 0; i < w->entities.count; i++) {
-        qn_scene_entity *entity = qn_entity_at(w, i);
-        if (entity->moved && qn_is_stray_instance(w, i)) {
-            entity->moved = false;
-            entity->returns = true;
-        }
+        const qn_scene_entity *entity = qn_entity_at(w, i);
         w->structure_changed |= entity->is_new || entity->moved || entity->dropped;
         if (qn_is_instance_root(w, i)) {
             take_parent(w, entity->parent, entity->entity);
@@ -354,6 +351,7 @@ bool qn_plan_structure(qn_write_back *w) {
     w->top.scope = qn_top_scope(w);
     take_from_files(w);
     take_parents(w);
+    qn_drop_vacated(w);
     qn_find_ended_uses(w);
     if (!find_levels(w) || !choose_all_forms(w)) {
         return false;

@@ -34,10 +34,216 @@ case("placing an instance is undone and redone across saves", function(w)
   same({save(scene), w:path(scene:find("orc/orc"))}, {placed, "orc/orc"})
   same(w:has(scene:find("orc/orc"), "QuoinInstance"), false)
   history:undo()
-  same(save(scene), types .. "entities:\n  gate:\n  orc: {}\n")
+  same(save(scene), types .. "entities:\n  gate:\n")
   history:redo()
-  assert(save(scene):find("from: orc.yaml"))
+  same(save(scene), placed)
   same({w:query("Health"):count(), scene:reload()}, {1, {}})
+end)
+
+local camp = types .. "entities:\n  camp:\n    children:\n      tent:\n"
+
+-- Gives the scene, the prefab and the history, with one instance placed in the camp and saved.
+local function place_and_save(w)
+  write("orc.yaml", orc)
+  local scene = load(w, camp)
+  local orcs, history = w:prefab("orc.yaml", {live = true}), w:history()
+  history:record("Place", function()
+    local root = orcs:spawn()
+    w:link(root, "ChildOf", scene:find("camp"))
+    scene:adopt(root)
+  end)
+  save(scene)
+  return scene, orcs, history
+end
+
+local function paths(w)
+  local all = {}
+  for i, entity in ipairs(w:query("Name"):entities()) do
+    all[i] = w:path(entity)
+  end
+  table.sort(all)
+  return table.concat(all, " ")
+end
+
+case("a placement that is redone after a save is the scene's alone", function(w)
+  local scene, orcs, history = place_and_save(w)
+  history:undo()
+  history:redo()
+  write("orc.yaml", orc .. "      axe:\n")
+  orcs:reload()
+  scene:reload()
+  same(paths(w), "camp camp/orc camp/orc/orc camp/orc/orc/axe camp/orc/orc/club camp/tent")
+  w:despawn(scene:find("camp/orc"))
+  same({save(scene), paths(w)}, {camp, "camp camp/tent"})
+end)
+
+case("the holder of a deleted instance goes with the save, and comes back with an undo", function()
+  for _, edit_on_disk in ipairs{"", "# A remark\n"} do
+    local w <close> = quoin.world()
+    local scene, _, history = place_and_save(w)
+    local placed = paths(w)
+    history:record("Delete", function() w:despawn(scene:find("camp/orc/orc")) end)
+    history:record("Other", function() w:add(scene:find("camp/tent"), "Health") end)
+    write("level.yaml", edit_on_disk .. read("level.yaml"))
+    same({save(scene, {deny_components = {"Health"}}), paths(w)},
+      {edit_on_disk .. camp, "camp camp/tent"})
+    history:undo()
+    history:undo()
+    save(scene)
+    same({paths(w), w:path(scene:find("camp/orc/orc"))}, {placed, "camp/orc/orc"})
+    history:redo()
+    same({save(scene), paths(w)}, {edit_on_disk .. camp, "camp camp/tent"})
+  end
+end)
+
+case("a holder stays if it has come to mean more", function()
+  local head = types .. "  Target: {who: entity}\nentities:\n  gate:\n"
+  local uses = {
+    {"  orc: {from: orc.yaml, id: first}\n"},
+    {"  orc: {from: orc.yaml, children: {flag: }}\n"},
+    {"  orc: {from: orc.yaml}\n  b: {Target: orc}\n"},
+    {"  orc: {from: orc.yaml}\n", function(w, holder) w:add(holder, "Health") end},
+    {"  orc: {from: orc.yaml}\n", function(w, who) w:set(w:lookup("gate"), "Target", {who}) end},
+  }
+  write("orc.yaml", orc)
+  for _, use in ipairs(uses) do
+    local w <close> = quoin.world()
+    local scene = load(w, head .. use[1])
+    local holder = w:lookup("orc")
+    w:despawn(scene:find("orc/orc"))
+    if use[2] then
+      use[2](w, holder)
+    end
+    assert(save(scene):find("\n  orc:") and w:alive(holder))
+  end
+end)
+
+local armed = orc:gsub("5, 5", "5, 9"):gsub("club:", "club:\n      axe: {Health: [1, 1]}")
+
+case("an undone reload reaches the instances that were spawned after it", function(w)
+  local orcs, history = w:prefab_text(orc, {live = true}), w:history()
+  history:record("Reload", function() orcs:reload_text(armed) end)
+  local later, runt = orcs:spawn(), orcs:spawn{Name = "runt", Health = {5, 2}}
+  w:set(later, "Health", {3, 9})
+  history:record("Sharpen", function() w:set(w:lookup("axe", later), "Health", {2, 2}) end)
+  for _ = 1, 2 do
+    history:undo()
+    history:undo()
+    same({paths(w), w:get(later, "Health"), w:get(runt, "Health").max},
+      {"orc orc/club runt runt/club", {hp = 3, max = 5}, 2})
+    history:redo()
+    history:redo()
+    same({w:get(later, "Health"), w:get(w:lookup("axe", later), "Health").hp},
+      {{hp = 3, max = 9}, 2})
+  end
+end)
+
+case("an instance that comes back has had the reloads in between", function(w)
+  local orcs, history = w:prefab_text(orc, {live = true}), w:history()
+  history:record("Place", function() orcs:spawn() end)
+  history:record("Delete", function() w:despawn(w:lookup("orc")) end)
+  orcs:reload_text((orc:gsub("5, 5", "6, 5")))
+  orcs:reload_text((armed:gsub("5, 9", "6, 9")))
+  for _, step in ipairs{"undo", "redo", "undo", "undo", "redo"} do
+    history[step](history)
+    local root = w:lookup("orc")
+    same(paths(w), root and "orc orc/axe orc/club" or "")
+    same(root and w:get(root, "Health"), root and {hp = 6, max = 9})
+  end
+end)
+
+case("with random reloads and undos, each instance is as a new one would be", function()
+  local function describe(w, root)
+    local health = w:get(root, "Health")
+    local parts = {health.hp, health.mana}
+    for _, child in ipairs(w:sources(root, "ChildOf")) do
+      local target = w:get(child, "Target")
+      parts[#parts + 1] = w:path(child) .. (target and ">" .. w:path(target.who) or "")
+    end
+    return parts
+  end
+  local function any_version()
+    local lines = {"types:", "  Target: {who: entity}",
+      math.random(3) == 1 and "  Health: {mana: i32, hp: i32}" or "  Health: {hp: i32}",
+      "entities:", "  orc:", "    Health: {hp: " .. math.random(3) .. "}", "    children:"}
+    for _, child in ipairs{"club: {id: c}", "axe: {id: a, Target: orc}", "bow: {id: b}"} do
+      lines[#lines + 1] = math.random(3) > 1 and "      " .. child or nil
+    end
+    return table.concat(lines, "\n")
+  end
+  for seed = 1, 40 do
+    math.randomseed(seed)
+    local w <close> = quoin.world()
+    local orcs, history = w:prefab_text(any_version(), {live = true}), w:history()
+    local steps = {
+      function() orcs:spawn() end,
+      function() history:record("Place", function() orcs:spawn() end) end,
+      function() history:record("Reload", function() orcs:reload_text(any_version()) end) end,
+      function(root) return root and history:record("Delete", function() w:despawn(root) end) end,
+      function() history:undo() end,
+      function() history:undo() end,
+      function() history:redo() end,
+    }
+    for _ = 1, 25 do
+      steps[math.random(#steps)](w:query("Health"):entities()[1])
+      local new = orcs:spawn()
+      local wanted, roots = describe(w, new), w:query("Health"):entities()
+      for _, root in ipairs(roots) do
+        same({seed, describe(w, root)}, {seed, wanted})
+      end
+      same({seed, w:query("Name"):count()}, {seed, #roots * (1 + #w:sources(new, "ChildOf"))})
+      w:despawn(new)
+    end
+  end
+end)
+
+case("adopting all leaves out the run's clock and random streams", function(w)
+  local scene = load(w, camp)
+  w:set_seed(7)
+  w:system("tick", nil, function() end, {every = 1})
+  w:step(0.5)
+  assert(w:save_text():find("QuoinClock") and w:save_text():find("QuoinRandom"))
+  same(save(scene, {adopt_all = true}), camp)
+end)
+
+case("adopting all leaves out what other scenes have", function(w)
+  local scene = load(w, camp)
+  local other = w:load_text(types .. "resources: {Health: [1, 1]}\nentities: {cave: }")
+  w:link(w:spawn{Name = "bat"}, "ChildOf", other:find("cave"))
+  other:adopt(w:spawn{Name = "rat"})
+  w:spawn{Name = "gull"}
+  same(save(scene, {adopt_all = true}), camp .. "  gull: {}\n")
+end)
+
+local referring = "types: {Aim: {who: entity, power: i32}}\nentities:\n  a:\n  c:\n"
+
+case("a merging save keeps the references that an undo mends", function(w)
+  w:relation("Guards", {fields = "who: entity, power: i32"})
+  local text = referring .. "  b:\n    Aim: [a, 1]\n    Guards: {to: c, who: a, power: 1}\n"
+  local scene = load(w, text)
+  local b, c = scene:find("b"), scene:find("c")
+  w:history():record("Delete", function() w:despawn(scene:find("a")) end)
+  write("level.yaml", (text:gsub("a, 1", "a, 2")))
+  scene:save()
+  w:history():undo()
+  local a = w:lookup("a")
+  same({w:get(b, "Aim"), w:link_data(b, "Guards", c)}, {{who = a, power = 2}, {who = a, power = 1}})
+end)
+
+case("a reference that the file has gained is not written as null", function()
+  local edits = {["Aim.who"] = "Aim: [a, 1]", Guards = "Guards: {to: c, who: a}",
+    Likes = "Likes: a"}
+  for subject, edit in pairs(edits) do
+    local w <close> = quoin.world()
+    w:relation("Guards", {fields = "who: entity"})
+    w:relation("Likes")
+    local scene = load(w, referring .. "  b:\n")
+    w:despawn(scene:find("a"))
+    local edited = referring .. "  b:\n    " .. edit .. "\n"
+    write("level.yaml", edited)
+    fails("b: " .. subject .. ": the file has made this refer", function() scene:save() end)
+    same(read("level.yaml"), edited)
+  end
 end)
 
 case("despawning all of one use of a file leaves that file and its other uses", function(w)
