@@ -179,7 +179,7 @@ static bool pass_over_entity(qn_replay *replay, const qn_fact *const *facts, uin
         if (facts[i]->kind == QN_FACT_LIFE) {
             return true;
         }
-        // A reload notes its version in every instance, even one that it has not changed.
+        // A reload notes its edition in every instance, even one that it has not changed.
         const qn_info *info = qn_fact_info(&replay->core->store, facts[i]);
         if (qn_replay_to(replay, facts[i])->present && strcmp(info->name, "QuoinInstance") != 0) {
             needed = facts[i];

@@ -13,10 +13,10 @@ typedef struct stragglers {
 static uint32_t stale_version(const qn_world *world, const qn_live_past *past,
                               const qn_instance_state *instance) {
     const qn_prefab_state *prefab = qn_prefab_state_of(world, instance->prefab);
-    if (prefab == NULL || prefab->version == instance->version) {
+    if (prefab == NULL || prefab->edition == instance->edition) {
         return QN_NO_INDEX;
     }
-    return qn_live_past_find(past, prefab->source, instance->version);
+    return qn_live_past_find(past, prefab->source, instance->edition);
 }
 
 static bool find_straggler(const qn_world *world, stragglers *found) {
@@ -251,9 +251,15 @@ static qn_status settle_instances(qn_world *world, qn_history_follower *follower
     return status != QN_OK ? status : hand_back_saved(world, (qn_live_past *)follower);
 }
 
-bool qn_remember_version(qn_load *load, const qn_record *record, const qn_prefab_state *state) {
+bool qn_remember_reload(qn_load *load, const qn_instance_group *old, const qn_record *record,
+                        qn_prefab_state *state) {
     qn_live_past *past = qn_live_past_open(load, settle_instances);
-    return past != NULL ? qn_live_past_keep(load, past, record, state) : !qn_load_failed(load);
+    if (past == NULL) {
+        return !qn_load_failed(load);
+    }
+    state->edition = qn_hash_step(old->state.edition, state->version);
+    return qn_live_past_keep(load, past, &old->record, &old->state) &&
+           qn_live_past_keep(load, past, record, state);
 }
 
 bool qn_remember_saved_instance(qn_load *load, qn_scene scene, qn_entity root) {

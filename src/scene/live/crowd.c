@@ -8,13 +8,13 @@
 #include "scene/apply/values.h"
 #include "scene/live/repeat.h"
 
-bool qn_group_list_roots(qn_load *load, qn_instance_group *group, bool of_its_version) {
+bool qn_group_list_roots(qn_load *load, qn_instance_group *group, bool of_its_edition) {
     for (qn_holders roots = {load->world, .component = qn_instance_component()};
          qn_holders_next(&roots);) {
         const qn_instance_state *states = qn_instance_state_of(load->world, roots.entities[0]);
         for (uint32_t i = 0; i < roots.count; i++) {
             if (states[i].prefab == group->scene.record &&
-                (!of_its_version || states[i].version == group->state.version) &&
+                (!of_its_edition || states[i].edition == group->state.edition) &&
                 !qn_load_push(load, &group->roots, roots.entities[i])) {
                 return false;
             }
@@ -199,10 +199,10 @@ static bool renew_members(const crowd_maker *m) {
         }
         qn_patched_root *root = &patch->roots[number];
         root->is_changed |= root->state.prefab != prefab ||
-                            root->state.version != m->state->version ||
+                            root->state.edition != m->state->edition ||
                             !are_same_members(&root->state.members, &members);
         root->state.prefab = prefab;
-        root->state.version = m->state->version;
+        root->state.edition = m->state->edition;
         root->state.members = members;
     }
     return true;

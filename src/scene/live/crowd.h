@@ -21,8 +21,8 @@ typedef struct qn_instance_group {
 
 typedef QN_VECTOR(qn_instance_group) qn_instance_groups;
 
-// Adds the roots of the record's instances: all, or only those of the version that the group has.
-bool qn_group_list_roots(qn_load *load, qn_instance_group *group, bool of_its_version);
+// Adds the roots of the record's instances: all, or only those of the edition that the group has.
+bool qn_group_list_roots(qn_load *load, qn_instance_group *group, bool of_its_edition);
 
 // A crowd needs them in the order that this gives.
 bool qn_group_sort_roots(qn_load *load, const qn_instance_group *group);

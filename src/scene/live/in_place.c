@@ -30,7 +30,8 @@ typedef struct place_writer {
     qn_instance_group *group;
     QN_VECTOR(changed_field) fields; // of the value that is being compared
     QN_VECTOR(changed_value) values;
-    qn_entity_list *roots; // of the instances that need no more than these writes
+    bool has_new_edition;
+    qn_entity_list *roots; // then those of the instances that need no more than these writes
 } place_writer;
 
 static bool has_same_entities(const qn_scene_patch *patch, const qn_prefab_state *state,
@@ -378,6 +379,9 @@ static void write_table(const place_writer *w, root_table table) {
             list_member_holders(w, &table, value);
         }
     }
+    if (!w->has_new_edition) {
+        return;
+    }
     qn_entity_list roots = *w->roots;
     for (uint32_t row = 0; row < table.count; row++) {
         if (!table.is_passed_over[row]) {
@@ -435,15 +439,15 @@ static void hand_over_writes(const place_writer *w, const changed_value *value) 
     }
 }
 
-static void write_version(void *value, size_t size, const void *context) {
+static void write_edition(void *value, size_t size, const void *context) {
     (void)size;
-    ((qn_instance_state *)value)->version = *(const uint64_t *)context;
+    ((qn_instance_state *)value)->edition = *(const uint64_t *)context;
 }
 
-// `version` must last until the commit.
-static void hand_over_version(const place_writer *w, const uint64_t *version) {
+// `edition` must last until the commit.
+static void hand_over_edition(const place_writer *w, const uint64_t *edition) {
     const qn_overwrite_batch batch = {qn_instance_component(), w->roots->items, w->roots->count,
-                                      write_version, version};
+                                      write_edition, edition};
     if (qn_edit_overwrite_many(w->patch->edit, batch) != QN_OK) {
         qn_load_fail_from_core(w->patch->load, QN_NOWHERE, NULL);
     }
@@ -456,14 +460,17 @@ bool qn_patch_in_place(qn_scene_patch *patch, const qn_prefab_state *state,
         return false;
     }
     qn_entity_list roots = {0};
-    place_writer w = {.patch = patch, .group = group, .roots = &roots};
+    place_writer w = {.patch = patch,
+                      .group = group,
+                      .has_new_edition = state->edition != group->state.edition,
+                      .roots = &roots};
     const bool is_plain = list_changed_values(&w);
-    if (is_plain && state->version != group->state.version && make_room_for_holders(&w)) {
+    if (is_plain && (w.values.count > 0 || w.has_new_edition) && make_room_for_holders(&w)) {
         write_instances(&w);
         for (uint32_t i = 0; i < w.values.count; i++) {
             hand_over_writes(&w, &w.values.items[i]);
         }
-        hand_over_version(&w, &state->version);
+        hand_over_edition(&w, &state->edition);
     }
     qn_heap_free(patch->load->heap, w.fields.items);
     qn_heap_free(patch->load->heap, w.values.items);

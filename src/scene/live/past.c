@@ -59,10 +59,10 @@ qn_live_past *qn_live_past_open(qn_load *load, qn_status (*settle)(qn_world *wor
     return past;
 }
 
-uint32_t qn_live_past_find(const qn_live_past *past, uint64_t source, uint64_t version) {
+uint32_t qn_live_past_find(const qn_live_past *past, uint64_t source, uint64_t edition) {
     for (uint32_t i = past->versions.count; i-- > 0;) {
         const qn_prefab_state *state = &past->versions.items[i].state;
-        if (state->source == source && state->version == version) {
+        if (state->source == source && state->edition == edition) {
             return i;
         }
     }
@@ -78,7 +78,7 @@ bool qn_live_past_keep(qn_load *load, qn_live_past *past, const qn_record *recor
     if (!qn_prefab_copy_fill(load->world, &copy, record, state)) {
         return qn_load_fail_from_core(load, QN_NOWHERE, NULL);
     }
-    uint32_t replaced = qn_live_past_find(past, state->source, state->version);
+    uint32_t replaced = qn_live_past_find(past, state->source, state->edition);
     if (replaced == QN_NO_INDEX && past->versions.count == QN_KEPT_PREFAB_VERSIONS) {
         replaced = 0;
     }

@@ -39,6 +39,6 @@ bool qn_live_past_keep(qn_load *load, qn_live_past *past, const qn_record *recor
                        const qn_prefab_state *state);
 
 // The index of a version among those kept, or QN_NO_INDEX.
-uint32_t qn_live_past_find(const qn_live_past *past, uint64_t source, uint64_t version);
+uint32_t qn_live_past_find(const qn_live_past *past, uint64_t source, uint64_t edition);
 
 #endif

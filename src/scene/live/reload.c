@@ -196,15 +196,16 @@ static bool make_state(qn_live_reload *reload) {
     return true;
 }
 
-static bool remember_versions(const qn_live_reload *reload) {
-    if (reload->groups.count == 0 ||
-        reload->groups.items[0].state.version == reload->state.version) {
+static bool choose_edition(qn_live_reload *reload) {
+    qn_prefab_state *state = &reload->state;
+    if (reload->groups.count == 0) {
+        state->edition = state->version;
         return true;
     }
-    const qn_scene_patch *patch = reload->patch;
     const qn_instance_group *own = &reload->groups.items[0];
-    return qn_remember_version(patch->load, &own->record, &own->state) &&
-           qn_remember_version(patch->load, &patch->made, &reload->state);
+    state->edition = own->state.edition;
+    return own->state.version == state->version ||
+           qn_remember_reload(reload->patch->load, own, &reload->patch->made, state);
 }
 
 static bool patch_instances(qn_live_reload *reload) {
@@ -272,7 +273,7 @@ bool qn_live_prepare(qn_live_reload *reload) {
         return false;
     }
     if (!register_live_components(patch) || !qn_patch_make_record(patch) || !make_state(reload) ||
-        !remember_versions(reload) || !qn_patch_prefab_resources(patch)) {
+        !choose_edition(reload) || !qn_patch_prefab_resources(patch)) {
         return false;
     }
     // Despawns come before the instances' links, after whose ordering no link may be cut.

@@ -28,7 +28,8 @@ static bool is_copy_of(const qn_prefab_spawner *spawner, qn_scene scene) {
     const qn_prefab_copy *copy = &spawner->copy;
     const qn_prefab_state *state = qn_prefab_state_of(spawner->world, scene.record);
     if (state == NULL || !copy->is_filled || state->source != copy->state.source ||
-        state->version != copy->state.version || state->host != copy->state.host) {
+        state->version != copy->state.version || state->edition != copy->state.edition ||
+        state->host != copy->state.host) {
         return false;
     }
     if (copy->record.bindings.count == 0) {
@@ -159,7 +160,7 @@ static qn_status choose_template(void *context, const qn_value *given, size_t co
         return qn_last_failure(world);
     }
     mark->prefab = spawner->scene.record;
-    mark->version = spawner->copy.state.version;
+    mark->edition = spawner->copy.state.edition;
     if (!spawner->is_in_world) {
         if (spawner->founding == NULL) {
             spawner->founding = qn_prefab_copy_compile(world, &spawner->copy, true);

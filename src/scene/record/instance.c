@@ -6,10 +6,10 @@
 typedef qn_prefab_state QuoinPrefab;
 typedef qn_instance_state QuoinInstance;
 
-QN_REFLECT(QuoinPrefab, (uint64_t, source), (uint64_t, version), (qn_entity, host),
-           (uint32_t, root), (uint32_t, nodes, QN_LIST), (bool, bare, QN_LIST));
+QN_REFLECT(QuoinPrefab, (uint64_t, source), (uint64_t, version), (uint64_t, edition),
+           (qn_entity, host), (uint32_t, root), (uint32_t, nodes, QN_LIST), (bool, bare, QN_LIST));
 QN_REFLECT(qn_member, (qn_entity, entity), (uint32_t, node));
-QN_REFLECT(QuoinInstance, (qn_entity, prefab), (uint64_t, version), (qn_member, members, QN_LIST),
+QN_REFLECT(QuoinInstance, (qn_entity, prefab), (uint64_t, edition), (qn_member, members, QN_LIST),
            (uint64_t, overrides, QN_LIST));
 
 qn_component qn_prefab_component(void) {
@@ -26,8 +26,9 @@ const qn_type *qn_prefab_state_type(void) {
 
 static bool register_if_missing(qn_world *world, qn_edit *edit, qn_component component,
                                 const qn_type *type) {
-    return qn_component_get_info(world, component) != NULL ||
-           qn_edit_register(edit, &(qn_component_desc){.type = type}) != NULL;
+    const qn_component_desc desc = {.type = type,
+                                    .fields = {{.name = "edition", .not_saved = true}}};
+    return qn_component_get_info(world, component) != NULL || qn_edit_register(edit, &desc) != NULL;
 }
 
 bool qn_live_components_register(qn_world *world, qn_edit *edit) {

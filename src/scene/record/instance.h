@@ -17,6 +17,9 @@
 typedef struct qn_prefab_state {
     uint64_t source;  // a digest of the path, or else of the text, that it was first loaded from
     uint64_t version; // a digest of what the files say
+    // Changes with the version, but only while the history has edits, so that other reloads need
+    // not write it in each instance. It is not saved, and so not hashed.
+    uint64_t edition;
     qn_entity host;
     uint32_t root;             // its index among the record's keys
     QN_VECTOR(uint32_t) nodes; // by key: a number that lasts as long as reloads recognise it
@@ -33,7 +36,7 @@ typedef QN_VECTOR(uint64_t) qn_overrides;
 
 typedef struct qn_instance_state {
     qn_entity prefab;
-    uint64_t version;       // the prefab's, unless an undo has just parted the two
+    uint64_t edition;       // the prefab's, unless an undo has just parted the two
     qn_members members;     // all but the root; a node that is missing has yet to be spawned
     qn_overrides overrides; // the root's fields that the spawn gave; see apply/overrides.h
 } qn_instance_state;
