@@ -1,5 +1,6 @@
 # quoin-bench. A peer's adapter is built only when that library is found installed.
-file(GLOB sources CONFIGURE_DEPENDS harness/*.c plain/*.c quoin/*.c)
+enable_language(CXX)
+file(GLOB sources CONFIGURE_DEPENDS harness/*.c plain/*.c quoin/*.c quoin/*.cpp)
 if(NOT TARGET quoin::state)
     list(FILTER sources EXCLUDE REGEX "/(diff|state)\\.c$")
 endif()
@@ -16,6 +17,20 @@ endif()
 add_executable(quoin-bench ${sources})
 target_compile_definitions(quoin-bench PRIVATE _POSIX_C_SOURCE=200809L)
 target_link_libraries(quoin-bench PRIVATE quoin::quoin m)
+
+# Tells cpp_compile where a library's headers and its archive are.
+function(locate_library name target)
+    set(includes "$<FILTER:$<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>,INCLUDE,.>")
+    target_compile_definitions(quoin-bench PRIVATE "BENCH_${name}_INCLUDES=\"$<JOIN:${includes},|>\"")
+    get_target_property(kind ${target} TYPE)
+    if(NOT kind STREQUAL "INTERFACE_LIBRARY")
+        target_compile_definitions(quoin-bench PRIVATE BENCH_${name}_ARCHIVE="$<TARGET_FILE:${target}>")
+    endif()
+endfunction()
+
+target_compile_definitions(quoin-bench PRIVATE BENCH_CXX="${CMAKE_CXX_COMPILER}"
+    BENCH_COMPILE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/compile")
+locate_library(QUOIN quoin-static)
 
 option(QUOIN_BENCH_DEBUG "Compile the callers without optimisation, as a game's debug build" OFF)
 target_compile_options(quoin-bench PRIVATE $<$<BOOL:${QUOIN_BENCH_DEBUG}>:-O0>)
@@ -44,11 +59,11 @@ endif()
 
 find_package(EnTT 3.16 CONFIG QUIET)
 if(EnTT_FOUND)
-    enable_language(CXX)
     file(GLOB sources CONFIGURE_DEPENDS entt/*.cpp)
     target_sources(quoin-bench PRIVATE ${sources})
     target_compile_definitions(quoin-bench PRIVATE BENCH_ENTT)
     target_link_libraries(quoin-bench PRIVATE EnTT::EnTT)
+    locate_library(ENTT EnTT::EnTT)
 endif()
 
 find_package(flecs CONFIG QUIET)
@@ -57,4 +72,5 @@ if(TARGET flecs::flecs_static)
     target_sources(quoin-bench PRIVATE ${sources})
     target_compile_definitions(quoin-bench PRIVATE BENCH_FLECS)
     target_link_libraries(quoin-bench PRIVATE flecs::flecs_static)
+    locate_library(FLECS flecs::flecs_static)
 endif()

@@ -1,10 +1,17 @@
 #include "adapter.hpp"
 
+#include "../harness/compile.h"
 #include "../harness/libraries.h"
+
+static void compile(bench_sample *sample) {
+    time_compiling(sample, "entt.cpp", BENCH_ENTT_INCLUDES, nullptr);
+}
+
+static const bench_case compile_cases[] = {{"cpp_compile", compile, nullptr}, {}};
 
 const bench_case *const entt_topics[] = {
     entt_query_cases, entt_lifetime_cases, entt_component_cases, entt_access_cases, entt_tree_cases,
-    entt_frame_cases, entt_sized_cases,    entt_state_cases,     nullptr,
+    entt_frame_cases, entt_sized_cases,    entt_state_cases,     compile_cases,     nullptr,
 };
 
 bench_registry::bench_registry() {

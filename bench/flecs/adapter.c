@@ -1,11 +1,28 @@
 #include "adapter.h"
 
+#include "../harness/compile.h"
 #include "../harness/libraries.h"
 
+static void compile(bench_sample *sample) {
+    time_compiling(sample, "flecs.cpp", BENCH_FLECS_INCLUDES, BENCH_FLECS_ARCHIVE);
+}
+
+static const bench_case compile_cases[] = {{"cpp_compile", compile, NULL}, {0}};
+
 const bench_case *const flecs_topics[] = {
-    flecs_query_cases,  flecs_lifetime_cases, flecs_component_cases, flecs_access_cases,
-    flecs_system_cases, flecs_tree_cases,     flecs_join_cases,      flecs_frame_cases,
-    flecs_sized_cases,  flecs_children_cases, flecs_scene_cases,     NULL,
+    flecs_query_cases,
+    flecs_lifetime_cases,
+    flecs_component_cases,
+    flecs_access_cases,
+    flecs_system_cases,
+    flecs_tree_cases,
+    flecs_join_cases,
+    flecs_frame_cases,
+    flecs_sized_cases,
+    flecs_children_cases,
+    flecs_scene_cases,
+    compile_cases,
+    NULL,
 };
 
 ECS_COMPONENT_DECLARE(Position);

@@ -164,6 +164,7 @@ const bench_case plain_iterate_cases[] = {
     {"iter_1m", iterate, NULL},
     {"query_update", iterate, NULL},
     {"iter_10k", iterate, NULL},
+    {"cpp_iter", iterate, NULL},
     {"iter_fragmented", iterate_fragmented, NULL},
     {"iter_archetypes", iterate_fragmented, NULL},
     {"query_dynamic", query_dynamic, NULL},

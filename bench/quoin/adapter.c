@@ -20,6 +20,7 @@ const bench_case *const quoin_topics[] = {
 #endif
     quoin_frame_cases,
     quoin_sized_cases,
+    quoin_cpp_cases,
 #ifdef BENCH_NET
     quoin_net_cases,
 #endif

@@ -51,5 +51,6 @@ extern const bench_case quoin_state_cases[];
 extern const bench_case quoin_net_cases[];
 extern const bench_case quoin_scene_cases[];
 extern const bench_case quoin_lua_cases[];
+extern const bench_case quoin_cpp_cases[];
 
 #endif

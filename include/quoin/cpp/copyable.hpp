@@ -10,7 +10,7 @@
 namespace quoin::detail {
 
 // The depth ends the search in a type that holds itself.
-template <class T, int depth = 4> constexpr bool is_copyable();
+template <class T, int depth = 8> constexpr bool is_copyable();
 
 // Initialisers that fit any member, no member, and a member that cannot be copied.
 struct any_member {
