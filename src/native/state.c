@@ -19,9 +19,6 @@ static void release_native_state(const qn_world *world, qn_attachment *attachmen
     assert(state->stays == NULL);
     world->core_->native = NULL;
     qn_kept_causes_free(world, state->causes);
-    for (size_t i = 0; i < QN_KEPT_QUERIES; i++) {
-        qn_heap_free(qn_heap_of(world), state->queries[i].text);
-    }
     qn_heap_free(qn_heap_of(world), state);
 }
 

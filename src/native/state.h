@@ -10,9 +10,9 @@
 #define QN_KEPT_QUERIES 64
 
 typedef struct qn_kept_query {
-    qn_query *query; // null in a free place
-    char *text;
-    uint64_t hash;
+    qn_query *query;   // null in a free place
+    uint64_t hash;     // of its terms and its filter
+    uint64_t revision; // of the components, when its types were last found to have their claims
     uint64_t used_at;
     uint32_t borrowers;
 } qn_kept_query;
@@ -48,6 +48,9 @@ qn_native_state *qn_native_state_of(const qn_world *world);
 
 // Releases a list of causes.
 void qn_kept_causes_free(const qn_world *world, qn_kept_cause *causes);
+
+// Claims every type that the terms name. `terms` may be null.
+qn_status qn_native_claim_terms(qn_world *world, const qn_native_term_ *const *terms);
 
 // The library's type that has this signature, or null. `library` may be null.
 const qn_native_type_ *qn_native_library_type(const qn_native_library_ *library,

@@ -1,10 +1,8 @@
 // Queries and systems from the terms that a lambda's parameters stand for. They become text, which
 // is what messages, the inspector and a schedule's explanation show.
-#include "base/text.h"
 #include "native/state.h"
-#include "query/match/matcher.h"
 
-static qn_status claim_terms(qn_world *world, const qn_native_term_ *const *terms) {
+qn_status qn_native_claim_terms(qn_world *world, const qn_native_term_ *const *terms) {
     for (; terms != NULL && *terms != NULL; terms++) {
         const qn_native_term_ *term = *terms;
         if (term->relation != NULL &&
@@ -14,7 +12,7 @@ static qn_status claim_terms(qn_world *world, const qn_native_term_ *const *term
         if (term->type != NULL && qn_native_claim_(world, term->type, 0) != QN_OK) {
             return qn_failure(world);
         }
-        if (claim_terms(world, term->items) != QN_OK) {
+        if (qn_native_claim_terms(world, term->items) != QN_OK) {
             return qn_failure(world);
         }
     }
@@ -102,7 +100,7 @@ static qn_writer native_writer(const qn_world *world) {
 
 qn_query *qn_native_query_create_(qn_world *world, const qn_native_term_ *const *terms,
                                   const qn_query_desc *desc) {
-    if (claim_terms(world, terms) != QN_OK) {
+    if (qn_native_claim_terms(world, terms) != QN_OK) {
         return NULL;
     }
     qn_writer writer = native_writer(world);
@@ -121,7 +119,7 @@ qn_query *qn_native_query_create_(qn_world *world, const qn_native_term_ *const 
 
 qn_status qn_native_system_add_(qn_world *world, const qn_native_term_ *const *terms,
                                 const qn_system_desc *desc) {
-    if (claim_terms(world, terms) != QN_OK) {
+    if (qn_native_claim_terms(world, terms) != QN_OK) {
         return qn_failure(world);
     }
     // The texts lie one after another: the query, the searches, and the views.
@@ -163,74 +161,4 @@ qn_status qn_native_system_add_(qn_world *world, const qn_native_term_ *const *t
     qn_status status = qn_system_add(world, &whole);
     qn_writer_free(&writer);
     return status;
-}
-
-// The place that has gone unused the longest, or null if all are in use.
-static qn_kept_query *find_stalest_query(qn_native_state *state) {
-    qn_kept_query *stalest = NULL;
-    for (size_t i = 0; i < QN_KEPT_QUERIES; i++) {
-        qn_kept_query *kept = &state->queries[i];
-        if (kept->borrowers == 0 && (stalest == NULL || kept->used_at < stalest->used_at)) {
-            stalest = kept;
-        }
-    }
-    return stalest;
-}
-
-static qn_query *borrow_by_text(qn_world *world, qn_native_state *state, const char *text) {
-    uint64_t hash = qn_hash_text(text, strlen(text));
-    for (size_t i = 0; i < QN_KEPT_QUERIES; i++) {
-        qn_kept_query *kept = &state->queries[i];
-        if (kept->hash == hash && kept->query != NULL && strcmp(kept->text, text) == 0) {
-            kept->borrowers++;
-            kept->used_at = ++state->borrowings;
-            return kept->query;
-        }
-    }
-    qn_query *query = qn_query_of(world, text);
-    qn_kept_query *place = find_stalest_query(state);
-    // One that reads changes remembers its last run, which may have been for another loop.
-    if (query == NULL || place == NULL || query->matcher->program.watchers.count > 0) {
-        return query;
-    }
-    char *copy = qn_heap_string(qn_heap_of(world), text);
-    if (copy != NULL) {
-        qn_query_destroy(place->query);
-        qn_heap_free(qn_heap_of(world), place->text);
-        *place = (qn_kept_query){query, copy, hash, ++state->borrowings, 1};
-    }
-    return query;
-}
-
-qn_query *qn_native_query_borrow_(qn_world *world, const qn_native_term_ *const *terms,
-                                  const char *filter) {
-    if (qn_native_is_locked_(world)) {
-        qn_fail(world, QN_ERROR_STATE,
-                "a system that is not exclusive cannot call `each`; give it a quoin::view "
-                "parameter, so that its access is known");
-        return NULL;
-    }
-    qn_native_state *state = qn_native_state_of(world);
-    if (state == NULL || claim_terms(world, terms) != QN_OK) {
-        return NULL;
-    }
-    // Most texts fit here, and then a loop allocates nothing.
-    char small[512];
-    qn_writer writer = qn_writer_make(small, sizeof small);
-    write_native_query(&writer, terms, filter);
-    if (qn_writer_is_whole(&writer)) {
-        return borrow_by_text(world, state, small);
-    }
-    return qn_native_query_create_(world, terms, &(qn_query_desc){.text = filter});
-}
-
-void qn_native_query_return_(qn_world *world, qn_query *query) {
-    qn_native_state *state = world->core_->native;
-    for (size_t i = 0; i < QN_KEPT_QUERIES; i++) {
-        if (state->queries[i].query == query) {
-            state->queries[i].borrowers--;
-            return;
-        }
-    }
-    qn_query_destroy(query);
 }

@@ -14,25 +14,29 @@ QN_HOT_ qn_component component_of(const qn_native_type_ &type) noexcept {
     return {type.id, nullptr};
 }
 
+QN_HOT_ uint32_t claim_of(const qn_native_type_ &type) noexcept {
+    return static_cast<uint32_t>(type.signature);
+}
+
 // False unless the type has claimed a component of the tables, which has a place.
 QN_HOT_ bool find_arrays(const qn_index_ *index, const qn_native_type_ &type,
                          qn_arrays_ &arrays) noexcept {
     std::size_t first = qn_place_of_(type.id, 0);
     std::size_t second = qn_place_of_(type.id, 1);
-    if (QN_ALMOST_SURE_(index->claims[first] == type.signature)) {
+    if (QN_ALMOST_SURE_(index->claims[first] == claim_of(type))) {
         arrays = index->places[first].arrays;
         return true;
     }
     arrays = index->places[second].arrays;
-    return QN_ALMOST_SURE_(index->claims[second] == type.signature);
+    return QN_ALMOST_SURE_(index->claims[second] == claim_of(type));
 }
 
 // True only if the C macros' inlined halves may be used for the type.
 QN_HOT_ bool is_claimed(const qn_world *world, const qn_native_type_ &type) noexcept {
-    uint64_t first = world->index_->claims[qn_place_of_(type.id, 0)];
-    uint64_t second = world->index_->claims[qn_place_of_(type.id, 1)];
-    return QN_LIKELY(first == type.signature || first == ~type.signature ||
-                     second == type.signature || second == ~type.signature);
+    uint32_t first = world->index_->claims[qn_place_of_(type.id, 0)];
+    uint32_t second = world->index_->claims[qn_place_of_(type.id, 1)];
+    return QN_LIKELY(first == claim_of(type) || first == ~claim_of(type) ||
+                     second == claim_of(type) || second == ~claim_of(type));
 }
 
 // False if it is not registered, and on failure.
@@ -90,10 +94,10 @@ QN_HOT_ void *write_quickly(qn_world *world, qn_entity entity,
                             const qn_native_type_ &type) noexcept {
     const qn_index_ *index = world->index_;
     std::size_t place = qn_place_of_(type.id, 0);
-    if (!QN_LIKELY(index->claims[place] == type.signature)) {
+    if (!QN_LIKELY(index->claims[place] == claim_of(type))) {
         place = qn_place_of_(type.id, 1);
     }
-    if (!QN_LIKELY(index->claims[place] == type.signature && index->lends[place])) {
+    if (!QN_LIKELY(index->claims[place] == claim_of(type) && index->lends[place])) {
         return nullptr;
     }
     return qn_mark_in_place_(world, entity, component_of(type), type.size, place);

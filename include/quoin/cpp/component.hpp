@@ -217,8 +217,9 @@ constexpr qn_native_type_ outline(qn_native_name_ spelling, const char *given_na
     type.id = qn_hash_(type.name.text, type.name.length);
     type.identity = identity_of(type.spelling, unit);
     uint64_t layout = (fields.fingerprint * 31 + type.size) * 131 + align;
-    // Neither it nor its complement may be zero.
-    type.signature = ((type.identity ^ layout * 0x9e3779b97f4a7c15U) | 1U) & ~uint64_t{2};
+    uint64_t mixed = type.identity ^ layout * 0x9e3779b97f4a7c15U;
+    // Its low half is tested alone, and neither that nor its complement may be zero.
+    type.signature = ((mixed ^ mixed >> 32) | 1U) & ~uint64_t{2};
     return type;
 }
 

@@ -105,9 +105,9 @@ typedef struct qn_index_ {
     uint8_t writes[QN_PLACES_];         // by place
     bool lends[QN_PLACES_];             // by place: whether a pointer can be handed out unannounced
     qn_spawn_hint_ spawns[QN_SPAWN_HINTS_];
-    // By place: the signature of the C++ type that has claimed its component, or zero. It is
-    // complemented for a sparse one. See native.h.
-    uint64_t claims[QN_PLACES_];
+    // By place: the low half of the signature of the C++ type that has claimed its component, or
+    // zero. It is complemented for a sparse one. See native.h.
+    uint32_t claims[QN_PLACES_];
 } qn_index_;
 
 // One way into a world: the world itself, or the one that a system or a loop is handed.

@@ -50,9 +50,9 @@ static void put(qn_store *store, size_t place, qn_info *info) {
     store->index.places[place] = describe_place(info);
     store->index.writes[place] = choose_write(info);
     store->index.lends[place] = info->lent_widely;
-    store->index.claims[place] = info->claim.signature;
+    store->index.claims[place] = (uint32_t)info->claim.signature;
     if (info->sparse != NULL) {
-        store->index.claims[place] = ~info->claim.signature;
+        store->index.claims[place] = ~(uint32_t)info->claim.signature;
         info->sparse->set.heard = (info->flags & HEARD) != 0 ? info : NULL;
     }
 }
