@@ -121,6 +121,36 @@ static qn_kept_cause **find_cause(qn_native_state *state, const char *message) {
     return best;
 }
 
+static bool was_contained(const qn_world *world, const char *message) {
+    qn_module_info module;
+    for (size_t i = 0; qn_module_at(world, i, &module); i++) {
+        if (module.failure != NULL && strcmp(module.failure, message) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void qn_native_prefer_cause_(qn_world *world) {
+    qn_native_state *state = world->core_->native;
+    // Within a step, the causes may be those of the systems around this call.
+    if (state == NULL || world->core_->schedule.steps > 0 ||
+        find_cause(state, qn_error_of(world)->message) != NULL) {
+        return;
+    }
+    // The list's order depends on the threads, and that of the messages does not.
+    const qn_error *chosen = NULL;
+    for (const qn_kept_cause *kept = state->causes; kept != NULL; kept = kept->next) {
+        bool is_earlier = chosen == NULL || strcmp(kept->error.message, chosen->message) < 0;
+        if (is_earlier && !was_contained(world, kept->error.message)) {
+            chosen = &kept->error;
+        }
+    }
+    if (chosen != NULL) {
+        *qn_error_of(world) = *chosen;
+    }
+}
+
 qn_native_cause_ qn_native_take_failure_(const qn_world *world, qn_error *error) {
     qn_native_cause_ cause = {0};
     if (world->mode_ == QN_MODE_LOCKED) {

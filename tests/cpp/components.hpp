@@ -114,7 +114,7 @@ static void reading_tells_absence_from_failure(void **) {
     CHECK(!world.has<Velocity>(e) && world.try_get<Velocity>(e) == nullptr);
     CHECK_REFUSED("has no Velocity", world.get<Velocity>(e));
     world.get_mut<Position>(e).x = 5;
-    CHECK(world.try_get<Position>(e)->x == 5);
+    CHECK(world.try_get<const Position>(e)->x == 5);
     world.despawn(e);
     CHECK(world.try_get<Position>(e) == nullptr && !world.alive(e));
     CHECK_REFUSED("not alive", world.get<Position>(e));

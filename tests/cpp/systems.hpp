@@ -147,6 +147,8 @@ static void an_exception_fails_the_step_and_is_thrown_again(void **) {
     CHECK(world.reports == 1);
     world.system("trap", [](quoin::world_ref queue) { queue.fail("gave up"); });
     CHECK_REFUSED("in system 'trap': gave up", world.step(1));
+    world.system("second", [] { throw std::length_error("not hidden"); });
+    CHECK_THROWS(std::length_error, "not hidden", world.step(1));
 }
 
 static void only_an_exclusive_system_may_change_a_captured_world(void **) {

@@ -94,7 +94,8 @@ QN_LOCAL_ inline qn_native_library_ this_library = {nullptr};
 
 template <class T> constexpr qn_native_type_ describe();
 
-template <class T> QN_LOCAL_ inline constexpr qn_native_type_ type_of = describe<T>();
+template <class T>
+QN_LOCAL_ inline constexpr qn_native_type_ type_of = describe<std::remove_cv_t<T>>();
 
 // Lists a type in its library as that is loaded, so that a world can turn to it for the hooks.
 struct enrolment : qn_native_entry_ {
@@ -106,6 +107,7 @@ struct enrolment : qn_native_entry_ {
 template <class T> QN_LOCAL_ inline const enrolment enrolment_of(this_library, &type_of<T>);
 
 // The library cannot take back an `init` or a `move`, so an exception there ends the program.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 template <class T> QN_LOCAL_ void init_hook(void *value, void *) noexcept {
     ::new (value) T();
 }

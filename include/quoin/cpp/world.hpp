@@ -271,18 +271,18 @@ class world_ref {
     inline handle system_set(text name) const;
     inline handle system_set(text name, const set_options &options) const;
 
-    // Each runs every system even if one fails, and then throws what the first has thrown.
+    // Each runs every system even if one fails, and then throws what that has thrown.
     bool step(double dt) const {
         detail::awaiting callbacks(world_);
-        return detail::check(world_, qn_step(world_, dt));
+        return check_step(qn_step(world_, dt));
     }
     bool run_schedule(text schedule, double dt) const {
         detail::awaiting callbacks(world_);
-        return detail::check(world_, qn_schedule_run(world_, schedule.c_str(), dt));
+        return check_step(qn_schedule_run(world_, schedule.c_str(), dt));
     }
     bool run_set(text set, double dt = 0) const {
         detail::awaiting callbacks(world_);
-        return detail::check(world_, qn_system_set_run(world_, set.c_str(), dt));
+        return check_step(qn_system_set_run(world_, set.c_str(), dt));
     }
     // How far a fixed set or a timer has come towards its next run.
     double fraction(text set) const noexcept {
@@ -349,6 +349,13 @@ class world_ref {
     qn_world *world_ = nullptr;
 
   private:
+    bool check_step(qn_status status) const {
+        if (status != QN_OK) {
+            qn_native_prefer_cause_(world_);
+        }
+        return detail::check(world_, status);
+    }
+
     bool join(const qn_native_library_ &library) const {
         return detail::check(world_, qn_native_join_(world_, &library));
     }

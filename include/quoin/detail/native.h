@@ -154,6 +154,10 @@ QN_API void qn_native_fail_event_(qn_world *world, qn_status status, const char 
 QN_API bool qn_native_await_begin_(qn_world *world);
 QN_API void qn_native_await_end_(qn_world *world);
 
+// After a step has failed. If its last error has no cause, an error that has one takes its place,
+// so that another failure does not hide an exception.
+QN_API void qn_native_prefer_cause_(qn_world *world);
+
 // After a call on `world` has failed: gives its error, and hands over the cause if it has one.
 QN_API qn_native_cause_ qn_native_take_failure_(const qn_world *world, qn_error *error);
 
