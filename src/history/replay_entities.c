@@ -174,14 +174,14 @@ static bool check_off_tags(qn_replay *replay, entity_patch *patch) {
 
 // For the facts of an entity that will be dead. That is as it should be if its life is among them.
 static bool pass_over_entity(qn_replay *replay, const qn_fact *const *facts, uint32_t count) {
+    const qn_component instance = qn_component_id("QuoinInstance", strlen("QuoinInstance"));
     const qn_fact *needed = NULL;
     for (uint32_t i = 0; i < count; i++) {
         if (facts[i]->kind == QN_FACT_LIFE) {
             return true;
         }
         // A reload notes its edition in every instance, even one that it has not changed.
-        const qn_info *info = qn_fact_info(&replay->core->store, facts[i]);
-        if (qn_replay_to(replay, facts[i])->present && strcmp(info->name, "QuoinInstance") != 0) {
+        if (qn_replay_to(replay, facts[i])->present && facts[i]->component != instance.id) {
             needed = facts[i];
         }
     }

@@ -44,7 +44,7 @@ static bool match_nodes(qn_load *load, qn_instance_group *group, const qn_prefab
     *matching = (qn_matching){QN_SCRATCH(load, uint32_t, now->nodes.count),
                               QN_SCRATCH(load, uint32_t, old->nodes.count), now->nodes.count};
     qn_map by_node = {0};
-    if (load->stopped ||
+    if (matching->old_of == NULL || matching->new_of == NULL ||
         !qn_load_allocated(load, qn_map_reserve(load->heap, &by_node, old->nodes.count))) {
         return false;
     }
