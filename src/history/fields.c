@@ -4,6 +4,8 @@
 #include "type/life.h"
 #include "type/shape.h"
 
+#include <quoin/value.h>
+
 static bool is_one_field(const qn_type *type) {
     if (type->kind == QN_KIND_STRUCT) {
         return type->count == 0 || qn_hooks_any(&type->hooks);
@@ -40,7 +42,7 @@ static bool gap_differs(byte_gap gap, const char *a, const char *b) {
 
 bool qn_fields_differ(const qn_type *type, const void *a, const void *b) {
     if (type->kind == QN_KIND_STRING) {
-        return strcmp(qn_string_read(type->foreign, a), qn_string_read(type->foreign, b)) != 0;
+        return !qn_value_equal(type, a, b);
     }
     if (!qn_kind_is_composite(type->kind)) {
         return memcmp(a, b, type->size) != 0;

@@ -109,7 +109,7 @@ static bool check_term(qn_scanner *s, const qn_matcher *matcher, qn_summary_term
                                "expected a number or a bool, but this is of the type %s",
                                qn_type_label(type));
     }
-    return type->kind != QN_KIND_ENUM || copy_enumerators(s, term, type);
+    return type->enumerators == NULL || copy_enumerators(s, term, type);
 }
 
 static qn_kind kind_of_column(const qn_summary_term *term) {

@@ -6,6 +6,7 @@
 #include "type/foreign.h"
 #include "type/life.h"
 #include "type/needed_hooks.h"
+#include "type/scalar.h"
 #include "type/shape.h"
 
 #include <math.h>
@@ -179,7 +180,8 @@ static const qn_type *build_part(type_builder *builder, const qn_type *outer,
         return NULL;
     }
     const qn_type *primitive = qn_type_primitive(description->kind);
-    if (primitive != NULL && !qn_hooks_any(&description->hooks) && description->foreign == NULL) {
+    if (primitive != NULL && !qn_hooks_any(&description->hooks) && description->foreign == NULL &&
+        description->enumerators == NULL) {
         return primitive;
     }
     qn_type *type = qn_arena_zeroed(builder->heap, &builder->arena, 1, sizeof *type);
@@ -210,10 +212,7 @@ static const qn_type *build_part(type_builder *builder, const qn_type *outer,
     return build_into(builder, type, depth) ? type : NULL;
 }
 
-static bool build_enum(type_builder *builder, qn_type *type) {
-    if (type->count == 0 || (type->size != 0 && type->size != sizeof(int32_t))) {
-        return refuse(builder, QN_ERROR_INVALID, "an enum has 32 bits and at least one enumerator");
-    }
+static bool build_enumerators(type_builder *builder, qn_type *type) {
     qn_enumerator *enumerators =
         copy_entries(builder, type->enumerators, type->count, sizeof *enumerators);
     if (enumerators == NULL) {
@@ -232,9 +231,50 @@ static bool build_enum(type_builder *builder, qn_type *type) {
         }
     }
     type->enumerators = enumerators;
+    return true;
+}
+
+static bool build_enum(type_builder *builder, qn_type *type) {
+    if (type->count == 0 || (type->size != 0 && type->size != sizeof(int32_t))) {
+        return refuse(builder, QN_ERROR_INVALID, "an enum has 32 bits and at least one enumerator");
+    }
+    if (!build_enumerators(builder, type)) {
+        return false;
+    }
     type->size = sizeof(int32_t);
     type->align = _Alignof(int32_t);
-    type->defaults = &enumerators[0].value;
+    type->defaults = &type->enumerators[0].value;
+    return true;
+}
+
+// A narrow enum is an integer with enumerators. Whatever only computes or carries its values need
+// not know of those.
+static bool build_narrow_enum(type_builder *builder, qn_type *type) {
+    const qn_type *number = qn_type_primitive(type->kind);
+    if (type->count == 0 || number->size >= sizeof(int32_t)) {
+        return refuse(builder, QN_ERROR_INVALID,
+                      "an integer with enumerators has 8 or 16 bits, and at least one of them");
+    }
+    if (type->name == NULL) {
+        type->name = number->name;
+    }
+    if (!copy_name(builder, &type->name) || !build_enumerators(builder, type)) {
+        return false;
+    }
+    void *defaults = qn_arena_zeroed(builder->heap, &builder->arena, 1, number->size);
+    if (defaults == NULL) {
+        return out_of_memory(builder);
+    }
+    // Storing each checks its range. The first comes last, and stays as the default.
+    for (size_t i = type->count; i > 0; i--) {
+        qn_scalar value = qn_scalar_int(type->enumerators[i - 1].value);
+        if (qn_scalar_store(builder->heap, number, defaults, value, builder->error) != QN_OK) {
+            return false;
+        }
+    }
+    type->size = number->size;
+    type->align = number->align;
+    type->defaults = defaults;
     return true;
 }
 
@@ -468,6 +508,13 @@ static bool build_struct(type_builder *builder, qn_type *type, int depth) {
 }
 
 static bool build_kind(type_builder *builder, qn_type *type, int depth) {
+    if (qn_kind_is_integer(type->kind) && type->enumerators != NULL) {
+        return build_narrow_enum(builder, type);
+    }
+    // In a built type, they are what tells an enum of any width.
+    if (type->kind != QN_KIND_ENUM) {
+        type->enumerators = NULL;
+    }
     const qn_type *primitive = qn_type_primitive(type->kind);
     if (primitive != NULL && type->foreign != NULL) {
         type->name = primitive->name;

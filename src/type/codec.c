@@ -136,9 +136,13 @@ size_t qn_value_encode(const qn_type *type, const void *value, void *buffer, siz
     return out.length;
 }
 
+// The code of an integer with enumerators is this much more than its kind.
+#define NARROW_ENUM_CODES 64U
+
 static void put_type(encoder *out, const qn_type *type) {
-    put_count(out, type->kind);
-    if (type->kind == QN_KIND_STRUCT || type->kind == QN_KIND_ENUM) {
+    bool is_narrow_enum = qn_kind_is_integer(type->kind) && type->enumerators != NULL;
+    put_count(out, (size_t)type->kind + (is_narrow_enum ? NARROW_ENUM_CODES : 0U));
+    if (type->kind == QN_KIND_STRUCT || type->enumerators != NULL) {
         put_text(out, type->name);
         put_count(out, type->count);
     }
@@ -146,7 +150,7 @@ static void put_type(encoder *out, const qn_type *type) {
         put_text(out, type->fields[i].name);
         put_type(out, type->fields[i].type);
     }
-    if (type->kind == QN_KIND_ENUM) {
+    if (type->enumerators != NULL) {
         for (size_t i = 0; i < type->count; i++) {
             put_text(out, type->enumerators[i].name);
             put_number(out, &type->enumerators[i].value, sizeof(int32_t));
@@ -433,6 +437,11 @@ static bool get_type(decoder *in, const qn_type **result, int depth) {
     if (!get_count(in, &kind)) {
         return false;
     }
+    bool is_narrow_enum =
+        kind >= NARROW_ENUM_CODES + QN_KIND_I8 && kind <= NARROW_ENUM_CODES + QN_KIND_U16;
+    if (is_narrow_enum) {
+        kind -= NARROW_ENUM_CODES;
+    }
     if (kind > QN_KIND_LIST) {
         return refuse(in, "a type is of no known kind");
     }
@@ -440,7 +449,7 @@ static bool get_type(decoder *in, const qn_type **result, int depth) {
         return refuse(in, "types are nested too deep");
     }
     *result = qn_type_primitive((qn_kind)kind);
-    if (*result != NULL) {
+    if (*result != NULL && !is_narrow_enum) {
         return true;
     }
     qn_type *type = qn_arena_zeroed(in->heap, &in->arena, 1, sizeof *type);
@@ -452,7 +461,7 @@ static bool get_type(decoder *in, const qn_type **result, int depth) {
     if (kind == QN_KIND_STRUCT) {
         return get_fields(in, type, depth);
     }
-    if (kind == QN_KIND_ENUM) {
+    if (kind == QN_KIND_ENUM || is_narrow_enum) {
         return get_enumerators(in, type);
     }
     if (kind == QN_KIND_ARRAY && !get_count(in, &type->count)) {

@@ -138,9 +138,17 @@ static qn_status overwrite(const value_converter *converter, qn_subvalue to, qn_
         return kind == QN_KIND_STRUCT ? overwrite_struct(converter, to, from)
                                       : overwrite_sequence(converter, to, from);
     }
+    // A scalar would end at a zero byte, which these two can hold.
+    if (to.type->foreign != NULL && from.type->foreign != NULL) {
+        qn_list text = from.type->foreign->view(from.value);
+        return to.type->foreign->assign(to.value, text.items, text.count)
+                   ? QN_OK
+                   : qn_error_memory(converter->error);
+    }
     // An enum goes to a number by its value, and to anything else by its name.
-    qn_scalar scalar = qn_kind_is_number(kind) ? qn_scalar_load(from.type, from.value)
-                                               : qn_scalar_read(from.type, from.value);
+    bool by_value = qn_kind_is_number(kind) && to.type->enumerators == NULL;
+    qn_scalar scalar =
+        by_value ? qn_scalar_load(from.type, from.value) : qn_scalar_read(from.type, from.value);
     return qn_scalar_store(converter->heap, to.type, to.value, scalar, converter->error);
 }
 

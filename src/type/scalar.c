@@ -63,7 +63,7 @@ qn_scalar qn_scalar_load(const qn_type *type, const void *value) {
 
 qn_scalar qn_scalar_read(const qn_type *type, const void *value) {
     qn_scalar scalar = qn_scalar_load(type, value);
-    for (size_t i = 0; type->kind == QN_KIND_ENUM && i < type->count; i++) {
+    for (size_t i = 0; type->enumerators != NULL && i < type->count; i++) {
         if (type->enumerators[i].value == scalar.as.integer) {
             return qn_scalar_string(type->enumerators[i].name);
         }
@@ -212,6 +212,17 @@ static number_bytes narrow(uint64_t bits, size_t size) {
     }
 }
 
+static qn_status store_enumerator(const qn_type *type, void *value, const char *name, size_t length,
+                                  qn_error *error) {
+    int32_t number = 0;
+    qn_status status = find_enumerator(type, name, length, &number, error);
+    if (status == QN_OK) {
+        number_bytes bytes = narrow((uint64_t)number, type->size);
+        memcpy(value, &bytes, type->size);
+    }
+    return status;
+}
+
 static qn_reading fit_number(const qn_type *type, qn_scalar scalar, number_bytes *result) {
     if (!qn_scalar_is_number(scalar)) {
         return QN_READING_MALFORMED;
@@ -238,12 +249,12 @@ qn_status qn_scalar_store(const qn_heap *heap, const qn_type *type, void *value,
                           qn_error *error) {
     number_bytes result = {0};
     qn_reading reading = QN_READING_MALFORMED;
-    if (scalar.kind == QN_SCALAR_STRING &&
-        (type->kind == QN_KIND_STRING || type->kind == QN_KIND_ENUM)) {
+    if (scalar.kind == QN_SCALAR_STRING && type->enumerators != NULL) {
+        qn_string name = qn_string_load(&scalar.as.string);
+        return store_enumerator(type, value, name, strlen(name), error);
+    }
+    if (scalar.kind == QN_SCALAR_STRING && type->kind == QN_KIND_STRING) {
         qn_string text = qn_string_load(&scalar.as.string);
-        if (type->kind == QN_KIND_ENUM) {
-            return find_enumerator(type, text, strlen(text), value, error);
-        }
         return qn_life_write_string(heap, type, value, text, strlen(text)) ? QN_OK
                                                                            : qn_error_memory(error);
     }
@@ -296,12 +307,12 @@ qn_status qn_scalar_store_text(const qn_heap *heap, const qn_type *type, void *v
     if (reading == QN_READING_OK) {
         return qn_scalar_store(heap, type, value, scalar, error);
     }
-    return type->kind == QN_KIND_ENUM ? find_enumerator(type, text, length, value, error)
-                                      : refuse_text(type, reading, text, length, error);
+    return type->enumerators != NULL ? store_enumerator(type, value, text, length, error)
+                                     : refuse_text(type, reading, text, length, error);
 }
 
 qn_status qn_scalar_suit(const qn_type *type, qn_scalar *scalar, qn_error *error) {
-    if (type->kind == QN_KIND_ENUM && scalar->kind == QN_SCALAR_STRING) {
+    if (type->enumerators != NULL && scalar->kind == QN_SCALAR_STRING) {
         int32_t value = 0;
         qn_status status =
             find_enumerator(type, scalar->as.string, strlen(scalar->as.string), &value, error);

@@ -113,13 +113,11 @@ bool qn_type_same_layout(const qn_type *a, const qn_type *b) {
     switch (a->kind) {
     case QN_KIND_STRUCT:
         return same_fields(a, b);
-    case QN_KIND_ENUM:
-        return same_enumerators(a, b);
     case QN_KIND_ARRAY:
     case QN_KIND_LIST:
         return qn_type_same_layout(a->element, b->element);
     default:
-        return true;
+        return a->enumerators == NULL || same_enumerators(a, b);
     }
 }
 
@@ -127,7 +125,7 @@ bool qn_type_same_shape(const qn_type *a, const qn_type *b) {
     if (a->kind != b->kind || a->count != b->count) {
         return false;
     }
-    if (a->kind == QN_KIND_ENUM) {
+    if (a->enumerators != NULL) {
         return same_enumerators(a, b);
     }
     for (size_t i = 0; i < qn_field_count(a); i++) {
@@ -188,12 +186,15 @@ static void write_type(qn_writer *writer, const qn_type *type, bool nested) {
             qn_write_format(writer, ", %zu", type->count);
         }
         qn_write_text(writer, "]");
-    } else if (type->kind == QN_KIND_ENUM) {
+    } else if (type->enumerators != NULL) {
         qn_write_text(writer, "{enum: [");
         for (size_t i = 0; i < type->count; i++) {
             qn_write_format(writer, "%s%s", i > 0 ? ", " : "", type->enumerators[i].name);
         }
         qn_write_text(writer, "]}");
+        if (type->kind != QN_KIND_ENUM) {
+            qn_write_format(writer, " as %s", qn_type_primitive(type->kind)->name);
+        }
     } else if (type->kind != QN_KIND_STRUCT || (nested && type->name != NULL)) {
         qn_write_text(writer, type->name);
     } else {
@@ -213,8 +214,14 @@ size_t qn_type_format(const qn_type *type, char *buffer, size_t capacity) {
 }
 
 bool qn_value_equal(const qn_type *type, const void *a, const void *b) {
+    // A foreign string may go on after a zero byte.
+    if (type->kind == QN_KIND_STRING && type->foreign != NULL) {
+        qn_list x = type->foreign->view(a);
+        qn_list y = type->foreign->view(b);
+        return x.count == y.count && memcmp(x.items, y.items, x.count) == 0;
+    }
     if (type->kind == QN_KIND_STRING) {
-        return strcmp(qn_string_read(type->foreign, a), qn_string_read(type->foreign, b)) == 0;
+        return strcmp(qn_string_load(a), qn_string_load(b)) == 0;
     }
     if (!qn_kind_is_composite(type->kind) || (type->kind == QN_KIND_STRUCT && type->count == 0)) {
         return type->size == 0 || memcmp(a, b, type->size) == 0;

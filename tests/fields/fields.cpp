@@ -81,10 +81,11 @@ class Various : public Base {
 void members_of_every_kind_are_described(void **) {
     quoin::world world;
     world.component<Various>();
-    assert_same(format_of(world, "Various"),
-                "{weight: f64, letter: i8, level: {enum: [low, high]}, narrow: u8, "
-                "key: {enum: [escape, left]}, names: [string, 2], paths: [[Point]], "
-                "grid: [[u16, 3], 2], secret: bool}");
+    assert_same(
+        format_of(world, "Various"),
+        "{weight: f64, letter: i8, level: {enum: [low, high]}, narrow: {enum: [one]} as u8, "
+        "key: {enum: [escape, left]}, names: [string, 2], paths: [[Point]], "
+        "grid: [[u16, 3], 2], secret: bool}");
     const qn_field *fields = qn_component_find(world, "Various", 7)->type->fields;
     assert_true(fields[0].step == 0.25 && fields[8].not_saved && fields[8].not_replicated);
     assert_same(fields[0].was, "mass");
@@ -101,6 +102,71 @@ void members_of_every_kind_are_described(void **) {
     assert_true(loaded.level == Level::low && loaded.letter == 'q' && loaded.is_secret());
     assert_true(loaded.paths[0][0].x == 4 && loaded.paths[0][0].y == 1);
     assert_same(loaded.names[0] + loaded.names[1], "bleft");
+}
+
+enum class Team : uint8_t {
+    red,
+    blue,
+    none = 255
+};
+enum class Slope : int16_t {
+    down = -1,
+    flat
+};
+struct Unit {
+    Team team = Team::red;
+    uint8_t rank = 7; // a write that is too wide would reach it
+    Slope slope = Slope::flat;
+};
+QN_FIELDS(Unit, team, rank, slope);
+
+void narrow_enums_have_names(void **) {
+    quoin::world world(quiet());
+    world.component<Unit>();
+    const quoin::entity one =
+        quoin::load_scene(world, quoin::scene_text("entities: {one: {Unit: {team: blue}}}"))
+            .find("one");
+    assert_true(world.get<Unit>(one).team == Team::blue);
+    quoin::lua(world).run(R"(
+        assert(world:get(world:lookup("one"), "Unit").team == "blue")
+        assert(world:query("Entity, Unit.team == blue"):count() == 1)
+        world:query("mut Unit"):update("Unit.slope = down")
+        for _, unit in world:query("mut Unit"):each() do
+          assert(unit.slope == "down")
+          assert(not pcall(function() unit.team = 256 end))
+          unit.team = "none"
+        end)");
+    const auto is_as_written = [](const Unit &unit) {
+        return unit.team == Team::none && unit.rank == 7 && unit.slope == Slope::down;
+    };
+    assert_true(is_as_written(world.get<Unit>(one)));
+
+    // A world that has never seen the struct learns the names.
+    quoin::world loaded;
+    quoin::load_snapshot(loaded, quoin::snapshot_bytes(world));
+    assert_same(format_of(loaded, "Unit"), format_of(world, "Unit"));
+    assert_true(is_as_written(loaded.get<Unit>(one)));
+
+    quoin::world mirror;
+    mirror.component<Unit>();
+    quoin::diff_writer writer(world, quoin::names_of<Unit>(world));
+    quoin::diff_reader reader(mirror);
+    reader.apply(writer.write());
+    assert_true(is_as_written(mirror.get<Unit>(reader.local(one))));
+
+    const auto text = quoin::save_scene_text(world);
+    assert_non_null(strstr(text.c_str(), "team: none"));
+    quoin::world later;
+    later.component<Unit>();
+    assert_true(is_as_written(
+        later.get<Unit>(quoin::load_scene(later, quoin::scene_text(text.c_str())).find("one"))));
+
+    quoin::world old;
+    quoin::load_scene(old, quoin::scene_text(R"(
+        types: {Unit: {team: {enum: [none, red]}, slope: i8}}
+        entities: {one: {Unit: {team: none, slope: -1}}})"));
+    quoin::load_snapshot(world, quoin::snapshot_bytes(old), quoin::on_load::replace);
+    assert_true(is_as_written(world.get<Unit>(world.lookup("one"))));
 }
 
 struct Cached {
@@ -177,6 +243,30 @@ void what_cannot_be_saved_is_refused(void **) {
     assert_fails(quoin::snapshot_bytes(world), "Bag: a string holds a zero byte");
     assert_fails(quoin::save_scene_text(world), "a string holds a zero byte");
     assert_fails(quoin::write_back(scene), "a string holds a zero byte");
+
+    const auto components = quoin::names_of<Bag>(world);
+    qn_server_desc desc = {};
+    desc.components = components;
+    quoin::server server(world, desc);
+    server.add_peer();
+    quoin::diff_writer writer(world, components);
+    assert_fails(writer.write(), "Bag: a string holds a zero byte");
+    assert_fails(server.capture(), "Bag: a string holds a zero byte");
+
+    // An undo sees what comes after the zero.
+    const auto label = [&]() -> auto & {
+        return world.get_mut<Bag>(scene.find("one")).items[0].label;
+    };
+    const quoin::history history(world);
+    history.record("edit", [&] { label()[2] = 'c'; });
+    assert_true(history.undo() && label() == std::string("a\0b", 3));
+
+    label() = "mended";
+    quoin::world mirror;
+    mirror.component<Bag>();
+    quoin::diff_reader reader(mirror);
+    assert_true(server.capture() && reader.apply(writer.write()));
+    assert_same(mirror.get<Bag>(reader.local(scene.find("one"))).items[0].label, "mended");
 }
 
 void a_type_from_a_file_may_hold_a_cpp_struct(void **) {
@@ -278,6 +368,43 @@ void links_and_messages_cross_udp(void **) {
     assert_same(spell(*static_cast<const Bag *>(bracket.to)), spell(sample_bag()));
 }
 
+struct Holds {
+    std::string grip;
+    Handle handle = {};
+};
+QN_FIELDS(Holds, grip, (handle, not_saved));
+QN_OPTIONS(Holds, quoin::acyclic);
+
+void a_link_that_a_client_refuses_as_a_cycle_leaks_nothing(void **) {
+    quoin::world world;
+    quoin::world remote;
+    remote.component<Holds>();
+    const auto components = quoin::names_of<Holds>(world);
+    qn_server_desc desc = {};
+    desc.components = components;
+    quoin::server server(world, desc);
+    quoin::client client(remote);
+    const quoin::peer peer = server.add_peer();
+    double now = 0;
+    const auto exchange = [&] {
+        for (int round = 0; round < 10; round++) {
+            now += 0.05;
+            server.capture();
+            client.write(now, [&](quoin::byte_span datagram) { peer.read(now, datagram); });
+            peer.write(now, [&](quoin::byte_span datagram) { client.read(now, datagram); });
+        }
+    };
+    const quoin::entity ann = world.spawn();
+    const quoin::entity bob = world.spawn();
+    exchange();
+    remote.link(client.local(bob), client.local(ann), Holds{"the game's own"});
+    world.link(ann, bob, Holds{"firm"});
+    const int living = Guard::living;
+    exchange();
+    assert_false(remote.has<Holds>(client.local(ann)));
+    assert_int_equal(Guard::living, living);
+}
+
 // ---- Queries ----
 
 void strings_are_indexed_grouped_and_joined(void **) {
@@ -303,6 +430,7 @@ void owners_may_outlast_their_world(void **) {
     quoin::scoped_scene level;
     quoin::lua lua;
     quoin::watcher watcher;
+    quoin::checkpoint checkpoint;
     {
         quoin::world world(quiet());
         world.component<Bag>();
@@ -334,7 +462,9 @@ void owners_may_outlast_their_world(void **) {
                                         }),
                      "thrown");
         saved = quoin::snapshot_bytes(world);
+        checkpoint = quoin::checkpoint(world);
     }
+    assert_fails(checkpoint.restore(), "the world has been destroyed");
     quoin::world later;
     quoin::load_snapshot(later, saved);
     assert_same(later.get<Bag>(later.lookup("one")).owner, "bobby");
@@ -404,7 +534,7 @@ void a_failed_allocation_is_an_error_and_changes_nothing(void **) {
 // Each type's default value lives on, and all are made by then.
 int count_guards(void **state) {
     quoin::world world;
-    quoin::names_of<Bag, Body, Gave, Item>(world);
+    quoin::names_of<Bag, Body, Gave, Holds, Item>(world);
     static int living;
     living = Guard::living;
     *state = &living;
@@ -422,6 +552,7 @@ int check_guards(void **state) {
 int main() {
     const CMUnitTest tests[] = {
         TEST(members_of_every_kind_are_described),
+        TEST(narrow_enums_have_names),
         TEST(a_plain_struct_keeps_the_defaults_of_what_it_hides),
         TEST(c_and_cpp_open_each_others_saves),
         TEST(a_save_converts_to_a_newer_struct_and_tells_what_it_drops),
@@ -429,6 +560,7 @@ int main() {
         TEST(a_type_from_a_file_may_hold_a_cpp_struct),
         TEST(a_struct_that_cannot_be_copied_is_loaded_reloaded_and_sent),
         TEST(links_and_messages_cross_udp),
+        TEST(a_link_that_a_client_refuses_as_a_cycle_leaks_nothing),
         TEST(strings_are_indexed_grouped_and_joined),
         TEST(owners_may_outlast_their_world),
         TEST(every_feature_agrees_with_plain_values),

@@ -45,16 +45,32 @@ constexpr bool has_enumerator_list<E, std::void_t<decltype(qn_enumerator_list_(q
 template <class E, class = void> constexpr bool can_scan = false;
 template <class E> constexpr bool can_scan<E, std::void_t<decltype(E{0})>> = true;
 
-template <class E, int... index>
-constexpr named_values<sizeof...(index)> scan_enum(std::integer_sequence<int, index...>) {
-    return {{{last_word(trim(qn_spell_value_<static_cast<E>(first_scanned_value + index)>(),
-                             value_margins)),
-              first_scanned_value + index}...}};
+// In a narrow enum without a sign, the negative values stand for the highest. A char counts as
+// signed, as it is saved so.
+template <class E> constexpr int32_t scanned_value(int index) {
+    using Number = std::underlying_type_t<E>;
+    const int value = first_scanned_value + index;
+    if constexpr (std::is_unsigned_v<Number> && !std::is_same_v<Number, char> &&
+                  sizeof(E) < sizeof(int32_t)) {
+        return static_cast<Number>(value);
+    } else {
+        return value;
+    }
 }
 
-// The library's enums have 32 bits. Any other has no names, and is described as an integer.
+template <class E> constexpr E scanned_enum(int index) {
+    return static_cast<E>(static_cast<std::underlying_type_t<E>>(first_scanned_value + index));
+}
+
+template <class E, int... index>
+constexpr named_values<sizeof...(index)> scan_enum(std::integer_sequence<int, index...>) {
+    return {{{last_word(trim(qn_spell_value_<scanned_enum<E>(index)>(), value_margins)),
+              scanned_value<E>(index)}...}};
+}
+
+// An enumerator has 32 bits. So a wider enum has no names, and is described as an integer.
 template <class E> constexpr auto find_enumerators() {
-    if constexpr (sizeof(E) != sizeof(int32_t)) {
+    if constexpr (sizeof(E) > sizeof(int32_t) || std::is_same_v<std::underlying_type_t<E>, bool>) {
         return named_values<1>{};
     } else if constexpr (has_enumerator_list<E>) {
         return qn_enumerator_list_(qn_tag_<E>());

@@ -59,7 +59,7 @@ template <class T, qn_kind kind> QN_LOCAL_ qn_type outline_part() {
 
 // A default is given only where it may differ from that of the field's type.
 inline bool needs_default(const qn_type &type, const char *value) noexcept {
-    if (type.kind == QN_KIND_STRUCT || type.kind == QN_KIND_ARRAY || type.kind == QN_KIND_ENUM) {
+    if (type.kind == QN_KIND_STRUCT || type.kind == QN_KIND_ARRAY || type.enumerators != nullptr) {
         return true;
     }
     for (std::size_t i = 0; i < type.size; i++) {
@@ -141,6 +141,9 @@ template <class E> QN_LOCAL_ qn_type describe_enum() {
             enumerators[i] = {table.names[i].text, table.values[i]};
         }
         qn_type type = outline_part<E, QN_KIND_ENUM>();
+        if constexpr (sizeof(E) < sizeof(int32_t)) {
+            type.kind = scalar_kind<E>();
+        }
         type.count = count;
         type.enumerators = enumerators;
         return type;

@@ -133,7 +133,10 @@ static qn_scalar read_field(const qn_world *world, const sort_key *key, const qn
     if (part.value == NULL) {
         return (qn_scalar){.kind = QN_SCALAR_NULL};
     }
-    type = part.type->kind == QN_KIND_ENUM ? qn_type_primitive(QN_KIND_I32) : part.type;
+    type = part.type;
+    if (type->enumerators != NULL) {
+        type = qn_type_primitive(type->kind == QN_KIND_ENUM ? QN_KIND_I32 : type->kind);
+    }
     return qn_scalar_read(type, part.value);
 }
 

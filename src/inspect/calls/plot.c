@@ -41,7 +41,8 @@ static double read_number(qn_call *call, plot_axis along, qn_entity entity) {
     if (number_at.value == NULL) {
         return (double)NAN;
     }
-    qn_scalar number = qn_scalar_read(number_at.type, number_at.value);
+    // A narrow enum passes for a number, and must not be read as its name.
+    qn_scalar number = qn_scalar_read(qn_type_primitive(number_at.type->kind), number_at.value);
     if (number.kind == QN_SCALAR_REAL) {
         return number.as.real;
     }

@@ -13,7 +13,8 @@ static json_t *describe_type(qn_reply *reply, const qn_type *type) {
     if (reply->failed) {
         return NULL;
     }
-    json_t *described = json_pack("{s:s}", "kind", kinds[type->kind]);
+    qn_kind kind = type->enumerators != NULL ? QN_KIND_ENUM : type->kind;
+    json_t *described = json_pack("{s:s}", "kind", kinds[kind]);
     if (type->kind == QN_KIND_STRUCT) {
         json_t *fields = json_array();
         for (size_t i = 0; i < type->count; i++) {
@@ -24,7 +25,7 @@ static json_t *describe_type(qn_reply *reply, const qn_type *type) {
         }
         qn_reply_set(reply, described, "size", qn_reply_count(type->size));
         qn_reply_set(reply, described, "fields", fields);
-    } else if (type->kind == QN_KIND_ENUM) {
+    } else if (type->enumerators != NULL) {
         json_t *names = json_array();
         for (size_t i = 0; i < type->count; i++) {
             qn_reply_append(reply, names, qn_reply_text(reply, type->enumerators[i].name));

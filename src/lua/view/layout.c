@@ -50,10 +50,11 @@ static qn_lua_layout *push_new_layout(lua_State *L, const qn_component_info *inf
     for (size_t i = 0; i < type->count; i++) {
         const qn_field *field = &type->fields[i];
         layout->has_composites |= qn_lua_is_composite(field->type);
-        layout->is_flat &= qn_lua_is_plain(field->type->kind);
+        const qn_kind kind = field->type->enumerators != NULL ? QN_KIND_ENUM : field->type->kind;
+        layout->is_flat &= qn_lua_is_plain(kind);
         const char *name = lua_pushstring(L, field->name);
-        layout->fields[i] = (qn_lua_layout_field){lua_topointer(L, -1), name,
-                                                  (uint32_t)field->offset, field->type->kind};
+        layout->fields[i] =
+            (qn_lua_layout_field){lua_topointer(L, -1), name, (uint32_t)field->offset, kind};
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     layout->fields[type->count] = (qn_lua_layout_field){.kind = QN_KIND_STRUCT};

@@ -55,7 +55,7 @@ void qn_lua_name_field(qn_lua_call *call, const char *text, size_t length,
                         call->name);
     }
     field->size = (uint32_t)at.type->size;
-    field->kind = at.type->kind;
+    field->kind = at.type->enumerators != NULL ? QN_KIND_ENUM : at.type->kind;
     field->kind_to_store = qn_lua_is_freely_writable(call, info) ? field->kind : QN_KIND_STRUCT;
 }
 

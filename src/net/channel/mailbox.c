@@ -59,7 +59,7 @@ const net_item *qn_net_mailbox_flatten(net_mailbox *mailbox, qn_value message) {
     mailbox->cells.count = 0;
     // One cell is reserved so that the cells of an empty message are not null.
     if (!qn_vector_reserve_more(world, &mailbox->cells, 1) ||
-        !qn_net_flatten(world, item->plan, value, &mailbox->cells)) {
+        !qn_net_flatten(world, item->info->name, item->plan, value, &mailbox->cells)) {
         return NULL;
     }
     return item;

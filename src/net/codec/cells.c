@@ -116,8 +116,8 @@ static bool is_padded(const net_node *node) {
     return node->kind == QN_KIND_LIST && node[1].cells == 0;
 }
 
-bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *value,
-                    net_cells *cells) {
+bool qn_net_flatten(const qn_world *world, const char *name, const net_node *plan,
+                    const void *value, net_cells *cells) {
     if (plan->cells != NET_VARIES) {
         if (!qn_vector_reserve_more(world, cells, plan->cells)) {
             return false;
@@ -129,11 +129,18 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
         return true;
     }
     if (plan->kind == QN_KIND_STRING) {
-        return flatten_text(world, qn_string_read(plan->foreign, value), cells);
+        const char *text = qn_string_read(plan->foreign, value);
+        if (plan->foreign != NULL && plan->foreign->view(value).count != strlen(text)) {
+            qn_fail(world, QN_ERROR_INVALID,
+                    "%s: a string holds a zero byte, which cannot be sent; use a list of bytes",
+                    name);
+            return false;
+        }
+        return flatten_text(world, text, cells);
     }
     if (plan->kind == QN_KIND_STRUCT) {
         NET_FOR_FIELDS(field, plan) {
-            if (!qn_net_flatten(world, field, (const char *)value + field->offset, cells)) {
+            if (!qn_net_flatten(world, name, field, (const char *)value + field->offset, cells)) {
                 return false;
             }
         }
@@ -148,7 +155,7 @@ bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *val
     }
     for (size_t i = 0; i < list.count; i++) {
         bool done = is_padded(plan) ? qn_vector_push(world, cells, 0)
-                                    : qn_net_flatten(world, plan + 1,
+                                    : qn_net_flatten(world, name, plan + 1,
                                                      (char *)list.items + i * plan[1].size, cells);
         if (!done) {
             return false;

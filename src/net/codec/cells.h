@@ -26,9 +26,9 @@ typedef struct net_node {
 #define NET_FOR_FIELDS(field, node) \
     for (const net_node *field = (node) + 1; field < (node) + (node)->span; field += field->span)
 
-// Appends a value's cells.
-bool qn_net_flatten(const qn_world *world, const net_node *plan, const void *value,
-                    net_cells *cells);
+// Appends a value's cells. `name` is its component's, for the message of a failure.
+bool qn_net_flatten(const qn_world *world, const char *name, const net_node *plan,
+                    const void *value, net_cells *cells);
 
 // The same for an array of values, where the number of cells does not vary and space is reserved.
 void qn_net_flatten_rows(const net_node *plan, const void *values, size_t count, uint64_t *cells);

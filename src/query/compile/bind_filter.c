@@ -72,6 +72,7 @@ static bool bind_comparison(qn_binder *b, qn_node *node) {
     node->value = clause->literal.value;
     double special;
     if (clause->literal.bare && qn_kind_is_number(node->field.type->kind) &&
+        node->field.type->enumerators == NULL &&
         qn_read_real(node->value.as.string, strlen(node->value.as.string), false, &special) ==
             QN_READING_OK) {
         node->value = qn_scalar_real(special);

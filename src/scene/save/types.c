@@ -184,7 +184,7 @@ static void write_enumerators(qn_emitter *out, const qn_type *type) {
 
 static void write_type(type_writer *work, const qn_type *type) {
     qn_emitter *out = &work->saver->out;
-    if (type->kind == QN_KIND_ENUM) {
+    if (type->enumerators != NULL) {
         qn_emit_map(out, QN_ONE_LINE);
         write_enumerators(out, type);
         qn_emit_end(out);
@@ -215,7 +215,7 @@ static void write_field(type_writer *work, const qn_field *field, const char *de
         return;
     }
     qn_emit_map(out, QN_ONE_LINE);
-    if (field->type->kind == QN_KIND_ENUM) {
+    if (field->type->enumerators != NULL) {
         write_enumerators(out, field->type);
     } else {
         qn_emit_key(out, "type");

@@ -1,6 +1,7 @@
 // The limit on a type's depth bounds each recursion here.
 #include "scene/write/compare.h"
 #include "scene/save/fields.h"
+#include "sdk/type.h"
 
 #include <stdio.h>
 
@@ -90,7 +91,10 @@ bool qn_same_value(const qn_world *world, const qn_type *shape, qn_typed a, qn_t
     case QN_KIND_ENTITY:
         return reference_in(world, a) == reference_in(world, b);
     case QN_KIND_STRING:
-        // Either may be foreign.
+        // Either may be foreign, and no file holds one that goes on after a zero byte.
+        if (qn_value_has_cut_string(a.type, a.data) || qn_value_has_cut_string(b.type, b.data)) {
+            return false;
+        }
         return strcmp(qn_scalar_read(a.type, a.data).as.string,
                       qn_scalar_read(b.type, b.data).as.string) == 0;
     default:

@@ -37,6 +37,12 @@ qn_status qn_replica_try_link(qn_replica_edit *e, qn_entity source, qn_value dat
         qn_world_set_error_handler(e->world, (qn_error_handler){pass_on_all_but_cycles, &handler});
     qn_status status = qn_edit_link(e->edit, source, data, target);
     qn_world_set_error_handler(e->world, handler);
+    // The commit takes every value that was made to have been set.
+    if (status == QN_ERROR_CYCLE && e->made.count > 0 &&
+        e->made.items[e->made.count - 1].value == data.data) {
+        qn_replica_value refused = e->made.items[--e->made.count];
+        qn_value_free(e->world, refused.type, refused.value);
+    }
     return status;
 }
 

@@ -17,6 +17,7 @@ QN_API bool qn_replica_link(qn_replica_edit *e, qn_entity source, qn_value data,
 // The same for a receiver that learns of links out of order, so that one may close a cycle for a
 // while. Both ends must have copies. QN_ERROR_CYCLE is not reported, and the edit may go on after
 // it.
+// If the data is the newest value from qn_replica_make_value, such a refusal ends it.
 QN_API qn_status qn_replica_try_link(qn_replica_edit *e, qn_entity source, qn_value data,
                                      qn_entity target);
 

@@ -1,6 +1,8 @@
 // Between values and their images.
 #include "state/wire/image.h"
 
+#include "sdk/type.h"
+
 #include <math.h>
 
 static double load_float(const qn_wire *wire, const uint8_t *image) {
@@ -47,11 +49,6 @@ static uint64_t translated(qn_translator translator, uint64_t reference) {
 
 static void capture_scalar(const qn_wire *wire, const void *value, qn_translator to_id,
                            qn_buffer *image) {
-    if (wire->type->kind == QN_KIND_STRING) {
-        const char *text = qn_scalar_read(wire->type, value).as.string;
-        qn_put(image, text, strlen(text) + 1);
-        return;
-    }
     uint8_t *place = qn_buffer_add(image, wire->size);
     if (place == NULL) {
         return;
@@ -69,11 +66,17 @@ static void capture_scalar(const qn_wire *wire, const void *value, qn_translator
     }
 }
 
-void qn_image_capture(const qn_wire *wire, const void *value, qn_translator to_id,
-                      qn_buffer *image) {
+// False if a string holds a zero byte, at which its image would end.
+static bool capture_value(const qn_wire *wire, const void *value, qn_translator to_id,
+                          qn_buffer *image) {
+    if (wire->type->kind == QN_KIND_STRING) {
+        const char *text = qn_string_read(wire->type->foreign, value);
+        qn_put(image, text, strlen(text) + 1);
+        return wire->type->foreign == NULL || !qn_value_has_cut_string(wire->type, value);
+    }
     if (!qn_wire_is_composite(wire)) {
         capture_scalar(wire, value, to_id, image);
-        return;
+        return true;
     }
     size_t count = wire->count;
     if (wire->type->kind == QN_KIND_LIST) {
@@ -81,7 +84,20 @@ void qn_image_capture(const qn_wire *wire, const void *value, qn_translator to_i
         qn_put_number(image, &(uint32_t){(uint32_t)count}, sizeof(uint32_t));
     }
     for (size_t i = 0; i < count; i++) {
-        qn_image_capture(qn_wire_inner(wire, i), inner_value(wire, value, i), to_id, image);
+        if (!capture_value(qn_wire_inner(wire, i), inner_value(wire, value, i), to_id, image)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void qn_image_capture(const qn_wire *wire, const void *value, qn_translator to_id,
+                      qn_buffer *image) {
+    if (!capture_value(wire, value, to_id, image) && !image->failed) {
+        qn_fail(image->world, QN_ERROR_INVALID,
+                "%s: a string holds a zero byte, which cannot be sent; use a list of bytes",
+                wire->type->name != NULL ? wire->type->name : "a value");
+        image->failed = true;
     }
 }
 

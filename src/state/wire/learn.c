@@ -23,7 +23,7 @@ static size_t weigh(const qn_type *type) {
     size_t weight = sizeof *type + type->size;
     if (has_element(type)) {
         weight += weigh(type->element);
-    } else if (type->kind == QN_KIND_ENUM) {
+    } else if (type->enumerators != NULL) {
         weight += type->count * QN_MAX_NAME;
     } else if (type->kind == QN_KIND_STRUCT) {
         for (size_t i = 0; i < type->count; i++) {

@@ -243,7 +243,7 @@ static bool build(builder *b, qn_wire *wire, const qn_type *theirs) {
     wire->varies = ours->kind == QN_KIND_STRING;
     wire->refers = ours->kind == QN_KIND_ENTITY;
     wire->size = wire->varies ? 0 : ours->size;
-    return ours->kind != QN_KIND_ENUM || check_enumerators(b, theirs, ours);
+    return ours->enumerators == NULL || check_enumerators(b, theirs, ours);
 }
 
 static const char *kind_there(unsigned flags) {

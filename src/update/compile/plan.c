@@ -21,11 +21,15 @@ static qn_scalar number_of(const qn_update *update, const qn_update_step *step) 
     if (step->wanted->kind == QN_KIND_BOOL) {
         return qn_scalar_int(value.as.boolean);
     }
+    qn_error unused;
     if (step->wanted->kind != QN_KIND_ENUM) {
+        // A narrow enum is computed as its integer, and may be given by name.
+        if (step->wanted->enumerators != NULL) {
+            qn_scalar_suit(step->wanted, &value, &unused);
+        }
         return value;
     }
     int32_t enumerator = 0;
-    qn_error unused;
     qn_scalar_store(NULL, step->wanted, &enumerator, value, &unused);
     return qn_scalar_int(enumerator);
 }

@@ -181,7 +181,7 @@ bool qn_update_check_types(qn_update *update, const qn_assignment *assignment, q
     for (qn_update_step *step = target + 1; step < end; step++) {
         if (step->parameter != QN_NO_INDEX) {
             step->is_enumerator =
-                step->literal.bare && step->wanted != NULL && step->wanted->kind == QN_KIND_ENUM;
+                step->literal.bare && step->wanted != NULL && step->wanted->enumerators != NULL;
             update->names.items[step->parameter].used |= !step->is_enumerator;
         }
     }

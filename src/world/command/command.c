@@ -29,6 +29,9 @@ qn_status qn_need_rest(const qn_world *world, const char *what) {
         qn_world_flush(world);
         return QN_OK;
     }
+    if (core->lifetime.destroyed) {
+        return qn_fail(world, QN_ERROR_STATE, "cannot %s: the world has been destroyed", what);
+    }
     return qn_fail(world, QN_ERROR_STATE, "cannot %s during a step, or while changes are queued",
                    what);
 }

@@ -61,7 +61,7 @@ static bool add_links(qn_server *server, qn_entity entity, const net_item *item)
     net_cells *cells = &server->scratch.cells;
     for (qn_walk link = qn_targets_id(world, entity, item->info->component); qn_walk_next(&link);) {
         if (!qn_vector_push(world, cells, link.entity) ||
-            !qn_net_flatten(world, item->plan, link.data, cells)) {
+            !qn_net_flatten(world, item->info->name, item->plan, link.data, cells)) {
             return false;
         }
     }
@@ -86,7 +86,8 @@ static bool add_cells(qn_server *server, qn_entity entity, const net_item *item)
         return add_order(server, entity, item);
     }
     const void *value = qn_get_id(server->world, entity, item->info->component, item->plan->size);
-    return qn_net_flatten(server->world, item->plan, value, &server->scratch.cells);
+    return qn_net_flatten(server->world, item->info->name, item->plan, value,
+                          &server->scratch.cells);
 }
 
 static bool add_section(qn_server *server, qn_entity entity, uint32_t item) {

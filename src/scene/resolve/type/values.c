@@ -222,7 +222,7 @@ static bool read_scalar(const qn_value_reader *reader, const qn_doc_node *node, 
                         const qn_type *type, void *value) {
     bool is_null = node->kind == QN_DOC_NULL;
     // A null string is the empty one, and an enumerator may be called null.
-    bool takes_null = type->kind == QN_KIND_STRING || (type->kind == QN_KIND_ENUM && node->count);
+    bool takes_null = type->kind == QN_KIND_STRING || (type->enumerators != NULL && node->count);
     if (!qn_doc_has_text(node) || (is_null && !takes_null)) {
         return fail_shape(reader, node, name, type);
     }

@@ -99,6 +99,9 @@ static bool begin(const qn_schema *schema, const qn_turnover *turnover, bool afr
             qn_images_drop(&item->images, qn_entity_slot(turnover->left[j]));
         }
     }
+    // A failure sticks to a buffer, but not to the writer.
+    writer->out.failed = false;
+    writer->image.failed = false;
     writer->out.length = 0;
     qn_buffer_add(&writer->out, QN_DIFF_HEADER); // it is filled in last
     qn_put(&writer->out, schema->encoded.data, writer->starts ? schema->encoded.length : 0);
