@@ -26,6 +26,7 @@ namespace {
 struct Secret {
     int value;
 };
+struct own_exception {};
 } // namespace
 
 extern "C" qn_status define_game(qn_world *c_world, void *) {
@@ -42,7 +43,6 @@ extern "C" qn_status define_game(qn_world *c_world, void *) {
     });
     world.system("trap", [](const Shared &shared) {
         if (shared.throws) {
-            struct own_exception {};
             throw own_exception();
         }
     });
