@@ -28,7 +28,8 @@ void print_sample(const char *label, const bench_workload *workload, bench_varia
     if (way == NULL) {
         die("this build has no '%s' for %s; see --list", label, workload->name);
     }
-    if (workload->unit != UNIT_BYTES && !workload->cold) {
+    // A warm heap keeps every array that a table has outgrown, which would count towards the peak.
+    if (workload->unit != UNIT_BYTES && !workload->cold && !variation.once) {
         keep_heap_warm();
     }
     bench_sample sample = {.size = workload->size};
