@@ -1,8 +1,8 @@
 // Describing a schedule, as a graph and as text.
 #include "base/number.h"
 #include "schedule/listing.h"
-#include "schedule/order.h"
-#include "schedule/sequence.h"
+#include "schedule/order/order.h"
+#include "schedule/order/sequence.h"
 
 static const char *text_of(const qn_matcher *matcher) {
     return matcher != NULL ? matcher->text : NULL;

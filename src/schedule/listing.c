@@ -1,6 +1,6 @@
 #include "schedule/listing.h"
 
-#include "schedule/gate.h"
+#include "schedule/run/gate.h"
 
 static qn_skip why_skipped(const qn_system *system) {
     qn_skip lasting = qn_gate_lasting_reason(system);

@@ -1,9 +1,9 @@
 // The world's systems and sets by name: adding, replacing, removing and switching them.
 #include "schedule/registry.h"
-#include "schedule/membership.h"
+#include "schedule/order/membership.h"
+#include "schedule/order/sequence.h"
 #include "schedule/roster.h"
-#include "schedule/sequence.h"
-#include "schedule/states.h"
+#include "schedule/state/states.h"
 
 const qn_system_desc *qn_system_find(const qn_world *world, const char *name) {
     const qn_system *system = qn_systems_find(world->core_->schedule.scheduler, name);

@@ -2,10 +2,10 @@
 #ifndef QUOIN_SCHEDULE_SCHEDULER_H
 #define QUOIN_SCHEDULE_SCHEDULER_H
 
-#include "schedule/pool.h"
-#include "schedule/possessions.h"
-#include "schedule/timers.h"
-#include "schedule/waves.h"
+#include "schedule/module/possessions.h"
+#include "schedule/run/pool.h"
+#include "schedule/run/timers.h"
+#include "schedule/run/waves.h"
 
 typedef struct qn_scheduler {
     qn_core *core;

@@ -7,7 +7,7 @@
 #define QUOIN_SCHEDULE_SYSTEM_H
 
 #include "query/run/run.h"
-#include "schedule/state_list.h"
+#include "schedule/state/state_list.h"
 #include "schedule/system_lists.h"
 #include "world/command/queue.h"
 #include "world/module/ownership.h"

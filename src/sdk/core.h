@@ -3,7 +3,7 @@
 #define QUOIN_SDK_CORE_H
 
 #include "query/api/monitor.h"
-#include "schedule/guests.h"
+#include "schedule/module/guests.h"
 #include "schedule/registry.h"
 #include "world/access/print.h"
 #include "world/binding.h"

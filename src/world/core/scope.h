@@ -10,8 +10,8 @@ typedef struct qn_scope {
     float dt;           // of the step that is running
     bool names_indexed; // of a system: the name index is up to date for it
     bool looks_up;      // of a system: it has used that index before
-    // Set while other threads may run systems; see schedule/waves.h. The first waits until all that
-    // comes before this system has run, and the second calls `job` while nothing else runs.
+    // Set while other threads may run systems; see schedule/run/waves.h. The first waits until all
+    // that comes before this system has run, and the second calls `job` while nothing else runs.
     void (*await_turn)(const qn_world *world);
     bool (*run_alone)(const qn_world *world, bool (*job)(struct qn_core *core));
     qn_status status; // of a system: its first failure, which the step returns
@@ -19,7 +19,7 @@ typedef struct qn_scope {
     void (*check)(const qn_world *world, qn_entity entity, const qn_info *info, bool writes);
     // Likewise. Hears of rows that are handed out for writing without being marked.
     void (*lend)(const qn_world *world, qn_cell first, uint32_t count);
-    // Of a system: the components that it may search; see schedule/searches.h.
+    // Of a system: the components that it may search; see schedule/run/searches.h.
     const qn_info *const *searched;
     uint32_t searched_count;
     qn_map *reported;      // the mistakes that the handler has heard of; a system's parts share it

@@ -24,9 +24,9 @@ typedef struct qn_module {
     bool enabled;
     bool retired;
     bool failed;
-    // Of a contained one, unless it sees to that itself; see schedule/reactions.h.
+    // Of a contained one, unless it sees to that itself; see schedule/module/reactions.h.
     void (*contain_reactions)(qn_core *core, struct qn_module *module, void *start);
-    void (*hear)(void *context); // of a guest, and null for any other; see schedule/guests.h
+    void (*hear)(void *context); // of a guest, and null for any other; see schedule/module/guests.h
     bool is_unheard;             // it has failed, and `hear` is yet to be called
     char failure[QN_MAX_ERROR_TEXT];
 } qn_module;

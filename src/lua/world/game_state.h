@@ -1,9 +1,0 @@
-// The methods of a world for states.
-#ifndef QUOIN_LUA_WORLD_GAME_STATE_H
-#define QUOIN_LUA_WORLD_GAME_STATE_H
-
-#include "lua/object/class.h"
-
-extern const qn_lua_method qn_lua_game_state_methods[];
-
-#endif
