@@ -31,14 +31,8 @@ static qn_status check_desc(const qn_world *world, const qn_write_back_desc *des
                       : QN_OK;
 }
 
-// If it fails there is nothing to end. Otherwise the job has its changes, unless its load has
-// failed.
-static qn_status begin(write_job *job, qn_world *world, qn_scene scene,
-                       const qn_write_back_desc *desc, bool needs_file) {
-    const qn_record *record = qn_scene_record(world, scene);
-    if (record == NULL || check_desc(world, desc) != QN_OK) {
-        return qn_last_error(world)->status;
-    }
+static qn_status check_scene(qn_world *world, qn_scene scene, const qn_record *record,
+                             bool needs_file) {
     // Its keys have no handles, so all its entities would count as despawned.
     if (qn_prefab_state_of(world, scene.record) != NULL) {
         return qn_fail(world, QN_ERROR_INVALID, "this is a live prefab's record, and no scene");
@@ -46,12 +40,24 @@ static qn_status begin(write_job *job, qn_world *world, qn_scene scene,
     if (needs_file && !record->from_file) {
         return qn_fail(world, QN_ERROR_INVALID, "the scene came from a text, and has no file");
     }
+    return QN_OK;
+}
+
+// If it fails, the world has the error and there is nothing to end. Otherwise the job has its
+// changes, unless its load has failed.
+static bool begin(write_job *job, qn_world *world, qn_scene scene, const qn_write_back_desc *desc,
+                  bool needs_file) {
+    const qn_record *record = qn_scene_record(world, scene);
+    if (record == NULL || check_desc(world, desc) != QN_OK ||
+        check_scene(world, scene, record, needs_file) != QN_OK) {
+        return false;
+    }
     *job = (write_job){0};
     qn_load_begin(&job->load, world, record->path[0] != '\0' ? record->path : "<text>");
     if (qn_write_back_open(&job->state, &job->load, scene, desc)) {
         qn_find_changes(&job->state);
     }
-    return QN_OK;
+    return true;
 }
 
 static bool has_work(const write_job *job) {
@@ -130,9 +136,8 @@ static bool replace_files(write_job *job, qn_scene_patch *patch, qn_last_save **
 
 static qn_status write_back(qn_world *world, qn_scene scene, const qn_write_back_desc *desc) {
     write_job job;
-    qn_status status = begin(&job, world, scene, desc, true);
-    if (status != QN_OK) {
-        return status;
+    if (!begin(&job, world, scene, desc, true)) {
+        return qn_last_error(world)->status;
     }
     qn_scene_patch patch = {.load = &job.load};
     qn_last_save *last_save = NULL;
@@ -149,7 +154,7 @@ static qn_status write_back(qn_world *world, qn_scene scene, const qn_write_back
         qn_last_save_destroy(world, last_save);
     }
     // The loads end first, so that the world hears of its observers' failures as usual.
-    status = end_loads(&job);
+    qn_status status = end_loads(&job);
     if (replaced) {
         status = qn_edit_commit_telling(edit, &job.written.description.pool.delivered);
         const qn_status despawned = qn_despawn_vacated(world, &job.state.vacated);
@@ -246,10 +251,10 @@ qn_status qn_scene_changes(qn_world *world, qn_scene scene, const qn_write_back_
     }
     qn_world_flush(world);
     write_job job;
-    qn_status status = begin(&job, world, scene, desc, false);
-    if (status != QN_OK) {
-        return status;
+    if (!begin(&job, world, scene, desc, false)) {
+        return qn_last_error(world)->status;
     }
+    qn_status status = QN_OK;
     qn_write_back *w = &job.state;
     // The job holds pointers into the world, so what the callback changes has to wait.
     qn_defer_begin(world);
@@ -298,10 +303,10 @@ qn_status qn_scene_preview(qn_world *world, qn_scene scene, const qn_write_back_
     }
     qn_world_flush(world);
     write_job job;
-    qn_status status = begin(&job, world, scene, desc, true);
-    if (status != QN_OK) {
-        return status;
+    if (!begin(&job, world, scene, desc, true)) {
+        return qn_last_error(world)->status;
     }
+    qn_status status = QN_OK;
     qn_defer_begin(world);
     const qn_edited_files *files = &job.state.files;
     const uint32_t count = has_work(&job) && make_text(&job) ? files->list.count : 0;

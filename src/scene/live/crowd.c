@@ -77,7 +77,7 @@ static bool take_memory_for_crowd(crowd_maker *m) {
     patch->matching = (qn_matching){QN_SCRATCH(load, uint32_t, count),
                                     QN_SCRATCH(load, uint32_t, m->old_count), count};
     patch->roots = QN_SCRATCH(load, qn_patched_root, m->instance_count);
-    if (load->stopped) {
+    if (patch->matching.old_of == NULL || patch->matching.new_of == NULL || patch->roots == NULL) {
         return false;
     }
     memset(patch->matching.old_of, 0xFF, count * sizeof(uint32_t)); // QN_NO_INDEX throughout

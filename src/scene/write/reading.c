@@ -34,7 +34,7 @@ bool qn_reading_open(qn_write_back *w, qn_file_reading *reading) {
         .targets = QN_SCRATCH(load, qn_entity, (size_t)count + description->bindings.count),
         .parent_links = QN_SCRATCH(load, uint32_t, count)};
     reading->entities = QN_SCRATCH(load, uint32_t, count);
-    if (load->stopped) {
+    if (load->stopped || patch.parent_links == NULL || reading->entities == NULL) {
         return false;
     }
     for (uint32_t i = 0; i < description->links.count; i++) {
