@@ -1,8 +1,8 @@
 // The calls of history.h.
-#include "history/finish.h"
 #include "history/follower.h"
-#include "history/keep.h"
-#include "history/replay.h"
+#include "history/record/finish.h"
+#include "history/record/keep.h"
+#include "history/replay/replay.h"
 #include "storage/registry.h"
 #include "storage/tracking/loans.h"
 #include "world/command/hook_calls.h"

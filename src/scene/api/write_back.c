@@ -4,10 +4,10 @@
 #include "scene/record/last_save.h"
 #include "scene/resolve/resolve.h"
 #include "scene/text/line_diff.h"
-#include "scene/write/changes.h"
 #include "scene/write/commit.h"
-#include "scene/write/drafting.h"
-#include "scene/write/reading.h"
+#include "scene/write/draft/drafting.h"
+#include "scene/write/plan/changes.h"
+#include "scene/write/plan/reading.h"
 #include "scene/write/vacated.h"
 #include "scene/write/verify.h"
 

@@ -11,8 +11,8 @@
 #include "scene/live/catch_up.h"
 #include "scene/record/adoption.h"
 #include "scene/record/instance.h"
+#include "scene/write/draft/instances.h"
 #include "scene/write/dropped.h"
-#include "scene/write/instances.h"
 
 static qn_entity handle_of(qn_write_back *w, uint32_t index) {
     const qn_entity entity = qn_entity_at(w, index)->entity;

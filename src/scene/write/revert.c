@@ -1,5 +1,5 @@
 #include "scene/write/revert.h"
-#include "scene/write/changes.h"
+#include "scene/write/plan/changes.h"
 
 #include <quoin/toggle.h>
 

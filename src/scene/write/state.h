@@ -15,8 +15,8 @@
 #define QUOIN_SCENE_WRITE_STATE_H
 
 #include "scene/resolve/resolver.h"
-#include "scene/write/compare.h"
 #include "scene/write/files.h"
+#include "scene/write/plan/compare.h"
 #include "sdk/history.h"
 
 #include <quoin/write_back.h>

@@ -1,6 +1,6 @@
 #include "scene/write/vacated.h"
-#include "scene/write/places.h"
-#include "scene/write/uses.h"
+#include "scene/write/draft/places.h"
+#include "scene/write/plan/uses.h"
 
 // A save calls a holder after its instance, and numbers namesakes.
 static bool is_called_after(qn_write_back *w, const char *key, uint32_t root) {

@@ -1,8 +1,8 @@
 #include "scene/write/verify.h"
 #include "scene/match/records.h"
-#include "scene/write/changes.h"
-#include "scene/write/instances.h"
-#include "scene/write/reading.h"
+#include "scene/write/draft/instances.h"
+#include "scene/write/plan/changes.h"
+#include "scene/write/plan/reading.h"
 
 typedef struct verifier {
     qn_write_back *w;
