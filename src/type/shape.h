@@ -72,6 +72,7 @@ QN_INLINE qn_subvalue qn_subvalue_at(const qn_type *type, const void *value, siz
     if (type->kind == QN_KIND_STRUCT) {
         return (qn_subvalue){type->fields[index].type, (char *)value + type->fields[index].offset};
     }
+    assert(type->element != NULL);
     char *items =
         type->kind == QN_KIND_LIST ? qn_list_read(type->foreign, value).items : (char *)value;
     return (qn_subvalue){type->element, items + index * type->element->size};
