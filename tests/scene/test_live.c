@@ -503,7 +503,7 @@ typedef enum swept_call {
 } swept_call;
 
 static bool make_swept_call(fixture *test, qn_prefab **prefab, swept_call call) {
-    static const char *const texts[] = {
+    static const char *const texts[SWEPT_CALLS] = {
         [SWEEP_LOAD] = MOOD("calm, sad") "entities: {orc: {Mood: sad, Health: [1, 1]}}",
         [SWEEP_IN_PLACE] = MOOD("calm, sad") "entities: {orc: {Mood: sad, Health: [2, 2]}}",
         [SWEEP_RESHAPE] = MOOD("calm, sad") "entities: {orc: {Mood: sad, Health: [2, 2], Aim: "
