@@ -84,13 +84,15 @@ static void runs_follow_rows_and_columns_that_move(void **state) {
 static void a_read_after_a_direct_change_gives_the_values_where_they_now_lie(void **state) {
     fixture *test = *state;
     QN_REGISTER(test->world, Number);
-    qn_entity first = qn_spawn(test->world, QN(Number, {7}));
-    qn_iter it = qn_query_iter(fixture_query(test, "Number"));
+    qn_register(test->world, Extra, .is.sparse = true);
+    qn_entity first = qn_spawn(test->world, QN(Number, {7}), QN(Extra, {8}));
+    qn_iter it = qn_query_iter(fixture_query(test, "Number ?Extra"));
     assert_true(qn_next(&it));
     for (int i = 0; i < 10000; i++) {
         qn_spawn(test->world, QN(Number, {0}));
     }
     assert_ptr_equal(qn_read(&it, Number), qn_get(test->world, first, Number));
+    assert_ptr_equal(qn_read(&it, Extra), qn_get(test->world, first, Extra));
     assert_false(qn_next(&it));
     assert_refused(test, it.status, QN_ERROR_STATE, "structure was changed");
 }

@@ -88,6 +88,12 @@ QN_INLINE bool check_size(const qn_iter *it, const qn_info *info, size_t size) {
     return false;
 }
 
+// It is read from the table, because a direct change may have moved the batch's own array. That
+// ends the run with an error, but only at its next batch.
+QN_INLINE qn_entity first_entity(const qn_cursor_ *c) {
+    return c->row < c->table->count ? c->table->entities[c->row] : 0;
+}
+
 // Finds the query's own fetch of a component, or reports the lack of one. A late component that is
 // not registered yet has a null `info`, and so has one that is off in this batch.
 QN_INLINE bool find_own(const qn_iter *it, qn_component component, bool writes,
@@ -98,7 +104,8 @@ QN_INLINE bool find_own(const qn_iter *it, qn_component component, bool writes,
         const qn_binding *end = program->bindings + program->binding_count;
         for (const qn_binding *binding = program->bindings; binding < end; binding++) {
             if (binding->id == component.id && binding->own && binding->mut >= writes) {
-                *info = qn_is_off(binding->off, it->entities[0]) ? NULL : binding->info;
+                const bool off = binding->off != NULL && qn_is_off(binding->off, first_entity(c));
+                *info = off ? NULL : binding->info;
                 return true;
             }
         }
@@ -114,7 +121,7 @@ QN_INLINE bool find_own(const qn_iter *it, qn_component component, bool writes,
 // Where the batch's first value lies.
 QN_INLINE qn_cell first_cell(const qn_iter *it, const qn_info *info) {
     const qn_cursor_ *c = &it->cursor_;
-    return qn_cell_of(info, info->sparse != NULL ? it->entities[0] : 0,
+    return qn_cell_of(info, info->sparse != NULL ? first_entity(c) : 0,
                       &(qn_record_){.table = c->table->number, .row = c->row});
 }
 
