@@ -10,7 +10,7 @@ build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --pr
 
 .PHONY: all run arena soak test stress sweep limits coverage fuzz portability
 .PHONY: bench bench-json bench-program growth
-.PHONY: install package amalgamation exports format lint clean setup
+.PHONY: install package amalgamation exports format lint analyse clean setup
 .NOTPARALLEL:
 
 all: setup
@@ -94,6 +94,10 @@ format:
 lint:
 	@tools/setup build arena format lint
 	@JOBS=$(JOBS) tools/lint
+
+analyse:
+	@tools/setup build arena lint
+	@JOBS=$(JOBS) tools/lint analyser
 
 clean:
 	rm -rf build
