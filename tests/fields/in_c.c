@@ -11,8 +11,8 @@ qn_entity spawn_bag_in_c(qn_world *world) {
     int32_t coins[] = {1, 2, 3};
     Item items[] = {{"rope", 2, 0}, {"a lantern that is too long to lie in its string", 1, 0}};
     return qn_spawn(world, QN(Bag, {.owner = "ann",
-                                    .coins = {coins, 3},
-                                    .items = {items, 2},
+                                    .coins = {.items = coins, .count = 3},
+                                    .items = {.items = items, .count = 2},
                                     .tags = {"", "red"},
                                     .mood = Mood_sleepy,
                                     .home = {2, 3},

@@ -1,7 +1,6 @@
 // A C++ type that cannot be handled as bytes is refused until it has hooks.
 #include <quoin/quoin.h>
 
-#include <memory>
 #include <new>
 #include <string>
 #include <tuple>
@@ -23,7 +22,7 @@ QN_COMPONENT(Notices, (Label, pinned, QN_LIST));
 
 struct Shop {
     Label front;
-    std::unique_ptr<int> till;
+    std::string till;
 };
 QN_REFLECT(Shop, (Label, front));
 
