@@ -8,20 +8,29 @@ extern "C" {
 #include "adapter.h"
 }
 
-static void iterate(bench_sample *sample) {
+template <typename Pass> static void time_iterating(bench_sample *sample, Pass pass_over) {
     const bench_size size = sample->size;
-    quoin::world_ref world = make_world(1);
-    free(spawn_movers(world, size.count));
     while (sample_repeat(sample)) {
         sample_start(sample);
         for (size_t pass = 0; pass < size.passes; pass++) {
-            world.each([](Position &position, const Velocity &velocity) {
+            pass_over([](Position &position, const Velocity &velocity) {
                 position.x += velocity.x * STEP;
                 position.y += velocity.y * STEP;
                 position.z += velocity.z * STEP;
             });
         }
         sample_stop(sample, size.passes * size.count);
+    }
+}
+
+template <bool KeepsQuery> static void iterate(bench_sample *sample) {
+    quoin::world_ref world = make_world(1);
+    free(spawn_movers(world, sample->size.count));
+    if constexpr (KeepsQuery) {
+        quoin::query<Position &, const Velocity &> movers(world);
+        time_iterating(sample, [&](auto move) { movers.each(move); });
+    } else {
+        time_iterating(sample, [&](auto move) { world.each(move); });
     }
     sample->checksum += hash_all(world, Position);
     qn_world_destroy(world);
@@ -74,6 +83,10 @@ static void compile(bench_sample *sample) {
 }
 
 const bench_case quoin_cpp_cases[] = {
-    {"cpp_iter", iterate, nullptr},    {"cpp_spawn", spawn, nullptr}, {"cpp_get", get, nullptr},
-    {"cpp_compile", compile, nullptr}, {nullptr, nullptr, nullptr},
+    {"cpp_iter", iterate<true>, "kept query"},
+    {"cpp_iter", iterate<false>, "world.each"},
+    {"cpp_spawn", spawn, nullptr},
+    {"cpp_get", get, nullptr},
+    {"cpp_compile", compile, nullptr},
+    {nullptr, nullptr, nullptr},
 };
