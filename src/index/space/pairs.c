@@ -10,7 +10,8 @@ enum {
     // The grid is given up once it has made this many tests for each point and each pair.
     MOST_TESTS = 128,
     // Three cells in a row are one stretch of numbers, or two at the grid's seam.
-    MOST_STRETCHES = 2 * 3 * 3
+    MOST_STRETCHES = 2 * 3 * 3,
+    READ_AHEAD = 4
 };
 
 typedef struct qn_pair_memory {
@@ -127,6 +128,35 @@ static void measure_from(const pair_search *search, uint32_t place, size_t count
     squares[place] = HUGE_VAL;
 }
 
+// Adds the near ones of the `count` points around to the neighbours, and returns the new number of
+// those. Every point is written, and only the near ones are counted, which takes no branch. Several
+// are read before any is written, because a processor may hold back each read until it knows where
+// the writes before it go.
+static size_t list_near(const qn_pair_memory *memory, size_t count, double limit) {
+    const uint32_t *around = memory->around.items;
+    const double *squares = memory->squares.items;
+    uint32_t *neighbours = memory->neighbours.items;
+    size_t listed = memory->neighbours.count;
+    size_t i = 0;
+    for (; i + READ_AHEAD <= count; i += READ_AHEAD) {
+        uint32_t numbers[READ_AHEAD];
+        size_t is_near[READ_AHEAD];
+        for (size_t lane = 0; lane < READ_AHEAD; lane++) {
+            numbers[lane] = around[i + lane];
+            is_near[lane] = squares[i + lane] <= limit;
+        }
+        for (size_t lane = 0; lane < READ_AHEAD; lane++) {
+            neighbours[listed] = numbers[lane];
+            listed += is_near[lane];
+        }
+    }
+    for (; i < count; i++) {
+        neighbours[listed] = around[i];
+        listed += squares[i] <= limit;
+    }
+    return listed;
+}
+
 // Lists the neighbours of the numbers from `first` up to `end`, which are those of one cell.
 static bool pair_cell(pair_search *search, const stretches *list, uint32_t first, uint32_t end) {
     qn_pair_memory *memory = search->memory;
@@ -141,15 +171,7 @@ static bool pair_cell(pair_search *search, const stretches *list, uint32_t first
             return false;
         }
         measure_from(search, place, count);
-        // Every point is written, and only the near ones are counted, which takes no branch.
-        const uint32_t *around = memory->around.items;
-        const double *squares = memory->squares.items;
-        uint32_t *neighbours = memory->neighbours.items;
-        size_t listed = memory->neighbours.count;
-        for (size_t i = 0; i < count; i++) {
-            neighbours[listed] = around[i];
-            listed += squares[i] <= limit;
-        }
+        const size_t listed = list_near(memory, count, limit);
         memory->neighbours.count = (uint32_t)listed;
         memory->starts.items[number + 1] = (uint32_t)listed;
         search->tests += count;
