@@ -131,7 +131,16 @@ static inline void test_gathered(const grid *g, const stretches *list, uint32_t 
             near[i] = square_of(x - xs[i], y - ys[i], list->at_edge, g->side) <= SIGHT * SIGHT;
         }
         near[own++] = 0;
-        for (size_t i = 0; i < count; i++) {
+        size_t i = 0;
+        for (; i + 4 <= count; i += 4) {
+            const uint32_t numbers[] = {others[i], others[i + 1], others[i + 2], others[i + 3]};
+            const uint32_t steps[] = {near[i], near[i + 1], near[i + 2], near[i + 3]};
+            for (size_t lane = 0; lane < 4; lane++) {
+                neighbours[listed] = numbers[lane];
+                listed += steps[lane];
+            }
+        }
+        for (; i < count; i++) {
             neighbours[listed] = others[i];
             listed += near[i];
         }
