@@ -11,7 +11,7 @@ enum {
     MOST_TESTS = 128,
     // Three cells in a row are one stretch of numbers, or two at the grid's seam.
     MOST_STRETCHES = 2 * 3 * 3,
-    READ_AHEAD = 4
+    READ_AHEAD = 8
 };
 
 typedef struct qn_pair_memory {
