@@ -3,13 +3,6 @@
 
 #include <string.h>
 
-static void set_finaliser(lua_State *L, lua_CFunction finalise) {
-    lua_createtable(L, 0, 1);
-    lua_pushcfunction(L, finalise);
-    lua_setfield(L, -2, "__gc");
-    lua_setmetatable(L, -2);
-}
-
 void *qn_lua_new_box(lua_State *L, size_t size, int user_values, lua_CFunction last) {
     QN_LUA_NOTE_TOP(L);
     int metatable = lua_gettop(L);
@@ -17,7 +10,7 @@ void *qn_lua_new_box(lua_State *L, size_t size, int user_values, lua_CFunction l
     void *contents = *box = lua_newuserdatauv(L, size, 0);
     memset(contents, 0, size);
     if (last != NULL) {
-        set_finaliser(L, last);
+        qn_lua_set_finaliser(L, last);
     }
     qn_lua_push_table(L, QN_LUA_CONTENTS);
     lua_pushvalue(L, -2);

@@ -18,6 +18,13 @@ void qn_lua_push_table(lua_State *L, qn_lua_table table) {
     assert(lua_istable(L, -1));
 }
 
+void qn_lua_set_finaliser(lua_State *L, lua_CFunction finaliser) {
+    lua_createtable(L, 0, 1);
+    lua_pushcfunction(L, finaliser);
+    lua_setfield(L, -2, "__gc");
+    lua_setmetatable(L, -2);
+}
+
 // The runtime is freed before the state's last blocks are, so it gives the allocator back.
 static int finalise(lua_State *L) {
     qn_lua_runtime *runtime = lua_touserdata(L, 1);
@@ -53,10 +60,7 @@ qn_lua_runtime *qn_lua_runtime_make(lua_State *L) {
         }
         lua_setiuservalue(L, -2, table);
     }
-    lua_createtable(L, 0, 1);
-    lua_pushcfunction(L, finalise);
-    lua_setfield(L, -2, "__gc");
-    lua_setmetatable(L, -2);
+    qn_lua_set_finaliser(L, finalise);
     // It is registered last, so that an error above leaves no half-made runtime to be found.
     lua_rawsetp(L, LUA_REGISTRYINDEX, &runtime_key);
     QN_LUA_ASSERT_PUSHED(L, 0);

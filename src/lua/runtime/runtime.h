@@ -63,4 +63,7 @@ qn_lua_runtime *qn_lua_runtime_find(lua_State *L);
 qn_lua_runtime *qn_lua_runtime_make(lua_State *L);
 void qn_lua_push_table(lua_State *L, qn_lua_table table);
 
+// Gives the userdata on top a metatable with only a finaliser. This may raise an error.
+void qn_lua_set_finaliser(lua_State *L, lua_CFunction finaliser);
+
 #endif
