@@ -244,8 +244,12 @@ bool qn_transport_next(qn_transport *transport, qn_transport_event *event) {
     for (; transport->told < transport->slot_count; transport->told++) {
         connection_slot *slot = &transport->slots[transport->told];
         if (slot->has_joined || slot->has_left) {
-            *event = (qn_transport_event){slot->peer, transport->told, slot->has_joined,
-                                          slot->has_joined ? "" : slot->reason};
+            *event = (qn_transport_event){slot->peer,
+                                          transport->told,
+                                          slot->has_joined,
+                                          slot->has_joined ? "" : slot->reason,
+                                          "",
+                                          ""};
             // A peer that came and went in one receive has both events, in that order.
             if (slot->has_joined) {
                 slot->has_joined = false;
