@@ -23,6 +23,10 @@ QN_COMPONENT(NetOwner, (uint64_t, peer));
 // Peers' ids. These count whatever the group or owner, and `hidden` counts before `shown`.
 QN_COMPONENT(NetVisibility, (uint64_t, hidden, QN_LIST), (uint64_t, shown, QN_LIST));
 
+// The entity's owner sees what is within this radius of it, in the server's `space`. Unlike the
+// others, it is not inherited.
+QN_COMPONENT(NetSight, (float, radius));
+
 QN_END_DECLARATIONS
 
 #endif

@@ -16,8 +16,9 @@ typedef struct qn_lossy_desc {
     double repeats;          // the share that arrives twice
     double delay;            // seconds
     double jitter;           // up to so many seconds more, which reorders
-    double bytes_per_second; // what would have to wait over a second is dropped; default: no limit
+    double bytes_per_second; // of the bottleneck; default: no limit
     uint64_t seed;
+    double queue_bytes; // that may wait at the bottleneck, which drops more; default: a second's
 } qn_lossy_desc;
 
 QN_API qn_lossy *qn_lossy_create(const qn_world *world, const qn_lossy_desc *desc);
@@ -31,6 +32,15 @@ QN_API qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram);
 
 // Gives the next datagram that has arrived by now. It lasts until the next call of this.
 QN_API bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram);
+
+typedef struct qn_lossy_stats {
+    uint64_t bytes_carried;     // through the bottleneck, with those that were then lost
+    uint64_t datagrams_dropped; // by its full queue
+    double queueing;            // the seconds that a datagram sent now would wait there
+} qn_lossy_stats;
+
+// As of the last send or receive.
+QN_API qn_lossy_stats qn_lossy_get_stats(const qn_lossy *lossy);
 
 QN_END_DECLARATIONS
 

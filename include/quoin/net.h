@@ -48,10 +48,19 @@ typedef struct qn_net_stats {
     uint64_t datagrams_received;
     uint64_t datagrams_lost; // not acknowledged in time
     size_t entities;
-    size_t backlog; // of a peer: the entities that its last write had no room for
+    size_t backlog;   // of a peer: the entities that its last write had no room for
+    double link_rate; // the bytes a second that the link is taken to carry from this end
 } qn_net_stats;
 
 // The server
+
+// What a client knows the server's entities by. Handles hint at how many entities there have been,
+// so a server with secrets gives each client aliases, which count only what that client was sent.
+typedef enum qn_naming {
+    QN_NAMING_AUTO, // aliases with a `space`, and once the world has NetGroup or NetVisibility
+    QN_NAMING_ALIASES,
+    QN_NAMING_HANDLES,
+} qn_naming;
 
 // The lists of names end with null.
 typedef struct qn_server_desc {
@@ -62,6 +71,15 @@ typedef struct qn_server_desc {
     const char *const *owner_only; // components and relations that go to an entity's owner alone
     const char *const *messages;   // registered types that may be sent, either way
     uint64_t id; // a client that reconnects keeps its entities only if this is the same
+    // Registered names to add to `components` or its default, and to take out. To exclude "Name"
+    // excludes "res Name" too.
+    const char *const *include;
+    const char *const *exclude;
+    // A component that has been declared a space. With it, a peer sees an entity that has a place
+    // there only within the NetSight of one that it owns.
+    const char *space;
+    double sight_margin; // how far beyond a radius what is seen stays so; default: a tenth of it
+    qn_naming naming;
 } qn_server_desc;
 
 QN_API qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc);
@@ -82,8 +100,8 @@ QN_API qn_status qn_server_capture(qn_server *server);
 QN_API qn_status qn_server_set_key(qn_server *server, qn_entity entity, uint64_t key);
 
 typedef struct qn_peer_desc {
-    // Over any stretch of time a peer writes at most this rate's worth, plus a quarter of a
-    // second's and one datagram. Default: 250,000.
+    // The ceiling, below which the rate follows the link. Over any stretch of time a peer writes at
+    // most this rate's worth, plus a quarter of a second's and one datagram. Default: 1,000,000.
     double bytes_per_second;
     double timeout; // seconds of silence after which all that is kept for sending goes; default: 10
 } qn_peer_desc;
@@ -131,6 +149,14 @@ QN_API qn_status qn_server_set_group(qn_server *server, qn_entity entity, uint32
 QN_API qn_status qn_server_set_owner(qn_server *server, qn_entity entity, qn_peer *owner);
 QN_API qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility visibility);
 
+// Sets NetSight, which it registers if need be. It takes effect at the next capture.
+QN_API qn_status qn_server_set_sight(qn_server *server, qn_entity entity, float radius);
+
+// What the peer's client knows an entity by, for qn_client_entity; null unless it is being sent.
+// And the reverse, for what qn_client_remote gives.
+QN_API qn_entity qn_peer_remote(const qn_peer *peer, qn_entity entity);
+QN_API qn_entity qn_peer_entity(const qn_peer *peer, qn_entity remote);
+
 // Takes effect at the next write, and outlasts a reconnection. It is no part of the world.
 QN_API qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member);
 
@@ -172,7 +198,8 @@ QN_API qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram
 // the server no longer shows go once the client has joined.
 QN_API qn_status qn_client_reconnect(qn_client *client);
 
-// The client's entity for one of the server's, and the reverse. Null if there is none.
+// The client's entity for one of the server's, and the reverse. Null if there is none. `remote` is
+// the server's handle, or an alias: see qn_naming and qn_peer_remote.
 QN_API qn_entity qn_client_entity(const qn_client *client, qn_entity remote);
 QN_API qn_entity qn_client_remote(const qn_client *client, qn_entity local);
 
