@@ -34,7 +34,7 @@ QN_API qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram);
 QN_API bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram);
 
 typedef struct qn_lossy_stats {
-    uint64_t bytes_carried;     // through the bottleneck, with those that were then lost
+    uint64_t bytes_carried;     // let into the bottleneck, with those that were then lost
     uint64_t datagrams_dropped; // by its full queue
     double queueing;            // the seconds that a datagram sent now would wait there
 } qn_lossy_stats;

@@ -155,7 +155,7 @@
 ---@field id? integer A client that reconnects keeps its entities only if this is the same
 
 ---@class quoin.PeerOptions
----@field bytes_per_second? number Default: 250,000
+---@field bytes_per_second? number The ceiling; default: 1,000,000
 ---@field timeout? number Seconds of silence; default: 10
 
 ---@class quoin.ClientOptions: quoin.PeerOptions
@@ -170,8 +170,14 @@
 ---@field repeats? number From 0 to 1
 ---@field delay? number Seconds
 ---@field jitter? number Up to so many seconds more
----@field bytes_per_second? number
+---@field bytes_per_second? number Of the bottleneck
+---@field queue_bytes? number That may wait there; default: a second's
 ---@field seed? integer
+
+---@class quoin.LossyStats
+---@field bytes_carried integer Let into the bottleneck
+---@field datagrams_dropped integer By its full queue
+---@field queueing number The seconds that a datagram sent now would wait there
 
 ---@class quoin.ConnectOptions
 ---@field address string "HOST:PORT", or "PORT" for loopback
@@ -201,6 +207,7 @@
 ---@field datagrams_lost integer
 ---@field entities integer
 ---@field backlog integer
+---@field link_rate number The bytes a second that the link is taken to carry from this end
 
 ---@class quoin.TransportEvent
 ---@field peer quoin.Peer
@@ -1385,6 +1392,9 @@ function Lossy:send(now, datagram) end
 ---@param now number Seconds
 ---@return string[] datagrams
 function Lossy:receive(now) end
+
+---@return quoin.LossyStats
+function Lossy:stats() end
 
 function Lossy:close() end
 

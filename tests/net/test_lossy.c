@@ -61,6 +61,22 @@ static void a_narrow_link_queues_for_a_second_and_then_drops(void **state) {
     assert_in_range((int)narrow.most_delay, 1000, 1003);
 }
 
+static void the_queue_has_the_given_size_and_tells_how_it_stands(void **state) {
+    fixture *test = *state;
+    qn_lossy *link = qn_lossy_create(
+        test->world, &(qn_lossy_desc){.bytes_per_second = 1000, .queue_bytes = 250});
+    uint8_t bytes[100] = {0};
+    for (int i = 0; i < 5; i++) {
+        assert_ok(qn_lossy_send(link, 0, (qn_bytes){bytes, sizeof bytes}));
+    }
+    assert_true(qn_lossy_receive(link, 0.125, &(qn_bytes){0}));
+    qn_lossy_stats stats = qn_lossy_get_stats(link);
+    assert_int_equal(stats.bytes_carried, 300);
+    assert_int_equal(stats.datagrams_dropped, 2);
+    assert_true(fabs(stats.queueing - 0.175) < 1e-9);
+    qn_lossy_destroy(link);
+}
+
 static void the_seed_decides(void **state) {
     qn_lossy_desc desc = {.loss = 0.2, .jitter = 0.01, .seed = 1};
     uint64_t order = measure(*state, desc).order;
@@ -95,6 +111,7 @@ int main(void) {
         WORLD_TEST(it_loses_and_repeats_the_given_shares),
         WORLD_TEST(delay_keeps_the_order_and_jitter_does_not),
         WORLD_TEST(a_narrow_link_queues_for_a_second_and_then_drops),
+        WORLD_TEST(the_queue_has_the_given_size_and_tells_how_it_stands),
         WORLD_TEST(the_seed_decides),
         WORLD_TEST(impossible_conditions_are_refused),
         WORLD_TEST(a_link_may_be_destroyed_after_its_world),

@@ -43,7 +43,7 @@ int qn_lua_push_message(qn_lua_call *call, const qn_value *message) {
 }
 
 int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats) {
-    lua_createtable(L, 0, 11);
+    lua_createtable(L, 0, 12);
     qn_lua_put_text(L, "state", qn_net_state_name(stats.state));
     qn_lua_put_count(L, "connections", stats.connections);
     qn_lua_put_count(L, "tick", stats.tick);
@@ -55,5 +55,6 @@ int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats) {
     qn_lua_put_count(L, "datagrams_lost", stats.datagrams_lost);
     qn_lua_put_count(L, "entities", stats.entities);
     qn_lua_put_count(L, "backlog", stats.backlog);
+    qn_lua_put_number(L, "link_rate", stats.link_rate);
     return 1;
 }

@@ -1,16 +1,17 @@
 #include "lua/net/lossy.h"
 #include "lua/call/arguments.h"
+#include "lua/call/results.h"
 #include "lua/object/object.h"
 
 static const qn_lua_class lossy_class;
 
 qn_lossy_desc qn_lua_lossy_options(qn_lua_call *call, int index) {
-    static const char *const keys[] = {"loss", "repeats", "delay", "jitter", "bytes_per_second",
-                                       "seed", NULL};
+    static const char *const keys[] = {
+        "loss", "repeats", "delay", "jitter", "bytes_per_second", "queue_bytes", "seed", NULL};
     qn_lua_options(call, index, keys);
     qn_lossy_desc desc = {0};
-    double *numbers[] = {&desc.loss, &desc.repeats, &desc.delay, &desc.jitter,
-                         &desc.bytes_per_second};
+    double *numbers[] = {&desc.loss,   &desc.repeats,          &desc.delay,
+                         &desc.jitter, &desc.bytes_per_second, &desc.queue_bytes};
     for (size_t i = 0; i < QN_COUNT_OF(numbers); i++) {
         *numbers[i] = qn_lua_number_option(call, index, keys[i]);
     }
@@ -55,11 +56,18 @@ static int receive_lossy(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
+static int get_stats(lua_State *L, qn_lua_call *call) {
+    qn_lossy_stats stats = qn_lossy_get_stats(call->handle);
+    lua_createtable(L, 0, 3);
+    qn_lua_put_count(L, "bytes_carried", stats.bytes_carried);
+    qn_lua_put_count(L, "datagrams_dropped", stats.datagrams_dropped);
+    qn_lua_put_number(L, "queueing", stats.queueing);
+    return 1;
+}
+
 static const qn_lua_method lossy_methods[] = {
-    {"set", set_lossy},
-    {"send", send_lossy},
-    {"receive", receive_lossy},
-    {NULL, NULL},
+    {"set", set_lossy},   {"send", send_lossy}, {"receive", receive_lossy},
+    {"stats", get_stats}, {NULL, NULL},
 };
 
 static const qn_lua_class lossy_class = {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#define DEFAULT_RATE 250000 // bytes a second
-#define DEFAULT_TIMEOUT 10  // seconds
+#define DEFAULT_RATE 1000000 // bytes a second
+#define DEFAULT_TIMEOUT 10   // seconds
 
 bool qn_net_channel_init(net_channel *channel, const qn_world *world, bool is_server, double rate,
                          double timeout) {
@@ -34,14 +34,18 @@ void qn_net_channel_reset(net_channel *channel, uint32_t connection, bool keeps_
         channel->unreliable_in = channel->unreliable_out = (net_fragments){0};
     }
     memset(channel->received, 0, sizeof channel->received);
-    memset(channel->flights, 0, sizeof channel->flights);
+    memset(channel->told, 0, sizeof channel->told);
+    qn_memory_free(world, channel->flights);
+    channel->flights = NULL;
+    channel->flight_count = 0;
+    qn_net_congestion_reset(&channel->congestion, channel->now);
     channel->connection = connection;
     channel->heard_at = channel->now;
     channel->spread = 0.1;
     channel->news = 1;
     channel->next = channel->oldest = 1;
     channel->acked = channel->newest = 0;
-    channel->stats.round_trip = 0;
+    channel->stats.round_trip = channel->stats.link_rate = 0;
     channel->stats.connections += connection != 0;
 }
 
@@ -52,6 +56,7 @@ bool qn_net_channel_set_time(net_channel *channel, double now) {
     }
     if (!channel->has_clock) {
         channel->now = channel->heard_at = channel->sent_at = channel->credited_at = now;
+        qn_net_congestion_reset(&channel->congestion, now);
         channel->has_clock = true;
     }
     channel->now = QN_MAX(now, channel->now);
@@ -60,5 +65,5 @@ bool qn_net_channel_set_time(net_channel *channel, double now) {
 
 bool qn_net_channel_has_expired(const net_channel *channel) {
     return channel->now - channel->heard_at > channel->timeout ||
-           channel->next >= NET_LAST_SEQUENCE - NET_WINDOW;
+           channel->next >= NET_LAST_SEQUENCE - NET_SEQUENCES;
 }

@@ -1,15 +1,16 @@
 // What the two ends of a connection have in common: the clock, the datagrams on their way, the
-// round trip, the budget and the streams. receive.h and send.h work on it.
+// round trip, the two limits on sending and the streams. receive.h and send.h work on it.
 #ifndef QUOIN_NET_CHANNEL_CHANNEL_H
 #define QUOIN_NET_CHANNEL_CHANNEL_H
 
+#include "net/channel/congestion.h"
 #include "net/channel/header.h"
 
 #define NET_REPEATS 3 // writes in which news is sent
 
 // A datagram that was sent.
 typedef struct net_flight {
-    double sent_at;
+    net_departure departure;
     bool is_open;  // neither acknowledged nor given up
     bool is_timed; // its acknowledgement is still to come, and will not be put off
 
@@ -22,7 +23,7 @@ typedef struct net_flight {
 typedef struct net_channel {
     const qn_world *world;
     bool is_server;
-    double rate;
+    double rate; // the ceiling
     double timeout;
     // Hears of each datagram, once: it was acknowledged, or it is taken for lost.
     void (*settle)(void *context, net_flight *flight, bool arrived);
@@ -30,8 +31,9 @@ typedef struct net_channel {
 
     bool has_clock;
     double now;
-    double credit; // bytes that may be sent
+    double credit; // bytes that the ceiling allows
     double credited_at;
+    net_congestion congestion;
     qn_net_stats stats;
 
     uint32_t connection;
@@ -44,12 +46,24 @@ typedef struct net_channel {
     uint32_t oldest; // no flight before it is open
     uint32_t acked;  // the newest that the other end has had
     uint32_t newest; // that this end has had
-    bool received[NET_WINDOW]; // these two by sequence number, modulo the window
-    net_flight flights[NET_WINDOW];
+    uint32_t told[NET_REPEATS + 1]; // `newest` as of the last writes that sent anything
+    bool received[NET_SEQUENCES];   // by sequence number, modulo their count
+    net_flight *flights;            // the same; they grow with the number that are on their way
+    uint32_t flight_count;          // a power of two, or zero
     net_stream streams[NET_STREAMS];
     net_fragments unreliable_out;
     net_fragments unreliable_in;
 } net_channel;
+
+// Before this one, the places hold later datagrams' flights.
+QN_INLINE uint32_t net_first_remembered(const net_channel *channel) {
+    return channel->next - QN_MIN(channel->flight_count, channel->next - 1);
+}
+
+QN_INLINE net_flight *net_flight_of(const net_channel *channel, uint32_t sequence) {
+    assert(sequence < channel->next && channel->next - sequence <= channel->flight_count);
+    return &channel->flights[sequence & (channel->flight_count - 1)];
+}
 
 // Zero for a rate or a timeout is the default.
 bool qn_net_channel_init(net_channel *channel, const qn_world *world, bool is_server, double rate,

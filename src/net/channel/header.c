@@ -18,7 +18,7 @@ static void get_runs(net_reader *in, net_header *header) {
         covered += run;
         header->runs[i] = (uint16_t)run;
     }
-    if (count > NET_MAX_RUNS || covered > QN_MIN(header->ack, NET_WINDOW)) {
+    if (count > NET_MAX_RUNS || covered > QN_MIN(header->ack, NET_SEQUENCES)) {
         qn_net_fault(in, "it acknowledges a datagram that was never sent");
     }
 }

@@ -8,6 +8,7 @@
 
 #define NET_MAGIC 0x51
 #define NET_PROTOCOL 2
+#define NET_SEQUENCES 4096 // datagrams that may be on their way
 #define NET_MAX_RUNS 64
 #define NET_MAX_CHUNKS 64
 #define NET_LAST_SEQUENCE (UINT32_C(1) << 31) // a connection ends before it gets this far

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #define MOST_HELD 65536
-#define LONGEST_QUEUE 1.0 // seconds
+#define LONGEST_QUEUE 1.0 // seconds, by default
 
 typedef struct held_datagram {
     double due;
@@ -19,6 +19,8 @@ struct qn_lossy {
     uint64_t random;
     uint64_t sent;
     double busy_until;
+    double now; // of the last send or receive
+    qn_lossy_stats stats;
     QN_VECTOR(held_datagram) heap; // soonest first
     uint8_t *given;
 };
@@ -36,9 +38,9 @@ qn_status qn_lossy_set(qn_lossy *lossy, const qn_lossy_desc *desc) {
         return QN_ERROR_INVALID;
     }
     qn_lossy_desc given = desc != NULL ? *desc : (qn_lossy_desc){0};
-    const char *names[] = {"loss", "repeats", "delay", "jitter", "bytes_per_second"};
-    double values[] = {given.loss, given.repeats, given.delay, given.jitter,
-                       given.bytes_per_second};
+    const char *names[] = {"loss", "repeats", "delay", "jitter", "bytes_per_second", "queue_bytes"};
+    double values[] = {given.loss,   given.repeats,          given.delay,
+                       given.jitter, given.bytes_per_second, given.queue_bytes};
     for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
         if (!isfinite(values[i]) || values[i] < 0 || (i < 2 && values[i] > 1)) {
             return qn_fail(lossy->world, QN_ERROR_INVALID, "a lossy link's %s must be %s", names[i],
@@ -100,6 +102,15 @@ static bool hold(qn_lossy *lossy, double due, qn_bytes datagram) {
     return true;
 }
 
+static bool is_queue_full(const qn_lossy *lossy) {
+    const qn_lossy_desc *conditions = &lossy->conditions;
+    double longest = LONGEST_QUEUE;
+    if (conditions->queue_bytes > 0) {
+        longest = conditions->queue_bytes / conditions->bytes_per_second;
+    }
+    return lossy->busy_until - lossy->now > longest;
+}
+
 qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram) {
     if (lossy == NULL) {
         return QN_ERROR_INVALID;
@@ -109,14 +120,17 @@ qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram) {
                        isfinite(now) ? "the datagram is null" : "the time must be a finite number");
     }
     const qn_lossy_desc *conditions = &lossy->conditions;
+    lossy->now = now;
     if (conditions->bytes_per_second > 0) {
-        if (lossy->busy_until - now > LONGEST_QUEUE) {
+        if (is_queue_full(lossy)) {
+            lossy->stats.datagrams_dropped++;
             return QN_OK;
         }
         now =
             QN_MAX(now, lossy->busy_until) + (double)datagram.length / conditions->bytes_per_second;
         lossy->busy_until = now;
     }
+    lossy->stats.bytes_carried += datagram.length;
     if (draw(lossy) < conditions->loss) {
         return QN_OK;
     }
@@ -130,7 +144,11 @@ qn_status qn_lossy_send(qn_lossy *lossy, double now, qn_bytes datagram) {
 }
 
 bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram) {
-    if (lossy == NULL || lossy->heap.count == 0 || !(lossy->heap.items[0].due <= now)) {
+    if (lossy == NULL) {
+        return false;
+    }
+    lossy->now = now;
+    if (lossy->heap.count == 0 || !(lossy->heap.items[0].due <= now)) {
         return false;
     }
     held_datagram *heap = lossy->heap.items;
@@ -150,4 +168,15 @@ bool qn_lossy_receive(qn_lossy *lossy, double now, qn_bytes *datagram) {
     }
     heap[at] = last;
     return true;
+}
+
+qn_lossy_stats qn_lossy_get_stats(const qn_lossy *lossy) {
+    if (lossy == NULL) {
+        return (qn_lossy_stats){0};
+    }
+    qn_lossy_stats stats = lossy->stats;
+    if (lossy->busy_until > lossy->now) {
+        stats.queueing = lossy->busy_until - lossy->now;
+    }
+    return stats;
 }

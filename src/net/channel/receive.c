@@ -24,8 +24,8 @@ bool qn_net_channel_check(const net_channel *channel, const net_header *header, 
         return true;
     }
     // Behind the window, a late datagram cannot be told from a repeat.
-    return channel->newest - header->sequence < NET_WINDOW &&
-           !channel->received[header->sequence % NET_WINDOW];
+    return channel->newest - header->sequence < NET_SEQUENCES &&
+           !channel->received[header->sequence % NET_SEQUENCES];
 }
 
 // Where a chunk is to be kept; null if it has arrived before, or too many are waiting.
@@ -92,13 +92,19 @@ static void time_trip(net_channel *channel, double seconds) {
     *mean += (seconds - *mean) / (*mean == 0 ? 1 : 8);
 }
 
-static void take_ack(net_channel *channel, uint32_t sequence) {
-    net_flight *flight = &channel->flights[sequence % NET_WINDOW];
+// What one header acknowledges for the first time.
+typedef struct new_acks {
+    uint64_t bytes;
+    uint32_t newest;
+} new_acks;
+
+static void take_ack(net_channel *channel, uint32_t sequence, new_acks *acks) {
+    net_flight *flight = net_flight_of(channel, sequence);
     // A flight that was given up is still timed, or the estimate could never grow to the truth.
-    if (flight->is_timed) {
-        flight->is_timed = false;
-        time_trip(channel, channel->now - flight->sent_at);
-    }
+    flight->is_timed = false;
+    time_trip(channel, channel->now - flight->departure.sent_at);
+    acks->bytes += flight->departure.length;
+    acks->newest = QN_MAX(acks->newest, sequence);
     if (flight->is_open) {
         flight->is_open = false;
         if (channel->settle != NULL) {
@@ -114,34 +120,48 @@ static void take_ack(net_channel *channel, uint32_t sequence) {
     }
 }
 
-static void take_run(net_channel *channel, uint32_t first, uint32_t end) {
+static void take_run(net_channel *channel, uint32_t first, uint32_t end, new_acks *acks) {
     assert(first >= 1 && end <= channel->next);
-    for (uint32_t sequence = first; sequence < end; sequence++) {
-        const net_flight *flight = &channel->flights[sequence % NET_WINDOW];
+    for (uint32_t sequence = QN_MAX(first, net_first_remembered(channel)); sequence < end;
+         sequence++) {
         // Every header repeats what earlier ones said, so most of a run is no news.
-        bool is_awaited = flight->is_open || flight->is_timed;
-        // Further back, the place holds a later datagram's flight.
-        if (is_awaited && channel->next - sequence <= NET_WINDOW) {
-            take_ack(channel, sequence);
+        if (net_flight_of(channel, sequence)->is_timed) {
+            take_ack(channel, sequence, acks);
         }
     }
 }
 
-static void take_acks(net_channel *channel, const net_header *header) {
+// All that was sent before the newest to arrive has left the link, whether or not it was lost.
+static void take_newest_ack(net_channel *channel, uint32_t ack) {
+    uint32_t first = net_first_remembered(channel);
     // A round trip so long that its flight is forgotten cannot be timed, so the wait is doubled.
-    if (header->ack > channel->acked && channel->next - header->ack > NET_WINDOW) {
+    if (ack < first) {
         channel->spread = QN_MIN(channel->spread * 2, 1);
     }
-    channel->acked = QN_MAX(channel->acked, header->ack);
+    const net_flight *flight = net_flight_of(channel, QN_MAX(ack, first));
+    qn_net_congestion_pass(&channel->congestion, channel->now, &flight->departure,
+                           ack - channel->acked);
+    channel->acked = ack;
+}
+
+static void take_acks(net_channel *channel, const net_header *header) {
+    if (header->ack > channel->acked) {
+        take_newest_ack(channel, header->ack);
+    }
+    new_acks acks = {0};
     // Every other run is of missed datagrams. Those may only be late, so time alone tells of a
     // loss.
     uint32_t end = header->ack + 1;
     for (uint32_t i = 0; i < header->run_count; i++) {
         uint32_t first = end - header->runs[i];
         if (i % 2 == 0) {
-            take_run(channel, first, end);
+            take_run(channel, first, end, &acks);
         }
         end = first;
+    }
+    if (acks.bytes > 0) {
+        qn_net_congestion_deliver(&channel->congestion, channel->now,
+                                  &net_flight_of(channel, acks.newest)->departure, acks.bytes);
     }
     for (size_t i = 0; i < NET_STREAMS; i++) {
         qn_net_stream_confirm(channel->world, &channel->streams[i], header->taken[i]);
@@ -151,13 +171,13 @@ static void take_acks(net_channel *channel, const net_header *header) {
 static void note_received(net_channel *channel, uint32_t sequence) {
     // The window slides, and the places of the numbers that were skipped still tell of old ones.
     if (sequence > channel->newest) {
-        uint32_t advance = QN_MIN(sequence - channel->newest, NET_WINDOW);
+        uint32_t advance = QN_MIN(sequence - channel->newest, NET_SEQUENCES);
         for (uint32_t i = 1; i <= advance; i++) {
-            channel->received[(channel->newest + i) % NET_WINDOW] = false;
+            channel->received[(channel->newest + i) % NET_SEQUENCES] = false;
         }
         channel->newest = sequence;
     }
-    channel->received[sequence % NET_WINDOW] = true;
+    channel->received[sequence % NET_SEQUENCES] = true;
 }
 
 bool qn_net_channel_accept(net_channel *channel, const net_header *header, const net_reader *in,

@@ -1,6 +1,8 @@
 #include "net/channel/send.h"
 
-#define HEARTBEAT 0.1 // seconds
+#define FIRST_FLIGHTS 64
+#define LEAST_SPAN 256 // datagrams that a header acknowledges
+#define HEARTBEAT 0.1  // seconds
 #define QUIET_AFTER 1.0
 #define LEAST_PATIENCE 0.04 // beyond the round trip, before a datagram is taken for lost
 #define MOST_CHUNK_BITS ((QN_MAX_DATAGRAM - 40) * 8) // leaves space for what must follow
@@ -16,12 +18,12 @@ static void earn_credit(net_channel *channel) {
 static void give_up_overdue(net_channel *channel) {
     double patience = channel->stats.round_trip + QN_MAX(4 * channel->spread, LEAST_PATIENCE);
     for (; channel->oldest < channel->next; channel->oldest++) {
-        net_flight *flight = &channel->flights[channel->oldest % NET_WINDOW];
+        net_flight *flight = net_flight_of(channel, channel->oldest);
         if (!flight->is_open) {
             continue;
         }
         // Those that follow were sent no earlier.
-        if (channel->now - flight->sent_at <= patience) {
+        if (channel->now - flight->departure.sent_at <= patience) {
             break;
         }
         flight->is_open = false;
@@ -33,16 +35,25 @@ static void give_up_overdue(net_channel *channel) {
 }
 
 void qn_net_channel_begin(net_channel *channel, net_outbox *outbox) {
-    assert(channel->next - channel->oldest <= NET_WINDOW);
+    assert(channel->next - channel->oldest <= channel->flight_count);
     outbox->bytes.count = 0;
     outbox->datagrams.count = 0;
     earn_credit(channel);
+    qn_net_congestion_begin(&channel->congestion, channel->now);
     give_up_overdue(channel);
 }
 
 // Waiting for a whole datagram's credit keeps small ones from starving large ones.
+bool qn_net_channel_may_answer(const net_channel *channel) {
+    return channel->credit >= QN_MAX_DATAGRAM && channel->next - channel->oldest < NET_SEQUENCES;
+}
+
 bool qn_net_channel_may_send(const net_channel *channel) {
-    return channel->credit >= QN_MAX_DATAGRAM && channel->next - channel->oldest < NET_WINDOW;
+    return qn_net_channel_may_answer(channel) && qn_net_congestion_room(&channel->congestion) > 0;
+}
+
+double qn_net_channel_room(const net_channel *channel) {
+    return QN_MIN(channel->credit, qn_net_congestion_room(&channel->congestion) + QN_MAX_DATAGRAM);
 }
 
 bool qn_net_channel_is_quiet(const net_channel *channel) {
@@ -74,13 +85,15 @@ bool qn_net_channel_has_chunks(const net_channel *channel, unsigned streams) {
 static void put_runs(const net_channel *channel, net_writer *out) {
     uint32_t runs[NET_MAX_RUNS];
     uint32_t count = 0;
-    uint32_t span = QN_MIN(channel->newest, NET_WINDOW);
+    // However fast datagrams come, each is acknowledged in several writes.
+    uint32_t span = QN_MAX(channel->newest - channel->told[NET_REPEATS], LEAST_SPAN);
+    span = QN_MIN(span, QN_MIN(channel->newest, NET_SEQUENCES));
     uint32_t back = 0;
     while (back < span && count < NET_MAX_RUNS) {
         bool is_of_received = count % 2 == 0;
         uint32_t start = back;
         while (back < span &&
-               channel->received[(channel->newest - back) % NET_WINDOW] == is_of_received) {
+               channel->received[(channel->newest - back) % NET_SEQUENCES] == is_of_received) {
             back++;
         }
         // The first run begins with the newest, and each other one where the last ended.
@@ -93,10 +106,36 @@ static void put_runs(const net_channel *channel, net_writer *out) {
     }
 }
 
+// A flight is kept until it is over and a later one has been acknowledged, as far as there is room.
+static bool reserve_flight(net_channel *channel) {
+    uint32_t count = channel->flight_count;
+    uint32_t first = channel->oldest;
+    // Heartbeats into silence are not worth remembering.
+    if (!qn_net_channel_is_quiet(channel)) {
+        first = QN_MAX(QN_MIN(first, channel->acked + 1), net_first_remembered(channel));
+    }
+    if (channel->next - first < count || count == NET_SEQUENCES) {
+        return true;
+    }
+    uint32_t grown = QN_MAX(2 * count, FIRST_FLIGHTS);
+    net_flight *flights = qn_memory_zeroed(channel->world, grown * sizeof *flights);
+    if (flights == NULL) {
+        return false;
+    }
+    for (uint32_t sequence = first; sequence < channel->next; sequence++) {
+        flights[sequence & (grown - 1)] = *net_flight_of(channel, sequence);
+    }
+    qn_memory_free(channel->world, channel->flights);
+    channel->flights = flights;
+    channel->flight_count = grown;
+    return true;
+}
+
 // A datagram is written past its limit and then cut back, so it is given space for two.
 bool qn_net_channel_open(net_channel *channel, net_outbox *outbox, net_writer *out) {
     if (!qn_vector_reserve_more(channel->world, &outbox->bytes, 2 * QN_MAX_DATAGRAM + NET_SLACK) ||
-        !qn_vector_reserve_more(channel->world, &outbox->datagrams, 1)) {
+        !qn_vector_reserve_more(channel->world, &outbox->datagrams, 1) ||
+        !reserve_flight(channel)) {
         return false;
     }
     *out = (net_writer){.bytes = outbox->bytes.items + outbox->bytes.count};
@@ -178,7 +217,7 @@ net_flight *qn_net_channel_close(net_channel *channel, net_outbox *outbox, const
                                  bool has_content) {
     size_t length = net_length(out);
     assert(length <= QN_MAX_DATAGRAM);
-    assert(channel->next - channel->oldest < NET_WINDOW);
+    assert(channel->next - channel->oldest < channel->flight_count);
     if (channel->news > 0 && outbox->datagrams.count == 0) {
         channel->news--;
     }
@@ -189,13 +228,21 @@ net_flight *qn_net_channel_close(net_channel *channel, net_outbox *outbox, const
     channel->sent_at = channel->now;
     channel->stats.bytes_sent += length;
     channel->stats.datagrams_sent++;
-    net_flight *flight = &channel->flights[channel->next++ % NET_WINDOW];
-    *flight =
-        (net_flight){.sent_at = channel->now, .is_open = has_content, .is_timed = has_content};
+    channel->next++;
+    net_flight *flight = net_flight_of(channel, channel->next - 1);
+    net_departure departure =
+        qn_net_congestion_send(&channel->congestion, channel->now, has_content ? length : 0);
+    *flight = (net_flight){.departure = departure, .is_open = has_content, .is_timed = has_content};
     return flight;
 }
 
-qn_datagrams qn_net_outbox_finish(net_outbox *outbox) {
+qn_datagrams qn_net_channel_finish(net_channel *channel, net_outbox *outbox) {
+    qn_net_congestion_end(&channel->congestion);
+    channel->stats.link_rate = qn_net_congestion_rate(&channel->congestion);
+    if (outbox->datagrams.count > 0) {
+        memmove(channel->told + 1, channel->told, NET_REPEATS * sizeof *channel->told);
+        channel->told[0] = channel->newest;
+    }
     const uint8_t *data = outbox->bytes.items;
     for (uint32_t i = 0; i < outbox->datagrams.count; i++) {
         outbox->datagrams.items[i].data = data;

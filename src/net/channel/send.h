@@ -13,7 +13,14 @@ typedef struct net_outbox {
 
 // Adds to the budget, and gives up the datagrams that have gone unacknowledged for too long.
 void qn_net_channel_begin(net_channel *channel, net_outbox *outbox);
+
+// A datagram with content needs room on the link. An empty one needs only the budget, or an end
+// whose window is full would stop acknowledging, and never learn that its last datagrams were lost.
 bool qn_net_channel_may_send(const net_channel *channel);
+bool qn_net_channel_may_answer(const net_channel *channel);
+
+// About how many more bytes this write may send.
+double qn_net_channel_room(const net_channel *channel);
 
 // The other end has not been heard for a while, so only empty datagrams are worth sending.
 bool qn_net_channel_is_quiet(const net_channel *channel);
@@ -30,8 +37,8 @@ bool qn_net_channel_put_chunks(net_channel *channel, net_writer *out, unsigned s
 net_flight *qn_net_channel_close(net_channel *channel, net_outbox *outbox, const net_writer *out,
                                  bool has_content);
 
-// They last until the next write begins.
-qn_datagrams qn_net_outbox_finish(net_outbox *outbox);
+// Ends the write. Its datagrams last until the next begins.
+qn_datagrams qn_net_channel_finish(net_channel *channel, net_outbox *outbox);
 void qn_net_outbox_clear(const qn_world *world, net_outbox *outbox);
 
 #endif

@@ -5,7 +5,7 @@
 #include "net/codec/vectors.h"
 
 #define NET_FRAGMENT_SIZE 512 // bytes
-#define NET_WINDOW 256        // fragments, and datagrams, that may be on their way
+#define NET_WINDOW 256        // fragments that may be on their way
 
 typedef struct net_fragment {
     uint32_t sequence; // of the datagram that it last went in, or zero

@@ -191,7 +191,7 @@ static bool get_news(qn_client *client, net_reader *in, const net_header *header
     uint64_t epoch = qn_net_get_number(in);
     got->settlement.rewind.tick = qn_net_get_number(in);
     uint64_t position = qn_net_get_count(in);
-    if (epoch > client->connection.epoch || position >= QN_MIN(header->sequence, NET_WINDOW)) {
+    if (epoch > client->connection.epoch || position >= QN_MIN(header->sequence, NET_SEQUENCES)) {
         return qn_net_fault(in, "it is out of place");
     }
     if (in->fault != NULL || epoch < client->connection.epoch || !client->connection.is_bound) {
@@ -216,11 +216,11 @@ static void settle(qn_client *client) {
     const net_channel *channel = &client->channel;
     const net_settlement *settling = &client->connection.settling;
     if (settling->stamp <= QN_MAX(client->connection.settled.stamp, client->connection.skipped) ||
-        channel->newest - settling->stamp >= NET_WINDOW) {
+        channel->newest - settling->stamp >= NET_SEQUENCES) {
         return;
     }
     for (uint32_t sequence = settling->stamp; sequence <= settling->last; sequence++) {
-        if (!channel->received[sequence % NET_WINDOW]) {
+        if (!channel->received[sequence % NET_SEQUENCES]) {
             return;
         }
     }
@@ -274,10 +274,14 @@ qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram) {
 
 static bool send(qn_client *client) {
     net_channel *channel = &client->channel;
-    unsigned streams = qn_net_channel_is_quiet(channel) ? 0 : NET_UNRELIABLE + 1;
     qn_net_channel_begin(channel, &client->outbox);
-    while (qn_net_channel_may_send(channel) && (qn_net_channel_has_chunks(channel, streams) ||
-                                                qn_net_channel_is_due(channel, &client->outbox))) {
+    while (qn_net_channel_may_answer(channel)) {
+        bool has_room = qn_net_channel_may_send(channel) && !qn_net_channel_is_quiet(channel);
+        unsigned streams = has_room ? NET_UNRELIABLE + 1 : 0;
+        if (!qn_net_channel_has_chunks(channel, streams) &&
+            !qn_net_channel_is_due(channel, &client->outbox)) {
+            break;
+        }
         net_writer out;
         if (!qn_net_channel_open(channel, &client->outbox, &out)) {
             return false;
@@ -306,7 +310,7 @@ qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams
     if (!send(client)) {
         status = qn_last_failure(client->world);
     }
-    *datagrams = qn_net_outbox_finish(&client->outbox);
+    *datagrams = qn_net_channel_finish(&client->channel, &client->outbox);
     return status;
 }
 

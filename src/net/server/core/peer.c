@@ -85,7 +85,7 @@ void qn_net_clear_entries(qn_peer *peer) {
         net_release(pool, table->large.items[i].sent.version);
     }
     // The connection may go on, and its open flights must not lead to records that are gone.
-    for (size_t i = 0; i < NET_WINDOW; i++) {
+    for (uint32_t i = 0; i < peer->channel.flight_count; i++) {
         peer->channel.flights[i].record_count = 0;
         peer->channel.flights[i].first_record = 0;
     }

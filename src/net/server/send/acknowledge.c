@@ -70,7 +70,7 @@ void qn_net_forget_settled(qn_peer *peer) {
     net_entry_table *table = &peer->table;
     uint32_t settled = table->sent.count;
     if (channel->oldest != channel->next) {
-        settled = channel->flights[channel->oldest % NET_WINDOW].first_record - table->sent_before;
+        settled = net_flight_of(channel, channel->oldest)->first_record - table->sent_before;
     }
     // Waiting until they are half of those kept spreads the cost of moving the rest.
     if (settled >= table->sent.count / 2) {

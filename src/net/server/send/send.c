@@ -31,7 +31,8 @@ typedef struct write_pass {
 static bool will_all_fit(const qn_peer *peer) {
     const net_entry_table *table = &peer->table;
     double bits = table->bits_a_record != 0 ? table->bits_a_record * 1.5 : 256;
-    return table->backlog == 0 && table->owed.count * bits < peer->channel.credit * 8;
+    return table->backlog == 0 &&
+           table->owed.count * bits < qn_net_channel_room(&peer->channel) * 8;
 }
 
 // In the order of their numbers records are shortest, so they are ranked only if some may not fit.
@@ -280,10 +281,12 @@ static bool send_datagrams(write_pass *pass, unsigned streams) {
 
 bool qn_net_send(qn_peer *peer) {
     const net_channel *channel = &peer->channel;
-    if (!qn_net_channel_may_send(channel)) {
-        return true;
-    }
     write_pass pass = {.peer = peer, .stamp = channel->next, .number = NET_NO_ENTRY};
+    if (!qn_net_channel_may_send(channel)) {
+        bool answers = qn_net_channel_may_answer(channel) &&
+                       qn_net_channel_is_due(channel, &peer->server->scratch.outbox);
+        return !answers || send_datagram(&pass, 0);
+    }
     if (qn_net_channel_is_quiet(channel)) {
         return send_datagrams(&pass, 0);
     }
