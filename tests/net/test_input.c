@@ -274,7 +274,8 @@ static void a_silent_or_slow_peer_costs_bounded_memory(void **state) {
     rig_await(net, silent);
     rig_weather(slow, (qn_lossy_desc){.delay = 1.5});
     assert_ok(qn_lossy_set(silent->up, &(qn_lossy_desc){.loss = 1}));
-    churn(net, entities, COUNT_OF(entities), 900);
+    // The longer path is first taken for a queue, which takes a few of its round trips to rule out.
+    churn(net, entities, COUNT_OF(entities), 1400);
     size_t bytes = net->home.allocator.live_bytes;
     uint64_t sent = qn_peer_get_stats(silent->peer).bytes_sent;
     churn(net, entities, COUNT_OF(entities), 900);

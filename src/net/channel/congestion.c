@@ -243,7 +243,8 @@ static void accept_longer_path(net_congestion *model) {
     if (model->is_cut) {
         model->is_cut = false;
         set_rate(model, model->uncut_rate);
-        enter(model, NET_CRUISE);
+        model->knows_limit = model->knew_limit;
+        enter(model, model->knows_limit ? NET_CRUISE : NET_STARTUP);
     }
 }
 
@@ -251,7 +252,8 @@ static void accept_longer_path(net_congestion *model) {
 static void cut_rate(net_congestion *model, double now) {
     bool is_again = model->is_cut;
     if (!is_again) {
-        model->uncut_rate = qn_net_congestion_rate(model);
+        model->uncut_rate = model->rate;
+        model->knew_limit = model->knows_limit;
     }
     double delivered = (double)(model->delivered - model->queue.delivered);
     set_rate(model, QN_MIN(model->rate, delivered / (now - model->queue.since)));

@@ -84,7 +84,8 @@ typedef struct net_congestion {
     net_standing_queue queue;
     uint64_t cut_at;   // in `sent`: the last cut shows in what leaves after this
     bool is_cut;       // and no round trip has been short since
-    double uncut_rate; // from before that
+    double uncut_rate; // these two from before that
+    bool knew_limit;
 
     double credit; // of the pacing; it may be overdrawn by a datagram
     double written_at;
