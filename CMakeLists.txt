@@ -12,6 +12,7 @@ option(QUOIN_NATIVE "Tune for this processor; such a build cannot be installed" 
 option(QUOIN_STRESS "Move storage whenever the pointer rules allow; for tests" OFF)
 option(QUOIN_COVERAGE "Count the lines that the libraries and the command run" OFF)
 option(QUOIN_WERROR "Treat warnings as errors" OFF)
+set(QUOIN_PYTHON "" CACHE PATH "A Python environment to build the package for, if it exists")
 set(QUOIN_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Amalgamation.cmake)
@@ -52,6 +53,9 @@ endif()
 
 if(QUOIN_EXAMPLES OR QUOIN_TESTS)
     include(cmake/Suites.cmake)
+endif()
+if(TARGET quoin::inspect AND (SKBUILD OR EXISTS "${QUOIN_PYTHON}/bin/python"))
+    add_subdirectory(python)
 endif()
 if(QUOIN_EXAMPLES)
     add_subdirectory(examples)

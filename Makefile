@@ -5,10 +5,14 @@ BENCH ?= bench
 FUZZ_SECONDS ?= 600
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-# $(call build,preset,options)
-build = cmake --preset $(1) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
+# $(call build,preset,options for building,options for configuring)
+build = cmake --preset $(1) $(3) --log-level=WARNING >/dev/null && cmake --build --preset $(1) -j $(JOBS) $(2)
 
-.PHONY: all run arena soak test stress sweep limits coverage fuzz portability
+# An interpreter cannot load what the sanitizers have built, so only these presets test the package.
+tests_python = $(filter $(PRESET),release strict-gcc)
+with_python = -DQUOIN_PYTHON="$(CURDIR)/build/python"
+
+.PHONY: all run arena soak python test stress sweep limits coverage fuzz portability
 .PHONY: bench bench-json bench-program growth
 .PHONY: install package amalgamation exports format lint analyse clean setup
 .NOTPARALLEL:
@@ -30,8 +34,13 @@ soak: setup
 	@$(call build,release,--target arena-bots)
 	@build/release/arena-bots --steps 200000
 
+python: setup
+	@tools/setup python
+	@$(call build,release,--target quoin-python-environment,$(with_python))
+
 test: setup
-	@$(call build,$(PRESET))
+	@$(if $(tests_python),tools/setup python)
+	@$(call build,$(PRESET),,$(if $(tests_python),$(with_python)))
 	@ctest --preset $(PRESET) -j $(JOBS)
 
 stress:

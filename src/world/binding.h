@@ -32,6 +32,28 @@ QN_API qn_status qn_prepare_write_id(qn_world *world, qn_entity entity, qn_compo
 QN_API qn_status qn_announce_set_id(qn_world *world, qn_entity entity, qn_component component,
                                     qn_entity target);
 
+// Marks as changed `count` values that lie in a row, from the one of `first` on, as those of a
+// batch do. It is for writes that were made after a reader may have seen the batch's own marks.
+// Refused while the history records, since it is too late to show it the values from before.
+QN_API qn_status qn_column_mark_id(qn_world *world, qn_entity first, qn_component component,
+                                   size_t count);
+
+typedef struct qn_block {
+    void *memory; // null for a tag
+    size_t size;
+} qn_block;
+
+// Moves the array that holds the entity's value to new memory, and hands over the old, with the
+// bytes that it had. So a language that cannot take a pointer back can let that point at a copy.
+// Free the block with the world's allocator, before or after the world's end. The strings and lists
+// in it stay the world's.
+//
+// It acts at once and is no change to any reader, but ends pointers and runs as a change of
+// structure does. Refused for a type with a `move` hook. Not for observers, or for systems other
+// than exclusive ones.
+QN_API qn_status qn_column_detach_id(qn_world *world, qn_entity entity, qn_component component,
+                                     qn_block *block);
+
 // How many bytes the world has ever asked of its allocator. A resize counts whole, and so does the
 // memory that a checkpoint takes over from a freed one. The rise across a call that makes an object
 // tells a garbage collector roughly what that weighs. Never fails. Not for systems other than

@@ -138,6 +138,20 @@ void qn_column_relocate(const qn_heap *heap, qn_column *column, qn_rows_in_use u
     }
 }
 
+size_t qn_column_detach(const qn_heap *heap, qn_column *column, uint32_t count) {
+    assert(column->block != NULL && (column->info->flags & QN_FLAG_MOVES) == 0);
+    char *block = column->block;
+    char *data = column->data;
+    // Without a block, the column gets a new one and has no values to bring along.
+    column->block = NULL;
+    if (!resize_values(heap, column, (qn_rows_in_use){0}, column->capacity)) {
+        column->block = block;
+        return 0;
+    }
+    memcpy(column->data, data, (size_t)count * column->size);
+    return (size_t)(data - block) + column->capacity * bytes_per_row(column);
+}
+
 void qn_column_free(const qn_heap *heap, qn_column *column) {
     for (int kind = 0; kind < QN_COLUMN_TRACKS; kind++) {
         qn_heap_free(heap, column->tracks[kind]);

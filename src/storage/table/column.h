@@ -28,6 +28,10 @@ bool qn_column_shrink(const qn_heap *heap, qn_column *column, uint32_t count);
 // For the stress build. Values with a `move` hook stay, since its calls can be observed.
 void qn_column_relocate(const qn_heap *heap, qn_column *column, qn_rows_in_use used);
 
+// Goes on with a copy of the first `count` values, and leaves the old block to the caller. Returns
+// how far the values could reach into that, or zero if memory runs out.
+size_t qn_column_detach(const qn_heap *heap, qn_column *column, uint32_t count);
+
 // Shows inlined calls where the values now lie.
 void qn_column_publish(const qn_column *column);
 

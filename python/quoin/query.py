@@ -1,0 +1,165 @@
+"""Queries."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from quoin import _native
+from quoin._base import Components, name_of
+from quoin.batch import Batch, Fetched, Mode, Run, Source
+from quoin.ref import Ref
+from quoin.values import Component, Entity, EntityArray, EntityLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class QueryOptions(NamedTuple):
+    """What queries and systems both take; see `World.query`."""
+
+    sort_by: str = ""
+    descending: bool = False
+    shuffled: bool = False
+    parents_first: Component = ""
+    late: bool = False
+
+    def native(self) -> dict[str, Any]:
+        """As the native module takes them."""
+        return {
+            "sort_by": self.sort_by or "",
+            "descending": bool(self.descending),
+            "shuffled": bool(self.shuffled),
+            "parents_first": name_of(self.parents_first or ""),
+            "late": bool(self.late),
+        }
+
+
+class Query:
+    """The entities that match a text such as "mut Position Velocity, !Asleep".
+
+    `World.query` makes one, and a system is given its own. Each use sees the world as it is then.
+    With a term such as `>Health`, each use but `count`, `first` and `in` consumes the changes.
+    """
+
+    def __init__(self, world: Components, native: _native.Query, text: str) -> None:
+        self._world = world
+        self._native = native
+        self.text = text
+
+    def batches(self) -> Iterator[Batch]:
+        """Loops over stretches of matches, whose fields are arrays over the world's own memory.
+
+        Those of a `mut` fetch can be written, and all its rows count as changed. Batches last until
+        their system returns. Outside a system they last through their loop, and then until the
+        next call that changes the world or runs a query. An array that is kept beyond that becomes
+        a read-only copy.
+
+        Entities with the same components are one batch, but a filter on values cuts that into
+        pieces. For many small pieces, `arrays` with `World.set_many` is quicker.
+        """
+        run = Run(self._world, self._native, Mode.BATCHES)
+        loop = _native.Loop(self._world._native)
+        start = 0
+        for index, end in enumerate(run.ends):
+            yield Batch(run, index, slice(start, end))
+            start = end
+        loop.end()
+
+    def arrays(self) -> Batch:
+        """All matches as one batch of read-only copies, which lasts for ever."""
+        run = Run(self._world, self._native, Mode.COPIES)
+        return Batch(run, 0, slice(0, len(run.entities)))
+
+    def entities(self) -> EntityArray:
+        """The matches."""
+        return _native.run(self._native, Mode.ENTITIES)[1]
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        """Loops over the matches one by one: `for entity, position, velocity in query`.
+
+        A component or a resource comes as a `Ref`, a relation as its first target, and what is
+        read from another entity as a copy. What is optional and absent is None.
+        """
+        run = Run(self._world, self._native, Mode.ROWS)
+        loop = _native.Loop(self._world._native)
+        entities = run.entities.tolist()
+        cells = [self._cells(run, item, entities) for item in run.items]
+        yield from zip(map(_entity_or_none, entities), *cells, strict=True)
+        loop.end()
+
+    def count(self) -> int:
+        """How many rows it has."""
+        return _native.count(self._native)
+
+    __len__ = count
+
+    def first(self) -> Entity | None:
+        """The first match, which with `sort_by` is the least."""
+        return _native.first(self._native)
+
+    def __contains__(self, entity: EntityLike | None) -> bool:
+        return _native.matches(self._native, entity)
+
+    def bind(self, /, **parameters: Any) -> Self:
+        """Gives `$name` in the text a value, which stays until the next. Returns the query."""
+        for name, value in parameters.items():
+            _native.bind(self._native, name, value)
+        return self
+
+    def update(self, text: str, /, **parameters: Any) -> int:
+        """Assigns to every match at native speed, and returns their number.
+
+        `query.update("Position.x += Velocity.x * $speed", speed=2)`
+        """
+        return _native.update(self._native, text, parameters)
+
+    def summary(
+        self, text: str, by: str = "", *, sort_by: str = "", descending: bool = False
+    ) -> list[dict[str, Any]]:
+        """Measures the matches, and gives a dict for each group, or just one without `by`.
+
+        `query.summary("count, mean(Health.hp)", by="Team.id")`
+        """
+        return _native.summary(self._native, text, by or "", sort_by or "", bool(descending))
+
+    def despawn(self) -> None:
+        """Despawns every match."""
+        matches = self.entities()
+        # A query of resources alone has a null one.
+        _native.despawn_many(self._world._native, matches[matches != 0])
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A copy of the matches, indexed by entity, with columns such as "Position.x".
+
+        Enums become categories, and a tag a column of bools. Rows that lack an optional
+        component have missing values. `World.from_pandas` is the way back.
+        """
+        return self.arrays().to_pandas()
+
+    def explain(self) -> str:
+        """Describes how the query runs."""
+        return _native.explain(self._native)
+
+    def __repr__(self) -> str:
+        return f"<Query {self.text!r}>"
+
+    def _cells(self, run: Run, item: Fetched, entities: list[int]) -> Iterator[Any]:
+        present = [True] * len(entities) if item.present is None else item.present.tolist()
+        if item.source == Source.PRESENCE:
+            return iter(present)
+        if item.entities is not None:
+            return map(_entity_or_none, item.entities.tolist())
+        if not item.component:
+            return iter([None] * len(entities))
+        if item.source == Source.ELSEWHERE:
+            return iter(item.copies)
+        world, layout = self._world._native, run.layouts[item.component]
+        if item.source == Source.RESOURCE:
+            entities = [_native.resource_entity(world, item.component) or 0] * len(entities)
+        return (
+            Ref(world, entity, layout, item.mut) if has else None
+            for entity, has in zip(entities, present, strict=True)
+        )
+
+
+def _entity_or_none(handle: int) -> Entity | None:
+    return Entity(handle) if handle else None
