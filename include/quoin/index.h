@@ -48,9 +48,9 @@ QN_INLINE qn_entity qn_index_first_inline_(const qn_world *world, qn_index *inde
     if (QN_LIKELY(value.kind == QN_SCALAR_INT && view != NULL) &&
         qn_lookup_is_current_(view, world)) {
         const uint64_t key = value.as.natural ^ UINT64_C(1) << 63;
-        const qn_map_entry_ *entry = &view->entries[qn_map_hash_(key) & view->mask];
+        const qn_map_entry_ *entry = &view->entries[qn_map_home_(view->size, key)];
         if (!QN_LIKELY(entry->key == key)) {
-            entry = qn_map_place_(view->entries, view->mask, key);
+            entry = qn_map_place_(view->entries, view->size, key);
         }
         const qn_entity entity = (qn_entity)entry->tag << 32 | entry->value;
         if (!QN_LIKELY((uint32_t)entity != UINT32_MAX)) {

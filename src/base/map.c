@@ -2,47 +2,59 @@
 
 #include <assert.h>
 
-static size_t size_of(const qn_map *map) {
-    return map->entries == NULL ? 0 : (size_t)map->mask + 1;
+enum {
+    // Up to this many keys a map doubles, and from there it grows by a quarter. Unlike the end of
+    // an array, a map's spare room is all written to, so doubling a large one would take up to
+    // twice the memory that it needs. Growing more often costs little: a home rises with the hash
+    // at any size, so the keys are moved in one sweep of both blocks.
+    MOST_DOUBLED = 1 << 15
+};
+
+static size_t capacity_for(size_t needed) {
+    if (needed > MOST_DOUBLED) {
+        return needed;
+    }
+    size_t capacity = 4;
+    while (capacity < needed) {
+        capacity *= 2;
+    }
+    return capacity;
 }
 
 static bool resize(const qn_heap *heap, qn_map *map, size_t needed) {
-    size_t old_size = size_of(map);
-    size_t size = 8;
-    while (size / 2 < needed) {
-        size *= 2;
-    }
-    qn_map grown = {.entries = qn_heap_resize(heap, NULL, size, sizeof(qn_map_entry)),
-                    .mask = (uint32_t)(size - 1)};
-    if (grown.entries == NULL) {
+    size_t size = 2 * capacity_for(needed);
+    qn_map resized = {.entries = qn_heap_resize(heap, NULL, size, sizeof(qn_map_entry)),
+                      .size = (uint32_t)size};
+    if (resized.entries == NULL) {
         return false;
     }
-    qn_map_clear(&grown);
-    for (size_t i = 0; i < old_size; i++) {
+    qn_map_clear(&resized);
+    for (size_t i = 0; i < map->size; i++) {
         if (map->entries[i].value != QN_NO_INDEX) {
-            *qn_map_place(&grown, map->entries[i].key) = map->entries[i];
-            grown.count++;
+            *qn_map_place(&resized, map->entries[i].key) = map->entries[i];
+            resized.count++;
         }
     }
     qn_heap_free(heap, map->entries);
-    *map = grown;
+    *map = resized;
     return true;
 }
 
 bool qn_map_reserve(const qn_heap *heap, qn_map *map, size_t needed) {
-    if (needed <= size_of(map) / 2) {
+    size_t capacity = qn_map_capacity(map);
+    if (needed <= capacity) {
         return true;
     }
-    return needed <= UINT32_MAX / 4 && resize(heap, map, needed);
+    return needed <= UINT32_MAX / 4 && resize(heap, map, QN_MAX(needed, capacity + capacity / 4));
 }
 
 bool qn_map_shrink(const qn_heap *heap, qn_map *map) {
-    return map->count >= size_of(map) / 4 || resize(heap, map, map->count);
+    return map->count >= map->size / 4 || resize(heap, map, map->count);
 }
 
 void qn_map_clear(qn_map *map) {
     if (map->entries != NULL) {
-        memset(map->entries, 0xff, size_of(map) * sizeof(qn_map_entry));
+        memset(map->entries, 0xff, map->size * sizeof(qn_map_entry));
     }
     map->count = 0;
 }
@@ -53,7 +65,12 @@ void qn_map_put(qn_map *map, uint64_t key, uint32_t value) {
     map->count += entry->value == QN_NO_INDEX;
     *entry = (qn_map_entry){key, value, 0};
     // A search ends only at a free place.
-    assert(map->count <= map->mask);
+    assert(map->count < map->size);
+}
+
+// The steps that a search takes from one place to another.
+static uint32_t steps_between(const qn_map *map, uint32_t from, uint32_t to) {
+    return to >= from ? to - from : map->size - from + to;
 }
 
 void qn_map_remove(qn_map *map, uint64_t key) {
@@ -63,10 +80,10 @@ void qn_map_remove(qn_map *map, uint64_t key) {
     }
     // Later entries of the same run move up into the hole, unless that puts them before their home.
     uint32_t hole = (uint32_t)(entry - map->entries);
-    for (uint32_t at = (hole + 1) & map->mask; map->entries[at].value != QN_NO_INDEX;
-         at = (at + 1) & map->mask) {
-        uint32_t home = qn_map_hash(map->entries[at].key);
-        if (((at - home) & map->mask) >= ((at - hole) & map->mask)) {
+    for (uint32_t at = qn_map_next_(map->size, hole); map->entries[at].value != QN_NO_INDEX;
+         at = qn_map_next_(map->size, at)) {
+        uint32_t home = qn_map_home_(map->size, map->entries[at].key);
+        if (steps_between(map, home, at) >= steps_between(map, hole, at)) {
             map->entries[hole] = map->entries[at];
             hole = at;
         }

@@ -55,7 +55,7 @@ static bool note_missed(const pending_noter *noter, const qn_map *missed) {
     if (missed->count == 0) {
         return true;
     }
-    for (uint32_t i = 0; i <= missed->mask; i++) {
+    for (uint32_t i = 0; i < missed->size; i++) {
         qn_map_entry entry = missed->entries[i];
         if (entry.value != QN_NO_INDEX &&
             !qn_push(&noter->store->heap, &noter->pending->missed, entry)) {

@@ -76,12 +76,27 @@ bool qn_links_grow_pool(qn_store *store, const qn_info *info, size_t needed) {
     qn_links *links = info->links;
     uint32_t capacity = qn_grown_capacity(links->pool.capacity, needed);
     store->version++;
-    if (!qn_column_reserve(heap, &links->data, qn_links_in_use(links), capacity) ||
-        (info->about.is.many && !qn_map_reserve(heap, &links->pairs, capacity)) ||
-        !grow_scratch(heap, &links->scratch, capacity) || !qn_reserve(heap, &links->pool, needed)) {
+    if (capacity == 0) {
         return false;
     }
-    links->pool.items[0] = (qn_link){0};
+    // Each link of the pool has room in the map, which grows in smaller steps.
+    if (info->about.is.many) {
+        if (!qn_map_reserve(heap, &links->pairs, needed)) {
+            return false;
+        }
+        capacity = QN_MIN(capacity, qn_map_capacity(&links->pairs));
+    }
+    if (!qn_column_reserve(heap, &links->data, qn_links_in_use(links), capacity) ||
+        !grow_scratch(heap, &links->scratch, capacity)) {
+        return false;
+    }
+    qn_link *pool = qn_heap_resize(heap, links->pool.items, capacity, sizeof *pool);
+    if (pool == NULL) {
+        return false;
+    }
+    pool[0] = (qn_link){0};
+    links->pool.items = pool;
+    links->pool.capacity = capacity;
     return true;
 }
 

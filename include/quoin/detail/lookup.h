@@ -18,11 +18,20 @@ QN_INLINE uint32_t qn_map_hash_(uint64_t key) {
     return (uint32_t)(((key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
 }
 
+// Where the search for a key begins. The hash is scaled to the size, which may be any number.
+QN_INLINE uint32_t qn_map_home_(uint32_t size, uint64_t key) {
+    return (uint32_t)((uint64_t)qn_map_hash_(key) * size >> 32);
+}
+
+QN_INLINE uint32_t qn_map_next_(uint32_t size, uint32_t place) {
+    return place + 1 == size ? 0 : place + 1;
+}
+
 // The key's entry, or the free one where it would go.
-QN_INLINE qn_map_entry_ *qn_map_place_(qn_map_entry_ *entries, uint32_t mask, uint64_t key) {
-    uint32_t place = qn_map_hash_(key) & mask;
+QN_INLINE qn_map_entry_ *qn_map_place_(qn_map_entry_ *entries, uint32_t size, uint64_t key) {
+    uint32_t place = qn_map_home_(size, key);
     while (entries[place].key != key && entries[place].value != UINT32_MAX) {
-        place = (place + 1) & mask;
+        place = qn_map_next_(size, place);
     }
     return &entries[place];
 }
@@ -32,7 +41,7 @@ QN_INLINE qn_map_entry_ *qn_map_place_(qn_map_entry_ *entries, uint32_t mask, ui
 typedef struct qn_lookup_view_ {
     const struct qn_core *core; // null unless it has been filled
     qn_map_entry_ *entries;
-    uint32_t mask;
+    uint32_t size;
     uint32_t tick;
     uint64_t sum; // of the next three, none of which falls below what it was while the tick stays
     const uint64_t *version;

@@ -291,7 +291,7 @@ static void open_view(qn_index *index) {
     }
     index->view = (qn_lookup_view_){.core = follower->core,
                                     .entries = index->chains.entries,
-                                    .mask = index->chains.mask,
+                                    .size = index->chains.size,
                                     .tick = store->tick,
                                     .version = &store->version,
                                     .newest_change = &follower->info->newest_change,

@@ -221,7 +221,7 @@ static bool reveal(qn_matcher *m, qn_entity entity) {
 static bool reveal_all(qn_matcher *m) {
     const qn_map *entities = &m->missed.changes.entities;
     m->missed.revealed.count = 0;
-    for (uint32_t i = 0; entities->count > 0 && i <= entities->mask; i++) {
+    for (uint32_t i = 0; entities->count > 0 && i < entities->size; i++) {
         qn_map_entry *entry = &entities->entries[i];
         if (entry->value == QN_NO_INDEX) {
             continue;

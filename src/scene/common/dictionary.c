@@ -33,7 +33,7 @@ void **qn_dictionary_put(qn_load *load, qn_dictionary *dictionary, const char *k
     if (dictionary->entries.count == dictionary->entries.capacity && !grow(load, dictionary)) {
         return NULL;
     }
-    assert(dictionary->by_hash.count <= dictionary->by_hash.mask / 2);
+    assert(dictionary->by_hash.count <= qn_map_capacity(&dictionary->by_hash));
     uint64_t hash = qn_hash_text(key, strlen(key));
     uint32_t latest = qn_map_get(&dictionary->by_hash, hash);
     qn_dictionary_entry *entry = find(dictionary, latest, key);

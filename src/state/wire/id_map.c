@@ -37,8 +37,7 @@ static bool grow(const qn_heap *heap, qn_id_map *map, size_t needed) {
     if (!qn_map_reserve(heap, &table->places, needed)) {
         return false;
     }
-    // The shared map is never more than half full.
-    size_t capacity = ((size_t)table->places.mask + 1) / 2;
+    size_t capacity = qn_map_capacity(&table->places);
     if (!qn_reserve(heap, &table->values, capacity)) {
         return false;
     }

@@ -31,13 +31,12 @@ static qn_storage_info describe_sparse(const qn_sparse *sparse) {
 }
 
 static qn_storage_info describe_links(const qn_links *links) {
-    size_t pairs = links->pairs.entries != NULL ? (size_t)links->pairs.mask + 1 : 0;
     // The pool's first link is never used.
-    return (qn_storage_info){QN_STORAGE_LINKS, 1, links->count, QN_MAX(links->pool.capacity, 1) - 1,
-                             VECTOR_BYTES(links->pool) + VECTOR_BYTES(links->ends) +
-                                 VECTOR_BYTES(links->visits) +
-                                 2 * sizeof(uint32_t) * links->scratch.capacity +
-                                 pairs * sizeof(qn_map_entry) + column_bytes(&links->data)};
+    return (qn_storage_info){
+        QN_STORAGE_LINKS, 1, links->count, QN_MAX(links->pool.capacity, 1) - 1,
+        VECTOR_BYTES(links->pool) + VECTOR_BYTES(links->ends) + VECTOR_BYTES(links->visits) +
+            2 * sizeof(uint32_t) * links->scratch.capacity +
+            links->pairs.size * sizeof(qn_map_entry) + column_bytes(&links->data)};
 }
 
 uint64_t qn_memory_requested(const qn_world *world) {
