@@ -33,6 +33,15 @@ QN_INLINE bool holds_numbers(const qn_type *type) {
     return type->element != NULL && qn_kind_is_number(type->element->kind) && qn_is_little_endian();
 }
 
+// Whether a value is one string of the library's own and nothing else, as a name is.
+static bool is_lone_string(const qn_type *type) {
+    if (type->kind == QN_KIND_STRUCT) {
+        return type->count == 1 && type->fields[0].offset == 0 &&
+               is_lone_string(type->fields[0].type);
+    }
+    return type->kind == QN_KIND_STRING && type->foreign == NULL;
+}
+
 // Where to write, or null if the bytes do not fit.
 QN_INLINE uint8_t *claim(encoder *out, size_t size) {
     out->length += size;
@@ -84,6 +93,15 @@ QN_INLINE void put_text(encoder *out, const char *text) {
     }
 }
 
+// A byte that is written could be any part of `*out`, but not of a copy whose address is not known.
+static void put_lone_strings(encoder *out, const char *items, size_t stride, size_t count) {
+    encoder own = *out;
+    for (size_t i = 0; i < count; i++) {
+        put_text(&own, qn_string_read(NULL, items + i * stride));
+    }
+    *out = own;
+}
+
 static void put_subvalues(encoder *out, const qn_type *type, const void *value);
 
 QN_INLINE void put_value(encoder *out, const qn_type *type, const void *value) {
@@ -118,6 +136,8 @@ static void put_subvalues(encoder *out, const qn_type *type, const void *value) 
     const char *items = qn_subvalue_at(type, value, 0).value;
     if (holds_numbers(type)) {
         put_number(out, items, count * element->size);
+    } else if (is_lone_string(element)) {
+        put_lone_strings(out, items, element->size, count);
     } else if (element->kind == QN_KIND_STRUCT) {
         // A snapshot's columns come this way, so an item takes no call of its own.
         for (size_t i = 0; i < count; i++) {
@@ -346,10 +366,17 @@ static bool get_subvalues(decoder *in, const qn_type *type, void *value) {
         return get_number(in, items, count * element->size);
     }
     in->packs |= count >= LEAST_PACKED_ITEMS;
+    const bool packs_items = in->packs && is_lone_string(element);
     for (size_t i = 0; i < count; i++) {
         char *item = items + i * element->size;
-        bool is_read = element->kind == QN_KIND_STRUCT ? get_field_values(in, element, item)
-                                                       : get_value(in, element, item);
+        bool is_read;
+        if (packs_items && is_at_short_string(in)) {
+            is_read = get_packed_string(in, item);
+        } else if (element->kind == QN_KIND_STRUCT) {
+            is_read = get_field_values(in, element, item);
+        } else {
+            is_read = get_value(in, element, item);
+        }
         if (!is_read) {
             return false;
         }

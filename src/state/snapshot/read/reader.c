@@ -21,8 +21,9 @@ bool qn_read_number(qn_snapshot_reader *r, size_t size, uint64_t *number) {
 }
 
 bool qn_read_count(qn_snapshot_reader *r, size_t least, uint32_t *count) {
-    uint64_t number = 0;
-    bool read = qn_read_number(r, 4, &number) &&
+    const uint8_t *bytes = qn_read_bytes(r, 1, sizeof(uint32_t));
+    uint64_t number = bytes == NULL ? 0 : qn_load_u32(bytes);
+    bool read = bytes != NULL &&
                 (number * least <= r->left.length || qn_read_damaged(r, "a count is too large"));
     *count = read ? (uint32_t)number : 0;
     return read;
