@@ -155,6 +155,19 @@ QN_INLINE bool qn_next_inline_(qn_iter *it) {
     return (qn_next)(it);
 }
 
+// After a lone changed row, takes the later ones of its table that are known already, in place of
+// a batch each. Returns how many. Each is at `(*rows)[i] - it->cursor_.row` from that batch.
+QN_INLINE size_t qn_take_lone_rows_(qn_iter *it, const uint32_t **rows) {
+    qn_cursor_ *cursor = &it->cursor_;
+    if (cursor->ahead_next >= cursor->ahead_end) {
+        return 0;
+    }
+    const size_t count = cursor->ahead_end - cursor->ahead_next;
+    *rows = cursor->ahead + cursor->ahead_next;
+    cursor->ahead_next = cursor->ahead_end;
+    return count;
+}
+
 QN_INLINE const void *qn_read_inline_(const qn_iter *it, qn_component component, size_t size) {
     const void *values = qn_batch_(&it->cursor_, component, size, false);
     return QN_LIKELY(values != NULL) ? values : qn_read_id(it, component, size);

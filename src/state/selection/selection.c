@@ -246,24 +246,33 @@ static bool visit_selected(qn_selection *selection, size_t item, const qn_entity
     return true;
 }
 
-// A scattered change is a batch of one row, and a chain of cache misses. Copied together, the rows
-// share the calls and their misses overlap.
+// A scattered change is a batch of one row, and a chain of cache misses. So such rows are only
+// noted and fetched ahead, and later copied together: they share the calls, and their misses
+// overlap. Visitors do not change the world, so the rows stay where they are meanwhile.
 typedef struct gathered_rows {
-    _Alignas(QN_MAX_TYPE_ALIGN) char values[GATHERED_ROWS * GATHERED_SIZE];
-    qn_entity entities[GATHERED_ROWS];
+    const qn_entity *entities[GATHERED_ROWS];
+    const char *values[GATHERED_ROWS];
     size_t count;
 } gathered_rows;
 
-QN_INLINE void gather_row(gathered_rows *rows, qn_entity entity, const char *value, size_t size) {
-    size_t place = rows->count++;
-    rows->entities[place] = entity;
-    qn_copy_bytes(rows->values + place * size, value, size);
+QN_INLINE void gather_row(gathered_rows *rows, const qn_entity *entity, const char *value) {
+    QN_PREFETCH(entity);
+    QN_PREFETCH(value);
+    rows->entities[rows->count] = entity;
+    rows->values[rows->count++] = value;
 }
 
 static bool visit_gathered(qn_selection *selection, size_t item, gathered_rows *rows) {
-    size_t count = rows->count;
+    const size_t size = selection->schema->parts[item].info->type->size;
+    const size_t count = rows->count;
+    _Alignas(QN_MAX_TYPE_ALIGN) char values[GATHERED_ROWS * GATHERED_SIZE];
+    qn_entity entities[GATHERED_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        entities[i] = *rows->entities[i];
+        qn_copy_bytes(values + i * size, rows->values[i], size);
+    }
     rows->count = 0;
-    return visit_selected(selection, item, rows->entities, rows->values, count);
+    return count == 0 || visit_selected(selection, item, entities, values, count);
 }
 
 static bool visit_changes(qn_selection *selection, size_t item) {
@@ -283,12 +292,19 @@ static bool visit_changes(qn_selection *selection, size_t item) {
             }
             continue;
         }
-        if (rows.count + it.count > GATHERED_ROWS && !visit_gathered(selection, item, &rows)) {
+        const uint32_t *later = NULL;
+        const size_t later_count = qn_take_lone_rows_(&it, &later);
+        if (rows.count + it.count + later_count > GATHERED_ROWS &&
+            !visit_gathered(selection, item, &rows)) {
             return false;
         }
-        gather_row(&rows, it.entities[0], values, size);
-        if (it.count == 2) {
-            gather_row(&rows, it.entities[1], values + size, size);
+        assert(it.count + later_count <= GATHERED_ROWS);
+        for (size_t i = 0; i < it.count; i++) {
+            gather_row(&rows, it.entities + i, values + i * size);
+        }
+        for (size_t i = 0; i < later_count; i++) {
+            const size_t step = later[i] - it.cursor_.row;
+            gather_row(&rows, it.entities + step, values + step * size);
         }
     }
     return it.status == QN_OK && visit_gathered(selection, item, &rows);

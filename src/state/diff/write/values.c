@@ -109,9 +109,9 @@ QN_INLINE size_t write_words(qn_diff_writer *writer, const qn_entity *entities, 
             uint32_t before;
             memcpy(&before, cell + i * WORD, WORD);
             memcpy(&now[i], values + i * WORD, WORD);
-            memcpy(cell + i * WORD, &now[i], WORD);
             mask |= (unsigned)(now[i] != before) << i;
         }
+        memcpy(cell, values, words * WORD);
         if (mask == (1U << words) - 1) {
             at = put_head(&section, out, at, slot, mask);
             memcpy(at, values, words * WORD);
