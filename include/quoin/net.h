@@ -32,6 +32,7 @@ typedef enum qn_net_state {
     QN_NET_JOINING,    // entities are arriving
     QN_NET_JOINED,     // all that was visible at the start has arrived
     QN_NET_TIMED_OUT,  // of a peer; a client goes back to connecting
+    QN_NET_CLOSED,     // by qn_peer_close or qn_client_close
 } qn_net_state;
 
 // The state in lower case, such as "timed out"; null if there is no such state.
@@ -39,7 +40,8 @@ QN_API const char *qn_net_state_name(qn_net_state state);
 
 typedef struct qn_net_stats {
     qn_net_state state;
-    uint64_t connections; // how many were begun; messages do not pass from one to the next
+    uint64_t connections; // how many were begun
+    uint64_t undelivered; // reliable messages that were given up
     uint64_t tick;        // the newest capture that this end knows of
     double round_trip;    // in seconds
     uint64_t bytes_sent;
@@ -103,7 +105,9 @@ typedef struct qn_peer_desc {
     // The ceiling, below which the rate follows the link. Over any stretch of time a peer writes at
     // most this rate's worth, plus a quarter of a second's and one datagram. Default: 1,000,000.
     double bytes_per_second;
-    double timeout; // seconds of silence after which all that is kept for sending goes; default: 10
+    // Seconds of silence after which all that is kept for sending goes, but for reliable messages.
+    // Default: 10.
+    double timeout;
 } qn_peer_desc;
 
 QN_API qn_peer *qn_peer_create(qn_server *server, const qn_peer_desc *desc);
@@ -195,7 +199,8 @@ QN_API qn_status qn_client_write(qn_client *client, double now, qn_datagrams *da
 QN_API qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram);
 
 // Begins a new connection, to the same peer or a new one. Entities keep their handles; those that
-// the server no longer shows go once the client has joined.
+// the server no longer shows go once the client has joined. With the same peer, reliable messages
+// go on where they stopped, both ways. With a new one, those not yet confirmed are given up.
 QN_API qn_status qn_client_reconnect(qn_client *client);
 
 // The client's entity for one of the server's, and the reverse. Null if there is none. `remote` is
@@ -264,6 +269,18 @@ QN_API qn_status qn_client_send(qn_client *client, qn_delivery delivery, qn_valu
 // and the call goes on to the next.
 QN_API bool qn_peer_receive(qn_peer *peer, qn_value *message);
 QN_API bool qn_client_receive(qn_client *client, qn_value *message);
+
+// Ends a connection whose other end is gone for good, and gives up the reliable messages that it
+// has not confirmed, and any that are sent later. What has arrived can still be received. Nothing
+// is read or written any more, unless it is a client and it reconnects.
+QN_API void qn_peer_close(qn_peer *peer);
+QN_API void qn_client_close(qn_client *client);
+
+// Hands back the next reliable message that was given up, as it was sent, or gives false. The other
+// end has not received it, unless it did so at the last moment and its confirmation was lost. Ask
+// in every frame: they are kept only until more are given up. Otherwise as the two that receive.
+QN_API bool qn_peer_undelivered(qn_peer *peer, qn_value *message);
+QN_API bool qn_client_undelivered(qn_client *client, qn_value *message);
 
 // The message's value if it is a T, even a tag, and otherwise null. The sender chooses the type, so
 // ask this rather than cast.

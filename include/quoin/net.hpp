@@ -70,6 +70,14 @@ class peer {
         qn_value value = {};
         return qn_peer_receive(peer_, &value) ? message(world_, value) : message();
     }
+    // The same for the reliable messages that were given up.
+    message undelivered() const noexcept {
+        qn_value value = {};
+        return qn_peer_undelivered(peer_, &value) ? message(world_, value) : message();
+    }
+    void close() const noexcept {
+        qn_peer_close(peer_);
+    }
 
     qn_net_stats stats() const noexcept {
         return qn_peer_get_stats(peer_);
@@ -120,7 +128,7 @@ class client : public detail::owning<qn_client, qn_client_destroy> {
         : owning(world, qn_client_create(world, &desc)) {
     }
 
-    // These four are as a peer's.
+    // These six are as a peer's.
     template <class Send> bool write(double now, Send send) {
         qn_datagrams written = {};
         const qn_status status = qn_client_write(c_ptr(), now, &written);
@@ -136,6 +144,13 @@ class client : public detail::owning<qn_client, qn_client_destroy> {
     message receive() noexcept {
         qn_value value = {};
         return qn_client_receive(c_ptr(), &value) ? message(home(), value) : message();
+    }
+    message undelivered() noexcept {
+        qn_value value = {};
+        return qn_client_undelivered(c_ptr(), &value) ? message(home(), value) : message();
+    }
+    void close() noexcept {
+        qn_client_close(c_ptr());
     }
 
     // The client's entity for one of the server's, and the reverse. Null if there is none.

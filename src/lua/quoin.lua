@@ -196,7 +196,7 @@
 ---@field predicted? boolean A rewind despawns it unless the server has confirmed it
 
 ---@class quoin.NetStats
----@field state "connecting"|"refused"|"joining"|"joined"|"timed out"
+---@field state "connecting"|"refused"|"joining"|"joined"|"timed out"|"closed"
 ---@field connections integer
 ---@field tick integer
 ---@field round_trip number Seconds

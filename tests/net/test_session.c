@@ -103,7 +103,7 @@ static void reconnecting_keeps_handles_and_drops_what_went_meanwhile(void **stat
     rig_run(net, 11 * 60);
     assert_int_equal(qn_peer_get_stats(who->peer).state, QN_NET_TIMED_OUT);
     assert_string_equal(qn_net_state_name(QN_NET_TIMED_OUT), "timed out");
-    assert_null(qn_net_state_name(QN_NET_TIMED_OUT + 1));
+    assert_null(qn_net_state_name(QN_NET_CLOSED + 1));
     assert_int_equal(qn_client_get_stats(who->client).state, QN_NET_CONNECTING);
     assert_int_equal(rig_count(who->away.world, "Entity"), 2);
     rig_weather(who, (qn_lossy_desc){0});

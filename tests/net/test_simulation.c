@@ -81,8 +81,7 @@ typedef struct letter {
 typedef struct mailbox {
     letter letters[STORM];
     uint32_t sent;
-    uint32_t received; // or lost with a connection
-    uint32_t losable;  // those before this one were sent in an earlier connection
+    uint32_t received;
 } mailbox;
 
 // What the systems of one world have done.
@@ -807,9 +806,7 @@ static void receive_at_client(simulation *sim, int who) {
     }
     for (qn_value message; qn_client_receive(client, &message);) {
         const Input *input = qn_message_as(message, Input);
-        assert_in_range(input->number, box->received,
-                        box->losable > box->received ? box->losable : box->received);
-        box->received = input->number + 1;
+        assert_int_equal(input->number, box->received++);
         const letter *arrived = &box->letters[input->number];
         if (input->at != 0) {
             assert_int_equal(qn_client_remote(client, input->at), arrived->named);
@@ -818,11 +815,6 @@ static void receive_at_client(simulation *sim, int who) {
             fail_test("seed %d, tick %d: message %u reached client %d without its entity",
                       (int)sim->seed, sim->tick, input->number, who);
         }
-    }
-    // Until the server has heard of the new connection, it sends into the old one.
-    if (qn_client_get_stats(client).state == QN_NET_CONNECTING &&
-        qn_client_get_stats(client).connections > 1) {
-        box->losable = box->sent;
     }
 }
 
@@ -1113,7 +1105,7 @@ static void simulate(uint64_t seed, uint64_t secret_seed, uint64_t *digests) {
         check_equal(sim, who);
         check_budget(sim, who);
         const mailbox *box = &sim->mail[who];
-        assert_true(box->received == box->sent || box->losable == box->sent);
+        assert_int_equal(box->received, box->sent);
         digests[who] = sim->net.players[who].digest;
     }
     for (int kind = 0; kind < PROBE_KINDS; kind++) {

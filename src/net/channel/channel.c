@@ -26,13 +26,13 @@ void qn_net_channel_reset(net_channel *channel, uint32_t connection, bool keeps_
     const qn_world *world = channel->world;
     if (!keeps_unsent || channel->connection != 0) {
         qn_net_stream_clear(world, &channel->streams[NET_CONTROL]);
-        qn_net_stream_clear(world, &channel->streams[NET_GAME]);
         qn_net_fragments_drop(world, &channel->unreliable_in, channel->unreliable_in.count);
         qn_net_fragments_drop(world, &channel->unreliable_out, channel->unreliable_out.count);
         qn_memory_free(world, channel->unreliable_in.items);
         qn_memory_free(world, channel->unreliable_out.items);
         channel->unreliable_in = channel->unreliable_out = (net_fragments){0};
     }
+    qn_net_stream_resend(&channel->streams[NET_GAME]);
     memset(channel->received, 0, sizeof channel->received);
     memset(channel->told, 0, sizeof channel->told);
     qn_memory_free(world, channel->flights);

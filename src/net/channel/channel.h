@@ -70,7 +70,7 @@ bool qn_net_channel_init(net_channel *channel, const qn_world *world, bool is_se
                          double timeout);
 
 // Forgets the connection, and what was received in it. Also what is waiting to be sent, unless
-// none of that has gone out and `keeps_unsent`.
+// none of that has gone out and `keeps_unsent`. The game's stream goes on: it is the mailbox's.
 void qn_net_channel_reset(net_channel *channel, uint32_t connection, bool keeps_unsent);
 
 // A clock that goes backwards stands still.

@@ -114,23 +114,52 @@ bool qn_net_mailbox_check(const net_mailbox *mailbox, const net_item *item, qn_d
     return true;
 }
 
-qn_status qn_net_mailbox_send(net_mailbox *mailbox, qn_delivery delivery, qn_value message) {
+// Messages are confirmed in order, so these are the newest of those that were sent.
+static uint32_t count_unconfirmed(const net_mailbox *mailbox) {
+    const net_fragments *queue = &mailbox->channel->streams[NET_GAME].queue;
+    uint32_t count = mailbox->delayed_count;
+    for (uint32_t i = 0; i < queue->count; i++) {
+        count += queue->items[i]->is_last;
+    }
+    return count;
+}
+
+bool qn_net_mailbox_stage_copy(net_mailbox *mailbox, qn_bytes bytes) {
+    if (!qn_net_copies_have_room(&mailbox->sent, bytes)) {
+        qn_net_copies_keep(&mailbox->sent, count_unconfirmed(mailbox));
+    }
+    return qn_net_copies_stage(mailbox->channel->world, &mailbox->sent, bytes);
+}
+
+static bool send_message(net_mailbox *mailbox, qn_delivery delivery, qn_value message) {
     net_channel *channel = mailbox->channel;
-    const qn_world *world = channel->world;
     const net_item *item = qn_net_mailbox_flatten(mailbox, message);
+    qn_bytes bytes;
     if (item == NULL) {
-        return qn_last_failure(world);
+        return false;
+    }
+    if (delivery == QN_SEND_RELIABLE &&
+        (!qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
+         !qn_net_mailbox_stage_copy(mailbox, bytes))) {
+        return false;
     }
     qn_net_translate(item->plan, mailbox->cells.items, mailbox->outwards, mailbox->context);
-    qn_bytes bytes;
     if (!qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
         !qn_net_mailbox_check(mailbox, item, delivery, bytes)) {
-        return qn_last_failure(world);
+        return false;
     }
-    if (delivery == QN_SEND_RELIABLE) {
-        return qn_net_status(world, qn_net_stream_queue(world, &channel->streams[NET_GAME], bytes));
+    if (delivery == QN_SEND_UNRELIABLE) {
+        return queue_unreliable(channel, bytes);
     }
-    return qn_net_status(world, queue_unreliable(channel, bytes));
+    if (!qn_net_stream_queue(channel->world, &channel->streams[NET_GAME], bytes)) {
+        return false;
+    }
+    qn_net_copies_commit(&mailbox->sent);
+    return true;
+}
+
+qn_status qn_net_mailbox_send(net_mailbox *mailbox, qn_delivery delivery, qn_value message) {
+    return qn_net_status(mailbox->channel->world, send_message(mailbox, delivery, message));
 }
 
 static const net_item *find_type(const net_schema *schema, uint64_t fingerprint) {
@@ -162,14 +191,15 @@ static bool get_cells(net_mailbox *mailbox, net_reader *in, const net_item *item
     return true;
 }
 
-static qn_status open_message(net_mailbox *mailbox, net_reader in, qn_value *message) {
+static qn_status open_message(net_mailbox *mailbox, net_reader in, net_translate *translate,
+                              qn_value *message) {
     const qn_world *world = mailbox->channel->world;
     const net_item *item = find_type(mailbox->schema, qn_net_get(&in, 32));
     mailbox->cells.count = 0;
     if (item == NULL) {
         qn_net_fault(&in, "its type is not among the messages, or has changed");
     } else if (get_cells(mailbox, &in, item)) {
-        net_inflater with = {world, NULL, mailbox->inwards, mailbox->context};
+        net_inflater with = {world, NULL, translate, mailbox->context};
         *message = (qn_value){item->info->component, item->info->type->size,
                               qn_net_show(&mailbox->shown, with, item, mailbox->cells.items)};
         return qn_net_status(world, message->data != NULL);
@@ -201,7 +231,7 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
             if (must_wait(mailbox, in)) {
                 return false;
             }
-            status = open_message(mailbox, in, message);
+            status = open_message(mailbox, in, mailbox->inwards, message);
             if (status != QN_ERROR_MEMORY) {
                 qn_net_stream_take(stream);
                 channel->news = NET_REPEATS;
@@ -212,7 +242,7 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
             if (must_wait(mailbox, in)) {
                 return false;
             }
-            status = open_message(mailbox, in, message);
+            status = open_message(mailbox, in, mailbox->inwards, message);
             if (status != QN_ERROR_MEMORY) {
                 qn_net_fragments_drop(channel->world, &channel->unreliable_in, 1);
             }
@@ -223,7 +253,47 @@ bool qn_net_mailbox_receive(net_mailbox *mailbox, qn_value *message) {
     return status == QN_OK;
 }
 
+void qn_net_mailbox_give_up(net_mailbox *mailbox) {
+    net_channel *channel = mailbox->channel;
+    qn_net_copies_keep(&mailbox->sent, count_unconfirmed(mailbox));
+    if (mailbox->sent.count > 0) {
+        channel->stats.undelivered += mailbox->sent.count;
+        qn_net_copies_clear(channel->world, &mailbox->undelivered);
+        mailbox->undelivered = mailbox->sent;
+        mailbox->sent = (net_copies){0};
+    }
+    qn_net_stream_clear_outgoing(channel->world, &channel->streams[NET_GAME]);
+    mailbox->origin = 0;
+}
+
+static qn_entity keep_entity(qn_entity entity, void *context) {
+    (void)context;
+    return entity;
+}
+
+// As in receiving, one whose type has changed since is reported and passed over.
+bool qn_net_mailbox_undelivered(net_mailbox *mailbox, qn_value *message) {
+    net_copies *copies = &mailbox->undelivered;
+    while (copies->count > 0) {
+        qn_net_shown_reset(mailbox->channel->world, &mailbox->shown);
+        net_reader in = {.bytes = qn_net_copies_oldest(copies)};
+        qn_status status = open_message(mailbox, in, keep_entity, message);
+        if (status == QN_ERROR_MEMORY) {
+            return false;
+        }
+        qn_net_copies_keep(copies, copies->count - 1);
+        if (status == QN_OK) {
+            return true;
+        }
+    }
+    qn_net_copies_clear(mailbox->channel->world, copies);
+    return false;
+}
+
 void qn_net_mailbox_clear(net_mailbox *mailbox) {
+    qn_net_stream_clear(mailbox->channel->world, &mailbox->channel->streams[NET_GAME]);
+    qn_net_copies_clear(mailbox->channel->world, &mailbox->sent);
+    qn_net_copies_clear(mailbox->channel->world, &mailbox->undelivered);
     qn_memory_free(mailbox->channel->world, mailbox->cells.items);
     qn_memory_free(mailbox->channel->world, mailbox->bytes.items);
     qn_net_shown_free(mailbox->channel->world, &mailbox->shown);

@@ -82,12 +82,30 @@ void qn_net_stream_take(net_stream *stream) {
     stream->is_too_long = false;
 }
 
-void qn_net_stream_clear(const qn_world *world, net_stream *stream) {
+void qn_net_stream_resend(net_stream *stream) {
+    for (uint32_t i = 0; i < stream->queue.count; i++) {
+        stream->queue.items[i]->sequence = 0;
+    }
+}
+
+void qn_net_stream_clear_outgoing(const qn_world *world, net_stream *stream) {
     qn_net_fragments_drop(world, &stream->queue, stream->queue.count);
+    qn_vector_free(world, &stream->queue);
+    stream->queued_bytes = 0;
+    stream->first = stream->sent = 0;
+}
+
+void qn_net_stream_clear_incoming(const qn_world *world, net_stream *stream) {
     for (size_t i = 0; i < NET_WINDOW; i++) {
         qn_memory_free(world, stream->arrived[i]);
+        stream->arrived[i] = NULL;
     }
-    qn_memory_free(world, stream->queue.items);
-    qn_memory_free(world, stream->message.items);
-    *stream = (net_stream){0};
+    qn_vector_free(world, &stream->message);
+    stream->taken = 0;
+    stream->is_whole = stream->is_too_long = false;
+}
+
+void qn_net_stream_clear(const qn_world *world, net_stream *stream) {
+    qn_net_stream_clear_outgoing(world, stream);
+    qn_net_stream_clear_incoming(world, stream);
 }

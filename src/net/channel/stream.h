@@ -47,6 +47,12 @@ void qn_net_stream_confirm(const qn_world *world, net_stream *stream, uint64_t t
 bool qn_net_stream_gather(const qn_world *world, net_stream *stream, size_t most);
 void qn_net_stream_take(net_stream *stream);
 
+// For a new connection, in which the sequence numbers of the last mean nothing.
+void qn_net_stream_resend(net_stream *stream);
+
+// These two forget one direction each, and the third both.
+void qn_net_stream_clear_outgoing(const qn_world *world, net_stream *stream);
+void qn_net_stream_clear_incoming(const qn_world *world, net_stream *stream);
 void qn_net_stream_clear(const qn_world *world, net_stream *stream);
 
 #endif

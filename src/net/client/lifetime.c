@@ -125,6 +125,9 @@ bool qn_client_receive(qn_client *client, qn_value *message) {
 }
 
 static qn_net_state state_of(const qn_client *client) {
+    if (client->mailbox.is_closed) {
+        return QN_NET_CLOSED;
+    }
     if (client->connection.epoch == 0) {
         return QN_NET_CONNECTING;
     }

@@ -94,17 +94,67 @@ qn_status qn_client_reconnect(qn_client *client) {
         return qn_fail(client->world, QN_ERROR_STATE,
                        "a client cannot reconnect while it changes the world");
     }
+    client->mailbox.is_closed = false;
     reconnect(client);
     return QN_OK;
 }
 
-static qn_status take_schema(qn_client *client, net_reader *in) {
+void qn_client_close(qn_client *client) {
+    if (client != NULL && !client->mailbox.is_closed) {
+        client->mailbox.is_closed = true;
+        qn_net_mailbox_give_up(&client->mailbox);
+    }
+}
+
+// Between connections there is no schema, so the last one is bound again for reading messages.
+static bool recall_schema(qn_client *client) {
+    if (client->connection.epoch != 0) {
+        return client->connection.is_bound;
+    }
+    if (client->schema.messages.count > 0 &&
+        client->schema.revision == qn_component_revision(client->world)) {
+        return true;
+    }
+    qn_net_schema_clear(client->world, &client->schema);
+    qn_status status = qn_net_bind(client->world, description_of(client), false, &client->schema);
+    if (status != QN_OK && status != QN_ERROR_MEMORY) {
+        qn_net_copies_clear(client->world, &client->mailbox.undelivered);
+    }
+    return status == QN_OK;
+}
+
+bool qn_client_undelivered(qn_client *client, qn_value *message) {
+    if (client == NULL || qn_net_client_follow(client) != QN_OK) {
+        return false;
+    }
+    net_mailbox *mailbox = &client->mailbox;
+    // What was sent after the closing comes last.
+    if (mailbox->is_closed && mailbox->undelivered.count == 0) {
+        qn_net_mailbox_give_up(mailbox);
+    }
+    if (mailbox->undelivered.count > 0 && !recall_schema(client)) {
+        return false;
+    }
+    return qn_net_mailbox_undelivered(mailbox, message);
+}
+
+// The peer is not the one that the game's stream was shared with.
+static void begin_messages(qn_client *client) {
+    qn_net_mailbox_give_up(&client->mailbox);
+    qn_net_stream_clear_incoming(client->world, &client->channel.streams[NET_GAME]);
+    client->mailbox.origin = client->channel.connection;
+}
+
+static qn_status take_schema(qn_client *client, net_reader *in, bool resumes) {
     qn_world *world = client->world;
     uint64_t id = qn_net_get(in, 64);
     if (in->fault != NULL) {
         return qn_net_refuse(world, in, "a schema");
     }
     qn_bytes bytes = {in->bytes.data + in->at / 8, in->bytes.length - in->at / 8};
+    if (client->connection.epoch == 0 && !resumes) {
+        begin_messages(client);
+    }
     start_over(client);
     client->connection.description.count = 0;
     qn_status status =
@@ -145,13 +195,14 @@ static qn_status take_control(qn_client *client) {
         net_reader in = {.bytes = {stream->message.items, stream->message.count},
                          .fault = stream->is_too_long ? "it is too long" : NULL};
         uint64_t kind = qn_net_get(&in, 8);
-        if (kind > NET_TELLS_RECORD) {
+        if (kind > NET_TELLS_SCHEMA_AND_RESUMES) {
             qn_net_fault(&in, "it is of no known kind");
         }
+        bool resumes = kind == NET_TELLS_SCHEMA_AND_RESUMES;
+        bool is_schema = kind == NET_TELLS_SCHEMA || resumes;
         qn_status status =
-            (kind == NET_TELLS_SCHEMA ? take_schema : take_large_record)(client, &in);
-        if (status == QN_OK ||
-            (status != QN_ERROR_MEMORY && kind == NET_TELLS_SCHEMA && in.fault == NULL)) {
+            is_schema ? take_schema(client, &in, resumes) : take_large_record(client, &in);
+        if (status == QN_OK || (status != QN_ERROR_MEMORY && is_schema && in.fault == NULL)) {
             qn_net_stream_take(stream);
             client->channel.news = NET_REPEATS;
         } else if (status != QN_ERROR_MEMORY) {
@@ -249,7 +300,8 @@ static qn_status take_datagram(qn_client *client, qn_bytes datagram) {
     if (qn_net_get_header(&in, true, &header) && header.connection > channel->connection) {
         qn_net_fault(&in, "it is of a connection that was never begun");
     }
-    bool is_taken = in.fault == NULL && header.connection == channel->connection &&
+    bool is_taken = in.fault == NULL && !client->mailbox.is_closed &&
+                    header.connection == channel->connection &&
                     qn_net_channel_check(channel, &header, &in) &&
                     get_news(client, &in, &header, &got);
     if (is_taken && qn_net_channel_accept(channel, &header, &in, got.has_records)) {
@@ -274,10 +326,12 @@ qn_status qn_client_read(qn_client *client, double now, qn_bytes datagram) {
 
 static bool send(qn_client *client) {
     net_channel *channel = &client->channel;
+    // Messages from an earlier connection wait until the schema says that the peer is the same.
+    bool is_connecting = client->connection.epoch == 0;
     qn_net_channel_begin(channel, &client->outbox);
     while (qn_net_channel_may_answer(channel)) {
         bool has_room = qn_net_channel_may_send(channel) && !qn_net_channel_is_quiet(channel);
-        unsigned streams = has_room ? NET_UNRELIABLE + 1 : 0;
+        unsigned streams = has_room && !is_connecting ? NET_UNRELIABLE + 1 : 0;
         if (!qn_net_channel_has_chunks(channel, streams) &&
             !qn_net_channel_is_due(channel, &client->outbox)) {
             break;
@@ -289,6 +343,9 @@ static bool send(qn_client *client) {
         bool has_chunks = qn_net_channel_put_chunks(channel, &out, streams);
         net_put_number(&out, client->connection.epoch);
         net_put(&out, client->connection.epoch != 0 && !client->connection.is_bound, 1);
+        if (is_connecting && channel->connection > 1) {
+            net_put_number(&out, client->mailbox.origin);
+        }
         qn_net_channel_close(channel, &client->outbox, &out, has_chunks);
     }
     return true;
@@ -302,6 +359,9 @@ qn_status qn_client_write(qn_client *client, double now, qn_datagrams *datagrams
     qn_status status = qn_net_client_enter(client, "write");
     if (status != QN_OK) {
         return status;
+    }
+    if (client->mailbox.is_closed) {
+        return catch_up(client);
     }
     if (qn_net_channel_has_expired(&client->channel)) {
         reconnect(client);
@@ -318,7 +378,7 @@ const char *qn_net_state_name(qn_net_state state) {
     static const char *const names[] = {
         [QN_NET_CONNECTING] = "connecting", [QN_NET_REFUSED] = "refused",
         [QN_NET_JOINING] = "joining",       [QN_NET_JOINED] = "joined",
-        [QN_NET_TIMED_OUT] = "timed out",
+        [QN_NET_TIMED_OUT] = "timed out",   [QN_NET_CLOSED] = "closed",
     };
     return (size_t)state < sizeof names / sizeof *names ? names[state] : NULL;
 }

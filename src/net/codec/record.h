@@ -19,6 +19,7 @@ typedef enum net_record_kind {
 enum {
     NET_TELLS_SCHEMA,
     NET_TELLS_RECORD,
+    NET_TELLS_SCHEMA_AND_RESUMES, // the game's stream goes on from an earlier connection
 };
 
 // What the head of a record is written against: the one before it.

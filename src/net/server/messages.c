@@ -34,7 +34,7 @@ qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message) {
     if (peer == NULL) {
         return QN_ERROR_INVALID;
     }
-    if (peer->session.has_timed_out) {
+    if (peer->session.has_timed_out && !peer->mailbox.is_closed) {
         return qn_fail(peer->server->world, QN_ERROR_STATE,
                        "cannot send a message: the peer has timed out");
     }
@@ -53,4 +53,27 @@ bool qn_peer_receive(qn_peer *peer, qn_value *message) {
     peer->mailbox.holds_references =
         peer->server->capture.tick > 0 && !net_can_tell_audiences(peer->server);
     return qn_net_mailbox_receive(&peer->mailbox, message);
+}
+
+void qn_net_give_up_messages(qn_peer *peer) {
+    qn_net_mailbox_give_up(&peer->mailbox);
+    qn_net_drop_waiting(peer);
+}
+
+void qn_peer_close(qn_peer *peer) {
+    if (peer != NULL && !peer->mailbox.is_closed) {
+        peer->mailbox.is_closed = true;
+        qn_net_give_up_messages(peer);
+    }
+}
+
+bool qn_peer_undelivered(qn_peer *peer, qn_value *message) {
+    if (peer == NULL || !qn_net_server_follow(peer->server)) {
+        return false;
+    }
+    // What was sent after the closing comes last.
+    if (peer->mailbox.is_closed && peer->mailbox.undelivered.count == 0) {
+        qn_net_give_up_messages(peer);
+    }
+    return qn_net_mailbox_undelivered(&peer->mailbox, message);
 }

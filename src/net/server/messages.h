@@ -6,4 +6,7 @@
 
 void qn_net_open_mailbox(qn_peer *peer);
 
+// Those that are unconfirmed, and those that wait for their entities.
+void qn_net_give_up_messages(qn_peer *peer);
+
 #endif

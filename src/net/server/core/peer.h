@@ -10,6 +10,7 @@
 typedef struct net_peer_session {
     bool is_connected;
     bool has_timed_out;
+    bool resumes;       // the game's stream goes on from an earlier connection
     bool must_announce; // the schema
     bool is_refused;    // the client could not bind it
     uint64_t epoch;

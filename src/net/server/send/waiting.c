@@ -91,6 +91,7 @@ static void drop_first(qn_peer *peer, uint32_t count) {
         qn_memory_free(peer->server->world, message);
     }
     net_shift(&peer->waiting, count);
+    peer->mailbox.delayed_count -= count;
 }
 
 // Otherwise a message could wait for a whole backlog, as when a client joins.
@@ -175,6 +176,7 @@ qn_status qn_net_send_in_turn(qn_peer *peer, qn_value value) {
     qn_bytes bytes;
     if (item == NULL || !qn_net_mailbox_pack(mailbox, item->fingerprint, item->cells, &bytes) ||
         !qn_net_mailbox_check(mailbox, item, QN_SEND_RELIABLE, bytes) ||
+        !qn_net_mailbox_stage_copy(mailbox, bytes) ||
         !qn_vector_reserve_more(world, &peer->waiting, 1)) {
         return qn_last_failure(world);
     }
@@ -186,9 +188,14 @@ qn_status qn_net_send_in_turn(qn_peer *peer, qn_value value) {
     if (message->count == 0 && peer->waiting.count == 0) {
         bool done = release(peer, message);
         qn_memory_free(world, message);
+        if (done) {
+            qn_net_copies_commit(&mailbox->sent);
+        }
         return qn_net_status(world, done);
     }
     mailbox->delayed_bytes += size_of(message->count, message->length);
+    mailbox->delayed_count++;
     qn_vector_append(&peer->waiting, message);
+    qn_net_copies_commit(&mailbox->sent);
     return QN_OK;
 }
