@@ -21,6 +21,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 file(CONFIGURE OUTPUT debian/triggers CONTENT "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/debian/triggers)
 # pkg-config wants a module's own libraries described even to give its compiler flags.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lua5.4, libenet-dev, libfyaml-dev, libjansson-dev, \
-liblua5.4-dev, libmicrohttpd-dev, libxxhash-dev, libzstd-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lua5.4, libfyaml-dev, libjansson-dev, \
+liblua5.4-dev, libmicrohttpd-dev, libssl-dev, libxxhash-dev, libzstd-dev")
 include(CPack)

@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &query_command,   &shell_command, &check_command,   &run_command,
-    &connect_command, &diff_command,  &convert_command, NULL};
+    &query_command, &shell_command, &check_command, &run_command,     &connect_command,
+    &key_command,   &token_command, &diff_command,  &convert_command, NULL};
 
 static void print_help(void) {
     printf("Usage: quoin COMMAND [ARGUMENT...]\n\nCommands:\n");

@@ -7,6 +7,7 @@
 #include "lua/net/client.h"
 #include "lua/net/lossy.h"
 #include "lua/net/server.h"
+#include "lua/net/token.h"
 #include "lua/object/world.h"
 #include "lua/query/columns.h"
 #include "lua/query/filter.h"
@@ -116,10 +117,19 @@ static int diff_length(lua_State *L) {
     return qn_lua_enter(L, NULL, NULL, "diff_length", qn_lua_diff_length);
 }
 
+static int key(lua_State *L) {
+    return qn_lua_enter(L, NULL, NULL, "key", qn_lua_key);
+}
+
+static int token(lua_State *L) {
+    return qn_lua_enter(L, NULL, NULL, "token", qn_lua_token);
+}
+
 int luaopen_quoin(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"world", world}, {"open", open_snapshot},      {"all", all}, {"any", any},
-        {"none", none},   {"diff_length", diff_length}, {NULL, NULL}};
+        {"world", world}, {"open", open_snapshot}, {"all", all},
+        {"any", any},     {"none", none},          {"diff_length", diff_length},
+        {"key", key},     {"token", token},        {NULL, NULL}};
     qn_lua_runtime_make(L);
     luaL_newlib(L, functions);
     qn_lua_put_text(L, "version", QN_VERSION);

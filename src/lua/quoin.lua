@@ -179,13 +179,36 @@
 ---@field datagrams_dropped integer By its full queue
 ---@field queueing number The seconds that a datagram sent now would wait there
 
----@class quoin.ConnectOptions
+---@class quoin.TransportOptions
 ---@field address string "HOST:PORT", or "PORT" for loopback
 ---@field timeout? number Seconds of silence; default: 10
 ---@field lossy? quoin.LossyOptions Simulated under all that this end sends
 
----@class quoin.ListenOptions: quoin.ConnectOptions
----@field insecure? boolean Allows an address that is not on loopback
+---@class quoin.ConnectOptions: quoin.TransportOptions
+---@field token? string
+---@field token_file? string
+
+---@class quoin.TokenOptions
+---@field key? string One of `key` and `key_file`
+---@field key_file? string
+---@field user string Up to 64 bytes
+---@field seconds? number The time there is to connect with it; default: 60
+---@field issued? integer From when those count, as `os.time` gives; default: now
+
+---@class quoin.TransportStats
+---@field state "connecting"|"open"|"ended"
+---@field reason? string Why a client is not connected, or a listener last turned somebody away
+---@field handshakes integer
+---@field pending integer
+---@field resumed integer
+---@field refused integer
+---@field ignored integer
+
+---@class quoin.ListenOptions: quoin.TransportOptions
+---@field key? string Admits only the holders of its tokens
+---@field key_file? string
+---@field refuse? fun(user: string?, address: string): string? Gives a reason, or nil to admit
+---@field insecure? boolean Allows an address that is not on loopback, without a key
 ---@field max_peers? integer Default: 64
 ---@field bytes_per_second? number For each peer
 
@@ -198,6 +221,7 @@
 ---@class quoin.NetStats
 ---@field state "connecting"|"refused"|"joining"|"joined"|"timed out"|"closed"
 ---@field connections integer
+---@field undelivered integer Reliable messages that were given up
 ---@field tick integer
 ---@field round_trip number Seconds
 ---@field bytes_sent integer
@@ -214,6 +238,8 @@
 ---@field seat integer From 1 to `max_peers`
 ---@field joined boolean Or else it has left, and lasts until the next receive
 ---@field reason? string Why it left
+---@field user? string As its token says
+---@field address string
 
 ---@class quoin.LogOptions
 ---@field components? string[] Report their removals, or their links and reorders
@@ -338,6 +364,15 @@ function quoin.none(...) end
 ---@param first? integer Default: 1
 ---@return integer? length Nil if not even its header is there
 function quoin.diff_length(bytes, first) end
+
+---Makes a new key, for a listener and for making its tokens. Keep it secret.
+---@return string
+function quoin.key() end
+
+---Makes a token, which admits one client to a listener that has the key.
+---@param options quoin.TokenOptions
+---@return string
+function quoin.token(options) end
 
 ---@class quoin.World
 local World = {}
@@ -1207,7 +1242,7 @@ function Server:capture() end
 ---@return quoin.Peer
 function Server:add_peer(options) end
 
----Makes a peer for each client that connects over UDP. Nothing is encrypted or authenticated.
+---Makes a peer for each client that it admits, over encrypted UDP.
 ---@param options quoin.ListenOptions
 ---@return quoin.Transport
 function Server:listen(options) end
@@ -1250,6 +1285,14 @@ function Peer:send(name, value, options) end
 ---@return string? name Nil if no message is waiting
 ---@return table value
 function Peer:receive() end
+
+---Hands back the next reliable message that was given up.
+---@return string? name Nil if there is none
+---@return table value
+function Peer:undelivered() end
+
+---Ends the connection, and gives up the reliable messages that are not confirmed.
+function Peer:give_up() end
 
 ---@return quoin.NetStats
 function Peer:stats() end
@@ -1314,6 +1357,14 @@ function Client:send(name, value, options) end
 ---@return table value
 function Client:receive() end
 
+---Hands back the next reliable message that was given up.
+---@return string? name Nil if there is none
+---@return table value
+function Client:undelivered() end
+
+---Ends the connection, and gives up the reliable messages that are not confirmed.
+function Client:give_up() end
+
 ---@return quoin.NetStats
 function Client:stats() end
 
@@ -1376,6 +1427,24 @@ function Transport:send(now) end
 
 ---@return integer
 function Transport:port() end
+
+---Who is behind one of a listener's peers.
+---@param peer quoin.Peer
+---@return string? user
+---@return string? address
+function Transport:caller(peer) end
+
+---Disconnects a peer for good. Its client hears the reason.
+---@param peer quoin.Peer
+---@param reason? string
+function Transport:dismiss(peer, reason) end
+
+---Ends a client's link for good, or dismisses all of a listener's peers.
+---@param reason? string
+function Transport:leave(reason) end
+
+---@return quoin.TransportStats
+function Transport:stats() end
 
 function Transport:close() end
 

@@ -1,2 +1,2 @@
-quoin_add_library(transport DESCRIPTION "Replication over UDP for Quoin" NEEDS net
-    PACKAGES libenet>=1.3.14)
+quoin_add_library(transport DESCRIPTION "Replication over encrypted UDP for Quoin" NEEDS net
+    PACKAGES openssl>=3.0.0)

@@ -79,14 +79,18 @@ static int stop_all(void **state) {
     return stop(&processes[0]) | status;
 }
 
-static process *serve(char *hz) {
+static process *serve_with(char *option, char *value) {
     write_file("level.yaml", LEVEL);
-    process *server = start(
-        0, (char *[]){"quoin", "run", "level.yaml", "--watch", "--serve", "0", "--hz", hz, NULL});
+    process *server = start(0, (char *[]){"quoin", "run", "level.yaml", "--watch", "--serve", "0",
+                                          option, value, NULL});
     const char *port = await(server, "quoin: serving on port ");
     (void)snprintf(address, sizeof address, "127.0.0.1:%.*s", (int)(await(server, "\n") - 1 - port),
                    port);
     return server;
+}
+
+static process *serve(char *hz) {
+    return serve_with("--hz", hz);
 }
 
 static int32_t hp_of(const qn_world *world, qn_entity entity) {
@@ -179,6 +183,27 @@ static void connect_gives_up_on_a_silent_port(void **state) {
     close(silent);
 }
 
+static void a_server_with_a_key_admits_each_token_once(void **state) {
+    (void)state;
+    assert_prints(QUOIN("key", "server.key"), "");
+    assert_fails(QUOIN("key", "server.key"), 1, "server.key exists");
+    assert_prints(QUOIN("token", "ann", "--key", "server.key", "--out", "ann.token"), "");
+    write_file("bob.token", QUOIN("token", "bob", "--key", "server.key", "--seconds", "600").out);
+    process *server = serve_with("--key", "server.key");
+    assert_contains(QUOIN("connect", address, "--token", "ann.token", "--steps", "0").out, "sword");
+    await(server, "client 1 joined as ann from 127.0.0.1:");
+    assert_fails(QUOIN("connect", address, "--token", "ann.token"), 1, "the token has been used");
+    await(server, "was refused: the token has been used");
+    assert_contains(QUOIN("connect", address, "--token", "bob.token", "--steps", "0").out, "sword");
+    assert_null(strstr(server->heard, "quoin-"));
+
+    assert_fails(QUOIN("connect", address, "--token", "server.key"), 1, "it is a key");
+    assert_fails(QUOIN("token", "ann", "--key", "ann.token"), 1, "it is a token");
+    assert_fails(QUOIN("token", "ann"), 2, "--key must name");
+    assert_fails(QUOIN("token", "ann", "--key", "server.key", "--seconds", "0"), 2, "--seconds");
+    assert_fails(QUOIN("run", "level.yaml", "--key", "server.key"), 2, "--key goes with --serve");
+}
+
 static void bad_addresses_are_refused(void **state) {
     (void)state;
     write_file("level.yaml", LEVEL);
@@ -212,6 +237,7 @@ int main(void) {
         SERVING_TEST(connect_prints_the_answer_whenever_it_changes),
         SERVING_TEST(with_steps_connect_prints_once_however_slowly_the_server_steps),
         SERVING_TEST(connect_gives_up_on_a_silent_port),
+        SERVING_TEST(a_server_with_a_key_admits_each_token_once),
         SERVING_TEST(bad_addresses_are_refused),
         SERVING_TEST(both_commands_print_an_inspector_s_address),
     };

@@ -184,10 +184,10 @@ case("a transport tells who joins and leaves", function(w)
   same(away:get(client:entity(e), "Count"), {n = 4})
   link = link:close()
   run_until(function() return events[2] end)
-  local peer = events[1].peer
+  local peer, address = events[1].peer, events[1].address:match("^127%.0%.0%.1:%d+$")
   same(events, {
-    {peer = peer, seat = 1, joined = true},
-    {peer = peer, seat = 1, joined = false, reason = "it disconnected"},
+    {peer = peer, seat = 1, joined = true, address = address},
+    {peer = peer, seat = 1, joined = false, reason = "it disconnected", address = address},
   })
   same(peer:stats().entities, 1)
   listener:receive(os.clock())

@@ -44,6 +44,7 @@ static void without_io_no_call_reaches_a_file_or_a_socket(void **state) {
         "world:server{components = {}}:listen{address = '127.0.0.1:0'}",
         // The check comes before the address is looked at.
         "world:client():connect{}",
+        "require('quoin').token{key_file = 'crate.yaml', user = 'ann'}",
     };
     write_file("crate.yaml", "entities: {crate: }");
     assert_runs(&in, "scene, prefab = world:load('crate.yaml'), world:prefab('crate.yaml')\n"

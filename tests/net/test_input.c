@@ -103,6 +103,9 @@ static qn_status forge(rig *net, player *who, forgery fields) {
     net_put(&out, 0, 2);
     net_put_number(&out, fields.epoch);
     net_put(&out, 0, 1);
+    if (fields.connection > 1 && fields.epoch == 0) {
+        net_put_number(&out, 0); // the origin
+    }
     return feed(net, who, false, bytes, net_length(&out));
 }
 

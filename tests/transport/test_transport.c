@@ -1,133 +1,9 @@
-// Every socket here is on loopback, and talks only to another that the test has opened.
-#define _POSIX_C_SOURCE 200809L
-
-#include "support/fixture.h"
-
-#include <quoin/transport.h>
-
-#include <enet/enet.h>
+// Listening, connecting and reconnecting.
+#include "bare.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-QN_COMPONENT(Count, (int32_t, n));
-
-typedef struct end {
-    fixture test;
-    qn_client *client;
-    qn_transport *transport;
-} end;
-
-typedef struct scene {
-    fixture home;
-    qn_server *server;
-    qn_transport *listener;
-    char address[32];
-    end ends[3];
-    int end_count;
-    ENetHost *bare; // a client that speaks ENet, but not the protocol
-    double now;
-    int joins;
-    int leaves;
-    qn_transport_event event; // the newest
-    char reason[128];
-} scene;
-
-static void listen_with(scene *s, qn_transport_desc desc) {
-    desc.address = s->address[0] != 0 ? s->address : "0";
-    s->listener = qn_transport_listen(s->home.world, s->server, &desc);
-    assert_non_null(s->listener);
-    (void)snprintf(s->address, sizeof s->address, "127.0.0.1:%u", qn_transport_port(s->listener));
-}
-
-static end *connect_with(scene *s, qn_transport_desc desc) {
-    end *added = &s->ends[s->end_count++];
-    fixture_open(&added->test, NULL);
-    QN_REGISTER(added->test.world, Count);
-    added->client = qn_client_create(added->test.world, NULL);
-    desc.address = s->address;
-    added->transport = qn_transport_connect(added->test.world, added->client, &desc);
-    assert_non_null(added->transport);
-    return added;
-}
-
-static int set_up(void **state) {
-    scene *s = *state = calloc(1, sizeof(scene));
-    assert_non_null(s);
-    fixture_open(&s->home, NULL);
-    QN_REGISTER(s->home.world, Count);
-    s->server = qn_server_create(s->home.world,
-                                 &(qn_server_desc){.messages = (const char *[]){"Count", NULL}});
-    return 0;
-}
-
-static int tear_down(void **state) {
-    scene *s = *state;
-    for (end *each = s->ends; each < s->ends + s->end_count; each++) {
-        qn_transport_destroy(each->transport);
-        qn_client_destroy(each->client);
-        fixture_close(&each->test);
-    }
-    if (s->bare != NULL) {
-        enet_host_destroy(s->bare);
-    }
-    qn_transport_destroy(s->listener);
-    qn_server_destroy(s->server);
-    fixture_close(&s->home);
-    free(s);
-    return 0;
-}
-
-#define SCENE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-
-static void step(scene *s) {
-    s->now += 1.0 / 60;
-    assert_ok(qn_transport_receive(s->listener, s->now));
-    while (qn_transport_next(s->listener, &s->event)) {
-        ++*(s->event.joined ? &s->joins : &s->leaves);
-        (void)snprintf(s->reason, sizeof s->reason, "%s", s->event.reason);
-    }
-    assert_ok(qn_server_capture(s->server));
-    assert_ok(qn_transport_send(s->listener, s->now));
-    for (end *each = s->ends; each < s->ends + s->end_count; each++) {
-        if (each->transport != NULL) {
-            assert_ok(qn_transport_receive(each->transport, s->now));
-            assert_ok(qn_transport_send(each->transport, s->now));
-        }
-    }
-    for (ENetEvent event; s->bare != NULL && enet_host_service(s->bare, &event, 0) > 0;) {
-        enet_packet_destroy(event.packet);
-    }
-    nanosleep(&(struct timespec){0, 1000000}, NULL);
-}
-
-#define RUN_UNTIL(s, condition)                  \
-    for (int steps = 0; !(condition); steps++) { \
-        assert_in_range(steps, 0, 20000);        \
-        step(s);                                 \
-    }
-
-static int count_at(const end *at, qn_entity remote) {
-    qn_entity copy = qn_client_entity(at->client, remote);
-    return copy != 0 ? qn_get(at->test.world, copy, Count)->n : -1;
-}
-
-static bool has_joined(const end *at) {
-    return qn_client_get_stats(at->client).state == QN_NET_JOINED;
-}
-
-static ENetPeer *connect_bare(scene *s, uint32_t mtu) {
-    ENetAddress address = {.port = 0};
-    assert_int_equal(enet_address_set_host_ip(&address, "127.0.0.1"), 0);
-    s->bare = enet_host_create(&address, 1, 1, 0, 0);
-    assert_non_null(s->bare);
-    address.port = qn_transport_port(s->listener);
-    s->bare->peers->mtu = mtu;
-    return enet_host_connect(s->bare, &address, 1, 0);
-}
 
 static void entities_and_messages_cross_a_socket(void **state) {
     scene *s = *state;
@@ -146,8 +22,7 @@ static void entities_and_messages_cross_a_socket(void **state) {
     RUN_UNTIL(s, qn_peer_receive(joined.peer, &message))
     assert_int_equal(((const Count *)message.data)->n, 7);
 
-    qn_transport_destroy(first->transport);
-    first->transport = NULL;
+    disconnect(first);
     RUN_UNTIL(s, s->leaves == 1)
     assert_ptr_equal(s->event.peer, joined.peer);
     assert_string_equal(s->reason, "it disconnected");
@@ -183,23 +58,144 @@ static void a_client_keeps_its_handles_when_the_listener_comes_back(void **state
     assert_int_equal(qn_client_entity(only->client, stays), copy);
 }
 
-// ENet's clock is put forward, so that a minute takes no time.
-static void a_client_without_an_answer_calls_again_every_second_or_two(void **state) {
+static void ipv6_and_names_reach_a_listener(void **state) {
+    scene *s = *state;
+    qn_entity counter = qn_spawn(s->home.world, QN(Count, {1}));
+    listen_with(s, (qn_transport_desc){.address = "localhost:0"});
+    (void)snprintf(s->address, sizeof s->address, "localhost:%u", qn_transport_port(s->listener));
+    end *named = connect_with(s, (qn_transport_desc){0});
+    RUN_UNTIL(s, count_at(named, counter) == 1)
+    assert_contains(s->event.address, "127.0.0.1:");
+    disconnect(named);
+    qn_transport_destroy(s->listener);
+    s->listener = NULL;
+
+    udp_socket probe;
+    if (qn_udp_listen(&probe, &(udp_address){.host = {{[15] = 1}}}) != 0) {
+        skip(); // this machine has no IPv6
+    }
+    qn_udp_close(&probe);
+    listen_with(s, (qn_transport_desc){.address = "[::1]:0"});
+    (void)snprintf(s->address, sizeof s->address, "[::1]:%u", qn_transport_port(s->listener));
+    const end *six = connect_with(s, (qn_transport_desc){0});
+    RUN_UNTIL(s, count_at(six, counter) == 1)
+    (void)snprintf(s->address, sizeof s->address, "[::1]:%u", qn_transport_port(six->transport));
+    assert_string_equal(s->event.address, s->address);
+}
+
+// A server of an earlier version is just such a port.
+static void a_client_without_an_answer_calls_ever_more_slowly(void **state) {
+    scene *s = *state;
+    udp_socket silent;
+    udp_address own = loopback(1, 0);
+    assert_int_equal(qn_udp_listen(&silent, &own), 0);
+    (void)snprintf(s->address, sizeof s->address, "%u", silent.port);
+    const end *only = connect_with(s, (qn_transport_desc){0});
+    int calls[30] = {0}; // in each two seconds
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        run_for(s, 2.1);
+        udp_datagram call;
+        while (qn_udp_receive(&silent, &call, &(udp_route){0}) == UDP_RECEIVED) {
+            calls[i]++;
+        }
+        assert_in_range(calls[i], i == 0 ? 6 : 1, i < 4 ? 10 : 2);
+    }
+    assert_contains(stats_of(only).reason, "an earlier version of Quoin");
+    qn_udp_close(&silent);
+    RUN_UNTIL(s, strstr(stats_of(only).reason, "nothing listens at 127.0.0.1:") != NULL)
+    listen_with(s, (qn_transport_desc){0});
+    RUN_UNTIL(s, has_joined(only))
+    assert_true(stats_of(only).state == QN_TRANSPORT_OPEN && stats_of(only).reason[0] == '\0');
+}
+
+enum {
+    BURST = 39
+};
+
+static void send_bursts(const end *at, qn_peer *peer) {
+    for (int32_t i = 0; i < BURST; i++) {
+        assert_ok(qn_client_send(at->client, QN_SEND_RELIABLE, QN(Count, {i})));
+        assert_ok(qn_peer_send(peer, QN_SEND_RELIABLE, QN(Count, {i})));
+    }
+}
+
+static void assert_bursts(const end *at, qn_peer *peer) {
+    qn_value message;
+    for (int32_t i = 0; i < BURST; i++) {
+        assert_true(qn_client_receive(at->client, &message));
+        assert_int_equal(qn_message_as(message, Count)->n, i);
+        assert_true(qn_peer_receive(peer, &message));
+        assert_int_equal(qn_message_as(message, Count)->n, i);
+    }
+    assert_false(qn_client_receive(at->client, &message) || qn_peer_receive(peer, &message));
+}
+
+// The second drop outlasts the client's own timeout, and in the third only answers are lost.
+static void a_client_resumes_its_peer_from_another_address_and_loses_no_message(void **state) {
+    scene *s = *state;
+    listen_with(s, (qn_transport_desc){.key = s->key.text, .peer.timeout = 60});
+    relay *router = add_relay(s);
+    const end *only = connect_as(s, "ann");
+    RUN_UNTIL(s, has_joined(only))
+    qn_peer *peer = s->event.peer;
+    const double outages[] = {0, 25, 4};
+    for (size_t i = 0; i < COUNT_OF(outages); i++) {
+        char before[80];
+        (void)snprintf(before, sizeof before, "%s", qn_transport_caller(s->listener, peer).address);
+        send_bursts(only, peer);
+        router->cuts_up = i < 2;
+        router->cuts_down = true;
+        run_for(s, outages[i]);
+        relay_forget_lanes(router);
+        router->cuts_up = router->cuts_down = false;
+        RUN_UNTIL(s, stats_of(only).resumed == i + 1 && has_joined(only))
+        run_for(s, 3);
+        assert_bursts(only, peer);
+        assert_string_not_equal(qn_transport_caller(s->listener, peer).address, before);
+    }
+    assert_true(s->joins == 1 && s->leaves == 0);
+    assert_int_equal(qn_transport_get_stats(s->listener).resumed, COUNT_OF(outages));
+}
+
+static void after_too_long_a_drop_both_senders_are_told(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    relay *router = add_relay(s);
+    const end *only = connect_as(s, "ann");
+    RUN_UNTIL(s, has_joined(only))
+    send_bursts(only, s->event.peer);
+    router->cuts_up = router->cuts_down = true;
+    RUN_UNTIL(s, s->leaves == 1)
+    assert_string_equal(s->reason, "it timed out");
+    assert_int_equal(stats_of(only).state, QN_TRANSPORT_CONNECTING);
+    qn_value message;
+    for (int32_t i = 0; i < BURST; i++) {
+        assert_true(qn_peer_undelivered(s->event.peer, &message));
+        assert_int_equal(qn_message_as(message, Count)->n, i);
+    }
+    router->cuts_up = router->cuts_down = false;
+    RUN_UNTIL(s, s->joins == 2 && has_joined(only))
+    for (int32_t i = 0; i < BURST; i++) {
+        assert_true(qn_client_undelivered(only->client, &message));
+        assert_int_equal(qn_message_as(message, Count)->n, i);
+    }
+    run_for(s, 1);
+    assert_false(qn_peer_receive(s->event.peer, &message));
+}
+
+static void a_server_that_stalls_keeps_its_links(void **state) {
     scene *s = *state;
     listen_with(s, (qn_transport_desc){0});
-    connect_bare(s, ENET_HOST_DEFAULT_MTU);
-    (void)snprintf(s->address, sizeof s->address, "%u", s->bare->address.port);
     const end *only = connect_with(s, (qn_transport_desc){0});
-    for (int tenths = 0, called_at = 0; tenths < 600; tenths++) {
-        enet_time_set(enet_time_get() + 100);
-        assert_ok(qn_transport_receive(only->transport, tenths / 10.0));
-        char call[ENET_PROTOCOL_MAXIMUM_MTU];
-        ENetBuffer buffer = {.data = call, .dataLength = sizeof call};
-        while (enet_socket_receive(s->bare->socket, &(ENetAddress){0}, &buffer, 1) > 0) {
-            called_at = tenths;
-        }
-        assert_in_range(tenths - called_at, 0, 20);
-    }
+    RUN_UNTIL(s, has_joined(only))
+    qn_transport *stalled = s->listener;
+    s->listener = NULL;
+    run_for(s, 6);
+    s->listener = stalled;
+    assert_int_equal(stats_of(only).state, QN_TRANSPORT_CONNECTING);
+    run_for(s, 0.5);
+    assert_int_equal(stats_of(only).state, QN_TRANSPORT_OPEN);
+    assert_true(s->joins == 1 && qn_client_get_stats(only->client).connections == 1);
 }
 
 static void a_dropped_peer_leaves_and_a_full_listener_takes_no_more(void **state) {
@@ -212,9 +208,9 @@ static void a_dropped_peer_leaves_and_a_full_listener_takes_no_more(void **state
         step(s);
     }
     assert_true(s->joins == 1 && !has_joined(second));
+    assert_string_equal(stats_of(second).reason, "the server is full");
     assert_ok(qn_transport_drop(s->listener, s->event.peer));
-    qn_transport_destroy(first->transport);
-    first->transport = NULL;
+    disconnect(first);
     step(s);
     assert_string_equal(s->reason, "it was dropped");
     RUN_UNTIL(s, has_joined(second))
@@ -222,55 +218,28 @@ static void a_dropped_peer_leaves_and_a_full_listener_takes_no_more(void **state
                    "not one of");
 }
 
+static void a_dropped_client_comes_back_as_a_new_peer(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    const end *only = connect_as(s, "ann");
+    RUN_UNTIL(s, has_joined(only))
+    assert_ok(qn_client_send(only->client, QN_SEND_RELIABLE, QN(Count, {1})));
+    assert_ok(qn_transport_drop(s->listener, s->event.peer));
+    RUN_UNTIL(s, qn_client_undelivered(only->client, &(qn_value){0}))
+    assert_string_equal(stats_of(only).reason, "it was dropped");
+    RUN_UNTIL(s, s->joins == 2 && has_joined(only))
+}
+
 static void a_silent_client_times_out(void **state) {
     scene *s = *state;
     listen_with(s, (qn_transport_desc){.peer.timeout = 3});
-    connect_bare(s, 1400);
+    bare silent;
+    bare_open(&silent, s, 1);
+    bare_shake(&silent, s);
+    assert_int_equal(bare_greet(&silent, s, FRAME_VERSION, 1).kind, FRAME_WELCOME);
     RUN_UNTIL(s, s->leaves == 1)
     assert_string_equal(s->reason, "it timed out");
-}
-
-static void bad_bytes_end_that_link_alone(void **state) {
-    scene *s = *state;
-    qn_entity counter = qn_spawn(s->home.world, QN(Count, {1}));
-    listen_with(s, (qn_transport_desc){0});
-    end *honest = connect_with(s, (qn_transport_desc){0});
-    ENetPeer *bare = connect_bare(s, 1400);
-    RUN_UNTIL(s, s->joins == 2)
-    static const uint8_t junk[5000] = {1, 2, 3};
-    ENetBuffer too_long = {.data = (void *)junk, .dataLength = sizeof junk};
-    assert_int_equal(enet_socket_send(s->bare->socket, &bare->address, &too_long, 1), sizeof junk);
-    for (int i = 0; i < 1000; i++) {
-        enet_peer_send(bare, 0, enet_packet_create(junk, 3, ENET_PACKET_FLAG_UNSEQUENCED));
-    }
-    qn_set(s->home.world, counter, Count, {2});
-    RUN_UNTIL(s, s->leaves == 1 && count_at(honest, counter) == 2)
-    assert_string_equal(s->reason, "a datagram is refused: it is not of Quoin's protocol");
-    assert_int_equal(s->joins, 2);
-}
-
-// Were these let in, they would be refused as datagrams, and the link would end.
-static void reliable_and_oversized_packets_are_never_read(void **state) {
-    scene *s = *state;
-    listen_with(s, (qn_transport_desc){0});
-    ENetPeer *bare = connect_bare(s, 1400);
-    RUN_UNTIL(s, s->joins == 1)
-    static const uint8_t junk[QN_MAX_DATAGRAM + 1];
-    enet_peer_send(bare, 0, enet_packet_create(junk, sizeof junk, ENET_PACKET_FLAG_UNSEQUENCED));
-    step(s);
-    enet_peer_send(bare, 0, enet_packet_create(junk, 10, ENET_PACKET_FLAG_RELIABLE));
-    for (int i = 0; i < 20; i++) {
-        step(s);
-    }
-    assert_int_equal(s->leaves, 0);
-}
-
-static void a_link_too_narrow_for_a_datagram_is_turned_away(void **state) {
-    scene *s = *state;
-    listen_with(s, (qn_transport_desc){0});
-    const ENetPeer *bare = connect_bare(s, 600);
-    RUN_UNTIL(s, bare->state == ENET_PEER_STATE_DISCONNECTED)
-    assert_int_equal(s->joins, 0);
+    bare_close(&silent);
 }
 
 static void bad_descriptions_are_refused_before_any_socket_is_opened(void **state) {
@@ -286,7 +255,13 @@ static void bad_descriptions_are_refused_before_any_socket_is_opened(void **stat
         {{.address = "-1"}, QN_ERROR_INVALID, "is no address"},
         {{.address = ":0"}, QN_ERROR_INVALID, "is no address"},
         {{.address = "127.0.0.1:"}, QN_ERROR_INVALID, "is no address"},
-        {{.address = "[::1]:0"}, QN_ERROR_INVALID, "IPv4"},
+        {{.address = "[::]:0"}, QN_ERROR_INVALID, "[::]:0 is not on loopback"},
+        {{.address = "::1:0"}, QN_ERROR_INVALID, "an IPv6 address in brackets"},
+        {{.address = "[::1]"}, QN_ERROR_INVALID, "is no address"},
+        {{.address = "[::g]:0"}, QN_ERROR_INVALID, "'::g' is no IPv6 address"},
+        {{.address = "0", .key = ""}, QN_ERROR_INVALID, "that is no key: it is empty"},
+        {{.address = "0", .key = "a", .key_file = "b"}, QN_ERROR_INVALID, "one of key and"},
+        {{.address = "0", .token = "a"}, QN_ERROR_INVALID, "a listener takes a key"},
         {{.address = "0", .max_peers = 4096}, QN_ERROR_LIMIT, "at most 4095 peers"},
         {{.address = "0", .peer.bytes_per_second = -1}, QN_ERROR_INVALID, "bytes_per_second"},
         {{.address = "0", .lossy = &(qn_lossy_desc){.loss = 2}}, QN_ERROR_INVALID, "loss"},
@@ -308,19 +283,29 @@ static void starve(scene *s, failure_mode mode) {
     for (size_t nth = 1; s->listener == NULL; nth++) {
         allocator_fail(&s->home.allocator, nth, mode);
         const size_t refusals = s->home.allocator.refusals;
-        s->listener = qn_transport_listen(s->home.world, s->server,
-                                          &(qn_transport_desc){.address = "0", .lossy = &clear});
+        qn_transport_desc desc = {.address = "0", .lossy = &clear, .key = s->key.text};
+        s->listener = qn_transport_listen(s->home.world, s->server, &desc);
         assert_int_equal(s->listener == NULL, s->home.allocator.refusals > refusals);
     }
     (void)snprintf(s->address, sizeof s->address, "%u", qn_transport_port(s->listener));
-    end *only = connect_with(s, (qn_transport_desc){0});
+    allocator_recover(&s->home.allocator);
+    end *only = connect_as(s, "ann");
+    disconnect(only);
+    qn_secret token = token_for(s, "ann");
+    for (size_t nth = 1; only->transport == NULL; nth++) {
+        allocator_fail(&only->test.allocator, nth, mode);
+        qn_transport_desc desc = {.address = s->address, .lossy = &clear, .token = token.text};
+        only->transport = qn_transport_connect(only->test.world, only->client, &desc);
+    }
+    allocator_recover(&only->test.allocator);
+    assert_reported(&only->test, QN_ERROR_MEMORY, "");
     // Each attempt to seat the client gets one allocation further.
     for (size_t nth = 1, tries = 0; !qn_transport_next(s->listener, &s->event); tries++) {
         assert_in_range(tries, 0, 20000);
         allocator_fail(&s->home.allocator, nth, mode);
-        nth += qn_transport_receive(s->listener, 0) == QN_ERROR_MEMORY;
-        assert_ok(qn_transport_receive(only->transport, 0));
-        nanosleep(&(struct timespec){0, 1000000}, NULL);
+        s->now += 0.05;
+        nth += qn_transport_receive(s->listener, s->now) == QN_ERROR_MEMORY;
+        assert_ok(qn_transport_receive(only->transport, s->now));
     }
     allocator_recover(&s->home.allocator);
     assert_reported(&s->home, QN_ERROR_MEMORY, "");
@@ -357,12 +342,14 @@ int main(void) {
         SCENE_TEST(entities_and_messages_cross_a_socket),
         SCENE_TEST(a_large_world_crosses_a_simulated_bad_link),
         SCENE_TEST(a_client_keeps_its_handles_when_the_listener_comes_back),
-        SCENE_TEST(a_client_without_an_answer_calls_again_every_second_or_two),
+        SCENE_TEST(ipv6_and_names_reach_a_listener),
+        SCENE_TEST(a_client_without_an_answer_calls_ever_more_slowly),
+        SCENE_TEST(a_client_resumes_its_peer_from_another_address_and_loses_no_message),
+        SCENE_TEST(after_too_long_a_drop_both_senders_are_told),
+        SCENE_TEST(a_server_that_stalls_keeps_its_links),
         SCENE_TEST(a_dropped_peer_leaves_and_a_full_listener_takes_no_more),
+        SCENE_TEST(a_dropped_client_comes_back_as_a_new_peer),
         SCENE_TEST(a_silent_client_times_out),
-        SCENE_TEST(bad_bytes_end_that_link_alone),
-        SCENE_TEST(reliable_and_oversized_packets_are_never_read),
-        SCENE_TEST(a_link_too_narrow_for_a_datagram_is_turned_away),
         SCENE_TEST(bad_descriptions_are_refused_before_any_socket_is_opened),
         SCENE_TEST(a_transport_may_be_destroyed_after_all_that_it_uses),
         SCENE_TEST(each_failed_allocation_is_survived),

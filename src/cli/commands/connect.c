@@ -16,6 +16,7 @@ enum {
     OPTION_STEPS,
     OPTION_JSON,
     OPTION_TIMEOUT,
+    OPTION_TOKEN,
     OPTION_INSPECT,
 };
 
@@ -82,6 +83,19 @@ static bool must_stop(const mirror *m) {
     return m->work.failed || pace_interrupted() || ferror(stdout);
 }
 
+static void give_up(const mirror *m, double timeout, qn_transport_stats link) {
+    const char *server = m->arguments->operands[0];
+    if (link.refused > 0) {
+        qn_fail(m->work.world, QN_ERROR_IO, "not admitted to %s for %g seconds: %s", server,
+                timeout, link.reason);
+    } else {
+        qn_fail(m->work.world, QN_ERROR_IO,
+                "no answer from %s for %g seconds: it is down, out of reach, or an earlier version "
+                "of Quoin",
+                server, timeout);
+    }
+}
+
 // Steps count from the first join.
 static void mirror_server(mirror *m, uint64_t steps, double timeout) {
     bool counted = m->arguments->given[OPTION_STEPS];
@@ -98,6 +112,12 @@ static void mirror_server(mirror *m, uint64_t steps, double timeout) {
         qn_transport_receive(m->transport, now);
         qn_transport_send(m->transport, now);
         qn_net_state state = qn_client_get_stats(m->client).state;
+        qn_transport_stats link = qn_transport_get_stats(m->transport);
+        if (link.state == QN_TRANSPORT_ENDED) {
+            qn_fail(m->work.world, QN_ERROR_IO, "%s turned this client away: %s",
+                    m->arguments->operands[0], link.reason);
+            return;
+        }
         if (state != QN_NET_CONNECTING) {
             linked_at = now;
             was_joined |= state == QN_NET_JOINED;
@@ -106,8 +126,7 @@ static void mirror_server(mirror *m, uint64_t steps, double timeout) {
             was_joined = false;
         }
         if (now - linked_at > timeout) {
-            qn_fail(m->work.world, QN_ERROR_IO, "no answer from %s for %g seconds",
-                    m->arguments->operands[0], timeout);
+            give_up(m, timeout, link);
             return;
         }
         if (state != QN_NET_JOINED || m->work.failed) {
@@ -143,8 +162,9 @@ static exit_status run(const command_arguments *arguments) {
     mirror m = {.arguments = arguments};
     if (session_open(&m.work)) {
         m.client = qn_client_create(m.work.world, &(qn_client_desc){.learn = true, .history = 1});
-        m.transport = qn_transport_connect(m.work.world, m.client,
-                                           &(qn_transport_desc){.address = arguments->operands[0]});
+        qn_transport_desc link = {.address = arguments->operands[0],
+                                  .token_file = arguments->values[OPTION_TOKEN]};
+        m.transport = qn_transport_connect(m.work.world, m.client, &link);
     }
     bool is_open = m.transport != NULL;
     pace_catch_signals();
@@ -167,8 +187,8 @@ static exit_status run(const command_arguments *arguments) {
 
 const command connect_command = {
     .name = "connect",
-    .usage =
-        "[HOST:]PORT [--query QUERY] [--steps N] [--json] [--timeout SECONDS] [--inspect PORT]",
+    .usage = "[HOST:]PORT [--token FILE] [--query QUERY] [--steps N] [--json] [--timeout SECONDS] "
+             "[--inspect PORT]",
     .summary = "Mirror a served world, and print a query's answer whenever it changes",
     .example = "quoin connect 127.0.0.1:7777 --query 'Health, Player'",
     .options =
@@ -179,6 +199,7 @@ const command connect_command = {
             [OPTION_JSON] = {"--json", "Print one JSON object a line", NULL},
             [OPTION_TIMEOUT] = {"--timeout",
                                 "Give up after so many seconds without a server; default: 10", "N"},
+            [OPTION_TOKEN] = {"--token", "For a server that has a key; see quoin token", "FILE"},
             [OPTION_INSPECT] = INSPECT_OPTION,
         },
     .least_operands = 1,

@@ -25,6 +25,7 @@ enum {
     OPTION_SAVE,
     OPTION_WATCH,
     OPTION_SERVE,
+    OPTION_KEY,
     OPTION_INSECURE,
     OPTION_INSPECT,
 };
@@ -145,9 +146,11 @@ static bool open_services(runner *all, const command_arguments *arguments, uint1
         !file_watch_open(&all->watch, &all->work, arguments->operands, arguments->operand_count)) {
         return false;
     }
+    qn_transport_desc listener = {.address = arguments->values[OPTION_SERVE],
+                                  .key_file = arguments->values[OPTION_KEY],
+                                  .insecure = arguments->given[OPTION_INSECURE]};
     if (arguments->given[OPTION_SERVE] &&
-        !world_server_open(&all->serve, all->work.world, arguments->values[OPTION_SERVE],
-                           arguments->given[OPTION_INSECURE])) {
+        !world_server_open(&all->serve, all->work.world, &listener)) {
         return false;
     }
     if (!arguments->given[OPTION_INSPECT]) {
@@ -182,6 +185,9 @@ static exit_status run(const command_arguments *arguments) {
                                  &numbers[option])) {
             return STATUS_USAGE;
         }
+    }
+    if (arguments->given[OPTION_KEY] && !arguments->given[OPTION_SERVE]) {
+        return command_misused(&run_command, "--key goes with --serve", NULL, NULL);
     }
     if (arguments->given[OPTION_INSECURE] && !arguments->given[OPTION_SERVE]) {
         return command_misused(&run_command, "--insecure goes with --serve", NULL, NULL);
@@ -228,8 +234,8 @@ static exit_status run(const command_arguments *arguments) {
 const command run_command = {
     .name = "run",
     .usage = "FILE... [--steps N] [--hz N] [--dt SECONDS] [--seed N] [--threads N] [--watch] "
-             "[--save OUT] [--memory MIB] [--instructions N] [--serve [HOST:]PORT] [--insecure] "
-             "[--inspect PORT] [-- ARGUMENT...]",
+             "[--save OUT] [--memory MIB] [--instructions N] [--serve [HOST:]PORT] [--key FILE] "
+             "[--insecure] [--inspect PORT] [-- ARGUMENT...]",
     .summary = "Load scenes and run Lua scripts, in order, and then step the world",
     .example = "quoin run level.yaml game.lua --steps 600 --seed 7 -- hard",
     .options =
@@ -243,8 +249,9 @@ const command run_command = {
             [OPTION_INSTRUCTIONS] = {"--instructions", "Limit one run of a script or system", "N"},
             [OPTION_WATCH] = {"--watch", "Reload scenes and scripts when their files change", NULL},
             [OPTION_SERVE] = {"--serve", "Replicate the world to clients, at [HOST:]PORT", "PORT"},
+            [OPTION_KEY] = {"--key", "Serve only those who hold a token of this key", "FILE"},
             [OPTION_INSECURE] = {"--insecure",
-                                 "Allow serving beyond loopback, unencrypted and to anyone", NULL},
+                                 "Allow serving beyond loopback without a key, to anyone", NULL},
             [OPTION_INSPECT] = INSPECT_OPTION,
             [OPTION_SAVE] = {"--save", "Save the world as a scene or a snapshot when the run ends",
                              "OUT"},

@@ -8,15 +8,18 @@
 typedef struct world_server {
     qn_server *server;
     qn_transport *transport;
+    double reported_at; // these two of the last that was turned away
+    char reported[QN_MAX_REASON + 1];
 } world_server;
 
-bool world_server_open(world_server *serve, qn_world *world, const char *address, bool insecure);
+bool world_server_open(world_server *serve, qn_world *world, const qn_transport_desc *desc);
 void world_server_close(world_server *serve);
 
-// Sends and receives, which keeps clients from timing out, and prints who has joined and left.
-void world_server_exchange(const world_server *serve);
+// Sends and receives, which keeps clients from timing out, and prints who has joined, left
+// or been turned away.
+void world_server_exchange(world_server *serve);
 
 // The same, after capturing a tick.
-void world_server_publish(const world_server *serve);
+void world_server_publish(world_server *serve);
 
 #endif

@@ -122,6 +122,19 @@ static int receive(lua_State *L, qn_lua_call *call) {
                                qn_client_receive(qn_lua_native(call), &message) ? &message : NULL);
 }
 
+static int undelivered(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_value message;
+    bool has_one = qn_client_undelivered(qn_lua_native(call), &message);
+    return qn_lua_push_message(call, has_one ? &message : NULL);
+}
+
+static int give_up(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_client_close(qn_lua_native(call));
+    return 0;
+}
+
 static int component_bytes(lua_State *L, qn_lua_call *call) {
     qn_component component = qn_lua_component(call, 2)->component;
     lua_pushinteger(L, (lua_Integer)qn_client_component_bytes(qn_lua_native(call), component));
@@ -142,6 +155,8 @@ static const qn_lua_method client_methods[] = {
     {"bracket", bracket},
     {"send", send_message},
     {"receive", receive},
+    {"undelivered", undelivered},
+    {"give_up", give_up},
     {NULL, NULL},
 };
 

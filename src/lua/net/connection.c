@@ -46,6 +46,7 @@ int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats) {
     lua_createtable(L, 0, 12);
     qn_lua_put_text(L, "state", qn_net_state_name(stats.state));
     qn_lua_put_count(L, "connections", stats.connections);
+    qn_lua_put_count(L, "undelivered", stats.undelivered);
     qn_lua_put_count(L, "tick", stats.tick);
     qn_lua_put_number(L, "round_trip", stats.round_trip);
     qn_lua_put_count(L, "bytes_sent", stats.bytes_sent);

@@ -86,6 +86,19 @@ static int stats(lua_State *L, qn_lua_call *call) {
     return qn_lua_push_net_stats(L, qn_peer_get_stats(qn_lua_native(call)));
 }
 
+static int undelivered(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_value message;
+    bool has_one = qn_peer_undelivered(qn_lua_native(call), &message);
+    return qn_lua_push_message(call, has_one ? &message : NULL);
+}
+
+static int give_up(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_peer_close(qn_lua_native(call));
+    return 0;
+}
+
 static int component_bytes(lua_State *L, qn_lua_call *call) {
     qn_component component = qn_lua_component(call, 2)->component;
     lua_pushinteger(L, (lua_Integer)qn_peer_component_bytes(qn_lua_native(call), component));
@@ -105,6 +118,8 @@ static const qn_lua_method peer_methods[] = {
     {"set_input", set_input},
     {"send", send_message},
     {"receive", receive},
+    {"undelivered", undelivered},
+    {"give_up", give_up},
     {"stats", stats},
     {"component_bytes", component_bytes},
     {NULL, NULL},
