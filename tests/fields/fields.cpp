@@ -333,8 +333,18 @@ void links_and_messages_cross_udp(void **) {
     desc.messages = messages;
     quoin::server server(world, desc);
     quoin::client client(remote);
-    quoin::transport listener = quoin::transport::listen(server, "0");
-    quoin::transport link = quoin::transport::connect(client, std::to_string(listener.port()));
+    const qn_secret key = quoin::make_key(world);
+    const qn_secret token = quoin::make_token(world, key, "ann");
+    qn_transport_desc keyed = {};
+    qn_transport_desc invited = {};
+    keyed.key = key.text;
+    invited.token = token.text;
+    std::string asked;
+    quoin::transport listener = quoin::transport::listen(server, "0", keyed, [&](const qn_caller &caller) {
+        asked += caller.user;
+        return nullptr;
+    });
+    quoin::transport link = quoin::transport::connect(client, std::to_string(listener.port()), invited);
     const quoin::entity ann = world.spawn(sample_bag());
     const quoin::entity bob = world.spawn(Bag());
     world.link(ann, bob, Gave{{"a ring", "a kiss"}});
@@ -366,6 +376,16 @@ void links_and_messages_cross_udp(void **) {
     assert_true(qn_client_bracket_id(client.c_ptr(), client.local(ann), quoin::component_id<Bag>(),
                                      sizeof(Bag), 1, &bracket));
     assert_same(spell(*static_cast<const Bag *>(bracket.to)), spell(sample_bag()));
+
+    assert_same(asked + listener.caller(peer).user, "annann");
+    peer.send(Item{"late", 1, bob});
+    listener.dismiss(peer, "enough");
+    assert_same(peer.undelivered().as<Item>()->label, "late");
+    for (int round = 0; round < 1000 && link.stats().state != QN_TRANSPORT_ENDED; round++) {
+        usleep(200);
+        link.receive(0);
+    }
+    assert_same(link.stats().reason, "enough");
 }
 
 struct Holds {

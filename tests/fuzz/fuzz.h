@@ -10,7 +10,7 @@
 // Each returns whether the input was accepted, or for a series, any of it.
 typedef bool fuzz_target(qn_bytes input);
 fuzz_target fuzz_query, fuzz_update, fuzz_summary, fuzz_scene, fuzz_gltf, fuzz_diff, fuzz_snapshot,
-    fuzz_client, fuzz_server, fuzz_inspector, fuzz_schedule;
+    fuzz_client, fuzz_server, fuzz_inspector, fuzz_schedule, fuzz_token, fuzz_listener;
 
 // The calls under test stand between these two. There the world's memory is capped, so that a huge
 // input fails quickly, and an allocation fails if the plan says so. The second checks that a

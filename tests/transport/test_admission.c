@@ -312,7 +312,7 @@ static void bad_secrets_are_refused_without_being_shown(void **state) {
         assert_null(strstr(qn_last_error(world)->message, cut.text + 40));
     }
     qn_client *client = qn_client_create(world, NULL);
-    for (size_t at = strlen("quoin-token-"); token.text[at] != '\0'; at += 7) {
+    for (size_t at = strlen("quoin-token-"); at < strlen(token.text); at += 7) {
         qn_secret damaged = token;
         damaged.text[at] = token.text[at] == '0' ? '1' : '0';
         qn_transport_desc desc = {.address = "0", .token = damaged.text};

@@ -278,12 +278,12 @@ static void a_flood_of_handshakes_is_bounded_and_keeps_nobody_out(void **state) 
         assert_true(stats.pending <= HANDSHAKES_MOST && stats.handshakes - begun <= 16);
         assert_in_range(count_at(joined, counter), tick - 1, tick);
         if (newcomer == NULL && stats.pending == HANDSHAKES_MOST) {
+            assert_in_range(s->home.allocator.live_bytes - before, 0, HANDSHAKES_MOST * 2048);
             newcomer = connect_as(s, "bob");
         }
     }
     assert_true(newcomer != NULL && has_joined(newcomer) && stats_of(newcomer).handshakes == 1);
     assert_in_range(qn_transport_get_stats(s->listener).handshakes, 0, 3 * HANDSHAKES_MOST);
-    assert_in_range(s->home.allocator.live_bytes - before, 0, 300000);
     run_for(s, 16);
     assert_true(qn_transport_get_stats(s->listener).pending == 0 && s->leaves == 0);
     for (size_t i = 0; i < COUNT_OF(links); i++) {
