@@ -24,6 +24,9 @@ const bench_case *const quoin_topics[] = {
 #ifdef BENCH_NET
     quoin_net_cases,
 #endif
+#ifdef BENCH_TRANSPORT
+    quoin_transport_cases,
+#endif
 #ifdef BENCH_SCENE
     quoin_scene_cases,
 #endif

@@ -49,6 +49,7 @@ extern const bench_case quoin_frame_cases[];
 extern const bench_case quoin_sized_cases[];
 extern const bench_case quoin_state_cases[];
 extern const bench_case quoin_net_cases[];
+extern const bench_case quoin_transport_cases[];
 extern const bench_case quoin_scene_cases[];
 extern const bench_case quoin_lua_cases[];
 extern const bench_case quoin_cpp_cases[];

@@ -1,13 +1,9 @@
 // A server runs on a machine of its own, so each session is played twice: once with its clients,
 // whose datagrams are recorded, and once alone against that record. Only the second is measured.
-#include "adapter.h"
-
-#include <quoin/net.h>
+#include "net.h"
 
 #include <math.h>
 
-#define TICK (1.0 / 60)
-#define GRID 0.002
 #define WARM_UP 90 // ticks, in which every client joins
 
 typedef struct remote {
@@ -24,9 +20,7 @@ typedef struct session {
     size_t peer_count;
     remote *remotes;
     qn_world *links; // only lends them its allocator
-    qn_world *world;
-    qn_server *server;
-    qn_query *movers;
+    served_world home;
     qn_entity *entities;
     uint64_t bytes;
     double now;
@@ -46,48 +40,58 @@ static Velocity wander(uint64_t *state) {
     return (Velocity){(float)(flat * cos(angle)), (float)(flat * sin(angle)), (float)(speed * z)};
 }
 
-static void open_server(session *s) {
-    s->world = make_world(1);
-    qn_register(s->world, Position,
-                .fields = {{.name = "x", .step = GRID},
-                           {.name = "y", .step = GRID},
-                           {.name = "z", .step = GRID}});
-    s->server = qn_server_create(
-        s->world, &(qn_server_desc){.components = (const char *[]){"Position", NULL}});
-    s->movers = make_query(s->world, "mut Position Velocity");
-    s->now = 0;
-    s->bytes = 0;
-    uint32_t *order = shuffled_indices(s->size.count);
+served_world serve_world(bench_size size, size_t moving, qn_entity *entities) {
+    qn_world *world = make_world(1);
+    qn_register(world, Position,
+                .fields = {{.name = "x", .step = NET_GRID},
+                           {.name = "y", .step = NET_GRID},
+                           {.name = "z", .step = NET_GRID}});
+    qn_server *server = qn_server_create(
+        world, &(qn_server_desc){.components = (const char *[]){"Position", NULL}});
+    served_world served = {world, server, make_query(world, "mut Position Velocity")};
+    uint32_t *order = shuffled_indices(size.count);
     uint64_t random = 1;
-    for (size_t i = 0; i < s->size.count; i++) {
-        s->entities[i] = order[i] < s->moving ? qn_spawn(s->world, QN(Position, position_of(i)),
-                                                         QN(Velocity, wander(&random)))
-                                              : qn_spawn(s->world, QN(Position, position_of(i)));
-        qn_server_set_group(s->server, s->entities[i], (uint32_t)(i % s->peer_count) + 1);
-    }
-    for (uint32_t i = 0; i < s->peer_count; i++) {
-        s->remotes[i].peer = qn_peer_create(s->server, &(qn_peer_desc){.bytes_per_second = 1e7});
-        qn_peer_set_membership(s->remotes[i].peer, i + 1, true);
+    for (size_t i = 0; i < size.count; i++) {
+        entities[i] = order[i] < moving ? qn_spawn(world, QN(Position, position_of(i)),
+                                                   QN(Velocity, wander(&random)))
+                                        : qn_spawn(world, QN(Position, position_of(i)));
+        qn_server_set_group(server, entities[i], (uint32_t)(i % (size.count / size.batch)) + 1);
     }
     free(order);
+    return served;
+}
+
+static void open_server(session *s) {
+    s->home = serve_world(s->size, s->moving, s->entities);
+    s->now = 0;
+    s->bytes = 0;
+    for (uint32_t i = 0; i < s->peer_count; i++) {
+        s->remotes[i].peer =
+            qn_peer_create(s->home.server, &(qn_peer_desc){.bytes_per_second = NET_RATE});
+        qn_peer_set_membership(s->remotes[i].peer, i + 1, true);
+    }
 }
 
 static void close_server(const session *s) {
-    qn_server_destroy(s->server);
-    qn_world_destroy(s->world);
+    qn_server_destroy(s->home.server);
+    qn_world_destroy(s->home.world);
 }
 
-static void begin_tick(session *s) {
-    s->now += TICK;
-    for (qn_iter it = qn_query_iter(s->movers); qn_next(&it);) {
+void move_world(const served_world *served) {
+    for (qn_iter it = qn_query_iter(served->movers); qn_next(&it);) {
         Position *position = qn_write(&it, Position);
         const Velocity *velocity = qn_read(&it, Velocity);
         for (size_t i = 0; i < it.count; i++) {
-            position[i].x += velocity[i].x * (float)TICK;
-            position[i].y += velocity[i].y * (float)TICK;
-            position[i].z += velocity[i].z * (float)TICK;
+            position[i].x += velocity[i].x * (float)NET_TICK;
+            position[i].y += velocity[i].y * (float)NET_TICK;
+            position[i].z += velocity[i].z * (float)NET_TICK;
         }
     }
+}
+
+static void begin_tick(session *s) {
+    s->now += NET_TICK;
+    move_world(&s->home);
     for (const remote *r = s->remotes; r < s->remotes + s->peer_count; r++) {
         for (qn_bytes datagram; qn_lossy_receive(r->up, s->now, &datagram);) {
             qn_peer_read(r->peer, s->now, datagram);
@@ -110,10 +114,13 @@ static void post(qn_lossy *link, double now, qn_datagrams datagrams) {
     }
 }
 
-// The first peer's round trip is 100 ms, and the others' go from 33 to 233.
-static qn_lossy *open_link(const session *s, size_t peer) {
+double delay_of_peer(size_t peer) {
     double ticks = (double)((peer + 2) % 7 + 1);
-    return qn_lossy_create(s->links, &(qn_lossy_desc){.delay = (ticks - 0.01) * TICK});
+    return (ticks - 0.01) * NET_TICK;
+}
+
+static qn_lossy *open_link(const session *s, size_t peer) {
+    return qn_lossy_create(s->links, &(qn_lossy_desc){.delay = delay_of_peer(peer)});
 }
 
 static void check_clients(const session *s) {
@@ -122,7 +129,7 @@ static void check_clients(const session *s) {
     }
     for (size_t i = 0; i < s->size.count; i++) {
         const remote *r = &s->remotes[i % s->peer_count];
-        const Position *kept = qn_get(s->world, s->entities[i], Position);
+        const Position *kept = qn_get(s->home.world, s->entities[i], Position);
         const Position *copy =
             qn_get(r->world, qn_client_entity(r->client, s->entities[i]), Position);
         if (fabsf(kept->x - copy->x) + fabsf(kept->y - copy->y) + fabsf(kept->z - copy->z) > 1.1F) {
@@ -145,7 +152,7 @@ static uint64_t record(session *s) {
     }
     for (size_t tick = 0; tick < WARM_UP + s->size.passes * s->size.repeats; tick++) {
         begin_tick(s);
-        qn_server_capture(s->server);
+        qn_server_capture(s->home.server);
         for (size_t i = 0; i < s->peer_count; i++) {
             const remote *r = &s->remotes[i];
             post(r->down, s->now, write_peer(s, r));
@@ -173,7 +180,7 @@ static uint64_t record(session *s) {
 }
 
 static void publish(session *s) {
-    qn_server_capture(s->server);
+    qn_server_capture(s->home.server);
     for (size_t i = 0; i < s->peer_count; i++) {
         write_peer(s, &s->remotes[i]);
     }

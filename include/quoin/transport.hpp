@@ -81,7 +81,8 @@ class transport : public detail::owning<qn_transport, qn_transport_destroy> {
         desc.context = new Closure{std::move(refuse), qn_native_root_(served.home())};
         detail::pending_context context(desc.context, desc.release);
         qn_transport *made = qn_transport_listen(served.home(), served.c_ptr(), &desc);
-        const bool is_made = context.hand_over(served.home(), made != nullptr ? QN_OK : QN_ERROR_INVALID);
+        const bool is_made =
+            context.hand_over(served.home(), made != nullptr ? QN_OK : QN_ERROR_INVALID);
         return is_made ? transport(served.home(), made) : transport();
     }
     static transport connect(const client &joining, text address, qn_transport_desc desc = {}) {

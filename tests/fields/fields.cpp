@@ -340,11 +340,13 @@ void links_and_messages_cross_udp(void **) {
     keyed.key = key.text;
     invited.token = token.text;
     std::string asked;
-    quoin::transport listener = quoin::transport::listen(server, "0", keyed, [&](const qn_caller &caller) {
-        asked += caller.user;
-        return nullptr;
-    });
-    quoin::transport link = quoin::transport::connect(client, std::to_string(listener.port()), invited);
+    quoin::transport listener =
+        quoin::transport::listen(server, "0", keyed, [&](const qn_caller &caller) {
+            asked += caller.user;
+            return nullptr;
+        });
+    quoin::transport link =
+        quoin::transport::connect(client, std::to_string(listener.port()), invited);
     const quoin::entity ann = world.spawn(sample_bag());
     const quoin::entity bob = world.spawn(Bag());
     world.link(ann, bob, Gave{{"a ring", "a kiss"}});

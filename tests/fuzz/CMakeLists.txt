@@ -1,6 +1,7 @@
 # The targets are replayed by fuzz/corpus in every build, and become libFuzzer programs under the
 # `fuzz` preset.
-add_helpers(fuzz_helpers . state_helpers net_helpers quoin::inspect PkgConfig::quoin_jansson)
+add_helpers(fuzz_helpers . state_helpers net_helpers transport_helpers quoin::inspect
+    PkgConfig::quoin_jansson)
 
 add_executable(fuzz_test_corpus test_corpus.c)
 target_link_libraries(fuzz_test_corpus PRIVATE fuzz_helpers)
@@ -8,7 +9,7 @@ add_test(NAME fuzz/corpus COMMAND fuzz_test_corpus)
 
 if(QUOIN_SANITIZE MATCHES "fuzzer")
     # Only what the libraries do should guide the search.
-    foreach(helpers fuzz_helpers state_helpers net_helpers quoin-test-support)
+    foreach(helpers fuzz_helpers state_helpers net_helpers transport_helpers quoin-test-support)
         target_compile_options(${helpers} PRIVATE -fno-sanitize=fuzzer-no-link)
     endforeach()
     file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/corpus corpus/*)

@@ -66,9 +66,10 @@ static int name_the_failure(void **state) {
 
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
-        CORPUS_TEST(query),  CORPUS_TEST(update),    CORPUS_TEST(summary),  CORPUS_TEST(scene),
-        CORPUS_TEST(gltf),   CORPUS_TEST(diff),      CORPUS_TEST(snapshot), CORPUS_TEST(client),
-        CORPUS_TEST(server), CORPUS_TEST(inspector), CORPUS_TEST(schedule), CORPUS_TEST(token), CORPUS_TEST(listener),
+        CORPUS_TEST(query),    CORPUS_TEST(update),    CORPUS_TEST(summary),  CORPUS_TEST(scene),
+        CORPUS_TEST(gltf),     CORPUS_TEST(diff),      CORPUS_TEST(snapshot), CORPUS_TEST(client),
+        CORPUS_TEST(server),   CORPUS_TEST(inspector), CORPUS_TEST(schedule), CORPUS_TEST(token),
+        CORPUS_TEST(listener),
     };
     if (count > 1) {
         cmocka_set_test_filter(arguments[1]);

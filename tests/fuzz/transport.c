@@ -11,7 +11,8 @@ static void open_altered(fixture *test, const qn_secret *key_text, qn_bytes inpu
     qn_secret token;
     token_key key;
     token_pass pass;
-    assert_ok(qn_token_make(test->world, &(qn_token_desc){.key = key_text->text, .user = "a"}, &token));
+    assert_ok(
+        qn_token_make(test->world, &(qn_token_desc){.key = key_text->text, .user = "a"}, &token));
     assert_true(qn_token_read_key(test->world, (secret_source){.text = key_text->text}, &key));
     assert_true(qn_token_read_pass(test->world, (secret_source){.text = token.text}, &pass));
     bool is_altered = false;
@@ -47,7 +48,8 @@ bool fuzz_token(qn_bytes input) {
         assert_memory_equal(&shared, &pass.shared, sizeof shared);
     }
     fuzz_begin(&test);
-    accepted |= fuzz_end(&test, qn_token_read_pass(test.world, (secret_source){.text = token}, &pass));
+    accepted |=
+        fuzz_end(&test, qn_token_read_pass(test.world, (secret_source){.text = token}, &pass));
     assert_ok(qn_key_make(test.world, &made));
     open_altered(&test, &made, input);
     free(key);
@@ -58,13 +60,13 @@ bool fuzz_token(qn_bytes input) {
 }
 
 typedef enum action {
-    SEND_RAW,      // the bytes
-    SEND_SEALED,   // the bytes, inside DTLS
-    SEND_FLIGHT,   // the handshake's, altered by the bytes
-    CARRY_ON,      // with the handshake, by the answers so far
+    SEND_RAW,    // the bytes
+    SEND_SEALED, // the bytes, inside DTLS
+    SEND_FLIGHT, // the handshake's, altered by the bytes
+    CARRY_ON,    // with the handshake, by the answers so far
     GREET,
-    FORGE_UP,      // the bytes, from the honest client's address
-    FORGE_DOWN,    // the same from the listener's
+    FORGE_UP,   // the bytes, from the honest client's address
+    FORGE_DOWN, // the same from the listener's
     WAIT,
     ACTIONS
 } action;
@@ -73,7 +75,8 @@ static void carry_on(secure_link *link) {
     udp_datagram answer;
     while (qn_udp_receive(&link->socket, &answer, &(udp_route){0}) == UDP_RECEIVED) {
         qn_bytes bytes = {answer.bytes, answer.length};
-        if (link->is_secure || link->dtls.ssl == NULL || qn_dtls_classify(bytes) != DTLS_HANDSHAKE) {
+        if (link->is_secure || link->dtls.ssl == NULL ||
+            qn_dtls_classify(bytes) != DTLS_HANDSHAKE) {
             continue;
         }
         if (qn_udp_link_shake(link, bytes, &(bool){false}) == DTLS_FAILED) {
