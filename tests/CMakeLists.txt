@@ -142,7 +142,7 @@ if(TARGET quoin-cli AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT QUOIN_SANITI
     set_tests_properties(browser/page PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS 2)
 endif()
 
-if(TARGET quoin::inspect)
+if(TARGET quoin::inspect AND TARGET quoin::transport)
     add_subdirectory(fuzz)
 endif()
 if(TARGET quoin::inspect AND TARGET quoin::lua AND NOT CMAKE_CROSSCOMPILING)

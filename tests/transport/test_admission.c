@@ -11,6 +11,19 @@
 #include <sys/stat.h>
 #include <time.h>
 
+static time_t days_ahead;
+
+// This takes the place of the C library's, so that tokens expire without a wait.
+time_t time(time_t *result) {
+    struct timespec now = {0};
+    (void)timespec_get(&now, TIME_UTC);
+    time_t seconds = now.tv_sec + days_ahead * 24 * 60 * 60;
+    if (result != NULL) {
+        *result = seconds;
+    }
+    return seconds;
+}
+
 static void the_holder_of_a_token_is_admitted_under_its_name(void **state) {
     scene *s = *state;
     qn_entity counter = qn_spawn(s->home.world, QN(Count, {1}));
@@ -103,6 +116,21 @@ static void an_expired_or_used_token_is_refused_for_good(void **state) {
     }
     run_for(s, 10);
     assert_int_equal(stats_of(late).handshakes, 1);
+}
+
+static void once_its_token_has_expired_a_client_can_resume_but_not_join_again(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    relay *router = add_relay(s);
+    const end *only = connect_as(s, "ann");
+    RUN_UNTIL(s, has_joined(only))
+    days_ahead++;
+    relay_forget_lanes(router);
+    RUN_UNTIL(s, stats_of(only).resumed == 1)
+    assert_ok(qn_transport_drop(s->listener, s->event.peer));
+    RUN_UNTIL(s, has_ended(only))
+    assert_string_equal(stats_of(only).reason, "the token has expired");
+    assert_int_equal(s->joins, 1);
 }
 
 static void spent_tokens_are_forgotten_once_they_have_expired_and_no_sooner(void **state) {
@@ -329,6 +357,7 @@ int main(void) {
         SCENE_TEST(a_client_with_a_token_joins_no_server_without_the_key),
         SCENE_TEST(a_ticket_without_its_secret_neither_admits_nor_spends_the_token),
         SCENE_TEST(an_expired_or_used_token_is_refused_for_good),
+        SCENE_TEST(once_its_token_has_expired_a_client_can_resume_but_not_join_again),
         SCENE_TEST(spent_tokens_are_forgotten_once_they_have_expired_and_no_sooner),
         SCENE_TEST(a_hook_refuses_and_dismisses),
         SCENE_TEST(a_dismissed_client_hears_why_even_if_the_farewell_is_lost),

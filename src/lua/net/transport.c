@@ -3,6 +3,7 @@
 #include "lua/call/callback.h"
 #include "lua/call/permissions.h"
 #include "lua/call/results.h"
+#include "lua/lifetime/handles.h"
 #include "lua/net/connection.h"
 #include "lua/net/endpoint.h"
 #include "lua/net/lossy.h"
