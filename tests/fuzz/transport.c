@@ -128,8 +128,8 @@ bool fuzz_listener(qn_bytes input) {
         act(s, stranger.link, chosen, bytes);
         free((void *)bytes.data);
         step(s);
-        assert_true(qn_is_printable(s->reason));
-        assert_true(qn_is_printable(qn_transport_get_stats(s->listener).reason));
+        assert_true(qn_printable_check(s->reason));
+        assert_true(qn_printable_check(qn_transport_get_stats(s->listener).reason));
     }
     qn_set(s->home.world, counter, Count, {2});
     RUN_UNTIL(s, count_at(honest, counter) == 2)

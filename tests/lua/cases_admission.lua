@@ -31,6 +31,10 @@ local function open(w, refuse)
   return net
 end
 
+local function run_until_error(net)
+  return select(2, pcall(net.run, function() return false end))
+end
+
 case("a hook refuses one user, and another is dismissed", function(w)
   local net = open(w, function(user, address)
     assert(address:find("^127%.0%.0%.1:"))
@@ -68,7 +72,7 @@ end)
 case("a hook that fails admits nobody", function(w)
   local net = open(w, function() error("no database") end)
   local link = net.join("ann")
-  fails("no database", function() net.run(function() return false end) end)
+  assert(run_until_error(net):find("no database"))
   net.run(function() return link:stats().state == "ended" end)
   same({#net.events, link:stats().reason}, {0, "it was not admitted"})
 end)
@@ -77,7 +81,7 @@ case("a hook may close its listener", function(w)
   local net
   net = open(w, function() net.listener:close() end)
   net.join("ann")
-  fails("the transport is closed", function() net.run(function() return false end) end)
+  assert(run_until_error(net):find("the transport is closed"))
 end)
 
 case("bad keys and users are refused", function(w)

@@ -62,7 +62,7 @@ static bool has_work(const qn_world *world) {
 }
 
 // However slowly the world steps, clients and the inspector's page are answered.
-static double wait_until(const runner *all, double due, double period) {
+static double wait_until(runner *all, double due, double period) {
     while (!pace_interrupted() && due - pace_now() > LONGEST_PAUSE) {
         double soon = pace_now() + LONGEST_PAUSE;
         inspect_until(all->inspector, soon);

@@ -97,7 +97,7 @@ link_reason qn_reason_from_bytes(qn_bytes text, const char *otherwise) {
         text = (qn_bytes){(const uint8_t *)otherwise, strlen(otherwise)};
     }
     link_reason reason;
-    qn_copy_printable(reason.text, sizeof reason.text, text);
+    qn_printable_copy(reason.text, sizeof reason.text, text);
     return reason;
 }
 

@@ -10,7 +10,7 @@ static size_t printable_length(const char *text, size_t length) {
     return is_control ? 0 : taken;
 }
 
-bool qn_is_printable(const char *text) {
+bool qn_printable_check(const char *text) {
     for (size_t left = strlen(text); left > 0;) {
         size_t taken = printable_length(text, left);
         if (taken == 0) {
@@ -22,7 +22,7 @@ bool qn_is_printable(const char *text) {
     return true;
 }
 
-void qn_copy_printable(char *to, size_t size, qn_bytes text) {
+void qn_printable_copy(char *to, size_t size, qn_bytes text) {
     const char *from = (const char *)text.data;
     size_t at = 0;
     while (at < text.length && from[at] != '\0') {

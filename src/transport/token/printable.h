@@ -5,10 +5,10 @@
 
 #include <quoin/encode.h>
 
-bool qn_is_printable(const char *text);
+bool qn_printable_check(const char *text);
 
 // Copies the whole characters that fit in `size` with a zero byte, up to the end or a zero byte. A
 // question mark stands for each that is not printable.
-void qn_copy_printable(char *to, size_t size, qn_bytes text);
+void qn_printable_copy(char *to, size_t size, qn_bytes text);
 
 #endif

@@ -99,7 +99,7 @@ bool qn_token_open(const token_key *key, const uint8_t *ticket, token_claims *cl
     *claims = (token_claims){.serial = qn_load_u64(ticket), .expires = (int64_t)qn_load_u64(bytes)};
     memcpy(claims->user, bytes + sizeof(uint64_t), QN_MAX_USER);
     // A backend may make its own tokens.
-    return claims->user[0] != '\0' && qn_is_printable(claims->user);
+    return claims->user[0] != '\0' && qn_printable_check(claims->user);
 }
 
 static bool make_check(const token_pass *pass, uint8_t *check) {
@@ -149,7 +149,7 @@ qn_status qn_key_make(const qn_world *world, qn_secret *key) {
 
 static qn_status write_claims(const qn_world *world, const qn_token_desc *desc, uint8_t *claims) {
     size_t length = desc->user != NULL ? strlen(desc->user) : 0;
-    if (length == 0 || length > QN_MAX_USER || !qn_is_printable(desc->user)) {
+    if (length == 0 || length > QN_MAX_USER || !qn_printable_check(desc->user)) {
         return qn_fail(world, length > QN_MAX_USER ? QN_ERROR_LIMIT : QN_ERROR_INVALID,
                        "a token's user must be 1 to %d bytes of UTF-8 without control characters",
                        QN_MAX_USER);
