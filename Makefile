@@ -12,7 +12,7 @@ build = cmake --preset $(1) $(3) --log-level=WARNING >/dev/null && cmake --build
 tests_python = $(filter $(PRESET),release strict-gcc)
 with_python = -DQUOIN_PYTHON="$(CURDIR)/build/python"
 
-.PHONY: all run arena soak python test stress sweep limits coverage fuzz portability
+.PHONY: all run arena soak python wheel test stress sweep limits coverage fuzz portability
 .PHONY: bench bench-json bench-program growth
 .PHONY: install package amalgamation exports format lint analyse clean setup
 .NOTPARALLEL:
@@ -37,6 +37,10 @@ soak: setup
 python: setup
 	@tools/setup python
 	@$(call build,release,--target quoin-python-environment,$(with_python))
+
+wheel: setup
+	@tools/setup python
+	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/check-wheel
 
 test: setup
 	@$(if $(tests_python),tools/setup python)

@@ -13,7 +13,14 @@ nanobind_add_module(quoin-python NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_compile_options(nanobind-static PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-w>)
 target_include_directories(quoin-python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(quoin-python PRIVATE quoin::inspect quoin::scene quoin::state Python::NumPy)
-target_link_options(quoin-python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_sources(quoin-python PRIVATE native/microhttpd.c)
+    target_compile_definitions(quoin-python PRIVATE LOADS_MICROHTTPD)
+    target_include_directories(quoin-python PRIVATE ${quoin_libmicrohttpd_INCLUDE_DIRS})
+    target_link_libraries(quoin-python PRIVATE ${CMAKE_DL_LIBS})
+    target_link_options(quoin-python PRIVATE
+        LINKER:--as-needed LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
+endif()
 # Most of each file's time would go to the same headers.
 set_target_properties(quoin-python PROPERTIES
     OUTPUT_NAME _native
@@ -21,7 +28,25 @@ set_target_properties(quoin-python PROPERTIES
     UNITY_BUILD ON
     UNITY_BUILD_BATCH_SIZE 0)
 
+# Takes a library's archive in place of its shared form, if that can go into a module. Debian's
+# libfyaml and Jansson cannot.
+function(prefer_archive package name)
+    find_library(${name}_archive lib${name}.a HINTS ${quoin_${package}_LIBRARY_DIRS})
+    if(NOT ${name}_archive OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+        return()
+    endif()
+    list(TRANSFORM ARGN PREPEND -Wl,--undefined= OUTPUT_VARIABLE needed)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -shared -o ${CMAKE_CURRENT_BINARY_DIR}/trial.so
+        -Wl,--exclude-libs,ALL ${needed} ${${name}_archive} RESULT_VARIABLE failed ERROR_QUIET)
+    if(NOT failed)
+        set_target_properties(PkgConfig::quoin_${package} PROPERTIES
+            INTERFACE_LINK_LIBRARIES ${${name}_archive})
+    endif()
+endfunction()
+
 if(SKBUILD)
+    prefer_archive(libxxhash xxhash XXH3_64bits)
+    prefer_archive(libzstd zstd ZSTD_compress ZSTD_decompress)
     install(TARGETS quoin-python DESTINATION quoin)
     return()
 endif()

@@ -77,7 +77,7 @@ Array array_of_entities(const qn_entity *entities, size_t count) {
 std::vector<qn_entity> entities_of(nb::handle object) {
     auto *array = reinterpret_cast<PyArrayObject *>(object.ptr());
     if (!PyArray_Check(object.ptr()) || PyArray_NDIM(array) != 1 || !PyArray_ISCARRAY_RO(array) ||
-        !PyArray_EquivTypenums(PyArray_TYPE(array), NPY_UINT64)) {
+        !PyArray_ISNUMBER(array) || !PyArray_EquivTypenums(PyArray_TYPE(array), NPY_UINT64)) {
         raise_error("WrongTypeError", "entities must be a contiguous array of uint64");
     }
     const auto *first = static_cast<const qn_entity *>(PyArray_DATA(array));

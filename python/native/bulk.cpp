@@ -22,9 +22,6 @@ static void stage_spawn(const Call &call, Spawn &spawn, const nb::dict &given) {
     }
     for (const auto &[name, object] : items_of(given)) {
         const qn_component_info &info = writable_component(call, name);
-        if (info.is.relation) {
-            raise_error("InvalidError", std::string(info.name) + " is a relation; use `link_many`");
-        }
         const auto columns = nb::cast<nb::dict>(object);
         const void *data = nullptr;
         if (columns.size() > 0) {
@@ -118,24 +115,19 @@ struct Staged {
 static Staged stage(const Call &call, nb::handle holders, const Text &name,
                     const nb::dict &columns) {
     const qn_component_info &info = writable_component(call, name);
-    if (info.is.relation) {
-        raise_error("InvalidError", std::string(info.name) + " is a relation; use `link_many`");
-    }
     Staged staged{&info, entities_of(holders), {}, nullptr};
     const std::vector<qn_entity> &entities = staged.entities;
-    // In a queue, an entity may be yet to be spawned.
+    need_entities(call, entities);
     std::vector<void *> present(entities.size());
     bool in_place = !is_observed(call.core, info.component);
     for (size_t i = 0; i < entities.size(); i++) {
-        if (qn_alive(call.world(), entities[i]) || !qn_is_deferred(call.world())) {
-            present[i] = const_cast<void *>(qn_get_inline_(qn_get_id, call.world(), entities[i],
-                                                           info.component, info.type->size));
-        }
-        if (present[i] == nullptr) {
-            call.check();
-            in_place = false;
-        }
+        const void *value =
+            qn_get_inline_(qn_get_id, call.world(), entities[i], info.component, info.type->size);
+        present[i] = const_cast<void *>(value);
+        in_place &= value != nullptr;
     }
+    // That has failed for those that are yet to be spawned.
+    qn_forget_last_error(call.world());
     for (const auto &[path, array] : items_of(columns)) {
         const Part part = part_of(info, chars_of(path));
         in_place &= check_column(part, array, entities.size());
@@ -212,9 +204,7 @@ static void change_many(World &world, nb::handle array, const Text &name) {
     const Call call(world, Access::changes);
     const qn_component_info &info = writable_component(call, name);
     const std::vector<qn_entity> entities = entities_of(array);
-    if (!qn_is_deferred(call.world())) {
-        values_of(call, entities, info);
-    }
+    need_entities(call, entities);
     as_one_change(call, [&] {
         for (const qn_entity entity : entities) {
             const qn_status status = change(call.world(), entity, info.component);

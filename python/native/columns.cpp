@@ -77,8 +77,8 @@ bool check_column(const Part &part, nb::handle object, size_t count) {
     const std::vector<npy_intp> given(PyArray_DIMS(array) + 1,
                                       PyArray_DIMS(array) + PyArray_NDIM(array));
     const bool rows_are_whole = given.empty() || PyArray_IS_C_CONTIGUOUS(array);
-    if (!PyArray_EquivTypenums(PyArray_TYPE(array), row.type) || !PyArray_ISNOTSWAPPED(array) ||
-        given != row.dimensions || !rows_are_whole) {
+    if (!PyArray_ISNUMBER(array) || !PyArray_EquivTypenums(PyArray_TYPE(array), row.type) ||
+        !PyArray_ISNOTSWAPPED(array) || given != row.dimensions || !rows_are_whole) {
         raise_error("InvalidError", part.name + " was given an array of another type or shape");
     }
     return true;

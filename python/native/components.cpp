@@ -68,7 +68,7 @@ class TypeBuilder {
         return type;
     }
 
-    // From (name, type) or (name, type, default).
+    // From (name, type), which a default and then a former name may follow.
     qn_field field_of(const char *owner, nb::handle part, int depth) {
         qn_field field = {};
         field.name = texts.of(part[0]);
@@ -78,6 +78,9 @@ class TypeBuilder {
             write_value(call, field.type, value, part[2],
                         std::string("the default of ") + owner + "." + field.name);
             field.default_value = value;
+        }
+        if (nb::len(part) > 3) {
+            field.was = texts.of(part[3]);
         }
         return field;
     }
@@ -89,6 +92,13 @@ class TypeBuilder {
 };
 
 } // namespace
+
+static const std::pair<const char *, bool qn_component_options::*> flags[] = {
+    {"sparse", &qn_component_options::sparse},   {"transient", &qn_component_options::transient},
+    {"hides", &qn_component_options::hides},     {"relation", &qn_component_options::relation},
+    {"many", &qn_component_options::many},       {"owned", &qn_component_options::owned},
+    {"acyclic", &qn_component_options::acyclic}, {"symmetric", &qn_component_options::symmetric},
+};
 
 static void register_component(World &world, const Text &name, nb::handle shape,
                                const nb::dict &options) {
@@ -116,37 +126,61 @@ static void register_component(World &world, const Text &name, nb::handle shape,
         call.check(without_gil([&] { return qn_component_migrate(call.world(), &desc); }));
         return;
     }
-    desc.is.sparse = option<bool>(options, "sparse");
-    desc.is.transient = option<bool>(options, "transient");
-    desc.is.hides = option<bool>(options, "hides");
-    desc.is.relation = option<bool>(options, "relation");
-    desc.is.many = option<bool>(options, "many");
-    desc.is.owned = option<bool>(options, "owned");
-    desc.is.acyclic = option<bool>(options, "acyclic");
-    desc.is.symmetric = option<bool>(options, "symmetric");
+    for (const auto &[flag, member] : flags) {
+        desc.is.*member = option<bool>(options, flag);
+    }
     call.check(qn_component_register(call.world(), &desc).id != 0 ? QN_OK : call.failure());
 }
 
-static nb::tuple shape_of(const qn_type *type) {
+// With a call, each field also has its default.
+static nb::tuple shape_of(const qn_type *type, const Call *call) {
     nb::list parts;
     for (size_t i = 0; type->kind == QN_KIND_STRUCT && i < type->count; i++) {
-        parts.append(nb::make_tuple(type->fields[i].name, shape_of(type->fields[i].type)));
+        const qn_field &field = type->fields[i];
+        nb::list part;
+        part.append(field.name);
+        part.append(shape_of(field.type, call));
+        if (call != nullptr) {
+            part.append(read_value(*call, field.type,
+                                   static_cast<const char *>(type->defaults) + field.offset));
+            part.append(field.was != nullptr ? field.was : "");
+        }
+        parts.append(nb::tuple(part));
     }
     for (size_t i = 0; type->kind == QN_KIND_ENUM && i < type->count; i++) {
         parts.append(nb::make_tuple(type->enumerators[i].name, type->enumerators[i].value));
     }
     if (type->element != nullptr) {
-        parts.append(shape_of(type->element));
+        parts.append(shape_of(type->element, call));
     }
     return nb::make_tuple(static_cast<int>(type->kind), type->name != nullptr ? type->name : "",
                           type->count, nb::tuple(parts));
 }
 
+// What register_component would take to make the same component in another world.
+static nb::tuple describe_component(World &world, const Text &name) {
+    const Call call(world, Access::reads);
+    const qn_component_info &info = call.component(name);
+    nb::list required;
+    for (size_t i = 0; i < info.required_count; i++) {
+        required.append(qn_component_get_info(call.world(), info.required[i])->name);
+    }
+    nb::dict options;
+    options["was"] = info.was != nullptr ? info.was : "";
+    options["required"] = nb::tuple(required);
+    options["migrate"] = false;
+    for (const auto &[flag, member] : flags) {
+        options[flag] = info.is.*member;
+    }
+    return nb::make_tuple(shape_of(info.type, &call), options);
+}
+
 void bind_components(nb::module_ &m) {
     define(m, "register", register_component);
+    define(m, "describe", describe_component);
     define(m, "shape", [](World &world, const Text &name) {
         const Call call(world, Access::reads);
-        return shape_of(call.component(name).type);
+        return shape_of(call.component(name).type, nullptr);
     });
     define(m, "revision", [](World &world) {
         const Call call(world, Access::reads);

@@ -11,10 +11,23 @@ bool is_own_record(const char *name) {
 
 const qn_component_info &writable_component(const Call &call, const Text &name) {
     const qn_component_info &info = call.component(name);
-    if (is_own_record(info.name) && info.type->size > 0) {
+    if (info.is.relation) {
+        raise_error("InvalidError",
+                    std::string(info.name) + " is a relation; use the calls for links");
+    }
+    if ((is_own_record(info.name) && info.type->size > 0) || strcmp(info.name, "IsResource") == 0) {
         raise_error("InvalidError", std::string("only the world writes ") + info.name);
     }
     return info;
+}
+
+void need_entities(const Call &call, const std::vector<qn_entity> &entities) {
+    for (const qn_entity entity : entities) {
+        // A queue takes one that is yet to be spawned, and drops a change to one that has died.
+        if (!qn_alive(call.world(), entity)) {
+            call.check(qn_modify(call.world(), entity, nullptr, 0, nullptr, 0));
+        }
+    }
 }
 
 void raise_lacking(qn_entity entity, const qn_component_info &info) {
@@ -25,7 +38,7 @@ void raise_lacking(qn_entity entity, const qn_component_info &info) {
 // Null if the entity lacks it, or is yet to be spawned.
 static const void *present_value(const Call &call, qn_entity entity,
                                  const qn_component_info &info) {
-    if (info.is.relation || !qn_alive(call.world(), entity)) {
+    if (!qn_alive(call.world(), entity)) {
         return nullptr;
     }
     return qn_get_id(call.world(), entity, info.component, info.type->size);
@@ -149,7 +162,6 @@ void bind_entities(nb::module_ &m) {
     define(m, "get", get_value);
     define(m, "add", change_component<qn_add_id>);
     define(m, "remove", change_component<qn_remove_id>);
-    define(m, "unlink_all", change_component<qn_unlink_all_id>);
     define(m, "has", ask_about_component<qn_has_id>);
     define(m, "is_on", ask_about_component<qn_is_on_id>);
     define(m, "components_of", components_of);

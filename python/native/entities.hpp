@@ -6,9 +6,12 @@
 
 #include <functional>
 
-// Raises for a component in which the library keeps its own records, and relies on them.
+// Raises for a relation, and for a component in which the library keeps its own records.
 const qn_component_info &writable_component(const Call &call, const Text &name);
 bool is_own_record(const char *name);
+
+// Raises for any that a change would be refused for, so that one of many is not left half made.
+void need_entities(const Call &call, const std::vector<qn_entity> &entities);
 
 [[noreturn]] void raise_lacking(qn_entity entity, const qn_component_info &info);
 

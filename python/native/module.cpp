@@ -78,6 +78,11 @@ class Loop {
         leave();
     }
 
+    // The next call applies the queue.
+    void abandon() {
+        leave();
+    }
+
     void end() {
         const std::shared_ptr<Core> left = leave();
         if (left != nullptr && left->world != nullptr) {
@@ -107,7 +112,10 @@ NB_MODULE(_native, m) {
                                   {Py_tp_clear, reinterpret_cast<void *>(clear_world)},
                                   {0, nullptr}};
     nb::class_<World>(m, "World", nb::type_slots(slots)).def("__init__", create_world);
-    nb::class_<Loop>(m, "Loop").def(nb::init<const World &>()).def("end", &Loop::end);
+    nb::class_<Loop>(m, "Loop")
+        .def(nb::init<const World &>())
+        .def("end", &Loop::end)
+        .def("abandon", &Loop::abandon);
     nb::class_<Handle>(m, "Handle");
 
     define(m, "close", close_world);

@@ -36,20 +36,17 @@ static Query *create_query(World &world, const Text &text, const nb::dict &optio
     return query;
 }
 
-// A member of an IntEnum may stand for its name or its number, and an integer for an entity.
+// An integer may stand for an entity, as one from an array does.
 template <typename Bind>
 static void bind_parameter(const Call &call, const Text &name, nb::handle object, Bind bind) {
-    const Scalar scalar = scalar_of(object, std::string("$") + chars_of(name));
-    const qn_status status = bind(chars_of(name), scalar.value);
-    if (status != QN_OK && PyLong_Check(object.ptr()) && scalar.value.kind == QN_SCALAR_STRING) {
-        call.check(bind(chars_of(name), scalar_of(nb::int_(object), "").value));
-        return;
+    Scalar scalar = scalar_of(object, std::string("$") + chars_of(name));
+    // A member of an IntEnum suits both enums and numbers by its number.
+    if (scalar.value.kind == QN_SCALAR_STRING && PyLong_Check(object.ptr())) {
+        scalar = scalar_of(nb::steal(PyNumber_Index(object.ptr())), "");
     }
-    const bool may_be_entity =
-        scalar.value.kind == QN_SCALAR_INT || scalar.value.kind == QN_SCALAR_UINT;
-    if (status != QN_OK && may_be_entity && PyArray_IsScalar(object.ptr(), UInt64)) {
-        call.check(bind(chars_of(name), qn_scalar_entity(scalar.value.as.natural)));
-        return;
+    qn_status status = bind(chars_of(name), scalar.value);
+    if (status != QN_OK && PyArray_IsScalar(object.ptr(), UInt64)) {
+        status = bind(chars_of(name), qn_scalar_entity(scalar.value.as.natural));
     }
     call.check(status);
 }

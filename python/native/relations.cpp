@@ -52,6 +52,8 @@ static void link_many(World &world, nb::handle from, const Text &name, nb::handl
                                         " sources, but " + std::to_string(targets.size()) +
                                         " targets");
     }
+    need_entities(call, sources);
+    need_entities(call, targets);
     const bool has_data = columns.size() > 0;
     Values data(call, info.type, has_data ? sources.size() : 0);
     for (size_t i = 0; has_data && i < sources.size(); i++) {
@@ -131,6 +133,11 @@ void bind_relations(nb::module_ &m) {
         const Call call(world, Access::changes);
         call.check(qn_unlink_id(call.world(), entity_of(source), call.component(name).component,
                                 entity_of(target)));
+    });
+    define(m, "unlink_all", [](World &world, nb::handle source, const Text &name) {
+        const Call call(world, Access::changes);
+        call.check(
+            qn_unlink_all_id(call.world(), entity_of(source), call.component(name).component));
     });
     define(m, "target", [](World &world, nb::handle source, const Text &name) {
         const Call call(world, Access::reads);

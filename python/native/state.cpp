@@ -222,9 +222,21 @@ static void bind_scenes(nb::module_ &m) {
     });
 }
 
+#ifdef LOADS_MICROHTTPD
+extern "C" const char *quoin_load_microhttpd();
+#else
+static const char *quoin_load_microhttpd() {
+    return nullptr;
+}
+#endif
+
 static void bind_inspector(nb::module_ &m) {
     define(m, "inspect", [](World &world, uint16_t port, const Text &title) {
         const Call call(world, Access::alone);
+        const char *problem = quoin_load_microhttpd();
+        if (problem != nullptr) {
+            raise_error("FileError", std::string("the inspector needs libmicrohttpd: ") + problem);
+        }
         qn_inspector_desc desc = {};
         desc.port = port;
         desc.title = option_of(title);

@@ -34,6 +34,8 @@ static bool is_interrupt(const std::exception_ptr &exception) {
 template <typename Work> static void call_back(Core &core, Work work) {
     std::exception_ptr earlier = std::exchange(core.pending, nullptr);
     std::exception_ptr raised;
+    // The call that this interrupts may have met a failure already, and has yet to report it.
+    const qn_error failure = *qn_last_error(core.world);
     core.busy = false;
     try {
         work();
@@ -42,6 +44,9 @@ template <typename Work> static void call_back(Core &core, Work work) {
     }
     core.busy = true;
     qn_forget_last_error(core.world);
+    if (failure.status != QN_OK) {
+        qn_fail(core.world, failure.status, "%s", failure.message);
+    }
     const bool keeps_earlier = earlier && !(raised && is_interrupt(raised));
     core.pending = keeps_earlier ? earlier : raised;
 }

@@ -159,7 +159,7 @@ Scalar scalar_of(nb::handle object, const std::string &name) {
         return {qn_scalar_bool(PyObject_IsTrue(pointer) == 1), {}};
     }
     if (!PyUnicode_CheckExact(pointer) && is_instance(object, "Enum")) {
-        return scalar_of(nb::str(nb::handle(object.attr("name"))), name);
+        return scalar_of(checked(PyUnicode_FromObject(object.attr("name").ptr())), name);
     }
     if (PyUnicode_Check(pointer)) {
         nb::object bytes = checked(PyUnicode_AsEncodedString(pointer, "utf-8", "surrogateescape"));
@@ -172,7 +172,7 @@ Scalar scalar_of(nb::handle object, const std::string &name) {
     if (is_instance(object, "Entity")) {
         return {qn_scalar_entity(read_entity(object, name)), {}};
     }
-    if (PyArray_IsZeroDim(pointer) &&
+    if (PyArray_CheckExact(pointer) && PyArray_IsZeroDim(pointer) &&
         !PyArray_ISOBJECT(reinterpret_cast<PyArrayObject *>(pointer))) {
         return scalar_of(object.attr("item")(), name);
     }

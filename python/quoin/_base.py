@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar, dataclass_transform, overload
+from typing import Any, TypeVar, dataclass_transform, overload
 
 from quoin import _native
 from quoin._layout import Declaration, Kind, Layout, Shape
@@ -37,22 +37,15 @@ def name_of_value(value: object) -> str:
 def by_name(values: tuple[object, ...], named: dict[str, Any]) -> dict[str, Any]:
     """Instances, classes and names, with values by keyword, as values by component."""
     for value in values:
-        name, given = "", value
+        given: object
         if isinstance(value, str | type):
             name, given = name_of(value), {}
-        name = name or name_of_value(value)
+        else:
+            name, given = name_of_value(value), value
         if name in named:
             raise ConflictError(f"{name} is given twice")
         named[name] = given
     return named
-
-
-class Registration(NamedTuple):
-    """One call that registered a component, which a copy of the world repeats."""
-
-    name: str
-    shape: Shape | str
-    options: dict[str, Any]
 
 
 class Components:
@@ -60,7 +53,7 @@ class Components:
 
     _native: _native.World
     _classes: dict[str, type]
-    _registrations: list[Registration]
+    _declared: set[str]  # by this program, rather than by a scene or a snapshot
     _layouts: dict[str, Layout]
     _revision: int
 
@@ -205,15 +198,12 @@ class Components:
             declaration = Declaration(declared, dict(self._classes))
             shape, classes = declaration.shape, declaration.classes
         options = {flag: bool(given.get(flag)) for flag in (*_FLAGS, "migrate")}
-        self._register(Registration(name, shape, {"was": "", "required": ()} | given | options))
+        _native.register(self._native, name, shape, {"was": "", "required": ()} | given | options)
+        self._declared.add(name)
         if options["migrate"]:
             self._classes.pop(name, None)
         self._classes.update(classes)
         return declared
-
-    def _register(self, registration: Registration) -> None:
-        _native.register(self._native, *registration)
-        self._registrations.append(registration)
 
     def _layout(self, name: str) -> Layout:
         """Of a component, or of a field such as "Body.at.x"."""

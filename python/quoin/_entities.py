@@ -1,5 +1,6 @@
 """The calls of `World` for entities and resources."""
 
+import dataclasses
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -7,11 +8,11 @@ from numpy.typing import NDArray
 
 from quoin import _native
 from quoin._arrays import Array, columns, count_of, entity_array
-from quoin._base import Components, by_name, name_of
+from quoin._base import Components, by_name, name_of, name_of_value
 from quoin.batch import Columns, Copies
 from quoin.errors import ConflictError, NotFoundError
 from quoin.ref import Ref
-from quoin.values import Component, Entities, Entity, EntityArray, EntityLike
+from quoin.values import Component, Entities, Entity, EntityArray, EntityLike, Record
 
 T = TypeVar("T")
 
@@ -201,6 +202,9 @@ def _given(values: tuple[object, ...], named: dict[str, Any]) -> dict[str, Any]:
     if len(values) != 2 or not isinstance(values[0], str | type) or isinstance(values[1], type):
         return by_name(values, named)
     name, _, path = name_of(values[0]).partition(".")
+    is_instance = isinstance(values[1], Record | Ref) or dataclasses.is_dataclass(values[1])
+    if is_instance and not path and name_of_value(values[1]) != name:
+        return by_name(values, named)
     if name in named:
         raise ConflictError(f"{name} is given twice")
     return {name: {path: values[1]} if path else values[1], **named}

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from quoin._support import unknown_field
+from quoin._support import fields_of, unknown_field
 from quoin.errors import InvalidError, WrongTypeError
 from quoin.values import Entity, Length
 
@@ -38,14 +38,16 @@ class Kind(IntEnum):
 
 
 class Shape(NamedTuple):
-    """A type. A struct's parts are (name, shape) or (name, shape, default), an enum's are
-    (name, number), and an array or a list has its element's shape as its one part."""
+    """A type. A struct's parts are (name, shape), which a default and a former name may follow.
+    An enum's are (name, number), and an array or a list has just its element's shape."""
 
     kind: int
     name: str = ""
     length: int = 0
     parts: tuple[Any, ...] = ()
 
+
+_LONGEST_ARRAY = 1 << 24
 
 _NUMBERS: dict[Any, Kind] = {
     np.bool_: Kind.BOOL,
@@ -144,8 +146,9 @@ class Declaration:
             for field in dataclasses.fields(cls)
         )
         self._open.pop()
-        self.classes[cls.__name__] = cls
-        return Shape(Kind.STRUCT, cls.__name__, parts=parts)
+        name = _name_within(cls) if self._open else cls.__name__
+        self.classes[name] = cls
+        return Shape(Kind.STRUCT, name, parts=parts)
 
     def _make_dataclass(self, cls: type, shapes: dict[str, Shape]) -> None:
         annotated = inspect.get_annotations(cls)
@@ -201,7 +204,7 @@ class Declaration:
         shape = self._field(arguments[0], label)
         for note in arguments[1:]:
             if isinstance(note, Length) and shape.kind == Kind.LIST:
-                if note.count < 1:
+                if not 0 < note.count <= _LONGEST_ARRAY:
                     raise InvalidError(f"{label} cannot have the length {note.count}")
                 shape = Shape(Kind.ARRAY, length=note.count, parts=shape.parts)
             elif isinstance(note, type) and note in _NUMBERS:
@@ -209,10 +212,15 @@ class Declaration:
         return shape
 
     def _enum(self, cls: type[Enum]) -> Shape:
-        self.classes[cls.__name__] = cls
+        self.classes[_name_within(cls)] = cls
         numbered = all(isinstance(m.value, int) and -(2**31) <= m.value < 2**31 for m in cls)
         parts = tuple((m.name, m.value if numbered else i) for i, m in enumerate(cls))
-        return Shape(Kind.ENUM, cls.__name__, parts=parts)
+        return Shape(Kind.ENUM, _name_within(cls), parts=parts)
+
+
+def _name_within(cls: type) -> str:
+    """The name of a field's class. It tells `Wolf.State` from `Sheep.State`."""
+    return cls.__qualname__.rpartition("<locals>.")[2].replace(".", "_")
 
 
 def _is_number(value: object) -> bool:
@@ -221,18 +229,21 @@ def _is_number(value: object) -> bool:
 
 def _default_of(field: dataclasses.Field[Any]) -> tuple[Any, ...]:
     if field.default is not dataclasses.MISSING:
-        return (_plain(field.default),)
+        return (plain(field.default),)
     if field.default_factory is not dataclasses.MISSING:
-        return (_plain(field.default_factory()),)
+        return (plain(field.default_factory()),)
     return ()
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """The same without classes, so that a world can be pickled where those cannot."""
     if isinstance(value, Enum):
         return value.name
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if isinstance(value, Entity):
+        return int(value)
+    fields = fields_of(value)
+    if fields is not None:
+        return {name: plain(field) for name, field in fields.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return tuple(plain(item) for item in value)
     return value

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -84,12 +85,8 @@ class Observer:
             raise
 
 
-def _words(names: str | Callable[..., object] | Iterable[Any]) -> str:
-    if isinstance(names, str):
-        return names
-    if callable(names):
-        return str(names.__name__)
-    return " ".join(map(_words, names))
+def _name_of_function(function: Callable[..., object]) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 def _check_callable(function: Callable[..., object], count: int, given: str) -> None:
@@ -148,8 +145,8 @@ class SystemCalls(Components):
                     f"a system's query must be a str, not {text!r}; without any, use `system()`"
                 )
         options = QueryOptions(sort_by, descending, shuffled, parents_first, late).native() | {
-            "before": _words(before),
-            "after": _words(after),
+            "before": self._system_names(before),
+            "after": self._system_names(after),
             "when": when,
             "every": number_of(every, "`every`"),
             "schedule": schedule,
@@ -165,11 +162,13 @@ class SystemCalls(Components):
 
     def remove_system(self, system: str | Callable[..., object]) -> None:
         """Removes a system, by its name or its function."""
-        _native.remove_system(self._native, _words(system))
+        for name in self._names(System, system):
+            _native.remove_system(self._native, name)
 
     def enable_system(self, system: str | Callable[..., object], on: bool = True) -> None:
         """Switches a system on or off."""
-        _native.enable_system(self._native, _words(system), bool(on))
+        for name in self._names(System, system):
+            _native.enable_system(self._native, name, bool(on))
 
     def systems(self) -> list[str]:
         """The names of the systems, in the order added."""
@@ -186,6 +185,8 @@ class SystemCalls(Components):
         same exception. While an inspector has paused the world, this waits.
         """
         dt = number_of(dt, "dt")
+        if not math.isfinite(dt):
+            raise InvalidError(f"dt cannot be {dt}")
         if self._inspector is not None and not schedule:
             self._inspector._wait_for_step()
         _native.step(self._native, dt, schedule)
@@ -256,12 +257,12 @@ class SystemCalls(Components):
 
     def remove_observer(self, observer: str | Callable[..., object]) -> None:
         """Removes an observer by its name, or all that have a function."""
-        for name in self._observer_names(observer):
+        for name in self._names(Observer, observer):
             _native.remove_observer(self._native, name)
 
     def enable_observer(self, observer: str | Callable[..., object], on: bool = True) -> None:
         """Switches an observer on or off."""
-        for name in self._observer_names(observer):
+        for name in self._names(Observer, observer):
             _native.enable_observer(self._native, name, bool(on))
             for callback in _native.callbacks(self._native):
                 if isinstance(callback, Observer) and callback.options["name"] == name:
@@ -274,20 +275,31 @@ class SystemCalls(Components):
             raise InvalidError(f"an event has one payload, not {len(given)}")
         _native.emit(self._native, entity, *given.popitem())
 
-    def _observer_names(self, observer: str | Callable[..., object]) -> list[str]:
+    def _names(
+        self, kind: type[System | Observer], given: str | Callable[..., object]
+    ) -> list[str]:
+        """A name as it is, or the names of all that have a function."""
+        if isinstance(given, str):
+            return [given]
+        if not callable(given):
+            raise WrongTypeError(f"expected a name or a function, not {given!r}")
         names = [
             callback.options["name"]
             for callback in _native.callbacks(self._native)
-            if isinstance(callback, Observer) and callback.function == observer
+            if type(callback) is kind and callback.function == given
         ]
-        return names or [_words(observer)]
+        return list(dict.fromkeys(names)) or [_name_of_function(given)]
+
+    def _system_names(self, systems: str | Callable[..., object] | Iterable[Any]) -> str:
+        each = [systems] if isinstance(systems, str) or callable(systems) else systems
+        return " ".join(name for system in each for name in self._names(System, system))
 
     def _name_for(
         self, function: Callable[..., object], event: dict[str, Any] | None = None
     ) -> str:
         """Defining a function again, as in a notebook, replaces it. Nothing else may, such as a
         second lambda, the same method of another object, or an observer of another event."""
-        base = str(getattr(function, "__name__", type(function).__name__))
+        base = _name_of_function(function)
         kind = System if event is None else Observer
         taken = {c.options["name"]: c for c in _native.callbacks(self._native) if type(c) is kind}
         name = base

@@ -27,7 +27,7 @@ def _with_gaps(values: Array, present: Mask) -> Any:
     if values.dtype.kind == "b":
         return pd.arrays.BooleanArray(values, ~present)
     if values.dtype.kind == "f":
-        values[~present] = np.nan
+        return pd.arrays.FloatingArray(values, ~present)
     return values
 
 
@@ -98,8 +98,15 @@ class _Given:
         """The rows that have the component: those with a value in any of its columns."""
         if self.tag is not None:
             return self.tag
-        cells = [one.notna().to_numpy() for items in self.fields.values() for one in items.values()]
-        present: Mask = np.logical_or.reduce(cells)
+        cells = [
+            (self.layout.find(path), series)
+            for path, items in self.fields.items()
+            for series in items.values()
+        ]
+        # In plain floats, NaN is a value like any other.
+        if all(_is_float(field.dtype) and _is_float(series.dtype) for field, series in cells):
+            return np.ones(len(cells[0][1]), bool)
+        present: Mask = np.logical_or.reduce([series.notna().to_numpy() for _, series in cells])
         return present
 
     def columns(self, rows: Mask) -> dict[str, Array]:
@@ -119,6 +126,10 @@ class _Given:
             )
         stacked = np.stack([_cells(field, items[index], rows) for index in sorted(items)], axis=1)
         return stacked.reshape(len(stacked), *field.row)
+
+
+def _is_float(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind == "f"
 
 
 def _cells(field: Layout, series: "pd.Series[Any]", rows: Mask) -> Array:
@@ -144,6 +155,8 @@ def _read(world: Components, frame: pd.DataFrame) -> list[_Given]:
         if name != "entity":
             component = name.partition(".")[0]
             if component not in found:
+                if _native.describe(world._native, component)[1]["relation"]:
+                    raise InvalidError(f"the column {name!r} is of a relation; use `link_many`")
                 found[component] = _Given(world._layout(component))
             found[component].take(name, series)
     return list(found.values())

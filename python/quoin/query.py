@@ -1,7 +1,8 @@
 """Queries."""
 
+import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from quoin import _native
 from quoin._base import Components, name_of
@@ -11,6 +12,8 @@ from quoin.values import Component, Entity, EntityArray, EntityLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
 
 
 class QueryOptions(NamedTuple):
@@ -57,12 +60,8 @@ class Query:
         pieces. For many small pieces, `arrays` with `World.set_many` is quicker.
         """
         run = Run(self._world, self._native, Mode.BATCHES)
-        loop = _native.Loop(self._world._native)
-        start = 0
-        for index, end in enumerate(run.ends):
-            yield Batch(run, index, slice(start, end))
-            start = end
-        loop.end()
+        stretches = map(slice, [0, *run.ends], run.ends)
+        yield from self._loop(map(Batch, itertools.repeat(run), itertools.count(), stretches))
 
     def arrays(self) -> Batch:
         """All matches as one batch of read-only copies, which lasts for ever."""
@@ -80,11 +79,9 @@ class Query:
         read from another entity as a copy. What is optional and absent is None.
         """
         run = Run(self._world, self._native, Mode.ROWS)
-        loop = _native.Loop(self._world._native)
         entities = run.entities.tolist()
         cells = [self._cells(run, item, entities) for item in run.items]
-        yield from zip(map(_entity_or_none, entities), *cells, strict=True)
-        loop.end()
+        yield from self._loop(zip(map(_entity_or_none, entities), *cells, strict=True))
 
     def count(self) -> int:
         """How many rows it has."""
@@ -141,6 +138,16 @@ class Query:
 
     def __repr__(self) -> str:
         return f"<Query {self.text!r}>"
+
+    def _loop(self, items: Iterator[T]) -> Iterator[T]:
+        """Queues the world's changes while the items are handed out."""
+        loop = _native.Loop(self._world._native)
+        try:
+            yield from items
+            loop.end()
+        finally:
+            # After a `break` this runs as a finaliser, whose errors nobody would hear.
+            loop.abandon()
 
     def _cells(self, run: Run, item: Fetched, entities: list[int]) -> Iterator[Any]:
         present = [True] * len(entities) if item.present is None else item.present.tolist()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from quoin import _native
 from quoin._arrays import count_of, entity_array
 from quoin._entities import EntityCalls
+from quoin._layout import plain
 from quoin._relations import RelationCalls
 from quoin._spaces import SpaceCalls
 from quoin._state import StateCalls
@@ -48,7 +49,7 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         self._max_reactions = min(count_of(max_reactions, "max_reactions"), 2**32 - 1)
         self._classes = {}
         self._native = _native.World(count_of(seed, "the seed"), self._max_reactions, self._classes)
-        self._registrations = []
+        self._declared = set()
         self._layouts = {}
         self._revision = -1
         self._spaces = {}
@@ -176,6 +177,11 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         state = {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
         return state | {
             "_classes": {name: cls for name, cls in self._classes.items() if _has_address(cls)},
+            "_declared": {
+                name: plain(_native.describe(self._native, name))
+                for name in self.components()
+                if name in self._declared
+            },
             "_snapshot": self.save_bytes(),
             "_systems": [(systems[name], on) for name, on in _native.systems(self._native)],
             "_observers": [callback for callback in callbacks if isinstance(callback, Observer)],
@@ -185,9 +191,15 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         state = dict(state)
         World.__init__(self, max_reactions=state["_max_reactions"])
         self._classes.update(state.pop("_classes"))
-        for registration in state.pop("_registrations"):
-            self._register(registration)
+        declared = state.pop("_declared")
+        self._declared.update(declared)
+        # What a component requires may come later, or only with the snapshot.
+        for name, (shape, options) in declared.items():
+            _native.register(self._native, name, shape, options | {"required": ()})
         self.load_bytes(state.pop("_snapshot"))
+        for name, (shape, options) in declared.items():
+            if options["required"]:
+                _native.register(self._native, name, shape, options)
         for name, (fields, wrap) in state.pop("_spaces").items():
             self.space(name, fields=fields, wrap=wrap or None)
         for field in state.pop("_indexes"):

@@ -6,6 +6,7 @@ BEGIN {
     is_program["c"] = 1
     is_program["cpp"] = 1
     is_program["lua"] = 1
+    is_program["python"] = 1
     is_data[""] = 1
     split("text yaml json sh console cmake c++", names)
     for (i in names) {
