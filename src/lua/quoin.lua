@@ -215,6 +215,32 @@
 ---@class quoin.SendOptions
 ---@field unreliable? boolean At most once, in place of once and in order
 
+---@class quoin.Interpolated
+---@field component string
+---@field angles? string Fields in radians, parted by spaces
+---@field rotations? string Fields whose floats are quaternions, four at a time
+---@field teleport? number If it moves further in a tick, it jumps
+
+---@class quoin.Declaration
+---@field input? string A component, which each tick is written to what a peer owns
+---@field set? string The systems that both ends run; it is added if there is none
+---@field step? number Seconds in a tick; default: the set's `fixed`
+---@field interpolated? (string|quoin.Interpolated)[]
+---@field max_lag? number The most seconds that `as_seen` goes back; default: 0.5
+---@field min_delay? number Seconds of delay beyond what the link calls for
+---@field smoothing? number Seconds over which a correction fades; default: 0.1
+---@field exact? boolean Predicted entities show their last tick's values
+
+---@class quoin.RealtimeStats
+---@field tick integer The last that the shared set ran here
+---@field shown number The capture that is on show, or that `as_seen` goes back to
+---@field delay number Seconds by which that is behind
+---@field lead number Of a client: seconds by which `tick` is ahead of what it has heard
+---@field replays integer Of a client: how often the prediction was wrong
+---@field replayed integer Of a client: the ticks that were run again
+---@field buffered integer Of a peer: inputs that wait for their tick
+---@field missed integer Of a peer: ticks whose input did not come in time
+
 ---@class quoin.OfferOptions
 ---@field predicted? boolean A rewind despawns it unless the server has confirmed it
 
@@ -1121,6 +1147,11 @@ function Random:normals(count, mean, deviation) end
 ---@return quoin.Random
 function Random:of(entity) end
 
+---A predicted entity's numbers for this tick: the same at both ends, and in every replay.
+---@param entity quoin.Entity
+---@return quoin.Random
+function Random:of_tick(entity) end
+
 ---@class quoin.Log
 local Log = {}
 
@@ -1262,6 +1293,19 @@ function Server:set_owner(entity, owner) end
 ---@param key integer
 function Server:set_key(entity, key) end
 
+---Declares what is predicted and interpolated. Its clients make the same declaration.
+---@param declaration quoin.Declaration
+function Server:declare(declaration) end
+
+---Gives each peer's next input to its entities, and runs the shared set once.
+function Server:simulate() end
+
+---Calls a function while the interpolated values are as a peer saw them.
+---@param viewer quoin.Peer|quoin.Entity|nil An entity stands for its owner
+---@param look function
+---@return any ... What that returns
+function Server:as_seen(viewer, look) end
+
 ---Ends its peers and transports too.
 function Server:close() end
 
@@ -1271,6 +1315,9 @@ local Peer = {}
 ---@param now number Seconds
 ---@return string[] datagrams
 function Peer:write(now) end
+
+---@return quoin.RealtimeStats
+function Peer:realtime() end
 
 ---Raises an error for a datagram that is refused.
 ---@param now number Seconds
@@ -1391,6 +1438,19 @@ function Client:remote(entity) end
 ---@return integer tick
 ---@return integer input The last that the server had applied; replay those after it
 function Client:rewind() end
+
+---Declares what is predicted and interpolated, as its server does.
+---@param declaration quoin.Declaration
+function Client:declare(declaration) end
+
+---Once a frame: predicts the ticks that are due, and leaves the values to draw in the world.
+---@param now number Seconds
+---@param name? string Of the input
+---@param value? any
+function Client:advance(now, name, value) end
+
+---@return quoin.RealtimeStats
+function Client:realtime() end
 
 ---Offers an entity for adoption by the server's entity of that key.
 ---@param key integer

@@ -31,6 +31,9 @@ QN_API void qn_value_free_after_set(const qn_world *world, const qn_type *type, 
 // none, which is no failure. Not for systems other than exclusive ones.
 QN_API const qn_observer_desc *qn_observer_find(const qn_world *world, const char *name);
 
+// Refuses to do `what`, such as "look back", in a system that is not exclusive.
+QN_API qn_status qn_world_need_exclusive(const qn_world *world, const char *what);
+
 // Whether the next entry is QN_LOG_LOST, for a reader of several logs that must know beforehand.
 QN_API bool qn_log_fell_behind(const qn_log *log);
 

@@ -4,6 +4,7 @@
 #include "lua/call/results.h"
 #include "lua/net/connection.h"
 #include "lua/net/endpoint.h"
+#include "lua/net/realtime.h"
 #include "lua/net/transport.h"
 #include "lua/value/push.h"
 
@@ -135,6 +136,10 @@ static int give_up(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int realtime(lua_State *L, qn_lua_call *call) {
+    return qn_lua_push_realtime_stats(L, qn_client_get_realtime(qn_lua_native(call)));
+}
+
 static int component_bytes(lua_State *L, qn_lua_call *call) {
     qn_component component = qn_lua_component(call, 2)->component;
     lua_pushinteger(L, (lua_Integer)qn_client_component_bytes(qn_lua_native(call), component));
@@ -150,6 +155,9 @@ static const qn_lua_method client_methods[] = {
     {"remote", remote},
     {"stats", stats},
     {"component_bytes", component_bytes},
+    {"declare", qn_lua_declare_client},
+    {"advance", qn_lua_advance},
+    {"realtime", realtime},
     {"rewind", rewind_client},
     {"offer", offer},
     {"bracket", bracket},

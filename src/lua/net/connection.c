@@ -59,3 +59,16 @@ int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats) {
     qn_lua_put_number(L, "link_rate", stats.link_rate);
     return 1;
 }
+
+int qn_lua_push_realtime_stats(lua_State *L, qn_realtime_stats stats) {
+    lua_createtable(L, 0, 8);
+    qn_lua_put_count(L, "tick", stats.tick);
+    qn_lua_put_number(L, "shown", stats.shown);
+    qn_lua_put_number(L, "delay", stats.delay);
+    qn_lua_put_number(L, "lead", stats.lead);
+    qn_lua_put_count(L, "replays", stats.replays);
+    qn_lua_put_count(L, "replayed", stats.replayed);
+    qn_lua_put_count(L, "buffered", stats.buffered);
+    qn_lua_put_count(L, "missed", stats.missed);
+    return 1;
+}

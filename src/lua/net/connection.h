@@ -4,6 +4,7 @@
 
 #include "lua/runtime/call.h"
 
+#include <quoin/realtime.h>
 #include <quoin/transport.h>
 
 qn_peer_desc qn_lua_peer_options(qn_lua_call *call, int options);
@@ -15,5 +16,6 @@ qn_value qn_lua_message(qn_lua_call *call, qn_delivery *delivery);
 int qn_lua_push_datagrams(lua_State *L, qn_datagrams datagrams);
 int qn_lua_push_message(qn_lua_call *call, const qn_value *message);
 int qn_lua_push_net_stats(lua_State *L, qn_net_stats stats);
+int qn_lua_push_realtime_stats(lua_State *L, qn_realtime_stats stats);
 
 #endif

@@ -99,6 +99,10 @@ static int give_up(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int realtime(lua_State *L, qn_lua_call *call) {
+    return qn_lua_push_realtime_stats(L, qn_peer_get_realtime(qn_lua_native(call)));
+}
+
 static int component_bytes(lua_State *L, qn_lua_call *call) {
     qn_component component = qn_lua_component(call, 2)->component;
     lua_pushinteger(L, (lua_Integer)qn_peer_component_bytes(qn_lua_native(call), component));
@@ -116,6 +120,7 @@ static const qn_lua_method peer_methods[] = {
     {"set_membership", set_membership},
     {"set_priority", set_priority},
     {"set_input", set_input},
+    {"realtime", realtime},
     {"send", send_message},
     {"receive", receive},
     {"undelivered", undelivered},

@@ -4,6 +4,7 @@
 #include "lua/net/connection.h"
 #include "lua/net/endpoint.h"
 #include "lua/net/peer.h"
+#include "lua/net/realtime.h"
 #include "lua/net/transport.h"
 
 static const qn_lua_class server_class;
@@ -72,6 +73,9 @@ static int set_key(lua_State *L, qn_lua_call *call) {
 }
 
 static const qn_lua_method server_methods[] = {
+    {"declare", qn_lua_declare_server},
+    {"simulate", qn_lua_simulate},
+    {"as_seen", qn_lua_as_seen},
     {"capture", capture},
     {"add_peer", add_peer},
     {"listen", qn_lua_listen},

@@ -4,6 +4,8 @@
 #include "lua/call/arguments.h"
 #include "lua/object/object.h"
 
+#include <quoin/realtime.h>
+
 #include <string.h>
 
 enum {
@@ -173,18 +175,21 @@ static int of_entity(lua_State *L, qn_lua_call *call) {
     return 1;
 }
 
+static int of_tick(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    const random_source *source = call->handle;
+    random_source made = {0};
+    qn_random_of_tick(call->world, qn_lua_entity(call, 2), source->stream, &made.generator);
+    qn_lua_check(call);
+    push_source(call, &made);
+    return 1;
+}
+
 static const qn_lua_method methods[] = {
-    {"int", draw_int},
-    {"float", draw_float},
-    {"normal", draw_normal},
-    {"chance", draw_chance},
-    {"pick", pick},
-    {"shuffle", shuffle},
-    {"ints", draw_ints},
-    {"floats", draw_floats},
-    {"normals", draw_normals},
-    {"of", of_entity},
-    {NULL, NULL},
+    {"int", draw_int},       {"float", draw_float},   {"normal", draw_normal},
+    {"chance", draw_chance}, {"pick", pick},          {"shuffle", shuffle},
+    {"ints", draw_ints},     {"floats", draw_floats}, {"normals", draw_normals},
+    {"of", of_entity},       {"of_tick", of_tick},    {NULL, NULL},
 };
 
 static const qn_lua_class random_class = {

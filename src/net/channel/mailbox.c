@@ -207,12 +207,35 @@ static qn_status open_message(net_mailbox *mailbox, net_reader in, net_translate
     return in.fault != NULL ? qn_net_refuse(world, &in, "a message") : qn_last_failure(world);
 }
 
-static bool must_wait(const net_mailbox *mailbox, net_reader in) {
-    if (!mailbox->holds_references) {
+typedef struct awaiting {
+    const net_mailbox *mailbox;
+    bool is_any_awaited;
+} awaiting;
+
+static qn_entity note_awaited(qn_entity entity, void *context) {
+    awaiting *found = context;
+    found->is_any_awaited |= found->mailbox->is_awaited(entity, found->mailbox->context);
+    return entity;
+}
+
+static bool must_wait(net_mailbox *mailbox, net_reader in) {
+    if (!mailbox->holds_references && mailbox->is_awaited == NULL) {
         return false;
     }
     const net_item *item = find_type(mailbox->schema, qn_net_get(&in, 32));
-    return item != NULL && item->refers;
+    if (item == NULL || !item->refers) {
+        return false;
+    }
+    if (mailbox->holds_references) {
+        return true;
+    }
+    mailbox->cells.count = 0;
+    if (!get_cells(mailbox, &in, item)) {
+        return in.fault == NULL; // for memory; a malformed one is refused when it is opened
+    }
+    awaiting found = {.mailbox = mailbox};
+    qn_net_translate(item->plan, mailbox->cells.items, note_awaited, &found);
+    return found.is_any_awaited;
 }
 
 // A message that is refused is reported and passed over. One that there is no memory for stays.

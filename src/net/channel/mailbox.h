@@ -14,7 +14,9 @@ typedef struct net_mailbox {
     net_translate *inwards;
     void *context;
     bool holds_references; // `inwards` cannot tell for now, so a message that has any waits
-    size_t delayed_bytes;  // of reliable messages that are not in the stream yet
+    // Unless it is null, a message also waits while this holds of an entity that it names.
+    bool (*is_awaited)(qn_entity entity, void *context);
+    size_t delayed_bytes; // of reliable messages that are not in the stream yet
     uint32_t delayed_count;
     // The connection in which the two ends began to number the stream, by which they know each
     // other again; zero if this end has nothing to go on with.

@@ -16,6 +16,14 @@
 #include "net/client/writer.h"
 #include "net/codec/delta.h"
 
+// What is interpolated, and how far it has been shown.
+typedef struct net_delay {
+    const qn_component *components;
+    uint32_t component_count;
+    double shown;        // a time in the server's captures
+    uint64_t whole_tick; // the newest capture that has arrived whole
+} net_delay;
+
 struct qn_client {
     qn_world *world;
     uint32_t retainers;
@@ -37,6 +45,11 @@ struct qn_client {
     net_keys keys;
     net_cells rewinding; // indexes of replicas, during a rewind
     net_shown bracket;
+
+    struct net_client_realtime *realtime; // null until a declaration, which owns the next too
+    qn_query *declared;                   // what has NetPredicted, if that is predicted
+    bool must_replay; // comparing the prediction would not show that it is wrong
+    net_delay delay;
 };
 
 // Record zero is blank, like one that is not in use.

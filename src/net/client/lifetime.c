@@ -1,5 +1,6 @@
 // A client's life, and what it answers.
 #include "net/client/locals.h"
+#include "net/client/realtime/declare.h"
 #include "net/client/receive.h"
 #include "net/client/session.h"
 
@@ -86,6 +87,7 @@ void qn_client_destroy(qn_client *client) {
     for (size_t i = 0; i < NET_LISTS; i++) {
         qn_memory_free(world, client->replicas.lists[i].items);
     }
+    qn_net_client_undeclare(client);
     qn_query_destroy(client->predicted);
     qn_net_schema_clear(world, &client->schema);
     qn_net_pool_clear(&client->replicas.pool);

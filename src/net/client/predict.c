@@ -1,16 +1,18 @@
 // Rewinding, match keys, and the values between two ticks.
+#include "net/client/predict.h"
+
 #include "net/client/apply/apply.h"
 #include "net/client/locals.h"
 #include "net/client/session.h"
 
 #include <math.h>
 
-static net_version *version_to_rewind_to(const qn_client *client, const net_replica *replica) {
+const net_kept *qn_net_settled_version(const qn_client *client, const net_replica *replica) {
     uint32_t at = replica->history.count - 1;
     while (at > 0 && replica->history.items[at].stamp > client->connection.settled.stamp) {
         at--;
     }
-    return replica->history.items[at].version;
+    return &replica->history.items[at];
 }
 
 // Observers may add to the list meanwhile.
@@ -32,8 +34,24 @@ static bool undo_guesses(qn_client *client) {
     return true;
 }
 
+void qn_net_forget_old_guesses(qn_client *client) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < client->keys.guesses.count; i++) {
+        net_guess guess = client->keys.guesses.items[i];
+        if (net_replica_behind(client, guess.entity) != NULL) {
+            continue;
+        }
+        if (qn_alive(client->world, guess.entity)) {
+            client->keys.guesses.items[kept++] = guess;
+        } else {
+            qn_net_take_key(&client->keys, guess.key, guess.entity);
+        }
+    }
+    client->keys.guesses.count = kept;
+}
+
 static void make_rewind_due(qn_client *client, net_replica *replica) {
-    replica->applying = version_to_rewind_to(client, replica);
+    replica->applying = qn_net_settled_version(client, replica)->version;
     replica->is_unknown = replica->is_rewound = true;
     net_enlist(client, NET_DUE, replica);
 }
@@ -90,28 +108,45 @@ static void undo_despawns(qn_client *client) {
     }
 }
 
-// Makes the predicted replicas due, each with the version that it is to go back to.
-static bool rewind_predicted(qn_client *client) {
-    net_cells *found = &client->rewinding;
-    found->count = 0;
-    qn_iter it = qn_query_iter(client->predicted);
+// Those with NetPredicted are listed once, from the declaration's query.
+static bool list_matches(qn_client *client, qn_query *query, net_cells *entities) {
+    if (query == NULL) {
+        return true;
+    }
+    bool may_repeat = client->declared != NULL && query != client->declared;
+    qn_iter it = qn_query_iter(query);
     while (qn_next(&it)) {
         for (size_t i = 0; i < it.count; i++) {
-            uint64_t index = qn_id_map_get(&client->replicas.by_local, it.entities[i]);
-            if (index != 0 && !qn_vector_push(client->world, found, index)) {
+            if (may_repeat &&
+                qn_query_match(client->declared, it.entities[i], NULL) == QN_MATCH_YES) {
+                continue;
+            }
+            if (!qn_vector_push(client->world, entities, it.entities[i])) {
                 qn_iter_end(&it);
                 return false;
             }
         }
     }
+    return it.status == QN_OK;
+}
+
+bool qn_net_list_predicted(qn_client *client, net_cells *entities) {
+    entities->count = 0;
+    return list_matches(client, client->declared, entities) &&
+           list_matches(client, client->predicted, entities);
+}
+
+// Makes the predicted replicas due, each with the version that it is to go back to.
+static bool rewind_predicted(qn_client *client) {
+    net_cells *found = &client->rewinding;
     // Nothing may fail once a version is chosen, as only an edit lets go of it.
-    if (it.status != QN_OK ||
+    if (!qn_net_list_predicted(client, found) ||
         !qn_vector_reserve(client->world, found, client->replicas.copies.count)) {
         return false;
     }
     for (uint32_t i = 0; i < found->count; i++) {
-        net_replica *replica = net_replica_at(client, found->items[i]);
-        if (replica->history.count > 0) {
+        net_replica *replica = net_replica_behind(client, found->items[i]);
+        if (replica != NULL && replica->history.count > 0) {
             make_rewind_due(client, replica);
         }
     }
@@ -119,15 +154,22 @@ static bool rewind_predicted(qn_client *client) {
     return true;
 }
 
+bool qn_net_rewind(qn_client *client) {
+    bool predicts = client->predicted != NULL || client->declared != NULL;
+    return undo_guesses(client) && (!predicts || rewind_predicted(client)) && qn_net_apply(client);
+}
+
 qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
     *rewind = (qn_rewind){0};
+    if (client != NULL && client->declared != NULL) {
+        return qn_fail(client->world, QN_ERROR_STATE,
+                       "a client that has declared its prediction rewinds by itself");
+    }
     qn_status status = qn_net_client_enter(client, "rewind");
     if (status != QN_OK) {
         return status;
     }
-    bool done = client->connection.settled.stamp == 0 ||
-                (undo_guesses(client) && (client->predicted == NULL || rewind_predicted(client)) &&
-                 qn_net_apply(client));
+    bool done = client->connection.settled.stamp == 0 || qn_net_rewind(client);
     *rewind = client->connection.settled.rewind;
     client->is_busy = false;
     return qn_net_status(client->world, done);

@@ -1,5 +1,7 @@
 #include "net/client/receive.h"
 
+#include "net/client/delay.h"
+
 static net_replica *replica_numbered(const qn_client *client, uint32_t number) {
     uint32_t found =
         number < client->inbox.numbers.capacity ? client->inbox.numbers.items[number].replica : 0;
@@ -227,17 +229,39 @@ void qn_net_forget_versions(qn_client *client, net_replica *replica) {
     qn_referrers_forget(client->replicas.waiting.referrers,
                         net_referrer(net_index_of(client, replica)));
     replica->is_unknown = true;
+    replica->leaves_at = 0;
+}
+
+// One that is still on show may have lost its slot to another already.
+static void withdraw(qn_client *client, const net_replica *replica) {
+    qn_copies *copies = &client->replicas.copies;
+    if (qn_copies_in_slot(copies, qn_entity_slot(replica->copy.remote)) ==
+        net_index_of(client, replica)) {
+        qn_copies_withdraw(copies, &replica->copy);
+    }
 }
 
 void qn_net_mark_leaving(qn_client *client, net_replica *replica) {
     qn_net_forget_versions(client, replica);
-    qn_copies_withdraw(&client->replicas.copies, &replica->copy);
+    withdraw(client, replica);
     replica->is_leaving = true;
     net_enlist(client, NET_DUE, replica);
 }
 
+// The server no longer has it at that tick. A delayed one stays until that is shown.
+static void see_off(qn_client *client, net_replica *replica, uint64_t tick) {
+    if (!net_is_delayed(replica) || !client->connection.has_joined || replica->history.count == 0) {
+        qn_net_mark_leaving(client, replica);
+    } else if (replica->leaves_at == 0) {
+        drop_number(client, replica);
+        replica->leaves_at = QN_MAX(tick, 1);
+        net_enlist(client, NET_DELAYED, replica);
+    }
+}
+
 // An entity that the client has already, under any number or none, keeps its replica.
-static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, uint32_t stamp) {
+static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, uint32_t stamp,
+                                 uint64_t tick) {
     const qn_component_info *resource = resource_in(client, arrival->version);
     qn_copies *copies = &client->replicas.copies;
     uint64_t life = client->connection.server_id ^ (uint64_t)arrival->incarnation << 32;
@@ -249,12 +273,13 @@ static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, 
     }
     if (replica != NULL && (replica->copy.remote != arrival->remote ||
                             replica->resource != resource || replica->copy.life != life)) {
-        qn_net_mark_leaving(client, replica);
+        see_off(client, replica, tick);
+        withdraw(client, replica);
         replica = NULL;
     }
     net_replica *holder = replica_numbered(client, arrival->number);
     if (holder != NULL && holder != replica) {
-        qn_net_mark_leaving(client, holder);
+        see_off(client, holder, tick);
     }
     if (replica == NULL) {
         index = copies->free_numbers.items[--copies->free_numbers.count];
@@ -265,23 +290,31 @@ static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, 
         replica->is_unknown = false;
     }
     drop_number(client, replica);
+    replica->leaves_at = 0;
     replica->number = arrival->number + 1;
     client->inbox.numbers.items[arrival->number].replica = net_index_of(client, replica);
     return replica;
 }
 
-// A version may go once the server builds on a later one, and a rewind would pick a later one.
+// A version may go once the server builds on a later one, a rewind would pick a later one, and a
+// later one is on show.
 static void keep(qn_client *client, net_replica *replica, net_kept kept, uint32_t base_stamp) {
+    if (client->delay.component_count > 0) {
+        kept.span = qn_net_delay_arrival(client, replica, kept.version, kept.tick);
+    }
     qn_vector_append(&replica->history, kept);
     const net_kept *history = replica->history.items;
     uint32_t count = replica->history.count;
     uint32_t dropped = count > NET_MAX_BASELINES;
     while (count - dropped > client->desc.history && history[dropped].stamp < base_stamp &&
-           history[dropped + 1].stamp <= client->connection.settled.stamp) {
+           history[dropped + 1].stamp <= client->connection.settled.stamp &&
+           (!replica->is_delayed || (double)history[dropped + 1].tick <= client->delay.shown)) {
         dropped++;
     }
     drop_oldest(client, replica, dropped);
-    net_enlist(client, NET_DUE, replica);
+    bool is_waiting =
+        net_is_delayed(replica) && (replica->applied != NULL || net_is_early(client, replica));
+    net_enlist(client, is_waiting ? NET_DELAYED : NET_DUE, replica);
 }
 
 // Records of one datagram that contradict each other were each valid alone; the first wins.
@@ -294,12 +327,13 @@ void qn_net_take_records(qn_client *client, uint32_t stamp, uint64_t tick) {
         }
         client->inbox.numbers.items[arrival->number].stamp = stamp;
         net_replica *replica = arrival->kind == NET_ABSOLUTE
-                                   ? bind_replica(client, arrival, stamp)
+                                   ? bind_replica(client, arrival, stamp, tick)
                                    : replica_numbered(client, arrival->number);
         if (replica != NULL && arrival->kind == NET_GONE) {
-            qn_net_mark_leaving(client, replica);
+            see_off(client, replica, tick);
         } else if (replica != NULL) {
-            keep(client, replica, (net_kept){arrival->version, tick, stamp}, arrival->base_stamp);
+            keep(client, replica, (net_kept){arrival->version, tick, stamp, 1},
+                 arrival->base_stamp);
             arrival->version = NULL;
             client->replicas.weight += arrival->weight - replica->weight;
             replica->weight = arrival->weight;

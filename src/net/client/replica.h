@@ -10,6 +10,7 @@ typedef struct net_kept {
     net_version *version;
     uint64_t tick;
     uint32_t stamp;
+    float span; // if it is delayed, the ticks that the move to it takes
 } net_kept;
 
 // The lists that a replica can be in, each at most once.
@@ -19,6 +20,7 @@ enum {
     NET_BLOCKED, // a link of its would close a cycle, or waits for the other end of a symmetric one
     NET_RELINKED, // the edit at hand may change its links,
     NET_UNSORTED, // or their order, at either end
+    NET_DELAYED,  // something of it waits to be shown
     NET_LISTS,
 };
 
@@ -32,12 +34,14 @@ typedef struct net_replica {
     net_version *applied;        // what the world was last given
     qn_sites *sites;             // of that, or null
     QN_VECTOR(net_kept) history; // oldest first
+    uint64_t leaves_at;          // the tick at which a delayed one went, or zero
     uint64_t was_marked;         // these two serve one pass over a list of links
     uint64_t is_marked;
     bool is_listed[NET_LISTS];
     bool is_leaving;
     bool is_new;       // it is written even if predicted
     bool is_held;      // it was predicted when last looked at
+    bool is_delayed;   // see delay.h
     bool is_unknown;   // the world's entity may differ from `applied` in anything
     bool needs_origin; // its entity does not say yet whose copy it is
 

@@ -2,7 +2,9 @@
 
 #include "net/client/apply/apply.h"
 #include "net/client/locals.h"
+#include "net/client/realtime/exchange.h"
 #include "net/client/receive.h"
+#include "net/client/schema.h"
 
 #define MOST_CONTROL_BYTES ((size_t)NET_MAX_CELLS * 10 + 256)
 
@@ -36,11 +38,8 @@ static void reconnect(qn_client *client) {
     start_over(client);
     client->connection.epoch = 0;
     client->channel.stats.tick = 0;
+    qn_net_forget_timing(client);
     qn_net_channel_reset(&client->channel, client->channel.connection + 1, false);
-}
-
-static qn_bytes description_of(const qn_client *client) {
-    return (qn_bytes){client->connection.description.items, client->connection.description.count};
 }
 
 qn_status qn_net_client_follow(qn_client *client) {
@@ -57,14 +56,12 @@ qn_status qn_net_client_follow(qn_client *client) {
         return qn_fail(client->world, QN_ERROR_STATE,
                        "components were registered while the client changed the world");
     }
-    net_schema schema = {0};
-    qn_status status = client->connection.is_bound
-                           ? qn_net_bind(client->world, description_of(client), false, &schema)
-                           : QN_OK;
-    if (client->connection.is_bound && status == QN_OK) {
-        qn_net_schema_clear(client->world, &client->schema);
-        client->schema = schema;
-    } else if (status != QN_ERROR_MEMORY) {
+    if (!client->connection.is_bound) {
+        reconnect(client);
+        return QN_OK;
+    }
+    qn_status status = qn_net_status(client->world, qn_net_rebind(client));
+    if (status != QN_OK && status != QN_ERROR_MEMORY) {
         reconnect(client);
     }
     return status;
@@ -116,7 +113,8 @@ static bool recall_schema(qn_client *client) {
         return true;
     }
     qn_net_schema_clear(client->world, &client->schema);
-    qn_status status = qn_net_bind(client->world, description_of(client), false, &client->schema);
+    qn_status status =
+        qn_net_bind(client->world, net_description_of(client), false, &client->schema);
     if (status != QN_OK && status != QN_ERROR_MEMORY) {
         qn_net_copies_clear(client->world, &client->mailbox.undelivered);
     }
@@ -231,6 +229,7 @@ typedef struct news {
     bool has_joined;
     bool has_records;
     net_settlement settlement; // its `last` is zero unless the datagram settles its write
+    net_report report;
 } news;
 
 // False for a datagram that is refused, or that is of an earlier schema.
@@ -260,7 +259,7 @@ static bool get_news(qn_client *client, net_reader *in, const net_header *header
         got->settlement.last = header->sequence;
         got->settlement.rewind.input = qn_net_get_number(in);
     }
-    return qn_net_get_end(in);
+    return qn_net_get_report(in, &got->report) && qn_net_get_end(in);
 }
 
 static void settle(qn_client *client) {
@@ -278,10 +277,12 @@ static void settle(qn_client *client) {
     client->connection.settled = *settling;
 }
 
-static void take_news(qn_client *client, const news *got) {
+static void take_news(qn_client *client, const news *got, uint32_t sequence) {
     qn_net_stats *stats = &client->channel.stats;
     qn_net_take_records(client, got->settlement.stamp, got->settlement.rewind.tick);
-    stats->tick = QN_MAX(stats->tick, got->settlement.rewind.tick);
+    uint64_t before = stats->tick;
+    stats->tick = QN_MAX(before, got->settlement.rewind.tick);
+    qn_net_take_report(client, &got->report, sequence, got->settlement.rewind.tick, before);
     if (got->has_joined && !client->connection.has_joined) {
         client->connection.has_joined = true;
         drop_unclaimed(client);
@@ -305,7 +306,7 @@ static qn_status take_datagram(qn_client *client, qn_bytes datagram) {
                     qn_net_channel_check(channel, &header, &in) &&
                     get_news(client, &in, &header, &got);
     if (is_taken && qn_net_channel_accept(channel, &header, &in, got.has_records)) {
-        take_news(client, &got);
+        take_news(client, &got, header.sequence);
         return QN_OK;
     }
     qn_net_drop_records(client);
@@ -332,21 +333,24 @@ static bool send(qn_client *client) {
     while (qn_net_channel_may_answer(channel)) {
         bool has_room = qn_net_channel_may_send(channel) && !qn_net_channel_is_quiet(channel);
         unsigned streams = has_room && !is_connecting ? NET_UNRELIABLE + 1 : 0;
-        if (!qn_net_channel_has_chunks(channel, streams) &&
+        if (!qn_net_channel_has_chunks(channel, streams) && !qn_net_has_fresh_input(client) &&
             !qn_net_channel_is_due(channel, &client->outbox)) {
             break;
         }
         net_writer out;
-        if (!qn_net_channel_open(channel, &client->outbox, &out)) {
+        if (!qn_net_prepare_request(client) ||
+            !qn_net_channel_open(channel, &client->outbox, &out)) {
             return false;
         }
-        bool has_chunks = qn_net_channel_put_chunks(channel, &out, streams);
+        bool has_chunks =
+            qn_net_channel_put_chunks(channel, &out, qn_net_is_input_crowded(client) ? 0 : streams);
         net_put_number(&out, client->connection.epoch);
         net_put(&out, client->connection.epoch != 0 && !client->connection.is_bound, 1);
         if (is_connecting && channel->connection > 1) {
             net_put_number(&out, client->mailbox.origin);
         }
-        qn_net_channel_close(channel, &client->outbox, &out, has_chunks);
+        bool has_input = qn_net_write_request(client, &out);
+        qn_net_channel_close(channel, &client->outbox, &out, has_chunks || has_input);
     }
     return true;
 }

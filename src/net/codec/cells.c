@@ -298,6 +298,13 @@ static void inflate_scalar(const net_inflater *with, const net_node *node, const
     }
 }
 
+double qn_net_float_in(const net_node *node, const uint64_t *cells) {
+    assert(node->kind == QN_KIND_F32 || node->kind == QN_KIND_F64);
+    char value[sizeof(double)] = {0};
+    inflate_scalar(&(net_inflater){0}, node, cells, value);
+    return node->kind == QN_KIND_F32 ? LOAD(float, value) : LOAD(double, value);
+}
+
 static const uint64_t *inflate_text(const net_inflater *with, const net_node *node,
                                     const uint64_t *cells, void *value) {
     size_t length = (size_t)*cells++;

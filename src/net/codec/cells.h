@@ -50,6 +50,9 @@ typedef qn_entity net_translate(qn_entity entity, void *context);
 uint64_t *qn_net_translate(const net_node *plan, uint64_t *cells, net_translate *translate,
                            void *context);
 
+// What a float's cells stand for, as its field would hold it.
+double qn_net_float_in(const net_node *node, const uint64_t *cells);
+
 typedef struct net_inflater {
     const qn_world *world;
     qn_arena *arena;

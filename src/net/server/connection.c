@@ -2,12 +2,14 @@
 #include "net/channel/receive.h"
 #include "net/codec/record.h"
 #include "net/server/messages.h"
+#include "net/server/realtime/exchange.h"
 #include "net/server/send/acknowledge.h"
 #include "net/server/send/send.h"
 
 // Connection zero is none.
 static void connect(qn_peer *peer, uint32_t connection) {
     qn_net_clear_entries(peer);
+    net_player_reset(&peer->player);
     qn_net_channel_reset(&peer->channel, connection, connection != 0);
     peer->session = (net_peer_session){
         .is_connected = connection != 0, .has_timed_out = connection == 0, .must_announce = true};
@@ -83,6 +85,10 @@ qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram) {
     bool is_refused = qn_net_get(&in, 1) != 0;
     bool has_origin = in.fault == NULL && accepted == 0 && header.connection > 1;
     uint64_t origin = has_origin ? qn_net_get_number(&in) : 0;
+    net_request request;
+    if (!qn_net_read_request(peer, &in, accepted, &request) && in.fault == NULL) {
+        return qn_last_failure(channel->world);
+    }
     if (!qn_net_get_end(&in)) {
         return qn_net_refuse(channel->world, &in, "a datagram");
     }
@@ -125,6 +131,7 @@ qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram) {
         peer->session.accepted = accepted;
         peer->session.is_refused = is_refused;
     }
+    qn_net_take_request(peer, &request);
     qn_net_confirm_large(peer);
     return QN_OK;
 }

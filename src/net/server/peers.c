@@ -51,6 +51,7 @@ void qn_peer_destroy(qn_peer *peer) {
     qn_id_map_free(peer->server->world, &peer->interest.groups);
     qn_id_map_free(peer->server->world, &peer->interest.priorities_by_slot);
     qn_memory_free(peer->server->world, peer->bits.items);
+    qn_memory_free(peer->server->world, peer->player.inputs.cells.items);
     qn_memory_free(peer->server->world, peer->interest.priorities.items);
     qn_memory_free(peer->server->world, peer);
 }

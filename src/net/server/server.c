@@ -3,6 +3,7 @@
 #include "net/server/audience/read.h"
 #include "net/server/audience/write.h"
 #include "net/server/capture/follow.h"
+#include "net/server/realtime/declare.h"
 
 #include <time.h>
 
@@ -89,6 +90,7 @@ void qn_server_destroy(qn_server *server) {
         net_release(&server->pool, net_subject_at(server, slot)->version);
         qn_memory_free(world, net_subject_at(server, slot)->other_viewers.items);
     }
+    qn_net_server_undeclare(server);
     qn_net_abandon_edits(server);
     qn_net_audiences_clear(server);
     // Every version has been let go of by now.

@@ -69,3 +69,7 @@ bool qn_storage_at(const qn_world *world, size_t index, qn_storage_info *info,
     }
     return true;
 }
+
+qn_status qn_world_need_exclusive(const qn_world *world, const char *what) {
+    return qn_need_stepping_thread(world, what);
+}

@@ -3,6 +3,7 @@
 #include "net/client/apply/links.h"
 #include "net/client/apply/order.h"
 #include "net/client/apply/values.h"
+#include "net/client/delay.h"
 #include "net/client/locals.h"
 #include "net/client/receive.h"
 
@@ -86,7 +87,8 @@ static bool give_entity(qn_client *client, net_replica *replica) {
 
 static bool add_arrivals(qn_client *client) {
     NET_FOR_LISTED(replica, client, NET_DUE) {
-        if (replica->copy.local != 0 || replica->history.count == 0) {
+        if (replica->copy.local != 0 || replica->history.count == 0 ||
+            net_is_early(client, replica)) {
             continue;
         }
         // Waking comes first, as a replica that has got its entity is passed over in a second try.
@@ -122,10 +124,17 @@ static bool add_departures(qn_client *client) {
     return true;
 }
 
+static bool matches(qn_query *query, qn_entity entity) {
+    return query != NULL && qn_query_match(query, entity, NULL) == QN_MATCH_YES;
+}
+
 static bool is_predicted(const qn_client *client, const net_replica *replica) {
-    return client->predicted != NULL && !replica->is_new &&
-           qn_alive(client->world, replica->copy.local) &&
-           qn_query_match(client->predicted, replica->copy.local, NULL) == QN_MATCH_YES;
+    if ((client->predicted == NULL && client->declared == NULL) || replica->is_new) {
+        return false;
+    }
+    qn_entity local = replica->copy.local;
+    return qn_alive(client->world, local) &&
+           (matches(client->declared, local) || matches(client->predicted, local));
 }
 
 // A rewind has chosen some of the versions already.
@@ -136,6 +145,9 @@ static void choose_version(qn_client *client, net_replica *replica) {
     if (is_predicted(client, replica)) {
         replica->is_unknown = true;
         net_hold_back(client, replica);
+    } else if (replica->is_delayed) {
+        replica->applying = replica->history.items[qn_net_due_version(client, replica)].version;
+        net_enlist(client, NET_DELAYED, replica);
     } else {
         replica->applying = net_newest(replica)->version;
     }
@@ -178,7 +190,7 @@ static void retire(qn_client *client, net_replica *replica) {
     qn_net_release_entity(client, replica);
     client->replicas.weight -= replica->weight;
     replica->weight = 0;
-    replica->is_leaving = replica->is_new = replica->is_held = false;
+    replica->is_leaving = replica->is_new = replica->is_held = replica->is_delayed = false;
     qn_copies_release(&client->replicas.copies, net_index_of(client, replica));
 }
 
@@ -201,6 +213,8 @@ static void take_over(qn_client *client) {
             replica->is_unknown = replica->is_rewound;
             if (replica->is_rewound || (was_new && is_predicted(client, replica))) {
                 net_hold_back(client, replica);
+                // It has yet to be brought to the predicted tick.
+                client->must_replay |= was_new;
             }
         }
         replica->needs_origin = false;

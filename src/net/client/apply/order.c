@@ -45,7 +45,8 @@ bool qn_net_note_source(qn_client *client, net_replica *target, const net_item *
 static bool sort_whole(qn_client *client, const net_replica *replica, net_section section) {
     NET_FOR_LINKS(link, &client->schema.items.items[section.item], section) {
         const net_replica *other = net_replica_of(client, *link);
-        if (other != NULL && !qn_replica_want(&client->writer.edit, other->copy.local)) {
+        if (other != NULL && other->copy.local != 0 &&
+            !qn_replica_want(&client->writer.edit, other->copy.local)) {
             return false;
         }
     }

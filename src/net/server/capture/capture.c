@@ -4,6 +4,7 @@
 #include "net/server/capture/subjects.h"
 #include "net/server/capture/versions.h"
 #include "net/server/core/peer.h"
+#include "net/server/realtime/declare.h"
 
 static bool on_values(size_t index, const qn_entity *entities, const void *values, size_t count,
                       void *context) {
@@ -97,6 +98,9 @@ qn_status qn_server_capture(qn_server *server) {
     if (server == NULL) {
         return QN_ERROR_INVALID;
     }
+    if (!qn_net_realtime_may_capture(server)) {
+        return QN_ERROR_STATE;
+    }
     net_capture *capture = &server->capture;
     qn_world_flush(server->world);
     capture->is_complete = read_changes(server);
@@ -109,6 +113,7 @@ qn_status qn_server_capture(qn_server *server) {
     }
     capture->tick++;
     qn_net_encoder_reset(&server->encoder);
+    bool has_past = qn_net_realtime_captured(server);
     NET_FOR_PEERS(peer, server) {
         // The client waits to hear of its input, even if that changed nothing.
         if (peer->captured_input != peer->input) {
@@ -116,5 +121,5 @@ qn_status qn_server_capture(qn_server *server) {
             peer->channel.news = NET_REPEATS;
         }
     }
-    return QN_OK;
+    return qn_net_status(server->world, has_past);
 }

@@ -14,6 +14,7 @@ static void restart(qn_server *server) {
         server->capture.resources.items[i] = 0;
     }
     server->capture.is_complete = false;
+    server->capture.restarts++;
 }
 
 static bool is_same(const net_bytes *a, const net_bytes *b) {
@@ -33,12 +34,14 @@ static bool select_anew(qn_server *server, const net_names *names) {
 }
 
 bool qn_net_server_follow(qn_server *server) {
+    bool is_current = server->capture.selection != NULL &&
+                      server->types.schema.revision == qn_component_revision(server->world);
+    return is_current || qn_net_server_describe(server);
+}
+
+bool qn_net_server_describe(qn_server *server) {
     qn_world *world = server->world;
     net_types *types = &server->types;
-    if (server->capture.selection != NULL &&
-        types->schema.revision == qn_component_revision(world)) {
-        return true;
-    }
     net_names names = {0};
     net_bytes description = {0};
     net_schema schema = {0};

@@ -8,4 +8,7 @@
 // server is as it was.
 bool qn_net_server_follow(qn_server *server);
 
+// The same although the components are as they were, for when the names have changed.
+bool qn_net_server_describe(qn_server *server);
+
 #endif

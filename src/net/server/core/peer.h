@@ -4,6 +4,7 @@
 
 #include "net/channel/mailbox.h"
 #include "net/server/core/entry_table.h"
+#include "net/server/core/player.h"
 #include "net/server/core/server.h"
 
 // How far the connection has come. Each schema that is announced in it begins an epoch.
@@ -41,6 +42,7 @@ struct qn_peer {
     uint32_t writes;
     net_peer_session session;
     net_interest interest;
+    net_player player;
     net_entry_table table;
     net_cells bits; // sent, by item
     net_mailbox mailbox;

@@ -21,6 +21,7 @@ typedef struct net_capture {
     net_bytes filter;
     qn_selection *selection;
     uint64_t tick;
+    uint64_t restarts;     // how often the schema has changed
     bool is_complete;      // every subject's version is of that tick
     net_numbers resources; // by item: the slot of its subject, plus one
     net_numbers pending;   // slots that are to be captured whole
@@ -59,6 +60,7 @@ struct qn_server {
     net_peers peers;
     net_encoder encoder;
     net_scratch scratch;
+    struct net_server_realtime *realtime; // null until a declaration
 };
 
 #define NET_FOR_PEERS(peer, server)                                                   \

@@ -145,6 +145,29 @@ static bool keeps_audiences_back(const qn_world *world, const net_items *items) 
     return true;
 }
 
+// A declaration's two components are sent whatever the description says.
+static bool add_declared(const qn_world *world, const char *input, net_names *names) {
+    const char *declared[] = {input, "NetPredicted"};
+    for (size_t i = 0; input != NULL && i < QN_COUNT_OF(declared); i++) {
+        if (!lists(names, declared[i]) && !qn_vector_push(world, names, declared[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// An input is described as a message is.
+static bool write_messages(qn_world *world, const net_type_names *wanted, net_bytes *bytes) {
+    bool lacks_input = wanted->input != NULL;
+    FOR_NAMES(name, &wanted->messages) {
+        if (!add_schema(world, &name, 1, bytes)) {
+            return false;
+        }
+        lacks_input = lacks_input && strcmp(name, wanted->input) != 0;
+    }
+    return !lacks_input || add_schema(world, &wanted->input, 1, bytes);
+}
+
 static bool write_schemas(qn_world *world, const net_type_names *wanted, net_names *names,
                           net_bytes *bytes) {
     names->count = 0;
@@ -153,16 +176,12 @@ static bool write_schemas(qn_world *world, const net_type_names *wanted, net_nam
             return false;
         }
     }
-    if (!add_off_tags(world, names) || !add_schema(world, names->items, names->count, bytes) ||
+    if (!add_declared(world, wanted->input, names) || !add_off_tags(world, names) ||
+        !add_schema(world, names->items, names->count, bytes) ||
         !qn_vector_push(world, names, NULL)) {
         return false;
     }
-    FOR_NAMES(name, &wanted->messages) {
-        if (!add_schema(world, &name, 1, bytes)) {
-            return false;
-        }
-    }
-    return true;
+    return write_messages(world, wanted, bytes);
 }
 
 bool qn_net_describe(qn_world *world, net_type_names *wanted, net_names *names, net_bytes *bytes,
@@ -184,5 +203,6 @@ bool qn_net_describe(qn_world *world, net_type_names *wanted, net_names *names, 
             return false;
         }
     }
-    return true;
+    return wanted->input == NULL || (mark_owner_only(world, wanted->input, schema) &&
+                                     mark_owner_only(world, "NetPredicted", schema));
 }

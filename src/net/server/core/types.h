@@ -10,6 +10,7 @@ typedef struct net_type_names {
     net_bytes components;
     net_bytes owner_only;
     net_bytes messages;
+    const char *input; // of a declaration, which owns the text; or null
 } net_type_names;
 
 typedef struct net_types {

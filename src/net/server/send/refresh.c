@@ -77,6 +77,8 @@ static bool review(qn_peer *peer, uint32_t slot) {
     net_entry *entry = net_entry_at(peer, number);
     // A new entity in the slot takes over the number, and its first record ends the old one.
     if (!entry->is_present || entry->life != net_subject_at(peer->server, slot)->life) {
+        // Where entities follow each other faster than a round trip, none is ever acknowledged.
+        qn_net_stop_awaiting(peer, entry);
         set_presence(peer, number, true);
     }
     // Joining waits only for what was visible at first, or a busy world would never let it end.

@@ -2,6 +2,7 @@
 
 #include "net/server/audience/inherit.h"
 #include "net/server/audience/interest.h"
+#include "net/server/realtime/exchange.h"
 #include "net/server/send/acknowledge.h"
 #include "net/server/send/record.h"
 #include "net/server/send/refresh.h"
@@ -158,6 +159,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
     net_record_context context = {0};
     uint32_t before = table->sent.count;
     size_t start = writer->bits;
+    size_t most_bits = MOST_RECORD_BITS - net_report_room(peer);
     for (; pass->number != NET_NO_ENTRY; advance(pass)) {
         const net_entry *entry = &table->entries.items[pass->number];
         net_record record;
@@ -180,7 +182,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
         context = net_put_record(peer, writer, context, &record);
         // Its length is known only once it is written. If it does not fit, it begins the next
         // datagram.
-        if (writer->bits > MOST_RECORD_BITS) {
+        if (writer->bits > most_bits) {
             *writer = start_of_record;
             break;
         }
@@ -193,7 +195,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
 
 // Returns how many records went in.
 static uint32_t put_state(write_pass *pass, net_writer *out) {
-    const qn_peer *peer = pass->peer;
+    qn_peer *peer = pass->peer;
     net_put_number(out, peer->session.epoch);
     net_put_number(out, peer->server->capture.tick);
     net_put_count(out, peer->channel.next - pass->stamp);
@@ -205,6 +207,7 @@ static uint32_t put_state(write_pass *pass, net_writer *out) {
         net_put_number(out, peer->captured_input);
     }
     pass->is_settled = false;
+    qn_net_write_report(peer, out, peer->table.owed.count == 0);
     return count;
 }
 
