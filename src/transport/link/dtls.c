@@ -110,6 +110,44 @@ static unsigned put_off_timer(SSL *ssl, unsigned microseconds) {
     return UINT_MAX;
 }
 
+static int read_input(BIO *bio, char *bytes, int space) {
+    dtls_session *session = BIO_get_data(bio);
+    size_t length = session->input.length;
+    BIO_clear_retry_flags(bio);
+    if (length == 0 || length > (size_t)space) {
+        BIO_set_retry_read(bio);
+        return -1;
+    }
+    memcpy(bytes, session->input.data, length);
+    session->input.length = 0;
+    return (int)length;
+}
+
+// All that one call writes makes one datagram, so a flight arrives whole or not at all. What has no
+// place is as good as lost.
+static int write_output(BIO *bio, const char *bytes, int length) {
+    udp_datagram *output = ((const dtls_session *)BIO_get_data(bio))->output;
+    if (output != NULL && (size_t)length <= UDP_MOST_BYTES - output->length) {
+        memcpy(output->bytes + output->length, bytes, (size_t)length);
+        output->length += (size_t)length;
+    }
+    return length;
+}
+
+static long answer_control(BIO *bio, int command, long number, void *pointer) {
+    (void)bio;
+    (void)number;
+    (void)pointer;
+    return command == BIO_CTRL_FLUSH;
+}
+
+static bool make_exchange(dtls_context *context) {
+    context->exchange = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "quoin");
+    return context->exchange != NULL && BIO_meth_set_read(context->exchange, read_input) == 1 &&
+           BIO_meth_set_write(context->exchange, write_output) == 1 &&
+           BIO_meth_set_ctrl(context->exchange, answer_control) == 1;
+}
+
 static bool configure(SSL_CTX *ssl, bool is_server) {
     SSL_CTX_set_options(ssl, SSL_OP_NO_QUERY_MTU | SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION |
                                  SSL_OP_NO_COMPRESSION);
@@ -132,7 +170,8 @@ static bool configure(SSL_CTX *ssl, bool is_server) {
 
 bool qn_dtls_open_context(const qn_world *world, dtls_context *context) {
     context->ssl = SSL_CTX_new(context->is_server ? DTLS_server_method() : DTLS_client_method());
-    if (context->ssl == NULL || !configure(context->ssl, context->is_server)) {
+    if (context->ssl == NULL || !make_exchange(context) ||
+        !configure(context->ssl, context->is_server)) {
         const char *why = ERR_reason_error_string(ERR_peek_last_error());
         ERR_clear_error();
         qn_fail(world, QN_ERROR_IO, "OpenSSL cannot set up DTLS 1.2 with " SUITE ": %s",
@@ -144,22 +183,22 @@ bool qn_dtls_open_context(const qn_world *world, dtls_context *context) {
 
 void qn_dtls_close_context(dtls_context *context) {
     SSL_CTX_free(context->ssl);
+    BIO_meth_free(context->exchange);
     OPENSSL_cleanse(context, sizeof *context);
 }
 
 bool qn_dtls_open(dtls_session *session, const dtls_context *context) {
     *session = (dtls_session){.ssl = SSL_new(context->ssl), .context = context};
-    BIO *in = BIO_new(BIO_s_mem());
-    BIO *out = BIO_new(BIO_s_mem());
-    if (session->ssl == NULL || in == NULL || out == NULL ||
-        SSL_set_app_data(session->ssl, session) != 1) {
-        BIO_free(in);
-        BIO_free(out);
+    BIO *bio = BIO_new(context->exchange);
+    if (session->ssl == NULL || bio == NULL || SSL_set_app_data(session->ssl, session) != 1) {
+        BIO_free(bio);
         qn_dtls_close(session);
         ERR_clear_error();
         return false;
     }
-    SSL_set_bio(session->ssl, in, out);
+    BIO_set_data(bio, session);
+    BIO_set_init(bio, 1);
+    SSL_set_bio(session->ssl, bio, bio);
     SSL_set_mtu(session->ssl, UDP_MOST_BYTES);
     DTLS_set_timer_cb(session->ssl, put_off_timer);
     if (context->is_server) {
@@ -194,35 +233,23 @@ dtls_kind qn_dtls_classify(qn_bytes datagram) {
     return is_data ? DTLS_DATA : DTLS_FOREIGN;
 }
 
-// A memory BIO is a stream, so it holds one datagram at a time.
-static bool feed(const dtls_session *session, qn_bytes datagram) {
-    BIO *in = SSL_get_rbio(session->ssl);
-    if (BIO_ctrl_pending(in) > 0) {
-        (void)BIO_reset(in);
-    }
-    return datagram.length == 0 || BIO_write(in, datagram.data, (int)datagram.length) > 0;
-}
-
-// Every flight fits in one datagram, and so arrives whole or not at all.
-static void drain(const dtls_session *session, udp_datagram *datagram) {
-    BIO *out = SSL_get_wbio(session->ssl);
-    int length = BIO_read(out, datagram->bytes, sizeof datagram->bytes);
-    datagram->length = length > 0 ? (size_t)length : 0;
-    if (datagram->length > UDP_MOST_BYTES) {
-        (void)BIO_reset(out);
-        datagram->length = 0;
+// Comes before each call into OpenSSL that may read or write. `output` may be null.
+static void offer(dtls_session *session, qn_bytes input, udp_datagram *output) {
+    session->input = input;
+    session->output = output;
+    if (output != NULL) {
+        output->length = 0;
     }
 }
 
 dtls_progress qn_dtls_listen(dtls_session *session, const udp_address *from, qn_bytes datagram,
                              udp_datagram *reply) {
     session->remote = *from;
+    offer(session, datagram, reply);
     BIO_ADDR *unused = BIO_ADDR_new();
-    int result =
-        unused != NULL && feed(session, datagram) ? DTLSv1_listen(session->ssl, unused) : -1;
+    int result = unused != NULL ? DTLSv1_listen(session->ssl, unused) : -1;
     BIO_ADDR_free(unused);
     ERR_clear_error();
-    drain(session, reply);
     // Whoever forges a sender's address gains no bytes by it.
     if (reply->length > datagram.length) {
         reply->length = 0;
@@ -246,35 +273,33 @@ static const char *explain_failure(const dtls_session *session) {
 dtls_progress qn_dtls_shake(dtls_session *session, qn_bytes datagram, udp_datagram *reply) {
     // SSL_get_error would take the program's own earlier errors for ours.
     ERR_clear_error();
-    dtls_progress progress = DTLS_WAITING;
-    if (feed(session, datagram)) {
-        int result = SSL_do_handshake(session->ssl);
-        if (result == 1) {
-            progress = DTLS_DONE;
-        } else if (SSL_get_error(session->ssl, result) != SSL_ERROR_WANT_READ) {
-            progress = DTLS_FAILED;
-        }
+    offer(session, datagram, reply);
+    int result = SSL_do_handshake(session->ssl);
+    dtls_progress progress = DTLS_DONE;
+    if (result != 1) {
+        bool waits = SSL_get_error(session->ssl, result) == SSL_ERROR_WANT_READ;
+        progress = waits ? DTLS_WAITING : DTLS_FAILED;
     }
     if (progress == DTLS_FAILED && session->fault == NULL) {
         session->fault = explain_failure(session);
     }
     ERR_clear_error();
-    drain(session, reply);
     return progress;
 }
 
 bool qn_dtls_seal(dtls_session *session, qn_bytes plain, udp_datagram *sealed) {
     assert(plain.length > 0 && plain.length + DTLS_OVERHEAD <= UDP_MOST_BYTES);
+    offer(session, (qn_bytes){0}, sealed);
     if (SSL_write(session->ssl, plain.data, (int)plain.length) <= 0) {
         ERR_clear_error();
         return false;
     }
-    drain(session, sealed);
     return sealed->length > 0;
 }
 
 bool qn_dtls_unseal(dtls_session *session, qn_bytes sealed, udp_datagram *plain) {
-    int length = feed(session, sealed) ? SSL_read(session->ssl, plain->bytes, UDP_MOST_BYTES) : 0;
+    offer(session, sealed, NULL);
+    int length = SSL_read(session->ssl, plain->bytes, UDP_MOST_BYTES);
     if (length <= 0) {
         ERR_clear_error();
         return false;

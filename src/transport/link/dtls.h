@@ -6,13 +6,14 @@
 #include "transport/link/socket.h"
 #include "transport/token/token.h"
 
-#include <openssl/types.h>
+#include <openssl/bio.h>
 
 #define DTLS_OVERHEAD 29 // a record's header and its tag
 
 // What all the sessions of one transport share. It must not move.
 typedef struct dtls_context {
     SSL_CTX *ssl;
+    BIO_METHOD *exchange; // how OpenSSL gets at a session's `input` and `output`
     bool is_server;
     bool has_secret;
     token_key key;   // of a server
@@ -27,7 +28,9 @@ void qn_dtls_close_context(dtls_context *context);
 
 // It must not move.
 typedef struct dtls_session {
-    SSL *ssl; // null once it is closed
+    SSL *ssl;       // null once it is closed
+    qn_bytes input; // these two of the call at hand
+    udp_datagram *output;
     const dtls_context *context;
     udp_address remote;
     token_claims claims; // not to be trusted until the handshake is done
