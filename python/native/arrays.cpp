@@ -74,6 +74,22 @@ Array array_of_entities(const qn_entity *entities, size_t count) {
     return array;
 }
 
+Array array_of_entities(std::vector<qn_entity> &&entities) {
+    using Entities = std::vector<qn_entity>;
+    if (entities.empty()) {
+        return new_array(NPY_UINT64, 0);
+    }
+    auto count = static_cast<npy_intp>(entities.size());
+    qn_entity *data = entities.data();
+    nb::capsule base(new Entities(std::move(entities)),
+                     [](void *kept) noexcept { delete static_cast<Entities *>(kept); });
+    const Array array{nb::steal(PyArray_SimpleNewFromData(1, &count, NPY_UINT64, data))};
+    if (!array.object.is_valid() || PyArray_SetBaseObject(array.get(), base.release().ptr()) != 0) {
+        throw nb::python_error();
+    }
+    return array;
+}
+
 std::vector<qn_entity> entities_of(nb::handle object) {
     auto *array = reinterpret_cast<PyArrayObject *>(object.ptr());
     if (!PyArray_Check(object.ptr()) || PyArray_NDIM(array) != 1 || !PyArray_ISCARRAY_RO(array) ||

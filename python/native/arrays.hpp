@@ -33,6 +33,9 @@ Array new_array(int type, size_t count, const std::vector<npy_intp> &row = {});
 
 Array array_of_entities(const qn_entity *entities, size_t count);
 
+// The same without a copy.
+Array array_of_entities(std::vector<qn_entity> &&entities);
+
 // A copy, since another thread could resize the array. It must be flat, and of uint64.
 std::vector<qn_entity> entities_of(nb::handle array);
 

@@ -106,7 +106,7 @@ namespace {
 struct Staged {
     const qn_component_info *info;
     std::vector<qn_entity> entities;
-    std::vector<std::pair<Part, nb::object>> numbers; // private copies, to be written in place
+    std::vector<std::pair<Part, nb::object>> numbers; // to be written in place
     std::unique_ptr<Values> values;                   // or else whole values, to be set
 };
 
@@ -117,23 +117,21 @@ static Staged stage(const Call &call, nb::handle holders, const Text &name,
     const qn_component_info &info = writable_component(call, name);
     Staged staged{&info, entities_of(holders), {}, nullptr};
     const std::vector<qn_entity> &entities = staged.entities;
-    need_entities(call, entities);
-    std::vector<void *> present(entities.size());
-    bool in_place = !is_observed(call.core, info.component);
-    for (size_t i = 0; i < entities.size(); i++) {
-        const void *value =
-            qn_get_inline_(qn_get_id, call.world(), entities[i], info.component, info.type->size);
-        present[i] = const_cast<void *>(value);
-        in_place &= value != nullptr;
+    const auto present = [&](qn_entity entity) {
+        return qn_get_inline_(qn_get_id, call.world(), entity, info.component, info.type->size);
+    };
+    bool in_place = !is_observed(call.core, info.component) &&
+                    std::all_of(entities.begin(), entities.end(), present);
+    if (!in_place) {
+        need_entities(call, entities);
     }
-    // That has failed for those that are yet to be spawned.
-    qn_forget_last_error(call.world());
     for (const auto &[path, array] : items_of(columns)) {
         const Part part = part_of(info, chars_of(path));
         in_place &= check_column(part, array, entities.size());
         if (in_place) {
-            // It may be a view of the very values that are to be written.
-            staged.numbers.emplace_back(part, array.attr("copy")());
+            // A view may be of the very values that are to be written.
+            const bool is_view = PyArray_BASE(Array{array}.get()) != nullptr;
+            staged.numbers.emplace_back(part, is_view ? array.attr("copy")() : array);
         }
     }
     if (in_place) {
@@ -141,8 +139,10 @@ static Staged stage(const Call &call, nb::handle holders, const Text &name,
     }
     staged.values = std::make_unique<Values>(call, info.type, entities.size());
     for (size_t i = 0; i < entities.size(); i++) {
-        if (present[i] != nullptr) {
-            staged.values->copy_from(i, present[i]);
+        // One that is yet to be spawned has nothing.
+        const void *value = qn_alive(call.world(), entities[i]) ? present(entities[i]) : nullptr;
+        if (value != nullptr) {
+            staged.values->copy_from(i, value);
         }
     }
     write_columns(call, info, columns, staged.values->pointers());

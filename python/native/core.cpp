@@ -3,6 +3,22 @@
 #include "loans.hpp"
 
 #include <cstring>
+#include <thread>
+
+void sleep_for_ever() {
+    for (;;) {
+        std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+}
+
+nb::object call_python(nb::handle function, const nb::tuple &arguments) {
+    PyObject *result = nullptr;
+    park_if_exiting([&] { result = PyObject_CallObject(function.ptr(), arguments.ptr()); });
+    if (result == nullptr) {
+        throw nb::python_error();
+    }
+    return nb::steal(result);
+}
 
 nb::object support(const char *name) {
     static PyObject *module = nullptr;

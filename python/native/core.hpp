@@ -148,15 +148,49 @@ class Handle {
     bool open = true;
 };
 
+[[noreturn]] void sleep_for_ever();
+
+// When Python exits, it ends a daemon thread that asks for the GIL. Before 3.13.8 it did so by
+// unwinding the stack, which would abort the process here. Like later versions, this parks the
+// thread instead. `work` must be calls of C, which throw nothing.
+template <typename Work> void park_if_exiting(Work work) {
+    struct Guard {
+        ~Guard() {
+            if (!returned) {
+                sleep_for_ever();
+            }
+        }
+        bool returned = false;
+    } guard;
+    work();
+    guard.returned = true;
+}
+
 // Only systems and observers may touch Python meanwhile, which take the GIL for themselves.
 template <typename Work> auto without_gil(Work work) {
-    // No destructor takes the GIL back, since that ends a daemon thread when Python is exiting.
     PyThreadState *state = PyEval_SaveThread();
-    static_assert(std::is_trivially_copyable_v<decltype(work())>);
     auto result = work();
-    PyEval_RestoreThread(state);
+    park_if_exiting([&] { PyEval_RestoreThread(state); });
     return result;
 }
+
+// For calls from the library, which may or may not hold the GIL.
+class WithGil {
+  public:
+    WithGil() {
+        park_if_exiting([&] { state = PyGILState_Ensure(); });
+    }
+    WithGil(const WithGil &) = delete;
+    ~WithGil() {
+        PyGILState_Release(state);
+    }
+
+  private:
+    PyGILState_STATE state = {};
+};
+
+// Calls a function that is written in Python, and so may hand the GIL to other threads.
+nb::object call_python(nb::handle function, const nb::tuple &arguments);
 
 // A member of the module quoin._support, which has all that the native part needs of the package.
 nb::object support(const char *name);

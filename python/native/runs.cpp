@@ -270,15 +270,15 @@ static nb::tuple run_query(Query &query, int mode_number) {
     nb::list items;
     for (Item &item : run.items) {
         items.append(describe_item(call, item, mode));
-        item.values = {};
-        item.entities = {};
+        // Batches keep the run, but need none of this.
+        item.values = std::vector<void *>();
+        item.entities = std::vector<qn_entity>();
     }
     nb::list ends;
     for (size_t i = 0; mode == Mode::batches && i < run.ends.size(); i++) {
         ends.append(run.ends[i]);
     }
-    const Array entities = array_of_entities(run.entities.data(), run.entities.size());
-    run.entities = std::vector<qn_entity>();
+    const Array entities = array_of_entities(std::move(run.entities));
     return nb::make_tuple(nb::cast(std::move(run)), entities.object, ends, items);
 }
 

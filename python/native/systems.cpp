@@ -5,7 +5,7 @@
 #include "values.hpp"
 
 static void release_callback(void *context) {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     auto *callback = static_cast<Callback *>(context);
     Core &core = *callback->core;
     core.released.splice(core.released.end(), core.callbacks, callback->place);
@@ -57,7 +57,7 @@ static bool can_call(const Callback &callback) {
 }
 
 static void run_system(qn_iter *it, void *context) {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     const Callback &callback = *static_cast<Callback *>(context);
     Core &core = *callback.core;
     // After an exception the rest of the step is skipped.
@@ -74,7 +74,7 @@ static void run_system(qn_iter *it, void *context) {
 
     qn_defer_begin(core.world);
     core.in_system = true;
-    call_back(core, [&] { function(queries, dt); });
+    call_back(core, [&] { call_python(function, nb::make_tuple(queries, dt)); });
     core.in_system = false;
     for (const nb::handle query : queries) {
         nb::inst_ptr<Query>(query)->of_system = nullptr;
@@ -157,7 +157,7 @@ static nb::tuple arguments_of(const std::shared_ptr<Core> &core, const qn_event 
 }
 
 static void run_observer(const qn_event *event, void *context) {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     const Callback &callback = *static_cast<Callback *>(context);
     Core &core = *callback.core;
     if (!can_call(callback) || (core.pending && is_interrupt(core.pending))) {
@@ -165,7 +165,7 @@ static void run_observer(const qn_event *event, void *context) {
     }
     const nb::object function = callback.function;
     core.observers_running++;
-    call_back(core, [&] { function(*arguments_of(core.shared_from_this(), *event)); });
+    call_back(core, [&] { call_python(function, arguments_of(core.shared_from_this(), *event)); });
     core.observers_running--;
 }
 

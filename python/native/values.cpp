@@ -83,7 +83,9 @@ static nb::object checked(PyObject *object) {
 }
 
 static bool is_instance(nb::handle object, const char *supporting_class) {
-    const int result = PyObject_IsInstance(object.ptr(), support(supporting_class).ptr());
+    const nb::object cls = support(supporting_class);
+    int result = 0;
+    park_if_exiting([&] { result = PyObject_IsInstance(object.ptr(), cls.ptr()); });
     if (result < 0) {
         throw nb::python_error();
     }
@@ -220,7 +222,8 @@ static nb::object read_struct(const Call &call, const qn_type *type, const char 
         fields[field.name] = read_value(call, field.type, value + field.offset);
     }
     const char *name = type->name != nullptr ? type->name : "";
-    return support("make_struct")(python_class_of(call, type), name, fields);
+    return call_python(support("make_struct"),
+                       nb::make_tuple(python_class_of(call, type), name, fields));
 }
 
 static nb::object read_items(const Call &call, const qn_type *element, const void *items,
@@ -244,8 +247,9 @@ nb::object read_value(const Call &call, const qn_type *type, const void *value) 
         return read_items(call, type->element, list.items, list.count);
     }
     case QN_KIND_ENUM:
-        return support("make_enum")(python_class_of(call, type),
-                                    scalar_object(qn_scalar_read(type, value)));
+        return call_python(support("make_enum"),
+                           nb::make_tuple(python_class_of(call, type),
+                                          scalar_object(qn_scalar_read(type, value))));
     default:
         return scalar_object(qn_scalar_read(type, value));
     }
@@ -287,8 +291,9 @@ static void write_struct(const Call &call, const qn_type *type, char *value, nb:
     if (object.ptr() == Py_True && !is_flag) {
         return;
     }
-    const nb::object fields =
-        PyDict_Check(object.ptr()) ? nb::borrow(object) : support("fields_of")(object);
+    const nb::object fields = PyDict_Check(object.ptr())
+                                  ? nb::borrow(object)
+                                  : call_python(support("fields_of"), nb::make_tuple(object));
     if (PyDict_Check(fields.ptr())) {
         for (const auto &[path, given] : items_of(fields)) {
             const Part part = part_of(type, name, chars_of(path));

@@ -1,6 +1,7 @@
 """The calls of `World` for entities and resources."""
 
 import dataclasses
+from collections.abc import Iterable
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -29,9 +30,12 @@ class EntityCalls(Components):
         """
         return _native.spawn(self._native, by_name(values, named))
 
-    def despawn(self, entity: EntityLike) -> None:
-        """Ends an entity, and all that it owns."""
-        _native.despawn(self._native, entity)
+    def despawn(self, entity: EntityLike | Entities) -> None:
+        """Ends an entity, and all that it owns. Given several, it is `despawn_many`."""
+        if isinstance(entity, Iterable):
+            self.despawn_many(entity)
+        else:
+            _native.despawn(self._native, entity)
 
     def clear(self) -> None:
         """Despawns every entity and resource. Components, systems and observers stay."""

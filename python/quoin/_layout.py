@@ -130,8 +130,9 @@ class Declaration:
         if cls in self._open:
             raise InvalidError(f"{cls.__name__} holds itself; refer to an Entity instead")
         self._open.append(cls)
+        inner = {name: value for name, value in vars(cls).items() if isinstance(value, type)}
         try:
-            hints = typing.get_type_hints(cls, localns=self._known, include_extras=True)
+            hints = typing.get_type_hints(cls, localns=self._known | inner, include_extras=True)
         except NameError as error:
             raise InvalidError(f"cannot read the fields of {cls.__name__}: {error}") from None
         shapes = {

@@ -1,20 +1,24 @@
 """The calls of `World` for systems and observers."""
 
+import contextlib
 import inspect
 import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from quoin import _native
 from quoin._arrays import count_of
 from quoin._base import Components, by_name, name_of
 from quoin._spaces import number_of
-from quoin.errors import InvalidError, WrongTypeError
+from quoin.errors import InvalidError, StateError, WrongTypeError
 from quoin.inspector import Inspector
 from quoin.query import Query, QueryOptions
 from quoin.values import Component, Entity, EntityLike
+
+if TYPE_CHECKING:
+    from quoin.world import World
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -33,6 +37,8 @@ class Event(NamedTuple):
     """A copy of the component, the link's data or the payload."""
     old: Any
     """With `old=True`, the value before a set, or None if that added it."""
+    world: "World"
+    """Where it happened."""
 
 
 class Clock(NamedTuple):
@@ -50,12 +56,15 @@ class System:
     function: Callable[..., object]
     texts: tuple[str, ...]
     options: dict[str, Any]
+    is_copy: bool = False
 
     def add(self) -> None:
         """Adds it to its world."""
         _native.add_system(self.world._native, self, self.texts, self.options)
 
     def __call__(self, natives: tuple[_native.Query, ...], dt: float) -> None:
+        if self.is_copy:
+            _check_copy(self)
         queries = map(Query, itertools.repeat(self.world), natives, self.texts)
         try:
             self.function(*queries, dt)
@@ -72,17 +81,41 @@ class Observer:
     function: Callable[[Event], object]
     options: dict[str, Any]
     enabled: bool = True
+    is_copy: bool = False
 
     def add(self) -> None:
         """Adds it to its world."""
         _native.add_observer(self.world._native, self, self.options)
 
     def __call__(self, *members: Any) -> None:
+        if self.is_copy:
+            _check_copy(self)
         try:
-            self.function(Event(*members))
+            self.function(Event._make((*members, self.world)))
         except Exception as error:
             error.add_note(f"in the observer {self.options['name']!r}")
             raise
+
+
+def _check_copy(callback: System | Observer) -> None:
+    """Functions are not copied with a world, so one may still name the world that it came from."""
+    function = callback.function
+    variables: dict[str, object] = {}
+    if inspect.isfunction(function):
+        with contextlib.suppress(ValueError):  # a variable has no value yet
+            found = inspect.getclosurevars(function)
+            variables = {**found.globals, **found.nonlocals}
+    for name, other in variables.items():
+        if not isinstance(other, Components) or other is callback.world:
+            continue
+        if not _native.is_closed(other._native) and any(
+            one.function is function for one in _native.callbacks(other._native)
+        ):
+            raise StateError(
+                f"{callback.options['name']!r} runs in a copy of a world, but its variable "
+                f"{name!r} is the original; use `query.world` or `event.world`, or make it a method"
+            )
+    callback.is_copy = False
 
 
 def _name_of_function(function: Callable[..., object]) -> str:

@@ -1,17 +1,22 @@
 """Queries."""
 
+import functools
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
 from quoin import _native
 from quoin._base import Components, name_of
+from quoin._native import Query as NativeQuery
 from quoin.batch import Batch, Fetched, Mode, Run, Source
+from quoin.errors import StateError
 from quoin.ref import Ref
 from quoin.values import Component, Entity, EntityArray, EntityLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from quoin.world import World
 
 T = TypeVar("T")
 
@@ -43,10 +48,36 @@ class Query:
     With a term such as `>Health`, each use but `count`, `first` and `in` consumes the changes.
     """
 
-    def __init__(self, world: Components, native: _native.Query, text: str) -> None:
+    def __init__(
+        self,
+        world: Components,
+        native: NativeQuery,
+        text: str,
+        options: dict[str, Any] | None = None,
+    ) -> None:
         self._world = world
         self._native = native
+        self._options = options  # None for a system's
+        self._parameters: dict[str, Any] = {}
         self.text = text
+
+    @property
+    def world(self) -> "World":
+        """Its world. A system that uses this, and no variable, also works in a copy of that."""
+        return cast("World", self._world)
+
+    @functools.cached_property
+    def _native(self) -> NativeQuery:
+        """In a copy it is made at its first use, since the world may be unpickled only later."""
+        native = _native.query(self._world._native, self.text, self._options or {})
+        for name, value in self._parameters.items():
+            _native.bind(native, name, value)
+        return native
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._options is None:
+            raise StateError("a system's query cannot be copied")
+        return {name: value for name, value in vars(self).items() if name != "_native"}
 
     def batches(self) -> Iterator[Batch]:
         """Loops over stretches of matches, whose fields are arrays over the world's own memory.
@@ -76,11 +107,16 @@ class Query:
         """Loops over the matches one by one: `for entity, position, velocity in query`.
 
         A component or a resource comes as a `Ref`, a relation as its first target, and what is
-        read from another entity as a copy. What is optional and absent is None.
+        read from another entity as a copy. What is optional and absent is None. `*` comes last,
+        as a dict by name.
         """
         run = Run(self._world, self._native, Mode.ROWS)
         entities = run.entities.tolist()
-        cells = [self._cells(run, item, entities) for item in run.items]
+        cells = [self._cells(run, item, entities) for item in run.items if not item.through_all]
+        rest = {i.label: self._cells(run, i, entities) for i in run.items if i.through_all}
+        if rest:
+            rows = (zip(rest, row, strict=True) for row in zip(*rest.values(), strict=True))
+            cells.append({name: ref for name, ref in row if ref is not None} for row in rows)
         yield from self._loop(zip(map(_entity_or_none, entities), *cells, strict=True))
 
     def count(self) -> int:
@@ -100,6 +136,7 @@ class Query:
         """Gives `$name` in the text a value, which stays until the next. Returns the query."""
         for name, value in parameters.items():
             _native.bind(self._native, name, value)
+            self._parameters = self._parameters | {name: value}
         return self
 
     def update(self, text: str, /, **parameters: Any) -> int:

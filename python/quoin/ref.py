@@ -48,6 +48,11 @@ class Ref:
         world, entity, layout, _ = self.__place
         return _native.get(world, entity, layout.component, layout.path)
 
+    __copy__ = __quoin_value__
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.__quoin_value__() == other)
+
     def __repr__(self) -> str:
         try:
             return f"<Ref to {self.__quoin_value__()!r}>"

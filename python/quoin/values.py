@@ -42,6 +42,12 @@ class Record(SimpleNamespace):
         fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"{self.__name}({fields})"
 
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    # Without this, Python would take it for a sequence.
+    __iter__ = None
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Record, (self.__name,), vars(self)
 

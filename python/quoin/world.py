@@ -16,7 +16,7 @@ from quoin._relations import RelationCalls
 from quoin._spaces import SpaceCalls
 from quoin._state import StateCalls
 from quoin._systems import Observer, System, SystemCalls
-from quoin.errors import Error, InvalidError, StateError, WrongTypeError
+from quoin.errors import Error, InvalidError, NotFoundError, StateError, WrongTypeError
 from quoin.inspector import Inspector
 from quoin.query import Query, QueryOptions
 from quoin.values import Component, Entities, EntityArray
@@ -81,7 +81,8 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         if not isinstance(text, str):
             raise WrongTypeError(f"a query must be a str, not {text!r}")
         options = QueryOptions(sort_by, descending, shuffled, parents_first, late).native()
-        return Query(self, _native.query(self._native, text, options), text).bind(**parameters)
+        native = _native.query(self._native, text, options)
+        return Query(self, native, text, options).bind(**parameters)
 
     @contextlib.contextmanager
     def defer(self) -> Iterator[None]:
@@ -200,15 +201,18 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         for name, (shape, options) in declared.items():
             if options["required"]:
                 _native.register(self._native, name, shape, options)
+        # A migration may have taken a field away, which left these of no use in the original too.
         for name, (fields, wrap) in state.pop("_spaces").items():
-            self.space(name, fields=fields, wrap=wrap or None)
+            with contextlib.suppress(InvalidError, NotFoundError):
+                self.space(name, fields=fields, wrap=wrap or None)
         for field in state.pop("_indexes"):
-            self.index(field)
+            with contextlib.suppress(InvalidError, NotFoundError):
+                self.index(field)
         for system, on in state.pop("_systems"):
-            System(self, system.function, system.texts, system.options).add()
+            System(self, system.function, system.texts, system.options, is_copy=True).add()
             self.enable_system(system.options["name"], on)
         for observer in state.pop("_observers"):
-            Observer(self, observer.function, observer.options).add()
+            Observer(self, observer.function, observer.options, is_copy=True).add()
             self.enable_observer(observer.options["name"], observer.enabled)
         vars(self).update(state)
 

@@ -96,6 +96,13 @@ def test_optional_fetches_resources_and_targets(world):
     assert rows == {parent: (False, False, None), child: (True, False, Position(5, 6))}
 
 
+def test_a_row_has_all_components_as_a_dict(world):
+    entity = world.spawn(Position(1, 2), Health(3))
+    assert list(world.query("mut *")) == [
+        (entity, {"Position": Position(1, 2), "Health": Health(3)})
+    ]
+
+
 def test_a_join(world):
     world.relation("Likes", "weight: f32", many=True)
     e = world.spawn_many(3, Health={"hp": [1, 2, 3]})

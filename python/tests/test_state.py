@@ -27,6 +27,7 @@ class Model:
         world.enable_system("off", False)
         world.observe("add", Velocity)(self.count)
         world.spawn_many(5, Position)
+        self.far = world.query("Position, Position.x > $x", sort_by="Position.x", x=1)
 
     def wander(self, query, dt):
         for batch in query.batches():
@@ -48,6 +49,8 @@ def test_a_copy_of_a_model_goes_on_as_the_original_does(duplicate):
     for one in (model, twin):
         one.world.run(3)
     assert model.world.compare(twin.world) is None
+    assert list(twin.far.entities()) == list(model.far.entities()) != []
+    assert twin.far.world is twin.world
     assert model.births == twin.births == 11
     assert isinstance(twin.world.get(twin.world.query("Position").first(), Position), Position)
 
@@ -61,6 +64,9 @@ def test_a_pickle_keeps_defaults_and_options_whoever_declared_them(world):
     world.load_scene(text="types: {Door: {width: {type: f32, default: 2}}, Lock: {code: u8}}")
     world.migrate("Lock", "code: {type: u16, default: 999}")
     world.component("Room", "door: Door", required="Lock")
+    world.space(Velocity)
+    world.index("Velocity.y")
+    world.migrate("Velocity", "speed: f32")
     world.relation("Near", symmetric=True)
     twin = pickle.loads(pickle.dumps(world))
     entity = twin.spawn("Local", "Room", "Door", Everything)
@@ -77,6 +83,19 @@ def test_a_system_that_cannot_be_pickled_is_not_dropped_in_silence(world):
     world.system()(lambda dt: None)
     with pytest.raises((pickle.PicklingError, AttributeError), match="lambda"):
         pickle.dumps(world)
+
+
+def test_a_copys_system_is_kept_from_changing_the_original(world):
+    world.system("Health")(lambda query, dt: query.world.spawn(Health))
+    world.observe("add", Health)(lambda event: event.world.add(event.entity, "Sheep"))
+    twin = copy.deepcopy(world)
+    twin.step()
+    assert (len(twin.query("Sheep")), len(world.query("Health"))) == (1, 0)
+
+    world.system()(lambda dt: world.spawn(Health))
+    with pytest.raises(quoin.StateError, match="'world' is the original"):
+        copy.deepcopy(world).step()
+    assert len(world.query("Health")) == 0
 
 
 def test_snapshots(world, tmp_path):

@@ -348,3 +348,29 @@ def test_python_can_exit_with_arrays_loops_and_daemon_threads_left():
     """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits memory in Linux's way")
+def test_a_world_that_cannot_copy_a_kept_column_is_lost_but_the_array_is_not():
+    program = """if True:
+        import resource, quoin
+        world = quoin.World()
+        world.component("Big", "v: [f64, 1000]")
+        world.spawn_many(8000, Big={"v": 1})
+        kept = []
+        @world.system("mut Big")
+        def keep(query, dt):
+            kept.append(next(query.batches())["Big.v"])
+            query.despawn()
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000, used + 20_000_000))
+        for call in (world.step, world.stats):
+            try:
+                call()
+            except Exception as error:
+                print(type(error).__name__)
+        world.close()
+        print(kept[0].sum())
+    """
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert ended.stdout.split() == [b"MemoryError", b"ClosedError", b"8000000.0"]

@@ -32,6 +32,26 @@ def test_a_class_becomes_a_dataclass_with_a_default_for_every_field(world):
     assert world.get(entity, "Paint.colour") is Colour.BLUE
 
 
+def test_classes_of_one_name_within_components_are_told_apart(world):
+    @world.component
+    class Wolf:
+        class State(enum.Enum):
+            ASLEEP = 1
+
+        state: "State"
+
+    @world.component
+    class Fox:
+        class State(enum.Enum):
+            ASLEEP = 2
+
+        state: "State"
+
+    entity = world.spawn(Wolf, Fox)
+    assert world.get(entity, Wolf).state is Wolf.State.ASLEEP
+    assert world.get(entity, Fox).state is Fox.State.ASLEEP
+
+
 def test_every_kind_of_field_comes_back_as_it_went_in(world):
     world.component(Everything)
     friend = world.spawn()
@@ -46,6 +66,7 @@ def test_a_component_from_text_gives_records(world):
     world.component("Wolf", "age: {type: u8, default: 3}, mood: {enum: [calm, angry]}")
     wolf = world.get(world.spawn(Wolf={"mood": "angry"}), "Wolf")
     assert repr(wolf) == "Wolf(age=3, mood='angry')"
+    assert wolf["age"] == wolf.age == 3
     assert world.get(world.spawn(wolf), "Wolf") == wolf
 
 
@@ -206,8 +227,15 @@ def test_changing_many(world):
     world.remove_many(e[:1], Health)
     assert list(world.has_many(e, Health)) == [False, True, True, False]
     assert list(world.get_many(e[1:3], "Health.hp")) == [2, 10]
-    world.despawn_many(e[[0, 3]])
+    world.despawn(e[[0, 3]])
     assert list(world.alive_many(e)) == [False, True, True, False]
+
+
+def test_a_set_of_many_may_be_given_views_of_what_it_writes(world):
+    e = world.spawn_many(3, Position=[[1, 4], [2, 5], [3, 6]])
+    for batch in world.query("Position").batches():
+        world.set_many(e[::-1], Position={"x": batch["Position.y"], "y": batch["Position.x"]})
+    assert world.get_many(e, Position).matrix.tolist() == [[6, 3], [5, 2], [4, 1]]
 
 
 def test_random_streams_follow_the_seed_and_not_each_other():
