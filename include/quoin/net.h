@@ -59,7 +59,9 @@ typedef struct qn_net_stats {
 // What a client knows the server's entities by. Handles hint at how many entities there have been,
 // so a server with secrets gives each client aliases, which count only what that client was sent.
 typedef enum qn_naming {
-    QN_NAMING_AUTO, // aliases with a `space`, and once the world has NetGroup or NetVisibility
+    // Aliases with a `space`, and once the world has NetGroup or NetVisibility or a peer has left
+    // group zero. A filter alone does not count.
+    QN_NAMING_AUTO,
     QN_NAMING_ALIASES,
     QN_NAMING_HANDLES,
 } qn_naming;
@@ -156,8 +158,9 @@ QN_API qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visi
 // Sets NetSight, which it registers if need be. It takes effect at the next capture.
 QN_API qn_status qn_server_set_sight(qn_server *server, qn_entity entity, float radius);
 
-// What the peer's client knows an entity by, for qn_client_entity; null unless it is being sent.
-// And the reverse, for what qn_client_remote gives.
+// What the peer's client knows an entity by, for qn_client_entity; and the reverse, for what
+// qn_client_remote gives. With aliases, each is null unless the client has the entity or is being
+// sent it.
 QN_API qn_entity qn_peer_remote(const qn_peer *peer, qn_entity entity);
 QN_API qn_entity qn_peer_entity(const qn_peer *peer, qn_entity remote);
 

@@ -79,6 +79,14 @@ class peer {
         qn_peer_close(peer_);
     }
 
+    // What the client knows an entity by, for client::local, and the reverse. Null if nothing.
+    entity remote(entity of_server) const noexcept {
+        return entity(qn_peer_remote(peer_, of_server));
+    }
+    entity local(entity known_by) const noexcept {
+        return entity(qn_peer_entity(peer_, known_by));
+    }
+
     qn_net_stats stats() const noexcept {
         return qn_peer_get_stats(peer_);
     }
@@ -116,6 +124,10 @@ class server : public detail::owning<qn_server, qn_server_destroy> {
 
     bool set_owner(entity owned_entity, peer owner) {
         return checks(qn_server_set_owner(c_ptr(), owned_entity, owner.c_ptr()));
+    }
+    // The entity's owner sees what is within this radius of it, in the server's `space`.
+    bool set_sight(entity eye, float radius) {
+        return checks(qn_server_set_sight(c_ptr(), eye, radius));
     }
 
     using owning::home;

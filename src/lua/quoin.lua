@@ -150,7 +150,12 @@
 ---@class quoin.ServerOptions
 ---@field filter? string Which entities; default: all
 ---@field components? string[] Components, relations, and resources as "res Name"; default: all
+---@field include? string[] To add to those
+---@field exclude? string[] To take out of them
 ---@field owner_only? string[] Those that go to an entity's owner alone
+---@field space? string A component with a space, in which peers see only what is near
+---@field sight_margin? number How far beyond a radius what is seen stays so; default: a tenth of it
+---@field naming? "auto"|"aliases"|"handles" What clients know the entities by
 ---@field messages? string[] Types that may be sent, either way
 ---@field id? integer A client that reconnects keeps its entities only if this is the same
 
@@ -1283,6 +1288,11 @@ function Server:listen(options) end
 ---@param group integer
 function Server:set_group(entity, group) end
 
+---Sets the entity's `NetSight`: its owner sees what is within this radius of it.
+---@param entity quoin.Entity
+---@param radius number
+function Server:set_sight(entity, radius) end
+
 ---Sets the entity's `NetOwner`, which its descendants inherit.
 ---@param entity quoin.Entity
 ---@param owner? quoin.Peer
@@ -1371,6 +1381,16 @@ function Peer:set_membership(group, member) end
 ---@param entity quoin.Entity
 ---@param priority number
 function Peer:set_priority(entity, priority) end
+
+---What the client knows the entity by, for `client:entity`.
+---@param entity quoin.Entity?
+---@return quoin.Entity?
+function Peer:remote(entity) end
+
+---The entity for what `client:remote` gives.
+---@param remote quoin.Entity?
+---@return quoin.Entity?
+function Peer:entity(remote) end
 
 ---Says that the world reflects the client's inputs up to this one.
 ---@param input integer

@@ -427,6 +427,39 @@ void a_link_that_a_client_refuses_as_a_cycle_leaks_nothing(void **) {
     assert_int_equal(Guard::living, living);
 }
 
+struct Spot {
+    float x;
+    float y;
+};
+QN_FIELDS(Spot, x, y);
+
+void a_peer_sees_what_is_near_and_knows_it_by_an_alias(void **) {
+    quoin::world world;
+    quoin::world remote;
+    remote.component<Spot>();
+    const quoin::entity eye = world.spawn(Spot{0, 0});
+    const quoin::entity near = world.spawn(Spot{3, 0});
+    const quoin::entity far = world.spawn(Spot{30, 0});
+    qn_space_desc space = {};
+    space.component = quoin::component_id<Spot>();
+    qn_space_create(world, &space);
+    qn_server_desc desc = {};
+    desc.space = "Spot";
+    quoin::server server(world, desc);
+    quoin::client client(remote);
+    const quoin::peer peer = server.add_peer();
+    server.set_owner(eye, peer);
+    server.set_sight(eye, 10);
+    for (int round = 1; round < 10; round++) {
+        const double now = 0.05 * round;
+        server.capture();
+        client.write(now, [&](quoin::byte_span datagram) { peer.read(now, datagram); });
+        peer.write(now, [&](quoin::byte_span datagram) { client.read(now, datagram); });
+    }
+    assert_true(peer.local(client.remote(client.local(peer.remote(near)))) == near);
+    assert_true(peer.remote(far) == quoin::entity());
+}
+
 // ---- Queries ----
 
 void strings_are_indexed_grouped_and_joined(void **) {
@@ -583,6 +616,7 @@ int main() {
         TEST(a_struct_that_cannot_be_copied_is_loaded_reloaded_and_sent),
         TEST(links_and_messages_cross_udp),
         TEST(a_link_that_a_client_refuses_as_a_cycle_leaks_nothing),
+        TEST(a_peer_sees_what_is_near_and_knows_it_by_an_alias),
         TEST(strings_are_indexed_grouped_and_joined),
         TEST(owners_may_outlast_their_world),
         TEST(every_feature_agrees_with_plain_values),

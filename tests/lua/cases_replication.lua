@@ -35,10 +35,44 @@ case("a spawn says at once who may see it", function(w)
   local hidden = w:spawn{NetVisibility = {hidden = {net.peer:id()}}}
   local owned = w:spawn{Purse = 5, NetGroup = 7, NetOwner = net.peer:id()}
   net.run(2)
-  same(net.client:entity(grouped), nil)
-  same(net.client:entity(hidden), nil)
-  same(net.away:get(net.client:entity(owned), "Purse").coins, 5)
+  same(net.client:entity(net.peer:remote(grouped)), nil)
+  same(net.client:entity(net.peer:remote(hidden)), nil)
+  same(net.away:get(net.client:entity(net.peer:remote(owned)), "Purse").coins, 5)
   fails("has been used", function() net.peer:set_id(13) end)
+end)
+
+case("a peer sees what is near, without what is excluded, by aliases", function(w)
+  describe(w):component("Position", "x: f32, y: f32")
+  w:space("Position")
+  fails("'auto', 'aliases' or 'handles'", function() w:server{naming = "secret"} end)
+  local server = w:server{space = "Position", sight_margin = 50, exclude = {"Purse"}, include = {"res Count"}}
+  local away = quoin.world()
+  local peer, client, link = server:add_peer(), away:client{learn = true}, w:lossy{queue_bytes = 9000}
+  local eye, wolf = w:spawn{Position = {x = 0, y = 0}}, w:spawn{Purse = 1, Count = 2}
+  server:set_owner(eye, peer)
+  server:set_sight(eye, 10)
+  local now = 0
+  local function copy_at(x)
+    w:set(wolf, "Position", {x = x, y = 0})
+    for _ = 1, 5 do
+      now = now + 1 / 60
+      server:capture()
+      for _, datagram in ipairs(peer:write(now)) do link:send(now, datagram) end
+      for _, datagram in ipairs(link:receive(now)) do client:read(now, datagram) end
+      for _, datagram in ipairs(client:write(now)) do peer:read(now, datagram) end
+    end
+    return client:entity(peer:remote(wolf))
+  end
+  same(copy_at(11), nil)
+  local copy = copy_at(9)
+  same(away:get(copy, "Count"), {n = 2})
+  fails("Purse", function() away:get(copy, "Purse") end)
+  same(peer:entity(client:remote(copy)), wolf)
+  same(client:entity(wolf), nil)
+  same(copy_at(60), copy)
+  same(copy_at(61), nil)
+  same(link:stats(), {bytes_carried = peer:stats().bytes_sent, datagrams_dropped = 0, queueing = 0.0})
+  assert(peer:stats().link_rate > 0)
 end)
 
 case("a loop can place what it meets and what it spawns", function(w)
@@ -58,11 +92,11 @@ case("a peer is sent what it may see", function(w)
   local e = w:spawn{Count = 1, Purse = 5}
   local function seen()
     net.run()
-    return net.client:entity(e) ~= nil
+    return net.client:entity(net.peer:remote(e)) ~= nil
   end
   assert(seen())
-  same(net.client:remote(net.client:entity(e)), e)
-  same(net.away:get(net.client:entity(e), "Purse"), nil)
+  same(net.client:remote(net.client:entity(net.peer:remote(e))), e)
+  same(net.away:get(net.client:entity(net.peer:remote(e)), "Purse"), nil)
   net.server:set_group(e, 3)
   assert(not seen())
   net.peer:show(e)
@@ -72,7 +106,7 @@ case("a peer is sent what it may see", function(w)
   net.peer:set_membership(3, true)
   net.server:set_owner(e, net.peer)
   assert(seen())
-  same(net.away:get(net.client:entity(e), "Purse"), {coins = 5})
+  same(net.away:get(net.client:entity(net.peer:remote(e)), "Purse"), {coins = 5})
   assert(net.peer:component_bytes("Purse") > 0)
   net.peer:hide(e)
   assert(not seen())

@@ -164,8 +164,12 @@ void rig_read_up(rig *net, player *who, datagram held) {
     need(&net->home, qn_peer_read(who->peer, net->now, BYTES_OF(held)));
 }
 
+qn_entity rig_find(const player *who, qn_entity entity) {
+    return qn_client_entity(who->client, qn_peer_remote(who->peer, entity));
+}
+
 qn_entity rig_copy(const player *who, qn_entity remote) {
-    qn_entity copy = qn_client_entity(who->client, remote);
+    qn_entity copy = rig_find(who, remote);
     if (copy == 0) {
         fail_test("the client lacks #%u.%u", qn_entity_slot(remote), qn_entity_generation(remote));
     }

@@ -77,7 +77,8 @@ datagram rig_write_up(rig *net, player *who);
 void rig_read_down(rig *net, player *who, datagram held);
 void rig_read_up(rig *net, player *who, datagram held);
 
-// The client's copy of an entity, which must exist.
+// The client's copy of an entity. The first gives null if there is none, and the second fails.
+qn_entity rig_find(const player *who, qn_entity entity);
 qn_entity rig_copy(const player *who, qn_entity remote);
 #define COPY(who, remote, T) qn_get((who)->away.world, rig_copy(who, remote), T)
 

@@ -3,6 +3,8 @@
 #include "digest.h"
 #include "rig.h"
 
+#include <quoin/space.h>
+
 #include <stdlib.h>
 
 // Its `handle` is made and freed by hooks, and is never copied.
@@ -70,6 +72,7 @@ static void act(trial *t, int tick) {
         numbers[i] = INT64_MAX / (int64_t)(i + 1);
     }
     qn_set(world, cast[0], Position, {(float)tick, 0, 0});
+    qn_set(world, cast[3], Position, {(float)(100 - 7 * tick), 0, 0});
     qn_set(world, cast[1], Body, {tick / 4, 0});
     if (tick == 4) {
         qn_set(world, cast[1], Notes,
@@ -139,8 +142,7 @@ static void exchange(trial *t) {
         allow(qn_client_read(who->client, now, arrived));
     }
     allow(qn_client_rewind(who->client, &(qn_rewind){0}));
-    qn_client_bracket(who->client, qn_client_entity(who->client, t->cast[0]), Position, 5,
-                      &(qn_bracket){0});
+    qn_client_bracket(who->client, rig_find(who, t->cast[0]), Position, 5, &(qn_bracket){0});
     talk(t);
     allow(qn_client_write(who->client, now, &datagrams));
     for (size_t i = 0; i < datagrams.count; i++) {
@@ -151,15 +153,21 @@ static void exchange(trial *t) {
 static void begin(trial *t, qn_entity door) {
     rig *net = &t->net;
     player *who = t->who;
-    qn_server_desc server = {
-        .filter = "!Networked", .owner_only = NAMES("Purse"), .messages = NAMES("Input", "Notes")};
+    qn_server_desc server = {.filter = "!Networked",
+                             .exclude = NAMES("res Input"),
+                             .space = "Position",
+                             .owner_only = NAMES("Purse"),
+                             .messages = NAMES("Input", "Notes")};
     qn_client_desc client = {.learn = true, .predicted = "Position"};
+    qn_space_desc space = {.component = QN_ID(Position), .fields = {"x", "y"}};
+    INSIST(t, qn_space_create(net->world, &space) == QN_OK)
     INSIST(t, (net->server = qn_server_create(net->world, &server)) != NULL)
     INSIST(t, (who->peer = qn_peer_create(net->server, NULL)) != NULL)
     INSIST(t, (who->client = qn_client_create(who->away.world, &client)) != NULL)
     INSIST(t, (who->down = qn_lossy_create(who->away.world, NULL)) != NULL)
     INSIST(t, qn_peer_set_id(who->peer, 3) == QN_OK)
     INSIST(t, qn_server_set_owner(net->server, t->cast[0], who->peer) == QN_OK)
+    INSIST(t, qn_server_set_sight(net->server, t->cast[0], 20) == QN_OK)
     INSIST(t, qn_server_set_group(net->server, t->cast[1], 7) == QN_OK)
     INSIST(t, qn_peer_set_membership(who->peer, 7, true) == QN_OK)
     INSIST(t, qn_peer_set_visibility(who->peer, t->cast[4], QN_VISIBLE_NEVER) == QN_OK)
@@ -172,8 +180,9 @@ static qn_entity unless_hidden(qn_entity entity, void *context) {
     return qn_alive(t->net.world, entity) && entity != t->cast[4] ? entity : 0;
 }
 
-static qn_entity remote_of(qn_entity entity, void *client) {
-    return qn_client_remote(client, entity);
+static qn_entity remote_of(qn_entity entity, void *context) {
+    const player *who = context;
+    return qn_peer_entity(who->peer, qn_client_remote(who->client, entity));
 }
 
 static void check(trial *t, qn_entity door) {
@@ -181,7 +190,7 @@ static void check(trial *t, qn_entity door) {
         NAMES("Count", "Position", "Target", "Notes", "Purse", "Name", "ChildOf", "Likes");
     const player *who = t->who;
     viewpoint here = {t->net.world, names, NULL, true, unless_hidden, t};
-    viewpoint there = {who->away.world, names, NULL, false, remote_of, who->client};
+    viewpoint there = {who->away.world, names, NULL, false, remote_of, t->who};
     for (int i = 0; i < CAST - 1; i++) {
         assert_int_equal(digest_entity(&there, rig_copy(who, t->cast[i])),
                          digest_entity(&here, t->cast[i]));
@@ -224,7 +233,7 @@ static bool survive(bool at_client, size_t nth, failure_mode mode) {
         if (tick == 8 || tick == 9) {
             hide_again(t, tick == 9);
         }
-        assert_int_equal(qn_client_entity(t->who->client, t->cast[4]), 0);
+        assert_int_equal(rig_find(t->who, t->cast[4]), 0);
     }
     recover(t);
     bool was_reached = t->failing->refusals > 0;

@@ -7,7 +7,7 @@
 #include <quoin/state.h>
 
 static bool has(const player *who, qn_entity entity) {
-    return qn_client_entity(who->client, entity) != 0;
+    return rig_find(who, entity) != 0;
 }
 
 static qn_entity spawn_child(rig *net, qn_entity parent) {

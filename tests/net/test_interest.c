@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+QN_COMPONENT(Spark, (float, age));
+
 static void groups_rules_and_ownership_decide_what_is_visible(void **state) {
     rig *net = *state;
     qn_entity a = qn_spawn(net->world);
@@ -22,7 +24,7 @@ static void groups_rules_and_ownership_decide_what_is_visible(void **state) {
         assert_ok(qn_server_set_owner(net->server, a, cases[i].owner ? who->peer : NULL));
         assert_ok(qn_peer_set_visibility(who->peer, a, cases[i].rule));
         rig_run(net, 1);
-        assert_int_equal(qn_client_entity(who->client, a) != 0, cases[i].visible);
+        assert_int_equal(rig_find(who, a) != 0, cases[i].visible);
     }
 }
 
@@ -73,7 +75,7 @@ static void a_queued_spawn_can_be_hidden_and_a_dead_handle_cannot(void **state) 
                    QN_ERROR_DEAD, "not alive");
     qn_defer_end(net->world);
     rig_run(net, 2);
-    assert_int_equal(qn_client_entity(who->client, queued), 0);
+    assert_int_equal(rig_find(who, queued), 0);
     rig_copy(who, heir);
 }
 
@@ -158,6 +160,34 @@ static void a_client_counts_the_bytes_that_its_peer_counts(void **state) {
     assert_int_equal(qn_client_component_bytes(who->client, QN_ID(Purse)), 0);
 }
 
+static void the_default_components_can_be_extended_and_reduced(void **state) {
+    rig *net = *state;
+    // With no field to send, it is not among the defaults.
+    qn_register(net->world, Spark, .fields = {{.name = "age", .not_replicated = true}});
+    assert_null(qn_server_create(net->world, &(qn_server_desc){.exclude = NAMES("Pures")}));
+    assert_reported(&net->home, QN_ERROR_NOT_FOUND, "Pures");
+    qn_entity a = qn_spawn(net->world, QN(Count), QN(Purse, {4}), QN(Spark));
+    qn_toggle(net->world, a, Purse, false);
+    qn_set_resource(net->world, Count, {1});
+    qn_set_resource(net->world, Purse, {2});
+    rig_serve(net, &(qn_server_desc){.include = NAMES("Spark", "Count"),
+                                     .exclude = NAMES("Purse", "res Count")});
+    const player *who = rig_add(net, NULL, &(qn_client_desc){.learn = true});
+    rig_await(net, who);
+    qn_world *away = who->away.world;
+    assert_true(qn_has_id(away, rig_copy(who, a), QN_ID(Spark)));
+    assert_non_null(COPY(who, a, Count));
+    assert_null(qn_get_resource(away, Count));
+    assert_null(qn_component_get_info(away, QN_ID(Purse)));
+
+    // What is registered later is still sent.
+    qn_type type = {.name = "Late"};
+    qn_component late = qn_component_register(net->world, &(qn_component_desc){.type = &type});
+    rig_run(net, 10);
+    assert_non_null(qn_component_get_info(away, late));
+    assert_int_equal(qn_client_get_stats(who->client).entities, 1);
+}
+
 static void a_server_lists_the_peers_that_it_still_has(void **state) {
     rig *net = *state;
     rig_serve(net, NULL);
@@ -179,6 +209,7 @@ int main(void) {
         RIG_TEST(a_short_budget_goes_by_priority_and_starves_nothing),
         RIG_TEST(statistics_say_where_the_bytes_went),
         RIG_TEST(a_client_counts_the_bytes_that_its_peer_counts),
+        RIG_TEST(the_default_components_can_be_extended_and_reduced),
         RIG_TEST(a_server_lists_the_peers_that_it_still_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 // Several clients follow a world that is edited at random, over links that lose up to half of all
 // datagrams and repeat and reorder the rest. The edits mix reloads, live prefabs, checkpoints,
 // snapshots, clones, reparenting, links' data, groups, owners, hiding, toggling, random draws,
-// messages, undoing and redoing.
+// messages, undoing and redoing. Half of the servers give aliases, and of those some have a space.
 //
 // The test keeps its own account of who may see what, and never reads the world's. Before each
 // capture it marks every entity with the clients that may not see it, and fills what one of them,
@@ -15,12 +15,14 @@
 #include "probe.h"
 #include "rig.h"
 
+#include "net/server/core/peer.h"
 #include "support/random.h"
 
 #include <quoin/checkpoint.h>
 #include <quoin/prefab.h>
 #include <quoin/scene.h>
 #include <quoin/snapshot.h>
+#include <quoin/space.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -38,6 +40,8 @@ enum {
     STORM = 220, // ticks
     TICKS = STORM + 240,
     SECRET_GROUP = 9,
+    ALIASES = 4096, // that a peer may give
+    RADIUS = 7,
 };
 
 QN_COMPONENT(Mark, (uint8_t, unseen_by), (uint8_t, noise));                 // a bit for each client
@@ -115,7 +119,10 @@ typedef struct simulation {
     double rate[PLAYERS];
     int tick;
     uint64_t truth[PLAYERS][SLOTS][TICKS + 1]; // by tick; zero where it is not visible
-    int reached[PLAYERS][SLOTS];
+    int reached[PLAYERS][ALIASES];             // by the slot of what the client knows an entity by
+    qn_entity aliased[PLAYERS][ALIASES];
+    bool has_aliases;
+    bool has_space;
     int32_t resource[TICKS + 1]; // by tick; -1 where there is none
     int resource_reached[PLAYERS];
     uint64_t bytes[PLAYERS][TICKS + 1]; // written up to each tick
@@ -176,6 +183,19 @@ static bool owns(simulation *sim, int who, qn_entity entity) {
     return in_effect(sim, entity).owner == who + 1;
 }
 
+// Each peer has an eye at the origin, with next to no margin.
+static bool is_near(const simulation *sim, qn_entity entity) {
+    const qn_world *world = sim->net.world;
+    while (entity != 0 && !qn_has(world, entity, Position)) {
+        entity = qn_target(world, entity, ChildOf);
+    }
+    if (!sim->has_space || entity == 0) {
+        return true;
+    }
+    const Position *at = qn_get(world, entity, Position);
+    return hypot((double)at->x, (double)at->y) <= RADIUS;
+}
+
 static bool sees(simulation *sim, int who, qn_entity entity) {
     if (!qn_alive(sim->net.world, entity) || !qn_has(sim->net.world, entity, Networked)) {
         return false;
@@ -184,7 +204,7 @@ static bool sees(simulation *sim, int who, qn_entity entity) {
     if (setting.visibility[who] != QN_VISIBLE_BY_GROUP) {
         return setting.visibility[who] == QN_VISIBLE_ALWAYS;
     }
-    return setting.owner == who + 1 || sim->member[who][setting.group];
+    return setting.owner == who + 1 || (sim->member[who][setting.group] && is_near(sim, entity));
 }
 
 static size_t list_entities(qn_world *world, qn_entity *entities) {
@@ -245,14 +265,33 @@ static void record_truth(simulation *sim) {
     }
 }
 
+// A client may hold an alias for a while after its peer has forgotten it.
+static void note_aliases(simulation *sim, int who) {
+    const net_aliases *aliases = &sim->net.players[who].peer->aliases;
+    const net_directory *directories[] = {&aliases->former, &aliases->present};
+    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+        for (uint32_t number = 0; number < directories[i]->names.capacity; number++) {
+            const net_name *name = &directories[i]->names.items[number];
+            assert_in_range(name->alias, 0, ALIASES - 1);
+            sim->aliased[who][name->alias] = name->alias != 0 ? name->entity : 0;
+        }
+    }
+}
+
+static qn_entity original_of(const simulation *sim, int who, qn_entity copy) {
+    qn_entity remote = qn_client_remote(sim->net.players[who].client, copy);
+    return sim->has_aliases ? sim->aliased[who][remote] : remote;
+}
+
 // Each replica's values are those of some tick, and that tick never goes backwards.
 static void check_invariant(rig *net, player *reader) {
     simulation *sim = net->context;
     int who = (int)(reader - net->players);
     viewpoint view = {.world = reader->away.world, .components = sent};
     qn_entity entities[SLOTS];
+    note_aliases(sim, who);
     for (size_t i = list_entities(view.world, entities); i-- > 0; sim->checks++) {
-        qn_entity remote = qn_client_remote(reader->client, entities[i]);
+        qn_entity remote = original_of(sim, who, entities[i]);
         const Mark *mark = qn_get(view.world, entities[i], Mark);
         if (mark != NULL && (mark->unseen_by >> who & 1) != 0) {
             fail_test("seed %d, tick %d: client %d was sent #%u.%u while it was hidden",
@@ -260,7 +299,8 @@ static void check_invariant(rig *net, player *reader) {
                       qn_entity_generation(remote));
         }
         uint64_t digest = digest_entity(&view, entities[i]) + 2 * remote;
-        int *tick = &sim->reached[who][qn_entity_slot(remote)];
+        int *tick =
+            &sim->reached[who][qn_entity_slot(qn_client_remote(reader->client, entities[i]))];
         while (*tick <= sim->tick && sim->truth[who][qn_entity_slot(remote)][*tick] != digest) {
             ++*tick;
         }
@@ -286,13 +326,14 @@ static qn_entity if_seen(qn_entity entity, void *context) {
     return sees(by->sim, by->who, entity) ? entity : 0;
 }
 
-static qn_entity remote_of(qn_entity entity, void *client) {
-    return qn_client_remote(client, entity);
+static qn_entity remote_of(qn_entity entity, void *context) {
+    const seer *by = context;
+    return original_of(by->sim, by->who, entity);
 }
 
 static void check_equal(simulation *sim, int who) {
     const player *reader = &sim->net.players[who];
-    viewpoint there = {reader->away.world, sent, NULL, false, remote_of, reader->client};
+    viewpoint there = {reader->away.world, sent, NULL, false, remote_of, &(seer){sim, who}};
     qn_entity entities[SLOTS];
     size_t seen = 0;
     for (size_t i = list_entities(sim->net.world, entities); i-- > 0;) {
@@ -490,7 +531,8 @@ static qn_entity someone(simulation *sim) {
 static qn_entity anyone(simulation *sim) {
     const told *setting = &sim->now.settings[below(sim, CROWD)];
     bool is_there = qn_alive(sim->net.world, setting->entity) && setting->group != SECRET_GROUP;
-    return is_there ? setting->entity : someone(sim);
+    bool is_eye = is_there && qn_has(sim->net.world, setting->entity, NetSight);
+    return is_there && !is_eye ? setting->entity : someone(sim);
 }
 
 static qn_entity a_secret(simulation *sim) {
@@ -788,7 +830,7 @@ static void send_messages(simulation *sim) {
     assert_ok(qn_peer_send(ends->peer, QN_SEND_RELIABLE, QN(Input, {box->sent++, 0, named})));
 
     // It also spells out the handle that the server should find.
-    qn_entity copy = qn_client_entity(ends->client, named);
+    qn_entity copy = rig_find(ends, named);
     if (copy != 0 && qn_client_get_stats(ends->client).state == QN_NET_JOINED) {
         Input input = {qn_entity_slot(named), (float)qn_entity_generation(named), copy};
         assert_ok(qn_client_send(ends->client, QN_SEND_RELIABLE, QN(Input, input)));
@@ -809,7 +851,7 @@ static void receive_at_client(simulation *sim, int who) {
         assert_int_equal(input->number, box->received++);
         const letter *arrived = &box->letters[input->number];
         if (input->at != 0) {
-            assert_int_equal(qn_client_remote(client, input->at), arrived->named);
+            assert_int_equal(original_of(sim, who, input->at), arrived->named);
             sim->named_arrivals++;
         } else if (!arrived->may_be_null) {
             fail_test("seed %d, tick %d: message %u reached client %d without its entity",
@@ -822,7 +864,10 @@ static void receive_at_server(simulation *sim, int who) {
     for (qn_value message; qn_peer_receive(sim->net.players[who].peer, &message);) {
         const Input *input = qn_message_as(message, Input);
         qn_entity named = (uint64_t)input->push << 32 | input->number;
-        assert_int_equal(input->at, sees(sim, who, named) ? named : 0);
+        // One that was hidden meanwhile has another alias now.
+        if (!sim->has_aliases || input->at != 0) {
+            assert_int_equal(input->at, sees(sim, who, named) ? named : 0);
+        }
     }
 }
 
@@ -1052,10 +1097,19 @@ static void begin(simulation *sim) {
     sim->now.mode = -1;
     const char *listed[COUNT_OF(sent) + 3] = {"res Count", "res Mode", "DuringMode"};
     memcpy(listed + 3, sent, sizeof sent);
-    rig_serve(&sim->net, &(qn_server_desc){.filter = "Networked",
-                                           .components = listed,
-                                           .owner_only = NAMES("Purse"),
-                                           .messages = NAMES("Input")});
+    sim->has_aliases = sim->seed % 4 >= 2 || sim->seed % 8 == 4;
+    sim->has_space = sim->has_aliases && sim->seed % 4 != 2;
+    qn_register(sim->net.world, NetSight, .is = kept);
+    assert_ok(qn_space_create(
+        sim->net.world, &(qn_space_desc){.component = QN_ID(Position), .fields = {"x", "y"}}));
+    rig_serve(&sim->net,
+              &(qn_server_desc){.filter = "Networked",
+                                .space = sim->has_space ? "Position" : NULL,
+                                .sight_margin = 1e-9,
+                                .naming = sim->has_aliases ? QN_NAMING_AUTO : QN_NAMING_HANDLES,
+                                .components = listed,
+                                .owner_only = NAMES("Purse"),
+                                .messages = NAMES("Input")});
     for (int who = 0; who < PLAYERS; who++) {
         sim->rate[who] = who == 0 ? 12000 : 40000 * who;
         player *added = rig_add(&sim->net, &(qn_peer_desc){.bytes_per_second = sim->rate[who]},
@@ -1065,6 +1119,8 @@ static void begin(simulation *sim) {
         link.jitter = 0.01 * below(sim, 12);
         rig_weather(added, link);
         add_systems(added->away.world, &sim->client_doings[who]);
+        qn_spawn(sim->net.world, QN(Position), QN(NetOwner, {qn_peer_id(added->peer)}),
+                 QN(NetSight, {RADIUS}));
         sim->client_modes[who] = -1;
         sim->member[who][0] = true;
         sim->member[who][SECRET_GROUP] = who != sim->spy;

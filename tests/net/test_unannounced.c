@@ -57,8 +57,8 @@ static void what_was_hidden_meanwhile_is_not_sent(void **state) {
     assert_true(net->home.allocator.live_bytes < before + 2 * sizeof(qn_log_entry) * 65536);
 
     rig_run(net, 3);
-    assert_int_equal(qn_client_entity(who->client, gem), 0);
-    assert_int_not_equal(qn_client_entity(who->client, freed), 0);
+    assert_int_equal(rig_find(who, gem), 0);
+    assert_int_not_equal(rig_find(who, freed), 0);
 }
 
 static void a_client_gets_what_is_written_through_a_pointer_kept_across_captures(void **state) {

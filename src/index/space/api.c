@@ -2,6 +2,7 @@
 #include "index/found.h"
 #include "index/space/pairs.h"
 #include "index/space/search.h"
+#include "index/space/watch.h"
 
 // The space, up to date as far as this world may see; or null, after reporting why not.
 static qn_space *need_space(const qn_world *world, qn_component component) {
@@ -140,4 +141,29 @@ qn_status qn_space_pairs(const qn_world *world, qn_component space, double radiu
         return qn_failure(world);
     }
     return qn_pairs_list(in, radius, pairs) ? QN_OK : qn_fail_memory(world);
+}
+
+// With more changes than points, it is no dearer to look at every point.
+qn_space *qn_space_watch(const qn_world *world, qn_component component) {
+    qn_space *space = need_space(world, component);
+    if (space == NULL || space->changes.count > space->count) {
+        return space;
+    }
+    size_t count = 64;
+    while (count <= space->count) {
+        count *= 2;
+    }
+    if (!qn_reserve(qn_heap_of(world), &space->changes, count)) {
+        qn_report_memory(world);
+        return NULL;
+    }
+    space->changes.count = (uint32_t)count;
+    space->listed_from = space->edition;
+    return space;
+}
+
+bool qn_space_all_within(const qn_world *world, qn_space *space, const double *point, double radius,
+                         qn_found *found) {
+    bool searched = qn_search_within(space, point, radius, (qn_search_filter){0}, found);
+    return end_search(world, searched, found) == QN_OK;
 }

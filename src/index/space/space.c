@@ -71,6 +71,12 @@ static void note_change(qn_space *space) {
     }
 }
 
+QN_INLINE void list_change(qn_space *space, uint32_t slot) {
+    if (space->changes.count > 0) {
+        space->changes.items[space->edition & (space->changes.count - 1)] = slot;
+    }
+}
+
 // Without the memory to list it, the settled tree is given up.
 static void note_move(qn_space *space, uint32_t slot) {
     uint8_t *home = &space->homes.items[slot];
@@ -93,6 +99,7 @@ static void forget_points(void *owner) {
     space->count = 0;
     space->is_settled = false;
     note_change(space);
+    space->listed_from = space->edition;
 }
 
 QN_INLINE bool is_placed(const qn_space *space, uint32_t slot) {
@@ -107,6 +114,7 @@ static void remove_point(void *owner, uint32_t slot) {
     space->placed.items[slot / 64] &= ~(UINT64_C(1) << slot % 64);
     space->count--;
     note_change(space);
+    list_change(space, slot);
     if (space->is_settled) {
         note_move(space, slot);
     }
@@ -148,6 +156,7 @@ QN_INLINE void put_point(qn_space *space, qn_point point) {
     }
     *kept = point;
     note_change(space);
+    list_change(space, slot);
     if (space->is_settled) {
         note_move(space, slot);
     }
@@ -302,6 +311,7 @@ void qn_space_destroy(qn_space *space) {
     }
     qn_heap_free(heap, space->points.items);
     qn_heap_free(heap, space->placed.items);
+    qn_heap_free(heap, space->changes.items);
     qn_heap_free(heap, space->homes.items);
     qn_heap_free(heap, space->waiting.items);
     qn_heap_free(heap, space);

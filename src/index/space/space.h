@@ -31,6 +31,10 @@ typedef struct qn_space {
     uint32_t count;
     uint64_t edition; // rises whenever a point comes, goes or moves
 
+    // Once it is watched: the slots of the last changes, by edition, modulo their count.
+    QN_VECTOR(uint32_t) changes;
+    uint64_t listed_from; // no change up to this edition is among them
+
     uint32_t scans; // atomic: searches that have done without the trees
     uint32_t churn; // changes since that was zero
 

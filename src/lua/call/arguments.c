@@ -106,10 +106,11 @@ void qn_lua_need_function(qn_lua_call *call, int index) {
     }
 }
 
-// A script cannot register NetGroup, NetOwner or NetVisibility with its C type, so each is
+// A script cannot register a component of <quoin/audience.h> with its C type, so each is
 // registered when a script first names it.
 static void register_net_type(qn_lua_call *call, const char *name) {
-    const qn_type *types[] = {QN_TYPE(NetGroup), QN_TYPE(NetOwner), QN_TYPE(NetVisibility)};
+    const qn_type *types[] = {QN_TYPE(NetGroup), QN_TYPE(NetOwner), QN_TYPE(NetVisibility),
+                              QN_TYPE(NetSight)};
     qn_component component = qn_component_id(name, strlen(name));
     for (size_t i = 0; i < QN_COUNT_OF(types); i++) {
         if (strcmp(name, types[i]->name) == 0 &&

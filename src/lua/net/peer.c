@@ -1,5 +1,6 @@
 #include "lua/net/peer.h"
 #include "lua/call/arguments.h"
+#include "lua/call/results.h"
 #include "lua/net/connection.h"
 #include "lua/net/endpoint.h"
 
@@ -61,6 +62,16 @@ static int set_priority(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int get_remote(lua_State *L, qn_lua_call *call) {
+    qn_lua_push_entity(L, qn_peer_remote(qn_lua_native(call), qn_lua_entity_or_null(call, 2)));
+    return 1;
+}
+
+static int get_entity(lua_State *L, qn_lua_call *call) {
+    qn_lua_push_entity(L, qn_peer_entity(qn_lua_native(call), qn_lua_entity_or_null(call, 2)));
+    return 1;
+}
+
 static int set_input(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_peer_set_input(qn_lua_native(call), qn_lua_u64(call, 2, "an integer"));
@@ -119,6 +130,8 @@ static const qn_lua_method peer_methods[] = {
     {"by_group", by_group},
     {"set_membership", set_membership},
     {"set_priority", set_priority},
+    {"remote", get_remote},
+    {"entity", get_entity},
     {"set_input", set_input},
     {"realtime", realtime},
     {"send", send_message},

@@ -7,6 +7,8 @@
 #include "lua/net/realtime.h"
 #include "lua/net/transport.h"
 
+#include <string.h>
+
 static const qn_lua_class server_class;
 
 static void destroy_server(qn_lua_endpoint *endpoint) {
@@ -17,12 +19,33 @@ static void destroy_peer(qn_lua_endpoint *endpoint) {
     qn_peer_destroy(endpoint->native);
 }
 
+static qn_naming naming_option(qn_lua_call *call) {
+    const char *naming = qn_lua_text_option(call, 2, "naming");
+    if (naming == NULL || strcmp(naming, "auto") == 0) {
+        return QN_NAMING_AUTO;
+    }
+    if (strcmp(naming, "aliases") == 0) {
+        return QN_NAMING_ALIASES;
+    }
+    if (strcmp(naming, "handles") != 0) {
+        qn_lua_raise(call->L, "in '%s': the naming is 'auto', 'aliases' or 'handles', not '%s'",
+                     call->name, naming);
+    }
+    return QN_NAMING_HANDLES;
+}
+
 static int create_server(lua_State *L, qn_lua_call *call) {
-    static const char *const keys[] = {"filter",   "components", "owner_only",
-                                       "messages", "id",         NULL};
+    static const char *const keys[] = {"filter",       "components", "owner_only", "messages",
+                                       "id",           "include",    "exclude",    "space",
+                                       "sight_margin", "naming",     NULL};
     qn_lua_options(call, 2, keys);
     qn_server_desc desc = {.filter = qn_lua_text_option(call, 2, "filter")};
     desc.components = qn_lua_names_option(call, 2, "components");
+    desc.include = qn_lua_names_option(call, 2, "include");
+    desc.exclude = qn_lua_names_option(call, 2, "exclude");
+    desc.space = qn_lua_text_option(call, 2, "space");
+    desc.sight_margin = qn_lua_number_option(call, 2, "sight_margin");
+    desc.naming = naming_option(call);
     desc.owner_only = qn_lua_names_option(call, 2, "owner_only");
     desc.messages = qn_lua_names_option(call, 2, "messages");
     desc.id = qn_lua_option(L, 2, "id") ? qn_lua_u64(call, -1, "an integer") : 0;
@@ -65,6 +88,13 @@ static int set_owner(lua_State *L, qn_lua_call *call) {
     return 0;
 }
 
+static int set_sight(lua_State *L, qn_lua_call *call) {
+    (void)L;
+    qn_server_set_sight(qn_lua_native(call), qn_lua_entity(call, 2),
+                        (float)qn_lua_number(call, 3, "a radius"));
+    return 0;
+}
+
 static int set_key(lua_State *L, qn_lua_call *call) {
     (void)L;
     qn_server_set_key(qn_lua_native(call), qn_lua_entity(call, 2),
@@ -81,6 +111,7 @@ static const qn_lua_method server_methods[] = {
     {"listen", qn_lua_listen},
     {"set_group", set_group},
     {"set_owner", set_owner},
+    {"set_sight", set_sight},
     {"set_key", set_key},
     {NULL, NULL},
 };

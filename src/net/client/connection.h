@@ -14,8 +14,10 @@ typedef struct net_settlement {
 typedef struct net_connection {
     uint64_t epoch; // counts the schemas that have arrived
     uint64_t server_id;
-    net_bytes description; // of the last of those
-    bool is_bound;         // or else that schema is refused, or there is none
+    uint32_t series;         // of the aliases
+    bool has_changed_series; // in this epoch
+    net_bytes description;   // of the last of those
+    bool is_bound;           // or else that schema is refused, or there is none
     bool has_joined;
     uint64_t tried_at; // the components' revision when the schema was refused
     net_settlement settled;

@@ -259,9 +259,33 @@ static void see_off(qn_client *client, net_replica *replica, uint64_t tick) {
     }
 }
 
+void qn_net_drop_unclaimed(qn_client *client) {
+    for (uint32_t i = 0; i < client->replicas.copies.count; i++) {
+        net_replica *replica = net_replica_at(client, i);
+        if (replica->copy.remote != 0 && replica->number == 0 && !replica->is_leaving) {
+            qn_net_mark_leaving(client, replica);
+        }
+    }
+}
+
+// An alias has its series in place of an incarnation. Under another series, what the client has
+// from before cannot be told from what the same aliases stand for now.
+static void follow_series(qn_client *client, const net_arrival *arrival) {
+    bool is_alias = qn_entity_generation(arrival->remote) == 0;
+    if (is_alias && arrival->incarnation != client->connection.series) {
+        // Once an epoch is enough, and bounds what a server can make this cost.
+        if (!client->connection.has_changed_series) {
+            qn_net_drop_unclaimed(client);
+        }
+        client->connection.has_changed_series = true;
+        client->connection.series = arrival->incarnation;
+    }
+}
+
 // An entity that the client has already, under any number or none, keeps its replica.
 static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, uint32_t stamp,
                                  uint64_t tick) {
+    follow_series(client, arrival);
     const qn_component_info *resource = resource_in(client, arrival->version);
     qn_copies *copies = &client->replicas.copies;
     uint64_t life = client->connection.server_id ^ (uint64_t)arrival->incarnation << 32;

@@ -16,4 +16,7 @@ void qn_net_mark_leaving(qn_client *client, net_replica *replica);
 void qn_net_forget_versions(qn_client *client, net_replica *replica);
 void qn_net_forget_sites(const qn_client *client, net_replica *replica);
 
+// Marks those as leaving that this connection and schema have not told of.
+void qn_net_drop_unclaimed(qn_client *client);
+
 #endif

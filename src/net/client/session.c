@@ -23,15 +23,7 @@ static void start_over(qn_client *client) {
     client->connection.is_bound = client->connection.has_joined = false;
     client->connection.settled = client->connection.settling = (net_settlement){0};
     client->connection.skipped = 0;
-}
-
-static void drop_unclaimed(qn_client *client) {
-    for (uint32_t i = 0; i < client->replicas.copies.count; i++) {
-        net_replica *replica = net_replica_at(client, i);
-        if (replica->copy.remote != 0 && replica->number == 0 && !replica->is_leaving) {
-            qn_net_mark_leaving(client, replica);
-        }
-    }
+    client->connection.has_changed_series = false;
 }
 
 static void reconnect(qn_client *client) {
@@ -163,7 +155,7 @@ static qn_status take_schema(qn_client *client, net_reader *in, bool resumes) {
     client->connection.epoch += status != QN_ERROR_MEMORY;
     client->connection.is_bound = status == QN_OK;
     if (client->connection.is_bound && id != client->connection.server_id) {
-        drop_unclaimed(client);
+        qn_net_drop_unclaimed(client);
         client->connection.server_id = id;
     }
     return status;
@@ -285,7 +277,7 @@ static void take_news(qn_client *client, const news *got, uint32_t sequence) {
     qn_net_take_report(client, &got->report, sequence, got->settlement.rewind.tick, before);
     if (got->has_joined && !client->connection.has_joined) {
         client->connection.has_joined = true;
-        drop_unclaimed(client);
+        qn_net_drop_unclaimed(client);
     }
     if (got->settlement.last != 0 && got->settlement.stamp > client->connection.settling.stamp) {
         client->connection.settling = got->settlement;

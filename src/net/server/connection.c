@@ -68,6 +68,7 @@ qn_status qn_peer_write(qn_peer *peer, double now, qn_datagrams *datagrams) {
         return QN_OK;
     }
     qn_net_channel_begin(&peer->channel, &peer->server->scratch.outbox);
+    qn_net_renew_spent_aliases(peer);
     bool done = announce(peer) && qn_net_send(peer);
     *datagrams = qn_net_channel_finish(&peer->channel, &peer->server->scratch.outbox);
     return qn_net_status(peer->server->world, done);

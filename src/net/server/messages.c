@@ -3,12 +3,12 @@
 #include "net/server/audience/inherit.h"
 #include "net/server/audience/visibility.h"
 #include "net/server/capture/follow.h"
+#include "net/server/send/review.h"
 #include "net/server/send/waiting.h"
 
 // The same both ways: a client may name only what it may see. Since the capture, the handle may
 // have died, or been given by a restore to an entity that the client may not see.
-static qn_entity mask(qn_entity entity, void *context) {
-    const qn_peer *peer = context;
+static qn_entity mask(const qn_peer *peer, qn_entity entity) {
     const qn_server *server = peer->server;
     bool is_visible = net_can_tell_audiences(server) && qn_alive(server->world, entity) &&
                       net_is_subject(server, entity, qn_incarnation(server->world, entity)) &&
@@ -16,11 +16,19 @@ static qn_entity mask(qn_entity entity, void *context) {
     return is_visible ? entity : 0;
 }
 
+static qn_entity to_client(qn_entity entity, void *peer) {
+    return qn_peer_remote(peer, mask(peer, entity));
+}
+
+static qn_entity from_client(qn_entity remote, void *peer) {
+    return mask(peer, qn_peer_entity(peer, remote));
+}
+
 void qn_net_open_mailbox(qn_peer *peer) {
     peer->mailbox = (net_mailbox){.channel = &peer->channel,
                                   .schema = &peer->server->types.schema,
-                                  .outwards = mask,
-                                  .inwards = mask,
+                                  .outwards = to_client,
+                                  .inwards = from_client,
                                   .context = peer};
 }
 
@@ -41,8 +49,15 @@ qn_status qn_peer_send(qn_peer *peer, qn_delivery delivery, qn_value message) {
     if (!catch_up(peer->server)) {
         return qn_last_failure(peer->server->world);
     }
-    return delivery == QN_SEND_RELIABLE ? qn_net_send_in_turn(peer, message)
-                                        : qn_net_mailbox_send(&peer->mailbox, delivery, message);
+    if (delivery == QN_SEND_RELIABLE) {
+        return qn_net_send_in_turn(peer, message);
+    }
+    // An entity that sets out in the same write as the message needs its alias now.
+    if (peer->table.has_begun && net_can_tell_audiences(peer->server) &&
+        !qn_net_review_entries(peer)) {
+        return qn_last_failure(peer->server->world);
+    }
+    return qn_net_mailbox_send(&peer->mailbox, delivery, message);
 }
 
 bool qn_peer_receive(qn_peer *peer, qn_value *message) {

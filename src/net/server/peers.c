@@ -1,4 +1,5 @@
 // Making, naming and listing a server's peers.
+#include "net/server/audience/sight.h"
 #include "net/server/messages.h"
 #include "net/server/send/acknowledge.h"
 #include "net/server/send/waiting.h"
@@ -43,6 +44,8 @@ void qn_peer_destroy(qn_peer *peer) {
         return;
     }
     qn_net_clear_entries(peer);
+    qn_net_forget_former_names(peer);
+    qn_net_free_eyes(peer);
     qn_net_channel_reset(&peer->channel, 0, false);
     qn_net_drop_waiting(peer);
     qn_net_mailbox_clear(&peer->mailbox);

@@ -1,6 +1,7 @@
 // Making and destroying a server.
 #include "net/server/core/server.h"
 #include "net/server/audience/read.h"
+#include "net/server/audience/sight.h"
 #include "net/server/audience/write.h"
 #include "net/server/capture/follow.h"
 #include "net/server/realtime/declare.h"
@@ -18,10 +19,24 @@ static uint64_t choose_first_peer_id(const qn_server *server) {
     return UINT64_C(1) << 62 | hash >> 3;
 }
 
+static bool choose_naming(qn_server *server, const qn_server_desc *desc) {
+    if (desc->naming != QN_NAMING_AUTO && desc->naming != QN_NAMING_ALIASES &&
+        desc->naming != QN_NAMING_HANDLES) {
+        qn_fail(server->world, QN_ERROR_INVALID, "there is no such naming");
+        return false;
+    }
+    server->naming = desc->naming;
+    if (desc->naming == QN_NAMING_AUTO && desc->space != NULL) {
+        server->naming = QN_NAMING_ALIASES;
+    }
+    return desc->naming == QN_NAMING_HANDLES || qn_net_births_open(server->world, &server->births);
+}
+
 static bool set_up(qn_server *server, const qn_server_desc *desc) {
     const qn_world *world = server->world;
     server->referrers = qn_referrers_create(world);
-    if (server->referrers == NULL) {
+    if (server->referrers == NULL || !choose_naming(server, desc) ||
+        !qn_net_sight_open(server, desc)) {
         return false;
     }
     if (desc->filter != NULL && !qn_net_append_bytes(world, &server->capture.filter, desc->filter,
@@ -72,6 +87,8 @@ static void clear_scratch(const qn_world *world, net_scratch *scratch) {
     qn_memory_free(world, scratch->cells.items);
     qn_memory_free(world, scratch->bytes.items);
     qn_memory_free(world, scratch->ranking.items);
+    qn_memory_free(world, scratch->numbers.items);
+    qn_memory_free(world, scratch->newcomers.items);
 }
 
 void qn_server_destroy(qn_server *server) {
@@ -93,6 +110,8 @@ void qn_server_destroy(qn_server *server) {
     qn_net_server_undeclare(server);
     qn_net_abandon_edits(server);
     qn_net_audiences_clear(server);
+    qn_net_sight_close(server);
+    qn_net_births_close(world, &server->births);
     // Every version has been let go of by now.
     assert(server->pool.bytes == 0);
     qn_net_pool_clear(&server->pool);

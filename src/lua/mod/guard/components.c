@@ -15,7 +15,8 @@ static bool starts_with(const char *text, const char *prefix) {
 static bool is_reserved(const char *name) {
     return starts_with(name, "Quoin") || starts_with(name, "During") ||
            starts_with(name, QN_MOD_MARK_PREFIX) || strcmp(name, "NetGroup") == 0 ||
-           strcmp(name, "NetOwner") == 0 || strcmp(name, "NetVisibility") == 0;
+           strcmp(name, "NetOwner") == 0 || strcmp(name, "NetVisibility") == 0 ||
+           strcmp(name, "NetSight") == 0;
 }
 
 // A field may be of a registered type, whose hooks would be given values that the mod made up.

@@ -26,7 +26,7 @@ static net_access *access_of(const net_audiences *audiences, qn_entity entity) {
 }
 
 static bool is_same_audience(const net_audience *a, const net_audience *b) {
-    return a->group == b->group && a->owner == b->owner &&
+    return a->group == b->group && a->place == b->place && a->owner == b->owner &&
            net_same_section(net_rule_cells(a->rules), net_rule_cells(b->rules));
 }
 
@@ -59,7 +59,10 @@ static bool inherit(qn_server *server, uint32_t slot) {
             audience.owner = above->owner;
         }
     }
-    if (!qn_referrers_reserve(audiences->members) ||
+    if (audience.place == 0) {
+        audience.place = above->place;
+    }
+    if (!qn_referrers_reserve(audiences->members) || !qn_referrers_reserve(audiences->carried) ||
         !qn_net_merge_rules(server, net_rule_cells(access->own.rules), above->rules,
                             !access->has_group, &audience.rules)) {
         return false;
@@ -79,6 +82,12 @@ static bool inherit(qn_server *server, uint32_t slot) {
         qn_referrers_forget(audiences->members, net_referrer(slot));
         if (audience.group != 0) {
             qn_referrers_note(audiences->members, net_referrer(slot), audience.group);
+        }
+    }
+    if (audience.place != access->effective.place) {
+        qn_referrers_forget(audiences->carried, net_referrer(slot));
+        if (audience.place != 0 && audience.place != slot + 1) {
+            qn_referrers_note(audiences->carried, net_referrer(slot), audience.place - 1);
         }
     }
     net_release(&server->pool, access->effective.rules);

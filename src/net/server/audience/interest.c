@@ -112,7 +112,7 @@ qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member) {
     if (peer == NULL) {
         return QN_ERROR_INVALID;
     }
-    const qn_server *server = peer->server;
+    qn_server *server = peer->server;
     if (member == (qn_id_map_get(&peer->interest.groups, group) != 0)) {
         return QN_OK;
     }
@@ -123,6 +123,9 @@ qn_status qn_peer_set_membership(qn_peer *peer, uint32_t group, bool member) {
     // Group zero has no list of members.
     if (group == 0) {
         peer->table.has_reviewed_all = false;
+        if (server->naming == QN_NAMING_AUTO) {
+            server->naming = QN_NAMING_ALIASES;
+        }
     }
     const qn_referrers *members = server->audiences.members;
     if (members != NULL) {

@@ -85,6 +85,9 @@ static bool read_entity(qn_server *server, qn_entity entity) {
     access->has_owner = owner != NULL;
     access->own.group = group != NULL ? group->id : 0;
     access->own.owner = owner != NULL ? owner->peer : 0;
+    if (server->sight.space != NULL && qn_has_id(world, entity, server->sight.space->component)) {
+        access->own.place = qn_entity_slot(entity) + 1;
+    }
     return lists == NULL || read_rules(server, lists, &access->own.rules);
 }
 
@@ -113,17 +116,34 @@ static bool read_changes(qn_server *server) {
             return false;
         }
     }
-    return true;
+    return audiences->placed == NULL || read_matches(server, audiences->placed);
 }
 
-// A parent counts even if queries or the server's filter leave it out, so this leaves out nothing.
-static qn_query *create_query(qn_server *server, qn_term_kind kind, const char *name) {
-    const qn_term term = {.kind = kind, .name = name};
-    return qn_query_create_unhidden(server->world, (qn_fetch){.kind = QN_FETCH_ENTITY}, &term, 1);
+// A parent counts even if queries or the server's filter leave it out, and switching a component
+// off must not give away a secret. So this leaves out nothing.
+static qn_query *create_query(qn_server *server, qn_term_kind kind, const qn_component_info *info) {
+    const qn_term terms[] = {{.kind = kind, .component = info->component},
+                             {.kind = QN_TERM_ALLOW, .component = info->component}};
+    bool can_be_off = qn_toggle_tag(server->world, info->component) != NULL;
+    return qn_query_create_unhidden(server->world, (qn_fetch){.kind = QN_FETCH_ENTITY}, terms,
+                                    can_be_off ? 2 : 1);
+}
+
+static bool create_sight_queries(qn_server *server) {
+    net_audiences *audiences = &server->audiences;
+    audiences->placed = create_query(server, QN_TERM_ADDED, server->sight.space);
+    if (audiences->placed == NULL || audiences->changes[NET_ASPECT_SIGHT] == NULL) {
+        return audiences->placed != NULL;
+    }
+    const qn_term term = QN_WITH(NetSight);
+    audiences->eyes =
+        qn_query_create_unhidden(server->world, (qn_fetch){.kind = QN_FETCH_ENTITY}, &term, 1);
+    return audiences->eyes != NULL;
 }
 
 static bool read_children(qn_server *server) {
-    qn_query *children = create_query(server, QN_TERM_WITH, "ChildOf");
+    qn_query *children =
+        create_query(server, QN_TERM_WITH, qn_component_get_info(server->world, QN_ID(ChildOf)));
     bool done = children != NULL && read_matches(server, children);
     qn_query_destroy(children);
     return done;
@@ -138,7 +158,10 @@ void qn_net_audiences_clear(qn_server *server) {
     for (size_t i = 0; i < NET_ASPECTS; i++) {
         qn_query_destroy(audiences->changes[i]);
     }
+    qn_query_destroy(audiences->placed);
+    qn_query_destroy(audiences->eyes);
     qn_log_destroy(audiences->log);
+    qn_referrers_destroy(audiences->carried);
     qn_referrers_destroy(audiences->members);
     qn_memory_free(server->world, audiences->accesses.items);
     qn_memory_free(server->world, audiences->due.items);
@@ -159,7 +182,7 @@ static bool start_afresh(qn_server *server) {
         }
     }
     qn_net_audiences_clear(server);
-    qn_component logged[NET_ASPECTS + 1] = {QN_ID(ChildOf)};
+    qn_component logged[NET_ASPECTS + 2] = {QN_ID(ChildOf)};
     size_t count = 1;
     for (net_aspect aspect = 0; aspect < NET_ASPECTS; aspect++) {
         const qn_component_info *info =
@@ -170,18 +193,26 @@ static bool start_afresh(qn_server *server) {
         if (!qn_net_aspect_check(world, aspect, info)) {
             return false;
         }
-        audiences->changes[aspect] = create_query(server, QN_TERM_CHANGED, info->name);
+        audiences->changes[aspect] = create_query(server, QN_TERM_CHANGED, info);
         if (audiences->changes[aspect] == NULL) {
             return false;
         }
         logged[count++] = info->component;
+    }
+    if (server->sight.space != NULL) {
+        if (!create_sight_queries(server)) {
+            return false;
+        }
+        logged[count++] = server->sight.space->component;
     }
     if (count == 1) {
         return true;
     }
     audiences->log = qn_log_create(world, &(qn_log_desc){.components = logged, .count = count});
     audiences->members = qn_referrers_create(world);
-    return audiences->log != NULL && audiences->members != NULL && read_children(server);
+    audiences->carried = qn_referrers_create(world);
+    return audiences->log != NULL && audiences->members != NULL && audiences->carried != NULL &&
+           read_children(server);
 }
 
 static bool read_world(qn_server *server) {

@@ -11,6 +11,21 @@ const net_audience *qn_net_audience_of(const qn_server *server, uint32_t slot) {
                                                                        : &net_everyone;
 }
 
+const net_audience *qn_net_audience_of_entity(const qn_server *server, qn_entity entity) {
+    uint32_t slot = qn_entity_slot(entity);
+    if (slot >= server->audiences.accesses.capacity) {
+        return &net_everyone;
+    }
+    const net_access *access = &server->audiences.accesses.items[slot];
+    return access->entity == entity ? &access->effective : &net_everyone;
+}
+
+// A resource is nowhere in particular, whatever its type.
+static bool is_near(const qn_peer *peer, uint32_t slot, const net_audience *audience) {
+    return audience->place == 0 || qn_id_map_get(&peer->eyes.near, audience->place - 1) != 0 ||
+           net_subject_at(peer->server, slot)->is_resource;
+}
+
 bool qn_net_is_owner(const qn_peer *peer, uint32_t slot) {
     return qn_net_audience_of(peer->server, slot)->owner == peer->id;
 }
@@ -25,12 +40,13 @@ bool qn_net_is_visible(const qn_peer *peer, uint32_t slot) {
     if (net_subject_at(server, slot)->is_owner_only && !is_owner) {
         return false;
     }
-    // A rule for this peer outranks both owning and groups.
+    // A rule for this peer outranks owning, groups and distance.
     qn_visibility visibility = qn_net_rule_for(audience->rules, peer->id);
     if (visibility != QN_VISIBLE_BY_GROUP) {
         return visibility == QN_VISIBLE_ALWAYS;
     }
-    return is_owner || qn_id_map_get(&peer->interest.groups, audience->group) != 0;
+    return is_owner || (qn_id_map_get(&peer->interest.groups, audience->group) != 0 &&
+                        is_near(peer, slot, audience));
 }
 
 void qn_net_review_later(qn_peer *peer, uint32_t slot) {

@@ -10,6 +10,9 @@ const net_audience *qn_net_audience_of(const qn_server *server, uint32_t slot);
 bool qn_net_is_owner(const qn_peer *peer, uint32_t slot);
 bool qn_net_is_visible(const qn_peer *peer, uint32_t slot);
 
+// For a live entity, during a capture. It need not be a subject.
+const net_audience *qn_net_audience_of_entity(const qn_server *server, qn_entity entity);
+
 // At its next write, the peer checks whether it should have an entry for the slot.
 void qn_net_review_later(qn_peer *peer, uint32_t slot);
 

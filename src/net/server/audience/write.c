@@ -72,8 +72,8 @@ static qn_status write_component(qn_world *world, const qn_server *server,
 // Whether the slot's record is still needed for an entity that has died since the capture. The new
 // one is then no subject yet, and the next capture reads it.
 static bool is_taken(const net_access *access, qn_entity entity, uint32_t incarnation) {
-    bool says_something =
-        access->parent != 0 || access->has_group || access->has_owner || access->own.rules != NULL;
+    bool says_something = access->parent != 0 || access->has_group || access->has_owner ||
+                          access->own.rules != NULL || access->own.place != 0;
     return says_something && (access->entity != entity || access->incarnation != incarnation);
 }
 
@@ -230,4 +230,21 @@ qn_status qn_peer_set_visibility(qn_peer *peer, qn_entity entity, qn_visibility 
     }
     return submit(peer->server,
                   (net_audience_edit){NET_ASPECT_VISIBILITY, entity, qn_peer_id(peer), visibility});
+}
+
+qn_status qn_server_set_sight(qn_server *server, qn_entity entity, float radius) {
+    if (server == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (server->sight.space == NULL) {
+        return qn_fail(server->world, QN_ERROR_STATE,
+                       "cannot set a sight: the server has no space");
+    }
+    if (!(radius >= 0)) {
+        return qn_fail(server->world, QN_ERROR_INVALID, "a radius must not be negative or NaN");
+    }
+    if (!qn_net_need_entity(server, entity) || !need_component(server, NET_ASPECT_SIGHT)) {
+        return qn_last_failure(server->world);
+    }
+    return qn_set(server->world, entity, NetSight, {radius});
 }

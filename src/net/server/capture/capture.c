@@ -1,5 +1,6 @@
 // A capture: reading what changed in the world since the last one.
 #include "net/server/audience/read.h"
+#include "net/server/audience/sight.h"
 #include "net/server/capture/follow.h"
 #include "net/server/capture/subjects.h"
 #include "net/server/capture/versions.h"
@@ -75,7 +76,8 @@ static bool on_begin(const qn_schema *schema, const qn_turnover *turnover, bool 
 static bool read_changes(qn_server *server) {
     net_capture *capture = &server->capture;
     // Audiences come first, so that a new subject is offered to the peers that may see it.
-    if (!qn_net_server_follow(server) || !qn_net_audiences_capture(server)) {
+    if (!qn_net_server_follow(server) || !qn_net_audiences_capture(server) ||
+        !qn_net_sight_capture(server) || !qn_net_births_read(server->world, &server->births)) {
         return false;
     }
     // After a capture that failed, there is no telling which changes it had read.

@@ -42,6 +42,7 @@ bool qn_net_server_follow(qn_server *server) {
 bool qn_net_server_describe(qn_server *server) {
     qn_world *world = server->world;
     net_types *types = &server->types;
+    qn_net_choose_naming(server);
     net_names names = {0};
     net_bytes description = {0};
     net_schema schema = {0};

@@ -1,12 +1,14 @@
 #include "net/server/core/aspects.h"
 
 const qn_type *qn_net_aspect_type(net_aspect aspect) {
-    const qn_type *types[] = {QN_TYPE(NetGroup), QN_TYPE(NetOwner), QN_TYPE(NetVisibility)};
+    const qn_type *types[] = {QN_TYPE(NetGroup), QN_TYPE(NetOwner), QN_TYPE(NetVisibility),
+                              QN_TYPE(NetSight)};
     return types[aspect];
 }
 
 qn_component qn_net_aspect_component(net_aspect aspect) {
-    const qn_component components[] = {QN_ID(NetGroup), QN_ID(NetOwner), QN_ID(NetVisibility)};
+    const qn_component components[] = {QN_ID(NetGroup), QN_ID(NetOwner), QN_ID(NetVisibility),
+                                       QN_ID(NetSight)};
     return components[aspect];
 }
 

@@ -1,14 +1,15 @@
-// The three components that say who may see an entity. They are never sent.
+// The components that say who may see an entity. They are never sent.
 #ifndef QUOIN_NET_SERVER_CORE_ASPECTS_H
 #define QUOIN_NET_SERVER_CORE_ASPECTS_H
 
 #include "net/codec/vectors.h"
 
-// One for each of the three components.
+// One for each of them.
 typedef enum net_aspect {
     NET_ASPECT_GROUP,
     NET_ASPECT_OWNER,
     NET_ASPECT_VISIBILITY,
+    NET_ASPECT_SIGHT,
     NET_ASPECTS,
 } net_aspect;
 

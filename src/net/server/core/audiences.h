@@ -5,7 +5,7 @@
 // when it was captured is never sent to the audience of a later moment, such as one that a restore
 // has brought. Only the server's own calls change the copy between captures.
 //
-// A world that has registered none of the three costs a server nothing.
+// A world that has registered none of them costs a server without a space nothing.
 #ifndef QUOIN_NET_SERVER_CORE_AUDIENCES_H
 #define QUOIN_NET_SERVER_CORE_AUDIENCES_H
 
@@ -14,6 +14,7 @@
 
 typedef struct net_audience {
     uint32_t group;
+    uint32_t place; // the slot, plus one, of the entity by whose position it is seen; or zero
     uint64_t owner; // a peer's id, or zero
     // Pairs of a peer's id and its qn_visibility, by rising id; null if there are none. They are
     // kept as a version so that a subtree can share them.
@@ -43,10 +44,13 @@ typedef struct net_audiences {
     net_cells rules;                // scratch: one entity's rules
     uint32_t round;
     qn_referrers *members; // from slots to groups other than zero
+    qn_referrers *carried; // from slots to the places of their ancestors
 
     uint64_t revision; // of the components that the readers were made for; zero to start afresh
     qn_query *changes[NET_ASPECTS]; // null for a component that is not registered
-    qn_log *log;                    // null while none is
+    qn_query *placed; // entities that have got the space's component; null without a space
+    qn_query *eyes;   // null without that, or without NetSight
+    qn_log *log;      // null while none is
 
     struct net_queued_edit *queued; // edits that wait in the world's queue
 } net_audiences;

@@ -18,7 +18,7 @@ typedef struct net_entry {
     uint32_t sent_stamp; // of the last record
     uint32_t sends;
     uint32_t owed_since; // in writes
-    uint32_t slot;       // NET_NO_ENTRY while the number is spare
+    uint32_t slot;       // NET_NO_ENTRY while the number is spare, or the entry detached
     uint32_t life;       // of the subject
     bool is_present : 1;
     bool is_owned : 1;

@@ -13,7 +13,8 @@ uint32_t qn_net_open_entry(qn_peer *peer, uint32_t slot) {
         !qn_vector_reserve(world, &table->stale.words, words) ||
         !qn_vector_reserve(world, &table->owed.words, words) ||
         !qn_vector_reserve(world, &table->urgent.words, words) ||
-        !qn_vector_reserve(world, &subject->other_viewers, subject->viewer_count)) {
+        !qn_vector_reserve(world, &subject->other_viewers, subject->viewer_count) ||
+        !qn_net_reserve_name(peer)) {
         return NET_NO_ENTRY;
     }
     uint32_t number = table->entries.count;
@@ -26,6 +27,7 @@ uint32_t qn_net_open_entry(qn_peer *peer, uint32_t slot) {
     qn_id_map_set(&table->by_slot, slot, number + UINT64_C(1));
     subject->viewer_count++;
     *net_viewer_at(subject, subject->viewer_count - 1) = (net_viewer){peer->index, number};
+    qn_net_give_name(peer, number);
     return number;
 }
 
@@ -52,14 +54,24 @@ void qn_net_stop_awaiting(qn_peer *peer, net_entry *entry) {
     }
 }
 
+void qn_net_detach_entry(qn_peer *peer, uint32_t number) {
+    net_entry *entry = net_entry_at(peer, number);
+    assert(!entry->is_present);
+    if (entry->slot != NET_NO_ENTRY) {
+        stop_viewing(peer, entry->slot);
+        qn_id_map_set(&peer->table.by_slot, entry->slot, 0);
+        net_set_remove(&peer->table.stale, number);
+        entry->slot = NET_NO_ENTRY;
+    }
+}
+
 void qn_net_close_entry(qn_peer *peer, uint32_t number) {
     net_entry_table *table = &peer->table;
     net_entry *entry = &table->entries.items[number];
     assert(!entry->is_present && entry->latest == NULL && entry->base == NULL);
     qn_net_stop_awaiting(peer, entry);
-    stop_viewing(peer, entry->slot);
-    qn_id_map_set(&table->by_slot, entry->slot, 0);
-    net_set_remove(&table->stale, number);
+    qn_net_detach_entry(peer, number);
+    qn_net_take_name(peer, number);
     net_set_remove(&table->owed, number);
     net_set_remove(&table->urgent, number);
     // With that stamp, what becomes of its records that are still on their way has no effect.
@@ -89,6 +101,7 @@ void qn_net_clear_entries(qn_peer *peer) {
         peer->channel.flights[i].record_count = 0;
         peer->channel.flights[i].first_record = 0;
     }
+    qn_net_set_names_aside(peer);
     qn_id_map_free(pool->world, &table->by_slot);
     qn_memory_free(pool->world, table->entries.items);
     qn_memory_free(pool->world, table->spare.items);

@@ -3,6 +3,7 @@
 #define QUOIN_NET_SERVER_CORE_PEER_H
 
 #include "net/channel/mailbox.h"
+#include "net/server/core/aliases.h"
 #include "net/server/core/entry_table.h"
 #include "net/server/core/player.h"
 #include "net/server/core/server.h"
@@ -42,8 +43,10 @@ struct qn_peer {
     uint32_t writes;
     net_peer_session session;
     net_interest interest;
+    net_eyes eyes;
     net_player player;
     net_entry_table table;
+    net_aliases aliases;
     net_cells bits; // sent, by item
     net_mailbox mailbox;
     QN_VECTOR(struct net_waiting_message *) waiting; // reliable messages, oldest first
@@ -73,8 +76,16 @@ QN_INLINE bool net_has_answered(const qn_peer *peer) {
     return !peer->session.must_announce && peer->session.accepted == peer->session.epoch;
 }
 
-// Makes an entry for a slot that has none. NET_NO_ENTRY on failure.
+QN_INLINE const net_name *net_name_of(const qn_peer *peer, uint32_t number) {
+    assert(number < peer->table.entries.count);
+    return &peer->aliases.present.names.items[number];
+}
+
+// Makes an entry for a slot that has none, and names it. NET_NO_ENTRY on failure.
 uint32_t qn_net_open_entry(qn_peer *peer, uint32_t slot);
+
+// Frees the slot of an entry that only waits for the client to hear that it is gone.
+void qn_net_detach_entry(qn_peer *peer, uint32_t number);
 
 // The client has not heard of the entity, or has acknowledged that it is gone.
 void qn_net_close_entry(qn_peer *peer, uint32_t number);

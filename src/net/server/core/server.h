@@ -4,15 +4,17 @@
 //   capture   turns what changed into versions of subjects, and marks the peers' entries as stale
 //   send      brings a peer's entries up to date, sends what it owes, and takes acknowledgements
 //
-// Nothing that a peer writes may depend on what it cannot see. So it takes subjects in the order of
-// their slots, and tells versions apart by their cells.
+// Nothing that a peer writes may depend on what it cannot see. So it tells versions apart by
+// their cells, and with aliases it neither names subjects nor orders them by their slots.
 #ifndef QUOIN_NET_SERVER_CORE_SERVER_H
 #define QUOIN_NET_SERVER_CORE_SERVER_H
 
 #include "net/channel/send.h"
 #include "net/server/core/audiences.h"
+#include "net/server/core/births.h"
 #include "net/server/core/encoder.h"
 #include "net/server/core/ranking.h"
+#include "net/server/core/sight.h"
 #include "net/server/core/subject.h"
 #include "net/server/core/types.h"
 
@@ -38,11 +40,19 @@ typedef struct net_peers {
     uint64_t made;
 } net_peers;
 
+// A subject that a peer is to have an entry for.
+typedef struct net_newcomer {
+    uint64_t order;
+    uint32_t slot;
+} net_newcomer;
+
 // Memory for the call at hand, which all peers share.
 typedef struct net_scratch {
     net_cells cells;
     net_bytes bytes;
+    net_numbers numbers;
     net_ranking ranking;
+    QN_VECTOR(net_newcomer) newcomers;
     net_outbox outbox;
 } net_scratch;
 
@@ -55,7 +65,10 @@ struct qn_server {
     QN_VECTOR(net_subject) subjects; // by slot, to their capacity
     QN_VECTOR(net_key) keys;         // the same
     qn_referrers *referrers;         // between slots
+    qn_naming naming;
+    net_births births;
     net_audiences audiences;
+    net_sight sight;
     net_capture capture;
     net_peers peers;
     net_encoder encoder;

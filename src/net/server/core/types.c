@@ -24,6 +24,8 @@ bool qn_net_type_names_copy(const qn_world *world, const qn_server_desc *desc,
                             net_type_names *wanted) {
     wanted->everything = desc->components == NULL;
     return add_names(world, &wanted->components, desc->components) &&
+           add_names(world, &wanted->include, desc->include) &&
+           add_names(world, &wanted->exclude, desc->exclude) &&
            add_names(world, &wanted->owner_only, desc->owner_only) &&
            add_names(world, &wanted->messages, desc->messages);
 }
@@ -31,6 +33,9 @@ bool qn_net_type_names_copy(const qn_world *world, const qn_server_desc *desc,
 void qn_net_types_clear(const qn_world *world, net_types *types) {
     qn_net_schema_clear(world, &types->schema);
     qn_memory_free(world, types->names.components.items);
+    qn_memory_free(world, types->names.include.items);
+    qn_memory_free(world, types->names.exclude.items);
+    qn_memory_free(world, types->names.chosen.items);
     qn_memory_free(world, types->names.owner_only.items);
     qn_memory_free(world, types->names.messages.items);
     qn_memory_free(world, types->description.items);
@@ -87,6 +92,58 @@ static bool list_defaults(const qn_world *world, bool as_resources, net_bytes *l
 static bool list_everything(const qn_world *world, net_bytes *list) {
     list->count = 0;
     return list_defaults(world, false, list) && list_defaults(world, true, list);
+}
+
+// The name of an item's component.
+static const char *without_prefix(const char *item) {
+    if (strncmp(item, "res ", 4) != 0) {
+        return item;
+    }
+    return item + 4 + strspn(item + 4, " ");
+}
+
+static bool is_same_item(const char *a, const char *b) {
+    bool is_same_kind = (without_prefix(a) == a) == (without_prefix(b) == b);
+    return is_same_kind && strcmp(without_prefix(a), without_prefix(b)) == 0;
+}
+
+static bool has_item(const net_bytes *list, const char *item) {
+    FOR_NAMES(name, list) {
+        if (is_same_item(name, item)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool choose_item(const qn_world *world, net_type_names *wanted, const char *item) {
+    bool is_excluded =
+        has_item(&wanted->exclude, item) || has_item(&wanted->exclude, without_prefix(item));
+    return is_excluded || add_name(world, &wanted->chosen, item);
+}
+
+static bool choose_items(const qn_world *world, net_type_names *wanted) {
+    // A misspelt name would give away what it was to keep back.
+    FOR_NAMES(item, &wanted->exclude) {
+        if (qn_component_find(world, without_prefix(item), strlen(without_prefix(item))) == NULL) {
+            return false;
+        }
+    }
+    if (wanted->everything && !list_everything(world, &wanted->components)) {
+        return false;
+    }
+    wanted->chosen.count = 0;
+    FOR_NAMES(item, &wanted->components) {
+        if (!choose_item(world, wanted, item)) {
+            return false;
+        }
+    }
+    FOR_NAMES(item, &wanted->include) {
+        if (!has_item(&wanted->chosen, item) && !choose_item(world, wanted, item)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool lists(const net_names *names, const char *name) {
@@ -171,7 +228,7 @@ static bool write_messages(qn_world *world, const net_type_names *wanted, net_by
 static bool write_schemas(qn_world *world, const net_type_names *wanted, net_names *names,
                           net_bytes *bytes) {
     names->count = 0;
-    FOR_NAMES(name, &wanted->components) {
+    FOR_NAMES(name, &wanted->chosen) {
         if (!qn_vector_push(world, names, name)) {
             return false;
         }
@@ -186,7 +243,7 @@ static bool write_schemas(qn_world *world, const net_type_names *wanted, net_nam
 
 bool qn_net_describe(qn_world *world, net_type_names *wanted, net_names *names, net_bytes *bytes,
                      net_schema *schema) {
-    if (wanted->everything && !list_everything(world, &wanted->components)) {
+    if (!choose_items(world, wanted)) {
         return false;
     }
     // The server binds the same bytes as its clients will, so the two ends cannot disagree.

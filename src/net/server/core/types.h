@@ -6,8 +6,11 @@
 
 // The names in a server's description, each ending in a zero byte.
 typedef struct net_type_names {
-    bool everything; // `components` are listed anew from the world each time
+    bool everything; // the default stands in for `components`
     net_bytes components;
+    net_bytes include;
+    net_bytes exclude;
+    net_bytes chosen; // what those came to the last time
     net_bytes owner_only;
     net_bytes messages;
     const char *input; // of a declaration, which owns the text; or null

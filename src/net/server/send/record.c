@@ -11,10 +11,10 @@ void qn_net_put_full_head(const qn_peer *peer, net_writer *out, net_record_conte
         net_put_count(out, record.age - 1);
     } else if (record.kind == NET_ABSOLUTE) {
         uint32_t slot = net_entry_at(peer, record.number)->slot;
-        const net_subject *subject = net_subject_at(peer->server, slot);
-        net_put_number(out, slot);
-        net_put_count(out, qn_entity_generation(subject->entity));
-        net_put_count(out, subject->incarnation);
+        const net_name *name = net_name_of(peer, record.number);
+        net_put_number(out, qn_entity_slot(net_told_name(name)));
+        net_put_count(out, qn_entity_generation(net_told_name(name)));
+        net_put_count(out, name->alias != 0 ? peer->aliases.series : name->incarnation);
         net_put_number(out, qn_net_key_for(peer, slot));
     }
 }

@@ -2,6 +2,7 @@
 
 #include "net/server/audience/inherit.h"
 #include "net/server/audience/interest.h"
+#include "net/server/audience/sight.h"
 #include "net/server/realtime/exchange.h"
 #include "net/server/send/acknowledge.h"
 #include "net/server/send/record.h"
@@ -54,7 +55,11 @@ static void rank(write_pass *pass) {
         const net_entry *entry = net_entry_at(peer, number);
         // Urgency grows with the wait, so a low priority makes an entity rare but never starves it.
         double wait = 1.0 + (peer->writes - entry->owed_since);
-        float priority = entry->is_present ? qn_net_priority_of(peer, entry->slot) : 1;
+        double priority = 1;
+        if (entry->is_present) {
+            priority =
+                (double)qn_net_priority_of(peer, entry->slot) * qn_net_nearness(peer, entry->slot);
+        }
         qn_vector_append(ranking, (net_ranked_entry){wait * priority, number});
     }
     qn_net_ranking_build(ranking);

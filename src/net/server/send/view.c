@@ -11,14 +11,18 @@ static const net_entry *entry_of(const qn_peer *peer, qn_entity entity) {
     return entry->is_present ? entry : NULL;
 }
 
+static qn_entity name_of(const qn_peer *peer, const net_entry *entry) {
+    return net_told_name(net_name_of(peer, (uint32_t)(entry - peer->table.entries.items)));
+}
+
 static qn_entity mask(qn_entity entity, void *peer) {
-    return entry_of(peer, entity) != NULL ? entity : 0;
+    const net_entry *entry = entry_of(peer, entity);
+    return entry != NULL ? name_of(peer, entry) : 0;
 }
 
 // A link belongs to its source. So an order tells of an owner-only link only to the source's owner,
 // whoever owns the target.
-static bool may_list(const qn_peer *peer, const net_item *item, qn_entity other_end) {
-    const net_entry *entry = entry_of(peer, other_end);
+static bool may_list(const net_item *item, const net_entry *entry) {
     return entry != NULL && (item->kind != NET_ORDER || !item->is_owner_only || entry->is_owned);
 }
 
@@ -32,7 +36,9 @@ static uint32_t mask_section(const qn_peer *peer, const net_item *item, uint64_t
     uint32_t kept = 0;
     for (uint64_t *link = cells; link < cells + length;) {
         uint64_t *end = qn_net_pass_link(item, link, mask, (void *)peer);
-        if (may_list(peer, item, *link)) {
+        const net_entry *other_end = entry_of(peer, *link);
+        if (may_list(item, other_end)) {
+            *link = name_of(peer, other_end);
             memmove(cells + kept, link, (size_t)(end - link) * sizeof *cells);
             kept += (uint32_t)(end - link);
         }

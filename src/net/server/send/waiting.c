@@ -64,18 +64,24 @@ static bool is_ready(const qn_peer *peer, const net_waiting_message *message) {
 static bool release(qn_peer *peer, const net_waiting_message *message) {
     net_mailbox *mailbox = &peer->mailbox;
     qn_bytes bytes = bytes_of(message);
-    // It was packed with every reference. Only if one must be hidden is it unpacked and packed
-    // again.
+    // It was packed with every reference. Only if one must be hidden or has an alias is it unpacked
+    // and packed again.
     bool is_unpacked = false;
     for (uint32_t i = 0; i < message->count; i++) {
-        if (is_visible(peer, message->references[i])) {
+        named_entity named = message->references[i];
+        qn_entity told = 0;
+        if (is_visible(peer, named)) {
+            told =
+                net_told_name(net_name_of(peer, net_number_of(peer, qn_entity_slot(named.entity))));
+        }
+        if (told == named.entity) {
             continue;
         }
         if (!is_unpacked && !qn_net_mailbox_unpack(mailbox, message->fixed, bytes)) {
             return false;
         }
         is_unpacked = true;
-        mailbox->cells.items[message->references[i].cell] = 0;
+        mailbox->cells.items[named.cell] = told;
     }
     if (is_unpacked &&
         !qn_net_mailbox_pack(mailbox, message->fingerprint, message->fixed, &bytes)) {

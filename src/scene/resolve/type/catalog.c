@@ -357,11 +357,13 @@ static const qn_doc_node *audience_fields(const char *name) {
     static const qn_doc_node id[] = {WORD("u64")};
     static const qn_doc_node group[] = {WORD("id"), WORD("u32")};
     static const qn_doc_node owner[] = {WORD("peer"), WORD("u64")};
+    static const qn_doc_node sight[] = {WORD("radius"), WORD("f32")};
     static const qn_doc_node visibility[] = {WORD("hidden"), WITHIN(QN_DOC_SEQUENCE, id, 1),
                                              WORD("shown"), WITHIN(QN_DOC_SEQUENCE, id, 1)};
     static const qn_doc_node types[] = {WORD("NetGroup"),      WITHIN(QN_DOC_MAP, group, 1),
                                         WORD("NetOwner"),      WITHIN(QN_DOC_MAP, owner, 1),
-                                        WORD("NetVisibility"), WITHIN(QN_DOC_MAP, visibility, 2)};
+                                        WORD("NetVisibility"), WITHIN(QN_DOC_MAP, visibility, 2),
+                                        WORD("NetSight"),      WITHIN(QN_DOC_MAP, sight, 1)};
     for (size_t i = 0; i < sizeof types / sizeof *types; i += 2) {
         if (strcmp(name, types[i].as.text) == 0) {
             return &types[i + 1];
