@@ -14,6 +14,7 @@
 static time_t days_ahead;
 
 // This takes the place of the C library's, so that tokens expire without a wait.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): its name is reserved
 time_t time(time_t *result) {
     struct timespec now = {0};
     (void)timespec_get(&now, TIME_UTC);
