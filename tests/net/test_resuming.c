@@ -161,6 +161,41 @@ static void a_closed_end_hands_back_its_own_entities_and_keeps_what_arrived(void
     assert_int_equal(qn_message_as(message, Input)->at, own);
 }
 
+// The client has its messages ready before the server has sent it any entity again.
+static void name_entities_across_a_drop(rig *net, qn_naming naming) {
+    static qn_entity entities[2000];
+    assert_ok(qn_spawn_many(net->world, COUNT_OF(entities), entities, QN(Count)));
+    qn_entity named = entities[COUNT_OF(entities) - 1];
+    rig_serve(net, &(qn_server_desc){.messages = NAMES("Input"), .naming = naming});
+    player *who = rig_add(net, &(qn_peer_desc){.bytes_per_second = 30000}, NULL);
+    rig_await(net, who);
+    qn_entity copy = rig_copy(who, named);
+    rig_weather(who, (qn_lossy_desc){.loss = 1});
+    assert_ok(qn_client_send(who->client, QN_SEND_RELIABLE, QN(Input, {0, 0, copy})));
+    assert_ok(qn_peer_send(who->peer, QN_SEND_RELIABLE, QN(Input, {0, 0, named})));
+    rig_run(net, 11 * 60);
+    rig_weather(who, (qn_lossy_desc){0});
+    for (int arrivals = 0, tick = 0; arrivals < 2; tick++) {
+        assert_in_range(tick, 0, 600);
+        rig_run(net, 1);
+        qn_value message;
+        for (; qn_peer_receive(who->peer, &message); arrivals++) {
+            assert_int_equal(qn_message_as(message, Input)->at, named);
+        }
+        for (; qn_client_receive(who->client, &message); arrivals++) {
+            assert_int_equal(qn_message_as(message, Input)->at, copy);
+        }
+    }
+}
+
+static void a_message_keeps_its_handles_across_a_drop(void **state) {
+    name_entities_across_a_drop(*state, QN_NAMING_HANDLES);
+}
+
+static void a_message_keeps_its_aliases_across_a_drop(void **state) {
+    name_entities_across_a_drop(*state, QN_NAMING_ALIASES);
+}
+
 static void copies_of_confirmed_messages_do_not_pile_up(void **state) {
     rig *net = *state;
     static tally up, down;
@@ -228,6 +263,8 @@ int main(void) {
         RIG_TEST(with_a_new_peer_both_ends_get_their_messages_back),
         RIG_TEST(a_client_that_closes_between_connections_gets_them_back),
         RIG_TEST(a_closed_end_hands_back_its_own_entities_and_keeps_what_arrived),
+        RIG_TEST(a_message_keeps_its_handles_across_a_drop),
+        RIG_TEST(a_message_keeps_its_aliases_across_a_drop),
         RIG_TEST(copies_of_confirmed_messages_do_not_pile_up),
         cmocka_unit_test(no_message_is_lost_or_repeated_through_random_drops),
     };

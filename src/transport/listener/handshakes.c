@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define MOST_HELLOS 512 // from strangers in one receive; each costs a hash or three
+#define MOST_HELLOS 256 // from strangers in one receive; each costs a hash or three
 #define MOST_STARTS 16  // in one receive; each costs a key pair
 #define MOST_READS 96   // of one handshake, which bounds what OpenSSL buffers and what is sent back
 #define LIFETIME 15.0   // seconds, of a handshake and of a cookie's period
