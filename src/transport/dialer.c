@@ -314,7 +314,10 @@ void qn_dialer_send(udp_dialer *dialer) {
     if (dialer->link != NULL) {
         qn_datagrams datagrams;
         end_note(dialer->end, qn_client_write(dialer->client, dialer->end->now, &datagrams));
-        qn_udp_link_send_datagrams(dialer->link, datagrams);
+        for (size_t i = 0; i < datagrams.count; i++) {
+            qn_udp_link_send_datagram(dialer->link, datagrams.items[i]);
+        }
+        qn_udp_link_keep_alive(dialer->link);
     }
     if (dialer->attempt != NULL) {
         qn_udp_link_flush(dialer->attempt);

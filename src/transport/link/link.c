@@ -109,11 +109,11 @@ void qn_udp_link_send(secure_link *link, const link_frame *frame) {
     }
 }
 
-void qn_udp_link_send_datagrams(secure_link *link, qn_datagrams datagrams) {
-    for (size_t i = 0; i < datagrams.count; i++) {
-        qn_udp_link_send(link,
-                         &(link_frame){.kind = FRAME_DATAGRAM, .datagram = datagrams.items[i]});
-    }
+void qn_udp_link_send_datagram(secure_link *link, qn_bytes datagram) {
+    qn_udp_link_send(link, &(link_frame){.kind = FRAME_DATAGRAM, .datagram = datagram});
+}
+
+void qn_udp_link_keep_alive(secure_link *link) {
     if (link->end->now - link->sent_at >= PING_AFTER) {
         qn_udp_link_send(link, &(link_frame){.kind = FRAME_PING});
     }

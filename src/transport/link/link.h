@@ -29,9 +29,10 @@ void qn_udp_link_send_flight(secure_link *link);
 // a ping if the other end sent nonsense.
 bool qn_udp_link_read(secure_link *link, qn_bytes datagram, udp_datagram *plain, link_frame *frame);
 void qn_udp_link_send(secure_link *link, const link_frame *frame);
+void qn_udp_link_send_datagram(secure_link *link, qn_bytes datagram);
 
-// Sends them, or a ping if it has been silent for a while.
-void qn_udp_link_send_datagrams(secure_link *link, qn_datagrams datagrams);
+// Ends a send: it pings if it has been silent for a while, and flushes.
+void qn_udp_link_keep_alive(secure_link *link);
 
 // Sends what the simulated link has held back until now.
 void qn_udp_link_flush(secure_link *link);

@@ -217,10 +217,13 @@ void qn_udp_listener_send(udp_listener *listener) {
         }
         qn_datagrams datagrams;
         end_note(listener->end, qn_peer_write(each->peer, listener->end->now, &datagrams));
-        // The error handler may have dropped it.
-        if (each->link != NULL) {
-            qn_udp_link_send_datagrams(each->link, datagrams);
+        for (size_t i = 0; i < datagrams.count; i++) {
+            qn_outbox_add(&listener->outbox, each, datagrams.items[i]);
         }
+    }
+    qn_outbox_flush(&listener->outbox);
+    for (uint32_t i = 0; i < all->linked_count; i++) {
+        qn_udp_link_keep_alive(all->linked[i]->link);
     }
     qn_handshakes_flush(&listener->handshakes);
 }

@@ -5,7 +5,7 @@
 
 #include "transport/listener/handshakes.h"
 #include "transport/listener/ledger.h"
-#include "transport/listener/seats.h"
+#include "transport/listener/outbox.h"
 
 typedef struct udp_listener {
     link_end *end;
@@ -19,6 +19,7 @@ typedef struct udp_listener {
     ledger ledger;
     seats seats;
     uint32_t told; // no seat before this one has an event
+    outbox outbox;
 } udp_listener;
 
 #endif
