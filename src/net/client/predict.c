@@ -161,7 +161,10 @@ bool qn_net_rewind(qn_client *client) {
 
 qn_status qn_client_rewind(qn_client *client, qn_rewind *rewind) {
     *rewind = (qn_rewind){0};
-    if (client != NULL && client->declared != NULL) {
+    if (client == NULL) {
+        return QN_ERROR_INVALID;
+    }
+    if (client->declared != NULL) {
         return qn_fail(client->world, QN_ERROR_STATE,
                        "a client that has declared its prediction rewinds by itself");
     }

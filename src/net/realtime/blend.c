@@ -29,6 +29,7 @@ static const qn_type *find_field(const qn_type *type, const char *path, size_t l
 // Gives the floats within the named fields that motion. With a null blend it only checks the names.
 static bool mark_fields(const qn_world *world, const qn_type *type, const char *names,
                         net_motion motion, net_blend *blend) {
+    assert(type != NULL);
     const char *name = names != NULL ? names + strspn(names, " ") : "";
     while (*name != '\0') {
         size_t length = strcspn(name, " ");

@@ -87,8 +87,11 @@ static bool give_entity(qn_client *client, net_replica *replica) {
 
 static bool add_arrivals(qn_client *client) {
     NET_FOR_LISTED(replica, client, NET_DUE) {
-        if (replica->copy.local != 0 || replica->history.count == 0 ||
-            net_is_early(client, replica)) {
+        if (replica->copy.local != 0 || replica->history.count == 0) {
+            continue;
+        }
+        if (net_is_early(client, replica)) {
+            net_enlist(client, NET_DELAYED, replica);
             continue;
         }
         // Waking comes first, as a replica that has got its entity is passed over in a second try.
