@@ -1,6 +1,6 @@
 find_package(PkgConfig REQUIRED)
 add_library(arena-game STATIC
-    bot.c client.c game.c horde.c online.c options.c rehearsal.c server.c)
+    bot.c client.c game.c horde.c online.c options.c rehearsal.c server.c strike.c)
 target_include_directories(arena-game PUBLIC .)
 target_compile_definitions(arena-game PUBLIC ARENA_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(arena-game PUBLIC quoin::lua quoin::inspect PkgConfig::quoin_lua5.4 m)

@@ -39,7 +39,7 @@ Command bot_command(client *c) {
             }
         }
     }
-    const float time = (float)(c->commands.newest % 3600) * STEP;
+    const float time = (float)(qn_client_get_realtime(c->net).tick % 3600) * STEP;
     const float angle = (float)qn_read(&self, Player)->seat * 1.7f + time * TURN / 40;
     const Position post = {hearth.at.x + cosf(angle) * 190, hearth.at.y + sinf(angle) * 130};
     const Position goal = errand.found ? errand.at : post;

@@ -120,15 +120,16 @@ static void report(const rehearsal *r, const options *o, tally all) {
     printf("%.0f seconds of play took %.1f of processor time, with up to %zu enemies.\n", seconds,
            (double)clock() / CLOCKS_PER_SEC, all.most_enemies);
     printf("It stands at wave %d, with %d points.\n\n", match->wave, match->score);
-    printf("  bot  entities  round trip  received  datagrams lost  steps mispredicted\n");
+    printf("  bot  entities  round trip  received  datagrams lost  late inputs  shown behind\n");
     for (int i = 0; i < o->bots; i++) {
         const actor *a = &r->actors[i];
         const qn_net_stats stats = qn_peer_get_stats(a->peer);
-        printf("  %3d  %8zu  %7.0f ms  %5.1f MB  %14llu  %11zu of %u\n", i + 1,
+        const qn_realtime_stats timing = qn_peer_get_realtime(a->peer);
+        printf("  %3d  %8zu  %7.0f ms  %5.1f MB  %14llu  %11llu  %9.0f ms\n", i + 1,
                qn_client_get_stats(a->client.net).entities, stats.round_trip * 1000,
                (double)qn_client_get_stats(a->client.net).bytes_received / 1e6,
-               (unsigned long long)stats.datagrams_lost, a->client.corrections,
-               a->client.commands.newest);
+               (unsigned long long)stats.datagrams_lost, (unsigned long long)timing.missed,
+               qn_client_get_realtime(a->client.net).delay * 1000);
     }
     printf("\nAfter each rejoin, level edit and load (%d of each), every client agreed with the\n"
            "server within %.1f seconds of a pause.\n",
@@ -167,7 +168,7 @@ int main(int argc, char **argv) {
                  .bots = 4,
                  .steps = ROUND,
                  .link = {.loss = 0.1, .delay = 0.15}};
-    options_read(&o, argc, argv, "bwetdxysh");
+    options_read(&o, argc, argv, "bwetdxyrsh");
     if (o.bots == 0 || o.steps < LEAST_STEPS) {
         (void)fprintf(stderr, "arena: a round needs a bot and %d steps\n", LEAST_STEPS);
         return 2;

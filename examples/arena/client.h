@@ -4,34 +4,20 @@
 
 #include "game.h"
 
-#include <quoin/net.h>
-
 typedef struct client {
     game game;
     qn_client *net;
     qn_query *own_player;
     qn_query *bodies;
     qn_entity player; // null until the server has sent one
-    Position before;  // where it stood a step ago
-    Commands commands;
-    double shown_tick;  // the server's tick that is on show
-    size_t corrections; // the steps in which the prediction was over a pixel out
 } client;
 
-// Close it even if this fails.
+// It must stay where it is. Close it even if this fails.
 bool client_open(client *c, const char *folder);
 void client_close(client *c);
 
-// Call it between reading datagrams and writing them. `command` may be null.
-void client_step(client *c, const Command *command);
-
-typedef struct pose {
-    Position at;
-    Velocity motion; // in pixels a step
-} pose;
-
-// Where to draw an entity that has a Position, when `late` of the next step has gone by.
-pose client_pose(client *c, qn_entity entity, float late);
+// Call it each frame, between reading datagrams and writing them. The world is then ready to draw.
+void client_advance(client *c, double now, Command command);
 
 // A command that walks one way, at full speed if that is 1 long or more, and aims another.
 Command command_of(Velocity walk, Velocity aim, bool fire);

@@ -6,8 +6,15 @@
 #define BARREL_ANGLE 0.11f
 
 const char *const replicated[] = {
-    "Position", "Body", "Health", "Enemy", "Player",   "Gun",       "Bullet",     "Item", "HeldBy",
-    "Hearth",   "Nest", "Rock",   "Yours", "Disabled", "res Match", "res Notice", NULL,
+    "Position", "Body",      "Health",     "Enemy",       "Player", "Gun",
+    "Bullet",   "Item",      "HeldBy",     "Hearth",      "Nest",   "Rock",
+    "Disabled", "res Match", "res Notice", "res Running", NULL,
+};
+
+const qn_realtime_desc declaration = {
+    .input = "Command",
+    .set = "play",
+    .interpolated = {{"Position", .teleport = 100}, {"Player", .angles = "aim"}},
 };
 
 const char *path_in(char path[PATH_SIZE], const char *folder, const char *name) {
@@ -19,12 +26,6 @@ const char *path_in(char path[PATH_SIZE], const char *folder, const char *name) 
 
 float distance(Position a, Position b) {
     return sqrtf((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
-}
-
-uint32_t first_command_after(const Commands *commands, uint64_t number) {
-    uint32_t forgotten =
-        commands->newest > RECENT_COMMANDS ? commands->newest - RECENT_COMMANDS : 0;
-    return (number > forgotten ? (uint32_t)number : forgotten) + 1;
 }
 
 static void push_out(Position *at, Position rock, float reach) {
@@ -67,42 +68,63 @@ static void fly(qn_iter *it, void *context) {
     }
 }
 
-static void shoot(game *g, qn_entity player, uint32_t number, void *context) {
-    const Gun gun = *qn_get(g->world, player, Gun);
-    const Position at = *qn_get(g->world, player, Position);
-    const float aim = qn_get(g->world, player, Player)->aim;
+// The server's bullets take the place of those that the player's client has fired already.
+static void shoot(const game *g, qn_iter *it, size_t row) {
+    const Gun gun = qn_read(it, Gun)[row];
+    const float aim = qn_read(it, Player)[row].aim;
     const Bullet *model = qn_prefab_get(g->bullet, Bullet);
     for (uint8_t barrel = 0; model != NULL && barrel < gun.barrels; barrel++) {
         Bullet bullet = *model;
         bullet.angle = aim + BARREL_ANGLE * ((float)barrel - (float)(gun.barrels - 1) / 2);
         bullet.power *= gun.power;
-        g->on_shot(
-            qn_prefab_spawn(g->world, g->bullet, QN(Bullet, bullet), QN(Position, at), QN(Yours)),
-            (uint64_t)number << 8 | barrel, context);
+        qn_prefab_spawn(it->world, g->bullet, QN(Bullet, bullet),
+                        QN(Position, qn_read(it, Position)[row]),
+                        QN(NetPredicted, {.by = it->entities[row]}));
     }
 }
 
-void game_obey(game *g, qn_entity player, const Commands *commands, uint32_t number,
-               void *context) {
-    const Command command = commands->by_number[number % RECENT_COMMANDS];
-    if (qn_query_match(g->able, player, NULL) != QN_MATCH_YES) {
-        return;
+static void obey(qn_iter *it, void *context) {
+    const Command *command = qn_read(it, Command);
+    Player *self = qn_write(it, Player);
+    Position *at = qn_write(it, Position);
+    Gun *gun = qn_write(it, Gun);
+    for (size_t i = 0; i < it->count; i++) {
+        const float length = fmaxf(hypotf(command[i].x, command[i].y), INT8_MAX);
+        self[i].aim = (float)command[i].aim * (TURN / 65536);
+        at[i].x += (float)command[i].x * self[i].speed * it->dt / length;
+        at[i].y += (float)command[i].y * self[i].speed * it->dt / length;
+        game_confine(qn_system_query(it, 1), &at[i], &qn_read(it, Body)[i], 1);
+        if (gun[i].wait > 0) {
+            gun[i].wait--;
+        } else if (command[i].fire) {
+            gun[i].wait = gun[i].reload;
+            shoot(context, it, i);
+        }
     }
-    Player *self = qn_get_mut(g->world, player, Player);
-    Position *at = qn_get_mut(g->world, player, Position);
-    self->aim = (float)command.aim * (TURN / 65536);
-    float stride = self->speed * STEP / fmaxf(hypotf(command.x, command.y), INT8_MAX);
-    at->x += (float)command.x * stride;
-    at->y += (float)command.y * stride;
-    game_confine(g->rocks, at, qn_get(g->world, player, Body), 1);
+}
 
-    Gun *gun = qn_get_mut(g->world, player, Gun);
-    if (gun->wait > 0) {
-        gun->wait--;
-    } else if (command.fire) {
-        gun->wait = gun->reload;
-        shoot(g, player, number, context);
-    }
+// A client has Command and NetPredicted only on its own entities, so these leave the others alone.
+static void add_shared_systems(game *g) {
+    qn_system_set_add(g->world, &(qn_system_set_desc){.name = "play",
+                                                      .schedule = "play",
+                                                      .fixed = 1.0 / STEPS_PER_SECOND,
+                                                      .when = "Running"});
+    qn_system_add(g->world,
+                  &(qn_system_desc){
+                      .name = "obey",
+                      .set = "play",
+                      .query = "mut Player mut Position mut Gun Body Command, Health.points > 0",
+                      .more_queries = {ROCKS " !Player"},
+                      .batch = obey,
+                      .context = g,
+                      .exclusive = true});
+    qn_system_add(g->world, &(qn_system_desc){
+                                .name = "fly",
+                                .set = "play",
+                                .query = "mut Position mut Bullet, NetPredicted Bullet.range > 0",
+                                .more_queries = {ROCKS},
+                                .batch = fly,
+                                .after = "obey"});
 }
 
 bool game_open(game *g, const char *folder, const qn_world_desc *desc) {
@@ -112,23 +134,17 @@ bool game_open(game *g, const char *folder, const qn_world_desc *desc) {
     }
     qn_register(world, Position,
                 .fields = {{"x", .step = POSITION_STEP}, {"y", .step = POSITION_STEP}});
-    QN_REGISTER(world, Velocity, Body, Health, Player, Gun, Bullet, Item, Hearth, Nest, Rock, Yours,
-                Match, Notice, Commands, Save, Load);
+    QN_REGISTER(world, Velocity, Body, Health, Player, Gun, Bullet, Item, Hearth, Nest, Rock,
+                Command, NetPredicted, Match, Notice, Running, Save, Load);
     qn_register(world, Offset, .required = {QN_ID(Position)});
     qn_register(world, Enemy, .required = {QN_ID(Position), QN_ID(Velocity)});
     qn_register(world, HeldBy, .is = {.relation = true, .owned = true});
 
     char path[PATH_SIZE];
     g->folder = folder;
-    g->rocks = qn_query_of(world, ROCKS);
-    g->able = qn_query_of(world, "Player Position Body Gun, Health.points > 0");
     g->bullet = qn_prefab_load(
         world, &(qn_scene_desc){.path = path_in(path, folder, "prefabs/bullet.yaml")});
-    qn_system_add(world,
-                  &(qn_system_desc){.name = "fly",
-                                    .query = "mut Position mut Bullet, Yours Bullet.range > 0",
-                                    .more_queries = {ROCKS},
-                                    .batch = fly});
+    add_shared_systems(g);
     return g->bullet != NULL && qn_last_error(world)->status == QN_OK;
 }
 

@@ -4,13 +4,14 @@
 
 #include <quoin/prefab.h>
 #include <quoin/quoin.h>
+#include <quoin/realtime.h>
 
 enum {
     WIDTH = 1600,
     HEIGHT = 900,
     SEATS = 8,
     STEPS_PER_SECOND = 30,
-    RECENT_COMMANDS = 32,
+    SIGHT = 800, // how far a player sees enemies, items and the bullets of others
     PATH_SIZE = 4096,
 };
 #define STEP (1.0f / STEPS_PER_SECOND)
@@ -32,45 +33,37 @@ QN_TAG(HeldBy); // a relation: a player's inventory is the list of its sources
 QN_TAG(Hearth);
 QN_TAG(Nest);
 QN_TAG(Rock);
-QN_TAG(Yours); // sent to an entity's owner alone, who predicts what has it
+QN_COMPONENT(Command, (int8_t, x), (int8_t, y), (uint16_t, aim), (bool, fire)); // a player's input
 
 // Resources
 QN_COMPONENT(Match, (int, wave), (int, score), (int, unhatched), (float, clock), (int, limit));
 QN_COMPONENT(Notice, (qn_string, text), (float, seconds));
+QN_TAG(Running); // absent while the game is paused
 
-// Messages. Each step a client sends all its recent commands, so a lost datagram loses none.
-QN_COMPONENT(Command, (int8_t, x), (int8_t, y), (uint16_t, aim), (bool, fire));
-QN_COMPONENT(Commands, (uint32_t, newest), (Command, by_number, RECENT_COMMANDS));
+// Messages
 QN_TAG(Save);
 QN_TAG(Load);
 
 // What the server sends, ending with null.
 extern const char *const replicated[];
 
+// What is predicted and what is interpolated. Both ends declare it.
+extern const qn_realtime_desc declaration;
+
 typedef struct game {
     qn_world *world;
     qn_prefab *bullet;
-    qn_query *rocks;
-    qn_query *able;     // the players who can obey
     const char *folder; // of the level, the prefabs and the rules
-    // Hears of each bullet, with a key that is the same at both ends.
-    void (*on_shot)(qn_entity bullet, uint64_t key, void *context);
 } game;
 
-// Makes the world, with the system "fly". Close it even if this fails.
+// Makes the world, with the set "play". It must stay where it is. Close it even if this fails.
 bool game_open(game *g, const char *folder, const qn_world_desc *desc);
 void game_close(game *g);
-
-// Walks and shoots for one step. `context` is for on_shot.
-void game_obey(game *g, qn_entity player, const Commands *commands, uint32_t number, void *context);
 
 // Pushes bodies out of the rocks, and keeps them on the field.
 void game_confine(qn_query *rocks, Position *at, const Body *body, size_t count);
 
 const char *path_in(char path[PATH_SIZE], const char *folder, const char *name);
 float distance(Position a, Position b);
-
-// The number of the oldest command after that one which is still among the recent ones.
-uint32_t first_command_after(const Commands *commands, uint64_t number);
 
 #endif

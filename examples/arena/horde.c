@@ -17,7 +17,6 @@ typedef struct neighbour {
     Position at;
     float radius;
     float bite;
-    qn_entity entity;
 } neighbour;
 
 // Where the enemies stood when the step began. "muster" writes it; the later systems only read.
@@ -73,7 +72,7 @@ static void muster(qn_iter *it, void *context) {
             const int column = cell_of(at[i].x, COLUMNS);
             if (all->counts[row][column] < PER_CELL) {
                 all->cells[row][column][all->counts[row][column]++] =
-                    (neighbour){at[i], body[i].radius, enemy[i].bite, it->entities[i]};
+                    (neighbour){at[i], body[i].radius, enemy[i].bite};
             }
         }
     }
@@ -140,25 +139,6 @@ static void march(qn_iter *it, void *context) {
     game_confine(qn_system_query(it, 1), at, qn_read(it, Body), it->count);
 }
 
-// A bullet goes on through the crowd until it has dealt all its power.
-static void strike(qn_iter *it, void *context) {
-    Bullet *bullet = qn_write(it, Bullet);
-    const Position *at = qn_read(it, Position);
-    const Body *body = qn_read(it, Body);
-    for (size_t i = 0; i < it->count; i++) {
-        const neighbour *near[16];
-        for (size_t n = touching(context, at[i], body[i].radius, near, 16); n-- > 0;) {
-            Health *health = qn_get_mut(it->world, near[n]->entity, Health);
-            const float damage = fminf(bullet[i].power, health->points);
-            health->points -= damage;
-            bullet[i].power -= damage;
-        }
-        if (bullet[i].power <= 0 || bullet[i].range <= 0) {
-            qn_despawn(it->world, it->entities[i]);
-        }
-    }
-}
-
 static void bite(qn_iter *it, void *context) {
     Health *health = qn_write(it, Health);
     const Position *at = qn_read(it, Position);
@@ -201,12 +181,6 @@ bool horde_add_systems(qn_world *world) {
          .batch = march,
          .parallel = true,
          .grain = GRAIN},
-        {.name = "strike",
-         .query = "mut Bullet Position Body",
-         .more_queries = {"mut Health, Enemy"},
-         .batch = strike,
-         .context = all,
-         .after = "muster"},
         {.name = "bite",
          .query = "mut Health Position Body, (Hearth | Player) !Enemy",
          .batch = bite,

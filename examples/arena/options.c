@@ -13,7 +13,9 @@ static const struct {
 } known[] = {
     {'j', "join", "ADDRESS", "play on the server at HOST:PORT, or at PORT on this machine"},
     {'l', "listen", "ADDRESS", "where to wait for players"},
-    {'u', "insecure", "", "allow that beyond this machine; nothing is encrypted"},
+    {'k', "key", "FILE", "admit only those who have a token of this key"},
+    {'o', "token", "FILE", "for joining a server that has a key"},
+    {'u', "insecure", "", "listen beyond this machine without a key, and admit anyone"},
     {'i', "inspect", "PORT", "show the server's world in a browser; 0 takes any port"},
     {'b', "bots", "COUNT", "players that play by themselves"},
     {'w', "wave", "NUMBER", "the first wave"},
@@ -23,6 +25,7 @@ static const struct {
     {'f', "save", "FILE", "the saved game"},
     {'x', "loss", "PERCENT", "of the datagrams that this program sends are dropped"},
     {'y', "delay", "MS", "is added to each of them"},
+    {'r', "rate", "KB", "a second is all that can be sent"},
     {'s', "steps", "COUNT", "stop after so many, at 30 a second"},
     {'h', "help", "", "print this"},
 };
@@ -70,6 +73,8 @@ void options_read(options *o, int argc, char **argv, const char *accepted) {
         // clang-format off
         case 'j': o->join = optarg; break;
         case 'l': o->listen = optarg; break;
+        case 'k': o->key_file = optarg; break;
+        case 'o': o->token_file = optarg; break;
         case 'u': o->insecure = true; break;
         case 'i': o->inspector.port = (uint16_t)number("inspect", 0, UINT16_MAX);
                   o->server.inspect = &o->inspector; break;
@@ -81,6 +86,7 @@ void options_read(options *o, int argc, char **argv, const char *accepted) {
         case 'f': o->server.save_path = optarg; break;
         case 'x': o->link.loss = number("loss", 0, 100) / 100.0; break;
         case 'y': o->link.delay = number("delay", 0, 400) / 1000.0; break;
+        case 'r': o->link.bytes_per_second = number("rate", 10, 1000000) * 1000.0; break;
         case 's': o->steps = number("steps", 1, 1000000000); break;
         default: usage(argv[0], accepted, letter == 'h' ? 0 : 2);
             // clang-format on
@@ -88,6 +94,10 @@ void options_read(options *o, int argc, char **argv, const char *accepted) {
     }
     if (o->join != NULL && o->server.inspect != NULL) {
         (void)fputs("arena: --inspect is for the program that runs the server\n", stderr);
+        exit(2);
+    }
+    if (o->token_file != NULL && (o->join == NULL || o->bots > 0)) {
+        (void)fputs("arena: --token goes with --join, and admits one player and no bots\n", stderr);
         exit(2);
     }
     if (optind < argc) {

@@ -9,6 +9,8 @@ typedef struct options {
     const char *listen;
     const char *join;
     bool insecure;
+    const char *key_file;   // of a server
+    const char *token_file; // of a player
     int bots;
     int steps; // zero: no end
     qn_lossy_desc link;

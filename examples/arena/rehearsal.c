@@ -26,8 +26,7 @@ bool rehearsal_join(rehearsal *r, uint32_t number) {
     a->up = new_link(r);
     a->down = new_link(r);
     if (a->up != NULL && a->down != NULL && client_open(&a->client, r->server.game.folder)) {
-        const qn_peer_desc desc = {.bytes_per_second = PEER_BYTES_PER_SECOND};
-        a->peer = qn_peer_create(r->server.net, &desc);
+        a->peer = qn_peer_create(r->server.net, NULL);
         server_seat(&r->server, number, a->peer);
     }
     return a->peer != NULL;
@@ -51,7 +50,7 @@ static void post(qn_lossy *link, double now, qn_datagrams datagrams) {
     }
 }
 
-static void act(actor *a, double now, bool idle) {
+static void act(actor *a, double now) {
     qn_datagrams datagrams = {0};
     qn_peer_write(a->peer, now, &datagrams);
     post(a->down, now, datagrams);
@@ -59,7 +58,7 @@ static void act(actor *a, double now, bool idle) {
         qn_client_read(a->client.net, now, arrived);
     }
     const Command command = a->command != NULL ? *a->command : bot_command(&a->client);
-    client_step(&a->client, idle ? NULL : &command);
+    client_advance(&a->client, now, command);
     qn_client_write(a->client.net, now, &datagrams);
     post(a->up, now, datagrams);
 }
@@ -74,7 +73,7 @@ void rehearsal_step(rehearsal *r) {
     server_step(&r->server, now);
     for (actor *a = r->actors; a < r->actors + SEATS; a++) {
         if (a->peer != NULL) {
-            act(a, now, r->idle);
+            act(a, now);
         }
     }
 }
@@ -83,15 +82,19 @@ void rehearsal_step(rehearsal *r) {
 typedef struct twins {
     const qn_world *home;
     qn_entity original;
-    const client *client;
+    const actor *actor;
     qn_entity copy;
 } twins;
 
+qn_entity rehearsal_copy(const actor *a, qn_entity original) {
+    return qn_client_entity(a->client.net, qn_peer_remote(a->peer, original));
+}
+
 static bool same_sources(twins t, qn_component relation) {
     qn_walk there = qn_sources_id(t.home, t.original, relation);
-    qn_walk here = qn_sources_id(t.client->game.world, t.copy, relation);
+    qn_walk here = qn_sources_id(t.actor->client.game.world, t.copy, relation);
     while (qn_walk_next(&there)) {
-        if (!qn_walk_next(&here) || here.entity != qn_client_entity(t.client->net, there.entity)) {
+        if (!qn_walk_next(&here) || here.entity != rehearsal_copy(t.actor, there.entity)) {
             return false;
         }
     }
@@ -99,7 +102,7 @@ static bool same_sources(twins t, qn_component relation) {
 }
 
 static bool same_value(twins t, const qn_component_info *info) {
-    const qn_world *away = t.client->game.world;
+    const qn_world *away = t.actor->client.game.world;
     const bool has = qn_has_id(t.home, t.original, info->component);
     if (has != qn_has_id(away, t.copy, info->component)) {
         return false;
@@ -121,8 +124,8 @@ static bool same_value(twins t, const qn_component_info *info) {
 static const char *compare(twins t) {
     for (const char *const *entry = replicated; *entry != NULL; entry++) {
         const char *name = strncmp(*entry, "res ", 4) == 0 ? *entry + 4 : *entry;
-        const bool is_private = strcmp(name, "Yours") == 0 || strcmp(name, "Gun") == 0;
-        if ((!is_private || t.copy == t.client->player) &&
+        const bool is_private = strcmp(name, "Gun") == 0;
+        if ((!is_private || t.copy == t.actor->client.player) &&
             !same_value(t, qn_component_find(t.home, name, strlen(name)))) {
             return name;
         }
@@ -130,22 +133,42 @@ static const char *compare(twins t) {
     return NULL;
 }
 
+// What is near the edge of a player's sight may be there or not, by where it came from.
+static bool may_be_unseen(const rehearsal *r, const actor *a, qn_entity original) {
+    const qn_world *home = r->server.game.world;
+    const qn_entity player = r->server.seats[a - r->actors].player;
+    const Position *at = qn_get(home, original, Position);
+    const Position *own = qn_get(home, player, Position);
+    return at != NULL && own != NULL && !qn_has(home, original, NetVisibility) &&
+           distance(*at, *own) > SIGHT - 1 && qn_peer_remote(a->peer, original) == 0;
+}
+
+static const char *find_fault(const rehearsal *r, const actor *a, qn_entity entity,
+                              bool from_server) {
+    twins t = {.home = r->server.game.world, .actor = a};
+    if (!from_server) {
+        t.original = qn_peer_entity(a->peer, qn_client_remote(a->client.net, entity));
+        return qn_alive(t.home, t.original) ? NULL : "the twin";
+    }
+    t.original = entity;
+    t.copy = rehearsal_copy(a, entity);
+    if (t.copy == 0) {
+        return may_be_unseen(r, a, entity) ? NULL : "the twin";
+    }
+    return compare(t);
+}
+
 // Each end's entities must all have their twins, so one left over shows as well as one missing.
-static bool agrees_from(rehearsal *r, const client *c, bool from_server) {
-    qn_world *home = r->server.game.world;
-    qn_world *world = from_server ? home : c->game.world;
+static bool agrees_from(rehearsal *r, const actor *a, bool from_server) {
+    qn_world *world = from_server ? r->server.game.world : a->client.game.world;
     qn_query *all = qn_query_of(world, "Entity, (Body | Item | Match | Notice) allow(Disabled)");
     const char *fault = all == NULL ? "all" : NULL;
     for (qn_iter it = qn_query_iter(all); fault == NULL && qn_next(&it);) {
         for (size_t i = 0; fault == NULL && i < it.count; i++) {
-            const qn_entity entity = it.entities[i];
-            const twins t = {home, from_server ? entity : qn_client_remote(c->net, entity), c,
-                             from_server ? qn_client_entity(c->net, entity) : entity};
-            const bool paired = qn_alive(home, t.original) && qn_alive(c->game.world, t.copy);
-            fault = !paired ? "the twin" : from_server ? compare(t) : NULL;
+            fault = find_fault(r, a, it.entities[i], from_server);
             if (fault != NULL) {
                 char path[256];
-                qn_path(world, entity, path, sizeof path);
+                qn_path(world, it.entities[i], path, sizeof path);
                 (void)snprintf(r->difference, sizeof r->difference, "%s of the %s's %s", fault,
                                from_server ? "server" : "client", path);
             }
@@ -158,28 +181,17 @@ static bool agrees_from(rehearsal *r, const client *c, bool from_server) {
 bool rehearsal_agrees(rehearsal *r) {
     bool agrees = true;
     for (const actor *a = r->actors; agrees && a < r->actors + SEATS; a++) {
-        agrees = a->peer == NULL ||
-                 (agrees_from(r, &a->client, true) && agrees_from(r, &a->client, false));
+        agrees = a->peer == NULL || (agrees_from(r, a, true) && agrees_from(r, a, false));
     }
     return agrees;
 }
 
-static bool all_obeyed(const rehearsal *r) {
-    bool all = true;
-    for (int i = 0; i < SEATS; i++) {
-        all = all && r->server.seats[i].obeyed >= r->actors[i].client.commands.newest;
-    }
-    return all;
-}
-
 int rehearsal_settle(rehearsal *r) {
     int steps = 0;
-    r->idle = true;
+    r->server.paused = true;
     for (; steps >= 0 && !rehearsal_agrees(r); rehearsal_step(r)) {
-        r->server.paused = all_obeyed(r);
         steps = steps < 10 * STEPS_PER_SECOND ? steps + 1 : -1;
     }
     r->server.paused = false;
-    r->idle = false;
     return steps;
 }

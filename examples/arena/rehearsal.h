@@ -18,7 +18,6 @@ typedef struct rehearsal {
     actor actors[SEATS];
     qn_lossy_desc link;
     int64_t steps;
-    bool idle;                          // nobody gives commands
     char difference[QN_MAX_ERROR_TEXT]; // the last that was found between a client and the server
 } rehearsal;
 
@@ -30,10 +29,13 @@ bool rehearsal_join(rehearsal *r, uint32_t number);
 void rehearsal_leave(rehearsal *r, uint32_t number);
 void rehearsal_step(rehearsal *r);
 
+// A client's copy of one of the server's entities, or null.
+qn_entity rehearsal_copy(const actor *a, qn_entity original);
+
 // Whether every client has just what the server has to show it.
 bool rehearsal_agrees(rehearsal *r);
 
-// Stops the players and then the game, but not the bad links, until they agree. Returns the steps
+// Stops the game, but not the bad links, until they agree. Returns the steps
 // that it took, or -1 after ten seconds.
 int rehearsal_settle(rehearsal *r);
 

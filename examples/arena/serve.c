@@ -20,7 +20,7 @@ static double seconds(void) {
 
 int main(int argc, char **argv) {
     options o = {.server = {.wave = 1, .enemies = 4000}, .listen = "7777"};
-    options_read(&o, argc, argv, "luiwetdfxysh");
+    options_read(&o, argc, argv, "lkuiwetdfxyrsh");
     (void)signal(SIGINT, stop);
     (void)signal(SIGTERM, stop);
 

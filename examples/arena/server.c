@@ -1,9 +1,11 @@
 #define _POSIX_C_SOURCE 200809L
 #include "server.h"
 #include "horde.h"
+#include "strike.h"
 
 #include <quoin/lua.h>
 #include <quoin/snapshot.h>
+#include <quoin/space.h>
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -11,10 +13,6 @@
 #include <lualib.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    MOST_WAITING = 3, // commands, which bridge a late datagram; beyond that a player catches up
-};
 
 // A mistake in a system of the rules comes again each step, but is printed once.
 static void on_error(const qn_error *error, void *context) {
@@ -113,14 +111,38 @@ static bool open_rules(server *s) {
            qn_lua_attach(L, s->game.world, "world") == QN_OK && run_rules(s);
 }
 
-static void on_shot(qn_entity bullet, uint64_t key, void *context) {
-    const seat *shooter = context;
-    qn_server_set_owner(shooter->server->net, bullet, shooter->peer);
-    qn_server_set_key(shooter->server->net, bullet, key);
+// A peer's id is its seat's number, from one. Everyone sees the level and the players from afar.
+static void reveal(qn_iter *it, void *context) {
+    (void)context;
+    uint64_t everyone[SEATS];
+    for (uint32_t number = 0; number < SEATS; number++) {
+        everyone[number] = number + 1;
+    }
+    for (size_t i = 0; i < it->count; i++) {
+        qn_set(it->world, it->entities[i], NetVisibility, {.shown = {everyone, SEATS, 0}});
+    }
+}
+
+static bool open_net(server *s, uint64_t id) {
+    qn_world *world = s->game.world;
+    QN_REGISTER(world, NetOwner, NetVisibility, NetSight);
+    qn_space_create(world, &(qn_space_desc){.component = QN_ID(Position)});
+    s->net = qn_server_create(world,
+                              &(qn_server_desc){.components = replicated,
+                                                .owner_only = (const char *[]){"Gun", NULL},
+                                                .messages = (const char *[]){"Save", "Load", NULL},
+                                                .space = "Position",
+                                                .id = id});
+    const qn_system_desc landmarks = {.name = "reveal",
+                                      .query =
+                                          "Entity, (Rock | Nest | Hearth | Player) !NetVisibility",
+                                      .batch = reveal};
+    return qn_server_declare(s->net, &declaration) == QN_OK &&
+           qn_system_add(world, &landmarks) == QN_OK;
 }
 
 bool server_open(server *s, const server_desc *desc) {
-    *s = (server){.game.on_shot = on_shot, .save_path = desc->save_path};
+    *s = (server){.save_path = desc->save_path};
     qn_world_desc setup = {.threads = desc->threads, .on_error = {on_error, s}, .seed = desc->seed};
     if (!game_open(&s->game, desc->folder, &setup)) {
         return false;
@@ -133,18 +155,16 @@ bool server_open(server *s, const server_desc *desc) {
     }
     qn_set_resource(world, Match, {.wave = desc->wave - 1, .clock = 2, .limit = desc->enemies});
     announce(s, "Guard the hearth");
-    s->net = qn_server_create(
-        world, &(qn_server_desc){.components = replicated,
-                                 .owner_only = (const char *[]){"Yours", "Gun", NULL},
-                                 .messages = (const char *[]){"Commands", "Save", "Load", NULL},
-                                 .id = desc->seed});
+    if (!open_net(s, desc->seed)) {
+        return false;
+    }
     if (desc->inspect != NULL) {
         qn_inspector_desc inspect = *desc->inspect;
         inspect.server = s->net;
         s->inspector = qn_inspector_create(world, &inspect);
     }
-    return s->net != NULL && (desc->inspect == NULL || s->inspector != NULL) &&
-           horde_add_systems(world) &&
+    return (desc->inspect == NULL || s->inspector != NULL) && horde_add_systems(world) &&
+           strike_add_systems(s) &&
            qn_scene_load(world, &(qn_scene_desc){.path = s->level}, NULL) == QN_OK &&
            open_rules(s) && watch_files(s);
 }
@@ -169,7 +189,8 @@ static void take_up(server *s, uint32_t number) {
     qn_query_destroy(players);
     if (place->peer != NULL) {
         if (place->player == 0) {
-            place->player = qn_spawn(world, QN(Player, {.seat = (uint8_t)number}), QN(Yours));
+            place->player = qn_spawn(world, QN(Player, {.seat = (uint8_t)number}), QN(Command),
+                                     QN(NetSight, {SIGHT}));
         }
         qn_enable(world, place->player, true);
         qn_server_set_owner(s->net, place->player, place->peer);
@@ -179,7 +200,10 @@ static void take_up(server *s, uint32_t number) {
 }
 
 void server_seat(server *s, uint32_t number, qn_peer *peer) {
-    s->seats[number] = (seat){.server = s, .peer = peer};
+    s->seats[number] = (seat){.peer = peer};
+    if (peer != NULL) {
+        qn_peer_set_id(peer, number + 1);
+    }
     take_up(s, number);
 }
 
@@ -206,43 +230,34 @@ void server_load(server *s) {
     }
 }
 
-static void listen_to(seat *place) {
-    for (qn_value message; qn_peer_receive(place->peer, &message);) {
-        const Commands *commands = qn_message_as(message, Commands);
-        if (commands != NULL && commands->newest > place->commands.newest) {
-            place->commands = *commands;
-        } else if (qn_message_as(message, Save) != NULL) {
-            server_save(place->server);
+static void listen_to(server *s, qn_peer *peer) {
+    for (qn_value message; qn_peer_receive(peer, &message);) {
+        if (qn_message_as(message, Save) != NULL) {
+            server_save(s);
         } else if (qn_message_as(message, Load) != NULL) {
-            server_load(place->server);
+            server_load(s);
         }
     }
 }
 
-// A player may catch up on the steps in which nothing came, but can never go faster than the clock.
-static void obey(seat *place, bool running) {
-    const Commands *commands = &place->commands;
-    place->allowance += place->allowance < RECENT_COMMANDS;
-    for (uint32_t spare = 0; commands->newest - place->obeyed > spare; spare = MOST_WAITING) {
-        place->obeyed = first_command_after(commands, place->obeyed);
-        if (place->allowance > 0 && running) {
-            place->allowance--;
-            game_obey(&place->server->game, place->player, commands, place->obeyed, place);
-        }
+// The clients are sent the resource, and so stop predicting in a pause.
+static void set_running(qn_world *world, bool running) {
+    if (!running) {
+        qn_remove_resource(world, Running);
+    } else if (qn_get_resource(world, Running) == NULL) {
+        qn_set_resource(world, Running);
     }
-    qn_peer_set_input(place->peer, place->obeyed);
 }
 
 void server_step(server *s, double now) {
     qn_watcher_poll(s->watcher, now);
     qn_inspector_poll(s->inspector, 0);
-    const bool running = !s->paused && qn_inspector_take_step(s->inspector);
-    for (seat *place = s->seats; place < s->seats + SEATS; place++) {
-        if (place->peer != NULL) {
-            listen_to(place);
-            obey(place, running);
-        }
+    for (const seat *place = s->seats; place < s->seats + SEATS; place++) {
+        listen_to(s, place->peer);
     }
+    const bool running = !s->paused && qn_inspector_take_step(s->inspector);
+    set_running(s->game.world, running);
+    qn_server_simulate(s->net);
     if (running) {
         qn_step(s->game.world, STEP);
     }

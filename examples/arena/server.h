@@ -5,10 +5,7 @@
 #include "game.h"
 
 #include <quoin/inspect.h>
-#include <quoin/net.h>
 #include <quoin/watch.h>
-
-#define PEER_BYTES_PER_SECOND 1e6
 
 typedef struct server_desc {
     const char *folder;
@@ -22,12 +19,8 @@ typedef struct server_desc {
 } server_desc;
 
 typedef struct seat {
-    struct server *server;
     qn_peer *peer; // null if the seat is free
     qn_entity player;
-    Commands commands;
-    uint32_t obeyed;    // the number of the last command
-    uint32_t allowance; // how many more may be obeyed
 } seat;
 
 typedef struct server {

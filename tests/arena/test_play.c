@@ -92,7 +92,7 @@ static void four_clients_converge_across_a_level_edit(void **state) {
     begin((server_desc){.wave = 4, .enemies = 300}, 4, NULL);
     play(3 * SECOND);
     const qn_entity moved = qn_lookup(home, 0, "north/left/stone");
-    const qn_entity copy = qn_client_entity(r.actors[3].client.net, moved);
+    const qn_entity copy = rehearsal_copy(&r.actors[3], moved);
     edit("data/level.yaml", "[790, 150]", "[600, 120]");
     edit("data/level.yaml", "  south-west: {from: parts/lair.yaml", "  # ");
     edit("data/parts/cairn.yaml", "[15,", "[17,");
@@ -115,8 +115,7 @@ static void the_comparison_sees_a_wrong_value_and_a_stray_or_missing_entity(void
     (void)state;
     begin((server_desc){.wave = 1}, 1, &stand);
     settle();
-    const qn_entity hearth =
-        qn_client_entity(r.actors[0].client.net, qn_lookup(home, 0, "keep/hearth"));
+    const qn_entity hearth = rehearsal_copy(&r.actors[0], qn_lookup(home, 0, "keep/hearth"));
     qn_get_mut(away(0), hearth, Position)->x += 0.25f;
     assert_false(rehearsal_agrees(&r));
     assert_string_equal(r.difference, "Position of the server's keep/hearth");
@@ -134,47 +133,84 @@ static void a_player_moves_and_shoots_at_once_and_others_see_it_smoothly(void **
     (void)state;
     write_file("data/level.yaml", "entities: {}");
     begin((server_desc){.wave = 1}, 2, &stand);
-    client *own = &r.actors[0].client;
-    client *other = &r.actors[1].client;
-    const qn_entity seen = qn_client_entity(other->net, r.server.seats[0].player);
+    play(2 * SECOND);
+    const client *own = &r.actors[0].client;
+    const qn_entity seen = rehearsal_copy(&r.actors[1], r.server.seats[0].player);
     const float start = qn_get(away(0), own->player, Position)->x;
-    const size_t corrections = own->corrections;
+    const uint64_t first = qn_client_get_realtime(own->net).tick;
     const Command charge = command_of((Velocity){1, 0}, (Velocity){0, 1}, true);
     r.actors[0].command = &charge;
-    float shown = 0;
+    float shown = qn_get(away(1), seen, Position)->x;
     for (int step = 1; step <= 3 * SECOND; step++) {
         play(1);
-        assert_true(fabsf(qn_get(away(0), own->player, Position)->x - start - 7.0f * (float)step) <
-                    0.2f);
+        // What is drawn lies between the last two ticks.
+        const uint64_t ticks = qn_client_get_realtime(own->net).tick - first;
+        const float way = qn_get(away(0), own->player, Position)->x - start;
+        assert_true(way > 7 * (float)ticks - 7.2f && way < 7 * (float)ticks + 0.2f);
         if (step <= 20) {
-            assert_int_equal(count(away(0), "Bullet"), (step + 3) / 4);
+            assert_int_equal(count(away(0), "Bullet"), (ticks + 3) / 4);
         }
         assert_true(step > 4 || count(home, "Bullet") == 0);
-        const float x = client_pose(other, seen, 0).at.x;
-        assert_true(step < SECOND || (x >= shown && x - shown < 3 * 7));
+        const float x = qn_get(away(1), seen, Position)->x;
+        assert_true(x >= shown && x - shown < 7 * 1.2f);
         shown = x;
     }
-    assert_int_equal(own->corrections, corrections);
     assert_true(shown > start + 7 * 2 * SECOND);
 }
 
-static void a_client_that_sends_more_commands_walks_no_faster(void **state) {
+static qn_entity spawn_target(Position at) {
+    return qn_spawn(home, QN(Enemy), QN(Position, at), QN(Body, {4, 0}), QN(Health, {1000, 1000}));
+}
+
+static void a_bullet_hits_an_enemy_where_its_shooter_saw_it(void **state) {
     (void)state;
     write_file("data/level.yaml", "entities: {}");
     begin((server_desc){.wave = 1}, 1, &stand);
-    const qn_entity player = r.server.seats[0].player;
-    const float start = qn_get(home, player, Position)->x;
-    Commands hasty = {.newest = UINT32_MAX - 10 * (3 * SECOND)};
-    for (int i = 0; i < RECENT_COMMANDS; i++) {
-        hasty.by_number[i].x = INT8_MAX;
-    }
-    for (int step = 0; step < 3 * SECOND; step++) {
-        hasty.newest += 10;
-        assert_ok(qn_client_send(r.actors[0].client.net, QN_SEND_UNRELIABLE, QN(Commands, hasty)));
+    assert_ok(qn_set(home, r.server.seats[0].player, Position, {100, 100}));
+    const qn_entity target = spawn_target((Position){122, 100});
+    play(2 * SECOND);
+
+    // It dodges on the server just as the player fires, a round trip before the player can know.
+    assert_ok(qn_set(home, target, Position, {122, 400}));
+    r.actors[0].command = &(Command){.fire = true};
+    play(1);
+    r.actors[0].command = &stand;
+    play(SECOND);
+    assert_exactly(qn_get(home, target, Health)->points, 997);
+
+    r.actors[0].command = &(Command){.fire = true};
+    play(SECOND);
+    assert_exactly(qn_get(home, target, Health)->points, 997);
+}
+
+static void a_player_is_sent_the_whole_level_but_only_the_enemies_in_sight(void **state) {
+    (void)state;
+    begin((server_desc){.wave = 1}, 1, &stand);
+    const qn_entity far = spawn_target((Position){1500, 800});
+    assert_ok(qn_set(home, r.server.seats[0].player, Position, {20, 20}));
+    play(SECOND);
+    assert_int_equal(rehearsal_copy(&r.actors[0], far), 0);
+    assert_int_equal(count(away(0), "Enemy"), 0);
+    assert_int_equal(count(away(0), "Rock | Nest"), count(home, "Rock | Nest"));
+    assert_ok(qn_set(home, r.server.seats[0].player, Position, {1000, 800}));
+    play(SECOND);
+    assert_int_equal(count(away(0), "Enemy"), 1);
+}
+
+static void over_a_narrow_link_the_clients_are_not_flooded(void **state) {
+    (void)state;
+    begin((server_desc){.wave = 20, .enemies = 1000}, 1, NULL);
+    qn_lossy *down = r.actors[0].down;
+    assert_ok(qn_lossy_set(down, &(qn_lossy_desc){.delay = 0.05, .bytes_per_second = 30000}));
+    play(6 * SECOND);
+    const uint64_t dropped = qn_lossy_get_stats(down).datagrams_dropped;
+    for (int step = 0; step < 2 * SECOND; step++) {
         play(1);
+        assert_true(qn_lossy_get_stats(down).queueing < 0.3);
     }
-    assert_in_range(qn_get(home, player, Position)->x - start, 7 * 2 * SECOND,
-                    7 * (3 * SECOND + RECENT_COMMANDS));
+    assert_true(qn_peer_get_stats(r.actors[0].peer).backlog > 0);
+    assert_int_equal(qn_lossy_get_stats(down).datagrams_dropped, dropped);
+    settle();
 }
 
 static void edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown(void **state) {
@@ -268,7 +304,7 @@ static void the_inventory_keeps_its_stacks_in_order_and_outlasts_a_rejoin(void *
     const qn_entity spread = drop("spread");
     const qn_entity rapid = drop("rapid");
     assert_string_equal(inventory(), "rapid 1;spread 1;");
-    const qn_entity copy = qn_client_entity(r.actors[0].client.net, spread);
+    const qn_entity copy = rehearsal_copy(&r.actors[0], spread);
     assert_false(qn_alive(home, drop("spread")));
     assert_string_equal(inventory(), "spread 2;rapid 1;");
     assert_int_equal(qn_get(away(0), copy, Item)->level, 2);
@@ -349,21 +385,29 @@ static void a_game_is_the_same_on_any_number_of_threads(void **state) {
     assert_int_equal(hashes[0], hashes[1]);
 }
 
-static void a_guest_joins_a_host_over_udp_and_leaves(void **state) {
+static void a_private_host_admits_its_own_guest_over_udp_and_no_stranger(void **state) {
     (void)state;
     static host h;
     static guest g;
-    const options o = {.server = {.folder = "data", .wave = 1}, .listen = "0"};
+    static guest stranger;
     char port[8];
+    const options o = {.server = {.folder = "data", .wave = 1}};
+    const options outside = {.server = o.server, .join = port};
     assert_true(host_open(&h, &o));
     (void)snprintf(port, sizeof port, "%u", qn_transport_port(h.transport));
-    assert_true(guest_open(&g, &o, port));
+    assert_true(guest_open(&g, &o, &h, "ann") && guest_open(&stranger, &outside, NULL, NULL));
     int step = 0;
     for (; count(h.server.game.world, "Bullet") == 0; step++) {
         assert_in_range(step, 0, 5 * SECOND);
         host_step(&h, (double)step / SECOND);
         guest_step(&g, (double)step / SECOND, (Command){.fire = true});
+        guest_step(&stranger, (double)step / SECOND, stand);
     }
+    assert_string_equal(qn_transport_caller(h.transport, h.server.seats[0].peer).user, "ann");
+    assert_int_equal(count(h.server.game.world, "Player"), 1);
+    assert_true(qn_transport_get_stats(h.transport).refused > 0);
+    assert_int_equal(count(stranger.client.game.world, "Body"), 0);
+    guest_close(&stranger);
     guest_close(&g);
     for (; count(h.server.game.world, "Player") > 0; step++) {
         assert_in_range(step, 0, 10 * SECOND);
@@ -380,7 +424,9 @@ int main(void) {
         GAME_TEST(four_clients_converge_across_a_level_edit),
         GAME_TEST(the_comparison_sees_a_wrong_value_and_a_stray_or_missing_entity),
         GAME_TEST(a_player_moves_and_shoots_at_once_and_others_see_it_smoothly),
-        GAME_TEST(a_client_that_sends_more_commands_walks_no_faster),
+        GAME_TEST(a_bullet_hits_an_enemy_where_its_shooter_saw_it),
+        GAME_TEST(a_player_is_sent_the_whole_level_but_only_the_enemies_in_sight),
+        GAME_TEST(over_a_narrow_link_the_clients_are_not_flooded),
         GAME_TEST(edits_of_rules_and_prefabs_are_live_and_a_mistake_is_shown),
         GAME_TEST(the_mod_is_live_and_keeps_to_its_components),
         GAME_TEST(a_cold_hearth_ends_the_enemies_and_the_game_begins_again),
@@ -389,7 +435,7 @@ int main(void) {
         GAME_TEST(a_load_brings_back_the_game_in_todays_level_or_changes_nothing),
         GAME_TEST(a_save_loads_on_a_server_whose_files_are_elsewhere),
         GAME_TEST(a_game_is_the_same_on_any_number_of_threads),
-        GAME_TEST(a_guest_joins_a_host_over_udp_and_leaves),
+        GAME_TEST(a_private_host_admits_its_own_guest_over_udp_and_no_stranger),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

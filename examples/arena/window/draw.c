@@ -26,78 +26,89 @@ static void draw_ground(qn_iter *it, void *context) {
     }
 }
 
-// Each of these draws one entity, at its pose.
-typedef void painter(const view *v, qn_iter *it, size_t row, pose p, Body body);
+// Each of these draws one entity.
+typedef void painter(const view *v, qn_iter *it, size_t row, Position at, Body body);
 
-static void draw_nest(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+static void draw_nest(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     const float pulse = sinf(v->time * 2.5f + (float)qn_entity_slot(it->entities[row]));
-    canvas_shape(v->canvas, GLOW, p.at, body.radius * 6, 0, body.colour, 0.45f + 0.1f * pulse);
-    canvas_shape(v->canvas, THORNS, p.at, body.radius * 1.7f, v->time * -0.3f, body.colour, 0.5f);
-    canvas_shape(v->canvas, THORNS, p.at, body.radius * (1.2f + 0.06f * pulse), v->time * 0.5f,
+    canvas_shape(v->canvas, GLOW, at, body.radius * 6, 0, body.colour, 0.45f + 0.1f * pulse);
+    canvas_shape(v->canvas, THORNS, at, body.radius * 1.7f, v->time * -0.3f, body.colour, 0.5f);
+    canvas_shape(v->canvas, THORNS, at, body.radius * (1.2f + 0.06f * pulse), v->time * 0.5f,
                  body.colour, 1);
-    canvas_shape(v->canvas, DISC, p.at, body.radius * 0.5f, 0, 0x14061c, 1);
+    canvas_shape(v->canvas, DISC, at, body.radius * 0.5f, 0, 0x14061c, 1);
 }
 
-static void draw_enemy(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+// Clients are not sent velocities, but they keep the last few positions.
+static float heading_of(const view *v, qn_entity entity) {
+    qn_client *net = v->client->net;
+    qn_bracket known;
+    if (!qn_client_bracket(net, entity, Position, qn_client_get_realtime(net).shown - 1, &known)) {
+        return 0;
+    }
+    const Position *from = known.from;
+    const Position *to = known.to;
+    return atan2f(to->y - from->y, to->x - from->x);
+}
+
+static void draw_enemy(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     const Health health = qn_read(it, Health)[row];
     if (health.max > 1) {
-        canvas_shape(v->canvas, THORNS, p.at, body.radius * 1.6f, v->time * 2, body.colour, 1);
-        canvas_shape(v->canvas, DISC, p.at, body.radius * 0.6f * health.points / health.max, 0, INK,
+        canvas_shape(v->canvas, THORNS, at, body.radius * 1.6f, v->time * 2, body.colour, 1);
+        canvas_shape(v->canvas, DISC, at, body.radius * 0.6f * health.points / health.max, 0, INK,
                      1);
     } else {
-        canvas_shape(v->canvas, DART, p.at, body.radius * 1.7f, atan2f(p.motion.y, p.motion.x),
+        canvas_shape(v->canvas, DART, at, body.radius * 1.7f, heading_of(v, it->entities[row]),
                      body.colour, 1);
     }
 }
 
-static void draw_rock(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+static void draw_rock(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     (void)it;
     (void)row;
     const float lean = sinf(body.radius) * 0.4f;
-    canvas_shape(v->canvas, STONE, (Position){p.at.x + 5, p.at.y + 7}, body.radius * 1.1f, lean, 0,
+    canvas_shape(v->canvas, STONE, (Position){at.x + 5, at.y + 7}, body.radius * 1.1f, lean, 0,
                  0.4f);
-    canvas_shape(v->canvas, STONE, p.at, body.radius * 1.1f, lean, body.colour, 1);
+    canvas_shape(v->canvas, STONE, at, body.radius * 1.1f, lean, body.colour, 1);
 }
 
-static void draw_hearth(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+static void draw_hearth(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     const Health health = qn_read(it, Health)[row];
     const float heat = health.points / health.max;
     const float flicker = 1 + 0.04f * sinf(v->time * 9) + 0.03f * sinf(v->time * 23);
-    canvas_shape(v->canvas, GLOW, p.at, body.radius * (5 + 9 * heat), 0, body.colour,
-                 0.4f * flicker);
-    canvas_shape(v->canvas, STONE, p.at, body.radius * 1.1f, 0, 0x7a4a2c, 1);
-    canvas_shape(v->canvas, THORNS, p.at, body.radius * 0.9f * flicker, v->time, body.colour, 1);
-    canvas_shape(v->canvas, DISC, p.at, body.radius * 0.42f * flicker, 0, 0xfff3c8, 1);
-    canvas_shape(v->canvas, GLOW, p.at, body.radius * 2.2f * flicker, 0, 0xffd080, 0.9f);
-    bar(v->canvas, (Position){p.at.x, p.at.y + body.radius + 14}, 90, heat, body.colour);
+    canvas_shape(v->canvas, GLOW, at, body.radius * (5 + 9 * heat), 0, body.colour, 0.4f * flicker);
+    canvas_shape(v->canvas, STONE, at, body.radius * 1.1f, 0, 0x7a4a2c, 1);
+    canvas_shape(v->canvas, THORNS, at, body.radius * 0.9f * flicker, v->time, body.colour, 1);
+    canvas_shape(v->canvas, DISC, at, body.radius * 0.42f * flicker, 0, 0xfff3c8, 1);
+    canvas_shape(v->canvas, GLOW, at, body.radius * 2.2f * flicker, 0, 0xffd080, 0.9f);
+    bar(v->canvas, (Position){at.x, at.y + body.radius + 14}, 90, heat, body.colour);
 }
 
-static void draw_item(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+static void draw_item(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     const Item *item = &qn_read(it, Item)[row];
     if (item->seconds > 3 || sinf(v->time * 16) > 0) {
-        canvas_shape(v->canvas, GLOW, p.at, body.radius * 4, 0, body.colour, 0.7f);
-        canvas_shape(v->canvas, STONE, p.at, body.radius, v->time * 2, body.colour, 1);
-        canvas_text(v->canvas, (Position){p.at.x, p.at.y + 13}, (style){body.colour, 0.5f, false},
-                    "%s", item->name);
+        canvas_shape(v->canvas, GLOW, at, body.radius * 4, 0, body.colour, 0.7f);
+        canvas_shape(v->canvas, STONE, at, body.radius, v->time * 2, body.colour, 1);
+        canvas_text(v->canvas, (Position){at.x, at.y + 13}, (style){body.colour, 0.5f, false}, "%s",
+                    item->name);
     }
 }
 
-static void draw_bullet(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+static void draw_bullet(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     const float angle = qn_read(it, Bullet)[row].angle;
-    canvas_shape(v->canvas, GLOW, p.at, body.radius * 2.4f, 0, body.colour, 0.6f);
-    canvas_shape(v->canvas, DART, p.at, body.radius * 0.7f, angle + TURN / 2, body.colour, 1);
+    canvas_shape(v->canvas, GLOW, at, body.radius * 2.4f, 0, body.colour, 0.6f);
+    canvas_shape(v->canvas, DART, at, body.radius * 0.7f, angle + TURN / 2, body.colour, 1);
 }
 
-static void draw_player(const view *v, qn_iter *it, size_t row, pose p, Body body) {
+static void draw_player(const view *v, qn_iter *it, size_t row, Position at, Body body) {
     const Health health = qn_read(it, Health)[row];
     const float alpha = health.points > 0 ? 1 : 0.45f + 0.25f * sinf(v->time * 8);
-    canvas_shape(v->canvas, GLOW, p.at, body.radius * 5, 0, body.colour, 0.6f * alpha);
-    canvas_shape(v->canvas, SHIP, p.at, body.radius * 1.55f, qn_read(it, Player)[row].aim,
+    canvas_shape(v->canvas, GLOW, at, body.radius * 5, 0, body.colour, 0.6f * alpha);
+    canvas_shape(v->canvas, SHIP, at, body.radius * 1.55f, qn_read(it, Player)[row].aim,
                  body.colour, alpha);
     if (it->entities[row] == v->client->player) {
-        canvas_shape(v->canvas, RING, p.at, body.radius * 2.1f, 0, body.colour, 0.9f);
+        canvas_shape(v->canvas, RING, at, body.radius * 2.1f, 0, body.colour, 0.9f);
     }
-    bar(v->canvas, (Position){p.at.x, p.at.y - body.radius * 2.8f}, 36, health.points / health.max,
+    bar(v->canvas, (Position){at.x, at.y - body.radius * 2.8f}, 36, health.points / health.max,
         body.colour);
 }
 
@@ -111,15 +122,24 @@ typedef struct layer {
 static void draw_layer(qn_iter *it, void *context) {
     const layer *l = context;
     for (size_t i = 0; i < it->count; i++) {
-        const pose p = client_pose(l->view->client, it->entities[i], l->view->late);
-        l->paint(l->view, it, i, p, qn_read(it, Body)[i]);
+        l->paint(l->view, it, i, qn_read(it, Position)[i], qn_read(it, Body)[i]);
     }
 }
 
+static bool is_in_sight(const view *v, const qn_world *world, Position at) {
+    const qn_entity player = v->client->player;
+    const Position *own = qn_alive(world, player) ? qn_get(world, player, Position) : NULL;
+    return own != NULL && distance(*own, at) < SIGHT;
+}
+
+// An enemy that has merely gone out of sight makes no sparks.
 static void burst(const qn_event *event, void *context) {
     const Body *body = qn_get(event->world, event->entity, Body);
     const Position *at = qn_get(event->world, event->entity, Position);
-    for (int i = 0; body != NULL && at != NULL && i < (int)fminf(body->radius, 20) - 1; i++) {
+    if (body == NULL || at == NULL || !is_in_sight(context, event->world, *at)) {
+        return;
+    }
+    for (int i = 0; i < (int)fminf(body->radius, 20) - 1; i++) {
         const float angle = ((view *)context)->time * 100 + (float)i * 2.4f + at->x;
         const float speed = 50 + 25 * (float)i;
         qn_spawn(event->world,
@@ -166,6 +186,10 @@ static void draw_status(qn_iter *it, void *context) {
     const Position middle = {WIDTH / 2.0f, 230};
     if (net.state != QN_NET_JOINED || match == NULL || !qn_alive(it->world, v->client->player)) {
         canvas_text(v->canvas, middle, (style){INK, 0.5f, true}, "Waiting for the server");
+        if (v->trouble[0] != '\0') {
+            canvas_text(v->canvas, (Position){middle.x, middle.y + 60}, (style){DIM, 0.5f, false},
+                        "%s", v->trouble);
+        }
         return;
     }
     canvas_text(v->canvas, (Position){24, 8}, (style){INK, 0, true}, "Wave %d", match->wave);
@@ -186,7 +210,7 @@ static void draw_status(qn_iter *it, void *context) {
     }
 }
 
-// They are exclusive, since they ask the client for poses.
+// They are exclusive, since they draw, and ask the client questions.
 static bool add(const view *v, qn_system_desc desc) {
     desc.schedule = "draw";
     desc.exclusive = true;

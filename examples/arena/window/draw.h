@@ -9,7 +9,7 @@ typedef struct view {
     canvas *canvas;
     client *client;
     float time;
-    float late; // the share of the next step that has gone by
+    const char *trouble; // why the client is not connected; or empty
 } view;
 
 // The view must last as long as the client's world.

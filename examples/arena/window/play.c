@@ -17,15 +17,13 @@ typedef struct session {
 
 static bool open_session(session *s) {
     const options *o = &s->options;
-    char port[8];
     if (!canvas_open(&s->canvas) || (o->join == NULL && !host_open(&s->host, o))) {
         return false;
     }
-    (void)snprintf(port, sizeof port, "%u",
-                   o->join == NULL ? qn_transport_port(s->host.transport) : 0u);
     bool fine = true;
     for (int i = 0; fine && i <= o->bots; i++) {
-        fine = guest_open(&s->guests[i], o, o->join != NULL ? o->join : port);
+        fine = guest_open(&s->guests[i], o, o->join == NULL ? &s->host : NULL,
+                          i == 0 ? "you" : "a bot");
     }
     s->view = (view){.canvas = &s->canvas, .client = &s->guests[0].client};
     SDL_SetCursor(SDL_CreateSystemCursor(SDL_SYSTEM_CURSOR_CROSSHAIR));
@@ -52,7 +50,9 @@ static bool read_events(session *s) {
 
 static Command read_controls(const session *s) {
     const Uint8 *down = SDL_GetKeyboardState(NULL);
-    const Position at = s->guests[0].client.before;
+    const client *own = &s->guests[0].client;
+    const bool is_there = qn_alive(own->game.world, own->player);
+    const Position at = is_there ? *qn_get(own->game.world, own->player, Position) : (Position){0};
     const int x = (down[SDL_SCANCODE_D] | down[SDL_SCANCODE_RIGHT]) -
                   (down[SDL_SCANCODE_A] | down[SDL_SCANCODE_LEFT]);
     const int y = (down[SDL_SCANCODE_S] | down[SDL_SCANCODE_DOWN]) -
@@ -66,35 +66,39 @@ static void step(session *s, double now) {
     if (s->host.transport != NULL) {
         host_step(&s->host, now);
     }
-    guest_step(&s->guests[0], now, read_controls(s));
     for (int i = 1; i <= s->options.bots; i++) {
         guest_step(&s->guests[i], now, bot_command(&s->guests[i].client));
     }
 }
 
-// Steps are fixed and frames are not. A machine that cannot keep up plays more slowly.
+// The server and the bots take fixed steps, and the player's client advances with each frame.
 static void run(session *s) {
+    const qn_transport *link = s->guests[0].transport;
     int64_t steps = 0;
+    double now = 0;
     Uint64 before = SDL_GetPerformanceCounter();
     while (read_events(s) && (s->options.steps == 0 || steps < s->options.steps)) {
-        const Uint64 now = SDL_GetPerformanceCounter();
-        const float dt =
-            fminf((float)(now - before) / (float)SDL_GetPerformanceFrequency(), 6 * STEP);
-        before = now;
-        s->view.late += dt / STEP;
-        while (s->view.late >= 1) {
-            s->view.late -= 1;
+        const Uint64 counter = SDL_GetPerformanceCounter();
+        double dt = (double)(counter - before) / (double)SDL_GetPerformanceFrequency();
+        // A machine that cannot keep up with its own server plays more slowly.
+        if (s->host.transport != NULL) {
+            dt = fmin(dt, 6 * STEP);
+        }
+        before = counter;
+        now += dt;
+        while ((double)steps / STEPS_PER_SECOND <= now) {
             step(s, (double)steps++ / STEPS_PER_SECOND);
         }
-        draw_frame(&s->view, dt);
+        guest_step(&s->guests[0], now, read_controls(s));
+        s->view.trouble = qn_transport_get_stats(link).reason;
+        draw_frame(&s->view, (float)dt);
         SDL_Delay(1);
     }
 }
 
 int main(int argc, char **argv) {
-    static session s = {
-        .options = {.server = {.wave = 1, .enemies = 4000}, .listen = "0", .bots = -1}};
-    options_read(&s.options, argc, argv, "jluibwetdfxysh");
+    static session s = {.options = {.server = {.wave = 1, .enemies = 4000}, .bots = -1}};
+    options_read(&s.options, argc, argv, "jolkuibwetdfxyrsh");
     if (s.options.bots < 0) {
         s.options.bots = s.options.join == NULL ? 2 : 0;
     }
