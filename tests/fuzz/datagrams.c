@@ -5,6 +5,8 @@
 #include "net/rig.h"
 #include "state/worlds.h"
 
+#include <quoin/realtime.h>
+
 #include <stdlib.h>
 
 enum {
@@ -12,6 +14,7 @@ enum {
     PREDICTS = 1 << 1,
     IS_SLOW = 1 << 2,
     IS_SMALL = 1 << 3,
+    DECLARES = 1 << 4,
     CAST = 6,
     MAX_TURNS = 48,
 };
@@ -31,6 +34,7 @@ typedef enum turn {
 typedef struct talk {
     rig net;
     player *who;
+    bool is_declared;
     bool to_client; // which end is under test
     qn_bytes script;
     qn_entity cast[CAST];
@@ -175,11 +179,20 @@ static void use_the_client(talk *t) {
     while (qn_client_receive(client, &message)) {
         qn_client_send(client, QN_SEND_RELIABLE, message);
     }
-    qn_client_rewind(client, &(qn_rewind){0});
+    if (t->is_declared) {
+        qn_client_advance(client, t->net.now, QN(Input, {1, (float)t->net.now, 0}));
+    } else {
+        qn_client_rewind(client, &(qn_rewind){0});
+    }
     const qn_entity copy = qn_client_entity(client, t->cast[1]);
     if (copy != 0) {
         qn_client_bracket(client, copy, Position, t->net.now * 9, &(qn_bracket){0});
     }
+}
+
+static qn_status do_nothing(void *context) {
+    (void)context;
+    return QN_OK;
 }
 
 // A tick is long enough for each end to write something.
@@ -187,6 +200,10 @@ static void tick(talk *t, turn how) {
     player *who = t->who;
     qn_datagrams datagrams = {0};
     t->net.now += 0.11;
+    if (t->is_declared) {
+        assert_ok(qn_server_simulate(t->net.server));
+        assert_ok(qn_server_as_seen(t->net.server, who->peer, do_nothing, NULL));
+    }
     assert_ok(qn_server_capture(t->net.server));
     assert_ok(qn_peer_write(who->peer, t->net.now, &datagrams));
     carry_over(t, true, datagrams, t->to_client ? how : DELIVER);
@@ -224,8 +241,24 @@ static void check_serving(talk *t) {
     qn_lossy_destroy(first.up);
     qn_lossy_destroy(first.down);
     fixture_close(&t->who->away);
-    const player *next = rig_join(net);
-    assert_int_equal(rig_count(next->away.world, "Entity"), rig_count(net->world, "Entity"));
+    const player *next = rig_add(net, NULL, &(qn_client_desc){.learn = t->is_declared});
+    rig_await(net, next);
+    // NetTick is not sent.
+    size_t unsent = t->is_declared ? rig_count(net->world, "NetTick") : 0;
+    assert_int_equal(rig_count(next->away.world, "Entity") + unsent,
+                     rig_count(net->world, "Entity"));
+}
+
+static void declare(talk *t) {
+    const qn_realtime_desc desc = {.input = "Input",
+                                   .set = "play",
+                                   .step = 0.11,
+                                   .interpolated = {{"Position", .angles = "y"}}};
+    t->is_declared = true;
+    assert_ok(qn_server_declare(t->net.server, &desc));
+    assert_ok(qn_client_declare(t->who->client, &desc));
+    t->cast[1] = qn_spawn(t->net.world, QN(Position), QN(Input));
+    assert_ok(qn_server_set_owner(t->net.server, t->cast[1], t->who->peer));
 }
 
 static bool converse(qn_bytes input, bool to_client) {
@@ -240,6 +273,9 @@ static bool converse(qn_bytes input, bool to_client) {
                                       .history = options & IS_SMALL ? 1 : 0,
                                       .max_entities = options & IS_SMALL ? 3 : 4096,
                                       .max_bytes = (size_t)1 << (options & IS_SMALL ? 11 : 20)});
+    if ((options & (DECLARES | LEARNS)) == DECLARES) {
+        declare(&t);
+    }
     for (int turns = 0; turns < MAX_TURNS && t.script.length > 0; turns++) {
         take_a_turn(&t);
     }

@@ -4,6 +4,7 @@
 #include <quoin/checkpoint.h>
 
 #include <math.h>
+#include <stdlib.h>
 
 static const qn_lossy_desc slow = {.delay = 4 * MATCH_STEP};
 static const qn_lossy_desc bad = {.delay = 0.08, .jitter = 0.04, .loss = 0.15, .repeats = 0.05};
@@ -427,11 +428,13 @@ static bool play_with_failure(match *game, bool at_server, size_t nth) {
     return has_failed;
 }
 
+// Most of them are of joining, which net/allocation sweeps, so only QUOIN_LARGE tries every one.
 static void any_allocation_may_fail_at_either_end(void **state) {
     match *game = *state;
+    size_t stride = getenv("QUOIN_LARGE") != NULL ? 1 : 3;
     for (int at_server = 0; at_server < 2; at_server++) {
         size_t nth = 1;
-        for (bool has_failed = true; has_failed; nth++) {
+        for (bool has_failed = true; has_failed; nth += stride) {
             has_failed = play_with_failure(game, at_server != 0, nth);
             match_close(game);
             match_open(game);
