@@ -81,3 +81,10 @@ foreach(file IN LISTS pages)
 endforeach()
 
 add_test(NAME docs/harness COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test-harness)
+
+if(TARGET quoin-cli)
+    add_test(NAME docs/network-lines
+        COMMAND quoin-cli run ${CMAKE_CURRENT_SOURCE_DIR}/network-lines.lua --steps 1)
+    set_tests_properties(docs/network-lines PROPERTIES
+        ENVIRONMENT QUOIN_PAGE=${manual}/guides/prediction.md)
+endif()
