@@ -127,10 +127,11 @@ void end_loans(Core &core) {
         core.detached.reserve(2 * (core.detached.size() + loans.size()));
     }
     while (!loans.empty()) {
-        const auto block = std::shared_ptr<qn_block>(new qn_block{}, [](qn_block *old) {
-            free(old->memory);
-            delete old;
-        });
+        const auto block =
+            std::shared_ptr<qn_detached_block>(new qn_detached_block{}, [](qn_detached_block *old) {
+                free(old->memory);
+                delete old;
+            });
         const Loan &last = *loans.back();
         if (qn_column_detach_id(core.world, last.rows.first, last.component, block.get()) !=
             QN_OK) {

@@ -1,6 +1,7 @@
 """The calls of `World` for systems and observers."""
 
 import contextlib
+import dis
 import inspect
 import itertools
 import math
@@ -97,15 +98,23 @@ class Observer:
             raise
 
 
+def _variables_of(function: Callable[..., object]) -> dict[str, object]:
+    """The global and enclosing variables that it reads."""
+    if not inspect.isfunction(function):
+        return {}
+    # Older versions of inspect.getclosurevars take the attribute in `query.world` for a global.
+    names = [one.argval for one in dis.get_instructions(function) if one.opname == "LOAD_GLOBAL"]
+    variables = {name: function.__globals__.get(name) for name in names}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # it has no value yet
+            variables[name] = cell.cell_contents
+    return variables
+
+
 def _check_copy(callback: System | Observer) -> None:
     """Functions are not copied with a world, so one may still name the world that it came from."""
     function = callback.function
-    variables: dict[str, object] = {}
-    if inspect.isfunction(function):
-        with contextlib.suppress(ValueError):  # a variable has no value yet
-            found = inspect.getclosurevars(function)
-            variables = {**found.globals, **found.nonlocals}
-    for name, other in variables.items():
+    for name, other in _variables_of(function).items():
         if not isinstance(other, Components) or other is callback.world:
             continue
         if not _native.is_closed(other._native) and any(

@@ -98,6 +98,15 @@ def test_a_copys_system_is_kept_from_changing_the_original(world):
     assert len(world.query("Health")) == 0
 
 
+def test_a_global_world_is_told_from_an_attribute_of_that_name(world):
+    names = {"world": world}
+    world.system("Health")(eval("lambda query, dt: query.world.spawn()", names))
+    copy.deepcopy(world).step()
+    world.system()(eval("lambda dt: world.spawn()", names))
+    with pytest.raises(quoin.StateError, match="'world' is the original"):
+        copy.deepcopy(world).step()
+
+
 def test_snapshots(world, tmp_path):
     entity = world.spawn(Health(3))
     world.save(tmp_path / "run.qns", compress=True)

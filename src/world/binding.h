@@ -38,10 +38,10 @@ QN_API qn_status qn_announce_set_id(qn_world *world, qn_entity entity, qn_compon
 QN_API qn_status qn_column_mark_id(qn_world *world, qn_entity first, qn_component component,
                                    size_t count);
 
-typedef struct qn_block {
+typedef struct qn_detached_block {
     void *memory; // null for a tag
     size_t size;
-} qn_block;
+} qn_detached_block;
 
 // Moves the array that holds the entity's value to new memory, and hands over the old, with the
 // bytes that it had. So a language that cannot take a pointer back can let that point at a copy.
@@ -52,7 +52,7 @@ typedef struct qn_block {
 // structure does. Refused for a type with a `move` hook. Not for observers, or for systems other
 // than exclusive ones.
 QN_API qn_status qn_column_detach_id(qn_world *world, qn_entity entity, qn_component component,
-                                     qn_block *block);
+                                     qn_detached_block *block);
 
 // How many bytes the world has ever asked of its allocator. A resize counts whole, and so does the
 // memory that a checkpoint takes over from a freed one. The rise across a call that makes an object

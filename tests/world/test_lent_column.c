@@ -55,7 +55,7 @@ static void a_detached_block_keeps_its_values_and_is_no_part_of_the_world(void *
     assert_int_equal(sum_of_matches(all), sum);
     Heat *old = (Heat *)qn_get(world, entities[0], Heat);
 
-    qn_block block;
+    qn_detached_block block;
     assert_ok(qn_column_detach_id(world, entities[7], QN_ID(Heat), &block));
     assert_true((char *)old >= (char *)block.memory);
     assert_true((char *)(old + COUNT) <= (char *)block.memory + block.size);
@@ -76,7 +76,7 @@ static void without_memory_the_column_stays_where_it_is(void **state) {
     spawn_warm(test, entities);
     const Heat *before = qn_get(test->world, entities[0], Heat);
 
-    qn_block block;
+    qn_detached_block block;
     allocator_fail(&test->allocator, 1, FAIL_ONCE);
     assert_refused(test, qn_column_detach_id(test->world, entities[0], QN_ID(Heat), &block),
                    QN_ERROR_MEMORY, "memory");

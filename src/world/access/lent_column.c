@@ -46,9 +46,9 @@ qn_status qn_column_mark_id(qn_world *world, qn_entity first, qn_component compo
 }
 
 qn_status qn_column_detach_id(qn_world *world, qn_entity entity, qn_component component,
-                              qn_block *block) {
+                              qn_detached_block *block) {
     qn_store *store = qn_store_of(world);
-    *block = (qn_block){0};
+    *block = (qn_detached_block){0};
     if (qn_need_stepping_thread(world, "detach a column") != QN_OK) {
         return QN_ERROR_STATE;
     }
@@ -69,6 +69,6 @@ qn_status qn_column_detach_id(qn_world *world, qn_entity entity, qn_component co
         return qn_fail_memory(world);
     }
     store->version++;
-    *block = (qn_block){memory, size};
+    *block = (qn_detached_block){memory, size};
     return QN_OK;
 }
