@@ -28,7 +28,7 @@ endif()
 quoin_add_library(quoin
     DESCRIPTION "${PROJECT_DESCRIPTION}"
     FOLDERS src/base src/type src/storage src/world src/checkpoint src/history src/index
-        src/query src/update src/summary src/schedule src/native)
+        src/query src/update src/summary src/grid src/schedule src/native)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     # Neither changes a result. Without them, roots, rounding and choices are not vectorised.
     set_source_files_properties(src/update/kernels.c PROPERTIES

@@ -30,7 +30,7 @@ endfunction()
 
 add_helpers(quoin-test-support support quoin-test-base)
 
-set(portable_folders base type storage world query update summary schedule model state net)
+set(portable_folders base type storage world query update summary grid schedule model state net)
 set(lto_tests storage/inline model/model)
 
 # <folder>/test_<name>.c becomes the target <folder>_test_<name> and the test <folder>/<name>.

@@ -24,6 +24,7 @@
 #include "encode.h"
 #include "entity.h"
 #include "game_state.h"
+#include "grid.h"
 #include "history.h"
 #include "index.h"
 #include "iter.h"

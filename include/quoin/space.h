@@ -81,6 +81,17 @@ QN_API qn_status qn_space_pairs(const qn_world *world, qn_component space, doubl
 // An entity's number, or `pairs->count` if it has none.
 QN_API size_t qn_pairs_number(const qn_pairs *pairs, qn_entity entity);
 
+// Spells the pairs out for languages that work on whole arrays. Each of these arrays, unless null,
+// is given `starts[count]` items, in the order of `neighbours`.
+typedef struct qn_pair_arrays {
+    int64_t *sources;             // the number whose neighbour it is
+    int64_t *targets;             // the neighbour's
+    double *offsets[QN_MAX_AXES]; // from the source to the target, as qn_space_offset gives them
+    double *distances;
+} qn_pair_arrays;
+
+QN_API void qn_pairs_spell(const qn_pairs *pairs, const qn_pair_arrays *arrays);
+
 // Leaves them zeroed. Call it before the world is destroyed.
 QN_API void qn_pairs_free(const qn_world *world, qn_pairs *pairs);
 

@@ -1067,6 +1067,49 @@ function Query:first() end
 ---@return table<integer|string, any>[] rows
 function Query:summary(text, options) end
 
+---@class quoin.Grid
+---@field component string It has the coordinates
+---@field width integer
+---@field height integer
+---@field x? string The field of that coordinate, if it has another name
+---@field y? string
+---@field wrap? boolean Each edge joins the opposite one
+---@field orthogonal? boolean A step is to one of 4 cells, and not of 8
+
+---@class quoin.GridReach
+---@field steps? integer How far the cells may be; with none, the entity's own is the only one
+---@field own_cell? boolean Whether its own cell counts too
+
+---@class quoin.GridSumOptions: quoin.GridReach
+---@field of? quoin.Query Whose matches are counted; by default this query's
+---@field field? string A field of theirs to add up, in place of counting
+
+---Sets a field of each match to a count or a sum over the cells around it, by default one step away.
+---@param grid quoin.Grid
+---@param into string Such as "Life.neighbours"
+---@param options? quoin.GridSumOptions
+function Query:grid_sum(grid, into, options) end
+
+---Moves each match to a random cell around it, by default one step away.
+---@param grid quoin.Grid
+---@param reach? quoin.GridReach
+function Query:grid_wander(grid, reach) end
+
+---Moves the matches, in a random order, to random cells that hold no match of either query.
+---@param grid quoin.Grid
+---@param others quoin.Query
+---@return integer moved
+function Query:grid_move_to_empty(grid, others) end
+
+---Lets the matches, in a random order, each claim a random target, by default in its own cell. No
+---entity is in two claims.
+---@param grid quoin.Grid
+---@param targets quoin.Query
+---@param reach? quoin.GridReach
+---@return quoin.Entity[] claimers
+---@return quoin.Entity[] claimed
+function Query:grid_claim(grid, targets, reach) end
+
 ---Applies update expressions to every match, or to every result of a join, at native speed. Each
 ---value that it writes raises one "set" event.
 ---@param text string Such as "Position.x += Velocity.x * dt"

@@ -161,11 +161,35 @@ static void check_inside(model *m) {
     assert_found(&m->found, expected, count);
 }
 
+static void check_spelling(const model *m) {
+    const qn_pairs *pairs = &m->pairs;
+    const size_t count = pairs->starts[pairs->count];
+    int64_t *numbers = calloc(2 * count + 1, sizeof *numbers);
+    double *reals = calloc(2 * count + 1, sizeof *reals);
+    const qn_pair_arrays arrays = {numbers, numbers + count, {NULL, reals}, reals + count};
+    qn_pairs_spell(pairs, &arrays);
+    for (size_t i = 0; i < count; i++) {
+        const int64_t source = arrays.sources[i];
+        assert_true(pairs->starts[source] <= i && i < pairs->starts[source + 1]);
+        assert_int_equal(arrays.targets[i], pairs->neighbours[i]);
+        double way[QN_MAX_AXES] = {0};
+        assert_ok(qn_space_offset(m->world, m->desc.component, pairs->entities[source],
+                                  pairs->entities[arrays.targets[i]], way));
+        assert_exactly(arrays.offsets[1][i], way[1]);
+        const double distance = hypot(hypot(way[0], way[1]), way[2]);
+        assert_true(arrays.distances[i] == distance ||
+                    fabs(arrays.distances[i] - distance) <= distance * 1e-15);
+    }
+    free(numbers);
+    free(reals);
+}
+
 static void check_pairs(model *m) {
     double radius = invent_radius(m);
     const qn_pairs *pairs = &m->pairs;
     assert_ok(qn_space_pairs(m->world, m->desc.component, radius, &m->pairs));
     assert_int_equal(pairs->count, m->count);
+    check_spelling(m);
     for (size_t i = 0; i < m->count; i++) {
         size_t number = qn_pairs_number(pairs, m->points[i].entity);
         assert_true(number < pairs->count);

@@ -123,11 +123,7 @@ qn_status qn_space_offset(const qn_world *world, qn_component space, qn_entity f
     const double *end = position_of_entity(in, to);
     assert(in->geometry.axes <= QN_MAX_AXES);
     for (uint32_t axis = 0; axis < in->geometry.axes; axis++) {
-        double length = in->geometry.lengths[axis];
-        offset[axis] = end[axis] - start[axis];
-        if (fabs(offset[axis]) > length / 2) {
-            offset[axis] -= copysign(length, offset[axis]);
-        }
+        offset[axis] = qn_offset_along(start[axis], end[axis], in->geometry.lengths[axis]);
     }
     return QN_OK;
 }

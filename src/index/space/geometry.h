@@ -60,6 +60,12 @@ QN_INLINE double qn_gap(double a, double b, double length) {
     return around < direct ? around : direct;
 }
 
+// The same with its sign, from `start` to `end`.
+QN_INLINE double qn_offset_along(double start, double end, double length) {
+    double direct = end - start;
+    return fabs(direct) > length / 2 ? direct - copysign(length, direct) : direct;
+}
+
 // No more than qn_gap to any coordinate from `low` to `high`, even after rounding.
 QN_INLINE double qn_gap_to_range(double at, double low, double high, double length) {
     double outside = QN_MAX(low - at, at - high);

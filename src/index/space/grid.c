@@ -96,7 +96,7 @@ static void lay_out_axes(const qn_space *space, double radius, grid_axis axes[QN
     }
 }
 
-static bool reserve_grid(qn_grid *grid, const qn_space *space, size_t cells) {
+static bool reserve_grid(qn_point_grid *grid, const qn_space *space, size_t cells) {
     const qn_heap *heap = &space->follower.core->store.heap;
     for (uint32_t axis = 0; axis < space->geometry.axes; axis++) {
         if (!qn_reserve(heap, &grid->coordinates[axis], space->count)) {
@@ -109,8 +109,8 @@ static bool reserve_grid(qn_grid *grid, const qn_space *space, size_t cells) {
 }
 
 // Notes each point's cell in `numbers`, and counts it in `counts`.
-static void count_points(qn_grid *grid, const qn_space *space, const grid_axis axes[QN_MAX_AXES],
-                         uint32_t *counts) {
+static void count_points(qn_point_grid *grid, const qn_space *space,
+                         const grid_axis axes[QN_MAX_AXES], uint32_t *counts) {
     const grid_axis x = axes[0];
     const grid_axis y = axes[1];
     const grid_axis z = axes[2];
@@ -131,7 +131,7 @@ static void count_points(qn_grid *grid, const qn_space *space, const grid_axis a
 }
 
 // `next` has the next free number of each cell.
-static void place_points(qn_grid *grid, const qn_space *space, uint32_t *next) {
+static void place_points(qn_point_grid *grid, const qn_space *space, uint32_t *next) {
     const bool has_depth = space->geometry.axes == QN_MAX_AXES;
     for (size_t word = 0; word < space->placed.capacity; word++) {
         QN_FOR_BITS(bit, space->placed.items[word]) {
@@ -152,7 +152,7 @@ static void place_points(qn_grid *grid, const qn_space *space, uint32_t *next) {
     }
 }
 
-bool qn_grid_fill(qn_grid *grid, const qn_space *space, double radius) {
+bool qn_point_grid_fill(qn_point_grid *grid, const qn_space *space, double radius) {
     grid_axis axes[QN_MAX_AXES];
     lay_out_axes(space, radius, axes);
     size_t cells = 1;
@@ -175,7 +175,7 @@ bool qn_grid_fill(qn_grid *grid, const qn_space *space, double radius) {
     return true;
 }
 
-void qn_grid_free(const qn_heap *heap, qn_grid *grid) {
+void qn_point_grid_free(const qn_heap *heap, qn_point_grid *grid) {
     for (int axis = 0; axis < QN_MAX_AXES; axis++) {
         qn_heap_free(heap, grid->coordinates[axis].items);
     }

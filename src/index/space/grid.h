@@ -9,7 +9,7 @@
 
 #include "index/space/space.h"
 
-typedef struct qn_grid {
+typedef struct qn_point_grid {
     uint32_t widths[QN_MAX_AXES]; // in cells: one, or else at least three
     uint32_t count;               // of points
 
@@ -19,10 +19,10 @@ typedef struct qn_grid {
     QN_VECTOR(double) coordinates[QN_MAX_AXES];
     QN_VECTOR(uint32_t) starts;  // by cell, its first number; and then `count`
     QN_VECTOR(uint32_t) numbers; // by slot; anything for a slot without a point
-} qn_grid;
+} qn_point_grid;
 
 // Leaves out hidden entities. False if memory runs out.
-bool qn_grid_fill(qn_grid *grid, const qn_space *space, double radius);
-void qn_grid_free(const qn_heap *heap, qn_grid *grid);
+bool qn_point_grid_fill(qn_point_grid *grid, const qn_space *space, double radius);
+void qn_point_grid_free(const qn_heap *heap, qn_point_grid *grid);
 
 #endif

@@ -15,7 +15,8 @@ enum {
 };
 
 typedef struct qn_pair_memory {
-    qn_grid grid;
+    qn_geometry geometry;
+    qn_point_grid grid;
     QN_VECTOR(uint32_t) starts;
     QN_VECTOR(uint32_t) neighbours;
 
@@ -183,7 +184,7 @@ static bool pair_cell(pair_search *search, const stretches *list, uint32_t first
 }
 
 // Lists the starts of the rows of cells around a row, and returns how many they are.
-static uint32_t rows_around(const qn_grid *grid, uint32_t row, const uint32_t *rows[3 * 3]) {
+static uint32_t rows_around(const qn_point_grid *grid, uint32_t row, const uint32_t *rows[3 * 3]) {
     const uint32_t height = grid->widths[1];
     const uint32_t depth = grid->widths[2];
     uint32_t count = 0;
@@ -199,7 +200,7 @@ static uint32_t rows_around(const qn_grid *grid, uint32_t row, const uint32_t *r
 
 // It stops early once it is wasteful.
 static bool pair_by_grid(pair_search *search) {
-    const qn_grid *grid = &search->memory->grid;
+    const qn_point_grid *grid = &search->memory->grid;
     const uint32_t width = grid->widths[0];
     for (uint32_t row = 0; row < grid->widths[1] * grid->widths[2]; row++) {
         const uint32_t *starts = grid->starts.items + (size_t)row * width;
@@ -228,7 +229,7 @@ static bool pair_by_grid(pair_search *search) {
 
 static bool pair_by_trees(const pair_search *search, qn_space *space) {
     qn_pair_memory *memory = search->memory;
-    const qn_grid *grid = &memory->grid;
+    const qn_point_grid *grid = &memory->grid;
     qn_found *found = &memory->found;
     memory->neighbours.count = 0;
     for (uint32_t number = 0; number < grid->count; number++) {
@@ -251,7 +252,7 @@ static bool pair_by_trees(const pair_search *search, qn_space *space) {
 
 static bool find_pairs(qn_pair_memory *memory, qn_space *space, double radius) {
     pair_search search = {memory, &space->follower.core->store.heap, &space->geometry, radius, 0};
-    if (!qn_grid_fill(&memory->grid, space, radius) ||
+    if (!qn_point_grid_fill(&memory->grid, space, radius) ||
         !qn_reserve(search.heap, &memory->starts, (size_t)memory->grid.count + 1)) {
         return false;
     }
@@ -275,6 +276,7 @@ bool qn_pairs_list(qn_space *space, double radius, qn_pairs *pairs) {
     if (memory == NULL || !find_pairs(memory, space, radius)) {
         return false;
     }
+    memory->geometry = space->geometry;
     pairs->count = memory->grid.count;
     pairs->entities = memory->grid.entities.items;
     pairs->starts = memory->starts.items;
@@ -294,6 +296,44 @@ size_t qn_pairs_number(const qn_pairs *pairs, qn_entity entity) {
     return number < pairs->count && pairs->entities[number] == entity ? number : pairs->count;
 }
 
+static double length_of(const double offset[QN_MAX_AXES]) {
+    const double longest = QN_MAX(QN_MAX(fabs(offset[0]), fabs(offset[1])), fabs(offset[2]));
+    const double scale = qn_scale_for(longest);
+    const double length = sqrt(qn_square_of(offset, scale));
+    return QN_LIKELY(scale == 1) ? length : length / scale;
+}
+
+static void spell_pair(const qn_pairs *pairs, const qn_pair_arrays *arrays, size_t source,
+                       uint32_t pair) {
+    const qn_geometry *geometry = &pairs->memory_->geometry;
+    const uint32_t target = pairs->neighbours[pair];
+    double offset[QN_MAX_AXES] = {0};
+    for (uint32_t axis = 0; axis < geometry->axes; axis++) {
+        const double *at = pairs->coordinates[axis];
+        offset[axis] = qn_offset_along(at[source], at[target], geometry->lengths[axis]);
+        if (arrays->offsets[axis] != NULL) {
+            arrays->offsets[axis][pair] = offset[axis];
+        }
+    }
+    if (arrays->sources != NULL) {
+        arrays->sources[pair] = (int64_t)source;
+    }
+    if (arrays->targets != NULL) {
+        arrays->targets[pair] = target;
+    }
+    if (arrays->distances != NULL) {
+        arrays->distances[pair] = length_of(offset);
+    }
+}
+
+void qn_pairs_spell(const qn_pairs *pairs, const qn_pair_arrays *arrays) {
+    for (size_t source = 0; source < pairs->count; source++) {
+        for (uint32_t pair = pairs->starts[source]; pair < pairs->starts[source + 1]; pair++) {
+            spell_pair(pairs, arrays, source, pair);
+        }
+    }
+}
+
 void qn_pairs_free(const qn_world *world, qn_pairs *pairs) {
     const qn_heap *heap = qn_heap_of(world);
     qn_pair_memory *memory = pairs->memory_;
@@ -301,7 +341,7 @@ void qn_pairs_free(const qn_world *world, qn_pairs *pairs) {
     if (memory == NULL) {
         return;
     }
-    qn_grid_free(heap, &memory->grid);
+    qn_point_grid_free(heap, &memory->grid);
     for (int axis = 0; axis < QN_MAX_AXES; axis++) {
         qn_heap_free(heap, memory->around_at[axis].items);
     }

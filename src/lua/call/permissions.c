@@ -89,3 +89,13 @@ qn_scene_guard **qn_lua_guard_scenes(qn_lua_call *call) {
     }
     return guard;
 }
+
+void qn_lua_need_writable_fetches(qn_lua_call *call) {
+    size_t count = 0;
+    const qn_fetch *fetches = qn_query_fetches(call->handle, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (fetches[i].kind == QN_FETCH_VALUE && fetches[i].mut) {
+            qn_lua_need_writable(call, fetches[i].name);
+        }
+    }
+}

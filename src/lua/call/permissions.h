@@ -18,6 +18,9 @@ void qn_lua_need_io(qn_lua_call *call);
 bool qn_lua_is_scene_record(const char *component);
 void qn_lua_need_writable(qn_lua_call *call, const char *component);
 
+// The same for all that the query of a method fetches with `mut`.
+void qn_lua_need_writable_fetches(qn_lua_call *call);
+
 // Whether that check can never refuse the component, so that a fast path may skip it.
 bool qn_lua_is_freely_writable(const qn_lua_call *call, const qn_component_info *info);
 

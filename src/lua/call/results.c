@@ -50,3 +50,21 @@ void qn_lua_push_written(qn_lua_call *call, const void *subject,
     write(call, subject, text, length + 1);
     lua_pushstring(call->L, text);
 }
+
+static void release_found(qn_world *world, void *found) {
+    qn_found_free(world, found);
+}
+
+qn_found *qn_lua_scratch_found(qn_lua_call *call) {
+    return qn_lua_scratch(call, 1, sizeof(qn_found), release_found);
+}
+
+int qn_lua_push_found(qn_lua_call *call, const qn_found *found) {
+    qn_lua_check(call);
+    lua_createtable(call->L, (int)QN_MIN(found->count, INT32_MAX), 0);
+    for (size_t i = 0; i < found->count; i++) {
+        qn_lua_push_entity(call->L, found->entities[i]);
+        lua_rawseti(call->L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}

@@ -14,6 +14,12 @@ void qn_lua_put_count(lua_State *L, const char *key, uint64_t count);
 void qn_lua_put_number(lua_State *L, const char *key, double number);
 void qn_lua_put_entity(lua_State *L, const char *key, qn_entity entity);
 
+// An empty result of a search, which is freed when the call ends.
+qn_found *qn_lua_scratch_found(qn_lua_call *call);
+
+// Raises the search's failure, or else pushes a list of its entities and returns 1.
+int qn_lua_push_found(qn_lua_call *call, const qn_found *found);
+
 // Pushes a list of components' names.
 void qn_lua_push_names(qn_lua_call *call, const qn_component *components, size_t count);
 

@@ -6,6 +6,7 @@
 #include "lua/query/columns.h"
 #include "lua/query/each.h"
 #include "lua/query/filter.h"
+#include "lua/query/grid.h"
 #include "lua/query/map.h"
 #include "lua/query/summary.h"
 
@@ -183,16 +184,6 @@ static void bind_update(qn_lua_call *call, qn_update *update, const char *name, 
     qn_lua_check(call);
 }
 
-static void need_writable_fetches(qn_lua_call *call) {
-    size_t count = 0;
-    const qn_fetch *fetches = qn_query_fetches(call->handle, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (fetches[i].kind == QN_FETCH_VALUE && fetches[i].mut) {
-            qn_lua_need_writable(call, fetches[i].name);
-        }
-    }
-}
-
 static int query_update(lua_State *L, qn_lua_call *call) {
     lua_settop(L, 3);
     if (!lua_isnil(L, 3) && !lua_istable(L, 3)) {
@@ -201,7 +192,7 @@ static int query_update(lua_State *L, qn_lua_call *call) {
     qn_lua_forbid_in_finaliser(call);
     qn_lua_defer_changes(call);
     qn_update *update = compiled_update(L, call);
-    need_writable_fetches(call);
+    qn_lua_need_writable_fetches(call);
     if (lua_istable(L, 3)) {
         for (lua_pushnil(L); lua_next(L, 3); lua_pop(L, 1)) {
             bind_update(call, update, qn_lua_text(call, -2, "a parameter's name"),
@@ -280,14 +271,26 @@ static void destroy_query(void *query) {
 }
 
 static const qn_lua_method methods[] = {
-    {"each", qn_lua_each},       {"map", qn_lua_map},
-    {"match", qn_lua_match},     {"entities", query_entities},
-    {"count", query_count},      {"summary", qn_lua_summary},
-    {"update", query_update},    {"despawn", query_despawn},
-    {"bind", query_bind},        {"text", query_text},
-    {"explain", query_explain},  {"parameters", query_parameters},
-    {"fetches", query_fetches},  {"first", query_first},
-    {"columns", qn_lua_columns}, {NULL, NULL},
+    {"each", qn_lua_each},
+    {"map", qn_lua_map},
+    {"match", qn_lua_match},
+    {"entities", query_entities},
+    {"count", query_count},
+    {"summary", qn_lua_summary},
+    {"update", query_update},
+    {"despawn", query_despawn},
+    {"bind", query_bind},
+    {"text", query_text},
+    {"explain", query_explain},
+    {"parameters", query_parameters},
+    {"fetches", query_fetches},
+    {"first", query_first},
+    {"columns", qn_lua_columns},
+    {"grid_sum", qn_lua_grid_sum},
+    {"grid_wander", qn_lua_grid_wander},
+    {"grid_move_to_empty", qn_lua_grid_move_to_empty},
+    {"grid_claim", qn_lua_grid_claim},
+    {NULL, NULL},
 };
 
 const qn_lua_class qn_lua_query_class = {

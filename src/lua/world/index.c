@@ -77,28 +77,10 @@ static void read_point(qn_lua_call *call, int index, qn_component space, double 
     }
 }
 
-static void release_found(qn_world *world, void *found) {
-    qn_found_free(world, found);
-}
-
-static qn_found *scratch_found(qn_lua_call *call) {
-    return qn_lua_scratch(call, 1, sizeof(qn_found), release_found);
-}
-
-static int push_found(qn_lua_call *call, const qn_found *found) {
-    qn_lua_check(call);
-    lua_createtable(call->L, (int)QN_MIN(found->count, INT32_MAX), 0);
-    for (size_t i = 0; i < found->count; i++) {
-        qn_lua_push_entity(call->L, found->entities[i]);
-        lua_rawseti(call->L, -2, (lua_Integer)i + 1);
-    }
-    return 1;
-}
-
 static int find_within(lua_State *L, qn_lua_call *call) {
     qn_component space = qn_lua_component(call, 2)->component;
     double radius = qn_lua_number(call, 3, "a radius");
-    qn_found *found = scratch_found(call);
+    qn_found *found = qn_lua_scratch_found(call);
     if (lua_istable(L, 4)) {
         double point[QN_MAX_AXES] = {0};
         read_point(call, 4, space, point);
@@ -106,13 +88,13 @@ static int find_within(lua_State *L, qn_lua_call *call) {
     } else {
         qn_space_within_of(call->world, space, qn_lua_entity(call, 4), radius, found);
     }
-    return push_found(call, found);
+    return qn_lua_push_found(call, found);
 }
 
 static int find_nearest(lua_State *L, qn_lua_call *call) {
     qn_component space = qn_lua_component(call, 2)->component;
     size_t count = qn_lua_count(call, 3, "a count");
-    qn_found *found = scratch_found(call);
+    qn_found *found = qn_lua_scratch_found(call);
     if (lua_istable(L, 4)) {
         double point[QN_MAX_AXES] = {0};
         read_point(call, 4, space, point);
@@ -120,7 +102,7 @@ static int find_nearest(lua_State *L, qn_lua_call *call) {
     } else {
         qn_space_nearest_of(call->world, space, qn_lua_entity(call, 4), count, found);
     }
-    return push_found(call, found);
+    return qn_lua_push_found(call, found);
 }
 
 static int find_inside(lua_State *L, qn_lua_call *call) {
@@ -130,9 +112,9 @@ static int find_inside(lua_State *L, qn_lua_call *call) {
     double high[QN_MAX_AXES] = {0};
     read_point(call, 3, space, low);
     read_point(call, 4, space, high);
-    qn_found *found = scratch_found(call);
+    qn_found *found = qn_lua_scratch_found(call);
     qn_space_inside(call->world, space, low, high, found);
-    return push_found(call, found);
+    return qn_lua_push_found(call, found);
 }
 
 static int find_offset(lua_State *L, qn_lua_call *call) {

@@ -1,0 +1,27 @@
+// The cells around a cell. If one cell is around another, then that is around the first.
+#ifndef QUOIN_GRID_AROUND_H
+#define QUOIN_GRID_AROUND_H
+
+#include "grid/board.h"
+
+typedef struct qn_cell_step {
+    int32_t x;
+    int32_t y;
+} qn_cell_step;
+
+typedef struct qn_around {
+    const qn_board *board;
+    uint32_t margins[2]; // by axis: no step is longer
+    uint32_t count;
+    qn_cell_step *steps;
+    uint32_t *cells; // of the last listing
+} qn_around;
+
+// False if memory runs out. Free it either way.
+bool qn_around_init(qn_around *around, const qn_board *board, qn_grid_reach reach);
+void qn_around_free(qn_around *around);
+
+// Lists those around a cell in `cells`, and returns how many they are. Nowhere has none.
+uint32_t qn_around_list(qn_around *around, uint32_t cell);
+
+#endif
