@@ -13,7 +13,7 @@ tests_python = $(filter $(PRESET),release strict-gcc)
 with_python = -DQUOIN_PYTHON="$(CURDIR)/build/python"
 
 .PHONY: all run arena soak python wheel test stress sweep limits coverage fuzz portability
-.PHONY: bench bench-json bench-program growth
+.PHONY: bench bench-json bench-program compare-models growth
 .PHONY: install package amalgamation exports format lint analyse clean setup
 .NOTPARALLEL:
 
@@ -75,11 +75,15 @@ bench-program:
 	@cmake -E make_directory build/release
 	@cmake -E create_symlink ../$(BENCH)/quoin-bench build/release/quoin-bench
 
-bench: bench-program
-	@build/release/quoin-bench $(WORKLOADS)
+bench:
+	@BENCH=$(BENCH) tools/bench $(WORKLOADS)
 
-bench-json: bench-program
-	@build/release/quoin-bench --json $(WORKLOADS)
+bench-json:
+	@BENCH=$(BENCH) tools/bench --json $(WORKLOADS)
+
+# Whether the example models give the statistics of their twins in Mesa, over hundreds of seeds.
+compare-models: python
+	@build/python/bin/python bench/models/compare.py $(MODELS)
 
 growth: bench-program
 	@tools/setup growth

@@ -139,6 +139,7 @@ NB_MODULE(_native, m) {
     bind_bulk(m);
     bind_components(m);
     bind_entities(m);
+    bind_models(m);
     bind_queries(m);
     bind_relations(m);
     bind_runs(m);

@@ -4,15 +4,25 @@
 #include "bindings.hpp"
 #include "values.hpp"
 
-QueryCall::QueryCall(const Query &used, Access access) : Call(used.core, access) {
+static qn_query *usable_query(const Query &used) {
     if (used.own != nullptr) {
-        query = static_cast<qn_query *>(used.own->get("query"));
-        return;
+        return static_cast<qn_query *>(used.own->get("query"));
     }
     if (used.of_system == nullptr) {
         raise_error("StateError", "a system's query can be used only while that system runs");
     }
-    query = used.of_system;
+    return used.of_system;
+}
+
+QueryCall::QueryCall(const Query &used, Access access)
+    : Call(used.core, access), query(usable_query(used)) {
+}
+
+qn_query *QueryCall::another(const Query &other) const {
+    if (other.core.get() != &core) {
+        raise_error("InvalidError", "the queries belong to different worlds");
+    }
+    return usable_query(other);
 }
 
 static Query *create_query(World &world, const Text &text, const nb::dict &options) {

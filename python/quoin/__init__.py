@@ -14,9 +14,13 @@ table = world.query("Position").to_pandas()
 """
 
 from quoin._arrays import positions
+from quoin._files import save_table
 from quoin._native import version as __version__
+from quoin._pictures import plot_series, plot_space
+from quoin._recorder import Recorder
 from quoin._relations import Links
 from quoin._state import Checkpoint, Prefab, Scene
+from quoin._sweep import RunError, sweep
 from quoin._systems import Clock, Event
 from quoin.batch import Batch, Columns
 from quoin.errors import (
@@ -38,7 +42,9 @@ from quoin.errors import (
     UnknownFieldError,
     WrongTypeError,
 )
+from quoin.grid import Grid
 from quoin.inspector import Inspector
+from quoin.pairs import Pairs
 from quoin.query import Query
 from quoin.ref import Ref
 from quoin.values import Entity, Length, Record, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64
@@ -57,6 +63,7 @@ __all__ = [
     "Error",
     "Event",
     "FileError",
+    "Grid",
     "Inspector",
     "InvalidError",
     "Length",
@@ -66,11 +73,14 @@ __all__ = [
     "LostWriteWarning",
     "NotFoundError",
     "OutOfMemoryError",
+    "Pairs",
     "Prefab",
     "Query",
     "ReadOnlyError",
     "Record",
+    "Recorder",
     "Ref",
+    "RunError",
     "Scene",
     "StaleBatchError",
     "StateError",
@@ -85,7 +95,11 @@ __all__ = [
     "i16",
     "i32",
     "i64",
+    "plot_series",
+    "plot_space",
     "positions",
+    "save_table",
+    "sweep",
     "u8",
     "u16",
     "u32",

@@ -8,6 +8,7 @@ from quoin import _native
 from quoin._arrays import count_of
 from quoin._base import Components, name_of
 from quoin.errors import InvalidError, WrongTypeError
+from quoin.pairs import Pairs
 from quoin.values import Component, EntityArray, EntityLike
 
 Point = Iterable[float]
@@ -71,6 +72,16 @@ class SpaceCalls(Components):
     def offset(self, space: Component, start: EntityLike, end: EntityLike) -> tuple[float, ...]:
         """The shortest way from one entity to another, across a seam if need be."""
         return _native.offset(self._native, name_of(space), start, end)
+
+    def pairs(self, space: Component, radius: float) -> Pairs:
+        """Every entity's neighbours within a radius, as index arrays.
+
+        With `speed = world.get_many(pairs.entities, "Car.speed")`, the mean around each entity is
+        `pairs.mean(speed[pairs.target])`.
+        """
+        found = _native.pairs(self._native, name_of(space), number_of(radius, "the radius"))
+        entities, source, target, offsets, distance = found
+        return Pairs(entities, source, target, offsets.T, distance)
 
     def index(self, field: str) -> None:
         """Indexes a field such as "Player.id". Queries that compare it then use the index."""

@@ -5,6 +5,7 @@ import dis
 import inspect
 import itertools
 import math
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
@@ -153,6 +154,7 @@ class SystemCalls(Components):
 
     _inspector: Inspector | None
     _stopped: bool
+    _after_step: list[weakref.WeakMethod[Callable[[], None]]]  # of recorders
 
     def system(
         self,
@@ -232,6 +234,10 @@ class SystemCalls(Components):
         if self._inspector is not None and not schedule:
             self._inspector._wait_for_step()
         _native.step(self._native, dt, schedule)
+        for reference in self._after_step:
+            hook = reference()
+            if hook is not None and not schedule:
+                hook()
 
     def run(self, steps: int, dt: float = 1.0) -> int:
         """Takes so many steps, or fewer if a system calls `stop`. Returns how many it took."""

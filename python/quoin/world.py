@@ -56,6 +56,7 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         self._indexes = []
         self._inspector = None
         self._stopped = False
+        self._after_step = []
 
     def query(
         self,
@@ -217,7 +218,7 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         vars(self).update(state)
 
 
-_NOT_COPIED = ("_native", "_layouts", "_revision", "_inspector")
+_NOT_COPIED = ("_native", "_layouts", "_revision", "_inspector", "_after_step")
 
 
 def _has_address(cls: type) -> bool:
