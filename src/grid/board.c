@@ -120,6 +120,10 @@ static void find_cells(const qn_board *board, const double *xs, const double *ys
 }
 
 // The commonest coordinates need no conversion.
+static bool has_integer_axes(const qn_board *board) {
+    return board->axes[0].kind == QN_KIND_I32 && board->axes[1].kind == QN_KIND_I32;
+}
+
 static void find_cells_of_integers(const qn_board *board, const char *values, qn_board_run *run) {
     const char *xs = values + board->axes[0].offset;
     const char *ys = values + board->axes[1].offset;
@@ -154,7 +158,7 @@ bool qn_board_next(const qn_board *board, qn_board_run *run) {
     const void *values = qn_read_id(&run->it, info->about.component, info->size);
     assert(values != NULL);
     qn_batch_rows(&run->it, &run->rows);
-    if (board->axes[0].kind == QN_KIND_I32 && board->axes[1].kind == QN_KIND_I32) {
+    if (has_integer_axes(board)) {
         find_cells_of_integers(board, values, run);
         return true;
     }
@@ -166,8 +170,25 @@ bool qn_board_next(const qn_board *board, qn_board_run *run) {
     return true;
 }
 
+static void place_integers(const qn_board *board, char *values, const qn_row_list *rows,
+                           const uint32_t *cells) {
+    char *xs = values + board->axes[0].offset;
+    char *ys = values + board->axes[1].offset;
+    const size_t stride = board->axes[0].info->size;
+    const uint32_t width = board->grid.width;
+    for (size_t i = 0; i < rows->count; i++) {
+        const uint32_t cell = cells[i];
+        *(int32_t *)(xs + rows->rows[i] * stride) = (int32_t)(cell % width);
+        *(int32_t *)(ys + rows->rows[i] * stride) = (int32_t)(cell / width);
+    }
+}
+
 void qn_board_place_rows(const qn_board *board, void *values, const qn_row_list *rows,
                          const uint32_t *cells) {
+    if (has_integer_axes(board)) {
+        place_integers(board, values, rows, cells);
+        return;
+    }
     double xs[QN_MAX_MASKED_ROWS];
     double ys[QN_MAX_MASKED_ROWS];
     for (size_t i = 0; i < rows->count; i++) {

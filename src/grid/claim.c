@@ -16,7 +16,7 @@ typedef struct claim_job {
     qn_board board;
     qn_around around;
     qn_roll claimers;
-    qn_roll targets;       // its places are kept up to be those in the pool
+    qn_roll targets;       // its places are those in the pool
     uint32_t *pen_numbers; // by cell, and for nowhere; zero if it is out of reach
     uint32_t pen_count;    // with that of number zero, which is empty
     pen *pens;
@@ -42,7 +42,7 @@ static pen *pen_of(const claim_job *job, uint32_t cell) {
 
 static void put_in_pool(claim_job *job, qn_entity entity, uint32_t place) {
     job->pool[place] = entity;
-    job->targets.places[qn_entity_slot(entity)] = place + 1;
+    job->targets.places[qn_entity_slot(entity)] = place;
 }
 
 // A counting sort, which keeps each pen in order of slot.
@@ -63,6 +63,27 @@ static void fill_pens(claim_job *job) {
     }
 }
 
+static uint32_t count_free_targets(const claim_job *job, uint32_t cells_listed) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < cells_listed; i++) {
+        count += pen_of(job, job->around.cells[i])->free;
+    }
+    return count;
+}
+
+// Often most claimers have no target in reach. They are found more quickly here, in order and
+// without a branch, than in their turns.
+static void drop_hopeless_claimers(claim_job *job) {
+    qn_dweller *claimers = job->claimers.dwellers.items;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < job->claimers.dwellers.count; i++) {
+        const qn_dweller claimer = claimers[i];
+        claimers[kept] = claimer;
+        kept += count_free_targets(job, qn_around_list(&job->around, claimer.cell)) > 0;
+    }
+    job->claimers.dwellers.count = kept;
+}
+
 // Swaps a free target with the last free one of its pen, where it is free no longer.
 static qn_entity take_from_pen(claim_job *job, pen *home, uint32_t place) {
     const qn_entity taken = job->pool[place];
@@ -74,11 +95,7 @@ static qn_entity take_from_pen(claim_job *job, pen *home, uint32_t place) {
 
 // Null if none is free.
 static qn_entity take_target_around(claim_job *job, uint32_t cell, qn_random *random) {
-    const uint32_t count = qn_around_list(&job->around, cell);
-    uint32_t free_targets = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        free_targets += pen_of(job, job->around.cells[i])->free;
-    }
+    const uint32_t free_targets = count_free_targets(job, qn_around_list(&job->around, cell));
     if (free_targets == 0) {
         return 0;
     }
@@ -95,16 +112,16 @@ static qn_entity take_target_around(claim_job *job, uint32_t cell, qn_random *ra
 // A claimer may be a target too. Then it is out of the pool while it looks, and for good if it
 // finds one.
 static qn_entity claim_for(claim_job *job, qn_dweller claimer, qn_random *random) {
-    const uint32_t place = job->targets.places[qn_entity_slot(claimer.entity)];
-    if (place == 0) {
+    if (!qn_roll_has(&job->targets, claimer.entity)) {
         return take_target_around(job, claimer.cell, random);
     }
+    const uint32_t place = job->targets.places[qn_entity_slot(claimer.entity)];
     pen *home = pen_of(job, claimer.cell);
-    const bool is_claimed = place - 1 >= home->first + home->free;
+    const bool is_claimed = place >= home->first + home->free;
     if (is_claimed) {
         return 0;
     }
-    take_from_pen(job, home, place - 1);
+    take_from_pen(job, home, place);
     const qn_entity target = take_target_around(job, claimer.cell, random);
     home->free += target == 0;
     return target;
@@ -136,7 +153,8 @@ static qn_status make_claims(claim_job *job, qn_random random, qn_found *claimer
         return qn_fail_memory(job->board.world);
     }
     fill_pens(job);
-    qn_roll_shuffle(&job->claimers, &random);
+    drop_hopeless_claimers(job);
+    qn_roll_shuffle(&job->claimers, &job->board, &random);
     for (uint32_t i = 0; i < job->claimers.dwellers.count; i++) {
         const qn_dweller claimer = job->claimers.dwellers.items[i];
         const qn_entity target = claim_for(job, claimer, &random);

@@ -1,19 +1,21 @@
 // Moving entities to random cells: near ones, or empty ones anywhere.
 #include "grid/around.h"
 #include "grid/roll.h"
+#include "world/random/keys.h"
 
 // Gives each of the batch's matches its new cell, and drops those that have none from its rows.
 static void choose_cells(qn_around *around, qn_board_run *run, const qn_random *random) {
+    uint64_t keys[QN_MAX_MASKED_ROWS];
+    for (size_t i = 0; i < run->rows.count; i++) {
+        keys[i] = run->it.entities[run->rows.rows[i]];
+    }
+    qn_random_keys_for(run->it.world, random, keys, run->rows.count);
     size_t kept = 0;
     for (size_t i = 0; i < run->rows.count; i++) {
-        const uint16_t row = run->rows.rows[i];
-        const uint32_t count = qn_around_list(around, run->cells[i]);
-        if (count > 0) {
-            // A derived key is as random as a first draw, at half the cost.
-            const uint64_t bits = qn_random_for(run->it.world, random, run->it.entities[row]).key_;
-            run->rows.rows[kept] = row;
-            run->cells[kept++] = around->cells[bits % count];
-        }
+        const uint32_t cell = qn_around_pick(around, run->cells[i], keys[i]);
+        run->rows.rows[kept] = run->rows.rows[i];
+        run->cells[kept] = cell;
+        kept += cell != around->board->cells;
     }
     run->rows.count = kept;
 }
@@ -72,8 +74,7 @@ static qn_status count_crowds(relocation *job, qn_query *others) {
     qn_board_begin(&run, others);
     while (qn_board_next(&job->board, &run)) {
         for (size_t i = 0; i < run.rows.count; i++) {
-            const uint32_t slot = qn_entity_slot(run.it.entities[run.rows.rows[i]]);
-            job->crowds[run.cells[i]] += movers->places[slot] == 0;
+            job->crowds[run.cells[i]] += !qn_roll_has(movers, run.it.entities[run.rows.rows[i]]);
         }
     }
     return run.it.status;
@@ -87,7 +88,7 @@ static void choose_empties(relocation *job, qn_random random) {
         job->empties[job->empty_count] = cell;
         job->empty_count += job->crowds[cell] == 0;
     }
-    qn_roll_shuffle(&job->movers, &random);
+    qn_roll_shuffle(&job->movers, &job->board, &random);
     while (job->moved < job->movers.dwellers.count && job->empty_count > 0) {
         qn_dweller *mover = &job->movers.dwellers.items[job->moved++];
         uint32_t *chosen = &job->empties[qn_draw_below(&random, job->empty_count)];

@@ -1,5 +1,23 @@
 #include "grid/roll.h"
 
+#include "world/random/keys.h"
+
+enum {
+    KEYS_A_DRAW = 256
+};
+
+// Each is written, and only the wanted ones are counted, which takes no branch.
+static void keep_wanted(qn_board_run *run, const uint32_t *wanted) {
+    size_t kept = 0;
+    for (size_t i = 0; i < run->rows.count; i++) {
+        const uint32_t cell = run->cells[i];
+        run->cells[kept] = cell;
+        run->rows.rows[kept] = run->rows.rows[i];
+        kept += wanted[cell] != 0;
+    }
+    run->rows.count = kept;
+}
+
 static qn_status gather_dwellers(qn_roll *roll, const qn_board *board, qn_query *query,
                                  const uint32_t *wanted) {
     qn_board_run run;
@@ -9,12 +27,13 @@ static qn_status gather_dwellers(qn_roll *roll, const qn_board *board, qn_query 
             qn_iter_end(&run.it);
             return qn_fail_memory(board->world);
         }
-        // Each is written, and only the wanted ones are counted, which takes no branch.
+        if (wanted != NULL) {
+            keep_wanted(&run, wanted);
+        }
         uint32_t count = roll->dwellers.count;
         for (size_t i = 0; i < run.rows.count; i++) {
-            const uint32_t cell = run.cells[i];
-            roll->dwellers.items[count] = (qn_dweller){run.it.entities[run.rows.rows[i]], cell};
-            count += wanted == NULL || wanted[cell] != 0;
+            const qn_entity entity = run.it.entities[run.rows.rows[i]];
+            roll->dwellers.items[count++] = (qn_dweller){entity, run.cells[i]};
         }
         roll->dwellers.count = count;
     }
@@ -24,11 +43,9 @@ static qn_status gather_dwellers(qn_roll *roll, const qn_board *board, qn_query 
 // No two have one slot, so each one's place is the number of lower slots that are taken.
 static bool order_by_slot(qn_roll *roll, const qn_heap *heap, size_t slots) {
     const uint32_t count = roll->dwellers.count;
-    uint64_t *taken = qn_heap_zeroed(heap, slots / 64 + 1, sizeof *taken);
+    uint64_t *taken = roll->taken;
     qn_dweller *ordered = qn_heap_resize(heap, NULL, count, sizeof *ordered);
-    if (taken == NULL || ordered == NULL) {
-        qn_heap_free(heap, taken);
-        qn_heap_free(heap, ordered);
+    if (ordered == NULL) {
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -39,13 +56,10 @@ static bool order_by_slot(qn_roll *roll, const qn_heap *heap, size_t slots) {
     uint32_t placed = 0;
     for (size_t word = 0; word <= slots / 64; word++) {
         QN_FOR_BITS(bit, taken[word]) {
-            uint32_t *place = &roll->places[word * 64 + bit];
-            ordered[placed++] = roll->dwellers.items[*place];
-            *place = placed;
+            ordered[placed++] = roll->dwellers.items[roll->places[word * 64 + bit]];
         }
     }
     assert(placed == count);
-    qn_heap_free(heap, taken);
     qn_heap_free(heap, roll->dwellers.items);
     roll->dwellers.items = ordered;
     roll->dwellers.capacity = count;
@@ -59,8 +73,9 @@ qn_status qn_roll_call(qn_roll *roll, const qn_board *board, qn_query *query,
         return status;
     }
     const size_t slots = qn_store_of(board->world)->index.record_count;
-    roll->places = qn_heap_zeroed(board->heap, slots, sizeof *roll->places);
-    if (roll->places == NULL || !order_by_slot(roll, board->heap, slots)) {
+    roll->places = qn_heap_resize(board->heap, NULL, slots, sizeof *roll->places);
+    roll->taken = qn_heap_zeroed(board->heap, slots / 64 + 1, sizeof *roll->taken);
+    if (roll->taken == NULL || roll->places == NULL || !order_by_slot(roll, board->heap, slots)) {
         return qn_fail_memory(board->world);
     }
     return QN_OK;
@@ -68,15 +83,26 @@ qn_status qn_roll_call(qn_roll *roll, const qn_board *board, qn_query *query,
 
 void qn_roll_free(qn_roll *roll, const qn_board *board) {
     qn_heap_free(board->heap, roll->dwellers.items);
+    qn_heap_free(board->heap, roll->taken);
     qn_heap_free(board->heap, roll->places);
 }
 
-void qn_roll_shuffle(qn_roll *roll, qn_random *random) {
+// Fisher and Yates: each dweller in turn swaps with itself or an earlier one, which its own key
+// picks.
+void qn_roll_shuffle(qn_roll *roll, const qn_board *board, const qn_random *random) {
     qn_dweller *dwellers = roll->dwellers.items;
-    for (uint32_t left = roll->dwellers.count; left > 1; left--) {
-        const uint32_t chosen = qn_draw_below(random, left);
-        const qn_dweller last = dwellers[left - 1];
-        dwellers[left - 1] = dwellers[chosen];
-        dwellers[chosen] = last;
+    for (uint32_t first = 0; first < roll->dwellers.count; first += KEYS_A_DRAW) {
+        const uint32_t count = QN_MIN(roll->dwellers.count - first, KEYS_A_DRAW);
+        uint64_t keys[KEYS_A_DRAW];
+        for (uint32_t i = 0; i < count; i++) {
+            keys[i] = dwellers[first + i].entity;
+        }
+        qn_random_keys_for(board->world, random, keys, count);
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t chosen = qn_pick_below(keys[i], first + i + 1);
+            const qn_dweller next = dwellers[first + i];
+            dwellers[first + i] = dwellers[chosen];
+            dwellers[chosen] = next;
+        }
     }
 }

@@ -2,7 +2,7 @@
 #ifndef QUOIN_GRID_ROLL_H
 #define QUOIN_GRID_ROLL_H
 
-#include "grid/board.h"
+#include "grid/around.h"
 
 typedef struct qn_dweller {
     qn_entity entity;
@@ -11,7 +11,8 @@ typedef struct qn_dweller {
 
 typedef struct qn_roll {
     QN_VECTOR(qn_dweller) dwellers;
-    uint32_t *places; // by slot: one more than the index of its dweller, or zero
+    uint64_t *taken;  // a bit for the slot of each
+    uint32_t *places; // by slot, for those alone: a number that the roll's user may keep
 } qn_roll;
 
 // Fills a zeroed roll in order of slot. Unless `wanted` is null, it takes only those in the cells
@@ -20,12 +21,16 @@ qn_status qn_roll_call(qn_roll *roll, const qn_board *board, qn_query *query,
                        const uint32_t *wanted);
 void qn_roll_free(qn_roll *roll, const qn_board *board);
 
-// Leaves `places` good only for telling who is in the roll.
-void qn_roll_shuffle(qn_roll *roll, qn_random *random);
+QN_INLINE bool qn_roll_has(const qn_roll *roll, qn_entity entity) {
+    const uint32_t slot = qn_entity_slot(entity);
+    return qn_has_bit(roll->taken[slot / 64], slot % 64);
+}
 
-// From zero up to, but without, `count`. Its bias is below one part in 2^32.
+void qn_roll_shuffle(qn_roll *roll, const qn_board *board, const qn_random *random);
+
+// From zero up to, but without, `count`.
 QN_INLINE uint32_t qn_draw_below(qn_random *random, uint32_t count) {
-    return count == 1 ? 0 : (uint32_t)(qn_random_bits(random) % count);
+    return count == 1 ? 0 : qn_pick_below(qn_random_bits(random), count);
 }
 
 #endif

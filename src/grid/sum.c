@@ -1,28 +1,24 @@
-// Each entity adds its number to the totals of the cells around it, and each match then reads the
-// total of its own. So the zeros, which are most in a model of spreading, cost next to nothing.
+// The numbers of the entities are added up by cell, and those sums spread to the totals of the
+// cells around. Each match then reads the total of its own.
 #include "grid/around.h"
 
 // `field` is null to count.
-static qn_status add_to_totals(qn_around *around, qn_query *of, const qn_number_field *field,
-                               double *totals) {
+static qn_status add_by_cell(const qn_board *board, qn_query *of, const qn_number_field *field,
+                             double *sums) {
     qn_board_run run;
     qn_board_begin(&run, of);
-    while (qn_board_next(around->board, &run)) {
-        double numbers[QN_MAX_MASKED_ROWS];
-        if (field != NULL) {
-            const qn_info *info = field->info;
-            const void *values = qn_read_id(&run.it, info->about.component, info->size);
-            qn_numbers_read(field, values, &run.rows, numbers);
+    while (qn_board_next(board, &run)) {
+        if (field == NULL) {
+            for (size_t i = 0; i < run.rows.count; i++) {
+                sums[run.cells[i]]++;
+            }
+            continue;
         }
+        double numbers[QN_MAX_MASKED_ROWS];
+        const void *values = qn_read_id(&run.it, field->info->about.component, field->info->size);
+        qn_numbers_read(field, values, &run.rows, numbers);
         for (size_t i = 0; i < run.rows.count; i++) {
-            const double number = field != NULL ? numbers[i] : 1;
-            if (number == 0) {
-                continue;
-            }
-            const uint32_t count = qn_around_list(around, run.cells[i]);
-            for (uint32_t j = 0; j < count; j++) {
-                totals[around->cells[j]] += number;
-            }
+            sums[run.cells[i]] += numbers[i];
         }
     }
     return run.it.status;
@@ -70,18 +66,21 @@ qn_status qn_grid_sum(const qn_grid *grid, qn_grid_reach reach, qn_query *of, co
         return qn_failure(board.world);
     }
 
-    // One more total is that of nowhere, which stays zero.
-    double *totals = qn_heap_zeroed(board.heap, (size_t)board.cells + 1, sizeof *totals);
+    // Each has one more for nowhere, whose sum is not spread and whose total stays zero.
+    const size_t length = (size_t)board.cells + 1;
+    double *sums = qn_heap_zeroed(board.heap, 2 * length, sizeof *sums);
     qn_around around;
-    if (qn_around_init(&around, &board, reach) && totals != NULL) {
-        status = add_to_totals(&around, of, field != NULL ? &source : NULL, totals);
+    if (qn_around_init(&around, &board, reach) && sums != NULL) {
+        status = add_by_cell(&board, of, field != NULL ? &source : NULL, sums);
     } else {
         status = qn_fail_memory(board.world);
     }
     if (status == QN_OK) {
+        double *totals = sums + length;
+        qn_around_spread(&around, sums, totals);
         status = store_totals(&board, query, &target, totals);
     }
     qn_around_free(&around);
-    qn_heap_free(board.heap, totals);
+    qn_heap_free(board.heap, sums);
     return status;
 }

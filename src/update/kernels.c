@@ -192,9 +192,25 @@ QN_INLINE bool has_quick_remainder(double a, double b) {
     X(U32, uint32_t, 0, UINT32_MAX)       \
     X(U64, uint64_t, 0, UINT64_MAX)
 
-#define DEFINE_INTEGER_LOOPS(KIND, Field, least, most) \
-    DEFINE_LOAD(load_##KIND, Field, double)            \
-    DEFINE_INTEGER_STORE(store_##KIND, Field, least, most)
+// Only the store into a dense array vectorises, and the other has branches that a processor cannot
+// foresee. So fields that lie apart are put side by side for it, and then back.
+#define DEFINE_PACKED_STORE(name, store, Field)                                               \
+    QN_INLINE void name(char *restrict to, size_t stride, const double *restrict from,        \
+                        size_t count) {                                                       \
+        if (stride <= sizeof(Field) || sizeof(Field) == sizeof(double) || count > QN_CHUNK) { \
+            store(to, stride, from, count);                                                   \
+            return;                                                                           \
+        }                                                                                     \
+        Field packed[QN_CHUNK];                                                               \
+        EACH(packed[i] = *(const Field *)(to + i * stride))                                   \
+        store((char *)packed, sizeof(Field), from, count);                                    \
+        EACH(*(Field *)(to + i * stride) = packed[i])                                         \
+    }
+
+#define DEFINE_INTEGER_LOOPS(KIND, Field, least, most)     \
+    DEFINE_LOAD(load_##KIND, Field, double)                \
+    DEFINE_INTEGER_STORE(clamp_##KIND, Field, least, most) \
+    DEFINE_PACKED_STORE(store_##KIND, clamp_##KIND, Field)
 
 // NOLINTBEGIN(misc-redundant-expression): a value differs from itself if it is a NaN
 INTEGER_KINDS(DEFINE_INTEGER_LOOPS)

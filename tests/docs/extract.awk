@@ -24,6 +24,11 @@ function write(path, text) {
     close(path)
 }
 
+function append(path, text) {
+    printf "%s", text >> path
+    close(path)
+}
+
 function make_folder_for(path) {
     sub(/\/[^\/]*$/, "", path)
     gsub(/'/, "'\\''", path)
@@ -44,16 +49,20 @@ function add_sample(    folder, name) {
         make_folder_for(folder "/files/" name)
         write(folder "/files/" name, files[name])
     }
+    last_language = language
     print count "/main." language
 }
 
 function end_block() {
     if (language in is_program) {
         add_sample()
+    } else if (language == "python continued" && last_language == "python") {
+        language = "python"
+        append(out "/" count "/main.python", "\n\n" body)
     } else if (!(language in is_data)) {
         fail("a block fenced \"" language "\" would go untested")
     } else if (follows_program && lead ~ /It prints:$/) {
-        write(out "/" count "/expected", body)
+        append(out "/" count "/expected", body)
     } else if (match(lead, /`[A-Za-z0-9_][A-Za-z0-9_\/-]*\.(yaml|json|gltf)`:$/) && language != "text") {
         files[substr(lead, RSTART + 1, RLENGTH - 3)] = body
     }

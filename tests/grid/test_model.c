@@ -88,7 +88,8 @@ static void open_side(model *m, side *s, bool is_real) {
 static void invent(model *m) {
     static const uint32_t steps[] = {0, 1, 1, 1, 2, 3, 5, UINT32_MAX};
     random_source *source = &m->source;
-    m->grid.width = 1 + (uint32_t)random_below(source, 8);
+    // Only a long row can have so few entities that they are spread one by one.
+    m->grid.width = 1 + (uint32_t)random_below(source, random_one_in(source, 4) ? 60 : 8);
     m->grid.height = 1 + (uint32_t)random_below(source, 8);
     m->grid.wrap = random_one_in(source, 2);
     m->grid.orthogonal = random_one_in(source, 2);

@@ -52,3 +52,5 @@ case("a mistake with a grid is named", function(w)
   fails("closed", function() cells:grid_claim(grid, closed) end)
   fails("$least", function() cells:grid_claim(grid, unbound) end)
 end)
+
+return check.cases

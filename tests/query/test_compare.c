@@ -98,9 +98,24 @@ static void every_kind_of_number_compares_as_its_values_do(void **state) {
     }
 }
 
+QN_COMPONENT(Lamp, (uint8_t, watts), (bool, is_on));
+
+static void a_bool_compares_as_its_values_do(void **state) {
+    fixture *test = *state;
+    QN_REGISTER(test->world, Lamp);
+    for (int row = 0; row < 150; row++) {
+        qn_spawn(test->world, QN(Lamp, {7, row % 3 == 0}));
+    }
+    assert_int_equal(qn_query_count(fixture_query(test, "Lamp.is_on == true")), 50);
+    assert_int_equal(qn_query_count(fixture_query(test, "Lamp.is_on != false")), 50);
+    assert_int_equal(qn_query_count(fixture_query(test, "Lamp.is_on == false")), 100);
+    assert_int_equal(qn_query_count(fixture_query(test, "Lamp.is_on != true")), 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_number_compares_as_its_values_do),
+        WORLD_TEST(a_bool_compares_as_its_values_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "support/fixture.h"
+#include "world/random/keys.h"
 #include "world/random/philox.h"
 
 #include <math.h>
@@ -272,6 +273,23 @@ static void a_seeded_world_is_made_whole_or_not_at_all(void **state) {
     }
 }
 
+static void keys_for_many_are_those_of_each_entity(void **state) {
+    const fixture *test = *state;
+    qn_random parent;
+    assert_ok(qn_random_take(test->world, "keys", &parent));
+    qn_entity entities[37];
+    uint64_t keys[COUNT_OF(entities)];
+    for (size_t i = 0; i < COUNT_OF(entities); i++) {
+        // A slot that is used again has a new generation, in the handle's other half.
+        assert_ok(qn_despawn(test->world, qn_spawn(test->world)));
+        keys[i] = entities[i] = qn_spawn(test->world);
+    }
+    qn_random_keys_for(test->world, &parent, keys, COUNT_OF(keys));
+    for (size_t i = 0; i < COUNT_OF(entities); i++) {
+        assert_int_equal(keys[i], qn_random_for(test->world, &parent, entities[i]).key_);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_its_published_values),
@@ -285,6 +303,7 @@ int main(void) {
         WORLD_TEST(filling_gives_what_single_draws_do),
         cmocka_unit_test(a_take_that_runs_out_of_memory_leaves_the_stream_where_it_was),
         cmocka_unit_test(a_seeded_world_is_made_whole_or_not_at_all),
+        WORLD_TEST(keys_for_many_are_those_of_each_entity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

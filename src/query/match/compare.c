@@ -183,9 +183,24 @@ static bool has_exact_range(const qn_node *node) {
     return kind != QN_KIND_F64 || node->value.kind == QN_SCALAR_REAL || fabs(value) < 0x1p53;
 }
 
+static bool is_test_of_bool(const qn_node *node) {
+    const qn_compare compare = node->clause->compare;
+    return node->field.hops == NULL && node->field.type->kind == QN_KIND_BOOL &&
+           node->value.kind == QN_SCALAR_BOOL &&
+           (compare == QN_COMPARE_EQUAL || compare == QN_COMPARE_NOT_EQUAL);
+}
+
 void qn_compare_rows(const qn_node *node, const qn_column *column, uint32_t first, uint64_t *masks,
                      uint32_t count) {
     const char *values = qn_column_at(column, first);
+    if (is_test_of_bool(node)) {
+        // Any byte but zero is true, so the rows are told apart by whether theirs is zero.
+        const bool wants_true =
+            node->value.as.boolean == (node->clause->compare == QN_COMPARE_EQUAL);
+        const field_array fields = {values + node->field.offset, column->size};
+        narrow_u8(fields, (number_range){0, 0, 0}, wants_true, masks, count);
+        return;
+    }
     if (has_exact_range(node)) {
         const number_kind *kind = &number_kinds[node->field.type->kind];
         number_range range = range_of(node->clause->compare, qn_scalar_as_real(node->value));

@@ -206,6 +206,27 @@ size_t qn_masked_count(qn_cursor_ *c) {
     return count;
 }
 
+// For each four bits, the places of those that are set, and how many they are.
+static const uint16_t places_of_bits[16][4] = {
+    {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+    {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+static const uint8_t counts_of_bits[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+
+// It writes four rows at a time and keeps only the selected, which takes no branch. No more have
+// been listed than passed, so all that it writes lies within the list.
+static size_t list_crowded_block(uint64_t bits, size_t first, uint16_t *rows) {
+    size_t listed = 0;
+    for (size_t row = 0; row < QN_BLOCK; row += 4) {
+        const size_t four = bits >> row & 0xf;
+        uint64_t places;
+        memcpy(&places, places_of_bits[four], sizeof places);
+        places += (first + row) * UINT64_C(0x0001000100010001);
+        memcpy(rows + listed, &places, sizeof places);
+        listed += counts_of_bits[four];
+    }
+    return listed;
+}
+
 void qn_masked_list(const qn_cursor_ *c, size_t count, qn_row_list *list) {
     assert(count <= QN_MAX_MASKED_ROWS);
     if (!c->has_gaps) {
@@ -217,7 +238,12 @@ void qn_masked_list(const qn_cursor_ *c, size_t count, qn_row_list *list) {
     }
     size_t listed = 0;
     for (size_t first = 0; first < count; first += QN_BLOCK) {
-        QN_FOR_BITS(bit, c->selected[first / QN_BLOCK]) {
+        const uint64_t bits = c->selected[first / QN_BLOCK];
+        if (qn_bit_count(bits) > QN_BLOCK / 8) {
+            listed += list_crowded_block(bits, first, list->rows + listed);
+            continue;
+        }
+        QN_FOR_BITS(bit, bits) {
             list->rows[listed++] = (uint16_t)(first + bit);
         }
     }

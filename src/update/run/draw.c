@@ -1,5 +1,6 @@
 #include "update/run/draw.h"
 
+#include "world/random/keys.h"
 #include "world/random/streams.h"
 
 static const char update_stream[] = "quoin.update";
@@ -44,21 +45,53 @@ static qn_random generator_of_row(const qn_update_step *step, const qn_iter *it,
     return generator;
 }
 
+// An f32 takes only the bits that it can hold, since more could round up to one.
+static float single_of_key(uint64_t key) {
+    return (float)(int32_t)(key >> 40) * 0x1p-24F;
+}
+
+static double double_of_key(uint64_t key) {
+    return (double)(int64_t)(key >> 11) * 0x1p-53;
+}
+
+bool qn_draw_by_entities(const qn_update_step *step, const qn_value_range *chunk, void *numbers) {
+    const qn_iter *it = chunk->it;
+    if (step->draws_normal || chunk->links != NULL ||
+        it->cursor_.matcher->syntax.variable_count > 0) {
+        return false;
+    }
+    const size_t count = chunk->count;
+    uint64_t keys[QN_CHUNK];
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = it->entities[qn_range_row(chunk, i)];
+    }
+    qn_random_keys_for(&it->cursor_.world, &step->generator, keys, count);
+    if (step->array.kind == QN_KIND_F32) {
+        for (size_t i = 0; i < count; i++) {
+            ((float *)numbers)[i] = single_of_key(keys[i]);
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            ((double *)numbers)[i] = double_of_key(keys[i]);
+        }
+    }
+    return true;
+}
+
 void qn_draw(const qn_update_step *step, const qn_iter *it, size_t row, qn_entity target,
              void *number) {
     qn_random generator = generator_of_row(step, it, row);
     if (target != 0) {
         generator = qn_random_for(&it->cursor_.world, &generator, target);
     }
-    // A derived key is as random as a first draw, at half the cost. An f32 takes only the bits that
-    // it can hold, since more could round up to one.
+    // A derived key is as random as a first draw, at half the cost.
     double drawn;
     if (step->draws_normal) {
         drawn = qn_random_normal(&generator, 0, 1);
     } else if (step->array.kind == QN_KIND_F32) {
-        drawn = (double)(generator.key_ >> 40) * 0x1p-24;
+        drawn = (double)single_of_key(generator.key_);
     } else {
-        drawn = (double)(generator.key_ >> 11) * 0x1p-53;
+        drawn = double_of_key(generator.key_);
     }
     if (step->array.kind == QN_KIND_F32) {
         memcpy(number, &(float){(float)drawn}, sizeof(float));

@@ -6,6 +6,11 @@
 
 QN_NOINLINE static void draw_all(const qn_assignment *assignment, const qn_update_step *step,
                                  qn_value_range chunk, char *numbers) {
+    // The kernels for wide integers never draw, as a draw counts as no integer.
+    assert(assignment->kernels->kind == step->array.kind);
+    if (qn_draw_by_entities(step, &chunk, numbers)) {
+        return;
+    }
     for (size_t i = 0; i < chunk.count; i++) {
         qn_entity target = 0;
         if (chunk.links != NULL) {
