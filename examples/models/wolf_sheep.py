@@ -7,24 +7,31 @@ was eaten takes a while to grow again.
 
 import quoin
 
+AGEING = """
+    Animal.energy -= 1,
+    Animal.breeds = Animal.energy >= 0 && chance($births),
+    Animal.energy /= if(Animal.breeds, 2, 1)
+"""
+
 
 def wolf_sheep(size=50, regrowth=20, sheep_births=0.04, wolf_births=0.05, seed=0):
     world = quoin.World(seed)
     world.component("Cell", "x: i32, y: i32")
-    world.component("Grass", "wait: i32")
+    world.component("Grass", "ripe_at: i32")
     world.component("Animal", "energy: f64, breeds: bool")
     grid = quoin.Grid(world, "Cell", size, size, wrap=True)
     cells, rng = grid.cells(), world.random()
-    waits = rng.integers(-regrowth, regrowth, len(cells), endpoint=True)
-    world.spawn_many(len(cells), Cell=cells, Grass={"wait": waits})
-    world.system("mut Grass")(lambda grass, dt: grass.update(".wait -= 1"))
-    starved = world.query("Animal.energy < 0")
+    ripe_at = rng.integers(-regrowth, regrowth, len(cells), endpoint=True)
+    world.spawn_many(len(cells), Cell=cells, Grass={"ripe_at": ripe_at})
+    ripe = world.query("Cell, Grass.ripe_at <= $now", now=0)
+    world.system()(lambda dt: ripe.bind(now=world.clock.steps))
 
     def add_species(kind, count, food, gain, births, consume):
         world.component(kind)
         animal = {"energy": rng.uniform(0, 2 * gain, count)}
         world.spawn_many(count, kind, Cell=rng.choice(cells, count), Animal=animal)
-        parents = world.query(f"Cell mut Animal, {kind} Animal.energy >= 0 Animal.breeds == true")
+        starved = world.query(f"{kind} Animal.energy < 0")
+        parents = world.query(f"Cell Animal, {kind} Animal.breeds == true")
 
         @world.system(f"mut Cell mut Animal, {kind}", name=kind)
         def live(animals, dt):
@@ -33,16 +40,14 @@ def wolf_sheep(size=50, regrowth=20, sheep_births=0.04, wolf_births=0.05, seed=0
             consume(eaten)
             energy = world.get_many(eaters, "Animal.energy")
             world.set_many(eaters, Animal={"energy": energy + gain})
-            animals.update("Animal.energy -= 1, Animal.breeds = chance($p)", p=births)
+            animals.update(AGEING, births=births)
             starved.despawn()
-            parents.update(".energy /= 2")
             young = parents.arrays()
             world.spawn_many(len(young), kind, Cell=young["Cell"], Animal=young["Animal"])
 
     def graze(eaten):
-        world.set_many(eaten, Grass={"wait": regrowth})
+        world.set_many(eaten, Grass={"ripe_at": world.clock.steps + regrowth})
 
-    ripe = world.query("Cell, Grass.wait <= 0")
     add_species("Sheep", len(cells) // 8, ripe, 4, sheep_births, graze)
     sheep = world.query("Cell, Sheep")
     add_species("Wolf", len(cells) // 50, sheep, 20, wolf_births, world.despawn_many)
@@ -54,7 +59,7 @@ if __name__ == "__main__":
 
     with figure(wolf_sheep(), steps=400) as (world, ax):
         quoin.plot_space(
-            world, "Cell", where="Grass.wait <= 0", color="#bfe3b0", label="grass", ax=ax
+            world, "Cell", where="Grass.ripe_at <= 400", color="#bfe3b0", label="grass", ax=ax
         )
         for kind, color in ("Sheep", "C0"), ("Wolf", "C1"):
             quoin.plot_space(world, "Cell", where=kind, color=color, label=kind, cells=False, ax=ax)

@@ -152,7 +152,7 @@ def column(layout: Layout, given: Any, count: int) -> Array:
 def _named_parts(given: Any) -> Mapping[str, Any] | None:
     if isinstance(given, np.ndarray):
         return {name: given[name] for name in given.dtype.names} if given.dtype.names else None
-    if hasattr(given, "columns") and hasattr(given, "items"):  # a DataFrame
+    if hasattr(type(given), "columns") and hasattr(given, "items"):  # a DataFrame
         return dict(given.items())
     return fields_of(given)
 
