@@ -18,7 +18,7 @@ from typing import NamedTuple
 from sides import load
 
 STEPS = 100
-# Mesa takes no further sample of a workload once it has had this many seconds.
+# A side takes no further sample of a workload once it has had this many seconds.
 ENOUGH = 3
 
 
@@ -80,7 +80,8 @@ def measure(name, samples, most_seconds):
     seconds = most_seconds or workload.seconds
     ours, theirs, spent = [], [], 0.0
     for seed in range(samples):
-        ours.append(take_sample("quoin", workload, seed, 0))
+        if sum(sample.ends[-1] for sample in ours) < ENOUGH:
+            ours.append(take_sample("quoin", workload, seed, 0))
         if spent < ENOUGH:
             theirs.append(take_sample("mesa", workload, seed, seconds))
             spent += theirs[-1].ends[-1] if len(theirs[-1].ends) == STEPS else ENOUGH
@@ -130,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("prefixes", nargs="*", help="of the workloads' names; by default all")
     parser.add_argument("--json", action="store_true", help="print one JSON object a workload")
-    parser.add_argument("--samples", type=int, default=5, help="how many to take the median of")
+    parser.add_argument("--samples", type=int, default=3, help="how many to take the median of")
     parser.add_argument("--seconds", type=float, default=0, help="to allow Mesa for each sample")
     options = parser.parse_args()
     if options.samples < 1 or not options.seconds >= 0:

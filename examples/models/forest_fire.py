@@ -23,7 +23,7 @@ def forest_fire(size=100, density=0.5, growth=0.02, lightning=0.0001, seed=0):
     def burn(plots, dt):
         grid.count(plots, of=fires, into="Smoke.near")
         for batch in plots.batches():
-            state, luck = batch["Plot.state"], world.random().random(len(batch))
+            state, luck = batch["Plot.state"], world.random().random(len(batch), "f4")
             grows = (state == EMPTY) & (luck < growth)
             catches = (state == TREE) & (batch["Smoke.near"] | (luck < lightning))
             state[state == BURNING] = EMPTY

@@ -90,9 +90,9 @@ def plot_space(
         ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=3, frameon=False)
     elif field:
         ax.figure.colorbar(picture, ax=ax, label=label or field, shrink=0.8)
-    for limit, length in zip((ax.set_xlim, ax.set_ylim), () if fields else lengths, strict=False):
-        if length:
-            limit(0, length)
+    for limit, length in zip(("xlim", "ylim"), lengths, strict=False):
+        if length and not fields:
+            ax.set(**{limit: (0, length)})
     ax.set_aspect("equal")
     return ax
 
@@ -138,7 +138,7 @@ def _shade(
     kinds = [False, True] if values.dtype.kind == "b" else list(groups.categories)
     if len(kinds) > _MOST_CATEGORIES:
         raise InvalidError(f"{values.name} has {len(kinds)} values, too many to tell by color")
-    codes = groups.set_categories(kinds).cat.codes.to_numpy(float)
+    codes = np.asarray(groups.set_categories(kinds).cat.codes, np.float64)
     palette = mpl.colormaps["tab10" if len(kinds) <= 10 else "tab20"]
     colors = ListedColormap([palette(number) for number in range(max(len(kinds), 1))])
     entries = [f"{label or values.name} = {kind}" for kind in kinds]
@@ -203,8 +203,9 @@ def plot_series(
 
 
 def _results_of(table: pd.DataFrame, others: list[str]) -> list[str]:
-    results = table.loc[:, "seed":].iloc[:, 1:] if "seed" in table.columns else table
-    return [name for name in results.select_dtypes(["number", "bool"]) if name not in others]
+    names = list(table.columns)
+    results = names[names.index("seed") + 1 :] if "seed" in names else names
+    return [name for name in results if table[name].dtype.kind in "iufb" and name not in others]
 
 
 def _draw_line(ax: Axes, x: pd.Series[Any], y: pd.Series[Any], label: str) -> None:

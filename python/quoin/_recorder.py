@@ -93,12 +93,14 @@ class Recorder:
             table = pd.DataFrame(rows, columns=[*keys, *self._columns])
             # The mean of nothing is None, which alone would not make a column of numbers.
             empty = [name for name in self._columns if table[name].isna().all()]
-            return table.astype(dict.fromkeys(empty, float))
+            table[empty] = table[empty].astype(float)
+            return table
         if not taken:
             return pd.DataFrame(columns=["step", "entity"])
         filled = [(step, batch) for step, batch in taken if len(batch)] or taken
         tables = [batch.to_pandas() for _, batch in filled]
-        return pd.concat(tables, keys=[step for step, _ in filled], names=["step"]).reset_index()
+        table = pd.concat(tables, keys=[step for step, _ in filled], names=["step"])
+        return table.reset_index()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the table to a `.csv` or a `.parquet` file; see `save_table`."""
