@@ -82,6 +82,7 @@ local function example(w, parameter)
     ["quoin.Entity"] = w:spawn(), ["quoin.Entity[]"] = {}, ["quoin.Value"] = true, boolean = true,
     integer = 1, number = 0.5, string = "Name", ["quoin.Scalar"] = 1, ["quoin.LogOptions"] = {},
     ["quoin.Peer"] = w:server{components = {}}:add_peer(),
+    ["quoin.Grid"] = {component = "Name"}, ["quoin.Query"] = w:query("Name"),
     ["quoin.Point"] = {0, 0}, ["quoin.World"] = w, ["quoin.Checkpoint"] = w:checkpoint(),
   }
   local first = parameter.type:match("^[^|?]+")
