@@ -29,7 +29,7 @@ QN_API qn_status qn_toggle_id(qn_world *world, qn_entity entity, qn_component co
 QN_API bool qn_is_on_id(const qn_world *world, qn_entity entity, qn_component component);
 
 // Registers a component's tag, as switching it off for the first time does, and returns the tag or
-// the null component. A new tag makes servers and diff writers send everything again, so call this
+// the null component. A new tag makes diff writers send everything again, so call this
 // before they start. Not for systems other than exclusive ones.
 QN_API qn_component qn_toggle_register(qn_world *world, qn_component component);
 

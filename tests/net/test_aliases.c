@@ -68,6 +68,7 @@ static void act_in_secret(story *s) {
             assert_ok(qn_link(world, known, Likes, *secret, {2}));
         } else {
             assert_ok(qn_set(world, *secret, Count, {random_below(&s->secretly, 1000)}));
+            assert_ok(qn_toggle(world, *secret, Count, choice == 3));
         }
     }
 }

@@ -89,6 +89,8 @@ static void act(trial *t, int tick) {
         cast[3] = qn_spawn(world, QN(Target, {cast[0], 0}), QN(Name, {"heir"}));
         qn_link(world, qn_spawn(world), ChildOf, cast[4]);
         qn_remove(world, cast[2], Count);
+    } else if (tick == 10) {
+        qn_toggle(world, cast[1], Notes, false);
     } else if (tick == 7) {
         qn_type late = {.name = "Late"};
         qn_component_register(world, &(qn_component_desc){.type = &late});

@@ -188,6 +188,24 @@ static void the_default_components_can_be_extended_and_reduced(void **state) {
     assert_int_equal(qn_client_get_stats(who->client).entities, 1);
 }
 
+static void a_first_toggle_sends_only_its_own_entity(void **state) {
+    rig *net = *state;
+    qn_entity entities[500];
+    qn_spawn_many(net->world, COUNT_OF(entities), entities, QN(Count, {7}), QN(Purse));
+    const player *who = rig_join(net);
+    rig_run(net, 5);
+    uint64_t before = qn_peer_get_stats(who->peer).bytes_sent;
+    assert_ok(qn_toggle(net->world, entities[9], Count, false));
+    assert_ok(qn_toggle(net->world, entities[9], Purse, false));
+    rig_run(net, 1);
+    assert_false(qn_is_on(who->away.world, rig_copy(who, entities[9]), Count));
+    assert_null(qn_toggle_tag(who->away.world, QN_ID(Purse)));
+    assert_ok(qn_toggle(net->world, entities[9], Count, true));
+    rig_run(net, 5);
+    assert_int_equal(rig_count(who->away.world, "Count"), COUNT_OF(entities));
+    assert_in_range(qn_peer_get_stats(who->peer).bytes_sent - before, 1, 100);
+}
+
 static void a_server_lists_the_peers_that_it_still_has(void **state) {
     rig *net = *state;
     rig_serve(net, NULL);
@@ -210,6 +228,7 @@ int main(void) {
         RIG_TEST(statistics_say_where_the_bytes_went),
         RIG_TEST(a_client_counts_the_bytes_that_its_peer_counts),
         RIG_TEST(the_default_components_can_be_extended_and_reduced),
+        RIG_TEST(a_first_toggle_sends_only_its_own_entity),
         RIG_TEST(a_server_lists_the_peers_that_it_still_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

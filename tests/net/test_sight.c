@@ -358,7 +358,6 @@ static void run_model(rig *net, uint64_t seed) {
     model *m = calloc(1, sizeof *m);
     assert_non_null(m);
     *m = (model){.net = net, .random.state = seed, .wrap = (double)(seed % 2) * SIDE};
-    qn_toggle_register(net->world, QN_ID(Position));
     serve(net, m->wrap, MARGIN);
     for (int i = 0; i < PEERS; i++) {
         rig_await(net, rig_add(net, NULL, &(qn_client_desc){.learn = true, .history = 1}));

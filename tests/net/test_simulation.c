@@ -1081,8 +1081,6 @@ static void begin(simulation *sim) {
     sim->net.context = sim;
     sim->net.after_read = check_invariant;
     QN_REGISTER(sim->net.world, Mark, Cart);
-    // The others get their tags on the way. When this one did would depend on the secrets.
-    qn_toggle_register(sim->net.world, QN_ID(Purse));
     qn_register(sim->net.world, Route, .is = {.relation = true, .many = true});
     qn_register(sim->net.world, Allied, .is = {.relation = true, .many = true, .symmetric = true});
     qn_register(sim->net.world, Married, .is = {.relation = true, .symmetric = true});

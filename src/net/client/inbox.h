@@ -28,6 +28,7 @@ typedef struct net_inbox {
     QN_VECTOR(net_arrival) arrivals; // of the datagram at hand
     net_cells cells;                 // of the record at hand
     net_cells bits;                  // received, by item
+    bool lacks_tags; // a version says that a component is off, and the world has no tag for it
 } net_inbox;
 
 #endif

@@ -97,6 +97,10 @@ static bool get_body(qn_client *client, net_reader *in, net_arrival *arrival, si
     if (arrival->version == NULL) {
         return false;
     }
+    NET_FOR_SECTIONS(section, arrival->version) {
+        client->inbox.lacks_tags |=
+            client->schema.items.items[section.item].kind == NET_MISSING_TAG;
+    }
     arrival->weight = weigh(client, arrival->version);
     *growth += arrival->weight - (base != NULL ? QN_MIN(replica->weight, arrival->weight) : 0);
     if (client->replicas.pool.bytes + client->replicas.weight + *growth > client->desc.max_bytes) {

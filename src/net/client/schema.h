@@ -12,4 +12,8 @@ QN_INLINE qn_bytes net_description_of(const qn_client *client) {
 // of the old schema may be in use. After a failure the old one stays, and must not be used.
 bool qn_net_rebind(qn_client *client);
 
+// Registers the off tags that have been received, and binds them. It must succeed before the
+// versions are used.
+bool qn_net_register_off_tags(qn_client *client);
+
 #endif

@@ -23,6 +23,7 @@ static void start_over(qn_client *client) {
     client->connection.is_bound = client->connection.has_joined = false;
     client->connection.settled = client->connection.settling = (net_settlement){0};
     client->connection.skipped = 0;
+    client->inbox.lacks_tags = false;
     client->connection.has_changed_series = false;
 }
 
@@ -32,6 +33,17 @@ static void reconnect(qn_client *client) {
     client->channel.stats.tick = 0;
     qn_net_forget_timing(client);
     qn_net_channel_reset(&client->channel, client->channel.connection + 1, false);
+}
+
+static qn_status take_off_tags(qn_client *client) {
+    if (!client->inbox.lacks_tags || qn_net_register_off_tags(client)) {
+        return QN_OK;
+    }
+    qn_status status = qn_last_failure(client->world);
+    if (status != QN_ERROR_MEMORY) {
+        reconnect(client);
+    }
+    return status;
 }
 
 qn_status qn_net_client_follow(qn_client *client) {
@@ -71,6 +83,9 @@ qn_status qn_net_client_enter(qn_client *client, const char *action) {
     }
     qn_world_flush(client->world);
     qn_status status = qn_net_client_follow(client);
+    if (status == QN_OK) {
+        status = take_off_tags(client);
+    }
     client->is_busy = status == QN_OK;
     return status;
 }
@@ -208,6 +223,9 @@ static qn_status take_control(qn_client *client) {
 // Ends a call that qn_net_client_enter began.
 static qn_status catch_up(qn_client *client) {
     qn_status status = take_control(client);
+    if (status == QN_OK) {
+        status = take_off_tags(client);
+    }
     if (status == QN_OK) {
         status = qn_net_status(client->world, qn_net_apply(client));
     }

@@ -1,5 +1,7 @@
 #include "net/codec/schema.h"
 
+#include <quoin/toggle.h>
+
 // The nodes within it have theirs already.
 static uint32_t count_cells(const net_node *node) {
     if (node->kind == QN_KIND_STRING || node->kind == QN_KIND_LIST) {
@@ -71,9 +73,26 @@ static bool add_item(const qn_world *world, net_schema *schema, net_items *items
     return qn_vector_push(world, items, item);
 }
 
+// Every component has an item for being off, so that its first toggle does not change the schema.
+// That would send everything again, and tell every client of it.
+static bool add_off_tag(const qn_world *world, net_schema *schema, net_item subject) {
+    const qn_component_info *tag = qn_toggle_tag(world, subject.info->component);
+    net_item item = {.kind = NET_MISSING_TAG, .root = schema->nodes.count, .info = subject.info};
+    net_node node = {.kind = QN_KIND_STRUCT, .span = 1};
+    // The schema may list the tag by name.
+    if (tag != NULL && net_item_of(schema, tag->component) == NET_NO_ITEM) {
+        item.kind = NET_VALUE;
+        item.info = tag;
+        node.type = tag->type;
+        qn_id_map_set(&schema->by_component, tag->component.id, schema->items.count + UINT64_C(1));
+    }
+    return qn_vector_push(world, &schema->nodes, node) &&
+           qn_vector_push(world, &schema->items, item);
+}
+
 static bool add_items(const qn_world *world, net_schema *schema, const qn_schema *told) {
     net_items *items = &schema->items;
-    if (!qn_id_map_reserve(world, &schema->by_component, told->count)) {
+    if (!qn_id_map_reserve(world, &schema->by_component, 2 * told->count)) {
         return false;
     }
     for (uint32_t i = 0; i < told->count; i++) {
@@ -91,6 +110,13 @@ static bool add_items(const qn_world *world, net_schema *schema, const qn_schema
         }
         order.kind = NET_ORDER;
         if (!qn_vector_push(world, items, order)) {
+            return false;
+        }
+    }
+    schema->listed = (uint32_t)told->count;
+    schema->orders_end = items->count;
+    for (uint32_t i = 0; i < told->count; i++) {
+        if (items->items[i].kind == NET_VALUE && !add_off_tag(world, schema, items->items[i])) {
             return false;
         }
     }

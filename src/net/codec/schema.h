@@ -12,6 +12,9 @@ typedef enum net_item_kind {
     NET_RESOURCE,
     NET_LINKS, // for each, its target and then its data
     NET_ORDER, // a relation's sources, if there are several
+    // That a component is off, while the world has no tag for that; `info` is the component's. With
+    // the tag, the item is a NET_VALUE like any other.
+    NET_MISSING_TAG,
 } net_item_kind;
 
 // What a section of an entity can be, or a message.
@@ -29,7 +32,9 @@ typedef struct net_item {
 typedef QN_VECTOR(net_item) net_items;
 
 typedef struct net_schema {
-    net_items items; // the first schema's, then the orders of its relations
+    net_items items; // the first schema's, the orders of its relations, its components' off tags
+    uint32_t listed; // how many are the first schema's
+    uint32_t orders_end;
     net_items messages;
     QN_VECTOR(net_node) nodes;
     qn_id_map by_component; // to the item for its value or its links, plus one

@@ -7,22 +7,31 @@
 #include "net/server/core/peer.h"
 #include "net/server/realtime/declare.h"
 
-static bool on_values(size_t index, const qn_entity *entities, const void *values, size_t count,
-                      void *context) {
-    qn_server *server = context;
-    const net_item *item = &server->types.schema.items.items[index];
-    if (item->kind == NET_RESOURCE) {
-        return qn_net_capture_resource(server, (uint32_t)index, values != NULL);
-    }
-    if (values != NULL && !item->refers && item->cells != NET_VARIES && item->cells > 0) {
-        return qn_net_capture_rows(server, (uint32_t)index, entities, values, count);
-    }
+static bool capture_all_later(qn_server *server, const qn_entity *entities, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!qn_net_capture_later(server, entities[i])) {
             return false;
         }
     }
     return true;
+}
+
+static bool on_values(size_t index, const qn_entity *entities, const void *values, size_t count,
+                      void *context) {
+    qn_server *server = context;
+    const net_schema *schema = &server->types.schema;
+    // The selection lists the off tags after what it was given.
+    if (index >= schema->listed) {
+        return capture_all_later(server, entities, count);
+    }
+    const net_item *item = &schema->items.items[index];
+    if (item->kind == NET_RESOURCE) {
+        return qn_net_capture_resource(server, (uint32_t)index, values != NULL);
+    }
+    if (values != NULL && !item->refers && item->cells != NET_VARIES && item->cells > 0) {
+        return qn_net_capture_rows(server, (uint32_t)index, entities, values, count);
+    }
+    return capture_all_later(server, entities, count);
 }
 
 static bool on_link(size_t index, qn_entity source, qn_entity target, const void *data,

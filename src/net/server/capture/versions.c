@@ -124,8 +124,8 @@ static bool list_items(qn_server *server, qn_entity entity) {
             qn_vector_append(&server->capture.items, item);
         }
     }
-    // Orders are the last items, and one source alone has none.
-    for (uint32_t i = items->count; i-- > 0 && items->items[i].kind == NET_ORDER;) {
+    // One source alone has no order.
+    for (uint32_t i = server->types.schema.listed; i < server->types.schema.orders_end; i++) {
         if (qn_source_count_id(world, entity, items->items[i].info->component) > 1) {
             qn_vector_append(&server->capture.items, i);
         }

@@ -155,18 +155,6 @@ static bool lists(const net_names *names, const char *name) {
     return false;
 }
 
-// Whether a component is off goes wherever the component does.
-static bool add_off_tags(const qn_world *world, net_names *names) {
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i];
-        const qn_component_info *tag = qn_toggle_tag(world, qn_component_id(name, strlen(name)));
-        if (tag != NULL && !lists(names, tag->name) && !qn_vector_push(world, names, tag->name)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool add_schema(qn_world *world, const char *const *names, size_t count, net_bytes *bytes) {
     const qn_schema *schema = qn_schema_create(world, names, count);
     bool done = schema != NULL &&
@@ -233,7 +221,7 @@ static bool write_schemas(qn_world *world, const net_type_names *wanted, net_nam
             return false;
         }
     }
-    if (!add_declared(world, wanted->input, names) || !add_off_tags(world, names) ||
+    if (!add_declared(world, wanted->input, names) ||
         !add_schema(world, names->items, names->count, bytes) ||
         !qn_vector_push(world, names, NULL)) {
         return false;
