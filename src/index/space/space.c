@@ -13,6 +13,7 @@ enum {
     // The most points in the first recent tree, and how many times more each later one takes.
     FIRST_RECENT = 16,
     RECENT_GROWTH = 8,
+    POINTS_AHEAD = 16,
     // The homes of slots that are in no tree.
     HOME_WAITING = QN_SPACE_TREES,
     HOME_NONE
@@ -181,6 +182,11 @@ static bool put_points(void *owner, const qn_followed_rows *batch) {
         }
     }
     for (uint32_t i = 0; i < batch->count; i++) {
+        // Where only some entities move, their points lie far apart.
+        if (i + POINTS_AHEAD < batch->count) {
+            qn_entity ahead = batch->entities[batch->rows[i + POINTS_AHEAD]];
+            QN_PREFETCH(&space->points.items[qn_entity_slot(ahead)]);
+        }
         qn_point point = {{coordinates[0][i], coordinates[1][i], coordinates[2][i]},
                           batch->entities[batch->rows[i]]};
         if (plain || qn_point_place(&space->geometry, point.at, &point)) {

@@ -97,6 +97,12 @@ static bool follow_jumps(qn_server *server, net_eye *eye) {
     double farthest_seen = between_anchors(sight, eye, eye->reach);
     for (uint32_t i = 0; i < sight->jumps.count; i++) {
         const net_jump *jump = &sight->jumps.items[i];
+        // Most are far away on the first axis alone.
+        double length = sight->geometry.lengths[0];
+        if (qn_gap(eye->anchor[0], jump->to[0], length) > farthest_seen &&
+            qn_gap(eye->anchor[0], jump->from[0], length) > farthest_seen) {
+            continue;
+        }
         if (jump->is_placed && could_come_into_sight(sight, eye, jump->to)) {
             if (!watch(server->world, eye, jump->slot)) {
                 return false;
@@ -144,10 +150,24 @@ bool qn_net_eye_look(qn_peer *peer, net_eye *eye, qn_space *space) {
     if (!eye->must_look) {
         return true;
     }
-    // From the end, so that one which is moved up has been looked at.
-    for (uint32_t i = eye->watched.count; i-- > 0;) {
+    if (!qn_vector_reserve(server->world, &server->scratch.numbers, eye->watched.count)) {
+        return false;
+    }
+    // Few are due, and their places lie far apart. So they are listed first, and fetched ahead.
+    uint32_t *due = server->scratch.numbers.items;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < eye->watched.count; i++) {
         bool can_wait = eye->watched.items[i].due > eye->travel;
-        if (!can_wait && !look_at(peer, eye, i)) {
+        if (!can_wait) {
+            const net_place *place = &server->sight.places.items[eye->watched.items[i].slot];
+            QN_PREFETCH(place);
+            QN_PREFETCH(&place->anchor[QN_MAX_AXES - 1]);
+            due[count++] = i;
+        }
+    }
+    // From the end, so that one which is moved up has had its turn.
+    while (count > 0) {
+        if (!look_at(peer, eye, due[--count])) {
             return false;
         }
     }

@@ -1,6 +1,6 @@
 #include "net/server/audience/places.h"
 
-#define READ_AHEAD 8 // changes
+#define READ_AHEAD 16 // changes
 
 // Null if the slot has none.
 static const qn_point *point_in(const qn_space *space, uint32_t slot) {

@@ -218,6 +218,9 @@ bool qn_net_capture_rows(qn_server *server, uint32_t item, const qn_entity *enti
             if (subject != NULL && !subject->is_pending && !subject->is_resource) {
                 subjects[i] = subject;
                 net_prefetch_version(subject->version);
+                if (subject->viewer_count > 1) {
+                    QN_PREFETCH(subject->other_viewers.items);
+                }
             }
         }
         qn_net_flatten_rows(plan, values + first * plan->size, rows, server->scratch.cells.items);

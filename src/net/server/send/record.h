@@ -8,8 +8,12 @@
 // Versions with no more cells than this between them have a delta that fits any datagram.
 #define NET_SMALL_CELLS 96
 
-// A small record that no other peer will want is encoded straight into its datagram, and has no
-// `body` before then.
+// Looking for a shared body misses the cache. That costs more than a few small encodings.
+#define NET_FEW_VIEWERS 3
+#define NET_FEW_CELLS 16
+
+// A small record that hardly any other peer will want is encoded straight into its datagram, and
+// has no `body` before then.
 typedef struct net_record {
     net_record_kind kind;
     uint32_t number;
@@ -39,7 +43,8 @@ QN_INLINE bool net_make_record(const qn_peer *peer, uint32_t number, uint32_t st
         cells += entry->base->count;
     }
     const net_subject *subject = net_subject_at(server, entry->slot);
-    bool shares = subject->viewer_count > 1 && !subject->is_personal;
+    bool shares = subject->viewer_count > 1 && !subject->is_personal &&
+                  (subject->viewer_count > NET_FEW_VIEWERS || cells > NET_FEW_CELLS);
     if (!shares && cells <= NET_SMALL_CELLS) {
         return qn_vector_reserve_more(server->world, &server->encoder.sizes, NET_SMALL_CELLS);
     }
