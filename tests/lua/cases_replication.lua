@@ -45,9 +45,12 @@ case("a peer sees what is near, without what is excluded, by aliases", function(
   describe(w):component("Position", "x: f32, y: f32")
   w:space("Position")
   fails("'auto', 'aliases' or 'handles'", function() w:server{naming = "secret"} end)
-  local server = w:server{space = "Position", sight_margin = 50, exclude = {"Purse"}, include = {"res Count"}}
+  local server = w:server{
+    space = "Position", sight_margin = 50, exclude = {"Purse"}, include = {"res Count"},
+  }
   local away = quoin.world()
-  local peer, client, link = server:add_peer(), away:client{learn = true}, w:lossy{queue_bytes = 9000}
+  local peer, client = server:add_peer(), away:client{learn = true}
+  local link = w:lossy{queue_bytes = 9000}
   local eye, wolf = w:spawn{Position = {x = 0, y = 0}}, w:spawn{Purse = 1, Count = 2}
   server:set_owner(eye, peer)
   server:set_sight(eye, 10)
@@ -71,7 +74,8 @@ case("a peer sees what is near, without what is excluded, by aliases", function(
   same(client:entity(wolf), nil)
   same(copy_at(60), copy)
   same(copy_at(61), nil)
-  same(link:stats(), {bytes_carried = peer:stats().bytes_sent, datagrams_dropped = 0, queueing = 0.0})
+  local sent = peer:stats().bytes_sent
+  same(link:stats(), {bytes_carried = sent, datagrams_dropped = 0, queueing = 0.0})
   assert(peer:stats().link_rate > 0)
 end)
 
