@@ -2,6 +2,7 @@
 #include "net/channel/receive.h"
 #include "net/codec/record.h"
 #include "net/server/messages.h"
+#include "net/server/names.h"
 #include "net/server/realtime/exchange.h"
 #include "net/server/send/acknowledge.h"
 #include "net/server/send/send.h"

@@ -44,7 +44,7 @@ void qn_peer_destroy(qn_peer *peer) {
         return;
     }
     qn_net_clear_entries(peer);
-    qn_net_forget_former_names(peer);
+    qn_net_forget_former_names(peer->server->world, &peer->aliases);
     qn_net_free_eyes(peer);
     qn_net_channel_reset(&peer->channel, 0, false);
     qn_net_drop_waiting(peer);

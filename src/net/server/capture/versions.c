@@ -201,6 +201,16 @@ QN_INLINE bool capture_in_place(qn_server *server, net_subject *subject, uint32_
     return true;
 }
 
+QN_INLINE void prefetch_subjects(const qn_server *server, const qn_entity *entities, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = qn_entity_slot(entities[i]);
+        if (slot < server->subjects.capacity) {
+            QN_PREFETCH(net_subject_at(server, slot));
+            QN_PREFETCH(&net_subject_at(server, slot)->other_viewers);
+        }
+    }
+}
+
 bool qn_net_capture_rows(qn_server *server, uint32_t item, const qn_entity *entities,
                          const char *values, size_t count) {
     const net_node *plan = server->types.schema.items.items[item].plan;
@@ -212,6 +222,7 @@ bool qn_net_capture_rows(qn_server *server, uint32_t item, const qn_entity *enti
     for (size_t first = 0; first < count; first += most) {
         size_t rows = QN_MIN(most, count - first);
         net_subject *subjects[NET_BATCH];
+        prefetch_subjects(server, entities + first + rows, QN_MIN(most, count - first - rows));
         for (size_t i = 0; i < rows; i++) {
             net_subject *subject = net_subject_of(server, entities[first + i]);
             subjects[i] = NULL;

@@ -7,7 +7,8 @@
 #ifndef QUOIN_NET_SERVER_CORE_ALIASES_H
 #define QUOIN_NET_SERVER_CORE_ALIASES_H
 
-#include "net/codec/vectors.h"
+#include "net/server/core/entry_table.h"
+#include "net/server/core/server.h"
 
 typedef struct net_name {
     qn_entity entity;
@@ -33,19 +34,21 @@ typedef struct net_aliases {
 // Turns an automatic naming into aliases, for good, if the world has come to keep secrets.
 void qn_net_choose_naming(qn_server *server);
 
-// Makes sure that the next entry to be opened can be named.
-bool qn_net_reserve_name(qn_peer *peer);
+// Makes sure that an entry of any number up to this one can be named.
+bool qn_net_reserve_name(const qn_server *server, net_aliases *aliases, uint32_t number);
 
 // Names an entry after its slot's subject. It has no alias yet.
-void qn_net_give_name(qn_peer *peer, uint32_t number);
-void qn_net_take_name(qn_peer *peer, uint32_t number);
+void qn_net_give_name(const qn_server *server, net_aliases *aliases, uint32_t number,
+                      uint32_t slot);
+void qn_net_take_name(net_aliases *aliases, uint32_t number);
+
+// `map` leads to a number, plus one. Null if it has no such key.
+const net_name *qn_net_look_up_name(const net_directory *directory, const qn_id_map *map,
+                                    uint64_t key);
 
 // Called as the entries are cleared, from which it takes `by_slot`.
-void qn_net_set_names_aside(qn_peer *peer);
-void qn_net_forget_former_names(qn_peer *peer);
-
-// Before the count can wrap, the peer starts afresh with another series.
-void qn_net_renew_spent_aliases(qn_peer *peer);
+void qn_net_set_names_aside(const qn_server *server, net_aliases *aliases, net_entry_table *table);
+void qn_net_forget_former_names(const qn_world *world, net_aliases *aliases);
 
 QN_INLINE qn_entity net_told_name(const net_name *name) {
     return name->alias != 0 ? name->alias : name->entity;

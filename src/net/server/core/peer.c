@@ -14,7 +14,7 @@ uint32_t qn_net_open_entry(qn_peer *peer, uint32_t slot) {
         !qn_vector_reserve(world, &table->owed.words, words) ||
         !qn_vector_reserve(world, &table->urgent.words, words) ||
         !qn_vector_reserve(world, &subject->other_viewers, subject->viewer_count) ||
-        !qn_net_reserve_name(peer)) {
+        !qn_net_reserve_name(peer->server, &peer->aliases, table->entries.count)) {
         return NET_NO_ENTRY;
     }
     uint32_t number = table->entries.count;
@@ -27,7 +27,11 @@ uint32_t qn_net_open_entry(qn_peer *peer, uint32_t slot) {
     qn_id_map_set(&table->by_slot, slot, number + UINT64_C(1));
     subject->viewer_count++;
     *net_viewer_at(subject, subject->viewer_count - 1) = (net_viewer){peer->index, number};
-    qn_net_give_name(peer, number);
+    qn_net_give_name(peer->server, &peer->aliases, number, slot);
+    // A client raises its connection's number for each peer that it goes to.
+    if (peer->aliases.series == 0) {
+        peer->aliases.series = peer->channel.connection;
+    }
     return number;
 }
 
@@ -71,7 +75,7 @@ void qn_net_close_entry(qn_peer *peer, uint32_t number) {
     assert(!entry->is_present && entry->latest == NULL && entry->base == NULL);
     qn_net_stop_awaiting(peer, entry);
     qn_net_detach_entry(peer, number);
-    qn_net_take_name(peer, number);
+    qn_net_take_name(&peer->aliases, number);
     net_set_remove(&table->owed, number);
     net_set_remove(&table->urgent, number);
     // With that stamp, what becomes of its records that are still on their way has no effect.
@@ -101,7 +105,7 @@ void qn_net_clear_entries(qn_peer *peer) {
         peer->channel.flights[i].record_count = 0;
         peer->channel.flights[i].first_record = 0;
     }
-    qn_net_set_names_aside(peer);
+    qn_net_set_names_aside(peer->server, &peer->aliases, table);
     qn_id_map_free(pool->world, &table->by_slot);
     qn_memory_free(pool->world, table->entries.items);
     qn_memory_free(pool->world, table->spare.items);

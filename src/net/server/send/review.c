@@ -87,7 +87,7 @@ static bool keep_or_detach(qn_peer *peer, uint32_t number) {
         return true;
     }
     if (peer->server->naming != QN_NAMING_ALIASES) {
-        qn_net_give_name(peer, number);
+        qn_net_give_name(peer->server, &peer->aliases, number, net_entry_at(peer, number)->slot);
         return true;
     }
     withdraw(peer, number);
@@ -230,7 +230,7 @@ bool qn_net_review_entries(qn_peer *peer) {
     if (!sort_new_spares(peer, spare_before) || !open_newcomers(peer)) {
         return false;
     }
-    qn_net_forget_former_names(peer);
+    qn_net_forget_former_names(server->world, &peer->aliases);
     table->to_review.count = 0;
     table->has_reviewed_all = true;
     table->has_begun = true;
