@@ -44,6 +44,17 @@ quoin_declare_module(transport "Build the UDP transport (needs OpenSSL)" NEEDS n
 quoin_declare_module(lua "Build the Lua binding (needs Lua 5.4)" NEEDS state scene transport)
 quoin_declare_module(inspect "Build the inspector (needs libmicrohttpd and Jansson)" NEEDS scene net)
 quoin_declare_module(cli "Build the quoin command" NEEDS lua inspect)
+# Few need MPI, so unlike the others these two are left out by default where it is not installed.
+set(QUOIN_MPI_PACKAGE ompi-c CACHE STRING "The pkg-config name of MPI, such as mpich")
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND AND NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD AND NOT QUOIN_SANITIZE MATCHES thread)
+    pkg_check_modules(any_mpi QUIET ${QUOIN_MPI_PACKAGE})
+endif()
+if(NOT any_mpi_FOUND)
+    option(QUOIN_MPI "Build the cluster library (needs MPI)" OFF)
+endif()
+quoin_declare_module(mpi "Build the cluster library (needs MPI)" NEEDS state)
+quoin_declare_module(cluster "Build the quoin-cluster command" NEEDS mpi lua)
 quoin_add_modules()
 
 quoin_install_package()

@@ -92,8 +92,11 @@ growth: bench-program
 install: all
 	@cmake --install build/release --prefix "$(PREFIX)"
 
-package: all
+# A cluster has an MPI of its own, so the packages hold nothing that needs one.
+package: setup
+	@$(call build,release,--target quoin-products,-DQUOIN_MPI=OFF)
 	@cpack --config build/release/CPackConfig.cmake
+	@cmake --preset release -UQUOIN_MPI --log-level=WARNING >/dev/null
 
 amalgamation: setup
 	@$(call build,release,--target quoin-amalgamation)

@@ -82,3 +82,11 @@ if(TARGET flecs::flecs_static)
     target_link_libraries(quoin-bench PRIVATE flecs::flecs_static)
     locate_library(FLECS flecs::flecs_static)
 endif()
+
+# The cluster's workloads take several processes, which cluster/run starts.
+if(TARGET quoin-cluster)
+    add_executable(quoin-bench-flock cluster/flock.c)
+    target_compile_definitions(quoin-bench-flock PRIVATE _POSIX_C_SOURCE=200809L)
+    target_link_libraries(quoin-bench-flock PRIVATE quoin::mpi quoin::lua PkgConfig::quoin_${QUOIN_MPI_PACKAGE} m)
+    set_target_properties(quoin-bench-flock PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -3,6 +3,7 @@
 #include "storage/tracking/loans.h"
 #include "world/command/hook_calls.h"
 #include "world/core/history_hooks.h"
+#include "world/shard/shard.h"
 
 // Sets the checkpoint's blocks beside the mirror's newer ones, or takes them away again. A block
 // that the mirror has replaced since lies with this checkpoint or a later one.
@@ -65,6 +66,7 @@ qn_status qn_checkpoint_restore(qn_world *world, qn_checkpoint *checkpoint) {
         return qn_fail(world, QN_ERROR_INVALID, "the checkpoint is null, or another world's");
     }
     if (qn_need_rest(world, "restore a checkpoint") != QN_OK ||
+        qn_need_whole(world, "restore a checkpoint") != QN_OK ||
         qn_need_unrecorded(world, "restore a checkpoint") != QN_OK) {
         return QN_ERROR_STATE;
     }

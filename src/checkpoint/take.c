@@ -6,6 +6,7 @@
 #include "world/command/hook_calls.h"
 #include "world/core/checkpoint_hooks.h"
 #include "world/core/history_hooks.h"
+#include "world/shard/shard.h"
 
 #include <assert.h>
 
@@ -177,6 +178,7 @@ static qn_checkpoint *take(qn_world *world) {
 
 qn_checkpoint *qn_checkpoint_take(qn_world *world) {
     if (qn_need_rest(world, "take a checkpoint") != QN_OK ||
+        qn_need_whole(world, "take a checkpoint") != QN_OK ||
         qn_need_unrecorded(world, "take a checkpoint") != QN_OK) {
         return NULL;
     }

@@ -7,6 +7,7 @@
 #include "storage/tracking/loans.h"
 #include "world/command/hook_calls.h"
 #include "world/command/queue.h"
+#include "world/shard/shard.h"
 
 static const qn_history_limits default_history_limits = {.bytes = (size_t)128 << 20, .edits = 1000};
 
@@ -59,7 +60,8 @@ static const qn_history_hooks undo_hooks = {.keep_transaction = qn_keep_transact
 // The world's stack, if it is at rest and no edit is open. Null after reporting why not.
 static qn_undo_stack *need_idle_stack(qn_world *world, const char *what) {
     qn_core *core = world->core_;
-    if (qn_need_direct(world, what) != QN_OK || qn_need_unrecorded(world, what) != QN_OK) {
+    if (qn_need_direct(world, what) != QN_OK || qn_need_unrecorded(world, what) != QN_OK ||
+        qn_need_whole(world, what) != QN_OK) {
         return NULL;
     }
     if (core->undo.stack == NULL) {

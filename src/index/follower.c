@@ -3,6 +3,7 @@
 #include "storage/tracking/watch.h"
 #include "world/access/log.h"
 #include "world/core/catch_up.h"
+#include "world/shard/rules.h"
 
 // The journal has outgrown the world, so starting anew will cost no more than reading it would.
 static bool give_up(void *context) {
@@ -95,7 +96,8 @@ static bool find_hiders(qn_follower *follower) {
         follower->hiders.count = 0;
         for (uint32_t i = 0; i < store->infos.count; i++) {
             const qn_info *info = store->infos.items[i];
-            bool hides = info->about.is.hides || info == follower->info->off_tag;
+            bool hides =
+                (info->about.is.hides && !qn_is_ghost_tag(info)) || info == follower->info->off_tag;
             if (hides && !qn_push(&store->heap, &follower->hiders, info)) {
                 return false;
             }

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "world/core/core.h"
+#include "world/shard/shard.h"
 
 enum {
     SHORT_LIST = 64
@@ -41,6 +42,49 @@ bool qn_found_sort(const qn_heap *heap, qn_found *found) {
         return false;
     }
     qn_sorter sorter = {sizeof(qn_entity), compare_slots, NULL, found->entities + found->count};
+    qn_sort(&sorter, found->entities, found->count);
+    return true;
+}
+
+static int compare_shard_keys(const void *a, const void *b, void *context) {
+    const uint64_t *keys = context;
+    uint64_t x = keys[qn_entity_slot(*(const qn_entity *)a)];
+    uint64_t y = keys[qn_entity_slot(*(const qn_entity *)b)];
+    return (x > y) - (x < y);
+}
+
+static void sort_by_counting_keys(qn_entity *entities, size_t count, const uint64_t *keys) {
+    qn_entity unsorted[SHORT_LIST];
+    uint64_t own_keys[SHORT_LIST];
+    for (size_t i = 0; i < count; i++) {
+        unsorted[i] = entities[i];
+        own_keys[i] = keys[qn_entity_slot(entities[i])];
+    }
+    for (size_t i = 0; i < count; i++) {
+        // Keys lack the top bit, so that of a difference compares them, which vectorises anywhere.
+        uint64_t place = 0;
+        for (size_t j = 0; j < count; j++) {
+            place += (own_keys[j] - own_keys[i]) >> 63;
+        }
+        entities[place] = unsorted[i];
+    }
+}
+
+bool qn_found_order(const qn_core *core, qn_found *found) {
+    const qn_heap *heap = &core->store.heap;
+    if (QN_LIKELY(core->shard == NULL)) {
+        return qn_found_sort(heap, found);
+    }
+    uint64_t *keys = core->shard->keys.items;
+    if (found->count <= SHORT_LIST) {
+        sort_by_counting_keys(found->entities, found->count, keys);
+        return true;
+    }
+    if (!qn_found_reserve(heap, found, 2 * found->count)) {
+        return false;
+    }
+    qn_sorter sorter = {sizeof(qn_entity), compare_shard_keys, keys,
+                        found->entities + found->count};
     qn_sort(&sorter, found->entities, found->count);
     return true;
 }

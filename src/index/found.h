@@ -24,4 +24,9 @@ QN_INLINE bool qn_found_add(const qn_heap *heap, qn_found *found, qn_entity enti
 // Puts them in order of slot, of which no two have the same. False if memory runs out.
 bool qn_found_sort(const qn_heap *heap, qn_found *found);
 
+struct qn_core;
+
+// The same, but in a shard by key, since slots there follow from the borders.
+bool qn_found_order(const struct qn_core *core, qn_found *found);
+
 #endif

@@ -73,6 +73,7 @@ typedef struct qn_summary_term {
 
     qn_key_numbers numbers;
     QN_VECTOR(qn_tally) tallies; // by group
+    QN_VECTOR(qn_exact) exact;   // likewise; see merge.h
 } qn_summary_term;
 
 // A group's floats within one chunk. Both are doubles, so that one vector addition serves.
@@ -109,6 +110,8 @@ struct qn_summary {
     uint64_t revision; // of the components, when it was last checked
 
     QN_VECTOR(uint32_t) rows; // the groups that have any, in order; with as much again for sorting
+    bool is_merged;           // so the groups are those of all shards,
+    QN_VECTOR(qn_scalar *) merged; // and these are their keys
     qn_summary_space *space;
     qn_arena arena;
     qn_arena checked; // what checking allocates

@@ -14,7 +14,8 @@ static uint64_t rows_in_group(const qn_summary *summary, uint32_t group) {
 qn_scalar qn_summary_cell(const qn_summary *summary, uint32_t group, uint32_t column) {
     const qn_summary_term *term = &summary->terms.items[column];
     if (term->measure == QN_MEASURE_NONE) {
-        return qn_groups_key(summary, group, column);
+        return summary->is_merged ? summary->merged.items[group][column]
+                                  : qn_groups_key(summary, group, column);
     }
     if (term->measure == QN_MEASURE_ROWS) {
         return qn_scalar_int((int64_t)rows_in_group(summary, group));
@@ -56,7 +57,7 @@ static int compare_groups(const void *a, const void *b, void *context) {
 }
 
 void qn_summary_list_rows(qn_summary *summary) {
-    const uint32_t groups = qn_groups_count(summary);
+    const uint32_t groups = summary->is_merged ? summary->merged.count : qn_groups_count(summary);
     assert(summary->rows.capacity / 2 >= groups);
     uint32_t count = 0;
     for (uint32_t group = 0; group < groups; group++) {

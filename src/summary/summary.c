@@ -22,10 +22,12 @@ static void free_summary(qn_dependent *dependent) {
     qn_groups_free(summary);
     for (uint32_t i = 0; i < summary->terms.count; i++) {
         qn_heap_free(heap, summary->terms.items[i].tallies.items);
+        qn_heap_free(heap, summary->terms.items[i].exact.items);
     }
     qn_heap_free(heap, summary->terms.items);
     qn_heap_free(heap, summary->columns.items);
     qn_heap_free(heap, summary->rows.items);
+    qn_heap_free(heap, (const void *)summary->merged.items);
     qn_heap_free(heap, summary->space);
     qn_arena_free(heap, &summary->checked);
     qn_arena_free(heap, &summary->arena);

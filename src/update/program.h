@@ -58,6 +58,7 @@ typedef struct qn_assignment {
 
     qn_sum *sum;     // if it adds up a resource's field: the `total` of the first that does
     qn_sum total;    // during a run
+    qn_exact *exact; // likewise, in a shard
     bool sums_alone; // nothing else in the update reads or writes that field
 } qn_assignment;
 

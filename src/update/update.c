@@ -8,6 +8,7 @@
 #include "update/compile/types.h"
 #include "update/run/draw.h"
 #include "update/run/run.h"
+#include "update/run/shard.h"
 
 static bool may_use(const qn_query *query) {
     if (query->matcher->shared || query->world->mode_ == QN_MODE_LOCKED) {
@@ -243,6 +244,14 @@ static qn_status run_batches(qn_update *update, bool observed, size_t *matches) 
     return qn_first_failure(status, it.status);
 }
 
+QN_COLD static qn_status run_update_in_shard(qn_update *update, size_t *matches) {
+    qn_status status = qn_shard_begin_update(update);
+    if (status == QN_OK) {
+        status = run_batches(update, false, matches);
+    }
+    return qn_shard_end_update(update, status, matches);
+}
+
 qn_status qn_update_run(qn_update *update, size_t *matches) {
     size_t unused;
     matches = matches == NULL ? &unused : matches;
@@ -258,6 +267,9 @@ qn_status qn_update_run(qn_update *update, size_t *matches) {
         qn_defer_begin(world);
         status = run_batches(update, true, &count);
         status = qn_first_failure(status, qn_defer_end(world));
+    } else if (QN_UNLIKELY(update->matcher->core->shard != NULL) &&
+               !update->matcher->program.resources_only) {
+        status = run_update_in_shard(update, &count);
     } else {
         status = run_batches(update, false, &count);
     }

@@ -17,10 +17,14 @@ size_t command_option_count(const command *chosen) {
     return MAX_OPTIONS;
 }
 
+static const char *program_of(const command *chosen) {
+    return chosen != NULL && chosen->program != NULL ? chosen->program : "quoin";
+}
+
 exit_status command_misused(const command *chosen, const char *complaint, const char *word,
                             const char *nearest) {
     qn_writer message = text_writer();
-    qn_write_text(&message, "quoin: ");
+    qn_write_format(&message, "%s: ", program_of(chosen));
     qn_write_text(&message, complaint);
     if (word != NULL) {
         qn_write_text(&message, " '");
@@ -33,7 +37,8 @@ exit_status command_misused(const command *chosen, const char *complaint, const 
         (void)fprintf(stderr, "; did you mean '%s'?", nearest);
     }
     if (chosen != NULL) {
-        (void)fprintf(stderr, "\nUsage: quoin %s %s\n", chosen->name, chosen->usage);
+        (void)fprintf(stderr, "\nUsage: %s %s %s\n", program_of(chosen), chosen->name,
+                      chosen->usage);
     } else {
         (void)fprintf(stderr, "\nSee quoin --help.\n");
     }
@@ -67,7 +72,8 @@ static void print_option(const command_option *option) {
 }
 
 void command_print_help(const command *chosen) {
-    printf("Usage: quoin %s %s\n\n%s\n\nOptions:\n", chosen->name, chosen->usage, chosen->summary);
+    printf("Usage: %s %s %s\n\n%s\n\nOptions:\n", program_of(chosen), chosen->name, chosen->usage,
+           chosen->summary);
     for (size_t i = 0; i < command_option_count(chosen); i++) {
         print_option(&chosen->options[i]);
     }

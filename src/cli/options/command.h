@@ -30,6 +30,7 @@ typedef struct command_arguments {
 } command_arguments;
 
 typedef struct command {
+    const char *program; // default: "quoin"
     const char *name;
     const char *usage; // what follows the name
     const char *summary;

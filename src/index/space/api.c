@@ -2,7 +2,9 @@
 #include "index/found.h"
 #include "index/space/pairs.h"
 #include "index/space/search.h"
+#include "index/space/shard.h"
 #include "index/space/watch.h"
+#include "world/shard/rules.h"
 
 // The space, up to date as far as this world may see; or null, after reporting why not.
 static qn_space *need_space(const qn_world *world, qn_component component) {
@@ -38,6 +40,24 @@ static qn_space *need_space_and_radius(const qn_world *world, qn_component compo
     return need_space(world, component);
 }
 
+static qn_space *need_whole_space(const qn_world *world, qn_component component, const char *what) {
+    return qn_need_whole(world, what) == QN_OK ? need_space(world, component) : NULL;
+}
+
+// The live handle of an entity whose place is asked for; or null, after reporting why not.
+static qn_entity need_entity(const qn_world *world, qn_entity entity) {
+    if (QN_UNLIKELY(world->core_->shard != NULL)) {
+        return qn_shard_admit(world, entity, NULL, QN_SHARD_READS);
+    }
+    return qn_need_alive(world, entity) != NULL ? entity : 0;
+}
+
+static bool may_search(const qn_world *world, const qn_space *space, const double *point,
+                       double radius, qn_entity centre) {
+    return QN_LIKELY(world->core_->shard == NULL) ||
+           qn_shard_admit_search(world, space, point, radius, centre);
+}
+
 static const double *position_of_entity(const qn_space *space, qn_entity entity) {
     static const double nowhere[QN_MAX_AXES] = {(double)NAN, (double)NAN, (double)NAN};
     const qn_point *point = qn_space_point(space, entity);
@@ -53,14 +73,14 @@ static qn_status end_search(const qn_world *world, bool searched, qn_found *foun
 }
 
 static qn_status end_in_order(const qn_world *world, bool searched, qn_found *found) {
-    return end_search(world, searched && qn_found_sort(qn_heap_of(world), found), found);
+    return end_search(world, searched && qn_found_order(world->core_, found), found);
 }
 
 qn_status qn_space_within(const qn_world *world, qn_component space, const double *point,
                           double radius, qn_found *found) {
     found->count = 0;
     qn_space *in = need_space_and_radius(world, space, radius);
-    if (in == NULL) {
+    if (in == NULL || !may_search(world, in, point, radius, 0)) {
         return qn_failure(world);
     }
     bool searched = qn_search_within(in, point, radius, qn_search_visible(in, 0), found);
@@ -71,10 +91,14 @@ qn_status qn_space_within_of(const qn_world *world, qn_component space, qn_entit
                              double radius, qn_found *found) {
     found->count = 0;
     qn_space *in = need_space_and_radius(world, space, radius);
-    if (in == NULL || qn_need_alive(world, entity) == NULL) {
+    entity = in != NULL ? need_entity(world, entity) : 0;
+    if (entity == 0) {
         return qn_failure(world);
     }
     const double *point = position_of_entity(in, entity);
+    if (!may_search(world, in, point, radius, entity)) {
+        return qn_failure(world);
+    }
     bool searched = qn_search_within(in, point, radius, qn_search_visible(in, entity), found);
     return end_in_order(world, searched, found);
 }
@@ -82,7 +106,7 @@ qn_status qn_space_within_of(const qn_world *world, qn_component space, qn_entit
 qn_status qn_space_nearest(const qn_world *world, qn_component space, const double *point,
                            size_t count, qn_found *found) {
     found->count = 0;
-    qn_space *in = need_space(world, space);
+    qn_space *in = need_whole_space(world, space, "find the nearest entities");
     if (in == NULL) {
         return qn_failure(world);
     }
@@ -93,7 +117,7 @@ qn_status qn_space_nearest(const qn_world *world, qn_component space, const doub
 qn_status qn_space_nearest_of(const qn_world *world, qn_component space, qn_entity entity,
                               size_t count, qn_found *found) {
     found->count = 0;
-    qn_space *in = need_space(world, space);
+    qn_space *in = need_whole_space(world, space, "find the nearest entities");
     if (in == NULL || qn_need_alive(world, entity) == NULL) {
         return qn_failure(world);
     }
@@ -105,7 +129,7 @@ qn_status qn_space_nearest_of(const qn_world *world, qn_component space, qn_enti
 qn_status qn_space_inside(const qn_world *world, qn_component space, const double *low,
                           const double *high, qn_found *found) {
     found->count = 0;
-    qn_space *in = need_space(world, space);
+    qn_space *in = need_whole_space(world, space, "search a box");
     if (in == NULL) {
         return qn_failure(world);
     }
@@ -116,7 +140,9 @@ qn_status qn_space_inside(const qn_world *world, qn_component space, const doubl
 qn_status qn_space_offset(const qn_world *world, qn_component space, qn_entity from, qn_entity to,
                           double *offset) {
     const qn_space *in = need_space(world, space);
-    if (in == NULL || qn_need_alive(world, from) == NULL || qn_need_alive(world, to) == NULL) {
+    from = in != NULL ? need_entity(world, from) : 0;
+    to = from != 0 ? need_entity(world, to) : 0;
+    if (to == 0 || !may_search(world, in, position_of_entity(in, from), 0, from)) {
         return qn_failure(world);
     }
     const double *start = position_of_entity(in, from);
@@ -133,7 +159,7 @@ qn_status qn_space_pairs(const qn_world *world, qn_component space, double radiu
     static const uint32_t no_starts[1] = {0};
     *pairs = (qn_pairs){.starts = no_starts, .memory_ = pairs->memory_};
     qn_space *in = need_space_and_radius(world, space, radius);
-    if (in == NULL) {
+    if (in == NULL || qn_need_whole(world, "list all pairs") != QN_OK) {
         return qn_failure(world);
     }
     return qn_pairs_list(in, radius, pairs) ? QN_OK : qn_fail_memory(world);

@@ -5,6 +5,7 @@
 #include "type/scalar.h"
 #include "world/command/command.h"
 #include "world/component/component.h"
+#include "world/shard/shard.h"
 
 static void destroy_index(qn_index *index) {
     const qn_heap *heap = &index->follower.core->store.heap;
@@ -68,7 +69,8 @@ static qn_index *add_index(qn_core *core, qn_info *info, const char *name, qn_fi
 }
 
 qn_index *qn_index_create(qn_world *world, const char *field) {
-    if (qn_need_rest(world, "create an index") != QN_OK) {
+    if (qn_need_rest(world, "create an index") != QN_OK ||
+        qn_need_whole(world, "create an index") != QN_OK) {
         return NULL;
     }
     const char *name = field == NULL ? "" : field;

@@ -6,6 +6,7 @@
 #include "lua/view/named.h"
 #include "lua/write/convert.h"
 #include "sdk/core.h"
+#include "sdk/shard.h"
 
 // Called as the function of `map`. Its upvalues are the number of rows so far, and then a list for
 // each of its arguments.
@@ -20,6 +21,8 @@ static int add_row(lua_State *L) {
 }
 
 int qn_lua_columns(lua_State *L, qn_lua_call *call) {
+    qn_need_whole(call->world, "list a query's columns");
+    qn_lua_check(call);
     int lists = 1 + qn_lua_count_fields(call);
     lua_settop(L, 2);
     luaL_checkstack(L, lists + LUA_MINSTACK, NULL);

@@ -5,6 +5,7 @@
 #include "lua/query/item.h"
 #include "lua/query/view_metatable.h"
 #include "lua/view/view.h"
+#include "sdk/shard.h"
 
 // What a `for` holds and closes. Its user value is the query. It has no finaliser, since applying a
 // loop's changes whenever the collector pleases would make two runs differ.
@@ -28,6 +29,8 @@ static bool is_open(const for_state *state) {
 
 // A loop opens at its first row and not in `each`, so an iterator that is never used holds nothing.
 static void open_loop(lua_State *L, qn_lua_call *call, for_state *state) {
+    qn_shard_prepare_query(state->query->handle, true);
+    qn_lua_check(call);
     qn_lua_refresh_layouts(call);
     qn_lua_defer_changes(call);
     qn_query *query = state->query->handle;
@@ -42,7 +45,8 @@ static void open_loop(lua_State *L, qn_lua_call *call, for_state *state) {
     qn_lua_loop *loop = qn_lua_open_loop(call, query);
     loop->item_count = count;
     // Lua grants a function so much stack without being asked.
-    loop->is_plain = count < LUA_MINSTACK - 3;
+    // A shard must hear of each row, which the slow way sees to.
+    loop->is_plain = count < LUA_MINSTACK - 3 && qn_shard_of(call->world) == NULL;
     for (size_t i = 0; i < count; i++) {
         loop->items[i] = items[i];
         if (items[i].kind == QN_LUA_ITEM_LINKS || items[i].kind == QN_LUA_ITEM_ALL) {
@@ -88,6 +92,9 @@ static int advance(lua_State *L, qn_lua_call *call) {
         return 0;
     }
     size_t row = loop->row++;
+    if (qn_shard_of(call->world) != NULL && loop->it.entities[row] != 0) {
+        qn_shard_act_for(call->world, loop->it.entities[row]);
+    }
     qn_lua_push_row_entity(L, loop->it.entities[row]);
     qn_lua_push_items(call, loop, &loop->it, row, loop->items, loop->item_count);
     return (int)loop->item_count + 1;

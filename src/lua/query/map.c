@@ -8,6 +8,7 @@
 #include "lua/value/push.h"
 #include "lua/view/named.h"
 #include "lua/write/convert.h"
+#include "sdk/shard.h"
 
 #include <string.h>
 
@@ -171,6 +172,8 @@ static int run_rows(lua_State *L) {
     luaL_checkstack(L, run->column_count + LUA_MINSTACK, NULL);
     need_open(L, run);
     qn_iter *it = &run->loop->it;
+    const qn_world *world = run->loop->wrapper->world;
+    const bool is_shard = qn_shard_of(world) != NULL;
     while (qn_next(it)) {
         for (int i = 0; i < run->column_count; i++) {
             run->columns[i].values = (char *)qn_iter_item(it, run->columns[i].fetch, 0);
@@ -178,6 +181,9 @@ static int run_rows(lua_State *L) {
         for (size_t row = 0; row < it->count; row++) {
             if (QN_UNLIKELY(run->has_by_row)) {
                 find_values_of_row(run, row);
+            }
+            if (QN_UNLIKELY(is_shard) && it->entities[row] != 0) {
+                qn_shard_act_for(world, it->entities[row]);
             }
             lua_pushvalue(L, FUNCTION);
             push_arguments(L, run, row);
@@ -301,6 +307,8 @@ int qn_lua_map(lua_State *L, qn_lua_call *call) {
     const char *text = field_names(call);
     qn_lua_need_function(call, 3);
     map_run run = {0};
+    qn_shard_prepare_query(call->handle, true);
+    qn_lua_check(call);
     read_columns(call, text, &run);
     qn_lua_refresh_layouts(call);
     run.loop = qn_lua_open_loop(call, call->handle);

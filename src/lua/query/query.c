@@ -9,6 +9,7 @@
 #include "lua/query/grid.h"
 #include "lua/query/map.h"
 #include "lua/query/summary.h"
+#include "sdk/shard.h"
 
 #include <string.h>
 
@@ -89,6 +90,8 @@ static int world_conflicts(lua_State *L, qn_lua_call *call) {
 }
 
 static int query_entities(lua_State *L, qn_lua_call *call) {
+    qn_need_whole(call->world, "list a query's entities");
+    qn_lua_check(call);
     qn_lua_defer_changes(call);
     lua_newtable(L);
     lua_Integer count = 0;
@@ -119,6 +122,8 @@ static int query_first(lua_State *L, qn_lua_call *call) {
 
 static int query_despawn(lua_State *L, qn_lua_call *call) {
     (void)L;
+    qn_shard_prepare_query(call->handle, false);
+    qn_lua_check(call);
     // In a system it would otherwise wait for the system's end, unlike a script's other changes.
     qn_lua_defer_changes(call);
     qn_query_despawn(call->handle);
@@ -190,6 +195,8 @@ static int query_update(lua_State *L, qn_lua_call *call) {
         qn_lua_raise_expected(call, 3, "a table of parameters");
     }
     qn_lua_forbid_in_finaliser(call);
+    qn_shard_prepare_query(call->handle, false);
+    qn_lua_check(call);
     qn_lua_defer_changes(call);
     qn_update *update = compiled_update(L, call);
     qn_lua_need_writable_fetches(call);

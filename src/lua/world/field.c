@@ -8,6 +8,7 @@
 #include "lua/value/push.h"
 #include "lua/view/named.h"
 #include "lua/write/convert.h"
+#include "sdk/shard.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ typedef struct accessor {
     uint64_t revision; // of the world's components, when `field` was looked up
     qn_component component;
     qn_lua_named_field field;
+    bool is_checked; // a shard must see each use, which the slow way sees to
 } accessor;
 
 // Its user values.
@@ -42,8 +44,8 @@ static void look_up(qn_lua_call *call, int index) {
     qn_lua_named_field field;
     qn_lua_name_field(call, text, length, &field);
     lua_pop(call->L, 1);
-    *self =
-        (accessor){call->wrapper, qn_component_revision(call->world), field.info->component, field};
+    *self = (accessor){call->wrapper, qn_component_revision(call->world), field.info->component,
+                       field, qn_shard_of(call->world) != NULL};
 }
 
 static const accessor *current_accessor(qn_lua_call *call) {
@@ -89,7 +91,7 @@ static int write_any_field(lua_State *L, qn_lua_call *call) {
 }
 
 QN_INLINE bool is_usable(const accessor *self) {
-    return qn_lua_is_ready(self->wrapper) &&
+    return qn_lua_is_ready(self->wrapper) && !self->is_checked &&
            self->revision == qn_component_revision(self->wrapper->world);
 }
 

@@ -5,6 +5,7 @@
 #include "query/match/prepare.h"
 #include "storage/tracking/watch.h"
 #include "world/access/log.h"
+#include "world/shard/shard.h"
 
 #include <assert.h>
 
@@ -166,7 +167,8 @@ static qn_matcher *create_matcher(qn_world *world, const qn_monitor_desc *desc) 
 }
 
 qn_monitor *qn_monitor_create(qn_world *world, const qn_monitor_desc *desc) {
-    if (qn_need_stepping_thread(world, "create a monitor") != QN_OK) {
+    if (qn_need_stepping_thread(world, "create a monitor") != QN_OK ||
+        qn_need_whole(world, "create a monitor") != QN_OK) {
         return NULL;
     }
     qn_matcher *matcher = create_matcher(world, desc != NULL ? desc : &(qn_monitor_desc){0});

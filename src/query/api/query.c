@@ -7,7 +7,9 @@
 #include "query/match/shortlist/shortlist.h"
 #include "query/run/masked.h"
 #include "query/run/run.h"
+#include "query/shard/loops.h"
 #include "type/scalar.h"
+#include "world/shard/shard.h"
 
 qn_query *qn_query_create_listed(qn_world *world, const qn_query_desc *desc,
                                  const qn_query_lists *lists) {
@@ -93,8 +95,8 @@ qn_status qn_query_bind(qn_query *query, const char *name, qn_scalar value) {
     return qn_report(query->world);
 }
 
-size_t qn_query_count(qn_query *query) {
-    if (query == NULL || !qn_query_ready(query, true)) {
+static size_t count_here(qn_query *query) {
+    if (!qn_query_ready(query, true)) {
         return 0;
     }
     qn_cursor_ cursor;
@@ -105,7 +107,31 @@ size_t qn_query_count(qn_query *query) {
     return qn_masked_count(&cursor);
 }
 
+QN_COLD static size_t count_in_all_shards(qn_query *query) {
+    qn_shard *shard = query->matcher->core->shard;
+    shard->is_compiled = !qn_shard_is_local(query->world);
+    bool begun = qn_shard_begin_run(query);
+    shard->is_compiled = false;
+    uint64_t count = begun ? count_here(query) : 0;
+    if (begun && !query->matcher->program.resources_only &&
+        !qn_shard_add_up(query->world, &count)) {
+        return 0;
+    }
+    return (size_t)count;
+}
+
+size_t qn_query_count(qn_query *query) {
+    if (query == NULL) {
+        return 0;
+    }
+    return QN_UNLIKELY(query->matcher->core->shard != NULL) ? count_in_all_shards(query)
+                                                            : count_here(query);
+}
+
 qn_entity qn_query_first(qn_query *query) {
+    if (query != NULL && qn_need_whole(query->world, "find a query's first match") != QN_OK) {
+        return 0;
+    }
     if (query != NULL && qn_shortlist_may_find_first(query->matcher)) {
         qn_matcher *m = query->matcher;
         qn_entity least = 0;

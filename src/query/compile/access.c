@@ -3,6 +3,7 @@
 #include "query/compile/access.h"
 
 #include "query/compile/truth.h"
+#include "world/shard/rules.h"
 
 #include <assert.h>
 
@@ -220,7 +221,9 @@ bool qn_program_writes_own(const qn_program *program, const qn_info *info) {
 // Goes by the entity's components alone, since its values may have changed since it matched.
 static bool could_match(const qn_node *node, qn_entity entity, const qn_record_ *record) {
     if (!qn_node_is_group(node)) {
+        // A query that could match an entity lets its system read that entity's ghost too.
         return !qn_node_needs_presence(node) || (node->negated && node->kind != QN_NODE_WITH) ||
+               qn_is_ghost_tag(node->info) ||
                qn_entity_has(node->info, entity, record) != node->negated;
     }
     bool all = node->kind == QN_NODE_ALL;

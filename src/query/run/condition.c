@@ -1,6 +1,7 @@
 #include "query/run/condition.h"
 
 #include "query/match/filter.h"
+#include "query/shard/loops.h"
 
 // A query that names IsResource says for itself which entities it means.
 static bool leaves_resources_out(const qn_matcher *m) {
@@ -100,6 +101,17 @@ static bool has_visible_entities(const qn_store *store) {
     return false;
 }
 
+// Whether it is so in any shard.
+static bool is_so_anywhere(qn_iter *it, bool is_so_here) {
+    uint64_t count = is_so_here;
+    const qn_world *world = &it->cursor_.world;
+    if (QN_UNLIKELY(world->core_->shard != NULL) && !qn_shard_add_up(world, &count)) {
+        it->status = qn_failure(world);
+        return false;
+    }
+    return count > 0;
+}
+
 bool qn_condition_holds(qn_iter *it) {
     const qn_matcher *m = it->cursor_.matcher;
     if (it->status != QN_OK) {
@@ -110,9 +122,11 @@ bool qn_condition_holds(qn_iter *it) {
     bool sees_resources = !m->idle && leaves_resources_out(m);
     bool granted = sees_resources && grant(filter, store, m->seen);
     bool holds = granted ? any_entity_passes(filter, store, m->seen) : qn_next(it);
+    holds = is_so_anywhere(it, holds);
     // A condition on resources must not depend on there being some entity to test it on.
     if (!holds && sees_resources && (granted || m->syntax.filter != NULL)) {
-        holds = passes_without_components(filter, store) && !has_visible_entities(store);
+        holds = passes_without_components(filter, store) &&
+                !is_so_anywhere(it, has_visible_entities(store));
     }
     if (granted) {
         revoke_grants(filter);

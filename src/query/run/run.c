@@ -10,10 +10,12 @@
 #include "query/match/ready.h"
 #include "query/run/masked.h"
 #include "query/run/recorded.h"
+#include "query/shard/loops.h"
 #include "storage/tracking/watch.h"
 #include "world/command/loop_queue.h"
 #include "world/command/queue.h"
 #include "world/random/streams.h"
+#include "world/shard/shard.h"
 
 #include <assert.h>
 
@@ -115,7 +117,7 @@ void qn_iter_lend_nothing_(qn_iter *it) {
 
 // What an earlier loop has left queued must not later overwrite what this run writes.
 static bool ready_to_write(const qn_matcher *m, const qn_world *world) {
-    if (QN_LIKELY(m->core->calls.rest_mode == QN_MODE_DIRECT)) {
+    if (!qn_is_behind(m->core)) {
         return true;
     }
     for (uint32_t i = 0; i < m->program.accesses.count; i++) {
@@ -133,6 +135,10 @@ void qn_run_begin(qn_iter *it, const qn_query *query, qn_world *world) {
     qn_store *store = qn_store_of(world);
     begin_empty(it, m, world);
     if (m == NULL) {
+        return;
+    }
+    if (QN_UNLIKELY(m->core->shard != NULL) && !qn_shard_begin_run(query)) {
+        it->status = qn_failure(world);
         return;
     }
     if (QN_UNLIKELY(m->source.shuffled) && world->mode_ != QN_MODE_SYSTEM) {
@@ -194,6 +200,9 @@ qn_status qn_iter_end(qn_iter *it) {
     c->fetched = &nothing_fetched;
     c->table = NULL;
     it->count = 0;
+    if (c->world.core_ != NULL && QN_UNLIKELY(c->world.core_->shard != NULL)) {
+        qn_shard_close_loop(&c->world, c, false);
+    }
     if (c->lending || (c->world.tick_ != 0 && c->matcher != NULL)) {
         qn_run_end_lending(it);
     }
@@ -222,6 +231,9 @@ static void follow_era(qn_cursor_ *c) {
 bool qn_run_finish(qn_iter *it) {
     qn_cursor_ *c = &it->cursor_;
     qn_matcher *m = c->matcher;
+    if (QN_UNLIKELY(m->core->shard != NULL)) {
+        qn_shard_close_loop(&c->world, c, true);
+    }
     if (m->shared) {
         qn_atomic_store(&m->ended, 1);
     } else if (m->program.watchers.count > 0 && !m->idle) {
@@ -359,6 +371,15 @@ QN_COLD static bool next_recorded(qn_iter *it) {
     return true;
 }
 
+QN_COLD static bool next_in_shard(qn_iter *it) {
+    if (!qn_shard_open_loop(it->cursor_.matcher, it->world, &it->cursor_)) {
+        it->status = qn_failure(it->world);
+        qn_iter_end(it);
+        return false;
+    }
+    return next_span(it);
+}
+
 QN_NOINLINE static bool stay_ended(qn_iter *it) {
     qn_iter_end(it);
     return false;
@@ -378,6 +399,9 @@ bool(qn_next)(qn_iter *it) {
     qn_plan_follow_stress(c->matcher);
     if (QN_UNLIKELY(m->core->store.recording)) {
         return next_recorded(it);
+    }
+    if (QN_UNLIKELY(m->core->shard != NULL)) {
+        return next_in_shard(it);
     }
     return next_span(it);
 }
@@ -404,7 +428,8 @@ qn_match qn_query_match(qn_query *query, qn_entity entity, qn_iter *it) {
         begin_empty(it, m, query->world);
         it->world = &it->cursor_.world;
     }
-    if ((it != NULL && !ready_to_write(m, query->world)) || !qn_query_ready(query, false)) {
+    if (qn_need_whole(query->world, "match one entity against a query") != QN_OK ||
+        (it != NULL && !ready_to_write(m, query->world)) || !qn_query_ready(query, false)) {
         return QN_MATCH_FAILED;
     }
     const qn_record_ *record = qn_store_record(store, entity);

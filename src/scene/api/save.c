@@ -6,6 +6,7 @@
 #include "scene/save/record_swap.h"
 #include "scene/save/write.h"
 #include "sdk/file/replace.h"
+#include "sdk/shard.h"
 
 #include <quoin/write_back.h>
 
@@ -71,6 +72,9 @@ static void write_file(qn_saver *saver, const char *path) {
 // Writes the file or, without a path, hands the text over.
 static qn_status save(qn_world *world, const char *path, const qn_scene_save_desc *desc,
                       char **text) {
+    if (qn_need_whole(world, "save a scene") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
     qn_world_flush(world);
     qn_saver saver = {.world = world, .desc = desc != NULL ? *desc : (qn_scene_save_desc){0}};
     qn_load *load = &saver.load;

@@ -5,6 +5,7 @@
 #include "query/match/prepare.h"
 #include "query/run/condition.h"
 #include "query/run/masked.h"
+#include "query/shard/loops.h"
 #include "schedule/run/checks.h"
 #include "schedule/run/gate.h"
 #include "schedule/run/searches.h"
@@ -73,6 +74,11 @@ static bool is_due(qn_core *core, qn_system_part *part, qn_status *status) {
 // Shares go by `grain` and not by the number of threads, so the result does not depend on that.
 static qn_status divide(qn_core *core, qn_system *system, qn_matcher *first, float dt) {
     const qn_world *world = &system->parts.items[0]->world;
+    if (QN_UNLIKELY(core->shard != NULL) &&
+        !(qn_shard_begin_run(&system->parts.items[0]->queries[0]) &&
+          qn_shard_open_loop(first, world, NULL))) {
+        return qn_failure(world);
+    }
     first->divided = true;
     for (size_t i = 0; i < system->query_count; i++) {
         qn_matcher *matcher = system->matchers[i];

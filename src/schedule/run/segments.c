@@ -3,6 +3,7 @@
 #include "schedule/order/order.h"
 #include "schedule/run/checks.h"
 #include "schedule/run/part.h"
+#include "schedule/run/shard.h"
 #include "schedule/run/timers.h"
 #include "storage/tracking/watch.h"
 
@@ -62,7 +63,7 @@ static void run_in_order(segment_run *run) {
         qn_system_begin(core, system, run->dt);
         core->root.mode_ = QN_MODE_LOCKED;
         run_parts(system, core->schedule.scheduler->timing);
-        core->root.mode_ = QN_MODE_DIRECT;
+        core->root.mode_ = core->calls.rest_mode;
     }
 }
 
@@ -116,7 +117,7 @@ static void store_timers(const segment_run *run) {
     }
 }
 
-static void run_segment(segment_run *run) {
+QN_INLINE void run_segment(segment_run *run) {
     // Any call might change `run`, as far as the compiler knows.
     qn_core *core = run->core;
     const qn_turn *turns = run->turns;
@@ -154,6 +155,19 @@ static void run_segment(segment_run *run) {
     }
 }
 
+// Other shards must hear of what each system has done before the next one reads it.
+QN_COLD static void run_in_shard(segment_run *run) {
+    qn_system *system = run->turns[0].system;
+    run->count = 1;
+    if (run->status == QN_OK) {
+        note(run, qn_shard_begin_system(run->core, system));
+    }
+    if (run->status == QN_OK) {
+        run_segment(run);
+        run->status = qn_shard_end_system(run->core, system, run->status);
+    }
+}
+
 // Runs the members of a fixed set, whose own turn has just said how often.
 QN_NOINLINE static qn_status run_passes(qn_core *core, qn_schedule *schedule, uint32_t turn) {
     const qn_system *set = schedule->turns.items[turn].system;
@@ -186,8 +200,12 @@ qn_status qn_turns_run(qn_core *core, qn_schedule *schedule, uint32_t first, uin
             // What ran before may have registered a component or made a reader of changes.
             note(&run, qn_schedule_place(&core->root, schedule));
         }
-        run_segment(&run);
-        if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND)) {
+        if (QN_UNLIKELY(core->shard != NULL)) {
+            run_in_shard(&run);
+        } else {
+            run_segment(&run);
+        }
+        if (qn_is_behind(core)) {
             // An exclusive system has queued through the world of a loop around the step.
             note(&run, qn_world_flush(&core->root));
         }

@@ -4,6 +4,7 @@
 #include "schedule/roster.h"
 #include "schedule/run/part.h"
 #include "schedule/run/segments.h"
+#include "schedule/run/shard.h"
 #include "schedule/run/timers.h"
 #include "schedule/state/states.h"
 #include "world/core/history_hooks.h"
@@ -248,7 +249,7 @@ qn_status qn_schedule_run(qn_world *world, const char *name, double dt) {
     schedule->starting = false;
     status = qn_first_failure(status, run_all_turns(core, schedule, dt));
     end_schedule(core, schedule, outer);
-    return status;
+    return QN_UNLIKELY(core->shard != NULL) ? qn_shard_end_step(core, status) : status;
 }
 
 qn_status qn_step(qn_world *world, double dt) {
@@ -301,7 +302,7 @@ qn_status qn_system_set_run(qn_world *world, const char *name, double dt) {
     }
     schedule->starting = was_starting;
     end_schedule(core, schedule, outer);
-    return status;
+    return QN_UNLIKELY(core->shard != NULL) ? qn_shard_end_step(core, status) : status;
 }
 
 double qn_system_set_fraction(const qn_world *world, const char *name) {

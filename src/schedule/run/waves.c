@@ -39,7 +39,7 @@ static void begin_system(qn_waves *waves, qn_system *system) {
     assert(!system->begun && !system->desc.exclusive);
     qn_core *core = waves->core;
     uint32_t mode = core->root.mode_;
-    core->root.mode_ = QN_MODE_DIRECT;
+    core->root.mode_ = core->calls.rest_mode;
     qn_system_begin(core, system, waves->dt);
     core->root.mode_ = mode;
     system->begun = true;
@@ -279,7 +279,7 @@ static void run_wave(qn_waves *waves, uint32_t wave) {
         jobs->finish(started, jobs->context);
         core->store.heap.lock = NULL;
     }
-    core->root.mode_ = QN_MODE_DIRECT;
+    core->root.mode_ = core->calls.rest_mode;
 }
 
 void qn_waves_run(qn_waves *waves, const qn_turn *turns, uint32_t count, double dt, bool timed) {

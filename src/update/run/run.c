@@ -133,8 +133,8 @@ static bool add_to_sum(const qn_update *update, const qn_assignment *assignment,
     if (assignment->observed && adds_any && !note_write(target, chunk, 0)) {
         return false;
     }
-    qn_terms terms = {assignment->kernels, assignment->integral, update->registers, chunk.skipped,
-                      chunk.count};
+    qn_terms terms = {assignment->kernels, assignment->integral, update->registers,
+                      chunk.skipped,       chunk.count,          assignment->exact};
     qn_sum_add(assignment->sum, field, &terms);
     return true;
 }

@@ -62,6 +62,8 @@ static void add_term(qn_sum *sum, bool into_integer, const qn_terms *terms, size
     }
     if (terms->integral) {
         qn_sum_add_integer(sum, (qn_wide){.magnitude = (uint64_t)fabs(term), .negative = term < 0});
+    } else if (terms->exact != NULL) {
+        qn_exact_add(terms->exact, term);
     } else {
         qn_sum_add_real(sum, term);
     }
@@ -73,13 +75,22 @@ void qn_sum_add(qn_sum *sum, qn_strided field, const qn_terms *terms) {
         if (terms->skipped != NULL && terms->skipped[i]) {
             continue;
         }
+        sum->begun |= terms->exact != NULL;
         if (!sum->begun) {
             begin(sum, field);
         }
         add_term(sum, qn_kind_is_integer(field.kind), terms, i);
         any = true;
     }
-    if (any) {
+    if (any && terms->exact == NULL) {
         store_total(sum, field);
     }
+}
+
+void qn_sum_store_whole(qn_sum *integers, double reals, qn_strided field) {
+    begin(integers, field);
+    if (!qn_kind_is_integer(field.kind) || !isnan(reals)) {
+        qn_sum_add_real(integers, reals);
+    }
+    store_total(integers, field);
 }

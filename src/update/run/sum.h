@@ -6,6 +6,7 @@
 #ifndef QUOIN_UPDATE_RUN_SUM_H
 #define QUOIN_UPDATE_RUN_SUM_H
 
+#include "update/run/exact.h"
 #include "update/wide_kernels.h"
 
 // The total is that of its integers and its reals. Zeroed, it is yet to take the field's value.
@@ -38,6 +39,11 @@ QN_INLINE void qn_sum_add_real(qn_sum *sum, double term) {
     sum->real = rounded;
 }
 
+QN_INLINE void qn_sum_merge_integers(qn_sum *sum, const qn_sum *other) {
+    sum->low += other->low;
+    sum->high += other->high + (sum->low < other->low);
+}
+
 double qn_sum_of_reals(const qn_sum *sum);
 
 // A register of terms, as some kernels computed them.
@@ -47,9 +53,13 @@ typedef struct qn_terms {
     const void *values;
     const bool *skipped; // by term; null if none is
     size_t count;
+    qn_exact *exact; // in a shard it takes the reals, and the field is left as it is; else null
 } qn_terms;
 
 // Adds the terms in order, and stores the total in the field.
 void qn_sum_add(qn_sum *sum, qn_strided field, const qn_terms *terms);
+
+// Adds what all shards have summed to the field.
+void qn_sum_store_whole(qn_sum *integers, double reals, qn_strided field);
 
 #endif

@@ -7,9 +7,11 @@
 #include "world/component/bookkeeping.h"
 #include "world/core/history_hooks.h"
 #include "world/name/name_index.h"
+#include "world/shard/rules.h"
 
 bool qn_alive(const qn_world *world, qn_entity entity) {
-    return qn_store_record(qn_store_of(world), entity) != NULL;
+    return qn_store_record(qn_store_of(world), entity) != NULL ||
+           (QN_UNLIKELY(world->core_->shard != NULL) && qn_shard_is_alive(world, entity));
 }
 
 uint32_t qn_incarnation(const qn_world *world, qn_entity entity) {
@@ -20,6 +22,10 @@ uint32_t qn_incarnation(const qn_world *world, qn_entity entity) {
 
 bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component) {
     const qn_info *info = qn_need_registered(world, component);
+    if (QN_UNLIKELY(world->core_->shard != NULL) && info != NULL && entity != 0 &&
+        (entity & QN_NAME_DEAD) == 0) {
+        entity = qn_shard_admit(world, entity, info, QN_SHARD_TESTS);
+    }
     const qn_record_ *record = qn_store_record(qn_store_of(world), entity);
     return info != NULL && record != NULL && qn_entity_has(info, entity, record);
 }
@@ -27,6 +33,10 @@ bool qn_has_id(const qn_world *world, qn_entity entity, qn_component component) 
 QN_INLINE qn_cell find_cell(const qn_world *world, qn_entity entity, qn_component component,
                             size_t size, bool writes) {
     const qn_info *info = qn_need_component(world, component, size);
+    if (QN_UNLIKELY(world->core_->shard != NULL) && info != NULL) {
+        entity = qn_shard_admit(world, entity, info, writes ? QN_SHARD_WRITES : QN_SHARD_READS);
+        info = entity != 0 ? info : NULL;
+    }
     const qn_record_ *record = info == NULL ? NULL : qn_need_alive(world, entity);
     if (record == NULL) {
         return (qn_cell){0};
@@ -46,6 +56,9 @@ const void *qn_get_id(const qn_world *world, qn_entity entity, qn_component comp
 QN_INLINE void *get_mut(qn_world *world, qn_entity entity, qn_component component, size_t size,
                         bool lends) {
     qn_cell cell = find_cell(world, entity, component, size, true);
+    if (QN_UNLIKELY(world->core_->shard != NULL) && cell.column != NULL) {
+        entity = qn_cell_owner(world, cell);
+    }
     if (cell.column == NULL || !qn_ready_to_write(world, entity, cell.column->info)) {
         return NULL;
     }
@@ -110,6 +123,10 @@ size_t qn_components_of(const qn_world *world, qn_entity entity, qn_component *c
     const qn_store *store = qn_store_of(world);
     const qn_record_ *record = qn_need_alive(world, entity);
     if (record == NULL) {
+        return 0;
+    }
+    if (QN_UNLIKELY(world->core_->shard != NULL) && qn_ghost_of(world->core_, entity) != NULL) {
+        qn_need_whole(world, "list the components of another rank's entity");
         return 0;
     }
     size_t count = 0;

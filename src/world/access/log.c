@@ -4,6 +4,7 @@
 // Only when the backlog outgrows the world does it give up, and tell its reader so.
 #include "world/access/log.h"
 #include "world/module_calls.h"
+#include "world/shard/shard.h"
 
 #include <assert.h>
 
@@ -171,7 +172,8 @@ qn_log *qn_log_open(qn_core *core, const qn_log_desc *desc) {
 }
 
 qn_log *qn_log_create(qn_world *world, const qn_log_desc *desc) {
-    if (!may_change_readers(world, "create a log")) {
+    if (!may_change_readers(world, "create a log") ||
+        qn_need_whole(world, "create a log") != QN_OK) {
         return NULL;
     }
     if (desc == NULL || (desc->count > 0 && desc->components == NULL)) {

@@ -1,9 +1,10 @@
 #include "world/access/storage_view.h"
 
 #include "world/core/core.h"
+#include "world/shard/shard.h"
 
 qn_status qn_view_slots(const qn_world *world, const char *what, qn_slot_view *slots) {
-    if (qn_need_stepping_thread(world, what) != QN_OK) {
+    if (qn_need_stepping_thread(world, what) != QN_OK || qn_need_whole(world, what) != QN_OK) {
         return QN_ERROR_STATE;
     }
     qn_store *store = qn_store_of(world);

@@ -1,5 +1,6 @@
 // Spawning one entity or many. As in set.c, plain values take shortcuts.
 #include "world/command/command.h"
+#include "world/shard/post.h"
 #include "world/transaction/transaction.h"
 
 #define NO_SHORTCUT                                                                               \
@@ -93,7 +94,14 @@ QN_NOINLINE static qn_entity submit_spawn(qn_world *world, const qn_value *value
     }
     command->items = qn_items_make(world, qn_command_arena(world), values, count);
     command->item_count = (uint32_t)count;
-    return command->items == NULL ? 0 : qn_command_submit_spawn(world, command);
+    if (command->items == NULL) {
+        return 0;
+    }
+    if (QN_UNLIKELY(world->core_->shard != NULL)) {
+        qn_command_drop(world->core_, command);
+        return qn_shard_post_spawn(world, values, count);
+    }
+    return qn_command_submit_spawn(world, command);
 }
 
 qn_entity qn_spawn_enter_(qn_world *world, qn_table *table, size_t count) {
@@ -354,6 +362,28 @@ static qn_status spawn_later(qn_world *world, size_t count, qn_entity *handles,
     return qn_command_submit(world, &c->command);
 }
 
+// Each is posted by itself. A failure ends all shards, so none goes on with only some of them.
+static qn_status spawn_in_shard(qn_world *world, size_t count, qn_entity *handles,
+                                const qn_value *arrays, size_t array_count) {
+    qn_value *row = qn_heap_zeroed(qn_heap_of(world), array_count, sizeof *row);
+    qn_status status = row != NULL ? QN_OK : qn_fail_memory(world);
+    for (size_t i = 0; i < count && status == QN_OK; i++) {
+        for (size_t j = 0; j < array_count; j++) {
+            row[j] = arrays[j];
+            if (row[j].data != NULL) {
+                row[j].data = (const char *)row[j].data + i * row[j].size;
+            }
+        }
+        qn_entity name = submit_spawn(world, row, array_count);
+        status = name != 0 ? QN_OK : qn_failure(world);
+        if (handles != NULL) {
+            handles[i] = name;
+        }
+    }
+    qn_heap_free(qn_heap_of(world), row);
+    return status;
+}
+
 qn_status qn_spawn_arrays(qn_world *world, size_t count, qn_entity *handles, const qn_value *arrays,
                           size_t array_count) {
     if (count > INT32_MAX) {
@@ -364,6 +394,9 @@ qn_status qn_spawn_arrays(qn_world *world, size_t count, qn_entity *handles, con
         if (qn_need_settable(world, arrays[i].component, arrays[i].size) == NULL) {
             return qn_failure(world);
         }
+    }
+    if (QN_UNLIKELY(world->core_->shard != NULL)) {
+        return spawn_in_shard(world, count, handles, arrays, array_count);
     }
     qn_status status = QN_OK;
     if (count == 0 || spawn_columns(world, count, handles, arrays, array_count, &status)) {

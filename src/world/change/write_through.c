@@ -9,6 +9,7 @@
 #include "world/command/loop_queue.h"
 #include "world/core/history_hooks.h"
 #include "world/observer/early_sets.h"
+#include "world/shard/rules.h"
 
 typedef struct destination {
     qn_entity entity; // null for a resource
@@ -243,6 +244,34 @@ static qn_status write_through(qn_world *world, qn_info *info, destination to, c
     return qn_command_submit(world, &write->with_item.command);
 }
 
+// In a loop, only the value of its own entity is overwritten at once.
+static bool is_written_at_once(const qn_world *world, destination to) {
+    if (qn_shard_is_local(world)) {
+        return to.entity != 0 && to.entity == qn_acting_scope(world)->actor;
+    }
+    return to.entity == 0 || qn_ghost_of(world->core_, to.entity) == NULL;
+}
+
+// A shard has no observers to tell.
+static qn_status set_in_shard(qn_world *world, qn_info *info, destination to, const void *data) {
+    if (to.entity != 0 && !qn_shard_note_write(world, info)) {
+        return qn_failure(world);
+    }
+    if (to.target != 0 || !is_written_at_once(world, to)) {
+        return set_plainly(world, to, data);
+    }
+    qn_item fresh = {.info = info};
+    if (!qn_item_fill(qn_heap_of(world), qn_command_arena(world), &fresh, data)) {
+        qn_item_report(world, &fresh);
+        return qn_failure(world);
+    }
+    void *value = qn_get_mut_id(world, holder_of(info, to.entity), to.component, to.size);
+    assert(value != NULL);
+    qn_life_end(qn_heap_of(world), info->about.type, value);
+    qn_item_store(&fresh, value);
+    return QN_OK;
+}
+
 // Whatever is wrong with the arguments is left for the plain call to report.
 static qn_status set(qn_world *world, destination to, const void *data) {
     const qn_store *store = qn_store_of(world);
@@ -255,6 +284,9 @@ static qn_status set(qn_world *world, destination to, const void *data) {
     bool hands_over = data != NULL && (info->about.type->traits & QN_TRAIT_UNIQUE) != 0;
     if (hands_over || info->about.is.symmetric) {
         return set_plainly(world, to, data);
+    }
+    if (QN_UNLIKELY(world->core_->shard != NULL)) {
+        return set_in_shard(world, info, to, data);
     }
     return write_through(world, info, to, data);
 }

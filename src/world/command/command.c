@@ -2,9 +2,11 @@
 
 #include "world/command/loop_queue.h"
 #include "world/command/open_stretch.h"
+#include "world/shard/post.h"
+#include "world/shard/shard.h"
 
 qn_status qn_world_flush(const qn_world *world) {
-    if (world->mode_ != QN_MODE_BEHIND) {
+    if (world->mode_ != QN_MODE_BEHIND || !qn_is_behind(world->core_)) {
         return QN_OK;
     }
     return qn_commands_apply(world->core_, qn_loop_queue_take(world->core_, NULL));
@@ -140,7 +142,7 @@ QN_COLD static qn_status catch_up(qn_core *core, qn_command *command) {
 // Begins a call, which the caller must end.
 static qn_status begin_and_run(qn_core *core, qn_command *command) {
     qn_status status = QN_OK;
-    if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND)) {
+    if (qn_is_behind(core)) {
         status = catch_up(core, command);
     }
     qn_call_begin(core);
@@ -160,8 +162,22 @@ qn_status qn_command_run_now(qn_core *core, qn_command *command) {
     return qn_call_end(core, status);
 }
 
+qn_status qn_command_submit_to_shard(qn_world *world, qn_command *command) {
+    if (qn_shard_runs_command(world, command)) {
+        return qn_command_submit_here(world, command);
+    }
+    qn_status status = qn_shard_post_command(world, command);
+    qn_command_drop(world->core_, command);
+    return status;
+}
+
 qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {
     qn_core *core = world->core_;
+    if (QN_UNLIKELY(core->shard != NULL)) {
+        qn_need_whole(world, "clone an entity or spawn a prefab");
+        qn_command_drop(core, command);
+        return 0;
+    }
     if (qn_is_at_rest(world)) {
         // The reactions reuse the memory that the command lies in.
         qn_status status = begin_and_run(core, command);
@@ -174,7 +190,7 @@ qn_entity qn_command_submit_spawn(qn_world *world, qn_command *command) {
         qn_command_drop(core, command);
         return 0;
     }
-    qn_command_submit(world, command);
+    qn_command_submit_here(world, command);
     return command->born;
 }
 
@@ -197,8 +213,7 @@ qn_status qn_commands_apply(qn_core *core, qn_command *commands) {
     qn_call_begin(core);
     commands = take_reactions(&core->calls.queue, commands);
     while (commands != NULL) {
-        if (QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND) &&
-            !qn_loop_queue_let_pass(core, commands)) {
+        if (qn_is_behind(core) && !qn_loop_queue_let_pass(core, commands)) {
             commands = qn_loop_queue_take(core, commands);
             continue;
         }

@@ -48,7 +48,9 @@ QN_INLINE bool qn_need_usable(const qn_world *world, qn_entity entity) {
     if (entity != 0 && !qn_is_at_rest(world)) {
         return true;
     }
-    if (QN_UNLIKELY(world->mode_ == QN_MODE_BEHIND) && qn_is_unborn(qn_store_of(world), entity)) {
+    // A shard queues every change to an entity.
+    if (QN_UNLIKELY(world->mode_ == QN_MODE_BEHIND) && entity != 0 &&
+        (world->core_->shard != NULL || qn_is_unborn(qn_store_of(world), entity))) {
         return true;
     }
     return qn_need_alive(world, entity) != NULL;
@@ -87,8 +89,7 @@ void qn_abandon_handle(qn_core *core, qn_entity entity);
 
 qn_status qn_command_run_now(qn_core *core, qn_command *command);
 
-// Runs the command, or queues it.
-QN_INLINE qn_status qn_command_submit(qn_world *world, qn_command *command) {
+QN_INLINE qn_status qn_command_submit_here(qn_world *world, qn_command *command) {
     if (qn_is_at_rest(world)) {
         return qn_command_run_now(world->core_, command);
     }
@@ -105,6 +106,16 @@ QN_INLINE qn_status qn_command_submit(qn_world *world, qn_command *command) {
     }
     queue->last = command;
     return QN_OK;
+}
+
+QN_COLD qn_status qn_command_submit_to_shard(qn_world *world, qn_command *command);
+
+// Runs the command, or queues it. A shard may post it to the entity's owner instead.
+QN_INLINE qn_status qn_command_submit(qn_world *world, qn_command *command) {
+    if (QN_UNLIKELY(world->core_->shard != NULL)) {
+        return qn_command_submit_to_shard(world, command);
+    }
+    return qn_command_submit_here(world, command);
 }
 
 // The same, for one that spawns: returns its handle, which is null after a failure.

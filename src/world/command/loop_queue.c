@@ -55,7 +55,7 @@ static void set_rest_mode(qn_core *core, qn_mode mode) {
 
 void qn_loop_queue_join(qn_world *world) {
     qn_core *core = world->core_;
-    if (core->calls.rest_mode == QN_MODE_DIRECT) {
+    if (!qn_is_behind(core)) {
         // Zero is for a world that has joined no round.
         if (++core->calls.loops.round == 0) {
             core->calls.loops.round = 1;
@@ -76,7 +76,7 @@ qn_command *qn_loop_queue_take(qn_core *core, qn_command *rest) {
     queue->first = NULL;
     queue->last = NULL;
     free_index(core);
-    set_rest_mode(core, QN_MODE_DIRECT);
+    set_rest_mode(core, core->shard != NULL ? QN_MODE_BEHIND : QN_MODE_DIRECT);
     return commands;
 }
 

@@ -27,8 +27,7 @@ bool qn_loop_queue_place(const qn_world *world, qn_entity entity, const qn_info 
 bool qn_loop_queue_place_all(const qn_world *world, const qn_info *info);
 
 QN_INLINE bool qn_ready_to_write(const qn_world *world, qn_entity entity, const qn_info *info) {
-    return QN_LIKELY(world->core_->calls.rest_mode == QN_MODE_DIRECT) ||
-           qn_loop_queue_place(world, entity, info);
+    return !qn_is_behind(world->core_) || qn_loop_queue_place(world, entity, info);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "type/convert.h"
 #include "world/core/checkpoint_hooks.h"
 #include "world/core/history_hooks.h"
+#include "world/shard/shard.h"
 
 typedef struct conversion {
     qn_world *world;
@@ -217,6 +218,9 @@ static qn_status register_new(qn_world *world, const qn_component_desc *desc) {
 
 qn_status qn_component_migrate(qn_world *world, const qn_component_desc *desc) {
     qn_world_flush(world);
+    if (qn_need_whole(world, "migrate a component") != QN_OK) {
+        return QN_ERROR_STATE;
+    }
     if (world->mode_ != QN_MODE_DIRECT) {
         return fail_as_busy(world);
     }

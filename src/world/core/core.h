@@ -57,6 +57,7 @@ typedef struct qn_core {
     qn_schedule_state schedule;
     qn_module_state modules;
     struct qn_native_state *native; // null until C++ needs it
+    struct qn_shard *shard;         // null unless it is part of a larger world; see shard/shard.h
 
     qn_random_state random;
     qn_error_state errors;
@@ -83,6 +84,12 @@ QN_INLINE qn_error *qn_error_of(const qn_world *world) {
 // Whether changes through this world are made at once.
 QN_INLINE bool qn_is_at_rest(const qn_world *world) {
     return world->mode_ <= QN_MODE_BEHIND;
+}
+
+// Whether changes wait in the loops' queue. A shard's root has the same mode at all times.
+QN_INLINE bool qn_is_behind(const qn_core *core) {
+    return QN_UNLIKELY(core->calls.rest_mode == QN_MODE_BEHIND) &&
+           (core->shard == NULL || core->calls.loops.queue.first != NULL);
 }
 
 // Until qn_call_end the root queues, so observers cannot disturb the change that raised them.

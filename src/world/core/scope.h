@@ -29,6 +29,8 @@ typedef struct qn_scope {
     // During a change from C++: a value that is given as the address of one of these is made by it.
     const struct qn_native_value_ *makers;
     size_t maker_count;
+    qn_entity actor;   // in a shard: whose row a loop is at, if it has said so,
+    uint32_t acts;     // and how much that has spawned and drawn
     uint32_t failures; // how many have been reported
     qn_error error;
 } qn_scope;

@@ -4,9 +4,11 @@
 #include "world/command/command.h"
 #include "world/edit/link_trial.h"
 #include "world/edit/symmetry.h"
+#include "world/shard/shard.h"
 
 qn_edit *qn_edit_begin(qn_world *world) {
-    if (qn_need_direct(world, "begin an edit") != QN_OK) {
+    if (qn_need_direct(world, "begin an edit") != QN_OK ||
+        qn_need_whole(world, "load a scene, a diff or a snapshot") != QN_OK) {
         return NULL;
     }
     qn_edit *edit = qn_memory_resize(world, NULL, sizeof *edit);

@@ -5,9 +5,11 @@
 #include "world/core/history_hooks.h"
 #include "world/edit/edit_state.h"
 #include "world/random/streams.h"
+#include "world/shard/shard.h"
 
 qn_status qn_edit_check_install(const qn_world *world, bool replace) {
     if (qn_need_rest(world, "load a snapshot exactly") != QN_OK ||
+        qn_need_whole(world, "load a snapshot exactly") != QN_OK ||
         qn_need_unrecorded(world, "load a snapshot exactly") != QN_OK) {
         return QN_ERROR_STATE;
     }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "type/shape.h"
 #include "world/name/name_index.h"
+#include "world/shard/shard.h"
 
 // Among more siblings than this, a name is looked up in the index.
 enum {
@@ -167,7 +168,8 @@ static qn_entity find_child(const qn_world *world, qn_entity parent, path_name w
 }
 
 qn_entity qn_lookup(const qn_world *world, qn_entity parent, const char *path) {
-    if (path == NULL || (parent != 0 && qn_need_alive(world, parent) == NULL)) {
+    if (path == NULL || qn_need_whole(world, "look up a path") != QN_OK ||
+        (parent != 0 && qn_need_alive(world, parent) == NULL)) {
         return 0;
     }
     for (path_name name = {path, path};; name.start = ++name.end) {

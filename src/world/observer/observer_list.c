@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "world/module_calls.h"
+#include "world/shard/shard.h"
 
 static qn_observer **name_chain(const qn_observers *all, const char *name) {
     uint32_t hash = qn_map_hash(qn_hash_text(name, strlen(name)));
@@ -332,6 +333,10 @@ qn_status qn_observer_add(qn_world *world, const qn_observer_desc *desc) {
     qn_info *info = check_desc(world, desc);
     if (info == NULL || (desc->wants_old && !may_have_old(world, desc, info))) {
         return qn_failure(world);
+    }
+    // In a shard, migration and ghosts would raise the other events too.
+    if (desc->on != QN_ON_EMIT && qn_need_whole(world, "add an observer of changes") != QN_OK) {
+        return QN_ERROR_STATE;
     }
     qn_observer *observer = create(core, desc, info);
     if (observer == NULL) {

@@ -1,8 +1,14 @@
 // Drawing from a generator. Saved worlds rely on these numbers, so no method here may change.
 #include "world/random/generator.h"
 
+#include "world/shard/rules.h"
+
 #include <assert.h>
 #include <math.h>
+
+uint64_t qn_random_label_of(const qn_world *world, qn_entity entity) {
+    return QN_UNLIKELY(world->core_->shard != NULL) ? qn_shard_key(world, entity) : entity;
+}
 
 qn_random qn_random_for(const qn_world *world, const qn_random *parent, qn_entity entity) {
     return qn_random_derive(parent, qn_random_label_of(world, entity));

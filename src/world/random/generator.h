@@ -17,10 +17,7 @@ QN_INLINE qn_random qn_random_derive(const qn_random *parent, uint64_t label) {
 }
 
 // What stands for an entity wherever its numbers are derived. Nothing else may use its handle for
-// that, since a world that is split over processes has to put a global identity here.
-QN_INLINE uint64_t qn_random_label_of(const qn_world *world, qn_entity entity) {
-    (void)world;
-    return entity;
-}
+// that, since in a shard it must be the entity's key.
+uint64_t qn_random_label_of(const qn_world *world, qn_entity entity);
 
 #endif

@@ -5,12 +5,14 @@
 #include "world/clock/clock.h"
 #include "world/command/command.h"
 #include "world/module/ownership.h"
+#include "world/shard/rules.h"
 #include "world/transaction/transaction.h"
 
-// The two ways in which a stream numbers its generators.
+// The ways in which a stream numbers its generators.
 enum {
     BY_COUNT,
-    BY_STEP
+    BY_STEP,
+    BY_ACT
 };
 
 static bool has_two_fields(const qn_type *type, qn_kind first, qn_kind second) {
@@ -262,8 +264,20 @@ static qn_status hand_out(qn_status status, qn_random made, qn_random *random) {
     return status;
 }
 
+// The rows of a shard's loop cannot take turns at a stream, so each draws for its own entity.
+static qn_status take_for_actor(qn_world *world, const char *stream, qn_random *random) {
+    uint64_t act = 0;
+    qn_status status =
+        qn_shard_next_act(world, "take from a random stream", &act) ? QN_OK : QN_ERROR_STATE;
+    qn_random parent = derive_stream(world, stream, BY_ACT);
+    return hand_out(status, qn_random_derive(&parent, act), random);
+}
+
 qn_status qn_random_take(qn_world *world, const char *stream, qn_random *random) {
     qn_status status = check_arguments(world, stream, random);
+    if (status == QN_OK && world->core_->shard != NULL && qn_shard_is_local(world)) {
+        return take_for_actor(world, stream, random);
+    }
     if (status == QN_OK && world->core_->root.mode_ == QN_MODE_LOCKED) {
         status = qn_fail_once(world, hash_of(stream), QN_ERROR_STATE,
                               "cannot take from the random stream '%s' in a system that is not "

@@ -4,6 +4,7 @@
 #include "world/command/command.h"
 #include "world/command/loop_queue.h"
 #include "world/relation/symmetric.h"
+#include "world/shard/rules.h"
 #include "world/transaction/transaction.h"
 
 static qn_status set_link_data(qn_core *core, qn_item *item, uint32_t link) {
@@ -196,6 +197,12 @@ qn_status qn_unlink_id(qn_world *world, qn_entity source, qn_component relation,
 static void *find_data(const qn_world *world, qn_entity source, qn_component relation,
                        qn_entity target, size_t size, uint32_t stamp_with) {
     const qn_info *info = qn_need_relation(world, relation, size);
+    if (QN_UNLIKELY(world->core_->shard != NULL) && info != NULL) {
+        source =
+            qn_shard_admit(world, source, info, stamp_with != 0 ? QN_SHARD_WRITES : QN_SHARD_READS);
+        target = source != 0 ? qn_shard_admit(world, target, NULL, QN_SHARD_TESTS) : 0;
+        info = target != 0 ? info : NULL;
+    }
     if (info == NULL || !qn_need_alive(world, source) || !qn_need_alive(world, target)) {
         return NULL;
     }

@@ -1,5 +1,6 @@
 // Following links. A walk keeps no stack: it finds its way back up through the links themselves.
 #include "world/core/core.h"
+#include "world/shard/rules.h"
 
 // A walk's `way_`.
 enum {
@@ -10,19 +11,27 @@ enum {
     DESCENDANTS
 };
 
-static const qn_info *find_relation(const qn_world *world, qn_entity entity,
-                                    qn_component relation) {
+// In a shard, `*entity` may be a name, and becomes its handle.
+static const qn_info *find_relation(const qn_world *world, qn_entity *entity, qn_component relation,
+                                    uint32_t way) {
     const qn_info *info = qn_need_relation(world, relation, QN_ANY_SIZE);
-    return info != NULL && qn_need_alive(world, entity) != NULL ? info : NULL;
+    if (QN_UNLIKELY(world->core_->shard != NULL) && info != NULL) {
+        *entity = qn_shard_admit(world, *entity, info, QN_SHARD_READS);
+        bool is_whole = *entity != 0 &&
+                        qn_shard_admit_walk(world, *entity, info,
+                                            way == SOURCES || way == DESCENDANTS, way >= ANCESTORS);
+        return is_whole ? info : NULL;
+    }
+    return info != NULL && qn_need_alive(world, *entity) != NULL ? info : NULL;
 }
 
 qn_entity qn_target_id(const qn_world *world, qn_entity source, qn_component relation) {
-    const qn_info *info = find_relation(world, source, relation);
+    const qn_info *info = find_relation(world, &source, relation, TARGETS);
     return info == NULL ? 0 : qn_links_target(info->links, source);
 }
 
 size_t qn_source_count_id(const qn_world *world, qn_entity target, qn_component relation) {
-    const qn_info *info = find_relation(world, target, relation);
+    const qn_info *info = find_relation(world, &target, relation, SOURCES);
     return info == NULL ? 0 : qn_links_source_count(info->links, target);
 }
 
@@ -51,7 +60,7 @@ static qn_entity find_loop(const qn_links *links, qn_entity start) {
 }
 
 static qn_walk begin(const qn_world *world, qn_entity start, qn_component relation, uint32_t way) {
-    const qn_info *info = find_relation(world, start, relation);
+    const qn_info *info = find_relation(world, &start, relation, way);
     if (info == NULL) {
         return (qn_walk){.status = qn_failure(world)};
     }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/join/plan/lower.h"
+#include "world/shard/rules.h"
 
 enum {
     SHORTEST_MISSPELT = 4 // shorter names are all close to each other
@@ -250,6 +251,9 @@ static bool goal_names(const qn_goal *goal, uint32_t variable, const char *name)
 
 static bool hides_from(const qn_binder *b, const qn_join *join, uint32_t variable,
                        const qn_info *tag) {
+    if (qn_is_ghost_tag(tag) && variable != QN_THIS) {
+        return false;
+    }
     const qn_syntax *syntax = b->source->syntax;
     for (const qn_clause *allowed = syntax->allowed; allowed != NULL; allowed = allowed->next) {
         if (strcmp(allowed->name.text, tag->name) == 0) {

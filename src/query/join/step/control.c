@@ -61,7 +61,7 @@ bool qn_step_distinct(qn_execution *run, const qn_operator *op, bool again) {
             return false;
         }
     }
-    if (!qn_found_sort(&run->core->store.heap, &state->found)) {
+    if (!qn_found_order(run->core, &state->found)) {
         return qn_execution_fail(run, QN_ERROR_MEMORY);
     }
     state->position = 0;

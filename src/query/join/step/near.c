@@ -44,7 +44,7 @@ static bool search(qn_execution *run, const qn_operator *op, qn_space *space, qn
         return qn_search_nearest(space, point->at, count, filter, found);
     }
     return qn_search_within(space, point->at, goal->extent, filter, found) &&
-           qn_found_sort(&run->core->store.heap, found);
+           qn_found_order(run->core, found);
 }
 
 static bool find_neighbours(qn_execution *run, const qn_operator *op) {

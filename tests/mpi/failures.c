@@ -1,0 +1,182 @@
+// Whatever goes wrong on one rank ends all, with one message.
+#include "mpi/cases.h"
+#include "mpi/ranks.h"
+
+#include <quoin/lua.h>
+
+#include <lua.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+QN_COMPONENT(Position, (float, x), (float, y));
+QN_COMPONENT(Seen, (qn_entity, by));
+
+static void ignore_error(const qn_error *error, void *context) {
+    (void)error;
+    (void)context;
+}
+
+static const qn_world_desc silent = {.on_error = {ignore_error, NULL}};
+
+static void check_ended_with(const test_rank *rank, const char *words) {
+    const bool has_failed =
+        qn_cluster_sync(rank->cluster) != QN_OK && qn_step(rank->world, 1) != QN_OK;
+    const char *message =
+        has_failed ? qn_cluster_failure(rank->cluster)->message : "nothing failed";
+    if (strstr(message, words) == NULL) {
+        (void)fprintf(stderr, "expected \"%s\"\n", words);
+        fail_job(message, __FILE__, __LINE__);
+    }
+}
+
+static bool check_refused_case(int number) {
+    test_rank rank;
+    if (!join_ranks(&rank, 2, &silent)) {
+        return false;
+    }
+    spread_world(&rank, 2);
+    run_script(&rank, "tests/mpi/cases_refused.lua", number);
+    const char *words = lua_tostring(rank.scripts, -2);
+    if (words != NULL && qn_lua_pcall(rank.scripts, 0, 0) != LUA_OK) {
+        qn_cluster_fail(rank.cluster, lua_tostring(rank.scripts, -1));
+    }
+    if (words != NULL) {
+        check_ended_with(&rank, words);
+    }
+    leave_ranks(&rank);
+    return words != NULL;
+}
+
+static void spawn_row(qn_world *world) {
+    QN_REGISTER(world, Position, Seen);
+    qn_space_create(world, &(qn_space_desc){.component = QN_ID(Position)});
+    for (int i = 0; i < 100; i++) {
+        qn_spawn(world, QN(Position, {(float)i, 0}));
+    }
+}
+
+static void spawn_for_nobody(qn_iter *it, void *context) {
+    (void)context;
+    qn_spawn(it->world, QN(Position));
+}
+
+static void mark_neighbours(qn_iter *it, void *acts) {
+    const qn_entity *others = qn_read_variable(it, "o");
+    for (size_t i = 0; i < it->count; i++) {
+        if (acts != NULL) {
+            qn_cluster_act_for(it->world, it->entities[i]);
+        }
+        qn_set(it->world, others[i], Seen, {it->entities[i]});
+    }
+}
+
+static void check_system_is_refused(void (*batch)(qn_iter *it, void *context), const char *words) {
+    test_rank rank;
+    CHECK(join_ranks(&rank, RANKS, &silent));
+    spread_world(&rank, 1);
+    spawn_row(rank.world);
+    qn_system_add(
+        rank.world,
+        &(qn_system_desc){.name = "s", .query = "@o, within(Position, 1, @o)", .batch = batch});
+    qn_step(rank.world, 1);
+    check_ended_with(&rank, words);
+    leave_ranks(&rank);
+}
+
+static void check_damaged_files(void) {
+    test_rank rank;
+    CHECK(join_ranks(&rank, RANKS, &silent));
+    spread_world(&rank, 1);
+    spawn_row(rank.world);
+    CHECK(qn_cluster_save(rank.cluster, "damaged.qnc") == QN_OK);
+    // Only the rank that reads the last block finds it.
+    if (own_rank() == 0) {
+        FILE *file = fopen("damaged.qnc", "r+b");
+        CHECK(file != NULL && fseek(file, -1, SEEK_END) == 0 && fputc(1, file) == 1 &&
+              fclose(file) == 0);
+    }
+    CHECK(qn_cluster_load(rank.cluster, "damaged.qnc") == QN_ERROR_INVALID);
+    check_ended_with(&rank, "damaged.qnc: it is damaged");
+    leave_ranks(&rank);
+
+    CHECK(join_ranks(&rank, RANKS, &silent));
+    CHECK(qn_cluster_load_whole(rank.world, "damaged.qnc") == QN_ERROR_INVALID);
+    CHECK(qn_world_get_stats(rank.world).entities == 0);
+    spread_world(&rank, 1);
+    spawn_row(rank.world);
+    CHECK(qn_cluster_save(rank.cluster, "absent/world.qnc") == QN_ERROR_IO);
+    check_ended_with(&rank, "cannot save absent/world.qnc");
+    leave_ranks(&rank);
+}
+
+typedef struct failing_heap {
+    long left; // allocations before the one that fails
+    bool has_failed;
+} failing_heap;
+
+static void *resize_or_fail(void *block, size_t size, void *context) {
+    failing_heap *heap = context;
+    if (size == 0) {
+        free(block);
+        return NULL;
+    }
+    if (heap->left-- == 0) {
+        heap->has_failed = true;
+        return NULL;
+    }
+    return realloc(block, size);
+}
+
+// Returns the hash, or zero if the cluster has failed. Only the second rank's memory runs out.
+static uint64_t run_short_of_memory(long allocations, bool *ran_out) {
+    failing_heap heap = {.left = -1};
+    qn_world_desc desc = silent;
+    desc.allocator = (qn_allocator){resize_or_fail, &heap};
+    test_rank rank;
+    uint64_t hash = 0;
+    if (join_ranks(&rank, 2, &desc)) {
+        spawn_row(rank.world);
+        qn_system_add(rank.world, &(qn_system_desc){.name = "mark",
+                                                    .query = "@o, within(Position, 1, @o)",
+                                                    .batch = mark_neighbours,
+                                                    .context = &rank});
+        heap.left = own_rank() == 1 ? allocations : -1;
+        rank.cluster =
+            qn_cluster_create(rank.world, &(qn_cluster_desc){"Position", 1, &rank.communicator});
+        if (rank.cluster != NULL && qn_step(rank.world, 1) == QN_OK) {
+            qn_cluster_hash(rank.cluster, &hash);
+        }
+        heap.left = -1;
+        leave_ranks(&rank);
+    }
+    int any = heap.has_failed;
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    *ran_out = any != 0;
+    return from_first_rank(hash);
+}
+
+static void check_every_allocation_may_fail(void) {
+    bool ran_out = false;
+    const uint64_t hash = run_short_of_memory(-1, &ran_out);
+    CHECK(hash != 0);
+    long allocations = 0;
+    do {
+        const uint64_t result = run_short_of_memory(allocations++, &ran_out);
+        CHECK(result == hash || (result == 0 && ran_out));
+    } while (ran_out);
+    CHECK(allocations > 50);
+}
+
+void check_failures(void) {
+    int number = 1;
+    while (from_first_rank(check_refused_case(number)) != 0) {
+        number++;
+    }
+    CHECK(number > 50);
+    check_system_is_refused(spawn_for_nobody, "cannot spawn until it has said for which entity");
+    check_system_is_refused(mark_neighbours, "the order of changes to one entity's Seen is open");
+    check_damaged_files();
+    check_every_allocation_may_fail();
+}
