@@ -38,7 +38,7 @@ FULL = {
     "flocking": Trial({"count": 60}, 24, 200, {"cohesion": 0.045}),
     "forest_fire": Trial({"size": 24, **FIRE}, 45, 300, {"growth": 0.055}),
     "schelling": Trial({"size": 24}, 24, 300, {"density": 0.83}),
-    "wolf_sheep": Trial({"size": 32}, 75, 300, {"sheep_births": 0.045}),
+    "wolf_sheep": Trial({"size": 32}, 75, 300, {"regrowth": 25}),
 }
 
 

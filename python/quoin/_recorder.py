@@ -99,8 +99,8 @@ class Recorder:
             return pd.DataFrame(columns=["step", "entity"])
         filled = [(step, batch) for step, batch in taken if len(batch)] or taken
         tables = [batch.to_pandas() for _, batch in filled]
-        table = pd.concat(tables, keys=[step for step, _ in filled], names=["step"])
-        return table.reset_index()
+        stacked: pd.DataFrame = pd.concat(tables, keys=[step for step, _ in filled], names=["step"])
+        return stacked.reset_index()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the table to a `.csv` or a `.parquet` file; see `save_table`."""

@@ -1084,7 +1084,7 @@ function Query:summary(text, options) end
 ---@field of? quoin.Query Whose matches are counted; by default this query's
 ---@field field? string A field of theirs to add up, in place of counting
 
----Sets a field of each match to a count or a sum over the cells around it, by default one step away.
+---Sets a field of each match to a count or a sum over the cells around it, by default next to it.
 ---@param grid quoin.Grid
 ---@param into string Such as "Life.neighbours"
 ---@param options? quoin.GridSumOptions
