@@ -77,6 +77,15 @@ case("a hook that fails admits nobody", function(w)
   same({#net.events, link:stats().reason}, {0, "it was not admitted"})
 end)
 
+case("a hook that fails loses no event of the same receive", function(w)
+  local net = open(w, function(user) assert(user ~= "eve", "no database") end)
+  net.join("ann")
+  net.join("eve")
+  assert(run_until_error(net):find("no database"))
+  net.run(function() return net.events[1] end)
+  same({net.events[1].joined, (net.listener:caller(net.events[1].peer))}, {true, "ann"})
+end)
+
 case("a hook may close its listener", function(w)
   local net
   net = open(w, function() net.listener:close() end)

@@ -75,7 +75,8 @@ static void drop_peer(qn_lua_endpoint *endpoint) {
     qn_transport_drop(endpoint->parent->native, endpoint->native);
 }
 
-// The object anchors a table of its peers by seat, from 1, with what it belongs to at 0.
+// The object anchors a table of its peers by seat, from 1, with what it belongs to at 0. Its field
+// `untold` is false, or the events of a receive that ended in an error.
 static int open_transport(lua_State *L, qn_lua_call *call, const char *const *keys, bool listens) {
     void *native = qn_lua_native(call);
     qn_lua_need_io(call);
@@ -98,6 +99,7 @@ static int open_transport(lua_State *L, qn_lua_call *call, const char *const *ke
     lua_newtable(L);
     lua_pushvalue(L, 1);
     lua_rawseti(L, -2, 0);
+    qn_lua_put_flag(L, "untold", false);
     lua_setiuservalue(L, -2, 2);
     add_hook(call, &desc);
     endpoint->native = listens ? qn_transport_listen(call->world, native, &desc)
@@ -132,11 +134,8 @@ static bool next_event(const qn_lua_endpoint *transport, qn_transport_event *eve
     return true;
 }
 
-// The transport is about to destroy those that have left. If the last call ended in an error, their
-// events may still be waiting.
+// The transport is about to destroy those that have left.
 static void finish_leavers(qn_lua_endpoint *transport) {
-    for (qn_transport_event event; next_event(transport, &event);) {
-    }
     for (qn_lua_endpoint *peer = transport->first_child, *next; peer != NULL; peer = next) {
         next = peer->next;
         if (peer->has_left) {
@@ -159,14 +158,9 @@ static void push_peer(qn_lua_call *call, int seats, const qn_transport_event *ev
     }
 }
 
-static int receive(lua_State *L, qn_lua_call *call) {
-    qn_transport *transport = qn_lua_native(call);
-    double now = qn_lua_number(call, 2, "a time");
-    finish_leavers(call->handle);
-    qn_transport_receive(transport, now);
-    lua_getiuservalue(L, 1, 2);
-    int seats = lua_gettop(L);
-    lua_newtable(L);
+// Adds the events that are waiting to the list on top of the stack.
+static void list_events(qn_lua_call *call, int seats) {
+    lua_State *L = call->L;
     for (qn_transport_event event; next_event(call->handle, &event);) {
         push_peer(call, seats, &event);
         if (!lua_isnil(L, -1)) {
@@ -180,6 +174,28 @@ static int receive(lua_State *L, qn_lua_call *call) {
             qn_lua_put_text(L, "address", event.address);
         }
         lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+}
+
+// An error, such as a hook's, takes the place of the result. The next call then gives those events
+// and receives nothing, since that would destroy the peers that have left.
+static int receive(lua_State *L, qn_lua_call *call) {
+    qn_transport *transport = qn_lua_native(call);
+    double now = qn_lua_number(call, 2, "a time");
+    lua_getiuservalue(L, 1, 2);
+    int seats = lua_gettop(L);
+    if (lua_getfield(L, seats, "untold") != LUA_TTABLE) {
+        lua_newtable(L);
+        finish_leavers(call->handle);
+        qn_transport_receive(transport, now);
+        // The field exists, so setting it takes no memory.
+        lua_pushvalue(L, -1);
+        lua_setfield(L, seats, "untold");
+    }
+    list_events(call, seats);
+    if (call->failures == 0 || lua_rawlen(L, -1) == 0) {
+        lua_pushboolean(L, false);
+        lua_setfield(L, seats, "untold");
     }
     return 1;
 }
