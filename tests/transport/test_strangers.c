@@ -3,6 +3,7 @@
 
 #include "transport/listener/handshakes.h"
 
+#include <openssl/crypto.h>
 #include <zstd.h>
 
 #include <stdlib.h>
@@ -292,7 +293,92 @@ static void a_flood_of_handshakes_is_bounded_and_keeps_nobody_out(void **state) 
     bare_close(&flooder);
 }
 
+// Its hellos come before the newcomer's in every receive.
+static void one_host_cannot_use_up_the_hellos_of_a_receive(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    bare flooder;
+    bare_open(&flooder, s, 2);
+    const end *newcomer = connect_as(s, "bob");
+    for (int tick = 0; tick < 12; tick++) {
+        assert_ok(qn_transport_receive(s->listener, s->now));
+        for (int i = 0; i < 260; i++) {
+            qn_udp_link_send_flight(flooder.link);
+        }
+        assert_ok(qn_transport_receive(newcomer->transport, s->now));
+    }
+    assert_int_equal(stats_of(newcomer).state, QN_TRANSPORT_OPEN);
+    bare_close(&flooder);
+}
+
+static void one_host_cannot_begin_all_the_handshakes_of_a_receive(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    bare flooder;
+    bare_open(&flooder, s, 2);
+    secure_link *links[64] = {0};
+    flood_once(&flooder, s, links, COUNT_OF(links));
+    const end *newcomer = connect_as(s, "bob");
+    for (int tick = 0; tick < 4; tick++) {
+        assert_ok(qn_transport_receive(s->listener, s->now));
+        flood_once(&flooder, s, links, COUNT_OF(links));
+        assert_ok(qn_transport_receive(newcomer->transport, s->now));
+    }
+    for (int tick = 0; tick < 8; tick++) {
+        assert_ok(qn_transport_receive(s->listener, s->now));
+        assert_ok(qn_transport_receive(newcomer->transport, s->now));
+    }
+    assert_int_equal(stats_of(newcomer).state, QN_TRANSPORT_OPEN);
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        bare_end_link(links[i]);
+    }
+    bare_close(&flooder);
+}
+
+static void all_the_networks_of_an_ipv6_site_count_as_one_host(void **state) {
+    (void)state;
+    const udp_host own = {{0x20, 0x01, 0x0D, 0xB8, 0, 1}};
+    assert_true(qn_udp_are_siblings(&own, &(udp_host){{0x20, 0x01, 0x0D, 0xB8, 0, 1, 9, 9}}));
+    assert_false(qn_udp_are_siblings(&own, &(udp_host){{0x20, 0x01, 0x0D, 0xB8, 0, 2}}));
+}
+
+static size_t openssl_bytes; // asked for, whether freed since or not
+
+static void *count_malloc(size_t size, const char *file, int line) {
+    (void)file;
+    (void)line;
+    openssl_bytes += size;
+    return malloc(size);
+}
+
+// OpenSSL sets a record of the next epoch aside.
+static void send_early_records(scene *s, const secure_link *link, uint8_t first, uint8_t count) {
+    for (uint8_t number = first; number < first + count; number++) {
+        const uint8_t record[HEADER_SIZE + 40] = {22, 0xFE, 0xFD, 0, 1, [10] = number, [12] = 40};
+        qn_udp_send(&link->socket, &link->route, (qn_bytes){record, sizeof record});
+    }
+    run_for(s, 0.1);
+}
+
+static void records_that_come_too_early_take_little_of_openssl_s_memory(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    bare caller;
+    bare_open(&caller, s, 2);
+    while (qn_transport_get_stats(s->listener).pending == 0) {
+        flood_once(&caller, s, &caller.link, 1);
+        step(s);
+    }
+    send_early_records(s, caller.link, 1, 5);
+    size_t before = openssl_bytes;
+    send_early_records(s, caller.link, 6, 80);
+    assert_true(before > 0);
+    assert_int_equal(openssl_bytes - before, 0);
+    bare_close(&caller);
+}
+
 int main(void) {
+    CRYPTO_set_mem_functions(count_malloc, NULL, NULL);
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_relay_sees_nothing_that_it_can_decode_or_compress),
         SCENE_TEST(without_a_key_it_sees_no_more),
@@ -303,6 +389,10 @@ int main(void) {
         SCENE_TEST(a_stranger_s_bytes_get_no_answer),
         SCENE_TEST(bad_bytes_from_a_seat_end_that_link_alone),
         SCENE_TEST(a_flood_of_handshakes_is_bounded_and_keeps_nobody_out),
+        SCENE_TEST(one_host_cannot_use_up_the_hellos_of_a_receive),
+        SCENE_TEST(one_host_cannot_begin_all_the_handshakes_of_a_receive),
+        cmocka_unit_test(all_the_networks_of_an_ipv6_site_count_as_one_host),
+        SCENE_TEST(records_that_come_too_early_take_little_of_openssl_s_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

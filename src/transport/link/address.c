@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define IPV4_AT 12 // in a host's bytes
+#define IPV4_AT 12       // in a host's bytes
+#define IPV6_SITE_SIZE 6 // the prefix of the most that one subscriber is commonly given
 
 static const udp_host mapped = {{[10] = 0xFF, [11] = 0xFF}};
 
@@ -35,7 +36,7 @@ bool qn_udp_is_wildcard(const udp_host *host) {
 }
 
 bool qn_udp_are_siblings(const udp_host *a, const udp_host *b) {
-    return memcmp(a, b, qn_udp_is_ipv4(a) || qn_udp_is_ipv4(b) ? sizeof *a : 8) == 0;
+    return memcmp(a, b, qn_udp_is_ipv4(a) || qn_udp_is_ipv4(b) ? sizeof *a : IPV6_SITE_SIZE) == 0;
 }
 
 int qn_udp_compare(const udp_address *a, const udp_address *b) {

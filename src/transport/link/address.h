@@ -36,7 +36,7 @@ bool qn_udp_is_ipv4(const udp_host *host);
 bool qn_udp_is_loopback(const udp_host *host);
 bool qn_udp_is_wildcard(const udp_host *host);
 
-// Whether one subscriber may well have both: the same IPv4 address, or the same 64 bits of IPv6.
+// Whether one subscriber may well have both: the same IPv4 address, or the same 48 bits of IPv6.
 bool qn_udp_are_siblings(const udp_host *a, const udp_host *b);
 
 udp_host qn_udp_map_ipv4(const void *four_bytes);

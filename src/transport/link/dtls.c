@@ -233,6 +233,11 @@ dtls_kind qn_dtls_classify(qn_bytes datagram) {
     return is_data ? DTLS_DATA : DTLS_FOREIGN;
 }
 
+bool qn_dtls_is_hello(qn_bytes datagram) {
+    return datagram.length > DTLS1_RT_HEADER_LENGTH && datagram.data[0] == SSL3_RT_HANDSHAKE &&
+           datagram.data[DTLS1_RT_HEADER_LENGTH] == SSL3_MT_CLIENT_HELLO;
+}
+
 // Comes before each call into OpenSSL that may read or write. `output` may be null.
 static void offer(dtls_session *session, qn_bytes input, udp_datagram *output) {
     session->input = input;

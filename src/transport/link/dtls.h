@@ -50,6 +50,9 @@ typedef enum dtls_kind {
 // What a datagram looks like. Only one of the right kind may be given to the calls below.
 dtls_kind qn_dtls_classify(qn_bytes datagram);
 
+// Whether it begins with a client's hello, with a cookie or without.
+bool qn_dtls_is_hello(qn_bytes datagram);
+
 typedef enum dtls_progress {
     DTLS_WAITING,
     DTLS_DONE,

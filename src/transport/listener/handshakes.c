@@ -2,11 +2,13 @@
 
 #include <math.h>
 
-#define MOST_HELLOS 256 // from strangers in one receive; each costs a hash or three
-#define MOST_STARTS 16  // in one receive; each costs a key pair
-#define MOST_READS 96   // of one handshake, which bounds what OpenSSL buffers and what is sent back
-#define LIFETIME 15.0   // seconds, of a handshake and of a cookie's period
-#define GRACE 1.0       // seconds for which a handshake keeps its place against its equals
+#define MOST_STARTS 16    // in one receive; each costs a key pair
+#define HELLOS_OF_HOST 64 // of those of a receive, so that one that floods leaves some for others
+#define STARTS_OF_HOST 8
+#define MOST_READS 96 // of one handshake, which bounds what is sent back
+#define MOST_STEPS 4  // of those; one is enough, and OpenSSL may keep what it is given
+#define LIFETIME 15.0 // seconds, of a handshake and of a cookie's period
+#define GRACE 1.0     // seconds for which a handshake keeps its place against its equals
 
 static handshake *find(handshakes *all, const udp_address *address) {
     for (uint32_t i = 0; i < all->count; i++) {
@@ -43,7 +45,7 @@ void qn_handshakes_take(handshakes *all, const secure_link *link) {
 
 void qn_handshakes_begin(handshakes *all) {
     link_end *end = all->end;
-    all->hellos = all->starts = 0;
+    all->hellos = all->starts = all->share_count = 0;
     end->dtls.period = (int64_t)fmod(floor(end->now / LIFETIME), 1e15);
     while (all->count > 0 && end->now - all->items[0].begun_at > LIFETIME) {
         qn_udp_link_destroy(remove_handshake(all, &all->items[0]));
@@ -69,15 +71,23 @@ static bool make_room(handshakes *all, const udp_host *newcomer) {
     return true;
 }
 
-// If there is nothing new to say, the client has missed the last flight, and it is sent again.
-static void carry_on(secure_link *link, qn_bytes datagram) {
+static void take_step(secure_link *link, qn_bytes datagram) {
     bool has_flight = false;
-    bool is_under_way = !link->is_secure && link->dtls.ssl != NULL;
-    if (is_under_way && qn_udp_link_shake(link, datagram, &has_flight) == DTLS_FAILED) {
+    if (qn_udp_link_shake(link, datagram, &has_flight) == DTLS_FAILED) {
         link->end->stats.refused++;
         qn_end_explain(link->end, "%s was refused: %s", qn_udp_describe(&link->route.remote).text,
                        link->dtls.fault);
         qn_dtls_close(&link->dtls);
+    }
+}
+
+// If there is nothing new to say, the client has missed the last flight, and it is sent again.
+static void carry_on(handshake *known, qn_bytes datagram) {
+    secure_link *link = known->link;
+    bool is_under_way = !link->is_secure && link->dtls.ssl != NULL;
+    if (is_under_way && !qn_dtls_is_hello(datagram) && known->steps < MOST_STEPS) {
+        known->steps++;
+        take_step(link, datagram);
     }
     qn_udp_link_send_flight(link);
 }
@@ -87,18 +97,42 @@ static void start(handshakes *all, const udp_route *route) {
     all->greeter = NULL;
     link->route = *route;
     uint32_t siblings = count_siblings(all, &route->remote.host, 1) + 1;
-    all->items[all->count++] = (handshake){link, all->end->now, 0, siblings};
+    all->items[all->count++] =
+        (handshake){.link = link, .begun_at = all->end->now, .siblings = siblings};
     all->starts++;
     all->end->stats.handshakes++;
-    carry_on(link, (qn_bytes){0});
+    take_step(link, (qn_bytes){0});
+    qn_udp_link_send_flight(link);
+}
+
+// Null if the receive has no more hellos for that subscriber.
+static host_share *count_hello(handshakes *all, const udp_host *host) {
+    if (all->hellos == HANDSHAKES_MOST_HELLOS) {
+        return NULL;
+    }
+    uint32_t place = 0;
+    while (place < all->share_count && !qn_udp_are_siblings(&all->shares[place].host, host)) {
+        place++;
+    }
+    if (place == all->share_count) {
+        assert(all->share_count <= all->hellos);
+        all->shares[all->share_count++] = (host_share){.host = *host};
+    }
+    host_share *share = &all->shares[place];
+    if (share->hellos == HELLOS_OF_HOST) {
+        return NULL;
+    }
+    share->hellos++;
+    all->hellos++;
+    return share;
 }
 
 // False if the datagram has no effect.
 static bool meet_stranger(handshakes *all, const udp_route *route, qn_bytes datagram) {
-    if (all->hellos == MOST_HELLOS) {
+    host_share *share = qn_dtls_is_hello(datagram) ? count_hello(all, &route->remote.host) : NULL;
+    if (share == NULL) {
         return false;
     }
-    all->hellos++;
     if (all->greeter == NULL) {
         all->greeter = qn_udp_link_create(all->end, all->socket);
     }
@@ -119,9 +153,11 @@ static bool meet_stranger(handshakes *all, const udp_route *route, qn_bytes data
         }
         return cookie.length > 0;
     }
-    if (all->starts == MOST_STARTS || !make_room(all, &route->remote.host)) {
+    if (all->starts == MOST_STARTS || share->starts == STARTS_OF_HOST ||
+        !make_room(all, &route->remote.host)) {
         return false;
     }
+    share->starts++;
     start(all, route);
     return true;
 }
@@ -137,7 +173,7 @@ static bool count_read(handshake *reader) {
 void qn_handshakes_read(handshakes *all, const udp_route *route, qn_bytes datagram) {
     handshake *known = find(all, &route->remote);
     if (known != NULL && count_read(known)) {
-        carry_on(known->link, datagram);
+        carry_on(known, datagram);
     } else if (known != NULL || !meet_stranger(all, route, datagram)) {
         all->end->stats.ignored++;
     }

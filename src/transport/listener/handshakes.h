@@ -6,6 +6,7 @@
 #include "transport/link/link.h"
 
 #define HANDSHAKES_MOST 128
+#define HANDSHAKES_MOST_HELLOS 256 // from strangers in one receive; each costs a hash or three
 
 // One that has failed stays, with its session closed, to repeat its last word. So failing gains a
 // flood no room.
@@ -13,8 +14,16 @@ typedef struct handshake {
     secure_link *link;
     double begun_at;
     uint32_t reads;
+    uint32_t steps;    // the reads that were given to OpenSSL
     uint32_t siblings; // handshakes from the same subscriber, with this one
 } handshake;
+
+// What one subscriber has had of the receive at hand.
+typedef struct host_share {
+    udp_host host;
+    uint32_t hellos;
+    uint32_t starts;
+} host_share;
 
 // Fill in the first two, and zero the rest.
 typedef struct handshakes {
@@ -23,8 +32,10 @@ typedef struct handshakes {
     secure_link *greeter;             // answers strangers, and is given to the next that is proven
     handshake items[HANDSHAKES_MOST]; // oldest first
     uint32_t count;
-    uint32_t hellos; // these two in the receive at hand
+    uint32_t hellos; // the rest is of the receive at hand
     uint32_t starts;
+    host_share shares[HANDSHAKES_MOST_HELLOS];
+    uint32_t share_count;
 } handshakes;
 
 // Begins a receive, and ends the handshakes that have taken too long.
