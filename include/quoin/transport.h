@@ -82,8 +82,8 @@ typedef struct qn_transport_event {
     const char *address;
 } qn_transport_event;
 
-// Gives a listener's next event of the last receive, or false. Set a new peer's groups before the
-// next send. A client that resumes makes no event.
+// Gives a listener's next event of the last receive, or false. Those who have left come first, and
+// a client that resumes makes no event. Set a new peer's groups before the next send.
 QN_API bool qn_transport_next(qn_transport *transport, qn_transport_event *event);
 
 // Who is behind one of a listener's peers; the address follows a client that resumes from another.
@@ -92,7 +92,7 @@ QN_API qn_caller qn_transport_caller(const qn_transport *transport, const qn_pee
 
 // Disconnects one of a listener's peers. The next receive reports that it has left. A client that
 // is dropped connects again, as a new peer. One that is dismissed hears the reason and stops, and
-// its token admits nobody any more.
+// its token admits nobody any more, even if it has just left.
 QN_API qn_status qn_transport_drop(qn_transport *transport, qn_peer *peer);
 QN_API qn_status qn_transport_dismiss(qn_transport *transport, qn_peer *peer, const char *reason);
 

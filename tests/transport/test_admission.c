@@ -3,8 +3,13 @@
 
 #include "bare.h"
 
+#include "sdk/bytes.h"
 #include "support/folder.h"
 #include "transport/listener/ledger.h"
+
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
 
 #include <math.h>
 #include <stdio.h>
@@ -140,7 +145,7 @@ static void spent_tokens_are_forgotten_once_they_have_expired_and_no_sooner(void
     const client_id spender = {{1}};
     const client_id other = {{2}};
     for (int64_t second = 1000; second < 3000; second++) {
-        qn_ledger_set_time(&book, second);
+        book.today = second;
         assert_false(qn_ledger_is_full(&book));
         token_claims claims = {.serial = (uint64_t)second, .expires = second + 100};
         assert_true(qn_ledger_spend(s->home.world, &book, &claims, &spender));
@@ -150,10 +155,59 @@ static void spent_tokens_are_forgotten_once_they_have_expired_and_no_sooner(void
         assert_string_equal(qn_ledger_check(&book, &claims, &other), "the token has been used");
         assert_in_range(book.tokens.count, 1, 210);
     }
-    qn_ledger_set_time(&book, 1000);
+    book.today = 1000;
     token_claims forgotten = {.serial = 1000, .expires = 1100};
     assert_string_equal(qn_ledger_check(&book, &forgotten, &other), "the token has expired");
     qn_ledger_clear(s->home.world, &book);
+}
+
+static void a_clock_that_was_wrong_for_a_while_locks_nobody_out(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    qn_secret token = token_for(s, "ann");
+    days_ahead += 365;
+    const end *first = connect_with(s, (qn_transport_desc){.token = token.text});
+    RUN_UNTIL(s, has_ended(first))
+    days_ahead -= 365;
+    const end *second = connect_as(s, "bob");
+    RUN_UNTIL(s, has_joined(second) || has_ended(second))
+    assert_string_equal(stats_of(second).reason, "");
+}
+
+// As docs/internals/transport.md says, but counting its nonces.
+static qn_secret token_of_another_backend(const scene *s, const char *user, uint8_t count) {
+    uint8_t key[32];
+    uint8_t sealing[32];
+    uint8_t claims[72] = {0};
+    uint8_t token[100 + 32 + SHA256_DIGEST_LENGTH] = {[11] = count};
+    assert_true(qn_hex_read(s->key.text + strlen("quoin-key-"), 64, key, sizeof key));
+    qn_store_little(claims, (uint64_t)time(NULL) + 3600, 8);
+    memcpy(claims + 8, user, strlen(user) + 1);
+    HMAC(EVP_sha256(), key, 32, (const uint8_t *)"quoin ticket 1", 14, sealing, NULL);
+    EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
+    int length = 0;
+    assert_true(EVP_EncryptInit(cipher, EVP_chacha20_poly1305(), sealing, token) &&
+                EVP_EncryptUpdate(cipher, token + 12, &length, claims, sizeof claims) &&
+                EVP_EncryptFinal(cipher, token + 84, &length) &&
+                EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, 16, token + 84));
+    EVP_CIPHER_CTX_free(cipher);
+    HMAC(EVP_sha256(), key, 32, token, 100, token + 100, NULL);
+    SHA256(token, 132, token + 132);
+    qn_secret spelled = {"quoin-token-"};
+    qn_hex_write(token, 136, spelled.text + strlen(spelled.text));
+    return spelled;
+}
+
+static void tokens_that_follow_the_format_admit_each_its_holder(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    const char *users[] = {"ann", "bob"};
+    for (size_t i = 0; i < COUNT_OF(users); i++) {
+        qn_secret token = token_of_another_backend(s, users[i], (uint8_t)i);
+        const end *added = connect_with(s, (qn_transport_desc){.token = token.text});
+        RUN_UNTIL(s, has_joined(added) || has_ended(added))
+        assert_string_equal(s->user, users[i]);
+    }
 }
 
 typedef struct doorman {
@@ -223,6 +277,62 @@ static void a_dismissed_client_hears_why_even_if_the_farewell_is_lost(void **sta
     RUN_UNTIL(s, has_ended(only))
     assert_string_equal(stats_of(only).reason, "cheating");
     assert_true(s->joins == 1 && qn_client_get_stats(only->client).state == QN_NET_CLOSED);
+}
+
+static void a_client_that_has_just_left_can_still_be_dismissed(void **state) {
+    scene *s = *state;
+    listen_with_key(s);
+    const end *only = connect_as(s, "ann");
+    RUN_UNTIL(s, has_joined(only))
+    assert_ok(qn_transport_drop(s->listener, s->event.peer));
+    RUN_UNTIL(s, s->leaves == 1)
+    assert_ok(qn_transport_dismiss(s->listener, s->event.peer, "cheating"));
+    RUN_UNTIL(s, has_ended(only) || s->joins == 2)
+    assert_string_equal(stats_of(only).reason, "cheating");
+}
+
+// A game that keeps its players by user would otherwise remove the one that has just come.
+static void the_user_that_is_replaced_leaves_before_the_new_one_joins(void **state) {
+    scene *s = *state;
+    static doorman man;
+    man.scene = s;
+    listen_with(s, (qn_transport_desc){.key = s->key.text, .refuse = keep_door, .context = &man});
+    end *in_first_seat = connect_as(s, "bob");
+    RUN_UNTIL(s, s->joins == 1)
+    connect_as(s, "ann");
+    RUN_UNTIL(s, s->joins == 2)
+    qn_transport_event replaced = s->event;
+    disconnect(in_first_seat);
+    run_for(s, 0.1);
+    s->event = replaced;
+    memcpy(s->user, "ann", sizeof "ann");
+    connect_as(s, "ann");
+    RUN_UNTIL(s, s->joins == 3)
+    assert_true(s->leaves == 2 && s->event.joined && s->event.seat < replaced.seat);
+}
+
+static void a_client_that_comes_and_goes_never_has_two_seats(void **state) {
+    scene *s = *state;
+    listen_with(s, (qn_transport_desc){0});
+    bare restless;
+    bare_open(&restless, s, 1);
+    bare_shake(&restless, s);
+    secure_link *links[4] = {restless.link};
+    for (size_t i = 1; i < COUNT_OF(links); i++) {
+        restless.link = links[i] = bare_add_link(&restless, s, 1);
+        bare_shake(&restless, s);
+    }
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        qn_udp_link_send(links[i], &(link_frame){.kind = FRAME_GREETING, .version = FRAME_VERSION});
+        qn_udp_link_say_farewell(links[i], "", true);
+    }
+    run_for(s, 0.1);
+    assert_true(s->joins == 1 && s->leaves == 1);
+    assert_int_equal(bare_greet(&restless, s, FRAME_VERSION, 0).kind, FRAME_WELCOME);
+    for (size_t i = 0; i + 1 < COUNT_OF(links); i++) {
+        bare_end_link(links[i]);
+    }
+    bare_close(&restless);
 }
 
 static void a_reason_is_cut_and_made_printable(void **state) {
@@ -360,8 +470,13 @@ int main(void) {
         SCENE_TEST(an_expired_or_used_token_is_refused_for_good),
         SCENE_TEST(once_its_token_has_expired_a_client_can_resume_but_not_join_again),
         SCENE_TEST(spent_tokens_are_forgotten_once_they_have_expired_and_no_sooner),
+        SCENE_TEST(a_clock_that_was_wrong_for_a_while_locks_nobody_out),
+        SCENE_TEST(tokens_that_follow_the_format_admit_each_its_holder),
         SCENE_TEST(a_hook_refuses_and_dismisses),
         SCENE_TEST(a_dismissed_client_hears_why_even_if_the_farewell_is_lost),
+        SCENE_TEST(a_client_that_has_just_left_can_still_be_dismissed),
+        SCENE_TEST(the_user_that_is_replaced_leaves_before_the_new_one_joins),
+        SCENE_TEST(a_client_that_comes_and_goes_never_has_two_seats),
         SCENE_TEST(a_reason_is_cut_and_made_printable),
         SCENE_TEST(a_listener_that_leaves_tells_all_who_are_there_or_come),
         SCENE_TEST(a_client_of_another_version_is_told_so),

@@ -48,7 +48,7 @@ static void seat_newcomer(udp_listener *listener, seat *empty, secure_link *link
 static const char *judge(udp_listener *listener, const secure_link *link, const client_id *client) {
     const char *fault = qn_ledger_dismissal(&listener->ledger, client);
     if (fault == NULL && listener->end->dtls.has_secret) {
-        qn_ledger_set_time(&listener->ledger, (int64_t)time(NULL));
+        listener->ledger.today = (int64_t)time(NULL);
         fault = qn_ledger_check(&listener->ledger, &link->dtls.claims, client);
     }
     if (fault != NULL || listener->refuse == NULL) {
@@ -75,8 +75,9 @@ void qn_udp_listener_admit(udp_listener *listener, secure_link *link, const link
     }
     seat *own = qn_seats_of_client(&listener->seats, &greeting->client, link->dtls.claims.serial);
     if (own != NULL) {
-        // A greeting that was overtaken is from a link that the client has given up.
-        if (greeting->attempt > own->attempt) {
+        // A greeting that was overtaken is from a link that the client has given up. A client that
+        // has left greets again once its seat is free, so that one token never has two.
+        if (own->is_held && greeting->attempt > own->attempt) {
             listener->end->stats.resumed++;
             hand_over(listener, own, link, greeting->attempt);
         }

@@ -6,10 +6,6 @@
 
 #define FIRST_SWEEP 64
 
-void qn_ledger_set_time(ledger *book, int64_t seconds) {
-    book->today = QN_MAX(book->today, seconds);
-}
-
 static spent_token *find(const ledger *book, uint64_t serial) {
     uint64_t place = qn_id_map_get(&book->by_serial, serial);
     return place != 0 ? &book->tokens.items[place - 1] : NULL;
@@ -17,7 +13,7 @@ static spent_token *find(const ledger *book, uint64_t serial) {
 
 const char *qn_ledger_check(const ledger *book, const token_claims *claims,
                             const client_id *client) {
-    if (claims->expires < book->today) {
+    if (claims->expires < book->today || claims->expires <= book->forgotten_until) {
         return "the token has expired";
     }
     const spent_token *spent = find(book, claims->serial);
@@ -35,6 +31,8 @@ static void sweep(ledger *book) {
         bool is_live = token.expires >= book->today;
         if (is_live) {
             book->tokens.items[kept++] = token;
+        } else {
+            book->forgotten_until = QN_MAX(book->forgotten_until, token.expires);
         }
         qn_id_map_set(&book->by_serial, token.serial, is_live ? kept : 0);
     }

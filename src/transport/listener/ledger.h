@@ -29,14 +29,13 @@ typedef struct ledger {
     QN_VECTOR(spent_token) tokens;
     qn_id_map by_serial; // to an index, plus one
     uint32_t sweep_at;   // that many tokens
-    // The time of day. It never goes back, or a token that was forgotten would be good again.
-    int64_t today;
+    int64_t today;       // the time of day, which may be set back
+    // The latest expiry of a token that was forgotten, which must not be good again even then.
+    int64_t forgotten_until;
     int64_t swept_on;
     dismissal dismissals[LEDGER_DISMISSALS]; // a ring
     uint64_t dismissal_count;
 } ledger;
-
-void qn_ledger_set_time(ledger *book, int64_t seconds);
 
 // Why the token does not admit this client, or null.
 const char *qn_ledger_check(const ledger *book, const token_claims *claims,

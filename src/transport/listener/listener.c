@@ -83,19 +83,19 @@ void qn_udp_listener_destroy(udp_listener *listener) {
     qn_memory_free(world, listener);
 }
 
-void qn_udp_listener_expel(udp_listener *listener, seat *held, const char *why, bool is_final) {
-    if (!held->is_held) {
-        return;
-    }
+void qn_udp_listener_expel(udp_listener *listener, seat *taken, const char *why, bool is_final) {
+    assert(taken->peer != NULL);
     link_reason reason = qn_reason_from_text(why, "it was dismissed");
-    if (held->link != NULL) {
-        qn_udp_link_say_farewell(held->link, reason.text, is_final);
-    }
-    // If the farewell is lost, the client comes back, and hears the reason then.
+    // A client that has just left, or whose farewell is lost, comes back and hears the reason then.
     if (is_final) {
-        qn_ledger_dismiss(&listener->ledger, held->claims.serial, &held->client, &reason);
+        qn_ledger_dismiss(&listener->ledger, taken->claims.serial, &taken->client, &reason);
     }
-    qn_seats_vacate(&listener->seats, held, &reason);
+    if (taken->link != NULL) {
+        qn_udp_link_say_farewell(taken->link, reason.text, is_final);
+    }
+    if (taken->is_held) {
+        qn_seats_vacate(&listener->seats, taken, &reason);
+    }
 }
 
 void qn_udp_listener_leave(udp_listener *listener, const char *why) {
@@ -103,7 +103,10 @@ void qn_udp_listener_leave(udp_listener *listener, const char *why) {
     listener->parting = qn_reason_from_text(why, "the server has closed");
     listener->end->reason = listener->parting;
     for (uint32_t i = 0; i < listener->seats.count; i++) {
-        qn_udp_listener_expel(listener, &listener->seats.items[i], listener->parting.text, true);
+        if (listener->seats.items[i].is_held) {
+            qn_udp_listener_expel(listener, &listener->seats.items[i], listener->parting.text,
+                                  true);
+        }
     }
 }
 
@@ -228,14 +231,19 @@ void qn_udp_listener_send(udp_listener *listener) {
     qn_handshakes_flush(&listener->handshakes);
 }
 
+// It goes through the seats twice, and first tells of those who have left. So a user who comes back
+// with another token is not seen to leave after joining.
 bool qn_udp_listener_next(udp_listener *listener, qn_transport_event *event) {
-    for (; listener->told < listener->seats.count; listener->told++) {
-        seat *next = &listener->seats.items[listener->told];
-        if (!next->has_joined && !next->has_left) {
+    const seats *all = &listener->seats;
+    for (; listener->told < 2 * all->count; listener->told++) {
+        bool is_first_pass = listener->told < all->count;
+        uint32_t index = is_first_pass ? listener->told : listener->told - all->count;
+        seat *next = &all->items[index];
+        if (!(is_first_pass ? next->has_left : next->has_joined)) {
             continue;
         }
         *event = (qn_transport_event){.peer = next->peer,
-                                      .seat = listener->told,
+                                      .seat = index,
                                       .joined = next->has_joined,
                                       .reason = next->has_joined ? "" : next->reason.text,
                                       .user = next->claims.user,

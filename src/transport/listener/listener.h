@@ -13,8 +13,8 @@ void qn_udp_listener_receive(udp_listener *listener);
 void qn_udp_listener_send(udp_listener *listener);
 bool qn_udp_listener_next(udp_listener *listener, qn_transport_event *event);
 
-// Tells the seat's client why, unless it has left already.
-void qn_udp_listener_expel(udp_listener *listener, seat *held, const char *why, bool is_final);
+// Tells the seat's client why. One that has left already hears a final reason if it comes back.
+void qn_udp_listener_expel(udp_listener *listener, seat *taken, const char *why, bool is_final);
 void qn_udp_listener_leave(udp_listener *listener, const char *why);
 
 #endif

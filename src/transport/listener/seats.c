@@ -65,7 +65,7 @@ seat *qn_seats_free_one(const seats *all) {
 seat *qn_seats_of_client(const seats *all, const client_id *client, uint64_t token_serial) {
     for (uint32_t i = 0; i < all->count; i++) {
         seat *each = &all->items[i];
-        if (each->is_held && each->claims.serial == token_serial &&
+        if (each->peer != NULL && each->claims.serial == token_serial &&
             CRYPTO_memcmp(&each->client, client, sizeof *client) == 0) {
             return each;
         }

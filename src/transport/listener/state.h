@@ -18,7 +18,7 @@ typedef struct udp_listener {
     handshakes handshakes;
     ledger ledger;
     seats seats;
-    uint32_t told; // no seat before this one has an event
+    uint32_t told; // how far qn_udp_listener_next has got
     outbox outbox;
 } udp_listener;
 

@@ -96,7 +96,9 @@ bool qn_token_open(const token_key *key, const uint8_t *ticket, token_claims *cl
     if (!unseal(key, ticket, bytes) || !derive(key, ticket, TOKEN_TICKET_SIZE, shared)) {
         return false;
     }
-    *claims = (token_claims){.serial = qn_load_u64(ticket), .expires = (int64_t)qn_load_u64(bytes)};
+    // The tag is as good as random even if a backend counts its nonces.
+    const uint8_t *tag = ticket + TOKEN_NONCE_SIZE + TOKEN_CLAIMS_SIZE;
+    *claims = (token_claims){.serial = qn_load_u64(tag), .expires = (int64_t)qn_load_u64(bytes)};
     memcpy(claims->user, bytes + sizeof(uint64_t), QN_MAX_USER);
     // A backend may make its own tokens.
     return claims->user[0] != '\0' && qn_printable_check(claims->user);
