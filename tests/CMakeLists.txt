@@ -138,8 +138,7 @@ endif()
 
 # The page is the same in every build, and a browser is slow to start.
 if(TARGET quoin-cli AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT QUOIN_SANITIZE)
-    add_test(NAME browser/page COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run $<TARGET_FILE:quoin-cli>)
-    set_tests_properties(browser/page PROPERTIES SKIP_RETURN_CODE 77 PROCESSORS 2)
+    add_subdirectory(browser)
 endif()
 
 if(TARGET quoin::inspect AND TARGET quoin::transport)

@@ -1,4 +1,4 @@
-// A browser, and runs of the command for it to look at.
+// A browser, and programs for it to look at.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -9,9 +9,19 @@ import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
-const PATIENCE = 20000; // milliseconds
+const PATIENCE = Number(process.env.PATIENCE ?? 20000); // milliseconds
+const DEVICES = {
+    desk: { viewport: { width: 1300, height: 800 } },
+    phone: { viewport: { width: 500, height: 800 }, hasTouch: true, isMobile: true },
+};
 
 let browser;
+/** The rigs that last until the end. */
+const shared = [];
+/** Tests with a mouse share one page, as each new one costs the browser a process. */
+let deskPage;
+/** What the pages have done wrong during the present test. */
+const faults = [];
 
 before(async () => {
     browser = await chromium.launch({
@@ -19,7 +29,12 @@ before(async () => {
         args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     });
 });
-after(() => browser?.close());
+after(async () => {
+    await browser?.close();
+    for (const rig of shared) {
+        await rig.close();
+    }
+});
 
 /** Tries until `check` no longer throws, and gives its result. */
 export async function eventually(check) {
@@ -46,14 +61,15 @@ export function shows(locator, expected) {
     });
 }
 
-function startCommand(folder, words) {
-    const child = spawn(process.env.QUOIN_COMMAND, words, { cwd: folder, timeout: 120000 });
+function start(program, words, folder) {
+    const child = spawn(program, words, { cwd: folder, timeout: 600000 });
     const ended = once(child, "exit");
     let printed = "";
     child.stdout.on("data", (text) => (printed += text));
     child.stderr.on("data", (text) => (printed += text));
     return {
         prints: (pattern) => eventually(() => pattern.exec(printed) ?? assert.fail(`no ${pattern} in: ${printed}`)),
+        signal: (name) => child.kill(name),
         async stop() {
             child.kill();
             return (await ended)[0];
@@ -61,37 +77,82 @@ function startCommand(folder, words) {
     };
 }
 
-/**
- * A test with a folder and a page of its own. It fails if the page throws, breaks its content
- * policy or asks another host for anything, and if a command ends badly.
- */
-export function pageTest(name, body) {
+/** A folder, and the programs that run in it. */
+export class Rig {
+    #folder = mkdtempSync(join(tmpdir(), "quoin-"));
+    #runs = [];
+
+    write = (file, text) => writeFileSync(join(this.#folder, file), text);
+
+    /** Its `api` calls the program past the page, to play the game's part and to see what is true. */
+    async start(program, words) {
+        const run = start(program, words, this.#folder);
+        this.#runs.push(run);
+        const [, address, origin, token] = await run.prints(/inspect at ((\S+)#(\S+))\n/);
+        async function api(name, body = {}) {
+            const headers = { Authorization: `Bearer ${token}` };
+            const response = await fetch(`${origin}api/${name}`, { method: "POST", headers, body: JSON.stringify(body) });
+            const reply = await response.json();
+            assert.ok(response.ok, reply.error);
+            return reply;
+        }
+        return { ...run, address, api };
+    }
+
+    /** Fails if a program ends badly. */
+    async close() {
+        const statuses = await Promise.all(this.#runs.map((run) => run.stop()));
+        rmSync(this.#folder, { recursive: true });
+        assert.deepEqual(statuses, this.#runs.map(() => 0));
+    }
+
+    static shared() {
+        shared.push(new Rig());
+        return shared.at(-1);
+    }
+}
+
+async function openPage(device) {
+    const page = await browser.newPage(DEVICES[device]);
+    page.setDefaultTimeout(PATIENCE);
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+    page.on("request", (request) => new URL(request.url()).hostname === "127.0.0.1" || faults.push(request.url()));
+    await page.addInitScript(() => {
+        if (location.protocol === "http:") {
+            sessionStorage.clear();
+            history.replaceState(null, "");
+        }
+    });
+    return page;
+}
+
+/** It fails if the page throws, breaks its content policy or asks another host for anything. */
+export function deviceTest(name, device, body) {
     test(name, async () => {
-        const folder = mkdtempSync(join(tmpdir(), "quoin-"));
-        const page = await browser.newPage({ viewport: { width: 1300, height: 800 } });
-        const commands = [];
-        const faults = [];
-        page.setDefaultTimeout(PATIENCE);
-        page.on("pageerror", (error) => faults.push(error.stack));
-        page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-        page.on("request", (request) => new URL(request.url()).hostname === "127.0.0.1" || faults.push(request.url()));
-        const write = (file, text) => writeFileSync(join(folder, file), text);
-        async function inspect(...words) {
-            const command = startCommand(folder, [...words, "--inspect", "0"]);
-            commands.push(command);
-            const [, address] = await command.prints(/inspect at (\S+)\n/);
-            await page.goto(address);
-            return { ...command, address };
-        }
-        let statuses;
+        const page = device === "desk" ? (deskPage ??= await openPage(device)) : await openPage(device);
         try {
-            await body({ page, write, inspect });
+            await body(page);
         } finally {
-            await page.close();
-            statuses = await Promise.all(commands.map((command) => command.stop()));
-            rmSync(folder, { recursive: true });
-            assert.deepEqual(faults, []);
+            await (page === deskPage ? page.unrouteAll({ behavior: "ignoreErrors" }) : page.close());
         }
-        assert.deepEqual(statuses, commands.map(() => 0));
+        assert.deepEqual(faults.splice(0), []);
+    });
+}
+
+/** A test with a folder and runs of the command of its own. */
+export function pageTest(name, body) {
+    deviceTest(name, "desk", async (page) => {
+        const rig = new Rig();
+        async function inspect(...words) {
+            const run = await rig.start(process.env.QUOIN_COMMAND, [...words, "--inspect", "0"]);
+            await page.goto(run.address);
+            return run;
+        }
+        try {
+            await body({ page, write: rig.write, inspect });
+        } finally {
+            await rig.close();
+        }
     });
 }

@@ -1,6 +1,7 @@
 // The inspector's page, used as a person would use it.
 import assert from "node:assert/strict";
 import { eventually, pageTest, shows } from "./harness.js";
+import { cells, enter, field, goTo, notices, openTab, queryBox, title } from "./parts.js";
 
 const CAMP = `
 types:
@@ -37,22 +38,6 @@ function runCamp({ write, inspect }, ...options) {
     return inspect("run", "camp.yaml", "rules.lua", ...options);
 }
 
-const field = (page, name) => page.getByLabel(name, { exact: true });
-const cells = (page) => page.locator("#query-rows [role=cell]");
-const title = (page) => page.locator("#entity h2");
-const queryBox = (page) => page.getByRole("combobox", { name: "Query" });
-const openTab = (page, name) => page.getByRole("tab", { name }).click();
-
-async function enter(box, text) {
-    await box.fill(text);
-    await box.press("Enter");
-}
-
-async function goTo(page, path) {
-    await enter(field(page, "Go to an entity"), path);
-    await shows(title(page), path);
-}
-
 pageTest("a join shows a row for each result", async (rig) => {
     const { page } = rig;
     await runCamp(rig);
@@ -72,12 +57,8 @@ pageTest("editing a field changes the world, and a bad value does not", async (r
     await run.prints(/hp 99\n/);
     await shows(cells(page).filter({ hasText: /^(scout|99)$/ }), ["scout", "99"]);
     await enter(field(page, "Health.hp"), "lots");
-    await shows(page.getByRole("group", { name: "Health" }).getByRole("alert"), /lots/);
-    await eventually(async () => assert.equal(await field(page, "Health.hp").inputValue(), "99"));
-    await field(page, "Health.hp").fill("1");
+    await shows(notices(page), /^Set Health.hp of scout: .*lots/);
     await field(page, "Health.hp").press("Escape");
-    await enter(field(page, "Position.x"), "0.5");
-    await shows(page.locator("#entity .error"), []);
     assert.equal(await field(page, "Health.hp").inputValue(), "99");
 });
 
@@ -268,10 +249,10 @@ pageTest("the page says when its token is wrong, and when the program has ended"
     const { page } = rig;
     const run = await runCamp(rig);
     await page.goto(run.address.replace(/#.*/, "#0"));
-    await shows(page.locator("#trouble"), /token is missing or wrong/);
+    await shows(notices(page), /token is missing or wrong/);
     await shows(page.getByRole("treeitem"), []);
     await page.goto(run.address);
     await shows(page.locator("#tree .name"), ["camp", "scout"]);
     await run.stop();
-    await shows(page.locator("#trouble"), /program has ended/);
+    await shows(notices(page), /program has ended/);
 });

@@ -102,6 +102,46 @@ static void components_links_and_entities_come_and_go(void **state) {
     assert_false(qn_alive(at->world, at->ann));
 }
 
+static void an_edit_is_refused_unless_what_was_seen_still_holds(void **state) {
+    desk *at = *state;
+    ask(at, "set", "{" MIND "'path': ['route'], 'value': [{'x': 1e20}, {'x': 0.1}]}");
+    static const char *const cases[][3] = {
+        {"set", "{" ANN "'component': 'Score', 'exists': true}", "no longer has that Score"},
+        {"remove", "{" ANN "'component': 'Boss', 'exists': true}", "no longer has that Boss"},
+        {"set", "{" ANN "'component': 'Likes', 'target': 'camp/ann', 'exists': true}", "link"},
+        {"set", "{" ANN "'component': 'ChildOf', 'target': 'camp/ann', 'exists': false}", "has"},
+        {"set", "{" MIND "'exists': 1}", "true or false"},
+        {"set", "{" MIND "'expect': 1}", "expect.json must be a string"},
+        {"set", "{" MIND "'expect': {'json': '['}}", "cannot compare"},
+        {"set", "{" MIND "'expect': {'path': ['route', 2, 'x'], 'json': '0'}}", "has changed"},
+        {"erase",
+         "{" MIND "'path': ['route'], 'index': 0, 'expect': {'path': ['route', 0, 'x'], 'json': "
+         "'0.1'}}",
+         "has changed"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_denied(at, cases[i][0], cases[i][1], cases[i][2]);
+    }
+    assert_false(qn_has(at->world, at->ann, Score));
+    assert_int_equal(mind_of(at)->route.count, 2);
+    // JavaScript spells the number like this.
+    ask(at, "erase",
+        "{" MIND "'exists': true, 'path': ['route'], 'index': 0, 'expect': {'path': ['route', 0, "
+        "'x'], 'json': '100000000000000000000'}}");
+    assert_contains(printed(at, QN_ID(Mind)), "route: [{x: 0.1, y: 0}]");
+}
+
+static void a_link_is_retargeted_with_its_data(void **state) {
+    desk *at = *state;
+    assert_ok(qn_register(at->world, Body, .is = {.relation = true}));
+    ask(at, "set", "{" ANN "'component': 'Body', 'target': 'camp', 'value': {'mass': 3}}");
+    const char *move = "{" ANN "'component': 'Body', 'target': 'camp', 'to': 'camp/ann'}";
+    ask(at, "retarget", "%s", move);
+    assert_string_equal(printed(at, QN_ID(Body)), "{to: camp/ann, handle: 0, mass: 3}");
+    assert_denied(at, "retarget", move, "no longer has that Body link");
+    assert_denied(at, "retarget", "{" ANN "'component': 'Likes', 'target': 'camp'}", "one target");
+}
+
 static void a_component_that_is_off_is_shown_with_its_tag_and_can_be_edited(void **state) {
     desk *at = *state;
     assert_ok(qn_toggle(at->world, at->ann, Mind, false));
@@ -158,6 +198,7 @@ static void any_allocation_may_fail(void **state) {
         {"set", "{" MIND "'value': {'motto': 'new', 'route': [{}, {}]}}"},
         {"append", "{" MIND "'path': ['route']}"},
         {"erase", "{" MIND "'path': ['route'], 'index': 0}"},
+        {"set", "{" MIND "'exists': true, 'expect': {'path': ['route', 0, 'x'], 'json': '0'}}"},
         {"get", "{'entity': 'camp/ann'}"},
         {"tree", "{'open': ['camp']}"},
         {"query", "{'query': '*'}"},
@@ -212,6 +253,8 @@ int main(void) {
         DESK_TEST(a_bad_edit_changes_nothing),
         DESK_TEST(a_list_grows_and_shrinks),
         DESK_TEST(components_links_and_entities_come_and_go),
+        DESK_TEST(an_edit_is_refused_unless_what_was_seen_still_holds),
+        DESK_TEST(a_link_is_retargeted_with_its_data),
         DESK_TEST(a_component_that_is_off_is_shown_with_its_tag_and_can_be_edited),
         DESK_TEST(an_edit_is_an_ordinary_write),
         DESK_TEST(a_value_that_cannot_be_copied_is_edited_where_it_is),

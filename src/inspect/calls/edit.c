@@ -2,40 +2,14 @@
 // nothing, and observers and change filters see an ordinary write.
 #include "inspect/calls/calls.h"
 #include "inspect/core/path.h"
+#include "inspect/core/place.h"
 #include "sdk/core.h"
 
 #include <string.h>
 
-// An entity's component, or one of its links.
-typedef struct edit_target {
-    qn_entity entity;
-    const qn_component_info *info;
-    qn_entity target;
-} edit_target;
-
 typedef void value_editor(qn_call *call, qn_value_at inner);
 
-static bool find_place(qn_call *call, edit_target *at) {
-    const json_t *target = qn_call_argument(call, "target");
-    at->entity = qn_call_entity(call, qn_call_argument(call, "entity"), "entity");
-    at->info = qn_call_component(call, qn_call_argument(call, "component"), "component");
-    at->target = 0;
-    if (at->info != NULL && at->info->is.relation) {
-        at->target = qn_call_entity(call, target, "a relation's target");
-    } else if (at->info != NULL && target != NULL) {
-        qn_fail(call->world, QN_ERROR_INVALID, "%s is no relation, and takes no target",
-                at->info->name);
-    }
-    return at->info != NULL && !qn_call_failed(call);
-}
-
-static const void *read_place(const qn_world *world, edit_target at) {
-    size_t size = at.info->type->size;
-    return at.target != 0 ? qn_get_link_id(world, at.entity, at.info->component, at.target, size)
-                          : qn_get_id(world, at.entity, at.info->component, size);
-}
-
-static void *open_place(qn_world *world, edit_target at) {
+static void *open_place(qn_world *world, qn_edit_place at) {
     size_t size = at.info->type->size;
     if (at.target != 0) {
         return qn_get_link_mut_id(world, at.entity, at.info->component, at.target, size);
@@ -43,7 +17,7 @@ static void *open_place(qn_world *world, edit_target at) {
     return qn_get_mut_id(world, at.entity, at.info->component, size);
 }
 
-static qn_status write_place(qn_world *world, edit_target at, const void *value) {
+static qn_status write_place(qn_world *world, qn_edit_place at, const void *value) {
     size_t size = at.info->type->size;
     if (at.target != 0) {
         return qn_link_id(world, at.entity, at.info->component, at.target, size, value);
@@ -51,7 +25,17 @@ static qn_status write_place(qn_world *world, edit_target at, const void *value)
     return qn_set_id(world, at.entity, at.info->component, size, value);
 }
 
-static qn_value_at follow_path(qn_call *call, edit_target at, const void *value) {
+// Writes the copy unless the call has failed, and ends it either way.
+static void write_copy(qn_call *call, qn_edit_place at, void *copy) {
+    if (qn_call_failed(call) || write_place(call->world, at, copy) != QN_OK) {
+        qn_value_free(call->world, at.info->type, copy);
+        return;
+    }
+    // An observer may have registered the component again, which ends the type that it had.
+    qn_value_free_after_set(call->world, at.info->type, copy);
+}
+
+static qn_value_at follow_path(qn_call *call, qn_edit_place at, const void *value) {
     qn_value_at inner = qn_follow_path(call, (qn_value_at){at.info->type, (void *)value},
                                        qn_call_argument(call, "path"), 0);
     if (inner.type != NULL && inner.value == NULL) {
@@ -61,7 +45,7 @@ static qn_value_at follow_path(qn_call *call, edit_target at, const void *value)
 }
 
 // A value that cannot be copied, such as a physics body, has the one field replaced where it is.
-static void edit_in_place(qn_call *call, edit_target at, const void *old, value_editor *edit) {
+static void edit_in_place(qn_call *call, qn_edit_place at, const void *old, value_editor *edit) {
     qn_world *world = call->world;
     qn_value_at inner = follow_path(call, at, old);
     if (inner.value == NULL) {
@@ -91,12 +75,12 @@ static void edit_in_place(qn_call *call, edit_target at, const void *old, value_
 
 static void edit_place(qn_call *call, value_editor *edit) {
     qn_world *world = call->world;
-    edit_target at;
-    if (!find_place(call, &at)) {
+    qn_edit_place at;
+    if (!qn_edit_place_find(call, &at)) {
         return;
     }
     const qn_type *type = at.info->type;
-    const void *old = type->size > 0 ? read_place(world, at) : NULL;
+    const void *old = type->size > 0 ? qn_edit_place_read(world, at) : NULL;
     if (old != NULL && (type->traits & QN_TRAIT_UNIQUE)) {
         edit_in_place(call, at, old, edit);
         return;
@@ -114,12 +98,7 @@ static void edit_place(qn_call *call, value_editor *edit) {
     if (inner.value != NULL) {
         edit(call, inner);
     }
-    if (qn_call_failed(call) || write_place(world, at, copy) != QN_OK) {
-        qn_value_free(world, at.info->type, copy);
-        return;
-    }
-    // An observer may have registered the component again, which ends `type`.
-    qn_value_free_after_set(world, at.info->type, copy);
+    write_copy(call, at, copy);
 }
 
 static void overwrite(qn_call *call, qn_value_at inner) {
@@ -186,9 +165,32 @@ void qn_call_erase(qn_call *call) {
     edit_place(call, erase);
 }
 
+// With one target, linking to another is the whole move, so it is made or refused as one.
+void qn_call_retarget(qn_call *call) {
+    qn_world *world = call->world;
+    qn_edit_place at;
+    if (!qn_edit_place_find(call, &at)) {
+        return;
+    }
+    if (!at.info->is.relation || at.info->is.many) {
+        qn_fail(world, QN_ERROR_INVALID, "%s is no relation with one target", at.info->name);
+        return;
+    }
+    const void *data = qn_edit_place_read(world, at);
+    if (data == NULL) {
+        qn_fail(world, QN_ERROR_NOT_FOUND, "the entity no longer has that %s link", at.info->name);
+        return;
+    }
+    at.target = qn_call_entity(call, qn_call_argument(call, "to"), "to");
+    void *copy = qn_call_take(call, 1, at.info->type->size);
+    if (!qn_call_failed(call) && qn_value_copy(world, at.info->type, copy, data) == QN_OK) {
+        write_copy(call, at, copy);
+    }
+}
+
 void qn_call_remove(qn_call *call) {
-    edit_target at;
-    if (!find_place(call, &at)) {
+    qn_edit_place at;
+    if (!qn_edit_place_find(call, &at)) {
         return;
     }
     if (at.target != 0) {

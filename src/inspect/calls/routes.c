@@ -5,8 +5,11 @@
 typedef struct call_route {
     const char *name;
     qn_call_body *body;
-    const char *keys[8]; // of its arguments, and then null
+    const char *keys[10]; // of its arguments, and then null
 } call_route;
+
+// What qn_edit_place_find reads.
+#define PLACE "entity", "component", "target", "exists", "expect"
 
 static const call_route routes[] = {
     {"state", qn_call_state, {NULL}},
@@ -22,10 +25,11 @@ static const call_route routes[] = {
      qn_call_summary,
      {"query", "summary", "by", "sort", "descending", "offset", "limit"}},
     {"plot", qn_call_plot, {"x", "y", "query", "limit"}},
-    {"set", qn_call_set, {"entity", "component", "target", "path", "value"}},
-    {"append", qn_call_append, {"entity", "component", "target", "path", "value"}},
-    {"erase", qn_call_erase, {"entity", "component", "target", "path", "index"}},
-    {"remove", qn_call_remove, {"entity", "component", "target"}},
+    {"set", qn_call_set, {PLACE, "path", "value"}},
+    {"append", qn_call_append, {PLACE, "path", "value"}},
+    {"erase", qn_call_erase, {PLACE, "path", "index"}},
+    {"retarget", qn_call_retarget, {PLACE, "to"}},
+    {"remove", qn_call_remove, {PLACE}},
     {"despawn", qn_call_despawn, {"entity"}},
     {"schedules", qn_call_schedules, {NULL}},
     {"memory", qn_call_memory, {"offset", "limit"}},

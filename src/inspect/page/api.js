@@ -58,8 +58,9 @@
  */
 
 /**
- * @typedef {"pause" | "resume" | "step" | "set" | "append" | "erase" | "remove" | "despawn"} Command
- * @typedef {Replies & Record<Command, object>} Calls
+ * @typedef {"pause" | "resume" | "step"} Command
+ * @typedef {"set" | "append" | "erase" | "retarget" | "remove" | "despawn"} Edit
+ * @typedef {Replies & Record<Command | Edit, object>} Calls
  */
 
 export class Refusal extends Error {

@@ -1,7 +1,6 @@
 // The page as a whole: its header, tabs and splitters, and the loop that keeps it up to date.
 import { call } from "./api.js";
 import { byId, h, render } from "./dom.js";
-import { focusRetyped } from "./editor.js";
 import { refreshEntity } from "./entity.js";
 import { memory, network, reload, resources } from "./panels.js";
 import { chart, plot } from "./plot.js";
@@ -9,7 +8,7 @@ import { refreshQuery } from "./query.js";
 import { schedule } from "./schedule.js";
 import { count, counted, Rates } from "./show.js";
 import { refreshTree } from "./tree.js";
-import { command, complain, events, oneAtATime, world } from "./world.js";
+import { attempt, oneAtATime, PROGRAM, refreshers, world } from "./world.js";
 
 /** @import { Command, State } from "./api.js" */
 
@@ -23,11 +22,10 @@ let tab = sessionStorage.getItem("tab") ?? "Plot";
 let revision = -1;
 let seenReloads = 0;
 
-const refreshPanel = oneAtATime(async () => {
+const refreshPanel = oneAtATime("the panel", async () => {
     const key = tab;
     const content = await panels.get(key)?.();
     render(byId("panel"), h("div", { key }, content));
-    focusRetyped(byId("panel"));
     chart.draw();
 });
 
@@ -52,7 +50,7 @@ function drawHeader({ title, entities, tables, links, steps, paused, can_pause }
         class: name === "resume" && "urgent",
         disabled: !can_pause,
         title: !can_pause && "This program does not let the inspector pause it",
-        onclick: () => command(name).catch(complain),
+        onclick: () => attempt(label, () => call(name)),
     }, label);
     const rate = rates.of("steps", steps);
     document.title = `${title || "Inspector"} · Quoin`;
@@ -68,7 +66,7 @@ function drawHeader({ title, entities, tables, links, steps, paused, can_pause }
         button("Step", "step"));
 }
 
-const refreshAll = oneAtATime(async () => {
+const refreshAll = oneAtATime(PROGRAM, async () => {
     const state = await call("state").catch((error) => {
         document.body.classList.add("offline");
         throw error;
@@ -79,7 +77,6 @@ const refreshAll = oneAtATime(async () => {
         revision = state.revision;
     }
     document.body.classList.remove("offline");
-    render(byId("trouble"));
     drawHeader(state);
     drawTabs(state);
     await Promise.all([refreshTree(), refreshQuery(), refreshEntity(), refreshPanel()]);
@@ -114,7 +111,7 @@ async function keepUp() {
 for (const splitter of document.querySelectorAll(".splitter")) {
     makeDraggable(/** @type {HTMLElement} */ (splitter));
 }
-events.addEventListener("change", refreshAll);
+refreshers.push(refreshAll);
 // Another token is another run, whose handles mean other entities.
 addEventListener("hashchange", () => location.reload());
 keepUp();

@@ -32,8 +32,15 @@ function withdraw() {
 
 /** @param {string} word */
 function accept(word) {
-    const end = offer.start + input.value.slice(offer.start).search(/\W|$/);
-    input.setRangeText(word, offer.start, end, "end");
+    const caret = input.selectionEnd ?? 0;
+    const [next] = /^\w*/.exec(input.value.slice(caret)) ?? [""];
+    // What follows the caret is either the rest of this word, or another word that must stay apart.
+    const isRest = word.toLowerCase() === (input.value.slice(offer.start, caret) + next).toLowerCase();
+    if (isRest || next === "") {
+        input.setRangeText(word, offer.start, caret + next.length, "end");
+    } else {
+        input.setRangeText(`${word} `, offer.start, caret, "end");
+    }
     input.dispatchEvent(new Event("input"));
     withdraw();
 }

@@ -9,6 +9,8 @@
 
 /** @type {WeakMap<Node, Shape>} */
 const shapes = new WeakMap();
+/** @type {WeakMap<Node, Shape | undefined>} What each held element is to become */
+const held = new WeakMap();
 
 /**
  * @param {Content} content
@@ -20,7 +22,8 @@ function flatten(content) {
 
 /**
  * Beside HTML's attributes there are `key`, which tells siblings apart; `style`, as an object;
- * handlers such as `onclick`; and `value` and `checked`, which set the live state.
+ * handlers such as `onclick`; and `value` and `checked`, which set the live state. A text box with
+ * `autofocus` takes the focus when it appears.
  * @param {string} tag With classes, as in "span.dim"
  * @param {Record<string, any>} attributes
  * @param {...Content} children
@@ -59,11 +62,39 @@ function update(node, shape) {
         }
         return;
     }
+    if (held.has(node)) {
+        held.set(node, shape);
+        return;
+    }
     const old = shapes.get(node)?.attributes ?? {};
     shapes.set(node, shape);
     render(/** @type {Element} */ (node), shape.children);
     for (const name in { ...old, ...shape.attributes }) {
         assign(node, name, shape.attributes[name], old[name]);
+    }
+    if (shape.attributes.autofocus && !old.autofocus && node instanceof HTMLInputElement) {
+        node.focus();
+        node.select();
+    }
+}
+
+/**
+ * Keeps an element as it is now, with its handlers, so that they go on meaning what the user saw.
+ * It may still be removed.
+ * @param {Element} element
+ */
+export function hold(element) {
+    if (!held.has(element)) {
+        held.set(element, shapes.get(element));
+    }
+}
+
+/** @param {Element} element */
+export function release(element) {
+    const shape = held.get(element);
+    held.delete(element);
+    if (shape) {
+        update(element, shape);
     }
 }
 

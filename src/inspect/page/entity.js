@@ -1,32 +1,32 @@
 // The selected entity.
+import { listBox } from "./controls.js";
 import { byId, h, render } from "./dom.js";
-import { card, edit, focusRetyped, refusalOf } from "./editor.js";
+import { card } from "./editor.js";
+import { edit } from "./edits.js";
 import { note } from "./show.js";
-import { command, complain, events, lookUp, oneAtATime, ordinaryComponents, world } from "./world.js";
+import { events, lookUp, oneAtATime, ordinaryComponents, world } from "./world.js";
 
 /** @import { Handle } from "./api.js" */
 
 const pane = byId("entity");
 
-/** What was last chosen to be added. A relation waits as an empty card for its first target. */
+/** A relation that is to be added waits as an empty card for its first target. */
 let added = "";
 
-/** @param {Handle} entity @param {string[]} present */
-function adder(entity, present) {
-    /** @param {{target: HTMLSelectElement}} event */
-    const onchange = ({ target }) => {
-        added = target.value;
-        target.blur();
-        if (!world.components.get(added)?.relation) {
-            edit("set", { entity, component: added });
+/** @param {Handle} entity @param {string} path @param {string[]} present */
+function adder(entity, path, present) {
+    /** @param {string} component */
+    const add = async (component) => {
+        if (world.components.get(component)?.relation) {
+            added = component;
+            await refreshEntity();
+            return true;
         }
+        return component === "" || edit(`Add ${component} to ${path}`, "set", { entity, component });
     };
     const names = ordinaryComponents().map(({ name }) => name).filter((name) => !present.includes(name)).sort();
-    return h("div.card", { key: "add" },
-        h("select", { "aria-label": "Add a component", value: "", onchange },
-            h("option", { value: "" }, "Add a component…"),
-            names.map((name) => h("option", { key: name }, name))),
-        !present.includes(added) && refusalOf(entity, added));
+    return h("div.card.adder", { key: "add" }, listBox({ "aria-label": "Add a component", value: "" },
+        [h("option", { value: "" }, "Add a component…"), names.map((name) => h("option", { key: name }, name))], add));
 }
 
 /** @param {string} name */
@@ -34,7 +34,7 @@ function rank(name) {
     return name === "Name" ? 0 : world.components.get(name)?.relation ? 2 : 1;
 }
 
-export const refreshEntity = oneAtATime(async () => {
+export const refreshEntity = oneAtATime("the entity", async () => {
     const entity = world.selected;
     const found = entity && (await lookUp(entity));
     if (!entity || !found) {
@@ -48,7 +48,7 @@ export const refreshEntity = oneAtATime(async () => {
     }
     const names = [...values.keys()].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
     const onclick = () =>
-        confirm(`Despawn ${paths[entity]}, and what it owns?`) && command("despawn", { entity }).catch(complain);
+        confirm(`Despawn ${paths[entity]}, and what it owns?`) && edit(`Despawn ${paths[entity]}`, "despawn", { entity });
     render(pane,
         h("div.bar", {},
             h("h2", { title: paths[entity] }, paths[entity]),
@@ -57,10 +57,9 @@ export const refreshEntity = oneAtATime(async () => {
         h("div.scroller", { key: entity },
             names.map((name) => {
                 const component = world.components.get(name);
-                return component && card(entity, component, values.get(name), paths);
+                return component && card(entity, component, values.get(name), paths, values.has("IsResource"));
             }),
-            adder(entity, names)));
-    focusRetyped(pane);
+            adder(entity, paths[entity], names)));
 });
 
 events.addEventListener("select", () => {

@@ -17,7 +17,7 @@ export async function resources() {
         total === 0 && note("The world has no resources."),
         h("div.cards", {}, rows.map(({ name, entity, value }) => {
             const component = world.components.get(name);
-            return component && card(entity, component, value, paths);
+            return component && card(entity, component, value, paths, true);
         })),
         pagers.resources.buttons(total),
     ];

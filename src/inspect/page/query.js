@@ -85,7 +85,7 @@ function drawTable({ columns, rows: matches, total, paths }, offset) {
     render(byId("query-count"), counted(total, "match", "matches"));
 }
 
-export const refreshQuery = oneAtATime(async () => {
+export const refreshQuery = oneAtATime("the query", async () => {
     const typed = queryInput.value;
     const query = typed.trim() === "" ? "* except(Name ChildOf)" : typed;
     const window = rows.window();

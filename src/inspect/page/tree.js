@@ -1,9 +1,9 @@
 // The tree of entities.
-import { call } from "./api.js";
+import { call, reasonFor } from "./api.js";
 import { byId, h, render } from "./dom.js";
 import { Rows } from "./rows.js";
 import { count, isOmitted } from "./show.js";
-import { complain, events, lookUp, oneAtATime, select, world } from "./world.js";
+import { entityAt, events, lookUp, oneAtATime, select, world } from "./world.js";
 
 /** @import { Handle, TreeRow } from "./api.js" */
 
@@ -62,7 +62,7 @@ async function reveal(entity) {
     }
 }
 
-export const refreshTree = oneAtATime(async () => {
+export const refreshTree = oneAtATime("the tree", async () => {
     const wanted = mustReveal && world.selected;
     mustReveal = false;
     if (wanted && !shown.some((row) => row.entity === wanted && isInSight(row))) {
@@ -115,8 +115,6 @@ const find = /** @type {HTMLInputElement} */ (byId("find"));
 find.oninput = () => render(byId("find-error"));
 find.onkeydown = (event) => {
     if (event.key === "Enter") {
-        lookUp(find.value).then(
-            (found) => found ? select(found.entity) : render(byId("find-error"), "There is no such entity"),
-            complain);
+        entityAt(find.value).then(select, (error) => render(byId("find-error"), reasonFor(error)));
     }
 };

@@ -1,8 +1,12 @@
 // What the panels share: the world's types, the selection, and being kept up to date.
 import { call, reasonFor, Refusal } from "./api.js";
-import { byId, h, render } from "./dom.js";
+import { h } from "./dom.js";
+import { raise, settle } from "./notices.js";
+import { tidyPath } from "./text.js";
 
-/** @import { Command, Component, Handle, Paths } from "./api.js" */
+/** @import { Component, Handle, Paths } from "./api.js" */
+
+export const PROGRAM = "the program";
 
 export const world = {
     /** @type {Map<string, Component>} */
@@ -18,21 +22,60 @@ export function ordinaryComponents() {
     return [...world.components.values()].filter(({ name }) => name !== "QuoinScene" && name !== "IsResource");
 }
 
-/** It has "select", and "change" after each command. */
+/** It has "select". */
 export const events = new EventTarget();
 
-/** @param {unknown} error */
-export function complain(error) {
-    const reason = reasonFor(error);
-    render(byId("trouble"), reason[0].toUpperCase() + reason.slice(1));
+/** @type {(() => Promise<void>)[]} */
+export const refreshers = [];
+
+/** Resolves once the whole page shows the world as it is now, or has failed to. */
+export async function refresh() {
+    await Promise.all(refreshers.map((each) => each()));
+}
+
+/**
+ * Does what the user asked for, and says whether it worked. If not, a notice stays until the same
+ * thing works.
+ * @param {string} title Such as "Set Health.hp of scout"
+ * @param {() => Promise<unknown>} work
+ */
+export async function attempt(title, work) {
+    const source = `attempt ${title}`;
+    try {
+        await work();
+        settle(source);
+        return true;
+    } catch (error) {
+        raise(source, { title, reason: reasonFor(error), dismiss: () => settle(source) });
+        return false;
+    } finally {
+        await refresh();
+    }
+}
+
+/**
+ * Keeps a notice for as long as a part of the page cannot be brought up to date.
+ * @param {string} part @param {() => Promise<void>} work
+ */
+async function keepShowing(part, work) {
+    try {
+        await work();
+        settle(part);
+    } catch (error) {
+        // If the program is out of reach, one notice says so for all parts.
+        if (!(error instanceof Refusal && error.status === 0) || part === PROGRAM) {
+            raise(part, { title: `Cannot show ${part}`, reason: reasonFor(error) });
+        }
+    }
 }
 
 /**
  * Makes a function that runs `work`, or if that is under way, runs it once more afterwards. So
  * replies are shown in order, and requests never pile up behind a slow program.
+ * @param {string} part What it shows, such as "the tree"
  * @param {() => Promise<void>} work
  */
-export function oneAtATime(work) {
+export function oneAtATime(part, work) {
     /** @type {Promise<void> | null} */
     let running = null;
     let wanted = false;
@@ -40,7 +83,7 @@ export function oneAtATime(work) {
         try {
             while (wanted) {
                 wanted = false;
-                await work().catch(complain);
+                await keepShowing(part, work);
             }
         } finally {
             running = null;
@@ -50,15 +93,6 @@ export function oneAtATime(work) {
         wanted = true;
         return (running ??= run());
     };
-}
-
-/** @param {Command} name @param {object} [body] */
-export async function command(name, body) {
-    try {
-        await call(name, body);
-    } finally {
-        events.dispatchEvent(new Event("change"));
-    }
 }
 
 /**
@@ -72,6 +106,15 @@ export function lookUp(entity) {
         }
         throw error;
     });
+}
+
+/**
+ * The entity that a typed path names, or else a Refusal. A name may itself begin or end with a
+ * space, so the path is tidied only if it leads nowhere as it is.
+ * @param {string} path
+ */
+export async function entityAt(path) {
+    return ((await lookUp(path)) ?? (await call("get", { entity: tidyPath(path) }))).entity;
 }
 
 /** @param {Handle} entity */

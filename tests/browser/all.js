@@ -1,0 +1,3 @@
+// One process runs all the tests, so that they share a browser.
+import "./page.js";
+import "./edits.js";
