@@ -259,7 +259,9 @@ void server_step(server *s, double now) {
     set_running(s->game.world, running);
     qn_server_simulate(s->net);
     if (running) {
-        qn_step(s->game.world, STEP);
+        qn_inspector_note_step(s->inspector, qn_step(s->game.world, STEP));
+    } else if (s->paused) {
+        qn_inspector_halt(s->inspector, "the game is paused");
     }
     if (s->has_news) {
         s->has_news = false;

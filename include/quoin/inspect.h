@@ -43,6 +43,14 @@ QN_API qn_status qn_inspector_poll(qn_inspector *inspector, double wait);
 // host that never calls it cannot be paused. True for a null inspector.
 QN_API bool qn_inspector_take_step(qn_inspector *inspector);
 
+// Give it what each step returned. The page shows a failure, in the words of qn_last_error, until a
+// step succeeds after a reload or the user dismisses it.
+QN_API void qn_inspector_note_step(qn_inspector *inspector, qn_status status);
+
+// Says why the host itself takes no steps for now, which lasts until qn_inspector_take_step is next
+// called. Meanwhile the page's Step is refused, and not stored up. `reason` is copied.
+QN_API void qn_inspector_halt(qn_inspector *inspector, const char *reason);
+
 // These three make the report of the last reload. Give them to a watcher, with the inspector as its
 // context, or call them from callbacks of your own.
 QN_API void qn_inspector_on_change(const qn_scene_change *change, void *inspector);
@@ -50,6 +58,7 @@ QN_API void qn_inspector_on_problem(const qn_scene_problem *problem, void *inspe
 QN_API void qn_inspector_on_reload(qn_scene scene, qn_status status, void *inspector);
 
 // Reports the reload of a file that is no scene, such as a script. `error` is null on success.
+// The page shows a file's failure, a scene's too, until that file is reloaded or it is dismissed.
 QN_API void qn_inspector_note_file(qn_inspector *inspector, const char *path, const char *error);
 
 QN_END_DECLARATIONS

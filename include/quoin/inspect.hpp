@@ -27,6 +27,14 @@ class inspector : public detail::owning<qn_inspector, qn_inspector_destroy> {
     bool take_step() noexcept {
         return qn_inspector_take_step(c_ptr());
     }
+    // Lets the page show that a step has failed, and that a later one has not.
+    void note_step(qn_status status) noexcept {
+        qn_inspector_note_step(c_ptr(), status);
+    }
+    // Says why the program takes no steps, until the next take_step.
+    void halt(const char *reason) noexcept {
+        qn_inspector_halt(c_ptr(), reason);
+    }
 };
 
 } // namespace quoin

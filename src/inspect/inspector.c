@@ -88,6 +88,7 @@ bool qn_inspector_take_step(qn_inspector *inspector) {
         return true;
     }
     inspector->can_pause = true;
+    inspector->is_halted = false;
     if (inspector->is_paused && inspector->steps_granted == 0) {
         return false;
     }
@@ -96,4 +97,20 @@ bool qn_inspector_take_step(qn_inspector *inspector) {
     }
     inspector->steps++;
     return true;
+}
+
+void qn_inspector_note_step(qn_inspector *inspector, qn_status status) {
+    if (inspector != NULL) {
+        const char *error = status != QN_OK ? qn_last_error(inspector->world)->message : NULL;
+        qn_failures_note_step(&inspector->failures, error);
+    }
+}
+
+void qn_inspector_halt(qn_inspector *inspector, const char *reason) {
+    if (inspector != NULL) {
+        inspector->is_halted = true;
+        inspector->steps_granted = 0;
+        (void)snprintf(inspector->halt_reason, sizeof inspector->halt_reason, "%s",
+                       reason != NULL ? reason : "");
+    }
 }

@@ -1,3 +1,4 @@
 // One process runs all the tests, so that they share a browser.
 import "./page.js";
 import "./edits.js";
+import "./failures.js";

@@ -55,7 +55,7 @@ static void run(qn_world *world, qn_inspector *inspector, qn_watcher *watcher) {
         qn_inspector_poll(inspector, 1.0 / 60);
         qn_watcher_poll(watcher, now());
         if (qn_inspector_take_step(inspector)) {
-            qn_step(world, 1.0 / 60);
+            qn_inspector_note_step(inspector, qn_step(world, 1.0 / 60));
         }
     }
 }

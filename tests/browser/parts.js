@@ -38,3 +38,12 @@ export async function fallBehind(page) {
     await eventually(() => waiting > 0 || Promise.reject(new Error("the page has stopped asking")));
     return catchUp;
 }
+
+/** Whether all of an element lies within the window, with nothing over its middle. */
+export function isInSight(locator) {
+    return locator.evaluate((element) => {
+        const { left, right, top, bottom } = element.getBoundingClientRect();
+        const isWithin = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+        return isWithin && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+    });
+}

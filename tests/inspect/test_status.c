@@ -24,12 +24,52 @@ static void a_paused_host_takes_only_the_steps_that_it_is_given(void **state) {
     assert_true(qn_inspector_take_step(at->inspector));
 }
 
+static void a_halted_host_stores_up_no_steps(void **state) {
+    desk *at = *state;
+    ask(at, "step", "{}");
+    qn_inspector_halt(at->inspector, "at tea");
+    assert_denied(at, "step", "{}", "at tea");
+    ask(at, "state", "{}");
+    assert_part(at, "halted", "'at tea'");
+    assert_false(qn_inspector_take_step(at->inspector));
+    ask(at, "state", "{}");
+    assert_part(at, "halted", "null");
+}
+
+static void failures_are_kept_by_source(void **state) {
+    desk *at = *state;
+    qn_inspector_note_file(at->inspector, "a.lua", "first");
+    qn_inspector_note_file(at->inspector, "b.lua", NULL);
+    qn_inspector_note_step(at->inspector, qn_fail(at->world, QN_ERROR_STATE, "stuck"));
+    assert_reported(&at->home, QN_ERROR_STATE, "stuck");
+    qn_inspector_note_step(at->inspector, QN_OK);
+    qn_inspector_note_file(at->inspector, "a.lua", "second");
+    ask(at, "state", "{}");
+    assert_part(at, "failures",
+                "[{'id':1,'path':'a.lua','message':'second'},"
+                "{'id':2,'path':null,'message':'stuck'}]");
+    qn_inspector_note_file(at->inspector, "a.lua", NULL);
+    qn_inspector_note_step(at->inspector, QN_OK);
+    ask(at, "state", "{}");
+    assert_part(at, "failures", "[]");
+
+    for (char name[] = "A"; name[0] < 'A' + 40; name[0]++) {
+        qn_inspector_note_file(at->inspector, name, "broken");
+    }
+    ask(at, "dismiss", "{'id': 11}");
+    ask(at, "state", "{}");
+    assert_int_equal(json_array_size(part_at(at, "failures")), 31);
+    assert_part(at, "failures.0.path", "'J'");
+}
+
 static void a_null_inspector_is_ignored(void **state) {
     (void)state;
     assert_true(qn_inspector_take_step(NULL));
     assert_ok(qn_inspector_poll(NULL, 1000));
     assert_string_equal(qn_inspector_url(NULL), "");
     qn_inspector_on_reload((qn_scene){0}, QN_OK, NULL);
+    qn_inspector_note_step(NULL, QN_ERROR_STATE);
+    qn_inspector_halt(NULL, NULL);
     qn_inspector_destroy(NULL);
 }
 
@@ -148,6 +188,8 @@ static void the_report_is_of_the_last_reload_alone(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(a_paused_host_takes_only_the_steps_that_it_is_given),
+        DESK_TEST(a_halted_host_stores_up_no_steps),
+        DESK_TEST(failures_are_kept_by_source),
         DESK_TEST(a_null_inspector_is_ignored),
         DESK_TEST(schedules_come_as_graphs),
         DESK_TEST(memory_comes_largest_first),

@@ -84,6 +84,7 @@ static bool idle(runner *all) {
 // A script's mistake would fail every step, so they wait for the edit that mends it.
 static void wait_for_edit(runner *all) {
     (void)fputs("quoin: paused until a file changes\n", stderr);
+    qn_inspector_halt(all->inspector, "waiting for a file to change");
     while (!pace_interrupted() && !idle(all)) {
     }
     all->work.failed = pace_interrupted();
@@ -132,6 +133,8 @@ static void run_steps(runner *all, const command_arguments *arguments, const dou
         } else {
             work->failed = true;
         }
+        qn_inspector_note_step(all->inspector,
+                               work->failed ? qn_last_error(work->world)->status : QN_OK);
         if (work->failed && !watches) {
             return;
         }

@@ -6,7 +6,7 @@
 
 typedef void qn_call_body(qn_call *call);
 
-qn_call_body qn_call_state, qn_call_pause, qn_call_resume, qn_call_step;
+qn_call_body qn_call_state, qn_call_pause, qn_call_resume, qn_call_step, qn_call_dismiss;
 qn_call_body qn_call_schedules, qn_call_memory, qn_call_network, qn_call_reload;
 qn_call_body qn_call_types, qn_call_get, qn_call_resources, qn_call_tree;
 qn_call_body qn_call_query, qn_call_summary, qn_call_plot;

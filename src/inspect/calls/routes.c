@@ -16,6 +16,7 @@ static const call_route routes[] = {
     {"pause", qn_call_pause, {NULL}},
     {"resume", qn_call_resume, {NULL}},
     {"step", qn_call_step, {NULL}},
+    {"dismiss", qn_call_dismiss, {"id"}},
     {"types", qn_call_types, {NULL}},
     {"tree", qn_call_tree, {"open", "find", "offset", "limit"}},
     {"get", qn_call_get, {"entity"}},

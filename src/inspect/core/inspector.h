@@ -2,6 +2,7 @@
 #ifndef QUOIN_INSPECT_CORE_INSPECTOR_H
 #define QUOIN_INSPECT_CORE_INSPECTOR_H
 
+#include "inspect/core/failures.h"
 #include "inspect/core/kept_query.h"
 
 #include <quoin/inspect.h>
@@ -50,12 +51,15 @@ struct qn_inspector {
     bool was_active; // the web server's last round took a connection or some of a request
     bool can_pause;  // the host has asked whether to step
     bool is_paused;
+    bool is_halted; // by the host
+    char halt_reason[QN_KEPT_TEXT];
     uint64_t steps;
     uint64_t steps_granted; // while paused
     qn_error error;         // the first of the request that is being answered
     qn_kept_query table;
     qn_kept_query plot;
     qn_reload_report reload;
+    qn_failure_list failures;
 };
 
 #endif

@@ -55,6 +55,7 @@ void qn_inspector_note_file(qn_inspector *inspector, const char *path, const cha
         keep_problem(report, error);
     }
     KEEP(report->path, path);
+    qn_failures_note_file(&inspector->failures, report->path, error);
     report->failed = error != NULL;
     report->time = time(NULL);
     report->is_open = false;

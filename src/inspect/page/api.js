@@ -19,7 +19,9 @@
  * @typedef {{name: string, relation: boolean, many: boolean, symmetric: boolean, sparse: boolean,
  *   transient: boolean, type: Type}} Component
  * @typedef {{title: string, can_pause: boolean, paused: boolean, steps: number, entities: number,
- *   tables: number, links: number, revision: number, reloads: number, reload_failed: boolean}} State
+ *   tables: number, links: number, revision: number, reloads: number, reload_failed: boolean,
+ *   halted: string | null, failures: Failure[]}} State
+ * @typedef {{id: number, path: string | null, message: string}} Failure
  * @typedef {{entity: Handle, name: string | null, depth: number, children: number,
  *   components: string[]}} TreeRow
  * @typedef {{label: string, component: string | null}} Column
@@ -58,7 +60,7 @@
  */
 
 /**
- * @typedef {"pause" | "resume" | "step"} Command
+ * @typedef {"pause" | "resume" | "step" | "dismiss"} Command
  * @typedef {"set" | "append" | "erase" | "retarget" | "remove" | "despawn"} Edit
  * @typedef {Replies & Record<Command | Edit, object>} Calls
  */
@@ -71,6 +73,14 @@ export class Refusal extends Error {
     }
 }
 
+let unanswered = 0;
+let silentSince = 0;
+
+/** For how many seconds calls have been waiting without any answer. */
+export function silence() {
+    return unanswered > 0 ? (performance.now() - silentSince) / 1000 : 0;
+}
+
 /**
  * Throws a Refusal, whose status is zero if the program is out of reach.
  * @template {keyof Calls} Name
@@ -80,6 +90,9 @@ export class Refusal extends Error {
  */
 export async function call(name, body = {}) {
     let response, reply;
+    if (unanswered++ === 0) {
+        silentSince = performance.now();
+    }
     try {
         response = await fetch(`api/${name}`, {
             method: "POST",
@@ -89,6 +102,9 @@ export async function call(name, body = {}) {
         reply = await response.json();
     } catch {
         throw new Refusal(0, "the program has ended, or is out of reach");
+    } finally {
+        unanswered--;
+        silentSince = performance.now();
     }
     if (!response.ok) {
         throw new Refusal(response.status, reply.error);

@@ -1,23 +1,22 @@
-// The page as a whole: its header, tabs and splitters, and the loop that keeps it up to date.
+// The page as a whole: its tabs and splitters, and the loop that keeps it up to date.
 import { call } from "./api.js";
 import { byId, h, render } from "./dom.js";
 import { refreshEntity } from "./entity.js";
+import { drawHeader, showFailures } from "./header.js";
 import { memory, network, reload, resources } from "./panels.js";
 import { chart, plot } from "./plot.js";
 import { refreshQuery } from "./query.js";
 import { schedule } from "./schedule.js";
-import { count, counted, Rates } from "./show.js";
 import { refreshTree } from "./tree.js";
-import { attempt, oneAtATime, PROGRAM, refreshers, world } from "./world.js";
+import { oneAtATime, PROGRAM, refreshers, world } from "./world.js";
 
-/** @import { Command, State } from "./api.js" */
+/** @import { State } from "./api.js" */
 
 const REST = 150; // milliseconds between two rounds of requests
 
 const panels = new Map(Object.entries({
     Plot: plot, Schedule: schedule, Resources: resources, Memory: memory, Network: network, Reload: reload,
 }));
-const rates = new Rates();
 let tab = sessionStorage.getItem("tab") ?? "Plot";
 let revision = -1;
 let seenReloads = 0;
@@ -30,9 +29,10 @@ const refreshPanel = oneAtATime("the panel", async () => {
 });
 
 /** @param {State} state */
-function drawTabs({ reloads, reload_failed }) {
+function drawTabs({ reloads, failures }) {
     seenReloads = tab === "Reload" ? reloads : seenReloads;
-    const news = (reload_failed || reloads > seenReloads) && h("span.dot", { class: reload_failed ? "bad" : "good" });
+    const hasFailed = reloads > 0 && failures.length > 0;
+    const news = (hasFailed || reloads > seenReloads) && h("span.dot", { class: hasFailed ? "bad" : "good" });
     render(byId("tabs"), [...panels.keys()].map((name) => {
         const onclick = () => {
             sessionStorage.setItem("tab", (tab = name));
@@ -41,29 +41,6 @@ function drawTabs({ reloads, reload_failed }) {
         return h("button", { role: "tab", "aria-selected": String(name === tab), onclick },
             name, name === "Reload" && news);
     }));
-}
-
-/** @param {State} state */
-function drawHeader({ title, entities, tables, links, steps, paused, can_pause }) {
-    /** @param {string} label @param {Command} name */
-    const button = (label, name) => h("button", {
-        class: name === "resume" && "urgent",
-        disabled: !can_pause,
-        title: !can_pause && "This program does not let the inspector pause it",
-        onclick: () => attempt(label, () => call(name)),
-    }, label);
-    const rate = rates.of("steps", steps);
-    document.title = `${title || "Inspector"} · Quoin`;
-    render(byId("header"),
-        h("img", { src: "icon.svg", alt: "", width: 18, height: 18 }),
-        h("h1", {}, "Quoin"),
-        h("span.title", {}, title),
-        h("span.dim.grow", {},
-            `${counted(entities, "entity", "entities")} · ${counted(tables, "table")} · ${counted(links, "link")}`),
-        can_pause && h("span.dim", { id: "steps" }, `step ${count(steps)}`,
-            paused ? " · paused" : rate !== null && ` · ${Math.round(rate)} a second`),
-        paused ? button("Resume", "resume") : button("Pause", "pause"),
-        button("Step", "step"));
 }
 
 const refreshAll = oneAtATime(PROGRAM, async () => {
@@ -77,7 +54,9 @@ const refreshAll = oneAtATime(PROGRAM, async () => {
         revision = state.revision;
     }
     document.body.classList.remove("offline");
-    drawHeader(state);
+    world.state = state;
+    drawHeader();
+    showFailures(state.failures);
     drawTabs(state);
     await Promise.all([refreshTree(), refreshQuery(), refreshEntity(), refreshPanel()]);
 });

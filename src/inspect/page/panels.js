@@ -74,6 +74,19 @@ export async function network() {
     ];
 }
 
+/**
+ * A file that loads may still leave the game broken, so green is only for when nothing is.
+ * @param {boolean} failed
+ */
+function verdict(failed) {
+    if (failed) {
+        return h("b.bad", {}, "Could not reload ");
+    }
+    return world.state?.failures.length
+        ? [h("b.bad", {}, "Failures remain. "), "Reloaded "]
+        : h("b.good", {}, "Reloaded ");
+}
+
 /** @returns {Promise<Content>} */
 export async function reload() {
     const report = await call("reload");
@@ -86,7 +99,7 @@ export async function reload() {
     const unlisted = total - changes.length - problems.length;
     return [
         note(
-            h("b", { class: report.failed ? "bad" : "good" }, report.failed ? "Could not reload " : "Reloaded "),
+            verdict(report.failed),
             h("b", {}, report.path || "a scene"),
             ` at ${new Date(report.time * 1000).toLocaleTimeString()}`,
             counts.map(([kind, each]) => h("span.badge", {}, `${count(each)} ${kind}`))),

@@ -4,11 +4,13 @@ import { h } from "./dom.js";
 import { raise, settle } from "./notices.js";
 import { tidyPath } from "./text.js";
 
-/** @import { Component, Handle, Paths } from "./api.js" */
+/** @import { Component, Handle, Paths, State } from "./api.js" */
 
 export const PROGRAM = "the program";
 
 export const world = {
+    /** @type {State | null} */
+    state: null,
     /** @type {Map<string, Component>} */
     components: new Map(),
     /** @type {Handle | null} */

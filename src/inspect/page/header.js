@@ -1,0 +1,81 @@
+// The header: how the program is doing, and the buttons that pause it.
+import { call, silence } from "./api.js";
+import { byId, h, render } from "./dom.js";
+import { raise, settle } from "./notices.js";
+import { count, counted, Rates } from "./show.js";
+import { attempt, world } from "./world.js";
+
+/** @import { Command, Failure, State } from "./api.js" */
+
+const LONGEST_SILENCE = 2; // seconds
+
+const rates = new Rates();
+/** @type {Failure[]} */
+let raised = [];
+
+/** @param {Failure[]} failures */
+export function showFailures(failures) {
+    for (const { id } of raised.filter((old) => !failures.some(({ id }) => id === old.id))) {
+        settle(`failure ${id}`);
+    }
+    for (const { id, path, message } of failures) {
+        raise(`failure ${id}`, {
+            title: path === null ? "A step failed" : `Could not reload ${path || "a scene"}`,
+            reason: message,
+            dismiss: () => attempt("Dismiss", () => call("dismiss", { id })),
+        });
+    }
+    raised = failures;
+}
+
+/** @param {State} state @param {boolean} isSilent */
+function paceOf({ steps, paused, halted }, isSilent) {
+    if (isSilent) {
+        return h("span.bad", {}, " · no answer");
+    }
+    if (halted !== null) {
+        return h("span.bad", {}, ` · halted: ${halted}`);
+    }
+    const rate = rates.of("steps", steps);
+    return paused ? " · paused" : rate !== null && ` · ${Math.round(rate)} a second`;
+}
+
+export function drawHeader() {
+    const { state } = world;
+    if (!state) {
+        return;
+    }
+    const { title, entities, tables, links, steps, paused, can_pause, halted } = state;
+    const isSilent = silence() >= LONGEST_SILENCE;
+    /** @param {string} label @param {Command} name */
+    const button = (label, name) => h("button", {
+        class: name === "resume" && "urgent",
+        disabled: !can_pause || (name === "step" && (halted !== null || isSilent)),
+        title: !can_pause && "This program does not let the inspector pause it",
+        onclick: () => attempt(label, () => call(name)),
+    }, label);
+    document.title = `${title || "Inspector"} · Quoin`;
+    render(byId("header"),
+        h("img", { src: "icon.svg", alt: "", width: 18, height: 18 }),
+        h("h1", {}, "Quoin"),
+        h("span.title", {}, title),
+        h("span.dim.grow", {},
+            `${counted(entities, "entity", "entities")} · ${counted(tables, "table")} · ${counted(links, "link")}`),
+        can_pause && h("span.dim", { id: "steps" }, `step ${count(steps)}`, paceOf(state, isSilent)),
+        h("span.buttons", {},
+            paused ? button("Resume", "resume") : button("Pause", "pause"),
+            button("Step", "step")));
+}
+
+// A program that hangs keeps its connections open, so no call fails. They just take for ever.
+setInterval(() => {
+    const isSilent = silence() >= LONGEST_SILENCE;
+    document.body.classList.toggle("silent", isSilent);
+    if (isSilent) {
+        const reason = "the program hangs, is busy or is stopped in a debugger, and what you see is out of date";
+        raise("silence", { title: "No answer", reason });
+        drawHeader();
+    } else {
+        settle("silence");
+    }
+}, 250);
