@@ -52,6 +52,7 @@ typedef struct qn_net_stats {
     size_t entities;
     size_t backlog;   // of a peer: the entities that its last write had no room for
     double link_rate; // the bytes a second that the link is taken to carry from this end
+    uint64_t number;  // of a peer, for display: from 1, in the order in which they first read
 } qn_net_stats;
 
 // The server

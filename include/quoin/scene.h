@@ -64,6 +64,9 @@ typedef struct qn_scene_change {
     const char *key;        // the entity's key in the scene; null if it is not the scene's
     qn_component component; // with its name; null for a spawn and a despawn
     qn_entity target;       // of a link
+    // Of a reload's QN_SCENE_SET: bit N is set if the type's field N was changed. Bit 63 stands for
+    // all the later fields too.
+    uint64_t fields;
 } qn_scene_change;
 
 // Callbacks must not call into the world, except that `on_change` may read it.

@@ -2,3 +2,4 @@
 import "./page.js";
 import "./edits.js";
 import "./failures.js";
+import "./figures.js";

@@ -180,7 +180,7 @@ pageTest("the schedule, the memory and the plot show the world", async (rig) => 
     const canvas = page.getByRole("img", { name: "Health.hp against Position.x" });
     const { width, height } = await canvas.boundingBox();
     // A lone point is in the middle of what the axes' labels leave.
-    await canvas.click({ position: { x: width / 2 + 23, y: height / 2 - 12 } });
+    await canvas.click({ position: { x: width / 2 + 32, y: height / 2 - 12 } });
     await shows(title(page), "camp/chief");
 
     await openTab(page, "Schedule");
@@ -224,7 +224,7 @@ pageTest("the last reload is reported, and new types are picked up", async (rig)
     await openTab(page, "Reload");
     const wider = CAMP.replace("{hp: i32}", "{hp: i32, max: {type: i32, default: 7}}");
     write("camp.yaml", wider.replace(/Health: (\d)0/g, "Health: [$1]"));
-    await shows(page.locator("#panel"), /Reloaded camp.yaml.*1 migrate/);
+    await shows(page.locator("#panel"), /Reloaded camp.yaml.*1 migrate.*hp: i32, max: i32/);
     assert.equal(await field(page, "Health.max").inputValue(), "7");
     write("camp.yaml", CAMP.replace("Health: 20", "Helth: 20"));
     await shows(page.locator("#panel .error"), /^camp.yaml:14:11: unknown component 'Helth'/);
@@ -235,14 +235,18 @@ pageTest("the last reload is reported, and new types are picked up", async (rig)
 pageTest("a server and its mirror both show their traffic by component", async (rig) => {
     const { page, inspect } = rig;
     const server = await runCamp(rig, "--serve", "0");
-    await inspect("connect", (await server.prints(/serving on port (\d+)\n/))[1]);
+    const [, port] = await server.prints(/serving on port (\d+)\n/);
+    const first = await inspect("connect", port);
+    await eventually(async () => assert.equal((await server.api("network")).total, 1));
+    await inspect("connect", port);
     await shows(page.locator("#tree .name"), /scout/);
     assert.ok(await page.getByRole("button", { name: "Pause" }).isDisabled());
     await openTab(page, "Network");
-    await shows(page.locator("#panel td"), /^server\njoined\n[^]*\nClock\n[^]*\nHealth\n/);
+    await shows(page.locator("#panel td"), /^server\njoined\n(not measured|[1-9][\d.]* .?s)\n[^]*\nClock\n[^]*\nHealth\n/);
+    await first.stop();
     await page.goto(server.address);
     await openTab(page, "Network");
-    await shows(page.locator("#panel td"), /^client 1\njoined\n[^]*\nClock\n[1-9]\d* B\/s\n/);
+    await shows(page.locator("#panel td"), /^client 2\njoined\n[1-9][\d.]* .?s\n[^]*\nClock\n[1-9]\d* B\/s\n/);
 });
 
 pageTest("the page says when its token is wrong, and when the program has ended", async (rig) => {

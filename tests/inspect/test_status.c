@@ -3,6 +3,8 @@
 
 #include "support/folder.h"
 
+#include <quoin/prefab.h>
+
 static void a_paused_host_takes_only_the_steps_that_it_is_given(void **state) {
     desk *at = *state;
     ask(at, "state", "{}");
@@ -172,7 +174,8 @@ static void the_report_is_of_the_last_reload_alone(void **state) {
     assert_part(at, "path", "'level.yaml'");
     assert_part(at, "counts", "{'set':1}");
     assert_part(at, "changes.0",
-                "{'kind':'set','entity':'%s','key':'imp','component':'Score','target':null}",
+                "{'kind':'set','entity':'%s','key':'imp','component':'Score','target':null,"
+                "'fields':'points: 2'}",
                 HANDLE(qn_lookup(at->world, 0, "imp")));
     reload(at, scene, "entities: {imp: {Scor: 3}}");
     assert_reported(&at->home, qn_last_error(at->world)->status, "Scor");
@@ -185,6 +188,27 @@ static void the_report_is_of_the_last_reload_alone(void **state) {
     assert_part(at, "problems", "[]");
 }
 
+static void a_reload_lists_the_fields_that_it_wrote(void **state) {
+    desk *at = *state;
+    qn_scene scene;
+    write_file("level.yaml", "entities: {imp: {Position: [1, 2], Likes: [{to: imp, weight: 1}]}}");
+    assert_ok(qn_scene_load(at->world, &(qn_scene_desc){.path = "level.yaml"}, &scene));
+    reload(at, scene, "entities: {imp: {Position: [1, 5], Likes: [{to: imp, weight: 3}]}}");
+    assert_part(at, "changes.0.fields", "'y: 5'");
+    assert_part(at, "changes.1.fields", "'weight: 3'");
+
+    write_file("imp.yaml", "entities: {imp: {Position: [1, 2]}}");
+    qn_scene_desc desc = {.path = "imp.yaml", .live = true};
+    qn_prefab *prefab = qn_prefab_load(at->world, &desc);
+    assert_true(qn_prefab_spawn(at->world, prefab) != 0);
+    write_file("imp.yaml", "entities: {imp: {Position: [1, 7]}}");
+    desc = (qn_scene_desc){.on_change = qn_inspector_on_change, .context = at->inspector};
+    assert_ok(qn_prefab_reload(prefab, &desc));
+    ask(at, "reload", "{}");
+    assert_part(at, "changes.0.fields", "'y: 7'");
+    qn_prefab_destroy(prefab);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(a_paused_host_takes_only_the_steps_that_it_is_given),
@@ -195,6 +219,7 @@ int main(void) {
         DESK_TEST(memory_comes_largest_first),
         DESK_TEST(traffic_is_shown_by_component_at_both_ends),
         DESK_TEST(the_report_is_of_the_last_reload_alone),
+        DESK_TEST(a_reload_lists_the_fields_that_it_wrote),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

@@ -8,6 +8,7 @@ static json_t *describe_connection(qn_call *call, const qn_peer *peer) {
         peer != NULL ? qn_peer_get_stats(peer) : qn_client_get_stats(call->inspector->client);
     json_t *row = json_object();
     qn_reply_set(reply, row, "to", qn_reply_text(reply, peer != NULL ? "client" : "server"));
+    qn_reply_set(reply, row, "number", qn_reply_count(stats.number));
     qn_reply_set(reply, row, "state", qn_reply_text(reply, qn_net_state_name(stats.state)));
     qn_reply_set(reply, row, "round_trip", qn_reply_real(reply, stats.round_trip));
     qn_reply_set(reply, row, "entities", qn_reply_count(stats.entities));

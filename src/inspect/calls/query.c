@@ -108,6 +108,7 @@ void qn_call_query(qn_call *call) {
             qn_reply_append(reply, rows, describe_row(&view, &it, row - total));
         }
     }
+    qn_reply_add(reply, "text", qn_reply_text(reply, qn_query_text(query)));
     qn_reply_add(reply, "columns", columns);
     qn_reply_add(reply, "rows", rows);
     qn_reply_add(reply, "total", qn_reply_count(total));

@@ -8,6 +8,7 @@ static json_t *describe_change(qn_reply *reply, const qn_kept_change *change) {
     qn_reply_set(reply, row, "key", qn_reply_text(reply, change->key));
     qn_reply_set(reply, row, "component", qn_reply_text(reply, change->component));
     qn_reply_set(reply, row, "target", qn_reply_reference(reply, change->target));
+    qn_reply_set(reply, row, "fields", qn_reply_text(reply, change->fields));
     return row;
 }
 

@@ -14,6 +14,23 @@ typedef struct schedule_listing {
     json_t *systems;
 } schedule_listing;
 
+// Null if it is not skipped.
+static const char *describe_skip(qn_skip skip) {
+    static const char *const reasons[] = {
+        [QN_SKIP_DISABLED] = "it is disabled",
+        [QN_SKIP_MODULE] = "its module is off",
+        [QN_SKIP_NO_SET] = "its set was removed",
+        [QN_SKIP_BROKEN] = "its queries no longer bind",
+        [QN_SKIP_SET] = "its set did not run",
+        [QN_SKIP_TRANSITION] = "it waits for a change of state",
+        [QN_SKIP_STATE] = "it is for another state",
+        [QN_SKIP_TIMER] = "it waits for its timer",
+        [QN_SKIP_WHEN] = "its condition has no match",
+        [QN_SKIP_RESOURCE] = "a resource is absent or does not match",
+    };
+    return (size_t)skip < sizeof reasons / sizeof *reasons ? reasons[skip] : NULL;
+}
+
 static void add_system(const qn_schedule_node *node, void *context) {
     const schedule_listing *listing = context;
     qn_reply *reply = listing->reply;
@@ -27,6 +44,8 @@ static void add_system(const qn_schedule_node *node, void *context) {
     qn_reply_set(reply, system, "traits", describe_words(reply, node->traits));
     qn_reply_set(reply, system, "queries", describe_words(reply, node->queries));
     qn_reply_set(reply, system, "when", qn_reply_text(reply, node->when));
+    qn_reply_set(reply, system, "skipped",
+                 qn_reply_text(reply, describe_skip(node->system.skipped)));
     qn_reply_set(reply, system, "waits", json_array());
     qn_reply_append(reply, listing->systems, system);
 }

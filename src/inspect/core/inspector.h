@@ -23,6 +23,7 @@ typedef struct qn_kept_change {
     qn_entity target;
     char key[QN_KEPT_TEXT];
     char component[QN_MAX_NAME + 1];
+    char fields[QN_KEPT_TEXT]; // as "hp: 30, max: 50"
 } qn_kept_change;
 
 // Of a fixed size, as a scene's callbacks may not allocate from the world.

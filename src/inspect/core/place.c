@@ -1,5 +1,6 @@
 #include "inspect/core/place.h"
 #include "inspect/core/path.h"
+#include "sdk/core.h"
 
 #include <string.h>
 

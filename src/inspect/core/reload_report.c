@@ -1,5 +1,7 @@
 // Keeping a report of the last reload, from a scene's callbacks.
 #include "inspect/core/inspector.h"
+#include "inspect/core/place.h"
+#include "sdk/core.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +19,52 @@ static qn_reload_report *open_report(qn_inspector *inspector) {
     return report;
 }
 
+// Null if the change leaves no value, or an observer has taken that away.
+static const char *value_after(const qn_world *world, const qn_scene_change *change,
+                               const qn_component_info *info) {
+    if (change->kind != QN_SCENE_SET && change->kind != QN_SCENE_ADD &&
+        change->kind != QN_SCENE_LINK) {
+        return NULL;
+    }
+    if (change->entity == 0) {
+        return qn_get_resource_id(world, info->component, info->type->size);
+    }
+    if (!qn_alive(world, change->entity) ||
+        (info->is.relation && !qn_alive(world, change->target))) {
+        return NULL;
+    }
+    return qn_edit_place_read(world, (qn_edit_place){change->entity, info, change->target});
+}
+
+// The fields that were written, with their values; or for a migration those that the type now has.
+static void describe_fields(const qn_world *world, const qn_scene_change *change, char *text) {
+    qn_writer out = qn_writer_make(text, QN_KEPT_TEXT);
+    text[0] = '\0';
+    const qn_component_info *info =
+        change->component.id != 0 ? qn_component_get_info(world, change->component) : NULL;
+    const char *value = info != NULL ? value_after(world, change, info) : NULL;
+    if (info == NULL || (value == NULL && change->kind != QN_SCENE_MIGRATE)) {
+        return;
+    }
+    for (size_t i = 0; i < info->type->count; i++) {
+        const qn_field *field = &info->type->fields[i];
+        if (change->kind == QN_SCENE_SET && (change->fields >> QN_MIN(i, 63) & 1) == 0) {
+            continue;
+        }
+        char printed[QN_KEPT_TEXT];
+        if (value != NULL) {
+            qn_print_value(world, field->type, value + field->offset, QN_PRINT_PLAIN, printed,
+                           sizeof printed);
+        } else {
+            qn_type_format(field->type, printed, sizeof printed);
+        }
+        qn_write_format(&out, "%s%s: %s", out.length > 0 ? ", " : "", field->name, printed);
+    }
+    if (out.length >= QN_KEPT_TEXT) {
+        memcpy(text + QN_KEPT_TEXT - sizeof "...", "...", sizeof "...");
+    }
+}
+
 void qn_inspector_on_change(const qn_scene_change *change, void *inspector) {
     if (inspector == NULL) {
         return;
@@ -30,6 +78,7 @@ void qn_inspector_on_change(const qn_scene_change *change, void *inspector) {
         kept->target = change->target;
         KEEP(kept->key, change->key);
         KEEP(kept->component, change->component.name);
+        describe_fields(((qn_inspector *)inspector)->world, change, kept->fields);
     }
 }
 

@@ -27,14 +27,15 @@
  * @typedef {{label: string, component: string | null}} Column
  * @typedef {{name: string, segment: number, wave: number, runs: number, last_seconds: number,
  *   total_seconds: number, traits: string[], queries: string[], when: string | null,
- *   waits: {for: string, reason: string}[]}} System
+ *   skipped: string | null, waits: {for: string, reason: string}[]}} System
  * @typedef {{kind: string, count: number, capacity: number, bytes: number,
  *   components: string[]}} Store
- * @typedef {{to: string, state: string, round_trip: number, entities: number, backlog: number,
+ * @typedef {{to: string, number: number, state: string, round_trip: number, entities: number, backlog: number,
  *   bytes_sent: number, bytes_received: number, datagrams_sent: number,
  *   datagrams_lost: number}} Connection
  * @typedef {{kind: string, entity: Handle | null, key: string, component: string,
- *   target: Handle | null}} Change
+ *   target: Handle | null, fields: string}} Change
+ * @typedef {{entity: Handle | null, values: Value[]}} Match
  * @typedef {[Handle, number, number]} Point
  */
 
@@ -50,7 +51,7 @@
  * @property {Page<TreeRow> & {found?: number}} tree
  * @property {{entity: Handle, ancestors: Handle[], components: Record<string, Value>}} get
  * @property {Page<{name: string, entity: Handle, value: Value}>} resources
- * @property {Page<{entity: Handle | null, values: Value[]}> & {columns: Column[]}} query
+ * @property {Page<Match> & {text: string, columns: Column[]}} query
  * @property {{total: number, points: Point[]}} plot
  * @property {{schedules: {name: string | null, systems: System[]}[]}} schedules
  * @property {Page<Store> & {bytes: number}} memory

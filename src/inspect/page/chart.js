@@ -1,13 +1,18 @@
 // Drawing points with axes, and picking one.
+import { h, render } from "./dom.js";
 import { select, world } from "./world.js";
 
 /** @import { Point } from "./api.js" */
 /** @typedef {{least: number, most: number}} Span */
 
-const LEFT = 58;
-const BOTTOM = 24;
-const EDGE = 12;
-const REACH = 10; // of the pointer
+// The room around the points, in pixels.
+const LEFT = 78;
+const BOTTOM = 38;
+const EDGE = 14;
+
+const MOUSE_REACH = 10;
+const FINGER_REACH = 24;
+const FEWEST_TICKS = 5; // that are asked for, which leaves at least two after rounding
 
 /**
  * Keeps the old span while the values fill enough of it, so that the axes hold still.
@@ -24,119 +29,144 @@ function fit(old, values) {
     return { least: least - room, most: most + room };
 }
 
-/** @param {Span} span @param {number} most How many may fit */
-function ticks(span, most) {
-    const rough = (span.most - span.least) / Math.max(1, most);
+/** @param {Span} span @param {number} room How many would fit well */
+function ticks(span, room) {
+    const most = Math.max(FEWEST_TICKS, Math.floor(room));
+    const rough = (span.most - span.least) / most;
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
     const first = Math.ceil(span.least / step);
-    return Array.from({ length: Math.max(0, most) + 1 }, (_, i) => +((first + i) * step).toPrecision(12))
+    return Array.from({ length: most + 1 }, (_, i) => +((first + i) * step).toPrecision(12))
         .filter((tick) => tick <= span.most);
 }
 
 /** @param {number} value */
 function spell(value) {
-    const text = String(+value.toPrecision(6));
-    return text.length > 7 && Math.abs(value) >= 1e6 ? value.toExponential(1) : text;
+    const [plain, scientific] = [String(value), value.toExponential()];
+    return plain.length > 7 && scientific.length < plain.length ? scientific : plain;
 }
 
 export class Chart {
     /** @type {Point[]} */
     #points = [];
     #subject = "";
+    #labels = { x: "", y: "" };
     #x = fit(undefined, []);
     #y = fit(undefined, []);
-    /** @type {{x: number, y: number} | null} */
+    #width = 0;
+    #height = 0;
+    /** @type {PointerEvent | null} The last move, while the pointer is over it */
     #pointer = null;
-    /** @type {Point | undefined} */
-    #hovered;
 
     handlers = {
         onpointermove: (/** @type {PointerEvent} */ event) => {
-            this.#pointer = { x: event.offsetX, y: event.offsetY };
+            this.#pointer = event;
             this.draw();
         },
         onpointerleave: () => {
             this.#pointer = null;
             this.draw();
         },
-        onclick: () => this.#hovered && select(this.#hovered[0]),
+        // A finger does not hover, so the point is sought where the click is.
+        onclick: (/** @type {PointerEvent} */ event) => {
+            const point = this.#nearest(event);
+            if (point) {
+                select(point[0]);
+            }
+        },
     };
 
-    /** @param {Point[]} points @param {string} subject The axes start afresh when it changes */
-    take(points, subject) {
+    /**
+     * @param {Point[]} points @param {{x: string, y: string}} labels
+     * @param {string | null} query The axes start afresh when this or a label changes
+     */
+    take(points, labels, query) {
+        const subject = JSON.stringify([labels, query]);
         const isSame = subject === this.#subject;
         this.#x = fit(isSame ? this.#x : undefined, points.map((point) => point[1]));
         this.#y = fit(isSame ? this.#y : undefined, points.map((point) => point[2]));
         this.#points = points;
+        this.#labels = labels;
         this.#subject = subject;
     }
 
-    /** Draws on the page's canvas, if it has one now. */
+    /** @param {number} value */
+    #across(value) {
+        return LEFT + ((value - this.#x.least) / (this.#x.most - this.#x.least)) * (this.#width - LEFT - EDGE);
+    }
+
+    /** @param {number} value */
+    #down(value) {
+        return EDGE + ((this.#y.most - value) / (this.#y.most - this.#y.least)) * (this.#height - BOTTOM - EDGE);
+    }
+
+    /** @param {PointerEvent} event */
+    #nearest({ clientX, clientY, pointerType }) {
+        const corner = document.querySelector("canvas")?.getBoundingClientRect() ?? { left: 0, top: 0 };
+        const [left, top] = [clientX - corner.left, clientY - corner.top];
+        let least = pointerType === "touch" ? FINGER_REACH : MOUSE_REACH;
+        let nearest;
+        for (const point of this.#points) {
+            const distance = Math.hypot(this.#across(point[1]) - left, this.#down(point[2]) - top);
+            if (distance < least) {
+                [least, nearest] = [distance, point];
+            }
+        }
+        return nearest;
+    }
+
+    #axes() {
+        const [right, floor] = [this.#width - EDGE, this.#height - BOTTOM];
+        /** @param {number} tick @param {string} d */
+        const rule = (tick, d) => h("path.rule", { d, class: tick === 0 && "zero" });
+        return [
+            h("g.x", {}, ticks(this.#x, this.#width / 90).map((tick) => [
+                rule(tick, `M${this.#across(tick)} ${EDGE}V${floor + 4}`),
+                h("text.dim", { x: this.#across(tick), y: floor + 12 }, spell(tick)),
+            ])),
+            h("g.y", {}, ticks(this.#y, this.#height / 40).map((tick) => [
+                rule(tick, `M${LEFT - 4} ${this.#down(tick)}H${right}`),
+                h("text.dim", { x: LEFT - 8, y: this.#down(tick) }, spell(tick)),
+            ])),
+            h("path.axis", { d: `M${LEFT} ${EDGE}V${floor}H${right}` }),
+            h("text.title", { x: (LEFT + right) / 2, y: floor + 28 }, this.#labels.x),
+            h("text.title", { transform: `translate(12 ${(EDGE + floor) / 2}) rotate(-90)` }, this.#labels.y),
+        ];
+    }
+
+    /** Draws on the page's canvas and on the axes behind it, if it has those now. */
     draw() {
         const canvas = document.querySelector("canvas");
         const pen = canvas?.getContext("2d");
-        if (!canvas || !pen) {
+        if (!canvas?.previousElementSibling || !pen) {
             return;
         }
-        const { clientWidth: width, clientHeight: height } = canvas;
-        canvas.width = width * devicePixelRatio;
-        canvas.height = height * devicePixelRatio;
+        [this.#width, this.#height] = [canvas.clientWidth, canvas.clientHeight];
+        canvas.width = this.#width * devicePixelRatio;
+        canvas.height = this.#height * devicePixelRatio;
         pen.scale(devicePixelRatio, devicePixelRatio);
         const style = getComputedStyle(canvas);
-        /** @param {string} name */
-        const colour = (name) => style.getPropertyValue(name);
-        const [x, y] = [this.#x, this.#y];
-        /** @param {number} value */
-        const across = (value) => LEFT + ((value - x.least) / (x.most - x.least)) * (width - LEFT - EDGE);
-        /** @param {number} value */
-        const down = (value) => ((y.most - value) / (y.most - y.least)) * (height - BOTTOM);
 
-        pen.font = `11px ${style.fontFamily}`;
-        pen.textBaseline = "middle";
-        /** @param {number[]} line @param {number} tick @param {number} left @param {number} top */
-        const rule = ([atX, atY, wide, tall], tick, left, top) => {
-            pen.fillStyle = colour(tick === 0 ? "--edge" : "--line");
-            pen.fillRect(Math.round(atX), Math.round(atY), wide, tall);
-            pen.fillStyle = colour("--dim");
-            pen.fillText(spell(tick), left, top);
-        };
-        pen.textAlign = "center";
-        for (const tick of ticks(x, Math.floor(width / 70))) {
-            rule([across(tick), 0, 1, height - BOTTOM], tick, across(tick), height - BOTTOM / 2);
-        }
-        pen.textAlign = "right";
-        for (const tick of ticks(y, Math.floor(height / 36))) {
-            rule([LEFT, down(tick), width - LEFT - EDGE, 1], tick, LEFT - 8, Math.max(6, down(tick)));
+        const size = Math.max(2, Math.min(6, Math.round(60 / Math.sqrt(this.#points.length))));
+        pen.fillStyle = style.getPropertyValue("--point");
+        for (const [, x, y] of this.#points) {
+            pen.fillRect(this.#across(x) - size / 2, this.#down(y) - size / 2, size, size);
         }
 
-        const size = this.#points.length > 1000 ? 2 : this.#points.length > 100 ? 4 : 6;
-        let nearest = REACH;
-        this.#hovered = undefined;
-        pen.fillStyle = colour("--point");
-        for (const point of this.#points) {
-            const [left, top] = [across(point[1]), down(point[2])];
-            pen.fillRect(left - size / 2, top - size / 2, size, size);
-            const distance = this.#pointer ? Math.hypot(left - this.#pointer.x, top - this.#pointer.y) : REACH;
-            if (distance < nearest) {
-                [nearest, this.#hovered] = [distance, point];
-            }
-        }
-
-        pen.strokeStyle = colour("--accent");
+        const hovered = this.#pointer && this.#nearest(this.#pointer);
+        const selected = this.#points.find(([entity]) => entity === world.selected);
+        pen.strokeStyle = style.getPropertyValue("--accent");
         pen.lineWidth = 2;
-        for (const point of [this.#points.find((each) => each[0] === world.selected), this.#hovered]) {
+        for (const point of [selected, hovered]) {
             if (point) {
                 pen.beginPath();
-                pen.arc(across(point[1]), down(point[2]), 7, 0, 2 * Math.PI);
+                pen.arc(this.#across(point[1]), this.#down(point[2]), 7, 0, 2 * Math.PI);
                 pen.stroke();
             }
         }
-        const hovered = /** @type {Point | undefined} */ (this.#hovered);
         canvas.style.cursor = hovered ? "pointer" : "";
-        if (hovered) {
-            pen.fillStyle = colour("--text");
-            pen.fillText(`${hovered[0]} at ${spell(hovered[1])}, ${spell(hovered[2])}`, width - EDGE - 4, 10);
-        }
+        const named = hovered ?? selected;
+        render(canvas.previousElementSibling, this.#axes(), named &&
+            h("text.reading", { x: this.#width - EDGE, y: EDGE / 2 }, `${named[0]} at ${named[1]}, ${named[2]}`));
     }
 }

@@ -49,7 +49,6 @@ function flow(name, total) {
 
 /** @returns {Promise<Content>} */
 export async function network() {
-    const { offset } = pagers.network.window;
     const { networked, total, rows, components } = await call("network", pagers.network.window);
     if (!networked || total === 0) {
         return note(networked ? "No client is connected." : "This world is neither served nor a mirror of one.");
@@ -58,14 +57,15 @@ export async function network() {
     const sum = shares.reduce((all, [, amount]) => all + amount, 0);
     return [
         table(["to", "state", ">round trip", ">entities", ">backlog", ">sending", ">receiving", ">lost"],
-            rows.map((row, i) => [
-                row.to === "client" ? h("span.whole", {}, `client ${offset + i + 1}`) : row.to,
+            rows.map((row) => [
+                row.to === "client" ? h("span.whole", {}, `client ${row.number}`) : row.to,
                 row.state,
-                duration(row.round_trip),
+                // Only what carries data is timed, and a client may have sent none.
+                row.round_trip > 0 ? duration(row.round_trip) : h("span.dim", {}, "not measured"),
                 count(row.entities),
                 count(row.backlog),
-                flow(`to ${offset + i}`, row.bytes_sent),
-                flow(`from ${offset + i}`, row.bytes_received),
+                flow(`to ${row.number}`, row.bytes_sent),
+                flow(`from ${row.number}`, row.bytes_received),
                 `${((100 * row.datagrams_lost) / Math.max(1, row.datagrams_sent)).toFixed(1)}%`,
             ])),
         pagers.network.buttons(total),
@@ -104,12 +104,13 @@ export async function reload() {
             ` at ${new Date(report.time * 1000).toLocaleTimeString()}`,
             counts.map(([kind, each]) => h("span.badge", {}, `${count(each)} ${kind}`))),
         problems.map((problem) => h("p.error", {}, problem)),
-        changes.length > 0 && table(["change", "entity", "component", "target"], changes.map((change) => [
+        changes.length > 0 && table(["change", "entity", "component", "target", "fields"], changes.map((change) => [
             change.kind,
             change.entity &&
                 (change.entity in paths || !change.key ? link(change.entity, paths) : h("s.dim", {}, change.key)),
             change.component,
             change.target && link(change.target, paths),
+            h("code", {}, change.fields),
         ])),
         unlisted > 0 && note(`And ${count(unlisted)} more.`),
     ];

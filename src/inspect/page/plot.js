@@ -76,10 +76,10 @@ export async function plot() {
         const { total, points } = await call("plot", { ...axes, query, limit: MOST_POINTS });
         const mayLack = query === null && total > MOST_POINTS;
         const extra = mayLack ? await selectedPoint([axes.x, axes.y]) : [];
-        chart.take([...points, ...extra], JSON.stringify([x, y, query]));
+        chart.take([...points, ...extra], { x, y }, query);
         summary = (points.length < total ? `${count(points.length)} of ` : "") + counted(total, "entity", "entities");
     } catch (error) {
-        chart.take([], "");
+        chart.take([], { x, y }, null);
         summary = reasonFor(error);
     }
     const onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => choose({ follows: target.checked });
@@ -90,5 +90,7 @@ export async function plot() {
             h("label", {},
                 h("input", { type: "checkbox", checked: !!chosen.follows, onchange }), " Only the query's matches"),
             h("output.dim.grow.right", {}, summary)),
-        h("canvas", { role: "img", "aria-label": `${y} against ${x}`, ...chart.handlers }));
+        h("div.chart", {},
+            h("svg", {}),
+            h("canvas", { role: "img", "aria-label": `${y} against ${x}`, ...chart.handlers })));
 }

@@ -2,11 +2,12 @@
 import { call, reasonFor } from "./api.js";
 import { queryInput, showError } from "./box.js";
 import { byId, h, render } from "./dom.js";
+import { hasChangeFilter, KEPT_SECONDS, MOST_KEPT, RecentMatches } from "./recent.js";
 import { Rows } from "./rows.js";
-import { brief, briefComponent, counted, isNumber, isOmitted, omission } from "./show.js";
+import { brief, briefComponent, count, counted, isNumber, isOmitted, omission } from "./show.js";
 import { link, oneAtATime, select, world } from "./world.js";
 
-/** @import { Column, Paths, Replies, Type, Value } from "./api.js" */
+/** @import { Column, Match, Paths, Type, Value } from "./api.js" */
 /** @import { Content } from "./dom.js" */
 
 /**
@@ -16,6 +17,11 @@ import { link, oneAtATime, select, world } from "./world.js";
  * @property {boolean} [isNumber]
  * @property {(value: Value, paths: Paths) => Content} show Is given the whole fetch's value
  */
+
+/** @typedef {Match & {paths: Paths, age?: number}} Shown */
+
+/** @type {RecentMatches | null} Only for a query with a change filter */
+let recent = null;
 
 /** @param {Record<string, Value>} values @param {Paths} paths */
 function everything(values, paths) {
@@ -53,23 +59,21 @@ function cellsOf({ label, component: name }) {
         label: `${label}.${name}`,
         width: widthOf(type),
         isNumber: isNumber(type),
-        show: (value, paths) =>
-            value === null ? h("span.dim", {}, "–")
-            : isOmitted(value) ? omission(value)
-            : brief(type, value[name], paths),
+        show: (value, paths) => (isOmitted(value) ? omission(value) : brief(type, value?.[name], paths)),
     }));
 }
 
-/** @param {Replies["query"] & {paths: Paths}} reply @param {number} offset */
-function drawTable({ columns, rows: matches, total, paths }, offset) {
+/** @param {Column[]} columns @param {Shown[]} matches @param {number} offset @param {number} total */
+function drawTable(columns, matches, offset, total) {
     const cells = columns.flatMap((column, index) => cellsOf(column).map((cell) => ({ ...cell, index })));
-    const widths = [22, ...cells.map((cell) => Math.max(cell.width, cell.label.length) + 3)];
+    const widths = [22, ...cells.map((cell) => Math.max(cell.width, cell.label.length) + 3), ...(recent ? [12] : [])];
     scroller.style.setProperty("--columns", widths.map((width) => `${width}fr`).join(" "));
     scroller.style.setProperty("--width", `${widths.reduce((sum, width) => sum + width)}ch`);
     const head = h("div.row.head", { role: "row" },
         h("div", { role: "columnheader" }, "entity"),
-        cells.map((cell) => h("div", { role: "columnheader", class: cell.isNumber && "right" }, cell.label)));
-    rows.show(total, offset, matches.map(({ entity, values }, i) => {
+        cells.map((cell) => h("div", { role: "columnheader", class: cell.isNumber && "right" }, cell.label)),
+        recent && h("div.right", { role: "columnheader" }, "matched"));
+    rows.show(total, offset, matches.map(({ entity, values, paths, age }, i) => {
         const attributes = {
             key: entity,
             role: "row",
@@ -80,19 +84,38 @@ function drawTable({ columns, rows: matches, total, paths }, offset) {
         return h("div.row", attributes,
             h("div", { role: "cell" }, link(entity, paths)),
             cells.map((cell) =>
-                h("div", { role: "cell", class: cell.isNumber && "right" }, cell.show(values[cell.index], paths))));
+                h("div", { role: "cell", class: cell.isNumber && "right" }, cell.show(values[cell.index], paths))),
+            age !== undefined && h("div.dim.right", { role: "cell" }, age < 1 ? "now" : `${Math.floor(age)} s ago`));
     }), head);
-    render(byId("query-count"), counted(total, "match", "matches"));
+}
+
+/** @param {string} query */
+async function showMatches(query) {
+    const isSame = query === world.query;
+    const window = recent && isSame ? { offset: 0, limit: MOST_KEPT } : rows.window();
+    const { text, columns, rows: matches, total, paths } = await call("query", { query, ...window });
+    if (!isSame) {
+        recent = hasChangeFilter(text) ? new RecentMatches() : null;
+        world.query = query;
+    }
+    if (!recent) {
+        drawTable(columns, matches.map((match) => ({ ...match, paths })), window.offset, total);
+        render(byId("query-count"), counted(total, "match", "matches"));
+        return;
+    }
+    recent.take(matches, paths, !world.state?.paused && world.state?.halted === null);
+    const kept = recent.rows();
+    const { offset, limit } = rows.window();
+    drawTable(columns, kept.slice(offset, offset + limit), offset, kept.length);
+    const lately = `${count(kept.length)}${kept.length === MOST_KEPT ? " or more" : ""} in ${KEPT_SECONDS} s`;
+    render(byId("query-count"), `${count(total)} now, ${lately}`);
 }
 
 export const refreshQuery = oneAtATime("the query", async () => {
     const typed = queryInput.value;
-    const query = typed.trim() === "" ? "* except(Name ChildOf)" : typed;
-    const window = rows.window();
     let error = null;
     try {
-        drawTable(await call("query", { query, ...window }), window.offset);
-        world.query = query;
+        await showMatches(typed.trim() === "" ? "* except(Name ChildOf)" : typed);
     } catch (refusal) {
         error = reasonFor(refusal);
     }

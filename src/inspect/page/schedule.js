@@ -1,11 +1,12 @@
 // The schedules, each as a graph of what waits for what, and as a table.
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { count, counted, duration, meter, note, Rates, table } from "./show.js";
+import { count, counted, duration, meter, note, table } from "./show.js";
+import { Timings } from "./timings.js";
 
 /** @import { System } from "./api.js" */
 /** @import { Content } from "./dom.js" */
-/** @typedef {System & {seconds: number, label: string, x: number, y: number, width: number}} Box */
+/** @typedef {System & {spent: number, seconds: number, label: string, x: number, y: number, width: number}} Box */
 
 const HEIGHT = 42;
 const GAP = 26; // between two waves
@@ -14,18 +15,9 @@ const EDGE = 12;
 const LETTER = 7.5; // pixels, for most
 const SHORTEST_NAME = 7; // leaves room for a time
 const LONGEST_NAME = 24;
+const MOST_WAITS = 3;
 
-const rates = new Rates();
-
-/**
- * The mean of the last second's runs, or else the last run.
- * @param {System} system
- */
-function timeOf({ name, runs, total_seconds, last_seconds }) {
-    const seconds = rates.of(`seconds ${name}`, total_seconds);
-    const often = rates.of(`runs ${name}`, runs);
-    return seconds && often ? seconds / often : last_seconds;
-}
+const timings = new Timings();
 
 /**
  * A column for each wave, as wide as its longest name.
@@ -46,8 +38,9 @@ function layOut(systems) {
         const x = next;
         next += width + GAP;
         return wave.map((system, row) => {
-            const seconds = system.traits.includes("disabled") ? 0 : timeOf(system);
-            return { ...system, seconds, label: labels[row], x, y: EDGE + row * DOWN, width };
+            const { runs, seconds: spent } = timings.of(system);
+            const seconds = runs > 0 ? spent / runs : system.last_seconds;
+            return { ...system, spent, seconds, label: labels[row], x, y: EDGE + row * DOWN, width };
         });
     });
 }
@@ -82,7 +75,7 @@ function edges(boxes) {
 
 /** @param {Box[]} boxes */
 function graph(boxes) {
-    const slowest = Math.max(...boxes.map((box) => box.seconds)) || 1;
+    const slowest = Math.max(...boxes.map((box) => box.spent)) || 1;
     const width = Math.max(...boxes.map((box) => box.x + box.width)) + EDGE;
     const height = Math.max(...boxes.map((box) => box.y)) + HEIGHT + EDGE;
     const syncs = boxes.filter((box, i) => i > 0 && box.segment !== boxes[i - 1].segment);
@@ -90,13 +83,27 @@ function graph(boxes) {
         syncs.map((box) => h("path.sync", { d: `M${box.x - GAP / 2} 0V${height}` },
             h("title", {}, "Sync point: queued changes are applied"))),
         edges(boxes),
-        boxes.map(({ name, label, x, y, width, seconds, traits, queries }) =>
+        boxes.map(({ name, label, x, y, width, spent, seconds, traits, queries }) =>
             h("g", { transform: `translate(${x} ${y})`, class: traits.includes("disabled") && "disabled" },
                 h("title", {}, [name, ...queries].join("\n")),
                 h("rect.box", { width, height: HEIGHT, rx: 5 }),
-                h("rect.load", { x: 1, y: HEIGHT - 4, width: ((width - 2) * seconds) / slowest, height: 3, rx: 1.5 }),
+                h("rect.load", { x: 1, y: HEIGHT - 4, width: ((width - 2) * spent) / slowest, height: 3, rx: 1.5 }),
                 h("text", { x: 8, y: 16 }, label),
                 h("text.dim", { x: 8, y: 31 }, duration(seconds))))));
+}
+
+/**
+ * The nearest waits come first, and the others unfold.
+ * @param {System} system
+ */
+function waitsOf({ skipped, waits }) {
+    const lines = waits.toReversed().map((wait) => h("p", {}, `after ${wait.for}`, h("span.dim", {}, `: ${wait.reason}`)));
+    return [
+        lines.slice(0, MOST_WAITS),
+        lines.length > MOST_WAITS &&
+            h("details", {}, h("summary.dim", {}, `${count(lines.length - MOST_WAITS)} more`), lines.slice(MOST_WAITS)),
+        skipped && h("p.dim", {}, `skipped: ${skipped}`),
+    ];
 }
 
 /** @returns {Promise<Content>} */
@@ -105,18 +112,20 @@ export async function schedule() {
     if (schedules.length === 0) {
         return note("The world has no systems.");
     }
+    timings.take(schedules.flatMap(({ systems }) => systems));
     return schedules.map(({ name, systems }) => {
         const boxes = layOut(systems);
-        const sum = boxes.reduce((all, box) => all + box.seconds, 0);
+        const sum = boxes.reduce((all, box) => all + box.spent, 0);
         return [
             note(h("b", {}, name ?? "Default schedule"),
-                ` · ${counted(boxes.length, "system")} · ${duration(sum)} in all`),
+                ` · ${counted(boxes.length, "system")} · shares are of the time that all took lately`),
             graph(boxes),
-            table(["system", ">time", "share", ">runs", "queries"], boxes.map((box) => [
+            table(["system", ">a run", "share", ">runs", "waits", "queries"], boxes.map((box) => [
                 [box.name, box.traits.map((trait) => h("span.badge", {}, trait))],
                 duration(box.seconds),
-                meter(box.seconds, sum),
+                meter(box.spent, sum),
                 count(box.runs),
+                waitsOf(box),
                 h("code", {}, [...box.queries, ...(box.when ? [`when ${box.when}`] : [])].join("; ")),
             ])),
         ];

@@ -72,7 +72,7 @@ function someOf(items, show) {
  */
 export function brief(type, value, paths) {
     const { element, fields } = type;
-    if (type.kind === "entity") {
+    if (type.kind === "entity" && value !== undefined) {
         return link(value, paths);
     }
     // For a moment after a migration, a value may lack what its type lists.
@@ -115,7 +115,10 @@ export function briefComponent({ relation, type }, value, paths) {
 
 /** @param {number} part @param {number} whole */
 export function meter(part, whole) {
-    return h("div.meter", {}, h("div", { style: { width: `${whole > 0 ? (100 * part) / whole : 0}%` } }));
+    const percent = whole > 0 ? (100 * part) / whole : 0;
+    return h("div.share", {},
+        h("span", {}, `${Math.round(percent)}%`),
+        h("div.meter", {}, h("div", { style: { width: `${percent}%` } })));
 }
 
 /**

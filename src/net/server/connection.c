@@ -79,6 +79,9 @@ qn_status qn_peer_read(qn_peer *peer, double now, qn_bytes datagram) {
     if (peer == NULL || !qn_net_channel_set_time(&peer->channel, now)) {
         return QN_ERROR_INVALID;
     }
+    if (peer->number == 0) {
+        peer->number = ++peer->server->peers.heard;
+    }
     net_channel *channel = &peer->channel;
     net_reader in = {.bytes = datagram};
     net_header header;
@@ -169,6 +172,7 @@ qn_net_stats qn_peer_get_stats(const qn_peer *peer) {
     stats.tick = peer->server->capture.tick;
     stats.entities = peer->table.present;
     stats.backlog = peer->table.backlog;
+    stats.number = peer->number;
     return stats;
 }
 

@@ -35,12 +35,12 @@ static const void *live_value(const qn_scene_patch *patch, const value_holder *h
     return qn_get_id(world, patch->targets[h->index], component, size);
 }
 
-static void set(qn_scene_patch *patch, value_holder *h, qn_value value, qn_scene_change_kind kind) {
+static void set(qn_scene_patch *patch, value_holder *h, qn_value value, qn_scene_change change) {
     qn_load_push(patch->load, &h->values, value);
     // The report of a spawn covers the new entity's values.
     if (h->index == QN_NO_INDEX || patch->outcomes[h->index] == QN_OUTCOME_KEPT) {
-        qn_patch_add_change(patch, (qn_scene_change){.kind = kind, .component = value.component},
-                            h->index);
+        change.component = value.component;
+        qn_patch_add_change(patch, change, h->index);
     }
 }
 
@@ -85,12 +85,13 @@ static void compare_value(qn_scene_patch *patch, value_holder *h, uint32_t index
     }
     qn_value merged;
     if (live == NULL) {
-        set(patch, h, qn_patch_file_value(patch, value), QN_SCENE_ADD);
+        set(patch, h, qn_patch_file_value(patch, value), (qn_scene_change){.kind = QN_SCENE_ADD});
     } else if (changed && is_own_disabling(patch, h, type->component)) {
         // It may have the tag only from an ancestor. Giving it again makes it the entity's own.
         qn_load_push(patch->load, &h->values, qn_patch_file_value(patch, value));
     } else if (!never_listed && qn_patch_merge(patch, value, comparison, live, &merged)) {
-        set(patch, h, merged, QN_SCENE_SET);
+        const uint64_t fields = qn_patch_changed_fields(patch, merged, live);
+        set(patch, h, merged, (qn_scene_change){.kind = QN_SCENE_SET, .fields = fields});
     }
 }
 

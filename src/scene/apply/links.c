@@ -97,13 +97,14 @@ static void update_data(qn_scene_patch *patch, const qn_described_link *link, qn
     if (!qn_patch_merge(patch, &link->value, change, live, &merged)) {
         return;
     }
+    const qn_scene_change report = {.kind = QN_SCENE_SET,
+                                    .component = merged.component,
+                                    .target = target,
+                                    .fields = qn_patch_changed_fields(patch, merged, live)};
     if (qn_edit_link(patch->edit, patch->targets[link->source], merged, target) != QN_OK) {
         qn_load_fail_from_core(patch->load, qn_load_enter_file(patch->load, link->where), NULL);
     }
-    qn_patch_add_change(
-        patch,
-        (qn_scene_change){.kind = QN_SCENE_SET, .component = merged.component, .target = target},
-        link->source);
+    qn_patch_add_change(patch, report, link->source);
 }
 
 // What was never spawned has no handle to tell it from another, or from no target at all.
@@ -292,10 +293,10 @@ static void adopt(link_patcher *l, qn_orphan orphan) {
     if (status == QN_ERROR_CYCLE && plan != NULL) {
         make(l, patch->parent_links[index]);
     } else if (status == QN_OK) {
-        qn_patch_add_change(
-            patch,
-            (qn_scene_change){QN_SCENE_LINK, orphan.entity, NULL, QN_ID(ChildOf), orphan.ancestor},
-            index);
+        qn_patch_add_change(patch,
+                            (qn_scene_change){QN_SCENE_LINK, orphan.entity, NULL, QN_ID(ChildOf),
+                                              orphan.ancestor, 0},
+                            index);
     } else {
         qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }

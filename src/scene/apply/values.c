@@ -216,3 +216,19 @@ bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value
     }
     return true;
 }
+
+uint64_t qn_patch_changed_fields(const qn_scene_patch *patch, qn_value merged, const void *live) {
+    if (patch->desc->on_change == NULL) {
+        return 0;
+    }
+    const qn_type *type = qn_component_get_info(patch->load->world, merged.component)->type;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < type->count; i++) {
+        const qn_field *field = &type->fields[i];
+        if (!qn_value_equal(field->type, (const char *)merged.data + field->offset,
+                            (const char *)live + field->offset)) {
+            bits |= qn_patch_field_bit(i);
+        }
+    }
+    return bits;
+}

@@ -52,4 +52,12 @@ qn_value qn_patch_file_value(const qn_scene_patch *patch, const qn_described_val
 bool qn_patch_merge(const qn_scene_patch *patch, const qn_described_value *value,
                     qn_comparison comparison, const void *live, qn_value *merged);
 
+// The bit for a struct's field in qn_scene_change.fields.
+static inline uint64_t qn_patch_field_bit(size_t index) {
+    return UINT64_C(1) << QN_MIN(index, 63);
+}
+
+// Those bits for the fields in which a merged value differs. Zero if nobody hears of changes.
+uint64_t qn_patch_changed_fields(const qn_scene_patch *patch, qn_value merged, const void *live);
+
 #endif

@@ -1,5 +1,6 @@
 #include "scene/live/in_place.h"
 #include "scene/apply/overrides.h"
+#include "scene/apply/values.h"
 
 typedef struct changed_field {
     uint64_t path; // see overrides.h
@@ -245,12 +246,31 @@ QN_INLINE bool would_change(change_test test, const char *live) {
     return false;
 }
 
-static void note_write(const place_writer *w, const changed_value *value, qn_entity entity) {
+// The bits of qn_scene_change.fields. A write may be of a field within a field.
+static uint64_t fields_written(const place_writer *w, qn_component component,
+                               const field_writes *writes) {
+    const qn_type *type = qn_component_get_info(w->patch->load->world, component)->type;
+    uint64_t bits = 0;
+    for (uint32_t i = 0; i < writes->count; i++) {
+        const changed_field *written = &writes->fields[i];
+        for (size_t j = 0; j < type->count; j++) {
+            const qn_field *field = &type->fields[j];
+            if (written->offset < field->offset + field->type->size &&
+                field->offset < written->offset + written->size) {
+                bits |= qn_patch_field_bit(j);
+            }
+        }
+    }
+    return bits;
+}
+
+static void note_write(const place_writer *w, const changed_value *value, qn_entity entity,
+                       uint64_t fields) {
     qn_scene_patch *patch = w->patch;
     const qn_keys *keys = &patch->description->keys;
     const char *key = qn_keys_text(keys, qn_keys_at(keys, value->key)->key);
     qn_load_push(patch->load, &patch->changes,
-                 (qn_scene_change){QN_SCENE_SET, entity, key, value->component, 0});
+                 (qn_scene_change){QN_SCENE_SET, entity, key, value->component, 0, fields});
 }
 
 static bool overrides_a_write(const qn_overrides *overrides, const field_writes *writes) {
@@ -276,7 +296,7 @@ static void write_around_overrides(const place_writer *w, const changed_value *v
         qn_load_fail_from_core(patch->load, QN_NOWHERE, NULL);
     }
     if (patch->desc->on_change != NULL) {
-        note_write(w, value, instance->root);
+        note_write(w, value, instance->root, fields_written(w, value->component, own));
     }
 }
 
@@ -434,8 +454,9 @@ static void hand_over_writes(const place_writer *w, const changed_value *value) 
     if (patch->desc->on_change == NULL) {
         return;
     }
+    const uint64_t fields = fields_written(w, value->component, value->writes);
     for (uint32_t i = 0; i < value->holders.count; i++) {
-        note_write(w, value, value->holders.items[i]);
+        note_write(w, value, value->holders.items[i], fields);
     }
 }
 

@@ -36,6 +36,7 @@ typedef struct net_interest {
 struct qn_peer {
     qn_server *server;
     uint32_t index;
+    uint64_t number;
     uint64_t id;
     bool is_id_fixed; // the world may name it
     uint64_t input;

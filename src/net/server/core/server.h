@@ -38,6 +38,7 @@ typedef struct net_peers {
     qn_id_map by_id;           // to an index, plus one
     uint64_t first_id;         // the default ids count up from here
     uint64_t made;
+    uint64_t heard; // how many have read a datagram, which numbers them
 } net_peers;
 
 // A subject that a peer is to have an entry for.
