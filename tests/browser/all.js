@@ -3,3 +3,4 @@ import "./page.js";
 import "./edits.js";
 import "./failures.js";
 import "./figures.js";
+import "./access.js";

@@ -18,7 +18,7 @@ static const call_route routes[] = {
     {"step", qn_call_step, {NULL}},
     {"dismiss", qn_call_dismiss, {"id"}},
     {"types", qn_call_types, {NULL}},
-    {"tree", qn_call_tree, {"open", "find", "offset", "limit"}},
+    {"tree", qn_call_tree, {"open", "find", "prefix", "from", "offset", "limit"}},
     {"get", qn_call_get, {"entity"}},
     {"resources", qn_call_resources, {"offset", "limit"}},
     {"query", qn_call_query, {"query", "offset", "limit"}},

@@ -4,6 +4,8 @@
 
 #include <quoin/id_map.h>
 
+#include <strings.h>
+
 typedef struct tree_view {
     qn_call *call;
     qn_window window;
@@ -12,6 +14,8 @@ typedef struct tree_view {
     qn_component *components;
     size_t component_capacity;
     qn_entity wanted;
+    const char *prefix; // of the name that is sought, or null
+    size_t from;        // the row at which that search begins
     size_t found;
     size_t total;
 } tree_view;
@@ -98,6 +102,18 @@ static json_t *describe_row(const tree_view *view, qn_entity entity, size_t dept
     return row;
 }
 
+// The first row from `from` on is best. One before it serves until then, so the search wraps round.
+static bool is_better_name(const tree_view *view, qn_entity entity) {
+    const bool has_found = view->found != SIZE_MAX;
+    if (view->prefix == NULL ||
+        (has_found && (view->found >= view->from || view->total < view->from))) {
+        return false;
+    }
+    const qn_c_type_Name *name = qn_get(view->call->world, entity, Name);
+    return name != NULL && name->value != NULL &&
+           strncasecmp(name->value, view->prefix, strlen(view->prefix)) == 0;
+}
+
 // Counts the rows of a root and of what is open below it, depth first, and lists those wanted.
 static void visit(tree_view *view, qn_entity entity, json_t *rows) {
     size_t depth = 0;
@@ -105,7 +121,7 @@ static void visit(tree_view *view, qn_entity entity, json_t *rows) {
         if (view->total >= view->window.first && view->total < view->window.end) {
             qn_reply_append(view->call->reply, rows, describe_row(view, entity, depth));
         }
-        if (entity == view->wanted) {
+        if (entity == view->wanted || is_better_name(view, entity)) {
             view->found = view->total;
         }
         view->total++;
@@ -145,6 +161,9 @@ void qn_call_tree(qn_call *call) {
     tree_view view = {.call = call, .window = qn_call_window(call), .found = SIZE_MAX};
     const json_t *find = qn_call_argument(call, "find");
     view.wanted = find != NULL ? qn_call_entity(call, find, "find") : 0;
+    const json_t *prefix = qn_call_argument(call, "prefix");
+    view.prefix = prefix != NULL ? qn_call_text(call, prefix, "prefix") : NULL;
+    view.from = qn_call_count(call, "from", 0, INT32_MAX);
     view.components = qn_call_take_components(call, &view.component_capacity);
     if (!qn_call_failed(call) && read_open(&view)) {
         add_rows(&view);

@@ -1,8 +1,9 @@
-// The page as a whole: its tabs and splitters, and the loop that keeps it up to date.
+// The page as a whole: its tabs, and the loop that keeps it up to date.
 import { call } from "./api.js";
 import { byId, h, render } from "./dom.js";
 import { refreshEntity } from "./entity.js";
 import { drawHeader, showFailures } from "./header.js";
+import { makeDraggable, tabs } from "./layout.js";
 import { memory, network, reload, resources } from "./panels.js";
 import { chart, plot } from "./plot.js";
 import { refreshQuery } from "./query.js";
@@ -33,14 +34,12 @@ function drawTabs({ reloads, failures }) {
     seenReloads = tab === "Reload" ? reloads : seenReloads;
     const hasFailed = reloads > 0 && failures.length > 0;
     const news = (hasFailed || reloads > seenReloads) && h("span.dot", { class: hasFailed ? "bad" : "good" });
-    render(byId("tabs"), [...panels.keys()].map((name) => {
-        const onclick = () => {
-            sessionStorage.setItem("tab", (tab = name));
-            refreshAll();
-        };
-        return h("button", { role: "tab", "aria-selected": String(name === tab), onclick },
-            name, name === "Reload" && news);
-    }));
+    /** @param {string} name */
+    const choose = (name) => {
+        sessionStorage.setItem("tab", (tab = name));
+        refreshAll();
+    };
+    render(byId("tabs"), tabs([...panels.keys()], tab, choose, (name) => name === "Reload" && news));
 }
 
 const refreshAll = oneAtATime(PROGRAM, async () => {
@@ -61,21 +60,14 @@ const refreshAll = oneAtATime(PROGRAM, async () => {
     await Promise.all([refreshTree(), refreshQuery(), refreshEntity(), refreshPanel()]);
 });
 
-/** @param {HTMLElement} splitter */
-function makeDraggable(splitter) {
-    const pane = byId(splitter.dataset.sizes ?? "");
-    const isUpright = splitter.parentElement?.tagName === "MAIN";
-    const sign = pane === splitter.previousElementSibling ? 1 : -1;
-    splitter.onpointerdown = (grab) => {
-        const size = isUpright ? pane.offsetWidth : pane.offsetHeight;
-        grab.preventDefault();
-        splitter.setPointerCapture(grab.pointerId);
-        splitter.onpointermove = (drag) => {
-            const moved = isUpright ? drag.clientX - grab.clientX : drag.clientY - grab.clientY;
-            pane.style.flexBasis = `${Math.max(0, size + sign * moved)}px`;
-        };
-    };
-    splitter.onlostpointercapture = () => (splitter.onpointermove = null);
+/**
+ * A narrow window has room for one of these, above the selected entity.
+ * @param {string} name
+ */
+function choosePane(name) {
+    document.body.dataset.pane = name;
+    render(byId("panes"), tabs(["Entities", "Query", "World"], name, choosePane));
+    refreshAll();
 }
 
 // A tab that is out of sight asks nothing, and so costs the program nothing.
@@ -91,6 +83,7 @@ for (const splitter of document.querySelectorAll(".splitter")) {
     makeDraggable(/** @type {HTMLElement} */ (splitter));
 }
 refreshers.push(refreshAll);
+choosePane("Entities");
 // Another token is another run, whose handles mean other entities.
 addEventListener("hashchange", () => location.reload());
 keepUp();

@@ -3,7 +3,7 @@ import { call, reasonFor } from "./api.js";
 import { queryInput, showError } from "./box.js";
 import { byId, h, render } from "./dom.js";
 import { hasChangeFilter, KEPT_SECONDS, MOST_KEPT, RecentMatches } from "./recent.js";
-import { Rows } from "./rows.js";
+import { onKeysInTurn, Rows } from "./rows.js";
 import { brief, briefComponent, count, counted, isNumber, isOmitted, omission } from "./show.js";
 import { link, oneAtATime, select, world } from "./world.js";
 
@@ -22,6 +22,10 @@ import { link, oneAtATime, select, world } from "./world.js";
 
 /** @type {RecentMatches | null} Only for a query with a change filter */
 let recent = null;
+/** The rows that are drawn, and the index of the first. */
+let drawn = { matches: /** @type {Shown[]} */ ([]), offset: 0 };
+/** The row that keys last led to. A join may give the selected entity several. */
+let cursor = -1;
 
 /** @param {Record<string, Value>} values @param {Paths} paths */
 function everything(values, paths) {
@@ -87,6 +91,9 @@ function drawTable(columns, matches, offset, total) {
                 h("div", { role: "cell", class: cell.isNumber && "right" }, cell.show(values[cell.index], paths))),
             age !== undefined && h("div.dim.right", { role: "cell" }, age < 1 ? "now" : `${Math.floor(age)} s ago`));
     }), head);
+    drawn = { matches, offset };
+    // The table is one stop for Tab. A row's links are also in the entity's pane, once it is selected.
+    scroller.querySelectorAll("button").forEach((button) => (button.tabIndex = -1));
 }
 
 /** @param {string} query */
@@ -127,6 +134,22 @@ export const refreshQuery = oneAtATime("the query", async () => {
 
 const scroller = byId("query-rows");
 const rows = new Rows(scroller, refreshQuery);
+
+onKeysInTurn(scroller, /^(ArrowUp|ArrowDown|Page\w+|Home|End)$/, async (key) => {
+    const entityOf = (/** @type {number} */ index) => drawn.matches[index - drawn.offset]?.entity;
+    if (entityOf(cursor) !== world.selected) {
+        const at = drawn.matches.findIndex(({ entity }) => entity === world.selected);
+        cursor = at === -1 ? -1 : drawn.offset + at;
+    }
+    cursor = rows.after(key, cursor) ?? -1;
+    rows.scrollTo(Math.max(0, cursor));
+    await refreshQuery();
+    const entity = entityOf(cursor);
+    if (entity) {
+        select(entity);
+        await refreshQuery();
+    }
+});
 
 queryInput.value = sessionStorage.getItem("query") ?? "";
 queryInput.addEventListener("input", () => {

@@ -1,9 +1,10 @@
 // A list of any length, of which only the rows in and near sight are asked for and drawn.
+import { reasonFor } from "./api.js";
 import { h, render } from "./dom.js";
 
 /** @import { Content } from "./dom.js" */
 
-const ROW = 22; // pixels, as in style.css
+const ROW = parseInt(getComputedStyle(document.documentElement).getPropertyValue("--row")); // pixels
 const MARGIN = 40; // rows on either side
 const TALLEST = 8e6; // pixels; browsers cap an element's height not far above it
 
@@ -29,9 +30,13 @@ export class Rows {
         };
     }
 
+    #sight() {
+        return this.#scroller.clientHeight - (this.#head ? ROW : 0);
+    }
+
     /** How many pixels of rows one pixel of scrolling passes. */
     #stretch() {
-        const sight = this.#scroller.clientHeight - (this.#head ? ROW : 0);
+        const sight = this.#sight();
         return this.#total * ROW <= TALLEST ? 1 : (this.#total * ROW - sight) / (TALLEST - sight);
     }
 
@@ -63,11 +68,29 @@ export class Rows {
         this.#draw();
     }
 
-    /** @param {number} index @param {number} total */
-    scrollTo(index, total) {
+    /**
+     * The row to which a key leads from another, or null if it is no key for that.
+     * @param {string} key @param {number} index Minus one for none
+     */
+    after(key, index) {
+        const page = Math.max(1, Math.floor(this.#sight() / ROW) - 1);
+        const jumps = new Map([
+            ["ArrowUp", -1], ["ArrowDown", 1], ["PageUp", -page], ["PageDown", page],
+            ["Home", -Infinity], ["End", Infinity],
+        ]);
+        const jump = jumps.get(key);
+        if (jump === undefined || this.#total === 0) {
+            return null;
+        }
+        const from = index === -1 ? Math.ceil(this.#top() / ROW) - Math.sign(jump) : index;
+        return Math.max(0, Math.min(this.#total - 1, from + jump));
+    }
+
+    /** @param {number} index @param {number} [total] */
+    scrollTo(index, total = this.#total) {
         this.#total = total;
         this.#draw();
-        const sight = this.#scroller.clientHeight;
+        const sight = this.#sight();
         const place = index * ROW - this.#top();
         const within = Math.max(0, Math.min(sight - ROW, place));
         if (place !== within) {
@@ -75,4 +98,24 @@ export class Rows {
             this.#scroller.scrollTop = (index * ROW - wanted) / this.#stretch();
         }
     }
+}
+
+/**
+ * Handles a list's keys one after another, as each may have to wait for rows that are not drawn.
+ * @param {HTMLElement} list @param {RegExp} keys @param {(key: string) => Promise<unknown>} handle
+ */
+export function onKeysInTurn(list, keys, handle) {
+    let turn = Promise.resolve();
+    let waiting = 0;
+    list.onkeydown = (event) => {
+        if (!keys.test(event.key) || event.altKey || event.ctrlKey || event.metaKey) {
+            return;
+        }
+        event.preventDefault();
+        // A held key must not run on after it is let go.
+        if (!event.repeat || waiting === 0) {
+            waiting++;
+            turn = turn.then(() => handle(event.key)).catch(reasonFor).then(() => void waiting--);
+        }
+    };
 }

@@ -1,7 +1,7 @@
 // The tree of entities.
 import { call, reasonFor } from "./api.js";
 import { byId, h, render } from "./dom.js";
-import { Rows } from "./rows.js";
+import { onKeysInTurn, Rows } from "./rows.js";
 import { count, isOmitted } from "./show.js";
 import { entityAt, events, lookUp, oneAtATime, select, world } from "./world.js";
 
@@ -11,14 +11,20 @@ import { entityAt, events, lookUp, oneAtATime, select, world } from "./world.js"
 const open = new Set();
 /** @type {TreeRow[]} */
 let shown = [];
+/** The index of the first of those. */
+let first = 0;
 let mustReveal = true;
+/** The start of a name, as it is being typed. */
+let typed = { text: "", at: 0 };
+
+const TYPING_PAUSE = 1000; // milliseconds
 
 /** @param {Handle} entity */
 function toggle(entity) {
     if (!open.delete(entity)) {
         open.add(entity);
     }
-    refreshTree();
+    return refreshTree();
 }
 
 /** @param {TreeRow} row */
@@ -32,6 +38,7 @@ function drawRow({ entity, name, depth, children, components }) {
     };
     const attributes = {
         key: entity,
+        id: `row${entity}`,
         role: "treeitem",
         class: components.includes("Disabled") && "disabled",
         "aria-level": depth + 1,
@@ -71,7 +78,9 @@ export const refreshTree = oneAtATime("the tree", async () => {
     const window = rows.window();
     const reply = await call("tree", { open: [...open], ...window });
     shown = reply.rows;
+    first = window.offset;
     rows.show(reply.total, window.offset, shown.map(drawRow));
+    scroller.setAttribute("aria-activedescendant", world.selected ? `row${world.selected}` : "");
 });
 
 const scroller = byId("tree-rows");
@@ -89,27 +98,56 @@ events.addEventListener("select", () => {
     refreshTree();
 });
 
-scroller.onkeydown = (event) => {
-    if (!event.key.startsWith("Arrow") || event.altKey) {
-        return;
+/** @param {number} index */
+async function selectRow(index) {
+    const row = shown[index - first] ?? (await call("tree", { open: [...open], offset: index, limit: 1 })).rows[0];
+    if (row) {
+        select(row.entity);
+        await refreshTree();
     }
-    event.preventDefault();
+}
+
+/** @param {string} letter @param {number} index The selected row's */
+async function typeAhead(letter, index) {
+    const at = performance.now();
+    // The same letter again goes on to the next name with it.
+    const goesOn = at - typed.at < TYPING_PAUSE && typed.text !== letter;
+    typed = { text: goesOn ? typed.text + letter : letter, at };
+    const from = Math.max(0, goesOn ? index : index + 1);
+    const { found } = await call("tree", { open: [...open], prefix: typed.text, from, limit: 0 });
+    if (found !== undefined) {
+        await selectRow(found);
+    }
+}
+
+/** @param {string} key @param {TreeRow} row The selected one @param {number} index */
+async function foldByKey(key, { entity, children }, index) {
+    const isOpen = children > 0 && open.has(entity);
+    if (key === "ArrowLeft" && !isOpen) {
+        const parent = (await lookUp(entity))?.ancestors[0];
+        if (parent) {
+            select(parent);
+            await refreshTree();
+        }
+    } else if (key === "ArrowRight" && isOpen) {
+        await selectRow(index + 1);
+    } else if (children > 0) {
+        await toggle(entity);
+    }
+}
+
+onKeysInTurn(scroller, /^(Arrow\w+|Page\w+|Home|End|Enter|.)$/u, async (key) => {
     const at = shown.findIndex((row) => row.entity === world.selected);
-    const row = shown[at];
-    let next;
-    if (!row) {
-        next = shown.find(isInSight);
-    } else if (row.children > 0 && event.key === (open.has(row.entity) ? "ArrowLeft" : "ArrowRight")) {
-        toggle(row.entity);
-    } else if (event.key === "ArrowLeft") {
-        next = shown.slice(0, at).findLast((above) => above.depth < row.depth);
-    } else {
-        next = shown[event.key === "ArrowUp" ? at - 1 : at + 1];
+    const index = at === -1 ? -1 : first + at;
+    const next = rows.after(key, index);
+    if (next !== null) {
+        await selectRow(next);
+    } else if (/^\S$/u.test(key)) {
+        await typeAhead(key, index);
+    } else if (at !== -1) {
+        await foldByKey(key, shown[at], index);
     }
-    if (next) {
-        select(next.entity);
-    }
-};
+});
 
 const find = /** @type {HTMLInputElement} */ (byId("find"));
 find.oninput = () => render(byId("find-error"));
