@@ -4,3 +4,4 @@ import "./edits.js";
 import "./failures.js";
 import "./figures.js";
 import "./access.js";
+import "./building.js";

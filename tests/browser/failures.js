@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { eventually, shows } from "./harness.js";
 import { hostTest, LEVEL, RULES } from "./hosts.js";
-import { enter, field, goTo, isInSight, notices, openTab, settled, title } from "./parts.js";
+import { button, enter, field, goTo, isInSight, notices, openTab, settled, title } from "./parts.js";
 
 const COMMAND = { hosts: ["command"] };
-const button = (page, name) => page.getByRole("button", { name, exact: true });
 
 hostTest("a script that breaks a system is no success, and Step is not stored up", async (page, host) => {
     await openTab(page, "Reload");

@@ -1,7 +1,7 @@
 // The inspector's page, used as a person would use it.
 import assert from "node:assert/strict";
 import { eventually, pageTest, shows } from "./harness.js";
-import { cells, enter, field, goTo, notices, openTab, queryBox, title } from "./parts.js";
+import { cells, choose, enter, field, goTo, notices, openTab, queryBox, title } from "./parts.js";
 
 const CAMP = `
 types:
@@ -67,7 +67,7 @@ pageTest("every kind of field has an editor", async (rig) => {
     const run = await runCamp(rig);
     await goTo(page, "scout");
     await field(page, "Mind.awake").click();
-    await field(page, "Mind.mood").selectOption("angry");
+    await choose(field(page, "Mind.mood"), "angry");
     await enter(field(page, "Mind.seed"), "9007199254740993");
     await enter(field(page, "Mind.motto"), " two\nlines");
     await field(page, "Change Mind.foe").click();
@@ -83,8 +83,10 @@ pageTest("components, links and entities come and go, and references are links",
     await runCamp(rig);
     await queryBox(page).fill("Entity, Hostile Likes.weight == 2");
     await goTo(page, "scout");
-    await field(page, "Add a component").selectOption("Hostile");
-    await field(page, "Add a component").selectOption("Likes");
+    await choose(field(page, "Add a component"), "Hostile");
+    await field(page, "Remove Hostile").waitFor();
+    await field(page, "Confirm Add a component").waitFor({ state: "hidden" });
+    await choose(field(page, "Add a component"), "Likes");
     await enter(field(page, "Link Likes"), "camp");
     await enter(field(page, "Likes.weight"), "2");
     await shows(cells(page), "scout");

@@ -2,6 +2,7 @@
 import { eventually, shows } from "./harness.js";
 
 export const field = (page, name) => page.getByLabel(name, { exact: true });
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const cells = (page) => page.locator("#query-rows [role=cell]");
 export const title = (page) => page.locator("#entity h2");
 export const queryBox = (page) => page.getByRole("combobox", { name: "Query" });
@@ -11,6 +12,11 @@ export const openTab = (page, name) => page.getByRole("tab", { name }).click();
 export async function enter(box, text) {
     await box.fill(text);
     await box.press("Enter");
+}
+
+export async function choose(list, option) {
+    await list.selectOption(option);
+    await list.press("Enter");
 }
 
 export async function goTo(page, path) {

@@ -8,7 +8,9 @@
 #include <string.h>
 
 static bool is_edit(const char *name) {
-    static const char *const edits[] = {"set", "append", "erase", "retarget", "remove", "despawn"};
+    static const char *const edits[] = {"set",          "append",  "erase", "retarget",
+                                        "remove",       "despawn", "spawn", "clone",
+                                        "add_resource", "undo",    "redo"};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         if (strcmp(name, edits[i]) == 0) {
             return true;

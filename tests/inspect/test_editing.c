@@ -2,6 +2,8 @@
 #include "asking.h"
 #include "sdk/core.h"
 
+#include <quoin/history.h>
+
 #include <string.h>
 
 #define ANN "'entity': 'camp/ann', "
@@ -133,7 +135,7 @@ static void an_edit_is_refused_unless_what_was_seen_still_holds(void **state) {
 
 static void a_link_is_retargeted_with_its_data(void **state) {
     desk *at = *state;
-    assert_ok(qn_register(at->world, Body, .is = {.relation = true}));
+    qn_register(at->world, Body, .is.relation = true);
     ask(at, "set", "{" ANN "'component': 'Body', 'target': 'camp', 'value': {'mass': 3}}");
     const char *move = "{" ANN "'component': 'Body', 'target': 'camp', 'to': 'camp/ann'}";
     ask(at, "retarget", "%s", move);
@@ -247,6 +249,80 @@ static void observers_hear_of_an_edit_in_place(void **state) {
     assert_int_equal(frees, 0);
 }
 
+static void what_is_made_can_be_undone(void **state) {
+    desk *at = *state;
+    const size_t before = qn_world_get_stats(at->world).entities;
+    ask(at, "spawn", "{'parent': 'camp', 'history': 'Spawn'}");
+    const qn_entity made = qn_lookup(at->world, 0, json_string_value(part_at(at, "entity")));
+    assert_int_equal(qn_target(at->world, made, ChildOf), at->camp);
+    ask(at, "clone", "{'entity': 'camp', 'history': 'Clone'}");
+    ask(at, "add_resource", "{'component': 'Score', 'history': 'Add'}");
+    assert_non_null(qn_get_resource(at->world, Score));
+    assert_int_equal(qn_world_get_stats(at->world).entities, before + 5);
+    assert_denied(at, "add_resource", "{'component': 'Score', 'history': 'Again'}", "already has");
+    assert_denied(at, "undo", "{'name': 'Clone'}", "is now \"Add\"");
+    assert_denied(at, "undo", "{'follow': '#1'}", "must be a handle");
+    for (int i = 0; i < 3; i++) {
+        ask(at, "undo", "{}");
+    }
+    assert_int_equal(qn_world_get_stats(at->world).entities, before);
+    ask(at, "state", "{}");
+    assert_part(at, "undo", "null");
+    assert_part(at, "redo", "'Spawn'");
+    ask(at, "redo", "{'name': 'Spawn', 'follow': '%s'}", HANDLE(made));
+    const qn_entity again = qn_lookup(at->world, 0, json_string_value(part_at(at, "entity")));
+    assert_int_equal(qn_target(at->world, again, ChildOf), at->camp);
+}
+
+static void drop_body(const qn_event *event, void *context) {
+    (void)context;
+    qn_remove(event->world, event->entity, Body);
+}
+
+// The page knows these refusals by their words.
+static void an_edit_that_cannot_be_recorded_changes_nothing(void **state) {
+    desk *at = *state;
+    static int frees;
+    qn_register(at->world, Body, .hooks = {.free = count_free, .context = &frees});
+    assert_ok(qn_set(at->world, at->ann, Body, {7, 1}));
+    qn_observer_desc observer = {.on = QN_ON_SET, .component = QN_ID(Mind), .callback = drop_body};
+    assert_ok(qn_observer_add(at->world, &observer));
+    assert_denied(at, "despawn", "{" ANN "'history': 'End'}", "cannot record a change");
+    assert_denied(at, "set", "{" MIND "'history': 'Set', 'value': {'level': 99}}",
+                  "cannot record a change");
+    assert_int_not_equal(mind_of(at)->level, 99);
+    assert_ok(qn_history_set_limits(at->world, (qn_history_limits){.bytes = 1}));
+    assert_denied(at, "add_resource", "{'component': 'Score', 'history': 'Add'}",
+                  "the history's limit");
+    assert_null(qn_get_resource(at->world, Score));
+}
+
+static void making_and_undoing_may_run_out_of_memory(void **state) {
+    desk *at = *state;
+    static const char *const calls[][2] = {
+        {"spawn", "{'parent': 'camp'}"},
+        {"spawn", "{'parent': 'camp', 'history': 'Spawn'}"},
+        {"clone", "{'entity': 'camp', 'history': 'Clone'}"},
+        {"add_resource", "{'component': 'Score', 'history': 'Add'}"},
+        {"undo", "{}"},
+        {"redo", "{}"},
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        const size_t before = qn_world_get_stats(at->world).entities;
+        for (size_t nth = 1;; nth++) {
+            allocator_fail(&at->home.allocator, nth, FAIL_ONCE);
+            qn_status status = try_asking(at, calls[i][0], calls[i][1]);
+            allocator_recover(&at->home.allocator);
+            if (status == QN_OK) {
+                break;
+            }
+            assert_status(status, QN_ERROR_MEMORY);
+            assert_int_equal(qn_world_get_stats(at->world).entities, before);
+        }
+        assert_int_not_equal(qn_world_get_stats(at->world).entities, before);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         DESK_TEST(every_kind_of_field_can_be_set),
@@ -260,6 +336,9 @@ int main(void) {
         DESK_TEST(a_value_that_cannot_be_copied_is_edited_where_it_is),
         DESK_TEST(observers_hear_of_an_edit_in_place),
         DESK_TEST(any_allocation_may_fail),
+        DESK_TEST(what_is_made_can_be_undone),
+        DESK_TEST(an_edit_that_cannot_be_recorded_changes_nothing),
+        DESK_TEST(making_and_undoing_may_run_out_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

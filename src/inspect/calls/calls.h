@@ -11,6 +11,7 @@ qn_call_body qn_call_schedules, qn_call_memory, qn_call_network, qn_call_reload;
 qn_call_body qn_call_types, qn_call_get, qn_call_resources, qn_call_tree;
 qn_call_body qn_call_query, qn_call_summary, qn_call_plot;
 qn_call_body qn_call_set, qn_call_append, qn_call_erase, qn_call_retarget, qn_call_remove;
-qn_call_body qn_call_despawn;
+qn_call_body qn_call_spawn, qn_call_clone, qn_call_despawn, qn_call_add_resource;
+qn_call_body qn_call_undo, qn_call_redo;
 
 #endif

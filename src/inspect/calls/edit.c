@@ -1,4 +1,4 @@
-// The calls that change the world. Each edits a copy and then sets it, so that a failure changes
+// The calls that change values. Each edits a copy and then sets it, so that a failure changes
 // nothing, and observers and change filters see an ordinary write.
 #include "inspect/calls/calls.h"
 #include "inspect/core/path.h"
@@ -197,12 +197,5 @@ void qn_call_remove(qn_call *call) {
         qn_unlink_id(call->world, at.entity, at.info->component, at.target);
     } else {
         qn_remove_id(call->world, at.entity, at.info->component);
-    }
-}
-
-void qn_call_despawn(qn_call *call) {
-    qn_entity entity = qn_call_entity(call, qn_call_argument(call, "entity"), "entity");
-    if (entity != 0) {
-        qn_despawn(call->world, entity);
     }
 }

@@ -1,6 +1,7 @@
 #include "inspect/calls/routes.h"
 
 #include "inspect/calls/calls.h"
+#include "inspect/calls/history.h"
 
 typedef struct call_route {
     const char *name;
@@ -26,12 +27,17 @@ static const call_route routes[] = {
      qn_call_summary,
      {"query", "summary", "by", "sort", "descending", "offset", "limit"}},
     {"plot", qn_call_plot, {"x", "y", "query", "limit"}},
-    {"set", qn_call_set, {PLACE, "path", "value"}},
-    {"append", qn_call_append, {PLACE, "path", "value"}},
-    {"erase", qn_call_erase, {PLACE, "path", "index"}},
-    {"retarget", qn_call_retarget, {PLACE, "to"}},
-    {"remove", qn_call_remove, {PLACE}},
-    {"despawn", qn_call_despawn, {"entity"}},
+    {"set", qn_call_set, {"history", PLACE, "path", "value"}},
+    {"append", qn_call_append, {"history", PLACE, "path", "value"}},
+    {"erase", qn_call_erase, {"history", PLACE, "path", "index"}},
+    {"retarget", qn_call_retarget, {"history", PLACE, "to"}},
+    {"remove", qn_call_remove, {"history", PLACE}},
+    {"spawn", qn_call_spawn, {"history", "parent"}},
+    {"clone", qn_call_clone, {"history", "entity"}},
+    {"despawn", qn_call_despawn, {"history", "entity"}},
+    {"add_resource", qn_call_add_resource, {"history", "component"}},
+    {"undo", qn_call_undo, {"name", "partly", "follow"}},
+    {"redo", qn_call_redo, {"name", "partly", "follow"}},
     {"schedules", qn_call_schedules, {NULL}},
     {"memory", qn_call_memory, {"offset", "limit"}},
     {"network", qn_call_network, {"offset", "limit"}},
@@ -80,7 +86,7 @@ qn_status qn_call_answer(qn_inspector *inspector, const char *name, const char *
     }
     qn_reply_begin(reply);
     if (chosen != NULL && !qn_call_failed(&call)) {
-        chosen->body(&call);
+        qn_call_run_recorded(&call, chosen->body);
     }
     if (!qn_call_failed(&call)) {
         qn_reply_finish(reply);

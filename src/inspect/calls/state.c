@@ -1,5 +1,6 @@
 // The calls that give the world's state, and pause it.
 #include "inspect/calls/calls.h"
+#include "inspect/calls/history.h"
 
 static json_t *describe_failures(qn_reply *reply, const qn_failure_list *list) {
     json_t *rows = json_array();
@@ -31,6 +32,8 @@ void qn_call_state(qn_call *call) {
     qn_reply_add(reply, "reload_failed", json_boolean(inspector->reload.failed));
     qn_reply_add(reply, "halted",
                  qn_reply_text(reply, inspector->is_halted ? inspector->halt_reason : NULL));
+    qn_reply_add(reply, "undo", qn_reply_text(reply, qn_next_edit_name(call->world, true)));
+    qn_reply_add(reply, "redo", qn_reply_text(reply, qn_next_edit_name(call->world, false)));
     qn_reply_add(reply, "failures", describe_failures(reply, &inspector->failures));
 }
 

@@ -47,9 +47,14 @@ void qn_reply_begin(qn_reply *reply) {
     reply->printed = qn_writer_growing(heap, QN_MAX_INSPECT_REPLY);
     reply->text = qn_writer_growing(heap, QN_MAX_INSPECT_REPLY);
     reply->members = json_object();
-    if (reply->members == NULL || qn_writer_reserve(&reply->text, strlen("{}")) == NULL) {
+    const size_t shortest = strlen("{\"entity\":\"\"}") + MAX_HANDLE;
+    if (reply->members == NULL || qn_writer_reserve(&reply->text, shortest) == NULL) {
         fail_for_memory(reply);
     }
+}
+
+void qn_reply_only_entity(qn_reply *reply, qn_entity entity) {
+    reply->only_entity = entity;
 }
 
 void qn_reply_free(qn_reply *reply) {
@@ -229,6 +234,13 @@ void qn_reply_finish(qn_reply *reply) {
         add_paths(reply);
     }
     if (reply->failed) {
+        return;
+    }
+    if (reply->only_entity != 0) {
+        assert(json_object_size(reply->members) == 0);
+        qn_write_text(&reply->text, "{\"entity\":\"");
+        qn_write_entity(&reply->text, reply->only_entity);
+        qn_write_text(&reply->text, "\"}");
         return;
     }
     // Jansson takes memory even to write this much.

@@ -21,12 +21,16 @@ typedef struct qn_reply {
     qn_writer printed;               // what the core printed, each with a zero after it
     QN_VECTOR(qn_entity) references; // within values, so that their paths can be given
     qn_writer text;                  // the finished reply
+    qn_entity only_entity;
     bool failed;
 } qn_reply;
 
 // Once it has begun, a reply that stays empty cannot fail. So a call that changed the world is
 // never answered with an error.
 void qn_reply_begin(qn_reply *reply);
+
+// Makes the reply {"entity": handle}, unless that is null. Such a reply cannot fail either.
+void qn_reply_only_entity(qn_reply *reply, qn_entity entity);
 
 // Adds `paths`, with every noted entity that is alive, and writes `text`.
 void qn_reply_finish(qn_reply *reply);

@@ -20,7 +20,7 @@
  *   transient: boolean, type: Type}} Component
  * @typedef {{title: string, can_pause: boolean, paused: boolean, steps: number, entities: number,
  *   tables: number, links: number, revision: number, reloads: number, reload_failed: boolean,
- *   halted: string | null, failures: Failure[]}} State
+ *   halted: string | null, failures: Failure[], undo: string | null, redo: string | null}} State
  * @typedef {{id: number, path: string | null, message: string}} Failure
  * @typedef {{entity: Handle, name: string | null, depth: number, children: number,
  *   components: string[]}} TreeRow
@@ -62,8 +62,9 @@
 
 /**
  * @typedef {"pause" | "resume" | "step" | "dismiss"} Command
- * @typedef {"set" | "append" | "erase" | "retarget" | "remove" | "despawn"} Edit
- * @typedef {Replies & Record<Command | Edit, object>} Calls
+ * @typedef {"set" | "append" | "erase" | "retarget" | "remove" | "spawn" | "clone" | "despawn" |
+ *   "add_resource"} Edit
+ * @typedef {Replies & Record<Command | Edit | "undo" | "redo", {entity?: Handle}>} Calls
  */
 
 export class Refusal extends Error {

@@ -1,10 +1,10 @@
 // The selected entity.
-import { listBox } from "./controls.js";
+import { listBox, onceButton, textBox } from "./controls.js";
 import { byId, h, render } from "./dom.js";
 import { card } from "./editor.js";
 import { edit } from "./edits.js";
 import { note } from "./show.js";
-import { events, lookUp, oneAtATime, ordinaryComponents, world } from "./world.js";
+import { events, lookUp, oneAtATime, ordinaryComponents, select, world } from "./world.js";
 
 /** @import { Handle } from "./api.js" */
 
@@ -12,6 +12,7 @@ const pane = byId("entity");
 
 /** A relation that is to be added waits as an empty card for its first target. */
 let added = "";
+let isRenaming = false;
 
 /** @param {Handle} entity @param {string} path @param {string[]} present */
 function adder(entity, path, present) {
@@ -27,6 +28,43 @@ function adder(entity, path, present) {
     const names = ordinaryComponents().map(({ name }) => name).filter((name) => !present.includes(name)).sort();
     return h("div.card.adder", { key: "add" }, listBox({ "aria-label": "Add a component", value: "" },
         [h("option", { value: "" }, "Add a component…"), names.map((name) => h("option", { key: name }, name))], add));
+}
+
+/** @param {boolean} wanted */
+export function setRenaming(wanted) {
+    isRenaming = wanted;
+    refreshEntity();
+}
+
+/** @param {Handle | null} parent @param {string} title */
+export function spawn(parent, title) {
+    return edit(title, "spawn", { parent }, (made) => {
+        select(made);
+        setRenaming(true);
+    });
+}
+
+/** @param {Handle} entity @param {string} path @param {string} name */
+function heading(entity, path, name) {
+    if (!isRenaming) {
+        return h("div.bar", {}, h("h2", { title: path }, path), h("span.dim.grow", {}, path !== entity && entity));
+    }
+    /** @param {string} value */
+    const rename = (value) => value === ""
+        ? edit(`Remove the name of ${path}`, "remove", { entity, component: "Name" })
+        : edit(`Rename ${path} to ${value}`, "set", { entity, component: "Name", value: { value } });
+    const attributes = { value: name, autofocus: true, placeholder: `A name for ${entity}`, "aria-label": "New name" };
+    return h("div.bar", { key: entity }, textBox("input", attributes, rename, () => setRenaming(false)));
+}
+
+/** @param {Handle} entity @param {string} path */
+function actions(entity, path) {
+    const despawn = () => confirm(`Despawn ${path}, and what it owns?`) && edit(`Despawn ${path}`, "despawn", { entity });
+    return h("div.actions", {},
+        onceButton("button", {}, "Rename", () => setRenaming(true)),
+        onceButton("button", {}, "Add child", () => spawn(entity, `Spawn a child of ${path}`)),
+        onceButton("button", {}, "Clone", () => edit(`Clone ${path}`, "clone", { entity }, select)),
+        onceButton("button", {}, "Despawn", despawn));
 }
 
 /** @param {string} name */
@@ -47,13 +85,9 @@ export const refreshEntity = oneAtATime("the entity", async () => {
         values.set(added, null);
     }
     const names = [...values.keys()].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
-    const onclick = () =>
-        confirm(`Despawn ${paths[entity]}, and what it owns?`) && edit(`Despawn ${paths[entity]}`, "despawn", { entity });
     render(pane,
-        h("div.bar", {},
-            h("h2", { title: paths[entity] }, paths[entity]),
-            h("span.dim.grow", {}, paths[entity] !== entity && entity),
-            h("button", { onclick }, "Despawn")),
+        heading(entity, paths[entity], components.Name?.value ?? ""),
+        actions(entity, paths[entity]),
         h("div.scroller", { key: entity },
             names.map((name) => {
                 const component = world.components.get(name);
@@ -64,5 +98,6 @@ export const refreshEntity = oneAtATime("the entity", async () => {
 
 events.addEventListener("select", () => {
     added = "";
+    isRenaming = false;
     refreshEntity();
 });

@@ -1,6 +1,7 @@
-// The header: how the program is doing, and the buttons that pause it.
+// The header: how the program is doing, and the buttons that pause it and undo edits.
 import { call, silence } from "./api.js";
 import { byId, h, render } from "./dom.js";
+import { replay } from "./edits.js";
 import { raise, settle } from "./notices.js";
 import { count, counted, Rates } from "./show.js";
 import { attempt, world } from "./world.js";
@@ -54,6 +55,12 @@ export function drawHeader() {
         title: !can_pause && "This program does not let the inspector pause it",
         onclick: () => attempt(label, () => call(name)),
     }, label);
+    /** @param {string} label @param {"undo" | "redo"} way */
+    const replayButton = (label, way) => h("button", {
+        disabled: state[way] === null || isSilent,
+        title: state[way] !== null && `${label}: ${state[way]}`,
+        onclick: () => replay(way),
+    }, label);
     document.title = `${title || "Inspector"} · Quoin`;
     render(byId("header"),
         h("img", { src: "icon.svg", alt: "", width: 18, height: 18 }),
@@ -63,6 +70,8 @@ export function drawHeader() {
             `${counted(entities, "entity", "entities")} · ${counted(tables, "table")} · ${counted(links, "link")}`),
         can_pause && h("span.dim", { id: "steps" }, `step ${count(steps)}`, paceOf(state, isSilent)),
         h("span.buttons", {},
+            replayButton("Undo", "undo"),
+            replayButton("Redo", "redo"),
             paused ? button("Resume", "resume") : button("Pause", "pause"),
             button("Step", "step")));
 }

@@ -1,14 +1,25 @@
 // The panels of resources, memory, traffic and the last reload.
 import { call } from "./api.js";
+import { listBox } from "./controls.js";
 import { h } from "./dom.js";
 import { card } from "./editor.js";
+import { edit } from "./edits.js";
 import { bytes, count, counted, duration, meter, note, Pager, Rates, table } from "./show.js";
-import { link, world } from "./world.js";
+import { link, ordinaryComponents, world } from "./world.js";
 
 /** @import { Content } from "./dom.js" */
 
 const pagers = { resources: new Pager(), memory: new Pager(), network: new Pager() };
 const rates = new Rates();
+
+/** @param {string[]} present */
+function resourceAdder(present) {
+    const names = ordinaryComponents().filter(({ name, relation }) => !relation && !present.includes(name))
+        .map(({ name }) => name).sort();
+    return h("div.card.adder", { key: "add" }, listBox({ "aria-label": "Add a resource", value: "" },
+        [h("option", { value: "" }, "Add a resource…"), names.map((name) => h("option", { key: name }, name))],
+        (component) => component === "" || edit(`Add the resource ${component}`, "add_resource", { component })));
+}
 
 /** @returns {Promise<Content>} */
 export async function resources() {
@@ -18,7 +29,7 @@ export async function resources() {
         h("div.cards", {}, rows.map(({ name, entity, value }) => {
             const component = world.components.get(name);
             return component && card(entity, component, value, paths, true);
-        })),
+        }), resourceAdder(rows.map(({ name }) => name))),
         pagers.resources.buttons(total),
     ];
 }

@@ -1,6 +1,8 @@
 // The tree of entities.
 import { call, reasonFor } from "./api.js";
 import { byId, h, render } from "./dom.js";
+import { draggable } from "./dragging.js";
+import { setRenaming, spawn } from "./entity.js";
 import { onKeysInTurn, Rows } from "./rows.js";
 import { count, isOmitted } from "./show.js";
 import { entityAt, events, lookUp, oneAtATime, select, world } from "./world.js";
@@ -36,7 +38,10 @@ function drawRow({ entity, name, depth, children, components }) {
         keep(event);
         toggle(entity);
     };
+    const isNamed = name && !isOmitted(name);
+    const label = isNamed ? name : entity;
     const attributes = {
+        ...draggable(entity, label),
         key: entity,
         id: `row${entity}`,
         role: "treeitem",
@@ -49,10 +54,9 @@ function drawRow({ entity, name, depth, children, components }) {
         ondblclick: () => toggle(entity),
     };
     const rest = components.filter((each) => each !== "Name" && each !== "ChildOf").sort();
-    const isNamed = name && !isOmitted(name);
     return h("div.row", attributes,
         h("span.twisty", children > 0 ? { onclick: fold, ondblclick: keep } : {}),
-        h("span.name", { class: !isNamed && "handle" }, isNamed ? name : entity),
+        h("span.name", { class: !isNamed && "handle" }, label),
         children > 0 && h("span.badge", {}, count(children)),
         h("span.rest", {}, rest.join(" ")));
 }
@@ -136,7 +140,7 @@ async function foldByKey(key, { entity, children }, index) {
     }
 }
 
-onKeysInTurn(scroller, /^(Arrow\w+|Page\w+|Home|End|Enter|.)$/u, async (key) => {
+onKeysInTurn(scroller, /^(Arrow\w+|Page\w+|Home|End|Enter|F2|.)$/u, async (key) => {
     const at = shown.findIndex((row) => row.entity === world.selected);
     const index = at === -1 ? -1 : first + at;
     const next = rows.after(key, index);
@@ -144,10 +148,14 @@ onKeysInTurn(scroller, /^(Arrow\w+|Page\w+|Home|End|Enter|.)$/u, async (key) => 
         await selectRow(next);
     } else if (/^\S$/u.test(key)) {
         await typeAhead(key, index);
+    } else if (key === "F2") {
+        setRenaming(true);
     } else if (at !== -1) {
         await foldByKey(key, shown[at], index);
     }
 });
+
+byId("spawn").onclick = ({ detail }) => detail <= 1 && spawn(null, "Spawn an entity");
 
 const find = /** @type {HTMLInputElement} */ (byId("find"));
 find.oninput = () => render(byId("find-error"));
