@@ -4,6 +4,7 @@
 #include <quoin/checkpoint.h>
 #include <quoin/scene.h>
 #include <quoin/snapshot.h>
+#include <quoin/space.h>
 #include <quoin/state.h>
 
 static bool has(const player *who, qn_entity entity) {
@@ -519,6 +520,35 @@ static void children_stay_hidden_when_a_new_parent_takes_the_place_of_theirs(voi
     assert_true(has(who, gem));
 }
 
+static void children_stay_out_of_sight_when_a_reload_drops_what_placed_them(void **state) {
+    rig *net = *state;
+    qn_world *world = net->world;
+    const char *text = "entities: {tower: {Position: {x: 500}, children: {shelf: {}}}, "
+                       "knight: {Position: {x: 600}, children: {sword: {Count: 1}}}}";
+    qn_scene scene;
+    assert_ok(qn_scene_load(world, &(qn_scene_desc){.text = text}, &scene));
+    assert_ok(qn_space_create(
+        world, &(qn_space_desc){.component = QN_ID(Position), .fields = {"x", "y"}}));
+    rig_serve(net, &(qn_server_desc){.space = "Position"});
+    const player *who = rig_join(net);
+    qn_entity gem = spawn_child(net, qn_scene_find(world, scene, "shelf"));
+    qn_entity sword = qn_scene_find(world, scene, "sword");
+    assert_ok(qn_set(world, qn_scene_find(world, scene, "knight"), Position, {700, 0, 0}));
+
+    const char *less = "entities: {lord: {Position: {x: 600}, children: {sword: {Count: 1}}}}";
+    assert_ok(qn_scene_reload(world, scene, &(qn_scene_desc){.text = less}));
+    rig_run(net, 2);
+    assert_false(has(who, gem) || has(who, sword));
+    assert_int_equal(qn_scene_find(world, scene, "lord/sword"), sword);
+    assert_false(qn_has(world, sword, Position));
+
+    qn_entity eye = qn_spawn(world, QN(Position, {495, 0, 0}));
+    assert_ok(qn_server_set_owner(net->server, eye, who->peer));
+    assert_ok(qn_server_set_sight(net->server, eye, 10));
+    rig_run(net, 2);
+    assert_true(has(who, gem));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(what_a_restore_or_a_load_revives_is_as_hidden_as_it_was),
@@ -526,6 +556,7 @@ int main(void) {
         RIG_TEST(a_later_run_keeps_groups_and_gives_grants_only_to_a_chosen_id),
         RIG_TEST(an_id_is_unique_and_cannot_change_once_used),
         RIG_TEST(clones_and_a_reloads_children_are_hidden_from_the_start),
+        RIG_TEST(children_stay_out_of_sight_when_a_reload_drops_what_placed_them),
         RIG_TEST(children_keep_their_audience_when_a_reload_drops_their_parents),
         RIG_TEST(children_stay_hidden_when_a_new_parent_takes_the_place_of_theirs),
         RIG_TEST(a_group_of_its_own_shuts_out_grants_but_not_a_hiding),

@@ -184,6 +184,19 @@ qn_space *qn_space_watch(const qn_world *world, qn_component component) {
     return space;
 }
 
+const qn_component_info *qn_space_watched_at(const qn_world *world, size_t index) {
+    const qn_core *core = world->core_;
+    size_t found = 0;
+    for (uint32_t i = 0; i < core->indexing.spaces.count; i++) {
+        const qn_space *space = core->indexing.spaces.items[i];
+        found += space->changes.count > 0;
+        if (found > index) {
+            return &space->follower.info->about;
+        }
+    }
+    return NULL;
+}
+
 bool qn_space_all_within(const qn_world *world, qn_space *space, const double *point, double radius,
                          qn_found *found) {
     bool searched = qn_search_within(space, point, radius, (qn_search_filter){0}, found);

@@ -8,6 +8,9 @@
 // Brings the space up to date, and has it list its changes from now on. Null on failure.
 QN_API qn_space *qn_space_watch(const qn_world *world, qn_component component);
 
+// The component of one of the spaces that have been watched, or null past the last.
+QN_API const qn_component_info *qn_space_watched_at(const qn_world *world, size_t index);
+
 // Whether every change since that edition is still listed.
 QN_INLINE bool qn_space_lists_changes_since(const qn_space *space, uint64_t edition) {
     return edition >= space->listed_from && space->edition - edition <= space->changes.count;

@@ -1,12 +1,15 @@
 #include "scene/apply/audience.h"
 
+#include "sdk/space.h"
+
 #include <quoin/audience.h>
 #include <quoin/relation.h>
 
 bool qn_world_has_audiences(const qn_world *world) {
     return qn_component_get_info(world, QN_ID(NetGroup)) != NULL ||
            qn_component_get_info(world, QN_ID(NetOwner)) != NULL ||
-           qn_component_get_info(world, QN_ID(NetVisibility)) != NULL;
+           qn_component_get_info(world, QN_ID(NetVisibility)) != NULL ||
+           qn_space_watched_at(world, 0) != NULL;
 }
 
 // A file may have given the name to another type, which then says nothing of who sees an entity.
@@ -83,6 +86,22 @@ static void add_visibility(qn_load *load, qn_value_list *values, const inherited
     }
 }
 
+// A server takes an entity to be where its nearest ancestor is. With none, it is seen from
+// anywhere.
+static void add_position(qn_load *load, qn_entity entity, qn_entity survivor,
+                         const qn_component_info *space, qn_value_list *values) {
+    const qn_world *world = load->world;
+    qn_entity at = entity;
+    while (at != survivor && !qn_has_id(world, at, space->component)) {
+        at = qn_target(world, at, ChildOf);
+    }
+    if (at != entity && at != survivor) {
+        size_t size = space->type->size;
+        add_value(load, values, space->component, size,
+                  qn_get_id(world, at, space->component, size));
+    }
+}
+
 bool qn_keep_audience(qn_load *load, qn_entity entity, qn_entity survivor, qn_value_list *values) {
     const qn_world *world = load->world;
     bool has_groups = is_in_use(load, QN_ID(NetGroup), QN_TYPE(NetGroup));
@@ -118,6 +137,9 @@ bool qn_keep_audience(qn_load *load, qn_entity entity, qn_entity survivor, qn_va
     }
     if (found.hidden.count + found.shown.count > own_peers) {
         add_visibility(load, values, &found);
+    }
+    for (size_t i = 0; qn_space_watched_at(world, i) != NULL; i++) {
+        add_position(load, entity, survivor, qn_space_watched_at(world, i), values);
     }
     qn_heap_free(qn_world_heap(world), found.hidden.items);
     qn_heap_free(qn_world_heap(world), found.shown.items);

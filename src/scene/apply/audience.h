@@ -6,7 +6,7 @@
 
 typedef QN_VECTOR(qn_value) qn_value_list;
 
-// Whether the world has any of the components of <quoin/audience.h>.
+// Whether the world has any of the components of <quoin/audience.h>, or a space that a server uses.
 bool qn_world_has_audiences(const qn_world *world);
 
 // Adds to `values` what a live entity must have of its own to keep its

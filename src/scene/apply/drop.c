@@ -4,6 +4,8 @@
 #include "scene/apply/values.h"
 #include "scene/common/sorted.h"
 
+#include <quoin/space.h>
+
 // By the record's entity, for those that are dropped.
 typedef struct dropped_entity {
     qn_entity ancestor; // the nearest that survives
@@ -129,6 +131,20 @@ static bool is_from_file(qn_dropper *dropper, qn_entity parent, qn_value value) 
     return false;
 }
 
+// A child without a position goes on following its parent, if the new one has a position too.
+static bool is_placed_anew(const qn_scene_patch *patch, uint32_t index, qn_component component) {
+    const qn_description *description = patch->description;
+    uint32_t parent = qn_keys_at(&description->keys, index)->parent;
+    const qn_range range = qn_values_of(&description->keys, description->first_resource, parent);
+    for (uint32_t i = range.first; i < range.end; i++) {
+        if (qn_type_at(description, description->values.items[i].type)->component.id ==
+            component.id) {
+            return qn_space_axes(patch->load->world, component) > 0;
+        }
+    }
+    return false;
+}
+
 bool qn_keep_survivors_audience(qn_dropper *dropper, uint32_t index, qn_value_list *values) {
     const qn_scene_patch *patch = dropper->patch;
     const qn_world *world = patch->load->world;
@@ -154,7 +170,8 @@ bool qn_keep_survivors_audience(qn_dropper *dropper, uint32_t index, qn_value_li
     // What the file said of the old parent, it says anew of the new one.
     qn_value *items = values->items;
     for (uint32_t i = values->count; i-- > first;) {
-        if (is_replaced && is_from_file(dropper, parent, items[i])) {
+        if (is_replaced && (is_from_file(dropper, parent, items[i]) ||
+                            is_placed_anew(patch, index, items[i].component))) {
             items[i] = items[--values->count];
         }
     }
