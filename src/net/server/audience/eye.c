@@ -5,6 +5,8 @@
 
 #define ROUNDING 0x1p-30 // more than any distance or sum of them is off by, as a share of it
 #define NOW (-1.0)       // due at any travel
+#define NEVER HUGE_VAL
+#define HORIZON_SHARE 0.02 // of a radius
 
 static void review_place(qn_peer *peer, uint32_t slot) {
     qn_net_review_later(peer, slot);
@@ -38,12 +40,26 @@ static bool could_come_into_sight(const net_sight *sight, const net_eye *eye,
     return net_distance(sight, eye->anchor, anchor) <= between_anchors(sight, eye, eye->radius);
 }
 
+// A full agenda is made anew, which also clears out what is listed twice.
+static void make_due(net_eye *eye, uint32_t index) {
+    net_watched *watched = &eye->watched.items[index];
+    watched->due = NOW;
+    eye->must_look = true;
+    if (eye->horizon == NOW) {
+        return;
+    }
+    if (eye->agenda.count < eye->agenda.capacity) {
+        qn_vector_append(&eye->agenda, (net_appointment){NOW, index, watched->slot});
+    } else {
+        eye->horizon = NOW;
+    }
+}
+
 // Makes the place due, if it is watched.
 static bool hasten(net_eye *eye, uint32_t slot) {
     uint64_t found = qn_id_map_get(&eye->by_slot, slot);
     if (found != 0) {
-        eye->watched.items[found - 1].due = NOW;
-        eye->must_look = true;
+        make_due(eye, (uint32_t)found - 1);
     }
     return found != 0;
 }
@@ -57,7 +73,7 @@ static bool watch(const qn_world *world, net_eye *eye, uint32_t slot) {
         return false;
     }
     qn_id_map_set(&eye->by_slot, slot, eye->watched.count);
-    eye->must_look = true;
+    make_due(eye, eye->watched.count - 1);
     return true;
 }
 
@@ -73,6 +89,7 @@ static bool search(qn_server *server, net_eye *eye, qn_space *space) {
     net_sight *sight = &server->sight;
     memcpy(eye->anchor, eye->at, sizeof eye->anchor);
     eye->travel = 0;
+    eye->horizon = NOW;
     eye->must_look = true;
     for (uint32_t i = 0; i < eye->watched.count; i++) {
         eye->watched.items[i].due = NOW;
@@ -115,14 +132,14 @@ static bool follow_jumps(qn_server *server, net_eye *eye) {
     return true;
 }
 
-// It may put the last of the watched in this one's stead.
+// One that can no longer come into sight is never due, and goes when the agenda is next made.
 static bool look_at(qn_peer *peer, net_eye *eye, uint32_t index) {
     const net_sight *sight = &peer->server->sight;
     net_watched *watched = &eye->watched.items[index];
     const net_place *place = net_place_at(sight, watched->slot);
     if (place == NULL) {
         set_seen(peer, watched, 0);
-        stop_watching(eye, index);
+        watched->due = NEVER;
         return true;
     }
     uint32_t generation = qn_entity_generation(place->entity);
@@ -136,8 +153,30 @@ static bool look_at(qn_peer *peer, net_eye *eye, uint32_t index) {
     double leeway = is_seen ? eye->reach - distance : distance - eye->radius;
     watched->due = (eye->travel + leeway) * (1 - ROUNDING) - distance * ROUNDING;
     if (!is_seen && !could_come_into_sight(sight, eye, place->anchor)) {
-        stop_watching(eye, index);
+        watched->due = NEVER;
     }
+    return true;
+}
+
+// Few of the watched are due in any capture, and going through them all would take most of it.
+static bool make_agenda(const qn_world *world, net_eye *eye) {
+    if (!qn_vector_reserve(world, &eye->agenda, (size_t)eye->watched.count + 1)) {
+        return false;
+    }
+    for (uint32_t i = eye->watched.count; i-- > 0;) {
+        if (eye->watched.items[i].due == NEVER && eye->watched.items[i].seen == 0) {
+            stop_watching(eye, i);
+        }
+    }
+    double horizon = eye->travel + HORIZON_SHARE * eye->radius;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < eye->watched.count; i++) {
+        const net_watched *watched = &eye->watched.items[i];
+        eye->agenda.items[count] = (net_appointment){watched->due, i, watched->slot};
+        count += !(watched->due > horizon);
+    }
+    eye->agenda.count = count;
+    eye->horizon = horizon;
     return true;
 }
 
@@ -150,26 +189,32 @@ bool qn_net_eye_look(qn_peer *peer, net_eye *eye, qn_space *space) {
     if (!eye->must_look) {
         return true;
     }
-    if (!qn_vector_reserve(server->world, &server->scratch.numbers, eye->watched.count)) {
+    if (!(eye->travel <= eye->horizon) && !make_agenda(server->world, eye)) {
         return false;
     }
-    // Few are due, and their places lie far apart. So they are listed first, and fetched ahead.
+    if (!qn_vector_reserve(server->world, &server->scratch.numbers, eye->agenda.count)) {
+        return false;
+    }
+    // The places of those that are due lie far apart. So they are listed first, and fetched ahead.
     uint32_t *due = server->scratch.numbers.items;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < eye->watched.count; i++) {
-        bool can_wait = eye->watched.items[i].due > eye->travel;
-        if (!can_wait) {
-            const net_place *place = &server->sight.places.items[eye->watched.items[i].slot];
-            QN_PREFETCH(place);
-            QN_PREFETCH(&place->anchor[QN_MAX_AXES - 1]);
-            due[count++] = i;
-        }
+    for (uint32_t i = 0; i < eye->agenda.count; i++) {
+        due[count] = i;
+        count += !(eye->agenda.items[i].due > eye->travel);
     }
-    // From the end, so that one which is moved up has had its turn.
-    while (count > 0) {
-        if (!look_at(peer, eye, due[--count])) {
+    for (uint32_t i = 0; i < count; i++) {
+        const net_appointment *appointment = &eye->agenda.items[due[i]];
+        const net_place *place = &server->sight.places.items[appointment->slot];
+        QN_PREFETCH(&eye->watched.items[appointment->index]);
+        QN_PREFETCH(place);
+        QN_PREFETCH(&place->anchor[QN_MAX_AXES - 1]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        net_appointment *appointment = &eye->agenda.items[due[i]];
+        if (!look_at(peer, eye, appointment->index)) {
             return false;
         }
+        appointment->due = eye->watched.items[appointment->index].due;
     }
     eye->must_look = false;
     return true;
@@ -180,5 +225,6 @@ void qn_net_eye_close(qn_peer *peer, net_eye *eye) {
         set_seen(peer, &eye->watched.items[i], 0);
     }
     qn_vector_free(peer->server->world, &eye->watched);
+    qn_vector_free(peer->server->world, &eye->agenda);
     qn_id_map_free(peer->server->world, &eye->by_slot);
 }

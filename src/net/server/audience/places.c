@@ -26,9 +26,9 @@ QN_INLINE bool read_place(const qn_world *world, net_sight *sight, const qn_spac
         return true;
     }
     if (point != NULL && point->entity == place->entity &&
-        net_distance(sight, point->at, place->anchor) <= sight->skin) {
-        sight->longest_step =
-            QN_MAX(sight->longest_step, net_distance(sight, point->at, place->at));
+        net_square(sight, point->at, place->anchor) <= sight->skin * sight->skin) {
+        double square = net_square(sight, point->at, place->at);
+        sight->longest_square = QN_MAX(sight->longest_square, square);
         memcpy(place->at, point->at, sizeof place->at);
         return true;
     }
@@ -45,6 +45,7 @@ static bool read_listed(const qn_world *world, net_sight *sight, const qn_space 
             uint32_t ahead = qn_space_changed_slot(space, edition + READ_AHEAD);
             QN_PREFETCH(&sight->places.items[ahead]);
             QN_PREFETCH(&sight->places.items[ahead].anchor[QN_MAX_AXES - 1]);
+            QN_PREFETCH(&space->points.items[ahead]);
         }
         if (!read_place(world, sight, space, qn_space_changed_slot(space, edition))) {
             return false;
@@ -56,7 +57,7 @@ static bool read_listed(const qn_world *world, net_sight *sight, const qn_space 
 bool qn_net_read_places(const qn_world *world, net_sight *sight, const qn_space *space,
                         bool afresh) {
     sight->jumps.count = 0;
-    sight->longest_step = 0;
+    sight->longest_square = 0;
     if (!qn_vector_reserve(world, &sight->places, space->points.capacity)) {
         return false;
     }

@@ -33,6 +33,7 @@ void qn_net_free_eyes(qn_peer *peer) {
     const qn_world *world = peer->server->world;
     for (uint32_t i = 0; i < peer->eyes.list.count; i++) {
         qn_memory_free(world, peer->eyes.list.items[i].watched.items);
+        qn_memory_free(world, peer->eyes.list.items[i].agenda.items);
         qn_id_map_free(world, &peer->eyes.list.items[i].by_slot);
     }
     qn_memory_free(world, peer->eyes.list.items);
@@ -71,7 +72,7 @@ static bool meet_eye(qn_server *server, qn_entity entity) {
     if (eye == NULL) {
         return false;
     }
-    double step = net_distance(sight, eye->at, place->at) + sight->longest_step;
+    double step = net_distance(sight, eye->at, place->at) + sqrt(sight->longest_square);
     memcpy(eye->at, place->at, sizeof eye->at);
     eye->travel += step;
     eye->must_look |= step > 0;

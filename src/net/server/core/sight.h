@@ -35,6 +35,13 @@ typedef struct net_watched {
     uint32_t seen; // the generation of the entity that the eye sees there, or zero
 } net_watched;
 
+// One of the watched that will be due soon. It may be listed twice.
+typedef struct net_appointment {
+    double due;
+    uint32_t index;
+    uint32_t slot;
+} net_appointment;
+
 typedef struct net_eye {
     qn_entity entity;
     double radius;
@@ -46,7 +53,9 @@ typedef struct net_eye {
     bool must_search;
     bool must_look; // something may be due
     QN_VECTOR(net_watched) watched;
-    qn_id_map by_slot; // to an index in `watched`, plus one
+    qn_id_map by_slot;                 // to an index in `watched`, plus one
+    QN_VECTOR(net_appointment) agenda; // all that are due up to the `horizon`
+    double horizon;                    // a `travel`, beyond which the agenda is made anew
 } net_eye;
 
 // Of one peer.
@@ -68,16 +77,20 @@ typedef struct net_sight {
 
     // What the capture at hand has found.
     QN_VECTOR(net_jump) jumps;
-    double longest_step; // of the places that kept their anchors
+    double longest_square; // of a step of the places that kept their anchors
     qn_found found;
 } net_sight;
 
-QN_INLINE double net_distance(const net_sight *sight, const double *a, const double *b) {
+QN_INLINE double net_square(const net_sight *sight, const double *a, const double *b) {
     double gaps[QN_MAX_AXES];
     for (int axis = 0; axis < QN_MAX_AXES; axis++) {
         gaps[axis] = qn_gap(a[axis], b[axis], sight->geometry.lengths[axis]);
     }
-    return sqrt(qn_square_of(gaps, 1));
+    return qn_square_of(gaps, 1);
+}
+
+QN_INLINE double net_distance(const net_sight *sight, const double *a, const double *b) {
+    return sqrt(net_square(sight, a, b));
 }
 
 #endif
