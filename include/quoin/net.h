@@ -60,8 +60,8 @@ typedef struct qn_net_stats {
 // What a client knows the server's entities by. Handles hint at how many entities there have been,
 // so a server with secrets gives each client aliases, which count only what that client was sent.
 typedef enum qn_naming {
-    // Aliases with a `space`, and once the world has NetGroup or NetVisibility or a peer has left
-    // group zero. A filter alone does not count.
+    // Aliases with a `space`, and once the world has NetGroup or NetVisibility, a peer has left
+    // group zero, or a capture has found an entity that the filter leaves out.
     QN_NAMING_AUTO,
     QN_NAMING_ALIASES,
     QN_NAMING_HANDLES,

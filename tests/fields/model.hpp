@@ -368,7 +368,8 @@ class Model {
             peer_.write(now_,
                         [&](quoin::byte_span sent) { assert_true(client_.read(now_, sent)); });
         }
-        check_copy(remote_, [&](quoin::entity entity) { return client_.local(entity); });
+        check_copy(remote_,
+                   [&](quoin::entity entity) { return client_.local(peer_.remote(entity)); });
     }
 
     quoin::world world_;

@@ -123,6 +123,7 @@ qn_status qn_server_capture(qn_server *server) {
         return qn_last_failure(server->world);
     }
     capture->tick++;
+    qn_net_mind_filter(server);
     qn_net_encoder_reset(&server->encoder);
     bool has_past = qn_net_realtime_captured(server);
     NET_FOR_PEERS(peer, server) {

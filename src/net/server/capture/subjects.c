@@ -6,6 +6,7 @@ void qn_net_subject_end(qn_server *server, uint32_t slot) {
     net_subject *subject = net_subject_at(server, slot);
     if (subject->entity != 0) {
         subject->entity = 0;
+        server->entity_count -= !subject->is_resource;
         net_replace(&server->pool, &subject->version, NULL);
         qn_referrers_forget(server->referrers, net_referrer(slot));
         qn_net_review_for_all_peers(server, slot);
@@ -26,6 +27,7 @@ net_subject *qn_net_subject_begin(qn_server *server, qn_entity entity, const net
         subject->is_resource = resource != NULL;
         subject->is_owner_only = resource != NULL && resource->is_owner_only;
         subject->life++;
+        server->entity_count += !subject->is_resource;
         qn_net_review_for_all_peers(server, slot);
     }
     return subject;

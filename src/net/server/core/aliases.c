@@ -8,6 +8,16 @@ void qn_net_choose_naming(qn_server *server) {
     }
 }
 
+void qn_net_mind_filter(qn_server *server) {
+    if (server->naming != QN_NAMING_AUTO || server->capture.filter.count == 0) {
+        return;
+    }
+    const qn_world *world = server->world;
+    if (qn_world_get_stats(world).entities > server->entity_count + qn_resources(world, NULL, 0)) {
+        server->naming = QN_NAMING_ALIASES;
+    }
+}
+
 bool qn_net_reserve_name(const qn_server *server, net_aliases *aliases, uint32_t number) {
     const qn_world *world = server->world;
     net_directory *present = &aliases->present;

@@ -34,6 +34,9 @@ typedef struct net_aliases {
 // Turns an automatic naming into aliases, for good, if the world has come to keep secrets.
 void qn_net_choose_naming(qn_server *server);
 
+// The same after a capture, if the filter has left out an entity.
+void qn_net_mind_filter(qn_server *server);
+
 // Makes sure that an entry of any number up to this one can be named.
 bool qn_net_reserve_name(const qn_server *server, net_aliases *aliases, uint32_t number);
 

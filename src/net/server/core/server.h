@@ -66,6 +66,7 @@ struct qn_server {
     QN_VECTOR(net_subject) subjects; // by slot, to their capacity
     QN_VECTOR(net_key) keys;         // the same
     qn_referrers *referrers;         // between slots
+    uint32_t entity_count;           // of the subjects that are no resources
     qn_naming naming;
     net_births births;
     net_audiences audiences;
