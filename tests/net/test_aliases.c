@@ -237,11 +237,49 @@ static void the_aliases_of_another_peer_or_series_are_not_confused(void **state)
     assert_in_range(qn_peer_remote(who->peer, b), 1, 2);
 }
 
+static void a_message_to_a_new_peer_cannot_use_the_last_ones_aliases(void **state) {
+    rig *net = *state;
+    qn_entity a = qn_spawn(net->world, QN(Count, {1}));
+    player *who = join_with_aliases(net);
+    qn_entity copy = rig_copy(who, a);
+    qn_despawn(net->world, a);
+    qn_spawn(net->world, QN(Count, {2}));
+    qn_peer_destroy(who->peer);
+    who->peer = qn_peer_create(net->server, NULL);
+    assert_ok(qn_client_reconnect(who->client));
+    rig_run(net, 2);
+    assert_int_equal(qn_client_get_stats(who->client).state, QN_NET_JOINING);
+    assert_ok(qn_client_send(who->client, QN_SEND_RELIABLE, QN(Input, {.at = copy})));
+    rig_run(net, 3);
+    qn_value message;
+    assert_true(qn_peer_receive(who->peer, &message));
+    assert_int_equal(qn_message_as(message, Input)->at, 0);
+}
+
+static void a_filter_brings_aliases_once_it_leaves_an_entity_out(void **state) {
+    rig *net = *state;
+    qn_set_resource(net->world, Count, {5});
+    qn_set_resource(net->world, Purse, {5});
+    rig_serve(net, &(qn_server_desc){.filter = "Networked", .components = NAMES("res Count")});
+    const player *who = rig_join(net);
+    qn_despawn(net->world, qn_spawn(net->world));
+    qn_entity early = qn_spawn(net->world, QN(Networked));
+    rig_run(net, 2);
+    assert_int_equal(qn_client_remote(who->client, rig_copy(who, early)), early);
+
+    qn_spawn_many(net->world, 50, NULL, QN(Count));
+    qn_entity late = qn_spawn(net->world, QN(Networked));
+    rig_run(net, 2);
+    assert_int_equal(qn_client_remote(who->client, rig_copy(who, late)), qn_entity_slot(early) + 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_bytes_are_the_same_however_many_are_hidden),
         RIG_TEST(a_client_knows_an_alias_and_not_the_handle),
         RIG_TEST(copies_outlast_the_first_secret_a_reconnection_and_a_new_schema),
+        RIG_TEST(a_message_to_a_new_peer_cannot_use_the_last_ones_aliases),
+        RIG_TEST(a_filter_brings_aliases_once_it_leaves_an_entity_out),
         RIG_TEST(the_aliases_of_another_peer_or_series_are_not_confused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

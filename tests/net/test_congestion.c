@@ -1,6 +1,8 @@
 // How the rate follows the link, on a simulated clock. QUOIN_FIGURES=1 prints what is measured.
 #include "rig.h"
 
+#include "net/server/core/peer.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -244,6 +246,101 @@ static void a_client_that_reads_rarely_is_not_flooded(void **state) {
     assert_true(run(&t, 1, "awake").bytes_per_second > 1.2e6);
 }
 
+// Returns the round trips that a join takes. The rig's links are a tick slower one way.
+static double time_join(rig *net, size_t count, qn_lossy_desc link, double *most_queueing) {
+    trial t = {.net = net, .busy = count};
+    QN_REGISTER(net->world, Noise);
+    make_news(&t);
+    rig_serve(net, &(qn_server_desc){.components = NAMES("Noise")});
+    t.who = rig_add(net, &(qn_peer_desc){.bytes_per_second = 1e8}, NULL);
+    QN_REGISTER(t.who->away.world, Noise);
+    set_link(&t, link);
+    *most_queueing = 0;
+    while (qn_client_get_stats(t.who->client).state != QN_NET_JOINED) {
+        assert_true(net->now < 20);
+        rig_run(net, 1);
+        *most_queueing = fmax(*most_queueing, qn_lossy_get_stats(t.who->down).queueing);
+    }
+    assert_int_equal(rig_count(t.who->away.world, "Noise"), count);
+    if (getenv("QUOIN_FIGURES") != NULL) {
+        printf("joined in %.0f ms, queueing at most %.0f\n", 1000 * net->now,
+               1000 * *most_queueing);
+    }
+    return net->now / (2 * link.delay + RIG_TICK);
+}
+
+static void a_client_has_joined_as_soon_as_it_has_everything(void **state) {
+    double queueing = 0;
+    assert_true(time_join(*state, 10, (qn_lossy_desc){.delay = 0.099}, &queueing) < 2.1);
+}
+
+static void the_first_flight_tells_that_a_link_is_fast(void **state) {
+    double queueing = 0;
+    qn_lossy_desc link = {.bytes_per_second = 1e7, .delay = 0.099};
+    assert_true(time_join(*state, MOST_ENTITIES, link, &queueing) < 4.7);
+}
+
+// The first window alone is 0.8 s of this link.
+static void and_a_slow_one_gets_no_more_for_it(void **state) {
+    double queueing = 0;
+    time_join(*state, MOST_ENTITIES, (qn_lossy_desc){.bytes_per_second = 5e4, .delay = 0.049},
+              &queueing);
+    assert_true(queueing < 0.8);
+}
+
+static void a_datagram_that_others_have_overtaken_is_lost_at_once(void **state) {
+    trial t = {.busy = 16};
+    rig *net = *state;
+    begin(&t, net, 1e8, (qn_lossy_desc){0});
+    run(&t, 0.5, "settling");
+    make_news(&t);
+    net->now += RIG_TICK;
+    assert_ok(qn_server_capture(net->server));
+    qn_datagrams written;
+    assert_ok(qn_peer_write(t.who->peer, net->now, &written));
+    assert_in_range(written.count, 4, 16);
+    for (size_t i = 1; i < written.count; i++) {
+        assert_ok(qn_client_read(t.who->client, net->now, written.items[i]));
+    }
+    rig_read_up(net, t.who, rig_write_up(net, t.who));
+    rig_run(net, 1);
+    assert_int_equal(qn_peer_get_stats(t.who->peer).datagrams_lost, 1);
+}
+
+// The client gets nothing, and says at once that it has had everything.
+static void false_acknowledgements_earn_no_more_than_the_budget(void **state) {
+    trial t = {.busy = 100};
+    rig *net = *state;
+    begin(&t, net, 2e5, (qn_lossy_desc){0});
+    qn_peer *peer = t.who->peer;
+    uint64_t before = qn_peer_get_stats(peer).bytes_sent;
+    for (int tick = 0; tick < 120; tick++) {
+        qn_datagrams written;
+        make_news(&t);
+        net->now += RIG_TICK;
+        assert_ok(qn_server_capture(net->server));
+        assert_ok(qn_peer_write(peer, net->now, &written));
+        datagram lie = {0};
+        net_writer out = {.bytes = lie.bytes};
+        net_put(&out, NET_MAGIC | NET_PROTOCOL << 8, 16);
+        net_put_number(&out, peer->channel.connection);
+        net_put_number(&out, peer->channel.newest + 1);
+        net_put_number(&out, peer->channel.next - 1);
+        net_put_count(&out, 1);
+        net_put_count(&out, peer->channel.next - 2);
+        net_put_number(&out, peer->channel.streams[NET_CONTROL].sent);
+        net_put_number(&out, 0);
+        net_put(&out, 0, 2);
+        net_put_number(&out, peer->session.epoch);
+        net_put(&out, 0, 1);
+        lie.length = net_length(&out);
+        rig_read_up(net, t.who, lie);
+    }
+    // Two seconds, and the quarter that can be saved up.
+    assert_in_range(qn_peer_get_stats(peer).bytes_sent - before, 380000, 450000 + QN_MAX_DATAGRAM);
+    assert_true(isfinite(qn_peer_get_stats(peer).link_rate));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_server_follows_a_link_that_narrows_and_widens),
@@ -256,6 +353,11 @@ int main(void) {
         RIG_TEST(a_game_that_had_little_to_say_may_suddenly_say_more),
         RIG_TEST(a_write_sends_no_more_than_its_share_of_the_time),
         RIG_TEST(a_client_that_reads_rarely_is_not_flooded),
+        RIG_TEST(a_client_has_joined_as_soon_as_it_has_everything),
+        RIG_TEST(the_first_flight_tells_that_a_link_is_fast),
+        RIG_TEST(and_a_slow_one_gets_no_more_for_it),
+        RIG_TEST(a_datagram_that_others_have_overtaken_is_lost_at_once),
+        RIG_TEST(false_acknowledgements_earn_no_more_than_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

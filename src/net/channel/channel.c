@@ -42,6 +42,7 @@ void qn_net_channel_reset(net_channel *channel, uint32_t connection, bool keeps_
     channel->connection = connection;
     channel->heard_at = channel->now;
     channel->spread = 0.1;
+    channel->reorders = false;
     channel->news = 1;
     channel->next = channel->oldest = 1;
     channel->acked = channel->newest = 0;

@@ -40,6 +40,7 @@ typedef struct net_channel {
     double heard_at;
     double sent_at;
     double spread;   // of the round trip
+    bool reorders;   // a datagram has arrived after a later one was acknowledged
     unsigned news;   // writes that are to send a datagram, whether or not it has anything in it
     unsigned turn;   // which kind of message goes first
     uint32_t next;   // sequence number

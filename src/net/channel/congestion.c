@@ -19,7 +19,8 @@
 #define MOST_LOSS 0.2
 
 #define STARTUP_GAIN 2.77
-#define STARTUP_ROUNDS 3 // without a gain
+#define TRAIN_BYTES (UINT64_C(4) * QN_MAX_DATAGRAM) // the fewest whose spacing gives a rate
+#define STARTUP_ROUNDS 3                            // without a gain
 #define PROBE_GAIN 1.25
 #define PROBE_ROUNDS 2 // what one round sends is measured in the next
 #define DRAIN_GAIN 0.75
@@ -183,6 +184,18 @@ static void sample_rate(net_congestion *model, double now, const net_departure *
     }
 }
 
+// A round that does not fill the link delivers less than the link could. But what one header
+// acknowledges is a train, which the link has carried in the time beyond a bare round trip. Both
+// ends see that time only by frames, so a frame is added to it.
+static void sample_train(net_congestion *model, double now, net_delivery delivery) {
+    if (model->phase != NET_STARTUP || model->knows_limit || delivery.bytes < TRAIN_BYTES) {
+        return;
+    }
+    double frame = QN_MAX(model->write_period, model->ack_period);
+    double seconds = QN_MAX(now - delivery.oldest->sent_at - model->least_trip, 0) + frame;
+    model->rate = QN_MAX(model->rate, (double)delivery.bytes / seconds);
+}
+
 static void forget_oldest_rate(net_congestion *model) {
     model->rate = 0;
     for (size_t i = 0; i < NET_RATE_ROUNDS; i++) {
@@ -320,14 +333,14 @@ static void watch_queue(net_congestion *model, double now, const net_departure *
     queue->is_open = false;
 }
 
-void qn_net_congestion_deliver(net_congestion *model, double now, const net_departure *newest,
-                               uint64_t bytes) {
+void qn_net_congestion_deliver(net_congestion *model, double now, net_delivery delivery) {
+    const net_departure *newest = delivery.newest;
     double trip = now - newest->sent_at;
     if (model->delivered == 0) {
         model->least_trip = model->last_trip = trip;
     }
     model->least_trip = QN_MIN(model->least_trip, trip);
-    model->delivered += bytes;
+    model->delivered += delivery.bytes;
     model->delivered_at = now;
     model->first_sent_at = QN_MAX(model->first_sent_at, newest->sent_at);
     if (newest->sent_at < model->stalled_until) {
@@ -344,6 +357,7 @@ void qn_net_congestion_deliver(net_congestion *model, double now, const net_depa
     }
     watch_queue(model, now, newest);
     watch_loss(model, now);
+    sample_train(model, now, delivery);
     double carried = model->rate * (model->least_trip + slack(model) / 2);
     if (model->phase == NET_DRAIN && on_its_way(model) <= carried) {
         enter(model, NET_CRUISE);

@@ -2,7 +2,8 @@
 // 2016). It measures the rate at which the link delivers and its least round trip, paces at about
 // that rate, and keeps little more than their product on its way. Light loss does not slow it.
 //
-// Three things differ from the paper, because a game sends and reads once a frame and minds delay.
+// Four things differ from the paper, because a game sends and reads once a frame and minds delay.
+// - The start also takes the rate from the spacing of acknowledgements, as Swift Start does.
 // - The window allows for the frames of both ends, in place of being twice that product.
 // - A queue that stands replaces the rate at once, and only then is the round trip probed.
 // - What is acknowledged after a stall says nothing of the link, so a slow reader earns no more.
@@ -108,9 +109,14 @@ net_departure qn_net_congestion_send(net_congestion *model, double now, size_t l
 void qn_net_congestion_pass(net_congestion *model, double now, const net_departure *newest,
                             uint32_t count);
 
-// It acknowledges `bytes` of content for the first time, of which `newest` left last.
-void qn_net_congestion_deliver(net_congestion *model, double now, const net_departure *newest,
-                               uint64_t bytes);
+// The content that a header acknowledges for the first time.
+typedef struct net_delivery {
+    const net_departure *oldest;
+    const net_departure *newest;
+    uint64_t bytes;
+} net_delivery;
+
+void qn_net_congestion_deliver(net_congestion *model, double now, net_delivery delivery);
 
 // The bytes a second that the link is taken to carry.
 double qn_net_congestion_rate(const net_congestion *model);

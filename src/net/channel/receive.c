@@ -95,6 +95,7 @@ static void time_trip(net_channel *channel, double seconds) {
 // What one header acknowledges for the first time.
 typedef struct new_acks {
     uint64_t bytes;
+    uint32_t oldest;
     uint32_t newest;
 } new_acks;
 
@@ -104,6 +105,7 @@ static void take_ack(net_channel *channel, uint32_t sequence, new_acks *acks) {
     flight->is_timed = false;
     time_trip(channel, channel->now - flight->departure.sent_at);
     acks->bytes += flight->departure.length;
+    acks->oldest = QN_MIN(acks->oldest, sequence);
     acks->newest = QN_MAX(acks->newest, sequence);
     if (flight->is_open) {
         flight->is_open = false;
@@ -145,12 +147,12 @@ static void take_newest_ack(net_channel *channel, uint32_t ack) {
 }
 
 static void take_acks(net_channel *channel, const net_header *header) {
-    if (header->ack > channel->acked) {
+    uint32_t acked_before = channel->acked;
+    if (header->ack > acked_before) {
         take_newest_ack(channel, header->ack);
     }
-    new_acks acks = {0};
-    // Every other run is of missed datagrams. Those may only be late, so time alone tells of a
-    // loss.
+    new_acks acks = {.oldest = UINT32_MAX};
+    // Every other run is of missed datagrams. The next write decides which of those are lost.
     uint32_t end = header->ack + 1;
     for (uint32_t i = 0; i < header->run_count; i++) {
         uint32_t first = end - header->runs[i];
@@ -160,8 +162,10 @@ static void take_acks(net_channel *channel, const net_header *header) {
         end = first;
     }
     if (acks.bytes > 0) {
-        qn_net_congestion_deliver(&channel->congestion, channel->now,
-                                  &net_flight_of(channel, acks.newest)->departure, acks.bytes);
+        channel->reorders |= acks.oldest < acked_before;
+        net_delivery delivery = {&net_flight_of(channel, acks.oldest)->departure,
+                                 &net_flight_of(channel, acks.newest)->departure, acks.bytes};
+        qn_net_congestion_deliver(&channel->congestion, channel->now, delivery);
     }
     for (size_t i = 0; i < NET_STREAMS; i++) {
         qn_net_stream_confirm(channel->world, &channel->streams[i], header->taken[i]);

@@ -5,6 +5,7 @@
 #define HEARTBEAT 0.1  // seconds
 #define QUIET_AFTER 1.0
 #define LEAST_PATIENCE 0.04 // beyond the round trip, before a datagram is taken for lost
+#define OVERTAKERS 3 // sequence numbers, which tell the same on a link that keeps their order
 #define MOST_CHUNK_BITS ((QN_MAX_DATAGRAM - 40) * 8) // leaves space for what must follow
 #define MOST_CHUNK_HEAD_BITS 86 // its kind, the widest number, a flag and a length
 
@@ -22,8 +23,9 @@ static void give_up_overdue(net_channel *channel) {
         if (!flight->is_open) {
             continue;
         }
+        bool is_overtaken = !channel->reorders && channel->oldest + OVERTAKERS <= channel->acked;
         // Those that follow were sent no earlier.
-        if (channel->now - flight->departure.sent_at <= patience) {
+        if (!is_overtaken && channel->now - flight->departure.sent_at <= patience) {
             break;
         }
         flight->is_open = false;

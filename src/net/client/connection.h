@@ -19,7 +19,9 @@ typedef struct net_connection {
     net_bytes description;   // of the last of those
     bool is_bound;           // or else that schema is refused, or there is none
     bool has_joined;
-    uint64_t tried_at; // the components' revision when the schema was refused
+    uint64_t first_count; // the numbers that it must hear of to join, or zero if that is not known
+    uint32_t heard_count; // it has heard of all numbers below this
+    uint64_t tried_at;    // the components' revision when the schema was refused
     net_settlement settled;
     net_settlement settling;
     uint32_t skipped; // the newest stamp of a record that came too late to be kept

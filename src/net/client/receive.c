@@ -272,6 +272,16 @@ void qn_net_drop_unclaimed(qn_client *client) {
     }
 }
 
+void qn_net_drop_aliased(qn_client *client) {
+    for (uint32_t i = 0; i < client->replicas.copies.count; i++) {
+        net_replica *replica = net_replica_at(client, i);
+        qn_entity remote = replica->copy.remote;
+        if (remote != 0 && qn_entity_generation(remote) == 0 && !replica->is_leaving) {
+            qn_net_mark_leaving(client, replica);
+        }
+    }
+}
+
 // An alias has its series in place of an incarnation. Under another series, what the client has
 // from before cannot be told from what the same aliases stand for now.
 static void follow_series(qn_client *client, const net_arrival *arrival) {

@@ -19,4 +19,7 @@ void qn_net_forget_sites(const qn_client *client, net_replica *replica);
 // Marks those as leaving that this connection and schema have not told of.
 void qn_net_drop_unclaimed(qn_client *client);
 
+// For a new peer, which would take the last one's aliases in a message for its own.
+void qn_net_drop_aliased(qn_client *client);
+
 #endif

@@ -23,6 +23,7 @@ static void start_over(qn_client *client) {
     client->connection.is_bound = client->connection.has_joined = false;
     client->connection.settled = client->connection.settling = (net_settlement){0};
     client->connection.skipped = 0;
+    client->connection.first_count = client->connection.heard_count = 0;
     client->inbox.lacks_tags = false;
     client->connection.has_changed_series = false;
 }
@@ -157,10 +158,11 @@ static qn_status take_schema(qn_client *client, net_reader *in, bool resumes) {
         return qn_net_refuse(world, in, "a schema");
     }
     qn_bytes bytes = {in->bytes.data + in->at / 8, in->bytes.length - in->at / 8};
+    start_over(client);
     if (client->connection.epoch == 0 && !resumes) {
         begin_messages(client);
+        qn_net_drop_aliased(client);
     }
-    start_over(client);
     client->connection.description.count = 0;
     qn_status status =
         qn_net_append_bytes(world, &client->connection.description, bytes.data, bytes.length)
@@ -220,6 +222,21 @@ static qn_status take_control(qn_client *client) {
     return qn_last_failure(client->world);
 }
 
+static void join(qn_client *client) {
+    client->connection.has_joined = true;
+    qn_net_drop_unclaimed(client);
+}
+
+// The server's word that the client has joined comes a round trip after it can tell by itself.
+static bool has_heard_of_all(qn_client *client) {
+    net_connection *connection = &client->connection;
+    while (connection->heard_count < client->inbox.numbers.capacity &&
+           client->inbox.numbers.items[connection->heard_count].stamp != 0) {
+        connection->heard_count++;
+    }
+    return connection->first_count > 0 && connection->heard_count >= connection->first_count;
+}
+
 // Ends a call that qn_net_client_enter began.
 static qn_status catch_up(qn_client *client) {
     qn_status status = take_control(client);
@@ -227,6 +244,11 @@ static qn_status catch_up(qn_client *client) {
         status = take_off_tags(client);
     }
     if (status == QN_OK) {
+        status = qn_net_status(client->world, qn_net_apply(client));
+    }
+    // Only now, since what is applied after joining may be delayed.
+    if (status == QN_OK && !client->connection.has_joined && has_heard_of_all(client)) {
+        join(client);
         status = qn_net_status(client->world, qn_net_apply(client));
     }
     client->is_busy = false;
@@ -238,6 +260,7 @@ typedef struct news {
     bool has_state;
     bool has_joined;
     bool has_records;
+    uint64_t first_count;
     net_settlement settlement; // its `last` is zero unless the datagram settles its write
     net_report report;
 } news;
@@ -265,6 +288,7 @@ static bool get_news(qn_client *client, net_reader *in, const net_header *header
     }
     got->has_records = in->at - start > 4;
     got->has_joined = qn_net_get(in, 1) != 0;
+    got->first_count = got->has_joined ? 0 : qn_net_get_number(in);
     if (qn_net_get(in, 1) != 0) {
         got->settlement.last = header->sequence;
         got->settlement.rewind.input = qn_net_get_number(in);
@@ -294,9 +318,9 @@ static void take_news(qn_client *client, const news *got, uint32_t sequence) {
     stats->tick = QN_MAX(before, got->settlement.rewind.tick);
     qn_net_take_report(client, &got->report, sequence, got->settlement.rewind.tick, before);
     if (got->has_joined && !client->connection.has_joined) {
-        client->connection.has_joined = true;
-        qn_net_drop_unclaimed(client);
+        join(client);
     }
+    client->connection.first_count = QN_MAX(client->connection.first_count, got->first_count);
     if (got->settlement.last != 0 && got->settlement.stamp > client->connection.settling.stamp) {
         client->connection.settling = got->settlement;
     }

@@ -54,6 +54,7 @@ typedef struct net_entry_table {
     qn_id_map by_slot; // to a number, plus one
     uint32_t present;
     uint32_t awaited;
+    uint32_t first_count; // the numbers below this were given by the first review
 
     net_numbers to_review; // slots whose entries may have to come or go
     bool has_reviewed_all; // or else every slot is to be reviewed

@@ -233,6 +233,9 @@ bool qn_net_review_entries(qn_peer *peer) {
     qn_net_forget_former_names(server->world, &peer->aliases);
     table->to_review.count = 0;
     table->has_reviewed_all = true;
+    if (!table->has_begun) {
+        table->first_count = table->entries.count;
+    }
     table->has_begun = true;
     return true;
 }

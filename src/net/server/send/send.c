@@ -11,6 +11,7 @@
 
 #define MOST_BODY_BITS (1024 * 8)                         // of a record in a datagram
 #define MOST_RECORD_BITS (QN_MAX_DATAGRAM * 8 - 80)       // leaves space for the end
+#define MOST_COUNT_BITS 42                                // more of that space, for `first_count`
 #define MOST_LARGE_BYTES (NET_WINDOW * NET_FRAGMENT_SIZE) // waiting, beyond which no more are added
 
 typedef struct write_pass {
@@ -165,6 +166,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
     uint32_t before = table->sent.count;
     size_t start = writer->bits;
     size_t most_bits = MOST_RECORD_BITS - net_report_room(peer);
+    most_bits -= table->awaited > 0 ? MOST_COUNT_BITS : 0;
     for (; pass->number != NET_NO_ENTRY; advance(pass)) {
         const net_entry *entry = &table->entries.items[pass->number];
         net_record record;
@@ -207,6 +209,9 @@ static uint32_t put_state(write_pass *pass, net_writer *out) {
     uint32_t count = put_records(pass, out);
     net_put(out, NET_END, 4);
     net_put(out, peer->table.awaited == 0, 1);
+    if (peer->table.awaited > 0) {
+        net_put_number(out, peer->table.first_count);
+    }
     net_put(out, pass->is_settled, 1);
     if (pass->is_settled) {
         net_put_number(out, peer->captured_input);
