@@ -6,7 +6,9 @@
 #include "state/worlds.h"
 
 #include <quoin/realtime.h>
+#include <quoin/space.h>
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -15,6 +17,9 @@ enum {
     IS_SLOW = 1 << 2,
     IS_SMALL = 1 << 3,
     DECLARES = 1 << 4,
+    HAS_ALIASES = 1 << 5,
+    HAS_SPACE = 1 << 6,
+    EXCLUDES = 1 << 7,
     CAST = 6,
     MAX_TURNS = 48,
 };
@@ -35,6 +40,7 @@ typedef struct talk {
     rig net;
     player *who;
     bool is_declared;
+    bool has_space;
     bool to_client; // which end is under test
     qn_bytes script;
     qn_entity cast[CAST];
@@ -67,7 +73,14 @@ static void act(talk *t, unsigned what) {
         assert_ok(qn_server_set_key(t->net.server, *one, what));
     } else if (what < 28) {
         qn_peer_send(t->who->peer, what % 2, QN(Notes, notes));
-        qn_client_send(t->who->client, what % 2, QN(Input, {what, 1, 0}));
+        qn_client_send(t->who->client, what % 2, QN(Input, {what, 1, rig_find(t->who, other)}));
+    } else if (what == 28) {
+        qn_entity remote = qn_peer_remote(t->who->peer, *one);
+        assert_int_equal(qn_peer_entity(t->who->peer, remote), remote != 0 ? *one : 0);
+    } else if (t->has_space) {
+        assert_ok(qn_set(world, *one, Position, {(float)what, 0, 0}));
+        assert_ok(qn_server_set_owner(t->net.server, *one, t->who->peer));
+        assert_ok(qn_server_set_sight(t->net.server, *one, what == 30 ? 1 : INFINITY));
     }
 }
 
@@ -184,7 +197,7 @@ static void use_the_client(talk *t) {
     } else {
         qn_client_rewind(client, &(qn_rewind){0});
     }
-    const qn_entity copy = qn_client_entity(client, t->cast[1]);
+    const qn_entity copy = rig_find(t->who, t->cast[1]);
     if (copy != 0) {
         qn_client_bracket(client, copy, Position, t->net.now * 9, &(qn_bracket){0});
     }
@@ -242,6 +255,11 @@ static void check_serving(talk *t) {
     qn_lossy_destroy(first.down);
     fixture_close(&t->who->away);
     const player *next = rig_add(net, NULL, &(qn_client_desc){.learn = t->is_declared});
+    if (t->has_space) {
+        qn_entity eye = qn_spawn(net->world, QN(Position));
+        assert_ok(qn_server_set_owner(net->server, eye, next->peer));
+        assert_ok(qn_server_set_sight(net->server, eye, INFINITY));
+    }
     rig_await(net, next);
     // NetTick is not sent.
     size_t unsent = t->is_declared ? rig_count(net->world, "NetTick") : 0;
@@ -261,12 +279,26 @@ static void declare(talk *t) {
     assert_ok(qn_server_set_owner(t->net.server, t->cast[1], t->who->peer));
 }
 
+static void serve(talk *t, uint8_t options) {
+    t->has_space = options & HAS_SPACE;
+    if (t->has_space) {
+        assert_ok(qn_space_create(
+            t->net.world, &(qn_space_desc){.component = QN_ID(Position), .fields = {"x", "y"}}));
+    }
+    rig_serve(&t->net, &(qn_server_desc){.owner_only = NAMES("Purse"),
+                                         .messages = NAMES("Input", "Notes"),
+                                         .include = options & EXCLUDES ? NAMES("Count") : NULL,
+                                         .exclude = options & EXCLUDES ? NAMES("Likes") : NULL,
+                                         .space = t->has_space ? "Position" : NULL,
+                                         .naming = options & HAS_ALIASES ? QN_NAMING_ALIASES
+                                                                         : QN_NAMING_AUTO});
+}
+
 static bool converse(qn_bytes input, bool to_client) {
     const uint8_t options = fuzz_take_byte(&input);
     talk t = {.to_client = to_client, .script = input};
     rig_open(&t.net);
-    rig_serve(&t.net,
-              &(qn_server_desc){.owner_only = NAMES("Purse"), .messages = NAMES("Input", "Notes")});
+    serve(&t, options);
     t.who = rig_add(&t.net, &(qn_peer_desc){.bytes_per_second = options & IS_SLOW ? 2000 : 0},
                     &(qn_client_desc){.learn = options & LEARNS,
                                       .predicted = (options & 3) == PREDICTS ? "Position" : NULL,
