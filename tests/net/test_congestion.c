@@ -307,6 +307,11 @@ static void a_datagram_that_others_have_overtaken_is_lost_at_once(void **state) 
     assert_int_equal(qn_peer_get_stats(t.who->peer).datagrams_lost, 1);
 }
 
+static void put_small(net_writer *out, uint64_t number) {
+    net_put_width(out, net_width(number));
+    net_put(out, number, net_width(number));
+}
+
 // The client gets nothing, and says at once that it has had everything.
 static void false_acknowledgements_earn_no_more_than_the_budget(void **state) {
     trial t = {.busy = 100};
@@ -323,15 +328,15 @@ static void false_acknowledgements_earn_no_more_than_the_budget(void **state) {
         datagram lie = {0};
         net_writer out = {.bytes = lie.bytes};
         net_put(&out, NET_MAGIC | NET_PROTOCOL << 8, 16);
-        net_put_number(&out, peer->channel.connection);
-        net_put_number(&out, peer->channel.newest + 1);
-        net_put_number(&out, peer->channel.next - 1);
+        put_small(&out, peer->channel.connection);
+        put_small(&out, peer->channel.newest + 1);
+        put_small(&out, peer->channel.next - 1);
         net_put_count(&out, 1);
         net_put_count(&out, peer->channel.next - 2);
-        net_put_number(&out, peer->channel.streams[NET_CONTROL].sent);
-        net_put_number(&out, 0);
+        put_small(&out, peer->channel.streams[NET_CONTROL].sent);
+        put_small(&out, 0);
         net_put(&out, 0, 2);
-        net_put_number(&out, peer->session.epoch);
+        put_small(&out, peer->session.epoch);
         net_put(&out, 0, 1);
         lie.length = net_length(&out);
         rig_read_up(net, t.who, lie);

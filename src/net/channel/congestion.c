@@ -185,15 +185,18 @@ static void sample_rate(net_congestion *model, double now, const net_departure *
 }
 
 // A round that does not fill the link delivers less than the link could. But what one header
-// acknowledges is a train, which the link has carried in the time beyond a bare round trip. Both
-// ends see that time only by frames, so a frame is added to it.
-static void sample_train(net_congestion *model, double now, net_delivery delivery) {
+// acknowledges is a train, which arrived within the `gap` since the last header. After a pause it
+// took only the time beyond a bare round trip, which is known to within a frame. It is never taken
+// to have arrived faster than it left.
+static void sample_train(net_congestion *model, double now, double gap, net_delivery delivery) {
     if (model->phase != NET_STARTUP || model->knows_limit || delivery.bytes < TRAIN_BYTES) {
         return;
     }
-    double frame = QN_MAX(model->write_period, model->ack_period);
-    double seconds = QN_MAX(now - delivery.oldest->sent_at - model->least_trip, 0) + frame;
-    model->rate = QN_MAX(model->rate, (double)delivery.bytes / seconds);
+    double beyond = now - delivery.oldest->sent_at - model->least_trip;
+    double arriving = QN_MIN(gap, beyond + model->write_period);
+    double leaving =
+        QN_MAX(delivery.newest->sent_at - delivery.oldest->sent_at, model->write_period);
+    model->rate = QN_MAX(model->rate, (double)delivery.bytes / QN_MAX(arriving, leaving));
 }
 
 static void forget_oldest_rate(net_congestion *model) {
@@ -336,6 +339,7 @@ static void watch_queue(net_congestion *model, double now, const net_departure *
 void qn_net_congestion_deliver(net_congestion *model, double now, net_delivery delivery) {
     const net_departure *newest = delivery.newest;
     double trip = now - newest->sent_at;
+    double gap = now - model->delivered_at;
     if (model->delivered == 0) {
         model->least_trip = model->last_trip = trip;
     }
@@ -357,7 +361,7 @@ void qn_net_congestion_deliver(net_congestion *model, double now, net_delivery d
     }
     watch_queue(model, now, newest);
     watch_loss(model, now);
-    sample_train(model, now, delivery);
+    sample_train(model, now, gap, delivery);
     double carried = model->rate * (model->least_trip + slack(model) / 2);
     if (model->phase == NET_DRAIN && on_its_way(model) <= carried) {
         enter(model, NET_CRUISE);
