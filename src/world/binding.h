@@ -22,6 +22,24 @@ QN_API qn_status qn_set_resource_through_id(qn_world *world, qn_component compon
 QN_API qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_component relation,
                                     qn_entity target, size_t size, const void *data);
 
+// The same three for a value of which a script has named only some fields. `given` has a byte for
+// each of the value's, which is not zero within those fields; null stands for all of them. The rest
+// of `data` must be the value that is there now, or else the defaults.
+//
+// Only a set that has to wait differs. If a value is there in its turn, as after a spawn or a set
+// that was queued earlier, the other fields of that stay. A value with no `copy` hook is set whole.
+QN_API qn_status qn_set_fields_id(qn_world *world, qn_entity entity, qn_component component,
+                                  size_t size, const void *data, const uint8_t *given);
+QN_API qn_status qn_set_resource_fields_id(qn_world *world, qn_component component, size_t size,
+                                           const void *data, const uint8_t *given);
+QN_API qn_status qn_link_fields_id(qn_world *world, qn_entity source, qn_component relation,
+                                   qn_entity target, size_t size, const void *data,
+                                   const uint8_t *given);
+
+// As qn_defer_end, but it drops all that is queued, and so moves no row. What was written at once
+// stays, and no observer hears of it. Only for the outermost qn_defer_begin, and not for observers.
+QN_API qn_status qn_defer_cancel(qn_world *world);
+
 // Due before a write through a pointer that was asked for only to read, by a binding that marks the
 // value afterwards. It shows the value to the history, if that is recording.
 QN_API qn_status qn_prepare_write_id(qn_world *world, qn_entity entity, qn_component component);

@@ -11,6 +11,8 @@
 #include "world/observer/early_sets.h"
 #include "world/shard/rules.h"
 
+#include <quoin/value.h>
+
 typedef struct destination {
     qn_entity entity; // null for a resource
     qn_entity target; // null but for a link
@@ -311,6 +313,116 @@ qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_component rel
         return qn_link_id(world, source, relation, target, size, data);
     }
     return set(world, (destination){source, target, relation, size}, data);
+}
+
+typedef struct fields_command {
+    qn_item_command with_item;
+    destination to;
+    const uint8_t *given;
+} fields_command;
+
+// Structs and arrays are given in parts, and all else whole.
+static size_t count_parts(const qn_type *type) {
+    return type->kind == QN_KIND_STRUCT || type->kind == QN_KIND_ARRAY ? type->count : 0;
+}
+
+static qn_field part_at(const qn_type *type, size_t index) {
+    if (type->kind == QN_KIND_STRUCT) {
+        return type->fields[index];
+    }
+    return (qn_field){.type = type->element, .offset = index * type->element->size};
+}
+
+static bool is_given_whole(const qn_type *type, const uint8_t *given) {
+    if (count_parts(type) == 0) {
+        return type->size == 0 || *given != 0;
+    }
+    for (size_t i = 0; i < count_parts(type); i++) {
+        qn_field part = part_at(type, i);
+        if (!is_given_whole(part.type, given + part.offset)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static qn_status keep_the_rest(qn_world *world, const qn_type *type, char *value,
+                               const char *present, const uint8_t *given) {
+    if (count_parts(type) == 0 && !is_given_whole(type, given)) {
+        return qn_value_overwrite(world, type, value, type, present);
+    }
+    for (size_t i = 0; i < count_parts(type); i++) {
+        qn_field part = part_at(type, i);
+        qn_status status = keep_the_rest(world, part.type, value + part.offset,
+                                         present + part.offset, given + part.offset);
+        if (status != QN_OK) {
+            return status;
+        }
+    }
+    return QN_OK;
+}
+
+static qn_status run_fields(qn_core *core, qn_command *command) {
+    const fields_command *fields = (fields_command *)command;
+    const qn_item *item = command->items;
+    const void *present = find_value(&core->store, item->info, fields->to);
+    if (present != NULL) {
+        qn_status status =
+            keep_the_rest(&core->root, item->info->about.type, item->value, present, fields->given);
+        if (status != QN_OK) {
+            return status;
+        }
+    }
+    return set_plainly(&core->root, fields->to, item->value);
+}
+
+static qn_status set_fields(qn_world *world, destination to, const void *data,
+                            const uint8_t *given) {
+    const qn_store *store = qn_store_of(world);
+    qn_info *info = world->mode_ == QN_MODE_QUEUED ? qn_store_info(store, to.component) : NULL;
+    if (info == NULL || data == NULL || given == NULL || info->size != to.size ||
+        (to.target != 0) != (info->links != NULL)) {
+        return set(world, to, data);
+    }
+    const qn_type *type = info->about.type;
+    bool goes_through = !info->about.is.symmetric && find_value(store, info, to) != NULL;
+    if (goes_through || (type->traits & QN_TRAIT_UNIQUE) != 0 || is_given_whole(type, given)) {
+        return set(world, to, data);
+    }
+
+    uint8_t *kept = qn_arena_take(qn_heap_of(world), qn_command_arena(world), to.size, 1);
+    if (kept == NULL) {
+        return qn_fail_memory(world);
+    }
+    fields_command *fields = qn_command_begin(world, sizeof *fields, run_fields);
+    if (fields == NULL || !qn_command_give_item(world, &fields->with_item, info, data)) {
+        return qn_failure(world);
+    }
+    fields->with_item.command.entity = to.entity;
+    fields->to = to;
+    fields->given = memcpy(kept, given, to.size);
+    return qn_command_submit(world, &fields->with_item.command);
+}
+
+qn_status qn_set_fields_id(qn_world *world, qn_entity entity, qn_component component, size_t size,
+                           const void *data, const uint8_t *given) {
+    if (entity == 0) {
+        return qn_set_id(world, entity, component, size, data);
+    }
+    return set_fields(world, (destination){entity, 0, component, size}, data, given);
+}
+
+qn_status qn_set_resource_fields_id(qn_world *world, qn_component component, size_t size,
+                                    const void *data, const uint8_t *given) {
+    return set_fields(world, (destination){0, 0, component, size}, data, given);
+}
+
+qn_status qn_link_fields_id(qn_world *world, qn_entity source, qn_component relation,
+                            qn_entity target, size_t size, const void *data, const uint8_t *given) {
+    if (source == 0 || target == 0 || data == NULL) {
+        return qn_link_id(world, source, relation, target, size, data);
+    }
+    return set_fields(world, (destination){source, target, relation, size}, data, given);
 }
 
 typedef struct announce_command {

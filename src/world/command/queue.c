@@ -1,5 +1,6 @@
 #include "world/command/queue.h"
 
+#include "world/binding.h"
 #include "world/module/ownership.h"
 
 qn_status qn_queue_apply(qn_core *core, qn_queue *queue) {
@@ -57,6 +58,20 @@ qn_status qn_defer_end(qn_world *world) {
     }
     world->core_->calls.deferrals--;
     return qn_call_end(world->core_, QN_OK);
+}
+
+qn_status qn_defer_cancel(qn_world *world) {
+    qn_core *core = world->core_;
+    if (world->mode_ != QN_MODE_QUEUED || core->calls.deferrals != 1 || core->calls.depth != 1) {
+        return qn_fail(world, QN_ERROR_STATE, "only the outermost qn_defer_begin can be cancelled");
+    }
+    qn_queue *queue = &core->calls.queue;
+    for (qn_command *command = queue->first; command != NULL; command = command->next) {
+        qn_command_drop(core, command);
+    }
+    queue->first = NULL;
+    queue->last = NULL;
+    return qn_defer_end(world);
 }
 
 qn_status qn_deferrals_end(qn_core *core) {
