@@ -7,6 +7,7 @@
 void bind_bulk(nb::module_ &m);
 void bind_components(nb::module_ &m);
 void bind_entities(nb::module_ &m);
+void bind_loops(nb::module_ &m);
 void bind_models(nb::module_ &m);
 void bind_queries(nb::module_ &m);
 void bind_relations(nb::module_ &m);

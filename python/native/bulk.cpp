@@ -25,8 +25,8 @@ static void stage_spawn(const Call &call, Spawn &spawn, const nb::dict &given) {
         const auto columns = nb::cast<nb::dict>(object);
         const void *data = nullptr;
         if (columns.size() > 0) {
-            const Values &values = spawn.kept.emplace_back(call, info.type, spawn.count);
-            write_columns(call, info, columns, values.pointers());
+            Values &values = spawn.kept.emplace_back(call, info.type, spawn.count);
+            write_columns(call, info, columns, values);
             data = values.at(0);
         }
         spawn.arrays.push_back({info.component, info.type->size, data});
@@ -139,13 +139,13 @@ static Staged stage(const Call &call, nb::handle holders, const Text &name,
     }
     staged.values = std::make_unique<Values>(call, info.type, entities.size());
     for (size_t i = 0; i < entities.size(); i++) {
-        // One that is yet to be spawned has nothing.
         const void *value = qn_alive(call.world(), entities[i]) ? present(entities[i]) : nullptr;
         if (value != nullptr) {
             staged.values->copy_from(i, value);
         }
     }
-    write_columns(call, info, columns, staged.values->pointers());
+    staged.values->note_writes();
+    write_columns(call, info, columns, *staged.values);
     return staged;
 }
 
@@ -168,8 +168,9 @@ static void write_in_place(const Call &call, const Staged &staged) {
 static qn_status set_each(qn_world *world, const Staged &staged) {
     const std::vector<qn_entity> &entities = staged.entities;
     for (size_t i = 0; staged.values != nullptr && i < entities.size(); i++) {
-        const qn_status status = qn_set_through_id(world, entities[i], staged.info->component,
-                                                   staged.info->type->size, staged.values->at(i));
+        const qn_status status =
+            qn_set_fields_id(world, entities[i], staged.info->component, staged.info->type->size,
+                             staged.values->at(i), staged.values->given(i));
         if (status != QN_OK) {
             return status;
         }

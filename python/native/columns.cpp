@@ -85,13 +85,13 @@ bool check_column(const Part &part, nb::handle object, size_t count) {
 }
 
 void write_column(const Call &call, const Part &part, nb::handle object,
-                  const std::vector<void *> &values) {
+                  const std::vector<void *> &values, Values *owner) {
     if (!check_column(part, object, values.size())) {
         // A conversion could resize the array, so each item is asked for anew.
         for (size_t i = 0; i < values.size(); i++) {
             const nb::object item = object[nb::int_(i)];
             write_value(call, part.type, static_cast<char *>(values[i]) + part.offset, item,
-                        part.name + " in row " + std::to_string(i));
+                        part.name + " in row " + std::to_string(i), owner);
         }
         return;
     }
@@ -103,11 +103,17 @@ void write_column(const Call &call, const Part &part, nb::handle object,
             from += stride;
         }
     });
+    if (owner != nullptr && owner->given(0) != nullptr) {
+        for (void *value : values) {
+            owner->note(static_cast<char *>(value) + part.offset, part.type->size);
+        }
+    }
 }
 
 void write_columns(const Call &call, const qn_component_info &info, const nb::dict &columns,
-                   const std::vector<void *> &values) {
+                   Values &values) {
+    const std::vector<void *> pointers = values.pointers();
     for (const auto &[path, array] : items_of(columns)) {
-        write_column(call, part_of(info, chars_of(path)), array, values);
+        write_column(call, part_of(info, chars_of(path)), array, pointers, &values);
     }
 }

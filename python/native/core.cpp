@@ -1,6 +1,7 @@
 #include "core.hpp"
 
 #include "loans.hpp"
+#include "loops.hpp"
 
 #include <cstring>
 #include <thread>
@@ -141,7 +142,7 @@ static void need_rest(const Core &core) {
     if (core.in_system) {
         raise_error("StateError", "this call cannot be made in a system");
     }
-    if (core.open_loops > 0) {
+    if (!core.loops.empty()) {
         raise_error("StateError", "this call cannot be made in a loop over a query, or in `defer`; "
                                   "finish the loop or close its iterator first");
     }
@@ -154,9 +155,10 @@ Call::Call(const std::shared_ptr<Core> &entered, Access access) : core(*entered)
         core.dropped.clear();
     }
     delete_released(core);
+    leave_dead_loops(core);
 
     const bool in_callback = core.depth > 1;
-    const bool in_loop = !in_callback && core.open_loops > 0;
+    const bool in_loop = !in_callback && !core.loops.empty();
     if (core.deferring && !in_callback && !in_loop) {
         end_loans(core);
         core.deferring = false;

@@ -27,6 +27,7 @@ namespace nb = nanobind;
 using Text = nb::str;
 
 struct Loan;
+struct Loop;
 struct Callback;
 
 // An object of the library that has a destroy call of its own.
@@ -46,8 +47,8 @@ struct Core : std::enable_shared_from_this<Core> {
     int observers_running = 0;
     double dt = 0; // of the step, before it was rounded to a float
 
-    int open_loops = 0;     // outside callbacks
-    bool deferring = false; // for those loops, from their first change on
+    std::vector<Loop *> loops; // that are open, outside callbacks
+    bool deferring = false;    // for those loops, from their first change on
 
     // See loans.hpp.
     std::vector<std::shared_ptr<Loan>> loans;

@@ -57,7 +57,9 @@ GivenValues::GivenValues(const Call &call, const nb::dict &given, const Base &ba
         if (present != nullptr) {
             value.copy_from(0, present);
         }
-        write_value(call, info.type, value.at(0), object, info.name);
+        value.note_writes();
+        write_value(call, info.type, value.at(0), object, info.name, &value);
+        fields.push_back(value.given(0));
         values.push_back({info.component, info.type->size, value.at(0)});
     }
 }
@@ -79,9 +81,10 @@ static void set_values(World &world, nb::handle object, const nb::dict &given) {
             qn_modify(call.world(), entity, all.values.data(), all.values.size(), nullptr, 0));
         return;
     }
-    for (const qn_value &value : all.values) {
-        call.check(
-            qn_set_through_id(call.world(), entity, value.component, value.size, value.data));
+    for (size_t i = 0; i < all.values.size(); i++) {
+        const qn_value &value = all.values[i];
+        call.check(qn_set_fields_id(call.world(), entity, value.component, value.size, value.data,
+                                    all.fields[i]));
     }
 }
 
@@ -124,9 +127,10 @@ static void set_resources(World &world, const nb::dict &given) {
     const GivenValues all(call, given, [&](const qn_component_info &info) {
         return present_value(call, qn_resource_entity_id(call.world(), info.component), info);
     });
-    for (const qn_value &value : all.values) {
-        call.check(
-            qn_set_resource_through_id(call.world(), value.component, value.size, value.data));
+    for (size_t i = 0; i < all.values.size(); i++) {
+        const qn_value &value = all.values[i];
+        call.check(qn_set_resource_fields_id(call.world(), value.component, value.size, value.data,
+                                             all.fields[i]));
     }
 }
 

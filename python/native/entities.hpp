@@ -24,6 +24,7 @@ class GivenValues {
     GivenValues(const Call &call, const nb::dict &given, qn_entity base);
 
     std::vector<qn_value> values;
+    std::vector<const uint8_t *> fields; // of each; see Values::given
 
   private:
     std::list<Values> kept;

@@ -43,7 +43,7 @@ void mark_loans(Core &core);
 // Due before any row can move. If it raises, none may.
 void end_loans(Core &core);
 
-// The same where moves cannot be held off. Without the memory for a copy, the world is lost.
+// The same as the world ends. Without the memory for a copy, it frees nothing.
 void end_loans_or_doom(Core &core) noexcept;
 
 // Due after each step.

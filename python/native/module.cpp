@@ -63,44 +63,6 @@ static int clear_world(PyObject *self) {
     return 0;
 }
 
-// While one is open, changes are queued. In a callback they are anyway.
-class Loop {
-  public:
-    explicit Loop(const World &world) {
-        const Call call(world, Access::reads);
-        if (call.core.depth == 1) {
-            core = world.core;
-            core->open_loops++;
-        }
-    }
-    Loop(const Loop &) = delete;
-    ~Loop() {
-        leave();
-    }
-
-    // The next call applies the queue.
-    void abandon() {
-        leave();
-    }
-
-    void end() {
-        const std::shared_ptr<Core> left = leave();
-        if (left != nullptr && left->world != nullptr) {
-            const Call applies_the_queue(left, Access::reads);
-        }
-    }
-
-  private:
-    std::shared_ptr<Core> leave() {
-        if (core != nullptr) {
-            core->open_loops--;
-        }
-        return std::move(core);
-    }
-
-    std::shared_ptr<Core> core;
-};
-
 NB_MODULE(_native, m) {
     if (PyArray_ImportNumPyAPI() < 0) {
         throw nb::python_error();
@@ -112,17 +74,13 @@ NB_MODULE(_native, m) {
                                   {Py_tp_clear, reinterpret_cast<void *>(clear_world)},
                                   {0, nullptr}};
     nb::class_<World>(m, "World", nb::type_slots(slots)).def("__init__", create_world);
-    nb::class_<Loop>(m, "Loop")
-        .def(nb::init<const World &>())
-        .def("end", &Loop::end)
-        .def("abandon", &Loop::abandon);
     nb::class_<Handle>(m, "Handle");
 
     define(m, "close", close_world);
     define(m, "is_closed", [](World &world) { return world.core->world == nullptr; });
     define(m, "is_deferring", [](World &world) {
         const Call call(world, Access::reads);
-        return call.core.depth > 1 || call.core.open_loops > 0;
+        return call.core.depth > 1 || !call.core.loops.empty();
     });
     define(m, "stats", [](World &world) {
         const Call call(world, Access::reads);
@@ -139,6 +97,7 @@ NB_MODULE(_native, m) {
     bind_bulk(m);
     bind_components(m);
     bind_entities(m);
+    bind_loops(m);
     bind_models(m);
     bind_queries(m);
     bind_relations(m);

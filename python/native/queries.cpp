@@ -47,8 +47,7 @@ static Query *create_query(World &world, const Text &text, const nb::dict &optio
 }
 
 // An integer may stand for an entity, as one from an array does.
-template <typename Bind>
-static void bind_parameter(const Call &call, const Text &name, nb::handle object, Bind bind) {
+void bind_parameter(const Call &call, const Text &name, nb::handle object, const Bind &bind) {
     Scalar scalar = scalar_of(object, std::string("$") + chars_of(name));
     // A member of an IntEnum suits both enums and numbers by its number.
     if (scalar.value.kind == QN_SCALAR_STRING && PyLong_Check(object.ptr())) {

@@ -4,6 +4,7 @@
 
 #include "core.hpp"
 
+#include <functional>
 #include <map>
 
 struct Query {
@@ -22,5 +23,9 @@ struct QueryCall : Call {
     qn_query *another(const Query &other) const; // that the same call uses
     qn_query *query;
 };
+
+// Converts a parameter's value, and has `bind` give it to a query, an update or a system.
+using Bind = std::function<qn_status(const char *name, qn_scalar value)>;
+void bind_parameter(const Call &call, const Text &name, nb::handle object, const Bind &bind);
 
 #endif

@@ -35,10 +35,11 @@ static void link_entities(World &world, nb::handle from, const Text &name, nb::h
         if (present != nullptr) {
             data.copy_from(0, present);
         }
-        write_value(call, info.type, data.at(0), given, info.name);
+        data.note_writes();
+        write_value(call, info.type, data.at(0), given, info.name, &data);
     }
-    call.check(qn_link_through_id(call.world(), source, info.component, target, info.type->size,
-                                  given.is_none() ? nullptr : data.at(0)));
+    call.check(qn_link_fields_id(call.world(), source, info.component, target, info.type->size,
+                                 given.is_none() ? nullptr : data.at(0), data.given(0)));
 }
 
 static void link_many(World &world, nb::handle from, const Text &name, nb::handle to,
@@ -62,7 +63,8 @@ static void link_many(World &world, nb::handle from, const Text &name, nb::handl
             data.copy_from(i, present);
         }
     }
-    write_columns(call, info, columns, data.pointers());
+    data.note_writes();
+    write_columns(call, info, columns, data);
 
     call.check(without_gil([&] {
         // An edit makes all of the links or none, but cannot wait in a queue.
@@ -72,8 +74,8 @@ static void link_many(World &world, nb::handle from, const Text &name, nb::handl
         for (size_t i = 0; i < sources.size() && status == QN_OK; i++) {
             const qn_value value = {info.component, info.type->size,
                                     has_data ? data.at(i) : nullptr};
-            status = queues ? qn_link_through_id(call.world(), sources[i], value.component,
-                                                 targets[i], value.size, value.data)
+            status = queues ? qn_link_fields_id(call.world(), sources[i], value.component,
+                                                targets[i], value.size, value.data, data.given(i))
                             : qn_edit_link_in_bulk(edit, sources[i], value, targets[i]);
         }
         if (edit != nullptr && status == QN_OK) {

@@ -56,6 +56,24 @@ static bool can_call(const Callback &callback) {
            callback.function.is_valid();
 }
 
+// Without the memory to copy a column that is still lent out, no row may move. The rest of the
+// step is skipped, and each later call that could move one tries again.
+static bool end_loans_or_drop_queue(Core &core) {
+    try {
+        end_loans(core);
+        return true;
+    } catch (const std::bad_alloc &) {
+        core.pending = std::current_exception();
+    }
+    // A change of state may yet despawn entities in this step, and nothing can hold that off.
+    qn_state_info state;
+    if (qn_state_at(core.world, 0, &state) || qn_defer_cancel(core.world) != QN_OK) {
+        core.doomed = true;
+        core.loans.clear();
+    }
+    return false;
+}
+
 static void run_system(qn_iter *it, void *context) {
     const WithGil gil;
     const Callback &callback = *static_cast<Callback *>(context);
@@ -79,11 +97,45 @@ static void run_system(qn_iter *it, void *context) {
     for (const nb::handle query : queries) {
         nb::inst_ptr<Query>(query)->of_system = nullptr;
     }
-    end_loans_or_doom(core);
+    if (!end_loans_or_drop_queue(core)) {
+        return;
+    }
     const qn_status status = without_gil([&] { return qn_defer_end(core.world); });
     if (status != QN_OK) {
         qn_fail(it->world, status, "%s", qn_last_error(core.world)->message);
     }
+}
+
+// The options that systems and sets share.
+template <typename Desc> static void read_place(Desc &desc, Texts &texts, const nb::dict &options) {
+    desc.name = texts.of(options["name"]);
+    desc.schedule = texts.of(options["schedule"]);
+    desc.set = texts.of(options["set"]);
+    desc.before = texts.of(options["before"]);
+    desc.after = texts.of(options["after"]);
+    desc.when = texts.of(options["when"]);
+    desc.late = option<bool>(options, "late");
+    desc.every = option<double>(options, "every");
+    desc.during = texts.of(options["during"]);
+    desc.on_enter = texts.of(options["on_enter"]);
+    desc.on_exit = texts.of(options["on_exit"]);
+}
+
+// The world keeps `record` for as long as it has the set.
+static void add_system_set(World &world, nb::object record, const nb::dict &options) {
+    const Call call(world, Access::reads);
+    Texts texts;
+    qn_system_set_desc desc = {};
+    read_place(desc, texts, options);
+    desc.fixed = option<double>(options, "fixed");
+    desc.max_passes = option<uint32_t>(options, "max_passes");
+    desc.release = release_callback;
+    desc.context = new_callback(call.core, std::move(record));
+    const qn_status status = qn_system_set_add(call.world(), &desc);
+    if (status != QN_OK) {
+        release_callback(desc.context);
+    }
+    call.check(status);
 }
 
 static void add_system(World &world, nb::object function, const nb::tuple &query_texts,
@@ -105,16 +157,10 @@ static void add_system(World &world, nb::object function, const nb::tuple &query
         query.core = world.core;
         queries.append(nb::cast(std::move(query)));
     }
-    desc.name = texts.of(options["name"]);
-    desc.schedule = texts.of(options["schedule"]);
-    desc.when = texts.of(options["when"]);
-    desc.before = texts.of(options["before"]);
-    desc.after = texts.of(options["after"]);
+    read_place(desc, texts, options);
     desc.sort_by = texts.of(options["sort_by"]);
     desc.descending = option<bool>(options, "descending");
     desc.shuffled = option<bool>(options, "shuffled");
-    desc.late = option<bool>(options, "late");
-    desc.every = option<double>(options, "every");
     if (texts.of(options["parents_first"]) != nullptr) {
         desc.parents_first = call.component(option<Text>(options, "parents_first")).component;
     }
@@ -221,6 +267,28 @@ void bind_systems(nb::module_ &m) {
     define(m, "add_system", add_system);
     define(m, "remove_system", remove_named<qn_system_remove>);
     define(m, "enable_system", enable_named<qn_system_enable>);
+    define(m, "bind_system",
+           [](World &world, const Text &system, const Text &name, nb::handle value) {
+               const Call call(world, Access::reads);
+               const char *chosen = chars_of(system);
+               bind_parameter(call, name, value, [&](const char *chars, qn_scalar scalar) {
+                   return qn_system_bind(call.world(), chosen, chars, scalar);
+               });
+           });
+    define(m, "add_system_set", add_system_set);
+    define(m, "add_state", [](World &world, const Text &name, const Text &values) {
+        const Call call(world, Access::alone);
+        call.check(qn_state_add(call.world(), chars_of(name), option_of(values)));
+    });
+    define(m, "states", [](World &world) {
+        const Call call(world, Access::reads);
+        nb::list names;
+        qn_state_info info;
+        for (size_t i = 0; qn_state_at(call.world(), i, &info); i++) {
+            names.append(text_of(info.name));
+        }
+        return names;
+    });
     define(m, "step", step_world);
     define(m, "add_observer", add_observer);
     define(m, "remove_observer", remove_named<qn_observer_remove>);

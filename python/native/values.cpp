@@ -75,6 +75,22 @@ void Values::copy_from(size_t index, const void *value) {
     }
 }
 
+void Values::note_writes() {
+    if (qn_is_deferred(call.world())) {
+        written.assign(made * type->size, 0);
+    }
+}
+
+void Values::note(const void *field, size_t size) {
+    if (!written.empty()) {
+        memset(written.data() + (static_cast<const char *>(field) - items.get()), 1, size);
+    }
+}
+
+const uint8_t *Values::given(size_t index) const {
+    return written.empty() ? nullptr : &written[index * type->size];
+}
+
 static nb::object checked(PyObject *object) {
     if (object == nullptr) {
         throw nb::python_error();
@@ -280,12 +296,12 @@ static nb::tuple tuple_of(nb::handle object) {
 }
 
 static void write_field(const Call &call, const qn_field &field, char *value, nb::handle object,
-                        const std::string &name) {
-    write_value(call, field.type, value + field.offset, object, name + "." + field.name);
+                        const std::string &name, Values *owner) {
+    write_value(call, field.type, value + field.offset, object, name + "." + field.name, owner);
 }
 
 static void write_struct(const Call &call, const qn_type *type, char *value, nb::handle object,
-                         const std::string &name) {
+                         const std::string &name, Values *owner) {
     const qn_type *only = type->count == 1 ? type->fields[0].type : nullptr;
     const bool is_flag = only != nullptr && only->kind == QN_KIND_BOOL;
     if (object.ptr() == Py_True && !is_flag) {
@@ -300,14 +316,14 @@ static void write_struct(const Call &call, const qn_type *type, char *value, nb:
             if (part.type == type) {
                 raise_error("UnknownFieldError", name + " has no field with an empty name");
             }
-            write_value(call, part.type, value + part.offset, given, part.name);
+            write_value(call, part.type, value + part.offset, given, part.name, owner);
         }
         return;
     }
     const bool only_has_parts =
         only != nullptr && (only->element != nullptr || only->fields != nullptr);
     if (only != nullptr && (only_has_parts || !is_sequence(object))) {
-        write_field(call, type->fields[0], value, object, name);
+        write_field(call, type->fields[0], value, object, name, owner);
         return;
     }
     if (!is_sequence(object)) {
@@ -319,12 +335,12 @@ static void write_struct(const Call &call, const qn_type *type, char *value, nb:
                                         " fields, but was given " + std::to_string(items.size()));
     }
     for (size_t i = 0; i < items.size(); i++) {
-        write_field(call, type->fields[i], value, items[i], name);
+        write_field(call, type->fields[i], value, items[i], name, owner);
     }
 }
 
 static void write_items(const Call &call, const qn_type *type, void *value, nb::handle object,
-                        const std::string &name) {
+                        const std::string &name, Values *owner) {
     if (!is_sequence(object)) {
         raise_wrong_type(name, "a list", object);
     }
@@ -334,13 +350,14 @@ static void write_items(const Call &call, const qn_type *type, void *value, nb::
         call.check(qn_list_resize(call.world(), type, value, 0));
         call.check(qn_list_resize(call.world(), type, value, items.size()));
         value = qn_list_view(type, value).items;
+        owner = nullptr;
     } else if (items.size() != type->count) {
         raise_error("InvalidError", name + " has " + std::to_string(type->count) +
                                         " items, but was given " + std::to_string(items.size()));
     }
     for (size_t i = 0; i < items.size(); i++) {
         write_value(call, type->element, static_cast<char *>(value) + i * type->element->size,
-                    items[i], name + "[" + std::to_string(i) + "]");
+                    items[i], name + "[" + std::to_string(i) + "]", owner);
     }
 }
 
@@ -366,14 +383,17 @@ static void write_scalar(const Call &call, const qn_type *type, void *value, nb:
 }
 
 void write_value(const Call &call, const qn_type *type, void *value, nb::handle object,
-                 const std::string &name) {
+                 const std::string &name, Values *owner) {
+    if (owner != nullptr && type->kind != QN_KIND_STRUCT && type->kind != QN_KIND_ARRAY) {
+        owner->note(value, type->size);
+    }
     switch (type->kind) {
     case QN_KIND_STRUCT:
-        write_struct(call, type, static_cast<char *>(value), object, name);
+        write_struct(call, type, static_cast<char *>(value), object, name, owner);
         break;
     case QN_KIND_ARRAY:
     case QN_KIND_LIST:
-        write_items(call, type, value, object, name);
+        write_items(call, type, value, object, name, owner);
         break;
     default:
         write_scalar(call, type, value, object, name);

@@ -31,6 +31,11 @@ class Values {
     std::vector<void *> pointers() const;
     void copy_from(size_t index, const void *value);
 
+    // For sets that may have to wait, it keeps track of which fields are written from here on.
+    void note_writes();
+    void note(const void *field, size_t size);
+    const uint8_t *given(size_t index) const; // as qn_set_fields_id takes it
+
   private:
     struct Free {
         void operator()(char *memory) const {
@@ -43,6 +48,7 @@ class Values {
     const qn_type *type;
     std::unique_ptr<char, Free> items;
     size_t made = 0;
+    std::vector<uint8_t> written; // a byte for each of the values', or none
 };
 
 // None is the null entity.
@@ -60,8 +66,9 @@ nb::object scalar_object(qn_scalar scalar);
 nb::object read_value(const Call &call, const qn_type *type, const void *value);
 
 // Overwrites what `object` gives, and leaves the other fields. After a failure some may be new.
+// `owner` holds the value, and is told of what is written.
 void write_value(const Call &call, const qn_type *type, void *value, nb::handle object,
-                 const std::string &name);
+                 const std::string &name, Values *owner = nullptr);
 
 // An array with one part of each value: numbers if it can be, and otherwise objects. A null value
 // leaves zeros or None.
@@ -74,11 +81,11 @@ nb::dict read_columns(const Call &call, const qn_type *type, const std::vector<v
 // Returns whether it is of numbers, whose writing cannot fail.
 bool check_column(const Part &part, nb::handle array, size_t count);
 void write_column(const Call &call, const Part &part, nb::handle array,
-                  const std::vector<void *> &values);
+                  const std::vector<void *> &values, Values *owner = nullptr);
 
 // The same for a dict of arrays by path.
 void write_columns(const Call &call, const qn_component_info &info, const nb::dict &columns,
-                   const std::vector<void *> &values);
+                   Values &values);
 
 // The pairs of a mapping, which stay as they are if it is changed.
 std::vector<std::pair<Text, nb::object>> items_of(nb::handle mapping);

@@ -14,6 +14,7 @@ table = world.query("Position").to_pandas()
 """
 
 from quoin._arrays import positions
+from quoin._callbacks import Event
 from quoin._files import save_table
 from quoin._native import version as __version__
 from quoin._pictures import plot_series, plot_space
@@ -21,7 +22,7 @@ from quoin._recorder import Recorder
 from quoin._relations import Links
 from quoin._state import Checkpoint, Prefab, Scene
 from quoin._sweep import RunError, sweep
-from quoin._systems import Clock, Event
+from quoin._systems import Clock
 from quoin.batch import Batch, Columns
 from quoin.errors import (
     ClosedError,

@@ -103,6 +103,8 @@ def _lost(given: Array, result: Array) -> Array | None:
 
 def _objects(items: Any, count: int, label: str) -> Array:
     """One object for each row, which the native module converts."""
+    if isinstance(items, set | frozenset):
+        raise WrongTypeError(f"{label} cannot take its rows from a set, which has no order")
     if isinstance(items, str) or not hasattr(items, "__len__") or fields_of(items) is not None:
         items = [items] * count
     elif isinstance(items, np.ndarray) and items.ndim == 0:

@@ -198,7 +198,7 @@ class Declaration:
                 return self._struct(hint)
         raise WrongTypeError(
             f"{label} cannot be {hint!r}; a field is a bool, int, float, str, Entity, sized number "
-            "such as quoin.f32, Enum, annotated class, or list of those"
+            "such as quoin.f32, IntEnum, annotated class, or list of those"
         )
 
     def _annotated(self, arguments: tuple[Any, ...], label: str) -> Shape:
@@ -213,9 +213,13 @@ class Declaration:
         return shape
 
     def _enum(self, cls: type[Enum]) -> Shape:
+        # An array has the numbers, so `array == State.ILL` would be false everywhere.
+        if not issubclass(cls, int):
+            raise WrongTypeError(f"make {cls.__name__} an IntEnum, so that arrays compare with it")
         self.classes[_name_within(cls)] = cls
-        numbered = all(isinstance(m.value, int) and -(2**31) <= m.value < 2**31 for m in cls)
-        parts = tuple((m.name, m.value if numbered else i) for i, m in enumerate(cls))
+        parts = tuple((member.name, member.value) for member in cls)
+        if not all(-(2**31) <= number < 2**31 for _, number in parts):
+            raise InvalidError(f"the numbers of {cls.__name__} must fit in 32 bits")
         return Shape(Kind.ENUM, _name_within(cls), parts=parts)
 
 

@@ -84,7 +84,8 @@ class RelationCalls(Components):
         """The links of a relation as index arrays, by source.
 
         With `among=batch.entities` the indices are rows of that batch, and links that have an
-        end elsewhere are left out. Otherwise they are among all entities that have a link.
+        end elsewhere are left out. Otherwise they are among all entities that have a link,
+        and as in a query, sources that are hidden or switched off are skipped.
         """
         name = name_of(relation)
         layout = self._layout(name)

@@ -1,46 +1,28 @@
 """The calls of `World` for systems and observers."""
 
-import contextlib
-import dis
 import inspect
 import itertools
 import math
 import weakref
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from quoin import _native
 from quoin._arrays import count_of
 from quoin._base import Components, by_name, name_of
+from quoin._callbacks import Observer, System, SystemSet, callbacks_of
 from quoin._spaces import number_of
-from quoin.errors import InvalidError, StateError, WrongTypeError
+from quoin.errors import InvalidError, WrongTypeError
 from quoin.inspector import Inspector
-from quoin.query import Query, QueryOptions
-from quoin.values import Component, Entity, EntityLike
+from quoin.query import QueryOptions
+from quoin.values import Component, EntityLike
 
-if TYPE_CHECKING:
-    from quoin.world import World
-
+Systems: TypeAlias = str | Callable[..., object] | Iterable[Any]
 F = TypeVar("F", bound=Callable[..., object])
 
 EventKind = Literal["add", "set", "remove", "link", "unlink", "emit"]
+_MOST_PASSES = 2**32 - 1
 _EVENT_KINDS = ("add", "set", "remove", "link", "unlink", "emit")
-
-
-class Event(NamedTuple):
-    """What an observer hears of."""
-
-    entity: Entity | None
-    """Of a link, its source."""
-    target: Entity | None
-    """Of a link."""
-    value: Any
-    """A copy of the component, the link's data or the payload."""
-    old: Any
-    """With `old=True`, the value before a set, or None if that added it."""
-    world: "World"
-    """Where it happened."""
 
 
 class Clock(NamedTuple):
@@ -48,84 +30,6 @@ class Clock(NamedTuple):
 
     steps: int
     seconds: float
-
-
-@dataclass
-class System:
-    """A system as the native world calls it, with all that a copy needs to add it again."""
-
-    world: Components
-    function: Callable[..., object]
-    texts: tuple[str, ...]
-    options: dict[str, Any]
-    is_copy: bool = False
-
-    def add(self) -> None:
-        """Adds it to its world."""
-        _native.add_system(self.world._native, self, self.texts, self.options)
-
-    def __call__(self, natives: tuple[_native.Query, ...], dt: float) -> None:
-        if self.is_copy:
-            _check_copy(self)
-        queries = map(Query, itertools.repeat(self.world), natives, self.texts)
-        try:
-            self.function(*queries, dt)
-        except Exception as error:
-            error.add_note(f"in the system {self.options['name']!r}")
-            raise
-
-
-@dataclass
-class Observer:
-    """The same for an observer."""
-
-    world: Components
-    function: Callable[[Event], object]
-    options: dict[str, Any]
-    enabled: bool = True
-    is_copy: bool = False
-
-    def add(self) -> None:
-        """Adds it to its world."""
-        _native.add_observer(self.world._native, self, self.options)
-
-    def __call__(self, *members: Any) -> None:
-        if self.is_copy:
-            _check_copy(self)
-        try:
-            self.function(Event._make((*members, self.world)))
-        except Exception as error:
-            error.add_note(f"in the observer {self.options['name']!r}")
-            raise
-
-
-def _variables_of(function: Callable[..., object]) -> dict[str, object]:
-    """The global and enclosing variables that it reads."""
-    if not inspect.isfunction(function):
-        return {}
-    # Older versions of inspect.getclosurevars take the attribute in `query.world` for a global.
-    names = [one.argval for one in dis.get_instructions(function) if one.opname == "LOAD_GLOBAL"]
-    variables = {name: function.__globals__.get(name) for name in names}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # it has no value yet
-            variables[name] = cell.cell_contents
-    return variables
-
-
-def _check_copy(callback: System | Observer) -> None:
-    """Functions are not copied with a world, so one may still name the world that it came from."""
-    function = callback.function
-    for name, other in _variables_of(function).items():
-        if not isinstance(other, Components) or other is callback.world:
-            continue
-        if not _native.is_closed(other._native) and any(
-            one.function is function for one in _native.callbacks(other._native)
-        ):
-            raise StateError(
-                f"{callback.options['name']!r} runs in a copy of a world, but its variable "
-                f"{name!r} is the original; use `query.world` or `event.world`, or make it a method"
-            )
-    callback.is_copy = False
 
 
 def _name_of_function(function: Callable[..., object]) -> str:
@@ -160,11 +64,15 @@ class SystemCalls(Components):
         self,
         *queries: str,
         name: str = "",
-        before: str | Callable[..., object] | Iterable[Any] = (),
-        after: str | Callable[..., object] | Iterable[Any] = (),
+        before: Systems = (),
+        after: Systems = (),
         when: str = "",
         every: float = 0,
         schedule: str = "",
+        set: str = "",
+        during: str = "",
+        on_enter: str = "",
+        on_exit: str = "",
         sort_by: str = "",
         descending: bool = False,
         shuffled: bool = False,
@@ -180,6 +88,10 @@ class SystemCalls(Components):
             when: A query. The system is skipped while that has no match.
             every: It runs only each time that so many seconds have passed.
             schedule: It runs only in a step of that schedule.
+            set: The `system_set` that it lies in.
+            during: It runs only while a `state` has such a value, as in "Season.winter".
+            on_enter: It runs only when such a value is entered.
+            on_exit: It runs only when such a value is left.
 
         The other options are those of `query`, for the first query.
         """
@@ -194,15 +106,90 @@ class SystemCalls(Components):
             "when": when,
             "every": number_of(every, "`every`"),
             "schedule": schedule,
+            "set": set,
+            "during": during,
+            "on_enter": on_enter,
+            "on_exit": on_exit,
         }
 
         def add(function: F) -> F:
             _check_callable(function, len(queries) + 1, "each of its queries, and then dt")
             chosen = name or self._name_for(function)
-            System(self, function, queries, options | {"name": chosen}).add()
+            named = options | {"name": chosen}
+            System(world=self, options=named, function=function, texts=queries).add()
             return function
 
         return add
+
+    def system_set(
+        self,
+        name: str,
+        *,
+        before: Systems = (),
+        after: Systems = (),
+        when: str = "",
+        every: float = 0,
+        fixed: float = 0,
+        max_passes: int = 0,
+        schedule: str = "",
+        set: str = "",
+        during: str = "",
+        on_enter: str = "",
+        on_exit: str = "",
+    ) -> str:
+        """Makes a group of systems that share a place in the order, conditions and a rate.
+
+        Its name, which this returns, will do wherever a system's does.
+
+        Args:
+            fixed: The members run once for each time that so many seconds have passed, with that
+                for their `dt`.
+            max_passes: The most such passes in one step; the rest are dropped. By default there
+                is no limit, so that the result does not depend on the length of a step.
+
+        The other options are those of `system`.
+        """
+        options = {
+            "name": name,
+            "before": self._system_names(before),
+            "after": self._system_names(after),
+            "when": when,
+            "late": False,
+            "every": number_of(every, "`every`"),
+            "fixed": number_of(fixed, "`fixed`"),
+            "max_passes": min(count_of(max_passes, "`max_passes`"), _MOST_PASSES),
+            "schedule": schedule,
+            "set": set,
+            "during": during,
+            "on_enter": on_enter,
+            "on_exit": on_exit,
+        }
+        if fixed and not max_passes:
+            options["max_passes"] = _MOST_PASSES
+        SystemSet(world=self, options=options).add()
+        return name
+
+    def state(self, name: str, values: str | Iterable[str]) -> str:
+        """Declares a resource that has one of a few values, for `during` and the like.
+
+        After `world.state("Season", "summer winter")` it is summer. A change, as by
+        `world.set_resource(Season="winter")`, takes effect as the next step begins. An entity
+        with `DuringSeason="winter"` is despawned when that ends.
+        """
+        words = values if isinstance(values, str) else " ".join(values)
+        if not words:
+            raise InvalidError(f"the state {name} needs at least one value")
+        _native.add_state(self._native, name_of(name), words)
+        self._declared.add(name)
+        return name
+
+    def bind_system(self, system: str | Callable[..., object], /, **parameters: Any) -> None:
+        """Gives `$name` a value in all of a system's queries, which stays until the next."""
+        for chosen in self._names(System, system):
+            for name, value in parameters.items():
+                _native.bind_system(self._native, chosen, name, value)
+                for one in self._in_schedule(chosen):
+                    one.parameters = one.parameters | {name: value}
 
     def remove_system(self, system: str | Callable[..., object]) -> None:
         """Removes a system, by its name or its function."""
@@ -213,6 +200,8 @@ class SystemCalls(Components):
         """Switches a system on or off."""
         for name in self._names(System, system):
             _native.enable_system(self._native, name, bool(on))
+            for one in self._in_schedule(name):
+                one.enabled = bool(on)
 
     def systems(self) -> list[str]:
         """The names of the systems, in the order added."""
@@ -298,7 +287,7 @@ class SystemCalls(Components):
         def add(function: F) -> F:
             _check_callable(function, 1, "an event")
             chosen = name or self._name_for(function, options)
-            Observer(self, function, options | {"name": chosen}).add()
+            Observer(world=self, options=options | {"name": chosen}, function=function).add()
             return function
 
         return add
@@ -313,7 +302,7 @@ class SystemCalls(Components):
         for name in self._names(Observer, observer):
             _native.enable_observer(self._native, name, bool(on))
             for callback in _native.callbacks(self._native):
-                if isinstance(callback, Observer) and callback.options["name"] == name:
+                if isinstance(callback, Observer) and callback.name == name:
                     callback.enabled = bool(on)
 
     def emit(self, entity: EntityLike | None, /, *payload: object, **named: Any) -> None:
@@ -338,7 +327,11 @@ class SystemCalls(Components):
         ]
         return list(dict.fromkeys(names)) or [_name_of_function(given)]
 
-    def _system_names(self, systems: str | Callable[..., object] | Iterable[Any]) -> str:
+    def _in_schedule(self, name: str) -> list[System | SystemSet]:
+        held = callbacks_of(self)
+        return [one for one in held if isinstance(one, System | SystemSet) and one.name == name]
+
+    def _system_names(self, systems: Systems) -> str:
         each = [systems] if isinstance(systems, str) or callable(systems) else systems
         return " ".join(name for system in each for name in self._names(System, system))
 

@@ -13,8 +13,8 @@ from quoin._arrays import Array, columns, entity_array
 from quoin._base import Components
 from quoin._layout import Kind, Layout
 from quoin.batch import Batch, Fetched, Source
-from quoin.errors import InvalidError, WrongTypeError
-from quoin.values import EntityArray
+from quoin.errors import DeadEntityError, InvalidError, WrongTypeError
+from quoin.values import Entity, EntityArray
 
 Mask = NDArray[np.bool_]
 
@@ -193,6 +193,10 @@ def write_rows(world: Components, frame: pd.DataFrame) -> None:
     if "entity" not in frame.columns and frame.index.name != "entity":
         raise InvalidError("the table needs an index or a column that is named 'entity'")
     entities = entity_array(frame.get("entity", frame.index).to_numpy())
+    # Tags are removed last, and that must not be the first to find an entity dead.
+    dead = entities[~_native.has_many(world._native, entities, "")]
+    if dead.size > 0 and not _native.is_deferring(world._native):
+        raise DeadEntityError(f"the table has a row for {Entity(dead[0])!r}, which is not alive")
     sets = []
     for one in given:
         rows = one.rows()

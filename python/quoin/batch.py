@@ -108,11 +108,14 @@ class Lent:
         if fetched.source == Source.RESOURCE:
             entities = np.array([_native.first_holder(run, item, batch._index)], np.uint64)
         arrays = columns(field, given, len(entities))
-        if len(arrays) == 1 and next(iter(arrays.values())).dtype != object:
-            ((path, array),) = arrays.items()
-            _native.view(run, item, batch._index, path)[...] = array
-        else:
+        if any(array.dtype == object for array in arrays.values()):
             _native.set_groups(batch._run.world._native, ((entities, field.component, arrays),))
+            return
+        if len(arrays) > 1:
+            # One may be a view of a field that is written before it, as in a swap.
+            arrays = {path: array.copy() for path, array in arrays.items()}
+        for path, array in arrays.items():
+            _native.view(run, item, batch._index, path)[...] = array
 
 
 class Columns(Mapping[str, Any]):
@@ -120,6 +123,7 @@ class Columns(Mapping[str, Any]):
 
     A nested struct is `Columns` too. An enum comes as its numbers, and an entity as `uint64` with
     zero for none. Strings and lists come as read-only copies; assign to the field to change them.
+    A field that is named as a method of a mapping, such as `items`, needs the brackets.
     """
 
     __slots__ = ("_layout", "_values")

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
@@ -178,7 +179,8 @@ class Query:
 
     def _loop(self, items: Iterator[T]) -> Iterator[T]:
         """Queues the world's changes while the items are handed out."""
-        loop = _native.Loop(self._world._native)
+        # One frame up is the method that yields from this, and above that whoever loops.
+        loop = _native.Loop(self._world._native, sys._getframe(1).f_back)
         try:
             yield from items
             loop.end()

@@ -12,7 +12,7 @@ class Ref:
     """Stands for an entity's component: `ref.x += 1` changes the world.
 
     It looks the value up at each use, so it is right for as long as the entity has the component.
-    A nested struct is a `Ref` too. A list comes as a tuple; assign a new one to change it.
+    A nested struct is a `Ref` too. A list comes as a tuple of copies; assign to change it.
     """
 
     __slots__ = ("__place",)

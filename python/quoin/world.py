@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from quoin import _native
 from quoin._arrays import count_of, entity_array
+from quoin._callbacks import add_copies, save_callbacks
 from quoin._entities import EntityCalls
 from quoin._layout import plain
 from quoin._relations import RelationCalls
 from quoin._spaces import SpaceCalls
 from quoin._state import StateCalls
-from quoin._systems import Observer, System, SystemCalls
+from quoin._systems import SystemCalls
 from quoin.errors import Error, InvalidError, NotFoundError, StateError, WrongTypeError
 from quoin.inspector import Inspector
 from quoin.query import Query, QueryOptions
@@ -88,7 +89,7 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
     @contextlib.contextmanager
     def defer(self) -> Iterator[None]:
         """Within `with world.defer():`, changes wait as they do in a loop over a query."""
-        loop = _native.Loop(self._native)
+        loop = _native.Loop(self._native, None)
         try:
             yield
         finally:
@@ -174,8 +175,6 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
     def __getstate__(self) -> dict[str, Any]:
         if _native.is_deferring(self._native):
             raise StateError("cannot copy a world in a system, an observer or a loop")
-        callbacks: list[System | Observer] = _native.callbacks(self._native)
-        systems = {c.options["name"]: c for c in callbacks if isinstance(c, System)}
         state = {name: value for name, value in vars(self).items() if name not in _NOT_COPIED}
         return state | {
             "_classes": {name: cls for name, cls in self._classes.items() if _has_address(cls)},
@@ -185,8 +184,8 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
                 if name in self._declared
             },
             "_snapshot": self.save_bytes(),
-            "_systems": [(systems[name], on) for name, on in _native.systems(self._native)],
-            "_observers": [callback for callback in callbacks if isinstance(callback, Observer)],
+            "_states": _native.states(self._native),
+            "_callbacks": save_callbacks(self),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -209,12 +208,9 @@ class World(EntityCalls, RelationCalls, SpaceCalls, SystemCalls, StateCalls):
         for field in state.pop("_indexes"):
             with contextlib.suppress(InvalidError, NotFoundError):
                 self.index(field)
-        for system, on in state.pop("_systems"):
-            System(self, system.function, system.texts, system.options, is_copy=True).add()
-            self.enable_system(system.options["name"], on)
-        for observer in state.pop("_observers"):
-            Observer(self, observer.function, observer.options, is_copy=True).add()
-            self.enable_observer(observer.options["name"], observer.enabled)
+        for name in state.pop("_states"):
+            _native.add_state(self._native, name, "")
+        add_copies(self, state.pop("_callbacks"))
         vars(self).update(state)
 
 

@@ -45,7 +45,8 @@ class Trial:
 
     def spawn(self):
         xs = self.numbers(self.chance.randrange(20))
-        entities = self.world.spawn_many(len(xs), Position={"x": xs}).tolist()
+        entities = self.world.spawn_many(len(xs), Position={"x": xs, "y": 1}).tolist()
+        self.world.set_many(entities, "Position.y", 0)
         self.model |= {entity: {"x": x} for entity, x in zip(entities, xs, strict=True)}
 
     def despawn(self):

@@ -1,6 +1,7 @@
 """Queries, their batches, and how long arrays over the world's memory last."""
 
 import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -315,3 +316,50 @@ def test_a_system_that_keeps_a_view_is_warned_at_the_step_that_writes_it(world):
     with pytest.warns(quoin.LostWriteWarning):
         world.step()
     assert world.get(entity, Position).x == 1
+
+
+def test_a_loop_that_a_traceback_keeps_is_over(world):
+    world.spawn_many(3, Position)
+    query = world.query("Position")
+
+    def fail():
+        batches = query.batches()
+        for _ in batches:
+            world.spawn(Health)
+            raise KeyboardInterrupt
+
+    with pytest.raises(ZeroDivisionError) as kept:
+        sum(1 / position.x for _, position in query)
+    with pytest.raises(KeyboardInterrupt) as kept_too:
+        fail()
+    assert world.spawn() in world
+    assert len(world.query("Health")) == 1
+    world.step()
+    assert kept.tb is not kept_too.tb
+
+    # One that is only waiting in a generator is still open.
+    for _ in (row for row in query):
+        assert world.spawn() not in world
+
+
+def test_a_kept_iterator_does_not_keep_its_world():
+    def leave_one():
+        world = quoin.World()
+        world.spawn_many(2)
+        rows = iter(world.query("Entity"))
+        next(rows)
+        return weakref.ref(world)
+
+    left = leave_one()
+    gc.collect()
+    assert left() is None
+
+
+def test_assigning_several_fields_is_a_write_to_the_arrays(world):
+    entity = world.spawn(Position(1, 2))
+    heard = []
+    world.observe("set", Position)(heard.append)
+    (batch,) = world.query("mut Position").batches()
+    batch[Position] = {"x": batch["Position.y"], "y": batch["Position.x"]}
+    batch[Position].matrix = batch[Position].matrix * 10
+    assert (world.get(entity, Position), heard) == (Position(20, 10), [])

@@ -234,3 +234,11 @@ def test_the_inspector_answers_during_steps(world):
     world.step()
     with pytest.raises(quoin.ClosedError):
         inspector.poll()
+
+
+def test_a_table_with_a_dead_row_sets_no_tag(world):
+    first, second = world.spawn_many(2)
+    world.despawn(second)
+    with pytest.raises(quoin.DeadEntityError):
+        world.update_from_pandas(pd.DataFrame({"entity": [first, second], "Sheep": [True, False]}))
+    assert not world.has(first, "Sheep")

@@ -1,5 +1,6 @@
 """Systems and observers, their exceptions, threads and Ctrl-C."""
 
+import copy
 import gc
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import threading
 import traceback
 
 import pytest
-from things import Health, Position
+from things import Everything, Health, Position
 
 import quoin
 
@@ -351,12 +352,17 @@ def test_python_can_exit_with_arrays_loops_and_daemon_threads_left():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits memory in Linux's way")
-def test_a_world_that_cannot_copy_a_kept_column_is_lost_but_the_array_is_not():
-    program = """if True:
+@pytest.mark.parametrize(
+    ("setup", "later"),
+    [("", b"MemoryError 8000000.0 8000"), ("world.state('A', 'b')", b"ClosedError 8000000.0")],
+)
+def test_without_memory_to_copy_a_kept_column_no_row_moves(setup, later):
+    program = f"""if True:
         import resource, quoin
         world = quoin.World()
         world.component("Big", "v: [f64, 1000]")
-        world.spawn_many(8000, Big={"v": 1})
+        world.spawn_many(8000, Big=dict(v=1))
+        {setup}
         kept = []
         @world.system("mut Big")
         def keep(query, dt):
@@ -364,13 +370,112 @@ def test_a_world_that_cannot_copy_a_kept_column_is_lost_but_the_array_is_not():
             query.despawn()
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 20_000_000, used + 20_000_000))
-        for call in (world.step, world.stats):
+        for call in (world.step, world.spawn):
             try:
                 call()
             except Exception as error:
                 print(type(error).__name__)
-        world.close()
-        print(kept[0].sum())
+        if {bool(setup)}:
+            world.close()
+        print(kept.pop().sum())
+        if not world.closed:
+            world.spawn()
+            print(len(world.query("Big")))
     """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
-    assert ended.stdout.split() == [b"MemoryError", b"ClosedError", b"8000000.0"]
+    assert ended.stdout.split() == [b"MemoryError", *later.split()]
+
+
+def test_a_set_that_waits_leaves_the_fields_that_it_does_not_name(world):
+    world.component(Everything)
+    world.relation("Knows", "weight: f32, since: i32", many=True, symmetric=True)
+    parent = world.spawn(Everything(small=1, word="old", route=[Position(3, 4)]))
+    made = []
+
+    @world.system()
+    def breed(dt):
+        child = world.clone(parent)
+        world.set(child, Everything={"at": {"x": 9}, "real": 2})
+        world.set(parent, Health={"hp": 3})
+        world.set(parent, "Health.alert", True)
+        world.set_resource(Position={"x": 1})
+        world.set_resource(Position={"y": 2})
+        many = world.spawn_many(2, Everything={"small": [4, 5], "word": "many"})
+        world.set_many(many, Everything={"real": [6, 7], "route": [[(1, 1)], []]})
+        world.link(parent, "Knows", child, {"weight": 2})
+        world.link_many([child], "Knows", [parent], {"since": 5})
+        made.extend([child, *many])
+
+    world.step()
+    assert [world.get(entity, Everything) for entity in made] == [
+        Everything(small=1, word="old", route=[Position(3, 4)], at=Position(9, 2), real=2),
+        Everything(small=4, word="many", real=6, route=[Position(1, 1)]),
+        Everything(small=5, word="many", real=7),
+    ]
+    assert world.get(parent, Health) == Health(3, True)
+    assert world.resource(Position) == Position(1, 2)
+    assert vars(world.link_data(parent, "Knows", made[0])) == {"weight": 2, "since": 5}
+
+
+def test_a_systems_parameters(world):
+    world.spawn_many(5, Health={"hp": range(5)})
+    counts = []
+
+    @world.system("Health, Health.hp >= $least")
+    def count(query, dt):
+        counts.append(len(query))
+
+    for least in (1, 4):
+        world.bind_system(count, least=least)
+        world.step()
+    copy.deepcopy(world).step()
+    assert counts == [4, 1, 1]
+    with pytest.raises(quoin.NotFoundError, match="lest"):
+        world.bind_system(count, lest=1)
+
+
+def test_sets_and_states_go_on_in_a_copy(world):
+    log = []
+
+    def add(name, **options):
+        world.system(name=name, **options)(lambda dt: log.append(name))
+
+    world.state("Season", ["summer", "winter"])
+    add("moved")
+    add("last", after="days")
+    world.system_set("days", fixed=1)
+    add("day", set="days")
+    add("moved", set="days", during="Season.winter")
+    add("freeze", on_enter="Season.winter")
+    add("thaw", on_exit="Season.winter")
+    add("orphan", set=world.system_set("gone"))
+    world.remove_system("gone")
+    add("off", set=world.system_set("idle"))
+    world.enable_system("idle", False)
+
+    world.step(20.5)
+    assert log == ["day"] * 20 + ["last"]
+    world.set_resource(Season="winter")
+    snow = world.spawn(DuringSeason="winter")
+    log.clear()
+    world.step(1)
+    assert log == ["freeze", "moved", "day", "last"]
+
+    for one in (copy.deepcopy(world), world):
+        log.clear()
+        one.step(0.5)
+        one.set_resource(Season="summer")
+        one.step(0.5)
+        assert log == ["moved", "day", "last", "thaw", "last"]
+        assert snow not in one
+    with pytest.raises(quoin.NotFoundError, match="spring"):
+        add("sow", during="Season.spring")
+
+
+def test_a_replaced_observer_keeps_its_place_in_a_copy(world):
+    log = []
+    for name in "aba":
+        world.observe("add", "Sheep", name=name)(lambda event, name=name: log.append(name))
+    for one in (world, copy.deepcopy(world)):
+        one.spawn("Sheep")
+    assert log == list("abab")

@@ -13,9 +13,9 @@ import quoin
 
 
 def test_a_class_becomes_a_dataclass_with_a_default_for_every_field(world):
-    class Colour(enum.Enum):
-        RED = "r"
-        BLUE = "b"
+    class Colour(enum.IntEnum):
+        RED = 3
+        BLUE = 1
 
     @world.component(required=[Position])
     class Paint:
@@ -35,14 +35,14 @@ def test_a_class_becomes_a_dataclass_with_a_default_for_every_field(world):
 def test_classes_of_one_name_within_components_are_told_apart(world):
     @world.component
     class Wolf:
-        class State(enum.Enum):
+        class State(enum.IntEnum):
             ASLEEP = 1
 
         state: "State"
 
     @world.component
     class Fox:
-        class State(enum.Enum):
+        class State(enum.IntEnum):
             ASLEEP = 2
 
         state: "State"
@@ -286,3 +286,19 @@ def test_reprs(world):
     assert repr(world.ref(entity, Position)) == "<Ref to Position(x=1.0, y=2.0)>"
     world.close()
     assert repr(world) == "<World, closed>"
+
+
+def test_an_enum_that_arrays_would_never_equal_is_refused(world):
+    class Stage(enum.Enum):
+        WELL = 0
+
+    class Person:
+        stage: Stage
+
+    with pytest.raises(quoin.WrongTypeError, match="make Stage an IntEnum"):
+        world.component(Person)
+
+
+def test_rows_cannot_come_from_a_set(world):
+    with pytest.raises(quoin.WrongTypeError, match="no order"):
+        world.spawn_many(2, Name={"value": {"Ada", "Bo"}})
