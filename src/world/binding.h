@@ -27,7 +27,8 @@ QN_API qn_status qn_link_through_id(qn_world *world, qn_entity source, qn_compon
 // of `data` must be the value that is there now, or else the defaults.
 //
 // Only a set that has to wait differs. If a value is there in its turn, as after a spawn or a set
-// that was queued earlier, the other fields of that stay. A value with no `copy` hook is set whole.
+// that was queued earlier, the other fields of that stay. A value with no `copy` hook is set whole,
+// and so is any in a shard.
 QN_API qn_status qn_set_fields_id(qn_world *world, qn_entity entity, qn_component component,
                                   size_t size, const void *data, const uint8_t *given);
 QN_API qn_status qn_set_resource_fields_id(qn_world *world, qn_component component, size_t size,

@@ -346,15 +346,15 @@ static bool is_given_whole(const qn_type *type, const uint8_t *given) {
     return true;
 }
 
-static qn_status keep_the_rest(qn_world *world, const qn_type *type, char *value,
-                               const char *present, const uint8_t *given) {
+static qn_status keep_other_fields(qn_world *world, const qn_type *type, char *value,
+                                   const char *present, const uint8_t *given) {
     if (count_parts(type) == 0 && !is_given_whole(type, given)) {
         return qn_value_overwrite(world, type, value, type, present);
     }
     for (size_t i = 0; i < count_parts(type); i++) {
         qn_field part = part_at(type, i);
-        qn_status status = keep_the_rest(world, part.type, value + part.offset,
-                                         present + part.offset, given + part.offset);
+        qn_status status = keep_other_fields(world, part.type, value + part.offset,
+                                             present + part.offset, given + part.offset);
         if (status != QN_OK) {
             return status;
         }
@@ -367,8 +367,8 @@ static qn_status run_fields(qn_core *core, qn_command *command) {
     const qn_item *item = command->items;
     const void *present = find_value(&core->store, item->info, fields->to);
     if (present != NULL) {
-        qn_status status =
-            keep_the_rest(&core->root, item->info->about.type, item->value, present, fields->given);
+        qn_status status = keep_other_fields(&core->root, item->info->about.type, item->value,
+                                             present, fields->given);
         if (status != QN_OK) {
             return status;
         }
@@ -376,12 +376,16 @@ static qn_status run_fields(qn_core *core, qn_command *command) {
     return set_plainly(&core->root, fields->to, item->value);
 }
 
-static qn_status set_fields(qn_world *world, destination to, const void *data,
-                            const uint8_t *given) {
+static qn_status set_given_fields(qn_world *world, destination to, const void *data,
+                                  const uint8_t *given) {
     const qn_store *store = qn_store_of(world);
     qn_info *info = world->mode_ == QN_MODE_QUEUED ? qn_store_info(store, to.component) : NULL;
     if (info == NULL || data == NULL || given == NULL || info->size != to.size ||
         (to.target != 0) != (info->links != NULL)) {
+        return set(world, to, data);
+    }
+    // Only whole values travel between shards.
+    if (world->core_->shard != NULL) {
         return set(world, to, data);
     }
     const qn_type *type = info->about.type;
@@ -409,12 +413,12 @@ qn_status qn_set_fields_id(qn_world *world, qn_entity entity, qn_component compo
     if (entity == 0) {
         return qn_set_id(world, entity, component, size, data);
     }
-    return set_fields(world, (destination){entity, 0, component, size}, data, given);
+    return set_given_fields(world, (destination){entity, 0, component, size}, data, given);
 }
 
 qn_status qn_set_resource_fields_id(qn_world *world, qn_component component, size_t size,
                                     const void *data, const uint8_t *given) {
-    return set_fields(world, (destination){0, 0, component, size}, data, given);
+    return set_given_fields(world, (destination){0, 0, component, size}, data, given);
 }
 
 qn_status qn_link_fields_id(qn_world *world, qn_entity source, qn_component relation,
@@ -422,7 +426,7 @@ qn_status qn_link_fields_id(qn_world *world, qn_entity source, qn_component rela
     if (source == 0 || target == 0 || data == NULL) {
         return qn_link_id(world, source, relation, target, size, data);
     }
-    return set_fields(world, (destination){source, target, relation, size}, data, given);
+    return set_given_fields(world, (destination){source, target, relation, size}, data, given);
 }
 
 typedef struct announce_command {
