@@ -312,8 +312,13 @@ def test_ctrl_c_stops_a_run_and_leaves_the_world_usable(world):
                 signal.raise_signal(signal.SIGINT)
             batch["Position"]["x"] += 1
 
-    with pytest.raises(KeyboardInterrupt):
-        world.run(10**9)
+    # A process that a shell has started in the background ignores the signal.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            world.run(1000)
+    finally:
+        signal.signal(signal.SIGINT, previous)
     world.run(2)
     assert set(world.query("Position").arrays()["Position.x"]) == {4}
 
