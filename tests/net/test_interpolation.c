@@ -2,6 +2,7 @@
 #include "match.h"
 
 #include "net/client/client.h"
+#include "net/server/realtime/state.h"
 
 #include <quoin/space.h>
 
@@ -107,6 +108,47 @@ static void after_a_rest_a_move_takes_its_own_tick_alone(void **state) {
             assert_exactly(match_x(who, runner), 16 * (move + fraction));
         }
     }
+}
+
+enum {
+    CROWD = 400, // whose records take several datagrams
+};
+
+// Every third member of a crowd sets off at `tick`, and runs for ten ticks.
+static void check_start_after_losses(match *game, int lost_before, int lost_after) {
+    qn_entity crowd[CROWD];
+    assert_ok(qn_spawn_many(game->world, CROWD, crowd, QN(Place), QN(Count)));
+    game->desc.min_delay = 12 * MATCH_STEP;
+    contestant *who = match_join(game, slow);
+    who->frame_beats = 4;
+    double tick = (double)newest(who) + 1 + lost_before;
+    for (int since = -lost_before; since < 40; since++) {
+        qn_lossy_desc weather = slow;
+        weather.loss = since < lost_after;
+        rig_weather(who->link, weather);
+        for (int i = 0; since >= 0 && since < 10 && i < CROWD; i++) {
+            assert_ok(qn_set(game->world, crowd[i], Count, {since}));
+            assert_ok(
+                qn_set(game->world, crowd[i], Place, {i % 3 ? 0 : 8 * (float)(since + 1), 0}));
+        }
+        for (int beat = 0; beat < BEATS_A_TICK; beat++) {
+            match_beat(game);
+            double run = fmin(fmax(shown(who) - (tick - 1), 0), 10);
+            for (int i = 0; i < CROWD; i += 7) {
+                assert_near(match_x(who, crowd[i]), i % 3 ? 0 : 8 * run, 1e-4);
+            }
+        }
+    }
+    assert_true(shown(who) > tick + 10);
+}
+
+static void a_move_starts_on_time_although_the_updates_around_it_are_lost(void **state) {
+    match *game = *state;
+    check_start_after_losses(game, 3, 0);
+    match_close(game);
+    match_open(game);
+    game->desc.max_lag = -1;
+    check_start_after_losses(game, 3, 2);
 }
 
 static void a_step_there_and_back_leaves_nothing_half_way(void **state) {
@@ -365,6 +407,71 @@ static void the_past_hides_the_unborn_spares_the_predicted_and_keeps_writes(void
     assert_exactly(qn_get(game->world, runner, Place)->y, 3);
 }
 
+static qn_status do_nothing(void *context) {
+    (void)context;
+    return QN_OK;
+}
+
+static size_t count_changes(qn_query *query) {
+    size_t count = 0;
+    for (qn_iter it = qn_query_iter(query); qn_next(&it);) {
+        count += it.count;
+    }
+    return count;
+}
+
+static void what_rests_is_neither_visited_nor_marked(void **state) {
+    match *game = *state;
+    game->before_capture = run_evenly;
+    assert_ok(qn_spawn_many(game->world, 500, NULL, QN(Place, {1, 1})));
+    assert_ok(qn_set_resource(game->world, Place, {2, 2}));
+    contestant *who = watch_runner(game, slow, BEATS_A_TICK);
+    qn_query *changed = fixture_query(&game->net.home, ">Place");
+    count_changes(changed);
+    assert_ok(qn_server_as_seen(game->net.server, who->link->peer, do_nothing, NULL));
+    assert_int_equal(game->net.server->realtime->recent.count, 1);
+    assert_int_equal(count_changes(changed), 1);
+}
+
+static qn_status mirror_the_runner(void *context) {
+    qn_world *world = context;
+    Place *place = qn_get_mut(world, runner, Place);
+    assert_true(isnan(place->x));
+    place->x = -place->x;
+    assert_exactly(qn_get_resource(world, Place)->x, 2);
+    return QN_OK;
+}
+
+static void no_nan_outlasts_the_past_or_reaches_a_resource(void **state) {
+    match *game = *state;
+    assert_ok(qn_set_resource(game->world, Place, {1, 1}));
+    contestant *who = watch_runner(game, slow, BEATS_A_TICK);
+    runner = qn_spawn(game->world, QN(Place, {6, 0}));
+    assert_ok(qn_set_resource(game->world, Place, {2, 2}));
+    assert_ok(qn_server_as_seen(game->net.server, who->link->peer, mirror_the_runner, game->world));
+    assert_exactly(qn_get(game->world, runner, Place)->x, 6);
+}
+
+static void shove_between_looks(qn_iter *it, void *context) {
+    match *game = context;
+    assert_int_equal(look_as(game, game->contestants, 0).found, 2);
+    qn_get_mut(it->world, runner, Place)->x = 50;
+    assert_exactly(look_as(game, game->contestants, 0).x, 0);
+    assert_exactly(qn_get(it->world, runner, Place)->x, 50);
+}
+
+static void a_write_between_two_looks_of_one_system_is_taken_back_too(void **state) {
+    match *game = *state;
+    assert_ok(qn_space_create(game->world, &(qn_space_desc){.component = QN_ID(Place)}));
+    watch_runner(game, slow, BEATS_A_TICK);
+    assert_ok(qn_system_add(game->world, &(qn_system_desc){.name = "shove",
+                                                           .run = shove_between_looks,
+                                                           .context = game,
+                                                           .exclusive = true}));
+    assert_ok(qn_step(game->world, 0));
+    assert_exactly(qn_get(game->world, runner, Place)->x, 50);
+}
+
 static double claim;
 
 static void lie(match *game, contestant *who) {
@@ -463,6 +570,7 @@ int main(void) {
         MATCH_TEST(a_runner_is_exactly_where_it_was_at_the_time_on_show),
         MATCH_TEST(the_delay_follows_the_link_and_keeps_what_was_asked_for),
         MATCH_TEST(after_a_rest_a_move_takes_its_own_tick_alone),
+        MATCH_TEST(a_move_starts_on_time_although_the_updates_around_it_are_lost),
         MATCH_TEST(a_step_there_and_back_leaves_nothing_half_way),
         MATCH_TEST(teleports_jump_and_turns_go_the_short_way),
         MATCH_TEST(spawns_and_despawns_come_at_the_time_on_show),
@@ -472,6 +580,9 @@ int main(void) {
         MATCH_TEST(a_spectator_learns_the_types_and_the_step),
         MATCH_TEST(the_server_finds_the_runner_exactly_where_each_player_aimed),
         MATCH_TEST(the_past_hides_the_unborn_spares_the_predicted_and_keeps_writes),
+        MATCH_TEST(what_rests_is_neither_visited_nor_marked),
+        MATCH_TEST(no_nan_outlasts_the_past_or_reaches_a_resource),
+        MATCH_TEST(a_write_between_two_looks_of_one_system_is_taken_back_too),
         MATCH_TEST(a_lying_client_cannot_stretch_the_window_or_turn_back),
         MATCH_TEST(after_a_change_of_schema_the_past_begins_anew),
         MATCH_TEST(looking_back_is_refused_in_a_shared_system_and_undone_without_memory),

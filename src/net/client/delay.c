@@ -22,7 +22,7 @@ static void decide(const qn_client *client, net_replica *replica, const net_vers
 }
 
 float qn_net_delay_arrival(qn_client *client, net_replica *replica, const net_version *version,
-                           uint64_t tick) {
+                           uint64_t tick, uint32_t moving) {
     const net_kept *last = net_newest(replica);
     decide(client, replica, version);
     if (last == NULL) {
@@ -31,6 +31,10 @@ float qn_net_delay_arrival(qn_client *client, net_replica *replica, const net_ve
     // A capture that came whole, and without the entity, shows that it was still at rest. What has
     // been on show cannot be taken back either, so the move begins no earlier than that.
     double start = fmax((double)QN_MAX(last->tick, client->delay.whole_tick), client->delay.shown);
+    // Where such captures were lost or never sent, the server says when the rest ended.
+    if (moving != 0) {
+        start = fmax(start, (double)tick - moving);
+    }
     return (float)fmax((double)tick - start, 1);
 }
 

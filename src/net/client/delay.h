@@ -9,9 +9,9 @@
 #include "net/client/client.h"
 
 // For a version that is about to be kept: decides whether the replica is delayed, and returns the
-// ticks that the move to that version takes.
+// ticks that the move to that version takes. That is at most `moving`, unless that is zero.
 float qn_net_delay_arrival(qn_client *client, net_replica *replica, const net_version *version,
-                           uint64_t tick);
+                           uint64_t tick, uint32_t moving);
 
 // Whether its changes wait for their time.
 QN_INLINE bool net_is_delayed(const net_replica *replica) {

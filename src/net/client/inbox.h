@@ -17,6 +17,7 @@ typedef struct net_arrival {
     uint32_t number;
     uint32_t base_stamp;
     uint32_t incarnation;
+    uint32_t moving; // the ticks since it was at rest, or zero if that was not said
     qn_entity remote;
     uint64_t key;
     size_t weight;

@@ -336,15 +336,16 @@ static net_replica *bind_replica(qn_client *client, const net_arrival *arrival, 
 
 // A version may go once the server builds on a later one, a rewind would pick a later one, and a
 // later one is on show.
-static void keep(qn_client *client, net_replica *replica, net_kept kept, uint32_t base_stamp) {
+static void keep(qn_client *client, net_replica *replica, net_kept kept,
+                 const net_arrival *arrival) {
     if (client->delay.component_count > 0) {
-        kept.span = qn_net_delay_arrival(client, replica, kept.version, kept.tick);
+        kept.span = qn_net_delay_arrival(client, replica, kept.version, kept.tick, arrival->moving);
     }
     qn_vector_append(&replica->history, kept);
     const net_kept *history = replica->history.items;
     uint32_t count = replica->history.count;
     uint32_t dropped = count > NET_MAX_BASELINES;
-    while (count - dropped > client->desc.history && history[dropped].stamp < base_stamp &&
+    while (count - dropped > client->desc.history && history[dropped].stamp < arrival->base_stamp &&
            history[dropped + 1].stamp <= client->connection.settled.stamp &&
            (!replica->is_delayed || (double)history[dropped + 1].tick <= client->delay.shown)) {
         dropped++;
@@ -370,8 +371,7 @@ void qn_net_take_records(qn_client *client, uint32_t stamp, uint64_t tick) {
         if (replica != NULL && arrival->kind == NET_GONE) {
             see_off(client, replica, tick);
         } else if (replica != NULL) {
-            keep(client, replica, (net_kept){arrival->version, tick, stamp, 1},
-                 arrival->base_stamp);
+            keep(client, replica, (net_kept){arrival->version, tick, stamp, 1}, arrival);
             arrival->version = NULL;
             client->replicas.weight += arrival->weight - replica->weight;
             replica->weight = arrival->weight;

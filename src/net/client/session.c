@@ -293,7 +293,7 @@ static bool get_news(qn_client *client, net_reader *in, const net_header *header
         got->settlement.last = header->sequence;
         got->settlement.rewind.input = qn_net_get_number(in);
     }
-    return qn_net_get_report(in, &got->report) && qn_net_get_end(in);
+    return qn_net_read_report(client, in, &got->report) && qn_net_get_end(in);
 }
 
 static void settle(qn_client *client) {

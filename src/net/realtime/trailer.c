@@ -102,7 +102,7 @@ void qn_net_put_report(net_writer *out, const net_report *report) {
         net_put_number(out, qn_zigzag(report->distance));
         net_put_number(out, report->newest);
     }
-    assert(out->bits - start <= NET_MOST_REPORT_BITS);
+    assert(out->bits - start < NET_MOST_REPORT_BITS);
     (void)start;
 }
 
@@ -126,4 +126,24 @@ bool qn_net_get_report(net_reader *in, net_report *report) {
         report->newest = get_time(in);
     }
     return in->fault == NULL;
+}
+
+void qn_net_put_start(net_writer *out, net_start start) {
+    assert(start.skipped < QN_MAX_DATAGRAM * 8 && start.moving <= NET_MOST_MOVING);
+    net_put_count(out, start.moving);
+    if (start.moving != 0) {
+        net_put_count(out, start.skipped);
+    }
+}
+
+net_start qn_net_get_start(net_reader *in) {
+    uint64_t moving = qn_net_get_count(in);
+    uint64_t skipped = moving != 0 ? qn_net_get_count(in) : 0;
+    if (moving > NET_MOST_MOVING || skipped >= (uint64_t)QN_MAX_DATAGRAM * 8) {
+        qn_net_fault(in, "the start of a move is out of range");
+    }
+    if (in->fault != NULL) {
+        return (net_start){0};
+    }
+    return (net_start){(uint32_t)skipped, (uint32_t)moving};
 }

@@ -5,7 +5,8 @@
 #include "net/codec/bits.h"
 
 #define NET_MOST_SENT_INPUTS 64  // in one datagram
-#define NET_MOST_REPORT_BITS 240 // of a server's trailer
+#define NET_MOST_REPORT_BITS 241 // of a server's trailer, without its starts
+#define NET_MOST_MOVING 64       // ticks; an earlier start lies before anything that is on show
 
 // Times are in parts of a tick.
 typedef struct net_request {
@@ -30,15 +31,30 @@ typedef struct net_report {
     uint64_t newest;  // input that has arrived
 } net_report;
 
+// A report is followed by starts. Each says that the entity of a record was still at rest so many
+// ticks before this capture.
+typedef struct net_start {
+    uint32_t skipped; // records since that of the start before
+    uint32_t moving;  // ticks; zero marks the end
+} net_start;
+
+QN_INLINE size_t net_start_bits(net_start start) {
+    return 2 * (size_t)(net_top_bit(start.moving + 1) + net_top_bit(start.skipped + 1) + 1);
+}
+
 // Bytes enough for a request.
 size_t qn_net_request_bound(const net_request *request);
 void qn_net_put_request(net_writer *out, const net_request *request);
 void qn_net_put_report(net_writer *out, const net_report *report);
+void qn_net_put_start(net_writer *out, net_start start);
 
 // Each leaves its result absent if only padding follows. A request's cells lie in `cells`. False
 // after a fault or a failure.
 bool qn_net_get_request(const qn_world *world, net_reader *in, net_cells *cells,
                         net_request *request);
 bool qn_net_get_report(net_reader *in, net_report *report);
+
+// After a fault it gives the end.
+net_start qn_net_get_start(net_reader *in);
 
 #endif

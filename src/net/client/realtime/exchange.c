@@ -97,6 +97,21 @@ bool qn_net_write_request(qn_client *client, net_writer *out) {
     return was_fresh;
 }
 
+bool qn_net_read_report(qn_client *client, net_reader *in, net_report *report) {
+    if (!qn_net_get_report(in, report) || !report->is_present) {
+        return in->fault == NULL;
+    }
+    uint32_t at = 0;
+    for (net_start start = qn_net_get_start(in); start.moving != 0; start = qn_net_get_start(in)) {
+        at += start.skipped;
+        if (at >= client->inbox.arrivals.count) {
+            return qn_net_fault(in, "the start of a move has no record");
+        }
+        client->inbox.arrivals.items[at++].moving = start.moving;
+    }
+    return in->fault == NULL;
+}
+
 static bool has_received_all(const net_channel *channel, uint32_t last, uint32_t count) {
     if (count > last || channel->newest - last + count > NET_SEQUENCES) {
         return false;

@@ -16,6 +16,10 @@ bool qn_net_prepare_request(qn_client *client);
 // Ends the datagram with the request, if it fits. True if that has a fresh input.
 bool qn_net_write_request(qn_client *client, net_writer *out);
 
+// After the records of a datagram have been read, to which it adds their starts. False after a
+// fault.
+bool qn_net_read_report(qn_client *client, net_reader *in, net_report *report);
+
 // After the records of a datagram have been taken. `before` is the newest capture known until then.
 void qn_net_take_report(qn_client *client, const net_report *report, uint32_t sequence,
                         uint64_t tick, uint64_t before);

@@ -6,6 +6,7 @@
 #include "net/server/capture/versions.h"
 #include "net/server/core/peer.h"
 #include "net/server/realtime/declare.h"
+#include "net/server/realtime/past.h"
 
 static bool capture_all_later(qn_server *server, const qn_entity *entities, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -29,7 +30,8 @@ static bool on_values(size_t index, const qn_entity *entities, const void *value
         return qn_net_capture_resource(server, (uint32_t)index, values != NULL);
     }
     if (values != NULL && !item->refers && item->cells != NET_VARIES && item->cells > 0) {
-        return qn_net_capture_rows(server, (uint32_t)index, entities, values, count);
+        return qn_net_past_note_rows(server, item->info->component, entities, count) &&
+               qn_net_capture_rows(server, (uint32_t)index, entities, values, count);
     }
     return capture_all_later(server, entities, count);
 }
@@ -91,7 +93,8 @@ static bool read_changes(qn_server *server) {
     }
     // After a capture that failed, there is no telling which changes it had read.
     qn_selection_visitor visitor = {on_begin, on_values, on_link, on_list, server};
-    if (qn_selection_poll(capture->selection, !capture->is_complete, &visitor) != QN_OK) {
+    if (qn_selection_poll(capture->selection, !capture->is_complete, &visitor) != QN_OK ||
+        !qn_net_past_note_pending(server)) {
         return false;
     }
     for (uint32_t i = 0; i < capture->pending.count; i++) {

@@ -19,7 +19,8 @@ static bool find_pose_seen(const qn_peer *peer, qn_entity entity, const net_blen
                            double time, net_pose *pose) {
     const qn_server *server = peer->server;
     const net_server_realtime *realtime = server->realtime;
-    if (is_predicted_by(peer, entity)) {
+    // A resource is never delayed.
+    if (is_predicted_by(peer, entity) || qn_has(server->world, entity, IsResource)) {
         return false;
     }
     if (net_is_subject(server, entity, qn_incarnation(server->world, entity))) {
@@ -44,7 +45,8 @@ static bool move_back(const qn_peer *peer, qn_entity entity, uint32_t index, dou
     net_pose seen;
     if (!qn_net_pose_of(world, blend, entity, &present) ||
         !find_pose_seen(peer, entity, blend, time, &seen) ||
-        qn_net_same_pose(blend, &present, &seen)) {
+        qn_net_same_pose(blend, &present, &seen) ||
+        qn_query_match(realtime->holders[index], entity, NULL) != QN_MATCH_YES) {
         return true;
     }
     if (!qn_vector_reserve_more(world, &realtime->moved, 1) ||
@@ -63,21 +65,20 @@ static bool move_back(const qn_peer *peer, qn_entity entity, uint32_t index, dou
 static bool move_all_back(const qn_peer *peer) {
     const net_server_realtime *realtime = peer->server->realtime;
     double time = qn_net_time_seen(peer);
-    for (uint32_t index = 0; index < realtime->declared.interpolated_count; index++) {
-        qn_iter it = qn_query_iter(realtime->holders[index]);
-        while (qn_next(&it)) {
-            for (size_t i = 0; i < it.count; i++) {
-                if (!move_back(peer, it.entities[i], index, time)) {
-                    qn_iter_end(&it);
-                    return false;
-                }
+    for (uint32_t i = 0; i < realtime->recent.count; i++) {
+        qn_entity entity = realtime->pasts.items[realtime->recent.items[i]].entity;
+        for (uint32_t index = 0; index < realtime->declared.interpolated_count; index++) {
+            if (!move_back(peer, entity, index, time)) {
+                return false;
             }
-        }
-        if (it.status != QN_OK) {
-            return false;
         }
     }
     return true;
+}
+
+// A sum with the NaN that stood for absence may be another NaN, which the game did not mean.
+static bool is_as_written(double found, double written) {
+    return qn_net_same_float(found, written) || (isnan(found) && isnan(written));
 }
 
 static bool move_all_forward(qn_server *server) {
@@ -91,7 +92,7 @@ static bool move_all_forward(qn_server *server) {
         if (qn_net_pose_of(server->world, blend, moved.entity, &pose)) {
             for (uint32_t at = 0; at < blend->count; at++) {
                 // What the game has written meanwhile stays.
-                if (qn_net_same_float(pose.at[at], floats[blend->count + at])) {
+                if (is_as_written(pose.at[at], floats[blend->count + at])) {
                     pose.at[at] = floats[at];
                 }
             }
@@ -107,7 +108,7 @@ static bool move_all_forward(qn_server *server) {
 // A change of schema, or a capture that failed, leaves no past until the next capture.
 static bool has_past_for(const qn_server *server, const qn_peer *peer) {
     return peer != NULL && peer->player.shown != 0 && server->realtime->first_kept != 0 &&
-           server->capture.is_complete;
+           net_keeps_past(server->realtime) && server->capture.is_complete;
 }
 
 static qn_status call_in_past(qn_server *server, qn_peer *peer, qn_status (*call)(void *context),
@@ -115,7 +116,8 @@ static qn_status call_in_past(qn_server *server, qn_peer *peer, qn_status (*call
     const qn_world *world = server->world;
     bool is_ready = qn_net_server_follow(server);
     if (is_ready && has_past_for(server, peer)) {
-        is_ready = qn_net_server_blends(server) && move_all_back(peer);
+        is_ready = qn_net_server_blends(server) && qn_net_past_note_uncaptured(server) &&
+                   move_all_back(peer);
     }
     qn_status status = is_ready ? call(context) : qn_last_failure(world);
     return net_first_failure(status, qn_net_status(world, move_all_forward(server)));

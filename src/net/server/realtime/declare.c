@@ -3,6 +3,8 @@
 #include "net/server/capture/follow.h"
 #include "net/server/realtime/past.h"
 
+#include <stdio.h>
+
 void qn_net_server_undeclare(qn_server *server) {
     const qn_world *world = server->world;
     net_server_realtime *realtime = server->realtime;
@@ -12,6 +14,7 @@ void qn_net_server_undeclare(qn_server *server) {
     qn_net_past_clear(server);
     for (size_t i = 0; i < QN_MAX_INTERPOLATED; i++) {
         qn_query_destroy(realtime->holders[i]);
+        qn_query_destroy(realtime->changed[i]);
     }
     qn_query_destroy(realtime->selected);
     qn_net_declaration_clear(world, &realtime->declared);
@@ -19,6 +22,7 @@ void qn_net_server_undeclare(qn_server *server) {
     qn_arena_free(qn_world_heap(world), &realtime->values);
     qn_memory_free(world, realtime->newcomers.items);
     qn_memory_free(world, realtime->pasts.items);
+    qn_memory_free(world, realtime->recent.items);
     qn_memory_free(world, realtime->moved.items);
     qn_memory_free(world, realtime->moved_floats.items);
     qn_memory_free(world, realtime);
@@ -28,10 +32,19 @@ void qn_net_server_undeclare(qn_server *server) {
 
 static bool make_queries(qn_server *server) {
     net_server_realtime *realtime = server->realtime;
+    if (!net_keeps_past(realtime)) {
+        return true;
+    }
     for (uint32_t i = 0; i < realtime->declared.interpolated_count; i++) {
-        realtime->holders[i] =
-            qn_query_of(server->world, realtime->declared.desc.interpolated[i].component);
+        const char *name = realtime->declared.desc.interpolated[i].component;
+        realtime->holders[i] = qn_query_of(server->world, name);
         if (realtime->holders[i] == NULL) {
+            return false;
+        }
+        char text[QN_MAX_NAME + 8];
+        (void)snprintf(text, sizeof text, ">%s", name);
+        realtime->changed[i] = qn_query_of(server->world, text);
+        if (realtime->changed[i] == NULL) {
             return false;
         }
     }

@@ -98,7 +98,49 @@ void qn_net_take_request(qn_peer *peer, const net_request *request) {
     peer->channel.news = NET_REPEATS;
 }
 
-void qn_net_write_report(qn_peer *peer, net_writer *out, bool is_whole) {
+// The ticks since the entry's subject was last at rest, or zero if the client is not to be told.
+// A client that has acknowledged a version from within the move has no use for its start. One that
+// has acknowledged none must not learn what happened before it could see the entity.
+static uint32_t ticks_moving(const qn_peer *peer, const net_entry *entry) {
+    const net_server_realtime *realtime = peer->server->realtime;
+    if (realtime == NULL || !entry->is_present || entry->base == NULL ||
+        entry->slot >= realtime->pasts.capacity) {
+        return 0;
+    }
+    const net_past *past = &realtime->pasts.items[entry->slot];
+    uint64_t ticks = peer->server->capture.tick - past->rest_tick;
+    if (past->life != entry->life || entry->base->id >= past->first_move ||
+        ticks > NET_MOST_MOVING) {
+        return 0;
+    }
+    return (uint32_t)ticks;
+}
+
+static net_start next_start(const qn_peer *peer, const net_entry *entry, uint32_t *skipped) {
+    net_start start = {*skipped, ticks_moving(peer, entry)};
+    *skipped = start.moving == 0 ? *skipped + 1 : 0;
+    return start;
+}
+
+size_t qn_net_start_room(const qn_peer *peer, const net_entry *entry, uint32_t *skipped) {
+    net_start start = next_start(peer, entry, skipped);
+    return start.moving != 0 ? net_start_bits(start) : 0;
+}
+
+static void write_starts(const qn_peer *peer, net_writer *out, uint32_t count) {
+    const net_entry_table *table = &peer->table;
+    uint32_t skipped = 0;
+    for (uint32_t i = table->sent.count - count; i < table->sent.count; i++) {
+        const net_entry *entry = net_entry_at(peer, table->sent.items[i].number);
+        net_start start = next_start(peer, entry, &skipped);
+        if (start.moving != 0) {
+            qn_net_put_start(out, start);
+        }
+    }
+    qn_net_put_start(out, (net_start){0});
+}
+
+void qn_net_write_report(qn_peer *peer, net_writer *out, uint32_t count, bool is_whole) {
     const qn_server *server = peer->server;
     net_player *player = &peer->player;
     if (player->sent_tick != server->capture.tick) {
@@ -119,4 +161,5 @@ void qn_net_write_report(qn_peer *peer, net_writer *out, bool is_whole) {
     }
     player->has_sample = false;
     qn_net_put_report(out, &report);
+    write_starts(peer, out, count);
 }

@@ -17,7 +17,11 @@ QN_INLINE size_t net_report_room(const qn_peer *peer) {
     return peer->player.is_declared ? NET_MOST_REPORT_BITS : 0;
 }
 
-// For each datagram that has state. `is_whole` says that nothing is left to send of this capture.
-void qn_net_write_report(qn_peer *peer, net_writer *out, bool is_whole);
+// The bits that the entry's record adds to the report. `skipped` begins each datagram at zero.
+size_t qn_net_start_room(const qn_peer *peer, const net_entry *entry, uint32_t *skipped);
+
+// For each datagram that has state, whose records are the last `count` that were sent. `is_whole`
+// says that nothing is left to send of this capture.
+void qn_net_write_report(qn_peer *peer, net_writer *out, uint32_t count, bool is_whole);
 
 #endif

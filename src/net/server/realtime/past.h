@@ -1,5 +1,7 @@
 // The last moments of every subject that has an interpolated component. They are the versions that
 // were sent, so they are rounded as the clients' values are.
+//
+// Only the slots that are listed as recent are ever visited, so what rests costs nothing.
 #ifndef QUOIN_NET_SERVER_REALTIME_PAST_H
 #define QUOIN_NET_SERVER_REALTIME_PAST_H
 
@@ -7,6 +9,15 @@
 
 // Brings the blends up to date with the schema.
 bool qn_net_server_blends(qn_server *server);
+
+// During a capture, these list what it is about to read: rows of a component, and the pending
+// subjects. They are for every server, with a declaration or without.
+bool qn_net_past_note_rows(qn_server *server, qn_component component, const qn_entity *entities,
+                           size_t count);
+bool qn_net_past_note_pending(qn_server *server);
+
+// Lists what has been written since the last capture.
+bool qn_net_past_note_uncaptured(qn_server *server);
 
 // After each capture. After a failure the past begins anew.
 bool qn_net_past_record(qn_server *server);

@@ -13,11 +13,15 @@ typedef struct net_moment {
     net_version *version;
 } net_moment;
 
-// One slot's past, as far as its interpolated components go. It holds all its versions.
+// One slot's past, as far as its interpolated floats go. It holds all its versions.
 typedef struct net_past {
-    net_version *last;             // that was looked at
-    uint32_t life;                 // of the subject
     QN_VECTOR(net_moment) moments; // oldest first
+    uint32_t life;                 // of the subject
+    bool is_recent;
+    qn_entity entity;    // that made it recent, which may be newer than the last capture
+    uint64_t moved_tick; // the last capture in which every viewer saw it move, or zero
+    uint64_t rest_tick;  // the last capture of its last rest, or zero
+    uint64_t first_move; // the id of the version that ended that
 } net_past;
 
 // A value that qn_server_as_seen has moved. Its floats lie in a list of their own: first those
@@ -37,14 +41,20 @@ typedef struct net_server_realtime {
 
     net_blend blends[QN_MAX_INTERPOLATED];
     qn_query *holders[QN_MAX_INTERPOLATED]; // of each blend's component
+    qn_query *changed[QN_MAX_INTERPOLATED]; // the same, if written since it last ran
     qn_query *selected;                     // the server's filter, or null
     QN_VECTOR(net_past) pasts;              // by slot, to their capacity
+    net_numbers recent;                     // the slots whose past may differ from their present
     uint64_t first_kept;                    // the capture with which they begin, or zero
     uint64_t restarts;                      // of the server, as of then
     bool is_looking_back;
     QN_VECTOR(net_moved) moved;
     QN_VECTOR(double) moved_floats;
 } net_server_realtime;
+
+QN_INLINE bool net_keeps_past(const net_server_realtime *realtime) {
+    return realtime->declared.desc.max_lag >= 0;
+}
 
 // The id of the peer that the world gives an entity to, or zero.
 uint64_t qn_net_owner_in_world(const qn_server *server, qn_entity entity, bool *is_stated);

@@ -163,6 +163,7 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
     qn_peer *peer = pass->peer;
     net_entry_table *table = &peer->table;
     net_record_context context = {0};
+    uint32_t without_start = 0;
     uint32_t before = table->sent.count;
     size_t start = writer->bits;
     size_t most_bits = MOST_RECORD_BITS - net_report_room(peer);
@@ -187,6 +188,9 @@ static uint32_t put_records(write_pass *pass, net_writer *writer) {
         }
         net_writer start_of_record = *writer;
         context = net_put_record(peer, writer, context, &record);
+        if (peer->player.is_declared) {
+            most_bits -= qn_net_start_room(peer, entry, &without_start);
+        }
         // Its length is known only once it is written. If it does not fit, it begins the next
         // datagram.
         if (writer->bits > most_bits) {
@@ -217,7 +221,7 @@ static uint32_t put_state(write_pass *pass, net_writer *out) {
         net_put_number(out, peer->captured_input);
     }
     pass->is_settled = false;
-    qn_net_write_report(peer, out, peer->table.owed.count == 0);
+    qn_net_write_report(peer, out, count, peer->table.owed.count == 0);
     return count;
 }
 
