@@ -9,21 +9,34 @@
 
 #include <quoin/checkpoint.h>
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     CAST = 14,
     STORM = 300, // ticks
     CALM = 200,
+    SLOTS = 512,
+    KEPT = 64, // captures, which is more than the window
 };
 
 static const char *const compared[] = {"Place",  "Count",   "Target", "Walker",
                                        "Facing", "ChildOf", "Likes",  NULL};
 
+// Where a slot's subject was at a capture. `life` is zero if it had no Place.
+typedef struct footprint {
+    uint32_t life;
+    float x;
+} footprint;
+
+static footprint footprints[KEPT][SLOTS];
+
 typedef struct storm {
     match *game;
     random_source random;
     qn_entity cast[CAST];
+    qn_query *placed;       // at the server
     qn_checkpoint *kept[3]; // of the two clients' worlds, and the server's
 } storm;
 
@@ -132,6 +145,61 @@ static void upset(storm *s, int number) {
     }
 }
 
+static void leave_footprints(const storm *s) {
+    const qn_server *server = s->game->net.server;
+    footprint *prints = footprints[server->capture.tick % KEPT];
+    memset(prints, 0, sizeof *footprints);
+    for (qn_iter it = qn_query_iter(s->placed); qn_next(&it);) {
+        for (size_t i = 0; i < it.count; i++) {
+            uint32_t slot = qn_entity_slot(it.entities[i]);
+            assert_true(slot < SLOTS);
+            prints[slot] =
+                (footprint){net_subject_at(server, slot)->life, qn_read(&it, Place)[i].x};
+        }
+    }
+}
+
+static void check_seen(const qn_peer *peer, qn_entity entity, float x) {
+    const qn_server *server = peer->server;
+    uint32_t slot = qn_entity_slot(entity);
+    uint64_t tick = (uint64_t)qn_peer_get_realtime(peer).shown;
+    assert_true(slot < SLOTS);
+    footprint from = footprints[tick % KEPT][slot];
+    footprint to = footprints[QN_MIN(tick + 1, server->capture.tick) % KEPT][slot];
+    if (!net_is_subject(server, entity, qn_incarnation(server->world, entity)) ||
+        net_subject_at(server, slot)->life != from.life) {
+        assert_true(isnan(x));
+    } else if (to.life != from.life) {
+        assert_exactly(x, from.x);
+    } else {
+        assert_true(x >= fminf(from.x, to.x) && x <= fmaxf(from.x, to.x));
+    }
+}
+
+// The server visits only what it takes to have moved, and this visits everything.
+static qn_status check_past(void *context) {
+    const storm *s = context;
+    const qn_peer *peer = s->game->contestants[0].link->peer;
+    if (peer->player.shown == 0 || !peer->server->capture.is_complete) {
+        return QN_OK;
+    }
+    for (qn_iter it = qn_query_iter(s->placed); qn_next(&it);) {
+        for (size_t i = 0; i < it.count; i++) {
+            qn_entity entity = it.entities[i];
+            if (!qn_has(it.world, entity, NetPredicted) ||
+                qn_server_owner(peer->server, entity) != peer) {
+                check_seen(peer, entity, qn_read(&it, Place)[i].x);
+            }
+        }
+    }
+    return QN_OK;
+}
+
+static void look_back(storm *s) {
+    qn_peer *peer = s->game->contestants[0].link->peer;
+    assert_ok(qn_server_as_seen(peer->server, peer, check_past, s));
+}
+
 static bool lists(const uint64_t *peers, size_t count, uint64_t peer) {
     while (count > 0 && peers[count - 1] != peer) {
         count--;
@@ -206,12 +274,18 @@ static void weather_storm(match *game, uint64_t seed) {
         who->frame_beats = 5 + below(&s, 30);
         who->drift = (below(&s, 5) - 2) / 200.0;
     }
+    s.placed = fixture_query(&game->net.home, "Place");
     for (int tick = 0; tick < STORM; tick++) {
         for (int number = 0; number < 2; number++) {
             edit_entity(&s, &game->contestants[number]);
             upset(&s, number);
         }
+        // Looking back marks what it moves, so looking in every tick could hide an omission.
+        if (tick % 5 == 0) {
+            look_back(&s);
+        }
         match_run(game, 1);
+        leave_footprints(&s);
     }
     for (int number = 0; number < 2; number++) {
         contestant *who = &game->contestants[number];
