@@ -21,6 +21,7 @@ hostTest("entities are spawned, named, cloned and dragged, and all of it is undo
     await shows(title(page), "cart/wheel");
     await button(page, "Clone").click();
     await shows(row(page, "wheel"), ["wheel", "wheel"]);
+    await row(page, "wheel").nth(1).and(page.getByRole("treeitem", { selected: true })).waitFor();
     await page.getByRole("tree").press("F2");
     await enter(field(page, "New name"), "spare");
     await row(page, "spare").dragTo(row(page, "tower"));

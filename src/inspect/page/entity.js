@@ -12,7 +12,8 @@ const pane = byId("entity");
 
 /** A relation that is to be added waits as an empty card for its first target. */
 let added = "";
-let isRenaming = false;
+/** @type {Handle | null} The entity whose name is being typed */
+let renamed = null;
 
 /** @param {Handle} entity @param {string} path @param {string[]} present */
 function adder(entity, path, present) {
@@ -30,9 +31,9 @@ function adder(entity, path, present) {
         [h("option", { value: "" }, "Add a component…"), names.map((name) => h("option", { key: name }, name))], add));
 }
 
-/** @param {boolean} wanted */
-export function setRenaming(wanted) {
-    isRenaming = wanted;
+/** @param {Handle | null} entity Null to stop */
+export function setRenamed(entity) {
+    renamed = entity;
     refreshEntity();
 }
 
@@ -40,13 +41,13 @@ export function setRenaming(wanted) {
 export function spawn(parent, title) {
     return edit(title, "spawn", { parent }, (made) => {
         select(made);
-        setRenaming(true);
+        setRenamed(made);
     });
 }
 
 /** @param {Handle} entity @param {string} path @param {string} name */
 function heading(entity, path, name) {
-    if (!isRenaming) {
+    if (renamed !== entity) {
         return h("div.bar", {}, h("h2", { title: path }, path), h("span.dim.grow", {}, path !== entity && entity));
     }
     /** @param {string} value */
@@ -54,14 +55,15 @@ function heading(entity, path, name) {
         ? edit(`Remove the name of ${path}`, "remove", { entity, component: "Name" })
         : edit(`Rename ${path} to ${value}`, "set", { entity, component: "Name", value: { value } });
     const attributes = { value: name, autofocus: true, placeholder: `A name for ${entity}`, "aria-label": "New name" };
-    return h("div.bar", { key: entity }, textBox("input", attributes, rename, () => setRenaming(false)));
+    const close = () => renamed === entity && setRenamed(null);
+    return h("div.bar", { key: entity }, textBox("input", attributes, rename, close));
 }
 
 /** @param {Handle} entity @param {string} path */
 function actions(entity, path) {
     const despawn = () => confirm(`Despawn ${path}, and what it owns?`) && edit(`Despawn ${path}`, "despawn", { entity });
     return h("div.actions", {},
-        onceButton("button", {}, "Rename", () => setRenaming(true)),
+        onceButton("button", {}, "Rename", () => setRenamed(entity)),
         onceButton("button", {}, "Add child", () => spawn(entity, `Spawn a child of ${path}`)),
         onceButton("button", {}, "Clone", () => edit(`Clone ${path}`, "clone", { entity }, select)),
         onceButton("button", {}, "Despawn", despawn));
@@ -98,6 +100,6 @@ export const refreshEntity = oneAtATime("the entity", async () => {
 
 events.addEventListener("select", () => {
     added = "";
-    isRenaming = false;
+    renamed = null;
     refreshEntity();
 });

@@ -2,7 +2,7 @@
 import { call, reasonFor } from "./api.js";
 import { byId, h, render } from "./dom.js";
 import { draggable } from "./dragging.js";
-import { setRenaming, spawn } from "./entity.js";
+import { setRenamed, spawn } from "./entity.js";
 import { onKeysInTurn, Rows } from "./rows.js";
 import { count, isOmitted } from "./show.js";
 import { entityAt, events, lookUp, oneAtATime, select, world } from "./world.js";
@@ -149,7 +149,7 @@ onKeysInTurn(scroller, /^(Arrow\w+|Page\w+|Home|End|Enter|F2|.)$/u, async (key) 
     } else if (/^\S$/u.test(key)) {
         await typeAhead(key, index);
     } else if (key === "F2") {
-        setRenaming(true);
+        setRenamed(world.selected);
     } else if (at !== -1) {
         await foldByKey(key, shown[at], index);
     }
