@@ -13,6 +13,12 @@ const LONGEST_SILENCE = 2; // seconds
 const rates = new Rates();
 /** @type {Failure[]} */
 let raised = [];
+let lateLooks = 0; // in a row
+
+// One look is not enough, as answers also wait while the page itself is held up by a dialog.
+function isProgramSilent() {
+    return lateLooks > 1 && silence() >= LONGEST_SILENCE;
+}
 
 /** @param {Failure[]} failures */
 export function showFailures(failures) {
@@ -47,7 +53,7 @@ export function drawHeader() {
         return;
     }
     const { title, entities, tables, links, steps, paused, can_pause, halted } = state;
-    const isSilent = silence() >= LONGEST_SILENCE;
+    const isSilent = isProgramSilent();
     /** @param {string} label @param {Command} name */
     const button = (label, name) => h("button", {
         class: name === "resume" && "urgent",
@@ -78,7 +84,8 @@ export function drawHeader() {
 
 // A program that hangs keeps its connections open, so no call fails. They just take for ever.
 setInterval(() => {
-    const isSilent = silence() >= LONGEST_SILENCE;
+    lateLooks = silence() >= LONGEST_SILENCE ? lateLooks + 1 : 0;
+    const isSilent = isProgramSilent();
     document.body.classList.toggle("silent", isSilent);
     if (isSilent) {
         const reason = "the program hangs, is busy or is stopped in a debugger, and what you see is out of date";

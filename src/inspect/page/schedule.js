@@ -118,7 +118,7 @@ export async function schedule() {
         const sum = boxes.reduce((all, box) => all + box.spent, 0);
         return [
             note(h("b", {}, name ?? "Default schedule"),
-                ` · ${counted(boxes.length, "system")} · shares are of the time that all took lately`),
+                ` · ${counted(boxes.length, "system")} · shares of recent time`),
             graph(boxes),
             table(["system", ">a run", "share", ">runs", "waits", "queries"], boxes.map((box) => [
                 [box.name, box.traits.map((trait) => h("span.badge", {}, trait))],
