@@ -18,8 +18,8 @@ const DEVICES = {
 let browser;
 /** The rigs that last until the end. */
 const shared = [];
-/** Tests with a mouse share one page, as each new one costs the browser a process. */
-let deskPage;
+/** Tests with a mouse share a page for each kind of program, as a new one costs the browser a process. */
+const deskPages = new Map();
 /** What the pages have done wrong during the present test. */
 const faults = [];
 
@@ -127,22 +127,27 @@ async function openPage(device) {
     return page;
 }
 
-/** It fails if the page throws, breaks its content policy or asks another host for anything. */
-export function deviceTest(name, device, body) {
-    test(name, async () => {
-        const page = device === "desk" ? (deskPage ??= await openPage(device)) : await openPage(device);
-        try {
-            await body(page);
-        } finally {
-            await (page === deskPage ? page.unrouteAll({ behavior: "ignoreErrors" }) : page.close());
-        }
-        assert.deepEqual(faults.splice(0), []);
-    });
+/**
+ * Lends `body` a page. It fails if that throws, breaks its content policy or asks another host for
+ * anything.
+ */
+export async function withPage(device, kind, body) {
+    const isShared = device === "desk";
+    if (isShared && !deskPages.has(kind)) {
+        deskPages.set(kind, await openPage(device));
+    }
+    const page = isShared ? deskPages.get(kind) : await openPage(device);
+    try {
+        await body(page);
+    } finally {
+        await (isShared ? page.unrouteAll({ behavior: "ignoreErrors" }) : page.close());
+    }
+    assert.deepEqual(faults.splice(0), []);
 }
 
 /** A test with a folder and runs of the command of its own. */
 export function pageTest(name, body) {
-    deviceTest(name, "desk", async (page) => {
+    test(name, () => withPage("desk", "command", async (page) => {
         const rig = new Rig();
         async function inspect(...words) {
             const run = await rig.start(process.env.QUOIN_COMMAND, [...words, "--inspect", "0"]);
@@ -154,5 +159,5 @@ export function pageTest(name, body) {
         } finally {
             await rig.close();
         }
-    });
+    }));
 }

@@ -1,5 +1,6 @@
 // One camp, run by the command and by a C program. Tests share the two, and each starts from SCOUT.
-import { deviceTest, Rig } from "./harness.js";
+import { test } from "node:test";
+import { Rig, withPage } from "./harness.js";
 
 export const LEVEL = `
 resources:
@@ -61,17 +62,18 @@ async function startHost(kind) {
     };
 }
 
-/** A test for each of the `hosts`. Its body is given the page and the host. */
-export function hostTest(name, body, { hosts = Object.keys(STARTS), device = "desk" } = {}) {
-    for (const kind of hosts) {
-        deviceTest(`${name} (${kind})`, device, async (page) => {
-            if (!running.has(kind)) {
-                running.set(kind, await startHost(kind));
-            }
-            const host = running.get(kind);
-            await Promise.all([...SCOUT.map(host.set), host.api("resume")]);
-            await (page.url() === host.address ? page.reload() : page.goto(host.address));
-            await body(page, host);
-        });
+async function visit(page, kind) {
+    if (!running.has(kind)) {
+        running.set(kind, await startHost(kind));
     }
+    const host = running.get(kind);
+    await Promise.all([...SCOUT.map(host.set), host.api("resume")]);
+    await (page.url() === host.address ? page.reload() : page.goto(host.address));
+    return host;
+}
+
+/** A test that runs against each of the `hosts` at once. Its body is given the page and the host. */
+export function hostTest(name, body, { hosts = Object.keys(STARTS), device = "desk" } = {}) {
+    test(name, { concurrency: true }, (parent) => Promise.all(hosts.map((kind) =>
+        parent.test(kind, () => withPage(device, kind, async (page) => body(page, await visit(page, kind)))))));
 }

@@ -243,6 +243,9 @@ pageTest("a server and its mirror both show their traffic by component", async (
     await inspect("connect", port);
     await shows(page.locator("#tree .name"), /scout/);
     assert.ok(await page.getByRole("button", { name: "Pause" }).isDisabled());
+    await goTo(page, "scout");
+    await enter(field(page, "Health.hp"), "5");
+    await page.getByTitle("Undo: Set Health.hp of scout").waitFor();
     await openTab(page, "Network");
     await shows(page.locator("#panel td"), /^server\njoined\n(not measured|[1-9][\d.]* .?s)\n[^]*\nClock\n[^]*\nHealth\n/);
     await first.stop();
