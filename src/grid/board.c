@@ -2,6 +2,7 @@
 
 #include "index/space/geometry.h"
 #include "query/match/matcher.h"
+#include "world/shard/shard.h"
 
 static qn_status find_axes(const qn_world *world, const qn_grid *grid, qn_number_field axes[2]) {
     if (grid == NULL || grid->width == 0 || grid->height == 0 ||
@@ -51,6 +52,12 @@ qn_status qn_board_open(qn_board *board, const qn_grid *grid, const qn_query *qu
     board->heap = qn_heap_of(query->world);
     board->cells = grid->width * grid->height;
     return QN_OK;
+}
+
+qn_status qn_board_open_whole(qn_board *board, const qn_grid *grid, const qn_query *query,
+                              const char *what) {
+    qn_status status = qn_board_open(board, grid, query);
+    return status == QN_OK ? qn_need_whole(board->world, what) : status;
 }
 
 static bool is_own_value(const qn_fetch *fetch, const qn_info *info) {

@@ -18,6 +18,10 @@ typedef struct qn_board {
 // null query.
 qn_status qn_board_open(qn_board *board, const qn_grid *grid, const qn_query *query);
 
+// The same for a call in which entities affect each other. A shard refuses to do `what`.
+qn_status qn_board_open_whole(qn_board *board, const qn_grid *grid, const qn_query *query,
+                              const char *what);
+
 // Checks that a call may run the query, and read a component of its matches or write it.
 qn_status qn_board_need(const qn_board *board, const qn_query *query, const qn_info *info,
                         bool writes);

@@ -173,7 +173,7 @@ qn_status qn_grid_claim(const qn_grid *grid, qn_grid_reach reach, qn_query *quer
     claimed->count = 0;
     claim_job job = {0};
     const qn_board *board = &job.board;
-    qn_status status = qn_board_open(&job.board, grid, query);
+    qn_status status = qn_board_open_whole(&job.board, grid, query, "make claims on a grid");
     if (status != QN_OK) {
         return status;
     }

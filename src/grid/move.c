@@ -148,7 +148,7 @@ qn_status qn_grid_move_to_empty(const qn_grid *grid, qn_query *query, qn_query *
     }
     relocation job = {0};
     const qn_board *board = &job.board;
-    qn_status status = qn_board_open(&job.board, grid, query);
+    qn_status status = qn_board_open_whole(&job.board, grid, query, "move to empty cells");
     if (status != QN_OK) {
         return status;
     }

@@ -52,7 +52,7 @@ static bool find_operand(const qn_board *board, const qn_query *query, const cha
 qn_status qn_grid_sum(const qn_grid *grid, qn_grid_reach reach, qn_query *of, const char *field,
                       qn_query *query, const char *into) {
     qn_board board;
-    qn_status status = qn_board_open(&board, grid, query);
+    qn_status status = qn_board_open_whole(&board, grid, query, "sum over a grid");
     if (status != QN_OK) {
         return status;
     }

@@ -21,6 +21,11 @@ local function call(method, ...)
   return function() world[method](world, table.unpack(arguments)) end
 end
 
+local function on_grid(body)
+  local grid = {component = "Position", width = 20, height = 20}
+  return function() body(world:query("mut Position mut Health"), grid) end
+end
+
 local function link_neighbours()
   neighbours(function(e, other) world:link(e, "Likes", other) end)()
 end
@@ -116,7 +121,13 @@ local cases = {
   {"spread over a cluster", call("save_text")},
   {"spread over a cluster", call("load_text", "entities: {a: {Health: {hp: 1}}}")},
   {"spread over a cluster", function() world:history():record("edit", function() end) end},
-  {"spread over a cluster", call("diff_writer", {filter = "Health", components = {"Health"}})},
+  {"write diffs", call("diff_writer", {filter = "Health", components = {"Health"}})},
+  {"read diffs", call("diff_reader")},
+  {"create a server", call("server", {components = {"Health"}})},
+  {"create a client", call("client")},
+  {"sum over a grid", on_grid(function(q, grid) q:grid_sum(grid, "Health.hp") end)},
+  {"move to empty cells", on_grid(function(q, grid) q:grid_move_to_empty(grid, q) end)},
+  {"make claims on a grid", on_grid(function(q, grid) q:grid_claim(grid, q) end)},
   {"migrate a component", call("migrate", "Health", "hp: f32")},
   {"look up a path", call("lookup", "king")},
   {"despawn everything", call("despawn_all")},

@@ -17,6 +17,7 @@ typedef struct model {
 static const model models[] = {
     {"examples/cluster/flocking.lua", 600, 5, 6, "Pull"},
     {"examples/cluster/wolf_sheep.lua", 20, 1, 8, "Wolf"},
+    {"tests/mpi/model_plague.lua", 0, 2, 5, "Entity, Germs.load > 0"},
     {"tests/mpi/model_links.lua", 0, 3, 6,
      "@crate, @crate{ChildOf[@this]} Greets Memory.misses > 0"},
 };

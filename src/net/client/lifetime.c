@@ -3,6 +3,7 @@
 #include "net/client/realtime/declare.h"
 #include "net/client/receive.h"
 #include "net/client/session.h"
+#include "sdk/shard.h"
 
 static qn_entity to_remote(qn_entity local, void *client) {
     return qn_client_remote(client, local);
@@ -28,6 +29,9 @@ static bool set_up(qn_client *client, qn_world *world, const qn_client_desc *des
 }
 
 qn_client *qn_client_create(qn_world *world, const qn_client_desc *desc) {
+    if (qn_need_whole(world, "create a client") != QN_OK) {
+        return NULL;
+    }
     qn_client_desc given = desc != NULL ? *desc : (qn_client_desc){0};
     if (given.history > NET_MAX_BASELINES) {
         qn_fail(world, QN_ERROR_LIMIT, "a client's history is at most %d", NET_MAX_BASELINES);

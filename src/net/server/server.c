@@ -5,6 +5,7 @@
 #include "net/server/audience/write.h"
 #include "net/server/capture/follow.h"
 #include "net/server/realtime/declare.h"
+#include "sdk/shard.h"
 
 #include <time.h>
 
@@ -48,6 +49,9 @@ static bool set_up(qn_server *server, const qn_server_desc *desc) {
 }
 
 qn_server *qn_server_create(qn_world *world, const qn_server_desc *desc) {
+    if (qn_need_whole(world, "create a server") != QN_OK) {
+        return NULL;
+    }
     qn_server_desc given = desc != NULL ? *desc : (qn_server_desc){0};
     qn_server *server = qn_memory_zeroed(world, sizeof *server);
     if (server == NULL) {

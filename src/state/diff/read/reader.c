@@ -1,4 +1,5 @@
 // A reader's life, the frame of a diff, and taking over a plan.
+#include "sdk/shard.h"
 #include "state/diff/read/edit.h"
 #include "state/diff/read/keep_links.h"
 #include "state/diff/read/parse.h"
@@ -15,6 +16,9 @@ enum {
 };
 
 qn_diff_reader *qn_diff_reader_create(qn_world *world, const qn_diff_reader_desc *desc) {
+    if (qn_need_whole(world, "read diffs") != QN_OK) {
+        return NULL;
+    }
     qn_diff_reader *reader = qn_memory_resize(world, NULL, sizeof *reader);
     if (reader == NULL) {
         return NULL;

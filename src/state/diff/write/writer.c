@@ -1,9 +1,13 @@
 // A writer's life, and the frame of a diff.
+#include "sdk/shard.h"
 #include "state/diff/write/links.h"
 #include "state/diff/write/section.h"
 #include "state/diff/write/values.h"
 
 qn_diff_writer *qn_diff_writer_create(qn_world *world, const qn_selection_desc *desc) {
+    if (qn_need_whole(world, "write diffs") != QN_OK) {
+        return NULL;
+    }
     qn_selection *selection = qn_selection_create(world, desc);
     qn_diff_writer *writer =
         selection == NULL ? NULL : qn_memory_resize(world, NULL, sizeof *writer);
