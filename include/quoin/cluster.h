@@ -35,7 +35,7 @@ QN_API qn_cluster *qn_cluster_create(qn_world *world, const qn_cluster_desc *des
 // Call it before the world is destroyed. It takes null. The world is left with this rank's part.
 QN_API void qn_cluster_destroy(qn_cluster *cluster);
 
-// These four are not collective, and may be called in any system.
+// These six are not collective, and may be called in any system.
 QN_API int qn_cluster_rank(const qn_cluster *cluster);
 QN_API int qn_cluster_size(const qn_cluster *cluster);
 
@@ -47,6 +47,11 @@ QN_API uint64_t qn_cluster_key(const qn_cluster *cluster, qn_entity entity);
 // before a loop spawns or takes from a random stream, and before a change that another entity's may
 // conflict with. `world` is the iterator's. In an ordinary world it does nothing.
 QN_API void qn_cluster_act_for(const qn_world *world, qn_entity entity);
+
+// For a binding that runs a query of entities to its end, and only then hands out the rows. What
+// comes between these two counts as within that query's loop. One that is not finished is refused.
+QN_API void qn_cluster_begin_loop(qn_cluster *cluster);
+QN_API void qn_cluster_end_loop(qn_cluster *cluster, bool is_finished);
 
 // Has the copies of other ranks' entities carry a component that no query reads of them.
 QN_API qn_status qn_cluster_share(qn_cluster *cluster, qn_component component);

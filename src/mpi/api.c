@@ -33,6 +33,28 @@ void qn_cluster_act_for(const qn_world *world, qn_entity entity) {
     }
 }
 
+void qn_cluster_begin_loop(qn_cluster *cluster) {
+    if (qn_shard_is_local(cluster->world)) {
+        qn_shard_refuse(cluster->world, "in a cluster, a loop cannot begin within another");
+        return;
+    }
+    cluster->shard.loop = cluster;
+}
+
+// The end of its system may have closed it already.
+void qn_cluster_end_loop(qn_cluster *cluster, bool is_finished) {
+    qn_shard *shard = &cluster->shard;
+    if (shard->loop != cluster) {
+        return;
+    }
+    shard->loop = NULL;
+    shard->has_left_early |= !is_finished;
+    qn_shard_act_for(cluster->world, 0);
+    for (uint32_t i = 0; i < QN_SHARD_COMPONENTS; i++) {
+        shard->marks[i] &= (uint8_t)~QN_SHARD_READ;
+    }
+}
+
 static bool share_job(qn_cluster *cluster, void *context) {
     const qn_component *component = context;
     const uint32_t number = qn_map_get(&cluster->numbers, component->id);
@@ -87,30 +109,19 @@ const qn_error *qn_cluster_failure(const qn_cluster *cluster) {
     return cluster->agreed.status != QN_OK ? &cluster->agreed : NULL;
 }
 
-// Of the record in `scratch`.
-static bool add_hash(const qn_cluster *cluster, uint64_t *sum) {
-    qn_bytes bytes = qn_bytes_of(&cluster->scratch);
-    qn_entity_record record;
-    uint64_t hash = 0;
-    const bool hashed =
-        qn_take_record(cluster, &bytes, &record) && qn_hash_record(cluster, record, &hash);
-    *sum += hash;
-    return hashed;
-}
-
 // The hashes of the entities are added up, which gives the same in any order.
 static bool hash_own(qn_cluster *cluster, uint64_t *sum) {
+    if (cluster->rank == 0 && !qn_hash_entity(cluster, 0, sum)) {
+        return false;
+    }
     QN_FOR_ENTITIES(entity, cluster) {
-        cluster->scratch.length = 0;
-        if (qn_is_own(cluster, entity) &&
-            !(qn_write_record(cluster, entity, false, &cluster->scratch) &&
-              add_hash(cluster, sum))) {
+        uint64_t hash = 0;
+        if (qn_is_own(cluster, entity) && !qn_hash_entity(cluster, entity, &hash)) {
             return false;
         }
+        *sum += hash;
     }
-    cluster->scratch.length = 0;
-    return cluster->rank != 0 ||
-           (qn_write_resources(cluster, &cluster->scratch) && add_hash(cluster, sum));
+    return true;
 }
 
 static bool hash_job(qn_cluster *cluster, void *context) {
@@ -152,6 +163,7 @@ static bool load_job(qn_cluster *cluster, void *path) {
         return false;
     }
     qn_drop_posts(cluster);
+    qn_trim_buffer(&cluster->unchecked);
     qn_forget_ghosts(cluster);
     cluster->balanced_count = 0;
     cluster->shard.needs_ghosts = true;

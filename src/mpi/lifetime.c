@@ -1,6 +1,7 @@
 // Making and ending a cluster, and what its shard calls it for.
 #include "mpi/core/bytes.h"
 #include "mpi/core/entities.h"
+#include "mpi/core/records.h"
 #include "mpi/core/references.h"
 #include "mpi/core/talk.h"
 #include "mpi/settle/families.h"
@@ -58,6 +59,7 @@ static bool begin_state(qn_cluster *cluster, qn_world *world) {
     cluster->received = empty;
     cluster->scratch = empty;
     cluster->births = empty;
+    cluster->unchecked = empty;
     cluster->peers = qn_memory_zeroed(world, cluster->size * sizeof *cluster->peers);
     for (uint32_t rank = 0; rank < cluster->size && cluster->peers != NULL; rank++) {
         cluster->peers[rank] = (qn_peer_rank){.out = empty, .posts = empty, .ghosts = empty};
@@ -94,6 +96,7 @@ static void free_state(qn_cluster *cluster) {
     qn_buffer_free(&cluster->received);
     qn_buffer_free(&cluster->scratch);
     qn_buffer_free(&cluster->births);
+    qn_buffer_free(&cluster->unchecked);
     qn_replica_free(&cluster->edit);
     qn_memory_free(world, cluster);
 }
@@ -141,6 +144,18 @@ static bool give_keys(qn_cluster *cluster) {
     return true;
 }
 
+// Ranks whose entities differed would otherwise make one world of a part of each.
+static bool digest_entities(qn_cluster *cluster) {
+    QN_FOR_ENTITIES(entity, cluster) {
+        uint64_t hash = 0;
+        if (!qn_hash_entity(cluster, entity, &hash)) {
+            return false;
+        }
+        cluster->shard.digest += hash;
+    }
+    return true;
+}
+
 // All ranks have the same entities, and each keeps those that it would have spawned.
 static bool adopt_entities(qn_cluster *cluster) {
     cluster->is_tangled = qn_world_get_stats(cluster->world).links > 0;
@@ -152,7 +167,7 @@ static bool adopt_entities(qn_cluster *cluster) {
             return false;
         }
     }
-    if (!qn_name_all_references(cluster, true)) {
+    if (!qn_name_all_references(cluster, true) || !digest_entities(cluster)) {
         return false;
     }
     QN_FOR_ENTITIES(entity, cluster) {
@@ -177,7 +192,7 @@ static bool begin_cluster(qn_cluster *cluster, qn_world *world, const qn_cluster
     shard->halo = desc->halo;
     shard->needs_ghosts = true;
     shard->digest = qn_bytes_hash((qn_bytes){(const uint8_t *)&shard->halo, sizeof shard->halo},
-                                  qn_shard_mix(shard->space.id, shard->spawned));
+                                  qn_shard_mix(shard->space.id, shard->digest));
     return true;
 }
 
@@ -208,13 +223,30 @@ static void disconnect_ranks(qn_cluster *cluster) {
     }
 }
 
+// MPI itself would end the process for each of these.
+static bool can_connect(const qn_world *world, const qn_cluster_desc *desc) {
+    int is_started = 0;
+    int has_ended = 0;
+    MPI_Initialized(&is_started);
+    MPI_Finalized(&has_ended);
+    const char *why = NULL;
+    if (has_ended) {
+        why = "MPI has been ended; to make several clusters, start it yourself";
+    } else if (desc->communicator != NULL && !is_started) {
+        why = "the communicator's MPI has not been started, or is not the one that Quoin was built "
+              "with";
+    } else if (desc->communicator != NULL && MPI_Comm_f2c(*desc->communicator) == MPI_COMM_NULL) {
+        why = "a cluster's communicator cannot be the null one";
+    }
+    if (why != NULL) {
+        qn_fail(world, QN_ERROR_STATE, "%s", why);
+    }
+    return why == NULL;
+}
+
 qn_cluster *qn_cluster_create(qn_world *world, const qn_cluster_desc *desc) {
     desc = desc != NULL ? desc : &(const qn_cluster_desc){0};
-    int has_ended = 0;
-    MPI_Finalized(&has_ended);
-    if (has_ended) {
-        qn_fail(world, QN_ERROR_STATE,
-                "MPI has been ended; to make several clusters, start it yourself");
+    if (!can_connect(world, desc)) {
         return NULL;
     }
     // A rank that has no memory for its cluster must still meet the others.
@@ -257,6 +289,7 @@ void qn_cluster_destroy(qn_cluster *cluster) {
         qn_meet_to(cluster, QN_MEET_TO_END);
         disconnect_ranks(cluster);
     }
+    qn_cluster_end_loop(cluster, false);
     qn_world_flush(world);
     qn_shard_attach(world, NULL);
     qn_mutex_destroy(&cluster->shard.lock);

@@ -1,6 +1,7 @@
 // Whatever goes wrong on one rank ends all, with one message.
 #include "mpi/cases.h"
 #include "mpi/ranks.h"
+#include "sdk/shard.h"
 
 #include <quoin/lua.h>
 
@@ -82,6 +83,78 @@ static void check_system_is_refused(void (*batch)(qn_iter *it, void *context), c
         &(qn_system_desc){.name = "s", .query = "@o, within(Position, 1, @o)", .batch = batch});
     qn_step(rank.world, 1);
     check_ended_with(&rank, words);
+    leave_ranks(&rank);
+}
+
+typedef struct twins {
+    float parents[2]; // where along the row
+    float children[2];
+    bool are_refused;
+    bool is_tangled;
+} twins;
+
+// Chance would take too long, so both parents spawn under one key.
+static void spawn_twins(qn_iter *it, void *context) {
+    const twins *pair = context;
+    const Position *position = qn_read(it, Position);
+    for (size_t i = 0; i < it->count; i++) {
+        const int which = position[i].x == pair->parents[1];
+        if (position[i].x == pair->parents[which]) {
+            uint64_t *key = &qn_shard_of(it->world)->keys.items[(uint32_t)it->entities[i]];
+            const uint64_t own = *key;
+            *key = 1;
+            qn_cluster_act_for(it->world, it->entities[i]);
+            qn_spawn(it->world, QN(Position, {pair->children[which], 0}));
+            *key = own;
+        }
+    }
+}
+
+// The ranks' regions meet at about 25, 50 and 75.
+static void check_twins(twins pair) {
+    test_rank rank;
+    CHECK(join_ranks(&rank, RANKS, &silent));
+    qn_world *world = rank.world;
+    spread_world(&rank, 10);
+    CHECK(QN_REGISTER(world, Position) == QN_OK);
+    CHECK(!pair.is_tangled || QN_REGISTER(world, Seen) == QN_OK);
+    qn_space_create(world, &(qn_space_desc){.component = QN_ID(Position)});
+    for (int i = 0; i < 100; i++) {
+        qn_spawn(world, QN(Position, {(float)i, 0}));
+    }
+    CHECK(qn_cluster_sync(rank.cluster) == QN_OK);
+    qn_system_add(world,
+                  &(qn_system_desc){
+                      .name = "s", .query = "Position", .batch = spawn_twins, .context = &pair});
+    qn_step(world, 1);
+    if (pair.are_refused) {
+        check_ended_with(&rank, "have the same key");
+    } else {
+        CHECK(qn_cluster_sync(rank.cluster) == QN_OK);
+        CHECK(qn_query_count(qn_query_of(world, "Position")) == 102);
+    }
+    leave_ranks(&rank);
+}
+
+static void check_twins_are_never_mistaken(void) {
+    // Both on one rank; one as the ghost of a rank that has the other; both as ghosts of a third.
+    check_twins((twins){{5, 95}, {5, 6}, .are_refused = true});
+    check_twins((twins){{5, 35}, {5, 30}, .are_refused = true});
+    check_twins((twins){{5, 55}, {20, 55}, .are_refused = true});
+    check_twins((twins){{5, 95}, {5, 95}, .are_refused = false});
+    check_twins((twins){{5, 95}, {5, 95}, .are_refused = true, .is_tangled = true});
+}
+
+static void check_bad_beginnings(void) {
+    test_rank rank;
+    CHECK(join_ranks(&rank, RANKS, &silent));
+    const int nobody = MPI_Comm_c2f(MPI_COMM_NULL);
+    CHECK(qn_cluster_create(rank.world, &(qn_cluster_desc){"Position", 1, &nobody}) == NULL);
+    spawn_row(rank.world);
+    qn_spawn(rank.world, QN(Position, {(float)own_rank(), 0}));
+    CHECK(qn_cluster_create(rank.world, &(qn_cluster_desc){"Position", 1, &rank.communicator}) ==
+          NULL);
+    CHECK(strstr(qn_last_error(rank.world)->message, "different ways") != NULL);
     leave_ranks(&rank);
 }
 
@@ -177,6 +250,8 @@ void check_failures(void) {
     CHECK(number > 50);
     check_system_is_refused(spawn_for_nobody, "cannot spawn until it has said for which entity");
     check_system_is_refused(mark_neighbours, "the order of changes to one entity's Seen is open");
+    check_twins_are_never_mistaken();
+    check_bad_beginnings();
     check_damaged_files();
     check_every_allocation_may_fail();
 }

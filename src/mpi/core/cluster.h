@@ -64,7 +64,7 @@ struct qn_cluster {
     QN_VECTOR(qn_component) listed; // of the entity at hand
 
     QN_VECTOR(uint32_t) holders; // by slot
-    qn_map slots;                // by key: of all that are not its own, or with the next of all
+    qn_map slots;                // by key; see qn_find_key
     bool finds_all;
     bool is_tangled; // entities may have links or references; the same on all ranks
     size_t present;  // entities with a key
@@ -72,9 +72,10 @@ struct qn_cluster {
     qn_entity_list stubs; // and some that were
     qn_replica_edit edit;
 
-    qn_buffer births; // records of what this rank is to spawn
-    qn_map unborn;    // the keys of those that loops have spawned
-    uint64_t settled; // the last key of common code's that has been spawned
+    qn_buffer births;    // records of what this rank is to spawn
+    qn_map unborn;       // the keys of those that loops have spawned
+    qn_buffer unchecked; // those keys, in a tangled world, until all ranks have seen them
+    uint64_t settled;    // the last key of common code's that has been spawned
     qn_entity_list dying;
     qn_map dead; // the keys of those that have died in this catching up, on any rank
 

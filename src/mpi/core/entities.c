@@ -1,7 +1,5 @@
 #include "mpi/core/entities.h"
 
-#include <inttypes.h>
-
 static bool learn_component(qn_cluster *cluster, const qn_component_info *info) {
     const qn_world *world = cluster->world;
     if (cluster->infos.count == QN_SHARD_COMPONENTS) {
@@ -36,14 +34,17 @@ bool qn_learn_components(qn_cluster *cluster) {
     return true;
 }
 
+bool qn_refuse_twins(const qn_cluster *cluster) {
+    return qn_cluster_refuse(
+        cluster, "two entities of the cluster have the same key: a loop has acted "
+                 "twice for one entity, or else it is by chance, and another seed helps");
+}
+
 static bool index_key(qn_cluster *cluster, qn_entity entity) {
     const uint64_t key = qn_key_of(cluster, entity);
     const qn_entity other = qn_find_key(cluster, key);
     if (other != 0 && other != entity) {
-        return qn_cluster_refuse(cluster,
-                                 "two entities of the cluster have the key %" PRIu64
-                                 "; a loop must act for each of its entities only once",
-                                 key);
+        return qn_refuse_twins(cluster);
     }
     if (other == 0 && !qn_cluster_reserve_map(cluster, &cluster->slots, 1)) {
         return false;
@@ -87,7 +88,7 @@ bool qn_enter_entity(qn_cluster *cluster, qn_entity entity, uint64_t key, uint32
     cluster->shard.keys.items[slot] = key;
     cluster->holders.items[slot] = holder;
     cluster->owned += qn_is_own(cluster, entity);
-    if (qn_is_own(cluster, entity) && !cluster->finds_all) {
+    if (qn_is_own(cluster, entity) && !cluster->finds_all && key < QN_KEY_BORN) {
         forget_key(cluster, key);
         return true;
     }

@@ -48,13 +48,17 @@ QN_INLINE uint32_t qn_first_owner(const qn_cluster *cluster, uint64_t key) {
     return (uint32_t)(key / 64 % cluster->size);
 }
 
-// Null if it is not here. It finds the rank's own entities only after qn_index_all.
+// Null if it is not here. Of the rank's own entities, it finds those of common code's only after
+// qn_index_all. The others' keys are hashes, and always indexed so that twins show.
 QN_INLINE qn_entity qn_find_key(const qn_cluster *cluster, uint64_t key) {
     return qn_entity_in(cluster, qn_map_get(&cluster->slots, key));
 }
 
 // From now on, keeps every entity's key in the index. Many models never need that.
 bool qn_index_all(qn_cluster *cluster);
+
+// Reports that two entities have one key.
+bool qn_refuse_twins(const qn_cluster *cluster);
 
 // Gives a new entity its key, or one that has it another holder.
 bool qn_enter_entity(qn_cluster *cluster, qn_entity entity, uint64_t key, uint32_t holder);

@@ -257,6 +257,9 @@ bool qn_apply_record(qn_cluster *cluster, const qn_info_list *infos, qn_entity_r
         return refuse_damaged(cluster);
     }
     qn_entity entity = qn_find_key(cluster, record.key);
+    if (entity != 0 && qn_is_own(cluster, entity)) {
+        return qn_refuse_twins(cluster);
+    }
     if (entity != 0 && !qn_cut_own_links(cluster, entity)) {
         return false;
     }
@@ -288,7 +291,18 @@ bool qn_apply_birth(qn_cluster *cluster, qn_entity_record record) {
            qn_enter_entity(cluster, entity, record.key, cluster->rank);
 }
 
-bool qn_hash_record(const qn_cluster *cluster, qn_entity_record record, uint64_t *hash) {
+bool qn_hash_entity(qn_cluster *cluster, qn_entity entity, uint64_t *hash) {
+    qn_buffer *out = &cluster->scratch;
+    out->length = 0;
+    if (entity != 0 ? !qn_write_record(cluster, entity, false, out)
+                    : !qn_write_resources(cluster, out)) {
+        return false;
+    }
+    qn_bytes bytes = qn_bytes_of(out);
+    qn_entity_record record;
+    if (!qn_take_record(cluster, &bytes, &record)) {
+        return false;
+    }
     *hash = qn_shard_mix(0, record.key);
     while (record.parts.length > 0) {
         qn_record_part part;

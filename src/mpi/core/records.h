@@ -52,7 +52,7 @@ bool qn_apply_link(qn_cluster *cluster, qn_entity source, const qn_component_inf
 bool qn_apply_value(qn_cluster *cluster, qn_entity entity, const qn_component_info *info,
                     qn_bytes bytes);
 
-// It does not depend on the components' numbers.
-bool qn_hash_record(const qn_cluster *cluster, qn_entity_record record, uint64_t *hash);
+// Of its record, or for null of the resources'. It does not depend on the components' numbers.
+bool qn_hash_entity(qn_cluster *cluster, qn_entity entity, uint64_t *hash);
 
 #endif

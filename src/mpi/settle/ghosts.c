@@ -12,7 +12,8 @@
 enum {
     GHOST_WHOLE,
     GHOST_CHANGES, // it has only the values that differ
-    GHOST_GONE
+    GHOST_GONE,
+    GHOST_COUNT // in the place of a key: how many the sender has given, unless none
 };
 
 typedef struct border_scan {
@@ -165,7 +166,9 @@ static bool write_differences(qn_cluster *cluster, qn_peer_rank *peer, qn_buffer
     const qn_buffer old = peer->ghosts;
     peer->ghosts = *records;
     *records = old;
-    return index_records(cluster, peer);
+    return index_records(cluster, peer) &&
+           (peer->ghosts.length == 0 ||
+            write_message(&peer->out, GHOST_COUNT, (qn_entity_record){.key = peer->offsets.count}));
 }
 
 static bool write_all_differences(qn_cluster *cluster) {
@@ -206,18 +209,22 @@ static bool apply_changes(qn_cluster *cluster, qn_entity ghost, qn_bytes parts) 
     return true;
 }
 
-static bool take_message(qn_cluster *cluster, uint32_t sender, qn_bytes *left) {
+static bool take_message(qn_cluster *cluster, uint32_t sender, qn_bytes *left, uint64_t *given) {
     const uint8_t kind = *qn_bytes_take(left, 1);
     qn_entity_record record;
     if (!qn_take_record(cluster, left, &record)) {
         return false;
+    }
+    if (kind == GHOST_COUNT) {
+        *given += record.key;
+        return true;
     }
     if (kind == GHOST_WHOLE) {
         return qn_apply_record(cluster, &cluster->infos, record, sender);
     }
     const qn_entity ghost = qn_find_key(cluster, record.key);
     if (kind == GHOST_CHANGES) {
-        return apply_changes(cluster, ghost, record.parts);
+        return ghost != 0 ? apply_changes(cluster, ghost, record.parts) : qn_refuse_twins(cluster);
     }
     // It may have died, or have another owner by now.
     const bool is_senders =
@@ -225,18 +232,30 @@ static bool take_message(qn_cluster *cluster, uint32_t sender, qn_bytes *left) {
     return !is_senders || qn_let_go(cluster, ghost, QN_HOLDER_UNKNOWN);
 }
 
+static size_t count_ghosts(const qn_cluster *cluster) {
+    size_t count = cluster->present - cluster->owned;
+    if (cluster->stubs.count > 0) {
+        QN_FOR_ENTITIES(entity, cluster) {
+            count -= qn_is_stub(cluster, entity);
+        }
+    }
+    return count;
+}
+
 bool qn_refresh_ghosts(qn_cluster *cluster) {
     if (!write_all_differences(cluster) || !qn_exchange(cluster)) {
         return false;
     }
+    uint64_t given = 0;
     for (uint32_t rank = 0; rank < cluster->size; rank++) {
         for (qn_bytes left = qn_received_from(cluster, rank); left.length > 0;) {
-            if (!take_message(cluster, rank, &left)) {
+            if (!take_message(cluster, rank, &left, &given)) {
                 return false;
             }
         }
     }
-    return true;
+    // One is missing if another entity with its key has taken its place.
+    return count_ghosts(cluster) == given || qn_refuse_twins(cluster);
 }
 
 void qn_forget_ghosts(qn_cluster *cluster) {

@@ -5,6 +5,7 @@
 #include "mpi/core/records.h"
 #include "mpi/core/references.h"
 #include "mpi/core/talk.h"
+#include "mpi/settle/twins.h"
 
 // A change is sent as this, and a piece with its value if it has one.
 typedef struct post_head {
@@ -150,6 +151,9 @@ static bool apply_births(qn_cluster *cluster) {
     for (qn_bytes left = qn_bytes_of(&cluster->births); left.length > 0;) {
         qn_entity_record record;
         if (!qn_take_record(cluster, &left, &record) || !qn_apply_birth(cluster, record)) {
+            return false;
+        }
+        if (cluster->is_tangled && !qn_note_key(cluster, record.key)) {
             return false;
         }
     }

@@ -10,6 +10,7 @@
 #include "mpi/settle/ghosts.h"
 #include "mpi/settle/migrate.h"
 #include "mpi/settle/posts.h"
+#include "mpi/settle/twins.h"
 
 bool qn_run_detached(qn_cluster *cluster, qn_cluster_job *job, void *context) {
     qn_world *world = cluster->world;
@@ -102,16 +103,20 @@ static bool meet_to_settle(qn_cluster *cluster, qn_agenda *agenda) {
 }
 
 // Whether any entity anywhere may lead to another. It stays so, even if the last link goes.
-static bool agree_on_tangles(qn_cluster *cluster) {
+static bool agree_on_tangles(qn_cluster *cluster, bool has_posts) {
+    if (cluster->is_tangled) {
+        return qn_index_all(cluster) && (!has_posts || qn_check_noted_keys(cluster));
+    }
     qn_agenda agenda = {.purpose = QN_MEET_TO_GO_ON,
                         .is_tangled = cluster->referrers.count > 0 ||
                                       qn_world_get_stats(cluster->world).links > 0 ||
                                       cluster->stubs.count > 0};
-    if (!cluster->is_tangled && !qn_meet(cluster, &agenda)) {
+    if (!qn_meet(cluster, &agenda)) {
         return false;
     }
-    cluster->is_tangled |= agenda.is_tangled;
-    return !cluster->is_tangled || qn_index_all(cluster);
+    cluster->is_tangled = agenda.is_tangled;
+    return !cluster->is_tangled ||
+           (qn_index_all(cluster) && qn_note_all_keys(cluster) && qn_check_noted_keys(cluster));
 }
 
 static bool bring_borders_up(qn_cluster *cluster) {
@@ -143,7 +148,8 @@ bool qn_settle(qn_cluster *cluster, bool ghosts) {
     }
     cluster->shard.needs_ghosts = true;
     if (!qn_name_all_references(cluster, false) ||
-        (agenda.has_posts && !qn_deliver_posts(cluster)) || !agree_on_tangles(cluster) ||
+        (agenda.has_posts && !qn_deliver_posts(cluster)) ||
+        !agree_on_tangles(cluster, agenda.has_posts) ||
         (agenda.has_posts && !qn_bury_dying(cluster)) || (moves && !bring_borders_up(cluster))) {
         return false;
     }
