@@ -28,6 +28,20 @@ set_target_properties(quoin-python PROPERTIES
     UNITY_BUILD ON
     UNITY_BUILD_BATCH_SIZE 0)
 
+# A cluster's calls are loaded only when one is made, so the package itself does not need MPI.
+target_link_libraries(quoin-python PRIVATE ${CMAKE_DL_LIBS})
+if(TARGET quoin::mpi)
+    add_library(quoin-python-cluster MODULE $<TARGET_OBJECTS:quoin-mpi-objects>)
+    target_link_libraries(quoin-python-cluster PRIVATE quoin::state PkgConfig::quoin_${QUOIN_MPI_PACKAGE})
+    target_link_options(quoin-python-cluster PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+    set_target_properties(quoin-python-cluster PROPERTIES
+        OUTPUT_NAME cluster LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/quoin)
+    add_dependencies(quoin-python quoin-python-cluster)
+    if(SKBUILD)
+        install(TARGETS quoin-python-cluster DESTINATION quoin)
+    endif()
+endif()
+
 # Takes a library's archive in place of its shared form, if that can go into a module. Debian's
 # libfyaml and Jansson cannot.
 function(prefer_archive package name)
@@ -77,4 +91,12 @@ if(QUOIN_TESTS)
         add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${test})
         set_tests_properties(${name} PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
     endforeach()
+endif()
+if(QUOIN_TESTS AND TARGET quoin::mpi)
+    add_test(NAME python/cluster COMMAND ${PROJECT_SOURCE_DIR}/tools/ranks 2 ${Python_EXECUTABLE}
+        ${CMAKE_CURRENT_SOURCE_DIR}/tests/on_two_ranks.py)
+    add_test(NAME python/cluster_example COMMAND ${PROJECT_SOURCE_DIR}/tools/ranks 2 ${Python_EXECUTABLE}
+        ${PROJECT_SOURCE_DIR}/examples/cluster/crowd.py)
+    set_tests_properties(python/cluster python/cluster_example PROPERTIES PROCESSORS 2 TIMEOUT 60
+        ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
 endif()

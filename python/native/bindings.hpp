@@ -5,6 +5,7 @@
 #include "core.hpp"
 
 void bind_bulk(nb::module_ &m);
+void bind_cluster(nb::module_ &m);
 void bind_components(nb::module_ &m);
 void bind_entities(nb::module_ &m);
 void bind_loops(nb::module_ &m);

@@ -95,6 +95,7 @@ NB_MODULE(_native, m) {
     });
 
     bind_bulk(m);
+    bind_cluster(m);
     bind_components(m);
     bind_entities(m);
     bind_loops(m);

@@ -24,6 +24,7 @@ from quoin._state import Checkpoint, Prefab, Scene
 from quoin._sweep import RunError, sweep
 from quoin._systems import Clock
 from quoin.batch import Batch, Columns
+from quoin.cluster import Cluster
 from quoin.errors import (
     ClosedError,
     ConflictError,
@@ -56,6 +57,7 @@ __all__ = [
     "Checkpoint",
     "Clock",
     "ClosedError",
+    "Cluster",
     "Columns",
     "ConflictError",
     "CycleError",

@@ -2,12 +2,15 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, dataclass_transform, overload
+from typing import TYPE_CHECKING, Any, TypeVar, dataclass_transform, overload
 
 from quoin import _native
 from quoin._layout import Declaration, Kind, Layout, Shape
-from quoin.errors import ConflictError, WrongTypeError
+from quoin.errors import ConflictError, StateError, WrongTypeError
 from quoin.values import Component, Record, name_of_record
+
+if TYPE_CHECKING:
+    from quoin.cluster import Cluster
 
 T = TypeVar("T")
 
@@ -56,6 +59,7 @@ class Components:
     _declared: set[str]  # by this program, rather than by a scene or a snapshot
     _layouts: dict[str, Layout]
     _revision: int
+    _cluster: "Cluster | None" = None
 
     @overload
     def component(
@@ -204,6 +208,13 @@ class Components:
             self._classes.pop(name, None)
         self._classes.update(classes)
         return declared
+
+    def _need_whole(self, what: str) -> None:
+        if self._cluster is not None:
+            raise StateError(
+                f"cannot {what} in a world that is spread over a cluster; "
+                "use a summary, or loop over this rank's batches"
+            )
 
     def _layout(self, name: str) -> Layout:
         """Of a component, or of a field such as "Body.at.x"."""

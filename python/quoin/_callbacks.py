@@ -93,6 +93,8 @@ class System(Callback):
             self.function(*queries, dt)
         except Exception as error:
             error.add_note(f"in the system {self.name!r}")
+            if self.world._cluster is not None:
+                self.world._cluster._fail(error)
             raise
 
 

@@ -89,6 +89,7 @@ class RelationCalls(Components):
         """
         name = name_of(relation)
         layout = self._layout(name)
+        self._need_whole("list links as arrays")
         entities = self._sources_of(name) if among is None else entity_array(among).copy()
         source, targets, data = _native.links_from(self._native, entities, name)
         target = positions(targets, entities)

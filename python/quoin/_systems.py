@@ -223,6 +223,8 @@ class SystemCalls(Components):
         if self._inspector is not None and not schedule:
             self._inspector._wait_for_step()
         _native.step(self._native, dt, schedule)
+        if self._cluster is not None:
+            self._stopped = self._cluster.any(self._stopped)
         for reference in self._after_step:
             hook = reference()
             if hook is not None and not schedule:

@@ -93,15 +93,17 @@ class Query:
         """
         run = Run(self._world, self._native, Mode.BATCHES)
         stretches = map(slice, [0, *run.ends], run.ends)
-        yield from self._loop(map(Batch, itertools.repeat(run), itertools.count(), stretches))
+        yield from self._loop(run, map(Batch, itertools.repeat(run), itertools.count(), stretches))
 
     def arrays(self) -> Batch:
         """All matches as one batch of read-only copies, which lasts for ever."""
+        self._world._need_whole("list a query's arrays")
         run = Run(self._world, self._native, Mode.COPIES)
         return Batch(run, 0, slice(0, len(run.entities)))
 
     def entities(self) -> EntityArray:
         """The matches."""
+        self._world._need_whole("list a query's entities")
         return _native.run(self._native, Mode.ENTITIES)[1]
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
@@ -118,7 +120,7 @@ class Query:
         if rest:
             rows = (zip(rest, row, strict=True) for row in zip(*rest.values(), strict=True))
             cells.append({name: ref for name, ref in row if ref is not None} for row in rows)
-        yield from self._loop(zip(map(_entity_or_none, entities), *cells, strict=True))
+        yield from self._loop(run, zip(map(_entity_or_none, entities), *cells, strict=True))
 
     def count(self) -> int:
         """How many rows it has."""
@@ -158,7 +160,7 @@ class Query:
 
     def despawn(self) -> None:
         """Despawns every match."""
-        matches = self.entities()
+        matches = _native.run(self._native, Mode.ENTITIES)[1]
         # A query of resources alone has a null one.
         _native.despawn_many(self._world._native, matches[matches != 0])
 
@@ -177,8 +179,10 @@ class Query:
     def __repr__(self) -> str:
         return f"<Query {self.text!r}>"
 
-    def _loop(self, items: Iterator[T]) -> Iterator[T]:
+    def _loop(self, run: Run, items: Iterator[T]) -> Iterator[T]:
         """Queues the world's changes while the items are handed out."""
+        if self._world._cluster is not None:
+            items = self._world._cluster._loop(run.entities, items)
         # One frame up is the method that yields from this, and above that whoever loops.
         loop = _native.Loop(self._world._native, sys._getframe(1).f_back)
         try:
