@@ -118,6 +118,9 @@ static bool lay_out_regions(qn_cluster *cluster, const qn_space_view *space) {
                     .rank_count = cluster->size};
     cut_region(cluster->regions, (position_sample *)(void *)cluster->received.data,
                cluster->received.length / sizeof(position_sample), cluster->scratch.data);
+    // Little else is as large as the samples, so their room would lie idle.
+    qn_buffer_free(&cluster->scratch);
+    qn_buffer_free(&cluster->received);
     cluster->stats.balances++;
     cluster->balanced_at = cluster->stats.exchanges;
     return true;
