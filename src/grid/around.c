@@ -81,17 +81,11 @@ static uint32_t step_inside(uint32_t cell, qn_cell_step step, uint32_t width) {
     return cell + (uint32_t)(step.y * (int32_t)width + step.x);
 }
 
-uint32_t qn_around_list(qn_around *around, uint32_t cell) {
-    if (cell == around->board->cells) {
-        return 0;
-    }
-    if (around->is_own_cell_alone) {
-        around->cells[0] = cell;
-        return 1;
-    }
+uint32_t qn_around_list_steps(qn_around *around, uint32_t cell) {
     const uint32_t width = around->board->grid.width;
-    if (is_at_edge(around, cell % width, cell / width)) {
-        return list_at_edge(around, cell % width, cell / width);
+    const uint32_t y = qn_board_row(around->board, cell);
+    if (is_at_edge(around, cell - y * width, y)) {
+        return list_at_edge(around, cell - y * width, y);
     }
     const uint32_t count = around->count;
     for (uint32_t i = 0; i < count; i++) {
@@ -102,8 +96,9 @@ uint32_t qn_around_list(qn_around *around, uint32_t cell) {
 
 uint32_t qn_around_pick(qn_around *around, uint32_t cell, uint64_t bits) {
     const uint32_t width = around->board->grid.width;
+    const uint32_t y = qn_board_row(around->board, cell);
     // Nowhere lies just past the last row, and so counts as at the edge.
-    if (around->count > 0 && !is_at_edge(around, cell % width, cell / width)) {
+    if (around->count > 0 && !is_at_edge(around, cell - y * width, y)) {
         return step_inside(cell, around->steps[qn_pick_below(bits, around->count)], width);
     }
     const uint32_t count = qn_around_list(around, cell);

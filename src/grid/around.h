@@ -22,8 +22,20 @@ typedef struct qn_around {
 bool qn_around_init(qn_around *around, const qn_board *board, qn_grid_reach reach);
 void qn_around_free(qn_around *around);
 
+// The next, for a cell that is somewhere.
+uint32_t qn_around_list_steps(qn_around *around, uint32_t cell);
+
 // Lists those around a cell in `cells`, and returns how many they are. Nowhere has none.
-uint32_t qn_around_list(qn_around *around, uint32_t cell);
+QN_INLINE uint32_t qn_around_list(qn_around *around, uint32_t cell) {
+    if (cell == around->board->cells) {
+        return 0;
+    }
+    if (around->is_own_cell_alone) {
+        around->cells[0] = cell;
+        return 1;
+    }
+    return qn_around_list_steps(around, cell);
+}
 
 // Adds each cell's number to the totals of the cells around it.
 void qn_around_spread(qn_around *around, const double *numbers, double *totals);

@@ -39,6 +39,17 @@ qn_status qn_grid_check(const qn_world *world, const qn_grid *grid) {
     return find_axes(world, grid, axes);
 }
 
+// The factor is a power of two over the width, rounded up. What that adds to a quotient is less
+// than one over the width, and so never reaches the next whole number.
+static void prepare_division(qn_board *board) {
+    const uint32_t width = board->grid.width;
+    board->row_shift = 0;
+    while (UINT64_C(1) << board->row_shift < (uint64_t)QN_MAX_GRID_CELLS * width) {
+        board->row_shift++;
+    }
+    board->row_factor = ((UINT64_C(1) << board->row_shift) + width - 1) / width;
+}
+
 qn_status qn_board_open(qn_board *board, const qn_grid *grid, const qn_query *query) {
     if (query == NULL) {
         return QN_ERROR_INVALID;
@@ -51,6 +62,7 @@ qn_status qn_board_open(qn_board *board, const qn_grid *grid, const qn_query *qu
     board->world = query->world;
     board->heap = qn_heap_of(query->world);
     board->cells = grid->width * grid->height;
+    prepare_division(board);
     return QN_OK;
 }
 
@@ -184,9 +196,9 @@ static void place_integers(const qn_board *board, char *values, const qn_row_lis
     const size_t stride = board->axes[0].info->size;
     const uint32_t width = board->grid.width;
     for (size_t i = 0; i < rows->count; i++) {
-        const uint32_t cell = cells[i];
-        *(int32_t *)(xs + rows->rows[i] * stride) = (int32_t)(cell % width);
-        *(int32_t *)(ys + rows->rows[i] * stride) = (int32_t)(cell / width);
+        const uint32_t y = qn_board_row(board, cells[i]);
+        *(int32_t *)(xs + rows->rows[i] * stride) = (int32_t)(cells[i] - y * width);
+        *(int32_t *)(ys + rows->rows[i] * stride) = (int32_t)y;
     }
 }
 
@@ -200,7 +212,7 @@ void qn_board_place_rows(const qn_board *board, void *values, const qn_row_list 
     double ys[QN_MAX_MASKED_ROWS];
     for (size_t i = 0; i < rows->count; i++) {
         assert(cells[i] < board->cells);
-        const uint32_t y = cells[i] / board->grid.width;
+        const uint32_t y = qn_board_row(board, cells[i]);
         xs[i] = cells[i] - y * board->grid.width;
         ys[i] = y;
     }

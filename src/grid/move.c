@@ -20,13 +20,18 @@ static void choose_cells(qn_around *around, qn_board_run *run, const qn_random *
     run->rows.count = kept;
 }
 
-static qn_status wander_all(qn_around *around, qn_query *query, const qn_random *random) {
+static qn_status wander_all(qn_around *around, qn_query *query, const qn_random *given) {
     const qn_board *board = around->board;
+    qn_random random;
+    qn_status status = qn_board_random(board, given, &random);
+    if (status != QN_OK) {
+        return status;
+    }
     const qn_info *info = board->axes[0].info;
     qn_board_run run;
     qn_board_begin(&run, query);
     while (qn_board_next(board, &run)) {
-        choose_cells(around, &run, random);
+        choose_cells(around, &run, &random);
         void *values = qn_write_id(&run.it, info->about.component, info->size);
         qn_board_place_rows(board, values, &run.rows, run.cells);
     }
@@ -40,14 +45,12 @@ qn_status qn_grid_wander(const qn_grid *grid, qn_grid_reach reach, qn_query *que
     if (status != QN_OK) {
         return status;
     }
-    qn_random drawn;
-    if (qn_board_need(&board, query, board.axes[0].info, true) != QN_OK ||
-        qn_board_random(&board, random, &drawn) != QN_OK) {
+    if (qn_board_need(&board, query, board.axes[0].info, true) != QN_OK) {
         return qn_failure(board.world);
     }
     qn_around around;
     if (qn_around_init(&around, &board, reach)) {
-        status = wander_all(&around, query, &drawn);
+        status = wander_all(&around, query, random);
     } else {
         status = qn_fail_memory(board.world);
     }
@@ -119,11 +122,15 @@ static qn_status place_movers(relocation *job) {
     return QN_OK;
 }
 
-static qn_status relocate(relocation *job, qn_query *query, qn_query *others,
-                          const qn_random *random) {
+// Finds the movers and, if there are any, how crowded each cell is.
+static qn_status survey_cells(relocation *job, qn_query *query, qn_query *others) {
     const qn_board *board = &job->board;
-    qn_status status = qn_roll_call(&job->movers, board, query, NULL);
+    qn_status status = qn_roll_gather(&job->movers, board, query, NULL);
     if (status != QN_OK || job->movers.dwellers.count == 0) {
+        return status;
+    }
+    status = qn_roll_order(&job->movers, board);
+    if (status != QN_OK) {
         return status;
     }
     job->crowds = qn_heap_zeroed(board->heap, (size_t)board->cells + 1, sizeof *job->crowds);
@@ -133,11 +140,21 @@ static qn_status relocate(relocation *job, qn_query *query, qn_query *others,
     if (job->crowds == NULL || job->empties == NULL || job->values == NULL) {
         return qn_fail_memory(board->world);
     }
-    status = count_crowds(job, others);
+    return count_crowds(job, others);
+}
+
+static qn_status relocate(relocation *job, qn_query *query, qn_query *others,
+                          const qn_random *given) {
+    qn_status status = survey_cells(job, query, others);
     if (status != QN_OK) {
         return status;
     }
-    choose_empties(job, *random);
+    qn_random random;
+    status = qn_board_random(&job->board, given, &random);
+    if (status != QN_OK || job->movers.dwellers.count == 0) {
+        return status;
+    }
+    choose_empties(job, random);
     return place_movers(job);
 }
 
@@ -152,13 +169,11 @@ qn_status qn_grid_move_to_empty(const qn_grid *grid, qn_query *query, qn_query *
     if (status != QN_OK) {
         return status;
     }
-    qn_random drawn;
     if (qn_board_need(board, query, board->axes[0].info, true) != QN_OK ||
-        qn_board_need(board, others, board->axes[0].info, false) != QN_OK ||
-        qn_board_random(board, random, &drawn) != QN_OK) {
+        qn_board_need(board, others, board->axes[0].info, false) != QN_OK) {
         return qn_failure(board->world);
     }
-    status = relocate(&job, query, others, &drawn);
+    status = relocate(&job, query, others, random);
     if (status == QN_OK && moved != NULL) {
         *moved = job.moved;
     }

@@ -6,20 +6,29 @@ enum {
     KEYS_A_DRAW = 256
 };
 
-// Each is written, and only the wanted ones are counted, which takes no branch.
-static void keep_wanted(qn_board_run *run, const uint32_t *wanted) {
+// A bit for each of up to 64 cells. Finding them takes no branch and no store.
+static uint64_t find_wanted(const uint32_t *cells, size_t count, const uint64_t *wanted) {
+    uint64_t found = 0;
+    for (size_t i = count; i > 0; i--) {
+        found = found * 2 + qn_cell_set_has(wanted, cells[i - 1]);
+    }
+    return found;
+}
+
+static void keep_wanted(qn_board_run *run, const uint64_t *wanted) {
     size_t kept = 0;
-    for (size_t i = 0; i < run->rows.count; i++) {
-        const uint32_t cell = run->cells[i];
-        run->cells[kept] = cell;
-        run->rows.rows[kept] = run->rows.rows[i];
-        kept += wanted[cell] != 0;
+    for (size_t first = 0; first < run->rows.count; first += 64) {
+        const size_t count = QN_MIN(run->rows.count - first, 64);
+        QN_FOR_BITS(bit, find_wanted(run->cells + first, count, wanted)) {
+            run->cells[kept] = run->cells[first + bit];
+            run->rows.rows[kept++] = run->rows.rows[first + bit];
+        }
     }
     run->rows.count = kept;
 }
 
-static qn_status gather_dwellers(qn_roll *roll, const qn_board *board, qn_query *query,
-                                 const uint32_t *wanted) {
+qn_status qn_roll_gather(qn_roll *roll, const qn_board *board, qn_query *query,
+                         const uint64_t *wanted) {
     qn_board_run run;
     qn_board_begin(&run, query);
     while (qn_board_next(board, &run)) {
@@ -66,12 +75,7 @@ static bool order_by_slot(qn_roll *roll, const qn_heap *heap, size_t slots) {
     return true;
 }
 
-qn_status qn_roll_call(qn_roll *roll, const qn_board *board, qn_query *query,
-                       const uint32_t *wanted) {
-    qn_status status = gather_dwellers(roll, board, query, wanted);
-    if (status != QN_OK) {
-        return status;
-    }
+qn_status qn_roll_order(qn_roll *roll, const qn_board *board) {
     const size_t slots = qn_store_of(board->world)->index.record_count;
     roll->places = qn_heap_resize(board->heap, NULL, slots, sizeof *roll->places);
     roll->taken = qn_heap_zeroed(board->heap, slots / 64 + 1, sizeof *roll->taken);

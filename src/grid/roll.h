@@ -15,10 +15,14 @@ typedef struct qn_roll {
     uint32_t *places; // by slot, for those alone: a number that the roll's user may keep
 } qn_roll;
 
-// Fills a zeroed roll in order of slot. Unless `wanted` is null, it takes only those in the cells
-// for which that is not zero. It reports its failure. Free the roll either way.
-qn_status qn_roll_call(qn_roll *roll, const qn_board *board, qn_query *query,
-                       const uint32_t *wanted);
+// Fills a zeroed roll with the dwellers alone, in the order of the matches. Unless `wanted` is
+// null, it takes only those in that set of cells. It reports its failure. Free the roll either way.
+qn_status qn_roll_gather(qn_roll *roll, const qn_board *board, qn_query *query,
+                         const uint64_t *wanted);
+
+// Then puts the dwellers in order of slot, and makes the rest. It reports its failure.
+qn_status qn_roll_order(qn_roll *roll, const qn_board *board);
+
 void qn_roll_free(qn_roll *roll, const qn_board *board);
 
 QN_INLINE bool qn_roll_has(const qn_roll *roll, qn_entity entity) {

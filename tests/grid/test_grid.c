@@ -1,5 +1,6 @@
 // What a grid refuses, how fair its draws are, and how it works with the rest of a world.
 #include "support/fixture.h"
+#include "world/core/random_state.h"
 
 #include <math.h>
 
@@ -59,6 +60,10 @@ static void mistakes_are_named(void **state) {
     assert_refused(test, qn_grid_wander(&grid, one_step, join, &random), QN_ERROR_INVALID,
                    "a variable");
 
+    qn_found both = {0};
+    assert_refused(test, qn_grid_claim(&grid, one_step, cells, cells, &random, &both, &both),
+                   QN_ERROR_INVALID, "two different lists");
+
     qn_world *other = qn_world_create(NULL);
     QN_REGISTER(other, Cell);
     qn_query *foreign = qn_query_of(other, "Cell");
@@ -113,6 +118,24 @@ static void wandering_is_fair_at_an_edge(void **state) {
     assert_share(counts[0][1], 1.0 / 3);
     assert_share(counts[1][0], 1.0 / 3);
     assert_share(counts[1][1], 1.0 / 3);
+}
+
+static void the_last_cells_of_the_largest_grids_keep_their_coordinates(void **state) {
+    fixture *test = *state;
+    qn_grid grid = make_grid(test, 1, 1);
+    qn_entity entity = qn_spawn(test->world, QN(Cell));
+    qn_query *cells = fixture_query(test, "mut Cell");
+    static const uint32_t widths[] = {1, 3, 7, 317, 16383, 16384, 16385, 89478485, 268435456};
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        grid.width = widths[i];
+        grid.height = QN_MAX_GRID_CELLS / grid.width;
+        for (int is_last = 0; is_last < 2; is_last++) {
+            const Cell at = {is_last ? (int32_t)grid.width - 1 : 0, (int32_t)grid.height - 1};
+            assert_ok(qn_set(test->world, entity, Cell, {at.x, at.y}));
+            assert_ok(qn_grid_wander(&grid, own_cell, cells, NULL));
+            assert_memory_equal(qn_get(test->world, entity, Cell), &at, sizeof at);
+        }
+    }
 }
 
 static void claims_favour_no_claimer_and_no_target(void **state) {
@@ -212,7 +235,6 @@ static void a_system_uses_its_own_queries_unless_parallel(void **state) {
 typedef struct sweep {
     qn_grid grid;
     qn_query *query;
-    qn_random random;
     qn_found claimers;
     qn_found claimed;
 } sweep;
@@ -222,18 +244,25 @@ static qn_status make_call(sweep *s, int call) {
     case 0:
         return qn_grid_sum(&s->grid, one_step, s->query, NULL, s->query, "Cell.x");
     case 1:
-        return qn_grid_wander(&s->grid, one_step, s->query, &s->random);
+        return qn_grid_wander(&s->grid, one_step, s->query, NULL);
     case 2:
-        return qn_grid_move_to_empty(&s->grid, s->query, s->query, &s->random, NULL);
+        return qn_grid_move_to_empty(&s->grid, s->query, s->query, NULL, NULL);
     default:
-        return qn_grid_claim(&s->grid, one_step, s->query, s->query, &s->random, &s->claimers,
+        return qn_grid_claim(&s->grid, one_step, s->query, s->query, NULL, &s->claimers,
                              &s->claimed);
     }
 }
 
-static void without_memory_nothing_is_written(void **state) {
+static uint64_t count_drawn(fixture *test) {
+    const QuoinRandom *random = qn_get_resource(test->world, QuoinRandom);
+    assert_int_equal(random->streams.count, 1);
+    return random->streams.items[0].taken;
+}
+
+static void without_memory_nothing_is_written_or_drawn(void **state) {
     fixture *test = *state;
-    sweep s = {.grid = make_grid(test, 50, 50), .random = take_random(test)};
+    sweep s = {.grid = make_grid(test, 50, 50)};
+    assert_ok(qn_grid_wander(&s.grid, one_step, fixture_query(test, "mut Cell"), NULL));
     s.query = fixture_query(test, "mut Cell");
     Cell cells[40];
     qn_entity entities[COUNT_OF(cells)];
@@ -245,6 +274,7 @@ static void without_memory_nothing_is_written(void **state) {
         for (size_t i = 0; i < COUNT_OF(cells); i++) {
             assert_ok(qn_set(test->world, entities[i], Cell, {cells[i].x, cells[i].y}));
         }
+        const uint64_t drawn = count_drawn(test);
         for (size_t nth = 1;; nth++) {
             allocator_fail(&test->allocator, nth, FAIL_ONCE);
             qn_status status = make_call(&s, call);
@@ -255,6 +285,7 @@ static void without_memory_nothing_is_written(void **state) {
             }
             assert_refused(test, status, QN_ERROR_MEMORY, "memory");
             assert_int_equal(s.claimers.count, 0);
+            assert_int_equal(count_drawn(test), drawn);
             for (size_t i = 0; i < COUNT_OF(cells); i++) {
                 assert_memory_equal(qn_get(test->world, entities[i], Cell), &cells[i],
                                     sizeof(Cell));
@@ -270,11 +301,12 @@ int main(void) {
         WORLD_TEST(mistakes_are_named),
         WORLD_TEST(sums_are_stored_as_an_update_stores_them),
         WORLD_TEST(wandering_is_fair_at_an_edge),
+        WORLD_TEST(the_last_cells_of_the_largest_grids_keep_their_coordinates),
         WORLD_TEST(claims_favour_no_claimer_and_no_target),
         WORLD_TEST(a_mover_may_take_the_cell_that_another_left),
         WORLD_TEST(moves_count_as_changes_and_are_restored),
         WORLD_TEST(a_system_uses_its_own_queries_unless_parallel),
-        WORLD_TEST(without_memory_nothing_is_written),
+        WORLD_TEST(without_memory_nothing_is_written_or_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,16 @@
 #include "world/random/keys.h"
 
+#include "world/core/core.h"
 #include "world/random/generator.h"
 
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32)
 #include <immintrin.h>
 
 enum {
-    KEY_LANES = 4
+    KEY_LANES = 4,
+    // Each round waits for the one before, so this many vectors take their rounds side by side.
+    KEY_VECTORS = 3,
+    KEYS_A_PASS = KEY_LANES * KEY_VECTORS
 };
 
 // qn_philox in vectors, which compilers do not manage well. Each word is the lower
@@ -24,26 +28,37 @@ __attribute__((target("avx2"))) static size_t derive_keys_by_avx2(const qn_rando
         keys[round][1] = _mm256_set1_epi64x((uint32_t)(key >> 32) + round * QN_PHILOX_SECOND_BUMP);
     }
     size_t done = 0;
-    for (; done + KEY_LANES <= count; done += KEY_LANES) {
-        const __m256i low = _mm256_loadu_si256((const void *)(labels + done));
-        __m256i words[4] = {low, _mm256_srli_epi64(low, 32), sequence,
-                            _mm256_srli_epi64(sequence, 32)};
-        for (int round = 0; round < QN_PHILOX_ROUNDS; round++) {
-            const __m256i first = _mm256_mul_epu32(words[0], first_factor);
-            const __m256i second = _mm256_mul_epu32(words[2], second_factor);
-            words[0] = _mm256_srli_epi64(second, 32) ^ (words[1] ^ keys[round][0]);
-            words[1] = second;
-            words[2] = _mm256_srli_epi64(first, 32) ^ (words[3] ^ keys[round][1]);
-            words[3] = first;
+    for (; done + KEYS_A_PASS <= count; done += KEYS_A_PASS) {
+        __m256i vectors[KEY_VECTORS][4];
+        for (size_t i = 0; i < KEY_VECTORS; i++) {
+            __m256i *words = vectors[i];
+            words[0] = _mm256_loadu_si256((const void *)(labels + done + i * KEY_LANES));
+            words[1] = _mm256_srli_epi64(words[0], 32);
+            words[2] = sequence;
+            words[3] = _mm256_srli_epi64(sequence, 32);
         }
-        const __m256i joined = _mm256_blend_epi32(words[0], _mm256_slli_epi64(words[1], 32), 0xaa);
-        _mm256_storeu_si256((void *)(labels + done), joined);
+        for (int round = 0; round < QN_PHILOX_ROUNDS; round++) {
+            for (size_t i = 0; i < KEY_VECTORS; i++) {
+                __m256i *words = vectors[i];
+                const __m256i first = _mm256_mul_epu32(words[0], first_factor);
+                const __m256i second = _mm256_mul_epu32(words[2], second_factor);
+                words[0] = _mm256_srli_epi64(second, 32) ^ (words[1] ^ keys[round][0]);
+                words[1] = second;
+                words[2] = _mm256_srli_epi64(first, 32) ^ (words[3] ^ keys[round][1]);
+                words[3] = first;
+            }
+        }
+        for (size_t i = 0; i < KEY_VECTORS; i++) {
+            const __m256i high = _mm256_slli_epi64(vectors[i][1], 32);
+            _mm256_storeu_si256((void *)(labels + done + i * KEY_LANES),
+                                _mm256_blend_epi32(vectors[i][0], high, 0xaa));
+        }
     }
     return done;
 }
 
 static size_t derive_keys_in_vectors(const qn_random *parent, uint64_t *labels, size_t count) {
-    const bool helps = count >= KEY_LANES && __builtin_cpu_supports("avx2");
+    const bool helps = count >= KEYS_A_PASS && __builtin_cpu_supports("avx2");
     return helps ? derive_keys_by_avx2(parent, labels, count) : 0;
 }
 #else
@@ -53,8 +68,11 @@ static size_t derive_keys_in_vectors(const qn_random *parent, uint64_t *labels, 
 void qn_random_keys_for(const qn_world *world, const qn_random *parent, uint64_t *entities,
                         size_t count) {
     uint64_t *labels = entities;
-    for (size_t i = 0; i < count; i++) {
-        labels[i] = qn_random_label_of(world, entities[i]);
+    // Anywhere else an entity is its own label.
+    if (world->core_->shard != NULL) {
+        for (size_t i = 0; i < count; i++) {
+            labels[i] = qn_random_label_of(world, entities[i]);
+        }
     }
     for (size_t i = derive_keys_in_vectors(parent, labels, count); i < count; i++) {
         labels[i] = qn_random_derive(parent, labels[i]).key_;
