@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import os
 import uuid
+from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,13 +64,16 @@ def _defuse(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.rename(columns=_defuse_cell)
     for place, dtype in enumerate(table.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(place, table.iloc[:, place].astype(object).map(_defuse_cell).array)
+            # `map` would make floats of integers that stand beside a None.
+            cells = [_defuse_cell(value) for value in table.iloc[:, place]]
+            column = pd.Series(cells, index=table.index, dtype=object)
+            safe.isetitem(place, column)  # type: ignore[arg-type]
     return safe
 
 
 def _defuse_cell(value: object) -> object:
+    if isinstance(value, Number):
+        return value
     # An import may trim spaces.
-    is_risky = not isinstance(value, int | float) and str(value).lstrip(" ").startswith(
-        _FORMULA_SIGNS
-    )
+    is_risky = str(value).lstrip(" ").startswith(_FORMULA_SIGNS)
     return f"'{value}" if is_risky else value

@@ -5,14 +5,17 @@ functions, classes and modules stand for their contents instead, with all the gl
 name. Comments and line numbers do not count. What is installed stands for its name and version.
 """
 
+import copyreg
 import hashlib
 import io
 import pickle
+import re
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
+from typing import Any
 
 _INSTALLED = (
     *(sysconfig.get_path(kind) for kind in ("stdlib", "platstdlib", "purelib", "platlib")),
@@ -22,29 +25,45 @@ _INSTALLED = (
 # These say where or how a thing was defined, or fill in as it is used.
 _INCIDENTAL = {
     *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
-    *("__dict__", "__doc__", "__firstlineno__", "__slotnames__", "__weakref__"),
+    *("__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__"),
     *("__dataclass_fields__", "__warningregistry__", "_abc_impl"),
 }
+FAILURES = (pickle.PicklingError, TypeError, ValueError, AttributeError, RecursionError)
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def fingerprint(value: object) -> str:
-    """Raises what pickle does if the value itself cannot be described."""
+    """Raises one of `FAILURES` if something in the value cannot be described."""
     return _digest(value, {})
 
 
 def _digest(value: object, seen: dict[int, object]) -> str:
-    file = io.BytesIO()
-    _Describer(file, seen).dump(value)
-    return hashlib.sha256(file.getbuffer()).hexdigest()
+    before = set(seen)
+    try:
+        return _Describer(seen, has_cycles=False).digest(value)
+    except (ValueError, RecursionError):
+        # The code that the first attempt described is lost with it.
+        for key in seen.keys() - before:
+            del seen[key]
+        return _Describer(seen, has_cycles=True).digest(value)
 
 
 def _is_installed(module: str) -> bool:
     package = module.partition(".")[0]
-    if package == "__main__":
+    if package in ("__main__", "__mp_main__"):
         return False
     if package == __package__ or package in sys.builtin_module_names:
         return True
     return (getattr(sys.modules.get(module), "__file__", None) or "").startswith(_INSTALLED)
+
+
+def _is_users(code: ModuleType | FunctionType | type, module: str) -> bool:
+    if not _is_installed(module):
+        return True
+    # A wrapper may bear the name of an installed function, and a closure hold the user's code.
+    return isinstance(code, FunctionType) and (
+        "<locals>" in code.__qualname__ or not _is_installed(str(code.__globals__.get("__name__")))
+    )
 
 
 def _version_of(module: str) -> str:
@@ -61,10 +80,27 @@ def _names_in(code: CodeType) -> Iterator[str]:
 class _Describer(pickle.Pickler):
     """Writes a pickle that is never loaded, with a description in place of each piece of code."""
 
-    def __init__(self, file: io.BytesIO, seen: dict[int, object]) -> None:
-        super().__init__(file, protocol=4)
-        self.fast = True  # Or else the bytes would tell which equal values are one object.
+    def __init__(self, seen: dict[int, object], has_cycles: bool) -> None:
+        self._file = io.BytesIO()
+        super().__init__(self._file, protocol=4)
+        # Otherwise the bytes tell which equal values are one object, which only a cycle needs.
+        self.fast = not has_cycles
         self._seen = seen
+
+    def digest(self, value: object) -> str:
+        self.dump(value)
+        return hashlib.sha256(self._file.getbuffer()).hexdigest()
+
+    def reducer_override(self, obj: Any) -> Any:
+        if type(obj) in copyreg.dispatch_table:
+            return NotImplemented
+        try:
+            return obj.__reduce_ex__(4)
+        except (pickle.PicklingError, TypeError, NotImplementedError, RuntimeError) as error:
+            if isinstance(error, RecursionError):
+                raise
+            # Such as a lock or an open file. Whatever holds it is still described in full.
+            return str, (_ADDRESS.sub("", repr(obj)),)
 
     def persistent_id(self, obj: object) -> object:
         if isinstance(obj, set | frozenset):
@@ -85,20 +121,15 @@ class _Describer(pickle.Pickler):
 
     def _describe(self, code: ModuleType | FunctionType | type, module: str, name: str) -> str:
         # The result is text, since the types in any other would be described in their turn.
-        if _is_installed(module):
+        if module == "__mp_main__":
+            module = "__main__"  # The script, as a worker has imported it.
+        if not _is_users(code, module):
             return f"{module} {_version_of(module)} {name}"
         if id(code) in self._seen:
             return f"{module} {name}"
         self._seen[id(code)] = code
-        parts = [f"{key}={self._digest_part(part)}" for key, part in _parts_of(code)]
+        parts = [f"{key}={_digest(part, self._seen)}" for key, part in _parts_of(code)]
         return " ".join([module, name, *parts])
-
-    def _digest_part(self, part: object) -> str:
-        try:
-            return _digest(part, self._seen)
-        except (pickle.PicklingError, TypeError, ValueError, AttributeError, RecursionError):
-            # Such as a lock or an open file. If this shows an address, the run is made again.
-            return repr(part)
 
 
 def _parts_of(code: ModuleType | FunctionType | type) -> Iterator[tuple[str, object]]:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import weakref
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from quoin import _native
 from quoin._arrays import count_of
 from quoin._files import save_table
 from quoin.errors import InvalidError, WrongTypeError
@@ -30,8 +34,8 @@ class Recorder:
             warmth=lambda world: world.resource("Weather").degrees,
         )
 
-    It records for as long as you keep it, or until `stop`. It starts the world's clock, which
-    numbers the steps; so after a restore, the numbers come again.
+    It records for as long as you keep it, or until `stop`, and changes nothing in the world. It
+    counts the steps from when it was made, or takes the number from a clock that runs by then.
 
     Args:
         columns: As the keywords, for names that cannot be those.
@@ -69,12 +73,14 @@ class Recorder:
         self._is_on = True
         self._plan: _Plan | None = None
         self._prepare().check()
-        world.start_clock()
+        # To start a clock would take an entity's handle, and draws follow from the handles.
+        self._has_clock = _has_clock(world)
+        self._steps_heard = 0
         self._attach()
 
     def record(self) -> None:
         """Records the world as it is now, such as before its first step."""
-        step = self.world.clock.steps
+        step = self._step()
         self._records.append(self._prepare().read())
         self._steps.append(step)
 
@@ -140,9 +146,26 @@ class Recorder:
         kept = [hook for hook in self.world._after_step if hook() is not None]
         self.world._after_step = [*kept, weakref.WeakMethod(self._hear_step)]
 
+    def _step(self) -> int:
+        return self.world.clock.steps if self._has_clock else self._steps_heard
+
     def _hear_step(self) -> None:
-        if self._is_on and (self._every == 1 or self.world.clock.steps % self._every == 0):
+        self._steps_heard += 1
+        if self._is_on and (self._every == 1 or self._step() % self._every == 0):
             self.record()
+
+
+def _has_clock(world: World) -> bool:
+    return "QuoinClock" in world.components() and world.resource("QuoinClock") is not None
+
+
+def _copy_of(query: Query) -> Query:
+    """To run the model's own query would consume its changes, or draw its next order."""
+    if query._options is None:
+        raise InvalidError("a system's query cannot be recorded; give its text")
+    options = query._options | {"shuffled": False}
+    native = _native.query(query._world._native, query.text, options)
+    return Query(query._world, native, query.text, options)
 
 
 class _Plan:
@@ -176,21 +199,32 @@ class _Plan:
         if isinstance(given, Query) and given._world is not self._world:
             raise InvalidError(f"{given!r} belongs to another world")
         if given not in self._queries:
-            self._queries[given] = given if isinstance(given, Query) else self._world.query(given)
+            self._queries[given] = (
+                _copy_of(given) if isinstance(given, Query) else self._world.query(given)
+            )
         return self._queries[given]
+
+    def _follow_parameters(self) -> None:
+        for given, own in self._queries.items():
+            if isinstance(given, Query):
+                own.bind(**given._parameters)
 
     def check(self) -> None:
         """Finds mistakes now. It also consumes the changes from before the recorder."""
+        self._follow_parameters()
         if self._rows is not None:
             self._rows.entities()
         self._summarise()
 
     def read(self) -> object:
+        self._follow_parameters()
         if self._rows is not None:
             return self._rows.arrays()
         rows = self._summarise()
         for name, function in self._functions.items():
             value = function(self._world)
+            if isinstance(value, list | dict | set | np.ndarray):
+                value = copy.deepcopy(value)  # The model may go on to change it.
             for row in rows:
                 row[name] = value
         return rows

@@ -11,8 +11,10 @@ import operator
 import os
 import pickle
 import traceback
+import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +22,7 @@ import numpy as np
 
 from quoin import _workers
 from quoin._files import flatten, save_table
-from quoin._fingerprint import fingerprint
+from quoin._fingerprint import FAILURES, fingerprint
 from quoin._recorder import Recorder
 from quoin.errors import Error, InvalidError
 
@@ -29,6 +31,12 @@ if TYPE_CHECKING:
 
 Model = Callable[..., object]
 Settings = dict[str, Any]
+
+_OTHER_CODE = (
+    "the model, or a global that it names, is not the same in the workers as in this process. They "
+    "import it afresh, and see nothing that was changed since. So the results may differ from "
+    "those of workers=1, and are kept in no folder. Pass such values as parameters"
+)
 
 
 class RunError(Error):
@@ -89,18 +97,32 @@ def sweep(
     shelf = _Shelf(folder, model, steps, runs)
     tables = shelf.load()
     missing = {number: run for number, run in enumerate(runs) if number not in tables}
+    their_code: Future[str | None] | None = None
     with contextlib.ExitStack() as stack:
         count = min(workers or _count_cores(), len(missing))
         if executor is None and count > 1:
             _check_portable(model, missing.values())
             executor = stack.enter_context(_workers.processes(count))
+            # This comes first, so no run has changed that worker's globals.
+            their_code = executor.submit(_fingerprint_or_none, model)
         results = stack.enter_context(contextlib.closing(_results(executor, model, missing, steps)))
         bar = tqdm(total=len(runs), initial=len(tables), unit="run", disable=not progress)
         with bar:
             for number, table in results:
+                if their_code is not None and their_code.result() != _fingerprint_or_none(model):
+                    warnings.warn(_OTHER_CODE, RuntimeWarning, stacklevel=2)
+                    shelf.close()
+                their_code = None
                 tables[number] = shelf.keep(number, table)
                 bar.update()
-    return _join(runs, [tables[number] for number in range(len(runs))])
+    return _join(model, runs, [tables[number] for number in range(len(runs))])
+
+
+def _fingerprint_or_none(model: Model) -> str | None:
+    try:
+        return fingerprint(model)
+    except FAILURES:
+        return None
 
 
 def _count_cores() -> int:
@@ -114,7 +136,9 @@ def _values_of(name: str, given: object) -> list[object]:
     if isinstance(given, set | frozenset):
         raise InvalidError(f"the values of {name!r} are a set, which has no order; give a list")
     if isinstance(given, np.ndarray):
-        values = list(given) if given.ndim > 1 else np.atleast_1d(given).tolist()
+        # `tolist` makes integers of the finest times.
+        has_plain_items = given.ndim <= 1 and given.dtype.kind not in "mM"
+        values = np.atleast_1d(given).tolist() if has_plain_items else list(np.atleast_1d(given))
     elif isinstance(given, list | tuple | range):
         values = list(given)
     else:
@@ -254,7 +278,7 @@ class _Shelf:
         try:
             code = fingerprint(model)
             keys = [fingerprint((code, steps, sorted(run.items()))) for run in runs]
-        except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
+        except FAILURES as error:
             raise InvalidError(f"cannot tell this sweep's runs from others: {error}") from error
         self._paths = [Path(folder, f"{key[:32]}.parquet") for key in keys]
         # Better to fail now than after the first run.
@@ -271,6 +295,10 @@ class _Shelf:
                 tables[number] = pd.read_parquet(path)
         return tables
 
+    def close(self) -> None:
+        """Keeps no more runs."""
+        self._paths = []
+
     def keep(self, number: int, table: pd.DataFrame) -> pd.DataFrame:
         """Returns the table as it will be loaded, so that an interruption makes no difference."""
         import pandas as pd
@@ -281,11 +309,41 @@ class _Shelf:
         return pd.read_parquet(self._paths[number])
 
 
-def _join(runs: list[Settings], tables: list[pd.DataFrame]) -> pd.DataFrame:
+def _column_of(values: list[object]) -> pd.Series[Any]:
+    """A parameter's values, in a dtype of their own only if that changes none of them."""
     import pandas as pd
 
-    settings = pd.DataFrame(runs)
-    settings["seed"] = settings.pop("seed")
+    column = pd.Series(np.fromiter(values, object, len(values)), dtype=object)
+    if any(value is None or isinstance(value, Enum) for value in values):
+        return column
+    typed = column.infer_objects()
+    # Python compares an integer with a float exactly. A NaN is the one value unequal to itself.
+    if typed.dtype.kind == "f" and any(
+        a != b and b == b for a, b in zip(typed.tolist(), values, strict=True)
+    ):
+        return column
+    return typed
+
+
+def _table_of_settings(model: Model, runs: list[Settings]) -> pd.DataFrame:
+    """A parameter that only some settings give has the model's default in the others."""
+    import pandas as pd
+
+    defaults = {
+        name: parameter.default
+        for name, parameter in inspect.signature(model).parameters.items()
+        if parameter.default is not parameter.empty
+    }
+    names = [*dict.fromkeys(name for run in runs for name in run if name != "seed"), "seed"]
+    return pd.DataFrame(
+        {name: _column_of([run.get(name, defaults.get(name)) for run in runs]) for name in names}
+    )
+
+
+def _join(model: Model, runs: list[Settings], tables: list[pd.DataFrame]) -> pd.DataFrame:
+    import pandas as pd
+
+    settings = _table_of_settings(model, runs)
     repeated = settings.loc[settings.index.repeat([len(table) for table in tables])]
     # The columns of an empty table have no true types.
     results = pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)

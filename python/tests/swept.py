@@ -6,6 +6,12 @@ from pathlib import Path
 
 import quoin
 
+SCALE = 2
+
+
+def scaled(seed):
+    return SCALE * seed
+
 
 def walk(count=3, pace=1.0, seed=0):
     world = quoin.World(seed)

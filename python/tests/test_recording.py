@@ -25,6 +25,7 @@ def farm(world):
 
 
 def test_each_kind_of_column_is_recorded_after_all_systems(farm):
+    farm.start_clock()
     recorder = quoin.Recorder(
         farm,
         {"all plants": "Plant"},
@@ -63,7 +64,10 @@ def test_rows_are_copies_from_every_nth_step(farm):
     assert table.to_numpy().tolist() == [[4, tallest, "oak", 24], [6, tallest, "oak", 26]]
 
 
-def test_a_recorder_goes_on_after_pickling_and_after_a_restore(farm):
+@pytest.mark.parametrize("has_clock", [False, True])
+def test_a_recorder_goes_on_after_pickling_and_after_a_restore(farm, has_clock):
+    if has_clock:
+        farm.start_clock()
     recorder = quoin.Recorder(farm, most=("Plant", "max(Plant.size)"))
     farm.step()
     copy = pickle.loads(pickle.dumps(recorder))
@@ -72,8 +76,42 @@ def test_a_recorder_goes_on_after_pickling_and_after_a_restore(farm):
     farm.restore(checkpoint)
     farm.step()
     copy.world.run(2)
-    assert recorder.to_pandas().to_numpy().tolist() == [[1, 21], [2, 22], [2, 22]]
+    assert recorder.to_pandas().to_numpy().tolist() == [[1, 21], [2, 22], [3 - has_clock, 22]]
     assert copy.to_pandas().to_numpy().tolist() == [[1, 21], [2, 22], [3, 23]]
+
+
+def test_a_recorder_changes_nothing_in_the_model():
+    def run(is_recorded):
+        world = quoin.World(seed=3)
+        world.component("Plant", "size: f64")
+        world.spawn_many(5, "Plant")
+        new = world.query("mut Plant, +Plant")
+        shuffled = world.query("Plant", shuffled=True)
+        seen = []
+
+        @world.system()
+        def sow(dt):
+            seen.append((new.update(".size = normal()"), shuffled.entities().tolist()))
+            world.spawn("Plant")
+
+        if is_recorded:
+            recorders = [quoin.Recorder(world, new=new), quoin.Recorder(world, rows=shuffled)]
+        world.run(3)
+        if is_recorded:
+            assert recorders[0].to_pandas().to_numpy().tolist() == [[1, 1], [2, 1], [3, 1]]
+        return seen, world.hash()
+
+    assert run(True) == run(False)
+
+
+def test_a_recorder_follows_parameters_and_keeps_values_as_they_were(farm):
+    tall, log = farm.query("Plant.size > $least", least=100), []
+    recorder = quoin.Recorder(farm, tall=tall, log=lambda world: log)
+    farm.step()
+    tall.bind(least=5)
+    log.append("bound")
+    farm.step()
+    assert recorder.to_pandas().to_numpy().tolist() == [[1, 0, []], [2, 2, ["bound"]]]
 
 
 def test_a_recorder_that_is_dropped_costs_nothing_more(farm):
@@ -114,6 +152,13 @@ def test_csv_holds_no_formula_and_parquet_is_exact(tmp_path):
     assert '"a;=b"' in (tmp_path / "t.csv").read_text("utf-8")
     quoin.save_table(table, tmp_path / "t.PARQUET")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "t.PARQUET"), table)
+
+
+def test_csv_keeps_the_numbers_of_a_column_of_objects(tmp_path):
+    columns = {"large": [2**60 + 1, None], "mixed": [np.int64(-3), "-x"]}
+    quoin.save_table(pd.DataFrame(columns, index=[7, 7], dtype=object), tmp_path / "t.csv")
+    with open(tmp_path / "t.csv", encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file))[1:] == [[str(2**60 + 1), "-3"], ["", "'-x"]]
 
 
 def test_a_save_that_fails_leaves_the_old_file(farm, tmp_path):

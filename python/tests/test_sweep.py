@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import swept
 from swept import dawdle, fail, walk
 
 import quoin
@@ -54,8 +55,31 @@ def test_a_model_may_return_a_number_a_dict_or_a_table():
     assert results(lambda a, seed: a * 2, {"a": np.array([1, 2])})["value"] == [2, 4]
     listed = results(lambda seed, a, b="-": {"sum": a + b}, [{"a": "x"}, {"a": "y", "b": "z"}])
     assert listed["sum"] == ["x-", "yz"]
+    assert listed["b"] == ["-", "z"]
     frames = results(lambda n, seed: pd.DataFrame({"v": [5] * n}).rename_axis("i"), {"n": [0, 2]})
     assert frames == {"n": [2, 2], "seed": [0, 0], "i": [0, 1], "v": [5, 5]}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[None, 1], [None, "a"], [2**60 + 1, 0.5], [True, 2], [(1, 2), (3, 4)], [signal.SIGINT]],
+)
+def test_parameters_keep_their_values_and_types(values):
+    table = sweep(lambda a, seed: 0, {"a": values}, workers=1)
+    assert [repr(value) for value in table["a"]] == [repr(value) for value in values]
+
+
+def test_numbers_and_times_make_columns_of_their_own_kind():
+    parameters = {"a": [0, 0.5], "b": 3, "at": np.array(["2020-01-01"], "datetime64[ns]")}
+    table = sweep(lambda a, b, at, seed: 0, parameters, workers=1)
+    assert [dtype.kind for dtype in table.dtypes] == list("fiMii")
+
+
+def test_workers_that_see_other_globals_are_noticed_and_fill_no_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(swept, "SCALE", 3)
+    with pytest.warns(RuntimeWarning, match="not the same in the workers"):
+        sweep(swept.scaled, seeds=2, workers=2, folder=tmp_path)
+    assert sweep(swept.scaled, seeds=2, workers=1, folder=tmp_path)["value"].tolist() == [0, 3]
 
 
 def test_a_run_cannot_change_the_arguments_of_the_next():
@@ -140,6 +164,39 @@ def test_only_runs_of_the_same_code_and_settings_are_reused(tmp_path, capsys):
     assert count_runs(MODEL, (1.0,)) == 2
     for old, new in [("= 2", "= 3"), ("100", "101"), ("int = 0", "int = 1"), ("t=0", "t=1")]:
         assert count_runs(MODEL.replace(old, new)) == 4
+
+
+AWKWARD = """
+import functools, math, threading
+
+class Rule:
+    def __repr__(self):
+        return "<Rule>"
+
+locked, cyclic = Rule(), Rule()
+locked.lock, locked.rate = threading.Lock(), 11
+cyclic.get, cyclic.me, cyclic.rate = (lambda: 22), cyclic, 33
+
+@functools.wraps(math.sqrt)
+def disguised():
+    return 44
+
+def model(seed):
+    print("ran")
+    return locked.rate + cyclic.get() + cyclic.rate + disguised()
+"""
+
+
+def test_a_change_behind_a_lock_a_cycle_or_a_borrowed_name_is_noticed(tmp_path, capsys):
+    def run(text):
+        names = {"__name__": "__main__"}
+        exec(text, names)
+        return sweep(names["model"], folder=tmp_path)["value"].item()
+
+    assert [run(AWKWARD), run(AWKWARD)] == [110, 110]
+    assert capsys.readouterr().out.count("ran") == 1
+    for number in 11, 22, 33, 44:
+        assert run(AWKWARD.replace(str(number), "0")) == 110 - number
 
 
 def test_steps_and_bound_arguments_tell_runs_apart_too(tmp_path):
