@@ -8,9 +8,9 @@ was eaten takes a while to grow again.
 import quoin
 
 AGEING = """
-    Animal.energy -= 1,
-    Animal.breeds = Animal.energy >= 0 && chance($births),
-    Animal.energy /= if(Animal.breeds, 2, 1)
+    Energy.level -= 1,
+    Animal.breeds = Energy.level >= 0 && chance($births),
+    Energy.level /= if(Animal.breeds, 2, 1)
 """
 
 
@@ -18,32 +18,33 @@ def wolf_sheep(size=50, regrowth=20, sheep_births=0.04, wolf_births=0.05, seed=0
     world = quoin.World(seed)
     world.component("Cell", "x: i32, y: i32")
     world.component("Grass", "ripe_at: i32")
-    world.component("Animal", "energy: f64, breeds: bool")
+    world.component("Energy", "level: f64")
+    world.component("Animal", "breeds: bool")
     grid = quoin.Grid(world, "Cell", size, size, wrap=True)
     cells, rng = grid.cells(), world.random()
     ripe_at = rng.integers(-regrowth, regrowth, len(cells), endpoint=True)
     world.spawn_many(len(cells), Cell=cells, Grass={"ripe_at": ripe_at})
     ripe = world.query("Cell, Grass.ripe_at <= $now", now=0)
+    world.start_clock()
     world.system()(lambda dt: ripe.bind(now=world.clock.steps))
 
     def add_species(kind, count, food, gain, births, consume):
         world.component(kind)
-        animal = {"energy": rng.uniform(0, 2 * gain, count)}
-        world.spawn_many(count, kind, Cell=rng.choice(cells, count), Animal=animal)
-        starved = world.query(f"{kind} Animal.energy < 0")
-        parents = world.query(f"Cell Animal, {kind} Animal.breeds == true")
+        energy = rng.uniform(0, 2 * gain, count)
+        world.spawn_many(count, kind, "Animal", Cell=rng.choice(cells, count), Energy=energy)
+        starved = world.query(f"{kind} Energy.level < 0")
+        parents = world.query(f"Cell Energy, {kind} Animal.breeds == true")
 
-        @world.system(f"mut Cell mut Animal, {kind}", name=kind)
+        @world.system(f"mut Cell mut Energy mut Animal, {kind}", name=kind)
         def live(animals, dt):
             grid.wander(animals)
             eaters, eaten = grid.claim(animals, food)
             consume(eaten)
-            energy = world.get_many(eaters, "Animal.energy")
-            world.set_many(eaters, Animal={"energy": energy + gain})
+            world.set_many(eaters, Energy=world.get_many(eaters, "Energy.level") + gain)
             animals.update(AGEING, births=births)
             starved.despawn()
             young = parents.arrays()
-            world.spawn_many(len(young), kind, Cell=young["Cell"], Animal=young["Animal"])
+            world.spawn_many(len(young), kind, "Animal", Cell=young["Cell"], Energy=young["Energy"])
 
     def graze(eaten):
         world.set_many(eaten, Grass={"ripe_at": world.clock.steps + regrowth})

@@ -1,5 +1,6 @@
 """Turns what users give into arrays that suit fields exactly, or says why they do not."""
 
+import contextlib
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
@@ -74,6 +75,10 @@ def cast(array: Array, dtype: np.dtype[Any], label: str) -> Array:
         return array
     if array.dtype.kind not in "biuf":
         raise WrongTypeError(f"{label} is {dtype}, and cannot take values of dtype {array.dtype}")
+    if array.ndim == 0 and array.dtype.kind in "iu" and dtype.kind in "iu":
+        # NumPy checks the range of one integer much more quickly.
+        with contextlib.suppress(OverflowError):
+            return np.array(array.item(), dtype)
     with np.errstate(all="ignore"):
         result = array.astype(dtype)
         lost = _lost(array, result)
@@ -122,8 +127,20 @@ def _needs_objects(layout: Layout, given: Any, array: Array) -> bool:
     return rounded and isinstance(given, list | tuple) and layout.row == ()
 
 
+def _fits_as_it_is(layout: Layout, given: Any, count: int) -> bool:
+    """The usual case in a model's step, where the other checks would cost more than the copy."""
+    return (
+        type(given) is np.ndarray
+        and given.dtype is layout.dtype
+        and given.shape == (count,)
+        and not (layout.row or layout.kind == Kind.ENUM or given.dtype.hasobject)
+    )
+
+
 def column(layout: Layout, given: Any, count: int) -> Array:
     """`count` values of a field that is no struct. A single value stands for all."""
+    if _fits_as_it_is(layout, given, count):
+        return given  # type: ignore[no-any-return]
     if layout.dtype == object:
         return _objects(given, count, layout.label)
     if isinstance(given, np.ma.MaskedArray) and np.ma.is_masked(given):
@@ -152,6 +169,8 @@ def column(layout: Layout, given: Any, count: int) -> Array:
 
 
 def _named_parts(given: Any) -> Mapping[str, Any] | None:
+    if type(given) is dict:
+        return given
     if isinstance(given, np.ndarray):
         return {name: given[name] for name in given.dtype.names} if given.dtype.names else None
     if hasattr(type(given), "columns") and hasattr(given, "items"):  # a DataFrame
