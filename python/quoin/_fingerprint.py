@@ -6,7 +6,10 @@ name. Comments and line numbers do not count. What is installed stands for its n
 """
 
 import copyreg
+import dataclasses
+import dis
 import hashlib
+import inspect
 import io
 import pickle
 import re
@@ -25,9 +28,11 @@ _INSTALLED = (
 # These say where or how a thing was defined, or fill in as it is used.
 _INCIDENTAL = {
     *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
-    *("__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__"),
+    *("__dict__", "__doc__", "__firstlineno__", "__slotnames__", "__weakref__"),
     *("__dataclass_fields__", "__warningregistry__", "_abc_impl"),
 }
+# A worker imports the script under the second name.
+_SCRIPT = ("__main__", "__mp_main__")
 FAILURES = (pickle.PicklingError, TypeError, ValueError, AttributeError, RecursionError)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -50,7 +55,7 @@ def _digest(value: object, seen: dict[int, object]) -> str:
 
 def _is_installed(module: str) -> bool:
     package = module.partition(".")[0]
-    if package in ("__main__", "__mp_main__"):
+    if package in _SCRIPT:
         return False
     if package == __package__ or package in sys.builtin_module_names:
         return True
@@ -71,7 +76,10 @@ def _version_of(module: str) -> str:
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    # `co_names` has the attributes too, and would take `query.world` for a global.
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"):
+            yield instruction.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
@@ -103,6 +111,8 @@ class _Describer(pickle.Pickler):
             return str, (_ADDRESS.sub("", repr(obj)),)
 
     def persistent_id(self, obj: object) -> object:
+        if type(obj) is str and obj in _SCRIPT:
+            return 0
         if isinstance(obj, set | frozenset):
             return sorted(_digest(item, dict(self._seen)) for item in obj)
         if isinstance(obj, CodeType):
@@ -121,8 +131,8 @@ class _Describer(pickle.Pickler):
 
     def _describe(self, code: ModuleType | FunctionType | type, module: str, name: str) -> str:
         # The result is text, since the types in any other would be described in their turn.
-        if module == "__mp_main__":
-            module = "__main__"  # The script, as a worker has imported it.
+        if module in _SCRIPT:
+            module = _SCRIPT[0]
         if not _is_users(code, module):
             return f"{module} {_version_of(module)} {name}"
         if id(code) in self._seen:
@@ -132,10 +142,38 @@ class _Describer(pickle.Pickler):
         return " ".join([module, name, *parts])
 
 
+def _is_made_by_dataclasses(name: str, member: object) -> bool:
+    if not inspect.isfunction(member):
+        return name in ("__dataclass_params__", "__match_args__") or (
+            name == "__hash__" and member is None
+        )
+    code = getattr(inspect.unwrap(member), "__code__", member.__code__)
+    return member.__module__ == "dataclasses" or code.co_qualname.startswith("__create_fn__")
+
+
+def _members_of(cls: type) -> list[tuple[str, object]]:
+    """They are the same after a run has made it a dataclass, by registering it as a component."""
+    members = {k: v for k, v in vars(cls).items() if not _is_made_by_dataclasses(k, v)}
+    fields = {k: v for k, v in members.items() if isinstance(v, dataclasses.Field)}
+    for name, field in (fields | members.get("__dataclass_fields__", {})).items():
+        members.pop(name, None)
+        if "quoin_zero" in field.metadata:
+            continue
+        if field.default_factory is not dataclasses.MISSING:
+            members[name] = ("made by", field.default_factory)
+        elif field.default is not dataclasses.MISSING:
+            members[name] = field.default
+    # These stand for the methods that are left out.
+    options = vars(cls).get("__dataclass_params__")
+    members["dataclass options"] = [getattr(options, "eq", True), getattr(options, "frozen", False)]
+    return sorted(members.items())
+
+
 def _parts_of(code: ModuleType | FunctionType | type) -> Iterator[tuple[str, object]]:
     if not isinstance(code, FunctionType):
         yield "bases", getattr(code, "__bases__", ())
-        yield from (item for item in list(vars(code).items()) if item[0] not in _INCIDENTAL)
+        members = _members_of(code) if isinstance(code, type) else list(vars(code).items())
+        yield from (item for item in members if item[0] not in _INCIDENTAL)
         return
     yield "code", code.__code__
     yield "defaults", (code.__defaults__, code.__kwdefaults__)

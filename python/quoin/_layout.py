@@ -159,7 +159,10 @@ class Declaration:
         # Every field has a default in the world, so it gets one in the class too.
         for name, shape in shapes.items():
             if name in annotated and name not in vars(cls):
-                setattr(cls, name, dataclasses.field(default_factory=self._zero_of(shape)))
+                # The mark keeps this default out of a sweep's digest of the user's code.
+                zero = self._zero_of(shape)
+                field = dataclasses.field(default_factory=zero, metadata={"quoin_zero": True})
+                setattr(cls, name, field)
         dataclasses.dataclass(cls)
 
     def _zero_of(self, shape: Shape) -> Callable[[], object]:

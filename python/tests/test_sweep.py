@@ -1,5 +1,6 @@
 """Experiments."""
 
+import dataclasses
 import functools
 import os
 import pickle
@@ -157,7 +158,7 @@ def test_only_runs_of_the_same_code_and_settings_are_reused(tmp_path, capsys):
         return count
 
     assert count_runs(MODEL) == 4
-    assert count_runs(f"# A comment moves every line.\n{MODEL}\nunused = 1") == 0
+    assert count_runs(f"# A comment moves every line.\n{MODEL}\nunused = bonus = 1") == 0
     next(tmp_path.iterdir()).write_bytes(b"PAR1 cut short")
     assert count_runs(MODEL) == 1
     assert count_runs(MODEL, (2, 1, 3), seeds=3) == 5
@@ -197,6 +198,21 @@ def test_a_change_behind_a_lock_a_cycle_or_a_borrowed_name_is_noticed(tmp_path, 
     assert capsys.readouterr().out.count("ran") == 1
     for number in 11, 22, 33, 44:
         assert run(AWKWARD.replace(str(number), "0")) == 110 - number
+
+
+def test_a_run_that_registers_a_class_is_reused_afterwards(tmp_path, capsys):
+    class Walker:
+        x: float
+        pace: float = 1
+        path: list[float] = dataclasses.field(default_factory=list)
+
+    def model(seed):
+        print("ran")
+        return quoin.World().component(Walker).pace
+
+    for _ in range(2):
+        sweep(model, folder=tmp_path)
+    assert capsys.readouterr().out.count("ran") == 1
 
 
 def test_steps_and_bound_arguments_tell_runs_apart_too(tmp_path):

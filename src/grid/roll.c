@@ -7,7 +7,7 @@ enum {
 };
 
 // A bit for each of up to 64 cells. Finding them takes no branch and no store.
-static uint64_t find_wanted(const uint32_t *cells, size_t count, const uint64_t *wanted) {
+static uint64_t find_wanted_cells(const uint32_t *cells, size_t count, const uint64_t *wanted) {
     uint64_t found = 0;
     for (size_t i = count; i > 0; i--) {
         found = found * 2 + qn_cell_set_has(wanted, cells[i - 1]);
@@ -19,7 +19,7 @@ static void keep_wanted(qn_board_run *run, const uint64_t *wanted) {
     size_t kept = 0;
     for (size_t first = 0; first < run->rows.count; first += 64) {
         const size_t count = QN_MIN(run->rows.count - first, 64);
-        QN_FOR_BITS(bit, find_wanted(run->cells + first, count, wanted)) {
+        QN_FOR_BITS(bit, find_wanted_cells(run->cells + first, count, wanted)) {
             run->cells[kept] = run->cells[first + bit];
             run->rows.rows[kept++] = run->rows.rows[first + bit];
         }
