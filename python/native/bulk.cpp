@@ -63,7 +63,10 @@ static std::vector<void *> values_of(const Call &call, const std::vector<qn_enti
     const qn_accessor accessor = qn_accessor_of_id(call.world(), info.component);
     const size_t size = info.type->size;
     for (size_t i = 0; i < entities.size(); i++) {
-        values[i] = const_cast<void *>(qn_access_(accessor, entities[i], info.component, size));
+        const void *value = call.core.is_spread
+                                ? qn_get_id(call.world(), entities[i], info.component, size)
+                                : qn_access_(accessor, entities[i], info.component, size);
+        values[i] = const_cast<void *>(value);
         if (values[i] == nullptr) {
             call.check();
         }
@@ -155,7 +158,9 @@ static void write_in_place(const Call &call, const Staged &staged) {
     const size_t size = staged.info->type->size;
     std::vector<void *> values(entities.size());
     for (size_t i = 0; i < entities.size(); i++) {
-        values[i] = qn_get_mut_once_inline_(call.world(), entities[i], component, size);
+        if (!call.core.is_spread) {
+            values[i] = qn_get_mut_once_inline_(call.world(), entities[i], component, size);
+        }
         if (values[i] == nullptr) {
             values[i] = call.need(qn_get_mut_once_(call.world(), entities[i], component, size));
         }

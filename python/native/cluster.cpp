@@ -33,6 +33,7 @@ static Handle *create_cluster(World &world, const Text &library, const Text &par
     const Call call(world, Access::alone);
     qn_cluster *cluster = call.need(
         without_gil([&] { return CLUSTER_CALL(qn_cluster_create)(call.world(), &desc); }));
+    call.core.is_spread = true;
     return new Handle(world.core, cluster, destroy_cluster);
 }
 

@@ -50,6 +50,8 @@ struct Core : std::enable_shared_from_this<Core> {
     std::vector<Loop *> loops; // that are open, outside callbacks
     bool deferring = false;    // for those loops, from their first change on
 
+    bool is_spread = false; // over a cluster, which must see each use of a value
+
     // See loans.hpp.
     std::vector<std::shared_ptr<Loan>> loans;
     std::vector<std::weak_ptr<Loan>> detached;

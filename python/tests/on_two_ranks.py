@@ -107,6 +107,29 @@ def check_loop_is_refused(body, words):
         loop()
 
 
+def check_neighbours_are_not_read_while_they_change():
+    world, cluster = scatter(COMM_WORLD)
+    world.query("@other:Crowding, within(Position, 3, @other)").count()
+
+    @world.system("mut Crowding @other, within(Position, 3, @other)")
+    def copy(query, dt):
+        for batch in query.batches():
+            batch["Crowding"]["n"] += world.get_many(batch["@other"], "Crowding.n")
+
+    with pytest.raises(quoin.StateError, match="both change Crowding"), cluster:
+        world.step()
+
+
+def check_ghosts_hear_of_set_many():
+    world, cluster = scatter(COMM_WORLD)
+    crowded = world.query("@other, within(Position, 3, @other) @other{Crowding.n > 0}")
+    with cluster:
+        assert crowded.count() == 0
+        for batch in world.query("Crowding").batches():
+            world.set_many(batch.entities, Crowding={"n": 1})
+        assert crowded.count() == world.query("@other, within(Position, 3, @other)").count() > 0
+
+
 def check_one_message(in_system):
     world, cluster = scatter(COMM_WORLD)
 
@@ -142,6 +165,8 @@ check_loop_is_refused(lambda world: world.random(), "for which entity")
 check_loop_is_refused(lambda world: world.query("Crowding").count(), "within a loop")
 check_loop_is_refused(lambda world: world.pairs("Position", 1), "list all pairs")
 check_loop_is_refused(lambda world: "break", "left early")
+check_neighbours_are_not_read_while_they_change()
+check_ghosts_hear_of_set_many()
 check_one_message(in_system=True)
 check_one_message(in_system=False)
 check_collection_ends_no_cluster()
