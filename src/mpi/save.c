@@ -130,8 +130,8 @@ static bool write_bytes(const qn_cluster *cluster, const char *path, MPI_File fi
         MPI_Status status;
         int written = 0;
         if (!check_call(cluster, path,
-                        MPI_File_write_at(file, (MPI_Offset)(offset + done), bytes.data + done,
-                                          wanted, MPI_BYTE, &status))) {
+                        MPI_File_write_at(file, (MPI_Offset)offset + (MPI_Offset)done,
+                                          bytes.data + done, wanted, MPI_BYTE, &status))) {
             return false;
         }
         MPI_Get_count(&status, MPI_BYTE, &written);

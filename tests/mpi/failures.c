@@ -184,6 +184,43 @@ static void check_damaged_files(void) {
     leave_ranks(&rank);
 }
 
+static void check_file_is_refused(qn_world *world, const uint8_t *bytes, size_t length) {
+    FILE *file = fopen("changed.qnc", "wb");
+    CHECK(file != NULL && fwrite(bytes, 1, length, file) == length && fclose(file) == 0);
+    CHECK(qn_cluster_load_whole(world, "changed.qnc") == QN_ERROR_INVALID);
+    CHECK(strstr(qn_last_error(world)->message, "cannot load changed.qnc: it is ") != NULL);
+}
+
+static void check_any_damage_is_refused(void) {
+    test_rank rank;
+    CHECK(join_ranks(&rank, RANKS, &silent));
+    spread_world(&rank, 1);
+    spawn_row(rank.world);
+    CHECK(qn_cluster_save(rank.cluster, "whole.qnc") == QN_OK);
+    leave_ranks(&rank);
+    if (own_rank() != 0) {
+        return;
+    }
+    uint8_t bytes[4096];
+    FILE *file = fopen("whole.qnc", "rb");
+    CHECK(file != NULL);
+    const size_t length = fread(bytes, 1, sizeof bytes, file);
+    CHECK(fclose(file) == 0 && length > 1000 && length < sizeof bytes);
+    qn_world *world = qn_world_create(&silent);
+    // Every field of the format that frames others is longer than the stride.
+    for (size_t at = 0; at < length; at += 7) {
+        check_file_is_refused(world, bytes, at);
+        bytes[at] ^= 0x10;
+        check_file_is_refused(world, bytes, length);
+        bytes[at] ^= 0x10;
+    }
+    // A rank's part that never reached the disk is a hole.
+    memset(bytes + length / 2, 0, length - length / 2);
+    check_file_is_refused(world, bytes, length);
+    CHECK(qn_cluster_load_whole(world, "whole.qnc") == QN_OK);
+    qn_world_destroy(world);
+}
+
 typedef struct failing_heap {
     long left; // allocations before the one that fails
     bool has_failed;
@@ -253,5 +290,6 @@ void check_failures(void) {
     check_twins_are_never_mistaken();
     check_bad_beginnings();
     check_damaged_files();
+    check_any_damage_is_refused();
     check_every_allocation_may_fail();
 }
