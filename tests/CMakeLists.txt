@@ -33,6 +33,15 @@ add_helpers(quoin-test-support support quoin-test-base)
 set(portable_folders base type storage world query update summary grid schedule model state net)
 set(lto_tests storage/inline model/model)
 
+# Most test programs take longer to optimise than to run, unlike their helpers and these.
+set(long_tests model/allocation net/simulation query/random state/determinism)
+if(QUOIN_SANITIZE)
+    # The definition keeps the headers' fast paths in.
+    set(quick_to_compile -O0 -D__OPTIMIZE__)
+elseif(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT MSVC)
+    set(quick_to_compile -O1)
+endif()
+
 # <folder>/test_<name>.c becomes the target <folder>_test_<name> and the test <folder>/<name>.
 # A folder that is named after a module links that module, and is left out when the module is off.
 function(add_test_folder folder)
@@ -83,6 +92,9 @@ function(add_test_folder folder)
         string(REGEX REPLACE "^test_" "${folder}/" name ${stem})
         add_executable(${folder}_${stem} ${source})
         target_link_libraries(${folder}_${stem} PRIVATE ${folder}_helpers)
+        if(NOT name IN_LIST lto_tests AND NOT name IN_LIST long_tests)
+            target_compile_options(${folder}_${stem} PRIVATE ${quick_to_compile})
+        endif()
         add_test(NAME ${name} COMMAND ${folder}_${stem})
         if(folder IN_LIST portable_folders)
             quoin_add_to_suite(portable ${name} ${folder}_${stem})

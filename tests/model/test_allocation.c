@@ -43,6 +43,10 @@ static qn_status status_if(bool done, const stage *on) {
     return done ? QN_OK : on->test.error.status;
 }
 
+static int threads_of(int seed) {
+    return seed % 4 == 3 ? 2 : 1;
+}
+
 static qn_status create_world(stage *on, const script *plan, int threads) {
     (void)plan;
     qn_world_desc desc =
@@ -195,7 +199,7 @@ static script *script_create(int seed, stage_driver *drive) {
     plan->sparse = seed % 2 == 0 ? 0 : ~0U;
     plan->drive = drive;
     plan->expected = model_create();
-    plan->steps[plan->step_count++] = (step){create_world, seed % 4 == 3 ? 2 : 1, false};
+    plan->steps[plan->step_count++] = (step){create_world, threads_of(seed), false};
     append(plan, register_component, COMPONENT_KINDS);
     append(plan, register_relation, RELATION_KINDS);
     append_operations(plan, &random, OPERATIONS / 3);
@@ -295,6 +299,11 @@ static void sweep(int first_seed, stage_driver *drive, failure_mode mode) {
     const char *more = getenv("QUOIN_SEEDS");
     const int seeds = more != NULL ? (int)strtol(more, NULL, 10) : 4;
     for (int seed = first_seed; seed < first_seed + seeds; seed++) {
+#ifdef QUOIN_THREAD_SANITIZER
+        if (threads_of(seed) == 1) {
+            continue;
+        }
+#endif
         script *plan = script_create(seed, drive);
         size_t nth = 1;
         while (try_failure(plan, nth, mode)) {
