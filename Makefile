@@ -13,7 +13,7 @@ tests_python = $(filter $(PRESET),release strict-gcc)
 with_python = -DQUOIN_PYTHON="$(CURDIR)/build/python"
 
 .PHONY: all run arena soak python wheel test stress sweep limits coverage fuzz portability
-.PHONY: bench bench-json bench-program compare-models growth
+.PHONY: bench bench-json bench-program bench-flock compare-models growth
 .PHONY: install package amalgamation exports format lint analyse clean setup
 .NOTPARALLEL:
 
@@ -74,6 +74,10 @@ bench-program:
 	@$(call build,$(BENCH)) >&2
 	@cmake -E make_directory build/release
 	@cmake -E create_symlink ../$(BENCH)/quoin-bench build/release/quoin-bench
+
+bench-flock:
+	@tools/setup build cluster
+	@$(call build,$(BENCH),--target quoin-bench-flock) >&2
 
 bench:
 	@BENCH=$(BENCH) tools/bench $(WORKLOADS)
