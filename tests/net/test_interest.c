@@ -191,7 +191,7 @@ static void the_default_components_can_be_extended_and_reduced(void **state) {
 static void a_first_toggle_sends_only_its_own_entity(void **state) {
     rig *net = *state;
     qn_entity entities[500];
-    qn_spawn_many(net->world, COUNT_OF(entities), entities, QN(Count, {7}), QN(Purse));
+    qn_spawn_many(net->world, COUNT_OF(entities), entities, QN(Count), QN(Purse));
     const player *who = rig_join(net);
     rig_run(net, 5);
     uint64_t before = qn_peer_get_stats(who->peer).bytes_sent;

@@ -276,14 +276,15 @@ static void a_client_that_draws_no_frames_piles_nothing_up(void **state) {
 static void a_spectator_learns_the_types_and_the_step(void **state) {
     match *game = *state;
     game->before_capture = run_evenly;
-    game->desc = (qn_realtime_desc){.step = MATCH_STEP, .interpolated = {{"Place"}}};
+    game->desc = (qn_realtime_desc){.step = MATCH_STEP, .interpolated = {{.component = "Place"}}};
     runner = qn_spawn(game->world, QN(Place));
     match_serve(game, NULL);
     player *link = rig_add(&game->net, NULL, &(qn_client_desc){.learn = true});
     contestant *who = &game->contestants[game->count++];
     *who = (contestant){
         .link = link, .world = link->away.world, .client = link->client, .frame_beats = 7};
-    assert_ok(qn_client_declare(who->client, &(qn_realtime_desc){.interpolated = {{"Place"}}}));
+    assert_ok(qn_client_declare(who->client,
+                                &(qn_realtime_desc){.interpolated = {{.component = "Place"}}}));
     match_run(game, 128);
     assert_exactly(match_x(who, runner), 8 * shown(who));
     assert_in_range((double)newest(who) - shown(who), 1, 3);
@@ -423,7 +424,9 @@ static size_t count_changes(qn_query *query) {
 static void what_rests_is_neither_visited_nor_marked(void **state) {
     match *game = *state;
     game->before_capture = run_evenly;
-    assert_ok(qn_spawn_many(game->world, 500, NULL, QN(Place, {1, 1})));
+    for (int i = 0; i < 500; i++) {
+        qn_spawn(game->world, QN(Place, {1, 1}));
+    }
     assert_ok(qn_set_resource(game->world, Place, {2, 2}));
     contestant *who = watch_runner(game, slow, BEATS_A_TICK);
     qn_query *changed = fixture_query(&game->net.home, ">Place");

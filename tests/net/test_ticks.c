@@ -301,15 +301,16 @@ static void a_wrong_declaration_is_refused_and_can_be_made_again(void **state) {
         {{.input = "Stick", .set = "each"}, "a schedule of its own"},
         {{.step = NAN}, "a step takes"},
         {{.step = 1, .max_lag = 3}, "at most 2 seconds"},
-        {{.interpolated = {{"Place"}}}, "a server needs a step"},
-        {{.step = 1, .interpolated = {{"Place"}, {"Place"}}}, "Place twice"},
+        {{.interpolated = {{.component = "Place"}}}, "a server needs a step"},
+        {{.step = 1, .interpolated = {{.component = "Place"}, {.component = "Place"}}},
+         "Place twice"},
         {{.step = 1, .interpolated = {{"Place", .teleport = -1}}}, "must not be negative"},
         {{.step = 1, .interpolated = {{"Place", .angles = "x z"}}}, "no field 'z'"},
         {{.step = 1, .interpolated = {{"Facing", .angles = "mode"}}}, "no field 'mode'"},
         {{.step = 1, .interpolated = {{"Place", .rotations = "x y"}}}, "four floats in a row"},
-        {{.step = 1, .interpolated = {{"Count"}}}, "from 1 to 16 replicated floats"},
-        {{.step = 1, .interpolated = {{"Notes"}}}, "a string or a list"},
-        {{.step = 1, .interpolated = {{"Position"}}}, "that the server replicates"},
+        {{.step = 1, .interpolated = {{.component = "Count"}}}, "from 1 to 16 replicated floats"},
+        {{.step = 1, .interpolated = {{.component = "Notes"}}}, "a string or a list"},
+        {{.step = 1, .interpolated = {{.component = "Position"}}}, "that the server replicates"},
     };
     assert_refused(home, qn_server_simulate(server), QN_ERROR_STATE, "declared no input");
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
