@@ -2,10 +2,8 @@
 
 void qn_net_pool_clear(net_pool *pool) {
     for (size_t count = 0; count < NET_POOLED; count++) {
-        while (pool->spare[count] != NULL) {
-            net_version *version = pool->spare[count];
-            pool->spare[count] = version->next_spare;
-            qn_memory_free(pool->world, version);
+        while (pool->spares[count].count > 0) {
+            qn_memory_free(pool->world, net_take_spare(&pool->spares[count]));
         }
     }
 }

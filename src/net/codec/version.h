@@ -18,10 +18,18 @@ typedef struct net_version {
 } net_version;
 
 #define NET_POOLED 32
+#define NET_LANES 8
+
+// A stack of versions, dealt in turn into several lists. In one list, each version would have to
+// come from memory before the next could be asked for.
+typedef struct net_spares {
+    size_t count;
+    net_version *lanes[NET_LANES];
+} net_spares;
 
 typedef struct net_pool {
     const qn_world *world;
-    net_version *spare[NET_POOLED]; // by count
+    net_spares spares[NET_POOLED]; // by the count of cells
     uint64_t last_id;
     size_t bytes; // in use
 } net_pool;
@@ -50,12 +58,26 @@ QN_INLINE void net_prefetch_version(const net_version *version) {
     }
 }
 
+QN_INLINE net_version *net_take_spare(net_spares *spares) {
+    assert(spares->count > 0);
+    net_version **lane = &spares->lanes[--spares->count % NET_LANES];
+    net_version *version = *lane;
+    *lane = version->next_spare;
+    net_prefetch_version(*lane);
+    return version;
+}
+
+QN_INLINE void net_keep_spare(net_spares *spares, net_version *version) {
+    net_version **lane = &spares->lanes[spares->count++ % NET_LANES];
+    version->next_spare = *lane;
+    *lane = version;
+}
+
 // Its one holder is the caller.
 QN_INLINE net_version *net_version_make(net_pool *pool, const uint64_t *cells, uint32_t count) {
-    net_version *version = count < NET_POOLED ? pool->spare[count] : NULL;
-    if (QN_LIKELY(version != NULL)) {
-        pool->spare[count] = version->next_spare;
-        net_prefetch_version(version->next_spare);
+    net_version *version;
+    if (QN_LIKELY(count < NET_POOLED && pool->spares[count].count > 0)) {
+        version = net_take_spare(&pool->spares[count]);
     } else if ((version = qn_memory_resize(pool->world, NULL, net_version_size(count))) == NULL) {
         return NULL;
     }
@@ -82,8 +104,7 @@ QN_INLINE void net_release(net_pool *pool, net_version *version) {
     }
     pool->bytes -= net_version_size(version->count);
     if (version->count < NET_POOLED) {
-        version->next_spare = pool->spare[version->count];
-        pool->spare[version->count] = version;
+        net_keep_spare(&pool->spares[version->count], version);
     } else {
         qn_memory_free(pool->world, version);
     }
