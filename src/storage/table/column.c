@@ -55,13 +55,6 @@ static void move_values(const qn_column *column, qn_rows_in_use used, char *data
     }
 }
 
-// A block that begins with a page is most likely a mapping of its own, which grows without a copy.
-// The allocator would copy any other, to where its values must then be moved a second time.
-static bool would_be_copied_twice(const qn_column *column) {
-    return column->capacity * bytes_per_row(column) >= LARGE &&
-           (uintptr_t)column->block % PAGE >= LINE;
-}
-
 static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use used,
                           uint32_t capacity) {
     assert(used.count <= capacity);
@@ -74,8 +67,7 @@ static bool resize_values(const qn_heap *heap, qn_column *column, qn_rows_in_use
 
     // A `move` hook needs the old value and the new place at once. And a block that shrank in place
     // could lose the last values, which begin at an offset in it.
-    bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity ||
-                would_be_copied_twice(column);
+    bool anew = (type->traits & QN_TRAIT_MOVES) != 0 || capacity < column->capacity;
     size_t offset = column->block == NULL ? 0 : (size_t)(column->data - column->block);
     char *block = qn_heap_resize(heap, anew ? NULL : column->block, bytes + slack, 1);
     if (block == NULL) {
