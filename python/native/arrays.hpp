@@ -37,6 +37,6 @@ Array array_of_entities(const qn_entity *entities, size_t count);
 Array array_of_entities(std::vector<qn_entity> &&entities);
 
 // A copy, since another thread could resize the array. It must be flat, and of uint64.
-std::vector<qn_entity> entities_of(nb::handle array);
+std::vector<qn_entity> entities_of(nb::handle object);
 
 #endif

@@ -98,7 +98,7 @@ enum class Access {
 
 class Call {
   public:
-    Call(const std::shared_ptr<Core> &core, Access access);
+    Call(const std::shared_ptr<Core> &entered, Access access);
     Call(const World &world, Access access) : Call(world.core, access) {
     }
 
@@ -132,7 +132,7 @@ class Call {
 // Keeps an object of the library until it or its world is closed, or Python drops it.
 class Handle {
   public:
-    Handle(std::shared_ptr<Core> core, void *pointer, void (*destroy)(void *pointer));
+    Handle(std::shared_ptr<Core> owner, void *pointer, void (*destroy)(void *pointer));
     Handle(const Handle &) = delete;
     ~Handle();
 

@@ -104,7 +104,7 @@ static nb::tuple list_pairs(World &world, const Text &name, double radius) {
 }
 
 void bind_models(nb::module_ &m) {
-    nb::class_<Grid>(m, "Grid");
+    const nb::class_<Grid> bound(m, "Grid");
     define(m, "grid", create_grid);
     define(m, "sum_around", sum_around);
     define(m, "wander", wander);

@@ -74,7 +74,7 @@ NB_MODULE(_native, m) {
                                   {Py_tp_clear, reinterpret_cast<void *>(clear_world)},
                                   {0, nullptr}};
     nb::class_<World>(m, "World", nb::type_slots(slots)).def("__init__", create_world);
-    nb::class_<Handle>(m, "Handle");
+    const nb::class_<Handle> bound(m, "Handle");
 
     define(m, "close", close_world);
     define(m, "is_closed", [](World &world) { return world.core->world == nullptr; });

@@ -127,7 +127,7 @@ static nb::list run_summary(Query &query, const Text &text, const Text &by, cons
 }
 
 void bind_queries(nb::module_ &m) {
-    nb::class_<Query>(m, "Query");
+    const nb::class_<Query> bound(m, "Query");
     define(m, "query", create_query);
     define(m, "update", run_update);
     define(m, "summary", run_summary);

@@ -19,7 +19,7 @@ struct Query {
 
 // A call on a query. It raises unless that can be used now.
 struct QueryCall : Call {
-    QueryCall(const Query &query, Access access);
+    QueryCall(const Query &used, Access access);
     qn_query *another(const Query &other) const; // that the same call uses
     qn_query *query;
 };

@@ -347,7 +347,7 @@ static bool is_view(Run &run, size_t index, size_t batch, const Text &path, nb::
 }
 
 void bind_runs(nb::module_ &m) {
-    nb::class_<Run>(m, "Run");
+    const nb::class_<Run> bound(m, "Run");
     define(m, "run", run_query);
     define(m, "view", view_part);
     define(m, "batch_has", [](Run &run, size_t item, size_t batch) {

@@ -21,7 +21,7 @@ inline Part part_of(const qn_component_info &info, const char *path) {
 // Values that belong to no entity, and begin as the defaults.
 class Values {
   public:
-    Values(const Call &call, const qn_type *type, size_t count);
+    Values(const Call &in, const qn_type *of, size_t count);
     Values(const Values &) = delete;
     ~Values();
 
@@ -79,8 +79,8 @@ nb::dict read_columns(const Call &call, const qn_type *type, const std::vector<v
 
 // Raises unless the array has a row for each value, of objects or of exactly the part's numbers.
 // Returns whether it is of numbers, whose writing cannot fail.
-bool check_column(const Part &part, nb::handle array, size_t count);
-void write_column(const Call &call, const Part &part, nb::handle array,
+bool check_column(const Part &part, nb::handle object, size_t count);
+void write_column(const Call &call, const Part &part, nb::handle object,
                   const std::vector<void *> &values, Values *owner = nullptr);
 
 // The same for a dict of arrays by path.
