@@ -2,6 +2,7 @@
 
 #include "cluster/run.h"
 
+#include "cli/options/stepping.h"
 #include "cli/support/text.h"
 #include "cluster/report.h"
 #include "cluster/scripts.h"
@@ -9,7 +10,6 @@
 #include <quoin/scene.h>
 #include <quoin/snapshot.h>
 
-#include <errno.h>
 #include <fcntl.h>
 #include <float.h>
 #include <inttypes.h>
@@ -21,13 +21,7 @@
 #include <unistd.h>
 
 enum {
-    OPTION_STEPS,
-    OPTION_HZ,
-    OPTION_DT,
-    OPTION_THREADS,
-    OPTION_MEMORY,
-    OPTION_INSTRUCTIONS,
-    OPTION_HALO,
+    OPTION_HALO = STEPPING_OPTIONS,
     OPTION_SAVE_EVERY,
     NUMBER_OPTIONS,
     OPTION_PARTITION = NUMBER_OPTIONS,
@@ -39,14 +33,6 @@ enum {
 };
 
 static const number_rule rules[NUMBER_OPTIONS] = {
-    [OPTION_STEPS] = {0, 1e15, 0, true, "--steps takes a whole number, not"},
-    [OPTION_HZ] = {0.001, 1e6, 60, false, "--hz takes a number from 0.001 to 1000000, not"},
-    [OPTION_DT] = {0, 1e15, 0, false, "--dt takes a number of seconds from 0 up, not"},
-    [OPTION_THREADS] = {1, QN_MAX_THREADS, 1, true,
-                        "--threads takes a whole number from 1 to 256, not"},
-    [OPTION_MEMORY] = {1, (double)(SIZE_MAX >> 21), 0, true,
-                       "--memory takes a whole number of MiB above 0, not"},
-    [OPTION_INSTRUCTIONS] = {1, 1e15, 0, true, "--instructions takes a whole number above 0, not"},
     [OPTION_HALO] = {0, DBL_MAX, 0, false, "--halo takes a distance from 0 up, not"},
     [OPTION_SAVE_EVERY] = {1, 1e15, 0, true, "--save-every takes a whole number above 0, not"},
 };
@@ -160,16 +146,6 @@ static bool share_components(const cluster_run *run) {
     return true;
 }
 
-static bool has_systems(const qn_world *world) {
-    qn_system_info system;
-    for (size_t i = 0; qn_system_at(world, i, &system); i++) {
-        if (system.enabled && system.schedule == NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool run_steps(cluster_run *run) {
     const command_arguments *arguments = run->arguments;
     qn_world *world = run->scripts.world;
@@ -181,7 +157,7 @@ static bool run_steps(cluster_run *run) {
     const uint64_t save_every = (uint64_t)run->numbers[OPTION_SAVE_EVERY];
     for (uint64_t step = 0; step < steps; step++) {
         bool stops = is_interrupted || cluster_scripts_have_stopped(&run->scripts) ||
-                     (!arguments->given[OPTION_STEPS] && !has_systems(world));
+                     (!arguments->given[OPTION_STEPS] && !stepping_has_work(world));
         if (qn_cluster_any(cluster, &stops) != QN_OK) {
             return false;
         }
@@ -261,17 +237,13 @@ static bool run_world(cluster_run *run) {
     return run->first_error.status == QN_OK;
 }
 
-// Not as the other numbers, since a double does not hold every seed.
-static bool read_seed(const char *word, uint64_t *seed) {
-    errno = 0;
-    *seed = strtoull(word, NULL, 10);
-    return word[0] != '\0' && word[strspn(word, "0123456789")] == '\0' && errno == 0;
-}
-
 static exit_status read_arguments(cluster_run *run) {
     const command *self = &cluster_run_command;
     const char *const *values = run->arguments->values;
-    for (int option = 0; option < NUMBER_OPTIONS; option++) {
+    if (!stepping_read_numbers(self, run->arguments, run->numbers)) {
+        return STATUS_USAGE;
+    }
+    for (int option = STEPPING_OPTIONS; option < NUMBER_OPTIONS; option++) {
         if (!command_read_number(self, values[option], &rules[option], &run->numbers[option])) {
             return STATUS_USAGE;
         }
@@ -279,9 +251,8 @@ static exit_status read_arguments(cluster_run *run) {
     if (values[OPTION_PARTITION] == NULL || values[OPTION_HALO] == NULL) {
         return command_misused(self, "--partition and --halo are needed", NULL, NULL);
     }
-    if (values[OPTION_SEED] != NULL && !read_seed(values[OPTION_SEED], &run->scripts.seed)) {
-        return command_misused(self, "--seed takes a whole number from 0 to 2^64 - 1, not",
-                               values[OPTION_SEED], NULL);
+    if (!stepping_read_seed(self, values[OPTION_SEED], &run->scripts.seed)) {
+        return STATUS_USAGE;
     }
     if (values[OPTION_SAVE] != NULL && !has_extension(values[OPTION_SAVE], ".qnc")) {
         return command_misused(self, "--save takes a name that ends in .qnc, not",

@@ -3,25 +3,18 @@
 #include "cli/live/pace.h"
 #include "cli/live/serve.h"
 #include "cli/live/watch.h"
+#include "cli/options/stepping.h"
 #include "cli/session/resume.h"
 #include "cli/session/save.h"
 #include "cli/session/script.h"
 #include "cli/session/session.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    OPTION_STEPS,
-    OPTION_HZ,
-    OPTION_DT,
-    OPTION_THREADS,
-    OPTION_MEMORY,
-    OPTION_INSTRUCTIONS,
-    NUMBER_OPTIONS,
-    OPTION_SEED = NUMBER_OPTIONS,
+    OPTION_SEED = STEPPING_OPTIONS,
     OPTION_SAVE,
     OPTION_WATCH,
     OPTION_SERVE,
@@ -39,27 +32,6 @@ typedef struct runner {
     world_server serve;
     qn_inspector *inspector;
 } runner;
-
-static const number_rule rules[NUMBER_OPTIONS] = {
-    [OPTION_STEPS] = {0, 1e15, 0, true, "--steps takes a whole number, not"},
-    [OPTION_HZ] = {0.001, 1e6, 60, false, "--hz takes a number from 0.001 to 1000000, not"},
-    [OPTION_DT] = {0, 1e15, 0, false, "--dt takes a number of seconds from 0 up, not"},
-    [OPTION_THREADS] = {1, QN_MAX_THREADS, 1, true,
-                        "--threads takes a whole number from 1 to 256, not"},
-    [OPTION_MEMORY] = {1, (double)(SIZE_MAX >> 21), 0, true,
-                       "--memory takes a whole number of MiB above 0, not"},
-    [OPTION_INSTRUCTIONS] = {1, 1e15, 0, true, "--instructions takes a whole number above 0, not"},
-};
-
-static bool has_work(const qn_world *world) {
-    qn_system_info system;
-    for (size_t i = 0; qn_system_at(world, i, &system); i++) {
-        if (system.enabled && system.schedule == NULL) {
-            return true;
-        }
-    }
-    return false;
-}
 
 // However slowly the world steps, clients and the inspector's page are answered.
 static double wait_until(runner *all, double due, double period) {
@@ -103,7 +75,8 @@ static bool wants_step(const runner *all, const command_arguments *arguments, ui
     if (arguments->given[OPTION_STEPS]) {
         return step < steps;
     }
-    return arguments->given[OPTION_WATCH] || is_seen(arguments) || has_work(all->work.world);
+    return arguments->given[OPTION_WATCH] || is_seen(arguments) ||
+           stepping_has_work(all->work.world);
 }
 
 static void run_steps(runner *all, const command_arguments *arguments, const double *numbers) {
@@ -166,28 +139,10 @@ static bool open_services(runner *all, const command_arguments *arguments, uint1
     return all->inspector != NULL;
 }
 
-// Not by command_read_number, since a double does not hold every seed.
-static bool read_seed(const char *word, uint64_t *seed) {
-    if (word == NULL) {
-        return true;
-    }
-    errno = 0;
-    *seed = strtoull(word, NULL, 10);
-    if (word[0] != '\0' && word[strspn(word, "0123456789")] == '\0' && errno == 0) {
-        return true;
-    }
-    command_misused(&run_command, "--seed takes a whole number from 0 to 2^64 - 1, not", word,
-                    NULL);
-    return false;
-}
-
 static exit_status run(const command_arguments *arguments) {
-    double numbers[NUMBER_OPTIONS];
-    for (int option = 0; option < NUMBER_OPTIONS; option++) {
-        if (!command_read_number(&run_command, arguments->values[option], &rules[option],
-                                 &numbers[option])) {
-            return STATUS_USAGE;
-        }
+    double numbers[STEPPING_OPTIONS];
+    if (!stepping_read_numbers(&run_command, arguments, numbers)) {
+        return STATUS_USAGE;
     }
     if (arguments->given[OPTION_KEY] && !arguments->given[OPTION_SERVE]) {
         return command_misused(&run_command, "--key goes with --serve", NULL, NULL);
@@ -196,7 +151,7 @@ static exit_status run(const command_arguments *arguments) {
         return command_misused(&run_command, "--insecure goes with --serve", NULL, NULL);
     }
     uint64_t seed = 0;
-    if (!read_seed(arguments->values[OPTION_SEED], &seed)) {
+    if (!stepping_read_seed(&run_command, arguments->values[OPTION_SEED], &seed)) {
         return STATUS_USAGE;
     }
     double port = 0;
